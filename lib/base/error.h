@@ -1,0 +1,40 @@
+/* Why something was refused: a code for programs, and for people a message that names the cause
+ * and the remedy. */
+#pragma once
+
+#include <stdbool.h>
+
+/* The numbers are those of fairshare.v1.Code. */
+typedef enum {
+    ERROR_NONE = 0,
+    ERROR_INVALID_ARGUMENT = 3,
+    ERROR_NOT_FOUND = 5,
+    ERROR_ALREADY_EXISTS = 6,
+    ERROR_PERMISSION_DENIED = 7,
+    ERROR_RESOURCE_EXHAUSTED = 8,
+    ERROR_FAILED_PRECONDITION = 9,
+    ERROR_UNIMPLEMENTED = 12,
+    ERROR_INTERNAL = 13,
+    ERROR_UNAVAILABLE = 14,
+} ErrorCode;
+
+enum {
+    ERROR_MESSAGE_SIZE = 1024
+};
+
+typedef struct {
+    ErrorCode code;
+    char message[ERROR_MESSAGE_SIZE];
+} Error;
+
+/* Control characters in the result become '?', and a long message is cut between characters, so it
+ * is safe to log or print whatever input it quotes. */
+void error_set(Error *error, ErrorCode code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Puts "CONTEXT: " before the message. */
+void error_add_context(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* For `return FAIL(...)` in functions that return success. */
+#define FAIL(error, ...) (error_set(error, __VA_ARGS__), false)
+#define FAIL_IN(error, ...) (error_add_context(error, __VA_ARGS__), false)

@@ -1,0 +1,71 @@
+#include "lib/changes.h"
+
+void changes_note_entity(Changes *changes, Entity *entity)
+{
+    if (!entity->unsaved) {
+        entity->unsaved = true;
+        ARRAY_PUSH(changes->entities, entity);
+    }
+}
+
+void changes_note_account(Changes *changes, Account *account)
+{
+    if (!account->unsaved) {
+        account->unsaved = true;
+        ARRAY_PUSH(changes->accounts, account);
+    }
+}
+
+void changes_note_job(Changes *changes, Job *job)
+{
+    if (!job->unsaved) {
+        job->unsaved = true;
+        ARRAY_PUSH(changes->jobs, job);
+    }
+}
+
+void changes_retire_job(Changes *changes, Job *job)
+{
+    if (!job->retired) {
+        job->retired = true;
+        ARRAY_PUSH(changes->retired_jobs, job);
+    }
+}
+
+void changes_clear(Changes *changes)
+{
+    changes->site_settings = false;
+    while (changes->entities.count > 0) {
+        changes->entities.items[--changes->entities.count]->unsaved = false;
+    }
+    while (changes->accounts.count > 0) {
+        changes->accounts.items[--changes->accounts.count]->unsaved = false;
+    }
+    while (changes->jobs.count > 0) {
+        changes->jobs.items[--changes->jobs.count]->unsaved = false;
+    }
+    while (changes->settlements.count > 0) {
+        run_free(changes->settlements.items[--changes->settlements.count].run);
+    }
+    while (changes->manual_charges.count > 0) {
+        lineage_free(&changes->manual_charges.items[--changes->manual_charges.count].lineage);
+    }
+    while (changes->retired_jobs.count > 0) {
+        Job *job = changes->retired_jobs.items[--changes->retired_jobs.count];
+        job->retired = false;
+        if (job_has_ended(job)) {
+            job_free(job);
+        }
+    }
+}
+
+void changes_free(Changes *changes)
+{
+    changes_clear(changes);
+    ARRAY_FREE(changes->entities);
+    ARRAY_FREE(changes->accounts);
+    ARRAY_FREE(changes->jobs);
+    ARRAY_FREE(changes->settlements);
+    ARRAY_FREE(changes->manual_charges);
+    ARRAY_FREE(changes->retired_jobs);
+}

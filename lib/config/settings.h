@@ -1,0 +1,75 @@
+/* The one table of settings, which serves the config file, --set, validation and help. */
+#pragma once
+
+#include <stddef.h>
+
+#include "lib/base/error.h"
+#include "lib/base/fraction.h"
+
+struct Policy;
+
+#define SETTING_OFF INT64_C(-1)
+#define RESERVATIONS_ALL INT64_MAX
+
+/* The settings in force for the site, a domain or a partition. */
+typedef struct {
+    const struct Policy *policy;
+    int64_t max_wait; /* or SETTING_OFF */
+    bool backfill_enabled;
+    int64_t reservations;
+    bool shortest_first;
+    int64_t recovery_maximum;
+    bool has_user_rate;
+    Fraction user_rate;
+    bool auto_create;
+} Settings;
+
+static inline bool settings_backfill_by_length(const Settings *settings)
+{
+    return settings->backfill_enabled && settings->shortest_first;
+}
+
+/* Who may set a setting. The site may set them all. */
+typedef enum {
+    SCOPE_SITE,
+    SCOPE_DOMAIN,
+    SCOPE_PARTITION,
+} SettingScope;
+
+typedef struct {
+    const char *key;
+    SettingScope scope;
+    const char *default_value;
+    const char *help;
+    bool (*parse)(const char *text, Settings *settings, Error *error);
+} SettingDefinition;
+
+enum {
+    SETTING_COUNT = 8
+};
+
+extern const SettingDefinition setting_definitions[SETTING_COUNT];
+
+/* What one scope has set: valid text by position in the table, NULL where it inherits. Owns the
+ * text, and is empty when zeroed. */
+typedef struct {
+    char *values[SETTING_COUNT];
+} Overrides;
+
+/* One change to overrides. An empty value goes back to inheriting. */
+typedef struct {
+    const char *key;
+    const char *value;
+} SettingEdit;
+
+/* Applies all of the edits, or none if one is invalid or not for this scope. */
+bool overrides_edit(Overrides *overrides, SettingScope scope, const SettingEdit *edits,
+                    size_t count, Error *error);
+
+/* Applies "KEY=VALUE" to the site's overrides. */
+bool overrides_assign(Overrides *overrides, const char *assignment, Error *error);
+
+void overrides_clear(Overrides *overrides);
+
+/* The defaults, then the site's overrides, then `own` unless NULL. */
+Settings settings_resolve(const Overrides *site, const Overrides *own);

@@ -1,0 +1,94 @@
+#include "lib/config/units.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "lib/base/memory.h"
+
+ShortText units_format(const char *format, ...)
+{
+    ShortText result;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(result.text, sizeof(result.text), format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+ShortText units_format_count(int64_t count)
+{
+    if (count > -1000 && count < 1000) {
+        return units_format("%" PRId64, count);
+    }
+    return units_format("%s,%03d", units_format_count(count / 1000).text, abs((int)(count % 1000)));
+}
+
+ShortText units_format_fraction(Fraction fraction)
+{
+    if (fraction.denominator == 1) {
+        return units_format("%" PRId64, fraction.numerator);
+    }
+    return units_format("%" PRId64 "/%" PRId64, fraction.numerator, fraction.denominator);
+}
+
+static ShortText format_duration_parts(int64_t seconds, size_t most_parts)
+{
+    static const int64_t lengths[] = {SECONDS_PER_DAY, SECONDS_PER_HOUR, SECONDS_PER_MINUTE, 1};
+    static const char letters[] = "dhms";
+    if (seconds <= 0) {
+        return units_format("0s");
+    }
+    size_t first = 0;
+    while (first + 1 < COUNT_OF(lengths) && seconds < lengths[first]) {
+        first++;
+    }
+    ShortText result = {""};
+    for (size_t i = first; i < COUNT_OF(lengths) && i < first + most_parts; i++) {
+        if (seconds >= lengths[i]) {
+            result = units_format("%s%" PRId64 "%c", result.text, seconds / lengths[i], letters[i]);
+        }
+        seconds %= lengths[i];
+    }
+    return result;
+}
+
+ShortText units_format_duration(int64_t seconds)
+{
+    return format_duration_parts(seconds, 4);
+}
+
+ShortText units_format_rough_duration(int64_t seconds)
+{
+    return format_duration_parts(seconds, 2);
+}
+
+ShortText units_format_time(int64_t time)
+{
+    ShortText result = {""};
+    time_t seconds = time;
+    struct tm parts;
+    if (gmtime_r(&seconds, &parts) != NULL) {
+        strftime(result.text, sizeof(result.text), "%Y-%m-%dT%H:%M:%SZ", &parts);
+    }
+    return result;
+}
+
+ShortText units_format_memory(int64_t mib)
+{
+    const char *letter = "MGTP";
+    while (mib != 0 && mib % 1024 == 0 && letter[1] != '\0') {
+        mib /= 1024;
+        letter++;
+    }
+    return units_format("%" PRId64 "%c", mib, *letter);
+}
+
+ShortText units_format_core_hours(int64_t core_seconds)
+{
+    const int64_t hundredth = SECONDS_PER_HOUR / 100;
+    int64_t hundredths = amount_add(core_seconds, hundredth / 2) / hundredth;
+    return units_format("%s.%02d", units_format_count(hundredths / 100).text,
+                        (int)(hundredths % 100));
+}

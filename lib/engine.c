@@ -1,0 +1,86 @@
+#include "lib/engine.h"
+
+#include "lib/jobs/placement.h"
+
+Engine *engine_create(int64_t now)
+{
+    Engine *engine = memory_new(1, sizeof(*engine));
+    engine->now = now;
+    engine_resolve_settings(engine);
+    return engine;
+}
+
+static void release_cluster(void *entity)
+{
+    Cluster *cluster = entity;
+    Job *job = cluster->jobs;
+    HASH_CLEAR(hh, cluster->jobs);
+    while (job != NULL) {
+        Job *next = job->hh.next;
+        job_free(job);
+        job = next;
+    }
+}
+
+void engine_free(Engine *engine)
+{
+    if (engine == NULL) {
+        return;
+    }
+    changes_free(&engine->changes);
+    registry_free(&engine->clusters, release_cluster);
+    registry_free(&engine->partitions, partition_release);
+    registry_free(&engine->classes, job_class_release);
+    registry_free(&engine->nodes, node_release);
+    registry_free(&engine->domains, domain_release);
+    overrides_clear(&engine->overrides);
+    ARRAY_FREE(engine->top_projects);
+    ARRAY_FREE(engine->timers);
+    free(engine);
+}
+
+void engine_add_defaults(Engine *engine)
+{
+    Error unused;
+    domain_add(engine, DEFAULT_NAME, NULL, 0, &unused);
+    job_class_add(engine, DEFAULT_NAME, &(JobClassEdit){0}, &unused);
+}
+
+void engine_advance(Engine *engine, int64_t time)
+{
+    if (time <= engine->now) {
+        return;
+    }
+    rates_apply(engine);
+    const Timer *timer = timers_first(&engine->timers);
+    while (timer != NULL && timer->due <= time) {
+        engine->now = timer->due;
+        placement_review_job(engine, timer->job);
+        timer = timers_first(&engine->timers);
+    }
+    engine->now = time;
+}
+
+bool engine_change_settings(Engine *engine, const SettingEdit *edits, size_t count, Error *error)
+{
+    if (!overrides_edit(&engine->overrides, SCOPE_SITE, edits, count, error)) {
+        return false;
+    }
+    engine->changes.site_settings = true;
+    engine_resolve_settings(engine);
+    placement_review_all(engine);
+    return true;
+}
+
+void engine_resolve_settings(Engine *engine)
+{
+    engine->settings = settings_resolve(&engine->overrides, NULL);
+    for (size_t i = 0; i < engine->domains.all.count; i++) {
+        Domain *domain = (Domain *)engine->domains.all.items[i];
+        domain->settings = settings_resolve(&engine->overrides, &domain->overrides);
+    }
+    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        at->settings = settings_resolve(&engine->overrides, &at->overrides);
+    }
+    rates_invalidate(engine);
+}

@@ -1,0 +1,53 @@
+/* Job events: what a resource manager reports. Any of them may be repeated safely.
+ *
+ * A job is (cluster, id, submission time), and an event names the run. Left out, these mean the
+ * id's latest job and its current run. An event that has been applied already, or is for an earlier
+ * run, succeeds and changes nothing. */
+#pragma once
+
+#include "lib/jobs/job_edit.h"
+
+typedef enum {
+    EVENT_SUBMIT,
+    EVENT_START,
+    EVENT_FINISH,
+    EVENT_CANCEL,
+    EVENT_HOLD,
+    EVENT_RELEASE,
+    EVENT_SUSPEND,
+    EVENT_RESUME,
+    EVENT_REQUEUE,
+    EVENT_CHANGE,
+} EventKind;
+
+typedef struct {
+    EventKind kind;
+    Cluster *cluster;
+    const char *id;
+    OptionalAmount submit_time;
+    OptionalAmount run_number;
+    OptionalAmount time; /* when it happened; now unless given */
+
+    const char *project; /* these three for a submission */
+    const char *user;
+    bool held;
+    JobEdit edit; /* for a submission or a change */
+} JobEvent;
+
+typedef struct {
+    const Job *job; /* as the event left it; lasts until the changes are cleared */
+    bool changed;
+    bool conflicts; /* a repeated submission that describes the job differently */
+} EventResult;
+
+/* Whether the event may concern an ended job. If so, the caller should look it up in the history:
+ * by submission time if the event has one, else the id's latest. */
+bool event_needs_history(const JobEvent *event);
+
+/* `ended` is what that look-up found, or NULL; the engine takes it over either way. A refused event
+ * changes nothing, except that the cluster has been heard from and has named the job. */
+bool event_apply(struct Engine *engine, const JobEvent *event, Job *ended, EventResult *result,
+                 Error *error);
+
+/* When the event happened. */
+int64_t event_time(const struct Engine *engine, const JobEvent *event);

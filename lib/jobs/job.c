@@ -1,0 +1,108 @@
+#include "lib/jobs/job.h"
+
+Job *job_create(const char *id)
+{
+    size_t id_size = strlen(id) + 1;
+    Job *job = memory_new(1, sizeof(Job) + id_size);
+    memcpy(job->id, id, id_size);
+    return job;
+}
+
+void job_free(Job *job)
+{
+    if (job != NULL) {
+        run_free(job->run);
+        free(job);
+    }
+}
+
+Job *job_find(const Cluster *cluster, const char *id)
+{
+    Job *job = NULL;
+    HASH_FIND_STR(cluster->jobs, id, job);
+    return job;
+}
+
+const char *job_state_name(JobState state)
+{
+    static const char *const names[] = {
+        [JOB_PENDING] = "pending",   [JOB_RUNNING] = "running",     [JOB_SUSPENDED] = "suspended",
+        [JOB_FINISHED] = "finished", [JOB_CANCELLED] = "cancelled", [JOB_LOST] = "lost",
+    };
+    return names[state];
+}
+
+const char *outcome_name(Outcome outcome)
+{
+    static const char *const names[] = {
+        [OUTCOME_NONE] = "",
+        [OUTCOME_FINISHED] = "finished",
+        [OUTCOME_CANCELLED] = "cancelled",
+        [OUTCOME_REQUEUED] = "requeued",
+        [OUTCOME_LOST] = "lost",
+    };
+    return names[outcome];
+}
+
+int64_t job_width(const Job *job)
+{
+    return billing_width(&job->partition->spec.weights, job->job_class->spec.charge_factor,
+                         &job->shape.size);
+}
+
+int64_t job_charge(const Job *job)
+{
+    return amount_multiply(job_width(job), job->shape.time_limit);
+}
+
+Resources job_held_resources(const Job *job)
+{
+    Resources held = job->shape.size;
+    if (job->state == JOB_SUSPENDED) {
+        held.of[RESOURCE_CORES] = 0;
+    }
+    return held;
+}
+
+int64_t job_longest_limit(const Job *job)
+{
+    int64_t of_class = job->job_class->spec.max_time;
+    int64_t of_partition = job->partition->spec.max_time;
+    if (of_class == 0 || of_partition == 0) {
+        return amount_max(of_class, of_partition);
+    }
+    return amount_min(of_class, of_partition);
+}
+
+int64_t job_effective_limit(const Job *job)
+{
+    if (job->has_own_limit) {
+        return job->shape.time_limit;
+    }
+    int64_t longest = job_longest_limit(job);
+    return longest > 0 ? longest : SECONDS_PER_YEAR;
+}
+
+/* What will never pass by itself is named before what will. */
+Reason job_blocking_reason(const Job *job, int64_t now)
+{
+    if (job->held) {
+        return REASON_HELD;
+    }
+    int64_t longest = job_longest_limit(job);
+    if (longest > 0 && job_effective_limit(job) > longest) {
+        return REASON_TIME_LIMIT;
+    }
+    Resources available = partition_available_room(job->partition);
+    if (!resources_fit(&job->shape.size, &available)) {
+        Resources configured = partition_configured_room(job->partition);
+        return resources_fit(&job->shape.size, &configured) ? REASON_UNAVAILABLE : REASON_TOO_LARGE;
+    }
+    return job->not_before > now ? REASON_NOT_BEFORE : REASON_NONE;
+}
+
+int64_t job_waited(const Job *job, int64_t time)
+{
+    int64_t eligible_since = amount_max(job->waiting_since, job->not_before);
+    return job->waited + (job->held ? 0 : amount_max(time - eligible_since, 0));
+}

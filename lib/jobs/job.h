@@ -1,0 +1,118 @@
+/* A job, and what follows from its fields alone.
+ *
+ * The engine holds live jobs only. An ended one stays until the changes are cleared, and can be
+ * handed back in with an event that concerns it. */
+#pragma once
+
+#include "lib/jobs/run.h"
+#include "lib/site/job_class.h"
+#include "lib/site/partition.h"
+
+enum {
+    PRIORITY_DEFAULT = 127,
+    PRIORITY_MAX = 255,
+};
+
+/* The numbers are those of fairshare.v1.JobState. */
+typedef enum {
+    JOB_PENDING = 1,
+    JOB_RUNNING,
+    JOB_SUSPENDED,
+    JOB_FINISHED,
+    JOB_CANCELLED,
+    JOB_LOST,
+} JobState;
+
+/* Why a pending job does not start now. The numbers are those of fairshare.v1.Reason. */
+typedef enum {
+    REASON_NONE,
+    REASON_HELD,
+    REASON_NOT_BEFORE,
+    REASON_TIME_LIMIT,
+    REASON_TOO_LARGE,
+    REASON_UNAVAILABLE,
+    REASON_RESOURCES,
+    REASON_RESERVATION,
+    REASON_BACKFILL_OFF,
+} Reason;
+
+typedef struct Job {
+    /* What plans read comes first, to share a cache line or two. */
+    Shape shape;
+    JobClass *job_class;
+    int64_t submit_time;
+    int64_t serial; /* the order of arrival, from 1 */
+    Seat seat;
+    JobState state;
+    Node *membership;
+    Partition *partition;
+
+    Cluster *cluster;
+    int64_t run_number; /* of the current run, or for a pending job the next; from 1 */
+    Run *run;           /* while it runs; also of a job from the history, if that run started */
+    int64_t end_time;
+
+    int64_t not_before;
+    int64_t waited;        /* eligible seconds before waiting_since */
+    int64_t waiting_since; /* when it last became pending, or had a hold or not_before changed */
+
+    int64_t report_time; /* when the resource manager last changed it, or named it in a sync */
+    int64_t sync_id;     /* of the cluster's latest sync then */
+
+    uint32_t timer_slot; /* from 1 in the engine's timers, or 0 */
+    uint8_t priority;
+    bool held;
+    bool has_own_limit; /* else the time limit follows its class and partition until it starts */
+    bool unsaved;       /* listed in the engine's changes */
+    bool retired;       /* likewise, as having been ended since they were cleared */
+    UT_hash_handle hh;
+    char id[];
+} Job;
+
+typedef ARRAY(Job *) JobList;
+
+/* A zeroed job with that id. */
+Job *job_create(const char *id);
+void job_free(Job *job);
+
+/* The cluster's live job with that id, or NULL. */
+Job *job_find(const Cluster *cluster, const char *id);
+
+static inline bool job_has_ended(const Job *job)
+{
+    return job->state >= JOB_FINISHED;
+}
+
+static inline bool job_is_started(const Job *job)
+{
+    return job->state == JOB_RUNNING || job->state == JOB_SUSPENDED;
+}
+
+/* Of a pending job. */
+static inline bool job_is_overdue(const Job *job)
+{
+    return job->seat.precedence == PRECEDENCE_OVERDUE;
+}
+
+/* The words for states and outcomes in messages and in the database. */
+const char *job_state_name(JobState state);
+const char *outcome_name(Outcome outcome);
+
+/* The width and the charge that it would have if it started now. Both saturate. */
+int64_t job_width(const Job *job);
+int64_t job_charge(const Job *job);
+
+/* A suspended job holds everything but its cores. */
+Resources job_held_resources(const Job *job);
+
+/* The longest time limit that its class and partition allow, or 0 if they allow any. */
+int64_t job_longest_limit(const Job *job);
+
+/* The time limit that a pending job would start with. */
+int64_t job_effective_limit(const Job *job);
+
+/* What keeps a pending job out of plans, or REASON_NONE. */
+Reason job_blocking_reason(const Job *job, int64_t now);
+
+/* Seconds that a pending job has been eligible and not held, up to `time`. */
+int64_t job_waited(const Job *job, int64_t time);

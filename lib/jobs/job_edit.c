@@ -1,0 +1,89 @@
+#include "lib/jobs/job_edit.h"
+
+#include <inttypes.h>
+
+#include "lib/engine.h"
+
+static bool edit_partition(const Engine *engine, Job *draft, const char *name, Error *error)
+{
+    if (draft->partition != NULL && !text_is_given(name)) {
+        return true;
+    }
+    Partition *partition = partition_resolve_in(engine, draft->cluster, name, error);
+    if (partition == NULL) {
+        return false;
+    }
+    if (job_is_started(draft) && partition != draft->partition) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "a job that has started stays in its partition; requeue it first");
+    }
+    draft->partition = partition;
+    return true;
+}
+
+static bool edit_class(const Engine *engine, Job *draft, const char *name, Error *error)
+{
+    if (draft->job_class == NULL || text_is_given(name)) {
+        draft->job_class = name_resolve(&engine->classes.names, ENTITY_CLASS, name, error);
+    }
+    return draft->job_class != NULL;
+}
+
+static bool edit_ordering(Job *draft, const JobEdit *edit, Error *error)
+{
+    int64_t priority = amount_or(edit->priority, draft->priority);
+    if (priority < 0 || priority > PRIORITY_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "priority must be from 0 to %d, not %" PRId64,
+                    PRIORITY_MAX, priority);
+    }
+    draft->priority = (uint8_t)priority;
+    draft->not_before = amount_or(edit->not_before, draft->not_before);
+    if (draft->not_before < 0 || draft->not_before > TIME_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the not-before time %" PRId64 " is out of range; give epoch seconds",
+                    draft->not_before);
+    }
+    return true;
+}
+
+static bool edit_time_limit(Job *draft, OptionalAmount time_limit, Error *error)
+{
+    if (time_limit.given) {
+        if (!time_limit_check(time_limit.value, error)) {
+            return false;
+        }
+        draft->has_own_limit = time_limit.value > 0;
+        draft->shape.time_limit = time_limit.value;
+    }
+    if (time_limit.given || !job_is_started(draft)) {
+        draft->shape.time_limit = job_effective_limit(draft);
+    }
+    return true;
+}
+
+static bool check_charge(const Job *draft, Error *error)
+{
+    int64_t width = job_is_started(draft) ? draft->run->width : job_width(draft);
+    if (amount_multiply(width, draft->shape.time_limit) == INT64_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the job's charge would overflow 64 bits; give a smaller size or time limit");
+    }
+    return true;
+}
+
+bool job_edit_apply(const Engine *engine, Job *draft, const JobEdit *edit, Error *error)
+{
+    return edit_partition(engine, draft, edit->partition, error) &&
+           edit_class(engine, draft, edit->job_class, error) &&
+           resources_edit(&draft->shape.size, edit->size, error) &&
+           edit_ordering(draft, edit, error) && edit_time_limit(draft, edit->time_limit, error) &&
+           check_charge(draft, error);
+}
+
+bool job_edit_is_same(const Job *a, const Job *b)
+{
+    return a->partition == b->partition && a->job_class == b->job_class &&
+           memcmp(&a->shape, &b->shape, sizeof(Shape)) == 0 &&
+           a->has_own_limit == b->has_own_limit && a->priority == b->priority &&
+           a->not_before == b->not_before;
+}

@@ -1,0 +1,21 @@
+/* Checks what a submission or a change asks for, and writes it into a draft of the job. */
+#pragma once
+
+#include "lib/jobs/job.h"
+
+/* Names that are NULL or empty, and amounts not given, stay as they are or take their default. */
+typedef struct {
+    const char *partition;
+    const char *job_class;
+    OptionalAmount size[RESOURCE_COUNT];
+    OptionalAmount time_limit; /* 0 for none */
+    OptionalAmount priority;
+    OptionalAmount not_before; /* 0 for none */
+} JobEdit;
+
+/* `draft` is a copy of a job, or for a new one has just its cluster and priority. On failure it
+ * is left half edited. */
+bool job_edit_apply(const struct Engine *engine, Job *draft, const JobEdit *edit, Error *error);
+
+/* Whether the two agree in everything that an edit can set. */
+bool job_edit_is_same(const Job *a, const Job *b);

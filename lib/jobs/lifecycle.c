@@ -1,0 +1,197 @@
+#include "lib/jobs/lifecycle.h"
+
+#include "lib/engine.h"
+#include "lib/jobs/placement.h"
+
+static void place_and_note(Engine *engine, Job *job)
+{
+    placement_place(engine, job);
+    changes_note_job(&engine->changes, job);
+}
+
+/* Banks the wait so far, before a change to what it depends on. */
+static void bank_wait(const Engine *engine, Job *job, int64_t time)
+{
+    if (job->state == JOB_PENDING) {
+        time = amount_max(amount_min(time, engine->now), job->waiting_since);
+        job->waited = job_waited(job, time);
+        job->waiting_since = time;
+    }
+}
+
+void lifecycle_admit(Engine *engine, Job *job)
+{
+    HASH_ADD_STR(job->cluster->jobs, id, job);
+    placement_place(engine, job);
+}
+
+void lifecycle_start(Engine *engine, Job *job, int64_t time)
+{
+    placement_withdraw(engine, job);
+    bank_wait(engine, job, time);
+    job->state = JOB_RUNNING;
+    job->held = false;
+    job->run = memory_new(1, sizeof(Run));
+    *job->run = (Run){
+        .job = job,
+        .number = job->run_number,
+        .start_time = time,
+        .width = job_width(job),
+        .lineage = lineage_of(job->membership, job->partition->domain),
+    };
+    lineage_charge(engine, &job->run->lineage, job_charge(job), 0);
+    place_and_note(engine, job);
+}
+
+void lifecycle_suspend(Engine *engine, Job *job, int64_t time)
+{
+    placement_withdraw(engine, job);
+    Span suspension = {amount_max(time, run_last_change(job->run)), TIME_NEVER};
+    ARRAY_PUSH(job->run->suspensions, suspension);
+    job->state = JOB_SUSPENDED;
+    place_and_note(engine, job);
+}
+
+void lifecycle_resume(Engine *engine, Job *job, int64_t time)
+{
+    placement_withdraw(engine, job);
+    Span *suspension = &job->run->suspensions.items[job->run->suspensions.count - 1];
+    suspension->until = amount_max(time, suspension->from);
+    job->state = JOB_RUNNING;
+    place_and_note(engine, job);
+}
+
+void lifecycle_set_held(Engine *engine, Job *job, bool held, int64_t time)
+{
+    placement_withdraw(engine, job);
+    bank_wait(engine, job, time);
+    job->held = held;
+    place_and_note(engine, job);
+}
+
+/* Hands the run over to the changes. `paid` is the seconds for which the values were charged. */
+static void settle_run(Engine *engine, Job *job, Outcome outcome, int64_t time, int64_t paid)
+{
+    Run *run = job->run;
+    Settlement settlement = {
+        .run = run,
+        .partition = job->partition,
+        .job_class = job->job_class,
+        .shape = job->shape,
+        .corrects = run->outcome == OUTCOME_LOST,
+        .corrected_end_time = run->end_time,
+    };
+    int64_t counted = settlement.corrects ? run_usage(run, run->end_time) : 0;
+    run->outcome = outcome;
+    run->end_time = amount_max(time, run->start_time);
+    int64_t charge = amount_multiply(run->width, run_seconds(run, time) - paid);
+    lineage_charge(engine, &run->lineage, charge, run_usage(run, time) - counted);
+    ARRAY_PUSH(engine->changes.settlements, settlement);
+    job->run = NULL;
+}
+
+static void withdraw_and_settle(Engine *engine, Job *job, Outcome outcome, int64_t time)
+{
+    placement_withdraw(engine, job);
+    bank_wait(engine, job, time);
+    if (job->run != NULL) {
+        settle_run(engine, job, outcome, time, job->shape.time_limit);
+    }
+}
+
+static void make_pending(Job *job, int64_t run_number, int64_t time)
+{
+    job->state = JOB_PENDING;
+    job->run_number = run_number;
+    job->waiting_since = time;
+    job->end_time = 0;
+}
+
+static void mark_ended(Engine *engine, Job *job, Outcome outcome, int64_t time)
+{
+    static const JobState states[] = {
+        [OUTCOME_FINISHED] = JOB_FINISHED,
+        [OUTCOME_CANCELLED] = JOB_CANCELLED,
+        [OUTCOME_REQUEUED] = JOB_LOST,
+        [OUTCOME_LOST] = JOB_LOST,
+    };
+    job->state = states[outcome];
+    job->end_time = time;
+    changes_note_job(&engine->changes, job);
+    changes_retire_job(&engine->changes, job);
+}
+
+/* An end dated before the start of its run is moved up to that. */
+static int64_t end_time_of(const Job *job, int64_t time)
+{
+    return job->run != NULL ? amount_max(time, job->run->start_time) : time;
+}
+
+void lifecycle_end(Engine *engine, Job *job, Outcome outcome, int64_t time)
+{
+    time = end_time_of(job, time);
+    withdraw_and_settle(engine, job, outcome, time);
+    if (outcome == OUTCOME_REQUEUED) {
+        make_pending(job, job->run_number + 1, time);
+        place_and_note(engine, job);
+    } else {
+        HASH_DEL(job->cluster->jobs, job);
+        mark_ended(engine, job, outcome, time);
+    }
+}
+
+/* Word of a successor may come weeks later, so a run is not billed past its limit for that. */
+static int64_t presumed_end(const Job *job, int64_t time)
+{
+    if (job->state != JOB_RUNNING) {
+        return time;
+    }
+    return amount_min(time, run_time_of_limit(job->run, job->shape.time_limit));
+}
+
+void lifecycle_skip_to_run(Engine *engine, Job *job, int64_t run_number, int64_t time)
+{
+    if (job_has_ended(job)) {
+        run_free(job->run);
+        job->run = NULL;
+        HASH_ADD_STR(job->cluster->jobs, id, job);
+    } else {
+        withdraw_and_settle(engine, job, OUTCOME_LOST, presumed_end(job, time));
+    }
+    make_pending(job, run_number, time);
+    place_and_note(engine, job);
+}
+
+void lifecycle_displace(Engine *engine, Job *job, int64_t time)
+{
+    lifecycle_end(engine, job, OUTCOME_LOST, presumed_end(job, time));
+}
+
+void lifecycle_correct(Engine *engine, Job *job, Outcome outcome, int64_t time)
+{
+    time = end_time_of(job, time);
+    if (job->run != NULL) {
+        settle_run(engine, job, outcome, time, run_seconds(job->run, job->run->end_time));
+    }
+    if (outcome == OUTCOME_REQUEUED) {
+        job->run_number++;
+    }
+    mark_ended(engine, job, outcome, time);
+}
+
+void lifecycle_change(Engine *engine, Job *job, const Job *edited, int64_t time)
+{
+    placement_withdraw(engine, job);
+    bank_wait(engine, job, time);
+    if (job->run != NULL) {
+        int64_t longer_by = edited->shape.time_limit - job->shape.time_limit;
+        lineage_charge(engine, &job->run->lineage, amount_multiply(job->run->width, longer_by), 0);
+    }
+    job->job_class = edited->job_class;
+    job->partition = edited->partition;
+    job->shape = edited->shape;
+    job->has_own_limit = edited->has_own_limit;
+    job->priority = edited->priority;
+    job->not_before = edited->not_before;
+    place_and_note(engine, job);
+}

@@ -1,0 +1,31 @@
+/* The steps in the life of a job, with their charges and returns.
+ *
+ * These cannot fail: events.h decides which step is due and checks it first. Values move now;
+ * `time` is when the step happened, and decides the time run. */
+#pragma once
+
+#include "lib/jobs/job.h"
+
+/* Makes a job live. The engine takes it over. Changes no value, so it also serves loading. */
+void lifecycle_admit(struct Engine *engine, Job *job);
+
+void lifecycle_start(struct Engine *engine, Job *job, int64_t time);
+void lifecycle_suspend(struct Engine *engine, Job *job, int64_t time);
+void lifecycle_resume(struct Engine *engine, Job *job, int64_t time);
+void lifecycle_set_held(struct Engine *engine, Job *job, bool held, int64_t time);
+
+/* Settles the current run, if there is one. With OUTCOME_REQUEUED the job then waits again; any
+ * other outcome ends it. */
+void lifecycle_end(struct Engine *engine, Job *job, Outcome outcome, int64_t time);
+
+/* Makes the job, live or ended, wait for a later run. A run that is still open is lost. */
+void lifecycle_skip_to_run(struct Engine *engine, Job *job, int64_t run_number, int64_t time);
+
+/* Ends a live job as lost because another took its id at `time`. */
+void lifecycle_displace(struct Engine *engine, Job *job, int64_t time);
+
+/* Gives a lost job its true end, and corrects the usage and values. The job stays ended. */
+void lifecycle_correct(struct Engine *engine, Job *job, Outcome outcome, int64_t time);
+
+/* Gives a live job the class, partition, shape, priority and not-before time of `edited`. */
+void lifecycle_change(struct Engine *engine, Job *job, const Job *edited, int64_t time);

@@ -1,0 +1,129 @@
+#include "lib/jobs/placement.h"
+
+#include "lib/engine.h"
+#include "lib/policy/policy.h"
+
+static void count_job(Job *job, int64_t change)
+{
+    JobCounts *counts[] = {&job->membership->jobs, &job->partition->jobs, &job->job_class->jobs};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        if (job->state == JOB_PENDING) {
+            counts[i]->pending += change;
+        } else {
+            counts[i]->running += change;
+        }
+    }
+}
+
+static Seat choose_seat(const Job *job, int64_t now)
+{
+    const Settings *settings = &job->partition->settings;
+    Seat seat = {
+        .precedence = settings->policy->honours_priority ? job->priority : 0,
+        .blocked = job_blocking_reason(job, now) != REASON_NONE,
+        .by_length = settings_backfill_by_length(settings),
+    };
+    if (settings->max_wait != SETTING_OFF && job_waited(job, now) >= settings->max_wait) {
+        seat.precedence = PRECEDENCE_OVERDUE;
+    }
+    return seat;
+}
+
+/* When the seat of a pending job next changes with nothing but time passing. */
+static int64_t next_seat_change(const Job *job, int64_t now)
+{
+    int64_t max_wait = job->partition->settings.max_wait;
+    if (job->held) {
+        return TIME_NEVER;
+    }
+    if (job->not_before > now) {
+        return job->not_before;
+    }
+    if (max_wait == SETTING_OFF || job_is_overdue(job)) {
+        return TIME_NEVER;
+    }
+    return amount_max(job->waiting_since, job->not_before) + max_wait - job->waited;
+}
+
+void placement_place(Engine *engine, Job *job)
+{
+    count_job(job, 1);
+    if (job->state == JOB_PENDING) {
+        job->shape.time_limit = job_effective_limit(job);
+        queue_insert(&job->partition->queue, job, choose_seat(job, engine->now));
+        timers_set(&engine->timers, job, next_seat_change(job, engine->now));
+    } else {
+        releases_add(&job->partition->releases, job);
+    }
+}
+
+void placement_withdraw(Engine *engine, Job *job)
+{
+    count_job(job, -1);
+    if (job->state == JOB_PENDING) {
+        queue_remove(&job->partition->queue, job);
+        timers_set(&engine->timers, job, TIME_NEVER);
+    } else {
+        releases_remove(&job->partition->releases, job);
+    }
+}
+
+static bool is_seated_right(const Job *job, int64_t now)
+{
+    Seat seat = choose_seat(job, now);
+    return seat.precedence == job->seat.precedence && seat.blocked == job->seat.blocked &&
+           seat.by_length == job->seat.by_length &&
+           job_effective_limit(job) == job->shape.time_limit;
+}
+
+void placement_review_job(Engine *engine, Job *job)
+{
+    if (is_seated_right(job, engine->now)) {
+        timers_set(&engine->timers, job, next_seat_change(job, engine->now));
+        return;
+    }
+    if (job_effective_limit(job) != job->shape.time_limit) {
+        changes_note_job(&engine->changes, job);
+    }
+    placement_withdraw(engine, job);
+    placement_place(engine, job);
+}
+
+void placement_review(Engine *engine, const Partition *partition)
+{
+    for (Job *job = partition->cluster->jobs; job != NULL; job = job->hh.next) {
+        if (job->partition == partition && job->state == JOB_PENDING) {
+            placement_review_job(engine, job);
+        }
+    }
+}
+
+void placement_review_all(Engine *engine)
+{
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        placement_review(engine, at);
+    }
+}
+
+JobList placement_withdraw_beneath(Engine *engine, const Node *node)
+{
+    JobList jobs = {0};
+    for (size_t i = 0; i < engine->clusters.all.count; i++) {
+        const Cluster *cluster = (Cluster *)engine->clusters.all.items[i];
+        for (Job *job = cluster->jobs; job != NULL; job = job->hh.next) {
+            if (node_is_within(job->membership, node)) {
+                placement_withdraw(engine, job);
+                ARRAY_PUSH(jobs, job);
+            }
+        }
+    }
+    return jobs;
+}
+
+void placement_restore(Engine *engine, JobList *jobs)
+{
+    for (size_t i = 0; i < jobs->count; i++) {
+        placement_place(engine, jobs->items[i]);
+    }
+    ARRAY_FREE(*jobs);
+}

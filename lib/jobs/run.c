@@ -1,0 +1,47 @@
+#include "lib/jobs/run.h"
+
+Span run_active_span(const Run *run, size_t index, int64_t time)
+{
+    int64_t from = index > 0 ? run->suspensions.items[index - 1].until : run->start_time;
+    int64_t until = index < run->suspensions.count ? run->suspensions.items[index].from : time;
+    return (Span){amount_min(from, time), amount_min(until, time)};
+}
+
+int64_t run_seconds(const Run *run, int64_t time)
+{
+    int64_t seconds = 0;
+    for (size_t i = 0; i <= run->suspensions.count; i++) {
+        Span span = run_active_span(run, i, time);
+        seconds += span.until - span.from;
+    }
+    return seconds;
+}
+
+int64_t run_usage(const Run *run, int64_t time)
+{
+    return amount_multiply(run->width, run_seconds(run, time));
+}
+
+int64_t run_time_of_limit(const Run *run, int64_t time_limit)
+{
+    int64_t resumed = run_last_change(run);
+    return resumed + time_limit - run_seconds(run, resumed);
+}
+
+int64_t run_last_change(const Run *run)
+{
+    if (run->suspensions.count == 0) {
+        return run->start_time;
+    }
+    const Span *last = &run->suspensions.items[run->suspensions.count - 1];
+    return last->until != TIME_NEVER ? last->until : last->from;
+}
+
+void run_free(Run *run)
+{
+    if (run != NULL) {
+        lineage_free(&run->lineage);
+        ARRAY_FREE(run->suspensions);
+        free(run);
+    }
+}

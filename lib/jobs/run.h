@@ -1,0 +1,52 @@
+/* A run: one stretch of a job from a start to its end or requeue, with its suspensions. */
+#pragma once
+
+#include "lib/base/memory.h"
+#include "lib/tree/account.h"
+
+struct Job;
+
+typedef struct {
+    int64_t from;
+    int64_t until; /* TIME_NEVER while it lasts */
+} Span;
+
+/* The numbers are those of fairshare.v1.Outcome. */
+typedef enum {
+    OUTCOME_NONE,
+    OUTCOME_FINISHED,
+    OUTCOME_CANCELLED,
+    OUTCOME_REQUEUED,
+    OUTCOME_LOST,
+} Outcome;
+
+typedef struct Run {
+    struct Job *job;
+    int64_t number;
+    int64_t start_time;
+    int64_t width;
+    Lineage lineage;
+    ARRAY(Span) suspensions; /* in order, and none before the start */
+
+    Outcome outcome; /* OUTCOME_NONE until it is settled */
+    int64_t end_time;
+
+    struct Run *prev; /* in the partition's releases */
+    struct Run *next;
+} Run;
+
+/* The part of the run between suspension `index - 1` and suspension `index`, cut off at `time`.
+ * There is one more of these than suspensions, and they may be empty. */
+Span run_active_span(const Run *run, size_t index, int64_t time);
+
+/* Seconds run up to `time`; 0 before the start. */
+int64_t run_seconds(const Run *run, int64_t time);
+int64_t run_usage(const Run *run, int64_t time);
+
+/* When a run that is not suspended will have lasted `time_limit`. */
+int64_t run_time_of_limit(const Run *run, int64_t time_limit);
+
+/* The time of the start, or of the latest suspension or resumption. */
+int64_t run_last_change(const Run *run);
+
+void run_free(Run *run);

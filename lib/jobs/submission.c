@@ -1,0 +1,109 @@
+#include "lib/jobs/submission.h"
+
+#include "lib/engine.h"
+#include "lib/jobs/lifecycle.h"
+#include "lib/tree/tree.h"
+
+static bool is_repeat(const Engine *engine, const JobEvent *event, const Job *known)
+{
+    if (known == NULL) {
+        return false;
+    }
+    if (event->submit_time.given || !job_has_ended(known)) {
+        return true;
+    }
+    return engine->now <= amount_max(known->end_time, known->submit_time);
+}
+
+static bool describes(const Engine *engine, const JobEvent *event, const Job *job)
+{
+    Job draft = *job;
+    Error unused;
+    return strcmp(event->user, job->membership->entity.name) == 0 &&
+           strcmp(event->project, job->membership->parent->entity.name) == 0 &&
+           job_edit_apply(engine, &draft, &event->edit, &unused) && job_edit_is_same(&draft, job);
+}
+
+static Node *find_present(const NameTable *names, const char *name)
+{
+    Node *node = name_find(names, name);
+    return node != NULL && !node->entity.removed ? node : NULL;
+}
+
+static bool check_owner(const Engine *engine, const JobEvent *event, const JobClass *job_class,
+                        Error *error)
+{
+    if (engine->settings.auto_create) {
+        if (!name_check("project", event->project, error) ||
+            !name_check("user", event->user, error)) {
+            return false;
+        }
+    } else if (membership_require(engine, event->project, event->user, error) == NULL) {
+        return false;
+    }
+    const Node *project = find_present(&engine->nodes.names, event->project);
+    return job_class_check_access(job_class, project, event->user, error);
+}
+
+/* For a name that check_owner has passed. */
+static Node *ensure_node(Engine *engine, EntityKind kind, const char *name, Node *parent)
+{
+    Node *node = find_present(parent != NULL ? &parent->members : &engine->nodes.names, name);
+    Error unused;
+    return node != NULL ? node : tree_add(engine, kind, name, parent, &(AccountEdit){0}, &unused);
+}
+
+static bool check_may_displace(const Job *live, int64_t submit_time, Error *error)
+{
+    if (live != NULL && live->submit_time > submit_time) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "id '%s' belongs to a live job that was submitted later, at %s; report the "
+                    "earlier job once that one has ended",
+                    live->id, units_format_time(live->submit_time).text);
+    }
+    return true;
+}
+
+static Job *admit_new_job(Engine *engine, const JobEvent *event, const Job *draft)
+{
+    Node *project = ensure_node(engine, ENTITY_PROJECT, event->project, NULL);
+    Job *job = job_create(event->id);
+    /* The id may begin in the struct's tail padding. */
+    memcpy(job, draft, offsetof(Job, id));
+    job->membership = ensure_node(engine, ENTITY_MEMBERSHIP, event->user, project);
+    job->serial = ++engine->last_serial;
+    lifecycle_admit(engine, job);
+    changes_note_job(&engine->changes, job);
+    return job;
+}
+
+bool submission_apply(Engine *engine, const JobEvent *event, Job **job, EventResult *result,
+                      Error *error)
+{
+    if (is_repeat(engine, event, *job)) {
+        result->conflicts = !describes(engine, event, *job);
+        return true;
+    }
+    int64_t submit_time = amount_or(event->submit_time, engine->now);
+    Job draft = {
+        .state = JOB_PENDING,
+        .cluster = event->cluster,
+        .submit_time = submit_time,
+        .run_number = amount_or(event->run_number, 1),
+        .waiting_since = submit_time,
+        .priority = PRIORITY_DEFAULT,
+        .held = event->held,
+    };
+    Job *live = job_find(event->cluster, event->id);
+    if (!job_edit_apply(engine, &draft, &event->edit, error) ||
+        !check_owner(engine, event, draft.job_class, error) ||
+        !check_may_displace(live, submit_time, error)) {
+        return false;
+    }
+    if (live != NULL) {
+        lifecycle_displace(engine, live, submit_time);
+    }
+    *job = admit_new_job(engine, event, &draft);
+    result->changed = true;
+    return true;
+}

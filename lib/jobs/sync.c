@@ -1,0 +1,53 @@
+#include "lib/jobs/sync.h"
+
+#include <inttypes.h>
+
+#include "lib/engine.h"
+#include "lib/jobs/lifecycle.h"
+
+int64_t sync_begin(Engine *engine, Cluster *cluster)
+{
+    /* An abandoned sync says nothing about the jobs that it never came to. */
+    if (!cluster->sync_open) {
+        cluster->sync_heard_time = cluster->heard_time;
+    }
+    cluster->sync_open = true;
+    cluster->sync_id++;
+    cluster_hear(engine, cluster);
+    changes_note_entity(&engine->changes, &cluster->entity);
+    return cluster->sync_id;
+}
+
+void sync_note_report(Engine *engine, Job *job)
+{
+    const Cluster *cluster = job->cluster;
+    bool is_first_mention = cluster->sync_open && job->sync_id != cluster->sync_id;
+    if (job->unsaved || (is_first_mention && !job_has_ended(job))) {
+        job->report_time = engine->now;
+        job->sync_id = cluster->sync_id;
+        changes_note_job(&engine->changes, job);
+    }
+}
+
+bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, Error *error)
+{
+    if (sync_id < 1 || sync_id != cluster->sync_id) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "%" PRId64 " is not the latest sync of cluster '%s'; begin a new one", sync_id,
+                    cluster->entity.name);
+    }
+    for (Job *job = cluster->jobs; cluster->sync_open && job != NULL; job = job->hh.next) {
+        if (job->sync_id != sync_id) {
+            ARRAY_PUSH(*lost, job);
+        }
+    }
+    for (size_t i = 0; i < lost->count; i++) {
+        Job *job = lost->items[i];
+        lifecycle_end(engine, job, OUTCOME_LOST,
+                      amount_max(cluster->sync_heard_time, job->report_time));
+    }
+    cluster->sync_open = false;
+    cluster_hear(engine, cluster);
+    changes_note_entity(&engine->changes, &cluster->entity);
+    return true;
+}

@@ -1,0 +1,56 @@
+/* The planner: what to do with each pending job of one partition, at one instant.
+ *
+ * It takes the best job not yet taken, again and again. One that fits now for its whole limit
+ * without delaying a reservation starts, and is charged within the plan. The first few that do not
+ * are reserved at the earliest time they fit. A plan changes nothing in the engine. */
+#pragma once
+
+#include "lib/jobs/job.h"
+#include "lib/plan/order.h"
+#include "lib/plan/profile.h"
+
+/* The numbers are those of fairshare.v1.Action. */
+typedef enum {
+    ACTION_NONE,
+    ACTION_START,
+    ACTION_BACKFILL,
+    ACTION_RESERVED,
+    ACTION_WAITING,
+    ACTION_BLOCKED,
+} Action;
+
+typedef enum {
+    PLAN_OFFERS,    /* only the starts, backfills and reservations */
+    PLAN_QUEUE,     /* every pending job */
+    PLAN_PROJECTED, /* every pending job, with no actions: all but the blocked are charged */
+} PlanKind;
+
+typedef struct {
+    const Job *job;
+    Action action;
+    int64_t start_time; /* of a start, backfill or reservation */
+    Reason reason;      /* why it does not start now */
+    Resource lacking;   /* with REASON_RESOURCES */
+} Decision;
+
+/* Zero it once; it keeps its memory from plan to plan. */
+typedef struct {
+    Order order;
+    Profile profile;
+    const Settings *settings;
+    PlanKind kind;
+    int64_t reservations_left;
+    int64_t last_reserved_time;
+    bool passed_over; /* a reserved or waiting job has been taken */
+} Planner;
+
+/* The engine must not change until the last call of plan_next. */
+void plan_begin(Planner *planner, const Partition *partition, int64_t now, PlanKind kind);
+
+/* The next decision, in the order of the queue. False when there are no more. */
+bool plan_next(Planner *planner, Decision *decision);
+
+/* The number of reservations that a plan could make. Its cost grows with the square of that. */
+int64_t plan_reservation_bound(const Partition *partition);
+
+void planner_free(Planner *planner);

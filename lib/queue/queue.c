@@ -1,0 +1,116 @@
+#include "lib/queue/queue.h"
+
+#include <utlist.h>
+
+#include "lib/jobs/job.h"
+
+IndexKey queue_policy_key(const Job *job)
+{
+    return (IndexKey){PRECEDENCE_OVERDUE - job->seat.precedence, job->submit_time, job->serial};
+}
+
+static IndexKey length_key(const Job *job)
+{
+    IndexKey key = queue_policy_key(job);
+    key.major += job->shape.time_limit * (PRECEDENCE_OVERDUE + 1);
+    return key;
+}
+
+static Branch *ensure_branch(Queue *queue, const Node *node)
+{
+    if (node == NULL) {
+        return &queue->root;
+    }
+    size_t id = (size_t)node->entity.id;
+    while (queue->branches.count <= id) {
+        ARRAY_PUSH(queue->branches, NULL);
+    }
+    if (queue->branches.items[id] == NULL) {
+        Branch *branch = memory_new(1, sizeof(*branch));
+        branch->node = node;
+        branch->parent = ensure_branch(queue, node->parent);
+        DL_APPEND(branch->parent->children, branch);
+        queue->branches.items[id] = branch;
+        queue->part_count++;
+    }
+    return queue->branches.items[id];
+}
+
+/* The link that points to the job's lane, or the empty one where that lane would go. */
+static Lane **find_lane(Branch *branch, const Job *job)
+{
+    Lane **link = &branch->lanes;
+    while (*link != NULL &&
+           ((*link)->job_class != job->job_class || (*link)->blocked != job->seat.blocked)) {
+        link = &(*link)->next;
+    }
+    return link;
+}
+
+void queue_insert(Queue *queue, Job *job, Seat seat)
+{
+    job->seat = seat;
+    Branch *branch = ensure_branch(queue, job->membership);
+    Lane **link = find_lane(branch, job);
+    if (*link == NULL) {
+        *link = memory_new(1, sizeof(Lane));
+        **link = (Lane){.job_class = job->job_class, .blocked = seat.blocked};
+        queue->part_count++;
+    }
+    job_index_insert(&(*link)->by_policy, queue_policy_key(job), job);
+    if (seat.by_length) {
+        job_index_insert(&(*link)->by_length, length_key(job), job);
+    }
+    for (; branch != NULL; branch = branch->parent) {
+        branch->job_count++;
+        branch->ready_count += !seat.blocked;
+    }
+}
+
+static void remove_from_lane(Queue *queue, Lane **link, const Job *job)
+{
+    Lane *lane = *link;
+    job_index_remove(&lane->by_policy, queue_policy_key(job));
+    if (job->seat.by_length) {
+        job_index_remove(&lane->by_length, length_key(job));
+    }
+    if (lane->by_policy.root == NULL) {
+        *link = lane->next;
+        free(lane);
+        queue->part_count--;
+    }
+}
+
+void queue_remove(Queue *queue, Job *job)
+{
+    Branch *branch = queue->branches.items[job->membership->entity.id];
+    remove_from_lane(queue, find_lane(branch, job), job);
+    while (branch != NULL) {
+        Branch *parent = branch->parent;
+        branch->job_count--;
+        branch->ready_count -= !job->seat.blocked;
+        if (branch->job_count == 0 && parent != NULL) {
+            DL_DELETE(parent->children, branch);
+            queue->branches.items[branch->node->entity.id] = NULL;
+            queue->part_count--;
+            free(branch);
+        }
+        branch = parent;
+    }
+}
+
+void queue_free(Queue *queue)
+{
+    for (size_t i = 0; i < queue->branches.count; i++) {
+        Branch *branch = queue->branches.items[i];
+        while (branch != NULL && branch->lanes != NULL) {
+            Lane *lane = branch->lanes;
+            branch->lanes = lane->next;
+            job_index_free(&lane->by_policy);
+            job_index_free(&lane->by_length);
+            free(lane);
+        }
+        free(branch);
+    }
+    ARRAY_FREE(queue->branches);
+}

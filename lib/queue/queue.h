@@ -1,0 +1,59 @@
+/* A partition's pending jobs, arranged for planning.
+ *
+ * Jobs of one membership and class share a lane, and keep their order in it whatever the fairshare
+ * values do. Blocked jobs have lanes of their own, which plans pass over. Lanes hang from branches
+ * that mirror the part of the share tree with jobs here. Nothing is sorted across lanes: that is
+ * the job of plan/order.h. */
+#pragma once
+
+#include "lib/queue/job_index.h"
+
+struct JobClass;
+struct Node;
+
+/* A job's precedence in its lane is its priority, or this once it is past order.max_wait. */
+enum {
+    PRECEDENCE_OVERDUE = 256
+};
+
+/* Where a job belongs in the queue, apart from its membership and class. */
+typedef struct {
+    uint16_t precedence;
+    bool blocked;
+    bool by_length; /* also indexed for backfill.order = shortest */
+} Seat;
+
+typedef struct Lane {
+    const struct JobClass *job_class;
+    bool blocked;
+    JobIndex by_policy;
+    JobIndex by_length;
+    struct Lane *next;
+} Lane;
+
+typedef struct Branch {
+    const struct Node *node;
+    size_t job_count;
+    size_t ready_count; /* of those, the ones that are not blocked */
+    Lane *lanes;        /* of a membership */
+    struct Branch *parent;
+    struct Branch *children;
+    struct Branch *prev;
+    struct Branch *next;
+} Branch;
+
+/* Empty when zeroed. */
+typedef struct {
+    Branch root;
+    ARRAY(Branch *) branches; /* by node id; NULL where there are no jobs */
+    size_t part_count;        /* branches and lanes */
+} Queue;
+
+/* The job's membership, class, shape and seat must stay as they are until it is removed. */
+void queue_insert(Queue *queue, struct Job *job, Seat seat);
+void queue_remove(Queue *queue, struct Job *job);
+
+IndexKey queue_policy_key(const struct Job *job);
+
+/* Frees the structure, not the jobs. */
+void queue_free(Queue *queue);

@@ -1,0 +1,26 @@
+/* A cluster: the partitions of one resource manager, within which job ids are unique. It exists
+ * while it has a partition. */
+#pragma once
+
+#include "lib/site/entity.h"
+
+struct Engine;
+struct Job;
+
+typedef struct Cluster {
+    Entity entity;
+    struct Job *jobs;   /* live jobs, hashed by id */
+    int64_t heard_time; /* when its resource manager last reported */
+
+    int64_t sync_id; /* of the latest sync, from 1 */
+    bool sync_open;
+    int64_t sync_heard_time; /* heard_time before the open sync began */
+} Cluster;
+
+/* Finds the cluster, bringing it back or creating it if need be. The name must be valid. */
+Cluster *cluster_ensure(struct Engine *engine, const char *name);
+
+/* Removes the cluster if it has no partition left. */
+void cluster_remove_if_unused(struct Engine *engine, Cluster *cluster);
+
+void cluster_hear(struct Engine *engine, Cluster *cluster);

@@ -1,0 +1,29 @@
+/* A domain: partitions that are accounted together. Every node has an account in each. */
+#pragma once
+
+#include "lib/config/settings.h"
+#include "lib/site/entity.h"
+
+struct Engine;
+
+typedef struct Domain {
+    Entity entity;
+    Overrides overrides;
+    Settings settings;
+} Domain;
+
+/* Creates the domain unchecked, with an account for every node. */
+Domain *domain_create(struct Engine *engine, const char *name);
+
+/* The commands. Each changes nothing when it fails. */
+Domain *domain_add(struct Engine *engine, const char *name, const SettingEdit *settings,
+                   size_t setting_count, Error *error);
+bool domain_change(struct Engine *engine, Domain *domain, const SettingEdit *settings,
+                   size_t setting_count, Error *error);
+bool domain_remove(struct Engine *engine, Domain *domain, Error *error);
+
+/* The configured capacity of its partitions, as a width. */
+int64_t domain_width(const struct Engine *engine, const Domain *domain);
+
+/* For registry_free. */
+void domain_release(void *entity);

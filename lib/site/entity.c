@@ -1,0 +1,187 @@
+#include "lib/site/entity.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "lib/base/suggestion.h"
+
+const char *entity_kind_name(EntityKind kind)
+{
+    static const char *const names[] = {
+        [ENTITY_CLUSTER] = "cluster",     [ENTITY_DOMAIN] = "domain",
+        [ENTITY_PARTITION] = "partition", [ENTITY_CLASS] = "class",
+        [ENTITY_PROJECT] = "project",     [ENTITY_MEMBERSHIP] = "user",
+    };
+    return names[kind];
+}
+
+bool name_check(const char *what, const char *name, Error *error)
+{
+    size_t length = strlen(name);
+    if (length == 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "no %s is named; give one", what);
+    }
+    if (length > NAME_LENGTH_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "a %s of %zu bytes is too long; the limit for names is %d", what, length,
+                    NAME_LENGTH_MAX);
+    }
+    if (name[0] == ' ' || name[length - 1] == ' ') {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "%s '%s' begins or ends with a space; trim it",
+                    what, name);
+    }
+    return true;
+}
+
+bool name_check_unused(const NameTable *names, EntityKind kind, const char *name, Error *error)
+{
+    const Entity *entity = name_find(names, name);
+    if (entity != NULL && !entity->removed) {
+        return FAIL(error, ERROR_ALREADY_EXISTS,
+                    "%s '%s' already exists; change it, or choose another name",
+                    entity_kind_name(kind), name);
+    }
+    return name_check(entity_kind_name(kind), name, error);
+}
+
+void *name_find(const NameTable *names, const char *name)
+{
+    Entity *entity = NULL;
+    HASH_FIND_STR(names->head, name, entity);
+    return entity;
+}
+
+void *name_require_ever(const NameTable *names, EntityKind kind, const char *name, Error *error)
+{
+    Entity *found = name_find(names, name);
+    if (found != NULL || !name_check(entity_kind_name(kind), name, error)) {
+        return found;
+    }
+    /* Bounded, so that a batch of unknown names cannot stall the daemon on a large site. */
+    size_t comparisons_left = 2000;
+    Suggestion suggestion = {.typed = name};
+    for (Entity *at = names->head; at != NULL && comparisons_left-- > 0; at = at->hh.next) {
+        if (!at->removed) {
+            suggestion_consider(&suggestion, at->name);
+        }
+    }
+    error_set(error, ERROR_NOT_FOUND, "unknown %s '%s'", entity_kind_name(kind), name);
+    suggestion_explain(&suggestion,
+                       kind == ENTITY_CLUSTER ? "add a partition of it first" : "add it first",
+                       error);
+    return NULL;
+}
+
+void *name_require(const NameTable *names, EntityKind kind, const char *name, Error *error)
+{
+    Entity *entity = name_require_ever(names, kind, name, error);
+    if (entity != NULL && entity->removed) {
+        error_set(error, ERROR_NOT_FOUND, "%s '%s' was removed; add it again to use it",
+                  entity_kind_name(kind), name);
+        return NULL;
+    }
+    return entity;
+}
+
+static void explain_choice(const NameTable *names, EntityKind kind, Error *error)
+{
+    char choices[ERROR_MESSAGE_SIZE] = "";
+    for (const Entity *at = names->head; at != NULL; at = at->hh.next) {
+        size_t used = strlen(choices);
+        if (!at->removed) {
+            snprintf(choices + used, sizeof(choices) - used, "%s%s", used > 0 ? ", " : "",
+                     at->name);
+        }
+    }
+    if (choices[0] != '\0') {
+        error_set(error, ERROR_INVALID_ARGUMENT, "there is more than one %s; name one of: %s",
+                  entity_kind_name(kind), choices);
+    } else {
+        error_set(error, ERROR_FAILED_PRECONDITION, "there is no %s yet; add one first",
+                  entity_kind_name(kind == ENTITY_CLUSTER ? ENTITY_PARTITION : kind));
+    }
+}
+
+void *name_resolve(const NameTable *names, EntityKind kind, const char *name, Error *error)
+{
+    if (text_is_given(name)) {
+        return name_require(names, kind, name, error);
+    }
+    Entity *last = NULL;
+    size_t count = 0;
+    for (Entity *at = names->head; at != NULL; at = at->hh.next) {
+        if (at->removed) {
+            continue;
+        }
+        if (strcmp(at->name, DEFAULT_NAME) == 0) {
+            return at;
+        }
+        last = at;
+        count++;
+    }
+    if (count != 1) {
+        explain_choice(names, kind, error);
+        return NULL;
+    }
+    return last;
+}
+
+void name_table_clear(NameTable *names)
+{
+    HASH_CLEAR(hh, names->head);
+}
+
+void *registry_create(Registry *registry, NameTable *names, EntityKind kind, const char *name,
+                      size_t size)
+{
+    Entity *entity = memory_new(1, size);
+    entity->kind = kind;
+    entity->name = memory_copy_text(name);
+    ARRAY_PUSH(registry->all, entity);
+    entity->id = (int64_t)registry->all.count;
+    HASH_ADD_KEYPTR(hh, names->head, entity->name, strlen(entity->name), entity);
+    return entity;
+}
+
+void *registry_get(const Registry *registry, int64_t id)
+{
+    return id >= 1 && id <= (int64_t)registry->all.count ? registry->all.items[id - 1] : NULL;
+}
+
+bool registry_check_not_last(const Registry *registry, const Entity *entity, Error *error)
+{
+    for (size_t i = 0; i < registry->all.count; i++) {
+        if (registry->all.items[i] != entity && !registry->all.items[i]->removed) {
+            return true;
+        }
+    }
+    return FAIL(error, ERROR_FAILED_PRECONDITION,
+                "cannot remove '%s': it is the only %s; add another first", entity->name,
+                entity_kind_name(entity->kind));
+}
+
+void registry_free(Registry *registry, void (*release)(void *entity))
+{
+    name_table_clear(&registry->names);
+    for (size_t i = 0; release != NULL && i < registry->all.count; i++) {
+        release(registry->all.items[i]);
+    }
+    for (size_t i = 0; i < registry->all.count; i++) {
+        free(registry->all.items[i]->name);
+        free(registry->all.items[i]);
+    }
+    ARRAY_FREE(registry->all);
+}
+
+bool entity_check_no_jobs(const Entity *entity, JobCounts jobs, const char *deed, Error *error)
+{
+    if (jobs.running == 0 && jobs.pending == 0) {
+        return true;
+    }
+    int64_t count = jobs.running > 0 ? jobs.running : jobs.pending;
+    return FAIL(error, ERROR_FAILED_PRECONDITION,
+                "cannot %s %s '%s': it has %" PRId64 " %s job%s; wait for %s to end, or cancel %s",
+                deed, entity_kind_name(entity->kind), entity->name, count,
+                jobs.running > 0 ? "running" : "pending", count == 1 ? "" : "s",
+                count == 1 ? "it" : "them", count == 1 ? "it" : "them");
+}

@@ -1,0 +1,50 @@
+/* A class: a kind of job, such as a quality of service. */
+#pragma once
+
+#include "lib/base/fraction.h"
+#include "lib/tree/node.h"
+
+/* Who may use a class: these users, and everybody beneath these projects. Empty allows all. */
+typedef struct {
+    ARRAY(Node *) projects;
+    ARRAY(char *) users;
+} Access;
+
+typedef struct {
+    int64_t tier;
+    Fraction charge_factor;
+    int64_t max_time; /* 0 for none */
+} JobClassSpec;
+
+typedef struct JobClass {
+    Entity entity;
+    JobClassSpec spec;
+    Access access;
+    JobCounts jobs;
+} JobClass;
+
+typedef struct {
+    OptionalAmount tier;
+    const char *charge_factor; /* NULL or empty for no change */
+    OptionalAmount max_time;
+
+    bool replaces_access;
+    char *const *projects;
+    size_t project_count;
+    char *const *users;
+    size_t user_count;
+} JobClassEdit;
+
+/* The commands. Each changes nothing when it fails. */
+JobClass *job_class_add(struct Engine *engine, const char *name, const JobClassEdit *edit,
+                        Error *error);
+bool job_class_change(struct Engine *engine, JobClass *job_class, const JobClassEdit *edit,
+                      Error *error);
+bool job_class_remove(struct Engine *engine, JobClass *job_class, Error *error);
+
+/* `project` is NULL for one that is yet to be created. */
+bool job_class_check_access(const JobClass *job_class, const Node *project, const char *user,
+                            Error *error);
+
+/* For registry_free. */
+void job_class_release(void *entity);

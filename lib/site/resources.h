@@ -1,0 +1,60 @@
+/* The resources that plans count, as a vector. */
+#pragma once
+
+#include "lib/base/amount.h"
+#include "lib/config/units.h"
+
+typedef enum {
+    RESOURCE_CORES,
+    RESOURCE_GPUS,
+    RESOURCE_MEMORY, /* MiB */
+    RESOURCE_NODES,
+    RESOURCE_COUNT,
+} Resource;
+
+/* The most of one resource in a job or a partition: small enough that sums over all running jobs
+ * cannot overflow. */
+#define RESOURCE_MAX INT64_C(1000000000000)
+
+typedef struct {
+    int64_t of[RESOURCE_COUNT];
+} Resources;
+
+const char *resource_name(Resource resource);
+
+/* "4 GPUs" or "16G of memory". */
+ShortText resource_describe(Resource resource, int64_t amount);
+
+/* Applies the given amounts to `resources`, which must then have a core, and nothing negative or
+ * above RESOURCE_MAX. */
+bool resources_edit(Resources *resources, const OptionalAmount edit[RESOURCE_COUNT], Error *error);
+
+static inline void resources_add(Resources *sum, const Resources *term, int64_t times)
+{
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        sum->of[i] += times * term->of[i];
+    }
+}
+
+static inline void resources_lower_to(Resources *resources, const Resources *ceiling)
+{
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        resources->of[i] = amount_min(resources->of[i], ceiling->of[i]);
+    }
+}
+
+/* The first resource of which `room` has less than `size` needs, or RESOURCE_COUNT. Room may be
+ * negative when a partition is overfull; that hinders no job that needs none of the resource. */
+static inline Resource resources_lacking(const Resources *size, const Resources *room)
+{
+    Resource resource = RESOURCE_CORES;
+    while (resource < RESOURCE_COUNT && size->of[resource] <= amount_max(room->of[resource], 0)) {
+        resource++;
+    }
+    return resource;
+}
+
+static inline bool resources_fit(const Resources *size, const Resources *room)
+{
+    return resources_lacking(size, room) == RESOURCE_COUNT;
+}

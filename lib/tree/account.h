@@ -1,0 +1,52 @@
+/* An account: what one node of the share tree has in one domain. */
+#pragma once
+
+#include <stddef.h>
+
+#include "lib/base/error.h"
+#include "lib/tree/value.h"
+
+struct Domain;
+struct Engine;
+struct Node;
+
+/* What an operator has set. */
+typedef struct {
+    OptionalAmount shares;
+    bool has_rate;
+    Fraction rate;
+} AccountSpec;
+
+typedef struct Account {
+    struct Node *node;
+    struct Domain *domain;
+    AccountSpec spec;
+    Fraction rate; /* what the rules give; see rates.h */
+    Value value;
+    int64_t usage; /* of settled runs and manual charges beneath the node */
+    bool unsaved;  /* listed in the engine's changes */
+} Account;
+
+typedef struct {
+    const char *domain; /* NULL or empty for the only or default one */
+    OptionalAmount shares;
+    bool clears_shares;
+    const char *rate; /* NULL or empty for no change */
+    bool clears_rate;
+} AccountEdit;
+
+/* The accounts that one charge falls on: a membership's, then each project's above it. It stays
+ * as it was made, so past usage stays with the projects that it was charged to. */
+typedef struct {
+    Account **accounts;
+    size_t count;
+} Lineage;
+
+bool account_spec_edit(AccountSpec *spec, const AccountEdit *edit, Error *error);
+
+/* The caller frees the result with lineage_free. */
+Lineage lineage_of(const struct Node *membership, const struct Domain *domain);
+void lineage_free(Lineage *lineage);
+
+/* Lowers every value by `charge` and adds `usage`, now. Either may be negative; both saturate. */
+void lineage_charge(struct Engine *engine, const Lineage *lineage, int64_t charge, int64_t usage);

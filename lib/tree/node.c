@@ -1,0 +1,112 @@
+#include "lib/tree/node.h"
+
+#include "lib/engine.h"
+
+Node *node_create(Engine *engine, EntityKind kind, const char *name, Node *parent)
+{
+    NameTable *names = kind == ENTITY_PROJECT ? &engine->nodes.names : &parent->members;
+    Node *node = registry_create(&engine->nodes, names, kind, name, sizeof(*node));
+    node->parent = parent;
+    node_open_accounts(engine, node);
+    return node;
+}
+
+void node_open_accounts(const Engine *engine, Node *node)
+{
+    while (node->accounts.count < engine->domains.all.count) {
+        Account *account = memory_new(1, sizeof(*account));
+        account->node = node;
+        account->domain = (Domain *)engine->domains.all.items[node->accounts.count];
+        account->rate = FRACTION_ZERO;
+        account->value.rate = FRACTION_ZERO;
+        ARRAY_PUSH(node->accounts, account);
+    }
+}
+
+static NodeList *siblings_of(Engine *engine, const Node *node)
+{
+    return node->parent != NULL ? &node->parent->children : &engine->top_projects;
+}
+
+/* The number of nodes with a lower id. New nodes come last, so look from the end. */
+static size_t position_among(const NodeList *siblings, const Node *node)
+{
+    size_t position = siblings->count;
+    while (position > 0 && siblings->items[position - 1]->entity.id >= node->entity.id) {
+        position--;
+    }
+    return position;
+}
+
+void node_link(Engine *engine, Node *node)
+{
+    NodeList *siblings = siblings_of(engine, node);
+    size_t position = position_among(siblings, node);
+    ARRAY_INSERT(*siblings, position, node);
+    rates_invalidate(engine);
+}
+
+void node_unlink(Engine *engine, Node *node)
+{
+    NodeList *siblings = siblings_of(engine, node);
+    size_t position = position_among(siblings, node);
+    ARRAY_REMOVE(*siblings, position);
+    rates_invalidate(engine);
+}
+
+size_t node_depth(const Node *node)
+{
+    size_t depth = 0;
+    for (; node != NULL; node = node->parent) {
+        depth++;
+    }
+    return depth;
+}
+
+bool node_is_within(const Node *node, const Node *ancestor)
+{
+    while (node != NULL && node != ancestor) {
+        node = node->parent;
+    }
+    return node != NULL;
+}
+
+JobCounts node_jobs_beneath(const Node *node)
+{
+    JobCounts jobs = node->jobs;
+    for (size_t i = 0; i < node->children.count; i++) {
+        JobCounts beneath = node_jobs_beneath(node->children.items[i]);
+        jobs.pending += beneath.pending;
+        jobs.running += beneath.running;
+    }
+    return jobs;
+}
+
+Node *project_require(const Engine *engine, const char *name, Error *error)
+{
+    return name_require(&engine->nodes.names, ENTITY_PROJECT, name, error);
+}
+
+Node *membership_require(const Engine *engine, const char *project, const char *user, Error *error)
+{
+    const Node *parent = project_require(engine, project, error);
+    if (parent == NULL) {
+        return NULL;
+    }
+    Node *membership = name_require(&parent->members, ENTITY_MEMBERSHIP, user, error);
+    if (membership == NULL) {
+        error_add_context(error, "project '%s'", project);
+    }
+    return membership;
+}
+
+void node_release(void *entity)
+{
+    Node *node = entity;
+    name_table_clear(&node->members);
+    for (size_t i = 0; i < node->accounts.count; i++) {
+        free(node->accounts.items[i]);
+    }
+    ARRAY_FREE(node->accounts);
+    ARRAY_FREE(node->children);
+}

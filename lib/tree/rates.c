@@ -1,0 +1,100 @@
+/* A project's rate is the first of these that exists:
+ *
+ *   - the rate set on it;
+ *   - the rate set on the nearest project above it;
+ *   - where a project beneath it has one set, the sum of its sub-projects' rates;
+ *   - its fraction of the shares, multiplied down the tree, times the domain's capacity.
+ *
+ * A membership has its project's rate, or recovery.user_rate. */
+#include "lib/tree/rates.h"
+
+#include "lib/engine.h"
+#include "lib/tree/shares.h"
+
+typedef struct {
+    Fraction sum;      /* of the projects' rates */
+    bool has_set_rate; /* on one of them, or beneath */
+} Siblings;
+
+static Siblings derive_projects(const NodeList *siblings, const Domain *domain, Fraction capacity,
+                                const Fraction *inherited);
+
+/* Returns whether a rate is set on the project or beneath it. */
+static bool derive_project(const Node *project, const Domain *domain, Fraction capacity,
+                           const Fraction *inherited)
+{
+    Account *account = node_account(project, domain);
+    const Fraction *set_rate = account->spec.has_rate ? &account->spec.rate : inherited;
+    Siblings beneath = derive_projects(&project->children, domain, capacity, set_rate);
+    if (set_rate != NULL) {
+        account->rate = *set_rate;
+    } else {
+        account->rate = beneath.has_set_rate ? beneath.sum : capacity;
+    }
+
+    const Settings *settings = &domain->settings;
+    for (size_t i = 0; i < project->children.count; i++) {
+        const Node *child = project->children.items[i];
+        if (!node_is_project(child)) {
+            node_account(child, domain)->rate =
+                settings->has_user_rate ? settings->user_rate : account->rate;
+        }
+    }
+    return account->spec.has_rate || beneath.has_set_rate;
+}
+
+static Siblings derive_projects(const NodeList *siblings, const Domain *domain, Fraction capacity,
+                                const Fraction *inherited)
+{
+    Siblings result = {.sum = FRACTION_ZERO};
+    SharesTotal total = shares_total(siblings, domain);
+    for (size_t i = 0; i < siblings->count; i++) {
+        const Node *node = siblings->items[i];
+        if (node_is_project(node)) {
+            const Account *account = node_account(node, domain);
+            Fraction own_capacity = fraction_multiply(capacity, shares_fraction(&total, account));
+            result.has_set_rate |= derive_project(node, domain, own_capacity, inherited);
+            result.sum = fraction_add(result.sum, account->rate);
+        }
+    }
+    return result;
+}
+
+void rates_invalidate(Engine *engine)
+{
+    engine->rates = (RatesState){0};
+}
+
+void rates_derive(Engine *engine)
+{
+    for (size_t i = 0; !engine->rates.derived && i < engine->domains.all.count; i++) {
+        const Domain *domain = (Domain *)engine->domains.all.items[i];
+        Fraction capacity = {domain_width(engine, domain), 1};
+        derive_projects(&engine->top_projects, domain, capacity, NULL);
+    }
+    engine->rates.derived = true;
+}
+
+static void apply_to_account(Engine *engine, Account *account)
+{
+    if (fraction_equal(account->rate, account->value.rate)) {
+        return;
+    }
+    /* A value at the maximum stays there at any rate, so its saved form still holds. */
+    if (account->value.deficit > 0) {
+        changes_note_account(&engine->changes, account);
+    }
+    value_set_rate(&account->value, engine->now, account->rate);
+}
+
+void rates_apply(Engine *engine)
+{
+    rates_derive(engine);
+    for (size_t i = 0; !engine->rates.applied && i < engine->nodes.all.count; i++) {
+        const Node *node = (Node *)engine->nodes.all.items[i];
+        for (size_t j = 0; !node->entity.removed && j < node->accounts.count; j++) {
+            apply_to_account(engine, node->accounts.items[j]);
+        }
+    }
+    engine->rates.applied = true;
+}

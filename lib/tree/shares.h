@@ -1,0 +1,16 @@
+/* A node's fraction of the shares among its siblings.
+ *
+ * A node with no shares set has the mean of its siblings that have some set, or else 1. When the
+ * total is 0, every fraction is 0. */
+#pragma once
+
+#include "lib/tree/node.h"
+
+typedef struct {
+    Wide sum; /* of the shares that are set */
+    size_t set_count;
+    size_t count;
+} SharesTotal;
+
+SharesTotal shares_total(const NodeList *siblings, const Domain *domain);
+Fraction shares_fraction(const SharesTotal *total, const Account *account);

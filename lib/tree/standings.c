@@ -1,0 +1,118 @@
+#include "lib/tree/standings.h"
+
+#include "lib/engine.h"
+#include "lib/tree/shares.h"
+
+typedef struct {
+    int64_t usage;
+    int64_t running;
+    int64_t pending;
+} LiveTotals;
+
+typedef struct {
+    const Engine *engine;
+    const Domain *domain;
+    const Node *top;
+    LiveTotals *live; /* by node id */
+    Standings result;
+} Listing;
+
+static void add_run(Listing *listing, const Run *run)
+{
+    int64_t usage = run_usage(run, listing->engine->now);
+    for (size_t i = 0; i < run->lineage.count; i++) {
+        LiveTotals *totals = &listing->live[run->lineage.accounts[i]->node->entity.id];
+        totals->usage = amount_add(totals->usage, usage);
+        totals->running++;
+    }
+}
+
+static void add_partition(Listing *listing, const Partition *partition)
+{
+    for (const Run *run = partition->releases.runs; run != NULL; run = run->next) {
+        add_run(listing, run);
+    }
+    for (size_t id = 0; id < partition->queue.branches.count; id++) {
+        const Branch *branch = partition->queue.branches.items[id];
+        if (branch != NULL) {
+            listing->live[id].pending += (int64_t)branch->job_count;
+        }
+    }
+}
+
+static Standing standing_of(const Listing *listing, const Node *node, const SharesTotal *total)
+{
+    const Account *account = node_account(node, listing->domain);
+    const LiveTotals *live = &listing->live[node->entity.id];
+    int64_t now = listing->engine->now;
+
+    Value value = account->value;
+    if (!fraction_equal(value.rate, account->rate)) {
+        value_set_rate(&value, now, account->rate);
+    }
+    return (Standing){
+        .account = account,
+        .share = shares_fraction(total, account),
+        .value = listing->domain->settings.recovery_maximum - value_deficit(&value, now),
+        .usage = amount_add(account->usage, live->usage),
+        .seconds_to_full = value_seconds_to_full(&value, now),
+        .jobs = {.pending = live->pending, .running = live->running},
+    };
+}
+
+static int compare_siblings(const void *left, const void *right)
+{
+    const Standing *a = left;
+    const Standing *b = right;
+    const Entity *a_entity = &a->account->node->entity;
+    const Entity *b_entity = &b->account->node->entity;
+    if (a->value != b->value) {
+        return amount_compare(b->value, a->value);
+    }
+    int by_name = strcmp(a_entity->name, b_entity->name);
+    return by_name != 0 ? by_name : amount_compare(a_entity->id, b_entity->id);
+}
+
+static void list_siblings(Listing *listing, const NodeList *nodes, size_t depth)
+{
+    SharesTotal total = shares_total(nodes, listing->domain);
+    Standings siblings = {0};
+    for (size_t i = 0; i < nodes->count; i++) {
+        ARRAY_PUSH(siblings, standing_of(listing, nodes->items[i], &total));
+    }
+    ARRAY_SORT(siblings, compare_siblings);
+
+    for (size_t i = 0; i < siblings.count; i++) {
+        Standing *standing = &siblings.items[i];
+        const Node *node = standing->account->node;
+        bool tied = i > 0 && siblings.items[i - 1].value == standing->value;
+        standing->rank = tied ? siblings.items[i - 1].rank : i + 1;
+        standing->depth = depth;
+        if (listing->top == NULL || node_is_within(node, listing->top)) {
+            ARRAY_PUSH(listing->result, *standing);
+            list_siblings(listing, &node->children, depth + 1);
+        }
+    }
+    ARRAY_FREE(siblings);
+}
+
+Standings standings_list(Engine *engine, const Domain *domain, const Node *top)
+{
+    rates_derive(engine);
+    Listing listing = {
+        .engine = engine,
+        .domain = domain,
+        .top = top,
+        .live = memory_new(engine->nodes.all.count + 1, sizeof(LiveTotals)),
+    };
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        if (at->domain == domain) {
+            add_partition(&listing, at);
+        }
+    }
+    const Node *parent = top != NULL ? top->parent : NULL;
+    list_siblings(&listing, parent != NULL ? &parent->children : &engine->top_projects,
+                  node_depth(parent));
+    free(listing.live);
+    return listing.result;
+}

@@ -1,0 +1,22 @@
+/* The share tree of one domain as it stands now, as a flat list for display. */
+#pragma once
+
+#include "lib/tree/node.h"
+
+typedef struct {
+    const Account *account;
+    size_t depth; /* 0 for a top project */
+    size_t rank;  /* by value among its siblings, from 1; equal values share one */
+    Fraction share;
+    int64_t value;
+    int64_t usage; /* running jobs included, up to now */
+    int64_t seconds_to_full;
+    JobCounts jobs; /* in the domain's partitions */
+} Standing;
+
+typedef ARRAY(Standing) Standings;
+
+/* Each node comes before those beneath it, and siblings in order of rank, then name. With `top`,
+ * only that project and what is beneath it. The caller frees the array; it points into the engine
+ * and lasts until the next command. */
+Standings standings_list(struct Engine *engine, const Domain *domain, const Node *top);

@@ -1,0 +1,191 @@
+#include "lib/tree/tree.h"
+
+#include "lib/engine.h"
+#include "lib/jobs/placement.h"
+
+static size_t project_height(const Node *node)
+{
+    size_t tallest = 0;
+    for (size_t i = 0; i < node->children.count; i++) {
+        size_t height = project_height(node->children.items[i]);
+        tallest = height > tallest ? height : tallest;
+    }
+    return tallest + node_is_project(node);
+}
+
+static bool check_depth(const Node *parent, size_t height, Error *error)
+{
+    if (node_depth(parent) + height > PROJECT_DEPTH_MAX) {
+        return FAIL(error, ERROR_RESOURCE_EXHAUSTED,
+                    "projects nest at most %d deep; choose a parent nearer the top",
+                    PROJECT_DEPTH_MAX);
+    }
+    return true;
+}
+
+static void set_spec(Engine *engine, Account *account, AccountSpec spec)
+{
+    account->spec = spec;
+    rates_invalidate(engine);
+    changes_note_account(&engine->changes, account);
+}
+
+static bool edits_account(const AccountEdit *edit)
+{
+    return edit->shares.given || text_is_given(edit->rate) || text_is_given(edit->domain);
+}
+
+Node *tree_add(Engine *engine, EntityKind kind, const char *name, Node *parent,
+               const AccountEdit *edit, Error *error)
+{
+    bool is_project = kind == ENTITY_PROJECT;
+    const NameTable *names = is_project ? &engine->nodes.names : &parent->members;
+    if (!name_check_unused(names, kind, name, error) || !check_depth(parent, is_project, error)) {
+        return NULL;
+    }
+    const Domain *domain = NULL;
+    AccountSpec spec = {0};
+    if (edits_account(edit)) {
+        domain = name_resolve(&engine->domains.names, ENTITY_DOMAIN, edit->domain, error);
+        if (domain == NULL || !account_spec_edit(&spec, edit, error)) {
+            return NULL;
+        }
+    }
+
+    Node *node = name_find(names, name);
+    if (node == NULL) {
+        node = node_create(engine, kind, name, parent);
+    }
+    node->entity.removed = false;
+    node->parent = parent;
+    node_link(engine, node);
+    changes_note_entity(&engine->changes, &node->entity);
+    if (domain != NULL) {
+        set_spec(engine, node_account(node, domain), spec);
+    }
+    return node;
+}
+
+bool tree_change(Engine *engine, Node *node, const AccountEdit *edit, Error *error)
+{
+    const Domain *domain = name_resolve(&engine->domains.names, ENTITY_DOMAIN, edit->domain, error);
+    if (domain == NULL) {
+        return false;
+    }
+    Account *account = node_account(node, domain);
+    AccountSpec spec = account->spec;
+    if (!account_spec_edit(&spec, edit, error)) {
+        return false;
+    }
+    set_spec(engine, account, spec);
+    return true;
+}
+
+static bool check_movable(const Node *node, Error *error)
+{
+    JobCounts running = {.running = node_jobs_beneath(node).running};
+    return entity_check_no_jobs(&node->entity, running, "move", error);
+}
+
+bool tree_move_project(Engine *engine, Node *project, Node *parent, Error *error)
+{
+    if (parent == project->parent) {
+        return true;
+    }
+    if (node_is_within(parent, project)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "cannot move project '%s' beneath itself; choose a parent outside it",
+                    project->entity.name);
+    }
+    if (!check_movable(project, error) || !check_depth(parent, project_height(project), error)) {
+        return false;
+    }
+    /* The queues mirror the tree, so the pending jobs leave them during the move. */
+    JobList jobs = placement_withdraw_beneath(engine, project);
+    node_unlink(engine, project);
+    project->parent = parent;
+    node_link(engine, project);
+    changes_note_entity(&engine->changes, &project->entity);
+    placement_restore(engine, &jobs);
+    return true;
+}
+
+/* A removed node goes on recovering at its last rate, which is therefore saved with it. */
+static void remove_subtree(Engine *engine, Node *node)
+{
+    while (node->children.count > 0) {
+        remove_subtree(engine, node->children.items[node->children.count - 1]);
+    }
+    node_unlink(engine, node);
+    node->entity.removed = true;
+    changes_note_entity(&engine->changes, &node->entity);
+    for (size_t i = 0; i < node->accounts.count; i++) {
+        set_spec(engine, node->accounts.items[i], (AccountSpec){0});
+    }
+}
+
+bool tree_move_membership(Engine *engine, Node *membership, Node *project, Error *error)
+{
+    if (project == membership->parent) {
+        return true;
+    }
+    if (!check_movable(membership, error)) {
+        return false;
+    }
+    Node *moved = tree_add(engine, ENTITY_MEMBERSHIP, membership->entity.name, project,
+                           &(AccountEdit){0}, error);
+    if (moved == NULL) {
+        return FAIL_IN(error, "project '%s'", project->entity.name);
+    }
+    for (size_t i = 0; i < moved->accounts.count; i++) {
+        set_spec(engine, moved->accounts.items[i], membership->accounts.items[i]->spec);
+    }
+    JobList jobs = placement_withdraw_beneath(engine, membership);
+    for (size_t i = 0; i < jobs.count; i++) {
+        jobs.items[i]->membership = moved;
+        changes_note_job(&engine->changes, jobs.items[i]);
+    }
+    placement_restore(engine, &jobs);
+    rates_apply(engine);
+    remove_subtree(engine, membership);
+    return true;
+}
+
+bool tree_remove(Engine *engine, Node *node, bool recursive, Error *error)
+{
+    if (!entity_check_no_jobs(&node->entity, node_jobs_beneath(node), "remove", error)) {
+        return false;
+    }
+    if (node->children.count > 0 && !recursive) {
+        const Entity *child = &node->children.items[0]->entity;
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "cannot remove project '%s': %s '%s' is beneath it; remove that first, or "
+                    "remove the project recursively",
+                    node->entity.name, entity_kind_name(child->kind), child->name);
+    }
+    rates_apply(engine);
+    remove_subtree(engine, node);
+    return true;
+}
+
+bool tree_add_usage(Engine *engine, const Node *membership, const Domain *domain, int64_t amount,
+                    Error *error)
+{
+    if (amount <= 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "a manual charge must be at least one core-second");
+    }
+    for (const Node *node = membership; node != NULL; node = node->parent) {
+        const Account *account = node_account(node, domain);
+        int64_t largest = amount_max(account->usage, value_deficit(&account->value, engine->now));
+        if (amount_add(largest, amount) == INT64_MAX) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "the charge would overflow the usage of '%s'; check the amount",
+                        node->entity.name);
+        }
+    }
+    ManualCharge charge = {.lineage = lineage_of(membership, domain), .amount = amount};
+    lineage_charge(engine, &charge.lineage, amount, amount);
+    ARRAY_PUSH(engine->changes.manual_charges, charge);
+    return true;
+}

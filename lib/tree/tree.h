@@ -1,0 +1,26 @@
+/* The commands on the share tree. Each changes nothing when it fails.
+ *
+ * A node that is removed and added again has the value and usage that it would have had anyway. */
+#pragma once
+
+#include "lib/tree/node.h"
+
+/* Adds a project beneath `parent` (NULL for the top), or a user's membership of `parent`. */
+Node *tree_add(struct Engine *engine, EntityKind kind, const char *name, Node *parent,
+               const AccountEdit *edit, Error *error);
+
+bool tree_change(struct Engine *engine, Node *node, const AccountEdit *edit, Error *error);
+
+/* Moves a project with all that is beneath it. `parent` is NULL for the top. */
+bool tree_move_project(struct Engine *engine, Node *project, Node *parent, Error *error);
+
+/* Replaces the membership with one of `project`, which takes over its shares and pending jobs.
+ * Its value and usage stay behind, with the project that they were earned in. */
+bool tree_move_membership(struct Engine *engine, Node *membership, Node *project, Error *error);
+
+/* Refuses a project with anything beneath it, unless `recursive`. */
+bool tree_remove(struct Engine *engine, Node *node, bool recursive, Error *error);
+
+/* A manual charge of `amount` core-seconds, dated now. */
+bool tree_add_usage(struct Engine *engine, const Node *membership, const Domain *domain,
+                    int64_t amount, Error *error);
