@@ -1,0 +1,248 @@
+-- Times are epoch seconds in UTC, amounts are core-seconds, and fractions are text such as '5/2'.
+-- Rows with `removed` = 1 stay, so that history can refer to them.
+
+-- The engine's counters. One row.
+CREATE TABLE engine (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    sequence INTEGER NOT NULL,   -- of the latest write
+    time INTEGER NOT NULL,       -- of the latest write
+    last_serial INTEGER NOT NULL -- of the latest job
+) STRICT;
+
+INSERT INTO engine VALUES (1, 0, 0, 0);
+
+-- Settings that differ from their defaults. `owner` is the domain or partition, or 0 for the site.
+CREATE TABLE settings (
+    scope TEXT NOT NULL CHECK (scope IN ('site', 'domain', 'partition')),
+    owner INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (scope, owner, key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE clusters (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    removed INTEGER NOT NULL,
+    heard_time INTEGER NOT NULL,
+    sync_id INTEGER NOT NULL,
+    sync_open INTEGER NOT NULL,
+    sync_heard_time INTEGER NOT NULL -- heard_time before the latest sync began
+) STRICT;
+
+CREATE TABLE domains (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    removed INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE partitions (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    removed INTEGER NOT NULL,
+    cluster INTEGER NOT NULL REFERENCES clusters,
+    domain INTEGER NOT NULL REFERENCES domains,
+    max_time INTEGER NOT NULL,
+    cores INTEGER NOT NULL,
+    gpus INTEGER NOT NULL,
+    memory_mib INTEGER NOT NULL,
+    nodes INTEGER NOT NULL,
+    unavailable_cores INTEGER NOT NULL,
+    unavailable_gpus INTEGER NOT NULL,
+    unavailable_memory_mib INTEGER NOT NULL,
+    unavailable_nodes INTEGER NOT NULL,
+    core_weight TEXT NOT NULL,
+    gpu_weight TEXT NOT NULL,
+    memory_gib_weight TEXT NOT NULL,
+    node_weight TEXT NOT NULL
+) STRICT;
+
+-- The share tree: projects, and memberships, which have their user's name.
+CREATE TABLE nodes (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    removed INTEGER NOT NULL,
+    kind TEXT NOT NULL CHECK (kind IN ('project', 'user')),
+    parent INTEGER REFERENCES nodes
+) STRICT;
+
+CREATE TABLE classes (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    removed INTEGER NOT NULL,
+    tier INTEGER NOT NULL,
+    charge_factor TEXT NOT NULL,
+    max_time INTEGER NOT NULL
+) STRICT;
+
+-- Who may use a class. A class with no rows is open to all.
+CREATE TABLE class_access (
+    class INTEGER NOT NULL REFERENCES classes,
+    project INTEGER REFERENCES nodes,
+    user TEXT,
+    CHECK ((project IS NULL) <> (user IS NULL))
+) STRICT;
+
+-- What a node has in a domain. A node with no row is at the maximum, with nothing set or used.
+-- At time t the value is recovery.maximum - deficit + rate x (t - since), plus `carried` over the
+-- rate's denominator, and at most the maximum.
+CREATE TABLE accounts (
+    node INTEGER NOT NULL REFERENCES nodes,
+    domain INTEGER NOT NULL REFERENCES domains,
+    shares INTEGER,  -- as set, or NULL
+    set_rate TEXT,   -- as set, or NULL
+    usage INTEGER NOT NULL,
+    deficit INTEGER NOT NULL,
+    carried INTEGER NOT NULL,
+    since INTEGER NOT NULL,
+    rate TEXT NOT NULL,
+    PRIMARY KEY (node, domain)
+) STRICT, WITHOUT ROWID;
+
+-- Pending, running and suspended jobs. They are apart from the ended ones so that start-up reads
+-- no history and a submission updates no index.
+CREATE TABLE live_jobs (
+    serial INTEGER PRIMARY KEY, -- the order of arrival
+    cluster INTEGER NOT NULL REFERENCES clusters,
+    id TEXT NOT NULL,
+    submit_time INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    membership INTEGER NOT NULL REFERENCES nodes,
+    partition INTEGER NOT NULL REFERENCES partitions,
+    class INTEGER NOT NULL REFERENCES classes,
+    cores INTEGER NOT NULL,
+    gpus INTEGER NOT NULL,
+    memory_mib INTEGER NOT NULL,
+    nodes INTEGER NOT NULL,
+    time_limit INTEGER NOT NULL,
+    has_own_limit INTEGER NOT NULL,
+    priority INTEGER NOT NULL,
+    held INTEGER NOT NULL,
+    not_before INTEGER NOT NULL,
+    run INTEGER NOT NULL,
+    waited INTEGER NOT NULL,      -- eligible seconds before waiting_since
+    waiting_since INTEGER NOT NULL,
+    report_time INTEGER NOT NULL, -- when it was last changed, or named in a sync
+    sync_id INTEGER NOT NULL,     -- of its cluster then
+    start_time INTEGER,           -- of the current run, or NULL
+    width INTEGER
+) STRICT;
+
+-- Finished, cancelled and lost jobs. A row is replaced only when later word of the job arrives.
+CREATE TABLE ended_jobs (
+    serial INTEGER PRIMARY KEY,
+    cluster INTEGER NOT NULL REFERENCES clusters,
+    id TEXT NOT NULL,
+    submit_time INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    membership INTEGER NOT NULL REFERENCES nodes,
+    partition INTEGER NOT NULL REFERENCES partitions,
+    class INTEGER NOT NULL REFERENCES classes,
+    cores INTEGER NOT NULL,
+    gpus INTEGER NOT NULL,
+    memory_mib INTEGER NOT NULL,
+    nodes INTEGER NOT NULL,
+    time_limit INTEGER NOT NULL,
+    has_own_limit INTEGER NOT NULL,
+    priority INTEGER NOT NULL,
+    held INTEGER NOT NULL,
+    not_before INTEGER NOT NULL,
+    run INTEGER NOT NULL,
+    waited INTEGER NOT NULL,
+    end_time INTEGER NOT NULL
+) STRICT;
+
+CREATE UNIQUE INDEX ended_jobs_by_identity ON ended_jobs (id, cluster, submit_time);
+
+CREATE TABLE suspensions (
+    job INTEGER NOT NULL, -- a serial
+    run INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    suspend_time INTEGER NOT NULL,
+    resume_time INTEGER,
+    PRIMARY KEY (job, run, number)
+) STRICT, WITHOUT ROWID;
+
+-- Settled runs; append-only. The true end of a lost run is a second row, with revision 1.
+-- `lineage` is a JSON array of the nodes that were charged, from the membership upward.
+CREATE TABLE settlements (
+    job INTEGER NOT NULL, -- a serial
+    run INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    outcome TEXT NOT NULL,
+    start_time INTEGER NOT NULL,
+    end_time INTEGER NOT NULL,
+    run_time INTEGER NOT NULL,
+    width INTEGER NOT NULL,
+    usage INTEGER NOT NULL,
+    domain INTEGER NOT NULL REFERENCES domains,
+    membership INTEGER NOT NULL REFERENCES nodes,
+    lineage TEXT NOT NULL,
+    partition INTEGER NOT NULL REFERENCES partitions,
+    class INTEGER NOT NULL REFERENCES classes,
+    cores INTEGER NOT NULL,
+    gpus INTEGER NOT NULL,
+    memory_mib INTEGER NOT NULL,
+    nodes INTEGER NOT NULL,
+    time_limit INTEGER NOT NULL,
+    PRIMARY KEY (job, run, revision)
+) STRICT, WITHOUT ROWID;
+
+-- Append-only.
+CREATE TABLE manual_charges (
+    sequence INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    caller_uid INTEGER NOT NULL,
+    amount INTEGER NOT NULL,
+    domain INTEGER NOT NULL REFERENCES domains,
+    membership INTEGER NOT NULL REFERENCES nodes,
+    lineage TEXT NOT NULL
+) STRICT;
+
+-- Settled runs and manual charges, added up by the day on which the time was used.
+CREATE TABLE daily_usage (
+    day INTEGER NOT NULL,       -- its first second
+    partition INTEGER NOT NULL, -- 0 for manual charges
+    usage INTEGER NOT NULL,
+    domain INTEGER NOT NULL REFERENCES domains,
+    membership INTEGER NOT NULL REFERENCES nodes,
+    lineage TEXT NOT NULL,
+    PRIMARY KEY (day, membership, partition, domain, lineage)
+) STRICT, WITHOUT ROWID;
+
+-- The replies to recent keyed writes, for answering a retry.
+CREATE TABLE request_keys (
+    sequence INTEGER PRIMARY KEY,
+    time INTEGER NOT NULL,
+    caller_uid INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    request_checksum INTEGER NOT NULL,
+    error_code INTEGER NOT NULL, -- 0 if it succeeded
+    reply BLOB NOT NULL,         -- the response message, or the error's text
+    UNIQUE (key, caller_uid)
+) STRICT;
+
+-- Each settled run as it finally stands.
+CREATE VIEW runs AS
+SELECT * FROM settlements AS this
+WHERE NOT EXISTS (
+    SELECT 1 FROM settlements
+    WHERE job = this.job AND run = this.run AND revision > this.revision
+);
+
+-- Each membership with its names.
+CREATE VIEW memberships AS
+SELECT member.id, project.name AS project, member.name AS user, member.removed
+FROM nodes AS member JOIN nodes AS project ON project.id = member.parent
+WHERE member.kind = 'user';
+
+-- Live and ended jobs together.
+CREATE VIEW jobs AS
+SELECT serial, cluster, id, submit_time, state, membership, partition, class, cores, gpus,
+    memory_mib, nodes, time_limit, priority, held, not_before, run, NULL AS end_time, start_time,
+    width
+FROM live_jobs
+UNION ALL
+SELECT serial, cluster, id, submit_time, state, membership, partition, class, cores, gpus,
+    memory_mib, nodes, time_limit, priority, held, not_before, run, end_time, NULL, NULL
+FROM ended_jobs;

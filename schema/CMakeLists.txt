@@ -1,0 +1,22 @@
+# Turns NNN_name.sql into C arrays. A new file needs no change here.
+file(GLOB migrations CONFIGURE_DEPENDS "[0-9][0-9][0-9]_*.sql")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${migrations})
+
+set(version 0)
+set(source "#include \"schema/migrations.h\"\n")
+foreach(migration IN LISTS migrations)
+    math(EXPR version "${version} + 1")
+    get_filename_component(name ${migration} NAME)
+    if(NOT name MATCHES "^0*${version}_")
+        message(FATAL_ERROR "${name} should have the number ${version}")
+    endif()
+    file(READ ${migration} bytes HEX)
+    string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")
+    string(APPEND source "static const char migration_${version}[] = {${bytes}0};\n")
+    string(APPEND names "migration_${version},")
+endforeach()
+string(APPEND source "const char *const schema_migrations[] = {${names}};\n")
+string(APPEND source "const int schema_version = ${version};\n")
+file(GENERATE OUTPUT migrations.c CONTENT "${source}")
+
+add_library(schema STATIC ${CMAKE_CURRENT_BINARY_DIR}/migrations.c)
