@@ -142,12 +142,15 @@ bool overrides_edit(Overrides *overrides, SettingScope scope, const SettingEdit 
         }
         values[position] = edits[i].value;
     }
+    /* An edit may borrow its text from the overrides, so nothing is freed until all is copied. */
+    Overrides replaced = {0};
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         if (values[i] != NULL) {
-            free(overrides->values[i]);
+            replaced.values[i] = overrides->values[i];
             overrides->values[i] = values[i][0] != '\0' ? memory_copy_text(values[i]) : NULL;
         }
     }
+    overrides_clear(&replaced);
     return true;
 }
 

@@ -88,7 +88,9 @@ ShortText units_format_memory(int64_t mib)
 ShortText units_format_core_hours(int64_t core_seconds)
 {
     const int64_t hundredth = SECONDS_PER_HOUR / 100;
-    int64_t hundredths = amount_add(core_seconds, hundredth / 2) / hundredth;
-    return units_format("%s.%02d", units_format_count(hundredths / 100).text,
-                        (int)(hundredths % 100));
+    int64_t half = core_seconds < 0 ? -hundredth / 2 : hundredth / 2;
+    int64_t hundredths = amount_add(core_seconds, half) / hundredth;
+    return units_format("%s%s.%02d", hundredths < 0 ? "-" : "",
+                        units_format_count(llabs(hundredths / 100)).text,
+                        abs((int)(hundredths % 100)));
 }

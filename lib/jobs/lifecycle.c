@@ -182,7 +182,9 @@ void lifecycle_correct(Engine *engine, Job *job, Outcome outcome, int64_t time)
 void lifecycle_change(Engine *engine, Job *job, const Job *edited, int64_t time)
 {
     placement_withdraw(engine, job);
-    bank_wait(engine, job, time);
+    if (edited->not_before != job->not_before) {
+        bank_wait(engine, job, time);
+    }
     if (job->run != NULL) {
         int64_t longer_by = edited->shape.time_limit - job->shape.time_limit;
         lineage_charge(engine, &job->run->lineage, amount_multiply(job->run->width, longer_by), 0);

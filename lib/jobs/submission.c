@@ -2,6 +2,7 @@
 
 #include "lib/engine.h"
 #include "lib/jobs/lifecycle.h"
+#include "lib/jobs/transitions.h"
 #include "lib/tree/tree.h"
 
 static bool is_repeat(const Engine *engine, const JobEvent *event, const Job *known)
@@ -22,6 +23,17 @@ static bool describes(const Engine *engine, const JobEvent *event, const Job *jo
     return strcmp(event->user, job->membership->entity.name) == 0 &&
            strcmp(event->project, job->membership->parent->entity.name) == 0 &&
            job_edit_apply(engine, &draft, &event->edit, &unused) && job_edit_is_same(&draft, job);
+}
+
+/* A repeat is news only if it names a later run. */
+static bool apply_repeat(Engine *engine, const JobEvent *event, Job *job, EventResult *result,
+                         Error *error)
+{
+    if (!transition_apply(engine, event, job, &result->changed, error)) {
+        return false;
+    }
+    result->conflicts = !describes(engine, event, job);
+    return true;
 }
 
 static Node *find_present(const NameTable *names, const char *name)
@@ -81,8 +93,7 @@ bool submission_apply(Engine *engine, const JobEvent *event, Job **job, EventRes
                       Error *error)
 {
     if (is_repeat(engine, event, *job)) {
-        result->conflicts = !describes(engine, event, *job);
-        return true;
+        return apply_repeat(engine, event, *job, result, error);
     }
     int64_t submit_time = amount_or(event->submit_time, engine->now);
     Job draft = {

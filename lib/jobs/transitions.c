@@ -70,6 +70,8 @@ static bool is_news(const Transition *step)
 {
     const Job *job = step->job;
     switch (step->event->kind) {
+    case EVENT_SUBMIT:
+        return false;
     case EVENT_START:
         return job->state == JOB_PENDING;
     case EVENT_REQUEUE:

@@ -1,4 +1,4 @@
-/* Every event but a submission: what it means for a job in each state. */
+/* What an event means for a known job in each state. */
 #pragma once
 
 #include "lib/jobs/events.h"

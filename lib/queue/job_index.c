@@ -78,14 +78,15 @@ static void put_slot(Page *page, size_t position, Slot slot)
 }
 
 /* Returns the new page on the right if `page` had to be split. */
-static Page *add_slot(Page *page, size_t position, Slot slot)
+static Page *add_slot(Page *page, size_t position, Slot slot, bool ends_index)
 {
     if (page->count < PAGE_SLOTS) {
         put_slot(page, position, slot);
         return NULL;
     }
-    /* Jobs mostly arrive in order, so a split at the end leaves full pages behind. */
-    size_t kept = position == PAGE_SLOTS ? PAGE_SLOTS : PAGE_SLOTS / 2;
+    /* Jobs mostly arrive in order, so a split at the end of the index leaves a full page behind.
+     * Anywhere else, that would give each job that arrives backwards a page of its own. */
+    size_t kept = ends_index ? PAGE_SLOTS : PAGE_SLOTS / 2;
     Page *right = page_create(page->is_leaf);
     right->count = PAGE_SLOTS - kept;
     memcpy(right->slots, page->slots + kept, right->count * sizeof(Slot));
@@ -105,15 +106,17 @@ static Slot slot_for_page(Page *page)
     return (Slot){.key = page->slots[0].key, .page = page};
 }
 
-static Page *page_insert(Page *page, Slot slot)
+/* `is_last` says that no page lies to the right of this one. */
+static Page *page_insert(Page *page, Slot slot, bool is_last)
 {
     corners_add(&page->corners, &slot.job->shape);
     size_t position = position_after(page, &slot.key);
+    bool ends_index = is_last && position == page->count;
     if (page->is_leaf) {
-        return add_slot(page, position, slot);
+        return add_slot(page, position, slot, ends_index);
     }
-    Page *split = page_insert(page->slots[position - 1].page, slot);
-    return split != NULL ? add_slot(page, position, slot_for_page(split)) : NULL;
+    Page *split = page_insert(page->slots[position - 1].page, slot, ends_index);
+    return split != NULL ? add_slot(page, position, slot_for_page(split), ends_index) : NULL;
 }
 
 void job_index_insert(JobIndex *index, IndexKey key, Job *job)
@@ -121,7 +124,7 @@ void job_index_insert(JobIndex *index, IndexKey key, Job *job)
     if (index->root == NULL) {
         index->root = page_create(true);
     }
-    Page *split = page_insert(index->root, (Slot){.key = key, .job = job});
+    Page *split = page_insert(index->root, (Slot){.key = key, .job = job}, true);
     if (split != NULL) {
         Page *root = page_create(false);
         put_slot(root, 0, slot_for_page(index->root));

@@ -36,12 +36,16 @@ static Branch *ensure_branch(Queue *queue, const Node *node)
     return queue->branches.items[id];
 }
 
+static bool is_lane_of(const Lane *lane, const Job *job)
+{
+    return lane->job_class == job->job_class && lane->blocked == job->seat.blocked;
+}
+
 /* The link that points to the job's lane, or the empty one where that lane would go. */
 static Lane **find_lane(Branch *branch, const Job *job)
 {
     Lane **link = &branch->lanes;
-    while (*link != NULL &&
-           ((*link)->job_class != job->job_class || (*link)->blocked != job->seat.blocked)) {
+    while (*link != NULL && !is_lane_of(*link, job)) {
         link = &(*link)->next;
     }
     return link;
@@ -67,8 +71,12 @@ void queue_insert(Queue *queue, Job *job, Seat seat)
     }
 }
 
-static void remove_from_lane(Queue *queue, Lane **link, const Job *job)
+static void remove_from_lane(Queue *queue, Branch *branch, const Job *job)
 {
+    Lane **link = &branch->lanes;
+    while (!is_lane_of(*link, job)) {
+        link = &(*link)->next;
+    }
     Lane *lane = *link;
     job_index_remove(&lane->by_policy, queue_policy_key(job));
     if (job->seat.by_length) {
@@ -84,7 +92,7 @@ static void remove_from_lane(Queue *queue, Lane **link, const Job *job)
 void queue_remove(Queue *queue, Job *job)
 {
     Branch *branch = queue->branches.items[job->membership->entity.id];
-    remove_from_lane(queue, find_lane(branch, job), job);
+    remove_from_lane(queue, branch, job);
     while (branch != NULL) {
         Branch *parent = branch->parent;
         branch->job_count--;

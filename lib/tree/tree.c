@@ -35,12 +35,23 @@ static bool edits_account(const AccountEdit *edit)
     return edit->shares.given || text_is_given(edit->rate) || text_is_given(edit->domain);
 }
 
+static bool check_takes_rate(EntityKind kind, const AccountEdit *edit, Error *error)
+{
+    if (kind == ENTITY_MEMBERSHIP && text_is_given(edit->rate)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "a user has no recovery rate of their own; set the project's, or "
+                    "recovery.user_rate");
+    }
+    return true;
+}
+
 Node *tree_add(Engine *engine, EntityKind kind, const char *name, Node *parent,
                const AccountEdit *edit, Error *error)
 {
     bool is_project = kind == ENTITY_PROJECT;
     const NameTable *names = is_project ? &engine->nodes.names : &parent->members;
-    if (!name_check_unused(names, kind, name, error) || !check_depth(parent, is_project, error)) {
+    if (!name_check_unused(names, kind, name, error) || !check_depth(parent, is_project, error) ||
+        !check_takes_rate(kind, edit, error)) {
         return NULL;
     }
     const Domain *domain = NULL;
@@ -69,7 +80,7 @@ Node *tree_add(Engine *engine, EntityKind kind, const char *name, Node *parent,
 bool tree_change(Engine *engine, Node *node, const AccountEdit *edit, Error *error)
 {
     const Domain *domain = name_resolve(&engine->domains.names, ENTITY_DOMAIN, edit->domain, error);
-    if (domain == NULL) {
+    if (domain == NULL || !check_takes_rate(node->entity.kind, edit, error)) {
         return false;
     }
     Account *account = node_account(node, domain);
