@@ -1,0 +1,109 @@
+/* Settings: their defaults, their values and who may set them. */
+#include "lib/policy/policy.h"
+#include "tests/unit/suites.h"
+#include "tests/unit/support/site.h"
+
+static bool try_edit(Overrides *overrides, SettingScope scope, const char *key, const char *value)
+{
+    Error error;
+    return overrides_edit(overrides, scope, &(SettingEdit){key, value}, 1, &error);
+}
+
+START_TEST(defaults)
+{
+    Settings settings = settings_resolve(&(Overrides){0}, NULL);
+    ck_assert_ptr_eq(settings.policy, &recovery_policy);
+    ck_assert_int_eq(settings.max_wait, SETTING_OFF);
+    ck_assert_int_eq(settings.reservations, 1);
+    ck_assert_int_eq(settings.recovery_maximum, 1000000000000);
+    ck_assert(settings.backfill_enabled);
+    ck_assert(!settings.shortest_first && !settings.has_user_rate && !settings.auto_create);
+}
+
+START_TEST(every_setting_can_be_assigned)
+{
+    const char *const assignments[SETTING_COUNT] = {
+        "Order.Policy=FIFO",         "order.max_wait=3d",       "backfill.enabled=no",
+        "backfill.reservations=all", "backfill.order=shortest", "recovery.maximum=500",
+        "recovery.user_rate=2.5",    "tree.auto_create=on",
+    };
+    Overrides overrides = {0};
+    Error error;
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        ck_assert_msg(overrides_assign(&overrides, assignments[i], &error), "%s", error.message);
+    }
+    Settings settings = settings_resolve(&overrides, NULL);
+    ck_assert_ptr_eq(settings.policy, &fifo_policy);
+    ck_assert_int_eq(settings.max_wait, 259200);
+    ck_assert_int_eq(settings.reservations, RESERVATIONS_ALL);
+    ck_assert_int_eq(settings.recovery_maximum, 500);
+    ck_assert(settings.has_user_rate && fraction_equal(settings.user_rate, (Fraction){5, 2}));
+    ck_assert(!settings.backfill_enabled && settings.shortest_first && settings.auto_create);
+    overrides_clear(&overrides);
+}
+
+START_TEST(bad_assignment_names_the_cause)
+{
+    const char *const cases[][2] = {
+        {"order.policy", "write KEY=VALUE"},
+        {"order.policy=", "has no value"},
+        {"order.polcy=fifo", "did you mean 'order.policy'?"},
+        {"order.policy=best", "choose from recovery, fifo"},
+        {"order.max_wait=soon", "order.max_wait: 'soon' is not a length of time"},
+        {"backfill.enabled=maybe", "neither true nor false"},
+        {"backfill.reservations=-1", "neither a whole number nor all"},
+        {"backfill.order=longest", "neither policy nor shortest"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Error error;
+        ck_assert_msg(!overrides_assign(&(Overrides){0}, cases[i][0], &error), "%s", cases[i][0]);
+        ASSERT_CONTAINS(error.message, cases[i][1]);
+    }
+}
+
+START_TEST(each_scope_sets_only_its_own)
+{
+    Overrides overrides = {0};
+    ck_assert(try_edit(&overrides, SCOPE_PARTITION, "order.policy", "fifo"));
+    ck_assert(try_edit(&overrides, SCOPE_DOMAIN, "recovery.maximum", "5"));
+    ck_assert(!try_edit(&overrides, SCOPE_DOMAIN, "order.policy", "fifo"));
+    ck_assert(!try_edit(&overrides, SCOPE_PARTITION, "recovery.maximum", "5"));
+    ck_assert(!try_edit(&overrides, SCOPE_PARTITION, "tree.auto_create", "true"));
+    overrides_clear(&overrides);
+}
+
+START_TEST(partition_overrides_the_site_until_it_inherits_again)
+{
+    Site *site = site_create(8);
+    SettingEdit own = {"backfill.reservations", "7"};
+    PartitionEdit edit = {.settings = &own, .setting_count = 1};
+    change_partition(site, edit);
+    set_setting(site, "backfill.reservations", "3");
+    ck_assert_int_eq(site->partition->settings.reservations, 7);
+    own.value = "";
+    change_partition(site, edit);
+    ck_assert_int_eq(site->partition->settings.reservations, 3);
+    site_free(site);
+}
+
+START_TEST(edit_may_borrow_the_text_that_it_replaces)
+{
+    Overrides overrides = {0};
+    ck_assert(try_edit(&overrides, SCOPE_SITE, setting_definitions[0].key, "fifo"));
+    ck_assert(try_edit(&overrides, SCOPE_SITE, setting_definitions[0].key, overrides.values[0]));
+    ck_assert_str_eq(overrides.values[0], "fifo");
+    overrides_clear(&overrides);
+}
+
+Suite *settings_suite(void)
+{
+    const TTest *tests[] = {
+        defaults,
+        every_setting_can_be_assigned,
+        bad_assignment_names_the_cause,
+        each_scope_sets_only_its_own,
+        partition_overrides_the_site_until_it_inherits_again,
+        edit_may_borrow_the_text_that_it_replaces,
+    };
+    return suite_of("settings", tests, COUNT_OF(tests));
+}

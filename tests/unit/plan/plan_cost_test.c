@@ -1,0 +1,107 @@
+/* A plan's cost follows its answer, not the queue. Steps are counted, never timed. */
+#include "tests/unit/suites.h"
+#include "tests/unit/support/jobs.h"
+
+enum {
+    QUEUE_LENGTH = 20000,
+    FEW_STEPS = QUEUE_LENGTH / 40,
+};
+
+/* 8 of 64 cores are free for an hour. Narrow long jobs and wide short ones wait, and none fits,
+ * though a job with the least cores and the least time among them would. */
+static Site *create_jammed_site(void)
+{
+    Site *site = site_create(64);
+    launch(site, "busy", "blue/bob", 56, HOUR);
+    submit(site, "head", "red/ann", 64, 1);
+    for (int i = 0; i < QUEUE_LENGTH; i++) {
+        bool is_wide = i % 2 == 0;
+        submit(site, units_format("j%d", i).text, "red/ann", is_wide ? 9 + i % 47 : 1 + i % 8,
+               is_wide ? 10 + i % 991 : HOUR + 1 + i % 997);
+    }
+    return site;
+}
+
+static void assert_cheap_offers(Site *site, const char *expected)
+{
+    ASSERT_OFFERS(site, expected);
+    ck_assert_uint_gt(site->planner.order.steps, 0);
+    ck_assert_uint_lt(site->planner.order.steps, FEW_STEPS);
+}
+
+START_TEST(queue_is_not_scanned_when_nothing_or_only_the_last_job_fits)
+{
+    Site *site = create_jammed_site();
+    assert_cheap_offers(site, "head:reserved@3600");
+    submit(site, "last", "red/ann", 8, HOUR);
+    assert_cheap_offers(site, "head:reserved@3600 last:backfill");
+    set_setting(site, "backfill.order", "shortest");
+    assert_cheap_offers(site, "head:reserved@3600 last:backfill");
+
+    /* The counter does count: a full listing looks at every job. */
+    plan_of(site, PLAN_QUEUE);
+    ck_assert_uint_ge(site->planner.order.steps, QUEUE_LENGTH);
+    site_free(site);
+}
+
+START_TEST(jobs_that_have_left_mislead_one_plan_at_most)
+{
+    Site *site = site_create(64);
+    launch(site, "busy", "blue/bob", 56, HOUR);
+    for (int i = 0; i < QUEUE_LENGTH; i++) {
+        submit(site, units_format("j%d", i).text, "red/ann", i % 10 == 9 ? 1 : 64, 60);
+    }
+    for (int i = 9; i < QUEUE_LENGTH; i += 10) {
+        report(site, EVENT_CANCEL, units_format("j%d", i).text);
+    }
+    ASSERT_OFFERS(site, "j0:reserved@3600");
+    assert_cheap_offers(site, "j0:reserved@3600");
+    site_free(site);
+}
+
+START_TEST(blocked_jobs_are_not_scanned)
+{
+    Site *site = site_create(8);
+    submit_many(site, "huge", QUEUE_LENGTH / 10, "red/ann", 9, 60);
+    submit(site, "last", "red/ann", 8, 60);
+    assert_cheap_offers(site, "last:start");
+    site_free(site);
+}
+
+static size_t steps_to_list(JobIndex *index)
+{
+    IndexKey cursor = INDEX_KEY_FIRST;
+    size_t steps = 0;
+    const Job *job = NULL;
+    do {
+        job = job_index_next(index, &cursor, NULL, &steps);
+    } while (job != NULL);
+    return steps;
+}
+
+/* With a page for each job, a long queue would take fifty times the memory. */
+START_TEST(jobs_arriving_backwards_share_pages)
+{
+    Job *job = job_create("any");
+    for (int64_t in_order = 1; in_order <= 64; in_order++) {
+        JobIndex index = {0};
+        for (int64_t i = 0; i < 300; i++) {
+            job_index_insert(&index, (IndexKey){.submit_time = i < in_order ? i : 1000 - i}, job);
+        }
+        /* Two levels and the job itself, and now and then a step to the next page. */
+        ck_assert_uint_lt(steps_to_list(&index), 1000);
+        job_index_free(&index);
+    }
+    job_free(job);
+}
+
+Suite *plan_cost_suite(void)
+{
+    const TTest *tests[] = {
+        queue_is_not_scanned_when_nothing_or_only_the_last_job_fits,
+        jobs_that_have_left_mislead_one_plan_at_most,
+        blocked_jobs_are_not_scanned,
+        jobs_arriving_backwards_share_pages,
+    };
+    return suite_of("plan_cost", tests, COUNT_OF(tests));
+}

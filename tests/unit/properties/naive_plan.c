@@ -1,0 +1,292 @@
+#include "tests/unit/properties/naive_plan.h"
+
+#include "lib/policy/policy.h"
+
+enum {
+    ASSUMED_OVERRUN = 60
+};
+
+typedef struct {
+    int64_t from;
+    int64_t until;
+    Resources size;
+} Interval;
+
+typedef struct {
+    const Job *job;
+    int64_t limit;
+    bool overdue;
+    size_t depth;
+    int64_t *path; /* node ids, from the top project down */
+} Candidate;
+
+typedef struct {
+    const Partition *partition;
+    const Settings *settings;
+    int64_t now;
+    int64_t *values; /* by node id */
+    ARRAY(Candidate) queue;
+    ARRAY(Interval) taken;
+    int64_t reservations_made;
+    int64_t last_reserved_time;
+    bool passed_over;
+} Naive;
+
+static int64_t longest_allowed(const Job *job)
+{
+    int64_t of_class = job->job_class->spec.max_time;
+    int64_t of_partition = job->partition->spec.max_time;
+    return amount_min(of_class > 0 ? of_class : TIME_NEVER,
+                      of_partition > 0 ? of_partition : TIME_NEVER);
+}
+
+static void add_pending(Naive *naive, const Job *job, int64_t waited)
+{
+    int64_t max_wait = naive->settings->max_wait;
+    Candidate candidate = {
+        .job = job,
+        .limit = job->has_own_limit ? job->shape.time_limit : longest_allowed(job),
+        .overdue = max_wait != SETTING_OFF && waited >= max_wait,
+        .depth = node_depth(job->membership),
+    };
+    if (candidate.limit == TIME_NEVER) {
+        candidate.limit = SECONDS_PER_YEAR;
+    }
+    candidate.path = memory_new(candidate.depth, sizeof(int64_t));
+    size_t level = candidate.depth;
+    for (const Node *node = job->membership; node != NULL; node = node->parent) {
+        candidate.path[--level] = node->entity.id;
+    }
+    ARRAY_PUSH(naive->queue, candidate);
+}
+
+static void add_started(Naive *naive, const Job *job, int64_t ran)
+{
+    int64_t left = job->shape.time_limit - ran;
+    Interval held = {naive->now, naive->now + (left > 0 ? left : ASSUMED_OVERRUN), job->shape.size};
+    if (job->state == JOB_SUSPENDED) {
+        held.size.of[RESOURCE_CORES] = 0;
+    }
+    ARRAY_PUSH(naive->taken, held);
+}
+
+static int64_t value_at_level(const Naive *naive, const Candidate *candidate, size_t level)
+{
+    if (level >= candidate->depth) {
+        return naive->partition->domain->settings.recovery_maximum;
+    }
+    return naive->values[candidate->path[level]];
+}
+
+/* Positive if `a` goes first, and 0 for a tie. */
+static int64_t lead_under_recovery(const Naive *naive, const Candidate *a, const Candidate *b)
+{
+    for (size_t level = 0; level < a->depth || level < b->depth; level++) {
+        int64_t lead = value_at_level(naive, a, level) - value_at_level(naive, b, level);
+        if (lead != 0) {
+            return lead;
+        }
+    }
+    return a->job->priority - b->job->priority;
+}
+
+static bool goes_before(const Naive *naive, const Candidate *a, const Candidate *b, bool shortest)
+{
+    if (shortest && a->limit != b->limit) {
+        return a->limit < b->limit;
+    }
+    if (a->job->job_class->spec.tier != b->job->job_class->spec.tier) {
+        return a->job->job_class->spec.tier > b->job->job_class->spec.tier;
+    }
+    if (a->overdue != b->overdue) {
+        return a->overdue;
+    }
+    if (!a->overdue && naive->settings->policy == &recovery_policy) {
+        int64_t lead = lead_under_recovery(naive, a, b);
+        if (lead != 0) {
+            return lead > 0;
+        }
+    }
+    if (a->job->submit_time != b->job->submit_time) {
+        return a->job->submit_time < b->job->submit_time;
+    }
+    return a->job->serial < b->job->serial;
+}
+
+static Candidate take_best(Naive *naive, bool projected)
+{
+    const Settings *settings = naive->settings;
+    bool shortest = !projected && settings->backfill_enabled && settings->shortest_first &&
+                    naive->reservations_made == settings->reservations;
+    Candidate *best = &naive->queue.items[0];
+    for (size_t i = 1; i < naive->queue.count; i++) {
+        if (goes_before(naive, &naive->queue.items[i], best, shortest)) {
+            best = &naive->queue.items[i];
+        }
+    }
+    Candidate taken = *best;
+    *best = naive->queue.items[--naive->queue.count];
+    return taken;
+}
+
+static bool is_counted(const PartitionSpec *spec, int resource)
+{
+    return spec->capacity.of[resource] > 0 || resource == RESOURCE_GPUS;
+}
+
+static unsigned blocking_reasons(const Naive *naive, const Candidate *candidate)
+{
+    const Job *job = candidate->job;
+    const PartitionSpec *spec = &naive->partition->spec;
+    unsigned reasons = 0;
+    reasons |= job->held ? 1U << REASON_HELD : 0;
+    reasons |= job->not_before > naive->now ? 1U << REASON_NOT_BEFORE : 0;
+    reasons |= candidate->limit > longest_allowed(job) ? 1U << REASON_TIME_LIMIT : 0;
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        int64_t need = is_counted(spec, i) ? job->shape.size.of[i] : 0;
+        if (need > spec->capacity.of[i]) {
+            reasons |= 1U << REASON_TOO_LARGE;
+        } else if (need > spec->capacity.of[i] - spec->unavailable.of[i]) {
+            reasons |= 1U << REASON_UNAVAILABLE;
+        }
+    }
+    return reasons;
+}
+
+static bool fits_at_instant(const Naive *naive, const Resources *size, int64_t time)
+{
+    const PartitionSpec *spec = &naive->partition->spec;
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        if (size->of[i] == 0 || !is_counted(spec, i)) {
+            continue;
+        }
+        int64_t room = spec->capacity.of[i] - spec->unavailable.of[i];
+        for (size_t j = 0; j < naive->taken.count; j++) {
+            const Interval *interval = &naive->taken.items[j];
+            room -= interval->from <= time && time < interval->until ? interval->size.of[i] : 0;
+        }
+        if (size->of[i] > room) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool fits_from(const Naive *naive, const Candidate *candidate, int64_t start)
+{
+    const Resources *size = &candidate->job->shape.size;
+    bool fits = fits_at_instant(naive, size, start);
+    for (size_t i = 0; fits && i < naive->taken.count; i++) {
+        int64_t time = naive->taken.items[i].from;
+        if (time > start && time < start + candidate->limit) {
+            fits = fits_at_instant(naive, size, time);
+        }
+    }
+    return fits;
+}
+
+static int64_t earliest_start(const Naive *naive, const Candidate *candidate, int64_t not_before)
+{
+    int64_t earliest = fits_from(naive, candidate, not_before) ? not_before : TIME_NEVER;
+    for (size_t i = 0; i < naive->taken.count; i++) {
+        int64_t time = naive->taken.items[i].until;
+        if (time > not_before && time < earliest && fits_from(naive, candidate, time)) {
+            earliest = time;
+        }
+    }
+    return earliest;
+}
+
+static void occupy(Naive *naive, const Candidate *candidate, int64_t start)
+{
+    Interval interval = {start, start + candidate->limit, candidate->job->shape.size};
+    ARRAY_PUSH(naive->taken, interval);
+}
+
+static void charge(Naive *naive, const Candidate *candidate)
+{
+    for (size_t level = 0; level < candidate->depth; level++) {
+        naive->values[candidate->path[level]] -= job_width(candidate->job) * candidate->limit;
+    }
+}
+
+static NaiveDecision place(Naive *naive, const Candidate *candidate)
+{
+    const Job *job = candidate->job;
+    bool backfills = naive->settings->backfill_enabled;
+    bool may_start = backfills || !naive->passed_over;
+    if (may_start && fits_from(naive, candidate, naive->now)) {
+        occupy(naive, candidate, naive->now);
+        charge(naive, candidate);
+        Action action = naive->passed_over ? ACTION_BACKFILL : ACTION_START;
+        return (NaiveDecision){job, action, naive->now, 1U << REASON_NONE};
+    }
+    Reason reason = may_start ? REASON_RESERVATION : REASON_BACKFILL_OFF;
+    if (!fits_at_instant(naive, &job->shape.size, naive->now)) {
+        reason = REASON_RESOURCES;
+    }
+    naive->passed_over = true;
+    if (naive->reservations_made == naive->settings->reservations) {
+        return (NaiveDecision){job, ACTION_WAITING, 0, 1U << reason};
+    }
+    int64_t start =
+        earliest_start(naive, candidate, backfills ? naive->now : naive->last_reserved_time);
+    occupy(naive, candidate, start);
+    naive->reservations_made++;
+    naive->last_reserved_time = start;
+    return (NaiveDecision){job, ACTION_RESERVED, start, 1U << reason};
+}
+
+static NaiveDecision decide(Naive *naive, const Candidate *candidate, bool projected)
+{
+    unsigned reasons = blocking_reasons(naive, candidate);
+    if (reasons != 0) {
+        Action action = projected ? ACTION_NONE : ACTION_BLOCKED;
+        return (NaiveDecision){candidate->job, action, 0, reasons};
+    }
+    if (projected) {
+        charge(naive, candidate);
+        return (NaiveDecision){candidate->job, ACTION_NONE, 0, 1U << REASON_NONE};
+    }
+    return place(naive, candidate);
+}
+
+static int64_t *read_values(const Engine *engine, const Domain *domain)
+{
+    int64_t *values = memory_new(engine->nodes.all.count + 1, sizeof(int64_t));
+    for (size_t i = 0; i < engine->nodes.all.count; i++) {
+        const Node *node = (const Node *)engine->nodes.all.items[i];
+        int64_t deficit = value_deficit(&node_account(node, domain)->value, engine->now);
+        values[node->entity.id] = domain->settings.recovery_maximum - deficit;
+    }
+    return values;
+}
+
+NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Stopwatch *stopwatches,
+                     bool projected)
+{
+    Naive naive = {
+        .partition = partition,
+        .settings = &partition->settings,
+        .now = engine->now,
+        .values = read_values(engine, partition->domain),
+        .last_reserved_time = engine->now,
+    };
+    for (const Job *job = partition->cluster->jobs; job != NULL; job = job->hh.next) {
+        if (job->partition == partition && job->state == JOB_PENDING) {
+            add_pending(&naive, job, stopwatches[job->serial].waited);
+        } else if (job->partition == partition) {
+            add_started(&naive, job, stopwatches[job->serial].ran);
+        }
+    }
+    NaivePlan plan = {0};
+    while (naive.queue.count > 0) {
+        Candidate best = take_best(&naive, projected);
+        ARRAY_PUSH(plan, decide(&naive, &best, projected));
+        free(best.path);
+    }
+    free(naive.values);
+    ARRAY_FREE(naive.queue);
+    ARRAY_FREE(naive.taken);
+    return plan;
+}

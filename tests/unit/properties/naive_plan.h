@@ -1,0 +1,27 @@
+/* The rules of planning, followed in the plainest way, as the reference for the indexed planner.
+ *
+ * It scans the whole queue for each next job, and tests fit against a list of intervals. It reads
+ * what was said about each job, and nothing that the engine's queue or plans work out. */
+#pragma once
+
+#include "lib/engine.h"
+#include "lib/plan/plan.h"
+
+/* Seconds that the test itself has counted for a job. */
+typedef struct {
+    int64_t waited; /* pending, eligible and not held */
+    int64_t ran;    /* in the current run */
+} Stopwatch;
+
+typedef struct {
+    const Job *job;
+    Action action;
+    int64_t start_time;
+    unsigned reasons; /* a bit for each Reason that is true of the job */
+} NaiveDecision;
+
+typedef ARRAY(NaiveDecision) NaivePlan;
+
+/* `stopwatches` are by the jobs' serial numbers. The caller frees the array. */
+NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Stopwatch *stopwatches,
+                     bool projected);

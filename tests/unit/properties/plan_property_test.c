@@ -1,0 +1,113 @@
+/* Whatever happens, the indexed planner decides as the naive one does. */
+#include <inttypes.h>
+
+#include "tests/unit/properties/scenario.h"
+#include "tests/unit/suites.h"
+
+typedef struct {
+    int seed;
+    int round;
+    Scenario scenario;
+} Trial;
+
+static bool agrees(const Decision *actual, const NaiveDecision *expected)
+{
+    return actual->job == expected->job && actual->action == expected->action &&
+           actual->start_time == expected->start_time &&
+           (expected->reasons & 1U << actual->reason) != 0;
+}
+
+static void compare_plan(const Trial *trial, const Partition *partition, PlanKind kind,
+                         const NaivePlan *naive)
+{
+    Site *site = trial->scenario.site;
+    Decision actual;
+    plan_begin(&site->planner, partition, site->engine->now, kind);
+    for (size_t i = 0; i < naive->count; i++) {
+        const NaiveDecision *expected = &naive->items[i];
+        bool is_offer = expected->action != ACTION_WAITING && expected->action != ACTION_BLOCKED;
+        if (kind == PLAN_OFFERS && !is_offer) {
+            continue;
+        }
+        if (!plan_next(&site->planner, &actual)) {
+            ck_abort_msg("seed %d, round %d, kind %d: the plan ends before %s", trial->seed,
+                         trial->round, kind, expected->job->id);
+        }
+        if (!agrees(&actual, expected)) {
+            ck_abort_msg("seed %d, round %d, kind %d, place %zu: expected %s, action %d at %" PRId64
+                         ", reasons %#x; got %s, action %d at %" PRId64 ", reason %d",
+                         trial->seed, trial->round, kind, i, expected->job->id, expected->action,
+                         expected->start_time, expected->reasons, actual.job->id, actual.action,
+                         actual.start_time, actual.reason);
+        }
+    }
+    if (plan_next(&site->planner, &actual)) {
+        ck_abort_msg("seed %d, round %d, kind %d: the plan goes on with %s", trial->seed,
+                     trial->round, kind, actual.job->id);
+    }
+}
+
+static void compare_plans(const Trial *trial)
+{
+    const Engine *engine = trial->scenario.site->engine;
+    const Stopwatch *stopwatches = trial->scenario.stopwatches.items;
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        NaivePlan queue = naive_plan(engine, at, stopwatches, false);
+        NaivePlan projected = naive_plan(engine, at, stopwatches, true);
+        compare_plan(trial, at, PLAN_OFFERS, &queue);
+        compare_plan(trial, at, PLAN_QUEUE, &queue);
+        compare_plan(trial, at, PLAN_PROJECTED, &projected);
+        ARRAY_FREE(queue);
+        ARRAY_FREE(projected);
+    }
+}
+
+static void repeat(Scenario *scenario, int64_t most, void (*happening)(Scenario *))
+{
+    for (int64_t left = random_between(&scenario->random, 0, most); left > 0; left--) {
+        happening(scenario);
+    }
+}
+
+static void run_trial(int seed, int first_jobs, int rounds)
+{
+    bool is_deep = first_jobs >= 100;
+    Trial trial = {.seed = seed, .scenario = scenario_create(seed, is_deep)};
+    Scenario *scenario = &trial.scenario;
+    for (int i = 0; i < first_jobs; i++) {
+        scenario_submit(scenario);
+    }
+    for (; trial.round < rounds; trial.round++) {
+        compare_plans(&trial);
+        repeat(scenario, 1, scenario_start_offers);
+        repeat(scenario, 2, scenario_advance);
+        repeat(scenario, is_deep ? 40 : 4, scenario_submit);
+        repeat(scenario, is_deep ? 20 : 7, scenario_report);
+        repeat(scenario, 1, scenario_change_site);
+    }
+    scenario_free(scenario);
+}
+
+START_TEST(short_queues_match_the_naive_planner)
+{
+    run_trial(_i, 10, 40);
+}
+
+START_TEST(queues_of_two_index_levels_match_the_naive_planner)
+{
+    run_trial(_i, 150, 12);
+}
+
+START_TEST(queues_of_three_index_levels_match_the_naive_planner)
+{
+    run_trial(_i, 1500, 4);
+}
+
+Suite *plan_property_suite(void)
+{
+    Suite *suite = suite_create("plan_property");
+    suite_add_seeded(suite, short_queues_match_the_naive_planner, 150);
+    suite_add_seeded(suite, queues_of_two_index_levels_match_the_naive_planner, 40);
+    suite_add_seeded(suite, queues_of_three_index_levels_match_the_naive_planner, 6);
+    return suite;
+}

@@ -1,0 +1,129 @@
+/* The resource manager's part of a scenario, and the clock's. */
+#include "tests/unit/properties/scenario.h"
+
+static void pick_size(Scenario *scenario, JobEdit *edit)
+{
+    Random *random = &scenario->random;
+    int64_t most = random_one_in(random, 4) ? 24 : 6;
+    edit->size[RESOURCE_CORES] = amount_given(random_between(random, 1, most));
+    for (int i = RESOURCE_CORES + 1; i < scenario->resource_count; i++) {
+        int64_t amount = random_one_in(random, 3) ? 0 : random_between(random, 1, most);
+        edit->size[i] = amount_given(amount);
+    }
+}
+
+static JobEdit pick_job(Scenario *scenario)
+{
+    Random *random = &scenario->random;
+    JobEdit edit = {.job_class = scenario_class_name(scenario)};
+    edit.partition = scenario_partition_name(scenario);
+    pick_size(scenario, &edit);
+    edit.time_limit = amount_given(random_one_in(random, 15) ? 0 : scenario_duration(scenario, 20));
+    if (random_one_in(random, 3)) {
+        edit.priority = amount_given(random_between(random, 0, 3) * PRIORITY_MAX / 3);
+    }
+    if (random_one_in(random, 10)) {
+        edit.not_before =
+            amount_given(scenario->site->engine->now + scenario_duration(scenario, 9));
+    }
+    return edit;
+}
+
+void scenario_submit(Scenario *scenario)
+{
+    Random *random = &scenario->random;
+    int64_t now = scenario->site->engine->now;
+    int64_t delay = random_one_in(random, 5) ? scenario_duration(scenario, 10) : 0;
+    size_t owners =
+        scenario->is_deep && !random_one_in(random, 10) ? 1 : scenario->memberships.count;
+    const Node *membership = scenario->memberships.items[random_index(random, owners)];
+    ShortText id = units_format("j%zu", scenario->stopwatches.count);
+    JobEvent event = {
+        .kind = EVENT_SUBMIT,
+        .id = id.text,
+        .submit_time = amount_given(now - delay),
+        .project = membership->parent->entity.name,
+        .user = membership->entity.name,
+        .held = random_one_in(random, 15),
+    };
+    event.edit = pick_job(scenario);
+    apply_event(scenario->site, event);
+
+    bool has_waited = !event.held && !event.edit.not_before.given;
+    ARRAY_PUSH(scenario->stopwatches, (Stopwatch){.waited = has_waited ? delay : 0});
+}
+
+static JobList list_jobs(const Scenario *scenario, bool started)
+{
+    JobList jobs = {0};
+    for (Job *job = scenario->site->partition->cluster->jobs; job != NULL; job = job->hh.next) {
+        if (job_is_started(job) == started) {
+            ARRAY_PUSH(jobs, job);
+        }
+    }
+    return jobs;
+}
+
+static void report_for(Scenario *scenario, const Job *job)
+{
+    static const EventKind when_pending[] = {EVENT_CANCEL, EVENT_HOLD,   EVENT_RELEASE,
+                                             EVENT_CHANGE, EVENT_CHANGE, EVENT_START};
+    static const EventKind when_started[] = {EVENT_FINISH,  EVENT_FINISH, EVENT_FINISH,
+                                             EVENT_SUSPEND, EVENT_RESUME, EVENT_REQUEUE,
+                                             EVENT_CHANGE,  EVENT_HOLD,   EVENT_CANCEL};
+    Random *random = &scenario->random;
+    ShortText id = units_format("%s", job->id);
+    JobEvent event = {.id = id.text, .edit = pick_job(scenario)};
+    if (job_is_started(job)) {
+        event.kind = RANDOM_ITEM(random, when_started);
+        event.edit.partition = NULL;
+    } else {
+        event.kind = RANDOM_ITEM(random, when_pending);
+    }
+    if (event.kind == EVENT_REQUEUE) {
+        scenario->stopwatches.items[job->serial].ran = 0;
+    }
+    apply_event(scenario->site, event);
+}
+
+void scenario_report(Scenario *scenario)
+{
+    JobList jobs = list_jobs(scenario, !random_one_in(&scenario->random, 3));
+    if (jobs.count > 0) {
+        report_for(scenario, jobs.items[random_index(&scenario->random, jobs.count)]);
+    }
+    ARRAY_FREE(jobs);
+}
+
+void scenario_start_offers(Scenario *scenario)
+{
+    Site *site = scenario->site;
+    ARRAY(const Job *) offers = {0};
+    Decision decision;
+    plan_begin(&site->planner, site->partition, site->engine->now, PLAN_OFFERS);
+    while (plan_next(&site->planner, &decision)) {
+        if (decision.action != ACTION_RESERVED && random_one_in(&scenario->random, 2)) {
+            ARRAY_PUSH(offers, decision.job);
+        }
+    }
+    for (size_t i = 0; i < offers.count; i++) {
+        report(site, EVENT_START, offers.items[i]->id);
+    }
+    ARRAY_FREE(offers);
+}
+
+void scenario_advance(Scenario *scenario)
+{
+    Site *site = scenario->site;
+    int64_t from = site->engine->now;
+    int64_t until = from + scenario_duration(scenario, 4);
+    for (const Job *job = site->partition->cluster->jobs; job != NULL; job = job->hh.next) {
+        Stopwatch *stopwatch = &scenario->stopwatches.items[job->serial];
+        if (job->state == JOB_RUNNING) {
+            stopwatch->ran += until - from;
+        } else if (job->state == JOB_PENDING && !job->held && job->not_before < until) {
+            stopwatch->waited += until - amount_max(from, job->not_before);
+        }
+    }
+    advance_to(site, until);
+}

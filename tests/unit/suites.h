@@ -1,0 +1,36 @@
+/* The suites, one to a file, and the ways to make one. */
+#pragma once
+
+#include <check.h>
+
+#include "lib/base/memory.h"
+
+/* Each test is a case of its own, so that CK_RUN_CASE can name it. */
+Suite *suite_of(const char *name, const TTest *const *tests, size_t count);
+
+/* Runs the test once for each seed, which it finds in `_i`. FAIRSHARED_TEST_SEEDS raises the number
+ * of seeds. */
+void suite_add_seeded(Suite *suite, const TTest *test, int seeds);
+
+Suite *recovery_suite(void);
+Suite *rates_suite(void);
+Suite *ordering_suite(void);
+Suite *planning_suite(void);
+Suite *lifecycle_suite(void);
+Suite *reporting_suite(void);
+Suite *sync_suite(void);
+Suite *billing_suite(void);
+Suite *classes_suite(void);
+Suite *partitions_suite(void);
+Suite *domains_suite(void);
+Suite *tree_suite(void);
+Suite *refusals_suite(void);
+Suite *arithmetic_suite(void);
+Suite *units_suite(void);
+Suite *settings_suite(void);
+Suite *config_file_suite(void);
+Suite *messages_suite(void);
+Suite *plan_cost_suite(void);
+Suite *plan_property_suite(void);
+Suite *index_property_suite(void);
+Suite *value_property_suite(void);

@@ -1,0 +1,37 @@
+/* Reports job events to a test site, as its resource manager. */
+#pragma once
+
+#include "tests/unit/support/site.h"
+
+/* The submission of a job to the site's partition, to be adjusted and then applied. */
+JobEvent submission(const Site *site, const char *id, const char *owner, int64_t cores,
+                    int64_t time_limit);
+
+bool try_event(Site *site, JobEvent event);
+void apply_event(Site *site, JobEvent event);
+
+void submit(Site *site, const char *id, const char *owner, int64_t cores, int64_t time_limit);
+void submit_in_class(Site *site, const char *id, const char *owner, const char *job_class);
+
+/* Jobs PREFIX1 to PREFIXcount. */
+void submit_many(Site *site, const char *prefix, int count, const char *owner, int64_t cores,
+                 int64_t time_limit);
+
+/* Submits and starts. */
+void launch(Site *site, const char *id, const char *owner, int64_t cores, int64_t time_limit);
+
+bool try_report(Site *site, EventKind kind, const char *id);
+void report(Site *site, EventKind kind, const char *id);
+
+/* Advances the clock to `time` first. */
+void report_at(Site *site, int64_t time, EventKind kind, const char *id);
+
+/* Leaves the clock alone: the event itself says that it happened at `time`. */
+void report_dated(Site *site, int64_t time, EventKind kind, const char *id);
+void report_for_run(Site *site, int64_t run_number, EventKind kind, const char *id);
+
+bool try_change(Site *site, const char *id, JobEdit edit);
+void change_job(Site *site, const char *id, JobEdit edit);
+
+/* The live job with that id, or else the one that ended last. */
+const Job *job_of(const Site *site, const char *id);

@@ -1,0 +1,200 @@
+#include "tests/unit/support/site.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "lib/plan/reason.h"
+#include "tests/unit/support/history.h"
+
+Site *site_create_empty(int64_t cores)
+{
+    Site *site = memory_new(1, sizeof(*site));
+    site->engine = engine_create(0);
+    engine_add_defaults(site->engine);
+    site->partition = add_partition(site, "main", (PartitionPlace){0}, cores);
+    return site;
+}
+
+Site *site_create(int64_t cores)
+{
+    Site *site = site_create_empty(cores);
+    add_project(site, "red", NULL, "0");
+    add_user(site, "red", "ann");
+    add_project(site, "blue", NULL, "0");
+    add_user(site, "blue", "bob");
+    return site;
+}
+
+void site_free(Site *site)
+{
+    history_free(&site->history);
+    planner_free(&site->planner);
+    engine_free(site->engine);
+    free(site->text);
+    free(site);
+}
+
+void site_commit(Site *site)
+{
+    Changes *changes = &site->engine->changes;
+    site->settled_runs += changes->settlements.count;
+    history_record(&site->history, changes);
+    changes_clear(changes);
+}
+
+void advance_to(Site *site, int64_t time)
+{
+    engine_advance(site->engine, time);
+    site_commit(site);
+}
+
+void set_setting(Site *site, const char *key, const char *value)
+{
+    SettingEdit edit = {key, value};
+    ASSERT_DONE(site, engine_change_settings(site->engine, &edit, 1, &site->error));
+    site_commit(site);
+}
+
+static Node *add_node(Site *site, EntityKind kind, const char *name, const char *parent,
+                      const char *rate)
+{
+    Node *node = tree_add(site->engine, kind, name, parent != NULL ? node_of(site, parent) : NULL,
+                          &(AccountEdit){.rate = rate}, &site->error);
+    ASSERT_DONE(site, node != NULL);
+    return node;
+}
+
+Node *add_project(Site *site, const char *name, const char *parent, const char *rate)
+{
+    return add_node(site, ENTITY_PROJECT, name, parent, rate);
+}
+
+Node *add_user(Site *site, const char *project, const char *user)
+{
+    return add_node(site, ENTITY_MEMBERSHIP, user, project, NULL);
+}
+
+JobClass *add_class(Site *site, const char *name, JobClassEdit edit)
+{
+    JobClass *job_class = job_class_add(site->engine, name, &edit, &site->error);
+    ASSERT_DONE(site, job_class != NULL);
+    return job_class;
+}
+
+Partition *add_partition(Site *site, const char *name, PartitionPlace place, int64_t cores)
+{
+    PartitionEdit edit = {.capacity[RESOURCE_CORES] = amount_given(cores)};
+    Partition *partition = partition_add(site->engine, name, place, &edit, &site->error);
+    ASSERT_DONE(site, partition != NULL);
+    return partition;
+}
+
+void change_partition(Site *site, PartitionEdit edit)
+{
+    ASSERT_DONE(site, partition_change(site->engine, site->partition, &edit, &site->error));
+    site_commit(site);
+}
+
+void change_node(Site *site, const char *path, AccountEdit edit)
+{
+    ASSERT_DONE(site, tree_change(site->engine, node_of(site, path), &edit, &site->error));
+}
+
+void set_rate(Site *site, const char *project, const char *rate)
+{
+    change_node(site, project, (AccountEdit){.rate = rate});
+}
+
+void add_usage(Site *site, const char *path, int64_t amount)
+{
+    ASSERT_DONE(site, tree_add_usage(site->engine, node_of(site, path), site->partition->domain,
+                                     amount, &site->error));
+}
+
+Node *node_of(const Site *site, const char *path)
+{
+    const char *slash = strchr(path, '/');
+    ShortText project = units_format("%.*s", (int)strcspn(path, "/"), path);
+    Error error;
+    Node *node = slash != NULL ? membership_require(site->engine, project.text, slash + 1, &error)
+                               : project_require(site->engine, path, &error);
+    if (node == NULL) {
+        ck_abort_msg("%s", error.message);
+    }
+    return node;
+}
+
+Standing standing_of(const Site *site, const char *path)
+{
+    Standings standings = standings_list(site->engine, site->partition->domain, NULL);
+    const Node *node = node_of(site, path);
+    Standing found = {0};
+    for (size_t i = 0; i < standings.count; i++) {
+        if (standings.items[i].account->node == node) {
+            found = standings.items[i];
+        }
+    }
+    ARRAY_FREE(standings);
+    if (found.account == NULL) {
+        ck_abort_msg("'%s' is not in the standings", path);
+    }
+    return found;
+}
+
+int64_t value_of(const Site *site, const char *path)
+{
+    return standing_of(site, path).value;
+}
+
+int64_t deficit_of(const Site *site, const char *path)
+{
+    return FULL_VALUE - value_of(site, path);
+}
+
+int64_t usage_of(const Site *site, const char *path)
+{
+    return standing_of(site, path).usage;
+}
+
+static void print_decision(FILE *stream, const Decision *decision)
+{
+    static const char *const actions[] = {
+        [ACTION_NONE] = "",
+        [ACTION_START] = ":start",
+        [ACTION_BACKFILL] = ":backfill",
+        [ACTION_RESERVED] = ":reserved",
+        [ACTION_WAITING] = ":waiting",
+        [ACTION_BLOCKED] = ":blocked",
+    };
+    fprintf(stream, "%s%s", decision->job->id, actions[decision->action]);
+    if (decision->action == ACTION_RESERVED) {
+        fprintf(stream, "@%" PRId64, decision->start_time);
+    }
+}
+
+const char *plan_of(Site *site, PlanKind kind)
+{
+    free(site->text);
+    size_t size = 0;
+    FILE *stream = open_memstream(&site->text, &size);
+    Decision decision;
+    plan_begin(&site->planner, site->partition, site->engine->now, kind);
+    for (const char *gap = ""; plan_next(&site->planner, &decision); gap = " ") {
+        fputs(gap, stream);
+        print_decision(stream, &decision);
+    }
+    fclose(stream);
+    return site->text;
+}
+
+const char *reason_of(Site *site, const char *id)
+{
+    Decision decision;
+    plan_begin(&site->planner, site->partition, site->engine->now, PLAN_QUEUE);
+    do {
+        ck_assert_msg(plan_next(&site->planner, &decision), "'%s' is not in the queue", id);
+    } while (strcmp(decision.job->id, id) != 0);
+    free(site->text);
+    site->text = memory_copy_text(reason_describe(&decision).text);
+    return site->text;
+}

@@ -1,0 +1,112 @@
+#include "tests/unit/support/snapshot.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static void print_numbers(FILE *stream, const int64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        fprintf(stream, " %" PRId64, numbers[i]);
+    }
+}
+
+#define PRINT_NUMBERS(stream, ...)                                                                 \
+    print_numbers(stream, (int64_t[]){__VA_ARGS__}, COUNT_OF(((int64_t[]){__VA_ARGS__})))
+
+static void print_overrides(FILE *stream, const Overrides *overrides)
+{
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        fprintf(stream, " %s", overrides->values[i] != NULL ? overrides->values[i] : "-");
+    }
+}
+
+static void print_cluster(FILE *stream, const Cluster *cluster)
+{
+    PRINT_NUMBERS(stream, cluster->sync_id, cluster->sync_open);
+    for (const Job *job = cluster->jobs; job != NULL; job = job->hh.next) {
+        fprintf(stream, "\njob %s", job->id);
+        print_numbers(stream, job->shape.size.of, RESOURCE_COUNT);
+        PRINT_NUMBERS(stream, job->shape.time_limit, job->state, job->serial, job->run_number,
+                      job->membership->entity.id, job->partition->entity.id,
+                      job->job_class->entity.id, job->priority, job->held, job->not_before,
+                      job->has_own_limit, job->waited, job->waiting_since);
+    }
+}
+
+static void print_partition(FILE *stream, const Partition *partition)
+{
+    const PartitionSpec *spec = &partition->spec;
+    PRINT_NUMBERS(stream, partition->cluster->entity.id, partition->domain->entity.id,
+                  spec->max_time, partition->jobs.pending, partition->jobs.running);
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        PRINT_NUMBERS(stream, spec->capacity.of[i], spec->unavailable.of[i],
+                      spec->weights.of[i].numerator, spec->weights.of[i].denominator,
+                      partition->releases.in_use.of[i]);
+    }
+    print_overrides(stream, &partition->overrides);
+}
+
+static void print_class(FILE *stream, const JobClass *job_class)
+{
+    const JobClassSpec *spec = &job_class->spec;
+    PRINT_NUMBERS(stream, spec->tier, spec->max_time, spec->charge_factor.numerator,
+                  spec->charge_factor.denominator, (int64_t)job_class->access.projects.count,
+                  (int64_t)job_class->access.users.count);
+}
+
+static void print_node(FILE *stream, const Node *node)
+{
+    PRINT_NUMBERS(stream, node->parent != NULL ? node->parent->entity.id : 0,
+                  (int64_t)node->children.count);
+    for (size_t i = 0; i < node->accounts.count; i++) {
+        const Account *account = node->accounts.items[i];
+        PRINT_NUMBERS(stream, amount_or(account->spec.shares, -1), account->spec.has_rate,
+                      account->spec.rate.numerator, account->spec.rate.denominator,
+                      account->value.deficit, account->value.carried, account->usage);
+    }
+}
+
+static void print_entity(FILE *stream, const Entity *entity)
+{
+    fprintf(stream, "\n%s %s %d", entity_kind_name(entity->kind), entity->name, entity->removed);
+    switch (entity->kind) {
+    case ENTITY_CLUSTER:
+        print_cluster(stream, (const Cluster *)entity);
+        break;
+    case ENTITY_DOMAIN:
+        print_overrides(stream, &((const Domain *)entity)->overrides);
+        break;
+    case ENTITY_PARTITION:
+        print_partition(stream, (const Partition *)entity);
+        break;
+    case ENTITY_CLASS:
+        print_class(stream, (const JobClass *)entity);
+        break;
+    case ENTITY_PROJECT:
+    case ENTITY_MEMBERSHIP:
+        print_node(stream, (const Node *)entity);
+        break;
+    }
+}
+
+char *snapshot_take(const Engine *engine)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    const Changes *changes = &engine->changes;
+    fprintf(stream, "unsaved %d %zu %zu %zu %zu", changes->site_settings, changes->entities.count,
+            changes->accounts.count, changes->jobs.count, changes->manual_charges.count);
+    PRINT_NUMBERS(stream, engine->now, engine->last_serial);
+    print_overrides(stream, &engine->overrides);
+
+    const Registry *registries[] = {&engine->clusters, &engine->domains, &engine->partitions,
+                                    &engine->classes, &engine->nodes};
+    for (size_t i = 0; i < COUNT_OF(registries); i++) {
+        for (size_t j = 0; j < registries[i]->all.count; j++) {
+            print_entity(stream, registries[i]->all.items[j]);
+        }
+    }
+    fclose(stream);
+    return text;
+}
