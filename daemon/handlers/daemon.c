@@ -1,0 +1,121 @@
+#include "daemon/daemon.h"
+
+#include "daemon/handlers/handlers.h"
+#include "daemon/messages.h"
+#include "daemon/site_settings.h"
+
+enum {
+    DAEMON_WARNINGS_MAX = 3
+};
+
+static void list_clusters(const Call *call, Fairshare__V1__GetStatusResponse *status)
+{
+    const Registry *clusters = &call->engine->clusters;
+    status->clusters = arena_new(call->arena, clusters->all.count, sizeof(*status->clusters));
+    for (size_t i = 0; i < clusters->all.count; i++) {
+        const Cluster *cluster = (const Cluster *)clusters->all.items[i];
+        if (!cluster->entity.removed) {
+            Fairshare__V1__Cluster *message = ARENA_MESSAGE(call->arena, cluster);
+            message->name = cluster->entity.name;
+            message->heard_time = cluster->heard_time;
+            message->open_sync_id = cluster->sync_open ? cluster->sync_id : 0;
+            status->clusters[status->n_clusters++] = message;
+        }
+    }
+}
+
+static void add_warning(const Call *call, const Error *warning)
+{
+    Fairshare__V1__GetStatusResponse *status = call->response;
+    status->warnings[status->n_warnings++] = arena_copy_text(call->arena, warning->message);
+}
+
+static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *status)
+{
+    const Daemon *daemon = call->daemon;
+    const Engine *engine = call->engine;
+    status->warnings =
+        arena_new(call->arena, DAEMON_WARNINGS_MAX + status->n_partitions, sizeof(char *));
+    Error warning;
+    if (!batch_check_writable(&daemon->batch, &warning)) {
+        add_warning(call, &warning);
+    }
+    if (daemon->config_error.code != ERROR_NONE) {
+        add_warning(call, &daemon->config_error);
+    }
+    int64_t lag = engine->now - clock_now(&daemon->clock);
+    if (lag > 0) {
+        error_set(
+            &warning, ERROR_NONE,
+            "the clock is %s behind the daemon's time, which stands still until it catches up",
+            units_format_duration(lag).text);
+        add_warning(call, &warning);
+    }
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        if (partition_is_overfull(at, &warning)) {
+            add_warning(call, &warning);
+        }
+    }
+}
+
+bool handle_get_status(Call *call)
+{
+    Fairshare__V1__GetStatusResponse *status = call->response;
+    const Engine *engine = call->engine;
+    status->version = arena_copy_text(call->arena, FAIRSHARED_VERSION);
+    status->time = engine->now;
+    status->manual_clock = call->daemon->clock.is_manual;
+    status->sequence = call->daemon->sequence;
+    for (size_t i = 0; i < engine->nodes.all.count; i++) {
+        const Entity *node = engine->nodes.all.items[i];
+        status->projects += !node->removed && node->kind == ENTITY_PROJECT;
+        status->memberships += !node->removed && node->kind == ENTITY_MEMBERSHIP;
+    }
+    status->partitions = partitions_to_messages(call, &status->n_partitions);
+    for (size_t i = 0; i < status->n_partitions; i++) {
+        status->pending_jobs += status->partitions[i]->pending_jobs;
+        status->running_jobs += status->partitions[i]->running_jobs;
+    }
+    list_clusters(call, status);
+    list_warnings(call, status);
+    return true;
+}
+
+bool handle_list_settings(Call *call)
+{
+    Fairshare__V1__ListSettingsResponse *response = call->response;
+    Arena *arena = call->arena;
+    response->settings = arena_new(arena, SETTING_COUNT, sizeof(*response->settings));
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        Fairshare__V1__SettingInfo *setting = ARENA_MESSAGE(arena, setting_info);
+        setting->key = arena_copy_text(arena, setting_definitions[i].key);
+        setting->value = arena_copy_text(arena, setting_text(&call->engine->overrides, i));
+        setting->default_value = arena_copy_text(arena, setting_definitions[i].default_value);
+        setting->help = arena_copy_text(arena, setting_definitions[i].help);
+        response->settings[response->n_settings++] = setting;
+    }
+    return true;
+}
+
+bool handle_set_clock(Call *call)
+{
+    const Fairshare__V1__SetClockRequest *request = call->request;
+    Fairshare__V1__SetClockResponse *response = call->response;
+    Clock *clock = &call->daemon->clock;
+    if (!clock->is_manual) {
+        return FAIL(call->error, ERROR_FAILED_PRECONDITION,
+                    "this daemon follows the system's clock; start it with --manual-clock");
+    }
+    bool advances = request->change_case == FAIRSHARE__V1__SET_CLOCK_REQUEST__CHANGE_ADVANCE;
+    int64_t time = advances ? amount_add(call->engine->now, request->advance) : request->time;
+    if (request->change_case == 0 || (advances && request->advance < 0) || time < 0 ||
+        time > TIME_MAX) {
+        return FAIL(call->error, ERROR_INVALID_ARGUMENT,
+                    "give a time from 1970 to 9999, or seconds to advance by within that");
+    }
+    clock->manual_time = time;
+    engine_advance(call->engine, time);
+    response->clock = time;
+    response->time = call->engine->now;
+    return true;
+}

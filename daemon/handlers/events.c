@@ -1,0 +1,176 @@
+#include "lib/jobs/events.h"
+#include "daemon/daemon.h"
+#include "daemon/handlers/handlers.h"
+#include "daemon/messages.h"
+#include "daemon/rpc/command.h"
+#include "daemon/store/job_rows.h"
+#include "lib/jobs/sync.h"
+#include "proto/codec/text.h"
+
+enum {
+    BATCH_EVENTS_MAX = 10000,
+    LOST_IDS_MAX = 1000,
+};
+
+static void read_submit(const Fairshare__V1__SubmitEvent *submit, JobEvent *event)
+{
+    static const Fairshare__V1__Resources nothing = FAIRSHARE__V1__RESOURCES__INIT;
+    const Fairshare__V1__Resources *size = submit->size != NULL ? submit->size : &nothing;
+    event->project = submit->project;
+    event->user = submit->user;
+    event->held = submit->held;
+    event->edit = (JobEdit){
+        .partition = submit->partition,
+        .job_class = submit->job_class,
+        .size = {amount_given(size->cores), amount_given(size->gpus),
+                 amount_given(size->memory_mib), amount_given(size->nodes)},
+        .time_limit = amount_given(submit->time_limit),
+        .priority = OPTIONAL_FIELD(submit, priority),
+        .not_before = amount_given(submit->not_before),
+    };
+    if (!event->submit_time.given) {
+        event->submit_time = event->time;
+    }
+}
+
+static void read_change(const Fairshare__V1__ChangeEvent *change, JobEvent *event)
+{
+    event->edit = (JobEdit){
+        .partition = change->partition,
+        .job_class = change->job_class,
+        .time_limit = OPTIONAL_FIELD(change, time_limit),
+        .priority = OPTIONAL_FIELD(change, priority),
+        .not_before = OPTIONAL_FIELD(change, not_before),
+    };
+    resources_edit_of(change->size, event->edit.size);
+}
+
+static bool read_event(const Fairshare__V1__JobEvent *message, JobEvent *event, Error *error)
+{
+    _Static_assert(FAIRSHARE__V1__JOB_EVENT__KIND_CHANGE - FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT ==
+                       EVENT_CHANGE,
+                   "the kinds of event are numbered alike");
+    Problem problem;
+    if (!text_check_message(&message->base, true, &problem)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "%s", problem.text);
+    }
+    if (message->kind_case == FAIRSHARE__V1__JOB_EVENT__KIND__NOT_SET) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the event has no kind that this daemon knows; set one, such as submit");
+    }
+    *event = (JobEvent){
+        .kind = (EventKind)(message->kind_case - FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT),
+        .id = message->id,
+        .submit_time = amount_unless_zero(message->submit_time),
+        .run_number = amount_unless_zero(message->run),
+        .time = amount_unless_zero(message->time),
+    };
+    if (event->kind == EVENT_SUBMIT) {
+        read_submit(message->submit, event);
+    } else if (event->kind == EVENT_CHANGE) {
+        read_change(message->change, event);
+    }
+    return true;
+}
+
+static bool find_cluster(const Call *call, const char *name, JobEvent *event)
+{
+    if (!text_is_given(name) && text_is_given(event->edit.partition)) {
+        const Partition *partition = call_partition(call, event->edit.partition);
+        event->cluster = partition != NULL ? partition->cluster : NULL;
+    } else {
+        event->cluster = call_cluster(call, name);
+    }
+    return event->cluster != NULL;
+}
+
+static bool apply_event(const Call *call, const JobEvent *event, EventResult *result)
+{
+    Job *ended = NULL;
+    if (event_needs_history(event)) {
+        ended = job_recall(&call->daemon->store->database, call->engine, event->cluster, event->id,
+                           event->submit_time);
+    }
+    return event_apply(call->engine, event, ended, result, call->error);
+}
+
+static Fairshare__V1__EventResult *report_event(const Call *call, const char *cluster,
+                                                const Fairshare__V1__JobEvent *message)
+{
+    Fairshare__V1__EventResult *reply = ARENA_MESSAGE(call->arena, event_result);
+    JobEvent event;
+    EventResult result;
+    if (!read_event(message, &event, call->error) || !find_cluster(call, cluster, &event) ||
+        !apply_event(call, &event, &result)) {
+        reply->error = error_to_message(call->arena, call->error);
+        return reply;
+    }
+    reply->changed = result.changed;
+    reply->submit_time = result.job->submit_time;
+    reply->run = result.job->run_number;
+    reply->state = (Fairshare__V1__JobState)result.job->state;
+    if (result.conflicts) {
+        reply->warning = arena_copy_text(
+            call->arena, "a job with this id is known and differs from this one; it was left as it "
+                         "is. Report a change, or use another id");
+    }
+    return reply;
+}
+
+bool handle_report_events(Call *call)
+{
+    const Fairshare__V1__ReportEventsRequest *request = call->request;
+    Fairshare__V1__ReportEventsResponse *response = call->response;
+    if (request->n_events > BATCH_EVENTS_MAX) {
+        return FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,
+                    "%zu events are over the limit of %d in one request; split them",
+                    request->n_events, BATCH_EVENTS_MAX);
+    }
+    if (request->n_events == 0 || text_is_given(request->cluster)) {
+        Cluster *cluster = call_cluster(call, request->cluster);
+        if (cluster == NULL) {
+            return false;
+        }
+        cluster_hear(call->engine, cluster);
+    }
+    response->sequence = call->daemon->sequence;
+    response->results = arena_new(call->arena, request->n_events, sizeof(*response->results));
+    for (size_t i = 0; i < request->n_events; i++) {
+        response->results[response->n_results++] =
+            report_event(call, request->cluster, request->events[i]);
+        command_save_changes(call);
+    }
+    return true;
+}
+
+bool handle_begin_sync(Call *call)
+{
+    const Fairshare__V1__BeginSyncRequest *request = call->request;
+    Fairshare__V1__BeginSyncResponse *response = call->response;
+    Cluster *cluster = call_cluster(call, request->cluster);
+    if (cluster == NULL) {
+        return false;
+    }
+    response->sync_id = sync_begin(call->engine, cluster);
+    response->heard_time = cluster->sync_heard_time;
+    return true;
+}
+
+bool handle_end_sync(Call *call)
+{
+    const Fairshare__V1__EndSyncRequest *request = call->request;
+    Fairshare__V1__EndSyncResponse *response = call->response;
+    Cluster *cluster = call_cluster(call, request->cluster);
+    JobList lost = {0};
+    if (cluster == NULL || !sync_end(call->engine, cluster, request->sync_id, &lost, call->error)) {
+        return false;
+    }
+    response->lost_jobs = (int64_t)lost.count;
+    response->lost_ids = arena_new(call->arena, LOST_IDS_MAX, sizeof(*response->lost_ids));
+    for (size_t i = 0; i < lost.count && i < LOST_IDS_MAX; i++) {
+        response->lost_ids[response->n_lost_ids++] =
+            arena_copy_text(call->arena, lost.items[i]->id);
+    }
+    ARRAY_FREE(lost);
+    return true;
+}

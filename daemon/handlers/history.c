@@ -1,0 +1,121 @@
+#include "daemon/store/history.h"
+
+#include <stdio.h>
+
+#include "daemon/daemon.h"
+#include "daemon/handlers/handlers.h"
+#include "daemon/messages.h"
+#include "daemon/store/job_rows.h"
+
+/* 0 if there is no such job. */
+static int64_t find_serial(const Call *call, const Cluster *cluster)
+{
+    const Fairshare__V1__GetJobRequest *request = call->request;
+    OptionalAmount submit_time = amount_unless_zero(request->submit_time);
+    const Job *live = job_find(cluster, request->id);
+    if (live != NULL && amount_or(submit_time, live->submit_time) == live->submit_time) {
+        return live->serial;
+    }
+    Job *ended =
+        job_recall(&call->daemon->store->database, call->engine, cluster, request->id, submit_time);
+    int64_t serial = ended != NULL ? ended->serial : 0;
+    job_free(ended);
+    return serial;
+}
+
+bool handle_get_job(Call *call)
+{
+    const Fairshare__V1__GetJobRequest *request = call->request;
+    Fairshare__V1__GetJobResponse *response = call->response;
+    const Cluster *cluster = call_cluster(call, request->cluster);
+    if (cluster == NULL) {
+        return false;
+    }
+    Database *database = &call->daemon->store->database;
+    HistoryFilter filter = {
+        .serial = find_serial(call, cluster), .page_size = 1, .now = call->engine->now};
+    Fairshare__V1__ListHistoryResponse page = FAIRSHARE__V1__LIST_HISTORY_RESPONSE__INIT;
+    if (filter.serial != 0) {
+        history_read(database, &filter, call->arena, &page);
+    }
+    if (!database_check(database, call->error)) {
+        return FAIL_IN(call->error, "cannot read the job");
+    }
+    if (page.n_jobs == 0) {
+        return FAIL(call->error, ERROR_NOT_FOUND, "cluster '%s' has no job '%s'%s; check the id",
+                    cluster->entity.name, request->id,
+                    request->submit_time != 0 ? " with that submission time" : "");
+    }
+    response->job = page.jobs[0];
+    return true;
+}
+
+static bool filter_by_entity(const Call *call, const Registry *registry, EntityKind kind,
+                             const char *name, int64_t *id)
+{
+    if (!text_is_given(name)) {
+        return true;
+    }
+    const Entity *entity = name_require_ever(&registry->names, kind, name, call->error);
+    *id = entity != NULL ? entity->id : 0;
+    return entity != NULL;
+}
+
+static bool filter_by_name(const Call *call, const char *what, const char *name,
+                           char filter[NAME_LENGTH_MAX + 1])
+{
+    snprintf(filter, NAME_LENGTH_MAX + 1, "%s", name);
+    return !text_is_given(name) || name_check(what, name, call->error);
+}
+
+static bool filter_by_state(const Call *call, Fairshare__V1__JobState state, HistoryFilter *filter)
+{
+    if (state < FAIRSHARE__V1__JOB_STATE__JOB_STATE_UNSPECIFIED ||
+        state > FAIRSHARE__V1__JOB_STATE__JOB_STATE_LOST) {
+        return FAIL(call->error, ERROR_INVALID_ARGUMENT,
+                    "%d is no state that this daemon knows; give a JobState", (int)state);
+    }
+    filter->state = state != 0 ? job_state_name((JobState)state) : NULL;
+    return true;
+}
+
+static bool filter_by_page(const Call *call, HistoryFilter *filter)
+{
+    const Fairshare__V1__ListHistoryRequest *request = call->request;
+    if (text_is_given(request->page_token) &&
+        !units_parse_count(request->page_token, &filter->before_serial, call->error)) {
+        return FAIL(call->error, ERROR_INVALID_ARGUMENT,
+                    "'%s' is not a page token; send the one from the page before",
+                    request->page_token);
+    }
+    return page_size_of(request->page_size, &filter->page_size, call->error);
+}
+
+static const ProtobufCMessage *report_history(Database *database, const void *filter, Arena *arena)
+{
+    Fairshare__V1__ListHistoryResponse *page = ARENA_MESSAGE(arena, list_history_response);
+    history_read(database, filter, arena, page);
+    return &page->base;
+}
+
+bool handle_list_history(Call *call)
+{
+    const Fairshare__V1__ListHistoryRequest *request = call->request;
+    const Engine *engine = call->engine;
+    HistoryFilter filter = {.since = request->since, .until = request->until, .now = engine->now};
+    bool is_valid =
+        filter_by_entity(call, &engine->clusters, ENTITY_CLUSTER, request->cluster,
+                         &filter.cluster) &&
+        filter_by_entity(call, &engine->nodes, ENTITY_PROJECT, request->project, &filter.project) &&
+        filter_by_entity(call, &engine->partitions, ENTITY_PARTITION, request->partition,
+                         &filter.partition) &&
+        filter_by_entity(call, &engine->classes, ENTITY_CLASS, request->job_class,
+                         &filter.job_class) &&
+        filter_by_name(call, "job id", request->id, filter.id) &&
+        filter_by_name(call, "user", request->user, filter.user) &&
+        filter_by_state(call, request->state, &filter) && filter_by_page(call, &filter);
+    if (is_valid) {
+        reporter_answer(call->daemon->reporter, call, report_history, &filter, sizeof(filter));
+    }
+    return is_valid;
+}

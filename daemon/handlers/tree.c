@@ -1,0 +1,173 @@
+#include "lib/tree/tree.h"
+
+#include "daemon/handlers/handlers.h"
+#include "daemon/messages.h"
+#include "lib/tree/standings.h"
+
+static AccountEdit read_account_edit(const Fairshare__V1__AccountEdit *message)
+{
+    AccountEdit edit = {0};
+    if (message == NULL) {
+        return edit;
+    }
+    edit.domain = message->domain;
+    if (message->shares_change_case == FAIRSHARE__V1__ACCOUNT_EDIT__SHARES_CHANGE_SHARES) {
+        edit.shares = amount_given(message->shares);
+    } else if (message->shares_change_case != 0) {
+        edit.clears_shares = message->clear_shares;
+    }
+    if (message->recovery_rate_change_case ==
+        FAIRSHARE__V1__ACCOUNT_EDIT__RECOVERY_RATE_CHANGE_RECOVERY_RATE) {
+        edit.rate = message->recovery_rate;
+    } else if (message->recovery_rate_change_case != 0) {
+        edit.clears_rate = message->clear_recovery_rate;
+    }
+    return edit;
+}
+
+static bool add_node(const Call *call, EntityKind kind, const char *name, Node *parent,
+                     const Fairshare__V1__AccountEdit *account)
+{
+    AccountEdit edit = read_account_edit(account);
+    return tree_add(call->engine, kind, name, parent, &edit, call->error) != NULL;
+}
+
+static bool change_node(const Call *call, Node *node, const Fairshare__V1__AccountEdit *account)
+{
+    AccountEdit edit = read_account_edit(account);
+    return node != NULL && tree_change(call->engine, node, &edit, call->error);
+}
+
+bool handle_add_project(Call *call)
+{
+    const Fairshare__V1__AddProjectRequest *request = call->request;
+    Node *parent = NULL;
+    return call_optional_project(call, request->parent, &parent) &&
+           add_node(call, ENTITY_PROJECT, request->name, parent, request->account);
+}
+
+bool handle_change_project(Call *call)
+{
+    const Fairshare__V1__ChangeProjectRequest *request = call->request;
+    Node *project = project_require(call->engine, request->name, call->error);
+    return change_node(call, project, request->account);
+}
+
+bool handle_move_project(Call *call)
+{
+    const Fairshare__V1__MoveProjectRequest *request = call->request;
+    Node *project = project_require(call->engine, request->name, call->error);
+    Node *parent = NULL;
+    return project != NULL && call_optional_project(call, request->parent, &parent) &&
+           tree_move_project(call->engine, project, parent, call->error);
+}
+
+bool handle_remove_project(Call *call)
+{
+    const Fairshare__V1__RemoveProjectRequest *request = call->request;
+    Node *project = project_require(call->engine, request->name, call->error);
+    return project != NULL && tree_remove(call->engine, project, request->recursive, call->error);
+}
+
+bool handle_add_user(Call *call)
+{
+    const Fairshare__V1__AddUserRequest *request = call->request;
+    Node *project = project_require(call->engine, request->project, call->error);
+    return project != NULL &&
+           add_node(call, ENTITY_MEMBERSHIP, request->name, project, request->account);
+}
+
+bool handle_change_user(Call *call)
+{
+    const Fairshare__V1__ChangeUserRequest *request = call->request;
+    Node *membership =
+        membership_require(call->engine, request->project, request->name, call->error);
+    return change_node(call, membership, request->account);
+}
+
+bool handle_move_user(Call *call)
+{
+    const Fairshare__V1__MoveUserRequest *request = call->request;
+    Node *membership =
+        membership_require(call->engine, request->project, request->name, call->error);
+    if (membership == NULL) {
+        return false;
+    }
+    Node *project = project_require(call->engine, request->to_project, call->error);
+    return project != NULL && tree_move_membership(call->engine, membership, project, call->error);
+}
+
+bool handle_remove_user(Call *call)
+{
+    const Fairshare__V1__RemoveUserRequest *request = call->request;
+    Node *membership =
+        membership_require(call->engine, request->project, request->name, call->error);
+    return membership != NULL && tree_remove(call->engine, membership, false, call->error);
+}
+
+bool handle_add_usage(Call *call)
+{
+    const Fairshare__V1__AddUsageRequest *request = call->request;
+    const Node *membership =
+        membership_require(call->engine, request->project, request->user, call->error);
+    if (membership == NULL) {
+        return false;
+    }
+    const Domain *domain = call_domain(call, request->domain);
+    return domain != NULL &&
+           tree_add_usage(call->engine, membership, domain, request->amount, call->error);
+}
+
+static Fairshare__V1__ShareNode *standing_to_message(Arena *arena, const Standing *standing)
+{
+    const Account *account = standing->account;
+    const Node *node = account->node;
+    Fairshare__V1__ShareNode *message = ARENA_MESSAGE(arena, share_node);
+    if (node_is_project(node)) {
+        message->project = node->entity.name;
+    } else {
+        message->project = node->parent->entity.name;
+        message->user = node->entity.name;
+    }
+    if (node->parent != NULL) {
+        message->parent = node->parent->entity.name;
+    }
+    message->depth = (int32_t)standing->depth;
+    message->rank = (int32_t)standing->rank;
+    message->value = standing->value;
+    message->usage = standing->usage;
+    message->recovery_rate = fraction_to_text(arena, account->rate);
+    message->recovery_rate_is_set = account->spec.has_rate;
+    message->full_recovery_in =
+        standing->seconds_to_full != TIME_NEVER ? standing->seconds_to_full : -1;
+    if (account->spec.shares.given) {
+        message->optional_shares_case = FAIRSHARE__V1__SHARE_NODE__OPTIONAL_SHARES_SHARES;
+        message->shares = account->spec.shares.value;
+    }
+    message->share_fraction = fraction_to_text(arena, standing->share);
+    message->pending_jobs = standing->jobs.pending;
+    message->running_jobs = standing->jobs.running;
+    return message;
+}
+
+bool handle_get_shares(Call *call)
+{
+    const Fairshare__V1__GetSharesRequest *request = call->request;
+    Fairshare__V1__GetSharesResponse *response = call->response;
+    const Domain *domain = call_domain(call, request->domain);
+    Node *top = NULL;
+    if (domain == NULL || !call_optional_project(call, request->project, &top)) {
+        return false;
+    }
+    response->domain = domain->entity.name;
+    response->time = call->engine->now;
+    response->maximum = domain->settings.recovery_maximum;
+    Standings standings = standings_list(call->engine, domain, top);
+    response->nodes = arena_new(call->arena, standings.count, sizeof(*response->nodes));
+    for (size_t i = 0; i < standings.count; i++) {
+        response->nodes[response->n_nodes++] =
+            standing_to_message(call->arena, &standings.items[i]);
+    }
+    ARRAY_FREE(standings);
+    return true;
+}

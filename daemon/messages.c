@@ -1,0 +1,76 @@
+#include "daemon/messages.h"
+
+enum {
+    PAGE_SIZE_DEFAULT = 1000,
+    PAGE_SIZE_MAX = 10000,
+};
+
+Fairshare__V1__Resources *resources_to_message(Arena *arena, const Resources *resources)
+{
+    Fairshare__V1__Resources *message = ARENA_MESSAGE(arena, resources);
+    message->cores = resources->of[RESOURCE_CORES];
+    message->gpus = resources->of[RESOURCE_GPUS];
+    message->memory_mib = resources->of[RESOURCE_MEMORY];
+    message->nodes = resources->of[RESOURCE_NODES];
+    return message;
+}
+
+void resources_edit_of(const Fairshare__V1__ResourcesEdit *edit,
+                       OptionalAmount amounts[RESOURCE_COUNT])
+{
+    if (edit != NULL) {
+        amounts[RESOURCE_CORES] = OPTIONAL_FIELD(edit, cores);
+        amounts[RESOURCE_GPUS] = OPTIONAL_FIELD(edit, gpus);
+        amounts[RESOURCE_MEMORY] = OPTIONAL_FIELD(edit, memory_mib);
+        amounts[RESOURCE_NODES] = OPTIONAL_FIELD(edit, nodes);
+    }
+}
+
+char *fraction_to_text(Arena *arena, Fraction fraction)
+{
+    return arena_copy_text(arena, units_format_fraction(fraction).text);
+}
+
+Fairshare__V1__Error *error_to_message(Arena *arena, const Error *error)
+{
+    Fairshare__V1__Error *message = ARENA_MESSAGE(arena, error);
+    message->code = (Fairshare__V1__Code)error->code;
+    message->message = arena_copy_text(arena, error->message);
+    return message;
+}
+
+const SettingEdit *setting_edits_of(Arena *arena, Fairshare__V1__Setting *const *settings,
+                                    size_t count)
+{
+    SettingEdit *edits = arena_new(arena, count, sizeof(*edits));
+    for (size_t i = 0; i < count; i++) {
+        edits[i] = (SettingEdit){settings[i]->key, settings[i]->value};
+    }
+    return edits;
+}
+
+Fairshare__V1__Setting **overrides_to_messages(Arena *arena, const Overrides *overrides,
+                                               size_t *count)
+{
+    Fairshare__V1__Setting **settings = arena_new(arena, SETTING_COUNT, sizeof(*settings));
+    *count = 0;
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        if (overrides->values[i] != NULL) {
+            Fairshare__V1__Setting *setting = ARENA_MESSAGE(arena, setting);
+            setting->key = arena_copy_text(arena, setting_definitions[i].key);
+            setting->value = overrides->values[i];
+            settings[(*count)++] = setting;
+        }
+    }
+    return settings;
+}
+
+bool page_size_of(int32_t requested, size_t *page_size, Error *error)
+{
+    if (requested < 0 || requested > PAGE_SIZE_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "the page size must be from 0 to %d, not %d",
+                    PAGE_SIZE_MAX, requested);
+    }
+    *page_size = requested > 0 ? (size_t)requested : PAGE_SIZE_DEFAULT;
+    return true;
+}

@@ -1,0 +1,32 @@
+/* The command line of fairshared. */
+#pragma once
+
+#include "daemon/clock.h"
+#include "lib/base/memory.h"
+#include "lib/config/settings.h"
+
+typedef enum {
+    MODE_SERVE,
+    MODE_CHECK_CONFIG,
+    MODE_HELP,
+    MODE_VERSION,
+} Mode;
+
+/* The text is borrowed from argv. */
+typedef struct {
+    Mode mode;
+    const char *database_path;
+    const char *socket_path;
+    const char *config_path; /* or NULL */
+    ARRAY(const char *) assignments;
+    Clock clock;
+} Options;
+
+/* Call options_free even if this fails. */
+bool options_parse(Options *options, int argc, char **argv, Error *error);
+void options_free(Options *options);
+
+void options_print_help(void);
+
+/* Reads the config file, then applies each --set. Fills the empty `overrides` only on success. */
+bool options_read_settings(const Options *options, Overrides *overrides, Error *error);

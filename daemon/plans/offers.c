@@ -1,0 +1,111 @@
+#include "daemon/plans/offers.h"
+
+#include "daemon/checksum.h"
+#include "daemon/daemon.h"
+#include "daemon/messages.h"
+#include "lib/plan/reason.h"
+
+enum {
+    QUICK_RESERVATIONS_MAX = 500
+};
+
+typedef struct {
+    Daemon *daemon;
+    const Partition *partition;
+} Input;
+
+typedef struct {
+    OffersReceiver *receive;
+    void *context;
+} Recipient;
+
+Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision)
+{
+    const Job *job = decision->job;
+    Fairshare__V1__QueuedJob *message = ARENA_MESSAGE(arena, queued_job);
+    message->id = (char *)job->id;
+    message->submit_time = job->submit_time;
+    message->run = job->run_number;
+    message->action = (Fairshare__V1__Action)decision->action;
+    message->start_time = decision->start_time;
+    message->reason = (Fairshare__V1__Reason)decision->reason;
+    if (decision->reason != REASON_NONE) {
+        message->reason_text = arena_copy_text(arena, reason_describe(decision).text);
+    }
+    message->project = job->membership->parent->entity.name;
+    message->user = job->membership->entity.name;
+    message->partition = job->partition->entity.name;
+    message->job_class = job->job_class->entity.name;
+    message->size = resources_to_message(arena, &job->shape.size);
+    message->time_limit = job->shape.time_limit;
+    message->priority = job->priority;
+    message->overdue = job_is_overdue(job);
+    return message;
+}
+
+/* The start time of a job that is to start now moves with the clock, and is no news. */
+static uint64_t sign(uint64_t signature, const Decision *decision)
+{
+    const int64_t facts[] = {decision->job->serial, decision->job->run_number, decision->action,
+                             decision->action == ACTION_RESERVED ? decision->start_time : 0};
+    return checksum_add(signature, facts, sizeof(facts));
+}
+
+/* The signature, then the packed response. */
+static void produce(const void *context, struct evbuffer *output)
+{
+    const Input *input = context;
+    Planner *planner = &input->daemon->planner;
+    Arena arena = {0};
+    ARRAY(Fairshare__V1__QueuedJob *) jobs = {0};
+    uint64_t signature = CHECKSUM_EMPTY;
+    Decision decision;
+    plan_begin(planner, input->partition, input->daemon->engine->now, PLAN_OFFERS);
+    while (plan_next(planner, &decision)) {
+        ARRAY_PUSH(jobs, decision_to_message(&arena, &decision));
+        signature = sign(signature, &decision);
+    }
+
+    Fairshare__V1__GetPlanResponse *response = ARENA_MESSAGE(&arena, get_plan_response);
+    response->plan = ARENA_MESSAGE(&arena, plan);
+    response->plan->partition = input->partition->entity.name;
+    response->plan->time = input->daemon->engine->now;
+    response->plan->sequence = input->daemon->sequence;
+    response->plan->jobs = jobs.items;
+    response->plan->n_jobs = jobs.count;
+    Error warning;
+    if (partition_is_overfull(input->partition, &warning)) {
+        response->plan->warning = warning.message;
+    }
+    ProtobufCBinaryData packed = arena_pack(&arena, &response->base);
+    evbuffer_add(output, &signature, sizeof(signature));
+    evbuffer_add(output, packed.data, packed.len);
+    ARRAY_FREE(jobs);
+    arena_free(&arena);
+}
+
+static void deliver(void *context, struct evbuffer *output, const Error *failure)
+{
+    Recipient *recipient = context;
+    Offers offers = {0};
+    evbuffer_remove(output, &offers.signature, sizeof(offers.signature));
+    offers.response.len = evbuffer_get_length(output);
+    offers.response.data = evbuffer_pullup(output, -1);
+    recipient->receive(recipient->context, failure == NULL ? &offers : NULL, failure);
+    free(recipient);
+}
+
+bool offers_are_slow(const Partition *partition)
+{
+    return plan_reservation_bound(partition) > QUICK_RESERVATIONS_MAX;
+}
+
+void offers_request(Daemon *daemon, const Partition *partition, OffersReceiver *receive,
+                    void *context)
+{
+    Recipient *recipient = memory_new(1, sizeof(*recipient));
+    *recipient = (Recipient){receive, context};
+    Input input = {daemon, partition};
+    task_run(&daemon->tasks,
+             &(Task){produce, &input, offers_are_slow(partition), deliver, recipient});
+}

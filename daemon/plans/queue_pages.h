@@ -1,0 +1,22 @@
+/* Walks the queue for ListQueue, and packs it into pages. */
+#pragma once
+
+#include <fairshare/v1/plan.pb-c.h>
+
+#include "daemon/net/connection.h"
+#include "lib/site/partition.h"
+#include "lib/tree/node.h"
+
+typedef struct {
+    struct Daemon *daemon;
+    const Fairshare__V1__ListQueueRequest *request;
+    const Partition *partition; /* or NULL for all */
+    const Node *project;        /* or NULL for all */
+    size_t page_size;
+    uint64_t listing_id;
+} QueueQuery;
+
+bool queue_pages_are_slow(const QueueQuery *query);
+
+/* For Task.produce, with a QueueQuery. Appends a frame for each page, and at least one. */
+void queue_pages_produce(const void *input, struct evbuffer *output);

@@ -1,0 +1,158 @@
+#include "daemon/rpc/batch.h"
+
+#include <unistd.h>
+
+#include "daemon/daemon.h"
+#include "daemon/log.h"
+#include "daemon/store/load.h"
+
+enum {
+    WORK_MAX = 1024, /* 512 requests of one event each */
+    AGE_MAX_MS = 5,
+    PROBE_INTERVAL_MS = 200,
+};
+
+static void on_commit_due(evutil_socket_t unused, short what, void *context)
+{
+    (void)unused;
+    (void)what;
+    batch_commit(context);
+}
+
+void batch_init(Daemon *daemon)
+{
+    Batch *batch = &daemon->batch;
+    batch->frames = evbuffer_new();
+    batch->when_old = evtimer_new(daemon->loop, on_commit_due, daemon);
+    batch->when_idle = event_new(daemon->loop, -1, 0, on_commit_due, daemon);
+    event_priority_set(batch->when_idle, LOOP_PRIORITY_COUNT - 1);
+}
+
+void batch_free(Batch *batch)
+{
+    ARRAY_FREE(batch->replies);
+    evbuffer_free(batch->frames);
+    event_free(batch->when_old);
+    event_free(batch->when_idle);
+}
+
+bool batch_check_writable(const Batch *batch, Error *error)
+{
+    if (batch->failure.code != ERROR_NONE) {
+        *error = batch->failure;
+        return false;
+    }
+    return true;
+}
+
+void batch_try_to_recover(Daemon *daemon)
+{
+    Batch *batch = &daemon->batch;
+    if (batch->failure.code == ERROR_NONE ||
+        clock_monotonic_ms() - batch->last_probe_ms < PROBE_INTERVAL_MS) {
+        return;
+    }
+    if (store_probe(daemon->store)) {
+        batch->failure.code = ERROR_NONE;
+        log_message(LOG_INFO, "the database can be written again");
+    }
+    batch->last_probe_ms = clock_monotonic_ms();
+}
+
+bool batch_open(Daemon *daemon, Error *error)
+{
+    Batch *batch = &daemon->batch;
+    if (batch->is_open) {
+        return true;
+    }
+    batch_try_to_recover(daemon);
+    if (!batch_check_writable(batch, error)) {
+        return false;
+    }
+    store_begin(daemon->store);
+    batch->is_open = true;
+    batch->work = 0;
+    batch->clock_before = daemon->clock;
+    struct timeval age = clock_interval(AGE_MAX_MS);
+    event_add(batch->when_old, &age);
+    event_active(batch->when_idle, 0, 0);
+    return true;
+}
+
+void batch_hold_reply(Daemon *daemon, Address address, const Reply *reply)
+{
+    Batch *batch = &daemon->batch;
+    if (!batch->is_open) {
+        reply_send(&daemon->connections, address, reply);
+        return;
+    }
+    HeldReply held = {address, reply_append(batch->frames, address.request_id, reply)};
+    ARRAY_PUSH(batch->replies, held);
+    if (++batch->work >= WORK_MAX || daemon->store->database.failed) {
+        batch_commit(daemon);
+    }
+}
+
+static void release_replies(Daemon *daemon)
+{
+    Batch *batch = &daemon->batch;
+    for (size_t i = 0; i < batch->replies.count; i++) {
+        const HeldReply *held = &batch->replies.items[i];
+        struct evbuffer *output =
+            connection_output(&daemon->connections, held->address.connection_id);
+        if (output != NULL) {
+            evbuffer_remove_buffer(batch->frames, output, held->frame_size);
+        } else {
+            evbuffer_drain(batch->frames, held->frame_size);
+        }
+    }
+}
+
+static void refuse_replies(Daemon *daemon)
+{
+    Batch *batch = &daemon->batch;
+    evbuffer_drain(batch->frames, evbuffer_get_length(batch->frames));
+    for (size_t i = 0; i < batch->replies.count; i++) {
+        reply_send(&daemon->connections, batch->replies.items[i].address,
+                   &(Reply){.error = &batch->failure});
+    }
+}
+
+/* The engine is ahead of the database. With neither to go by, only a restart can help. */
+static void reload_engine(Daemon *daemon)
+{
+    engine_free(daemon->engine);
+    Error error;
+    daemon->engine = store_load(daemon->store, &daemon->sequence, &error);
+    if (daemon->engine == NULL) {
+        log_message(LOG_ERR, "%s", error.message);
+        _exit(EXIT_FAILURE);
+    }
+    daemon->clock = daemon->batch.clock_before;
+}
+
+void batch_commit(Daemon *daemon)
+{
+    Batch *batch = &daemon->batch;
+    if (!batch->is_open) {
+        return;
+    }
+    batch->is_open = false;
+    event_del(batch->when_old);
+    event_del(batch->when_idle);
+    Error cause;
+    if (store_commit(daemon->store, daemon->engine, daemon->sequence, &cause)) {
+        release_replies(daemon);
+        watches_review(daemon);
+    } else {
+        error_set(&batch->failure, ERROR_UNAVAILABLE,
+                  "changes are refused because the database cannot be written (%s); see to its "
+                  "disk or to the program that has it locked, then try again",
+                  cause.message);
+        log_message(LOG_ERR, "%s", batch->failure.message);
+        batch->last_probe_ms = clock_monotonic_ms();
+        refuse_replies(daemon);
+        reload_engine(daemon);
+    }
+    batch->replies.count = 0;
+}

@@ -1,0 +1,39 @@
+/* One call, as its handler sees it. */
+#pragma once
+
+#include <fairshare/v1/service.pb-c.h>
+
+#include "daemon/net/reply.h"
+#include "lib/engine.h"
+#include "proto/codec/arena.h"
+
+typedef enum {
+    ANSWER_NOW,       /* with the response or the error, when the handler returns */
+    ANSWER_LATER,     /* the handler has taken the address */
+    ANSWER_POSTPONED, /* nothing was done: handle the request again when a task has ended */
+} Answer;
+
+typedef struct {
+    struct Daemon *daemon;
+    Engine *engine; /* advanced to the present */
+    Arena *arena;   /* lasts until the handler's answer is packed */
+    uid_t caller_uid;
+    Address address;
+
+    const void *request;
+    void *response; /* empty at first; NULL for a command that the daemon issues itself */
+    Error *error;
+    Answer answer; /* only a read may change it */
+} Call;
+
+/* Returns false, with call->error set, to refuse. A write must then have changed nothing. */
+typedef bool Handler(Call *call);
+
+/* An answer that is still to come. Its connection's later requests wait for it. */
+typedef struct {
+    Connections *connections;
+    Address address;
+} Promise;
+
+Promise call_promise(Call *call);
+void promise_keep(const Promise *promise, const Reply *reply);

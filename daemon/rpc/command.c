@@ -1,0 +1,69 @@
+#include "daemon/rpc/command.h"
+
+#include "daemon/daemon.h"
+#include "daemon/store/request_keys.h"
+
+static Origin origin_of(const Call *call)
+{
+    return (Origin){call->daemon->sequence, call->caller_uid};
+}
+
+void command_save_changes(const Call *call)
+{
+    store_save(call->daemon->store, call->engine, origin_of(call));
+    call->daemon->batch.work++;
+}
+
+static bool repeat_reply(const Call *call, Retry *retry, const KeyedReply *first)
+{
+    if (first->request_checksum != retry->request_checksum) {
+        return FAIL(call->error, ERROR_INVALID_ARGUMENT,
+                    "the key '%s' was used for another request; give each write its own",
+                    retry->key);
+    }
+    if (first->error_code != ERROR_NONE) {
+        return FAIL(call->error, first->error_code, "%s", (const char *)first->reply.data);
+    }
+    retry->response = first->reply;
+    return true;
+}
+
+static void remember_reply(const Call *call, const Retry *retry, bool accepted)
+{
+    KeyedReply reply = {.request_checksum = retry->request_checksum, .reply = retry->response};
+    if (!accepted) {
+        reply.error_code = call->error->code;
+        reply.reply.data = (uint8_t *)call->error->message;
+        reply.reply.len = strlen(call->error->message);
+    }
+    request_key_save(&call->daemon->store->database, origin_of(call), call->engine->now, retry->key,
+                     &reply);
+}
+
+bool command_apply(Call *call, Handler *handler, Retry *retry)
+{
+    Daemon *daemon = call->daemon;
+    if (!batch_open(daemon, call->error)) {
+        return false;
+    }
+    Database *database = &daemon->store->database;
+    bool is_keyed = retry != NULL && text_is_given(retry->key);
+    KeyedReply first;
+    if (is_keyed && request_key_find(database, call->caller_uid, retry->key, call->arena, &first)) {
+        return repeat_reply(call, retry, &first);
+    }
+
+    daemon->sequence++;
+    call->engine = daemon->engine;
+    engine_advance(call->engine, clock_now(&daemon->clock));
+    bool accepted = handler(call);
+    store_save(daemon->store, call->engine, origin_of(call));
+    if (retry != NULL && accepted) {
+        retry->response = arena_pack(call->arena, call->response);
+    }
+    if (is_keyed) {
+        remember_reply(call, retry, accepted);
+    }
+    request_keys_prune(database, daemon->sequence, call->engine->now);
+    return accepted;
+}

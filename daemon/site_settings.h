@@ -1,0 +1,17 @@
+/* Carries the config file's settings into the engine. They live in the database, so the difference
+ * is issued as a command like any other write. */
+#pragma once
+
+#include "lib/config/settings.h"
+
+struct Daemon;
+
+/* The value in force of the setting at that position in the table. */
+const char *setting_text(const Overrides *overrides, size_t position);
+
+/* Makes `wanted` the site's settings, durably. On a new database it also adds the defaults. */
+bool site_settings_apply(struct Daemon *daemon, const Overrides *wanted, Error *error);
+
+/* Reads the settings again. If they are bad, says so in the log and the status and keeps the old.
+ */
+void site_settings_reload(struct Daemon *daemon);

@@ -1,0 +1,233 @@
+#include "daemon/store/database.h"
+
+enum {
+    BUSY_TIMEOUT_MS = 1000
+};
+
+typedef struct CachedStatement {
+    sqlite3_stmt *statement;
+    UT_hash_handle hh; /* keyed by the statement's own copy of its text */
+} CachedStatement;
+
+static void check_result(Database *database, int result)
+{
+    if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE || database->failed) {
+        return;
+    }
+    database->failed = true;
+    int cause = result == SQLITE_IOERR || result == SQLITE_CANTOPEN
+                    ? sqlite3_system_errno(database->handle)
+                    : 0;
+    error_set(&database->failure, ERROR_INTERNAL, "%s%s%s", sqlite3_errmsg(database->handle),
+              cause != 0 ? ": " : "", cause != 0 ? strerror(cause) : "");
+}
+
+void database_open(Database *database, const char *path, int flags)
+{
+    *database = (Database){0};
+    check_result(database,
+                 sqlite3_open_v2(path, &database->handle, flags | SQLITE_OPEN_NOMUTEX, NULL));
+    database_set_patient(database, true);
+}
+
+void database_set_patient(Database *database, bool patient)
+{
+    sqlite3_busy_timeout(database->handle, patient ? BUSY_TIMEOUT_MS : 0);
+}
+
+void database_close(Database *database)
+{
+    CachedStatement *cached = database->statements;
+    HASH_CLEAR(hh, database->statements);
+    while (cached != NULL) {
+        CachedStatement *next = cached->hh.next;
+        sqlite3_finalize(cached->statement);
+        free(cached);
+        cached = next;
+    }
+    sqlite3_close(database->handle);
+    database->handle = NULL;
+}
+
+void database_execute(Database *database, const char *script)
+{
+    if (!database->failed) {
+        check_result(database, sqlite3_exec(database->handle, script, NULL, NULL, NULL));
+    }
+}
+
+int64_t database_integer(Database *database, const char *sql)
+{
+    int64_t integer = 0;
+    Query query = query_begin(database, sql);
+    while (query_next_row(&query)) {
+        integer = query_integer(&query);
+    }
+    return integer;
+}
+
+void database_fail_damaged(Database *database, const char *what)
+{
+    if (!database->failed) {
+        database->failed = true;
+        error_set(&database->failure, ERROR_INTERNAL,
+                  "the database is damaged (%s); restore it from a backup", what);
+    }
+}
+
+bool database_check(Database *database, Error *error)
+{
+    if (!database->failed) {
+        return true;
+    }
+    *error = database->failure;
+    database->failed = false;
+    return false;
+}
+
+Query query_begin(Database *database, const char *sql)
+{
+    Query query = {.database = database};
+    if (database->failed) {
+        return query;
+    }
+    CachedStatement *cached = NULL;
+    HASH_FIND_STR(database->statements, sql, cached);
+    if (cached != NULL) {
+        query.statement = cached->statement;
+        return query;
+    }
+    check_result(database, sqlite3_prepare_v3(database->handle, sql, -1, SQLITE_PREPARE_PERSISTENT,
+                                              &query.statement, NULL));
+    if (query.statement != NULL) {
+        cached = memory_new(1, sizeof(*cached));
+        cached->statement = query.statement;
+        const char *key = sqlite3_sql(query.statement);
+        HASH_ADD_KEYPTR(hh, database->statements, key, strlen(key), cached);
+    }
+    return query;
+}
+
+void query_bind(Query *query, int64_t integer)
+{
+    if (!query->database->failed) {
+        check_result(query->database,
+                     sqlite3_bind_int64(query->statement, ++query->bound, integer));
+    }
+}
+
+static void bind_text(Query *query, const char *text, sqlite3_destructor_type lifetime)
+{
+    if (!query->database->failed) {
+        check_result(query->database,
+                     sqlite3_bind_text(query->statement, ++query->bound, text, -1, lifetime));
+    }
+}
+
+void query_bind_text(Query *query, const char *text)
+{
+    bind_text(query, text, SQLITE_STATIC);
+}
+
+void query_bind_optional(Query *query, OptionalAmount amount)
+{
+    if (amount.given) {
+        query_bind(query, amount.value);
+    } else {
+        query_bind_text(query, NULL);
+    }
+}
+
+void query_bind_bytes(Query *query, const void *bytes, size_t size)
+{
+    if (!query->database->failed) {
+        check_result(query->database, sqlite3_bind_blob64(query->statement, ++query->bound, bytes,
+                                                          size, SQLITE_STATIC));
+    }
+}
+
+void query_bind_fraction(Query *query, const Fraction *fraction)
+{
+    if (fraction == NULL) {
+        query_bind_text(query, NULL);
+        return;
+    }
+    ShortText text = units_format_fraction(*fraction);
+    bind_text(query, text.text, SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr): SQLite's
+}
+
+void query_bind_resources(Query *query, const Resources *resources)
+{
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        query_bind(query, resources->of[i]);
+    }
+}
+
+bool query_next_row(Query *query)
+{
+    int result = query->database->failed ? SQLITE_DONE : sqlite3_step(query->statement);
+    check_result(query->database, result);
+    query->column = 0;
+    if (result != SQLITE_ROW) {
+        sqlite3_reset(query->statement);
+    }
+    return result == SQLITE_ROW;
+}
+
+void query_run(Query *query)
+{
+    while (query_next_row(query)) {
+    }
+}
+
+int64_t query_integer(Query *query)
+{
+    return sqlite3_column_int64(query->statement, query->column++);
+}
+
+OptionalAmount query_optional(Query *query)
+{
+    bool given = sqlite3_column_type(query->statement, query->column) != SQLITE_NULL;
+    return (OptionalAmount){.given = given, .value = query_integer(query)};
+}
+
+const char *query_text(Query *query)
+{
+    const unsigned char *text = sqlite3_column_text(query->statement, query->column++);
+    return text != NULL ? (const char *)text : "";
+}
+
+const void *query_bytes(Query *query, size_t *size)
+{
+    const void *bytes = sqlite3_column_blob(query->statement, query->column);
+    *size = (size_t)sqlite3_column_bytes(query->statement, query->column++);
+    return bytes != NULL ? bytes : "";
+}
+
+Resources query_resources(Query *query)
+{
+    Resources resources;
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        resources.of[i] = query_integer(query);
+    }
+    return resources;
+}
+
+bool query_fraction(Query *query, Fraction *fraction)
+{
+    const char *text = query_text(query);
+    Error error;
+    if (text[0] != '\0' && !units_parse_fraction(text, fraction, &error)) {
+        database_fail_damaged(query->database, error.message);
+    }
+    return text[0] != '\0';
+}
+
+void *query_entity(Query *query, const Registry *registry)
+{
+    void *entity = registry_get(registry, query_integer(query));
+    if (entity == NULL) {
+        database_fail_damaged(query->database, "a row refers to one that is missing");
+    }
+    return entity;
+}

@@ -1,0 +1,73 @@
+/* A SQLite connection with cached statements, whose first failure sticks.
+ *
+ * After a failure every call does nothing and queries give no rows, so a caller may run many
+ * statements and check once. That also keeps a statement from running outside the transaction that
+ * a full disk has rolled back. One thread uses a Database at a time. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "lib/base/error.h"
+#include "lib/site/entity.h"
+#include "lib/site/resources.h"
+
+typedef struct {
+    sqlite3 *handle;
+    struct CachedStatement *statements;
+    bool failed;
+    Error failure;
+} Database;
+
+/* `flags` are those of sqlite3_open_v2. Call database_close even if this fails. */
+void database_open(Database *database, const char *path, int flags);
+void database_close(Database *database);
+
+/* Whether to wait up to a second for another program's lock. At first it does. */
+void database_set_patient(Database *database, bool patient);
+
+/* Runs any number of statements without parameters. */
+void database_execute(Database *database, const char *script);
+
+/* The first column of the first row. */
+int64_t database_integer(Database *database, const char *sql);
+
+/* Records that the contents make no sense. */
+void database_fail_damaged(Database *database, const char *what);
+
+/* Returns whether all went well. If not, gives the failure and makes the connection usable. */
+bool database_check(Database *database, Error *error);
+
+/* One use of a statement: bind each parameter in turn, then run it or read its rows to the end. */
+typedef struct {
+    Database *database;
+    sqlite3_stmt *statement;
+    int bound;
+    int column;
+} Query;
+
+/* Statements are cached by their text. */
+Query query_begin(Database *database, const char *sql);
+
+/* Text and bytes are borrowed until the query has ended. NULL text is SQL's NULL. */
+void query_bind(Query *query, int64_t integer);
+void query_bind_optional(Query *query, OptionalAmount amount);
+void query_bind_text(Query *query, const char *text);
+void query_bind_bytes(Query *query, const void *bytes, size_t size);
+void query_bind_fraction(Query *query, const Fraction *fraction);
+void query_bind_resources(Query *query, const Resources *resources);
+
+void query_run(Query *query);
+bool query_next_row(Query *query);
+
+/* Each of these reads the next column. Text and bytes last until the next row. */
+int64_t query_integer(Query *query);
+OptionalAmount query_optional(Query *query);
+const char *query_text(Query *query); /* empty for NULL */
+const void *query_bytes(Query *query, size_t *size);
+Resources query_resources(Query *query);
+
+/* False for NULL, which leaves `fraction` alone. */
+bool query_fraction(Query *query, Fraction *fraction);
+
+/* The entity with the column's id. If there is none, fails the database and gives NULL. */
+void *query_entity(Query *query, const Registry *registry);

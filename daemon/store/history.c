@@ -1,0 +1,141 @@
+#include "daemon/store/history.h"
+
+#include <inttypes.h>
+
+#include "daemon/messages.h"
+#include "daemon/store/job_rows.h"
+
+#define SELECT_JOBS                                                                                \
+    "WITH RECURSIVE subtree (id) AS (SELECT ?3 UNION ALL "                                         \
+    "  SELECT nodes.id FROM nodes JOIN subtree ON nodes.parent = subtree.id) "                     \
+    "SELECT serial, id, (SELECT name FROM clusters WHERE id = cluster), submit_time, state, "      \
+    "  (SELECT project FROM memberships WHERE id = membership), "                                  \
+    "  (SELECT name FROM nodes WHERE id = membership), "                                           \
+    "  (SELECT name FROM partitions WHERE id = partition), "                                       \
+    "  (SELECT name FROM classes WHERE id = class), cores, gpus, memory_mib, nodes, time_limit, "  \
+    "  priority, held, not_before, run, end_time, start_time, width "                              \
+    "FROM jobs WHERE ?1 IN (0, cluster) AND ?2 IN ('', id) "                                       \
+    "  AND (?3 = 0 OR +membership IN subtree) "                                                    \
+    "  AND (?4 = '' OR +membership IN (SELECT id FROM nodes WHERE name = ?4)) "                    \
+    "  AND ?5 IN (0, partition) AND ?6 IN (0, class) AND (?7 IS NULL OR state = ?7) "              \
+    "  AND (end_time IS NULL OR end_time >= ?8) AND (?9 = 0 OR submit_time < ?9) "
+
+#define LATEST_FIRST " ORDER BY serial DESC LIMIT ?12"
+
+/* SQLite uses an index only for a condition that holds whatever the parameters. */
+static Query select_jobs(Database *database, const HistoryFilter *filter)
+{
+    const char *sql = SELECT_JOBS "AND serial < ?11" LATEST_FIRST;
+    if (filter->serial != 0) {
+        sql = SELECT_JOBS "AND serial = ?10" LATEST_FIRST;
+    } else if (filter->id[0] != '\0') {
+        sql = SELECT_JOBS "AND id = ?2 AND +serial < ?11" LATEST_FIRST;
+    }
+    Query query = query_begin(database, sql);
+    query_bind(&query, filter->cluster);
+    query_bind_text(&query, filter->id);
+    query_bind(&query, filter->project);
+    query_bind_text(&query, filter->user);
+    query_bind(&query, filter->partition);
+    query_bind(&query, filter->job_class);
+    query_bind_text(&query, filter->state);
+    query_bind(&query, filter->since);
+    query_bind(&query, filter->until);
+    query_bind(&query, filter->serial);
+    query_bind(&query, filter->before_serial != 0 ? filter->before_serial : INT64_MAX);
+    query_bind(&query, (int64_t)filter->page_size + 1);
+    return query;
+}
+
+typedef ARRAY(Fairshare__V1__Run *) Runs;
+
+static void read_settled_runs(Database *database, int64_t serial, Arena *arena, Runs *runs)
+{
+    Query query = query_begin(database, "SELECT run, start_time, end_time, run_time, width, usage, "
+                                        "outcome FROM runs WHERE job = ? ORDER BY run");
+    query_bind(&query, serial);
+    while (query_next_row(&query)) {
+        Fairshare__V1__Run *run = ARENA_MESSAGE(arena, run);
+        run->run = query_integer(&query);
+        run->start_time = query_integer(&query);
+        run->end_time = query_integer(&query);
+        run->run_time = query_integer(&query);
+        run->width = query_integer(&query);
+        run->usage = query_integer(&query);
+        run->outcome = (Fairshare__V1__Outcome)query_outcome(&query);
+        ARRAY_PUSH(*runs, run);
+    }
+}
+
+static Fairshare__V1__Run *describe_open_run(const Run *open, int64_t now, Arena *arena)
+{
+    Fairshare__V1__Run *run = ARENA_MESSAGE(arena, run);
+    run->run = open->number;
+    run->start_time = open->start_time;
+    run->run_time = run_seconds(open, now);
+    run->width = open->width;
+    run->usage = run_usage(open, now);
+    return run;
+}
+
+/* Reads the row's last two columns, which describe the run that is still open. */
+static void read_runs(Query *query, int64_t serial, int64_t now, Arena *arena,
+                      Fairshare__V1__Job *job)
+{
+    Runs runs = {0};
+    read_settled_runs(query->database, serial, arena, &runs);
+    OptionalAmount start_time = query_optional(query);
+    if (start_time.given) {
+        Run open = {.number = job->run, .start_time = start_time.value};
+        open.width = query_integer(query);
+        suspensions_load(query->database, serial, &open);
+        ARRAY_PUSH(runs, describe_open_run(&open, now, arena));
+        ARRAY_FREE(open.suspensions);
+    }
+    job->runs = arena_new(arena, runs.count, sizeof(*job->runs));
+    for (size_t i = 0; i < runs.count; i++) {
+        job->runs[job->n_runs++] = runs.items[i];
+        job->usage = amount_add(job->usage, runs.items[i]->usage);
+    }
+    ARRAY_FREE(runs);
+}
+
+static Fairshare__V1__Job *read_job(Query *query, Arena *arena)
+{
+    Fairshare__V1__Job *job = ARENA_MESSAGE(arena, job);
+    job->id = arena_copy_text(arena, query_text(query));
+    job->cluster = arena_copy_text(arena, query_text(query));
+    job->submit_time = query_integer(query);
+    job->state = (Fairshare__V1__JobState)query_job_state(query);
+    job->project = arena_copy_text(arena, query_text(query));
+    job->user = arena_copy_text(arena, query_text(query));
+    job->partition = arena_copy_text(arena, query_text(query));
+    job->job_class = arena_copy_text(arena, query_text(query));
+    Resources size = query_resources(query);
+    job->size = resources_to_message(arena, &size);
+    job->time_limit = query_integer(query);
+    job->priority = (int32_t)query_integer(query);
+    job->held = query_integer(query) != 0;
+    job->not_before = query_integer(query);
+    job->run = query_integer(query);
+    job->end_time = query_integer(query);
+    return job;
+}
+
+void history_read(Database *database, const HistoryFilter *filter, Arena *arena,
+                  Fairshare__V1__ListHistoryResponse *page)
+{
+    page->jobs = arena_new(arena, filter->page_size, sizeof(*page->jobs));
+    int64_t serial = 0;
+    Query query = select_jobs(database, filter);
+    while (query_next_row(&query)) {
+        if (page->n_jobs == filter->page_size) {
+            page->next_page_token = arena_copy_text(arena, units_format("%" PRId64, serial).text);
+            continue;
+        }
+        serial = query_integer(&query);
+        Fairshare__V1__Job *job = read_job(&query, arena);
+        read_runs(&query, serial, filter->now, arena, job);
+        page->jobs[page->n_jobs++] = job;
+    }
+}

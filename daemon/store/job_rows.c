@@ -1,0 +1,216 @@
+#include "daemon/store/job_rows.h"
+
+#include "daemon/store/usage_rows.h"
+#include "lib/jobs/lifecycle.h"
+
+/* The 19 columns that live_jobs and ended_jobs begin with. */
+#define COMMON_PARAMETERS "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+
+static Query begin_job(Database *database, const Job *job, const char *sql)
+{
+    Query query = query_begin(database, sql);
+    query_bind(&query, job->serial);
+    query_bind(&query, job->cluster->entity.id);
+    query_bind_text(&query, job->id);
+    query_bind(&query, job->submit_time);
+    query_bind_text(&query, job_state_name(job->state));
+    query_bind(&query, job->membership->entity.id);
+    query_bind(&query, job->partition->entity.id);
+    query_bind(&query, job->job_class->entity.id);
+    query_bind_resources(&query, &job->shape.size);
+    query_bind(&query, job->shape.time_limit);
+    query_bind(&query, job->has_own_limit);
+    query_bind(&query, job->priority);
+    query_bind(&query, job->held);
+    query_bind(&query, job->not_before);
+    query_bind(&query, job->run_number);
+    query_bind(&query, job->waited);
+    return query;
+}
+
+static Job *read_job(Query *query, const Engine *engine)
+{
+    int64_t serial = query_integer(query);
+    Cluster *cluster = query_entity(query, &engine->clusters);
+    Job *job = job_create(query_text(query));
+    job->serial = serial;
+    job->cluster = cluster;
+    job->submit_time = query_integer(query);
+    job->state = query_job_state(query);
+    job->membership = query_entity(query, &engine->nodes);
+    job->partition = query_entity(query, &engine->partitions);
+    job->job_class = query_entity(query, &engine->classes);
+    job->shape.size = query_resources(query);
+    job->shape.time_limit = query_integer(query);
+    job->has_own_limit = query_integer(query);
+    job->priority = (uint8_t)query_integer(query);
+    job->held = query_integer(query);
+    job->not_before = query_integer(query);
+    job->run_number = query_integer(query);
+    job->waited = query_integer(query);
+    return job;
+}
+
+JobState query_job_state(Query *query)
+{
+    const char *name = query_text(query);
+    for (JobState state = JOB_PENDING; state <= JOB_LOST; state++) {
+        if (strcmp(name, job_state_name(state)) == 0) {
+            return state;
+        }
+    }
+    database_fail_damaged(query->database, "a job has an unknown state");
+    return JOB_LOST;
+}
+
+Outcome query_outcome(Query *query)
+{
+    const char *name = query_text(query);
+    for (Outcome outcome = OUTCOME_FINISHED; outcome <= OUTCOME_LOST; outcome++) {
+        if (strcmp(name, outcome_name(outcome)) == 0) {
+            return outcome;
+        }
+    }
+    database_fail_damaged(query->database, "a run has an unknown outcome");
+    return OUTCOME_LOST;
+}
+
+/* A job is saved after each event, so only its latest suspension can be new. */
+static void save_last_suspension(Database *database, const Run *run)
+{
+    const Span *last = &run->suspensions.items[run->suspensions.count - 1];
+    Query query =
+        query_begin(database, "INSERT OR REPLACE INTO suspensions VALUES (?, ?, ?, ?, ?)");
+    query_bind(&query, run->job->serial);
+    query_bind(&query, run->number);
+    query_bind(&query, (int64_t)run->suspensions.count);
+    query_bind(&query, last->from);
+    query_bind_optional(&query, (OptionalAmount){last->until != TIME_NEVER, last->until});
+    query_run(&query);
+}
+
+void suspensions_load(Database *database, int64_t serial, Run *run)
+{
+    Query query = query_begin(database, "SELECT suspend_time, resume_time FROM suspensions "
+                                        "WHERE job = ? AND run = ? ORDER BY number");
+    query_bind(&query, serial);
+    query_bind(&query, run->number);
+    while (query_next_row(&query)) {
+        Span span;
+        span.from = query_integer(&query);
+        span.until = amount_or(query_optional(&query), TIME_NEVER);
+        ARRAY_PUSH(run->suspensions, span);
+    }
+}
+
+static void save_live(Database *database, const Job *job)
+{
+    const Run *run = job->run;
+    Query query =
+        begin_job(database, job,
+                  "INSERT OR REPLACE INTO live_jobs VALUES (" COMMON_PARAMETERS ", ?, ?, ?, ?, ?)");
+    query_bind(&query, job->waiting_since);
+    query_bind(&query, job->report_time);
+    query_bind(&query, job->sync_id);
+    query_bind_optional(&query, run != NULL ? amount_given(run->start_time) : (OptionalAmount){0});
+    query_bind_optional(&query, run != NULL ? amount_given(run->width) : (OptionalAmount){0});
+    query_run(&query);
+    if (run != NULL && run->suspensions.count > 0) {
+        save_last_suspension(database, run);
+    }
+}
+
+static void delete_job(Database *database, const Job *job, const char *sql)
+{
+    Query query = query_begin(database, sql);
+    query_bind(&query, job->serial);
+    query_run(&query);
+}
+
+void job_save(Database *database, const Job *job)
+{
+    if (job->retired) {
+        delete_job(database, job, "DELETE FROM ended_jobs WHERE serial = ?");
+    }
+    if (!job_has_ended(job)) {
+        save_live(database, job);
+        return;
+    }
+    delete_job(database, job, "DELETE FROM live_jobs WHERE serial = ?");
+    Query query =
+        begin_job(database, job, "INSERT INTO ended_jobs VALUES (" COMMON_PARAMETERS ", ?)");
+    query_bind(&query, job->end_time);
+    query_run(&query);
+}
+
+/* Reads the start time and the width. */
+static Run *read_run(Query *query, Job *job)
+{
+    Run *run = memory_new(1, sizeof(*run));
+    run->job = job;
+    run->number = job->run_number;
+    run->start_time = query_integer(query);
+    run->width = query_integer(query);
+    suspensions_load(query->database, job->serial, run);
+    return run;
+}
+
+void jobs_load(Database *database, Engine *engine)
+{
+    Query query = query_begin(database, "SELECT * FROM live_jobs ORDER BY serial");
+    while (query_next_row(&query)) {
+        Job *job = read_job(&query, engine);
+        job->waiting_since = query_integer(&query);
+        job->report_time = query_integer(&query);
+        job->sync_id = query_integer(&query);
+        if (job_has_ended(job)) {
+            database_fail_damaged(database, "a live job has ended");
+        }
+        if (database->failed) {
+            job_free(job);
+            continue;
+        }
+        if (job_is_started(job)) {
+            job->run = read_run(&query, job);
+            job->run->lineage = lineage_of(job->membership, job->partition->domain);
+        }
+        lifecycle_admit(engine, job);
+    }
+}
+
+static void recall_run(Database *database, const Engine *engine, Job *job)
+{
+    Query query = query_begin(database, "SELECT start_time, width, outcome, end_time, domain, "
+                                        "lineage FROM runs WHERE job = ? AND run = ?");
+    query_bind(&query, job->serial);
+    query_bind(&query, job->run_number);
+    while (query_next_row(&query)) {
+        job->run = read_run(&query, job);
+        job->run->outcome = query_outcome(&query);
+        job->run->end_time = query_integer(&query);
+        job->run->lineage = query_lineage(&query, engine);
+    }
+}
+
+Job *job_recall(Database *database, const Engine *engine, const Cluster *cluster, const char *id,
+                OptionalAmount submit_time)
+{
+    Query query = query_begin(database, "SELECT * FROM ended_jobs WHERE id = ? AND cluster = ? AND "
+                                        "submit_time BETWEEN ? AND ? "
+                                        "ORDER BY submit_time DESC LIMIT 1");
+    query_bind_text(&query, id);
+    query_bind(&query, cluster->entity.id);
+    query_bind(&query, amount_or(submit_time, 0));
+    query_bind(&query, amount_or(submit_time, TIME_NEVER));
+    Job *job = NULL;
+    while (query_next_row(&query)) {
+        job = read_job(&query, engine);
+        job->end_time = query_integer(&query);
+        recall_run(database, engine, job);
+    }
+    if (database->failed) {
+        job_free(job);
+        return NULL;
+    }
+    return job;
+}

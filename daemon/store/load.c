@@ -1,0 +1,202 @@
+#include "daemon/store/load.h"
+
+#include "daemon/store/job_rows.h"
+
+/* Reads id, name and removed. Ids run from 1 without gaps, so creating in order restores them. */
+typedef struct {
+    int64_t id;
+    const char *name;
+    bool removed;
+} EntityRow;
+
+static EntityRow read_entity_row(Query *query)
+{
+    EntityRow row;
+    row.id = query_integer(query);
+    row.name = query_text(query);
+    row.removed = query_integer(query);
+    return row;
+}
+
+static void finish_entity(Query *query, Entity *entity, const EntityRow *row)
+{
+    entity->removed = row->removed;
+    if (entity->id != row->id) {
+        database_fail_damaged(query->database, "a row has been deleted");
+    }
+}
+
+static void *create_entity(Query *query, Registry *registry, EntityKind kind, size_t size)
+{
+    EntityRow row = read_entity_row(query);
+    Entity *entity = registry_create(registry, &registry->names, kind, row.name, size);
+    finish_entity(query, entity, &row);
+    return entity;
+}
+
+static void load_clusters(Database *database, Engine *engine)
+{
+    Query query = query_begin(database, "SELECT * FROM clusters ORDER BY id");
+    while (query_next_row(&query)) {
+        Cluster *cluster =
+            create_entity(&query, &engine->clusters, ENTITY_CLUSTER, sizeof(Cluster));
+        cluster->heard_time = query_integer(&query);
+        cluster->sync_id = query_integer(&query);
+        cluster->sync_open = query_integer(&query);
+        cluster->sync_heard_time = query_integer(&query);
+    }
+}
+
+static void load_domains(Database *database, Engine *engine)
+{
+    Query query = query_begin(database, "SELECT * FROM domains ORDER BY id");
+    while (query_next_row(&query)) {
+        EntityRow row = read_entity_row(&query);
+        finish_entity(&query, &domain_create(engine, row.name)->entity, &row);
+    }
+}
+
+static void load_partitions(Database *database, Engine *engine)
+{
+    Query query = query_begin(database, "SELECT * FROM partitions ORDER BY id");
+    while (query_next_row(&query)) {
+        Partition *partition =
+            create_entity(&query, &engine->partitions, ENTITY_PARTITION, sizeof(Partition));
+        partition->cluster = query_entity(&query, &engine->clusters);
+        partition->domain = query_entity(&query, &engine->domains);
+        partition->spec.max_time = query_integer(&query);
+        partition->spec.capacity = query_resources(&query);
+        partition->spec.unavailable = query_resources(&query);
+        for (int i = 0; i < RESOURCE_COUNT; i++) {
+            query_fraction(&query, &partition->spec.weights.of[i]);
+        }
+    }
+}
+
+static void load_settings(Database *database, Engine *engine)
+{
+    Query query = query_begin(database, "SELECT scope, owner, key, value FROM settings");
+    while (query_next_row(&query)) {
+        const char *scope = query_text(&query);
+        Overrides *overrides = &engine->overrides;
+        if (strcmp(scope, "domain") == 0) {
+            Domain *domain = query_entity(&query, &engine->domains);
+            overrides = domain != NULL ? &domain->overrides : overrides;
+        } else if (strcmp(scope, "partition") == 0) {
+            Partition *partition = query_entity(&query, &engine->partitions);
+            overrides = partition != NULL ? &partition->overrides : overrides;
+        } else {
+            query_integer(&query);
+        }
+        SettingEdit edit;
+        edit.key = query_text(&query);
+        edit.value = query_text(&query);
+        Error error;
+        if (!overrides_edit(overrides, SCOPE_SITE, &edit, 1, &error)) {
+            database_fail_damaged(database, error.message);
+        }
+    }
+    engine_resolve_settings(engine);
+}
+
+static void create_nodes(Database *database, Engine *engine)
+{
+    Query query = query_begin(database, "SELECT id, name, removed, kind = 'project', parent "
+                                        "FROM nodes ORDER BY id");
+    while (query_next_row(&query)) {
+        EntityRow row = read_entity_row(&query);
+        EntityKind kind = query_integer(&query) ? ENTITY_PROJECT : ENTITY_MEMBERSHIP;
+        Node *project = kind == ENTITY_MEMBERSHIP ? query_entity(&query, &engine->nodes) : NULL;
+        if (!database->failed) {
+            finish_entity(&query, &node_create(engine, kind, row.name, project)->entity, &row);
+        }
+    }
+}
+
+/* A project may have been moved beneath a younger one, so parents are set once all exist. */
+static void load_tree(Database *database, Engine *engine)
+{
+    create_nodes(database, engine);
+    Query query = query_begin(database, "SELECT id, parent FROM nodes "
+                                        "WHERE kind = 'project' AND parent IS NOT NULL");
+    while (query_next_row(&query)) {
+        Node *project = query_entity(&query, &engine->nodes);
+        Node *parent = query_entity(&query, &engine->nodes);
+        if (node_is_within(parent, project)) {
+            database_fail_damaged(database, "a project is beneath itself");
+        } else if (project != NULL) {
+            project->parent = parent;
+        }
+    }
+    for (size_t i = 0; i < engine->nodes.all.count; i++) {
+        Node *node = (Node *)engine->nodes.all.items[i];
+        if (!node->entity.removed) {
+            node_link(engine, node);
+        }
+    }
+}
+
+static void load_classes(Database *database, Engine *engine)
+{
+    Query query = query_begin(database, "SELECT * FROM classes ORDER BY id");
+    while (query_next_row(&query)) {
+        JobClass *job_class =
+            create_entity(&query, &engine->classes, ENTITY_CLASS, sizeof(JobClass));
+        job_class->spec.tier = query_integer(&query);
+        query_fraction(&query, &job_class->spec.charge_factor);
+        job_class->spec.max_time = query_integer(&query);
+    }
+    query = query_begin(database, "SELECT class, user, project FROM class_access ORDER BY rowid");
+    while (query_next_row(&query)) {
+        JobClass *job_class = query_entity(&query, &engine->classes);
+        const char *user = query_text(&query);
+        if (job_class != NULL && user[0] != '\0') {
+            ARRAY_PUSH(job_class->access.users, memory_copy_text(user));
+        } else if (job_class != NULL) {
+            ARRAY_PUSH(job_class->access.projects, query_entity(&query, &engine->nodes));
+        }
+    }
+}
+
+static void load_accounts(Database *database, Engine *engine)
+{
+    Query query = query_begin(database, "SELECT * FROM accounts");
+    while (query_next_row(&query)) {
+        const Node *node = query_entity(&query, &engine->nodes);
+        const Domain *domain = query_entity(&query, &engine->domains);
+        if (node == NULL || domain == NULL) {
+            continue;
+        }
+        Account *account = node_account(node, domain);
+        account->spec.shares = query_optional(&query);
+        account->spec.has_rate = query_fraction(&query, &account->spec.rate);
+        account->usage = query_integer(&query);
+        account->value.deficit = query_integer(&query);
+        account->value.carried = query_integer(&query);
+        account->value.since = query_integer(&query);
+        query_fraction(&query, &account->value.rate);
+        account->rate = account->value.rate;
+    }
+}
+
+Engine *store_load(Store *store, int64_t *sequence, Error *error)
+{
+    Database *database = &store->database;
+    *sequence = database_integer(database, "SELECT sequence FROM engine");
+    Engine *engine = engine_create(database_integer(database, "SELECT time FROM engine"));
+    engine->last_serial = database_integer(database, "SELECT last_serial FROM engine");
+    load_clusters(database, engine);
+    load_domains(database, engine);
+    load_partitions(database, engine);
+    load_settings(database, engine);
+    load_tree(database, engine);
+    load_classes(database, engine);
+    load_accounts(database, engine);
+    jobs_load(database, engine);
+    if (!database_check(database, error)) {
+        error_add_context(error, "cannot load %s", store->path);
+        engine_free(engine);
+        return NULL;
+    }
+    return engine;
+}

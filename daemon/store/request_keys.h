@@ -1,0 +1,24 @@
+/* The replies to keyed writes, stored in the same transaction as the writes themselves.
+ *
+ * A key is kept for an hour, and for as long as it is among the latest 10,000 writes. */
+#pragma once
+
+#include "daemon/store/save.h"
+#include "proto/codec/arena.h"
+
+typedef struct {
+    int64_t request_checksum;
+    ErrorCode error_code;
+    ProtobufCBinaryData reply; /* the response message, or the error's text */
+} KeyedReply;
+
+/* Whether the caller has used the key. If so, the reply is copied into the arena with a NUL after
+ * it. */
+bool request_key_find(Database *database, int64_t caller_uid, const char *key, Arena *arena,
+                      KeyedReply *found);
+
+void request_key_save(Database *database, Origin origin, int64_t time, const char *key,
+                      const KeyedReply *reply);
+
+/* Call for every write. Now and then it forgets old keys. */
+void request_keys_prune(Database *database, int64_t sequence, int64_t time);

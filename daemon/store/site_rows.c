@@ -1,0 +1,162 @@
+#include "daemon/store/site_rows.h"
+
+static void save_overrides(Database *database, const char *scope, int64_t owner,
+                           const Overrides *overrides)
+{
+    Query query = query_begin(database, "DELETE FROM settings WHERE scope = ? AND owner = ?");
+    query_bind_text(&query, scope);
+    query_bind(&query, owner);
+    query_run(&query);
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        if (overrides->values[i] != NULL) {
+            query = query_begin(database, "INSERT INTO settings VALUES (?, ?, ?, ?)");
+            query_bind_text(&query, scope);
+            query_bind(&query, owner);
+            query_bind_text(&query, setting_definitions[i].key);
+            query_bind_text(&query, overrides->values[i]);
+            query_run(&query);
+        }
+    }
+}
+
+void settings_save_site(Database *database, const Engine *engine)
+{
+    save_overrides(database, "site", 0, &engine->overrides);
+}
+
+/* Entities are upserted: replacing a row would check every row that refers to it. */
+static Query begin_entity(Database *database, const Entity *entity, const char *sql)
+{
+    Query query = query_begin(database, sql);
+    query_bind(&query, entity->id);
+    query_bind_text(&query, entity->name);
+    query_bind(&query, entity->removed);
+    return query;
+}
+
+static void save_cluster(Database *database, const Cluster *cluster)
+{
+    Query query = begin_entity(
+        database, &cluster->entity,
+        "INSERT INTO clusters VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE SET "
+        "(removed, heard_time, sync_id, sync_open, sync_heard_time) = (?3, ?4, ?5, ?6, ?7)");
+    query_bind(&query, cluster->heard_time);
+    query_bind(&query, cluster->sync_id);
+    query_bind(&query, cluster->sync_open);
+    query_bind(&query, cluster->sync_heard_time);
+    query_run(&query);
+}
+
+static void save_domain(Database *database, const Domain *domain)
+{
+    Query query = begin_entity(
+        database, &domain->entity,
+        "INSERT INTO domains VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET removed = ?3");
+    query_run(&query);
+    save_overrides(database, "domain", domain->entity.id, &domain->overrides);
+}
+
+static void save_partition(Database *database, const Partition *partition)
+{
+    Query query = begin_entity(
+        database, &partition->entity,
+        "INSERT INTO partitions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, "
+        "?14, ?15, ?16, ?17, ?18) ON CONFLICT (id) DO UPDATE SET "
+        "(removed, cluster, domain, max_time) = (?3, ?4, ?5, ?6), "
+        "(cores, gpus, memory_mib, nodes) = (?7, ?8, ?9, ?10), "
+        "(unavailable_cores, unavailable_gpus, unavailable_memory_mib, unavailable_nodes) = "
+        "(?11, ?12, ?13, ?14), "
+        "(core_weight, gpu_weight, memory_gib_weight, node_weight) = (?15, ?16, ?17, ?18)");
+    query_bind(&query, partition->cluster->entity.id);
+    query_bind(&query, partition->domain->entity.id);
+    query_bind(&query, partition->spec.max_time);
+    query_bind_resources(&query, &partition->spec.capacity);
+    query_bind_resources(&query, &partition->spec.unavailable);
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        query_bind_fraction(&query, &partition->spec.weights.of[i]);
+    }
+    query_run(&query);
+    save_overrides(database, "partition", partition->entity.id, &partition->overrides);
+}
+
+static void save_access(Database *database, const JobClass *job_class)
+{
+    const Access *access = &job_class->access;
+    Query query = query_begin(database, "DELETE FROM class_access WHERE class = ?");
+    query_bind(&query, job_class->entity.id);
+    query_run(&query);
+    for (size_t i = 0; i < access->projects.count; i++) {
+        query = query_begin(database, "INSERT INTO class_access (class, project) VALUES (?, ?)");
+        query_bind(&query, job_class->entity.id);
+        query_bind(&query, access->projects.items[i]->entity.id);
+        query_run(&query);
+    }
+    for (size_t i = 0; i < access->users.count; i++) {
+        query = query_begin(database, "INSERT INTO class_access (class, user) VALUES (?, ?)");
+        query_bind(&query, job_class->entity.id);
+        query_bind_text(&query, access->users.items[i]);
+        query_run(&query);
+    }
+}
+
+static void save_class(Database *database, const JobClass *job_class)
+{
+    Query query = begin_entity(
+        database, &job_class->entity,
+        "INSERT INTO classes VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (id) DO UPDATE SET "
+        "(removed, tier, charge_factor, max_time) = (?3, ?4, ?5, ?6)");
+    query_bind(&query, job_class->spec.tier);
+    query_bind_fraction(&query, &job_class->spec.charge_factor);
+    query_bind(&query, job_class->spec.max_time);
+    query_run(&query);
+    save_access(database, job_class);
+}
+
+static void save_node(Database *database, const Node *node)
+{
+    Query query =
+        begin_entity(database, &node->entity,
+                     "INSERT INTO nodes VALUES (?1, ?2, ?3, ?4, nullif(?5, 0)) "
+                     "ON CONFLICT (id) DO UPDATE SET removed = ?3, parent = nullif(?5, 0)");
+    query_bind_text(&query, entity_kind_name(node->entity.kind));
+    query_bind(&query, node->parent != NULL ? node->parent->entity.id : 0);
+    query_run(&query);
+}
+
+void entity_save(Database *database, const Entity *entity)
+{
+    switch (entity->kind) {
+    case ENTITY_CLUSTER:
+        save_cluster(database, (const Cluster *)entity);
+        break;
+    case ENTITY_DOMAIN:
+        save_domain(database, (const Domain *)entity);
+        break;
+    case ENTITY_PARTITION:
+        save_partition(database, (const Partition *)entity);
+        break;
+    case ENTITY_CLASS:
+        save_class(database, (const JobClass *)entity);
+        break;
+    case ENTITY_PROJECT:
+    case ENTITY_MEMBERSHIP:
+        save_node(database, (const Node *)entity);
+        break;
+    }
+}
+
+void account_save(Database *database, const Account *account)
+{
+    Query query =
+        query_begin(database, "INSERT OR REPLACE INTO accounts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    query_bind(&query, account->node->entity.id);
+    query_bind(&query, account->domain->entity.id);
+    query_bind_optional(&query, account->spec.shares);
+    query_bind_fraction(&query, account->spec.has_rate ? &account->spec.rate : NULL);
+    query_bind(&query, account->usage);
+    query_bind(&query, account->value.deficit);
+    query_bind(&query, account->value.carried);
+    query_bind(&query, account->value.since);
+    query_bind_fraction(&query, &account->value.rate);
+    query_run(&query);
+}

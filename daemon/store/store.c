@@ -1,0 +1,167 @@
+#include "daemon/store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "schema/migrations.h"
+
+enum {
+    APPLICATION_ID = 0x46534844, /* "FSHD" */
+    FILE_MODE = 0640,
+};
+
+/* flock does not meet SQLite's own locks, and holds under any name that the file has. Closing the
+ * descriptor would drop SQLite's locks, so it stays open until they are gone. */
+static bool lock_file(Store *store, const char *path, Error *error)
+{
+    store->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, FILE_MODE);
+    if (store->lock < 0) {
+        return FAIL(error, ERROR_UNAVAILABLE, "%s; check its directory, or give another --db",
+                    strerror(errno));
+    }
+    if (flock(store->lock, LOCK_EX | LOCK_NB) != 0) {
+        return FAIL(error, ERROR_UNAVAILABLE, "%s",
+                    errno == EWOULDBLOCK
+                        ? "another fairshared is using it; stop that one, or give another --db"
+                        : strerror(errno));
+    }
+    store->path = realpath(path, NULL);
+    return store->path != NULL || FAIL(error, ERROR_UNAVAILABLE, "%s", strerror(errno));
+}
+
+static bool read_version(Database *database, int64_t *version, Error *error)
+{
+    int64_t application = database_integer(database, "PRAGMA application_id");
+    int64_t tables = database_integer(database, "SELECT count(*) FROM sqlite_schema");
+    *version = database_integer(database, "PRAGMA user_version");
+    if (!database_check(database, error)) {
+        return false;
+    }
+    bool is_new = application == 0 && tables == 0 && *version == 0;
+    if (!is_new && (application != APPLICATION_ID || *version < 1)) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "it is the database of another program; give another --db");
+    }
+    if (*version > schema_version) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "it was written by a newer fairshared (schema %" PRId64 ", and this one knows "
+                    "%d); upgrade fairshared",
+                    *version, schema_version);
+    }
+    return true;
+}
+
+static void migrate(Database *database, int64_t version)
+{
+    database_execute(database, "BEGIN IMMEDIATE");
+    for (int64_t i = version; i < schema_version; i++) {
+        database_execute(database, schema_migrations[i]);
+    }
+    database_execute(database, units_format("PRAGMA application_id = %d", APPLICATION_ID).text);
+    database_execute(database, units_format("PRAGMA user_version = %d", schema_version).text);
+    database_execute(database, "COMMIT");
+}
+
+static void set_checkpoint_on_close(const Database *database, bool on)
+{
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !on, NULL);
+}
+
+static bool open_database(Store *store, Error *error)
+{
+    Database *database = &store->database;
+    database_open(database, store->path, SQLITE_OPEN_READWRITE);
+    set_checkpoint_on_close(database, false);
+    int64_t version = 0;
+    if (!read_version(database, &version, error)) {
+        return false;
+    }
+    set_checkpoint_on_close(database, true);
+    database_execute(database, "PRAGMA journal_mode = WAL;"
+                               "PRAGMA synchronous = FULL;"
+                               "PRAGMA foreign_keys = ON;"
+                               "PRAGMA temp_store = MEMORY;"
+                               "PRAGMA cache_size = -16384;"
+                               "PRAGMA journal_size_limit = 67108864;");
+    if (version < schema_version) {
+        migrate(database, version);
+    }
+    return database_check(database, error);
+}
+
+Store *store_open(const char *path, Error *error)
+{
+    Store *store = memory_new(1, sizeof(*store));
+    if (!lock_file(store, path, error) || !open_database(store, error)) {
+        error_add_context(error, "cannot open the database %s", path);
+        store_close(store);
+        return NULL;
+    }
+    return store;
+}
+
+void store_close(Store *store)
+{
+    if (store == NULL) {
+        return;
+    }
+    database_close(&store->database);
+    if (store->lock >= 0) {
+        close(store->lock);
+    }
+    free(store->path);
+    free(store);
+}
+
+void store_begin(Store *store)
+{
+    Query query = query_begin(&store->database, "BEGIN IMMEDIATE");
+    query_run(&query);
+}
+
+static bool finish_transaction(Database *database, Error *error)
+{
+    Query query = query_begin(database, "COMMIT");
+    query_run(&query);
+    if (database_check(database, error)) {
+        return true;
+    }
+    if (!sqlite3_get_autocommit(database->handle)) {
+        database_execute(database, "ROLLBACK");
+    }
+    return false;
+}
+
+bool store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error)
+{
+    Query query =
+        query_begin(&store->database, "UPDATE engine SET sequence = ?, time = ?, last_serial = ?");
+    query_bind(&query, sequence);
+    query_bind(&query, engine->now);
+    query_bind(&query, engine->last_serial);
+    query_run(&query);
+    return finish_transaction(&store->database, error);
+}
+
+static bool write_alone(Store *store, const char *sql)
+{
+    store_begin(store);
+    database_execute(&store->database, sql);
+    Error unused;
+    return finish_transaction(&store->database, &unused);
+}
+
+bool store_probe(Store *store)
+{
+    /* After a checkpoint the log is written over from its start, which needs no new space. */
+    sqlite3_wal_checkpoint(store->database.handle, NULL);
+    database_set_patient(&store->database, false);
+    bool is_writable = write_alone(store, "INSERT OR REPLACE INTO request_keys "
+                                          "VALUES (0, 0, 0, '', 0, 0, randomblob(262144))") &&
+                       write_alone(store, "DELETE FROM request_keys WHERE sequence = 0");
+    database_set_patient(&store->database, true);
+    return is_writable;
+}

@@ -1,0 +1,26 @@
+/* The database file: opened by one daemon at a time, migrated, and written in transactions. */
+#pragma once
+
+#include "daemon/store/database.h"
+#include "lib/engine.h"
+
+typedef struct {
+    Database database; /* the only connection that writes or checkpoints */
+    char *path;        /* absolute */
+    int lock;
+} Store;
+
+/* Creates the file if need be. One that is in use, is not ours or is from a newer version is
+ * refused untouched. */
+Store *store_open(const char *path, Error *error);
+
+/* Close any other connection to the file first. Takes NULL. */
+void store_close(Store *store);
+
+void store_begin(Store *store);
+
+/* Puts everything since store_begin on disk, or else rolls it back. */
+bool store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error);
+
+/* Whether a transaction the size of a full batch can be written. */
+bool store_probe(Store *store);

@@ -1,0 +1,134 @@
+#include "daemon/work/tasks.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "lib/base/memory.h"
+
+enum {
+    CHILDREN_MAX = 4,
+    READ_SIZE = 1 << 16,
+};
+
+typedef struct Child {
+    Tasks *owner;
+    Task task;
+    pid_t pid;
+    int pipe;
+    struct event *readable;
+    struct evbuffer *output;
+    struct Child *next;
+} Child;
+
+bool tasks_have_room(const Tasks *tasks)
+{
+    return tasks->child_count < CHILDREN_MAX;
+}
+
+/* The child must not outlive the daemon, nor hold its socket or its lock meanwhile. */
+static _Noreturn void run_as_child(const Task *task, int pipe, pid_t parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent || dup2(pipe, STDOUT_FILENO) < 0) {
+        _exit(EXIT_FAILURE);
+    }
+    signal(SIGHUP, SIG_IGN);
+    signal(SIGINT, SIG_DFL);
+    signal(SIGTERM, SIG_DFL);
+    closefrom(STDERR_FILENO + 1);
+
+    struct evbuffer *output = evbuffer_new();
+    task->produce(task->input, output);
+    while (evbuffer_get_length(output) > 0) {
+        if (evbuffer_write(output, STDOUT_FILENO) < 0 && errno != EINTR) {
+            _exit(EXIT_FAILURE);
+        }
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+static void finish_child(Tasks *tasks, Child *child)
+{
+    event_free(child->readable);
+    close(child->pipe);
+    int status = -1;
+    while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR) {
+    }
+    LL_DELETE(tasks->children, child);
+    tasks->child_count--;
+
+    Error failure;
+    error_set(&failure, ERROR_UNAVAILABLE,
+              "the process that worked on the answer was ended before it was done; try again");
+    child->task.deliver(child->task.context, child->output, status == 0 ? NULL : &failure);
+    evbuffer_free(child->output);
+    free(child);
+}
+
+/* evbuffer_read would take only 4 KiB for each turn of the loop. */
+static void on_readable(evutil_socket_t pipe, short what, void *context)
+{
+    (void)what;
+    Child *child = context;
+    char bytes[READ_SIZE];
+    ssize_t size = read(pipe, bytes, sizeof(bytes));
+    if (size > 0) {
+        evbuffer_add(child->output, bytes, (size_t)size);
+    } else if (size == 0 || errno != EINTR) {
+        Tasks *tasks = child->owner;
+        finish_child(tasks, child);
+        connections_retry_postponed(tasks->connections);
+    }
+}
+
+static bool start_child(Tasks *tasks, const Task *task)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        return false;
+    }
+    pid_t parent = getpid();
+    pid_t pid = fork();
+    if (pid == 0) {
+        run_as_child(task, ends[1], parent);
+    }
+    close(ends[1]);
+    if (pid < 0) {
+        close(ends[0]);
+        return false;
+    }
+    Child *child = memory_new(1, sizeof(*child));
+    *child = (Child){tasks, *task, pid, ends[0], .output = evbuffer_new()};
+    child->readable =
+        event_new(tasks->connections->loop, ends[0], EV_READ | EV_PERSIST, on_readable, child);
+    event_add(child->readable, NULL);
+    LL_PREPEND(tasks->children, child);
+    tasks->child_count++;
+    return true;
+}
+
+/* If no child can be had, a late answer is better than none. */
+void task_run(Tasks *tasks, const Task *task)
+{
+    if (task->is_slow && start_child(tasks, task)) {
+        return;
+    }
+    struct evbuffer *output = evbuffer_new();
+    task->produce(task->input, output);
+    task->deliver(task->context, output, NULL);
+    evbuffer_free(output);
+}
+
+void tasks_stop(Tasks *tasks)
+{
+    while (tasks->children != NULL) {
+        kill(tasks->children->pid, SIGKILL);
+        finish_child(tasks, tasks->children);
+    }
+}

@@ -1,0 +1,30 @@
+/* Work that reads the engine and yields bytes. If it is slow, it runs in a forked child, which has
+ * the engine as it stood and leaves the loop free. */
+#pragma once
+
+#include "daemon/net/connection.h"
+
+typedef struct {
+    /* Runs before task_run returns, or in the child. It must touch nothing but memory. */
+    void (*produce)(const void *input, struct evbuffer *output);
+    const void *input;
+    bool is_slow;
+
+    /* Runs once, in the daemon. It may take from `output`; `failure` is NULL if that is whole. */
+    void (*deliver)(void *context, struct evbuffer *output, const Error *failure);
+    void *context;
+} Task;
+
+typedef struct {
+    Connections *connections; /* whose postponed requests are retried when a child ends */
+    struct Child *children;
+    size_t child_count;
+} Tasks;
+
+/* Callers that can wait should not run a slow task while this is false. */
+bool tasks_have_room(const Tasks *tasks);
+
+void task_run(Tasks *tasks, const Task *task);
+
+/* Ends the children, whose tasks are delivered as failed. */
+void tasks_stop(Tasks *tasks);

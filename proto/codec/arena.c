@@ -1,0 +1,119 @@
+#include "proto/codec/arena.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BLOCK_WORDS = 8192,
+    UNPACKED_SIZE_MAX = 64 << 20,
+};
+
+/* Messages need no stricter alignment. Each allocation follows a word that holds its size. */
+typedef uint64_t Word;
+
+typedef struct ArenaBlock {
+    struct ArenaBlock *next;
+    size_t used;
+    size_t capacity;
+    Word words[];
+} Block;
+
+static void add_block(Arena *arena, size_t least_words)
+{
+    size_t capacity = least_words > BLOCK_WORDS ? least_words : BLOCK_WORDS;
+    Block *block = malloc(sizeof(Block) + capacity * sizeof(Word));
+    if (block == NULL) {
+        fputs("out of memory\n", stderr);
+        abort();
+    }
+    *block = (Block){.next = arena->blocks, .capacity = capacity};
+    arena->blocks = block;
+}
+
+void *arena_new(Arena *arena, size_t count, size_t item_size)
+{
+    size_t size = count * item_size;
+    size_t words = 1 + (size + sizeof(Word) - 1) / sizeof(Word);
+    if (arena->blocks == NULL || arena->blocks->capacity - arena->blocks->used < words) {
+        add_block(arena, words);
+    }
+    Word *start = &arena->blocks->words[arena->blocks->used];
+    arena->blocks->used += words;
+    arena->allocated += words * sizeof(Word);
+    start[0] = size;
+    return memset(start + 1, 0, size);
+}
+
+size_t arena_size_of(const void *memory)
+{
+    return ((const Word *)memory)[-1];
+}
+
+char *arena_copy_text(Arena *arena, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    return memcpy(arena_new(arena, size, 1), text, size);
+}
+
+void *arena_message(Arena *arena, const ProtobufCMessageDescriptor *descriptor)
+{
+    void *message = arena_new(arena, 1, descriptor->sizeof_message);
+    protobuf_c_message_init(descriptor, message);
+    return message;
+}
+
+typedef struct {
+    Arena *arena;
+    size_t ceiling;
+} Unpacking;
+
+static void *allocate_below_ceiling(void *context, size_t size)
+{
+    const Unpacking *unpacking = context;
+    if (size > UNPACKED_SIZE_MAX || unpacking->arena->allocated + size > unpacking->ceiling) {
+        return NULL;
+    }
+    return arena_new(unpacking->arena, size, 1);
+}
+
+static void keep_until_reset(void *context, void *memory)
+{
+    (void)context;
+    (void)memory;
+}
+
+void *arena_unpack(Arena *arena, const ProtobufCMessageDescriptor *descriptor,
+                   ProtobufCBinaryData packed)
+{
+    Unpacking unpacking = {arena, arena->allocated + UNPACKED_SIZE_MAX};
+    ProtobufCAllocator allocator = {allocate_below_ceiling, keep_until_reset, &unpacking};
+    return protobuf_c_message_unpack(descriptor, &allocator, packed.len, packed.data);
+}
+
+ProtobufCBinaryData arena_pack(Arena *arena, const ProtobufCMessage *message)
+{
+    uint8_t *data = arena_new(arena, protobuf_c_message_get_packed_size(message), 1);
+    return (ProtobufCBinaryData){.len = protobuf_c_message_pack(message, data), .data = data};
+}
+
+void arena_reset(Arena *arena)
+{
+    Block *block = arena->blocks;
+    while (block != NULL && (block->next != NULL || block->capacity > BLOCK_WORDS)) {
+        arena->blocks = block->next;
+        free(block);
+        block = arena->blocks;
+    }
+    if (block != NULL) {
+        block->used = 0;
+    }
+    arena->allocated = 0;
+}
+
+void arena_free(Arena *arena)
+{
+    arena_reset(arena);
+    free(arena->blocks);
+    arena->blocks = NULL;
+}

@@ -1,0 +1,37 @@
+/* Memory for messages, released all at once. Ends the process when memory runs out. */
+#pragma once
+
+#include <protobuf-c/protobuf-c.h>
+#include <stdbool.h>
+
+/* Empty when zeroed. */
+typedef struct {
+    struct ArenaBlock *blocks; /* the latest first */
+    size_t allocated;
+} Arena;
+
+/* Zeroed memory for `count` items. */
+void *arena_new(Arena *arena, size_t count, size_t item_size) __attribute__((returns_nonnull));
+
+/* The size that was asked for when `memory` was allocated. */
+size_t arena_size_of(const void *memory);
+
+char *arena_copy_text(Arena *arena, const char *text) __attribute__((returns_nonnull));
+
+/* A message with every field at its default. */
+void *arena_message(Arena *arena, const ProtobufCMessageDescriptor *descriptor)
+    __attribute__((returns_nonnull));
+
+/* ARENA_MESSAGE(arena, queued_job) is a new fairshare.v1.QueuedJob. */
+#define ARENA_MESSAGE(arena, name) arena_message(arena, &fairshare__v1__##name##__descriptor)
+
+/* NULL if the bytes are no such message, or would take over 64 MiB: a small input can unpack to
+ * eighty times its size. */
+void *arena_unpack(Arena *arena, const ProtobufCMessageDescriptor *descriptor,
+                   ProtobufCBinaryData packed);
+
+ProtobufCBinaryData arena_pack(Arena *arena, const ProtobufCMessage *message);
+
+/* Releases everything. arena_reset keeps one block for reuse. */
+void arena_reset(Arena *arena);
+void arena_free(Arena *arena);

@@ -1,0 +1,31 @@
+/* A frame on the socket: a 4-byte big-endian length, then one message. */
+#pragma once
+
+#include <arpa/inet.h>
+#include <protobuf-c/protobuf-c.h>
+#include <string.h>
+
+enum {
+    FRAME_HEADER_SIZE = 4,
+    REQUEST_SIZE_MAX = 4 << 20,
+};
+
+/* The size of the message that follows the header. */
+static inline size_t frame_message_size(const void *header)
+{
+    uint32_t size = 0;
+    memcpy(&size, header, FRAME_HEADER_SIZE);
+    return ntohl(size);
+}
+
+static inline size_t frame_size(const ProtobufCMessage *message)
+{
+    return FRAME_HEADER_SIZE + protobuf_c_message_get_packed_size(message);
+}
+
+/* `frame` has room for frame_size(message) bytes. */
+static inline void frame_pack(const ProtobufCMessage *message, uint8_t *frame)
+{
+    uint32_t size = htonl((uint32_t)protobuf_c_message_pack(message, frame + FRAME_HEADER_SIZE));
+    memcpy(frame, &size, FRAME_HEADER_SIZE);
+}

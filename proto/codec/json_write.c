@@ -1,0 +1,50 @@
+#include "proto/codec/json.h"
+
+#include <inttypes.h>
+
+/* A number that this version has no name for stays a number. */
+static json_t *enum_to_json(const ProtobufCEnumDescriptor *descriptor, int number)
+{
+    const ProtobufCEnumValue *value = protobuf_c_enum_descriptor_get_value(descriptor, number);
+    return value != NULL ? json_string(value->name) : json_integer(number);
+}
+
+static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *value)
+{
+    switch (field->type) {
+    case PROTOBUF_C_TYPE_INT32:
+        return json_integer(*(const int32_t *)value);
+    case PROTOBUF_C_TYPE_INT64:
+        return json_sprintf("%" PRId64, *(const int64_t *)value);
+    case PROTOBUF_C_TYPE_BOOL:
+        return json_boolean(*(const protobuf_c_boolean *)value);
+    case PROTOBUF_C_TYPE_ENUM:
+        return enum_to_json(field->descriptor, *(const int *)value);
+    case PROTOBUF_C_TYPE_STRING:
+        return json_string(*(const char *const *)value);
+    case PROTOBUF_C_TYPE_MESSAGE:
+        return message_to_json(*(const ProtobufCMessage *const *)value);
+    default:
+        abort();
+    }
+}
+
+json_t *message_to_json(const ProtobufCMessage *message)
+{
+    json_t *object = json_object();
+    for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+        size_t count = field_value_count(message, field);
+        if (field_is_repeated(field)) {
+            json_t *array = json_array();
+            for (size_t j = 0; j < count; j++) {
+                json_array_append_new(array, value_to_json(field, field_value(message, field, j)));
+            }
+            json_object_set_new(object, field->name, array);
+        } else if (count > 0) {
+            json_object_set_new(object, field->name,
+                                value_to_json(field, field_value(message, field, 0)));
+        }
+    }
+    return object;
+}
