@@ -1,0 +1,17 @@
+pkg_check_modules(SMARTCOLS REQUIRED IMPORTED_TARGET smartcols)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+
+add_subdirectory(libfairshare)
+
+file(GLOB replay_sources CONFIGURE_DEPENDS replay/*.c)
+add_library(replay STATIC ${replay_sources})
+target_link_libraries(replay PUBLIC engine codec fairshare_static PkgConfig::ZLIB m)
+
+file(GLOB_RECURSE fsctl_sources CONFIGURE_DEPENDS fsctl/*.c)
+add_executable(fsctl ${fsctl_sources})
+target_link_libraries(fsctl PRIVATE replay PkgConfig::SMARTCOLS)
+install(TARGETS fsctl)
+
+add_executable(example-manager examples/manager.c)
+target_link_libraries(example-manager PRIVATE fairshare)
+install(FILES examples/manager.c DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)

@@ -1,0 +1,108 @@
+/* status, settings and clock. */
+#include <inttypes.h>
+
+#include "client/fsctl/command.h"
+#include "client/fsctl/commands/partitions.h"
+#include "client/fsctl/display.h"
+
+static void print_cluster(const Fairshare__V1__Cluster *cluster)
+{
+    char line[2 * NAME_LENGTH_MAX];
+    snprintf(line, sizeof(line), "%s, %s%s%s", cluster->name,
+             cluster->heard_time != 0 ? "last heard from at " : "never heard from",
+             display_time(cluster->heard_time).text,
+             cluster->open_sync_id != 0
+                 ? units_format(", in sync %" PRId64, cluster->open_sync_id).text
+                 : "");
+    print_fact("Cluster", line);
+}
+
+static void print_status(const Session *session, const void *response)
+{
+    (void)session;
+    const Fairshare__V1__GetStatusResponse *status = response;
+    print_fact("Version", status->version);
+    print_fact("Time", units_format("%s%s", units_format_time(status->time).text,
+                                    status->manual_clock ? " (manual clock)" : "")
+                           .text);
+    print_fact("Writes", units_format_count(status->sequence).text);
+    print_fact("Projects", units_format_count(status->projects).text);
+    print_fact("Memberships", units_format_count(status->memberships).text);
+    print_fact("Running jobs", units_format_count(status->running_jobs).text);
+    print_fact("Pending jobs", units_format_count(status->pending_jobs).text);
+    for (size_t i = 0; i < status->n_clusters; i++) {
+        print_cluster(status->clusters[i]);
+    }
+    for (size_t i = 0; i < status->n_warnings; i++) {
+        print_fact("Warning", status->warnings[i]);
+    }
+    putchar('\n');
+    print_partitions(status->partitions, status->n_partitions);
+}
+
+static void print_settings(const Session *session, const void *response)
+{
+    (void)session;
+    static const Column columns[] = {{"SETTING", COLUMN_WHOLE},
+                                     {"VALUE", COLUMN_WHOLE},
+                                     {"DEFAULT", COLUMN_OPTIONAL},
+                                     {"MEANING", COLUMN_OPTIONAL}};
+    const Fairshare__V1__ListSettingsResponse *list = response;
+    Table table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < list->n_settings; i++) {
+        table_add_row(&table, 0);
+        table_add_cell(&table, list->settings[i]->key);
+        table_add_cell(&table, list->settings[i]->value);
+        table_add_cell(&table, list->settings[i]->default_value);
+        table_add_cell(&table, list->settings[i]->help);
+    }
+    table_print(&table, true);
+}
+
+static void print_clock(const Session *session, const void *response)
+{
+    (void)session;
+    const Fairshare__V1__SetClockResponse *clock = response;
+    printf("The time is %s\n", units_format_time(clock->time).text);
+    if (clock->clock < clock->time) {
+        print_warning("the daemon's time never goes back; it waits for the clock to catch up");
+    }
+}
+
+const Command daemon_commands[] = {
+    {
+        .name = "status",
+        .summary = "Show an overview of the daemon, with any warnings.",
+        .examples = "fsctl status\n",
+        .request = REQUEST(get_status),
+        .print = print_status,
+    },
+    {
+        .name = "settings",
+        .summary = "List the settings of the whole site.",
+        .details = "To change one, edit the config file and send the daemon SIGHUP.",
+        .examples = "fsctl settings\n",
+        .request = REQUEST(list_settings),
+        .print = print_settings,
+    },
+    {
+        .name = "clock advance",
+        .summary = "Move a manual clock on.",
+        .details = "Only for a daemon that was started with --manual-clock.",
+        .examples = "fsctl clock advance 600\n"
+                    "fsctl clock advance 3d\n",
+        .parameters = {PARAMETERS({"LENGTH", VALUE_DURATION, "advance", REQUIRED, "How far."})},
+        .request = REQUEST(set_clock),
+        .print = print_clock,
+    },
+    {
+        .name = "clock set",
+        .summary = "Set a manual clock.",
+        .details = "Only for a daemon that was started with --manual-clock.",
+        .examples = "fsctl clock set 2026-08-01T00:00:00Z\n",
+        .parameters = {PARAMETERS({"TIME", VALUE_TIME, "time", REQUIRED, "The new time."})},
+        .request = REQUEST(set_clock),
+        .print = print_clock,
+    },
+    {0},
+};

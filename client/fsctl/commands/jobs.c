@@ -1,0 +1,221 @@
+/* The commands that report job events. */
+#include <errno.h>
+
+#include "client/fsctl/command.h"
+#include "client/fsctl/display.h"
+
+enum {
+    REPORT_FILE_SIZE_MAX = 16 << 20
+};
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+static void print_result(const char *id, const Fairshare__V1__EventResult *result)
+{
+    printf("Job %s is %s%s\n", id, display_job_state(result->state),
+           result->changed ? "" : " (no change)");
+    print_warning(result->warning);
+}
+
+static ExitStatus send_events(const Session *session,
+                              const Fairshare__V1__ReportEventsRequest *request)
+{
+    ProtobufCMessage *reply = NULL;
+    FairshareStatus call_status = fairshare_call(session->client, &request->base, &reply);
+    if (call_status != FAIRSHARE_OK) {
+        return session_fail_call(session, call_status);
+    }
+    session_print(session, reply, NULL);
+    const Fairshare__V1__ReportEventsResponse *response = (const void *)reply;
+    ExitStatus status = EXIT_DONE;
+    for (size_t i = 0; i < response->n_results && i < request->n_events; i++) {
+        const Fairshare__V1__EventResult *result = response->results[i];
+        if (result->error != NULL) {
+            fflush(stdout);
+            fprintf(stderr, "fsctl: %s%s\n",
+                    request->n_events > 1 ? units_format("events[%zu]: ", i).text : "",
+                    result->error->message);
+            status = EXIT_REFUSED;
+        } else if (!session->prints_json) {
+            print_result(request->events[i]->id, result);
+        }
+    }
+    fairshare_free(reply);
+    return status;
+}
+
+/* The command's second word is the kind of the event. */
+static ExitStatus run_event(Session *session, const Command *command, Arguments *arguments)
+{
+    json_t *event = json_object_get(arguments->json, "event");
+    const char *kind = strchr(command->name, ' ') + 1;
+    if (json_object_get(event, kind) == NULL) {
+        json_object_set_new(event, kind, json_object());
+    }
+    json_object_set_new(arguments->json, "events", json_pack("[O]", event));
+    json_object_del(arguments->json, "event");
+
+    Arena arena = {0};
+    const void *request = session_request(session, &arena, command->request, arguments->json);
+    ExitStatus status = request != NULL ? send_events(session, request) : EXIT_USAGE;
+    arena_free(&arena);
+    return status;
+}
+
+static json_t *parse_json(const char *text, size_t size, Error *error)
+{
+    size_t skipped = strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    json_error_t fault;
+    json_t *json = json_loadb(text + skipped, size - skipped, JSON_REJECT_DUPLICATES, &fault);
+    if (json == NULL) {
+        error_set(error, ERROR_INVALID_ARGUMENT, "line %d: %s; the file must be JSON in UTF-8",
+                  fault.line, fault.text);
+    }
+    return json;
+}
+
+static json_t *read_json_file(const char *path, Error *error)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    char *text = memory_new(REPORT_FILE_SIZE_MAX + 1, 1);
+    size_t size = file != NULL ? fread(text, 1, REPORT_FILE_SIZE_MAX + 1, file) : 0;
+    json_t *json = NULL;
+    if (file == NULL || ferror(file)) {
+        error_set(error, ERROR_INVALID_ARGUMENT, "%s", strerror(errno));
+    } else if (size > REPORT_FILE_SIZE_MAX) {
+        error_set(error, ERROR_RESOURCE_EXHAUSTED, "larger than the limit of 16 MiB; split it");
+    } else {
+        json = parse_json(text, size, error);
+    }
+    free(text);
+    if (file != NULL) {
+        fclose(file);
+    }
+    return json;
+}
+
+static ExitStatus run_report(Session *session, const Command *command, Arguments *arguments)
+{
+    const char *path = arguments_take_path(arguments, "file");
+    Error error;
+    json_t *json = read_json_file(path, &error);
+    Arena arena = {0};
+    const void *request = NULL;
+    if (json != NULL) {
+        Problem problem = {""};
+        request = message_from_json(&arena, command->request, json, &problem);
+        error_set(&error, ERROR_INVALID_ARGUMENT, "%s", problem.text);
+    }
+    error_add_context(&error, "%s", path);
+    ExitStatus status = request != NULL ? send_events(session, request)
+                                        : session_fail(session, EXIT_REFUSED, &error);
+    json_decref(json);
+    arena_free(&arena);
+    return status;
+}
+
+static const Parameter job_id[] = {
+    {"ID", VALUE_TEXT, "event.id", REQUIRED, "The resource manager's id for the job."},
+    {0},
+};
+
+static const Parameter occasion[] = {
+    {"--at TIME", VALUE_TIME, "event.time", OPTIONAL, "When it happened, if not now."},
+    {"--cluster NAME", VALUE_TEXT, "cluster", OPTIONAL, "Needed when there are several."},
+    {"--submit-time TIME", VALUE_TIME, "event.submit_time", OPTIONAL,
+     "When the job was submitted, to tell apart jobs with one id."},
+    {"--run N", VALUE_COUNT, "event.run", OPTIONAL,
+     "The run, from 1 and one more after each requeue; else the current one."},
+    {0},
+};
+
+/* What a submission and a change have in common, under the kind's name. */
+#define JOB_DESCRIPTION(kind)                                                                      \
+    {"--time LIMIT", VALUE_DURATION, "event." kind ".time_limit", OPTIONAL,                        \
+     "The time limit. None, or 0, is the longest that the class and partition allow, or a year."}, \
+        {"--gpus N", VALUE_COUNT, "event." kind ".size.gpus", OPTIONAL, "GPUs."},                  \
+        {"--memory SIZE", VALUE_MEMORY, "event." kind ".size.memory_mib", OPTIONAL,                \
+         "Memory in all, such as 64G."},                                                           \
+        {"--nodes N", VALUE_COUNT, "event." kind ".size.nodes", OPTIONAL, "Whole nodes."},         \
+        {"--partition NAME", VALUE_TEXT, "event." kind ".partition", OPTIONAL, "The partition."},  \
+        {"--class NAME", VALUE_TEXT, "event." kind ".job_class", OPTIONAL, "The class."},          \
+        {"--priority N", VALUE_INTEGER, "event." kind ".priority", OPTIONAL,                       \
+         "From 0 to 255, larger first among a user's jobs; at first 127."},                        \
+    {                                                                                              \
+        "--not-before TIME", VALUE_TIME, "event." kind ".not_before", OPTIONAL,                    \
+            "The job is blocked until then; 0 for no such time."                                   \
+    }
+
+#define EVENT_COMMAND(kind, what, example_lines)                                                   \
+    {                                                                                              \
+        .name = "job " kind, .summary = (what), .examples = (example_lines),                       \
+        .parameters = {job_id, occasion}, .request = REQUEST(report_events), .run = run_event,     \
+    }
+
+const Command job_commands[] = {
+    {
+        .name = "job submit",
+        .summary = "Report a new job.",
+        .details = "Like every job event, it is safe to repeat.",
+        .examples = "fsctl job submit 101 --project physics --user ada --cores 64 --time 90m\n"
+                    "fsctl job submit 102 --project physics --user ada --cores 8 --gpus 1 --held\n",
+        .parameters = {job_id,
+                       PARAMETERS({"--project P", VALUE_TEXT, "event.submit.project", REQUIRED,
+                                   "The project to charge."},
+                                  {"--user U", VALUE_TEXT, "event.submit.user", REQUIRED,
+                                   "A member of that project."},
+                                  {"--cores N", VALUE_COUNT, "event.submit.size.cores", REQUIRED,
+                                   "Cores."},
+                                  JOB_DESCRIPTION("submit"),
+                                  {"--held", VALUE_NONE, "event.submit.held", OPTIONAL,
+                                   "The job is blocked until released."}),
+                       occasion},
+        .request = REQUEST(report_events),
+        .run = run_event,
+    },
+    EVENT_COMMAND("start", "Report a start, which charges the whole time limit.",
+                  "fsctl job start 101\n"),
+    EVENT_COMMAND("finish", "Report an end, which returns the unused charge.",
+                  "fsctl job finish 101\n"
+                  "fsctl job finish 101 --at 2026-07-01T08:30:00Z\n"),
+    EVENT_COMMAND("cancel", "Report that a pending or running job was cancelled.",
+                  "fsctl job cancel 102\n"),
+    EVENT_COMMAND("hold", "Block a job until it is released.", "fsctl job hold 101\n"),
+    EVENT_COMMAND("release", "Lift a hold.", "fsctl job release 101\n"),
+    EVENT_COMMAND("suspend", "Report a pause, which frees the job's cores.",
+                  "fsctl job suspend 101\n"),
+    EVENT_COMMAND("resume", "Report that a suspended job runs again.", "fsctl job resume 101\n"),
+    EVENT_COMMAND("requeue", "Report that a run ended and the job waits again.",
+                  "fsctl job requeue 101 --run 1\n"),
+    {
+        .name = "job change",
+        .summary = "Change a job's limit, size, class or priority.",
+        .details = "A running job is charged or returned the difference in its limit, and keeps "
+                   "the width that it started with.",
+        .examples = "fsctl job change 101 --time 3h\n"
+                    "fsctl job change 102 --priority 200 --cores 16\n",
+        .parameters = {job_id,
+                       PARAMETERS({"--cores N", VALUE_COUNT, "event.change.size.cores", OPTIONAL,
+                                   "Cores."},
+                                  JOB_DESCRIPTION("change")),
+                       occasion},
+        .needs_a_change = true,
+        .request = REQUEST(report_events),
+        .run = run_event,
+    },
+    {
+        .name = "job report",
+        .summary = "Report a batch of events from a JSON file.",
+        .details = "The file is a ReportEventsRequest of up to 10,000 events. Each has its own "
+                   "result, and the exit status is 1 if any was refused. A batch of none tells the "
+                   "daemon that the cluster is alive.",
+        .examples =
+            "fsctl job report events.json\n"
+            "echo '{\"events\": [{\"id\": \"101\", \"start\": {}}]}' | fsctl job report -\n",
+        .parameters = {PARAMETERS(
+            {"FILE", VALUE_PATH, "file", REQUIRED, "The file, or - for standard input."})},
+        .request = REQUEST(report_events),
+        .run = run_report,
+    },
+    {0},
+};

@@ -1,0 +1,6 @@
+/* The table of partitions, which status shows too. */
+#pragma once
+
+#include <fairshare/v1/site.pb-c.h>
+
+void print_partitions(Fairshare__V1__Partition *const *partitions, size_t count);

@@ -1,0 +1,197 @@
+/* queue, plan and watch. */
+#include "client/fsctl/display.h"
+#include "client/fsctl/pages.h"
+#include "lib/jobs/job.h"
+
+/* The time of day alone, when it is the day of the plan. */
+static ShortText display_start(const Fairshare__V1__QueuedJob *job, int64_t now)
+{
+    if (job->action < FAIRSHARE__V1__ACTION__ACTION_START ||
+        job->action > FAIRSHARE__V1__ACTION__ACTION_RESERVED) {
+        return units_format("%s", "");
+    }
+    ShortText time = units_format_time(job->start_time);
+    const char *mark = job->action == FAIRSHARE__V1__ACTION__ACTION_BACKFILL ? "<" : "";
+    if (job->start_time / SECONDS_PER_DAY == now / SECONDS_PER_DAY) {
+        return units_format("%.8s%s", strchr(time.text, 'T') + 1, mark);
+    }
+    return units_format("%.16s", time.text);
+}
+
+typedef struct {
+    Fairshare__V1__QueuedJob *const *jobs;
+    size_t count;
+    int64_t now;
+    bool with_partition;
+    bool with_titles;
+} Rows;
+
+static void add_row(Table *table, const Rows *rows, const Fairshare__V1__QueuedJob *job)
+{
+    table_add_row(table, 0);
+    table_add_cell(table, job->id);
+    table_add_cell(table, rows->with_partition ? job->partition : "");
+    table_add_cell(table, job->project);
+    table_add_cell(table, job->user);
+    table_add_cell(table, display_unless_default(job->job_class));
+    table_add_size(table, job->size);
+    table_add_cell(table, units_format_duration(job->time_limit).text);
+    table_add_cell(table,
+                   job->priority != PRIORITY_DEFAULT ? units_format("%d", job->priority).text : "");
+    table_add_cell(table, job->overdue ? "yes" : "");
+    table_add_cell(table, display_action(job->action));
+    table_add_cell(table, display_start(job, rows->now).text);
+    table_add_cell(table, job->reason_text);
+}
+
+static void print_rows(const Rows *rows)
+{
+    static const Column columns[] = {
+        {"ID", COLUMN_WHOLE},
+        {"PARTITION", COLUMN_IF_USED},
+        {"PROJECT", 0},
+        {"USER", 0},
+        {"CLASS", COLUMN_IF_USED | COLUMN_OPTIONAL},
+        SIZE_COLUMNS,
+        {"LIMIT", COLUMN_RIGHT},
+        {"PRIORITY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},
+        {"OVERDUE", COLUMN_IF_USED | COLUMN_OPTIONAL},
+        {"ACTION", COLUMN_IF_USED | COLUMN_WHOLE},
+        {"START", COLUMN_IF_USED | COLUMN_WHOLE},
+        {"REASON", COLUMN_IF_USED},
+    };
+    Table table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < rows->count; i++) {
+        add_row(&table, rows, rows->jobs[i]);
+    }
+    table_print(&table, rows->with_titles);
+}
+
+static void print_queue(const Session *session, const void *response)
+{
+    const Fairshare__V1__ListQueueResponse *page = response;
+    Rows rows = {page->jobs, page->n_jobs, page->time, .with_titles = session->rows_printed == 0};
+    for (size_t i = 1; i < page->n_jobs; i++) {
+        rows.with_partition |= strcmp(page->jobs[i]->partition, page->jobs[0]->partition) != 0;
+    }
+    print_rows(&rows);
+    if (!session->is_last_page) {
+        return;
+    }
+    int64_t shown = (int64_t)(session->rows_printed + page->n_jobs);
+    printf("%s%s%s at %s\n", shown > 0 ? "\n" : "",
+           shown < page->pending_jobs ? units_format("%s of ", units_format_count(shown).text).text
+                                      : "",
+           display_amount_of(page->pending_jobs, "pending job").text,
+           units_format_time(page->time).text);
+    for (size_t i = 0; i < page->n_warnings; i++) {
+        print_warning(page->warnings[i]);
+    }
+}
+
+static ExitStatus run_queue(Session *session, const Command *command, Arguments *arguments)
+{
+    int64_t limit = 0;
+    ExitStatus status = pages_take_limit(session, arguments, &limit);
+    json_object_set_new(arguments->json, "limit", json_integer(limit));
+    return status == EXIT_DONE ? pages_print(session, command, arguments->json, 0) : status;
+}
+
+static void print_offers(const Fairshare__V1__Plan *plan)
+{
+    printf("Plan for %s at %s%s\n", plan->partition, units_format_time(plan->time).text,
+           plan->n_jobs == 0 ? ": nothing to start or reserve" : "");
+    print_rows(&(Rows){plan->jobs, plan->n_jobs, plan->time, .with_titles = true});
+    print_warning(plan->warning);
+}
+
+static void print_plan(const Session *session, const void *response)
+{
+    (void)session;
+    print_offers(((const Fairshare__V1__GetPlanResponse *)response)->plan);
+}
+
+static ExitStatus print_pushes(const Session *session, int64_t count)
+{
+    for (int64_t i = 0; i < count && fflush(stdout) == 0; i++) {
+        FairshareReply reply;
+        FairshareStatus status = fairshare_receive(session->client, FAIRSHARE_FOREVER, &reply);
+        if (status != FAIRSHARE_OK) {
+            return session_fail_call(session, status);
+        }
+        if (session->prints_json) {
+            print_json(message_to_json(reply.response), 0);
+        } else {
+            fputs(i > 0 ? "\n" : "", stdout);
+            print_offers(((const Fairshare__V1__WatchPlanResponse *)reply.response)->plan);
+        }
+        fairshare_free(reply.response);
+    }
+    return EXIT_DONE;
+}
+
+static ExitStatus run_watch(Session *session, const Command *command, Arguments *arguments)
+{
+    int64_t count = amount_or(arguments_take_amount(arguments, "count"), INT64_MAX);
+    Arena arena = {0};
+    const ProtobufCMessage *request =
+        session_request(session, &arena, command->request, arguments->json);
+    ExitStatus result = EXIT_USAGE;
+    if (request != NULL) {
+        FairshareStatus status = fairshare_send(session->client, request, NULL);
+        result = status == FAIRSHARE_OK ? print_pushes(session, count)
+                                        : session_fail_call(session, status);
+    }
+    arena_free(&arena);
+    return result;
+}
+
+static const Parameter one_partition[] = {
+    {"--partition NAME", VALUE_TEXT, "partition", OPTIONAL, "Needed when there are several."},
+    {0},
+};
+
+const Command queue_commands[] = {
+    {
+        .name = "queue",
+        .summary = "List pending jobs in order, with what happens to each.",
+        .details = "A backfilled job has < after its start time. Each partition is listed in turn, "
+                   "up to the limit. Filters choose what is shown, and change no decision.",
+        .examples = "fsctl queue\n"
+                    "fsctl queue --user ada --all\n"
+                    "fsctl --json queue --projected --limit 10\n",
+        .parameters = {PARAMETERS(
+                           {"--projected", VALUE_NONE, "projected", OPTIONAL,
+                            "Give only an order, charging every job as if it had started."},
+                           {"--partition NAME", VALUE_TEXT, "partition", OPTIONAL,
+                            "Only this partition."},
+                           {"--project P", VALUE_TEXT, "project", OPTIONAL,
+                            "Only jobs in or beneath this project."},
+                           {"--user U", VALUE_TEXT, "user", OPTIONAL, "Only this user's jobs."}),
+                       LIMIT_PARAMETERS},
+        .request = REQUEST(list_queue),
+        .run = run_queue,
+        .print = print_queue,
+    },
+    {
+        .name = "plan",
+        .summary = "Show the jobs to start now, and the reservations.",
+        .examples = "fsctl plan\n"
+                    "fsctl --json plan --partition batch\n",
+        .parameters = {one_partition},
+        .request = REQUEST(get_plan),
+        .print = print_plan,
+    },
+    {
+        .name = "watch",
+        .summary = "Show the plan, and again whenever it changes.",
+        .details = "With --json each plan is one line. The watch outlasts a restart of the daemon.",
+        .examples = "fsctl watch\n"
+                    "fsctl --json watch --count 1\n",
+        .parameters = {one_partition, PARAMETERS({"--count N", VALUE_COUNT, "count", OPTIONAL,
+                                                  "Stop after N plans."})},
+        .request = REQUEST(watch_plan),
+        .run = run_watch,
+    },
+    {0},
+};

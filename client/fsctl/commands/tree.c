@@ -1,0 +1,208 @@
+/* shares, and the commands on projects, users and usage. */
+#include "client/fsctl/command.h"
+#include "client/fsctl/display.h"
+
+static ShortText display_full_recovery(int64_t seconds)
+{
+    if (seconds <= 0) {
+        return units_format("%s", seconds < 0 ? "never" : "full");
+    }
+    return units_format_rough_duration(seconds);
+}
+
+static void print_shares(const Session *session, const void *response)
+{
+    (void)session;
+    static const Column columns[] = {
+        {"PROJECT/USER", COLUMN_TREE},
+        {"RANK", COLUMN_RIGHT},
+        {"VALUE", COLUMN_RIGHT},
+        {"FULL IN", COLUMN_RIGHT},
+        {"CORE-HOURS", COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"SHARE", COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"RATE", COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"RUNNING", COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"PENDING", COLUMN_RIGHT | COLUMN_OPTIONAL},
+    };
+    const Fairshare__V1__GetSharesResponse *shares = response;
+    if (shares->n_nodes == 0) {
+        puts("There are no projects yet; see fsctl help project add");
+        return;
+    }
+    Table table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < shares->n_nodes; i++) {
+        const Fairshare__V1__ShareNode *node = shares->nodes[i];
+        table_add_row(&table, (size_t)(node->depth - shares->nodes[0]->depth));
+        table_add_cell(&table, text_is_given(node->user) ? node->user : node->project);
+        table_add_cell(&table, units_format_count(node->rank).text);
+        table_add_cell(&table, units_format_count(node->value).text);
+        table_add_cell(&table, display_full_recovery(node->full_recovery_in).text);
+        table_add_cell(&table, units_format_core_hours(node->usage).text);
+        table_add_cell(
+            &table, units_format("%s%%", display_fraction(node->share_fraction, 3, 100).text).text);
+        table_add_cell(&table, display_fraction(node->recovery_rate, 4, 1).text);
+        table_add_cell(&table, units_format_count(node->running_jobs).text);
+        table_add_cell(&table, units_format_count(node->pending_jobs).text);
+    }
+    table_print(&table, true);
+}
+
+static ExitStatus run_project_move(Session *session, const Command *command, Arguments *arguments)
+{
+    if (arguments_take_flag(arguments, "top") && json_object_get(arguments->json, "parent")) {
+        return session_fail_usage(session, "give --parent or --top, not both");
+    }
+    return command_call(session, command, arguments);
+}
+
+#define DOMAIN_OPTION(path)                                                                        \
+    {                                                                                              \
+        "--domain NAME", VALUE_TEXT, path, OPTIONAL, "The domain, if not the default."             \
+    }
+#define SHARES_OPTION                                                                              \
+    {                                                                                              \
+        "--shares N", VALUE_COUNT, "account.shares", OPTIONAL,                                     \
+            "Its shares among its siblings. Without any, it has the mean of theirs."               \
+    }
+#define CLEAR_SHARES_OPTION                                                                        \
+    {                                                                                              \
+        "--clear-shares", VALUE_NONE, "account.clear_shares", OPTIONAL,                            \
+            "Go back to the mean of its siblings' shares."                                         \
+    }
+#define RATE_OPTION                                                                                \
+    {                                                                                              \
+        "--recovery-rate R", VALUE_FRACTION, "account.recovery_rate", OPTIONAL,                    \
+            "Core-seconds recovered each second, such as 2.5 or 5/2. Without one, it is the "      \
+            "project's share of the capacity."                                                     \
+    }
+
+static const Parameter project_name[] = {
+    {"NAME", VALUE_TEXT, "name", REQUIRED, "The project."},
+    {0},
+};
+
+static const Parameter membership[] = {
+    {"NAME", VALUE_TEXT, "name", REQUIRED, "The user."},
+    {"--project P", VALUE_TEXT, "project", REQUIRED, "The project."},
+    {0},
+};
+
+const Command tree_commands[] = {
+    {
+        .name = "shares",
+        .summary = "Show the share tree, with each rank and value.",
+        .details =
+            "Siblings are in order of rank: the larger value goes first. FULL IN is how long "
+            "the value takes to recover to the maximum if nothing more is charged. RATE is "
+            "in core-seconds per second, and CORE-HOURS is all that was ever used.",
+        .examples = "fsctl shares\n"
+                    "fsctl --json shares --project physics\n",
+        .parameters = {PARAMETERS({"--project P", VALUE_TEXT, "project", OPTIONAL,
+                                   "Only this project and what is beneath it."},
+                                  DOMAIN_OPTION("domain"))},
+        .request = REQUEST(get_shares),
+        .print = print_shares,
+    },
+    {
+        .name = "project add",
+        .summary = "Add a project.",
+        .examples = "fsctl project add physics --shares 60\n"
+                    "fsctl project add lattice --parent physics --recovery-rate 5/2\n",
+        .parameters = {project_name,
+                       PARAMETERS(
+                           {"--parent P", VALUE_TEXT, "parent", OPTIONAL, "The project above it."},
+                           SHARES_OPTION, RATE_OPTION, DOMAIN_OPTION("account.domain"))},
+        .request = REQUEST(add_project),
+        .done = "Added project",
+    },
+    {
+        .name = "project change",
+        .summary = "Change a project's shares or recovery rate.",
+        .examples = "fsctl project change physics --shares 40\n"
+                    "fsctl project change lattice --clear-recovery-rate\n",
+        .parameters = {project_name, PARAMETERS(SHARES_OPTION, CLEAR_SHARES_OPTION, RATE_OPTION,
+                                                {"--clear-recovery-rate", VALUE_NONE,
+                                                 "account.clear_recovery_rate", OPTIONAL,
+                                                 "Go back to the rate that the tree gives."},
+                                                DOMAIN_OPTION("account.domain"))},
+        .needs_a_change = true,
+        .request = REQUEST(change_project),
+        .done = "Changed project",
+    },
+    {
+        .name = "project move",
+        .summary = "Give a project another parent.",
+        .details = "No job may be running beneath it. Past usage stays where it was charged.",
+        .examples = "fsctl project move lattice --top\n"
+                    "fsctl project move lattice --parent physics\n",
+        .parameters = {project_name,
+                       PARAMETERS(
+                           {"--parent P", VALUE_TEXT, "parent", OPTIONAL, "The new parent."},
+                           {"--top", VALUE_NONE, "top", OPTIONAL, "Make it a top project."})},
+        .needs_a_change = true,
+        .request = REQUEST(move_project),
+        .run = run_project_move,
+        .done = "Moved project",
+    },
+    {
+        .name = "project remove",
+        .summary = "Remove a project, and keep its history.",
+        .details = "It must have no jobs. Added again, it has the value that it would have had.",
+        .examples = "fsctl project remove lattice --recursive\n",
+        .parameters = {project_name, PARAMETERS({"--recursive", VALUE_NONE, "recursive", OPTIONAL,
+                                                 "Remove its users and sub-projects too."})},
+        .request = REQUEST(remove_project),
+        .done = "Removed project",
+    },
+    {
+        .name = "user add",
+        .summary = "Make a user a member of a project.",
+        .examples = "fsctl user add ada --project physics\n",
+        .parameters = {membership, PARAMETERS(SHARES_OPTION, DOMAIN_OPTION("account.domain"))},
+        .request = REQUEST(add_user),
+        .done = "Added user",
+    },
+    {
+        .name = "user change",
+        .summary = "Change a user's shares in a project.",
+        .examples = "fsctl user change ada --project physics --shares 2\n",
+        .parameters = {membership, PARAMETERS(SHARES_OPTION, CLEAR_SHARES_OPTION,
+                                              DOMAIN_OPTION("account.domain"))},
+        .needs_a_change = true,
+        .request = REQUEST(change_user),
+        .done = "Changed user",
+    },
+    {
+        .name = "user move",
+        .summary = "Move a user to another project.",
+        .details = "No job of theirs may be running there. Shares and pending jobs go along; the "
+                   "value and the usage stay behind.",
+        .examples = "fsctl user move ada --project physics --to lattice\n",
+        .parameters = {membership, PARAMETERS({"--to P", VALUE_TEXT, "to_project", REQUIRED,
+                                               "The project to join."})},
+        .request = REQUEST(move_user),
+        .done = "Moved user",
+    },
+    {
+        .name = "user remove",
+        .summary = "Remove a user from a project, and keep the history.",
+        .examples = "fsctl user remove ada --project physics\n",
+        .parameters = {membership},
+        .request = REQUEST(remove_user),
+        .done = "Removed user",
+    },
+    {
+        .name = "usage add",
+        .summary = "Charge a user by hand, dated now.",
+        .examples = "fsctl usage add --project physics --user ada --core-hours 1500\n",
+        .parameters = {PARAMETERS(
+            {"--project P", VALUE_TEXT, "project", REQUIRED, "The project."},
+            {"--user U", VALUE_TEXT, "user", REQUIRED, "A member of that project."},
+            {"--core-hours N", VALUE_CORE_HOURS, "amount", REQUIRED,
+             "The amount, such as 1500 or 0.5."},
+            DOMAIN_OPTION("domain"))},
+        .request = REQUEST(add_usage),
+        .done = "Added the usage",
+    },
+    {0},
+};

@@ -1,0 +1,112 @@
+#include "client/fsctl/display.h"
+
+#include <stdio.h>
+
+#include "lib/jobs/job.h"
+
+static const ShortText nothing = {""};
+
+ShortText display_count(int64_t count)
+{
+    return count != 0 ? units_format_count(count) : nothing;
+}
+
+ShortText display_memory(int64_t mib)
+{
+    return mib != 0 ? units_format_memory(mib) : nothing;
+}
+
+ShortText display_duration(int64_t seconds)
+{
+    return seconds != 0 ? units_format_duration(seconds) : nothing;
+}
+
+ShortText display_time(int64_t time)
+{
+    return time != 0 ? units_format_time(time) : nothing;
+}
+
+ShortText display_fraction(const char *fraction, int digits, double scale)
+{
+    Fraction parsed = FRACTION_ZERO;
+    Error unused;
+    units_parse_fraction(fraction, &parsed, &unused);
+    double value = scale * (double)parsed.numerator / (double)parsed.denominator;
+    ShortText rounded = units_format("%.*g", digits, value);
+    return value >= 1 && strchr(rounded.text, 'e') != NULL ? units_format("%.0f", value) : rounded;
+}
+
+const char *display_job_state(Fairshare__V1__JobState state)
+{
+    JobState known = (JobState)state;
+    return known >= JOB_PENDING && known <= JOB_LOST ? job_state_name(known) : "?";
+}
+
+const char *display_action(Fairshare__V1__Action action)
+{
+    static const char *const names[] = {"", "start", "backfill", "reserved", "waiting", "blocked"};
+    return (size_t)action < COUNT_OF(names) ? names[action] : "?";
+}
+
+const char *display_unless_default(const char *name)
+{
+    return strcmp(name, DEFAULT_NAME) != 0 ? name : "";
+}
+
+typedef ARRAY(char) Joined;
+
+static void join(Joined *joined, const char *separator, const char *text)
+{
+    for (const char *at = joined->count > 0 ? separator : ""; *at != '\0'; at++) {
+        ARRAY_PUSH(*joined, *at);
+    }
+    for (; *text != '\0'; text++) {
+        ARRAY_PUSH(*joined, *text);
+    }
+}
+
+static void add_joined(Table *table, Joined *joined)
+{
+    ARRAY_PUSH(*joined, '\0');
+    table_add_cell(table, joined->items);
+    ARRAY_FREE(*joined);
+}
+
+void table_add_settings(Table *table, Fairshare__V1__Setting *const *settings, size_t count)
+{
+    Joined joined = {0};
+    for (size_t i = 0; i < count; i++) {
+        join(&joined, " ", settings[i]->key);
+        join(&joined, "=", settings[i]->value);
+    }
+    add_joined(table, &joined);
+}
+
+void table_add_names(Table *table, char *const *names, size_t count)
+{
+    Joined joined = {0};
+    for (size_t i = 0; i < count; i++) {
+        join(&joined, ",", names[i]);
+    }
+    add_joined(table, &joined);
+}
+
+void table_add_size(Table *table, const Fairshare__V1__Resources *size)
+{
+    table_add_cell(table, display_count(size->cores).text);
+    table_add_cell(table, display_count(size->gpus).text);
+    table_add_cell(table, display_memory(size->memory_mib).text);
+    table_add_cell(table, display_count(size->nodes).text);
+}
+
+void print_fact(const char *label, const char *text)
+{
+    if (text_is_given(text)) {
+        printf("%-14s%s\n", units_format("%s:", label).text, text);
+    }
+}
+
+ShortText display_amount_of(int64_t count, const char *singular)
+{
+    return units_format("%s %s%s", units_format_count(count).text, singular, count == 1 ? "" : "s");
+}

@@ -1,0 +1,44 @@
+/* How values that several commands show are written for people. */
+#pragma once
+
+#include <fairshare/v1/events.pb-c.h>
+#include <fairshare/v1/plan.pb-c.h>
+
+#include "client/fsctl/table.h"
+#include "lib/config/units.h"
+#include "lib/site/entity.h"
+
+/* Each of these is empty for 0. */
+ShortText display_count(int64_t count);
+ShortText display_memory(int64_t mib);
+ShortText display_duration(int64_t seconds);
+ShortText display_time(int64_t time);
+
+/* A fraction as a decimal with that many significant digits, after multiplying by `scale`. */
+ShortText display_fraction(const char *fraction, int digits, double scale);
+
+const char *display_job_state(Fairshare__V1__JobState state);
+const char *display_action(Fairshare__V1__Action action);
+
+/* The name, or nothing for the default. */
+const char *display_unless_default(const char *name);
+
+/* Adds one cell with KEY=VALUE for each setting, or with each name. */
+void table_add_settings(Table *table, Fairshare__V1__Setting *const *settings, size_t count);
+void table_add_names(Table *table, char *const *names, size_t count);
+
+/* Adds the four cells of SIZE_COLUMNS. */
+void table_add_size(Table *table, const Fairshare__V1__Resources *size);
+
+#define SIZE_COLUMNS                                                                               \
+    {"CORES", COLUMN_RIGHT}, {"GPUS", COLUMN_RIGHT | COLUMN_IF_USED},                              \
+        {"MEMORY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},                               \
+    {                                                                                              \
+        "NODES", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL                                   \
+    }
+
+/* One line of a "Label:  text" listing. Does nothing if the text is empty. */
+void print_fact(const char *label, const char *text);
+
+/* "1 job" or "2 jobs". */
+ShortText display_amount_of(int64_t count, const char *singular);

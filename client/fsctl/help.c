@@ -1,0 +1,96 @@
+#include "client/fsctl/help.h"
+
+#include "client/fsctl/command_line.h"
+
+enum {
+    LINE_WIDTH = 79,
+    TEXT_COLUMN = 26,
+};
+
+/* Goes on from `column`, and begins further lines at `indent`. */
+static void print_wrapped(FILE *stream, const char *text, int column, int indent)
+{
+    for (bool is_first = true; *text != '\0'; is_first = false) {
+        int length = (int)strcspn(text, " ");
+        if (!is_first && column + 1 + length > LINE_WIDTH) {
+            column = fprintf(stream, "\n%*s", indent, "") - 1;
+        } else if (!is_first) {
+            column += fprintf(stream, " ");
+        }
+        column += fprintf(stream, "%.*s", length, text);
+        text += length;
+        text += strspn(text, " ");
+    }
+    fputc('\n', stream);
+}
+
+static void print_entry(FILE *stream, const char *name, const char *text)
+{
+    int column = fprintf(stream, "  %-*s ", TEXT_COLUMN - 3, name);
+    print_wrapped(stream, text, column, TEXT_COLUMN);
+}
+
+static void print_parameters(FILE *stream, const Command *command)
+{
+    for (const Parameter *at = parameter_next(command, NULL); at;
+         at = parameter_next(command, at)) {
+        print_entry(stream, at->usage, at->help);
+    }
+}
+
+void help_print_overview(FILE *stream, const char *subject)
+{
+    fputs("Usage: fsctl [--socket PATH] [--json] COMMAND\n\nCommands:\n", stream);
+    for (const Command *at = command_next(NULL); at != NULL; at = command_next(at)) {
+        if (subject == NULL || command_is_about(at, subject)) {
+            print_entry(stream, at->name, at->summary);
+        }
+    }
+    if (subject == NULL) {
+        fputs("\nOptions of every command:\n", stream);
+        print_parameters(stream, &global_options);
+        fputs("\nA TIME is 2026-07-01T08:00:00Z, a date, or epoch seconds; all times are UTC.\n"
+              "A LENGTH of time is seconds, 90m, 3d or [D-]HH:MM:SS.\n"
+              "Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 daemon not reachable.\n",
+              stream);
+    }
+    fputs("\nfsctl help COMMAND describes one, with examples.\n", stream);
+}
+
+static void print_usage_line(const Command *command)
+{
+    bool has_options = false;
+    printf("Usage: fsctl %s", command->name);
+    for (const Parameter *at = parameter_next(command, NULL); at;
+         at = parameter_next(command, at)) {
+        if (at->is_required) {
+            printf(" %s", at->usage);
+        } else if (!parameter_is_option(at)) {
+            printf(" [%s]", at->usage);
+        } else {
+            has_options = true;
+        }
+    }
+    if (has_options) {
+        fputs(command->needs_a_change ? " OPTION..." : " [OPTION]...", stdout);
+    }
+    putchar('\n');
+}
+
+void help_print_command(const Command *command)
+{
+    print_usage_line(command);
+    print_wrapped(stdout, command->summary, 0, 0);
+    if (command->details != NULL) {
+        putchar('\n');
+        print_wrapped(stdout, command->details, 0, 0);
+    }
+    if (command->parameters[0] != NULL) {
+        putchar('\n');
+        print_parameters(stdout, command);
+    }
+    puts("\nExamples:");
+    for (const char *line = command->examples; *line != '\0'; line = strchr(line, '\n') + 1) {
+        printf("  %.*s\n", (int)strcspn(line, "\n"), line);
+    }
+}

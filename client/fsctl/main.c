@@ -1,0 +1,54 @@
+#include <errno.h>
+#include <limits.h>
+
+#include "client/fsctl/command_line.h"
+#include "client/fsctl/help.h"
+
+static ExitStatus run_command(Session *session, CommandLine *line)
+{
+    session->client = fairshare_open(arguments_take_path(&line->globals, "socket"));
+    if (session->client == NULL) {
+        return session_fail(session, EXIT_REFUSED, &(Error){ERROR_INTERNAL, "out of memory"});
+    }
+    OptionalAmount timeout = arguments_take_amount(&line->globals, "timeout");
+    if (timeout.given) {
+        int milliseconds = (int)amount_min(timeout.value * 1000, INT_MAX);
+        fairshare_set_timeout(session->client, milliseconds > 0 ? milliseconds : FAIRSHARE_FOREVER);
+    }
+    const Command *command = line->command;
+    ExitStatus status =
+        (command->run != NULL ? command->run : command_call)(session, command, &line->arguments);
+    fairshare_close(session->client);
+    return status;
+}
+
+static ExitStatus run(Session *session, CommandLine *line)
+{
+    if (arguments_take_flag(&line->globals, "version")) {
+        puts("fsctl " FAIRSHARED_VERSION);
+    } else if (line->command == NULL) {
+        help_print_overview(line->wants_help ? stdout : stderr, line->subject);
+        return line->wants_help ? EXIT_DONE : EXIT_USAGE;
+    } else if (line->wants_help) {
+        help_print_command(line->command);
+    } else {
+        return run_command(session, line);
+    }
+    return EXIT_DONE;
+}
+
+int main(int argc, char **argv)
+{
+    CommandLine line;
+    Error error;
+    bool is_valid = command_line_parse(&line, argc, argv, &error);
+    Session session = {.prints_json = arguments_take_flag(&line.globals, "json")};
+    ExitStatus status =
+        is_valid ? run(&session, &line) : session_fail(&session, EXIT_USAGE, &error);
+    command_line_free(&line);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fprintf(stderr, "fsctl: cannot write the output: %s\n", strerror(errno));
+        return EXIT_REFUSED;
+    }
+    return (int)status;
+}
