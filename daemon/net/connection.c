@@ -49,12 +49,17 @@ static void count_output(struct evbuffer *output, const struct evbuffer_cb_info 
     connection->bytes_queued += change->n_added;
 }
 
-static void close_connection(Connections *connections, Connection *connection)
+static void free_connection(Connection *connection)
 {
-    HASH_DEL(connections->by_id, connection);
     evbuffer_remove_cb(bufferevent_get_output(connection->stream), count_output, connection);
     bufferevent_free(connection->stream);
     free(connection);
+}
+
+static void close_connection(Connection *connection)
+{
+    HASH_DEL(connection->owner->by_id, connection);
+    free_connection(connection);
 }
 
 static void begin_closing(Connection *connection, const Error *reason)
@@ -117,7 +122,7 @@ static void serve(struct bufferevent *stream, void *context)
     }
     connection->is_serving = false;
     if (connection->is_closing && output_size(connection) == 0) {
-        close_connection(connection->owner, connection);
+        close_connection(connection);
     } else if (connection->is_reading != wants_frames(connection)) {
         connection->is_reading = !connection->is_reading;
         (connection->is_reading ? bufferevent_enable : bufferevent_disable)(stream, EV_READ);
@@ -140,7 +145,7 @@ static void on_stream_event(struct bufferevent *stream, short what, void *contex
         begin_closing(connection, NULL);
         serve(stream, connection);
     } else {
-        close_connection(connection->owner, connection);
+        close_connection(connection);
     }
 }
 
@@ -204,8 +209,12 @@ void connections_stop_reading(Connections *connections)
 
 void connections_close(Connections *connections)
 {
-    while (connections->by_id != NULL) {
-        close_connection(connections, connections->by_id);
+    Connection *connection = connections->by_id;
+    HASH_CLEAR(hh, connections->by_id);
+    while (connection != NULL) {
+        Connection *next = connection->hh.next;
+        free_connection(connection);
+        connection = next;
     }
 }
 

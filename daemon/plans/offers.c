@@ -48,7 +48,10 @@ static uint64_t sign(uint64_t signature, const Decision *decision)
 {
     const int64_t facts[] = {decision->job->serial, decision->job->run_number, decision->action,
                              decision->action == ACTION_RESERVED ? decision->start_time : 0};
-    return checksum_add(signature, facts, sizeof(facts));
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        signature = checksum_add_integer(signature, facts[i]);
+    }
+    return signature;
 }
 
 /* The signature, then the packed response. */

@@ -1,0 +1,89 @@
+"""A real fairshared in a directory of its own, and fsctl against it."""
+
+import json
+import signal
+import subprocess
+import time
+
+from support.paths import FAIRSHARED, FSCTL
+
+START = 1_782_864_000  # 2026-07-01T00:00:00Z
+MAXIMUM = 10**12
+PATIENCE = 60  # seconds; only a broken product makes a test wait this long
+
+
+def wait_until(condition):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.005)
+    return value
+
+
+def run_fsctl(*arguments, status=0, **options):
+    """Runs fsctl, and checks its exit status."""
+    result = subprocess.run(
+        [FSCTL, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options
+    )
+    assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr, result.stderr
+    assert result.returncode == status, result.stderr
+    return result
+
+
+class Daemon:
+    def __init__(self, directory):
+        self.directory = directory
+        self.database = directory / "site.db"
+        self.socket = directory / "socket"
+        self.log_path = directory / "log"
+        self.process = None
+
+    def command(self, *options, clock=START):
+        """`clock` is the time of a manual clock, or None for the system's."""
+        manual = [] if clock is None else ["--manual-clock", clock]
+        words = [FAIRSHARED, "--db", self.database, "--socket", self.socket, *manual, *options]
+        return [str(word) for word in words]
+
+    def log(self):
+        return self.log_path.read_text() if self.log_path.exists() else ""
+
+    def start(self, *options, clock=START, **popen_options):
+        starts_before = self.log().count(" is ready on ")
+        with self.log_path.open("a") as log:
+            self.process = subprocess.Popen(
+                self.command(*options, clock=clock), stderr=log, **popen_options
+            )
+        wait_until(
+            lambda: self.log().count(" is ready on ") > starts_before
+            or self.process.poll() is not None
+        )
+        assert self.process.poll() is None, self.log()
+        return self
+
+    def stop(self):
+        """Stops it cleanly. A sanitizer's finding shows here, as the exit status."""
+        process, self.process = self.process, None
+        process.send_signal(signal.SIGCONT)
+        process.terminate()
+        assert process.wait(PATIENCE) == 0, self.log()
+
+    def kill(self):
+        process, self.process = self.process, None
+        process.kill()
+        assert process.wait(PATIENCE) == -signal.SIGKILL, self.log()
+
+    def fsctl(self, line, *more, status=0, **options):
+        """`line` is split at blanks; `more` is passed as it is."""
+        return run_fsctl("--socket", self.socket, *line.split(), *more, status=status, **options)
+
+    def json(self, line, *more, status=0):
+        return json.loads(self.fsctl(f"--json {line}", *more, status=status).stdout)
+
+    def add_small_site(self, cores=8):
+        """One partition, and two projects with one user each that do not recover."""
+        self.fsctl(f"partition add batch --cores {cores}")
+        for project, user in (("physics", "ada"), ("biology", "bo")):
+            self.fsctl(f"project add {project} --recovery-rate 0")
+            self.fsctl(f"user add {user} --project {project}")
+        return self
