@@ -31,29 +31,14 @@ if(FAIRSHARED_SANITIZE)
     add_link_options(-fsanitize=address,undefined)
 endif()
 
-# Installs NAME.in as NAME. It is filled in at install time, since --prefix may differ by then.
-function(install_template template destination)
-    get_filename_component(name ${template} NAME_WLE)
-    install(CODE "
-        set(PROJECT_VERSION ${PROJECT_VERSION})
-        foreach(pair BINDIR=${CMAKE_INSTALL_BINDIR} LIBDIR=${CMAKE_INSTALL_LIBDIR}
-                INCLUDEDIR=${CMAKE_INSTALL_INCLUDEDIR})
-            string(REPLACE = \";\" pair \${pair})
-            list(POP_FRONT pair key path)
-            get_filename_component(prefix \${CMAKE_INSTALL_PREFIX} ABSOLUTE)
-            get_filename_component(CMAKE_INSTALL_FULL_\${key} \${path} ABSOLUTE BASE_DIR \${prefix})
-        endforeach()
-        set(SERVICE_TYPE ${SERVICE_TYPE})
-        configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/${template}\"
-            \"${CMAKE_CURRENT_BINARY_DIR}/${name}\" @ONLY)")
-    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} DESTINATION ${destination})
-endfunction()
+include(deploy/install.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(proto)
 add_subdirectory(schema)
 add_subdirectory(daemon)
 add_subdirectory(client)
+add_subdirectory(deploy)
 if(FAIRSHARED_TESTS)
     enable_testing()
     add_subdirectory(tests)

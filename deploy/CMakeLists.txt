@@ -1,0 +1,18 @@
+# Only a daemon that was built with libsystemd can say when it is ready.
+if(SYSTEMD_FOUND)
+    install(CODE "set(SERVICE_TYPE notify)")
+else()
+    install(CODE "set(SERVICE_TYPE exec)")
+endif()
+install_template(fairshared.service.in lib/systemd/system)
+install(FILES fairshared.sysusers DESTINATION lib/sysusers.d RENAME fairshared.conf)
+
+# A site's own config file is never replaced.
+install(CODE "set(config \"${CMAKE_CURRENT_SOURCE_DIR}/fairshared.conf\")")
+install(CODE [[
+    set(folder "${CMAKE_INSTALL_FULL_SYSCONFDIR}/fairshared")
+    if(NOT EXISTS "$ENV{DESTDIR}${folder}/fairshared.conf")
+        file(INSTALL "${config}" DESTINATION "${folder}")
+    endif()]])
+
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
