@@ -25,6 +25,16 @@ void daemon_catch_up(Daemon *daemon)
     engine_advance(daemon->engine, clock_now(&daemon->clock));
 }
 
+/* Time passes without writes too, and must not go back if the clock does before the next start. */
+static void store_time(Daemon *daemon)
+{
+    daemon_catch_up(daemon);
+    Error unused;
+    if (batch_open(daemon, &unused)) {
+        batch_commit(daemon);
+    }
+}
+
 /* Just after each second begins, so that watchers hear of it at once. */
 static void schedule_tick(Daemon *daemon)
 {
@@ -60,6 +70,8 @@ static void create_loop(Daemon *daemon)
     /* A closed socket or a file-size limit is an error to handle, not a reason to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    /* If this is inherited as ignored, children leave no exit status. */
+    signal(SIGCHLD, SIG_DFL);
 
     daemon->loop = event_base_new();
     event_base_priority_init(daemon->loop, LOOP_PRIORITY_COUNT);
@@ -98,6 +110,7 @@ static bool start(Daemon *daemon, const Overrides *settings, Error *error)
 
 static void serve(Daemon *daemon)
 {
+    store_time(daemon);
     log_message(LOG_INFO, "fairshared %s is ready on %s, with the database %s%s",
                 FAIRSHARED_VERSION, daemon->options->socket_path, daemon->store->path,
                 daemon->clock.is_manual ? " and a manual clock" : "");
@@ -108,7 +121,7 @@ static void serve(Daemon *daemon)
     notify_systemd("STOPPING=1");
     listener_close(&daemon->listener);
     connections_stop_reading(&daemon->connections);
-    batch_commit(daemon);
+    store_time(daemon);
     event_base_loop(daemon->loop, EVLOOP_NONBLOCK); /* lets the last replies out */
 }
 

@@ -1,11 +1,13 @@
 -- Times are epoch seconds in UTC, amounts are core-seconds, and fractions are text such as '5/2'.
 -- Rows with `removed` = 1 stay, so that history can refer to them.
+-- In a WITHOUT ROWID table the key's columns come first, or SQLite 3.40's integrity_check reports
+-- NULLs that are not there.
 
 -- The engine's counters. One row.
 CREATE TABLE engine (
     id INTEGER PRIMARY KEY CHECK (id = 1),
     sequence INTEGER NOT NULL,   -- of the latest write
-    time INTEGER NOT NULL,       -- of the latest write
+    time INTEGER NOT NULL,       -- of the latest write, start or stop
     last_serial INTEGER NOT NULL -- of the latest job
 ) STRICT;
 
@@ -203,10 +205,10 @@ CREATE TABLE manual_charges (
 CREATE TABLE daily_usage (
     day INTEGER NOT NULL,       -- its first second
     partition INTEGER NOT NULL, -- 0 for manual charges
-    usage INTEGER NOT NULL,
     domain INTEGER NOT NULL REFERENCES domains,
     membership INTEGER NOT NULL REFERENCES nodes,
     lineage TEXT NOT NULL,
+    usage INTEGER NOT NULL,
     PRIMARY KEY (day, membership, partition, domain, lineage)
 ) STRICT, WITHOUT ROWID;
 

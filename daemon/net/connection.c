@@ -8,7 +8,6 @@
 #include <uthash.h>
 
 #include "daemon/net/reply.h"
-#include "lib/base/memory.h"
 #include "proto/codec/frame.h"
 
 enum {
@@ -105,6 +104,7 @@ static bool offer_frame(Connection *connection)
         evbuffer_drain(input, FRAME_HEADER_SIZE + size);
     } else if (verdict == FRAME_POSTPONED) {
         connection->is_postponed = true;
+        ARRAY_PUSH(connection->owner->postponed, connection->peer.connection_id);
     } else {
         error_set(&error, ERROR_INVALID_ARGUMENT,
                   "the frame is not a fairshare.v1.Request with an id; see frame.proto");
@@ -149,11 +149,12 @@ static void on_stream_event(struct bufferevent *stream, short what, void *contex
     }
 }
 
+/* Closing ones count too: they stay for as long as their output is not read. */
 static bool check_room_for(const Connections *connections, const Peer *peer, Error *error)
 {
     int count = 0;
     for (const Connection *at = connections->by_id; !peer->may_write && at; at = at->hh.next) {
-        count += at->peer.uid == peer->uid && !at->is_closing;
+        count += at->peer.uid == peer->uid;
     }
     return count <= CONNECTIONS_PER_READER_MAX ||
            FAIL(error, ERROR_RESOURCE_EXHAUSTED,
@@ -191,12 +192,14 @@ void connections_accept(Connections *connections, int descriptor)
 
 void connections_retry_postponed(Connections *connections)
 {
-    for (Connection *at = connections->by_id; at != NULL; at = at->hh.next) {
-        if (at->is_postponed) {
-            at->is_postponed = false;
-            serve_soon(at);
+    for (size_t i = 0; i < connections->postponed.count; i++) {
+        Connection *connection = find(connections, connections->postponed.items[i]);
+        if (connection != NULL) {
+            connection->is_postponed = false;
+            serve_soon(connection);
         }
     }
+    connections->postponed.count = 0;
 }
 
 void connections_stop_reading(Connections *connections)
@@ -216,6 +219,7 @@ void connections_close(Connections *connections)
         free_connection(connection);
         connection = next;
     }
+    ARRAY_FREE(connections->postponed);
 }
 
 struct evbuffer *connection_output(const Connections *connections, uint64_t id)

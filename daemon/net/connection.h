@@ -8,6 +8,7 @@
 #include <sys/types.h>
 
 #include "lib/base/error.h"
+#include "lib/base/memory.h"
 
 /* Who is at the other end, by the kernel's word. */
 typedef struct {
@@ -34,6 +35,7 @@ typedef struct {
     Receiver receiver;
     struct Connection *by_id; /* the oldest first */
     uint64_t last_id;
+    ARRAY(uint64_t) postponed; /* ids, the longest waiting first */
 } Connections;
 
 /* Takes over the descriptor. */

@@ -57,14 +57,19 @@ static bool remove_if_stale(const struct sockaddr_un *address, Error *error)
                     "it exists and is not a socket; give another --socket");
     }
     int probe = socket(AF_UNIX, SOCKET_FLAGS, 0);
-    bool is_stale = connect(probe, (const struct sockaddr *)address, sizeof(*address)) != 0 &&
-                    errno == ECONNREFUSED;
+    int cause = connect(probe, (const struct sockaddr *)address, sizeof(*address)) != 0 ? errno : 0;
     close(probe);
-    if (!is_stale) {
+    if (cause == 0 || cause == EAGAIN) {
         return FAIL(error, ERROR_ALREADY_EXISTS,
                     "another daemon is listening there; stop that one, or give another --socket");
     }
-    return unlink(address->sun_path) == 0 || FAIL(error, ERROR_UNAVAILABLE, "%s", strerror(errno));
+    if (cause == ECONNREFUSED) {
+        cause = unlink(address->sun_path) != 0 ? errno : 0;
+    }
+    return cause == 0 ||
+           FAIL(error, ERROR_UNAVAILABLE,
+                "cannot replace the socket that is there: %s; remove it, or give another --socket",
+                strerror(cause));
 }
 
 static bool bind_socket(Listener *listener, Error *error)

@@ -5,6 +5,7 @@
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "daemon/store/load.h"
+#include "daemon/store/save.h"
 
 enum {
     WORK_MAX = 1024, /* 512 requests of one event each */
@@ -73,6 +74,7 @@ bool batch_open(Daemon *daemon, Error *error)
     batch->is_open = true;
     batch->work = 0;
     batch->clock_before = daemon->clock;
+    batch->time_before = daemon->engine->now;
     struct timeval age = clock_interval(AGE_MAX_MS);
     event_add(batch->when_old, &age);
     event_active(batch->when_idle, 0, 0);
@@ -129,6 +131,7 @@ static void reload_engine(Daemon *daemon)
         _exit(EXIT_FAILURE);
     }
     daemon->clock = daemon->batch.clock_before;
+    engine_advance(daemon->engine, daemon->batch.time_before);
 }
 
 void batch_commit(Daemon *daemon)
@@ -140,6 +143,8 @@ void batch_commit(Daemon *daemon)
     batch->is_open = false;
     event_del(batch->when_old);
     event_del(batch->when_idle);
+    /* The stored time must not move on without what the engine changed on its way there. */
+    store_save(daemon->store, daemon->engine, (Origin){daemon->sequence, geteuid()});
     Error cause;
     if (store_commit(daemon->store, daemon->engine, daemon->sequence, &cause)) {
         release_replies(daemon);

@@ -25,6 +25,7 @@ typedef struct {
     bool is_open;
     size_t work; /* requests and their items */
     Clock clock_before;
+    int64_t time_before;
     ARRAY(HeldReply) replies;
     struct evbuffer *frames;
     struct event *when_idle;

@@ -43,14 +43,15 @@ static void remember_reply(const Call *call, const Retry *retry, bool accepted)
 bool command_apply(Call *call, Handler *handler, Retry *retry)
 {
     Daemon *daemon = call->daemon;
-    if (!batch_open(daemon, call->error)) {
-        return false;
-    }
     Database *database = &daemon->store->database;
     bool is_keyed = retry != NULL && text_is_given(retry->key);
     KeyedReply first;
     if (is_keyed && request_key_find(database, call->caller_uid, retry->key, call->arena, &first)) {
         return repeat_reply(call, retry, &first);
+    }
+    /* Only now, since a repeat must get its reply even while writes are refused. */
+    if (!batch_open(daemon, call->error)) {
+        return false;
     }
 
     daemon->sequence++;

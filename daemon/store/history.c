@@ -5,31 +5,37 @@
 #include "daemon/messages.h"
 #include "daemon/store/job_rows.h"
 
-#define SELECT_JOBS                                                                                \
+#define JOB_COLUMNS                                                                                \
+    "serial, id, (SELECT name FROM clusters WHERE id = cluster), submit_time, state, "             \
+    "(SELECT project FROM memberships WHERE id = membership), "                                    \
+    "(SELECT name FROM nodes WHERE id = membership), "                                             \
+    "(SELECT name FROM partitions WHERE id = partition), "                                         \
+    "(SELECT name FROM classes WHERE id = class), cores, gpus, memory_mib, nodes, time_limit, "    \
+    "priority, held, not_before, run"
+
+#define FILTERS                                                                                    \
+    "?1 IN (0, cluster) AND ?2 IN ('', id) AND (?3 = 0 OR +membership IN subtree) "                \
+    "AND (?4 = '' OR +membership IN (SELECT id FROM nodes WHERE name = ?4)) "                      \
+    "AND ?5 IN (0, partition) AND ?6 IN (0, class) AND (?7 IS NULL OR state = ?7) "                \
+    "AND (?9 = 0 OR submit_time < ?9)"
+
+/* This merges the two tables and stops at the page's end. The view `jobs` would be sorted whole. */
+#define SELECT_JOBS(condition)                                                                     \
     "WITH RECURSIVE subtree (id) AS (SELECT ?3 UNION ALL "                                         \
     "  SELECT nodes.id FROM nodes JOIN subtree ON nodes.parent = subtree.id) "                     \
-    "SELECT serial, id, (SELECT name FROM clusters WHERE id = cluster), submit_time, state, "      \
-    "  (SELECT project FROM memberships WHERE id = membership), "                                  \
-    "  (SELECT name FROM nodes WHERE id = membership), "                                           \
-    "  (SELECT name FROM partitions WHERE id = partition), "                                       \
-    "  (SELECT name FROM classes WHERE id = class), cores, gpus, memory_mib, nodes, time_limit, "  \
-    "  priority, held, not_before, run, end_time, start_time, width "                              \
-    "FROM jobs WHERE ?1 IN (0, cluster) AND ?2 IN ('', id) "                                       \
-    "  AND (?3 = 0 OR +membership IN subtree) "                                                    \
-    "  AND (?4 = '' OR +membership IN (SELECT id FROM nodes WHERE name = ?4)) "                    \
-    "  AND ?5 IN (0, partition) AND ?6 IN (0, class) AND (?7 IS NULL OR state = ?7) "              \
-    "  AND (end_time IS NULL OR end_time >= ?8) AND (?9 = 0 OR submit_time < ?9) "
-
-#define LATEST_FIRST " ORDER BY serial DESC LIMIT ?12"
+    "SELECT " JOB_COLUMNS ", NULL, start_time, width FROM live_jobs "                              \
+    "WHERE " FILTERS " AND " condition " UNION ALL "                                               \
+    "SELECT " JOB_COLUMNS ", end_time, NULL, NULL FROM ended_jobs "                                \
+    "WHERE " FILTERS " AND end_time >= ?8 AND " condition " ORDER BY serial DESC LIMIT ?12"
 
 /* SQLite uses an index only for a condition that holds whatever the parameters. */
 static Query select_jobs(Database *database, const HistoryFilter *filter)
 {
-    const char *sql = SELECT_JOBS "AND serial < ?11" LATEST_FIRST;
+    const char *sql = SELECT_JOBS("serial < ?11");
     if (filter->serial != 0) {
-        sql = SELECT_JOBS "AND serial = ?10" LATEST_FIRST;
+        sql = SELECT_JOBS("serial = ?10");
     } else if (filter->id[0] != '\0') {
-        sql = SELECT_JOBS "AND id = ?2 AND +serial < ?11" LATEST_FIRST;
+        sql = SELECT_JOBS("id = ?2 AND +serial < ?11");
     }
     Query query = query_begin(database, sql);
     query_bind(&query, filter->cluster);

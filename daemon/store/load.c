@@ -182,6 +182,9 @@ static void load_accounts(Database *database, Engine *engine)
 Engine *store_load(Store *store, int64_t *sequence, Error *error)
 {
     Database *database = &store->database;
+    if (database_integer(database, "SELECT count(*) FROM engine") != 1) {
+        database_fail_damaged(database, "a row has been deleted");
+    }
     *sequence = database_integer(database, "SELECT sequence FROM engine");
     Engine *engine = engine_create(database_integer(database, "SELECT time FROM engine"));
     engine->last_serial = database_integer(database, "SELECT last_serial FROM engine");

@@ -32,13 +32,21 @@ static bool lock_file(Store *store, const char *path, Error *error)
     return store->path != NULL || FAIL(error, ERROR_UNAVAILABLE, "%s", strerror(errno));
 }
 
+/* SQLite takes a file of one byte for an empty database, and would write over it. */
+static bool check_size(const Store *store, Error *error)
+{
+    return lseek(store->lock, 0, SEEK_END) != 1 ||
+           FAIL(error, ERROR_FAILED_PRECONDITION, "it is not a database; give another --db");
+}
+
 static bool read_version(Database *database, int64_t *version, Error *error)
 {
     int64_t application = database_integer(database, "PRAGMA application_id");
     int64_t tables = database_integer(database, "SELECT count(*) FROM sqlite_schema");
     *version = database_integer(database, "PRAGMA user_version");
     if (!database_check(database, error)) {
-        return false;
+        Error cause = *error;
+        return FAIL(error, cause.code, "%s; check the file, or give another --db", cause.message);
     }
     bool is_new = application == 0 && tables == 0 && *version == 0;
     if (!is_new && (application != APPLICATION_ID || *version < 1)) {
@@ -89,13 +97,17 @@ static bool open_database(Store *store, Error *error)
     if (version < schema_version) {
         migrate(database, version);
     }
+    /* A killed daemon's last commit may be written but not synced, and a retry would vouch for it.
+     * A checkpoint syncs the log first. If the disk is too full for the rest, reads still work. */
+    sqlite3_wal_checkpoint(database->handle, NULL);
     return database_check(database, error);
 }
 
 Store *store_open(const char *path, Error *error)
 {
     Store *store = memory_new(1, sizeof(*store));
-    if (!lock_file(store, path, error) || !open_database(store, error)) {
+    if (!lock_file(store, path, error) || !check_size(store, error) ||
+        !open_database(store, error)) {
         error_add_context(error, "cannot open the database %s", path);
         store_close(store);
         return NULL;

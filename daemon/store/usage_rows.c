@@ -64,8 +64,8 @@ static void add_to_day(Database *database, const Payer *payer, int64_t partition
                                         "SET usage = CAST(usage + excluded.usage AS INTEGER)");
     query_bind(&query, time - time % SECONDS_PER_DAY);
     query_bind(&query, partition);
-    query_bind(&query, usage);
     bind_payer(&query, payer);
+    query_bind(&query, usage);
     query_run(&query);
 }
 

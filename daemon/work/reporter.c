@@ -119,6 +119,8 @@ Reporter *reporter_start(struct event_base *loop, const char *database_path, Err
     pthread_mutex_init(&reporter->mutex, NULL);
     pthread_cond_init(&reporter->has_work, NULL);
     database_open(&reporter->database, database_path, SQLITE_OPEN_READONLY);
+    /* The first read opens the log. Later, clients may have taken every descriptor. */
+    database_integer(&reporter->database, "SELECT sequence FROM engine");
     reporter->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (!database_check(&reporter->database, error) || !start_thread(reporter, error)) {
         error_add_context(error, "cannot start the reader of history");

@@ -29,6 +29,13 @@ void sync_note_report(Engine *engine, Job *job)
     }
 }
 
+static int compare_arrival(const void *left, const void *right)
+{
+    int64_t a = (*(const Job *const *)left)->serial;
+    int64_t b = (*(const Job *const *)right)->serial;
+    return (a > b) - (a < b);
+}
+
 bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, Error *error)
 {
     if (sync_id < 1 || sync_id != cluster->sync_id) {
@@ -41,6 +48,8 @@ bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, 
             ARRAY_PUSH(*lost, job);
         }
     }
+    /* Returns stop at the maximum, so the order matters, and the table's changes on loading. */
+    ARRAY_SORT(*lost, compare_arrival);
     for (size_t i = 0; i < lost->count; i++) {
         Job *job = lost->items[i];
         lifecycle_end(engine, job, OUTCOME_LOST,
