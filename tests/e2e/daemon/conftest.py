@@ -1,0 +1,55 @@
+import shutil
+import subprocess
+
+import pytest
+
+from support.daemon import PATIENCE
+from support.rpc_api import Api
+from support.rpc_site import Site
+
+
+@pytest.fixture(scope="session")
+def api(tmp_path_factory):
+    if shutil.which("protoc") is None:
+        pytest.skip("protoc is not installed")
+    return Api(tmp_path_factory.mktemp("api"))
+
+
+@pytest.fixture
+def connect(api):
+    """Opens connections to a daemon, and closes them afterward."""
+    clients = []
+
+    def open_connection(daemon):
+        clients.append(Site(api, daemon))
+        return clients[-1]
+
+    yield open_connection
+    for client in clients:
+        client.close()
+
+
+@pytest.fixture
+def empty(daemon, connect):
+    """A connection to an empty daemon on a manual clock."""
+    return connect(daemon)
+
+
+@pytest.fixture
+def site(empty):
+    """The same with 8 cores, and physics/ada and biology/bo, who do not recover."""
+    return empty.populate()
+
+
+@pytest.fixture
+def run():
+    """Runs a daemon that is to exit by itself, and checks its exit status."""
+
+    def run_to_the_end(daemon, *options, status):
+        command = daemon.command(*options)
+        result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+        assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr
+        assert result.returncode == status, result.stderr
+        return result
+
+    return run_to_the_end
