@@ -14,16 +14,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    JOBS_MAX = 1000,
-    ID_SIZE = 32,
-    LINE_SIZE = 1024,
-    REAP_INTERVAL_MS = 50
-};
+#define JOBS_MAX 1000
+#define COMMAND_SIZE 1024
+#define REAP_INTERVAL_MS 50
+
+/* EVENT(START, Start, start) is a JobEvent of that kind. */
+#define EVENT(KIND, Kind, kind)                                                                    \
+    (Fairshare__V1__JobEvent)                                                                      \
+    {                                                                                              \
+        .base = PROTOBUF_C_MESSAGE_INIT(&fairshare__v1__job_event__descriptor),                    \
+        .kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_##KIND,                                        \
+        .kind = &(Fairshare__V1__##Kind##Event)FAIRSHARE__V1__##KIND##_EVENT__INIT                 \
+    }
 
 typedef struct {
-    char id[ID_SIZE];
-    char command[LINE_SIZE];
+    char id[32];
+    char command[COMMAND_SIZE];
     pid_t pid; /* 0 until it starts */
 } Job;
 
@@ -49,50 +55,56 @@ static void *call(Manager *manager, const ProtobufCMessage *request)
     return response;
 }
 
-static void report(Manager *manager, Job *job, Fairshare__V1__JobEvent *event)
+/* Returns whether the event was accepted. */
+static bool report(Manager *manager, Job *job, Fairshare__V1__JobEvent event)
 {
     Fairshare__V1__ReportEventsRequest request = FAIRSHARE__V1__REPORT_EVENTS_REQUEST__INIT;
-    event->id = job->id;
-    request.events = &event;
+    event.id = job->id;
+    request.events = (Fairshare__V1__JobEvent *[]){&event};
     request.n_events = 1;
     Fairshare__V1__ReportEventsResponse *response = call(manager, &request.base);
-    if (response->results[0]->error != NULL) {
-        die(response->results[0]->error->message);
+    bool is_accepted = response->results[0]->error == NULL;
+    if (!is_accepted) {
+        fprintf(stderr, "example-manager: %s\n", response->results[0]->error->message);
     }
     fairshare_free(&response->base);
+    return is_accepted;
 }
 
-static void submit(Manager *manager, char *line)
+static int64_t next_number(void)
 {
-    Fairshare__V1__Resources size = FAIRSHARE__V1__RESOURCES__INIT;
-    Fairshare__V1__SubmitEvent submission = FAIRSHARE__V1__SUBMIT_EVENT__INIT;
-    submission.project = strtok(line, " \t");
-    submission.user = strtok(NULL, " \t");
-    const char *cores = strtok(NULL, " \t");
-    const char *seconds = strtok(NULL, " \t");
-    const char *command = strtok(NULL, "\r\n");
-    if (command == NULL || manager->job_count == JOBS_MAX) {
-        die("give up to 1000 lines of PROJECT USER CORES SECONDS COMMAND");
-    }
-    size.cores = strtoll(cores, NULL, 10);
-    submission.size = &size;
-    submission.time_limit = strtoll(seconds, NULL, 10);
-    Job *job = &manager->jobs[manager->job_count++];
-    snprintf(job->id, sizeof(job->id), "%d.%d", getpid(), manager->job_count);
-    snprintf(job->command, sizeof(job->command), "%s", command);
+    const char *text = strtok(NULL, " \t");
+    return text != NULL && text[strspn(text, "0123456789")] == '\0' ? strtoll(text, NULL, 10) : -1;
+}
 
-    Fairshare__V1__JobEvent event = FAIRSHARE__V1__JOB_EVENT__INIT;
-    event.kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT;
-    event.submit = &submission;
-    report(manager, job, &event);
+static bool submit(Manager *manager, char *line)
+{
+    Fairshare__V1__JobEvent event = EVENT(SUBMIT, Submit, submit);
+    Fairshare__V1__Resources size = FAIRSHARE__V1__RESOURCES__INIT;
+    event.submit->project = strtok(line, " \t");
+    event.submit->user = strtok(NULL, " \t");
+    event.submit->size = &size;
+    size.cores = next_number();
+    event.submit->time_limit = next_number();
+    const char *command = strtok(NULL, "\r\n");
+    if (manager->job_count == JOBS_MAX || size.cores < 0 || event.submit->time_limit < 0 ||
+        command == NULL || strlen(command) >= COMMAND_SIZE) {
+        fputs(
+            "example-manager: give up to 1000 short lines of PROJECT USER CORES SECONDS COMMAND\n",
+            stderr);
+        return false;
+    }
+    Job *job = &manager->jobs[manager->job_count];
+    snprintf(job->id, sizeof(job->id), "%d.%d", getpid(), manager->job_count + 1);
+    snprintf(job->command, sizeof(job->command), "%s", command);
+    bool is_accepted = report(manager, job, event);
+    manager->job_count += is_accepted;
+    return is_accepted;
 }
 
 static void start(Manager *manager, Job *job)
 {
-    Fairshare__V1__JobEvent event = FAIRSHARE__V1__JOB_EVENT__INIT;
-    event.kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_START;
-    event.start = &(Fairshare__V1__StartEvent)FAIRSHARE__V1__START_EVENT__INIT;
-    report(manager, job, &event);
+    report(manager, job, EVENT(START, Start, start));
     printf("start %s: %s\n", job->id, job->command);
     fflush(stdout);
     job->pid = fork();
@@ -125,10 +137,7 @@ static void reap(Manager *manager)
 {
     for (Job *job = manager->jobs; job < manager->jobs + manager->job_count; job++) {
         if (job->pid > 0 && waitpid(job->pid, NULL, WNOHANG) == job->pid) {
-            Fairshare__V1__JobEvent event = FAIRSHARE__V1__JOB_EVENT__INIT;
-            event.kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_FINISH;
-            event.finish = &(Fairshare__V1__FinishEvent)FAIRSHARE__V1__FINISH_EVENT__INIT;
-            report(manager, job, &event);
+            report(manager, job, EVENT(FINISH, Finish, finish));
             job->pid = -1;
             manager->ended_count++;
             follow_plan(manager);
@@ -139,9 +148,16 @@ static void reap(Manager *manager)
 int main(int argc, char **argv)
 {
     Manager *manager = &(Manager){.client = fairshare_open(argc > 1 ? argv[1] : NULL)};
-    for (char line[LINE_SIZE]; fgets(line, sizeof(line), stdin) != NULL;) {
-        submit(manager, line);
+    if (manager->client == NULL) {
+        die("out of memory");
     }
+    /* A bad line is passed over: stopping would leave the earlier jobs in everybody's way. */
+    bool is_all_valid = true;
+    char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, stdin) > 0;) {
+        is_all_valid &= line[strspn(line, " \t\r\n")] == '\0' || submit(manager, line);
+    }
+    free(line);
     Fairshare__V1__WatchPlanRequest watch = FAIRSHARE__V1__WATCH_PLAN_REQUEST__INIT;
     fairshare_send(manager->client, &watch.base, NULL);
     struct pollfd daemon = {.fd = fairshare_descriptor(manager->client), .events = POLLIN};
@@ -155,5 +171,5 @@ int main(int argc, char **argv)
         }
     }
     fairshare_close(manager->client);
-    return EXIT_SUCCESS;
+    return is_all_valid ? EXIT_SUCCESS : EXIT_FAILURE;
 }

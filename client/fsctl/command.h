@@ -22,17 +22,21 @@ typedef enum {
     VALUE_SETTING, /* KEY=VALUE; may be repeated */
 } ValueKind;
 
+typedef enum {
+    OPTIONAL,
+    REQUIRED,
+    QUALIFIER, /* optional, and says where or when: by itself it changes nothing */
+} ParameterRole;
+
 typedef struct {
     const char *usage; /* "--cores N", "--held", or "ID" for one given by position */
     ValueKind kind;
     const char *path; /* such as "edit.capacity.cores" */
-    bool is_required;
+    ParameterRole role;
     const char *help;
 } Parameter;
 
 enum {
-    OPTIONAL = false,
-    REQUIRED = true,
     PARAMETER_GROUPS_MAX = 3,
     PATHS_MAX = 4,
 };
@@ -53,7 +57,7 @@ typedef struct Command {
     const char *details;  /* or NULL */
     const char *examples; /* lines, each ended by a line feed */
     const Parameter *parameters[PARAMETER_GROUPS_MAX];
-    bool needs_a_change; /* at least one option that is not required */
+    bool needs_a_change; /* at least one option that is OPTIONAL */
 
     const ProtobufCMessageDescriptor *request;
     /* NULL makes the call and prints the response. */

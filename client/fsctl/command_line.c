@@ -51,6 +51,20 @@ static void consider(Suggestion *suggestion, ShortText name, ShortText *best)
     }
 }
 
+/* For a second word given without its first, or the two the wrong way round: "submit". */
+static const Command *find_by_verb(const char *verb, const char *next_word)
+{
+    const Command *found = NULL;
+    for (const Command *at = command_next(NULL); at != NULL; at = command_next(at)) {
+        const char *space = strchr(at->name, ' ');
+        if (space != NULL && strcmp(space + 1, verb) == 0 &&
+            (found == NULL || (next_word != NULL && command_is_about(at, next_word)))) {
+            found = at;
+        }
+    }
+    return found;
+}
+
 static bool take_command_word(Parser *parser, const char *word)
 {
     CommandLine *line = parser->line;
@@ -70,6 +84,10 @@ static bool take_command_word(Parser *parser, const char *word)
             return true;
         }
         consider(&suggestion, first_word(rest), &best);
+    }
+    const Command *meant = line->subject == NULL ? find_by_verb(word, *parser->next) : NULL;
+    if (meant != NULL) {
+        suggestion.best = meant->name;
     }
     error_set(parser->error, ERROR_INVALID_ARGUMENT, "unknown command '%s%s%s'",
               line->subject != NULL ? line->subject : "", line->subject != NULL ? " " : "", word);
@@ -150,7 +168,7 @@ static bool take_option(Parser *parser, const char *word)
     }
     option = line->command != NULL ? find_option(line->command, &suggestion, &best) : NULL;
     if (option != NULL) {
-        parser->has_change = parser->has_change || !option->is_required;
+        parser->has_change = parser->has_change || option->role == OPTIONAL;
         return take_value(parser, &line->arguments, option, strchr(word, '='));
     }
     error_set(parser->error, ERROR_INVALID_ARGUMENT, "unknown option '%s'", name.text);
@@ -164,7 +182,7 @@ static bool check_complete(const Parser *parser)
     const Command *command = line->command;
     for (const Parameter *at = parameter_next(command, NULL); at;
          at = parameter_next(command, at)) {
-        if (at->is_required && value_find(&line->arguments, at) == NULL) {
+        if (at->role == REQUIRED && value_find(&line->arguments, at) == NULL) {
             return FAIL(parser->error, ERROR_INVALID_ARGUMENT, "%s needs %s; %s", command->name,
                         at->usage, help_hint(line).text);
         }

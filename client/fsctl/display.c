@@ -33,7 +33,10 @@ ShortText display_fraction(const char *fraction, int digits, double scale)
     units_parse_fraction(fraction, &parsed, &unused);
     double value = scale * (double)parsed.numerator / (double)parsed.denominator;
     ShortText rounded = units_format("%.*g", digits, value);
-    return value >= 1 && strchr(rounded.text, 'e') != NULL ? units_format("%.0f", value) : rounded;
+    if (strchr(rounded.text, 'e') == NULL) {
+        return rounded;
+    }
+    return value >= 1 ? units_format("%.0f", value) : units_format("<0.0001");
 }
 
 const char *display_job_state(Fairshare__V1__JobState state)

@@ -31,7 +31,8 @@ void table_add_names(Table *table, char *const *names, size_t count);
 void table_add_size(Table *table, const Fairshare__V1__Resources *size);
 
 #define SIZE_COLUMNS                                                                               \
-    {"CORES", COLUMN_RIGHT}, {"GPUS", COLUMN_RIGHT | COLUMN_IF_USED},                              \
+    {"CORES", COLUMN_RIGHT | COLUMN_SECONDARY},                                                    \
+        {"GPUS", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_SECONDARY},                                \
         {"MEMORY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},                               \
     {                                                                                              \
         "NODES", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL                                   \

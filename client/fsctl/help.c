@@ -63,7 +63,7 @@ static void print_usage_line(const Command *command)
     printf("Usage: fsctl %s", command->name);
     for (const Parameter *at = parameter_next(command, NULL); at;
          at = parameter_next(command, at)) {
-        if (at->is_required) {
+        if (at->role == REQUIRED) {
             printf(" %s", at->usage);
         } else if (!parameter_is_option(at)) {
             printf(" [%s]", at->usage);

@@ -26,6 +26,8 @@ static ExitStatus run(Session *session, CommandLine *line)
 {
     if (arguments_take_flag(&line->globals, "version")) {
         puts("fsctl " FAIRSHARED_VERSION);
+    } else if (line->command == NULL && !line->wants_help && session->prints_json) {
+        return session_fail_usage(session, "the command is missing or incomplete; see fsctl help");
     } else if (line->command == NULL) {
         help_print_overview(line->wants_help ? stdout : stderr, line->subject);
         return line->wants_help ? EXIT_DONE : EXIT_USAGE;

@@ -5,16 +5,14 @@ enum {
     PAGE_SIZE = 10000,
 };
 
-ExitStatus pages_take_limit(const Session *session, Arguments *arguments, int64_t *limit)
-{
-    OptionalAmount given = arguments_take_amount(arguments, "limit");
-    bool wants_all = arguments_take_flag(arguments, "all");
-    if (given.given && (wants_all || given.value == 0)) {
-        return session_fail_usage(session, "give --limit with 1 or more, or --all");
-    }
-    *limit = wants_all ? 0 : amount_or(given, LIMIT_DEFAULT);
-    return EXIT_DONE;
-}
+typedef struct {
+    const Listing *listing;
+    int64_t limit;
+    Table table;
+    int64_t job_count; /* of the pages before */
+    bool is_first;
+    bool is_last;
+} Pager;
 
 static const ProtobufCFieldDescriptor *field_named(const ProtobufCMessage *page, const char *name)
 {
@@ -37,19 +35,19 @@ static void print_json_opening(json_t *page)
     fputs("  \"jobs\": [", stdout);
 }
 
-static void print_json_page(const ProtobufCMessage *message, size_t rows_before, bool is_last)
+static void print_json_page(const Pager *pager, const ProtobufCMessage *message)
 {
     json_t *page = message_to_json(message);
-    if (rows_before == 0) {
+    if (pager->is_first) {
         print_json_opening(page);
     }
     const json_t *jobs = json_object_get(page, "jobs");
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         char *job = json_dumps(json_array_get(jobs, i), 0);
-        printf("%s\n    %s", rows_before + i > 0 ? "," : "", job);
+        printf("%s\n    %s", pager->job_count > 0 || i > 0 ? "," : "", job);
         free(job);
     }
-    if (is_last) {
+    if (pager->is_last) {
         fputs("\n  ],\n  \"next_page_token\": ", stdout);
         json_dumpf(json_object_get(page, "next_page_token"), stdout, JSON_ENCODE_ANY);
         puts("\n}");
@@ -57,31 +55,64 @@ static void print_json_page(const ProtobufCMessage *message, size_t rows_before,
     json_decref(page);
 }
 
-ExitStatus pages_print(Session *session, const Command *command, json_t *request, int64_t most)
+static void add_table_page(Pager *pager, const ProtobufCMessage *page, int64_t total)
 {
-    bool prints_json = session->prints_json;
-    int64_t left = most > 0 ? most : INT64_MAX;
-    while (!session->is_last_page) {
-        json_object_set_new(request, "page_size", json_integer(amount_min(left, PAGE_SIZE)));
-        ProtobufCMessage *page = NULL;
-        ExitStatus status = session_call(session, command->request, request, &page);
-        if (status != EXIT_DONE) {
-            return status;
-        }
-        size_t count = field_value_count(page, field_named(page, "jobs"));
-        const char *const *token = field_value(page, field_named(page, "next_page_token"), 0);
-        left -= (int64_t)count;
-        session->is_last_page = left <= 0 || !text_is_given(*token);
-        if (prints_json) {
-            print_json_page(page, session->rows_printed, session->is_last_page);
-        } else {
-            command->print(session, page);
-        }
-        /* A later failure must not put a second JSON text inside the first. */
-        session->prints_json = false;
-        session->rows_printed += count;
-        json_object_set_new(request, "page_token", json_string(*token));
-        fairshare_free(page);
+    pager->listing->add_rows(&pager->table, page);
+    if (pager->is_last) {
+        table_print(&pager->table);
+        pager->listing->print_ending(page, total, total >= pager->limit);
     }
+}
+
+static ExitStatus take_page(const Session *session, const Command *command, json_t *request,
+                            Pager *pager)
+{
+    int64_t most = pager->listing->daemon_applies_limit ? INT64_MAX : pager->limit;
+    json_object_set_new(request, "page_size",
+                        json_integer(amount_min(most - pager->job_count, PAGE_SIZE)));
+    /* A later failure must not put a second JSON text inside the first. */
+    Session caller = {session->client, .prints_json = session->prints_json && pager->is_first};
+    ProtobufCMessage *page = NULL;
+    ExitStatus status = session_call(&caller, command->request, request, &page);
+    if (status != EXIT_DONE) {
+        return status;
+    }
+    int64_t total = pager->job_count + (int64_t)field_value_count(page, field_named(page, "jobs"));
+    const char *const *token = field_value(page, field_named(page, "next_page_token"), 0);
+    pager->is_last = total >= most || !text_is_given(*token);
+    if (session->prints_json) {
+        print_json_page(pager, page);
+    } else {
+        add_table_page(pager, page, total);
+    }
+    pager->is_first = false;
+    pager->job_count = total;
+    json_object_set_new(request, "page_token", json_string(*token));
+    fairshare_free(page);
     return EXIT_DONE;
+}
+
+ExitStatus pages_print(const Session *session, const Command *command, Arguments *arguments,
+                       const Listing *listing)
+{
+    OptionalAmount limit = arguments_take_amount(arguments, "limit");
+    bool wants_all = arguments_take_flag(arguments, "all");
+    if (limit.given && (wants_all || limit.value == 0)) {
+        return session_fail_usage(session, "give --limit with 1 or more, or --all");
+    }
+    Pager pager = {
+        .listing = listing,
+        .limit = wants_all ? INT64_MAX : amount_or(limit, LIMIT_DEFAULT),
+        .table = table_create(listing->columns, listing->column_count),
+        .is_first = true,
+    };
+    if (listing->daemon_applies_limit && !wants_all) {
+        json_object_set_new(arguments->json, "limit", json_integer(pager.limit));
+    }
+    ExitStatus status = EXIT_DONE;
+    while (status == EXIT_DONE && !pager.is_last) {
+        status = take_page(session, command, arguments->json, &pager);
+    }
+    table_free(&pager.table);
+    return status;
 }

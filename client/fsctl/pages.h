@@ -1,16 +1,23 @@
-/* Fetches a listing page by page and prints it as one, without holding all of it in memory. Its
- * responses have the fields `jobs` and `next_page_token`. */
+/* Fetches a listing page by page and prints it as one. Its responses have the fields `jobs` and
+ * `next_page_token`. JSON is printed as it comes; a table once its widths are known. */
 #pragma once
 
 #include "client/fsctl/command.h"
+#include "client/fsctl/table.h"
 
 #define LIMIT_PARAMETERS                                                                           \
     PARAMETERS(                                                                                    \
         {"--limit N", VALUE_COUNT, "limit", OPTIONAL, "List at most N jobs; 100 unless given."},   \
         {"--all", VALUE_NONE, "all", OPTIONAL, "List every job."})
 
-/* Removes --limit and --all from the arguments. `*limit` is 0 for all. */
-ExitStatus pages_take_limit(const Session *session, Arguments *arguments, int64_t *limit);
+typedef struct {
+    const Column *columns;
+    size_t column_count;
+    void (*add_rows)(Table *table, const void *page);
+    void (*print_ending)(const void *last_page, int64_t job_count, bool is_at_limit);
+    bool daemon_applies_limit; /* the request has a field for it */
+} Listing;
 
-/* Stops after `most` jobs, unless that is 0. The command's printer gets each page. */
-ExitStatus pages_print(Session *session, const Command *command, json_t *request, int64_t most);
+/* Runs a command that has LIMIT_PARAMETERS. */
+ExitStatus pages_print(const Session *session, const Command *command, Arguments *arguments,
+                       const Listing *listing);

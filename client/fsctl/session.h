@@ -18,8 +18,6 @@ typedef enum {
 typedef struct {
     Fairshare *client;
     bool prints_json;
-    size_t rows_printed; /* by earlier pages of a listing */
-    bool is_last_page;
 } Session;
 
 /* Prints a response for people. */

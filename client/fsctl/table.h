@@ -1,32 +1,19 @@
-/* Tables and trees for people. On a terminal they are made to fit: optional columns go, the last
- * first, and then text is cut. In a pipe they are whole and plain ASCII apart from names. */
+/* Tables and trees for people. On a terminal they are made to fit, and text that is cut ends in
+ * "+". In a pipe they are whole, and plain ASCII apart from names. */
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 
+#include "client/fsctl/layout.h"
 #include "lib/base/memory.h"
 
-enum {
-    COLUMN_RIGHT = 1 << 0,    /* for numbers, which are never cut */
-    COLUMN_TREE = 1 << 1,     /* shows how the rows nest */
-    COLUMN_OPTIONAL = 1 << 2, /* dropped if the terminal is narrow */
-    COLUMN_IF_USED = 1 << 3,  /* dropped if all of its cells are empty */
-    COLUMN_WHOLE = 1 << 4,    /* text that is no use when cut */
-};
-
+/* It holds bare text until it is printed, so that a million rows can share one layout. */
 typedef struct {
-    const char *title;
-    unsigned flags;
-} Column;
-
-typedef struct {
-    struct libscols_table *table;
-    const Column *columns;
-    size_t column_count;
-    size_t *widths;                     /* of the widest cell of each column */
-    ARRAY(struct libscols_line *) path; /* the latest row at each depth */
+    Layout layout;
+    ARRAY(char) cells;    /* row by row, each ended by a NUL */
+    ARRAY(size_t) depths; /* one for each row */
     size_t next_column;
+    bool draws_in_ascii;
 } Table;
 
 /* `columns` is borrowed. */
@@ -35,8 +22,11 @@ Table table_create(const Column *columns, size_t column_count);
 /* Begins a row, beneath the latest one of the depth before. */
 void table_add_row(Table *table, size_t depth);
 
-/* Fills the row's next cell. The text is copied. */
+/* Fills the row's next cell; a row needs all of them. The text is copied. */
 void table_add_cell(Table *table, const char *text);
 
-/* Prints the table to standard output, and frees it. */
-void table_print(Table *table, bool with_titles);
+/* Prints the table to standard output, unless it has no rows, and frees it. */
+void table_print(Table *table);
+
+/* Harmless on a table that has been freed. */
+void table_free(Table *table);

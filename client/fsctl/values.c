@@ -38,8 +38,12 @@ static json_t *parse_names(const char *text)
     while (*text != '\0') {
         text += strspn(text, ", ");
         size_t length = strcspn(text, ",");
-        if (length > 0) {
-            json_array_append_new(names, json_stringn(text, length));
+        size_t trimmed = length;
+        while (trimmed > 0 && text[trimmed - 1] == ' ') {
+            trimmed--;
+        }
+        if (trimmed > 0) {
+            json_array_append_new(names, json_stringn(text, trimmed));
         }
         text += length;
     }

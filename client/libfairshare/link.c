@@ -46,8 +46,9 @@ static void try_to_connect(Link *link)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     size_t length = strlen(link->socket_path);
-    if (length >= sizeof(address.sun_path)) {
-        back_off(link, ENAMETOOLONG);
+    /* An empty path would be an abstract address, which any user could be listening on. */
+    if (length == 0 || length >= sizeof(address.sun_path)) {
+        back_off(link, length == 0 ? ENOENT : ENAMETOOLONG);
         return;
     }
     memcpy(address.sun_path, link->socket_path, length);
@@ -95,11 +96,28 @@ static void give_up(Link *link, Result failure, bool with_watches)
     disconnect(link, ECONNRESET);
 }
 
+static const char *remedy_for(int cause)
+{
+    switch (cause) {
+    case EACCES:
+        return "ask for access to the socket and its directory";
+    case ENAMETOOLONG:
+        return "a socket's path has at most 107 bytes";
+    default:
+        return "check the path, and that it runs";
+    }
+}
+
 static Result unreachable(const Link *link)
 {
+    if (link->socket_path[0] == '\0') {
+        return result_failure(FAIRSHARE_UNREACHABLE, CODE_UNAVAILABLE,
+                              "the path of fairshared's socket is empty; give one, or unset "
+                              "FAIRSHARED_SOCKET");
+    }
     return result_failure(FAIRSHARE_UNREACHABLE, CODE_UNAVAILABLE,
-                          "cannot reach fairshared at %s: %s; check the path, and that it runs",
-                          link->socket_path, strerror(link->last_errno));
+                          "cannot reach fairshared at %s: %s; %s", link->socket_path,
+                          strerror(link->last_errno), remedy_for(link->last_errno));
 }
 
 bool link_prepare(Link *link, Result *failure)

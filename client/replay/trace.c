@@ -33,8 +33,9 @@ enum {
 static bool read_comment(Trace *trace, char *comment, Error *error)
 {
     char *rest = NULL;
+    bool is_labelled = strchr(comment, ':') != NULL;
     const char *label = strtok_r(comment, ";:" BLANKS, &rest);
-    if (trace->cores != 0 || label == NULL || strcasecmp(label, "MaxProcs") != 0) {
+    if (trace->cores != 0 || !is_labelled || label == NULL || strcasecmp(label, "MaxProcs") != 0) {
         return true;
     }
     const char *value = strtok_r(NULL, ":" BLANKS, &rest);
@@ -170,13 +171,27 @@ static bool check_stream(gzFile file, Error *error)
                 code == Z_ERRNO ? strerror(errno) : "the gzip data is damaged or cut short");
 }
 
+/* Gives the next line without its end, be that LF, CR LF or CR. False when there are no more. */
+static bool next_line(gzFile file, char line[LINE_SIZE], size_t *length)
+{
+    int byte = gzgetc(file);
+    for (*length = 0; byte >= 0 && byte != '\n' && byte != '\r' && *length < LINE_SIZE - 1;) {
+        line[(*length)++] = (char)byte;
+        byte = gzgetc(file);
+    }
+    line[*length] = '\0';
+    int following = byte == '\r' ? gzgetc(file) : -1;
+    if (following >= 0 && following != '\n') {
+        gzungetc(following, file);
+    }
+    return byte >= 0 || *length > 0;
+}
+
 static bool read_lines(Trace *trace, gzFile file, Error *error)
 {
     char line[LINE_SIZE];
-    z_off_t offset = 0;
-    for (size_t number = 1; gzgets(file, line, sizeof(line)) != NULL; number++) {
-        size_t length = (size_t)(gztell(file) - offset);
-        offset += (z_off_t)length;
+    size_t length = 0;
+    for (size_t number = 1; next_line(file, line, &length); number++) {
         if (!check_stream(file, error)) {
             return false;
         }
@@ -184,10 +199,21 @@ static bool read_lines(Trace *trace, gzFile file, Error *error)
             return FAIL_IN(error, "line %zu", number);
         }
     }
-    return check_stream(file, error) &&
-           (trace->jobs.count > 0 ||
-            FAIL(error, ERROR_INVALID_ARGUMENT, "it has no job that can run (%zu skipped)",
-                 trace->skipped_count));
+    return check_stream(file, error);
+}
+
+static bool check_has_jobs(const Trace *trace, Error *error)
+{
+    if (trace->jobs.count > 0) {
+        return true;
+    }
+    if (trace->skipped_count == 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "it has no jobs, only comments or nothing");
+    }
+    return FAIL(error, ERROR_INVALID_ARGUMENT,
+                "all its jobs were skipped, for having no run time (field 4), or cores (field 5) "
+                "outside 1 to %" PRId64,
+                trace->cores);
 }
 
 bool trace_read(Trace *trace, const char *path, int64_t cores, Error *error)
@@ -197,7 +223,7 @@ bool trace_read(Trace *trace, const char *path, int64_t cores, Error *error)
     if (file == NULL) {
         return FAIL(error, ERROR_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
     }
-    bool is_valid = read_lines(trace, file, error);
+    bool is_valid = read_lines(trace, file, error) && check_has_jobs(trace, error);
     gzclose(file);
     return is_valid || FAIL_IN(error, "%s", path);
 }

@@ -28,7 +28,7 @@ static void print_classes(const Session *session, const void *response)
         table_add_names(&table, job_class->access->projects, job_class->access->n_projects);
         table_add_names(&table, job_class->access->users, job_class->access->n_users);
     }
-    table_print(&table, true);
+    table_print(&table);
 }
 
 static ExitStatus run_change(Session *session, const Command *command, Arguments *arguments)

@@ -56,7 +56,7 @@ static void print_settings(const Session *session, const void *response)
         table_add_cell(&table, list->settings[i]->default_value);
         table_add_cell(&table, list->settings[i]->help);
     }
-    table_print(&table, true);
+    table_print(&table);
 }
 
 static void print_clock(const Session *session, const void *response)

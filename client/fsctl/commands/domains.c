@@ -16,7 +16,7 @@ static void print_domains(const Session *session, const void *response)
         table_add_names(&table, domain->partitions, domain->n_partitions);
         table_add_settings(&table, domain->settings, domain->n_settings);
     }
-    table_print(&table, true);
+    table_print(&table);
 }
 
 static const Parameter domain_name[] = {

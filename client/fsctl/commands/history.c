@@ -12,7 +12,7 @@ static void print_runs(const Fairshare__V1__Job *job)
 {
     static const Column columns[] = {
         {"RUN", COLUMN_RIGHT},
-        {"START", COLUMN_WHOLE},
+        {"START", COLUMN_WHOLE | COLUMN_SECONDARY},
         {"END", COLUMN_IF_USED | COLUMN_OPTIONAL},
         {"RAN", COLUMN_RIGHT},
         {"WIDTH", COLUMN_RIGHT | COLUMN_OPTIONAL},
@@ -32,7 +32,7 @@ static void print_runs(const Fairshare__V1__Job *job)
         table_add_cell(&table, display_outcome(run->outcome));
     }
     fputs(job->n_runs > 0 ? "\n" : "", stdout);
-    table_print(&table, true);
+    table_print(&table);
 }
 
 /* Says nothing if the job has left the queue meanwhile. */
@@ -107,40 +107,42 @@ static void add_row(Table *table, const Fairshare__V1__Job *job)
     table_add_cell(table, display_unless_default(job->job_class));
 }
 
-static void print_history(const Session *session, const void *response)
+static void add_page(Table *table, const void *response)
 {
-    static const Column columns[] = {
-        {"ID", COLUMN_WHOLE},
-        {"PROJECT", 0},
-        {"USER", 0},
-        {"STATE", COLUMN_WHOLE},
-        {"SUBMITTED", COLUMN_WHOLE | COLUMN_OPTIONAL},
-        SIZE_COLUMNS,
-        {"RAN", COLUMN_RIGHT},
-        {"CORE-HOURS", COLUMN_RIGHT},
-        {"WAITED", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"PARTITION", COLUMN_OPTIONAL},
-        {"CLASS", COLUMN_IF_USED | COLUMN_OPTIONAL},
-    };
     const Fairshare__V1__ListHistoryResponse *page = response;
-    if (session->rows_printed + page->n_jobs == 0) {
-        puts("No jobs match");
-    }
-    Table table = table_create(columns, COUNT_OF(columns));
     for (size_t i = 0; i < page->n_jobs; i++) {
-        add_row(&table, page->jobs[i]);
+        add_row(table, page->jobs[i]);
     }
-    table_print(&table, session->rows_printed == 0);
-    if (session->is_last_page && text_is_given(page->next_page_token)) {
+}
+
+static void print_ending(const void *response, int64_t shown, bool is_at_limit)
+{
+    const Fairshare__V1__ListHistoryResponse *page = response;
+    if (shown == 0) {
+        puts("No jobs match");
+    } else if (is_at_limit && text_is_given(page->next_page_token)) {
         puts("\nThere are earlier jobs; give --limit N or --all");
     }
 }
 
 static ExitStatus run_history(Session *session, const Command *command, Arguments *arguments)
 {
-    int64_t limit = 0;
-    ExitStatus status = pages_take_limit(session, arguments, &limit);
-    return status == EXIT_DONE ? pages_print(session, command, arguments->json, limit) : status;
+    static const Column columns[] = {
+        {"ID", COLUMN_WHOLE},
+        {"PROJECT", COLUMN_SECONDARY},
+        {"USER", 0},
+        {"STATE", COLUMN_WHOLE},
+        {"SUBMITTED", COLUMN_WHOLE | COLUMN_OPTIONAL},
+        SIZE_COLUMNS,
+        {"RAN", COLUMN_RIGHT | COLUMN_SECONDARY},
+        {"CORE-HOURS", COLUMN_RIGHT},
+        {"WAITED", COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"PARTITION", COLUMN_OPTIONAL},
+        {"CLASS", COLUMN_IF_USED | COLUMN_OPTIONAL},
+    };
+    static const Listing listing = {columns, COUNT_OF(columns), add_page, print_ending,
+                                    .daemon_applies_limit = false};
+    return pages_print(session, command, arguments, &listing);
 }
 
 const Command history_commands[] = {
@@ -181,7 +183,6 @@ const Command history_commands[] = {
              LIMIT_PARAMETERS},
         .request = REQUEST(list_history),
         .run = run_history,
-        .print = print_history,
     },
     {0},
 };

@@ -120,11 +120,11 @@ static const Parameter job_id[] = {
 };
 
 static const Parameter occasion[] = {
-    {"--at TIME", VALUE_TIME, "event.time", OPTIONAL, "When it happened, if not now."},
-    {"--cluster NAME", VALUE_TEXT, "cluster", OPTIONAL, "Needed when there are several."},
-    {"--submit-time TIME", VALUE_TIME, "event.submit_time", OPTIONAL,
+    {"--at TIME", VALUE_TIME, "event.time", QUALIFIER, "When it happened, if not now."},
+    {"--cluster NAME", VALUE_TEXT, "cluster", QUALIFIER, "Needed when there are several."},
+    {"--submit-time TIME", VALUE_TIME, "event.submit_time", QUALIFIER,
      "When the job was submitted, to tell apart jobs with one id."},
-    {"--run N", VALUE_COUNT, "event.run", OPTIONAL,
+    {"--run N", VALUE_COUNT, "event.run", QUALIFIER,
      "The run, from 1 and one more after each requeue; else the current one."},
     {0},
 };

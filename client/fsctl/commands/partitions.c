@@ -62,10 +62,10 @@ void print_partitions(Fairshare__V1__Partition *const *partitions, size_t count)
 {
     static const Column columns[] = {
         {"PARTITION", 0},
-        {"CLUSTER", COLUMN_IF_USED},
+        {"CLUSTER", COLUMN_IF_USED | COLUMN_OPTIONAL},
         SIZE_COLUMNS,
-        {"RUNNING", COLUMN_RIGHT},
-        {"PENDING", COLUMN_RIGHT},
+        {"RUNNING", COLUMN_RIGHT | COLUMN_SECONDARY},
+        {"PENDING", COLUMN_RIGHT | COLUMN_SECONDARY},
         {"POLICY", COLUMN_OPTIONAL},
         {"MAX TIME", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},
         {"DOMAIN", COLUMN_IF_USED | COLUMN_OPTIONAL},
@@ -79,7 +79,7 @@ void print_partitions(Fairshare__V1__Partition *const *partitions, size_t count)
     for (size_t i = 0; i < count; i++) {
         add_row(&table, partitions[i]);
     }
-    table_print(&table, true);
+    table_print(&table);
 }
 
 static void print_list(const Session *session, const void *response)

@@ -18,19 +18,26 @@ static ShortText display_start(const Fairshare__V1__QueuedJob *job, int64_t now)
     return units_format("%.16s", time.text);
 }
 
-typedef struct {
-    Fairshare__V1__QueuedJob *const *jobs;
-    size_t count;
-    int64_t now;
-    bool with_partition;
-    bool with_titles;
-} Rows;
+static const Column job_columns[] = {
+    {"ID", COLUMN_WHOLE},
+    {"PARTITION", COLUMN_IF_VARIED | COLUMN_SECONDARY},
+    {"PROJECT", COLUMN_SECONDARY},
+    {"USER", 0},
+    {"CLASS", COLUMN_IF_USED | COLUMN_OPTIONAL},
+    SIZE_COLUMNS,
+    {"LIMIT", COLUMN_RIGHT | COLUMN_SECONDARY},
+    {"PRIORITY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},
+    {"OVERDUE", COLUMN_IF_USED | COLUMN_OPTIONAL},
+    {"ACTION", COLUMN_IF_USED | COLUMN_WHOLE},
+    {"START", COLUMN_IF_USED | COLUMN_WHOLE},
+    {"REASON", COLUMN_IF_USED | COLUMN_SECONDARY},
+};
 
-static void add_row(Table *table, const Rows *rows, const Fairshare__V1__QueuedJob *job)
+static void add_row(Table *table, const Fairshare__V1__QueuedJob *job, int64_t now)
 {
     table_add_row(table, 0);
     table_add_cell(table, job->id);
-    table_add_cell(table, rows->with_partition ? job->partition : "");
+    table_add_cell(table, job->partition);
     table_add_cell(table, job->project);
     table_add_cell(table, job->user);
     table_add_cell(table, display_unless_default(job->job_class));
@@ -40,50 +47,31 @@ static void add_row(Table *table, const Rows *rows, const Fairshare__V1__QueuedJ
                    job->priority != PRIORITY_DEFAULT ? units_format("%d", job->priority).text : "");
     table_add_cell(table, job->overdue ? "yes" : "");
     table_add_cell(table, display_action(job->action));
-    table_add_cell(table, display_start(job, rows->now).text);
+    table_add_cell(table, display_start(job, now).text);
     table_add_cell(table, job->reason_text);
 }
 
-static void print_rows(const Rows *rows)
-{
-    static const Column columns[] = {
-        {"ID", COLUMN_WHOLE},
-        {"PARTITION", COLUMN_IF_USED},
-        {"PROJECT", 0},
-        {"USER", 0},
-        {"CLASS", COLUMN_IF_USED | COLUMN_OPTIONAL},
-        SIZE_COLUMNS,
-        {"LIMIT", COLUMN_RIGHT},
-        {"PRIORITY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},
-        {"OVERDUE", COLUMN_IF_USED | COLUMN_OPTIONAL},
-        {"ACTION", COLUMN_IF_USED | COLUMN_WHOLE},
-        {"START", COLUMN_IF_USED | COLUMN_WHOLE},
-        {"REASON", COLUMN_IF_USED},
-    };
-    Table table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < rows->count; i++) {
-        add_row(&table, rows, rows->jobs[i]);
-    }
-    table_print(&table, rows->with_titles);
-}
-
-static void print_queue(const Session *session, const void *response)
+static void add_page(Table *table, const void *response)
 {
     const Fairshare__V1__ListQueueResponse *page = response;
-    Rows rows = {page->jobs, page->n_jobs, page->time, .with_titles = session->rows_printed == 0};
-    for (size_t i = 1; i < page->n_jobs; i++) {
-        rows.with_partition |= strcmp(page->jobs[i]->partition, page->jobs[0]->partition) != 0;
+    for (size_t i = 0; i < page->n_jobs; i++) {
+        add_row(table, page->jobs[i], page->time);
     }
-    print_rows(&rows);
-    if (!session->is_last_page) {
-        return;
+}
+
+static void print_ending(const void *response, int64_t shown, bool is_at_limit)
+{
+    const Fairshare__V1__ListQueueResponse *page = response;
+    bool is_partial = shown < page->pending_jobs;
+    fputs(shown > 0 ? "\n" : "", stdout);
+    if (is_partial) {
+        printf("%s of ", units_format_count(shown).text);
     }
-    int64_t shown = (int64_t)(session->rows_printed + page->n_jobs);
-    printf("%s%s%s at %s\n", shown > 0 ? "\n" : "",
-           shown < page->pending_jobs ? units_format("%s of ", units_format_count(shown).text).text
-                                      : "",
-           display_amount_of(page->pending_jobs, "pending job").text,
+    printf("%s at %s\n", display_amount_of(page->pending_jobs, "pending job").text,
            units_format_time(page->time).text);
+    if (is_partial && is_at_limit) {
+        puts("For more, give --limit N or --all");
+    }
     for (size_t i = 0; i < page->n_warnings; i++) {
         print_warning(page->warnings[i]);
     }
@@ -91,17 +79,20 @@ static void print_queue(const Session *session, const void *response)
 
 static ExitStatus run_queue(Session *session, const Command *command, Arguments *arguments)
 {
-    int64_t limit = 0;
-    ExitStatus status = pages_take_limit(session, arguments, &limit);
-    json_object_set_new(arguments->json, "limit", json_integer(limit));
-    return status == EXIT_DONE ? pages_print(session, command, arguments->json, 0) : status;
+    static const Listing listing = {job_columns, COUNT_OF(job_columns), add_page, print_ending,
+                                    .daemon_applies_limit = true};
+    return pages_print(session, command, arguments, &listing);
 }
 
 static void print_offers(const Fairshare__V1__Plan *plan)
 {
     printf("Plan for %s at %s%s\n", plan->partition, units_format_time(plan->time).text,
            plan->n_jobs == 0 ? ": nothing to start or reserve" : "");
-    print_rows(&(Rows){plan->jobs, plan->n_jobs, plan->time, .with_titles = true});
+    Table table = table_create(job_columns, COUNT_OF(job_columns));
+    for (size_t i = 0; i < plan->n_jobs; i++) {
+        add_row(&table, plan->jobs[i], plan->time);
+    }
+    table_print(&table);
     print_warning(plan->warning);
 }
 
@@ -171,7 +162,6 @@ const Command queue_commands[] = {
                        LIMIT_PARAMETERS},
         .request = REQUEST(list_queue),
         .run = run_queue,
-        .print = print_queue,
     },
     {
         .name = "plan",

@@ -60,7 +60,7 @@ static void print_projects(const Summary *summary)
     static const Column columns[] = {
         {"PROJECT", 0},
         {"JOBS", COLUMN_RIGHT},
-        {"CORE-HOURS", COLUMN_RIGHT},
+        {"CORE-HOURS", COLUMN_RIGHT | COLUMN_SECONDARY},
         {"PART", COLUMN_RIGHT},
         {"MEAN WAIT", COLUMN_RIGHT},
         {"LONGEST WAIT", COLUMN_RIGHT | COLUMN_OPTIONAL},
@@ -78,7 +78,7 @@ static void print_projects(const Summary *summary)
         table_add_cell(&table, units_format_rough_duration(project->longest_wait).text);
         table_add_cell(&table, units_format("%.2f", project->slowdown).text);
     }
-    table_print(&table, true);
+    table_print(&table);
 }
 
 static void print_wait(const char *label, int64_t seconds)
@@ -139,6 +139,10 @@ static bool check_jobs_path(const ReplayOptions *options, Error *error)
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "--jobs-out is the trace itself; give another file");
     }
+    if (S_ISDIR(jobs.st_mode)) {
+        errno = EISDIR;
+        return fail_to_write(options->jobs_path, error);
+    }
     return access(options->jobs_path, W_OK) == 0 || fail_to_write(options->jobs_path, error);
 }
 
@@ -196,6 +200,9 @@ static ExitStatus run_replay(Session *session, const Command *command, Arguments
         .cores = amount_or(cores, 0),
         .through_daemon = arguments_take_flag(arguments, "through_daemon"),
     };
+    if (strcmp(options.trace_path, "-") == 0) {
+        options.trace_path = "/dev/stdin";
+    }
     Error error;
     ExitStatus status =
         read_settings(json_object_get(arguments->json, "settings"), &options.settings, &error)
@@ -213,17 +220,18 @@ const Command replay_commands[] = {
                    "is a project, whose recovery rate is its mean use over the trace.",
         .examples = "fsctl replay workload.swf.gz\n"
                     "fsctl replay workload.swf.gz --set order.max_wait=3d --jobs-out jobs.csv\n",
-        .parameters = {PARAMETERS({"TRACE", VALUE_PATH, "trace", REQUIRED,
-                                   "A file in the Standard Workload Format, plain or gzipped."},
-                                  {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
-                                   "A setting, such as order.policy=fifo. May be repeated."},
-                                  {"--cores N", VALUE_COUNT, "cores", OPTIONAL,
-                                   "The capacity, if not the trace's MaxProcs."},
-                                  {"--jobs-out FILE", VALUE_PATH, "jobs_out", OPTIONAL,
-                                   "Write each job's submission, start and end as CSV."},
-                                  {"--through-daemon", VALUE_NONE, "through_daemon", OPTIONAL,
-                                   "Start a private daemon under $TMPDIR, and send every event and "
-                                   "plan over its socket."})},
+        .parameters = {PARAMETERS(
+            {"TRACE", VALUE_PATH, "trace", REQUIRED,
+             "A file in the Standard Workload Format, plain or gzipped, or - for standard input."},
+            {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
+             "A setting, such as order.policy=fifo. May be repeated."},
+            {"--cores N", VALUE_COUNT, "cores", OPTIONAL,
+             "The capacity, if not the trace's MaxProcs."},
+            {"--jobs-out FILE", VALUE_PATH, "jobs_out", OPTIONAL,
+             "Write each job's submission, start and end as CSV."},
+            {"--through-daemon", VALUE_NONE, "through_daemon", OPTIONAL,
+             "Start a private daemon under $TMPDIR, and send every event and "
+             "plan over its socket."})},
         .run = run_replay,
     },
     {0},

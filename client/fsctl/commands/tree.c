@@ -15,9 +15,9 @@ static void print_shares(const Session *session, const void *response)
     (void)session;
     static const Column columns[] = {
         {"PROJECT/USER", COLUMN_TREE},
-        {"RANK", COLUMN_RIGHT},
+        {"RANK", COLUMN_RIGHT | COLUMN_SECONDARY},
         {"VALUE", COLUMN_RIGHT},
-        {"FULL IN", COLUMN_RIGHT},
+        {"FULL IN", COLUMN_RIGHT | COLUMN_SECONDARY},
         {"CORE-HOURS", COLUMN_RIGHT | COLUMN_OPTIONAL},
         {"SHARE", COLUMN_RIGHT | COLUMN_OPTIONAL},
         {"RATE", COLUMN_RIGHT | COLUMN_OPTIONAL},
@@ -44,7 +44,7 @@ static void print_shares(const Session *session, const void *response)
         table_add_cell(&table, units_format_count(node->running_jobs).text);
         table_add_cell(&table, units_format_count(node->pending_jobs).text);
     }
-    table_print(&table, true);
+    table_print(&table);
 }
 
 static ExitStatus run_project_move(Session *session, const Command *command, Arguments *arguments)
@@ -57,7 +57,7 @@ static ExitStatus run_project_move(Session *session, const Command *command, Arg
 
 #define DOMAIN_OPTION(path)                                                                        \
     {                                                                                              \
-        "--domain NAME", VALUE_TEXT, path, OPTIONAL, "The domain, if not the default."             \
+        "--domain NAME", VALUE_TEXT, path, QUALIFIER, "The domain, if not the default."            \
     }
 #define SHARES_OPTION                                                                              \
     {                                                                                              \
