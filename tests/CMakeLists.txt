@@ -1,2 +1,3 @@
 add_subdirectory(unit)
 add_subdirectory(benchmark)
+add_subdirectory(e2e/client/driver)

@@ -1,0 +1,56 @@
+import shutil
+
+import pytest
+
+pytest.register_assert_rewrite("client.tools")
+
+from client.tools.library import Library  # noqa: E402
+from client.tools.servers import MockServer, Proxy  # noqa: E402
+from client.tools.traces import Replayer  # noqa: E402
+from support.rpc_api import Api  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def api(tmp_path_factory):
+    if shutil.which("protoc") is None:
+        pytest.skip("protoc is not installed")
+    return Api(tmp_path_factory.mktemp("api"))
+
+
+@pytest.fixture
+def nowhere(new_daemon):
+    """A path for a socket, on which nothing listens."""
+    return new_daemon().socket
+
+
+@pytest.fixture
+def proxy(api, daemon, nowhere):
+    """Stands between a client and the daemon."""
+    with Proxy(api, nowhere, daemon.socket) as server:
+        yield server
+
+
+@pytest.fixture
+def mock(api, nowhere):
+    """Stands in for a daemon."""
+    with MockServer(api, nowhere) as server:
+        yield server
+
+
+@pytest.fixture
+def open_library():
+    """Opens handles of the shared library, and checks that they close cleanly."""
+    handles = []
+
+    def create(socket_path, **options):
+        handles.append(Library(socket_path, **options))
+        return handles[-1]
+
+    yield create
+    for handle in handles:
+        handle.close()
+
+
+@pytest.fixture
+def replayer(tmp_path):
+    return Replayer(tmp_path)

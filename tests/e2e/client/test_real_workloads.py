@@ -1,0 +1,77 @@
+"""Two real logs, against the schedules of a separate implementation that scans the whole queue.
+
+The logs are from the Parallel Workloads Archive (Dror Feitelson). KTH-SP2 was provided by Lars
+Malinowsky, and RICC by Motoyoshi Kurokawa of RIKEN.
+"""
+
+import gzip
+import hashlib
+import json
+
+import pytest
+
+from support.daemon import run_fsctl
+from support.paths import TRACES
+
+SETTINGS = {
+    "fifo-strict": ["order.policy=fifo", "backfill.enabled=false"],
+    "fifo": ["order.policy=fifo"],
+    "recovery": [],
+    "recovery-max-wait-3d": ["order.max_wait=3d"],
+}
+
+# Mean wait in seconds, slowdown, and longest wait in days.
+KTH_FIGURES = {
+    "fifo-strict": (354_176, 6821.94, 11.0),
+    "fifo": (6_891, 92.83, 3.0),
+    "recovery": (7_108, 44.91, 30.7),
+    "recovery-max-wait-3d": (5_393, 42.52, 5.3),
+}
+RICC_FIGURES = {
+    "fifo-strict": (155_845, 2391.20, 4.9),
+    "fifo": (22_263, 234.62, 4.3),
+    "recovery": (8_083, 51.56, 44.2),
+    "recovery-max-wait-3d": (10_240, 37.71, 5.8),
+}
+
+# How the SHA-256 of each --jobs-out file begins.
+RICC_DIGESTS = {
+    "fifo-strict": "85aced1a51111441",
+    "fifo": "5aac9a4ee2fd0e02",
+    "recovery": "1a16cb74b8159db0",
+    "recovery-max-wait-3d": "b6c1fd77b58d88fd",
+}
+
+
+def find(name):
+    if TRACES is None or not (TRACES / name).exists():
+        pytest.skip(f"{name} is not in $FAIRSHARED_TRACES")
+    return TRACES / name
+
+
+def replay(replayer, trace, case, *options):
+    """Returns the number of jobs, and the figures."""
+    command = ["--socket", replayer.socket, "--json", "replay", trace, "--jobs-out", replayer.jobs]
+    settings = [f"--set={setting}" for setting in SETTINGS[case]]
+    summary = json.loads(run_fsctl(*command, *settings, *options).stdout)
+    return summary["jobs"], (
+        round(summary["mean_wait"]),
+        round(summary["slowdown"], 2),
+        round(summary["longest_wait"] / 86400, 1),
+    )
+
+
+@pytest.mark.parametrize("options", [[], ["--through-daemon"]], ids=["in_process", "daemon"])
+@pytest.mark.parametrize("case", SETTINGS)
+def test_kth(replayer, case, options):
+    expected = gzip.decompress(find(f"KTH.{case}.csv.gz").read_bytes()).decode().splitlines()
+    result = replay(replayer, find("KTH-SP2-1996-2.1-cln.swf.gz"), case, *options)
+    assert replayer.jobs.read_text().splitlines() == expected
+    assert result == (28_467, KTH_FIGURES[case])
+
+
+@pytest.mark.parametrize("case", SETTINGS)
+def test_ricc(replayer, case):
+    result = replay(replayer, find("RICC-2010-2.swf.gz"), case)
+    assert hashlib.sha256(replayer.jobs.read_bytes()).hexdigest()[:16] == RICC_DIGESTS[case]
+    assert result == (447_784, RICC_FIGURES[case])

@@ -1,0 +1,154 @@
+"""What each command sends, and that --json prints what came back, as seen by a proxy."""
+
+import json
+import shlex
+
+from google.protobuf import json_format
+
+from client.tools.jobs import report, submission
+from support.daemon import START, run_fsctl
+
+ADA = {"project": "physics", "user": "ada"}
+MEMBER = {"name": "ada", "project": "physics"}
+FIFO = [{"key": "order.policy", "value": "fifo"}]
+
+
+def event(kind, details=None, **fields):
+    return {"events": [{"id": "1", kind: details or {}, **fields}]}
+
+
+# A site's life, as (command, method, request). It uses every command that calls the daemon.
+TOUR = [
+    ("domain add far --set recovery.user_rate=8", "AddDomain",
+     {"name": "far", "settings": [{"key": "recovery.user_rate", "value": "8"}]}),
+    ("domain change far --set recovery.user_rate=", "ChangeDomain",
+     {"name": "far", "settings": [{"key": "recovery.user_rate"}]}),
+    ("partition add batch --cores 64 --gpus 4 --memory 1T --nodes 2 --max-time 2d", "AddPartition",
+     {"name": "batch", "edit": {"max_time": 172_800, "capacity":
+                                {"cores": 64, "gpus": 4, "memory_mib": 2**20, "nodes": 2}}}),
+    ("partition change --available-cores 60 --available-gpus 3 --available-memory 512G "
+     "--available-nodes 1 --set order.policy=fifo", "ChangePartition",
+     {"edit": {"settings": FIFO,
+               "available": {"cores": 60, "gpus": 3, "memory_mib": 2**19, "nodes": 1}}}),
+    ("partition change batch --core-weight 1 --gpu-weight 16 --memory-weight 1/4 --node-weight 0.5",
+     "ChangePartition",
+     {"name": "batch",
+      "edit": {"weights": {"core": "1", "gpu": "16", "memory_gib": "1/4", "node": "0.5"}}}),
+    ("partition add spare --cores 1 --domain far", "AddPartition",
+     {"name": "spare", "domain": "far", "edit": {"capacity": {"cores": 1}}}),
+    ("partition move spare --domain default --cluster west", "MovePartition",
+     {"name": "spare", "domain": "default", "cluster": "west"}),
+    ("partition list", "ListPartitions", {}),
+    ("partition remove spare", "RemovePartition", {"name": "spare"}),
+    ("project add physics --shares 0 --recovery-rate 5/2", "AddProject",
+     {"name": "physics", "account": {"shares": 0, "recovery_rate": "5/2"}}),
+    ("project add '格子 \"QCD\"' --parent physics", "AddProject",
+     {"name": '格子 "QCD"', "parent": "physics"}),
+    ("project move '格子 \"QCD\"' --top", "MoveProject", {"name": '格子 "QCD"'}),
+    ("project add 007", "AddProject", {"name": "007"}),
+    ("project change physics --clear-shares --clear-recovery-rate --domain far", "ChangeProject",
+     {"name": "physics",
+      "account": {"clear_shares": True, "clear_recovery_rate": True, "domain": "far"}}),
+    ("user add ada --project physics --shares 2", "AddUser", MEMBER | {"account": {"shares": 2}}),
+    ("user change ada --project physics --shares 3", "ChangeUser",
+     MEMBER | {"account": {"shares": 3}}),
+    ("usage add --project physics --user ada --core-hours 0.5", "AddUsage", ADA | {"amount": 1800}),
+    ("class add low --tier -1 --charge-factor 1/2 --max-time 1h --allow-projects physics",
+     "AddClass",
+     {"name": "low", "edit": {"tier": -1, "charge_factor": "1/2", "max_time": 3600,
+                              "access": {"projects": ["physics"]}}}),
+    ("class list", "ListClasses", {}),
+    ("class change low --allow-all", "ChangeClass", {"name": "low", "edit": {"access": {}}}),
+    ("job submit 1 --project physics --user ada --cores 2 --gpus 1 --memory 4G --nodes 1 "
+     "--time 90m --priority 0 --class low --partition batch --not-before 5 --held", "ReportEvents",
+     event("submit", ADA | {"size": {"cores": 2, "gpus": 1, "memory_mib": 4096, "nodes": 1},
+                            "time_limit": 5400, "priority": 0, "job_class": "low",
+                            "partition": "batch", "not_before": 5, "held": True})),
+    ("job change 1 --cores 3 --time 1h --not-before 0", "ReportEvents",
+     event("change", {"size": {"cores": 3}, "time_limit": 3600, "not_before": 0})),
+    ("job hold 1", "ReportEvents", event("hold")),
+    ("job release 1 --cluster default", "ReportEvents", event("release") | {"cluster": "default"}),
+    ("plan --partition batch", "GetPlan", {"partition": "batch"}),
+    ("watch --count 1", "WatchPlan", {}),
+    ("queue --projected --limit 5 --project physics --user ada --partition batch", "ListQueue",
+     ADA | {"projected": True, "limit": 5, "partition": "batch", "page_size": 10_000}),
+    (f"job start 1 --at {START} --run 1 --submit-time {START}", "ReportEvents",
+     event("start", time=START, run=1, submit_time=START)),
+    ("clock advance 10", "SetClock", {"advance": 10}),
+    ("job suspend 1", "ReportEvents", event("suspend")),
+    ("job resume 1", "ReportEvents", event("resume")),
+    ("job requeue 1", "ReportEvents", event("requeue")),
+    ("job report -", "ReportEvents", event("start")),
+    (f"clock set {START + 60}", "SetClock", {"time": START + 60}),
+    ("job finish 1", "ReportEvents", event("finish")),
+    ("job cancel 1", "ReportEvents", event("cancel")),
+    (f"job show 1 --submit-time {START}", "GetJob", {"id": "1", "submit_time": START}),
+    ("history --project physics --user ada --state finished --since 1 --until 2027-01-01 --id 1 "
+     "--class low --partition batch --cluster default --limit 7", "ListHistory",
+     ADA | {"state": "JOB_STATE_FINISHED", "since": 1, "until": 1_798_761_600, "id": "1",
+            "job_class": "low", "partition": "batch", "cluster": "default", "page_size": 7}),
+    ("sync begin", "BeginSync", {}),
+    ("status", "GetStatus", {}),
+    ("sync end {sync_id}", "EndSync", None),
+    ("settings", "ListSettings", {}),
+    ("shares", "GetShares", {}),
+    ("domain list", "ListDomains", {}),
+    ("user move ada --project physics --to 007", "MoveUser", MEMBER | {"to_project": "007"}),
+    ("user remove ada --project 007", "RemoveUser", {"name": "ada", "project": "007"}),
+    ("project remove physics --recursive", "RemoveProject", {"name": "physics", "recursive": True}),
+    ("class remove low", "RemoveClass", {"name": "low"}),
+    ("domain remove far", "RemoveDomain", {"name": "far"}),
+]  # fmt: skip
+
+
+def standard_json(message):
+    return json_format.MessageToDict(
+        message, preserving_proto_field_name=True, including_default_value_fields=True
+    )
+
+
+def take_step(proxy, line, *options):
+    begun = [reply.sync_id for reply in proxy.replies if hasattr(reply, "sync_id")]
+    words = shlex.split(line.format(sync_id=begun[0] if begun else None))
+    return run_fsctl("--socket", proxy.path, *options, *words, input=json.dumps(event("start")))
+
+
+def test_the_tour_reaches_every_method(api):
+    assert {method for _, method, _ in TOUR} == set(api.methods)
+
+
+def test_each_command_sends_its_request_and_prints_the_reply_as_standard_json(api, proxy):
+    for line, method, fields in TOUR:
+        output = take_step(proxy, line, "--json").stdout
+        assert json.loads(output) == standard_json(proxy.replies[-1]), line
+        assert proxy.requests[-1].method == method
+        if fields is not None:
+            request = api.request_class(method)
+            assert request.FromString(proxy.requests[-1].body) == request(**fields), line
+
+
+def test_each_command_answers_people_in_plain_lines(proxy):
+    for line, _, _ in TOUR:
+        result = take_step(proxy, line)
+        assert result.stdout.endswith("\n") and result.stderr == "", line
+        assert all(text.isprintable() for text in result.stdout.split("\n")), line
+
+
+def test_pages_are_joined_into_one_standard_reply(site, proxy):
+    report(site, *map(submission, range(10_050)))
+    for line, ids in [
+        ("queue --all", range(10_050)),
+        ("history --limit 10020", range(10_049, 29, -1)),
+    ]:
+        proxy.replies.clear()
+        printed = json.loads(take_step(proxy, line, "--json").stdout)
+        first, last = map(standard_json, proxy.replies)
+        assert printed == last | {"jobs": first["jobs"] + last["jobs"]}
+        assert [int(job["id"]) for job in printed["jobs"]] == list(ids)
+
+
+def test_an_empty_first_page_does_not_break_the_json(mock):
+    pages = iter([{"next_page_token": "on"}, {"jobs": [{"id": "1"}]}])
+    mock.answer = lambda request: mock.reply(request, **next(pages))
+    printed = json.loads(run_fsctl("--socket", mock.path, "--json", "history").stdout)
+    assert [job["id"] for job in printed["jobs"]] == ["1"]
