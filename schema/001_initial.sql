@@ -102,16 +102,17 @@ CREATE TABLE accounts (
 ) STRICT, WITHOUT ROWID;
 
 -- Pending, running and suspended jobs. They are apart from the ended ones so that start-up reads
--- no history and a submission updates no index.
+-- no history and a submission updates no index. The columns refer to what those of ended_jobs do;
+-- that is checked on loading, since foreign keys would slow each submission by a tenth.
 CREATE TABLE live_jobs (
     serial INTEGER PRIMARY KEY, -- the order of arrival
-    cluster INTEGER NOT NULL REFERENCES clusters,
+    cluster INTEGER NOT NULL,
     id TEXT NOT NULL,
     submit_time INTEGER NOT NULL,
     state TEXT NOT NULL,
-    membership INTEGER NOT NULL REFERENCES nodes,
-    partition INTEGER NOT NULL REFERENCES partitions,
-    class INTEGER NOT NULL REFERENCES classes,
+    membership INTEGER NOT NULL,
+    partition INTEGER NOT NULL,
+    class INTEGER NOT NULL,
     cores INTEGER NOT NULL,
     gpus INTEGER NOT NULL,
     memory_mib INTEGER NOT NULL,
@@ -212,7 +213,7 @@ CREATE TABLE daily_usage (
     PRIMARY KEY (day, membership, partition, domain, lineage)
 ) STRICT, WITHOUT ROWID;
 
--- The replies to recent keyed writes, for answering a retry.
+-- The replies to recent keyed writes, for answering a retry. The daemon indexes them in memory.
 CREATE TABLE request_keys (
     sequence INTEGER PRIMARY KEY,
     time INTEGER NOT NULL,
@@ -220,8 +221,7 @@ CREATE TABLE request_keys (
     key TEXT NOT NULL,
     request_checksum INTEGER NOT NULL,
     error_code INTEGER NOT NULL, -- 0 if it succeeded
-    reply BLOB NOT NULL,         -- the response message, or the error's text
-    UNIQUE (key, caller_uid)
+    reply BLOB NOT NULL          -- the response message, or the error's text
 ) STRICT;
 
 -- Each settled run as it finally stands.

@@ -149,7 +149,7 @@ static void mark_written(Exchanges *exchanges, size_t size)
 void link_write(Link *link)
 {
     Exchanges *exchanges = &link->exchanges;
-    while (link->socket >= 0 && exchanges->unsent != NULL) {
+    while (link->socket >= 0 && !link->is_full && exchanges->unsent != NULL) {
         struct iovec parts[WRITE_PARTS_MAX];
         struct msghdr message = {.msg_iov = parts};
         size_t offset = exchanges->unsent_offset;
@@ -161,6 +161,7 @@ void link_write(Link *link)
         }
         ssize_t written = sendmsg(link->socket, &message, MSG_NOSIGNAL);
         if (written <= 0) {
+            link->is_full = true;
             return;
         }
         mark_written(exchanges, (size_t)written);
@@ -276,6 +277,7 @@ void link_pump(Link *link)
     if (wants_to_connect(link) && link_now_ms() >= link->next_attempt_ms) {
         try_to_connect(link);
     }
+    link->is_full = false;
     link_write(link);
     read_all(link);
     if (link_now_ms() < timeout_deadline_ms(link)) {

@@ -11,7 +11,8 @@ typedef struct {
     int timeout_ms;
     Exchanges exchanges;
 
-    int socket; /* or -1 */
+    int socket;   /* or -1 */
+    bool is_full; /* the socket took no more, so writing waits for the next pump */
     uint64_t connect_count;
     int64_t next_attempt_ms;
     int retry_delay_ms;

@@ -9,7 +9,7 @@
 
 enum {
     WORK_MAX = 1024, /* 512 requests of one event each */
-    AGE_MAX_MS = 5,
+    AGE_MAX_MS = 20,
     PROBE_INTERVAL_MS = 200,
 };
 

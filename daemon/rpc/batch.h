@@ -1,6 +1,6 @@
 /* Group commit. Writes join one open transaction, and their replies are held until it is on disk.
  *
- * A batch is committed when no more input is waiting, when it is full or 5 ms old, and before any
+ * A batch is committed when no more input is waiting, when it is full or 20 ms old, and before any
  * read. If that fails, every held reply becomes an error, the engine is loaded again, and writes
  * are refused until a probe succeeds. */
 #pragma once

@@ -36,17 +36,16 @@ static void remember_reply(const Call *call, const Retry *retry, bool accepted)
         reply.reply.data = (uint8_t *)call->error->message;
         reply.reply.len = strlen(call->error->message);
     }
-    request_key_save(&call->daemon->store->database, origin_of(call), call->engine->now, retry->key,
-                     &reply);
+    request_key_save(call->daemon->store, origin_of(call), call->engine->now, retry->key, &reply);
 }
 
 bool command_apply(Call *call, Handler *handler, Retry *retry)
 {
     Daemon *daemon = call->daemon;
-    Database *database = &daemon->store->database;
     bool is_keyed = retry != NULL && text_is_given(retry->key);
     KeyedReply first;
-    if (is_keyed && request_key_find(database, call->caller_uid, retry->key, call->arena, &first)) {
+    if (is_keyed &&
+        request_key_find(daemon->store, call->caller_uid, retry->key, call->arena, &first)) {
         return repeat_reply(call, retry, &first);
     }
     /* Only now, since a repeat must get its reply even while writes are refused. */
@@ -65,6 +64,6 @@ bool command_apply(Call *call, Handler *handler, Retry *retry)
     if (is_keyed) {
         remember_reply(call, retry, accepted);
     }
-    request_keys_prune(database, daemon->sequence, call->engine->now);
+    request_keys_prune(daemon->store, daemon->sequence, call->engine->now);
     return accepted;
 }

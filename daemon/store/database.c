@@ -5,8 +5,9 @@ enum {
 };
 
 typedef struct CachedStatement {
+    const char *sql;
     sqlite3_stmt *statement;
-    UT_hash_handle hh; /* keyed by the statement's own copy of its text */
+    UT_hash_handle hh;
 } CachedStatement;
 
 static void check_result(Database *database, int result)
@@ -92,7 +93,7 @@ Query query_begin(Database *database, const char *sql)
         return query;
     }
     CachedStatement *cached = NULL;
-    HASH_FIND_STR(database->statements, sql, cached);
+    HASH_FIND_PTR(database->statements, &sql, cached);
     if (cached != NULL) {
         query.statement = cached->statement;
         return query;
@@ -102,8 +103,8 @@ Query query_begin(Database *database, const char *sql)
     if (query.statement != NULL) {
         cached = memory_new(1, sizeof(*cached));
         cached->statement = query.statement;
-        const char *key = sqlite3_sql(query.statement);
-        HASH_ADD_KEYPTR(hh, database->statements, key, strlen(key), cached);
+        cached->sql = sql;
+        HASH_ADD_PTR(database->statements, sql, cached);
     }
     return query;
 }

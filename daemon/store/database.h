@@ -28,7 +28,7 @@ void database_set_patient(Database *database, bool patient);
 /* Runs any number of statements without parameters. */
 void database_execute(Database *database, const char *script);
 
-/* The first column of the first row. */
+/* The value that a query of one row and column gives. `sql` is as for query_begin. */
 int64_t database_integer(Database *database, const char *sql);
 
 /* Records that the contents make no sense. */
@@ -45,7 +45,7 @@ typedef struct {
     int column;
 } Query;
 
-/* Statements are cached by their text. */
+/* `sql` must be a literal: statements are cached by its address. */
 Query query_begin(Database *database, const char *sql);
 
 /* Text and bytes are borrowed until the query has ended. NULL text is SQL's NULL. */

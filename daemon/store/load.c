@@ -1,6 +1,7 @@
 #include "daemon/store/load.h"
 
 #include "daemon/store/job_rows.h"
+#include "daemon/store/request_keys.h"
 
 /* Reads id, name and removed. Ids run from 1 without gaps, so creating in order restores them. */
 typedef struct {
@@ -196,6 +197,7 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
     load_classes(database, engine);
     load_accounts(database, engine);
     jobs_load(database, engine);
+    request_keys_load(store);
     if (!database_check(database, error)) {
         error_add_context(error, "cannot load %s", store->path);
         engine_free(engine);

@@ -1,17 +1,38 @@
 #include "daemon/store/request_keys.h"
 
+#include "daemon/checksum.h"
+
 enum {
     WRITES_KEPT = 10000,
     PRUNE_INTERVAL = 256, /* writes */
 };
 
-bool request_key_find(Database *database, int64_t caller_uid, const char *key, Arena *arena,
-                      KeyedReply *found)
+static uint64_t hash_of(int64_t caller_uid, const char *key)
+{
+    return checksum_add(checksum_add_integer(CHECKSUM_EMPTY, caller_uid), key, strlen(key));
+}
+
+void request_keys_load(Store *store)
+{
+    key_index_clear(&store->keys);
+    Query query = query_begin(&store->database, "SELECT sequence, caller_uid, key "
+                                                "FROM request_keys WHERE sequence > 0");
+    while (query_next_row(&query)) {
+        int64_t sequence = query_integer(&query);
+        int64_t caller_uid = query_integer(&query);
+        key_index_add(&store->keys, hash_of(caller_uid, query_text(&query)), sequence);
+    }
+}
+
+static bool read_reply(Database *database, Origin origin, const char *key, Arena *arena,
+                       KeyedReply *found)
 {
     Query query = query_begin(database, "SELECT request_checksum, error_code, reply "
-                                        "FROM request_keys WHERE key = ? AND caller_uid = ?");
+                                        "FROM request_keys "
+                                        "WHERE sequence = ? AND caller_uid = ? AND key = ?");
+    query_bind(&query, origin.sequence);
+    query_bind(&query, origin.caller_uid);
     query_bind_text(&query, key);
-    query_bind(&query, caller_uid);
     bool exists = false;
     while (query_next_row(&query)) {
         exists = true;
@@ -24,10 +45,24 @@ bool request_key_find(Database *database, int64_t caller_uid, const char *key, A
     return exists;
 }
 
-void request_key_save(Database *database, Origin origin, int64_t time, const char *key,
+bool request_key_find(Store *store, int64_t caller_uid, const char *key, Arena *arena,
+                      KeyedReply *found)
+{
+    uint64_t hash = hash_of(caller_uid, key);
+    size_t probe = 0;
+    int64_t sequence = key_index_next(&store->keys, hash, &probe);
+    while (sequence != 0 &&
+           !read_reply(&store->database, (Origin){sequence, caller_uid}, key, arena, found)) {
+        sequence = key_index_next(&store->keys, hash, &probe);
+    }
+    return sequence != 0;
+}
+
+void request_key_save(Store *store, Origin origin, int64_t time, const char *key,
                       const KeyedReply *reply)
 {
-    Query query = query_begin(database, "INSERT INTO request_keys VALUES (?, ?, ?, ?, ?, ?, ?)");
+    Query query =
+        query_begin(&store->database, "INSERT INTO request_keys VALUES (?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, origin.sequence);
     query_bind(&query, time);
     query_bind(&query, origin.caller_uid);
@@ -36,18 +71,21 @@ void request_key_save(Database *database, Origin origin, int64_t time, const cha
     query_bind(&query, reply->error_code);
     query_bind_bytes(&query, reply->reply.data, reply->reply.len);
     query_run(&query);
+    key_index_add(&store->keys, hash_of(origin.caller_uid, key), origin.sequence);
 }
 
-/* Looks at twice as many keys as have come since the last time, so a backlog drains. */
-void request_keys_prune(Database *database, int64_t sequence, int64_t time)
+/* Looks at twice as many writes as have come since the last time, so a backlog drains. */
+void request_keys_prune(Store *store, int64_t sequence, int64_t time)
 {
     if (sequence % PRUNE_INTERVAL != 0) {
         return;
     }
-    Query query = query_begin(database, "DELETE FROM request_keys WHERE time < ? AND sequence <= "
-                                        "min(?, (SELECT min(sequence) FROM request_keys) + ?)");
+    Database *database = &store->database;
+    int64_t first = database_integer(database, "SELECT min(sequence) FROM request_keys");
+    Query query =
+        query_begin(database, "DELETE FROM request_keys WHERE time < ? AND sequence <= ?");
     query_bind(&query, time - SECONDS_PER_HOUR);
-    query_bind(&query, sequence - WRITES_KEPT);
-    query_bind(&query, INT64_C(2) * PRUNE_INTERVAL);
+    query_bind(&query, amount_min(sequence - WRITES_KEPT, first + INT64_C(2) * PRUNE_INTERVAL));
     query_run(&query);
+    store->keys.first_kept = first;
 }

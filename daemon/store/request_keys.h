@@ -12,13 +12,16 @@ typedef struct {
     ProtobufCBinaryData reply; /* the response message, or the error's text */
 } KeyedReply;
 
+/* Call whenever the engine is loaded. A failure stays with the database. */
+void request_keys_load(Store *store);
+
 /* Whether the caller has used the key. If so, the reply is copied into the arena with a NUL after
  * it. */
-bool request_key_find(Database *database, int64_t caller_uid, const char *key, Arena *arena,
+bool request_key_find(Store *store, int64_t caller_uid, const char *key, Arena *arena,
                       KeyedReply *found);
 
-void request_key_save(Database *database, Origin origin, int64_t time, const char *key,
+void request_key_save(Store *store, Origin origin, int64_t time, const char *key,
                       const KeyedReply *reply);
 
 /* Call for every write. Now and then it forgets old keys. */
-void request_keys_prune(Database *database, int64_t sequence, int64_t time);
+void request_keys_prune(Store *store, int64_t sequence, int64_t time);

@@ -91,6 +91,7 @@ static bool open_database(Store *store, Error *error)
     database_execute(database, "PRAGMA journal_mode = WAL;"
                                "PRAGMA synchronous = FULL;"
                                "PRAGMA foreign_keys = ON;"
+                               "PRAGMA secure_delete = OFF;"
                                "PRAGMA temp_store = MEMORY;"
                                "PRAGMA cache_size = -16384;"
                                "PRAGMA journal_size_limit = 67108864;");
@@ -105,6 +106,7 @@ static bool open_database(Store *store, Error *error)
 
 Store *store_open(const char *path, Error *error)
 {
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* saves a lock on every allocation */
     Store *store = memory_new(1, sizeof(*store));
     if (!lock_file(store, path, error) || !check_size(store, error) ||
         !open_database(store, error)) {
@@ -124,6 +126,7 @@ void store_close(Store *store)
     if (store->lock >= 0) {
         close(store->lock);
     }
+    key_index_clear(&store->keys);
     free(store->path);
     free(store);
 }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "daemon/store/database.h"
+#include "daemon/store/key_index.h"
 #include "lib/engine.h"
 
 typedef struct {
     Database database; /* the only connection that writes or checkpoints */
     char *path;        /* absolute */
     int lock;
+    KeyIndex keys; /* of the table request_keys */
 } Store;
 
 /* Creates the file if need be. One that is in use, is not ours or is from a newer version is

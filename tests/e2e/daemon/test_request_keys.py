@@ -66,3 +66,24 @@ def test_keys_are_forgotten_only_after_an_hour_and_many_writes(site):
     site.advance(2 * HOUR)
     write_idly(site, 500)
     assert query(site.daemon, "SELECT key FROM request_keys") == [("recent",)]
+
+
+def charge_under_keys(site, numbers):
+    for first in range(0, len(numbers), 500):
+        batch = numbers[first : first + 500]
+        charge = {"project": "physics", "user": "ada", "amount": 1}
+        site.socket.sendall(b"".join(site.pack("AddUsage", key=str(n), **charge) for n in batch))
+        for _ in batch:
+            site.unpack("AddUsage", site.receive())
+
+
+def test_every_kept_key_is_found_among_many_while_older_ones_are_forgotten(site):
+    old, kept = range(2000), range(2000, 2000 + WRITES_KEPT + 3000)
+    charge_under_keys(site, old)
+    site.advance(2 * HOUR)
+    charge_under_keys(site, kept)
+    assert query(site.daemon, "SELECT count(*) FROM request_keys") == [(len(kept),)]
+    charge_under_keys(site, kept)
+    site.restart()
+    charge_under_keys(site, kept)
+    assert site.account("physics") == (len(old) + len(kept),) * 2
