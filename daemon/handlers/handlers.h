@@ -57,3 +57,9 @@ static inline bool call_optional_project(const Call *call, const char *name, Nod
     *project = text_is_given(name) ? project_require(call->engine, name, call->error) : NULL;
     return *project != NULL || !text_is_given(name);
 }
+
+/* For a filter by user, which may be left out. */
+static inline bool call_optional_user(const Call *call, const char *name)
+{
+    return !text_is_given(name) || user_check_known(call->engine, name, call->error);
+}

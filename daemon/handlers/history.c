@@ -113,7 +113,8 @@ bool handle_list_history(Call *call)
                          &filter.job_class) &&
         filter_by_name(call, "job id", request->id, filter.id) &&
         filter_by_name(call, "user", request->user, filter.user) &&
-        filter_by_state(call, request->state, &filter) && filter_by_page(call, &filter);
+        call_optional_user(call, request->user) && filter_by_state(call, request->state, &filter) &&
+        filter_by_page(call, &filter);
     if (is_valid) {
         reporter_answer(call->daemon->reporter, call, report_history, &filter, sizeof(filter));
     }

@@ -31,9 +31,7 @@ void sync_note_report(Engine *engine, Job *job)
 
 static int compare_arrival(const void *left, const void *right)
 {
-    int64_t a = (*(const Job *const *)left)->serial;
-    int64_t b = (*(const Job *const *)right)->serial;
-    return (a > b) - (a < b);
+    return amount_compare((*(Job *const *)left)->serial, (*(Job *const *)right)->serial);
 }
 
 bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, Error *error)

@@ -1,5 +1,6 @@
 #include "lib/tree/node.h"
 
+#include "lib/base/suggestion.h"
 #include "lib/engine.h"
 
 Node *node_create(Engine *engine, EntityKind kind, const char *name, Node *parent)
@@ -98,6 +99,25 @@ Node *membership_require(const Engine *engine, const char *project, const char *
         error_add_context(error, "project '%s'", project);
     }
     return membership;
+}
+
+bool user_check_known(const Engine *engine, const char *user, Error *error)
+{
+    const Registry *nodes = &engine->nodes;
+    for (size_t i = 0; i < nodes->all.count; i++) {
+        if (name_find(&((const Node *)nodes->all.items[i])->members, user) != NULL) {
+            return true;
+        }
+    }
+    Suggestion suggestion = {.typed = user};
+    for (size_t i = 0; i < nodes->all.count; i++) {
+        if (nodes->all.items[i]->kind == ENTITY_MEMBERSHIP) {
+            suggestion_consider(&suggestion, nodes->all.items[i]->name);
+        }
+    }
+    error_set(error, ERROR_NOT_FOUND, "unknown user '%s'", user);
+    suggestion_explain(&suggestion, "check the name", error);
+    return false;
 }
 
 void node_release(void *entity)

@@ -53,5 +53,8 @@ Node *project_require(const struct Engine *engine, const char *name, Error *erro
 Node *membership_require(const struct Engine *engine, const char *project, const char *user,
                          Error *error);
 
+/* Whether the user is, or ever was, a member of any project. */
+bool user_check_known(const struct Engine *engine, const char *user, Error *error);
+
 /* For registry_free. */
 void node_release(void *entity);

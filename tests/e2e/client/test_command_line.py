@@ -117,6 +117,8 @@ def test_unfit_text_is_refused_and_not_echoed(offline, line, word):
         ("user add cy --project phisics", "physics"),
         ("job submit 1 --project physics --user adda --cores 1", "ada"),
         ("plan --partition bacth", "batch"),
+        ("queue --user adda", "ada"),
+        ("history --user adda", "ada"),
     ],
 )
 def test_a_mistyped_name_is_refused_with_a_suggestion(site, line, meant):
