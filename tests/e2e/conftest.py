@@ -1,3 +1,4 @@
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -6,6 +7,14 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.daemon import Daemon  # noqa: E402
+from support.rpc_api import Api  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def api(tmp_path_factory):
+    if shutil.which("protoc") is None:
+        pytest.skip("protoc is not installed")
+    return Api(tmp_path_factory.mktemp("api"))
 
 
 @pytest.fixture

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 pytest.register_assert_rewrite("client.tools")
@@ -7,14 +5,6 @@ pytest.register_assert_rewrite("client.tools")
 from client.tools.library import Library  # noqa: E402
 from client.tools.servers import MockServer, Proxy  # noqa: E402
 from client.tools.traces import Replayer  # noqa: E402
-from support.rpc_api import Api  # noqa: E402
-
-
-@pytest.fixture(scope="session")
-def api(tmp_path_factory):
-    if shutil.which("protoc") is None:
-        pytest.skip("protoc is not installed")
-    return Api(tmp_path_factory.mktemp("api"))
 
 
 @pytest.fixture

@@ -1,18 +1,9 @@
-import shutil
 import subprocess
 
 import pytest
 
 from support.daemon import PATIENCE
-from support.rpc_api import Api
 from support.rpc_site import Site
-
-
-@pytest.fixture(scope="session")
-def api(tmp_path_factory):
-    if shutil.which("protoc") is None:
-        pytest.skip("protoc is not installed")
-    return Api(tmp_path_factory.mktemp("api"))
 
 
 @pytest.fixture
