@@ -29,7 +29,8 @@ CREATE TABLE clusters (
     heard_time INTEGER NOT NULL,
     sync_id INTEGER NOT NULL,
     sync_open INTEGER NOT NULL,
-    sync_heard_time INTEGER NOT NULL -- heard_time before the latest sync began
+    sync_heard_time INTEGER NOT NULL, -- heard_time before the latest sync began
+    catch_up_time INTEGER NOT NULL    -- and before any abandoned syncs that led up to it
 ) STRICT;
 
 CREATE TABLE domains (

@@ -3,7 +3,8 @@
  *     example-manager SOCKET < jobs.txt
  *
  * Each line is "PROJECT USER CORES SECONDS COMMAND". It submits them all, watches the plan, starts
- * what is offered, and reports each start and end. It enforces no time limit.
+ * what is offered, and reports each start and end. It enforces no time limit, and waits for a
+ * blocked job until that can run: `fsctl queue` says why.
  *
  * Build it with: cc manager.c $(pkg-config --cflags --libs fairshare) */
 #include <fairshare.h>

@@ -14,6 +14,7 @@ typedef enum {
     VALUE_FRACTION,
     VALUE_DURATION,
     VALUE_TIME,
+    VALUE_TIME_ABOVE_ZERO, /* for a field in which 0 means "not given" */
     VALUE_MEMORY,
     VALUE_CORE_HOURS,
     VALUE_JOB_STATE,

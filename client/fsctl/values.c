@@ -21,12 +21,23 @@ static bool parse_job_state(const char *text, int64_t *state, Error *error)
                 text);
 }
 
+static bool parse_time_above_zero(const char *text, int64_t *time, Error *error)
+{
+    return units_parse_time(text, time, error) &&
+           (*time > 0 ||
+            FAIL(error, ERROR_INVALID_ARGUMENT, "give a time after the first second of 1970"));
+}
+
 static NumberParser *number_parser(ValueKind kind)
 {
     static NumberParser *const parsers[VALUE_SETTING + 1] = {
-        [VALUE_COUNT] = units_parse_count,       [VALUE_INTEGER] = units_parse_integer,
-        [VALUE_DURATION] = units_parse_duration, [VALUE_TIME] = units_parse_time,
-        [VALUE_MEMORY] = units_parse_memory,     [VALUE_CORE_HOURS] = units_parse_core_hours,
+        [VALUE_COUNT] = units_parse_count,
+        [VALUE_INTEGER] = units_parse_integer,
+        [VALUE_DURATION] = units_parse_duration,
+        [VALUE_TIME] = units_parse_time,
+        [VALUE_TIME_ABOVE_ZERO] = parse_time_above_zero,
+        [VALUE_MEMORY] = units_parse_memory,
+        [VALUE_CORE_HOURS] = units_parse_core_hours,
         [VALUE_JOB_STATE] = parse_job_state,
     };
     return parsers[kind];

@@ -109,10 +109,8 @@ static Fairshare__V1__EventResult *report_event(const Call *call, const char *cl
     reply->submit_time = result.job->submit_time;
     reply->run = result.job->run_number;
     reply->state = (Fairshare__V1__JobState)result.job->state;
-    if (result.conflicts) {
-        reply->warning = arena_copy_text(
-            call->arena, "a job with this id is known and differs from this one; it was left as it "
-                         "is. Report a change, or use another id");
+    if (result.warning != NULL) {
+        reply->warning = arena_copy_text(call->arena, result.warning);
     }
     return reply;
 }
@@ -131,7 +129,9 @@ bool handle_report_events(Call *call)
         if (cluster == NULL) {
             return false;
         }
-        cluster_hear(call->engine, cluster);
+        if (request->n_events == 0) {
+            cluster_hear(call->engine, cluster);
+        }
     }
     response->sequence = call->daemon->sequence;
     response->results = arena_new(call->arena, request->n_events, sizeof(*response->results));
@@ -152,7 +152,7 @@ bool handle_begin_sync(Call *call)
         return false;
     }
     response->sync_id = sync_begin(call->engine, cluster);
-    response->heard_time = cluster->sync_heard_time;
+    response->heard_time = cluster->catch_up_time;
     return true;
 }
 

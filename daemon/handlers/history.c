@@ -27,7 +27,10 @@ bool handle_get_job(Call *call)
 {
     const Fairshare__V1__GetJobRequest *request = call->request;
     Fairshare__V1__GetJobResponse *response = call->response;
-    const Cluster *cluster = call_cluster(call, request->cluster);
+    const Cluster *cluster = text_is_given(request->cluster)
+                                 ? name_require_ever(&call->engine->clusters.names, ENTITY_CLUSTER,
+                                                     request->cluster, call->error)
+                                 : call_cluster(call, NULL);
     if (cluster == NULL) {
         return false;
     }

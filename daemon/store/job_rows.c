@@ -115,9 +115,6 @@ static void save_live(Database *database, const Job *job)
     query_bind_optional(&query, run != NULL ? amount_given(run->start_time) : (OptionalAmount){0});
     query_bind_optional(&query, run != NULL ? amount_given(run->width) : (OptionalAmount){0});
     query_run(&query);
-    if (run != NULL && run->suspensions.count > 0) {
-        save_last_suspension(database, run);
-    }
 }
 
 static void delete_job(Database *database, const Job *job, const char *sql)
@@ -129,6 +126,9 @@ static void delete_job(Database *database, const Job *job, const char *sql)
 
 void job_save(Database *database, const Job *job)
 {
+    if (job->run != NULL && job->run->suspensions.count > 0) {
+        save_last_suspension(database, job->run);
+    }
     if (job->retired) {
         delete_job(database, job, "DELETE FROM ended_jobs WHERE serial = ?");
     }

@@ -45,6 +45,7 @@ static void load_clusters(Database *database, Engine *engine)
         cluster->sync_id = query_integer(&query);
         cluster->sync_open = query_integer(&query);
         cluster->sync_heard_time = query_integer(&query);
+        cluster->catch_up_time = query_integer(&query);
     }
 }
 

@@ -36,14 +36,17 @@ static Query begin_entity(Database *database, const Entity *entity, const char *
 
 static void save_cluster(Database *database, const Cluster *cluster)
 {
-    Query query = begin_entity(
-        database, &cluster->entity,
-        "INSERT INTO clusters VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE SET "
-        "(removed, heard_time, sync_id, sync_open, sync_heard_time) = (?3, ?4, ?5, ?6, ?7)");
+    Query query =
+        begin_entity(database, &cluster->entity,
+                     "INSERT INTO clusters VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT "
+                     "(id) DO UPDATE SET "
+                     "(removed, heard_time, sync_id, sync_open, sync_heard_time, catch_up_time) = "
+                     "(?3, ?4, ?5, ?6, ?7, ?8)");
     query_bind(&query, cluster->heard_time);
     query_bind(&query, cluster->sync_id);
     query_bind(&query, cluster->sync_open);
     query_bind(&query, cluster->sync_heard_time);
+    query_bind(&query, cluster->catch_up_time);
     query_run(&query);
 }
 

@@ -269,8 +269,24 @@ static bool scan_time(const char **at, int64_t *time)
     return true;
 }
 
+/* Such as 20260701, which as epoch seconds would be in 1970. */
+static bool is_date_without_dashes(const char *text)
+{
+    if (strlen(text) != 8 || !is_all_digits(text) || text[0] != '2' || text[1] != '0') {
+        return false;
+    }
+    ShortText dashed = units_format("%.4s-%.2s-%.2s", text, text + 4, text + 6);
+    const char *at = dashed.text;
+    int64_t unused = 0;
+    return scan_date(&at, &unused);
+}
+
 bool units_parse_time(const char *text, int64_t *time, Error *error)
 {
+    if (is_date_without_dashes(text)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "'%s' could be a date or epoch seconds; write it as 2026-07-01", text);
+    }
     const char *at = text;
     if (!scan_time(&at, time) || *at != '\0' || *time < 0 || *time > TIME_MAX) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,

@@ -67,6 +67,19 @@ static bool dispatch(Engine *engine, const JobEvent *event, Job **job, EventResu
     return transition_apply(engine, event, *job, &result->changed, error);
 }
 
+static const char *doubt_about(const JobEvent *event, const Job *job, bool changed)
+{
+    if (job->state == JOB_LOST && !changed) {
+        return "the job was closed as lost; report its end or, if it is still there, its next run";
+    }
+    if (event->kind == EVENT_START && changed &&
+        job->run->start_time < job->submit_time - CLOCK_LEAD_MAX) {
+        return "the start is over a day before the submission, and is billed from then; check the "
+               "time";
+    }
+    return NULL;
+}
+
 bool event_apply(Engine *engine, const JobEvent *event, Job *ended, EventResult *result,
                  Error *error)
 {
@@ -79,7 +92,12 @@ bool event_apply(Engine *engine, const JobEvent *event, Job *ended, EventResult 
     *result = (EventResult){0};
     bool accepted =
         check_event(engine, event, error) && dispatch(engine, event, &job, result, error);
-    cluster_hear(engine, event->cluster);
+    if (accepted) {
+        cluster_hear(engine, event->cluster);
+    }
+    if (accepted && result->warning == NULL) {
+        result->warning = doubt_about(event, job, result->changed);
+    }
     if (job != NULL) {
         sync_note_report(engine, job);
     }

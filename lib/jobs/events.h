@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     const Job *job; /* as the event left it; lasts until the changes are cleared */
     bool changed;
-    bool conflicts; /* a repeated submission that describes the job differently */
+    const char *warning; /* a constant, if the event was taken but looks like a mistake; or NULL */
 } EventResult;
 
 /* Whether the event may concern an ended job. If so, the caller should look it up in the history:
@@ -45,7 +45,7 @@ typedef struct {
 bool event_needs_history(const JobEvent *event);
 
 /* `ended` is what that look-up found, or NULL; the engine takes it over either way. A refused event
- * changes nothing, except that the cluster has been heard from and has named the job. */
+ * changes nothing, except that it names the job for a sync. */
 bool event_apply(struct Engine *engine, const JobEvent *event, Job *ended, EventResult *result,
                  Error *error);
 

@@ -46,8 +46,7 @@ void lifecycle_start(Engine *engine, Job *job, int64_t time)
 void lifecycle_suspend(Engine *engine, Job *job, int64_t time)
 {
     placement_withdraw(engine, job);
-    Span suspension = {amount_max(time, run_last_change(job->run)), TIME_NEVER};
-    ARRAY_PUSH(job->run->suspensions, suspension);
+    run_suspend(job->run, time);
     job->state = JOB_SUSPENDED;
     place_and_note(engine, job);
 }
@@ -55,8 +54,7 @@ void lifecycle_suspend(Engine *engine, Job *job, int64_t time)
 void lifecycle_resume(Engine *engine, Job *job, int64_t time)
 {
     placement_withdraw(engine, job);
-    Span *suspension = &job->run->suspensions.items[job->run->suspensions.count - 1];
-    suspension->until = amount_max(time, suspension->from);
+    run_resume(job->run, time);
     job->state = JOB_RUNNING;
     place_and_note(engine, job);
 }
@@ -165,6 +163,18 @@ void lifecycle_skip_to_run(Engine *engine, Job *job, int64_t run_number, int64_t
 void lifecycle_displace(Engine *engine, Job *job, int64_t time)
 {
     lifecycle_end(engine, job, OUTCOME_LOST, presumed_end(job, time));
+}
+
+/* The time up to the presumed end has been settled, so nothing may be dated before that. */
+bool lifecycle_pause_lost(Engine *engine, Job *job, bool suspends, int64_t time)
+{
+    Run *run = job->run;
+    if (suspends == run_is_suspended(run) || time < run_last_change(run)) {
+        return false;
+    }
+    (suspends ? run_suspend : run_resume)(run, amount_max(time, run->end_time));
+    changes_note_job(&engine->changes, job);
+    return true;
 }
 
 void lifecycle_correct(Engine *engine, Job *job, Outcome outcome, int64_t time)

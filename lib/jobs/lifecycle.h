@@ -24,6 +24,10 @@ void lifecycle_skip_to_run(struct Engine *engine, Job *job, int64_t run_number, 
 /* Ends a live job as lost because another took its id at `time`. */
 void lifecycle_displace(struct Engine *engine, Job *job, int64_t time);
 
+/* Records a suspension or a resumption of a lost job's run, for its true end to count with. Returns
+ * whether that was news. */
+bool lifecycle_pause_lost(struct Engine *engine, Job *job, bool suspends, int64_t time);
+
 /* Gives a lost job its true end, and corrects the usage and values. The job stays ended. */
 void lifecycle_correct(struct Engine *engine, Job *job, Outcome outcome, int64_t time);
 

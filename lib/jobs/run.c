@@ -37,6 +37,24 @@ int64_t run_last_change(const Run *run)
     return last->until != TIME_NEVER ? last->until : last->from;
 }
 
+bool run_is_suspended(const Run *run)
+{
+    size_t count = run->suspensions.count;
+    return count > 0 && run->suspensions.items[count - 1].until == TIME_NEVER;
+}
+
+void run_suspend(Run *run, int64_t time)
+{
+    Span suspension = {amount_max(time, run_last_change(run)), TIME_NEVER};
+    ARRAY_PUSH(run->suspensions, suspension);
+}
+
+void run_resume(Run *run, int64_t time)
+{
+    Span *suspension = &run->suspensions.items[run->suspensions.count - 1];
+    suspension->until = amount_max(time, suspension->from);
+}
+
 void run_free(Run *run)
 {
     if (run != NULL) {

@@ -49,4 +49,10 @@ int64_t run_time_of_limit(const Run *run, int64_t time_limit);
 /* The time of the start, or of the latest suspension or resumption. */
 int64_t run_last_change(const Run *run);
 
+bool run_is_suspended(const Run *run);
+
+/* A time before the run's last change is moved up to that. */
+void run_suspend(Run *run, int64_t time);
+void run_resume(Run *run, int64_t time);
+
 void run_free(Run *run);

@@ -32,7 +32,10 @@ static bool apply_repeat(Engine *engine, const JobEvent *event, Job *job, EventR
     if (!transition_apply(engine, event, job, &result->changed, error)) {
         return false;
     }
-    result->conflicts = !describes(engine, event, job);
+    if (!describes(engine, event, job)) {
+        result->warning = "a job with this id is known and differs from this one; it was left as "
+                          "it is. Report a change, or use another id";
+    }
     return true;
 }
 

@@ -9,8 +9,9 @@ int64_t sync_begin(Engine *engine, Cluster *cluster)
 {
     /* An abandoned sync says nothing about the jobs that it never came to. */
     if (!cluster->sync_open) {
-        cluster->sync_heard_time = cluster->heard_time;
+        cluster->catch_up_time = cluster->heard_time;
     }
+    cluster->sync_heard_time = cluster->heard_time;
     cluster->sync_open = true;
     cluster->sync_id++;
     cluster_hear(engine, cluster);
@@ -27,6 +28,15 @@ void sync_note_report(Engine *engine, Job *job)
         job->sync_id = cluster->sync_id;
         changes_note_job(&engine->changes, job);
     }
+}
+
+/* Word from the cluster since an abandoned sync began vouches only for jobs that it has named. */
+static int64_t last_known_alive(const Job *job)
+{
+    const Cluster *cluster = job->cluster;
+    bool was_named = job->sync_id == cluster->sync_id - 1;
+    return amount_max(was_named ? cluster->sync_heard_time : cluster->catch_up_time,
+                      job->report_time);
 }
 
 static int compare_arrival(const void *left, const void *right)
@@ -50,8 +60,7 @@ bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, 
     ARRAY_SORT(*lost, compare_arrival);
     for (size_t i = 0; i < lost->count; i++) {
         Job *job = lost->items[i];
-        lifecycle_end(engine, job, OUTCOME_LOST,
-                      amount_max(cluster->sync_heard_time, job->report_time));
+        lifecycle_end(engine, job, OUTCOME_LOST, last_known_alive(job));
     }
     cluster->sync_open = false;
     cluster_hear(engine, cluster);

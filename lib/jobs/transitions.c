@@ -167,6 +167,10 @@ static bool apply_to_lost(Transition *step)
     if (job->run == NULL && kind == EVENT_START) {
         return apply_to_later_run(step, job->run_number);
     }
+    if (job->run != NULL && (kind == EVENT_SUSPEND || kind == EVENT_RESUME)) {
+        step->changed = lifecycle_pause_lost(step->engine, job, kind == EVENT_SUSPEND, step->time);
+        return true;
+    }
     if (outcome_of(kind) == OUTCOME_NONE || (job->run == NULL && kind == EVENT_REQUEUE)) {
         return true;
     }

@@ -14,7 +14,8 @@ typedef struct Cluster {
 
     int64_t sync_id; /* of the latest sync, from 1 */
     bool sync_open;
-    int64_t sync_heard_time; /* heard_time before the open sync began */
+    int64_t sync_heard_time; /* heard_time before the latest sync began */
+    int64_t catch_up_time;   /* the same, but before any abandoned syncs that led up to it */
 } Cluster;
 
 /* Finds the cluster, bringing it back or creating it if need be. The name must be valid. */

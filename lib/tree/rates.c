@@ -5,7 +5,7 @@
  *   - where a project beneath it has one set, the sum of its sub-projects' rates;
  *   - its fraction of the shares, multiplied down the tree, times the domain's capacity.
  *
- * A membership has its project's rate, or recovery.user_rate. */
+ * A membership, even a removed one, has its project's rate, or recovery.user_rate. */
 #include "lib/tree/rates.h"
 
 #include "lib/engine.h"
@@ -33,12 +33,9 @@ static bool derive_project(const Node *project, const Domain *domain, Fraction c
     }
 
     const Settings *settings = &domain->settings;
-    for (size_t i = 0; i < project->children.count; i++) {
-        const Node *child = project->children.items[i];
-        if (!node_is_project(child)) {
-            node_account(child, domain)->rate =
-                settings->has_user_rate ? settings->user_rate : account->rate;
-        }
+    for (const Entity *member = project->members.head; member != NULL; member = member->hh.next) {
+        node_account((const Node *)member, domain)->rate =
+            settings->has_user_rate ? settings->user_rate : account->rate;
     }
     return account->spec.has_rate || beneath.has_set_rate;
 }
@@ -92,7 +89,7 @@ void rates_apply(Engine *engine)
     rates_derive(engine);
     for (size_t i = 0; !engine->rates.applied && i < engine->nodes.all.count; i++) {
         const Node *node = (Node *)engine->nodes.all.items[i];
-        for (size_t j = 0; !node->entity.removed && j < node->accounts.count; j++) {
+        for (size_t j = 0; j < node->accounts.count; j++) {
             apply_to_account(engine, node->accounts.items[j]);
         }
     }

@@ -121,7 +121,7 @@ bool tree_move_project(Engine *engine, Node *project, Node *parent, Error *error
     return true;
 }
 
-/* A removed node goes on recovering at its last rate, which is therefore saved with it. */
+/* A removed project goes on recovering at its last rate, which is therefore saved with it. */
 static void remove_subtree(Engine *engine, Node *node)
 {
     while (node->children.count > 0) {
@@ -146,7 +146,9 @@ bool tree_move_membership(Engine *engine, Node *membership, Node *project, Error
     Node *moved = tree_add(engine, ENTITY_MEMBERSHIP, membership->entity.name, project,
                            &(AccountEdit){0}, error);
     if (moved == NULL) {
-        return FAIL_IN(error, "project '%s'", project->entity.name);
+        return FAIL(error, ERROR_ALREADY_EXISTS,
+                    "user '%s' is in project '%s' already; remove one of the two memberships",
+                    membership->entity.name, project->entity.name);
     }
     for (size_t i = 0; i < moved->accounts.count; i++) {
         set_spec(engine, moved->accounts.items[i], membership->accounts.items[i]->spec);

@@ -1,6 +1,6 @@
 /* The commands on the share tree. Each changes nothing when it fails.
  *
- * A node that is removed and added again has the value and usage that it would have had anyway. */
+ * A removed node keeps its usage and goes on recovering, for when it is added again. */
 #pragma once
 
 #include "lib/tree/node.h"

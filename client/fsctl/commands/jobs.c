@@ -120,9 +120,10 @@ static const Parameter job_id[] = {
 };
 
 static const Parameter occasion[] = {
-    {"--at TIME", VALUE_TIME, "event.time", QUALIFIER, "When it happened, if not now."},
-    {"--cluster NAME", VALUE_TEXT, "cluster", QUALIFIER, "Needed when there are several."},
-    {"--submit-time TIME", VALUE_TIME, "event.submit_time", QUALIFIER,
+    {"--at TIME", VALUE_TIME_ABOVE_ZERO, "event.time", QUALIFIER, "When it happened, if not now."},
+    {"--cluster NAME", VALUE_TEXT, "cluster", QUALIFIER,
+     "If not the only one, or the one called default."},
+    {"--submit-time TIME", VALUE_TIME_ABOVE_ZERO, "event.submit_time", QUALIFIER,
      "When the job was submitted, to tell apart jobs with one id."},
     {"--run N", VALUE_COUNT, "event.run", QUALIFIER,
      "The run, from 1 and one more after each requeue; else the current one."},
@@ -156,7 +157,8 @@ const Command job_commands[] = {
     {
         .name = "job submit",
         .summary = "Report a new job.",
-        .details = "Like every job event, it is safe to repeat.",
+        .details = "It is safe to repeat. So are the other events, if they give --run once a job "
+                   "has been requeued.",
         .examples = "fsctl job submit 101 --project physics --user ada --cores 64 --time 90m\n"
                     "fsctl job submit 102 --project physics --user ada --cores 8 --gpus 1 --held\n",
         .parameters = {job_id,

@@ -150,7 +150,7 @@ const Command partition_commands[] = {
         .examples = "fsctl partition change batch --available-cores 960\n"
                     "fsctl partition change batch --set order.policy=fifo\n",
         .parameters = {PARAMETERS({"NAME", VALUE_TEXT, "name", OPTIONAL,
-                                   "The partition; needed when there are several."},
+                                   "The partition, if not the only or default one."},
                                   {"--cores N", VALUE_COUNT, "edit.capacity.cores", OPTIONAL,
                                    "Its cores."}),
                        description},
@@ -165,7 +165,8 @@ const Command partition_commands[] = {
         .details = "No job may be running in it, nor pending if the cluster changes.",
         .examples = "fsctl partition move gpu --domain accelerators\n",
         .parameters = {PARAMETERS(
-            {"NAME", VALUE_TEXT, "name", OPTIONAL, "The partition; needed when there are several."},
+            {"NAME", VALUE_TEXT, "name", OPTIONAL,
+             "The partition, if not the only or default one."},
             {"--domain NAME", VALUE_TEXT, "domain", OPTIONAL, "The new domain."},
             {"--cluster NAME", VALUE_TEXT, "cluster", OPTIONAL, "The new cluster."})},
         .needs_a_change = true,

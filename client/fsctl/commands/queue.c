@@ -138,7 +138,8 @@ static ExitStatus run_watch(Session *session, const Command *command, Arguments 
 }
 
 static const Parameter one_partition[] = {
-    {"--partition NAME", VALUE_TEXT, "partition", OPTIONAL, "Needed when there are several."},
+    {"--partition NAME", VALUE_TEXT, "partition", OPTIONAL,
+     "If not the only one, or the one called default."},
     {0},
 };
 

@@ -24,7 +24,8 @@ static void print_ended(const Session *session, const void *response)
 }
 
 static const Parameter cluster[] = {
-    {"--cluster NAME", VALUE_TEXT, "cluster", OPTIONAL, "Needed when there are several."},
+    {"--cluster NAME", VALUE_TEXT, "cluster", OPTIONAL,
+     "If not the only one, or the one called default."},
     {0},
 };
 

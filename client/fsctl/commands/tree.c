@@ -147,7 +147,7 @@ const Command tree_commands[] = {
     {
         .name = "project remove",
         .summary = "Remove a project, and keep its history.",
-        .details = "It must have no jobs. Added again, it has the value that it would have had.",
+        .details = "It must have no jobs. Added again, it goes on from its old value and usage.",
         .examples = "fsctl project remove lattice --recursive\n",
         .parameters = {project_name, PARAMETERS({"--recursive", VALUE_NONE, "recursive", OPTIONAL,
                                                  "Remove its users and sub-projects too."})},

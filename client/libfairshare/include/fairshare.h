@@ -29,7 +29,8 @@ typedef enum {
     /* The daemon could not be reached, or did not come back in time. */
     FAIRSHARE_UNREACHABLE = 2,
     /* The daemon is there but did not answer in time. After this and after losing the daemon, a
-     * write may or may not have been applied. Job events can always be reported again. */
+     * write may or may not have been applied. Job events that name their run can be reported again.
+     */
     FAIRSHARE_TIMEOUT = 3,
     /* From fairshare_receive: no reply has come yet. */
     FAIRSHARE_AGAIN = 4,

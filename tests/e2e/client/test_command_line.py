@@ -175,3 +175,10 @@ def test_a_name_may_look_like_an_option_or_a_command(daemon):
     daemon.fsctl("user add help --project=--json")
     member = daemon.json("shares")["nodes"][1]
     assert (member["project"], member["user"]) == ("--json", "help")
+
+
+@pytest.mark.parametrize(
+    "line", ["job finish 1 --at 0", "history --until 0", "job start 1 --at 20260701"]
+)
+def test_a_time_that_would_be_misread_is_refused(site, line):
+    assert "--" in site.fsctl(line, status=2).stderr

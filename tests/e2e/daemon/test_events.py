@@ -128,3 +128,46 @@ def test_a_sync_settles_in_order_of_arrival(site):
     assert site.sync().lost_ids == ["early", "late"]
     assert site.account("physics") == (90, 200)
     assert ids(site.history(state="JOB_STATE_LOST")) == ["late", "early"]
+
+
+def test_an_abandoned_sync_holds_back_only_the_jobs_that_it_never_named(site):
+    site.report(*started("old", limit=10**6))
+    site.advance(100)
+    site.BeginSync()
+    site.report(*started("new", limit=10**6))
+    site.advance(1000)
+    site.report(submit("other"))
+    site.restart()
+    site.sync()
+    assert (site.job("old").usage, site.job("new").usage) == (0, 1000)
+
+
+def test_a_refused_event_is_no_word_from_the_cluster(site):
+    site.report(*started("a"))
+    site.advance(1000)
+    refused = site.ReportEvents(cluster="default", events=[event("cancel", "typo")])
+    assert refused.results[0].HasField("error")
+    site.sync()
+    assert site.job("a").usage == 0
+
+
+@pytest.mark.parametrize("suspended_before_the_loss", [False, True])
+def test_the_true_end_of_a_lost_job_leaves_out_its_suspensions(site, suspended_before_the_loss):
+    site.report(*started("a", limit=5000))
+    site.advance(100)
+    suspension = event("suspend", "a", time=START + 100)
+    site.report(suspension if suspended_before_the_loss else submit("other"))
+    site.sync()
+    site.advance(1000)
+    site.report(suspension, event("resume", "a", time=START + 1000))
+    site.restart()
+    site.report(event("finish", "a"))
+    assert site.account("physics") == (200, 200)
+
+
+def test_events_that_look_like_mistakes_carry_a_warning(site):
+    _, early = site.report(submit("a"), event("start", "a", time=START - 2 * 86400))
+    assert early.changed and "before the submission" in early.warning
+    site.sync()
+    (ignored,) = site.report(submit("a", submit_time=START))
+    assert not ignored.changed and "next run" in ignored.warning

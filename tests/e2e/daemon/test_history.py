@@ -35,7 +35,6 @@ def test_filters(past):
         ({"project": "physics"}, "dca"),
         ({"project": "optics"}, "c"),
         ({"user": "bo"}, "cb"),
-        ({"user": "physics"}, ""),
         ({"partition": "batch"}, "cba"),
         ({"job_class": "vip"}, "b"),
         ({"state": "JOB_STATE_RUNNING"}, "c"),
@@ -47,6 +46,7 @@ def test_filters(past):
     for filters, expected in cases:
         for page_size in (0, 1):
             assert "".join(ids(past.history(page_size=page_size, **filters))) == expected, filters
+    past.assert_refuses("ListHistory", "not_found", "unknown user", user="physics")
 
 
 def test_a_running_job_is_counted_up_to_now(past):

@@ -142,3 +142,21 @@ def test_a_refusal_names_its_cause_and_changes_nothing(site, method, fields, cod
     before = read_site()
     site.assert_refuses(method, code, phrase, **fields)
     assert read_site() == before
+
+
+def test_a_removed_user_follows_the_projects_rate(site):
+    site.set_rate("physics", "99")
+    site.charge(1000)
+    site.RemoveUser(name="ada", project="physics")
+    site.set_rate("physics", "1")
+    site.advance(300)
+    site.restart()
+    site.AddUser(name="ada", project="physics")
+    assert site.account("physics/ada") == (700, 1000)
+
+
+def test_a_job_of_a_removed_cluster_can_still_be_shown(site):
+    site.add_partition("old", 1, cluster="two")
+    site.report(submit("a"), event("cancel", "a"), cluster="two")
+    site.RemovePartition(name="old")
+    assert site.state("a", cluster="two") == "cancelled"

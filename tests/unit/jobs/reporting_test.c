@@ -7,7 +7,7 @@ static void apply_twice(Site *site, JobEvent event)
     apply_event(site, event);
     ck_assert_msg(site->result.changed, "event %d changed nothing", event.kind);
     apply_event(site, event);
-    ck_assert_msg(!site->result.changed && !site->result.conflicts, "event %d applied twice",
+    ck_assert_msg(!site->result.changed && site->result.warning == NULL, "event %d applied twice",
                   event.kind);
 }
 
@@ -51,9 +51,9 @@ START_TEST(repeated_submission_that_differs_is_flagged)
     Site *site = site_create(8);
     submit(site, "a", "red/ann", 1, 100);
     submit(site, "a", "red/ann", 2, 100);
-    ck_assert(site->result.conflicts);
+    ASSERT_CONTAINS(site->result.warning, "differs");
     submit(site, "a", "blue/bob", 1, 100);
-    ck_assert(site->result.conflicts);
+    ASSERT_CONTAINS(site->result.warning, "differs");
     report(site, EVENT_START, "a");
     ck_assert_int_eq(deficit_of(site, "red"), 100);
     site_free(site);
