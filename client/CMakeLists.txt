@@ -1,11 +1,16 @@
 pkg_check_modules(SMARTCOLS REQUIRED IMPORTED_TARGET smartcols)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+find_library(CSV_LIBRARY csv REQUIRED)
 
 add_subdirectory(libfairshare)
 
+file(GLOB awards_sources CONFIGURE_DEPENDS awards/*.c)
+add_library(awards STATIC ${awards_sources})
+target_link_libraries(awards PUBLIC engine codec ${CSV_LIBRARY})
+
 file(GLOB replay_sources CONFIGURE_DEPENDS replay/*.c)
 add_library(replay STATIC ${replay_sources})
-target_link_libraries(replay PUBLIC engine codec fairshare_static PkgConfig::ZLIB m)
+target_link_libraries(replay PUBLIC awards engine codec fairshare_static PkgConfig::ZLIB m)
 
 file(GLOB_RECURSE fsctl_sources CONFIGURE_DEPENDS fsctl/*.c)
 add_executable(fsctl ${fsctl_sources})

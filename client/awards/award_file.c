@@ -1,0 +1,221 @@
+#include "client/awards/award_file.h"
+
+#include <jansson.h>
+#include <strings.h>
+
+#include "client/awards/award_row.h"
+#include "client/awards/text_file.h"
+
+enum {
+    FILE_MIB_MAX = 4,
+    ROWS_MAX = 20000,
+    HEADER_SEARCH_ROWS = 50,
+};
+
+typedef struct {
+    AwardFile *file;
+    Sheet sheet;
+    size_t header_index;
+    RowFormat format;
+    json_t *known_projects; /* as keys: the parents, and those of which a row says something */
+} Reader;
+
+static void add_remark(Remarks *remarks, Arena *arena, int line, const char *message)
+{
+    Fairshare__V1__RowProblem *remark = ARENA_MESSAGE(arena, row_problem);
+    remark->line = line;
+    remark->message = arena_copy_text(arena, message);
+    ARRAY_PUSH(*remarks, remark);
+}
+
+static void add_note(Reader *reader, const SheetRow *row, const char *what, const char *quoted)
+{
+    Error note;
+    error_set(&note, ERROR_NONE, "%s '%s'", what, quoted);
+    add_remark(&reader->file->notes, reader->format.arena, row->line, note.message);
+}
+
+/* The separator is the one that gives the fullest header, so Excel's "sep=;" is just a title. */
+static bool find_header(Reader *reader, const char *text, Error *error)
+{
+    size_t best_score = 0;
+    char best_separator = ',';
+    for (const char *separator = ",;\t"; *separator != '\0'; separator++) {
+        Sheet top = sheet_parse(text, *separator, HEADER_SEARCH_ROWS);
+        for (size_t i = 0, score = 0; i < top.rows.count && score == 0; i++) {
+            score = header_score(&top.rows.items[i]);
+            if (score > best_score) {
+                best_score = score;
+                best_separator = *separator;
+                reader->header_index = i;
+            }
+        }
+        sheet_free(&top);
+    }
+    if (best_score == 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "no header was found; begin with a row such as project,core-hours,members, "
+                    "separated by commas, semicolons or tabs");
+    }
+    reader->sheet = sheet_parse(text, best_separator, reader->header_index + ROWS_MAX + 2);
+    return true;
+}
+
+static const char *first_filled_cell(const SheetRow *row)
+{
+    for (size_t i = 0; i < row->cell_count; i++) {
+        if (row->cells[i][0] != '\0') {
+            return row->cells[i];
+        }
+    }
+    return "";
+}
+
+static bool read_header(Reader *reader, Error *error)
+{
+    const SheetRow *row = &reader->sheet.rows.items[reader->header_index];
+    Header *header = &reader->format.header;
+    if (!header_read(header, &reader->sheet.arena, row, error)) {
+        return FAIL_IN(error, "line %d", row->line);
+    }
+    for (const SheetRow *above = reader->sheet.rows.items; above < row; above++) {
+        if (strncasecmp(first_filled_cell(above), "sep=", 4) != 0) {
+            add_note(reader, above, "skipped the title", first_filled_cell(above));
+        }
+    }
+    for (size_t i = 0; i < header->width; i++) {
+        Field field = header->fields[i];
+        if ((field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT) && row->cells[i][0] != '\0') {
+            add_note(reader, row, "ignored the column", row->cells[i]);
+        }
+    }
+    return true;
+}
+
+static bool is_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    return strncasecmp(text, word, length) == 0 && strchr(" :", text[length]) != NULL;
+}
+
+/* "Total", "Grand total:", or a spreadsheet's subtotal such as "physics Total". */
+static bool is_total(const char *label)
+{
+    static const char *const words[] = {"total", "totals", "subtotal", "sum"};
+    const char *last_blank = strrchr(label, ' ');
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (is_word(label, words[i]) || (last_blank != NULL && is_word(last_blank + 1, words[i]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool repeats_header(const Header *header, const SheetRow *row)
+{
+    for (size_t i = 0; i < header->width; i++) {
+        if (strcmp(sheet_cell(row, i), header->row->cells[i]) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_only_a_name(const Header *header, const SheetRow *row)
+{
+    for (size_t i = 0; i < row->cell_count; i++) {
+        if (i != header->project_position && row->cells[i][0] != '\0') {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void survey_row(Reader *reader, const SheetRow *row)
+{
+    const Header *header = &reader->format.header;
+    award_row_learn_style(&reader->format, row);
+    for (size_t i = 0; i < header->width; i++) {
+        Field field = header->fields[i];
+        if (field == FIELD_PARENT || (field == FIELD_PROJECT && !has_only_a_name(header, row))) {
+            json_object_set_new(reader->known_projects, sheet_cell(row, i), json_true());
+        }
+    }
+}
+
+/* A footnote or a subheading would otherwise become a project. */
+static bool check_is_project(const Reader *reader, const SheetRow *row, const char *name,
+                             Error *error)
+{
+    return !has_only_a_name(&reader->format.header, row) ||
+           json_object_get(reader->known_projects, name) != NULL ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "'%s' stands alone; if it is a project, give it members or an award (0 for none), "
+                "and if not, remove the line",
+                name);
+}
+
+static void read_row(Reader *reader, const SheetRow *row)
+{
+    const Header *header = &reader->format.header;
+    const char *name = sheet_cell(row, header->project_position);
+    const char *label = name[0] != '\0' ? name : first_filled_cell(row);
+    if (is_total(label) || repeats_header(header, row)) {
+        add_note(reader, row, "skipped the row", label);
+        return;
+    }
+    Error error;
+    Fairshare__V1__AwardRow *award = award_row_read(&reader->format, row, &error);
+    if (award != NULL && check_is_project(reader, row, name, &error)) {
+        ARRAY_PUSH(reader->file->rows, award);
+    } else {
+        add_remark(&reader->file->problems, reader->format.arena, row->line, error.message);
+    }
+}
+
+static bool read_rows(Reader *reader, Error *error)
+{
+    const SheetRow *rows = reader->sheet.rows.items + reader->header_index + 1;
+    size_t count = reader->sheet.rows.count - reader->header_index - 1;
+    if (count == 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "there are no rows beneath the header");
+    }
+    if (count > ROWS_MAX) {
+        return FAIL(error, ERROR_RESOURCE_EXHAUSTED, "more than the limit of %d rows; split it",
+                    ROWS_MAX);
+    }
+    /* Where the comma is the decimal mark, spreadsheets separate cells by something else. */
+    reader->format.is_comma_separated = reader->sheet.separator == ',';
+    reader->format.style.commas_group = reader->format.is_comma_separated;
+    for (size_t i = 0; i < count; i++) {
+        survey_row(reader, &rows[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        read_row(reader, &rows[i]);
+    }
+    return true;
+}
+
+bool award_file_read(AwardFile *file, Arena *arena, const char *path, Error *error)
+{
+    *file = (AwardFile){0};
+    char *text = text_file_read(path, FILE_MIB_MAX, error);
+    if (text == NULL) {
+        return FAIL_IN(error, "%s", path);
+    }
+    sheet_tidy_text(text);
+    Reader reader = {.file = file, .format.arena = arena, .known_projects = json_object()};
+    bool is_read = find_header(&reader, text, error) && read_header(&reader, error) &&
+                   read_rows(&reader, error);
+    json_decref(reader.known_projects);
+    sheet_free(&reader.sheet);
+    free(text);
+    return is_read || FAIL_IN(error, "%s", path);
+}
+
+void award_file_free(AwardFile *file)
+{
+    ARRAY_FREE(file->rows);
+    ARRAY_FREE(file->problems);
+    ARRAY_FREE(file->notes);
+}

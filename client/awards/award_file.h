@@ -1,0 +1,25 @@
+/* Reads awards, projects and members from CSV, as spreadsheets and people save it.
+ *
+ * Nothing is guessed: a cell that could mean two things makes its row a problem. */
+#pragma once
+
+#include <fairshare/v1/ledger.pb-c.h>
+
+#include "lib/base/error.h"
+#include "lib/base/memory.h"
+#include "proto/codec/arena.h"
+
+typedef ARRAY(Fairshare__V1__RowProblem *) Remarks;
+
+/* Each list is in order of line. The messages live in the arena. */
+typedef struct {
+    ARRAY(Fairshare__V1__AwardRow *) rows; /* the good ones */
+    Remarks problems;                      /* a file that has any must not be applied */
+    Remarks notes;                         /* what was passed over */
+} AwardFile;
+
+/* The path "-" is standard input. Fails, with a message that begins with the path, if the file as
+ * a whole is of no use; bad rows are no failure. Call award_file_free either way. */
+bool award_file_read(AwardFile *file, Arena *arena, const char *path, Error *error);
+
+void award_file_free(AwardFile *file);

@@ -1,0 +1,212 @@
+#include "client/awards/award_row.h"
+
+#include "lib/config/units.h"
+#include "proto/codec/text.h"
+
+#define DIGITS "0123456789"
+#define NAME_SEPARATORS ",;|\n\t"
+
+typedef ARRAY(char *) Names;
+
+static bool holds_number(Field field)
+{
+    return field == FIELD_AMOUNT || field == FIELD_SHARES || field == FIELD_RATE;
+}
+
+void award_row_learn_style(RowFormat *format, const SheetRow *row)
+{
+    for (size_t i = 0; i < format->header.width; i++) {
+        if (holds_number(format->header.fields[i])) {
+            number_style_learn(&format->style, sheet_cell(row, i));
+        }
+    }
+}
+
+static bool check_text(const char *text, Error *error)
+{
+    const char *fault = text_fault(text, strlen(text));
+    return fault == NULL || FAIL(error, ERROR_INVALID_ARGUMENT, "the text %s", fault);
+}
+
+/* As one line. */
+static bool read_text(Arena *arena, const char *cell, char **text, Error *error)
+{
+    *text = arena_copy_text(arena, cell);
+    for (char *at = *text; (at = strpbrk(at, "\n\t")) != NULL;) {
+        *at = ' ';
+    }
+    return check_text(*text, error);
+}
+
+/* Blanks separate names only where nothing else does. */
+static bool read_members(Arena *arena, const char *cell, Names *names, Error *error)
+{
+    const char *separators = strpbrk(cell, NAME_SEPARATORS) != NULL ? NAME_SEPARATORS : " ";
+    char *rest = arena_copy_text(arena, cell);
+    while (rest != NULL) {
+        char *name = strsep(&rest, separators);
+        name += strspn(name, " ");
+        char *end = strchrnul(name, ' ');
+        if (end[strspn(end, " ")] != '\0') {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "'%s' has a blank in it; give login names, all separated in one way", name);
+        }
+        *end = '\0';
+        if (!check_text(name, error)) {
+            return false;
+        }
+        if (name[0] != '\0') {
+            ARRAY_PUSH(*names, name);
+        }
+    }
+    return true;
+}
+
+static bool read_date(Arena *arena, const char *cell, char **date, Error *error)
+{
+    size_t leading = strspn(cell, DIGITS);
+    if (leading >= 1 && leading <= 2 && cell[leading] != '\0' && strchr("/.-", cell[leading])) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "'%s' is ambiguous; write year, month and day, as in 2026-07-01", cell);
+    }
+    int64_t unused = 0;
+    if (cell[leading] != '-' || !units_parse_time(cell, &unused, error)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not a date such as 2026-07-01", cell);
+    }
+    *date = arena_copy_text(arena, cell);
+    /* Spreadsheets add a midnight to a day. It means the site's midnight, as the day alone does. */
+    char *time = *date + strcspn(*date, "Tt ");
+    if (time[0] != '\0' && time[1 + strspn(time + 1, "0:.")] == '\0') {
+        time[0] = '\0';
+    }
+    return true;
+}
+
+static bool read_shares(const RowFormat *format, const char *cell, Fairshare__V1__AwardRow *award,
+                        Error *error)
+{
+    Fraction shares;
+    if (!number_parse(cell, format->style, &shares, error)) {
+        return false;
+    }
+    award->optional_shares_case = FAIRSHARE__V1__AWARD_ROW__OPTIONAL_SHARES_SHARES;
+    award->shares = shares.numerator;
+    return shares.denominator == 1 ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not a whole number", cell);
+}
+
+static bool read_rate(const RowFormat *format, const char *cell, char **text, Error *error)
+{
+    Fraction rate;
+    if (strchr(cell, '/') != NULL ? !units_parse_fraction(cell, &rate, error)
+                                  : !number_parse(cell, format->style, &rate, error)) {
+        return false;
+    }
+    *text = arena_copy_text(format->arena, units_format_fraction(rate).text);
+    return true;
+}
+
+static bool read_cell(const RowFormat *format, Field field, const char *cell,
+                      Fairshare__V1__AwardRow *award, Names *members, Error *error)
+{
+    switch (field) {
+    case FIELD_PROJECT:
+        return read_text(format->arena, cell, &award->project, error);
+    case FIELD_PARENT:
+        return read_text(format->arena, cell, &award->parent, error);
+    case FIELD_REASON:
+        return read_text(format->arena, cell, &award->reason, error);
+    case FIELD_AMOUNT:
+        return number_parse_core_hours(cell, format->style, &award->amount, error);
+    case FIELD_UNIT:
+        return header_means_core_hours(cell) ||
+               FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not core-hours; convert it", cell);
+    case FIELD_MEMBERS:
+        return read_members(format->arena, cell, members, error);
+    case FIELD_DATE:
+        return read_date(format->arena, cell, &award->date, error);
+    case FIELD_SHARES:
+        return read_shares(format, cell, award, error);
+    case FIELD_RATE:
+        return read_rate(format, cell, &award->recovery_rate, error);
+    default:
+        return true;
+    }
+}
+
+static bool read_cells(const RowFormat *format, const SheetRow *row, Fairshare__V1__AwardRow *award,
+                       Names *members, Error *error)
+{
+    const Header *header = &format->header;
+    for (size_t i = 0; i < header->width; i++) {
+        const char *cell = sheet_cell(row, i);
+        bool is_blank = cell[0] == '\0' || strcmp(cell, "-") == 0;
+        if (!is_blank && !read_cell(format, header->fields[i], cell, award, members, error)) {
+            return FAIL_IN(error, "%s", header->row->cells[i]);
+        }
+    }
+    return award->project[0] != '\0' ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "no project is named; name one in every row");
+}
+
+/* An unquoted 12,000 or 1,5M can spill into a column that the row would have left empty. */
+static bool seems_split(const RowFormat *format, const SheetRow *row, size_t position)
+{
+    const char *cell = sheet_cell(row, position);
+    const char *next = sheet_cell(row, position + 1);
+    size_t length = strspn(cell, DIGITS);
+    size_t next_length = strspn(next, DIGITS);
+    Fraction unused_number;
+    Error unused_error;
+    if (length == 0 || length > 3 || cell[length] != '\0' ||
+        !number_parse(next, format->style, &unused_number, &unused_error)) {
+        return false;
+    }
+    if (row->cell_count > format->header.row->cell_count || (next_length == 3 && next[0] == '0')) {
+        return true;
+    }
+    Field field = format->header.fields[position + 1];
+    bool takes_text = field == FIELD_MEMBERS || field == FIELD_REASON || field == FIELD_PARENT;
+    return takes_text && (next_length == 3 || next[next_length] != '\0');
+}
+
+static bool check_shape(const RowFormat *format, const SheetRow *row, Error *error)
+{
+    const Header *header = &format->header;
+    if (row->has_stray_quote) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "a quote is stray or never closed; quote the whole cell, and double any "
+                    "quote within it");
+    }
+    for (size_t i = header->width; i < row->cell_count; i++) {
+        if (row->cells[i][0] != '\0') {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "there are more cells than the header has; put quotes around a cell that "
+                        "holds the separator, as in \"12,000,000\"");
+        }
+    }
+    for (size_t i = 0; format->is_comma_separated && i + 1 < header->width; i++) {
+        if (header->fields[i] == FIELD_AMOUNT && seems_split(format, row, i)) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "'%s,%s' is ambiguous; put quotes around it if it is one number, or write "
+                        "%s.0 if it is two cells",
+                        row->cells[i], row->cells[i + 1], row->cells[i]);
+        }
+    }
+    return true;
+}
+
+Fairshare__V1__AwardRow *award_row_read(const RowFormat *format, const SheetRow *row, Error *error)
+{
+    Fairshare__V1__AwardRow *award = ARENA_MESSAGE(format->arena, award_row);
+    award->line = row->line;
+    Names members = {0};
+    bool is_good =
+        check_shape(format, row, error) && read_cells(format, row, award, &members, error);
+    award->users = arena_new(format->arena, members.count, sizeof(*award->users));
+    for (size_t i = 0; i < members.count; i++) {
+        award->users[award->n_users++] = members.items[i];
+    }
+    ARRAY_FREE(members);
+    return is_good ? award : NULL;
+}

@@ -1,0 +1,52 @@
+#include "client/awards/text_file.h"
+
+#include <errno.h>
+#include <jansson.h>
+
+#include "lib/base/memory.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+static bool check_text(const char *text, size_t size, Error *error)
+{
+    json_t *checked = strlen(text) == size ? json_string(text) : NULL;
+    bool is_utf8 = checked != NULL;
+    json_decref(checked);
+    return is_utf8 || FAIL(error, ERROR_INVALID_ARGUMENT,
+                           "it is not UTF-8 text; save it as that (in a spreadsheet: CSV UTF-8)");
+}
+
+static bool read_into(char *text, FILE *file, int mib_max, Error *error)
+{
+    size_t size_max = (size_t)mib_max << 20;
+    size_t size = fread(text, 1, size_max + 1, file);
+    if (ferror(file)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "%s", strerror(errno));
+    }
+    if (size > size_max) {
+        return FAIL(error, ERROR_RESOURCE_EXHAUSTED, "larger than the limit of %d MiB; split it",
+                    mib_max);
+    }
+    size_t mark_size = strlen(BYTE_ORDER_MARK);
+    if (strncmp(text, BYTE_ORDER_MARK, mark_size) == 0) {
+        size -= mark_size;
+        memmove(text, text + mark_size, size + 1);
+    }
+    return check_text(text, size, error);
+}
+
+char *text_file_read(const char *path, int mib_max, Error *error)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    if (file == NULL) {
+        error_set(error, ERROR_INVALID_ARGUMENT, "%s", strerror(errno));
+        return NULL;
+    }
+    char *text = memory_new(((size_t)mib_max << 20) + 1, 1);
+    if (!read_into(text, file, mib_max, error)) {
+        free(text);
+        text = NULL;
+    }
+    fclose(file);
+    return text;
+}
