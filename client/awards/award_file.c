@@ -5,6 +5,7 @@
 
 #include "client/awards/award_row.h"
 #include "client/awards/text_file.h"
+#include "proto/codec/text.h"
 
 enum {
     FILE_MIB_MAX = 4,
@@ -71,6 +72,22 @@ static const char *first_filled_cell(const SheetRow *row)
     return "";
 }
 
+static bool pass_title(Reader *reader, const SheetRow *row, Error *error)
+{
+    for (size_t i = 0; i < row->cell_count; i++) {
+        if (header_names_other_unit(row->cells[i])) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "line %d: '%s' suggests that the awards are not in plain core-hours; "
+                        "convert them if need be, and remove the line",
+                        row->line, row->cells[i]);
+        }
+    }
+    if (strncasecmp(first_filled_cell(row), "sep=", 4) != 0) {
+        add_note(reader, row, "skipped the title", first_filled_cell(row));
+    }
+    return true;
+}
+
 static bool read_header(Reader *reader, Error *error)
 {
     const SheetRow *row = &reader->sheet.rows.items[reader->header_index];
@@ -79,8 +96,8 @@ static bool read_header(Reader *reader, Error *error)
         return FAIL_IN(error, "line %d", row->line);
     }
     for (const SheetRow *above = reader->sheet.rows.items; above < row; above++) {
-        if (strncasecmp(first_filled_cell(above), "sep=", 4) != 0) {
-            add_note(reader, above, "skipped the title", first_filled_cell(above));
+        if (!pass_title(reader, above, error)) {
+            return false;
         }
     }
     for (size_t i = 0; i < header->width; i++) {
@@ -155,6 +172,16 @@ static bool check_is_project(const Reader *reader, const SheetRow *row, const ch
                 name);
 }
 
+static void add_stand_in(Reader *reader, int line, const char *name)
+{
+    if (name[0] != '\0' && text_fault(name, strlen(name)) == NULL) {
+        Fairshare__V1__AwardRow *stand_in = ARENA_MESSAGE(reader->format.arena, award_row);
+        stand_in->line = line;
+        stand_in->project = arena_copy_text(reader->format.arena, name);
+        ARRAY_PUSH(reader->file->stand_ins, stand_in);
+    }
+}
+
 static void read_row(Reader *reader, const SheetRow *row)
 {
     const Header *header = &reader->format.header;
@@ -170,6 +197,7 @@ static void read_row(Reader *reader, const SheetRow *row)
         ARRAY_PUSH(reader->file->rows, award);
     } else {
         add_remark(&reader->file->problems, reader->format.arena, row->line, error.message);
+        add_stand_in(reader, row->line, name);
     }
 }
 
@@ -216,6 +244,7 @@ bool award_file_read(AwardFile *file, Arena *arena, const char *path, Error *err
 void award_file_free(AwardFile *file)
 {
     ARRAY_FREE(file->rows);
+    ARRAY_FREE(file->stand_ins);
     ARRAY_FREE(file->problems);
     ARRAY_FREE(file->notes);
 }

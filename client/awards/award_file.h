@@ -9,13 +9,15 @@
 #include "lib/base/memory.h"
 #include "proto/codec/arena.h"
 
+typedef ARRAY(Fairshare__V1__AwardRow *) AwardRows;
 typedef ARRAY(Fairshare__V1__RowProblem *) Remarks;
 
 /* Each list is in order of line. The messages live in the arena. */
 typedef struct {
-    ARRAY(Fairshare__V1__AwardRow *) rows; /* the good ones */
-    Remarks problems;                      /* a file that has any must not be applied */
-    Remarks notes;                         /* what was passed over */
+    AwardRows rows;      /* the good ones */
+    AwardRows stand_ins; /* the bare projects of bad rows, which good ones may have as parents */
+    Remarks problems;    /* a file that has any must not be applied */
+    Remarks notes;       /* what was passed over */
 } AwardFile;
 
 /* The path "-" is standard input. Fails, with a message that begins with the path, if the file as

@@ -1,5 +1,7 @@
 #include "client/awards/award_row.h"
 
+#include <stdio.h>
+
 #include "lib/config/units.h"
 #include "proto/codec/text.h"
 
@@ -36,6 +38,15 @@ static bool read_text(Arena *arena, const char *cell, char **text, Error *error)
         *at = ' ';
     }
     return check_text(*text, error);
+}
+
+/* Several columns may each give a part. */
+static bool read_reason(Arena *arena, const char *cell, char **reason, Error *error)
+{
+    size_t size = strlen(*reason) + strlen(cell) + sizeof("; ");
+    char *joined = arena_new(arena, size, 1);
+    snprintf(joined, size, "%s%s%s", *reason, text_is_given(*reason) ? "; " : "", cell);
+    return read_text(arena, joined, reason, error);
 }
 
 /* Blanks separate names only where nothing else does. */
@@ -115,7 +126,7 @@ static bool read_cell(const RowFormat *format, Field field, const char *cell,
     case FIELD_PARENT:
         return read_text(format->arena, cell, &award->parent, error);
     case FIELD_REASON:
-        return read_text(format->arena, cell, &award->reason, error);
+        return read_reason(format->arena, cell, &award->reason, error);
     case FIELD_AMOUNT:
         return number_parse_core_hours(cell, format->style, &award->amount, error);
     case FIELD_UNIT:

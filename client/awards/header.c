@@ -8,8 +8,7 @@
 
 /* In lower case, without gaps, and each between blanks. */
 static const char *const titles[FIELD_COUNT] = {
-    [FIELD_PROJECT] = " project projects projectname projectid projectcode account accounts "
-                      "accountname ",
+    [FIELD_PROJECT] = " project projects projectname projectid projectcode account accountname ",
     [FIELD_PARENT] = " parent parentproject parentaccount parentname ",
     [FIELD_UNIT] = " unit units ",
     [FIELD_MEMBERS] = " member members user users username usernames login logins projectmembers ",
@@ -51,16 +50,28 @@ bool header_means_core_hours(const char *text)
     return names_amount;
 }
 
-static bool hints_at_amount(const char *title)
+static bool contains_any(const char *text, const char *const *parts, size_t count)
 {
-    static const char *const hints[] = {"alloc", "award", "amount", "budget", "grant",
-                                        "hour",  "hrs",   "core-",  "node-"};
-    for (size_t i = 0; i < COUNT_OF(hints); i++) {
-        if (strcasestr(title, hints[i]) != NULL) {
+    for (size_t i = 0; i < count; i++) {
+        if (strcasestr(text, parts[i]) != NULL) {
             return true;
         }
     }
     return false;
+}
+
+bool header_names_other_unit(const char *text)
+{
+    static const char *const units[] = {"millions", "thousands", "in million", "node-hour",
+                                        "node hour"};
+    return contains_any(text, units, COUNT_OF(units));
+}
+
+static bool hints_at_amount(const char *title)
+{
+    static const char *const hints[] = {"alloc", "award", "amount", "budget", "grant",
+                                        "hour",  "hrs",   "core-",  "node-"};
+    return contains_any(title, hints, COUNT_OF(hints));
 }
 
 /* Without gaps, digits and what is in brackets: "Member 2 (login)" gives "Member". */
@@ -108,7 +119,8 @@ size_t header_score(const SheetRow *row)
 
 static bool may_repeat(Field field)
 {
-    return field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT || field == FIELD_MEMBERS;
+    return field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT || field == FIELD_MEMBERS ||
+           field == FIELD_REASON;
 }
 
 bool header_read(Header *header, Arena *arena, const SheetRow *row, Error *error)

@@ -34,3 +34,6 @@ bool header_read(Header *header, Arena *arena, const SheetRow *row, Error *error
 
 /* Whether the words say "an award", "core-hours" or both, and nothing else. */
 bool header_means_core_hours(const char *text);
+
+/* Whether text above the header says something like "in millions". */
+bool header_names_other_unit(const char *text);

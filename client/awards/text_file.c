@@ -12,8 +12,9 @@ static bool check_text(const char *text, size_t size, Error *error)
     json_t *checked = strlen(text) == size ? json_string(text) : NULL;
     bool is_utf8 = checked != NULL;
     json_decref(checked);
-    return is_utf8 || FAIL(error, ERROR_INVALID_ARGUMENT,
-                           "it is not UTF-8 text; save it as that (in a spreadsheet: CSV UTF-8)");
+    return is_utf8 ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "it is not UTF-8 text; save it as that, which spreadsheets call CSV UTF-8");
 }
 
 static bool read_into(char *text, FILE *file, int mib_max, Error *error)

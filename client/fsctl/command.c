@@ -2,16 +2,45 @@
 
 #include "lib/base/memory.h"
 
-static const Command *const subjects[] = {
-    queue_commands, job_commands,    history_commands, tree_commands,   partition_commands,
-    class_commands, domain_commands, sync_commands,    daemon_commands, replay_commands,
+static const struct {
+    const char *heading; /* NULL goes on under the one before */
+    const Command *commands;
+} subjects[] = {
+    {"The queue and its jobs", queue_commands},
+    {NULL, history_commands},
+    {"Events, as a resource manager reports them", job_commands},
+    {NULL, sync_commands},
+    {"Projects, users and usage", tree_commands},
+    {NULL, refund_commands},
+    {"Allocations", balance_commands},
+    {NULL, ledger_commands},
+    {NULL, import_commands},
+    {"The monthly closing", closing_commands},
+    {NULL, forecast_commands},
+    {"Statements and reports", statement_commands},
+    {NULL, report_commands},
+    {"Partitions, classes and domains", partition_commands},
+    {NULL, class_commands},
+    {NULL, domain_commands},
+    {"The daemon, and simulation", daemon_commands},
+    {NULL, replay_commands},
 };
+
+const char *command_heading(const Command *command)
+{
+    for (size_t i = 0; i < COUNT_OF(subjects); i++) {
+        if (subjects[i].commands == command) {
+            return subjects[i].heading;
+        }
+    }
+    return NULL;
+}
 
 const Command *command_next(const Command *previous)
 {
     bool is_next = previous == NULL;
     for (size_t i = 0; i < COUNT_OF(subjects); i++) {
-        for (const Command *command = subjects[i]; command->name != NULL; command++) {
+        for (const Command *command = subjects[i].commands; command->name != NULL; command++) {
             if (is_next) {
                 return command;
             }
@@ -37,12 +66,16 @@ const Parameter *parameter_next(const Command *command, const Parameter *previou
 
 ExitStatus command_call(Session *session, const Command *command, Arguments *arguments)
 {
+    bool prints_csv = arguments_take_flag(arguments, "csv");
+    if (prints_csv && session->prints_json) {
+        return session_fail_usage(session, "give --csv or --json, not both");
+    }
     ProtobufCMessage *response = NULL;
     ExitStatus status = session_call(session, command->request, arguments->json, &response);
     if (status != EXIT_DONE) {
         return status;
     }
-    session_print(session, response, command->print);
+    session_print(session, response, prints_csv ? command->print_csv : command->print);
     if (command->done != NULL && !session->prints_json) {
         const char *subject = json_string_value(json_object_get(arguments->json, "name"));
         printf("%s%s%s\n", command->done, subject != NULL ? " " : "",
@@ -50,6 +83,11 @@ ExitStatus command_call(Session *session, const Command *command, Arguments *arg
     }
     fairshare_free(response);
     return EXIT_DONE;
+}
+
+bool arguments_have(const Arguments *arguments, const char *name)
+{
+    return json_object_get(arguments->json, name) != NULL;
 }
 
 bool arguments_take_flag(Arguments *arguments, const char *name)

@@ -63,8 +63,9 @@ typedef struct Command {
     const ProtobufCMessageDescriptor *request;
     /* NULL makes the call and prints the response. */
     ExitStatus (*run)(Session *session, const struct Command *command, Arguments *arguments);
-    Printer *print;   /* or NULL */
-    const char *done; /* printed on success, followed by the request's `name`; or NULL */
+    Printer *print;     /* or NULL */
+    Printer *print_csv; /* for a command that has CSV_OPTION */
+    const char *done;   /* printed on success, followed by the request's `name`; or NULL */
 } Command;
 
 #define REQUEST(name) (&fairshare__v1__##name##_request__descriptor)
@@ -74,6 +75,14 @@ extern const Command queue_commands[];
 extern const Command job_commands[];
 extern const Command history_commands[];
 extern const Command tree_commands[];
+extern const Command refund_commands[];
+extern const Command balance_commands[];
+extern const Command ledger_commands[];
+extern const Command import_commands[];
+extern const Command closing_commands[];
+extern const Command forecast_commands[];
+extern const Command statement_commands[];
+extern const Command report_commands[];
 extern const Command partition_commands[];
 extern const Command class_commands[];
 extern const Command domain_commands[];
@@ -87,8 +96,13 @@ const Command *command_next(const Command *previous);
 /* Likewise for a command's parameters. */
 const Parameter *parameter_next(const Command *command, const Parameter *previous);
 
+/* The heading that help puts above the command, or NULL if it goes on from the one before. */
+const char *command_heading(const Command *command);
+
 /* What a command does when it has no `run`. */
 ExitStatus command_call(Session *session, const Command *command, Arguments *arguments);
+
+bool arguments_have(const Arguments *arguments, const char *name);
 
 /* Removes a member that is for fsctl and not for the request. Returns whether it was there. */
 bool arguments_take_flag(Arguments *arguments, const char *name);

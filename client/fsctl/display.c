@@ -26,6 +26,11 @@ ShortText display_time(int64_t time)
     return time != 0 ? units_format_time(time) : nothing;
 }
 
+ShortText display_core_hours(int64_t core_seconds)
+{
+    return core_seconds != 0 ? units_format_core_hours(core_seconds) : nothing;
+}
+
 ShortText display_fraction(const char *fraction, int digits, double scale)
 {
     Fraction parsed = FRACTION_ZERO;
@@ -54,6 +59,25 @@ const char *display_action(Fairshare__V1__Action action)
 const char *display_unless_default(const char *name)
 {
     return strcmp(name, DEFAULT_NAME) != 0 ? name : "";
+}
+
+void paragraph_add_domain(Paragraph *paragraph, const char *domain)
+{
+    if (text_is_given(display_unless_default(domain))) {
+        paragraph_add(paragraph, " in domain %s", domain);
+    }
+}
+
+void print_dry_run_notice(const Session *session)
+{
+    if (session->is_dry_run) {
+        puts("\nThis was a dry run: nothing was changed.");
+    }
+}
+
+void table_add_core_hours(Table *table, int64_t core_seconds)
+{
+    table_add_cell(table, units_format_core_hours(core_seconds).text);
 }
 
 typedef ARRAY(char) Joined;

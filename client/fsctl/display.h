@@ -4,6 +4,8 @@
 #include <fairshare/v1/events.pb-c.h>
 #include <fairshare/v1/plan.pb-c.h>
 
+#include "client/fsctl/paragraph.h"
+#include "client/fsctl/session.h"
 #include "client/fsctl/table.h"
 #include "lib/config/units.h"
 #include "lib/site/entity.h"
@@ -13,6 +15,7 @@ ShortText display_count(int64_t count);
 ShortText display_memory(int64_t mib);
 ShortText display_duration(int64_t seconds);
 ShortText display_time(int64_t time);
+ShortText display_core_hours(int64_t core_seconds);
 
 /* A fraction as a decimal with that many significant digits, after multiplying by `scale`. */
 ShortText display_fraction(const char *fraction, int digits, double scale);
@@ -22,6 +25,14 @@ const char *display_action(Fairshare__V1__Action action);
 
 /* The name, or nothing for the default. */
 const char *display_unless_default(const char *name);
+
+/* Adds " in domain NAME", unless it is the default. */
+void paragraph_add_domain(Paragraph *paragraph, const char *domain);
+
+/* Ends the output of a dry run by saying that it was one. Otherwise does nothing. */
+void print_dry_run_notice(const Session *session);
+
+void table_add_core_hours(Table *table, int64_t core_seconds);
 
 /* Adds one cell with KEY=VALUE for each setting, or with each name. */
 void table_add_settings(Table *table, Fairshare__V1__Setting *const *settings, size_t count);

@@ -1,28 +1,11 @@
 #include "client/fsctl/help.h"
 
 #include "client/fsctl/command_line.h"
+#include "client/fsctl/paragraph.h"
 
 enum {
-    LINE_WIDTH = 79,
     TEXT_COLUMN = 26,
 };
-
-/* Goes on from `column`, and begins further lines at `indent`. */
-static void print_wrapped(FILE *stream, const char *text, int column, int indent)
-{
-    for (bool is_first = true; *text != '\0'; is_first = false) {
-        int length = (int)strcspn(text, " ");
-        if (!is_first && column + 1 + length > LINE_WIDTH) {
-            column = fprintf(stream, "\n%*s", indent, "") - 1;
-        } else if (!is_first) {
-            column += fprintf(stream, " ");
-        }
-        column += fprintf(stream, "%.*s", length, text);
-        text += length;
-        text += strspn(text, " ");
-    }
-    fputc('\n', stream);
-}
 
 static void print_entry(FILE *stream, const char *name, const char *text)
 {
@@ -40,8 +23,12 @@ static void print_parameters(FILE *stream, const Command *command)
 
 void help_print_overview(FILE *stream, const char *subject)
 {
-    fputs("Usage: fsctl [--socket PATH] [--json] COMMAND\n\nCommands:\n", stream);
+    fputs("Usage: fsctl [--socket PATH] [--json] COMMAND\n", stream);
+    fputs(subject != NULL ? "\nCommands:\n" : "", stream);
     for (const Command *at = command_next(NULL); at != NULL; at = command_next(at)) {
+        if (subject == NULL && command_heading(at) != NULL) {
+            fprintf(stream, "\n%s:\n", command_heading(at));
+        }
         if (subject == NULL || command_is_about(at, subject)) {
             print_entry(stream, at->name, at->summary);
         }
@@ -50,6 +37,8 @@ void help_print_overview(FILE *stream, const char *subject)
         fputs("\nOptions of every command:\n", stream);
         print_parameters(stream, &global_options);
         fputs("\nA TIME is 2026-07-01T08:00:00Z, a date, or epoch seconds; all times are UTC.\n"
+              "A DATE is a TIME, but a day alone begins in allocation.time_zone.\n"
+              "Core-hours are written 1500, 0.5, 500k, 12M or 12,000,000.\n"
               "A LENGTH of time is seconds, 90m, 3d or [D-]HH:MM:SS.\n"
               "Exit status: 0 done, 1 refused or failed, 2 wrong usage, 3 daemon not reachable.\n",
               stream);

@@ -15,6 +15,7 @@ static ExitStatus run_command(Session *session, CommandLine *line)
         int milliseconds = (int)amount_min(timeout.value * 1000, INT_MAX);
         fairshare_set_timeout(session->client, milliseconds > 0 ? milliseconds : FAIRSHARE_FOREVER);
     }
+    session->is_dry_run = arguments_have(&line->arguments, "dry_run");
     const Command *command = line->command;
     ExitStatus status =
         (command->run != NULL ? command->run : command_call)(session, command, &line->arguments);

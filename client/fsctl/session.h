@@ -18,6 +18,7 @@ typedef enum {
 typedef struct {
     Fairshare *client;
     bool prints_json;
+    bool is_dry_run;
 } Session;
 
 /* Prints a response for people. */

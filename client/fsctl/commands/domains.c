@@ -26,7 +26,7 @@ static const Parameter domain_name[] = {
 
 static const Parameter settings[] = {
     {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
-     "Override a recovery setting. KEY= goes back to the site's."},
+     "Override a recovery, allocation or jeopardy setting. KEY= goes back to the site's."},
     {0},
 };
 

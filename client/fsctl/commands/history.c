@@ -17,6 +17,7 @@ static void print_runs(const Fairshare__V1__Job *job)
         {"RAN", COLUMN_RIGHT},
         {"WIDTH", COLUMN_RIGHT | COLUMN_OPTIONAL},
         {"CORE-HOURS", COLUMN_RIGHT},
+        {"REFUNDED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_SECONDARY},
         {"OUTCOME", COLUMN_IF_USED},
     };
     Table table = table_create(columns, COUNT_OF(columns));
@@ -29,6 +30,7 @@ static void print_runs(const Fairshare__V1__Job *job)
         table_add_cell(&table, units_format_duration(run->run_time).text);
         table_add_cell(&table, units_format_count(run->width).text);
         table_add_cell(&table, units_format_core_hours(run->usage).text);
+        table_add_cell(&table, display_core_hours(run->refunded).text);
         table_add_cell(&table, display_outcome(run->outcome));
     }
     fputs(job->n_runs > 0 ? "\n" : "", stdout);
@@ -52,8 +54,18 @@ static void print_place(const Session *session, const Fairshare__V1__Job *job)
         print_fact("Action", display_action(queued->action));
         print_fact("Start", display_time(queued->start_time).text);
         print_fact("Reason", queued->reason_text);
+        print_fact("Allocation", queued->exhausted ? "exhausted" : "");
     }
     fairshare_free(reply);
+}
+
+static int64_t refunded_of(const Fairshare__V1__Job *job)
+{
+    int64_t refunded = 0;
+    for (size_t i = 0; i < job->n_runs; i++) {
+        refunded = amount_add(refunded, job->runs[i]->refunded);
+    }
+    return refunded;
 }
 
 static void print_job(const Session *session, const void *response)
@@ -80,6 +92,7 @@ static void print_job(const Session *session, const void *response)
     print_fact("Not before", display_time(job->not_before).text);
     print_fact("Ended", display_time(job->end_time).text);
     print_fact("Core-hours", job->n_runs > 0 ? units_format_core_hours(job->usage).text : "");
+    print_fact("Refunded", display_core_hours(refunded_of(job)).text);
     print_runs(job);
 }
 

@@ -1,14 +1,11 @@
 /* The commands that report job events. */
-#include <errno.h>
-
+#include "client/awards/text_file.h"
 #include "client/fsctl/command.h"
 #include "client/fsctl/display.h"
 
 enum {
-    REPORT_FILE_SIZE_MAX = 16 << 20
+    REPORT_FILE_MIB_MAX = 16
 };
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 static void print_result(const char *id, const Fairshare__V1__EventResult *result)
 {
@@ -62,35 +59,19 @@ static ExitStatus run_event(Session *session, const Command *command, Arguments 
     return status;
 }
 
-static json_t *parse_json(const char *text, size_t size, Error *error)
+static json_t *read_json_file(const char *path, Error *error)
 {
-    size_t skipped = strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    char *text = text_file_read(path, REPORT_FILE_MIB_MAX, error);
+    if (text == NULL) {
+        return NULL;
+    }
     json_error_t fault;
-    json_t *json = json_loadb(text + skipped, size - skipped, JSON_REJECT_DUPLICATES, &fault);
+    json_t *json = json_loads(text, JSON_REJECT_DUPLICATES, &fault);
     if (json == NULL) {
         error_set(error, ERROR_INVALID_ARGUMENT, "line %d: %s; the file must be JSON in UTF-8",
                   fault.line, fault.text);
     }
-    return json;
-}
-
-static json_t *read_json_file(const char *path, Error *error)
-{
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    char *text = memory_new(REPORT_FILE_SIZE_MAX + 1, 1);
-    size_t size = file != NULL ? fread(text, 1, REPORT_FILE_SIZE_MAX + 1, file) : 0;
-    json_t *json = NULL;
-    if (file == NULL || ferror(file)) {
-        error_set(error, ERROR_INVALID_ARGUMENT, "%s", strerror(errno));
-    } else if (size > REPORT_FILE_SIZE_MAX) {
-        error_set(error, ERROR_RESOURCE_EXHAUSTED, "larger than the limit of 16 MiB; split it");
-    } else {
-        json = parse_json(text, size, error);
-    }
     free(text);
-    if (file != NULL) {
-        fclose(file);
-    }
     return json;
 }
 

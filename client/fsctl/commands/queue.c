@@ -28,6 +28,7 @@ static const Column job_columns[] = {
     {"LIMIT", COLUMN_RIGHT | COLUMN_SECONDARY},
     {"PRIORITY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},
     {"OVERDUE", COLUMN_IF_USED | COLUMN_OPTIONAL},
+    {"EXHAUSTED", COLUMN_IF_USED | COLUMN_SECONDARY},
     {"ACTION", COLUMN_IF_USED | COLUMN_WHOLE},
     {"START", COLUMN_IF_USED | COLUMN_WHOLE},
     {"REASON", COLUMN_IF_USED | COLUMN_SECONDARY},
@@ -46,6 +47,7 @@ static void add_row(Table *table, const Fairshare__V1__QueuedJob *job, int64_t n
     table_add_cell(table,
                    job->priority != PRIORITY_DEFAULT ? units_format("%d", job->priority).text : "");
     table_add_cell(table, job->overdue ? "yes" : "");
+    table_add_cell(table, job->exhausted ? "yes" : "");
     table_add_cell(table, display_action(job->action));
     table_add_cell(table, display_start(job, now).text);
     table_add_cell(table, job->reason_text);
@@ -148,7 +150,9 @@ const Command queue_commands[] = {
         .name = "queue",
         .summary = "List pending jobs in order, with what happens to each.",
         .details = "A backfilled job has < after its start time. Each partition is listed in turn, "
-                   "up to the limit. Filters choose what is shown, and change no decision.",
+                   "up to the limit. Filters choose what is shown, and change no decision. An "
+                   "EXHAUSTED job goes last, or is blocked, because its allocation is used up or "
+                   "has expired.",
         .examples = "fsctl queue\n"
                     "fsctl queue --user ada --all\n"
                     "fsctl --json queue --projected --limit 10\n",

@@ -1,5 +1,5 @@
 /* shares, and the commands on projects, users and usage. */
-#include "client/fsctl/command.h"
+#include "client/fsctl/commands/options.h"
 #include "client/fsctl/display.h"
 
 static ShortText display_full_recovery(int64_t seconds)
@@ -47,6 +47,14 @@ static void print_shares(const Session *session, const void *response)
     table_print(&table);
 }
 
+static ExitStatus run_reset(Session *session, const Command *command, Arguments *arguments)
+{
+    if (arguments_take_flag(arguments, "all") && arguments_have(arguments, "project")) {
+        return session_fail_usage(session, "give --project or --all, not both");
+    }
+    return command_call(session, command, arguments);
+}
+
 static ExitStatus run_project_move(Session *session, const Command *command, Arguments *arguments)
 {
     if (arguments_take_flag(arguments, "top") && json_object_get(arguments->json, "parent")) {
@@ -55,10 +63,6 @@ static ExitStatus run_project_move(Session *session, const Command *command, Arg
     return command_call(session, command, arguments);
 }
 
-#define DOMAIN_OPTION(path)                                                                        \
-    {                                                                                              \
-        "--domain NAME", VALUE_TEXT, path, QUALIFIER, "The domain, if not the default."            \
-    }
 #define SHARES_OPTION                                                                              \
     {                                                                                              \
         "--shares N", VALUE_COUNT, "account.shares", OPTIONAL,                                     \
@@ -104,14 +108,33 @@ const Command tree_commands[] = {
         .print = print_shares,
     },
     {
+        .name = "reset",
+        .summary = "Put fairshare values back at the maximum.",
+        .details = "Running jobs stay charged. Usage and balances stay as they are.",
+        .examples = "fsctl reset --project physics\n"
+                    "fsctl reset --all\n",
+        .parameters = {PARAMETERS({"--project P", VALUE_TEXT, "project", OPTIONAL,
+                                   "This project and everything beneath it."},
+                                  {"--all", VALUE_NONE, "all", OPTIONAL, "The whole tree."},
+                                  DOMAIN_OPTION("domain"))},
+        .needs_a_change = true,
+        .request = REQUEST(reset_values),
+        .run = run_reset,
+        .done = "Reset the values",
+    },
+    {
         .name = "project add",
         .summary = "Add a project.",
         .examples = "fsctl project add physics --shares 60\n"
-                    "fsctl project add lattice --parent physics --recovery-rate 5/2\n",
+                    "fsctl project add lattice --parent physics --recovery-rate 5/2\n"
+                    "fsctl project add climate --allocation 12M\n",
         .parameters = {project_name,
                        PARAMETERS(
                            {"--parent P", VALUE_TEXT, "parent", OPTIONAL, "The project above it."},
-                           SHARES_OPTION, RATE_OPTION, DOMAIN_OPTION("account.domain"))},
+                           SHARES_OPTION, RATE_OPTION,
+                           {"--allocation CORE_HOURS", VALUE_CORE_HOURS, "allocation", OPTIONAL,
+                            "Its award for this year, dated now."},
+                           DOMAIN_OPTION("account.domain"))},
         .request = REQUEST(add_project),
         .done = "Added project",
     },
@@ -193,14 +216,16 @@ const Command tree_commands[] = {
     },
     {
         .name = "usage add",
-        .summary = "Charge a user by hand, dated now.",
-        .examples = "fsctl usage add --project physics --user ada --core-hours 1500\n",
+        .summary = "Charge a user by hand.",
+        .examples =
+            "fsctl usage add --project physics --user ada --core-hours 1500\n"
+            "fsctl usage add --project physics --user ada --core-hours 2M --date 2026-08-31\n",
         .parameters = {PARAMETERS(
             {"--project P", VALUE_TEXT, "project", REQUIRED, "The project."},
-            {"--user U", VALUE_TEXT, "user", REQUIRED, "A member of that project."},
-            {"--core-hours N", VALUE_CORE_HOURS, "amount", REQUIRED,
-             "The amount, such as 1500 or 0.5."},
-            DOMAIN_OPTION("domain"))},
+            {"--user U", VALUE_TEXT, "user", REQUIRED, "A member of that project."}, AMOUNT_OPTION,
+            {"--date DATE", VALUE_TEXT, "date", OPTIONAL,
+             "When the time was used; now unless given."},
+            REASON_OPTION, DOMAIN_OPTION("domain"))},
         .request = REQUEST(add_usage),
         .done = "Added the usage",
     },

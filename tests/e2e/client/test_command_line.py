@@ -45,6 +45,13 @@ def test_every_command_has_examples_that_are_accepted(offline, nowhere, tmp_path
             assert "No such file" in result.stderr, example
 
 
+def test_the_overview_is_in_short_groups(offline):
+    parts = offline("help").stdout.split("\n\n")
+    groups = {part.splitlines()[0]: commands_in(part) for part in parts}
+    assert {"balance", "ledger", "import awards"} <= set(groups["Allocations:"])
+    assert max(map(len, groups.values())) <= 15
+
+
 def test_help_is_asked_for_in_any_usual_way(offline):
     expected = offline("help job submit").stdout
     for line in ("job submit --help", "job submit 1 -h", "--help job submit", "job help submit"):
@@ -94,6 +101,19 @@ def test_the_version_is_the_daemons(daemon):
         ("project change x", "needs an option"),
         ("project change x --domain d", "needs an option"),
         ("user change ada --project x --domain d", "needs an option"),
+        ("allocation award x", "needs --core-hours N"),
+        ("allocation award x --core-hours 12G", "--core-hours: '12G'"),
+        ("allocation transfer x --core-hours 1", "needs --to P"),
+        ("reset --domain d", "needs an option"),
+        ("reset --all --project x", "not both"),
+        ("usage refund", "give --job ID"),
+        ("usage refund --since 5", "give --job ID"),
+        ("usage refund --job 1 --whole-runs", "do not go with --job"),
+        ("usage refund --job 1 --core-hours 0", "above 0"),
+        ("usage refund --job 1 --run 0", "above 0"),
+        ("usage refund --since 5 --until 6 --core-hours 1", "only with --job"),
+        ("jeopardy show --month 2026-09 --year 2026", "not both"),
+        ("report --by project,week", "'week' is unknown"),
         ("job change 1 --at 5 --run 1 --cluster c --submit-time 5", "needs an option"),
     ],
 )
@@ -140,6 +160,8 @@ def test_failures_are_json_too(site, offline):
     assert site.json("job show 1", status=1)["error"]["code"] == "CODE_NOT_FOUND"
     for line, status, code in [
         ("qeue --json", 2, "CODE_INVALID_ARGUMENT"),
+        ("--json report --csv", 2, "CODE_INVALID_ARGUMENT"),
+        ("--json statement physics --csv", 2, "CODE_INVALID_ARGUMENT"),
         ("--json job", 2, "CODE_INVALID_ARGUMENT"),
         ("--json history", 3, "CODE_UNAVAILABLE"),
     ]:

@@ -1,0 +1,167 @@
+#include "client/awards/award_file.h"
+#include "client/fsctl/commands/options.h"
+#include "client/fsctl/display.h"
+
+typedef Fairshare__V1__ImportAwardsRequest Request;
+typedef Fairshare__V1__ImportAwardsResponse Response;
+
+static void print_projects(const Response *result)
+{
+    static const Column columns[] = {
+        {"PROJECT", 0},
+        {"NEW", COLUMN_IF_USED},
+        {"AWARD", COLUMN_RIGHT | COLUMN_IF_USED},
+        {"DAY", COLUMN_WHOLE | COLUMN_IF_USED},
+        {"NEW MEMBERS", COLUMN_IF_USED},
+    };
+    Table table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < result->n_projects; i++) {
+        const Fairshare__V1__ImportedProject *project = result->projects[i];
+        table_add_row(&table, 0);
+        table_add_cell(&table, project->project);
+        table_add_cell(&table, project->is_new ? "yes" : "");
+        table_add_cell(&table, display_core_hours(project->amount).text);
+        table_add_cell(&table, project->day);
+        table_add_names(&table, project->new_users, project->n_new_users);
+    }
+    table_print(&table);
+    fputs(result->n_projects > 0 ? "\n" : "", stdout);
+}
+
+static void print_import(const Session *session, const void *response)
+{
+    const Response *result = response;
+    int64_t amount = 0;
+    int64_t awards = 0;
+    int64_t projects = 0;
+    int64_t members = 0;
+    for (size_t i = 0; i < result->n_projects; i++) {
+        const Fairshare__V1__ImportedProject *project = result->projects[i];
+        amount = amount_add(amount, project->amount);
+        awards += project->amount > 0;
+        projects += project->is_new;
+        members += (int64_t)project->n_new_users;
+    }
+    print_projects(result);
+    printf("%s %s, %s and %s of %s core-hours\n", result->applied ? "Added" : "Would add",
+           display_amount_of(projects, "project").text, display_amount_of(members, "member").text,
+           display_amount_of(awards, "award").text, units_format_core_hours(amount).text);
+    print_dry_run_notice(session);
+}
+
+static void print_remarks(const char *path, const char *kind, const Remarks *remarks)
+{
+    for (size_t i = 0; i < remarks->count; i++) {
+        Error line; /* made fit to print, whatever the path is */
+        error_set(&line, ERROR_NONE, "%s%s: line %d: %s", kind, path, remarks->items[i]->line,
+                  remarks->items[i]->message);
+        fprintf(stderr, "fsctl: %s\n", line.message);
+    }
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    const Fairshare__V1__RowProblem *const *first = a;
+    const Fairshare__V1__RowProblem *const *second = b;
+    return amount_compare((*first)->line, (*second)->line);
+}
+
+/* Borrows the daemon's problems, other than those of lines that are known to be bad. */
+static void merge_problems(Remarks *problems, const Response *result)
+{
+    size_t own_count = problems->count;
+    for (size_t i = 0; i < result->n_problems; i++) {
+        if (own_count == 0 || bsearch(&result->problems[i], problems->items, own_count,
+                                      sizeof(*problems->items), compare_lines) == NULL) {
+            ARRAY_PUSH(*problems, result->problems[i]);
+        }
+    }
+    ARRAY_SORT(*problems, compare_lines);
+}
+
+static ExitStatus refuse(const Session *session, const char *path, const Remarks *problems)
+{
+    Response merged = FAIRSHARE__V1__IMPORT_AWARDS_RESPONSE__INIT;
+    merged.problems = problems->items;
+    merged.n_problems = problems->count;
+    session_print(session, &merged.base, NULL);
+    fflush(stdout);
+    print_remarks(path, "", problems);
+    fprintf(stderr, "fsctl: nothing was imported, because of %s\n",
+            display_amount_of((int64_t)problems->count, "problem").text);
+    return EXIT_REFUSED;
+}
+
+/* A file with bad rows is still sent, as a dry run, so that all that is wrong shows at once. */
+static ExitStatus send_rows(const Session *session, Request *request, const char *path,
+                            AwardFile *file)
+{
+    if (file->rows.count == 0 && file->problems.count > 0) {
+        return refuse(session, path, &file->problems);
+    }
+    for (size_t i = 0; i < file->stand_ins.count; i++) {
+        ARRAY_PUSH(file->rows, file->stand_ins.items[i]);
+    }
+    request->rows = file->rows.items;
+    request->n_rows = file->rows.count;
+    request->dry_run = request->dry_run || file->problems.count > 0;
+
+    ProtobufCMessage *reply = NULL;
+    FairshareStatus call_status = fairshare_call(session->client, &request->base, &reply);
+    if (call_status != FAIRSHARE_OK) {
+        print_remarks(path, "", &file->problems);
+        return session_fail_call(session, call_status);
+    }
+    merge_problems(&file->problems, (const Response *)reply);
+    ExitStatus status = EXIT_DONE;
+    if (file->problems.count > 0) {
+        status = refuse(session, path, &file->problems);
+    } else {
+        session_print(session, reply, print_import);
+    }
+    fairshare_free(reply);
+    return status;
+}
+
+static ExitStatus import_file(const Session *session, Arena *arena, Request *request,
+                              const char *path)
+{
+    AwardFile file;
+    Error error;
+    bool is_read = award_file_read(&file, arena, path, &error);
+    print_remarks(path, "note: ", &file.notes);
+    ExitStatus status = is_read ? send_rows(session, request, path, &file)
+                                : session_fail(session, EXIT_REFUSED, &error);
+    award_file_free(&file);
+    return status;
+}
+
+static ExitStatus run_import(Session *session, const Command *command, Arguments *arguments)
+{
+    const char *path = arguments_take_path(arguments, "file");
+    Arena arena = {0};
+    void *request = session_request(session, &arena, command->request, arguments->json);
+    ExitStatus status = request != NULL ? import_file(session, &arena, request, path) : EXIT_USAGE;
+    arena_free(&arena);
+    return status;
+}
+
+const Command import_commands[] = {
+    {
+        .name = "import awards",
+        .summary = "Enter awards, projects and members from CSV.",
+        .details = "The header names the columns: project, and any of core-hours, members, parent, "
+                   "date, reason, shares and recovery rate. A row's own date and reason go before "
+                   "the options. If any row is bad, each is named and nothing is imported. "
+                   "Importing the same file again changes nothing.",
+        .examples = "fsctl import awards awards.csv --dry-run\n"
+                    "fsctl import awards awards.csv --year 2027 --reason 'Annual call'\n",
+        .parameters = {PARAMETERS({"FILE", VALUE_PATH, "file", REQUIRED,
+                                   "UTF-8, of up to 4 MiB and 20,000 rows; - for standard input."},
+                                  ENTRY_YEAR_OPTION, ENTRY_DATE_OPTION, REASON_OPTION,
+                                  DRY_RUN_OPTION, DOMAIN_OPTION("domain"))},
+        .request = REQUEST(import_awards),
+        .run = run_import,
+    },
+    {0},
+};

@@ -1,0 +1,31 @@
+/* Parameters that commands on several subjects share. */
+#pragma once
+
+#include "client/fsctl/command.h"
+
+#define OPTION(...)                                                                                \
+    {                                                                                              \
+        __VA_ARGS__                                                                                \
+    }
+
+#define DOMAIN_OPTION(path)                                                                        \
+    OPTION("--domain NAME", VALUE_TEXT, path, QUALIFIER, "The domain, if not the default.")
+#define AMOUNT_OPTION                                                                              \
+    OPTION("--core-hours N", VALUE_CORE_HOURS, "amount", REQUIRED,                                 \
+           "The amount, such as 1500, 0.5, 500k or 12M.")
+#define REASON_OPTION                                                                              \
+    OPTION("--reason TEXT", VALUE_TEXT, "reason", OPTIONAL, "Why, for the record.")
+#define YEAR_OPTION(help) OPTION("--year Y", VALUE_COUNT, "year", OPTIONAL, help)
+#define DRY_RUN_OPTION                                                                             \
+    OPTION("--dry-run", VALUE_NONE, "dry_run", OPTIONAL, "Only say what would be done.")
+#define CSV_OPTION                                                                                 \
+    OPTION("--csv", VALUE_NONE, "csv", OPTIONAL, "Print CSV, with amounts in core-hours.")
+#define COVERED_PROJECT                                                                            \
+    OPTION("PROJECT", VALUE_TEXT, "project", OPTIONAL,                                             \
+           "Only the awards that cover this project or are beneath it.")
+#define ENTRY_YEAR_OPTION                                                                          \
+    YEAR_OPTION("The allocation year, named by the calendar year in which it begins; else that "   \
+                "of the date.")
+#define ENTRY_DATE_OPTION                                                                          \
+    OPTION("--date DATE", VALUE_TEXT, "date", OPTIONAL,                                            \
+           "When it takes effect; else now, or the first second of another year.")

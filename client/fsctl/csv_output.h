@@ -1,0 +1,18 @@
+/* Writes CSV to standard output, for spreadsheets and scripts. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Start each row with a zeroed one. */
+typedef struct {
+    bool has_cells;
+} CsvRow;
+
+/* Text that a spreadsheet would take for a formula gets an apostrophe before it. */
+void csv_row_add_text(CsvRow *row, const char *text);
+
+/* With four decimals, which is enough to tell the core-second. */
+void csv_row_add_core_hours(CsvRow *row, int64_t core_seconds);
+
+void csv_row_end(CsvRow *row);
