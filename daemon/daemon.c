@@ -1,6 +1,8 @@
 #include "daemon/daemon.h"
 
+#include <pwd.h>
 #include <signal.h>
+#include <unistd.h>
 #ifdef HAVE_SYSTEMD
 #include <systemd/sd-daemon.h>
 #endif
@@ -9,6 +11,7 @@
 #include "daemon/rpc/dispatch.h"
 #include "daemon/site_settings.h"
 #include "daemon/store/load.h"
+#include "lib/ledger/exhaustion.h"
 
 static void notify_systemd(const char *state)
 {
@@ -23,6 +26,7 @@ void daemon_catch_up(Daemon *daemon)
 {
     batch_commit(daemon);
     engine_advance(daemon->engine, clock_now(&daemon->clock));
+    exhaustion_review(daemon->engine);
 }
 
 /* Time passes without writes too, and must not go back if the clock does before the next start. */
@@ -145,13 +149,19 @@ static void release(Daemon *daemon)
     event_base_free(daemon->loop);
 }
 
+static ShortText own_user_name(void)
+{
+    const struct passwd *user = getpwuid(geteuid());
+    return user != NULL ? units_format("%s", user->pw_name) : units_format("uid %u", geteuid());
+}
+
 bool daemon_run(const Options *options, Error *error)
 {
     Overrides settings = {0};
     if (!options_read_settings(options, &settings, error)) {
         return false;
     }
-    Daemon daemon = {.options = options, .clock = options->clock};
+    Daemon daemon = {.options = options, .clock = options->clock, .user_name = own_user_name()};
     create_loop(&daemon);
     bool started = start(&daemon, &settings, error);
     overrides_clear(&settings);

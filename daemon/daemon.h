@@ -23,7 +23,8 @@ typedef struct Daemon {
     struct event *tick;
     struct event *signals[3];
     Clock clock;
-    Error config_error; /* why the latest reload was rejected, if it was */
+    ShortText user_name; /* its own, looked up once: a directory service may be slow */
+    Error config_error;  /* why the latest reload was rejected, if it was */
 
     Store *store;
     Engine *engine;   /* replaced after a failed commit: keep ids, not pointers into it */

@@ -2,7 +2,6 @@
 
 #include "daemon/daemon.h"
 #include "daemon/log.h"
-#include "daemon/site_settings.h"
 
 enum {
     EXIT_USAGE = 2
@@ -17,7 +16,7 @@ static int check_config(const Options *options)
         return EXIT_FAILURE;
     }
     for (size_t i = 0; i < SETTING_COUNT; i++) {
-        printf("%s = %s\n", setting_definitions[i].key, setting_text(&overrides, i));
+        printf("%s = %s\n", setting_definitions[i].key, setting_text(&overrides, NULL, i));
     }
     overrides_clear(&overrides);
     return EXIT_SUCCESS;

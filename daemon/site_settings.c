@@ -7,12 +7,6 @@
 #include "daemon/messages.h"
 #include "daemon/rpc/command.h"
 
-const char *setting_text(const Overrides *overrides, size_t position)
-{
-    const char *value = overrides->values[position];
-    return value != NULL ? value : setting_definitions[position].default_value;
-}
-
 static bool is_new_site(const Engine *engine)
 {
     return engine->domains.all.count == 0;
@@ -34,7 +28,7 @@ static Fairshare__V1__SettingsChange *difference(Arena *arena, const Overrides *
     Fairshare__V1__SettingsChange *change = ARENA_MESSAGE(arena, settings_change);
     change->settings = arena_new(arena, SETTING_COUNT, sizeof(*change->settings));
     for (size_t i = 0; i < SETTING_COUNT; i++) {
-        if (strcmp(setting_text(present, i), setting_text(wanted, i)) != 0) {
+        if (strcmp(setting_text(present, NULL, i), setting_text(wanted, NULL, i)) != 0) {
             Fairshare__V1__Setting *setting = ARENA_MESSAGE(arena, setting);
             setting->key = arena_copy_text(arena, setting_definitions[i].key);
             setting->value = wanted->values[i] != NULL ? wanted->values[i] : setting->value;
@@ -50,6 +44,7 @@ static bool issue(Daemon *daemon, const Fairshare__V1__SettingsChange *change, E
         .daemon = daemon,
         .arena = &daemon->arena,
         .caller_uid = geteuid(),
+        .author = daemon->user_name.text,
         .request = change,
         .error = error,
     };

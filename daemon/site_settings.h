@@ -6,9 +6,6 @@
 
 struct Daemon;
 
-/* The value in force of the setting at that position in the table. */
-const char *setting_text(const Overrides *overrides, size_t position);
-
 /* Makes `wanted` the site's settings, durably. On a new database it also adds the defaults. */
 bool site_settings_apply(struct Daemon *daemon, const Overrides *wanted, Error *error);
 

@@ -35,6 +35,13 @@ void changes_retire_job(Changes *changes, Job *job)
 void changes_clear(Changes *changes)
 {
     changes->site_settings = false;
+    changes->bookings.count = 0;
+    changes->entries.count = 0;
+    while (changes->refunds.count > 0) {
+        Refund *refund = &changes->refunds.items[--changes->refunds.count];
+        run_free(refund->run);
+        ARRAY_FREE(refund->days);
+    }
     while (changes->entities.count > 0) {
         changes->entities.items[--changes->entities.count]->unsaved = false;
     }
@@ -67,5 +74,8 @@ void changes_free(Changes *changes)
     ARRAY_FREE(changes->jobs);
     ARRAY_FREE(changes->settlements);
     ARRAY_FREE(changes->manual_charges);
+    ARRAY_FREE(changes->refunds);
+    ARRAY_FREE(changes->bookings);
+    ARRAY_FREE(changes->entries);
     ARRAY_FREE(changes->retired_jobs);
 }

@@ -3,6 +3,7 @@
  * Whoever drives the engine reads these lists after each command, then clears them. */
 #pragma once
 
+#include "lib/jobs/day_walk.h"
 #include "lib/jobs/job.h"
 
 /* A run that has ended, with what its job was then. */
@@ -18,7 +19,24 @@ typedef struct {
 typedef struct {
     Lineage lineage; /* owned */
     int64_t amount;
+    int64_t time;
+    const char *reason; /* borrowed from the command */
 } ManualCharge;
+
+typedef struct {
+    Run *run; /* owned */
+    int64_t job_serial;
+    const Partition *partition;
+    int64_t amount;
+    const char *reason; /* borrowed from the command */
+    ARRAY(DayUsage) days;
+} Refund;
+
+/* Usage that now counts against allocations. */
+typedef struct {
+    Lineage lineage; /* borrowed from a run or a manual charge */
+    MonthUsage usage;
+} Booking;
 
 /* Empty when zeroed. Each thing is listed once, an entity after those that it refers to. */
 typedef struct {
@@ -28,6 +46,9 @@ typedef struct {
     JobList jobs;
     ARRAY(Settlement) settlements;
     ARRAY(ManualCharge) manual_charges;
+    ARRAY(Refund) refunds;
+    ARRAY(Booking) bookings;
+    EntryList entries;
     JobList retired_jobs;
 } Changes;
 

@@ -1,11 +1,14 @@
 #include "lib/engine.h"
 
 #include "lib/jobs/placement.h"
+#include "lib/ledger/funding.h"
+#include "lib/ledger/ledger.h"
 
 Engine *engine_create(int64_t now)
 {
     Engine *engine = memory_new(1, sizeof(*engine));
     engine->now = now;
+    engine->ledger_due = TIME_NEVER;
     engine_resolve_settings(engine);
     return engine;
 }
@@ -33,6 +36,7 @@ void engine_free(Engine *engine)
     registry_free(&engine->classes, job_class_release);
     registry_free(&engine->nodes, node_release);
     registry_free(&engine->domains, domain_release);
+    entries_free(&engine->entries);
     overrides_clear(&engine->overrides);
     ARRAY_FREE(engine->top_projects);
     ARRAY_FREE(engine->timers);
@@ -46,7 +50,7 @@ void engine_add_defaults(Engine *engine)
     job_class_add(engine, DEFAULT_NAME, &(JobClassEdit){0}, &unused);
 }
 
-void engine_advance(Engine *engine, int64_t time)
+static void advance_between_entries(Engine *engine, int64_t time)
 {
     if (time <= engine->now) {
         return;
@@ -61,11 +65,37 @@ void engine_advance(Engine *engine, int64_t time)
     engine->now = time;
 }
 
+void engine_advance(Engine *engine, int64_t time)
+{
+    while (engine->ledger_due <= time) {
+        advance_between_entries(engine, engine->ledger_due);
+        funding_apply_due(engine);
+    }
+    advance_between_entries(engine, time);
+}
+
+static bool check_calendars(const Engine *engine, const Overrides *site, Error *error)
+{
+    for (size_t i = 0; i < engine->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)engine->domains.all.items[i];
+        Settings settings = settings_resolve(site, &domain->overrides);
+        if (!ledger_check_settings(domain, &settings, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool engine_change_settings(Engine *engine, const SettingEdit *edits, size_t count, Error *error)
 {
-    if (!overrides_edit(&engine->overrides, SCOPE_SITE, edits, count, error)) {
+    Overrides edited = overrides_copy(&engine->overrides);
+    if (!overrides_edit(&edited, SCOPE_SITE, edits, count, error) ||
+        !check_calendars(engine, &edited, error)) {
+        overrides_clear(&edited);
         return false;
     }
+    overrides_clear(&engine->overrides);
+    engine->overrides = edited;
     engine->changes.site_settings = true;
     engine_resolve_settings(engine);
     placement_review_all(engine);
@@ -76,8 +106,7 @@ void engine_resolve_settings(Engine *engine)
 {
     engine->settings = settings_resolve(&engine->overrides, NULL);
     for (size_t i = 0; i < engine->domains.all.count; i++) {
-        Domain *domain = (Domain *)engine->domains.all.items[i];
-        domain->settings = settings_resolve(&engine->overrides, &domain->overrides);
+        domain_resolve_settings(engine, (Domain *)engine->domains.all.items[i]);
     }
     for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         at->settings = settings_resolve(&engine->overrides, &at->overrides);

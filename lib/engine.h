@@ -1,7 +1,9 @@
 /* The engine: a deterministic state machine, with no clock, file or connection of its own.
+ * Only its settings are worked out with the help of the system's time zones.
  *
  * To drive it: advance it to the time of a command, apply the command (site/, tree/tree.h,
- * jobs/events.h, jobs/sync.h), then read and clear its changes. Plans (plan/plan.h) only read.
+ * jobs/events.h, jobs/sync.h, ledger/, jeopardy/), then read and clear its changes. Plans
+ * (plan/plan.h) only read, after ledger/exhaustion.h has had its say.
  * Pointers to jobs last until the next command; keep ids instead. */
 #pragma once
 
@@ -21,6 +23,10 @@ typedef struct Engine {
     Registry classes;
     Registry nodes; /* its names are the projects' */
     NodeList top_projects;
+
+    EntryList entries;        /* the ledgers of all domains, by id */
+    int64_t ledger_due;       /* when an entry next takes effect or a year turns */
+    bool awards_have_changed; /* since the last exhaustion_review */
 
     RatesState rates;
     Timers timers;

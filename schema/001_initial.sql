@@ -1,4 +1,5 @@
 -- Times are epoch seconds in UTC, amounts are core-seconds, and fractions are text such as '5/2'.
+-- Days and months are text such as '2026-09-30' and '2026-09', in the domain's time zone.
 -- Rows with `removed` = 1 stay, so that history can refer to them.
 -- In a WITHOUT ROWID table the key's columns come first, or SQLite 3.40's integrity_check reports
 -- NULLs that are not there.
@@ -99,6 +100,7 @@ CREATE TABLE accounts (
     carried INTEGER NOT NULL,
     since INTEGER NOT NULL,
     rate TEXT NOT NULL,
+    award_rate TEXT, -- the rate that delivers its award, or NULL
     PRIMARY KEY (node, domain)
 ) STRICT, WITHOUT ROWID;
 
@@ -192,20 +194,34 @@ CREATE TABLE settlements (
     PRIMARY KEY (job, run, revision)
 ) STRICT, WITHOUT ROWID;
 
+CREATE INDEX settlements_by_end ON settlements (end_time);
+
 -- Append-only.
 CREATE TABLE manual_charges (
-    sequence INTEGER NOT NULL,
-    time INTEGER NOT NULL,
-    caller_uid INTEGER NOT NULL,
+    time INTEGER NOT NULL, -- when it was used
+    entry_time INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    reason TEXT NOT NULL,
     amount INTEGER NOT NULL,
     domain INTEGER NOT NULL REFERENCES domains,
     membership INTEGER NOT NULL REFERENCES nodes,
     lineage TEXT NOT NULL
 ) STRICT;
 
--- Settled runs and manual charges, added up by the day on which the time was used.
+-- Append-only.
+CREATE TABLE refunds (
+    job INTEGER NOT NULL, -- a serial
+    run INTEGER NOT NULL,
+    entry_time INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    amount INTEGER NOT NULL,
+    PRIMARY KEY (job, run)
+) STRICT, WITHOUT ROWID;
+
+-- Settled runs and manual charges, less refunds, added up by the day on which the time was used.
 CREATE TABLE daily_usage (
-    day INTEGER NOT NULL,       -- its first second
+    day TEXT NOT NULL,
     partition INTEGER NOT NULL, -- 0 for manual charges
     domain INTEGER NOT NULL REFERENCES domains,
     membership INTEGER NOT NULL REFERENCES nodes,
@@ -213,6 +229,117 @@ CREATE TABLE daily_usage (
     usage INTEGER NOT NULL,
     PRIMARY KEY (day, membership, partition, domain, lineage)
 ) STRICT, WITHOUT ROWID;
+
+-- The same by month, so that a long report reads few rows.
+CREATE TABLE monthly_usage (
+    month TEXT NOT NULL,
+    partition INTEGER NOT NULL,
+    domain INTEGER NOT NULL REFERENCES domains,
+    membership INTEGER NOT NULL REFERENCES nodes,
+    lineage TEXT NOT NULL,
+    usage INTEGER NOT NULL,
+    PRIMARY KEY (month, membership, partition, domain, lineage)
+) STRICT, WITHOUT ROWID;
+
+-- Usage as it counts against allocations. What turns up for a closed month is in the first open
+-- one, and a closing adds what running jobs have used by then.
+CREATE TABLE booked_usage (
+    month TEXT NOT NULL,
+    domain INTEGER NOT NULL REFERENCES domains,
+    membership INTEGER NOT NULL REFERENCES nodes,
+    lineage TEXT NOT NULL,
+    usage INTEGER NOT NULL,
+    refunded INTEGER NOT NULL,
+    PRIMARY KEY (month, membership, domain, lineage)
+) STRICT, WITHOUT ROWID;
+
+-- What closings have booked of the runs that are still going, by the month in which it ran.
+CREATE TABLE run_bookings (
+    job INTEGER NOT NULL, -- a serial
+    month TEXT NOT NULL,
+    usage INTEGER NOT NULL,
+    PRIMARY KEY (job, month)
+) STRICT, WITHOUT ROWID;
+
+-- Allocation years that have entries, named by the calendar year in which they begin. Their months
+-- are numbered from 1.
+CREATE TABLE ledger_years (
+    domain INTEGER NOT NULL REFERENCES domains,
+    year INTEGER NOT NULL,
+    first_month INTEGER NOT NULL, -- the first that is to be closed
+    last_closed INTEGER NOT NULL, -- or 0
+    carried INTEGER NOT NULL,
+    released INTEGER NOT NULL,    -- of the reserve, so far
+    PRIMARY KEY (domain, year)
+) STRICT, WITHOUT ROWID;
+
+-- Append-only. A transfer in comes right after its transfer out. A reversal has the opposite amount
+-- of the entry that it reverses.
+CREATE TABLE ledger (
+    id INTEGER PRIMARY KEY,
+    project INTEGER NOT NULL REFERENCES nodes,
+    domain INTEGER NOT NULL,
+    year INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    amount INTEGER NOT NULL,
+    effective_time INTEGER NOT NULL,
+    entry_time INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    reverses INTEGER UNIQUE REFERENCES ledger,
+    FOREIGN KEY (domain, year) REFERENCES ledger_years
+) STRICT;
+
+CREATE TABLE waivers (
+    project INTEGER NOT NULL REFERENCES nodes,
+    domain INTEGER NOT NULL REFERENCES domains,
+    month TEXT NOT NULL,
+    author TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    UNIQUE (domain, project, month)
+) STRICT;
+
+-- Closings, with their settings and inputs; append-only. jeopardy.proto describes the columns.
+CREATE TABLE closings (
+    domain INTEGER NOT NULL REFERENCES domains,
+    month TEXT NOT NULL,
+    month_of_year INTEGER NOT NULL,
+    pool INTEGER NOT NULL,
+    carried INTEGER NOT NULL,
+    carried_in INTEGER NOT NULL,
+    released INTEGER NOT NULL,
+    unreleased INTEGER NOT NULL,
+    closing_time INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    forced INTEGER NOT NULL,
+    PRIMARY KEY (domain, month)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE closing_settings (
+    domain INTEGER NOT NULL,
+    month TEXT NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    UNIQUE (domain, month, key),
+    FOREIGN KEY (domain, month) REFERENCES closings
+) STRICT;
+
+CREATE TABLE closing_projects (
+    domain INTEGER NOT NULL,
+    month TEXT NOT NULL,
+    project TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    before INTEGER NOT NULL,
+    after INTEGER NOT NULL,
+    usage INTEGER NOT NULL,
+    year_usage INTEGER NOT NULL,
+    grants INTEGER NOT NULL,
+    ceiling INTEGER NOT NULL,
+    reward_threshold INTEGER NOT NULL,
+    explanation TEXT NOT NULL,
+    UNIQUE (domain, month, project),
+    FOREIGN KEY (domain, month) REFERENCES closings
+) STRICT;
 
 -- The replies to recent keyed writes, for answering a retry. The daemon indexes them in memory.
 CREATE TABLE request_keys (

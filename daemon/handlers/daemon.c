@@ -2,7 +2,6 @@
 
 #include "daemon/handlers/handlers.h"
 #include "daemon/messages.h"
-#include "daemon/site_settings.h"
 
 enum {
     DAEMON_WARNINGS_MAX = 3
@@ -89,7 +88,7 @@ bool handle_list_settings(Call *call)
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         Fairshare__V1__SettingInfo *setting = ARENA_MESSAGE(arena, setting_info);
         setting->key = arena_copy_text(arena, setting_definitions[i].key);
-        setting->value = arena_copy_text(arena, setting_text(&call->engine->overrides, i));
+        setting->value = arena_copy_text(arena, setting_text(&call->engine->overrides, NULL, i));
         setting->default_value = arena_copy_text(arena, setting_definitions[i].default_value);
         setting->help = arena_copy_text(arena, setting_definitions[i].help);
         response->settings[response->n_settings++] = setting;

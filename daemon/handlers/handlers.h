@@ -23,11 +23,36 @@ Handler handle_move_partition, handle_remove_partition;
 Handler handle_list_classes, handle_add_class, handle_change_class, handle_remove_class;
 Handler handle_list_domains, handle_add_domain, handle_change_domain, handle_remove_domain;
 
+/* ledger.c, balances.c, imports.c and refunds.c, for ledger.proto */
+Handler handle_add_entry, handle_reverse_entry, handle_list_entries, handle_reset_values;
+Handler handle_list_balances, handle_import_awards, handle_refund_usage;
+
+/* jeopardy.c */
+Handler handle_run_jeopardy, handle_list_closings, handle_waive_penalty, handle_get_forecast;
+
+/* reports.c */
+Handler handle_get_statement, handle_get_report;
+
 /* daemon.c */
 Handler handle_get_status, handle_list_settings, handle_set_clock;
 
 /* Every partition, for the two methods that list them. */
 Fairshare__V1__Partition **partitions_to_messages(const Call *call, size_t *count);
+
+/* The serial of a live or ended job; or 0, with the call's error set. */
+int64_t call_job_serial(const Call *call, const char *cluster_name, const char *id,
+                        int64_t submit_time);
+
+/* For a filter, which may be left out or name what was removed. Sets `*id` if it is given. */
+bool call_filter(const Call *call, const Registry *registry, EntityKind kind, const char *name,
+                 int64_t *id);
+
+/* Whether the award of `holder` covers `project` or is beneath it. NULL stands for all projects. */
+static inline bool award_concerns(const Account *holder, const Node *project)
+{
+    return project == NULL || node_is_within(project, holder->node) ||
+           node_is_within(holder->node, project);
+}
 
 /* The entity of that name or, for an empty one, the only or default one; else NULL, with the
  * call's error set. */

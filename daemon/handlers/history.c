@@ -7,19 +7,23 @@
 #include "daemon/messages.h"
 #include "daemon/store/job_rows.h"
 
-/* 0 if there is no such job. */
-static int64_t find_serial(const Call *call, const Cluster *cluster)
+int64_t call_job_serial(const Call *call, const char *cluster_name, const char *id,
+                        int64_t submit_time)
 {
-    const Fairshare__V1__GetJobRequest *request = call->request;
-    OptionalAmount submit_time = amount_unless_zero(request->submit_time);
-    const Job *live = job_find(cluster, request->id);
-    if (live != NULL && amount_or(submit_time, live->submit_time) == live->submit_time) {
-        return live->serial;
+    const Engine *engine = call->engine;
+    const Cluster *cluster =
+        text_is_given(cluster_name)
+            ? name_require_ever(&engine->clusters.names, ENTITY_CLUSTER, cluster_name, call->error)
+            : call_cluster(call, NULL);
+    if (cluster == NULL) {
+        return 0;
     }
-    Job *ended =
-        job_recall(&call->daemon->store->database, call->engine, cluster, request->id, submit_time);
-    int64_t serial = ended != NULL ? ended->serial : 0;
-    job_free(ended);
+    int64_t serial = job_find_serial(&call->daemon->store->database, engine, cluster, id,
+                                     amount_unless_zero(submit_time));
+    if (serial == 0) {
+        error_set(call->error, ERROR_NOT_FOUND, "cluster '%s' has no job '%s'%s; check the id",
+                  cluster->entity.name, id, submit_time != 0 ? " with that submission time" : "");
+    }
     return serial;
 }
 
@@ -27,34 +31,22 @@ bool handle_get_job(Call *call)
 {
     const Fairshare__V1__GetJobRequest *request = call->request;
     Fairshare__V1__GetJobResponse *response = call->response;
-    const Cluster *cluster = text_is_given(request->cluster)
-                                 ? name_require_ever(&call->engine->clusters.names, ENTITY_CLUSTER,
-                                                     request->cluster, call->error)
-                                 : call_cluster(call, NULL);
-    if (cluster == NULL) {
+    HistoryFilter filter = {
+        .serial = call_job_serial(call, request->cluster, request->id, request->submit_time),
+        .page_size = 1,
+        .now = call->engine->now,
+    };
+    if (filter.serial == 0) {
         return false;
     }
-    Database *database = &call->daemon->store->database;
-    HistoryFilter filter = {
-        .serial = find_serial(call, cluster), .page_size = 1, .now = call->engine->now};
     Fairshare__V1__ListHistoryResponse page = FAIRSHARE__V1__LIST_HISTORY_RESPONSE__INIT;
-    if (filter.serial != 0) {
-        history_read(database, &filter, call->arena, &page);
-    }
-    if (!database_check(database, call->error)) {
-        return FAIL_IN(call->error, "cannot read the job");
-    }
-    if (page.n_jobs == 0) {
-        return FAIL(call->error, ERROR_NOT_FOUND, "cluster '%s' has no job '%s'%s; check the id",
-                    cluster->entity.name, request->id,
-                    request->submit_time != 0 ? " with that submission time" : "");
-    }
+    history_read(&call->daemon->store->database, &filter, call->arena, &page);
     response->job = page.jobs[0];
     return true;
 }
 
-static bool filter_by_entity(const Call *call, const Registry *registry, EntityKind kind,
-                             const char *name, int64_t *id)
+bool call_filter(const Call *call, const Registry *registry, EntityKind kind, const char *name,
+                 int64_t *id)
 {
     if (!text_is_given(name)) {
         return true;
@@ -107,13 +99,11 @@ bool handle_list_history(Call *call)
     const Engine *engine = call->engine;
     HistoryFilter filter = {.since = request->since, .until = request->until, .now = engine->now};
     bool is_valid =
-        filter_by_entity(call, &engine->clusters, ENTITY_CLUSTER, request->cluster,
-                         &filter.cluster) &&
-        filter_by_entity(call, &engine->nodes, ENTITY_PROJECT, request->project, &filter.project) &&
-        filter_by_entity(call, &engine->partitions, ENTITY_PARTITION, request->partition,
-                         &filter.partition) &&
-        filter_by_entity(call, &engine->classes, ENTITY_CLASS, request->job_class,
-                         &filter.job_class) &&
+        call_filter(call, &engine->clusters, ENTITY_CLUSTER, request->cluster, &filter.cluster) &&
+        call_filter(call, &engine->nodes, ENTITY_PROJECT, request->project, &filter.project) &&
+        call_filter(call, &engine->partitions, ENTITY_PARTITION, request->partition,
+                    &filter.partition) &&
+        call_filter(call, &engine->classes, ENTITY_CLASS, request->job_class, &filter.job_class) &&
         filter_by_name(call, "job id", request->id, filter.id) &&
         filter_by_name(call, "user", request->user, filter.user) &&
         call_optional_user(call, request->user) && filter_by_state(call, request->state, &filter) &&

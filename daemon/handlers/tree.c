@@ -2,6 +2,9 @@
 
 #include "daemon/handlers/handlers.h"
 #include "daemon/messages.h"
+#include "lib/ledger/balance.h"
+#include "lib/ledger/ledger.h"
+#include "lib/ledger/nesting.h"
 #include "lib/tree/standings.h"
 
 static AccountEdit read_account_edit(const Fairshare__V1__AccountEdit *message)
@@ -38,12 +41,56 @@ static bool change_node(const Call *call, Node *node, const Fairshare__V1__Accou
     return node != NULL && tree_change(call->engine, node, &edit, call->error);
 }
 
+/* Checks beforehand all that could refuse the award, so that no project is added without it. */
+static bool check_new_award(const Call *call, const Domain *domain, const Node *parent,
+                            EntryDate *date)
+{
+    const Fairshare__V1__AddProjectRequest *request = call->request;
+    const NameTable *names = &call->engine->nodes.names;
+    if (!name_check_unused(names, ENTITY_PROJECT, request->name, call->error) ||
+        !ledger_resolve_date(call->engine, domain, 0, NULL, date, call->error) ||
+        !ledger_check_grant_size(domain, date->year, request->allocation, 0, call->error)) {
+        return false;
+    }
+    const Node *removed = name_find(names, request->name);
+    if (removed != NULL && ledger_find_award(node_account(removed, domain), date->year) != NULL) {
+        return FAIL(call->error, ERROR_ALREADY_EXISTS,
+                    "project '%s' was removed, and has kept its award; add it without one",
+                    request->name);
+    }
+    for (const Node *above = parent; above != NULL; above = above->parent) {
+        if (holds_award(node_account(above, domain), date->year, TIME_NEVER)) {
+            return nesting_refuse(above->entity.name, request->name, date->year, call->error);
+        }
+    }
+    return true;
+}
+
+static bool add_project_with_award(const Call *call, Node *parent)
+{
+    const Fairshare__V1__AddProjectRequest *request = call->request;
+    const Domain *domain =
+        call_domain(call, request->account != NULL ? request->account->domain : NULL);
+    EntryRequest award = {
+        .kind = ENTRY_AWARD, .amount = request->allocation, .signature = {call->author, ""}};
+    if (domain == NULL || !check_new_award(call, domain, parent, &award.date) ||
+        !add_node(call, ENTITY_PROJECT, request->name, parent, request->account)) {
+        return false;
+    }
+    award.account = node_account(name_find(&call->engine->nodes.names, request->name), domain);
+    return ledger_enter(call->engine, &award, call->error);
+}
+
 bool handle_add_project(Call *call)
 {
     const Fairshare__V1__AddProjectRequest *request = call->request;
     Node *parent = NULL;
-    return call_optional_project(call, request->parent, &parent) &&
-           add_node(call, ENTITY_PROJECT, request->name, parent, request->account);
+    if (!call_optional_project(call, request->parent, &parent)) {
+        return false;
+    }
+    return request->allocation != 0
+               ? add_project_with_award(call, parent)
+               : add_node(call, ENTITY_PROJECT, request->name, parent, request->account);
 }
 
 bool handle_change_project(Call *call)
@@ -114,8 +161,12 @@ bool handle_add_usage(Call *call)
         return false;
     }
     const Domain *domain = call_domain(call, request->domain);
+    ManualCharge charge = {
+        .amount = request->amount, .time = call->engine->now, .reason = request->reason};
     return domain != NULL &&
-           tree_add_usage(call->engine, membership, domain, request->amount, call->error);
+           (!text_is_given(request->date) ||
+            calendar_parse_date(&domain->calendar, request->date, &charge.time, call->error)) &&
+           tree_add_usage(call->engine, membership, domain, charge, call->error);
 }
 
 static Fairshare__V1__ShareNode *standing_to_message(Arena *arena, const Standing *standing)

@@ -39,6 +39,7 @@ Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *deci
     message->size = resources_to_message(arena, &job->shape.size);
     message->time_limit = job->shape.time_limit;
     message->priority = job->priority;
+    message->exhausted = job->seat.exhausted;
     message->overdue = job_is_overdue(job);
     return message;
 }

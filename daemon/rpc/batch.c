@@ -144,7 +144,7 @@ void batch_commit(Daemon *daemon)
     event_del(batch->when_old);
     event_del(batch->when_idle);
     /* The stored time must not move on without what the engine changed on its way there. */
-    store_save(daemon->store, daemon->engine, (Origin){daemon->sequence, geteuid()});
+    store_save(daemon->store, daemon->engine, daemon->user_name.text);
     Error cause;
     if (store_commit(daemon->store, daemon->engine, daemon->sequence, &cause)) {
         release_replies(daemon);

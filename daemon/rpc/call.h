@@ -18,6 +18,7 @@ typedef struct {
     Engine *engine; /* advanced to the present */
     Arena *arena;   /* lasts until the handler's answer is packed */
     uid_t caller_uid;
+    const char *author; /* of a write: the caller's name */
     Address address;
 
     const void *request;

@@ -2,6 +2,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/store/request_keys.h"
+#include "daemon/store/save.h"
 
 static Origin origin_of(const Call *call)
 {
@@ -10,7 +11,7 @@ static Origin origin_of(const Call *call)
 
 void command_save_changes(const Call *call)
 {
-    store_save(call->daemon->store, call->engine, origin_of(call));
+    store_save(call->daemon->store, call->engine, call->author);
     call->daemon->batch.work++;
 }
 
@@ -57,7 +58,7 @@ bool command_apply(Call *call, Handler *handler, Retry *retry)
     call->engine = daemon->engine;
     engine_advance(call->engine, clock_now(&daemon->clock));
     bool accepted = handler(call);
-    store_save(daemon->store, call->engine, origin_of(call));
+    store_save(daemon->store, call->engine, call->author);
     if (retry != NULL && accepted) {
         retry->response = arena_pack(call->arena, call->response);
     }

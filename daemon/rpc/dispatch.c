@@ -19,9 +19,18 @@ static bool check_text(const void *message, bool deep, Error *error)
            FAIL(error, ERROR_INVALID_ARGUMENT, "%s", problem.text);
 }
 
-static bool check_caller(const Method *method, const Peer *peer, Error *error)
+static bool only_reads(const Method *method, const ProtobufCMessage *request)
 {
-    if (method->kind != METHOD_READS && !peer->may_write) {
+    const ProtobufCFieldDescriptor *dry_run =
+        protobuf_c_message_descriptor_get_field_by_name(request->descriptor, "dry_run");
+    return method->kind == METHOD_READS ||
+           (dry_run != NULL && *(const protobuf_c_boolean *)field_value(request, dry_run, 0));
+}
+
+static bool check_caller(const Call *call, const Method *method, const Peer *peer)
+{
+    Error *error = call->error;
+    if (!only_reads(method, call->request) && !peer->may_write) {
         return FAIL(error, ERROR_PERMISSION_DENIED,
                     "user %u may only read; make changes as root or as the daemon's user, %u",
                     peer->uid, geteuid());
@@ -53,8 +62,8 @@ static const Method *admit(Call *call, const Peer *peer, const Fairshare__V1__Re
         return NULL;
     }
     const Method *method = method_find(request->method, call->error);
-    if (method == NULL || !check_caller(method, peer, call->error) ||
-        !unpack_body(call, method, request)) {
+    if (method == NULL || !unpack_body(call, method, request) ||
+        !check_caller(call, method, peer)) {
         return NULL;
     }
     return method;
@@ -66,8 +75,12 @@ static void run_read(Call *call, const Method *method)
     daemon_catch_up(call->daemon);
     call->engine = call->daemon->engine;
     Reply reply = {.error = method->handler(call) ? NULL : call->error};
+    if (!database_check(&call->daemon->store->database, call->error)) {
+        error_add_context(call->error, "cannot read the database");
+        reply.error = call->error;
+    }
     if (call->answer == ANSWER_NOW) {
-        reply.body = arena_pack(call->arena, call->response);
+        reply.body = reply.error == NULL ? arena_pack(call->arena, call->response) : reply.body;
         reply_send(&call->daemon->connections, call->address, &reply);
     }
 }
@@ -92,6 +105,7 @@ static FrameVerdict take_request(Daemon *daemon, const Peer *peer,
         .daemon = daemon,
         .arena = &daemon->arena,
         .caller_uid = peer->uid,
+        .author = peer->uid == 0 ? "root" : daemon->user_name.text,
         .address = {peer->connection_id, request->id},
         .error = &error,
     };
@@ -99,7 +113,7 @@ static FrameVerdict take_request(Daemon *daemon, const Peer *peer,
     if (method == NULL) {
         batch_commit(daemon); /* keeps the replies in order */
         reply_send(&daemon->connections, call.address, &(Reply){.error = &error});
-    } else if (method->kind == METHOD_READS) {
+    } else if (only_reads(method, call.request)) {
         run_read(&call, method);
     } else {
         run_write(&call, method, request);

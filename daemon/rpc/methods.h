@@ -5,7 +5,7 @@
 
 typedef enum {
     METHOD_READS,        /* for anybody */
-    METHOD_WRITES,       /* for root and the daemon's own user */
+    METHOD_WRITES,       /* for root and the daemon's own user, unless it is a dry run */
     METHOD_WRITES_ITEMS, /* likewise, and the handler checks the text of each item by itself */
 } MethodKind;
 

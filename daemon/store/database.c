@@ -130,6 +130,11 @@ void query_bind_text(Query *query, const char *text)
     bind_text(query, text, SQLITE_STATIC);
 }
 
+void query_bind_short_text(Query *query, ShortText text)
+{
+    bind_text(query, text.text, SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr): SQLite's
+}
+
 void query_bind_optional(Query *query, OptionalAmount amount)
 {
     if (amount.given) {
@@ -153,8 +158,7 @@ void query_bind_fraction(Query *query, const Fraction *fraction)
         query_bind_text(query, NULL);
         return;
     }
-    ShortText text = units_format_fraction(*fraction);
-    bind_text(query, text.text, SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr): SQLite's
+    query_bind_short_text(query, units_format_fraction(*fraction));
 }
 
 void query_bind_resources(Query *query, const Resources *resources)
@@ -212,6 +216,16 @@ Resources query_resources(Query *query)
         resources.of[i] = query_integer(query);
     }
     return resources;
+}
+
+Month query_month(Query *query)
+{
+    Month month = 0;
+    Error error;
+    if (!month_parse(query_text(query), &month, &error)) {
+        database_fail_damaged(query->database, error.message);
+    }
+    return month;
 }
 
 bool query_fraction(Query *query, Fraction *fraction)

@@ -8,6 +8,7 @@
 #include <sqlite3.h>
 
 #include "lib/base/error.h"
+#include "lib/calendar/calendar.h"
 #include "lib/site/entity.h"
 #include "lib/site/resources.h"
 
@@ -52,6 +53,7 @@ Query query_begin(Database *database, const char *sql);
 void query_bind(Query *query, int64_t integer);
 void query_bind_optional(Query *query, OptionalAmount amount);
 void query_bind_text(Query *query, const char *text);
+void query_bind_short_text(Query *query, ShortText text); /* copied */
 void query_bind_bytes(Query *query, const void *bytes, size_t size);
 void query_bind_fraction(Query *query, const Fraction *fraction);
 void query_bind_resources(Query *query, const Resources *resources);
@@ -65,9 +67,16 @@ OptionalAmount query_optional(Query *query);
 const char *query_text(Query *query); /* empty for NULL */
 const void *query_bytes(Query *query, size_t *size);
 Resources query_resources(Query *query);
+Month query_month(Query *query);
 
 /* False for NULL, which leaves `fraction` alone. */
 bool query_fraction(Query *query, Fraction *fraction);
 
 /* The entity with the column's id. If there is none, fails the database and gives NULL. */
 void *query_entity(Query *query, const Registry *registry);
+
+/* Begins a query with the table `subtree`: the ids of the node bound to the parameter, and of all
+ * that are now beneath it. */
+#define WITH_SUBTREE(parameter)                                                                    \
+    "WITH RECURSIVE subtree (id) AS (SELECT " parameter " UNION ALL "                              \
+    "SELECT nodes.id FROM nodes JOIN subtree ON nodes.parent = subtree.id) "

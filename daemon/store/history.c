@@ -21,8 +21,7 @@
 
 /* This merges the two tables and stops at the page's end. The view `jobs` would be sorted whole. */
 #define SELECT_JOBS(condition)                                                                     \
-    "WITH RECURSIVE subtree (id) AS (SELECT ?3 UNION ALL "                                         \
-    "  SELECT nodes.id FROM nodes JOIN subtree ON nodes.parent = subtree.id) "                     \
+    WITH_SUBTREE("?3")                                                                             \
     "SELECT " JOB_COLUMNS ", NULL, start_time, width FROM live_jobs "                              \
     "WHERE " FILTERS " AND " condition " UNION ALL "                                               \
     "SELECT " JOB_COLUMNS ", end_time, NULL, NULL FROM ended_jobs "                                \
@@ -57,8 +56,10 @@ typedef ARRAY(Fairshare__V1__Run *) Runs;
 
 static void read_settled_runs(Database *database, int64_t serial, Arena *arena, Runs *runs)
 {
-    Query query = query_begin(database, "SELECT run, start_time, end_time, run_time, width, usage, "
-                                        "outcome FROM runs WHERE job = ? ORDER BY run");
+    Query query = query_begin(
+        database, "SELECT run, start_time, end_time, run_time, width, usage, "
+                  "outcome, (SELECT amount FROM refunds WHERE job = runs.job AND run = runs.run) "
+                  "FROM runs WHERE job = ? ORDER BY run");
     query_bind(&query, serial);
     while (query_next_row(&query)) {
         Fairshare__V1__Run *run = ARENA_MESSAGE(arena, run);
@@ -69,6 +70,7 @@ static void read_settled_runs(Database *database, int64_t serial, Arena *arena, 
         run->width = query_integer(&query);
         run->usage = query_integer(&query);
         run->outcome = (Fairshare__V1__Outcome)query_outcome(&query);
+        run->refunded = query_integer(&query);
         ARRAY_PUSH(*runs, run);
     }
 }
@@ -90,13 +92,10 @@ static void read_runs(Query *query, int64_t serial, int64_t now, Arena *arena,
 {
     Runs runs = {0};
     read_settled_runs(query->database, serial, arena, &runs);
-    OptionalAmount start_time = query_optional(query);
-    if (start_time.given) {
-        Run open = {.number = job->run, .start_time = start_time.value};
-        open.width = query_integer(query);
-        suspensions_load(query->database, serial, &open);
-        ARRAY_PUSH(runs, describe_open_run(&open, now, arena));
-        ARRAY_FREE(open.suspensions);
+    if ((JobState)job->state == JOB_RUNNING || (JobState)job->state == JOB_SUSPENDED) {
+        Run *open = query_open_run(query, serial, job->run);
+        ARRAY_PUSH(runs, describe_open_run(open, now, arena));
+        run_free(open);
     }
     job->runs = arena_new(arena, runs.count, sizeof(*job->runs));
     for (size_t i = 0; i < runs.count; i++) {

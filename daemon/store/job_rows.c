@@ -89,7 +89,7 @@ static void save_last_suspension(Database *database, const Run *run)
     query_run(&query);
 }
 
-void suspensions_load(Database *database, int64_t serial, Run *run)
+static void suspensions_load(Database *database, int64_t serial, Run *run)
 {
     Query query = query_begin(database, "SELECT suspend_time, resume_time FROM suspensions "
                                         "WHERE job = ? AND run = ? ORDER BY number");
@@ -100,6 +100,17 @@ void suspensions_load(Database *database, int64_t serial, Run *run)
         span.from = query_integer(&query);
         span.until = amount_or(query_optional(&query), TIME_NEVER);
         ARRAY_PUSH(run->suspensions, span);
+    }
+}
+
+static void save_run_bookings(Database *database, const Run *run)
+{
+    for (size_t i = 0; i < run->booked.count; i++) {
+        Query query = query_begin(database, "INSERT OR REPLACE INTO run_bookings VALUES (?, ?, ?)");
+        query_bind(&query, run->job->serial);
+        query_bind_short_text(&query, month_format(run->booked.items[i].month));
+        query_bind(&query, run->booked.items[i].usage);
+        query_run(&query);
     }
 }
 
@@ -115,6 +126,9 @@ static void save_live(Database *database, const Job *job)
     query_bind_optional(&query, run != NULL ? amount_given(run->start_time) : (OptionalAmount){0});
     query_bind_optional(&query, run != NULL ? amount_given(run->width) : (OptionalAmount){0});
     query_run(&query);
+    if (run != NULL) {
+        save_run_bookings(database, run);
+    }
 }
 
 static void delete_job(Database *database, const Job *job, const char *sql)
@@ -144,14 +158,36 @@ void job_save(Database *database, const Job *job)
 }
 
 /* Reads the start time and the width. */
-static Run *read_run(Query *query, Job *job)
+static Run *read_run(Query *query, int64_t serial, int64_t number)
 {
     Run *run = memory_new(1, sizeof(*run));
-    run->job = job;
-    run->number = job->run_number;
+    run->number = number;
     run->start_time = query_integer(query);
     run->width = query_integer(query);
-    suspensions_load(query->database, job->serial, run);
+    suspensions_load(query->database, serial, run);
+    return run;
+}
+
+Run *query_open_run(Query *query, int64_t serial, int64_t number)
+{
+    Run *run = read_run(query, serial, number);
+    Query bookings =
+        query_begin(query->database, "SELECT month, usage FROM run_bookings WHERE job = ?");
+    query_bind(&bookings, serial);
+    while (query_next_row(&bookings)) {
+        MonthUsage *booked = month_usages_at(&run->booked, query_month(&bookings));
+        booked->usage = query_integer(&bookings);
+    }
+    return run;
+}
+
+Run *query_settled_run(Query *query, const Engine *engine, int64_t serial)
+{
+    Run *run = read_run(query, serial, query_integer(query));
+    run->outcome = query_outcome(query);
+    run->end_time = query_integer(query);
+    run->lineage = query_lineage(query, engine);
+    run->is_refunded = query_integer(query);
     return run;
 }
 
@@ -171,7 +207,8 @@ void jobs_load(Database *database, Engine *engine)
             continue;
         }
         if (job_is_started(job)) {
-            job->run = read_run(&query, job);
+            job->run = query_open_run(&query, job->serial, job->run_number);
+            job->run->job = job;
             job->run->lineage = lineage_of(job->membership, job->partition->domain);
         }
         lifecycle_admit(engine, job);
@@ -180,15 +217,13 @@ void jobs_load(Database *database, Engine *engine)
 
 static void recall_run(Database *database, const Engine *engine, Job *job)
 {
-    Query query = query_begin(database, "SELECT start_time, width, outcome, end_time, domain, "
-                                        "lineage FROM runs WHERE job = ? AND run = ?");
+    Query query =
+        query_begin(database, "SELECT " SETTLED_RUN_COLUMNS " FROM runs WHERE job = ? AND run = ?");
     query_bind(&query, job->serial);
     query_bind(&query, job->run_number);
     while (query_next_row(&query)) {
-        job->run = read_run(&query, job);
-        job->run->outcome = query_outcome(&query);
-        job->run->end_time = query_integer(&query);
-        job->run->lineage = query_lineage(&query, engine);
+        job->run = query_settled_run(&query, engine, job->serial);
+        job->run->job = job;
     }
 }
 
@@ -213,4 +248,17 @@ Job *job_recall(Database *database, const Engine *engine, const Cluster *cluster
         return NULL;
     }
     return job;
+}
+
+int64_t job_find_serial(Database *database, const Engine *engine, const Cluster *cluster,
+                        const char *id, OptionalAmount submit_time)
+{
+    const Job *live = job_find(cluster, id);
+    if (live != NULL && amount_or(submit_time, live->submit_time) == live->submit_time) {
+        return live->serial;
+    }
+    Job *ended = job_recall(database, engine, cluster, id, submit_time);
+    int64_t serial = ended != NULL ? ended->serial : 0;
+    job_free(ended);
+    return serial;
 }

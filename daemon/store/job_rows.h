@@ -19,5 +19,17 @@ JobState query_job_state(Query *query);
 /* Reads an outcome's name from the next column. */
 Outcome query_outcome(Query *query);
 
-/* Fills in the suspensions of a run that has its number. */
-void suspensions_load(Database *database, int64_t serial, Run *run);
+/* Reads a run's start time and width, and looks up the rest of what a run that is still going
+ * has, apart from its job and lineage. The caller frees it. */
+Run *query_open_run(Query *query, int64_t serial, int64_t number);
+
+/* The same for SETTLED_RUN_COLUMNS of the view `runs`, with the lineage. */
+Run *query_settled_run(Query *query, const Engine *engine, int64_t serial);
+
+#define SETTLED_RUN_COLUMNS                                                                        \
+    "run, start_time, width, outcome, end_time, domain, lineage, "                                 \
+    "EXISTS (SELECT 1 FROM refunds WHERE refunds.job = runs.job AND refunds.run = runs.run)"
+
+/* The serial of a live or ended job, as for job_recall; or 0. */
+int64_t job_find_serial(Database *database, const Engine *engine, const Cluster *cluster,
+                        const char *id, OptionalAmount submit_time);

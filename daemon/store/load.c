@@ -1,6 +1,7 @@
 #include "daemon/store/load.h"
 
 #include "daemon/store/job_rows.h"
+#include "daemon/store/ledger_rows.h"
 #include "daemon/store/request_keys.h"
 
 /* Reads id, name and removed. Ids run from 1 without gaps, so creating in order restores them. */
@@ -177,6 +178,7 @@ static void load_accounts(Database *database, Engine *engine)
         account->value.carried = query_integer(&query);
         account->value.since = query_integer(&query);
         query_fraction(&query, &account->value.rate);
+        account->funding.has_rate = query_fraction(&query, &account->funding.rate);
         account->rate = account->value.rate;
     }
 }
@@ -197,6 +199,7 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
     load_tree(database, engine);
     load_classes(database, engine);
     load_accounts(database, engine);
+    ledger_load(database, engine);
     jobs_load(database, engine);
     request_keys_load(store);
     if (!database_check(database, error)) {

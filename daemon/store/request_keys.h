@@ -3,8 +3,14 @@
  * A key is kept for an hour, and for as long as it is among the latest 10,000 writes. */
 #pragma once
 
-#include "daemon/store/save.h"
+#include "daemon/store/store.h"
 #include "proto/codec/arena.h"
+
+/* The command that had a key. */
+typedef struct {
+    int64_t sequence;
+    int64_t caller_uid;
+} Origin;
 
 typedef struct {
     int64_t request_checksum;

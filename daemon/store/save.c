@@ -1,10 +1,11 @@
 #include "daemon/store/save.h"
 
 #include "daemon/store/job_rows.h"
+#include "daemon/store/ledger_rows.h"
 #include "daemon/store/site_rows.h"
 #include "daemon/store/usage_rows.h"
 
-void store_save(Store *store, Engine *engine, Origin origin)
+void store_save(Store *store, Engine *engine, const char *author)
 {
     Database *database = &store->database;
     Changes *changes = &engine->changes;
@@ -24,7 +25,16 @@ void store_save(Store *store, Engine *engine, Origin origin)
         settlement_save(database, &changes->settlements.items[i]);
     }
     for (size_t i = 0; i < changes->manual_charges.count; i++) {
-        manual_charge_save(database, &changes->manual_charges.items[i], engine->now, origin);
+        manual_charge_save(database, &changes->manual_charges.items[i], engine->now, author);
+    }
+    for (size_t i = 0; i < changes->refunds.count; i++) {
+        refund_save(database, &changes->refunds.items[i], engine->now, author);
+    }
+    for (size_t i = 0; i < changes->bookings.count; i++) {
+        booking_save(database, &changes->bookings.items[i]);
+    }
+    for (size_t i = 0; i < changes->entries.count; i++) {
+        entry_save(database, changes->entries.items[i]);
     }
     changes_clear(changes);
 }

@@ -3,11 +3,6 @@
 
 #include "daemon/store/store.h"
 
-/* The command that made the changes. */
-typedef struct {
-    int64_t sequence;
-    int64_t caller_uid;
-} Origin;
-
-/* Clears the changes. Call it after each event, since the next may look the job up. */
-void store_save(Store *store, Engine *engine, Origin origin);
+/* Clears the changes. Call it after each event, since the next may look the job up. `author` is who
+ * made the command. */
+void store_save(Store *store, Engine *engine, const char *author);

@@ -1,5 +1,7 @@
 #include "daemon/store/site_rows.h"
 
+#include "daemon/store/ledger_rows.h"
+
 static void save_overrides(Database *database, const char *scope, int64_t owner,
                            const Overrides *overrides)
 {
@@ -57,6 +59,7 @@ static void save_domain(Database *database, const Domain *domain)
         "INSERT INTO domains VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET removed = ?3");
     query_run(&query);
     save_overrides(database, "domain", domain->entity.id, &domain->overrides);
+    books_save(database, domain);
 }
 
 static void save_partition(Database *database, const Partition *partition)
@@ -150,8 +153,8 @@ void entity_save(Database *database, const Entity *entity)
 
 void account_save(Database *database, const Account *account)
 {
-    Query query =
-        query_begin(database, "INSERT OR REPLACE INTO accounts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    Query query = query_begin(
+        database, "INSERT OR REPLACE INTO accounts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, account->node->entity.id);
     query_bind(&query, account->domain->entity.id);
     query_bind_optional(&query, account->spec.shares);
@@ -161,5 +164,6 @@ void account_save(Database *database, const Account *account)
     query_bind(&query, account->value.carried);
     query_bind(&query, account->value.since);
     query_bind_fraction(&query, &account->value.rate);
+    query_bind_fraction(&query, account->funding.has_rate ? &account->funding.rate : NULL);
     query_run(&query);
 }

@@ -56,33 +56,47 @@ Lineage query_lineage(Query *query, const Engine *engine)
 }
 
 /* The cast makes a sum that overflows saturate. */
-static void add_to_day(Database *database, const Payer *payer, int64_t partition, int64_t time,
+#define ADD_TO(column) column " = CAST(" column " + excluded." column " AS INTEGER)"
+#define ADD_USAGE_TO(table)                                                                        \
+    "INSERT INTO " table " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET " ADD_TO("usage")
+
+static void add_to_day(Database *database, const Payer *payer, int64_t partition, Day day,
                        int64_t usage)
 {
-    Query query = query_begin(database, "INSERT INTO daily_usage VALUES (?, ?, ?, ?, ?, ?) "
-                                        "ON CONFLICT DO UPDATE "
-                                        "SET usage = CAST(usage + excluded.usage AS INTEGER)");
-    query_bind(&query, time - time % SECONDS_PER_DAY);
-    query_bind(&query, partition);
-    bind_payer(&query, payer);
-    query_bind(&query, usage);
-    query_run(&query);
+    const char *const statements[] = {ADD_USAGE_TO("daily_usage"), ADD_USAGE_TO("monthly_usage")};
+    const ShortText periods[] = {day_format(day), month_format(month_of_day(day))};
+    for (size_t i = 0; i < COUNT_OF(statements); i++) {
+        Query query = query_begin(database, statements[i]);
+        query_bind_text(&query, periods[i].text);
+        query_bind(&query, partition);
+        bind_payer(&query, payer);
+        query_bind(&query, usage);
+        query_run(&query);
+    }
 }
 
-/* Adds `width` for each second that the run was active before `end_time`. */
-static void add_run_to_days(Database *database, const Payer *payer, const Settlement *settlement,
-                            int64_t end_time, int64_t width)
+static const Calendar *calendar_of(const Lineage *lineage)
 {
-    for (size_t i = 0; i <= settlement->run->suspensions.count; i++) {
-        Span span = run_active_span(settlement->run, i, end_time);
-        while (span.from < span.until) {
-            int64_t left_of_day = SECONDS_PER_DAY - span.from % SECONDS_PER_DAY;
-            int64_t seconds = amount_min(span.until - span.from, left_of_day);
-            add_to_day(database, payer, settlement->partition->entity.id, span.from,
-                       amount_multiply(width, seconds));
-            span.from += seconds;
-        }
+    return &lineage->accounts[0]->domain->calendar;
+}
+
+/* Adds `sign` times what the run used before `end_time`. */
+static void add_run_to_days(Database *database, const Payer *payer, const Settlement *settlement,
+                            int64_t end_time, int64_t sign)
+{
+    const Run *run = settlement->run;
+    DayWalk walk = {.calendar = calendar_of(&run->lineage), .run = run, .window = {0, end_time}};
+    for (DayUsage piece; day_walk_next(&walk, &piece);) {
+        add_to_day(database, payer, settlement->partition->entity.id, piece.day,
+                   sign * piece.usage);
     }
+}
+
+static void forget_run_bookings(Database *database, const Run *run)
+{
+    Query query = query_begin(database, "DELETE FROM run_bookings WHERE job = ?");
+    query_bind(&query, run->job->serial);
+    query_run(&query);
 }
 
 void settlement_save(Database *database, const Settlement *settlement)
@@ -109,21 +123,60 @@ void settlement_save(Database *database, const Settlement *settlement)
     query_run(&query);
 
     if (settlement->corrects) {
-        add_run_to_days(database, &payer, settlement, settlement->corrected_end_time, -run->width);
+        add_run_to_days(database, &payer, settlement, settlement->corrected_end_time, -1);
     }
-    add_run_to_days(database, &payer, settlement, run->end_time, run->width);
+    add_run_to_days(database, &payer, settlement, run->end_time, 1);
+    if (run->booked.count > 0) {
+        forget_run_bookings(database, run);
+    }
 }
 
-void manual_charge_save(Database *database, const ManualCharge *charge, int64_t time, Origin origin)
+void manual_charge_save(Database *database, const ManualCharge *charge, int64_t now,
+                        const char *author)
 {
     Payer payer;
     payer_fill(&payer, &charge->lineage);
-    Query query = query_begin(database, "INSERT INTO manual_charges VALUES (?, ?, ?, ?, ?, ?, ?)");
-    query_bind(&query, origin.sequence);
-    query_bind(&query, time);
-    query_bind(&query, origin.caller_uid);
+    Query query =
+        query_begin(database, "INSERT INTO manual_charges VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+    query_bind(&query, charge->time);
+    query_bind(&query, now);
+    query_bind_text(&query, author);
+    query_bind_text(&query, charge->reason);
     query_bind(&query, charge->amount);
     bind_payer(&query, &payer);
     query_run(&query);
-    add_to_day(database, &payer, 0, time, charge->amount);
+    Day day = calendar_day(calendar_of(&charge->lineage), charge->time);
+    add_to_day(database, &payer, 0, day, charge->amount);
+}
+
+void refund_save(Database *database, const Refund *refund, int64_t now, const char *author)
+{
+    Query query = query_begin(database, "INSERT INTO refunds VALUES (?, ?, ?, ?, ?, ?)");
+    query_bind(&query, refund->job_serial);
+    query_bind(&query, refund->run->number);
+    query_bind(&query, now);
+    query_bind_text(&query, author);
+    query_bind_text(&query, refund->reason);
+    query_bind(&query, refund->amount);
+    query_run(&query);
+    Payer payer;
+    payer_fill(&payer, &refund->run->lineage);
+    for (size_t i = 0; i < refund->days.count; i++) {
+        const DayUsage *piece = &refund->days.items[i];
+        add_to_day(database, &payer, refund->partition->entity.id, piece->day, -piece->usage);
+    }
+}
+
+void booking_save(Database *database, const Booking *booking)
+{
+    Payer payer;
+    payer_fill(&payer, &booking->lineage);
+    Query query =
+        query_begin(database, "INSERT INTO booked_usage VALUES (?, ?, ?, ?, ?, ?) "
+                              "ON CONFLICT DO UPDATE SET " ADD_TO("usage") ", " ADD_TO("refunded"));
+    query_bind_short_text(&query, month_format(booking->usage.month));
+    bind_payer(&query, &payer);
+    query_bind(&query, booking->usage.usage);
+    query_bind(&query, booking->usage.refunded);
+    query_run(&query);
 }

@@ -5,11 +5,18 @@
 
 #include "lib/base/error.h"
 #include "lib/base/fraction.h"
+#include "lib/calendar/zone.h"
 
 struct Policy;
 
 #define SETTING_OFF INT64_C(-1)
 #define RESERVATIONS_ALL INT64_MAX
+
+typedef enum {
+    EXHAUSTED_LAST,
+    EXHAUSTED_BLOCK,
+    EXHAUSTED_IGNORE,
+} WhenExhausted;
 
 /* The settings in force for the site, a domain or a partition. */
 typedef struct {
@@ -22,6 +29,18 @@ typedef struct {
     bool has_user_rate;
     Fraction user_rate;
     bool auto_create;
+
+    int64_t year_start;
+    char time_zone[ZONE_NAME_SIZE];
+    WhenExhausted when_exhausted;
+    bool resets_at_year_start;
+
+    int64_t small_project; /* core-seconds */
+    int64_t grace_months;
+    int64_t reserve; /* core-seconds */
+    int64_t reserve_months;
+    bool rewards_by_year;
+    bool annualizes_by_elapsed;
 } Settings;
 
 static inline bool settings_backfill_by_length(const Settings *settings)
@@ -45,7 +64,7 @@ typedef struct {
 } SettingDefinition;
 
 enum {
-    SETTING_COUNT = 8
+    SETTING_COUNT = 18
 };
 
 extern const SettingDefinition setting_definitions[SETTING_COUNT];
@@ -69,7 +88,11 @@ bool overrides_edit(Overrides *overrides, SettingScope scope, const SettingEdit 
 /* Applies "KEY=VALUE" to the site's overrides. */
 bool overrides_assign(Overrides *overrides, const char *assignment, Error *error);
 
+Overrides overrides_copy(const Overrides *overrides);
 void overrides_clear(Overrides *overrides);
+
+/* The text in force of the setting at that position in the table, as for settings_resolve. */
+const char *setting_text(const Overrides *site, const Overrides *own, size_t position);
 
 /* The defaults, then the site's overrides, then `own` unless NULL. */
 Settings settings_resolve(const Overrides *site, const Overrides *own);

@@ -1,5 +1,7 @@
 #include "lib/jobs/job.h"
 
+#include "lib/ledger/exhaustion.h"
+
 Job *job_create(const char *id)
 {
     size_t id_size = strlen(id) + 1;
@@ -97,6 +99,11 @@ Reason job_blocking_reason(const Job *job, int64_t now)
     if (!resources_fit(&job->shape.size, &available)) {
         Resources configured = partition_configured_room(job->partition);
         return resources_fit(&job->shape.size, &configured) ? REASON_UNAVAILABLE : REASON_TOO_LARGE;
+    }
+    const Domain *domain = job->partition->domain;
+    if (domain->settings.when_exhausted == EXHAUSTED_BLOCK &&
+        exhaustion_applies(job->membership, domain)) {
+        return REASON_EXHAUSTED;
     }
     return job->not_before > now ? REASON_NOT_BEFORE : REASON_NONE;
 }

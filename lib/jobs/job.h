@@ -34,6 +34,7 @@ typedef enum {
     REASON_RESOURCES,
     REASON_RESERVATION,
     REASON_BACKFILL_OFF,
+    REASON_EXHAUSTED,
 } Reason;
 
 typedef struct Job {

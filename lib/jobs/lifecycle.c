@@ -2,6 +2,7 @@
 
 #include "lib/engine.h"
 #include "lib/jobs/placement.h"
+#include "lib/ledger/booking.h"
 
 static void place_and_note(Engine *engine, Job *job)
 {
@@ -80,10 +81,14 @@ static void settle_run(Engine *engine, Job *job, Outcome outcome, int64_t time, 
         .corrected_end_time = run->end_time,
     };
     int64_t counted = settlement.corrects ? run_usage(run, run->end_time) : 0;
+    if (settlement.corrects) {
+        booking_recall(run);
+    }
     run->outcome = outcome;
     run->end_time = amount_max(time, run->start_time);
     int64_t charge = amount_multiply(run->width, run_seconds(run, time) - paid);
     lineage_charge(engine, &run->lineage, charge, run_usage(run, time) - counted);
+    booking_settle(engine, run);
     ARRAY_PUSH(engine->changes.settlements, settlement);
     job->run = NULL;
 }
@@ -181,6 +186,8 @@ void lifecycle_correct(Engine *engine, Job *job, Outcome outcome, int64_t time)
 {
     time = end_time_of(job, time);
     if (job->run != NULL) {
+        /* Time that has been given back cannot be taken off again. */
+        time = job->run->is_refunded ? amount_max(time, job->run->end_time) : time;
         settle_run(engine, job, outcome, time, run_seconds(job->run, job->run->end_time));
     }
     if (outcome == OUTCOME_REQUEUED) {

@@ -1,6 +1,8 @@
 #include "lib/jobs/placement.h"
 
 #include "lib/engine.h"
+#include "lib/ledger/booking.h"
+#include "lib/ledger/exhaustion.h"
 #include "lib/policy/policy.h"
 
 static void count_job(Job *job, int64_t change)
@@ -21,9 +23,11 @@ static Seat choose_seat(const Job *job, int64_t now)
     Seat seat = {
         .precedence = settings->policy->honours_priority ? job->priority : 0,
         .blocked = job_blocking_reason(job, now) != REASON_NONE,
+        .exhausted = exhaustion_applies(job->membership, job->partition->domain),
         .by_length = settings_backfill_by_length(settings),
     };
-    if (settings->max_wait != SETTING_OFF && job_waited(job, now) >= settings->max_wait) {
+    if (!seat.exhausted && settings->max_wait != SETTING_OFF &&
+        job_waited(job, now) >= settings->max_wait) {
         seat.precedence = PRECEDENCE_OVERDUE;
     }
     return seat;
@@ -39,7 +43,7 @@ static int64_t next_seat_change(const Job *job, int64_t now)
     if (job->not_before > now) {
         return job->not_before;
     }
-    if (max_wait == SETTING_OFF || job_is_overdue(job)) {
+    if (max_wait == SETTING_OFF || job_is_overdue(job) || job->seat.exhausted) {
         return TIME_NEVER;
     }
     return amount_max(job->waiting_since, job->not_before) + max_wait - job->waited;
@@ -54,6 +58,7 @@ void placement_place(Engine *engine, Job *job)
         timers_set(&engine->timers, job, next_seat_change(job, engine->now));
     } else {
         releases_add(&job->partition->releases, job);
+        accrual_add(job->run, engine->now);
     }
 }
 
@@ -65,6 +70,7 @@ void placement_withdraw(Engine *engine, Job *job)
         timers_set(&engine->timers, job, TIME_NEVER);
     } else {
         releases_remove(&job->partition->releases, job);
+        accrual_remove(job->run);
     }
 }
 
@@ -72,7 +78,7 @@ static bool is_seated_right(const Job *job, int64_t now)
 {
     Seat seat = choose_seat(job, now);
     return seat.precedence == job->seat.precedence && seat.blocked == job->seat.blocked &&
-           seat.by_length == job->seat.by_length &&
+           seat.exhausted == job->seat.exhausted && seat.by_length == job->seat.by_length &&
            job_effective_limit(job) == job->shape.time_limit;
 }
 

@@ -22,6 +22,12 @@ int64_t run_usage(const Run *run, int64_t time)
     return amount_multiply(run->width, run_seconds(run, time));
 }
 
+int64_t run_usage_within(const Run *run, Span span)
+{
+    int64_t seconds = run_seconds(run, span.until) - run_seconds(run, span.from);
+    return amount_multiply(run->width, amount_max(seconds, 0));
+}
+
 int64_t run_time_of_limit(const Run *run, int64_t time_limit)
 {
     int64_t resumed = run_last_change(run);
@@ -60,6 +66,7 @@ void run_free(Run *run)
     if (run != NULL) {
         lineage_free(&run->lineage);
         ARRAY_FREE(run->suspensions);
+        ARRAY_FREE(run->booked);
         free(run);
     }
 }

@@ -6,11 +6,6 @@
 
 struct Job;
 
-typedef struct {
-    int64_t from;
-    int64_t until; /* TIME_NEVER while it lasts */
-} Span;
-
 /* The numbers are those of fairshare.v1.Outcome. */
 typedef enum {
     OUTCOME_NONE,
@@ -26,10 +21,13 @@ typedef struct Run {
     int64_t start_time;
     int64_t width;
     Lineage lineage;
-    ARRAY(Span) suspensions; /* in order, and none before the start */
+    ARRAY(Span) suspensions; /* in order, and none before the start; until TIME_NEVER if open */
+    MonthUsages booked;      /* see ledger/booking.h */
+    int64_t accrual_origin;
 
     Outcome outcome; /* OUTCOME_NONE until it is settled */
     int64_t end_time;
+    bool is_refunded;
 
     struct Run *prev; /* in the partition's releases */
     struct Run *next;
@@ -42,6 +40,7 @@ Span run_active_span(const Run *run, size_t index, int64_t time);
 /* Seconds run up to `time`; 0 before the start. */
 int64_t run_seconds(const Run *run, int64_t time);
 int64_t run_usage(const Run *run, int64_t time);
+int64_t run_usage_within(const Run *run, Span span);
 
 /* When a run that is not suspended will have lasted `time_limit`. */
 int64_t run_time_of_limit(const Run *run, int64_t time_limit);

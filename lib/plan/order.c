@@ -34,6 +34,9 @@ static bool goes_before(const Order *order, const Entry *a, const Entry *b)
     if (order->by_length && a_job->shape.time_limit != b_job->shape.time_limit) {
         return a_job->shape.time_limit < b_job->shape.time_limit;
     }
+    if (a_job->seat.exhausted != b_job->seat.exhausted) {
+        return b_job->seat.exhausted;
+    }
     if (a_job->job_class->spec.tier != b_job->job_class->spec.tier) {
         return a_job->job_class->spec.tier > b_job->job_class->spec.tier;
     }

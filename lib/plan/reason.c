@@ -54,6 +54,8 @@ ReasonText reason_describe(const Decision *decision)
         return say("would delay a reserved job");
     case REASON_BACKFILL_OFF:
         return say("backfill is off");
+    case REASON_EXHAUSTED:
+        return say("no allocation is left");
     }
     return (ReasonText){""};
 }

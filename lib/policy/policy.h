@@ -1,4 +1,4 @@
-/* A policy orders the jobs that tiers and order.max_wait leave tied.
+/* A policy orders the jobs that exhaustion, tiers and order.max_wait leave tied.
  *
  * It gives each node of the share tree a standing. Jobs are compared by the standings along their
  * paths, from the top project down to the membership, lower first; a shorter path is padded with

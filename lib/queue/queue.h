@@ -20,6 +20,7 @@ enum {
 typedef struct {
     uint16_t precedence;
     bool blocked;
+    bool exhausted; /* alike for all of a membership's jobs */
     bool by_length; /* also indexed for backfill.order = shortest */
 } Seat;
 

@@ -1,13 +1,22 @@
 #include "lib/site/domain.h"
 
 #include "lib/engine.h"
+#include "lib/jobs/placement.h"
+#include "lib/ledger/ledger.h"
+
+void domain_resolve_settings(const Engine *engine, Domain *domain)
+{
+    domain->settings = settings_resolve(&engine->overrides, &domain->overrides);
+    domain->calendar.year_start = domain->settings.year_start;
+    zone_load(&domain->calendar.zone, domain->settings.time_zone);
+}
 
 Domain *domain_create(Engine *engine, const char *name)
 {
     Registry *domains = &engine->domains;
     Domain *domain =
         registry_create(domains, &domains->names, ENTITY_DOMAIN, name, sizeof(*domain));
-    domain->settings = settings_resolve(&engine->overrides, NULL);
+    domain_resolve_settings(engine, domain);
     for (size_t i = 0; i < engine->nodes.all.count; i++) {
         node_open_accounts(engine, (Node *)engine->nodes.all.items[i]);
     }
@@ -16,37 +25,60 @@ Domain *domain_create(Engine *engine, const char *name)
 
 static void note_change(Engine *engine, Domain *domain)
 {
-    domain->settings = settings_resolve(&engine->overrides, &domain->overrides);
+    domain_resolve_settings(engine, domain);
     rates_invalidate(engine);
     changes_note_entity(&engine->changes, &domain->entity);
+}
+
+/* Edits `overrides`, or clears them on failure. `domain` is NULL for one that is yet to be created.
+ */
+static bool check_edit(const Engine *engine, const Domain *domain, Overrides *overrides,
+                       const SettingEdit *edits, size_t count, Error *error)
+{
+    bool is_valid = overrides_edit(overrides, SCOPE_DOMAIN, edits, count, error);
+    if (is_valid && domain != NULL) {
+        Settings settings = settings_resolve(&engine->overrides, overrides);
+        is_valid = ledger_check_settings(domain, &settings, error);
+    }
+    if (!is_valid) {
+        overrides_clear(overrides);
+    }
+    return is_valid;
+}
+
+static void replace_overrides(Engine *engine, Domain *domain, Overrides overrides)
+{
+    overrides_clear(&domain->overrides);
+    domain->overrides = overrides;
+    note_change(engine, domain);
 }
 
 Domain *domain_add(Engine *engine, const char *name, const SettingEdit *settings,
                    size_t setting_count, Error *error)
 {
+    Domain *domain = name_find(&engine->domains.names, name);
     Overrides overrides = {0};
     if (!name_check_unused(&engine->domains.names, ENTITY_DOMAIN, name, error) ||
-        !overrides_edit(&overrides, SCOPE_DOMAIN, settings, setting_count, error)) {
+        !check_edit(engine, domain, &overrides, settings, setting_count, error)) {
         return NULL;
     }
-    Domain *domain = name_find(&engine->domains.names, name);
     if (domain == NULL) {
         domain = domain_create(engine, name);
     }
-    overrides_clear(&domain->overrides);
-    domain->overrides = overrides;
     domain->entity.removed = false;
-    note_change(engine, domain);
+    replace_overrides(engine, domain, overrides);
     return domain;
 }
 
 bool domain_change(Engine *engine, Domain *domain, const SettingEdit *settings,
                    size_t setting_count, Error *error)
 {
-    if (!overrides_edit(&domain->overrides, SCOPE_DOMAIN, settings, setting_count, error)) {
+    Overrides overrides = overrides_copy(&domain->overrides);
+    if (!check_edit(engine, domain, &overrides, settings, setting_count, error)) {
         return false;
     }
-    note_change(engine, domain);
+    replace_overrides(engine, domain, overrides);
+    placement_review_all(engine);
     return true;
 }
 
@@ -80,8 +112,22 @@ int64_t domain_width(const Engine *engine, const Domain *domain)
     return width;
 }
 
+Run *domain_next_run(const Engine *engine, const Domain *domain, const Run *previous)
+{
+    if (previous != NULL && previous->next != NULL) {
+        return previous->next;
+    }
+    const Partition *at =
+        partition_next(engine, previous != NULL ? previous->job->partition : NULL);
+    while (at != NULL && (at->domain != domain || at->releases.runs == NULL)) {
+        at = partition_next(engine, at);
+    }
+    return at != NULL ? at->releases.runs : NULL;
+}
+
 void domain_release(void *entity)
 {
     Domain *domain = entity;
+    books_free(&domain->books);
     overrides_clear(&domain->overrides);
 }

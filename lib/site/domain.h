@@ -2,14 +2,18 @@
 #pragma once
 
 #include "lib/config/settings.h"
+#include "lib/ledger/books.h"
 #include "lib/site/entity.h"
 
 struct Engine;
+struct Run;
 
 typedef struct Domain {
     Entity entity;
     Overrides overrides;
     Settings settings;
+    Calendar calendar; /* follows the settings */
+    Books books;
 } Domain;
 
 /* Creates the domain unchecked, with an account for every node. */
@@ -21,6 +25,13 @@ Domain *domain_add(struct Engine *engine, const char *name, const SettingEdit *s
 bool domain_change(struct Engine *engine, Domain *domain, const SettingEdit *settings,
                    size_t setting_count, Error *error);
 bool domain_remove(struct Engine *engine, Domain *domain, Error *error);
+
+/* Works out the settings and the calendar in force. */
+void domain_resolve_settings(const struct Engine *engine, Domain *domain);
+
+/* The run after `previous` among the domain's running and suspended jobs, or the first for NULL. */
+struct Run *domain_next_run(const struct Engine *engine, const Domain *domain,
+                            const struct Run *previous);
 
 /* The configured capacity of its partitions, as a width. */
 int64_t domain_width(const struct Engine *engine, const Domain *domain);

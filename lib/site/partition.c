@@ -132,6 +132,7 @@ bool partition_move(Engine *engine, Partition *partition, PartitionPlace place, 
     partition->cluster = cluster_ensure(engine, cluster_name);
     partition->domain = domain;
     note_change(engine, partition);
+    placement_review(engine, partition);
     cluster_remove_if_unused(engine, old_cluster);
     return true;
 }

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "lib/base/error.h"
+#include "lib/ledger/books.h"
 #include "lib/tree/value.h"
 
 struct Domain;
@@ -23,8 +24,9 @@ typedef struct Account {
     AccountSpec spec;
     Fraction rate; /* what the rules give; see rates.h */
     Value value;
-    int64_t usage; /* of settled runs and manual charges beneath the node */
-    bool unsaved;  /* listed in the engine's changes */
+    int64_t usage;   /* of settled runs and manual charges beneath the node, less refunds */
+    Funding funding; /* of a project */
+    bool unsaved;    /* listed in the engine's changes */
 } Account;
 
 typedef struct {

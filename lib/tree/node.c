@@ -125,7 +125,10 @@ void node_release(void *entity)
     Node *node = entity;
     name_table_clear(&node->members);
     for (size_t i = 0; i < node->accounts.count; i++) {
-        free(node->accounts.items[i]);
+        Account *account = node->accounts.items[i];
+        ARRAY_FREE(account->funding.entries);
+        ARRAY_FREE(account->funding.booked);
+        free(account);
     }
     ARRAY_FREE(node->accounts);
     ARRAY_FREE(node->children);

@@ -1,8 +1,9 @@
 /* A project's rate is the first of these that exists:
  *
  *   - the rate set on it;
- *   - the rate set on the nearest project above it;
- *   - where a project beneath it has one set, the sum of its sub-projects' rates;
+ *   - the rate that delivers its award (ledger/funding.h);
+ *   - that of the nearest project above it that has one of those two;
+ *   - where a project beneath it has one, the sum of its sub-projects' rates;
  *   - its fraction of the shares, multiplied down the tree, times the domain's capacity.
  *
  * A membership, even a removed one, has its project's rate, or recovery.user_rate. */
@@ -13,23 +14,31 @@
 
 typedef struct {
     Fraction sum;      /* of the projects' rates */
-    bool has_set_rate; /* on one of them, or beneath */
+    bool has_own_rate; /* on one of them, or beneath */
 } Siblings;
 
 static Siblings derive_projects(const NodeList *siblings, const Domain *domain, Fraction capacity,
                                 const Fraction *inherited);
 
-/* Returns whether a rate is set on the project or beneath it. */
+static const Fraction *own_rate(const Account *account)
+{
+    if (account->spec.has_rate) {
+        return &account->spec.rate;
+    }
+    return account->funding.has_rate ? &account->funding.rate : NULL;
+}
+
+/* Returns whether the project, or one beneath it, has a rate of its own. */
 static bool derive_project(const Node *project, const Domain *domain, Fraction capacity,
                            const Fraction *inherited)
 {
     Account *account = node_account(project, domain);
-    const Fraction *set_rate = account->spec.has_rate ? &account->spec.rate : inherited;
+    const Fraction *set_rate = own_rate(account) != NULL ? own_rate(account) : inherited;
     Siblings beneath = derive_projects(&project->children, domain, capacity, set_rate);
     if (set_rate != NULL) {
         account->rate = *set_rate;
     } else {
-        account->rate = beneath.has_set_rate ? beneath.sum : capacity;
+        account->rate = beneath.has_own_rate ? beneath.sum : capacity;
     }
 
     const Settings *settings = &domain->settings;
@@ -37,7 +46,7 @@ static bool derive_project(const Node *project, const Domain *domain, Fraction c
         node_account((const Node *)member, domain)->rate =
             settings->has_user_rate ? settings->user_rate : account->rate;
     }
-    return account->spec.has_rate || beneath.has_set_rate;
+    return own_rate(account) != NULL || beneath.has_own_rate;
 }
 
 static Siblings derive_projects(const NodeList *siblings, const Domain *domain, Fraction capacity,
@@ -50,7 +59,7 @@ static Siblings derive_projects(const NodeList *siblings, const Domain *domain, 
         if (node_is_project(node)) {
             const Account *account = node_account(node, domain);
             Fraction own_capacity = fraction_multiply(capacity, shares_fraction(&total, account));
-            result.has_set_rate |= derive_project(node, domain, own_capacity, inherited);
+            result.has_own_rate |= derive_project(node, domain, own_capacity, inherited);
             result.sum = fraction_add(result.sum, account->rate);
         }
     }

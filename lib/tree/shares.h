@@ -1,14 +1,15 @@
 /* A node's fraction of the shares among its siblings.
  *
- * A node with no shares set has the mean of its siblings that have some set, or else 1. When the
- * total is 0, every fraction is 0. */
+ * A node with no shares set has its allocation in core-hours; else the allocations beneath it; else
+ * the mean of its siblings that have shares in one of these ways; else 1. When the total is 0,
+ * every fraction is 0. */
 #pragma once
 
 #include "lib/tree/node.h"
 
 typedef struct {
-    Wide sum; /* of the shares that are set */
-    size_t set_count;
+    Wide sum; /* of the shares that are known, in 3,600ths */
+    size_t known_count;
     size_t count;
 } SharesTotal;
 

@@ -2,6 +2,8 @@
 
 #include "lib/engine.h"
 #include "lib/jobs/placement.h"
+#include "lib/ledger/booking.h"
+#include "lib/ledger/nesting.h"
 
 static size_t project_height(const Node *node)
 {
@@ -66,6 +68,8 @@ Node *tree_add(Engine *engine, EntityKind kind, const char *name, Node *parent,
     Node *node = name_find(names, name);
     if (node == NULL) {
         node = node_create(engine, kind, name, parent);
+    } else if (!nesting_check_parent(engine, node, parent, error)) {
+        return NULL;
     }
     node->entity.removed = false;
     node->parent = parent;
@@ -108,7 +112,8 @@ bool tree_move_project(Engine *engine, Node *project, Node *parent, Error *error
                     "cannot move project '%s' beneath itself; choose a parent outside it",
                     project->entity.name);
     }
-    if (!check_movable(project, error) || !check_depth(parent, project_height(project), error)) {
+    if (!check_movable(project, error) || !check_depth(parent, project_height(project), error) ||
+        !nesting_check_parent(engine, project, parent, error)) {
         return false;
     }
     /* The queues mirror the tree, so the pending jobs leave them during the move. */
@@ -181,9 +186,13 @@ bool tree_remove(Engine *engine, Node *node, bool recursive, Error *error)
     return true;
 }
 
-bool tree_add_usage(Engine *engine, const Node *membership, const Domain *domain, int64_t amount,
-                    Error *error)
+bool tree_add_usage(Engine *engine, const Node *membership, const Domain *domain,
+                    ManualCharge charge, Error *error)
 {
+    int64_t amount = charge.amount;
+    if (charge.time > engine->now) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "a manual charge cannot be dated in the future");
+    }
     if (amount <= 0) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "a manual charge must be at least one core-second");
@@ -197,7 +206,9 @@ bool tree_add_usage(Engine *engine, const Node *membership, const Domain *domain
                         node->entity.name);
         }
     }
-    ManualCharge charge = {.lineage = lineage_of(membership, domain), .amount = amount};
+    charge.lineage = lineage_of(membership, domain);
+    Month month = calendar_month(&domain->calendar, charge.time);
+    booking_add(engine, &charge.lineage, (MonthUsage){month, amount, 0});
     lineage_charge(engine, &charge.lineage, amount, amount);
     ARRAY_PUSH(engine->changes.manual_charges, charge);
     return true;

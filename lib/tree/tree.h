@@ -3,7 +3,7 @@
  * A removed node keeps its usage and goes on recovering, for when it is added again. */
 #pragma once
 
-#include "lib/tree/node.h"
+#include "lib/changes.h"
 
 /* Adds a project beneath `parent` (NULL for the top), or a user's membership of `parent`. */
 Node *tree_add(struct Engine *engine, EntityKind kind, const char *name, Node *parent,
@@ -21,6 +21,6 @@ bool tree_move_membership(struct Engine *engine, Node *membership, Node *project
 /* Refuses a project with anything beneath it, unless `recursive`. */
 bool tree_remove(struct Engine *engine, Node *node, bool recursive, Error *error);
 
-/* A manual charge of `amount` core-seconds, dated now. */
+/* `charge` has no lineage yet. */
 bool tree_add_usage(struct Engine *engine, const Node *membership, const Domain *domain,
-                    int64_t amount, Error *error);
+                    ManualCharge charge, Error *error);

@@ -56,6 +56,16 @@ char *arena_copy_text(Arena *arena, const char *text)
     return memcpy(arena_new(arena, size, 1), text, size);
 }
 
+void *arena_take_pointers(Arena *arena, void *pointers, size_t count)
+{
+    void *copy = arena_new(arena, count, sizeof(void *));
+    if (count > 0) {
+        memcpy(copy, pointers, count * sizeof(void *));
+    }
+    free(pointers);
+    return copy;
+}
+
 void *arena_message(Arena *arena, const ProtobufCMessageDescriptor *descriptor)
 {
     void *message = arena_new(arena, 1, descriptor->sizeof_message);

@@ -18,6 +18,9 @@ size_t arena_size_of(const void *memory);
 
 char *arena_copy_text(Arena *arena, const char *text) __attribute__((returns_nonnull));
 
+/* Moves an array of pointers from malloc into the arena. It may be NULL when `count` is 0. */
+void *arena_take_pointers(Arena *arena, void *pointers, size_t count);
+
 /* A message with every field at its default. */
 void *arena_message(Arena *arena, const ProtobufCMessageDescriptor *descriptor)
     __attribute__((returns_nonnull));

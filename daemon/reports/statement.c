@@ -1,0 +1,184 @@
+#include "daemon/reports/statement.h"
+
+#include "daemon/reports/tally.h"
+#include "daemon/store/usage_rows.h"
+#include "lib/ledger/booking.h"
+
+typedef struct {
+    const StatementQuery *query;
+    const Calendar *calendar;
+    Month first;
+    Month last;       /* the last that has begun; before `first` if none has */
+    Month first_open; /* after the last that is closed */
+    Tally tally;
+} Statement;
+
+static Month read_first_open(Database *database, const Statement *statement)
+{
+    Query query =
+        query_begin(database, "SELECT last_closed FROM ledger_years WHERE domain = ? AND year = ?");
+    query_bind(&query, statement->query->entries.domain);
+    query_bind(&query, statement->query->entries.year);
+    Month first_open = statement->first;
+    while (query_next_row(&query)) {
+        first_open += query_integer(&query);
+    }
+    return first_open;
+}
+
+/* An end may be dated a little ahead, in a month that has not begun; that counts in the last. */
+static void tally_booked(Database *database, Statement *statement)
+{
+    Query query = query_begin(
+        database, "SELECT month, membership, usage, refunded FROM booked_usage "
+                  "WHERE month BETWEEN ?1 AND ?2 AND domain = ?3 AND " LINEAGE_HAS("?4"));
+    query_bind_short_text(&query, month_format(statement->first));
+    query_bind_short_text(&query, month_format(statement->first + MONTHS_PER_YEAR - 1));
+    query_bind(&query, statement->query->entries.domain);
+    query_bind(&query, statement->query->entries.project);
+    while (query_next_row(&query)) {
+        TallyKey key = {.month = amount_min(query_month(&query), statement->last)};
+        key.membership = query_integer(&query);
+        int64_t usage = query_integer(&query);
+        tally_add(&statement->tally, key, usage, query_integer(&query));
+    }
+}
+
+static void tally_open_run(void *context, const Run *run, TallyKey key)
+{
+    Statement *statement = context;
+    Month first =
+        amount_max(statement->first, calendar_month(statement->calendar, run->start_time));
+    for (Month month = first; month <= statement->last; month++) {
+        TallyKey booked = {amount_max(month, statement->first_open), key.membership, 0};
+        int64_t owed = booking_owed(statement->calendar, run, month, statement->query->now);
+        tally_add(&statement->tally, booked, owed, 0);
+    }
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    const Fairshare__V1__MemberUsage *a = *(Fairshare__V1__MemberUsage *const *)left;
+    const Fairshare__V1__MemberUsage *b = *(Fairshare__V1__MemberUsage *const *)right;
+    if (a->usage != b->usage) {
+        return amount_compare(b->usage, a->usage);
+    }
+    int by_project = strcmp(a->project, b->project);
+    return by_project != 0 ? by_project : strcmp(a->user, b->user);
+}
+
+static void add_members(Database *database, const Statement *statement, Month which,
+                        Fairshare__V1__StatementMonth *month)
+{
+    Arena *arena = statement->tally.arena;
+    ARRAY(Fairshare__V1__MemberUsage *) members = {0};
+    for (const TallyItem *item = statement->tally.items; item != NULL; item = item->hh.next) {
+        if (item->key.month == which && (item->usage != 0 || item->refunded != 0)) {
+            Fairshare__V1__MemberUsage *member = ARENA_MESSAGE(arena, member_usage);
+            membership_names(database, item->key.membership, arena, &member->project,
+                             &member->user);
+            member->usage = item->usage;
+            member->refunded = item->refunded;
+            month->usage = amount_add(month->usage, item->usage);
+            month->refunded = amount_add(month->refunded, item->refunded);
+            ARRAY_PUSH(members, member);
+        }
+    }
+    ARRAY_SORT(members, compare_members);
+    month->n_members = members.count;
+    month->members = arena_take_pointers(arena, members.items, members.count);
+}
+
+static int64_t *sum_for(Fairshare__V1__StatementMonth *month, EntryKind kind)
+{
+    switch (kind) {
+    case ENTRY_WITHDRAWAL:
+    case ENTRY_TRANSFER_OUT:
+        return &month->withdrawn;
+    case ENTRY_REWARD:
+        return &month->rewarded;
+    case ENTRY_PENALTY:
+        return &month->penalized;
+    case ENTRY_EXPIRY:
+        return &month->expired;
+    default:
+        return &month->granted;
+    }
+}
+
+/* Until the months are added up, closing_balance is the sum of the month's entries. */
+static void add_entry(Fairshare__V1__StatementMonth *month, Fairshare__V1__Entry *entry)
+{
+    month->entries[month->n_entries++] = entry;
+    if (entry->reverses == 0 && entry->reversed_by == 0) {
+        int64_t *sum = sum_for(month, (EntryKind)entry->kind);
+        *sum = amount_add(*sum, llabs(entry->amount));
+        month->closing_balance = amount_add(month->closing_balance, entry->amount);
+    }
+}
+
+static void add_entries(Database *database, const Statement *statement,
+                        Fairshare__V1__GetStatementResponse *response)
+{
+    Arena *arena = statement->tally.arena;
+    size_t count = 0;
+    Fairshare__V1__Entry **entries =
+        entries_read(database, &statement->query->entries, arena, &count);
+    response->future_entries = arena_new(arena, count, sizeof(*entries));
+    for (size_t i = 0; i < response->n_months; i++) {
+        response->months[i]->entries = arena_new(arena, count, sizeof(*entries));
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t position = (size_t)(calendar_month(statement->calendar, entries[i]->effective_time) -
+                                   statement->first);
+        if (entries[i]->effective_time > statement->query->now || position >= response->n_months) {
+            response->future_entries[response->n_future_entries++] = entries[i];
+        } else {
+            add_entry(response->months[position], entries[i]);
+        }
+    }
+}
+
+static void add_months(Database *database, const Statement *statement,
+                       Fairshare__V1__GetStatementResponse *response)
+{
+    Arena *arena = statement->tally.arena;
+    response->months = arena_new(arena, MONTHS_PER_YEAR, sizeof(*response->months));
+    for (Month which = statement->first; which <= statement->last; which++) {
+        Fairshare__V1__StatementMonth *month = ARENA_MESSAGE(arena, statement_month);
+        month->month = arena_copy_text(arena, month_format(which).text);
+        month->closed = which < statement->first_open;
+        add_members(database, statement, which, month);
+        response->months[response->n_months++] = month;
+    }
+    add_entries(database, statement, response);
+    for (size_t i = 0; i < response->n_months; i++) {
+        Fairshare__V1__StatementMonth *month = response->months[i];
+        month->opening_balance = response->balance;
+        response->balance = amount_add(amount_add(response->balance, month->closing_balance),
+                                       amount_add(month->refunded, -month->usage));
+        month->closing_balance = response->balance;
+    }
+}
+
+const ProtobufCMessage *statement_write(Database *database, const void *input, Arena *arena)
+{
+    const StatementQuery *query = input;
+    const EntryFilter *subject = &query->entries;
+    Statement statement = {.query = query, .calendar = &subject->calendar, .tally.arena = arena};
+    statement.first = calendar_nth_month(statement.calendar, subject->year, 1);
+    statement.last = amount_min(statement.first + MONTHS_PER_YEAR - 1,
+                                calendar_month(statement.calendar, query->now));
+    statement.first_open = read_first_open(database, &statement);
+    tally_booked(database, &statement);
+    open_runs_visit(database, subject->domain, subject->project, tally_open_run, &statement);
+
+    Fairshare__V1__GetStatementResponse *response = ARENA_MESSAGE(arena, get_statement_response);
+    response->project = arena_copy_text(arena, query->project_name);
+    response->domain = arena_copy_text(arena, query->domain_name);
+    response->year = (int32_t)subject->year;
+    response->time = query->now;
+    add_months(database, &statement, response);
+    tally_free(&statement.tally);
+    return &response->base;
+}

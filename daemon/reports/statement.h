@@ -1,0 +1,15 @@
+/* A project's year, month by month, from the ledger and the booked usage. */
+#pragma once
+
+#include "daemon/store/ledger_rows.h"
+#include "daemon/work/reporter.h"
+
+typedef struct {
+    EntryFilter entries; /* names the domain, the project and the year */
+    char domain_name[NAME_LENGTH_MAX + 1];
+    char project_name[NAME_LENGTH_MAX + 1];
+    int64_t now;
+} StatementQuery;
+
+/* Takes a StatementQuery, and gives a GetStatementResponse. */
+ReportFunction statement_write;

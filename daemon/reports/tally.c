@@ -1,0 +1,55 @@
+#include "daemon/reports/tally.h"
+
+#include "daemon/store/job_rows.h"
+
+void tally_add(Tally *tally, TallyKey key, int64_t usage, int64_t refunded)
+{
+    unsigned hash = (unsigned)((key.month * 1009 + key.partition) * 1000003 + key.membership);
+    TallyItem *item = NULL;
+    HASH_FIND_BYHASHVALUE(hh, tally->items, &key, sizeof(key), hash, item);
+    if (item == NULL) {
+        item = arena_new(tally->arena, 1, sizeof(*item));
+        item->key = key;
+        HASH_ADD_BYHASHVALUE(hh, tally->items, key, sizeof(key), hash, item);
+    }
+    item->usage = amount_add(item->usage, usage);
+    item->refunded = amount_add(item->refunded, refunded);
+}
+
+void tally_free(Tally *tally)
+{
+    HASH_CLEAR(hh, tally->items);
+}
+
+void membership_names(Database *database, int64_t membership, Arena *arena, char **project,
+                      char **user)
+{
+    Query query = query_begin(database, "SELECT project, user FROM memberships WHERE id = ?");
+    query_bind(&query, membership);
+    while (query_next_row(&query)) {
+        *project = arena_copy_text(arena, query_text(&query));
+        *user = arena_copy_text(arena, query_text(&query));
+    }
+}
+
+/* Nothing is moved while jobs run beneath it, so the tree as it stands is their lineage. */
+void open_runs_visit(Database *database, int64_t domain, int64_t project, OpenRunVisitor *visit,
+                     void *context)
+{
+    Query query = query_begin(
+        database,
+        WITH_SUBTREE(
+            "?2") "SELECT membership, partition, serial, run, start_time, width FROM live_jobs "
+                  "WHERE start_time IS NOT NULL AND (?2 = 0 OR membership IN subtree) "
+                  "AND partition IN (SELECT id FROM partitions WHERE domain = ?1)");
+    query_bind(&query, domain);
+    query_bind(&query, project);
+    while (query_next_row(&query)) {
+        TallyKey key = {.membership = query_integer(&query)};
+        key.partition = query_integer(&query);
+        int64_t serial = query_integer(&query);
+        Run *run = query_open_run(&query, serial, query_integer(&query));
+        visit(context, run, key);
+        run_free(run);
+    }
+}

@@ -1,0 +1,138 @@
+#include "daemon/store/closing_rows.h"
+
+#include "lib/jeopardy/closing.h"
+
+static Query begin_for(Database *database, const Domain *domain, const char *month, const char *sql)
+{
+    Query query = query_begin(database, sql);
+    query_bind(&query, domain->entity.id);
+    query_bind_text(&query, month);
+    return query;
+}
+
+static void save_project(Query *query, const Fairshare__V1__ClosingProject *project)
+{
+    query_bind_text(query, project->project);
+    query_bind_text(query, closing_outcome_name((ClosingOutcome)project->outcome));
+    query_bind(query, project->before);
+    query_bind(query, project->after);
+    query_bind(query, project->usage);
+    query_bind(query, project->year_usage);
+    query_bind(query, project->grants);
+    query_bind(query, project->ceiling);
+    query_bind(query, project->reward_threshold);
+    query_bind_text(query, project->explanation);
+    query_run(query);
+}
+
+void closing_save(Database *database, const Domain *domain, const Fairshare__V1__Closing *closing)
+{
+    Query query = begin_for(database, domain, closing->month,
+                            "INSERT INTO closings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    query_bind(&query, closing->month_of_year);
+    query_bind(&query, closing->pool);
+    query_bind(&query, closing->carried);
+    query_bind(&query, closing->carried_in);
+    query_bind(&query, closing->released);
+    query_bind(&query, closing->unreleased);
+    query_bind(&query, closing->closing_time);
+    query_bind_text(&query, closing->author);
+    query_bind(&query, closing->forced);
+    query_run(&query);
+    for (size_t i = 0; i < closing->n_settings; i++) {
+        query = begin_for(database, domain, closing->month,
+                          "INSERT INTO closing_settings VALUES (?, ?, ?, ?)");
+        query_bind_text(&query, closing->settings[i]->key);
+        query_bind_text(&query, closing->settings[i]->value);
+        query_run(&query);
+    }
+    for (size_t i = 0; i < closing->n_projects; i++) {
+        query =
+            begin_for(database, domain, closing->month,
+                      "INSERT INTO closing_projects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+        save_project(&query, closing->projects[i]);
+    }
+}
+
+static Fairshare__V1__ClosingOutcome query_closing_outcome(Query *query)
+{
+    const char *name = query_text(query);
+    for (ClosingOutcome outcome = CLOSING_UNCHANGED; outcome <= CLOSING_EXPIRED; outcome++) {
+        if (strcmp(name, closing_outcome_name(outcome)) == 0) {
+            return (Fairshare__V1__ClosingOutcome)outcome;
+        }
+    }
+    database_fail_damaged(query->database, "a closing has an unknown outcome");
+    return FAIRSHARE__V1__CLOSING_OUTCOME__CLOSING_OUTCOME_UNSPECIFIED;
+}
+
+static void read_projects(Database *database, const Domain *domain, Arena *arena,
+                          Fairshare__V1__Closing *closing)
+{
+    Query query = begin_for(database, domain, closing->month,
+                            "SELECT project, outcome, before, after, usage, year_usage, grants, "
+                            "ceiling, reward_threshold, explanation FROM closing_projects "
+                            "WHERE domain = ? AND month = ? ORDER BY project");
+    ARRAY(Fairshare__V1__ClosingProject *) projects = {0};
+    while (query_next_row(&query)) {
+        Fairshare__V1__ClosingProject *project = ARENA_MESSAGE(arena, closing_project);
+        project->project = arena_copy_text(arena, query_text(&query));
+        project->outcome = query_closing_outcome(&query);
+        project->before = query_integer(&query);
+        project->after = query_integer(&query);
+        project->usage = query_integer(&query);
+        project->year_usage = query_integer(&query);
+        project->grants = query_integer(&query);
+        project->ceiling = query_integer(&query);
+        project->reward_threshold = query_integer(&query);
+        project->explanation = arena_copy_text(arena, query_text(&query));
+        ARRAY_PUSH(projects, project);
+    }
+    closing->n_projects = projects.count;
+    closing->projects = arena_take_pointers(arena, projects.items, projects.count);
+}
+
+static void read_settings(Database *database, const Domain *domain, Arena *arena,
+                          Fairshare__V1__Closing *closing)
+{
+    Query query = begin_for(database, domain, closing->month,
+                            "SELECT key, value FROM closing_settings "
+                            "WHERE domain = ? AND month = ? ORDER BY rowid");
+    ARRAY(Fairshare__V1__Setting *) settings = {0};
+    while (query_next_row(&query)) {
+        Fairshare__V1__Setting *setting = ARENA_MESSAGE(arena, setting);
+        setting->key = arena_copy_text(arena, query_text(&query));
+        setting->value = arena_copy_text(arena, query_text(&query));
+        ARRAY_PUSH(settings, setting);
+    }
+    closing->n_settings = settings.count;
+    closing->settings = arena_take_pointers(arena, settings.items, settings.count);
+}
+
+Fairshare__V1__Closing *closing_read(Database *database, const Domain *domain, Month month,
+                                     Arena *arena)
+{
+    char *month_text = arena_copy_text(arena, month_format(month).text);
+    Query query =
+        begin_for(database, domain, month_text,
+                  "SELECT month_of_year, pool, carried, carried_in, released, unreleased, "
+                  "closing_time, author, forced FROM closings WHERE domain = ? AND month = ?");
+    Fairshare__V1__Closing *closing = NULL;
+    while (query_next_row(&query)) {
+        closing = ARENA_MESSAGE(arena, closing);
+        closing->domain = domain->entity.name;
+        closing->month = month_text;
+        closing->month_of_year = (int32_t)query_integer(&query);
+        closing->pool = query_integer(&query);
+        closing->carried = query_integer(&query);
+        closing->carried_in = query_integer(&query);
+        closing->released = query_integer(&query);
+        closing->unreleased = query_integer(&query);
+        closing->closing_time = query_integer(&query);
+        closing->author = arena_copy_text(arena, query_text(&query));
+        closing->forced = query_integer(&query) != 0;
+        read_settings(database, domain, arena, closing);
+        read_projects(database, domain, arena, closing);
+    }
+    return closing;
+}

@@ -1,0 +1,50 @@
+#include "daemon/store/settled_runs.h"
+
+#include "daemon/store/job_rows.h"
+
+#define OF_JOB(column)                                                                             \
+    "coalesce((SELECT " column " FROM ended_jobs WHERE serial = job), "                            \
+    "(SELECT " column " FROM live_jobs WHERE serial = job))"
+
+#define SELECT_RUNS(condition)                                                                     \
+    "SELECT job, " OF_JOB(                                                                         \
+        "id") ", partition, " SETTLED_RUN_COLUMNS " FROM runs WHERE " condition                    \
+              " AND ?2 IN (0, run) AND (?5 = 0 OR ?5 = " OF_JOB(                                   \
+                  "cluster") ") AND ?6 IN (0, partition) "                                         \
+                             "ORDER BY end_time DESC, job DESC, run DESC LIMIT ?7"
+
+SettledRuns settled_runs_find(Database *database, const Engine *engine, const RunFilter *filter,
+                              size_t limit)
+{
+    Query query = query_begin(database, filter->serial != 0
+                                            ? SELECT_RUNS("job = ?1")
+                                            : SELECT_RUNS("end_time > ?3 AND start_time < ?4"));
+    query_bind(&query, filter->serial);
+    query_bind(&query, filter->run_number);
+    query_bind(&query, filter->window.from);
+    query_bind(&query, filter->window.until);
+    query_bind(&query, filter->cluster);
+    query_bind(&query, filter->partition);
+    query_bind(&query, (int64_t)limit);
+    SettledRuns runs = {0};
+    while (query_next_row(&query)) {
+        SettledRun found = {.job_serial = query_integer(&query)};
+        found.job_id = memory_copy_text(query_text(&query));
+        found.partition = query_entity(&query, &engine->partitions);
+        found.run = query_settled_run(&query, engine, found.job_serial);
+        ARRAY_PUSH(runs, found);
+    }
+    if (database->failed) {
+        settled_runs_free(&runs);
+    }
+    return runs;
+}
+
+void settled_runs_free(SettledRuns *runs)
+{
+    for (size_t i = 0; i < runs->count; i++) {
+        run_free(runs->items[i].run);
+        free(runs->items[i].job_id);
+    }
+    ARRAY_FREE(*runs);
+}

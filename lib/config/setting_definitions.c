@@ -1,0 +1,190 @@
+/* Each setting: its name, default, meaning and parser. */
+#include <stdio.h>
+#include <strings.h>
+
+#include "lib/base/memory.h"
+#include "lib/calendar/calendar.h"
+#include "lib/config/settings.h"
+#include "lib/policy/policy.h"
+
+static bool is_word(const char *text, const char *word)
+{
+    return strcasecmp(text, word) == 0;
+}
+
+static bool parse_switch(const char *text, bool *on, Error *error)
+{
+    static const char *const words[][2] = {
+        {"false", "true"}, {"no", "yes"}, {"off", "on"}, {"0", "1"}};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (is_word(text, words[i][0]) || is_word(text, words[i][1])) {
+            *on = is_word(text, words[i][1]);
+            return true;
+        }
+    }
+    return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither true nor false", text);
+}
+
+static bool parse_policy(const char *text, Settings *settings, Error *error)
+{
+    settings->policy = policy_find(text, error);
+    return settings->policy != NULL;
+}
+
+static bool parse_max_wait(const char *text, Settings *settings, Error *error)
+{
+    settings->max_wait = SETTING_OFF;
+    return is_word(text, "off") || units_parse_duration(text, &settings->max_wait, error);
+}
+
+static bool parse_backfill_enabled(const char *text, Settings *settings, Error *error)
+{
+    return parse_switch(text, &settings->backfill_enabled, error);
+}
+
+static bool parse_reservations(const char *text, Settings *settings, Error *error)
+{
+    settings->reservations = RESERVATIONS_ALL;
+    if (!is_word(text, "all") && !units_parse_count(text, &settings->reservations, error)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither a whole number nor all", text);
+    }
+    return true;
+}
+
+static bool parse_either(const char *text, const char *usual, const char *other, bool *is_other,
+                         Error *error)
+{
+    *is_other = is_word(text, other);
+    return *is_other || is_word(text, usual) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither %s nor %s", text, usual, other);
+}
+
+static bool parse_backfill_order(const char *text, Settings *settings, Error *error)
+{
+    return parse_either(text, "policy", "shortest", &settings->shortest_first, error);
+}
+
+static bool parse_recovery_maximum(const char *text, Settings *settings, Error *error)
+{
+    return units_parse_count(text, &settings->recovery_maximum, error);
+}
+
+static bool parse_user_rate(const char *text, Settings *settings, Error *error)
+{
+    settings->has_user_rate = !is_word(text, "off");
+    return !settings->has_user_rate || units_parse_fraction(text, &settings->user_rate, error);
+}
+
+static bool parse_auto_create(const char *text, Settings *settings, Error *error)
+{
+    return parse_switch(text, &settings->auto_create, error);
+}
+
+static bool parse_months(const char *text, int64_t least, int64_t *months, Error *error)
+{
+    return (units_parse_count(text, months, error) && *months >= least &&
+            *months <= MONTHS_PER_YEAR) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not a whole number from %d to 12", text,
+                (int)least);
+}
+
+static bool parse_year_start(const char *text, Settings *settings, Error *error)
+{
+    return parse_months(text, 1, &settings->year_start, error);
+}
+
+static bool parse_time_zone(const char *text, Settings *settings, Error *error)
+{
+    snprintf(settings->time_zone, sizeof(settings->time_zone), "%s", text);
+    return zone_check_name(text, error);
+}
+
+static bool parse_when_exhausted(const char *text, Settings *settings, Error *error)
+{
+    static const char *const words[] = {
+        [EXHAUSTED_LAST] = "last", [EXHAUSTED_BLOCK] = "block", [EXHAUSTED_IGNORE] = "ignore"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (is_word(text, words[i])) {
+            settings->when_exhausted = (WhenExhausted)i;
+            return true;
+        }
+    }
+    return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is none of last, block and ignore", text);
+}
+
+static bool parse_yearly_reset(const char *text, Settings *settings, Error *error)
+{
+    return parse_switch(text, &settings->resets_at_year_start, error);
+}
+
+static bool parse_small_project(const char *text, Settings *settings, Error *error)
+{
+    return units_parse_core_hours(text, &settings->small_project, error);
+}
+
+static bool parse_grace_months(const char *text, Settings *settings, Error *error)
+{
+    return parse_months(text, 0, &settings->grace_months, error);
+}
+
+static bool parse_reserve(const char *text, Settings *settings, Error *error)
+{
+    return units_parse_core_hours(text, &settings->reserve, error) &&
+           (settings->reserve <= INT64_MAX / 4 ||
+            FAIL(error, ERROR_INVALID_ARGUMENT, "%s core-hours is too much", text));
+}
+
+static bool parse_reserve_months(const char *text, Settings *settings, Error *error)
+{
+    return parse_months(text, 1, &settings->reserve_months, error);
+}
+
+static bool parse_reward_basis(const char *text, Settings *settings, Error *error)
+{
+    return parse_either(text, "month", "year", &settings->rewards_by_year, error);
+}
+
+static bool parse_annualize(const char *text, Settings *settings, Error *error)
+{
+    return parse_either(text, "months-left", "months-elapsed", &settings->annualizes_by_elapsed,
+                        error);
+}
+
+const SettingDefinition setting_definitions[SETTING_COUNT] = {
+    {"order.policy", SCOPE_PARTITION, "recovery", "How pending jobs are ordered: recovery or fifo.",
+     parse_policy},
+    {"order.max_wait", SCOPE_PARTITION, "off",
+     "Jobs that have waited this long go first: a length of time, or off.", parse_max_wait},
+    {"backfill.enabled", SCOPE_PARTITION, "true",
+     "Whether jobs may start ahead of one that does not fit.", parse_backfill_enabled},
+    {"backfill.reservations", SCOPE_PARTITION, "1",
+     "How many jobs get a reserved start time: a number, or all.", parse_reservations},
+    {"backfill.order", SCOPE_PARTITION, "policy",
+     "The order once the reservations are made: policy or shortest.", parse_backfill_order},
+    {"recovery.maximum", SCOPE_DOMAIN, "1000000000000",
+     "The value at which projects and users begin, and stop recovering.", parse_recovery_maximum},
+    {"recovery.user_rate", SCOPE_DOMAIN, "off",
+     "One recovery rate for all users, or off for their project's.", parse_user_rate},
+    {"tree.auto_create", SCOPE_SITE, "false",
+     "Whether a job of an unknown project or user adds them, or is refused.", parse_auto_create},
+    {"allocation.year_start", SCOPE_DOMAIN, "7",
+     "The month in which the allocation year begins, from 1 to 12.", parse_year_start},
+    {"allocation.time_zone", SCOPE_DOMAIN, "UTC",
+     "The zone whose midnights end days, months and years.", parse_time_zone},
+    {"allocation.when_exhausted", SCOPE_DOMAIN, "last",
+     "Jobs of a project with no balance left: last, block or ignore.", parse_when_exhausted},
+    {"allocation.yearly_reset", SCOPE_DOMAIN, "true",
+     "Whether a new year resets the values of projects with awards.", parse_yearly_reset},
+    {"jeopardy.small_project", SCOPE_DOMAIN, "0",
+     "Grants below so many core-hours are neither penalized nor rewarded.", parse_small_project},
+    {"jeopardy.grace_months", SCOPE_DOMAIN, "2",
+     "How many months' worth a project may fall behind.", parse_grace_months},
+    {"jeopardy.reserve", SCOPE_DOMAIN, "0", "Core-hours that are added to each year's pool.",
+     parse_reserve},
+    {"jeopardy.reserve_months", SCOPE_DOMAIN, "4", "Over how many months the reserve is released.",
+     parse_reserve_months},
+    {"jeopardy.reward_basis", SCOPE_DOMAIN, "month",
+     "The pool is shared by the usage of the month, or of the year.", parse_reward_basis},
+    {"jeopardy.annualize", SCOPE_DOMAIN, "months-left",
+     "A project's pace is its balance over months-left, or months-elapsed.", parse_annualize},
+};

@@ -1,0 +1,180 @@
+#include "lib/jeopardy/jeopardy.h"
+
+#include "lib/engine.h"
+#include "lib/jeopardy/explanation.h"
+#include "lib/ledger/balance.h"
+#include "lib/ledger/booking.h"
+#include "lib/ledger/funding.h"
+
+/* The number of the year's last month that may be closed now; 0 or less if none may. */
+static int last_due_month(const Engine *engine, const Domain *domain, const LedgerYear *year,
+                          const JeopardyRun *run)
+{
+    const Calendar *calendar = &domain->calendar;
+    Month last = amount_min(calendar_month(calendar, engine->now) - 1,
+                            amount_or(run->last_month, INT64_MAX));
+    return (int)amount_min(last - calendar_nth_month(calendar, year->year, 1) + 1, MONTHS_PER_YEAR);
+}
+
+/* During a sync the cluster has not yet said what became of its jobs. */
+static int64_t last_word(const Cluster *cluster)
+{
+    return cluster->sync_open ? cluster->catch_up_time : cluster->heard_time;
+}
+
+static const Cluster *find_silent_cluster(const Engine *engine, const Domain *domain, Month month)
+{
+    int64_t month_end = calendar_month_span(&domain->calendar, month).until;
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        if (at->domain == domain && at->jobs.running > 0 && last_word(at->cluster) < month_end) {
+            return at->cluster;
+        }
+    }
+    return NULL;
+}
+
+bool jeopardy_check(const Engine *engine, const Domain *domain, const JeopardyRun *run,
+                    Error *error)
+{
+    for (size_t i = 0; !run->is_forced && i < domain->books.years.count; i++) {
+        const LedgerYear *year = &domain->books.years.items[i];
+        int last = last_due_month(engine, domain, year, run);
+        Month month = calendar_nth_month(&domain->calendar, year->year, last);
+        const Cluster *silent = last >= ledger_year_next_month(year)
+                                    ? find_silent_cluster(engine, domain, month)
+                                    : NULL;
+        if (silent != NULL) {
+            return FAIL(error, ERROR_FAILED_PRECONDITION,
+                        "cannot close %s: cluster '%s' has running jobs, and was last heard from "
+                        "at %s, before the month ended; let it report or finish its sync, or force "
+                        "the closing",
+                        month_format(month).text, silent->entity.name,
+                        units_format_time(last_word(silent)).text);
+        }
+    }
+    return true;
+}
+
+static void enter_outcome(Engine *engine, const Closing *closing, const ClosingProject *project,
+                          const char *author)
+{
+    static const EntryKind kinds[] = {
+        [CLOSING_PENALIZED] = ENTRY_PENALTY,
+        [CLOSING_REWARDED] = ENTRY_REWARD,
+        [CLOSING_EXPIRED] = ENTRY_EXPIRY,
+    };
+    const Calendar *calendar = &closing->domain->calendar;
+    Explanation explanation = closing_explain(closing, project);
+    ledger_append(engine,
+                  (LedgerEntry){
+                      .account = project->account,
+                      .year = calendar_year_of_month(calendar, closing->month),
+                      .kind = kinds[project->outcome],
+                      .amount = project->after - project->before,
+                      .effective_time = calendar_month_span(calendar, closing->month).until - 1,
+                      .author = author,
+                      .reason = explanation.text,
+                  });
+}
+
+/* The runs are booked while their month is still open. `sheet` is past the closing. */
+static void commit(Engine *engine, Domain *domain, const Closing *closing, const Sheet *sheet,
+                   const char *author)
+{
+    for (Run *run = domain_next_run(engine, domain, NULL); run != NULL;
+         run = domain_next_run(engine, domain, run)) {
+        booking_close_month(engine, run, closing->month);
+    }
+    for (size_t i = 0; i < closing->projects.count; i++) {
+        if (closing->projects.items[i].after != closing->projects.items[i].before) {
+            enter_outcome(engine, closing, &closing->projects.items[i], author);
+        }
+    }
+    *books_find_year(&domain->books, sheet->year.year) = sheet->year;
+    changes_note_entity(&engine->changes, &domain->entity);
+}
+
+static void close_year(Engine *engine, Domain *domain, int64_t year, const JeopardyRun *run,
+                       Closings *closings)
+{
+    Sheet sheet = sheet_of(engine, domain, year);
+    int last = last_due_month(engine, domain, &sheet.year, run);
+    while (ledger_year_next_month(&sheet.year) <= last) {
+        Closing closing = closing_work_out(&sheet);
+        closing.is_forced = find_silent_cluster(engine, domain, closing.month) != NULL;
+        closing_enter_on_sheet(&closing, &sheet);
+        if (!run->is_dry_run) {
+            commit(engine, domain, &closing, &sheet, run->author);
+        }
+        ARRAY_PUSH(*closings, closing);
+    }
+    ARRAY_FREE(sheet.projects);
+}
+
+void jeopardy_close(Engine *engine, Domain *domain, const JeopardyRun *run, Closings *closings)
+{
+    size_t count_before = closings->count;
+    for (size_t i = 0; i < domain->books.years.count; i++) {
+        const LedgerYear *year = &domain->books.years.items[i];
+        if (ledger_year_next_month(year) <= last_due_month(engine, domain, year, run)) {
+            close_year(engine, domain, year->year, run, closings);
+        }
+    }
+    if (!run->is_dry_run && closings->count > count_before) {
+        funding_update_all(engine, domain);
+    }
+}
+
+void closings_free(Closings *closings)
+{
+    for (size_t i = 0; i < closings->count; i++) {
+        ARRAY_FREE(closings->items[i].projects);
+    }
+    ARRAY_FREE(*closings);
+}
+
+/* The first month that is open, in a year for which the project has an award, from `from` on. */
+static OptionalAmount first_open_month(const Account *account, Month from)
+{
+    const Domain *domain = account->domain;
+    for (size_t i = 0; i < domain->books.years.count; i++) {
+        const LedgerYear *year = &domain->books.years.items[i];
+        Month open =
+            calendar_nth_month(&domain->calendar, year->year, ledger_year_next_month(year));
+        Month month = amount_max(open, from);
+        if (calendar_year_of_month(&domain->calendar, month) == year->year &&
+            holds_award(account, year->year, TIME_NEVER)) {
+            return amount_given(month);
+        }
+    }
+    return (OptionalAmount){0};
+}
+
+bool jeopardy_waive(Engine *engine, Account *account, OptionalAmount *month, bool revokes,
+                    Signature signature, Error *error)
+{
+    OptionalAmount open = first_open_month(account, amount_or(*month, 0));
+    if (!open.given || open.value != amount_or(*month, open.value)) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "project '%s' has no award for %s that is still to be closed; name another "
+                    "month, or reverse a penalty that has been entered",
+                    account->node->entity.name,
+                    month->given ? month_format(month->value).text : "any month");
+    }
+    *month = open;
+    Books *books = &account->domain->books;
+    size_t position = books_find_waiver(books, account, open.value);
+    if (position < books->waivers.count) {
+        books_remove_waiver(books, position);
+    } else if (revokes) {
+        return FAIL(error, ERROR_NOT_FOUND, "project '%s' has no waiver for %s; check the month",
+                    account->node->entity.name, month_format(open.value).text);
+    }
+    if (!revokes) {
+        Waiver waiver = {account, open.value, memory_copy_text(signature.author),
+                         memory_copy_text(signature.reason)};
+        ARRAY_PUSH(books->waivers, waiver);
+    }
+    changes_note_entity(&engine->changes, &account->domain->entity);
+    return true;
+}

@@ -1,0 +1,30 @@
+/* The commands that close months and waive penalties. Months close once, in order, and only after
+ * they have ended. The result does not depend on how late that is done. */
+#pragma once
+
+#include "lib/jeopardy/closing.h"
+#include "lib/ledger/ledger.h"
+
+typedef struct {
+    OptionalAmount last_month; /* close none after this */
+    bool is_dry_run;
+    bool is_forced;
+    const char *author;
+} JeopardyRun;
+
+typedef ARRAY(Closing) Closings;
+
+/* Refuses, unless forced, while a cluster with running jobs has not been heard from since the end
+ * of a month that is due. */
+bool jeopardy_check(const struct Engine *engine, const Domain *domain, const JeopardyRun *run,
+                    Error *error);
+
+/* Closes the months that are due, or in a dry run only works them out, and appends them. */
+void jeopardy_close(struct Engine *engine, Domain *domain, const JeopardyRun *run,
+                    Closings *closings);
+
+void closings_free(Closings *closings);
+
+/* `month` becomes the project's first open one, unless it is given. Changes nothing on failure. */
+bool jeopardy_waive(struct Engine *engine, Account *account, OptionalAmount *month, bool revokes,
+                    Signature signature, Error *error);

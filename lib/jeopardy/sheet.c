@@ -1,0 +1,124 @@
+#include "lib/jeopardy/sheet.h"
+
+#include "lib/engine.h"
+#include "lib/ledger/balance.h"
+#include "lib/ledger/booking.h"
+
+#define PACE_SECONDS_MIN (7 * SECONDS_PER_DAY)
+
+/* NULL for a month of another year. */
+static SheetMonth *month_of(const Sheet *sheet, SheetProject *project, Month month)
+{
+    const Calendar *calendar = &sheet->domain->calendar;
+    if (calendar_year_of_month(calendar, month) != sheet->year.year) {
+        return NULL;
+    }
+    return &project->months[calendar_month_number(calendar, month)];
+}
+
+static void fill_project(const Sheet *sheet, SheetProject *project)
+{
+    const Funding *funding = &project->account->funding;
+    for (size_t i = 0; i < funding->entries.count; i++) {
+        const LedgerEntry *entry = funding->entries.items[i];
+        SheetMonth *month = month_of(
+            sheet, project, calendar_month(&sheet->domain->calendar, entry->effective_time));
+        if (month != NULL && entry_counts(entry)) {
+            int64_t *sum = entry_is_grant(entry) ? &month->granted : &month->adjusted;
+            *sum = amount_add(*sum, entry->amount);
+        }
+    }
+    for (size_t i = 0; i < funding->booked.count; i++) {
+        const MonthUsage *booked = &funding->booked.items[i];
+        SheetMonth *month = month_of(sheet, project, booked->month);
+        if (month != NULL) {
+            month->usage = booked->usage;
+            month->refunded = booked->refunded;
+        }
+    }
+}
+
+static void add_run(const Sheet *sheet, SheetProject *project, const Run *run, int64_t now)
+{
+    const Calendar *calendar = &sheet->domain->calendar;
+    Month first = calendar_nth_month(calendar, sheet->year.year, 1);
+    Month last = amount_min(first + MONTHS_PER_YEAR - 1, calendar_month(calendar, now));
+    for (Month ran = amount_max(first, calendar_month(calendar, run->start_time)); ran <= last;
+         ran++) {
+        Month booked = ran;
+        if (booking_month(sheet->domain, &booked)) {
+            SheetMonth *month = &project->months[calendar_month_number(calendar, booked)];
+            month->usage = amount_add(month->usage, booking_owed(calendar, run, ran, now));
+        }
+    }
+}
+
+/* `by_node` gives each node's project on the sheet, or NULL. */
+static void add_runs(const Engine *engine, const Sheet *sheet, SheetProject *const *by_node)
+{
+    for (const Run *run = domain_next_run(engine, sheet->domain, NULL); run != NULL;
+         run = domain_next_run(engine, sheet->domain, run)) {
+        for (size_t i = 0; i < run->lineage.count; i++) {
+            SheetProject *project = by_node[run->lineage.accounts[i]->node->entity.id];
+            if (project != NULL) {
+                add_run(sheet, project, run, engine->now);
+            }
+        }
+    }
+}
+
+static void add_waivers(const Sheet *sheet, SheetProject *const *by_node)
+{
+    const Books *books = &sheet->domain->books;
+    for (size_t i = 0; i < books->waivers.count; i++) {
+        const Waiver *waiver = &books->waivers.items[i];
+        SheetProject *project = by_node[waiver->account->node->entity.id];
+        SheetMonth *month = project != NULL ? month_of(sheet, project, waiver->month) : NULL;
+        if (month != NULL) {
+            month->is_waived = true;
+        }
+    }
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const SheetProject *)a)->account->node->entity.name,
+                  ((const SheetProject *)b)->account->node->entity.name);
+}
+
+Sheet sheet_of(const Engine *engine, const Domain *domain, int64_t year)
+{
+    Sheet sheet = {.domain = domain, .year = *books_find_year(&domain->books, year)};
+    for (size_t i = 0; i < domain->books.holders.count; i++) {
+        Account *account = domain->books.holders.items[i];
+        if (holds_award(account, year, TIME_NEVER)) {
+            ARRAY_PUSH(sheet.projects, ((SheetProject){.account = account}));
+        }
+    }
+    ARRAY_SORT(sheet.projects, compare_names);
+
+    SheetProject **by_node = memory_new(engine->nodes.all.count + 1, sizeof(*by_node));
+    for (size_t i = 0; i < sheet.projects.count; i++) {
+        SheetProject *project = &sheet.projects.items[i];
+        by_node[project->account->node->entity.id] = project;
+        fill_project(&sheet, project);
+    }
+    add_runs(engine, &sheet, by_node);
+    add_waivers(&sheet, by_node);
+    free(by_node);
+    return sheet;
+}
+
+Fraction sheet_pace(const Sheet *sheet, const SheetProject *project, int64_t now)
+{
+    const Calendar *calendar = &sheet->domain->calendar;
+    Month month = calendar_month(calendar, now);
+    int number = calendar_month_number(calendar, month);
+    int64_t usage = project->months[number].usage;
+    int64_t seconds = now - calendar_month_span(calendar, month).from;
+    if (seconds < PACE_SECONDS_MIN && number > 1) {
+        usage = amount_add(usage, project->months[number - 1].usage);
+        seconds = now - calendar_month_span(calendar, month - 1).from;
+    }
+    return fraction_make((uint64_t)amount_max(usage, 0), (uint64_t)amount_max(seconds, 1));
+}

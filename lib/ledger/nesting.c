@@ -1,0 +1,74 @@
+#include "lib/ledger/nesting.h"
+
+#include <inttypes.h>
+
+#include "lib/engine.h"
+#include "lib/ledger/balance.h"
+
+bool nesting_refuse(const char *upper, const char *lower, int64_t year, Error *error)
+{
+    return FAIL(error, ERROR_FAILED_PRECONDITION,
+                "project '%s' and project '%s' beneath it cannot both have an award for %" PRId64
+                ", since an award covers all that is beneath it; keep one",
+                upper, lower, year);
+}
+
+static const Node *holder_at_or_above(const Node *node, const Domain *domain, int64_t year)
+{
+    while (node != NULL && !holds_award(node_account(node, domain), year, TIME_NEVER)) {
+        node = node->parent;
+    }
+    return node;
+}
+
+static const Node *holder_beneath(const Node *node, const Domain *domain, int64_t year)
+{
+    const Node *holder = NULL;
+    for (size_t i = 0; holder == NULL && i < node->children.count; i++) {
+        const Node *child = node->children.items[i];
+        holder = holds_award(node_account(child, domain), year, TIME_NEVER)
+                     ? child
+                     : holder_beneath(child, domain, year);
+    }
+    return holder;
+}
+
+bool nesting_check_award(const Account *account, int64_t year, Error *error)
+{
+    const Node *project = account->node;
+    const Node *upper = holder_at_or_above(project->parent, account->domain, year);
+    if (upper != NULL) {
+        return nesting_refuse(upper->entity.name, project->entity.name, year, error);
+    }
+    const Node *lower = holder_beneath(project, account->domain, year);
+    return lower == NULL || nesting_refuse(project->entity.name, lower->entity.name, year, error);
+}
+
+static bool check_year(const Node *project, const Node *parent, const Domain *domain, int64_t year,
+                       Error *error)
+{
+    const Node *upper = holder_at_or_above(parent, domain, year);
+    if (upper == NULL) {
+        return true;
+    }
+    const Node *lower = holds_award(node_account(project, domain), year, TIME_NEVER)
+                            ? project
+                            : holder_beneath(project, domain, year);
+    return lower == NULL || nesting_refuse(upper->entity.name, lower->entity.name, year, error);
+}
+
+bool nesting_check_parent(const Engine *engine, const Node *project, const Node *parent,
+                          Error *error)
+{
+    for (size_t i = 0; i < engine->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)engine->domains.all.items[i];
+        for (size_t j = 0; j < domain->books.years.count; j++) {
+            int64_t year = domain->books.years.items[j].year;
+            if (year >= calendar_year(&domain->calendar, engine->now) &&
+                !check_year(project, parent, domain, year, error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}

@@ -1,0 +1,14 @@
+/* An award covers all usage beneath its project, so in one year no two may be on one path. */
+#pragma once
+
+#include "lib/tree/node.h"
+
+/* Whether the project may have an award for the year. */
+bool nesting_check_award(const Account *account, int64_t year, Error *error);
+
+/* Whether the project may go beneath `parent`, given the awards of this year and those to come. */
+bool nesting_check_parent(const struct Engine *engine, const Node *project, const Node *parent,
+                          Error *error);
+
+/* Always false. */
+bool nesting_refuse(const char *upper, const char *lower, int64_t year, Error *error);

@@ -1,0 +1,11 @@
+/* A refund: negative usage, for time that a settled run has used. */
+#pragma once
+
+#include "lib/changes.h"
+
+/* The most that can be given back for the run's time within `window`. */
+int64_t refund_limit(const Run *run, Span window);
+
+/* Gives back refund.amount, which is above 0 and at most that, from the latest time first. Takes
+ * over the run, and fills in the days. */
+void refund_give(struct Engine *engine, Refund refund, Span window);
