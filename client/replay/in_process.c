@@ -1,12 +1,14 @@
 #include "client/replay/scheduler.h"
 
 #include "lib/engine.h"
+#include "lib/jeopardy/jeopardy.h"
+#include "lib/ledger/exhaustion.h"
 #include "lib/plan/plan.h"
 #include "lib/tree/tree.h"
 
 typedef struct {
     Scheduler scheduler;
-    const Trace *trace;
+    ReplaySite site;
     Engine *engine;
     Partition *partition;
     Planner planner;
@@ -16,13 +18,13 @@ typedef struct {
 static void advance(Scheduler *scheduler, int64_t trace_time)
 {
     InProcess *self = (InProcess *)scheduler;
-    engine_advance(self->engine, trace_time + REPLAY_EPOCH);
+    engine_advance(self->engine, trace_time + replay_epoch(self->site));
 }
 
 static void report(Scheduler *scheduler, EventKind kind, size_t position)
 {
     InProcess *self = (InProcess *)scheduler;
-    const TraceJob *job = &self->trace->jobs.items[position];
+    const TraceJob *job = &self->site.trace->jobs.items[position];
     ShortText id = units_format("%zu", position);
     JobEvent event = {.kind = kind, .cluster = self->partition->cluster, .id = id.text};
     if (kind == EVENT_SUBMIT) {
@@ -46,6 +48,7 @@ static bool plan(Scheduler *scheduler, JobPositions *starts, Error *error)
         return false;
     }
     Decision decision;
+    exhaustion_review(self->engine);
     plan_begin(&self->planner, self->partition, self->engine->now, PLAN_OFFERS);
     while (plan_next(&self->planner, &decision)) {
         if (decision.action != ACTION_RESERVED) {
@@ -53,6 +56,51 @@ static bool plan(Scheduler *scheduler, JobPositions *starts, Error *error)
         }
     }
     return true;
+}
+
+static void record_closing(Months *months, const Closing *closing)
+{
+    months_add_closing(months, closing->pool, closing->carried);
+    for (size_t i = 0; i < closing->projects.count; i++) {
+        const ClosingProject *project = &closing->projects.items[i];
+        ClosedProject closed = {
+            .project = project->account->node->entity.name,
+            .outcome = project->outcome,
+            .grants = project->grants,
+            .usage = project->usage,
+            .before = project->before,
+            .after = project->after,
+        };
+        months_add_project(months, closed);
+    }
+}
+
+static bool close_month(Scheduler *scheduler, Months *months, Error *error)
+{
+    (void)error;
+    InProcess *self = (InProcess *)scheduler;
+    JeopardyRun run = {.author = REPLAY_AUTHOR};
+    Closings closings = {0};
+    jeopardy_close(self->engine, self->partition->domain, &run, &closings);
+    for (size_t i = 0; i < closings.count; i++) {
+        record_closing(months, &closings.items[i]);
+    }
+    closings_free(&closings);
+    changes_clear(&self->engine->changes);
+    return true;
+}
+
+static bool enter_awards(Scheduler *scheduler, Error *error)
+{
+    InProcess *self = (InProcess *)scheduler;
+    ImportResult result = {0};
+    bool is_applied = site_file_import(self->site.file, self->engine, &result);
+    if (!is_applied) {
+        *error = result.problems.items[0].error;
+    }
+    import_result_free(&result);
+    changes_clear(&self->engine->changes);
+    return is_applied;
 }
 
 static void free_scheduler(Scheduler *scheduler)
@@ -92,17 +140,18 @@ static bool set_up(InProcess *self, ReplaySite site, Error *error)
                     engine_change_settings(self->engine, edits, SETTING_COUNT, error);
     for (size_t i = 0; is_ready && i < site.trace->projects.all.count; i++) {
         const TraceProject *project = (const TraceProject *)site.trace->projects.all.items[i];
-        is_ready = add_project(self->engine, site.trace, project, error);
+        is_ready = site_file_names(site.file, project) ||
+                   add_project(self->engine, site.trace, project, error);
     }
-    return is_ready;
+    return is_ready && (site.file == NULL || enter_awards(&self->scheduler, error));
 }
 
 Scheduler *scheduler_in_process(ReplaySite site, Error *error)
 {
     InProcess *self = memory_new(1, sizeof(*self));
-    self->scheduler = (Scheduler){advance, report, plan, free_scheduler};
-    self->trace = site.trace;
-    self->engine = engine_create(REPLAY_EPOCH);
+    self->scheduler = (Scheduler){advance, report, plan, free_scheduler, close_month, enter_awards};
+    self->site = site;
+    self->engine = engine_create(replay_start_time(site));
     if (!set_up(self, site, error)) {
         free_scheduler(&self->scheduler);
         return NULL;

@@ -10,7 +10,7 @@ enum {
 /* Requests are pipelined, and their replies read when a plan is wanted. */
 typedef struct {
     Scheduler scheduler;
-    const Trace *trace;
+    ReplaySite site;
     PrivateDaemon daemon;
     Arena arena; /* of the events that are yet to be sent */
     Fairshare__V1__JobEvent *events[BATCH_EVENTS];
@@ -56,7 +56,7 @@ static void advance(Scheduler *scheduler, int64_t trace_time)
     send_events(self);
     Fairshare__V1__SetClockRequest request = FAIRSHARE__V1__SET_CLOCK_REQUEST__INIT;
     request.change_case = FAIRSHARE__V1__SET_CLOCK_REQUEST__CHANGE_TIME;
-    request.time = trace_time + REPLAY_EPOCH;
+    request.time = trace_time + replay_epoch(self->site);
     send_request(self, &request);
 }
 
@@ -79,7 +79,7 @@ static void report(Scheduler *scheduler, EventKind kind, size_t position)
     event->id = arena_copy_text(arena, units_format("%zu", position).text);
     if (kind == EVENT_SUBMIT) {
         event->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT;
-        event->submit = describe_job(arena, &self->trace->jobs.items[position]);
+        event->submit = describe_job(arena, &self->site.trace->jobs.items[position]);
     } else if (kind == EVENT_START) {
         event->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_START;
         event->start = ARENA_MESSAGE(arena, start_event);
@@ -120,27 +120,88 @@ static void read_replies(ThroughDaemon *self)
     }
 }
 
-static bool plan(Scheduler *scheduler, JobPositions *starts, Error *error)
+/* The response, which the caller frees; or NULL if this or any earlier request has failed. */
+static void *call(ThroughDaemon *self, const ProtobufCMessage *request, Error *error)
 {
-    ThroughDaemon *self = (ThroughDaemon *)scheduler;
     send_events(self);
-    Fairshare__V1__GetPlanRequest request = FAIRSHARE__V1__GET_PLAN_REQUEST__INIT;
     ProtobufCMessage *response = NULL;
-    check_status(self, fairshare_call(self->daemon.client, &request.base, &response));
+    check_status(self, fairshare_call(self->daemon.client, request, &response));
     read_replies(self);
     if (self->failure.code != ERROR_NONE) {
         *error = self->failure;
         fairshare_free(response);
+        return NULL;
+    }
+    return response;
+}
+
+static bool plan(Scheduler *scheduler, JobPositions *starts, Error *error)
+{
+    Fairshare__V1__GetPlanRequest request = FAIRSHARE__V1__GET_PLAN_REQUEST__INIT;
+    Fairshare__V1__GetPlanResponse *response =
+        call((ThroughDaemon *)scheduler, &request.base, error);
+    if (response == NULL) {
         return false;
     }
-    const Fairshare__V1__Plan *offers = ((Fairshare__V1__GetPlanResponse *)response)->plan;
+    const Fairshare__V1__Plan *offers = response->plan;
     for (size_t i = 0; i < offers->n_jobs; i++) {
         if (offers->jobs[i]->action != FAIRSHARE__V1__ACTION__ACTION_RESERVED) {
             ARRAY_PUSH(*starts, strtoull(offers->jobs[i]->id, NULL, 10));
         }
     }
-    fairshare_free(response);
+    fairshare_free(&response->base);
     return true;
+}
+
+static void record_closing(Months *months, const Fairshare__V1__Closing *closing)
+{
+    months_add_closing(months, closing->pool, closing->carried);
+    for (size_t i = 0; i < closing->n_projects; i++) {
+        const Fairshare__V1__ClosingProject *project = closing->projects[i];
+        ClosedProject closed = {
+            .project = project->project,
+            .outcome = (ClosingOutcome)project->outcome,
+            .grants = project->grants,
+            .usage = project->usage,
+            .before = project->before,
+            .after = project->after,
+        };
+        months_add_project(months, closed);
+    }
+}
+
+static bool close_month(Scheduler *scheduler, Months *months, Error *error)
+{
+    Fairshare__V1__RunJeopardyRequest request = FAIRSHARE__V1__RUN_JEOPARDY_REQUEST__INIT;
+    /* The cluster seems silent, but it has reported all that happened before this second. */
+    request.force = true;
+    Fairshare__V1__RunJeopardyResponse *response =
+        call((ThroughDaemon *)scheduler, &request.base, error);
+    if (response == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < response->n_months; i++) {
+        record_closing(months, response->months[i]);
+    }
+    fairshare_free(&response->base);
+    return true;
+}
+
+static bool enter_awards(Scheduler *scheduler, Error *error)
+{
+    ThroughDaemon *self = (ThroughDaemon *)scheduler;
+    Fairshare__V1__ImportAwardsRequest request = FAIRSHARE__V1__IMPORT_AWARDS_REQUEST__INIT;
+    request.rows = self->site.file->csv.rows.items;
+    request.n_rows = self->site.file->csv.rows.count;
+    Fairshare__V1__ImportAwardsResponse *response = call(self, &request.base, error);
+    if (response == NULL) {
+        return false;
+    }
+    bool is_applied =
+        response->n_problems == 0 || FAIL(error, ERROR_INVALID_ARGUMENT, "the private daemon: %s",
+                                          response->problems[0]->message);
+    fairshare_free(&response->base);
+    return is_applied;
 }
 
 static void free_scheduler(Scheduler *scheduler)
@@ -159,17 +220,17 @@ static void add_partition(ThroughDaemon *self)
     request->edit = ARENA_MESSAGE(arena, partition_edit);
     Fairshare__V1__ResourcesEdit *capacity = ARENA_MESSAGE(arena, resources_edit);
     capacity->optional_cores_case = FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_CORES_CORES;
-    capacity->cores = self->trace->cores;
+    capacity->cores = self->site.trace->cores;
     request->edit->capacity = capacity;
     send_request(self, request);
 }
 
 static void add_project(ThroughDaemon *self, const TraceProject *project)
 {
-    ShortText rate = trace_recovery_rate(self->trace, project);
+    ShortText rate = trace_recovery_rate(self->site.trace, project);
     Fairshare__V1__AccountEdit account = FAIRSHARE__V1__ACCOUNT_EDIT__INIT;
     account.shares_change_case = FAIRSHARE__V1__ACCOUNT_EDIT__SHARES_CHANGE_SHARES;
-    account.shares = trace_shares(self->trace, project);
+    account.shares = trace_shares(self->site.trace, project);
     account.recovery_rate_change_case =
         FAIRSHARE__V1__ACCOUNT_EDIT__RECOVERY_RATE_CHANGE_RECOVERY_RATE;
     account.recovery_rate = rate.text;
@@ -185,18 +246,29 @@ static void add_project(ThroughDaemon *self, const TraceProject *project)
     }
 }
 
-Scheduler *scheduler_through_daemon(ReplaySite site, Error *error)
+static bool set_up(ThroughDaemon *self, ReplaySite site, Error *error)
 {
-    ThroughDaemon *self = memory_new(1, sizeof(*self));
-    self->scheduler = (Scheduler){advance, report, plan, free_scheduler};
-    self->trace = site.trace;
-    if (!private_daemon_start(&self->daemon, site.settings, REPLAY_EPOCH, error)) {
-        free_scheduler(&self->scheduler);
-        return NULL;
+    if (!private_daemon_start(&self->daemon, site.settings, replay_start_time(site), error)) {
+        return false;
     }
     add_partition(self);
     for (size_t i = 0; i < site.trace->projects.all.count; i++) {
-        add_project(self, (const TraceProject *)site.trace->projects.all.items[i]);
+        const TraceProject *project = (const TraceProject *)site.trace->projects.all.items[i];
+        if (!site_file_names(site.file, project)) {
+            add_project(self, project);
+        }
+    }
+    return site.file == NULL || enter_awards(&self->scheduler, error);
+}
+
+Scheduler *scheduler_through_daemon(ReplaySite site, Error *error)
+{
+    ThroughDaemon *self = memory_new(1, sizeof(*self));
+    self->scheduler = (Scheduler){advance, report, plan, free_scheduler, close_month, enter_awards};
+    self->site = site;
+    if (!set_up(self, site, error)) {
+        free_scheduler(&self->scheduler);
+        return NULL;
     }
     return &self->scheduler;
 }

@@ -166,7 +166,8 @@ Scheduler *scheduler_plain_scan(ReplaySite site, Error *error)
 {
     const Trace *trace = site.trace;
     PlainScan *self = memory_new(1, sizeof(*self));
-    self->scheduler = (Scheduler){advance, report, plan, free_scheduler};
+    self->scheduler =
+        (Scheduler){.advance = advance, .report = report, .plan = plan, .free = free_scheduler};
     self->trace = trace;
     self->free_cores = trace->cores;
     self->value_count = trace->projects.all.count + trace->users.all.count;

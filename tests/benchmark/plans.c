@@ -30,7 +30,7 @@ static bool run_rounds(const Trace *workload, SchedulerFactory *create, Rounds *
                        Error *error)
 {
     Overrides defaults = {0};
-    Scheduler *scheduler = create((ReplaySite){workload, &defaults}, error);
+    Scheduler *scheduler = create((ReplaySite){.trace = workload, .settings = &defaults}, error);
     if (scheduler == NULL) {
         return false;
     }

@@ -13,11 +13,11 @@ static bool time_replay(const char *path, SchedulerFactory *create, Trace *trace
         return false;
     }
     Overrides defaults = {0};
-    Scheduler *scheduler = create((ReplaySite){trace, &defaults}, error);
+    Scheduler *scheduler = create((ReplaySite){.trace = trace, .settings = &defaults}, error);
     if (scheduler == NULL) {
         return false;
     }
-    bool is_done = replay_run(trace, scheduler, NULL, error);
+    bool is_done = replay_run(trace, scheduler, NULL, NULL, error);
     scheduler->free(scheduler);
     *seconds = seconds_now() - began;
     return is_done;

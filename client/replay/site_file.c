@@ -1,0 +1,152 @@
+#include "client/replay/site_file.h"
+
+#include "lib/engine.h"
+#include "lib/tree/tree.h"
+
+static bool check_has_no_dates(const AwardRows *rows, Error *error)
+{
+    for (size_t i = 0; i < rows->count; i++) {
+        if (text_is_given(rows->items[i]->date)) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "line %d: a replay enters every award at the start of each year, so it "
+                        "takes no dates; remove the date column",
+                        rows->items[i]->line);
+        }
+    }
+    return true;
+}
+
+static void take_members_from_trace(SiteFile *file, const Trace *trace,
+                                    Fairshare__V1__AwardRow *row)
+{
+    const TraceProject *project = name_find(&trace->projects.names, row->project);
+    row->n_users = 0;
+    if (project == NULL || site_file_names(file, project)) {
+        return;
+    }
+    file->is_named[project->entity.id - 1] = true;
+    row->users = arena_new(&file->arena, HASH_COUNT(project->users.head), sizeof(*row->users));
+    for (const Entity *user = project->users.head; user != NULL; user = user->hh.next) {
+        row->users[row->n_users++] = user->name;
+    }
+}
+
+static void take_rows(SiteFile *file, const Trace *trace, const AwardRows *rows)
+{
+    for (size_t i = 0; i < rows->count; i++) {
+        Fairshare__V1__AwardRow *row = rows->items[i];
+        take_members_from_trace(file, trace, row);
+        AwardRow taken = {
+            .line = row->line,
+            .project = row->project,
+            .parent = row->parent,
+            .amount = row->amount,
+            .users = row->users,
+            .user_count = row->n_users,
+            .rate = row->recovery_rate,
+        };
+        if (row->optional_shares_case == FAIRSHARE__V1__AWARD_ROW__OPTIONAL_SHARES_SHARES) {
+            taken.shares = amount_given(row->shares);
+        }
+        ARRAY_PUSH(file->rows, taken);
+        file->has_awards = file->has_awards || row->amount != 0;
+    }
+}
+
+/* The problems stay in order of line, with one for each. */
+static void add_problem(SiteFile *file, const RowProblem *problem)
+{
+    Remarks *problems = &file->csv.problems;
+    size_t position = 0;
+    while (position < problems->count && problems->items[position]->line < problem->line) {
+        position++;
+    }
+    if (position == problems->count || problems->items[position]->line != problem->line) {
+        Fairshare__V1__RowProblem *remark = ARENA_MESSAGE(&file->arena, row_problem);
+        remark->line = problem->line;
+        remark->message = arena_copy_text(&file->arena, problem->error.message);
+        ARRAY_INSERT(*problems, position, remark);
+    }
+}
+
+static void find_idle_projects(SiteFile *file, const Trace *trace, const Engine *engine)
+{
+    bool *has_jobs = memory_new(engine->nodes.all.count + 1, sizeof(*has_jobs));
+    for (size_t i = 0; i < trace->projects.all.count; i++) {
+        const Node *node = name_find(&engine->nodes.names, trace->projects.all.items[i]->name);
+        for (; node != NULL; node = node->parent) {
+            has_jobs[node->entity.id] = true;
+        }
+    }
+    for (size_t i = 0; i < engine->nodes.all.count; i++) {
+        const Entity *node = engine->nodes.all.items[i];
+        if (node->kind == ENTITY_PROJECT && !has_jobs[node->id]) {
+            ARRAY_PUSH(file->idle_projects, arena_copy_text(&file->arena, node->name));
+        }
+    }
+    free(has_jobs);
+}
+
+/* On an engine of its own, so that bad rows show before the replay, and alike in both its modes. */
+static void try_import(SiteFile *file, const Trace *trace)
+{
+    Engine *engine = engine_create(0);
+    engine_add_defaults(engine);
+    for (size_t i = 0; i < trace->projects.all.count; i++) {
+        Error unused;
+        if (!file->is_named[i]) {
+            tree_add(engine, ENTITY_PROJECT, trace->projects.all.items[i]->name, NULL,
+                     &(AccountEdit){0}, &unused);
+        }
+    }
+    ImportResult result = {0};
+    site_file_import(file, engine, &result);
+    for (size_t i = 0; i < result.problems.count; i++) {
+        add_problem(file, &result.problems.items[i]);
+    }
+    find_idle_projects(file, trace, engine);
+    import_result_free(&result);
+    engine_free(engine);
+}
+
+bool site_file_read(SiteFile *file, const char *path, const Trace *trace, Error *error)
+{
+    *file = (SiteFile){.is_named = memory_new(trace->projects.all.count, sizeof(bool))};
+    if (!award_file_read(&file->csv, &file->arena, path, error)) {
+        return false;
+    }
+    if (!check_has_no_dates(&file->csv.rows, error)) {
+        return FAIL_IN(error, "%s", path);
+    }
+    take_rows(file, trace, &file->csv.rows);
+    take_rows(file, trace, &file->csv.stand_ins);
+    try_import(file, trace);
+    return file->csv.problems.count == 0 ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "%s: nothing was replayed; correct the bad rows",
+                path);
+}
+
+bool site_file_names(const SiteFile *file, const TraceProject *project)
+{
+    return file != NULL && file->is_named[project->entity.id - 1];
+}
+
+bool site_file_import(const SiteFile *file, Engine *engine, ImportResult *result)
+{
+    AwardImport import = {
+        .domain = name_find(&engine->domains.names, DEFAULT_NAME),
+        .rows = file->rows.items,
+        .row_count = file->rows.count,
+        .signature = {.author = REPLAY_AUTHOR, .reason = ""},
+    };
+    return award_import(engine, &import, result);
+}
+
+void site_file_free(SiteFile *file)
+{
+    award_file_free(&file->csv);
+    ARRAY_FREE(file->rows);
+    ARRAY_FREE(file->idle_projects);
+    free(file->is_named);
+    arena_free(&file->arena);
+}
