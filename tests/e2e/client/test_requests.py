@@ -10,11 +10,16 @@ from support.daemon import START, run_fsctl
 
 ADA = {"project": "physics", "user": "ada"}
 MEMBER = {"name": "ada", "project": "physics"}
+PHYSICS = {"project": "physics", "domain": "default"}
 FIFO = [{"key": "order.policy", "value": "fifo"}]
 
 
 def event(kind, details=None, **fields):
     return {"events": [{"id": "1", kind: details or {}, **fields}]}
+
+
+def entry(kind, hours, **fields):
+    return {"kind": f"ENTRY_KIND_{kind}", "project": "physics", "amount": hours * 3600, **fields}
 
 
 # A site's life, as (command, method, request). It uses every command that calls the daemon.
@@ -93,6 +98,47 @@ TOUR = [
     ("settings", "ListSettings", {}),
     ("shares", "GetShares", {}),
     ("domain list", "ListDomains", {}),
+    ("project add geology --allocation 12M", "AddProject",
+     {"name": "geology", "allocation": 12_000_000 * 3600}),
+    ("allocation award physics --core-hours 2k --year 2026 --date 2026-07-01 --reason Call "
+     "--domain default", "AddEntry",
+     entry("AWARD", 2000, year=2026, date="2026-07-01", reason="Call", domain="default")),
+    ("allocation supplement physics --core-hours 3", "AddEntry", entry("SUPPLEMENT", 3)),
+    ("allocation withdraw physics --core-hours 2", "AddEntry", entry("WITHDRAWAL", 2)),
+    ("allocation transfer physics --to geology --core-hours 1", "AddEntry",
+     entry("TRANSFER_OUT", 1, to_project="geology")),
+    ("allocation reverse 3 --reason Slip", "ReverseEntry", {"id": 3, "reason": "Slip"}),
+    ("ledger --project physics --year 2026 --domain default", "ListEntries",
+     PHYSICS | {"year": 2026}),
+    ("import awards -", "ImportAwards", {"rows": [{"line": 2, "project": "art", "amount": 3600}]}),
+    ("usage add --project physics --user ada --core-hours 1 --date 2026-07-01 --reason Old",
+     "AddUsage", ADA | {"amount": 3600, "date": "2026-07-01", "reason": "Old"}),
+    (f"usage refund --job 1 --run 2 --core-hours 0.01 --submit-time {START} --cluster default "
+     "--reason Crash", "RefundUsage",
+     {"id": "1", "run": 2, "amount": 36, "submit_time": START, "cluster": "default",
+      "reason": "Crash"}),
+    (f"usage refund --since {START} --until {START + 9} --partition batch --whole-runs --dry-run",
+     "RefundUsage",
+     {"since": START, "until": START + 9, "partition": "batch", "whole_runs": True,
+      "dry_run": True}),
+    ("balance physics --domain default", "ListBalances", PHYSICS),
+    ("reset --project physics --domain default", "ResetValues", PHYSICS),
+    ("jeopardy forecast physics --domain default", "GetForecast", PHYSICS),
+    ("jeopardy waive physics --month 2026-09 --reason Outage --domain default", "WaivePenalty",
+     PHYSICS | {"month": "2026-09", "reason": "Outage"}),
+    ("jeopardy waive physics --month 2026-09 --revoke", "WaivePenalty",
+     {"project": "physics", "month": "2026-09", "revoke": True}),
+    ("clock advance 93d", "SetClock", {"advance": 93 * 86400}),
+    ("jeopardy run --month 2026-08 --dry-run --force --domain default", "RunJeopardy",
+     {"month": "2026-08", "dry_run": True, "force": True, "domain": "default"}),
+    ("jeopardy run", "RunJeopardy", {}),
+    ("jeopardy show --year 2026 --domain default", "ListClosings",
+     {"year": 2026, "domain": "default"}),
+    ("statement physics --year 2026 --domain default", "GetStatement", PHYSICS | {"year": 2026}),
+    ("report --by user,Month --from 2026-07 --to 2026-08-15 --project physics --user ada "
+     "--partition batch --domain default", "GetReport",
+     PHYSICS | {"by": ["GROUPING_USER", "GROUPING_MONTH"], "first_day": "2026-07",
+                "last_day": "2026-08-15", "user": "ada", "partition": "batch"}),
     ("user move ada --project physics --to 007", "MoveUser", MEMBER | {"to_project": "007"}),
     ("user remove ada --project 007", "RemoveUser", {"name": "ada", "project": "007"}),
     ("project remove physics --recursive", "RemoveProject", {"name": "physics", "recursive": True}),
@@ -110,7 +156,8 @@ def standard_json(message):
 def take_step(proxy, line, *options):
     begun = [reply.sync_id for reply in proxy.replies if hasattr(reply, "sync_id")]
     words = shlex.split(line.format(sync_id=begun[0] if begun else None))
-    return run_fsctl("--socket", proxy.path, *options, *words, input=json.dumps(event("start")))
+    text = "project,award\nart,1\n" if words[0] == "import" else json.dumps(event("start"))
+    return run_fsctl("--socket", proxy.path, *options, *words, input=text)
 
 
 def test_the_tour_reaches_every_method(api):

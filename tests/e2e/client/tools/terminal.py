@@ -51,6 +51,12 @@ def table_cells(output):
     return [re.split(r"  +", line.strip()) for line in table_lines(output)]
 
 
+def columns(output, *titles):
+    """For tables with no empty cell before the last of these columns."""
+    header, *rows = table_cells(output)
+    return [tuple(row[header.index(title)] for title in titles) for row in rows]
+
+
 def facts(output):
     """The "Label:  text" lines."""
     return dict(re.findall(r"^([\w% -]+): +(.+)$", output, re.MULTILINE))
