@@ -50,7 +50,7 @@ static size_t total_when_cut(const Layout *layout, size_t text_width)
 static void drop_columns(Layout *layout, unsigned flags, size_t text_width, size_t room)
 {
     for (size_t i = layout->count - 1; i > 0 && total_when_cut(layout, text_width) > room; i--) {
-        if ((layout->columns[i].flags & flags) == flags) {
+        if ((layout->columns[i].flags & (flags | COLUMN_KEPT)) == flags) {
             layout->widths[i] = 0;
         }
     }

@@ -13,6 +13,7 @@ enum {
     COLUMN_SECONDARY = 1 << 4, /* gives way to keep names readable */
     COLUMN_IF_USED = 1 << 5,   /* dropped if all of its cells are empty */
     COLUMN_IF_VARIED = 1 << 6, /* dropped if all of its cells are the same */
+    COLUMN_KEPT = 1 << 7,      /* stays even if lines then wrap, for a sum needs all of its terms */
 };
 
 enum {

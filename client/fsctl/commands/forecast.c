@@ -81,7 +81,8 @@ const Command forecast_commands[] = {
         .name = "jeopardy forecast",
         .summary = "Show what each project must still run this month.",
         .details = "USED is the month's usage so far, and EXPECTED that of the whole month at the "
-                   "present pace. TO EARN is - for a project that cannot be rewarded.",
+                   "present pace. TO EARN is - for a project that cannot be rewarded. "
+                   "Earlier months that are still open count as if they were closed.",
         .examples = "fsctl jeopardy forecast\n"
                     "fsctl jeopardy forecast physics\n",
         .parameters = {PARAMETERS(COVERED_PROJECT, DOMAIN_OPTION("domain"))},

@@ -4,7 +4,7 @@ import csv
 
 from client.tools.awards import start_first_quarter
 from client.tools.jobs import report, start, submission
-from client.tools.terminal import columns, facts, table_cells
+from client.tools.terminal import columns, facts, on_terminal, table_cells
 
 
 def csv_rows(daemon, line, *more):
@@ -31,6 +31,16 @@ def test_a_statement_goes_from_award_to_balance(new_daemon):
     reward = site.json("statement fast")["months"][2]["entries"][-1]
     assert "reward: +126.67" in entries and reward["reason"] in " ".join(entries.split())
     assert future.startswith("2026-12-01 ") and future.endswith(" Later\n")
+
+
+def test_a_narrow_terminal_hides_no_part_of_the_sum(site):
+    site.fsctl("allocation award physics --core-hours 24M")
+    site.fsctl("allocation withdraw physics --core-hours 1M")
+    site.fsctl("clock set 2027-07-01")
+    site.fsctl("jeopardy run")
+    output = on_terminal(60, "--socket", site.socket, "statement", "physics", "--year", "2026")
+    titles = ["MONTH", "GRANTED", "WITHDRAWN", "USED", "PENALTY", "EXPIRED", "BALANCE"]
+    assert table_cells(output)[0] == titles
 
 
 def test_the_csv_of_a_statement_adds_up_to_the_balance(site):
