@@ -15,6 +15,7 @@ enum {
 bool measure_replay(const char *trace_path, Error *error);
 bool measure_submits(const Trace *workload, Error *error);
 bool measure_plans(const Trace *workload, Error *error);
+bool measure_year(int64_t job_count, Error *error);
 
 /* JOB_COUNT seeded jobs of USER_COUNT users. Call trace_free even if this fails. */
 bool workload_generate(Trace *workload, Error *error);
