@@ -5,6 +5,10 @@ else()
     install(CODE "set(SERVICE_TYPE exec)")
 endif()
 install_template(fairshared.service.in lib/systemd/system)
+install_template(fairshared-jeopardy.service.in lib/systemd/system)
+install(FILES fairshared-jeopardy.timer DESTINATION lib/systemd/system)
+install_template(fairshared-jeopardy.cron.in ${CMAKE_INSTALL_DOCDIR}/examples)
+install(DIRECTORY examples TYPE DOC)
 install(FILES fairshared.sysusers DESTINATION lib/sysusers.d RENAME fairshared.conf)
 
 # A site's own config file is never replaced.

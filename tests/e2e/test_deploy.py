@@ -56,9 +56,37 @@ def test_the_unit_runs_the_installed_daemon_with_the_installed_config(prefix):
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
-def test_systemd_accepts_the_unit(prefix):
-    result = run("systemd-analyze", "verify", prefix / "lib/systemd/system/fairshared.service")
-    assert "fairshared.service" not in result.stderr
+def test_systemd_accepts_the_units(prefix):
+    units = list((prefix / "lib/systemd/system").iterdir())
+    assert len(units) == 3
+    assert "fairshared" not in run("systemd-analyze", "verify", *units).stderr
+
+
+@pytest.mark.parametrize(
+    "file, pattern",
+    [
+        ("share/doc/fairshared/examples/fairshared-jeopardy.cron", r"^(?:\S+ ){5}fairshared (.*)"),
+        ("lib/systemd/system/fairshared-jeopardy.service", r"^ExecStart=(.*)"),
+    ],
+)
+def test_the_monthly_call_closes_the_month_and_tells_failure(prefix, site, file, pattern):
+    command = re.search(pattern, (prefix / file).read_text(), re.M)[1].split()
+    environment = os.environ | {"FAIRSHARED_SOCKET": site.socket}
+    site.fsctl("allocation award physics --core-hours 1200")
+    site.fsctl("job submit 1 --project physics --user ada --cores 1")
+    site.fsctl("job start 1")
+    site.fsctl("clock set 2026-08-01T02:15:00Z")
+    refused = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert refused.returncode == 1 and "cluster 'default'" in refused.stderr
+
+    site.fsctl("job finish 1")
+    assert run(*command, env=environment).stdout == site.fsctl("jeopardy show --month 2026-07").stdout
+
+
+@pytest.mark.parametrize("name, zone", [("hokusai", "Asia/Tokyo"), ("usqcd", "America/Chicago")])
+def test_the_example_sites_are_valid(prefix, name, zone):
+    config = prefix / f"share/doc/fairshared/examples/{name}.conf"
+    assert f"time_zone = {zone}" in run(FAIRSHARED, "--check-config", "--config", config).stdout
 
 
 def test_installing_again_keeps_the_config(tmp_path):

@@ -1,0 +1,53 @@
+"""The manual's walks through an allocation year are run, and must print what they show.
+
+In a `console` block, a line that begins with "$ " is a command, and what follows it is its output.
+A heading begins a new walk, in a directory of its own.
+"""
+
+import getpass
+import os
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from support.paths import FSCTL, SOURCE
+
+MANUAL = (SOURCE / "docs/allocation-year.md").read_text()
+WALKS = dict(re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", MANUAL, re.M))
+
+
+def steps_of(walk):
+    for block in re.findall(r"```console\n(.*?)```", walk, re.S):
+        yield from re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.M)
+
+
+def start_daemon(daemon, command):
+    """On the test's own database and socket, with the manual's other options."""
+    options = shlex.split(command.removesuffix("&"))[1:]
+    daemon.start(*options, clock=None, cwd=daemon.directory)
+
+
+@pytest.mark.parametrize("title", ["A year", "Starting in mid-year"])
+def test_the_walk_prints_what_the_manual_shows(new_daemon, title):
+    daemon = new_daemon()
+    environment = os.environ | {
+        "PATH": f"{FSCTL.parent}:{os.environ['PATH']}",
+        "FAIRSHARED_SOCKET": daemon.socket,
+    }
+    steps = list(steps_of(WALKS[title]))
+    assert len(steps) > 5
+    for command, shown in steps:
+        if command.startswith("fairshared "):
+            start_daemon(daemon, command.replace("--db trial.db --socket trial.sock", ""))
+        elif command.startswith("cat "):
+            (daemon.directory / command.split()[1]).write_text(shown)
+        elif not command.startswith("export "):
+            result = subprocess.run(
+                command, shell=True, cwd=daemon.directory, env=environment, capture_output=True, text=True
+            )
+            assert result.returncode == 0, f"{command}: {result.stderr}"
+            # The author of an entry is whoever runs the test.
+            printed = result.stdout.replace(f" {getpass.getuser()}", " root")
+            assert printed.split() == shown.split(), command
