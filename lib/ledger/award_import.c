@@ -166,16 +166,37 @@ static bool check_parent(const Importer *importer, const ImportedProject *projec
            project_require(importer->engine, wanted, error) != NULL;
 }
 
+/* Whether the import gives `name` an award for a year in which `other` will have one too. */
+static bool gets_clashing_award(const Importer *importer, const char *name, const char *other,
+                                int64_t *year)
+{
+    const ImportedProject *project = find_imported(importer, name);
+    if (project == NULL || !project->gets_award) {
+        return false;
+    }
+    *year = project->date.year;
+    return will_hold_award(importer, other, *year);
+}
+
 /* A removed project comes back with its old awards, so those are checked too. */
+static bool check_nesting(const Importer *importer, const char *upper, const char *lower,
+                          Error *error)
+{
+    int64_t year = 0;
+    if (gets_clashing_award(importer, lower, upper, &year) ||
+        gets_clashing_award(importer, upper, lower, &year)) {
+        return nesting_refuse(upper, lower, year, error);
+    }
+    const Engine *engine = importer->engine;
+    const Node *upper_node = name_find(&engine->nodes.names, upper);
+    const Node *lower_node = name_find(&engine->nodes.names, lower);
+    return upper_node == NULL || lower_node == NULL ||
+           nesting_check_pair(engine, upper_node, lower_node, error);
+}
+
 static bool check_path(const Importer *importer, const ImportedProject *project, Error *error)
 {
-    const Engine *engine = importer->engine;
     const char *name = project->entity.name;
-    const Node *removed = project->is_new ? name_find(&engine->nodes.names, name) : NULL;
-    int64_t year = project->said.amount != 0
-                       ? project->date.year
-                       : calendar_year(&importer->import->domain->calendar, engine->now);
-    bool holds = will_hold_award(importer, name, year);
     int depth = 1;
     for (const char *at = parent_name(importer, name); text_is_given(at);
          at = parent_name(importer, at)) {
@@ -184,11 +205,7 @@ static bool check_path(const Importer *importer, const ImportedProject *project,
                         "project '%s' is beneath itself, or over %d deep; check the parents", name,
                         PROJECT_DEPTH_MAX);
         }
-        if (holds && will_hold_award(importer, at, year)) {
-            return nesting_refuse(at, name, year, error);
-        }
-        const Node *above = name_find(&engine->nodes.names, at);
-        if (removed != NULL && !nesting_check_parent(engine, removed, above, error)) {
+        if (!check_nesting(importer, at, name, error)) {
             return false;
         }
     }

@@ -33,5 +33,6 @@ typedef struct {
     bool is_exhausted;
 } Balance;
 
-/* In the present year, which `running` must be for. Without an award the balance is 0. */
+/* Of a project that has entries, in the present year, which `running` must be for. Without an award
+ * the balance is 0. */
 Balance balance_of(const Account *account, const RunningTotals *running);

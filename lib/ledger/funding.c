@@ -64,12 +64,17 @@ static void find_next_due(Engine *engine)
     }
 }
 
+void funding_refresh(Engine *engine, Account *account)
+{
+    refresh(engine, account, present_year(engine, account->domain));
+}
+
 void funding_restore(Engine *engine)
 {
     for (size_t i = 0; i < engine->entries.count; i++) {
         Account *account = engine->entries.items[i]->account;
         if (account->funding.entries.items[0] == engine->entries.items[i]) {
-            refresh(engine, account, present_year(engine, account->domain));
+            funding_refresh(engine, account);
         }
     }
     find_next_due(engine);
@@ -99,18 +104,19 @@ void funding_update_all(Engine *engine, const Domain *domain)
 }
 
 /* `chosen` is by node id, and stands for all that is beneath a node too. */
+static bool is_chosen(const Node *node, const bool *chosen)
+{
+    return chosen[node->entity.id] || (node->parent != NULL && is_chosen(node->parent, chosen));
+}
+
 static void reset_values(Engine *engine, const Domain *domain, const bool *chosen)
 {
     RunningTotals *running = running_totals(engine, domain, present_year(engine, domain));
     for (size_t i = 0; i < engine->nodes.all.count; i++) {
         const Node *node = (const Node *)engine->nodes.all.items[i];
-        const Node *top = node;
-        while (top != NULL && !chosen[top->entity.id]) {
-            top = top->parent;
-        }
         Account *account = node_account(node, domain);
         int64_t charged = running[node->entity.id].charged;
-        if (top != NULL && (account->value.deficit > 0 || charged > 0)) {
+        if (is_chosen(node, chosen) && (account->value.deficit > 0 || charged > 0)) {
             account->value = (Value){charged, .since = engine->now, .rate = account->value.rate};
             changes_note_account(&engine->changes, account);
         }

@@ -7,7 +7,10 @@
 
 #include "lib/tree/node.h"
 
-/* Brings every holder's Funding up to date, apart from its rate. For loading. */
+/* Brings a holder's Funding up to date, apart from its rate. */
+void funding_refresh(struct Engine *engine, Account *account);
+
+/* The same for every holder. For loading. */
 void funding_restore(struct Engine *engine);
 
 /* Call when an entry of each of these accounts, all of one domain, has taken effect. */

@@ -113,6 +113,8 @@ static void update_funding_since(Engine *engine, size_t first)
         const LedgerEntry *entry = engine->entries.items[i];
         if (entry->effective_time <= engine->now) {
             affected[count++] = entry->account;
+        } else {
+            funding_refresh(engine, entry->account);
         }
     }
     funding_update(engine, affected, count);
@@ -129,11 +131,17 @@ const LedgerEntry *ledger_find_award(const Account *account, int64_t year)
     return NULL;
 }
 
+static bool check_amount(int64_t amount, Error *error)
+{
+    return amount > 0 ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "the amount must be at least one core-second");
+}
+
 bool ledger_check_grant_size(const Domain *domain, int64_t year, int64_t amount, int64_t pending,
                              Error *error)
 {
-    if (amount <= 0) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT, "the amount must be at least one core-second");
+    if (!check_amount(amount, error)) {
+        return false;
     }
     const LedgerYear *known = books_find_year(&domain->books, year);
     if (amount_add(amount_add(amount, pending), known ? known->granted : 0) > YEAR_GRANTS_MAX) {
@@ -156,22 +164,35 @@ static bool check_first_award(const Account *account, int64_t year, Error *error
     return nesting_check_award(account, year, error);
 }
 
-/* What is taken must be there when the entry takes effect, and after the later ones too. */
+/* The most that can be taken as of `date`: it must be there then, and after each later entry too.
+ * The usage so far counts from now on. */
+static int64_t most_to_take(const Engine *engine, const Account *account, EntryDate date)
+{
+    RunningTotals *running = running_totals(engine, account->domain, date.year);
+    int64_t usage =
+        amount_add(booked_in_year(account, date.year), running[account->node->entity.id].unbooked);
+    free(running);
+    int64_t present = amount_max(date.time, engine->now);
+    int64_t most = amount_min(allocation_of(account, date.year, date.time),
+                              amount_add(allocation_of(account, date.year, present), -usage));
+    for (size_t i = 0; i < account->funding.entries.count; i++) {
+        int64_t time = account->funding.entries.items[i]->effective_time;
+        if (time > date.time) {
+            int64_t allocation = allocation_of(account, date.year, time);
+            most = amount_min(most, amount_add(allocation, time > present ? -usage : 0));
+        }
+    }
+    return most;
+}
+
 static bool check_affordable(const Engine *engine, const EntryRequest *request, Error *error)
 {
     const Account *account = request->account;
-    int64_t year = request->date.year;
-    int64_t allocation =
-        amount_min(allocation_of(account, year, amount_max(request->date.time, engine->now)),
-                   allocation_of(account, year, TIME_NEVER));
-    RunningTotals *running = running_totals(engine, account->domain, year);
-    int64_t usage =
-        amount_add(booked_in_year(account, year), running[account->node->entity.id].unbooked);
-    free(running);
-    int64_t left = amount_add(allocation, -usage);
+    int64_t left = most_to_take(engine, account, request->date);
     if (request->amount > left) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
-                    "project '%s' has a balance of only %s core-hours; take no more than that",
+                    "project '%s' has a balance of only %s core-hours, on that date or later; take "
+                    "no more than that",
                     name_of(account), units_format_core_hours(left).text);
     }
     return true;
@@ -189,7 +210,11 @@ static bool check_request(const Engine *engine, const EntryRequest *request, Err
 {
     const Account *account = request->account;
     int64_t year = request->date.year;
-    if (!ledger_check_grant_size(account->domain, year, request->amount, 0, error)) {
+    bool is_in_range =
+        request->kind == ENTRY_WITHDRAWAL
+            ? check_amount(request->amount, error)
+            : ledger_check_grant_size(account->domain, year, request->amount, 0, error);
+    if (!is_in_range) {
         return false;
     }
     if (request->kind == ENTRY_AWARD) {

@@ -44,30 +44,34 @@ bool nesting_check_award(const Account *account, int64_t year, Error *error)
     return lower == NULL || nesting_refuse(project->entity.name, lower->entity.name, year, error);
 }
 
-static bool check_year(const Node *project, const Node *parent, const Domain *domain, int64_t year,
-                       Error *error)
-{
-    const Node *upper = holder_at_or_above(parent, domain, year);
-    if (upper == NULL) {
-        return true;
-    }
-    const Node *lower = holds_award(node_account(project, domain), year, TIME_NEVER)
-                            ? project
-                            : holder_beneath(project, domain, year);
-    return lower == NULL || nesting_refuse(upper->entity.name, lower->entity.name, year, error);
-}
-
-bool nesting_check_parent(const Engine *engine, const Node *project, const Node *parent,
-                          Error *error)
+bool nesting_check_pair(const Engine *engine, const Node *upper, const Node *lower, Error *error)
 {
     for (size_t i = 0; i < engine->domains.all.count; i++) {
         const Domain *domain = (const Domain *)engine->domains.all.items[i];
         for (size_t j = 0; j < domain->books.years.count; j++) {
             int64_t year = domain->books.years.items[j].year;
-            if (year >= calendar_year(&domain->calendar, engine->now) &&
-                !check_year(project, parent, domain, year, error)) {
-                return false;
+            if (holds_award(node_account(lower, domain), year, TIME_NEVER) &&
+                holds_award(node_account(upper, domain), year, TIME_NEVER) &&
+                year >= calendar_year(&domain->calendar, engine->now)) {
+                return nesting_refuse(upper->entity.name, lower->entity.name, year, error);
             }
+        }
+    }
+    return true;
+}
+
+bool nesting_check_parent(const Engine *engine, const Node *project, const Node *parent,
+                          Error *error)
+{
+    for (const Node *upper = parent; node_is_project(project) && upper != NULL;
+         upper = upper->parent) {
+        if (!nesting_check_pair(engine, upper, project, error)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < project->children.count; i++) {
+        if (!nesting_check_parent(engine, project->children.items[i], parent, error)) {
+            return false;
         }
     }
     return true;

@@ -10,5 +10,9 @@ bool nesting_check_award(const Account *account, int64_t year, Error *error);
 bool nesting_check_parent(const struct Engine *engine, const Node *project, const Node *parent,
                           Error *error);
 
+/* The same for just these two projects, whatever is above and beneath them now. */
+bool nesting_check_pair(const struct Engine *engine, const Node *upper, const Node *lower,
+                        Error *error);
+
 /* Always false. */
 bool nesting_refuse(const char *upper, const char *lower, int64_t year, Error *error);

@@ -23,9 +23,24 @@ START_TEST(defaults)
 START_TEST(every_setting_can_be_assigned)
 {
     const char *const assignments[SETTING_COUNT] = {
-        "Order.Policy=FIFO",         "order.max_wait=3d",       "backfill.enabled=no",
-        "backfill.reservations=all", "backfill.order=shortest", "recovery.maximum=500",
-        "recovery.user_rate=2.5",    "tree.auto_create=on",
+        "Order.Policy=FIFO",
+        "order.max_wait=3d",
+        "backfill.enabled=no",
+        "backfill.reservations=all",
+        "backfill.order=shortest",
+        "recovery.maximum=500",
+        "recovery.user_rate=2.5",
+        "tree.auto_create=on",
+        "allocation.year_start=4",
+        "allocation.time_zone=Asia/Tokyo",
+        "allocation.when_exhausted=block",
+        "allocation.yearly_reset=no",
+        "jeopardy.small_project=12000000",
+        "jeopardy.grace_months=0",
+        "jeopardy.reserve=360",
+        "jeopardy.reserve_months=10",
+        "jeopardy.reward_basis=year",
+        "jeopardy.annualize=months-elapsed",
     };
     Overrides overrides = {0};
     Error error;
@@ -39,6 +54,15 @@ START_TEST(every_setting_can_be_assigned)
     ck_assert_int_eq(settings.recovery_maximum, 500);
     ck_assert(settings.has_user_rate && fraction_equal(settings.user_rate, (Fraction){5, 2}));
     ck_assert(!settings.backfill_enabled && settings.shortest_first && settings.auto_create);
+    ck_assert_int_eq(settings.year_start, 4);
+    ck_assert_str_eq(settings.time_zone, "Asia/Tokyo");
+    ck_assert_int_eq(settings.when_exhausted, EXHAUSTED_BLOCK);
+    ck_assert_int_eq(settings.small_project, 12000000 * HOUR);
+    ck_assert_int_eq(settings.grace_months, 0);
+    ck_assert_int_eq(settings.reserve, 360 * HOUR);
+    ck_assert_int_eq(settings.reserve_months, 10);
+    ck_assert(!settings.resets_at_year_start);
+    ck_assert(settings.rewards_by_year && settings.annualizes_by_elapsed);
     overrides_clear(&overrides);
 }
 
@@ -53,6 +77,11 @@ START_TEST(bad_assignment_names_the_cause)
         {"backfill.enabled=maybe", "neither true nor false"},
         {"backfill.reservations=-1", "neither a whole number nor all"},
         {"backfill.order=longest", "neither policy nor shortest"},
+        {"allocation.year_start=13", "from 1 to 12"},
+        {"allocation.time_zone=Europe/Atlantis", "unknown time zone"},
+        {"allocation.time_zone=Europe", "unknown time zone"},
+        {"allocation.when_exhausted=stop", "none of last, block and ignore"},
+        {"jeopardy.reserve_months=0", "from 1 to 12"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Error error;

@@ -1,6 +1,7 @@
 #include "tests/unit/properties/naive_plan.h"
 
 #include "lib/policy/policy.h"
+#include "tests/unit/properties/naive_exhaustion.h"
 
 enum {
     ASSUMED_OVERRUN = 60
@@ -15,6 +16,7 @@ typedef struct {
 typedef struct {
     const Job *job;
     int64_t limit;
+    bool exhausted;
     bool overdue;
     size_t depth;
     int64_t *path; /* node ids, from the top project down */
@@ -40,13 +42,14 @@ static int64_t longest_allowed(const Job *job)
                       of_partition > 0 ? of_partition : TIME_NEVER);
 }
 
-static void add_pending(Naive *naive, const Job *job, int64_t waited)
+static void add_pending(Naive *naive, const Job *job, int64_t waited, bool exhausted)
 {
     int64_t max_wait = naive->settings->max_wait;
     Candidate candidate = {
         .job = job,
         .limit = job->has_own_limit ? job->shape.time_limit : longest_allowed(job),
-        .overdue = max_wait != SETTING_OFF && waited >= max_wait,
+        .exhausted = exhausted,
+        .overdue = !exhausted && max_wait != SETTING_OFF && waited >= max_wait,
         .depth = node_depth(job->membership),
     };
     if (candidate.limit == TIME_NEVER) {
@@ -95,6 +98,9 @@ static bool goes_before(const Naive *naive, const Candidate *a, const Candidate 
     if (shortest && a->limit != b->limit) {
         return a->limit < b->limit;
     }
+    if (a->exhausted != b->exhausted) {
+        return b->exhausted;
+    }
     if (a->job->job_class->spec.tier != b->job->job_class->spec.tier) {
         return a->job->job_class->spec.tier > b->job->job_class->spec.tier;
     }
@@ -138,7 +144,8 @@ static unsigned blocking_reasons(const Naive *naive, const Candidate *candidate)
 {
     const Job *job = candidate->job;
     const PartitionSpec *spec = &naive->partition->spec;
-    unsigned reasons = 0;
+    bool blocks = naive->partition->domain->settings.when_exhausted == EXHAUSTED_BLOCK;
+    unsigned reasons = blocks && candidate->exhausted ? 1U << REASON_EXHAUSTED : 0;
     reasons |= job->held ? 1U << REASON_HELD : 0;
     reasons |= job->not_before > naive->now ? 1U << REASON_NOT_BEFORE : 0;
     reasons |= candidate->limit > longest_allowed(job) ? 1U << REASON_TIME_LIMIT : 0;
@@ -272,9 +279,11 @@ NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Sto
         .values = read_values(engine, partition->domain),
         .last_reserved_time = engine->now,
     };
+    bool *exhausted = naive_exhaustion(engine, partition, stopwatches);
     for (const Job *job = partition->cluster->jobs; job != NULL; job = job->hh.next) {
         if (job->partition == partition && job->state == JOB_PENDING) {
-            add_pending(&naive, job, stopwatches[job->serial].waited);
+            add_pending(&naive, job, stopwatches[job->serial].waited,
+                        exhausted[job->membership->entity.id]);
         } else if (job->partition == partition) {
             add_started(&naive, job, stopwatches[job->serial].ran);
         }
@@ -285,6 +294,7 @@ NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Sto
         ARRAY_PUSH(plan, decide(&naive, &best, projected));
         free(best.path);
     }
+    free(exhausted);
     free(naive.values);
     ARRAY_FREE(naive.queue);
     ARRAY_FREE(naive.taken);

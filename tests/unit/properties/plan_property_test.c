@@ -1,6 +1,7 @@
 /* Whatever happens, the indexed planner decides as the naive one does. */
 #include <inttypes.h>
 
+#include "lib/ledger/exhaustion.h"
 #include "tests/unit/properties/scenario.h"
 #include "tests/unit/suites.h"
 
@@ -49,7 +50,8 @@ static void compare_plan(const Trial *trial, const Partition *partition, PlanKin
 
 static void compare_plans(const Trial *trial)
 {
-    const Engine *engine = trial->scenario.site->engine;
+    Engine *engine = trial->scenario.site->engine;
+    exhaustion_review(engine);
     const Stopwatch *stopwatches = trial->scenario.stopwatches.items;
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         NaivePlan queue = naive_plan(engine, at, stopwatches, false);

@@ -1,4 +1,5 @@
 /* The resource manager's part of a scenario, and the clock's. */
+#include "lib/ledger/exhaustion.h"
 #include "tests/unit/properties/scenario.h"
 
 static void pick_size(Scenario *scenario, JobEdit *edit)
@@ -100,6 +101,7 @@ void scenario_start_offers(Scenario *scenario)
     Site *site = scenario->site;
     ARRAY(const Job *) offers = {0};
     Decision decision;
+    exhaustion_review(site->engine);
     plan_begin(&site->planner, site->partition, site->engine->now, PLAN_OFFERS);
     while (plan_next(&site->planner, &decision)) {
         if (decision.action != ACTION_RESERVED && random_one_in(&scenario->random, 2)) {

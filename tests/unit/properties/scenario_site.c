@@ -1,5 +1,6 @@
 /* The operator's part of a scenario. */
 #include "tests/unit/properties/scenario.h"
+#include "tests/unit/support/allocations.h"
 
 #define START_TIME INT64_C(1780000000)
 
@@ -82,12 +83,14 @@ static void apply_setting(Scenario *scenario, const char *key, const char *value
 static void change_settings(Scenario *scenario)
 {
     static const char *const reservations[] = {"0", "1", "1", "2", "5", "all"};
+    static const char *const when_exhausted[] = {"last", "last", "block", "ignore"};
     Random *random = &scenario->random;
     /* Reserving a deep queue would take the naive planner minutes. */
     size_t choices = COUNT_OF(reservations) - scenario->is_deep;
     ShortText max_wait = units_format_duration(scenario_duration(scenario, 30));
     /* Users who recover slower than their projects make paths that tie until the last level. */
     set_setting(scenario->site, "recovery.user_rate", random_one_in(random, 3) ? "1/9" : "off");
+    set_setting(scenario->site, "allocation.when_exhausted", RANDOM_ITEM(random, when_exhausted));
     apply_setting(scenario, "order.policy", random_one_in(random, 4) ? "fifo" : "recovery");
     apply_setting(scenario, "order.max_wait", random_one_in(random, 2) ? "off" : max_wait.text);
     apply_setting(scenario, "backfill.enabled", random_one_in(random, 5) ? "false" : "true");
@@ -128,6 +131,21 @@ static void add_second_partition(Scenario *scenario)
     reshape(scenario, add_partition(site, "second", place, 1));
 }
 
+/* Some are last year's, some yet to come, and some refused for nesting. Jobs soon use them up. */
+static void try_grant(Scenario *scenario)
+{
+    Site *site = scenario->site;
+    const int64_t offsets[] = {0, 0, 0, scenario_duration(scenario, 10), -SECONDS_PER_YEAR};
+    int64_t time = site->engine->now + RANDOM_ITEM(&scenario->random, offsets);
+    const char *project = pick_node(scenario, &scenario->projects)->entity.name;
+    EntryRequest request =
+        entry_request(site, time, ENTRY_AWARD, project, scenario_duration(scenario, 300));
+    if (!try_request(site, request)) {
+        request.kind = ENTRY_SUPPLEMENT;
+        try_request(site, request);
+    }
+}
+
 Scenario scenario_create(int seed, bool is_deep)
 {
     static const int64_t time_steps[] = {1, 7, 20, 60};
@@ -147,6 +165,9 @@ Scenario scenario_create(int seed, bool is_deep)
         add_class(scenario.site, units_format("c%d", classes).text, pick_class(&scenario));
     }
     grow_tree(&scenario);
+    for (int64_t grants = random_between(random, 0, 3); grants > 0; grants--) {
+        try_grant(&scenario);
+    }
     change_settings(&scenario);
     return scenario;
 }
@@ -187,13 +208,14 @@ static void charge_manually(Scenario *scenario)
 {
     Site *site = scenario->site;
     const Node *membership = pick_node(scenario, &scenario->memberships);
-    ASSERT_DONE(site, tree_add_usage(site->engine, membership, site->partition->domain,
-                                     scenario_duration(scenario, 200), &site->error));
+    ManualCharge charge = {.amount = scenario_duration(scenario, 200), .time = site->engine->now};
+    ASSERT_DONE(site, tree_add_usage(site->engine, membership, site->partition->domain, charge,
+                                     &site->error));
 }
 
 void scenario_change_site(Scenario *scenario)
 {
-    switch (random_between(&scenario->random, 0, 5)) {
+    switch (random_between(&scenario->random, 0, 6)) {
     case 0:
         reshape(scenario, scenario->site->partition);
         break;
@@ -205,6 +227,9 @@ void scenario_change_site(Scenario *scenario)
         break;
     case 3:
         charge_manually(scenario);
+        break;
+    case 4:
+        try_grant(scenario);
         break;
     default:
         change_settings(scenario);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "lib/ledger/exhaustion.h"
 #include "lib/plan/reason.h"
 #include "tests/unit/support/history.h"
 
@@ -107,8 +108,14 @@ void set_rate(Site *site, const char *project, const char *rate)
 
 void add_usage(Site *site, const char *path, int64_t amount)
 {
+    add_usage_dated(site, site->engine->now, path, amount);
+}
+
+void add_usage_dated(Site *site, int64_t time, const char *path, int64_t amount)
+{
+    ManualCharge charge = {.amount = amount, .time = time};
     ASSERT_DONE(site, tree_add_usage(site->engine, node_of(site, path), site->partition->domain,
-                                     amount, &site->error));
+                                     charge, &site->error));
 }
 
 Node *node_of(const Site *site, const char *path)
@@ -178,6 +185,7 @@ const char *plan_of(Site *site, PlanKind kind)
     size_t size = 0;
     FILE *stream = open_memstream(&site->text, &size);
     Decision decision;
+    exhaustion_review(site->engine);
     plan_begin(&site->planner, site->partition, site->engine->now, kind);
     for (const char *gap = ""; plan_next(&site->planner, &decision); gap = " ") {
         fputs(gap, stream);
@@ -190,6 +198,7 @@ const char *plan_of(Site *site, PlanKind kind)
 const char *reason_of(Site *site, const char *id)
 {
     Decision decision;
+    exhaustion_review(site->engine);
     plan_begin(&site->planner, site->partition, site->engine->now, PLAN_QUEUE);
     do {
         ck_assert_msg(plan_next(&site->planner, &decision), "'%s' is not in the queue", id);

@@ -57,6 +57,7 @@ void change_partition(Site *site, PartitionEdit edit);
 void change_node(Site *site, const char *path, AccountEdit edit);
 void set_rate(Site *site, const char *project, const char *rate);
 void add_usage(Site *site, const char *path, int64_t amount);
+void add_usage_dated(Site *site, int64_t time, const char *path, int64_t amount);
 
 /* These read the domain of the site's partition. */
 Node *node_of(const Site *site, const char *path);

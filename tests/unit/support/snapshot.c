@@ -30,6 +30,19 @@ static void print_cluster(FILE *stream, const Cluster *cluster)
                       job->membership->entity.id, job->partition->entity.id,
                       job->job_class->entity.id, job->priority, job->held, job->not_before,
                       job->has_own_limit, job->waited, job->waiting_since);
+        if (job->run != NULL) {
+            PRINT_NUMBERS(stream, month_usages_sum(&job->run->booked, 0, INT64_MAX));
+        }
+    }
+}
+
+static void print_domain(FILE *stream, const Domain *domain)
+{
+    print_overrides(stream, &domain->overrides);
+    PRINT_NUMBERS(stream, (int64_t)domain->books.waivers.count);
+    for (size_t i = 0; i < domain->books.years.count; i++) {
+        const LedgerYear *year = &domain->books.years.items[i];
+        PRINT_NUMBERS(stream, year->year, year->last_closed, year->carried, year->released);
     }
 }
 
@@ -63,6 +76,10 @@ static void print_node(FILE *stream, const Node *node)
         PRINT_NUMBERS(stream, amount_or(account->spec.shares, -1), account->spec.has_rate,
                       account->spec.rate.numerator, account->spec.rate.denominator,
                       account->value.deficit, account->value.carried, account->usage);
+        const Funding *funding = &account->funding;
+        PRINT_NUMBERS(stream, (int64_t)funding->entries.count, funding->allocation,
+                      funding->rate.numerator, funding->rate.denominator,
+                      month_usages_sum(&funding->booked, 0, INT64_MAX));
     }
 }
 
@@ -74,7 +91,7 @@ static void print_entity(FILE *stream, const Entity *entity)
         print_cluster(stream, (const Cluster *)entity);
         break;
     case ENTITY_DOMAIN:
-        print_overrides(stream, &((const Domain *)entity)->overrides);
+        print_domain(stream, (const Domain *)entity);
         break;
     case ENTITY_PARTITION:
         print_partition(stream, (const Partition *)entity);

@@ -1,0 +1,150 @@
+#include "tests/unit/support/allocations.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "lib/ledger/refund.h"
+#include "tests/unit/support/history.h"
+
+int64_t month_start(int month)
+{
+    return timegm(&(struct tm){.tm_year = YEAR - 1900, .tm_mon = 5 + month, .tm_mday = 1});
+}
+
+Site *site_create_in_year(void)
+{
+    Site *site = site_create_empty(100);
+    advance_to(site, month_start(1));
+    return site;
+}
+
+static const Calendar *calendar_of(const Site *site)
+{
+    return &site->partition->domain->calendar;
+}
+
+Account *account_of(const Site *site, const char *path)
+{
+    return node_account(node_of(site, path), site->partition->domain);
+}
+
+void add_awarded(Site *site, const char *project, int64_t amount)
+{
+    add_project(site, project, NULL, NULL);
+    add_user(site, project, "ann");
+    enter(site, ENTRY_AWARD, project, amount);
+}
+
+EntryRequest entry_request(const Site *site, int64_t time, EntryKind kind, const char *project,
+                           int64_t amount)
+{
+    return (EntryRequest){
+        .kind = kind,
+        .account = account_of(site, project),
+        .amount = amount,
+        .date = {calendar_year(calendar_of(site), time), time},
+        .signature = SIGNATURE,
+    };
+}
+
+bool try_request(Site *site, EntryRequest request)
+{
+    return ledger_enter(site->engine, &request, &site->error);
+}
+
+bool try_enter(Site *site, EntryKind kind, const char *project, int64_t amount)
+{
+    return try_request(site, entry_request(site, site->engine->now, kind, project, amount));
+}
+
+void enter(Site *site, EntryKind kind, const char *project, int64_t amount)
+{
+    enter_dated(site, site->engine->now, kind, project, amount);
+}
+
+void enter_dated(Site *site, int64_t time, EntryKind kind, const char *project, int64_t amount)
+{
+    ASSERT_DONE(site, try_request(site, entry_request(site, time, kind, project, amount)));
+}
+
+bool try_transfer(Site *site, const char *from, const char *to, int64_t amount)
+{
+    EntryRequest request = entry_request(site, site->engine->now, ENTRY_TRANSFER_OUT, from, amount);
+    request.recipient = account_of(site, to);
+    return try_request(site, request);
+}
+
+bool try_reverse(Site *site, int64_t id)
+{
+    return ledger_reverse(site->engine, id, SIGNATURE, &site->error);
+}
+
+bool try_waive(Site *site, const char *project, int month, bool revokes)
+{
+    OptionalAmount which = {month != 0, calendar_nth_month(calendar_of(site), YEAR, month)};
+    return jeopardy_waive(site->engine, account_of(site, project), &which, revokes, SIGNATURE,
+                          &site->error);
+}
+
+void refund_job(Site *site, const char *id, int64_t amount, Span window)
+{
+    JobEvent event = {.cluster = site->partition->cluster, .id = id};
+    Job *job = history_look_up(&site->history, &event);
+    Refund refund = {.run = job->run, .job_serial = job->serial, .amount = amount};
+    refund.run->job = NULL;
+    job->run = NULL;
+    job_free(job);
+    refund_give(site->engine, refund, window);
+    site_commit(site);
+}
+
+Balance balance_now(const Site *site, const char *project)
+{
+    int64_t year = calendar_year(calendar_of(site), site->engine->now);
+    RunningTotals *running = running_totals(site->engine, site->partition->domain, year);
+    Balance balance = balance_of(account_of(site, project), running);
+    free(running);
+    return balance;
+}
+
+static void print_closing(FILE *stream, const Closing *closing)
+{
+    static const char *const marks[] = {
+        [CLOSING_UNCHANGED] = "", [CLOSING_PENALIZED] = "P", [CLOSING_REWARDED] = "R",
+        [CLOSING_WAIVED] = "W",   [CLOSING_EXEMPT] = "S",    [CLOSING_EXPIRED] = "X",
+    };
+    for (size_t i = 0; i < closing->projects.count; i++) {
+        const ClosingProject *project = &closing->projects.items[i];
+        fprintf(stream, "%s=%" PRId64 "%s ", project->account->node->entity.name, project->after,
+                marks[project->outcome]);
+    }
+    fprintf(stream, "pool=%" PRId64 " carried=%" PRId64, closing->pool, closing->carried);
+}
+
+const char *run_closings(Site *site, JeopardyRun run)
+{
+    Closings closings = {0};
+    run.author = "cron";
+    jeopardy_close(site->engine, site->partition->domain, &run, &closings);
+    free(site->text);
+    size_t size = 0;
+    FILE *stream = open_memstream(&site->text, &size);
+    for (size_t i = 0; i < closings.count; i++) {
+        fputs(i > 0 ? "; " : "", stream);
+        print_closing(stream, &closings.items[i]);
+    }
+    fclose(stream);
+    closings_free(&closings);
+    return site->text;
+}
+
+const char *close_month(Site *site, int month)
+{
+    advance_to(site, month_start(month + 1));
+    Month last = calendar_nth_month(calendar_of(site), YEAR, month);
+    const char *all = run_closings(site, (JeopardyRun){.last_month = amount_given(last)});
+    site_commit(site);
+    const char *separator = strrchr(all, ';');
+    return separator != NULL ? separator + strlen("; ") : all;
+}
