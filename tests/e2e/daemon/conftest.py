@@ -44,3 +44,10 @@ def run():
         return result
 
     return run_to_the_end
+
+
+@pytest.fixture
+def centre(empty):
+    """A connection to a daemon with 1,000 cores and no projects, at the start of its year."""
+    empty.add_partition("batch", 1000)
+    return empty

@@ -53,10 +53,24 @@ def test_another_user_may_not_write(api, site, connect_as):
 
 def test_another_user_may_read(api, site, connect_as):
     site.report(submit("a"))
+    site.AddProject(name="optics", allocation=1)
+    needed = {"GetJob": {"id": "a"}, "GetStatement": {"project": "optics"}}
     for method in api.reads:
-        fields = {"id": "a"} if method == "GetJob" else {}
+        fields = needed.get(method, {})
         stranger = connect_as(STRANGER)
         assert stranger.call(method, **fields) == site.call(method, **fields)
+
+
+def test_another_user_may_make_a_dry_run(site, connect_as):
+    stranger = connect_as(STRANGER)
+    requests = {
+        "RunJeopardy": {},
+        "ImportAwards": {"rows": [{"project": "optics", "amount": 1}]},
+        "RefundUsage": {"since": 1, "until": 2},
+    }
+    for method, fields in requests.items():
+        expected = site.call(method, dry_run=True, **fields)
+        assert stranger.call(method, dry_run=True, **fields) == expected
 
 
 def test_root_and_the_daemons_user_write_with_keys_of_their_own(site, connect, connect_as):

@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,7 +10,8 @@ import pytest
 
 from support.daemon import PATIENCE, START, wait_until
 from support.rpc import assert_error
-from support.rpc_site import event, ids, open_database, query, started, submit
+from support.rpc_site import event, ids, query, started, submit
+from support.troubles import foreign_lock, full_disk
 
 
 @contextlib.contextmanager
@@ -60,23 +60,6 @@ def test_a_start_checkpoints_what_a_killed_daemon_may_not_have_synced(site, new_
     without_log = new_daemon()
     shutil.copy(site.daemon.database, without_log.database)
     assert query(without_log, "SELECT amount FROM manual_charges") == [(5,)]
-
-
-@contextlib.contextmanager
-def full_disk(daemon, file_size=8192):
-    """By default it leaves room for the daemon's messages, but not for a commit."""
-    pid = daemon.process.pid
-    usual = resource.prlimit(pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(pid, resource.RLIMIT_FSIZE, (file_size, usual[1]))
-    yield
-    resource.prlimit(pid, resource.RLIMIT_FSIZE, usual)
-
-
-@contextlib.contextmanager
-def foreign_lock(daemon):
-    with open_database(daemon) as database:
-        database.execute("BEGIN IMMEDIATE")
-        yield
 
 
 def read_state(site):

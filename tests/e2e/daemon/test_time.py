@@ -74,7 +74,8 @@ def test_the_system_clock_cannot_be_set(new_daemon, connect):
 
 def usage_by_day(site):
     """From the day of START, as 0."""
-    sql = "SELECT (day - ?) / ?, sum(usage) FROM daily_usage GROUP BY day HAVING sum(usage) <> 0"
+    sql = """SELECT (strftime('%s', day) - ?) / ?, sum(usage) FROM daily_usage
+        GROUP BY day HAVING sum(usage) <> 0"""
     return dict(query(site.daemon, sql, START, DAY))
 
 

@@ -1,5 +1,8 @@
 """Random requests for every write method, over few names so that they often meet."""
 
+import time
+
+from support.allocation_year import DAY
 from support.daemon import START
 from support.rpc_site import event, setting, submit
 
@@ -17,7 +20,24 @@ PARTITION_SETTINGS = {
     "backfill.reservations": ["0", "2", "all"],
     "backfill.order": ["policy", "shortest"],
 }
-DOMAIN_SETTINGS = {"recovery.maximum": ["5000", "70000"], "recovery.user_rate": ["off", "3/7"]}
+DOMAIN_SETTINGS = {
+    "recovery.maximum": ["5000", "70000"],
+    "recovery.user_rate": ["off", "3/7"],
+    "allocation.when_exhausted": ["block", "ignore"],
+    "allocation.yearly_reset": ["false"],
+    "jeopardy.small_project": ["100"],
+    "jeopardy.grace_months": ["0", "1"],
+    "jeopardy.reserve": ["7", "5000"],
+    "jeopardy.reserve_months": ["10"],
+    "jeopardy.reward_basis": ["year"],
+    "jeopardy.annualize": ["months-elapsed"],
+}
+CALENDAR_SETTINGS = {
+    "allocation.year_start": ["1", "10"],
+    "allocation.time_zone": ["America/Chicago", "Asia/Tokyo"],
+}
+AMOUNTS = [1, 5000, 400_000, 10**7, 10**9]
+ENTRY_KINDS = ["AWARD", "AWARD", "SUPPLEMENT", "WITHDRAWAL", "TRANSFER_OUT"]
 EVENT_KINDS = ["start"] * 4 + ["finish", "requeue", "change"] * 2
 EVENT_KINDS += ["cancel", "hold", "release", "suspend", "suspend", "resume"]
 
@@ -32,6 +52,7 @@ class Commands:
         self.now = START
         self.sync_ids = {}
         self.submit_times = {}
+        self.last_entry_id = 1
 
     def next_command(self):
         roll = self.random.random()
@@ -39,15 +60,34 @@ class Commands:
             return "ReportEvents", self._batch()
         if roll < 0.5:
             back = {"time": self.now - self.random.randint(1, 500)}
-            forward = {"advance": self.pick([1, 7, 50, 400, 30_000])}
+            forward = {"advance": self.pick([1, 7, 50, 400, 30_000, 30_000, 25 * DAY])}
             return "SetClock", back if self._chance(0.15) else forward
+        if roll < 0.6:
+            return self.pick(list(self._ledger_commands().items()))
         return self.pick(list((self._tree_commands() | self._site_commands()).items()))
+
+    def next_in_allocation_year(self):
+        """For a site whose projects and partitions are there, and stay."""
+        roll = self.random.random()
+        if roll < 0.3:
+            return "ReportEvents", self._batch()
+        if roll < 0.45:
+            return "SetClock", {"advance": self.pick([7, 400, 30_000, 3 * DAY, 25 * DAY])}
+        if roll < 0.55:
+            return "AddEntry", self._entry()
+        if roll < 0.7:
+            others = self._tree_commands() | self._site_commands()
+            method = self.pick(["AddUsage", "MoveProject", "BeginSync", "EndSync"])
+            return method, others[method]
+        return self.pick(list(self._ledger_commands().items()))
 
     def observe(self, method, fields, reply):
         if method == "SetClock":
             self.clock, self.now = reply.clock, reply.time
         elif method == "BeginSync":
             self.sync_ids[fields["cluster"]] = reply.sync_id
+        elif method in ("AddEntry", "ReverseEntry"):
+            self.last_entry_id = reply.entries[-1].id
         elif method == "ReportEvents":
             for sent, result in zip(fields["events"], reply.results):
                 self.submit_times.setdefault(sent["id"], []).append(result.submit_time)
@@ -67,6 +107,55 @@ class Commands:
         keys = [key for key in table if self._chance(0.3)]
         return [setting(key, self.pick(["", *table[key]])) for key in keys]
 
+    def _date(self, *days_ahead):
+        return str(self.now + DAY * self.pick(days_ahead))
+
+    def _month(self, *days_ahead):
+        return time.strftime("%Y-%m", time.gmtime(self.now + DAY * self.pick(days_ahead)))
+
+    def _entry(self):
+        kind = self.pick(ENTRY_KINDS)
+        fields = {"kind": f"ENTRY_KIND_{kind}", "project": self.pick(PROJECTS)}
+        if kind == "TRANSFER_OUT":
+            fields["to_project"] = self.pick(PROJECTS)
+        fields |= self._some(date=self._date(-300, -40, 1, 40, 300), reason="why")
+        return fields | {"amount": self.pick(AMOUNTS)}
+
+    def _award_row(self):
+        return {"project": self.pick(PROJECTS)} | self._some(
+            0.3,
+            parent=self.pick(PROJECTS),
+            amount=self.pick(AMOUNTS),
+            date=self._date(-40, 40),
+            users=self.random.sample(USERS, 2),
+            shares=3,
+            recovery_rate=self.pick(FRACTIONS),
+        )
+
+    def _refund(self):
+        if self._chance(0.6):
+            job = {"id": self._job_id(), "cluster": self.pick(CLUSTERS)}
+            return job | self._some(amount=self.pick(AMOUNTS))
+        since = self.now - self.pick([500, 5 * DAY, 60 * DAY])
+        window = {"since": since, "until": since + self.pick([400, 10 * DAY])}
+        return window | self._some(whole_runs=True, partition=self.pick(PARTITIONS))
+
+    def _ledger_commands(self):
+        domain, project = {"domain": self.pick(DOMAINS)}, {"project": self.pick(PROJECTS)}
+        dry_run = {"dry_run": self._chance(0.2)}
+        rows = [self._award_row() for _ in range(self.random.randint(1, 3))]
+        closing = self._some(0.3, month=self._month(-70, -30), **domain)
+        waiver = self._some(0.2, month=self._month(0, 30), revoke=True)
+        return {
+            "AddEntry": domain | self._entry(),
+            "ReverseEntry": {"id": self.last_entry_id + self.random.randint(-3, 6)},
+            "ImportAwards": domain | dry_run | {"rows": rows},
+            "RefundUsage": dry_run | self._refund(),
+            "ResetValues": domain | self._some(**project),
+            "RunJeopardy": dry_run | closing | {"force": self._chance(0.7)},
+            "WaivePenalty": domain | project | waiver,
+        }
+
     def _account(self, *more_edits):
         edits = [{}, {"shares": self.pick([0, 1, 3, 10**12 - 11])}, {"clear_shares": True}]
         return {"domain": self.pick(DOMAINS)} | self.pick([*edits, *more_edits])
@@ -76,9 +165,10 @@ class Commands:
         rates = {"recovery_rate": self.pick(FRACTIONS)}, {"clear_recovery_rate": True}
         member = {"name": user, "project": project}
         charge = {"amount": self.random.randint(1, 90_000), "domain": self.pick(DOMAINS)}
+        charge |= self._some(date=self._date(-400, -40))
         return {
             "AddProject": {"name": project, "account": self._account(*rates)}
-            | self._some(parent=other),
+            | self._some(parent=other, allocation=self.pick(AMOUNTS)),
             "ChangeProject": {"name": project, "account": self._account(*rates)},
             "MoveProject": {"name": project} | self._some(0.7, parent=other),
             "RemoveProject": {"name": project, "recursive": self._chance(0.7)},
@@ -120,7 +210,7 @@ class Commands:
             "AddClass": job_class | {"edit": self._class_edit()},
             "ChangeClass": job_class | {"edit": self._class_edit()},
             "RemoveClass": job_class,
-            "AddDomain": domain | {"settings": self._settings(DOMAIN_SETTINGS)},
+            "AddDomain": domain | {"settings": self._settings(DOMAIN_SETTINGS | CALENDAR_SETTINGS)},
             "ChangeDomain": domain | {"settings": self._settings(DOMAIN_SETTINGS)},
             "RemoveDomain": domain,
             "BeginSync": {"cluster": cluster},
@@ -140,8 +230,11 @@ class Commands:
             not_before=self.pick([0, self.now + 30, self.now + 600]),
         )
 
+    def _job_id(self):
+        return f"j{self.random.randrange(10)}"
+
     def _event(self):
-        job_id = f"j{self.random.randrange(10)}"
+        job_id = self._job_id()
         header = self._some(
             0.15,
             time=self.now + self.pick([-100_000, -300, -5, 20]),
