@@ -194,7 +194,8 @@ CREATE TABLE settlements (
     PRIMARY KEY (job, run, revision)
 ) STRICT, WITHOUT ROWID;
 
-CREATE INDEX settlements_by_end ON settlements (end_time);
+-- With the start, so that the runs in a window are found without reading every later one.
+CREATE INDEX settlements_by_end ON settlements (end_time, job, run, start_time);
 
 -- Append-only.
 CREATE TABLE manual_charges (

@@ -62,7 +62,7 @@ static Fairshare__V1__Balance *balance_to_message(const Balances *balances, cons
     message->pending = balances->pending[account->node->entity.id];
     message->exhausted = balance.is_exhausted;
     message->expired = !account->funding.has_award;
-    if (balance.balance > 0) {
+    if (balance.balance > 0 && balances->sheet.projects.items != NULL) {
         add_run_out_time(balances, message);
     }
     return message;

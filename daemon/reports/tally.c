@@ -32,16 +32,16 @@ void membership_names(Database *database, int64_t membership, Arena *arena, char
     }
 }
 
+#define SELECT_OPEN_RUNS                                                                           \
+    "SELECT membership, partition, serial, run, start_time, width FROM live_jobs "                 \
+    "WHERE start_time IS NOT NULL AND (?2 = 0 OR membership IN subtree) "                          \
+    "AND partition IN (SELECT id FROM partitions WHERE domain = ?1)"
+
 /* Nothing is moved while jobs run beneath it, so the tree as it stands is their lineage. */
 void open_runs_visit(Database *database, int64_t domain, int64_t project, OpenRunVisitor *visit,
                      void *context)
 {
-    Query query = query_begin(
-        database,
-        WITH_SUBTREE(
-            "?2") "SELECT membership, partition, serial, run, start_time, width FROM live_jobs "
-                  "WHERE start_time IS NOT NULL AND (?2 = 0 OR membership IN subtree) "
-                  "AND partition IN (SELECT id FROM partitions WHERE domain = ?1)");
+    Query query = query_begin(database, WITH_SUBTREE("?2") SELECT_OPEN_RUNS);
     query_bind(&query, domain);
     query_bind(&query, project);
     while (query_next_row(&query)) {

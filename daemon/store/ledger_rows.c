@@ -187,22 +187,20 @@ static Fairshare__V1__Entry *read_entry(Query *query, const Calendar *calendar, 
     return entry;
 }
 
+#define SELECT_ENTRIES                                                                             \
+    "SELECT id, (SELECT name FROM nodes WHERE id = project), year, kind, amount, "                 \
+    "  effective_time, entry_time, author, reason, "                                               \
+    "  (SELECT name FROM ledger AS other JOIN nodes ON nodes.id = other.project "                  \
+    "    WHERE other.id = this.id + "                                                              \
+    "      CASE this.kind WHEN 'transfer out' THEN 1 WHEN 'transfer in' THEN -1 END), "            \
+    "  reverses, (SELECT id FROM ledger WHERE reverses = this.id) "                                \
+    "FROM ledger AS this WHERE domain = ?1 AND ?4 IN (0, year) AND id >= ?5 "                      \
+    "  AND (?2 IN (0, project) OR (?3 AND project IN subtree)) ORDER BY id"
+
 Fairshare__V1__Entry **entries_read(Database *database, const EntryFilter *filter, Arena *arena,
                                     size_t *count)
 {
-    Query query = query_begin(
-        database,
-        WITH_SUBTREE(
-            "?2") "SELECT id, (SELECT name FROM nodes WHERE id = project), year, kind, amount, "
-                  "  effective_time, entry_time, author, reason, "
-                  "  (SELECT name FROM ledger AS other JOIN nodes ON nodes.id = other.project "
-                  "WHERE other.id = "
-                  "    this.id + CASE this.kind WHEN 'transfer out' THEN 1 WHEN 'transfer in' THEN "
-                  "-1 END), "
-                  "  reverses, (SELECT id FROM ledger WHERE reverses = this.id) "
-                  "FROM ledger AS this WHERE domain = ?1 AND (?2 IN (0, project) OR (?3 AND "
-                  "project IN subtree)) "
-                  "  AND ?4 IN (0, year) AND id >= ?5 ORDER BY id");
+    Query query = query_begin(database, WITH_SUBTREE("?2") SELECT_ENTRIES);
     query_bind(&query, filter->domain);
     query_bind(&query, filter->project);
     query_bind(&query, filter->includes_beneath);

@@ -2,16 +2,16 @@
 
 #include "daemon/store/job_rows.h"
 
-#define OF_JOB(column)                                                                             \
-    "coalesce((SELECT " column " FROM ended_jobs WHERE serial = job), "                            \
-    "(SELECT " column " FROM live_jobs WHERE serial = job))"
-
+/* The join makes SQLite test the times in the index, before it reads a row. */
 #define SELECT_RUNS(condition)                                                                     \
-    "SELECT job, " OF_JOB(                                                                         \
-        "id") ", partition, " SETTLED_RUN_COLUMNS " FROM runs WHERE " condition                    \
-              " AND ?2 IN (0, run) AND (?5 = 0 OR ?5 = " OF_JOB(                                   \
-                  "cluster") ") AND ?6 IN (0, partition) "                                         \
-                             "ORDER BY end_time DESC, job DESC, run DESC LIMIT ?7"
+    "SELECT job, coalesce((SELECT id FROM ended_jobs WHERE serial = job), "                        \
+    "  (SELECT id FROM live_jobs WHERE serial = job)), partition, " SETTLED_RUN_COLUMNS " "        \
+    "FROM (SELECT job, run, revision, start_time, end_time FROM settlements) "                     \
+    "CROSS JOIN runs USING (job, run, revision, start_time, end_time) "                            \
+    "WHERE " condition " AND ?2 IN (0, run) AND ?6 IN (0, partition) "                             \
+    "AND (?5 = 0 OR ?5 = coalesce((SELECT cluster FROM ended_jobs WHERE serial = job), "           \
+    "  (SELECT cluster FROM live_jobs WHERE serial = job))) "                                      \
+    "ORDER BY end_time DESC, job DESC, run DESC LIMIT ?7"
 
 SettledRuns settled_runs_find(Database *database, const Engine *engine, const RunFilter *filter,
                               size_t limit)
