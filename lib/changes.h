@@ -21,6 +21,7 @@ typedef struct {
     int64_t amount;
     int64_t time;
     const char *reason; /* borrowed from the command */
+    int64_t reverses;   /* the number of the charge that this takes back, or 0 */
 } ManualCharge;
 
 typedef struct {

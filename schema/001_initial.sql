@@ -197,8 +197,9 @@ CREATE TABLE settlements (
 -- With the start, so that the runs in a window are found without reading every later one.
 CREATE INDEX settlements_by_end ON settlements (end_time, job, run, start_time);
 
--- Append-only.
+-- Append-only. A reversal has the opposite amount of the charge that it reverses.
 CREATE TABLE manual_charges (
+    id INTEGER PRIMARY KEY,
     time INTEGER NOT NULL, -- when it was used
     entry_time INTEGER NOT NULL,
     author TEXT NOT NULL,
@@ -206,8 +207,11 @@ CREATE TABLE manual_charges (
     amount INTEGER NOT NULL,
     domain INTEGER NOT NULL REFERENCES domains,
     membership INTEGER NOT NULL REFERENCES nodes,
-    lineage TEXT NOT NULL
+    lineage TEXT NOT NULL,
+    reverses INTEGER REFERENCES manual_charges
 ) STRICT;
+
+CREATE UNIQUE INDEX charge_reversals ON manual_charges (reverses) WHERE reverses IS NOT NULL;
 
 -- Append-only.
 CREATE TABLE refunds (
@@ -295,6 +299,7 @@ CREATE TABLE waivers (
     project INTEGER NOT NULL REFERENCES nodes,
     domain INTEGER NOT NULL REFERENCES domains,
     month TEXT NOT NULL,
+    entry_time INTEGER NOT NULL,
     author TEXT NOT NULL,
     reason TEXT NOT NULL,
     UNIQUE (domain, project, month)
@@ -313,6 +318,7 @@ CREATE TABLE closings (
     closing_time INTEGER NOT NULL,
     author TEXT NOT NULL,
     forced INTEGER NOT NULL,
+    last_entry INTEGER NOT NULL, -- of the ledger, once it was closed
     PRIMARY KEY (domain, month)
 ) STRICT, WITHOUT ROWID;
 

@@ -2,6 +2,7 @@
 
 #include "daemon/handlers/handlers.h"
 #include "daemon/messages.h"
+#include "lib/jeopardy/jeopardy.h"
 
 enum {
     DAEMON_WARNINGS_MAX = 3
@@ -33,8 +34,9 @@ static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *st
 {
     const Daemon *daemon = call->daemon;
     const Engine *engine = call->engine;
-    status->warnings =
-        arena_new(call->arena, DAEMON_WARNINGS_MAX + status->n_partitions, sizeof(char *));
+    status->warnings = arena_new(
+        call->arena, DAEMON_WARNINGS_MAX + status->n_partitions + engine->domains.all.count,
+        sizeof(char *));
     Error warning;
     if (!batch_check_writable(&daemon->batch, &warning)) {
         add_warning(call, &warning);
@@ -52,6 +54,12 @@ static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *st
     }
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         if (partition_is_overfull(at, &warning)) {
+            add_warning(call, &warning);
+        }
+    }
+    for (size_t i = 0; i < engine->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)engine->domains.all.items[i];
+        if (!domain->entity.removed && jeopardy_is_overdue(engine, domain, &warning)) {
             add_warning(call, &warning);
         }
     }

@@ -13,9 +13,12 @@ Handler handle_get_plan, handle_watch_plan, handle_list_queue;
 Handler handle_get_job, handle_list_history;
 
 /* tree.c */
-Handler handle_get_shares, handle_add_usage;
+Handler handle_get_shares;
 Handler handle_add_project, handle_change_project, handle_move_project, handle_remove_project;
 Handler handle_add_user, handle_change_user, handle_move_user, handle_remove_user;
+
+/* charges.c, for tree.proto */
+Handler handle_add_usage, handle_reverse_usage;
 
 /* partitions.c, classes.c and domains.c, for site.proto */
 Handler handle_list_partitions, handle_add_partition, handle_change_partition;

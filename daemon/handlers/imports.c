@@ -28,6 +28,7 @@ static Fairshare__V1__ImportedProject *project_to_message(Arena *arena, const Do
     Fairshare__V1__ImportedProject *message = ARENA_MESSAGE(arena, imported_project);
     message->project = arena_copy_text(arena, project->entity.name);
     message->is_new = project->is_new;
+    message->year = (int32_t)project->date.year;
     if (project->gets_award) {
         message->amount = project->said.amount;
         message->day = arena_copy_text(

@@ -97,7 +97,7 @@ static Domain *next_domain(const Engine *engine, const Domain *only, const Domai
     return domain;
 }
 
-static bool check_domain(const Call *call, const Domain *domain, const JeopardyRun *run)
+static bool check_has_ended(const Call *call, const Domain *domain, const JeopardyRun *run)
 {
     Month month = run->last_month.value;
     if (run->last_month.given && month >= calendar_month(&domain->calendar, call->engine->now)) {
@@ -106,21 +106,37 @@ static bool check_domain(const Call *call, const Domain *domain, const JeopardyR
                     month_format(month).text,
                     units_format_time(calendar_month_span(&domain->calendar, month).until).text);
     }
-    return jeopardy_check(call->engine, domain, run, call->error);
+    return true;
 }
 
-static void close_domain(const Call *call, Domain *domain, const JeopardyRun *run,
+/* Stops short of the months that a silent cluster holds up, and says so in the response. */
+static void limit_to_vouched_months(const Call *call, const Domain *domain, JeopardyRun *run)
+{
+    Fairshare__V1__RunJeopardyResponse *response = call->response;
+    Error refusal;
+    if (!jeopardy_check(call->engine, domain, run, &refusal)) {
+        if (call->engine->domains.all.count > 1) {
+            error_add_context(&refusal, "domain '%s'", domain->entity.name);
+        }
+        response->refusals[response->n_refusals++] = arena_copy_text(call->arena, refusal.message);
+        run->last_month = amount_given(jeopardy_last_vouched_month(call->engine, domain));
+    }
+}
+
+static void close_domain(const Call *call, Domain *domain, JeopardyRun run,
                          ClosingMessages *messages)
 {
-    if (run->last_month.given) {
-        add_stored(call, domain, run->last_month.value, messages);
+    if (run.last_month.given) {
+        add_stored(call, domain, run.last_month.value, messages);
     }
+    limit_to_vouched_months(call, domain, &run);
     Closings closings = {0};
-    jeopardy_close(call->engine, domain, run, &closings);
+    jeopardy_close(call->engine, domain, &run, &closings);
     for (size_t i = 0; i < closings.count; i++) {
         Fairshare__V1__Closing *message = closing_to_message(call, &closings.items[i]);
-        if (!run->is_dry_run) {
-            closing_save(&call->daemon->store->database, domain, message);
+        if (!run.is_dry_run) {
+            closing_save(&call->daemon->store->database, domain, message,
+                         (int64_t)call->engine->entries.count);
         }
         ARRAY_PUSH(*messages, message);
     }
@@ -140,16 +156,20 @@ bool handle_run_jeopardy(Call *call)
         return false;
     }
     for (Domain *at = next_domain(engine, only, NULL); at; at = next_domain(engine, only, at)) {
-        if (!check_domain(call, at, &run)) {
+        if (!check_has_ended(call, at, &run)) {
             return false;
         }
     }
     ClosingMessages messages = {0};
+    response->refusals = arena_new(call->arena, engine->domains.all.count, sizeof(char *));
     for (Domain *at = next_domain(engine, only, NULL); at; at = next_domain(engine, only, at)) {
-        close_domain(call, at, &run, &messages);
+        close_domain(call, at, run, &messages);
     }
     response->n_months = messages.count;
     response->months = arena_take_pointers(call->arena, messages.items, messages.count);
+    if (response->n_months == 0 && response->n_refusals > 0) {
+        return FAIL(call->error, ERROR_FAILED_PRECONDITION, "%s", response->refusals[0]);
+    }
     return response->n_months > 0 || !run.last_month.given ||
            FAIL(call->error, ERROR_NOT_FOUND,
                 "%s is not to be closed: a year's closings begin with the month in which its first "

@@ -1,5 +1,7 @@
 #include "lib/ledger/ledger.h"
 
+#include <inttypes.h>
+
 #include "daemon/daemon.h"
 #include "daemon/handlers/handlers.h"
 #include "daemon/rpc/command.h"
@@ -60,6 +62,20 @@ bool handle_add_entry(Call *call)
     return true;
 }
 
+/* The first penalty that stands, of those that were worked out with the grant; or NULL. */
+static const LedgerEntry *penalty_after(const LedgerEntry *grant)
+{
+    const EntryList *entries = &grant->account->funding.entries;
+    for (size_t i = 0; entry_is_grant(grant) && i < entries->count; i++) {
+        const LedgerEntry *entry = entries->items[i];
+        if (entry->kind == ENTRY_PENALTY && entry->year == grant->year && entry->id > grant->id &&
+            entry_counts(entry)) {
+            return entry;
+        }
+    }
+    return NULL;
+}
+
 bool handle_reverse_entry(Call *call)
 {
     const Fairshare__V1__ReverseEntryRequest *request = call->request;
@@ -70,6 +86,15 @@ bool handle_reverse_entry(Call *call)
         return false;
     }
     response->entries = new_entries(call, count_before, &response->n_entries);
+    const LedgerEntry *penalty = penalty_after(call->engine->entries.items[request->id - 1]);
+    if (penalty != NULL) {
+        Error warning;
+        error_set(&warning, ERROR_NONE,
+                  "entry %" PRId64 ", a penalty that counted on this grant, still stands; reverse "
+                                   "it too if it was not deserved",
+                  penalty->id);
+        response->warning = arena_copy_text(call->arena, warning.message);
+    }
     return true;
 }
 

@@ -152,23 +152,6 @@ bool handle_remove_user(Call *call)
     return membership != NULL && tree_remove(call->engine, membership, false, call->error);
 }
 
-bool handle_add_usage(Call *call)
-{
-    const Fairshare__V1__AddUsageRequest *request = call->request;
-    const Node *membership =
-        membership_require(call->engine, request->project, request->user, call->error);
-    if (membership == NULL) {
-        return false;
-    }
-    const Domain *domain = call_domain(call, request->domain);
-    ManualCharge charge = {
-        .amount = request->amount, .time = call->engine->now, .reason = request->reason};
-    return domain != NULL &&
-           (!text_is_given(request->date) ||
-            calendar_parse_date(&domain->calendar, request->date, &charge.time, call->error)) &&
-           tree_add_usage(call->engine, membership, domain, charge, call->error);
-}
-
 static Fairshare__V1__ShareNode *standing_to_message(Arena *arena, const Standing *standing)
 {
     const Account *account = standing->account;

@@ -1,5 +1,6 @@
 #include "daemon/reports/statement.h"
 
+#include "daemon/reports/interventions.h"
 #include "daemon/reports/tally.h"
 #include "daemon/store/usage_rows.h"
 #include "lib/ledger/booking.h"
@@ -67,7 +68,7 @@ static int compare_members(const void *left, const void *right)
     return by_project != 0 ? by_project : strcmp(a->user, b->user);
 }
 
-static void add_members(Database *database, const Statement *statement, Month which,
+static void add_members(Database *database, Statement *statement, Month which,
                         Fairshare__V1__StatementMonth *month)
 {
     Arena *arena = statement->tally.arena;
@@ -75,8 +76,9 @@ static void add_members(Database *database, const Statement *statement, Month wh
     for (const TallyItem *item = statement->tally.items; item != NULL; item = item->hh.next) {
         if (item->key.month == which && (item->usage != 0 || item->refunded != 0)) {
             Fairshare__V1__MemberUsage *member = ARENA_MESSAGE(arena, member_usage);
-            membership_names(database, item->key.membership, arena, &member->project,
-                             &member->user);
+            MembershipNames names = tally_names(&statement->tally, database, item->key.membership);
+            member->project = names.project;
+            member->user = names.user;
             member->usage = item->usage;
             member->refunded = item->refunded;
             month->usage = amount_add(month->usage, item->usage);
@@ -117,6 +119,21 @@ static void add_entry(Fairshare__V1__StatementMonth *month, Fairshare__V1__Entry
     }
 }
 
+static bool was_made_after_closing(Database *database, int64_t domain, const char *month,
+                                   int64_t entry)
+{
+    Query query = query_begin(database, "SELECT last_entry < ? FROM closings WHERE domain = ? AND "
+                                        "month >= ? ORDER BY month LIMIT 1");
+    query_bind(&query, entry);
+    query_bind(&query, domain);
+    query_bind_text(&query, month);
+    bool is_after = false;
+    while (query_next_row(&query)) {
+        is_after = query_integer(&query);
+    }
+    return is_after;
+}
+
 static void add_entries(Database *database, const Statement *statement,
                         Fairshare__V1__GetStatementResponse *response)
 {
@@ -134,12 +151,16 @@ static void add_entries(Database *database, const Statement *statement,
         if (entries[i]->effective_time > statement->query->now || position >= response->n_months) {
             response->future_entries[response->n_future_entries++] = entries[i];
         } else {
-            add_entry(response->months[position], entries[i]);
+            Fairshare__V1__StatementMonth *month = response->months[position];
+            entries[i]->after_closing =
+                month->closed && was_made_after_closing(database, statement->query->entries.domain,
+                                                        month->month, entries[i]->id);
+            add_entry(month, entries[i]);
         }
     }
 }
 
-static void add_months(Database *database, const Statement *statement,
+static void add_months(Database *database, Statement *statement,
                        Fairshare__V1__GetStatementResponse *response)
 {
     Arena *arena = statement->tally.arena;
@@ -179,6 +200,8 @@ const ProtobufCMessage *statement_write(Database *database, const void *input, A
     response->year = (int32_t)subject->year;
     response->time = query->now;
     add_months(database, &statement, response);
+    response->interventions =
+        interventions_read(database, subject, arena, &response->n_interventions);
     tally_free(&statement.tally);
     return &response->base;
 }

@@ -19,17 +19,24 @@ void tally_add(Tally *tally, TallyKey key, int64_t usage, int64_t refunded)
 void tally_free(Tally *tally)
 {
     HASH_CLEAR(hh, tally->items);
+    ARRAY_FREE(tally->names);
 }
 
-void membership_names(Database *database, int64_t membership, Arena *arena, char **project,
-                      char **user)
+MembershipNames tally_names(Tally *tally, Database *database, int64_t membership)
 {
-    Query query = query_begin(database, "SELECT project, user FROM memberships WHERE id = ?");
-    query_bind(&query, membership);
-    while (query_next_row(&query)) {
-        *project = arena_copy_text(arena, query_text(&query));
-        *user = arena_copy_text(arena, query_text(&query));
+    while (tally->names.count <= (size_t)membership) {
+        ARRAY_PUSH(tally->names, ((MembershipNames){"", ""}));
     }
+    MembershipNames *names = &tally->names.items[membership];
+    if (!text_is_given(names->user)) {
+        Query query = query_begin(database, "SELECT project, user FROM memberships WHERE id = ?");
+        query_bind(&query, membership);
+        while (query_next_row(&query)) {
+            names->project = arena_copy_text(tally->arena, query_text(&query));
+            names->user = arena_copy_text(tally->arena, query_text(&query));
+        }
+    }
+    return *names;
 }
 
 #define SELECT_OPEN_RUNS                                                                           \

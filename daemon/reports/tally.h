@@ -19,18 +19,22 @@ typedef struct {
     UT_hash_handle hh;
 } TallyItem;
 
+typedef struct {
+    char *project;
+    char *user;
+} MembershipNames;
+
 /* Begin with the arena, which holds the items. */
 typedef struct {
     Arena *arena;
     TallyItem *items;
+    ARRAY(MembershipNames) names; /* by id, as far as they have been looked up */
 } Tally;
 
 void tally_add(Tally *tally, TallyKey key, int64_t usage, int64_t refunded);
 void tally_free(Tally *tally);
 
-/* Looks up the names of a membership. */
-void membership_names(Database *database, int64_t membership, Arena *arena, char **project,
-                      char **user);
+MembershipNames tally_names(Tally *tally, Database *database, int64_t membership);
 
 /* Gets a run that has no job and no lineage, and `key` without a month. */
 typedef void OpenRunVisitor(void *context, const Run *run, TallyKey key);

@@ -74,24 +74,23 @@ static char *partition_name(Database *database, int64_t partition, Arena *arena,
 }
 
 /* NULL if it is another user's. */
-static Fairshare__V1__ReportRow *row_of(Database *database, const UsageReport *report,
+static Fairshare__V1__ReportRow *row_of(Database *database, UsageReport *report,
                                         const TallyItem *item)
 {
     const UsageQuery *query = report->query;
     Arena *arena = report->tally.arena;
-    Fairshare__V1__ReportRow *row = ARENA_MESSAGE(arena, report_row);
-    char *nothing = row->user;
-    membership_names(database, item->key.membership, arena, &row->project, &row->user);
-    if (text_is_given(query->user) && strcmp(query->user, row->user) != 0) {
+    MembershipNames names = tally_names(&report->tally, database, item->key.membership);
+    if (text_is_given(query->user) && strcmp(query->user, names.user) != 0) {
         return NULL;
     }
-    row->project = GROUPS_BY(query, PROJECT) ? row->project : nothing;
-    row->user = GROUPS_BY(query, USER) ? row->user : nothing;
+    Fairshare__V1__ReportRow *row = ARENA_MESSAGE(arena, report_row);
+    row->project = GROUPS_BY(query, PROJECT) ? names.project : row->project;
+    row->user = GROUPS_BY(query, USER) ? names.user : row->user;
     if (item->key.month != 0) {
         row->month = arena_copy_text(arena, month_format(item->key.month).text);
     }
     if (item->key.partition != 0) {
-        row->partition = partition_name(database, item->key.partition, arena, nothing);
+        row->partition = partition_name(database, item->key.partition, arena, row->partition);
     }
     row->usage = item->usage;
     return row;
@@ -108,7 +107,7 @@ static int compare_rows(const void *left, const void *right)
 }
 
 /* The tally is by membership, so rows that are to be one come out next to each other. */
-static void add_rows(Database *database, const UsageReport *report,
+static void add_rows(Database *database, UsageReport *report,
                      Fairshare__V1__GetReportResponse *response)
 {
     ARRAY(Fairshare__V1__ReportRow *) rows = {0};

@@ -22,6 +22,7 @@ static const Method methods[] = {
     {"MoveUser", METHOD_WRITES, handle_move_user},
     {"RemoveUser", METHOD_WRITES, handle_remove_user},
     {"AddUsage", METHOD_WRITES, handle_add_usage},
+    {"ReverseUsage", METHOD_WRITES, handle_reverse_usage},
     {"AddEntry", METHOD_WRITES, handle_add_entry},
     {"ReverseEntry", METHOD_WRITES, handle_reverse_entry},
     {"ListEntries", METHOD_READS, handle_list_entries},

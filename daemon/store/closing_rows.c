@@ -25,10 +25,11 @@ static void save_project(Query *query, const Fairshare__V1__ClosingProject *proj
     query_run(query);
 }
 
-void closing_save(Database *database, const Domain *domain, const Fairshare__V1__Closing *closing)
+void closing_save(Database *database, const Domain *domain, const Fairshare__V1__Closing *closing,
+                  int64_t last_entry)
 {
     Query query = begin_for(database, domain, closing->month,
-                            "INSERT INTO closings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+                            "INSERT INTO closings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, closing->month_of_year);
     query_bind(&query, closing->pool);
     query_bind(&query, closing->carried);
@@ -38,6 +39,7 @@ void closing_save(Database *database, const Domain *domain, const Fairshare__V1_
     query_bind(&query, closing->closing_time);
     query_bind_text(&query, closing->author);
     query_bind(&query, closing->forced);
+    query_bind(&query, last_entry);
     query_run(&query);
     for (size_t i = 0; i < closing->n_settings; i++) {
         query = begin_for(database, domain, closing->month,

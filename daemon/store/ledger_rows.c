@@ -29,10 +29,11 @@ static void save_waivers(Database *database, const Domain *domain)
     query_run(&query);
     for (size_t i = 0; i < domain->books.waivers.count; i++) {
         const Waiver *waiver = &domain->books.waivers.items[i];
-        query = query_begin(database, "INSERT INTO waivers VALUES (?, ?, ?, ?, ?)");
+        query = query_begin(database, "INSERT INTO waivers VALUES (?, ?, ?, ?, ?, ?)");
         query_bind(&query, waiver->account->node->entity.id);
         query_bind(&query, domain->entity.id);
         query_bind_short_text(&query, month_format(waiver->month));
+        query_bind(&query, waiver->entry_time);
         query_bind_text(&query, waiver->author);
         query_bind_text(&query, waiver->reason);
         query_run(&query);
@@ -132,6 +133,7 @@ static void load_waivers(Database *database, const Engine *engine)
         Waiver waiver = {.account = query_account(&query, engine)};
         if (waiver.account != NULL) {
             waiver.month = query_month(&query);
+            waiver.entry_time = query_integer(&query);
             waiver.author = memory_copy_text(query_text(&query));
             waiver.reason = memory_copy_text(query_text(&query));
             ARRAY_PUSH(waiver.account->domain->books.waivers, waiver);

@@ -136,17 +136,43 @@ void manual_charge_save(Database *database, const ManualCharge *charge, int64_t 
 {
     Payer payer;
     payer_fill(&payer, &charge->lineage);
-    Query query =
-        query_begin(database, "INSERT INTO manual_charges VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+    Query query = query_begin(
+        database, "INSERT INTO manual_charges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))");
     query_bind(&query, charge->time);
     query_bind(&query, now);
     query_bind_text(&query, author);
     query_bind_text(&query, charge->reason);
     query_bind(&query, charge->amount);
     bind_payer(&query, &payer);
+    query_bind(&query, charge->reverses);
     query_run(&query);
     Day day = calendar_day(calendar_of(&charge->lineage), charge->time);
     add_to_day(database, &payer, 0, day, charge->amount);
+}
+
+int64_t manual_charge_last_id(Database *database)
+{
+    return database_integer(database, "SELECT max(id) FROM manual_charges");
+}
+
+bool manual_charge_find_standing(Database *database, const Engine *engine, int64_t id,
+                                 ManualCharge *charge)
+{
+    Query query =
+        query_begin(database, "SELECT amount, time, domain, lineage FROM manual_charges "
+                              "WHERE id = ?1 AND reverses IS NULL "
+                              "AND NOT EXISTS (SELECT 1 FROM manual_charges WHERE reverses = ?1)");
+    query_bind(&query, id);
+    *charge = (ManualCharge){0};
+    while (query_next_row(&query)) {
+        charge->amount = query_integer(&query);
+        charge->time = query_integer(&query);
+        charge->lineage = query_lineage(&query, engine);
+    }
+    if (database->failed) {
+        lineage_free(&charge->lineage);
+    }
+    return charge->lineage.count > 0;
 }
 
 void refund_save(Database *database, const Refund *refund, int64_t now, const char *author)

@@ -9,6 +9,12 @@ void manual_charge_save(Database *database, const ManualCharge *charge, int64_t 
 void refund_save(Database *database, const Refund *refund, int64_t now, const char *author);
 void booking_save(Database *database, const Booking *booking);
 
+int64_t manual_charge_last_id(Database *database);
+
+/* Finds a charge that is no reversal and has none. The caller owns its lineage. */
+bool manual_charge_find_standing(Database *database, const Engine *engine, int64_t id,
+                                 ManualCharge *charge);
+
 /* Reads the columns domain and lineage. The caller frees the result with lineage_free. */
 Lineage query_lineage(Query *query, const Engine *engine);
 

@@ -55,6 +55,34 @@ bool jeopardy_check(const Engine *engine, const Domain *domain, const JeopardyRu
     return true;
 }
 
+Month jeopardy_last_vouched_month(const Engine *engine, const Domain *domain)
+{
+    int64_t time = engine->now;
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        if (at->domain == domain && at->jobs.running > 0) {
+            time = amount_min(time, last_word(at->cluster));
+        }
+    }
+    return calendar_month(&domain->calendar, time) - 1;
+}
+
+bool jeopardy_is_overdue(const Engine *engine, const Domain *domain, Error *warning)
+{
+    const Calendar *calendar = &domain->calendar;
+    for (size_t i = 0; i < domain->books.years.count; i++) {
+        const LedgerYear *year = &domain->books.years.items[i];
+        Month open = calendar_nth_month(calendar, year->year, ledger_year_next_month(year));
+        if (year->last_closed < MONTHS_PER_YEAR &&
+            engine->now > calendar_month_span(calendar, open).until + 3 * SECONDS_PER_DAY) {
+            error_set(warning, ERROR_NONE,
+                      "%s has not been closed in domain '%s'; run fsctl jeopardy run",
+                      month_format(open).text, domain->entity.name);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void enter_outcome(Engine *engine, const Closing *closing, const ClosingProject *project,
                           const char *author)
 {
@@ -171,7 +199,7 @@ bool jeopardy_waive(Engine *engine, Account *account, OptionalAmount *month, boo
                     account->node->entity.name, month_format(open.value).text);
     }
     if (!revokes) {
-        Waiver waiver = {account, open.value, memory_copy_text(signature.author),
+        Waiver waiver = {account, open.value, engine->now, memory_copy_text(signature.author),
                          memory_copy_text(signature.reason)};
         ARRAY_PUSH(books->waivers, waiver);
     }

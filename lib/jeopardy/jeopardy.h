@@ -19,9 +19,15 @@ typedef ARRAY(Closing) Closings;
 bool jeopardy_check(const struct Engine *engine, const Domain *domain, const JeopardyRun *run,
                     Error *error);
 
+/* The last month since whose end every cluster with running jobs has been heard from. */
+Month jeopardy_last_vouched_month(const struct Engine *engine, const Domain *domain);
+
 /* Closes the months that are due, or in a dry run only works them out, and appends them. */
 void jeopardy_close(struct Engine *engine, Domain *domain, const JeopardyRun *run,
                     Closings *closings);
+
+/* Whether a month has been left open for over three days. If so, `warning` says which. */
+bool jeopardy_is_overdue(const struct Engine *engine, const Domain *domain, Error *warning);
 
 void closings_free(Closings *closings);
 

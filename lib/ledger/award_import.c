@@ -6,6 +6,7 @@
 #include "lib/ledger/balance.h"
 #include "lib/ledger/funding.h"
 #include "lib/ledger/nesting.h"
+#include "lib/ledger/spellings.h"
 #include "lib/tree/tree.h"
 
 typedef struct {
@@ -13,6 +14,8 @@ typedef struct {
     const AwardImport *import;
     ImportResult *result;
     int64_t awarded; /* by the projects checked so far */
+    Spellings *project_names;
+    Spellings *user_names;
 } Importer;
 
 static Node *find_present(const NameTable *names, const char *name)
@@ -66,6 +69,15 @@ static bool merge_row(ImportedProject *project, const AwardRow *row, Error *erro
             refuse_disagreement(project, "recovery rate", error));
 }
 
+static bool check_spelling(Spellings *spellings, const char *what, const char *name, Error *error)
+{
+    const char *first = spellings_note(spellings, name);
+    return strcmp(first, name) == 0 ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "%s '%s' differs from '%s' only in letter case; spell it the same", what, name,
+                first);
+}
+
 static bool add_user(const Importer *importer, ImportedProject *project, const char *user,
                      Error *error)
 {
@@ -77,7 +89,8 @@ static bool add_user(const Importer *importer, ImportedProject *project, const c
     if (!is_known) {
         ARRAY_PUSH(project->new_users, user);
     }
-    return name_check("user", user, error);
+    return name_check("user", user, error) &&
+           (is_known || check_spelling(importer->user_names, "user", user, error));
 }
 
 static bool take_row(const Importer *importer, const AwardRow *row, Error *error)
@@ -94,6 +107,8 @@ static bool take_row(const Importer *importer, const AwardRow *row, Error *error
         project->is_new = find_project(importer, row->project) == NULL;
     }
     bool is_valid =
+        (!project->is_new ||
+         check_spelling(importer->project_names, "project", row->project, error)) &&
         merge_row(project, row, error) &&
         account_spec_edit(&spec, &(AccountEdit){.shares = row->shares, .rate = row->rate}, error);
     for (size_t i = 0; is_valid && i < row->user_count; i++) {
@@ -290,7 +305,19 @@ static void apply_project(const Importer *importer, const ImportedProject *proje
 bool award_import(Engine *engine, const AwardImport *import, ImportResult *result)
 {
     Importer importer = {.engine = engine, .import = import, .result = result};
+    Spellings project_names = {0};
+    Spellings user_names = {0};
+    for (size_t i = 0; i < engine->nodes.all.count; i++) {
+        const Entity *node = engine->nodes.all.items[i];
+        if (!node->removed) {
+            spellings_note(node->kind == ENTITY_PROJECT ? &project_names : &user_names, node->name);
+        }
+    }
+    importer.project_names = &project_names;
+    importer.user_names = &user_names;
     check_all(&importer);
+    registry_free(&project_names, NULL);
+    registry_free(&user_names, NULL);
     if (import->is_dry_run || result->problems.count > 0) {
         return false;
     }

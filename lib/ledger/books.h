@@ -48,6 +48,7 @@ typedef struct {
 typedef struct {
     struct Account *account;
     Month month;
+    int64_t entry_time;
     char *author;
     char *reason;
 } Waiver;

@@ -256,6 +256,29 @@ bool ledger_enter(Engine *engine, const EntryRequest *request, Error *error)
     return true;
 }
 
+/* Time that was given away must have been there to give. */
+static bool check_nothing_rests_on(const LedgerEntry *grant, Error *error)
+{
+    const EntryList *entries = &grant->account->funding.entries;
+    const LedgerEntry *last_taken = NULL;
+    int64_t cover = 0;
+    for (size_t i = 0; i < entries->count; i++) {
+        const LedgerEntry *entry = entries->items[i];
+        bool takes = entry->kind == ENTRY_WITHDRAWAL || entry->kind == ENTRY_TRANSFER_OUT;
+        if (entry != grant && entry->year == grant->year && entry_counts(entry) &&
+            (takes || entry->amount > 0)) {
+            cover = amount_add(cover, entry->amount);
+            last_taken = takes ? entry : last_taken;
+        }
+    }
+    return cover >= 0 || last_taken == NULL ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "entry %" PRId64 ", a %s of project '%s', rests on entry %" PRId64
+                "; reverse that first, or first enter the right amount as a supplement",
+                last_taken->id, entry_kind_name(last_taken->kind), name_of(grant->account),
+                grant->id);
+}
+
 static bool check_reversible(const Engine *engine, int64_t id, Error *error)
 {
     if (id < 1 || id > (int64_t)engine->entries.count) {
@@ -267,7 +290,10 @@ static bool check_reversible(const Engine *engine, int64_t id, Error *error)
                     "entry %" PRId64 " %s; make a new entry instead", id,
                     entry->kind == ENTRY_REVERSAL ? "is a reversal" : "has been reversed already");
     }
-    return check_year_is_open(entry->account->domain, entry->year, error);
+    const LedgerEntry *grant =
+        entry->kind == ENTRY_TRANSFER_OUT ? engine->entries.items[id] : entry;
+    return check_year_is_open(entry->account->domain, entry->year, error) &&
+           (!entry_is_grant(grant) || check_nothing_rests_on(grant, error));
 }
 
 bool ledger_reverse(Engine *engine, int64_t id, Signature signature, Error *error)

@@ -186,6 +186,14 @@ bool tree_remove(Engine *engine, Node *node, bool recursive, Error *error)
     return true;
 }
 
+static void enter_charge(Engine *engine, ManualCharge charge)
+{
+    Month month = calendar_month(&charge.lineage.accounts[0]->domain->calendar, charge.time);
+    booking_add(engine, &charge.lineage, (MonthUsage){month, charge.amount, 0});
+    lineage_charge(engine, &charge.lineage, charge.amount, charge.amount);
+    ARRAY_PUSH(engine->changes.manual_charges, charge);
+}
+
 bool tree_add_usage(Engine *engine, const Node *membership, const Domain *domain,
                     ManualCharge charge, Error *error)
 {
@@ -207,9 +215,13 @@ bool tree_add_usage(Engine *engine, const Node *membership, const Domain *domain
         }
     }
     charge.lineage = lineage_of(membership, domain);
-    Month month = calendar_month(&domain->calendar, charge.time);
-    booking_add(engine, &charge.lineage, (MonthUsage){month, amount, 0});
-    lineage_charge(engine, &charge.lineage, amount, amount);
-    ARRAY_PUSH(engine->changes.manual_charges, charge);
+    enter_charge(engine, charge);
     return true;
+}
+
+void tree_reverse_usage(Engine *engine, int64_t id, ManualCharge charge)
+{
+    charge.amount = -charge.amount;
+    charge.reverses = id;
+    enter_charge(engine, charge);
 }

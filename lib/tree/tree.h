@@ -24,3 +24,6 @@ bool tree_remove(struct Engine *engine, Node *node, bool recursive, Error *error
 /* `charge` has no lineage yet. */
 bool tree_add_usage(struct Engine *engine, const Node *membership, const Domain *domain,
                     ManualCharge charge, Error *error);
+
+/* Takes back the stored charge with that number, and takes over its lineage. */
+void tree_reverse_usage(struct Engine *engine, int64_t id, ManualCharge charge);
