@@ -1,6 +1,7 @@
 #include "lib/ledger/booking.h"
 
 #include "lib/engine.h"
+#include "lib/ledger/balance.h"
 
 static const Domain *domain_of(const Lineage *lineage)
 {
@@ -32,7 +33,7 @@ void booking_add(Engine *engine, const Lineage *lineage, MonthUsage ran)
         booked->usage = amount_add(booked->usage, ran.usage);
         booked->refunded = amount_add(booked->refunded, ran.refunded);
         if (funding->year == year) {
-            funding->year_booked = amount_add(funding->year_booked, ran.usage - ran.refunded);
+            funding->year_booked = booked_in_year(lineage->accounts[i], year);
         }
     }
     ARRAY_PUSH(engine->changes.bookings, ((Booking){*lineage, ran}));

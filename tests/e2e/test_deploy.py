@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 
@@ -37,7 +36,7 @@ def test_quickstart_prints_what_the_readme_shows():
 def test_a_program_builds_against_the_installed_library_and_runs(prefix, site):
     package = next(prefix.glob("**/fairshare.pc"))
     environment = os.environ | {"PKG_CONFIG_PATH": package.parent}
-    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "fairshare", env=environment).stdout)
+    flags = run("pkg-config", "--cflags", "--libs", "fairshare", env=environment).stdout.split()
     if "FAIRSHARED_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text():
         flags.append("-fsanitize=address,undefined")
     source = prefix / "share/doc/fairshared/examples/manager.c"
@@ -80,7 +79,8 @@ def test_the_monthly_call_closes_the_month_and_tells_failure(prefix, site, file,
     assert refused.returncode == 1 and "cluster 'default'" in refused.stderr
 
     site.fsctl("job finish 1")
-    assert run(*command, env=environment).stdout == site.fsctl("jeopardy show --month 2026-07").stdout
+    report = run(*command, env=environment).stdout
+    assert report == site.fsctl("jeopardy show --month 2026-07").stdout
 
 
 @pytest.mark.parametrize("name, zone", [("hokusai", "Asia/Tokyo"), ("usqcd", "America/Chicago")])
@@ -100,7 +100,8 @@ def test_installing_again_keeps_the_config(tmp_path):
 
 def test_the_example_config_and_the_manual_show_every_setting_at_its_default(tmp_path):
     defaults = run(FAIRSHARED, "--check-config").stdout
-    example, count = re.subn(r"^#(?=\w)", "", (SOURCE / "deploy/fairshared.conf").read_text(), flags=re.M)
+    shipped = (SOURCE / "deploy/fairshared.conf").read_text()
+    example, count = re.subn(r"^#(?=\w)", "", shipped, flags=re.M)
     (tmp_path / "config").write_text(example)
     assert run(FAIRSHARED, "--check-config", "--config", tmp_path / "config").stdout == defaults
     assert count == len(defaults.splitlines())

@@ -36,6 +36,7 @@ def test_the_walk_prints_what_the_manual_shows(new_daemon, title):
         "PATH": f"{FSCTL.parent}:{os.environ['PATH']}",
         "FAIRSHARED_SOCKET": daemon.socket,
     }
+    place = {"cwd": daemon.directory, "env": environment}
     steps = list(steps_of(WALKS[title]))
     assert len(steps) > 5
     for command, shown in steps:
@@ -44,9 +45,7 @@ def test_the_walk_prints_what_the_manual_shows(new_daemon, title):
         elif command.startswith("cat "):
             (daemon.directory / command.split()[1]).write_text(shown)
         elif not command.startswith("export "):
-            result = subprocess.run(
-                command, shell=True, cwd=daemon.directory, env=environment, capture_output=True, text=True
-            )
+            result = subprocess.run(command, shell=True, capture_output=True, text=True, **place)
             assert result.returncode == 0, f"{command}: {result.stderr}"
             # The author of an entry is whoever runs the test.
             printed = result.stdout.replace(f" {getpass.getuser()}", " root")

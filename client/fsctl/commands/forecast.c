@@ -8,7 +8,7 @@ static ShortText display_target(int64_t core_seconds)
     if (core_seconds < 0) {
         return units_format("-");
     }
-    int64_t hundredths = amount_divide_up((Wide)core_seconds, hundredth);
+    int64_t hundredths = amount_divide_up((uint64_t)core_seconds, hundredth);
     return units_format_core_hours(amount_multiply(hundredths, hundredth));
 }
 

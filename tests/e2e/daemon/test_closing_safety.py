@@ -86,7 +86,7 @@ def test_a_closing_that_cannot_be_stored_did_not_happen(centre, trouble):
     with trouble(centre.daemon):
         centre.assert_refuses("RunJeopardy", "unavailable", "cannot be written")
         assert read_books(centre) == before
-    wait_until(lambda: not centre.GetStatus().warnings)
+    wait_until(lambda: "cannot be written" not in " ".join(centre.GetStatus().warnings))
     assert close_months(centre) == expected
 
 

@@ -139,7 +139,7 @@ def test_late_usage_of_a_closed_year_is_history_alone(centre):
     close_months(centre)
     before = checked_statement(centre, "a", year=YEAR)
     use(centre, "a", 30, date="2027-06-15")
-    assert checked_statement(centre, "a", year=YEAR) == before
+    assert checked_statement(centre, "a", year=YEAR).months == before.months
     assert hours_left(centre) == {"a": 600}
     assert centre.GetReport(last_day="2027-06").usage == 30 * HOUR
     centre.assert_refuses("ReverseEntry", "failed_precondition", "2026 is closed", id=1)

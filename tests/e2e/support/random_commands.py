@@ -149,6 +149,7 @@ class Commands:
         return {
             "AddEntry": domain | self._entry(),
             "ReverseEntry": {"id": self.last_entry_id + self.random.randint(-3, 6)},
+            "ReverseUsage": {"id": self.random.randint(0, 8)},
             "ImportAwards": domain | dry_run | {"rows": rows},
             "RefundUsage": dry_run | self._refund(),
             "ResetValues": domain | self._some(**project),
