@@ -72,8 +72,9 @@ static void grant(Story *story, int index)
     int64_t amount = random_between(&story->random, 1, (is_first ? 24 : 3) * story->scale);
     int64_t time = pick_entry_time(story);
     enter_dated(site, time, is_first ? ENTRY_AWARD : ENTRY_SUPPLEMENT, name.text, amount);
-    if (story->has_late_news && random_one_in(&story->random, 8)) {
-        ASSERT_DONE(site, try_reverse(site, (int64_t)site->engine->entries.count));
+    /* A grant that a withdrawal rests on cannot be reversed, and so stands. */
+    if (story->has_late_news && random_one_in(&story->random, 8) &&
+        try_reverse(site, (int64_t)site->engine->entries.count)) {
         return;
     }
     NaiveEntry entry = {month_at(time), amount, true, true};
