@@ -75,11 +75,16 @@ static const char *first_filled_cell(const SheetRow *row)
 static bool pass_title(Reader *reader, const SheetRow *row, Error *error)
 {
     for (size_t i = 0; i < row->cell_count; i++) {
-        if (header_names_other_unit(row->cells[i])) {
+        /* An unquoted "x 1,000" falls into two cells. */
+        Error joined;
+        error_set(&joined, ERROR_NONE, "%s,%s", row->cells[i], sheet_cell(row, i + 1));
+        bool is_split = strncmp(sheet_cell(row, i + 1), "000", 3) == 0;
+        const char *title = is_split ? joined.message : row->cells[i];
+        if (header_names_other_unit(title)) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "line %d: '%s' suggests that the awards are not in plain core-hours; "
                         "convert them if need be, and remove the line",
-                        row->line, row->cells[i]);
+                        row->line, title);
         }
     }
     if (strncasecmp(first_filled_cell(row), "sep=", 4) != 0) {
@@ -172,6 +177,39 @@ static bool check_is_project(const Reader *reader, const SheetRow *row, const ch
                 name);
 }
 
+static const char *year_cell(const Header *header, const SheetRow *row)
+{
+    for (size_t i = 0; i < header->width; i++) {
+        if (header->fields[i] == FIELD_YEAR && strcmp(sheet_cell(row, i), "-") != 0) {
+            return sheet_cell(row, i);
+        }
+    }
+    return "";
+}
+
+/* All awards without a date go into one year, so the file must not name two for them. */
+static bool take_year(Reader *reader, const SheetRow *row, const Fairshare__V1__AwardRow *award,
+                      Error *error)
+{
+    if (award->amount == 0 || text_is_given(award->date)) {
+        return true;
+    }
+    const Header *header = &reader->format.header;
+    const char *cell = year_cell(header, row);
+    int year = header_find_year(cell);
+    if (year == 0 && cell[0] != '\0') {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not a year such as 2026", cell);
+    }
+    AwardFile *file = reader->file;
+    if (file->year == 0) {
+        file->year = header->year != 0 ? header->year : year;
+    }
+    return year == 0 || year == file->year ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "the year is %d here and %d above; import each year from a file of its own", year,
+                file->year);
+}
+
 static void add_stand_in(Reader *reader, int line, const char *name)
 {
     if (name[0] != '\0' && text_fault(name, strlen(name)) == NULL) {
@@ -193,7 +231,8 @@ static void read_row(Reader *reader, const SheetRow *row)
     }
     Error error;
     Fairshare__V1__AwardRow *award = award_row_read(&reader->format, row, &error);
-    if (award != NULL && check_is_project(reader, row, name, &error)) {
+    if (award != NULL && check_is_project(reader, row, name, &error) &&
+        take_year(reader, row, award, &error)) {
         ARRAY_PUSH(reader->file->rows, award);
     } else {
         add_remark(&reader->file->problems, reader->format.arena, row->line, error.message);
@@ -213,8 +252,7 @@ static bool read_rows(Reader *reader, Error *error)
                     ROWS_MAX);
     }
     /* Where the comma is the decimal mark, spreadsheets separate cells by something else. */
-    reader->format.is_comma_separated = reader->sheet.separator == ',';
-    reader->format.style.commas_group = reader->format.is_comma_separated;
+    reader->format.style.commas_separate = reader->sheet.separator == ',';
     for (size_t i = 0; i < count; i++) {
         survey_row(reader, &rows[i]);
     }

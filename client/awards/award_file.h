@@ -18,6 +18,7 @@ typedef struct {
     AwardRows stand_ins; /* the bare projects of bad rows, which good ones may have as parents */
     Remarks problems;    /* a file that has any must not be applied */
     Remarks notes;       /* what was passed over */
+    int year;            /* that the file names for its awards without a date, or 0 */
 } AwardFile;
 
 /* The path "-" is standard input. Fails, with a message that begins with the path, if the file as

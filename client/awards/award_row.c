@@ -1,6 +1,7 @@
 #include "client/awards/award_row.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #include "lib/config/units.h"
 #include "proto/codec/text.h"
@@ -49,24 +50,34 @@ static bool read_reason(Arena *arena, const char *cell, char **reason, Error *er
     return read_text(arena, joined, reason, error);
 }
 
-/* Blanks separate names only where nothing else does. */
+static bool means_nobody(const char *name)
+{
+    static const char *const words[] = {"", "-", "\u2013", "\u2014", "?", "n/a", "none", "tbd"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(name, words[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Blanks separate nothing, or "Ada Lovelace" would be two users. */
 static bool read_members(Arena *arena, const char *cell, Names *names, Error *error)
 {
-    const char *separators = strpbrk(cell, NAME_SEPARATORS) != NULL ? NAME_SEPARATORS : " ";
     char *rest = arena_copy_text(arena, cell);
     while (rest != NULL) {
-        char *name = strsep(&rest, separators);
+        char *name = strsep(&rest, NAME_SEPARATORS);
         name += strspn(name, " ");
         char *end = strchrnul(name, ' ');
         if (end[strspn(end, " ")] != '\0') {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
-                        "'%s' has a blank in it; give login names, all separated in one way", name);
+                        "'%s' has a blank in it; give login names, separated by commas", name);
         }
         *end = '\0';
         if (!check_text(name, error)) {
             return false;
         }
-        if (name[0] != '\0') {
+        if (!means_nobody(name)) {
             ARRAY_PUSH(*names, name);
         }
     }
@@ -196,7 +207,7 @@ static bool check_shape(const RowFormat *format, const SheetRow *row, Error *err
                         "holds the separator, as in \"12,000,000\"");
         }
     }
-    for (size_t i = 0; format->is_comma_separated && i + 1 < header->width; i++) {
+    for (size_t i = 0; format->style.commas_separate && i + 1 < header->width; i++) {
         if (header->fields[i] == FIELD_AMOUNT && seems_split(format, row, i)) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "'%s,%s' is ambiguous; put quotes around it if it is one number, or write "

@@ -10,7 +10,6 @@ typedef struct {
     Arena *arena;
     Header header;
     NumberStyle style;
-    bool is_comma_separated;
 } RowFormat;
 
 /* Adds what the row's numbers prove to the style. */

@@ -1,10 +1,15 @@
 #include "client/awards/header.h"
 
 #include <ctype.h>
+#include <regex.h>
 
 #include "lib/config/units.h"
 
 #define WORD_GAPS " \n\t-_()[],.:/*"
+
+/* Parts of regular expressions. */
+#define WHOLE(words) "(^|[^a-z0-9])(" words ")([^a-z0-9]|$)"
+#define HOURS "(h|hrs?|hours?)"
 
 /* In lower case, without gaps, and each between blanks. */
 static const char *const titles[FIELD_COUNT] = {
@@ -13,6 +18,8 @@ static const char *const titles[FIELD_COUNT] = {
     [FIELD_UNIT] = " unit units ",
     [FIELD_MEMBERS] = " member members user users username usernames login logins projectmembers ",
     [FIELD_DATE] = " date start starts startdate awarddate effective effectivedate validfrom ",
+    [FIELD_YEAR] = " year allocationyear awardyear fiscalyear fy ",
+    [FIELD_DOMAIN] = " domain domains ",
     [FIELD_REASON] = " reason note notes comment comments remark remarks ",
     [FIELD_SHARES] = " share shares fairshare ",
     [FIELD_RATE] = " rate recoveryrate ",
@@ -50,6 +57,19 @@ bool header_means_core_hours(const char *text)
     return names_amount;
 }
 
+int header_find_year(const char *text)
+{
+    for (text += strspn(text, WORD_GAPS); *text != '\0'; text += strspn(text, WORD_GAPS)) {
+        size_t length = strcspn(text, WORD_GAPS);
+        ShortText word = units_format("%.*s", (int)length, text);
+        if (is_year(word.text)) {
+            return (int)strtol(word.text + strcspn(word.text, "2"), NULL, 10);
+        }
+        text += length;
+    }
+    return 0;
+}
+
 static bool contains_any(const char *text, const char *const *parts, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -62,9 +82,25 @@ static bool contains_any(const char *text, const char *const *parts, size_t coun
 
 bool header_names_other_unit(const char *text)
 {
-    static const char *const units[] = {"millions", "thousands", "in million", "node-hour",
-                                        "node hour"};
-    return contains_any(text, units, COUNT_OF(units));
+    static const char *const patterns[] = {
+        "million|billion|thousand",
+        WHOLE("mio|[km][- ]?((core|cpu)[- ]?)?" HOURS),
+        "[[(](in )?[km][])]",
+        WHOLE("in [km]"),
+        "(gpu|node)[- ]?" HOURS "([^a-z]|$)",
+        "(^|[^a-z0-9])(x|\\*|\u00d7|in|units of) ?(1[ ,.']?000|1e[0-9]|10\\^[0-9])",
+        WHOLE("1?[,.']?000s|'000"),
+    };
+    bool is_named = false;
+    for (size_t i = 0; i < COUNT_OF(patterns) && !is_named; i++) {
+        regex_t pattern;
+        if (regcomp(&pattern, patterns[i], REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0) {
+            return true; /* out of memory, and refusing is the safe answer */
+        }
+        is_named = regexec(&pattern, text, 0, NULL, 0) == 0;
+        regfree(&pattern);
+    }
+    return is_named;
 }
 
 static bool hints_at_amount(const char *title)
@@ -87,6 +123,13 @@ static ShortText bare_title(const char *title)
     return bare;
 }
 
+/* In brackets, a rate would have some other unit than ours. "Year 2" holds no years. */
+static bool is_lookalike(Field field, const char *title)
+{
+    return (field == FIELD_RATE && strpbrk(title, "([") != NULL) ||
+           (field == FIELD_YEAR && strpbrk(title, "0123456789") != NULL);
+}
+
 static Field field_of(const char *title)
 {
     if (title[0] == '\0') {
@@ -94,8 +137,7 @@ static Field field_of(const char *title)
     }
     ShortText bare = bare_title(title);
     for (Field field = FIELD_PROJECT; field < FIELD_COUNT; field++) {
-        /* In brackets, a rate would have some other unit than ours. */
-        if (is_listed(titles[field], bare.text) && !(field == FIELD_RATE && strpbrk(title, "(["))) {
+        if (is_listed(titles[field], bare.text) && !is_lookalike(field, title)) {
             return field;
         }
     }
@@ -146,5 +188,12 @@ bool header_read(Header *header, Arena *arena, const SheetRow *row, Error *error
                     "'core-hours', or remove it",
                     seen[FIELD_OTHER_AMOUNT]);
     }
+    if (seen[FIELD_DOMAIN] != NULL) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the column '%s' cannot be followed, as a file is for one domain; remove or "
+                    "rename it, and import each domain's rows with --domain",
+                    seen[FIELD_DOMAIN]);
+    }
+    header->year = seen[FIELD_AMOUNT] != NULL ? header_find_year(seen[FIELD_AMOUNT]) : 0;
     return true;
 }

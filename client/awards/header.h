@@ -12,6 +12,8 @@ typedef enum {
     FIELD_UNIT,
     FIELD_MEMBERS,
     FIELD_DATE,
+    FIELD_YEAR,
+    FIELD_DOMAIN,
     FIELD_REASON,
     FIELD_SHARES,
     FIELD_RATE,
@@ -24,6 +26,7 @@ typedef struct {
     Field *fields; /* for each column */
     size_t width;  /* up to the last column that has a title */
     size_t project_position;
+    int year; /* that the amount's title names, or 0 */
 } Header;
 
 /* How many of the row's titles are known; 0 unless one is the project's and there is another. */
@@ -34,6 +37,9 @@ bool header_read(Header *header, Arena *arena, const SheetRow *row, Error *error
 
 /* Whether the words say "an award", "core-hours" or both, and nothing else. */
 bool header_means_core_hours(const char *text);
+
+/* The first year among the words, as in "Award FY2026" or "2026/27"; or 0. */
+int header_find_year(const char *text);
 
 /* Whether text above the header says something like "in millions". */
 bool header_names_other_unit(const char *text);

@@ -17,6 +17,7 @@ enum {
 /* A number taken apart. */
 typedef struct {
     ShortText figures; /* digits and marks, up to any exponent or suffix */
+    const char *tail;  /* the text after those */
     bool has_exponent;
     int exponent;      /* with the suffix's */
     char group_mark;   /* or 0 */
@@ -116,7 +117,11 @@ static bool find_marks(Numeral *numeral)
 static bool take_apart(const char *text, Numeral *numeral)
 {
     *numeral = (Numeral){0};
-    if (!scan_figures(&text, &numeral->figures) || !scan_exponent(&text, numeral)) {
+    if (!scan_figures(&text, &numeral->figures)) {
+        return false;
+    }
+    numeral->tail = text;
+    if (!scan_exponent(&text, numeral)) {
         return false;
     }
     scan_suffix(&text, numeral);
@@ -135,12 +140,14 @@ void number_style_learn(NumberStyle *style, const char *text)
 }
 
 /* A source that mixes the two ways proves neither. */
-static bool is_proven_to_group(NumberStyle style, char mark)
+static bool is_proven_to_group(NumberStyle style, const Numeral *numeral)
 {
-    if (mark == ',') {
-        return style.commas_group && !style.dots_group && !style.commas_divide;
+    /* Spreadsheets write no suffixes, so 1,500M was typed, and the separator says nothing of it. */
+    bool commas_group = style.commas_group || (style.commas_separate && numeral->exponent == 0);
+    if (numeral->group_mark == ',') {
+        return commas_group && !style.dots_group && !style.commas_divide;
     }
-    return style.dots_group && !style.commas_group && !style.dots_divide;
+    return style.dots_group && !style.commas_group && !style.commas_separate && !style.dots_divide;
 }
 
 /* With a decimal point, and without group marks. */
@@ -167,11 +174,11 @@ bool number_parse(const char *text, NumberStyle style, Fraction *number, Error *
                     text);
     }
     ShortText plain = plain_figures(&numeral);
-    if (numeral.is_ambiguous && !is_proven_to_group(style, numeral.group_mark)) {
+    if (numeral.is_ambiguous && !is_proven_to_group(style, &numeral)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "'%s' is ambiguous; write %s if the mark groups thousands, or %s0 if it is a "
-                    "decimal mark",
-                    text, plain.text, numeral.figures.text);
+                    "'%s' is ambiguous; write %s%s if the mark groups thousands, or %s0%s if it is "
+                    "a decimal mark",
+                    text, plain.text, numeral.tail, numeral.figures.text, numeral.tail);
     }
     if (!units_parse_fraction(plain.text, number, error)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' has more than 18 digits", text);

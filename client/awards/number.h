@@ -7,10 +7,11 @@
 
 /* What other numbers from the same source prove. Zeroed, nothing. */
 typedef struct {
-    bool commas_group;  /* as 12,000,000 or 1,234.5 does */
-    bool dots_group;    /* as 12.000.000 or 1.234,5 does */
-    bool commas_divide; /* as 1,5 does */
-    bool dots_divide;   /* as 1.5 does */
+    bool commas_group;    /* as 12,000,000 or 1,234.5 does */
+    bool dots_group;      /* as 12.000.000 or 1.234,5 does */
+    bool commas_divide;   /* as 1,5 does */
+    bool dots_divide;     /* as 1.5 does */
+    bool commas_separate; /* the cells, which suggests that they are no decimal marks */
 } NumberStyle;
 
 /* Adds what the text proves, if it is a number. */

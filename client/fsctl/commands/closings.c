@@ -156,7 +156,7 @@ static void print_closings(const Session *session, Closing *const *closings, siz
 static void print_run(const Session *session, const void *response)
 {
     const Fairshare__V1__RunJeopardyResponse *run = response;
-    if (run->n_months == 0) {
+    if (run->n_months == 0 && run->n_refusals == 0) {
         puts("Nothing to close: no month is due.");
         return;
     }
@@ -169,6 +169,24 @@ static void print_past(const Session *session, const void *response)
     const Fairshare__V1__ListClosingsResponse *past = response;
     fputs(past->n_months == 0 ? "No closings match\n" : "", stdout);
     print_closings(session, past->months, past->n_months);
+}
+
+static ExitStatus run_closings(Session *session, const Command *command, Arguments *arguments)
+{
+    ProtobufCMessage *reply = NULL;
+    ExitStatus status = session_call(session, command->request, arguments->json, &reply);
+    if (status != EXIT_DONE) {
+        return status;
+    }
+    session_print(session, reply, command->print);
+    fflush(stdout);
+    const Fairshare__V1__RunJeopardyResponse *run = (const void *)reply;
+    for (size_t i = 0; i < run->n_refusals; i++) {
+        fprintf(stderr, "fsctl: %s\n", run->refusals[i]);
+        status = EXIT_REFUSED;
+    }
+    fairshare_free(reply);
+    return status;
 }
 
 static ExitStatus run_show(Session *session, const Command *command, Arguments *arguments)
@@ -201,9 +219,11 @@ const Command closing_commands[] = {
     {
         .name = "jeopardy run",
         .summary = "Close every month that has ended and is still open.",
-        .details = "Time that projects left unused moves to those that use theirs. It is safe to "
-                   "run twice, or late. USED is the month's usage, and BEFORE and AFTER are the "
-                   "balance, all in core-hours.",
+        .details =
+            "Time that projects left unused moves to those that use theirs. It is safe to "
+            "run twice, or late. A month stays open if a cluster with running jobs has been "
+            "silent since it ended; the others are closed, and the exit status is 1. USED is "
+            "the month's usage, and BEFORE and AFTER are the balance, all in core-hours.",
         .examples = "fsctl jeopardy run\n"
                     "fsctl jeopardy run --month 2026-09 --dry-run\n",
         .parameters = {PARAMETERS(
@@ -213,6 +233,7 @@ const Command closing_commands[] = {
              "Close although a cluster with running jobs has been silent since the month ended."},
             {"--domain NAME", VALUE_TEXT, "domain", QUALIFIER, "Only this domain; else all."})},
         .request = REQUEST(run_jeopardy),
+        .run = run_closings,
         .print = print_run,
     },
     {

@@ -11,6 +11,7 @@ static void print_projects(const Response *result)
         {"PROJECT", 0},
         {"NEW", COLUMN_IF_USED},
         {"AWARD", COLUMN_RIGHT | COLUMN_IF_USED},
+        {"YEAR", COLUMN_RIGHT | COLUMN_IF_USED},
         {"DAY", COLUMN_WHOLE | COLUMN_IF_USED},
         {"NEW MEMBERS", COLUMN_IF_USED},
     };
@@ -21,6 +22,7 @@ static void print_projects(const Response *result)
         table_add_cell(&table, project->project);
         table_add_cell(&table, project->is_new ? "yes" : "");
         table_add_cell(&table, display_core_hours(project->amount).text);
+        table_add_cell(&table, project->year != 0 ? units_format("%d", project->year).text : "");
         table_add_cell(&table, project->day);
         table_add_names(&table, project->new_users, project->n_new_users);
     }
@@ -123,6 +125,34 @@ static ExitStatus send_rows(const Session *session, Request *request, const char
     return status;
 }
 
+/* Awards without a year or a date go into the present year. A dry run would tell which that is only
+ * if no row clashed with that year's awards, as next year's do; the balances always tell. */
+static ExitStatus check_year(const Session *session, const Request *request, const char *path,
+                             int named_year)
+{
+    if (named_year == 0 || request->year != 0 || text_is_given(request->date)) {
+        return EXIT_DONE;
+    }
+    Fairshare__V1__ListBalancesRequest question = FAIRSHARE__V1__LIST_BALANCES_REQUEST__INIT;
+    question.domain = request->domain;
+    ProtobufCMessage *reply = NULL;
+    FairshareStatus status = fairshare_call(session->client, &question.base, &reply);
+    if (status != FAIRSHARE_OK) {
+        return session_fail_call(session, status);
+    }
+    int year = ((const Fairshare__V1__ListBalancesResponse *)reply)->year;
+    fairshare_free(reply);
+    if (year == named_year) {
+        return EXIT_DONE;
+    }
+    Error error;
+    error_set(&error, ERROR_INVALID_ARGUMENT,
+              "%s names the year %d, but its awards would go into allocation year %d; say which "
+              "is meant with --year",
+              path, named_year, year);
+    return session_fail(session, EXIT_REFUSED, &error);
+}
+
 static ExitStatus import_file(const Session *session, Arena *arena, Request *request,
                               const char *path)
 {
@@ -130,8 +160,11 @@ static ExitStatus import_file(const Session *session, Arena *arena, Request *req
     Error error;
     bool is_read = award_file_read(&file, arena, path, &error);
     print_remarks(path, "note: ", &file.notes);
-    ExitStatus status = is_read ? send_rows(session, request, path, &file)
+    ExitStatus status = is_read ? check_year(session, request, path, file.year)
                                 : session_fail(session, EXIT_REFUSED, &error);
+    if (status == EXIT_DONE) {
+        status = send_rows(session, request, path, &file);
+    }
     award_file_free(&file);
     return status;
 }
@@ -153,6 +186,7 @@ const Command import_commands[] = {
         .details = "The header names the columns: project, and any of core-hours, members, parent, "
                    "date, reason, shares and recovery rate. A row's own date and reason go before "
                    "the options. If any row is bad, each is named and nothing is imported. "
+                   "A file that names a year other than the present one needs --year. "
                    "Importing the same file again changes nothing.",
         .examples = "fsctl import awards awards.csv --dry-run\n"
                     "fsctl import awards awards.csv --year 2027 --reason 'Annual call'\n",

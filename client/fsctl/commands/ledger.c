@@ -78,6 +78,7 @@ static void print_reversals(const Session *session, const void *response)
     (void)session;
     const Fairshare__V1__ReverseEntryResponse *reversals = response;
     print_entries(reversals->entries, reversals->n_entries);
+    print_warning(reversals->warning);
 }
 
 /* The command's second word tells the kind of the entry. */

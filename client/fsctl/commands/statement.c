@@ -7,6 +7,7 @@
 
 typedef Fairshare__V1__GetStatementResponse Statement;
 typedef Fairshare__V1__StatementMonth Month;
+typedef Fairshare__V1__Intervention Intervention;
 
 static void print_months(const Statement *statement)
 {
@@ -41,6 +42,23 @@ static void print_months(const Statement *statement)
     }
     fputs(statement->n_months > 0 ? "\n" : "", stdout);
     table_print(&table);
+}
+
+static void explain_negative_usage(const Statement *statement)
+{
+    const char *gap = "\n";
+    for (size_t i = 0; i < statement->n_months; i++) {
+        if (statement->months[i]->usage < 0) {
+            fputs(gap, stdout);
+            gap = "";
+            Paragraph text = {0};
+            paragraph_add(&text,
+                          "The usage of %s is negative because a job's end that was reported "
+                          "late, or a reversed charge, took back usage of a closed month.",
+                          statement->months[i]->month);
+            paragraph_print(&text, 0);
+        }
+    }
 }
 
 static void print_members(const Statement *statement)
@@ -84,8 +102,55 @@ static void print_entries(const char **heading, Fairshare__V1__Entry *const *ent
         if (text_is_given(entry->author)) {
             paragraph_add(&text, ", by %s", entry->author);
         }
+        if (entry->after_closing) {
+            paragraph_add(&text, ", entered after its month was closed");
+        }
         paragraph_add(&text, ". %s", entry->reason);
         paragraph_print(&text, (int)strlen(entry->day) + 1);
+    }
+}
+
+static void add_deed(Paragraph *text, const Intervention *deed)
+{
+    ShortText hours = units_format_core_hours(deed->amount);
+    switch (deed->kind) {
+    case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_CHARGE:
+        paragraph_add(text, "Charge %s of %s core-hours to %s was entered", deed->subject,
+                      hours.text, deed->user);
+        break;
+    case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_CHARGE_REVERSAL:
+        paragraph_add(text, "Charge %s of %s core-hours to %s was reversed", deed->subject,
+                      hours.text, deed->user);
+        break;
+    case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_REFUND:
+        if (text_is_given(deed->subject)) {
+            paragraph_add(text, "%s core-hours of job %s were refunded", hours.text, deed->subject);
+        } else {
+            paragraph_add(text, "%s core-hours of %s were refunded", hours.text,
+                          display_amount_of(deed->runs, "run").text);
+        }
+        break;
+    case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_WAIVER:
+        paragraph_add(text, "Any penalty for %s was waived", deed->subject);
+        break;
+    default:
+        paragraph_add(text, "A change that this fsctl does not know was made");
+    }
+}
+
+static void print_interventions(const Statement *statement)
+{
+    fputs(statement->n_interventions > 0 ? "\nDone by hand:\n" : "", stdout);
+    for (size_t i = 0; i < statement->n_interventions; i++) {
+        const Intervention *deed = statement->interventions[i];
+        Paragraph text = {0};
+        paragraph_add(&text, "%s ", deed->day);
+        add_deed(&text, deed);
+        if (text_is_given(deed->author)) {
+            paragraph_add(&text, " by %s", deed->author);
+        }
+        paragraph_add(&text, ". %s", deed->reason);
+        paragraph_print(&text, (int)strlen(deed->day) + 1);
     }
 }
 
@@ -101,6 +166,7 @@ static void print_statement(const Session *session, const void *response)
     printf("Balance: %s core-hours at %s\n", units_format_core_hours(statement->balance).text,
            units_format_time(statement->time).text);
     print_months(statement);
+    explain_negative_usage(statement);
     print_members(statement);
 
     const char *heading = "\nEntries:\n";
@@ -109,6 +175,7 @@ static void print_statement(const Session *session, const void *response)
     }
     heading = "\nEntries yet to take effect:\n";
     print_entries(&heading, statement->future_entries, statement->n_future_entries);
+    print_interventions(statement);
 }
 
 /* A row of the CSV. The changes add up to the balance. */
@@ -186,8 +253,9 @@ const Command statement_commands[] = {
     {
         .name = "statement",
         .summary = "Show a project's year, from award to balance.",
-        .details = "It gives each month, the usage by user, and each entry with its reason. In the "
-                   "CSV, the column core_hours adds up to the balance.",
+        .details = "It gives each month, the usage by user, and each entry, manual charge, refund "
+                   "and waiver with its reason. In the CSV, the column core_hours adds up to the "
+                   "balance.",
         .examples = "fsctl statement physics\n"
                     "fsctl statement physics --year 2026 --csv\n",
         .parameters = {PARAMETERS(

@@ -1,4 +1,6 @@
 /* shares, and the commands on projects, users and usage. */
+#include <inttypes.h>
+
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/display.h"
 
@@ -55,12 +57,38 @@ static ExitStatus run_reset(Session *session, const Command *command, Arguments 
     return command_call(session, command, arguments);
 }
 
+static ExitStatus run_project_add(Session *session, const Command *command, Arguments *arguments)
+{
+    const json_t *allocation = json_object_get(arguments->json, "allocation");
+    bool is_zero = allocation != NULL && json_integer_value(allocation) == 0;
+    ExitStatus status = command_call(session, command, arguments);
+    if (status == EXIT_DONE && is_zero) {
+        print_warning("--allocation 0 enters no award, so the project's usage is unlimited unless "
+                      "a project above it has one");
+    }
+    return status;
+}
+
 static ExitStatus run_project_move(Session *session, const Command *command, Arguments *arguments)
 {
     if (arguments_take_flag(arguments, "top") && json_object_get(arguments->json, "parent")) {
         return session_fail_usage(session, "give --parent or --top, not both");
     }
     return command_call(session, command, arguments);
+}
+
+static void print_charge(const Session *session, const void *response)
+{
+    (void)session;
+    const Fairshare__V1__AddUsageResponse *charge = response;
+    printf("Added the usage as charge %" PRId64 "\n", charge->id);
+}
+
+static void print_reversed_charge(const Session *session, const void *response)
+{
+    (void)session;
+    const Fairshare__V1__ReverseUsageResponse *charge = response;
+    printf("Reversed the charge of %s core-hours\n", units_format_core_hours(charge->amount).text);
 }
 
 #define SHARES_OPTION                                                                              \
@@ -136,6 +164,7 @@ const Command tree_commands[] = {
                             "Its award for this year, dated now."},
                            DOMAIN_OPTION("account.domain"))},
         .request = REQUEST(add_project),
+        .run = run_project_add,
         .done = "Added project",
     },
     {
@@ -227,7 +256,19 @@ const Command tree_commands[] = {
              "When the time was used; now unless given."},
             REASON_OPTION, DOMAIN_OPTION("domain"))},
         .request = REQUEST(add_usage),
-        .done = "Added the usage",
+        .print = print_charge,
+    },
+    {
+        .name = "usage reverse",
+        .summary = "Take back a mistaken manual charge.",
+        .details = "It counts as negative usage on the charge's date. Unlike a refund, it does not "
+                   "raise the project's ceiling.",
+        .examples = "fsctl usage reverse 4 --reason 'Wrong project'\n",
+        .parameters = {PARAMETERS({"CHARGE", VALUE_COUNT, "id", REQUIRED,
+                                   "Its number, as fsctl usage add and fsctl statement show it."},
+                                  REASON_OPTION)},
+        .request = REQUEST(reverse_usage),
+        .print = print_reversed_charge,
     },
     {0},
 };

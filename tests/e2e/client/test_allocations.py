@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from client.tools.awards import AWARDS
 from client.tools.jobs import report, start, submission
 from client.tools.terminal import columns, facts, table_cells
@@ -110,11 +112,12 @@ def test_an_import_is_tried_then_applied_and_then_changes_nothing(daemon):
     summary = "4 projects, 4 members and 4 awards of 6,000.00 core-hours\n"
     trial = daemon.fsctl("import awards - --dry-run", input=AWARDS).stdout
     assert f"Would add {summary}" in trial
+    assert columns(trial, "YEAR") == [("2026",)] * 4
     assert daemon.json("shares")["nodes"] == []
 
     output = daemon.fsctl("import awards -", input=AWARDS).stdout
     assert output.endswith(f"Added {summary}")
-    assert ["fast", "yes", "2,400.00", "2026-07-01", "fay"] in table_cells(output)
+    assert ["fast", "yes", "2,400.00", "2026", "2026-07-01", "fay"] in table_cells(output)
     again = daemon.fsctl("import awards -", input=AWARDS).stdout
     assert "Added 0 projects, 0 members and 0 awards" in again
 
@@ -143,3 +146,48 @@ def test_one_unreadable_row_keeps_the_good_ones_out(daemon):
     result = daemon.fsctl("import awards -", input=AWARDS + "late,lots,lee\n", status=1)
     assert result.stdout == "" and "nothing was imported" in result.stderr
     assert daemon.json("shares")["nodes"] == []
+
+
+@pytest.mark.parametrize(
+    "sheet", ["Project,Award {}\nphysics,{}\n", "Project,Year,Award\nphysics,FY{},{}\n"]
+)
+def test_a_sheet_for_another_year_needs_the_year_said(daemon, sheet):
+    daemon.fsctl("clock set 2027-06-10")
+    daemon.fsctl("import awards -", input=sheet.format(2026, 5))
+    coming = sheet.format(2027, 7)
+    for line in ("import awards -", "import awards - --dry-run"):
+        refusal = daemon.fsctl(line, input=coming, status=1).stderr
+        assert re.search("names the year 2027, .* allocation year 2026; .* --year", refusal)
+    dated = daemon.fsctl("import awards - --dry-run --date 2027-07-01", input=coming)
+    assert "Would add" in dated.stdout
+    daemon.fsctl("import awards - --year 2027", input=coming)
+    for year, hours in ((2026, "5.00"), (2027, "7.00")):
+        assert columns(daemon.fsctl(f"ledger --year {year}").stdout, "CORE-HOURS") == [(hours,)]
+
+
+def test_a_rows_own_date_says_its_year(daemon):
+    daemon.fsctl("import awards -", input="project,award 2027,date\nphysics,7,2027-07-01\n")
+    assert columns(daemon.fsctl("ledger --year 2027").stdout, "CORE-HOURS") == [("7.00",)]
+
+
+def test_an_allocation_of_nothing_is_warned_of(daemon):
+    result = daemon.fsctl("project add z --allocation 0")
+    assert result.stdout == "Added project z\n"
+    assert re.match("fsctl: warning: .* no award, .* unlimited", result.stderr)
+    assert daemon.fsctl("project add y --allocation 1").stderr == ""
+    assert "warning" not in daemon.fsctl("project add z --allocation 0", status=1).stderr
+
+
+def test_a_charge_is_reversed_by_the_number_that_it_was_given(site):
+    site.fsctl("allocation award physics --core-hours 100")
+    charge = "usage add --project physics --user ada --core-hours"
+    assert site.fsctl(charge, "5").stdout == "Added the usage as charge 1\n"
+    assert site.fsctl(charge, "70").stdout == "Added the usage as charge 2\n"
+    assert site.fsctl("usage reverse 2").stdout == "Reversed the charge of 70.00 core-hours\n"
+    assert columns(site.fsctl("balance").stdout, "USED") == [("5.00",)]
+
+
+def test_the_warning_of_a_reversal_is_passed_on(mock):
+    mock.answer = lambda request: mock.reply(request, warning="a penalty still stands")
+    result = run_fsctl("--socket", mock.path, "allocation", "reverse", "1")
+    assert result.stderr == "fsctl: warning: a penalty still stands\n"

@@ -8,7 +8,7 @@ import pytest
 from support.daemon import run_fsctl
 
 HOUR = 3600
-PLAIN = "project,core-hours,members\nphysics,12000000,ada bo\n生物,500,cy\n"
+PLAIN = "project,core-hours,members\nphysics,12000000,ada|bo\n生物,500,cy\n"
 MEANT = [("physics", 12_000_000 * HOUR, ["ada", "bo"]), ("生物", 500 * HOUR, ["cy"])]
 
 
@@ -54,11 +54,11 @@ SAVED_FORMS = {
     "no_last_line_end": PLAIN.rstrip(),
     "title": 'Awards, "final"; 2026\nProject office,,\n\n' + PLAIN,
     "empty_rows_and_columns": re.sub("(?m)^(.+)$", r",\1,,\n,,,,,\n ", PLAIN.replace(",", ",,")),
-    "padding": PLAIN.replace(",", "\u00a0, ").replace("ada bo", "ada\u00a0bo"),
+    "padding": PLAIN.replace(",", "\u00a0, ").replace("ada|bo", "ada\u00a0|bo"),
     "synonyms": PLAIN.replace("project,core-hours,members", "ACCOUNT,Amount [Core-Hours],Users"),
-    "line_break": PLAIN.replace("ada bo", '"ada\r\nbo"').replace("core-hours", '"Award\n(hours)"'),
-    "list_of_members": PLAIN.replace("ada bo", '"ada, bo;"'),
-    "columns_of_members": PLAIN.replace("members", "User 1,User 2").replace("ada bo", "ada,bo"),
+    "line_break": PLAIN.replace("ada|bo", '"ada\r\nbo"').replace("core-hours", '"Award\n(hours)"'),
+    "list_of_members": PLAIN.replace("ada|bo", '"ada, bo;"'),
+    "columns_of_members": PLAIN.replace("members", "User 1,User 2").replace("ada|bo", "ada,bo"),
     "totals": PLAIN + "physics Total,12000000,\nTOTAL:,12000500,\n",
     "repeated_header": PLAIN.replace("bo\n", "bo\n\ufeffproject,core-hours,members\n"),
 }
@@ -134,6 +134,8 @@ def test_one_mark_groups_thousands_where_the_file_proves_it(importer, separator,
     [
         (";", ["1,500"]),
         (";", ["1,500M"]),
+        (",", ["1,500M"]),
+        (",", ["1,500 k", "2,000"]),
         (",", ["1.500"]),
         (";", ["1,500", "2.000.000"]),
         (",", ["1,500", "2,5"]),
@@ -144,6 +146,16 @@ def test_an_ambiguous_number_is_refused(importer, separator, amounts):
     problems = importer.problems(amounts_file(amounts, separator))
     assert list(problems) == [2]
     assert f"'{amounts[0]}' is ambiguous" in problems[2]
+
+
+def test_a_suffix_stays_in_the_hint(importer):
+    hint = importer.problems("project,award\nphysics,1.250M\n")[2]
+    assert "write 1250M if" in hint and "or 1.2500M if" in hint
+
+
+def test_a_comma_before_a_suffix_groups_where_the_file_proves_it(importer):
+    importer.run(amounts_file(["1,500k", "2,000,000"], ","))
+    assert importer.awards()[0][1] == 1_500_000 * HOUR
 
 
 def test_what_is_no_amount_is_refused(importer):
@@ -167,6 +179,7 @@ def test_each_bad_row_is_named_by_its_line(importer):
         "a,1,ada,,,node-hours": "not core-hours",
         "a,1,Ada Byron; bo": "has a blank",
         "a\033[2J,1": "control character",
+        "a,1,Ada Lovelace": "login names, separated by commas",
         ",1,ada": "no project",
         "Printed on Monday": "stands alone",
         '"a" b,1': "quote",
@@ -191,12 +204,45 @@ def test_another_unit_is_not_read_as_core_hours(importer, title):
     assert importer.mock.requests == []
 
 
+@pytest.mark.parametrize(
+    "title",
+    ["Awards (million core-hours)", "(M core-hours)", "x 1000", "GPU-hours awarded", "Awards [k]"]
+    + ["Awards x 1,000", "Hours (×1000)", "kCPUh", "Node hours", "Awards in 1000s"],
+)
+def test_a_title_with_another_unit_is_refused(importer, title):
+    result = importer.run(f"{title}\nproject,award\nphysics,12\n", status=1)
+    assert f"line 1: '{title}' suggests" in result.stderr
+    assert importer.mock.requests == []
+
+
+def test_a_title_that_only_resembles_a_unit_is_skipped(importer):
+    titles = "Awards in March (core-hours)\nGPU hall\nBox 1000\nFrom M Hill\nTeam hours\n"
+    assert importer.run(titles + PLAIN).stderr.count("skipped the title") == 5
+    assert importer.awards() == MEANT
+
+
+def test_a_placeholder_is_no_member(importer):
+    cells = ["n/a", "N/A", "TBD", "none", "-", "–", "ada; tbd; -"]
+    importer.run("project,award,members\n" + "".join(f"a,1,{cell}\n" for cell in cells))
+    assert [users for _, _, users in importer.awards()] == [[]] * 6 + [["ada"]]
+
+
+def test_awards_without_dates_are_for_one_year(importer):
+    text = "project,award,year,date\na,1,2026/27\nb,1,2027\nc,1,next\nd,1,2027,2027-07-01\n"
+    result = importer.run(text, "--year", "2026", "--json", status=1)
+    problems = json.loads(result.stdout)["problems"]
+    assert [problem["line"] for problem in problems] == [3, 4]
+    assert "2027 here and 2026 above" in problems[0]["message"]
+    assert "'next' is not a year" in problems[1]["message"]
+
+
 UNFIT_FILES = {
     "empty": ("", "no header"),
     "headless": ("physics,12M\n", "no header"),
     "header_alone": ("project,award\n", "no rows"),
     "two_amounts": ("project,award,hours\na,1,2\n", "'award' and 'hours' mean the same"),
     "unit_in_title": (",In millions\nproject,award\na,1\n", "line 1: 'In millions'"),
+    "domain": ("project,award,Domain\na,1,gpu\n", "with --domain"),
     "latin_1": ("project,award\ncafé,1\n".encode("latin-1"), "not UTF-8"),
     "utf_16": ("project,award\na,1\n".encode("utf-16-le"), "not UTF-8"),
     "long": ("project,award\n" + "a,1\n" * 20_001, "20000 rows"),

@@ -1,9 +1,12 @@
 """What jeopardy's commands print. The site is three months into the manual's example."""
 
+import json
+
 import pytest
 
 from client.tools.awards import charge, start_first_quarter
 from client.tools.terminal import columns, table_cells
+from support.daemon import run_fsctl
 
 
 @pytest.fixture
@@ -85,3 +88,15 @@ def test_the_forecast_says_what_is_still_to_run(quarter):
         ["idle", "1,100.00", "0.00", "0.00", "100.00", "134.45", "loses 100.00"],
     ]
     assert "for 2026-10, with 16d to go" in output
+
+
+def test_months_that_stay_open_fail_the_run_but_hide_no_closing(mock):
+    reply = {"months": [{"month": "2026-07"}], "refusals": ["east is silent", "west is silent"]}
+    mock.answer = lambda request: mock.reply(request, **reply)
+    plain, as_json = (
+        run_fsctl("--socket", mock.path, *options, "jeopardy", "run", status=1)
+        for options in ([], ["--json"])
+    )
+    assert plain.stdout.startswith("Closing of 2026-07")
+    assert json.loads(as_json.stdout)["refusals"] == reply["refusals"]
+    assert plain.stderr == as_json.stderr == "fsctl: east is silent\nfsctl: west is silent\n"

@@ -113,6 +113,7 @@ TOUR = [
     ("import awards -", "ImportAwards", {"rows": [{"line": 2, "project": "art", "amount": 3600}]}),
     ("usage add --project physics --user ada --core-hours 1 --date 2026-07-01 --reason Old",
      "AddUsage", ADA | {"amount": 3600, "date": "2026-07-01", "reason": "Old"}),
+    ("usage reverse 2 --reason Slip", "ReverseUsage", {"id": 2, "reason": "Slip"}),
     (f"usage refund --job 1 --run 2 --core-hours 0.01 --submit-time {START} --cluster default "
      "--reason Crash", "RefundUsage",
      {"id": "1", "run": 2, "amount": 36, "submit_time": START, "cluster": "default",

@@ -5,6 +5,7 @@ import csv
 from client.tools.awards import start_first_quarter
 from client.tools.jobs import report, start, submission
 from client.tools.terminal import columns, facts, on_terminal, table_cells
+from support.daemon import run_fsctl
 
 
 def csv_rows(daemon, line, *more):
@@ -30,7 +31,38 @@ def test_a_statement_goes_from_award_to_balance(new_daemon):
     assert max(map(len, entries.splitlines())) < 80
     reward = site.json("statement fast")["months"][2]["entries"][-1]
     assert "reward: +126.67" in entries and reward["reason"] in " ".join(entries.split())
+    future, by_hand = future.split("\nDone by hand:\n")
     assert future.startswith("2026-12-01 ") and future.endswith(" Later\n")
+    assert by_hand.count("of 300.00 core-hours to fay was entered by ") == 3
+
+
+def printed_statement(mock, **fields):
+    mock.answer = lambda request: mock.reply(request, **fields)
+    return " ".join(run_fsctl("--socket", mock.path, "statement", "physics").stdout.split())
+
+
+def test_a_statement_tells_what_was_done_by_hand(mock):
+    deeds = [
+        ("CHARGE", {"subject": "4", "user": "ada"},
+         "Charge 4 of 2.00 core-hours to ada was entered"),
+        ("CHARGE_REVERSAL", {"subject": "4", "user": "ada"},
+         "Charge 4 of 2.00 core-hours to ada was reversed"),
+        ("REFUND", {"subject": "17", "runs": 1}, "2.00 core-hours of job 17 were refunded"),
+        ("REFUND", {"runs": 3}, "2.00 core-hours of 3 runs were refunded"),
+        ("WAIVER", {"subject": "2026-07"}, "Any penalty for 2026-07 was waived"),
+    ]  # fmt: skip
+    common = {"day": "2026-07-09", "amount": 7200, "author": "olga", "reason": "Outage"}
+    sent = [common | fields | {"kind": f"INTERVENTION_KIND_{kind}"} for kind, fields, _ in deeds]
+    told = " ".join(f"2026-07-09 {sentence} by olga. Outage" for _, _, sentence in deeds)
+    assert printed_statement(mock, interventions=sent).endswith(f"Done by hand: {told}")
+
+
+def test_a_statement_explains_what_came_after_a_closing(mock):
+    entries = [{"id": 1, "reason": "Timely"}, {"id": 2, "reason": "Late", "after_closing": True}]
+    months = [{"month": "2026-07", "entries": entries}, {"month": "2026-08", "usage": -3600}]
+    output = printed_statement(mock, months=months)
+    assert "0.00. Timely" in output and "entered after its month was closed. Late" in output
+    assert output.count("is negative") == 1 and "usage of 2026-08 is negative because" in output
 
 
 def test_a_narrow_terminal_hides_no_part_of_the_sum(site):
