@@ -91,7 +91,7 @@ bool handle_reverse_entry(Call *call)
         Error warning;
         error_set(&warning, ERROR_NONE,
                   "entry %" PRId64 ", a penalty that counted on this grant, still stands; reverse "
-                                   "it too if it was not deserved",
+                  "it too if it was not deserved",
                   penalty->id);
         response->warning = arena_copy_text(call->arena, warning.message);
     }
