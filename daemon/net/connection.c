@@ -190,16 +190,17 @@ void connections_accept(Connections *connections, int descriptor)
     serve(connection->stream, connection);
 }
 
+/* At once and not by way of the loop, where any other event of a connection would jump the line. */
 void connections_retry_postponed(Connections *connections)
 {
-    for (size_t i = 0; i < connections->postponed.count; i++) {
-        Connection *connection = find(connections, connections->postponed.items[i]);
+    for (size_t left = connections->postponed.count; left > 0; left--) {
+        Connection *connection = find(connections, connections->postponed.items[0]);
+        ARRAY_REMOVE(connections->postponed, 0);
         if (connection != NULL) {
             connection->is_postponed = false;
-            serve_soon(connection);
+            serve(connection->stream, connection);
         }
     }
-    connections->postponed.count = 0;
 }
 
 void connections_stop_reading(Connections *connections)

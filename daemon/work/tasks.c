@@ -81,9 +81,9 @@ static void on_readable(evutil_socket_t pipe, short what, void *context)
     if (size > 0) {
         evbuffer_add(child->output, bytes, (size_t)size);
     } else if (size == 0 || errno != EINTR) {
-        /* Both only schedule connections. Those that waited go before this caller's next call. */
-        connections_retry_postponed(child->owner->connections);
-        finish_child(child->owner, child);
+        Tasks *tasks = child->owner;
+        finish_child(tasks, child);
+        connections_retry_postponed(tasks->connections);
     }
 }
 

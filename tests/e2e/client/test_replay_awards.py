@@ -225,9 +225,9 @@ def test_without_awards_no_month_is_closed(replayer, site):
 
 
 def test_projects_without_jobs_are_named_in_a_note(replayer, site):
-    lines = ["project,parent,award", "physics,,9", "group1,physics,", "Group2,,9", "user9,,9"]
+    lines = ["project,parent,award", "physics,,9", "group1,physics,", "gruop2,,9", "user9,,9"]
     notes = replayer.run(BACKFILL, site(*lines)).stderr
-    assert notes.endswith("no jobs beneath these projects of the site file: Group2, user9\n")
+    assert notes.endswith("no jobs beneath these projects of the site file: gruop2, user9\n")
     assert replayer.run(BACKFILL, site(*lines[:3])).stderr == ""
     assert replayer.schedule(BACKFILL, site(*lines)) == BACKFILL_SCHEDULE
 
