@@ -2,7 +2,6 @@
 
 #include "daemon/handlers/handlers.h"
 #include "daemon/messages.h"
-#include "lib/ledger/balance.h"
 #include "lib/ledger/ledger.h"
 #include "lib/ledger/nesting.h"
 #include "lib/tree/standings.h"
@@ -58,12 +57,7 @@ static bool check_new_award(const Call *call, const Domain *domain, const Node *
                     "project '%s' was removed, and has kept its award; add it without one",
                     request->name);
     }
-    for (const Node *above = parent; above != NULL; above = above->parent) {
-        if (holds_award(node_account(above, domain), date->year, TIME_NEVER)) {
-            return nesting_refuse(above->entity.name, request->name, date->year, call->error);
-        }
-    }
-    return true;
+    return nesting_check_above(request->name, parent, domain, date->year, call->error);
 }
 
 static bool add_project_with_award(const Call *call, Node *parent)

@@ -39,12 +39,6 @@ static bool apply_repeat(Engine *engine, const JobEvent *event, Job *job, EventR
     return true;
 }
 
-static Node *find_present(const NameTable *names, const char *name)
-{
-    Node *node = name_find(names, name);
-    return node != NULL && !node->entity.removed ? node : NULL;
-}
-
 static bool check_owner(const Engine *engine, const JobEvent *event, const JobClass *job_class,
                         Error *error)
 {
@@ -56,14 +50,14 @@ static bool check_owner(const Engine *engine, const JobEvent *event, const JobCl
     } else if (membership_require(engine, event->project, event->user, error) == NULL) {
         return false;
     }
-    const Node *project = find_present(&engine->nodes.names, event->project);
+    const Node *project = name_find_present(&engine->nodes.names, event->project);
     return job_class_check_access(job_class, project, event->user, error);
 }
 
 /* For a name that check_owner has passed. */
 static Node *ensure_node(Engine *engine, EntityKind kind, const char *name, Node *parent)
 {
-    Node *node = find_present(parent != NULL ? &parent->members : &engine->nodes.names, name);
+    Node *node = name_find_present(parent != NULL ? &parent->members : &engine->nodes.names, name);
     Error unused;
     return node != NULL ? node : tree_add(engine, kind, name, parent, &(AccountEdit){0}, &unused);
 }

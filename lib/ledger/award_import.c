@@ -18,15 +18,9 @@ typedef struct {
     Spellings *user_names;
 } Importer;
 
-static Node *find_present(const NameTable *names, const char *name)
-{
-    Node *node = name_find(names, name);
-    return node != NULL && !node->entity.removed ? node : NULL;
-}
-
 static Node *find_project(const Importer *importer, const char *name)
 {
-    return text_is_given(name) ? find_present(&importer->engine->nodes.names, name) : NULL;
+    return text_is_given(name) ? name_find_present(&importer->engine->nodes.names, name) : NULL;
 }
 
 static ImportedProject *find_imported(const Importer *importer, const char *name)
@@ -82,7 +76,7 @@ static bool add_user(const Importer *importer, ImportedProject *project, const c
                      Error *error)
 {
     const Node *node = name_find(&importer->engine->nodes.names, project->entity.name);
-    bool is_known = node != NULL && find_present(&node->members, user) != NULL;
+    bool is_known = node != NULL && name_find_present(&node->members, user) != NULL;
     for (size_t i = 0; !is_known && i < project->new_users.count; i++) {
         is_known = strcmp(project->new_users.items[i], user) == 0;
     }

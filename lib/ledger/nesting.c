@@ -13,12 +13,15 @@ bool nesting_refuse(const char *upper, const char *lower, int64_t year, Error *e
                 upper, lower, year);
 }
 
-static const Node *holder_at_or_above(const Node *node, const Domain *domain, int64_t year)
+bool nesting_check_above(const char *project, const Node *parent, const Domain *domain,
+                         int64_t year, Error *error)
 {
-    while (node != NULL && !holds_award(node_account(node, domain), year, TIME_NEVER)) {
-        node = node->parent;
+    for (const Node *upper = parent; upper != NULL; upper = upper->parent) {
+        if (holds_award(node_account(upper, domain), year, TIME_NEVER)) {
+            return nesting_refuse(upper->entity.name, project, year, error);
+        }
     }
-    return node;
+    return true;
 }
 
 static const Node *holder_beneath(const Node *node, const Domain *domain, int64_t year)
@@ -36,9 +39,8 @@ static const Node *holder_beneath(const Node *node, const Domain *domain, int64_
 bool nesting_check_award(const Account *account, int64_t year, Error *error)
 {
     const Node *project = account->node;
-    const Node *upper = holder_at_or_above(project->parent, account->domain, year);
-    if (upper != NULL) {
-        return nesting_refuse(upper->entity.name, project->entity.name, year, error);
+    if (!nesting_check_above(project->entity.name, project->parent, account->domain, year, error)) {
+        return false;
     }
     const Node *lower = holder_beneath(project, account->domain, year);
     return lower == NULL || nesting_refuse(project->entity.name, lower->entity.name, year, error);

@@ -6,6 +6,10 @@
 /* Whether the project may have an award for the year. */
 bool nesting_check_award(const Account *account, int64_t year, Error *error);
 
+/* The same for a project that is yet to be added beneath `parent`. */
+bool nesting_check_above(const char *project, const Node *parent, const Domain *domain,
+                         int64_t year, Error *error);
+
 /* Whether the project may go beneath `parent`, given the awards of this year and those to come. */
 bool nesting_check_parent(const struct Engine *engine, const Node *project, const Node *parent,
                           Error *error);

@@ -35,8 +35,7 @@ bool name_check(const char *what, const char *name, Error *error)
 
 bool name_check_unused(const NameTable *names, EntityKind kind, const char *name, Error *error)
 {
-    const Entity *entity = name_find(names, name);
-    if (entity != NULL && !entity->removed) {
+    if (name_find_present(names, name) != NULL) {
         return FAIL(error, ERROR_ALREADY_EXISTS,
                     "%s '%s' already exists; change it, or choose another name",
                     entity_kind_name(kind), name);
@@ -49,6 +48,12 @@ void *name_find(const NameTable *names, const char *name)
     Entity *entity = NULL;
     HASH_FIND_STR(names->head, name, entity);
     return entity;
+}
+
+void *name_find_present(const NameTable *names, const char *name)
+{
+    Entity *entity = name_find(names, name);
+    return entity != NULL && !entity->removed ? entity : NULL;
 }
 
 void *name_require_ever(const NameTable *names, EntityKind kind, const char *name, Error *error)

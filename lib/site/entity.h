@@ -64,6 +64,9 @@ bool name_check_unused(const NameTable *names, EntityKind kind, const char *name
 /* The entity of that name, removed or not, or NULL. */
 void *name_find(const NameTable *names, const char *name);
 
+/* As name_find, but a removed entity is not found. */
+void *name_find_present(const NameTable *names, const char *name);
+
 /* As name_find, but NULL comes with an error that suggests a close name. */
 void *name_require_ever(const NameTable *names, EntityKind kind, const char *name, Error *error);
 
