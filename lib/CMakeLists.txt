@@ -2,4 +2,4 @@ pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(engine STATIC ${sources})
-target_link_libraries(engine PRIVATE PkgConfig::INIH)
+target_link_libraries(engine PRIVATE PkgConfig::INIH PUBLIC m)

@@ -76,7 +76,8 @@ CREATE TABLE classes (
     removed INTEGER NOT NULL,
     tier INTEGER NOT NULL,
     charge_factor TEXT NOT NULL,
-    max_time INTEGER NOT NULL
+    max_time INTEGER NOT NULL,
+    max_value INTEGER NOT NULL
 ) STRICT;
 
 -- Who may use a class. A class with no rows is open to all.
@@ -125,6 +126,9 @@ CREATE TABLE live_jobs (
     priority INTEGER NOT NULL,
     held INTEGER NOT NULL,
     not_before INTEGER NOT NULL,
+    value TEXT,
+    duration TEXT,
+    work_done INTEGER NOT NULL,
     run INTEGER NOT NULL,
     waited INTEGER NOT NULL,      -- eligible seconds before waiting_since
     waiting_since INTEGER NOT NULL,
@@ -153,6 +157,9 @@ CREATE TABLE ended_jobs (
     priority INTEGER NOT NULL,
     held INTEGER NOT NULL,
     not_before INTEGER NOT NULL,
+    value TEXT,
+    duration TEXT,
+    work_done INTEGER NOT NULL,
     run INTEGER NOT NULL,
     waited INTEGER NOT NULL,
     end_time INTEGER NOT NULL
@@ -376,10 +383,11 @@ WHERE member.kind = 'user';
 -- Live and ended jobs together.
 CREATE VIEW jobs AS
 SELECT serial, cluster, id, submit_time, state, membership, partition, class, cores, gpus,
-    memory_mib, nodes, time_limit, priority, held, not_before, run, NULL AS end_time, start_time,
-    width
+    memory_mib, nodes, time_limit, priority, held, not_before, value, duration, work_done, run,
+    NULL AS end_time, start_time, width
 FROM live_jobs
 UNION ALL
 SELECT serial, cluster, id, submit_time, state, membership, partition, class, cores, gpus,
-    memory_mib, nodes, time_limit, priority, held, not_before, run, end_time, NULL, NULL
+    memory_mib, nodes, time_limit, priority, held, not_before, value, duration, work_done, run,
+    end_time, NULL, NULL
 FROM ended_jobs;

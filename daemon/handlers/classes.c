@@ -10,6 +10,7 @@ static JobClassEdit read_edit(const Fairshare__V1__JobClassEdit *message)
     edit.tier = OPTIONAL_FIELD(message, tier);
     edit.charge_factor = message->charge_factor;
     edit.max_time = OPTIONAL_FIELD(message, max_time);
+    edit.max_value = OPTIONAL_FIELD(message, max_value);
     if (message->access != NULL) {
         edit.replaces_access = true;
         edit.projects = message->access->projects;
@@ -62,6 +63,7 @@ static Fairshare__V1__JobClass *class_to_message(Arena *arena, const JobClass *j
     message->tier = (int32_t)job_class->spec.tier;
     message->charge_factor = fraction_to_text(arena, job_class->spec.charge_factor);
     message->max_time = job_class->spec.max_time;
+    message->max_value = job_class->spec.max_value;
     message->access = access_to_message(arena, &job_class->access);
     message->pending_jobs = job_class->jobs.pending;
     message->running_jobs = job_class->jobs.running;

@@ -12,7 +12,7 @@ enum {
     LOST_IDS_MAX = 1000,
 };
 
-static void read_submit(const Fairshare__V1__SubmitEvent *submit, JobEvent *event)
+static bool read_submit(const Fairshare__V1__SubmitEvent *submit, JobEvent *event, Error *error)
 {
     static const Fairshare__V1__Resources nothing = FAIRSHARE__V1__RESOURCES__INIT;
     const Fairshare__V1__Resources *size = submit->size != NULL ? submit->size : &nothing;
@@ -27,13 +27,15 @@ static void read_submit(const Fairshare__V1__SubmitEvent *submit, JobEvent *even
         .time_limit = amount_given(submit->time_limit),
         .priority = OPTIONAL_FIELD(submit, priority),
         .not_before = amount_given(submit->not_before),
+        .work_done = amount_given(submit->work_done),
     };
     if (!event->submit_time.given) {
         event->submit_time = event->time;
     }
+    return job_edit_parse(&event->edit, submit->value, submit->duration, error);
 }
 
-static void read_change(const Fairshare__V1__ChangeEvent *change, JobEvent *event)
+static bool read_change(const Fairshare__V1__ChangeEvent *change, JobEvent *event, Error *error)
 {
     event->edit = (JobEdit){
         .partition = change->partition,
@@ -41,10 +43,13 @@ static void read_change(const Fairshare__V1__ChangeEvent *change, JobEvent *even
         .time_limit = OPTIONAL_FIELD(change, time_limit),
         .priority = OPTIONAL_FIELD(change, priority),
         .not_before = OPTIONAL_FIELD(change, not_before),
+        .work_done = OPTIONAL_FIELD(change, work_done),
     };
     resources_edit_of(change->size, event->edit.size);
+    return job_edit_parse(&event->edit, change->value, change->duration, error);
 }
 
+/* The caller frees the value and the duration of the event's edit, even if this fails. */
 static bool read_event(const Fairshare__V1__JobEvent *message, JobEvent *event, Error *error)
 {
     _Static_assert(FAIRSHARE__V1__JOB_EVENT__KIND_CHANGE - FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT ==
@@ -66,11 +71,9 @@ static bool read_event(const Fairshare__V1__JobEvent *message, JobEvent *event, 
         .time = amount_unless_zero(message->time),
     };
     if (event->kind == EVENT_SUBMIT) {
-        read_submit(message->submit, event);
-    } else if (event->kind == EVENT_CHANGE) {
-        read_change(message->change, event);
+        return read_submit(message->submit, event, error);
     }
-    return true;
+    return event->kind != EVENT_CHANGE || read_change(message->change, event, error);
 }
 
 static bool find_cluster(const Call *call, const char *name, JobEvent *event)
@@ -98,10 +101,13 @@ static Fairshare__V1__EventResult *report_event(const Call *call, const char *cl
                                                 const Fairshare__V1__JobEvent *message)
 {
     Fairshare__V1__EventResult *reply = ARENA_MESSAGE(call->arena, event_result);
-    JobEvent event;
+    JobEvent event = {0};
     EventResult result;
-    if (!read_event(message, &event, call->error) || !find_cluster(call, cluster, &event) ||
-        !apply_event(call, &event, &result)) {
+    bool is_applied = read_event(message, &event, call->error) &&
+                      find_cluster(call, cluster, &event) && apply_event(call, &event, &result);
+    free(event.edit.value);
+    free(event.edit.duration);
+    if (!is_applied) {
         reply->error = error_to_message(call->arena, call->error);
         return reply;
     }

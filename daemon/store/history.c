@@ -11,7 +11,7 @@
     "(SELECT name FROM nodes WHERE id = membership), "                                             \
     "(SELECT name FROM partitions WHERE id = partition), "                                         \
     "(SELECT name FROM classes WHERE id = class), cores, gpus, memory_mib, nodes, time_limit, "    \
-    "priority, held, not_before, run"
+    "priority, held, not_before, value, duration, work_done, run"
 
 #define FILTERS                                                                                    \
     "?1 IN (0, cluster) AND ?2 IN ('', id) AND (?3 = 0 OR +membership IN subtree) "                \
@@ -122,6 +122,9 @@ static Fairshare__V1__Job *read_job(Query *query, Arena *arena)
     job->priority = (int32_t)query_integer(query);
     job->held = query_integer(query) != 0;
     job->not_before = query_integer(query);
+    job->value = arena_copy_text(arena, query_text(query));
+    job->duration = arena_copy_text(arena, query_text(query));
+    job->work_done = query_integer(query);
     job->run = query_integer(query);
     job->end_time = query_integer(query);
     return job;

@@ -1,10 +1,11 @@
 #include "daemon/store/job_rows.h"
 
 #include "daemon/store/usage_rows.h"
+#include "lib/jobs/job_edit.h"
 #include "lib/jobs/lifecycle.h"
 
-/* The 19 columns that live_jobs and ended_jobs begin with. */
-#define COMMON_PARAMETERS "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+/* The 22 columns that live_jobs and ended_jobs begin with. */
+#define COMMON_PARAMETERS "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
 
 static Query begin_job(Database *database, const Job *job, const char *sql)
 {
@@ -23,9 +24,25 @@ static Query begin_job(Database *database, const Job *job, const char *sql)
     query_bind(&query, job->priority);
     query_bind(&query, job->held);
     query_bind(&query, job->not_before);
+    query_bind_text(&query, value_curve_text(job->value));
+    query_bind_text(&query, distribution_text(job->duration));
+    query_bind(&query, job->work_done);
     query_bind(&query, job->run_number);
     query_bind(&query, job->waited);
     return query;
+}
+
+static void read_value_and_duration(Query *query, Job *job)
+{
+    const char *value = query_text(query);
+    const char *duration = query_text(query);
+    JobEdit edit = {0};
+    Error error;
+    if (!job_edit_parse(&edit, value, duration, &error)) {
+        database_fail_damaged(query->database, error.message);
+    }
+    job->value = edit.value;
+    job->duration = edit.duration;
 }
 
 static Job *read_job(Query *query, const Engine *engine)
@@ -46,6 +63,8 @@ static Job *read_job(Query *query, const Engine *engine)
     job->priority = (uint8_t)query_integer(query);
     job->held = query_integer(query);
     job->not_before = query_integer(query);
+    read_value_and_duration(query, job);
+    job->work_done = query_integer(query);
     job->run_number = query_integer(query);
     job->waited = query_integer(query);
     return job;

@@ -148,6 +148,7 @@ static void load_classes(Database *database, Engine *engine)
         job_class->spec.tier = query_integer(&query);
         query_fraction(&query, &job_class->spec.charge_factor);
         job_class->spec.max_time = query_integer(&query);
+        job_class->spec.max_value = query_integer(&query);
     }
     query = query_begin(database, "SELECT class, user, project FROM class_access ORDER BY rowid");
     while (query_next_row(&query)) {

@@ -109,11 +109,12 @@ static void save_class(Database *database, const JobClass *job_class)
 {
     Query query = begin_entity(
         database, &job_class->entity,
-        "INSERT INTO classes VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (id) DO UPDATE SET "
-        "(removed, tier, charge_factor, max_time) = (?3, ?4, ?5, ?6)");
+        "INSERT INTO classes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE SET "
+        "(removed, tier, charge_factor, max_time, max_value) = (?3, ?4, ?5, ?6, ?7)");
     query_bind(&query, job_class->spec.tier);
     query_bind_fraction(&query, &job_class->spec.charge_factor);
     query_bind(&query, job_class->spec.max_time);
+    query_bind(&query, job_class->spec.max_value);
     query_run(&query);
     save_access(database, job_class);
 }

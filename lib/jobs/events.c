@@ -77,6 +77,10 @@ static const char *doubt_about(const JobEvent *event, const Job *job, bool chang
         return "the start is over a day before the submission, and is billed from then; check the "
                "time";
     }
+    if (event->edit.value != NULL && changed &&
+        value_curve_scale(event->edit.value, job->job_class->spec.max_value) < 1) {
+        return "the value curve falls further than the job's class allows, and is scaled down";
+    }
     return NULL;
 }
 

@@ -5,6 +5,8 @@
 #pragma once
 
 #include "lib/jobs/run.h"
+#include "lib/llv/distribution.h"
+#include "lib/llv/value_curve.h"
 #include "lib/site/job_class.h"
 #include "lib/site/partition.h"
 
@@ -48,6 +50,10 @@ typedef struct Job {
     Node *membership;
     Partition *partition;
 
+    ValueCurve *value;      /* owned, or NULL; a draft borrows it */
+    Distribution *duration; /* likewise */
+    int64_t work_done;
+
     Cluster *cluster;
     int64_t run_number; /* of the current run, or for a pending job the next; from 1 */
     Run *run;           /* while it runs; also of a job from the history, if that run started */
@@ -75,6 +81,10 @@ typedef ARRAY(Job *) JobList;
 /* A zeroed job with that id. */
 Job *job_create(const char *id);
 void job_free(Job *job);
+
+/* Gives the job copies of these, which may be NULL or its own. */
+void job_set_value(Job *job, const ValueCurve *value);
+void job_set_duration(Job *job, const Distribution *duration);
 
 /* The cluster's live job with that id, or NULL. */
 Job *job_find(const Cluster *cluster, const char *id);

@@ -4,6 +4,19 @@
 
 #include "lib/engine.h"
 
+bool job_edit_parse(JobEdit *edit, const char *value, const char *duration, Error *error)
+{
+    edit->sets_value = text_is_given(value);
+    edit->sets_duration = text_is_given(duration);
+    if (edit->sets_value && !value_curve_parse(value, &edit->value, error)) {
+        return FAIL_IN(error, "the value");
+    }
+    if (edit->sets_duration && !distribution_parse(duration, &edit->duration, error)) {
+        return FAIL_IN(error, "the duration");
+    }
+    return true;
+}
+
 static bool edit_partition(const Engine *engine, Job *draft, const char *name, Error *error)
 {
     if (draft->partition != NULL && !text_is_given(name)) {
@@ -61,6 +74,19 @@ static bool edit_time_limit(Job *draft, OptionalAmount time_limit, Error *error)
     return true;
 }
 
+static bool edit_expectations(Job *draft, const JobEdit *edit, Error *error)
+{
+    draft->value = edit->sets_value ? edit->value : draft->value;
+    draft->duration = edit->sets_duration ? edit->duration : draft->duration;
+    draft->work_done = amount_or(edit->work_done, draft->work_done);
+    if (draft->work_done < 0 || draft->work_done > DURATION_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the work done, %" PRId64 " s, is out of range; give from 0 to 100 years",
+                    draft->work_done);
+    }
+    return true;
+}
+
 static bool check_charge(const Job *draft, Error *error)
 {
     int64_t width = job_is_started(draft) ? draft->run->width : job_width(draft);
@@ -77,7 +103,12 @@ bool job_edit_apply(const Engine *engine, Job *draft, const JobEdit *edit, Error
            edit_class(engine, draft, edit->job_class, error) &&
            resources_edit(&draft->shape.size, edit->size, error) &&
            edit_ordering(draft, edit, error) && edit_time_limit(draft, edit->time_limit, error) &&
-           check_charge(draft, error);
+           edit_expectations(draft, edit, error) && check_charge(draft, error);
+}
+
+static bool is_same_text(const char *a, const char *b)
+{
+    return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
 }
 
 bool job_edit_is_same(const Job *a, const Job *b)
@@ -85,5 +116,7 @@ bool job_edit_is_same(const Job *a, const Job *b)
     return a->partition == b->partition && a->job_class == b->job_class &&
            memcmp(&a->shape, &b->shape, sizeof(Shape)) == 0 &&
            a->has_own_limit == b->has_own_limit && a->priority == b->priority &&
-           a->not_before == b->not_before;
+           a->not_before == b->not_before && a->work_done == b->work_done &&
+           is_same_text(value_curve_text(a->value), value_curve_text(b->value)) &&
+           is_same_text(distribution_text(a->duration), distribution_text(b->duration));
 }

@@ -11,7 +11,17 @@ typedef struct {
     OptionalAmount time_limit; /* 0 for none */
     OptionalAmount priority;
     OptionalAmount not_before; /* 0 for none */
+
+    bool sets_value;
+    ValueCurve *value; /* borrowed; NULL for none */
+    bool sets_duration;
+    Distribution *duration; /* likewise */
+    OptionalAmount work_done;
 } JobEdit;
+
+/* Sets the edit's value and duration from each text that is given. Even if that fails, the caller
+ * frees both. */
+bool job_edit_parse(JobEdit *edit, const char *value, const char *duration, Error *error);
 
 /* `draft` is a copy of a job, or for a new one has just its cluster and priority. On failure it
  * is left half edited. */

@@ -212,5 +212,8 @@ void lifecycle_change(Engine *engine, Job *job, const Job *edited, int64_t time)
     job->has_own_limit = edited->has_own_limit;
     job->priority = edited->priority;
     job->not_before = edited->not_before;
+    job->work_done = edited->work_done;
+    job_set_value(job, edited->value);
+    job_set_duration(job, edited->duration);
     place_and_note(engine, job);
 }

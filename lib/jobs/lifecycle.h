@@ -31,5 +31,5 @@ bool lifecycle_pause_lost(struct Engine *engine, Job *job, bool suspends, int64_
 /* Gives a lost job its true end, and corrects the usage and values. The job stays ended. */
 void lifecycle_correct(struct Engine *engine, Job *job, Outcome outcome, int64_t time);
 
-/* Gives a live job the class, partition, shape, priority and not-before time of `edited`. */
+/* Gives a live job everything of `edited` that an edit can set. */
 void lifecycle_change(struct Engine *engine, Job *job, const Job *edited, int64_t time);

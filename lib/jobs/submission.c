@@ -79,6 +79,8 @@ static Job *admit_new_job(Engine *engine, const JobEvent *event, const Job *draf
     Job *job = job_create(event->id);
     /* The id may begin in the struct's tail padding. */
     memcpy(job, draft, offsetof(Job, id));
+    job->value = value_curve_copy(draft->value);
+    job->duration = distribution_copy(draft->duration);
     job->membership = ensure_node(engine, ENTITY_MEMBERSHIP, event->user, project);
     job->serial = ++engine->last_serial;
     lifecycle_admit(engine, job);

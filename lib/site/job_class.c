@@ -40,6 +40,11 @@ static bool apply_edit(JobClassSpec *spec, Access *access, const Engine *engine,
     if (!time_limit_check(spec->max_time, error)) {
         return false;
     }
+    spec->max_value = amount_or(edit->max_value, spec->max_value);
+    if (spec->max_value < 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the cap on values is negative; give 0 for none");
+    }
     if (text_is_given(edit->charge_factor) &&
         !billing_parse_factor(edit->charge_factor, &spec->charge_factor, error)) {
         return FAIL_IN(error, "the charge factor");

@@ -13,7 +13,8 @@ typedef struct {
 typedef struct {
     int64_t tier;
     Fraction charge_factor;
-    int64_t max_time; /* 0 for none */
+    int64_t max_time;  /* 0 for none */
+    int64_t max_value; /* the most that a job can stand to lose; 0 for any */
 } JobClassSpec;
 
 typedef struct JobClass {
@@ -27,6 +28,7 @@ typedef struct {
     OptionalAmount tier;
     const char *charge_factor; /* NULL or empty for no change */
     OptionalAmount max_time;
+    OptionalAmount max_value;
 
     bool replaces_access;
     char *const *projects;

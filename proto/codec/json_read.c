@@ -65,6 +65,9 @@ static bool read_value(const Reading *reading, const ProtobufCFieldDescriptor *f
         return expect(reading, read_int32(json, value), field, "a whole number of 32 bits");
     case PROTOBUF_C_TYPE_INT64:
         return expect(reading, read_integer(json, value), field, "a whole number of 64 bits");
+    case PROTOBUF_C_TYPE_DOUBLE:
+        *(double *)value = json_number_value(json);
+        return expect(reading, json_is_number(json), field, "a number");
     case PROTOBUF_C_TYPE_ENUM:
         return expect(reading, read_enum(field->descriptor, json, value), field,
                       "one of the names of its enum");

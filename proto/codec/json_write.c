@@ -16,6 +16,8 @@ static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *
         return json_integer(*(const int32_t *)value);
     case PROTOBUF_C_TYPE_INT64:
         return json_sprintf("%" PRId64, *(const int64_t *)value);
+    case PROTOBUF_C_TYPE_DOUBLE:
+        return json_real(*(const double *)value);
     case PROTOBUF_C_TYPE_BOOL:
         return json_boolean(*(const protobuf_c_boolean *)value);
     case PROTOBUF_C_TYPE_ENUM:

@@ -9,6 +9,7 @@ static void print_classes(const Session *session, const void *response)
         {"TIER", COLUMN_RIGHT},
         {"CHARGE FACTOR", COLUMN_RIGHT},
         {"MAX TIME", COLUMN_RIGHT | COLUMN_IF_USED},
+        {"MAX VALUE", COLUMN_RIGHT | COLUMN_IF_USED},
         {"RUNNING", COLUMN_RIGHT | COLUMN_OPTIONAL},
         {"PENDING", COLUMN_RIGHT | COLUMN_OPTIONAL},
         {"PROJECTS", COLUMN_IF_USED},
@@ -23,6 +24,7 @@ static void print_classes(const Session *session, const void *response)
         table_add_cell(&table, units_format_count(job_class->tier).text);
         table_add_cell(&table, job_class->charge_factor);
         table_add_cell(&table, display_duration(job_class->max_time).text);
+        table_add_cell(&table, display_count(job_class->max_value).text);
         table_add_cell(&table, units_format_count(job_class->running_jobs).text);
         table_add_cell(&table, units_format_count(job_class->pending_jobs).text);
         table_add_names(&table, job_class->access->projects, job_class->access->n_projects);
@@ -50,6 +52,9 @@ static const Parameter description[] = {
      "What its jobs' widths are multiplied by; at first 1."},
     {"--max-time LENGTH", VALUE_DURATION, "edit.max_time", OPTIONAL,
      "The longest time limit, or 0 for any."},
+    {"--max-value N", VALUE_COUNT, "edit.max_value", OPTIONAL,
+     "The most value that a job can stand to lose, or 0 for any. A curve that falls further is "
+     "scaled down."},
     {"--allow-projects P,...", VALUE_NAMES, "edit.access.projects", OPTIONAL,
      "Open it only to these projects, and to --allow-users."},
     {"--allow-users U,...", VALUE_NAMES, "edit.access.users", OPTIONAL,

@@ -88,6 +88,9 @@ static void print_job(const Session *session, const void *response)
     print_fact("Nodes", display_count(job->size->nodes).text);
     print_fact("Time limit", display_duration(job->time_limit).text);
     print_fact("Priority", units_format("%d", job->priority).text);
+    print_fact("Value", job->value);
+    print_fact("Duration", job->duration);
+    print_fact("Work done", display_duration(job->work_done).text);
     print_fact("Submitted", units_format_time(job->submit_time).text);
     print_fact("Not before", display_time(job->not_before).text);
     print_fact("Ended", display_time(job->end_time).text);

@@ -123,6 +123,15 @@ static const Parameter occasion[] = {
         {"--class NAME", VALUE_TEXT, "event." kind ".job_class", OPTIONAL, "The class."},          \
         {"--priority N", VALUE_INTEGER, "event." kind ".priority", OPTIONAL,                       \
          "From 0 to 255, larger first among a user's jobs; at first 127."},                        \
+        {"--value CURVE", VALUE_TEXT, "event." kind ".value", OPTIONAL,                            \
+         "What its result is worth, by its age at completion: points such as 0:80,2h:80,3h:0, "    \
+         "or deadline:AGE, soft-deadline:FROM,UNTIL or late-penalty:AGE. Put WEIGHT* before "      \
+         "a curve, and + between several. none is llv.default_value."},                            \
+        {"--duration DISTRIBUTION", VALUE_TEXT, "event." kind ".duration", OPTIONAL,               \
+         "How long it will run: fixed:TIME, histogram:TIME=WEIGHT,..., uniform:LEAST,MOST, "       \
+         "normal:MEAN,DEVIATION, lognormal:MEDIAN,SIGMA, exponential:MEAN or none."},              \
+        {"--work-done LENGTH", VALUE_DURATION, "event." kind ".work_done", OPTIONAL,               \
+         "How much of that it need not run again, as after a checkpoint."},                        \
     {                                                                                              \
         "--not-before TIME", VALUE_TIME, "event." kind ".not_before", OPTIONAL,                    \
             "The job is blocked until then; 0 for no such time."                                   \
@@ -141,7 +150,9 @@ const Command job_commands[] = {
         .details = "It is safe to repeat. So are the other events, if they give --run once a job "
                    "has been requeued.",
         .examples = "fsctl job submit 101 --project physics --user ada --cores 64 --time 90m\n"
-                    "fsctl job submit 102 --project physics --user ada --cores 8 --gpus 1 --held\n",
+                    "fsctl job submit 102 --project physics --user ada --cores 8 --gpus 1 --held\n"
+                    "fsctl job submit 103 --project physics --user ada --cores 8 --time 2h "
+                    "--value '100*deadline:6h' --duration uniform:30m,90m\n",
         .parameters = {job_id,
                        PARAMETERS({"--project P", VALUE_TEXT, "event.submit.project", REQUIRED,
                                    "The project to charge."},
@@ -172,7 +183,7 @@ const Command job_commands[] = {
                   "fsctl job requeue 101 --run 1\n"),
     {
         .name = "job change",
-        .summary = "Change a job's limit, size, class or priority.",
+        .summary = "Change a job's limit, size, class, priority or value.",
         .details = "A running job is charged or returned the difference in its limit, and keeps "
                    "the width that it started with.",
         .examples = "fsctl job change 101 --time 3h\n"
