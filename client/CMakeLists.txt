@@ -12,9 +12,13 @@ file(GLOB replay_sources CONFIGURE_DEPENDS replay/*.c)
 add_library(replay STATIC ${replay_sources})
 target_link_libraries(replay PUBLIC awards engine codec fairshare_static PkgConfig::ZLIB m)
 
+file(GLOB compare_sources CONFIGURE_DEPENDS compare/*.c)
+add_library(compare STATIC ${compare_sources})
+target_link_libraries(compare PUBLIC replay)
+
 file(GLOB_RECURSE fsctl_sources CONFIGURE_DEPENDS fsctl/*.c)
 add_executable(fsctl ${fsctl_sources})
-target_link_libraries(fsctl PRIVATE replay PkgConfig::SMARTCOLS)
+target_link_libraries(fsctl PRIVATE compare PkgConfig::SMARTCOLS)
 install(TARGETS fsctl)
 
 add_executable(example-manager examples/manager.c)

@@ -24,6 +24,7 @@ static const struct {
     {NULL, domain_commands},
     {"The daemon, and simulation", daemon_commands},
     {NULL, replay_commands},
+    {NULL, compare_commands},
 };
 
 const char *command_heading(const Command *command)

@@ -20,6 +20,7 @@ typedef enum {
     VALUE_JOB_STATE,
     VALUE_PATH,    /* any bytes, so it is kept beside the JSON: see Arguments */
     VALUE_NAMES,   /* separated by commas; may be repeated */
+    VALUE_TEXTS,   /* may be repeated */
     VALUE_SETTING, /* KEY=VALUE; may be repeated */
 } ValueKind;
 
@@ -89,6 +90,7 @@ extern const Command domain_commands[];
 extern const Command sync_commands[];
 extern const Command daemon_commands[];
 extern const Command replay_commands[];
+extern const Command compare_commands[];
 
 /* The command after `previous`, or the first for NULL. */
 const Command *command_next(const Command *previous);

@@ -37,6 +37,18 @@ void csv_row_add_core_hours(CsvRow *row, int64_t core_seconds)
     printf("%s%" PRId64 ".%04" PRId64, core_seconds < 0 ? "-" : "", hours, decimals);
 }
 
+void csv_row_add_integer(CsvRow *row, int64_t integer)
+{
+    begin_cell(row);
+    printf("%" PRId64, integer);
+}
+
+void csv_row_add_real(CsvRow *row, double real)
+{
+    begin_cell(row);
+    printf("%.12g", real);
+}
+
 void csv_row_end(CsvRow *row)
 {
     putchar('\n');

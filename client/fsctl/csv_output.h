@@ -15,4 +15,9 @@ void csv_row_add_text(CsvRow *row, const char *text);
 /* With four decimals, which is enough to tell the core-second. */
 void csv_row_add_core_hours(CsvRow *row, int64_t core_seconds);
 
+void csv_row_add_integer(CsvRow *row, int64_t integer);
+
+/* With twelve significant digits. */
+void csv_row_add_real(CsvRow *row, double real);
+
 void csv_row_end(CsvRow *row);

@@ -95,6 +95,9 @@ static json_t *parse_text(ValueKind kind, const char *text, Error *error)
     if (kind == VALUE_NAMES) {
         return parse_names(text);
     }
+    if (kind == VALUE_TEXTS) {
+        return json_pack("[s]", text);
+    }
     return kind == VALUE_SETTING ? parse_setting(text, error) : json_string(text);
 }
 

@@ -1,10 +1,10 @@
 #include "client/replay/scheduler.h"
 
+#include "client/replay/site_engine.h"
 #include "lib/engine.h"
 #include "lib/jeopardy/jeopardy.h"
 #include "lib/ledger/exhaustion.h"
 #include "lib/plan/plan.h"
-#include "lib/tree/tree.h"
 
 typedef struct {
     Scheduler scheduler;
@@ -21,17 +21,43 @@ static void advance(Scheduler *scheduler, int64_t trace_time)
     engine_advance(self->engine, trace_time + replay_epoch(self->site));
 }
 
+/* All that the engine learns of a run before it ends. The run time is no part of it. */
+static JobEdit describe_run(const InProcess *self, const TraceJob *job)
+{
+    JobEdit edit = {
+        .size[RESOURCE_CORES] = amount_given(job->cores),
+        .time_limit = amount_given(job->time_limit),
+        .sets_value = job->value != NULL,
+        .value = job->value,
+        .sets_duration = job->duration != NULL,
+        .duration = job->duration,
+    };
+    const RunRecord *record = job->record;
+    if (record == NULL) {
+        return edit;
+    }
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        edit.size[i] = amount_given(record->size.of[i]);
+    }
+    edit.job_class = record->job_class;
+    edit.priority = amount_given(record->priority);
+    edit.work_done = amount_given(record->work_done);
+    if (record->not_before != 0) {
+        edit.not_before = amount_given(record->not_before + replay_epoch(self->site));
+    }
+    return edit;
+}
+
 static void report(Scheduler *scheduler, EventKind kind, size_t position)
 {
     InProcess *self = (InProcess *)scheduler;
     const TraceJob *job = &self->site.trace->jobs.items[position];
-    ShortText id = units_format("%zu", position);
+    ShortText id = units_format("%zu", position - trace_job_earlier_runs(job));
     JobEvent event = {.kind = kind, .cluster = self->partition->cluster, .id = id.text};
-    if (kind == EVENT_SUBMIT) {
+    if (kind == EVENT_SUBMIT || kind == EVENT_CHANGE) {
         event.project = job->user->project->entity.name;
         event.user = job->user->entity.name;
-        event.edit.size[RESOURCE_CORES] = amount_given(job->cores);
-        event.edit.time_limit = amount_given(job->time_limit);
+        event.edit = describe_run(self, job);
     }
     EventResult result;
     if (self->failure.code == ERROR_NONE) {
@@ -93,14 +119,7 @@ static bool close_month(Scheduler *scheduler, Months *months, Error *error)
 static bool enter_awards(Scheduler *scheduler, Error *error)
 {
     InProcess *self = (InProcess *)scheduler;
-    ImportResult result = {0};
-    bool is_applied = site_file_import(self->site.file, self->engine, &result);
-    if (!is_applied) {
-        *error = result.problems.items[0].error;
-    }
-    import_result_free(&result);
-    changes_clear(&self->engine->changes);
-    return is_applied;
+    return site_engine_enter_awards(self->engine, self->site.file, error);
 }
 
 static void free_scheduler(Scheduler *scheduler)
@@ -111,50 +130,16 @@ static void free_scheduler(Scheduler *scheduler)
     free(self);
 }
 
-static bool add_project(Engine *engine, const Trace *trace, const TraceProject *project,
-                        Error *error)
-{
-    ShortText rate = trace_recovery_rate(trace, project);
-    AccountEdit edit = {.shares = amount_given(trace_shares(trace, project)), .rate = rate.text};
-    Node *node = tree_add(engine, ENTITY_PROJECT, project->entity.name, NULL, &edit, error);
-    for (const Entity *user = project->users.head; node && user; user = user->hh.next) {
-        if (!tree_add(engine, ENTITY_MEMBERSHIP, user->name, node, &(AccountEdit){0}, error)) {
-            return false;
-        }
-    }
-    return node != NULL;
-}
-
-static bool set_up(InProcess *self, ReplaySite site, Error *error)
-{
-    SettingEdit edits[SETTING_COUNT];
-    for (size_t i = 0; i < SETTING_COUNT; i++) {
-        const char *value = site.settings->values[i];
-        edits[i] = (SettingEdit){setting_definitions[i].key, value != NULL ? value : ""};
-    }
-    engine_add_defaults(self->engine);
-    PartitionEdit edit = {.capacity[RESOURCE_CORES] = amount_given(site.trace->cores)};
-    self->partition =
-        partition_add(self->engine, REPLAY_PARTITION, (PartitionPlace){0}, &edit, error);
-    bool is_ready = self->partition != NULL &&
-                    engine_change_settings(self->engine, edits, SETTING_COUNT, error);
-    for (size_t i = 0; is_ready && i < site.trace->projects.all.count; i++) {
-        const TraceProject *project = (const TraceProject *)site.trace->projects.all.items[i];
-        is_ready = site_file_names(site.file, project) ||
-                   add_project(self->engine, site.trace, project, error);
-    }
-    return is_ready && (site.file == NULL || enter_awards(&self->scheduler, error));
-}
-
 Scheduler *scheduler_in_process(ReplaySite site, Error *error)
 {
+    Engine *engine = site_engine_create(site, error);
+    if (engine == NULL) {
+        return NULL;
+    }
     InProcess *self = memory_new(1, sizeof(*self));
     self->scheduler = (Scheduler){advance, report, plan, free_scheduler, close_month, enter_awards};
     self->site = site;
-    self->engine = engine_create(replay_start_time(site));
-    if (!set_up(self, site, error)) {
-        free_scheduler(&self->scheduler);
-        return NULL;
-    }
+    self->engine = engine;
+    self->partition = partition_next(engine, NULL);
     return &self->scheduler;
 }

@@ -6,7 +6,9 @@ enum {
     YEARS_MAX = 100,
 };
 
-/* A job's submission, or its end. */
+#define NO_JOB SIZE_MAX
+
+/* A time at which something happens to the job at that position in the trace. */
 typedef struct {
     int64_t time;
     size_t position;
@@ -17,10 +19,11 @@ typedef ARRAY(Moment) Moments;
 typedef struct {
     Trace *trace;
     Scheduler *scheduler;
-    Months *months;      /* or NULL */
-    int64_t month_end;   /* in the trace's seconds; TIME_NEVER without months */
-    Moments submissions; /* the latest first */
-    Moments ends;        /* a binary heap */
+    Months *months;       /* or NULL */
+    int64_t month_end;    /* in the trace's seconds; TIME_NEVER without months */
+    Moments submissions;  /* the latest first */
+    Moments appointments; /* likewise: starts as recorded, and with NO_JOB, times to plan at */
+    Moments ends;         /* a binary heap */
     JobPositions starts;
     size_t started_count;
 } Replay;
@@ -32,7 +35,9 @@ static bool is_before(Moment a, Moment b)
 
 static int compare_latest_first(const void *a, const void *b)
 {
-    return is_before(*(const Moment *)a, *(const Moment *)b) ? 1 : -1;
+    Moment left = *(const Moment *)a;
+    Moment right = *(const Moment *)b;
+    return is_before(left, right) - is_before(right, left);
 }
 
 static void push_end(Moments *heap, Moment end)
@@ -66,10 +71,21 @@ static int64_t next_end_time(const Replay *replay)
     return replay->ends.count > 0 ? replay->ends.items[0].time : TIME_NEVER;
 }
 
-static int64_t next_submit_time(const Replay *replay)
+static int64_t next_time(const Moments *latest_first)
 {
-    const Moments *left = &replay->submissions;
-    return left->count > 0 ? left->items[left->count - 1].time : TIME_NEVER;
+    size_t count = latest_first->count;
+    return count > 0 ? latest_first->items[count - 1].time : TIME_NEVER;
+}
+
+static size_t take_next(Moments *latest_first)
+{
+    return latest_first->items[--latest_first->count].position;
+}
+
+static int64_t next_event_time(const Replay *replay)
+{
+    int64_t listed = amount_min(next_time(&replay->submissions), next_time(&replay->appointments));
+    return amount_min(listed, next_end_time(replay));
 }
 
 static int64_t next_month_end(const Replay *replay)
@@ -87,7 +103,7 @@ static size_t unfinished_count(const Replay *replay)
 static bool has_more(const Replay *replay)
 {
     return replay->months != NULL ? unfinished_count(replay) > 0
-                                  : replay->submissions.count + replay->ends.count > 0;
+                                  : next_event_time(replay) != TIME_NEVER;
 }
 
 static bool end_month(Replay *replay, Error *error)
@@ -111,6 +127,41 @@ static bool end_month(Replay *replay, Error *error)
     return number % MONTHS_PER_YEAR != 0 || scheduler->enter_awards(scheduler, error);
 }
 
+static void start_run(Replay *replay, size_t position, int64_t now)
+{
+    trace_set_start(replay->trace, position, now);
+    replay->scheduler->report(replay->scheduler, EVENT_START, position);
+    int64_t end_time = trace_job_end_time(&replay->trace->jobs.items[position]);
+    push_end(&replay->ends, (Moment){end_time, position});
+    replay->started_count++;
+}
+
+static void end_run(const Replay *replay, size_t position)
+{
+    Scheduler *scheduler = replay->scheduler;
+    EventKind ending = trace_job_ending(&replay->trace->jobs.items[position]);
+    scheduler->report(scheduler, ending, position);
+    if (ending == EVENT_REQUEUE) {
+        scheduler->report(scheduler, EVENT_CHANGE, position + 1);
+    }
+}
+
+static bool start_offers(Replay *replay, int64_t now, Error *error)
+{
+    replay->starts.count = 0;
+    if (!replay->scheduler->plan(replay->scheduler, &replay->starts, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < replay->starts.count; i++) {
+        size_t waiting_run = replay->starts.items[i];
+        while (replay->trace->jobs.items[waiting_run].start_time != TIME_NEVER) {
+            waiting_run++;
+        }
+        start_run(replay, waiting_run, now);
+    }
+    return true;
+}
+
 static bool replay_second(Replay *replay, int64_t now, Error *error)
 {
     Scheduler *scheduler = replay->scheduler;
@@ -123,25 +174,40 @@ static bool replay_second(Replay *replay, int64_t now, Error *error)
         return false;
     }
     while (next_end_time(replay) == now) {
-        scheduler->report(scheduler, EVENT_FINISH, pop_end(&replay->ends).position);
+        end_run(replay, pop_end(&replay->ends).position);
     }
-    while (next_submit_time(replay) == now) {
-        Moment submission = replay->submissions.items[--replay->submissions.count];
-        scheduler->report(scheduler, EVENT_SUBMIT, submission.position);
+    while (next_time(&replay->submissions) == now) {
+        scheduler->report(scheduler, EVENT_SUBMIT, take_next(&replay->submissions));
     }
-    replay->starts.count = 0;
-    if (!scheduler->plan(scheduler, &replay->starts, error)) {
-        return false;
+    while (next_time(&replay->appointments) == now) {
+        size_t position = take_next(&replay->appointments);
+        if (position != NO_JOB) {
+            start_run(replay, position, now);
+        }
     }
-    for (size_t i = 0; i < replay->starts.count; i++) {
-        size_t position = replay->starts.items[i];
-        TraceJob *job = &replay->trace->jobs.items[position];
-        job->start_time = now;
-        scheduler->report(scheduler, EVENT_START, position);
-        push_end(&replay->ends, (Moment){now + job->run_time, position});
+    return now < replay->trace->opening_time || start_offers(replay, now, error);
+}
+
+static void list_moments(Replay *replay)
+{
+    Trace *trace = replay->trace;
+    for (size_t i = 0; i < trace->jobs.count; i++) {
+        TraceJob *job = &trace->jobs.items[i];
+        job->start_time = TIME_NEVER;
+        if (trace_job_earlier_runs(job) == 0) {
+            ARRAY_PUSH(replay->submissions, ((Moment){job->submit_time, i}));
+        }
+        if (trace_job_period(job) == RUN_BEFORE_WINDOW) {
+            ARRAY_PUSH(replay->appointments, ((Moment){job->record->start_time, i}));
+        } else if (trace_job_not_before(job) != 0) {
+            ARRAY_PUSH(replay->appointments, ((Moment){trace_job_not_before(job), NO_JOB}));
+        }
     }
-    replay->started_count += replay->starts.count;
-    return true;
+    if (trace->opening_time != 0) {
+        ARRAY_PUSH(replay->appointments, ((Moment){trace->opening_time, NO_JOB}));
+    }
+    ARRAY_SORT(replay->submissions, compare_latest_first);
+    ARRAY_SORT(replay->appointments, compare_latest_first);
 }
 
 bool replay_run(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgress *progress,
@@ -149,25 +215,41 @@ bool replay_run(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgre
 {
     Replay replay = {.trace = trace, .scheduler = scheduler, .months = months};
     replay.month_end = next_month_end(&replay);
-    for (size_t i = 0; i < trace->jobs.count; i++) {
-        ARRAY_PUSH(replay.submissions, ((Moment){trace->jobs.items[i].submit_time, i}));
-    }
-    ARRAY_SORT(replay.submissions, compare_latest_first);
+    list_moments(&replay);
 
     bool is_going = true;
     size_t next_progress = 0;
     while (is_going && has_more(&replay)) {
-        int64_t next_event = amount_min(next_end_time(&replay), next_submit_time(&replay));
-        is_going = replay_second(&replay, amount_min(next_event, replay.month_end), error);
+        int64_t now = amount_min(next_event_time(&replay), replay.month_end);
+        is_going = replay_second(&replay, now, error);
         if (progress != NULL && replay.started_count >= next_progress) {
             progress(replay.started_count, trace->jobs.count);
             next_progress = replay.started_count + trace->jobs.count / PROGRESS_STEPS + 1;
         }
     }
     ARRAY_FREE(replay.submissions);
+    ARRAY_FREE(replay.appointments);
     ARRAY_FREE(replay.ends);
     ARRAY_FREE(replay.starts);
     return is_going && (replay.started_count == trace->jobs.count ||
                         FAIL(error, ERROR_INTERNAL, "%zu jobs were never started",
                              trace->jobs.count - replay.started_count));
+}
+
+bool replay_site(ReplaySite site, Trace *trace, Months *months, SchedulerFactory *create,
+                 ReplayProgress *progress, Error *error)
+{
+    Months *to_close = site.file != NULL && site.file->has_awards ? months : NULL;
+    if (to_close != NULL) {
+        months_begin(to_close, site.settings);
+    }
+    site.trace = trace;
+    site.months = to_close;
+    Scheduler *scheduler = create(site, error);
+    if (scheduler == NULL) {
+        return false;
+    }
+    bool is_done = replay_run(trace, scheduler, to_close, progress, error);
+    scheduler->free(scheduler);
+    return is_done;
 }

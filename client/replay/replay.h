@@ -2,7 +2,10 @@
  *
  * At each second that has events it applies the ends, then the submissions in file order, then
  * makes one plan and starts what that offers. With awards, the end of a month is such a second too,
- * and begins with the month's closing. */
+ * and begins with the month's closing.
+ *
+ * In a history, a not-before time and the opening of the window are such seconds as well. Before
+ * the opening there are no plans, and jobs start when they really did. */
 #pragma once
 
 #include "client/replay/scheduler.h"
@@ -13,3 +16,10 @@ typedef void ReplayProgress(size_t started_count, size_t job_count);
 /* Sets the start time of every job. `months` is NULL without awards, and `progress` may be NULL. */
 bool replay_run(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgress *progress,
                 Error *error);
+
+typedef Scheduler *SchedulerFactory(ReplaySite site, Error *error);
+
+/* The same on a new scheduler for `site`, whose `trace` and `months` are set here. `months` is
+ * empty, and gets the closings if the site has awards; the caller frees it. */
+bool replay_site(ReplaySite site, Trace *trace, Months *months, SchedulerFactory *create,
+                 ReplayProgress *progress, Error *error);

@@ -1,9 +1,10 @@
 /* What a replay drives: the engine in this process, or a private daemon over its socket.
  *
- * A job's id is its position in the trace, since a trace's own ids may repeat. */
+ * A job's id is the position of its first run in the trace, since a trace's own ids may repeat. */
 #pragma once
 
 #include "client/replay/months.h"
+#include "client/replay/recorded_site.h"
 #include "client/replay/site_file.h"
 #include "lib/jobs/events.h"
 
@@ -20,7 +21,7 @@ typedef struct Scheduler {
     void (*advance)(struct Scheduler *self, int64_t trace_time);
     void (*report)(struct Scheduler *self, EventKind kind, size_t position);
 
-    /* Appends the jobs that are to start now. */
+    /* Appends the ids of the jobs that are to start now. */
     bool (*plan)(struct Scheduler *self, JobPositions *starts, Error *error);
     void (*free)(struct Scheduler *self);
 
@@ -34,8 +35,9 @@ typedef struct Scheduler {
 typedef struct {
     const Trace *trace;
     const Overrides *settings;
-    const SiteFile *file; /* or NULL */
-    const Months *months; /* NULL unless the file has awards */
+    const SiteFile *file;         /* or NULL */
+    const Months *months;         /* NULL unless the file has awards */
+    const RecordedSite *recorded; /* for a history, which runs only in process; else NULL */
 } ReplaySite;
 
 /* The scheduler's time when it is set up. */
@@ -50,5 +52,6 @@ static inline int64_t replay_epoch(ReplaySite site)
     return replay_start_time(site) - (site.months != NULL ? site.trace->first_submit_time : 0);
 }
 
+/* Both give NULL on failure. */
 Scheduler *scheduler_in_process(ReplaySite site, Error *error);
 Scheduler *scheduler_through_daemon(ReplaySite site, Error *error);

@@ -3,6 +3,8 @@
 #include "lib/engine.h"
 #include "lib/tree/tree.h"
 
+#define SHARES_TOTAL_MAX INT64_C(1000000000000)
+
 static bool check_has_no_dates(const AwardRows *rows, Error *error)
 {
     for (size_t i = 0; i < rows->count; i++) {
@@ -129,6 +131,16 @@ bool site_file_read(SiteFile *file, const char *path, const Trace *trace, Error 
 bool site_file_names(const SiteFile *file, const TraceProject *project)
 {
     return file != NULL && file->is_named[project->entity.id - 1];
+}
+
+int64_t site_file_default_shares(const SiteFile *file, const Trace *trace,
+                                 const TraceProject *project)
+{
+    int64_t unit = amount_divide_up((Wide)trace->usage, SHARES_TOTAL_MAX);
+    if (file == NULL) {
+        return project->usage / unit;
+    }
+    return amount_divide_up((Wide)project->usage, (Wide)amount_max(unit, SECONDS_PER_HOUR));
 }
 
 bool site_file_import(const SiteFile *file, Engine *engine, ImportResult *result)

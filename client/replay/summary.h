@@ -1,31 +1,51 @@
-/* What came of a replay: waits, slowdown, utilisation, and each project's part. */
+/* What came of a replay: waits, slowdown, utilisation, value, and each project's part.
+ *
+ * Of a history it measures the runs in the window. */
 #pragma once
 
 #include <stdio.h>
 
 #include "client/replay/trace.h"
 
-/* Of all jobs, or of one project's. */
+/* Of all jobs, or of those of one project or size. All 0 where there are none. */
 typedef struct {
-    const char *project; /* borrowed; NULL for all */
+    const TraceProject *project; /* borrowed; NULL unless they are a project's */
     int64_t job_count;
     int64_t usage;
     double mean_wait;
+    int64_t median_wait;
+    int64_t wait_95th_percentile;
     int64_t longest_wait;
-    double slowdown; /* the mean of max(1, (wait + run) / max(run, 10 s)) */
+    double slowdown;      /* the mean of max(1, (wait + run) / max(run, 10 s)) */
+    int64_t ranked_count; /* used while they are worked out */
 } Figures;
 
 typedef struct {
+    int64_t least_cores;
+    int64_t most_cores;
+    Figures figures;
+} SizeBand;
+
+/* Of the jobs that have a curve and finish. */
+typedef struct {
+    int64_t job_count;
+    double delivered; /* the sum of each curve at its job's age at completion */
+    double possible;  /* the same if no job had waited */
+} ValueFigures;
+
+/* Which projects and bands there are, and their order, do not depend on the schedule. */
+typedef struct {
     Figures overall;
-    int64_t median_wait;
-    int64_t wait_95th_percentile;
-    int64_t span;            /* from the first submission to the last end */
-    double utilisation;      /* usage over cores x span */
+    Span span;          /* from the first submission to the last end */
+    double utilisation; /* the part of the cores in use over the span */
+    ValueFigures value;
     ARRAY(Figures) projects; /* the largest usage first */
+    ARRAY(SizeBand) sizes;   /* those that have jobs, the smallest first */
 } Summary;
 
-/* The caller frees `projects`. */
+/* The trace has a job in its window, and a start time for every job. */
 Summary summary_of(const Trace *trace);
+void summary_free(Summary *summary);
 
 /* CSV of job_id,submit,start,end,cores in file order. The caller checks the stream. */
 void summary_write_jobs(const Trace *trace, FILE *file);

@@ -68,6 +68,12 @@ static Fairshare__V1__SubmitEvent *describe_job(Arena *arena, const TraceJob *jo
     submit->size = ARENA_MESSAGE(arena, resources);
     submit->size->cores = job->cores;
     submit->time_limit = job->time_limit;
+    if (job->value != NULL) {
+        submit->value = arena_copy_text(arena, value_curve_text(job->value));
+    }
+    if (job->duration != NULL) {
+        submit->duration = arena_copy_text(arena, distribution_text(job->duration));
+    }
     return submit;
 }
 
@@ -230,7 +236,7 @@ static void add_project(ThroughDaemon *self, const TraceProject *project)
     ShortText rate = trace_recovery_rate(self->site.trace, project);
     Fairshare__V1__AccountEdit account = FAIRSHARE__V1__ACCOUNT_EDIT__INIT;
     account.shares_change_case = FAIRSHARE__V1__ACCOUNT_EDIT__SHARES_CHANGE_SHARES;
-    account.shares = trace_shares(self->site.trace, project);
+    account.shares = site_file_default_shares(self->site.file, self->site.trace, project);
     account.recovery_rate_change_case =
         FAIRSHARE__V1__ACCOUNT_EDIT__RECOVERY_RATE_CHANGE_RECOVERY_RATE;
     account.recovery_rate = rate.text;

@@ -6,24 +6,15 @@
 
 #include "client/fsctl/command.h"
 #include "client/fsctl/commands/replay_closings.h"
+#include "client/fsctl/commands/replay_input.h"
 #include "client/fsctl/commands/replay_summary.h"
 #include "client/fsctl/display.h"
 
 typedef struct {
-    const char *trace_path;
-    const char *site_path; /* or NULL */
+    ReplayInput input;
     const char *jobs_path; /* or NULL */
-    int64_t cores;
     bool through_daemon;
-    Overrides settings;
 } ReplayOptions;
-
-/* What a replay reads and fills in. Empty when zeroed. */
-typedef struct {
-    Trace trace;
-    SiteFile site_file;
-    Months months;
-} ReplayData;
 
 static void show_progress(size_t started_count, size_t job_count)
 {
@@ -31,25 +22,14 @@ static void show_progress(size_t started_count, size_t job_count)
             display_amount_of((int64_t)job_count, "job").text);
 }
 
-static bool simulate(const ReplayOptions *options, ReplayData *data, Error *error)
+static bool simulate(ReplayOptions *options, Months *months, Error *error)
 {
-    Months *months = data->site_file.has_awards ? &data->months : NULL;
-    ReplaySite site = {
-        .trace = &data->trace,
-        .settings = &options->settings,
-        .file = options->site_path != NULL ? &data->site_file : NULL,
-        .months = months,
-    };
-    Scheduler *scheduler = options->through_daemon ? scheduler_through_daemon(site, error)
-                                                   : scheduler_in_process(site, error);
-    if (scheduler == NULL) {
-        return false;
-    }
+    SchedulerFactory *create =
+        options->through_daemon ? scheduler_through_daemon : scheduler_in_process;
     bool is_watched = isatty(STDERR_FILENO);
-    bool is_done =
-        replay_run(&data->trace, scheduler, months, is_watched ? show_progress : NULL, error);
+    bool is_done = replay_site(replay_input_site(&options->input), &options->input.trace, months,
+                               create, is_watched ? show_progress : NULL, error);
     fputs(is_watched ? "\r\033[K" : "", stderr);
-    scheduler->free(scheduler);
     return is_done;
 }
 
@@ -65,6 +45,18 @@ static bool is_same_file(const char *path, const struct stat *other)
            file.st_ino == other->st_ino;
 }
 
+/* What the file is to the replay, or NULL if it is not read. */
+static const char *name_of_input(const ReplayInput *input, const struct stat *file)
+{
+    if (is_same_file(input->trace_path, file)) {
+        return "trace";
+    }
+    if (is_same_file(input->site_path, file)) {
+        return "site file";
+    }
+    return is_same_file(input->values_path, file) ? "file of values" : NULL;
+}
+
 /* Checked before the replay, which may be long, and without emptying a file that is there. */
 static bool check_jobs_path(const ReplayOptions *options, Error *error)
 {
@@ -74,10 +66,10 @@ static bool check_jobs_path(const ReplayOptions *options, Error *error)
         return (file != NULL && fclose(file) == 0 && unlink(options->jobs_path) == 0) ||
                fail_to_write(options->jobs_path, error);
     }
-    bool is_trace = is_same_file(options->trace_path, &jobs);
-    if (is_trace || is_same_file(options->site_path, &jobs)) {
+    const char *input_name = name_of_input(&options->input, &jobs);
+    if (input_name != NULL) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "--jobs-out is the %s itself; give another file",
-                    is_trace ? "trace" : "site file");
+                    input_name);
     }
     if (S_ISDIR(jobs.st_mode)) {
         errno = EISDIR;
@@ -97,119 +89,52 @@ static bool write_jobs(const char *path, const Trace *trace, Error *error)
     return (fclose(file) == 0 && is_whole) || fail_to_write(path, error);
 }
 
-static void print_row_remarks(const char *kind, const char *path, const Remarks *remarks)
+static void print_results(const Session *session, const ReplayInput *input, const Months *months)
 {
-    for (size_t i = 0; i < remarks->count; i++) {
-        const Fairshare__V1__RowProblem *remark = remarks->items[i];
-        Error line; /* made fit to print, whatever the path is */
-        error_set(&line, ERROR_NONE, "%s: line %d: %s", path, remark->line, remark->message);
-        fprintf(stderr, "fsctl: %s%s\n", kind, line.message);
-    }
-}
-
-static void note_idle_projects(const SiteFile *file)
-{
-    if (file->idle_projects.count == 0) {
-        return;
-    }
-    fputs("fsctl: note: the trace has no jobs beneath these projects of the site file:", stderr);
-    for (size_t i = 0; i < file->idle_projects.count; i++) {
-        fprintf(stderr, "%s %s", i > 0 ? "," : "", file->idle_projects.items[i]);
-    }
-    fputc('\n', stderr);
-}
-
-static bool read_site(const ReplayOptions *options, ReplayData *data, Error *error)
-{
-    SiteFile *file = &data->site_file;
-    bool is_read = site_file_read(file, options->site_path, &data->trace, error);
-    print_row_remarks("note: ", options->site_path, &file->csv.notes);
-    print_row_remarks("", options->site_path, &file->csv.problems);
-    if (is_read) {
-        note_idle_projects(file);
-        months_begin(&data->months, &options->settings);
-    }
-    return is_read;
-}
-
-static void print_results(const Session *session, const ReplayOptions *options,
-                          const ReplayData *data)
-{
-    Summary summary = summary_of(&data->trace);
+    Summary summary = summary_of(&input->trace);
     if (session->prints_json) {
-        json_t *json = replay_summary_to_json(&data->trace, &summary);
-        if (options->site_path != NULL) {
-            json_object_set_new(json, "months", replay_closings_to_json(&data->months));
+        json_t *json = replay_summary_to_json(&input->trace, &summary);
+        if (input->site_path != NULL) {
+            json_object_set_new(json, "months", replay_closings_to_json(months));
         }
-        print_json(json, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+        print_json(json, REPLAY_JSON_FLAGS);
     } else {
-        replay_summary_print(&data->trace, &summary);
-        if (data->site_file.has_awards) {
-            replay_closings_print(&data->months);
+        replay_summary_print(&input->trace, &summary);
+        if (input->site_file.has_awards) {
+            replay_closings_print(months);
         }
     }
-    ARRAY_FREE(summary.projects);
+    summary_free(&summary);
 }
 
-static ExitStatus replay_and_print(const Session *session, const ReplayOptions *options)
+static ExitStatus replay_and_print(const Session *session, ReplayOptions *options)
 {
-    ReplayData data = {0};
+    const char *jobs_path = options->jobs_path;
+    Months months = {0};
     Error error;
-    bool is_done =
-        trace_read(&data.trace, options->trace_path, options->cores, &error) &&
-        (options->site_path == NULL || read_site(options, &data, &error)) &&
-        (options->jobs_path == NULL || check_jobs_path(options, &error)) &&
-        simulate(options, &data, &error) &&
-        (options->jobs_path == NULL || write_jobs(options->jobs_path, &data.trace, &error));
+    bool is_done = replay_input_read(&options->input, &error) &&
+                   (jobs_path == NULL || check_jobs_path(options, &error)) &&
+                   simulate(options, &months, &error) &&
+                   (jobs_path == NULL || write_jobs(jobs_path, &options->input.trace, &error));
     if (is_done) {
-        print_results(session, options, &data);
+        print_results(session, &options->input, &months);
     }
-    months_free(&data.months);
-    site_file_free(&data.site_file);
-    trace_free(&data.trace);
+    months_free(&months);
     return is_done ? EXIT_DONE : session_fail(session, EXIT_REFUSED, &error);
-}
-
-static bool read_settings(const json_t *list, Overrides *settings, Error *error)
-{
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *setting = json_array_get(list, i);
-        SettingEdit edit = {json_string_value(json_object_get(setting, "key")),
-                            json_string_value(json_object_get(setting, "value"))};
-        if (!overrides_edit(settings, SCOPE_SITE, &edit, 1, error)) {
-            return FAIL_IN(error, "--set");
-        }
-    }
-    return true;
 }
 
 static ExitStatus run_replay(Session *session, const Command *command, Arguments *arguments)
 {
     (void)command;
-    OptionalAmount cores = arguments_take_amount(arguments, "cores");
-    if (cores.given && (cores.value < 1 || cores.value > RESOURCE_MAX)) {
-        return session_fail_usage(session, "--cores: give from 1 to 10^12");
-    }
     ReplayOptions options = {
-        .trace_path = arguments_take_path(arguments, "trace"),
-        .site_path = arguments_take_path(arguments, "site"),
         .jobs_path = arguments_take_path(arguments, "jobs_out"),
-        .cores = amount_or(cores, 0),
         .through_daemon = arguments_take_flag(arguments, "through_daemon"),
     };
-    if (strcmp(options.trace_path, "-") == 0) {
-        if (options.site_path != NULL && strcmp(options.site_path, "-") == 0) {
-            return session_fail_usage(
-                session, "only one of the trace and --site can come from standard input");
-        }
-        options.trace_path = "/dev/stdin";
-    }
     Error error;
-    ExitStatus status =
-        read_settings(json_object_get(arguments->json, "settings"), &options.settings, &error)
-            ? replay_and_print(session, &options)
-            : session_fail(session, EXIT_USAGE, &error);
-    overrides_clear(&options.settings);
+    ExitStatus status = replay_input_take_options(&options.input, arguments, &error)
+                            ? replay_and_print(session, &options)
+                            : session_fail(session, EXIT_USAGE, &error);
+    replay_input_free(&options.input);
     return status;
 }
 
@@ -228,11 +153,7 @@ const Command replay_commands[] = {
              "A file in the Standard Workload Format, plain or gzipped, or - for standard input."},
             {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
              "A setting, such as order.policy=fifo. May be repeated."},
-            {"--site FILE", VALUE_PATH, "site", OPTIONAL,
-             "Awards, parents, shares and rates, in the CSV of 'import awards', for projects "
-             "named like group6 or user12."},
-            {"--cores N", VALUE_COUNT, "cores", OPTIONAL,
-             "The capacity, if not the trace's MaxProcs."},
+            SITE_FILE_OPTION, VALUES_FILE_OPTION, TRACE_CORES_OPTION,
             {"--jobs-out FILE", VALUE_PATH, "jobs_out", OPTIONAL,
              "Write each job's submission, start and end as CSV."},
             {"--through-daemon", VALUE_NONE, "through_daemon", OPTIONAL,

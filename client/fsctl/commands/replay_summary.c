@@ -9,30 +9,49 @@ static double share_of(const Figures *part, const Summary *summary)
     return (double)part->usage / (double)summary->overall.usage;
 }
 
-static json_t *figures_to_json(const Figures *figures)
+static int64_t span_length(const Summary *summary)
 {
-    return json_pack("{ss* sI sI sf sI sf}", "project", figures->project, "jobs",
+    return summary->span.until - summary->span.from;
+}
+
+json_t *replay_figures_to_json(const Figures *figures)
+{
+    const char *project = figures->project != NULL ? figures->project->entity.name : NULL;
+    return json_pack("{ss* sI sI sf sI sI sI sf}", "project", project, "jobs",
                      (json_int_t)figures->job_count, "usage", (json_int_t)figures->usage,
-                     "mean_wait", figures->mean_wait, "longest_wait",
+                     "mean_wait", figures->mean_wait, "median_wait",
+                     (json_int_t)figures->median_wait, "wait_95th_percentile",
+                     (json_int_t)figures->wait_95th_percentile, "longest_wait",
                      (json_int_t)figures->longest_wait, "slowdown", figures->slowdown);
+}
+
+json_t *replay_overall_to_json(const Summary *summary)
+{
+    json_t *json = replay_figures_to_json(&summary->overall);
+    json_object_set_new(json, "span", json_integer(span_length(summary)));
+    json_object_set_new(json, "utilisation", json_real(summary->utilisation));
+    const ValueFigures *value = &summary->value;
+    if (value->job_count > 0) {
+        json_object_set_new(json, "value",
+                            json_pack("{sI sf sf}", "jobs", (json_int_t)value->job_count,
+                                      "delivered", value->delivered, "possible", value->possible));
+    }
+    return json;
 }
 
 json_t *replay_summary_to_json(const Trace *trace, const Summary *summary)
 {
     json_t *projects = json_array();
     for (size_t i = 0; i < summary->projects.count; i++) {
-        json_t *project = figures_to_json(&summary->projects.items[i]);
+        json_t *project = replay_figures_to_json(&summary->projects.items[i]);
         json_object_set_new(project, "usage_fraction",
                             json_real(share_of(&summary->projects.items[i], summary)));
         json_array_append_new(projects, project);
     }
-    json_t *json = figures_to_json(&summary->overall);
-    json_object_update_new(
-        json, json_pack("{sI sI sI sI sI sf so}", "median_wait", (json_int_t)summary->median_wait,
-                        "wait_95th_percentile", (json_int_t)summary->wait_95th_percentile,
-                        "skipped_jobs", (json_int_t)trace->skipped_count, "cores",
-                        (json_int_t)trace->cores, "span", (json_int_t)summary->span, "utilisation",
-                        summary->utilisation, "projects", projects));
+    json_t *json = replay_overall_to_json(summary);
+    json_object_set_new(json, "skipped_jobs", json_integer((json_int_t)trace->skipped_ids.count));
+    json_object_set_new(json, "cores", json_integer(trace->cores));
+    json_object_set_new(json, "projects", projects);
     return json;
 }
 
@@ -51,7 +70,7 @@ static void print_projects(const Summary *summary)
     for (size_t i = 0; i < summary->projects.count; i++) {
         const Figures *project = &summary->projects.items[i];
         table_add_row(&table, 0);
-        table_add_cell(&table, project->project);
+        table_add_cell(&table, project->project->entity.name);
         table_add_cell(&table, units_format_count(project->job_count).text);
         table_add_cell(&table, units_format_core_hours(project->usage).text);
         table_add_cell(&table, units_format("%.1f%%", 100 * share_of(project, summary)).text);
@@ -69,18 +88,27 @@ static void print_wait(const char *label, int64_t seconds)
                           .text);
 }
 
+static void print_value(const ValueFigures *value)
+{
+    printf("Value:        %.2f delivered of a possible %.2f, by %s\n", value->delivered,
+           value->possible, display_amount_of(value->job_count, "job").text);
+}
+
 void replay_summary_print(const Trace *trace, const Summary *summary)
 {
     print_fact("Jobs", units_format_count(summary->overall.job_count).text);
-    print_fact("Skipped", units_format_count((int64_t)trace->skipped_count).text);
+    print_fact("Skipped", units_format_count((int64_t)trace->skipped_ids.count).text);
     print_fact("Cores", units_format_count(trace->cores).text);
-    print_fact("Span", units_format_rough_duration(summary->span).text);
+    print_fact("Span", units_format_rough_duration(span_length(summary)).text);
     print_fact("Utilisation", units_format("%.1f%%", 100 * summary->utilisation).text);
     print_wait("Mean wait", llround(summary->overall.mean_wait));
-    print_wait("Median wait", summary->median_wait);
-    print_wait("95% within", summary->wait_95th_percentile);
+    print_wait("Median wait", summary->overall.median_wait);
+    print_wait("95% within", summary->overall.wait_95th_percentile);
     print_wait("Longest wait", summary->overall.longest_wait);
     print_fact("Slowdown", units_format("%.2f", summary->overall.slowdown).text);
+    if (summary->value.job_count > 0) {
+        print_value(&summary->value);
+    }
     putchar('\n');
     print_projects(summary);
 }

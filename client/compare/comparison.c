@@ -1,0 +1,106 @@
+#include "client/compare/comparison.h"
+
+#include "client/compare/workers.h"
+#include "client/replay/site_engine.h"
+#include "lib/engine.h"
+
+typedef struct {
+    const Trace *trace;
+    const Engine *site;
+    Result *results; /* one for each variant */
+    size_t variant_count;
+    size_t ended_count;
+    ReplayProgress *progress;
+} Measuring;
+
+static void measure(const Measuring *measuring, Result *result)
+{
+    result->summary = summary_of(measuring->trace);
+    result->entitlements = entitlements_of(measuring->trace, measuring->site, result->summary.span);
+}
+
+static void show_progress(const Measuring *measuring)
+{
+    if (measuring->progress != NULL) {
+        measuring->progress(measuring->ended_count, measuring->variant_count);
+    }
+}
+
+static void take_schedule(void *context, size_t variant_position)
+{
+    Measuring *measuring = context;
+    measure(measuring, &measuring->results[variant_position]);
+    measuring->ended_count++;
+    show_progress(measuring);
+}
+
+static void add_actual(Comparison *comparison, Trace *trace, const Measuring *measuring)
+{
+    for (size_t i = 0; i < trace->jobs.count; i++) {
+        trace_set_start(trace, i, trace->jobs.items[i].record->start_time);
+    }
+    Result actual = {.name = ACTUAL_NAME};
+    measure(measuring, &actual);
+    ARRAY_PUSH(comparison->results, actual);
+}
+
+static bool took_part(const Comparison *comparison, size_t position)
+{
+    for (size_t i = 0; i < comparison->results.count; i++) {
+        const Result *result = &comparison->results.items[i];
+        Entitlement entitlement = result_entitlement(result, position);
+        if (result->summary.projects.items[position].job_count > 0 || entitlement.delivered > 0 ||
+            entitlement.entitled > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A history also has the projects that ran only outside its window. */
+static void drop_absent_projects(Comparison *comparison)
+{
+    for (size_t end = comparison->results.items[0].summary.projects.count; end > 0; end--) {
+        if (took_part(comparison, end - 1)) {
+            continue;
+        }
+        for (size_t i = 0; i < comparison->results.count; i++) {
+            ARRAY_REMOVE(comparison->results.items[i].summary.projects, end - 1);
+        }
+    }
+}
+
+bool comparison_run(Comparison *comparison, ReplaySite site, Trace *trace, const Variants *variants,
+                    ReplayProgress *progress, Error *error)
+{
+    Engine *engine = site_engine_create(site, error);
+    if (engine == NULL) {
+        return false;
+    }
+    Measuring measuring = {trace, engine, .variant_count = variants->count, .progress = progress};
+    show_progress(&measuring);
+    if (site.recorded != NULL) {
+        add_actual(comparison, trace, &measuring);
+    }
+    size_t first = comparison->results.count;
+    for (size_t i = 0; i < variants->count; i++) {
+        Result result = {.name = variants->items[i].name, .settings = &variants->items[i].settings};
+        ARRAY_PUSH(comparison->results, result);
+    }
+    measuring.results = comparison->results.items + first;
+    bool is_done = workers_replay(site, trace, variants, take_schedule, &measuring, error);
+    engine_free(engine);
+    if (is_done) {
+        drop_absent_projects(comparison);
+    }
+    return is_done;
+}
+
+void comparison_free(Comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->results.count; i++) {
+        summary_free(&comparison->results.items[i].summary);
+        free(comparison->results.items[i].entitlements.projects);
+    }
+    ARRAY_FREE(comparison->results);
+}
