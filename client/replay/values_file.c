@@ -136,16 +136,31 @@ static void index_jobs(Reader *reader, Trace *trace)
     ARRAY_SORT(reader->known, compare_ids);
 }
 
+/* Tools that have taken the column for real numbers write 15 as 15.0. */
+static bool parse_id(const char *cell, int64_t *id, Error *error)
+{
+    char *text = memory_copy_text(cell);
+    char *point = strchr(text, '.');
+    if (point != NULL && (strcmp(point, ".0") == 0 || strcmp(point, ".00") == 0)) {
+        *point = '\0';
+    }
+    bool is_valid = units_parse_integer(text, id, error);
+    free(text);
+    return is_valid || FAIL_IN(error, "the job id");
+}
+
 /* The first job with the row's id, or NULL if there is none or an earlier row has named it. */
 static KnownJob *claim_job(const Reader *reader, const SheetRow *row, Error *error)
 {
     KnownJob wanted = {0};
-    if (!units_parse_integer(sheet_cell(row, reader->columns[TITLE_ID]), &wanted.id, error)) {
-        error_add_context(error, "the job id");
+    if (!parse_id(sheet_cell(row, reader->columns[TITLE_ID]), &wanted.id, error)) {
         return NULL;
     }
-    KnownJob *found =
-        bsearch(&wanted, reader->known.items, reader->known.count, sizeof(wanted), compare_ids);
+    KnownJob *found = NULL;
+    if (reader->known.items != NULL) {
+        found =
+            bsearch(&wanted, reader->known.items, reader->known.count, sizeof(wanted), compare_ids);
+    }
     if (found == NULL) {
         error_set(error, ERROR_NOT_FOUND, "the trace has no job %" PRId64 "; correct the id",
                   wanted.id);
