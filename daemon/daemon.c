@@ -11,7 +11,6 @@
 #include "daemon/rpc/dispatch.h"
 #include "daemon/site_settings.h"
 #include "daemon/store/load.h"
-#include "lib/ledger/exhaustion.h"
 
 static void notify_systemd(const char *state)
 {
@@ -26,7 +25,7 @@ void daemon_catch_up(Daemon *daemon)
 {
     batch_commit(daemon);
     engine_advance(daemon->engine, clock_now(&daemon->clock));
-    exhaustion_review(daemon->engine);
+    engine_review(daemon->engine);
 }
 
 /* Time passes without writes too, and must not go back if the clock does before the next start. */

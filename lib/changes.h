@@ -14,6 +14,7 @@ typedef struct {
     Shape shape;
     bool corrects; /* the run was settled before, as lost */
     int64_t corrected_end_time;
+    OptionalAmount recent_number; /* among its membership's recent runs, if it is one */
 } Settlement;
 
 typedef struct {

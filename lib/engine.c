@@ -1,6 +1,7 @@
 #include "lib/engine.h"
 
 #include "lib/jobs/placement.h"
+#include "lib/ledger/exhaustion.h"
 #include "lib/ledger/funding.h"
 #include "lib/ledger/ledger.h"
 
@@ -72,6 +73,12 @@ void engine_advance(Engine *engine, int64_t time)
         funding_apply_due(engine);
     }
     advance_between_entries(engine, time);
+}
+
+void engine_review(Engine *engine)
+{
+    exhaustion_review(engine);
+    rates_derive(engine);
 }
 
 static bool check_calendars(const Engine *engine, const Overrides *site, Error *error)

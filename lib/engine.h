@@ -3,7 +3,7 @@
  *
  * To drive it: advance it to the time of a command, apply the command (site/, tree/tree.h,
  * jobs/events.h, jobs/sync.h, ledger/, jeopardy/), then read and clear its changes. Plans
- * (plan/plan.h) only read, after ledger/exhaustion.h has had its say.
+ * (plan/plan.h) only read, after engine_review.
  * Pointers to jobs last until the next command; keep ids instead. */
 #pragma once
 
@@ -43,6 +43,10 @@ void engine_add_defaults(Engine *engine);
 /* Moves on to `time`, if that is later, and applies what falls due on the way, each at its own
  * instant. One step gives the same result as many. */
 void engine_advance(Engine *engine, int64_t time);
+
+/* Brings up to date what plans read and commands leave stale: the shares, and who is out of
+ * allocation. It changes nothing that is stored. */
+void engine_review(Engine *engine);
 
 /* Changes the settings of the whole site: all of the edits or, if one is invalid, none. */
 bool engine_change_settings(Engine *engine, const SettingEdit *edits, size_t count, Error *error);

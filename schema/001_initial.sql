@@ -91,6 +91,7 @@ CREATE TABLE class_access (
 -- What a node has in a domain. A node with no row is at the maximum, with nothing set or used.
 -- At time t the value is recovery.maximum - deficit + rate x (t - since), plus `carried` over the
 -- rate's denominator, and at most the maximum.
+-- Its decayed usage is (decayed_sum + decayed_residue) x 2^(64 x decayed_era - t / usage.half_life).
 CREATE TABLE accounts (
     node INTEGER NOT NULL REFERENCES nodes,
     domain INTEGER NOT NULL REFERENCES domains,
@@ -102,7 +103,24 @@ CREATE TABLE accounts (
     since INTEGER NOT NULL,
     rate TEXT NOT NULL,
     award_rate TEXT, -- the rate that delivers its award, or NULL
+    decayed_sum REAL NOT NULL,
+    decayed_residue REAL NOT NULL,
+    decayed_era INTEGER NOT NULL,
+    reset_time INTEGER NOT NULL,
     PRIMARY KEY (node, domain)
+) STRICT, WITHOUT ROWID;
+
+-- Each membership's 16 latest finished runs, for durations.learn. `number` counts them from 0, and
+-- `slot` is that modulo 16.
+CREATE TABLE recent_runs (
+    membership INTEGER NOT NULL REFERENCES nodes,
+    domain INTEGER NOT NULL REFERENCES domains,
+    slot INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    time_limit INTEGER NOT NULL,
+    cores INTEGER NOT NULL,
+    duration INTEGER NOT NULL,
+    PRIMARY KEY (membership, domain, slot)
 ) STRICT, WITHOUT ROWID;
 
 -- Pending, running and suspended jobs. They are apart from the ended ones so that start-up reads

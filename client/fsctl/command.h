@@ -75,6 +75,7 @@ typedef struct Command {
 extern const Command queue_commands[];
 extern const Command job_commands[];
 extern const Command history_commands[];
+extern const Command share_commands[];
 extern const Command tree_commands[];
 extern const Command refund_commands[];
 extern const Command balance_commands[];

@@ -44,6 +44,11 @@ ShortText display_fraction(const char *fraction, int digits, double scale)
     return value >= 1 ? units_format("%.0f", value) : units_format("<0.0001");
 }
 
+ShortText display_job_value(double value)
+{
+    return units_format("%.6g", value);
+}
+
 const char *display_job_state(Fairshare__V1__JobState state)
 {
     JobState known = (JobState)state;

@@ -20,6 +20,9 @@ ShortText display_core_hours(int64_t core_seconds);
 /* A fraction as a decimal with that many significant digits, after multiplying by `scale`. */
 ShortText display_fraction(const char *fraction, int digits, double scale);
 
+/* An amount of a job's value, to six digits. */
+ShortText display_job_value(double value);
+
 const char *display_job_state(Fairshare__V1__JobState state);
 const char *display_action(Fairshare__V1__Action action);
 

@@ -3,7 +3,6 @@
 #include "client/replay/site_engine.h"
 #include "lib/engine.h"
 #include "lib/jeopardy/jeopardy.h"
-#include "lib/ledger/exhaustion.h"
 #include "lib/plan/plan.h"
 
 typedef struct {
@@ -74,8 +73,11 @@ static bool plan(Scheduler *scheduler, JobPositions *starts, Error *error)
         return false;
     }
     Decision decision;
-    exhaustion_review(self->engine);
-    plan_begin(&self->planner, self->partition, self->engine->now, PLAN_OFFERS);
+    engine_review(self->engine);
+    if (!plan_may_start_any(self->partition)) {
+        return true;
+    }
+    plan_begin(&self->planner, self->engine, self->partition, PLAN_OFFERS);
     while (plan_next(&self->planner, &decision)) {
         if (decision.action != ACTION_RESERVED) {
             ARRAY_PUSH(*starts, strtoull(decision.job->id, NULL, 10));

@@ -172,10 +172,29 @@ static Fairshare__V1__ShareNode *standing_to_message(Arena *arena, const Standin
         message->optional_shares_case = FAIRSHARE__V1__SHARE_NODE__OPTIONAL_SHARES_SHARES;
         message->shares = account->spec.shares.value;
     }
-    message->share_fraction = fraction_to_text(arena, standing->share);
+    message->share_fraction = fraction_to_text(arena, account->share);
+    message->decayed_usage = standing->decayed_usage;
+    message->target_share = standing->target_share;
+    message->actual_share = standing->actual_share;
+    message->factor = standing->factor;
     message->pending_jobs = standing->jobs.pending;
     message->running_jobs = standing->jobs.running;
     return message;
+}
+
+static const Policy *find_ranking_policy(const Call *call, const Domain *domain, const char *name)
+{
+    if (!text_is_given(name)) {
+        return standings_default_policy(call->engine, domain);
+    }
+    const Policy *policy = policy_find(name, call->error);
+    if (policy != NULL && !policy_ranks_nodes(policy)) {
+        error_set(call->error, ERROR_INVALID_ARGUMENT,
+                  "%s does not rank the share tree; choose recovery, relative or absolute",
+                  policy->name);
+        return NULL;
+    }
+    return policy;
 }
 
 bool handle_get_shares(Call *call)
@@ -187,10 +206,16 @@ bool handle_get_shares(Call *call)
     if (domain == NULL || !call_optional_project(call, request->project, &top)) {
         return false;
     }
+    const Policy *policy = find_ranking_policy(call, domain, request->policy);
+    if (policy == NULL) {
+        return false;
+    }
+    response->policy = (char *)policy->name;
+    response->half_life = domain->settings.half_life;
     response->domain = domain->entity.name;
     response->time = call->engine->now;
     response->maximum = domain->settings.recovery_maximum;
-    Standings standings = standings_list(call->engine, domain, top);
+    Standings standings = standings_list(call->engine, domain, policy, top);
     response->nodes = arena_new(call->arena, standings.count, sizeof(*response->nodes));
     for (size_t i = 0; i < standings.count; i++) {
         response->nodes[response->n_nodes++] =

@@ -3,11 +3,9 @@
 #include "daemon/checksum.h"
 #include "daemon/daemon.h"
 #include "daemon/messages.h"
+#include "lib/llv/remaining.h"
+#include "lib/plan/effort.h"
 #include "lib/plan/reason.h"
-
-enum {
-    QUICK_RESERVATIONS_MAX = 500
-};
 
 typedef struct {
     Daemon *daemon;
@@ -41,6 +39,11 @@ Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *deci
     message->priority = job->priority;
     message->exhausted = job->seat.exhausted;
     message->overdue = job_is_overdue(job);
+    message->expected_duration = remaining_expected_seconds(job);
+    message->appraised = decision->is_appraised;
+    message->lost_value = decision->appraisal.lost;
+    message->gained_value = decision->appraisal.gained;
+    message->net_lost_value = appraisal_net(decision->appraisal);
     return message;
 }
 
@@ -64,7 +67,7 @@ static void produce(const void *context, struct evbuffer *output)
     ARRAY(Fairshare__V1__QueuedJob *) jobs = {0};
     uint64_t signature = CHECKSUM_EMPTY;
     Decision decision;
-    plan_begin(planner, input->partition, input->daemon->engine->now, PLAN_OFFERS);
+    plan_begin(planner, input->daemon->engine, input->partition, PLAN_OFFERS);
     while (plan_next(planner, &decision)) {
         ARRAY_PUSH(jobs, decision_to_message(&arena, &decision));
         signature = sign(signature, &decision);
@@ -101,7 +104,7 @@ static void deliver(void *context, struct evbuffer *output, const Error *failure
 
 bool offers_are_slow(const Partition *partition)
 {
-    return plan_reservation_bound(partition) > QUICK_RESERVATIONS_MAX;
+    return plan_is_slow(partition, PLAN_OFFERS, 0);
 }
 
 void offers_request(Daemon *daemon, const Partition *partition, OffersReceiver *receive,

@@ -2,6 +2,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/plans/offers.h"
+#include "lib/plan/effort.h"
 
 enum {
     QUICK_JOBS_MAX = 10000
@@ -35,6 +36,11 @@ static int64_t listed_bound(const QueueQuery *query, const Partition *partition)
                               : partition->jobs.pending;
 }
 
+static PlanKind plan_kind_of(const QueueQuery *query)
+{
+    return query->request->projected ? PLAN_PROJECTED : PLAN_QUEUE;
+}
+
 bool queue_pages_are_slow(const QueueQuery *query)
 {
     const Fairshare__V1__ListQueueRequest *request = query->request;
@@ -43,10 +49,11 @@ bool queue_pages_are_slow(const QueueQuery *query)
     int64_t walked = 0;
     for (const Partition *at = next_partition(query, NULL); at; at = next_partition(query, at)) {
         int64_t bound = listed_bound(query, at);
-        if (bound > 0 && !request->projected && offers_are_slow(at)) {
+        bound = bound > 0 && is_filtered ? at->jobs.pending : bound;
+        if (bound > 0 && plan_is_slow(at, plan_kind_of(query), bound)) {
             return true;
         }
-        walked += bound > 0 && is_filtered ? at->jobs.pending : bound;
+        walked += bound;
     }
     return walked > QUICK_JOBS_MAX;
 }
@@ -74,8 +81,10 @@ static void list_partition(Paging *paging, const Partition *partition)
     const QueueQuery *query = paging->query;
     Planner *planner = &query->daemon->planner;
     int64_t left = listed_bound(query, partition);
-    plan_begin(planner, partition, query->daemon->engine->now,
-               query->request->projected ? PLAN_PROJECTED : PLAN_QUEUE);
+    if (left == 0) {
+        return;
+    }
+    plan_begin(planner, query->daemon->engine, partition, plan_kind_of(query));
     Decision decision;
     for (int64_t position = 1; left > 0 && plan_next(planner, &decision); position++) {
         if (!is_wanted(query, decision.job)) {

@@ -117,6 +117,13 @@ void query_bind(Query *query, int64_t integer)
     }
 }
 
+void query_bind_real(Query *query, double real)
+{
+    if (!query->database->failed) {
+        check_result(query->database, sqlite3_bind_double(query->statement, ++query->bound, real));
+    }
+}
+
 static void bind_text(Query *query, const char *text, sqlite3_destructor_type lifetime)
 {
     if (!query->database->failed) {
@@ -188,6 +195,11 @@ void query_run(Query *query)
 int64_t query_integer(Query *query)
 {
     return sqlite3_column_int64(query->statement, query->column++);
+}
+
+double query_real(Query *query)
+{
+    return sqlite3_column_double(query->statement, query->column++);
 }
 
 OptionalAmount query_optional(Query *query)

@@ -51,6 +51,7 @@ Query query_begin(Database *database, const char *sql);
 
 /* Text and bytes are borrowed until the query has ended. NULL text is SQL's NULL. */
 void query_bind(Query *query, int64_t integer);
+void query_bind_real(Query *query, double real);
 void query_bind_optional(Query *query, OptionalAmount amount);
 void query_bind_text(Query *query, const char *text);
 void query_bind_short_text(Query *query, ShortText text); /* copied */
@@ -63,6 +64,7 @@ bool query_next_row(Query *query);
 
 /* Each of these reads the next column. Text and bytes last until the next row. */
 int64_t query_integer(Query *query);
+double query_real(Query *query);
 OptionalAmount query_optional(Query *query);
 const char *query_text(Query *query); /* empty for NULL */
 const void *query_bytes(Query *query, size_t *size);

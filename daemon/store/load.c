@@ -181,6 +181,30 @@ static void load_accounts(Database *database, Engine *engine)
         query_fraction(&query, &account->value.rate);
         account->funding.has_rate = query_fraction(&query, &account->funding.rate);
         account->rate = account->value.rate;
+        account->decayed.sum = query_real(&query);
+        account->decayed.residue = query_real(&query);
+        account->decayed.era = query_integer(&query);
+        account->reset_time = query_integer(&query);
+    }
+}
+
+static void load_recent_runs(Database *database, Engine *engine)
+{
+    Query query = query_begin(database, "SELECT membership, domain, number, time_limit, cores, "
+                                        "duration FROM recent_runs ORDER BY 1, 2, 3");
+    while (query_next_row(&query)) {
+        const Node *node = query_entity(&query, &engine->nodes);
+        const Domain *domain = query_entity(&query, &engine->domains);
+        int64_t number = query_integer(&query);
+        RecentRun run;
+        run.time_limit = query_integer(&query);
+        run.cores = query_integer(&query);
+        run.duration = query_integer(&query);
+        if (node != NULL && domain != NULL) {
+            RecentRuns *runs = &node_account(node, domain)->recent_runs;
+            runs->count = number;
+            recent_runs_add(runs, run);
+        }
     }
 }
 
@@ -200,6 +224,7 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
     load_tree(database, engine);
     load_classes(database, engine);
     load_accounts(database, engine);
+    load_recent_runs(database, engine);
     ledger_load(database, engine);
     jobs_load(database, engine);
     request_keys_load(store);

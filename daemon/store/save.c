@@ -22,7 +22,12 @@ void store_save(Store *store, Engine *engine, const char *author)
         job_save(database, changes->jobs.items[i]);
     }
     for (size_t i = 0; i < changes->settlements.count; i++) {
-        settlement_save(database, &changes->settlements.items[i]);
+        const Settlement *settlement = &changes->settlements.items[i];
+        settlement_save(database, settlement);
+        if (settlement->recent_number.given) {
+            recent_run_save(database, settlement->run->lineage.accounts[0],
+                            settlement->recent_number.value);
+        }
     }
     for (size_t i = 0; i < changes->manual_charges.count; i++) {
         manual_charge_save(database, &changes->manual_charges.items[i], engine->now, author);

@@ -155,7 +155,8 @@ void entity_save(Database *database, const Entity *entity)
 void account_save(Database *database, const Account *account)
 {
     Query query = query_begin(
-        database, "INSERT OR REPLACE INTO accounts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+        database,
+        "INSERT OR REPLACE INTO accounts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, account->node->entity.id);
     query_bind(&query, account->domain->entity.id);
     query_bind_optional(&query, account->spec.shares);
@@ -166,5 +167,24 @@ void account_save(Database *database, const Account *account)
     query_bind(&query, account->value.since);
     query_bind_fraction(&query, &account->value.rate);
     query_bind_fraction(&query, account->funding.has_rate ? &account->funding.rate : NULL);
+    query_bind_real(&query, account->decayed.sum);
+    query_bind_real(&query, account->decayed.residue);
+    query_bind(&query, account->decayed.era);
+    query_bind(&query, account->reset_time);
+    query_run(&query);
+}
+
+void recent_run_save(Database *database, const Account *account, int64_t number)
+{
+    const RecentRun *run = &account->recent_runs.ring[number % RECENT_RUNS_MAX];
+    Query query =
+        query_begin(database, "INSERT OR REPLACE INTO recent_runs VALUES (?, ?, ?, ?, ?, ?, ?)");
+    query_bind(&query, account->node->entity.id);
+    query_bind(&query, account->domain->entity.id);
+    query_bind(&query, number % RECENT_RUNS_MAX);
+    query_bind(&query, number);
+    query_bind(&query, run->time_limit);
+    query_bind(&query, run->cores);
+    query_bind(&query, run->duration);
     query_run(&query);
 }

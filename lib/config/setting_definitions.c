@@ -5,6 +5,7 @@
 #include "lib/base/memory.h"
 #include "lib/calendar/calendar.h"
 #include "lib/config/settings.h"
+#include "lib/llv/value_curve.h"
 #include "lib/policy/policy.h"
 
 static bool is_word(const char *text, const char *word)
@@ -33,8 +34,9 @@ static bool parse_policy(const char *text, Settings *settings, Error *error)
 
 static bool parse_max_wait(const char *text, Settings *settings, Error *error)
 {
-    settings->max_wait = SETTING_OFF;
-    return is_word(text, "off") || units_parse_duration(text, &settings->max_wait, error);
+    settings->max_wait = is_word(text, "auto") ? SETTING_AUTO : SETTING_OFF;
+    return is_word(text, "auto") || is_word(text, "off") ||
+           units_parse_duration(text, &settings->max_wait, error);
 }
 
 static bool parse_backfill_enabled(const char *text, Settings *settings, Error *error)
@@ -59,9 +61,67 @@ static bool parse_either(const char *text, const char *usual, const char *other,
            FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither %s nor %s", text, usual, other);
 }
 
+static bool parse_one_of_three(const char *text, const char *const words[3], int *chosen,
+                               Error *error)
+{
+    for (*chosen = 0; *chosen < 3; (*chosen)++) {
+        if (is_word(text, words[*chosen])) {
+            return true;
+        }
+    }
+    return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is none of %s, %s and %s", text, words[0],
+                words[1], words[2]);
+}
+
 static bool parse_backfill_order(const char *text, Settings *settings, Error *error)
 {
-    return parse_either(text, "policy", "shortest", &settings->shortest_first, error);
+    static const char *const words[] = {[BACKFILL_BY_POLICY] = "policy",
+                                        [BACKFILL_SHORTEST] = "shortest",
+                                        [BACKFILL_SMALLEST] = "smallest"};
+    int chosen = 0;
+    bool is_valid = parse_one_of_three(text, words, &chosen, error);
+    settings->backfill_order = (BackfillOrder)chosen;
+    return is_valid;
+}
+
+static bool parse_within_user(const char *text, Settings *settings, Error *error)
+{
+    bool is_llv = false;
+    bool is_valid = parse_either(text, "priority", llv_policy.name, &is_llv, error);
+    settings->within_user = is_llv ? &llv_policy : NULL;
+    return is_valid;
+}
+
+static bool parse_default_value(const char *text, Settings *settings, Error *error)
+{
+    ValueCurve *curve = NULL;
+    if (!value_curve_parse(text, &curve, error)) {
+        return false;
+    }
+    bool is_curve = curve != NULL;
+    free(curve);
+    if (!is_curve) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "give a curve; 0:0 is one that is worth nothing");
+    }
+    return snprintf(settings->default_value, DEFAULT_VALUE_SIZE, "%s", text) < DEFAULT_VALUE_SIZE ||
+           FAIL(error, ERROR_RESOURCE_EXHAUSTED, "it is over the limit of %d bytes; shorten it",
+                DEFAULT_VALUE_SIZE - 1);
+}
+
+static bool parse_horizon(const char *text, Settings *settings, Error *error)
+{
+    return parse_either(text, "mean", "max", &settings->horizon_is_max, error);
+}
+
+static bool parse_learn(const char *text, Settings *settings, Error *error)
+{
+    return parse_switch(text, &settings->learns_durations, error);
+}
+
+static bool parse_half_life(const char *text, Settings *settings, Error *error)
+{
+    return units_parse_duration(text, &settings->half_life, error);
 }
 
 static bool parse_recovery_maximum(const char *text, Settings *settings, Error *error)
@@ -103,13 +163,10 @@ static bool parse_when_exhausted(const char *text, Settings *settings, Error *er
 {
     static const char *const words[] = {
         [EXHAUSTED_LAST] = "last", [EXHAUSTED_BLOCK] = "block", [EXHAUSTED_IGNORE] = "ignore"};
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (is_word(text, words[i])) {
-            settings->when_exhausted = (WhenExhausted)i;
-            return true;
-        }
-    }
-    return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is none of last, block and ignore", text);
+    int chosen = 0;
+    bool is_valid = parse_one_of_three(text, words, &chosen, error);
+    settings->when_exhausted = (WhenExhausted)chosen;
+    return is_valid;
 }
 
 static bool parse_yearly_reset(const char *text, Settings *settings, Error *error)
@@ -151,16 +208,31 @@ static bool parse_annualize(const char *text, Settings *settings, Error *error)
 }
 
 const SettingDefinition setting_definitions[SETTING_COUNT] = {
-    {"order.policy", SCOPE_PARTITION, "recovery", "How pending jobs are ordered: recovery or fifo.",
-     parse_policy},
-    {"order.max_wait", SCOPE_PARTITION, "off",
-     "Jobs that have waited this long go first: a length of time, or off.", parse_max_wait},
+    {"order.policy", SCOPE_PARTITION, "recovery",
+     "How pending jobs are ordered: recovery, relative, absolute, llv or fifo.", parse_policy},
+    {"order.max_wait", SCOPE_PARTITION, "auto",
+     "Jobs that have waited this long go first: a length of time, or off. auto is 7d under llv, "
+     "else off.",
+     parse_max_wait},
+    {"order.within_user", SCOPE_PARTITION, "priority",
+     "How a user's own jobs are ordered: priority or llv.", parse_within_user},
     {"backfill.enabled", SCOPE_PARTITION, "true",
      "Whether jobs may start ahead of one that does not fit.", parse_backfill_enabled},
     {"backfill.reservations", SCOPE_PARTITION, "1",
      "How many jobs get a reserved start time: a number, or all.", parse_reservations},
     {"backfill.order", SCOPE_PARTITION, "policy",
-     "The order once the reservations are made: policy or shortest.", parse_backfill_order},
+     "The order once the reservations are made: policy, shortest or smallest.",
+     parse_backfill_order},
+    {"durations.learn", SCOPE_PARTITION, "false",
+     "Whether a job is expected to run as long as its user's latest did, or to its limit.",
+     parse_learn},
+    {"llv.default_value", SCOPE_PARTITION, "0:1,7d:0", "The value curve of a job that has none.",
+     parse_default_value},
+    {"llv.horizon", SCOPE_PARTITION, "mean",
+     "The wait that a job saves by going now: the others' mean duration, or their max.",
+     parse_horizon},
+    {"usage.half_life", SCOPE_DOMAIN, "7d",
+     "How fast relative and absolute forget usage; 0 for never.", parse_half_life},
     {"recovery.maximum", SCOPE_DOMAIN, "1000000000000",
      "The value at which projects and users begin, and stop recovering.", parse_recovery_maximum},
     {"recovery.user_rate", SCOPE_DOMAIN, "off",

@@ -4,6 +4,18 @@
 
 #include "lib/base/memory.h"
 #include "lib/base/suggestion.h"
+#include "lib/policy/policy.h"
+
+bool settings_appraise_jobs(const Settings *settings)
+{
+    return settings->policy->appraise != NULL || settings->within_user != NULL;
+}
+
+bool settings_index_lengths(const Settings *settings)
+{
+    return settings_backfill_by_length(settings) && !settings->learns_durations &&
+           !settings_appraise_jobs(settings);
+}
 
 static bool find_setting(const char *key, size_t *position, Error *error)
 {
@@ -111,6 +123,10 @@ Settings settings_resolve(const Overrides *site, const Overrides *own)
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         Error unused; /* overrides hold valid text only */
         setting_definitions[i].parse(setting_text(site, own, i), &settings, &unused);
+    }
+    if (settings.max_wait == SETTING_AUTO) {
+        int64_t by_policy = settings.policy->default_max_wait;
+        settings.max_wait = by_policy > 0 ? by_policy : SETTING_OFF;
     }
     return settings;
 }

@@ -10,6 +10,7 @@
 struct Policy;
 
 #define SETTING_OFF INT64_C(-1)
+#define SETTING_AUTO INT64_C(-2)
 #define RESERVATIONS_ALL INT64_MAX
 
 typedef enum {
@@ -18,13 +19,28 @@ typedef enum {
     EXHAUSTED_IGNORE,
 } WhenExhausted;
 
+typedef enum {
+    BACKFILL_BY_POLICY,
+    BACKFILL_SHORTEST,
+    BACKFILL_SMALLEST,
+} BackfillOrder;
+
+enum {
+    DEFAULT_VALUE_SIZE = 256
+};
+
 /* The settings in force for the site, a domain or a partition. */
 typedef struct {
     const struct Policy *policy;
-    int64_t max_wait; /* or SETTING_OFF */
+    int64_t max_wait;                 /* or SETTING_OFF */
+    const struct Policy *within_user; /* NULL for job priority */
+    char default_value[DEFAULT_VALUE_SIZE];
+    bool horizon_is_max;
+    bool learns_durations;
     bool backfill_enabled;
     int64_t reservations;
-    bool shortest_first;
+    BackfillOrder backfill_order;
+    int64_t half_life; /* 0 for no decay */
     int64_t recovery_maximum;
     bool has_user_rate;
     Fraction user_rate;
@@ -45,8 +61,14 @@ typedef struct {
 
 static inline bool settings_backfill_by_length(const Settings *settings)
 {
-    return settings->backfill_enabled && settings->shortest_first;
+    return settings->backfill_enabled && settings->backfill_order != BACKFILL_BY_POLICY;
 }
+
+/* Whether plans work out the jobs' net values. */
+bool settings_appraise_jobs(const Settings *settings);
+
+/* Whether jobs go by lengths that the queue can index, since no plan has to work them out. */
+bool settings_index_lengths(const Settings *settings);
 
 /* Who may set a setting. The site may set them all. */
 typedef enum {
@@ -64,7 +86,7 @@ typedef struct {
 } SettingDefinition;
 
 enum {
-    SETTING_COUNT = 18
+    SETTING_COUNT = 23
 };
 
 extern const SettingDefinition setting_definitions[SETTING_COUNT];

@@ -3,6 +3,7 @@
 #include "lib/engine.h"
 #include "lib/jobs/placement.h"
 #include "lib/ledger/booking.h"
+#include "lib/tree/decayed_usage.h"
 
 static void place_and_note(Engine *engine, Job *job)
 {
@@ -68,6 +69,18 @@ void lifecycle_set_held(Engine *engine, Job *job, bool held, int64_t time)
     place_and_note(engine, job);
 }
 
+/* Returns the run's number among the recent ones. */
+static int64_t learn_from(const Job *job)
+{
+    const Run *run = job->run;
+    RecentRun recent = {
+        .time_limit = job->shape.time_limit,
+        .cores = job->shape.size.of[RESOURCE_CORES],
+        .duration = job->work_done + run_seconds(run, run->end_time),
+    };
+    return recent_runs_add(&run->lineage.accounts[0]->recent_runs, recent);
+}
+
 /* Hands the run over to the changes. `paid` is the seconds for which the values were charged. */
 static void settle_run(Engine *engine, Job *job, Outcome outcome, int64_t time, int64_t paid)
 {
@@ -83,12 +96,17 @@ static void settle_run(Engine *engine, Job *job, Outcome outcome, int64_t time, 
     int64_t counted = settlement.corrects ? run_usage(run, run->end_time) : 0;
     if (settlement.corrects) {
         booking_recall(run);
+        decayed_usage_add_run(run, run->end_time, -counted);
     }
     run->outcome = outcome;
     run->end_time = amount_max(time, run->start_time);
     int64_t charge = amount_multiply(run->width, run_seconds(run, time) - paid);
     lineage_charge(engine, &run->lineage, charge, run_usage(run, time) - counted);
+    decayed_usage_add_run(run, run->end_time, run_usage(run, time));
     booking_settle(engine, run);
+    if (outcome == OUTCOME_FINISHED) {
+        settlement.recent_number = amount_given(learn_from(job));
+    }
     ARRAY_PUSH(engine->changes.settlements, settlement);
     job->run = NULL;
 }

@@ -4,6 +4,7 @@
 #include "lib/ledger/booking.h"
 #include "lib/ledger/exhaustion.h"
 #include "lib/policy/policy.h"
+#include "lib/tree/decayed_usage.h"
 
 static void count_job(Job *job, int64_t change)
 {
@@ -20,12 +21,14 @@ static void count_job(Job *job, int64_t change)
 static Seat choose_seat(const Job *job, int64_t now)
 {
     const Settings *settings = &job->partition->settings;
+    bool honours_priority = settings->policy->honours_priority && settings->within_user == NULL;
     Seat seat = {
-        .precedence = settings->policy->honours_priority ? job->priority : 0,
+        .precedence = honours_priority ? job->priority : 0,
         .blocked = job_blocking_reason(job, now) != REASON_NONE,
         .exhausted = exhaustion_applies(job->membership, job->partition->domain),
-        .by_length = settings_backfill_by_length(settings),
+        .by_length = settings_index_lengths(settings),
     };
+    seat.length = seat.by_length ? queue_length(job) : 0;
     if (!seat.exhausted && settings->max_wait != SETTING_OFF &&
         job_waited(job, now) >= settings->max_wait) {
         seat.precedence = PRECEDENCE_OVERDUE;
@@ -59,6 +62,7 @@ void placement_place(Engine *engine, Job *job)
     } else {
         releases_add(&job->partition->releases, job);
         accrual_add(job->run, engine->now);
+        decayed_usage_set_running(job, true);
     }
 }
 
@@ -71,6 +75,7 @@ void placement_withdraw(Engine *engine, Job *job)
     } else {
         releases_remove(&job->partition->releases, job);
         accrual_remove(job->run);
+        decayed_usage_set_running(job, false);
     }
 }
 
@@ -79,7 +84,7 @@ static bool is_seated_right(const Job *job, int64_t now)
     Seat seat = choose_seat(job, now);
     return seat.precedence == job->seat.precedence && seat.blocked == job->seat.blocked &&
            seat.exhausted == job->seat.exhausted && seat.by_length == job->seat.by_length &&
-           job_effective_limit(job) == job->shape.time_limit;
+           seat.length == job->seat.length && job_effective_limit(job) == job->shape.time_limit;
 }
 
 void placement_review_job(Engine *engine, Job *job)

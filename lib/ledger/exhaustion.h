@@ -4,7 +4,7 @@
 #include "lib/tree/node.h"
 
 /* Looks at each balance, and moves the pending jobs of projects that have run out or are back in
- * credit. Call it before planning; it changes nothing that is stored. */
+ * credit. It changes nothing that is stored. */
 void exhaustion_review(struct Engine *engine);
 
 /* As of the last review. False where the domain ignores exhaustion. */

@@ -2,6 +2,7 @@
 
 #include "lib/engine.h"
 #include "lib/ledger/balance.h"
+#include "lib/tree/decayed_usage.h"
 
 static int64_t present_year(const Engine *engine, const Domain *domain)
 {
@@ -116,7 +117,8 @@ static void reset_values(Engine *engine, const Domain *domain, const bool *chose
         const Node *node = (const Node *)engine->nodes.all.items[i];
         Account *account = node_account(node, domain);
         int64_t charged = running[node->entity.id].charged;
-        if (is_chosen(node, chosen) && (account->value.deficit > 0 || charged > 0)) {
+        if (is_chosen(node, chosen)) {
+            decayed_usage_reset(account, engine->now);
             account->value = (Value){charged, .since = engine->now, .rate = account->value.rate};
             changes_note_account(&engine->changes, account);
         }

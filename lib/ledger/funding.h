@@ -22,6 +22,6 @@ void funding_update_all(struct Engine *engine, const Domain *domain);
 /* Applies what falls due at engine->ledger_due, which must be now. */
 void funding_apply_due(struct Engine *engine);
 
-/* Puts the values of `top` and all beneath it, or of the whole tree for NULL, back at the maximum.
- * Running jobs stay charged. */
+/* Puts the values of `top` and all beneath it, or of the whole tree for NULL, back at the maximum,
+ * and clears their decayed usage. Running jobs stay charged. */
 void funding_reset_values(struct Engine *engine, const Domain *domain, const Node *top);

@@ -2,6 +2,7 @@
 
 #include "lib/engine.h"
 #include "lib/ledger/booking.h"
+#include "lib/tree/decayed_usage.h"
 
 static Span cut_to_run(Span window, const Run *run)
 {
@@ -33,5 +34,6 @@ void refund_give(Engine *engine, Refund refund, Span window)
         }
     }
     lineage_charge(engine, &run->lineage, -refund.amount, -refund.amount);
+    decayed_usage_add_run(run, cut_to_run(window, run).until, -refund.amount);
     ARRAY_PUSH(engine->changes.refunds, refund);
 }

@@ -1,38 +1,45 @@
 #include "lib/plan/order.h"
 
-#include "lib/jobs/job.h"
-#include "lib/policy/policy.h"
+#include "lib/engine.h"
+#include "lib/plan/appraisals.h"
 
-/* A branch or a lane, as one plan sees it. */
+typedef struct OrderStake {
+    Stake own;
+    Usage beneath; /* of all the node's children, with jobs or without */
+} BranchStake;
+
+/* A branch or a lane, as one plan sees it. Lanes stand at 0. */
 typedef struct OrderEntry {
-    const Job *head; /* its best job, or NULL when it has no more */
+    const Candidate *head; /* its best job, or NULL when it has no more */
+    int64_t standing;      /* among its siblings */
+    int64_t next_standing; /* of the child that has the head, against any node */
 
     struct OrderEntry **heap; /* of a branch: the children that have a head */
     size_t heap_size;
-    int64_t standing;
-
-    Lane *lane;
-    IndexKey cursor; /* the head's key */
-    IndexKey taken;  /* the last job taken in the policy's order */
+    BranchStake *stake; /* of a branch, if the policy ranks nodes */
+    Cursor *cursor;     /* of a lane */
 } Entry;
 
-/* Compares the standings from the entries down to their heads' lanes, which stand at 0. */
+/* Compares the standings from two siblings down to their heads' lanes. */
 static int compare_paths(const Entry *a, const Entry *b)
 {
-    while (a->standing == b->standing && (a->lane == NULL || b->lane == NULL)) {
-        a = a->lane == NULL ? a->heap[0] : a;
-        b = b->lane == NULL ? b->heap[0] : b;
+    if (a->standing != b->standing) {
+        return amount_compare(a->standing, b->standing);
     }
-    return amount_compare(a->standing, b->standing);
+    while (a->next_standing == b->next_standing && (a->cursor == NULL || b->cursor == NULL)) {
+        a = a->cursor == NULL ? a->heap[0] : a;
+        b = b->cursor == NULL ? b->heap[0] : b;
+    }
+    return amount_compare(a->next_standing, b->next_standing);
 }
 
 /* For two children of one branch. */
-static bool goes_before(const Order *order, const Entry *a, const Entry *b)
+static bool goes_before(const Entry *a, const Entry *b)
 {
-    const Job *a_job = a->head;
-    const Job *b_job = b->head;
-    if (order->by_length && a_job->shape.time_limit != b_job->shape.time_limit) {
-        return a_job->shape.time_limit < b_job->shape.time_limit;
+    const Job *a_job = a->head->job;
+    const Job *b_job = b->head->job;
+    if (a->head->length != b->head->length) {
+        return a->head->length < b->head->length;
     }
     if (a_job->seat.exhausted != b_job->seat.exhausted) {
         return b_job->seat.exhausted;
@@ -46,20 +53,18 @@ static bool goes_before(const Order *order, const Entry *a, const Entry *b)
             return by_path < 0;
         }
     }
-    IndexKey a_key = queue_policy_key(a_job);
-    IndexKey b_key = queue_policy_key(b_job);
-    return index_key_compare(&a_key, &b_key) < 0;
+    return index_key_compare(&a->head->key, &b->head->key) < 0;
 }
 
-static void sift_down(const Order *order, Entry *branch, size_t position)
+static void sift_down(Entry *branch, size_t position)
 {
     Entry **heap = branch->heap;
     Entry *sinking = heap[position];
     for (size_t child = 2 * position + 1; child < branch->heap_size; child = 2 * position + 1) {
-        if (child + 1 < branch->heap_size && goes_before(order, heap[child + 1], heap[child])) {
+        if (child + 1 < branch->heap_size && goes_before(heap[child + 1], heap[child])) {
             child++;
         }
-        if (!goes_before(order, heap[child], sinking)) {
+        if (!goes_before(heap[child], sinking)) {
             break;
         }
         heap[position] = heap[child];
@@ -68,46 +73,49 @@ static void sift_down(const Order *order, Entry *branch, size_t position)
     heap[position] = sinking;
 }
 
-static void update_head(Entry *branch)
+static void update_head(const Order *order, Entry *branch)
 {
-    branch->head = branch->heap_size > 0 ? branch->heap[0]->head : NULL;
+    const Entry *best = branch->heap_size > 0 ? branch->heap[0] : NULL;
+    branch->head = best != NULL ? best->head : NULL;
+    if (best != NULL && best->stake != NULL) {
+        branch->next_standing =
+            policy_standing(order->policy, &best->stake->own, branch->stake->beneath);
+    }
+}
+
+static void update_lane_head(Entry *lane)
+{
+    lane->head = lane->cursor->head.job != NULL ? &lane->cursor->head : NULL;
+}
+
+static void update_standing(const Order *order, const Entry *parent, Entry *child)
+{
+    if (child->stake != NULL) {
+        child->standing = policy_standing_among_siblings(order->policy, &child->stake->own,
+                                                         parent->stake->beneath);
+    }
 }
 
 static void make_heap(const Order *order, Entry *branch)
 {
     for (size_t i = branch->heap_size / 2; i > 0; i--) {
-        sift_down(order, branch, i - 1);
+        sift_down(branch, i - 1);
     }
-    update_head(branch);
-}
-
-static bool was_taken(const Entry *entry, const Job *job)
-{
-    IndexKey key = queue_policy_key(job);
-    return index_key_compare(&key, &entry->taken) <= 0;
-}
-
-static void advance_lane(Order *order, Entry *entry)
-{
-    JobIndex *index = order->by_length ? &entry->lane->by_length : &entry->lane->by_policy;
-    do {
-        entry->head = job_index_next(index, &entry->cursor, order->fit, &order->steps);
-    } while (order->by_length && entry->head != NULL && was_taken(entry, entry->head));
+    update_head(order, branch);
 }
 
 /* The arrays were sized beforehand, so pointers into them last. */
 static Entry *add_child(Order *order, Entry *parent)
 {
     Entry *child = &order->entries.items[order->entries.count++];
-    *child = (Entry){.cursor = INDEX_KEY_FIRST, .taken = INDEX_KEY_FIRST};
+    *child = (Entry){0};
     order->heaps.items[order->heaps.count++] = child;
     parent->heap_size++;
     return child;
 }
 
 typedef struct {
-    const Domain *domain;
-    int64_t now;
+    Survey survey;
     bool with_blocked;
 } Scope;
 
@@ -116,22 +124,40 @@ static bool is_in_scope(const Scope *scope, const Branch *branch)
     return scope->with_blocked || branch->ready_count > 0;
 }
 
+/* `node` is NULL for the root, which has no siblings to be compared with. */
+static void add_stake(Order *order, const Scope *scope, Entry *entry, const Node *node)
+{
+    if (!policy_ranks_nodes(order->policy)) {
+        return;
+    }
+    entry->stake = &order->stakes.items[order->stakes.count++];
+    *entry->stake = (BranchStake){0};
+    if (node != NULL) {
+        entry->stake->own = survey_stake(&scope->survey, node);
+    }
+    if (node != NULL && scope->survey.has_usage) {
+        entry->stake->beneath = survey_total_usage(&scope->survey, &node->children);
+    }
+}
+
 static void build_branch(Order *order, const Scope *scope, Entry *entry, const Branch *branch)
 {
     entry->heap = &order->heaps.items[order->heaps.count];
     for (Lane *lane = branch->lanes; lane != NULL; lane = lane->next) {
         if (scope->with_blocked || !lane->blocked) {
             Entry *child = add_child(order, entry);
-            child->lane = lane;
-            advance_lane(order, child);
+            child->cursor = &order->cursors.items[order->cursors.count++];
+            cursor_begin(child->cursor, lane, &order->walk);
+            update_lane_head(child);
         }
     }
     /* The heap must be one stretch, so it is filled before any child makes its own. */
     size_t position = entry->heap_size;
     for (const Branch *at = branch->children; at != NULL; at = at->next) {
         if (is_in_scope(scope, at)) {
-            const Account *account = node_account(at->node, scope->domain);
-            add_child(order, entry)->standing = order->policy->standing(account, scope->now);
+            Entry *child = add_child(order, entry);
+            add_stake(order, scope, child, at->node);
+            update_standing(order, entry, child);
         }
     }
     for (const Branch *at = branch->children; at != NULL; at = at->next) {
@@ -142,38 +168,100 @@ static void build_branch(Order *order, const Scope *scope, Entry *entry, const B
     make_heap(order, entry);
 }
 
-void order_begin(Order *order, const Partition *partition, int64_t now, bool with_blocked)
+/* Takes each lane's head as it now is, and rebuilds the heaps. */
+static void rebuild(Order *order, Entry *entry)
 {
-    ARRAY_RESERVE(order->entries, partition->queue.part_count + 1);
-    ARRAY_RESERVE(order->heaps, partition->queue.part_count + 1);
-    order->entries.items[0] = (Entry){0};
+    if (entry->cursor != NULL) {
+        update_lane_head(entry);
+        return;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < entry->heap_size; i++) {
+        rebuild(order, entry->heap[i]);
+        if (entry->heap[i]->head != NULL) {
+            entry->heap[kept++] = entry->heap[i];
+        }
+    }
+    entry->heap_size = kept;
+    make_heap(order, entry);
+}
+
+static void list_lanes(Order *order)
+{
+    ARRAY_RESERVE(order->listed, order->partition->queue.root.job_count + 1);
+    for (size_t i = 0; i < order->cursors.count; i++) {
+        cursor_list(&order->cursors.items[i], &order->walk, &order->listed);
+    }
+}
+
+static void restart_lanes(Order *order)
+{
+    for (size_t i = 0; i < order->cursors.count; i++) {
+        cursor_restart(&order->cursors.items[i], &order->walk);
+    }
+    rebuild(order, &order->entries.items[0]);
+}
+
+void order_begin(Order *order, const Engine *engine, const Partition *partition, bool with_blocked)
+{
+    int64_t now = engine->now;
+    size_t room = partition->queue.part_count + 1;
+    ARRAY_RESERVE(order->entries, room);
+    ARRAY_RESERVE(order->heaps, room);
+    ARRAY_RESERVE(order->stakes, room);
+    ARRAY_RESERVE(order->cursors, room);
     order->entries.count = 1;
     order->heaps.count = 0;
+    order->stakes.count = 0;
+    order->cursors.count = 0;
+    order->listed.count = 0;
+    order->partition = partition;
     order->policy = partition->settings.policy;
-    order->fit = NULL;
-    order->by_length = false;
-    order->steps = 0;
+    order->walk = (Walk){0};
 
-    Scope scope = {partition->domain, now, with_blocked};
-    build_branch(order, &scope, &order->entries.items[0], &partition->queue.root);
+    Scope scope = {survey_begin(partition->domain, now, order->policy->factor != NULL),
+                   with_blocked};
+    Entry *root = &order->entries.items[0];
+    *root = (Entry){0};
+    add_stake(order, &scope, root, NULL);
+    if (scope.survey.has_usage) {
+        root->stake->beneath = survey_total_usage(&scope.survey, &engine->top_projects);
+    }
+    build_branch(order, &scope, root, &partition->queue.root);
+    if (settings_appraise_jobs(&partition->settings)) {
+        list_lanes(order);
+        appraisals_rank(&partition->settings, order->listed.items, order->listed.count, now);
+        restart_lanes(order);
+    }
 }
 
 static void take_head(Order *order, Entry *entry, int64_t charge)
 {
-    if (entry->lane != NULL) {
-        if (!order->by_length) {
-            entry->taken = entry->cursor;
-        }
-        advance_lane(order, entry);
+    if (entry->cursor != NULL) {
+        cursor_advance(entry->cursor, &order->walk);
+        update_lane_head(entry);
         return;
     }
-    entry->standing = order->policy->standing_after(entry->standing, charge);
-    take_head(order, entry->heap[0], charge);
-    if (entry->heap[0]->head == NULL) {
+    Entry *best = entry->heap[0];
+    bool is_charged = charge != 0 && best->stake != NULL;
+    take_head(order, best, charge);
+    if (is_charged) {
+        stake_charge(&best->stake->own, charge);
+        entry->stake->beneath += charge;
+        update_standing(order, entry, best);
+    }
+    if (best->head == NULL) {
         entry->heap[0] = entry->heap[--entry->heap_size];
     }
-    sift_down(order, entry, 0);
-    update_head(entry);
+    if (is_charged && policy_reranks_siblings(order->policy)) {
+        for (size_t i = 0; i < entry->heap_size; i++) {
+            update_standing(order, entry, entry->heap[i]);
+        }
+        make_heap(order, entry);
+    } else {
+        sift_down(entry, 0);
+        update_head(order, entry);
+    }
 }
 
 void order_take(Order *order, int64_t charge)
@@ -183,57 +271,51 @@ void order_take(Order *order, int64_t charge)
 
 static bool is_refused(const Order *order, const Job *job)
 {
-    return order->fit != NULL && !fit_admits(order->fit, &job->shape);
+    return job != NULL && order->walk.fit != NULL && !fit_admits(order->walk.fit, &job->shape);
 }
 
-const Job *order_best(Order *order)
+const Candidate *order_best(Order *order)
 {
     /* A head that no longer fits is only ever replaced by a worse one, so it can stay in the heaps
      * until it comes to the top. */
     const Entry *root = &order->entries.items[0];
-    while (root->head != NULL && is_refused(order, root->head)) {
+    while (root->head != NULL && is_refused(order, root->head->job)) {
         order_take(order, 0);
     }
     return root->head;
 }
 
-/* Finds each lane's head anew, from the beginning if `rewind`, and rebuilds the heaps. */
-static void rebuild(Order *order, Entry *entry, bool rewind)
-{
-    if (entry->lane != NULL) {
-        if (rewind) {
-            entry->cursor = INDEX_KEY_FIRST;
-        }
-        if (rewind || is_refused(order, entry->head)) {
-            advance_lane(order, entry);
-        }
-        return;
-    }
-    size_t kept = 0;
-    for (size_t i = 0; i < entry->heap_size; i++) {
-        rebuild(order, entry->heap[i], rewind);
-        if (entry->heap[i]->head != NULL) {
-            entry->heap[kept++] = entry->heap[i];
-        }
-    }
-    entry->heap_size = kept;
-    make_heap(order, entry);
-}
-
 void order_by_length(Order *order)
 {
-    order->by_length = true;
-    rebuild(order, &order->entries.items[0], true);
+    if (!settings_index_lengths(&order->partition->settings)) {
+        list_lanes(order);
+        for (size_t i = 0; i < order->cursors.count; i++) {
+            const Cursor *cursor = &order->cursors.items[i];
+            for (size_t j = 0; j < cursor->listed_count; j++) {
+                cursor->listed[j].length = queue_length(cursor->listed[j].job);
+            }
+        }
+    }
+    order->walk.by_length = true;
+    restart_lanes(order);
 }
 
 void order_narrow(Order *order, const Fit *fit)
 {
-    order->fit = fit;
-    rebuild(order, &order->entries.items[0], false);
+    order->walk.fit = fit;
+    for (size_t i = 0; i < order->cursors.count; i++) {
+        if (is_refused(order, order->cursors.items[i].head.job)) {
+            cursor_advance(&order->cursors.items[i], &order->walk);
+        }
+    }
+    rebuild(order, &order->entries.items[0]);
 }
 
 void order_free(Order *order)
 {
     ARRAY_FREE(order->entries);
     ARRAY_FREE(order->heaps);
+    ARRAY_FREE(order->stakes);
+    ARRAY_FREE(order->cursors);
+    ARRAY_FREE(order->listed);
 }

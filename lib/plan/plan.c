@@ -1,13 +1,16 @@
 #include "lib/plan/plan.h"
 
-void plan_begin(Planner *planner, const Partition *partition, int64_t now, PlanKind kind)
+#include "lib/engine.h"
+
+void plan_begin(Planner *planner, const Engine *engine, const Partition *partition, PlanKind kind)
 {
+    int64_t now = engine->now;
     planner->settings = &partition->settings;
     planner->kind = kind;
     planner->reservations_left = partition->settings.reservations;
     planner->last_reserved_time = now;
     planner->passed_over = false;
-    order_begin(&planner->order, partition, now, kind != PLAN_OFFERS);
+    order_begin(&planner->order, engine, partition, kind != PLAN_OFFERS);
     profile_begin(&planner->profile, partition, now);
 }
 
@@ -29,11 +32,11 @@ static bool prepare_order(Planner *planner)
     if (only_fitting && (is_full || is_closed_to_starts(planner))) {
         return false;
     }
-    if (!order->by_length && settings_backfill_by_length(planner->settings)) {
-        order_by_length(order);
-    }
-    if (only_fitting && order->fit == NULL) {
+    if (only_fitting && order->walk.fit == NULL) {
         order_narrow(order, &planner->profile.fit);
+    }
+    if (!order->walk.by_length && settings_backfill_by_length(planner->settings)) {
+        order_by_length(order);
     }
     return true;
 }
@@ -89,20 +92,45 @@ static bool decide(Planner *planner, Decision *decision)
 bool plan_next(Planner *planner, Decision *decision)
 {
     do {
-        const Job *job = prepare_order(planner) ? order_best(&planner->order) : NULL;
-        if (job == NULL) {
+        const Candidate *best = prepare_order(planner) ? order_best(&planner->order) : NULL;
+        if (best == NULL) {
             return false;
         }
-        *decision = (Decision){.job = job};
+        const Job *job = best->job;
+        *decision = (Decision){
+            .job = job,
+            .is_appraised = settings_appraise_jobs(planner->settings) && !job->seat.blocked,
+            .appraisal = best->appraisal,
+        };
         bool is_charged = decide(planner, decision);
         order_take(&planner->order, is_charged ? job_charge(job) : 0);
     } while (planner->kind == PLAN_OFFERS && decision->action == ACTION_WAITING);
     return true;
 }
 
-int64_t plan_reservation_bound(const Partition *partition)
+static bool any_fits(const Branch *branch, const Fit *fit)
 {
-    return amount_min(partition->settings.reservations, (int64_t)partition->queue.root.ready_count);
+    for (Lane *lane = branch->lanes; lane != NULL; lane = lane->next) {
+        IndexKey first = INDEX_KEY_FIRST;
+        size_t steps = 0;
+        if (!lane->blocked && job_index_next(&lane->by_policy, &first, fit, &steps) != NULL) {
+            return true;
+        }
+    }
+    for (const Branch *child = branch->children; child != NULL; child = child->next) {
+        if (any_fits(child, fit)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool plan_may_start_any(const Partition *partition)
+{
+    FitStep free_now = {.room = partition_available_room(partition)};
+    resources_add(&free_now.room, &partition->releases.in_use, -1);
+    Fit fit = {.items = &free_now, .count = 1};
+    return free_now.room.of[RESOURCE_CORES] > 0 && any_fits(&partition->queue.root, &fit);
 }
 
 void planner_free(Planner *planner)

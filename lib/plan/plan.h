@@ -31,6 +31,8 @@ typedef struct {
     int64_t start_time; /* of a start, backfill or reservation */
     Reason reason;      /* why it does not start now */
     Resource lacking;   /* with REASON_RESOURCES */
+    bool is_appraised;
+    Appraisal appraisal;
 } Decision;
 
 /* Zero it once; it keeps its memory from plan to plan. */
@@ -44,13 +46,14 @@ typedef struct {
     bool passed_over; /* a reserved or waiting job has been taken */
 } Planner;
 
-/* The engine must not change until the last call of plan_next. */
-void plan_begin(Planner *planner, const Partition *partition, int64_t now, PlanKind kind);
+/* Call engine_review first. The engine must not change until the last call of plan_next. */
+void plan_begin(Planner *planner, const struct Engine *engine, const Partition *partition,
+                PlanKind kind);
 
 /* The next decision, in the order of the queue. False when there are no more. */
 bool plan_next(Planner *planner, Decision *decision);
 
-/* The number of reservations that a plan could make. Its cost grows with the square of that. */
-int64_t plan_reservation_bound(const Partition *partition);
+/* Whether any job fits in what is free. If not, a caller that wants only starts needs no plan. */
+bool plan_may_start_any(const Partition *partition);
 
 void planner_free(Planner *planner);

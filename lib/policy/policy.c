@@ -5,7 +5,8 @@
 
 #include "lib/base/memory.h"
 
-static const Policy *const policies[] = {&recovery_policy, &fifo_policy};
+static const Policy *const policies[] = {&recovery_policy, &relative_policy, &absolute_policy,
+                                         &llv_policy, &fifo_policy};
 
 const Policy *policy_find(const char *name, Error *error)
 {
@@ -20,4 +21,28 @@ const Policy *policy_find(const char *name, Error *error)
     }
     error_set(error, ERROR_INVALID_ARGUMENT, "unknown policy '%s'; choose from %s", name, choices);
     return NULL;
+}
+
+int64_t policy_standing(const Policy *policy, const Stake *stake, Usage siblings_usage)
+{
+    if (policy->standing != NULL) {
+        return policy->standing(stake);
+    }
+    double actual = stake_actual_share(stake, siblings_usage);
+    return standing_of_number(-policy->factor((double)stake->target, actual));
+}
+
+int64_t policy_standing_among_siblings(const Policy *policy, const Stake *stake,
+                                       Usage siblings_usage)
+{
+    return policy->sibling_key != NULL ? standing_of_number(policy->sibling_key(stake))
+                                       : policy_standing(policy, stake, siblings_usage);
+}
+
+/* A double is a sign and a magnitude, and magnitudes order as their bits do. */
+int64_t standing_of_number(double number)
+{
+    int64_t bits = 0;
+    memcpy(&bits, &number, sizeof(bits));
+    return bits < 0 ? -(bits & INT64_MAX) : bits;
 }

@@ -1,26 +1,70 @@
 /* A policy orders the jobs that exhaustion, tiers and order.max_wait leave tied.
  *
- * It gives each node of the share tree a standing. Jobs are compared by the standings along their
- * paths, from the top project down to the membership, lower first; a shorter path is padded with
- * 0. Then comes job priority, if the policy honours it, and then submission. */
+ * It may give each node of the share tree a standing. Jobs are compared by the standings along
+ * their paths, from the top project down to the membership, lower first; a shorter path is padded
+ * with 0. It may appraise the jobs themselves, and then the lower net value goes first. Then comes
+ * job priority, if the policy honours it, and then submission. */
 #pragma once
 
-#include <stdint.h>
-
 #include "lib/base/error.h"
+#include "lib/policy/stake.h"
 
-struct Account;
+struct Job;
 
+typedef struct {
+    double lost;
+    double gained;
+} Appraisal;
+
+static inline double appraisal_net(Appraisal appraisal)
+{
+    return appraisal.lost - appraisal.gained;
+}
+
+/* Members that a policy has no use for are left zero. */
 typedef struct Policy {
     const char *name;
     bool honours_priority;
-    int64_t (*standing)(const struct Account *account, int64_t now);
-    /* The standing once a plan has charged a job beneath the node. */
-    int64_t (*standing_after)(int64_t standing, int64_t charge);
+    int64_t default_max_wait;
+
+    /* A policy that ranks nodes has one of these two. The first is a standing. The second is F, of
+     * which the larger goes first, from the node's target and its part of its siblings' usage. */
+    int64_t (*standing)(const Stake *stake);
+    double (*factor)(double target, double actual);
+
+    /* With `factor`: a number that puts siblings in its order, lower first, whatever the others
+     * have used. Without one, each charge within a plan has to rank all the siblings again. */
+    double (*sibling_key)(const Stake *stake);
+
+    /* Fills in one appraisal for each of the jobs, which are of one partition and not blocked. */
+    void (*appraise)(const struct Job *const *jobs, size_t count, int64_t now,
+                     Appraisal *appraisals);
 } Policy;
 
 extern const Policy recovery_policy;
+extern const Policy relative_policy;
+extern const Policy absolute_policy;
+extern const Policy llv_policy;
 extern const Policy fifo_policy;
 
 /* NULL, with the choices in `error`, for an unknown name. */
 const Policy *policy_find(const char *name, Error *error);
+
+static inline bool policy_ranks_nodes(const Policy *policy)
+{
+    return policy->standing != NULL || policy->factor != NULL;
+}
+
+static inline bool policy_reranks_siblings(const Policy *policy)
+{
+    return policy->factor != NULL && policy->sibling_key == NULL;
+}
+
+/* For a policy that ranks nodes. `siblings_usage` includes the node's own. The second result holds
+ * only among siblings, and without policy_reranks_siblings does not depend on their usage. */
+int64_t policy_standing(const Policy *policy, const Stake *stake, Usage siblings_usage);
+int64_t policy_standing_among_siblings(const Policy *policy, const Stake *stake,
+                                       Usage siblings_usage);
+
+/* An integer in the same order as the number, which is not NaN. 0 gives 0. */
+int64_t standing_of_number(double number);

@@ -2,17 +2,44 @@
 
 #include <utlist.h>
 
-#include "lib/jobs/job.h"
+#include "lib/llv/remaining.h"
+
+/* Leaves room for the precedence in a key. */
+#define LENGTH_MAX (INT64_MAX / (PRECEDENCE_OVERDUE + 1) - 1)
+
+enum {
+    CONTINUOUS_TERMS = 32 /* roughly, for a fall */
+};
 
 IndexKey queue_policy_key(const Job *job)
 {
     return (IndexKey){PRECEDENCE_OVERDUE - job->seat.precedence, job->submit_time, job->serial};
 }
 
+int64_t queue_length(const Job *job)
+{
+    const Partition *partition = job->partition;
+    int64_t length = remaining_expected_seconds(job);
+    if (partition->settings.backfill_order == BACKFILL_SMALLEST) {
+        int64_t weight = billing_width(&partition->spec.weights, FRACTION_ONE, &job->shape.size);
+        length = amount_multiply(length, weight);
+    }
+    return amount_min(length, LENGTH_MAX);
+}
+
+static size_t loss_terms(const Job *job)
+{
+    size_t terms = job->value != NULL ? job->value->fall_count + 1 : 1;
+    if (job->duration != NULL) {
+        terms *= job->duration->bin_count > 0 ? job->duration->bin_count : CONTINUOUS_TERMS;
+    }
+    return terms;
+}
+
 static IndexKey length_key(const Job *job)
 {
     IndexKey key = queue_policy_key(job);
-    key.major += job->shape.time_limit * (PRECEDENCE_OVERDUE + 1);
+    key.major += job->seat.length * (PRECEDENCE_OVERDUE + 1);
     return key;
 }
 
@@ -54,6 +81,7 @@ static Lane **find_lane(Branch *branch, const Job *job)
 void queue_insert(Queue *queue, Job *job, Seat seat)
 {
     job->seat = seat;
+    queue->loss_terms += loss_terms(job);
     Branch *branch = ensure_branch(queue, job->membership);
     Lane **link = find_lane(branch, job);
     if (*link == NULL) {
@@ -93,6 +121,7 @@ void queue_remove(Queue *queue, Job *job)
 {
     Branch *branch = queue->branches.items[job->membership->entity.id];
     remove_from_lane(queue, branch, job);
+    queue->loss_terms -= loss_terms(job);
     while (branch != NULL) {
         Branch *parent = branch->parent;
         branch->job_count--;

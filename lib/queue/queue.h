@@ -21,7 +21,8 @@ typedef struct {
     uint16_t precedence;
     bool blocked;
     bool exhausted; /* alike for all of a membership's jobs */
-    bool by_length; /* also indexed for backfill.order = shortest */
+    bool by_length; /* also indexed for backfill.order, at `length` */
+    int64_t length;
 } Seat;
 
 typedef struct Lane {
@@ -48,13 +49,19 @@ typedef struct {
     Branch root;
     ARRAY(Branch *) branches; /* by node id; NULL where there are no jobs */
     size_t part_count;        /* branches and lanes */
+    size_t loss_terms;        /* falls x bins, over the jobs: the work of appraising them */
 } Queue;
 
-/* The job's membership, class, shape and seat must stay as they are until it is removed. */
+/* The job's membership, class, shape, value, duration and seat must stay as they are until it is
+ * removed. */
 void queue_insert(Queue *queue, struct Job *job, Seat seat);
 void queue_remove(Queue *queue, struct Job *job);
 
 IndexKey queue_policy_key(const struct Job *job);
+
+/* What backfill.order takes a job by, least first: the seconds that it is expected to run, for
+ * `smallest` times its billing weight. */
+int64_t queue_length(const struct Job *job);
 
 /* Frees the structure, not the jobs. */
 void queue_free(Queue *queue);

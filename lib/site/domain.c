@@ -3,10 +3,15 @@
 #include "lib/engine.h"
 #include "lib/jobs/placement.h"
 #include "lib/ledger/ledger.h"
+#include "lib/tree/decayed_usage.h"
 
-void domain_resolve_settings(const Engine *engine, Domain *domain)
+void domain_resolve_settings(Engine *engine, Domain *domain)
 {
+    int64_t old_half_life = domain->settings.half_life;
     domain->settings = settings_resolve(&engine->overrides, &domain->overrides);
+    if (domain->settings.half_life != old_half_life) {
+        decayed_usage_change_half_life(engine, domain, old_half_life);
+    }
     domain->calendar.year_start = domain->settings.year_start;
     zone_load(&domain->calendar.zone, domain->settings.time_zone);
 }
@@ -16,10 +21,10 @@ Domain *domain_create(Engine *engine, const char *name)
     Registry *domains = &engine->domains;
     Domain *domain =
         registry_create(domains, &domains->names, ENTITY_DOMAIN, name, sizeof(*domain));
-    domain_resolve_settings(engine, domain);
     for (size_t i = 0; i < engine->nodes.all.count; i++) {
         node_open_accounts(engine, (Node *)engine->nodes.all.items[i]);
     }
+    domain_resolve_settings(engine, domain);
     return domain;
 }
 

@@ -27,7 +27,7 @@ bool domain_change(struct Engine *engine, Domain *domain, const SettingEdit *set
 bool domain_remove(struct Engine *engine, Domain *domain, Error *error);
 
 /* Works out the settings and the calendar in force. */
-void domain_resolve_settings(const struct Engine *engine, Domain *domain);
+void domain_resolve_settings(struct Engine *engine, Domain *domain);
 
 /* The run after `previous` among the domain's running and suspended jobs, or the first for NULL. */
 struct Run *domain_next_run(const struct Engine *engine, const Domain *domain,

@@ -5,6 +5,8 @@
 
 #include "lib/base/error.h"
 #include "lib/ledger/books.h"
+#include "lib/llv/recent_runs.h"
+#include "lib/tree/decay.h"
 #include "lib/tree/value.h"
 
 struct Domain;
@@ -24,9 +26,14 @@ typedef struct Account {
     AccountSpec spec;
     Fraction rate; /* what the rules give; see rates.h */
     Value value;
-    int64_t usage;   /* of settled runs and manual charges beneath the node, less refunds */
-    Funding funding; /* of a project */
-    bool unsaved;    /* listed in the engine's changes */
+    Fraction share;  /* among its siblings; derived with the rate */
+    Decayed decayed; /* this and the next two: see decayed_usage.h */
+    Wide running_charge;
+    int64_t reset_time;
+    int64_t usage;          /* of settled runs and manual charges beneath the node, less refunds */
+    Funding funding;        /* of a project */
+    RecentRuns recent_runs; /* of a membership */
+    bool unsaved;           /* listed in the engine's changes */
 } Account;
 
 typedef struct {

@@ -19,6 +19,7 @@ void node_open_accounts(const Engine *engine, Node *node)
         account->node = node;
         account->domain = (Domain *)engine->domains.all.items[node->accounts.count];
         account->rate = FRACTION_ZERO;
+        account->share = FRACTION_ZERO;
         account->value.rate = FRACTION_ZERO;
         ARRAY_PUSH(node->accounts, account);
     }
@@ -128,6 +129,7 @@ void node_release(void *entity)
         Account *account = node->accounts.items[i];
         ARRAY_FREE(account->funding.entries);
         ARRAY_FREE(account->funding.booked);
+        free(account->recent_runs.ring);
         free(account);
     }
     ARRAY_FREE(node->accounts);

@@ -56,9 +56,10 @@ static Siblings derive_projects(const NodeList *siblings, const Domain *domain, 
     SharesTotal total = shares_total(siblings, domain);
     for (size_t i = 0; i < siblings->count; i++) {
         const Node *node = siblings->items[i];
+        Account *account = node_account(node, domain);
+        account->share = shares_fraction(&total, account);
         if (node_is_project(node)) {
-            const Account *account = node_account(node, domain);
-            Fraction own_capacity = fraction_multiply(capacity, shares_fraction(&total, account));
+            Fraction own_capacity = fraction_multiply(capacity, account->share);
             result.has_own_rate |= derive_project(node, domain, own_capacity, inherited);
             result.sum = fraction_add(result.sum, account->rate);
         }

@@ -9,13 +9,13 @@
 struct Engine;
 
 typedef struct {
-    bool derived; /* each Account.rate is up to date */
+    bool derived; /* each Account.rate and Account.share is up to date */
     bool applied; /* and each value recovers at it */
 } RatesState;
 
 void rates_invalidate(struct Engine *engine);
 
-/* Brings each Account.rate up to date, for reading. Changes no value. */
+/* Brings each Account.rate and Account.share up to date, for reading. Changes no value. */
 void rates_derive(struct Engine *engine);
 
 /* Makes every value recover at its account's rate from now on. Must run before time passes. */

@@ -1,7 +1,6 @@
 #include "lib/tree/standings.h"
 
 #include "lib/engine.h"
-#include "lib/tree/shares.h"
 
 typedef struct {
     int64_t usage;
@@ -12,6 +11,8 @@ typedef struct {
 typedef struct {
     const Engine *engine;
     const Domain *domain;
+    const Policy *policy;
+    Survey survey;
     const Node *top;
     LiveTotals *live; /* by node id */
     Standings result;
@@ -40,7 +41,7 @@ static void add_partition(Listing *listing, const Partition *partition)
     }
 }
 
-static Standing standing_of(const Listing *listing, const Node *node, const SharesTotal *total)
+static Standing standing_of(const Listing *listing, const Node *node, Usage siblings_usage)
 {
     const Account *account = node_account(node, listing->domain);
     const LiveTotals *live = &listing->live[node->entity.id];
@@ -50,10 +51,18 @@ static Standing standing_of(const Listing *listing, const Node *node, const Shar
     if (!fraction_equal(value.rate, account->rate)) {
         value_set_rate(&value, now, account->rate);
     }
+    Stake stake = survey_stake(&listing->survey, node);
+    stake.deficit = value_deficit(&value, now);
+    double actual_share = stake_actual_share(&stake, siblings_usage);
+    const Policy *measure = listing->policy->factor != NULL ? listing->policy : &relative_policy;
     return (Standing){
         .account = account,
-        .share = shares_fraction(total, account),
-        .value = listing->domain->settings.recovery_maximum - value_deficit(&value, now),
+        .rank_key = policy_standing_among_siblings(listing->policy, &stake, siblings_usage),
+        .decayed_usage = (double)stake.usage,
+        .target_share = (double)stake.target,
+        .actual_share = actual_share,
+        .factor = measure->factor((double)stake.target, actual_share),
+        .value = listing->domain->settings.recovery_maximum - stake.deficit,
         .usage = amount_add(account->usage, live->usage),
         .seconds_to_full = value_seconds_to_full(&value, now),
         .jobs = {.pending = live->pending, .running = live->running},
@@ -66,8 +75,8 @@ static int compare_siblings(const void *left, const void *right)
     const Standing *b = right;
     const Entity *a_entity = &a->account->node->entity;
     const Entity *b_entity = &b->account->node->entity;
-    if (a->value != b->value) {
-        return amount_compare(b->value, a->value);
+    if (a->rank_key != b->rank_key) {
+        return amount_compare(a->rank_key, b->rank_key);
     }
     int by_name = strcmp(a_entity->name, b_entity->name);
     return by_name != 0 ? by_name : amount_compare(a_entity->id, b_entity->id);
@@ -75,17 +84,17 @@ static int compare_siblings(const void *left, const void *right)
 
 static void list_siblings(Listing *listing, const NodeList *nodes, size_t depth)
 {
-    SharesTotal total = shares_total(nodes, listing->domain);
+    Usage usage = survey_total_usage(&listing->survey, nodes);
     Standings siblings = {0};
     for (size_t i = 0; i < nodes->count; i++) {
-        ARRAY_PUSH(siblings, standing_of(listing, nodes->items[i], &total));
+        ARRAY_PUSH(siblings, standing_of(listing, nodes->items[i], usage));
     }
     ARRAY_SORT(siblings, compare_siblings);
 
     for (size_t i = 0; i < siblings.count; i++) {
         Standing *standing = &siblings.items[i];
         const Node *node = standing->account->node;
-        bool tied = i > 0 && siblings.items[i - 1].value == standing->value;
+        bool tied = i > 0 && siblings.items[i - 1].rank_key == standing->rank_key;
         standing->rank = tied ? siblings.items[i - 1].rank : i + 1;
         standing->depth = depth;
         if (listing->top == NULL || node_is_within(node, listing->top)) {
@@ -96,12 +105,15 @@ static void list_siblings(Listing *listing, const NodeList *nodes, size_t depth)
     ARRAY_FREE(siblings);
 }
 
-Standings standings_list(Engine *engine, const Domain *domain, const Node *top)
+Standings standings_list(Engine *engine, const Domain *domain, const Policy *policy,
+                         const Node *top)
 {
     rates_derive(engine);
     Listing listing = {
         .engine = engine,
         .domain = domain,
+        .policy = policy,
+        .survey = survey_begin(domain, engine->now, true),
         .top = top,
         .live = memory_new(engine->nodes.all.count + 1, sizeof(LiveTotals)),
     };
@@ -115,4 +127,14 @@ Standings standings_list(Engine *engine, const Domain *domain, const Node *top)
                   node_depth(parent));
     free(listing.live);
     return listing.result;
+}
+
+const Policy *standings_default_policy(const Engine *engine, const Domain *domain)
+{
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        if (at->domain == domain && policy_ranks_nodes(at->settings.policy)) {
+            return at->settings.policy;
+        }
+    }
+    return policy_ranks_nodes(engine->settings.policy) ? engine->settings.policy : &recovery_policy;
 }

@@ -1,13 +1,17 @@
 /* The share tree of one domain as it stands now, as a flat list for display. */
 #pragma once
 
-#include "lib/tree/node.h"
+#include "lib/policy/policy.h"
 
 typedef struct {
     const Account *account;
     size_t depth; /* 0 for a top project */
-    size_t rank;  /* by value among its siblings, from 1; equal values share one */
-    Fraction share;
+    size_t rank;  /* among its siblings, from 1; tied nodes share one */
+    int64_t rank_key;
+    double decayed_usage;
+    double target_share;
+    double actual_share;
+    double factor; /* the policy's, or else relative's */
     int64_t value;
     int64_t usage; /* running jobs included, up to now */
     int64_t seconds_to_full;
@@ -19,4 +23,9 @@ typedef ARRAY(Standing) Standings;
 /* Each node comes before those beneath it, and siblings in order of rank, then name. With `top`,
  * only that project and what is beneath it. The caller frees the array; it points into the engine
  * and lasts until the next command. */
-Standings standings_list(struct Engine *engine, const Domain *domain, const Node *top);
+Standings standings_list(struct Engine *engine, const Domain *domain, const Policy *policy,
+                         const Node *top);
+
+/* A policy that ranks nodes: that of the domain's first partition with one, else the site's, else
+ * recovery. */
+const Policy *standings_default_policy(const struct Engine *engine, const Domain *domain);

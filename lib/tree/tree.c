@@ -4,6 +4,7 @@
 #include "lib/jobs/placement.h"
 #include "lib/ledger/booking.h"
 #include "lib/ledger/nesting.h"
+#include "lib/tree/decayed_usage.h"
 
 static size_t project_height(const Node *node)
 {
@@ -191,6 +192,7 @@ static void enter_charge(Engine *engine, ManualCharge charge)
     Month month = calendar_month(&charge.lineage.accounts[0]->domain->calendar, charge.time);
     booking_add(engine, &charge.lineage, (MonthUsage){month, charge.amount, 0});
     lineage_charge(engine, &charge.lineage, charge.amount, charge.amount);
+    decayed_usage_add_charge(&charge.lineage, charge.time, charge.amount);
     ARRAY_PUSH(engine->changes.manual_charges, charge);
 }
 

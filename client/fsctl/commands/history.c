@@ -54,6 +54,8 @@ static void print_place(const Session *session, const Fairshare__V1__Job *job)
         print_fact("Action", display_action(queued->action));
         print_fact("Start", display_time(queued->start_time).text);
         print_fact("Reason", queued->reason_text);
+        print_fact("Net value",
+                   queued->appraised ? display_job_value(queued->net_lost_value).text : "");
         print_fact("Allocation", queued->exhausted ? "exhausted" : "");
     }
     fairshare_free(reply);

@@ -26,6 +26,10 @@ static const Column job_columns[] = {
     {"CLASS", COLUMN_IF_USED | COLUMN_OPTIONAL},
     SIZE_COLUMNS,
     {"LIMIT", COLUMN_RIGHT | COLUMN_SECONDARY},
+    {"EXPECTED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},
+    {"LOST", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_SECONDARY},
+    {"GAINED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_SECONDARY},
+    {"NET", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_WHOLE},
     {"PRIORITY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},
     {"OVERDUE", COLUMN_IF_USED | COLUMN_OPTIONAL},
     {"EXHAUSTED", COLUMN_IF_USED | COLUMN_SECONDARY},
@@ -33,6 +37,17 @@ static const Column job_columns[] = {
     {"START", COLUMN_IF_USED | COLUMN_WHOLE},
     {"REASON", COLUMN_IF_USED | COLUMN_SECONDARY},
 };
+
+static void add_expectations(Table *table, const Fairshare__V1__QueuedJob *job)
+{
+    bool is_shorter = job->expected_duration < job->time_limit;
+    table_add_cell(table,
+                   is_shorter ? units_format_rough_duration(job->expected_duration).text : "");
+    const double values[] = {job->lost_value, job->gained_value, job->net_lost_value};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        table_add_cell(table, job->appraised ? display_job_value(values[i]).text : "");
+    }
+}
 
 static void add_row(Table *table, const Fairshare__V1__QueuedJob *job, int64_t now)
 {
@@ -44,6 +59,7 @@ static void add_row(Table *table, const Fairshare__V1__QueuedJob *job, int64_t n
     table_add_cell(table, display_unless_default(job->job_class));
     table_add_size(table, job->size);
     table_add_cell(table, units_format_duration(job->time_limit).text);
+    add_expectations(table, job);
     table_add_cell(table,
                    job->priority != PRIORITY_DEFAULT ? units_format("%d", job->priority).text : "");
     table_add_cell(table, job->overdue ? "yes" : "");
@@ -152,7 +168,8 @@ const Command queue_commands[] = {
         .details = "A backfilled job has < after its start time. Each partition is listed in turn, "
                    "up to the limit. Filters choose what is shown, and change no decision. An "
                    "EXHAUSTED job goes last, or is blocked, because its allocation is used up or "
-                   "has expired.",
+                   "has expired. Under Least Lost Value, LOST is what the other jobs lose if this "
+                   "one goes now, GAINED is what it gains, and the lowest NET goes first.",
         .examples = "fsctl queue\n"
                     "fsctl queue --user ada --all\n"
                     "fsctl --json queue --projected --limit 10\n",

@@ -1,61 +1,8 @@
-/* shares, and the commands on projects, users and usage. */
+/* The commands on projects, users and usage. */
 #include <inttypes.h>
 
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/display.h"
-
-static ShortText display_full_recovery(int64_t seconds)
-{
-    if (seconds <= 0) {
-        return units_format("%s", seconds < 0 ? "never" : "full");
-    }
-    return units_format_rough_duration(seconds);
-}
-
-static void print_shares(const Session *session, const void *response)
-{
-    (void)session;
-    static const Column columns[] = {
-        {"PROJECT/USER", COLUMN_TREE},
-        {"RANK", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"VALUE", COLUMN_RIGHT},
-        {"FULL IN", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"CORE-HOURS", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"SHARE", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"RATE", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"RUNNING", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"PENDING", COLUMN_RIGHT | COLUMN_OPTIONAL},
-    };
-    const Fairshare__V1__GetSharesResponse *shares = response;
-    if (shares->n_nodes == 0) {
-        puts("There are no projects yet; see fsctl help project add");
-        return;
-    }
-    Table table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < shares->n_nodes; i++) {
-        const Fairshare__V1__ShareNode *node = shares->nodes[i];
-        table_add_row(&table, (size_t)(node->depth - shares->nodes[0]->depth));
-        table_add_cell(&table, text_is_given(node->user) ? node->user : node->project);
-        table_add_cell(&table, units_format_count(node->rank).text);
-        table_add_cell(&table, units_format_count(node->value).text);
-        table_add_cell(&table, display_full_recovery(node->full_recovery_in).text);
-        table_add_cell(&table, units_format_core_hours(node->usage).text);
-        table_add_cell(
-            &table, units_format("%s%%", display_fraction(node->share_fraction, 3, 100).text).text);
-        table_add_cell(&table, display_fraction(node->recovery_rate, 4, 1).text);
-        table_add_cell(&table, units_format_count(node->running_jobs).text);
-        table_add_cell(&table, units_format_count(node->pending_jobs).text);
-    }
-    table_print(&table);
-}
-
-static ExitStatus run_reset(Session *session, const Command *command, Arguments *arguments)
-{
-    if (arguments_take_flag(arguments, "all") && arguments_have(arguments, "project")) {
-        return session_fail_usage(session, "give --project or --all, not both");
-    }
-    return command_call(session, command, arguments);
-}
 
 static ExitStatus run_project_add(Session *session, const Command *command, Arguments *arguments)
 {
@@ -120,36 +67,6 @@ static const Parameter membership[] = {
 };
 
 const Command tree_commands[] = {
-    {
-        .name = "shares",
-        .summary = "Show the share tree, with each rank and value.",
-        .details =
-            "Siblings are in order of rank: the larger value goes first. FULL IN is how long "
-            "the value takes to recover to the maximum if nothing more is charged. RATE is "
-            "in core-seconds per second, and CORE-HOURS is all that was ever used.",
-        .examples = "fsctl shares\n"
-                    "fsctl --json shares --project physics\n",
-        .parameters = {PARAMETERS({"--project P", VALUE_TEXT, "project", OPTIONAL,
-                                   "Only this project and what is beneath it."},
-                                  DOMAIN_OPTION("domain"))},
-        .request = REQUEST(get_shares),
-        .print = print_shares,
-    },
-    {
-        .name = "reset",
-        .summary = "Put fairshare values back at the maximum.",
-        .details = "Running jobs stay charged. Usage and balances stay as they are.",
-        .examples = "fsctl reset --project physics\n"
-                    "fsctl reset --all\n",
-        .parameters = {PARAMETERS({"--project P", VALUE_TEXT, "project", OPTIONAL,
-                                   "This project and everything beneath it."},
-                                  {"--all", VALUE_NONE, "all", OPTIONAL, "The whole tree."},
-                                  DOMAIN_OPTION("domain"))},
-        .needs_a_change = true,
-        .request = REQUEST(reset_values),
-        .run = run_reset,
-        .done = "Reset the values",
-    },
     {
         .name = "project add",
         .summary = "Add a project.",

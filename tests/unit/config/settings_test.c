@@ -17,7 +17,8 @@ START_TEST(defaults)
     ck_assert_int_eq(settings.reservations, 1);
     ck_assert_int_eq(settings.recovery_maximum, 1000000000000);
     ck_assert(settings.backfill_enabled);
-    ck_assert(!settings.shortest_first && !settings.has_user_rate && !settings.auto_create);
+    ck_assert(settings.backfill_order == BACKFILL_BY_POLICY && !settings.has_user_rate &&
+              !settings.auto_create);
 }
 
 START_TEST(every_setting_can_be_assigned)
@@ -25,6 +26,11 @@ START_TEST(every_setting_can_be_assigned)
     const char *const assignments[SETTING_COUNT] = {
         "Order.Policy=FIFO",
         "order.max_wait=3d",
+        "order.within_user=llv",
+        "durations.learn=true",
+        "llv.default_value=deadline:1d",
+        "llv.horizon=max",
+        "usage.half_life=1d",
         "backfill.enabled=no",
         "backfill.reservations=all",
         "backfill.order=shortest",
@@ -53,7 +59,8 @@ START_TEST(every_setting_can_be_assigned)
     ck_assert_int_eq(settings.reservations, RESERVATIONS_ALL);
     ck_assert_int_eq(settings.recovery_maximum, 500);
     ck_assert(settings.has_user_rate && fraction_equal(settings.user_rate, (Fraction){5, 2}));
-    ck_assert(!settings.backfill_enabled && settings.shortest_first && settings.auto_create);
+    ck_assert(!settings.backfill_enabled && settings.backfill_order == BACKFILL_SHORTEST &&
+              settings.auto_create);
     ck_assert_int_eq(settings.year_start, 4);
     ck_assert_str_eq(settings.time_zone, "Asia/Tokyo");
     ck_assert_int_eq(settings.when_exhausted, EXHAUSTED_BLOCK);
@@ -72,11 +79,11 @@ START_TEST(bad_assignment_names_the_cause)
         {"order.policy", "write KEY=VALUE"},
         {"order.policy=", "has no value"},
         {"order.polcy=fifo", "did you mean 'order.policy'?"},
-        {"order.policy=best", "choose from recovery, fifo"},
+        {"order.policy=best", "choose from recovery, relative"},
         {"order.max_wait=soon", "order.max_wait: 'soon' is not a length of time"},
         {"backfill.enabled=maybe", "neither true nor false"},
         {"backfill.reservations=-1", "neither a whole number nor all"},
-        {"backfill.order=longest", "neither policy nor shortest"},
+        {"backfill.order=longest", "none of policy, shortest and smallest"},
         {"allocation.year_start=13", "from 1 to 12"},
         {"allocation.time_zone=Europe/Atlantis", "unknown time zone"},
         {"allocation.time_zone=Europe", "unknown time zone"},

@@ -25,8 +25,8 @@ static Site *create_jammed_site(void)
 static void assert_cheap_offers(Site *site, const char *expected)
 {
     ASSERT_OFFERS(site, expected);
-    ck_assert_uint_gt(site->planner.order.steps, 0);
-    ck_assert_uint_lt(site->planner.order.steps, FEW_STEPS);
+    ck_assert_uint_gt(site->planner.order.walk.steps, 0);
+    ck_assert_uint_lt(site->planner.order.walk.steps, FEW_STEPS);
 }
 
 START_TEST(queue_is_not_scanned_when_nothing_or_only_the_last_job_fits)
@@ -40,7 +40,7 @@ START_TEST(queue_is_not_scanned_when_nothing_or_only_the_last_job_fits)
 
     /* The counter does count: a full listing looks at every job. */
     plan_of(site, PLAN_QUEUE);
-    ck_assert_uint_ge(site->planner.order.steps, QUEUE_LENGTH);
+    ck_assert_uint_ge(site->planner.order.walk.steps, QUEUE_LENGTH);
     site_free(site);
 }
 

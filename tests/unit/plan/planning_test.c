@@ -159,10 +159,8 @@ START_TEST(each_reservation_protects_its_job)
     ASSERT_QUEUE(site, "head:reserved@3600 second:waiting long:backfill");
     set_setting(site, "backfill.reservations", "2");
     ASSERT_QUEUE(site, "head:reserved@3600 second:reserved@7200 long:waiting");
-    ck_assert_int_eq(plan_reservation_bound(site->partition), 2);
     set_setting(site, "backfill.reservations", "all");
     ASSERT_QUEUE(site, "head:reserved@3600 second:reserved@7200 long:reserved@10800");
-    ck_assert_int_eq(plan_reservation_bound(site->partition), 3);
     site_free(site);
 }
 

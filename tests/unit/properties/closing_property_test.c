@@ -130,7 +130,7 @@ START_TEST(dry_run_equals_the_real_one_and_changes_nothing)
 
 static void compare_exhaustion(const Site *site)
 {
-    exhaustion_review(site->engine);
+    engine_review(site->engine);
     for (int i = 0; i < NAIVE_PROJECTS; i++) {
         ShortText name = story_project(i);
         bool is_enforced = exhaustion_applies(node_of(site, name.text), site->partition->domain);

@@ -20,14 +20,14 @@ typedef struct {
     bool overdue;
     size_t depth;
     int64_t *path; /* node ids, from the top project down */
-} Candidate;
+} Contender;
 
 typedef struct {
     const Partition *partition;
     const Settings *settings;
     int64_t now;
     int64_t *values; /* by node id */
-    ARRAY(Candidate) queue;
+    ARRAY(Contender) queue;
     ARRAY(Interval) taken;
     int64_t reservations_made;
     int64_t last_reserved_time;
@@ -45,7 +45,7 @@ static int64_t longest_allowed(const Job *job)
 static void add_pending(Naive *naive, const Job *job, int64_t waited, bool exhausted)
 {
     int64_t max_wait = naive->settings->max_wait;
-    Candidate candidate = {
+    Contender candidate = {
         .job = job,
         .limit = job->has_own_limit ? job->shape.time_limit : longest_allowed(job),
         .exhausted = exhausted,
@@ -73,7 +73,7 @@ static void add_started(Naive *naive, const Job *job, int64_t ran)
     ARRAY_PUSH(naive->taken, held);
 }
 
-static int64_t value_at_level(const Naive *naive, const Candidate *candidate, size_t level)
+static int64_t value_at_level(const Naive *naive, const Contender *candidate, size_t level)
 {
     if (level >= candidate->depth) {
         return naive->partition->domain->settings.recovery_maximum;
@@ -82,7 +82,7 @@ static int64_t value_at_level(const Naive *naive, const Candidate *candidate, si
 }
 
 /* Positive if `a` goes first, and 0 for a tie. */
-static int64_t lead_under_recovery(const Naive *naive, const Candidate *a, const Candidate *b)
+static int64_t lead_under_recovery(const Naive *naive, const Contender *a, const Contender *b)
 {
     for (size_t level = 0; level < a->depth || level < b->depth; level++) {
         int64_t lead = value_at_level(naive, a, level) - value_at_level(naive, b, level);
@@ -93,7 +93,7 @@ static int64_t lead_under_recovery(const Naive *naive, const Candidate *a, const
     return a->job->priority - b->job->priority;
 }
 
-static bool goes_before(const Naive *naive, const Candidate *a, const Candidate *b, bool shortest)
+static bool goes_before(const Naive *naive, const Contender *a, const Contender *b, bool shortest)
 {
     if (shortest && a->limit != b->limit) {
         return a->limit < b->limit;
@@ -119,18 +119,19 @@ static bool goes_before(const Naive *naive, const Candidate *a, const Candidate 
     return a->job->serial < b->job->serial;
 }
 
-static Candidate take_best(Naive *naive, bool projected)
+static Contender take_best(Naive *naive, bool projected)
 {
     const Settings *settings = naive->settings;
-    bool shortest = !projected && settings->backfill_enabled && settings->shortest_first &&
+    bool shortest = !projected && settings->backfill_enabled &&
+                    settings->backfill_order == BACKFILL_SHORTEST &&
                     naive->reservations_made == settings->reservations;
-    Candidate *best = &naive->queue.items[0];
+    Contender *best = &naive->queue.items[0];
     for (size_t i = 1; i < naive->queue.count; i++) {
         if (goes_before(naive, &naive->queue.items[i], best, shortest)) {
             best = &naive->queue.items[i];
         }
     }
-    Candidate taken = *best;
+    Contender taken = *best;
     *best = naive->queue.items[--naive->queue.count];
     return taken;
 }
@@ -140,7 +141,7 @@ static bool is_counted(const PartitionSpec *spec, int resource)
     return spec->capacity.of[resource] > 0 || resource == RESOURCE_GPUS;
 }
 
-static unsigned blocking_reasons(const Naive *naive, const Candidate *candidate)
+static unsigned blocking_reasons(const Naive *naive, const Contender *candidate)
 {
     const Job *job = candidate->job;
     const PartitionSpec *spec = &naive->partition->spec;
@@ -179,7 +180,7 @@ static bool fits_at_instant(const Naive *naive, const Resources *size, int64_t t
     return true;
 }
 
-static bool fits_from(const Naive *naive, const Candidate *candidate, int64_t start)
+static bool fits_from(const Naive *naive, const Contender *candidate, int64_t start)
 {
     const Resources *size = &candidate->job->shape.size;
     bool fits = fits_at_instant(naive, size, start);
@@ -192,7 +193,7 @@ static bool fits_from(const Naive *naive, const Candidate *candidate, int64_t st
     return fits;
 }
 
-static int64_t earliest_start(const Naive *naive, const Candidate *candidate, int64_t not_before)
+static int64_t earliest_start(const Naive *naive, const Contender *candidate, int64_t not_before)
 {
     int64_t earliest = fits_from(naive, candidate, not_before) ? not_before : TIME_NEVER;
     for (size_t i = 0; i < naive->taken.count; i++) {
@@ -204,20 +205,20 @@ static int64_t earliest_start(const Naive *naive, const Candidate *candidate, in
     return earliest;
 }
 
-static void occupy(Naive *naive, const Candidate *candidate, int64_t start)
+static void occupy(Naive *naive, const Contender *candidate, int64_t start)
 {
     Interval interval = {start, start + candidate->limit, candidate->job->shape.size};
     ARRAY_PUSH(naive->taken, interval);
 }
 
-static void charge(Naive *naive, const Candidate *candidate)
+static void charge(Naive *naive, const Contender *candidate)
 {
     for (size_t level = 0; level < candidate->depth; level++) {
         naive->values[candidate->path[level]] -= job_width(candidate->job) * candidate->limit;
     }
 }
 
-static NaiveDecision place(Naive *naive, const Candidate *candidate)
+static NaiveDecision place(Naive *naive, const Contender *candidate)
 {
     const Job *job = candidate->job;
     bool backfills = naive->settings->backfill_enabled;
@@ -244,7 +245,7 @@ static NaiveDecision place(Naive *naive, const Candidate *candidate)
     return (NaiveDecision){job, ACTION_RESERVED, start, 1U << reason};
 }
 
-static NaiveDecision decide(Naive *naive, const Candidate *candidate, bool projected)
+static NaiveDecision decide(Naive *naive, const Contender *candidate, bool projected)
 {
     unsigned reasons = blocking_reasons(naive, candidate);
     if (reasons != 0) {
@@ -290,7 +291,7 @@ NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Sto
     }
     NaivePlan plan = {0};
     while (naive.queue.count > 0) {
-        Candidate best = take_best(&naive, projected);
+        Contender best = take_best(&naive, projected);
         ARRAY_PUSH(plan, decide(&naive, &best, projected));
         free(best.path);
     }

@@ -1,7 +1,6 @@
 /* Whatever happens, the indexed planner decides as the naive one does. */
 #include <inttypes.h>
 
-#include "lib/ledger/exhaustion.h"
 #include "tests/unit/properties/scenario.h"
 #include "tests/unit/suites.h"
 
@@ -23,7 +22,7 @@ static void compare_plan(const Trial *trial, const Partition *partition, PlanKin
 {
     Site *site = trial->scenario.site;
     Decision actual;
-    plan_begin(&site->planner, partition, site->engine->now, kind);
+    plan_begin(&site->planner, site->engine, partition, kind);
     for (size_t i = 0; i < naive->count; i++) {
         const NaiveDecision *expected = &naive->items[i];
         bool is_offer = expected->action != ACTION_WAITING && expected->action != ACTION_BLOCKED;
@@ -51,7 +50,7 @@ static void compare_plan(const Trial *trial, const Partition *partition, PlanKin
 static void compare_plans(const Trial *trial)
 {
     Engine *engine = trial->scenario.site->engine;
-    exhaustion_review(engine);
+    engine_review(engine);
     const Stopwatch *stopwatches = trial->scenario.stopwatches.items;
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         NaivePlan queue = naive_plan(engine, at, stopwatches, false);

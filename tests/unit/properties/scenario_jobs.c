@@ -1,5 +1,4 @@
 /* The resource manager's part of a scenario, and the clock's. */
-#include "lib/ledger/exhaustion.h"
 #include "tests/unit/properties/scenario.h"
 
 static void pick_size(Scenario *scenario, JobEdit *edit)
@@ -101,8 +100,8 @@ void scenario_start_offers(Scenario *scenario)
     Site *site = scenario->site;
     ARRAY(const Job *) offers = {0};
     Decision decision;
-    exhaustion_review(site->engine);
-    plan_begin(&site->planner, site->partition, site->engine->now, PLAN_OFFERS);
+    engine_review(site->engine);
+    plan_begin(&site->planner, site->engine, site->partition, PLAN_OFFERS);
     while (plan_next(&site->planner, &decision)) {
         if (decision.action != ACTION_RESERVED && random_one_in(&scenario->random, 2)) {
             ARRAY_PUSH(offers, decision.job);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "lib/ledger/exhaustion.h"
 #include "lib/plan/reason.h"
 #include "tests/unit/support/history.h"
 
@@ -133,7 +132,8 @@ Node *node_of(const Site *site, const char *path)
 
 Standing standing_of(const Site *site, const char *path)
 {
-    Standings standings = standings_list(site->engine, site->partition->domain, NULL);
+    Standings standings =
+        standings_list(site->engine, site->partition->domain, &recovery_policy, NULL);
     const Node *node = node_of(site, path);
     Standing found = {0};
     for (size_t i = 0; i < standings.count; i++) {
@@ -185,8 +185,8 @@ const char *plan_of(Site *site, PlanKind kind)
     size_t size = 0;
     FILE *stream = open_memstream(&site->text, &size);
     Decision decision;
-    exhaustion_review(site->engine);
-    plan_begin(&site->planner, site->partition, site->engine->now, kind);
+    engine_review(site->engine);
+    plan_begin(&site->planner, site->engine, site->partition, kind);
     for (const char *gap = ""; plan_next(&site->planner, &decision); gap = " ") {
         fputs(gap, stream);
         print_decision(stream, &decision);
@@ -198,8 +198,8 @@ const char *plan_of(Site *site, PlanKind kind)
 const char *reason_of(Site *site, const char *id)
 {
     Decision decision;
-    exhaustion_review(site->engine);
-    plan_begin(&site->planner, site->partition, site->engine->now, PLAN_QUEUE);
+    engine_review(site->engine);
+    plan_begin(&site->planner, site->engine, site->partition, PLAN_QUEUE);
     do {
         ck_assert_msg(plan_next(&site->planner, &decision), "'%s' is not in the queue", id);
     } while (strcmp(decision.job->id, id) != 0);

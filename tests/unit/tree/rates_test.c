@@ -93,7 +93,7 @@ START_TEST(node_without_shares_has_the_mean_of_its_siblings)
     add_user(site, "science", "dean");
     set_shares(site, "physics", 1);
     set_shares(site, "science/dean", 3);
-    ck_assert(fraction_equal(standing_of(site, "biology").share, (Fraction){1, 3}));
+    ck_assert(fraction_equal(standing_of(site, "biology").account->share, (Fraction){1, 3}));
     ck_assert_int_eq(minute_of_recovery(site, "theory/ann", "physics"), 600);
     site_free(site);
 }

@@ -148,7 +148,8 @@ START_TEST(depth_is_bounded)
 
 static ShortText list_standings(Site *site, const Node *top)
 {
-    Standings standings = standings_list(site->engine, site->partition->domain, top);
+    Standings standings =
+        standings_list(site->engine, site->partition->domain, &recovery_policy, top);
     ShortText list = {""};
     for (size_t i = 0; i < standings.count; i++) {
         const Standing *standing = &standings.items[i];

@@ -1,0 +1,33 @@
+/* The latest finished runs of a membership, from which its durations are learned.
+ *
+ * They are kept whether or not durations.learn is on, so that it works from the moment it is. */
+#pragma once
+
+#include "lib/base/memory.h"
+#include "lib/llv/distribution.h"
+#include "lib/queue/shape.h"
+
+enum {
+    RECENT_RUNS_MAX = 16,
+    LEARNED_BINS_MAX = 2,
+};
+
+typedef struct {
+    int64_t time_limit;
+    int64_t cores;
+    int64_t duration; /* the time run, plus the work that was done before */
+} RecentRun;
+
+/* Empty when zeroed; free `ring`. */
+typedef struct {
+    RecentRun *ring; /* run number n is at n % RECENT_RUNS_MAX */
+    int64_t count;   /* of all that were ever added */
+} RecentRuns;
+
+/* Returns the run's number, from 0. */
+int64_t recent_runs_add(RecentRuns *runs, RecentRun run);
+
+/* Guesses a job's duration: that of the latest runs with its cores and limit or, if there are
+ * none, the part of their limits that the latest runs used. Returns the number of bins, which is 0
+ * while there are no runs. */
+size_t recent_runs_guess(const RecentRuns *runs, const Shape *shape, Bin bins[LEARNED_BINS_MAX]);
