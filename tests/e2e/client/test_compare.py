@@ -53,7 +53,7 @@ def test_each_column_has_the_figures_of_a_replay(results, replayer):
 
 def test_the_policies_are_compared_unless_told_otherwise(results):
     found = results(BACKFILL)
-    assert list(found)[:2] == ["fifo", "recovery"]
+    assert list(found) == ["fifo", "recovery", "relative", "llv"]
     assert all(result["settings"] == {"order.policy": name} for name, result in found.items())
 
 
@@ -73,6 +73,11 @@ def test_settings_come_from_lists_files_and_set(results, tmp_path):
         "named": {"order.max_wait": "3d", "backfill.reservations": "2"},
         "site.v2": {"order.max_wait": "3d", "backfill.reservations": "2"},
     }
+
+
+def test_a_value_may_have_commas_and_colons(results):
+    found = results(BACKFILL, "--with=v:llv.default_value=0:1,7d:0,order.policy=llv")
+    assert found["v"]["settings"] == {"llv.default_value": "0:1,7d:0", "order.policy": "llv"}
 
 
 @pytest.mark.parametrize(
@@ -162,7 +167,8 @@ def test_usage_weighs_as_an_award_of_as_many_core_hours(results, tmp_path):
 
 
 def test_waits_are_given_by_size(results):
-    trace = trace_text(job(1, 0, 100, 100), *[job(2, i, 10, 2 + i % 3) for i in range(20)], cores=100)
+    small_jobs = [job(2, i, 10, 2 + i % 3) for i in range(20)]
+    trace = trace_text(job(1, 0, 100, 100), *small_jobs, cores=100)
     keys = ("least_cores", "most_cores", "jobs", "mean_wait", "wait_95th_percentile")
     bands = [[band[key] for key in keys] for band in results(trace, *FIFO)["first"]["sizes"]]
     assert bands == [[2, 4, 20, 90.5, 99], [65, 100, 1, 0, 0]]

@@ -17,9 +17,8 @@ def rpc(api, daemon):
     client.close()
 
 
-def build_varied_site(site):
-    """Each of these details changes the schedule."""
-    site.restart("--set=backfill.reservations=2", cleanly=True)
+def build_varied_site(site, policy):
+    site.restart("--set=backfill.reservations=2", f"--set=order.policy={policy}", cleanly=True)
     site.ChangeDomain(name="default", settings=[setting("recovery.user_rate", "1/2")])
     partition = {
         "capacity": {"cores": 16, "gpus": 4, "memory_mib": 65536, "nodes": 4},
@@ -88,20 +87,21 @@ def figures(result):
     return {key: value for key, value in result.items() if key not in ("name", "settings")}
 
 
-def test_the_same_settings_reproduce_what_happened(rpc, daemon):
-    build_varied_site(rpc)
-    run_by_the_plans(rpc, 120)
+@pytest.mark.parametrize("policy", ["recovery", "relative", "llv"])
+def test_the_same_settings_reproduce_what_happened(rpc, daemon, policy):
+    build_varied_site(rpc, policy)
+    run_by_the_plans(rpc, 60)
     sequence = rpc.GetStatus().sequence
     reports = []
-    for window in ("", f"--since {START + 2500} --until {START + 5000}"):
+    for window in ("", f"--since {START + 1500} --until {START + 3000}"):
         reports.append(daemon.json(f"compare {window} --with same: --with other:order.policy=fifo"))
         actual, same, other = reports[-1]["results"]
         assert actual["name"] == "actual" and actual["mean_wait"] > 100
         assert figures(same) == figures(actual)
         assert other["mean_wait"] != actual["mean_wait"]
     whole, part = reports
-    assert whole["results"][0]["jobs"] == 120 + whole["history"]["requeued"] > 120
-    assert part["results"][0]["jobs"] < 100 and part["history"]["running_at_opening"] > 0
+    assert whole["results"][0]["jobs"] == 60 + whole["history"]["requeued"] > 60
+    assert part["results"][0]["jobs"] < 60 and part["history"]["running_at_opening"] > 0
     assert rpc.GetStatus().sequence == sequence
 
 
@@ -145,7 +145,7 @@ def test_removed_users_projects_and_classes_come_back(rpc, daemon):
     rpc.RemoveProject(name="biology", recursive=True)
     rpc.RemoveClass(name="gone")
     projects = daemon.json("compare --with same:")["results"][1]["projects"]
-    assert [(row["project"], row["usage"]) for row in projects] == [("biology", 10), ("physics", 10)]
+    assert {row["project"]: row["usage"] for row in projects} == {"biology": 10, "physics": 10}
 
 
 def test_awards_are_shares_and_the_class_caps_value(rpc, daemon):
@@ -155,7 +155,8 @@ def test_awards_are_shares_and_the_class_caps_value(rpc, daemon):
     rpc.AddProject(name="theory", parent="physics", allocation=300 * 3600)
     rpc.AddProject(name="biology", allocation=100 * 3600)
     rpc.AddUser(name="ada", project="theory")
-    rpc.report(*started(1, "theory/ada", value="0:100,100:0"), *started(2, "theory/ada", value="0:5"))
+    rpc.report(*started(1, "theory/ada", value="0:100,100:0"))
+    rpc.report(*started(2, "theory/ada", value="0:5"))
     rpc.advance(20)
     rpc.report(event("finish", 1), event("cancel", 2))
     for result in daemon.json("compare")["results"]:

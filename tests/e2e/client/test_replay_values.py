@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from client.tools.traces import BACKFILL, job_line
+from client.tools.traces import BACKFILL, job_line, trace_text
 from support.daemon import run_fsctl
 
 # Job 2 ends at the age of 140 and could have at 50; job 4 at 95 and 5; job 3 just meets its step.
@@ -31,6 +31,16 @@ def test_value_is_taken_at_the_age_of_completion(replayer, values, mode):
     assert replayer.summary(BACKFILL, values(VALUES), *mode)["value"] == EXPECTED
 
 
+@pytest.mark.parametrize("mode", [[], ["--through-daemon"]])
+def test_the_scheduler_sees_curves_and_durations_but_no_run_time(replayer, values, mode):
+    """Job 3 meets its deadline only by going first, and by its limit it seems hopeless."""
+    trace = trace_text((1, 0, 100, 4, 100), (2, 1, 100, 4, 100), (3, 2, 50, 4, 1000))
+    options = ["--set=order.policy=llv", *mode]
+    rows = "job_id,value,duration\n3,100*deadline:200,"
+    assert replayer.starts(trace, values(rows), *options) == [0, 100, 200]
+    assert replayer.starts(trace, values(rows + "fixed:50"), *options) == [0, 150, 100]
+
+
 def test_replay_and_compare_show_it(replayer, values):
     shown = replayer.run(BACKFILL, values(VALUES)).stdout
     assert "67.00 delivered of a possible 162.00, by 3 jobs" in shown
@@ -45,7 +55,8 @@ def test_replay_and_compare_show_it(replayer, values):
     [
         "\ufeff" + VALUES.replace("\n", "\r\n"),
         "sep=;\nJob ID;Value\n2;0:200,200:0\n\n;\n3; 7*deadline:30 \n4;5*deadline:1m",
-        'Curves\n"value"\t"note"\t"job"\n0:200,200:0\tx\t2\n7*deadline:30\t\t3\n5*deadline:60\t\t4\n',
+        'Curves\n"value"\t"note"\t"job"\n'
+        "0:200,200:0\tx\t2\n7*deadline:30\t\t3\n5*deadline:60\t\t4\n",
         VALUES.replace("\n3,", "\n3.0,") + "1,,fixed:100\n",
     ],
 )
