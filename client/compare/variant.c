@@ -120,10 +120,10 @@ bool variants_add(Variants *variants, const char *text, Error *error)
     return true;
 }
 
-void variants_add_defaults(Variants *variants)
+void variants_add_defaults(Variants *variants, bool with_llv)
 {
-    static const char *const policies[] = {"fifo", "recovery", "relative", "llv"};
-    for (size_t i = 0; i < COUNT_OF(policies); i++) {
+    static const char *const policies[] = {"fifo", "recovery", "relative", "absolute", "llv"};
+    for (size_t i = 0; i < COUNT_OF(policies) - !with_llv; i++) {
         Error unused;
         ShortText text = units_format("%s:order.policy=%s", policies[i], policies[i]);
         variants_add(variants, text.text, &unused);

@@ -21,8 +21,8 @@ typedef ARRAY(Variant) Variants;
  */
 bool variants_add(Variants *variants, const char *text, Error *error);
 
-/* Adds one for each of the main policies. */
-void variants_add_defaults(Variants *variants);
+/* Adds one for each policy. llv is optional, since it takes minutes on a long queue. */
+void variants_add_defaults(Variants *variants, bool with_llv);
 
 bool variants_have(const Variants *variants, const char *name);
 

@@ -45,7 +45,7 @@ static bool take_variants(CompareOptions *options, const Arguments *arguments, E
                     "--with: the name '" ACTUAL_NAME "' is for what really happened; give another");
     }
     if (options->variants.count == 0) {
-        variants_add_defaults(&options->variants);
+        variants_add_defaults(&options->variants, options->input.values_path != NULL);
     }
     variants_inherit(&options->variants, &options->input.settings);
     return true;
@@ -137,7 +137,8 @@ const Command compare_commands[] = {
         .summary = "Replay one workload under several settings, side by side.",
         .details = "The workload is a trace or, without one, the daemon's history. Then the "
                    "settings begin as the site's own, and a column shows what really happened. "
-                   "Without --with it compares the policies fifo, recovery, relative and llv. "
+                   "Without --with it compares the policies fifo, recovery, relative and absolute, "
+                   "and with --values llv too. "
                    "It changes nothing in the daemon.",
         .examples =
             "fsctl compare workload.swf.gz\n"

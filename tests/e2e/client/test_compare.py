@@ -51,10 +51,13 @@ def test_each_column_has_the_figures_of_a_replay(results, replayer):
     assert "value" not in found["first"]
 
 
-def test_the_policies_are_compared_unless_told_otherwise(results):
+def test_the_policies_are_compared_unless_told_otherwise(results, tmp_path):
     found = results(BACKFILL)
-    assert list(found) == ["fifo", "recovery", "relative", "llv"]
+    assert list(found) == ["fifo", "recovery", "relative", "absolute"]
     assert all(result["settings"] == {"order.policy": name} for name, result in found.items())
+    values = tmp_path / "values.csv"
+    values.write_text("job_id,value\n1,deadline:1h\n")
+    assert list(results(BACKFILL, f"--values={values}")) == [*found, "llv"]
 
 
 def test_settings_come_from_lists_files_and_set(results, tmp_path):

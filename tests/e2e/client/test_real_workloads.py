@@ -11,7 +11,7 @@ import json
 import pytest
 
 from support.daemon import run_fsctl
-from support.paths import TRACES
+from support.paths import SOURCE, TRACES
 
 SETTINGS = {
     "fifo-strict": ["order.policy=fifo", "backfill.enabled=false"],
@@ -75,3 +75,14 @@ def test_ricc(replayer, case):
     result = replay(replayer, find("RICC-2010-2.swf.gz"), case)
     assert hashlib.sha256(replayer.jobs.read_bytes()).hexdigest()[:16] == RICC_DIGESTS[case]
     assert result == (447_784, RICC_FIGURES[case])
+
+
+@pytest.mark.parametrize("trace", ["KTH-SP2-1996-2.1-cln", "RICC-2010-2"])
+def test_the_recommended_configuration_does_what_the_manual_says(trace):
+    config = SOURCE / "deploy/examples/recommended.conf"
+    output = run_fsctl("--json", "compare", find(f"{trace}.swf.gz"), "--with", config).stdout
+    (result,) = json.loads(output)["results"]
+    hours, days = result["mean_wait"] / 3600, result["longest_wait"] / 86400
+    manual = (SOURCE / "docs/policies.md").read_text().splitlines()
+    (row,) = [line for line in manual if line.startswith("| **recommended**")]
+    assert f"| {result['slowdown']:.1f} | {hours:.1f} h | {days:.1f} d |" in row
