@@ -16,6 +16,9 @@
 #define ERROR_ALLOWED 0.0005
 /* What is left below this part of a sum, once the job's own loss is taken off, is rounding. */
 #define SUM_NOISE 0x1p-54L
+/* A mean this near to a whole number of seconds differs from it only by rounding. */
+#define MEAN_NOISE_SECONDS 1e-9L
+#define MEAN_NOISE_PART 1e-13L
 
 enum {
     EXACT_WORK_MAX = 20000 /* continuous falls x delays, below which nothing is approximated */
@@ -40,12 +43,20 @@ static void load(const Set *set, size_t position, Prospect *prospect)
     prospect_of(set->jobs[position], set->default_curve, set->now, prospect);
 }
 
+/* Ages are whole, so the last bit of a delay could decide whether another job misses a deadline. */
+static double as_delay(long double mean)
+{
+    long double whole = rintl(mean);
+    long double noise = MEAN_NOISE_SECONDS + MEAN_NOISE_PART * mean;
+    return (double)(fabsl(mean - whole) < noise ? whole : mean);
+}
+
 static void find_run_times(Set *set)
 {
     Prospect prospect;
     for (size_t i = 0; i < set->count; i++) {
         load(set, i, &prospect);
-        double run_time = (double)remaining_mean(&prospect.remaining);
+        double run_time = as_delay(remaining_mean(&prospect.remaining));
         set->run_times[i] = run_time;
         set->total_run_time += run_time;
         if (i > 0) {
@@ -64,7 +75,7 @@ static double horizon_of(const Set *set, size_t position)
     if (set->horizon_is_max) {
         return position == set->longest ? set->second_longest_time : set->run_times[set->longest];
     }
-    return (double)((set->total_run_time - set->run_times[position]) / (set->count - 1));
+    return as_delay((set->total_run_time - set->run_times[position]) / (set->count - 1));
 }
 
 /* The direct way, which takes a pass over the set. */

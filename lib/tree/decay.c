@@ -56,6 +56,10 @@ void decayed_add(Decayed *decayed, Instant when, Usage amount)
     double rounded = (double)term;
     double residue = add_exactly(&decayed->sum, rounded) + (double)(term - rounded);
     decayed->residue = add_exactly(&decayed->sum, decayed->residue + residue);
+}
+
+void decayed_drop_debt(Decayed *decayed)
+{
     if (decayed->sum < 0) {
         *decayed = (Decayed){0};
     }

@@ -1,10 +1,17 @@
 #include "lib/tree/decayed_usage.h"
 
+#include <float.h>
+
 #include "lib/engine.h"
 
 static Usage settled_usage(const Account *account, Instant now)
 {
     Usage usage = decayed_read(&account->decayed, now);
+    /* Policies rank by doubles, so less than the least of those would count for F but not for rank.
+     */
+    if (usage < DBL_MIN) {
+        return 0;
+    }
     /* It would be more while the end of a run is dated ahead of now. */
     Usage most = amount_max(account->usage, 0);
     return usage < most ? usage : most;
@@ -31,26 +38,59 @@ static void add_span(const Lineage *lineage, Span span, int64_t per_second, int6
     }
 }
 
+/* More can be taken back than is there, if the half-life has changed since it was added. */
+static void drop_debts(const Lineage *lineage)
+{
+    for (size_t i = 0; i < lineage->count; i++) {
+        decayed_drop_debt(&lineage->accounts[i]->decayed);
+    }
+}
+
+static void add_to_run(const Run *run, Span span, int64_t per_second)
+{
+    add_span(&run->lineage, span, per_second, run->end_time);
+}
+
+/* Takes out `amount` of an active span, from `until` backward. What stays may weigh far less than
+ * the rounding of what goes, so the whole is taken out just as it went in, and the rest put back.
+ */
+static void take_from_span(const Run *run, Span whole, int64_t until, int64_t amount)
+{
+    int64_t from = until - amount / run->width;
+    int64_t odd = amount % run->width;
+    add_to_run(run, whole, -run->width);
+    add_to_run(run, (Span){until, whole.until}, run->width);
+    if (odd > 0) {
+        from--;
+        add_to_run(run, (Span){from, from + 1}, run->width - odd);
+    }
+    add_to_run(run, (Span){whole.from, from}, run->width);
+}
+
 void decayed_usage_add_run(const Run *run, int64_t until, int64_t amount)
 {
-    int64_t sign = amount < 0 ? -1 : 1;
-    int64_t left = amount * sign;
+    int64_t left = amount < 0 ? -amount : amount;
     for (size_t i = run->suspensions.count + 1; i > 0 && left > 0; i--) {
         Span active = run_active_span(run, i - 1, until);
-        int64_t seconds = amount_min(active.until - active.from, left / run->width);
-        int64_t from = active.until - seconds;
-        add_span(&run->lineage, (Span){from, active.until}, sign * run->width, run->end_time);
-        left -= seconds * run->width;
-        if (from > active.from) {
-            add_span(&run->lineage, (Span){from - 1, from}, sign * left, run->end_time);
-            left = 0;
+        int64_t part = amount_min(left, amount_multiply(run->width, active.until - active.from));
+        if (amount > 0) {
+            add_to_run(run, (Span){active.until - part / run->width, active.until}, run->width);
+        } else if (part > 0) {
+            take_from_span(run, run_active_span(run, i - 1, run->end_time), active.until, part);
         }
+        left -= part;
+    }
+    /* A refunded run is taken out only to be corrected. The debt is its refund, which must last
+     * until the run is added again. */
+    if (amount > 0 || !run->is_refunded) {
+        drop_debts(&run->lineage);
     }
 }
 
 void decayed_usage_add_charge(const Lineage *lineage, int64_t time, int64_t amount)
 {
     add_span(lineage, (Span){time, time + 1}, amount, time + 1);
+    drop_debts(lineage);
 }
 
 void decayed_usage_set_running(const Job *job, bool is_running)
