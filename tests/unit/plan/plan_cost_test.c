@@ -44,6 +44,27 @@ START_TEST(queue_is_not_scanned_when_nothing_or_only_the_last_job_fits)
     site_free(site);
 }
 
+START_TEST(relative_and_absolute_plan_on_the_same_index_as_recovery)
+{
+    static const char *const orders[] = {"policy", "shortest", "smallest"};
+    static const char *const policies[] = {"relative", "absolute"};
+    Site *site = create_jammed_site();
+    ASSERT_DONE(site,
+                try_valued(site, submission(site, "last", "red/ann", 8, HOUR), NULL, "fixed:5"));
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        set_setting(site, "backfill.order", orders[i]);
+        set_setting(site, "order.policy", "recovery");
+        assert_cheap_offers(site, "head:reserved@3600 last:backfill");
+        size_t under_recovery = site->planner.order.walk.steps;
+        for (size_t j = 0; j < COUNT_OF(policies); j++) {
+            set_setting(site, "order.policy", policies[j]);
+            ASSERT_OFFERS(site, "head:reserved@3600 last:backfill");
+            ck_assert_uint_eq(site->planner.order.walk.steps, under_recovery);
+        }
+    }
+    site_free(site);
+}
+
 START_TEST(jobs_that_have_left_mislead_one_plan_at_most)
 {
     Site *site = site_create(64);
@@ -99,6 +120,7 @@ Suite *plan_cost_suite(void)
 {
     const TTest *tests[] = {
         queue_is_not_scanned_when_nothing_or_only_the_last_job_fits,
+        relative_and_absolute_plan_on_the_same_index_as_recovery,
         jobs_that_have_left_mislead_one_plan_at_most,
         blocked_jobs_are_not_scanned,
         jobs_arriving_backwards_share_pages,

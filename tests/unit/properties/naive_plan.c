@@ -1,7 +1,7 @@
 #include "tests/unit/properties/naive_plan.h"
 
-#include "lib/policy/policy.h"
 #include "tests/unit/properties/naive_exhaustion.h"
+#include "tests/unit/properties/naive_order.h"
 
 enum {
     ASSUMED_OVERRUN = 60
@@ -14,20 +14,11 @@ typedef struct {
 } Interval;
 
 typedef struct {
-    const Job *job;
-    int64_t limit;
-    bool exhausted;
-    bool overdue;
-    size_t depth;
-    int64_t *path; /* node ids, from the top project down */
-} Contender;
-
-typedef struct {
     const Partition *partition;
     const Settings *settings;
     int64_t now;
-    int64_t *values; /* by node id */
-    ARRAY(Contender) queue;
+    NaiveOrder order;
+    Contenders queue;
     ARRAY(Interval) taken;
     int64_t reservations_made;
     int64_t last_reserved_time;
@@ -73,64 +64,13 @@ static void add_started(Naive *naive, const Job *job, int64_t ran)
     ARRAY_PUSH(naive->taken, held);
 }
 
-static int64_t value_at_level(const Naive *naive, const Contender *candidate, size_t level)
-{
-    if (level >= candidate->depth) {
-        return naive->partition->domain->settings.recovery_maximum;
-    }
-    return naive->values[candidate->path[level]];
-}
-
-/* Positive if `a` goes first, and 0 for a tie. */
-static int64_t lead_under_recovery(const Naive *naive, const Contender *a, const Contender *b)
-{
-    for (size_t level = 0; level < a->depth || level < b->depth; level++) {
-        int64_t lead = value_at_level(naive, a, level) - value_at_level(naive, b, level);
-        if (lead != 0) {
-            return lead;
-        }
-    }
-    return a->job->priority - b->job->priority;
-}
-
-static bool goes_before(const Naive *naive, const Contender *a, const Contender *b, bool shortest)
-{
-    if (shortest && a->limit != b->limit) {
-        return a->limit < b->limit;
-    }
-    if (a->exhausted != b->exhausted) {
-        return b->exhausted;
-    }
-    if (a->job->job_class->spec.tier != b->job->job_class->spec.tier) {
-        return a->job->job_class->spec.tier > b->job->job_class->spec.tier;
-    }
-    if (a->overdue != b->overdue) {
-        return a->overdue;
-    }
-    if (!a->overdue && naive->settings->policy == &recovery_policy) {
-        int64_t lead = lead_under_recovery(naive, a, b);
-        if (lead != 0) {
-            return lead > 0;
-        }
-    }
-    if (a->job->submit_time != b->job->submit_time) {
-        return a->job->submit_time < b->job->submit_time;
-    }
-    return a->job->serial < b->job->serial;
-}
-
 static Contender take_best(Naive *naive, bool projected)
 {
     const Settings *settings = naive->settings;
-    bool shortest = !projected && settings->backfill_enabled &&
-                    settings->backfill_order == BACKFILL_SHORTEST &&
-                    naive->reservations_made == settings->reservations;
-    Contender *best = &naive->queue.items[0];
-    for (size_t i = 1; i < naive->queue.count; i++) {
-        if (goes_before(naive, &naive->queue.items[i], best, shortest)) {
-            best = &naive->queue.items[i];
-        }
-    }
+    bool by_length = !projected && settings->backfill_enabled &&
+                     settings->backfill_order != BACKFILL_BY_POLICY &&
+                     naive->reservations_made == settings->reservations;
+    Contender *best = naive_best(&naive->order, &naive->queue, by_length);
     Contender taken = *best;
     *best = naive->queue.items[--naive->queue.count];
     return taken;
@@ -211,13 +151,6 @@ static void occupy(Naive *naive, const Contender *candidate, int64_t start)
     ARRAY_PUSH(naive->taken, interval);
 }
 
-static void charge(Naive *naive, const Contender *candidate)
-{
-    for (size_t level = 0; level < candidate->depth; level++) {
-        naive->values[candidate->path[level]] -= job_width(candidate->job) * candidate->limit;
-    }
-}
-
 static NaiveDecision place(Naive *naive, const Contender *candidate)
 {
     const Job *job = candidate->job;
@@ -225,7 +158,7 @@ static NaiveDecision place(Naive *naive, const Contender *candidate)
     bool may_start = backfills || !naive->passed_over;
     if (may_start && fits_from(naive, candidate, naive->now)) {
         occupy(naive, candidate, naive->now);
-        charge(naive, candidate);
+        naive_charge(&naive->order, candidate);
         Action action = naive->passed_over ? ACTION_BACKFILL : ACTION_START;
         return (NaiveDecision){job, action, naive->now, 1U << REASON_NONE};
     }
@@ -253,21 +186,10 @@ static NaiveDecision decide(Naive *naive, const Contender *candidate, bool proje
         return (NaiveDecision){candidate->job, action, 0, reasons};
     }
     if (projected) {
-        charge(naive, candidate);
+        naive_charge(&naive->order, candidate);
         return (NaiveDecision){candidate->job, ACTION_NONE, 0, 1U << REASON_NONE};
     }
     return place(naive, candidate);
-}
-
-static int64_t *read_values(const Engine *engine, const Domain *domain)
-{
-    int64_t *values = memory_new(engine->nodes.all.count + 1, sizeof(int64_t));
-    for (size_t i = 0; i < engine->nodes.all.count; i++) {
-        const Node *node = (const Node *)engine->nodes.all.items[i];
-        int64_t deficit = value_deficit(&node_account(node, domain)->value, engine->now);
-        values[node->entity.id] = domain->settings.recovery_maximum - deficit;
-    }
-    return values;
 }
 
 NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Stopwatch *stopwatches,
@@ -277,7 +199,7 @@ NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Sto
         .partition = partition,
         .settings = &partition->settings,
         .now = engine->now,
-        .values = read_values(engine, partition->domain),
+        .order = naive_order_begin(engine, partition),
         .last_reserved_time = engine->now,
     };
     bool *exhausted = naive_exhaustion(engine, partition, stopwatches);
@@ -289,6 +211,10 @@ NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Sto
             add_started(&naive, job, stopwatches[job->serial].ran);
         }
     }
+    for (size_t i = 0; i < naive.queue.count; i++) {
+        naive.queue.items[i].blocked = blocking_reasons(&naive, &naive.queue.items[i]) != 0;
+    }
+    naive_prepare(&naive.order, &naive.queue);
     NaivePlan plan = {0};
     while (naive.queue.count > 0) {
         Contender best = take_best(&naive, projected);
@@ -296,7 +222,7 @@ NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Sto
         free(best.path);
     }
     free(exhausted);
-    free(naive.values);
+    free(naive.order.nodes);
     ARRAY_FREE(naive.queue);
     ARRAY_FREE(naive.taken);
     return plan;

@@ -1,7 +1,8 @@
 /* The rules of planning, followed in the plainest way, as the reference for the indexed planner.
  *
  * It scans the whole queue for each next job, and tests fit against a list of intervals. It reads
- * what was said about each job, and nothing that the engine's queue or plans work out. */
+ * what was said about each job, and nothing that the engine's queue or plans work out.
+ * The order is in naive_order.h. */
 #pragma once
 
 #include "lib/engine.h"

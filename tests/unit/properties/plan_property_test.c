@@ -47,6 +47,20 @@ static void compare_plan(const Trial *trial, const Partition *partition, PlanKin
     }
 }
 
+static void compare_shortcut(const Trial *trial, const Partition *partition, const NaivePlan *naive)
+{
+    const unsigned fitting =
+        1U << REASON_NONE | 1U << REASON_RESERVATION | 1U << REASON_BACKFILL_OFF;
+    bool any_fits = false;
+    for (size_t i = 0; i < naive->count; i++) {
+        any_fits |= (naive->items[i].reasons & fitting) != 0;
+    }
+    if (plan_may_start_any(partition) != any_fits) {
+        ck_abort_msg("seed %d, round %d: plan_may_start_any should give %d", trial->seed,
+                     trial->round, any_fits);
+    }
+}
+
 static void compare_plans(const Trial *trial)
 {
     Engine *engine = trial->scenario.site->engine;
@@ -58,6 +72,7 @@ static void compare_plans(const Trial *trial)
         compare_plan(trial, at, PLAN_OFFERS, &queue);
         compare_plan(trial, at, PLAN_QUEUE, &queue);
         compare_plan(trial, at, PLAN_PROJECTED, &projected);
+        compare_shortcut(trial, at, &queue);
         ARRAY_FREE(queue);
         ARRAY_FREE(projected);
     }

@@ -1,4 +1,6 @@
 /* The resource manager's part of a scenario, and the clock's. */
+#include <inttypes.h>
+
 #include "tests/unit/properties/scenario.h"
 
 static void pick_size(Scenario *scenario, JobEdit *edit)
@@ -26,7 +28,32 @@ static JobEdit pick_job(Scenario *scenario)
         edit.not_before =
             amount_given(scenario->site->engine->now + scenario_duration(scenario, 9));
     }
+    if (random_one_in(random, 8)) {
+        edit.work_done = amount_given(scenario_duration(scenario, 10));
+    }
     return edit;
+}
+
+/* Gives some jobs a value curve, and some a duration. */
+static void apply_with_expectations(Scenario *scenario, JobEvent event)
+{
+    Random *random = &scenario->random;
+    int64_t weight = random_between(random, 1, 5);
+    int64_t early = scenario_duration(scenario, 12);
+    int64_t late = early + scenario_duration(scenario, 20);
+    const ShortText values[] = {
+        units_format("%" PRId64 "*deadline:%" PRId64, weight, late),
+        units_format("%" PRId64 ":%" PRId64 ",%" PRId64 ":-1", early, weight, late),
+    };
+    const ShortText durations[] = {
+        units_format("fixed:%" PRId64, early),
+        units_format("histogram:%" PRId64 "=%" PRId64 ",%" PRId64 "=1", early, weight, late),
+    };
+    const char *value = random_one_in(random, 2) ? RANDOM_ITEM(random, values).text : NULL;
+    const char *duration = random_one_in(random, 3) ? RANDOM_ITEM(random, durations).text : NULL;
+    if (!try_valued(scenario->site, event, value, duration)) {
+        ck_abort_msg("an event was refused: %s", scenario->site->error.message);
+    }
 }
 
 void scenario_submit(Scenario *scenario)
@@ -47,7 +74,7 @@ void scenario_submit(Scenario *scenario)
         .held = random_one_in(random, 15),
     };
     event.edit = pick_job(scenario);
-    apply_event(scenario->site, event);
+    apply_with_expectations(scenario, event);
 
     bool has_waited = !event.held && !event.edit.not_before.given;
     ARRAY_PUSH(scenario->stopwatches, (Stopwatch){.waited = has_waited ? delay : 0});
@@ -83,7 +110,7 @@ static void report_for(Scenario *scenario, const Job *job)
     if (event.kind == EVENT_REQUEUE) {
         scenario->stopwatches.items[job->serial].ran = 0;
     }
-    apply_event(scenario->site, event);
+    apply_with_expectations(scenario, event);
 }
 
 void scenario_report(Scenario *scenario)

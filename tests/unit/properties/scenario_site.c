@@ -47,6 +47,7 @@ static JobClassEdit pick_class(Scenario *scenario)
     JobClassEdit edit = {.tier = amount_given(random_between(&scenario->random, -1, 1))};
     edit.charge_factor = RANDOM_ITEM(&scenario->random, factors);
     edit.max_time = pick_max_time(scenario);
+    edit.max_value = amount_given(random_between(&scenario->random, 0, 2));
     return edit;
 }
 
@@ -80,6 +81,21 @@ static void apply_setting(Scenario *scenario, const char *key, const char *value
     change_partition(site, (PartitionEdit){.settings = &setting, .setting_count = 1});
 }
 
+static void change_policy(Scenario *scenario)
+{
+    static const char *const policies[] = {"recovery", "recovery", "relative", "relative",
+                                           "absolute", "llv",      "fifo"};
+    static const char *const half_lives[] = {"0", "0", "1", "100", "7d"};
+    static const char *const backfill_orders[] = {"policy", "policy", "shortest", "smallest"};
+    Random *random = &scenario->random;
+    set_setting(scenario->site, "usage.half_life", RANDOM_ITEM(random, half_lives));
+    apply_setting(scenario, "order.policy", RANDOM_ITEM(random, policies));
+    apply_setting(scenario, "order.within_user", random_one_in(random, 4) ? "llv" : "priority");
+    apply_setting(scenario, "llv.horizon", random_one_in(random, 2) ? "max" : "mean");
+    apply_setting(scenario, "durations.learn", random_one_in(random, 3) ? "true" : "false");
+    apply_setting(scenario, "backfill.order", RANDOM_ITEM(random, backfill_orders));
+}
+
 static void change_settings(Scenario *scenario)
 {
     static const char *const reservations[] = {"0", "1", "1", "2", "5", "all"};
@@ -91,10 +107,9 @@ static void change_settings(Scenario *scenario)
     /* Users who recover slower than their projects make paths that tie until the last level. */
     set_setting(scenario->site, "recovery.user_rate", random_one_in(random, 3) ? "1/9" : "off");
     set_setting(scenario->site, "allocation.when_exhausted", RANDOM_ITEM(random, when_exhausted));
-    apply_setting(scenario, "order.policy", random_one_in(random, 4) ? "fifo" : "recovery");
+    change_policy(scenario);
     apply_setting(scenario, "order.max_wait", random_one_in(random, 2) ? "off" : max_wait.text);
     apply_setting(scenario, "backfill.enabled", random_one_in(random, 5) ? "false" : "true");
-    apply_setting(scenario, "backfill.order", random_one_in(random, 3) ? "shortest" : "policy");
     apply_setting(scenario, "backfill.reservations", reservations[random_index(random, choices)]);
 }
 
@@ -213,9 +228,18 @@ static void charge_manually(Scenario *scenario)
                                      &site->error));
 }
 
+static void change_shares(Scenario *scenario)
+{
+    Site *site = scenario->site;
+    Random *random = &scenario->random;
+    const NodeList *nodes = random_one_in(random, 2) ? &scenario->projects : &scenario->memberships;
+    AccountEdit edit = {.shares = amount_given(random_between(random, 0, 3))};
+    ASSERT_DONE(site, tree_change(site->engine, pick_node(scenario, nodes), &edit, &site->error));
+}
+
 void scenario_change_site(Scenario *scenario)
 {
-    switch (random_between(&scenario->random, 0, 6)) {
+    switch (random_between(&scenario->random, 0, 8)) {
     case 0:
         reshape(scenario, scenario->site->partition);
         break;
@@ -230,6 +254,10 @@ void scenario_change_site(Scenario *scenario)
         break;
     case 4:
         try_grant(scenario);
+        break;
+    case 5:
+    case 6:
+        change_shares(scenario);
         break;
     default:
         change_settings(scenario);

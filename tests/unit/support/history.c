@@ -11,6 +11,7 @@ static Run *copy_run(const Run *run, Job *job)
         .lineage = {memory_new(run->lineage.count, sizeof(Account *)), run->lineage.count},
         .outcome = run->outcome,
         .end_time = run->end_time,
+        .is_refunded = run->is_refunded,
     };
     memcpy(copy->lineage.accounts, run->lineage.accounts, run->lineage.count * sizeof(Account *));
     for (size_t i = 0; i < run->suspensions.count; i++) {
@@ -23,6 +24,8 @@ static Job *copy_job(const Job *job, const Run *run)
 {
     Job *copy = job_create(job->id);
     memcpy(copy, job, offsetof(Job, id));
+    copy->value = value_curve_copy(job->value);
+    copy->duration = distribution_copy(job->duration);
     copy->unsaved = false;
     copy->retired = false;
     copy->run = run != NULL ? copy_run(run, copy) : NULL;

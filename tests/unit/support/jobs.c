@@ -36,6 +36,22 @@ void apply_event(Site *site, JobEvent event)
     }
 }
 
+bool try_valued(Site *site, JobEvent event, const char *value, const char *duration)
+{
+    bool accepted =
+        job_edit_parse(&event.edit, value, duration, &site->error) && try_event(site, event);
+    free(event.edit.value);
+    free(event.edit.duration);
+    return accepted;
+}
+
+void submit_valued(Site *site, const char *id, const char *owner, int64_t time_limit,
+                   const char *value, const char *duration)
+{
+    ASSERT_DONE(site,
+                try_valued(site, submission(site, id, owner, 1, time_limit), value, duration));
+}
+
 void submit(Site *site, const char *id, const char *owner, int64_t cores, int64_t time_limit)
 {
     apply_event(site, submission(site, id, owner, cores, time_limit));

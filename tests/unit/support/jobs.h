@@ -10,6 +10,11 @@ JobEvent submission(const Site *site, const char *id, const char *owner, int64_t
 bool try_event(Site *site, JobEvent event);
 void apply_event(Site *site, JobEvent event);
 
+/* With the texts of a value curve and a duration, either of which may be NULL. */
+bool try_valued(Site *site, JobEvent event, const char *value, const char *duration);
+void submit_valued(Site *site, const char *id, const char *owner, int64_t time_limit,
+                   const char *value, const char *duration);
+
 void submit(Site *site, const char *id, const char *owner, int64_t cores, int64_t time_limit);
 void submit_in_class(Site *site, const char *id, const char *owner, const char *job_class);
 

@@ -29,7 +29,9 @@ static void print_cluster(FILE *stream, const Cluster *cluster)
         PRINT_NUMBERS(stream, job->shape.time_limit, job->state, job->serial, job->run_number,
                       job->membership->entity.id, job->partition->entity.id,
                       job->job_class->entity.id, job->priority, job->held, job->not_before,
-                      job->has_own_limit, job->waited, job->waiting_since);
+                      job->has_own_limit, job->waited, job->waiting_since, job->work_done);
+        fprintf(stream, " %s %s", job->value != NULL ? value_curve_text(job->value) : "-",
+                job->duration != NULL ? distribution_text(job->duration) : "-");
         if (job->run != NULL) {
             PRINT_NUMBERS(stream, month_usages_sum(&job->run->booked, 0, INT64_MAX));
         }
@@ -76,6 +78,9 @@ static void print_node(FILE *stream, const Node *node)
         PRINT_NUMBERS(stream, amount_or(account->spec.shares, -1), account->spec.has_rate,
                       account->spec.rate.numerator, account->spec.rate.denominator,
                       account->value.deficit, account->value.carried, account->usage);
+        fprintf(stream, " %a %a", account->decayed.sum, account->decayed.residue);
+        PRINT_NUMBERS(stream, account->decayed.era, (int64_t)account->running_charge,
+                      account->reset_time, account->recent_runs.count);
         const Funding *funding = &account->funding;
         PRINT_NUMBERS(stream, (int64_t)funding->entries.count, funding->allocation,
                       funding->rate.numerator, funding->rate.denominator,

@@ -1,0 +1,53 @@
+/* The rules of order, as one comparison of two jobs, for the naive planner.
+ *
+ * Shares, decayed usage, net values and learned guesses have references of their own. Here they are
+ * the engine's, since a second arithmetic would round ties another way. */
+#pragma once
+
+#include "lib/engine.h"
+#include "lib/jobs/job.h"
+
+typedef struct {
+    int64_t submit_time;
+    int64_t serial;
+} Turn;
+
+typedef struct {
+    const Job *job;
+    int64_t limit;
+    bool blocked;
+    bool exhausted;
+    bool overdue;
+    size_t depth;
+    int64_t *path; /* node ids, from the top project down */
+
+    int64_t length; /* this and the rest come from naive_prepare */
+    double net_value;
+    Turn turn;
+} Contender;
+
+typedef ARRAY(Contender) Contenders;
+
+typedef struct {
+    int64_t value;
+    long double target;
+    long double usage;
+    long double children_usage;
+    Contender *best; /* beneath it */
+} NaiveNode;
+
+typedef struct {
+    const Partition *partition;
+    const Engine *engine;
+    NaiveNode *nodes; /* by node id, with the root at 0; the caller frees them */
+} NaiveOrder;
+
+NaiveOrder naive_order_begin(const Engine *engine, const Partition *partition);
+
+/* For the whole queue, before any job is taken. */
+void naive_prepare(const NaiveOrder *order, Contenders *queue);
+
+/* Of a queue that is not empty. */
+Contender *naive_best(NaiveOrder *order, const Contenders *queue, bool by_length);
+
+void naive_charge(NaiveOrder *order, const Contender *contender);
