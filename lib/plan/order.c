@@ -117,6 +117,7 @@ static Entry *add_child(Order *order, Entry *parent)
 typedef struct {
     Survey survey;
     bool with_blocked;
+    const NodeList *top_projects;
 } Scope;
 
 static bool is_in_scope(const Scope *scope, const Branch *branch)
@@ -135,8 +136,9 @@ static void add_stake(Order *order, const Scope *scope, Entry *entry, const Node
     if (node != NULL) {
         entry->stake->own = survey_stake(&scope->survey, node);
     }
-    if (node != NULL && scope->survey.has_usage) {
-        entry->stake->beneath = survey_total_usage(&scope->survey, &node->children);
+    if (scope->survey.has_usage) {
+        const NodeList *children = node != NULL ? &node->children : scope->top_projects;
+        entry->stake->beneath = survey_total_usage(&scope->survey, children);
     }
 }
 
@@ -220,13 +222,10 @@ void order_begin(Order *order, const Engine *engine, const Partition *partition,
     order->walk = (Walk){0};
 
     Scope scope = {survey_begin(partition->domain, now, order->policy->factor != NULL),
-                   with_blocked};
+                   with_blocked, &engine->top_projects};
     Entry *root = &order->entries.items[0];
     *root = (Entry){0};
     add_stake(order, &scope, root, NULL);
-    if (scope.survey.has_usage) {
-        root->stake->beneath = survey_total_usage(&scope.survey, &engine->top_projects);
-    }
     build_branch(order, &scope, root, &partition->queue.root);
     if (settings_appraise_jobs(&partition->settings)) {
         list_lanes(order);
