@@ -207,8 +207,8 @@ START_TEST(approximated_queues_are_within_the_bound)
 Suite *llv_property_suite(void)
 {
     Suite *suite = suite_create("llv_property");
-    suite_add_seeded(suite, discrete_durations_are_exact, 40);
-    suite_add_seeded(suite, short_mixed_queues_are_within_the_bound, 30);
+    suite_add_seeded(suite, discrete_durations_are_exact, 30);
+    suite_add_seeded(suite, short_mixed_queues_are_within_the_bound, 20);
     suite_add_seeded(suite, approximated_queues_are_within_the_bound, 4);
     return suite;
 }

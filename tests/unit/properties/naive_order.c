@@ -188,7 +188,8 @@ static int lead_by_policy(const NaiveOrder *order, const Contender *a, const Con
     if (settings->policy == &llv_policy) {
         return (a->net_value < b->net_value) - (a->net_value > b->net_value);
     }
-    for (size_t level = 0; level < a->depth || level < b->depth; level++) {
+    bool share_path = a->job->membership == b->job->membership;
+    for (size_t level = 0; !share_path && (level < a->depth || level < b->depth); level++) {
         bool are_siblings =
             level < a->depth && level < b->depth && parent_at(a, level) == parent_at(b, level);
         double of_a = merit_at(order, a, level, are_siblings);

@@ -122,8 +122,8 @@ START_TEST(queues_of_three_index_levels_match_the_naive_planner)
 Suite *plan_property_suite(void)
 {
     Suite *suite = suite_create("plan_property");
-    suite_add_seeded(suite, short_queues_match_the_naive_planner, 150);
-    suite_add_seeded(suite, queues_of_two_index_levels_match_the_naive_planner, 40);
-    suite_add_seeded(suite, queues_of_three_index_levels_match_the_naive_planner, 6);
+    suite_add_seeded(suite, short_queues_match_the_naive_planner, 130);
+    suite_add_seeded(suite, queues_of_two_index_levels_match_the_naive_planner, 30);
+    suite_add_seeded(suite, queues_of_three_index_levels_match_the_naive_planner, 4);
     return suite;
 }

@@ -72,6 +72,8 @@ START_TEST(full_refund_and_reversal_leave_exactly_what_was_there)
 {
     Site *untouched = create_site("1h");
     Site *site = create_site("1h");
+    advance_to(untouched, 17);
+    advance_to(site, 17);
     add_usage(untouched, "red/ann", 7);
     add_usage(site, "red/ann", 7);
     launch(site, "job", "red/ann", 97, DAY);
@@ -81,7 +83,7 @@ START_TEST(full_refund_and_reversal_leave_exactly_what_was_there)
     add_usage(site, "red/ann", 123456789012);
     advance_to(site, 3 * DAY);
     advance_to(untouched, 3 * DAY);
-    refund_job(site, "job", INT64_C(97) * (9876 - 1111), ALL_TIME);
+    refund_job(site, "job", INT64_C(97) * (9876 - 17 - 1111), ALL_TIME);
     reverse(site, 9876, 123456789012);
     ck_assert_double_gt(decayed(site), 0);
     ck_assert_double_eq(decayed(site), decayed(untouched));
