@@ -46,7 +46,14 @@ static void make_heap(Cursor *cursor, Walk *walk)
 static void next_listed(Cursor *cursor, Walk *walk)
 {
     cursor->head.job = NULL;
-    while (cursor->head.job == NULL && cursor->listed_count > 0) {
+    for (size_t refused = 0; cursor->head.job == NULL && cursor->listed_count > 0; refused++) {
+        /* By now, one pass over the rest costs no more than the refusals have. */
+        if (refused > cursor->listed_count / 32) {
+            make_heap(cursor, walk);
+            if (cursor->listed_count == 0) {
+                return;
+            }
+        }
         if (is_admitted(walk, cursor->listed[0].job)) {
             cursor->head = cursor->listed[0];
         }

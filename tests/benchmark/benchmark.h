@@ -2,9 +2,10 @@
  * fails only if a result is wrong, never for being slow. */
 #pragma once
 
+#include <fairshare.h>
 #include <time.h>
 
-#include "client/replay/scheduler.h"
+#include "client/replay/replay.h"
 
 enum {
     JOB_COUNT = 100000,
@@ -15,6 +16,8 @@ enum {
 bool measure_replay(const char *trace_path, Error *error);
 bool measure_submits(const Trace *workload, Error *error);
 bool measure_plans(const Trace *workload, Error *error);
+bool measure_other_orders(const Trace *workload, Error *error);
+bool measure_llv(const Trace *workload, Error *error);
 bool measure_year(int64_t job_count, Error *error);
 
 /* JOB_COUNT seeded jobs of USER_COUNT users. Call trace_free even if this fails. */
@@ -24,7 +27,13 @@ bool workload_generate(Trace *workload, Error *error);
  */
 Scheduler *scheduler_plain_scan(ReplaySite site, Error *error);
 
-typedef Scheduler *SchedulerFactory(ReplaySite site, Error *error);
+bool fail_call(const Fairshare *client, Error *error);
+
+/* Adds the partition "batch". */
+bool add_partition(Fairshare *client, int64_t cores, Error *error);
+
+/* Sorts them, and prints a line with their median and 99th percentile. */
+void print_times(const char *name, double *seconds, size_t count);
 
 static inline double seconds_now(void)
 {

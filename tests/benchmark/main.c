@@ -9,7 +9,8 @@ static bool measure_scheduling(const char *trace_path, Error *error)
 {
     Trace workload = {0};
     bool is_right = workload_generate(&workload, error) && measure_submits(&workload, error) &&
-                    measure_plans(&workload, error);
+                    measure_plans(&workload, error) && measure_other_orders(&workload, error) &&
+                    measure_llv(&workload, error);
     trace_free(&workload);
     if (is_right && trace_path == NULL) {
         puts("Replay: skipped; give a trace as the argument");

@@ -26,11 +26,10 @@ static bool plan_and_start(Scheduler *scheduler, JobPositions *starts, double *p
     return true;
 }
 
-static bool run_rounds(const Trace *workload, SchedulerFactory *create, Rounds *rounds,
-                       Error *error)
+static bool run_rounds(const Trace *workload, SchedulerFactory *create, const Overrides *settings,
+                       Rounds *rounds, Error *error)
 {
-    Overrides defaults = {0};
-    Scheduler *scheduler = create((ReplaySite){.trace = workload, .settings = &defaults}, error);
+    Scheduler *scheduler = create((ReplaySite){.trace = workload, .settings = settings}, error);
     if (scheduler == NULL) {
         return false;
     }
@@ -50,18 +49,6 @@ static bool run_rounds(const Trace *workload, SchedulerFactory *create, Rounds *
     return is_going;
 }
 
-static int compare_seconds(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static void print_rounds(const char *name, Rounds *rounds)
-{
-    qsort(rounds->seconds, ROUND_COUNT, sizeof(double), compare_seconds);
-    printf("  %-26s%10.2f ms median, %.2f ms 99th percentile\n", name,
-           1000 * rounds->seconds[ROUND_COUNT / 2], 1000 * rounds->seconds[ROUND_COUNT * 99 / 100]);
-}
-
 static bool check_same_starts(const JobPositions *a, const JobPositions *b, Error *error)
 {
     return (a->count == b->count && memcmp(a->items, b->items, a->count * sizeof(size_t)) == 0) ||
@@ -70,23 +57,48 @@ static bool check_same_starts(const JobPositions *a, const JobPositions *b, Erro
 
 bool measure_plans(const Trace *workload, Error *error)
 {
+    Overrides defaults = {0};
     Rounds daemon = {0};
     Rounds engine = {0};
     Rounds scan = {0};
-    bool is_right = run_rounds(workload, scheduler_through_daemon, &daemon, error) &&
-                    run_rounds(workload, scheduler_in_process, &engine, error) &&
-                    run_rounds(workload, scheduler_plain_scan, &scan, error) &&
+    bool is_right = run_rounds(workload, scheduler_through_daemon, &defaults, &daemon, error) &&
+                    run_rounds(workload, scheduler_in_process, &defaults, &engine, error) &&
+                    run_rounds(workload, scheduler_plain_scan, &defaults, &scan, error) &&
                     check_same_starts(&daemon.starts, &scan.starts, error) &&
                     check_same_starts(&engine.starts, &scan.starts, error);
     if (is_right) {
         printf("A job's end and the plan after it, with %s jobs of %s users queued\n",
                units_format_count(JOB_COUNT).text, units_format_count(USER_COUNT).text);
-        print_rounds("fairshared, durable", &daemon);
-        print_rounds("fairshared, in process", &engine);
-        print_rounds("plain scan", &scan);
+        print_times("fairshared, durable", daemon.seconds, ROUND_COUNT);
+        print_times("fairshared, in process", engine.seconds, ROUND_COUNT);
+        print_times("plain scan", scan.seconds, ROUND_COUNT);
     }
     ARRAY_FREE(daemon.starts);
     ARRAY_FREE(engine.starts);
     ARRAY_FREE(scan.starts);
+    return is_right;
+}
+
+bool measure_other_orders(const Trace *workload, Error *error)
+{
+    static const char *const orders[][3] = {
+        {"relative, in process", "order.policy=relative", "backfill.order=policy"},
+        {"absolute, in process", "order.policy=absolute", "backfill.order=policy"},
+        {"smallest, in process", "durations.learn=false", "backfill.order=smallest"},
+        {"shortest, learned, in process", "durations.learn=true", "backfill.order=shortest"},
+    };
+    bool is_right = true;
+    for (size_t i = 0; is_right && i < COUNT_OF(orders); i++) {
+        Overrides settings = {0};
+        Rounds rounds = {0};
+        is_right = overrides_assign(&settings, orders[i][1], error) &&
+                   overrides_assign(&settings, orders[i][2], error) &&
+                   run_rounds(workload, scheduler_in_process, &settings, &rounds, error);
+        if (is_right) {
+            print_times(orders[i][0], rounds.seconds, ROUND_COUNT);
+        }
+        ARRAY_FREE(rounds.starts);
+        overrides_clear(&settings);
+    }
     return is_right;
 }

@@ -10,24 +10,6 @@ enum {
     ROWS_PER_COMMIT = 512,
 };
 
-static bool fail_call(const Fairshare *client, Error *error)
-{
-    return FAIL(error, ERROR_INTERNAL, "%s", fairshare_error_message(client));
-}
-
-static bool add_partition(Fairshare *client, int64_t cores, Error *error)
-{
-    Fairshare__V1__ResourcesEdit capacity = FAIRSHARE__V1__RESOURCES_EDIT__INIT;
-    capacity.optional_cores_case = FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_CORES_CORES;
-    capacity.cores = cores;
-    Fairshare__V1__PartitionEdit edit = FAIRSHARE__V1__PARTITION_EDIT__INIT;
-    edit.capacity = &capacity;
-    Fairshare__V1__AddPartitionRequest request = FAIRSHARE__V1__ADD_PARTITION_REQUEST__INIT;
-    request.name = "batch";
-    request.edit = &edit;
-    return fairshare_call(client, &request.base, NULL) == FAIRSHARE_OK || fail_call(client, error);
-}
-
 static bool send_submit(Fairshare *client, const TraceJob *job, Error *error)
 {
     Fairshare__V1__Resources size = FAIRSHARE__V1__RESOURCES__INIT;

@@ -14,13 +14,18 @@ DOMAINS = ["default", "default", "default", "d1", "d1", "d2"]
 CLASSES = ["default", "default", "k1", "k2"]
 FRACTIONS = ["0", "1", "5/2", "1/3", "7/11", "0.000000001"]
 PARTITION_SETTINGS = {
-    "order.policy": ["fifo", "recovery"],
+    "order.policy": ["fifo", "recovery", "relative", "absolute", "llv"],
+    "order.within_user": ["priority", "llv"],
     "order.max_wait": ["off", "60", "900"],
     "backfill.enabled": ["true", "false"],
     "backfill.reservations": ["0", "2", "all"],
-    "backfill.order": ["policy", "shortest"],
+    "backfill.order": ["policy", "shortest", "smallest"],
+    "durations.learn": ["true"],
+    "llv.default_value": ["3*soft-deadline:1m,9h"],
+    "llv.horizon": ["max"],
 }
 DOMAIN_SETTINGS = {
+    "usage.half_life": ["0", "90", "3d"],
     "recovery.maximum": ["5000", "70000"],
     "recovery.user_rate": ["off", "3/7"],
     "allocation.when_exhausted": ["block", "ignore"],
@@ -37,6 +42,8 @@ CALENDAR_SETTINGS = {
     "allocation.time_zone": ["America/Chicago", "Asia/Tokyo"],
 }
 AMOUNTS = [1, 5000, 400_000, 10**7, 10**9]
+VALUES = ["none", "0:80,400:80,400:-20", "0.1*soft-deadline:0,30d + 7*late-penalty:1h"]
+DURATIONS = ["none", "fixed:30", "histogram:20=1,900=0.3", "normal:200,90", "exponential:1h"]
 ENTRY_KINDS = ["AWARD", "AWARD", "SUPPLEMENT", "WITHDRAWAL", "TRANSFER_OUT"]
 EVENT_KINDS = ["start"] * 4 + ["finish", "requeue", "change"] * 2
 EVENT_KINDS += ["cancel", "hold", "release", "suspend", "suspend", "resume"]
@@ -196,6 +203,7 @@ class Commands:
             tier=self.random.randint(-1, 2),
             charge_factor=self.pick(FRACTIONS),
             max_time=self.pick([0, 200, 1000]),
+            max_value=self.pick([0, 5]),
             access=self._some(projects=self.random.sample(PROJECTS, 2), users=USERS[::-2]),
         )
 
@@ -229,6 +237,9 @@ class Commands:
             time_limit=self.pick([0, 10, 250, 1500]),
             priority=self.pick([0, 200]),
             not_before=self.pick([0, self.now + 30, self.now + 600]),
+            value=self.pick(VALUES),
+            duration=self.pick(DURATIONS),
+            work_done=self.pick([0, 15, 5000]),
         )
 
     def _job_id(self):
