@@ -10,7 +10,6 @@
 enum {
     FILE_MIB_MAX = 4,
     ROWS_MAX = 20000,
-    HEADER_SEARCH_ROWS = 50,
 };
 
 typedef struct {
@@ -36,29 +35,15 @@ static void add_note(Reader *reader, const SheetRow *row, const char *what, cons
     add_remark(&reader->file->notes, reader->format.arena, row->line, note.message);
 }
 
-/* The separator is the one that gives the fullest header, so Excel's "sep=;" is just a title. */
 static bool find_header(Reader *reader, const char *text, Error *error)
 {
-    size_t best_score = 0;
-    char best_separator = ',';
-    for (const char *separator = ",;\t"; *separator != '\0'; separator++) {
-        Sheet top = sheet_parse(text, *separator, HEADER_SEARCH_ROWS);
-        for (size_t i = 0, score = 0; i < top.rows.count && score == 0; i++) {
-            score = header_score(&top.rows.items[i]);
-            if (score > best_score) {
-                best_score = score;
-                best_separator = *separator;
-                reader->header_index = i;
-            }
-        }
-        sheet_free(&top);
-    }
-    if (best_score == 0) {
+    char separator = ',';
+    if (!sheet_find_header(text, header_score, &separator, &reader->header_index)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "no header was found; begin with a row such as project,core-hours,members, "
                     "separated by commas, semicolons or tabs");
     }
-    reader->sheet = sheet_parse(text, best_separator, reader->header_index + ROWS_MAX + 2);
+    reader->sheet = sheet_parse(text, separator, reader->header_index + ROWS_MAX + 2);
     return true;
 }
 

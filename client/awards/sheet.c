@@ -142,3 +142,22 @@ void sheet_free(Sheet *sheet)
     ARRAY_FREE(sheet->rows);
     arena_free(&sheet->arena);
 }
+
+bool sheet_find_header(const char *text, HeaderScore *score, char *separator, size_t *row_index)
+{
+    static const size_t rows_searched = 50;
+    size_t best_score = 0;
+    for (const char *tried = ",;\t"; *tried != '\0'; tried++) {
+        Sheet top = sheet_parse(text, *tried, rows_searched);
+        for (size_t i = 0, found = 0; i < top.rows.count && found == 0; i++) {
+            found = score(&top.rows.items[i]);
+            if (found > best_score) {
+                best_score = found;
+                *separator = *tried;
+                *row_index = i;
+            }
+        }
+        sheet_free(&top);
+    }
+    return best_score > 0;
+}

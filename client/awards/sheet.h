@@ -30,3 +30,10 @@ static inline const char *sheet_cell(const SheetRow *row, size_t position)
 {
     return position < row->cell_count ? row->cells[position] : "";
 }
+
+/* How well a row would do as the header; 0 if it is none. */
+typedef size_t HeaderScore(const SheetRow *row);
+
+/* Looks near the top for a header. The separator is the one that gives the best, so Excel's "sep=;"
+ * is just a title. */
+bool sheet_find_header(const char *text, HeaderScore *score, char *separator, size_t *row_index);

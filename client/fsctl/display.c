@@ -46,7 +46,7 @@ ShortText display_fraction(const char *fraction, int digits, double scale)
 
 ShortText display_job_value(double value)
 {
-    return units_format("%.6g", value);
+    return units_format("%.*g", value > -1 && value < 1 ? 3 : 6, value);
 }
 
 const char *display_job_state(Fairshare__V1__JobState state)

@@ -20,7 +20,7 @@ ShortText display_core_hours(int64_t core_seconds);
 /* A fraction as a decimal with that many significant digits, after multiplying by `scale`. */
 ShortText display_fraction(const char *fraction, int digits, double scale);
 
-/* An amount of a job's value, to six digits. */
+/* An amount of a job's value, to six digits, or three below 1. */
 ShortText display_job_value(double value);
 
 const char *display_job_state(Fairshare__V1__JobState state);

@@ -3,8 +3,6 @@
 #include "lib/engine.h"
 #include "lib/tree/tree.h"
 
-#define SHARES_MAX INT64_C(1000000000000)
-
 Resources recorded_resources(const Fairshare__V1__Resources *message)
 {
     return (Resources){{message->cores, message->gpus, message->memory_mib, message->nodes}};

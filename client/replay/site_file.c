@@ -3,8 +3,6 @@
 #include "lib/engine.h"
 #include "lib/tree/tree.h"
 
-#define SHARES_TOTAL_MAX INT64_C(1000000000000)
-
 static bool check_has_no_dates(const AwardRows *rows, Error *error)
 {
     for (size_t i = 0; i < rows->count; i++) {
@@ -136,7 +134,7 @@ bool site_file_names(const SiteFile *file, const TraceProject *project)
 int64_t site_file_default_shares(const SiteFile *file, const Trace *trace,
                                  const TraceProject *project)
 {
-    int64_t unit = amount_divide_up((Wide)trace->usage, SHARES_TOTAL_MAX);
+    int64_t unit = amount_divide_up((Wide)trace->usage, SHARES_MAX);
     if (file == NULL) {
         return project->usage / unit;
     }

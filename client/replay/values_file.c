@@ -8,7 +8,6 @@
 
 enum {
     FILE_MIB_MAX = 256,
-    HEADER_SEARCH_ROWS = 50,
     PROBLEMS_SHOWN_MAX = 20,
 };
 
@@ -68,7 +67,7 @@ static Title title_of(const char *cell)
     return TITLE_UNKNOWN;
 }
 
-static bool is_header(const SheetRow *row)
+static size_t score_header(const SheetRow *row)
 {
     bool has[TITLE_UNKNOWN + 1] = {false};
     for (size_t i = 0; i < row->cell_count; i++) {
@@ -79,19 +78,10 @@ static bool is_header(const SheetRow *row)
 
 static bool find_header(Reader *reader, const char *text, Error *error)
 {
-    for (const char *separator = ",;\t"; *separator != '\0'; separator++) {
-        Sheet top = sheet_parse(text, *separator, HEADER_SEARCH_ROWS);
-        size_t index = 0;
-        while (index < top.rows.count && !is_header(&top.rows.items[index])) {
-            index++;
-        }
-        bool is_found = index < top.rows.count;
-        sheet_free(&top);
-        if (is_found) {
-            reader->sheet = sheet_parse(text, *separator, SIZE_MAX);
-            reader->header_index = index;
-            return true;
-        }
+    char separator = ',';
+    if (sheet_find_header(text, score_header, &separator, &reader->header_index)) {
+        reader->sheet = sheet_parse(text, separator, SIZE_MAX);
+        return true;
     }
     return FAIL(error, ERROR_INVALID_ARGUMENT,
                 "no header was found; begin with the row job_id,value or job_id,value,duration, "
@@ -178,21 +168,23 @@ static KnownJob *claim_job(const Reader *reader, const SheetRow *row, Error *err
     return found;
 }
 
-/* Whether the cell after the value reads as the next point of its curve. */
-static bool is_curve_split(const Reader *reader, const SheetRow *row)
+/* Whether the cell after the value, or the duration, reads as more of it. */
+static bool is_cell_split(const Reader *reader, const SheetRow *row, Title title)
 {
-    size_t column = reader->columns[TITLE_VALUE];
-    const char *next = sheet_cell(row, column + 1);
-    if (reader->sheet.separator != ',' || next[0] == '\0') {
+    size_t column = reader->columns[title];
+    if (reader->sheet.separator != ',' || column == NO_COLUMN ||
+        sheet_cell(row, column + 1)[0] == '\0') {
         return false;
     }
     Error joined;
-    error_set(&joined, ERROR_NONE, "%s,%s", sheet_cell(row, column), next);
-    ValueCurve *curve = NULL;
+    error_set(&joined, ERROR_NONE, "%s,%s", sheet_cell(row, column), sheet_cell(row, column + 1));
+    JobEdit edit = {0};
     Error unused;
-    bool is_curve = value_curve_parse(joined.message, &curve, &unused);
-    free(curve);
-    return is_curve;
+    bool is_one = job_edit_parse(&edit, title == TITLE_VALUE ? joined.message : NULL,
+                                 title == TITLE_DURATION ? joined.message : NULL, &unused);
+    free(edit.value);
+    free(edit.duration);
+    return is_one;
 }
 
 static bool check_cells(const Reader *reader, const SheetRow *row, Error *error)
@@ -201,7 +193,8 @@ static bool check_cells(const Reader *reader, const SheetRow *row, Error *error)
         return FAIL(error, ERROR_INVALID_ARGUMENT, "it has a stray quote; close or remove it");
     }
     const SheetRow *header = &reader->sheet.rows.items[reader->header_index];
-    bool is_split = is_curve_split(reader, row);
+    bool is_split =
+        is_cell_split(reader, row, TITLE_VALUE) || is_cell_split(reader, row, TITLE_DURATION);
     for (size_t i = header->cell_count; i < row->cell_count; i++) {
         is_split = is_split || row->cells[i][0] != '\0';
     }

@@ -98,12 +98,12 @@ static bool parse_default_value(const char *text, Settings *settings, Error *err
     if (!value_curve_parse(text, &curve, error)) {
         return false;
     }
-    bool is_curve = curve != NULL;
-    free(curve);
-    if (!is_curve) {
+    if (curve == NULL) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "give a curve; 0:0 is one that is worth nothing");
     }
+    settings->default_fall_count = curve->fall_count;
+    free(curve);
     return snprintf(settings->default_value, DEFAULT_VALUE_SIZE, "%s", text) < DEFAULT_VALUE_SIZE ||
            FAIL(error, ERROR_RESOURCE_EXHAUSTED, "it is over the limit of %d bytes; shorten it",
                 DEFAULT_VALUE_SIZE - 1);

@@ -35,6 +35,7 @@ typedef struct {
     int64_t max_wait;                 /* or SETTING_OFF */
     const struct Policy *within_user; /* NULL for job priority */
     char default_value[DEFAULT_VALUE_SIZE];
+    size_t default_fall_count; /* of that curve */
     bool horizon_is_max;
     bool learns_durations;
     bool backfill_enabled;

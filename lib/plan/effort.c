@@ -28,7 +28,9 @@ bool plan_is_slow(const Partition *partition, PlanKind kind, int64_t listed)
         return true;
     }
     bool appraises = settings_appraise_jobs(settings);
-    if (appraises && queue->loss_terms > QUICK_LOSS_TERMS_MAX) {
+    size_t loss_terms =
+        queue->loss_terms + queue->default_curve_bins * settings->default_fall_count;
+    if (appraises && loss_terms > QUICK_LOSS_TERMS_MAX) {
         return true;
     }
     bool lists_lengths =

@@ -8,7 +8,7 @@
 #define LENGTH_MAX (INT64_MAX / (PRECEDENCE_OVERDUE + 1) - 1)
 
 enum {
-    CONTINUOUS_TERMS = 32 /* roughly, for a fall */
+    CONTINUOUS_BINS = 64 /* as many as cost about what a continuous duration does */
 };
 
 IndexKey queue_policy_key(const Job *job)
@@ -27,13 +27,18 @@ int64_t queue_length(const Job *job)
     return amount_min(length, LENGTH_MAX);
 }
 
-static size_t loss_terms(const Job *job)
+/* `sign` is 1, or -1 as unsigned arithmetic has it. */
+static void count_loss_terms(Queue *queue, const Job *job, size_t sign)
 {
-    size_t terms = job->value != NULL ? job->value->fall_count + 1 : 1;
+    size_t bins = 1;
     if (job->duration != NULL) {
-        terms *= job->duration->bin_count > 0 ? job->duration->bin_count : CONTINUOUS_TERMS;
+        bins = job->duration->bin_count > 0 ? job->duration->bin_count : CONTINUOUS_BINS;
     }
-    return terms;
+    if (job->value != NULL) {
+        queue->loss_terms += sign * bins * (job->value->fall_count + 1);
+    } else {
+        queue->default_curve_bins += sign * bins;
+    }
 }
 
 static IndexKey length_key(const Job *job)
@@ -81,7 +86,7 @@ static Lane **find_lane(Branch *branch, const Job *job)
 void queue_insert(Queue *queue, Job *job, Seat seat)
 {
     job->seat = seat;
-    queue->loss_terms += loss_terms(job);
+    count_loss_terms(queue, job, 1);
     Branch *branch = ensure_branch(queue, job->membership);
     Lane **link = find_lane(branch, job);
     if (*link == NULL) {
@@ -121,7 +126,7 @@ void queue_remove(Queue *queue, Job *job)
 {
     Branch *branch = queue->branches.items[job->membership->entity.id];
     remove_from_lane(queue, branch, job);
-    queue->loss_terms -= loss_terms(job);
+    count_loss_terms(queue, job, (size_t)-1);
     while (branch != NULL) {
         Branch *parent = branch->parent;
         branch->job_count--;

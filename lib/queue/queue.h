@@ -49,7 +49,10 @@ typedef struct {
     Branch root;
     ARRAY(Branch *) branches; /* by node id; NULL where there are no jobs */
     size_t part_count;        /* branches and lanes */
-    size_t loss_terms;        /* falls x bins, over the jobs: the work of appraising them */
+
+    /* The work of appraising the jobs. */
+    size_t loss_terms;         /* falls x bins, over the jobs that have a curve */
+    size_t default_curve_bins; /* bins, over the others */
 } Queue;
 
 /* The job's membership, class, shape, value, duration and seat must stay as they are until it is

@@ -4,8 +4,6 @@
 
 #include "lib/engine.h"
 
-#define SHARES_MAX INT64_C(1000000000000)
-
 bool account_spec_edit(AccountSpec *spec, const AccountEdit *edit, Error *error)
 {
     if (edit->shares.given && (edit->shares.value < 0 || edit->shares.value > SHARES_MAX)) {

@@ -13,6 +13,8 @@ struct Domain;
 struct Engine;
 struct Node;
 
+#define SHARES_MAX INT64_C(1000000000000)
+
 /* What an operator has set. */
 typedef struct {
     OptionalAmount shares;

@@ -87,11 +87,15 @@ static void label_size(Table *table, const Result *result, size_t row)
     table_add_cell(table, units_format_count(band->figures.job_count).text);
 }
 
-static ShortText size_cell(const Result *result, size_t row)
+static ShortText size_mean_cell(const Result *result, size_t row)
 {
-    const Figures *figures = &result->summary.sizes.items[row].figures;
-    return units_format("%s / %s", mean_wait_of(figures).text,
-                        units_format_rough_duration(figures->wait_95th_percentile).text);
+    return mean_wait_of(&result->summary.sizes.items[row].figures);
+}
+
+static ShortText size_percentile_cell(const Result *result, size_t row)
+{
+    return units_format_rough_duration(
+        result->summary.sizes.items[row].figures.wait_95th_percentile);
 }
 
 static void label_share(Table *table, const Result *result, size_t row)
@@ -106,8 +110,7 @@ static ShortText share_cell(const Result *result, size_t row)
         return units_format("-");
     }
     Entitlement entitlement = result_entitlement(result, row);
-    return units_format("%s / %s", percent(entitlement.delivered).text,
-                        percent(entitlement.entitled).text);
+    return units_format("%.1f/%.1f", 100 * entitlement.delivered, 100 * entitlement.entitled);
 }
 
 static void label_project(Table *table, const Result *result, size_t row)
@@ -117,13 +120,16 @@ static void label_project(Table *table, const Result *result, size_t row)
     table_add_cell(table, units_format_count(figures->job_count).text);
 }
 
-static ShortText project_cell(const Result *result, size_t row)
+static ShortText project_wait_cell(const Result *result, size_t row)
 {
     const Figures *figures = &result->summary.projects.items[row];
-    if (figures->job_count == 0) {
-        return units_format("-");
-    }
-    return units_format("%s / %.2f", mean_wait_of(figures).text, figures->slowdown);
+    return figures->job_count > 0 ? mean_wait_of(figures) : units_format("-");
+}
+
+static ShortText project_slowdown_cell(const Result *result, size_t row)
+{
+    const Figures *figures = &result->summary.projects.items[row];
+    return figures->job_count > 0 ? units_format("%.2f", figures->slowdown) : units_format("-");
 }
 
 static void print_table(const Comparison *comparison, const char *heading, Rows rows, Cell *cell)
@@ -188,12 +194,14 @@ void compare_print_tables(CompareReport report, bool shows_all_projects)
     print_workload(report, first);
     print_table(comparison, "All jobs", (Rows){"FIGURE", "", overall_count, label_overall},
                 overall_cell);
-    print_table(comparison, "Wait by job size: mean / 95th percentile",
-                (Rows){"CORES", "JOBS", first->sizes.count, label_size}, size_cell);
-    print_table(comparison, "Share while jobs were waiting: delivered / entitled",
+    Rows sizes = {"CORES", "JOBS", first->sizes.count, label_size};
+    print_table(comparison, "Mean wait by job size", sizes, size_mean_cell);
+    print_table(comparison, "95th percentile of waits by job size", sizes, size_percentile_cell);
+    print_table(comparison, "Share while jobs were waiting, in percent: delivered/entitled",
                 (Rows){"PROJECT", "TARGET", shown, label_share}, share_cell);
-    print_table(comparison, "By project: mean wait / slowdown",
-                (Rows){"PROJECT", "JOBS", shown, label_project}, project_cell);
+    Rows projects = {"PROJECT", "JOBS", shown, label_project};
+    print_table(comparison, "Mean wait by project", projects, project_wait_cell);
+    print_table(comparison, "Slowdown by project", projects, project_slowdown_cell);
     if (shown < first->projects.count) {
         printf("\nThese are the largest %zu of %zu projects; give --all for the rest\n", shown,
                first->projects.count);

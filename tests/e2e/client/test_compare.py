@@ -194,7 +194,7 @@ def test_the_tables_show_the_largest_projects(compare):
     lines = [line.split() for line in compare(trace, *FIFO, "--with=100%s:").stdout.splitlines()]
     assert ["FIGURE", "first", "100%s"] in lines
     assert ["Longest", "wait", "1h50m", "1h50m"] in lines
-    assert ["group12", "1"] + ["1h50m", "/", "6.50"] * 2 in lines
+    assert ["group12", "1", "1h50m", "1h50m"] in lines and ["group12", "1", "6.50", "6.50"] in lines
     assert "--all" in lines[-1] and not any("group2" in line for line in lines)
     assert "group2 " in compare(trace, *FIFO, "--all").stdout
 

@@ -136,3 +136,10 @@ def test_shares_shows_target_actual_and_f(daemon):
     absolute = daemon.json("shares --policy absolute")["nodes"][::2]
     assert [node["factor"] for node in absolute] == pytest.approx([0.25, -0.05, -0.2])
     assert "does not rank" in daemon.fsctl("shares --policy llv", status=1).stderr
+
+
+def test_small_values_keep_their_columns_on_a_narrow_terminal(llv):
+    for job_id, duration in enumerate(["fixed:12", "fixed:500", "fixed:900"]):
+        submit(llv, f"job-{job_id}", duration=duration)
+    output = on_terminal(80, "--socket", llv.socket, "queue")
+    assert columns(output, "LOST", "GAINED", "NET")[0] == ("3.97e-05", "0.00116", "-0.00112")

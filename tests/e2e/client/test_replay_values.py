@@ -96,3 +96,8 @@ def test_a_bad_file_is_refused(replayer, values, text, complaint):
 def test_the_file_is_not_overwritten_by_the_schedule(replayer, values, tmp_path):
     result = replayer.run(BACKFILL, values(VALUES), "--jobs-out", tmp_path / "values.csv", status=1)
     assert "the file of values itself" in result.stderr
+
+
+def test_an_unquoted_histogram_does_not_spill_into_another_column(replayer, values):
+    text = "job_id,value,duration,note\n2,deadline:1h,histogram:1h=1,3h=1\n"
+    assert "put quotes" in replayer.run(BACKFILL, values(text), status=1).stderr

@@ -130,16 +130,28 @@ def test_learned_durations_reorder_backfill_and_survive_a_restart(site):
         site.restart(clock=site.GetShares().time)
 
 
-def test_a_long_llv_queue_is_ranked_off_the_loop(site):
-    def faults_of_children():
-        return int(Path(f"/proc/{site.daemon.process.pid}/stat").read_text().split()[10])
+def faults_of_children(site):
+    """Above 0 once the daemon has had a child."""
+    return int(Path(f"/proc/{site.daemon.process.pid}/stat").read_text().split()[10])
 
+
+def test_a_long_llv_queue_is_ranked_off_the_loop(site):
     choose(site, order__policy="llv")
     jobs = [submit(i, limit=10 + i % 977, value=f"0:{i},1h:0") for i in range(6000)]
     site.report(*jobs[:100])
     site.GetPlan()
-    assert faults_of_children() == 0
+    assert faults_of_children(site) == 0
     site.report(*jobs[100:])
     first, second, *_ = site.GetPlan().plan.jobs
-    assert faults_of_children() > 0
+    assert faults_of_children(site) > 0
     assert (first.id, second.id) == ("5862", "4885")
+
+
+def test_a_long_default_curve_counts_toward_a_plans_effort(site):
+    choose(site, order__policy="llv")
+    site.report(*(submit(i, duration="exponential:50") for i in range(100)))
+    site.GetPlan()
+    assert faults_of_children(site) == 0
+    choose(site, llv__default_value=",".join(f"{i}:{-i}" for i in range(30)))
+    site.GetPlan()
+    assert faults_of_children(site) > 0
