@@ -35,7 +35,7 @@ void changes_retire_job(Changes *changes, Job *job)
 void changes_clear(Changes *changes)
 {
     changes->site_settings = false;
-    changes->bookings.count = 0;
+    changes->postings.count = 0;
     changes->entries.count = 0;
     while (changes->refunds.count > 0) {
         Refund *refund = &changes->refunds.items[--changes->refunds.count];
@@ -75,7 +75,7 @@ void changes_free(Changes *changes)
     ARRAY_FREE(changes->settlements);
     ARRAY_FREE(changes->manual_charges);
     ARRAY_FREE(changes->refunds);
-    ARRAY_FREE(changes->bookings);
+    ARRAY_FREE(changes->postings);
     ARRAY_FREE(changes->entries);
     ARRAY_FREE(changes->retired_jobs);
 }

@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     Lineage lineage; /* borrowed from a run or a manual charge */
     MonthUsage usage;
-} Booking;
+} Posting;
 
 /* Empty when zeroed. Each thing is listed once, an entity after those that it refers to. */
 typedef struct {
@@ -49,7 +49,7 @@ typedef struct {
     ARRAY(Settlement) settlements;
     ARRAY(ManualCharge) manual_charges;
     ARRAY(Refund) refunds;
-    ARRAY(Booking) bookings;
+    ARRAY(Posting) postings;
     EntryList entries;
     JobList retired_jobs;
 } Changes;

@@ -273,7 +273,7 @@ CREATE TABLE monthly_usage (
 
 -- Usage as it counts against allocations. What turns up for a closed month is in the first open
 -- one, and a closing adds what running jobs have used by then.
-CREATE TABLE booked_usage (
+CREATE TABLE posted_usage (
     month TEXT NOT NULL,
     domain INTEGER NOT NULL REFERENCES domains,
     membership INTEGER NOT NULL REFERENCES nodes,
@@ -283,8 +283,8 @@ CREATE TABLE booked_usage (
     PRIMARY KEY (month, membership, domain, lineage)
 ) STRICT, WITHOUT ROWID;
 
--- What closings have booked of the runs that are still going, by the month in which it ran.
-CREATE TABLE run_bookings (
+-- What closings have posted of the runs that are still going, by the month in which it ran.
+CREATE TABLE run_postings (
     job INTEGER NOT NULL, -- a serial
     month TEXT NOT NULL,
     usage INTEGER NOT NULL,

@@ -3,7 +3,7 @@
 #include "daemon/reports/interventions.h"
 #include "daemon/reports/tally.h"
 #include "daemon/store/usage_rows.h"
-#include "lib/ledger/booking.h"
+#include "lib/ledger/posting.h"
 
 typedef struct {
     const StatementQuery *query;
@@ -28,10 +28,10 @@ static Month read_first_open(Database *database, const Statement *statement)
 }
 
 /* An end may be dated a little ahead, in a month that has not begun; that counts in the last. */
-static void tally_booked(Database *database, Statement *statement)
+static void tally_posted(Database *database, Statement *statement)
 {
     Query query = query_begin(
-        database, "SELECT month, membership, usage, refunded FROM booked_usage "
+        database, "SELECT month, membership, usage, refunded FROM posted_usage "
                   "WHERE month BETWEEN ?1 AND ?2 AND domain = ?3 AND " LINEAGE_HAS("?4"));
     query_bind_short_text(&query, month_format(statement->first));
     query_bind_short_text(&query, month_format(statement->first + MONTHS_PER_YEAR - 1));
@@ -51,9 +51,9 @@ static void tally_open_run(void *context, const Run *run, TallyKey key)
     Month first =
         amount_max(statement->first, calendar_month(statement->calendar, run->start_time));
     for (Month month = first; month <= statement->last; month++) {
-        TallyKey booked = {amount_max(month, statement->first_open), key.membership, 0};
-        int64_t owed = booking_owed(statement->calendar, run, month, statement->query->now);
-        tally_add(&statement->tally, booked, owed, 0);
+        TallyKey posted = {amount_max(month, statement->first_open), key.membership, 0};
+        int64_t owed = posting_owed(statement->calendar, run, month, statement->query->now);
+        tally_add(&statement->tally, posted, owed, 0);
     }
 }
 
@@ -191,7 +191,7 @@ const ProtobufCMessage *statement_write(Database *database, const void *input, A
     statement.last = amount_min(statement.first + MONTHS_PER_YEAR - 1,
                                 calendar_month(statement.calendar, query->now));
     statement.first_open = read_first_open(database, &statement);
-    tally_booked(database, &statement);
+    tally_posted(database, &statement);
     open_runs_visit(database, subject->domain, subject->project, tally_open_run, &statement);
 
     Fairshare__V1__GetStatementResponse *response = ARENA_MESSAGE(arena, get_statement_response);

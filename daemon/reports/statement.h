@@ -1,4 +1,4 @@
-/* A project's year, month by month, from the ledger and the booked usage. */
+/* A project's year, month by month, from the ledger and the posted usage. */
 #pragma once
 
 #include "daemon/store/ledger_rows.h"

@@ -122,13 +122,13 @@ static void suspensions_load(Database *database, int64_t serial, Run *run)
     }
 }
 
-static void save_run_bookings(Database *database, const Run *run)
+static void save_run_postings(Database *database, const Run *run)
 {
-    for (size_t i = 0; i < run->booked.count; i++) {
-        Query query = query_begin(database, "INSERT OR REPLACE INTO run_bookings VALUES (?, ?, ?)");
+    for (size_t i = 0; i < run->posted.count; i++) {
+        Query query = query_begin(database, "INSERT OR REPLACE INTO run_postings VALUES (?, ?, ?)");
         query_bind(&query, run->job->serial);
-        query_bind_short_text(&query, month_format(run->booked.items[i].month));
-        query_bind(&query, run->booked.items[i].usage);
+        query_bind_short_text(&query, month_format(run->posted.items[i].month));
+        query_bind(&query, run->posted.items[i].usage);
         query_run(&query);
     }
 }
@@ -146,7 +146,7 @@ static void save_live(Database *database, const Job *job)
     query_bind_optional(&query, run != NULL ? amount_given(run->width) : (OptionalAmount){0});
     query_run(&query);
     if (run != NULL) {
-        save_run_bookings(database, run);
+        save_run_postings(database, run);
     }
 }
 
@@ -190,12 +190,12 @@ static Run *read_run(Query *query, int64_t serial, int64_t number)
 Run *query_open_run(Query *query, int64_t serial, int64_t number)
 {
     Run *run = read_run(query, serial, number);
-    Query bookings =
-        query_begin(query->database, "SELECT month, usage FROM run_bookings WHERE job = ?");
-    query_bind(&bookings, serial);
-    while (query_next_row(&bookings)) {
-        MonthUsage *booked = month_usages_at(&run->booked, query_month(&bookings));
-        booked->usage = query_integer(&bookings);
+    Query postings =
+        query_begin(query->database, "SELECT month, usage FROM run_postings WHERE job = ?");
+    query_bind(&postings, serial);
+    while (query_next_row(&postings)) {
+        MonthUsage *posted = month_usages_at(&run->posted, query_month(&postings));
+        posted->usage = query_integer(&postings);
     }
     return run;
 }

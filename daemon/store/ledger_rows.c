@@ -59,7 +59,7 @@ void books_save(Database *database, const Domain *domain)
     save_waivers(database, domain);
 }
 
-/* Returns the first month whose booked usage can still matter: to an open year, or to an award for
+/* Returns the first month whose posted usage can still matter: to an open year, or to an award for
  * the year before this one. */
 static Month load_years(Database *database, const Engine *engine)
 {
@@ -141,10 +141,10 @@ static void load_waivers(Database *database, const Engine *engine)
     }
 }
 
-static void load_bookings(Database *database, const Engine *engine, Month first)
+static void load_postings(Database *database, const Engine *engine, Month first)
 {
     Query query = query_begin(database, "SELECT month, domain, lineage, usage, refunded "
-                                        "FROM booked_usage WHERE month >= ?");
+                                        "FROM posted_usage WHERE month >= ?");
     query_bind_short_text(&query, month_format(first));
     while (query_next_row(&query)) {
         Month month = query_month(&query);
@@ -152,9 +152,9 @@ static void load_bookings(Database *database, const Engine *engine, Month first)
         int64_t usage = query_integer(&query);
         int64_t refunded = query_integer(&query);
         for (size_t i = 1; i < lineage.count; i++) {
-            MonthUsage *booked = month_usages_at(&lineage.accounts[i]->funding.booked, month);
-            booked->usage = amount_add(booked->usage, usage);
-            booked->refunded = amount_add(booked->refunded, refunded);
+            MonthUsage *posted = month_usages_at(&lineage.accounts[i]->funding.posted, month);
+            posted->usage = amount_add(posted->usage, usage);
+            posted->refunded = amount_add(posted->refunded, refunded);
         }
         lineage_free(&lineage);
     }
@@ -165,7 +165,7 @@ void ledger_load(Database *database, Engine *engine)
     Month first_needed = load_years(database, engine);
     load_entries(database, engine);
     load_waivers(database, engine);
-    load_bookings(database, engine, first_needed);
+    load_postings(database, engine, first_needed);
     funding_restore(engine);
 }
 

@@ -35,8 +35,8 @@ void store_save(Store *store, Engine *engine, const char *author)
     for (size_t i = 0; i < changes->refunds.count; i++) {
         refund_save(database, &changes->refunds.items[i], engine->now, author);
     }
-    for (size_t i = 0; i < changes->bookings.count; i++) {
-        booking_save(database, &changes->bookings.items[i]);
+    for (size_t i = 0; i < changes->postings.count; i++) {
+        posting_save(database, &changes->postings.items[i]);
     }
     for (size_t i = 0; i < changes->entries.count; i++) {
         entry_save(database, changes->entries.items[i]);

@@ -92,9 +92,9 @@ static void add_run_to_days(Database *database, const Payer *payer, const Settle
     }
 }
 
-static void forget_run_bookings(Database *database, const Run *run)
+static void forget_run_postings(Database *database, const Run *run)
 {
-    Query query = query_begin(database, "DELETE FROM run_bookings WHERE job = ?");
+    Query query = query_begin(database, "DELETE FROM run_postings WHERE job = ?");
     query_bind(&query, run->job->serial);
     query_run(&query);
 }
@@ -126,8 +126,8 @@ void settlement_save(Database *database, const Settlement *settlement)
         add_run_to_days(database, &payer, settlement, settlement->corrected_end_time, -1);
     }
     add_run_to_days(database, &payer, settlement, run->end_time, 1);
-    if (run->booked.count > 0) {
-        forget_run_bookings(database, run);
+    if (run->posted.count > 0) {
+        forget_run_postings(database, run);
     }
 }
 
@@ -193,16 +193,16 @@ void refund_save(Database *database, const Refund *refund, int64_t now, const ch
     }
 }
 
-void booking_save(Database *database, const Booking *booking)
+void posting_save(Database *database, const Posting *posting)
 {
     Payer payer;
-    payer_fill(&payer, &booking->lineage);
+    payer_fill(&payer, &posting->lineage);
     Query query =
-        query_begin(database, "INSERT INTO booked_usage VALUES (?, ?, ?, ?, ?, ?) "
+        query_begin(database, "INSERT INTO posted_usage VALUES (?, ?, ?, ?, ?, ?) "
                               "ON CONFLICT DO UPDATE SET " ADD_TO("usage") ", " ADD_TO("refunded"));
-    query_bind_short_text(&query, month_format(booking->usage.month));
+    query_bind_short_text(&query, month_format(posting->usage.month));
     bind_payer(&query, &payer);
-    query_bind(&query, booking->usage.usage);
-    query_bind(&query, booking->usage.refunded);
+    query_bind(&query, posting->usage.usage);
+    query_bind(&query, posting->usage.refunded);
     query_run(&query);
 }

@@ -7,7 +7,7 @@ void settlement_save(Database *database, const Settlement *settlement);
 void manual_charge_save(Database *database, const ManualCharge *charge, int64_t now,
                         const char *author);
 void refund_save(Database *database, const Refund *refund, int64_t now, const char *author);
-void booking_save(Database *database, const Booking *booking);
+void posting_save(Database *database, const Posting *posting);
 
 int64_t manual_charge_last_id(Database *database);
 

@@ -3,8 +3,8 @@
 #include "lib/engine.h"
 #include "lib/jeopardy/explanation.h"
 #include "lib/ledger/balance.h"
-#include "lib/ledger/booking.h"
 #include "lib/ledger/funding.h"
+#include "lib/ledger/posting.h"
 
 /* The number of the year's last month that may be closed now; 0 or less if none may. */
 static int last_due_month(const Engine *engine, const Domain *domain, const LedgerYear *year,
@@ -105,13 +105,13 @@ static void enter_outcome(Engine *engine, const Closing *closing, const ClosingP
                   });
 }
 
-/* The runs are booked while their month is still open. `sheet` is past the closing. */
+/* The runs are posted while their month is still open. `sheet` is past the closing. */
 static void commit(Engine *engine, Domain *domain, const Closing *closing, const Sheet *sheet,
                    const char *author)
 {
     for (Run *run = domain_next_run(engine, domain, NULL); run != NULL;
          run = domain_next_run(engine, domain, run)) {
-        booking_close_month(engine, run, closing->month);
+        posting_close_month(engine, run, closing->month);
     }
     for (size_t i = 0; i < closing->projects.count; i++) {
         if (closing->projects.items[i].after != closing->projects.items[i].before) {

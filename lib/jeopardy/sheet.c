@@ -2,7 +2,7 @@
 
 #include "lib/engine.h"
 #include "lib/ledger/balance.h"
-#include "lib/ledger/booking.h"
+#include "lib/ledger/posting.h"
 
 #define PACE_SECONDS_MIN (7 * SECONDS_PER_DAY)
 
@@ -28,12 +28,12 @@ static void fill_project(const Sheet *sheet, SheetProject *project)
             *sum = amount_add(*sum, entry->amount);
         }
     }
-    for (size_t i = 0; i < funding->booked.count; i++) {
-        const MonthUsage *booked = &funding->booked.items[i];
-        SheetMonth *month = month_of(sheet, project, booked->month);
+    for (size_t i = 0; i < funding->posted.count; i++) {
+        const MonthUsage *posted = &funding->posted.items[i];
+        SheetMonth *month = month_of(sheet, project, posted->month);
         if (month != NULL) {
-            month->usage = booked->usage;
-            month->refunded = booked->refunded;
+            month->usage = posted->usage;
+            month->refunded = posted->refunded;
         }
     }
 }
@@ -45,10 +45,10 @@ static void add_run(const Sheet *sheet, SheetProject *project, const Run *run, i
     Month last = amount_min(first + MONTHS_PER_YEAR - 1, calendar_month(calendar, now));
     for (Month ran = amount_max(first, calendar_month(calendar, run->start_time)); ran <= last;
          ran++) {
-        Month booked = ran;
-        if (booking_month(sheet->domain, &booked)) {
-            SheetMonth *month = &project->months[calendar_month_number(calendar, booked)];
-            month->usage = amount_add(month->usage, booking_owed(calendar, run, ran, now));
+        Month posted = ran;
+        if (posting_month(sheet->domain, &posted)) {
+            SheetMonth *month = &project->months[calendar_month_number(calendar, posted)];
+            month->usage = amount_add(month->usage, posting_owed(calendar, run, ran, now));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 #include "lib/engine.h"
 #include "lib/jobs/placement.h"
-#include "lib/ledger/booking.h"
+#include "lib/ledger/posting.h"
 #include "lib/tree/decayed_usage.h"
 
 static void place_and_note(Engine *engine, Job *job)
@@ -95,7 +95,7 @@ static void settle_run(Engine *engine, Job *job, Outcome outcome, int64_t time, 
     };
     int64_t counted = settlement.corrects ? run_usage(run, run->end_time) : 0;
     if (settlement.corrects) {
-        booking_recall(run);
+        posting_recall(run);
         decayed_usage_add_run(run, run->end_time, -counted);
     }
     run->outcome = outcome;
@@ -103,7 +103,7 @@ static void settle_run(Engine *engine, Job *job, Outcome outcome, int64_t time, 
     int64_t charge = amount_multiply(run->width, run_seconds(run, time) - paid);
     lineage_charge(engine, &run->lineage, charge, run_usage(run, time) - counted);
     decayed_usage_add_run(run, run->end_time, run_usage(run, time));
-    booking_settle(engine, run);
+    posting_settle(engine, run);
     if (outcome == OUTCOME_FINISHED) {
         settlement.recent_number = amount_given(learn_from(job));
     }

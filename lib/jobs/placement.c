@@ -1,8 +1,8 @@
 #include "lib/jobs/placement.h"
 
 #include "lib/engine.h"
-#include "lib/ledger/booking.h"
 #include "lib/ledger/exhaustion.h"
+#include "lib/ledger/posting.h"
 #include "lib/policy/policy.h"
 #include "lib/tree/decayed_usage.h"
 

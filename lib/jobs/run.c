@@ -66,7 +66,7 @@ void run_free(Run *run)
     if (run != NULL) {
         lineage_free(&run->lineage);
         ARRAY_FREE(run->suspensions);
-        ARRAY_FREE(run->booked);
+        ARRAY_FREE(run->posted);
         free(run);
     }
 }

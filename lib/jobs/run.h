@@ -22,7 +22,7 @@ typedef struct Run {
     int64_t width;
     Lineage lineage;
     ARRAY(Span) suspensions; /* in order, and none before the start; until TIME_NEVER if open */
-    MonthUsages booked;      /* see ledger/booking.h */
+    MonthUsages posted;      /* see ledger/posting.h */
     int64_t accrual_origin;
 
     Outcome outcome; /* OUTCOME_NONE until it is settled */

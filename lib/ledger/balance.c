@@ -6,12 +6,12 @@ static RunningTotals totals_of_run(const Run *run, int64_t now, Span so_far, Mon
 {
     int64_t usage = run_usage(run, now);
     int64_t charge = amount_multiply(run->width, run->job->shape.time_limit);
-    int64_t booked = month_usages_sum(&run->booked, first_month, first_month + MONTHS_PER_YEAR - 1);
+    int64_t posted = month_usages_sum(&run->posted, first_month, first_month + MONTHS_PER_YEAR - 1);
     return (RunningTotals){
-        .unbooked = run_usage_within(run, so_far) - booked,
+        .unposted = run_usage_within(run, so_far) - posted,
         .unspent = amount_max(charge - usage, 0),
         .charged = charge,
-        .committed = amount_max(charge, usage) - booked,
+        .committed = amount_max(charge, usage) - posted,
     };
 }
 
@@ -19,7 +19,7 @@ static void add_to_lineage(RunningTotals *by_node, const Lineage *lineage, Runni
 {
     for (size_t i = 0; i < lineage->count; i++) {
         RunningTotals *totals = &by_node[lineage->accounts[i]->node->entity.id];
-        totals->unbooked = amount_add(totals->unbooked, own.unbooked);
+        totals->unposted = amount_add(totals->unposted, own.unposted);
         totals->unspent = amount_add(totals->unspent, own.unspent);
         totals->charged = amount_add(totals->charged, own.charged);
         totals->committed = amount_add(totals->committed, own.committed);
@@ -73,10 +73,10 @@ int64_t allocation_of(const Account *account, int64_t year, int64_t time)
     return allocation;
 }
 
-int64_t booked_in_year(const Account *account, int64_t year)
+int64_t posted_in_year(const Account *account, int64_t year)
 {
     Month first = calendar_nth_month(&account->domain->calendar, year, 1);
-    return month_usages_sum(&account->funding.booked, first, first + MONTHS_PER_YEAR - 1);
+    return month_usages_sum(&account->funding.posted, first, first + MONTHS_PER_YEAR - 1);
 }
 
 bool holds_award(const Account *account, int64_t year, int64_t time)
@@ -94,7 +94,7 @@ Balance balance_of(const Account *account, const RunningTotals *running)
 {
     const Funding *funding = &account->funding;
     Balance result = {
-        .usage = amount_add(funding->year_booked, running[account->node->entity.id].unbooked),
+        .usage = amount_add(funding->year_posted, running[account->node->entity.id].unposted),
     };
     if (funding->has_award) {
         result.allocation = funding->allocation;

@@ -5,10 +5,10 @@
 
 /* What the running and suspended jobs beneath a node come to. */
 typedef struct {
-    int64_t unbooked;  /* their usage in the year so far that is not yet booked */
+    int64_t unposted;  /* their usage in the year so far that is not yet posted */
     int64_t unspent;   /* what they may still take before their limits */
     int64_t charged;   /* width x limit */
-    int64_t committed; /* their charges, or their usage if more, less what is booked in the year */
+    int64_t committed; /* their charges, or their usage if more, less what is posted in the year */
 } RunningTotals;
 
 /* By node id. The caller frees the result. */
@@ -20,8 +20,8 @@ int64_t *pending_charges(const struct Engine *engine, const Domain *domain);
 /* The sum of the year's entries that have taken effect by `time`. */
 int64_t allocation_of(const Account *account, int64_t year, int64_t time);
 
-/* The year's booked usage, less refunds. */
-int64_t booked_in_year(const Account *account, int64_t year);
+/* The year's posted usage, less refunds. */
+int64_t posted_in_year(const Account *account, int64_t year);
 
 /* Whether a grant of the year takes effect by `time`. */
 bool holds_award(const Account *account, int64_t year, int64_t time);

@@ -60,7 +60,7 @@ typedef struct {
     ARRAY(Waiver) waivers;
 } Books;
 
-/* The usage and the refunds that are booked in one month. */
+/* The usage and the refunds that are posted in one month. */
 typedef struct {
     Month month;
     int64_t usage;
@@ -73,13 +73,13 @@ typedef ARRAY(MonthUsage) MonthUsages;
 typedef struct {
     Wide width;
     Wide width_by_origin;
-    Wide booked;
+    Wide posted;
 } Accrual;
 
 /* A project's part. Empty when zeroed. */
 typedef struct {
     EntryList entries;
-    MonthUsages booked; /* see booking.h */
+    MonthUsages posted; /* see posting.h */
     Accrual accrual;
     bool has_rate; /* the rate that delivers its award; see funding.h */
     Fraction rate;
@@ -89,7 +89,7 @@ typedef struct {
     bool has_award;     /* a grant of that year has taken effect */
     bool had_award;     /* in an earlier year */
     int64_t allocation; /* of that year */
-    int64_t year_booked;
+    int64_t year_posted;
     bool is_exhausted; /* as of the last exhaustion_review */
 } Funding;
 

@@ -13,9 +13,9 @@ static bool is_clear_cut(const Funding *funding, int64_t now, bool *is_exhausted
         return true;
     }
     const Accrual *accrual = &funding->accrual;
-    int64_t left = amount_add(funding->allocation, -funding->year_booked);
+    int64_t left = amount_add(funding->allocation, -funding->year_posted);
     int64_t most_used = amount_from_wide(accrual->width * (uint64_t)now - accrual->width_by_origin);
-    *is_exhausted = amount_add(left, amount_from_wide(accrual->booked)) <= 0;
+    *is_exhausted = amount_add(left, amount_from_wide(accrual->posted)) <= 0;
     return *is_exhausted || left > most_used;
 }
 

@@ -29,7 +29,7 @@ static void refresh(Engine *engine, Account *account, int64_t year)
     funding->has_award = has_award;
     funding->had_award = had_award_before(account, year);
     funding->allocation = allocation_of(account, year, engine->now);
-    funding->year_booked = booked_in_year(account, year);
+    funding->year_posted = posted_in_year(account, year);
     rates_invalidate(engine);
 }
 
@@ -39,7 +39,7 @@ static Fraction delivery_rate(const Engine *engine, const Account *account, Span
     const Funding *funding = &account->funding;
     int64_t owed = funding->allocation;
     if (engine->now > year.from) {
-        owed = amount_add(owed, -funding->year_booked);
+        owed = amount_add(owed, -funding->year_posted);
         owed = amount_add(owed, -running[account->node->entity.id].committed);
         owed = amount_add(owed, value_deficit(&account->value, engine->now));
     }

@@ -170,7 +170,7 @@ static int64_t most_to_take(const Engine *engine, const Account *account, EntryD
 {
     RunningTotals *running = running_totals(engine, account->domain, date.year);
     int64_t usage =
-        amount_add(booked_in_year(account, date.year), running[account->node->entity.id].unbooked);
+        amount_add(posted_in_year(account, date.year), running[account->node->entity.id].unposted);
     free(running);
     int64_t present = amount_max(date.time, engine->now);
     int64_t most = amount_min(allocation_of(account, date.year, date.time),

@@ -1,7 +1,7 @@
 #include "lib/ledger/refund.h"
 
 #include "lib/engine.h"
-#include "lib/ledger/booking.h"
+#include "lib/ledger/posting.h"
 #include "lib/tree/decayed_usage.h"
 
 static Span cut_to_run(Span window, const Run *run)
@@ -29,7 +29,7 @@ void refund_give(Engine *engine, Refund refund, Span window)
         to_give -= piece.usage;
         if (piece.usage > 0) {
             ARRAY_PUSH(refund.days, piece);
-            booking_add(engine, &run->lineage,
+            posting_add(engine, &run->lineage,
                         (MonthUsage){month_of_day(piece.day), 0, piece.usage});
         }
     }

@@ -128,7 +128,7 @@ void node_release(void *entity)
     for (size_t i = 0; i < node->accounts.count; i++) {
         Account *account = node->accounts.items[i];
         ARRAY_FREE(account->funding.entries);
-        ARRAY_FREE(account->funding.booked);
+        ARRAY_FREE(account->funding.posted);
         free(account->recent_runs.ring);
         free(account);
     }

@@ -2,8 +2,8 @@
 
 #include "lib/engine.h"
 #include "lib/jobs/placement.h"
-#include "lib/ledger/booking.h"
 #include "lib/ledger/nesting.h"
+#include "lib/ledger/posting.h"
 #include "lib/tree/decayed_usage.h"
 
 static size_t project_height(const Node *node)
@@ -190,7 +190,7 @@ bool tree_remove(Engine *engine, Node *node, bool recursive, Error *error)
 static void enter_charge(Engine *engine, ManualCharge charge)
 {
     Month month = calendar_month(&charge.lineage.accounts[0]->domain->calendar, charge.time);
-    booking_add(engine, &charge.lineage, (MonthUsage){month, charge.amount, 0});
+    posting_add(engine, &charge.lineage, (MonthUsage){month, charge.amount, 0});
     lineage_charge(engine, &charge.lineage, charge.amount, charge.amount);
     decayed_usage_add_charge(&charge.lineage, charge.time, charge.amount);
     ARRAY_PUSH(engine->changes.manual_charges, charge);

@@ -12,7 +12,7 @@ int main(void)
         refusals_suite,       arithmetic_suite,     units_suite,          settings_suite,
         config_file_suite,    messages_suite,       plan_cost_suite,      plan_property_suite,
         index_property_suite, value_property_suite, calendar_suite,       entries_suite,
-        booking_suite,        funding_suite,        exhaustion_suite,     import_suite,
+        posting_suite,        funding_suite,        exhaustion_suite,     import_suite,
         closing_suite,        schedule_suite,       forecast_suite,       closing_property_suite,
         llv_property_suite,   decay_property_suite, decay_suite,          appraisal_suite,
         llv_text_suite,       learning_suite,       share_policies_suite, convergence_suite,

@@ -36,7 +36,7 @@ Suite *index_property_suite(void);
 Suite *value_property_suite(void);
 Suite *calendar_suite(void);
 Suite *entries_suite(void);
-Suite *booking_suite(void);
+Suite *posting_suite(void);
 Suite *funding_suite(void);
 Suite *exhaustion_suite(void);
 Suite *import_suite(void);

@@ -32,7 +32,7 @@ DAYS_APART_FROM_MONTHS = """
 CLOSINGS_THAT_MAKE_OR_LOSE_TIME = """
     SELECT month FROM closings JOIN closing_projects USING (domain, month) WHERE month_of_year < 12
     GROUP BY domain, month HAVING sum(after - before) + carried <> carried_in + released"""
-TABLES = ["settlements", "daily_usage", "ended_jobs", "manual_charges", "booked_usage", "ledger"]
+TABLES = ["settlements", "daily_usage", "ended_jobs", "manual_charges", "posted_usage", "ledger"]
 TABLES += ["ledger_years", "closings", "closing_projects"]
 LEDGER_READS = ["ListBalances", "GetForecast", "ListClosings", "GetReport"]
 

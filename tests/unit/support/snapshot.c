@@ -33,7 +33,7 @@ static void print_cluster(FILE *stream, const Cluster *cluster)
         fprintf(stream, " %s %s", job->value != NULL ? value_curve_text(job->value) : "-",
                 job->duration != NULL ? distribution_text(job->duration) : "-");
         if (job->run != NULL) {
-            PRINT_NUMBERS(stream, month_usages_sum(&job->run->booked, 0, INT64_MAX));
+            PRINT_NUMBERS(stream, month_usages_sum(&job->run->posted, 0, INT64_MAX));
         }
     }
 }
@@ -84,7 +84,7 @@ static void print_node(FILE *stream, const Node *node)
         const Funding *funding = &account->funding;
         PRINT_NUMBERS(stream, (int64_t)funding->entries.count, funding->allocation,
                       funding->rate.numerator, funding->rate.denominator,
-                      month_usages_sum(&funding->booked, 0, INT64_MAX));
+                      month_usages_sum(&funding->posted, 0, INT64_MAX));
     }
 }
 

@@ -16,16 +16,16 @@ static Site *site_running_across(int64_t end)
     return site;
 }
 
-static int64_t booked_in(const Site *site, int number)
+static int64_t posted_in(const Site *site, int number)
 {
     Month month = calendar_nth_month(&site->partition->domain->calendar, YEAR, number);
-    return month_usages_sum(&account_of(site, "a")->funding.booked, month, month);
+    return month_usages_sum(&account_of(site, "a")->funding.posted, month, month);
 }
 
 #define ASSERT_BOOKED(site, month, in_it, in_the_next)                                             \
     do {                                                                                           \
-        ck_assert_int_eq(booked_in(site, month), in_it);                                           \
-        ck_assert_int_eq(booked_in(site, (month) + 1), in_the_next);                               \
+        ck_assert_int_eq(posted_in(site, month), in_it);                                           \
+        ck_assert_int_eq(posted_in(site, (month) + 1), in_the_next);                               \
     } while (0)
 
 START_TEST(job_is_split_at_the_end_of_the_month)
@@ -192,7 +192,7 @@ START_TEST(refund_for_an_outage_takes_only_its_window)
     site_free(site);
 }
 
-Suite *booking_suite(void)
+Suite *posting_suite(void)
 {
     const TTest *tests[] = {
         job_is_split_at_the_end_of_the_month,
@@ -208,5 +208,5 @@ Suite *booking_suite(void)
         refund_gives_back_the_latest_time_first_and_raises_the_values,
         refund_for_an_outage_takes_only_its_window,
     };
-    return suite_of("booking", tests, COUNT_OF(tests));
+    return suite_of("posting", tests, COUNT_OF(tests));
 }

@@ -1,4 +1,4 @@
-#include "lib/ledger/booking.h"
+#include "lib/ledger/posting.h"
 
 #include "lib/engine.h"
 #include "lib/ledger/balance.h"
@@ -8,7 +8,7 @@ static const Domain *domain_of(const Lineage *lineage)
     return lineage->accounts[0]->domain;
 }
 
-bool booking_month(const Domain *domain, Month *month)
+bool posting_month(const Domain *domain, Month *month)
 {
     const Calendar *calendar = &domain->calendar;
     const LedgerYear *year =
@@ -20,81 +20,81 @@ bool booking_month(const Domain *domain, Month *month)
     return year->last_closed < MONTHS_PER_YEAR;
 }
 
-void booking_add(Engine *engine, const Lineage *lineage, MonthUsage ran)
+void posting_add(Engine *engine, const Lineage *lineage, MonthUsage ran)
 {
     const Domain *domain = domain_of(lineage);
-    if ((ran.usage == 0 && ran.refunded == 0) || !booking_month(domain, &ran.month)) {
+    if ((ran.usage == 0 && ran.refunded == 0) || !posting_month(domain, &ran.month)) {
         return;
     }
     int64_t year = calendar_year_of_month(&domain->calendar, ran.month);
     for (size_t i = 1; i < lineage->count; i++) {
         Funding *funding = &lineage->accounts[i]->funding;
-        MonthUsage *booked = month_usages_at(&funding->booked, ran.month);
-        booked->usage = amount_add(booked->usage, ran.usage);
-        booked->refunded = amount_add(booked->refunded, ran.refunded);
+        MonthUsage *posted = month_usages_at(&funding->posted, ran.month);
+        posted->usage = amount_add(posted->usage, ran.usage);
+        posted->refunded = amount_add(posted->refunded, ran.refunded);
         if (funding->year == year) {
-            funding->year_booked = booked_in_year(lineage->accounts[i], year);
+            funding->year_posted = posted_in_year(lineage->accounts[i], year);
         }
     }
-    ARRAY_PUSH(engine->changes.bookings, ((Booking){*lineage, ran}));
+    ARRAY_PUSH(engine->changes.postings, ((Posting){*lineage, ran}));
 }
 
-int64_t booking_owed(const Calendar *calendar, const Run *run, Month month, int64_t time)
+int64_t posting_owed(const Calendar *calendar, const Run *run, Month month, int64_t time)
 {
     Span span = calendar_month_span(calendar, month);
     span.until = amount_min(span.until, time);
-    return run_usage_within(run, span) - month_usages_sum(&run->booked, month, month);
+    return run_usage_within(run, span) - month_usages_sum(&run->posted, month, month);
 }
 
-static void book_months(Engine *engine, Run *run, Month last, int64_t time)
+static void post_months(Engine *engine, Run *run, Month last, int64_t time)
 {
     const Calendar *calendar = &domain_of(&run->lineage)->calendar;
     for (Month month = calendar_month(calendar, run->start_time); month <= last; month++) {
-        int64_t owed = booking_owed(calendar, run, month, time);
-        month_usages_at(&run->booked, month)->usage += owed;
+        int64_t owed = posting_owed(calendar, run, month, time);
+        month_usages_at(&run->posted, month)->usage += owed;
         if (engine != NULL) {
-            booking_add(engine, &run->lineage, (MonthUsage){month, owed, 0});
+            posting_add(engine, &run->lineage, (MonthUsage){month, owed, 0});
         }
     }
 }
 
-void booking_close_month(Engine *engine, Run *run, Month month)
+void posting_close_month(Engine *engine, Run *run, Month month)
 {
     accrual_remove(run);
-    book_months(engine, run, month, TIME_NEVER);
+    post_months(engine, run, month, TIME_NEVER);
     accrual_add(run, engine->now);
     changes_note_job(&engine->changes, run->job);
 }
 
-void booking_settle(Engine *engine, Run *run)
+void posting_settle(Engine *engine, Run *run)
 {
     const Calendar *calendar = &domain_of(&run->lineage)->calendar;
     Month last = calendar_month(calendar, run->end_time);
-    if (run->booked.count == 0 && last == calendar_month(calendar, run->start_time)) {
-        booking_add(engine, &run->lineage, (MonthUsage){last, run_usage(run, run->end_time), 0});
+    if (run->posted.count == 0 && last == calendar_month(calendar, run->start_time)) {
+        posting_add(engine, &run->lineage, (MonthUsage){last, run_usage(run, run->end_time), 0});
         return;
     }
-    if (run->booked.count > 0) {
-        last = amount_max(last, run->booked.items[run->booked.count - 1].month);
+    if (run->posted.count > 0) {
+        last = amount_max(last, run->posted.items[run->posted.count - 1].month);
     }
-    book_months(engine, run, last, run->end_time);
+    post_months(engine, run, last, run->end_time);
 }
 
-void booking_recall(Run *run)
+void posting_recall(Run *run)
 {
     const Calendar *calendar = &domain_of(&run->lineage)->calendar;
-    book_months(NULL, run, calendar_month(calendar, run->end_time), run->end_time);
+    post_months(NULL, run, calendar_month(calendar, run->end_time), run->end_time);
 }
 
 /* `sign` is 1, or -1 as unsigned arithmetic has it. */
 static void accrue(const Run *run, Wide sign)
 {
-    Wide booked = (Wide)month_usages_sum(&run->booked, 0, INT64_MAX);
+    Wide posted = (Wide)month_usages_sum(&run->posted, 0, INT64_MAX);
     for (size_t i = 1; i < run->lineage.count; i++) {
         Accrual *accrual = &run->lineage.accounts[i]->funding.accrual;
         accrual->width += sign * (uint64_t)run->width;
         accrual->width_by_origin += sign * (uint64_t)run->width * (uint64_t)run->accrual_origin;
-        accrual->booked += sign * booked;
+        accrual->posted += sign * posted;
     }
 }
 
