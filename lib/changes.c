@@ -37,6 +37,9 @@ void changes_clear(Changes *changes)
     changes->site_settings = false;
     changes->postings.count = 0;
     changes->entries.count = 0;
+    changes->limits.count = 0;
+    changes->added_bookings.count = 0;
+    changes->removed_bookings.count = 0;
     while (changes->refunds.count > 0) {
         Refund *refund = &changes->refunds.items[--changes->refunds.count];
         run_free(refund->run);
@@ -77,5 +80,8 @@ void changes_free(Changes *changes)
     ARRAY_FREE(changes->refunds);
     ARRAY_FREE(changes->postings);
     ARRAY_FREE(changes->entries);
+    ARRAY_FREE(changes->limits);
+    ARRAY_FREE(changes->added_bookings);
+    ARRAY_FREE(changes->removed_bookings);
     ARRAY_FREE(changes->retired_jobs);
 }

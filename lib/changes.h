@@ -51,6 +51,9 @@ typedef struct {
     ARRAY(Refund) refunds;
     ARRAY(Posting) postings;
     EntryList entries;
+    LimitsList limits;
+    Bookings added_bookings; /* their text is borrowed from the command */
+    ARRAY(int64_t) removed_bookings;
     JobList retired_jobs;
 } Changes;
 

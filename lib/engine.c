@@ -37,6 +37,7 @@ void engine_free(Engine *engine)
     registry_free(&engine->classes, job_class_release);
     registry_free(&engine->nodes, node_release);
     registry_free(&engine->domains, domain_release);
+    limits_free(&engine->limits);
     entries_free(&engine->entries);
     overrides_clear(&engine->overrides);
     ARRAY_FREE(engine->top_projects);

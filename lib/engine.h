@@ -28,6 +28,10 @@ typedef struct Engine {
     int64_t ledger_due;       /* when an entry next takes effect or a year turns */
     bool awards_have_changed; /* since the last exhaustion_review */
 
+    LimitsList limits; /* by id */
+    size_t counter_count;
+    int64_t last_booking_id;
+
     RatesState rates;
     Timers timers;
     Changes changes;

@@ -88,6 +88,58 @@ CREATE TABLE class_access (
     CHECK ((project IS NULL) <> (user IS NULL))
 ) STRICT;
 
+-- Limits on the jobs that match all of project, user and class that are set. NULL is no limit.
+CREATE TABLE limits (
+    id INTEGER PRIMARY KEY,
+    project INTEGER REFERENCES nodes,
+    user TEXT NOT NULL, -- or empty
+    class INTEGER REFERENCES classes,
+    each_user INTEGER NOT NULL,
+    running_jobs INTEGER,
+    submitted_jobs INTEGER,
+    cores INTEGER,
+    gpus INTEGER,
+    job_cores INTEGER,
+    job_gpus INTEGER,
+    job_memory_mib INTEGER,
+    job_nodes INTEGER,
+    job_time INTEGER,
+    start_time INTEGER,
+    end_time INTEGER,
+    suspended INTEGER NOT NULL,
+    reason TEXT NOT NULL
+) STRICT;
+
+-- Downtime, and resources set aside for a project. Rows stay once they have ended or been removed.
+CREATE TABLE bookings (
+    id INTEGER PRIMARY KEY,
+    partition INTEGER NOT NULL REFERENCES partitions,
+    project INTEGER REFERENCES nodes,
+    start_time INTEGER NOT NULL,
+    end_time INTEGER NOT NULL,
+    whole INTEGER NOT NULL, -- if 1, the next four are 0
+    cores INTEGER NOT NULL,
+    gpus INTEGER NOT NULL,
+    memory_mib INTEGER NOT NULL,
+    nodes INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    entry_time INTEGER NOT NULL,
+    removal_time INTEGER
+) STRICT;
+
+-- Append-only.
+CREATE TABLE expedites (
+    id INTEGER PRIMARY KEY,
+    job INTEGER NOT NULL,       -- a serial
+    expedited INTEGER NOT NULL, -- 0 for putting it back
+    time INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    reason TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX expedites_by_job ON expedites (job);
+
 -- What a node has in a domain. A node with no row is at the maximum, with nothing set or used.
 -- At time t the value is recovery.maximum - deficit + rate x (t - since), plus `carried` over the
 -- rate's denominator, and at most the maximum.
@@ -147,6 +199,7 @@ CREATE TABLE live_jobs (
     value TEXT,
     duration TEXT,
     work_done INTEGER NOT NULL,
+    expedited INTEGER NOT NULL,
     run INTEGER NOT NULL,
     waited INTEGER NOT NULL,      -- eligible seconds before waiting_since
     waiting_since INTEGER NOT NULL,
@@ -178,6 +231,7 @@ CREATE TABLE ended_jobs (
     value TEXT,
     duration TEXT,
     work_done INTEGER NOT NULL,
+    expedited INTEGER NOT NULL,
     run INTEGER NOT NULL,
     waited INTEGER NOT NULL,
     end_time INTEGER NOT NULL

@@ -20,6 +20,8 @@ static const struct {
     {NULL, forecast_commands},
     {"Statements and reports", statement_commands},
     {NULL, report_commands},
+    {"What the site enforces", limit_commands},
+    {NULL, booking_commands},
     {"Partitions, classes and domains", partition_commands},
     {NULL, class_commands},
     {NULL, domain_commands},

@@ -85,6 +85,8 @@ extern const Command closing_commands[];
 extern const Command forecast_commands[];
 extern const Command statement_commands[];
 extern const Command report_commands[];
+extern const Command limit_commands[];
+extern const Command booking_commands[];
 extern const Command partition_commands[];
 extern const Command class_commands[];
 extern const Command domain_commands[];

@@ -30,6 +30,10 @@ Handler handle_list_domains, handle_add_domain, handle_change_domain, handle_rem
 Handler handle_add_entry, handle_reverse_entry, handle_list_entries, handle_reset_values;
 Handler handle_list_balances, handle_import_awards, handle_refund_usage;
 
+/* limits.c and bookings.c, for limits.proto */
+Handler handle_list_limits, handle_set_limits, handle_expedite_job;
+Handler handle_list_bookings, handle_add_booking, handle_remove_booking;
+
 /* jeopardy.c */
 Handler handle_run_jeopardy, handle_list_closings, handle_waive_penalty, handle_get_forecast;
 

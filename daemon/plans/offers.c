@@ -38,6 +38,7 @@ Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *deci
     message->time_limit = job->shape.time_limit;
     message->priority = job->priority;
     message->exhausted = job->seat.exhausted;
+    message->expedited = job->expedited;
     message->overdue = job_is_overdue(job);
     message->expected_duration = remaining_expected_seconds(job);
     message->appraised = decision->is_appraised;

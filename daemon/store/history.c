@@ -11,7 +11,7 @@
     "(SELECT name FROM nodes WHERE id = membership), "                                             \
     "(SELECT name FROM partitions WHERE id = partition), "                                         \
     "(SELECT name FROM classes WHERE id = class), cores, gpus, memory_mib, nodes, time_limit, "    \
-    "priority, held, not_before, value, duration, work_done, run"
+    "priority, held, not_before, value, duration, work_done, expedited, run"
 
 #define FILTERS                                                                                    \
     "?1 IN (0, cluster) AND ?2 IN ('', id) AND (?3 = 0 OR +membership IN subtree) "                \
@@ -105,7 +105,22 @@ static void read_runs(Query *query, int64_t serial, int64_t now, Arena *arena,
     ARRAY_FREE(runs);
 }
 
-static Fairshare__V1__Job *read_job(Query *query, Arena *arena)
+static Fairshare__V1__Expedite *read_expedite(Database *database, int64_t serial, Arena *arena)
+{
+    Fairshare__V1__Expedite *expedite = ARENA_MESSAGE(arena, expedite);
+    Query query = query_begin(
+        database,
+        "SELECT time, author, reason FROM expedites WHERE job = ? ORDER BY id DESC LIMIT 1");
+    query_bind(&query, serial);
+    while (query_next_row(&query)) {
+        expedite->time = query_integer(&query);
+        expedite->author = arena_copy_text(arena, query_text(&query));
+        expedite->reason = arena_copy_text(arena, query_text(&query));
+    }
+    return expedite;
+}
+
+static Fairshare__V1__Job *read_job(Query *query, int64_t serial, Arena *arena)
 {
     Fairshare__V1__Job *job = ARENA_MESSAGE(arena, job);
     job->id = arena_copy_text(arena, query_text(query));
@@ -125,6 +140,9 @@ static Fairshare__V1__Job *read_job(Query *query, Arena *arena)
     job->value = arena_copy_text(arena, query_text(query));
     job->duration = arena_copy_text(arena, query_text(query));
     job->work_done = query_integer(query);
+    if (query_integer(query) != 0) {
+        job->expedite = read_expedite(query->database, serial, arena);
+    }
     job->run = query_integer(query);
     job->end_time = query_integer(query);
     return job;
@@ -142,7 +160,7 @@ void history_read(Database *database, const HistoryFilter *filter, Arena *arena,
             continue;
         }
         serial = query_integer(&query);
-        Fairshare__V1__Job *job = read_job(&query, arena);
+        Fairshare__V1__Job *job = read_job(&query, serial, arena);
         read_runs(&query, serial, filter->now, arena, job);
         page->jobs[page->n_jobs++] = job;
     }

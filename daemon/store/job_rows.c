@@ -4,8 +4,8 @@
 #include "lib/jobs/job_edit.h"
 #include "lib/jobs/lifecycle.h"
 
-/* The 22 columns that live_jobs and ended_jobs begin with. */
-#define COMMON_PARAMETERS "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+/* The 23 columns that live_jobs and ended_jobs begin with. */
+#define COMMON_PARAMETERS "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
 
 static Query begin_job(Database *database, const Job *job, const char *sql)
 {
@@ -27,6 +27,7 @@ static Query begin_job(Database *database, const Job *job, const char *sql)
     query_bind_text(&query, value_curve_text(job->value));
     query_bind_text(&query, distribution_text(job->duration));
     query_bind(&query, job->work_done);
+    query_bind(&query, job->expedited);
     query_bind(&query, job->run_number);
     query_bind(&query, job->waited);
     return query;
@@ -65,6 +66,7 @@ static Job *read_job(Query *query, const Engine *engine)
     job->not_before = query_integer(query);
     read_value_and_duration(query, job);
     job->work_done = query_integer(query);
+    job->expedited = query_integer(query);
     job->run_number = query_integer(query);
     job->waited = query_integer(query);
     return job;

@@ -2,6 +2,7 @@
 
 #include "daemon/store/job_rows.h"
 #include "daemon/store/ledger_rows.h"
+#include "daemon/store/limit_rows.h"
 #include "daemon/store/request_keys.h"
 
 /* Reads id, name and removed. Ids run from 1 without gaps, so creating in order restores them. */
@@ -226,6 +227,7 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
     load_accounts(database, engine);
     load_recent_runs(database, engine);
     ledger_load(database, engine);
+    limits_and_bookings_load(database, engine);
     jobs_load(database, engine);
     request_keys_load(store);
     if (!database_check(database, error)) {

@@ -2,6 +2,7 @@
 
 #include "daemon/store/job_rows.h"
 #include "daemon/store/ledger_rows.h"
+#include "daemon/store/limit_rows.h"
 #include "daemon/store/site_rows.h"
 #include "daemon/store/usage_rows.h"
 
@@ -41,5 +42,6 @@ void store_save(Store *store, Engine *engine, const char *author)
     for (size_t i = 0; i < changes->entries.count; i++) {
         entry_save(database, changes->entries.items[i]);
     }
+    limits_and_bookings_save(database, engine);
     changes_clear(changes);
 }

@@ -1,6 +1,7 @@
 #include "lib/jobs/job.h"
 
 #include "lib/ledger/exhaustion.h"
+#include "lib/limits/excess.h"
 
 Job *job_create(const char *id)
 {
@@ -82,14 +83,23 @@ Resources job_held_resources(const Job *job)
     return held;
 }
 
+int64_t job_assumed_end(const Job *job, int64_t now)
+{
+    int64_t end = job->state == JOB_SUSPENDED
+                      ? now + job->shape.time_limit - run_seconds(job->run, now)
+                      : run_time_of_limit(job->run, job->shape.time_limit);
+    return end > now ? end : now + OVERRUN_SECONDS;
+}
+
+static int64_t shorter_limit(int64_t a, int64_t b)
+{
+    return a == 0 || b == 0 ? amount_max(a, b) : amount_min(a, b);
+}
+
 int64_t job_longest_limit(const Job *job)
 {
-    int64_t of_class = job->job_class->spec.max_time;
-    int64_t of_partition = job->partition->spec.max_time;
-    if (of_class == 0 || of_partition == 0) {
-        return amount_max(of_class, of_partition);
-    }
-    return amount_min(of_class, of_partition);
+    int64_t of_site = shorter_limit(job->job_class->spec.max_time, job->partition->spec.max_time);
+    return shorter_limit(of_site, excess_longest_time(job));
 }
 
 int64_t job_effective_limit(const Job *job)
@@ -106,6 +116,10 @@ Reason job_blocking_reason(const Job *job, int64_t now)
 {
     if (job->held) {
         return REASON_HELD;
+    }
+    Reason by_limits = excess_of_job(job, now).reason;
+    if (by_limits != REASON_NONE) {
+        return by_limits;
     }
     int64_t longest = job_longest_limit(job);
     if (longest > 0 && job_effective_limit(job) > longest) {

@@ -13,6 +13,7 @@
 enum {
     PRIORITY_DEFAULT = 127,
     PRIORITY_MAX = 255,
+    OVERRUN_SECONDS = 60, /* a job past its limit is assumed to end this long from now */
 };
 
 /* The numbers are those of fairshare.v1.JobState. */
@@ -37,6 +38,11 @@ typedef enum {
     REASON_RESERVATION,
     REASON_BACKFILL_OFF,
     REASON_EXHAUSTED,
+    REASON_LIMIT,
+    REASON_SUSPENDED,
+    REASON_PROJECT_NOT_STARTED,
+    REASON_PROJECT_ENDED,
+    REASON_BOOKING,
 } Reason;
 
 typedef struct Job {
@@ -69,6 +75,7 @@ typedef struct Job {
     uint32_t timer_slot; /* from 1 in the engine's timers, or 0 */
     uint8_t priority;
     bool held;
+    bool expedited;
     bool has_own_limit; /* else the time limit follows its class and partition until it starts */
     bool unsaved;       /* listed in the engine's changes */
     bool retired;       /* likewise, as having been ended since they were cleared */
@@ -105,6 +112,12 @@ static inline bool job_is_overdue(const Job *job)
     return job->seat.precedence == PRECEDENCE_OVERDUE;
 }
 
+/* Whether a pending job is overdue or expedited, so that no policy orders it. */
+static inline bool job_goes_by_submission(const Job *job)
+{
+    return job->seat.precedence >= PRECEDENCE_OVERDUE;
+}
+
 /* The words for states and outcomes in messages and in the database. */
 const char *job_state_name(JobState state);
 const char *outcome_name(Outcome outcome);
@@ -116,13 +129,16 @@ int64_t job_charge(const Job *job);
 /* A suspended job holds everything but its cores. */
 Resources job_held_resources(const Job *job);
 
-/* The longest time limit that its class and partition allow, or 0 if they allow any. */
+/* When plans expect a started job to end. A suspended one is assumed to resume now. */
+int64_t job_assumed_end(const Job *job, int64_t now);
+
+/* The longest time limit that its class, partition and limits allow, or 0 if they allow any. */
 int64_t job_longest_limit(const Job *job);
 
 /* The time limit that a pending job would start with. */
 int64_t job_effective_limit(const Job *job);
 
-/* What keeps a pending job out of plans, or REASON_NONE. */
+/* What keeps a pending job out of plans whatever else runs, or REASON_NONE. */
 Reason job_blocking_reason(const Job *job, int64_t now);
 
 /* Seconds that a pending job has been eligible and not held, up to `time`. */

@@ -69,6 +69,13 @@ void lifecycle_set_held(Engine *engine, Job *job, bool held, int64_t time)
     place_and_note(engine, job);
 }
 
+void lifecycle_set_expedited(Engine *engine, Job *job, bool expedited)
+{
+    placement_withdraw(engine, job);
+    job->expedited = expedited;
+    place_and_note(engine, job);
+}
+
 /* Returns the run's number among the recent ones. */
 static int64_t learn_from(const Job *job)
 {

@@ -13,6 +13,7 @@ void lifecycle_start(struct Engine *engine, Job *job, int64_t time);
 void lifecycle_suspend(struct Engine *engine, Job *job, int64_t time);
 void lifecycle_resume(struct Engine *engine, Job *job, int64_t time);
 void lifecycle_set_held(struct Engine *engine, Job *job, bool held, int64_t time);
+void lifecycle_set_expedited(struct Engine *engine, Job *job, bool expedited);
 
 /* Settles the current run, if there is one. With OUTCOME_REQUEUED the job then waits again; any
  * other outcome ends it. */

@@ -3,6 +3,7 @@
 #include "lib/engine.h"
 #include "lib/ledger/exhaustion.h"
 #include "lib/ledger/posting.h"
+#include "lib/limits/excess.h"
 #include "lib/policy/policy.h"
 #include "lib/tree/decayed_usage.h"
 
@@ -15,6 +16,9 @@ static void count_job(Job *job, int64_t change)
         } else {
             counts[i]->running += change;
         }
+    }
+    for (size_t i = 0; i < job->membership->covers.count; i++) {
+        cover_count_job(&job->membership->covers.items[i], job, change);
     }
 }
 
@@ -29,15 +33,16 @@ static Seat choose_seat(const Job *job, int64_t now)
         .by_length = settings_index_lengths(settings),
     };
     seat.length = seat.by_length ? queue_length(job) : 0;
-    if (!seat.exhausted && settings->max_wait != SETTING_OFF &&
-        job_waited(job, now) >= settings->max_wait) {
+    if (job->expedited) {
+        seat.precedence = PRECEDENCE_EXPEDITED;
+    } else if (!seat.exhausted && settings->max_wait != SETTING_OFF &&
+               job_waited(job, now) >= settings->max_wait) {
         seat.precedence = PRECEDENCE_OVERDUE;
     }
     return seat;
 }
 
-/* When the seat of a pending job next changes with nothing but time passing. */
-static int64_t next_seat_change(const Job *job, int64_t now)
+static int64_t next_change_by_waiting(const Job *job, int64_t now)
 {
     int64_t max_wait = job->partition->settings.max_wait;
     if (job->held) {
@@ -46,10 +51,16 @@ static int64_t next_seat_change(const Job *job, int64_t now)
     if (job->not_before > now) {
         return job->not_before;
     }
-    if (max_wait == SETTING_OFF || job_is_overdue(job) || job->seat.exhausted) {
+    if (max_wait == SETTING_OFF || job_goes_by_submission(job) || job->seat.exhausted) {
         return TIME_NEVER;
     }
     return amount_max(job->waiting_since, job->not_before) + max_wait - job->waited;
+}
+
+/* When the seat of a pending job next changes with nothing but time passing. */
+static int64_t next_seat_change(const Job *job, int64_t now)
+{
+    return amount_min(next_change_by_waiting(job, now), excess_next_date(job, now));
 }
 
 void placement_place(Engine *engine, Job *job)

@@ -3,6 +3,7 @@
 #include "lib/engine.h"
 #include "lib/jobs/lifecycle.h"
 #include "lib/jobs/transitions.h"
+#include "lib/limits/excess.h"
 #include "lib/tree/tree.h"
 
 static bool is_repeat(const Engine *engine, const JobEvent *event, const Job *known)
@@ -51,7 +52,8 @@ static bool check_owner(const Engine *engine, const JobEvent *event, const JobCl
         return false;
     }
     const Node *project = name_find_present(&engine->nodes.names, event->project);
-    return job_class_check_access(job_class, project, event->user, error);
+    return job_class_check_access(job_class, project, event->user, error) &&
+           excess_check_submission(engine, project, event->user, job_class, NULL, error);
 }
 
 /* For a name that check_owner has passed. */

@@ -4,6 +4,7 @@
 
 #include "lib/engine.h"
 #include "lib/jobs/lifecycle.h"
+#include "lib/limits/excess.h"
 
 /* One event on its way through a job. */
 typedef struct {
@@ -45,11 +46,16 @@ static bool refuse_unstarted(const Transition *step, int64_t run_number)
 /* `draft` is a copy of the job. */
 static bool check_change(const Transition *step, Job *draft)
 {
-    const Node *membership = draft->membership;
-    return job_edit_apply(step->engine, draft, &step->event->edit, step->error) &&
-           (draft->job_class == step->job->job_class ||
-            job_class_check_access(draft->job_class, membership->parent, membership->entity.name,
-                                   step->error));
+    if (!job_edit_apply(step->engine, draft, &step->event->edit, step->error)) {
+        return false;
+    }
+    const Node *project = draft->membership->parent;
+    const char *user = draft->membership->entity.name;
+    const JobClass *old_class = step->job->job_class;
+    return draft->job_class == old_class ||
+           (job_class_check_access(draft->job_class, project, user, step->error) &&
+            excess_check_submission(step->engine, project, user, draft->job_class, old_class,
+                                    step->error));
 }
 
 static bool apply_change(Transition *step)

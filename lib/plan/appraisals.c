@@ -1,6 +1,6 @@
 #include "lib/plan/appraisals.h"
 
-#include "lib/jobs/job.h"
+#include "lib/limits/excess.h"
 
 /* A candidate, with what it is sorted by. */
 typedef struct {
@@ -24,7 +24,10 @@ static void appraise(const Policy *policy, Candidate *candidates, size_t count, 
 {
     Places ready = {0};
     for (size_t i = 0; i < count; i++) {
-        if (!candidates[i].job->seat.blocked) {
+        const Job *job = candidates[i].job;
+        candidates[i].is_appraised =
+            !job->seat.blocked && excess_of_start(job, NULL).reason == REASON_NONE;
+        if (candidates[i].is_appraised) {
             ARRAY_PUSH(ready, ((Place){candidates[i].key.serial, .candidate = &candidates[i]}));
         }
     }
@@ -56,11 +59,10 @@ static void rank_partition(const Policy *policy, Candidate *candidates, size_t c
     appraise(policy, candidates, count, now);
     for (size_t i = 0; i < count; i++) {
         Candidate *candidate = &candidates[i];
-        if (job_is_overdue(candidate->job)) {
-            candidate->key.major = INT64_MIN;
+        if (job_goes_by_submission(candidate->job)) {
+            candidate->key.major = candidate->job->expedited ? INT64_MIN : INT64_MIN + 1;
         } else {
-            candidate->key.major =
-                candidate->job->seat.blocked ? INT64_MAX : net_standing(candidate);
+            candidate->key.major = candidate->is_appraised ? net_standing(candidate) : INT64_MAX;
         }
     }
 }
@@ -72,7 +74,7 @@ static void rank_membership(const Policy *policy, Candidate *candidates, size_t 
     Places by_value = {0};
     for (size_t i = 0; i < count; i++) {
         const Job *job = candidates[i].job;
-        if (!job->seat.blocked && !job_is_overdue(job)) {
+        if (candidates[i].is_appraised && !job_goes_by_submission(job)) {
             Place place = {job->job_class->spec.tier, candidates[i].key, &candidates[i]};
             ARRAY_PUSH(by_submission, place);
             place.key.major = net_standing(&candidates[i]);

@@ -1,7 +1,7 @@
 /* Gives listed jobs the keys that their net values call for, once for a plan.
  *
- * Blocked jobs are not appraised and count for nothing in the others' values. Overdue ones count,
- * and keep their order of submission. */
+ * Blocked jobs are not appraised and count for nothing in the others' values. Overdue and expedited
+ * ones count, and keep their order of submission. */
 #pragma once
 
 #include "lib/plan/cursor.h"

@@ -22,17 +22,23 @@ static void sink(Cursor *cursor, size_t position)
     heap[position] = sinking;
 }
 
-static bool is_admitted(const Walk *walk, const Job *job)
+static const Fit *fit_of(const Cursor *cursor, const Walk *walk)
 {
-    return walk->fit == NULL || fit_admits(walk->fit, &job->shape);
+    return filter_fit(walk->filter, cursor->lane->membership, cursor->lane->job_class);
+}
+
+static bool is_admitted(const Fit *fit, const Job *job)
+{
+    return fit == NULL || fit_admits(fit, &job->shape);
 }
 
 /* Drops the jobs that no longer fit, and orders the rest. */
 static void make_heap(Cursor *cursor, Walk *walk)
 {
+    const Fit *fit = fit_of(cursor, walk);
     size_t kept = 0;
     for (size_t i = 0; i < cursor->listed_count; i++) {
-        if (is_admitted(walk, cursor->listed[i].job)) {
+        if (is_admitted(fit, cursor->listed[i].job)) {
             cursor->listed[kept++] = cursor->listed[i];
         }
     }
@@ -54,7 +60,7 @@ static void next_listed(Cursor *cursor, Walk *walk)
                 return;
             }
         }
-        if (is_admitted(walk, cursor->listed[0].job)) {
+        if (is_admitted(fit_of(cursor, walk), cursor->listed[0].job)) {
             cursor->head = cursor->listed[0];
         }
         cursor->listed[0] = cursor->listed[--cursor->listed_count];
@@ -66,7 +72,7 @@ static void next_listed(Cursor *cursor, Walk *walk)
 static void next_by_policy(Cursor *cursor, Walk *walk)
 {
     JobIndex *index = &cursor->lane->by_policy;
-    cursor->head.job = job_index_next(index, &cursor->position, walk->fit, &walk->steps);
+    cursor->head.job = job_index_next(index, &cursor->position, fit_of(cursor, walk), &walk->steps);
     cursor->head.key = cursor->position;
 }
 
@@ -74,7 +80,8 @@ static void next_by_length(Cursor *cursor, Walk *walk)
 {
     Candidate *head = &cursor->head;
     JobIndex *index = &cursor->lane->by_length;
-    while ((head->job = job_index_next(index, &cursor->position, walk->fit, &walk->steps))) {
+    while ((head->job =
+                job_index_next(index, &cursor->position, fit_of(cursor, walk), &walk->steps))) {
         head->key = queue_policy_key(head->job);
         head->length = head->job->seat.length;
         if (index_key_compare(&head->key, &cursor->taken) > 0) {

@@ -4,6 +4,7 @@
  * the plan, it first lists the jobs, and keeps the list as a heap. */
 #pragma once
 
+#include "lib/plan/filter.h"
 #include "lib/policy/policy.h"
 #include "lib/queue/queue.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     const struct Job *job;
     int64_t length; /* see queue_length; 0 while jobs go by the policy */
     IndexKey key;
+    bool is_appraised;
     Appraisal appraisal;
 } Candidate;
 
@@ -19,7 +21,7 @@ typedef ARRAY(Candidate) Candidates;
 
 /* What the cursors of one plan share. */
 typedef struct {
-    const Fit *fit; /* or NULL: jobs that it refuses are passed over */
+    Filter *filter; /* or NULL: jobs that it refuses are passed over */
     bool by_length;
     size_t steps; /* index pages and jobs looked at */
 } Walk;

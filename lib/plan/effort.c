@@ -2,6 +2,7 @@
 
 enum {
     QUICK_RESERVATIONS_MAX = 500, /* their cost grows with the square */
+    QUICK_BOOKINGS_MAX = 20,
     QUICK_LISTED_JOBS_MAX = 5000,
     QUICK_LOSS_TERMS_MAX = 50000,
     QUICK_RERANKINGS_MAX = 200000,
@@ -24,7 +25,8 @@ bool plan_is_slow(const Partition *partition, PlanKind kind, int64_t listed)
     const Queue *queue = &partition->queue;
     bool is_projected = kind == PLAN_PROJECTED;
     int64_t reservations = amount_min(settings->reservations, (int64_t)queue->root.ready_count);
-    if (!is_projected && reservations > QUICK_RESERVATIONS_MAX) {
+    if (!is_projected &&
+        (reservations > QUICK_RESERVATIONS_MAX || partition->bookings.count > QUICK_BOOKINGS_MAX)) {
         return true;
     }
     bool appraises = settings_appraise_jobs(settings);

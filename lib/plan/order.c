@@ -41,6 +41,12 @@ static bool goes_before(const Entry *a, const Entry *b)
     if (a->head->length != b->head->length) {
         return a->head->length < b->head->length;
     }
+    if (a_job->seat.precedence == PRECEDENCE_EXPEDITED ||
+        b_job->seat.precedence == PRECEDENCE_EXPEDITED) {
+        return a_job->expedited == b_job->expedited
+                   ? index_key_compare(&a->head->key, &b->head->key) < 0
+                   : a_job->expedited;
+    }
     if (a_job->seat.exhausted != b_job->seat.exhausted) {
         return b_job->seat.exhausted;
     }
@@ -204,9 +210,10 @@ static void restart_lanes(Order *order)
     rebuild(order, &order->entries.items[0]);
 }
 
-void order_begin(Order *order, const Engine *engine, const Partition *partition, bool with_blocked)
+void order_begin(Order *order, const Engine *engine, const Partition *partition, Filter *filter)
 {
     int64_t now = engine->now;
+    bool with_blocked = filter == NULL;
     size_t room = partition->queue.part_count + 1;
     ARRAY_RESERVE(order->entries, room);
     ARRAY_RESERVE(order->heaps, room);
@@ -227,6 +234,7 @@ void order_begin(Order *order, const Engine *engine, const Partition *partition,
     *root = (Entry){0};
     add_stake(order, &scope, root, NULL);
     build_branch(order, &scope, root, &partition->queue.root);
+    order->walk.filter = filter;
     if (settings_appraise_jobs(&partition->settings)) {
         list_lanes(order);
         appraisals_rank(&partition->settings, order->listed.items, order->listed.count, now);
@@ -270,7 +278,9 @@ void order_take(Order *order, int64_t charge)
 
 static bool is_refused(const Order *order, const Job *job)
 {
-    return job != NULL && order->walk.fit != NULL && !fit_admits(order->walk.fit, &job->shape);
+    const Fit *fit =
+        job != NULL ? filter_fit(order->walk.filter, job->membership, job->job_class) : NULL;
+    return fit != NULL && !fit_admits(fit, &job->shape);
 }
 
 const Candidate *order_best(Order *order)
@@ -299,9 +309,8 @@ void order_by_length(Order *order)
     restart_lanes(order);
 }
 
-void order_narrow(Order *order, const Fit *fit)
+void order_narrow(Order *order)
 {
-    order->walk.fit = fit;
     for (size_t i = 0; i < order->cursors.count; i++) {
         if (is_refused(order, order->cursors.items[i].head.job)) {
             cursor_advance(&order->cursors.items[i], &order->walk);

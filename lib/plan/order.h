@@ -26,9 +26,10 @@ typedef struct {
     Walk walk;
 } Order;
 
-/* The engine must not change while the order is in use. */
+/* The engine must not change while the order is in use. With a filter, which is borrowed, blocked
+ * jobs and those that it refuses are passed over. */
 void order_begin(Order *order, const struct Engine *engine, const struct Partition *partition,
-                 bool with_blocked);
+                 Filter *filter);
 
 /* The best job not yet taken, or NULL. It lasts until the order is next used. */
 const Candidate *order_best(Order *order);
@@ -39,7 +40,7 @@ void order_take(Order *order, int64_t charge);
 /* From now on the least length goes first; see queue_length. */
 void order_by_length(Order *order);
 
-/* From now on passes over the jobs that `fit` refuses. It is borrowed, and may only tighten. */
-void order_narrow(Order *order, const Fit *fit);
+/* Call when the filter has tightened for most jobs. It saves finding that out job by job. */
+void order_narrow(Order *order);
 
 void order_free(Order *order);

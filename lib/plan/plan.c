@@ -10,13 +10,26 @@ void plan_begin(Planner *planner, const Engine *engine, const Partition *partiti
     planner->reservations_left = partition->settings.reservations;
     planner->last_reserved_time = now;
     planner->passed_over = false;
-    order_begin(&planner->order, engine, partition, kind != PLAN_OFFERS);
+    planned_totals_begin(&planner->planned, engine);
+    planner->filter.planned = &planner->planned;
+    planner->filter.profile = NULL;
+    order_begin(&planner->order, engine, partition, kind == PLAN_OFFERS ? &planner->filter : NULL);
     profile_begin(&planner->profile, partition, now);
 }
 
 static bool is_closed_to_starts(const Planner *planner)
 {
     return planner->passed_over && !planner->settings->backfill_enabled;
+}
+
+/* Without backfill, a job that waits for a booking to end must not keep its project out of it. */
+static bool is_closed_to(const Planner *planner, const Job *job)
+{
+    const SetAside *set_aside = &planner->profile.set_aside;
+    return is_closed_to_starts(planner) &&
+           !(set_aside->any_is_in_force &&
+             set_aside->audiences.items[set_aside_audience(set_aside, job->membership)]
+                 .is_in_force);
 }
 
 /* Once the reservations are made, only jobs that fit now can still be offered, so the index is
@@ -29,11 +42,13 @@ static bool prepare_order(Planner *planner)
     }
     bool only_fitting = planner->kind == PLAN_OFFERS && planner->passed_over;
     bool is_full = profile_free_now(&planner->profile)->of[RESOURCE_CORES] <= 0;
-    if (only_fitting && (is_full || is_closed_to_starts(planner))) {
+    bool is_closed = is_closed_to_starts(planner) && !planner->profile.set_aside.any_is_in_force;
+    if (only_fitting && (is_full || is_closed)) {
         return false;
     }
-    if (only_fitting && order->walk.fit == NULL) {
-        order_narrow(order, &planner->profile.fit);
+    if (only_fitting && planner->filter.profile == NULL) {
+        planner->filter.profile = &planner->profile;
+        order_narrow(order);
     }
     if (!order->walk.by_length && settings_backfill_by_length(planner->settings)) {
         order_by_length(order);
@@ -41,16 +56,29 @@ static bool prepare_order(Planner *planner)
     return true;
 }
 
-static void decide_to_pass_over(Planner *planner, Decision *decision)
+static void explain_wait(const Planner *planner, Decision *decision)
 {
-    const Shape *shape = &decision->job->shape;
-    Profile *profile = &planner->profile;
-    decision->lacking = resources_lacking(&shape->size, profile_free_now(profile));
+    const Job *job = decision->job;
+    const Profile *profile = &planner->profile;
+    decision->lacking = resources_lacking(&job->shape.size, profile_free_now(profile));
     if (decision->lacking != RESOURCE_COUNT) {
         decision->reason = REASON_RESOURCES;
+    } else if (is_closed_to(planner, job)) {
+        decision->reason = REASON_BACKFILL_OFF;
+    } else if (!fit_admits(&profile->fit, &job->shape)) {
+        decision->reason = REASON_RESERVATION;
     } else {
-        decision->reason = is_closed_to_starts(planner) ? REASON_BACKFILL_OFF : REASON_RESERVATION;
+        Span span = {profile->now, profile->now + job->shape.time_limit};
+        decision->reason = REASON_BOOKING;
+        decision->booking = set_aside_first_foreign(job->partition, job->membership, span);
     }
+}
+
+static void decide_to_pass_over(Planner *planner, Decision *decision)
+{
+    const Job *job = decision->job;
+    Profile *profile = &planner->profile;
+    explain_wait(planner, decision);
     planner->passed_over = true;
     decision->action = ACTION_WAITING;
     if (planner->reservations_left == 0) {
@@ -60,8 +88,8 @@ static void decide_to_pass_over(Planner *planner, Decision *decision)
     bool in_order = !planner->settings->backfill_enabled;
     int64_t not_before = in_order ? planner->last_reserved_time : profile->now;
     decision->action = ACTION_RESERVED;
-    decision->start_time = profile_earliest_start(profile, shape, not_before);
-    profile_take(profile, shape, decision->start_time);
+    decision->start_time = profile_earliest_start(profile, job, not_before);
+    profile_take(profile, job, decision->start_time);
     planner->last_reserved_time = decision->start_time;
     planner->reservations_left--;
 }
@@ -71,21 +99,26 @@ static bool decide(Planner *planner, Decision *decision)
 {
     const Job *job = decision->job;
     Profile *profile = &planner->profile;
-    if (job->seat.blocked) {
+    decision->excess = job->seat.blocked ? excess_of_job(job, profile->now)
+                                         : excess_of_start(job, &planner->planned);
+    decision->reason =
+        job->seat.blocked ? job_blocking_reason(job, profile->now) : decision->excess.reason;
+    if (decision->reason != REASON_NONE) {
         decision->action = planner->kind == PLAN_PROJECTED ? ACTION_NONE : ACTION_BLOCKED;
-        decision->reason = job_blocking_reason(job, profile->now);
         return false;
     }
     if (planner->kind == PLAN_PROJECTED) {
         return true;
     }
-    if (is_closed_to_starts(planner) || !fit_admits(&profile->fit, &job->shape)) {
+    if (is_closed_to(planner, job) ||
+        !fit_admits(profile_fit(profile, job->membership), &job->shape)) {
         decide_to_pass_over(planner, decision);
         return false;
     }
     decision->action = planner->passed_over ? ACTION_BACKFILL : ACTION_START;
     decision->start_time = profile->now;
-    profile_take(profile, &job->shape, profile->now);
+    profile_take(profile, job, profile->now);
+    planned_totals_add_start(&planner->planned, job);
     return true;
 }
 
@@ -99,7 +132,7 @@ bool plan_next(Planner *planner, Decision *decision)
         const Job *job = best->job;
         *decision = (Decision){
             .job = job,
-            .is_appraised = settings_appraise_jobs(planner->settings) && !job->seat.blocked,
+            .is_appraised = best->is_appraised,
             .appraisal = best->appraisal,
         };
         bool is_charged = decide(planner, decision);
@@ -137,4 +170,6 @@ void planner_free(Planner *planner)
 {
     order_free(&planner->order);
     profile_free(&planner->profile);
+    ARRAY_FREE(planner->planned);
+    ARRAY_FREE(planner->filter.scratch);
 }

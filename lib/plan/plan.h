@@ -28,9 +28,11 @@ typedef enum {
 typedef struct {
     const Job *job;
     Action action;
-    int64_t start_time; /* of a start, backfill or reservation */
-    Reason reason;      /* why it does not start now */
-    Resource lacking;   /* with REASON_RESOURCES */
+    int64_t start_time;     /* of a start, backfill or reservation */
+    Reason reason;          /* why it does not start now */
+    Resource lacking;       /* with REASON_RESOURCES */
+    Excess excess;          /* with the reasons that limits give */
+    const Booking *booking; /* with REASON_BOOKING */
     bool is_appraised;
     Appraisal appraisal;
 } Decision;
@@ -39,6 +41,8 @@ typedef struct {
 typedef struct {
     Order order;
     Profile profile;
+    PlannedTotals planned;
+    Filter filter;
     const Settings *settings;
     PlanKind kind;
     int64_t reservations_left;

@@ -1,69 +1,115 @@
 #include "lib/plan/profile.h"
 
-#include "lib/jobs/job.h"
-
-/* Steps through the releases and the planned changes together. */
+/* One timeline, from a position on. */
 typedef struct {
-    const Profile *profile;
-    size_t next_release;
-    size_t next_planned;
-    Resources free;
-} Walk;
+    const TimelineStep *next;
+    size_t left;
+} Strand;
 
-static Walk walk_begin(const Profile *profile)
+/* Steps through the releases, the planned changes and what bookings withhold, together. */
+typedef struct {
+    Strand strands[3];
+    Resources free;
+} Sweep;
+
+/* `withheld` may be NULL. */
+static Sweep sweep_begin(const Profile *profile, const Timeline *withheld)
 {
-    return (Walk){.profile = profile, .free = *profile_free_now(profile)};
+    Sweep sweep = {.free = *profile_free_now(profile)};
+    sweep.strands[0] = (Strand){profile->releases, profile->release_count};
+    sweep.strands[1] = (Strand){profile->planned.items, profile->planned.count};
+    if (withheld != NULL) {
+        sweep.strands[2] = (Strand){withheld->items, withheld->count};
+    }
+    return sweep;
 }
 
-static int64_t walk_next_time(const Walk *walk)
+static int64_t sweep_next_time(const Sweep *sweep)
 {
-    const Profile *profile = walk->profile;
     int64_t time = TIME_NEVER;
-    if (walk->next_release < profile->release_count) {
-        time = profile->releases[walk->next_release].time;
-    }
-    if (walk->next_planned < profile->planned.count) {
-        time = amount_min(time, profile->planned.items[walk->next_planned].time);
+    for (size_t i = 0; i < COUNT_OF(sweep->strands); i++) {
+        if (sweep->strands[i].left > 0) {
+            time = amount_min(time, sweep->strands[i].next->time);
+        }
     }
     return time;
 }
 
-/* Applies every change up to and including `time`. */
-static void walk_to(Walk *walk, int64_t time)
+/* Adds every change up to and including `time`. */
+static void follow_strand(Strand *strand, int64_t time, Resources *sum)
 {
-    const Profile *profile = walk->profile;
-    while (walk->next_release < profile->release_count &&
-           profile->releases[walk->next_release].time <= time) {
-        resources_add(&walk->free, &profile->releases[walk->next_release++].freed, 1);
+    for (; strand->left > 0 && strand->next->time <= time; strand->left--) {
+        resources_add(sum, &(strand->next++)->freed, 1);
     }
-    while (walk->next_planned < profile->planned.count &&
-           profile->planned.items[walk->next_planned].time <= time) {
-        resources_add(&walk->free, &profile->planned.items[walk->next_planned++].freed, 1);
+}
+
+static void sweep_to(Sweep *sweep, int64_t time)
+{
+    for (size_t i = 0; i < COUNT_OF(sweep->strands); i++) {
+        follow_strand(&sweep->strands[i], time, &sweep->free);
+    }
+}
+
+static void make_fit(const Profile *profile, Strand withheld, Fit *fit)
+{
+    Resources change = {0};
+    fit->count = 0;
+    for (size_t i = 0; i < profile->checkpoints.count; i++) {
+        FitStep step = profile->checkpoints.items[i];
+        follow_strand(&withheld, profile->now + step.after, &change);
+        resources_add(&step.room, &change, 1);
+        if (i > 0 && resources_fit(&fit->items[fit->count - 1].room, &step.room)) {
+            continue;
+        }
+        if (i > 0) {
+            resources_lower_to(&step.room, &fit->items[fit->count - 1].room);
+        }
+        ARRAY_PUSH(*fit, step);
     }
 }
 
 static void update_fit(Profile *profile)
 {
-    Resources least = *profile_free_now(profile);
-    profile->fit.count = 0;
-    ARRAY_PUSH(profile->fit, profile->checkpoints.items[0]);
-    for (size_t i = 1; i < profile->checkpoints.count; i++) {
-        const FitStep *checkpoint = &profile->checkpoints.items[i];
-        if (!resources_fit(&least, &checkpoint->room)) {
-            resources_lower_to(&least, &checkpoint->room);
-            ARRAY_PUSH(profile->fit, ((FitStep){checkpoint->after, least}));
-        }
-    }
+    make_fit(profile, (Strand){0}, &profile->fit);
+    profile->booked_audience = SIZE_MAX;
 }
 
-/* A suspended job is assumed to resume now. */
+static size_t ensure_checkpoint(Profile *profile, int64_t after)
+{
+    Fit *checkpoints = &profile->checkpoints;
+    size_t position = 0;
+    while (position < checkpoints->count && checkpoints->items[position].after < after) {
+        position++;
+    }
+    if (position == checkpoints->count || checkpoints->items[position].after != after) {
+        Sweep sweep = sweep_begin(profile, NULL);
+        sweep_to(&sweep, profile->now + after);
+        ARRAY_INSERT(*checkpoints, position, ((FitStep){after, sweep.free}));
+    }
+    return position;
+}
+
 static void plan_suspended_ends(Profile *profile, const Run *runs)
 {
     for (const Run *run = runs; run != NULL && run->job->state == JOB_SUSPENDED; run = run->next) {
-        int64_t left = run->job->shape.time_limit - run_seconds(run, profile->now);
         Resources held = job_held_resources(run->job);
-        timeline_add(&profile->planned, profile->now + (left > 0 ? left : OVERRUN_SECONDS), &held,
-                     1);
+        timeline_add(&profile->planned, job_assumed_end(run->job, profile->now), &held, 1);
+    }
+}
+
+static void plan_bookings(Profile *profile, const Partition *partition)
+{
+    SetAside *set_aside = &profile->set_aside;
+    int64_t now = profile->now;
+    set_aside_begin(set_aside, partition, now);
+    for (size_t i = 0; i < partition->bookings.count; i++) {
+        ensure_checkpoint(profile, amount_max(partition->bookings.items[i].span.from - now, 0));
+    }
+    const Run *run = set_aside->audiences.count > 1 ? partition->releases.runs : NULL;
+    for (; run != NULL; run = run->next) {
+        Resources held = job_held_resources(run->job);
+        set_aside_use(set_aside, set_aside_audience(set_aside, run->job->membership), &held,
+                      (Span){now, job_assumed_end(run->job, now)});
     }
 }
 
@@ -85,6 +131,7 @@ void profile_begin(Profile *profile, const Partition *partition, int64_t now)
     resources_add(&present.room, &releases->in_use, -1);
     profile->checkpoints.count = 0;
     ARRAY_PUSH(profile->checkpoints, present);
+    plan_bookings(profile, partition);
     update_fit(profile);
 }
 
@@ -93,18 +140,39 @@ const Resources *profile_free_now(const Profile *profile)
     return &profile->checkpoints.items[0].room;
 }
 
-int64_t profile_earliest_start(const Profile *profile, const Shape *shape, int64_t not_before)
+const Fit *profile_fit(Profile *profile, const Node *membership)
 {
+    SetAside *set_aside = &profile->set_aside;
+    if (set_aside->audiences.count == 0) {
+        return &profile->fit;
+    }
+    size_t audience = set_aside_audience(set_aside, membership);
+    if (audience != profile->booked_audience) {
+        const Timeline *withheld = set_aside_withheld(set_aside, audience);
+        make_fit(profile, (Strand){withheld->items, withheld->count}, &profile->booked_fit);
+        profile->booked_audience = audience;
+    }
+    return &profile->booked_fit;
+}
+
+int64_t profile_earliest_start(Profile *profile, const Job *job, int64_t not_before)
+{
+    SetAside *set_aside = &profile->set_aside;
+    const Timeline *withheld = NULL;
+    if (set_aside->audiences.count > 0) {
+        withheld = set_aside_withheld(set_aside, set_aside_audience(set_aside, job->membership));
+    }
+    const Shape *shape = &job->shape;
     const Fit *checkpoints = &profile->checkpoints;
     int64_t last_drop = profile->now + checkpoints->items[checkpoints->count - 1].after;
     int64_t start = TIME_NEVER;
-    Walk walk = walk_begin(profile);
-    for (int64_t time = not_before; time != TIME_NEVER; time = walk_next_time(&walk)) {
+    Sweep sweep = sweep_begin(profile, withheld);
+    for (int64_t time = not_before; time != TIME_NEVER; time = sweep_next_time(&sweep)) {
         if (start != TIME_NEVER && (time >= start + shape->time_limit || time > last_drop)) {
             break;
         }
-        walk_to(&walk, time);
-        if (!resources_fit(&shape->size, &walk.free)) {
+        sweep_to(&sweep, time);
+        if (!resources_fit(&shape->size, &sweep.free)) {
             start = TIME_NEVER;
         } else if (start == TIME_NEVER) {
             start = time;
@@ -113,23 +181,9 @@ int64_t profile_earliest_start(const Profile *profile, const Shape *shape, int64
     return start;
 }
 
-static size_t ensure_checkpoint(Profile *profile, int64_t after)
+void profile_take(Profile *profile, const Job *job, int64_t start)
 {
-    Fit *checkpoints = &profile->checkpoints;
-    size_t position = 0;
-    while (position < checkpoints->count && checkpoints->items[position].after < after) {
-        position++;
-    }
-    if (position == checkpoints->count || checkpoints->items[position].after != after) {
-        Walk walk = walk_begin(profile);
-        walk_to(&walk, profile->now + after);
-        ARRAY_INSERT(*checkpoints, position, ((FitStep){after, walk.free}));
-    }
-    return position;
-}
-
-void profile_take(Profile *profile, const Shape *shape, int64_t start)
-{
+    const Shape *shape = &job->shape;
     Fit *checkpoints = &profile->checkpoints;
     int64_t after = start - profile->now;
     for (size_t i = ensure_checkpoint(profile, after);
@@ -140,6 +194,8 @@ void profile_take(Profile *profile, const Shape *shape, int64_t start)
         timeline_add(&profile->planned, start, &shape->size, -1);
     }
     timeline_add(&profile->planned, start + shape->time_limit, &shape->size, 1);
+    set_aside_use(&profile->set_aside, set_aside_audience(&profile->set_aside, job->membership),
+                  &shape->size, (Span){start, start + shape->time_limit});
     update_fit(profile);
 }
 
@@ -148,4 +204,6 @@ void profile_free(Profile *profile)
     ARRAY_FREE(profile->planned);
     ARRAY_FREE(profile->checkpoints);
     ARRAY_FREE(profile->fit);
+    ARRAY_FREE(profile->booked_fit);
+    set_aside_free(&profile->set_aside);
 }

@@ -1,18 +1,12 @@
 /* A partition's free resources from now on, as one plan uses them up.
  *
- * Free resources only ever drop when a reservation begins. So whether a job fits now for its whole
- * limit depends on just those instants, and the running jobs are walked only to reserve. */
+ * Free resources only ever drop when a reservation or a booking begins. So whether a job fits now
+ * for its whole limit depends on just those instants, and the running jobs are walked only to
+ * reserve. */
 #pragma once
 
-#include "lib/plan/timeline.h"
-#include "lib/queue/shape.h"
-
-struct Partition;
-
-/* A job past its limit is assumed to end this many seconds from now. */
-enum {
-    OVERRUN_SECONDS = 60
-};
+#include "lib/jobs/job.h"
+#include "lib/plan/set_aside.h"
 
 /* Zero it once; it keeps its memory from plan to plan. */
 typedef struct {
@@ -20,8 +14,12 @@ typedef struct {
     const TimelineStep *releases; /* of the running jobs within their limits */
     size_t release_count;
     Timeline planned; /* all other changes after now */
-    Fit checkpoints;  /* what is free now, and as each reservation begins */
-    Fit fit;          /* the least that is free up to each checkpoint */
+    Fit checkpoints;  /* what is free now, and as each reservation or booking begins */
+    Fit fit;          /* the least that is free up to each checkpoint, were there no bookings */
+
+    SetAside set_aside;
+    Fit booked_fit;         /* the same with them, for one audience */
+    size_t booked_audience; /* SIZE_MAX for none */
 } Profile;
 
 /* The partition must not change while the profile is in use. */
@@ -29,11 +27,14 @@ void profile_begin(Profile *profile, const struct Partition *partition, int64_t 
 
 const Resources *profile_free_now(const Profile *profile);
 
-/* The earliest time from `not_before` on at which the shape fits for its whole limit. The shape
- * must fit the partition's available capacity. */
-int64_t profile_earliest_start(const Profile *profile, const Shape *shape, int64_t not_before);
+/* The bounds within which the membership's jobs can start now. They last until the next call. */
+const Fit *profile_fit(Profile *profile, const Node *membership);
 
-/* Takes the resources from `start`, which is now or a result of profile_earliest_start. */
-void profile_take(Profile *profile, const Shape *shape, int64_t start);
+/* The earliest time from `not_before` on at which the job fits for its whole limit. It must fit the
+ * partition's available capacity. */
+int64_t profile_earliest_start(Profile *profile, const Job *job, int64_t not_before);
+
+/* Takes the job's resources from `start`, which is now or a result of profile_earliest_start. */
+void profile_take(Profile *profile, const Job *job, int64_t start);
 
 void profile_free(Profile *profile);

@@ -1,7 +1,10 @@
 #include "lib/plan/reason.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+#include "lib/limits/wording.h"
 
 static ReasonText say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -30,6 +33,44 @@ static ReasonText describe_time_limit(const Job *job)
                units_format_duration(longest).text);
 }
 
+static ReasonText describe_limit(const Job *job, const Excess *excess)
+{
+    LimitKind kind = excess->kind;
+    ScopeText scope = limit_scope_describe(&excess->limits->scope);
+    ShortText most = limit_format_amount(kind, excess->limits->most[kind].value);
+    if (kind < LIMIT_TOTAL_COUNT) {
+        return say("the limit %s of %s is %s, with %s in use", limit_kind_name(kind), scope.text,
+                   most.text, units_format_count(excess->used).text);
+    }
+    int64_t asked =
+        kind == LIMIT_JOB_TIME ? job->shape.time_limit : job->shape.size.of[kind - LIMIT_JOB_CORES];
+    return say("the limit %s of %s is %s, and it asks for %s", limit_kind_name(kind), scope.text,
+               most.text, limit_format_amount(kind, asked).text);
+}
+
+static ReasonText describe_closed_scope(const Excess *excess)
+{
+    const Limits *limits = excess->limits;
+    ScopeText scope = limit_scope_describe(&limits->scope);
+    if (excess->reason == REASON_PROJECT_NOT_STARTED) {
+        return say("%s starts at %s", scope.text, units_format_time(limits->dates.from).text);
+    }
+    if (excess->reason == REASON_PROJECT_ENDED) {
+        return say("%s ended at %s", scope.text, units_format_time(limits->dates.until).text);
+    }
+    return say("%s is suspended%s%s", scope.text, limits->reason[0] != '\0' ? ": " : "",
+               limits->reason);
+}
+
+static ReasonText describe_booking(const Booking *booking)
+{
+    return say("would run into booking %" PRId64 " (%s%s, %s to %s)", booking->id,
+               booking->project != NULL ? "for " : "downtime",
+               booking->project != NULL ? booking->project->entity.name : "",
+               units_format_time(booking->span.from).text,
+               units_format_time(booking->span.until).text);
+}
+
 ReasonText reason_describe(const Decision *decision)
 {
     const Job *job = decision->job;
@@ -56,6 +97,14 @@ ReasonText reason_describe(const Decision *decision)
         return say("backfill is off");
     case REASON_EXHAUSTED:
         return say("no allocation is left");
+    case REASON_LIMIT:
+        return describe_limit(job, &decision->excess);
+    case REASON_SUSPENDED:
+    case REASON_PROJECT_NOT_STARTED:
+    case REASON_PROJECT_ENDED:
+        return describe_closed_scope(&decision->excess);
+    case REASON_BOOKING:
+        return describe_booking(decision->booking);
     }
     return (ReasonText){""};
 }

@@ -4,7 +4,7 @@
 #include "lib/plan/plan.h"
 
 typedef struct {
-    char text[128];
+    char text[768];
 } ReasonText;
 
 /* Empty for REASON_NONE. */

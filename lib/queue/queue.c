@@ -19,7 +19,7 @@ IndexKey queue_policy_key(const Job *job)
 int64_t queue_length(const Job *job)
 {
     const Partition *partition = job->partition;
-    int64_t length = remaining_expected_seconds(job);
+    int64_t length = job->expedited ? 0 : remaining_expected_seconds(job);
     if (partition->settings.backfill_order == BACKFILL_SMALLEST) {
         int64_t weight = billing_width(&partition->spec.weights, FRACTION_ONE, &job->shape.size);
         length = amount_multiply(length, weight);
@@ -91,7 +91,8 @@ void queue_insert(Queue *queue, Job *job, Seat seat)
     Lane **link = find_lane(branch, job);
     if (*link == NULL) {
         *link = memory_new(1, sizeof(Lane));
-        **link = (Lane){.job_class = job->job_class, .blocked = seat.blocked};
+        **link = (Lane){
+            .membership = job->membership, .job_class = job->job_class, .blocked = seat.blocked};
         queue->part_count++;
     }
     job_index_insert(&(*link)->by_policy, queue_policy_key(job), job);

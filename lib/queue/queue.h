@@ -11,9 +11,10 @@
 struct JobClass;
 struct Node;
 
-/* A job's precedence in its lane is its priority, or this once it is past order.max_wait. */
+/* A job's precedence in its lane is its priority, or one of these. */
 enum {
-    PRECEDENCE_OVERDUE = 256
+    PRECEDENCE_OVERDUE = 256, /* past order.max_wait */
+    PRECEDENCE_EXPEDITED,
 };
 
 /* Where a job belongs in the queue, apart from its membership and class. */
@@ -26,6 +27,7 @@ typedef struct {
 } Seat;
 
 typedef struct Lane {
+    const struct Node *membership;
     const struct JobClass *job_class;
     bool blocked;
     JobIndex by_policy;

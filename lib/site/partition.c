@@ -220,6 +220,7 @@ void partition_release(void *entity)
 {
     Partition *partition = entity;
     overrides_clear(&partition->overrides);
+    bookings_free(&partition->bookings);
     queue_free(&partition->queue);
     releases_free(&partition->releases);
 }

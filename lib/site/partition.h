@@ -4,6 +4,7 @@
 #include "lib/plan/releases.h"
 #include "lib/queue/queue.h"
 #include "lib/site/billing.h"
+#include "lib/site/booking.h"
 #include "lib/site/cluster.h"
 #include "lib/site/domain.h"
 
@@ -22,6 +23,8 @@ typedef struct Partition {
     PartitionSpec spec;
     Overrides overrides;
     Settings settings;
+
+    Bookings bookings;
 
     JobCounts jobs;
     Queue queue;

@@ -45,6 +45,7 @@ void node_link(Engine *engine, Node *node)
     NodeList *siblings = siblings_of(engine, node);
     size_t position = position_among(siblings, node);
     ARRAY_INSERT(*siblings, position, node);
+    limits_cover_tree(engine, node);
     rates_invalidate(engine);
 }
 
@@ -134,4 +135,5 @@ void node_release(void *entity)
     }
     ARRAY_FREE(node->accounts);
     ARRAY_FREE(node->children);
+    ARRAY_FREE(node->covers);
 }

@@ -1,6 +1,7 @@
 /* A node of the share tree: a project, or a user's membership of one. */
 #pragma once
 
+#include "lib/limits/limits.h"
 #include "lib/site/domain.h"
 #include "lib/tree/account.h"
 
@@ -18,6 +19,7 @@ typedef struct Node {
     NameTable members;
     ARRAY(Account *) accounts; /* by domain */
     JobCounts jobs;            /* of a membership */
+    Covers covers;             /* likewise */
 } Node;
 
 /* Creates a node that is not yet linked. A membership stays with its `parent` for good. */

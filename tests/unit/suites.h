@@ -53,3 +53,4 @@ Suite *learning_suite(void);
 Suite *share_policies_suite(void);
 Suite *convergence_suite(void);
 Suite *effort_suite(void);
+Suite *enforcement_suite(void);

@@ -79,6 +79,11 @@ static void print_job(const Session *session, const void *response)
     if (job->state == FAIRSHARE__V1__JOB_STATE__JOB_STATE_PENDING) {
         print_place(session, job);
     }
+    if (job->expedite != NULL) {
+        print_fact("Expedited", units_format_time(job->expedite->time).text);
+        print_fact("By", job->expedite->author);
+        print_fact("Because", job->expedite->reason);
+    }
     print_fact("Project", job->project);
     print_fact("User", job->user);
     print_fact("Cluster", display_unless_default(job->cluster));

@@ -31,6 +31,7 @@ static const Column job_columns[] = {
     {"GAINED", COLUMN_RIGHT | COLUMN_IF_USED},
     {"NET", COLUMN_RIGHT | COLUMN_IF_USED},
     {"PRIORITY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},
+    {"EXPEDITED", COLUMN_IF_USED | COLUMN_SECONDARY},
     {"OVERDUE", COLUMN_IF_USED | COLUMN_OPTIONAL},
     {"EXHAUSTED", COLUMN_IF_USED | COLUMN_SECONDARY},
     {"ACTION", COLUMN_IF_USED | COLUMN_WHOLE},
@@ -62,6 +63,7 @@ static void add_row(Table *table, const Fairshare__V1__QueuedJob *job, int64_t n
     add_expectations(table, job);
     table_add_cell(table,
                    job->priority != PRIORITY_DEFAULT ? units_format("%d", job->priority).text : "");
+    table_add_cell(table, job->expedited ? "yes" : "");
     table_add_cell(table, job->overdue ? "yes" : "");
     table_add_cell(table, job->exhausted ? "yes" : "");
     table_add_cell(table, display_action(job->action));

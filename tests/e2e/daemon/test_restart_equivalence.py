@@ -41,6 +41,7 @@ def read_everything(site):
     status = site.GetStatus()
     domains = site.ListDomains()
     readings = [status, domains, site.ListClasses(), site.ListPartitions(), site.ListSettings()]
+    readings += [site.ListLimits(), site.ListBookings()]
     for domain in domains.domains:
         readings += [site.call(read, domain=domain.name) for read in ["GetShares", *LEDGER_READS]]
     readings += [site.GetPlan(partition=partition.name) for partition in status.partitions]

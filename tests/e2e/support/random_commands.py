@@ -60,6 +60,7 @@ class Commands:
         self.sync_ids = {}
         self.submit_times = {}
         self.last_entry_id = 1
+        self.last_booking_id = 1
 
     def next_command(self):
         roll = self.random.random()
@@ -71,6 +72,8 @@ class Commands:
             return "SetClock", back if self._chance(0.15) else forward
         if roll < 0.6:
             return self.pick(list(self._ledger_commands().items()))
+        if roll < 0.66:
+            return self.pick(list(self._enforcing_commands().items()))
         return self.pick(list((self._tree_commands() | self._site_commands()).items()))
 
     def next_in_allocation_year(self):
@@ -95,6 +98,8 @@ class Commands:
             self.sync_ids[fields["cluster"]] = reply.sync_id
         elif method in ("AddEntry", "ReverseEntry"):
             self.last_entry_id = reply.entries[-1].id
+        elif method == "AddBooking":
+            self.last_booking_id = reply.id
         elif method == "ReportEvents":
             for sent, result in zip(fields["events"], reply.results):
                 self.submit_times.setdefault(sent["id"], []).append(result.submit_time)
@@ -224,6 +229,24 @@ class Commands:
             "RemoveDomain": domain,
             "BeginSync": {"cluster": cluster},
             "EndSync": {"cluster": cluster, "sync_id": self.sync_ids.get(cluster, 1)},
+        }
+
+    def _enforcing_commands(self):
+        scope = self._some(
+            project=self.pick(PROJECTS), user=self.pick(USERS), job_class=self.pick(CLASSES)
+        )
+        most = self._some(0.3, running_jobs=1, submitted_jobs=4, cores=5, job_cores=3, job_time=90)
+        limits = {"scope": scope | self._some(0.2, each_user=True), "most": most, "clear": ["all"]}
+        limits |= {"suspended": self._chance(0.1), "reason": "why"}
+        limits |= self._some(0.15, start_date=self._date(0, 1), end_date=self._date(2, 30))
+        booking = {"partition": self.pick(PARTITIONS), "end_time": self.now + self.pick([90, DAY])}
+        booking |= self._some(project=self.pick(PROJECTS), start_time=self.now + 60, size={"cores": 2})
+        job = {"id": self._job_id(), "cluster": self.pick(CLUSTERS), "reason": "why"}
+        return {
+            "SetLimits": limits,
+            "AddBooking": booking,
+            "RemoveBooking": {"id": self.last_booking_id},
+            "ExpediteJob": job | {"undo": self._chance(0.2)},
         }
 
     def _batch(self):

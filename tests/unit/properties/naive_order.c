@@ -90,7 +90,8 @@ static bool is_earlier(Turn a, Turn b)
 static bool may_trade(const Contender *a, const Contender *b)
 {
     return a->job->membership == b->job->membership && !a->blocked && !b->blocked && !a->overdue &&
-           !b->overdue && a->job->job_class->spec.tier == b->job->job_class->spec.tier;
+           !b->overdue && !a->job->expedited && !b->job->expedited &&
+           a->job->job_class->spec.tier == b->job->job_class->spec.tier;
 }
 
 static Turn own_turn(const Contender *contender)
@@ -127,7 +128,7 @@ void naive_prepare(const NaiveOrder *order, Contenders *queue)
     const Settings *settings = &order->partition->settings;
     for (size_t i = 0; i < queue->count; i++) {
         Contender *contender = &queue->items[i];
-        contender->length = length_of(contender);
+        contender->length = contender->job->expedited ? 0 : length_of(contender);
         contender->turn = own_turn(contender);
         contender->net_value = INFINITY;
     }
@@ -206,6 +207,12 @@ static bool goes_before(const NaiveOrder *order, const Contender *a, const Conte
 {
     if (by_length && a->length != b->length) {
         return a->length < b->length;
+    }
+    if (a->job->expedited != b->job->expedited) {
+        return a->job->expedited;
+    }
+    if (a->job->expedited) {
+        return is_earlier(own_turn(a), own_turn(b));
     }
     if (a->exhausted != b->exhausted) {
         return b->exhausted;

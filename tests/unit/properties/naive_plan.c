@@ -1,6 +1,7 @@
 #include "tests/unit/properties/naive_plan.h"
 
 #include "tests/unit/properties/naive_exhaustion.h"
+#include "tests/unit/properties/naive_limits.h"
 #include "tests/unit/properties/naive_order.h"
 
 enum {
@@ -8,18 +9,13 @@ enum {
 };
 
 typedef struct {
-    int64_t from;
-    int64_t until;
-    Resources size;
-} Interval;
-
-typedef struct {
     const Partition *partition;
     const Settings *settings;
     int64_t now;
     NaiveOrder order;
     Contenders queue;
-    ARRAY(Interval) taken;
+    Intervals taken;
+    StartedJobs starts;
     int64_t reservations_made;
     int64_t last_reserved_time;
     bool passed_over;
@@ -38,7 +34,9 @@ static void add_pending(Naive *naive, const Job *job, int64_t waited, bool exhau
     int64_t max_wait = naive->settings->max_wait;
     Contender candidate = {
         .job = job,
-        .limit = job->has_own_limit ? job->shape.time_limit : longest_allowed(job),
+        .limit = job->has_own_limit ? job->shape.time_limit
+                                    : amount_min(longest_allowed(job),
+                                                 naive_longest_time(naive->order.engine, job)),
         .exhausted = exhausted,
         .overdue = !exhausted && max_wait != SETTING_OFF && waited >= max_wait,
         .depth = node_depth(job->membership),
@@ -57,7 +55,8 @@ static void add_pending(Naive *naive, const Job *job, int64_t waited, bool exhau
 static void add_started(Naive *naive, const Job *job, int64_t ran)
 {
     int64_t left = job->shape.time_limit - ran;
-    Interval held = {naive->now, naive->now + (left > 0 ? left : ASSUMED_OVERRUN), job->shape.size};
+    Interval held = {naive->now, naive->now + (left > 0 ? left : ASSUMED_OVERRUN), job->shape.size,
+                     job->membership};
     if (job->state == JOB_SUSPENDED) {
         held.size.of[RESOURCE_CORES] = 0;
     }
@@ -90,6 +89,7 @@ static unsigned blocking_reasons(const Naive *naive, const Contender *candidate)
     reasons |= job->held ? 1U << REASON_HELD : 0;
     reasons |= job->not_before > naive->now ? 1U << REASON_NOT_BEFORE : 0;
     reasons |= candidate->limit > longest_allowed(job) ? 1U << REASON_TIME_LIMIT : 0;
+    reasons |= naive_limit_reasons(naive->order.engine, job, candidate->limit, &naive->starts);
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         int64_t need = is_counted(spec, i) ? job->shape.size.of[i] : 0;
         if (need > spec->capacity.of[i]) {
@@ -101,8 +101,9 @@ static unsigned blocking_reasons(const Naive *naive, const Contender *candidate)
     return reasons;
 }
 
-static bool fits_at_instant(const Naive *naive, const Resources *size, int64_t time)
+static bool fits_at_instant(const Naive *naive, const Job *job, int64_t time, bool with_bookings)
 {
+    const Resources *size = &job->shape.size;
     const PartitionSpec *spec = &naive->partition->spec;
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         if (size->of[i] == 0 || !is_counted(spec, i)) {
@@ -113,6 +114,8 @@ static bool fits_at_instant(const Naive *naive, const Resources *size, int64_t t
             const Interval *interval = &naive->taken.items[j];
             room -= interval->from <= time && time < interval->until ? interval->size.of[i] : 0;
         }
+        room -=
+            with_bookings ? naive_withheld(naive->order.engine, job, &naive->taken, i, time) : 0;
         if (size->of[i] > room) {
             return false;
         }
@@ -120,14 +123,33 @@ static bool fits_at_instant(const Naive *naive, const Resources *size, int64_t t
     return true;
 }
 
-static bool fits_from(const Naive *naive, const Contender *candidate, int64_t start)
+/* The times at which anything begins or ends, as `index` goes from 0 to change_count. */
+static size_t change_count(const Naive *naive)
 {
-    const Resources *size = &candidate->job->shape.size;
-    bool fits = fits_at_instant(naive, size, start);
-    for (size_t i = 0; fits && i < naive->taken.count; i++) {
-        int64_t time = naive->taken.items[i].from;
+    return 2 * (naive->taken.count + naive->partition->bookings.count);
+}
+
+static int64_t change_time(const Naive *naive, size_t index)
+{
+    size_t position = index / 2;
+    if (position < naive->taken.count) {
+        const Interval *interval = &naive->taken.items[position];
+        return index % 2 == 0 ? interval->from : interval->until;
+    }
+    Span span = naive->partition->bookings.items[position - naive->taken.count].span;
+    return index % 2 == 0 ? span.from : span.until;
+}
+
+static bool fits_from(const Naive *naive, const Contender *candidate, int64_t start,
+                      bool with_bookings)
+{
+    /* Without bookings, no end can take anything away. */
+    size_t step = naive->partition->bookings.count > 0 ? 1 : 2;
+    bool fits = fits_at_instant(naive, candidate->job, start, with_bookings);
+    for (size_t i = 0; fits && i < change_count(naive); i += step) {
+        int64_t time = change_time(naive, i);
         if (time > start && time < start + candidate->limit) {
-            fits = fits_at_instant(naive, size, time);
+            fits = fits_at_instant(naive, candidate->job, time, with_bookings);
         }
     }
     return fits;
@@ -135,10 +157,10 @@ static bool fits_from(const Naive *naive, const Contender *candidate, int64_t st
 
 static int64_t earliest_start(const Naive *naive, const Contender *candidate, int64_t not_before)
 {
-    int64_t earliest = fits_from(naive, candidate, not_before) ? not_before : TIME_NEVER;
-    for (size_t i = 0; i < naive->taken.count; i++) {
-        int64_t time = naive->taken.items[i].until;
-        if (time > not_before && time < earliest && fits_from(naive, candidate, time)) {
+    int64_t earliest = fits_from(naive, candidate, not_before, true) ? not_before : TIME_NEVER;
+    for (size_t i = 0; i < change_count(naive); i++) {
+        int64_t time = change_time(naive, i);
+        if (time > not_before && time < earliest && fits_from(naive, candidate, time, true)) {
             earliest = time;
         }
     }
@@ -147,7 +169,8 @@ static int64_t earliest_start(const Naive *naive, const Contender *candidate, in
 
 static void occupy(Naive *naive, const Contender *candidate, int64_t start)
 {
-    Interval interval = {start, start + candidate->limit, candidate->job->shape.size};
+    Interval interval = {start, start + candidate->limit, candidate->job->shape.size,
+                         candidate->job->membership};
     ARRAY_PUSH(naive->taken, interval);
 }
 
@@ -155,15 +178,19 @@ static NaiveDecision place(Naive *naive, const Contender *candidate)
 {
     const Job *job = candidate->job;
     bool backfills = naive->settings->backfill_enabled;
-    bool may_start = backfills || !naive->passed_over;
-    if (may_start && fits_from(naive, candidate, naive->now)) {
+    bool may_start =
+        backfills || !naive->passed_over || naive_has_booking_now(naive->order.engine, job);
+    if (may_start && fits_from(naive, candidate, naive->now, true)) {
+        ARRAY_PUSH(naive->starts, job);
         occupy(naive, candidate, naive->now);
         naive_charge(&naive->order, candidate);
         Action action = naive->passed_over ? ACTION_BACKFILL : ACTION_START;
         return (NaiveDecision){job, action, naive->now, 1U << REASON_NONE};
     }
     Reason reason = may_start ? REASON_RESERVATION : REASON_BACKFILL_OFF;
-    if (!fits_at_instant(naive, &job->shape.size, naive->now)) {
+    if (may_start && fits_from(naive, candidate, naive->now, false)) {
+        reason = REASON_BOOKING;
+    } else if (!fits_at_instant(naive, job, naive->now, false)) {
         reason = REASON_RESOURCES;
     }
     naive->passed_over = true;
@@ -225,5 +252,6 @@ NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Sto
     free(naive.order.nodes);
     ARRAY_FREE(naive.queue);
     ARRAY_FREE(naive.taken);
+    ARRAY_FREE(naive.starts);
     return plan;
 }

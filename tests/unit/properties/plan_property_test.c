@@ -49,13 +49,15 @@ static void compare_plan(const Trial *trial, const Partition *partition, PlanKin
 
 static void compare_shortcut(const Trial *trial, const Partition *partition, const NaivePlan *naive)
 {
-    const unsigned fitting =
-        1U << REASON_NONE | 1U << REASON_RESERVATION | 1U << REASON_BACKFILL_OFF;
+    const unsigned fitting = 1U << REASON_NONE | 1U << REASON_RESERVATION |
+                             1U << REASON_BACKFILL_OFF | 1U << REASON_BOOKING;
     bool any_fits = false;
     for (size_t i = 0; i < naive->count; i++) {
         any_fits |= (naive->items[i].reasons & fitting) != 0;
     }
-    if (plan_may_start_any(partition) != any_fits) {
+    /* It does not look at what limits leave. */
+    bool is_exact = any_fits || trial->scenario.site->engine->limits.count == 0;
+    if (is_exact && plan_may_start_any(partition) != any_fits) {
         ck_abort_msg("seed %d, round %d: plan_may_start_any should give %d", trial->seed,
                      trial->round, any_fits);
     }
@@ -100,6 +102,7 @@ static void run_trial(int seed, int first_jobs, int rounds)
         repeat(scenario, is_deep ? 40 : 4, scenario_submit);
         repeat(scenario, is_deep ? 20 : 7, scenario_report);
         repeat(scenario, 1, scenario_change_site);
+        repeat(scenario, seed % 2 == 1 ? 2 : 0, scenario_enforce);
     }
     scenario_free(scenario);
 }

@@ -27,6 +27,9 @@ const char *scenario_partition_name(Scenario *scenario);
 /* An operator changes a setting, a partition, a class or the tree. */
 void scenario_change_site(Scenario *scenario);
 
+/* An operator sets limits, changes bookings or expedites jobs. */
+void scenario_enforce(Scenario *scenario);
+
 void scenario_submit(Scenario *scenario);
 
 /* Reports an event for a live job, whatever its state. */

@@ -1,0 +1,86 @@
+#include "daemon/handlers/handlers.h"
+#include "daemon/messages.h"
+
+/* Whether the others' running jobs could leave the booking short when it begins. */
+static bool is_in_doubt(const Booking *booking, int64_t now)
+{
+    Resources needed = booking_size(booking);
+    for (const Run *run = booking->partition->releases.runs; run != NULL; run = run->next) {
+        bool is_insider =
+            booking->project && node_is_within(run->job->membership, booking->project);
+        if (!is_insider && job_assumed_end(run->job, now) > booking->span.from) {
+            resources_add(&needed, &run->job->shape.size, 1);
+        }
+    }
+    Resources room = partition_configured_room(booking->partition);
+    return !resources_fit(&needed, &room);
+}
+
+bool handle_add_booking(Call *call)
+{
+    const Fairshare__V1__AddBookingRequest *request = call->request;
+    Fairshare__V1__AddBookingResponse *response = call->response;
+    Node *project = NULL;
+    Partition *partition = call_partition(call, request->partition);
+    if (partition == NULL || !call_optional_project(call, request->project, &project)) {
+        return false;
+    }
+    const Fairshare__V1__Resources *size = request->size;
+    Booking booking = {
+        .partition = partition,
+        .project = project,
+        .span = {request->start_time != 0 ? request->start_time : call->engine->now,
+                 request->end_time},
+        .is_whole = size == NULL,
+        .author = (char *)call->author,
+        .reason = request->reason,
+    };
+    if (size != NULL) {
+        booking.size = (Resources){{size->cores, size->gpus, size->memory_mib, size->nodes}};
+    }
+    response->id = booking_add(call->engine, booking, call->error);
+    if (response->id != 0 && is_in_doubt(&booking, call->engine->now)) {
+        response->warning = "running jobs may hold some of its resources when it begins; they are "
+                            "not stopped";
+    }
+    return response->id != 0;
+}
+
+bool handle_remove_booking(Call *call)
+{
+    const Fairshare__V1__RemoveBookingRequest *request = call->request;
+    return booking_remove(call->engine, request->id, call->error);
+}
+
+static Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking)
+{
+    Fairshare__V1__Booking *message = ARENA_MESSAGE(arena, booking);
+    Resources size = booking_size(booking);
+    message->id = booking->id;
+    message->partition = booking->partition->entity.name;
+    message->project = booking->project != NULL ? booking->project->entity.name : "";
+    message->start_time = booking->span.from;
+    message->end_time = booking->span.until;
+    message->size = resources_to_message(arena, &size);
+    message->whole = booking->is_whole;
+    message->author = booking->author;
+    message->reason = booking->reason;
+    return message;
+}
+
+bool handle_list_bookings(Call *call)
+{
+    Fairshare__V1__ListBookingsResponse *response = call->response;
+    const Engine *engine = call->engine;
+    ARRAY(Fairshare__V1__Booking *) messages = {0};
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        for (size_t i = 0; i < at->bookings.count; i++) {
+            if (at->bookings.items[i].span.until > engine->now) {
+                ARRAY_PUSH(messages, booking_to_message(call->arena, &at->bookings.items[i]));
+            }
+        }
+    }
+    response->bookings = arena_take_pointers(call->arena, messages.items, messages.count);
+    response->n_bookings = messages.count;
+    return true;
+}

@@ -1,0 +1,42 @@
+/* Holds jobs against the limits that cover them. */
+#pragma once
+
+#include "lib/jobs/job.h"
+
+/* Why limits keep a job from starting. */
+typedef struct {
+    Reason reason; /* REASON_NONE if they do not */
+    const Limits *limits;
+    LimitKind kind; /* this and `used`: with REASON_LIMIT */
+    int64_t used;   /* by the scope's other jobs, for a limit on a total */
+} Excess;
+
+/* What one plan's starts add to each counter, by its number. Empty when zeroed. */
+typedef ARRAY(LimitTotals) PlannedTotals;
+
+/* Enters a live job in a counter, or with a `sign` of -1 takes it out. */
+void cover_count_job(const Cover *cover, const Job *job, int64_t sign);
+
+/* What holds whatever else runs: a suspension, a project's dates, or a limit on each job. */
+Excess excess_of_job(const Job *job, int64_t now);
+
+/* The next time at which a project's dates change that answer, or TIME_NEVER. */
+int64_t excess_next_date(const Job *job, int64_t now);
+
+/* The least job-time limit that covers it, or 0. A draft without a membership has none. */
+int64_t excess_longest_time(const Job *job);
+
+/* A limit on a total that starting the job would exceed. `planned` may be NULL. */
+Excess excess_of_start(const Job *job, const PlannedTotals *planned);
+
+/* Lowers `room` to the largest job of the membership and class that excess_of_start would pass. */
+void excess_lower_room(const Node *membership, const JobClass *job_class,
+                       const PlannedTotals *planned, Resources *room);
+
+void planned_totals_begin(PlannedTotals *planned, const struct Engine *engine);
+void planned_totals_add_start(PlannedTotals *planned, const Job *job);
+
+/* Refuses one more job of the class, under limits on submitted jobs. `project` may be NULL. Limits
+ * that already count a job of `old_class` pass; that is NULL for a new job. */
+bool excess_check_submission(const struct Engine *engine, const Node *project, const char *user,
+                             const JobClass *job_class, const JobClass *old_class, Error *error);

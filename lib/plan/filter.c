@@ -1,0 +1,21 @@
+#include "lib/plan/filter.h"
+
+const Fit *filter_fit(Filter *filter, const Node *membership, const JobClass *job_class)
+{
+    if (filter == NULL) {
+        return NULL;
+    }
+    const Fit *fit = filter->profile != NULL ? profile_fit(filter->profile, membership) : NULL;
+    if (filter->planned->count == 0 || membership->covers.count == 0) {
+        return fit;
+    }
+    FitStep headroom = {.room = {{INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX}}};
+    excess_lower_room(membership, job_class, filter->planned, &headroom.room);
+    filter->scratch.count = 0;
+    for (size_t i = 0; i < (fit != NULL ? fit->count : 1); i++) {
+        FitStep step = fit != NULL ? fit->items[i] : headroom;
+        resources_lower_to(&step.room, &headroom.room);
+        ARRAY_PUSH(filter->scratch, step);
+    }
+    return &filter->scratch;
+}

@@ -1,0 +1,49 @@
+/* What a partition's bookings withhold from each job, as one plan uses them up.
+ *
+ * A project's jobs use its bookings first, then those of the projects above it, and then what
+ * everybody may use. So a booking withholds from the others only its unused part. Downtime is a
+ * booking that no job can use. */
+#pragma once
+
+#include "lib/plan/timeline.h"
+#include "lib/site/partition.h"
+#include "lib/tree/node.h"
+
+/* The jobs that may use the same bookings: those of one project that has some, apart from its
+ * sub-projects that have their own. Audience 0 is everybody else. */
+typedef struct {
+    const Node *project;
+    size_t parent;     /* the audience of the nearest project above, or 0; always a lower number */
+    bool is_in_force;  /* one of its own bookings, or of those above, holds now */
+    Timeline unused;   /* booked less used, from now; negative where its jobs use more */
+    Timeline withheld; /* from it, by the others' bookings; valid if `is_current` */
+    bool is_current;
+
+    Resources level; /* these three are scratch */
+    Resources own;
+    size_t next_step;
+} Audience;
+
+/* Zero it once. It has no audiences if there are no bookings. */
+typedef struct {
+    int64_t now;
+    ARRAY(Audience) audiences;
+    bool any_is_in_force;
+} SetAside;
+
+void set_aside_begin(SetAside *set_aside, const Partition *partition, int64_t now);
+
+/* `node` may be NULL. */
+size_t set_aside_audience(const SetAside *set_aside, const Node *node);
+
+/* Notes that a job of the audience uses the resources. */
+void set_aside_use(SetAside *set_aside, size_t audience, const Resources *size, Span span);
+
+/* The changes, from now on, in what is withheld from the audience. They count as freed, so a
+ * booking's start is negative. It lasts until the next use. */
+const Timeline *set_aside_withheld(SetAside *set_aside, size_t audience);
+
+/* The earliest booking within the span that the node's jobs cannot use, or NULL. */
+const Booking *set_aside_first_foreign(const Partition *partition, const Node *node, Span span);
+
+void set_aside_free(SetAside *set_aside);

@@ -1,0 +1,42 @@
+/* A booking: resources of a partition that an operator takes out for downtime, or sets aside for a
+ * project. It changes plans only; plan/set_aside.h says how. */
+#pragma once
+
+#include "lib/base/memory.h"
+#include "lib/calendar/calendar.h"
+#include "lib/site/resources.h"
+
+struct Engine;
+struct Node;
+struct Partition;
+
+enum {
+    BOOKINGS_MAX = 200 /* of one partition, that have not ended */
+};
+
+typedef struct {
+    int64_t id; /* from 1, over all partitions */
+    struct Partition *partition;
+    const struct Node *project; /* NULL for downtime */
+    Span span;
+    bool is_whole; /* it has the partition's capacity, whatever that is at the time */
+    Resources size;
+    char *author; /* these two are owned by a partition's booking */
+    char *reason;
+} Booking;
+
+/* In order of id. It may hold some that have ended. */
+typedef ARRAY(Booking) Bookings;
+
+Resources booking_size(const Booking *booking);
+
+/* Adds a copy, with the next id. Returns that, or 0 and changes nothing. */
+int64_t booking_add(struct Engine *engine, Booking booking, Error *error);
+
+/* Adds a copy unchecked. For loading. */
+void booking_restore(Booking booking);
+
+/* For one that has not ended. */
+bool booking_remove(struct Engine *engine, int64_t id, Error *error);
+
+void bookings_free(Bookings *bookings);

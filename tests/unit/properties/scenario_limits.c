@@ -1,0 +1,80 @@
+/* What an operator enforces in a scenario. Some of it is refused; plans must be right either way.
+ */
+#include "lib/jobs/lifecycle.h"
+#include "tests/unit/properties/scenario.h"
+
+static const Node *pick_project_or_none(Scenario *scenario)
+{
+    const NodeList *projects = &scenario->projects;
+    size_t position = random_index(&scenario->random, projects->count);
+    return random_one_in(&scenario->random, 4) ? NULL : projects->items[position];
+}
+
+static void try_limits(Scenario *scenario)
+{
+    static const char *const users[] = {"", "", "ann", "bob"};
+    Random *random = &scenario->random;
+    Site *site = scenario->site;
+    LimitScope scope = {.project = pick_project_or_none(scenario)};
+    scope.user = RANDOM_ITEM(random, users);
+    scope.each_user = random_one_in(random, 4);
+    if (random_one_in(random, 3)) {
+        scope.job_class = name_find(&site->engine->classes.names, scenario_class_name(scenario));
+    }
+    LimitsEdit edit = {.suspended = amount_given(random_one_in(random, 12))};
+    for (int kind = 0; kind < LIMIT_KIND_COUNT; kind++) {
+        int64_t most = kind == LIMIT_JOB_TIME
+                           ? scenario_duration(scenario, 60)
+                           : random_between(random, 0, kind == LIMIT_RUNNING_JOBS ? 4 : 16);
+        edit.clears[kind] = true;
+        edit.most[kind] = (OptionalAmount){
+            kind != LIMIT_SUBMITTED_JOBS && random_one_in(random, kind < LIMIT_TOTAL_COUNT ? 3 : 8),
+            most};
+    }
+    if (random_one_in(random, 4)) {
+        edit.start_time = amount_given(site->engine->now + scenario_duration(scenario, 10));
+        edit.end_time = amount_given(edit.start_time.value + scenario_duration(scenario, 60));
+    }
+    limits_change(site->engine, scope, &edit, &site->error);
+}
+
+static void try_booking(Scenario *scenario)
+{
+    Random *random = &scenario->random;
+    Engine *engine = scenario->site->engine;
+    Booking booking = {.author = "", .reason = "", .project = pick_project_or_none(scenario)};
+    booking.partition = name_find(&engine->partitions.names, scenario_partition_name(scenario));
+    booking.is_whole = random_one_in(random, 5);
+    booking.span.from = engine->now + scenario_duration(scenario, 40) - 10 * scenario->time_step;
+    booking.span.until = booking.span.from + scenario_duration(scenario, 80);
+    for (int i = 0; i < scenario->resource_count; i++) {
+        booking.size.of[i] = random_between(random, 0, booking.partition->spec.capacity.of[i] / 2);
+    }
+    booking_add(engine, booking, &scenario->site->error);
+}
+
+static void toggle_expedited(Scenario *scenario)
+{
+    Site *site = scenario->site;
+    for (Job *job = site->partition->cluster->jobs; job != NULL; job = job->hh.next) {
+        if (random_one_in(&scenario->random, 8)) {
+            lifecycle_set_expedited(site->engine, job, !job->expedited);
+        }
+    }
+}
+
+void scenario_enforce(Scenario *scenario)
+{
+    Site *site = scenario->site;
+    int64_t roll = random_between(&scenario->random, 0, 7);
+    if (roll < 2) {
+        try_limits(scenario);
+    } else if (roll < 6) {
+        try_booking(scenario);
+    } else if (roll == 6) {
+        booking_remove(site->engine, site->engine->last_booking_id, &site->error);
+    } else {
+        toggle_expedited(scenario);
+    }
+    site_commit(site);
+}
