@@ -8,9 +8,13 @@ file(GLOB awards_sources CONFIGURE_DEPENDS awards/*.c)
 add_library(awards STATIC ${awards_sources})
 target_link_libraries(awards PUBLIC engine codec ${CSV_LIBRARY})
 
+file(GLOB import_sources CONFIGURE_DEPENDS import/*.c)
+add_library(import STATIC ${import_sources})
+target_link_libraries(import PUBLIC awards PkgConfig::ZLIB)
+
 file(GLOB replay_sources CONFIGURE_DEPENDS replay/*.c)
 add_library(replay STATIC ${replay_sources})
-target_link_libraries(replay PUBLIC awards engine codec fairshare_static PkgConfig::ZLIB m)
+target_link_libraries(replay PUBLIC import awards engine codec fairshare_static PkgConfig::ZLIB m)
 
 file(GLOB compare_sources CONFIGURE_DEPENDS compare/*.c)
 add_library(compare STATIC ${compare_sources})

@@ -39,6 +39,14 @@ Fairshare__V1__Error *error_to_message(Arena *arena, const Error *error)
     return message;
 }
 
+Fairshare__V1__RowProblem *problem_to_message(Arena *arena, int line, const Error *error)
+{
+    Fairshare__V1__RowProblem *problem = ARENA_MESSAGE(arena, row_problem);
+    problem->line = line;
+    problem->message = arena_copy_text(arena, error->message);
+    return problem;
+}
+
 const SettingEdit *setting_edits_of(Arena *arena, Fairshare__V1__Setting *const *settings,
                                     size_t count)
 {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <fairshare/v1/common.pb-c.h>
+#include <fairshare/v1/ledger.pb-c.h>
 
 #include "lib/config/settings.h"
 #include "lib/site/resources.h"
@@ -28,6 +29,7 @@ void resources_edit_of(const Fairshare__V1__ResourcesEdit *edit,
 char *fraction_to_text(Arena *arena, Fraction fraction);
 
 Fairshare__V1__Error *error_to_message(Arena *arena, const Error *error);
+Fairshare__V1__RowProblem *problem_to_message(Arena *arena, int line, const Error *error);
 
 const SettingEdit *setting_edits_of(Arena *arena, Fairshare__V1__Setting *const *settings,
                                     size_t count);

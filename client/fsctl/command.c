@@ -25,6 +25,7 @@ static const struct {
     {"Partitions, classes and domains", partition_commands},
     {NULL, class_commands},
     {NULL, domain_commands},
+    {"Moving in", tree_file_commands},
     {"The daemon, and simulation", daemon_commands},
     {NULL, replay_commands},
     {NULL, compare_commands},

@@ -81,6 +81,7 @@ extern const Command refund_commands[];
 extern const Command balance_commands[];
 extern const Command ledger_commands[];
 extern const Command import_commands[];
+extern const Command tree_file_commands[];
 extern const Command closing_commands[];
 extern const Command forecast_commands[];
 extern const Command statement_commands[];

@@ -48,10 +48,9 @@ static void describe_result(const Call *call, const Domain *domain, const Import
     Arena *arena = call->arena;
     response->problems = arena_new(arena, result->problems.count, sizeof(*response->problems));
     for (size_t i = 0; i < result->problems.count; i++) {
-        Fairshare__V1__RowProblem *problem = ARENA_MESSAGE(arena, row_problem);
-        problem->line = result->problems.items[i].line;
-        problem->message = arena_copy_text(arena, result->problems.items[i].error.message);
-        response->problems[response->n_problems++] = problem;
+        const RowProblem *problem = &result->problems.items[i];
+        response->problems[response->n_problems++] =
+            problem_to_message(arena, problem->line, &problem->error);
     }
     response->projects = arena_new(arena, result->projects.all.count, sizeof(*response->projects));
     for (size_t i = 0; result->problems.count == 0 && i < result->projects.all.count; i++) {

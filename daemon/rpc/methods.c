@@ -30,6 +30,7 @@ static const Method methods[] = {
     {"ListBalances", METHOD_READS, handle_list_balances},
     {"RefundUsage", METHOD_WRITES, handle_refund_usage},
     {"ResetValues", METHOD_WRITES, handle_reset_values},
+    {"ImportTree", METHOD_WRITES, handle_import_tree},
     {"RunJeopardy", METHOD_WRITES, handle_run_jeopardy},
     {"ListClosings", METHOD_READS, handle_list_closings},
     {"WaivePenalty", METHOD_WRITES, handle_waive_penalty},

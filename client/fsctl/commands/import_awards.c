@@ -1,5 +1,6 @@
 #include "client/awards/award_file.h"
 #include "client/fsctl/commands/options.h"
+#include "client/fsctl/commands/remarks.h"
 #include "client/fsctl/display.h"
 
 typedef Fairshare__V1__ImportAwardsRequest Request;
@@ -51,34 +52,17 @@ static void print_import(const Session *session, const void *response)
     print_dry_run_notice(session);
 }
 
-static void print_remarks(const char *path, const char *kind, const Remarks *remarks)
-{
-    for (size_t i = 0; i < remarks->count; i++) {
-        Error line; /* made fit to print, whatever the path is */
-        error_set(&line, ERROR_NONE, "%s%s: line %d: %s", kind, path, remarks->items[i]->line,
-                  remarks->items[i]->message);
-        fprintf(stderr, "fsctl: %s\n", line.message);
-    }
-}
-
-static int compare_lines(const void *a, const void *b)
-{
-    const Fairshare__V1__RowProblem *const *first = a;
-    const Fairshare__V1__RowProblem *const *second = b;
-    return amount_compare((*first)->line, (*second)->line);
-}
-
 /* Borrows the daemon's problems, other than those of lines that are known to be bad. */
 static void merge_problems(Remarks *problems, const Response *result)
 {
     size_t own_count = problems->count;
     for (size_t i = 0; i < result->n_problems; i++) {
         if (own_count == 0 || bsearch(&result->problems[i], problems->items, own_count,
-                                      sizeof(*problems->items), compare_lines) == NULL) {
+                                      sizeof(*problems->items), remarks_compare_lines) == NULL) {
             ARRAY_PUSH(*problems, result->problems[i]);
         }
     }
-    ARRAY_SORT(*problems, compare_lines);
+    ARRAY_SORT(*problems, remarks_compare_lines);
 }
 
 static ExitStatus refuse(const Session *session, const char *path, const Remarks *problems)
@@ -87,11 +71,7 @@ static ExitStatus refuse(const Session *session, const char *path, const Remarks
     merged.problems = problems->items;
     merged.n_problems = problems->count;
     session_print(session, &merged.base, NULL);
-    fflush(stdout);
-    print_remarks(path, "", problems);
-    fprintf(stderr, "fsctl: nothing was imported, because of %s\n",
-            display_amount_of((int64_t)problems->count, "problem").text);
-    return EXIT_REFUSED;
+    return remarks_refuse(path, problems);
 }
 
 /* A file with bad rows is still sent, as a dry run, so that all that is wrong shows at once. */
@@ -111,7 +91,7 @@ static ExitStatus send_rows(const Session *session, Request *request, const char
     ProtobufCMessage *reply = NULL;
     FairshareStatus call_status = fairshare_call(session->client, &request->base, &reply);
     if (call_status != FAIRSHARE_OK) {
-        print_remarks(path, "", &file->problems);
+        remarks_print(path, "", &file->problems);
         return session_fail_call(session, call_status);
     }
     merge_problems(&file->problems, (const Response *)reply);
@@ -159,7 +139,7 @@ static ExitStatus import_file(const Session *session, Arena *arena, Request *req
     AwardFile file;
     Error error;
     bool is_read = award_file_read(&file, arena, path, &error);
-    print_remarks(path, "note: ", &file.notes);
+    remarks_print(path, "note: ", &file.notes);
     ExitStatus status = is_read ? check_year(session, request, path, file.year)
                                 : session_fail(session, EXIT_REFUSED, &error);
     if (status == EXIT_DONE) {

@@ -18,6 +18,9 @@
 #define YEAR_OPTION(help) OPTION("--year Y", VALUE_COUNT, "year", OPTIONAL, help)
 #define DRY_RUN_OPTION                                                                             \
     OPTION("--dry-run", VALUE_NONE, "dry_run", OPTIONAL, "Only say what would be done.")
+#define FROM_CLUSTER_OPTION                                                                        \
+    OPTION("--from-cluster NAME", VALUE_PATH, "from_cluster", QUALIFIER,                           \
+           "Which of Slurm's clusters to take, if the file has several.")
 #define CSV_OPTION                                                                                 \
     OPTION("--csv", VALUE_NONE, "csv", OPTIONAL, "Print CSV, with amounts in core-hours.")
 #define COVERED_PROJECT                                                                            \

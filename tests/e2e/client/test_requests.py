@@ -12,6 +12,10 @@ ADA = {"project": "physics", "user": "ada"}
 MEMBER = {"name": "ada", "project": "physics"}
 PHYSICS = {"project": "physics", "domain": "default"}
 FIFO = [{"key": "order.policy", "value": "fifo"}]
+IMPORTED = {
+    "awards": "project,award\nart,1\n",
+    "tree": "project,shares\nart,1\n",
+}
 
 
 def event(kind, details=None, **fields):
@@ -111,6 +115,8 @@ TOUR = [
     ("ledger --project physics --year 2026 --domain default", "ListEntries",
      PHYSICS | {"year": 2026}),
     ("import awards -", "ImportAwards", {"rows": [{"line": 2, "project": "art", "amount": 3600}]}),
+    ("import tree - --dry-run", "ImportTree",
+     {"dry_run": True, "rows": [{"line": 2, "project": "art", "shares": 1}]}),
     ("usage add --project physics --user ada --core-hours 1 --date 2026-07-01 --reason Old",
      "AddUsage", ADA | {"amount": 3600, "date": "2026-07-01", "reason": "Old"}),
     ("usage reverse 2 --reason Slip", "ReverseUsage", {"id": 2, "reason": "Slip"}),
@@ -180,7 +186,7 @@ def standard_json(message):
 def take_step(proxy, line, *options):
     begun = [reply.sync_id for reply in proxy.replies if hasattr(reply, "sync_id")]
     words = shlex.split(line.format(sync_id=begun[0] if begun else None))
-    text = "project,award\nart,1\n" if words[0] == "import" else json.dumps(event("start"))
+    text = IMPORTED[words[1]] if words[0] == "import" else json.dumps(event("start"))
     return run_fsctl("--socket", proxy.path, *options, *words, input=text)
 
 

@@ -144,6 +144,10 @@ class Commands:
             recovery_rate=self.pick(FRACTIONS),
         )
 
+    def _tree_row(self):
+        details = self._some(parent=self.pick(["", *PROJECTS]), user=self.pick(USERS), shares=3)
+        return {"project": self.pick(PROJECTS)} | details
+
     def _refund(self):
         if self._chance(0.6):
             job = {"id": self._job_id(), "cluster": self.pick(CLUSTERS)}
@@ -163,6 +167,7 @@ class Commands:
             "ReverseEntry": {"id": self.last_entry_id + self.random.randint(-3, 6)},
             "ReverseUsage": {"id": self.random.randint(0, 8)},
             "ImportAwards": domain | dry_run | {"rows": rows},
+            "ImportTree": domain | dry_run | {"rows": [self._tree_row() for _ in rows]},
             "RefundUsage": dry_run | self._refund(),
             "ResetValues": domain | self._some(**project),
             "RunJeopardy": dry_run | closing | {"force": self._chance(0.7)},

@@ -1,0 +1,29 @@
+#include "client/fsctl/commands/remarks.h"
+
+#include "client/fsctl/display.h"
+
+void remarks_print(const char *path, const char *kind, const Remarks *remarks)
+{
+    for (size_t i = 0; i < remarks->count; i++) {
+        Error line; /* made fit to print, whatever the path is */
+        error_set(&line, ERROR_NONE, "%s%s: line %d: %s", kind, path, remarks->items[i]->line,
+                  remarks->items[i]->message);
+        fprintf(stderr, "fsctl: %s\n", line.message);
+    }
+}
+
+int remarks_compare_lines(const void *a, const void *b)
+{
+    const Fairshare__V1__RowProblem *const *first = a;
+    const Fairshare__V1__RowProblem *const *second = b;
+    return amount_compare((*first)->line, (*second)->line);
+}
+
+ExitStatus remarks_refuse(const char *path, const Remarks *problems)
+{
+    fflush(stdout);
+    remarks_print(path, "", problems);
+    fprintf(stderr, "fsctl: nothing was imported, because of %s\n",
+            display_amount_of((int64_t)problems->count, "problem").text);
+    return EXIT_REFUSED;
+}

@@ -1,0 +1,103 @@
+#include "client/import/tree_file.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "client/awards/sheet.h"
+#include "client/awards/text_file.h"
+#include "client/import/sacctmgr_dump.h"
+#include "client/import/tree_table.h"
+#include "proto/codec/text.h"
+
+enum {
+    FILE_MIB_MAX = 32
+};
+
+static void add_remark(Arena *arena, Remarks *remarks, int line, const Error *error)
+{
+    Fairshare__V1__RowProblem *remark = ARENA_MESSAGE(arena, row_problem);
+    remark->line = line;
+    remark->message = arena_copy_text(arena, error->message);
+    ARRAY_PUSH(*remarks, remark);
+}
+
+void tree_file_add_problem(TreeFile *file, int line, const Error *error)
+{
+    add_remark(file->arena, &file->problems, line, error);
+}
+
+void tree_file_add_note(TreeFile *file, int line, const char *format, ...)
+{
+    char text[ERROR_MESSAGE_SIZE * 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+    Error printable;
+    error_set(&printable, ERROR_NONE, "%s", text);
+    add_remark(file->arena, &file->notes, line, &printable);
+}
+
+static char *copy_name(TreeFile *file, int line, const char *name)
+{
+    const char *fault = text_fault(name, strlen(name));
+    if (fault != NULL) {
+        Error error;
+        error_set(&error, ERROR_INVALID_ARGUMENT, "the name '%s' %s", name, fault);
+        tree_file_add_problem(file, line, &error);
+    }
+    return arena_copy_text(file->arena, fault == NULL ? name : "?");
+}
+
+Fairshare__V1__TreeRow *tree_file_add_row(TreeFile *file, int line, const char *project,
+                                          const char *user, const char *parent,
+                                          OptionalAmount shares)
+{
+    Fairshare__V1__TreeRow *row = ARENA_MESSAGE(file->arena, tree_row);
+    row->line = line;
+    row->project = copy_name(file, line, project);
+    row->user = copy_name(file, line, user);
+    if (parent != NULL) {
+        row->optional_parent_case = FAIRSHARE__V1__TREE_ROW__OPTIONAL_PARENT_PARENT;
+        row->parent = copy_name(file, line, parent);
+    }
+    if (shares.given) {
+        row->optional_shares_case = FAIRSHARE__V1__TREE_ROW__OPTIONAL_SHARES_SHARES;
+        row->shares = shares.value;
+    }
+    ARRAY_PUSH(file->rows, row);
+    return row;
+}
+
+static bool read_text(TreeFile *file, char *text, const char *cluster, Error *error)
+{
+    sheet_tidy_text(text);
+    Associations associations = {0};
+    bool is_read = true;
+    if (sacctmgr_dump_is_in(text)) {
+        sacctmgr_dump_read(file, text, &associations);
+    } else {
+        is_read = tree_table_read(file, text, &associations, error);
+    }
+    is_read = is_read && associations_to_rows(file, &associations, cluster, error);
+    ARRAY_FREE(associations);
+    return is_read && (file->rows.count + file->problems.count > 0 ||
+                       FAIL(error, ERROR_INVALID_ARGUMENT, "it has no projects and no users"));
+}
+
+bool tree_file_read(TreeFile *file, Arena *arena, const char *path, const char *cluster,
+                    Error *error)
+{
+    *file = (TreeFile){.arena = arena};
+    char *text = text_file_read(path, FILE_MIB_MAX, error);
+    bool is_read = text != NULL && read_text(file, text, cluster, error);
+    free(text);
+    return is_read || FAIL_IN(error, "%s", path);
+}
+
+void tree_file_free(TreeFile *file)
+{
+    ARRAY_FREE(file->rows);
+    ARRAY_FREE(file->problems);
+    ARRAY_FREE(file->notes);
+}
