@@ -10,11 +10,11 @@ target_link_libraries(awards PUBLIC engine codec ${CSV_LIBRARY})
 
 file(GLOB import_sources CONFIGURE_DEPENDS import/*.c)
 add_library(import STATIC ${import_sources})
-target_link_libraries(import PUBLIC awards PkgConfig::ZLIB)
+target_link_libraries(import PUBLIC awards PkgConfig::ZLIB m)
 
 file(GLOB replay_sources CONFIGURE_DEPENDS replay/*.c)
 add_library(replay STATIC ${replay_sources})
-target_link_libraries(replay PUBLIC import awards engine codec fairshare_static PkgConfig::ZLIB m)
+target_link_libraries(replay PUBLIC import awards engine codec fairshare_static m)
 
 file(GLOB compare_sources CONFIGURE_DEPENDS compare/*.c)
 add_library(compare STATIC ${compare_sources})

@@ -427,6 +427,12 @@ CREATE TABLE closing_projects (
     FOREIGN KEY (domain, month) REFERENCES closings
 ) STRICT;
 
+-- Domains with imported runs that their values do not reflect yet. The import's last batch works
+-- the values out again, and empties this.
+CREATE TABLE owed_values (
+    domain INTEGER PRIMARY KEY REFERENCES domains
+) STRICT;
+
 -- The replies to recent keyed writes, for answering a retry. The daemon indexes them in memory.
 CREATE TABLE request_keys (
     sequence INTEGER PRIMARY KEY,

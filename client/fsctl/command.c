@@ -26,6 +26,7 @@ static const struct {
     {NULL, class_commands},
     {NULL, domain_commands},
     {"Moving in", tree_file_commands},
+    {NULL, history_file_commands},
     {"The daemon, and simulation", daemon_commands},
     {NULL, replay_commands},
     {NULL, compare_commands},

@@ -82,6 +82,7 @@ extern const Command balance_commands[];
 extern const Command ledger_commands[];
 extern const Command import_commands[];
 extern const Command tree_file_commands[];
+extern const Command history_file_commands[];
 extern const Command closing_commands[];
 extern const Command forecast_commands[];
 extern const Command statement_commands[];

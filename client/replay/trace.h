@@ -1,4 +1,4 @@
-/* A workload: a file in the Standard Workload Format, plain or gzipped, or a site's history. */
+/* A workload: a file in the Standard Workload Format or from sacct, or a site's history. */
 #pragma once
 
 #include "lib/config/units.h"
@@ -68,6 +68,9 @@ typedef struct {
 
 /* `cores` replaces the file's MaxProcs, unless it is 0. Call trace_free even if this fails. */
 bool trace_read(Trace *trace, const char *path, int64_t cores, Error *error);
+
+/* Whether a replay can hold the times and the charge of a job from a file. */
+bool trace_job_check(const TraceJob *job, Error *error);
 
 /* Finds the member, or adds it and if need be its project. */
 TraceUser *trace_ensure_user(Trace *trace, const char *project_name, const char *name);

@@ -34,8 +34,8 @@ Handler handle_list_balances, handle_import_awards, handle_refund_usage;
 Handler handle_list_limits, handle_set_limits, handle_expedite_job;
 Handler handle_list_bookings, handle_add_booking, handle_remove_booking;
 
-/* import_tree.c, for import.proto */
-Handler handle_import_tree;
+/* import_tree.c and import_history.c, for import.proto */
+Handler handle_import_tree, handle_import_history;
 
 /* jeopardy.c */
 Handler handle_run_jeopardy, handle_list_closings, handle_waive_penalty, handle_get_forecast;

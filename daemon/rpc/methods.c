@@ -31,6 +31,7 @@ static const Method methods[] = {
     {"RefundUsage", METHOD_WRITES, handle_refund_usage},
     {"ResetValues", METHOD_WRITES, handle_reset_values},
     {"ImportTree", METHOD_WRITES, handle_import_tree},
+    {"ImportHistory", METHOD_WRITES, handle_import_history},
     {"RunJeopardy", METHOD_WRITES, handle_run_jeopardy},
     {"ListClosings", METHOD_READS, handle_list_closings},
     {"WaivePenalty", METHOD_WRITES, handle_waive_penalty},

@@ -97,7 +97,7 @@ Outcome query_outcome(Query *query)
 }
 
 /* A job is saved after each event, so only its latest suspension can be new. */
-static void save_last_suspension(Database *database, const Run *run)
+void run_save_last_suspension(Database *database, const Run *run)
 {
     const Span *last = &run->suspensions.items[run->suspensions.count - 1];
     Query query =
@@ -162,7 +162,7 @@ static void delete_job(Database *database, const Job *job, const char *sql)
 void job_save(Database *database, const Job *job)
 {
     if (job->run != NULL && job->run->suspensions.count > 0) {
-        save_last_suspension(database, job->run);
+        run_save_last_suspension(database, job->run);
     }
     if (job->retired) {
         delete_job(database, job, "DELETE FROM ended_jobs WHERE serial = ?");

@@ -5,6 +5,9 @@
 
 void job_save(Database *database, const Job *job);
 
+/* Part of job_save; call it for a run that is settled before its job is ever saved. */
+void run_save_last_suspension(Database *database, const Run *run);
+
 /* Admits every live job to an engine that has everything else loaded. */
 void jobs_load(Database *database, Engine *engine);
 

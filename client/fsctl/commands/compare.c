@@ -147,7 +147,8 @@ const Command compare_commands[] = {
             "fsctl compare --since 2026-07-01 --until 2026-10-01 --with fifo:order.policy=fifo\n",
         .parameters = {PARAMETERS(
             {"TRACE", VALUE_PATH, "trace", OPTIONAL,
-             "A file in the Standard Workload Format, plain or gzipped, or - for standard input."},
+             "A file in the Standard Workload Format or from sacct, plain or gzipped, or - for "
+             "standard input."},
             {"--with SETTINGS", VALUE_TEXTS, "variants", OPTIONAL,
              "One column: NAME:KEY=VALUE,KEY=VALUE, or NAME:FILE for a config file, or just FILE, "
              "or NAME: for no change. May be repeated."},

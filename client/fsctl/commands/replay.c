@@ -148,17 +148,17 @@ const Command replay_commands[] = {
         .examples = "fsctl replay workload.swf.gz\n"
                     "fsctl replay workload.swf.gz --set order.max_wait=3d --jobs-out jobs.csv\n"
                     "fsctl replay workload.swf.gz --site awards.csv\n",
-        .parameters = {PARAMETERS(
-            {"TRACE", VALUE_PATH, "trace", REQUIRED,
-             "A file in the Standard Workload Format, plain or gzipped, or - for standard input."},
-            {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
-             "A setting, such as order.policy=fifo. May be repeated."},
-            SITE_FILE_OPTION, VALUES_FILE_OPTION, TRACE_CORES_OPTION,
-            {"--jobs-out FILE", VALUE_PATH, "jobs_out", OPTIONAL,
-             "Write each job's submission, start and end as CSV."},
-            {"--through-daemon", VALUE_NONE, "through_daemon", OPTIONAL,
-             "Start a private daemon under $TMPDIR, and send every event and "
-             "plan over its socket."})},
+        .parameters = {PARAMETERS({"TRACE", VALUE_PATH, "trace", REQUIRED,
+                                   "A file in the Standard Workload Format or from sacct, plain or "
+                                   "gzipped, or - for standard input."},
+                                  {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
+                                   "A setting, such as order.policy=fifo. May be repeated."},
+                                  SITE_FILE_OPTION, VALUES_FILE_OPTION, TRACE_CORES_OPTION,
+                                  {"--jobs-out FILE", VALUE_PATH, "jobs_out", OPTIONAL,
+                                   "Write each job's submission, start and end as CSV."},
+                                  {"--through-daemon", VALUE_NONE, "through_daemon", OPTIONAL,
+                                   "Start a private daemon under $TMPDIR, and send every event and "
+                                   "plan over its socket."})},
         .run = run_replay,
     },
     {0},

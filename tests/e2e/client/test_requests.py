@@ -15,6 +15,7 @@ FIFO = [{"key": "order.policy", "value": "fifo"}]
 IMPORTED = {
     "awards": "project,award\nart,1\n",
     "tree": "project,shares\nart,1\n",
+    "history": "JobID|User|Account|Start|End|AllocTRES\n9|a|b|1700000000|1700000060|cpu=1\n",
 }
 
 
@@ -115,6 +116,7 @@ TOUR = [
     ("ledger --project physics --year 2026 --domain default", "ListEntries",
      PHYSICS | {"year": 2026}),
     ("import awards -", "ImportAwards", {"rows": [{"line": 2, "project": "art", "amount": 3600}]}),
+    ("import history - --dry-run", "ImportHistory", None),
     ("import tree - --dry-run", "ImportTree",
      {"dry_run": True, "rows": [{"line": 2, "project": "art", "shares": 1}]}),
     ("usage add --project physics --user ada --core-hours 1 --date 2026-07-01 --reason Old",

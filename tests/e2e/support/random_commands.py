@@ -148,6 +148,19 @@ class Commands:
         details = self._some(parent=self.pick(["", *PROJECTS]), user=self.pick(USERS), shares=3)
         return {"project": self.pick(PROJECTS)} | details
 
+    def _past_run(self):
+        start = self.now - self.pick([500, 5 * DAY, 60 * DAY])
+        times = {"submit_time": start - self.pick([0, 9]), "start_time": start}
+        times |= {"end_time": start + 400, "run_time": self.pick([30, 400]), "time_limit": 300}
+        place = {"project": self.pick(PROJECTS), "user": self.pick(USERS)}
+        place |= {"partition": self.pick(PARTITIONS), "size": {"cores": 3}}
+        outcome = self.pick(["OUTCOME_FINISHED", "OUTCOME_REQUEUED"])
+        return {"id": self._job_id(), "outcome": outcome} | times | place
+
+    def _history(self):
+        runs = [self._past_run() for _ in range(self.random.randint(0, 3))]
+        return {"runs": runs, "cluster": self.pick(CLUSTERS), "is_last": self._chance(0.6)}
+
     def _refund(self):
         if self._chance(0.6):
             job = {"id": self._job_id(), "cluster": self.pick(CLUSTERS)}
@@ -168,6 +181,7 @@ class Commands:
             "ReverseUsage": {"id": self.random.randint(0, 8)},
             "ImportAwards": domain | dry_run | {"rows": rows},
             "ImportTree": domain | dry_run | {"rows": [self._tree_row() for _ in rows]},
+            "ImportHistory": dry_run | self._history(),
             "RefundUsage": dry_run | self._refund(),
             "ResetValues": domain | self._some(**project),
             "RunJeopardy": dry_run | closing | {"force": self._chance(0.7)},

@@ -1,0 +1,27 @@
+/* Adds up the replies to the batches of an import, and what was skipped before it was sent. */
+#pragma once
+
+#include <fairshare/v1/import.pb-c.h>
+
+#include "lib/site/entity.h"
+#include "proto/codec/arena.h"
+
+/* Empty when zeroed. */
+typedef struct {
+    int64_t runs;
+    int64_t usage;
+    bool values_rebuilt;
+    ARRAY(Fairshare__V1__SkippedRuns *) skipped;
+    Registry projects;
+    Registry members;
+    Registry partitions;
+    Arena arena;
+} HistoryTotals;
+
+void history_totals_skip(HistoryTotals *totals, const char *reason, int64_t count, int64_t line);
+void history_totals_add(HistoryTotals *totals, const Fairshare__V1__ImportHistoryResponse *reply);
+
+/* As the reply to one request with all the runs. It borrows from the totals. */
+Fairshare__V1__ImportHistoryResponse history_totals_reply(HistoryTotals *totals);
+
+void history_totals_free(HistoryTotals *totals);

@@ -1,0 +1,28 @@
+/* Reads a file of any size line by line, plain or gzipped. */
+#pragma once
+
+#include "lib/base/error.h"
+
+#include <stdint.h>
+
+typedef struct Lines Lines;
+
+/* The path "-" is standard input. NULL on failure, with a message that names the path. */
+Lines *lines_open(const char *path, Error *error);
+
+/* The next line that is not blank, without its end or a byte-order mark. The caller may change it
+ * until the next call. NULL at the end, or on a failure that lines_check then gives. */
+char *lines_next(Lines *lines);
+
+/* The line that lines_next will give. */
+const char *lines_peek(Lines *lines);
+
+/* Of the latest line, from 1. */
+int64_t lines_number(const Lines *lines);
+
+bool lines_check(const Lines *lines, Error *error);
+
+/* Puts the latest line's number before the message. Always false. */
+bool lines_fail(const Lines *lines, Error *error);
+
+void lines_close(Lines *lines);

@@ -1,0 +1,217 @@
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+
+#include "daemon/daemon.h"
+#include "daemon/handlers/handlers.h"
+#include "daemon/rpc/command.h"
+#include "daemon/store/import_rows.h"
+#include "daemon/store/job_rows.h"
+
+enum {
+    RUNS_MAX = 10000,
+    PARTITIONS_MAX = 1000,
+    SKIP_REASONS = 2,
+};
+
+typedef Fairshare__V1__ImportHistoryRequest Request;
+typedef Fairshare__V1__ImportHistoryResponse Response;
+
+typedef struct {
+    Call *call;
+    Database *database;
+    const Domain *owed_domain; /* the latest that was marked */
+    json_t *unsaved_ids;       /* this and the rest are sets */
+    json_t *new_projects;
+    json_t *new_members;
+    json_t *new_partitions;
+} Importer;
+
+static Resources read_resources(const Fairshare__V1__Resources *size)
+{
+    if (size == NULL) {
+        return (Resources){0};
+    }
+    return (Resources){{size->cores, size->gpus, size->memory_mib, size->nodes}};
+}
+
+static PastRun read_run(const Request *request, const Fairshare__V1__PastRun *message)
+{
+    PastRun run = {
+        .cluster = request->cluster,
+        .id = message->id,
+        .project = message->project,
+        .user = message->user,
+        .partition = message->partition,
+        .qos = message->qos,
+        .submit_time = message->submit_time,
+        .not_before = message->not_before,
+        .start_time = message->start_time,
+        .end_time = message->end_time,
+        .run_time = message->run_time,
+        .time_limit = message->time_limit,
+        .size = read_resources(message->size),
+        .has_only_cores = message->only_cores,
+        .outcome = (Outcome)message->outcome,
+        .new_capacity = read_resources(message->size),
+    };
+    for (size_t i = 0; i < request->n_partitions; i++) {
+        if (strcmp(request->partitions[i]->name, run.partition) == 0) {
+            run.new_capacity = read_resources(request->partitions[i]->capacity);
+        }
+    }
+    return run;
+}
+
+static bool check_request(const Call *call)
+{
+    const Request *request = call->request;
+    if (request->n_runs > RUNS_MAX || request->n_partitions > PARTITIONS_MAX) {
+        return FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,
+                    "the limit for one request is %d runs and %d partitions; split them", RUNS_MAX,
+                    PARTITIONS_MAX);
+    }
+    for (size_t i = 0; i < request->n_runs; i++) {
+        const Fairshare__V1__PastRun *message = request->runs[i];
+        PastRun run = read_run(request, message);
+        RunPlace place;
+        if (!past_run_locate(call->engine, &run, &place, call->error)) {
+            return FAIL_IN(call->error, "line %" PRId64, message->line);
+        }
+        /* Or else the partition of the one could be lost among those that the other adds. */
+        if (text_is_given(run.partition) != text_is_given(request->runs[0]->partition)) {
+            return FAIL(call->error, ERROR_INVALID_ARGUMENT,
+                        "line %" PRId64 ": name the partition of every run, or of none",
+                        message->line);
+        }
+    }
+    return true;
+}
+
+static void skip(const Call *call, const char *reason, int64_t line)
+{
+    Response *response = call->response;
+    size_t position = 0;
+    while (position < response->n_skipped && response->skipped[position]->reason != reason) {
+        position++;
+    }
+    if (position == response->n_skipped) {
+        response->skipped[response->n_skipped++] = ARENA_MESSAGE(call->arena, skipped_runs);
+        response->skipped[position]->reason = (char *)reason;
+        response->skipped[position]->first_line = line;
+    }
+    response->skipped[position]->count++;
+}
+
+static void count_run(const Importer *importer, const PastRun *run, const RunPlace *place)
+{
+    Response *response = importer->call->response;
+    response->runs++;
+    response->usage = amount_add(response->usage, past_run_usage(run, place));
+    if (place->project == NULL) {
+        json_object_set_new(importer->new_projects, run->project, json_true());
+    }
+    if (place->membership == NULL) {
+        char name[2 * NAME_LENGTH_MAX + 2];
+        snprintf(name, sizeof(name), "%s/%s", run->project, run->user);
+        json_object_set_new(importer->new_members, name, json_true());
+    }
+    if (place->partition == NULL) {
+        json_object_set_new(importer->new_partitions, past_run_partition_name(run), json_true());
+    }
+}
+
+static void enter_run(Importer *importer, const PastRun *run, RunPlace *place, RunMatch match)
+{
+    Engine *engine = importer->call->engine;
+    Job *ended = NULL;
+    if (match.submit_time.given) {
+        ended = job_recall(importer->database, engine, place->cluster, run->id, match.submit_time);
+    }
+    past_run_enter(engine, run, place, ended);
+    json_object_set_new(importer->unsaved_ids, run->id, json_true());
+
+    const Changes *changes = &engine->changes;
+    const Run *settled = changes->settlements.items[changes->settlements.count - 1].run;
+    if (settled->suspensions.count > 0) {
+        run_save_last_suspension(importer->database, settled);
+    }
+    if (place->partition->domain != importer->owed_domain) {
+        importer->owed_domain = place->partition->domain;
+        values_mark_owed(importer->database, importer->owed_domain);
+    }
+}
+
+static void import_run(Importer *importer, const Fairshare__V1__PastRun *message)
+{
+    const Call *call = importer->call;
+    const Request *request = call->request;
+    PastRun run = read_run(request, message);
+    /* Saving only when a look-up needs it writes each account once, and not once a run. */
+    if (json_object_get(importer->unsaved_ids, run.id) != NULL) {
+        command_save_changes(call);
+        json_object_clear(importer->unsaved_ids);
+    }
+    RunPlace place;
+    past_run_locate(call->engine, &run, &place, call->error);
+    RunMatch match = {0};
+    if (place.cluster != NULL) {
+        match = past_run_match(importer->database, place.cluster, &run);
+    }
+    if (match.is_known) {
+        skip(call, "known already", message->line);
+    } else if (match.is_live) {
+        skip(call, "still live here, for the resource manager to report", message->line);
+    } else {
+        count_run(importer, &run, &place);
+        if (!request->dry_run) {
+            enter_run(importer, &run, &place, match);
+        }
+    }
+}
+
+/* Takes over the set. */
+static char **list_names(Arena *arena, json_t *set, size_t *count)
+{
+    char **names = arena_new(arena, json_object_size(set), sizeof(*names));
+    for (void *at = json_object_iter(set); at != NULL; at = json_object_iter_next(set, at)) {
+        names[(*count)++] = arena_copy_text(arena, json_object_iter_key(at));
+    }
+    json_decref(set);
+    return names;
+}
+
+bool handle_import_history(Call *call)
+{
+    const Request *request = call->request;
+    Response *response = call->response;
+    if (!check_request(call)) {
+        return false;
+    }
+    if (request->check_only) {
+        return true;
+    }
+    Importer importer = {
+        .call = call,
+        .database = &call->daemon->store->database,
+        .unsaved_ids = json_object(),
+        .new_projects = json_object(),
+        .new_members = json_object(),
+        .new_partitions = json_object(),
+    };
+    Arena *arena = call->arena;
+    response->skipped = arena_new(arena, SKIP_REASONS, sizeof(*response->skipped));
+    for (size_t i = 0; i < request->n_runs; i++) {
+        import_run(&importer, request->runs[i]);
+    }
+    if (request->is_last && !request->dry_run) {
+        command_save_changes(call);
+        response->values_rebuilt = values_rebuild_owed(importer.database, call->engine);
+    }
+    json_decref(importer.unsaved_ids);
+    response->new_projects = list_names(arena, importer.new_projects, &response->n_new_projects);
+    response->new_members = list_names(arena, importer.new_members, &response->n_new_members);
+    response->new_partitions =
+        list_names(arena, importer.new_partitions, &response->n_new_partitions);
+    return true;
+}

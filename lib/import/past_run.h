@@ -1,0 +1,47 @@
+/* Enters runs that ended before the engine heard of them. They count as usage of every kind, but
+ * move no value: see value_rebuild.h. */
+#pragma once
+
+#include "lib/jobs/job.h"
+
+/* import.proto describes the fields. The text is borrowed, and never NULL. */
+typedef struct {
+    const char *cluster;
+    const char *id;
+    const char *project;
+    const char *user;
+    const char *partition;
+    const char *qos;
+    int64_t submit_time;
+    int64_t not_before;
+    int64_t start_time;
+    int64_t end_time;
+    int64_t run_time;
+    int64_t time_limit;
+    Resources size;
+    bool has_only_cores;
+    Outcome outcome;
+    Resources new_capacity; /* of its partition, if that has to be added */
+} PastRun;
+
+/* Where a run belongs. What is NULL is yet to be added; the rest may have been removed. */
+typedef struct {
+    Cluster *cluster;
+    Partition *partition;
+    JobClass *job_class; /* never NULL */
+    Node *project;
+    Node *membership;
+} RunPlace;
+
+/* Checks the run and finds its place. Entering other runs that have passed cannot make it fail. */
+bool past_run_locate(const struct Engine *engine, const PastRun *run, RunPlace *place,
+                     Error *error);
+
+int64_t past_run_usage(const PastRun *run, const RunPlace *place);
+
+/* The name that its partition gets if that has to be added. */
+const char *past_run_partition_name(const PastRun *run);
+
+/* Adds what `place` lacks, and settles the run. It becomes the next run of `ended`, which the
+ * engine takes over, or for NULL a job of its own. */
+void past_run_enter(struct Engine *engine, const PastRun *run, RunPlace *place, Job *ended);

@@ -1,0 +1,141 @@
+#include "lib/import/value_rebuild.h"
+
+#include "lib/engine.h"
+#include "lib/ledger/funding.h"
+
+typedef struct {
+    Lineage lineage;
+    int64_t time;
+    int64_t amount;
+    int64_t end_time; /* of the run that it starts; else its own time */
+} Charge;
+
+typedef struct {
+    int64_t charged; /* from the time reached up to now */
+    Wide deficit;    /* the largest so far, times the rate's denominator */
+} Tally;
+
+struct ValueRebuild {
+    Engine *engine;
+    const Domain *domain;
+    Tally *tallies;        /* by node id */
+    ARRAY(Charge) waiting; /* a heap, with the latest on top */
+};
+
+static void push(ValueRebuild *rebuild, Charge charge)
+{
+    ARRAY_PUSH(rebuild->waiting, charge);
+    Charge *heap = rebuild->waiting.items;
+    size_t slot = rebuild->waiting.count - 1;
+    while (slot > 0 && heap[(slot - 1) / 2].time < charge.time) {
+        heap[slot] = heap[(slot - 1) / 2];
+        slot = (slot - 1) / 2;
+    }
+    heap[slot] = charge;
+}
+
+static void drop_top(ValueRebuild *rebuild)
+{
+    Charge *heap = rebuild->waiting.items;
+    size_t count = --rebuild->waiting.count;
+    Charge last = heap[count];
+    size_t slot = 0;
+    for (size_t child = 1; child < count; child = 2 * slot + 1) {
+        child += child + 1 < count && heap[child + 1].time > heap[child].time;
+        if (heap[child].time <= last.time) {
+            break;
+        }
+        heap[slot] = heap[child];
+        slot = child;
+    }
+    heap[slot] = last;
+}
+
+/* A reset leaves the jobs that are running charged, as if they had started then. */
+static void count_charge(const ValueRebuild *rebuild, const Charge *charge)
+{
+    for (size_t i = 0; i < charge->lineage.count; i++) {
+        const Account *account = charge->lineage.accounts[i];
+        if (charge->end_time <= account->reset_time) {
+            continue;
+        }
+        Tally *tally = &rebuild->tallies[account->node->entity.id];
+        tally->charged = amount_add(tally->charged, charge->amount);
+        int64_t age = rebuild->engine->now - amount_max(charge->time, account->reset_time);
+        Fraction rate = account->value.rate;
+        Wide recovered = (Wide)rate.numerator * (Wide)amount_max(age, 0);
+        Wide charged = (Wide)rate.denominator * (Wide)amount_max(tally->charged, 0);
+        if (charged > recovered + tally->deficit) {
+            tally->deficit = charged - recovered;
+        }
+    }
+}
+
+static void go_back_to(ValueRebuild *rebuild, int64_t time)
+{
+    while (rebuild->waiting.count > 0 && rebuild->waiting.items[0].time >= time) {
+        Charge latest = rebuild->waiting.items[0];
+        drop_top(rebuild);
+        count_charge(rebuild, &latest);
+        lineage_free(&latest.lineage);
+    }
+}
+
+ValueRebuild *value_rebuild_begin(Engine *engine, const Domain *domain)
+{
+    rates_apply(engine);
+    ValueRebuild *rebuild = memory_new(1, sizeof(*rebuild));
+    rebuild->engine = engine;
+    rebuild->domain = domain;
+    rebuild->tallies = memory_new(engine->nodes.all.count + 1, sizeof(Tally));
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        for (const Run *run = at->releases.runs; run && at->domain == domain; run = run->next) {
+            int64_t charge = amount_multiply(run->width, run->job->shape.time_limit);
+            Lineage lineage = lineage_of(run->job->membership, domain);
+            push(rebuild, (Charge){lineage, run->start_time, charge, TIME_NEVER});
+        }
+    }
+    return rebuild;
+}
+
+void value_rebuild_add_charge(ValueRebuild *rebuild, Lineage lineage, int64_t time, int64_t amount)
+{
+    push(rebuild, (Charge){lineage, time, amount, time});
+}
+
+void value_rebuild_add_run(ValueRebuild *rebuild, Lineage lineage, Span span, int64_t charge,
+                           int64_t usage)
+{
+    go_back_to(rebuild, span.until);
+    count_charge(rebuild, &(Charge){lineage, span.until, usage - charge, span.until});
+    push(rebuild, (Charge){lineage, span.from, charge, span.until});
+}
+
+void value_rebuild_apply(ValueRebuild *rebuild)
+{
+    Engine *engine = rebuild->engine;
+    go_back_to(rebuild, INT64_MIN);
+    for (size_t i = 0; i < engine->nodes.all.count; i++) {
+        const Node *node = (const Node *)engine->nodes.all.items[i];
+        Account *account = node_account(node, rebuild->domain);
+        Wide exact = rebuild->tallies[node->entity.id].deficit;
+        if (exact > 0 || value_deficit(&account->value, engine->now) > 0) {
+            Wide denominator = (Wide)account->value.rate.denominator;
+            account->value.deficit = amount_divide_up(exact, denominator);
+            account->value.carried = (int64_t)((denominator - exact % denominator) % denominator);
+            account->value.since = engine->now;
+            changes_note_account(&engine->changes, account);
+        }
+    }
+    funding_update_all(engine, rebuild->domain);
+}
+
+void value_rebuild_free(ValueRebuild *rebuild)
+{
+    for (size_t i = 0; i < rebuild->waiting.count; i++) {
+        lineage_free(&rebuild->waiting.items[i].lineage);
+    }
+    ARRAY_FREE(rebuild->waiting);
+    free(rebuild->tallies);
+    free(rebuild);
+}
