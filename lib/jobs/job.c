@@ -138,6 +138,15 @@ Reason job_blocking_reason(const Job *job, int64_t now)
     return job->not_before > now ? REASON_NOT_BEFORE : REASON_NONE;
 }
 
+bool job_is_booked_out(const Job *job, int64_t now)
+{
+    if (job->partition->bookings.count == 0) {
+        return false;
+    }
+    Resources room = booking_room_beside(job->partition, job->membership, now);
+    return !resources_fit(&job->shape.size, &room);
+}
+
 int64_t job_waited(const Job *job, int64_t time)
 {
     int64_t eligible_since = amount_max(job->waiting_since, job->not_before);

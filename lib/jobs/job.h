@@ -141,5 +141,8 @@ int64_t job_effective_limit(const Job *job);
 /* What keeps a pending job out of plans whatever else runs, or REASON_NONE. */
 Reason job_blocking_reason(const Job *job, int64_t now);
 
+/* Whether the bookings that hold now leave too little for it, however little else runs. */
+bool job_is_booked_out(const Job *job, int64_t now);
+
 /* Seconds that a pending job has been eligible and not held, up to `time`. */
 int64_t job_waited(const Job *job, int64_t time);

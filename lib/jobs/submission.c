@@ -40,6 +40,7 @@ static bool apply_repeat(Engine *engine, const JobEvent *event, Job *job, EventR
     return true;
 }
 
+/* During a sync, jobs that are about to be closed as lost must not crowd out the real ones. */
 static bool check_owner(const Engine *engine, const JobEvent *event, const JobClass *job_class,
                         Error *error)
 {
@@ -53,7 +54,8 @@ static bool check_owner(const Engine *engine, const JobEvent *event, const JobCl
     }
     const Node *project = name_find_present(&engine->nodes.names, event->project);
     return job_class_check_access(job_class, project, event->user, error) &&
-           excess_check_submission(engine, project, event->user, job_class, NULL, error);
+           (event->cluster->sync_open ||
+            excess_check_submission(engine, project, event->user, job_class, NULL, error));
 }
 
 /* For a name that check_owner has passed. */

@@ -183,6 +183,20 @@ static bool edit_dates(Limits *draft, const LimitsEdit *edit, Error *error)
                 units_format_time(draft->dates.from).text);
 }
 
+static void review_jobs(Engine *engine, const LimitScope *scope)
+{
+    for (size_t i = 0; i < engine->clusters.all.count; i++) {
+        const Cluster *cluster = (const Cluster *)engine->clusters.all.items[i];
+        for (Job *job = cluster->jobs; job != NULL; job = job->hh.next) {
+            const Node *membership = job->membership;
+            if (job->state == JOB_PENDING &&
+                limit_scope_covers(scope, membership->parent, membership->entity.name)) {
+                placement_review_job(engine, job);
+            }
+        }
+    }
+}
+
 static bool is_same(const Limits *a, const Limits *b)
 {
     for (int kind = 0; kind < LIMIT_KIND_COUNT; kind++) {
@@ -228,7 +242,7 @@ bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Err
     free(limits->reason);
     limits->reason = reason;
     ARRAY_PUSH(engine->changes.limits, limits);
-    placement_review_all(engine);
+    review_jobs(engine, &limits->scope);
     return true;
 }
 

@@ -25,8 +25,8 @@ static void appraise(const Policy *policy, Candidate *candidates, size_t count, 
     Places ready = {0};
     for (size_t i = 0; i < count; i++) {
         const Job *job = candidates[i].job;
-        candidates[i].is_appraised =
-            !job->seat.blocked && excess_of_start(job, NULL).reason == REASON_NONE;
+        candidates[i].is_appraised = !job->seat.blocked && !job_is_booked_out(job, now) &&
+                                     excess_of_start(job, NULL).reason == REASON_NONE;
         if (candidates[i].is_appraised) {
             ARRAY_PUSH(ready, ((Place){candidates[i].key.serial, .candidate = &candidates[i]}));
         }

@@ -6,10 +6,14 @@ const Fit *filter_fit(Filter *filter, const Node *membership, const JobClass *jo
         return NULL;
     }
     const Fit *fit = filter->profile != NULL ? profile_fit(filter->profile, membership) : NULL;
-    if (filter->planned->count == 0 || membership->covers.count == 0) {
+    /* A fit allows for the bookings already. */
+    bool needs_bookings = fit == NULL && filter->partition->bookings.count > 0;
+    if (!needs_bookings && (filter->planned->count == 0 || membership->covers.count == 0)) {
         return fit;
     }
-    FitStep headroom = {.room = {{INT64_MAX, INT64_MAX, INT64_MAX, INT64_MAX}}};
+    FitStep headroom = {
+        .room = needs_bookings ? booking_room_beside(filter->partition, membership, filter->now)
+                               : partition_available_room(filter->partition)};
     excess_lower_room(membership, job_class, filter->planned, &headroom.room);
     filter->scratch.count = 0;
     for (size_t i = 0; i < (fit != NULL ? fit->count : 1); i++) {

@@ -7,6 +7,8 @@
 
 /* Zero it once; it keeps its memory from plan to plan. */
 typedef struct {
+    const Partition *partition;
+    int64_t now;
     const PlannedTotals *planned;
     Profile *profile; /* NULL while jobs that do not fit now can be reserved */
     Fit scratch;

@@ -12,6 +12,8 @@ void plan_begin(Planner *planner, const Engine *engine, const Partition *partiti
     planner->passed_over = false;
     planned_totals_begin(&planner->planned, engine);
     planner->filter.planned = &planner->planned;
+    planner->filter.partition = partition;
+    planner->filter.now = now;
     planner->filter.profile = NULL;
     order_begin(&planner->order, engine, partition, kind == PLAN_OFFERS ? &planner->filter : NULL);
     profile_begin(&planner->profile, partition, now);
@@ -70,7 +72,7 @@ static void explain_wait(const Planner *planner, Decision *decision)
     } else {
         Span span = {profile->now, profile->now + job->shape.time_limit};
         decision->reason = REASON_BOOKING;
-        decision->booking = set_aside_first_foreign(job->partition, job->membership, span);
+        decision->booking = booking_first_foreign(job->partition, job->membership, span);
     }
 }
 
@@ -103,6 +105,11 @@ static bool decide(Planner *planner, Decision *decision)
                                          : excess_of_start(job, &planner->planned);
     decision->reason =
         job->seat.blocked ? job_blocking_reason(job, profile->now) : decision->excess.reason;
+    if (decision->reason == REASON_NONE && job_is_booked_out(job, profile->now)) {
+        decision->reason = REASON_BOOKING;
+        decision->booking = booking_first_foreign(job->partition, job->membership,
+                                                  (Span){profile->now, profile->now + 1});
+    }
     if (decision->reason != REASON_NONE) {
         decision->action = planner->kind == PLAN_PROJECTED ? ACTION_NONE : ACTION_BLOCKED;
         return false;

@@ -39,13 +39,13 @@ static ReasonText describe_limit(const Job *job, const Excess *excess)
     ScopeText scope = limit_scope_describe(&excess->limits->scope);
     ShortText most = limit_format_amount(kind, excess->limits->most[kind].value);
     if (kind < LIMIT_TOTAL_COUNT) {
-        return say("the limit %s of %s is %s, with %s in use", limit_kind_name(kind), scope.text,
-                   most.text, units_format_count(excess->used).text);
+        return say("%s: %s of %s used (limit of %s)", limit_kind_name(kind),
+                   units_format_count(excess->used).text, most.text, scope.text);
     }
     int64_t asked =
         kind == LIMIT_JOB_TIME ? job->shape.time_limit : job->shape.size.of[kind - LIMIT_JOB_CORES];
-    return say("the limit %s of %s is %s, and it asks for %s", limit_kind_name(kind), scope.text,
-               most.text, limit_format_amount(kind, asked).text);
+    return say("%s: %s is over %s (limit of %s)", limit_kind_name(kind),
+               limit_format_amount(kind, asked).text, most.text, scope.text);
 }
 
 static ReasonText describe_closed_scope(const Excess *excess)
@@ -64,7 +64,7 @@ static ReasonText describe_closed_scope(const Excess *excess)
 
 static ReasonText describe_booking(const Booking *booking)
 {
-    return say("would run into booking %" PRId64 " (%s%s, %s to %s)", booking->id,
+    return say("booking %" PRId64 ": %s%s, %s to %s", booking->id,
                booking->project != NULL ? "for " : "downtime",
                booking->project != NULL ? booking->project->entity.name : "",
                units_format_time(booking->span.from).text,

@@ -1,11 +1,24 @@
 #include "lib/plan/set_aside.h"
 
+static void add_over(Timeline *timeline, Span span, const Resources *size)
+{
+    timeline_add(timeline, span.from, size, 1);
+    timeline_add(timeline, span.until, size, -1);
+}
+
+static void add_timeline(Timeline *sum, const Timeline *term, int64_t times)
+{
+    for (size_t i = 0; i < term->count; i++) {
+        timeline_add(sum, term->items[i].time, &term->items[i].freed, times);
+    }
+}
+
 static void clear_audiences(SetAside *set_aside)
 {
     while (set_aside->audiences.count > 0) {
         Audience *audience = &set_aside->audiences.items[--set_aside->audiences.count];
         ARRAY_FREE(audience->unused);
-        ARRAY_FREE(audience->withheld);
+        ARRAY_FREE(audience->absorbed);
     }
 }
 
@@ -41,7 +54,7 @@ void set_aside_begin(SetAside *set_aside, const Partition *partition, int64_t no
 {
     const Bookings *bookings = &partition->bookings;
     clear_audiences(set_aside);
-    set_aside->now = now;
+    set_aside->all_unused.count = 0;
     set_aside->any_is_in_force = false;
     for (size_t i = 0; i < bookings->count; i++) {
         if (bookings->items[i].span.until > now) {
@@ -55,8 +68,9 @@ void set_aside_begin(SetAside *set_aside, const Partition *partition, int64_t no
         if (booking->span.until > now) {
             Audience *audience = &audiences[set_aside_audience(set_aside, booking->project)];
             Resources size = booking_size(booking);
-            timeline_add(&audience->unused, amount_max(booking->span.from, now), &size, 1);
-            timeline_add(&audience->unused, booking->span.until, &size, -1);
+            Span span = {amount_max(booking->span.from, now), booking->span.until};
+            add_over(&audience->unused, span, &size);
+            add_over(&set_aside->all_unused, span, &size);
             audience->is_in_force |= booking->project != NULL && booking->span.from <= now;
         }
     }
@@ -72,90 +86,48 @@ void set_aside_use(SetAside *set_aside, size_t audience, const Resources *size, 
     if (audience == 0) {
         return;
     }
-    timeline_add(&set_aside->audiences.items[audience].unused, span.from, size, -1);
-    timeline_add(&set_aside->audiences.items[audience].unused, span.until, size, 1);
-    for (size_t i = 0; i < set_aside->audiences.count; i++) {
-        set_aside->audiences.items[i].is_current = false;
-    }
-}
-
-/* Brings each audience's `own` to that time. Returns the time of the next change. */
-static int64_t sweep_to(SetAside *set_aside, int64_t time)
-{
-    int64_t next = TIME_NEVER;
-    for (size_t i = 0; i < set_aside->audiences.count; i++) {
-        Audience *audience = &set_aside->audiences.items[i];
-        const Timeline *unused = &audience->unused;
-        if (audience->next_step < unused->count &&
-            unused->items[audience->next_step].time == time) {
-            resources_add(&audience->own, &unused->items[audience->next_step++].freed, 1);
+    Audience *user = &set_aside->audiences.items[audience];
+    const Timeline *unused = &user->unused;
+    user->absorbed.count = 0;
+    Resources level = {0};
+    size_t next = 0;
+    for (int64_t time = span.from; time < span.until;) {
+        for (; next < unused->count && unused->items[next].time <= time; next++) {
+            resources_add(&level, &unused->items[next].freed, 1);
         }
-        if (audience->next_step < unused->count) {
-            next = amount_min(next, unused->items[audience->next_step].time);
-        }
-        audience->level = audience->own;
+        Span piece = {time, next < unused->count ? amount_min(unused->items[next].time, span.until)
+                                                 : span.until};
+        Resources absorbed = level;
+        resources_lower_to(&absorbed, size);
+        add_over(&user->absorbed, piece, &absorbed);
+        Resources rest = *size;
+        resources_add(&rest, &absorbed, -1);
+        set_aside_use(set_aside, user->parent, &rest, piece);
+        time = piece.until;
     }
-    return next;
-}
-
-/* Deepest first, since what a project uses beyond its bookings falls on those above it. */
-static Resources sum_withheld(SetAside *set_aside, size_t from_audience)
-{
-    Audience *audiences = set_aside->audiences.items;
-    Resources sum = audiences[0].level;
-    size_t next_usable = from_audience;
-    for (size_t i = set_aside->audiences.count - 1; i > 0; i--) {
-        bool is_usable = i == next_usable;
-        next_usable = is_usable ? audiences[i].parent : next_usable;
-        for (int resource = 0; resource < RESOURCE_COUNT; resource++) {
-            int64_t level = audiences[i].level.of[resource];
-            audiences[audiences[i].parent].level.of[resource] += amount_min(level, 0);
-            sum.of[resource] += is_usable ? 0 : amount_max(level, 0);
-        }
-    }
-    return sum;
+    add_timeline(&user->unused, &user->absorbed, -1);
+    add_timeline(&set_aside->all_unused, &user->absorbed, -1);
 }
 
 const Timeline *set_aside_withheld(SetAside *set_aside, size_t audience)
 {
-    Audience *wanted = &set_aside->audiences.items[audience];
-    if (wanted->is_current) {
-        return &wanted->withheld;
+    Timeline *withheld = &set_aside->withheld;
+    withheld->count = 0;
+    for (size_t i = 0; i < set_aside->all_unused.count; i++) {
+        TimelineStep step = {.time = set_aside->all_unused.items[i].time};
+        resources_add(&step.freed, &set_aside->all_unused.items[i].freed, -1);
+        ARRAY_PUSH(*withheld, step);
     }
-    for (size_t i = 0; i < set_aside->audiences.count; i++) {
-        set_aside->audiences.items[i].own = (Resources){0};
-        set_aside->audiences.items[i].next_step = 0;
+    for (; audience != 0; audience = set_aside->audiences.items[audience].parent) {
+        add_timeline(withheld, &set_aside->audiences.items[audience].unused, 1);
     }
-    wanted->is_current = true;
-    wanted->withheld.count = 0;
-    Resources before = {0};
-    for (int64_t time = set_aside->now; time != TIME_NEVER;) {
-        int64_t next = sweep_to(set_aside, time);
-        Resources withheld = sum_withheld(set_aside, audience);
-        resources_add(&before, &withheld, -1);
-        timeline_add(&wanted->withheld, time, &before, 1);
-        before = withheld;
-        time = next;
-    }
-    return &wanted->withheld;
-}
-
-const Booking *set_aside_first_foreign(const Partition *partition, const Node *node, Span span)
-{
-    const Booking *first = NULL;
-    for (size_t i = 0; i < partition->bookings.count; i++) {
-        const Booking *booking = &partition->bookings.items[i];
-        bool is_usable = booking->project != NULL && node_is_within(node, booking->project);
-        bool overlaps = booking->span.from < span.until && booking->span.until > span.from;
-        if (!is_usable && overlaps && (first == NULL || booking->span.from < first->span.from)) {
-            first = booking;
-        }
-    }
-    return first;
+    return withheld;
 }
 
 void set_aside_free(SetAside *set_aside)
 {
     clear_audiences(set_aside);
     ARRAY_FREE(set_aside->audiences);
+    ARRAY_FREE(set_aside->all_unused);
+    ARRAY_FREE(set_aside->withheld);
 }

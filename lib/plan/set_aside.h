@@ -13,21 +13,17 @@
  * sub-projects that have their own. Audience 0 is everybody else. */
 typedef struct {
     const Node *project;
-    size_t parent;     /* the audience of the nearest project above, or 0; always a lower number */
+    size_t parent;     /* the audience of the nearest project above, or 0 */
     bool is_in_force;  /* one of its own bookings, or of those above, holds now */
-    Timeline unused;   /* booked less used, from now; negative where its jobs use more */
-    Timeline withheld; /* from it, by the others' bookings; valid if `is_current` */
-    bool is_current;
-
-    Resources level; /* these three are scratch */
-    Resources own;
-    size_t next_step;
+    Timeline unused;   /* of its own bookings, from now on */
+    Timeline absorbed; /* scratch */
 } Audience;
 
 /* Zero it once. It has no audiences if there are no bookings. */
 typedef struct {
-    int64_t now;
     ARRAY(Audience) audiences;
+    Timeline all_unused; /* the sum over the audiences */
+    Timeline withheld;   /* scratch */
     bool any_is_in_force;
 } SetAside;
 
@@ -40,10 +36,7 @@ size_t set_aside_audience(const SetAside *set_aside, const Node *node);
 void set_aside_use(SetAside *set_aside, size_t audience, const Resources *size, Span span);
 
 /* The changes, from now on, in what is withheld from the audience. They count as freed, so a
- * booking's start is negative. It lasts until the next use. */
+ * booking's start is negative. It lasts until the next call. */
 const Timeline *set_aside_withheld(SetAside *set_aside, size_t audience);
-
-/* The earliest booking within the span that the node's jobs cannot use, or NULL. */
-const Booking *set_aside_first_foreign(const Partition *partition, const Node *node, Span span);
 
 void set_aside_free(SetAside *set_aside);

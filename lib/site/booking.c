@@ -9,6 +9,53 @@ Resources booking_size(const Booking *booking)
     return booking->is_whole ? booking->partition->spec.capacity : booking->size;
 }
 
+static bool is_foreign_within(const Booking *booking, const Node *node, Span span)
+{
+    return booking->span.from < span.until && booking->span.until > span.from &&
+           (booking->project == NULL || !node_is_within(node, booking->project));
+}
+
+const Booking *booking_first_foreign(const Partition *partition, const Node *node, Span span)
+{
+    const Booking *first = NULL;
+    for (size_t i = 0; i < partition->bookings.count; i++) {
+        const Booking *booking = &partition->bookings.items[i];
+        if (is_foreign_within(booking, node, span) &&
+            (first == NULL || booking->span.from < first->span.from)) {
+            first = booking;
+        }
+    }
+    return first;
+}
+
+Resources booking_room_beside(const Partition *partition, const Node *node, int64_t now)
+{
+    Resources room = partition_available_room(partition);
+    for (size_t i = 0; i < partition->bookings.count; i++) {
+        if (is_foreign_within(&partition->bookings.items[i], node, (Span){now, now + 1})) {
+            Resources size = booking_size(&partition->bookings.items[i]);
+            resources_add(&room, &size, -1);
+        }
+    }
+    return room;
+}
+
+bool booking_check_none_for(const Engine *engine, const Node *project, Error *error)
+{
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        for (size_t i = 0; i < at->bookings.count; i++) {
+            const Booking *booking = &at->bookings.items[i];
+            if (booking->span.until > engine->now && node_is_within(booking->project, project)) {
+                return FAIL(error, ERROR_FAILED_PRECONDITION,
+                            "cannot remove project '%s': booking %" PRId64
+                            " is for '%s'; remove that first",
+                            project->entity.name, booking->id, booking->project->entity.name);
+            }
+        }
+    }
+    return true;
+}
+
 static bool check_span(Span span, int64_t now, Error *error)
 {
     if (span.from < 0 || span.until > TIME_MAX) {

@@ -30,6 +30,17 @@ typedef ARRAY(Booking) Bookings;
 
 Resources booking_size(const Booking *booking);
 
+/* The earliest booking within the span that the node's jobs cannot use, or NULL. */
+const Booking *booking_first_foreign(const struct Partition *partition, const struct Node *node,
+                                     Span span);
+
+/* The available capacity, less the bookings that hold now and that the node's jobs cannot use. */
+Resources booking_room_beside(const struct Partition *partition, const struct Node *node,
+                              int64_t now);
+
+/* Refuses to remove a project for which, or beneath which, something is booked. */
+bool booking_check_none_for(const struct Engine *engine, const struct Node *project, Error *error);
+
 /* Adds a copy, with the next id. Returns that, or 0 and changes nothing. */
 int64_t booking_add(struct Engine *engine, Booking booking, Error *error);
 

@@ -175,6 +175,9 @@ bool tree_remove(Engine *engine, Node *node, bool recursive, Error *error)
     if (!entity_check_no_jobs(&node->entity, node_jobs_beneath(node), "remove", error)) {
         return false;
     }
+    if (!booking_check_none_for(engine, node, error)) {
+        return false;
+    }
     if (node->children.count > 0 && !recursive) {
         const Entity *child = &node->children.items[0]->entity;
         return FAIL(error, ERROR_FAILED_PRECONDITION,

@@ -8,13 +8,13 @@ static void print_bookings(const Session *session, const void *response)
     (void)session;
     static const Column columns[] = {
         {"ID", COLUMN_RIGHT},
-        {"PARTITION", COLUMN_SECONDARY},
+        {"PARTITION", COLUMN_OPTIONAL},
         {"FOR", 0},
         {"FROM", COLUMN_WHOLE},
         {"UNTIL", COLUMN_WHOLE},
         SIZE_COLUMNS,
         {"BY", COLUMN_OPTIONAL},
-        {"REASON", COLUMN_IF_USED | COLUMN_OPTIONAL},
+        {"REASON", COLUMN_IF_USED | COLUMN_SECONDARY},
     };
     const Fairshare__V1__ListBookingsResponse *list = response;
     Table table = table_create(columns, COUNT_OF(columns));
@@ -59,7 +59,8 @@ const Command booking_commands[] = {
                     "--reason 'New switches'\n"
                     "fsctl booking add --project physics --cores 8 --until 2026-08-01\n",
         .parameters = {PARAMETERS(
-            {"--until TIME", VALUE_TIME_ABOVE_ZERO, "end_time", REQUIRED, "When it ends."},
+            {"--until TIME", VALUE_TIME_ABOVE_ZERO, "end_time", REQUIRED,
+             "When it ends. A day means its first second, in UTC."},
             {"--from TIME", VALUE_TIME_ABOVE_ZERO, "start_time", OPTIONAL,
              "When it begins, if not now."},
             {"--project P", VALUE_TEXT, "project", OPTIONAL,
@@ -69,7 +70,8 @@ const Command booking_commands[] = {
             {"--cores N", VALUE_COUNT, "size.cores", OPTIONAL, "Cores."},
             {"--gpus N", VALUE_COUNT, "size.gpus", OPTIONAL, "GPUs."},
             {"--memory SIZE", VALUE_MEMORY, "size.memory_mib", OPTIONAL, "Memory in all."},
-            {"--nodes N", VALUE_COUNT, "size.nodes", OPTIONAL, "Whole nodes."}, REASON_OPTION)},
+            {"--nodes N", VALUE_COUNT, "size.nodes", OPTIONAL, "Nodes. Give their cores too."},
+            REASON_OPTION)},
         .request = REQUEST(add_booking),
         .print = print_added,
     },

@@ -72,8 +72,7 @@ static void print_change(const Session *session, const void *response)
 {
     (void)session;
     const Fairshare__V1__SetLimitsResponse *result = response;
-    puts(result->changed ? "Changed the limits"
-                         : "No change; fsctl limit list shows what is set, and on whom");
+    puts(result->changed ? "Done" : "No change; fsctl limit list shows what is set, and on whom");
 }
 
 /* The command's second word says which way. */

@@ -24,8 +24,8 @@ def test_limits_are_listed_and_named_and_survive_a_kill(site):
     site.kill()
     site.start()
     assert reasons(site) == [
-        "the limit cores of project physics is 4, with 3 in use",
-        "the limit job-memory of project physics is 2G, and it asks for 3G",
+        "cores: 3 of 4 used (limit of project physics)",
+        "job-memory: 3G is over 2G (limit of project physics)",
     ]
     assert "submitted-jobs of each user is 3" in submit(site, 4, status=1).stderr
     assert table_cells(site.fsctl("limit list").stdout)[1:] == [

@@ -1,5 +1,6 @@
 /* Limits, dates, suspensions, bookings and expedited jobs, by example. */
 #include "lib/jobs/lifecycle.h"
+#include "lib/jobs/sync.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
@@ -38,8 +39,7 @@ START_TEST(one_running_job_allowed_offers_exactly_one)
     set_limit(site, (LimitScope){.user = "ann"}, LIMIT_RUNNING_JOBS, 1);
     submit_many(site, "a", 5, "red/ann", 1, HOUR);
     ASSERT_OFFERS(site, "");
-    ck_assert_str_eq(reason_of(site, "a1"),
-                     "the limit running-jobs of user ann is 1, with 1 in use");
+    ck_assert_str_eq(reason_of(site, "a1"), "running-jobs: 1 of 1 used (limit of user ann)");
     report(site, EVENT_FINISH, "first");
     ASSERT_QUEUE(site, "a1:start a2:blocked a3:blocked a4:blocked a5:blocked");
     site_free(site);
@@ -98,8 +98,7 @@ START_TEST(a_job_without_a_time_limit_takes_its_projects)
     submit(site, "long", "red/ann", 1, 3 * HOUR);
     set_limit(site, project_scope(site, "red"), LIMIT_JOB_TIME, 2 * HOUR);
     ck_assert_int_eq(job_of(site, "open")->shape.time_limit, 2 * HOUR);
-    ck_assert_str_eq(reason_of(site, "long"),
-                     "the limit job-time of project red is 2h, and it asks for 3h");
+    ck_assert_str_eq(reason_of(site, "long"), "job-time: 3h is over 2h (limit of project red)");
     site_free(site);
 }
 
@@ -125,7 +124,7 @@ START_TEST(jobs_that_end_before_downtime_still_backfill)
     submit(site, "long", "red/ann", 2, HOUR + 1);
     submit(site, "short", "red/ann", 2, HOUR);
     ASSERT_QUEUE(site, "long:reserved@7200 short:backfill");
-    ASSERT_CONTAINS(reason_of(site, "long"), "would run into booking 1 (downtime, ");
+    ASSERT_CONTAINS(reason_of(site, "long"), "booking 1: downtime, ");
     site_free(site);
 }
 
@@ -137,9 +136,36 @@ START_TEST(a_project_uses_its_booking_first_and_others_get_the_rest)
     submit(site, "three", "blue/bob", 3, HOUR);
     submit(site, "two", "blue/bob", 2, HOUR);
     submit(site, "own", "red/ann", 2, HOUR);
-    ASSERT_QUEUE(site, "three:reserved@7200 two:backfill own:backfill");
+    ASSERT_QUEUE(site, "three:blocked two:start own:start");
+
+    report(site, EVENT_START, "two");
+    submit(site, "one", "blue/bob", 1, HOUR);
     set_setting(site, "backfill.enabled", "false");
-    ASSERT_OFFERS(site, "three:reserved@7200 own:backfill");
+    ASSERT_OFFERS(site, "one:reserved@3600 own:backfill");
+    site_free(site);
+}
+
+START_TEST(a_project_with_a_booking_is_not_removed)
+{
+    Site *site = site_create(8);
+    ASSERT_DONE(site, try_book(site, "red", 6, (Span){0, HOUR}));
+    Node *red = node_of(site, "red");
+    ASSERT_REFUSED(site, tree_remove(site->engine, red, true, &site->error),
+                   ERROR_FAILED_PRECONDITION);
+    advance_to(site, HOUR);
+    ASSERT_DONE(site, tree_remove(site->engine, red, true, &site->error));
+    site_free(site);
+}
+
+START_TEST(a_sync_is_not_held_to_the_limit_on_submitted_jobs)
+{
+    Site *site = site_create(8);
+    set_limit(site, (LimitScope){.user = "ann"}, LIMIT_SUBMITTED_JOBS, 1);
+    launch(site, "gone", "red/ann", 1, HOUR);
+    ASSERT_REFUSED(site, try_event(site, submission(site, "real", "red/ann", 1, HOUR)),
+                   ERROR_RESOURCE_EXHAUSTED);
+    sync_begin(site->engine, site->partition->cluster);
+    launch(site, "real", "red/ann", 1, HOUR);
     site_free(site);
 }
 
@@ -179,6 +205,8 @@ Suite *enforcement_suite(void)
         jobs_start_only_between_a_projects_dates,
         jobs_that_end_before_downtime_still_backfill,
         a_project_uses_its_booking_first_and_others_get_the_rest,
+        a_project_with_a_booking_is_not_removed,
+        a_sync_is_not_held_to_the_limit_on_submitted_jobs,
         bookings_may_not_promise_more_than_there_is,
         an_expedited_job_goes_before_tiers_and_overdue_jobs,
     };

@@ -96,6 +96,10 @@ static unsigned blocking_reasons(const Naive *naive, const Contender *candidate)
             reasons |= 1U << REASON_TOO_LARGE;
         } else if (need > spec->capacity.of[i] - spec->unavailable.of[i]) {
             reasons |= 1U << REASON_UNAVAILABLE;
+        } else if (need > 0 && need > spec->capacity.of[i] - spec->unavailable.of[i] -
+                                          naive_withheld(naive->order.engine, job, &(Intervals){0},
+                                                         i, naive->now)) {
+            reasons |= 1U << REASON_BOOKING;
         }
     }
     return reasons;

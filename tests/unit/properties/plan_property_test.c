@@ -53,10 +53,12 @@ static void compare_shortcut(const Trial *trial, const Partition *partition, con
                              1U << REASON_BACKFILL_OFF | 1U << REASON_BOOKING;
     bool any_fits = false;
     for (size_t i = 0; i < naive->count; i++) {
-        any_fits |= (naive->items[i].reasons & fitting) != 0;
+        any_fits |=
+            naive->items[i].action != ACTION_BLOCKED && (naive->items[i].reasons & fitting) != 0;
     }
-    /* It does not look at what limits leave. */
-    bool is_exact = any_fits || trial->scenario.site->engine->limits.count == 0;
+    /* It does not look at what limits and bookings leave. */
+    bool is_exact =
+        any_fits || trial->scenario.site->engine->limits.count + partition->bookings.count == 0;
     if (is_exact && plan_may_start_any(partition) != any_fits) {
         ck_abort_msg("seed %d, round %d: plan_may_start_any should give %d", trial->seed,
                      trial->round, any_fits);
