@@ -3,6 +3,7 @@ pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_subdirectory(libfairshare)
+add_subdirectory(slurm)
 
 file(GLOB awards_sources CONFIGURE_DEPENDS awards/*.c)
 add_library(awards STATIC ${awards_sources})

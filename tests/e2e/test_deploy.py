@@ -57,7 +57,7 @@ def test_the_unit_runs_the_installed_daemon_with_the_installed_config(prefix):
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
 def test_systemd_accepts_the_units(prefix):
     units = list((prefix / "lib/systemd/system").iterdir())
-    assert len(units) == 3
+    assert len(units) == 3 + (prefix / "bin/fairshared-slurm").exists()
     assert "fairshared" not in run("systemd-analyze", "verify", *units).stderr
 
 

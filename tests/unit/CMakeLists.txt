@@ -2,7 +2,7 @@ pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check>=0.15)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE engine PkgConfig::CHECK)
+target_link_libraries(unit_tests PRIVATE engine slurm_levels PkgConfig::CHECK)
 
 add_test(NAME unit_tests COMMAND unit_tests)
 add_test(NAME unit_tests_fail_when_none_match COMMAND unit_tests)

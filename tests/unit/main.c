@@ -16,7 +16,7 @@ int main(void)
         closing_suite,        schedule_suite,       forecast_suite,       closing_property_suite,
         llv_property_suite,   decay_property_suite, decay_suite,          appraisal_suite,
         llv_text_suite,       learning_suite,       share_policies_suite, convergence_suite,
-        effort_suite,         enforcement_suite,
+        effort_suite,         enforcement_suite,    levels_suite,
     };
     SRunner *runner = srunner_create(NULL);
     for (size_t i = 0; i < COUNT_OF(suites); i++) {

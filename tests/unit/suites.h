@@ -30,6 +30,7 @@ Suite *units_suite(void);
 Suite *settings_suite(void);
 Suite *config_file_suite(void);
 Suite *messages_suite(void);
+Suite *levels_suite(void);
 Suite *plan_cost_suite(void);
 Suite *plan_property_suite(void);
 Suite *index_property_suite(void);

@@ -1,0 +1,68 @@
+#include "client/slurm/link.h"
+
+#include "lib/base/memory.h"
+
+bool link_open(Link *link, const char *socket_path, Error *error)
+{
+    *link = (Link){.client = fairshare_open(socket_path)};
+    return link->client != NULL ||
+           FAIL(error, ERROR_INTERNAL, "the system has no memory or random bytes to give");
+}
+
+void link_close(Link *link)
+{
+    fairshare_close(link->client);
+    free(link->cluster);
+}
+
+bool link_check(Link *link, FairshareStatus status, Error *error)
+{
+    link->is_away = status != FAIRSHARE_OK && status != FAIRSHARE_REFUSED;
+    if (status == FAIRSHARE_OK) {
+        return true;
+    }
+    ErrorCode code =
+        link->is_away ? ERROR_UNAVAILABLE : (ErrorCode)fairshare_error_code(link->client);
+    return FAIL(error, code, "%s", fairshare_error_message(link->client));
+}
+
+void *link_ask(Link *link, const ProtobufCMessage *request, Error *error)
+{
+    ProtobufCMessage *response = NULL;
+    link_check(link, fairshare_call(link->client, request, &response), error);
+    return response;
+}
+
+bool link_tell(Link *link, const ProtobufCMessage *request, Error *error)
+{
+    return link_check(link, fairshare_call(link->client, request, NULL), error);
+}
+
+Fairshare__V1__ListPartitionsResponse *link_list_partitions(Link *link, Error *error)
+{
+    Fairshare__V1__ListPartitionsRequest request = FAIRSHARE__V1__LIST_PARTITIONS_REQUEST__INIT;
+    return link_ask(link, &request.base, error);
+}
+
+static const char *only_cluster(const Fairshare__V1__ListPartitionsResponse *list)
+{
+    for (size_t i = 1; i < list->n_partitions; i++) {
+        if (strcmp(list->partitions[i]->cluster, list->partitions[0]->cluster) != 0) {
+            return NULL;
+        }
+    }
+    return list->n_partitions > 0 ? list->partitions[0]->cluster : NULL;
+}
+
+bool link_choose_cluster(Link *link, const char *wanted, const char *slurm_name, Error *error)
+{
+    Fairshare__V1__ListPartitionsResponse *list = link_list_partitions(link, error);
+    if (list == NULL) {
+        return false;
+    }
+    const char *name = wanted != NULL ? wanted : only_cluster(list);
+    free(link->cluster);
+    link->cluster = memory_copy_text(name != NULL ? name : slurm_name);
+    fairshare_free(&list->base);
+    return true;
+}

@@ -1,0 +1,30 @@
+/* The connection to fairshared, for one of its clusters. */
+#pragma once
+
+#include <fairshare.h>
+
+#include "lib/base/error.h"
+
+typedef struct {
+    Fairshare *client;
+    char *cluster; /* NULL until link_choose_cluster */
+    bool is_away;  /* the latest call got no answer */
+} Link;
+
+bool link_open(Link *link, const char *socket_path, Error *error);
+void link_close(Link *link);
+
+/* Whether the status is FAIRSHARE_OK. A refusal keeps the daemon's code. */
+bool link_check(Link *link, FairshareStatus status, Error *error);
+
+/* The response, which the caller frees with fairshare_free, or NULL. */
+void *link_ask(Link *link, const ProtobufCMessage *request, Error *error);
+
+/* For a request whose response says nothing. */
+bool link_tell(Link *link, const ProtobufCMessage *request, Error *error);
+
+/* The partitions of all clusters, as from link_ask. */
+Fairshare__V1__ListPartitionsResponse *link_list_partitions(Link *link, Error *error);
+
+/* The cluster is `wanted`; if that is NULL, the daemon's only one; and else Slurm's name. */
+bool link_choose_cluster(Link *link, const char *wanted, const char *slurm_name, Error *error);

@@ -1,0 +1,36 @@
+/* Gives fairshared the partitions, classes, projects and users that Slurm has. It adds what is
+ * missing and keeps capacities current. It removes nothing, and leaves alone all that an operator
+ * may have set. */
+#pragma once
+
+#include "client/slurm/link.h"
+#include "client/slurm/source/accounting.h"
+#include "client/slurm/source/layout.h"
+
+/* Empty when zeroed. */
+typedef struct {
+    struct SiteEntry *entries; /* what the daemon is known to have */
+    const char *domain;        /* in which shares are set */
+    Arena arena;
+} Site;
+
+/* Where a job belongs in fairshared. The texts last until site_forget. */
+typedef struct {
+    const char *partition;
+    const char *job_class;
+} Place;
+
+bool site_follow_layout(Site *site, Link *link, const Layout *layout, Error *error);
+bool site_follow_accounts(Site *site, Link *link, const Accounts *accounts, Error *error);
+
+bool site_has_partition(const Site *site, const char *slurm_partition);
+bool site_has_member(const Site *site, const SlurmJob *job);
+
+/* Adds whatever the job needs that is still missing, as for an account or a partition that Slurm
+ * has dropped. It fails only if the daemon is unavailable: other refusals show on the job. */
+bool site_place(Site *site, Link *link, const SlurmJob *job, Place *place, Error *error);
+
+/* Has everything added again when it is next needed. */
+void site_doubt(Site *site);
+
+void site_forget(Site *site);

@@ -1,0 +1,241 @@
+#include "client/slurm/source/controller.h"
+
+#include <errno.h>
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+#include <unistd.h>
+
+#include "client/slurm/source/fields.h"
+#include "lib/base/amount.h"
+
+/* libslurm exports this, but its public headers may leave it out. */
+void slurm_free_stats_response_msg(stats_info_response_msg_t *msg);
+
+bool controller_open(Error *error)
+{
+    /* libslurm would wait a minute for the file, and then end the process. */
+    const char *path = getenv("SLURM_CONF");
+    if (path != NULL && access(path, R_OK) != 0) {
+        return FAIL(error, ERROR_NOT_FOUND, "cannot read %s, which SLURM_CONF names: %s", path,
+                    strerror(errno));
+    }
+    /* Otherwise libslurm cuts the list of an array's tasks at 64 characters. */
+    setenv("SLURM_BITSTR_LEN", "0", 1);
+    slurm_init(NULL);
+    return true;
+}
+
+void controller_close(void)
+{
+    slurm_fini();
+}
+
+bool controller_fail(Error *error, const char *what)
+{
+    return FAIL(error, ERROR_UNAVAILABLE, "cannot %s: %s", what, slurm_strerror(errno));
+}
+
+/* GPUs are among a job's TRES only where AccountingStorageTRES lists them. */
+static int64_t gpus_of(const slurm_job_info_t *record, const char *tres)
+{
+    int64_t gpus = field_tres(tres, "gres/gpu");
+    int64_t tasks = record->num_tasks != NO_VAL ? record->num_tasks : 1;
+    if (gpus == 0) {
+        gpus = field_gpus(record->gres_total);
+    }
+    if (gpus == 0) {
+        gpus = amount_max(field_gpus(record->tres_per_job),
+                          field_gpus(record->tres_per_node) * record->num_nodes);
+        gpus = amount_max(gpus, field_gpus(record->tres_per_task) * tasks);
+    }
+    return gpus;
+}
+
+static Size size_of(const slurm_job_info_t *record, bool has_started)
+{
+    const char *tres = has_started ? record->tres_alloc_str : record->tres_req_str;
+    int64_t cores = field_tres(tres, "cpu");
+    return (Size){
+        .cores = cores > 0 ? cores : amount_max(record->num_cpus, 1),
+        .gpus = gpus_of(record, tres),
+        .memory_mib = field_tres(tres, "mem"),
+        .nodes = field_tres(tres, "node"),
+    };
+}
+
+static void read_run(const slurm_job_info_t *record, SlurmJob *job)
+{
+    job->start_time = record->start_time;
+    job->change_time = record->start_time;
+    if (record->resize_time > record->start_time) {
+        /* Accounting begins a new record here, at the new size. */
+        job->is_resized = true;
+        job->start_time = record->resize_time;
+        job->change_time = amount_max(record->resize_time, record->suspend_time);
+    } else if (record->suspend_time >= record->start_time) {
+        job->change_time = record->suspend_time;
+        job->paused = record->suspend_time - record->start_time - record->pre_sus_time;
+    }
+}
+
+static void read_wait(const slurm_job_info_t *record, SlurmJob *job)
+{
+    int reason = record->state_reason;
+    job->is_held = record->priority == 0;
+    job->is_held_by_admin = job->is_held && reason != WAIT_HELD_USER;
+    job->is_dependent = (record->bitflags & JOB_DEPENDENT) != 0 || reason == WAIT_DEPENDENCY ||
+                        reason == WAIT_DEP_INVALID;
+    job->not_before = record->eligible_time > record->submit_time ? record->eligible_time : 0;
+}
+
+static SlurmJob read_job(Arena *arena, const slurm_job_info_t *record)
+{
+    Phase phase = field_phase(record->job_state);
+    /* A job that is cancelled while it waits gets a start time too, but no nodes. */
+    bool has_nodes = record->nodes != NULL && record->nodes[0] != '\0';
+    bool has_run = has_nodes || record->end_time > record->start_time;
+    bool has_started = phase != PHASE_PENDING && record->start_time != 0 && has_run;
+    SlurmJob job = {
+        .account = field_account(arena, record->account),
+        .user = field_user(arena, record->user_name, record->user_id),
+        .partition = field_first(arena, record->partition),
+        .qos = field_first(arena, record->qos),
+        .size = size_of(record, has_started),
+        .time_limit = field_time_limit(record->time_limit),
+        .phase = phase,
+        .submit_time = record->submit_time,
+        .end_time = phase_is_live(phase) ? 0 : record->end_time,
+        .restarts = record->restart_cnt,
+        .priority = record->priority,
+        .site_factor = (int64_t)record->site_factor - NICE_OFFSET,
+    };
+    if (has_started) {
+        read_run(record, &job);
+    } else {
+        read_wait(record, &job);
+    }
+    return job;
+}
+
+/* `ranges` is like "1,4-9,20-40:5%2", where the end is how many may run at once. */
+static void add_tasks(SlurmJobs *list, SlurmJob job, JobNumbers numbers, const char *ranges)
+{
+    char *rest = NULL;
+    do {
+        unsigned long first = strtoul(ranges, &rest, 10);
+        unsigned long last = *rest == '-' ? strtoul(rest + 1, &rest, 10) : first;
+        unsigned long step = *rest == ':' ? strtoul(rest + 1, &rest, 10) : 1;
+        for (unsigned long task = first; rest != ranges && step > 0 && task <= last; task += step) {
+            numbers.task = (uint32_t)task;
+            field_identify(&list->arena, &job, numbers);
+            ARRAY_PUSH(list->jobs, job);
+        }
+        ranges = rest + 1;
+    } while (*rest == ',');
+}
+
+static void add_record(SlurmJobs *list, const slurm_job_info_t *record)
+{
+    SlurmJob job = read_job(&list->arena, record);
+    JobNumbers numbers = {record->job_id, record->array_job_id, record->array_task_id,
+                          record->het_job_id, record->het_job_offset};
+    if (record->array_task_str != NULL) {
+        add_tasks(list, job, numbers, record->array_task_str);
+    } else if (record->array_job_id == 0 || record->array_task_id != NO_VAL) {
+        field_identify(&list->arena, &job, numbers);
+        ARRAY_PUSH(list->jobs, job);
+    }
+}
+
+/* The daemon breaks ties by arrival, so 9 must come before 10. */
+static int compare_ids(const void *left, const void *right)
+{
+    return strverscmp(((const SlurmJob *)left)->id, ((const SlurmJob *)right)->id);
+}
+
+bool snapshot_refresh(Snapshot *snapshot, Error *error)
+{
+    job_info_msg_t *reply = NULL;
+    if (slurm_load_jobs(snapshot->last_update, &reply, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS) {
+        return errno == SLURM_NO_CHANGE_IN_DATA || controller_fail(error, "read Slurm's jobs");
+    }
+    slurm_jobs_free(&snapshot->list);
+    for (uint32_t i = 0; i < reply->record_count; i++) {
+        if ((reply->job_array[i].job_state & JOB_REVOKED) == 0) {
+            add_record(&snapshot->list, &reply->job_array[i]);
+        }
+    }
+    ARRAY_SORT(snapshot->list.jobs, compare_ids);
+    snapshot->last_update = reply->last_update;
+    slurm_free_job_info_msg(reply);
+    return true;
+}
+
+const SlurmJob *snapshot_find(const Snapshot *snapshot, const char *id)
+{
+    if (snapshot->list.jobs.count == 0) {
+        return NULL;
+    }
+    SlurmJob key = {.id = id};
+    return bsearch(&key, snapshot->list.jobs.items, snapshot->list.jobs.count, sizeof(key),
+                   compare_ids);
+}
+
+bool controller_has_told_accounting(void)
+{
+    stats_info_request_msg_t request = {.command_id = STAT_COMMAND_GET};
+    stats_info_response_msg_t *reply = NULL;
+    if (slurm_get_statistics(&reply, &request) != SLURM_SUCCESS) {
+        return false;
+    }
+    bool is_empty = reply->dbd_agent_queue_size == 0;
+    slurm_free_stats_response_msg(reply);
+    return is_empty;
+}
+
+static bool judge_refusal(const SlurmJob *job, int cause, Error *error)
+{
+    if (cause == ESLURM_INVALID_JOB_ID || cause == ESLURM_ALREADY_DONE ||
+        cause == ESLURM_JOB_FINISHED || cause == ESLURM_JOB_NOT_PENDING) {
+        return true;
+    }
+    ErrorCode code = ERROR_FAILED_PRECONDITION;
+    if (cause == ESLURM_ACCESS_DENIED || cause == ESLURM_USER_ID_MISSING) {
+        code = ERROR_PERMISSION_DENIED;
+    } else if (cause < ESLURM_INVALID_PARTITION_NAME || cause >= ESLURMD_KILL_TASK_FAILED) {
+        /* The numbers in between are the controller's verdicts on a request. */
+        code = ERROR_UNAVAILABLE;
+    }
+    return FAIL(error, code, "cannot update job %s in Slurm: %s", job->id, slurm_strerror(cause));
+}
+
+/* Returns 0 or Slurm's error number. Only slurm_update_job2 reads the reply for an array's task,
+ * but it leaks any other reply. */
+static int send_update(job_desc_msg_t *change)
+{
+    if (change->job_id_str == NULL) {
+        return slurm_update_job(change) == SLURM_SUCCESS ? 0 : errno;
+    }
+    job_array_resp_msg_t *tasks = NULL;
+    int cause = slurm_update_job2(change, &tasks) == SLURM_SUCCESS ? 0 : errno;
+    if (tasks != NULL) {
+        cause = tasks->job_array_count > 0 ? (int)tasks->error_code[0] : cause;
+        slurm_free_job_array_resp(tasks);
+    }
+    return cause;
+}
+
+bool controller_update(const SlurmJob *job, int64_t site_factor, HoldChange hold, Error *error)
+{
+    job_desc_msg_t change;
+    slurm_init_job_desc_msg(&change);
+    /* An array's number would name all of its tasks. */
+    change.job_id = job->number;
+    change.job_id_str = job->is_array_task ? (char *)job->id : NULL;
+    change.site_factor = (uint32_t)(NICE_OFFSET + site_factor);
+    if (hold != HOLD_KEEP) {
+        change.priority = hold == HOLD_PLACE ? 0 : INFINITE;
+    }
+    int cause = send_update(&change);
+    return cause == 0 || judge_refusal(job, cause, error);
+}

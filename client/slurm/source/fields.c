@@ -1,0 +1,114 @@
+#include "client/slurm/source/fields.h"
+
+#include <ctype.h>
+#include <pwd.h>
+#include <slurm/slurm.h>
+
+#include "lib/config/units.h"
+
+static const char *next_item(const char *item)
+{
+    const char *comma = strchr(item, ',');
+    return comma != NULL ? comma + 1 : NULL;
+}
+
+int64_t field_tres(const char *list, const char *key)
+{
+    static const char units[] = "MGTP";
+    size_t length = strlen(key);
+    for (const char *item = list; item != NULL; item = next_item(item)) {
+        if (strncmp(item, key, length) != 0 || item[length] != '=') {
+            continue;
+        }
+        char *end = NULL;
+        double amount = strtod(item + length + 1, &end);
+        const char *unit = *end != '\0' ? strchr(units, *end) : NULL;
+        for (; unit != NULL && unit > units; unit--) {
+            amount *= 1024;
+        }
+        /* Slurm marks unset amounts with numbers near 2^64. */
+        return amount > 0 && amount < 1e12 ? (int64_t)amount : 0;
+    }
+    return 0;
+}
+
+static int64_t gpus_of_item(const char *item)
+{
+    if (strncmp(item, "gres:", 5) == 0 || strncmp(item, "gres/", 5) == 0) {
+        item += 5;
+    }
+    if (strcspn(item, ":=(,") != 3 || strncmp(item, "gpu", 3) != 0) {
+        return 0;
+    }
+    const char *end = item + strcspn(item, "(,");
+    const char *count = end;
+    while (isdigit((unsigned char)count[-1])) {
+        count--;
+    }
+    bool has_count = count < end && (count[-1] == ':' || count[-1] == '=');
+    return has_count ? strtoll(count, NULL, 10) : 1;
+}
+
+int64_t field_gpus(const char *list)
+{
+    int64_t gpus = 0;
+    for (const char *item = list; item != NULL; item = next_item(item)) {
+        gpus += gpus_of_item(item);
+    }
+    return gpus;
+}
+
+int64_t field_time_limit(uint32_t minutes)
+{
+    return minutes == INFINITE || minutes == NO_VAL ? 0 : (int64_t)minutes * 60;
+}
+
+Phase field_phase(uint32_t job_state)
+{
+    switch (job_state & JOB_STATE_BASE) {
+    case JOB_PENDING:
+        return PHASE_PENDING;
+    case JOB_RUNNING:
+        return PHASE_RUNNING;
+    case JOB_SUSPENDED:
+        return PHASE_SUSPENDED;
+    case JOB_CANCELLED:
+        return PHASE_CANCELLED;
+    default:
+        return PHASE_FINISHED;
+    }
+}
+
+const char *field_first(Arena *arena, const char *list)
+{
+    char *first = arena_copy_text(arena, list != NULL ? list : "");
+    first[strcspn(first, ",")] = '\0';
+    return first;
+}
+
+const char *field_account(Arena *arena, const char *account)
+{
+    return account != NULL && account[0] != '\0' ? arena_copy_text(arena, account) : "default";
+}
+
+const char *field_user(Arena *arena, const char *name, uint32_t uid)
+{
+    if (name != NULL && name[0] != '\0') {
+        return arena_copy_text(arena, name);
+    }
+    const struct passwd *entry = getpwuid(uid);
+    return arena_copy_text(arena, entry != NULL ? entry->pw_name : units_format("%u", uid).text);
+}
+
+void field_identify(Arena *arena, SlurmJob *job, JobNumbers numbers)
+{
+    ShortText id = units_format("%u", numbers.number);
+    job->number = numbers.number;
+    job->is_array_task = numbers.array != 0 && numbers.task != NO_VAL;
+    if (job->is_array_task) {
+        id = units_format("%u_%u", numbers.array, numbers.task);
+    } else if (numbers.leader != 0 && numbers.leader != NO_VAL) {
+        id = units_format("%u+%u", numbers.leader, numbers.offset);
+    }
+    job->id = arena_copy_text(arena, id.text);
+}

@@ -1,0 +1,1 @@
+"""Tests of the bridge, against a real Slurm."""

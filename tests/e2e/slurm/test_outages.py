@@ -1,0 +1,114 @@
+"""Whichever part is away, usage comes to what sacct says."""
+
+import time
+
+from slurm.cluster import eventually
+
+
+def test_each_part_is_killed_in_mid_run(slurm, accounts, bridge):
+    bridge.command("steer")
+    bridge.start()
+    lasting = slurm.submit(f"-A {accounts[0]} -n1")
+    brief = [slurm.submit(f"-A {accounts[n % 2]} -n{1 + n % 3}", "sleep 1") for n in range(8)]
+    bridge.await_job(brief[0], state="FINISHED")
+    bridge.kill()
+    slurm.await_state(brief[1], "COMPLETED")
+    bridge.start()
+    bridge.daemon.kill()
+    for job in brief:
+        slurm.await_state(job, "COMPLETED")
+    bridge.daemon.start(clock=None)
+
+    # A controller that is killed forgets what it has not saved, and sacct could not agree then.
+    saved = slurm.directory / "state" / "job_state"
+    marker = slurm.submit("--hold --job-name=saved-by-now")
+    eventually(lambda: b"saved-by-now" in (saved.read_bytes() if saved.exists() else b""))
+    bridge.await_usage_of_sacct(accounts[1])
+    slurm.kill("slurmctld")
+    eventually(lambda: "cannot read Slurm's" in bridge.log())
+    slurm.restart("slurmctld")
+    slurm.run(f"scancel {lasting} {marker}")
+    bridge.await_job(lasting, state="CANCELLED")
+    assert bridge.await_usage_of_sacct(*accounts) >= 15
+    assert [len(bridge.job(job)["runs"]) for job in (lasting, *brief)] == [1] * 9
+
+
+def test_forgotten_jobs_come_from_accounting_once_it_is_back(slurm, accounts, bridge):
+    slurm.configure(slurm.config.read_text() + "MinJobAge=2\n")
+    bridge.start()
+    known = slurm.submit(f"-A {accounts[0]} -n1")
+    bridge.await_job(known, state="RUNNING")
+    bridge.kill()
+    array = slurm.submit(f"-A {accounts[1]} -q high --gres=gpu:1 --array=1-2", "sleep 1")
+    time.sleep(1)
+    slurm.run(f"scancel {known}")
+    eventually(lambda: slurm.run(f"squeue -h -t all -A {','.join(accounts)}"), "")
+
+    slurm.kill("slurmdbd")
+    try:
+        bridge.start(until="without accounting")
+        bridge.await_poll()
+        assert bridge.job(known)["state"] == "JOB_STATE_RUNNING"
+        bridge.kill()
+    finally:
+        slurm.restart("slurmdbd")
+    bridge.start()
+    bridge.await_job(known, state="CANCELLED")
+    task = bridge.job(f"{array}_2")
+    assert (task["job_class"], task["size"]["gpus"]) == ("batch/high", "1")
+    used = bridge.await_usage_of_sacct(*accounts)
+    assert used >= 3
+    bridge.stop()
+    bridge.start()
+    assert sum(map(bridge.usage, accounts)) == used
+
+
+def test_a_run_that_is_known_under_another_submission_time_is_not_billed(slurm, accounts, bridge):
+    job = slurm.submit(f"-A {accounts[0]} -n2", "sleep 1")
+    slurm.await_state(job, "COMPLETED")
+    slurm.environment["SLURM_TIME_FORMAT"] = "%s"
+    start, end = (int(slurm.show(job, field)) for field in "Se")
+    del slurm.environment["SLURM_TIME_FORMAT"]
+    daemon = bridge.daemon
+    daemon.fsctl("partition add batch --cores 4")
+    daemon.fsctl(f"project add {accounts[0]}")
+    daemon.fsctl(f"user add ada --project {accounts[0]}")
+    daemon.fsctl(f"job submit {job} --project {accounts[0]} --user ada --cores 2 --at {start - 99}")
+    daemon.fsctl(f"job start {job} --at {start}")
+    daemon.fsctl(f"job finish {job} --at {end}")
+    bridge.start()
+    assert bridge.usage(accounts[0]) == 2 * (end - start) > 0
+
+
+def test_neither_an_import_nor_the_bridge_bills_what_the_other_has(slurm, accounts, bridge):
+    def import_history():
+        columns = "JobID,User,Account,Partition,QOS,Submit,Start,End,ElapsedRaw,AllocTRES,State"
+        listing = slurm.run(f"env SLURM_TIME_FORMAT=%s sacct -XPD -S now-1hour -o {columns}", *only)
+        bridge.daemon.fsctl("import history -", input=listing)
+
+    only = ["-A", accounts[0]]
+    slurm.submit(f"-A {accounts[0]} -n2 --array=1-2", "sleep 1")
+    eventually(lambda: slurm.run("sacct -nXP -S now-1hour -o State", *only), "COMPLETED\n" * 2)
+    import_history()
+    imported = bridge.usage(accounts[0])
+    bridge.start()
+    assert bridge.usage(accounts[0]) == imported > 0
+    bridge.await_job(slurm.submit(f"-A {accounts[0]} -p short", "sleep 1"), state="FINISHED")
+    used = bridge.await_usage_of_sacct(accounts[0])
+    import_history()
+    assert bridge.usage(accounts[0]) == used > imported
+
+
+def test_a_run_that_was_closed_as_lost_is_put_right_when_it_ends(slurm, accounts, bridge):
+    bridge.start()
+    job = slurm.submit(f"-A {accounts[0]} -n3")
+    bridge.await_job(job, state="RUNNING")
+    bridge.kill()
+    bridge.daemon.fsctl(f"sync end {bridge.daemon.json('sync begin')['sync_id']}")
+    assert bridge.job(job)["state"] == "JOB_STATE_LOST"
+    presumed = bridge.usage(accounts[0])
+    bridge.start()
+    time.sleep(1)
+    slurm.run(f"scancel {job}")
+    bridge.await_job(job, state="CANCELLED")
+    assert bridge.await_usage_of_sacct(accounts[0]) > presumed

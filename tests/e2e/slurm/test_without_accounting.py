@@ -1,0 +1,28 @@
+"""A Slurm with its default settings: no slurmdbd, and first come, first served."""
+
+import tempfile
+
+import pytest
+
+from slurm.cluster import IS_INSTALLED, Slurm
+
+
+@pytest.fixture
+def slurm():
+    if not IS_INSTALLED:
+        pytest.skip("Slurm is not installed")
+    with tempfile.TemporaryDirectory(prefix="slurm-") as directory:
+        slurm = Slurm(directory).up("SchedulerParameters=batch_sched_delay=0\n")
+        yield slurm
+        slurm.down()
+
+
+def test_jobs_are_reported_but_cannot_be_steered(slurm, bridge):
+    report = bridge.command("check", status=1).stdout
+    assert "set PriorityType=priority/multifactor" in report
+    assert "set AccountingStorageType=accounting_storage/slurmdbd" in report
+    bridge.start()
+    job = slurm.submit("-n2")
+    bridge.await_job(job, state="RUNNING", project="default", job_class="batch")
+    slurm.run(f"scontrol requeue {job}")
+    bridge.await_job(job, state="PENDING", run="2")
