@@ -214,7 +214,8 @@ static bool read_csv_row(const TableReader *reader, const SheetRow *row, Error *
         parent = NULL;
     }
     TreeFile *file = reader->file;
-    if (user[0] == '\0' || shares.given || rate.text[0] != '\0') {
+    bool is_flat = !has_column(reader, TITLE_PARENT);
+    if (user[0] == '\0' || is_flat || shares.given || rate.text[0] != '\0') {
         tree_file_add_row(file, row->line, project, "", parent, shares)->recovery_rate =
             arena_copy_text(file->arena, rate.text);
     }
@@ -228,6 +229,12 @@ static bool check_shape(const TableReader *reader, const SheetRow *row, Error *e
 {
     if (row->has_stray_quote) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "a quote is stray or never closed");
+    }
+    if (row->cell_count == 1) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "'%.40s' stands alone; if it is a project, put a separator after it, and if "
+                    "not, remove the line",
+                    row->cells[0]);
     }
     size_t width = reader->header->cell_count;
     for (size_t i = width; i < row->cell_count; i++) {

@@ -16,7 +16,8 @@ typedef struct {
     OptionalAmount shares;
     const char *rate;
     NameTable members;
-    size_t depth; /* of a project, once all is applied */
+    bool is_described; /* a project that more than its members name */
+    size_t depth;      /* of a project, once all is applied */
 } Wanted;
 
 typedef struct {
@@ -81,6 +82,7 @@ static bool take_row(Importer *importer, const TreeRow *row, Error *error)
     }
     Registry *projects = &importer->projects;
     Wanted *project = want(projects, &projects->names, ENTITY_PROJECT, row->project, row->line);
+    project->is_described |= row->parent != NULL || !text_is_given(row->user);
     if (row->parent != NULL) {
         if (project->parent != NULL && strcmp(project->parent, row->parent) != 0) {
             return refuse_disagreement(project, "parent", error);
@@ -156,6 +158,10 @@ static bool check_path(const Importer *importer, const char *name, size_t *depth
 
 static bool check_project(const Importer *importer, Wanted *project, Error *error)
 {
+    if (!project->is_described &&
+        project_require(importer->engine, project->entity.name, error) == NULL) {
+        return FAIL_IN(error, "a user's project has no row of its own");
+    }
     const char *parent = project->parent;
     if (text_is_given(parent) && name_find(&importer->projects.names, parent) == NULL &&
         project_require(importer->engine, parent, error) == NULL) {

@@ -79,6 +79,8 @@ def test_a_bad_file_or_a_dry_run_changes_nothing(site):
         (csv + "a,nowhere,1\n", "line 3: the parent: unknown project 'nowhere'"),
         (csv + "new,,2\n", "another number of shares"),
         (csv + "a,,many\n", "line 3: the shares"),
+        (csv + "See the minutes\n", "line 3: 'See the minutes' stands alone"),
+        ("project,parent,user\nPhysics,,cy\n", "has no row of its own: unknown project 'Physics'"),
         (csv + "physics,new,1\n", "cannot move project 'physics'"),
         (csv + "middle,rich,1\n", "cannot both have an award"),
         ("Cluster|Account|User|Share\nc|a||1\n", "ParentName; run: sacctmgr -P show assoc"),
@@ -88,6 +90,11 @@ def test_a_bad_file_or_a_dry_run_changes_nothing(site):
         assert cause in load(site, text, status=1).stderr
     load(site, csv, "--dry-run")
     assert tree_of(site) == before
+
+
+def test_a_flat_list_of_users_adds_their_projects(daemon):
+    load(daemon, "Account;User;Shares\nart;ada;3\nart;bo;\n")
+    assert tree_of(daemon) == {"art": ("", None), "art/ada": 3, "art/bo": None}
 
 
 def test_a_parent_and_its_child_change_places(daemon):
