@@ -4,6 +4,7 @@
 Usage: tests/benchmark/import_history.py [JOBS]     FAIRSHARED_BUILD names the build.
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -46,8 +47,15 @@ def peak_mib(process):
     return int(found[1]) // 1024 if found else 0
 
 
+def processor_seconds(daemon):
+    """Of the daemon and of every fsctl that has ended."""
+    fields = Path(f"/proc/{daemon.process.pid}/stat").read_text().split()
+    of_daemon = (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+    return of_daemon + os.times().children_user + os.times().children_system
+
+
 def measure(daemon, label, path):
-    began = time.monotonic()
+    began, used_before = time.monotonic(), processor_seconds(daemon)
     command = [FSCTL, "--socket", daemon.socket, "import", "history", path]
     fsctl = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     fsctl_mib = 0
@@ -56,8 +64,9 @@ def measure(daemon, label, path):
         time.sleep(0.05)
     if fsctl.returncode != 0:
         sys.exit(f"{label}: fsctl failed with status {fsctl.returncode}")
-    seconds = time.monotonic() - began
-    print(f"{label}: {seconds:.1f} s; fsctl {fsctl_mib} MiB, daemon {peak_mib(daemon.process)} MiB")
+    seconds, used = time.monotonic() - began, processor_seconds(daemon) - used_before
+    memory = f"fsctl {fsctl_mib} MiB, daemon {peak_mib(daemon.process)} MiB"
+    print(f"{label}: {seconds:.1f} s, {used:.1f} s of processor time; {memory}")
 
 
 def main():
