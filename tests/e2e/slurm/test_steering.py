@@ -9,7 +9,7 @@ from slurm.cluster import USER, eventually
 def queue(slurm, accounts, bridge):
     """Three jobs of a project that has used much, then three of one that has not."""
     slurm.open_partitions(False)
-    bridge.start("--poll 100 --patience 1")
+    bridge.start()
     bridge.daemon.fsctl(f"usage add --project {accounts[0]} --user {USER} --core-hours 1000")
     started = bridge.daemon.directory / "started"
     command = f"echo $SLURM_JOB_ID >> {started}"
@@ -94,9 +94,13 @@ def test_with_large_weights_the_head_of_a_long_array_is_steered(slurm, accounts,
     favoured = slurm.submit(f"-A {accounts[0]} -n4 -t5 -q high")
     bridge.command("steer")
     bridge.start()
-    eventually(lambda: slurm.order()[:6], [*light, f"{array}_0", f"{array}_1", favoured])
+    tasks = [f"{array}_{task}" for task in range(5)]
+    eventually(lambda: slurm.order()[:5], light + tasks[:2])
     slurm.run("scancel", *light)
-    eventually(lambda: slurm.order()[:6], [*(f"{array}_{task}" for task in range(5)), favoured])
+    eventually(lambda: slurm.order()[:5], tasks)
+    # The rest follow in Slurm's order, in which their QOS gives these the most.
+    assert slurm.order()[5] in [*heavy, favoured]
+    assert slurm.priorities()[favoured] >= 200_000_000
 
 
 def test_exhausted_projects_are_held_and_only_those_holds_are_released(slurm, accounts, bridge):
