@@ -4,7 +4,6 @@
 #include <strings.h>
 #include <time.h>
 
-#include "client/import/associations.h"
 #include "client/import/sacct_times.h"
 #include "lib/site/entity.h"
 #include "lib/site/resources.h"
@@ -91,8 +90,7 @@ static const char *reason_to_skip(const SacctReader *reader, const SacctFields *
     if (fields->text[SACCT_ACCOUNT][0] == '\0' || fields->text[SACCT_USER][0] == '\0') {
         return "without an account or a user";
     }
-    bool is_root = strcmp(fields->text[SACCT_ACCOUNT], SLURM_ROOT_ACCOUNT) == 0;
-    return is_root ? "of the account root, which is no project" : NULL;
+    return NULL;
 }
 
 static bool check_names(const SacctFields *fields, SacctField id_field, Error *error)

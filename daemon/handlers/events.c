@@ -69,6 +69,7 @@ static bool read_event(const Fairshare__V1__JobEvent *message, JobEvent *event, 
         .submit_time = amount_unless_zero(message->submit_time),
         .run_number = amount_unless_zero(message->run),
         .time = amount_unless_zero(message->time),
+        .is_already_accepted = message->already_accepted,
     };
     if (event->kind == EVENT_SUBMIT) {
         return read_submit(message->submit, event, error);

@@ -26,7 +26,8 @@ typedef struct {
     const char *id;
     OptionalAmount submit_time;
     OptionalAmount run_number;
-    OptionalAmount time; /* when it happened; now unless given */
+    OptionalAmount time;      /* when it happened; now unless given */
+    bool is_already_accepted; /* so access lists and limits on submitted jobs do not refuse it */
 
     const char *project; /* these three for a submission */
     const char *user;

@@ -52,6 +52,9 @@ static bool check_owner(const Engine *engine, const JobEvent *event, const JobCl
     } else if (membership_require(engine, event->project, event->user, error) == NULL) {
         return false;
     }
+    if (event->is_already_accepted) {
+        return true;
+    }
     const Node *project = name_find_present(&engine->nodes.names, event->project);
     return job_class_check_access(job_class, project, event->user, error) &&
            (event->cluster->sync_open ||

@@ -52,7 +52,7 @@ static bool check_change(const Transition *step, Job *draft)
     const Node *project = draft->membership->parent;
     const char *user = draft->membership->entity.name;
     const JobClass *old_class = step->job->job_class;
-    return draft->job_class == old_class ||
+    return draft->job_class == old_class || step->event->is_already_accepted ||
            (job_class_check_access(draft->job_class, project, user, step->error) &&
             excess_check_submission(step->engine, project, user, draft->job_class, old_class,
                                     step->error));

@@ -10,6 +10,7 @@ enum {
 void *batch_add(Batch *batch, KnownJob *job, const OpenRun *run, EventKind kind, int64_t time)
 {
     Fairshare__V1__JobEvent *event = ARENA_MESSAGE(&batch->arena, job_event);
+    event->already_accepted = true;
     event->id = job->id;
     event->submit_time = run->submit_time;
     event->run = run->number;

@@ -180,3 +180,8 @@ def test_replay_and_compare_take_sacct_output(tmp_path):
         last = out.read_text().splitlines()[2:]
         assert last == [f"8,{START - 95},{second_start},{second_start + 10},3"]
     assert "fifo" in run_fsctl("compare", "-", input=text).stdout
+
+
+def test_jobs_of_the_root_account_are_billed(daemon):
+    load(daemon, HEADER + line(1, owner="ada|root"))
+    assert usage(daemon) == {"root/ada": 10}

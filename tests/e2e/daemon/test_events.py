@@ -171,3 +171,12 @@ def test_events_that_look_like_mistakes_carry_a_warning(site):
     site.sync()
     (ignored,) = site.report(submit("a", submit_time=START))
     assert not ignored.changed and "next run" in ignored.warning
+
+
+def test_a_job_that_is_already_accepted_passes_access_lists_and_submission_limits(site):
+    site.AddClass(name="closed", edit={"access": {"users": ["bo"]}})
+    site.SetLimits(scope={"user": "ada"}, most={"submitted_jobs": 0})
+    for refused in submit(1), event("change", 1, {"job_class": "closed"}):
+        assert site.error_of(refused).message
+        site.report(refused | {"already_accepted": True})
+    assert site.job(1).job_class == "closed"

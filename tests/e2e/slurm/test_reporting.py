@@ -114,3 +114,9 @@ def test_suspensions_and_requeues_cost_what_sacct_says_seen_or_not(slurm, accoun
     assert bridge.await_usage_of_sacct(*accounts) > 0
     [run] = bridge.job(unseen)["runs"]
     assert int(run["run_time"]) < int(run["end_time"]) - int(run["start_time"])
+
+
+def test_a_limit_on_submitted_jobs_does_not_hide_a_job_of_slurm(slurm, bridge):
+    bridge.start().await_job(slurm.submit("--hold"), held=True)
+    bridge.daemon.fsctl("limit set --each-user --submitted-jobs 0")
+    bridge.await_job(slurm.submit("--hold"), held=True)
