@@ -98,7 +98,8 @@ def steps_of(daemon, phrase):
     "phrase, access",
     [
         ("AND id = ?2", "INDEX ended_jobs_by_identity (id=?"),
-        ("FROM ended_jobs WHERE id = ?", "INDEX ended_jobs_by_identity (id=? AND cluster=?"),
+        ("AND submit_time BETWEEN ?", "INDEX ended_jobs_by_identity (id=? AND cluster=?"),
+        ("AND cluster = ? ORDER BY submit_time", "ended_jobs_by_identity (id=? AND cluster=?"),
         ("AND serial = ?10", "INTEGER PRIMARY KEY (rowid=?)"),
         ("AND serial < ?11", "INTEGER PRIMARY KEY (rowid<?)"),
     ],
