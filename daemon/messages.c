@@ -15,6 +15,14 @@ Fairshare__V1__Resources *resources_to_message(Arena *arena, const Resources *re
     return message;
 }
 
+Resources resources_of(const Fairshare__V1__Resources *message)
+{
+    if (message == NULL) {
+        return (Resources){0};
+    }
+    return (Resources){{message->cores, message->gpus, message->memory_mib, message->nodes}};
+}
+
 void resources_edit_of(const Fairshare__V1__ResourcesEdit *edit,
                        OptionalAmount amounts[RESOURCE_COUNT])
 {

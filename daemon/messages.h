@@ -22,6 +22,9 @@ static inline OptionalAmount amount_unless_zero(int64_t value)
 
 Fairshare__V1__Resources *resources_to_message(Arena *arena, const Resources *resources);
 
+/* `message` may be NULL, which gives none of anything. */
+Resources resources_of(const Fairshare__V1__Resources *message);
+
 /* `edit` may be NULL, which gives nothing. */
 void resources_edit_of(const Fairshare__V1__ResourcesEdit *edit,
                        OptionalAmount amounts[RESOURCE_COUNT]);

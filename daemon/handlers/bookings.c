@@ -25,19 +25,16 @@ bool handle_add_booking(Call *call)
     if (partition == NULL || !call_optional_project(call, request->project, &project)) {
         return false;
     }
-    const Fairshare__V1__Resources *size = request->size;
     Booking booking = {
         .partition = partition,
         .project = project,
         .span = {request->start_time != 0 ? request->start_time : call->engine->now,
                  request->end_time},
-        .is_whole = size == NULL,
+        .is_whole = request->size == NULL,
+        .size = resources_of(request->size),
         .author = (char *)call->author,
         .reason = request->reason,
     };
-    if (size != NULL) {
-        booking.size = (Resources){{size->cores, size->gpus, size->memory_mib, size->nodes}};
-    }
     response->id = booking_add(call->engine, booking, call->error);
     if (response->id != 0 && is_in_doubt(&booking, call->engine->now)) {
         response->warning = "running jobs may hold some of its resources when it begins; they are "

@@ -14,16 +14,15 @@ enum {
 
 static bool read_submit(const Fairshare__V1__SubmitEvent *submit, JobEvent *event, Error *error)
 {
-    static const Fairshare__V1__Resources nothing = FAIRSHARE__V1__RESOURCES__INIT;
-    const Fairshare__V1__Resources *size = submit->size != NULL ? submit->size : &nothing;
+    Resources size = resources_of(submit->size);
     event->project = submit->project;
     event->user = submit->user;
     event->held = submit->held;
     event->edit = (JobEdit){
         .partition = submit->partition,
         .job_class = submit->job_class,
-        .size = {amount_given(size->cores), amount_given(size->gpus),
-                 amount_given(size->memory_mib), amount_given(size->nodes)},
+        .size = {amount_given(size.of[RESOURCE_CORES]), amount_given(size.of[RESOURCE_GPUS]),
+                 amount_given(size.of[RESOURCE_MEMORY]), amount_given(size.of[RESOURCE_NODES])},
         .time_limit = amount_given(submit->time_limit),
         .priority = OPTIONAL_FIELD(submit, priority),
         .not_before = amount_given(submit->not_before),

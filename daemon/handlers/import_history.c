@@ -4,6 +4,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/handlers/handlers.h"
+#include "daemon/messages.h"
 #include "daemon/rpc/command.h"
 #include "daemon/store/import_rows.h"
 #include "daemon/store/job_rows.h"
@@ -27,14 +28,6 @@ typedef struct {
     json_t *new_partitions;
 } Importer;
 
-static Resources read_resources(const Fairshare__V1__Resources *size)
-{
-    if (size == NULL) {
-        return (Resources){0};
-    }
-    return (Resources){{size->cores, size->gpus, size->memory_mib, size->nodes}};
-}
-
 static PastRun read_run(const Request *request, const Fairshare__V1__PastRun *message)
 {
     PastRun run = {
@@ -50,14 +43,14 @@ static PastRun read_run(const Request *request, const Fairshare__V1__PastRun *me
         .end_time = message->end_time,
         .run_time = message->run_time,
         .time_limit = message->time_limit,
-        .size = read_resources(message->size),
+        .size = resources_of(message->size),
         .has_only_cores = message->only_cores,
         .outcome = (Outcome)message->outcome,
-        .new_capacity = read_resources(message->size),
+        .new_capacity = resources_of(message->size),
     };
     for (size_t i = 0; i < request->n_partitions; i++) {
         if (strcmp(request->partitions[i]->name, run.partition) == 0) {
-            run.new_capacity = read_resources(request->partitions[i]->capacity);
+            run.new_capacity = resources_of(request->partitions[i]->capacity);
         }
     }
     return run;
