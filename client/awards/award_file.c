@@ -20,19 +20,11 @@ typedef struct {
     json_t *known_projects; /* as keys: the parents, and those of which a row says something */
 } Reader;
 
-static void add_remark(Remarks *remarks, Arena *arena, int line, const char *message)
-{
-    Fairshare__V1__RowProblem *remark = ARENA_MESSAGE(arena, row_problem);
-    remark->line = line;
-    remark->message = arena_copy_text(arena, message);
-    ARRAY_PUSH(*remarks, remark);
-}
-
 static void add_note(Reader *reader, const SheetRow *row, const char *what, const char *quoted)
 {
     Error note;
     error_set(&note, ERROR_NONE, "%s '%s'", what, quoted);
-    add_remark(&reader->file->notes, reader->format.arena, row->line, note.message);
+    ARRAY_PUSH(reader->file->notes, remark_create(reader->format.arena, row->line, note.message));
 }
 
 static bool find_header(Reader *reader, const char *text, Error *error)
@@ -220,7 +212,8 @@ static void read_row(Reader *reader, const SheetRow *row)
         take_year(reader, row, award, &error)) {
         ARRAY_PUSH(reader->file->rows, award);
     } else {
-        add_remark(&reader->file->problems, reader->format.arena, row->line, error.message);
+        ARRAY_PUSH(reader->file->problems,
+                   remark_create(reader->format.arena, row->line, error.message));
         add_stand_in(reader, row->line, name);
     }
 }

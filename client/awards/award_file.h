@@ -3,14 +3,10 @@
  * Nothing is guessed: a cell that could mean two things makes its row a problem. */
 #pragma once
 
-#include <fairshare/v1/ledger.pb-c.h>
-
+#include "client/awards/remark.h"
 #include "lib/base/error.h"
-#include "lib/base/memory.h"
-#include "proto/codec/arena.h"
 
 typedef ARRAY(Fairshare__V1__AwardRow *) AwardRows;
-typedef ARRAY(Fairshare__V1__RowProblem *) Remarks;
 
 /* Each list is in order of line. The messages live in the arena. */
 typedef struct {

@@ -5,7 +5,11 @@
 
 #include "lib/base/memory.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+size_t byte_order_mark_size(const char *text)
+{
+    static const char mark[] = "\uFEFF";
+    return strncmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+}
 
 static bool check_text(const char *text, size_t size, Error *error)
 {
@@ -28,11 +32,9 @@ static bool read_into(char *text, FILE *file, int mib_max, Error *error)
         return FAIL(error, ERROR_RESOURCE_EXHAUSTED, "larger than the limit of %d MiB; split it",
                     mib_max);
     }
-    size_t mark_size = strlen(BYTE_ORDER_MARK);
-    if (strncmp(text, BYTE_ORDER_MARK, mark_size) == 0) {
-        size -= mark_size;
-        memmove(text, text + mark_size, size + 1);
-    }
+    size_t mark_size = byte_order_mark_size(text);
+    size -= mark_size;
+    memmove(text, text + mark_size, size + 1);
     return check_text(text, size, error);
 }
 

@@ -1,8 +1,13 @@
 /* Reads a small file of UTF-8 text whole. */
 #pragma once
 
+#include <stddef.h>
+
 #include "lib/base/error.h"
 
 /* Without a byte-order mark; the caller frees it. The path "-" is standard input. Returns NULL on
  * failure, with a message that leaves out the path. */
 char *text_file_read(const char *path, int mib_max, Error *error);
+
+/* Of the one that the text begins with, or 0. */
+size_t byte_order_mark_size(const char *text);

@@ -5,9 +5,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "client/awards/text_file.h"
 #include "lib/base/memory.h"
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 enum {
     LINE_SIZE = 1 << 16
@@ -83,9 +82,7 @@ char *lines_next(Lines *lines)
             lines_fail(lines, &lines->failure);
             return NULL;
         }
-        size_t mark_size = strlen(BYTE_ORDER_MARK);
-        char *text =
-            lines->line + (strncmp(lines->line, BYTE_ORDER_MARK, mark_size) == 0 ? mark_size : 0);
+        char *text = lines->line + byte_order_mark_size(lines->line);
         line = text[strspn(text, " \t\f\v")] != '\0' ? text : NULL;
     }
     return line;

@@ -13,17 +13,9 @@ enum {
     FILE_MIB_MAX = 32
 };
 
-static void add_remark(Arena *arena, Remarks *remarks, int line, const Error *error)
-{
-    Fairshare__V1__RowProblem *remark = ARENA_MESSAGE(arena, row_problem);
-    remark->line = line;
-    remark->message = arena_copy_text(arena, error->message);
-    ARRAY_PUSH(*remarks, remark);
-}
-
 void tree_file_add_problem(TreeFile *file, int line, const Error *error)
 {
-    add_remark(file->arena, &file->problems, line, error);
+    ARRAY_PUSH(file->problems, remark_create(file->arena, line, error->message));
 }
 
 void tree_file_add_note(TreeFile *file, int line, const char *format, ...)
@@ -35,7 +27,7 @@ void tree_file_add_note(TreeFile *file, int line, const char *format, ...)
     va_end(arguments);
     Error printable;
     error_set(&printable, ERROR_NONE, "%s", text);
-    add_remark(file->arena, &file->notes, line, &printable);
+    ARRAY_PUSH(file->notes, remark_create(file->arena, line, printable.message));
 }
 
 static char *copy_name(TreeFile *file, int line, const char *name)

@@ -3,8 +3,9 @@
 
 #include <fairshare/v1/import.pb-c.h>
 
-#include "client/awards/award_file.h"
+#include "client/awards/remark.h"
 #include "lib/base/amount.h"
+#include "lib/base/error.h"
 
 /* Everything but the lists themselves lives in the arena. */
 typedef struct {

@@ -62,9 +62,8 @@ static void add_problem(SiteFile *file, const RowProblem *problem)
         position++;
     }
     if (position == problems->count || problems->items[position]->line != problem->line) {
-        Fairshare__V1__RowProblem *remark = ARENA_MESSAGE(&file->arena, row_problem);
-        remark->line = problem->line;
-        remark->message = arena_copy_text(&file->arena, problem->error.message);
+        Fairshare__V1__RowProblem *remark =
+            remark_create(&file->arena, problem->line, problem->error.message);
         ARRAY_INSERT(*problems, position, remark);
     }
 }

@@ -35,15 +35,6 @@ typedef struct {
     size_t bad_row_count;
 } Reader;
 
-static void add_remark(ValuesReport *report, Remarks *remarks, int line, const Error *text)
-{
-    Fairshare__V1__RowProblem *remark = ARENA_MESSAGE(&report->arena, row_problem);
-    remark->line = line;
-    remark->message = arena_copy_text(&report->arena, text->message);
-    ARRAY_PUSH(*remarks, remark);
-}
-
-/* "Job ID", "job-id" and "job_id" are the same. */
 static Title title_of(const char *cell)
 {
     static const struct {
@@ -103,7 +94,8 @@ static bool read_header(Reader *reader, Error *error)
         } else if (row->cells[i][0] != '\0') {
             Error note;
             error_set(&note, ERROR_NONE, "ignored the column '%s'", row->cells[i]);
-            add_remark(reader->report, &reader->report->notes, row->line, &note);
+            ARRAY_PUSH(reader->report->notes,
+                       remark_create(&reader->report->arena, row->line, note.message));
         }
     }
     return true;
@@ -234,7 +226,8 @@ static bool read_rows(Reader *reader, Error *error)
         const SheetRow *row = &reader->sheet.rows.items[i];
         Error problem;
         if (!read_row(reader, row, &problem) && reader->bad_row_count++ < PROBLEMS_SHOWN_MAX) {
-            add_remark(reader->report, &reader->report->problems, row->line, &problem);
+            ARRAY_PUSH(reader->report->problems,
+                       remark_create(&reader->report->arena, row->line, problem.message));
         }
     }
     return reader->bad_row_count == 0 ||

@@ -3,7 +3,7 @@
  * The columns are job_id, value and, optionally, duration. A row is for every job with its id. */
 #pragma once
 
-#include "client/awards/award_file.h"
+#include "client/awards/remark.h"
 #include "client/replay/trace.h"
 
 /* Each list is in order of line. Empty when zeroed. */

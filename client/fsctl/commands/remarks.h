@@ -1,7 +1,7 @@
 /* Prints what an import has to say about the lines of its file. */
 #pragma once
 
-#include "client/awards/award_file.h"
+#include "client/awards/remark.h"
 #include "client/fsctl/session.h"
 
 /* On standard error. `kind` goes before each, and is "note: " or empty. */

@@ -1,5 +1,6 @@
 #include "client/fsctl/commands/replay_input.h"
 
+#include "client/fsctl/commands/remarks.h"
 #include "client/replay/values_file.h"
 
 static bool read_settings(const json_t *list, Overrides *settings, Error *error)
@@ -43,16 +44,6 @@ bool replay_input_take_options(ReplayInput *input, Arguments *arguments, Error *
     return read_settings(json_object_get(arguments->json, "settings"), &input->settings, error);
 }
 
-static void print_row_remarks(const char *kind, const char *path, const Remarks *remarks)
-{
-    for (size_t i = 0; i < remarks->count; i++) {
-        const Fairshare__V1__RowProblem *remark = remarks->items[i];
-        Error line; /* made fit to print, whatever the path is */
-        error_set(&line, ERROR_NONE, "%s: line %d: %s", path, remark->line, remark->message);
-        fprintf(stderr, "fsctl: %s%s\n", kind, line.message);
-    }
-}
-
 static void note_idle_projects(const SiteFile *file)
 {
     if (file->idle_projects.count == 0) {
@@ -69,8 +60,8 @@ static bool read_site(ReplayInput *input, Error *error)
 {
     SiteFile *file = &input->site_file;
     bool is_read = site_file_read(file, input->site_path, &input->trace, error);
-    print_row_remarks("note: ", input->site_path, &file->csv.notes);
-    print_row_remarks("", input->site_path, &file->csv.problems);
+    remarks_print(input->site_path, "note: ", &file->csv.notes);
+    remarks_print(input->site_path, "", &file->csv.problems);
     if (is_read) {
         note_idle_projects(file);
     }
@@ -81,8 +72,8 @@ static bool read_values(ReplayInput *input, Error *error)
 {
     ValuesReport report = {0};
     bool is_read = values_file_read(&input->trace, input->values_path, &report, error);
-    print_row_remarks("note: ", input->values_path, &report.notes);
-    print_row_remarks("", input->values_path, &report.problems);
+    remarks_print(input->values_path, "note: ", &report.notes);
+    remarks_print(input->values_path, "", &report.problems);
     values_report_free(&report);
     return is_read;
 }
