@@ -91,25 +91,6 @@ static bool read_header(Reader *reader, Error *error)
     return true;
 }
 
-static bool is_word(const char *text, const char *word)
-{
-    size_t length = strlen(word);
-    return strncasecmp(text, word, length) == 0 && strchr(" :", text[length]) != NULL;
-}
-
-/* "Total", "Grand total:", or a spreadsheet's subtotal such as "physics Total". */
-static bool is_total(const char *label)
-{
-    static const char *const words[] = {"total", "totals", "subtotal", "sum"};
-    const char *last_blank = strrchr(label, ' ');
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (is_word(label, words[i]) || (last_blank != NULL && is_word(last_blank + 1, words[i]))) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool repeats_header(const Header *header, const SheetRow *row)
 {
     for (size_t i = 0; i < header->width; i++) {
@@ -202,7 +183,7 @@ static void read_row(Reader *reader, const SheetRow *row)
     const Header *header = &reader->format.header;
     const char *name = sheet_cell(row, header->project_position);
     const char *label = name[0] != '\0' ? name : first_filled_cell(row);
-    if (is_total(label) || repeats_header(header, row)) {
+    if (sheet_is_total(label) || repeats_header(header, row)) {
         add_note(reader, row, "skipped the row", label);
         return;
     }

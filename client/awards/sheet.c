@@ -2,6 +2,7 @@
 
 #include <csv.h>
 #include <ctype.h>
+#include <strings.h>
 
 static const struct {
     const char *found;
@@ -160,4 +161,22 @@ bool sheet_find_header(const char *text, HeaderScore *score, char *separator, si
         sheet_free(&top);
     }
     return best_score > 0;
+}
+
+static bool is_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    return strncasecmp(text, word, length) == 0 && strchr(" :", text[length]) != NULL;
+}
+
+bool sheet_is_total(const char *label)
+{
+    static const char *const words[] = {"total", "totals", "subtotal", "sum"};
+    const char *last_blank = strrchr(label, ' ');
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (is_word(label, words[i]) || (last_blank != NULL && is_word(last_blank + 1, words[i]))) {
+            return true;
+        }
+    }
+    return false;
 }

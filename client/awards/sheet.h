@@ -37,3 +37,6 @@ typedef size_t HeaderScore(const SheetRow *row);
 /* Looks near the top for a header. The separator is the one that gives the best, so Excel's "sep=;"
  * is just a title. */
 bool sheet_find_header(const char *text, HeaderScore *score, char *separator, size_t *row_index);
+
+/* "Total", "Grand total:", or a spreadsheet's subtotal such as "physics Total". */
+bool sheet_is_total(const char *label);

@@ -1,9 +1,6 @@
 #include "client/import/sacctmgr_dump.h"
 
-#include <jansson.h>
 #include <strings.h>
-
-#include "lib/config/units.h"
 
 #define BLANKS " \t"
 
@@ -21,7 +18,6 @@ typedef struct {
     Associations *associations;
     const char *cluster;
     const char *parent;
-    json_t *skipped_keys; /* each is noted once */
 } DumpReader;
 
 /* `*rest_offset` is where the name begins. */
@@ -43,11 +39,21 @@ static LineKind kind_of(const char *line, size_t *rest_offset)
     return LINE_UNKNOWN;
 }
 
+/* A table's row may begin with a name such as "cluster-a", but a separator follows that. */
+static bool is_heading(const char *line)
+{
+    size_t offset = 0;
+    if (kind_of(line, &offset) > LINE_PARENT) {
+        return false;
+    }
+    const char *name = line + offset + strspn(line + offset, BLANKS);
+    return strcspn(name, ":\n,;|\t") == strcspn(name, ":\n");
+}
+
 bool sacctmgr_dump_is_in(const char *text)
 {
-    size_t unused = 0;
     for (const char *line = text; *line != '\0'; line += strspn(line, "\n")) {
-        if (kind_of(line, &unused) <= LINE_PARENT) {
+        if (is_heading(line)) {
             return true;
         }
         line = strchrnul(line, '\n');
@@ -80,18 +86,6 @@ static char *take_part(char **rest)
     return quote == '\0' ? part : NULL;
 }
 
-static void note_skipped(const DumpReader *reader, int line, const char *key)
-{
-    static const char descriptive[] = " Description Organization DefaultAccount Comment ";
-    if (key[0] != '\0' && strcasestr(descriptive, units_format(" %s ", key).text) == NULL &&
-        json_object_get(reader->skipped_keys, key) == NULL) {
-        json_object_set_new(reader->skipped_keys, key, json_true());
-        tree_file_add_note(reader->file, line,
-                           "skipped %s, here and below: only the tree and its shares are imported",
-                           key);
-    }
-}
-
 static void take_option(const DumpReader *reader, char *option, Association *association)
 {
     const char *key = strsep(&option, "=");
@@ -102,7 +96,7 @@ static void take_option(const DumpReader *reader, char *option, Association *ass
     } else if (strcasecmp(key, "Partition") == 0) {
         association->partition = value;
     } else {
-        note_skipped(reader, association->line, key);
+        tree_file_leave_setting(reader->file, key);
     }
 }
 
@@ -133,7 +127,7 @@ static bool read_line(DumpReader *reader, char *text, int line, Error *error)
                     text);
     }
     if (kind == LINE_QOS) {
-        note_skipped(reader, line, "QOS");
+        tree_file_leave_setting(reader->file, "QOS");
         return true;
     }
     char *rest = text + rest_offset;
@@ -155,7 +149,7 @@ static bool read_line(DumpReader *reader, char *text, int line, Error *error)
 
 void sacctmgr_dump_read(TreeFile *file, char *text, Associations *associations)
 {
-    DumpReader reader = {file, associations, "", SLURM_ROOT_ACCOUNT, json_object()};
+    DumpReader reader = {file, associations, "", SLURM_ROOT_ACCOUNT};
     for (int line = 1; text != NULL; line++) {
         char *content = strsep(&text, "\n");
         content += strspn(content, BLANKS);
@@ -164,5 +158,4 @@ void sacctmgr_dump_read(TreeFile *file, char *text, Associations *associations)
             tree_file_add_problem(file, line, &error);
         }
     }
-    json_decref(reader.skipped_keys);
 }

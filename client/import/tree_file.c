@@ -7,6 +7,7 @@
 #include "client/awards/text_file.h"
 #include "client/import/sacctmgr_dump.h"
 #include "client/import/tree_table.h"
+#include "lib/config/units.h"
 #include "proto/codec/text.h"
 
 enum {
@@ -28,6 +29,29 @@ void tree_file_add_note(TreeFile *file, int line, const char *format, ...)
     Error printable;
     error_set(&printable, ERROR_NONE, "%s", text);
     ARRAY_PUSH(file->notes, remark_create(file->arena, line, printable.message));
+}
+
+void tree_file_leave_setting(TreeFile *file, const char *name)
+{
+    static const char descriptive[] =
+        " Description, Descr, Organization, Org, DefaultAccount, Comment, ID, ParentID,";
+    ShortText entry = units_format(" %s,", name);
+    size_t length = strlen(file->left_settings);
+    if (name[0] != '\0' && strcasestr(descriptive, entry.text) == NULL &&
+        strcasestr(file->left_settings, entry.text) == NULL &&
+        length + strlen(entry.text) < sizeof(file->left_settings)) {
+        memcpy(file->left_settings + length, entry.text, strlen(entry.text) + 1);
+    }
+}
+
+/* A listing may leave the limits out, so this is said even if it shows none. */
+static void note_limits(TreeFile *file, int line)
+{
+    int length = (int)strlen(file->left_settings);
+    tree_file_add_note(file, line,
+                       "Slurm's limits and other settings are not imported%s%.*s. Slurm goes on "
+                       "enforcing them; for another resource manager, use fsctl limit set",
+                       length > 0 ? ":" : "", length > 0 ? length - 1 : 0, file->left_settings);
 }
 
 static char *copy_name(TreeFile *file, int line, const char *name)
@@ -70,6 +94,9 @@ static bool read_text(TreeFile *file, char *text, const char *cluster, Error *er
         sacctmgr_dump_read(file, text, &associations);
     } else {
         is_read = tree_table_read(file, text, &associations, error);
+    }
+    if (associations.count > 0) {
+        note_limits(file, associations.items[0].line);
     }
     is_read = is_read && associations_to_rows(file, &associations, cluster, error);
     ARRAY_FREE(associations);

@@ -11,8 +11,9 @@
 typedef struct {
     Arena *arena;
     ARRAY(Fairshare__V1__TreeRow *) rows;
-    Remarks problems; /* a file that has any must not be applied */
-    Remarks notes;    /* what was skipped, or could not be taken as it is */
+    Remarks problems;        /* a file that has any must not be applied */
+    Remarks notes;           /* what was skipped, or could not be taken as it is */
+    char left_settings[256]; /* as " MaxJobs, QOS,", with as many as fit */
 } TreeFile;
 
 /* The path "-" is standard input. `cluster` picks one of Slurm's clusters, or is NULL. Fails, with
@@ -30,3 +31,6 @@ Fairshare__V1__TreeRow *tree_file_add_row(TreeFile *file, int line, const char *
 void tree_file_add_problem(TreeFile *file, int line, const Error *error);
 void tree_file_add_note(TreeFile *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* Names one of Slurm's settings that is not imported, for the one note on them all. */
+void tree_file_leave_setting(TreeFile *file, const char *name);

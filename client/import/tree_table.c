@@ -1,9 +1,11 @@
 #include "client/import/tree_table.h"
 
 #include <ctype.h>
+#include <jansson.h>
 
 #include "client/awards/number.h"
 #include "client/awards/sheet.h"
+#include "client/import/sacctmgr_indents.h"
 #include "lib/config/units.h"
 
 #define SACCTMGR_COMMAND                                                                           \
@@ -28,6 +30,7 @@ typedef struct {
     size_t positions[TITLE_UNKNOWN]; /* SIZE_MAX for a column that is not there */
     bool is_from_slurm;
     NumberStyle style;
+    json_t *used_projects; /* as keys: those with a parent, a user or a project beneath them */
 } TableReader;
 
 /* Its letters and digits between blanks, as in " ParentName ". */
@@ -99,17 +102,36 @@ static bool has_column(const TableReader *reader, Title title)
     return reader->positions[title] != SIZE_MAX;
 }
 
-static bool check_slurm_columns(const TableReader *reader, Error *error)
+static bool refuse_without(const char *title, Error *error)
 {
-    static const char *const needed[] = {
-        [TITLE_USER] = "User", [TITLE_PARENT] = "ParentName", [TITLE_SHARES] = "Share"};
-    for (Title title = TITLE_USER; title <= TITLE_SHARES; title++) {
-        if (!has_column(reader, title)) {
-            return FAIL(error, ERROR_INVALID_ARGUMENT,
-                        "it lacks the column %s; run: " SACCTMGR_COMMAND, needed[title]);
+    return FAIL(error, ERROR_INVALID_ARGUMENT, "it lacks the column %s; run: " SACCTMGR_COMMAND,
+                title);
+}
+
+static bool is_filled(const TableReader *reader, size_t position)
+{
+    const SheetRow *end = reader->sheet.rows.items + reader->sheet.rows.count;
+    const SheetRow *row = reader->header + 1;
+    while (row < end && sheet_cell(row, position)[0] == '\0') {
+        row++;
+    }
+    return row < end;
+}
+
+static void note_unknown_columns(const TableReader *reader)
+{
+    const SheetRow *header = reader->header;
+    for (size_t i = 0; i < header->cell_count; i++) {
+        const char *text = header->cells[i];
+        if (text[0] == '\0' || title_of(text) != TITLE_UNKNOWN) {
+            continue;
+        }
+        if (!reader->is_from_slurm) {
+            tree_file_add_note(reader->file, header->line, "ignored the column '%s'", text);
+        } else if (is_filled(reader, i)) {
+            tree_file_leave_setting(reader->file, text);
         }
     }
-    return true;
 }
 
 static bool read_header(TableReader *reader, Error *error)
@@ -125,20 +147,21 @@ static bool read_header(TableReader *reader, Error *error)
         const char *text = header->cells[i];
         Title title = title_of(text);
         if (title == TITLE_UNKNOWN) {
-            if (text[0] != '\0') {
-                tree_file_add_note(reader->file, header->line, "ignored the column '%s'", text);
-            }
-        } else if (has_column(reader, title)) {
+            continue;
+        }
+        if (has_column(reader, title)) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "the columns '%s' and '%s' mean the same; remove or rename one",
                         header->cells[reader->positions[title]], text);
-        } else {
-            reader->positions[title] = i;
         }
+        reader->positions[title] = i;
     }
     reader->is_from_slurm |=
         has_column(reader, TITLE_CLUSTER) || has_column(reader, TITLE_PARTITION);
-    return !reader->is_from_slurm || check_slurm_columns(reader, error);
+    note_unknown_columns(reader);
+    return !reader->is_from_slurm ||
+           ((has_column(reader, TITLE_USER) || refuse_without("User", error)) &&
+            (has_column(reader, TITLE_SHARES) || refuse_without("Share", error)));
 }
 
 /* Without the apostrophe that keeps a spreadsheet from taking a name for a formula. */
@@ -257,22 +280,43 @@ static bool repeats_header(const TableReader *reader, const SheetRow *row)
     return is_same;
 }
 
+static void survey_row(TableReader *reader, const SheetRow *row)
+{
+    for (Title title = TITLE_SHARES; title <= TITLE_RATE; title++) {
+        number_style_learn(&reader->style, cell_of(reader, row, title));
+    }
+    const char *parent = cell_of(reader, row, TITLE_PARENT);
+    json_object_set_new(reader->used_projects, parent, json_true());
+    if (parent[0] != '\0' || cell_of(reader, row, TITLE_USER)[0] != '\0') {
+        json_object_set_new(reader->used_projects, cell_of(reader, row, TITLE_PROJECT),
+                            json_true());
+    }
+}
+
+/* A project may be called "sum", but then the file has more to say of it. */
+static bool is_total(const TableReader *reader, const char *name)
+{
+    return !reader->is_from_slurm && sheet_is_total(name) &&
+           json_object_get(reader->used_projects, name) == NULL;
+}
+
 static void read_rows(TableReader *reader, Associations *associations)
 {
     const SheetRow *end = reader->sheet.rows.items + reader->sheet.rows.count;
     reader->style.commas_separate = reader->sheet.separator == ',';
     for (const SheetRow *row = reader->header + 1; row < end; row++) {
-        for (Title title = TITLE_SHARES; title <= TITLE_RATE; title++) {
-            number_style_learn(&reader->style, cell_of(reader, row, title));
-        }
+        survey_row(reader, row);
     }
     for (const SheetRow *row = reader->header + 1; row < end; row++) {
         Error error;
         if (repeats_header(reader, row)) {
             continue;
         }
-        if (!check_shape(reader, row, &error) ||
-            (!reader->is_from_slurm && !read_csv_row(reader, row, &error))) {
+        const char *name = cell_of(reader, row, TITLE_PROJECT);
+        if (is_total(reader, name)) {
+            tree_file_add_note(reader->file, row->line, "skipped the row '%s'", name);
+        } else if (!check_shape(reader, row, &error) ||
+                   (!reader->is_from_slurm && !read_csv_row(reader, row, &error))) {
             tree_file_add_problem(reader->file, row->line, &error);
         } else if (reader->is_from_slurm) {
             ARRAY_PUSH(*associations, association_of(reader, row));
@@ -280,13 +324,27 @@ static void read_rows(TableReader *reader, Associations *associations)
     }
 }
 
+/* Plain `show assoc` lists each account after its parent, but so it does after a sibling. */
+static bool find_parents(const TableReader *reader, const char *text, Associations *associations,
+                         Error *error)
+{
+    return !reader->is_from_slurm || has_column(reader, TITLE_PARENT) ||
+           (reader->sheet.separator == '|' &&
+            sacctmgr_indents_read(text, reader->positions[TITLE_PROJECT], associations)) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "it does not show which account is beneath which, as it lacks the column "
+                "ParentName; run: " SACCTMGR_COMMAND);
+}
+
 bool tree_table_read(TreeFile *file, const char *text, Associations *associations, Error *error)
 {
-    TableReader reader = {.file = file};
+    TableReader reader = {.file = file, .used_projects = json_object()};
     bool is_read = find_header(&reader, text, error) && read_header(&reader, error);
     if (is_read) {
         read_rows(&reader, associations);
+        is_read = find_parents(&reader, text, associations, error);
     }
+    json_decref(reader.used_projects);
     sheet_free(&reader.sheet);
     return is_read;
 }

@@ -79,11 +79,13 @@ static ExitStatus run_import(Session *session, const Command *command, Arguments
     if (request != NULL) {
         TreeFile file;
         Error error;
-        bool is_read = tree_file_read(&file, &arena, path, cluster, &error);
-        ARRAY_SORT(file.notes, remarks_compare_lines);
-        remarks_print(path, "note: ", &file.notes);
-        status = is_read ? send_rows(session, request, path, &file)
-                         : session_fail(session, EXIT_REFUSED, &error);
+        if (tree_file_read(&file, &arena, path, cluster, &error)) {
+            ARRAY_SORT(file.notes, remarks_compare_lines);
+            remarks_print(path, "note: ", &file.notes);
+            status = send_rows(session, request, path, &file);
+        } else {
+            status = session_fail(session, EXIT_REFUSED, &error);
+        }
         tree_file_free(&file);
     }
     arena_free(&arena);
@@ -169,10 +171,10 @@ const Command tree_file_commands[] = {
     {
         .name = "import tree",
         .summary = "Add projects, users and shares from Slurm or CSV.",
-        .details = "Reads the file of sacctmgr dump, the output of sacctmgr -P show assoc with "
-                   "the columns Account, User, ParentName and Share, or CSV as export tree writes "
-                   "it. Projects that are there get the file's parent and shares; nothing is "
-                   "removed. If any line is bad, nothing is imported.",
+        .details = "Reads the file of sacctmgr dump, the output of sacctmgr -P show assoc tree, or "
+                   "CSV as export tree writes it. Without tree, sacctmgr must be asked for the "
+                   "column ParentName. Projects that are there get the file's parent and shares; "
+                   "nothing is removed. If any line is bad, nothing is imported.",
         .examples = "fsctl import tree lab.cfg --dry-run\n"
                     "fsctl import tree assoc.txt --from-cluster lab\n",
         .parameters = {PARAMETERS(

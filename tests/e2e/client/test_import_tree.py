@@ -51,11 +51,50 @@ def test_fairshare_parent_and_partitions(daemon):
         User - 'b'
         User - 'first':Fairshare=parent
     """
-    assert "line 2: skipped MaxJobs" in load(daemon, dump).stderr
+    load(daemon, dump)
     assert tree_of(daemon) == {
         "top": ("", 9), "clear": ("top", 5), "low": ("top", 4),
         "top/heir": 9, "clear/a": 5, "low/b": 1, "low/first": 10**12,
     }  # fmt: skip
+
+
+def test_limits_are_named_in_one_note(daemon):
+    dump = "Cluster - 'c':QOS='n'\nAccount - a:MaxJobs=3:Description=x\nAccount - b:MaxJobs=1\n"
+    (note,) = load(daemon, dump).stderr.splitlines()
+    assert "limits and other settings are not imported: QOS, MaxJobs. Slurm" in note
+    (note,) = load(daemon, HEADER + "c|a|||root|1\n").stderr.splitlines()
+    assert "are not imported. Slurm" in note
+
+
+def test_sacctmgrs_default_columns_need_the_indents_of_tree(daemon):
+    text = "Cluster|Account|User|Partition|Share|GrpJobs|MaxJobs|MaxWall\n"
+    text += "c|root|||1|||\nc| top|||9|||\nc|  top|ada||3|||\nc|  mid|||8||5|\n\n"
+    text += "c|   low|||7|||\nc|  next|||6|||\nc| last|||5|||\n"
+    for bad in text.replace(" ", ""), text.replace("|   low", "|    low"):
+        (refusal,) = load(daemon, bad, status=1).stderr.splitlines()
+        assert "lacks the column ParentName; run: sacctmgr -P show assoc format=" in refusal
+    (note,) = load(daemon, text).stderr.splitlines()
+    assert "not imported: MaxJobs. Slurm" in note
+    assert tree_of(daemon) == {
+        "top": ("", 9), "top/ada": 3, "mid": ("top", 8), "low": ("mid", 7), "next": ("top", 6),
+        "last": ("", 5),
+    }  # fmt: skip
+
+
+def test_a_row_of_totals_is_no_project(daemon):
+    text = "project,parent,shares\nsum,,1\nart,sum,2\nart Total,,2\nTotal,,3\n"
+    assert "line 5: skipped the row 'Total'" in load(daemon, text).stderr
+    assert tree_of(daemon) == {"sum": ("", 1), "art": ("sum", 2)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [HEADER + "cluster-a|parent-1|||root|3\n", "project,shares\nparent-1,3\n",
+     "project\tshares\nparent-1\t3\n"],
+)  # fmt: skip
+def test_a_name_does_not_make_a_table_a_dump(daemon, text):
+    load(daemon, text)
+    assert tree_of(daemon) == {"parent-1": ("", 3)}
 
 
 def test_one_of_several_clusters_is_picked(daemon):
