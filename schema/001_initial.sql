@@ -209,7 +209,7 @@ CREATE TABLE live_jobs (
     width INTEGER
 ) STRICT;
 
--- Finished, cancelled and lost jobs. A row is replaced only when later word of the job arrives.
+-- Jobs that are not live. A row is replaced only when later word of the job arrives.
 CREATE TABLE ended_jobs (
     serial INTEGER PRIMARY KEY,
     cluster INTEGER NOT NULL REFERENCES clusters,

@@ -52,7 +52,7 @@ ShortText display_job_value(double value)
 const char *display_job_state(Fairshare__V1__JobState state)
 {
     JobState known = (JobState)state;
-    return known >= JOB_PENDING && known <= JOB_LOST ? job_state_name(known) : "?";
+    return known >= JOB_PENDING && known <= JOB_REQUEUED ? job_state_name(known) : "?";
 }
 
 const char *display_action(Fairshare__V1__Action action)

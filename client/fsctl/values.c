@@ -11,14 +11,14 @@ typedef bool NumberParser(const char *text, int64_t *number, Error *error);
 
 static bool parse_job_state(const char *text, int64_t *state, Error *error)
 {
-    for (*state = JOB_PENDING; *state <= JOB_LOST; (*state)++) {
+    for (*state = JOB_PENDING; *state <= JOB_REQUEUED; (*state)++) {
         if (strcasecmp(text, job_state_name((JobState)*state)) == 0) {
             return true;
         }
     }
     return FAIL(error, ERROR_INVALID_ARGUMENT,
                 "'%s' is not a state; choose from pending, running, suspended, finished, "
-                "cancelled, lost",
+                "cancelled, lost, requeued",
                 text);
 }
 

@@ -6,7 +6,9 @@ void history_totals_skip(HistoryTotals *totals, const char *reason, int64_t coun
 {
     for (size_t i = 0; i < totals->skipped.count; i++) {
         if (strcmp(totals->skipped.items[i]->reason, reason) == 0) {
-            totals->skipped.items[i]->count += count;
+            Fairshare__V1__SkippedRuns *known = totals->skipped.items[i];
+            known->count += count;
+            known->first_line = amount_min(known->first_line, line);
             return;
         }
     }
@@ -52,9 +54,17 @@ static char **list_names(Arena *arena, const Registry *registry, size_t *count)
     return names;
 }
 
+static int compare_first_lines(const void *left, const void *right)
+{
+    const Fairshare__V1__SkippedRuns *const *a = left;
+    const Fairshare__V1__SkippedRuns *const *b = right;
+    return amount_compare((*a)->first_line, (*b)->first_line);
+}
+
 Response history_totals_reply(HistoryTotals *totals)
 {
     Arena *arena = &totals->arena;
+    ARRAY_SORT(totals->skipped, compare_first_lines);
     Response reply = FAIRSHARE__V1__IMPORT_HISTORY_RESPONSE__INIT;
     reply.runs = totals->runs;
     reply.usage = totals->usage;

@@ -8,6 +8,7 @@
 typedef struct {
     Fairshare__V1__PastRun *run; /* lasts for the call; only its line is sure if it is skipped */
     int64_t number;              /* the job's, where a number is needed */
+    const char *cluster;         /* lasts for the call; NULL or empty if the file names none */
     const char *skip_reason;     /* a constant, or NULL */
     bool is_step;                /* skipped, and no job at all */
 } RunLine;

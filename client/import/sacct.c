@@ -13,13 +13,26 @@ typedef struct {
     SacctLayout layout;
     SacctOptions options;
     RunSink sink;
-    char *first_cluster;
+    char *first_cluster;  /* of a run that was taken */
+    bool has_met_cluster; /* that of the options */
 } SacctReader;
+
+/* A job of the Standard Workload Format is all numbers, but for a slip. */
+static bool is_mostly_numbers(const char *line)
+{
+    int surplus = 0;
+    while (*line != '\0' && *line != ';') {
+        size_t length = strcspn(line, " \t;");
+        surplus += strspn(line, "0123456789.-") == length ? 1 : -1;
+        line += length + strspn(line + length, " \t");
+    }
+    return surplus > 0;
+}
 
 bool sacct_begins_with(const char *line)
 {
-    return line != NULL && line[strspn(line, " \t")] != ';' &&
-           (sacct_layout_is_header(line) || memchr(line, '|', strcspn(line, ";")) != NULL);
+    const char *text = line != NULL ? line + strspn(line, " \t") : ";";
+    return *text != ';' && !is_mostly_numbers(text);
 }
 
 static bool check_columns(const SacctReader *reader, Error *error)
@@ -49,8 +62,8 @@ static bool check_columns(const SacctReader *reader, Error *error)
     if (length == 0) {
         return true;
     }
-    return FAIL(error, ERROR_INVALID_ARGUMENT, "it lacks the columns %s; run: %s%s", missing,
-                SACCT_COMMAND, reader->options.cluster != NULL ? ",Cluster" : "");
+    return FAIL(error, ERROR_INVALID_ARGUMENT, "it lacks the columns %s; run: %s", missing,
+                SACCT_COMMAND);
 }
 
 static bool state_is(const SacctFields *fields, const char *word)
@@ -189,6 +202,9 @@ static bool read_run(SacctReader *reader, const SacctFields *fields, RunLine *li
     run->id = fields->text[id_field];
     const char *raw_id = fields->text[SACCT_RAW_ID];
     line->number = strtoll(raw_id[0] != '\0' ? raw_id : run->id, NULL, 10);
+    line->cluster = fields->text[SACCT_CLUSTER];
+    const char *wanted = reader->options.cluster;
+    reader->has_met_cluster |= wanted != NULL && strcmp(line->cluster, wanted) == 0;
     line->is_step = strchr(run->id, '.') != NULL;
     line->skip_reason =
         line->is_step ? "steps, whose jobs have the usage" : reason_to_skip(reader, fields);
@@ -238,5 +254,8 @@ bool sacct_read(Lines *lines, SacctOptions options, RunSink sink, Error *error)
     }
     sacct_layout_free(&reader.layout);
     free(reader.first_cluster);
-    return lines_check(lines, error) && is_read;
+    return lines_check(lines, error) && is_read &&
+           (options.cluster == NULL || reader.has_met_cluster ||
+            FAIL(error, ERROR_NOT_FOUND, "it has no job of the cluster '%s'; check --from-cluster",
+                 options.cluster));
 }

@@ -10,7 +10,8 @@ typedef struct {
     const char *cluster; /* the one to take, or NULL if there must be only one */
 } SacctOptions;
 
-/* Whether a file with that first line, which may be NULL, is meant as sacct's. */
+/* Whether a file with that first line, which may be NULL, is left to sacct_read: it is not like the
+ * Standard Workload Format. */
 bool sacct_begins_with(const char *line);
 
 /* Hands every line to the sink, as a run or with the reason to skip it. Stops at the first that is

@@ -97,7 +97,9 @@ bool sacct_layout_read(SacctLayout *layout, Lines *lines, Error *error)
     *layout = (SacctLayout){.header = memory_copy_text(first != NULL ? first : "")};
     const char *header = layout->header;
     if (!sacct_layout_is_header(header)) {
-        error_set(error, ERROR_INVALID_ARGUMENT, "it does not begin with a header of sacct's");
+        error_set(error, ERROR_INVALID_ARGUMENT,
+                  "it does not begin with a header of sacct's, nor like the Standard Workload "
+                  "Format, which has numbers separated by blanks");
         return sacct_advise(error);
     }
     layout->separator = header[strcspn(header, SEPARATORS)];

@@ -6,7 +6,7 @@
 
 #define SACCT_COMMAND                                                                              \
     "SLURM_TIME_FORMAT=%s sacct -a -X -P --duplicates -S 1970-01-02 -o JobID,JobIDRaw,User,"       \
-    "Account,Partition,QOS,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,AllocTRES,State"
+    "Account,Partition,QOS,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,AllocTRES,State,Cluster"
 
 typedef enum {
     SACCT_ID,

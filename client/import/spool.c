@@ -1,10 +1,6 @@
 #include "client/import/spool.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <unistd.h>
-
+#include "client/import/scratch.h"
 #include "client/import/swf.h"
 #include "lib/calendar/calendar.h"
 #include "lib/site/entity.h"
@@ -31,30 +27,6 @@ typedef struct {
     ARRAY(uint8_t) batch; /* packed requests of one run each, which joined are one request */
 } Filler;
 
-static const char *temporary_directory(void)
-{
-    const char *directory = getenv("TMPDIR");
-    return text_is_given(directory) ? directory : "/tmp";
-}
-
-static bool fail_on_disk(Error *error)
-{
-    return FAIL(error, ERROR_UNAVAILABLE, "cannot keep a copy under %s: %s; set TMPDIR",
-                temporary_directory(), strerror(errno));
-}
-
-static bool open_file(Spool *spool, Error *error)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof(path), "%s/fsctl-XXXXXX", temporary_directory());
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor >= 0) {
-        unlink(path);
-        spool->file = fdopen(descriptor, "w+");
-    }
-    return spool->file != NULL || fail_on_disk(error);
-}
-
 static bool write_batch(Filler *filler, Error *error)
 {
     FILE *file = filler->spool->file;
@@ -63,7 +35,7 @@ static bool write_batch(Filler *filler, Error *error)
     filler->spool->batch_count++;
     return (fwrite(&size, sizeof(size), 1, file) == 1 &&
             (size == 0 || fwrite(filler->batch.items, size, 1, file) == 1) && fflush(file) == 0) ||
-           fail_on_disk(error);
+           scratch_fail(error);
 }
 
 static void note_load(Registry *partitions, const Fairshare__V1__PastRun *run)
@@ -91,6 +63,9 @@ static bool take_run(void *context, const RunLine *line, Error *error)
     }
     if (filler->options->partition != NULL) {
         run->partition = (char *)filler->options->partition;
+    }
+    if (filler->spool->cluster == NULL && line->cluster != NULL) {
+        filler->spool->cluster = arena_copy_text(&filler->spool->arena, line->cluster);
     }
     note_load(&filler->partitions, run);
     Fairshare__V1__ImportHistoryRequest one = FAIRSHARE__V1__IMPORT_HISTORY_REQUEST__INIT;
@@ -150,8 +125,9 @@ bool spool_fill(Spool *spool, const char *path, const HistoryOptions *options,
         return false;
     }
     Filler filler = {.spool = spool, .options = options, .totals = totals};
+    spool->file = scratch_open(error);
     bool is_filled =
-        open_file(spool, error) && (read_runs(&filler, lines, error) || FAIL_IN(error, "%s", path));
+        spool->file != NULL && (read_runs(&filler, lines, error) || FAIL_IN(error, "%s", path));
     lines_close(lines);
     registry_free(&filler.partitions, NULL);
     ARRAY_FREE(filler.batch);
@@ -174,8 +150,11 @@ Fairshare__V1__ImportHistoryRequest *spool_read(Spool *spool, size_t position, A
         }
     }
     if (request == NULL) {
-        fail_on_disk(error);
+        scratch_fail(error);
         return NULL;
+    }
+    if (spool->cluster != NULL) {
+        request->source_cluster = spool->cluster;
     }
     request->partitions = spool->guesses.items;
     request->n_partitions = spool->guesses.count;

@@ -19,7 +19,8 @@ typedef struct {
     size_t run_count;
     size_t batch_count; /* at least one, which may be empty */
     ARRAY(Fairshare__V1__PartitionGuess *) guesses;
-    Arena arena; /* of the guesses */
+    char *cluster; /* that the runs name, or NULL */
+    Arena arena;   /* of these two */
 } Spool;
 
 /* Reads sacct's output or the Standard Workload Format, and counts what it skips in `totals`. The
@@ -28,7 +29,7 @@ bool spool_fill(Spool *spool, const char *path, const HistoryOptions *options,
                 HistoryTotals *totals, Error *error);
 
 /* Batches are read in turn, and position 0 begins again. The result lives in the arena and borrows
- * the guesses; NULL on failure. */
+ * from the spool; NULL on failure. */
 Fairshare__V1__ImportHistoryRequest *spool_read(Spool *spool, size_t position, Arena *arena,
                                                 Error *error);
 

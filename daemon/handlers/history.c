@@ -66,7 +66,7 @@ static bool filter_by_name(const Call *call, const char *what, const char *name,
 static bool filter_by_state(const Call *call, Fairshare__V1__JobState state, HistoryFilter *filter)
 {
     if (state < FAIRSHARE__V1__JOB_STATE__JOB_STATE_UNSPECIFIED ||
-        state > FAIRSHARE__V1__JOB_STATE__JOB_STATE_LOST) {
+        state > FAIRSHARE__V1__JOB_STATE__JOB_STATE_REQUEUED) {
         return FAIL(call->error, ERROR_INVALID_ARGUMENT,
                     "%d is no state that this daemon knows; give a JobState", (int)state);
     }

@@ -21,6 +21,7 @@ typedef Fairshare__V1__ImportHistoryResponse Response;
 typedef struct {
     Call *call;
     Database *database;
+    const char *cluster;
     const Domain *owed_domain; /* the latest that was marked */
     json_t *unsaved_ids;       /* this and the rest are sets */
     json_t *new_projects;
@@ -28,10 +29,11 @@ typedef struct {
     json_t *new_partitions;
 } Importer;
 
-static PastRun read_run(const Request *request, const Fairshare__V1__PastRun *message)
+static PastRun read_run(const Request *request, const char *cluster,
+                        const Fairshare__V1__PastRun *message)
 {
     PastRun run = {
-        .cluster = request->cluster,
+        .cluster = cluster,
         .id = message->id,
         .project = message->project,
         .user = message->user,
@@ -56,7 +58,7 @@ static PastRun read_run(const Request *request, const Fairshare__V1__PastRun *me
     return run;
 }
 
-static bool check_request(const Call *call)
+static bool check_request(const Call *call, const char *cluster)
 {
     const Request *request = call->request;
     if (request->n_runs > RUNS_MAX || request->n_partitions > PARTITIONS_MAX) {
@@ -66,7 +68,7 @@ static bool check_request(const Call *call)
     }
     for (size_t i = 0; i < request->n_runs; i++) {
         const Fairshare__V1__PastRun *message = request->runs[i];
-        PastRun run = read_run(request, message);
+        PastRun run = read_run(request, cluster, message);
         RunPlace place;
         if (!past_run_locate(call->engine, &run, &place, call->error)) {
             return FAIL_IN(call->error, "line %" PRId64, message->line);
@@ -139,7 +141,7 @@ static void import_run(Importer *importer, const Fairshare__V1__PastRun *message
 {
     const Call *call = importer->call;
     const Request *request = call->request;
-    PastRun run = read_run(request, message);
+    PastRun run = read_run(request, importer->cluster, message);
     /* Saving only when a look-up needs it writes each account once, and not once a run. */
     if (json_object_get(importer->unsaved_ids, run.id) != NULL) {
         command_save_changes(call);
@@ -152,7 +154,7 @@ static void import_run(Importer *importer, const Fairshare__V1__PastRun *message
         match = past_run_match(importer->database, place.cluster, &run);
     }
     if (match.is_known) {
-        skip(call, "known already", message->line);
+        skip(call, PAST_RUN_IS_KNOWN, message->line);
     } else if (match.is_live) {
         skip(call, "still live here, for the resource manager to report", message->line);
     } else {
@@ -178,7 +180,11 @@ bool handle_import_history(Call *call)
 {
     const Request *request = call->request;
     Response *response = call->response;
-    if (!check_request(call)) {
+    const char *cluster =
+        text_is_given(request->cluster)
+            ? request->cluster
+            : past_run_choose_cluster(call->engine, request->source_cluster, call->error);
+    if (cluster == NULL || !check_request(call, cluster)) {
         return false;
     }
     if (request->check_only) {
@@ -187,6 +193,7 @@ bool handle_import_history(Call *call)
     Importer importer = {
         .call = call,
         .database = &call->daemon->store->database,
+        .cluster = cluster,
         .unsaved_ids = json_object(),
         .new_projects = json_object(),
         .new_members = json_object(),

@@ -26,9 +26,10 @@ RunMatch past_run_match(Database *database, const Cluster *cluster, const PastRu
                          has_settled_run(database, live->serial, run->start_time);
     }
     Query query = query_begin(
-        database, "SELECT serial, submit_time, state = 'lost' AND (SELECT outcome FROM runs "
-                  "WHERE job = serial ORDER BY runs.run DESC LIMIT 1) = 'requeued' "
-                  "FROM ended_jobs WHERE id = ? AND cluster = ? ORDER BY submit_time");
+        database,
+        "SELECT serial, submit_time, state IN ('lost', 'requeued') AND (SELECT outcome FROM runs "
+        "WHERE job = serial ORDER BY runs.run DESC LIMIT 1) = 'requeued' "
+        "FROM ended_jobs WHERE id = ? AND cluster = ? ORDER BY submit_time");
     query_bind_text(&query, run->id);
     query_bind(&query, cluster->entity.id);
     while (query_next_row(&query)) {

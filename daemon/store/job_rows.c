@@ -75,7 +75,7 @@ static Job *read_job(Query *query, const Engine *engine)
 JobState query_job_state(Query *query)
 {
     const char *name = query_text(query);
-    for (JobState state = JOB_PENDING; state <= JOB_LOST; state++) {
+    for (JobState state = JOB_PENDING; state <= JOB_REQUEUED; state++) {
         if (strcmp(name, job_state_name(state)) == 0) {
             return state;
         }

@@ -52,6 +52,25 @@ const char *past_run_partition_name(const PastRun *run)
     return text_is_given(run->partition) ? run->partition : DEFAULT_NAME;
 }
 
+const char *past_run_choose_cluster(const Engine *engine, const char *source, Error *error)
+{
+    if (!text_is_given(source) || name_find_present(&engine->clusters.names, source) != NULL ||
+        partition_next(engine, NULL) == NULL) {
+        return source;
+    }
+    /* Two clusters' jobs share ids, and must not be mixed by oversight. */
+    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        if (strcmp(at->cluster->entity.name, DEFAULT_NAME) != 0) {
+            error_set(error, ERROR_FAILED_PRECONDITION,
+                      "the jobs are of the cluster '%s', which is unknown here; give --cluster %s "
+                      "to add it, or another such as --cluster %s",
+                      source, source, at->cluster->entity.name);
+            return NULL;
+        }
+    }
+    return "";
+}
+
 static bool find_cluster(const Engine *engine, const char *name, Cluster **cluster, Error *error)
 {
     if (text_is_given(name)) {

@@ -4,6 +4,9 @@
 
 #include "lib/jobs/job.h"
 
+/* Why a run that has been entered before is skipped. */
+#define PAST_RUN_IS_KNOWN "known already"
+
 /* import.proto describes the fields. The text is borrowed, and never NULL. */
 typedef struct {
     const char *cluster;
@@ -32,6 +35,10 @@ typedef struct {
     Node *project;
     Node *membership;
 } RunPlace;
+
+/* The name to give as the cluster of runs whose records name `source`: that, or empty for the only
+ * cluster. NULL on failure. */
+const char *past_run_choose_cluster(const struct Engine *engine, const char *source, Error *error);
 
 /* Checks the run and finds its place. Entering other runs that have passed cannot make it fail. */
 bool past_run_locate(const struct Engine *engine, const PastRun *run, RunPlace *place,

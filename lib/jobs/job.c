@@ -47,6 +47,7 @@ const char *job_state_name(JobState state)
     static const char *const names[] = {
         [JOB_PENDING] = "pending",   [JOB_RUNNING] = "running",     [JOB_SUSPENDED] = "suspended",
         [JOB_FINISHED] = "finished", [JOB_CANCELLED] = "cancelled", [JOB_LOST] = "lost",
+        [JOB_REQUEUED] = "requeued",
     };
     return names[state];
 }

@@ -24,6 +24,7 @@ typedef enum {
     JOB_FINISHED,
     JOB_CANCELLED,
     JOB_LOST,
+    JOB_REQUEUED, /* ended as far as is known, and open to later word as a lost job is */
 } JobState;
 
 /* Why a pending job does not start now. The numbers are those of fairshare.v1.Reason. */

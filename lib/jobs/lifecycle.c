@@ -140,7 +140,7 @@ static void mark_ended(Engine *engine, Job *job, Outcome outcome, int64_t time)
     static const JobState states[] = {
         [OUTCOME_FINISHED] = JOB_FINISHED,
         [OUTCOME_CANCELLED] = JOB_CANCELLED,
-        [OUTCOME_REQUEUED] = JOB_LOST,
+        [OUTCOME_REQUEUED] = JOB_REQUEUED,
         [OUTCOME_LOST] = JOB_LOST,
     };
     job->state = states[outcome];

@@ -211,7 +211,7 @@ bool transition_apply(Engine *engine, const JobEvent *event, Job *job, bool *cha
         accepted = apply_to_later_run(&step, run_number);
     } else if (run_number < job->run_number) {
         accepted = true;
-    } else if (job->state == JOB_LOST) {
+    } else if (job->state == JOB_LOST || job->state == JOB_REQUEUED) {
         accepted = apply_to_lost(&step);
     } else if (job_has_ended(job)) {
         accepted = apply_to_ended(&step);

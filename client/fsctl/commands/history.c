@@ -194,7 +194,7 @@ const Command history_commands[] = {
                   "Only jobs in or beneath this project."},
                  {"--user U", VALUE_TEXT, "user", OPTIONAL, "Only this user's jobs."},
                  {"--state STATE", VALUE_JOB_STATE, "state", OPTIONAL,
-                  "Only pending, running, suspended, finished, cancelled or lost jobs."},
+                  "Only pending, running, suspended, finished, cancelled, lost or requeued jobs."},
                  {"--since TIME", VALUE_TIME, "since", OPTIONAL,
                   "Only jobs that had not ended before then."},
                  {"--until TIME", VALUE_TIME_ABOVE_ZERO, "until", OPTIONAL,

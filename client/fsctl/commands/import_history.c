@@ -3,7 +3,9 @@
 
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/display.h"
+#include "client/import/seen_runs.h"
 #include "client/import/spool.h"
+#include "lib/import/past_run.h"
 
 typedef Fairshare__V1__ImportHistoryRequest Request;
 typedef Fairshare__V1__ImportHistoryResponse Response;
@@ -11,6 +13,21 @@ typedef Fairshare__V1__ImportHistoryResponse Response;
 enum {
     BATCHES_PER_LOG_LINE = 20
 };
+
+/* What the daemon does with the batches. */
+typedef enum {
+    PASS_CHECK,
+    PASS_COUNT,
+    PASS_ENTER,
+} Pass;
+
+typedef struct {
+    const Session *session;
+    char *cluster;
+    Spool spool;
+    SeenRuns seen; /* for PASS_COUNT */
+    HistoryTotals totals;
+} Import;
 
 static void print_skipped(const Response *result)
 {
@@ -73,32 +90,46 @@ static ExitStatus send_batch(const Session *session, const Request *batch, Histo
         }
         return failure;
     }
-    if (totals != NULL) {
-        history_totals_add(totals, (const Response *)reply);
-    }
+    history_totals_add(totals, (const Response *)reply);
     fairshare_free(reply);
     return EXIT_DONE;
 }
 
-/* Without `totals`, the daemon only checks them. */
-static ExitStatus send_batches(const Session *session, Spool *spool, char *cluster, bool is_check,
-                               HistoryTotals *totals)
+/* A dry run leaves the daemon nothing by which to know a run that comes a second time. */
+static void skip_repeats(Request *batch, SeenRuns *seen, HistoryTotals *totals)
 {
+    size_t kept = 0;
+    for (size_t i = 0; i < batch->n_runs; i++) {
+        if (seen_runs_add(seen, batch->runs[i])) {
+            batch->runs[kept++] = batch->runs[i];
+        } else {
+            history_totals_skip(totals, PAST_RUN_IS_KNOWN, 1, batch->runs[i]->line);
+        }
+    }
+    batch->n_runs = kept;
+}
+
+static ExitStatus send_batches(Import *import, Pass pass)
+{
+    Spool *spool = &import->spool;
     Arena arena = {0};
     ExitStatus status = EXIT_DONE;
     for (size_t i = 0; status == EXIT_DONE && i < spool->batch_count; i++) {
         Error error;
         Request *batch = spool_read(spool, i, &arena, &error);
         if (batch == NULL) {
-            status = session_fail(session, EXIT_REFUSED, &error);
+            status = session_fail(import->session, EXIT_REFUSED, &error);
             break;
         }
-        batch->cluster = cluster;
-        batch->dry_run = is_check;
-        batch->check_only = totals == NULL;
-        status = send_batch(session, batch, totals);
+        batch->cluster = import->cluster;
+        batch->dry_run = pass != PASS_ENTER;
+        batch->check_only = pass == PASS_CHECK;
+        if (pass == PASS_COUNT) {
+            skip_repeats(batch, &import->seen, &import->totals);
+        }
+        status = send_batch(import->session, batch, &import->totals);
         if (status == EXIT_DONE) {
-            show_progress(spool, i, is_check);
+            show_progress(spool, i, batch->dry_run);
         }
         arena_reset(&arena);
     }
@@ -106,26 +137,27 @@ static ExitStatus send_batches(const Session *session, Spool *spool, char *clust
     return status;
 }
 
-/* The daemon sees all the batches as a dry run first, so that it refuses none half way. */
+/* The daemon checks all the batches first, so that it refuses none half way. */
 static ExitStatus import_file(const Session *session, const char *path,
                               const HistoryOptions *options, const Request *request)
 {
-    HistoryTotals totals = {0};
-    Spool spool;
+    Import import = {.session = session, .cluster = request->cluster};
     Error error;
-    ExitStatus status = spool_fill(&spool, path, options, &totals, &error)
-                            ? send_batches(session, &spool, request->cluster, true,
-                                           request->dry_run ? &totals : NULL)
-                            : session_fail(session, EXIT_REFUSED, &error);
+    bool is_ready =
+        spool_fill(&import.spool, path, options, &import.totals, &error) &&
+        (!request->dry_run || seen_runs_open(&import.seen, import.spool.run_count, &error));
+    ExitStatus status = is_ready ? send_batches(&import, request->dry_run ? PASS_COUNT : PASS_CHECK)
+                                 : session_fail(session, EXIT_REFUSED, &error);
     if (status == EXIT_DONE && !request->dry_run) {
-        status = send_batches(session, &spool, request->cluster, false, &totals);
+        status = send_batches(&import, PASS_ENTER);
     }
     if (status == EXIT_DONE) {
-        Response reply = history_totals_reply(&totals);
+        Response reply = history_totals_reply(&import.totals);
         session_print(session, &reply.base, print_import);
     }
-    spool_free(&spool);
-    history_totals_free(&totals);
+    seen_runs_close(&import.seen);
+    spool_free(&import.spool);
+    history_totals_free(&import.totals);
     return status;
 }
 
@@ -172,7 +204,7 @@ const Command history_file_commands[] = {
             {"--time-zone ZONE", VALUE_PATH, "zone", QUALIFIER,
              "The zone that sacct ran in, such as Europe/Zurich, if not the local one."},
             {"--cluster NAME", VALUE_TEXT, "cluster", QUALIFIER,
-             "The cluster that gets the jobs, if not the only one."},
+             "The cluster that gets the jobs, if not the file's or the only one."},
             FROM_CLUSTER_OPTION,
             {"--partition NAME", VALUE_PATH, "partition", QUALIFIER,
              "The partition of all the jobs, whatever the file says."},

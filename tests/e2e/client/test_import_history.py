@@ -1,6 +1,7 @@
 """fsctl import history: what it reads, and what it refuses."""
 
 import gzip
+import json
 import os
 
 import pytest
@@ -94,6 +95,8 @@ def test_a_refused_file_changes_nothing(site):
         (good + line(2, tres="cpu=many"), "line 3: cpu"),
         (fixed.replace("physics", "physic+"), "Account 'physic+' is truncated; run: SLURM"),
         (line(1), "does not begin with a header"),
+        ("$ sacct -a\n" + good, "nor like the Standard Workload Format"),
+        (fixed.splitlines()[2].replace("1 ", "1_2 ", 1), "run: SLURM_TIME_FORMAT"),
         ("Cluster|" + HEADER + "a|" + line(1) + "b|" + line(2), "--from-cluster"),
         ("1 0 0 9 1 -1 -1 1 9 -1 1 1 1 -1 -1 -1 -1 -1\n", "give --origin"),
         ("", "it is empty"),
@@ -134,6 +137,48 @@ def test_a_run_is_known_by_its_id_and_start(site):
     load(site, HEADER + line(1, START + 5) + requeued + line(2, START - 50) + requeued)
     assert usage(site) == {"physics/ada": 30}
     assert [job["id"] for job in site.json("history")["jobs"]].count("2") == 1
+
+
+def test_a_dry_run_counts_a_repeated_run_once(site):
+    """The last repeat is in another batch than the run that it repeats."""
+    text = HEADER + line(0) + line("0.batch") + "".join(map(line, range(5001))) + line(7)
+    text += line(7, START - 50)
+    trial = json.loads(load(site, text, "--json --dry-run").stdout)
+    assert (trial["runs"], trial["usage"]) == ("5002", "50020")
+    assert [(s["count"], s["first_line"]) for s in trial["skipped"]] == [("1", "3"), ("2", "4")]
+    assert json.loads(load(site, text, "--json").stdout) == trial | {"values_rebuilt": True}
+
+
+def test_a_job_shows_as_requeued_until_its_next_run(site):
+    for job_id in 1, 2:
+        load(site, HEADER + line(job_id, START - 90).replace("COMPLETED", "REQUEUED"))
+    site.stop()
+    site.start()
+    assert site.fsctl("history --state requeued").stdout.count("requeued") == 2
+    assert site.json("history --state lost")["jobs"] == []
+    load(site, HEADER + line(1, START - 50))
+    site.fsctl("job start 2")
+    jobs = {job["id"]: (job["state"], len(job["runs"])) for job in site.json("history")["jobs"]}
+    assert jobs == {"1": ("JOB_STATE_FINISHED", 2), "2": ("JOB_STATE_RUNNING", 2)}
+
+
+def clusters_of_jobs(daemon):
+    return sorted(job["cluster"] for job in daemon.json("history")["jobs"])
+
+
+def test_jobs_go_to_the_cluster_that_the_file_names(daemon):
+    text = "Cluster|" + HEADER + "east|" + line(1) + "west|" + line(1, partition="far")
+    assert "no job of the cluster 'est'" in load(daemon, text, "--from-cluster est", 1).stderr
+    load(daemon, text, "--from-cluster east")
+    assert "give --cluster west" in load(daemon, text, "--from-cluster west", status=1).stderr
+    load(daemon, text, "--from-cluster west --cluster west")
+    load(daemon, "Cluster|" + HEADER + "west|" + line(2, partition="far"))
+    assert clusters_of_jobs(daemon) == ["east", "west", "west"]
+
+
+def test_a_cluster_that_was_never_named_takes_any_jobs(site):
+    load(site, "Cluster|" + HEADER + "east|" + line(1))
+    assert clusters_of_jobs(site) == ["default"]
 
 
 def test_a_run_that_was_missed_leaves_its_job_as_it_ended(site):
