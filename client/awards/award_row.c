@@ -13,7 +13,8 @@ typedef ARRAY(char *) Names;
 
 static bool holds_number(Field field)
 {
-    return field == FIELD_AMOUNT || field == FIELD_SHARES || field == FIELD_RATE;
+    return field == FIELD_AMOUNT || field == FIELD_SHARES || field == FIELD_USER_SHARES ||
+           field == FIELD_RATE;
 }
 
 void award_row_learn_style(RowFormat *format, const SheetRow *row)
@@ -104,24 +105,10 @@ static bool read_date(Arena *arena, const char *cell, char **date, Error *error)
     return true;
 }
 
-static bool read_shares(const RowFormat *format, const char *cell, Fairshare__V1__AwardRow *award,
-                        Error *error)
-{
-    Fraction shares;
-    if (!number_parse(cell, format->style, &shares, error)) {
-        return false;
-    }
-    award->optional_shares_case = FAIRSHARE__V1__AWARD_ROW__OPTIONAL_SHARES_SHARES;
-    award->shares = shares.numerator;
-    return shares.denominator == 1 ||
-           FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not a whole number", cell);
-}
-
 static bool read_rate(const RowFormat *format, const char *cell, char **text, Error *error)
 {
     Fraction rate;
-    if (strchr(cell, '/') != NULL ? !units_parse_fraction(cell, &rate, error)
-                                  : !number_parse(cell, format->style, &rate, error)) {
+    if (!number_parse_rate(cell, format->style, &rate, error)) {
         return false;
     }
     *text = arena_copy_text(format->arena, units_format_fraction(rate).text);
@@ -148,7 +135,12 @@ static bool read_cell(const RowFormat *format, Field field, const char *cell,
     case FIELD_DATE:
         return read_date(format->arena, cell, &award->date, error);
     case FIELD_SHARES:
-        return read_shares(format, cell, award, error);
+        award->optional_shares_case = FAIRSHARE__V1__AWARD_ROW__OPTIONAL_SHARES_SHARES;
+        return number_parse_whole(cell, format->style, &award->shares, error);
+    case FIELD_USER_SHARES:
+        award->optional_user_shares_case =
+            FAIRSHARE__V1__AWARD_ROW__OPTIONAL_USER_SHARES_USER_SHARES;
+        return number_parse_whole(cell, format->style, &award->user_shares, error);
     case FIELD_RATE:
         return read_rate(format, cell, &award->recovery_rate, error);
     default:
@@ -166,6 +158,9 @@ static bool read_cells(const RowFormat *format, const SheetRow *row, Fairshare__
         if (!is_blank && !read_cell(format, header->fields[i], cell, award, members, error)) {
             return FAIL_IN(error, "%s", header->row->cells[i]);
         }
+    }
+    if (award->optional_user_shares_case != 0 && members->count == 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "there are user shares, but no user is named");
     }
     return award->project[0] != '\0' ||
            FAIL(error, ERROR_INVALID_ARGUMENT, "no project is named; name one in every row");

@@ -22,6 +22,7 @@ static const char *const titles[FIELD_COUNT] = {
     [FIELD_DOMAIN] = " domain domains ",
     [FIELD_REASON] = " reason note notes comment comments remark remarks ",
     [FIELD_SHARES] = " share shares fairshare ",
+    [FIELD_USER_SHARES] = " usershare usershares ",
     [FIELD_RATE] = " rate recoveryrate ",
 };
 

@@ -16,6 +16,7 @@ typedef enum {
     FIELD_DOMAIN,
     FIELD_REASON,
     FIELD_SHARES,
+    FIELD_USER_SHARES,
     FIELD_RATE,
     FIELD_OTHER_AMOUNT, /* seems to be an amount, but not an award in plain core-hours */
     FIELD_COUNT,

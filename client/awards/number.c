@@ -198,3 +198,20 @@ bool number_parse_core_hours(const char *text, NumberStyle style, int64_t *core_
     return number_parse(text, style, &hours, error) &&
            units_parse_core_hours(units_format_fraction(hours).text, core_seconds, error);
 }
+
+bool number_parse_whole(const char *text, NumberStyle style, int64_t *number, Error *error)
+{
+    Fraction exact;
+    if (!number_parse(text, style, &exact, error)) {
+        return false;
+    }
+    *number = exact.numerator;
+    return exact.denominator == 1 ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not a whole number", text);
+}
+
+bool number_parse_rate(const char *text, NumberStyle style, Fraction *rate, Error *error)
+{
+    return strchr(text, '/') != NULL ? units_parse_fraction(text, rate, error)
+                                     : number_parse(text, style, rate, error);
+}

@@ -22,3 +22,8 @@ bool number_parse(const char *text, NumberStyle style, Fraction *number, Error *
 /* The same, to the nearest core-second. The unit may follow the number. */
 bool number_parse_core_hours(const char *text, NumberStyle style, int64_t *core_seconds,
                              Error *error);
+
+bool number_parse_whole(const char *text, NumberStyle style, int64_t *number, Error *error);
+
+/* A number, or a fraction such as 5/2. */
+bool number_parse_rate(const char *text, NumberStyle style, Fraction *rate, Error *error);

@@ -188,16 +188,9 @@ static Association association_of(const TableReader *reader, const SheetRow *row
 static bool read_shares(const TableReader *reader, const char *cell, OptionalAmount *shares,
                         Error *error)
 {
-    Fraction number;
-    if (cell[0] == '\0') {
-        return true;
-    }
-    if (!number_parse(cell, reader->style, &number, error)) {
-        return FAIL_IN(error, "the shares");
-    }
-    *shares = amount_given(number.numerator);
-    return number.denominator == 1 ||
-           FAIL(error, ERROR_INVALID_ARGUMENT, "the shares '%s' are not a whole number", cell);
+    shares->given |= cell[0] != '\0';
+    return cell[0] == '\0' || number_parse_whole(cell, reader->style, &shares->value, error) ||
+           FAIL_IN(error, "the shares");
 }
 
 static bool read_rate(const TableReader *reader, const char *cell, ShortText *text, Error *error)
@@ -206,8 +199,7 @@ static bool read_rate(const TableReader *reader, const char *cell, ShortText *te
     if (cell[0] == '\0') {
         return true;
     }
-    if (strchr(cell, '/') != NULL ? !units_parse_fraction(cell, &rate, error)
-                                  : !number_parse(cell, reader->style, &rate, error)) {
+    if (!number_parse_rate(cell, reader->style, &rate, error)) {
         return FAIL_IN(error, "the recovery rate");
     }
     *text = units_format_fraction(rate);

@@ -16,40 +16,55 @@ static bool check_has_no_dates(const AwardRows *rows, Error *error)
     return true;
 }
 
-static void take_members_from_trace(SiteFile *file, const Trace *trace,
-                                    Fairshare__V1__AwardRow *row)
+/* A row of the trace's users goes before the project's first row. NULL for a later one. */
+static Fairshare__V1__AwardRow *members_from_trace(SiteFile *file, const Trace *trace,
+                                                   const Fairshare__V1__AwardRow *first)
 {
-    const TraceProject *project = name_find(&trace->projects.names, row->project);
-    row->n_users = 0;
+    const TraceProject *project = name_find(&trace->projects.names, first->project);
     if (project == NULL || site_file_names(file, project)) {
-        return;
+        return NULL;
     }
     file->is_named[project->entity.id - 1] = true;
+    Fairshare__V1__AwardRow *row = ARENA_MESSAGE(&file->arena, award_row);
+    row->line = first->line;
+    row->project = first->project;
     row->users = arena_new(&file->arena, HASH_COUNT(project->users.head), sizeof(*row->users));
     for (const Entity *user = project->users.head; user != NULL; user = user->hh.next) {
         row->users[row->n_users++] = user->name;
     }
+    return row;
+}
+
+static void add_row(SiteFile *file, Fairshare__V1__AwardRow *row)
+{
+    AwardRow taken = {
+        .line = row->line,
+        .project = row->project,
+        .parent = row->parent,
+        .amount = row->amount,
+        .users = row->users,
+        .user_count = row->n_users,
+        .user_shares = {.given = row->optional_user_shares_case != 0, .value = row->user_shares},
+        .shares = {.given = row->optional_shares_case != 0, .value = row->shares},
+        .rate = row->recovery_rate,
+    };
+    ARRAY_PUSH(file->messages, row);
+    ARRAY_PUSH(file->rows, taken);
+    file->has_awards = file->has_awards || row->amount != 0;
 }
 
 static void take_rows(SiteFile *file, const Trace *trace, const AwardRows *rows)
 {
     for (size_t i = 0; i < rows->count; i++) {
         Fairshare__V1__AwardRow *row = rows->items[i];
-        take_members_from_trace(file, trace, row);
-        AwardRow taken = {
-            .line = row->line,
-            .project = row->project,
-            .parent = row->parent,
-            .amount = row->amount,
-            .users = row->users,
-            .user_count = row->n_users,
-            .rate = row->recovery_rate,
-        };
-        if (row->optional_shares_case == FAIRSHARE__V1__AWARD_ROW__OPTIONAL_SHARES_SHARES) {
-            taken.shares = amount_given(row->shares);
+        Fairshare__V1__AwardRow *members = members_from_trace(file, trace, row);
+        if (members != NULL) {
+            add_row(file, members);
         }
-        ARRAY_PUSH(file->rows, taken);
-        file->has_awards = file->has_awards || row->amount != 0;
+        if (row->optional_user_shares_case == 0) {
+            row->n_users = 0;
+        }
+        add_row(file, row);
     }
 }
 
@@ -154,6 +169,7 @@ bool site_file_import(const SiteFile *file, Engine *engine, ImportResult *result
 void site_file_free(SiteFile *file)
 {
     award_file_free(&file->csv);
+    ARRAY_FREE(file->messages);
     ARRAY_FREE(file->rows);
     ARRAY_FREE(file->idle_projects);
     free(file->is_named);

@@ -10,7 +10,8 @@
 /* Empty when zeroed. */
 typedef struct {
     Arena arena;
-    AwardFile csv;        /* its rows have the trace's users as their members */
+    AwardFile csv;
+    AwardRows messages; /* its rows, with the trace's users and those that have shares as members */
     ARRAY(AwardRow) rows; /* the same, for an engine */
     bool *is_named;       /* for each project of the trace, by position */
     bool has_awards;

@@ -197,8 +197,8 @@ static bool enter_awards(Scheduler *scheduler, Error *error)
 {
     ThroughDaemon *self = (ThroughDaemon *)scheduler;
     Fairshare__V1__ImportAwardsRequest request = FAIRSHARE__V1__IMPORT_AWARDS_REQUEST__INIT;
-    request.rows = self->site.file->csv.rows.items;
-    request.n_rows = self->site.file->csv.rows.count;
+    request.rows = self->site.file->messages.items;
+    request.n_rows = self->site.file->messages.count;
     Fairshare__V1__ImportAwardsResponse *response = call(self, &request.base, error);
     if (response == NULL) {
         return false;

@@ -18,6 +18,7 @@ static AwardRow read_row(const Fairshare__V1__AwardRow *row)
         .users = row->users,
         .user_count = row->n_users,
         .shares = OPTIONAL_FIELD(row, shares),
+        .user_shares = OPTIONAL_FIELD(row, user_shares),
         .rate = row->recovery_rate,
     };
 }

@@ -87,6 +87,22 @@ static bool add_user(const Importer *importer, ImportedProject *project, const c
            (is_known || check_spelling(importer->user_names, "user", user, error));
 }
 
+static bool note_user_shares(ImportedProject *project, UserShares given, Error *error)
+{
+    for (size_t i = 0; i < project->user_shares.count; i++) {
+        UserShares known = project->user_shares.items[i];
+        if (strcmp(known.user, given.user) == 0) {
+            return known.shares == given.shares ||
+                   FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "an earlier row gives user '%s' another number of shares; make them agree",
+                        given.user);
+        }
+    }
+    ARRAY_PUSH(project->user_shares, given);
+    return account_spec_edit(&(AccountSpec){0},
+                             &(AccountEdit){.shares = amount_given(given.shares)}, error);
+}
+
 static bool take_row(const Importer *importer, const AwardRow *row, Error *error)
 {
     AccountSpec spec = {0};
@@ -106,7 +122,9 @@ static bool take_row(const Importer *importer, const AwardRow *row, Error *error
         merge_row(project, row, error) &&
         account_spec_edit(&spec, &(AccountEdit){.shares = row->shares, .rate = row->rate}, error);
     for (size_t i = 0; is_valid && i < row->user_count; i++) {
-        is_valid = add_user(importer, project, row->users[i], error);
+        UserShares given = {row->users[i], row->user_shares.value};
+        is_valid = add_user(importer, project, given.user, error) &&
+                   (!row->user_shares.given || note_user_shares(project, given, error));
     }
     return is_valid;
 }
@@ -279,6 +297,11 @@ static void apply_project(const Importer *importer, const ImportedProject *proje
         tree_add(importer->engine, ENTITY_MEMBERSHIP, project->new_users.items[i], node,
                  &(AccountEdit){0}, &unused);
     }
+    for (size_t i = 0; i < project->user_shares.count; i++) {
+        UserShares given = project->user_shares.items[i];
+        AccountEdit of_user = {import->domain->entity.name, .shares = amount_given(given.shares)};
+        tree_change(importer->engine, name_find(&node->members, given.user), &of_user, &unused);
+    }
     AccountEdit edit = {import->domain->entity.name, .shares = said->shares, .rate = said->rate};
     tree_change(importer->engine, node, &edit, &unused);
     if (project->gets_award) {
@@ -329,6 +352,7 @@ static void release_project(void *entity)
 {
     ImportedProject *project = entity;
     ARRAY_FREE(project->new_users);
+    ARRAY_FREE(project->user_shares);
 }
 
 void import_result_free(ImportResult *result)

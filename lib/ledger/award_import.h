@@ -15,6 +15,7 @@ typedef struct {
     const char *reason;
     char *const *users;
     size_t user_count;
+    OptionalAmount user_shares; /* of each of them */
     OptionalAmount shares;
     const char *rate;
 } AwardRow;
@@ -29,6 +30,11 @@ typedef struct {
     bool is_dry_run;
 } AwardImport;
 
+typedef struct {
+    const char *user;
+    int64_t shares;
+} UserShares;
+
 /* All that the rows say of one project. The text is borrowed from them. */
 typedef struct {
     Entity entity;
@@ -37,6 +43,7 @@ typedef struct {
     bool gets_award;
     EntryDate date;
     ARRAY(const char *) new_users;
+    ARRAY(UserShares) user_shares;
 } ImportedProject;
 
 typedef struct {

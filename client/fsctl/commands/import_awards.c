@@ -164,7 +164,8 @@ const Command import_commands[] = {
         .name = "import awards",
         .summary = "Enter awards, projects and members from CSV.",
         .details = "The header names the columns: project, and any of core-hours, members, parent, "
-                   "date, reason, shares and recovery rate. A row's own date and reason go before "
+                   "date, reason, shares, user shares and recovery rate. A row's own date and "
+                   "reason go before "
                    "the options. If any row is bad, each is named and nothing is imported. "
                    "A file that names a year other than the present one needs --year. "
                    "Importing the same file again changes nothing.",

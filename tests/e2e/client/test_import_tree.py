@@ -156,3 +156,15 @@ def test_an_export_imports_again_and_is_a_site_file(site, new_daemon, tmp_path):
     trace.write_text("; MaxProcs: 4\n1 0 0 60 1 -1 -1 1 60 -1 1 1 1 -1 -1 -1 -1 -1\n")
     notes = site.fsctl("replay --site -", trace, input=exported).stderr
     assert "biology" in notes and "physics" not in notes
+
+
+def test_an_import_of_awards_takes_users_shares(daemon):
+    header = "project,members,user shares\n"
+    for rows, cause in [
+        ("art,ada,1\nart,ada,2\n", "line 3: an earlier row gives user 'ada' another"),
+        ("art,,1\n", "no user is named"),
+        ("art,ada,2000000000000\n", "shares"),
+    ]:
+        assert cause in daemon.fsctl("import awards -", input=header + rows, status=1).stderr
+    daemon.fsctl("import awards -", input=header + "art,ada|bo,3\nart,cy,\n")
+    assert tree_of(daemon) == {"art": ("", None), "art/ada": 3, "art/bo": 3, "art/cy": None}

@@ -264,3 +264,17 @@ def test_the_jobs_file_never_replaces_the_site_file(replayer, site, tmp_path):
 def test_standard_input_serves_only_one_file(replayer):
     result = run_fsctl("--socket", replayer.socket, "replay", "-", "--site=-", status=2)
     assert "only one" in result.stderr
+
+
+@in_both_modes
+@pytest.mark.parametrize("favoured", [1, 2])
+def test_users_shares_decide_within_a_project(site, tmp_path, mode, favoured):
+    """Both users have used as much when their second jobs wait for the one core."""
+    jobs = [(1, 0, 1), (2, 0, 2), (3, 15, 1), (4, 15, 2)]
+    lines = [f"{n} {at} 0 10 1 -1 -1 1 10 -1 1 {user} 1 -1 -1 -1 -1 -1" for n, at, user in jobs]
+    rows = [f"group1,user{user},{9 if user == favoured else 1}" for user in (1, 2)]
+    out = tmp_path / "jobs.csv"
+    options = [site("project,user,user shares", *rows), "--set=order.policy=relative", *mode]
+    run_fsctl("replay", "-", "--cores=1", "--jobs-out", out, *options, input="\n".join(lines))
+    starts = [int(line.split(",")[2]) for line in out.read_text().splitlines()[3:]]
+    assert starts == ([20, 30] if favoured == 1 else [30, 20])
