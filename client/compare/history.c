@@ -74,13 +74,10 @@ static bool fetch_site(const Fetch *fetch, const char *partition)
     }
     Fairshare__V1__ListClassesRequest classes = FAIRSHARE__V1__LIST_CLASSES_REQUEST__INIT;
     Fairshare__V1__GetSharesRequest shares = FAIRSHARE__V1__GET_SHARES_REQUEST__INIT;
-    Fairshare__V1__ListBalancesRequest balances = FAIRSHARE__V1__LIST_BALANCES_REQUEST__INIT;
     shares.domain = site->partition->domain;
-    balances.domain = site->partition->domain;
     site->classes = call_and_keep(fetch, &classes.base);
     site->shares = site->classes != NULL ? call_and_keep(fetch, &shares.base) : NULL;
-    site->balances = site->shares != NULL ? call_and_keep(fetch, &balances.base) : NULL;
-    return site->balances != NULL;
+    return site->shares != NULL;
 }
 
 static bool take_setting(const Fetch *fetch, SettingEdit edit)

@@ -50,8 +50,8 @@ static bool add_classes(Engine *engine, const RecordedSite *site, Error *error)
 static bool add_node(Engine *engine, const Fairshare__V1__ShareNode *node, Error *error)
 {
     AccountEdit edit = {0};
-    if (node->optional_shares_case == FAIRSHARE__V1__SHARE_NODE__OPTIONAL_SHARES_SHARES) {
-        edit.shares = amount_given(node->shares);
+    if (node->optional_effective_shares_case != 0) {
+        edit.shares = amount_given(node->effective_shares);
     }
     Node *parent = name_find(&engine->nodes.names, node->parent);
     if (text_is_given(node->user)) {
@@ -59,39 +59,6 @@ static bool add_node(Engine *engine, const Fairshare__V1__ShareNode *node, Error
     }
     edit.rate = node->recovery_rate;
     return tree_add(engine, ENTITY_PROJECT, node->project, parent, &edit, error) != NULL;
-}
-
-/* The allocations on or beneath each node, by its id. The caller frees the result. */
-static OptionalAmount *sum_allocations(const Engine *engine, const RecordedSite *site)
-{
-    OptionalAmount *sums = memory_new(engine->nodes.all.count + 1, sizeof(*sums));
-    for (size_t i = 0; i < site->balances->n_balances; i++) {
-        const Fairshare__V1__Balance *balance = site->balances->balances[i];
-        const Node *node = name_find(&engine->nodes.names, balance->project);
-        for (; node != NULL && !balance->expired; node = node->parent) {
-            OptionalAmount *sum = &sums[node->entity.id];
-            *sum = amount_given(amount_add(sum->value, amount_max(balance->allocation, 0)));
-        }
-    }
-    return sums;
-}
-
-static bool turn_awards_into_shares(Engine *engine, const RecordedSite *site, Error *error)
-{
-    const Domain *domain = name_find(&engine->domains.names, DEFAULT_NAME);
-    OptionalAmount *allocations = sum_allocations(engine, site);
-    bool is_done = true;
-    for (size_t i = 0; is_done && i < engine->nodes.all.count; i++) {
-        Node *node = (Node *)engine->nodes.all.items[i];
-        OptionalAmount allocation = allocations[node->entity.id];
-        if (allocation.given && !node_account(node, domain)->spec.shares.given) {
-            int64_t hours = amount_divide_up((Wide)allocation.value, SECONDS_PER_HOUR);
-            AccountEdit edit = {.shares = amount_given(amount_min(hours, SHARES_MAX))};
-            is_done = tree_change(engine, node, &edit, error);
-        }
-    }
-    free(allocations);
-    return is_done;
 }
 
 bool recorded_site_fill(const RecordedSite *site, Engine *engine, Error *error)
@@ -104,5 +71,5 @@ bool recorded_site_fill(const RecordedSite *site, Engine *engine, Error *error)
             return false;
         }
     }
-    return turn_awards_into_shares(engine, site, error);
+    return true;
 }

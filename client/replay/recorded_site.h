@@ -12,9 +12,8 @@ struct Engine;
 typedef struct {
     const Fairshare__V1__Partition *partition;
     const Fairshare__V1__ListClassesResponse *classes;
-    const Fairshare__V1__GetSharesResponse *shares;      /* of the partition's domain */
-    const Fairshare__V1__ListBalancesResponse *balances; /* likewise */
-    ARRAY(const char *) removed_classes;                 /* that past jobs had */
+    const Fairshare__V1__GetSharesResponse *shares; /* of the partition's domain */
+    ARRAY(const char *) removed_classes;            /* that past jobs had */
 } RecordedSite;
 
 /* Adds the partition, the classes and the tree to an engine that has only its defaults. Each

@@ -4,6 +4,7 @@
 #include "daemon/messages.h"
 #include "lib/ledger/ledger.h"
 #include "lib/ledger/nesting.h"
+#include "lib/tree/shares.h"
 #include "lib/tree/standings.h"
 
 static AccountEdit read_account_edit(const Fairshare__V1__AccountEdit *message)
@@ -171,6 +172,12 @@ static Fairshare__V1__ShareNode *standing_to_message(Arena *arena, const Standin
     if (account->spec.shares.given) {
         message->optional_shares_case = FAIRSHARE__V1__SHARE_NODE__OPTIONAL_SHARES_SHARES;
         message->shares = account->spec.shares.value;
+    }
+    OptionalAmount effective = shares_effective(account);
+    if (effective.given) {
+        message->optional_effective_shares_case =
+            FAIRSHARE__V1__SHARE_NODE__OPTIONAL_EFFECTIVE_SHARES_EFFECTIVE_SHARES;
+        message->effective_shares = effective.value;
     }
     message->share_fraction = fraction_to_text(arena, account->share);
     message->decayed_usage = standing->decayed_usage;

@@ -25,6 +25,14 @@ static bool add_shares(const Account *account, Wide *sum)
     return add_allocations(account->node, account->domain, sum);
 }
 
+OptionalAmount shares_effective(const Account *account)
+{
+    Wide sum = 0;
+    bool is_known = add_shares(account, &sum);
+    int64_t shares = amount_min(amount_divide_up(sum, SECONDS_PER_HOUR), SHARES_MAX);
+    return (OptionalAmount){.given = is_known, .value = shares};
+}
+
 SharesTotal shares_total(const NodeList *siblings, const Domain *domain)
 {
     SharesTotal total = {.count = siblings->count};

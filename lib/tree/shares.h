@@ -15,3 +15,6 @@ typedef struct {
 
 SharesTotal shares_total(const NodeList *siblings, const Domain *domain);
 Fraction shares_fraction(const SharesTotal *total, const Account *account);
+
+/* Rounded up, and at most SHARES_MAX. Not given where the mean stands in. */
+OptionalAmount shares_effective(const Account *account);
