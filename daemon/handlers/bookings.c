@@ -65,9 +65,8 @@ static Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *b
     return message;
 }
 
-bool handle_list_bookings(Call *call)
+Fairshare__V1__Booking **bookings_to_messages(const Call *call, size_t *count)
 {
-    Fairshare__V1__ListBookingsResponse *response = call->response;
     const Engine *engine = call->engine;
     ARRAY(Fairshare__V1__Booking *) messages = {0};
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
@@ -77,7 +76,13 @@ bool handle_list_bookings(Call *call)
             }
         }
     }
-    response->bookings = arena_take_pointers(call->arena, messages.items, messages.count);
-    response->n_bookings = messages.count;
+    *count = messages.count;
+    return arena_take_pointers(call->arena, messages.items, messages.count);
+}
+
+bool handle_list_bookings(Call *call)
+{
+    Fairshare__V1__ListBookingsResponse *response = call->response;
+    response->bookings = bookings_to_messages(call, &response->n_bookings);
     return true;
 }

@@ -83,6 +83,7 @@ bool handle_get_status(Call *call)
         status->pending_jobs += status->partitions[i]->pending_jobs;
         status->running_jobs += status->partitions[i]->running_jobs;
     }
+    status->bookings = bookings_to_messages(call, &status->n_bookings);
     list_clusters(call, status);
     list_warnings(call, status);
     return true;

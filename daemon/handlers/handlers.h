@@ -46,8 +46,9 @@ Handler handle_get_statement, handle_get_report;
 /* daemon.c */
 Handler handle_get_status, handle_list_settings, handle_set_clock;
 
-/* Every partition, for the two methods that list them. */
+/* Every partition, and every booking that has not ended: for their lists and for the status. */
 Fairshare__V1__Partition **partitions_to_messages(const Call *call, size_t *count);
+Fairshare__V1__Booking **bookings_to_messages(const Call *call, size_t *count);
 
 /* The serial of a live or ended job; or 0, with the call's error set. */
 int64_t call_job_serial(const Call *call, const char *cluster_name, const char *id,

@@ -107,6 +107,16 @@ static bool check_sum_at(const Booking *booking, int64_t time, Error *error)
     return true;
 }
 
+/* A second downtime just like the first would outlast the removal of the one that was meant. */
+static bool check_differs(const Booking *booking, const Booking *other, Error *error)
+{
+    bool is_same = booking->project == NULL && other->project == NULL && booking->is_whole &&
+                   other->is_whole && booking->span.from == other->span.from &&
+                   booking->span.until == other->span.until;
+    return !is_same || FAIL(error, ERROR_ALREADY_EXISTS,
+                            "that downtime is booked already, as booking %" PRId64, other->id);
+}
+
 /* Downtime may overlap anything. */
 static bool check_others(const Booking *booking, int64_t now, Error *error)
 {
@@ -114,6 +124,9 @@ static bool check_others(const Booking *booking, int64_t now, Error *error)
     int64_t first = amount_max(booking->span.from, now);
     size_t live_count = 0;
     for (size_t i = 0; i < others->count; i++) {
+        if (!check_differs(booking, &others->items[i], error)) {
+            return false;
+        }
         int64_t time = amount_max(others->items[i].span.from, first);
         if (booking->project != NULL &&
             time < amount_min(booking->span.until, others->items[i].span.until) &&

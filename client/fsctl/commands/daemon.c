@@ -17,6 +17,26 @@ static void print_cluster(const Fairshare__V1__Cluster *cluster)
     print_fact("Cluster", line);
 }
 
+/* Only the one that begins first, since there may be hundreds. */
+static void print_next_booking(const Fairshare__V1__GetStatusResponse *status)
+{
+    const Fairshare__V1__Booking *next = NULL;
+    for (size_t i = 0; i < status->n_bookings; i++) {
+        if (next == NULL || status->bookings[i]->start_time < next->start_time) {
+            next = status->bookings[i];
+        }
+    }
+    if (next == NULL) {
+        return;
+    }
+    char line[4 * NAME_LENGTH_MAX];
+    snprintf(line, sizeof(line), "%s for %s, from %s until %s%s", next->partition,
+             text_is_given(next->project) ? next->project : "downtime",
+             units_format_time(next->start_time).text, units_format_time(next->end_time).text,
+             status->n_bookings > 1 ? "; see fsctl booking list for more" : "");
+    print_fact("Booked", line);
+}
+
 static void print_status(const Session *session, const void *response)
 {
     (void)session;
@@ -33,6 +53,7 @@ static void print_status(const Session *session, const void *response)
     for (size_t i = 0; i < status->n_clusters; i++) {
         print_cluster(status->clusters[i]);
     }
+    print_next_booking(status);
     for (size_t i = 0; i < status->n_warnings; i++) {
         print_fact("Warning", status->warnings[i]);
     }

@@ -104,6 +104,15 @@ def test_downtime_holds_back_long_jobs_until_it_is_removed(site):
     assert reasons(site) == ["", ""]
 
 
+def test_the_status_shows_the_next_booking_and_downtime_is_not_booked_twice(site):
+    site.fsctl("booking add --from 2026-09-01 --until 2026-09-02 --project physics")
+    site.fsctl("booking add --from 2026-08-01 --until 2026-08-02")
+    assert "batch for downtime, from 2026-08-01T00:00:00Z" in site.fsctl("status").stdout
+    again = site.fsctl("booking add --from 2026-08-01 --until 2026-08-02", status=1)
+    assert "booked already, as booking 2" in again.stderr
+    assert len(site.json("status")["bookings"]) == 2
+
+
 def test_expediting_is_recorded_and_can_be_undone(site):
     def order():
         return [job["id"] for job in site.json("queue")["jobs"]]
