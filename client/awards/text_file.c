@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "lib/base/memory.h"
+#include "lib/base/stream.h"
 
 size_t byte_order_mark_size(const char *text)
 {
@@ -21,10 +22,11 @@ static bool check_text(const char *text, size_t size, Error *error)
                 "it is not UTF-8 text; save it as that, which spreadsheets call CSV UTF-8");
 }
 
-static bool read_into(char *text, FILE *file, int mib_max, Error *error)
+static bool read_into(char **text, FILE *file, int mib_max, Error *error)
 {
     size_t size_max = (size_t)mib_max << 20;
-    size_t size = fread(text, 1, size_max + 1, file);
+    size_t size = 0;
+    *text = stream_read_all(file, size_max, &size);
     if (ferror(file)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "%s", strerror(errno));
     }
@@ -32,10 +34,10 @@ static bool read_into(char *text, FILE *file, int mib_max, Error *error)
         return FAIL(error, ERROR_RESOURCE_EXHAUSTED, "larger than the limit of %d MiB; split it",
                     mib_max);
     }
-    size_t mark_size = byte_order_mark_size(text);
+    size_t mark_size = byte_order_mark_size(*text);
     size -= mark_size;
-    memmove(text, text + mark_size, size + 1);
-    return check_text(text, size, error);
+    memmove(*text, *text + mark_size, size + 1);
+    return check_text(*text, size, error);
 }
 
 char *text_file_read(const char *path, int mib_max, Error *error)
@@ -45,8 +47,8 @@ char *text_file_read(const char *path, int mib_max, Error *error)
         error_set(error, ERROR_INVALID_ARGUMENT, "%s", strerror(errno));
         return NULL;
     }
-    char *text = memory_new(((size_t)mib_max << 20) + 1, 1);
-    if (!read_into(text, file, mib_max, error)) {
+    char *text = NULL;
+    if (!read_into(&text, file, mib_max, error)) {
         free(text);
         text = NULL;
     }

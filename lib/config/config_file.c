@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "lib/base/memory.h"
+#include "lib/base/stream.h"
 
 enum {
     FILE_SIZE_MAX = 1 << 20,
@@ -116,8 +117,8 @@ static bool parse_text(const char *text, Overrides *overrides, Error *error)
 
 bool config_file_read(FILE *file, Overrides *overrides, Error *error)
 {
-    char *text = memory_new(FILE_SIZE_MAX + 2, 1);
-    size_t size = fread(text, 1, FILE_SIZE_MAX + 1, file);
+    size_t size = 0;
+    char *text = stream_read_all(file, FILE_SIZE_MAX, &size);
     bool parsed = false;
     if (ferror(file)) {
         error_set(error, ERROR_INVALID_ARGUMENT, "%s", strerror(errno));
