@@ -27,8 +27,8 @@ typedef struct {
     char message[ERROR_MESSAGE_SIZE];
 } Error;
 
-/* Control characters in the result become '?', and a long message is cut between characters, so it
- * is safe to log or print whatever input it quotes. */
+/* Control characters and bytes that are not UTF-8 become '?', and a long message is cut between
+ * characters, so it is safe to log, print or send whatever input it quotes. */
 void error_set(Error *error, ErrorCode code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

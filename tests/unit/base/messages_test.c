@@ -68,6 +68,24 @@ START_TEST(message_has_no_control_characters)
     ck_assert_int_eq(error.code, ERROR_NOT_FOUND);
 }
 
+START_TEST(message_is_utf8_whatever_it_quotes)
+{
+    static const char *const cases[][2] = {
+        {"\u00A0é€\U0010FFFF", "\u00A0é€\U0010FFFF"},
+        {"caf\xE9", "caf?"},          /* Latin-1 */
+        {"\xE2\x82'", "?\?'"},        /* cut short */
+        {"\xC2\x9B", "??"},           /* a terminal's control */
+        {"\xE0\x80\xAF", "???"},      /* too long a form */
+        {"\xED\xA0\x80", "???"},      /* a surrogate */
+        {"\xF4\x90\x80\x80", "????"}, /* beyond Unicode */
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Error error;
+        error_set(&error, ERROR_INVALID_ARGUMENT, "%s", cases[i][0]);
+        ck_assert_str_eq(error.message, cases[i][1]);
+    }
+}
+
 START_TEST(long_message_is_cut_between_characters)
 {
     for (int padding = ERROR_MESSAGE_SIZE - 3; padding < ERROR_MESSAGE_SIZE - 1; padding++) {
@@ -85,6 +103,7 @@ Suite *messages_suite(void)
         unknown_name_comes_with_a_suggestion_or_a_remedy,
         names_are_bounded_and_trimmed,
         message_has_no_control_characters,
+        message_is_utf8_whatever_it_quotes,
         long_message_is_cut_between_characters,
     };
     return suite_of("messages", tests, COUNT_OF(tests));
