@@ -40,6 +40,19 @@ static bool read_int32(const json_t *json, int32_t *value)
     return true;
 }
 
+/* Text is the only way to write "NaN" and "Infinity". */
+static bool read_real(const json_t *json, double *real)
+{
+    if (json_is_string(json)) {
+        const char *text = json_string_value(json);
+        char *end = NULL;
+        *real = strtod(text, &end);
+        return end != text && *end == '\0';
+    }
+    *real = json_number_value(json);
+    return json_is_number(json);
+}
+
 static bool read_enum(const ProtobufCEnumDescriptor *descriptor, const json_t *json, int32_t *value)
 {
     if (!json_is_string(json)) {
@@ -66,8 +79,7 @@ static bool read_value(const Reading *reading, const ProtobufCFieldDescriptor *f
     case PROTOBUF_C_TYPE_INT64:
         return expect(reading, read_integer(json, value), field, "a whole number of 64 bits");
     case PROTOBUF_C_TYPE_DOUBLE:
-        *(double *)value = json_number_value(json);
-        return expect(reading, json_is_number(json), field, "a number");
+        return expect(reading, read_real(json, value), field, "a number");
     case PROTOBUF_C_TYPE_ENUM:
         return expect(reading, read_enum(field->descriptor, json, value), field,
                       "one of the names of its enum");

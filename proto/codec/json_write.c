@@ -1,12 +1,21 @@
 #include "proto/codec/json.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* A number that this version has no name for stays a number. */
 static json_t *enum_to_json(const ProtobufCEnumDescriptor *descriptor, int number)
 {
     const ProtobufCEnumValue *value = protobuf_c_enum_descriptor_get_value(descriptor, number);
     return value != NULL ? json_string(value->name) : json_integer(number);
+}
+
+static json_t *real_to_json(double real)
+{
+    if (isinf(real)) {
+        return json_string(real > 0 ? "Infinity" : "-Infinity");
+    }
+    return isnan(real) ? json_string("NaN") : json_real(real);
 }
 
 static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *value)
@@ -17,7 +26,7 @@ static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *
     case PROTOBUF_C_TYPE_INT64:
         return json_sprintf("%" PRId64, *(const int64_t *)value);
     case PROTOBUF_C_TYPE_DOUBLE:
-        return json_real(*(const double *)value);
+        return real_to_json(*(const double *)value);
     case PROTOBUF_C_TYPE_BOOL:
         return json_boolean(*(const protobuf_c_boolean *)value);
     case PROTOBUF_C_TYPE_ENUM:
