@@ -5,7 +5,11 @@
 #include <string.h>
 
 enum {
+#ifdef FAIRSHARED_LIBFUZZER
+    BLOCK_WORDS = 0, /* a block for each allocation, so that ASan knows where it ends */
+#else
     BLOCK_WORDS = 8192,
+#endif
     UNPACKED_SIZE_MAX = 64 << 20,
 };
 
