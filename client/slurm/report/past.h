@@ -1,0 +1,22 @@
+/* Reports from accounting the runs that the controller has forgotten. That accounting is away is no
+ * failure. */
+#pragma once
+
+#include "client/slurm/report/reporter.h"
+
+enum {
+    /* Accounting is read from this much early: for jobs that waited for it, and for clocks that
+     * differ. */
+    OVERLAP_SECONDS = 900,
+};
+
+/* Goes on from `caught_up_to`. On reaching the present, it sets `read_time` to a moment by which
+ * every run that had ended is reported. */
+bool past_catch_up(Reporter *reporter, int64_t *read_time, Error *error);
+
+/* Reports the earlier runs of the jobs in `recalls`. */
+bool past_recall(Reporter *reporter, Error *error);
+
+/* Whether the job must wait for past_recall. Only accounting has the end of a requeued or resized
+ * run, and the daemon should hear that before the rest. */
+bool past_is_awaited(Reporter *reporter, KnownJob *known, const SlurmJob *job);

@@ -1,0 +1,18 @@
+/* Passes on to fairshared what has been read from Slurm, be it the controller or accounting. */
+#pragma once
+
+#include "client/slurm/report/reporter.h"
+
+/* The bridge carries on without accounting, and says so once. Returns `is_read`. */
+bool relay_note_accounting(Reporter *reporter, bool is_read, const Error *error);
+
+/* Both read Slurm anew; the accounts at most once in a poll. */
+bool relay_layout(Reporter *reporter, Error *error);
+bool relay_accounts(Reporter *reporter, Error *error);
+
+/* Adds what the job needs to the site, and its events to the batch, which is sent when full. */
+bool relay_job(Reporter *reporter, KnownJob *known, const SlurmJob *job, Error *error);
+
+/* Both send the batch; relay_send even if it is empty. */
+bool relay_send(Reporter *reporter, Error *error);
+bool relay_flush(Reporter *reporter, Error *error);
