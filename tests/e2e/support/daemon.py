@@ -31,22 +31,41 @@ def run_fsctl(*arguments, status=0, **options):
     return result
 
 
-class Daemon:
+class Program:
+    """One that keeps running, and logs to a file. A subclass starts `process`."""
+
+    def __init__(self, log_path):
+        self.log_path = log_path
+        self.process = None
+
+    def log(self):
+        return self.log_path.read_text() if self.log_path.exists() else ""
+
+    def stop(self):
+        """Stops it cleanly. A sanitizer's finding shows here, as the exit status."""
+        process, self.process = self.process, None
+        process.send_signal(signal.SIGCONT)
+        process.terminate()
+        assert process.wait(PATIENCE) == 0, self.log()
+
+    def kill(self):
+        process, self.process = self.process, None
+        process.kill()
+        assert process.wait(PATIENCE) == -signal.SIGKILL, self.log()
+
+
+class Daemon(Program):
     def __init__(self, directory):
+        super().__init__(directory / "log")
         self.directory = directory
         self.database = directory / "site.db"
         self.socket = directory / "socket"
-        self.log_path = directory / "log"
-        self.process = None
 
     def command(self, *options, clock=START):
         """`clock` is the time of a manual clock, or None for the system's."""
         manual = [] if clock is None else ["--manual-clock", clock]
         words = [FAIRSHARED, "--db", self.database, "--socket", self.socket, *manual, *options]
         return [str(word) for word in words]
-
-    def log(self):
-        return self.log_path.read_text() if self.log_path.exists() else ""
 
     def start(self, *options, clock=START, **popen_options):
         starts_before = self.log().count(" is ready on ")
@@ -60,18 +79,6 @@ class Daemon:
         )
         assert self.process.poll() is None, self.log()
         return self
-
-    def stop(self):
-        """Stops it cleanly. A sanitizer's finding shows here, as the exit status."""
-        process, self.process = self.process, None
-        process.send_signal(signal.SIGCONT)
-        process.terminate()
-        assert process.wait(PATIENCE) == 0, self.log()
-
-    def kill(self):
-        process, self.process = self.process, None
-        process.kill()
-        assert process.wait(PATIENCE) == -signal.SIGKILL, self.log()
 
     def fsctl(self, line, *more, status=0, **options):
         """`line` is split at blanks; `more` is passed as it is."""
