@@ -1,8 +1,10 @@
-# Only a daemon that was built with libsystemd can say when it is ready.
+# Only a daemon that was built with libsystemd can say when it is ready, or feed a watchdog.
 if(SYSTEMD_FOUND)
     install(CODE "set(SERVICE_TYPE notify)")
+    install(CODE "set(WATCHDOG_TIME 5min)")
 else()
     install(CODE "set(SERVICE_TYPE exec)")
+    install(CODE "set(WATCHDOG_TIME 0)")
 endif()
 install_template(fairshared.service.in lib/systemd/system)
 if(TARGET fairshared-slurm)

@@ -1,6 +1,7 @@
 #include "client/slurm/link.h"
 
 #include "lib/base/memory.h"
+#include "lib/site/entity.h"
 
 bool link_open(Link *link, const char *socket_path, Error *error)
 {
@@ -44,14 +45,20 @@ Fairshare__V1__ListPartitionsResponse *link_list_partitions(Link *link, Error *e
     return link_ask(link, &request.base, error);
 }
 
-static const char *only_cluster(const Fairshare__V1__ListPartitionsResponse *list)
+/* NULL if it is not clear. */
+static const char *obvious_cluster(const Fairshare__V1__ListPartitionsResponse *list,
+                                   const char *slurm_name)
 {
-    for (size_t i = 1; i < list->n_partitions; i++) {
-        if (strcmp(list->partitions[i]->cluster, list->partitions[0]->cluster) != 0) {
-            return NULL;
+    const char *found = list->n_partitions > 0 ? DEFAULT_NAME : slurm_name;
+    for (size_t i = 0; i < list->n_partitions; i++) {
+        if (strcmp(list->partitions[i]->cluster, slurm_name) == 0) {
+            return slurm_name;
+        }
+        if (strcmp(list->partitions[i]->cluster, DEFAULT_NAME) != 0) {
+            found = NULL;
         }
     }
-    return list->n_partitions > 0 ? list->partitions[0]->cluster : NULL;
+    return found;
 }
 
 bool link_choose_cluster(Link *link, const char *wanted, const char *slurm_name, Error *error)
@@ -60,9 +67,15 @@ bool link_choose_cluster(Link *link, const char *wanted, const char *slurm_name,
     if (list == NULL) {
         return false;
     }
-    const char *name = wanted != NULL ? wanted : only_cluster(list);
-    free(link->cluster);
-    link->cluster = memory_copy_text(name != NULL ? name : slurm_name);
+    const char *name = wanted != NULL ? wanted : obvious_cluster(list, slurm_name);
     fairshare_free(&list->base);
+    if (name == NULL) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "fairshared has clusters, but none is named '%s'; give --cluster with the one "
+                    "that is this Slurm, or with a new name",
+                    slurm_name);
+    }
+    free(link->cluster);
+    link->cluster = memory_copy_text(name);
     return true;
 }

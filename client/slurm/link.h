@@ -26,5 +26,6 @@ bool link_tell(Link *link, const ProtobufCMessage *request, Error *error);
 /* The partitions of all clusters, as from link_ask. */
 Fairshare__V1__ListPartitionsResponse *link_list_partitions(Link *link, Error *error);
 
-/* The cluster is `wanted`; if that is NULL, the daemon's only one; and else Slurm's name. */
+/* The cluster is `wanted`. If that is NULL it has Slurm's name, or is the daemon's only one and has
+ * no name of its own. It fails rather than guess among others, which may be another Slurm's. */
 bool link_choose_cluster(Link *link, const char *wanted, const char *slurm_name, Error *error);

@@ -50,7 +50,7 @@ void options_print_help(FILE *stream)
           "    --for-now           but steer again when the bridge next runs\n"
           "\n"
           "  --socket PATH         of fairshared ($FAIRSHARED_SOCKET, or the usual one)\n"
-          "  --cluster NAME        in fairshared (its only one, or else ClusterName)\n"
+          "  --cluster NAME        in fairshared (ClusterName, or an unnamed only one)\n"
           "  --state-dir PATH      where the mode is kept (" STATE_DIRECTORY ")\n"
           "  --help, --version\n",
           stream);

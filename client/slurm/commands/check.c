@@ -129,8 +129,7 @@ static bool check_jobs(Check *check, Error *error)
     size_t foreign = 0;
     for (size_t i = 0; i < snapshot.list.jobs.count; i++) {
         const SlurmJob *job = &snapshot.list.jobs.items[i];
-        bool is_foreign = job->site_factor != 0 && !factor_is_ours(job->site_factor);
-        foreign += job->phase == PHASE_PENDING && is_foreign;
+        foreign += job->phase == PHASE_PENDING && factor_is_foreign(job);
     }
     if (foreign > 0) {
         say(check, VERDICT_ADVICE,
@@ -148,7 +147,9 @@ bool command_check(const Options *options, Error *error)
     if (!layout_read(&check.layout, error)) {
         return false;
     }
-    if (!check.layout.is_privileged) {
+    if (!layout_check_visible(&check.layout, error)) {
+        say(&check, VERDICT_CHANGE, "%s", error->message);
+    } else if (!check.layout.is_privileged) {
         say(&check, VERDICT_ADVICE, "run the bridge as root or SlurmUser, which this user is not");
     }
     check_daemon(&check);

@@ -74,6 +74,7 @@ bool command_diff(const Options *options, Error *error)
     Snapshot snapshot = {0};
     Order order = {0};
     bool is_read = link_open(&link, options->socket_path, error) && layout_read(&layout, error) &&
+                   layout_check_visible(&layout, error) &&
                    link_choose_cluster(&link, options->cluster, layout.cluster, error) &&
                    snapshot_refresh(&snapshot, error) &&
                    order_read(&link, &snapshot, (OrderWish){.depth = SIZE_MAX}, &order, error);

@@ -2,6 +2,7 @@
 #include "client/slurm/log.h"
 #include "client/slurm/mode.h"
 #include "client/slurm/report/reporter.h"
+#include "client/slurm/service.h"
 #include "client/slurm/steer/levels.h"
 #include "client/slurm/steer/steering.h"
 #include "client/slurm/stop.h"
@@ -10,6 +11,7 @@
 enum {
     TIMEOUT_SECONDS_MIN = 2,
     TIMEOUT_SECONDS_MAX = 30,
+    PULSE_MILLISECONDS = 1000,
 };
 
 typedef struct {
@@ -107,6 +109,19 @@ static int64_t run_once(Bridge *bridge)
     return amount_max(interval - (steady_milliseconds() - began), amount_min(spent, interval));
 }
 
+/* Returns whether a stop is wanted. */
+static bool rest_or_stop(int64_t milliseconds)
+{
+    do {
+        service_pulse();
+        if (stop_wait(amount_min(milliseconds, PULSE_MILLISECONDS))) {
+            return true;
+        }
+        milliseconds -= PULSE_MILLISECONDS;
+    } while (milliseconds > 0);
+    return false;
+}
+
 static bool serve(Bridge *bridge, Error *error)
 {
     int64_t timeout = amount_min(bridge->options->patience, TIMEOUT_SECONDS_MAX);
@@ -114,10 +129,12 @@ static bool serve(Bridge *bridge, Error *error)
                           (int)amount_max(timeout, TIMEOUT_SECONDS_MIN) * 1000);
     bridge->reporter.link = &bridge->link;
     bridge->reporter.wanted_cluster = bridge->options->cluster;
+    bridge->reporter.patience = bridge->options->patience;
     bridge->order_time = steady_milliseconds();
     log_line("version " FAIRSHARED_VERSION " has started");
+    service_tell_ready();
     int64_t rest = 0;
-    while (!stop_wait(rest)) {
+    while (!rest_or_stop(rest)) {
         rest = run_once(bridge);
     }
     bool has_stopped =

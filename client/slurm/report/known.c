@@ -1,5 +1,7 @@
 #include "client/slurm/report/known.h"
 
+#include "client/slurm/service.h"
+
 enum {
     LOOKUPS_AT_ONCE = 32,
     CLOCK_ATTEMPTS = 10,
@@ -23,6 +25,14 @@ KnownJob *known_get(KnownJobs *known, const char *id)
     return job;
 }
 
+void known_set_owner(KnownJob *job, const char *project, const char *user)
+{
+    free(job->project);
+    free(job->user);
+    job->project = memory_copy_text(project);
+    job->user = memory_copy_text(user);
+}
+
 static KnownState state_of(const Fairshare__V1__Job *job)
 {
     switch (job->state) {
@@ -42,14 +52,15 @@ static void read_runs(KnownJob *known, const Fairshare__V1__Job *job)
     for (size_t i = 0; i < job->n_runs; i++) {
         const Fairshare__V1__Run *run = job->runs[i];
         OpenRun open = {job->submit_time, run->run, run->start_time, .ran = run->run_time};
+        int64_t paused = run->end_time - run->start_time - run->run_time;
         if (run->outcome == FAIRSHARE__V1__OUTCOME__OUTCOME_UNSPECIFIED) {
             known->run = open;
         } else if (run->outcome == FAIRSHARE__V1__OUTCOME__OUTCOME_LOST) {
             open.presumed_end = run->end_time;
-            open.paused = run->end_time - run->start_time - run->run_time;
+            open.paused = paused;
             ARRAY_PUSH(known->lost_runs, open);
         } else {
-            ARRAY_PUSH(known->billed_starts, run->start_time);
+            ARRAY_PUSH(known->billed_runs, ((BilledRun){run->start_time, paused}));
         }
     }
 }
@@ -77,7 +88,8 @@ static void read_history(KnownJob *known, const Fairshare__V1__ListHistoryRespon
         known->state = state_of(latest);
         known->run.submit_time = latest->submit_time;
         known->run.number = latest->run;
-        known->user = memory_copy_text(latest->user);
+        known->restarts = (int)latest->run - 1;
+        known_set_owner(known, latest->project, latest->user);
         known->is_held = latest->held;
         known->not_before = latest->not_before;
         known->time_limit = latest->time_limit;
@@ -87,8 +99,10 @@ static void read_history(KnownJob *known, const Fairshare__V1__ListHistoryRespon
 static void reset(KnownJob *job)
 {
     free(job->user);
+    free(job->project);
     job->user = NULL;
-    ARRAY_FREE(job->billed_starts);
+    job->project = NULL;
+    ARRAY_FREE(job->billed_runs);
     ARRAY_FREE(job->lost_runs);
     job->state = KNOWN_ABSENT;
     job->run = (OpenRun){0};
@@ -173,6 +187,7 @@ static bool load_paused(Link *link, KnownJob *job, Error *error)
 
 static bool load_some(Link *link, Lookup *lookups, size_t count, Error *error)
 {
+    service_pulse();
     if (!look_up(link, lookups, count, error)) {
         return false;
     }

@@ -26,10 +26,16 @@ typedef struct {
 } OpenRun;
 
 typedef struct {
+    int64_t start_time;
+    int64_t paused;
+} BilledRun;
+
+typedef struct {
     /* The id's latest job. */
     KnownState state;
     OpenRun run; /* the current one; while the job is pending, the one that it waits for */
     char *user;
+    char *project;
     Place place; /* NULL texts until it is described */
     Size size;
     int64_t time_limit;
@@ -37,12 +43,13 @@ typedef struct {
     bool is_held;
 
     /* The runs of all jobs with this id. */
-    ARRAY(int64_t) billed_starts;
+    ARRAY(BilledRun) billed_runs;
     ARRAY(OpenRun) lost_runs;
 
     bool is_loaded;
     bool is_named;        /* some event has named it since it was loaded */
     int restarts;         /* Slurm's count, when its runs were last known to be complete */
+    int64_t resize_time;  /* and the job's latest resize then, or 0 */
     int64_t recall_since; /* when it began to wait for accounting, or 0 */
     bool is_recalled;     /* accounting has answered since then */
     int64_t retry_time;   /* after a refusal, it is left alone until then */
@@ -61,6 +68,8 @@ KnownJob *known_get(KnownJobs *known, const char *id);
 /* Loads those of the jobs that are not loaded, and whose retry_time has come. After a failure,
  * clear them all. */
 bool known_load(KnownJobs *known, Link *link, const SlurmJobs *jobs, int64_t now, Error *error);
+
+void known_set_owner(KnownJob *job, const char *project, const char *user);
 
 static inline bool known_has_open_run(const KnownJob *job)
 {

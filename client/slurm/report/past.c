@@ -1,5 +1,7 @@
 #include "client/slurm/report/past.h"
 
+#include "client/slurm/log.h"
+#include "client/slurm/report/messages.h"
 #include "client/slurm/report/reconcile.h"
 #include "client/slurm/report/relay.h"
 #include "client/slurm/stop.h"
@@ -7,8 +9,8 @@
 
 enum {
     POLLS_PER_RETRY = 30,
-    /* How long a job waits for accounting to tell of a run that the controller has forgotten. */
-    RECALL_SECONDS = 300,
+    /* The longest that a job waits for accounting, which OVERLAP_SECONDS must cover. */
+    RECALL_SECONDS_MAX = 300,
     /* Accounting is read in pieces, which bounds the memory. */
     WINDOW_SECONDS = 6 * 3600,
 };
@@ -19,6 +21,58 @@ static bool may_ask_accounting(const Reporter *reporter)
     return !reporter->accounting_is_away || reporter->polls % POLLS_PER_RETRY == 0;
 }
 
+static Fairshare__V1__Outcome outcome_of(Phase phase)
+{
+    if (phase == PHASE_REQUEUED) {
+        return FAIRSHARE__V1__OUTCOME__OUTCOME_REQUEUED;
+    }
+    return phase == PHASE_CANCELLED ? FAIRSHARE__V1__OUTCOME__OUTCOME_CANCELLED
+                                    : FAIRSHARE__V1__OUTCOME__OUTCOME_FINISHED;
+}
+
+/* An import bills a run without touching the job that has its id now. */
+static bool import_run(Reporter *reporter, KnownJob *known, const SlurmJob *job, Error *error)
+{
+    Fairshare__V1__Resources size = message_size(job->size);
+    Fairshare__V1__PastRun run = FAIRSHARE__V1__PAST_RUN__INIT;
+    run.id = known->id;
+    run.project = (char *)job->account;
+    run.user = (char *)job->user;
+    run.partition = (char *)job->partition;
+    run.qos = (char *)job->qos;
+    /* Under the live job's own time it would be left for events to report. */
+    run.submit_time = job->submit_time - (job->submit_time == known->run.submit_time);
+    run.start_time = job->start_time;
+    run.end_time = job->end_time;
+    run.run_time = job->end_time - job->start_time - job->paused;
+    run.time_limit = job->time_limit;
+    run.size = &size;
+    run.outcome = outcome_of(job->phase);
+    Fairshare__V1__ImportHistoryRequest request = FAIRSHARE__V1__IMPORT_HISTORY_REQUEST__INIT;
+    request.cluster = reporter->link->cluster;
+    request.runs = (Fairshare__V1__PastRun *[]){&run};
+    request.n_runs = 1;
+
+    Place unused;
+    if (!relay_place(reporter, job, &unused, error) || !relay_flush(reporter, error)) {
+        return false;
+    }
+    if (run.run_time > 0 && !link_tell(reporter->link, &request.base, error)) {
+        if (error->code == ERROR_UNAVAILABLE) {
+            return false;
+        }
+        log_line("an earlier run of job %s was refused: %s", known->id, error->message);
+    }
+    ARRAY_PUSH(known->billed_runs, ((BilledRun){job->start_time, job->paused}));
+    return true;
+}
+
+static bool report_run(Reporter *reporter, KnownJob *known, const SlurmJob *run, Error *error)
+{
+    return reconcile_is_late(known, run) ? import_run(reporter, known, run, error)
+                                         : relay_job(reporter, known, run, error);
+}
+
 static bool report_runs(Reporter *reporter, const SlurmJobs *runs, Error *error)
 {
     if (!known_load(&reporter->known, reporter->link, runs, time(NULL), error)) {
@@ -27,7 +81,7 @@ static bool report_runs(Reporter *reporter, const SlurmJobs *runs, Error *error)
     for (size_t i = 0; i < runs->jobs.count; i++) {
         const SlurmJob *run = &runs->jobs.items[i];
         KnownJob *known = known_get(&reporter->known, run->id);
-        if (known->is_loaded && !relay_job(reporter, known, run, error)) {
+        if (known->is_loaded && !report_run(reporter, known, run, error)) {
             return false;
         }
     }
@@ -85,8 +139,9 @@ bool past_recall(Reporter *reporter, Error *error)
         !controller_has_told_accounting()) {
         return true;
     }
-    RunFilter filter = {1, time(NULL) + OVERLAP_SECONDS, reporter->recalls.items,
-                        reporter->recalls.count};
+    /* Further back, the same numbers may have been other jobs'. */
+    RunFilter filter = {reporter->recall_from - OVERLAP_SECONDS, time(NULL) + OVERLAP_SECONDS,
+                        reporter->recalls.items, reporter->recalls.count};
     bool is_read = false;
     if (!report_accounting(reporter, filter, &is_read, error)) {
         return false;
@@ -106,6 +161,14 @@ bool past_is_awaited(Reporter *reporter, KnownJob *known, const SlurmJob *job)
     if (known->recall_since == 0) {
         known->recall_since = reporter->snapshot_time;
     }
-    bool is_explained = known->is_recalled && !known_has_open_run(known);
-    return !is_explained && reporter->snapshot_time - known->recall_since < RECALL_SECONDS;
+    if (known->is_recalled && !known_has_open_run(known)) {
+        return false;
+    }
+    int64_t waited = reporter->snapshot_time - known->recall_since;
+    if (waited <= amount_min(reporter->patience, RECALL_SECONDS_MAX)) {
+        return true;
+    }
+    /* Whole runs may be missing. A sync stays open until accounting has told of them. */
+    reporter->is_in_step = reporter->is_in_step && reporter->sync_id != 0;
+    return false;
 }

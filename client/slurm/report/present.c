@@ -3,6 +3,22 @@
 #include "client/slurm/report/past.h"
 #include "client/slurm/report/relay.h"
 
+/* In a partition that cannot take it, a job would be blocked, and so behind all that are steered.
+ */
+static bool report_job(Reporter *reporter, KnownJob *known, const SlurmJob *job, Error *error)
+{
+    if (strchr(job->partitions, ',') == NULL) {
+        return relay_job(reporter, known, job, error);
+    }
+    /* Relaying may read the layout anew. */
+    char *partition = memory_copy_text(layout_choose_partition(&reporter->layout, job));
+    SlurmJob placed = *job;
+    placed.partition = partition;
+    bool is_reported = relay_job(reporter, known, &placed, error);
+    free(partition);
+    return is_reported;
+}
+
 static bool report_snapshot(Reporter *reporter, Error *error)
 {
     const SlurmJobs *list = &reporter->snapshot.list;
@@ -21,9 +37,10 @@ static bool report_snapshot(Reporter *reporter, Error *error)
             continue;
         }
         known->restarts = job->restarts;
+        known->resize_time = job->is_resized ? job->start_time : 0;
         known->recall_since = 0;
         known->is_recalled = false;
-        if (!relay_job(reporter, known, job, error)) {
+        if (!report_job(reporter, known, job, error)) {
             return false;
         }
     }

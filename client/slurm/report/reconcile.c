@@ -19,7 +19,8 @@ static void *tell(const Step *step, EventKind kind, int64_t time)
 /* The bridge's own hold follows from the daemon's verdict, and must not be fed back into it. */
 static bool is_blocked(const SlurmJob *job)
 {
-    return job->is_dependent || (job->is_held && !factor_marks_hold(job));
+    return job->phase == PHASE_PENDING &&
+           (job->is_dependent || job->is_throttled || (job->is_held && !factor_marks_hold(job)));
 }
 
 static void note_description(const Step *step)
@@ -48,8 +49,7 @@ static void submit(const Step *step, int64_t submit_time, int64_t run_number)
     event->held = is_blocked(job);
     known->state = KNOWN_PENDING;
     known->is_held = event->held;
-    free(known->user);
-    known->user = memory_copy_text(job->user);
+    known_set_owner(known, job->account, job->user);
     note_description(step);
 }
 
@@ -99,11 +99,16 @@ static EventKind event_of_end(Phase phase)
     return phase == PHASE_CANCELLED ? EVENT_CANCEL : EVENT_FINISH;
 }
 
+static void note_billed(KnownJob *known, const OpenRun *run)
+{
+    ARRAY_PUSH(known->billed_runs, ((BilledRun){run->start_time, run->paused}));
+}
+
 static void end_run(const Step *step, EventKind kind, int64_t time)
 {
     KnownJob *known = step->known;
     tell(step, kind, time);
-    ARRAY_PUSH(known->billed_starts, known->run.start_time);
+    note_billed(known, &known->run);
     known->state = KNOWN_ENDED;
     if (kind == EVENT_REQUEUE) {
         known->state = KNOWN_PENDING;
@@ -156,28 +161,34 @@ static void follow_run(const Step *step)
     }
 }
 
+/* The index, or the length of the list. */
+static size_t find_lost_run(const KnownJob *known, const SlurmJob *job)
+{
+    size_t i = 0;
+    while (i < known->lost_runs.count && known->lost_runs.items[i].start_time != job->start_time) {
+        i++;
+    }
+    return i;
+}
+
 /* Returns whether the job's run is one that was closed as lost. It is put right once it ends. */
 static bool correct_lost_run(const Step *step)
 {
     KnownJob *known = step->known;
     const SlurmJob *job = step->job;
-    for (size_t i = 0; i < known->lost_runs.count; i++) {
-        OpenRun run = known->lost_runs.items[i];
-        if (run.start_time != job->start_time) {
-            continue;
-        }
-        if (!phase_is_live(job->phase)) {
-            /* It may have been lost while suspended. */
-            batch_add(step->batch, known, &run, EVENT_RESUME, run.presumed_end);
-            tell_missed_pauses(step, &run);
-            EventKind kind = job->phase == PHASE_CANCELLED ? EVENT_CANCEL : EVENT_FINISH;
-            batch_add(step->batch, known, &run, kind, job->end_time);
-            ARRAY_REMOVE(known->lost_runs, i);
-            ARRAY_PUSH(known->billed_starts, run.start_time);
-        }
-        return true;
+    size_t index = find_lost_run(known, job);
+    bool is_lost = index < known->lost_runs.count;
+    if (is_lost && !phase_is_live(job->phase)) {
+        OpenRun run = known->lost_runs.items[index];
+        /* It may have been lost while suspended. */
+        batch_add(step->batch, known, &run, EVENT_RESUME, run.presumed_end);
+        tell_missed_pauses(step, &run);
+        EventKind kind = job->phase == PHASE_CANCELLED ? EVENT_CANCEL : EVENT_FINISH;
+        batch_add(step->batch, known, &run, kind, job->end_time);
+        ARRAY_REMOVE(known->lost_runs, index);
+        note_billed(known, &run);
     }
-    return false;
+    return is_lost;
 }
 
 static bool is_open_run(const KnownJob *known, const SlurmJob *job)
@@ -187,8 +198,8 @@ static bool is_open_run(const KnownJob *known, const SlurmJob *job)
 
 static bool is_billed(const KnownJob *known, const SlurmJob *job)
 {
-    for (size_t i = 0; i < known->billed_starts.count; i++) {
-        if (known->billed_starts.items[i] == job->start_time) {
+    for (size_t i = 0; i < known->billed_runs.count; i++) {
+        if (known->billed_runs.items[i].start_time == job->start_time) {
             return true;
         }
     }
@@ -198,9 +209,27 @@ static bool is_billed(const KnownJob *known, const SlurmJob *job)
 bool reconcile_misses_a_run(const KnownJob *known, const SlurmJob *job)
 {
     if (known_has_open_run(known)) {
-        return !is_open_run(known, job);
+        /* Slurm also moves the start of a first run, once its nodes have booted. */
+        bool is_first_run =
+            job->restarts == 0 && !job->is_resized && job->submit_time == known->run.submit_time;
+        return !is_open_run(known, job) && !is_first_run;
     }
-    return job->restarts != known->restarts;
+    return job->restarts != known->restarts ||
+           (job->is_resized && job->start_time != known->resize_time);
+}
+
+bool reconcile_is_late(const KnownJob *known, const SlurmJob *run)
+{
+    if (known->state == KNOWN_ABSENT || run->start_time == 0 || is_open_run(known, run) ||
+        is_billed(known, run) || find_lost_run(known, run) < known->lost_runs.count) {
+        return false;
+    }
+    bool has_later_run = known_has_open_run(known) && known->run.start_time > run->start_time;
+    for (size_t i = 0; i < known->billed_runs.count; i++) {
+        has_later_run |= known->billed_runs.items[i].start_time > run->start_time;
+    }
+    return has_later_run ||
+           (run->submit_time < known->run.submit_time && run->end_time <= known->run.submit_time);
 }
 
 /* As against another job that was given the same id. */
@@ -212,7 +241,7 @@ static bool is_same_job(const KnownJob *known, const SlurmJob *job)
     if (job->submit_time == known->run.submit_time || job->restarts > 0 || job->is_resized) {
         return true;
     }
-    /* An earlier run that turns up late can be billed only to the live job. */
+    /* After a requeue Slurm's submission time is the later one; after a change of account, ours. */
     return known->state == KNOWN_PENDING &&
            (known->run.number > 1 || job->submit_time < known->run.submit_time);
 }
@@ -234,6 +263,11 @@ static void make_pending(const Step *step)
         known->state = KNOWN_PENDING;
         known->place = (Place){0};
     }
+    if (strcmp(known->project, job->account) != 0) {
+        /* The daemon's jobs stay with their projects, and a new job needs a later time. */
+        tell(step, EVENT_CANCEL, 0);
+        submit(step, known->run.submit_time + 1, 1);
+    }
     describe_pending(step);
 }
 
@@ -241,7 +275,8 @@ static void follow_cancelled_wait(const Step *step)
 {
     KnownJob *known = step->known;
     const SlurmJob *job = step->job;
-    bool is_old_news = known->state == KNOWN_ENDED || job->submit_time < known->run.submit_time;
+    bool is_old_news = known->state == KNOWN_ENDED || job->end_time < known->run.submit_time ||
+                       (known_has_open_run(known) && job->end_time <= known->run.start_time);
     if (is_old_news || job->phase == PHASE_REQUEUED) {
         return;
     }
@@ -250,9 +285,24 @@ static void follow_cancelled_wait(const Step *step)
     known->state = KNOWN_ENDED;
 }
 
+/* The controller counts the suspensions from before a resize too. */
+static int64_t paused_in_this_run(const KnownJob *known, const SlurmJob *job)
+{
+    int64_t paused = job->paused;
+    for (size_t i = 0; job->is_resized && i < known->billed_runs.count; i++) {
+        BilledRun run = known->billed_runs.items[i];
+        if (run.start_time >= job->first_start_time && run.start_time < job->start_time) {
+            paused -= run.paused;
+        }
+    }
+    return amount_max(amount_min(paused, job->change_time - job->start_time), 0);
+}
+
 void reconcile(Batch *batch, KnownJob *known, const SlurmJob *job, Place place)
 {
-    Step step = {batch, known, job, place};
+    SlurmJob run = *job;
+    run.paused = paused_in_this_run(known, job);
+    Step step = {batch, known, &run, place};
     if (job->phase == PHASE_PENDING) {
         make_pending(&step);
     } else if (job->start_time == 0) {

@@ -2,6 +2,7 @@
 
 #include "client/slurm/log.h"
 #include "client/slurm/report/reconcile.h"
+#include "client/slurm/service.h"
 
 bool relay_note_accounting(Reporter *reporter, bool is_read, const Error *error)
 {
@@ -33,10 +34,36 @@ bool relay_accounts(Reporter *reporter, Error *error)
     return true;
 }
 
+/* The library reconnects unnoticed. Other clients may have brought the sequence up again, but only
+ * the bridge moves the time at which its cluster was heard. */
+bool relay_check_daemon(Reporter *reporter, Error *error)
+{
+    Fairshare__V1__GetStatusRequest request = FAIRSHARE__V1__GET_STATUS_REQUEST__INIT;
+    Fairshare__V1__GetStatusResponse *status = link_ask(reporter->link, &request.base, error);
+    if (status == NULL) {
+        return false;
+    }
+    int64_t heard_time = 0;
+    for (size_t i = 0; i < status->n_clusters; i++) {
+        if (strcmp(status->clusters[i]->name, reporter->link->cluster) == 0) {
+            heard_time = status->clusters[i]->heard_time;
+        }
+    }
+    bool is_whole =
+        status->sequence >= reporter->batch.sequence && heard_time >= reporter->heard_time;
+    reporter->heard_time = heard_time;
+    fairshare_free(&status->base);
+    return is_whole || FAIL(error, ERROR_FAILED_PRECONDITION,
+                            "fairshared has gone back to an earlier state; catching up from there");
+}
+
+/* A report to a restored daemon would erase the time to catch up from. */
 bool relay_send(Reporter *reporter, Error *error)
 {
+    service_pulse();
     reporter->report_time = time(NULL);
-    return batch_send(&reporter->batch, reporter->link, reporter->report_time, error);
+    return relay_check_daemon(reporter, error) &&
+           batch_send(&reporter->batch, reporter->link, reporter->report_time, error);
 }
 
 bool relay_flush(Reporter *reporter, Error *error)
@@ -44,13 +71,18 @@ bool relay_flush(Reporter *reporter, Error *error)
     return reporter->batch.events.count == 0 || relay_send(reporter, error);
 }
 
-bool relay_job(Reporter *reporter, KnownJob *known, const SlurmJob *job, Error *error)
+bool relay_place(Reporter *reporter, const SlurmJob *job, Place *place, Error *error)
 {
     Site *site = &reporter->site;
+    return (site_has_partition(site, job->partition) || relay_layout(reporter, error)) &&
+           (site_has_member(site, job) || relay_accounts(reporter, error)) &&
+           site_place(site, reporter->link, job, place, error);
+}
+
+bool relay_job(Reporter *reporter, KnownJob *known, const SlurmJob *job, Error *error)
+{
     Place place;
-    if ((!site_has_partition(site, job->partition) && !relay_layout(reporter, error)) ||
-        (!site_has_member(site, job) && !relay_accounts(reporter, error)) ||
-        !site_place(site, reporter->link, job, &place, error)) {
+    if (!relay_place(reporter, job, &place, error)) {
         return false;
     }
     reconcile(&reporter->batch, known, job, place);

@@ -10,8 +10,14 @@ bool relay_note_accounting(Reporter *reporter, bool is_read, const Error *error)
 bool relay_layout(Reporter *reporter, Error *error);
 bool relay_accounts(Reporter *reporter, Error *error);
 
-/* Adds what the job needs to the site, and its events to the batch, which is sent when full. */
+/* Adds to the site what the job needs. */
+bool relay_place(Reporter *reporter, const SlurmJob *job, Place *place, Error *error);
+
+/* Places the job and adds its events to the batch, which is sent when full. */
 bool relay_job(Reporter *reporter, KnownJob *known, const SlurmJob *job, Error *error);
+
+/* Fails if the daemon has lost writes, as when it is restored from a backup. */
+bool relay_check_daemon(Reporter *reporter, Error *error);
 
 /* Both send the batch; relay_send even if it is empty. */
 bool relay_send(Reporter *reporter, Error *error);

@@ -20,14 +20,9 @@ static bool begin_sync(Reporter *reporter, Error *error)
     known_clear(&reporter->known);
     site_forget(&reporter->site);
     reporter->recalls.count = 0;
-    if (!layout_read(layout, error)) {
-        return false;
-    }
-    if (layout->hides_jobs && !layout->is_privileged) {
-        return FAIL(error, ERROR_PERMISSION_DENIED,
-                    "PrivateData hides Slurm's jobs from this user; run as root or SlurmUser");
-    }
-    if (!link_choose_cluster(reporter->link, reporter->wanted_cluster, layout->cluster, error) ||
+    reporter->heard_time = 0;
+    if (!layout_read(layout, error) || !layout_check_visible(layout, error) ||
+        !link_choose_cluster(reporter->link, reporter->wanted_cluster, layout->cluster, error) ||
         !site_follow_layout(&reporter->site, reporter->link, layout, error)) {
         return false;
     }
@@ -62,25 +57,13 @@ static bool end_sync(Reporter *reporter, Error *error)
     return true;
 }
 
-/* The library reconnects unnoticed, also to a daemon that was restored from a backup. */
-static bool check_daemon(Reporter *reporter, Error *error)
-{
-    Fairshare__V1__GetStatusRequest request = FAIRSHARE__V1__GET_STATUS_REQUEST__INIT;
-    Fairshare__V1__GetStatusResponse *status = link_ask(reporter->link, &request.base, error);
-    if (status == NULL) {
-        return false;
-    }
-    if (status->sequence < reporter->batch.sequence) {
-        reporter->is_in_step = false;
-    }
-    fairshare_free(&status->base);
-    return true;
-}
-
 static bool follow_site(Reporter *reporter, Error *error)
 {
     if (!reporter->is_in_step) {
         return begin_sync(reporter, error);
+    }
+    if (!relay_check_daemon(reporter, error)) {
+        return false;
     }
     if (reporter->batch.had_refusal) {
         /* Something that was added may have been removed since. */
@@ -103,7 +86,7 @@ static bool may_have_missed_jobs(const Reporter *reporter, int64_t since)
 static bool poll_once(Reporter *reporter, Error *error)
 {
     int64_t complete_until = reporter->snapshot_time;
-    if (!check_daemon(reporter, error) || !follow_site(reporter, error)) {
+    if (!follow_site(reporter, error)) {
         return false;
     }
     bool is_syncing = reporter->sync_id != 0;
@@ -113,6 +96,9 @@ static bool poll_once(Reporter *reporter, Error *error)
     if ((is_syncing && complete_until == 0 && !past_catch_up(reporter, &complete_until, error)) ||
         !past_recall(reporter, error)) {
         return false;
+    }
+    if (reporter->recalls.count == 0) {
+        reporter->recall_from = is_syncing ? time(NULL) : reporter->snapshot_time;
     }
     reporter->snapshot_time = time(NULL);
     if (!snapshot_refresh(&reporter->snapshot, error)) {

@@ -7,10 +7,11 @@
 #include "client/slurm/report/batch.h"
 #include "client/slurm/source/controller.h"
 
-/* Zero it, and set the first two fields. The owner may read layout, accounts and snapshot. */
+/* Zero it, and set the first three fields. The owner may read layout, accounts and snapshot. */
 typedef struct {
     Link *link;
     const char *wanted_cluster; /* or NULL */
+    int64_t patience;           /* the seconds that a job may wait for accounting */
 
     Layout layout;
     Accounts accounts;
@@ -24,10 +25,12 @@ typedef struct {
     int64_t caught_up_to;  /* in a sync, accounting has been read up to here */
     int64_t snapshot_time; /* when the controller was last asked for its jobs */
     int64_t report_time;
+    int64_t heard_time; /* of the cluster, as the daemon last gave it */
     int64_t polls;
     int64_t accounts_poll; /* the poll in which the accounts were last read */
     bool accounting_is_away;
     ARRAY(uint32_t) recalls; /* the records whose earlier runs accounting is to be asked for */
+    int64_t recall_from;     /* those runs ended after this */
 } Reporter;
 
 /* Reads Slurm once, and reports what is new. After a failure the next poll catches up. */

@@ -4,9 +4,12 @@
 #include <uthash.h>
 
 #include "client/slurm/log.h"
-#include "client/slurm/report/messages.h"
+#include "client/slurm/report/pool.h"
+#include "client/slurm/service.h"
 
-typedef Fairshare__V1__ListPartitionsResponse PartitionList;
+enum {
+    ADDITIONS_AT_ONCE = 32,
+};
 
 typedef struct SiteEntry {
     const char *name; /* the daemon's */
@@ -18,6 +21,20 @@ typedef struct SiteEntry {
 typedef struct {
     char text[512];
 } Key;
+
+typedef struct {
+    Key key;
+    const char *name;
+    uint64_t request;
+} Addition;
+
+/* Requests that are sent without waiting, so that the daemon commits them together. */
+typedef struct {
+    Site *site;
+    Link *link;
+    Addition items[ADDITIONS_AT_ONCE];
+    size_t count;
+} Additions;
 
 static Key key_of(const char *kind, const char *name, const char *detail)
 {
@@ -53,25 +70,55 @@ static void remember(Site *site, const Key *key, const char *name)
     entry->is_doubted = false;
 }
 
-/* One name that the daemon will not have must not stop the rest. */
-static bool add_once(Site *site, Link *link, const Key *key, const char *name,
-                     const ProtobufCMessage *request, Error *error)
+/* Takes every reply, even after a failure, so that none is left for the next call. One name that
+ * the daemon will not have must not stop the rest. */
+static bool settle(Additions *additions, Error *error)
 {
-    if (has(site, key)) {
-        return true;
-    }
-    if (!link_tell(link, request, error) && error->code != ERROR_ALREADY_EXISTS) {
-        if (error->code == ERROR_UNAVAILABLE) {
-            return false;
+    service_pulse();
+    bool is_answered = true;
+    for (size_t received = 0; received < additions->count; received++) {
+        FairshareReply reply = {0};
+        Link *link = additions->link;
+        FairshareStatus status = fairshare_receive(link->client, FAIRSHARE_FOREVER, &reply);
+        fairshare_free(reply.response);
+        bool is_there =
+            is_answered && (link_check(link, status, error) || error->code == ERROR_ALREADY_EXISTS);
+        is_answered = is_answered && (is_there || error->code != ERROR_UNAVAILABLE);
+        for (size_t i = 0; is_answered && i < additions->count; i++) {
+            if (additions->items[i].request != reply.id) {
+                continue;
+            }
+            if (!is_there) {
+                log_line("cannot add '%s': %s", additions->items[i].name, error->message);
+            }
+            remember(additions->site, &additions->items[i].key, additions->items[i].name);
         }
-        log_line("cannot add '%s': %s", name, error->message);
     }
-    remember(site, key, name);
-    return true;
+    additions->count = 0;
+    return is_answered;
 }
 
-static bool add_association(Site *site, Link *link, const Association *association, Error *error)
+/* `name` must last until the additions are settled. After a failure they are. */
+static bool add_once(Additions *additions, const Key *key, const char *name,
+                     const ProtobufCMessage *request, Error *error)
 {
+    if (has(additions->site, key)) {
+        return true;
+    }
+    Addition *addition = &additions->items[additions->count];
+    *addition = (Addition){.key = *key, .name = name};
+    FairshareStatus status = fairshare_send(additions->link->client, request, &addition->request);
+    if (!link_check(additions->link, status, error)) {
+        Error unused;
+        settle(additions, &unused);
+        return false;
+    }
+    return ++additions->count < ADDITIONS_AT_ONCE || settle(additions, error);
+}
+
+static bool add_association(Additions *additions, const Association *association, Error *error)
+{
+    const Site *site = additions->site;
     Fairshare__V1__AccountEdit account = FAIRSHARE__V1__ACCOUNT_EDIT__INIT;
     account.domain = (char *)(site->domain != NULL ? site->domain : "");
     if (association->shares >= 0) {
@@ -84,104 +131,24 @@ static bool add_association(Site *site, Link *link, const Association *associati
         project.name = (char *)association->account;
         project.parent = (char *)association->parent;
         project.account = &account;
-        return add_once(site, link, &key, project.name, &project.base, error);
+        return add_once(additions, &key, project.name, &project.base, error);
     }
     Fairshare__V1__AddUserRequest user = FAIRSHARE__V1__ADD_USER_REQUEST__INIT;
     user.name = (char *)association->user;
     user.project = (char *)association->account;
     user.account = &account;
-    return add_once(site, link, &key, user.name, &user.base, error);
+    return add_once(additions, &key, user.name, &user.base, error);
 }
 
 bool site_follow_accounts(Site *site, Link *link, const Accounts *accounts, Error *error)
 {
+    Additions additions = {.site = site, .link = link};
     for (size_t i = 0; i < accounts->associations.count; i++) {
-        if (!add_association(site, link, &accounts->associations.items[i], error)) {
+        if (!add_association(&additions, &accounts->associations.items[i], error)) {
             return false;
         }
     }
-    return true;
-}
-
-/* Whether two names joined by "+" have a part in common. */
-static bool names_overlap(const char *left, const char *right)
-{
-    for (const char *one = left; *one != '\0'; one += *one == '+') {
-        size_t length = strcspn(one, "+");
-        for (const char *other = right; *other != '\0'; other += *other == '+') {
-            size_t other_length = strcspn(other, "+");
-            if (length == other_length && strncmp(one, other, length) == 0) {
-                return true;
-            }
-            other += other_length;
-        }
-        one += length;
-    }
-    return false;
-}
-
-/* A partition that is named exactly for a pool is left to that pool. */
-static bool is_spoken_for(const Layout *layout, const char *name)
-{
-    for (size_t i = 0; layout != NULL && i < layout->pools.count; i++) {
-        if (strcmp(layout->pools.items[i].name, name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* The index of the partition to adopt, or the length of the list. `taken` may be NULL. */
-static size_t adoptable(const Link *link, const PartitionList *list, const Layout *layout,
-                        const bool *taken, const char *name)
-{
-    size_t found = list->n_partitions;
-    for (size_t i = list->n_partitions; i-- > 0;) {
-        const Fairshare__V1__Partition *partition = list->partitions[i];
-        if (strcmp(partition->cluster, link->cluster) != 0 || (taken != NULL && taken[i])) {
-            continue;
-        }
-        if (strcmp(partition->name, name) == 0) {
-            return i;
-        }
-        if (names_overlap(partition->name, name) && !is_spoken_for(layout, partition->name)) {
-            found = i;
-        }
-    }
-    return found;
-}
-
-static bool is_size(const Fairshare__V1__Resources *resources, Size size)
-{
-    return resources != NULL && resources->cores == size.cores && resources->gpus == size.gpus &&
-           resources->memory_mib == size.memory_mib && resources->nodes == size.nodes;
-}
-
-/* Adds the pool's partition, or brings an existing one up to date. */
-static bool describe_pool(Link *link, const Pool *pool, const Fairshare__V1__Partition *existing,
-                          Error *error)
-{
-    Size capacity = pool->capacity;
-    capacity.cores = capacity.cores > 0 ? capacity.cores : 1;
-    Fairshare__V1__ResourcesEdit whole = message_size_edit(capacity);
-    Fairshare__V1__ResourcesEdit available = message_size_edit(pool->available);
-    Fairshare__V1__PartitionEdit edit = FAIRSHARE__V1__PARTITION_EDIT__INIT;
-    edit.capacity = &whole;
-    edit.available = &available;
-    if (existing == NULL) {
-        Fairshare__V1__AddPartitionRequest add = FAIRSHARE__V1__ADD_PARTITION_REQUEST__INIT;
-        add.name = (char *)pool->name;
-        add.cluster = link->cluster;
-        add.edit = &edit;
-        return link_tell(link, &add.base, error) ||
-               FAIL_IN(error, "cannot add partition '%s' to cluster '%s'", add.name, add.cluster);
-    }
-    Fairshare__V1__ChangePartitionRequest change = FAIRSHARE__V1__CHANGE_PARTITION_REQUEST__INIT;
-    change.name = existing->name;
-    change.edit = &edit;
-    bool is_current =
-        is_size(existing->capacity, capacity) && is_size(existing->available, pool->available);
-    return is_current || link_tell(link, &change.base, error);
+    return settle(&additions, error);
 }
 
 static void remember_pool(Site *site, const Layout *layout, size_t pool, const char *name)
@@ -203,13 +170,15 @@ bool site_follow_layout(Site *site, Link *link, const Layout *layout, Error *err
     bool *taken = memory_new(list->n_partitions + 1, sizeof(*taken));
     bool is_followed = true;
     for (size_t i = 0; is_followed && i < layout->pools.count; i++) {
-        const Pool *pool = &layout->pools.items[i];
-        size_t index = adoptable(link, list, layout, taken, pool->name);
+        Pool pool = layout->pools.items[i];
+        size_t index = pool_find_partition(link, list, layout, taken, pool.name);
         const Fairshare__V1__Partition *existing =
             index < list->n_partitions ? list->partitions[index] : NULL;
         taken[index] = true;
-        is_followed = describe_pool(link, pool, existing, error);
-        remember_pool(site, layout, i, existing != NULL ? existing->name : pool->name);
+        pool.name = existing != NULL ? existing->name
+                                     : pool_name_partition(&site->arena, link, list, pool.name);
+        is_followed = pool_describe(link, &pool, existing, error);
+        remember_pool(site, layout, i, pool.name);
         if (existing != NULL && site->domain == NULL) {
             site->domain = arena_copy_text(&site->arena, existing->domain);
         }
@@ -238,13 +207,14 @@ static bool add_past_partition(Site *site, Link *link, const SlurmJob *job, Erro
     if (list == NULL) {
         return false;
     }
-    size_t index = adoptable(link, list, NULL, NULL, job->partition);
+    size_t index = pool_find_partition(link, list, NULL, NULL, job->partition);
     bool exists = index < list->n_partitions;
-    Pool pool = {.name = job->partition};
+    Pool pool = {.name = exists ? list->partitions[index]->name
+                                : pool_name_partition(&site->arena, link, list, job->partition)};
     bool is_answered =
-        exists || describe_pool(link, &pool, NULL, error) || error->code != ERROR_UNAVAILABLE;
+        exists || pool_describe(link, &pool, NULL, error) || error->code != ERROR_UNAVAILABLE;
     Key key = key_of("partition", job->partition, "");
-    remember(site, &key, exists ? list->partitions[index]->name : job->partition);
+    remember(site, &key, pool.name);
     fairshare_free(&list->base);
     return is_answered;
 }
@@ -256,15 +226,17 @@ static bool add_class(Site *site, Link *link, const Key *key, const SlurmJob *jo
              job->qos);
     Fairshare__V1__AddClassRequest request = FAIRSHARE__V1__ADD_CLASS_REQUEST__INIT;
     request.name = name.text;
-    return add_once(site, link, key, name.text, &request.base, error);
+    Additions additions = {.site = site, .link = link};
+    return add_once(&additions, key, name.text, &request.base, error) && settle(&additions, error);
 }
 
 static bool add_member(Site *site, Link *link, const SlurmJob *job, Error *error)
 {
     Association project = {.account = job->account, .parent = "", .user = "", .shares = -1};
     Association member = {.account = job->account, .user = job->user, .shares = -1};
-    return add_association(site, link, &project, error) &&
-           add_association(site, link, &member, error);
+    Additions additions = {.site = site, .link = link};
+    return add_association(&additions, &project, error) &&
+           add_association(&additions, &member, error) && settle(&additions, error);
 }
 
 bool site_place(Site *site, Link *link, const SlurmJob *job, Place *place, Error *error)

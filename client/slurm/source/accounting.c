@@ -152,6 +152,8 @@ static SlurmJob read_run(const Database *database, Arena *arena, const slurmdb_j
 {
     bool has_started = record->start != 0 && field_tres(record->tres_alloc_str, TRES_CORES) > 0;
     const char *tres = has_started ? record->tres_alloc_str : record->tres_req_str;
+    /* The record that follows a resize is submitted then, but may keep the job's first start. */
+    int64_t start_time = amount_max(record->start, record->submit);
     bool goes_on = record->state & (JOB_REQUEUE | JOB_RESIZING);
     SlurmJob run = {
         .account = field_account(arena, record->account),
@@ -164,10 +166,10 @@ static SlurmJob read_run(const Database *database, Arena *arena, const slurmdb_j
         .time_limit = field_time_limit(record->timelimit),
         .phase = goes_on ? PHASE_REQUEUED : field_phase(record->state),
         .submit_time = record->submit,
-        .start_time = has_started ? record->start : 0,
+        .start_time = has_started ? start_time : 0,
         .end_time = record->end,
         .change_time = record->end,
-        .paused = amount_min(record->suspended, amount_max(record->end - record->start, 0)),
+        .paused = amount_min(record->suspended, amount_max(record->end - start_time, 0)),
     };
     JobNumbers numbers = {record->jobid, record->array_job_id, record->array_task_id,
                           record->het_job_id, record->het_job_offset};

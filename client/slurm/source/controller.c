@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "client/slurm/source/fields.h"
+#include "client/slurm/steer/factor.h"
 #include "lib/base/amount.h"
 
 /* libslurm exports this, but its public headers may leave it out. */
@@ -65,15 +66,12 @@ static Size size_of(const slurm_job_info_t *record, bool has_started)
 
 static void read_run(const slurm_job_info_t *record, SlurmJob *job)
 {
-    job->start_time = record->start_time;
-    job->change_time = record->start_time;
-    if (record->resize_time > record->start_time) {
-        /* Accounting begins a new record here, at the new size. */
-        job->is_resized = true;
-        job->start_time = record->resize_time;
-        job->change_time = amount_max(record->resize_time, record->suspend_time);
-    } else if (record->suspend_time >= record->start_time) {
-        job->change_time = record->suspend_time;
+    /* Accounting begins a new record at a resize, with the new size. */
+    job->is_resized = record->resize_time > record->start_time;
+    job->first_start_time = record->start_time;
+    job->start_time = amount_max(record->start_time, record->resize_time);
+    job->change_time = amount_max(job->start_time, record->suspend_time);
+    if (record->suspend_time >= record->start_time) {
         job->paused = record->suspend_time - record->start_time - record->pre_sus_time;
     }
 }
@@ -81,8 +79,6 @@ static void read_run(const slurm_job_info_t *record, SlurmJob *job)
 static void read_wait(const slurm_job_info_t *record, SlurmJob *job)
 {
     int reason = record->state_reason;
-    job->is_held = record->priority == 0;
-    job->is_held_by_admin = job->is_held && reason != WAIT_HELD_USER;
     job->is_dependent = (record->bitflags & JOB_DEPENDENT) != 0 || reason == WAIT_DEPENDENCY ||
                         reason == WAIT_DEP_INVALID;
     job->not_before = record->eligible_time > record->submit_time ? record->eligible_time : 0;
@@ -105,7 +101,13 @@ static SlurmJob read_job(Arena *arena, const slurm_job_info_t *record)
         .phase = phase,
         .submit_time = record->submit_time,
         .end_time = phase_is_live(phase) ? 0 : record->end_time,
+        .partitions = arena_copy_text(arena, record->partition != NULL ? record->partition : ""),
         .restarts = record->restart_cnt,
+        .shares_record = record->array_task_str != NULL,
+        .throttle = record->array_max_tasks,
+        /* A hold on a running job takes effect when it is requeued. */
+        .is_held = record->priority == 0,
+        .is_held_by_admin = record->priority == 0 && record->state_reason != WAIT_HELD_USER,
         .priority = record->priority,
         .site_factor = (int64_t)record->site_factor - NICE_OFFSET,
     };
@@ -153,6 +155,24 @@ static int compare_ids(const void *left, const void *right)
     return strverscmp(((const SlurmJob *)left)->id, ((const SlurmJob *)right)->id);
 }
 
+/* Running tasks are not counted, so that the ones to replace them have their places in time. */
+static void mark_throttled(SlurmJobs *list)
+{
+    uint32_t array = 0;
+    uint32_t waiting = 0;
+    for (size_t i = 0; i < list->jobs.count; i++) {
+        SlurmJob *job = &list->jobs.items[i];
+        if (job->array != array) {
+            array = job->array;
+            waiting = 0;
+        }
+        if (job->throttle > 0 && job->phase == PHASE_PENDING) {
+            job->is_throttled = waiting >= job->throttle;
+            waiting += !job->is_dependent && (!job->is_held || factor_marks_hold(job));
+        }
+    }
+}
+
 bool snapshot_refresh(Snapshot *snapshot, Error *error)
 {
     job_info_msg_t *reply = NULL;
@@ -166,6 +186,7 @@ bool snapshot_refresh(Snapshot *snapshot, Error *error)
         }
     }
     ARRAY_SORT(snapshot->list.jobs, compare_ids);
+    mark_throttled(&snapshot->list);
     snapshot->last_update = reply->last_update;
     slurm_free_job_info_msg(reply);
     return true;
@@ -225,16 +246,16 @@ static int send_update(job_desc_msg_t *change)
     return cause;
 }
 
-bool controller_update(const SlurmJob *job, int64_t site_factor, HoldChange hold, Error *error)
+bool controller_update(const JobUpdate *update, Error *error)
 {
+    const SlurmJob *job = update->job;
     job_desc_msg_t change;
     slurm_init_job_desc_msg(&change);
-    /* An array's number would name all of its tasks. */
     change.job_id = job->number;
-    change.job_id_str = job->is_array_task ? (char *)job->id : NULL;
-    change.site_factor = (uint32_t)(NICE_OFFSET + site_factor);
-    if (hold != HOLD_KEEP) {
-        change.priority = hold == HOLD_PLACE ? 0 : INFINITE;
+    change.job_id_str = job->array != 0 && !update->is_for_record ? (char *)job->id : NULL;
+    change.site_factor = (uint32_t)(NICE_OFFSET + update->site_factor);
+    if (update->hold != HOLD_KEEP) {
+        change.priority = update->hold == HOLD_PLACE ? 0 : INFINITE;
     }
     int cause = send_update(&change);
     return cause == 0 || judge_refusal(job, cause, error);

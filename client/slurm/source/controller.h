@@ -34,6 +34,13 @@ typedef enum {
     HOLD_LIFT,
 } HoldChange;
 
+typedef struct {
+    const SlurmJob *job;
+    int64_t site_factor;
+    HoldChange hold;
+    bool is_for_record; /* for all tasks that share its record; otherwise it is split off */
+} JobUpdate;
+
 /* Makes both changes in one step. A job that has ended or gone meanwhile is no failure. The code
  * ERROR_FAILED_PRECONDITION means that only this job is affected. */
-bool controller_update(const SlurmJob *job, int64_t site_factor, HoldChange hold, Error *error);
+bool controller_update(const JobUpdate *update, Error *error);

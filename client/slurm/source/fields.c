@@ -104,8 +104,8 @@ void field_identify(Arena *arena, SlurmJob *job, JobNumbers numbers)
 {
     ShortText id = units_format("%u", numbers.number);
     job->number = numbers.number;
-    job->is_array_task = numbers.array != 0 && numbers.task != NO_VAL;
-    if (job->is_array_task) {
+    job->array = numbers.task != NO_VAL ? numbers.array : 0;
+    if (job->array != 0) {
         id = units_format("%u_%u", numbers.array, numbers.task);
     } else if (numbers.leader != 0 && numbers.leader != NO_VAL) {
         id = units_format("%u+%u", numbers.leader, numbers.offset);

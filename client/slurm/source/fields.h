@@ -27,5 +27,5 @@ typedef struct {
     uint32_t offset;
 } JobNumbers;
 
-/* Sets the job's id, number and is_array_task. */
+/* Sets the job's id, number and array. */
 void field_identify(Arena *arena, SlurmJob *job, JobNumbers numbers);

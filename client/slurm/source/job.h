@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     const char *id;  /* as sacct shows it: 123, 10_3 or 21+0 */
     uint32_t number; /* of Slurm's record, which the pending tasks of an array share */
-    bool is_array_task;
+    uint32_t array;  /* the number of the array that it is a task of, or 0 */
     const char *account;
     const char *user;
     const char *partition; /* the first, of a pending job that names several */
@@ -36,14 +36,19 @@ typedef struct {
     Phase phase;
 
     int64_t submit_time; /* Slurm renews it at a requeue */
-    int64_t start_time;  /* 0 if this run has not started */
+    int64_t start_time;  /* 0 if this run has not started; a resize begins a new run */
     int64_t end_time;
     int64_t change_time; /* of the latest suspension or resumption, or any time after that */
     int64_t paused;      /* seconds spent suspended before change_time */
 
     /* Only the controller tells these. */
+    const char *partitions; /* all that it names, joined by commas */
     int restarts;
     bool is_resized;
+    int64_t first_start_time; /* before any resize; `paused` counts from here */
+    bool shares_record;
+    uint32_t throttle; /* how many tasks of its array may run at once, or 0 for all */
+    bool is_throttled; /* that many tasks wait before it */
     bool is_held;
     bool is_held_by_admin;
     bool is_dependent; /* it waits for other jobs */

@@ -210,6 +210,36 @@ const SlurmPartition *layout_partition(const Layout *layout, const char *name)
     return NULL;
 }
 
+static bool has_room(const Pool *pool, Size size)
+{
+    return size.cores <= pool->available.cores && size.gpus <= pool->available.gpus &&
+           (pool->capacity.memory_mib == 0 || size.memory_mib <= pool->available.memory_mib);
+}
+
+const char *layout_choose_partition(const Layout *layout, const SlurmJob *job)
+{
+    const char *names = job->phase == PHASE_PENDING ? job->partitions : "";
+    while (*names != '\0') {
+        size_t length = strcspn(names, ",");
+        for (size_t i = 0; i < layout->partitions.count; i++) {
+            const SlurmPartition *partition = &layout->partitions.items[i];
+            if (strncmp(partition->name, names, length) == 0 && partition->name[length] == '\0' &&
+                has_room(&layout->pools.items[partition->pool], job->size)) {
+                return partition->name;
+            }
+        }
+        names += length + (names[length] == ',');
+    }
+    return job->partition;
+}
+
+bool layout_check_visible(const Layout *layout, Error *error)
+{
+    return !layout->hides_jobs || layout->is_privileged ||
+           FAIL(error, ERROR_PERMISSION_DENIED,
+                "PrivateData hides Slurm's jobs from this user; run as root or SlurmUser");
+}
+
 void layout_free(Layout *layout)
 {
     ARRAY_FREE(layout->partitions);

@@ -49,4 +49,11 @@ bool layout_read(Layout *layout, Error *error);
 /* NULL if there is none. */
 const SlurmPartition *layout_partition(const Layout *layout, const char *name);
 
+/* The first of the job's partitions whose pool has enough available for it, or else its first. The
+ * text is the layout's or the job's. */
+const char *layout_choose_partition(const Layout *layout, const SlurmJob *job);
+
+/* Fails if Slurm shows this process only its own jobs. */
+bool layout_check_visible(const Layout *layout, Error *error);
+
 void layout_free(Layout *layout);

@@ -29,6 +29,11 @@ static inline bool factor_is_ours(int64_t factor)
     return factor % FACTOR_PRIME == FACTOR_REMAINDER;
 }
 
+static inline bool factor_is_foreign(const SlurmJob *job)
+{
+    return job->site_factor != 0 && !factor_is_ours(job->site_factor);
+}
+
 static inline bool factor_marks_hold(const SlurmJob *job)
 {
     return job->is_held_by_admin && job->site_factor == FACTOR_OF_HOLD;

@@ -16,8 +16,7 @@ typedef struct {
 static void take_job(const Reading *reading, Queue *queue, const Fairshare__V1__QueuedJob *listed)
 {
     const SlurmJob *job = snapshot_find(reading->snapshot, listed->id);
-    if (job == NULL || job->phase != PHASE_PENDING ||
-        (job->site_factor != 0 && !factor_is_ours(job->site_factor))) {
+    if (job == NULL || job->phase != PHASE_PENDING || factor_is_foreign(job)) {
         return;
     }
     if (listed->reason == FAIRSHARE__V1__REASON__REASON_EXHAUSTED) {

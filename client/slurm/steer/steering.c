@@ -1,6 +1,7 @@
 #include "client/slurm/steer/steering.h"
 
 #include "client/slurm/log.h"
+#include "client/slurm/service.h"
 #include "client/slurm/steer/levels.h"
 #include "client/slurm/stop.h"
 #include "lib/base/amount.h"
@@ -9,23 +10,22 @@ enum {
     /* A project with very many jobs to hold must not keep the order waiting. */
     HOLDS_AT_ONCE = 1000,
     LET_GO_PASSES = 5,
+    UPDATES_PER_PULSE = 10,
 };
 
 typedef struct {
-    const SlurmJob *job;
-    int64_t factor;
-    HoldChange hold;
-} Update;
-
-typedef ARRAY(Update) Updates;
+    ARRAY(JobUpdate) list;
+    size_t holds;
+    uint32_t latest_record; /* of those that get one update for all their tasks */
+} Updates;
 
 /* The head of the queue is right once every job is where it belongs that is or should be there. */
-static int64_t urgency(const Update *update)
+static int64_t urgency(const JobUpdate *update)
 {
     if (update->hold == HOLD_PLACE) {
         return FACTOR_MAX;
     }
-    return amount_max(update->factor, update->job->site_factor);
+    return amount_max(update->site_factor, update->job->site_factor);
 }
 
 static int compare_urgency(const void *left, const void *right)
@@ -51,41 +51,61 @@ static void want_levels(const Snapshot *snapshot, const Queue *queue, Scale scal
 
 static void want_holds(const Snapshot *snapshot, const Order *order, int64_t *wanted)
 {
-    size_t placed = 0;
     for (size_t i = 0; i < order->exhausted.count; i++) {
         const SlurmJob *job = order->exhausted.items[i];
-        if (factor_marks_hold(job) || (!job->is_held && placed++ < HOLDS_AT_ONCE)) {
+        if (factor_marks_hold(job) || !job->is_held) {
             wanted[job - snapshot->list.jobs.items] = FACTOR_OF_HOLD;
+        }
+    }
+    /* The daemon gives no verdict on throttled tasks, which would start in place of held ones. */
+    uint32_t held_array = 0;
+    for (size_t i = 0; i < snapshot->list.jobs.count; i++) {
+        const SlurmJob *job = &snapshot->list.jobs.items[i];
+        bool may_hold = factor_marks_hold(job) || (!job->is_held && !factor_is_foreign(job));
+        if (wanted[i] == FACTOR_OF_HOLD) {
+            held_array = job->array;
+        } else if (job->is_throttled && job->array == held_array && may_hold) {
+            wanted[i] = FACTOR_OF_HOLD;
         }
     }
 }
 
+/* Call it in the order of the snapshot. */
 static void add_update(Updates *updates, const SlurmJob *job, int64_t factor)
 {
-    Update update = {job, factor, HOLD_KEEP};
+    /* Only a level is a task's own. */
+    JobUpdate update = {job, factor, HOLD_KEEP, job->shares_record && factor <= FACTOR_OF_HOLD};
     if (factor_marks_hold(job) != (factor == FACTOR_OF_HOLD)) {
         update.hold = factor == FACTOR_OF_HOLD ? HOLD_PLACE : HOLD_LIFT;
     }
-    if (factor != job->site_factor || update.hold != HOLD_KEEP) {
-        ARRAY_PUSH(*updates, update);
+    if ((factor == job->site_factor && update.hold == HOLD_KEEP) ||
+        (update.is_for_record && job->number == updates->latest_record) ||
+        (update.hold == HOLD_PLACE && updates->holds++ >= HOLDS_AT_ONCE)) {
+        return;
     }
+    if (update.is_for_record) {
+        updates->latest_record = job->number;
+    }
+    ARRAY_PUSH(updates->list, update);
 }
 
 /* A job that Slurm will not change does not stop the others. Frees the updates. */
 static bool send_updates(Updates *updates, bool may_stop, Error *error)
 {
-    ARRAY_SORT(*updates, compare_urgency);
+    ARRAY_SORT(updates->list, compare_urgency);
     bool is_sent = true;
-    for (size_t i = 0; i < updates->count && !(may_stop && stop_is_wanted()); i++) {
-        const Update *update = &updates->items[i];
-        if (!controller_update(update->job, update->factor, update->hold, error)) {
+    for (size_t i = 0; i < updates->list.count && !(may_stop && stop_is_wanted()); i++) {
+        if (i % UPDATES_PER_PULSE == 0) {
+            service_pulse();
+        }
+        if (!controller_update(&updates->list.items[i], error)) {
             is_sent = false;
             if (error->code != ERROR_FAILED_PRECONDITION) {
                 break;
             }
         }
     }
-    ARRAY_FREE(*updates);
+    ARRAY_FREE(updates->list);
     return is_sent;
 }
 
@@ -122,14 +142,26 @@ static bool clear_once(size_t *count, Error *error)
             add_update(&updates, job, 0);
         }
     }
-    *count = updates.count;
+    *count = updates.list.count;
     bool is_sent = send_updates(&updates, false, error);
     slurm_jobs_free(&snapshot.list);
     return is_sent;
 }
 
+/* Or else there would seem to be nothing to let go of. */
+static bool check_jobs_are_visible(Error *error)
+{
+    Layout layout = {0};
+    bool are_visible = layout_read(&layout, error) && layout_check_visible(&layout, error);
+    layout_free(&layout);
+    return are_visible;
+}
+
 bool steering_let_go(Error *error)
 {
+    if (!check_jobs_are_visible(error)) {
+        return false;
+    }
     size_t cleared = 0;
     /* Only a fresh reading shows that nothing is left: jobs start and are requeued meanwhile. */
     for (int pass = 0; pass < LET_GO_PASSES; pass++) {

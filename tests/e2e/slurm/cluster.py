@@ -9,7 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from support.daemon import PATIENCE
+from support.daemon import PATIENCE, Program
 from support.paths import BUILD
 
 HERE = Path(__file__).parent
@@ -29,10 +29,10 @@ def eventually(read, expected=True):
 
 
 def free_ports():
-    """The first of three in a row."""
-    for first in range(26817, 26895, 3):
+    """The first of four in a row."""
+    for first in range(26817, 26895, 4):
         try:
-            for port in range(first, first + 3):
+            for port in range(first, first + 4):
                 socket.create_server(("127.0.0.1", port)).close()
             return first
         except OSError:
@@ -98,6 +98,13 @@ class Slurm:
         member = f"Account={name.split(',')[-1]} UserName={USER}"
         eventually(lambda: member in self.run("scontrol show assoc_mgr"))
 
+    def requeue(self, job):
+        """And starts it again, which Slurm would put off for two minutes."""
+        self.run(f"scontrol requeue {job}")
+        self.await_state(job, "PENDING")
+        self.run(f"scontrol update job={job} starttime=now")
+        self.await_state(job, "RUNNING")
+
     def submit(self, options, command="sleep 600"):
         return self.run(f"sbatch --parsable -o /dev/null {options}", "--wrap", command).strip()
 
@@ -146,12 +153,11 @@ def has_died(pid):
         return True
 
 
-class Bridge:
+class Bridge(Program):
     def __init__(self, slurm, daemon):
+        super().__init__(daemon.directory / "bridge.log")
         self.slurm = slurm
         self.daemon = daemon
-        self.log_path = daemon.directory / "bridge.log"
-        self.process = None
         self.environment = slurm.environment | {
             "LSAN_OPTIONS": f"suppressions={HERE / 'libslurm.supp'}:print_suppressions=0"
         }
@@ -167,9 +173,6 @@ class Bridge:
         assert result.returncode == status, result.stdout + result.stderr
         return result
 
-    def log(self):
-        return self.log_path.read_text() if self.log_path.exists() else ""
-
     def start(self, options="--poll 100", until="caught up"):
         before = self.log().count(until)
         with self.log_path.open("a") as log:
@@ -179,17 +182,6 @@ class Bridge:
         eventually(lambda: self.log().count(until) > before or self.process.poll() is not None)
         assert self.process.poll() is None, self.log()
         return self
-
-    def stop(self):
-        process, self.process = self.process, None
-        process.send_signal(signal.SIGCONT)
-        process.terminate()
-        assert process.wait(PATIENCE) == 0, self.log()
-
-    def kill(self):
-        process, self.process = self.process, None
-        process.kill()
-        assert process.wait(PATIENCE) == -signal.SIGKILL, self.log()
 
     def job(self, job_id):
         """As the daemon has it, or empty."""

@@ -21,18 +21,20 @@ PriorityWeightAge=0
 PriorityWeightPartition=100000
 PartitionName=short Nodes=node1 MaxTime=60 State=UP
 """
-PAIRS = [(f"physics{number}", f"biology{number}") for number in range(16)]
+PAIRS = [(f"physics{number}", f"biology{number}") for number in range(20)]
 
 
 @pytest.fixture(scope="package")
 def cluster():
-    """One node of 4 cores and 2 GPUs, in the partitions batch and short, with two QOS."""
+    """One node of 4 cores and 2 GPUs, in the partitions batch and short, with two QOS. A second
+    node of 2 cores is in no partition."""
     if not IS_INSTALLED:
         pytest.skip("Slurm is not installed")
     with tempfile.TemporaryDirectory(prefix="slurm-") as directory:
-        devices = [f"Name=gpu File=/dev/{name}\n" for name in ("null", "zero")]
+        devices = [f"NodeName=node1 Name=gpu File=/dev/{name}\n" for name in ("null", "zero")]
         (Path(directory) / "gres.conf").write_text("".join(devices))
-        slurm = Slurm(directory).up(SETTINGS, "--dbd", "--cpus", 4, "--gres", "gpu:2")
+        nodes = ["--cpus", 4, "--gres", "gpu:2", "--spare-node"]
+        slurm = Slurm(directory).up(SETTINGS, "--dbd", *nodes)
         try:
             slurm.run("sacctmgr -i add qos high priority=10")
             slurm.run(f"sacctmgr -i modify user {USER} set qos=normal,high")

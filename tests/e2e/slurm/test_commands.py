@@ -1,11 +1,16 @@
 """The check, and what the bridge says of bad input."""
 
+import os
 import re
+import select
+import shutil
+import socket
 import subprocess
 
 import pytest
 
-from slurm.cluster import eventually
+from slurm.cluster import BRIDGE, eventually
+from support.daemon import PATIENCE
 from support.paths import BUILD
 
 
@@ -59,11 +64,49 @@ def test_wrong_usage_is_named(bridge):
         assert cause in bridge.command(line, status=2).stderr
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")
+def test_a_user_from_whom_jobs_are_hidden_is_not_told_that_all_is_well(slurm, bridge):
+    slurm.configure(slurm.config.read_text() + "PrivateData=jobs\n")
+    home = slurm.directory / "nobody"
+    home.mkdir()
+    shutil.chown(home, "nobody")
+    program = shutil.copy(BRIDGE, home)
+    options = {"env": slurm.environment | {"ASAN_OPTIONS": "detect_leaks=0"}, "user": "nobody"}
+    for command in ("check", "diff", "let-go"):
+        words = [program, "--socket", bridge.daemon.socket, "--state-dir", home, command]
+        result = subprocess.run(words, capture_output=True, text=True, **options)
+        assert "PrivateData hides" in result.stdout + result.stderr
+        assert result.returncode == 1
+    bridge.command("check")
+
+
+def has_libsystemd():
+    return b"libsystemd.so" in BRIDGE.read_bytes()
+
+
+def test_the_watchdog_is_fed_also_between_slow_polls(bridge):
+    if not has_libsystemd():
+        pytest.skip("built without libsystemd")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        bridge.environment["NOTIFY_SOCKET"] = str(bridge.daemon.directory / "notify")
+        systemd.bind(bridge.environment["NOTIFY_SOCKET"])
+        systemd.settimeout(PATIENCE)
+        bridge.start("--poll 3600000", until="has started")
+        assert systemd.recv(100) == b"READY=1"
+        # The socket holds few messages, so the bridge gets on only as they are taken.
+        while "caught up" not in bridge.log():
+            assert systemd.recv(100) == b"WATCHDOG=1"
+        while select.select([systemd], [], [], 0.1)[0]:
+            systemd.recv(100)
+        assert systemd.recv(100) == b"WATCHDOG=1"
+
+
 def test_the_unit_runs_the_bridge_and_lets_go_after_a_crash(slurm, bridge, tmp_path):
     subprocess.run(["cmake", "--install", BUILD, "--prefix", tmp_path], check=True)
     unit = (tmp_path / "lib/systemd/system/fairshared-slurm.service").read_text()
     program = re.escape(f"{tmp_path}/bin/fairshared-slurm")
     assert re.search(f"^ExecStart={program} run$", unit, re.M)
+    assert ("Type=notify" in unit) == ("WatchdogSec=5min" in unit) == has_libsystemd()
     slurm.open_partitions(False)
     job = slurm.submit("-t5")
     own = slurm.priorities()[job]

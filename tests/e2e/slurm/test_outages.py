@@ -1,6 +1,9 @@
 """Whichever part is away, usage comes to what sacct says."""
 
+import signal
+import sqlite3
 import time
+from contextlib import closing
 
 from slurm.cluster import eventually
 
@@ -40,13 +43,18 @@ def test_forgotten_jobs_come_from_accounting_once_it_is_back(slurm, accounts, br
     bridge.await_job(known, state="RUNNING")
     bridge.kill()
     array = slurm.submit(f"-A {accounts[1]} -q high --gres=gpu:1 --array=1-2", "sleep 1")
+    requeued = slurm.submit(f"-A {accounts[1]} -n1")
+    slurm.await_state(requeued, "RUNNING")
     time.sleep(1)
     slurm.run(f"scancel {known}")
-    eventually(lambda: slurm.run(f"squeue -h -t all -A {','.join(accounts)}"), "")
+    slurm.requeue(requeued)
+    remembered = f"squeue -h -t all -o %i -A {','.join(accounts)}"
+    eventually(lambda: slurm.run(remembered).split(), [requeued])
 
     slurm.kill("slurmdbd")
     try:
-        bridge.start(until="without accounting")
+        bridge.start("--poll 100 --patience 0", until="without accounting")
+        bridge.await_job(requeued, state="RUNNING")
         bridge.await_poll()
         assert bridge.job(known)["state"] == "JOB_STATE_RUNNING"
         bridge.kill()
@@ -54,6 +62,9 @@ def test_forgotten_jobs_come_from_accounting_once_it_is_back(slurm, accounts, br
         slurm.restart("slurmdbd")
     bridge.start()
     bridge.await_job(known, state="CANCELLED")
+    # Its first run has come after its second, which must be none the worse for that.
+    assert bridge.daemon.json("status")["running_jobs"] == "1"
+    slurm.run(f"scancel {requeued}")
     task = bridge.job(f"{array}_2")
     assert (task["job_class"], task["size"]["gpus"]) == ("batch/high", "1")
     used = bridge.await_usage_of_sacct(*accounts)
@@ -61,6 +72,44 @@ def test_forgotten_jobs_come_from_accounting_once_it_is_back(slurm, accounts, br
     bridge.stop()
     bridge.start()
     assert sum(map(bridge.usage, accounts)) == used
+
+
+def test_a_daemon_that_is_restored_from_a_backup_is_brought_up_to_date(slurm, accounts, bridge):
+    daemon = bridge.daemon
+    bridge.start()
+    job = slurm.submit(f"-A {accounts[0]} -n2")
+    bridge.await_job(job, state="RUNNING")
+    backup = daemon.directory / "backup.db"
+    with closing(sqlite3.connect(daemon.database)) as live:
+        live.execute("VACUUM INTO ?", [str(backup)])
+    time.sleep(1)
+    slurm.run(f"scancel {job}")
+    bridge.await_job(job, state="CANCELLED")
+    bridge.await_poll()
+    used = bridge.usage(accounts[0])
+
+    bridge.process.send_signal(signal.SIGSTOP)
+    sequence = int(daemon.json("status")["sequence"])
+    daemon.stop()
+    backup.replace(daemon.database)
+    daemon.start(clock=None)
+    # Other clients' writes hide that the sequence went back.
+    while (latest := int(daemon.json("status")["sequence"])) <= sequence:
+        daemon.fsctl(f"project add other{latest}")
+    bridge.process.send_signal(signal.SIGCONT)
+    bridge.await_job(job, state="CANCELLED")
+    assert bridge.usage(accounts[0]) == used > 0
+
+
+def test_a_start_that_slurm_has_moved_is_followed_at_once(slurm, accounts, bridge):
+    """Slurm does that when a job's nodes have booted."""
+    job = slurm.submit(f"--hold -A {accounts[0]} -n2")
+    bridge.start().await_job(job, state="PENDING")
+    bridge.kill()
+    slurm.run(f"scontrol release {job}")
+    bridge.daemon.fsctl(f"job start {job} --at {int(bridge.job(job)['submit_time']) - 1}")
+    slurm.await_state(job, "RUNNING")
+    bridge.start().await_job(job, state="RUNNING", run="2")
 
 
 def test_a_run_that_is_known_under_another_submission_time_is_not_billed(slurm, accounts, bridge):

@@ -42,6 +42,28 @@ def test_accounts_that_are_added_in_slurm_are_followed(slurm, bridge):
     assert (nodes["lattice"]["parent"], nodes["lattice"]["shares"]) == ("science", "7")
 
 
+def test_a_second_cluster_must_be_named_and_gets_partitions_of_its_own(slurm, bridge):
+    bridge.daemon.fsctl("partition add batch+short --cluster first --cores 99")
+    assert "give --cluster" in bridge.command("check", status=1).stdout
+    bridge.start("--poll 100 --cluster second")
+    bridge.await_job(slurm.submit("--hold"), cluster="second", partition="second+batch+short")
+    bridge.stop()
+    bridge.start("--poll 100 --cluster second")
+    cores = {name: entry["capacity"]["cores"] for name, entry in partitions(bridge).items()}
+    assert cores == {"batch+short": "99", "second+batch+short": "4"}
+
+
+def test_a_job_that_is_moved_to_another_account_is_billed_there(slurm, accounts, bridge):
+    bridge.start()
+    job = slurm.submit(f"--hold -A {accounts[0]}")
+    bridge.await_job(job, project=accounts[0])
+    slurm.run(f"scontrol update job={job} account={accounts[1]}")
+    bridge.await_job(job, project=accounts[1], held=True)
+    slurm.run(f"scontrol release {job}")
+    bridge.await_job(job, project=accounts[1], state="RUNNING")
+    assert bridge.order() == []
+
+
 def test_a_waiting_job_is_followed_through_its_changes(slurm, bridge):
     bridge.start()
     job = slurm.submit("--hold -p short -q high -n2 --gres=gpu:1 --mem=1536 -t 10")

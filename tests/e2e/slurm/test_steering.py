@@ -103,11 +103,14 @@ def test_with_large_weights_the_head_of_a_long_array_is_steered(slurm, accounts,
     assert slurm.priorities()[favoured] >= 200_000_000
 
 
+def block_exhausted(daemon):
+    daemon.stop()
+    return daemon.start("--set", "allocation.when_exhausted=block", clock=None)
+
+
 def test_exhausted_projects_are_held_and_only_those_holds_are_released(slurm, accounts, bridge):
     spent = accounts[0]
-    daemon = bridge.daemon
-    daemon.stop()
-    daemon.start("--set", "allocation.when_exhausted=block", clock=None)
+    daemon = block_exhausted(bridge.daemon)
     slurm.open_partitions(False)
     ours, users, admins = (slurm.submit(f"-A {spent} -t5") for _ in range(3))
     other = slurm.submit(f"-A {accounts[1]} -t5")
@@ -128,3 +131,37 @@ def test_exhausted_projects_are_held_and_only_those_holds_are_released(slurm, ac
     bridge.kill()
     bridge.command("let-go --for-now")
     assert slurm.order() == [ours, other]
+
+
+def test_an_array_is_steered_as_far_as_its_throttle_and_held_whole(slurm, accounts, bridge):
+    def records(array):
+        return len(slurm.run(f"scontrol -o show job {array}").splitlines())
+
+    daemon = block_exhausted(bridge.daemon)
+    slurm.open_partitions(False)
+    throttled = slurm.submit(f"-A {accounts[0]} -t5 --array=1-10%2")
+    bridge.start().command("steer --hold-exhausted")
+    eventually(lambda: records(throttled), 3)
+    bridge.await_job(f"{throttled}_2", held=False)
+    bridge.await_job(f"{throttled}_3", held=True)
+
+    daemon.fsctl(f"allocation award {accounts[0]} --core-hours 10")
+    daemon.fsctl(f"usage add --project {accounts[0]} --user {USER} --core-hours 20")
+    plain = slurm.submit(f"-A {accounts[0]} -t5 --array=1-10")
+    eventually(slurm.order, [])
+    assert (records(throttled), records(plain)) == (3, 1)
+    bridge.command("let-go")
+    assert len(slurm.order()) == 20
+    bridge.command("steer --hold-exhausted")
+    eventually(slurm.order, [])
+    daemon.fsctl("usage reverse 1 --reason mistake")
+    eventually(lambda: len(slurm.order()), 20)
+    assert records(throttled) == 3
+
+
+def test_a_hold_that_came_after_its_job_had_started_is_lifted_too(slurm, bridge):
+    job = slurm.submit("-t5")
+    slurm.await_state(job, "RUNNING")
+    slurm.run(f"scontrol update job={job} priority=0 sitefactor=577")
+    bridge.command("let-go")
+    assert int(slurm.show(job, "Q")) > 0
