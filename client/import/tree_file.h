@@ -7,12 +7,20 @@
 #include "lib/base/amount.h"
 #include "lib/base/error.h"
 
+/* The notes that were made from one format. */
+typedef struct {
+    const char *format;
+    size_t count;
+    Fairshare__V1__RowProblem *last_kept;
+} NoteKind;
+
 /* Everything but the lists themselves lives in the arena. */
 typedef struct {
     Arena *arena;
     ARRAY(Fairshare__V1__TreeRow *) rows;
-    Remarks problems;        /* a file that has any must not be applied */
-    Remarks notes;           /* what was skipped, or could not be taken as it is */
+    Remarks problems; /* a file that has any must not be applied */
+    Remarks notes;    /* what was skipped, or could not be taken as it is */
+    ARRAY(NoteKind) note_kinds;
     char left_settings[256]; /* as " MaxJobs, QOS,", with as many as fit */
 } TreeFile;
 
@@ -29,6 +37,8 @@ Fairshare__V1__TreeRow *tree_file_add_row(TreeFile *file, int line, const char *
                                           const char *user, const char *parent,
                                           OptionalAmount shares);
 void tree_file_add_problem(TreeFile *file, int line, const Error *error);
+
+/* Beyond the first few of one format, notes are only counted. */
 void tree_file_add_note(TreeFile *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <jansson.h>
 
+#include "client/awards/header.h"
 #include "client/awards/number.h"
 #include "client/awards/sheet.h"
 #include "client/import/sacctmgr_indents.h"
@@ -20,6 +21,7 @@ typedef enum {
     TITLE_RATE,
     TITLE_CLUSTER,
     TITLE_PARTITION,
+    TITLE_OF_SSHARE,
     TITLE_UNKNOWN,
 } Title;
 
@@ -58,6 +60,7 @@ static Title title_of(const char *text)
         [TITLE_RATE] = " rate recoveryrate ",
         [TITLE_CLUSTER] = " cluster ",
         [TITLE_PARTITION] = " partition ",
+        [TITLE_OF_SSHARE] = " rawshares ",
     };
     ShortText bare = bare_title(text);
     Title title = TITLE_PROJECT;
@@ -127,7 +130,8 @@ static void note_unknown_columns(const TableReader *reader)
             continue;
         }
         if (!reader->is_from_slurm) {
-            tree_file_add_note(reader->file, header->line, "ignored the column '%s'", text);
+            tree_file_add_note(reader->file, header->line, "ignored the column '%s'%s", text,
+                               header_means_core_hours(text) ? "; import awards takes it" : "");
         } else if (is_filled(reader, i)) {
             tree_file_leave_setting(reader->file, text);
         }
@@ -158,6 +162,10 @@ static bool read_header(TableReader *reader, Error *error)
     }
     reader->is_from_slurm |=
         has_column(reader, TITLE_CLUSTER) || has_column(reader, TITLE_PARTITION);
+    if (has_column(reader, TITLE_OF_SSHARE)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "it is the output of sshare; run: " SACCTMGR_COMMAND);
+    }
     note_unknown_columns(reader);
     return !reader->is_from_slurm ||
            ((has_column(reader, TITLE_USER) || refuse_without("User", error)) &&

@@ -237,6 +237,17 @@ static NodeCounts count_nodes(const Importer *importer, const Registry *registry
     return counts;
 }
 
+static int64_t count_moved_with_usage(const Importer *importer)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < importer->projects.all.count; i++) {
+        const Node *node = find_project(importer, importer->projects.all.items[i]->name);
+        count += node != NULL && moves(importer, node) &&
+                 node_account(node, importer->domain)->usage > 0;
+    }
+    return count;
+}
+
 static void apply_node(const Importer *importer, const Wanted *wanted)
 {
     Engine *engine = importer->engine;
@@ -294,6 +305,7 @@ bool tree_import(Engine *engine, const TreeImport *import, TreeImportResult *res
     if (is_valid) {
         result->projects = count_nodes(&importer, &importer.projects);
         result->members = count_nodes(&importer, &importer.members);
+        result->moved_with_usage = count_moved_with_usage(&importer);
     }
     bool applies = is_valid && !import->is_dry_run;
     if (applies) {

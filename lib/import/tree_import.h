@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     NodeCounts projects;
     NodeCounts members;
+    int64_t moved_with_usage; /* projects */
     ARRAY(RowProblem) problems;
 } TreeImportResult;
 

@@ -55,6 +55,9 @@ static void print_import(const Session *session, const void *response)
            display_amount_of(result->runs, "run").text, units_format_core_hours(result->usage).text,
            display_amount_of((int64_t)result->n_new_projects, "project").text,
            display_amount_of((int64_t)result->n_new_members, "member").text);
+    if (result->n_new_projects > 0) {
+        puts("New projects go at the top, and their usage will not follow them to a parent");
+    }
     for (size_t i = 0; i < result->n_new_partitions; i++) {
         printf("Partition %s is new; check its capacity, which is a guess\n",
                result->new_partitions[i]);

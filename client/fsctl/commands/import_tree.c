@@ -31,6 +31,11 @@ static void print_import(const Session *session, const void *response)
     add_counts(&table, "projects", result->projects);
     add_counts(&table, "members", result->members);
     table_print(&table);
+    if (result->moved_with_usage > 0) {
+        printf("\nThe past usage of %s does not follow the move to a new parent.\n"
+               "If it is from import history, use a new database and import the tree first.\n",
+               display_amount_of(result->moved_with_usage, "project").text);
+    }
     print_dry_run_notice(session);
 }
 

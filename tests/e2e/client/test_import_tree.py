@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.daemon import START
 from support.paths import slurm_sample
 
 HEADER = "Cluster|Account|User|Partition|ParentName|Share\n"
@@ -81,6 +82,21 @@ def test_sacctmgrs_default_columns_need_the_indents_of_tree(daemon):
     }  # fmt: skip
 
 
+def test_many_like_notes_are_counted(daemon):
+    text = HEADER + "c|a|||root|1\n" + "".join(f"c|a|u{i}|gpu||1\n" for i in range(50))
+    notes = [note for note in load(daemon, text).stderr.splitlines() if "'gpu'" in note]
+    assert len(notes) == 10 and notes[-1].endswith("(and 40 more like this)")
+
+
+def test_a_tree_after_the_history_is_warned_of(daemon):
+    history = f"JobID|User|Account|Start|End|NCPUS\n1|ada|art|{START - 9}|{START}|1\n"
+    assert "will not follow" in daemon.fsctl("import history -", input=history).stdout
+    daemon.fsctl("project add idle")
+    tree = "project,parent\ntop,\nart,top\nidle,top\n"
+    assert "usage of 1 project does not follow" in load(daemon, tree).stdout
+    assert "does not follow" not in load(daemon, tree).stdout
+
+
 def test_a_row_of_totals_is_no_project(daemon):
     text = "project,parent,shares\nsum,,1\nart,sum,2\nart Total,,2\nTotal,,3\n"
     assert "line 5: skipped the row 'Total'" in load(daemon, text).stderr
@@ -123,6 +139,7 @@ def test_a_bad_file_or_a_dry_run_changes_nothing(site):
         (csv + "physics,new,1\n", "cannot move project 'physics'"),
         (csv + "middle,rich,1\n", "cannot both have an award"),
         ("Cluster|Account|User|Share\nc|a||1\n", "ParentName; run: sacctmgr -P show assoc"),
+        ("Account|User|RawShares|FairShare\nroot|||\n a||4|\n", "output of sshare; run: sacctmgr"),
         ("   Cluster    Account\n---------- ----------\n", "sacctmgr -P show assoc format="),
         ("Cluster - 'c'\nAccount - 'a':Description='b\n", "line 2: a quote is never closed"),
     ]:
