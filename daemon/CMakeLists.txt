@@ -1,14 +1,21 @@
-pkg_check_modules(LIBEVENT REQUIRED IMPORTED_TARGET libevent_core>=2.1)
-pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3>=3.37)
-pkg_check_modules(SYSTEMD IMPORTED_TARGET libsystemd)
+pkg_check_modules(LIBEVENT REQUIRED IMPORTED_TARGET GLOBAL libevent_core>=2.1 libevent_openssl)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3>=3.38)
+pkg_check_modules(SYSTEMD IMPORTED_TARGET GLOBAL libsystemd)
+pkg_check_modules(MUNGE IMPORTED_TARGET GLOBAL munge)
 
+# All but main, so that tests can run a daemon in their own process.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_executable(fairshared ${sources})
-target_link_libraries(fairshared PRIVATE engine codec schema PkgConfig::LIBEVENT PkgConfig::SQLITE
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+add_library(daemon STATIC ${sources})
+target_link_libraries(daemon PUBLIC engine codec schema PkgConfig::LIBEVENT PkgConfig::SQLITE
     Threads::Threads)
-if(SYSTEMD_FOUND)
-    target_link_libraries(fairshared PRIVATE PkgConfig::SYSTEMD)
-    target_compile_definitions(fairshared PRIVATE HAVE_SYSTEMD)
-endif()
+foreach(library SYSTEMD MUNGE)
+    if(${library}_FOUND)
+        target_link_libraries(daemon PRIVATE PkgConfig::${library})
+        target_compile_definitions(daemon PRIVATE HAVE_${library})
+    endif()
+endforeach()
 
+add_executable(fairshared main.c)
+target_link_libraries(fairshared PRIVATE daemon)
 install(TARGETS fairshared)

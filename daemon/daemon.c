@@ -1,12 +1,15 @@
 #include "daemon/daemon.h"
 
-#include <pwd.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #ifdef HAVE_SYSTEMD
 #include <systemd/sd-daemon.h>
 #endif
 
+#include "daemon/access/credentials.h"
+#include "daemon/access/sign_in.h"
+#include "daemon/configuration.h"
 #include "daemon/log.h"
 #include "daemon/rpc/dispatch.h"
 #include "daemon/site_settings.h"
@@ -19,6 +22,11 @@ static void notify_systemd(const char *state)
 #else
     (void)state;
 #endif
+}
+
+int64_t daemon_time(const Daemon *daemon)
+{
+    return amount_max(daemon->engine->now, clock_now(&daemon->clock));
 }
 
 void daemon_catch_up(Daemon *daemon)
@@ -54,6 +62,8 @@ static void on_tick(evutil_socket_t unused, short what, void *context)
     batch_try_to_recover(daemon);
     watches_review(daemon);
     listings_expire(&daemon->listings);
+    sign_out_expired(daemon);
+    connections_expire(&daemon->connections);
     schedule_tick(daemon);
 }
 
@@ -62,20 +72,29 @@ static void on_signal(evutil_socket_t number, short what, void *context)
     (void)what;
     Daemon *daemon = context;
     if (number == SIGHUP) {
-        site_settings_reload(daemon);
+        configuration_reload(daemon);
     } else {
         event_base_loopbreak(daemon->loop);
     }
 }
 
-static void create_loop(Daemon *daemon)
+static void prepare_process(void)
 {
     /* A closed socket or a file-size limit is an error to handle, not a reason to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     /* If this is inherited as ignored, children leave no exit status. */
     signal(SIGCHLD, SIG_DFL);
+    /* The usual soft limit, 1,024, is below connections.total. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
 
+static void create_loop(Daemon *daemon)
+{
     daemon->loop = event_base_new();
     event_base_priority_init(daemon->loop, LOOP_PRIORITY_COUNT);
     daemon->tick = evtimer_new(daemon->loop, on_tick, daemon);
@@ -87,16 +106,17 @@ static void create_loop(Daemon *daemon)
     batch_init(daemon);
     watches_init(daemon);
     listings_init(&daemon->listings);
-    daemon->connections =
-        (Connections){.loop = daemon->loop, .receiver = dispatch_receiver(daemon)};
+    connections_init(&daemon->connections, daemon->loop, dispatch_receiver(daemon));
     daemon->tasks.connections = &daemon->connections;
 }
 
-/* The socket comes first: clients then wait while a large database loads, and are not refused. */
-static bool start(Daemon *daemon, const Overrides *settings, Error *error)
+/* Listening comes first: clients then wait while a large database loads, and are not refused. */
+static bool start(Daemon *daemon, Error *error)
 {
     const Options *options = daemon->options;
-    if (!listener_open(&daemon->listener, &daemon->connections, options->socket_path, error)) {
+    Connections *connections = &daemon->connections;
+    if (!unix_listener_open(&daemon->listener, connections, options->socket_path, error) ||
+        !network_open(&daemon->network, connections, &daemon->host.endpoints, error)) {
         return false;
     }
     daemon->store = store_open(options->database_path, error);
@@ -104,16 +124,49 @@ static bool start(Daemon *daemon, const Overrides *settings, Error *error)
         return false;
     }
     daemon->engine = store_load(daemon->store, &daemon->sequence, error);
-    if (daemon->engine == NULL || !site_settings_apply(daemon, settings, error)) {
+    if (daemon->engine == NULL || !site_settings_apply(daemon, &daemon->configured, error)) {
         return false;
     }
     daemon->reporter = reporter_start(daemon->loop, daemon->store->path, error);
-    return daemon->reporter != NULL;
+    daemon->inquirer = daemon->reporter != NULL ? worker_start(daemon->loop, error) : NULL;
+    return daemon->inquirer != NULL;
 }
 
-static void serve(Daemon *daemon)
+Daemon *daemon_open(const Options *options, Error *error)
 {
+    Configuration configuration;
+    if (!configuration_read(options, &configuration, error)) {
+        configuration_free(&configuration);
+        return NULL;
+    }
+    Daemon *daemon = memory_new(1, sizeof(*daemon));
+    daemon->options = options;
+    daemon->clock = options->clock;
+    daemon->self = (Caller){.proof = PROOF_SOCKET, .is_owner = true};
+    credentials_name_user(geteuid(), &daemon->self);
+    daemon->network.tls = TLS_OFF;
+    prepare_process();
+    create_loop(daemon);
+    configuration_hand_over(&configuration, daemon);
+    if (!start(daemon, error)) {
+        daemon_close(daemon);
+        return NULL;
+    }
     store_time(daemon);
+    return daemon;
+}
+
+static void stop_listening(Daemon *daemon)
+{
+    unix_listener_close(&daemon->listener);
+    network_close(&daemon->network);
+}
+
+void daemon_serve(Daemon *daemon)
+{
+    for (size_t i = 0; i < daemon->network.port_count; i++) {
+        log_message(LOG_INFO, "listening on %s", daemon->network.ports[i].url.text);
+    }
     log_message(LOG_INFO, "fairshared %s is ready on %s, with the database %s%s",
                 FAIRSHARED_VERSION, daemon->options->socket_path, daemon->store->path,
                 daemon->clock.is_manual ? " and a manual clock" : "");
@@ -122,18 +175,20 @@ static void serve(Daemon *daemon)
     event_base_dispatch(daemon->loop);
 
     notify_systemd("STOPPING=1");
-    listener_close(&daemon->listener);
+    stop_listening(daemon);
     connections_stop_reading(&daemon->connections);
     store_time(daemon);
     event_base_loop(daemon->loop, EVLOOP_NONBLOCK); /* lets the last replies out */
 }
 
-static void release(Daemon *daemon)
+void daemon_close(Daemon *daemon)
 {
-    listener_close(&daemon->listener);
+    stop_listening(daemon);
+    worker_stop(daemon->inquirer);
     reporter_stop(daemon->reporter);
     tasks_stop(&daemon->tasks);
-    connections_close(&daemon->connections);
+    connections_free(&daemon->connections);
+    tls_use(&daemon->network.tls, NULL);
     watches_free(&daemon->watches);
     listings_free(&daemon->listings);
     batch_free(&daemon->batch);
@@ -141,35 +196,11 @@ static void release(Daemon *daemon)
     arena_free(&daemon->arena);
     engine_free(daemon->engine);
     store_close(daemon->store);
+    overrides_clear(&daemon->configured);
     for (size_t i = 0; i < COUNT_OF(daemon->signals); i++) {
         event_free(daemon->signals[i]);
     }
     event_free(daemon->tick);
     event_base_free(daemon->loop);
-}
-
-static ShortText own_user_name(void)
-{
-    const struct passwd *user = getpwuid(geteuid());
-    return user != NULL ? units_format("%s", user->pw_name) : units_format("uid %u", geteuid());
-}
-
-bool daemon_run(const Options *options, Error *error)
-{
-    Overrides settings = {0};
-    if (!options_read_settings(options, &settings, error)) {
-        return false;
-    }
-    Daemon daemon = {.options = options, .clock = options->clock, .user_name = own_user_name()};
-    create_loop(&daemon);
-    bool started = start(&daemon, &settings, error);
-    overrides_clear(&settings);
-    if (started) {
-        serve(&daemon);
-    }
-    release(&daemon);
-    if (started) {
-        log_message(LOG_INFO, "stopped");
-    }
-    return started;
+    free(daemon);
 }

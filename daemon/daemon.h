@@ -7,7 +7,8 @@
 #include <event2/event.h>
 
 #include "daemon/net/connection.h"
-#include "daemon/net/listener.h"
+#include "daemon/net/network.h"
+#include "daemon/net/unix_listener.h"
 #include "daemon/options.h"
 #include "daemon/plans/listings.h"
 #include "daemon/plans/watches.h"
@@ -15,6 +16,7 @@
 #include "daemon/store/store.h"
 #include "daemon/work/reporter.h"
 #include "daemon/work/tasks.h"
+#include "daemon/work/worker.h"
 #include "lib/plan/plan.h"
 
 typedef struct Daemon {
@@ -23,15 +25,19 @@ typedef struct Daemon {
     struct event *tick;
     struct event *signals[3];
     Clock clock;
-    ShortText user_name; /* its own, looked up once: a directory service may be slow */
-    Error config_error;  /* why the latest reload was rejected, if it was */
+    Caller self;          /* its own user, looked up once: a directory service may be slow */
+    Overrides configured; /* by the config file and --set */
+    HostSettings host;    /* borrows from those */
+    Error config_error;   /* why the latest reload was rejected, if it was */
 
     Store *store;
     Engine *engine;   /* replaced after a failed commit: keep ids, not pointers into it */
     int64_t sequence; /* of the latest write */
     Batch batch;
 
-    Listener listener;
+    UnixListener listener;
+    Network network;
+    Worker *inquirer; /* asks the host who callers are */
     Connections connections;
     Arena arena; /* of the request in hand */
 
@@ -42,8 +48,17 @@ typedef struct Daemon {
     Reporter *reporter;
 } Daemon;
 
-/* Serves until SIGTERM or SIGINT. */
-bool daemon_run(const Options *options, Error *error);
+/* Listens and loads the database; or gives NULL. `options` is borrowed. */
+Daemon *daemon_open(const Options *options, Error *error);
+
+/* Runs the loop until SIGTERM or SIGINT, and lets the last replies out. */
+void daemon_serve(Daemon *daemon);
+
+/* What is not committed by now is lost, as in a crash. */
+void daemon_close(Daemon *daemon);
+
+/* The time that the engine would advance to now. */
+int64_t daemon_time(const Daemon *daemon);
 
 /* Readies the engine for a read: commits the open batch, then advances to the present. */
 void daemon_catch_up(Daemon *daemon);

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "daemon/configuration.h"
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 
@@ -9,22 +10,36 @@ enum {
 
 static int check_config(const Options *options)
 {
-    Overrides overrides = {0};
+    Configuration configuration;
     Error error;
-    if (!options_read_settings(options, &overrides, &error)) {
+    bool is_valid = configuration_read(options, &configuration, &error);
+    if (!is_valid) {
         fprintf(stderr, "fairshared: %s\n", error.message);
+    }
+    for (size_t i = 0; is_valid && i < SETTING_COUNT; i++) {
+        printf("%s = %s\n", setting_definitions[i].key,
+               setting_text(&configuration.overrides, NULL, i));
+    }
+    configuration_free(&configuration);
+    return is_valid ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int serve(const Options *options)
+{
+    Error error;
+    Daemon *daemon = daemon_open(options, &error);
+    if (daemon == NULL) {
+        log_message(LOG_ERR, "%s", error.message);
         return EXIT_FAILURE;
     }
-    for (size_t i = 0; i < SETTING_COUNT; i++) {
-        printf("%s = %s\n", setting_definitions[i].key, setting_text(&overrides, NULL, i));
-    }
-    overrides_clear(&overrides);
+    daemon_serve(daemon);
+    daemon_close(daemon);
+    log_message(LOG_INFO, "stopped");
     return EXIT_SUCCESS;
 }
 
 static int run(const Options *options)
 {
-    Error error;
     switch (options->mode) {
     case MODE_HELP:
         options_print_help();
@@ -35,11 +50,7 @@ static int run(const Options *options)
     case MODE_CHECK_CONFIG:
         return check_config(options);
     case MODE_SERVE:
-        if (!daemon_run(options, &error)) {
-            log_message(LOG_ERR, "%s", error.message);
-            return EXIT_FAILURE;
-        }
-        break;
+        return serve(options);
     }
     return EXIT_SUCCESS;
 }

@@ -90,3 +90,10 @@ bool page_size_of(int32_t requested, size_t *page_size, Error *error)
     *page_size = requested > 0 ? (size_t)requested : PAGE_SIZE_DEFAULT;
     return true;
 }
+
+bool page_start_of(const char *token, int64_t *start, Error *error)
+{
+    return !text_is_given(token) || units_parse_count(token, start, error) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "'%s' is not a page token; send the one from the page before", token);
+}

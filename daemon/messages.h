@@ -42,3 +42,6 @@ Fairshare__V1__Setting **overrides_to_messages(Arena *arena, const Overrides *ov
 
 /* The page size that a request asks for: 1,000 for 0, and at most 10,000. */
 bool page_size_of(int32_t requested, size_t *page_size, Error *error);
+
+/* For pages that go on before a number, which is their token. No token leaves `*start` alone. */
+bool page_start_of(const char *token, int64_t *start, Error *error);

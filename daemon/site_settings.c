@@ -1,7 +1,5 @@
 #include "daemon/site_settings.h"
 
-#include <unistd.h>
-
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "daemon/messages.h"
@@ -28,7 +26,8 @@ static Fairshare__V1__SettingsChange *difference(Arena *arena, const Overrides *
     Fairshare__V1__SettingsChange *change = ARENA_MESSAGE(arena, settings_change);
     change->settings = arena_new(arena, SETTING_COUNT, sizeof(*change->settings));
     for (size_t i = 0; i < SETTING_COUNT; i++) {
-        if (strcmp(setting_text(present, NULL, i), setting_text(wanted, NULL, i)) != 0) {
+        if (setting_definitions[i].scope != SCOPE_HOST &&
+            strcmp(setting_text(present, NULL, i), setting_text(wanted, NULL, i)) != 0) {
             Fairshare__V1__Setting *setting = ARENA_MESSAGE(arena, setting);
             setting->key = arena_copy_text(arena, setting_definitions[i].key);
             setting->value = wanted->values[i] != NULL ? wanted->values[i] : setting->value;
@@ -40,15 +39,13 @@ static Fairshare__V1__SettingsChange *difference(Arena *arena, const Overrides *
 
 static bool issue(Daemon *daemon, const Fairshare__V1__SettingsChange *change, Error *error)
 {
-    Call call = {
-        .daemon = daemon,
-        .arena = &daemon->arena,
-        .caller_uid = geteuid(),
-        .author = daemon->user_name.text,
-        .request = change,
-        .error = error,
-    };
-    bool applied = command_apply(&call, handle_settings_change, NULL);
+    static const Method method = {"SettingsChange", METHOD_ADMINISTERS, for_administrators,
+                                  handle_settings_change};
+    Peer itself = {.caller = daemon->self};
+    itself.caller.proof = PROOF_NONE;
+    Call call = call_begin(daemon, &itself, error);
+    call.request = change;
+    bool applied = command_apply(&call, &method, NULL);
     batch_commit(daemon);
     return applied && batch_check_writable(&daemon->batch, error);
 }
@@ -67,20 +64,4 @@ bool site_settings_apply(Daemon *daemon, const Overrides *wanted, Error *error)
     }
     arena_reset(&daemon->arena);
     return applied;
-}
-
-void site_settings_reload(Daemon *daemon)
-{
-    Overrides wanted = {0};
-    Error error;
-    if (options_read_settings(daemon->options, &wanted, &error) &&
-        site_settings_apply(daemon, &wanted, &error)) {
-        daemon->config_error.code = ERROR_NONE;
-        log_message(LOG_INFO, "reloaded the settings");
-    } else {
-        error_add_context(&error, "the new settings were rejected, and the old ones stay");
-        daemon->config_error = error;
-        log_message(LOG_ERR, "%s", error.message);
-    }
-    overrides_clear(&wanted);
 }

@@ -8,7 +8,3 @@ struct Daemon;
 
 /* Makes `wanted` the site's settings, durably. On a new database it also adds the defaults. */
 bool site_settings_apply(struct Daemon *daemon, const Overrides *wanted, Error *error);
-
-/* Reads the settings again. If they are bad, says so in the log and the status and keeps the old.
- */
-void site_settings_reload(struct Daemon *daemon);

@@ -1,5 +1,6 @@
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+pkg_check_modules(OPENSSL REQUIRED IMPORTED_TARGET GLOBAL openssl>=3)
 find_program(PROTOC_C protoc-c REQUIRED)
 
 file(GLOB protos CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} fairshare/v1/*.proto)
@@ -22,7 +23,7 @@ target_link_libraries(messages PUBLIC PkgConfig::PROTOBUF_C)
 
 file(GLOB codec_sources CONFIGURE_DEPENDS codec/*.c)
 add_library(codec STATIC ${codec_sources})
-target_link_libraries(codec PUBLIC messages PkgConfig::JANSSON)
+target_link_libraries(codec PUBLIC messages PkgConfig::JANSSON PkgConfig::OPENSSL)
 
 install(TARGETS messages)
 install(FILES ${headers} ${protos} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fairshare/v1)

@@ -433,11 +433,44 @@ CREATE TABLE owed_values (
     domain INTEGER PRIMARY KEY REFERENCES domains
 ) STRICT;
 
+-- Who has which role. `scope` is a resource manager's cluster or a coordinator's project, or empty.
+CREATE TABLE grants (
+    name TEXT NOT NULL,
+    role TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    PRIMARY KEY (name, role, scope)
+) STRICT, WITHOUT ROWID;
+
+-- Rows stay once a token has expired or been revoked.
+CREATE TABLE tokens (
+    id INTEGER PRIMARY KEY,
+    hash TEXT NOT NULL UNIQUE, -- the secret's SHA-256
+    name TEXT NOT NULL,
+    author TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    entry_time INTEGER NOT NULL,
+    expiry_time INTEGER NOT NULL,
+    revocation_time INTEGER
+) STRICT;
+
+CREATE INDEX tokens_by_name ON tokens (name);
+
+-- Administrative changes; append-only. access.proto describes the columns.
+CREATE TABLE audit (
+    sequence INTEGER PRIMARY KEY,
+    time INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    proof TEXT NOT NULL,
+    address TEXT NOT NULL,
+    method TEXT NOT NULL,
+    request TEXT NOT NULL
+) STRICT;
+
 -- The replies to recent keyed writes, for answering a retry. The daemon indexes them in memory.
 CREATE TABLE request_keys (
     sequence INTEGER PRIMARY KEY,
     time INTEGER NOT NULL,
-    caller_uid INTEGER NOT NULL,
+    caller TEXT NOT NULL,
     key TEXT NOT NULL,
     request_checksum INTEGER NOT NULL,
     error_code INTEGER NOT NULL, -- 0 if it succeeded

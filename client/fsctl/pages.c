@@ -9,7 +9,7 @@ typedef struct {
     const Listing *listing;
     int64_t limit;
     Table table;
-    int64_t job_count; /* of the pages before */
+    int64_t count; /* of the pages before */
     bool is_first;
     bool is_last;
 } Pager;
@@ -19,33 +19,33 @@ static const ProtobufCFieldDescriptor *field_named(const ProtobufCMessage *page,
     return protobuf_c_message_descriptor_get_field_by_name(page->descriptor, name);
 }
 
-/* Everything but the jobs and the token, which are left open for what follows. */
-static void print_json_opening(json_t *page)
+/* Everything but the list and the token, which are left open for what follows. */
+static void print_json_opening(json_t *page, const char *field)
 {
     puts("{");
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(page, key, value) {
-        if (strcmp(key, "jobs") != 0 && strcmp(key, "next_page_token") != 0) {
+        if (strcmp(key, field) != 0 && strcmp(key, "next_page_token") != 0) {
             printf("  \"%s\": ", key);
             json_dumpf(value, stdout, JSON_ENCODE_ANY);
             puts(",");
         }
     }
-    fputs("  \"jobs\": [", stdout);
+    printf("  \"%s\": [", field);
 }
 
 static void print_json_page(const Pager *pager, const ProtobufCMessage *message)
 {
     json_t *page = message_to_json(message);
     if (pager->is_first) {
-        print_json_opening(page);
+        print_json_opening(page, pager->listing->field);
     }
-    const json_t *jobs = json_object_get(page, "jobs");
-    for (size_t i = 0; i < json_array_size(jobs); i++) {
-        char *job = json_dumps(json_array_get(jobs, i), 0);
-        printf("%s\n    %s", pager->job_count > 0 || i > 0 ? "," : "", job);
-        free(job);
+    const json_t *items = json_object_get(page, pager->listing->field);
+    for (size_t i = 0; i < json_array_size(items); i++) {
+        char *item = json_dumps(json_array_get(items, i), 0);
+        printf("%s\n    %s", pager->count > 0 || i > 0 ? "," : "", item);
+        free(item);
     }
     if (pager->is_last) {
         fputs("\n  ],\n  \"next_page_token\": ", stdout);
@@ -69,7 +69,7 @@ static ExitStatus take_page(const Session *session, const Command *command, json
 {
     int64_t most = pager->listing->daemon_applies_limit ? INT64_MAX : pager->limit;
     json_object_set_new(request, "page_size",
-                        json_integer(amount_min(most - pager->job_count, PAGE_SIZE)));
+                        json_integer(amount_min(most - pager->count, PAGE_SIZE)));
     /* A later failure must not put a second JSON text inside the first. */
     Session caller = {session->client, .prints_json = session->prints_json && pager->is_first};
     ProtobufCMessage *page = NULL;
@@ -77,7 +77,8 @@ static ExitStatus take_page(const Session *session, const Command *command, json
     if (status != EXIT_DONE) {
         return status;
     }
-    int64_t total = pager->job_count + (int64_t)field_value_count(page, field_named(page, "jobs"));
+    int64_t total =
+        pager->count + (int64_t)field_value_count(page, field_named(page, pager->listing->field));
     const char *const *token = field_value(page, field_named(page, "next_page_token"), 0);
     pager->is_last = total >= most || !text_is_given(*token);
     if (session->prints_json) {
@@ -86,7 +87,7 @@ static ExitStatus take_page(const Session *session, const Command *command, json
         add_table_page(pager, page, total);
     }
     pager->is_first = false;
-    pager->job_count = total;
+    pager->count = total;
     json_object_set_new(request, "page_token", json_string(*token));
     fairshare_free(page);
     return EXIT_DONE;

@@ -1,4 +1,4 @@
-/* Fetches a listing page by page and prints it as one. Its responses have the fields `jobs` and
+/* Fetches a listing page by page and prints it as one. Its responses have a list and the field
  * `next_page_token`. JSON is printed as it comes; a table once its widths are known. */
 #pragma once
 
@@ -6,15 +6,15 @@
 #include "client/fsctl/table.h"
 
 #define LIMIT_PARAMETERS                                                                           \
-    PARAMETERS(                                                                                    \
-        {"--limit N", VALUE_COUNT, "limit", OPTIONAL, "List at most N jobs; 100 unless given."},   \
-        {"--all", VALUE_NONE, "all", OPTIONAL, "List every job."})
+    PARAMETERS({"--limit N", VALUE_COUNT, "limit", OPTIONAL, "List at most N; 100 unless given."}, \
+               {"--all", VALUE_NONE, "all", OPTIONAL, "List them all."})
 
 typedef struct {
     const Column *columns;
     size_t column_count;
     void (*add_rows)(Table *table, const void *page);
-    void (*print_ending)(const void *last_page, int64_t job_count, bool is_at_limit);
+    void (*print_ending)(const void *last_page, int64_t count, bool is_at_limit);
+    const char *field;         /* the list */
     bool daemon_applies_limit; /* the request has a field for it */
 } Listing;
 

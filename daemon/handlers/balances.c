@@ -1,3 +1,4 @@
+#include "daemon/access/sight.h"
 #include "daemon/handlers/handlers.h"
 #include "lib/jeopardy/sheet.h"
 #include "lib/ledger/balance.h"
@@ -80,9 +81,11 @@ static void list_balances(const Balances *balances, const Node *project)
     const Books *books = &balances->domain->books;
     response->balances =
         arena_new(balances->call->arena, books->holders.count, sizeof(*response->balances));
+    Sight sight = sight_of_allocations(balances->call);
     for (size_t i = 0; i < books->holders.count; i++) {
         const Account *account = books->holders.items[i];
-        if (is_worth_showing(account) && award_concerns(account, project)) {
+        if (is_worth_showing(account) && award_concerns(account, project) &&
+            sight_has_node(&sight, account->node->entity.id)) {
             response->balances[response->n_balances++] = balance_to_message(balances, account);
         }
     }

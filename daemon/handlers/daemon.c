@@ -5,7 +5,8 @@
 #include "lib/jeopardy/jeopardy.h"
 
 enum {
-    DAEMON_WARNINGS_MAX = 3
+    DAEMON_WARNINGS_MAX = 4,
+    CERTIFICATE_NOTICE_DAYS = 14,
 };
 
 static void list_clusters(const Call *call, Fairshare__V1__GetStatusResponse *status)
@@ -24,6 +25,15 @@ static void list_clusters(const Call *call, Fairshare__V1__GetStatusResponse *st
     }
 }
 
+static void list_urls(const Call *call, Fairshare__V1__GetStatusResponse *status)
+{
+    const Network *network = &call->daemon->network;
+    status->urls = arena_new(call->arena, network->port_count, sizeof(*status->urls));
+    for (size_t i = 0; i < network->port_count; i++) {
+        status->urls[status->n_urls++] = arena_copy_text(call->arena, network->ports[i].url.text);
+    }
+}
+
 static void add_warning(const Call *call, const Error *warning)
 {
     Fairshare__V1__GetStatusResponse *status = call->response;
@@ -32,7 +42,7 @@ static void add_warning(const Call *call, const Error *warning)
 
 static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *status)
 {
-    const Daemon *daemon = call->daemon;
+    Daemon *daemon = call->daemon;
     const Engine *engine = call->engine;
     status->warnings = arena_new(
         call->arena, DAEMON_WARNINGS_MAX + status->n_partitions + engine->domains.all.count,
@@ -43,6 +53,13 @@ static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *st
     }
     if (daemon->config_error.code != ERROR_NONE) {
         add_warning(call, &daemon->config_error);
+    }
+    int64_t expiry_time = tls_expiry_time(&daemon->network.tls);
+    if (expiry_time != 0 && expiry_time < time(NULL) + CERTIFICATE_NOTICE_DAYS * SECONDS_PER_DAY) {
+        error_set(&warning, ERROR_NONE,
+                  "the daemon's certificate is valid only until %s; replace it, and reload",
+                  units_format_time(expiry_time).text);
+        add_warning(call, &warning);
     }
     int64_t lag = engine->now - clock_now(&daemon->clock);
     if (lag > 0) {
@@ -85,6 +102,7 @@ bool handle_get_status(Call *call)
     }
     status->bookings = bookings_to_messages(call, &status->n_bookings);
     list_clusters(call, status);
+    list_urls(call, status);
     list_warnings(call, status);
     return true;
 }
@@ -97,7 +115,10 @@ bool handle_list_settings(Call *call)
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         Fairshare__V1__SettingInfo *setting = ARENA_MESSAGE(arena, setting_info);
         setting->key = arena_copy_text(arena, setting_definitions[i].key);
-        setting->value = arena_copy_text(arena, setting_text(&call->engine->overrides, NULL, i));
+        const Overrides *overrides = setting_definitions[i].scope == SCOPE_HOST
+                                         ? &call->daemon->configured
+                                         : &call->engine->overrides;
+        setting->value = arena_copy_text(arena, setting_text(overrides, NULL, i));
         setting->default_value = arena_copy_text(arena, setting_definitions[i].default_value);
         setting->help = arena_copy_text(arena, setting_definitions[i].help);
         response->settings[response->n_settings++] = setting;

@@ -76,14 +76,28 @@ static bool read_event(const Fairshare__V1__JobEvent *message, JobEvent *event, 
     return event->kind != EVENT_CHANGE || read_change(message->change, event, error);
 }
 
-static bool find_cluster(const Call *call, const char *name, JobEvent *event)
+Cluster *call_event_cluster(const Call *call, const char *name,
+                            const Fairshare__V1__JobEvent *event)
 {
-    if (!text_is_given(name) && text_is_given(event->edit.partition)) {
-        const Partition *partition = call_partition(call, event->edit.partition);
-        event->cluster = partition != NULL ? partition->cluster : NULL;
-    } else {
-        event->cluster = call_cluster(call, name);
+    const char *partition_name = NULL;
+    if (event->kind_case == FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT) {
+        partition_name = event->submit->partition;
+    } else if (event->kind_case == FAIRSHARE__V1__JOB_EVENT__KIND_CHANGE) {
+        partition_name = event->change->partition;
     }
+    if (text_is_given(name) || !text_is_given(partition_name)) {
+        return call_cluster(call, name);
+    }
+    const Partition *partition = call_partition(call, partition_name);
+    return partition != NULL ? partition->cluster : NULL;
+}
+
+static bool find_cluster(const Call *call, const char *name, const Fairshare__V1__JobEvent *message,
+                         JobEvent *event)
+{
+    event->cluster = call_event_cluster(call, name, message);
+    event->is_from_user =
+        event->cluster != NULL && !rights_manage(&call->rights, event->cluster->entity.name);
     return event->cluster != NULL;
 }
 
@@ -104,7 +118,8 @@ static Fairshare__V1__EventResult *report_event(const Call *call, const char *cl
     JobEvent event = {0};
     EventResult result;
     bool is_applied = read_event(message, &event, call->error) &&
-                      find_cluster(call, cluster, &event) && apply_event(call, &event, &result);
+                      find_cluster(call, cluster, message, &event) &&
+                      apply_event(call, &event, &result);
     free(event.edit.value);
     free(event.edit.duration);
     if (!is_applied) {

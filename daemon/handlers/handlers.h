@@ -43,12 +43,24 @@ Handler handle_run_jeopardy, handle_list_closings, handle_waive_penalty, handle_
 /* reports.c */
 Handler handle_get_statement, handle_get_report;
 
+/* roles.c, tokens.c and audit.c, for access.proto */
+Handler handle_get_caller, handle_list_roles, handle_grant_role, handle_revoke_role;
+Handler handle_list_tokens, handle_add_token, handle_revoke_token, handle_list_audit;
+
 /* daemon.c */
 Handler handle_get_status, handle_list_settings, handle_set_clock;
 
 /* Every partition, and every booking that has not ended: for their lists and for the status. */
 Fairshare__V1__Partition **partitions_to_messages(const Call *call, size_t *count);
 Fairshare__V1__Booking **bookings_to_messages(const Call *call, size_t *count);
+
+/* The roles that the caller has. */
+Fairshare__V1__Grant **grants_to_messages(const Call *call, const Caller *caller, size_t *count);
+
+/* The cluster that the request names or, failing that, the event's partition is in; or NULL, with
+ * the call's error set. */
+Cluster *call_event_cluster(const Call *call, const char *name,
+                            const Fairshare__V1__JobEvent *event);
 
 /* The serial of a live or ended job; or 0, with the call's error set. */
 int64_t call_job_serial(const Call *call, const char *cluster_name, const char *id,

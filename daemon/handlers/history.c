@@ -7,6 +7,12 @@
 #include "daemon/messages.h"
 #include "daemon/store/job_rows.h"
 
+static bool refuse_unknown_job(const Call *call, const char *id, int64_t submit_time)
+{
+    return FAIL(call->error, ERROR_NOT_FOUND, "the cluster has no job '%s'%s; check the id", id,
+                submit_time != 0 ? " with that submission time" : "");
+}
+
 int64_t call_job_serial(const Call *call, const char *cluster_name, const char *id,
                         int64_t submit_time)
 {
@@ -21,8 +27,7 @@ int64_t call_job_serial(const Call *call, const char *cluster_name, const char *
     int64_t serial = job_find_serial(&call->daemon->store->database, engine, cluster, id,
                                      amount_unless_zero(submit_time));
     if (serial == 0) {
-        error_set(call->error, ERROR_NOT_FOUND, "cluster '%s' has no job '%s'%s; check the id",
-                  cluster->entity.name, id, submit_time != 0 ? " with that submission time" : "");
+        refuse_unknown_job(call, id, submit_time);
     }
     return serial;
 }
@@ -33,6 +38,7 @@ bool handle_get_job(Call *call)
     Fairshare__V1__GetJobResponse *response = call->response;
     HistoryFilter filter = {
         .serial = call_job_serial(call, request->cluster, request->id, request->submit_time),
+        .sight = sight_of_activity(call),
         .page_size = 1,
         .now = call->engine->now,
     };
@@ -42,7 +48,7 @@ bool handle_get_job(Call *call)
     Fairshare__V1__ListHistoryResponse page = FAIRSHARE__V1__LIST_HISTORY_RESPONSE__INIT;
     history_read(&call->daemon->store->database, &filter, call->arena, &page);
     response->job = page.jobs[0];
-    return true;
+    return page.n_jobs > 0 || refuse_unknown_job(call, request->id, request->submit_time);
 }
 
 bool call_filter(const Call *call, const Registry *registry, EntityKind kind, const char *name,
@@ -74,18 +80,6 @@ static bool filter_by_state(const Call *call, Fairshare__V1__JobState state, His
     return true;
 }
 
-static bool filter_by_page(const Call *call, HistoryFilter *filter)
-{
-    const Fairshare__V1__ListHistoryRequest *request = call->request;
-    if (text_is_given(request->page_token) &&
-        !units_parse_count(request->page_token, &filter->before_serial, call->error)) {
-        return FAIL(call->error, ERROR_INVALID_ARGUMENT,
-                    "'%s' is not a page token; send the one from the page before",
-                    request->page_token);
-    }
-    return page_size_of(request->page_size, &filter->page_size, call->error);
-}
-
 static const ProtobufCMessage *report_history(Database *database, const void *filter, Arena *arena)
 {
     Fairshare__V1__ListHistoryResponse *page = ARENA_MESSAGE(arena, list_history_response);
@@ -97,7 +91,12 @@ bool handle_list_history(Call *call)
 {
     const Fairshare__V1__ListHistoryRequest *request = call->request;
     const Engine *engine = call->engine;
-    HistoryFilter filter = {.since = request->since, .until = request->until, .now = engine->now};
+    HistoryFilter filter = {
+        .since = request->since,
+        .until = request->until,
+        .sight = sight_of_activity(call),
+        .now = engine->now,
+    };
     bool is_valid =
         call_filter(call, &engine->clusters, ENTITY_CLUSTER, request->cluster, &filter.cluster) &&
         call_filter(call, &engine->nodes, ENTITY_PROJECT, request->project, &filter.project) &&
@@ -107,7 +106,8 @@ bool handle_list_history(Call *call)
         filter_by_name(call, "job id", request->id, filter.id) &&
         filter_by_name(call, "user", request->user, filter.user) &&
         call_optional_user(call, request->user) && filter_by_state(call, request->state, &filter) &&
-        filter_by_page(call, &filter);
+        page_start_of(request->page_token, &filter.before_serial, call->error) &&
+        page_size_of(request->page_size, &filter.page_size, call->error);
     if (is_valid) {
         reporter_answer(call->daemon->reporter, call, report_history, &filter, sizeof(filter));
     }

@@ -1,5 +1,6 @@
 #include "lib/jeopardy/jeopardy.h"
 
+#include "daemon/access/sight.h"
 #include "daemon/daemon.h"
 #include "daemon/handlers/handlers.h"
 #include "daemon/store/closing_rows.h"
@@ -189,6 +190,21 @@ static Month last_closed_month(const Domain *domain)
     return 0;
 }
 
+static void hide_others(const Call *call, const ClosingMessages *closings)
+{
+    Sight sight = sight_of_allocations(call);
+    for (size_t i = 0; i < closings->count; i++) {
+        Fairshare__V1__Closing *closing = closings->items[i];
+        size_t kept = 0;
+        for (size_t j = 0; j < closing->n_projects; j++) {
+            if (sight_has_project(&sight, call->engine, closing->projects[j]->project)) {
+                closing->projects[kept++] = closing->projects[j];
+            }
+        }
+        closing->n_projects = kept;
+    }
+}
+
 bool handle_list_closings(Call *call)
 {
     const Fairshare__V1__ListClosingsRequest *request = call->request;
@@ -206,6 +222,7 @@ bool handle_list_closings(Call *call)
         add_stored(call, domain, calendar_nth_month(&domain->calendar, request->year, number),
                    &messages);
     }
+    hide_others(call, &messages);
     response->n_months = messages.count;
     response->months = arena_take_pointers(call->arena, messages.items, messages.count);
     return response->n_months > 0 || !month.given ||
@@ -261,8 +278,10 @@ bool handle_get_forecast(Call *call)
     response->month_end_time = calendar_month_span(&domain->calendar, month).until;
     Forecasts forecasts = forecast_closing(call->engine, domain);
     response->projects = arena_new(call->arena, forecasts.count, sizeof(*response->projects));
+    Sight sight = sight_of_allocations(call);
     for (size_t i = 0; i < forecasts.count; i++) {
-        if (award_concerns(forecasts.items[i].account, project)) {
+        const Account *account = forecasts.items[i].account;
+        if (award_concerns(account, project) && sight_has_node(&sight, account->node->entity.id)) {
             response->projects[response->n_projects++] =
                 forecast_to_message(call->arena, &forecasts.items[i]);
         }

@@ -1,5 +1,6 @@
 #include <strings.h>
 
+#include "daemon/access/sight.h"
 #include "daemon/daemon.h"
 #include "daemon/handlers/handlers.h"
 #include "daemon/messages.h"
@@ -149,6 +150,19 @@ static bool is_listed(const LimitScope *scope, const Node *project, const char *
             node_is_within(scope->project, project));
 }
 
+/* A limit on a user in all projects is that user's own business. */
+static bool is_in_sight(const Call *call, const Sight *sight, const LimitScope *scope)
+{
+    if (scope->project == NULL) {
+        return sight_is_whole(sight) || scope->user[0] == '\0' ||
+               strcmp(scope->user, call->author) == 0;
+    }
+    const Entity *membership = name_find(&scope->project->members, scope->user);
+    return scope->user[0] == '\0' || strcmp(scope->user, call->author) == 0
+               ? sight_has_node(sight, scope->project->entity.id)
+               : sight_is_whole(sight) || (membership && sight_has_node(sight, membership->id));
+}
+
 bool handle_list_limits(Call *call)
 {
     const Fairshare__V1__ListLimitsRequest *request = call->request;
@@ -158,13 +172,17 @@ bool handle_list_limits(Call *call)
         !call_optional_user(call, request->user)) {
         return false;
     }
+    Sight sight = sight_of_activity(call);
+    /* What another user has in use would show through a limit on each user. */
+    const char *counted_user = sight_is_whole(&sight) ? request->user : call->author;
     const LimitsList *all = &call->engine->limits;
     response->limits = arena_new(call->arena, all->count, sizeof(*response->limits));
     for (size_t i = 0; i < all->count; i++) {
         const Limits *limits = all->items[i];
-        if (!limits_are_empty(limits) && is_listed(&limits->scope, project, request->user)) {
+        if (!limits_are_empty(limits) && is_listed(&limits->scope, project, request->user) &&
+            is_in_sight(call, &sight, &limits->scope)) {
             response->limits[response->n_limits++] =
-                limits_to_message(call->arena, limits, request->user);
+                limits_to_message(call->arena, limits, counted_user);
         }
     }
     return true;

@@ -9,18 +9,25 @@ typedef struct {
     Promise promise;
     Listings *listings;
     uint64_t listing_id;
+    ListingOwner owner;
 } Waiter;
+
+static ListingOwner owner_of(const Call *call)
+{
+    return (ListingOwner){call->peer->caller, call->is_guest};
+}
 
 /* NULL if the call was postponed, because the task is slow and there is no room for it. */
 static Waiter *begin_waiting(Call *call, bool is_slow)
 {
-    if (is_slow && !tasks_have_room(&call->daemon->tasks)) {
+    if (is_slow && !tasks_have_room(&call->daemon->tasks, call->is_guest)) {
         call->answer = ANSWER_POSTPONED;
         return NULL;
     }
     Waiter *waiter = memory_new(1, sizeof(*waiter));
     waiter->promise = call_promise(call);
     waiter->listings = &call->daemon->listings;
+    waiter->owner = owner_of(call);
     return waiter;
 }
 
@@ -44,7 +51,7 @@ bool handle_get_plan(Call *call)
     }
     Waiter *waiter = begin_waiting(call, offers_are_slow(partition));
     if (waiter != NULL) {
-        offers_request(call->daemon, partition, send_plan, waiter);
+        offers_request(call->daemon, partition, call->is_guest, send_plan, waiter);
     }
     return true;
 }
@@ -56,11 +63,12 @@ bool handle_watch_plan(Call *call)
     return partition != NULL && watches_add(call, partition);
 }
 
-static void send_page(const Promise *promise, Listings *listings, const char *token)
+static void send_page(const Promise *promise, Listings *listings, const Caller *caller,
+                      const char *token)
 {
     Error error;
     Reply reply = {0};
-    if (!listings_find_page(listings, token, &reply.body, &error)) {
+    if (!listings_find_page(listings, caller, token, &reply.body, &error)) {
         reply.error = &error;
     }
     promise_keep(promise, &reply);
@@ -72,8 +80,9 @@ static void send_first_page(void *context, struct evbuffer *pages, const Error *
     if (failure != NULL) {
         promise_keep(&waiter->promise, &(Reply){.error = failure});
     } else {
-        listings_keep(waiter->listings, waiter->listing_id, pages);
-        send_page(&waiter->promise, waiter->listings, listing_token(waiter->listing_id, 0).text);
+        listings_keep(waiter->listings, waiter->listing_id, &waiter->owner, pages);
+        send_page(&waiter->promise, waiter->listings, &waiter->owner.caller,
+                  listing_token(waiter->listing_id, 0).text);
     }
     free(waiter);
 }
@@ -95,6 +104,8 @@ static bool read_queue_query(const Call *call, QueueQuery *query)
                     call_optional_user(call, request->user) &&
                     page_size_of(request->page_size, &query->page_size, call->error);
     query->project = project;
+    query->sight = sight_of_activity(call);
+    query->is_for_guest = call->is_guest;
     return is_valid;
 }
 
@@ -104,7 +115,7 @@ bool handle_list_queue(Call *call)
     QueueQuery query = {.daemon = daemon, .request = call->request};
     if (text_is_given(query.request->page_token)) {
         Promise promise = call_promise(call);
-        send_page(&promise, &daemon->listings, query.request->page_token);
+        send_page(&promise, &daemon->listings, &call->peer->caller, query.request->page_token);
         return true;
     }
     if (!read_queue_query(call, &query)) {
@@ -115,8 +126,8 @@ bool handle_list_queue(Call *call)
     if (waiter != NULL) {
         query.listing_id = listings_new_id(&daemon->listings);
         waiter->listing_id = query.listing_id;
-        task_run(&daemon->tasks,
-                 &(Task){queue_pages_produce, &query, is_slow, send_first_page, waiter});
+        task_run(&daemon->tasks, &(Task){queue_pages_produce, &query, is_slow, call->is_guest,
+                                         send_first_page, waiter});
     }
     return true;
 }

@@ -118,7 +118,11 @@ bool handle_get_report(Call *call)
         return false;
     }
     UsageQuery query = {
-        .domain = domain->entity.id, .calendar = domain->calendar, .now = engine->now};
+        .domain = domain->entity.id,
+        .calendar = domain->calendar,
+        .sight = sight_of_activity(call),
+        .now = engine->now,
+    };
     copy_name(query.domain_name, domain->entity.name);
     copy_name(query.user, request->user);
     bool is_valid =

@@ -1,5 +1,6 @@
 #include "lib/tree/tree.h"
 
+#include "daemon/access/sight.h"
 #include "daemon/handlers/handlers.h"
 #include "daemon/messages.h"
 #include "lib/ledger/ledger.h"
@@ -224,9 +225,12 @@ bool handle_get_shares(Call *call)
     response->maximum = domain->settings.recovery_maximum;
     Standings standings = standings_list(call->engine, domain, policy, top);
     response->nodes = arena_new(call->arena, standings.count, sizeof(*response->nodes));
+    Sight sight = sight_of_activity(call);
     for (size_t i = 0; i < standings.count; i++) {
-        response->nodes[response->n_nodes++] =
-            standing_to_message(call->arena, &standings.items[i]);
+        if (sight_has_node(&sight, standings.items[i].account->node->entity.id)) {
+            response->nodes[response->n_nodes++] =
+                standing_to_message(call->arena, &standings.items[i]);
+        }
     }
     ARRAY_FREE(standings);
     return true;

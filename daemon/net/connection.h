@@ -1,21 +1,17 @@
-/* Clients' connections: frames in, frames out, and backpressure.
+/* Clients' connections: frames in, frames out, backpressure, and whose turn it is.
+ *
+ * A connection with precedence is served as its requests come. The others are guests, and wait in a
+ * line, so that together they hold it up by one request at most.
  *
  * Others know a connection by its id, which is never reused, so it may close at any time. */
 #pragma once
 
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <fairshare/v1/frame.pb-c.h>
-#include <sys/types.h>
 
-#include "lib/base/error.h"
-#include "lib/base/memory.h"
-
-/* Who is at the other end, by the kernel's word. */
-typedef struct {
-    uint64_t connection_id;
-    uid_t uid;
-    bool may_write; /* root, or the daemon's own user */
-} Peer;
+#include "daemon/net/line.h"
+#include "daemon/net/peer.h"
 
 typedef enum {
     FRAME_TAKEN,
@@ -24,25 +20,63 @@ typedef enum {
 } FrameVerdict;
 
 typedef struct {
-    FrameVerdict (*take_frame)(void *context, const Peer *peer, ProtobufCBinaryData message);
+    /* A connection is ready. It is paused until connection_admit or connection_refuse. */
+    void (*greet)(void *context, const Peer *peer);
+    bool (*has_precedence)(void *context, const Caller *caller);
+    FrameVerdict (*take_frame)(void *context, const Peer *peer, bool is_first,
+                               ProtobufCBinaryData message);
     /* Must send at once any replies that it is holding back. */
     void (*flush)(void *context);
     void *context;
 } Receiver;
 
+/* For guests. */
+typedef struct {
+    int64_t total;
+    int64_t per_user;
+    int64_t idle_time;
+} ConnectionLimits;
+
 typedef struct {
     struct event_base *loop;
     Receiver receiver;
+    ConnectionLimits limits;
     struct Connection *by_id; /* the oldest first */
     uint64_t last_id;
     ARRAY(uint64_t) postponed; /* ids, the longest waiting first */
+    Line guests;
+    Line overtime; /* those with precedence that have used up their time */
+
+    int64_t open_counts[TRANSPORT_COUNT];
+    int64_t refused_count; /* ever, for a limit or for want of proof */
 } Connections;
 
-/* Takes over the descriptor. */
+void connections_init(Connections *connections, struct event_base *loop, Receiver receiver);
+void connections_free(Connections *connections);
+
+/* Takes over the descriptor of a Unix socket, and asks the kernel who is at its other end. */
 void connections_accept(Connections *connections, int descriptor);
+
+/* Takes over the stream. On TRANSPORT_TLS its handshake is still to come. */
+void connections_add(Connections *connections, struct bufferevent *stream, Peer peer);
+
 void connections_retry_postponed(Connections *connections);
 void connections_stop_reading(Connections *connections);
-void connections_close(Connections *connections);
+
+/* Lets the connection go on as `caller`, who may be nobody, unless that is past a limit. */
+void connection_admit(Connections *connections, uint64_t id, const Caller *caller);
+
+/* Sends the reason, with the id 0, and hangs up. */
+void connection_refuse(Connections *connections, uint64_t id, const Error *reason);
+
+/* Takes no more requests from the callers that match, and soon hangs up on them. A handler may
+ * call this. */
+void connections_dismiss(Connections *connections,
+                         bool (*matches)(const Caller *caller, const void *sought),
+                         const void *sought);
+
+/* Call each second. Closes those that have been idle, or nameless, for too long. */
+void connections_expire(Connections *connections);
 
 /* Where to append frames for the connection, or NULL if it has closed. */
 struct evbuffer *connection_output(const Connections *connections, uint64_t id);
@@ -50,7 +84,8 @@ struct evbuffer *connection_output(const Connections *connections, uint64_t id);
 /* A paused connection hands over no more frames, so that its replies stay in order. */
 void connection_set_paused(Connections *connections, uint64_t id, bool paused);
 
-/* Marks the end of the output so far, to ask later whether the peer has read up to there. The
- * answer may be no for a little longer than is true, but never yes too soon. */
+/* Marks the end of the output so far, to ask later whether the peer has read up to there. Over TCP
+ * that means that it has reached the peer's host. The answer may be no for a little longer than is
+ * true. From then on the connection counts as idle only while it has unread output. */
 uint64_t connection_mark(const Connections *connections, uint64_t id);
 bool connection_has_read(const Connections *connections, uint64_t id, uint64_t mark);

@@ -1,6 +1,7 @@
 /* Listings of the queue, kept so that all of their pages come from one instant.
  *
- * One is kept for a minute after its last use. When they take over 512 MiB in all, the longest
+ * One is kept for a minute after its last use, and only for the caller that asked for it. Guests'
+ * listings and the others' have 512 MiB each, and one guest may have 16. Beyond that, the longest
  * unused go first. */
 #pragma once
 
@@ -13,6 +14,11 @@ typedef struct {
     uint64_t last_id;
 } Listings;
 
+typedef struct {
+    Caller caller;
+    bool is_guest;
+} ListingOwner;
+
 void listings_init(Listings *listings);
 void listings_free(Listings *listings);
 
@@ -22,10 +28,11 @@ uint64_t listings_new_id(Listings *listings);
 ShortText listing_token(uint64_t id, size_t page);
 
 /* Takes the frames of the pages from `pages`. */
-void listings_keep(Listings *listings, uint64_t id, struct evbuffer *pages);
+void listings_keep(Listings *listings, uint64_t id, const ListingOwner *owner,
+                   struct evbuffer *pages);
 
 /* The packed page. It lasts until the listings are next used. */
-bool listings_find_page(Listings *listings, const char *token, ProtobufCBinaryData *page,
-                        Error *error);
+bool listings_find_page(Listings *listings, const Caller *caller, const char *token,
+                        ProtobufCBinaryData *page, Error *error);
 
 void listings_expire(Listings *listings);

@@ -108,12 +108,12 @@ bool offers_are_slow(const Partition *partition)
     return plan_is_slow(partition, PLAN_OFFERS, 0);
 }
 
-void offers_request(Daemon *daemon, const Partition *partition, OffersReceiver *receive,
-                    void *context)
+void offers_request(Daemon *daemon, const Partition *partition, bool is_for_guest,
+                    OffersReceiver *receive, void *context)
 {
     Recipient *recipient = memory_new(1, sizeof(*recipient));
     *recipient = (Recipient){receive, context};
     Input input = {daemon, partition};
-    task_run(&daemon->tasks,
-             &(Task){produce, &input, offers_are_slow(partition), deliver, recipient});
+    task_run(&daemon->tasks, &(Task){produce, &input, offers_are_slow(partition), is_for_guest,
+                                     deliver, recipient});
 }

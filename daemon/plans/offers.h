@@ -21,8 +21,8 @@ typedef void OffersReceiver(void *context, const Offers *offers, const Error *fa
 bool offers_are_slow(const Partition *partition);
 
 /* Plans the partition as it stands. Calls `receive` once: at once, or later if that is slow. */
-void offers_request(struct Daemon *daemon, const Partition *partition, OffersReceiver *receive,
-                    void *context);
+void offers_request(struct Daemon *daemon, const Partition *partition, bool is_for_guest,
+                    OffersReceiver *receive, void *context);
 
 /* The result borrows the job's names. */
 Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision);

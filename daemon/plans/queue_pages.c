@@ -5,7 +5,8 @@
 #include "lib/plan/effort.h"
 
 enum {
-    QUICK_JOBS_MAX = 10000
+    QUICK_JOBS_MAX = 10000,
+    GUESTS_QUICK_JOBS_MAX = 2000,
 };
 
 typedef struct {
@@ -30,7 +31,8 @@ static int64_t listed_bound(const QueueQuery *query, const Partition *partition)
     const Fairshare__V1__ListQueueRequest *request = query->request;
     if (text_is_given(request->id)) {
         const Job *job = job_find(partition->cluster, request->id);
-        return job != NULL && job->partition == partition && job->state == JOB_PENDING;
+        return job != NULL && job->partition == partition && job->state == JOB_PENDING &&
+               sight_has_job(&query->sight, job);
     }
     return request->limit > 0 ? amount_min(request->limit, partition->jobs.pending)
                               : partition->jobs.pending;
@@ -44,8 +46,8 @@ static PlanKind plan_kind_of(const QueueQuery *query)
 bool queue_pages_are_slow(const QueueQuery *query)
 {
     const Fairshare__V1__ListQueueRequest *request = query->request;
-    bool is_filtered =
-        query->project != NULL || text_is_given(request->user) || text_is_given(request->id);
+    bool is_filtered = !sight_is_whole(&query->sight) || query->project != NULL ||
+                       text_is_given(request->user) || text_is_given(request->id);
     int64_t walked = 0;
     for (const Partition *at = next_partition(query, NULL); at; at = next_partition(query, at)) {
         int64_t bound = listed_bound(query, at);
@@ -55,13 +57,14 @@ bool queue_pages_are_slow(const QueueQuery *query)
         }
         walked += bound;
     }
-    return walked > QUICK_JOBS_MAX;
+    return walked > (query->is_for_guest ? GUESTS_QUICK_JOBS_MAX : QUICK_JOBS_MAX);
 }
 
 static bool is_wanted(const QueueQuery *query, const Job *job)
 {
     const Fairshare__V1__ListQueueRequest *request = query->request;
-    return (query->project == NULL || node_is_within(job->membership, query->project)) &&
+    return sight_has_job(&query->sight, job) &&
+           (query->project == NULL || node_is_within(job->membership, query->project)) &&
            (!text_is_given(request->user) ||
             strcmp(request->user, job->membership->entity.name) == 0) &&
            (!text_is_given(request->id) || strcmp(request->id, job->id) == 0);

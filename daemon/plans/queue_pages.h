@@ -3,7 +3,7 @@
 
 #include <fairshare/v1/plan.pb-c.h>
 
-#include "daemon/net/connection.h"
+#include "daemon/access/sight.h"
 #include "lib/site/partition.h"
 #include "lib/tree/node.h"
 
@@ -12,6 +12,8 @@ typedef struct {
     const Fairshare__V1__ListQueueRequest *request;
     const Partition *partition; /* or NULL for all */
     const Node *project;        /* or NULL for all */
+    Sight sight;
+    bool is_for_guest;
     size_t page_size;
     uint64_t listing_id;
 } QueueQuery;

@@ -130,7 +130,7 @@ static void refresh(Feed *feed)
     } else if (any_is_ready) {
         feed->moment = (Moment){daemon->sequence, daemon->engine->now};
         feed->is_planning = true;
-        offers_request(daemon, partition, receive_plan, feed);
+        offers_request(daemon, partition, false, receive_plan, feed);
     } else {
         watches_review(daemon);
     }

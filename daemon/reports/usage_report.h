@@ -2,6 +2,7 @@
  * two ends from theirs, so the cost follows the number of memberships and not of jobs. */
 #pragma once
 
+#include "daemon/access/sight.h"
 #include "daemon/work/reporter.h"
 
 enum {
@@ -19,6 +20,7 @@ typedef struct {
     int64_t project;
     char user[NAME_LENGTH_MAX + 1];
     int64_t partition;
+    Sight sight;
     int64_t now;
 } UsageQuery;
 

@@ -26,7 +26,7 @@ void batch_init(Daemon *daemon)
     batch->frames = evbuffer_new();
     batch->when_old = evtimer_new(daemon->loop, on_commit_due, daemon);
     batch->when_idle = event_new(daemon->loop, -1, 0, on_commit_due, daemon);
-    event_priority_set(batch->when_idle, LOOP_PRIORITY_COUNT - 1);
+    event_priority_set(batch->when_idle, LOOP_PRIORITY_COMMIT);
 }
 
 void batch_free(Batch *batch)
@@ -144,7 +144,7 @@ void batch_commit(Daemon *daemon)
     event_del(batch->when_old);
     event_del(batch->when_idle);
     /* The stored time must not move on without what the engine changed on its way there. */
-    store_save(daemon->store, daemon->engine, daemon->user_name.text);
+    store_save(daemon->store, daemon->engine, daemon->self.name);
     Error cause;
     if (store_commit(daemon->store, daemon->engine, daemon->sequence, &cause)) {
         release_replies(daemon);

@@ -11,11 +11,6 @@
 
 struct Daemon;
 
-/* libevent gives other events the middle priority, so the last runs only when it is idle. */
-enum {
-    LOOP_PRIORITY_COUNT = 3
-};
-
 typedef struct {
     Address address;
     size_t frame_size;

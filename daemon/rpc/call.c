@@ -2,6 +2,22 @@
 
 #include "daemon/daemon.h"
 
+Call call_begin(Daemon *daemon, const Peer *peer, Error *error)
+{
+    Rights rights = rights_of(&daemon->store->roles, &peer->caller);
+    return (Call){
+        .daemon = daemon,
+        .engine = daemon->engine,
+        .arena = &daemon->arena,
+        .peer = peer,
+        .author = peer->caller.name,
+        .rights = rights,
+        .is_guest = !rights_give_precedence(&rights),
+        .address.connection_id = peer->connection_id,
+        .error = error,
+    };
+}
+
 Promise call_promise(Call *call)
 {
     call->answer = ANSWER_LATER;

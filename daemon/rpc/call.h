@@ -3,6 +3,7 @@
 
 #include <fairshare/v1/service.pb-c.h>
 
+#include "daemon/access/roles.h"
 #include "daemon/net/reply.h"
 #include "lib/engine.h"
 #include "proto/codec/arena.h"
@@ -17,8 +18,10 @@ typedef struct {
     struct Daemon *daemon;
     Engine *engine; /* advanced to the present */
     Arena *arena;   /* lasts until the handler's answer is packed */
-    uid_t caller_uid;
-    const char *author; /* of a write: the caller's name */
+    const Peer *peer;
+    const char *author; /* the caller's name */
+    Rights rights;      /* stale after a commit, or a change of roles */
+    bool is_guest;      /* whose work yields to that of administrators and resource managers */
     Address address;
 
     const void *request;
@@ -29,6 +32,9 @@ typedef struct {
 
 /* Returns false, with call->error set, to refuse. A write must then have changed nothing. */
 typedef bool Handler(Call *call);
+
+/* A call by that peer, with the engine as it stands and no request yet. */
+Call call_begin(struct Daemon *daemon, const Peer *peer, Error *error);
 
 /* An answer that is still to come. Its connection's later requests wait for it. */
 typedef struct {

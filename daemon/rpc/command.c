@@ -1,12 +1,13 @@
 #include "daemon/rpc/command.h"
 
 #include "daemon/daemon.h"
+#include "daemon/store/audit_rows.h"
 #include "daemon/store/request_keys.h"
 #include "daemon/store/save.h"
 
 static Origin origin_of(const Call *call)
 {
-    return (Origin){call->daemon->sequence, call->caller_uid};
+    return (Origin){call->daemon->sequence, call->author};
 }
 
 void command_save_changes(const Call *call)
@@ -40,25 +41,29 @@ static void remember_reply(const Call *call, const Retry *retry, bool accepted)
     request_key_save(call->daemon->store, origin_of(call), call->engine->now, retry->key, &reply);
 }
 
-bool command_apply(Call *call, Handler *handler, Retry *retry)
+bool command_apply(Call *call, const Method *method, Retry *retry)
 {
     Daemon *daemon = call->daemon;
     bool is_keyed = retry != NULL && text_is_given(retry->key);
     KeyedReply first;
     if (is_keyed &&
-        request_key_find(daemon->store, call->caller_uid, retry->key, call->arena, &first)) {
+        request_key_find(daemon->store, call->author, retry->key, call->arena, &first)) {
         return repeat_reply(call, retry, &first);
     }
-    /* Only now, since a repeat must get its reply even while writes are refused. */
-    if (!batch_open(daemon, call->error)) {
+    /* Only now: a repeat gets its reply even if the write would be refused by this time. */
+    if ((retry != NULL && !guard_check(method->guard, call)) || !batch_open(daemon, call->error)) {
         return false;
     }
 
     daemon->sequence++;
-    call->engine = daemon->engine;
     engine_advance(call->engine, clock_now(&daemon->clock));
-    bool accepted = handler(call);
+    bool accepted = method->handler(call);
     store_save(daemon->store, call->engine, call->author);
+    if (accepted && method->kind == METHOD_ADMINISTERS) {
+        audit_save(&daemon->store->database,
+                   &(AuditedChange){daemon->sequence, call->engine->now, call->peer, method->name,
+                                    call->request});
+    }
     if (retry != NULL && accepted) {
         retry->response = arena_pack(call->arena, call->response);
     }

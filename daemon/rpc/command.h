@@ -2,7 +2,7 @@
  * Every change to the engine and the database comes through here. */
 #pragma once
 
-#include "daemon/rpc/call.h"
+#include "daemon/rpc/methods.h"
 
 /* What makes a client's write safe to repeat. */
 typedef struct {
@@ -11,9 +11,9 @@ typedef struct {
     ProtobufCBinaryData response; /* set on success: the packed response, new or as first given */
 } Retry;
 
-/* Runs the handler, unless the key has been seen. The result stands only once the batch is
- * committed. `retry` is NULL for a command that the daemon issues itself. */
-bool command_apply(Call *call, Handler *handler, Retry *retry);
+/* Asks the method's guard and runs its handler, unless the key has been seen. The result stands
+ * only once the batch is committed. `retry` is NULL for a command that the daemon issues itself. */
+bool command_apply(Call *call, const Method *method, Retry *retry);
 
 /* For a handler with many items: writes what it has changed so far. */
 void command_save_changes(const Call *call);

@@ -1,11 +1,10 @@
 #include "daemon/rpc/dispatch.h"
 
-#include <unistd.h>
-
+#include "daemon/access/sign_in.h"
 #include "daemon/checksum.h"
 #include "daemon/daemon.h"
 #include "daemon/rpc/command.h"
-#include "daemon/rpc/methods.h"
+#include "daemon/rpc/survey.h"
 #include "proto/codec/text.h"
 
 enum {
@@ -23,19 +22,8 @@ static bool only_reads(const Method *method, const ProtobufCMessage *request)
 {
     const ProtobufCFieldDescriptor *dry_run =
         protobuf_c_message_descriptor_get_field_by_name(request->descriptor, "dry_run");
-    return method->kind == METHOD_READS ||
+    return method->kind == METHOD_READS || method->kind == METHOD_SURVEYS ||
            (dry_run != NULL && *(const protobuf_c_boolean *)field_value(request, dry_run, 0));
-}
-
-static bool check_caller(const Call *call, const Method *method, const Peer *peer)
-{
-    Error *error = call->error;
-    if (!only_reads(method, call->request) && !peer->may_write) {
-        return FAIL(error, ERROR_PERMISSION_DENIED,
-                    "user %u may only read; make changes as root or as the daemon's user, %u",
-                    peer->uid, geteuid());
-    }
-    return true;
 }
 
 static bool unpack_body(Call *call, const Method *method, const Fairshare__V1__Request *request)
@@ -52,36 +40,37 @@ static bool unpack_body(Call *call, const Method *method, const Fairshare__V1__R
                     descriptor->input->name);
     }
     call->response = arena_message(call->arena, descriptor->output);
-    return check_text(call->request, method->kind != METHOD_WRITES_ITEMS, call->error);
+    return check_text(call->request, method->kind != METHOD_REPORTS_ITEMS, call->error);
 }
 
 /* NULL if the request is refused as it stands. */
-static const Method *admit(Call *call, const Peer *peer, const Fairshare__V1__Request *request)
+static const Method *read_request(Call *call, const Fairshare__V1__Request *request)
 {
     if (!check_text(request, false, call->error)) {
         return NULL;
     }
     const Method *method = method_find(request->method, call->error);
-    if (method == NULL || !unpack_body(call, method, request) ||
-        !check_caller(call, method, peer)) {
-        return NULL;
-    }
-    return method;
+    return method != NULL && unpack_body(call, method, request) ? method : NULL;
 }
 
-/* A read sees only what is on disk. */
+/* A read sees only what is on disk. The commit may replace the engine and the roles. */
 static void run_read(Call *call, const Method *method)
 {
-    daemon_catch_up(call->daemon);
-    call->engine = call->daemon->engine;
-    Reply reply = {.error = method->handler(call) ? NULL : call->error};
-    if (!database_check(&call->daemon->store->database, call->error)) {
+    Daemon *daemon = call->daemon;
+    daemon_catch_up(daemon);
+    call->engine = daemon->engine;
+    call->rights = rights_of(&daemon->store->roles, &call->peer->caller);
+    bool is_answered = guard_check(method->guard, call) &&
+                       (method->kind == METHOD_SURVEYS ? survey_answer(call, method->handler)
+                                                       : method->handler(call));
+    Reply reply = {.error = is_answered ? NULL : call->error};
+    if (!database_check(&daemon->store->database, call->error)) {
         error_add_context(call->error, "cannot read the database");
         reply.error = call->error;
     }
     if (call->answer == ANSWER_NOW) {
         reply.body = reply.error == NULL ? arena_pack(call->arena, call->response) : reply.body;
-        reply_send(&call->daemon->connections, call->address, &reply);
+        reply_send(&daemon->connections, call->address, &reply);
     }
 }
 
@@ -92,7 +81,7 @@ static void run_write(Call *call, const Method *method, const Fairshare__V1__Req
         .key = request->key,
         .request_checksum = (int64_t)checksum_add(checksum, request->body.data, request->body.len),
     };
-    Reply reply = {.error = command_apply(call, method->handler, &retry) ? NULL : call->error};
+    Reply reply = {.error = command_apply(call, method, &retry) ? NULL : call->error};
     reply.body = retry.response;
     batch_hold_reply(call->daemon, call->address, &reply);
 }
@@ -101,15 +90,9 @@ static FrameVerdict take_request(Daemon *daemon, const Peer *peer,
                                  const Fairshare__V1__Request *request)
 {
     Error error;
-    Call call = {
-        .daemon = daemon,
-        .arena = &daemon->arena,
-        .caller_uid = peer->uid,
-        .author = peer->uid == 0 ? "root" : daemon->user_name.text,
-        .address = {peer->connection_id, request->id},
-        .error = &error,
-    };
-    const Method *method = admit(&call, peer, request);
+    Call call = call_begin(daemon, peer, &error);
+    call.address.request_id = request->id;
+    const Method *method = read_request(&call, request);
     if (method == NULL) {
         batch_commit(daemon); /* keeps the replies in order */
         reply_send(&daemon->connections, call.address, &(Reply){.error = &error});
@@ -121,17 +104,48 @@ static FrameVerdict take_request(Daemon *daemon, const Peer *peer,
     return call.answer == ANSWER_POSTPONED ? FRAME_POSTPONED : FRAME_TAKEN;
 }
 
-static FrameVerdict take_frame(void *context, const Peer *peer, ProtobufCBinaryData message)
+static void take_authorization(Daemon *daemon, const Peer *peer, bool is_first,
+                               const Fairshare__V1__Request *request)
+{
+    static const char *const alone[] = {"authorization", NULL};
+    Error error;
+    if (!is_first || !message_sets_only(&request->base, alone)) {
+        error_set(&error, ERROR_INVALID_ARGUMENT,
+                  "an authorization comes alone, in the first frame; see frame.proto");
+    } else if (check_text(request, false, &error)) {
+        sign_in_with(daemon, peer, request->authorization);
+        return;
+    }
+    connection_refuse(&daemon->connections, peer->connection_id, &error);
+}
+
+static FrameVerdict take_frame(void *context, const Peer *peer, bool is_first,
+                               ProtobufCBinaryData message)
 {
     Daemon *daemon = context;
     const Fairshare__V1__Request *request =
         arena_unpack(&daemon->arena, &fairshare__v1__request__descriptor, message);
     FrameVerdict verdict = FRAME_UNREADABLE;
-    if (request != NULL && request->id != 0) {
+    if (request != NULL && text_is_given(request->authorization)) {
+        take_authorization(daemon, peer, is_first, request);
+        verdict = FRAME_TAKEN;
+    } else if (request != NULL && request->id != 0) {
         verdict = take_request(daemon, peer, request);
     }
     arena_reset(&daemon->arena);
     return verdict;
+}
+
+static void greet(void *context, const Peer *peer)
+{
+    sign_in_on_arrival(context, peer);
+}
+
+static bool has_precedence(void *context, const Caller *caller)
+{
+    const Daemon *daemon = context;
+    Rights rights = rights_of(&daemon->store->roles, caller);
+    return rights_give_precedence(&rights);
 }
 
 static void flush(void *context)
@@ -141,5 +155,5 @@ static void flush(void *context)
 
 Receiver dispatch_receiver(Daemon *daemon)
 {
-    return (Receiver){.take_frame = take_frame, .flush = flush, .context = daemon};
+    return (Receiver){greet, has_precedence, take_frame, flush, .context = daemon};
 }

@@ -1,17 +1,21 @@
-/* The one table of methods. */
+/* The one table of methods, for every transport. */
 #pragma once
 
-#include "daemon/rpc/call.h"
+#include "daemon/access/guards.h"
 
+/* A write that is a dry run is taken as a read, under the same guard. */
 typedef enum {
-    METHOD_READS,        /* for anybody */
-    METHOD_WRITES,       /* for root and the daemon's own user, unless it is a dry run */
-    METHOD_WRITES_ITEMS, /* likewise, and the handler checks the text of each item by itself */
+    METHOD_READS,
+    METHOD_SURVEYS,       /* reads, as rpc/survey.h describes */
+    METHOD_ADMINISTERS,   /* writes, and goes in the audit log */
+    METHOD_REPORTS,       /* writes what a cluster reports, which has its own history */
+    METHOD_REPORTS_ITEMS, /* likewise, and the handler checks the text of each item by itself */
 } MethodKind;
 
-typedef struct {
+typedef struct Method {
     const char *name;
     MethodKind kind;
+    Guard *guard;
     Handler *handler;
 } Method;
 

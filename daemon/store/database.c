@@ -59,12 +59,8 @@ void database_execute(Database *database, const char *script)
 
 int64_t database_integer(Database *database, const char *sql)
 {
-    int64_t integer = 0;
     Query query = query_begin(database, sql);
-    while (query_next_row(&query)) {
-        integer = query_integer(&query);
-    }
-    return integer;
+    return query_only_integer(&query);
 }
 
 void database_fail_damaged(Database *database, const char *what)
@@ -190,6 +186,20 @@ void query_run(Query *query)
 {
     while (query_next_row(query)) {
     }
+}
+
+void query_end(Query *query)
+{
+    sqlite3_reset(query->statement);
+}
+
+int64_t query_only_integer(Query *query)
+{
+    int64_t integer = 0;
+    while (query_next_row(query)) {
+        integer = query_integer(query);
+    }
+    return integer;
 }
 
 int64_t query_integer(Query *query)

@@ -62,6 +62,12 @@ void query_bind_resources(Query *query, const Resources *resources);
 void query_run(Query *query);
 bool query_next_row(Query *query);
 
+/* Leaves the remaining rows unread. */
+void query_end(Query *query);
+
+/* Runs a query of one row and column. */
+int64_t query_only_integer(Query *query);
+
 /* Each of these reads the next column. Text and bytes last until the next row. */
 int64_t query_integer(Query *query);
 double query_real(Query *query);

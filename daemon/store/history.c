@@ -17,7 +17,8 @@
     "?1 IN (0, cluster) AND ?2 IN ('', id) AND (?3 = 0 OR +membership IN subtree) "                \
     "AND (?4 = '' OR +membership IN (SELECT id FROM nodes WHERE name = ?4)) "                      \
     "AND ?5 IN (0, partition) AND ?6 IN (0, class) AND (?7 IS NULL OR state = ?7) "                \
-    "AND (?9 = 0 OR submit_time < ?9)"
+    "AND (?9 = 0 OR submit_time < ?9) AND (?13 IS NULL OR substr(?13, membership, 1) = x'01' "     \
+    "OR substr(?14, cluster, 1) = x'01')"
 
 /* This merges the two tables and stops at the page's end. The view `jobs` would be sorted whole. */
 #define SELECT_JOBS(condition)                                                                     \
@@ -49,6 +50,8 @@ static Query select_jobs(Database *database, const HistoryFilter *filter)
     query_bind(&query, filter->serial);
     query_bind(&query, filter->before_serial != 0 ? filter->before_serial : INT64_MAX);
     query_bind(&query, (int64_t)filter->page_size + 1);
+    query_bind_bytes(&query, filter->sight.nodes, filter->sight.node_count);
+    query_bind_bytes(&query, filter->sight.clusters, filter->sight.cluster_count);
     return query;
 }
 

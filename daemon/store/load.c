@@ -1,5 +1,6 @@
 #include "daemon/store/load.h"
 
+#include "daemon/store/grant_rows.h"
 #include "daemon/store/job_rows.h"
 #include "daemon/store/ledger_rows.h"
 #include "daemon/store/limit_rows.h"
@@ -230,6 +231,7 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
     limits_and_bookings_load(database, engine);
     jobs_load(database, engine);
     request_keys_load(store);
+    grants_load(store);
     if (!database_check(database, error)) {
         error_add_context(error, "cannot load %s", store->path);
         engine_free(engine);

@@ -7,20 +7,20 @@ enum {
     PRUNE_INTERVAL = 256, /* writes */
 };
 
-static uint64_t hash_of(int64_t caller_uid, const char *key)
+static uint64_t hash_of(const char *caller, const char *key)
 {
-    return checksum_add(checksum_add_integer(CHECKSUM_EMPTY, caller_uid), key, strlen(key));
+    return checksum_add(checksum_add(CHECKSUM_EMPTY, caller, strlen(caller) + 1), key, strlen(key));
 }
 
 void request_keys_load(Store *store)
 {
     key_index_clear(&store->keys);
-    Query query = query_begin(&store->database, "SELECT sequence, caller_uid, key "
+    Query query = query_begin(&store->database, "SELECT sequence, caller, key "
                                                 "FROM request_keys WHERE sequence > 0");
     while (query_next_row(&query)) {
         int64_t sequence = query_integer(&query);
-        int64_t caller_uid = query_integer(&query);
-        key_index_add(&store->keys, hash_of(caller_uid, query_text(&query)), sequence);
+        const char *caller = query_text(&query);
+        key_index_add(&store->keys, hash_of(caller, query_text(&query)), sequence);
     }
 }
 
@@ -29,9 +29,9 @@ static bool read_reply(Database *database, Origin origin, const char *key, Arena
 {
     Query query = query_begin(database, "SELECT request_checksum, error_code, reply "
                                         "FROM request_keys "
-                                        "WHERE sequence = ? AND caller_uid = ? AND key = ?");
+                                        "WHERE sequence = ? AND caller = ? AND key = ?");
     query_bind(&query, origin.sequence);
-    query_bind(&query, origin.caller_uid);
+    query_bind_text(&query, origin.caller);
     query_bind_text(&query, key);
     bool exists = false;
     while (query_next_row(&query)) {
@@ -45,14 +45,14 @@ static bool read_reply(Database *database, Origin origin, const char *key, Arena
     return exists;
 }
 
-bool request_key_find(Store *store, int64_t caller_uid, const char *key, Arena *arena,
+bool request_key_find(Store *store, const char *caller, const char *key, Arena *arena,
                       KeyedReply *found)
 {
-    uint64_t hash = hash_of(caller_uid, key);
+    uint64_t hash = hash_of(caller, key);
     size_t probe = 0;
     int64_t sequence = key_index_next(&store->keys, hash, &probe);
     while (sequence != 0 &&
-           !read_reply(&store->database, (Origin){sequence, caller_uid}, key, arena, found)) {
+           !read_reply(&store->database, (Origin){sequence, caller}, key, arena, found)) {
         sequence = key_index_next(&store->keys, hash, &probe);
     }
     return sequence != 0;
@@ -65,13 +65,13 @@ void request_key_save(Store *store, Origin origin, int64_t time, const char *key
         query_begin(&store->database, "INSERT INTO request_keys VALUES (?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, origin.sequence);
     query_bind(&query, time);
-    query_bind(&query, origin.caller_uid);
+    query_bind_text(&query, origin.caller);
     query_bind_text(&query, key);
     query_bind(&query, reply->request_checksum);
     query_bind(&query, reply->error_code);
     query_bind_bytes(&query, reply->reply.data, reply->reply.len);
     query_run(&query);
-    key_index_add(&store->keys, hash_of(origin.caller_uid, key), origin.sequence);
+    key_index_add(&store->keys, hash_of(origin.caller, key), origin.sequence);
 }
 
 /* Looks at twice as many writes as have come since the last time, so a backlog drains. */

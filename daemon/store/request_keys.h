@@ -9,7 +9,7 @@
 /* The command that had a key. */
 typedef struct {
     int64_t sequence;
-    int64_t caller_uid;
+    const char *caller;
 } Origin;
 
 typedef struct {
@@ -23,7 +23,7 @@ void request_keys_load(Store *store);
 
 /* Whether the caller has used the key. If so, the reply is copied into the arena with a NUL after
  * it. */
-bool request_key_find(Store *store, int64_t caller_uid, const char *key, Arena *arena,
+bool request_key_find(Store *store, const char *caller, const char *key, Arena *arena,
                       KeyedReply *found);
 
 void request_key_save(Store *store, Origin origin, int64_t time, const char *key,

@@ -127,6 +127,7 @@ void store_close(Store *store)
         close(store->lock);
     }
     key_index_clear(&store->keys);
+    roles_clear(&store->roles);
     free(store->path);
     free(store);
 }
@@ -175,7 +176,7 @@ bool store_probe(Store *store)
     sqlite3_wal_checkpoint(store->database.handle, NULL);
     database_set_patient(&store->database, false);
     bool is_writable = write_alone(store, "INSERT OR REPLACE INTO request_keys "
-                                          "VALUES (0, 0, 0, '', 0, 0, randomblob(262144))") &&
+                                          "VALUES (0, 0, '', '', 0, 0, randomblob(262144))") &&
                        write_alone(store, "DELETE FROM request_keys WHERE sequence = 0");
     database_set_patient(&store->database, true);
     return is_writable;

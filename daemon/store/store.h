@@ -1,6 +1,7 @@
 /* The database file: opened by one daemon at a time, migrated, and written in transactions. */
 #pragma once
 
+#include "daemon/access/roles.h"
 #include "daemon/store/database.h"
 #include "daemon/store/key_index.h"
 #include "lib/engine.h"
@@ -10,6 +11,7 @@ typedef struct {
     char *path;        /* absolute */
     int lock;
     KeyIndex keys; /* of the table request_keys */
+    Roles roles;   /* of the table grants */
 } Store;
 
 /* Creates the file if need be. One that is in use, is not ours or is from a newer version is

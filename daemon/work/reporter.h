@@ -11,7 +11,8 @@ typedef const ProtobufCMessage *ReportFunction(Database *database, const void *i
 
 Reporter *reporter_start(struct event_base *loop, const char *database_path, Error *error);
 
-/* Answers the call later, with the function's result. `input` is copied. */
+/* Answers the call later, with the function's result. `input` is copied. It may point into the
+ * call's arena, which the report takes over. */
 void reporter_answer(Reporter *reporter, Call *call, ReportFunction *function, const void *input,
                      size_t input_size);
 

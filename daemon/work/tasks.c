@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <utlist.h>
@@ -13,6 +14,8 @@
 
 enum {
     CHILDREN_MAX = 4,
+    GUESTS_CHILDREN_MAX = 2,
+    GUESTS_NICENESS = 19,
     READ_SIZE = 1 << 16,
 };
 
@@ -26,9 +29,13 @@ typedef struct Child {
     struct Child *next;
 } Child;
 
-bool tasks_have_room(const Tasks *tasks)
+bool tasks_have_room(const Tasks *tasks, bool is_for_guest)
 {
-    return tasks->child_count < CHILDREN_MAX;
+    int count = 0;
+    for (const Child *child = tasks->children; child != NULL; child = child->next) {
+        count += child->task.is_for_guest == is_for_guest;
+    }
+    return count < (is_for_guest ? GUESTS_CHILDREN_MAX : CHILDREN_MAX);
 }
 
 /* The child must not outlive the daemon, nor hold its socket or its lock meanwhile. */
@@ -42,6 +49,9 @@ static _Noreturn void run_as_child(const Task *task, int pipe, pid_t parent)
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
     closefrom(STDERR_FILENO + 1);
+    if (task->is_for_guest) {
+        setpriority(PRIO_PROCESS, 0, GUESTS_NICENESS);
+    }
 
     struct evbuffer *output = evbuffer_new();
     task->produce(task->input, output);
@@ -61,7 +71,6 @@ static void finish_child(Tasks *tasks, Child *child)
     while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR) {
     }
     LL_DELETE(tasks->children, child);
-    tasks->child_count--;
 
     Error failure;
     error_set(&failure, ERROR_UNAVAILABLE,
@@ -109,7 +118,6 @@ static bool start_child(Tasks *tasks, const Task *task)
         event_new(tasks->connections->loop, ends[0], EV_READ | EV_PERSIST, on_readable, child);
     event_add(child->readable, NULL);
     LL_PREPEND(tasks->children, child);
-    tasks->child_count++;
     return true;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     void (*produce)(const void *input, struct evbuffer *output);
     const void *input;
     bool is_slow;
+    bool is_for_guest; /* so its child yields the processor, and takes nobody else's place */
 
     /* Runs once, in the daemon. It may take from `output`; `failure` is NULL if that is whole. */
     void (*deliver)(void *context, struct evbuffer *output, const Error *failure);
@@ -18,11 +19,10 @@ typedef struct {
 typedef struct {
     Connections *connections; /* whose postponed requests are retried when a child ends */
     struct Child *children;
-    size_t child_count;
 } Tasks;
 
 /* Callers that can wait should not run a slow task while this is false. */
-bool tasks_have_room(const Tasks *tasks);
+bool tasks_have_room(const Tasks *tasks, bool is_for_guest);
 
 void task_run(Tasks *tasks, const Task *task);
 

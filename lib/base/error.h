@@ -16,6 +16,7 @@ typedef enum {
     ERROR_UNIMPLEMENTED = 12,
     ERROR_INTERNAL = 13,
     ERROR_UNAVAILABLE = 14,
+    ERROR_UNAUTHENTICATED = 16,
 } ErrorCode;
 
 enum {

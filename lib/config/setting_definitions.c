@@ -4,7 +4,7 @@
 
 #include "lib/base/memory.h"
 #include "lib/calendar/calendar.h"
-#include "lib/config/settings.h"
+#include "lib/config/host_settings.h"
 #include "lib/llv/value_curve.h"
 #include "lib/policy/policy.h"
 
@@ -140,6 +140,11 @@ static bool parse_auto_create(const char *text, Settings *settings, Error *error
     return parse_switch(text, &settings->auto_create, error);
 }
 
+static bool parse_privacy(const char *text, Settings *settings, Error *error)
+{
+    return parse_switch(text, &settings->is_private, error);
+}
+
 static bool parse_months(const char *text, int64_t least, int64_t *months, Error *error)
 {
     return (units_parse_count(text, months, error) && *months >= least &&
@@ -259,4 +264,23 @@ const SettingDefinition setting_definitions[SETTING_COUNT] = {
      "The pool is shared by the usage of the month, or of the year.", parse_reward_basis},
     {"jeopardy.annualize", SCOPE_DOMAIN, "months-left",
      "A project's pace is its balance over months-left, or months-elapsed.", parse_annualize},
+    {"access.privacy", SCOPE_SITE, "false",
+     "Whether users see only their own projects' jobs, usage and values.", parse_privacy},
+    {"network.listen", SCOPE_HOST, "off",
+     "Where else to listen: tls://ADDRESS:PORT, https://ADDRESS:PORT or http://127.0.0.1:PORT.",
+     host_check_endpoints},
+    {"tls.certificate", SCOPE_HOST, "off", "The file with the daemon's certificate and its chain.",
+     host_check_path},
+    {"tls.key", SCOPE_HOST, "off", "The file with that certificate's key.", host_check_path},
+    {"tls.client_ca", SCOPE_HOST, "off",
+     "The file with the authorities whose client certificates prove a name.", host_check_path},
+    {"munge.socket", SCOPE_HOST, "off", "The socket of munged, if MUNGE credentials prove a name.",
+     host_check_path},
+    {"connections.total", SCOPE_HOST, "4096",
+     "The most connections, apart from administrators' and resource managers'.", host_check_count},
+    {"connections.per_user", SCOPE_HOST, "128", "The most of those that one name may have.",
+     host_check_count},
+    {"connections.idle_time", SCOPE_HOST, "10m",
+     "How long one of those may go without sending a request or reading a reply.",
+     host_check_duration},
 };

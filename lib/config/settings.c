@@ -37,6 +37,7 @@ static bool check_edit(SettingScope scope, const SettingEdit *edit, size_t *posi
         [SCOPE_SITE] = "the whole site, in the config file",
         [SCOPE_DOMAIN] = "a domain, or in the config file",
         [SCOPE_PARTITION] = "a partition, or in the config file",
+        [SCOPE_HOST] = "the daemon, in the config file",
     };
     if (!find_setting(edit->key, position, error)) {
         return false;
@@ -115,6 +116,13 @@ const char *setting_text(const Overrides *site, const Overrides *own, size_t pos
     }
     return site->values[position] != NULL ? site->values[position]
                                           : setting_definitions[position].default_value;
+}
+
+const char *setting_text_by_key(const Overrides *site, const char *key)
+{
+    size_t position = 0;
+    Error unused;
+    return find_setting(key, &position, &unused) ? setting_text(site, NULL, position) : "";
 }
 
 Settings settings_resolve(const Overrides *site, const Overrides *own)

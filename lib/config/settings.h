@@ -46,6 +46,7 @@ typedef struct {
     bool has_user_rate;
     Fraction user_rate;
     bool auto_create;
+    bool is_private;
 
     int64_t year_start;
     char time_zone[ZONE_NAME_SIZE];
@@ -76,18 +77,21 @@ typedef enum {
     SCOPE_SITE,
     SCOPE_DOMAIN,
     SCOPE_PARTITION,
+    SCOPE_HOST, /* only the config file; see host_settings.h */
 } SettingScope;
+
+typedef bool SettingParser(const char *text, Settings *settings, Error *error);
 
 typedef struct {
     const char *key;
     SettingScope scope;
     const char *default_value;
     const char *help;
-    bool (*parse)(const char *text, Settings *settings, Error *error);
+    SettingParser *parse;
 } SettingDefinition;
 
 enum {
-    SETTING_COUNT = 23
+    SETTING_COUNT = 32
 };
 
 extern const SettingDefinition setting_definitions[SETTING_COUNT];
@@ -116,6 +120,9 @@ void overrides_clear(Overrides *overrides);
 
 /* The text in force of the setting at that position in the table, as for settings_resolve. */
 const char *setting_text(const Overrides *site, const Overrides *own, size_t position);
+
+/* The same for the site, by a key that is in the table. */
+const char *setting_text_by_key(const Overrides *site, const char *key);
 
 /* The defaults, then the site's overrides, then `own` unless NULL. */
 Settings settings_resolve(const Overrides *site, const Overrides *own);

@@ -96,13 +96,13 @@ bool event_apply(Engine *engine, const JobEvent *event, Job *ended, EventResult 
     *result = (EventResult){0};
     bool accepted =
         check_event(engine, event, error) && dispatch(engine, event, &job, result, error);
-    if (accepted) {
+    if (accepted && !event->is_from_user) {
         cluster_hear(engine, event->cluster);
     }
     if (accepted && result->warning == NULL) {
         result->warning = doubt_about(event, job, result->changed);
     }
-    if (job != NULL) {
+    if (job != NULL && !event->is_from_user) {
         sync_note_report(engine, job);
     }
     result->job = job;

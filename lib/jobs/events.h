@@ -28,6 +28,7 @@ typedef struct {
     OptionalAmount run_number;
     OptionalAmount time;      /* when it happened; now unless given */
     bool is_already_accepted; /* so access lists and limits on submitted jobs do not refuse it */
+    bool is_from_user; /* so it vouches neither for the cluster nor, in a sync, for the job */
 
     const char *project; /* these three for a submission */
     const char *user;

@@ -16,6 +16,13 @@ size_t field_value_count(const ProtobufCMessage *message, const ProtobufCFieldDe
 const void *field_value(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field,
                         size_t index);
 
+/* Whether the field would be packed: it is present, or has other than its default. */
+bool field_is_set(const ProtobufCMessage *message, const ProtobufCFieldDescriptor *field);
+
+/* Whether no field is set but those of `names`, which ends with NULL. So a guard that lists what it
+ * allows also refuses the fields that are added later. */
+bool message_sets_only(const ProtobufCMessage *message, const char *const *names);
+
 size_t field_value_size(const ProtobufCFieldDescriptor *field);
 
 static inline bool field_is_repeated(const ProtobufCFieldDescriptor *field)

@@ -5,6 +5,9 @@
 #include <protobuf-c/protobuf-c.h>
 #include <string.h>
 
+/* What a MUNGE credential must carry. */
+#define MUNGE_PAYLOAD "fairshared"
+
 enum {
     FRAME_HEADER_SIZE = 4,
     REQUEST_SIZE_MAX = 4 << 20,

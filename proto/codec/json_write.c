@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+static json_t *write_message(const ProtobufCMessage *message, bool is_brief);
+
 /* A number that this version has no name for stays a number. */
 static json_t *enum_to_json(const ProtobufCEnumDescriptor *descriptor, int number)
 {
@@ -18,7 +20,8 @@ static json_t *real_to_json(double real)
     return isnan(real) ? json_string("NaN") : json_real(real);
 }
 
-static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *value)
+static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *value,
+                             bool is_brief)
 {
     switch (field->type) {
     case PROTOBUF_C_TYPE_INT32:
@@ -34,28 +37,42 @@ static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *
     case PROTOBUF_C_TYPE_STRING:
         return json_string(*(const char *const *)value);
     case PROTOBUF_C_TYPE_MESSAGE:
-        return message_to_json(*(const ProtobufCMessage *const *)value);
+        return write_message(*(const ProtobufCMessage *const *)value, is_brief);
     default:
         abort();
     }
 }
 
-json_t *message_to_json(const ProtobufCMessage *message)
+static json_t *write_message(const ProtobufCMessage *message, bool is_brief)
 {
     json_t *object = json_object();
     for (unsigned i = 0; i < message->descriptor->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+        if (is_brief && !field_is_set(message, field)) {
+            continue;
+        }
         size_t count = field_value_count(message, field);
         if (field_is_repeated(field)) {
             json_t *array = json_array();
             for (size_t j = 0; j < count; j++) {
-                json_array_append_new(array, value_to_json(field, field_value(message, field, j)));
+                json_array_append_new(
+                    array, value_to_json(field, field_value(message, field, j), is_brief));
             }
             json_object_set_new(object, field->name, array);
         } else if (count > 0) {
             json_object_set_new(object, field->name,
-                                value_to_json(field, field_value(message, field, 0)));
+                                value_to_json(field, field_value(message, field, 0), is_brief));
         }
     }
     return object;
+}
+
+json_t *message_to_json(const ProtobufCMessage *message)
+{
+    return write_message(message, false);
+}
+
+json_t *message_to_brief_json(const ProtobufCMessage *message)
+{
+    return write_message(message, true);
 }

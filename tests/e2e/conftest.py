@@ -7,7 +7,9 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.daemon import Daemon  # noqa: E402
+from support.network import Authority, Munged  # noqa: E402
 from support.rpc_api import Api  # noqa: E402
+from support.rpc_site import Site  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -15,6 +17,37 @@ def api(tmp_path_factory):
     if shutil.which("protoc") is None:
         pytest.skip("protoc is not installed")
     return Api(tmp_path_factory.mktemp("api"))
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    if shutil.which("openssl") is None:
+        pytest.skip("openssl is not installed")
+    return Authority(tmp_path_factory.mktemp("authority"))
+
+
+@pytest.fixture(scope="session")
+def munged():
+    if shutil.which("munge") is None:
+        pytest.skip("MUNGE is not installed")
+    with tempfile.TemporaryDirectory(prefix="fs-") as directory:
+        started = Munged(Path(directory))
+        yield started
+        started.stop()
+
+
+@pytest.fixture
+def connect(api):
+    """Opens connections to a daemon, and closes them afterward."""
+    clients = []
+
+    def open_connection(daemon):
+        clients.append(Site(api, daemon))
+        return clients[-1]
+
+    yield open_connection
+    for client in clients:
+        client.close()
 
 
 @pytest.fixture

@@ -45,6 +45,9 @@ static void print_status(const Session *session, const void *response)
     print_fact("Time", units_format("%s%s", units_format_time(status->time).text,
                                     status->manual_clock ? " (manual clock)" : "")
                            .text);
+    for (size_t i = 0; i < status->n_urls; i++) {
+        print_fact("Listening", status->urls[i]);
+    }
     print_fact("Writes", units_format_count(status->sequence).text);
     print_fact("Projects", units_format_count(status->projects).text);
     print_fact("Memberships", units_format_count(status->memberships).text);

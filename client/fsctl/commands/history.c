@@ -164,7 +164,7 @@ static ExitStatus run_history(Session *session, const Command *command, Argument
         {"CLASS", COLUMN_IF_USED | COLUMN_OPTIONAL},
     };
     static const Listing listing = {columns, COUNT_OF(columns), add_page, print_ending,
-                                    .daemon_applies_limit = false};
+                                    .field = "jobs"};
     return pages_print(session, command, arguments, &listing);
 }
 

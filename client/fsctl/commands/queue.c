@@ -99,8 +99,9 @@ static void print_ending(const void *response, int64_t shown, bool is_at_limit)
 
 static ExitStatus run_queue(Session *session, const Command *command, Arguments *arguments)
 {
-    static const Listing listing = {job_columns, COUNT_OF(job_columns), add_page, print_ending,
-                                    .daemon_applies_limit = true};
+    static const Listing listing = {job_columns,     COUNT_OF(job_columns),
+                                    add_page,        print_ending,
+                                    .field = "jobs", .daemon_applies_limit = true};
     return pages_print(session, command, arguments, &listing);
 }
 

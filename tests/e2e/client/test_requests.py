@@ -12,6 +12,8 @@ ADA = {"project": "physics", "user": "ada"}
 MEMBER = {"name": "ada", "project": "physics"}
 PHYSICS = {"project": "physics", "domain": "default"}
 FIFO = [{"key": "order.policy", "value": "fifo"}]
+EAST = {"name": "east", "role": "ROLE_RESOURCE_MANAGER", "cluster": "east"}
+HASH = "ab" * 32
 IMPORTED = {
     "awards": "project,award\nart,1\n",
     "tree": "project,shares\nart,1\n",
@@ -171,6 +173,19 @@ TOUR = [
     ("job submit rush --project physics --user ada --cores 1 --partition batch", "ReportEvents", None),
     ("job expedite rush --reason why", "ExpediteJob", {"id": "rush", "reason": "why"}),
     ("job cancel rush", "ReportEvents", None),
+    ("whoami", "GetCaller", {}),
+    ("role grant Coordinator ada --project physics", "GrantRole",
+     {"grant": {"name": "ada", "role": "ROLE_COORDINATOR", "project": "physics"}}),
+    ("role grant resource-manager east --cluster east", "GrantRole", {"grant": EAST}),
+    ("role list", "ListRoles", {}),
+    ("role revoke resource-manager east --cluster east", "RevokeRole", {"grant": EAST}),
+    (f"token add ada --lifetime 1h --hash {HASH} --reason why", "AddToken",
+     {"name": "ada", "lifetime": 3600, "hash": HASH, "reason": "why"}),
+    ("token revoke 1", "RevokeToken", {"id": 1}),
+    ("token list --ended", "ListTokens", {"ended": True}),
+    ("audit --about ada --by root --method AddUser --since 1 --until 4000000000 --limit 5",
+     "ListAudit", {"about": "ada", "author": "root", "method": "AddUser", "since": 1,
+                   "until": 4 * 10**9, "page_size": 5}),
     ("user move ada --project physics --to 007", "MoveUser", MEMBER | {"to_project": "007"}),
     ("user remove ada --project 007", "RemoveUser", {"name": "ada", "project": "007"}),
     ("project remove physics --recursive", "RemoveProject", {"name": "physics", "recursive": True}),

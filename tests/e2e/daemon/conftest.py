@@ -3,21 +3,6 @@ import subprocess
 import pytest
 
 from support.daemon import PATIENCE
-from support.rpc_site import Site
-
-
-@pytest.fixture
-def connect(api):
-    """Opens connections to a daemon, and closes them afterward."""
-    clients = []
-
-    def open_connection(daemon):
-        clients.append(Site(api, daemon))
-        return clients[-1]
-
-    yield open_connection
-    for client in clients:
-        client.close()
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ CLOSINGS_THAT_MAKE_OR_LOSE_TIME = """
     SELECT month FROM closings JOIN closing_projects USING (domain, month) WHERE month_of_year < 12
     GROUP BY domain, month HAVING sum(after - before) + carried <> carried_in + released"""
 TABLES = ["settlements", "daily_usage", "ended_jobs", "manual_charges", "posted_usage", "ledger"]
-TABLES += ["ledger_years", "closings", "closing_projects"]
+TABLES += ["ledger_years", "closings", "closing_projects", "audit"]
 LEDGER_READS = ["ListBalances", "GetForecast", "ListClosings", "GetReport"]
 
 
@@ -41,7 +41,7 @@ def read_everything(site):
     status = site.GetStatus()
     domains = site.ListDomains()
     readings = [status, domains, site.ListClasses(), site.ListPartitions(), site.ListSettings()]
-    readings += [site.ListLimits(), site.ListBookings()]
+    readings += [site.ListLimits(), site.ListBookings(), site.ListRoles(), site.ListTokens()]
     for domain in domains.domains:
         readings += [site.call(read, domain=domain.name) for read in ["GetShares", *LEDGER_READS]]
     readings += [site.GetPlan(partition=partition.name) for partition in status.partitions]

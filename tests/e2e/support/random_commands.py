@@ -74,6 +74,8 @@ class Commands:
             return self.pick(list(self._ledger_commands().items()))
         if roll < 0.66:
             return self.pick(list(self._enforcing_commands().items()))
+        if roll < 0.69:
+            return self.pick(list(self._access_commands().items()))
         return self.pick(list((self._tree_commands() | self._site_commands()).items()))
 
     def next_in_allocation_year(self):
@@ -266,6 +268,23 @@ class Commands:
             "AddBooking": booking,
             "RemoveBooking": {"id": self.last_booking_id},
             "ExpediteJob": job | {"undo": self._chance(0.2)},
+        }
+
+    def _access_commands(self):
+        role = self.pick(
+            [
+                {"role": "ROLE_READER"},
+                {"role": "ROLE_COORDINATOR", "project": self.pick(PROJECTS[:2])},
+                {"role": "ROLE_RESOURCE_MANAGER", "cluster": "c0"},
+            ]
+        )
+        grant = {"grant": role | {"name": self.pick(USERS[:2])}}
+        token = {"name": self.pick(USERS), "hash": f"{self.random.randrange(20):064}"}
+        return {
+            "GrantRole": grant,
+            "RevokeRole": grant,
+            "AddToken": token | self._some(lifetime=90),
+            "RevokeToken": {"id": self.random.randint(1, 5)},
         }
 
     def _batch(self):

@@ -23,12 +23,14 @@ def assert_error(error, code, *phrases):
 class Client:
     """Each method of the service is a method here: `client.AddProject(name="physics")`."""
 
-    def __init__(self, api, path):
+    def __init__(self, api, path, stream=None):
+        """`stream` is a socket that is connected already."""
         self.api = api
         self.last_id = 0
-        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket = stream or socket.socket(socket.AF_UNIX)
         self.socket.settimeout(PATIENCE)
-        self.socket.connect(str(path))
+        if stream is None:
+            self.socket.connect(str(path))
 
     def __getattr__(self, method):
         if method not in self.api.methods:
@@ -38,7 +40,7 @@ class Client:
     def close(self):
         self.socket.close()
 
-    def pack(self, method, key="", body=None, **fields):
+    def pack(self, method, /, key="", body=None, **fields):
         """The frame of a request with the next id. `body` takes the place of the fields."""
         if body is None:
             body = self.api.request_class(method)(**fields).SerializeToString()
@@ -46,7 +48,13 @@ class Client:
         request = self.api.Request(id=self.last_id, method=method, key=key, body=body)
         return frame(request.SerializeToString())
 
-    def send(self, method, **request):
+    def pack_authorization(self, authorization):
+        return frame(self.api.Request(authorization=authorization).SerializeToString())
+
+    def authorize(self, authorization):
+        self.socket.sendall(self.pack_authorization(authorization))
+
+    def send(self, method, /, **request):
         self.socket.sendall(self.pack(method, **request))
         return self.last_id
 
@@ -76,7 +84,7 @@ class Client:
         assert not response.HasField("error"), response.error
         return self.api.response_class(method).FromString(response.body)
 
-    def exchange(self, method, **request):
+    def exchange(self, method, /, **request):
         """The Response as it is, refused or not."""
         request_id = self.send(method, **request)
         response = self.receive()
@@ -84,17 +92,17 @@ class Client:
         assert response.id == request_id, response
         return response
 
-    def call(self, method, **request):
+    def call(self, method, /, **request):
         return self.unpack(method, self.exchange(method, **request))
 
-    def assert_refuses(self, method, code, *phrases, **request):
+    def assert_refuses(self, method, code, /, *phrases, **request):
         assert_error(self.exchange(method, **request).error, code, *phrases)
 
-    def pages(self, method, **request):
+    def pages(self, method, /, **request):
         pages = [self.call(method, **request)]
         while token := pages[-1].next_page_token:
             pages.append(self.call(method, page_token=token, **request))
         return pages
 
-    def all_jobs(self, method, **request):
+    def all_jobs(self, method, /, **request):
         return [job for page in self.pages(method, **request) for job in page.jobs]

@@ -50,8 +50,8 @@ def query(daemon, sql, *parameters):
 class Site(Client):
     """A client of one of the tests' own daemons."""
 
-    def __init__(self, api, daemon):
-        super().__init__(api, daemon.socket)
+    def __init__(self, api, daemon, stream=None):
+        super().__init__(api, daemon.socket, stream)
         self.daemon = daemon
 
     def restart(self, *options, clock=START, cleanly=False):

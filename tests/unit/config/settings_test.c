@@ -47,6 +47,15 @@ START_TEST(every_setting_can_be_assigned)
         "jeopardy.reserve_months=10",
         "jeopardy.reward_basis=year",
         "jeopardy.annualize=months-elapsed",
+        "access.privacy=yes",
+        "network.listen=tls://0.0.0.0:7440",
+        "tls.certificate=/etc/daemon.crt",
+        "tls.key=/etc/daemon.key",
+        "tls.client_ca=/etc/ca.crt",
+        "munge.socket=/run/munge/munge.socket.2",
+        "connections.total=10",
+        "connections.per_user=2",
+        "connections.idle_time=1h",
     };
     Overrides overrides = {0};
     Error error;

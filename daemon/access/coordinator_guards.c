@@ -1,0 +1,94 @@
+/* Who may change the share tree, and read a project's ledger. */
+#include "daemon/access/guards.h"
+#include "proto/codec/fields.h"
+
+static const Node *find_project(const Call *call, const char *name)
+{
+    return name_find(&call->engine->nodes.names, name);
+}
+
+static bool check_coordinates(const Call *call, const char *project)
+{
+    return rights_coordinate(&call->rights, find_project(call, project)) ||
+           guard_refuse(call, "a coordinator of project '%s'", project);
+}
+
+static bool changes_only_shares(const Fairshare__V1__AccountEdit *edit)
+{
+    static const char *const fields[] = {"domain", "shares", "clear_shares", NULL};
+    return edit == NULL || message_sets_only(&edit->base, fields);
+}
+
+static bool check_only_shares(const Call *call, const Fairshare__V1__AccountEdit *edit)
+{
+    return changes_only_shares(edit) || guard_refuse(call, "an administrator to set a rate");
+}
+
+/* A new project beside those with awards would be under none of them, so coordinators add none. */
+bool guard_add_project(const Call *call)
+{
+    const Fairshare__V1__AddProjectRequest *request = call->request;
+    const Node *known = find_project(call, request->name);
+    bool is_plain = request->allocation == 0 && changes_only_shares(request->account) &&
+                    (known == NULL || !known->entity.removed);
+    return (guard_may_auto_create(call) && is_plain) ||
+           guard_refuse(call, "an administrator or, with tree.auto_create, a resource manager");
+}
+
+bool guard_change_project(const Call *call)
+{
+    const Fairshare__V1__ChangeProjectRequest *request = call->request;
+    const Node *project = find_project(call, request->name);
+    if (project == NULL || !rights_coordinate(&call->rights, project->parent)) {
+        return guard_refuse(call, "a coordinator of a project above '%s'", request->name);
+    }
+    return check_only_shares(call, request->account);
+}
+
+bool guard_add_user(const Call *call)
+{
+    const Fairshare__V1__AddUserRequest *request = call->request;
+    return (guard_may_auto_create(call) || check_coordinates(call, request->project)) &&
+           check_only_shares(call, request->account);
+}
+
+bool guard_change_user(const Call *call)
+{
+    const Fairshare__V1__ChangeUserRequest *request = call->request;
+    return check_coordinates(call, request->project) && check_only_shares(call, request->account);
+}
+
+bool guard_move_user(const Call *call)
+{
+    const Fairshare__V1__MoveUserRequest *request = call->request;
+    return check_coordinates(call, request->project) &&
+           check_coordinates(call, request->to_project);
+}
+
+bool guard_remove_user(const Call *call)
+{
+    const Fairshare__V1__RemoveUserRequest *request = call->request;
+    return check_coordinates(call, request->project);
+}
+
+static bool check_may_read_ledger(const Call *call, const char *project)
+{
+    if (rights_include(&call->rights, ROLE_READER)) {
+        return true;
+    }
+    return text_is_given(project)
+               ? check_coordinates(call, project)
+               : guard_refuse(call, "a reader, or a coordinator who names the project");
+}
+
+bool guard_get_statement(const Call *call)
+{
+    const Fairshare__V1__GetStatementRequest *request = call->request;
+    return check_may_read_ledger(call, request->project);
+}
+
+bool guard_list_entries(const Call *call)
+{
+    const Fairshare__V1__ListEntriesRequest *request = call->request;
+    return check_may_read_ledger(call, request->project);
+}

@@ -1,0 +1,109 @@
+#include "daemon/access/guards.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include "daemon/daemon.h"
+#include "daemon/store/token_rows.h"
+
+#define OWN_TOKEN_LIFETIME_MAX (366 * SECONDS_PER_DAY)
+
+enum {
+    OWN_TOKENS_MAX = 100
+};
+
+bool guard_refuse(const Call *call, const char *format, ...)
+{
+    char who[ERROR_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(who, sizeof(who), format, arguments);
+    va_end(arguments);
+    return FAIL(call->error, ERROR_PERMISSION_DENIED, "%s may not do that; it is for %s",
+                call->author, who);
+}
+
+bool guard_check(Guard *guard, const Call *call)
+{
+    const Caller *caller = call->rights.caller;
+    if (guard == for_anybody) {
+        return true;
+    }
+    if (caller->proof == PROOF_NONE) {
+        return FAIL(call->error, ERROR_UNAUTHENTICATED,
+                    "the daemon does not know who is calling; present a token, a client "
+                    "certificate or a MUNGE credential");
+    }
+    if (caller->token_id != 0 && caller->expiry_time <= daemon_time(call->daemon)) {
+        return FAIL(call->error, ERROR_UNAUTHENTICATED, "the token has expired; get a new one");
+    }
+    return rights_include(&call->rights, ROLE_ADMINISTRATOR) || guard(call);
+}
+
+bool for_anybody(const Call *call)
+{
+    (void)call;
+    return true;
+}
+
+bool for_users(const Call *call)
+{
+    return call->rights.caller->proof != PROOF_NONE;
+}
+
+bool for_readers(const Call *call)
+{
+    return rights_include(&call->rights, ROLE_READER) || guard_refuse(call, "a reader");
+}
+
+bool for_administrators(const Call *call)
+{
+    return guard_refuse(call, "an administrator");
+}
+
+bool guard_may_auto_create(const Call *call)
+{
+    return call->engine->settings.auto_create &&
+           rights_include(&call->rights, ROLE_RESOURCE_MANAGER);
+}
+
+bool guard_run_jeopardy(const Call *call)
+{
+    const Fairshare__V1__RunJeopardyRequest *request = call->request;
+    if (request->dry_run && rights_include(&call->rights, ROLE_READER)) {
+        return true;
+    }
+    if (!rights_include(&call->rights, ROLE_CLOSER)) {
+        return guard_refuse(call, request->dry_run ? "a closer or a reader" : "a closer");
+    }
+    return !request->force || guard_refuse(call, "an administrator to force a closing");
+}
+
+/* A token that could add tokens would never really expire. */
+bool guard_add_token(const Call *call)
+{
+    const Fairshare__V1__AddTokenRequest *request = call->request;
+    if (text_is_given(request->name) && strcmp(request->name, call->author) != 0) {
+        return guard_refuse(call, "an administrator to add a token for another name");
+    }
+    if (call->rights.caller->proof == PROOF_TOKEN) {
+        return guard_refuse(call, "a caller who is known by something other than a token");
+    }
+    if (request->lifetime > OWN_TOKEN_LIFETIME_MAX) {
+        return guard_refuse(call, "an administrator to add a token for over a year");
+    }
+    return tokens_count_recent(&call->daemon->store->database, call->author,
+                               daemon_time(call->daemon)) < OWN_TOKENS_MAX ||
+           FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,
+                "a name may have %d tokens that are in force or less than a day old; revoke some",
+                OWN_TOKENS_MAX);
+}
+
+bool guard_revoke_token(const Call *call)
+{
+    const Fairshare__V1__RevokeTokenRequest *request = call->request;
+    const Fairshare__V1__Token *token =
+        token_find_by_id(&call->daemon->store->database, request->id, call->arena);
+    return (token != NULL && strcmp(token->name, call->author) == 0) ||
+           guard_refuse(call, "the holder of token %" PRId64, request->id);
+}

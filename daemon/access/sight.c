@@ -1,0 +1,72 @@
+#include "daemon/access/sight.h"
+
+static void see_path(uint8_t *seen, const Node *node)
+{
+    for (; node != NULL; node = node->parent) {
+        seen[node->entity.id - 1] = 1;
+    }
+}
+
+/* Former members are included, since their jobs are still the project's. */
+static void see_members(uint8_t *seen, const Node *project)
+{
+    for (const Entity *member = project->members.head; member != NULL; member = member->hh.next) {
+        seen[member->id - 1] = 1;
+    }
+}
+
+/* One who has left a project still sees their own past in it, and nothing else. */
+static const uint8_t *own_nodes(const Call *call)
+{
+    const Registry *nodes = &call->engine->nodes;
+    uint8_t *seen = arena_new(call->arena, nodes->all.count + 1, 1);
+    bool is_coordinator = rights_include(&call->rights, ROLE_COORDINATOR);
+    for (const Entity *entity = nodes->names.head; entity != NULL; entity = entity->hh.next) {
+        const Node *project = (const Node *)entity;
+        const Entity *membership = name_find(&project->members, call->author);
+        if (membership != NULL) {
+            seen[membership->id - 1] = 1;
+        }
+        if ((membership != NULL && !membership->removed) ||
+            (is_coordinator && rights_coordinate(&call->rights, project))) {
+            see_path(seen, project);
+            see_members(seen, project);
+        }
+    }
+    return seen;
+}
+
+Sight sight_of_allocations(const Call *call)
+{
+    if (rights_include(&call->rights, ROLE_READER)) {
+        return (Sight){0};
+    }
+    const Registry *clusters = &call->engine->clusters;
+    uint8_t *managed = arena_new(call->arena, clusters->all.count + 1, 1);
+    for (size_t i = 0; i < clusters->all.count; i++) {
+        managed[i] = rights_manage(&call->rights, clusters->all.items[i]->name);
+    }
+    return (Sight){own_nodes(call), call->engine->nodes.all.count, managed, clusters->all.count};
+}
+
+Sight sight_of_activity(const Call *call)
+{
+    return call->engine->settings.is_private ? sight_of_allocations(call) : (Sight){0};
+}
+
+bool sight_has_node(const Sight *sight, int64_t id)
+{
+    return sight_is_whole(sight) || ((size_t)id <= sight->node_count && sight->nodes[id - 1]);
+}
+
+bool sight_has_job(const Sight *sight, const Job *job)
+{
+    return sight_has_node(sight, job->membership->entity.id) ||
+           sight->clusters[job->cluster->entity.id - 1];
+}
+
+bool sight_has_project(const Sight *sight, const Engine *engine, const char *name)
+{
+    const Entity *project = name_find(&engine->nodes.names, name);
+    return project != NULL && sight_has_node(sight, project->id);
+}

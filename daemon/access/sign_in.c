@@ -1,0 +1,161 @@
+#include "daemon/access/sign_in.h"
+
+#include <inttypes.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "daemon/access/credentials.h"
+#include "daemon/daemon.h"
+#include "daemon/store/token_rows.h"
+#include "proto/codec/token.h"
+
+enum {
+    INQUIRIES_MAX = 4096
+};
+
+/* A question for the host: whose uid is this, or whose MUNGE credential? */
+typedef struct {
+    Chore chore;
+    Connections *connections;
+    uint64_t connection_id;
+    uid_t uid;
+    char *munge_socket_path; /* NULL for a peer on the Unix socket */
+    char *credential;
+    Caller caller;
+    Error error;
+} Inquiry;
+
+static void inquire(Chore *chore)
+{
+    Inquiry *inquiry = (Inquiry *)chore;
+    bool is_munge = inquiry->credential != NULL;
+    if (!is_munge || credentials_decode_munge(inquiry->munge_socket_path, inquiry->credential,
+                                              &inquiry->uid, &inquiry->error)) {
+        credentials_name_user(inquiry->uid, &inquiry->caller);
+        inquiry->caller.proof = is_munge ? PROOF_MUNGE : PROOF_SOCKET;
+    }
+}
+
+static void conclude(Chore *chore, bool is_wanted)
+{
+    Inquiry *inquiry = (Inquiry *)chore;
+    if (is_wanted && inquiry->caller.proof != PROOF_NONE) {
+        connection_admit(inquiry->connections, inquiry->connection_id, &inquiry->caller);
+    } else if (is_wanted) {
+        connection_refuse(inquiry->connections, inquiry->connection_id, &inquiry->error);
+    }
+    free(inquiry->munge_socket_path);
+    free(inquiry->credential);
+    free(inquiry);
+}
+
+/* `credential` is NULL to ask about the peer's uid. */
+static bool begin_inquiry(Daemon *daemon, const Peer *peer, const char *credential, Error *error)
+{
+    if (worker_backlog(daemon->inquirer) >= INQUIRIES_MAX) {
+        return FAIL(error, ERROR_UNAVAILABLE,
+                    "too many callers wait for the daemon's host to say who they are; try again");
+    }
+    Inquiry *inquiry = memory_new(1, sizeof(*inquiry));
+    /* A stream of credentials from the network must not keep a local resource manager out. */
+    inquiry->chore = (Chore){inquire, conclude, .is_urgent = credential == NULL};
+    inquiry->connections = &daemon->connections;
+    inquiry->connection_id = peer->connection_id;
+    inquiry->uid = peer->uid;
+    if (credential != NULL) {
+        inquiry->munge_socket_path = memory_copy_text(daemon->host.munge_socket_path);
+        inquiry->credential = memory_copy_text(credential);
+    }
+    connection_set_paused(&daemon->connections, peer->connection_id, true);
+    worker_add(daemon->inquirer, &inquiry->chore);
+    return true;
+}
+
+void sign_in_on_arrival(Daemon *daemon, const Peer *peer)
+{
+    static const Caller root = {"root", PROOF_SOCKET, .is_owner = true};
+    Error error;
+    if (peer->transport != TRANSPORT_SOCKET) {
+        connection_admit(&daemon->connections, peer->connection_id, &peer->caller);
+    } else if (peer->uid == 0 || peer->uid == geteuid()) {
+        connection_admit(&daemon->connections, peer->connection_id,
+                         peer->uid == 0 ? &root : &daemon->self);
+    } else if (!begin_inquiry(daemon, peer, NULL, &error)) {
+        connection_refuse(&daemon->connections, peer->connection_id, &error);
+    }
+}
+
+static bool admit_by_token(Daemon *daemon, const Peer *peer, const char *secret, Error *error)
+{
+    batch_commit(daemon); /* a token counts once it is on disk */
+    Database *database = &daemon->store->database;
+    const Fairshare__V1__Token *token =
+        token_find_by_hash(database, token_hash(secret).text, &daemon->arena);
+    if (!database_check(database, error)) {
+        return FAIL_IN(error, "cannot read the database");
+    }
+    if (token == NULL) {
+        return FAIL(error, ERROR_UNAUTHENTICATED,
+                    "the token is not one of this daemon's; check that it is whole");
+    }
+    bool is_revoked = token->revocation_time != 0;
+    if (is_revoked || token->expiry_time <= daemon_time(daemon)) {
+        return FAIL(
+            error, ERROR_UNAUTHENTICATED, "token %" PRId64 " %s at %s; get a new one", token->id,
+            is_revoked ? "was revoked" : "expired",
+            units_format_time(is_revoked ? token->revocation_time : token->expiry_time).text);
+    }
+    Caller caller = {
+        .proof = PROOF_TOKEN, .token_id = token->id, .expiry_time = token->expiry_time};
+    snprintf(caller.name, sizeof(caller.name), "%s", token->name);
+    connection_admit(&daemon->connections, peer->connection_id, &caller);
+    return true;
+}
+
+/* What follows the scheme, or NULL if it is another. */
+static const char *after_scheme(const char *authorization, const char *scheme)
+{
+    size_t length = strlen(scheme);
+    const char *rest =
+        strncasecmp(authorization, scheme, length) == 0 ? authorization + length : "";
+    return *rest == ' ' ? rest + strspn(rest, " ") : NULL;
+}
+
+static bool try_to_sign_in(Daemon *daemon, const Peer *peer, const char *authorization,
+                           Error *error)
+{
+    const char *secret = after_scheme(authorization, "Bearer");
+    if (secret != NULL) {
+        return admit_by_token(daemon, peer, secret, error);
+    }
+    const char *credential = after_scheme(authorization, "MUNGE");
+    if (credential == NULL) {
+        return FAIL(error, ERROR_UNAUTHENTICATED,
+                    "the authorization is neither 'Bearer TOKEN' nor 'MUNGE CREDENTIAL'");
+    }
+    if (daemon->host.munge_socket_path == NULL) {
+        return FAIL(error, ERROR_UNAUTHENTICATED,
+                    "the daemon takes no MUNGE credentials; have munge.socket set, or present a "
+                    "token or a client certificate");
+    }
+    return begin_inquiry(daemon, peer, credential, error);
+}
+
+void sign_in_with(Daemon *daemon, const Peer *peer, const char *authorization)
+{
+    Error error;
+    if (!try_to_sign_in(daemon, peer, authorization, &error)) {
+        connection_refuse(&daemon->connections, peer->connection_id, &error);
+    }
+}
+
+static bool has_expired_by(const Caller *caller, const void *time)
+{
+    return caller->token_id != 0 && caller->expiry_time <= *(const int64_t *)time;
+}
+
+void sign_out_expired(Daemon *daemon)
+{
+    int64_t now = daemon_time(daemon);
+    connections_dismiss(&daemon->connections, has_expired_by, &now);
+}

@@ -1,0 +1,65 @@
+#include "daemon/configuration.h"
+
+#include "daemon/daemon.h"
+#include "daemon/log.h"
+#include "daemon/site_settings.h"
+
+bool configuration_read(const Options *options, Configuration *configuration, Error *error)
+{
+    *configuration = (Configuration){0};
+    return options_read_settings(options, &configuration->overrides, error) &&
+           host_settings_resolve(&configuration->overrides, &configuration->host, error) &&
+           tls_context_load(&configuration->host, &configuration->tls_context, error);
+}
+
+void configuration_free(Configuration *configuration)
+{
+    overrides_clear(&configuration->overrides);
+    SSL_CTX_free(configuration->tls_context);
+}
+
+void configuration_hand_over(Configuration *configuration, Daemon *daemon)
+{
+    const HostSettings *host = &configuration->host;
+    overrides_clear(&daemon->configured);
+    daemon->configured = configuration->overrides;
+    daemon->host = *host;
+    daemon->connections.limits =
+        (ConnectionLimits){host->connections_total, host->connections_per_user, host->idle_time};
+    tls_use(&daemon->network.tls, configuration->tls_context);
+    *configuration = (Configuration){0};
+}
+
+static bool check_same_ports(const Daemon *daemon, const Configuration *wanted, Error *error)
+{
+    return strcmp(setting_text_by_key(&daemon->configured, "network.listen"),
+                  setting_text_by_key(&wanted->overrides, "network.listen")) == 0 ||
+           FAIL(error, ERROR_FAILED_PRECONDITION, "network.listen has changed; restart the daemon");
+}
+
+static bool is_known_by_certificate(const Caller *caller, const void *unused)
+{
+    (void)unused;
+    return caller->proof == PROOF_CERTIFICATE;
+}
+
+/* Those who were known by a certificate come back and show it again, since the authority that
+ * vouched for it may be gone. */
+void configuration_reload(Daemon *daemon)
+{
+    Configuration wanted;
+    Error error;
+    if (configuration_read(daemon->options, &wanted, &error) &&
+        check_same_ports(daemon, &wanted, &error) &&
+        site_settings_apply(daemon, &wanted.overrides, &error)) {
+        configuration_hand_over(&wanted, daemon);
+        connections_dismiss(&daemon->connections, is_known_by_certificate, NULL);
+        daemon->config_error.code = ERROR_NONE;
+        log_message(LOG_INFO, "reloaded the settings");
+    } else {
+        error_add_context(&error, "the new settings were rejected, and the old ones stay");
+        daemon->config_error = error;
+        log_message(LOG_ERR, "%s", error.message);
+    }
+    configuration_free(&wanted);
+}

@@ -1,0 +1,106 @@
+#include "daemon/net/network.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+#include "lib/config/units.h"
+
+/* A peer whose host is gone is found out within two minutes. */
+enum {
+    KEEPALIVE_IDLE_SECONDS = 60,
+    KEEPALIVE_INTERVAL_SECONDS = 10,
+    KEEPALIVE_PROBES = 6,
+};
+
+static Url url_of(const Endpoint *endpoint, const char *port)
+{
+    Url url;
+    bool is_six = strchr(endpoint->host, ':') != NULL;
+    snprintf(url.text, sizeof(url.text), "%.5s://%s%s%s:%.5s", scheme_name(endpoint->scheme),
+             is_six ? "[" : "", endpoint->host, is_six ? "]" : "", port);
+    return url;
+}
+
+static void set_option(int descriptor, int level, int name, int value)
+{
+    setsockopt(descriptor, level, name, &value, sizeof(value));
+}
+
+/* Accepted sockets inherit the options. */
+static bool bind_and_listen(int descriptor, const struct addrinfo *address)
+{
+    set_option(descriptor, SOL_SOCKET, SO_REUSEADDR, 1);
+    set_option(descriptor, SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_IDLE_SECONDS);
+    set_option(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_INTERVAL_SECONDS);
+    set_option(descriptor, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
+    set_option(descriptor, IPPROTO_TCP, TCP_NODELAY, 1);
+    if (address->ai_family == AF_INET6) {
+        set_option(descriptor, IPPROTO_IPV6, IPV6_V6ONLY, 1);
+    }
+    return bind(descriptor, address->ai_addr, address->ai_addrlen) == 0 &&
+           listen(descriptor, SOMAXCONN) == 0;
+}
+
+/* Returns the descriptor, or -1. */
+static int listen_on(const Endpoint *endpoint, Url *url, Error *error)
+{
+    ShortText port = units_format("%d", endpoint->port);
+    struct addrinfo wanted = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
+    struct addrinfo *address = NULL;
+    int descriptor = -1;
+    if (getaddrinfo(endpoint->host, port.text, &wanted, &address) == 0) {
+        descriptor = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    }
+    if (descriptor >= 0 && bind_and_listen(descriptor, address)) {
+        getsockname(descriptor, address->ai_addr, &address->ai_addrlen);
+        getnameinfo(address->ai_addr, address->ai_addrlen, NULL, 0, port.text, sizeof(port.text),
+                    NI_NUMERICSERV);
+        *url = url_of(endpoint, port.text);
+    } else {
+        error_set(error, ERROR_UNAVAILABLE, "cannot listen on %s: %s; check network.listen",
+                  url_of(endpoint, port.text).text, strerror(errno));
+        evutil_closesocket(descriptor);
+        descriptor = -1;
+    }
+    freeaddrinfo(address);
+    return descriptor;
+}
+
+static void greet_over_tls(void *context, int descriptor, const char *address)
+{
+    Network *network = context;
+    Peer peer = {.transport = TRANSPORT_TLS};
+    snprintf(peer.address, sizeof(peer.address), "%s", address);
+    connections_add(network->connections,
+                    tls_accept(&network->tls, network->connections->loop, descriptor), peer);
+}
+
+bool network_open(Network *network, Connections *connections, const Endpoints *endpoints,
+                  Error *error)
+{
+    network->connections = connections;
+    for (size_t i = 0; i < endpoints->count; i++) {
+        Port *port = &network->ports[i];
+        if (endpoints->items[i].scheme != SCHEME_TLS) {
+            return FAIL(error, ERROR_UNIMPLEMENTED, "network.listen: give a tls:// address");
+        }
+        int descriptor = listen_on(&endpoints->items[i], &port->url, error);
+        if (descriptor < 0) {
+            return false;
+        }
+        acceptor_open(&port->acceptor, connections->loop, descriptor, greet_over_tls, network);
+        network->port_count++;
+    }
+    return true;
+}
+
+void network_close(Network *network)
+{
+    for (size_t i = 0; i < network->port_count; i++) {
+        acceptor_close(&network->ports[i].acceptor);
+    }
+    network->port_count = 0;
+}

@@ -1,0 +1,30 @@
+/* The daemon's ports, as network.listen names them. */
+#pragma once
+
+#include "daemon/net/acceptor.h"
+#include "daemon/net/connection.h"
+#include "daemon/net/tls.h"
+
+typedef struct {
+    char text[INET6_ADDRSTRLEN + sizeof("https://[]:65535")];
+} Url;
+
+typedef struct {
+    Url url; /* with the port that it was given, if any would do */
+    Acceptor acceptor;
+} Port;
+
+typedef struct {
+    Tls tls;
+    Connections *connections;
+    Port ports[ENDPOINTS_MAX];
+    size_t port_count;
+} Network;
+
+/* The certificate must be in use by now, if any endpoint needs one. Call network_close even if this
+ * fails. */
+bool network_open(Network *network, Connections *connections, const Endpoints *endpoints,
+                  Error *error);
+
+/* Stops listening. Does nothing the second time. */
+void network_close(Network *network);

@@ -1,0 +1,132 @@
+#include "daemon/net/tls.h"
+
+#include <event2/bufferevent_ssl.h>
+#include <openssl/err.h>
+
+#include "daemon/log.h"
+#include "proto/codec/text.h"
+
+static bool refuse_file(const char *key, const char *path, const char *needs, Error *error)
+{
+    unsigned long cause = ERR_get_error();
+    const char *reason =
+        ERR_SYSTEM_ERROR(cause) ? strerror(ERR_GET_REASON(cause)) : ERR_reason_error_string(cause);
+    ERR_clear_error();
+    return FAIL(error, ERROR_INVALID_ARGUMENT, "%s: cannot use %s (%s); give %s", key, path,
+                reason != NULL ? reason : "it has nothing of use", needs);
+}
+
+static bool load_files(SSL_CTX *context, const HostSettings *host, Error *error)
+{
+    if (SSL_CTX_use_certificate_chain_file(context, host->certificate_path) != 1) {
+        return refuse_file("tls.certificate", host->certificate_path, "a certificate in PEM form",
+                           error);
+    }
+    if (SSL_CTX_use_PrivateKey_file(context, host->key_path, SSL_FILETYPE_PEM) != 1 ||
+        SSL_CTX_check_private_key(context) != 1) {
+        return refuse_file("tls.key", host->key_path,
+                           "the certificate's key, in PEM form and without a passphrase", error);
+    }
+    if (host->client_ca_path == NULL) {
+        return true;
+    }
+    STACK_OF(X509_NAME) *authorities = NULL;
+    if (SSL_CTX_load_verify_file(context, host->client_ca_path) != 1 ||
+        (authorities = SSL_load_client_CA_file(host->client_ca_path)) == NULL) {
+        return refuse_file("tls.client_ca", host->client_ca_path, "certificates in PEM form",
+                           error);
+    }
+    SSL_CTX_set_client_CA_list(context, authorities);
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    return true;
+}
+
+bool tls_context_load(const HostSettings *host, SSL_CTX **context, Error *error)
+{
+    *context = NULL;
+    if (host->certificate_path == NULL) {
+        return true;
+    }
+    SSL_CTX *loaded = SSL_CTX_new(TLS_server_method());
+    if (loaded == NULL) {
+        return FAIL(error, ERROR_INTERNAL, "OpenSSL cannot start; check its configuration");
+    }
+    SSL_CTX_set_min_proto_version(loaded, TLS1_2_VERSION);
+    /* A resumed session would outlive the authority that vouched for its client. */
+    SSL_CTX_set_options(loaded,
+                        SSL_OP_IGNORE_UNEXPECTED_EOF | SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
+    SSL_CTX_set_session_cache_mode(loaded, SSL_SESS_CACHE_OFF);
+    SSL_CTX_set_num_tickets(loaded, 0);
+    SSL_CTX_set_mode(loaded, SSL_MODE_RELEASE_BUFFERS);
+    /* Otherwise OpenSSL would ask the terminal for a passphrase. */
+    SSL_CTX_set_default_passwd_cb_userdata(loaded, "");
+    if (!load_files(loaded, host, error)) {
+        SSL_CTX_free(loaded);
+        return false;
+    }
+    *context = loaded;
+    return true;
+}
+
+void tls_use(Tls *tls, SSL_CTX *context)
+{
+    pthread_mutex_lock(&tls->mutex);
+    SSL_CTX_free(tls->context);
+    tls->context = context;
+    pthread_mutex_unlock(&tls->mutex);
+}
+
+int64_t tls_expiry_time(Tls *tls)
+{
+    struct tm expiry;
+    pthread_mutex_lock(&tls->mutex);
+    bool is_known =
+        tls->context != NULL &&
+        ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(tls->context)), &expiry) == 1;
+    pthread_mutex_unlock(&tls->mutex);
+    return is_known ? timegm(&expiry) : 0;
+}
+
+struct bufferevent *tls_accept(Tls *tls, struct event_base *loop, int descriptor)
+{
+    pthread_mutex_lock(&tls->mutex);
+    SSL *session = SSL_new(tls->context);
+    pthread_mutex_unlock(&tls->mutex);
+    struct bufferevent *stream = NULL;
+    if (session != NULL) {
+        stream = bufferevent_openssl_socket_new(loop, descriptor, session,
+                                                BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE);
+    }
+    if (stream == NULL) {
+        log_message(LOG_ERR, "out of memory");
+        abort();
+    }
+    return stream;
+}
+
+bool tls_read_caller(struct bufferevent *stream, Caller *caller, Error *error)
+{
+    *caller = (Caller){0};
+    const X509 *certificate = SSL_get0_peer_certificate(bufferevent_openssl_get_ssl(stream));
+    if (certificate == NULL) {
+        return true;
+    }
+    const X509_NAME *subject = X509_get_subject_name(certificate);
+    int position = X509_NAME_get_index_by_NID(subject, NID_commonName, -1);
+    unsigned char *name = NULL;
+    int length = 0;
+    if (position >= 0 && X509_NAME_get_index_by_NID(subject, NID_commonName, position) < 0) {
+        const X509_NAME_ENTRY *entry = X509_NAME_get_entry(subject, position);
+        length = ASN1_STRING_to_UTF8(&name, X509_NAME_ENTRY_get_data(entry));
+    }
+    if (length > 0 && length <= NAME_LENGTH_MAX &&
+        text_fault((const char *)name, (size_t)length) == NULL) {
+        memcpy(caller->name, name, (size_t)length);
+        caller->proof = PROOF_CERTIFICATE;
+    }
+    OPENSSL_free(name);
+    return caller->proof != PROOF_NONE ||
+           FAIL(error, ERROR_UNAUTHENTICATED,
+                "a client certificate must have one common name, of up to %d bytes of plain text",
+                NAME_LENGTH_MAX);
+}

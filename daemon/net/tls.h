@@ -1,0 +1,33 @@
+/* The daemon's certificate, and the server's side of TLS. Any thread may begin a session. */
+#pragma once
+
+#include <event2/bufferevent.h>
+#include <openssl/ssl.h>
+#include <pthread.h>
+
+#include "daemon/net/peer.h"
+#include "lib/config/host_settings.h"
+
+typedef struct {
+    pthread_mutex_t mutex; /* guards the pointer */
+    SSL_CTX *context;      /* NULL without a certificate */
+} Tls;
+
+#define TLS_OFF ((Tls){.mutex = PTHREAD_MUTEX_INITIALIZER})
+
+/* Reads and checks the files. `*context` is NULL if the settings name none. */
+bool tls_context_load(const HostSettings *host, SSL_CTX **context, Error *error);
+
+/* Takes over `context`, which may be NULL. Sessions that have begun go on as they were. */
+void tls_use(Tls *tls, SSL_CTX *context);
+
+/* When the certificate in use expires, or 0 if there is none. */
+int64_t tls_expiry_time(Tls *tls);
+
+/* A stream that accepts a session on the descriptor, which may be -1 for now, and closes it when
+ * freed. There must be a certificate. It is never NULL, which evhttp would take for plain text. */
+struct bufferevent *tls_accept(Tls *tls, struct event_base *loop, int descriptor);
+
+/* After the handshake: who the client's certificate says it is, or nobody if it has shown none.
+ * Fails for a certificate without exactly one usable common name. */
+bool tls_read_caller(struct bufferevent *stream, Caller *caller, Error *error);

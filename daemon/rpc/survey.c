@@ -1,0 +1,63 @@
+#include "daemon/rpc/survey.h"
+
+#include "daemon/daemon.h"
+
+enum {
+    QUICK_NODES_MAX = 3000,
+    QUICK_JOBS_MAX = 30000,
+};
+
+typedef struct {
+    Call *call;
+    Handler *handler;
+} Errand;
+
+static bool is_large(const Engine *engine)
+{
+    int64_t jobs = 0;
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        jobs += at->jobs.pending + at->jobs.running;
+    }
+    return engine->nodes.all.count > QUICK_NODES_MAX || jobs > QUICK_JOBS_MAX;
+}
+
+/* An Error, then the packed response unless that has a code. */
+static void produce(const void *input, struct evbuffer *output)
+{
+    const Errand *errand = input;
+    Call *call = errand->call;
+    bool is_answered = errand->handler(call);
+    evbuffer_add(output, is_answered ? &(Error){0} : call->error, sizeof(Error));
+    if (is_answered) {
+        ProtobufCBinaryData packed = arena_pack(call->arena, call->response);
+        evbuffer_add(output, packed.data, packed.len);
+    }
+}
+
+static void deliver(void *promise, struct evbuffer *output, const Error *failure)
+{
+    Error refusal = {0};
+    evbuffer_remove(output, &refusal, sizeof(refusal));
+    Reply reply = {.error = failure == NULL && refusal.code != ERROR_NONE ? &refusal : failure};
+    reply.body.len = evbuffer_get_length(output);
+    reply.body.data = evbuffer_pullup(output, -1);
+    promise_keep(promise, &reply);
+    free(promise);
+}
+
+bool survey_answer(Call *call, Handler *handler)
+{
+    Tasks *tasks = &call->daemon->tasks;
+    if (!is_large(call->engine)) {
+        return handler(call);
+    }
+    if (!tasks_have_room(tasks, call->is_guest)) {
+        call->answer = ANSWER_POSTPONED;
+        return true;
+    }
+    Promise *promise = memory_new(1, sizeof(*promise));
+    *promise = call_promise(call);
+    task_run(tasks, &(Task){produce, &(Errand){call, handler}, .is_slow = true,
+                            .is_for_guest = call->is_guest, deliver, promise});
+    return true;
+}

@@ -1,0 +1,8 @@
+/* A read that touches only the engine, and whose cost grows with the site. On a large site a child
+ * answers it. */
+#pragma once
+
+#include "daemon/rpc/call.h"
+
+/* Runs the handler, here or in a child, or postpones the call. Returns as a handler does. */
+bool survey_answer(Call *call, Handler *handler);

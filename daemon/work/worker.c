@@ -1,0 +1,132 @@
+#include "daemon/work/worker.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "lib/base/memory.h"
+
+struct Worker {
+    pthread_t thread;
+    int bell; /* rung when a chore is done */
+    struct event *rung;
+    size_t backlog;
+
+    pthread_mutex_t mutex; /* guards what follows */
+    pthread_cond_t has_work;
+    Chore *urgent;
+    Chore *waiting;
+    Chore *done;
+    bool is_stopping;
+};
+
+static void *work(void *context)
+{
+    Worker *worker = context;
+    pthread_mutex_lock(&worker->mutex);
+    while (!worker->is_stopping) {
+        Chore **list = worker->urgent != NULL ? &worker->urgent : &worker->waiting;
+        Chore *chore = *list;
+        if (chore == NULL) {
+            pthread_cond_wait(&worker->has_work, &worker->mutex);
+            continue;
+        }
+        DL_DELETE(*list, chore);
+        pthread_mutex_unlock(&worker->mutex);
+        chore->perform(chore);
+        pthread_mutex_lock(&worker->mutex);
+        DL_APPEND(worker->done, chore);
+        eventfd_write(worker->bell, 1);
+    }
+    pthread_mutex_unlock(&worker->mutex);
+    return NULL;
+}
+
+static void finish_all(Worker *worker, Chore *chores, bool are_wanted)
+{
+    while (chores != NULL) {
+        Chore *next = chores->next;
+        worker->backlog--;
+        chores->finish(chores, are_wanted);
+        chores = next;
+    }
+}
+
+static void on_bell(evutil_socket_t bell, short what, void *context)
+{
+    (void)what;
+    Worker *worker = context;
+    eventfd_t rings = 0;
+    eventfd_read(bell, &rings);
+    pthread_mutex_lock(&worker->mutex);
+    Chore *done = worker->done;
+    worker->done = NULL;
+    pthread_mutex_unlock(&worker->mutex);
+    finish_all(worker, done, true);
+}
+
+/* Signals are the loop's business. */
+static int start_thread(Worker *worker)
+{
+    sigset_t all;
+    sigset_t usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &usual);
+    int cause = pthread_create(&worker->thread, NULL, work, worker);
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return cause;
+}
+
+Worker *worker_start(struct event_base *loop, Error *error)
+{
+    Worker *worker = memory_new(1, sizeof(*worker));
+    pthread_mutex_init(&worker->mutex, NULL);
+    pthread_cond_init(&worker->has_work, NULL);
+    worker->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    int cause = worker->bell < 0 ? errno : start_thread(worker);
+    if (cause != 0) {
+        error_set(error, ERROR_UNAVAILABLE, "cannot start a thread: %s", strerror(cause));
+        evutil_closesocket(worker->bell);
+        free(worker);
+        return NULL;
+    }
+    worker->rung = event_new(loop, worker->bell, EV_READ | EV_PERSIST, on_bell, worker);
+    event_add(worker->rung, NULL);
+    return worker;
+}
+
+void worker_add(Worker *worker, Chore *chore)
+{
+    worker->backlog++;
+    pthread_mutex_lock(&worker->mutex);
+    Chore **list = chore->is_urgent ? &worker->urgent : &worker->waiting;
+    DL_APPEND(*list, chore);
+    pthread_cond_signal(&worker->has_work);
+    pthread_mutex_unlock(&worker->mutex);
+}
+
+size_t worker_backlog(const Worker *worker)
+{
+    return worker->backlog;
+}
+
+void worker_stop(Worker *worker)
+{
+    if (worker == NULL) {
+        return;
+    }
+    pthread_mutex_lock(&worker->mutex);
+    worker->is_stopping = true;
+    pthread_cond_signal(&worker->has_work);
+    pthread_mutex_unlock(&worker->mutex);
+    pthread_join(worker->thread, NULL);
+    finish_all(worker, worker->urgent, false);
+    finish_all(worker, worker->waiting, false);
+    finish_all(worker, worker->done, false);
+    event_free(worker->rung);
+    close(worker->bell);
+    free(worker);
+}

@@ -1,0 +1,30 @@
+import pytest
+
+from support.network import Callers
+
+
+@pytest.fixture
+def site(new_daemon, connect, authority):
+    """An administrator's connection to a daemon that also listens on loopback, with 8 cores,
+    physics/ada and biology/bo. The test may write the config file and reload."""
+    daemon = new_daemon()
+    daemon.config = daemon.directory / "config"
+    daemon.config.touch()
+    daemon.start("--config", daemon.config, *authority.daemon_options("tls://127.0.0.1:0"))
+    return connect(daemon).populate()
+
+
+@pytest.fixture
+def configure(site):
+    def write_and_reload(*lines):
+        site.daemon.config.write_text("\n".join(lines))
+        site.reload()
+
+    return write_and_reload
+
+
+@pytest.fixture
+def callers(site, authority):
+    opened = Callers(site, authority)
+    yield opened
+    opened.close()

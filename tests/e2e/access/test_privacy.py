@@ -1,0 +1,114 @@
+"""What users see of other projects."""
+
+import pytest
+
+from support.network import grant
+from support.rpc_site import ids, started, submit
+
+
+@pytest.fixture
+def site(site):
+    """ada and al are in science/physics, cy in science/chemistry, and bo in biology."""
+    site.AddProject(name="science", allocation=10**6)
+    site.MoveProject(name="physics", parent="science")
+    site.AddProject(name="chemistry", parent="science")
+    site.AddUser(name="al", project="physics")
+    site.AddUser(name="cy", project="chemistry")
+    site.AddEntry(kind="ENTRY_KIND_AWARD", project="biology", amount=10**6)
+    for owner in ("biology/bo", "physics/ada", "physics/al", "chemistry/cy"):
+        user = owner.split("/")[1]
+        site.report(*started(f"{user}-runs", owner), submit(user, owner, cores=8))
+    site.advance(10)
+    return site
+
+
+@pytest.fixture
+def private(site, configure):
+    configure("access.privacy = true")
+
+
+def test_without_privacy_jobs_and_values_are_open(site, callers):
+    ada = callers.named("ada")
+    for method in ("ListQueue", "ListHistory", "GetShares", "GetReport", "ListLimits"):
+        assert ada.call(method) == site.call(method)
+
+
+def test_balances_are_never_open(site, callers):
+    site.advance(32 * 86400)
+    site.RunJeopardy(force=True)
+    for name, own in (("ada", ["science"]), ("bo", ["biology"]), ("stranger", [])):
+        user = callers.named(name)
+        assert [item.project for item in user.ListBalances().balances] == own
+        assert [item.project for item in user.GetForecast().projects] == own
+        assert [item.project for item in user.ListClosings().months[0].projects] == own
+    assert not callers.named("ada").ListBalances(project="biology").balances
+
+
+def test_a_user_sees_their_own_projects_and_those_above(site, private, callers):
+    ada = callers.named("ada")
+    assert ada.queue() == [job for job in site.queue() if job.project == "physics"]
+    assert sorted(ids(ada.history())) == ["ada", "ada-runs", "al", "al-runs"]
+    assert set(ada.nodes()) == {"science", "physics", "physics/ada", "physics/al"}
+    report = ada.GetReport()
+    assert ([row.project for row in report.rows], report.usage) == (["physics"], 20)
+    assert ada.job("al") == site.job("al")
+
+
+def test_asking_for_another_by_name_shows_nothing(private, callers):
+    ada = callers.named("ada")
+    for asked in ({"project": "biology"}, {"user": "cy"}):
+        assert ada.queue(**asked) == ada.history(**asked) == []
+        assert ada.GetReport(**asked).usage == 0
+    assert ada.queue(id="bo") == ada.history(id="bo") == []
+    assert ada.nodes(project="biology") == {}
+    hidden, absent = (ada.exchange("GetJob", id=name).error for name in ("bo", "xx"))
+    assert (hidden.code, hidden.message.replace("bo", "xx")) == (absent.code, absent.message)
+
+
+def test_limits_do_not_show_what_others_run(site, private, callers):
+    site.report(*started("more", "biology/bo"))
+    for scope in ({"project": "biology"}, {"user": "bo"}, {"user": "cy", "project": "science"}):
+        site.SetLimits(scope=scope, most={"running_jobs": 9})
+    site.SetLimits(scope={"each_user": True}, most={"running_jobs": 9})
+    for asked in ({}, {"user": "bo"}):
+        (shown,) = callers.named("ada").ListLimits(**asked).limits
+        assert (shown.scope.each_user, shown.used.running_jobs) == (True, 1)
+
+
+def test_each_role_sees_its_own_part(site, private, callers):
+    site.add_partition("gpu", 1, cluster="east")
+    site.report(submit("east", "biology/bo", partition="gpu"))
+    grant(site, "coordinator", "cora", project="science")
+    grant(site, "resource_manager", "slurm", cluster="east")
+    grant(site, "reader", "rita")
+    assert sorted(ids(callers.named("cora").queue())) == ["ada", "al", "cy"]
+    manager = callers.named("slurm")
+    assert ids(manager.queue()) == ids(manager.history()) == ["east"]
+    assert manager.nodes() == {}
+    assert callers.named("rita").history() == site.history()
+
+
+def test_one_who_has_left_sees_only_their_own_past(site, private, callers):
+    site.AddUser(name="bo", project="chemistry")
+    site.report(submit("old", "chemistry/bo"), {"id": "old", "cancel": {}})
+    site.RemoveUser(name="bo", project="chemistry")
+    assert ids(callers.named("bo").history(project="science")) == ["old"]
+    assert "chemistry" not in callers.named("bo").nodes()
+
+
+def test_a_page_token_is_of_no_use_to_another(site, private, callers):
+    token = site.ListQueue(page_size=1).next_page_token
+    for name in ("ada", site.GetCaller().name):
+        callers.named(name).assert_refuses("ListQueue", "not_found", page_token=token)
+    assert len(site.ListQueue(page_token=token).jobs) == 1
+
+
+def test_the_same_holds_when_a_child_answers_for_a_large_site(site, private, callers):
+    rows = [{"project": "biology", "users": [f"u{number}" for number in range(3000)]}]
+    site.ImportAwards(rows=rows)
+    site.report(*(submit(number, "biology/bo") for number in range(2500)))
+    ada = callers.named("ada")
+    assert sorted(ids(ada.queue())) == ["ada", "al"]
+    assert set(ada.nodes()) == {"science", "physics", "physics/ada", "physics/al"}
+    assert len(site.nodes()) == 3008
+    ada.assert_refuses("GetShares", "not_found", "'nowhere'", domain="nowhere")
