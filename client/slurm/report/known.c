@@ -33,6 +33,17 @@ void known_set_owner(KnownJob *job, const char *project, const char *user)
     job->user = memory_copy_text(user);
 }
 
+void known_displace(KnownJob *job, int64_t submit_time)
+{
+    OpenRun run = job->run;
+    run.presumed_end = submit_time;
+    if (job->state == KNOWN_SUSPENDED) {
+        run.paused = submit_time - run.start_time - run.ran;
+    }
+    ARRAY_PUSH(job->lost_runs, run);
+    job->state = KNOWN_ABSENT;
+}
+
 static KnownState state_of(const Fairshare__V1__Job *job)
 {
     switch (job->state) {

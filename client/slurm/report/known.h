@@ -71,6 +71,10 @@ bool known_load(KnownJobs *known, Link *link, const SlurmJobs *jobs, int64_t now
 
 void known_set_owner(KnownJob *job, const char *project, const char *user);
 
+/* Has the id submitted anew, at which the daemon closes its open run as lost. Unlike a guessed end,
+ * that can be corrected. */
+void known_displace(KnownJob *job, int64_t submit_time);
+
 static inline bool known_has_open_run(const KnownJob *job)
 {
     return job->state == KNOWN_RUNNING || job->state == KNOWN_SUSPENDED;

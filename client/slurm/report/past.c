@@ -168,6 +168,9 @@ bool past_is_awaited(Reporter *reporter, KnownJob *known, const SlurmJob *job)
     if (waited <= amount_min(reporter->patience, RECALL_SECONDS_MAX)) {
         return true;
     }
+    if (known_has_open_run(known) && job->submit_time > known->run.submit_time) {
+        known_displace(known, job->submit_time);
+    }
     /* Whole runs may be missing. A sync stays open until accounting has told of them. */
     reporter->is_in_step = reporter->is_in_step && reporter->sync_id != 0;
     return false;

@@ -18,6 +18,6 @@ bool past_catch_up(Reporter *reporter, int64_t *read_time, Error *error);
 bool past_recall(Reporter *reporter, Error *error);
 
 /* Whether the job must wait for past_recall. Only accounting has the end of a requeued or resized
- * run, and the daemon should hear that before the rest. When the patience runs out, it calls for a
- * sync. */
+ * run, and the daemon should hear that before the rest. When the patience runs out, it gives the
+ * open run up as lost, and calls for a sync to put that right. */
 bool past_is_awaited(Reporter *reporter, KnownJob *known, const SlurmJob *job);

@@ -98,13 +98,6 @@ class Slurm:
         member = f"Account={name.split(',')[-1]} UserName={USER}"
         eventually(lambda: member in self.run("scontrol show assoc_mgr"))
 
-    def requeue(self, job):
-        """And starts it again, which Slurm would put off for two minutes."""
-        self.run(f"scontrol requeue {job}")
-        self.await_state(job, "PENDING")
-        self.run(f"scontrol update job={job} starttime=now")
-        self.await_state(job, "RUNNING")
-
     def submit(self, options, command="sleep 600"):
         return self.run(f"sbatch --parsable -o /dev/null {options}", "--wrap", command).strip()
 

@@ -37,24 +37,36 @@ def test_each_part_is_killed_in_mid_run(slurm, accounts, bridge):
 
 
 def test_forgotten_jobs_come_from_accounting_once_it_is_back(slurm, accounts, bridge):
+    def states(job):
+        jobs = bridge.daemon.json("history")["jobs"]
+        return [j["state"].removeprefix("JOB_STATE_") for j in jobs if j["id"] == job]
+
     slurm.configure(slurm.config.read_text() + "MinJobAge=2\n")
     bridge.start()
     known = slurm.submit(f"-A {accounts[0]} -n1")
-    bridge.await_job(known, state="RUNNING")
-    bridge.kill()
-    array = slurm.submit(f"-A {accounts[1]} -q high --gres=gpu:1 --array=1-2", "sleep 1")
     requeued = slurm.submit(f"-A {accounts[1]} -n1")
-    slurm.await_state(requeued, "RUNNING")
+    for job in (known, requeued):
+        bridge.await_job(job, state="RUNNING")
+    bridge.kill()
+    array = slurm.submit(f"-A {accounts[1]} -q high --gres=gpu:1 --array=1-2%1", "sleep 1")
+    unseen = slurm.submit(f"-A {accounts[1]} -n1")
+    slurm.await_state(unseen, "RUNNING")
     time.sleep(1)
     slurm.run(f"scancel {known}")
-    slurm.requeue(requeued)
+    slurm.run(f"scontrol requeue {requeued},{unseen}")
     remembered = f"squeue -h -t all -o %i -A {','.join(accounts)}"
-    eventually(lambda: slurm.run(remembered).split(), [requeued])
+    eventually(lambda: set(slurm.run(remembered).split()), {requeued, unseen})
+    # Not before now: a job that starts again at once may fail, as slurmd clears up its last run.
+    slurm.await_state(unseen, "PENDING")
+    slurm.run(f"scontrol update job={unseen} starttime=now")
+    slurm.await_state(unseen, "RUNNING")
 
     slurm.kill("slurmdbd")
     try:
         bridge.start("--poll 100 --patience 0", until="without accounting")
-        bridge.await_job(requeued, state="RUNNING")
+        bridge.await_job(unseen, state="RUNNING")
+        bridge.await_job(requeued, state="PENDING")
+        assert states(requeued) == ["PENDING", "LOST"]
         bridge.await_poll()
         assert bridge.job(known)["state"] == "JOB_STATE_RUNNING"
         bridge.kill()
@@ -62,9 +74,10 @@ def test_forgotten_jobs_come_from_accounting_once_it_is_back(slurm, accounts, br
         slurm.restart("slurmdbd")
     bridge.start()
     bridge.await_job(known, state="CANCELLED")
+    assert states(requeued) == ["PENDING", "FINISHED"]
     # Its first run has come after its second, which must be none the worse for that.
-    assert bridge.daemon.json("status")["running_jobs"] == "1"
-    slurm.run(f"scancel {requeued}")
+    assert "RUNNING" in states(unseen)
+    slurm.run(f"scancel {requeued} {unseen}")
     task = bridge.job(f"{array}_2")
     assert (task["job_class"], task["size"]["gpus"]) == ("batch/high", "1")
     used = bridge.await_usage_of_sacct(*accounts)
