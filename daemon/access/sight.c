@@ -64,9 +64,3 @@ bool sight_has_job(const Sight *sight, const Job *job)
     return sight_has_node(sight, job->membership->entity.id) ||
            sight->clusters[job->cluster->entity.id - 1];
 }
-
-bool sight_has_project(const Sight *sight, const Engine *engine, const char *name)
-{
-    const Entity *project = name_find(&engine->nodes.names, name);
-    return project != NULL && sight_has_node(sight, project->id);
-}

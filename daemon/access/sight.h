@@ -29,6 +29,3 @@ static inline bool sight_is_whole(const Sight *sight)
 
 bool sight_has_node(const Sight *sight, int64_t id);
 bool sight_has_job(const Sight *sight, const Job *job);
-
-/* Takes a project's name. */
-bool sight_has_project(const Sight *sight, const Engine *engine, const char *name);

@@ -79,8 +79,9 @@ static Fairshare__V1__Closing *closing_to_message(const Call *call, const Closin
 static void add_stored(const Call *call, const Domain *domain, Month month,
                        ClosingMessages *messages)
 {
+    ClosingFilter filter = {.domain = domain->entity.id, .domain_name = domain->entity.name};
     Fairshare__V1__Closing *stored =
-        closing_read(&call->daemon->store->database, domain, month, call->arena);
+        closing_read(&call->daemon->store->database, &filter, month, call->arena);
     if (stored != NULL) {
         ARRAY_PUSH(*messages, stored);
     }
@@ -190,44 +191,51 @@ static Month last_closed_month(const Domain *domain)
     return 0;
 }
 
-static void hide_others(const Call *call, const ClosingMessages *closings)
+typedef struct {
+    ClosingFilter filter;
+    Month first_month;
+    int month_count;
+} ClosingsQuery;
+
+static const ProtobufCMessage *report_closings(Database *database, const void *input, Arena *arena)
 {
-    Sight sight = sight_of_allocations(call);
-    for (size_t i = 0; i < closings->count; i++) {
-        Fairshare__V1__Closing *closing = closings->items[i];
-        size_t kept = 0;
-        for (size_t j = 0; j < closing->n_projects; j++) {
-            if (sight_has_project(&sight, call->engine, closing->projects[j]->project)) {
-                closing->projects[kept++] = closing->projects[j];
-            }
+    const ClosingsQuery *query = input;
+    Fairshare__V1__ListClosingsResponse *response = ARENA_MESSAGE(arena, list_closings_response);
+    response->months = arena_new(arena, MONTHS_PER_YEAR, sizeof(*response->months));
+    for (int i = 0; i < query->month_count; i++) {
+        Fairshare__V1__Closing *closing =
+            closing_read(database, &query->filter, query->first_month + i, arena);
+        if (closing != NULL) {
+            response->months[response->n_months++] = closing;
         }
-        closing->n_projects = kept;
     }
+    return &response->base;
 }
 
 bool handle_list_closings(Call *call)
 {
     const Fairshare__V1__ListClosingsRequest *request = call->request;
-    Fairshare__V1__ListClosingsResponse *response = call->response;
     const Domain *domain = call_domain(call, request->domain);
     OptionalAmount month;
     if (domain == NULL || !read_month(call, request->month, &month)) {
         return false;
     }
-    ClosingMessages messages = {0};
-    if (month.given || request->year == 0) {
-        add_stored(call, domain, amount_or(month, last_closed_month(domain)), &messages);
+    if (month.given && !closing_exists(&call->daemon->store->database, domain, month.value)) {
+        return FAIL(call->error, ERROR_NOT_FOUND, "%s has not been closed; name another month",
+                    request->month);
     }
-    for (int number = 1; !month.given && request->year > 0 && number <= MONTHS_PER_YEAR; number++) {
-        add_stored(call, domain, calendar_nth_month(&domain->calendar, request->year, number),
-                   &messages);
+    ClosingsQuery query = {
+        .filter = {domain->entity.id, arena_copy_text(call->arena, domain->entity.name),
+                   sight_of_allocations(call)},
+        .first_month = amount_or(month, last_closed_month(domain)),
+        .month_count = month.given || request->year == 0,
+    };
+    if (!month.given && request->year > 0) {
+        query.first_month = calendar_nth_month(&domain->calendar, request->year, 1);
+        query.month_count = MONTHS_PER_YEAR;
     }
-    hide_others(call, &messages);
-    response->n_months = messages.count;
-    response->months = arena_take_pointers(call->arena, messages.items, messages.count);
-    return response->n_months > 0 || !month.given ||
-           FAIL(call->error, ERROR_NOT_FOUND, "%s has not been closed; name another month",
-                request->month);
+    reporter_answer(call->daemon->reporter, call, report_closings, &query, sizeof(query));
+    return true;
 }
 
 bool handle_waive_penalty(Call *call)

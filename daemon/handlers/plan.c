@@ -3,6 +3,7 @@
 #include "daemon/messages.h"
 #include "daemon/plans/offers.h"
 #include "daemon/plans/queue_pages.h"
+#include "daemon/rpc/survey.h"
 
 /* A call that waits for a task. */
 typedef struct {
@@ -121,7 +122,7 @@ bool handle_list_queue(Call *call)
     if (!read_queue_query(call, &query)) {
         return false;
     }
-    bool is_slow = queue_pages_are_slow(&query);
+    bool is_slow = queue_pages_are_slow(&query) || (call->is_guest && survey_is_slow(call->engine));
     Waiter *waiter = begin_waiting(call, is_slow);
     if (waiter != NULL) {
         query.listing_id = listings_new_id(&daemon->listings);

@@ -12,7 +12,7 @@ typedef struct {
     Handler *handler;
 } Errand;
 
-static bool is_large(const Engine *engine)
+bool survey_is_slow(const Engine *engine)
 {
     int64_t jobs = 0;
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
@@ -48,7 +48,7 @@ static void deliver(void *promise, struct evbuffer *output, const Error *failure
 bool survey_answer(Call *call, Handler *handler)
 {
     Tasks *tasks = &call->daemon->tasks;
-    if (!is_large(call->engine)) {
+    if (!survey_is_slow(call->engine)) {
         return handler(call);
     }
     if (!tasks_have_room(tasks, call->is_guest)) {

@@ -2,10 +2,10 @@
 
 #include "lib/jeopardy/closing.h"
 
-static Query begin_for(Database *database, const Domain *domain, const char *month, const char *sql)
+static Query begin_for(Database *database, int64_t domain, const char *month, const char *sql)
 {
     Query query = query_begin(database, sql);
-    query_bind(&query, domain->entity.id);
+    query_bind(&query, domain);
     query_bind_text(&query, month);
     return query;
 }
@@ -28,7 +28,7 @@ static void save_project(Query *query, const Fairshare__V1__ClosingProject *proj
 void closing_save(Database *database, const Domain *domain, const Fairshare__V1__Closing *closing,
                   int64_t last_entry)
 {
-    Query query = begin_for(database, domain, closing->month,
+    Query query = begin_for(database, domain->entity.id, closing->month,
                             "INSERT INTO closings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, closing->month_of_year);
     query_bind(&query, closing->pool);
@@ -42,7 +42,7 @@ void closing_save(Database *database, const Domain *domain, const Fairshare__V1_
     query_bind(&query, last_entry);
     query_run(&query);
     for (size_t i = 0; i < closing->n_settings; i++) {
-        query = begin_for(database, domain, closing->month,
+        query = begin_for(database, domain->entity.id, closing->month,
                           "INSERT INTO closing_settings VALUES (?, ?, ?, ?)");
         query_bind_text(&query, closing->settings[i]->key);
         query_bind_text(&query, closing->settings[i]->value);
@@ -50,7 +50,7 @@ void closing_save(Database *database, const Domain *domain, const Fairshare__V1_
     }
     for (size_t i = 0; i < closing->n_projects; i++) {
         query =
-            begin_for(database, domain, closing->month,
+            begin_for(database, domain->entity.id, closing->month,
                       "INSERT INTO closing_projects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
         save_project(&query, closing->projects[i]);
     }
@@ -68,13 +68,24 @@ static Fairshare__V1__ClosingOutcome query_closing_outcome(Query *query)
     return FAIRSHARE__V1__CLOSING_OUTCOME__CLOSING_OUTCOME_UNSPECIFIED;
 }
 
-static void read_projects(Database *database, const Domain *domain, Arena *arena,
+bool closing_exists(Database *database, const Domain *domain, Month month)
+{
+    ShortText text = month_format(month);
+    Query query = begin_for(database, domain->entity.id, text.text,
+                            "SELECT count(*) FROM closings WHERE domain = ? AND month = ?");
+    return query_only_integer(&query) > 0;
+}
+
+static void read_projects(Database *database, const ClosingFilter *filter, Arena *arena,
                           Fairshare__V1__Closing *closing)
 {
-    Query query = begin_for(database, domain, closing->month,
-                            "SELECT project, outcome, before, after, usage, year_usage, grants, "
-                            "ceiling, reward_threshold, explanation FROM closing_projects "
-                            "WHERE domain = ? AND month = ? ORDER BY project");
+    Query query = begin_for(
+        database, filter->domain, closing->month,
+        "SELECT project, outcome, before, after, usage, year_usage, grants, "
+        "ceiling, reward_threshold, explanation FROM closing_projects "
+        "WHERE domain = ? AND month = ? AND (?3 IS NULL OR +project IN (SELECT name "
+        "FROM nodes WHERE kind = 'project' AND substr(?3, id, 1) = x'01')) ORDER BY project");
+    query_bind_bytes(&query, filter->sight.nodes, filter->sight.node_count);
     ARRAY(Fairshare__V1__ClosingProject *) projects = {0};
     while (query_next_row(&query)) {
         Fairshare__V1__ClosingProject *project = ARENA_MESSAGE(arena, closing_project);
@@ -94,10 +105,10 @@ static void read_projects(Database *database, const Domain *domain, Arena *arena
     closing->projects = arena_take_pointers(arena, projects.items, projects.count);
 }
 
-static void read_settings(Database *database, const Domain *domain, Arena *arena,
+static void read_settings(Database *database, const ClosingFilter *filter, Arena *arena,
                           Fairshare__V1__Closing *closing)
 {
-    Query query = begin_for(database, domain, closing->month,
+    Query query = begin_for(database, filter->domain, closing->month,
                             "SELECT key, value FROM closing_settings "
                             "WHERE domain = ? AND month = ? ORDER BY rowid");
     ARRAY(Fairshare__V1__Setting *) settings = {0};
@@ -111,18 +122,18 @@ static void read_settings(Database *database, const Domain *domain, Arena *arena
     closing->settings = arena_take_pointers(arena, settings.items, settings.count);
 }
 
-Fairshare__V1__Closing *closing_read(Database *database, const Domain *domain, Month month,
+Fairshare__V1__Closing *closing_read(Database *database, const ClosingFilter *filter, Month month,
                                      Arena *arena)
 {
     char *month_text = arena_copy_text(arena, month_format(month).text);
     Query query =
-        begin_for(database, domain, month_text,
+        begin_for(database, filter->domain, month_text,
                   "SELECT month_of_year, pool, carried, carried_in, released, unreleased, "
                   "closing_time, author, forced FROM closings WHERE domain = ? AND month = ?");
     Fairshare__V1__Closing *closing = NULL;
     while (query_next_row(&query)) {
         closing = ARENA_MESSAGE(arena, closing);
-        closing->domain = domain->entity.name;
+        closing->domain = filter->domain_name;
         closing->month = month_text;
         closing->month_of_year = (int32_t)query_integer(&query);
         closing->pool = query_integer(&query);
@@ -133,8 +144,8 @@ Fairshare__V1__Closing *closing_read(Database *database, const Domain *domain, M
         closing->closing_time = query_integer(&query);
         closing->author = arena_copy_text(arena, query_text(&query));
         closing->forced = query_integer(&query) != 0;
-        read_settings(database, domain, arena, closing);
-        read_projects(database, domain, arena, closing);
+        read_settings(database, filter, arena, closing);
+        read_projects(database, filter, arena, closing);
     }
     return closing;
 }

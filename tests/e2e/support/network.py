@@ -1,5 +1,6 @@
 """Certificates, munged, and ways to reach a daemon as somebody in particular."""
 
+import functools
 import hashlib
 import os
 import re
@@ -47,6 +48,7 @@ class Authority:
         settings += [f"tls.client_ca={self.certificate}", f"network.listen={','.join(urls)}"]
         return [f"--set={setting}" for setting in settings]
 
+    @functools.cache
     def client_context(self, certificate=None):
         context = ssl.create_default_context(cafile=self.certificate)
         if certificate is not None:
