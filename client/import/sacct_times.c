@@ -119,6 +119,16 @@ static bool read_optional(const SacctFields *fields, SacctField field, const Zon
            read_time(fields, field, zone, readings, error);
 }
 
+/* The record that follows a resize is submitted then, but may keep the job's first start. The time
+ * before the resize is in the record before it. */
+static void begin_at_resize(Fairshare__V1__PastRun *run, int64_t submit_time)
+{
+    if (submit_time > run->start_time && submit_time <= run->end_time) {
+        run->run_time = amount_max(run->run_time - (submit_time - run->start_time), 0);
+        run->start_time = submit_time;
+    }
+}
+
 bool sacct_times_read(const SacctFields *fields, const Zone *zone, Fairshare__V1__PastRun *run,
                       Error *error)
 {
@@ -144,6 +154,7 @@ bool sacct_times_read(const SacctFields *fields, const Zone *zone, Fairshare__V1
     run->start_time = span.from;
     run->run_time = amount_or(elapsed, amount_max(span.until - span.from - suspended.value, 0));
     run->end_time = amount_max(span.until, span.from + run->run_time);
+    begin_at_resize(run, submit.of[0]);
     run->submit_time = amount_min(submit.of[0], run->start_time);
     if (eligible.of[0] > run->submit_time) {
         run->not_before = amount_min(eligible.of[0], run->start_time);

@@ -31,7 +31,7 @@ def test_separate_partitions_are_steered_each_by_itself(slurm, accounts, bridge,
         eventually(lambda: [job for job in slurm.order() if job in jobs], jobs[::-1])
 
 
-def test_a_resized_job_is_billed_for_each_size(slurm, accounts, bridge, give_short):
+def test_a_resized_job_is_billed_for_each_size(slurm, accounts, bridge, give_short, daemon):
     """sacct is no judge of this: it counts the second size from the job's first start."""
     give_short("node1,node2")
     seen, unseen = (slurm.submit(f"-A {account} -t5 -p short -N2 -n2") for account in accounts)
@@ -59,3 +59,8 @@ def test_a_resized_job_is_billed_for_each_size(slurm, accounts, bridge, give_sho
         assert int(wide["run_time"]) == int(narrow["start_time"]) - int(wide["start_time"]) > 0
         span = int(narrow["end_time"]) - int(narrow["start_time"])
         assert (int(narrow["run_time"]) < span) == is_paused
+
+    columns = "JobID,User,Account,Submit,Start,End,ElapsedRaw,AllocTRES,State"
+    daemon.fsctl(f"clock set {int(time.time())}")
+    daemon.fsctl("import history -", input=slurm.run(f"sacct -XPD -j {unseen} -o {columns}"))
+    assert daemon.json("report")["usage"] == bridge.job(unseen)["usage"]
