@@ -57,7 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t size_max, unsigned seed)
 {
     Random random = {seed};
-    if (target->mutate == NULL || random_one_in(&random, 2)) {
+    if (target->mutate == NULL || random_one_in(&random, 4)) {
         return LLVMFuzzerMutate(bytes, size, size_max);
     }
     return target->mutate(bytes, size, size_max, &random);

@@ -30,6 +30,8 @@ static const char *words_for(const char *label, Random *random)
         {"project", "physics physics optics optics biology lasers"},
         {"parent", "physics optics biology lasers"},
         {"user", "ada ada ada bo cy"},
+        {"grant", "ada bo nobody"},
+        {"hash", "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"},
         {"partition", "default default gpu long"},
         {"class", "default urgent low"},
         {"domain", "default default default other"},

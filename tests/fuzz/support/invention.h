@@ -1,6 +1,6 @@
 /* Makes up messages of any type from their descriptors, so that a new method or field is fuzzed
  * without a change here. The values are mostly such as the field's name suggests, with names from
- * the site in targets/requests.c, and now and then extreme. */
+ * site.json, and now and then extreme. */
 #pragma once
 
 #include "proto/codec/arena.h"

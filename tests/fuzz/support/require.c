@@ -47,3 +47,17 @@ void require_sendable(const ProtobufCMessage *message)
     REQUIRE_OF(problem.text, text_check_message(received, true, &problem));
     arena_free(&arena);
 }
+
+void require_same_text(const char *a, const char *b)
+{
+    if (strcmp(a, b) == 0) {
+        return;
+    }
+    size_t line = 0;
+    for (size_t i = 0; a[i] == b[i]; i++) {
+        line = a[i] == '\n' ? i + 1 : line;
+    }
+    fprintf(stderr, "< %.*s\n> %.*s\n", (int)strcspn(a + line, "\n"), a + line,
+            (int)strcspn(b + line, "\n"), b + line);
+    require_fail(__FILE__, __LINE__, "the two are the same", "");
+}

@@ -25,3 +25,6 @@ void require_remarks(Fairshare__V1__RowProblem *const *remarks, size_t count);
 
 /* The daemon would not refuse the message for its text. */
 void require_sendable(const ProtobufCMessage *message);
+
+/* Shows the first line in which they differ. */
+void require_same_text(const char *a, const char *b);

@@ -10,8 +10,8 @@
 const Target *target_find(const char *name)
 {
     static const Target *const targets[] = {
-        &awards_target, &config_target,    &curves_target, &histories_target,
-        &json_target,   &responses_target, &trees_target,  &units_target,
+        &awards_target,   &config_target,    &curves_target, &histories_target, &json_target,
+        &requests_target, &responses_target, &trees_target,  &units_target,
     };
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
         if (strcmp(targets[i]->name, name) == 0) {
@@ -33,7 +33,8 @@ void target_test(const Target *target, const char *folder, const uint8_t *bytes,
 
 void input_test_lines(const Input *input, void (*test)(const char *line))
 {
-    for (const char *at = input->text; *at != '\0'; at += *at == '\n') {
+    const char *at = input->text;
+    for (int left = 12; left > 0 && *at != '\0'; left--, at += *at == '\n') {
         /* In memory of its own, so that ASan sees a read past its end. */
         char *line = strndup(at, strcspn(at, "\n"));
         test(line);

@@ -28,14 +28,15 @@ typedef struct {
 } Target;
 
 extern const Target awards_target, config_target, curves_target, histories_target, json_target,
-    responses_target, trees_target, units_target;
+    requests_target, responses_target, trees_target, units_target;
 
 /* Ends the process if there is none of that name. */
 const Target *target_find(const char *name);
 
 void target_test(const Target *target, const char *folder, const uint8_t *bytes, size_t size);
 
-/* For parsers of one value, so that one seed can hold many. */
+/* For parsers of one value, so that one seed can hold several. It takes a dozen lines at most:
+ * more would slow every run, and a mutation changes only one. */
 void input_test_lines(const Input *input, void (*test)(const char *line));
 
 /* A file that lasts until its descriptor is closed. */

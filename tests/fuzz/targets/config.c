@@ -1,6 +1,9 @@
 /* The config file, and settings as --set gives them. */
+#include <arpa/inet.h>
+
 #include "lib/base/memory.h"
 #include "lib/config/config_file.h"
+#include "lib/config/host_settings.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/target.h"
 
@@ -28,6 +31,26 @@ static void require_usable(const Overrides *overrides)
     REQUIRE(settings.small_project >= 0 && settings.reserve >= 0);
 }
 
+static void require_safe_host(const Overrides *overrides)
+{
+    HostSettings host;
+    Error error = {0};
+    if (!explained(host_settings_resolve(overrides, &host, &error), &error)) {
+        return;
+    }
+    REQUIRE(host.endpoints.count <= ENDPOINTS_MAX);
+    for (size_t i = 0; i < host.endpoints.count; i++) {
+        const Endpoint *endpoint = &host.endpoints.items[i];
+        REQUIRE_OF(endpoint->host, endpoint->port >= 0 && endpoint->port <= UINT16_MAX);
+        struct in6_addr address;
+        bool is_loopback = inet_pton(AF_INET6, endpoint->host, &address) == 1
+                               ? IN6_IS_ADDR_LOOPBACK(&address)
+                               : strncmp(endpoint->host, "127.", 4) == 0;
+        bool has_certificate = host.certificate_path != NULL && host.key_path != NULL;
+        REQUIRE_OF(endpoint->host, endpoint->scheme == SCHEME_HTTP ? is_loopback : has_certificate);
+    }
+}
+
 /* The daemon stores the text of its settings, and has to take it again at the next start. */
 static void require_reloadable(const Overrides *overrides)
 {
@@ -46,6 +69,7 @@ static void check_outcome(bool is_taken, Overrides *overrides)
 {
     if (is_taken) {
         require_usable(overrides);
+        require_safe_host(overrides);
         require_reloadable(overrides);
     } else {
         require_same(overrides, &(Overrides){0});
