@@ -16,12 +16,15 @@ install_template(fairshared-jeopardy.cron.in ${CMAKE_INSTALL_DOCDIR}/examples)
 install(DIRECTORY examples TYPE DOC)
 install(FILES fairshared.sysusers DESTINATION lib/sysusers.d RENAME fairshared.conf)
 
-# A site's own config file is never replaced.
-install(CODE "set(config \"${CMAKE_CURRENT_SOURCE_DIR}/fairshared.conf\")")
-install(CODE [[
-    set(folder "${CMAKE_INSTALL_FULL_SYSCONFDIR}/fairshared")
-    if(NOT EXISTS "$ENV{DESTDIR}${folder}/fairshared.conf")
-        file(INSTALL "${config}" DESTINATION "${folder}")
-    endif()]])
+# A site's own config files are never replaced.
+foreach(name fairshared.conf client.conf)
+    install(CODE "set(config \"${CMAKE_CURRENT_SOURCE_DIR}/${name}\")")
+    install(CODE [[
+        set(folder "${CMAKE_INSTALL_FULL_SYSCONFDIR}/fairshared")
+        get_filename_component(name "${config}" NAME)
+        if(NOT EXISTS "$ENV{DESTDIR}${folder}/${name}")
+            file(INSTALL "${config}" DESTINATION "${folder}")
+        endif()]])
+endforeach()
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)

@@ -1,4 +1,4 @@
-pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
+pkg_check_modules(INIH REQUIRED IMPORTED_TARGET GLOBAL inih)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(engine STATIC ${sources})

@@ -29,6 +29,7 @@ static const struct {
     {NULL, history_file_commands},
     {"Who may do what", role_commands},
     {NULL, token_commands},
+    {NULL, certificate_commands},
     {NULL, audit_commands},
     {"The daemon, and simulation", daemon_commands},
     {NULL, replay_commands},

@@ -40,7 +40,7 @@ typedef struct {
 
 enum {
     PARAMETER_GROUPS_MAX = 3,
-    PATHS_MAX = 4,
+    PATHS_MAX = 8,
 };
 
 /* A group of parameters, ended by an empty one. */
@@ -95,6 +95,7 @@ extern const Command domain_commands[];
 extern const Command sync_commands[];
 extern const Command role_commands[];
 extern const Command token_commands[];
+extern const Command certificate_commands[];
 extern const Command audit_commands[];
 extern const Command daemon_commands[];
 extern const Command replay_commands[];

@@ -7,8 +7,18 @@
 
 const Command global_options = {
     .parameters = {PARAMETERS(
-        {"--socket PATH", VALUE_PATH, "socket", OPTIONAL,
-         "The daemon's socket; else $FAIRSHARED_SOCKET, or " FAIRSHARED_SOCKET "."},
+        {"--socket ADDRESS", VALUE_PATH, "socket", OPTIONAL,
+         "The daemon's socket, or tls://HOST:PORT; else $FAIRSHARED_SOCKET, the config file's "
+         "address, or " FAIRSHARED_SOCKET "."},
+        {"--ca FILE", VALUE_PATH, "ca", OPTIONAL,
+         "The authority that signed the daemon's certificate; else the system's."},
+        {"--token-file FILE", VALUE_PATH, "token_file", OPTIONAL,
+         "Prove who you are by this token; else by $FAIRSHARED_TOKEN."},
+        {"--certificate FILE", VALUE_PATH, "certificate", OPTIONAL,
+         "Or, over TLS, by this client certificate."},
+        {"--key FILE", VALUE_PATH, "key", OPTIONAL, "Its key, unless that is in the same file."},
+        {"--munge-socket PATH", VALUE_PATH, "munge_socket", OPTIONAL,
+         "Of munged, which is asked over TLS if there is no other proof."},
         {"--json", VALUE_NONE, "json", OPTIONAL,
          "Print the reply as JSON, with amounts in core-seconds."},
         {"--timeout LENGTH", VALUE_DURATION, "timeout", OPTIONAL,

@@ -23,7 +23,7 @@ static void print_parameters(FILE *stream, const Command *command)
 
 void help_print_overview(FILE *stream, const char *subject)
 {
-    fputs("Usage: fsctl [--socket PATH] [--json] COMMAND\n", stream);
+    fputs("Usage: fsctl [--socket ADDRESS] [--json] COMMAND\n", stream);
     fputs(subject != NULL ? "\nCommands:\n" : "", stream);
     for (const Command *at = command_next(NULL); at != NULL; at = command_next(at)) {
         if (subject == NULL && command_heading(at) != NULL) {
@@ -36,6 +36,9 @@ void help_print_overview(FILE *stream, const char *subject)
     if (subject == NULL) {
         fputs("\nOptions of every command:\n", stream);
         print_parameters(stream, &global_options);
+        fputs("\nThe config file is $FAIRSHARED_CLIENT_CONFIG, or else\n" FAIRSHARED_CLIENT_CONFIG
+              ".\n",
+              stream);
         fputs("\nA TIME is 2026-07-01T08:00:00Z, a date, or epoch seconds; all times are UTC.\n"
               "A DATE is a TIME, but a day alone begins in allocation.time_zone.\n"
               "Core-hours are written 1500, 0.5, 500k, 12M or 12,000,000.\n"

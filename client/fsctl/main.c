@@ -3,10 +3,35 @@
 
 #include "client/fsctl/command_line.h"
 #include "client/fsctl/help.h"
+#include "lib/base/memory.h"
+
+/* NULL when out of memory. */
+static Fairshare *open_client(Arguments *globals)
+{
+    static const struct {
+        const char *name;
+        FairshareOption option;
+    } options[] = {
+        {"ca", FAIRSHARE_CA},
+        {"token_file", FAIRSHARE_TOKEN_FILE},
+        {"certificate", FAIRSHARE_CERTIFICATE},
+        {"key", FAIRSHARE_KEY},
+        {"munge_socket", FAIRSHARE_MUNGE_SOCKET},
+    };
+    Fairshare *client = fairshare_open(arguments_take_path(globals, "socket"));
+    for (size_t i = 0; i < COUNT_OF(options) && client != NULL; i++) {
+        const char *value = arguments_take_path(globals, options[i].name);
+        if (fairshare_set_option(client, options[i].option, value) != FAIRSHARE_OK) {
+            fairshare_close(client);
+            return NULL;
+        }
+    }
+    return client;
+}
 
 static ExitStatus run_command(Session *session, CommandLine *line)
 {
-    session->client = fairshare_open(arguments_take_path(&line->globals, "socket"));
+    session->client = open_client(&line->globals);
     if (session->client == NULL) {
         return session_fail(session, EXIT_REFUSED, &(Error){ERROR_INTERNAL, "out of memory"});
     }

@@ -99,6 +99,17 @@ Result result_failure(FairshareStatus status, Fairshare__V1__Code code, const ch
     return result;
 }
 
+Result result_of_error(const Error *error)
+{
+    FairshareStatus status = FAIRSHARE_FAILED;
+    if (error->code == ERROR_UNAVAILABLE) {
+        status = FAIRSHARE_UNREACHABLE;
+    } else if (error->code == ERROR_UNAUTHENTICATED) {
+        status = FAIRSHARE_REFUSED;
+    }
+    return result_failure(status, (Fairshare__V1__Code)error->code, "%s", error->message);
+}
+
 Result result_copy_failure(const Result *failure)
 {
     Result copy = *failure;

@@ -3,6 +3,8 @@
 
 #include <fairshare.h>
 
+#include "lib/base/error.h"
+
 /* How a request went, or for a watch how it stands. */
 typedef struct {
     FairshareStatus status;
@@ -49,5 +51,7 @@ void exchanges_free(Exchanges *exchanges);
 
 Result result_failure(FairshareStatus status, Fairshare__V1__Code code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* For a failure that the client found by itself. */
+Result result_of_error(const Error *error);
 Result result_copy_failure(const Result *failure);
 void result_free(Result *result);

@@ -18,6 +18,9 @@ enum {
 
 struct Fairshare {
     const ProtobufCServiceDescriptor *service;
+    Options given;   /* by the program */
+    Options options; /* from all sources; empty until the first request */
+    Address address;
     Link link;
     Waker waker;
     uint64_t key_prefix[2]; /* random, so that no two handles make the same key */
@@ -25,25 +28,16 @@ struct Fairshare {
     Result failure;
 };
 
-Fairshare *fairshare_open_service(const char *socket_path,
-                                  const ProtobufCServiceDescriptor *service)
+Fairshare *fairshare_open_service(const char *address, const ProtobufCServiceDescriptor *service)
 {
-    if (socket_path == NULL) {
-        socket_path = secure_getenv("FAIRSHARED_SOCKET");
-    }
     Fairshare *client = malloc(sizeof(*client));
-    char *path = strdup(socket_path != NULL ? socket_path : FAIRSHARED_SOCKET);
-    if (client == NULL || path == NULL) {
-        free(client);
-        free(path);
+    if (client == NULL) {
         return NULL;
     }
-    *client = (Fairshare){
-        .service = service,
-        .link = {.socket_path = path, .timeout_ms = TIMEOUT_DEFAULT_MS, .socket = -1},
-        .waker = WAKER_CLOSED,
-    };
-    if (getentropy(client->key_prefix, sizeof(client->key_prefix)) != 0) {
+    *client = (Fairshare){.service = service, .waker = WAKER_CLOSED};
+    link_init(&client->link, &client->address, &client->options, TIMEOUT_DEFAULT_MS);
+    if (!options_set(&client->given, FAIRSHARE_ADDRESS, address) ||
+        getentropy(client->key_prefix, sizeof(client->key_prefix)) != 0) {
         fairshare_close(client);
         return NULL;
     }
@@ -55,6 +49,8 @@ void fairshare_close(Fairshare *client)
     if (client != NULL) {
         waker_close(&client->waker);
         link_free(&client->link);
+        options_free(&client->given);
+        options_free(&client->options);
         result_free(&client->failure);
         free(client);
     }
@@ -71,6 +67,40 @@ static FairshareStatus fail(Fairshare *client, Result failure)
     result_free(&client->failure);
     client->failure = failure;
     return failure.status;
+}
+
+static bool has_options(const Fairshare *client)
+{
+    return client->options.values[FAIRSHARE_ADDRESS] != NULL;
+}
+
+FairshareStatus fairshare_set_option(Fairshare *client, FairshareOption option, const char *value)
+{
+    if ((unsigned)option >= OPTION_COUNT || has_options(client)) {
+        return fail(client,
+                    result_failure(FAIRSHARE_MISUSE, FAIRSHARE__V1__CODE__CODE_INVALID_ARGUMENT,
+                                   "set options before the first request, and only those of "
+                                   "FairshareOption"));
+    }
+    if (!options_set(&client->given, option, value)) {
+        return fail(client, (Result){.status = FAIRSHARE_FAILED,
+                                     .code = FAIRSHARE__V1__CODE__CODE_INTERNAL});
+    }
+    return FAIRSHARE_OK;
+}
+
+/* After a failure, the next request tries again. */
+static bool ensure_options(Fairshare *client)
+{
+    Error error;
+    if (has_options(client) ||
+        (options_gather(&client->given, &client->options, &error) &&
+         address_parse(client->options.values[FAIRSHARE_ADDRESS], &client->address, &error))) {
+        return true;
+    }
+    options_free(&client->options);
+    fail(client, result_of_error(&error));
+    return false;
 }
 
 static const ProtobufCMethodDescriptor *method_for(Fairshare *client,
@@ -111,7 +141,7 @@ static Exchange *queue_envelope(Fairshare *client, const Fairshare__V1__Request 
 static Exchange *queue_request(Fairshare *client, const ProtobufCMessage *request)
 {
     const ProtobufCMethodDescriptor *method = method_for(client, request);
-    if (method == NULL) {
+    if (method == NULL || !ensure_options(client)) {
         return NULL;
     }
     char key[KEY_SIZE];
@@ -133,10 +163,9 @@ static Exchange *queue_request(Fairshare *client, const ProtobufCMessage *reques
 
 static void wait_for_link(Link *link, int64_t deadline_ms)
 {
-    int64_t link_deadline = link_deadline_ms(link);
-    int64_t wait = (link_deadline < deadline_ms ? link_deadline : deadline_ms) - link_now_ms();
-    struct pollfd interest = {.fd = link->socket, .events = POLLIN};
-    if (link->exchanges.unsent != NULL) {
+    int64_t wait = deadline_earlier(link_deadline_ms(link), deadline_ms) - deadline_now_ms();
+    struct pollfd interest = {.fd = link->channel.socket, .events = POLLIN};
+    if (link_waits_to_write(link)) {
         interest.events |= POLLOUT;
     }
     if (wait > 0) {
@@ -196,9 +225,10 @@ FairshareStatus fairshare_receive(Fairshare *client, int milliseconds, Fairshare
     const Exchanges *exchanges = &client->link.exchanges;
     *reply = (FairshareReply){0};
     if (exchanges->ready == NULL) {
-        int64_t deadline = milliseconds >= 0 ? link_now_ms() + milliseconds : DEADLINE_NEVER;
+        int64_t deadline = milliseconds >= 0 ? deadline_now_ms() + milliseconds : DEADLINE_NEVER;
         link_pump(&client->link);
-        while (exchanges->ready == NULL && exchanges->open != NULL && link_now_ms() < deadline) {
+        while (exchanges->ready == NULL && exchanges->open != NULL &&
+               deadline_now_ms() < deadline) {
             wait_for_link(&client->link, deadline);
         }
     }

@@ -3,10 +3,6 @@
 #include <errno.h>
 #include <fairshare/v1/frame.pb-c.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "proto/codec/frame.h"
 
@@ -21,65 +17,39 @@ enum {
 #define CODE_UNAVAILABLE FAIRSHARE__V1__CODE__CODE_UNAVAILABLE
 #define CODE_INTERNAL FAIRSHARE__V1__CODE__CODE_INTERNAL
 
-int64_t link_now_ms(void)
+void link_init(Link *link, const Address *address, const Options *options, int timeout_ms)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    *link = (Link){.address = address, .options = options, .timeout_ms = timeout_ms};
+    channel_init(&link->channel);
+}
+
+static bool is_open(const Link *link)
+{
+    return link->channel.state == CHANNEL_OPEN;
 }
 
 static void note_progress(Link *link)
 {
-    link->progress_ms = link_now_ms();
+    link->progress_ms = deadline_now_ms();
     link->was_lost_since_progress = false;
-}
-
-static void back_off(Link *link, int cause)
-{
-    link->last_errno = cause;
-    link->next_attempt_ms = link_now_ms() + link->retry_delay_ms;
-    int doubled = 2 * link->retry_delay_ms + RETRY_DELAY_MIN_MS;
-    link->retry_delay_ms = doubled < RETRY_DELAY_MAX_MS ? doubled : RETRY_DELAY_MAX_MS;
-}
-
-static void try_to_connect(Link *link)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    size_t length = strlen(link->socket_path);
-    /* An empty path would be an abstract address, which any user could be listening on. */
-    if (length == 0 || length >= sizeof(address.sun_path)) {
-        back_off(link, length == 0 ? ENOENT : ENAMETOOLONG);
-        return;
-    }
-    memcpy(address.sun_path, link->socket_path, length);
-    int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (descriptor >= 0 && connect(descriptor, (struct sockaddr *)&address, sizeof(address)) == 0) {
-        link->socket = descriptor;
-        link->connect_count++;
-        return;
-    }
-    back_off(link, errno);
-    if (descriptor >= 0) {
-        close(descriptor);
-    }
 }
 
 /* The first loss restarts the timeout. Further ones do not, or a daemon that dies on each request
  * would be waited for without end. */
-static void disconnect(Link *link, int cause)
+static void disconnect(Link *link)
 {
-    if (link->socket >= 0) {
-        close(link->socket);
+    if (is_open(link) && !link->was_lost_since_progress) {
+        link->progress_ms = deadline_now_ms();
+        link->was_lost_since_progress = true;
     }
-    link->socket = -1;
+    channel_close(&link->channel);
     link->input_size = 0;
     link->exchanges.unsent = link->exchanges.open;
     link->exchanges.unsent_offset = 0;
-    back_off(link, cause);
-    if (!link->was_lost_since_progress) {
-        link->progress_ms = link_now_ms();
-        link->was_lost_since_progress = true;
-    }
+
+    link->next_attempt_ms = deadline_now_ms() + link->retry_delay_ms;
+    int doubled = 2 * link->retry_delay_ms + RETRY_DELAY_MIN_MS;
+    link->retry_delay_ms = doubled < RETRY_DELAY_MAX_MS ? doubled : RETRY_DELAY_MAX_MS;
 }
 
 /* Takes over `failure`. Watches that are under way outlive it unless `with_watches`. */
@@ -93,31 +63,26 @@ static void give_up(Link *link, Result failure, bool with_watches)
         }
     }
     result_free(&failure);
-    disconnect(link, ECONNRESET);
+    disconnect(link);
 }
 
-static const char *remedy_for(int cause)
+/* Call when the channel has failed. Returns whether the requests wait for another. */
+static bool survive_fault(Link *link)
 {
-    switch (cause) {
-    case EACCES:
-        return "ask for access to the socket and its directory";
-    case ENAMETOOLONG:
-        return "a socket's path has at most 107 bytes";
-    default:
-        return "check the path, and that it runs";
+    bool may_pass = link->fault.code == ERROR_UNAVAILABLE && link->channel.has_met_daemon;
+    if (may_pass) {
+        disconnect(link);
+    } else {
+        give_up(link, result_of_error(&link->fault), true);
     }
+    return may_pass;
 }
 
-static Result unreachable(const Link *link)
+/* Returns false if the requests have been given up. */
+static bool try_to_connect(Link *link)
 {
-    if (link->socket_path[0] == '\0') {
-        return result_failure(FAIRSHARE_UNREACHABLE, CODE_UNAVAILABLE,
-                              "the path of fairshared's socket is empty; give one, or unset "
-                              "FAIRSHARED_SOCKET");
-    }
-    return result_failure(FAIRSHARE_UNREACHABLE, CODE_UNAVAILABLE,
-                          "cannot reach fairshared at %s: %s; %s", link->socket_path,
-                          strerror(link->last_errno), remedy_for(link->last_errno));
+    return channel_dial(&link->channel, link->address, link->options, &link->fault) ||
+           survive_fault(link);
 }
 
 bool link_prepare(Link *link, Result *failure)
@@ -125,12 +90,9 @@ bool link_prepare(Link *link, Result *failure)
     if (link->exchanges.awaited_count == 0) {
         note_progress(link);
     }
-    if (link->socket < 0 && (link->connect_count == 0 || link_now_ms() >= link->next_attempt_ms)) {
-        try_to_connect(link);
-    }
-    /* EAGAIN is a daemon that is there, with a full backlog. */
-    if (link->connect_count == 0 && link->last_errno != EAGAIN) {
-        *failure = unreachable(link);
+    bool is_due = !link->channel.has_met_daemon || deadline_now_ms() >= link->next_attempt_ms;
+    if (link->channel.state == CHANNEL_CLOSED && is_due && !try_to_connect(link)) {
+        *failure = result_of_error(&link->fault);
         return false;
     }
     return true;
@@ -145,34 +107,29 @@ static void mark_written(Exchanges *exchanges, size_t size)
     }
 }
 
-/* A failed write is left for the reader to find, which first takes the replies that did come. */
 void link_write(Link *link)
 {
     Exchanges *exchanges = &link->exchanges;
-    while (link->socket >= 0 && !link->is_full && exchanges->unsent != NULL) {
+    while (is_open(link) && !link->is_full && exchanges->unsent != NULL) {
         struct iovec parts[WRITE_PARTS_MAX];
-        struct msghdr message = {.msg_iov = parts};
+        size_t count = 0;
         size_t offset = exchanges->unsent_offset;
-        for (Exchange *at = exchanges->unsent; at != NULL && message.msg_iovlen < WRITE_PARTS_MAX;
+        for (Exchange *at = exchanges->unsent; at != NULL && count < WRITE_PARTS_MAX;
              at = at->next) {
-            parts[message.msg_iovlen++] =
-                (struct iovec){at->frame + offset, at->frame_size - offset};
+            parts[count++] = (struct iovec){at->frame + offset, at->frame_size - offset};
             offset = 0;
         }
-        ssize_t written = sendmsg(link->socket, &message, MSG_NOSIGNAL);
-        if (written <= 0) {
-            link->is_full = true;
-            return;
-        }
-        mark_written(exchanges, (size_t)written);
+        size_t written = channel_write(&link->channel, parts, count);
+        link->is_full = written == 0;
+        mark_written(exchanges, written);
     }
 }
 
 static Result unreadable(const Link *link)
 {
     return result_failure(FAIRSHARE_FAILED, CODE_INTERNAL,
-                          "cannot read the answer from %s; check that it is fairshared's socket",
-                          link->socket_path);
+                          "cannot read the answer from %s; check that it is fairshared's %s",
+                          link->address->text, link->address->is_tls ? "tls:// port" : "socket");
 }
 
 static Result result_of(const Link *link, const Fairshare__V1__Response *envelope,
@@ -211,7 +168,7 @@ static void take_response(Link *link, const uint8_t *bytes, size_t size)
 static void take_responses(Link *link)
 {
     size_t used = 0;
-    while (link->socket >= 0 && link->input_size - used >= FRAME_HEADER_SIZE) {
+    while (is_open(link) && link->input_size - used >= FRAME_HEADER_SIZE) {
         size_t size = frame_message_size(link->input + used);
         if (size > RESPONSE_SIZE_MAX) {
             give_up(link, unreadable(link), true);
@@ -222,7 +179,7 @@ static void take_responses(Link *link)
             break;
         }
     }
-    if (link->socket >= 0 && used > 0) {
+    if (is_open(link) && used > 0) {
         link->input_size -= used;
         memmove(link->input, link->input + used, link->input_size);
     }
@@ -246,11 +203,12 @@ static bool make_room_to_read(Link *link)
 
 static void read_all(Link *link)
 {
-    while (link->socket >= 0 && make_room_to_read(link)) {
+    while (is_open(link) && make_room_to_read(link)) {
         size_t room = link->input_capacity - link->input_size;
-        ssize_t size = recv(link->socket, link->input + link->input_size, room, 0);
-        if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) {
-            disconnect(link, size == 0 ? ECONNRESET : errno);
+        ssize_t size =
+            channel_read(&link->channel, link->input + link->input_size, room, &link->fault);
+        if (size < 0) {
+            survive_fault(link);
         }
         if (size <= 0) {
             return;
@@ -269,44 +227,53 @@ static int64_t timeout_deadline_ms(const Link *link)
 
 static bool wants_to_connect(const Link *link)
 {
-    return link->socket < 0 && link->exchanges.open != NULL;
+    return link->channel.state == CHANNEL_CLOSED && link->exchanges.open != NULL;
+}
+
+static Result timed_out(Link *link)
+{
+    if (link->channel.state == CHANNEL_OPEN || link->channel.state == CHANNEL_SHAKING_HANDS) {
+        return result_failure(FAIRSHARE_TIMEOUT, CODE_UNAVAILABLE,
+                              "fairshared at %s did not answer within %g s; check its log",
+                              link->address->text, link->timeout_ms / 1000.0);
+    }
+    if (link->channel.state == CHANNEL_CONNECTING || link->fault.code != ERROR_UNAVAILABLE) {
+        address_fail_to_reach(link->address, ETIMEDOUT, &link->fault);
+    }
+    return result_of_error(&link->fault);
 }
 
 void link_pump(Link *link)
 {
-    if (wants_to_connect(link) && link_now_ms() >= link->next_attempt_ms) {
+    if (wants_to_connect(link) && deadline_now_ms() >= link->next_attempt_ms) {
         try_to_connect(link);
+    }
+    if (!channel_advance(&link->channel, &link->fault)) {
+        survive_fault(link);
     }
     link->is_full = false;
     link_write(link);
     read_all(link);
-    if (link_now_ms() < timeout_deadline_ms(link)) {
-        return;
+    if (deadline_now_ms() >= timeout_deadline_ms(link)) {
+        give_up(link, timed_out(link), false);
     }
-    if (link->socket < 0) {
-        give_up(link, unreachable(link), false);
-        return;
-    }
-    give_up(link,
-            result_failure(FAIRSHARE_TIMEOUT, CODE_UNAVAILABLE,
-                           "fairshared at %s did not answer within %g s; check its log",
-                           link->socket_path, link->timeout_ms / 1000.0),
-            false);
+}
+
+bool link_waits_to_write(const Link *link)
+{
+    return channel_waits_to_write(&link->channel, link->exchanges.unsent != NULL);
 }
 
 int64_t link_deadline_ms(const Link *link)
 {
-    int64_t deadline = timeout_deadline_ms(link);
-    bool connects_first = wants_to_connect(link) && link->next_attempt_ms < deadline;
-    return connects_first ? link->next_attempt_ms : deadline;
+    return deadline_earlier(timeout_deadline_ms(link), wants_to_connect(link)
+                                                           ? link->next_attempt_ms
+                                                           : link->channel.deadline_ms);
 }
 
 void link_free(Link *link)
 {
-    if (link->socket >= 0) {
-        close(link->socket);
-    }
+    channel_close(&link->channel);
     exchanges_free(&link->exchanges);
     free(link->input);
-    free(link->socket_path);
 }

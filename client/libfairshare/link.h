@@ -1,40 +1,44 @@
 /* A handle's connection: connects, reconnects, writes requests, reads replies, and gives up.
- * Nothing here waits. */
+ * Nothing here waits for the daemon. */
 #pragma once
 
+#include "client/libfairshare/channel.h"
+#include "client/libfairshare/deadline.h"
 #include "client/libfairshare/exchange.h"
 
-#define DEADLINE_NEVER INT64_MAX
-
 typedef struct {
-    char *socket_path;
+    const Address *address; /* both are borrowed, and read only from link_prepare on */
+    const Options *options;
     int timeout_ms;
     Exchanges exchanges;
 
-    int socket;   /* or -1 */
-    bool is_full; /* the socket took no more, so writing waits for the next pump */
-    uint64_t connect_count;
+    Channel channel;
+    bool is_full; /* the channel took no more, so writing waits for the next pump */
     int64_t next_attempt_ms;
     int retry_delay_ms;
     int64_t progress_ms; /* when the wait began, or something last came */
     bool was_lost_since_progress;
-    int last_errno;
+    Error fault; /* why the channel was last closed */
 
     uint8_t *input;
     size_t input_size;
     size_t input_capacity;
 } Link;
 
-int64_t link_now_ms(void);
+void link_init(Link *link, const Address *address, const Options *options, int timeout_ms);
 
-/* Makes sure that a request may be queued. Fails only if the daemon has never been reached. */
+/* Makes sure that a request may be queued. Fails only if the daemon has never been reached, or for
+ * a cause that will not pass. */
 bool link_prepare(Link *link, Result *failure);
 
-/* Writes what the socket takes. */
+/* Writes what the channel takes. */
 void link_write(Link *link);
 
 /* Does all that is due: connecting, writing, reading and timing out. */
 void link_pump(Link *link);
+
+/* Whether link_pump has work when the channel's socket is writable, and not only when readable. */
+bool link_waits_to_write(const Link *link);
 
 /* When link_pump has work even if the socket stays quiet, or DEADLINE_NEVER. */
 int64_t link_deadline_ms(const Link *link);

@@ -34,20 +34,20 @@ static void forget_socket(Waker *waker)
 
 static bool follow_socket(Waker *waker, const Link *link)
 {
-    if (link->socket < 0 || link->connect_count != waker->connect_count) {
+    if (link->channel.socket < 0 || link->channel.socket_count != waker->socket_count) {
         forget_socket(waker);
     }
-    if (link->socket < 0) {
+    if (link->channel.socket < 0) {
         return true;
     }
     int operation = EPOLL_CTL_MOD;
     if (waker->socket < 0) {
-        waker->socket = fcntl(link->socket, F_DUPFD_CLOEXEC, 0);
-        waker->connect_count = link->connect_count;
+        waker->socket = fcntl(link->channel.socket, F_DUPFD_CLOEXEC, 0);
+        waker->socket_count = link->channel.socket_count;
         operation = EPOLL_CTL_ADD;
     }
     struct epoll_event interest = {.events = EPOLLIN};
-    interest.events |= link->exchanges.unsent != NULL ? EPOLLOUT : 0;
+    interest.events |= link_waits_to_write(link) ? EPOLLOUT : 0;
     return epoll_ctl(waker->poller, operation, waker->socket, &interest) == 0;
 }
 
@@ -58,7 +58,7 @@ void waker_update(Waker *waker, const Link *link)
     }
     int64_t deadline = link_deadline_ms(link);
     if (!follow_socket(waker, link)) {
-        deadline = link_now_ms() + FALLBACK_POLL_MS;
+        deadline = deadline_now_ms() + FALLBACK_POLL_MS;
     }
     if (link->exchanges.ready != NULL) {
         deadline = 0;

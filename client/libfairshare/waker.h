@@ -7,7 +7,7 @@ typedef struct {
     int poller; /* an epoll instance, or -1 until it is opened */
     int timer;
     int socket; /* our own duplicate of the link's, or -1 */
-    uint64_t connect_count;
+    uint64_t socket_count;
 } Waker;
 
 #define WAKER_CLOSED ((Waker){.poller = -1, .timer = -1, .socket = -1})

@@ -127,8 +127,14 @@ static bool create_directory(PrivateDaemon *daemon, Error *error)
 /* By way of the open directory, since its own path may be too long for a socket's address. */
 Fairshare *private_daemon_connect(const PrivateDaemon *daemon)
 {
-    return fairshare_open(
+    Fairshare *client = fairshare_open(
         units_format("/proc/self/fd/%d/" SOCKET_NAME, daemon->directory_descriptor).text);
+    /* A token in the environment is another daemon's. */
+    if (client != NULL && fairshare_set_option(client, FAIRSHARE_TOKEN, "") != FAIRSHARE_OK) {
+        fairshare_close(client);
+        return NULL;
+    }
+    return client;
 }
 
 bool private_daemon_start(PrivateDaemon *daemon, const Overrides *settings, int64_t time,

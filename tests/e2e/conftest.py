@@ -1,3 +1,4 @@
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -10,6 +11,11 @@ from support.daemon import Daemon  # noqa: E402
 from support.network import Authority, Munged  # noqa: E402
 from support.rpc_api import Api  # noqa: E402
 from support.rpc_site import Site  # noqa: E402
+
+# The host may be a client of a real daemon.
+os.environ.pop("FAIRSHARED_SOCKET", None)
+os.environ.pop("FAIRSHARED_TOKEN", None)
+os.environ["FAIRSHARED_CLIENT_CONFIG"] = os.devnull
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,12 @@
  *
  * A handle connects when it is first used. If the daemon goes away after that, the handle
  * reconnects, sends again what was unanswered and renews its watches. Every request carries a key,
- * so a write that is sent twice is applied once.
+ * so a write that is sent twice is applied once. A refused certificate or proof is not waited out:
+ * it ends every request and watch at once, and the next request tries afresh.
+ *
+ * Over TLS the daemon's chain and name are always checked, before anything is sent. To connect,
+ * even a function that does not wait looks up the host's name, reads files and asks munged. Calls
+ * leave the thread's OpenSSL error queue empty.
  *
  * A handle is for one thread at a time, and must not be used by both sides of a fork. The library
  * raises no signal, starts no thread, prints nothing and never exits. */
@@ -24,7 +29,9 @@ typedef struct Fairshare Fairshare;
 
 typedef enum {
     FAIRSHARE_OK = 0,
-    /* The request was refused, and changed nothing. fairshare_error_code says why. */
+    /* The request was refused, and changed nothing. fairshare_error_code says why. With
+     * CODE_UNAUTHENTICATED it is a certificate or proof, and a write that had been sent on an
+     * earlier connection may have been applied. */
     FAIRSHARE_REFUSED = 1,
     /* The daemon could not be reached, or did not come back in time. */
     FAIRSHARE_UNREACHABLE = 2,
@@ -34,9 +41,9 @@ typedef enum {
     FAIRSHARE_TIMEOUT = 3,
     /* From fairshare_receive: no reply has come yet. */
     FAIRSHARE_AGAIN = 4,
-    /* The message is no request, or is a watch passed to fairshare_call. */
+    /* The message is no request, or is a watch passed to fairshare_call; or an option is late. */
     FAIRSHARE_MISUSE = 5,
-    /* Out of memory or descriptors, or an answer that cannot be read. */
+    /* Out of memory or descriptors, an option or its file is wrong, or an answer cannot be read. */
     FAIRSHARE_FAILED = 6
 } FairshareStatus;
 
@@ -44,21 +51,43 @@ typedef enum {
 #define FAIRSHARE_FOREVER (-1)
 
 /* Use fairshare_open. */
-Fairshare *fairshare_open_service(const char *socket_path,
-                                  const ProtobufCServiceDescriptor *service);
+Fairshare *fairshare_open_service(const char *address, const ProtobufCServiceDescriptor *service);
 
-/* NULL as the path means $FAIRSHARED_SOCKET, or else /run/fairshared/fairshared.sock. Returns NULL
+/* `address` is the path of the daemon's socket, or tls://HOST:PORT. NULL means $FAIRSHARED_SOCKET,
+ * else the address in the client's config file, else /run/fairshared/fairshared.sock. Returns NULL
  * only when the system has no memory or random bytes to give.
  *
  * It is inline so that responses are unpacked into the structs that the program was built with,
  * however much newer the library and the daemon are. */
-static inline Fairshare *fairshare_open(const char *socket_path)
+static inline Fairshare *fairshare_open(const char *address)
 {
-    return fairshare_open_service(socket_path, &fairshare__v1__service__descriptor);
+    return fairshare_open_service(address, &fairshare__v1__service__descriptor);
 }
 
 /* Abandons what is unanswered. Takes NULL. */
 void fairshare_close(Fairshare *client);
+
+typedef enum {
+    FAIRSHARE_ADDRESS = 0,     /* as for fairshare_open */
+    FAIRSHARE_CA = 1,          /* a PEM file of the authorities to trust; else the system's */
+    FAIRSHARE_TOKEN = 2,       /* the secret itself; else $FAIRSHARED_TOKEN */
+    FAIRSHARE_TOKEN_FILE = 3,  /* a file with the secret */
+    FAIRSHARE_CERTIFICATE = 4, /* a PEM file with a client certificate and its chain */
+    FAIRSHARE_KEY = 5,         /* a PEM file with its key; else that same file */
+    FAIRSHARE_MUNGE_SOCKET = 6 /* else MUNGE's usual one */
+} FairshareOption;
+
+/* Call before the first request. The value is copied. NULL leaves the option to the environment and
+ * then to the config file, and "" means none, whatever those say.
+ *
+ * The config file is $FAIRSHARED_CLIENT_CONFIG, else fairshared/client.conf in the installation's
+ * etc. It is read at the first request, unless the program or the environment names a Unix socket.
+ * A set-user-ID program ignores the environment.
+ *
+ * The first of those three sources that gives a token or a certificate decides the proof, and a
+ * token counts before a certificate. With neither, it is the kernel's word on a Unix socket, and a
+ * MUNGE credential over TLS. The files that options name are read again for each connection. */
+FairshareStatus fairshare_set_option(Fairshare *client, FairshareOption option, const char *value);
 
 /* How long requests wait, reconnecting included, while nothing comes from the daemon: 30 s at
  * first, or FAIRSHARE_FOREVER. A watch that has had its first plan waits for ever. */

@@ -5,6 +5,7 @@ pytest.register_assert_rewrite("client.tools")
 from client.tools.library import Library  # noqa: E402
 from client.tools.servers import MockServer, Proxy  # noqa: E402
 from client.tools.traces import Replayer  # noqa: E402
+from support.network import port_of  # noqa: E402
 
 
 @pytest.fixture
@@ -44,3 +45,17 @@ def open_library():
 @pytest.fixture
 def replayer(tmp_path):
     return Replayer(tmp_path)
+
+
+@pytest.fixture
+def remote(new_daemon, authority, munged):
+    """A daemon with a small site that also listens at `url`, and takes every kind of proof."""
+    daemon = new_daemon()
+
+    def listen(url):
+        daemon.start(*authority.daemon_options(url), f"--set=munge.socket={munged.socket}")
+
+    listen("tls://127.0.0.1:0")
+    daemon.url = f"tls://127.0.0.1:{port_of(daemon, 'tls')}"
+    daemon.start_again = lambda: listen(daemon.url)
+    return daemon.add_small_site()

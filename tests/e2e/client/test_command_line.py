@@ -41,8 +41,11 @@ def test_every_command_has_examples_that_are_accepted(offline, nowhere, tmp_path
             result = subprocess.run(
                 example, shell=True, env=environment, cwd=tmp_path, capture_output=True, text=True
             )
-            assert result.returncode in (1, 3), result.stderr
-            assert "No such file" in result.stderr, example
+            if command.startswith("certificate"):
+                assert result.returncode == 0, result.stderr
+            else:
+                assert result.returncode in (1, 3), result.stderr
+                assert "No such file" in result.stderr, example
 
 
 def test_the_overview_is_in_short_groups(offline):

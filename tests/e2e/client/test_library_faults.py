@@ -4,6 +4,7 @@ import pytest
 
 from client.tools.jobs import report, submission
 from client.tools.library import AGAIN, FAILED, OK, REFUSED, TIMEOUT, UNREACHABLE
+from client.tools.library import receive_by_descriptor
 from support.daemon import MAXIMUM, PATIENCE
 from support.rpc import frame
 
@@ -16,18 +17,6 @@ def charged(site):
 
 def planned(reply):
     return [job["id"] for job in reply["response"]["plan"]["jobs"]]
-
-
-def receive_by_descriptor(library):
-    """As an event loop does. Returns the reply, and the descriptors that were waited on."""
-    descriptors = set()
-    reply = {"status": AGAIN}
-    while reply["status"] == AGAIN:
-        state = library.do("poll", PATIENCE * 1000)
-        assert state["readable"]
-        descriptors.add(state["descriptor"])
-        reply = library.receive(0)
-    return reply, descriptors
 
 
 def test_a_charge_whose_reply_is_lost_is_applied_once(site, proxy, open_library):

@@ -87,6 +87,14 @@ class Daemon(Program):
     def json(self, line, *more, status=0):
         return json.loads(self.fsctl(f"--json {line}", *more, status=status).stdout)
 
+    def token_file(self, name, role=None):
+        """A file with a new token for the name, which is granted the role."""
+        if role is not None:
+            self.fsctl(f"role grant {role} {name}")
+        path = self.directory / f"{name}.token"
+        path.write_text(self.fsctl(f"token add {name}").stdout)
+        return path
+
     def add_small_site(self, cores=8):
         """One partition, and two projects with one user each that do not recover."""
         self.fsctl(f"partition add batch --cores {cores}")

@@ -89,6 +89,7 @@ static void test(const Input *input)
 
     Arena arena = {0};
     Fairshare *client = fairshare_open(address.sun_path);
+    fairshare_set_option(client, FAIRSHARE_TOKEN, "");
     for (size_t i = 0; i < SERVICE->n_methods; i++) {
         const ProtobufCMessage *request = arena_message(&arena, SERVICE->methods[i].input);
         uint64_t id = 0;

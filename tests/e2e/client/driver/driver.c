@@ -5,8 +5,10 @@
  * Each line of input is a JSON array, and is answered by a line with a JSON object:
  *
  *     ["call", METHOD, REQUEST]   ["send", METHOD, REQUEST]   ["receive", MILLISECONDS]
- *     ["timeout", MILLISECONDS]   ["poll", MILLISECONDS]      ["call_non_request"] */
+ *     ["timeout", MILLISECONDS]   ["poll", MILLISECONDS]      ["call_non_request"]
+ *     ["option", NUMBER, VALUE] */
 #include <fairshare.h>
+#include <openssl/err.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -93,6 +95,11 @@ static json_t *obey(Fairshare *client, Arena *arena, json_t *order)
     if (strcmp(verb, "poll") == 0) {
         return poll_descriptor(client, milliseconds);
     }
+    if (strcmp(verb, "option") == 0) {
+        FairshareOption option = (FairshareOption)json_integer_value(json_array_get(order, 1));
+        const char *value = json_string_value(json_array_get(order, 2));
+        return describe(client, fairshare_set_option(client, option, value), NULL);
+    }
     if (strcmp(verb, "timeout") != 0) {
         abort();
     }
@@ -109,6 +116,10 @@ int main(int argc, char **argv)
     while ((order = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL)) != NULL) {
         Arena arena = {0};
         json_t *answer = obey(client, &arena, order);
+        if (ERR_peek_error() != 0) {
+            ERR_print_errors_fp(stderr);
+            abort();
+        }
         json_dumpf(answer, stdout, 0);
         putchar('\n');
         fflush(stdout);

@@ -12,6 +12,7 @@ from support.paths import BUILD
 DRIVER = BUILD / "bin" / "library-driver"
 OK, REFUSED, UNREACHABLE, TIMEOUT, AGAIN, MISUSE, FAILED = range(7)
 FOREVER = -1
+OPTIONS = "address ca token token_file certificate key munge_socket".split()
 
 
 def read_line(stream):
@@ -42,6 +43,11 @@ class Library:
         self.begin(*order)
         return self.finish()
 
+    def set(self, **options):
+        for name, value in options.items():
+            assert self.do("option", OPTIONS.index(name), str(value))["status"] == OK
+        return self
+
     def call(self, method, **request):
         return self.do("call", method, request)
 
@@ -61,3 +67,15 @@ class Library:
         finally:
             self.process.kill()
         assert self.process.returncode == 0
+
+
+def receive_by_descriptor(library):
+    """As an event loop does. Returns the reply, and the descriptors that were waited on."""
+    descriptors = set()
+    reply = {"status": AGAIN}
+    while reply["status"] == AGAIN:
+        state = library.do("poll", PATIENCE * 1000)
+        assert state["readable"]
+        descriptors.add(state["descriptor"])
+        reply = library.receive(0)
+    return reply, descriptors

@@ -1,0 +1,7 @@
+/* The client's config file, as deploy/client.conf describes it. */
+#pragma once
+
+#include "client/libfairshare/options.h"
+
+/* Reads into `options`, which must be empty. Free them either way. */
+bool options_file_read(const char *path, bool must_exist, Options *options, Error *error);
