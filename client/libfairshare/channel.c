@@ -21,7 +21,7 @@ void channel_init(Channel *channel)
 
 static void drop_socket(Channel *channel)
 {
-    tls_end(channel->tls);
+    tls_session_end(channel->tls);
     channel->tls = NULL;
     if (channel->socket >= 0) {
         close(channel->socket);
@@ -121,7 +121,8 @@ static bool dial_host(Channel *channel, Error *error)
     return try_next_address(channel, error);
 }
 
-bool channel_dial(Channel *channel, const Address *address, const Options *options, Error *error)
+bool channel_dial(Channel *channel, const Address *address, const ClientOptions *options,
+                  Error *error)
 {
     channel->address = address;
     channel->options = options;
@@ -141,7 +142,7 @@ static bool go_on_connecting(Channel *channel, Error *error)
     }
     channel->state = CHANNEL_SHAKING_HANDS;
     channel->deadline_ms = DEADLINE_NEVER;
-    channel->tls = tls_begin(channel->socket, channel->address, channel->options, error);
+    channel->tls = tls_session_begin(channel->socket, channel->address, channel->options, error);
     return channel->tls != NULL;
 }
 
@@ -150,14 +151,15 @@ static bool go_on_opening(Channel *channel, Error *error)
     if (channel->state == CHANNEL_CONNECTING && !go_on_connecting(channel, error)) {
         return false;
     }
-    int result = channel->state == CHANNEL_SHAKING_HANDS ? tls_shake_hands(channel->tls, error) : 0;
+    int result =
+        channel->state == CHANNEL_SHAKING_HANDS ? tls_session_shake_hands(channel->tls, error) : 0;
     return result == 0 || (result > 0 && become_open(channel, error));
 }
 
 bool channel_advance(Channel *channel, Error *error)
 {
     if (channel->tls != NULL) {
-        tls_flush(channel->tls);
+        tls_session_flush(channel->tls);
     }
     return go_on_opening(channel, error) ||
            (error->code == ERROR_UNAVAILABLE && try_next_address(channel, error));
@@ -166,7 +168,7 @@ bool channel_advance(Channel *channel, Error *error)
 ssize_t channel_read(Channel *channel, void *bytes, size_t capacity, Error *error)
 {
     if (channel->tls != NULL) {
-        return tls_read(channel->tls, bytes, capacity, error);
+        return tls_session_read(channel->tls, bytes, capacity, error);
     }
     ssize_t size = recv(channel->socket, bytes, capacity, 0);
     if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) {
@@ -179,7 +181,7 @@ ssize_t channel_read(Channel *channel, void *bytes, size_t capacity, Error *erro
 size_t channel_write(Channel *channel, struct iovec *parts, size_t count)
 {
     if (channel->tls != NULL) {
-        return tls_write(channel->tls, parts, count);
+        return tls_session_write(channel->tls, parts, count);
     }
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = count};
     ssize_t size = sendmsg(channel->socket, &message, MSG_NOSIGNAL);
@@ -189,7 +191,7 @@ size_t channel_write(Channel *channel, struct iovec *parts, size_t count)
 bool channel_waits_to_write(const Channel *channel, bool has_more)
 {
     return channel->state == CHANNEL_CONNECTING || (channel->state == CHANNEL_OPEN && has_more) ||
-           (channel->tls != NULL && tls_has_unsent(channel->tls));
+           (channel->tls != NULL && tls_session_has_unsent(channel->tls));
 }
 
 void channel_close(Channel *channel)

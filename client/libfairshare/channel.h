@@ -20,7 +20,7 @@ typedef struct {
     uint64_t socket_count; /* of all that it has had, which tells them apart */
     bool has_met_daemon;   /* ever, if only a busy one */
     const Address *address;
-    const Options *options;
+    const ClientOptions *options;
 
     struct addrinfo *resolved;
     const struct addrinfo *untried;
@@ -31,7 +31,8 @@ typedef struct {
 void channel_init(Channel *channel);
 
 /* The channel must be closed. It borrows the address and the options. */
-bool channel_dial(Channel *channel, const Address *address, const Options *options, Error *error);
+bool channel_dial(Channel *channel, const Address *address, const ClientOptions *options,
+                  Error *error);
 
 /* Goes on opening, and sends what is unsent. */
 bool channel_advance(Channel *channel, Error *error);

@@ -18,8 +18,8 @@ enum {
 
 struct Fairshare {
     const ProtobufCServiceDescriptor *service;
-    Options given;   /* by the program */
-    Options options; /* from all sources; empty until the first request */
+    ClientOptions given;   /* by the program */
+    ClientOptions options; /* from all sources; empty until the first request */
     Address address;
     Link link;
     Waker waker;
@@ -36,7 +36,7 @@ Fairshare *fairshare_open_service(const char *address, const ProtobufCServiceDes
     }
     *client = (Fairshare){.service = service, .waker = WAKER_CLOSED};
     link_init(&client->link, &client->address, &client->options, TIMEOUT_DEFAULT_MS);
-    if (!options_set(&client->given, FAIRSHARE_ADDRESS, address) ||
+    if (!client_options_set(&client->given, FAIRSHARE_ADDRESS, address) ||
         getentropy(client->key_prefix, sizeof(client->key_prefix)) != 0) {
         fairshare_close(client);
         return NULL;
@@ -49,8 +49,8 @@ void fairshare_close(Fairshare *client)
     if (client != NULL) {
         waker_close(&client->waker);
         link_free(&client->link);
-        options_free(&client->given);
-        options_free(&client->options);
+        client_options_free(&client->given);
+        client_options_free(&client->options);
         result_free(&client->failure);
         free(client);
     }
@@ -82,7 +82,7 @@ FairshareStatus fairshare_set_option(Fairshare *client, FairshareOption option, 
                                    "set options before the first request, and only those of "
                                    "FairshareOption"));
     }
-    if (!options_set(&client->given, option, value)) {
+    if (!client_options_set(&client->given, option, value)) {
         return fail(client, (Result){.status = FAIRSHARE_FAILED,
                                      .code = FAIRSHARE__V1__CODE__CODE_INTERNAL});
     }
@@ -94,11 +94,11 @@ static bool ensure_options(Fairshare *client)
 {
     Error error;
     if (has_options(client) ||
-        (options_gather(&client->given, &client->options, &error) &&
+        (client_options_gather(&client->given, &client->options, &error) &&
          address_parse(client->options.values[FAIRSHARE_ADDRESS], &client->address, &error))) {
         return true;
     }
-    options_free(&client->options);
+    client_options_free(&client->options);
     fail(client, result_of_error(&error));
     return false;
 }

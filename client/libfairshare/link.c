@@ -17,7 +17,7 @@ enum {
 #define CODE_UNAVAILABLE FAIRSHARE__V1__CODE__CODE_UNAVAILABLE
 #define CODE_INTERNAL FAIRSHARE__V1__CODE__CODE_INTERNAL
 
-void link_init(Link *link, const Address *address, const Options *options, int timeout_ms)
+void link_init(Link *link, const Address *address, const ClientOptions *options, int timeout_ms)
 {
     *link = (Link){.address = address, .options = options, .timeout_ms = timeout_ms};
     channel_init(&link->channel);

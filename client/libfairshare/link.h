@@ -8,7 +8,7 @@
 
 typedef struct {
     const Address *address; /* both are borrowed, and read only from link_prepare on */
-    const Options *options;
+    const ClientOptions *options;
     int timeout_ms;
     Exchanges exchanges;
 
@@ -25,7 +25,7 @@ typedef struct {
     size_t input_capacity;
 } Link;
 
-void link_init(Link *link, const Address *address, const Options *options, int timeout_ms);
+void link_init(Link *link, const Address *address, const ClientOptions *options, int timeout_ms);
 
 /* Makes sure that a request may be queued. Fails only if the daemon has never been reached, or for
  * a cause that will not pass. */

@@ -6,7 +6,7 @@
 #include "client/libfairshare/address.h"
 #include "client/libfairshare/options_file.h"
 
-bool options_set(Options *options, FairshareOption option, const char *value)
+bool client_options_set(ClientOptions *options, FairshareOption option, const char *value)
 {
     char *copy = value != NULL ? strdup(value) : NULL;
     if (value != NULL && copy == NULL) {
@@ -21,7 +21,7 @@ bool options_set(Options *options, FairshareOption option, const char *value)
     return true;
 }
 
-const char *options_get(const Options *options, FairshareOption option)
+const char *client_options_get(const ClientOptions *options, FairshareOption option)
 {
     const char *value = options->values[option];
     return value != NULL && *value != '\0' ? value : NULL;
@@ -35,14 +35,14 @@ static bool is_part_of_proof(FairshareOption option)
 
 /* The proof comes whole from one source. Otherwise a token in the file would decide who the caller
  * is, in spite of a certificate that was asked for. */
-static bool fill_in(Options *all, const Options *source, Error *error)
+static bool fill_in(ClientOptions *all, const ClientOptions *source, Error *error)
 {
     bool has_proof = all->values[FAIRSHARE_TOKEN] != NULL ||
                      all->values[FAIRSHARE_TOKEN_FILE] != NULL ||
                      all->values[FAIRSHARE_CERTIFICATE] != NULL;
     for (FairshareOption option = 0; option < (FairshareOption)OPTION_COUNT; option++) {
         bool is_settled = all->values[option] != NULL || (has_proof && is_part_of_proof(option));
-        if (!is_settled && !options_set(all, option, source->values[option])) {
+        if (!is_settled && !client_options_set(all, option, source->values[option])) {
             return FAIL(error, ERROR_INTERNAL, "out of memory");
         }
     }
@@ -56,40 +56,40 @@ static char *variable_unless_empty(const char *name)
 }
 
 /* A socket that was named may be any daemon's, so the site's token is not for it. */
-static bool fill_in_from_file(Options *all, Error *error)
+static bool fill_in_from_file(ClientOptions *all, Error *error)
 {
     const char *address = all->values[FAIRSHARE_ADDRESS];
     if (address != NULL && !address_is_url(address)) {
         return true;
     }
     const char *named = variable_unless_empty("FAIRSHARED_CLIENT_CONFIG");
-    Options file = {0};
-    bool is_done = options_file_read(named != NULL ? named : FAIRSHARED_CLIENT_CONFIG,
-                                     named != NULL, &file, error) &&
+    ClientOptions file = {0};
+    bool is_done = client_options_file_read(named != NULL ? named : FAIRSHARED_CLIENT_CONFIG,
+                                            named != NULL, &file, error) &&
                    fill_in(all, &file, error);
-    options_free(&file);
+    client_options_free(&file);
     return is_done;
 }
 
-bool options_gather(const Options *program, Options *all, Error *error)
+bool client_options_gather(const ClientOptions *program, ClientOptions *all, Error *error)
 {
-    const Options environment = {{
+    const ClientOptions environment = {{
         [FAIRSHARE_ADDRESS] = secure_getenv("FAIRSHARED_SOCKET"),
         [FAIRSHARE_TOKEN] = variable_unless_empty("FAIRSHARED_TOKEN"),
     }};
-    const Options defaults = {{[FAIRSHARE_ADDRESS] = FAIRSHARED_SOCKET}};
+    const ClientOptions defaults = {{[FAIRSHARE_ADDRESS] = FAIRSHARED_SOCKET}};
     if (!fill_in(all, program, error) || !fill_in(all, &environment, error) ||
         !fill_in_from_file(all, error) || !fill_in(all, &defaults, error)) {
         return false;
     }
-    return options_get(all, FAIRSHARE_KEY) == NULL ||
-           options_get(all, FAIRSHARE_CERTIFICATE) != NULL ||
+    return client_options_get(all, FAIRSHARE_KEY) == NULL ||
+           client_options_get(all, FAIRSHARE_CERTIFICATE) != NULL ||
            FAIL(error, ERROR_INVALID_ARGUMENT, "a key is given, but no certificate; give both");
 }
 
-void options_free(Options *options)
+void client_options_free(ClientOptions *options)
 {
     for (FairshareOption option = 0; option < (FairshareOption)OPTION_COUNT; option++) {
-        options_set(options, option, NULL);
+        client_options_set(options, option, NULL);
     }
 }

@@ -13,16 +13,16 @@ enum {
 /* What one source says. A value is owned, and NULL if it is not given. Empty when zeroed. */
 typedef struct {
     char *values[OPTION_COUNT];
-} Options;
+} ClientOptions;
 
 /* Copies the value, which may be NULL. False when out of memory. */
-bool options_set(Options *options, FairshareOption option, const char *value);
+bool client_options_set(ClientOptions *options, FairshareOption option, const char *value);
 
 /* NULL if it is not given, or empty. */
-const char *options_get(const Options *options, FairshareOption option);
+const char *client_options_get(const ClientOptions *options, FairshareOption option);
 
 /* Puts into `all`, which must be empty, the program's options and what the other sources add to
  * them. It then has an address. Free it either way. */
-bool options_gather(const Options *program, Options *all, Error *error);
+bool client_options_gather(const ClientOptions *program, ClientOptions *all, Error *error);
 
-void options_free(Options *options);
+void client_options_free(ClientOptions *options);

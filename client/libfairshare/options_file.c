@@ -25,7 +25,7 @@ static const char *const keys[OPTION_COUNT] = {
 
 typedef struct {
     const char *path;
-    Options *options;
+    ClientOptions *options;
 } Source;
 
 static bool check_address(const char *value, Error *error)
@@ -73,7 +73,8 @@ static bool take_option(void *context, const char *key, const char *value, Error
                 key);
 }
 
-bool options_file_read(const char *path, bool must_exist, Options *options, Error *error)
+bool client_options_file_read(const char *path, bool must_exist, ClientOptions *options,
+                              Error *error)
 {
     char *text = malloc(FILE_CAPACITY);
     size_t size = 0;

@@ -4,4 +4,5 @@
 #include "client/libfairshare/options.h"
 
 /* Reads into `options`, which must be empty. Free them either way. */
-bool options_file_read(const char *path, bool must_exist, Options *options, Error *error);
+bool client_options_file_read(const char *path, bool must_exist, ClientOptions *options,
+                              Error *error);

@@ -119,23 +119,23 @@ static bool use_munge(const char *socket_path, Authorization *authorization, Err
 
 #endif
 
-static bool authorize(const Options *options, bool is_tls, Authorization *authorization,
+static bool authorize(const ClientOptions *options, bool is_tls, Authorization *authorization,
                       Error *error)
 {
-    const char *token = options_get(options, FAIRSHARE_TOKEN);
+    const char *token = client_options_get(options, FAIRSHARE_TOKEN);
     if (token != NULL) {
         return use_token(token, strlen(token), "FAIRSHARED_TOKEN, or what the program gave,",
                          authorization, error);
     }
-    const char *token_file = options_get(options, FAIRSHARE_TOKEN_FILE);
+    const char *token_file = client_options_get(options, FAIRSHARE_TOKEN_FILE);
     if (token_file != NULL) {
         return use_token_file(token_file, authorization, error);
     }
-    return !is_tls || options_get(options, FAIRSHARE_CERTIFICATE) != NULL ||
-           use_munge(options_get(options, FAIRSHARE_MUNGE_SOCKET), authorization, error);
+    return !is_tls || client_options_get(options, FAIRSHARE_CERTIFICATE) != NULL ||
+           use_munge(client_options_get(options, FAIRSHARE_MUNGE_SOCKET), authorization, error);
 }
 
-bool proof_make_frame(const Options *options, bool is_tls, ProofFrame *frame, Error *error)
+bool proof_make_frame(const ClientOptions *options, bool is_tls, ProofFrame *frame, Error *error)
 {
     Authorization authorization = {""};
     frame->size = 0;

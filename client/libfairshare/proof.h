@@ -9,4 +9,4 @@ typedef struct {
 } ProofFrame;
 
 /* Reads the token's file anew, or waits for munged to make a credential. */
-bool proof_make_frame(const Options *options, bool is_tls, ProofFrame *frame, Error *error);
+bool proof_make_frame(const ClientOptions *options, bool is_tls, ProofFrame *frame, Error *error);

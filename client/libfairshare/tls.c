@@ -14,7 +14,7 @@ struct TlsSession {
     SSL *ssl;
     int socket;
     const Address *address;
-    const Options *options;
+    const ClientOptions *options;
     /* OpenSSL writes to this memory, since its own writes to a socket raise SIGPIPE. */
     BIO *output;
     size_t sent_size; /* of the output */
@@ -51,7 +51,8 @@ static bool set_up(TlsSession *session, SSL_CTX *context)
            expect_host(session->ssl, session->address);
 }
 
-TlsSession *tls_begin(int socket, const Address *address, const Options *options, Error *error)
+TlsSession *tls_session_begin(int socket, const Address *address, const ClientOptions *options,
+                              Error *error)
 {
     ERR_clear_error();
     SSL_CTX *context = tls_context_create(options, error);
@@ -61,7 +62,7 @@ TlsSession *tls_begin(int socket, const Address *address, const Options *options
     }
     if (context != NULL && (session == NULL || !set_up(session, context))) {
         error_set(error, ERROR_INTERNAL, "out of memory");
-        tls_end(session);
+        tls_session_end(session);
         session = NULL;
     }
     SSL_CTX_free(context);
@@ -79,7 +80,7 @@ static const char *remedy_for_distrust(const TlsSession *session, long verdict)
     case X509_V_ERR_CERT_NOT_YET_VALID:
         return "check this host's clock, or have it renewed";
     default:
-        return options_get(session->options, FAIRSHARE_CA) != NULL
+        return client_options_get(session->options, FAIRSHARE_CA) != NULL
                    ? "check that ca is the authority that signed it"
                    : "give the authority that signed it, as ca in client.conf or by --ca";
     }
@@ -135,21 +136,21 @@ static int conclude(TlsSession *session, int result, Error *error)
         address_fail_to_reach(session->address, has_cause ? cause : ECONNRESET, error);
     }
     ERR_clear_error();
-    tls_flush(session);
+    tls_session_flush(session);
     if (kind == SSL_ERROR_NONE) {
         return result;
     }
     return kind == SSL_ERROR_WANT_READ ? 0 : -1;
 }
 
-static bool has_only_a_certificate(const Options *options)
+static bool has_only_a_certificate(const ClientOptions *options)
 {
-    return options_get(options, FAIRSHARE_CERTIFICATE) != NULL &&
-           options_get(options, FAIRSHARE_TOKEN) == NULL &&
-           options_get(options, FAIRSHARE_TOKEN_FILE) == NULL;
+    return client_options_get(options, FAIRSHARE_CERTIFICATE) != NULL &&
+           client_options_get(options, FAIRSHARE_TOKEN) == NULL &&
+           client_options_get(options, FAIRSHARE_TOKEN_FILE) == NULL;
 }
 
-int tls_shake_hands(TlsSession *session, Error *error)
+int tls_session_shake_hands(TlsSession *session, Error *error)
 {
     ERR_clear_error();
     int result = conclude(session, SSL_connect(session->ssl), error);
@@ -173,14 +174,14 @@ int tls_shake_hands(TlsSession *session, Error *error)
     return result;
 }
 
-ssize_t tls_read(TlsSession *session, void *bytes, size_t capacity, Error *error)
+ssize_t tls_session_read(TlsSession *session, void *bytes, size_t capacity, Error *error)
 {
     ERR_clear_error();
     int size = capacity < INT_MAX ? (int)capacity : INT_MAX;
     return conclude(session, SSL_read(session->ssl, bytes, size), error);
 }
 
-size_t tls_write(TlsSession *session, const struct iovec *parts, size_t count)
+size_t tls_session_write(TlsSession *session, const struct iovec *parts, size_t count)
 {
     size_t taken = 0;
     for (size_t i = 0; i < count && BIO_ctrl_pending(session->output) < OUTPUT_SIZE; i++) {
@@ -192,11 +193,11 @@ size_t tls_write(TlsSession *session, const struct iovec *parts, size_t count)
         taken += size;
     }
     ERR_clear_error();
-    tls_flush(session);
+    tls_session_flush(session);
     return taken;
 }
 
-void tls_flush(TlsSession *session)
+void tls_session_flush(TlsSession *session)
 {
     char *bytes = NULL;
     size_t size = (size_t)BIO_get_mem_data(session->output, &bytes);
@@ -212,12 +213,12 @@ void tls_flush(TlsSession *session)
     }
 }
 
-bool tls_has_unsent(const TlsSession *session)
+bool tls_session_has_unsent(const TlsSession *session)
 {
     return BIO_ctrl_pending(session->output) > 0;
 }
 
-void tls_end(TlsSession *session)
+void tls_session_end(TlsSession *session)
 {
     if (session != NULL) {
         SSL_free(session->ssl);

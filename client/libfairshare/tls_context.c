@@ -27,10 +27,10 @@ static bool load_authorities(SSL_CTX *context, const char *path, Error *error)
            fail_to_load("the authority", path, "give its certificate in PEM form", error);
 }
 
-static bool load_own_certificate(SSL_CTX *context, const Options *options, Error *error)
+static bool load_own_certificate(SSL_CTX *context, const ClientOptions *options, Error *error)
 {
-    const char *certificate = options_get(options, FAIRSHARE_CERTIFICATE);
-    const char *key = options_get(options, FAIRSHARE_KEY);
+    const char *certificate = client_options_get(options, FAIRSHARE_CERTIFICATE);
+    const char *key = client_options_get(options, FAIRSHARE_KEY);
     key = key != NULL ? key : certificate;
     if (certificate == NULL) {
         return true;
@@ -45,7 +45,7 @@ static bool load_own_certificate(SSL_CTX *context, const Options *options, Error
                         error);
 }
 
-SSL_CTX *tls_context_create(const Options *options, Error *error)
+SSL_CTX *tls_context_create(const ClientOptions *options, Error *error)
 {
     SSL_CTX *context = SSL_CTX_new(TLS_client_method());
     if (context == NULL) {
@@ -62,7 +62,7 @@ SSL_CTX *tls_context_create(const Options *options, Error *error)
     SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF | SSL_OP_NO_RENEGOTIATION);
     /* With no passphrase at all, OpenSSL would prompt for one. */
     SSL_CTX_set_default_passwd_cb_userdata(context, "");
-    if (load_authorities(context, options_get(options, FAIRSHARE_CA), error) &&
+    if (load_authorities(context, client_options_get(options, FAIRSHARE_CA), error) &&
         load_own_certificate(context, options, error)) {
         return context;
     }
