@@ -27,14 +27,14 @@ static const char *words_for(const char *label, Random *random)
         const char *hint;
         const char *words;
     } rows[] = {
-        {"project", "physics physics optics optics biology lasers"},
+        {"project", "physics physics optics optics biology lasers new"},
         {"parent", "physics optics biology lasers"},
         {"user", "ada ada ada bo cy"},
-        {"grant", "ada bo nobody"},
+        {"grant", "ada bo cy nobody"},
         {"hash", "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"},
-        {"partition", "default default gpu long"},
+        {"partition", "default default gpu long new"},
         {"class", "default urgent low"},
-        {"domain", "default default default other"},
+        {"domain", "default default default other empty new"},
         {"cluster", "default default default north"},
         {"policy", "recovery relative absolute fifo llv"},
         {"month", "2026-07 2026-08 2026-09 2027-06 1970-01 9999-12"},
@@ -82,6 +82,9 @@ static int64_t invent_integer(const char *name, Random *random)
         return amount_add(RANDOM_ITEM(random, extremes), random_between(random, -1, 1));
     }
     int64_t scale = RANDOM_ITEM(random, scales);
+    if (strstr(" id sync_id run ", units_format(" %s ", name).text) != NULL) {
+        return random_between(random, 1, 3);
+    }
     if (strcmp(name, "year") == 0) {
         return random_between(random, 2025, 2027);
     }
@@ -190,10 +193,13 @@ void *invent_message(Arena *arena, const ProtobufCMessageDescriptor *descriptor,
         invent_setting(arena, message, random);
         return message;
     }
-    /* The fields that are needed tend to come first. */
+    /* The fields that are needed tend to come first, apart from a few. */
+    static const char needed[] = " reason amount edit size ";
     for (unsigned i = 0; i < descriptor->n_fields; i++) {
-        if (random_between(random, 0, i + 2) < 2) {
-            give_value(arena, message, &descriptor->fields[i], random);
+        const ProtobufCFieldDescriptor *field = &descriptor->fields[i];
+        bool is_needed = strstr(needed, units_format(" %s ", field->name).text) != NULL;
+        if (random_between(random, 0, (is_needed ? 0 : i) + 2) < 2) {
+            give_value(arena, message, field, random);
         }
     }
     return message;
