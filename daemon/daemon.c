@@ -9,6 +9,7 @@
 
 #include "daemon/access/credentials.h"
 #include "daemon/access/sign_in.h"
+#include "daemon/care/log_watch.h"
 #include "daemon/configuration.h"
 #include "daemon/log.h"
 #include "daemon/rpc/dispatch.h"
@@ -60,6 +61,7 @@ static void on_tick(evutil_socket_t unused, short what, void *context)
     Daemon *daemon = context;
     daemon_catch_up(daemon);
     batch_try_to_recover(daemon);
+    log_watch_review(daemon);
     watches_review(daemon);
     listings_expire(&daemon->listings);
     sign_out_expired(daemon);
@@ -127,7 +129,7 @@ static bool start(Daemon *daemon, Error *error)
     if (daemon->engine == NULL || !site_settings_apply(daemon, &daemon->configured, error)) {
         return false;
     }
-    daemon->reporter = reporter_start(daemon->loop, daemon->store->path, error);
+    daemon->reporter = reporter_start(daemon, error);
     daemon->inquirer = daemon->reporter != NULL ? worker_start(daemon->loop, error) : NULL;
     return daemon->inquirer != NULL;
 }

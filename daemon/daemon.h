@@ -34,6 +34,7 @@ typedef struct Daemon {
     Engine *engine;   /* replaced after a failed commit: keep ids, not pointers into it */
     int64_t sequence; /* of the latest write */
     Batch batch;
+    Error log_warning; /* see care/log_watch.h */
 
     UnixListener listener;
     Network network;

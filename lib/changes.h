@@ -32,6 +32,7 @@ typedef struct {
     int64_t amount;
     const char *reason; /* borrowed from the command */
     ARRAY(DayUsage) days;
+    int64_t until; /* it is for the last usage before this */
 } Refund;
 
 /* Usage that now counts against allocations. */

@@ -300,6 +300,7 @@ CREATE TABLE refunds (
     author TEXT NOT NULL,
     reason TEXT NOT NULL,
     amount INTEGER NOT NULL,
+    until_time INTEGER NOT NULL, -- it is for the run's last usage before this
     PRIMARY KEY (job, run)
 ) STRICT, WITHOUT ROWID;
 
@@ -314,7 +315,15 @@ CREATE TABLE daily_usage (
     PRIMARY KEY (day, membership, partition, domain, lineage)
 ) STRICT, WITHOUT ROWID;
 
--- The same by month, so that a long report reads few rows.
+-- Each domain's time zone. Usage that was counted before a change of zone stays on its days, so up
+-- to `last_mixed_day` the days of daily_usage may be of another zone.
+CREATE TABLE zones (
+    domain INTEGER PRIMARY KEY REFERENCES domains,
+    zone TEXT NOT NULL,
+    last_mixed_day TEXT
+) STRICT;
+
+-- The same as daily_usage by month, so that a long report reads few rows.
 CREATE TABLE monthly_usage (
     month TEXT NOT NULL,
     partition INTEGER NOT NULL,

@@ -31,6 +31,7 @@ static const struct {
     {NULL, token_commands},
     {NULL, certificate_commands},
     {NULL, audit_commands},
+    {"The database", verify_commands},
     {"The daemon, and simulation", daemon_commands},
     {NULL, replay_commands},
     {NULL, compare_commands},

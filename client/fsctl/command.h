@@ -97,6 +97,7 @@ extern const Command role_commands[];
 extern const Command token_commands[];
 extern const Command certificate_commands[];
 extern const Command audit_commands[];
+extern const Command verify_commands[];
 extern const Command daemon_commands[];
 extern const Command replay_commands[];
 extern const Command compare_commands[];

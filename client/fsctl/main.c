@@ -36,6 +36,7 @@ static ExitStatus run_command(Session *session, CommandLine *line)
         return session_fail(session, EXIT_REFUSED, &(Error){ERROR_INTERNAL, "out of memory"});
     }
     OptionalAmount timeout = arguments_take_amount(&line->globals, "timeout");
+    session->has_timeout = timeout.given;
     if (timeout.given) {
         int milliseconds = (int)amount_min(timeout.value * 1000, INT_MAX);
         fairshare_set_timeout(session->client, milliseconds > 0 ? milliseconds : FAIRSHARE_FOREVER);

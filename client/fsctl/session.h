@@ -19,6 +19,7 @@ typedef struct {
     Fairshare *client;
     bool prints_json;
     bool is_dry_run;
+    bool has_timeout; /* given by --timeout */
 } Session;
 
 /* Prints a response for people. */

@@ -5,7 +5,7 @@
 #include "lib/jeopardy/jeopardy.h"
 
 enum {
-    DAEMON_WARNINGS_MAX = 4,
+    DAEMON_WARNINGS_MAX = 5,
     CERTIFICATE_NOTICE_DAYS = 14,
 };
 
@@ -50,6 +50,9 @@ static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *st
     Error warning;
     if (!batch_check_writable(&daemon->batch, &warning)) {
         add_warning(call, &warning);
+    }
+    if (daemon->log_warning.code != ERROR_NONE) {
+        add_warning(call, &daemon->log_warning);
     }
     if (daemon->config_error.code != ERROR_NONE) {
         add_warning(call, &daemon->config_error);

@@ -47,6 +47,9 @@ Handler handle_get_statement, handle_get_report;
 Handler handle_get_caller, handle_list_roles, handle_grant_role, handle_revoke_role;
 Handler handle_list_tokens, handle_add_token, handle_revoke_token, handle_list_audit;
 
+/* database.c */
+Handler handle_verify_database;
+
 /* daemon.c */
 Handler handle_get_status, handle_list_settings, handle_set_clock;
 

@@ -149,6 +149,7 @@ void batch_commit(Daemon *daemon)
     if (store_commit(daemon->store, daemon->engine, daemon->sequence, &cause)) {
         release_replies(daemon);
         watches_review(daemon);
+        reporter_review(daemon->reporter);
     } else {
         error_set(&batch->failure, ERROR_UNAVAILABLE,
                   "changes are refused because the database cannot be written (%s); see to its "

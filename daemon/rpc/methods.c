@@ -65,6 +65,7 @@ static const Method methods[] = {
     {"AddToken", METHOD_ADMINISTERS, guard_add_token, handle_add_token},
     {"RevokeToken", METHOD_ADMINISTERS, guard_revoke_token, handle_revoke_token},
     {"ListAudit", METHOD_READS, for_administrators, handle_list_audit},
+    {"VerifyDatabase", METHOD_READS, for_readers, handle_verify_database},
     {"GetStatus", METHOD_READS, for_users, handle_get_status},
     {"ListSettings", METHOD_READS, for_users, handle_list_settings},
     {"SetClock", METHOD_ADMINISTERS, for_administrators, handle_set_clock},

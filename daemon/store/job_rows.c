@@ -178,8 +178,7 @@ void job_save(Database *database, const Job *job)
     query_run(&query);
 }
 
-/* Reads the start time and the width. */
-static Run *read_run(Query *query, int64_t serial, int64_t number)
+Run *query_bare_run(Query *query, int64_t serial, int64_t number)
 {
     Run *run = memory_new(1, sizeof(*run));
     run->number = number;
@@ -191,7 +190,7 @@ static Run *read_run(Query *query, int64_t serial, int64_t number)
 
 Run *query_open_run(Query *query, int64_t serial, int64_t number)
 {
-    Run *run = read_run(query, serial, number);
+    Run *run = query_bare_run(query, serial, number);
     Query postings =
         query_begin(query->database, "SELECT month, usage FROM run_postings WHERE job = ?");
     query_bind(&postings, serial);
@@ -204,7 +203,7 @@ Run *query_open_run(Query *query, int64_t serial, int64_t number)
 
 Run *query_settled_run(Query *query, const Engine *engine, int64_t serial)
 {
-    Run *run = read_run(query, serial, query_integer(query));
+    Run *run = query_bare_run(query, serial, query_integer(query));
     run->outcome = query_outcome(query);
     run->end_time = query_integer(query);
     run->lineage = query_lineage(query, engine);

@@ -22,8 +22,10 @@ JobState query_job_state(Query *query);
 /* Reads an outcome's name from the next column. */
 Outcome query_outcome(Query *query);
 
-/* Reads a run's start time and width, and looks up the rest of what a run that is still going
- * has, apart from its job and lineage. The caller frees it. */
+/* Reads a run's start time and width, and looks up its suspensions. The caller frees it. */
+Run *query_bare_run(Query *query, int64_t serial, int64_t number);
+
+/* The same, with the postings of a run that is still going. */
 Run *query_open_run(Query *query, int64_t serial, int64_t number);
 
 /* The same for SETTLED_RUN_COLUMNS of the view `runs`, with the lineage. */

@@ -10,11 +10,11 @@ void store_save(Store *store, Engine *engine, const char *author)
 {
     Database *database = &store->database;
     Changes *changes = &engine->changes;
-    if (changes->site_settings) {
-        settings_save_site(database, engine);
-    }
     for (size_t i = 0; i < changes->entities.count; i++) {
         entity_save(database, changes->entities.items[i]);
+    }
+    if (changes->site_settings) {
+        settings_save_site(database, engine);
     }
     for (size_t i = 0; i < changes->accounts.count; i++) {
         account_save(database, changes->accounts.items[i]);

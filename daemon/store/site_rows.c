@@ -1,6 +1,7 @@
 #include "daemon/store/site_rows.h"
 
 #include "daemon/store/ledger_rows.h"
+#include "daemon/store/usage_rows.h"
 
 static void save_overrides(Database *database, const char *scope, int64_t owner,
                            const Overrides *overrides)
@@ -24,6 +25,9 @@ static void save_overrides(Database *database, const char *scope, int64_t owner,
 void settings_save_site(Database *database, const Engine *engine)
 {
     save_overrides(database, "site", 0, &engine->overrides);
+    for (size_t i = 0; i < engine->domains.all.count; i++) {
+        zone_save(database, (const Domain *)engine->domains.all.items[i]);
+    }
 }
 
 /* Entities are upserted: replacing a row would check every row that refers to it. */
@@ -60,6 +64,7 @@ static void save_domain(Database *database, const Domain *domain)
     query_run(&query);
     save_overrides(database, "domain", domain->entity.id, &domain->overrides);
     books_save(database, domain);
+    zone_save(database, domain);
 }
 
 static void save_partition(Database *database, const Partition *partition)

@@ -11,6 +11,7 @@
 enum {
     APPLICATION_ID = 0x46534844, /* "FSHD" */
     FILE_MODE = 0640,
+    CHECKPOINT_PAGES = 1000, /* as SQLite has it */
 };
 
 /* flock does not meet SQLite's own locks, and holds under any name that the file has. Closing the
@@ -78,6 +79,34 @@ static void set_checkpoint_on_close(const Database *database, bool on)
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !on, NULL);
 }
 
+bool store_log_is_long(const Store *store)
+{
+    return store->log_size >= CHECKPOINT_PAGES * store->page_size;
+}
+
+void store_checkpoint(Store *store)
+{
+    int logged = 0;
+    int copied = 0;
+    if (sqlite3_wal_checkpoint_v2(store->database.handle, NULL, SQLITE_CHECKPOINT_PASSIVE, &logged,
+                                  &copied) == SQLITE_OK) {
+        store->log_size = copied == logged ? 0 : logged * store->page_size;
+    }
+}
+
+/* Takes the place of SQLite's automatic checkpoint. */
+static int on_commit(void *context, sqlite3 *handle, const char *name, int pages)
+{
+    (void)handle;
+    (void)name;
+    Store *store = context;
+    store->log_size = pages * store->page_size;
+    if (store_log_is_long(store)) {
+        store_checkpoint(store);
+    }
+    return SQLITE_OK;
+}
+
 static bool open_database(Store *store, Error *error)
 {
     Database *database = &store->database;
@@ -95,12 +124,14 @@ static bool open_database(Store *store, Error *error)
                                "PRAGMA temp_store = MEMORY;"
                                "PRAGMA cache_size = -16384;"
                                "PRAGMA journal_size_limit = 67108864;");
+    store->page_size = database_integer(database, "PRAGMA page_size");
+    sqlite3_wal_hook(database->handle, on_commit, store);
     if (version < schema_version) {
         migrate(database, version);
     }
     /* A killed daemon's last commit may be written but not synced, and a retry would vouch for it.
      * A checkpoint syncs the log first. If the disk is too full for the rest, reads still work. */
-    sqlite3_wal_checkpoint(database->handle, NULL);
+    store_checkpoint(store);
     return database_check(database, error);
 }
 
@@ -173,7 +204,7 @@ static bool write_alone(Store *store, const char *sql)
 bool store_probe(Store *store)
 {
     /* After a checkpoint the log is written over from its start, which needs no new space. */
-    sqlite3_wal_checkpoint(store->database.handle, NULL);
+    store_checkpoint(store);
     database_set_patient(&store->database, false);
     bool is_writable = write_alone(store, "INSERT OR REPLACE INTO request_keys "
                                           "VALUES (0, 0, '', '', 0, 0, randomblob(262144))") &&

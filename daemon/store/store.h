@@ -6,12 +6,16 @@
 #include "daemon/store/key_index.h"
 #include "lib/engine.h"
 
+#define MIB (INT64_C(1) << 20)
+
 typedef struct {
     Database database; /* the only connection that writes or checkpoints */
     char *path;        /* absolute */
     int lock;
-    KeyIndex keys; /* of the table request_keys */
-    Roles roles;   /* of the table grants */
+    int64_t page_size;
+    int64_t log_size; /* bytes in the write-ahead log; 0 once the next write can begin it anew */
+    KeyIndex keys;    /* of the table request_keys */
+    Roles roles;      /* of the table grants */
 } Store;
 
 /* Creates the file if need be. One that is in use, is not ours or is from a newer version is
@@ -28,3 +32,9 @@ bool store_commit(Store *store, const Engine *engine, int64_t sequence, Error *e
 
 /* Whether a transaction the size of a full batch can be written. */
 bool store_probe(Store *store);
+
+/* Whether the log is past the size at which commits try to checkpoint it. */
+bool store_log_is_long(const Store *store);
+
+/* Copies the log into the database, as far as readers allow. No transaction may be open. */
+void store_checkpoint(Store *store);

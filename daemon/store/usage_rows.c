@@ -177,13 +177,14 @@ bool manual_charge_find_standing(Database *database, const Engine *engine, int64
 
 void refund_save(Database *database, const Refund *refund, int64_t now, const char *author)
 {
-    Query query = query_begin(database, "INSERT INTO refunds VALUES (?, ?, ?, ?, ?, ?)");
+    Query query = query_begin(database, "INSERT INTO refunds VALUES (?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, refund->job_serial);
     query_bind(&query, refund->run->number);
     query_bind(&query, now);
     query_bind_text(&query, author);
     query_bind_text(&query, refund->reason);
     query_bind(&query, refund->amount);
+    query_bind(&query, refund->until);
     query_run(&query);
     Payer payer;
     payer_fill(&payer, &refund->run->lineage);
@@ -204,5 +205,17 @@ void posting_save(Database *database, const Posting *posting)
     bind_payer(&query, &payer);
     query_bind(&query, posting->usage.usage);
     query_bind(&query, posting->usage.refunded);
+    query_run(&query);
+}
+
+/* Two zones are at most 26 hours apart. */
+void zone_save(Database *database, const Domain *domain)
+{
+    Query query = query_begin(
+        database, "INSERT INTO zones VALUES (?1, ?2, NULL) ON CONFLICT DO UPDATE SET zone = ?2, "
+                  "last_mixed_day = date((SELECT max(day) FROM daily_usage WHERE domain = ?1), "
+                  "'+2 days') WHERE zone <> ?2");
+    query_bind(&query, domain->entity.id);
+    query_bind_text(&query, domain->calendar.zone.name);
     query_run(&query);
 }

@@ -9,6 +9,9 @@ void manual_charge_save(Database *database, const ManualCharge *charge, int64_t 
 void refund_save(Database *database, const Refund *refund, int64_t now, const char *author);
 void posting_save(Database *database, const Posting *posting);
 
+/* Call whenever the domain's time zone may have changed. */
+void zone_save(Database *database, const Domain *domain);
+
 int64_t manual_charge_last_id(Database *database);
 
 /* Finds a charge that is no reversal and has none. The caller owns its lineage. */

@@ -1,28 +1,48 @@
 #include "daemon/work/reporter.h"
 
-#include "daemon/work/worker.h"
+#include <stdatomic.h>
+#include <utlist.h>
 
-struct Reporter {
-    Database database;
-    Worker *worker;
+#include "daemon/daemon.h"
+
+enum {
+    STEPS_BETWEEN_LOOKS = 1000
 };
 
+/* A thread and its connection, which is the loop's while there is no report. */
 typedef struct {
+    Database database;
+    Worker *worker;
+    struct Report *report;
+    int64_t log_size_before;
+    atomic_bool is_ended;
+} Desk;
+
+typedef struct Report {
     Chore chore;
-    Database *database;
+    Reporter *owner;
+    Desk *desk;
     Promise promise;
+    ReportPreparation *prepare; /* or NULL */
     ReportFunction *function;
-    void *input;
+    const void *input;
     Arena arena;
     Reply reply;
     Error error;
+    struct Report *prev, *next;
 } Report;
+
+struct Reporter {
+    Daemon *daemon;
+    Desk usual;
+    Desk lengthy;
+    Report *waiting;
+};
 
 static void write_report(Chore *chore)
 {
     Report *report = (Report *)chore;
-    Database *database = report->database;
-    database_execute(database, "BEGIN");
+    Database *database = &report->desk->database;
     const ProtobufCMessage *response = report->function(database, report->input, &report->arena);
     if (database_check(database, &report->error)) {
         report->reply.body = arena_pack(&report->arena, response);
@@ -30,53 +50,185 @@ static void write_report(Chore *chore)
         error_add_context(&report->error, "cannot read the history");
         report->reply.error = &report->error;
     }
-    if (!sqlite3_get_autocommit(database->handle)) {
-        database_execute(database, "ROLLBACK");
+}
+
+static void free_report(Report *report)
+{
+    arena_free(&report->arena);
+    free(report);
+}
+
+static void begin_report(Daemon *daemon, Report *report)
+{
+    Desk *desk = report->desk;
+    bool is_log_long = store_log_is_long(daemon->store);
+    if (is_log_long || report->prepare != NULL) {
+        daemon_catch_up(daemon);
+    }
+    if (is_log_long) {
+        store_checkpoint(daemon->store);
+    }
+    /* A transaction sees the database as it is at its first read. */
+    database_execute(&desk->database, "BEGIN");
+    database_integer(&desk->database, "SELECT sequence FROM engine");
+    if (report->prepare != NULL) {
+        report->input = report->prepare(daemon->engine, daemon->sequence, &report->arena);
+    }
+    desk->report = report;
+    desk->log_size_before = daemon->store->log_size;
+    worker_add(desk->worker, &report->chore);
+}
+
+static Report *next_report(const Reporter *reporter)
+{
+    Report *first = NULL;
+    for (Report *at = reporter->waiting; at != NULL; at = at->next) {
+        if (at->desk->report == NULL && at->chore.is_urgent) {
+            return at;
+        }
+        first = first == NULL && at->desk->report == NULL ? at : first;
+    }
+    return first;
+}
+
+/* A lengthy read too begins only between two reports, or reads could overlap for ever. */
+static void begin_next(Reporter *reporter)
+{
+    while (reporter->usual.report == NULL) {
+        Report *report = next_report(reporter);
+        if (report == NULL) {
+            return;
+        }
+        DL_DELETE(reporter->waiting, report);
+        begin_report(reporter->daemon, report);
+    }
+}
+
+static void end_transaction(Desk *desk)
+{
+    desk->report = NULL;
+    desk->is_ended = false;
+    if (!sqlite3_get_autocommit(desk->database.handle)) {
+        database_execute(&desk->database, "ROLLBACK");
     }
 }
 
 static void send_report(Chore *chore, bool is_wanted)
 {
     Report *report = (Report *)chore;
-    if (is_wanted) {
-        promise_keep(&report->promise, &report->reply);
+    Reporter *reporter = report->owner;
+    if (is_wanted && report->desk->is_ended) {
+        error_set(&report->error, ERROR_RESOURCE_EXHAUSTED,
+                  "the read was ended because over %s of changes had to wait for it in the "
+                  "database's log; ask for less, try at a quieter time, or raise "
+                  "database.log_limit",
+                  units_format_memory(reporter->daemon->host.log_limit_mib).text);
+        report->reply = (Reply){.error = &report->error};
     }
-    arena_free(&report->arena);
-    free(report);
+    if (is_wanted) {
+        end_transaction(report->desk);
+        promise_keep(&report->promise, &report->reply);
+        begin_next(reporter);
+    }
+    free_report(report);
 }
 
-Reporter *reporter_start(struct event_base *loop, const char *database_path, Error *error)
+static int is_ended(void *desk)
+{
+    return ((Desk *)desk)->is_ended;
+}
+
+/* The flag ends later statements too. The interrupt reaches into SQLite's integrity check. */
+static void end_read(Desk *desk)
+{
+    if (desk->report != NULL) {
+        desk->is_ended = true;
+        sqlite3_interrupt(desk->database.handle);
+    }
+}
+
+static bool open_desk(Desk *desk, const Daemon *daemon, Error *error)
+{
+    database_open(&desk->database, daemon->store->path, SQLITE_OPEN_READONLY);
+    /* The first read opens the log. Later, clients may have taken every descriptor. */
+    database_integer(&desk->database, "SELECT sequence FROM engine");
+    if (database_check(&desk->database, error)) {
+        sqlite3_progress_handler(desk->database.handle, STEPS_BETWEEN_LOOKS, is_ended, desk);
+        desk->worker = worker_start(daemon->loop, error);
+    }
+    return desk->worker != NULL;
+}
+
+static void close_desk(Desk *desk)
+{
+    end_read(desk);
+    worker_stop(desk->worker);
+    database_close(&desk->database);
+}
+
+Reporter *reporter_start(Daemon *daemon, Error *error)
 {
     Reporter *reporter = memory_new(1, sizeof(*reporter));
-    database_open(&reporter->database, database_path, SQLITE_OPEN_READONLY);
-    /* The first read opens the log. Later, clients may have taken every descriptor. */
-    database_integer(&reporter->database, "SELECT sequence FROM engine");
-    if (database_check(&reporter->database, error)) {
-        reporter->worker = worker_start(loop, error);
-    }
-    if (reporter->worker == NULL) {
+    reporter->daemon = daemon;
+    if (!open_desk(&reporter->usual, daemon, error) ||
+        !open_desk(&reporter->lengthy, daemon, error)) {
         error_add_context(error, "cannot start the reader of history");
-        database_close(&reporter->database);
-        free(reporter);
+        reporter_stop(reporter);
         return NULL;
     }
     return reporter;
 }
 
-void reporter_answer(Reporter *reporter, Call *call, ReportFunction *function, const void *input,
-                     size_t input_size)
+static Report *add_report(Reporter *reporter, Desk *desk, Call *call, ReportFunction *function)
 {
     Report *report = memory_new(1, sizeof(*report));
     *report = (Report){
         .chore = {write_report, send_report, .is_urgent = !call->is_guest},
-        .database = &reporter->database,
+        .owner = reporter,
+        .desk = desk,
         .promise = call_promise(call),
         .function = function,
         .arena = *call->arena,
     };
     *call->arena = (Arena){0};
+    DL_APPEND(reporter->waiting, report);
+    return report;
+}
+
+void reporter_answer(Reporter *reporter, Call *call, ReportFunction *function, const void *input,
+                     size_t input_size)
+{
+    Report *report = add_report(reporter, &reporter->usual, call, function);
     report->input = memcpy(arena_new(&report->arena, 1, input_size), input, input_size);
-    worker_add(reporter->worker, &report->chore);
+    begin_next(reporter);
+}
+
+void reporter_answer_at_length(Reporter *reporter, Call *call, ReportPreparation *prepare,
+                               ReportFunction *function)
+{
+    add_report(reporter, &reporter->lengthy, call, function)->prepare = prepare;
+    begin_next(reporter);
+}
+
+/* By growth and not by size, so that reports go on while an outside program holds the log. */
+static void review_desk(const Daemon *daemon, Desk *desk)
+{
+    if ((daemon->store->log_size - desk->log_size_before) / MIB >= daemon->host.log_limit_mib) {
+        end_read(desk);
+    }
+}
+
+void reporter_review(Reporter *reporter)
+{
+    if (reporter != NULL) {
+        review_desk(reporter->daemon, &reporter->usual);
+        review_desk(reporter->daemon, &reporter->lengthy);
+    }
+}
+
+bool reporter_is_reading(const Reporter *reporter)
+{
+    return reporter->usual.report != NULL || reporter->lengthy.report != NULL;
 }
 
 void reporter_stop(Reporter *reporter)
@@ -84,8 +236,12 @@ void reporter_stop(Reporter *reporter)
     if (reporter == NULL) {
         return;
     }
-    sqlite3_interrupt(reporter->database.handle);
-    worker_stop(reporter->worker);
-    database_close(&reporter->database);
+    close_desk(&reporter->usual);
+    close_desk(&reporter->lengthy);
+    while (reporter->waiting != NULL) {
+        Report *report = reporter->waiting;
+        reporter->waiting = report->next;
+        free_report(report);
+    }
     free(reporter);
 }

@@ -1,4 +1,7 @@
-/* A thread with a read-only connection, for reports that may read much of the history. */
+/* Threads with read-only connections, for reads that may go through much of the history.
+ *
+ * A reader keeps the write-ahead log from being reset. So reads begin one at a time, on the loop,
+ * which first resets a long log; and one that sees it grow by database.log_limit is ended. */
 #pragma once
 
 #include "daemon/rpc/call.h"
@@ -6,15 +9,28 @@
 
 typedef struct Reporter Reporter;
 
-/* Runs on the thread, in one read transaction. Returns the response, allocated from the arena. */
+/* Runs on a thread, in one read transaction. Returns the response, allocated from the arena. */
 typedef const ProtobufCMessage *ReportFunction(Database *database, const void *input, Arena *arena);
 
-Reporter *reporter_start(struct event_base *loop, const char *database_path, Error *error);
+/* Runs on the loop as that transaction begins, and makes the input. */
+typedef const void *ReportPreparation(const Engine *engine, int64_t sequence, Arena *arena);
+
+Reporter *reporter_start(struct Daemon *daemon, Error *error);
 
 /* Answers the call later, with the function's result. `input` is copied. It may point into the
  * call's arena, which the report takes over. */
 void reporter_answer(Reporter *reporter, Call *call, ReportFunction *function, const void *input,
                      size_t input_size);
+
+/* The same for a read of everything. It has a thread of its own, so that reports go on beside it,
+ * and sees the engine and the database as of the same write. */
+void reporter_answer_at_length(Reporter *reporter, Call *call, ReportPreparation *prepare,
+                               ReportFunction *function);
+
+/* Call after each commit. Takes NULL. */
+void reporter_review(Reporter *reporter);
+
+bool reporter_is_reading(const Reporter *reporter);
 
 /* Drops the reports that are not done. Takes NULL. */
 void reporter_stop(Reporter *reporter);

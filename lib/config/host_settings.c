@@ -129,6 +129,14 @@ bool host_check_duration(const char *text, Settings *settings, Error *error)
            (seconds > 0 || FAIL(error, ERROR_INVALID_ARGUMENT, "give at least a second"));
 }
 
+bool host_check_size(const char *text, Settings *settings, Error *error)
+{
+    (void)settings;
+    int64_t mib = 0;
+    return units_parse_memory(text, &mib, error) &&
+           (mib > 0 || FAIL(error, ERROR_INVALID_ARGUMENT, "give at least 1M"));
+}
+
 static const char *path_of(const Overrides *overrides, const char *key)
 {
     const char *text = setting_text_by_key(overrides, key);
@@ -151,6 +159,8 @@ bool host_settings_resolve(const Overrides *overrides, HostSettings *host, Error
                       &host->connections_per_user, error);
     units_parse_duration(setting_text_by_key(overrides, "connections.idle_time"), &host->idle_time,
                          error);
+    units_parse_memory(setting_text_by_key(overrides, "database.log_limit"), &host->log_limit_mib,
+                       error);
 
     bool needs_tls = host->certificate_path || host->key_path || host->client_ca_path;
     for (size_t i = 0; i < host->endpoints.count; i++) {

@@ -37,6 +37,7 @@ typedef struct {
     int64_t connections_total;
     int64_t connections_per_user;
     int64_t idle_time;
+    int64_t log_limit_mib;
 } HostSettings;
 
 /* Fails if the settings, each valid by itself, do not go together. */
@@ -46,3 +47,4 @@ const char *scheme_name(Scheme scheme);
 
 /* For the table of settings. They only check the text. */
 SettingParser host_check_endpoints, host_check_path, host_check_count, host_check_duration;
+SettingParser host_check_size;

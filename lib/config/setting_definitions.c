@@ -266,6 +266,8 @@ const SettingDefinition setting_definitions[SETTING_COUNT] = {
      "A project's pace is its balance over months-left, or months-elapsed.", parse_annualize},
     {"access.privacy", SCOPE_SITE, "false",
      "Whether users see only their own projects' jobs, usage and values.", parse_privacy},
+    {"database.log_limit", SCOPE_HOST, "256M",
+     "How much the database's log may grow during one read.", host_check_size},
     {"network.listen", SCOPE_HOST, "off",
      "Where else to listen: tls://ADDRESS:PORT, https://ADDRESS:PORT or http://127.0.0.1:PORT.",
      host_check_endpoints},

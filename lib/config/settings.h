@@ -91,7 +91,7 @@ typedef struct {
 } SettingDefinition;
 
 enum {
-    SETTING_COUNT = 32
+    SETTING_COUNT = 33
 };
 
 extern const SettingDefinition setting_definitions[SETTING_COUNT];

@@ -35,5 +35,6 @@ void refund_give(Engine *engine, Refund refund, Span window)
     }
     lineage_charge(engine, &run->lineage, -refund.amount, -refund.amount);
     decayed_usage_add_run(run, cut_to_run(window, run).until, -refund.amount);
+    refund.until = cut_to_run(window, run).until;
     ARRAY_PUSH(engine->changes.refunds, refund);
 }

@@ -38,6 +38,7 @@ ALLOWED = {
     "RemoveUser": ({"coordinator"}, MEMBER),
     "GetStatement": ({"coordinator", "reader"}, {"project": "physics"}),
     "ListEntries": ({"coordinator", "reader"}, {"project": "physics"}),
+    "VerifyDatabase": ({"reader"}, {}),
     "AddToken": (EVERYBODY, {}),
     "RevokeToken": (NOBODY_ELSE, {"id": 1000}),
 }

@@ -173,6 +173,7 @@ TOUR = [
     ("job submit rush --project physics --user ada --cores 1 --partition batch", "ReportEvents", None),
     ("job expedite rush --reason why", "ExpediteJob", {"id": "rush", "reason": "why"}),
     ("job cancel rush", "ReportEvents", None),
+    ("verify", "VerifyDatabase", {}),
     ("whoami", "GetCaller", {}),
     ("role grant Coordinator ada --project physics", "GrantRole",
      {"grant": {"name": "ada", "role": "ROLE_COORDINATOR", "project": "physics"}}),

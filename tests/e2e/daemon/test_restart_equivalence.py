@@ -78,6 +78,7 @@ class Twins:
             self.run_command("SetClock", {"time": self.commands.clock + downtime})
         for expected, found in zip(read_everything(self.steady), read_everything(self.troubled)):
             assert found == expected
+        assert list(self.troubled.VerifyDatabase().differences) == []
         for domain in self.troubled.ListDomains().domains:
             assert_statements_match_balances(self.troubled, domain=domain.name)
 

@@ -9,6 +9,7 @@ from google.protobuf import descriptor_pb2, symbol_database
 from support.paths import SOURCE
 
 PROTO = SOURCE / "proto"
+READING_VERBS = ("Get", "List", "Verify", "Watch")
 
 
 class Api:
@@ -27,7 +28,7 @@ class Api:
         self.Request = frame.Request
         self.Response = frame.Response
         self.methods = service.DESCRIPTOR.services_by_name["Service"].methods_by_name
-        self.reads = [name for name in self.methods if name.startswith(("Get", "List", "Watch"))]
+        self.reads = [name for name in self.methods if name.startswith(READING_VERBS)]
         self.writes = [name for name in self.methods if name not in self.reads]
 
     def request_class(self, method):

@@ -1,0 +1,82 @@
+#include "daemon/verify/sums.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "lib/tree/node.h"
+
+enum {
+    LINEAGE_COUNT_MAX = PROJECT_DEPTH_MAX + 1,
+    PAYER_KEY_SIZE = (LINEAGE_COUNT_MAX + 3) * 21,
+};
+
+static void read_lineage(Payer *payer, const char *at)
+{
+    int64_t nodes[LINEAGE_COUNT_MAX];
+    while ((*at == '[' || *at == ',') && payer->node_count < LINEAGE_COUNT_MAX) {
+        char *end = NULL;
+        nodes[payer->node_count++] = strtoll(at + 1, &end, 10);
+        at = end;
+    }
+    payer->nodes = memory_new(payer->node_count + 1, sizeof(*nodes));
+    memcpy(payer->nodes, nodes, payer->node_count * sizeof(*nodes));
+}
+
+const Payer *sums_read_payer(Sums *sums, Query *query)
+{
+    int64_t domain = query_integer(query);
+    int64_t membership = query_integer(query);
+    const char *lineage = query_text(query);
+    char key[PAYER_KEY_SIZE];
+    snprintf(key, sizeof(key), "%" PRId64 " %" PRId64 " %s", domain, membership, lineage);
+    Payer *payer = NULL;
+    HASH_FIND_STR(sums->payers, key, payer);
+    if (payer == NULL) {
+        size_t size = strlen(key) + 1;
+        payer = memory_new(1, sizeof(*payer) + size);
+        payer->domain = domain;
+        payer->membership = membership;
+        memcpy(payer->key, key, size);
+        read_lineage(payer, lineage);
+        HASH_ADD_STR(sums->payers, key, payer);
+    }
+    return payer;
+}
+
+Sum *sums_at(Sums *sums, SumKey key)
+{
+    Sum *sum = NULL;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it reads fields as bytes
+    HASH_FIND(hh, sums->all, &key, sizeof(key), sum);
+    if (sum == NULL) {
+        sum = memory_new(1, sizeof(*sum));
+        sum->key = key;
+        HASH_ADD(hh, sums->all, key, sizeof(key), sum);
+    }
+    return sum;
+}
+
+void sums_free(Sums *sums)
+{
+    Sum *sum = sums->all;
+    HASH_CLEAR(hh, sums->all);
+    while (sum != NULL) {
+        Sum *next = sum->hh.next;
+        free(sum);
+        sum = next;
+    }
+    Payer *payer = sums->payers;
+    HASH_CLEAR(hh, sums->payers);
+    while (payer != NULL) {
+        Payer *next = payer->hh.next;
+        free(payer->nodes);
+        free(payer);
+        payer = next;
+    }
+}
+
+void amount_include(Amount *sum, Amount part)
+{
+    sum->net = amount_add(sum->net, part.net);
+    sum->gross = amount_add(sum->gross, part.gross);
+}

@@ -1,0 +1,40 @@
+#include "daemon/verify/verify.h"
+
+#include "daemon/verify/verification.h"
+
+const void *verify_prepare(const Engine *engine, int64_t sequence, Arena *arena)
+{
+    return remembered_copy(engine, sequence, arena);
+}
+
+/* Returns whether all could be read. */
+static bool run_check(Verification *verification, Check *check, const char *subject)
+{
+    check(verification);
+    Error error;
+    if (database_check(verification->database, &error)) {
+        return true;
+    }
+    error_add_context(&error, "%s could not be checked", subject);
+    verification_note(verification, "file", error.message);
+    return false;
+}
+
+const ProtobufCMessage *verify_database(Database *database, const void *prepared, Arena *arena)
+{
+    Verification verification = {
+        .database = database,
+        .remembered = prepared,
+        .arena = arena,
+        .response = ARENA_MESSAGE(arena, verify_database_response),
+    };
+    verification.response->sequence = verification.remembered->sequence;
+    run_check(&verification, check_file, "the file");
+    run_check(&verification, check_rows, "the rows");
+    if (run_check(&verification, check_usage, "usage, closings and balances")) {
+        run_check(&verification, check_closings, "the closings");
+        run_check(&verification, check_balances, "the balances");
+    }
+    sums_free(&verification.sums);
+    return &verification.response->base;
+}
