@@ -18,7 +18,10 @@ void link_close(Link *link)
 
 bool link_check(Link *link, FairshareStatus status, Error *error)
 {
-    link->is_away = status != FAIRSHARE_OK && status != FAIRSHARE_REFUSED;
+    /* A refused proof says nothing about the request, which must be made again. */
+    link->is_away = status == FAIRSHARE_REFUSED ? fairshare_error_code(link->client) ==
+                                                      FAIRSHARE__V1__CODE__CODE_UNAUTHENTICATED
+                                                : status != FAIRSHARE_OK;
     if (status == FAIRSHARE_OK) {
         return true;
     }
@@ -45,6 +48,23 @@ Fairshare__V1__ListPartitionsResponse *link_list_partitions(Link *link, Error *e
     return link_ask(link, &request.base, error);
 }
 
+Fairshare__V1__GetCallerResponse *link_get_caller(Link *link, Error *error)
+{
+    Fairshare__V1__GetCallerRequest request = FAIRSHARE__V1__GET_CALLER_REQUEST__INIT;
+    return link_ask(link, &request.base, error);
+}
+
+bool link_caller_has(const Fairshare__V1__GetCallerResponse *caller, Fairshare__V1__Role role,
+                     const char *cluster)
+{
+    for (size_t i = 0; i < caller->n_grants; i++) {
+        if (caller->grants[i]->role == role && strcmp(caller->grants[i]->cluster, cluster) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* NULL if it is not clear. */
 static const char *obvious_cluster(const Fairshare__V1__ListPartitionsResponse *list,
                                    const char *slurm_name)
@@ -63,6 +83,15 @@ static const char *obvious_cluster(const Fairshare__V1__ListPartitionsResponse *
 
 bool link_choose_cluster(Link *link, const char *wanted, const char *slurm_name, Error *error)
 {
+    Fairshare__V1__GetCallerResponse *caller = link_get_caller(link, error);
+    if (caller == NULL) {
+        return false;
+    }
+    if (wanted == NULL &&
+        link_caller_has(caller, FAIRSHARE__V1__ROLE__ROLE_RESOURCE_MANAGER, slurm_name)) {
+        wanted = slurm_name;
+    }
+    fairshare_free(&caller->base);
     Fairshare__V1__ListPartitionsResponse *list = link_list_partitions(link, error);
     if (list == NULL) {
         return false;

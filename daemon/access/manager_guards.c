@@ -86,6 +86,19 @@ bool guard_end_sync(const Call *call)
     return check_manages(call, call_cluster(call, request->cluster));
 }
 
+/* A bridge imports a run that turns up after a later one of its job. */
+bool guard_import_history(const Call *call)
+{
+    static const char *const fields[] = {"runs", "cluster", "dry_run", "check_only", NULL};
+    const Fairshare__V1__ImportHistoryRequest *request = call->request;
+    if (!text_is_given(request->cluster) || !message_sets_only(&request->base, fields)) {
+        return for_administrators(call);
+    }
+    return check_manages(call, call_cluster(call, request->cluster)) &&
+           (!import_history_adds_names(call, request->cluster) ||
+            guard_refuse(call, "an administrator to import a run of a new member or partition"));
+}
+
 static bool check_may_plan(const Call *call, const char *partition)
 {
     if (rights_include(&call->rights, ROLE_READER)) {

@@ -114,3 +114,6 @@ static inline bool call_optional_user(const Call *call, const char *name)
 {
     return !text_is_given(name) || user_check_known(call->engine, name, call->error);
 }
+
+/* Whether an ImportHistory for that cluster would add a project, a member or a partition. */
+bool import_history_adds_names(const Call *call, const char *cluster);

@@ -83,6 +83,21 @@ static bool check_request(const Call *call, const char *cluster)
     return true;
 }
 
+bool import_history_adds_names(const Call *call, const char *cluster)
+{
+    const Request *request = call->request;
+    for (size_t i = 0; i < request->n_runs && i < RUNS_MAX; i++) {
+        PastRun run = read_run(request, cluster, request->runs[i]);
+        RunPlace place;
+        Error unused; /* such a run has the whole request refused */
+        if (past_run_locate(call->engine, &run, &place, &unused) &&
+            (place.partition == NULL || place.membership == NULL)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void skip(const Call *call, const char *reason, int64_t line)
 {
     Response *response = call->response;

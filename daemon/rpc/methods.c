@@ -31,7 +31,7 @@ static const Method methods[] = {
     {"RefundUsage", METHOD_ADMINISTERS, for_administrators, handle_refund_usage},
     {"ResetValues", METHOD_ADMINISTERS, for_administrators, handle_reset_values},
     {"ImportTree", METHOD_ADMINISTERS, for_administrators, handle_import_tree},
-    {"ImportHistory", METHOD_ADMINISTERS, for_administrators, handle_import_history},
+    {"ImportHistory", METHOD_ADMINISTERS, guard_import_history, handle_import_history},
     {"RunJeopardy", METHOD_ADMINISTERS, guard_run_jeopardy, handle_run_jeopardy},
     {"ListClosings", METHOD_READS, for_users, handle_list_closings},
     {"WaivePenalty", METHOD_ADMINISTERS, for_administrators, handle_waive_penalty},

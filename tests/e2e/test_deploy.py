@@ -70,7 +70,9 @@ def test_systemd_accepts_the_units(prefix):
 )
 def test_the_monthly_call_closes_the_month_and_tells_failure(prefix, site, file, pattern):
     command = re.search(pattern, (prefix / file).read_text(), re.M)[1].split()
-    environment = os.environ | {"FAIRSHARED_SOCKET": site.socket}
+    environment = os.environ | {"FAIRSHARED_CLIENT_CONFIG": prefix / "cron.conf"}
+    token_file = site.token_file("cron", "closer")
+    (prefix / "cron.conf").write_text(f"address = {site.socket}\ntoken_file = {token_file}\n")
     site.fsctl("allocation award physics --core-hours 1200")
     site.fsctl("job submit 1 --project physics --user ada --cores 1")
     site.fsctl("job start 1")
@@ -91,11 +93,12 @@ def test_the_example_sites_are_valid(prefix, name, zone):
 
 def test_installing_again_keeps_the_config(tmp_path):
     install("/usr", DESTDIR=tmp_path)
-    config = tmp_path / "etc/fairshared/fairshared.conf"
-    assert config.read_text() == (SOURCE / "deploy/fairshared.conf").read_text()
-    config.write_text("[order]\nmax_wait = 3d\n")
+    configs = [tmp_path / "etc/fairshared" / name for name in ("fairshared.conf", "client.conf")]
+    for config in configs:
+        assert config.read_text() == (SOURCE / "deploy" / config.name).read_text()
+        config.write_text("# The site's own\n")
     install("/usr", DESTDIR=tmp_path)
-    assert config.read_text() == "[order]\nmax_wait = 3d\n"
+    assert [config.read_text() for config in configs] == ["# The site's own\n"] * 2
 
 
 def test_the_example_config_and_the_manual_show_every_setting_at_its_default(tmp_path):

@@ -2,7 +2,7 @@
 #include <stdarg.h>
 
 #include "client/slurm/commands.h"
-#include "client/slurm/link.h"
+#include "client/slurm/report/pool.h"
 #include "client/slurm/source/controller.h"
 #include "client/slurm/steer/factor.h"
 #include "client/slurm/steer/levels.h"
@@ -37,16 +37,88 @@ __attribute__((format(printf, 3, 4))) static void say(Check *check, Verdict verd
     putchar('\n');
 }
 
+static bool read_auto_create(Link *link, bool *is_on, Error *error)
+{
+    Fairshare__V1__ListSettingsRequest request = FAIRSHARE__V1__LIST_SETTINGS_REQUEST__INIT;
+    Fairshare__V1__ListSettingsResponse *list = link_ask(link, &request.base, error);
+    if (list == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < list->n_settings; i++) {
+        if (strcmp(list->settings[i]->key, "tree.auto_create") == 0) {
+            *is_on = strcmp(list->settings[i]->value, "true") == 0;
+        }
+    }
+    fairshare_free(&list->base);
+    return true;
+}
+
+/* For a bridge that may add nothing. */
+static bool check_partitions_exist(Check *check, Link *link, Error *error)
+{
+    PartitionList *list = link_list_partitions(link, error);
+    if (list == NULL) {
+        return false;
+    }
+    Arena arena = {0};
+    for (size_t i = 0; i < check->layout.pools.count; i++) {
+        const Pool *pool = &check->layout.pools.items[i];
+        if (pool_find_partition(link, list, &check->layout, NULL, pool->name) ==
+            list->n_partitions) {
+            say(check, VERDICT_CHANGE,
+                "fairshared lacks a partition; have tree.auto_create set, or an administrator run: "
+                "fsctl partition add %s --cluster %s --cores %" PRId64,
+                pool_name_partition(&arena, link, list, pool->name), link->cluster,
+                pool->capacity.cores);
+        }
+    }
+    arena_free(&arena);
+    fairshare_free(&list->base);
+    return true;
+}
+
+static bool check_rights(Check *check, Link *link, Error *error)
+{
+    Fairshare__V1__GetCallerResponse *caller = link_get_caller(link, error);
+    if (caller == NULL) {
+        return false;
+    }
+    bool may_add = link_caller_has(caller, FAIRSHARE__V1__ROLE__ROLE_ADMINISTRATOR, "");
+    if (may_add ||
+        link_caller_has(caller, FAIRSHARE__V1__ROLE__ROLE_RESOURCE_MANAGER, link->cluster)) {
+        say(check, VERDICT_FINE, "the bridge is known as %s, who may report its jobs",
+            caller->name);
+    } else {
+        say(check, VERDICT_CHANGE,
+            "the bridge may not report its jobs; have an administrator run: fsctl role grant "
+            "resource-manager %s --cluster %s",
+            caller->name, link->cluster);
+    }
+    fairshare_free(&caller->base);
+    if (!may_add && !read_auto_create(link, &may_add, error)) {
+        return false;
+    }
+    if (!may_add) {
+        say(check, VERDICT_ADVICE,
+            "the bridge may not add accounts, users or PARTITION/QOS classes, and jobs of those "
+            "that "
+            "fairshared lacks are refused; have tree.auto_create = true set for the daemon");
+    }
+    return may_add || check_partitions_exist(check, link, error);
+}
+
 static void check_daemon(Check *check)
 {
     const Options *options = check->options;
     Link link;
     Error error;
-    if (link_open(&link, options->socket_path, &error) &&
-        link_choose_cluster(&link, options->cluster, check->layout.cluster, &error)) {
+    bool is_chosen = link_open(&link, options->socket_path, &error) &&
+                     link_choose_cluster(&link, options->cluster, check->layout.cluster, &error);
+    if (is_chosen) {
         say(check, VERDICT_FINE, "Slurm's cluster '%s' is '%s' in fairshared",
             check->layout.cluster, link.cluster);
-    } else {
+    }
+    if (!is_chosen || !check_rights(check, &link, &error)) {
         say(check, VERDICT_CHANGE, "%s", error.message);
     }
     link_close(&link);

@@ -70,6 +70,19 @@ static void remember(Site *site, const Key *key, const char *name)
     entry->is_doubted = false;
 }
 
+/* A bridge without the right is denied even what the daemon has, so that is said only once. */
+static void log_refusal(Site *site, const char *name, const Error *error)
+{
+    if (error->code != ERROR_PERMISSION_DENIED) {
+        log_line("cannot add '%s': %s", name, error->message);
+    } else if (!site->was_denied) {
+        site->was_denied = true;
+        log_line("may not add accounts or classes such as '%s', so add any that fairshared lacks "
+                 "with fsctl: %s",
+                 name, error->message);
+    }
+}
+
 /* Takes every reply, even after a failure, so that none is left for the next call. One name that
  * the daemon will not have must not stop the rest. */
 static bool settle(Additions *additions, Error *error)
@@ -89,7 +102,7 @@ static bool settle(Additions *additions, Error *error)
                 continue;
             }
             if (!is_there) {
-                log_line("cannot add '%s': %s", additions->items[i].name, error->message);
+                log_refusal(additions->site, additions->items[i].name, error);
             }
             remember(additions->site, &additions->items[i].key, additions->items[i].name);
         }

@@ -11,6 +11,7 @@
 typedef struct {
     struct SiteEntry *entries; /* what the daemon is known to have */
     const char *domain;        /* in which shares are set */
+    bool was_denied;           /* an addition, for want of the right */
     Arena arena;
 } Site;
 

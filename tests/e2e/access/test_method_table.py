@@ -30,6 +30,7 @@ ALLOWED = {
     "GetPlan": ({"manager", "reader"}, {}),
     "WatchPlan": ({"manager", "reader"}, {}),
     "ChangePartition": ({"manager"}, {"edit": {"available": {"cores": 7}}}),
+    "ImportHistory": ({"manager"}, {"cluster": "default"}),
     "RunJeopardy": ({"closer"}, {}),
     "ChangeProject": ({"coordinator"}, {"name": "optics", "account": {"shares": 2}}),
     "AddUser": ({"coordinator"}, {"name": "ada", "project": "physics"}),
@@ -50,7 +51,7 @@ ALLOWED |= dict.fromkeys(
 )
 ALLOWED |= dict.fromkeys(
     """AddProject MoveProject RemoveProject AddUsage ReverseUsage AddEntry ReverseEntry ImportAwards
-    RefundUsage ResetValues ImportTree ImportHistory WaivePenalty SetLimits ExpediteJob AddBooking
+    RefundUsage ResetValues ImportTree WaivePenalty SetLimits ExpediteJob AddBooking
     RemoveBooking AddPartition MovePartition RemovePartition AddClass ChangeClass RemoveClass
     AddDomain ChangeDomain RemoveDomain ListRoles GrantRole RevokeRole ListAudit SetClock""".split(),
     (NOBODY_ELSE, {}),

@@ -58,6 +58,20 @@ def test_a_manager_adds_what_it_meets_only_if_the_site_says_so(site, east, confi
     east.assert_refuses("AddClass", DENIED, name="gpu-normal")
 
 
+def test_a_manager_imports_runs_of_its_own_cluster_that_add_no_name(site, east):
+    times = {"submit_time": START - 9, "start_time": START - 9, "end_time": START, "run_time": 9}
+    run = {"id": "1", "project": "physics", "user": "ada", "size": {"cores": 1}, **times}
+    run["outcome"] = "OUTCOME_FINISHED"
+    assert east.ImportHistory(cluster="east", runs=[run | {"partition": "gpu"}]).runs == 1
+    for new in ({"user": "cy"}, {"project": "art"}, {"partition": "big"}):
+        east.assert_refuses("ImportHistory", DENIED, cluster="east", runs=[run | new])
+    for other in ({"cluster": "default"}, {}, {"cluster": "east", "is_last": True}):
+        east.assert_refuses("ImportHistory", DENIED, runs=[run], **other)
+    sneaked = [run | {"partition": "batch"}]
+    east.assert_refuses("ImportHistory", "failed_precondition", cluster="east", runs=sneaked)
+    assert ids(site.history()) == ["1"]
+
+
 def test_a_closer_closes_but_does_not_force(site, callers):
     grant(site, "closer", "cron")
     site.AddEntry(kind="ENTRY_KIND_AWARD", project="physics", amount=1200)

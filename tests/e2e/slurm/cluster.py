@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import re
 import shutil
 import signal
 import socket
@@ -10,6 +11,7 @@ import time
 from pathlib import Path
 
 from support.daemon import PATIENCE, Program
+from support.network import port_of
 from support.paths import BUILD
 
 HERE = Path(__file__).parent
@@ -122,6 +124,9 @@ class Slurm:
         lines = [line for line in self.run("sdiag").splitlines() if "REQUEST_UPDATE_JOB " in line]
         return int(lines[0].split("count:")[1].split()[0]) if lines else 0
 
+    def name(self):
+        return re.search(r"^ClusterName=(\S+)", self.config.read_text(), re.M)[1]
+
     def open_partitions(self, is_open=True):
         for name in set(self.run("sinfo -h -o %R").split()):
             self.run(f"scontrol update partition={name} state={'up' if is_open else 'down'}")
@@ -151,12 +156,27 @@ class Bridge(Program):
         super().__init__(daemon.directory / "bridge.log")
         self.slurm = slurm
         self.daemon = daemon
+        self.address = ["--socket", daemon.socket]
         self.environment = slurm.environment | {
             "LSAN_OPTIONS": f"suppressions={HERE / 'libslurm.supp'}:print_suppressions=0"
         }
 
+    def move_away(self, authority, *daemon_options):
+        """As on another host: over TLS, known as "far" by a certificate, and with no role yet."""
+        self.daemon.stop()
+        listening = authority.daemon_options("tls://127.0.0.1:0")
+        self.daemon.start(*listening, *daemon_options, clock=None)
+        certificate, key = authority.issue("far")
+        config = self.daemon.directory / "client.conf"
+        config.write_text(
+            f"address = tls://localhost:{port_of(self.daemon, 'tls')}\n"
+            f"ca = {authority.certificate}\ncertificate = {certificate}\nkey = {key}\n"
+        )
+        self.environment["FAIRSHARED_CLIENT_CONFIG"] = str(config)
+        self.address = []
+
     def words(self, line):
-        place = ["--socket", self.daemon.socket, "--state-dir", self.daemon.directory / "bridge"]
+        place = [*self.address, "--state-dir", self.daemon.directory / "bridge"]
         return [BRIDGE, *place, *line.split()]
 
     def command(self, line, status=0):

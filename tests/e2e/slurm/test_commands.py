@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from slurm.cluster import BRIDGE, eventually
+from slurm.cluster import BRIDGE, USER, eventually
 from support.daemon import PATIENCE
 from support.paths import BUILD
 
@@ -45,6 +45,26 @@ def test_a_missing_daemon_or_config_file_is_named(bridge):
     assert str(bridge.daemon.socket) in bridge.command("diff", status=3).stderr
     bridge.environment["SLURM_CONF"] = str(bridge.daemon.directory / "missing.conf")
     assert "missing.conf, which SLURM_CONF names" in bridge.command("run", status=1).stderr
+
+
+def test_check_names_what_a_bridge_on_another_host_lacks(slurm, accounts, bridge, authority):
+    bridge.move_away(authority)
+    daemon = bridge.daemon
+    remedies = re.findall(r"^change .*: fsctl (.*)", bridge.command("check", status=1).stdout, re.M)
+    assert [remedy.split()[0] for remedy in remedies] == ["role", "partition"]
+    for remedy in remedies:
+        daemon.fsctl(remedy)
+    assert re.search("^advice .*tree.auto_create", bridge.command("check").stdout, re.M)
+
+    daemon.fsctl(f"project add {accounts[0]}")
+    daemon.fsctl(f"user add {USER} --project {accounts[0]}")
+    daemon.fsctl("class add batch/normal")
+    slurm.open_partitions(False)
+    job = slurm.submit(f"-A {accounts[0]} -t5")
+    own = slurm.priorities()[job]
+    bridge.start().command("steer")
+    eventually(lambda: slurm.priorities()[job] > own)
+    assert bridge.log().count("may not add") == 1
 
 
 def test_a_second_bridge_is_refused(bridge):

@@ -36,12 +36,16 @@ def test_each_part_is_killed_in_mid_run(slurm, accounts, bridge):
     assert [len(bridge.job(job)["runs"]) for job in (lasting, *brief)] == [1] * 9
 
 
-def test_forgotten_jobs_come_from_accounting_once_it_is_back(slurm, accounts, bridge):
+def test_forgotten_jobs_come_from_accounting_once_it_is_back(slurm, accounts, bridge, authority):
+    """With only a resource manager's role, since this takes every call that reports."""
+
     def states(job):
         jobs = bridge.daemon.json("history")["jobs"]
         return [j["state"].removeprefix("JOB_STATE_") for j in jobs if j["id"] == job]
 
     slurm.configure(slurm.config.read_text() + "MinJobAge=2\n")
+    bridge.move_away(authority, "--set=tree.auto_create=true", "--set=access.privacy=true")
+    bridge.daemon.fsctl("role grant resource-manager far --cluster", slurm.name())
     bridge.start()
     known = slurm.submit(f"-A {accounts[0]} -n1")
     requeued = slurm.submit(f"-A {accounts[1]} -n1")
