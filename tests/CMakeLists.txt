@@ -1,4 +1,5 @@
 add_subdirectory(unit)
 add_subdirectory(benchmark)
 add_subdirectory(e2e/client/driver)
+add_subdirectory(e2e/faults/disk)
 add_subdirectory(fuzz)

@@ -57,6 +57,7 @@ class Program:
 class Daemon(Program):
     def __init__(self, directory):
         super().__init__(directory / "log")
+        self.program = FAIRSHARED
         self.directory = directory
         self.database = directory / "site.db"
         self.socket = directory / "socket"
@@ -64,20 +65,26 @@ class Daemon(Program):
     def command(self, *options, clock=START):
         """`clock` is the time of a manual clock, or None for the system's."""
         manual = [] if clock is None else ["--manual-clock", clock]
-        words = [FAIRSHARED, "--db", self.database, "--socket", self.socket, *manual, *options]
+        words = [self.program, "--db", self.database, "--socket", self.socket, *manual, *options]
         return [str(word) for word in words]
 
-    def start(self, *options, clock=START, **popen_options):
-        starts_before = self.log().count(" is ready on ")
+    def launch(self, *options, clock=START, **popen_options):
+        self.starts_before = self.log().count(" is ready on ")
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(
                 self.command(*options, clock=clock), stderr=log, **popen_options
             )
-        wait_until(
-            lambda: self.log().count(" is ready on ") > starts_before
-            or self.process.poll() is not None
-        )
-        assert self.process.poll() is None, self.log()
+
+    def became_ready(self):
+        return self.log().count(" is ready on ") > self.starts_before
+
+    def try_to_start(self, *arguments, **options):
+        self.launch(*arguments, **options)
+        wait_until(lambda: self.became_ready() or self.process.poll() is not None)
+        return self.process.poll() is None
+
+    def start(self, *arguments, **options):
+        assert self.try_to_start(*arguments, **options), self.log()
         return self
 
     def fsctl(self, line, *more, status=0, **options):

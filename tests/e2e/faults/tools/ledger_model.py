@@ -10,6 +10,7 @@ from support.rpc_site import event, submit
 PARENTS = {"science": "", "physics": "science", "biology": "science", "arts": ""}
 RATES = {"science": "7/3", "physics": "5/2", "biology": "1/7", "arts": "40"}
 OWNERS = ["physics/ada", "physics/bo", "biology/bo", "science/cy", "arts/di"]
+AWARD = 10**6  # of arts
 
 
 def build_site(site):
@@ -19,6 +20,7 @@ def build_site(site):
     for owner in OWNERS:
         project, user = owner.split("/")
         site.AddUser(name=user, project=project)
+    site.AddEntry(kind="ENTRY_KIND_AWARD", project="arts", amount=AWARD)
 
 
 def lineage(owner):
@@ -49,6 +51,7 @@ class Ledger:
         self.values = {path: Fraction(MAXIMUM) for path in [*PARENTS, *OWNERS]}
         self.usage = dict.fromkeys(self.values, 0)
         self.jobs = {}
+        self.allocation = AWARD
 
     def accounts(self):
         return {path: (math.floor(value), self.usage[path]) for path, value in self.values.items()}
@@ -56,6 +59,8 @@ class Ledger:
     def apply(self, method, fields):
         if method == "SetClock":
             self._advance(fields["advance"])
+        elif method == "AddEntry":
+            self.allocation += fields["amount"]
         elif method == "AddUsage":
             owner = f"{fields['project']}/{fields['user']}"
             self._charge(owner, fields["amount"])
@@ -120,9 +125,13 @@ NEXT_EVENTS = {
 
 
 class Stream:
-    """Valid writes, each of which is news. Events name no run, so only keys make them safe."""
+    """Valid writes, each of which is news. Events name no run, so only keys make them safe.
 
-    def __init__(self, random):
+    Streams of different names have different jobs, and stay valid however they are interleaved.
+    """
+
+    def __init__(self, random, name):
+        self.name = name
         self.random = random
         self.ledger = Ledger()
 
@@ -131,7 +140,10 @@ class Stream:
         if roll < 0.6:
             events = [self._next_event() for _ in range(self.random.randint(1, 6))]
             return "ReportEvents", {"events": events}
-        if roll < 0.8:
+        if roll < 0.65:
+            amount = self.random.randint(1, 500)
+            write = "AddEntry", dict(kind="ENTRY_KIND_SUPPLEMENT", project="arts", amount=amount)
+        elif roll < 0.8:
             project, user = self.random.choice(OWNERS).split("/")
             amount = self.random.randint(1, 500)
             write = "AddUsage", {"project": project, "user": user, "amount": amount}
@@ -145,7 +157,8 @@ class Stream:
         live = [job_id for job_id, job in jobs.items() if job.state in NEXT_EVENTS]
         if len(live) < random.randint(1, 30):
             size = {"cores": random.randint(1, 16), "limit": random.randint(1, 300)}
-            chosen = submit(len(jobs), random.choice(OWNERS), **size)
+            size["partition"] = "batch"
+            chosen = submit(f"{self.name}-{len(jobs)}", random.choice(OWNERS), **size)
         else:
             job_id = random.choice(live)
             kind = random.choice(NEXT_EVENTS[jobs[job_id].state])
