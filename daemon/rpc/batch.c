@@ -13,6 +13,9 @@ enum {
     PROBE_INTERVAL_MS = 200,
 };
 
+static const char doubt[] = "; the first that were refused may have been stored, and would then "
+                            "show after a restart, so check before repeating one under a new key";
+
 static void on_commit_due(evutil_socket_t unused, short what, void *context)
 {
     (void)unused;
@@ -146,15 +149,16 @@ void batch_commit(Daemon *daemon)
     /* The stored time must not move on without what the engine changed on its way there. */
     store_save(daemon->store, daemon->engine, daemon->self.name);
     Error cause;
-    if (store_commit(daemon->store, daemon->engine, daemon->sequence, &cause)) {
+    Commit commit = store_commit(daemon->store, daemon->engine, daemon->sequence, &cause);
+    if (commit == COMMIT_STORED) {
         release_replies(daemon);
         watches_review(daemon);
         reporter_review(daemon->reporter);
     } else {
         error_set(&batch->failure, ERROR_UNAVAILABLE,
                   "changes are refused because the database cannot be written (%s); see to its "
-                  "disk or to the program that has it locked, then try again",
-                  cause.message);
+                  "disk or to the program that has it locked, then try again%s",
+                  cause.message, commit == COMMIT_IN_DOUBT ? doubt : "");
         log_message(LOG_ERR, "%s", batch->failure.message);
         batch->last_probe_ms = clock_monotonic_ms();
         refuse_replies(daemon);

@@ -2,7 +2,8 @@
  *
  * A batch is committed when no more input is waiting, when it is full or 20 ms old, and before any
  * read. If that fails, every held reply becomes an error, the engine is loaded again, and writes
- * are refused until a probe succeeds. */
+ * are refused until a probe succeeds. If the disk may hold the batch all the same, the errors say
+ * so until then. */
 #pragma once
 
 #include "daemon/clock.h"

@@ -182,7 +182,22 @@ static bool finish_transaction(Database *database, Error *error)
     return false;
 }
 
-bool store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error)
+static bool write_alone(Store *store, const char *sql)
+{
+    store_begin(store);
+    database_execute(&store->database, sql);
+    Error unused;
+    return finish_transaction(&store->database, &unused);
+}
+
+/* A COMMIT that fails may have left all of its transaction in the log, where the next start would
+ * take it up. Any later commit is written over its beginning, and this one needs a single page. */
+static bool overwrite_failed_commit(Store *store)
+{
+    return write_alone(store, units_format("PRAGMA user_version = %d", schema_version).text);
+}
+
+Commit store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error)
 {
     Query query =
         query_begin(&store->database, "UPDATE engine SET sequence = ?, time = ?, last_serial = ?");
@@ -190,15 +205,11 @@ bool store_commit(Store *store, const Engine *engine, int64_t sequence, Error *e
     query_bind(&query, engine->now);
     query_bind(&query, engine->last_serial);
     query_run(&query);
-    return finish_transaction(&store->database, error);
-}
-
-static bool write_alone(Store *store, const char *sql)
-{
-    store_begin(store);
-    database_execute(&store->database, sql);
-    Error unused;
-    return finish_transaction(&store->database, &unused);
+    bool failed_early = store->database.failed;
+    if (finish_transaction(&store->database, error)) {
+        return COMMIT_STORED;
+    }
+    return failed_early || overwrite_failed_commit(store) ? COMMIT_UNDONE : COMMIT_IN_DOUBT;
 }
 
 bool store_probe(Store *store)

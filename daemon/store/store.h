@@ -27,8 +27,15 @@ void store_close(Store *store);
 
 void store_begin(Store *store);
 
-/* Puts everything since store_begin on disk, or else rolls it back. */
-bool store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error);
+typedef enum {
+    COMMIT_STORED,
+    COMMIT_UNDONE,
+    COMMIT_IN_DOUBT, /* undone for now, but a start before the next good commit may find it stored
+                      */
+} Commit;
+
+/* Puts everything since store_begin on disk, or else rolls it back and sets `error`. */
+Commit store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error);
 
 /* Whether a transaction the size of a full batch can be written. */
 bool store_probe(Store *store);
