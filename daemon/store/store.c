@@ -107,6 +107,18 @@ static int on_commit(void *context, sqlite3 *handle, const char *name, int pages
     return SQLITE_OK;
 }
 
+/* A killed daemon's last commit may be written but not synced, and a read or a retry would vouch
+ * for it. A checkpoint is not enough: it syncs nothing while another program's read holds it up. */
+static bool sync_log(const Database *database, Error *error)
+{
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(database->handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    bool is_open = log != NULL && log->pMethods != NULL;
+    return !is_open || log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) == SQLITE_OK ||
+           FAIL(error, ERROR_UNAVAILABLE, "its log cannot be synced (%s); see to its disk",
+                strerror(errno));
+}
+
 static bool open_database(Store *store, Error *error)
 {
     Database *database = &store->database;
@@ -129,10 +141,12 @@ static bool open_database(Store *store, Error *error)
     if (version < schema_version) {
         migrate(database, version);
     }
-    /* A killed daemon's last commit may be written but not synced, and a retry would vouch for it.
-     * A checkpoint syncs the log first. If the disk is too full for the rest, reads still work. */
+    if (!database_check(database, error) || !sync_log(database, error)) {
+        return false;
+    }
+    /* If the disk is too full for this, reads still work. */
     store_checkpoint(store);
-    return database_check(database, error);
+    return true;
 }
 
 Store *store_open(const char *path, Error *error)
