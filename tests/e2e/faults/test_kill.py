@@ -1,5 +1,6 @@
 """SIGKILL under mixed load loses nothing that was acknowledged, and doubles nothing."""
 
+import contextlib
 import time
 from collections import Counter
 from random import Random
@@ -123,7 +124,8 @@ class Ordeal:
         self.daemon.kill()
         self.restart_and_check()
         assert self.stored == {name: len(writer.writes) for name, writer in self.writers.items()}
-        assert_sound(self.daemon)
+        with contextlib.closing(self.connect()) as site:
+            assert_sound(site)
 
 
 def add_backlog(site):

@@ -45,7 +45,7 @@ def add_site(simulation):
     simulation.run_command("ImportAwards", {"rows": rows})
 
 
-@pytest.mark.parametrize("seed", seeds(1, 8))
+@pytest.mark.parametrize("seed", seeds(1, 12))
 def test_every_write_method(api, new_simulation, seed):
     simulation = new_simulation(seed)
     if seed % 2 == 0:
@@ -59,7 +59,7 @@ def test_every_write_method(api, new_simulation, seed):
     simulation.finish()
 
 
-@pytest.mark.parametrize("seed", seeds(1, 4))
+@pytest.mark.parametrize("seed", seeds(1, 6))
 def test_allocation_years(new_simulation, seed):
     simulation = new_simulation(seed)
     add_site(simulation)

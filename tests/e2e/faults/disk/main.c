@@ -22,11 +22,21 @@ static Fault read_fault(void)
     };
 }
 
-/* So that a few writes see it checkpointed, begun again and cut back, as thousands otherwise do. */
-static void keep_log_short(Database *database)
+static int checkpoint_early(void *store, sqlite3 *handle, const char *name, int pages)
 {
-    database_execute(database, "PRAGMA wal_autocheckpoint = 20;"
-                               "PRAGMA journal_size_limit = 50000;");
+    (void)handle;
+    (void)name;
+    if (pages >= 20) {
+        store_checkpoint(store);
+    }
+    return SQLITE_OK;
+}
+
+/* So that a few writes see it checkpointed, begun again and cut back, as thousands otherwise do. */
+static void keep_log_short(Store *store)
+{
+    sqlite3_wal_hook(store->database.handle, checkpoint_early, store);
+    database_execute(&store->database, "PRAGMA journal_size_limit = 50000");
 }
 
 int main(int argc, char **argv)
@@ -39,7 +49,7 @@ int main(int argc, char **argv)
         options_parse(&options, argc, argv, &error) ? daemon_open(&options, &error) : NULL;
     int status = EXIT_FAILURE;
     if (daemon != NULL) {
-        keep_log_short(&daemon->store->database);
+        keep_log_short(daemon->store);
         daemon_serve(daemon);
         daemon_close(daemon);
         status = EXIT_SUCCESS;

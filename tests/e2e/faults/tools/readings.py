@@ -49,7 +49,6 @@ def assert_same(found, expected):
     assert found.keys() == expected.keys()
 
 
-def assert_sound(daemon):
-    with open_database(daemon) as database:
-        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        assert database.execute("PRAGMA foreign_key_check").fetchall() == []
+def assert_sound(site):
+    """By the daemon's own check of the file, of its sums, and of memory against both."""
+    assert list(site.VerifyDatabase().differences) == []

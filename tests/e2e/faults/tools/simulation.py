@@ -133,7 +133,7 @@ class Simulation:
         method, fields = self.next_command()
         if fields.get("dry_run"):
             return
-        with full_disk(self.troubled.daemon):
+        with full_disk(self.troubled.daemon, file_size=4096):
             assert_error(self.troubled.exchange(method, **fields).error, "unavailable")
         self.assert_unchanged()
         self.restart()
@@ -142,6 +142,7 @@ class Simulation:
         """The clock may come back behind or ahead."""
         clock = self.commands.clock + self.random.choice([0, 0, 0, 0, -DAY, 45, 45, 20 * DAY])
         self.counts["restarts"] += 1
+        assert_sound(self.troubled)
         cleanly = self.random.random() < 0.2
         self.database.close()  # or the log would need no recovery
         self.troubled.restart("--config", self.config, clock=clock, cleanly=cleanly)
@@ -154,6 +155,7 @@ class Simulation:
 
     def compare_twins(self):
         assert_same(read_state(self.troubled), read_state(self.steady))
+        assert_sound(self.troubled)
         for domain in self.state["ListDomains"].domains:
             assert_statements_match_balances(self.troubled, domain=domain.name)
 
@@ -162,7 +164,6 @@ class Simulation:
         self.restart()
         tables = read_tables(self.troubled.daemon)
         assert_same(tables, read_tables(self.steady.daemon))
-        assert_sound(self.troubled.daemon)
         return tables
 
     def years(self):

@@ -86,6 +86,7 @@ class Trial:
                 self.most = max(self.most, number)
         if self.answered < numbers[-1]:
             assert self.check_memory() == self.least
+            assert_sound(self.site)
         return self.answered == numbers[-1]
 
     def live(self, last, fault=Fault()):
@@ -144,5 +145,5 @@ class Trial:
         assert_same(read_tables(self.daemon), self.script[self.least].tables)
         assert self.write_up_to(last)
         self.check_memory()
-        assert_sound(self.daemon)
+        assert_sound(self.site)
         self.kill()
