@@ -18,6 +18,15 @@ os.environ.pop("FAIRSHARED_TOKEN", None)
 os.environ["FAIRSHARED_CLIENT_CONFIG"] = os.devnull
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Slurm's tests share a cluster, and so a worker. They take the longest, and so go first."""
+    items.sort(key=lambda item: item.path.parent.name != "slurm")
+    for item in items:
+        if item.path.parent.name == "slurm":
+            item.add_marker(pytest.mark.xdist_group("slurm"))
+
+
 @pytest.fixture(scope="session")
 def api(tmp_path_factory):
     if shutil.which("protoc") is None:
