@@ -43,8 +43,13 @@ static bool is_known_by_certificate(const Caller *caller, const void *unused)
     return caller->proof == PROOF_CERTIFICATE;
 }
 
-/* Those who were known by a certificate come back and show it again, since the authority that
- * vouched for it may be gone. */
+/* Those whose authority is still trusted come back, and show their certificate again. */
+static void dismiss_certificate_holders(Daemon *daemon)
+{
+    handshakes_drop(&daemon->handshakes);
+    connections_dismiss(&daemon->connections, is_known_by_certificate, NULL);
+}
+
 void configuration_reload(Daemon *daemon)
 {
     Configuration wanted;
@@ -52,8 +57,10 @@ void configuration_reload(Daemon *daemon)
     if (configuration_read(daemon->options, &wanted, &error) &&
         check_same_ports(daemon, &wanted, &error) &&
         site_settings_apply(daemon, &wanted.overrides, &error)) {
+        if (!tls_keeps_authorities(&daemon->network.tls, wanted.tls_context)) {
+            dismiss_certificate_holders(daemon);
+        }
         configuration_hand_over(&wanted, daemon);
-        connections_dismiss(&daemon->connections, is_known_by_certificate, NULL);
         daemon->config_error.code = ERROR_NONE;
         log_message(LOG_INFO, "reloaded the settings");
     } else {

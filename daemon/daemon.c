@@ -109,6 +109,8 @@ static void create_loop(Daemon *daemon)
     watches_init(daemon);
     listings_init(&daemon->listings);
     connections_init(&daemon->connections, daemon->loop, dispatch_receiver(daemon));
+    handshakes_init(&daemon->handshakes, &daemon->connections);
+    daemon->network.handshakes = &daemon->handshakes;
     daemon->tasks.connections = &daemon->connections;
 }
 
@@ -130,8 +132,9 @@ static bool start(Daemon *daemon, Error *error)
         return false;
     }
     daemon->reporter = reporter_start(daemon, error);
-    daemon->inquirer = daemon->reporter != NULL ? worker_start(daemon->loop, error) : NULL;
-    return daemon->inquirer != NULL;
+    daemon->user_inquirer = daemon->reporter != NULL ? worker_start(daemon->loop, error) : NULL;
+    daemon->munge_inquirer = daemon->user_inquirer ? worker_start(daemon->loop, error) : NULL;
+    return daemon->munge_inquirer != NULL;
 }
 
 Daemon *daemon_open(const Options *options, Error *error)
@@ -186,7 +189,10 @@ void daemon_serve(Daemon *daemon)
 void daemon_close(Daemon *daemon)
 {
     stop_listening(daemon);
-    worker_stop(daemon->inquirer);
+    handshakes_free(&daemon->handshakes);
+    worker_stop(daemon->user_inquirer);
+    worker_stop(daemon->munge_inquirer);
+    quotas_clear(&daemon->quotas);
     reporter_stop(daemon->reporter);
     tasks_stop(&daemon->tasks);
     connections_free(&daemon->connections);

@@ -6,6 +6,7 @@
 
 #include <event2/event.h>
 
+#include "daemon/access/quota.h"
 #include "daemon/net/connection.h"
 #include "daemon/net/network.h"
 #include "daemon/net/unix_listener.h"
@@ -38,7 +39,10 @@ typedef struct Daemon {
 
     UnixListener listener;
     Network network;
-    Worker *inquirer; /* asks the host who callers are */
+    Handshakes handshakes;
+    Worker *user_inquirer;  /* asks the host who a local caller is */
+    Worker *munge_inquirer; /* apart, since anybody on the network can keep it busy */
+    Quotas quotas;
     Connections connections;
     Arena arena; /* of the request in hand */
 

@@ -480,6 +480,7 @@ CREATE TABLE request_keys (
     sequence INTEGER PRIMARY KEY,
     time INTEGER NOT NULL,
     caller TEXT NOT NULL,
+    is_owner INTEGER NOT NULL, -- 1 for root or the daemon's user, on the Unix socket
     key TEXT NOT NULL,
     request_checksum INTEGER NOT NULL,
     error_code INTEGER NOT NULL, -- 0 if it succeeded

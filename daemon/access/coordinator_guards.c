@@ -45,10 +45,19 @@ bool guard_change_project(const Call *call)
     return check_only_shares(call, request->account);
 }
 
+/* Not itself, which would show it the project, nor one whom an administrator has removed. */
+static bool may_auto_create_member(const Call *call, const Fairshare__V1__AddUserRequest *request)
+{
+    const Node *project = find_project(call, request->project);
+    const Entity *known = project != NULL ? name_find(&project->members, request->name) : NULL;
+    return guard_may_auto_create(call) && (known == NULL || !known->removed) &&
+           (known != NULL || strcmp(request->name, call->author) != 0);
+}
+
 bool guard_add_user(const Call *call)
 {
     const Fairshare__V1__AddUserRequest *request = call->request;
-    return (guard_may_auto_create(call) || check_coordinates(call, request->project)) &&
+    return (may_auto_create_member(call, request) || check_coordinates(call, request->project)) &&
            check_only_shares(call, request->account);
 }
 
@@ -58,11 +67,29 @@ bool guard_change_user(const Call *call)
     return check_coordinates(call, request->project) && check_only_shares(call, request->account);
 }
 
+/* The user's jobs move too, and must not get out from under a limit or a suspension. */
+static bool check_keeps_limits(const Call *call, const Fairshare__V1__MoveUserRequest *request)
+{
+    const Node *from = find_project(call, request->project);
+    const Node *to = find_project(call, request->to_project);
+    for (size_t i = 0; i < call->engine->limits.count; i++) {
+        const Limits *limits = call->engine->limits.items[i];
+        const LimitScope *scope = &limits->scope;
+        if (!limits_are_empty(limits) && scope->project != NULL &&
+            (scope->user[0] == '\0' || strcmp(scope->user, request->name) == 0) &&
+            node_is_within(from, scope->project) && !node_is_within(to, scope->project)) {
+            return guard_refuse(call, "an administrator to move a user out of the limits on '%s'",
+                                scope->project->entity.name);
+        }
+    }
+    return true;
+}
+
 bool guard_move_user(const Call *call)
 {
     const Fairshare__V1__MoveUserRequest *request = call->request;
     return check_coordinates(call, request->project) &&
-           check_coordinates(call, request->to_project);
+           check_coordinates(call, request->to_project) && check_keeps_limits(call, request);
 }
 
 bool guard_remove_user(const Call *call)

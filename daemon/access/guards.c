@@ -48,7 +48,8 @@ bool for_anybody(const Call *call)
 
 bool for_users(const Call *call)
 {
-    return call->rights.caller->proof != PROOF_NONE;
+    (void)call;
+    return true; /* guard_check has seen to the name */
 }
 
 bool for_readers(const Call *call)
@@ -70,24 +71,22 @@ bool guard_may_auto_create(const Call *call)
 bool guard_run_jeopardy(const Call *call)
 {
     const Fairshare__V1__RunJeopardyRequest *request = call->request;
-    if (request->dry_run && rights_include(&call->rights, ROLE_READER)) {
-        return true;
-    }
     if (!rights_include(&call->rights, ROLE_CLOSER)) {
-        return guard_refuse(call, request->dry_run ? "a closer or a reader" : "a closer");
+        return guard_refuse(call, "a closer");
     }
     return !request->force || guard_refuse(call, "an administrator to force a closing");
 }
 
-/* A token that could add tokens would never really expire. */
+/* Otherwise a token would never really expire, nor a certificate end with its authority. */
 bool guard_add_token(const Call *call)
 {
     const Fairshare__V1__AddTokenRequest *request = call->request;
     if (text_is_given(request->name) && strcmp(request->name, call->author) != 0) {
         return guard_refuse(call, "an administrator to add a token for another name");
     }
-    if (call->rights.caller->proof == PROOF_TOKEN) {
-        return guard_refuse(call, "a caller who is known by something other than a token");
+    Proof proof = call->rights.caller->proof;
+    if (proof != PROOF_SOCKET && proof != PROOF_MUNGE) {
+        return guard_refuse(call, "a user on the Unix socket, or one who is known by MUNGE");
     }
     if (request->lifetime > OWN_TOKEN_LIFETIME_MAX) {
         return guard_refuse(call, "an administrator to add a token for over a year");
@@ -95,7 +94,8 @@ bool guard_add_token(const Call *call)
     return tokens_count_recent(&call->daemon->store->database, call->author,
                                daemon_time(call->daemon)) < OWN_TOKENS_MAX ||
            FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,
-                "a name may have %d tokens that are in force or less than a day old; revoke some",
+                "a name may have %d tokens that are in force or less than a day old; revoke "
+                "some, or wait",
                 OWN_TOKENS_MAX);
 }
 

@@ -9,10 +9,6 @@
 #include "daemon/store/token_rows.h"
 #include "proto/codec/token.h"
 
-enum {
-    INQUIRIES_MAX = 4096
-};
-
 /* A question for the host: whose uid is this, or whose MUNGE credential? */
 typedef struct {
     Chore chore;
@@ -49,16 +45,19 @@ static void conclude(Chore *chore, bool is_wanted)
     free(inquiry);
 }
 
-/* `credential` is NULL to ask about the peer's uid. */
-static bool begin_inquiry(Daemon *daemon, const Peer *peer, const char *credential, Error *error)
+static bool is_abandoned(const Chore *chore)
 {
-    if (worker_backlog(daemon->inquirer) >= INQUIRIES_MAX) {
-        return FAIL(error, ERROR_UNAVAILABLE,
-                    "too many callers wait for the daemon's host to say who they are; try again");
-    }
+    const Inquiry *inquiry = (const Inquiry *)chore;
+    return connection_output(inquiry->connections, inquiry->connection_id) == NULL;
+}
+
+/* `credential` is NULL to ask about the peer's uid. The limits on connections bound the backlog. */
+static void begin_inquiry(Daemon *daemon, const Peer *peer, const char *credential)
+{
+    Worker *inquirer = credential != NULL ? daemon->munge_inquirer : daemon->user_inquirer;
+    worker_drop(inquirer, is_abandoned);
     Inquiry *inquiry = memory_new(1, sizeof(*inquiry));
-    /* A stream of credentials from the network must not keep a local resource manager out. */
-    inquiry->chore = (Chore){inquire, conclude, .is_urgent = credential == NULL};
+    inquiry->chore = (Chore){.perform = inquire, .finish = conclude};
     inquiry->connections = &daemon->connections;
     inquiry->connection_id = peer->connection_id;
     inquiry->uid = peer->uid;
@@ -67,21 +66,19 @@ static bool begin_inquiry(Daemon *daemon, const Peer *peer, const char *credenti
         inquiry->credential = memory_copy_text(credential);
     }
     connection_set_paused(&daemon->connections, peer->connection_id, true);
-    worker_add(daemon->inquirer, &inquiry->chore);
-    return true;
+    worker_add(inquirer, &inquiry->chore);
 }
 
 void sign_in_on_arrival(Daemon *daemon, const Peer *peer)
 {
     static const Caller root = {"root", PROOF_SOCKET, .is_owner = true};
-    Error error;
     if (peer->transport != TRANSPORT_SOCKET) {
         connection_admit(&daemon->connections, peer->connection_id, &peer->caller);
     } else if (peer->uid == 0 || peer->uid == geteuid()) {
         connection_admit(&daemon->connections, peer->connection_id,
                          peer->uid == 0 ? &root : &daemon->self);
-    } else if (!begin_inquiry(daemon, peer, NULL, &error)) {
-        connection_refuse(&daemon->connections, peer->connection_id, &error);
+    } else {
+        begin_inquiry(daemon, peer, NULL);
     }
 }
 
@@ -138,7 +135,8 @@ static bool try_to_sign_in(Daemon *daemon, const Peer *peer, const char *authori
                     "the daemon takes no MUNGE credentials; have munge.socket set, or present a "
                     "token or a client certificate");
     }
-    return begin_inquiry(daemon, peer, credential, error);
+    begin_inquiry(daemon, peer, credential);
+    return true;
 }
 
 void sign_in_with(Daemon *daemon, const Peer *peer, const char *authorization)

@@ -13,11 +13,6 @@ typedef struct {
     ListingOwner owner;
 } Waiter;
 
-static ListingOwner owner_of(const Call *call)
-{
-    return (ListingOwner){call->peer->caller, call->is_guest};
-}
-
 /* NULL if the call was postponed, because the task is slow and there is no room for it. */
 static Waiter *begin_waiting(Call *call, bool is_slow)
 {
@@ -28,7 +23,7 @@ static Waiter *begin_waiting(Call *call, bool is_slow)
     Waiter *waiter = memory_new(1, sizeof(*waiter));
     waiter->promise = call_promise(call);
     waiter->listings = &call->daemon->listings;
-    waiter->owner = owner_of(call);
+    waiter->owner = (ListingOwner){call->peer->caller, call->is_guest};
     return waiter;
 }
 
@@ -64,27 +59,28 @@ bool handle_watch_plan(Call *call)
     return partition != NULL && watches_add(call, partition);
 }
 
-static void send_page(const Promise *promise, Listings *listings, const Caller *caller,
-                      const char *token)
+static bool send_later_page(Call *call, const char *token)
 {
-    Error error;
     Reply reply = {0};
-    if (!listings_find_page(listings, caller, token, &reply.body, &error)) {
-        reply.error = &error;
+    if (!listings_find_page(&call->daemon->listings, &call->peer->caller, token, &reply.body,
+                            call->error)) {
+        return false;
     }
-    promise_keep(promise, &reply);
+    Promise promise = call_promise(call);
+    promise_keep(&promise, &reply);
+    free(reply.body.data);
+    return true;
 }
 
-static void send_first_page(void *context, struct evbuffer *pages, const Error *failure)
+static void send_first_page(void *context, struct evbuffer *listing, const Error *failure)
 {
     Waiter *waiter = context;
-    if (failure != NULL) {
-        promise_keep(&waiter->promise, &(Reply){.error = failure});
-    } else {
-        listings_keep(waiter->listings, waiter->listing_id, &waiter->owner, pages);
-        send_page(&waiter->promise, waiter->listings, &waiter->owner.caller,
-                  listing_token(waiter->listing_id, 0).text);
+    Reply reply = {.error = failure};
+    if (failure == NULL) {
+        reply.body = listings_add(waiter->listings, waiter->listing_id, &waiter->owner, listing);
     }
+    promise_keep(&waiter->promise, &reply);
+    free(reply.body.data);
     free(waiter);
 }
 
@@ -115,9 +111,7 @@ bool handle_list_queue(Call *call)
     Daemon *daemon = call->daemon;
     QueueQuery query = {.daemon = daemon, .request = call->request};
     if (text_is_given(query.request->page_token)) {
-        Promise promise = call_promise(call);
-        send_page(&promise, &daemon->listings, &call->peer->caller, query.request->page_token);
-        return true;
+        return send_later_page(call, query.request->page_token);
     }
     if (!read_queue_query(call, &query)) {
         return false;

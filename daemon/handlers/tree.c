@@ -1,8 +1,11 @@
 #include "lib/tree/tree.h"
 
 #include "daemon/access/sight.h"
+#include "daemon/daemon.h"
 #include "daemon/handlers/handlers.h"
 #include "daemon/messages.h"
+#include "daemon/rpc/command.h"
+#include "daemon/store/grant_rows.h"
 #include "lib/ledger/ledger.h"
 #include "lib/ledger/nesting.h"
 #include "lib/tree/shares.h"
@@ -109,7 +112,13 @@ bool handle_remove_project(Call *call)
 {
     const Fairshare__V1__RemoveProjectRequest *request = call->request;
     Node *project = project_require(call->engine, request->name, call->error);
-    return project != NULL && tree_remove(call->engine, project, request->recursive, call->error);
+    if (project == NULL || !tree_remove(call->engine, project, request->recursive, call->error)) {
+        return false;
+    }
+    /* The name may come back for other people. */
+    command_save_changes(call);
+    grants_delete_orphans(call->daemon->store);
+    return true;
 }
 
 bool handle_add_user(Call *call)

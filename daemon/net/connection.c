@@ -200,15 +200,14 @@ static void greet(Connection *connection)
     serve(connection, false);
 }
 
-/* A peer that has only finished sending still gets its replies. */
+/* A peer that has only finished sending still gets its replies, except over TLS, where libevent
+ * stops writing then. */
 static void on_stream_event(struct bufferevent *stream, short what, void *context)
 {
     (void)stream;
     Connection *connection = context;
-    if (what == BEV_EVENT_CONNECTED) {
-        greet(connection);
-    } else if (what == (BEV_EVENT_EOF | BEV_EVENT_READING) &&
-               connection->peer.transport != TRANSPORT_TLS) {
+    if (what == (BEV_EVENT_EOF | BEV_EVENT_READING) &&
+        connection->peer.transport != TRANSPORT_TLS) {
         connection_begin_closing(connection, NULL);
         serve(connection, false);
     } else {
@@ -229,8 +228,8 @@ void connections_add(Connections *connections, struct bufferevent *stream, Peer 
     connections->open_counts[peer.transport]++;
     if (peer.transport != TRANSPORT_TLS) {
         bufferevent_set_max_single_write(stream, OUTPUT_SIZE_MAX);
-        greet(connection);
     }
+    greet(connection);
 }
 
 void connections_accept(Connections *connections, int descriptor)

@@ -57,7 +57,7 @@ void connections_free(Connections *connections);
 /* Takes over the descriptor of a Unix socket, and asks the kernel who is at its other end. */
 void connections_accept(Connections *connections, int descriptor);
 
-/* Takes over the stream. On TRANSPORT_TLS its handshake is still to come. */
+/* Takes over the stream. On TRANSPORT_TLS its handshake must be done. */
 void connections_add(Connections *connections, struct bufferevent *stream, Peer peer);
 
 void connections_retry_postponed(Connections *connections);

@@ -72,10 +72,7 @@ static int listen_on(const Endpoint *endpoint, Url *url, Error *error)
 static void greet_over_tls(void *context, int descriptor, const char *address)
 {
     Network *network = context;
-    Peer peer = {.transport = TRANSPORT_TLS};
-    snprintf(peer.address, sizeof(peer.address), "%s", address);
-    connections_add(network->connections,
-                    tls_accept(&network->tls, network->connections->loop, descriptor), peer);
+    handshakes_begin(network->handshakes, &network->tls, descriptor, address);
 }
 
 bool network_open(Network *network, Connections *connections, const Endpoints *endpoints,

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "daemon/net/acceptor.h"
-#include "daemon/net/connection.h"
-#include "daemon/net/tls.h"
+#include "daemon/net/handshakes.h"
 
 typedef struct {
     char text[INET6_ADDRSTRLEN + sizeof("https://[]:65535")];
@@ -17,6 +16,7 @@ typedef struct {
 typedef struct {
     Tls tls;
     Connections *connections;
+    Handshakes *handshakes;
     Port ports[ENDPOINTS_MAX];
     size_t port_count;
 } Network;

@@ -76,6 +76,28 @@ void tls_use(Tls *tls, SSL_CTX *context)
     pthread_mutex_unlock(&tls->mutex);
 }
 
+bool tls_keeps_authorities(const Tls *tls, const SSL_CTX *next)
+{
+    if (tls->context == NULL || next == NULL) {
+        return tls->context == NULL;
+    }
+    STACK_OF(X509) *present = X509_STORE_get1_all_certs(SSL_CTX_get_cert_store(tls->context));
+    STACK_OF(X509) *coming = X509_STORE_get1_all_certs(SSL_CTX_get_cert_store(next));
+    int kept = 0;
+    for (int i = 0; i < sk_X509_num(present); i++) {
+        int j = 0;
+        while (j < sk_X509_num(coming) &&
+               X509_cmp(sk_X509_value(present, i), sk_X509_value(coming, j)) != 0) {
+            j++;
+        }
+        kept += j < sk_X509_num(coming);
+    }
+    bool keeps_all = kept == sk_X509_num(present);
+    sk_X509_pop_free(present, X509_free);
+    sk_X509_pop_free(coming, X509_free);
+    return keeps_all;
+}
+
 int64_t tls_expiry_time(Tls *tls)
 {
     struct tm expiry;
@@ -87,21 +109,33 @@ int64_t tls_expiry_time(Tls *tls)
     return is_known ? timegm(&expiry) : 0;
 }
 
-struct bufferevent *tls_accept(Tls *tls, struct event_base *loop, int descriptor)
+static void *require(void *made)
+{
+    if (made == NULL) {
+        log_message(LOG_ERR, "out of memory");
+        abort();
+    }
+    return made;
+}
+
+SSL *tls_new_session(Tls *tls)
 {
     pthread_mutex_lock(&tls->mutex);
     SSL *session = SSL_new(tls->context);
     pthread_mutex_unlock(&tls->mutex);
-    struct bufferevent *stream = NULL;
-    if (session != NULL) {
-        stream = bufferevent_openssl_socket_new(loop, descriptor, session,
-                                                BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE);
-    }
-    if (stream == NULL) {
-        log_message(LOG_ERR, "out of memory");
-        abort();
-    }
-    return stream;
+    return require(session);
+}
+
+struct bufferevent *tls_open_stream(struct event_base *loop, SSL *session)
+{
+    return require(bufferevent_openssl_socket_new(loop, SSL_get_fd(session), session,
+                                                  BUFFEREVENT_SSL_OPEN, BEV_OPT_CLOSE_ON_FREE));
+}
+
+struct bufferevent *tls_accept(Tls *tls, struct event_base *loop, int descriptor)
+{
+    return require(bufferevent_openssl_socket_new(
+        loop, descriptor, tls_new_session(tls), BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE));
 }
 
 bool tls_read_caller(struct bufferevent *stream, Caller *caller, Error *error)

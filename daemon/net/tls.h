@@ -21,8 +21,17 @@ bool tls_context_load(const HostSettings *host, SSL_CTX **context, Error *error)
 /* Takes over `context`, which may be NULL. Sessions that have begun go on as they were. */
 void tls_use(Tls *tls, SSL_CTX *context);
 
+/* Whether `next` trusts every authority that is trusted now. For the loop's thread only. */
+bool tls_keeps_authorities(const Tls *tls, const SSL_CTX *next);
+
 /* When the certificate in use expires, or 0 if there is none. */
 int64_t tls_expiry_time(Tls *tls);
+
+/* There must be a certificate. The caller frees the session. */
+SSL *tls_new_session(Tls *tls);
+
+/* Takes over a session whose handshake is done, and its descriptor. */
+struct bufferevent *tls_open_stream(struct event_base *loop, SSL *session);
 
 /* A stream that accepts a session on the descriptor, which may be -1 for now, and closes it when
  * freed. There must be a certificate. It is never NULL, which evhttp would take for plain text. */

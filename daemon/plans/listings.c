@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "daemon/clock.h"
+#include "daemon/net/reply.h"
 #include "proto/codec/frame.h"
 
 enum {
@@ -11,6 +12,7 @@ enum {
     TOTAL_SIZE_MAX = 512 << 20,
     COUNT_MAX = 4096,
     COUNT_PER_GUEST_MAX = 16,
+    SIZE_PER_GUEST_MAX = 128 << 20,
 };
 
 typedef struct Listing {
@@ -18,7 +20,8 @@ typedef struct Listing {
     int64_t last_use_ms;
     size_t size;
     ListingOwner owner;
-    ARRAY(struct evbuffer *) pages;
+    struct evbuffer *bytes; /* the pages as frames, their offsets, and their number */
+    size_t page_count;
 } Listing;
 
 /* A token from before a restart must not name a new listing. */
@@ -41,10 +44,7 @@ static void drop(Listings *listings, size_t position)
 {
     Listing *listing = listings->kept.items[position];
     ARRAY_REMOVE(listings->kept, position);
-    for (size_t i = 0; i < listing->pages.count; i++) {
-        evbuffer_free(listing->pages.items[i]);
-    }
-    ARRAY_FREE(listing->pages);
+    evbuffer_free(listing->bytes);
     free(listing);
 }
 
@@ -59,6 +59,7 @@ static bool belongs_to(const Listing *listing, const Caller *caller)
 static void make_room(Listings *listings, const Listing *new)
 {
     size_t size = new->size;
+    size_t own_size = new->size;
     int count = 1;
     int own_count = 1;
     for (size_t i = listings->kept.count; i > 0; i--) {
@@ -66,9 +67,11 @@ static void make_room(Listings *listings, const Listing *new)
         if (kept->owner.is_guest != new->owner.is_guest) {
             continue;
         }
-        own_count += new->owner.is_guest &&belongs_to(kept, &new->owner.caller);
+        bool is_own = new->owner.is_guest &&belongs_to(kept, &new->owner.caller);
+        own_count += is_own;
+        own_size += is_own ? kept->size : 0;
         if (size + kept->size > TOTAL_SIZE_MAX || count >= COUNT_MAX ||
-            (own_count > COUNT_PER_GUEST_MAX && belongs_to(kept, &new->owner.caller))) {
+            (is_own && (own_count > COUNT_PER_GUEST_MAX || own_size > SIZE_PER_GUEST_MAX))) {
             drop(listings, i - 1);
         } else {
             size += kept->size;
@@ -77,38 +80,54 @@ static void make_room(Listings *listings, const Listing *new)
     }
 }
 
-/* The pages are moved and not copied: the whole queue can be 100 MB. */
-void listings_keep(Listings *listings, uint64_t id, const ListingOwner *owner,
-                   struct evbuffer *pages)
+void listing_add_page(struct evbuffer *listing, PageOffsets *offsets, const ProtobufCMessage *page)
 {
-    Listing *listing = memory_new(1, sizeof(*listing));
-    *listing = (Listing){id, clock_monotonic_ms(), evbuffer_get_length(pages), *owner, {0}};
-    uint8_t header[FRAME_HEADER_SIZE];
-    while (evbuffer_remove(pages, header, sizeof(header)) == sizeof(header)) {
-        struct evbuffer *page = evbuffer_new();
-        evbuffer_remove_buffer(pages, page, frame_message_size(header));
-        ARRAY_PUSH(listing->pages, page);
-    }
-    if (listing->pages.count > 1) {
-        make_room(listings, listing);
-    } else {
-        listings_expire(listings);
-    }
-    ARRAY_PUSH(listings->kept, listing);
+    ARRAY_PUSH(*offsets, evbuffer_get_length(listing));
+    frame_append(listing, page);
 }
 
-/* One of a single page has no token in anybody's hands, and is dropped at the next expiry. */
-static void note_use(Listings *listings, size_t position)
+void listing_finish(struct evbuffer *listing, PageOffsets *offsets)
 {
-    Listing *listing = listings->kept.items[position];
-    ARRAY_REMOVE(listings->kept, position);
-    if (listing->pages.count > 1) {
-        listing->last_use_ms = clock_monotonic_ms();
-        ARRAY_PUSH(listings->kept, listing);
-    } else {
-        listing->last_use_ms -= LIFETIME_MS;
-        ARRAY_INSERT(listings->kept, 0, listing);
+    evbuffer_add(listing, offsets->items, offsets->count * sizeof(size_t));
+    evbuffer_add(listing, &offsets->count, sizeof(size_t));
+    ARRAY_FREE(*offsets);
+}
+
+static void copy_out(const Listing *listing, size_t offset, void *bytes, size_t size)
+{
+    struct evbuffer_ptr position;
+    evbuffer_ptr_set(listing->bytes, &position, offset, EVBUFFER_PTR_SET);
+    evbuffer_copyout_from(listing->bytes, &position, bytes, size);
+}
+
+static ProtobufCBinaryData copy_page(const Listing *listing, size_t number)
+{
+    size_t offset = 0;
+    copy_out(listing, listing->size - (listing->page_count - number + 1) * sizeof(size_t), &offset,
+             sizeof(offset));
+    uint8_t header[FRAME_HEADER_SIZE];
+    copy_out(listing, offset, header, sizeof(header));
+    ProtobufCBinaryData page = {.len = frame_message_size(header)};
+    page.data = memory_new(page.len + 1, 1);
+    copy_out(listing, offset + sizeof(header), page.data, page.len);
+    return page;
+}
+
+/* The bytes are moved and not copied: the whole queue can be 100 MB. */
+ProtobufCBinaryData listings_add(Listings *listings, uint64_t id, const ListingOwner *owner,
+                                 struct evbuffer *listing)
+{
+    Listing new = {id, clock_monotonic_ms(), evbuffer_get_length(listing), *owner,
+                   .bytes = listing};
+    copy_out(&new, new.size - sizeof(size_t), &new.page_count, sizeof(size_t));
+    ProtobufCBinaryData first_page = copy_page(&new, 0);
+    if (new.page_count > 1) {
+        new.bytes = evbuffer_new();
+        evbuffer_add_buffer(new.bytes, listing);
+        make_room(listings, &new);
+        ARRAY_PUSH(listings->kept, memcpy(memory_new(1, sizeof(new)), &new, sizeof(new)));
     }
+    return first_page;
 }
 
 bool listings_find_page(Listings *listings, const Caller *caller, const char *token,
@@ -118,11 +137,12 @@ bool listings_find_page(Listings *listings, const Caller *caller, const char *to
     uint64_t id = strtoull(token, &rest, 16);
     size_t number = *rest == '-' ? strtoull(rest + 1, NULL, 10) : SIZE_MAX;
     for (size_t i = 0; i < listings->kept.count; i++) {
-        const Listing *listing = listings->kept.items[i];
-        if (listing->id == id && number < listing->pages.count && belongs_to(listing, caller)) {
-            page->len = evbuffer_get_length(listing->pages.items[number]);
-            page->data = evbuffer_pullup(listing->pages.items[number], -1);
-            note_use(listings, i);
+        Listing *listing = listings->kept.items[i];
+        if (listing->id == id && number < listing->page_count && belongs_to(listing, caller)) {
+            *page = copy_page(listing, number);
+            listing->last_use_ms = clock_monotonic_ms();
+            ARRAY_REMOVE(listings->kept, i);
+            ARRAY_PUSH(listings->kept, listing);
             return true;
         }
     }

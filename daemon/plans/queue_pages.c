@@ -14,7 +14,7 @@ typedef struct {
     struct evbuffer *output;
     Fairshare__V1__ListQueueResponse *page;
     Arena jobs_arena; /* of the page being filled */
-    size_t page_number;
+    PageOffsets offsets;
 } Paging;
 
 static const Partition *next_partition(const QueueQuery *query, const Partition *previous)
@@ -72,9 +72,9 @@ static bool is_wanted(const QueueQuery *query, const Job *job)
 
 static void finish_page(Paging *paging, bool is_last)
 {
-    ShortText token = listing_token(paging->query->listing_id, ++paging->page_number);
+    ShortText token = listing_token(paging->query->listing_id, paging->offsets.count + 1);
     paging->page->next_page_token = arena_copy_text(&paging->jobs_arena, is_last ? "" : token.text);
-    frame_append(paging->output, &paging->page->base);
+    listing_add_page(paging->output, &paging->offsets, &paging->page->base);
     paging->page->n_jobs = 0;
     arena_reset(&paging->jobs_arena);
 }
@@ -130,6 +130,7 @@ void queue_pages_produce(const void *input, struct evbuffer *output)
         list_partition(&paging, at);
     }
     finish_page(&paging, true);
+    listing_finish(output, &paging.offsets);
     arena_free(&paging.jobs_arena);
     arena_free(&arena);
 }

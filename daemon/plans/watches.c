@@ -181,10 +181,10 @@ bool watches_add(Call *call, const Partition *partition)
     for (size_t i = 0; i < feed->watchers.count; i++) {
         count += feed->watchers.items[i].address.connection_id == call->address.connection_id;
     }
-    if (count >= WATCHES_PER_CONNECTION_MAX) {
+    if (count >= (call->is_guest ? 1 : WATCHES_PER_CONNECTION_MAX)) {
         return FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,
-                    "this connection already watches partition '%s' %d times; once is enough",
-                    partition->entity.name, count);
+                    "this connection already watches partition '%s'; once is enough",
+                    partition->entity.name);
     }
     Watcher watcher = {.address = call->address, .first_sequence = call->daemon->sequence};
     ARRAY_PUSH(feed->watchers, watcher);

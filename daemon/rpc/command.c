@@ -7,7 +7,7 @@
 
 static Origin origin_of(const Call *call)
 {
-    return (Origin){call->daemon->sequence, call->author};
+    return (Origin){call->daemon->sequence, &call->peer->caller};
 }
 
 void command_save_changes(const Call *call)
@@ -41,17 +41,25 @@ static void remember_reply(const Call *call, const Retry *retry, bool accepted)
     request_key_save(call->daemon->store, origin_of(call), call->engine->now, retry->key, &reply);
 }
 
+static bool check_caller(const Call *call, const Method *method)
+{
+    Daemon *daemon = call->daemon;
+    return guard_check(method->guard, call) &&
+           (!call->is_guest ||
+            quota_check(&daemon->quotas, call->author, daemon_time(daemon), call->error));
+}
+
 bool command_apply(Call *call, const Method *method, Retry *retry)
 {
     Daemon *daemon = call->daemon;
     bool is_keyed = retry != NULL && text_is_given(retry->key);
     KeyedReply first;
     if (is_keyed &&
-        request_key_find(daemon->store, call->author, retry->key, call->arena, &first)) {
+        request_key_find(daemon->store, &call->peer->caller, retry->key, call->arena, &first)) {
         return repeat_reply(call, retry, &first);
     }
     /* Only now: a repeat gets its reply even if the write would be refused by this time. */
-    if ((retry != NULL && !guard_check(method->guard, call)) || !batch_open(daemon, call->error)) {
+    if ((retry != NULL && !check_caller(call, method)) || !batch_open(daemon, call->error)) {
         return false;
     }
 
@@ -66,6 +74,11 @@ bool command_apply(Call *call, const Method *method, Retry *retry)
     }
     if (retry != NULL && accepted) {
         retry->response = arena_pack(call->arena, call->response);
+    }
+    if (retry != NULL && call->is_guest) {
+        size_t reply_size = accepted ? retry->response.len : strlen(call->error->message);
+        quota_spend(&daemon->quotas, call->author,
+                    protobuf_c_message_get_packed_size(call->request) + reply_size);
     }
     if (is_keyed) {
         remember_reply(call, retry, accepted);

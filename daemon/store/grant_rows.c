@@ -49,3 +49,13 @@ bool grant_delete(Store *store, const char *name, const Grant *grant)
     write_grant(store, "DELETE FROM grants WHERE name = ? AND role = ? AND scope = ?", name, grant);
     return roles_remove(&store->roles, name, grant);
 }
+
+void grants_delete_orphans(Store *store)
+{
+    Query query = query_begin(&store->database,
+                              "DELETE FROM grants WHERE role = ? AND scope IN "
+                              "(SELECT name FROM nodes WHERE kind = 'project' AND removed)");
+    query_bind_text(&query, role_name(ROLE_COORDINATOR));
+    query_run(&query);
+    grants_load(store);
+}

@@ -29,9 +29,11 @@ static bool read_reply(Database *database, Origin origin, const char *key, Arena
 {
     Query query = query_begin(database, "SELECT request_checksum, error_code, reply "
                                         "FROM request_keys "
-                                        "WHERE sequence = ? AND caller = ? AND key = ?");
+                                        "WHERE sequence = ? AND caller = ? AND is_owner = ? "
+                                        "AND key = ?");
     query_bind(&query, origin.sequence);
-    query_bind_text(&query, origin.caller);
+    query_bind_text(&query, origin.caller->name);
+    query_bind(&query, origin.caller->is_owner);
     query_bind_text(&query, key);
     bool exists = false;
     while (query_next_row(&query)) {
@@ -45,10 +47,10 @@ static bool read_reply(Database *database, Origin origin, const char *key, Arena
     return exists;
 }
 
-bool request_key_find(Store *store, const char *caller, const char *key, Arena *arena,
+bool request_key_find(Store *store, const Caller *caller, const char *key, Arena *arena,
                       KeyedReply *found)
 {
-    uint64_t hash = hash_of(caller, key);
+    uint64_t hash = hash_of(caller->name, key);
     size_t probe = 0;
     int64_t sequence = key_index_next(&store->keys, hash, &probe);
     while (sequence != 0 &&
@@ -62,16 +64,17 @@ void request_key_save(Store *store, Origin origin, int64_t time, const char *key
                       const KeyedReply *reply)
 {
     Query query =
-        query_begin(&store->database, "INSERT INTO request_keys VALUES (?, ?, ?, ?, ?, ?, ?)");
+        query_begin(&store->database, "INSERT INTO request_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, origin.sequence);
     query_bind(&query, time);
-    query_bind_text(&query, origin.caller);
+    query_bind_text(&query, origin.caller->name);
+    query_bind(&query, origin.caller->is_owner);
     query_bind_text(&query, key);
     query_bind(&query, reply->request_checksum);
     query_bind(&query, reply->error_code);
     query_bind_bytes(&query, reply->reply.data, reply->reply.len);
     query_run(&query);
-    key_index_add(&store->keys, hash_of(origin.caller, key), origin.sequence);
+    key_index_add(&store->keys, hash_of(origin.caller->name, key), origin.sequence);
 }
 
 /* Looks at twice as many writes as have come since the last time, so a backlog drains. */

@@ -1,5 +1,6 @@
 /* The replies to keyed writes, stored in the same transaction as the writes themselves.
  *
+ * A key belongs to a name, but root on the Unix socket shares none with a root from elsewhere.
  * A key is kept for an hour, and for as long as it is among the latest 10,000 writes. */
 #pragma once
 
@@ -9,7 +10,7 @@
 /* The command that had a key. */
 typedef struct {
     int64_t sequence;
-    const char *caller;
+    const Caller *caller;
 } Origin;
 
 typedef struct {
@@ -23,7 +24,7 @@ void request_keys_load(Store *store);
 
 /* Whether the caller has used the key. If so, the reply is copied into the arena with a NUL after
  * it. */
-bool request_key_find(Store *store, const char *caller, const char *key, Arena *arena,
+bool request_key_find(Store *store, const Caller *caller, const char *key, Arena *arena,
                       KeyedReply *found);
 
 void request_key_save(Store *store, Origin origin, int64_t time, const char *key,

@@ -232,7 +232,7 @@ bool store_probe(Store *store)
     store_checkpoint(store);
     database_set_patient(&store->database, false);
     bool is_writable = write_alone(store, "INSERT OR REPLACE INTO request_keys "
-                                          "VALUES (0, 0, '', '', 0, 0, randomblob(262144))") &&
+                                          "VALUES (0, 0, '', 0, '', 0, 0, randomblob(262144))") &&
                        write_alone(store, "DELETE FROM request_keys WHERE sequence = 0");
     database_set_patient(&store->database, true);
     return is_writable;

@@ -23,6 +23,8 @@ typedef struct Report {
     Reporter *owner;
     Desk *desk;
     Promise promise;
+    Caller caller;
+    int64_t round; /* the lowest goes first: 0 for all but guests, who have one report in each */
     ReportPreparation *prepare; /* or NULL */
     ReportFunction *function;
     const void *input;
@@ -37,6 +39,7 @@ struct Reporter {
     Desk usual;
     Desk lengthy;
     Report *waiting;
+    int64_t round; /* of the guests, so far */
 };
 
 static void write_report(Chore *chore)
@@ -79,14 +82,26 @@ static void begin_report(Daemon *daemon, Report *report)
     worker_add(desk->worker, &report->chore);
 }
 
+static void drop_abandoned(Reporter *reporter)
+{
+    for (Report *next = reporter->waiting; next != NULL;) {
+        Report *report = next;
+        next = report->next;
+        const Promise *promise = &report->promise;
+        if (connection_output(promise->connections, promise->address.connection_id) == NULL) {
+            DL_DELETE(reporter->waiting, report);
+            free_report(report);
+        }
+    }
+}
+
 static Report *next_report(const Reporter *reporter)
 {
     Report *first = NULL;
     for (Report *at = reporter->waiting; at != NULL; at = at->next) {
-        if (at->desk->report == NULL && at->chore.is_urgent) {
-            return at;
+        if (at->desk->report == NULL && (first == NULL || at->round < first->round)) {
+            first = at;
         }
-        first = first == NULL && at->desk->report == NULL ? at : first;
     }
     return first;
 }
@@ -94,12 +109,14 @@ static Report *next_report(const Reporter *reporter)
 /* A lengthy read too begins only between two reports, or reads could overlap for ever. */
 static void begin_next(Reporter *reporter)
 {
+    drop_abandoned(reporter);
     while (reporter->usual.report == NULL) {
         Report *report = next_report(reporter);
         if (report == NULL) {
             return;
         }
         DL_DELETE(reporter->waiting, report);
+        reporter->round = amount_max(reporter->round, report->round);
         begin_report(reporter->daemon, report);
     }
 }
@@ -179,11 +196,24 @@ Reporter *reporter_start(Daemon *daemon, Error *error)
     return reporter;
 }
 
+static int64_t next_round_of(const Reporter *reporter, const char *name)
+{
+    int64_t latest = reporter->round;
+    for (const Report *at = reporter->waiting; at != NULL; at = at->next) {
+        if (at->round > latest && strcmp(at->caller.name, name) == 0) {
+            latest = at->round;
+        }
+    }
+    return latest + 1;
+}
+
 static Report *add_report(Reporter *reporter, Desk *desk, Call *call, ReportFunction *function)
 {
     Report *report = memory_new(1, sizeof(*report));
     *report = (Report){
-        .chore = {write_report, send_report, .is_urgent = !call->is_guest},
+        .chore = {.perform = write_report, .finish = send_report},
+        .caller = call->peer->caller,
+        .round = call->is_guest ? next_round_of(reporter, call->author) : 0,
         .owner = reporter,
         .desk = desk,
         .promise = call_promise(call),

@@ -13,11 +13,9 @@ struct Worker {
     pthread_t thread;
     int bell; /* rung when a chore is done */
     struct event *rung;
-    size_t backlog;
 
     pthread_mutex_t mutex; /* guards what follows */
     pthread_cond_t has_work;
-    Chore *urgent;
     Chore *waiting;
     Chore *done;
     bool is_stopping;
@@ -28,13 +26,12 @@ static void *work(void *context)
     Worker *worker = context;
     pthread_mutex_lock(&worker->mutex);
     while (!worker->is_stopping) {
-        Chore **list = worker->urgent != NULL ? &worker->urgent : &worker->waiting;
-        Chore *chore = *list;
+        Chore *chore = worker->waiting;
         if (chore == NULL) {
             pthread_cond_wait(&worker->has_work, &worker->mutex);
             continue;
         }
-        DL_DELETE(*list, chore);
+        DL_DELETE(worker->waiting, chore);
         pthread_mutex_unlock(&worker->mutex);
         chore->perform(chore);
         pthread_mutex_lock(&worker->mutex);
@@ -45,11 +42,10 @@ static void *work(void *context)
     return NULL;
 }
 
-static void finish_all(Worker *worker, Chore *chores, bool are_wanted)
+static void finish_all(Chore *chores, bool are_wanted)
 {
     while (chores != NULL) {
         Chore *next = chores->next;
-        worker->backlog--;
         chores->finish(chores, are_wanted);
         chores = next;
     }
@@ -65,7 +61,7 @@ static void on_bell(evutil_socket_t bell, short what, void *context)
     Chore *done = worker->done;
     worker->done = NULL;
     pthread_mutex_unlock(&worker->mutex);
-    finish_all(worker, done, true);
+    finish_all(done, true);
 }
 
 /* Signals are the loop's business. */
@@ -100,17 +96,26 @@ Worker *worker_start(struct event_base *loop, Error *error)
 
 void worker_add(Worker *worker, Chore *chore)
 {
-    worker->backlog++;
     pthread_mutex_lock(&worker->mutex);
-    Chore **list = chore->is_urgent ? &worker->urgent : &worker->waiting;
-    DL_APPEND(*list, chore);
+    DL_APPEND(worker->waiting, chore);
     pthread_cond_signal(&worker->has_work);
     pthread_mutex_unlock(&worker->mutex);
 }
 
-size_t worker_backlog(const Worker *worker)
+void worker_drop(Worker *worker, bool (*matches)(const Chore *chore))
 {
-    return worker->backlog;
+    Chore *dropped = NULL;
+    pthread_mutex_lock(&worker->mutex);
+    for (Chore *next = worker->waiting; next != NULL;) {
+        Chore *chore = next;
+        next = chore->next;
+        if (matches(chore)) {
+            DL_DELETE(worker->waiting, chore);
+            DL_APPEND(dropped, chore);
+        }
+    }
+    pthread_mutex_unlock(&worker->mutex);
+    finish_all(dropped, false);
 }
 
 void worker_stop(Worker *worker)
@@ -123,9 +128,8 @@ void worker_stop(Worker *worker)
     pthread_cond_signal(&worker->has_work);
     pthread_mutex_unlock(&worker->mutex);
     pthread_join(worker->thread, NULL);
-    finish_all(worker, worker->urgent, false);
-    finish_all(worker, worker->waiting, false);
-    finish_all(worker, worker->done, false);
+    finish_all(worker->waiting, false);
+    finish_all(worker->done, false);
     event_free(worker->rung);
     close(worker->bell);
     free(worker);

@@ -4,7 +4,8 @@
 #include <string.h>
 
 enum {
-    LONGEST_COMPARED = 64
+    LONGEST_COMPARED = 64,
+    WORK_MAX = 200000, /* pairs of letters */
 };
 
 static size_t smaller(size_t a, size_t b)
@@ -40,6 +41,9 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 
 void suggestion_consider(Suggestion *suggestion, const char *name)
 {
+    if (suggestion->work >= WORK_MAX) {
+        return;
+    }
     size_t typed_length = strlen(suggestion->typed);
     size_t name_length = strlen(name);
     size_t tolerance = smaller(typed_length / 3, 3);
@@ -47,6 +51,7 @@ void suggestion_consider(Suggestion *suggestion, const char *name)
         typed_length > name_length + tolerance || name_length > typed_length + tolerance) {
         return;
     }
+    suggestion->work += typed_length * name_length;
     size_t distance = edit_distance(suggestion->typed, typed_length, name, name_length);
     if (distance <= tolerance && (suggestion->best == NULL || distance < suggestion->distance)) {
         suggestion->best = name;

@@ -10,6 +10,7 @@ typedef struct {
     const char *typed;
     const char *best; /* NULL while no name is close enough */
     size_t distance;
+    size_t work; /* so far; past a few milliseconds' worth, further names are passed over */
 } Suggestion;
 
 void suggestion_consider(Suggestion *suggestion, const char *name);

@@ -106,8 +106,8 @@ Node *membership_require(const Engine *engine, const char *project, const char *
 bool user_check_known(const Engine *engine, const char *user, Error *error)
 {
     const Registry *nodes = &engine->nodes;
-    for (size_t i = 0; i < nodes->all.count; i++) {
-        if (name_find(&((const Node *)nodes->all.items[i])->members, user) != NULL) {
+    for (const Entity *project = nodes->names.head; project != NULL; project = project->hh.next) {
+        if (name_find(&((const Node *)project)->members, user) != NULL) {
             return true;
         }
     }

@@ -7,6 +7,8 @@ Usage: tests/benchmark/greedy.py [SECONDS FOR EACH]     FAIRSHARED_BUILD names t
 import contextlib
 import multiprocessing
 import selectors
+import socket
+import ssl
 import statistics
 import sys
 import time
@@ -71,14 +73,34 @@ def reconnect(connect):
             client.GetCaller()
 
 
+def shake_hands(connect):
+    """Opens many connections, and only then begins TLS on all of them."""
+    with contextlib.closing(connect()) as client:
+        address, context = client.socket.getpeername(), client.socket.context
+    hello = ssl.MemoryBIO()
+    with contextlib.suppress(ssl.SSLWantReadError):
+        context.wrap_bio(ssl.MemoryBIO(), hello, server_hostname="localhost").do_handshake()
+    hello = hello.read()
+    while True:
+        streams = [socket.create_connection(address) for _ in range(500)]
+        time.sleep(0.5)
+        for stream in streams:
+            stream.sendall(hello)
+        for stream in streams:
+            stream.recv(1)
+            stream.close()
+
+
 LOADS = {
     "nobody else": lambda connect: time.sleep(3600),
     "a byte at a time": drip,
     "connecting without end": reconnect,
+    "500 handshakes at once": shake_hands,
     "listings, never read": flood("ListQueue", reads=False, page_size=10_000),
     "status": flood("GetStatus"),
     "the head of the queue": flood("ListQueue", limit=2000, page_size=2000),
     "the whole queue": flood("ListQueue", page_size=10_000),
+    "the same, a job a page": flood("ListQueue", page_size=1),
     "the share tree": flood("GetShares"),
     "balances": flood("ListBalances"),
     "a year of closings": flood("ListClosings", year=2026),

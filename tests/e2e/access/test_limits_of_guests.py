@@ -3,10 +3,10 @@
 import signal
 import socket
 
-from support.daemon import wait_until
-from support.network import add_token, grant
+from support.daemon import PATIENCE, wait_until
+from support.network import add_token, grant, port_of
 from support.rpc import HEADER_SIZE, assert_error
-from support.rpc_site import submit
+from support.rpc_site import event, submit
 
 
 def is_admitted(client):
@@ -88,3 +88,22 @@ def test_a_manager_goes_before_the_guests_that_were_there_first(site, callers):
     site.daemon.process.send_signal(signal.SIGCONT)
     written = manager.unpack("ReportEvents", manager.receive()).sequence
     assert {guest.unpack("GetStatus", guest.receive()).sequence for guest in guests} == {written}
+
+
+def test_a_guest_may_have_only_so_much_stored_in_an_hour(site, callers):
+    site.report(submit("a"), submit("b", "biology/bo"))
+    ada = callers.named("ada")
+    bulky = [event("change", "a", {"value": "x" * 600})] * 100
+    replies = [ada.exchange("ReportEvents", key=str(n), events=bulky) for n in range(140)]
+    assert_error(replies[-1].error, "resource_exhausted", "8 MiB", "01:00:00Z")
+    assert ada.exchange("ReportEvents", key="0", events=bulky).body == replies[0].body != b""
+    callers.named("bo").report(event("change", "b", {"priority": 1}))
+    site.advance(3600)
+    ada.report(event("change", "a", {"priority": 1}))
+
+
+def test_those_who_prove_no_name_are_hung_up_on(site, callers):
+    address = "127.0.0.1", port_of(site.daemon, "tls")
+    with socket.create_connection(address, PATIENCE) as silent:
+        assert callers.over_tls().receive() is None
+        assert silent.recv(1) == b""

@@ -109,7 +109,7 @@ def test_each_role_may_call_just_its_own_methods(connect_by, way):
         codes = outcomes(connect_by(way, uid))
         assert not {"unauthenticated", "internal", "unavailable"} & set(codes.values()), role
         expected = {method for method, (roles, _) in ALLOWED.items() if role in roles}
-        if way.endswith("token"):
+        if way.endswith(("token", "certificate")):
             expected.remove("AddToken")
         if role == "administrator":
             expected = set(ALLOWED)
@@ -133,6 +133,4 @@ def test_a_dry_run_takes_the_role_of_the_real_one(api, site, callers):
     assert len(dry) >= 5
     for method in dry:
         user.assert_refuses(method, "permission_denied", dry_run=True)
-        if method != "RunJeopardy":
-            reader.assert_refuses(method, "permission_denied", dry_run=True)
-    reader.RunJeopardy(dry_run=True)
+        reader.assert_refuses(method, "permission_denied", dry_run=True)

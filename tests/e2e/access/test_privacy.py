@@ -33,7 +33,7 @@ def test_without_privacy_jobs_and_values_are_open(site, callers):
         assert ada.call(method) == site.call(method)
 
 
-def test_balances_are_never_open(site, callers):
+def test_users_get_only_their_own_balances_even_so(site, callers):
     site.advance(32 * 86400)
     site.RunJeopardy(force=True)
     for name, own in (("ada", ["science"]), ("bo", ["biology"]), ("stranger", [])):

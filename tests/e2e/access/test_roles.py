@@ -54,6 +54,9 @@ def test_a_manager_adds_what_it_meets_only_if_the_site_says_so(site, east, confi
     east.assert_refuses("AddProject", DENIED, name="fast", account={"recovery_rate": "9"})
     east.assert_refuses("AddClass", DENIED, name="free", edit={"charge_factor": "0"})
     east.assert_refuses("AddPartition", DENIED, name="theirs", cluster="default")
+    east.assert_refuses("AddUser", DENIED, name="slurm", project="biology")
+    site.RemoveUser(name="cy", project="art")
+    east.assert_refuses("AddUser", DENIED, name="cy", project="art")
     site.RemoveClass(name="gpu-normal")
     east.assert_refuses("AddClass", DENIED, name="gpu-normal")
 
@@ -111,6 +114,23 @@ def test_a_coordinator_has_the_members_and_shares_beneath_one_project(site, coor
 def test_a_project_that_is_moved_away_is_no_longer_the_coordinators(site, coordinator):
     site.MoveProject(name="optics", parent="biology")
     coordinator.assert_refuses("AddUser", DENIED, "'optics'", name="cy", project="optics")
+
+
+def test_a_coordinator_does_not_move_a_user_out_of_a_suspension(site, coordinator):
+    for name in ("cy", "di"):
+        site.AddUser(name=name, project="optics")
+    site.SetLimits(scope={"project": "optics", "user": "cy"}, suspended=True)
+    move = {"project": "optics", "to_project": "physics"}
+    coordinator.assert_refuses("MoveUser", DENIED, "limits on 'optics'", name="cy", **move)
+    coordinator.MoveUser(name="di", **move)
+
+
+def test_the_role_does_not_come_back_with_the_projects_name(site, coordinator):
+    grant(site, "coordinator", "bea", project="biology")
+    site.RemoveProject(name="physics", recursive=True)
+    site.AddProject(name="physics")
+    coordinator.assert_refuses("AddUser", DENIED, name="cy", project="physics")
+    assert [granted.name for granted in site.ListRoles().grants] == ["bea"]
 
 
 def test_a_user_changes_the_priority_and_value_of_their_own_jobs_only(site, callers):

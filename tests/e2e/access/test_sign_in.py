@@ -2,6 +2,7 @@
 
 import getpass
 import hashlib
+import os
 import shutil
 import socket
 import ssl
@@ -37,8 +38,9 @@ def test_a_token_is_stored_only_as_its_hash(site, callers):
     assert hashlib.sha256(secret.encode()).hexdigest().encode() in stored
 
 
-def test_a_token_for_root_is_no_administrator(callers):
-    callers.named("root").assert_refuses("AddProject", "permission_denied", name="art")
+def test_the_owners_name_from_elsewhere_has_neither_its_role_nor_its_keys(site, callers):
+    site.BeginSync(key="k")
+    callers.named(site.GetCaller().name).assert_refuses("BeginSync", "permission_denied", key="k")
 
 
 def test_revoking_a_token_hangs_up_on_it_and_on_no_other(site, callers):
@@ -66,18 +68,19 @@ def test_a_token_expires_to_the_second_and_its_watches_end(site, callers):
     assert_turned_away(callers.on_socket(authorization), "unauthenticated", "expired")
 
 
-def test_users_add_tokens_for_themselves_within_bounds(site, callers, authority):
+def test_users_add_tokens_for_themselves_within_bounds(site, callers, configure, munged):
     add_token(site, "bo")
-    ada = callers.over_tls(certificate=authority.issue("ada"))
+    configure(f"munge.socket = {munged.socket}")
+    user = callers.over_tls(munged.authorization())
     own = {"hash": "0" * 64}
-    ada.assert_refuses("AddToken", "permission_denied", "another name", name="bo", **own)
-    ada.assert_refuses("AddToken", "permission_denied", "a year", lifetime=400 * 86400, **own)
-    ada.assert_refuses("RevokeToken", "permission_denied", id=1)
+    user.assert_refuses("AddToken", "permission_denied", "another name", name="bo", **own)
+    user.assert_refuses("AddToken", "permission_denied", "a year", lifetime=400 * 86400, **own)
+    user.assert_refuses("RevokeToken", "permission_denied", id=1)
     for _ in range(100):
-        secret = add_token(ada, "")
-    ada.assert_refuses("AddToken", "resource_exhausted", "100 tokens", **own)
-    assert {token.name for token in ada.ListTokens().tokens} == {"ada"}
-    assert name_and_proof(callers.over_tls(f"Bearer {secret}")) == ("ada", "token")
+        secret = add_token(user, "")
+    user.assert_refuses("AddToken", "resource_exhausted", "100 tokens", **own)
+    assert {token.name for token in user.ListTokens().tokens} == {getpass.getuser()}
+    assert name_and_proof(callers.over_tls(f"Bearer {secret}")) == (getpass.getuser(), "token")
 
 
 def test_a_secret_must_be_new_and_not_empty(site):
@@ -149,6 +152,8 @@ def test_a_munged_that_does_not_answer_holds_up_nobody_else(site, callers, confi
         waiting = callers.on_socket(munged.authorization())
         with silent.accept()[0]:
             assert callers.named("ada").GetStatus().projects == 2
+            if os.geteuid() == 0:
+                assert callers.as_user(54321).GetStatus().projects == 2
             assert not waiting.has_input()
     assert_turned_away(waiting, "unavailable", "cannot ask munged")
 
@@ -168,6 +173,9 @@ def test_certificates_are_read_again_on_sighup(api, new_daemon, authority, tmp_p
     by_token = old.over_tls(f"Bearer {add_token(site, 'ada')}")
     by_certificate = old.over_tls(certificate=authority.issue("bo"))
     assert "certificate is valid only until" in by_certificate.GetStatus().warnings[0]
+
+    site.reload()
+    assert by_certificate.GetCaller().name == "bo"
 
     shutil.copy(new.authority.key, files[1])
     site.reload()

@@ -1,0 +1,124 @@
+#include "daemon/net/handshakes.h"
+
+#include <openssl/err.h>
+#include <unistd.h>
+
+#include "daemon/clock.h"
+
+enum {
+    HANDSHAKES_MAX = 2048,
+    LIFETIME_MS = 10000,
+    PATIENCE_MS = 10,
+};
+
+typedef struct Handshake {
+    uint64_t id;
+    Handshakes *owner;
+    SSL *session;
+    int descriptor;
+    Peer peer;
+    int64_t deadline_ms;
+    struct event *ready;
+    UT_hash_handle hh;
+} Handshake;
+
+static void forget(Handshake *handshake)
+{
+    HASH_DEL(handshake->owner->by_id, handshake);
+    event_free(handshake->ready);
+    free(handshake);
+}
+
+static void hang_up(Handshake *handshake)
+{
+    int descriptor = handshake->descriptor;
+    handshake->owner->connections->refused_count++;
+    SSL_free(handshake->session);
+    forget(handshake);
+    close(descriptor);
+}
+
+static void on_ready(evutil_socket_t unused, short what, void *context)
+{
+    (void)unused;
+    Handshake *handshake = context;
+    if (what & EV_TIMEOUT) {
+        hang_up(handshake);
+    } else {
+        line_join(&handshake->owner->line, handshake->id);
+    }
+}
+
+static void wait_for(Handshake *handshake, short what)
+{
+    struct timeval left =
+        clock_interval(amount_max(handshake->deadline_ms - clock_monotonic_ms(), 0));
+    event_assign(handshake->ready, handshake->owner->connections->loop, handshake->descriptor, what,
+                 on_ready, handshake);
+    event_add(handshake->ready, &left);
+}
+
+static void take_step(void *context, uint64_t id)
+{
+    Handshakes *handshakes = context;
+    Handshake *handshake = NULL;
+    HASH_FIND(hh, handshakes->by_id, &id, sizeof(id), handshake);
+    if (handshake == NULL) {
+        return;
+    }
+    ERR_clear_error();
+    int outcome = SSL_get_error(handshake->session, SSL_accept(handshake->session));
+    ERR_clear_error();
+    if (outcome == SSL_ERROR_NONE) {
+        Connections *connections = handshakes->connections;
+        connections_add(connections, tls_open_stream(connections->loop, handshake->session),
+                        handshake->peer);
+        forget(handshake);
+    } else if (outcome == SSL_ERROR_WANT_READ || outcome == SSL_ERROR_WANT_WRITE) {
+        wait_for(handshake, outcome == SSL_ERROR_WANT_READ ? EV_READ : EV_WRITE);
+    } else {
+        hang_up(handshake);
+    }
+}
+
+void handshakes_begin(Handshakes *handshakes, Tls *tls, int descriptor, const char *address)
+{
+    if (HASH_COUNT(handshakes->by_id) >= HANDSHAKES_MAX) {
+        hang_up(handshakes->by_id);
+    }
+    Handshake *handshake = memory_new(1, sizeof(*handshake));
+    *handshake = (Handshake){
+        .id = ++handshakes->last_id,
+        .owner = handshakes,
+        .session = tls_new_session(tls),
+        .descriptor = descriptor,
+        .peer.transport = TRANSPORT_TLS,
+        .deadline_ms = clock_monotonic_ms() + LIFETIME_MS,
+        .ready = evtimer_new(handshakes->connections->loop, on_ready, handshake),
+    };
+    snprintf(handshake->peer.address, sizeof(handshake->peer.address), "%s", address);
+    SSL_set_fd(handshake->session, descriptor);
+    HASH_ADD(hh, handshakes->by_id, id, sizeof(handshake->id), handshake);
+    wait_for(handshake, EV_READ);
+}
+
+void handshakes_drop(Handshakes *handshakes)
+{
+    for (Handshake *next = handshakes->by_id; next != NULL;) {
+        Handshake *handshake = next;
+        next = handshake->hh.next;
+        hang_up(handshake);
+    }
+}
+
+void handshakes_init(Handshakes *handshakes, Connections *connections)
+{
+    *handshakes = (Handshakes){.connections = connections};
+    line_init(&handshakes->line, connections->loop, PATIENCE_MS, take_step, handshakes);
+}
+
+void handshakes_free(Handshakes *handshakes)
+{
+    handshakes_drop(handshakes);
+    line_free(&handshakes->line);
+}
