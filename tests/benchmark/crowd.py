@@ -27,11 +27,16 @@ def main():
             samples.append(crowd.run(jobs // PARTS, BATCHES_PER_ROUND))
             print("{:>10,} jobs: {:.1f} MiB of memory, log of up to {:.1f} MiB".format(*samples[-1]))
         crowd.assert_all_billed()
-        print(f"{CLIENTS:,} clients had {crowd.answers:,} answers, and every job is billed once")
-    # The caches fill during the first part.
+    largest_log = max(sample.log_mib for sample in samples)
+    print(
+        f"Tally: {samples[-1].jobs:,} jobs, {crowd.answers:,} answers to {CLIENTS:,} clients, memory "
+        f"from {samples[1].memory_mib:.1f} to {samples[-1].memory_mib:.1f} MiB, "
+        f"a log of at most {largest_log:.1f} MiB"
+    )
+    # The caches fill during the first parts.
     if samples[-1].memory_mib > samples[1].memory_mib * MEMORY_GROWTH_MAX:
         sys.exit("the daemon's memory grows")
-    if max(sample.log_mib for sample in samples) > LOG_MIB_MAX:
+    if largest_log > LOG_MIB_MAX:
         sys.exit("the log grows")
 
 
