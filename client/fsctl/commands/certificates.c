@@ -93,6 +93,7 @@ typedef struct {
     Paragraph for_openssl;
     Paragraph for_people;
     Paragraph first_address;
+    bool is_first_ipv6;
 } Names;
 
 /* A name is good if a client could connect by it. */
@@ -108,7 +109,10 @@ static bool add_name(Names *names, const char *name, Error *error)
         paragraph_add(&names->for_openssl, "%s%s:%s", is_first ? "" : ",",
                       address.is_numeric ? "IP" : "DNS", address.host);
         paragraph_add(&names->for_people, "%s%s", is_first ? "" : ", ", address.host);
-        paragraph_add(&names->first_address, "%s", is_first ? url.items : "");
+    }
+    if (is_good && is_first) {
+        paragraph_add(&names->first_address, "%s", url.items);
+        names->is_first_ipv6 = strchr(address.host, ':') != NULL;
     }
     ARRAY_FREE(url);
     return is_good || FAIL(error, ERROR_INVALID_ARGUMENT,
@@ -153,8 +157,7 @@ static void print_daemon_settings(const Order *order, const Names *names)
     printf("\n# For the daemon's fairshared.conf:\n"
            "[network]\nlisten = tls://0.0.0.0:" USUAL_PORT "%s\n"
            "[tls]\ncertificate = %s/daemon.crt\nkey = %s/daemon.key\nclient_ca = %s/ca.crt\n",
-           strchr(names->first_address.items, '[') != NULL ? ", tls://[::]:" USUAL_PORT : "",
-           folder, folder, folder);
+           names->is_first_ipv6 ? ", tls://[::]:" USUAL_PORT : "", folder, folder, folder);
     printf("\n# For client.conf on other hosts, with a copy of ca.crt:\n"
            "address = %s\nca = %s/ca.crt\n",
            names->first_address.items, folder);
