@@ -194,6 +194,7 @@ void daemon_close(Daemon *daemon)
     worker_stop(daemon->munge_inquirer);
     quotas_clear(&daemon->quotas);
     reporter_stop(daemon->reporter);
+    backup_free(&daemon->backup);
     tasks_stop(&daemon->tasks);
     connections_free(&daemon->connections);
     tls_use(&daemon->network.tls, NULL);

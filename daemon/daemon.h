@@ -7,6 +7,7 @@
 #include <event2/event.h>
 
 #include "daemon/access/quota.h"
+#include "daemon/care/backup.h"
 #include "daemon/net/connection.h"
 #include "daemon/net/network.h"
 #include "daemon/net/unix_listener.h"
@@ -36,6 +37,7 @@ typedef struct Daemon {
     int64_t sequence; /* of the latest write */
     Batch batch;
     Error log_warning; /* see care/log_watch.h */
+    Backup backup;
 
     UnixListener listener;
     Network network;

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "daemon/care/restore.h"
 #include "daemon/configuration.h"
 #include "daemon/daemon.h"
 #include "daemon/log.h"
@@ -22,6 +23,16 @@ static int check_config(const Options *options)
     }
     configuration_free(&configuration);
     return is_valid ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int restore(const Options *options)
+{
+    Error error;
+    if (!restore_database(options->backup_path, options->database_path, &error)) {
+        fprintf(stderr, "fairshared: %s\n", error.message);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
 }
 
 static int serve(const Options *options)
@@ -49,6 +60,8 @@ static int run(const Options *options)
         break;
     case MODE_CHECK_CONFIG:
         return check_config(options);
+    case MODE_RESTORE:
+        return restore(options);
     case MODE_SERVE:
         return serve(options);
     }

@@ -16,6 +16,7 @@ static const struct option long_options[] = {
     {"set", required_argument, NULL, 'S'},
     {"manual-clock", required_argument, NULL, 'm'},
     {"check-config", no_argument, NULL, 'C'},
+    {"restore", required_argument, NULL, 'R'},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'V'},
     {0},
@@ -32,6 +33,7 @@ void options_print_help(void)
          "  --set KEY=VALUE      A setting, over the file's. May be repeated.\n"
          "  --manual-clock TIME  Begin at TIME, and move only by fsctl clock.\n"
          "  --check-config       Check the settings, and exit.\n"
+         "  --restore BACKUP     Put a backup in the database's place, and exit.\n"
          "  --help, --version\n"
          "\n"
          "Settings, with their defaults. In the file, order.policy is policy under [order].");
@@ -79,6 +81,10 @@ static bool take_option(Options *options, int letter, const char *argument, Erro
                FAIL_IN(error, "--manual-clock");
     case 'C':
         options->mode = MODE_CHECK_CONFIG;
+        return true;
+    case 'R':
+        options->mode = MODE_RESTORE;
+        options->backup_path = optarg;
         return true;
     case 'h':
         options->mode = MODE_HELP;

@@ -8,6 +8,7 @@
 typedef enum {
     MODE_SERVE,
     MODE_CHECK_CONFIG,
+    MODE_RESTORE,
     MODE_HELP,
     MODE_VERSION,
 } Mode;
@@ -18,6 +19,7 @@ typedef struct {
     const char *database_path;
     const char *socket_path;
     const char *config_path; /* or NULL */
+    const char *backup_path; /* for MODE_RESTORE */
     ARRAY(const char *) assignments;
     Clock clock;
 } Options;

@@ -248,7 +248,7 @@ CREATE TABLE suspensions (
     PRIMARY KEY (job, run, number)
 ) STRICT, WITHOUT ROWID;
 
--- Settled runs; append-only. The true end of a lost run is a second row, with revision 1.
+-- Settled runs; only archiving deletes. The true end of a lost run is a second row, of revision 1.
 -- `lineage` is a JSON array of the nodes that were charged, from the membership upward.
 CREATE TABLE settlements (
     job INTEGER NOT NULL, -- a serial
@@ -333,6 +333,24 @@ CREATE TABLE monthly_usage (
     usage INTEGER NOT NULL,
     PRIMARY KEY (month, membership, partition, domain, lineage)
 ) STRICT, WITHOUT ROWID;
+
+-- What archived jobs used, by day. `time` is the day's last second.
+CREATE TABLE archived_usage (
+    time INTEGER NOT NULL,
+    membership INTEGER NOT NULL REFERENCES nodes,
+    partition INTEGER NOT NULL REFERENCES partitions,
+    domain INTEGER NOT NULL REFERENCES domains,
+    lineage TEXT NOT NULL,
+    usage INTEGER NOT NULL,
+    PRIMARY KEY (time, membership, partition, domain, lineage)
+) STRICT, WITHOUT ROWID;
+
+-- How many jobs of each cluster have been archived. All were submitted and ended before the time.
+CREATE TABLE archives (
+    cluster INTEGER PRIMARY KEY REFERENCES clusters,
+    jobs INTEGER NOT NULL,
+    until_time INTEGER NOT NULL
+) STRICT;
 
 -- Usage as it counts against allocations. What turns up for a closed month is in the first open
 -- one, and a closing adds what running jobs have used by then.

@@ -131,6 +131,11 @@ static bool fetch_own_settings(const Fetch *fetch)
 static bool add_page(HistoryJobs *jobs, const Fairshare__V1__ListHistoryResponse *page,
                      int64_t submitted_from, Error *error)
 {
+    if (jobs->window.from < page->archived_until) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "some jobs have been archived; give --since %s or later",
+                    units_format_time(page->archived_until).text);
+    }
     for (size_t i = page->n_jobs; i > 0; i--) {
         const Fairshare__V1__Job *job = page->jobs[i - 1];
         if (job->submit_time >= submitted_from && !history_jobs_add(jobs, job, error)) {

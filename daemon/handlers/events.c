@@ -3,6 +3,7 @@
 #include "daemon/handlers/handlers.h"
 #include "daemon/messages.h"
 #include "daemon/rpc/command.h"
+#include "daemon/store/archive_rows.h"
 #include "daemon/store/job_rows.h"
 #include "lib/jobs/sync.h"
 #include "proto/codec/text.h"
@@ -101,12 +102,28 @@ static bool find_cluster(const Call *call, const char *name, const Fairshare__V1
     return event->cluster != NULL;
 }
 
+/* Taken for a new job, an archived one would be billed twice. */
+static bool check_not_archived(const Call *call, const JobEvent *event)
+{
+    Database *database = &call->daemon->store->database;
+    int64_t cluster = event->cluster->entity.id;
+    return !event->submit_time.given ||
+           !archive_covers(database, call->engine, cluster, event->submit_time.value) ||
+           FAIL(call->error, ERROR_FAILED_PRECONDITION,
+                "job '%s' is not in the database, and jobs submitted before %s may have been "
+                "archived; if it was never billed, report it with a later submission time",
+                event->id, units_format_time(archived_until(database, cluster)).text);
+}
+
 static bool apply_event(const Call *call, const JobEvent *event, EventResult *result)
 {
     Job *ended = NULL;
     if (event_needs_history(event)) {
         ended = job_recall(&call->daemon->store->database, call->engine, event->cluster, event->id,
                            event->submit_time);
+        if (ended == NULL && !check_not_archived(call, event)) {
+            return false;
+        }
     }
     return event_apply(call->engine, event, ended, result, call->error);
 }

@@ -48,7 +48,7 @@ Handler handle_get_caller, handle_list_roles, handle_grant_role, handle_revoke_r
 Handler handle_list_tokens, handle_add_token, handle_revoke_token, handle_list_audit;
 
 /* database.c */
-Handler handle_verify_database;
+Handler handle_verify_database, handle_get_backup, handle_list_archivable_jobs, handle_archive_jobs;
 
 /* daemon.c */
 Handler handle_get_status, handle_list_settings, handle_set_clock;

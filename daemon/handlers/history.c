@@ -5,12 +5,15 @@
 #include "daemon/daemon.h"
 #include "daemon/handlers/handlers.h"
 #include "daemon/messages.h"
+#include "daemon/store/archive_rows.h"
 #include "daemon/store/job_rows.h"
 
 static bool refuse_unknown_job(const Call *call, const char *id, int64_t submit_time)
 {
-    return FAIL(call->error, ERROR_NOT_FOUND, "the cluster has no job '%s'%s; check the id", id,
-                submit_time != 0 ? " with that submission time" : "");
+    bool has_archive = archived_until(&call->daemon->store->database, 0) > 0;
+    return FAIL(call->error, ERROR_NOT_FOUND, "the cluster has no job '%s'%s; check the id%s", id,
+                submit_time != 0 ? " with that submission time" : "",
+                has_archive ? ", or look among the archived jobs" : "");
 }
 
 int64_t call_job_serial(const Call *call, const char *cluster_name, const char *id,

@@ -6,13 +6,14 @@
 #include "daemon/handlers/handlers.h"
 #include "daemon/messages.h"
 #include "daemon/rpc/command.h"
+#include "daemon/store/archive_rows.h"
 #include "daemon/store/import_rows.h"
 #include "daemon/store/job_rows.h"
 
 enum {
     RUNS_MAX = 10000,
     PARTITIONS_MAX = 1000,
-    SKIP_REASONS = 2,
+    SKIP_REASONS = 3,
 };
 
 typedef Fairshare__V1__ImportHistoryRequest Request;
@@ -172,6 +173,9 @@ static void import_run(Importer *importer, const Fairshare__V1__PastRun *message
         skip(call, PAST_RUN_IS_KNOWN, message->line);
     } else if (match.is_live) {
         skip(call, "still live here, for the resource manager to report", message->line);
+    } else if (place.cluster != NULL && archive_covers(importer->database, call->engine,
+                                                       place.cluster->entity.id, run.start_time)) {
+        skip(call, "began in the time that has been archived", message->line);
     } else {
         count_run(importer, &run, &place);
         if (!request->dry_run) {

@@ -1,5 +1,6 @@
 #include "daemon/daemon.h"
 #include "daemon/handlers/handlers.h"
+#include "daemon/store/archive_rows.h"
 #include "daemon/store/settled_runs.h"
 #include "lib/ledger/refund.h"
 
@@ -34,6 +35,16 @@ static bool read_filter(const Call *call, RunFilter *filter)
                        &filter->cluster) &&
            call_filter(call, &engine->partitions, ENTITY_PARTITION, request->partition,
                        &filter->partition);
+}
+
+static bool check_not_archived(const Call *call, const RunFilter *filter)
+{
+    int64_t until = archived_until(&call->daemon->store->database, filter->cluster);
+    return filter->serial != 0 || filter->window.from >= until ||
+           FAIL(call->error, ERROR_FAILED_PRECONDITION,
+                "runs before %s have been archived, and cannot be refunded; begin the window "
+                "there, and enter a supplement for the rest",
+                units_format_time(until).text);
 }
 
 static bool passes(const RunFilter *filter, const Run *run, int64_t now)
@@ -135,7 +146,7 @@ bool handle_refund_usage(Call *call)
 {
     Fairshare__V1__RefundUsageResponse *response = call->response;
     RunFilter filter = {0};
-    if (!read_filter(call, &filter)) {
+    if (!read_filter(call, &filter) || !check_not_archived(call, &filter)) {
         return false;
     }
     response->open_runs = count_open_runs(call->engine, &filter);

@@ -1,5 +1,6 @@
 #include "daemon/store/audit_rows.h"
 
+#include <fairshare/v1/database.pb-c.h>
 #include <fairshare/v1/import.pb-c.h>
 #include <inttypes.h>
 
@@ -9,9 +10,14 @@ enum {
     PAGE_TEXT_MAX = 1 << 20
 };
 
-/* Imported runs are in the history, and would double its size here. */
+/* Imported runs and archived jobs are only counted, since they would fill the table. */
 static json_t *describe(const ProtobufCMessage *request)
 {
+    if (request->descriptor == &fairshare__v1__archive_jobs_request__descriptor) {
+        const Fairshare__V1__ArchiveJobsRequest *archive = (const void *)request;
+        return json_pack("{sosI}", "before", json_sprintf("%" PRId64, archive->before), "jobs",
+                         (json_int_t)archive->n_jobs);
+    }
     if (request->descriptor != &fairshare__v1__import_history_request__descriptor) {
         return message_to_brief_json(request);
     }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "daemon/messages.h"
+#include "daemon/store/archive_rows.h"
 #include "daemon/store/job_rows.h"
 
 #define JOB_COLUMNS                                                                                \
@@ -155,6 +156,7 @@ void history_read(Database *database, const HistoryFilter *filter, Arena *arena,
                   Fairshare__V1__ListHistoryResponse *page)
 {
     page->jobs = arena_new(arena, filter->page_size, sizeof(*page->jobs));
+    page->archived_until = archived_until(database, filter->cluster);
     int64_t serial = 0;
     Query query = select_jobs(database, filter);
     while (query_next_row(&query)) {

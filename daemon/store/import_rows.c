@@ -67,12 +67,15 @@ static void read_charges(Database *database, const Engine *engine, const Domain 
     }
 }
 
+/* What is archived of a day counts as one run in its last second. */
 static void read_runs(Database *database, const Engine *engine, const Domain *domain,
                       ValueRebuild *rebuild)
 {
     Query query =
         query_begin(database, "SELECT start_time, end_time, width, time_limit, usage, domain, "
-                              "lineage FROM runs WHERE domain = ? "
+                              "lineage, job, run FROM runs WHERE domain = ?1 UNION ALL "
+                              "SELECT time, time, usage, 1, usage, domain, lineage, 0, 0 "
+                              "FROM archived_usage WHERE domain = ?1 "
                               "ORDER BY end_time DESC, job DESC, run DESC");
     query_bind(&query, domain->entity.id);
     while (query_next_row(&query)) {

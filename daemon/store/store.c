@@ -9,8 +9,6 @@
 #include "schema/migrations.h"
 
 enum {
-    APPLICATION_ID = 0x46534844, /* "FSHD" */
-    FILE_MODE = 0640,
     CHECKPOINT_PAGES = 1000, /* as SQLite has it */
 };
 
@@ -18,7 +16,7 @@ enum {
  * descriptor would drop SQLite's locks, so it stays open until they are gone. */
 static bool lock_file(Store *store, const char *path, Error *error)
 {
-    store->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, FILE_MODE);
+    store->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, STORE_FILE_MODE);
     if (store->lock < 0) {
         return FAIL(error, ERROR_UNAVAILABLE, "%s; check its directory, or give another --db",
                     strerror(errno));
@@ -50,7 +48,7 @@ static bool read_version(Database *database, int64_t *version, Error *error)
         return FAIL(error, cause.code, "%s; check the file, or give another --db", cause.message);
     }
     bool is_new = application == 0 && tables == 0 && *version == 0;
-    if (!is_new && (application != APPLICATION_ID || *version < 1)) {
+    if (!is_new && (application != STORE_APPLICATION_ID || *version < 1)) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
                     "it is the database of another program; give another --db");
     }
@@ -69,7 +67,8 @@ static void migrate(Database *database, int64_t version)
     for (int64_t i = version; i < schema_version; i++) {
         database_execute(database, schema_migrations[i]);
     }
-    database_execute(database, units_format("PRAGMA application_id = %d", APPLICATION_ID).text);
+    database_execute(database,
+                     units_format("PRAGMA application_id = %d", STORE_APPLICATION_ID).text);
     database_execute(database, units_format("PRAGMA user_version = %d", schema_version).text);
     database_execute(database, "COMMIT");
 }
@@ -129,6 +128,8 @@ static bool open_database(Store *store, Error *error)
         return false;
     }
     set_checkpoint_on_close(database, true);
+    /* Not even a read works without the file -shm, which a full disk would have no room for. */
+    sqlite3_file_control(database->handle, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){1});
     database_execute(database, "PRAGMA journal_mode = WAL;"
                                "PRAGMA synchronous = FULL;"
                                "PRAGMA foreign_keys = ON;"

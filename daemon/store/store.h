@@ -8,6 +8,11 @@
 
 #define MIB (INT64_C(1) << 20)
 
+enum {
+    STORE_APPLICATION_ID = 0x46534844, /* "FSHD" */
+    STORE_FILE_MODE = 0640,
+};
+
 typedef struct {
     Database database; /* the only connection that writes or checkpoints */
     char *path;        /* absolute */

@@ -102,7 +102,8 @@ static void check_job_count(Verification *verification)
     Comparison jobs = {"ended_jobs", "the latest job's number",
                        .expected = database_integer(database, "SELECT last_serial FROM engine")};
     jobs.found = database_integer(
-        database, "SELECT (SELECT count(*) FROM live_jobs) + (SELECT count(*) FROM ended_jobs)");
+        database, "SELECT (SELECT count(*) FROM live_jobs) + (SELECT count(*) FROM ended_jobs) "
+                  "+ (SELECT total(jobs) FROM archives)");
     verification_compare(verification, jobs, "the number of jobs");
 }
 

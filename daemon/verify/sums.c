@@ -80,3 +80,14 @@ void amount_include(Amount *sum, Amount part)
     sum->net = amount_add(sum->net, part.net);
     sum->gross = amount_add(sum->gross, part.gross);
 }
+
+void sums_add_to_lineage(Sums *sums, const Payer *payer, SumKey key, Sum parts)
+{
+    key.domain = payer->domain;
+    for (size_t i = 0; i < payer->node_count; i++) {
+        key.node = payer->nodes[i];
+        Sum *sum = sums_at(sums, key);
+        amount_include(&sum->expected, parts.expected);
+        amount_include(&sum->stored, parts.stored);
+    }
+}

@@ -59,6 +59,9 @@ const Payer *sums_read_payer(Sums *sums, Query *query);
 /* Adds it if it is missing. */
 Sum *sums_at(Sums *sums, SumKey key);
 
+/* Adds the two amounts of `parts` to the sum with that key of each node in the payer's lineage. */
+void sums_add_to_lineage(Sums *sums, const Payer *payer, SumKey key, Sum parts);
+
 void sums_free(Sums *sums);
 
 void amount_include(Amount *sum, Amount part);

@@ -70,6 +70,8 @@ size_t field_value_size(const ProtobufCFieldDescriptor *field)
         return sizeof(int64_t);
     case PROTOBUF_C_TYPE_DOUBLE:
         return sizeof(double);
+    case PROTOBUF_C_TYPE_BYTES:
+        return sizeof(ProtobufCBinaryData);
     case PROTOBUF_C_TYPE_STRING:
     case PROTOBUF_C_TYPE_MESSAGE:
         return sizeof(void *);

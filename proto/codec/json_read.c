@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <openssl/evp.h>
 #include <string.h>
 
 typedef struct {
@@ -64,6 +65,19 @@ static bool read_enum(const ProtobufCEnumDescriptor *descriptor, const json_t *j
     return named != NULL;
 }
 
+/* Standard base64, whose padding EVP_DecodeBlock counts as bytes. */
+static bool read_bytes(Arena *arena, const json_t *json, ProtobufCBinaryData *bytes)
+{
+    const char *text = json_is_string(json) ? json_string_value(json) : "?";
+    size_t length = strlen(text);
+    size_t padding = length - strcspn(text, "=");
+    bytes->data = arena_new(arena, length + 1, 1);
+    int size = EVP_DecodeBlock(bytes->data, (const unsigned char *)text, (int)length);
+    bool is_valid = padding <= 2 && size >= (int)padding;
+    bytes->len = is_valid ? (size_t)size - padding : 0;
+    return is_valid;
+}
+
 static bool expect(const Reading *reading, bool met, const ProtobufCFieldDescriptor *field,
                    const char *what)
 {
@@ -91,6 +105,8 @@ static bool read_value(const Reading *reading, const ProtobufCFieldDescriptor *f
             *(char **)value = arena_copy_text(reading->arena, json_string_value(json));
         }
         return expect(reading, json_is_string(json), field, "text in double quotes");
+    case PROTOBUF_C_TYPE_BYTES:
+        return expect(reading, read_bytes(reading->arena, json, value), field, "text in base64");
     case PROTOBUF_C_TYPE_MESSAGE:
         *(void **)value =
             message_from_json(reading->arena, field->descriptor, json, reading->problem);

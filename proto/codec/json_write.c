@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <openssl/evp.h>
 
 static json_t *write_message(const ProtobufCMessage *message, bool is_brief);
 
@@ -20,6 +21,18 @@ static json_t *real_to_json(double real)
     return isnan(real) ? json_string("NaN") : json_real(real);
 }
 
+static json_t *bytes_to_json(const ProtobufCBinaryData *bytes)
+{
+    unsigned char *text = malloc(EVP_ENCODE_LENGTH(bytes->len));
+    if (text == NULL) {
+        return NULL;
+    }
+    EVP_EncodeBlock(text, bytes->data, (int)bytes->len);
+    json_t *json = json_string_nocheck((const char *)text);
+    free(text);
+    return json;
+}
+
 static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *value,
                              bool is_brief)
 {
@@ -36,6 +49,8 @@ static json_t *value_to_json(const ProtobufCFieldDescriptor *field, const void *
         return enum_to_json(field->descriptor, *(const int *)value);
     case PROTOBUF_C_TYPE_STRING:
         return json_string(*(const char *const *)value);
+    case PROTOBUF_C_TYPE_BYTES:
+        return bytes_to_json(value);
     case PROTOBUF_C_TYPE_MESSAGE:
         return write_message(*(const ProtobufCMessage *const *)value, is_brief);
     default:

@@ -1,9 +1,13 @@
 /* What the daemon knows a token by. */
 #pragma once
 
-typedef struct {
-    char text[65];
-} TokenHash;
+#include <string.h>
 
-/* The SHA-256 of the secret, in lower-case hexadecimal digits. */
-TokenHash token_hash(const char *secret);
+#include "proto/codec/digest.h"
+
+typedef Digest TokenHash;
+
+static inline TokenHash token_hash(const char *secret)
+{
+    return digest_of(secret, strlen(secret));
+}

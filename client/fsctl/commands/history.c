@@ -146,6 +146,10 @@ static void print_ending(const void *response, int64_t shown, bool is_at_limit)
     } else if (is_at_limit && text_is_given(page->next_page_token)) {
         puts("\nThere are earlier jobs; give --limit N or --all");
     }
+    if (page->archived_until != 0 && !text_is_given(page->next_page_token)) {
+        printf("\nJobs that ended before %s may have been archived\n",
+               units_format_time(page->archived_until).text);
+    }
 }
 
 static ExitStatus run_history(Session *session, const Command *command, Arguments *arguments)

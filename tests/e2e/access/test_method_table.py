@@ -40,6 +40,9 @@ ALLOWED = {
     "GetStatement": ({"coordinator", "reader"}, {"project": "physics"}),
     "ListEntries": ({"coordinator", "reader"}, {"project": "physics"}),
     "VerifyDatabase": ({"reader"}, {}),
+    "GetBackup": (NOBODY_ELSE, {"id": -1}),
+    "ListArchivableJobs": (NOBODY_ELSE, {}),
+    "ArchiveJobs": (NOBODY_ELSE, {}),
     "AddToken": (EVERYBODY, {}),
     "RevokeToken": (NOBODY_ELSE, {"id": 1000}),
 }

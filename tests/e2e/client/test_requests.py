@@ -174,6 +174,10 @@ TOUR = [
     ("job expedite rush --reason why", "ExpediteJob", {"id": "rush", "reason": "why"}),
     ("job cancel rush", "ReportEvents", None),
     ("verify", "VerifyDatabase", {}),
+    ("backup {directory}/backup.db", "GetBackup", None),
+    ("archive --before 60 {directory}/old.gz --dry-run", "ListArchivableJobs",
+     {"before": 60, "count_only": True}),
+    ("archive --before 60 {directory}/old.gz", "ArchiveJobs", {"before": 60}),
     ("whoami", "GetCaller", {}),
     ("role grant Coordinator ada --project physics", "GrantRole",
      {"grant": {"name": "ada", "role": "ROLE_COORDINATOR", "project": "physics"}}),
@@ -203,7 +207,7 @@ def standard_json(message):
 
 def take_step(proxy, line, *options):
     begun = [reply.sync_id for reply in proxy.replies if hasattr(reply, "sync_id")]
-    words = shlex.split(line.format(sync_id=begun[0] if begun else None))
+    words = shlex.split(line.format(sync_id=begun[0] if begun else None, directory=proxy.path.parent))
     text = IMPORTED[words[1]] if words[0] == "import" else json.dumps(event("start"))
     return run_fsctl("--socket", proxy.path, *options, *words, input=text)
 

@@ -35,7 +35,7 @@ def move_zones(site, commands):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_random_commands_leave_no_difference(new_daemon, connect, seed):
+def test_random_commands_leave_no_difference(new_daemon, connect, tmp_path, seed):
     site = connect(new_daemon().start("--set", "tree.auto_create=true"))
     commands = Commands(Random(seed))
     site.AddDomain(name="d1")
@@ -51,8 +51,10 @@ def test_random_commands_leave_no_difference(new_daemon, connect, seed):
                 apply(site, commands, method, fields)
         if stage in (1, 3, 5):
             move_zones(site, commands)
+        if stage % 5 == 4:
+            site.daemon.fsctl(f"archive --before {commands.now - 30 * DAY}", tmp_path / str(stage))
         assert differences(site) == [], stage
-    for table in ("settlements", "refunds", "closings", "zones WHERE last_mixed_day NOT NULL"):
+    for table in ("archived_usage", "refunds", "closings", "zones WHERE last_mixed_day NOT NULL"):
         assert query(site.daemon, f"SELECT 1 FROM {table}"), table
 
 

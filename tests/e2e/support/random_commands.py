@@ -187,6 +187,7 @@ class Commands:
             "RefundUsage": dry_run | self._refund(),
             "ResetValues": domain | self._some(**project),
             "RunJeopardy": dry_run | closing | {"force": self._chance(0.7)},
+            "ArchiveJobs": {"before": self.now - self.pick([9, 40]) * DAY, "jobs": [{"serial": 1}]},
             "WaivePenalty": domain | project | waiver,
         }
 

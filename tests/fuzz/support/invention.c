@@ -127,6 +127,11 @@ static void invent_value(Arena *arena, const ProtobufCMessage *message,
         *(char **)value =
             invent_text(arena, is_name ? message->descriptor->short_name : field->name, random);
         break;
+    case PROTOBUF_C_TYPE_BYTES: {
+        char *text = invent_text(arena, field->name, random);
+        *(ProtobufCBinaryData *)value = (ProtobufCBinaryData){strlen(text), (uint8_t *)text};
+        break;
+    }
     case PROTOBUF_C_TYPE_MESSAGE:
         *(void **)value = invent_message(arena, field->descriptor, random);
         break;

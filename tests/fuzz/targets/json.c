@@ -26,6 +26,12 @@ static void require_same_value(const ProtobufCFieldDescriptor *field, const void
         require_same(*(const ProtobufCMessage *const *)a, *(const ProtobufCMessage *const *)b);
     } else if (field->type == PROTOBUF_C_TYPE_STRING) {
         REQUIRE_OF(field->name, strcmp(*(const char *const *)a, *(const char *const *)b) == 0);
+    } else if (field->type == PROTOBUF_C_TYPE_BYTES) {
+        const ProtobufCBinaryData *left = a;
+        const ProtobufCBinaryData *right = b;
+        REQUIRE_OF(field->name,
+                   left->len == right->len &&
+                       (left->len == 0 || memcmp(left->data, right->data, left->len) == 0));
     } else if (field->type == PROTOBUF_C_TYPE_DOUBLE && isnan(*(const double *)a)) {
         REQUIRE_OF(field->name, isnan(*(const double *)b));
     } else {

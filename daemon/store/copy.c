@@ -1,0 +1,124 @@
+#include "daemon/store/copy.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum {
+    STEP_SIZE = 512 << 10,
+    SPARE_MIB = 64,
+    JOURNAL_MODE_OFFSET = 18, /* in SQLite's header */
+};
+
+static bool fail_for_system(Error *error)
+{
+    return FAIL(error, ERROR_UNAVAILABLE,
+                "cannot copy the database: %s; check its directory and its disk", strerror(errno));
+}
+
+static bool check_room(const Store *store, int64_t pages, Error *error)
+{
+    struct statvfs disk;
+    if (fstatvfs(store->lock, &disk) != 0) {
+        return fail_for_system(error);
+    }
+    int64_t free_mib = amount_from_wide((Wide)disk.f_bavail * disk.f_frsize) / MIB;
+    int64_t needed_mib = pages * store->page_size / MIB + 1 + SPARE_MIB;
+    return free_mib >= needed_mib ||
+           FAIL(error, ERROR_RESOURCE_EXHAUSTED,
+                "a backup needs %s free on the database's disk, which has %s; free some space",
+                units_format_memory(needed_mib).text, units_format_memory(free_mib).text);
+}
+
+/* SQLite opens only by name, so the file has one for an instant. */
+static bool open_target(StoreCopy *copy, const Store *store, Error *error)
+{
+    char *path = sqlite3_mprintf("%s.copy-XXXXXX", store->path);
+    copy->file = path != NULL ? mkostemp(path, O_CLOEXEC) : -1;
+    bool is_open = copy->file >= 0 || fail_for_system(error);
+    if (is_open) {
+        database_open(&copy->target, path, SQLITE_OPEN_READWRITE);
+        unlink(path);
+        database_execute(&copy->target, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+                                        "PRAGMA cache_size = -512");
+    }
+    sqlite3_free(path);
+    return is_open &&
+           (database_check(&copy->target, error) || FAIL_IN(error, "cannot copy the database"));
+}
+
+bool store_copy_begin(StoreCopy *copy, Store *store, Error *error)
+{
+    *copy = (StoreCopy){.file = -1, .hashing = digest_begin()};
+    if (!check_room(store, database_integer(&store->database, "PRAGMA page_count"), error) ||
+        !open_target(copy, store, error)) {
+        return false;
+    }
+    copy->backup = sqlite3_backup_init(copy->target.handle, "main", store->database.handle, "main");
+    return copy->backup != NULL || FAIL(error, ERROR_INTERNAL, "cannot copy the database: %s",
+                                        sqlite3_errmsg(copy->target.handle));
+}
+
+static void close_target(StoreCopy *copy)
+{
+    sqlite3_backup_finish(copy->backup);
+    copy->backup = NULL;
+    database_close(&copy->target);
+}
+
+/* Marked as having no write-ahead log, the copy can be read where nothing can be written. */
+static bool finish_pages(StoreCopy *copy, Store *store, Error *error)
+{
+    close_target(copy);
+    copy->sequence = database_integer(&store->database, "SELECT sequence FROM engine");
+    copy->size = lseek(copy->file, 0, SEEK_END);
+    return database_check(&store->database, error) &&
+           (pwrite(copy->file, "\1\1", 2, JOURNAL_MODE_OFFSET) == 2 || fail_for_system(error));
+}
+
+static bool copy_pages(StoreCopy *copy, Store *store, Error *error)
+{
+    int result = sqlite3_backup_step(copy->backup, (int)(STEP_SIZE / store->page_size));
+    if (result == SQLITE_DONE) {
+        return finish_pages(copy, store, error);
+    }
+    if (result != SQLITE_OK && result != SQLITE_BUSY) {
+        return FAIL(error, ERROR_UNAVAILABLE, "cannot copy the database: %s; check its disk",
+                    sqlite3_errstr(result));
+    }
+    return check_room(store, sqlite3_backup_remaining(copy->backup), error);
+}
+
+static bool hash_pages(StoreCopy *copy, Error *error)
+{
+    size_t size = (size_t)amount_min(copy->size - copy->hashed_size, STEP_SIZE);
+    void *bytes = memory_new(size, 1);
+    bool is_read = store_copy_read(copy, copy->hashed_size, bytes, size, error);
+    EVP_DigestUpdate(copy->hashing, bytes, size);
+    free(bytes);
+    copy->hashed_size += (int64_t)size;
+    if (is_read && copy->hashed_size == copy->size) {
+        copy->digest = digest_finish(copy->hashing);
+        copy->is_ready = true;
+    }
+    return is_read;
+}
+
+bool store_copy_step(StoreCopy *copy, Store *store, Error *error)
+{
+    return copy->backup != NULL ? copy_pages(copy, store, error) : hash_pages(copy, error);
+}
+
+bool store_copy_read(const StoreCopy *copy, int64_t offset, void *bytes, size_t size, Error *error)
+{
+    errno = EIO; /* for a short read */
+    return pread(copy->file, bytes, size, offset) == (ssize_t)size || fail_for_system(error);
+}
+
+int store_copy_end(StoreCopy *copy)
+{
+    close_target(copy);
+    EVP_MD_CTX_free(copy->hashing);
+    return copy->file;
+}
