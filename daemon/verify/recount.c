@@ -188,7 +188,7 @@ static void expect_open_run(const Recount *recount, const Source *source, const 
         }
     }
     sums_add_to_lineage(recount->sums, source->payer, (SumKey){SUM_UNPOSTED, .period = year},
-                   (Sum){.expected = unposted});
+                        (Sum){.expected = unposted});
 }
 
 /* Nothing above a running job can be moved, so its lineage is the present one. */

@@ -11,11 +11,13 @@ static void read_days_and_months(const Recount *recount)
         Source source = recount_read_source(recount, &query);
         Day day = query_integer(&query);
         Amount usage = amount_of(query_integer(&query));
-        Sum *of_day = recount_sum(recount, SUM_DAY, &source,
-                             source.buckets != NULL ? bucket_of_day(source.buckets, day) : day);
+        Sum *of_day =
+            recount_sum(recount, SUM_DAY, &source,
+                        source.buckets != NULL ? bucket_of_day(source.buckets, day) : day);
         amount_include(&of_day->stored, usage);
         usage.gross = amount_max(usage.gross, of_day->expected.gross);
-        amount_include(&recount_sum(recount, SUM_MONTH, &source, month_of_day(day))->expected, usage);
+        amount_include(&recount_sum(recount, SUM_MONTH, &source, month_of_day(day))->expected,
+                       usage);
     }
     query =
         query_begin(recount->database, "SELECT domain, membership, lineage, partition, " AS_MONTH(
@@ -39,9 +41,10 @@ static void read_postings(const Recount *recount)
         int64_t refunded = query_integer(&query);
         Sum net = {.stored = usage};
         amount_include(&net.stored, amount_of(amount_multiply(refunded, -1)));
-        net.stored.gross =
-            amount_max(net.stored.gross, recount_sum(recount, SUM_TOTAL, &source, 0)->expected.gross);
-        sums_add_to_lineage(recount->sums, source.payer, (SumKey){SUM_POSTED_NET, .period = month}, net);
+        net.stored.gross = amount_max(net.stored.gross,
+                                      recount_sum(recount, SUM_TOTAL, &source, 0)->expected.gross);
+        sums_add_to_lineage(recount->sums, source.payer, (SumKey){SUM_POSTED_NET, .period = month},
+                            net);
         if (source.buckets != NULL && bucket_of_month(source.buckets, &month)) {
             amount_include(&recount_sum(recount, SUM_POSTED, &source, month)->stored, usage);
             amount_include(&recount_sum(recount, SUM_REFUNDED, &source, month)->stored,
@@ -55,7 +58,7 @@ static void read_accounts(const Recount *recount)
     for (const Payer *payer = recount->sums->payers; payer != NULL; payer = payer->hh.next) {
         Amount total = sums_at(recount->sums, (SumKey){SUM_TOTAL, .payer = payer})->expected;
         sums_add_to_lineage(recount->sums, payer, (SumKey){.kind = SUM_ACCOUNT},
-                       (Sum){.expected = total});
+                            (Sum){.expected = total});
     }
     Query query = query_begin(recount->database, "SELECT domain, node, usage FROM accounts");
     while (query_next_row(&query)) {

@@ -120,7 +120,7 @@ def test_a_damaged_database_is_refused(site, run, damage):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_a_stop_answers_what_it_stored_and_leaves_one_file(site, connect, number):
+def test_a_stop_answers_what_it_stored_and_leaves_all_in_one_file(site, connect, number):
     daemon = site.daemon
     connect(daemon).WatchPlan()
     site.socket.sendall(b"".join(site.pack("ReportEvents", events=[submit(n)]) for n in range(999)))
@@ -128,7 +128,9 @@ def test_a_stop_answers_what_it_stored_and_leaves_one_file(site, connect, number
     daemon.process.send_signal(number)
     answered = 1 + len(list(iter(site.receive, None)))
     assert daemon.process.wait(PATIENCE) == 0
-    assert sorted(path.name for path in daemon.directory.iterdir()) == ["log", "site.db"]
+    sizes = {path.name: path.stat().st_size for path in daemon.directory.iterdir()}
+    assert set(sizes) == {"log", "site.db", "site.db-shm", "site.db-wal"}
+    assert sizes["site.db-wal"] == 0
     assert ids(connect(daemon.start()).queue()) == [str(n) for n in range(answered)]
 
 
