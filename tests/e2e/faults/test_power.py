@@ -19,7 +19,7 @@ LAST_STEP = {"creation": 3, "service": SITE_MADE + 30, "recovery": SITE_MADE + 3
 # What each stage must go through, in the letters of `summary`.
 LANDMARKS = {
     "creation": r"^W+S.*w+sD.*W{50,}S",  # the rollback journal, then the schema
-    "service": r"w+tsWSW+ST.*w+tsD$",  # a checkpoint, the log begun again and cut back, and a stop
+    "service": r"w+tsWSW+ST.*w+tsT$",  # a checkpoint, the log begun again and cut back, and a stop
     "recovery": r"^S+w+tsW",  # the checkpoint of what was left
 }
 FAULTS = ["cut", "ENOSPC once", "EIO once", "ENOSPC lasting", "EIO lasting"]

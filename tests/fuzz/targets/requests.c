@@ -39,9 +39,16 @@ static bool begins_with(const char *text, const char *start)
 }
 
 /* As service.proto promises it, and not as the daemon's table has it. */
+static bool is_read(const char *method)
+{
+    return begins_with(method, "Get") || begins_with(method, "List") ||
+           begins_with(method, "Verify") || begins_with(method, "Watch");
+}
+
+/* Whether asking again gives the same, and nothing more. Each backup has a new id. */
 static bool is_plain_read(const char *method)
 {
-    return begins_with(method, "Get") || begins_with(method, "List");
+    return is_read(method) && !begins_with(method, "Watch") && strcmp(method, "GetBackup") != 0;
 }
 
 static bool is_write(Arena *arena, const Request *request)
@@ -50,7 +57,7 @@ static bool is_write(Arena *arena, const Request *request)
     REQUIRE(body != NULL);
     const ProtobufCFieldDescriptor *dry_run =
         protobuf_c_message_descriptor_get_field_by_name(body->descriptor, "dry_run");
-    return !is_plain_read(request->method) && !begins_with(request->method, "Watch") &&
+    return !is_read(request->method) &&
            !(dry_run != NULL && *(const protobuf_c_boolean *)field_value(body, dry_run, 0));
 }
 
