@@ -69,11 +69,12 @@ static void read_records(Database *database, const ArchiveFilter *filter, Arena 
     query_bind(&query, filter->before);
     query_bind(&query, filter->after_serial);
     ARRAY(uint8_t) lines = {0};
+    ARRAY_RESERVE(lines, PAGE_BYTES);
     while (query_next_row(&query)) {
         int64_t serial = query_integer(&query);
         size_t size = 0;
         const void *line = query_bytes(&query, &size);
-        ARRAY_RESERVE(lines, lines.count + size + 1);
+        ARRAY_RESERVE(lines, lines.count + size);
         memcpy(lines.items + lines.count, line, size);
         lines.count += size;
         if (lines.count >= PAGE_BYTES) {

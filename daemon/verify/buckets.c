@@ -6,10 +6,9 @@ static void load_mixed_days(Database *database, int64_t domain, Buckets *buckets
 {
     buckets->last_mixed_day = INT64_MIN;
     buckets->last_mixed_month = INT64_MIN;
-    Query query = query_begin(
-        database,
-        "SELECT " AS_DAY("last_mixed_day") " FROM zones "
-                                           "WHERE domain = ? AND last_mixed_day IS NOT NULL");
+    Query query =
+        query_begin(database, "SELECT " DAY_NUMBER " FROM (SELECT last_mixed_day AS day FROM zones "
+                              "WHERE domain = ?) WHERE day IS NOT NULL");
     query_bind(&query, domain);
     while (query_next_row(&query)) {
         buckets->last_mixed_day = query_integer(&query);

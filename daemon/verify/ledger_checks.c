@@ -58,11 +58,10 @@ static void check_year(Verification *verification, Query *year)
     int64_t domain = query_integer(year);
     int64_t number = query_integer(year);
     const Calendar *calendar = verification_calendar(verification, domain);
-    Query query =
-        query_begin(verification->database,
-                    "SELECT " AS_MONTH(
-                        "month") " AS number, last_entry, carried, released FROM closings "
-                                 "WHERE domain = ? AND number - ? BETWEEN 0 AND 11 ORDER BY month");
+    Query query = query_begin(verification->database,
+                              "SELECT " MONTH_NUMBER
+                              " AS number, last_entry, carried, released FROM closings "
+                              "WHERE domain = ? AND number - ? BETWEEN 0 AND 11 ORDER BY month");
     query_bind(&query, domain);
     query_bind(&query, calendar_nth_month(calendar, number, 1));
     int64_t expected[3] = {0};

@@ -4,9 +4,9 @@
 /* Months are held to the stored days, which a change of zone does not move. */
 static void read_days_and_months(const Recount *recount)
 {
-    Query query = query_begin(
-        recount->database,
-        "SELECT domain, membership, lineage, partition, " AS_DAY("day") ", usage FROM daily_usage");
+    Query query =
+        query_begin(recount->database, "SELECT domain, membership, lineage, partition, " DAY_NUMBER
+                                       ", usage FROM daily_usage");
     while (query_next_row(&query)) {
         Source source = recount_read_source(recount, &query);
         Day day = query_integer(&query);
@@ -19,9 +19,9 @@ static void read_days_and_months(const Recount *recount)
         amount_include(&recount_sum(recount, SUM_MONTH, &source, month_of_day(day))->expected,
                        usage);
     }
-    query =
-        query_begin(recount->database, "SELECT domain, membership, lineage, partition, " AS_MONTH(
-                                           "month") ", usage FROM monthly_usage");
+    query = query_begin(recount->database,
+                        "SELECT domain, membership, lineage, partition, " MONTH_NUMBER
+                        ", usage FROM monthly_usage");
     while (query_next_row(&query)) {
         Source source = recount_read_source(recount, &query);
         Sum *sum = recount_sum(recount, SUM_MONTH, &source, query_integer(&query));
@@ -32,8 +32,8 @@ static void read_days_and_months(const Recount *recount)
 static void read_postings(const Recount *recount)
 {
     Query query =
-        query_begin(recount->database, "SELECT domain, membership, lineage, 0, " AS_MONTH(
-                                           "month") ", usage, refunded FROM posted_usage");
+        query_begin(recount->database, "SELECT domain, membership, lineage, 0, " MONTH_NUMBER
+                                       ", usage, refunded FROM posted_usage");
     while (query_next_row(&query)) {
         Source source = recount_read_source(recount, &query);
         Month month = query_integer(&query);

@@ -44,6 +44,6 @@ AccountName verification_name(const Verification *verification, int64_t domain, 
 /* NULL if the engine has no such domain. */
 const Calendar *verification_calendar(const Verification *verification, int64_t domain);
 
-/* The value of a column of months, as a Month; and likewise for days. */
-#define AS_MONTH(column) "(substr(" column ", 1, 4) * 12 + substr(" column ", 6, 2) - 1)"
-#define AS_DAY(column) "(unixepoch(" column ") / 86400)"
+/* The column `month` as a Month, and `day` as a Day. */
+#define MONTH_NUMBER "(substr(month, 1, 4) * 12 + substr(month, 6, 2) - 1)"
+#define DAY_NUMBER "(unixepoch(day) / 86400)"

@@ -1,7 +1,15 @@
 import pytest
 
-from support.allocation_year import DAY, HOUR, add_project, enter, go_to_month, run_job, start_job
-from support.allocation_year import use
+from support.allocation_year import (
+    DAY,
+    HOUR,
+    add_project,
+    enter,
+    go_to_month,
+    run_job,
+    start_job,
+    use,
+)
 from support.rpc_site import event, submit
 
 

@@ -79,8 +79,8 @@ def test_a_record_has_every_column(centre, path):
         ("suspensions", paused["suspensions"][0], {"job", "number"}),
         ("expedites", paused["expedites"][0], {"job", "id"}),
     ]:
-        columns = {name for name, in query(centre.daemon, "SELECT name FROM pragma_table_info(?)", table)}
-        assert columns - set(row) == implied, table
+        columns = query(centre.daemon, "SELECT name FROM pragma_table_info(?)", table)
+        assert {name for (name,) in columns} - set(row) == implied, table
 
 
 def test_what_would_need_the_jobs_is_refused(centre, path):
@@ -88,9 +88,11 @@ def test_what_would_need_the_jobs_is_refused(centre, path):
     before = accounts(centre)
     for late in (submit("plain", submit_time=START), event("finish", "plain", submit_time=START)):
         assert_error(centre.error_of(late), "failed_precondition", "may have been archived")
-    assert not centre.report(event("finish", "refunded"), submit("long", submit_time=START))[0].changed
+    kept = centre.report(event("finish", "refunded"), submit("long", submit_time=START))
+    assert [result.changed for result in kept] == [False, False]
     centre.assert_refuses("RefundUsage", "not_found", "archived", id="plain")
-    centre.assert_refuses("RefundUsage", "failed_precondition", "archived", since=START, until=BEFORE)
+    window = {"since": START, "until": BEFORE}
+    centre.assert_refuses("RefundUsage", "failed_precondition", "archived", **window)
     assert "have been archived; give --since" in centre.daemon.fsctl("compare", status=1).stderr
     assert "may have been archived" in centre.daemon.fsctl("history").stdout
     assert accounts(centre) == before
