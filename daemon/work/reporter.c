@@ -1,7 +1,6 @@
 #include "daemon/work/reporter.h"
 
 #include <stdatomic.h>
-#include <utlist.h>
 
 #include "daemon/daemon.h"
 
@@ -31,14 +30,13 @@ typedef struct Report {
     Arena arena;
     Reply reply;
     Error error;
-    struct Report *prev, *next;
 } Report;
 
 struct Reporter {
     Daemon *daemon;
     Desk usual;
     Desk lengthy;
-    Report *waiting;
+    ARRAY(Report *) waiting;
     int64_t round; /* of the guests, so far */
 };
 
@@ -84,24 +82,32 @@ static void begin_report(Daemon *daemon, Report *report)
 
 static void drop_abandoned(Reporter *reporter)
 {
-    for (Report *next = reporter->waiting; next != NULL;) {
-        Report *report = next;
-        next = report->next;
+    size_t kept = 0;
+    for (size_t i = 0; i < reporter->waiting.count; i++) {
+        Report *report = reporter->waiting.items[i];
         const Promise *promise = &report->promise;
-        if (connection_output(promise->connections, promise->address.connection_id) == NULL) {
-            DL_DELETE(reporter->waiting, report);
+        if (connection_output(promise->connections, promise->address.connection_id) != NULL) {
+            reporter->waiting.items[kept++] = report;
+        } else {
             free_report(report);
         }
     }
+    reporter->waiting.count = kept;
 }
 
-static Report *next_report(const Reporter *reporter)
+static Report *take_next_report(Reporter *reporter)
 {
     Report *first = NULL;
-    for (Report *at = reporter->waiting; at != NULL; at = at->next) {
+    size_t position = 0;
+    for (size_t i = 0; i < reporter->waiting.count; i++) {
+        Report *at = reporter->waiting.items[i];
         if (at->desk->report == NULL && (first == NULL || at->round < first->round)) {
             first = at;
+            position = i;
         }
+    }
+    if (first != NULL) {
+        ARRAY_REMOVE(reporter->waiting, position);
     }
     return first;
 }
@@ -111,11 +117,10 @@ static void begin_next(Reporter *reporter)
 {
     drop_abandoned(reporter);
     while (reporter->usual.report == NULL) {
-        Report *report = next_report(reporter);
+        Report *report = take_next_report(reporter);
         if (report == NULL) {
             return;
         }
-        DL_DELETE(reporter->waiting, report);
         reporter->round = amount_max(reporter->round, report->round);
         begin_report(reporter->daemon, report);
     }
@@ -199,7 +204,8 @@ Reporter *reporter_start(Daemon *daemon, Error *error)
 static int64_t next_round_of(const Reporter *reporter, const char *name)
 {
     int64_t latest = reporter->round;
-    for (const Report *at = reporter->waiting; at != NULL; at = at->next) {
+    for (size_t i = 0; i < reporter->waiting.count; i++) {
+        const Report *at = reporter->waiting.items[i];
         if (at->round > latest && strcmp(at->caller.name, name) == 0) {
             latest = at->round;
         }
@@ -221,7 +227,7 @@ static Report *add_report(Reporter *reporter, Desk *desk, Call *call, ReportFunc
         .arena = *call->arena,
     };
     *call->arena = (Arena){0};
-    DL_APPEND(reporter->waiting, report);
+    ARRAY_PUSH(reporter->waiting, report);
     return report;
 }
 
@@ -268,10 +274,9 @@ void reporter_stop(Reporter *reporter)
     }
     close_desk(&reporter->usual);
     close_desk(&reporter->lengthy);
-    while (reporter->waiting != NULL) {
-        Report *report = reporter->waiting;
-        reporter->waiting = report->next;
-        free_report(report);
+    for (size_t i = 0; i < reporter->waiting.count; i++) {
+        free_report(reporter->waiting.items[i]);
     }
+    ARRAY_FREE(reporter->waiting);
     free(reporter);
 }
