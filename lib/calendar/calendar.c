@@ -1,16 +1,8 @@
 #include "lib/calendar/calendar.h"
 
 #include <string.h>
-#include <time.h>
 
-enum {
-    TM_YEAR_BASE = 1900
-};
-
-static int64_t divide_down(int64_t dividend, int64_t divisor)
-{
-    return dividend / divisor - (dividend % divisor < 0);
-}
+#include "lib/calendar/date.h"
 
 Day calendar_day(const Calendar *calendar, int64_t time)
 {
@@ -36,20 +28,14 @@ int64_t calendar_day_start(const Calendar *calendar, Day day)
 
 Month month_of_day(Day day)
 {
-    time_t seconds = day * SECONDS_PER_DAY;
-    struct tm parts = {0};
-    gmtime_r(&seconds, &parts);
-    return (Month)(parts.tm_year + TM_YEAR_BASE) * MONTHS_PER_YEAR + parts.tm_mon;
+    CivilDate date = date_of_day(day);
+    return date.year * MONTHS_PER_YEAR + date.month - 1;
 }
 
 Day month_first_day(Month month)
 {
-    struct tm parts = {
-        .tm_year = (int)(month / MONTHS_PER_YEAR) - TM_YEAR_BASE,
-        .tm_mon = (int)(month % MONTHS_PER_YEAR),
-        .tm_mday = 1,
-    };
-    return timegm(&parts) / SECONDS_PER_DAY;
+    int64_t year = divide_down(month, MONTHS_PER_YEAR);
+    return date_to_day((CivilDate){year, (int)(month - year * MONTHS_PER_YEAR) + 1, 1});
 }
 
 Month calendar_month(const Calendar *calendar, int64_t time)

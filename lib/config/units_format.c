@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 
 #include "lib/base/memory.h"
+#include "lib/calendar/date.h"
 
 ShortText units_format(const char *format, ...)
 {
@@ -66,13 +66,12 @@ ShortText units_format_rough_duration(int64_t seconds)
 
 ShortText units_format_time(int64_t time)
 {
-    ShortText result = {""};
-    time_t seconds = time;
-    struct tm parts;
-    if (gmtime_r(&seconds, &parts) != NULL) {
-        strftime(result.text, sizeof(result.text), "%Y-%m-%dT%H:%M:%SZ", &parts);
-    }
-    return result;
+    int64_t day = divide_down(time, SECONDS_PER_DAY);
+    int64_t second = (time % SECONDS_PER_DAY + SECONDS_PER_DAY) % SECONDS_PER_DAY;
+    CivilDate date = date_of_day(day);
+    return units_format("%" PRId64 "-%02d-%02dT%02d:%02d:%02dZ", date.year, date.month, date.day,
+                        (int)(second / SECONDS_PER_HOUR), (int)(second / SECONDS_PER_MINUTE % 60),
+                        (int)(second % SECONDS_PER_MINUTE));
 }
 
 ShortText units_format_memory(int64_t mib)

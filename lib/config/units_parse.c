@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
-#include <time.h>
 
 #include "lib/base/memory.h"
+#include "lib/calendar/date.h"
 
 /* Each scan_ function moves `*at` past what it read, and fails on overflow. */
 
@@ -206,10 +206,12 @@ static bool scan_date(const char **at, int64_t *midnight)
         !scan_two_digits(at, 31, &day)) {
         return false;
     }
-    struct tm date = {.tm_year = (int)year - 1900, .tm_mon = (int)month - 1, .tm_mday = (int)day};
-    *midnight = timegm(&date);
-    /* timegm turns 30 February into a day in March. */
-    return date.tm_mon == month - 1 && date.tm_mday == day;
+    if (month == 0) {
+        return false;
+    }
+    int64_t number = date_to_day((CivilDate){year, (int)month, (int)day});
+    *midnight = number * SECONDS_PER_DAY;
+    return date_of_day(number).day == day; /* 30 February would be a day in March */
 }
 
 static bool scan_time_of_day(const char **at, int64_t *since_midnight)

@@ -1,5 +1,8 @@
 /* Days, months and allocation years, in zones whose clocks change. */
+#include <time.h>
+
 #include "lib/calendar/calendar.h"
+#include "lib/calendar/date.h"
 #include "tests/unit/suites.h"
 
 static Calendar calendar_in(const char *zone, int year_start)
@@ -105,6 +108,19 @@ START_TEST(loading_a_zone_leaves_the_process_in_its_own)
     ck_assert_ptr_null(getenv("TZ"));
 }
 
+START_TEST(every_date_is_that_of_the_c_library)
+{
+    int64_t wrong = 0;
+    for (int64_t day = -1000; day <= TIME_MAX / SECONDS_PER_DAY; day++) {
+        struct tm parts;
+        gmtime_r(&(time_t){day * SECONDS_PER_DAY}, &parts);
+        CivilDate date = date_of_day(day);
+        wrong += date.year != parts.tm_year + 1900 || date.month != parts.tm_mon + 1 ||
+                 date.day != parts.tm_mday || date_to_day(date) != day;
+    }
+    ck_assert_int_eq(wrong, 0);
+}
+
 Suite *calendar_suite(void)
 {
     const TTest *tests[] = {
@@ -115,6 +131,7 @@ Suite *calendar_suite(void)
         bare_day_is_local_and_any_other_time_is_not,
         malformed_days_and_months_are_refused,
         loading_a_zone_leaves_the_process_in_its_own,
+        every_date_is_that_of_the_c_library,
     };
     return suite_of("calendar", tests, COUNT_OF(tests));
 }
