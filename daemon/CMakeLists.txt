@@ -1,5 +1,6 @@
 pkg_check_modules(LIBEVENT REQUIRED IMPORTED_TARGET GLOBAL libevent_core>=2.1 libevent_openssl)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3>=3.38)
+find_library(HTTP_PARSER http_parser REQUIRED)
 pkg_check_modules(SYSTEMD IMPORTED_TARGET GLOBAL libsystemd)
 pkg_check_modules(MUNGE IMPORTED_TARGET GLOBAL munge)
 
@@ -8,7 +9,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(daemon STATIC ${sources})
 target_link_libraries(daemon PUBLIC engine codec schema PkgConfig::LIBEVENT PkgConfig::SQLITE
-    Threads::Threads)
+    ${HTTP_PARSER} Threads::Threads)
 foreach(library SYSTEMD MUNGE)
     if(${library}_FOUND)
         target_link_libraries(daemon PRIVATE PkgConfig::${library})

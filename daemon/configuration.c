@@ -61,6 +61,7 @@ void configuration_reload(Daemon *daemon)
             dismiss_certificate_holders(daemon);
         }
         configuration_hand_over(&wanted, daemon);
+        gateway_reload(daemon->network.gateway, daemon->host.idle_time);
         daemon->config_error.code = ERROR_NONE;
         log_message(LOG_INFO, "reloaded the settings");
     } else {

@@ -3,9 +3,6 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
-#ifdef HAVE_SYSTEMD
-#include <systemd/sd-daemon.h>
-#endif
 
 #include "daemon/access/credentials.h"
 #include "daemon/access/sign_in.h"
@@ -15,15 +12,6 @@
 #include "daemon/rpc/dispatch.h"
 #include "daemon/site_settings.h"
 #include "daemon/store/load.h"
-
-static void notify_systemd(const char *state)
-{
-#ifdef HAVE_SYSTEMD
-    sd_notify(0, state);
-#else
-    (void)state;
-#endif
-}
 
 int64_t daemon_time(const Daemon *daemon)
 {
@@ -66,6 +54,7 @@ static void on_tick(evutil_socket_t unused, short what, void *context)
     listings_expire(&daemon->listings);
     sign_out_expired(daemon);
     connections_expire(&daemon->connections);
+    supervisor_tick(daemon);
     schedule_tick(daemon);
 }
 
@@ -74,7 +63,9 @@ static void on_signal(evutil_socket_t number, short what, void *context)
     (void)what;
     Daemon *daemon = context;
     if (number == SIGHUP) {
+        supervisor_tell_reloading();
         configuration_reload(daemon);
+        supervisor_tell_ready(daemon);
     } else {
         event_base_loopbreak(daemon->loop);
     }
@@ -120,9 +111,10 @@ static bool start(Daemon *daemon, Error *error)
     const Options *options = daemon->options;
     Connections *connections = &daemon->connections;
     if (!unix_listener_open(&daemon->listener, connections, options->socket_path, error) ||
-        !network_open(&daemon->network, connections, &daemon->host.endpoints, error)) {
+        !network_open(&daemon->network, connections, &daemon->host, error)) {
         return false;
     }
+    supervisor_begin_loading(&daemon->supervisor);
     daemon->store = store_open(options->database_path, error);
     if (daemon->store == NULL) {
         return false;
@@ -150,6 +142,8 @@ Daemon *daemon_open(const Options *options, Error *error)
     daemon->self = (Caller){.proof = PROOF_SOCKET, .is_owner = true};
     credentials_name_user(geteuid(), &daemon->self);
     daemon->network.tls = TLS_OFF;
+    counters_init(&daemon->counters);
+    supervisor_init(&daemon->supervisor);
     prepare_process();
     create_loop(daemon);
     configuration_hand_over(&configuration, daemon);
@@ -158,6 +152,7 @@ Daemon *daemon_open(const Options *options, Error *error)
         return NULL;
     }
     store_time(daemon);
+    supervisor_end_loading(&daemon->supervisor);
     return daemon;
 }
 
@@ -175,11 +170,11 @@ void daemon_serve(Daemon *daemon)
     log_message(LOG_INFO, "fairshared %s is ready on %s, with the database %s%s",
                 FAIRSHARED_VERSION, daemon->options->socket_path, daemon->store->path,
                 daemon->clock.is_manual ? " and a manual clock" : "");
-    notify_systemd("READY=1");
+    supervisor_tell_ready(daemon);
     schedule_tick(daemon);
     event_base_dispatch(daemon->loop);
 
-    notify_systemd("STOPPING=1");
+    supervisor_tell_stopping();
     stop_listening(daemon);
     connections_stop_reading(&daemon->connections);
     store_time(daemon);
@@ -197,7 +192,7 @@ void daemon_close(Daemon *daemon)
     backup_free(&daemon->backup);
     tasks_stop(&daemon->tasks);
     connections_free(&daemon->connections);
-    tls_use(&daemon->network.tls, NULL);
+    network_free(&daemon->network);
     watches_free(&daemon->watches);
     listings_free(&daemon->listings);
     batch_free(&daemon->batch);
@@ -205,6 +200,7 @@ void daemon_close(Daemon *daemon)
     arena_free(&daemon->arena);
     engine_free(daemon->engine);
     store_close(daemon->store);
+    counters_free(&daemon->counters);
     overrides_clear(&daemon->configured);
     for (size_t i = 0; i < COUNT_OF(daemon->signals); i++) {
         event_free(daemon->signals[i]);

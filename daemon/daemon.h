@@ -8,6 +8,8 @@
 
 #include "daemon/access/quota.h"
 #include "daemon/care/backup.h"
+#include "daemon/monitoring/counters.h"
+#include "daemon/monitoring/supervisor.h"
 #include "daemon/net/connection.h"
 #include "daemon/net/network.h"
 #include "daemon/net/unix_listener.h"
@@ -53,6 +55,9 @@ typedef struct Daemon {
     Listings listings;
     Tasks tasks;
     Reporter *reporter;
+
+    Counters counters;
+    Supervisor supervisor;
 } Daemon;
 
 /* Listens and loads the database; or gives NULL. `options` is borrowed. */

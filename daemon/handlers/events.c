@@ -139,10 +139,14 @@ static Fairshare__V1__EventResult *report_event(const Call *call, const char *cl
                       apply_event(call, &event, &result);
     free(event.edit.value);
     free(event.edit.duration);
+    Counters *counters = &call->daemon->counters;
     if (!is_applied) {
+        counters->events_refused++;
         reply->error = error_to_message(call->arena, call->error);
         return reply;
     }
+    counters->events_applied += result.changed;
+    counters->events_unchanged += !result.changed;
     reply->changed = result.changed;
     reply->submit_time = result.job->submit_time;
     reply->run = result.job->run_number;

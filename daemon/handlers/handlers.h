@@ -52,6 +52,7 @@ Handler handle_verify_database, handle_get_backup, handle_list_archivable_jobs, 
 
 /* daemon.c */
 Handler handle_get_status, handle_list_settings, handle_set_clock;
+Handler handle_get_health, handle_get_metrics;
 
 /* Every partition, and every booking that has not ended: for their lists and for the status. */
 Fairshare__V1__Partition **partitions_to_messages(const Call *call, size_t *count);

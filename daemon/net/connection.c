@@ -11,7 +11,6 @@
 
 enum {
     OUTPUT_SIZE_MAX = 1 << 20, /* beyond this, requests wait until the peer has read */
-    GUEST_REQUEST_SIZE_MAX = 64 << 10,
     SERVICE_MS = 5, /* for one connection with precedence, before the others get a look */
     GUEST_PATIENCE_MS = 10,
 };

@@ -75,23 +75,31 @@ static void greet_over_tls(void *context, int descriptor, const char *address)
     handshakes_begin(network->handshakes, &network->tls, descriptor, address);
 }
 
-bool network_open(Network *network, Connections *connections, const Endpoints *endpoints,
+bool network_open(Network *network, Connections *connections, const HostSettings *host,
                   Error *error)
 {
     network->connections = connections;
-    for (size_t i = 0; i < endpoints->count; i++) {
+    for (size_t i = 0; i < host->endpoints.count; i++) {
+        const Endpoint *endpoint = &host->endpoints.items[i];
         Port *port = &network->ports[i];
-        if (endpoints->items[i].scheme != SCHEME_TLS) {
-            return FAIL(error, ERROR_UNIMPLEMENTED, "network.listen: give a tls:// address");
+        if (endpoint->scheme != SCHEME_TLS && network->gateway == NULL) {
+            network->gateway = gateway_create(connections, &network->tls, host->idle_time, error);
+            if (network->gateway == NULL) {
+                return false;
+            }
         }
-        int descriptor = listen_on(&endpoints->items[i], &port->url, error);
+        int descriptor = listen_on(endpoint, &port->url, error);
         if (descriptor < 0) {
             return false;
         }
-        acceptor_open(&port->acceptor, connections->loop, descriptor, greet_over_tls, network);
+        if (endpoint->scheme == SCHEME_TLS) {
+            acceptor_open(&port->acceptor, connections->loop, descriptor, greet_over_tls, network);
+        } else {
+            gateway_listen(network->gateway, descriptor, endpoint->scheme);
+        }
         network->port_count++;
     }
-    return true;
+    return network->gateway == NULL || gateway_start(network->gateway, error);
 }
 
 void network_close(Network *network)
@@ -100,4 +108,11 @@ void network_close(Network *network)
         acceptor_close(&network->ports[i].acceptor);
     }
     network->port_count = 0;
+    gateway_close(network->gateway);
+}
+
+void network_free(Network *network)
+{
+    gateway_free(network->gateway);
+    tls_use(&network->tls, NULL);
 }

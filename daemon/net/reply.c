@@ -37,6 +37,7 @@ size_t reply_append(struct evbuffer *buffer, uint64_t request_id, const Reply *r
 
 void reply_send(const Connections *connections, Address address, const Reply *reply)
 {
+    address.counts->by_code[reply_code(reply)] += !reply->more;
     struct evbuffer *output = connection_output(connections, address.connection_id);
     if (output != NULL) {
         reply_append(output, address.request_id, reply);

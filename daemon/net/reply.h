@@ -1,6 +1,7 @@
 /* The answer to a request, and how it becomes a frame. */
 #pragma once
 
+#include "daemon/monitoring/counters.h"
 #include "daemon/net/connection.h"
 
 typedef struct {
@@ -13,11 +14,17 @@ typedef struct {
 typedef struct {
     uint64_t connection_id;
     uint64_t request_id;
+    ReplyCounts *counts; /* of its method */
 } Address;
 
 /* Appends a message to a buffer as a frame. Returns the number of bytes. */
 size_t frame_append(struct evbuffer *buffer, const ProtobufCMessage *message);
 size_t reply_append(struct evbuffer *buffer, uint64_t request_id, const Reply *reply);
 
-/* Does nothing if the connection has closed. */
+static inline ErrorCode reply_code(const Reply *reply)
+{
+    return reply->error != NULL ? reply->error->code : ERROR_NONE;
+}
+
+/* Counts the reply, unless more follow. Sends nothing if the connection has closed. */
 void reply_send(const Connections *connections, Address address, const Reply *reply);

@@ -15,6 +15,8 @@ typedef struct {
 typedef struct {
     OffersReceiver *receive;
     void *context;
+    Histogram *durations;
+    int64_t began_us;
 } Recipient;
 
 Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision)
@@ -95,6 +97,7 @@ static void produce(const void *context, struct evbuffer *output)
 static void deliver(void *context, struct evbuffer *output, const Error *failure)
 {
     Recipient *recipient = context;
+    histogram_add_since(recipient->durations, recipient->began_us);
     Offers offers = {0};
     evbuffer_remove(output, &offers.signature, sizeof(offers.signature));
     offers.response.len = evbuffer_get_length(output);
@@ -112,7 +115,7 @@ void offers_request(Daemon *daemon, const Partition *partition, bool is_for_gues
                     OffersReceiver *receive, void *context)
 {
     Recipient *recipient = memory_new(1, sizeof(*recipient));
-    *recipient = (Recipient){receive, context};
+    *recipient = (Recipient){receive, context, &daemon->counters.plans, clock_monotonic_us()};
     Input input = {daemon, partition};
     task_run(&daemon->tasks, &(Task){produce, &input, offers_are_slow(partition), is_for_guest,
                                      deliver, recipient});

@@ -91,7 +91,8 @@ void batch_hold_reply(Daemon *daemon, Address address, const Reply *reply)
         reply_send(&daemon->connections, address, reply);
         return;
     }
-    HeldReply held = {address, reply_append(batch->frames, address.request_id, reply)};
+    HeldReply held = {address, reply_append(batch->frames, address.request_id, reply),
+                      reply_code(reply)};
     ARRAY_PUSH(batch->replies, held);
     if (++batch->work >= WORK_MAX || daemon->store->database.failed) {
         batch_commit(daemon);
@@ -103,6 +104,7 @@ static void release_replies(Daemon *daemon)
     Batch *batch = &daemon->batch;
     for (size_t i = 0; i < batch->replies.count; i++) {
         const HeldReply *held = &batch->replies.items[i];
+        held->address.counts->by_code[held->code]++;
         struct evbuffer *output =
             connection_output(&daemon->connections, held->address.connection_id);
         if (output != NULL) {
@@ -126,6 +128,7 @@ static void refuse_replies(Daemon *daemon)
 /* The engine is ahead of the database. With neither to go by, only a restart can help. */
 static void reload_engine(Daemon *daemon)
 {
+    supervisor_begin_loading(&daemon->supervisor);
     engine_free(daemon->engine);
     Error error;
     daemon->engine = store_load(daemon->store, &daemon->sequence, &error);
@@ -135,6 +138,7 @@ static void reload_engine(Daemon *daemon)
     }
     daemon->clock = daemon->batch.clock_before;
     engine_advance(daemon->engine, daemon->batch.time_before);
+    supervisor_end_loading(&daemon->supervisor);
 }
 
 void batch_commit(Daemon *daemon)
@@ -149,7 +153,10 @@ void batch_commit(Daemon *daemon)
     /* The stored time must not move on without what the engine changed on its way there. */
     store_save(daemon->store, daemon->engine, daemon->self.name);
     Error cause;
+    int64_t began_us = clock_monotonic_us();
     Commit commit = store_commit(daemon->store, daemon->engine, daemon->sequence, &cause);
+    histogram_add_since(&daemon->counters.commits, began_us);
+    daemon->counters.failed_commits += commit != COMMIT_STORED;
     if (commit == COMMIT_STORED) {
         release_replies(daemon);
         watches_review(daemon);

@@ -15,6 +15,7 @@ struct Daemon;
 typedef struct {
     Address address;
     size_t frame_size;
+    ErrorCode code;
 } HeldReply;
 
 typedef struct {

@@ -46,10 +46,9 @@ static bool unpack_body(Call *call, const Method *method, const Fairshare__V1__R
 /* NULL if the request is refused as it stands. */
 static const Method *read_request(Call *call, const Fairshare__V1__Request *request)
 {
-    if (!check_text(request, false, call->error)) {
-        return NULL;
-    }
-    const Method *method = method_find(request->method, call->error);
+    const Method *method =
+        check_text(request, false, call->error) ? method_find(request->method, call->error) : NULL;
+    call->address.counts = &call->daemon->counters.replies[method_place(method)];
     return method != NULL && unpack_body(call, method, request) ? method : NULL;
 }
 

@@ -70,6 +70,8 @@ static const Method methods[] = {
     {"ListArchivableJobs", METHOD_READS, for_administrators, handle_list_archivable_jobs},
     {"ArchiveJobs", METHOD_ADMINISTERS, for_administrators, handle_archive_jobs},
     {"GetStatus", METHOD_READS, for_users, handle_get_status},
+    {"GetHealth", METHOD_READS, for_anybody, handle_get_health},
+    {"GetMetrics", METHOD_READS, for_users, handle_get_metrics},
     {"ListSettings", METHOD_READS, for_users, handle_list_settings},
     {"SetClock", METHOD_ADMINISTERS, for_administrators, handle_set_clock},
 };
@@ -89,6 +91,21 @@ const Method *method_find(const char *name, Error *error)
               name);
     suggestion_explain(&suggestion, "check the name, or upgrade the daemon", error);
     return NULL;
+}
+
+size_t method_count(void)
+{
+    return COUNT_OF(methods);
+}
+
+const Method *method_at(size_t place)
+{
+    return &methods[place];
+}
+
+size_t method_place(const Method *method)
+{
+    return method != NULL ? (size_t)(method - methods) : COUNT_OF(methods);
 }
 
 const ProtobufCMethodDescriptor *method_descriptor(const Method *method)

@@ -22,4 +22,9 @@ typedef struct Method {
 /* NULL, with an error, for an unknown name. */
 const Method *method_find(const char *name, Error *error);
 
+/* Methods have places from 0. That of NULL is the one after the last. */
+size_t method_count(void);
+const Method *method_at(size_t place);
+size_t method_place(const Method *method);
+
 const ProtobufCMethodDescriptor *method_descriptor(const Method *method);

@@ -11,6 +11,7 @@
 enum {
     FRAME_HEADER_SIZE = 4,
     REQUEST_SIZE_MAX = 4 << 20,
+    GUEST_REQUEST_SIZE_MAX = 64 << 10, /* from all but administrators and resource managers */
 };
 
 /* The size of the message that follows the header. */

@@ -1,4 +1,4 @@
-/* status, settings and clock. */
+/* status, health, metrics, settings and clock. */
 #include <inttypes.h>
 
 #include "client/fsctl/command.h"
@@ -64,6 +64,34 @@ static void print_status(const Session *session, const void *response)
     print_partitions(status->partitions, status->n_partitions);
 }
 
+static void print_health(const Session *session, const void *response)
+{
+    (void)session;
+    const Fairshare__V1__GetHealthResponse *health = response;
+    puts(health->ready ? "Ready" : "Not ready: changes are refused; fsctl status says why");
+}
+
+static ExitStatus run_health(Session *session, const Command *command, Arguments *arguments)
+{
+    ProtobufCMessage *response = NULL;
+    ExitStatus status = session_call(session, command->request, arguments->json, &response);
+    if (status == EXIT_DONE) {
+        session_print(session, response, print_health);
+        status = ((Fairshare__V1__GetHealthResponse *)response)->ready ? EXIT_DONE : EXIT_REFUSED;
+        fairshare_free(response);
+    }
+    return status;
+}
+
+static void print_metrics(const Session *session, const void *response)
+{
+    (void)session;
+    const Fairshare__V1__GetMetricsResponse *metrics = response;
+    for (size_t i = 0; i < metrics->n_lines; i++) {
+        puts(metrics->lines[i]);
+    }
+}
+
 static void print_settings(const Session *session, const void *response)
 {
     (void)session;
@@ -100,6 +128,22 @@ const Command daemon_commands[] = {
         .examples = "fsctl status\n",
         .request = REQUEST(get_status),
         .print = print_status,
+    },
+    {
+        .name = "health",
+        .summary = "Check that the daemon answers and takes changes.",
+        .details = "The exit status is 0 if it does, 1 if it refuses changes, and 3 if it does not "
+                   "answer.",
+        .examples = "fsctl health\n",
+        .request = REQUEST(get_health),
+        .run = run_health,
+    },
+    {
+        .name = "metrics",
+        .summary = "Print the daemon's metrics in Prometheus's text format.",
+        .examples = "fsctl metrics\n",
+        .request = REQUEST(get_metrics),
+        .print = print_metrics,
     },
     {
         .name = "settings",

@@ -1,6 +1,6 @@
 import pytest
 
-from support.network import Callers
+from support.network import Callers, add_token, grant
 
 
 @pytest.fixture
@@ -10,7 +10,8 @@ def site(new_daemon, connect, authority):
     daemon = new_daemon()
     daemon.config = daemon.directory / "config"
     daemon.config.touch()
-    daemon.start("--config", daemon.config, *authority.daemon_options("tls://127.0.0.1:0"))
+    urls = [f"{scheme}://127.0.0.1:0" for scheme in ("tls", "https", "http")]
+    daemon.start("--config", daemon.config, *authority.daemon_options(*urls))
     return connect(daemon).populate()
 
 
@@ -28,3 +29,10 @@ def callers(site, authority):
     opened = Callers(site, authority)
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def as_admin(site):
+    """The header of an HTTP request by an administrator."""
+    grant(site, "administrator", "boss")
+    return {"Authorization": f"Bearer {add_token(site, 'boss')}"}

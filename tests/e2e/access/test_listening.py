@@ -20,9 +20,11 @@ def tcp_sockets(daemon):
 
 
 def test_nothing_listens_on_the_network_until_configured(daemon, site):
-    assert (len(tcp_sockets(daemon)), len(tcp_sockets(site.daemon))) == (0, 1)
-    assert site.GetStatus().urls == [f"tls://127.0.0.1:{port_of(site.daemon, 'tls')}"]
-    assert site.setting("network.listen") == "tls://127.0.0.1:0"
+    assert (len(tcp_sockets(daemon)), len(tcp_sockets(site.daemon))) == (0, 3)
+    schemes = "tls", "https", "http"
+    urls = [f"{it}://127.0.0.1:{port_of(site.daemon, it)}" for it in schemes]
+    assert site.GetStatus().urls == urls
+    assert site.setting("network.listen") == ",".join(f"{it}://127.0.0.1:0" for it in schemes)
     assert query(site.daemon, "SELECT * FROM settings") == []
 
 

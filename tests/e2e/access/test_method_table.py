@@ -49,7 +49,7 @@ ALLOWED = {
 ALLOWED |= dict.fromkeys(
     """ListQueue GetJob ListHistory GetShares ListBalances ListClosings GetForecast GetReport
     ListLimits ListBookings ListPartitions ListClasses ListDomains GetCaller ListTokens GetStatus
-    ListSettings""".split(),
+    GetHealth GetMetrics ListSettings""".split(),
     (EVERYBODY, {}),
 )
 ALLOWED |= dict.fromkeys(
@@ -59,7 +59,7 @@ ALLOWED |= dict.fromkeys(
     AddDomain ChangeDomain RemoveDomain ListRoles GrantRole RevokeRole ListAudit SetClock""".split(),
     (NOBODY_ELSE, {}),
 )
-OPEN_TO_THE_NAMELESS = set()
+OPEN_TO_THE_NAMELESS = {"GetHealth"}
 
 WAYS = [
     pytest.param("socket", marks=needs_root),
@@ -67,6 +67,9 @@ WAYS = [
     "tls+token",
     "tls+certificate",
     pytest.param("tls+munge", marks=needs_root),
+    "json+token",
+    "proto+certificate",
+    pytest.param("json+munge", marks=needs_root),
 ]
 
 
@@ -81,13 +84,15 @@ def connect_by(request, site, callers, authority, configure):
         transport, _, proof = way.partition("+")
         if not proof:
             return callers.as_user(uid)
-        open_with = {"socket": callers.on_socket, "tls": callers.over_tls}[transport]
+        open_with = getattr(callers, "on_socket" if transport == "socket" else f"over_{transport}")
         if proof == "certificate":
             return open_with(certificate=authority.issue(f"uid:{uid}"))
         if proof == "token":
             return open_with(f"Bearer {add_token(site, f'uid:{uid}')}")
         munged = request.getfixturevalue("munged")
         configure(f"munge.socket = {munged.socket}")
+        if transport == "json":
+            return open_with(munged.authorizations(uid, len(ALLOWED)).pop)
         return open_with(munged.authorization(uid))
 
     return connect
@@ -120,7 +125,7 @@ def test_each_role_may_call_just_its_own_methods(connect_by, way):
         assert let_in == expected, role
 
 
-@pytest.mark.parametrize("transport", ["tls"])
+@pytest.mark.parametrize("transport", ["tls", "json", "proto"])
 def test_a_caller_without_a_name_may_do_nothing(site, callers, transport):
     before = site.GetStatus()
     codes = outcomes(getattr(callers, f"over_{transport}")())

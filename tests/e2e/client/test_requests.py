@@ -102,6 +102,8 @@ TOUR = [
     ("sync begin", "BeginSync", {}),
     ("status", "GetStatus", {}),
     ("sync end {sync_id}", "EndSync", None),
+    ("health", "GetHealth", {}),
+    ("metrics", "GetMetrics", {}),
     ("settings", "ListSettings", {}),
     ("shares", "GetShares", {}),
     ("domain list", "ListDomains", {}),

@@ -12,6 +12,7 @@ import subprocess
 import pytest
 
 from support.daemon import PATIENCE, wait_until
+from support.rpc_http import HttpSite, Wire
 from support.rpc_site import Site
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
@@ -80,6 +81,12 @@ class Munged:
         made = subprocess.run(command, user=uid, check=True, capture_output=True, text=True)
         return f"MUNGE {made.stdout.strip()}"
 
+    def authorizations(self, uid, count):
+        """Quicker than one at a time."""
+        script = f'for _ in $(seq {count}); do munge --socket="$0" --string fairshared; done'
+        made = subprocess.check_output(["sh", "-c", script, self.socket], user=uid, text=True)
+        return [f"MUNGE {credential}" for credential in made.split()]
+
 
 def port_of(daemon, scheme):
     return int(re.findall(rf"listening on {scheme}://\S+:(\d+)", daemon.log())[-1])
@@ -143,3 +150,16 @@ class Callers:
         plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         context = self.authority.client_context(certificate)
         return self._client(context.wrap_socket(plain, server_hostname="localhost"), authorization)
+
+    def wire(self, scheme="http", certificate=None):
+        context = self.authority.client_context(certificate) if scheme == "https" else None
+        self.clients.append(Wire(port_of(self.site.daemon, scheme), context))
+        return self.clients[-1]
+
+    def over_json(self, authorization=None, certificate=None):
+        wire = self.wire("https", certificate)
+        return HttpSite(self.site.api, self.site.daemon, wire, authorization, uses_json=True)
+
+    def over_proto(self, authorization=None, certificate=None):
+        wire = self.wire("https", certificate)
+        return HttpSite(self.site.api, self.site.daemon, wire, authorization, uses_json=False)

@@ -27,8 +27,8 @@ typedef struct {
     int short_runs; /* the mutations of the short form, which should take well under a second */
 } Target;
 
-extern const Target awards_target, config_target, curves_target, histories_target, json_target,
-    requests_target, responses_target, trees_target, units_target;
+extern const Target awards_target, config_target, curves_target, histories_target, http_target,
+    json_target, requests_target, responses_target, trees_target, units_target;
 
 /* Ends the process if there is none of that name. */
 const Target *target_find(const char *name);

@@ -1,0 +1,77 @@
+/* The HTTP connections, on the gateway's thread. Each takes one request at a time, and is not read
+ * from until the response has left. Every wait for a client has a deadline. */
+#pragma once
+
+#include "daemon/http/handover.h"
+#include "daemon/http/relay.h"
+#include "daemon/http/route.h"
+
+typedef enum {
+    PHASE_IDLE,    /* between requests */
+    PHASE_READING, /* the handshake or a request */
+    PHASE_VETTING, /* asks the daemon whether the caller may send a large body */
+    PHASE_CALLING,
+    PHASE_WRITING,
+    PHASE_PARTING, /* discards input, which would otherwise make the kernel drop the response */
+} Phase;
+
+typedef struct {
+    struct event_base *loop;
+    Handover handover;
+    struct Client *all; /* the one that has been longest in its phase first */
+    bool is_stopping;
+
+    /* The daemon's loop reads or writes these too. */
+    atomic_llong idle_time;
+    atomic_llong open_count;
+    atomic_llong dropped_count;
+    atomic_llong refused_count;
+} Clients;
+
+typedef struct Client {
+    Clients *owner;
+    struct bufferevent *stream;
+    Arrival identity;
+    Phase phase;
+    struct event *deadline;
+
+    HttpRequest request;
+    Route route;
+    Relay relay;
+    bool is_routed;
+    bool is_vetted;
+    bool is_invited; /* has been told to go on with its body */
+    HttpResponse response;
+    bool is_last; /* the connection ends with this response */
+    struct Client *prev, *next;
+} Client;
+
+/* client.c: the connection, and the limits on all of them. */
+
+/* Takes over the stream. */
+void clients_add(Clients *clients, struct bufferevent *stream, Arrival identity);
+
+/* Closes those between requests that a stop or a reload has ended. Others close after their
+ * response. The thread's loop ends when it is stopping and none is left. */
+void clients_review(Clients *clients);
+
+void clients_free(Clients *clients);
+
+/* The phase may last for `timeout_ms`, or without end if that is 0. */
+void client_enter(Client *client, Phase phase, int64_t timeout_ms);
+
+/* Goes back to reading, with the time that a large body takes. */
+void client_read_on(Client *client);
+
+/* Sends client->response, and ends the request. */
+void client_respond(Client *client);
+
+/* The same, for a request that has not reached its method. */
+void client_refuse(Client *client);
+
+/* exchange.c: one request, from its bytes to its response. */
+
+/* Takes the input that there is, and goes as far as it can. */
+void exchange_advance(Client *client);
+
+AnswerTaker exchange_take_answer;

@@ -1,0 +1,129 @@
+/* One request, from its bytes to its response. */
+#include <fairshare/v1/access.pb-c.h>
+#include <strings.h>
+
+#include "daemon/http/client.h"
+#include "proto/codec/frame.h"
+
+static bool open_relay(Client *client)
+{
+    if (client->relay.stream != NULL) {
+        return true;
+    }
+    Arrival arrival = client->identity;
+    const char *authorization = client->request.headers[HEADER_AUTHORIZATION];
+    if (client->route.page != NULL && client->route.page->is_probe) {
+        arrival.peer.caller = (Caller){0};
+        authorization = NULL;
+    }
+    Clients *clients = client->owner;
+    Error error;
+    return relay_open(&client->relay, clients->loop, &clients->handover, arrival, authorization,
+                      &error) ||
+           response_fail(&client->response, &error);
+}
+
+static bool send_call(Client *client, Fairshare__V1__Request *call, Phase phase)
+{
+    if (!open_relay(client)) {
+        return false;
+    }
+    relay_send(&client->relay, call);
+    client_enter(client, phase, client->route.timeout_ms);
+    return true;
+}
+
+/* The daemon would refuse a guest's large request too, but only once it was held and parsed here.
+ * The same relay then carries the call, since a MUNGE credential is good only once. */
+static bool begin_vetting(Client *client)
+{
+    Fairshare__V1__Request call = FAIRSHARE__V1__REQUEST__INIT;
+    call.method = "GetCaller";
+    return send_call(client, &call, PHASE_VETTING);
+}
+
+static bool may_send_much(ProtobufCBinaryData packed_caller)
+{
+    Arena arena = {0};
+    const Fairshare__V1__GetCallerResponse *caller =
+        arena_unpack(&arena, &fairshare__v1__get_caller_response__descriptor, packed_caller);
+    bool may = false;
+    for (size_t i = 0; caller != NULL && i < caller->n_grants; i++) {
+        Role role = (Role)caller->grants[i]->role;
+        may = may || role == ROLE_ADMINISTRATOR || role == ROLE_RESOURCE_MANAGER;
+    }
+    arena_free(&arena);
+    return may;
+}
+
+static bool begin_call(Client *client)
+{
+    Arena arena = {0};
+    Fairshare__V1__Request call = FAIRSHARE__V1__REQUEST__INIT;
+    HttpRequest *request = &client->request;
+    bool is_sent = route_make_call(&client->route, request, &arena, &call, &client->response) &&
+                   send_call(client, &call, PHASE_CALLING);
+    evbuffer_drain(request->body, evbuffer_get_length(request->body));
+    arena_free(&arena);
+    return is_sent;
+}
+
+static void invite_body(Client *client)
+{
+    static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    const char *expectation = client->request.headers[HEADER_EXPECT];
+    if (!client->is_invited && expectation != NULL &&
+        strcasecmp(expectation, "100-continue") == 0) {
+        bufferevent_write(client->stream, go_on, strlen(go_on));
+    }
+    client->is_invited = true;
+}
+
+static bool try_to_advance(Client *client)
+{
+    HttpRequest *request = &client->request;
+    if (!request_read(request, bufferevent_get_input(client->stream), &client->response)) {
+        client->is_last = true;
+        return false;
+    }
+    if (!request->has_head) {
+        return true;
+    }
+    if (!client->is_routed && !route_find(request, &client->route, &client->response)) {
+        return false;
+    }
+    client->is_routed = true;
+    if (request->body_size > GUEST_REQUEST_SIZE_MAX && !client->is_vetted) {
+        return begin_vetting(client);
+    }
+    if (request->is_whole) {
+        return begin_call(client);
+    }
+    invite_body(client);
+    return true;
+}
+
+void exchange_advance(Client *client)
+{
+    if (!try_to_advance(client)) {
+        client_refuse(client);
+    }
+}
+
+void exchange_take_answer(void *context, const Fairshare__V1__Response *answer)
+{
+    Client *client = context;
+    if (client->phase != PHASE_VETTING || answer->error != NULL) {
+        route_answer(&client->route, answer, &client->response);
+        client_respond(client);
+    } else if (may_send_much(answer->body)) {
+        client->is_vetted = true;
+        client_read_on(client);
+        exchange_advance(client);
+    } else {
+        response_refuse(&client->response, HTTP_STATUS_FORBIDDEN, ERROR_PERMISSION_DENIED,
+                        "a body over 64 KiB is for an administrator or a resource manager; ask for "
+                        "that role");
+        client_refuse(client);
+    }
+}

@@ -1,0 +1,40 @@
+/* Passes connections from the gateway's thread to the daemon's loop. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "daemon/net/connection.h"
+
+typedef struct {
+    int descriptor;
+    Peer peer;
+    int reload_count; /* as it was before the peer's handshake */
+} Arrival;
+
+typedef ARRAY(Arrival) Arrivals;
+
+typedef struct {
+    Connections *connections;
+    int bell;
+    struct event *rung;
+    atomic_int reload_count; /* only the loop changes it */
+
+    pthread_mutex_t mutex; /* guards what follows */
+    Arrivals arrivals;
+    bool is_closed;
+} Handover;
+
+/* On the loop. Takes over `bell`, which is an eventfd. */
+void handover_init(Handover *handover, Connections *connections, int bell);
+
+/* On the loop. Hangs up on those that wait, and takes no more. */
+void handover_close(Handover *handover);
+void handover_free(Handover *handover);
+
+/* Takes over the descriptor if it succeeds. It fails when closed, or when too many wait. */
+bool handover_add(Handover *handover, const Arrival *arrival);
+
+/* Whether the name rests on a certificate that was checked before the latest reload. The loop hangs
+ * up on such an arrival. */
+bool handover_is_stale(Handover *handover, const Arrival *arrival);

@@ -1,0 +1,14 @@
+/* What is served to a GET. Each page shows the response of a method, and so is under its guard. */
+#pragma once
+
+#include "daemon/http/response.h"
+
+typedef struct {
+    const char *path;
+    const char *method; /* is called with an empty request */
+    bool is_probe;      /* is asked without a name, and must be answered soon */
+    void (*show)(const void *message, HttpResponse *response);
+} Page;
+
+/* NULL if there is none. */
+const Page *page_find(const char *path);

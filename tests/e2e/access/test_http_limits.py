@@ -1,0 +1,166 @@
+"""What an HTTP client can make the daemon hold, and for how long."""
+
+import contextlib
+import json
+import os
+import resource
+import signal
+import socket
+
+import pytest
+
+from support.daemon import PATIENCE, wait_until
+from support.network import add_token, port_of
+from support.rpc_http import JSON, SERVICE, Wire, head, post
+from support.rpc_site import submit
+
+
+def announce(size, headers=None):
+    return head("POST", SERVICE + "GetStatus", JSON | {"Content-Length": size} | (headers or {}))
+
+
+def descriptors(site):
+    return os.listdir(f"/proc/{site.daemon.process.pid}/fd")
+
+
+def metric(site, name):
+    return int(next(it for it in site.GetMetrics().lines if it.startswith(name)).split()[-1])
+
+
+@contextlib.contextmanager
+def stuck_loop(daemon):
+    """The loop waits for a config file that is a pipe."""
+    daemon.config.unlink()
+    os.mkfifo(daemon.config)
+    daemon.process.send_signal(signal.SIGHUP)
+    with daemon.config.open("w"):
+        yield
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_malformed_or_oversized_request_is_refused_and_ends_the_connection(callers, scheme):
+    invalid = 400, "invalid_argument"
+    for request, refusal in [
+        (b"\x00\x00\x00\x02hello", (*invalid, "HTTP/1.1")),
+        (announce(2, {"Transfer-Encoding": "chunked"}), (*invalid, "malformed")),
+        (announce(2, {"content-length": 3}), (*invalid, "malformed")),
+        (announce(-1), (*invalid, "malformed")),
+        (announce(0, {"Authorization": "Bearer a\0b"}), (*invalid, "malformed")),
+        (announce(0, {"Authorization": "a", "authorization": "b"}), (*invalid, "twice")),
+        (announce(0, {"Cookie": "x" * 16384}), (431, "resource_exhausted", "16 KiB")),
+        (announce(2**22 + 1) + bytes(2**20), (413, "resource_exhausted", "4 MiB")),
+    ]:
+        wire = callers.wire(scheme)
+        wire.send(request).receive().assert_refusal(*refusal)
+        assert wire.receive() is None
+
+
+def test_a_large_body_is_invited_only_from_those_with_a_use_for_it(site, callers, as_admin):
+    as_ada = {"Authorization": f"Bearer {add_token(site, 'ada')}"}
+    assert callers.wire().post("GetStatus", b"{}".ljust(65536), as_ada).status == 200
+    asks = {"Expect": "100-continue"}
+    assert callers.wire().send(announce(65537, asks)).receive().status == 401
+    refused = callers.wire().send(announce(65537, asks | as_ada)).receive()
+    refused.assert_refusal(403, "permission_denied", "64 KiB")
+
+    chunked = JSON | as_ada | {"Transfer-Encoding": "chunked"}
+    wire = callers.wire().send(head("POST", SERVICE + "GetStatus", chunked))
+    assert wire.send((b"1000\r\n" + b" " * 4096 + b"\r\n") * 17).receive().status == 403
+
+    wire = callers.wire()
+    assert wire.send(announce(2**22, asks | as_admin)).receive().status == 100
+    assert wire.send(b"{}".ljust(2**22)).receive().status == 200
+
+
+def test_the_oldest_large_body_makes_room_for_a_new_one(callers, as_admin):
+    wires = [callers.wire() for _ in range(33)]
+    for wire in wires:
+        wire.send(announce(2**22, as_admin | {"Expect": "100-continue"}))
+        assert wire.receive().status == 100
+    assert wires[0].receive() is None
+    assert wires[1].send(b"{}".ljust(2**22)).receive().status == 200
+
+
+def test_the_longest_silent_connection_makes_room_for_a_new_one(site, callers):
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    port = port_of(site.daemon, "http")
+    silent = [Wire(port) for _ in range(1024)]
+    callers.clients += silent
+    assert callers.wire().get("/healthz").status == 200
+    assert silent[0].receive() is None
+    assert silent[1].get("/healthz").status == 200
+    assert metric(site, "fairshared_connections_refused_total") == 1
+
+
+def test_slow_idle_and_deaf_clients_are_dropped(site, callers, configure, as_admin):
+    site.report(*map(submit, range(1000)))
+    configure("connections.idle_time = 1")
+    before = len(descriptors(site))
+    slow_head = callers.wire().send(b"GET /healthz HTTP/1.1\r\n")
+    slow_body = callers.wire().send(announce(2) + b"{")
+    idle = callers.wire().send(head("GET", "/healthz"))
+    no_handshake = Wire(port_of(site.daemon, "https"))
+    callers.clients.append(no_handshake)
+    deaf = callers.wire().send(post("ListQueue", headers=as_admin) * 100)
+
+    for wire in (slow_head, slow_body):
+        wire.receive().assert_refusal(408, "deadline_exceeded", "did not arrive")
+        wire.close()
+    assert idle.receive().status == 200
+    assert idle.receive() is None and no_handshake.receive() is None
+    wait_until(lambda: len(descriptors(site)) == before)
+    assert 0 < metric(site, 'fairshared_requests_total{method="ListQueue"') < 100
+    deaf.close()
+
+
+def test_a_client_that_leaves_at_any_point_leaves_nothing_behind(site, callers, as_admin):
+    before = len(descriptors(site))
+    batch = json.dumps({"events": [submit(number) for number in range(700)]}).encode()
+    for request in (post("ReportEvents", batch, as_admin), post("WatchPlan", headers=as_admin)):
+        for scheme in ("http", "https"):
+            for size in (0, 20, len(request) // 2, len(request) - 1, len(request)):
+                callers.wire(scheme).send(request[:size]).close()
+    wait_until(lambda: site.GetStatus().pending_jobs == 700)
+    wait_until(lambda: len(descriptors(site)) == before)
+
+
+def test_out_of_descriptors_new_clients_wait_and_are_served_later(site, callers):
+    pid = site.daemon.process.pid
+    known = callers.wire()
+    assert known.get("/healthz").status == 200
+    usual = resource.prlimit(pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, (3, usual[1]))
+    waiting = callers.wire().send(head("GET", "/healthz"))
+    wait_until(lambda: "new connections must wait" in site.daemon.log())
+    known.get("/healthz").assert_refusal(503, "unavailable", "try again")
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, usual)
+    assert waiting.receive().status == 200
+    assert site.daemon.log().count("must wait") == 1
+
+
+def test_a_stuck_loop_shows_in_the_health_check(site, callers):
+    wire = callers.wire()
+    with stuck_loop(site.daemon):
+        late = wire.get("/healthz", {"Connect-Timeout-Ms": 20})
+        late.assert_refusal(504, "deadline_exceeded", "in time")
+    assert wire.get("/healthz").status == 200
+
+
+def test_stopping_answers_or_hangs_up_on_everybody(site, callers, as_admin):
+    idle, midway, calling = callers.wire("https"), callers.wire(), callers.wire()
+    assert midway.send(announce(2**20, as_admin | {"Expect": "100-continue"})).receive()
+    port = port_of(site.daemon, "http")
+    before = len(descriptors(site))
+    process = site.daemon.process
+    with stuck_loop(site.daemon):
+        calling.send(post("GetStatus", headers=as_admin))
+        wait_until(lambda: len(descriptors(site)) >= before + 2)
+        process.terminate()
+    assert calling.receive().status in (200, 503)
+    calling.close()
+    assert idle.receive() is None and midway.receive() is None
+    assert process.wait(PATIENCE) == 0, site.daemon.log()
+    site.daemon.process = None
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.1", port))
