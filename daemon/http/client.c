@@ -22,9 +22,9 @@ static void end_loop_if_done(const Clients *clients)
     }
 }
 
-static void close_client(Client *client)
+static void close_client(Clients *clients, Client *client)
 {
-    Clients *clients = client->owner;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the client is in the list
     DL_DELETE(clients->all, client);
     clients->open_count--;
     relay_close(&client->relay);
@@ -73,13 +73,13 @@ static void make_room_for_bytes(const Client *client)
     for (const Client *at = clients->all; at != NULL; at = at->next) {
         total += held_bytes(at);
     }
-    for (Client *next = clients->all; next != client && total > HELD_BYTES_MAX;) {
+    for (Client *next = clients->all; next != NULL && total > HELD_BYTES_MAX;) {
         Client *at = next;
         next = at->next;
-        if (held_bytes(at) > GUEST_REQUEST_SIZE_MAX) {
+        if (at != client && held_bytes(at) > GUEST_REQUEST_SIZE_MAX) {
             total -= held_bytes(at);
             clients->dropped_count++;
-            close_client(at);
+            close_client(clients, at);
         }
     }
 }
@@ -155,7 +155,7 @@ static void on_stream_event(struct bufferevent *stream, short what, void *contex
     Client *client = context;
     Error error;
     if (what != BEV_EVENT_CONNECTED) {
-        close_client(client);
+        close_client(client->owner, client);
     } else if (!tls_read_caller(stream, &client->identity.peer.caller, &error)) {
         response_fail(&client->response, &error);
         client_refuse(client);
@@ -178,7 +178,7 @@ static void on_deadline(evutil_socket_t unused, short what, void *context)
                         "the request did not arrive in time; send it without pausing");
         client_refuse(client);
     } else {
-        close_client(client);
+        close_client(client->owner, client);
     }
 }
 
@@ -191,7 +191,7 @@ static bool make_room_for_client(Clients *clients)
     clients->dropped_count++;
     for (Client *at = clients->all; at != NULL; at = at->next) {
         if (at->relay.stream == NULL) {
-            close_client(at);
+            close_client(clients, at);
             return true;
         }
     }
@@ -224,7 +224,7 @@ void clients_review(Clients *clients)
         bool is_owed_nothing =
             client->phase == PHASE_IDLE || (clients->is_stopping && client->phase == PHASE_READING);
         if (is_owed_nothing && has_ended(client)) {
-            close_client(client);
+            close_client(clients, client);
         }
     }
     end_loop_if_done(clients);
@@ -235,6 +235,6 @@ void clients_free(Clients *clients)
     for (Client *next = clients->all; next != NULL;) {
         Client *client = next;
         next = client->next;
-        close_client(client);
+        close_client(clients, client);
     }
 }
