@@ -6,6 +6,7 @@ FAIRSHARED_SEED=N replays the seed N, step for step.
 import pytest
 
 from faults.tools.form import seeds, sized
+from faults.tools.readings import read_tables
 from faults.tools.simulation import Simulation
 from support.allocation_year import balances
 from support.random_commands import PARTITIONS, PROJECTS, USERS
@@ -45,17 +46,23 @@ def add_site(simulation):
     simulation.run_command("ImportAwards", {"rows": rows})
 
 
+def enough_steps(untouched, least):
+    """So many steps, and more while `untouched` names something that the test should reach."""
+    for step in range(10 * least):
+        if step >= least and not untouched():
+            return
+        yield
+    pytest.fail(f"the commands never got to {untouched()}")
+
+
 @pytest.mark.parametrize("seed", seeds(1, 12))
 def test_every_write_method(api, new_simulation, seed):
     simulation = new_simulation(seed)
     if seed % 2 == 0:
         add_site(simulation)
     simulation.next_command = simulation.seek_new_methods
-    for step in range(1, 10 * STEPS):
+    for _ in enough_steps(lambda: set(api.writes) - simulation.accepted, STEPS):
         simulation.step()
-        if step >= STEPS and simulation.accepted == set(api.writes):
-            break
-    assert simulation.accepted == set(api.writes)
     simulation.finish()
 
 
@@ -64,14 +71,17 @@ def test_allocation_years(new_simulation, seed):
     simulation = new_simulation(seed)
     add_site(simulation)
     simulation.next_command = simulation.commands.next_in_allocation_year
-    for step in range(STEPS // 2):
+
+    def empty_tables():
+        tables = read_tables(simulation.steady.daemon)
+        return [name for name in LEDGER_TABLES if not tables[name]]
+
+    for _ in enough_steps(empty_tables, STEPS // 2):
         simulation.step()
-        if step % 25 == 0:
-            for project, balance in balances(simulation.troubled, domain="default").items():
-                report = simulation.troubled.GetReport(domain="default", project=project)
-                assert balance.usage == report.usage
-    tables = simulation.finish()
-    assert all(tables[name] for name in LEDGER_TABLES)
+        for project, balance in balances(simulation.troubled, domain="default").items():
+            report = simulation.troubled.GetReport(domain="default", project=project)
+            assert balance.usage == report.usage
+    simulation.finish()
 
 
 def test_a_seed_replays_exactly(new_simulation):
