@@ -78,6 +78,9 @@ static void prepare_process(void)
     signal(SIGXFSZ, SIG_IGN);
     /* If this is inherited as ignored, children leave no exit status. */
     signal(SIGCHLD, SIG_DFL);
+    /* Loading a zone sets this for a moment. If that added it, the environment could move while
+     * another thread reads it. */
+    setenv("TZ", "UTC", false);
     /* The usual soft limit, 1,024, is below connections.total. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
