@@ -106,13 +106,13 @@ void worker_drop(Worker *worker, bool (*matches)(const Chore *chore))
 {
     Chore *dropped = NULL;
     pthread_mutex_lock(&worker->mutex);
-    for (Chore *next = worker->waiting; next != NULL;) {
+    Chore *next = worker->waiting;
+    worker->waiting = NULL;
+    while (next != NULL) {
         Chore *chore = next;
         next = chore->next;
-        if (matches(chore)) {
-            DL_DELETE(worker->waiting, chore);
-            DL_APPEND(dropped, chore);
-        }
+        Chore **list = matches(chore) ? &dropped : &worker->waiting;
+        DL_APPEND(*list, chore);
     }
     pthread_mutex_unlock(&worker->mutex);
     finish_all(dropped, false);
