@@ -56,6 +56,7 @@ START_TEST(every_setting_can_be_assigned)
         "connections.total=10",
         "connections.per_user=2",
         "connections.idle_time=1h",
+        "database.log_limit=1G",
     };
     Overrides overrides = {0};
     Error error;
