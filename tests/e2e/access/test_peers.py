@@ -33,7 +33,7 @@ def test_a_role_counts_at_once_and_the_author_is_the_caller(site, callers):
 def test_root_and_the_daemons_user_write_with_keys_of_their_own(site, callers):
     daemon = site.daemon
     daemon.stop()
-    for path in (daemon.directory, daemon.database):
+    for path in (daemon.directory, *daemon.directory.glob("site.db*")):
         os.chown(path, STRANGER, STRANGER)
     daemon.directory.parent.chmod(0o755)
     # The build may be out of that user's reach.
