@@ -105,7 +105,7 @@ static void create_loop(Daemon *daemon)
     connections_init(&daemon->connections, daemon->loop, dispatch_receiver(daemon));
     handshakes_init(&daemon->handshakes, &daemon->connections);
     daemon->network.handshakes = &daemon->handshakes;
-    daemon->tasks.connections = &daemon->connections;
+    tasks_init(&daemon->tasks, &daemon->connections);
 }
 
 /* Listening comes first: clients then wait while a large database loads, and are not refused. */
@@ -193,7 +193,7 @@ void daemon_close(Daemon *daemon)
     quotas_clear(&daemon->quotas);
     reporter_stop(daemon->reporter);
     backup_free(&daemon->backup);
-    tasks_stop(&daemon->tasks);
+    tasks_free(&daemon->tasks);
     connections_free(&daemon->connections);
     network_free(&daemon->network);
     watches_free(&daemon->watches);

@@ -10,12 +10,14 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "daemon/clock.h"
 #include "lib/base/memory.h"
 
 enum {
     CHILDREN_MAX = 4,
     GUESTS_CHILDREN_MAX = 2,
     GUESTS_NICENESS = 19,
+    REST_PER_FORK = 10, /* times as long as it took */
     READ_SIZE = 1 << 16,
 };
 
@@ -29,8 +31,24 @@ typedef struct Child {
     struct Child *next;
 } Child;
 
+static void on_rested(evutil_socket_t unused, short what, void *context)
+{
+    (void)unused;
+    (void)what;
+    const Tasks *tasks = context;
+    connections_retry_postponed(tasks->connections);
+}
+
+void tasks_init(Tasks *tasks, Connections *connections)
+{
+    *tasks = (Tasks){connections, .rest = evtimer_new(connections->loop, on_rested, tasks)};
+}
+
 bool tasks_have_room(const Tasks *tasks, bool is_for_guest)
 {
+    if (is_for_guest && evtimer_pending(tasks->rest, NULL)) {
+        return false;
+    }
     int count = 0;
     for (const Child *child = tasks->children; child != NULL; child = child->next) {
         count += child->task.is_for_guest == is_for_guest;
@@ -103,6 +121,7 @@ static bool start_child(Tasks *tasks, const Task *task)
         return false;
     }
     pid_t parent = getpid();
+    int64_t began_ms = clock_monotonic_ms();
     pid_t pid = fork();
     if (pid == 0) {
         run_as_child(task, ends[1], parent);
@@ -111,6 +130,10 @@ static bool start_child(Tasks *tasks, const Task *task)
     if (pid < 0) {
         close(ends[0]);
         return false;
+    }
+    if (task->is_for_guest) {
+        struct timeval rest = clock_interval((clock_monotonic_ms() - began_ms) * REST_PER_FORK);
+        evtimer_add(tasks->rest, &rest);
     }
     Child *child = memory_new(1, sizeof(*child));
     *child = (Child){tasks, *task, pid, ends[0], .output = evbuffer_new()};
@@ -133,10 +156,11 @@ void task_run(Tasks *tasks, const Task *task)
     evbuffer_free(output);
 }
 
-void tasks_stop(Tasks *tasks)
+void tasks_free(Tasks *tasks)
 {
     while (tasks->children != NULL) {
         kill(tasks->children->pid, SIGKILL);
         finish_child(tasks, tasks->children);
     }
+    event_free(tasks->rest);
 }

@@ -19,7 +19,10 @@ typedef struct {
 typedef struct {
     Connections *connections; /* whose postponed requests are retried when a child ends */
     struct Child *children;
+    struct event *rest; /* a fork holds up the loop, so guests' forks are spaced out */
 } Tasks;
+
+void tasks_init(Tasks *tasks, Connections *connections);
 
 /* Callers that can wait should not run a slow task while this is false. */
 bool tasks_have_room(const Tasks *tasks, bool is_for_guest);
@@ -27,4 +30,4 @@ bool tasks_have_room(const Tasks *tasks, bool is_for_guest);
 void task_run(Tasks *tasks, const Task *task);
 
 /* Ends the children, whose tasks are delivered as failed. */
-void tasks_stop(Tasks *tasks);
+void tasks_free(Tasks *tasks);
