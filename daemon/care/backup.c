@@ -13,6 +13,7 @@ enum {
 
 typedef struct {
     Chore chore;
+    Backup *backup;
     int file;
 } Disposal;
 
@@ -29,19 +30,35 @@ static void finish_disposal(Chore *chore, bool is_wanted)
 {
     (void)is_wanted;
     close_file(chore);
+    ((Disposal *)chore)->backup->closing_count--;
     free(chore);
 }
 
-void backup_discard(Backup *backup)
+/* Closing a large file that has no name is slow, so a thread does it. */
+static void discard(Backup *backup, BackupState next)
 {
-    if (backup->has_copy) {
+    if (backup->state == BACKUP_HELD) {
         Disposal *disposal = memory_new(1, sizeof(*disposal));
-        *disposal =
-            (Disposal){{close_file, .finish = finish_disposal}, store_copy_end(&backup->copy)};
+        *disposal = (Disposal){
+            {close_file, .finish = finish_disposal}, backup, store_copy_end(&backup->copy)};
+        backup->closing_count++;
         worker_add(backup->closer, &disposal->chore);
-        event_del(backup->timer);
-        backup->has_copy = false;
     }
+    if (backup->timer != NULL) {
+        event_del(backup->timer);
+    }
+    backup->state = next;
+}
+
+/* The new copy may need the space of those that are being closed. */
+static bool try_to_begin_copy(Daemon *daemon, Error *error)
+{
+    Backup *backup = &daemon->backup;
+    if (backup->closing_count > 0) {
+        return true;
+    }
+    backup->state = BACKUP_HELD;
+    return store_copy_begin(&backup->copy, daemon->store, error);
 }
 
 static void schedule(const Backup *backup)
@@ -64,7 +81,8 @@ static bool carry_on(Daemon *daemon, Error *error)
         return true;
     }
     batch_commit(daemon);
-    return store_copy_step(&backup->copy, daemon->store, error);
+    return backup->state == BACKUP_WAITING ? try_to_begin_copy(daemon, error)
+                                           : store_copy_step(&backup->copy, daemon->store, error);
 }
 
 static void on_timer(evutil_socket_t unused, short what, void *context)
@@ -76,7 +94,7 @@ static void on_timer(evutil_socket_t unused, short what, void *context)
         schedule(&daemon->backup);
     } else {
         log_message(LOG_WARNING, "%s", daemon->backup.failure.message);
-        backup_discard(&daemon->backup);
+        discard(&daemon->backup, BACKUP_FAILED);
     }
 }
 
@@ -92,55 +110,77 @@ static bool prepare(Daemon *daemon, Error *error)
     return backup->closer != NULL;
 }
 
-bool backup_begin(Daemon *daemon, uint64_t connection_id, Error *error)
+static void note_call(Backup *backup, const Call *call)
 {
-    Backup *backup = &daemon->backup;
-    if (backup->has_copy && backup->connection_id != connection_id &&
-        connection_output(&daemon->connections, backup->connection_id) != NULL) {
-        return FAIL(error, ERROR_FAILED_PRECONDITION,
-                    "another backup is under way; try again when it has ended");
-    }
-    if (!prepare(daemon, error)) {
+    bool is_http = call->peer->transport == TRANSPORT_HTTP;
+    backup->connection_id = is_http ? 0 : call->address.connection_id;
+    backup->asked_ms = clock_monotonic_ms();
+}
+
+static bool is_wanted_by_another(const Backup *backup, const Call *call)
+{
+    if (backup->state != BACKUP_WAITING && backup->state != BACKUP_HELD) {
         return false;
     }
-    if (backup->has_copy) {
-        close(store_copy_end(&backup->copy)); /* here, since the new one may need its space */
+    return backup->connection_id == 0 ||
+           (backup->connection_id != call->address.connection_id &&
+            connection_output(&call->daemon->connections, backup->connection_id) != NULL);
+}
+
+bool backup_begin(const Call *call)
+{
+    Daemon *daemon = call->daemon;
+    Backup *backup = &daemon->backup;
+    if (is_wanted_by_another(backup, call)) {
+        return FAIL(call->error, ERROR_FAILED_PRECONDITION,
+                    "another backup is under way; try again when it has ended, or has been left "
+                    "for %d seconds",
+                    IDLE_MAX_MS / 1000);
     }
-    backup->id = 0;
-    backup->has_copy = true;
-    if (!store_copy_begin(&backup->copy, daemon->store, error)) {
-        backup_discard(backup);
+    if (!prepare(daemon, call->error)) {
+        return false;
+    }
+    discard(backup, BACKUP_WAITING);
+    backup->copy = (StoreCopy){0};
+    if (!try_to_begin_copy(daemon, call->error)) {
+        discard(backup, BACKUP_NONE);
         return false;
     }
     /* Random, so that a caller from before a restart is not given another's copy. */
     uint32_t random = 0;
     sqlite3_randomness(sizeof(random), &random);
     backup->id = (int64_t)random + 1;
-    backup->failure.code = ERROR_NONE;
+    note_call(backup, call);
     schedule(backup);
     return true;
 }
 
-const StoreCopy *backup_find(Backup *backup, int64_t id, uint64_t connection_id, Error *error)
+Backup *backup_find(const Call *call, int64_t id, int64_t offset)
 {
-    if (id == backup->id && backup->has_copy) {
-        backup->connection_id = connection_id;
-        backup->asked_ms = clock_monotonic_ms();
-        return &backup->copy;
+    Backup *backup = &call->daemon->backup;
+    BackupState state = id == backup->id ? backup->state : BACKUP_NONE;
+    if (state == BACKUP_FAILED) {
+        *call->error = backup->failure;
+        return NULL;
     }
-    if (id == backup->id && backup->failure.code != ERROR_NONE) {
-        *error = backup->failure;
-    } else {
-        error_set(error, ERROR_NOT_FOUND,
+    if (state == BACKUP_NONE || (state == BACKUP_FETCHED && offset != backup->copy.size)) {
+        error_set(call->error, ERROR_NOT_FOUND,
                   "that backup is gone: it was fetched or replaced, or the daemon was restarted; "
                   "begin another");
+        return NULL;
     }
-    return NULL;
+    note_call(backup, call);
+    return backup;
+}
+
+void backup_finish(Backup *backup)
+{
+    discard(backup, BACKUP_FETCHED);
 }
 
 void backup_free(Backup *backup)
 {
-    backup_discard(backup);
+    discard(backup, BACKUP_NONE);
     worker_stop(backup->closer);
     if (backup->timer != NULL) {
         event_free(backup->timer);

@@ -1,30 +1,41 @@
 /* The one backup that is being made or fetched. database.proto describes the calls. */
 #pragma once
 
+#include "daemon/rpc/call.h"
 #include "daemon/store/copy.h"
 #include "daemon/work/worker.h"
 
-struct Daemon;
+typedef enum {
+    BACKUP_NONE,
+    BACKUP_WAITING, /* for the space of earlier copies */
+    BACKUP_HELD,    /* its copy is being made or fetched */
+    BACKUP_FETCHED, /* only the copy's description is left */
+    BACKUP_FAILED,
+} BackupState;
 
 /* Empty when zeroed. */
 typedef struct {
-    int64_t id; /* or 0 */
-    bool has_copy;
+    BackupState state;
+    int64_t id;
     StoreCopy copy;
-    Error failure;          /* why there is an id and no copy */
-    uint64_t connection_id; /* of the latest call */
+    Error failure;
+    uint64_t connection_id; /* of the latest call; 0 over HTTP, where it lasts for one call */
     int64_t asked_ms;
     struct event *timer;
     Worker *closer; /* started by the first backup, as the timer is */
+    int closing_count;
 } Backup;
 
-/* Takes the place of a backup whose caller has hung up, or is this one. */
-bool backup_begin(struct Daemon *daemon, uint64_t connection_id, Error *error);
+/* Takes the place of a backup whose caller has hung up, or is this one. Over HTTP neither can be
+ * known, so such a backup stays until it is fetched or idle. */
+bool backup_begin(const Call *call);
 
-/* The copy with that id, which may not be ready yet; or NULL. Asking keeps it. */
-const StoreCopy *backup_find(Backup *backup, int64_t id, uint64_t connection_id, Error *error);
+/* The backup with that id, whose copy may not be ready yet; or NULL. Asking keeps it. Once it is
+ * fetched only its end is found, so that the last call can be repeated. */
+Backup *backup_find(const Call *call, int64_t id, int64_t offset);
 
-void backup_discard(Backup *backup);
+/* Frees the space of a copy that has been fetched. */
+void backup_finish(Backup *backup);
 
 /* Call before the store is closed. */
 void backup_free(Backup *backup);

@@ -4,5 +4,5 @@
 #include "lib/base/error.h"
 
 /* Changes nothing unless a copy of the backup passes SQLite's checks and loads. The old database
- * is kept under another name, with its log. Says on standard output what was done. */
+ * is kept with its log, as place.h describes. Says on standard output what was done. */
 bool restore_database(const char *backup_path, const char *database_path, Error *error);

@@ -16,8 +16,9 @@ bool handle_verify_database(Call *call)
     return true;
 }
 
-static bool give_piece(const Call *call, const StoreCopy *copy, int64_t offset)
+static bool give_piece(const Call *call, Backup *backup, int64_t offset)
 {
+    const StoreCopy *copy = &backup->copy;
     Fairshare__V1__GetBackupResponse *response = call->response;
     if (offset < 0 || offset > copy->size) {
         return FAIL(call->error, ERROR_INVALID_ARGUMENT,
@@ -28,9 +29,11 @@ static bool give_piece(const Call *call, const StoreCopy *copy, int64_t offset)
     response->size = copy->size;
     response->sha256 = arena_copy_text(call->arena, copy->digest.text);
     if (offset == copy->size) {
-        log_message(LOG_INFO, "%s has fetched a backup as of write %s", call->author,
-                    units_format_count(copy->sequence).text);
-        backup_discard(&call->daemon->backup);
+        if (backup->state != BACKUP_FETCHED) {
+            log_message(LOG_INFO, "%s has fetched a backup as of write %s", call->author,
+                        units_format_count(copy->sequence).text);
+            backup_finish(backup);
+        }
         return true;
     }
     response->data.len = (size_t)amount_min(copy->size - offset, BACKUP_PIECE_SIZE);
@@ -42,14 +45,12 @@ bool handle_get_backup(Call *call)
 {
     const Fairshare__V1__GetBackupRequest *request = call->request;
     Fairshare__V1__GetBackupResponse *response = call->response;
-    Backup *backup = &call->daemon->backup;
-    uint64_t connection_id = call->address.connection_id;
-    if (request->id == 0 && !backup_begin(call->daemon, connection_id, call->error)) {
+    if (request->id == 0 && !backup_begin(call)) {
         return false;
     }
-    response->id = request->id != 0 ? request->id : backup->id;
-    const StoreCopy *copy = backup_find(backup, response->id, connection_id, call->error);
-    return copy != NULL && (!copy->is_ready || give_piece(call, copy, request->offset));
+    response->id = request->id != 0 ? request->id : call->daemon->backup.id;
+    Backup *backup = backup_find(call, response->id, request->offset);
+    return backup != NULL && (!backup->copy.is_ready || give_piece(call, backup, request->offset));
 }
 
 static bool check_before(const Call *call, int64_t before)

@@ -29,5 +29,6 @@ bool store_copy_step(StoreCopy *copy, Store *store, Error *error);
 
 bool store_copy_read(const StoreCopy *copy, int64_t offset, void *bytes, size_t size, Error *error);
 
-/* Returns the file's descriptor, or -1. Closing it frees the space, which can be slow. */
+/* Returns the file's descriptor, or -1. Closing it frees the space, which can be slow. The
+ * sequence, size and digest stay. */
 int store_copy_end(StoreCopy *copy);

@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "lib/base/new_file.h"
 #include "schema/migrations.h"
 
 enum {
@@ -29,6 +32,18 @@ static bool lock_file(Store *store, const char *path, Error *error)
     }
     store->path = realpath(path, NULL);
     return store->path != NULL || FAIL(error, ERROR_UNAVAILABLE, "%s", strerror(errno));
+}
+
+static bool check_no_restore(const Store *store, Error *error)
+{
+    if (!file_has_name(store->lock, store->path)) {
+        return FAIL(error, ERROR_UNAVAILABLE, "it was replaced just now; start again");
+    }
+    char sign[PATH_MAX + sizeof(STORE_REPLACING_SUFFIX)];
+    snprintf(sign, sizeof(sign), "%s" STORE_REPLACING_SUFFIX, store->path);
+    return access(sign, F_OK) != 0 ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "a restore was interrupted; run fairshared --restore again");
 }
 
 /* SQLite takes a file of one byte for an empty database, and would write over it. */
@@ -154,8 +169,8 @@ Store *store_open(const char *path, Error *error)
 {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* saves a lock on every allocation */
     Store *store = memory_new(1, sizeof(*store));
-    if (!lock_file(store, path, error) || !check_size(store, error) ||
-        !open_database(store, error)) {
+    if (!lock_file(store, path, error) || !check_no_restore(store, error) ||
+        !check_size(store, error) || !open_database(store, error)) {
         error_add_context(error, "cannot open the database %s", path);
         store_close(store);
         return NULL;

@@ -8,6 +8,9 @@
 
 #define MIB (INT64_C(1) << 20)
 
+/* While FILE.replacing exists, FILE may be parted from its log. See care/place.h. */
+#define STORE_REPLACING_SUFFIX ".replacing"
+
 enum {
     STORE_APPLICATION_ID = 0x46534844, /* "FSHD" */
     STORE_FILE_MODE = 0640,
@@ -23,8 +26,8 @@ typedef struct {
     Roles roles;      /* of the table grants */
 } Store;
 
-/* Creates the file if need be. One that is in use, is not ours or is from a newer version is
- * refused untouched. */
+/* Creates the file if need be. One that is in use, half restored, not ours or from a newer version
+ * is refused untouched. */
 Store *store_open(const char *path, Error *error);
 
 /* Close any other connection to the file first. Takes NULL. */

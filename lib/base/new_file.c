@@ -39,6 +39,14 @@ bool directory_sync(const char *path)
     return is_synced;
 }
 
+bool file_has_name(int descriptor, const char *path)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(descriptor, &opened) == 0 && stat(path, &named) == 0 &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
 static int create_partial(NewFile *file)
 {
     size_t size = strlen(file->path) + sizeof(PARTIAL_SUFFIX);

@@ -27,3 +27,6 @@ void new_file_close(NewFile *file);
 
 /* Puts the names in the directory of `path` on disk. On failure errno says why. */
 bool directory_sync(const char *path);
+
+/* Whether the path still leads to the open file. A lock on one that was replaced guards nothing. */
+bool file_has_name(int descriptor, const char *path);

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -24,6 +25,47 @@ typedef struct {
     Piece *piece; /* the latest */
     Error error;
 } Download;
+
+/* By a daemon, or by SQLite in any program. */
+static bool is_locked(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0) {
+        return false;
+    }
+    struct flock lock = {.l_type = F_WRLCK};
+    bool has_lock = (flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+                    (fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK);
+    close(file);
+    return has_lock;
+}
+
+/* SQLite takes the file PATH + suffix for a part of the database PATH, whatever either holds. */
+static bool check_companion(const char *path, const char *suffix, Error *error)
+{
+    const char *ending = strrchr(path, '-');
+    if (ending != NULL && strcmp(ending, suffix) == 0) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "%s is named like a part of a database; give another name", path);
+    }
+    char companion[PATH_MAX + sizeof("-journal")];
+    snprintf(companion, sizeof(companion), "%s%s", path, suffix);
+    return access(companion, F_OK) != 0 ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "%s belongs to another database, and would spoil the backup; give another name",
+                companion);
+}
+
+/* A daemon whose file was replaced would go on writing to one that is lost when it stops. */
+static bool check_target(const char *path, Error *error)
+{
+    if (is_locked(path)) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION, "%s is a database in use; give another name",
+                    path);
+    }
+    return check_companion(path, "-wal", error) && check_companion(path, "-shm", error) &&
+           check_companion(path, "-journal", error);
+}
 
 static bool refuse_download(Download *download)
 {
@@ -53,7 +95,22 @@ static bool keep(Download *download)
         strcmp(digest_finish(download->hashing).text, download->piece->sha256) != 0) {
         return refuse_download(download);
     }
-    return new_file_keep(&download->file, &download->error);
+    return check_target(download->file.path, &download->error) &&
+           new_file_keep(&download->file, &download->error);
+}
+
+static bool has_more(const Download *download)
+{
+    const Piece *piece = download->piece;
+    return !piece->ready || (piece->data.len > 0 && download->request.offset < piece->size);
+}
+
+/* The daemon drops its copy in time anyway, so a failure here does not matter. */
+static void tell_of_end(const Download *download)
+{
+    ProtobufCMessage *response = NULL;
+    (void)fairshare_call(download->session->client, &download->request.base, &response);
+    fairshare_free(response);
 }
 
 static ExitStatus fetch(Download *download)
@@ -75,9 +132,13 @@ static ExitStatus fetch(Download *download)
         } else {
             usleep(POLL_INTERVAL_US);
         }
-    } while (is_well && (!download->piece->ready || download->piece->data.len > 0));
-    return is_well && keep(download) ? EXIT_DONE
-                                     : session_fail(session, EXIT_REFUSED, &download->error);
+    } while (is_well && has_more(download));
+    if (!is_well || !keep(download)) {
+        return session_fail(session, EXIT_REFUSED, &download->error);
+    }
+    tell_of_end(download);
+    download->piece->data.len = 0; /* --json prints the rest */
+    return EXIT_DONE;
 }
 
 static void print_backup(const Session *session, const void *response)
@@ -89,19 +150,6 @@ static void print_backup(const Session *session, const void *response)
            backup->sha256);
 }
 
-/* A daemon whose file was replaced would go on writing to one that is lost when it stops. */
-static bool check_not_in_use(const char *path, Error *error)
-{
-    int old = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (old < 0) {
-        return true;
-    }
-    bool is_locked = flock(old, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    close(old);
-    return !is_locked || FAIL(error, ERROR_FAILED_PRECONDITION,
-                              "%s is a database in use; give another name", path);
-}
-
 static ExitStatus run_backup(Session *session, const Command *command, Arguments *arguments)
 {
     (void)command;
@@ -110,7 +158,7 @@ static ExitStatus run_backup(Session *session, const Command *command, Arguments
     Download download = {session, .hashing = digest_begin(),
                          .request = FAIRSHARE__V1__GET_BACKUP_REQUEST__INIT};
     bool may_begin = new_file_open(&download.file, path, replaces, &download.error) &&
-                     check_not_in_use(path, &download.error);
+                     check_target(path, &download.error);
     ExitStatus status =
         may_begin ? fetch(&download) : session_fail(session, EXIT_REFUSED, &download.error);
     if (status == EXIT_DONE) {

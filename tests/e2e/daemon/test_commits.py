@@ -1,35 +1,15 @@
 """Replies wait for the disk, and a commit that fails leaves no trace."""
 
-import contextlib
 import re
 import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 
-from support.daemon import PATIENCE, START, wait_until
+from support.daemon import START, wait_until
 from support.rpc import assert_error
 from support.rpc_site import event, ids, query, started, submit
+from support.tracing import tracing
 from support.troubles import foreign_lock, full_disk
-
-
-@contextlib.contextmanager
-def tracing(process, output):
-    if shutil.which("strace") is None:
-        pytest.skip("strace is not installed")
-    calls = "trace=pwrite64,fsync,fdatasync,write,writev,sendmsg,sendto"
-    command = ["strace", "-q", "-y", "-e", calls, "-o", output, "-p", str(process.pid)]
-    tracer = subprocess.Popen(command)
-    status = Path(f"/proc/{process.pid}/status")
-    wait_until(lambda: f"TracerPid:\t{tracer.pid}\n" in status.read_text() or tracer.poll())
-    if tracer.returncode is not None:
-        pytest.skip("strace cannot attach here")
-    try:
-        yield
-    finally:
-        tracer.terminate()
-        tracer.wait(PATIENCE)
 
 
 def summarise(trace):

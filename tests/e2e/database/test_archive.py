@@ -128,6 +128,12 @@ def test_it_is_finished_by_running_it_again_and_keeps_what_changed(site, path):
     assert archive(site, path).stdout.startswith("Archived 1 job\nKept 2 jobs that changed")
     assert "1 job of the file had left" in archive(site, path).stdout
     assert ids(site.history()) == ["regretted", "lost"]
+
+    second = path.with_name("second.gz")
+    assert archive(site, second).stdout == "Archived 1 job\n"
+    (later,) = records_in(second)
+    (earlier,) = [record for record in records_in(path) if record["serial"] == later["serial"]]
+    assert len(later["settlements"]) == len(earlier["settlements"]) + 1
     site.daemon.fsctl("verify")
 
 

@@ -5,17 +5,17 @@ import hashlib
 import os
 import sqlite3
 import stat
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from client.tools.servers import MockServer
+from client.tools.servers import MockServer, Proxy
+from database.tools import names_in, read, restore
 from support.allocation_year import assert_statements_match_balances, month_start
-from support.daemon import PATIENCE, run_fsctl, wait_until
-from support.network import needs_root
-from support.paths import FAIRSHARED
+from support.daemon import run_fsctl, wait_until
+from support.network import Callers, add_token, grant, needs_root
 from support.rpc_site import ids, open_database, submit
+from support.tracing import tracing
 
 CURVE = ",".join(f"{10**6 + second}:{10**6 - second}" for second in range(60))
 
@@ -25,29 +25,12 @@ def grow(site, jobs):
     site.report(*(submit(f"old{number}", value=CURVE) for number in range(jobs)))
 
 
-def read(path, sql):
-    with contextlib.closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as database:
-        return database.execute(sql).fetchall()
-
-
-def names_in(directory):
-    return sorted(path.name for path in directory.iterdir())
-
-
 def copies_held(daemon):
     targets = []
     for link in Path(f"/proc/{daemon.process.pid}/fd").iterdir():
         with contextlib.suppress(FileNotFoundError):
             targets.append(os.readlink(link))
     return {target for target in targets if ".copy-" in target}
-
-
-def restore(backup, database, status=0):
-    command = [FAIRSHARED, "--restore", backup, "--db", database]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
-    assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr
-    assert result.returncode == status, result.stderr
-    return result.stdout + result.stderr
 
 
 def test_the_file_is_whole_private_and_alone(site, tmp_path):
@@ -111,10 +94,92 @@ def test_one_at_a_time_and_an_abandoned_one_leaves_nothing(site, connect, tmp_pa
     quitter.close()
     daemon.fsctl("backup", tmp_path / "b.db")
     wait_until(lambda: not copies_held(daemon))
-    site.GetBackup()
+    copy_id = site.GetBackup().id
+    wait_until(lambda: site.GetBackup(id=copy_id).ready)
     assert copies_held(daemon)
     daemon.kill()
     assert names_in(daemon.directory) == before
+
+
+def test_no_part_of_a_database_is_replaced(site, tmp_path):
+    daemon, backup = site.daemon, tmp_path / "b.db"
+    for suffix in ("-wal", "-shm", "-journal"):
+        refusal = daemon.fsctl("backup --force", f"{daemon.database}{suffix}", status=1)
+        assert ("in use" if suffix == "-shm" else "part of a database") in refusal.stderr
+        leftover = tmp_path / f"b.db{suffix}"
+        leftover.touch()
+        assert "would spoil" in daemon.fsctl("backup", backup, status=1).stderr
+        leftover.unlink()
+    daemon.fsctl("backup", backup)
+    with contextlib.closing(sqlite3.connect(backup, isolation_level=None)) as reader:
+        reader.execute("BEGIN").execute("SELECT * FROM engine").fetchall()
+        assert "in use" in daemon.fsctl("backup --force", backup, status=1).stderr
+
+
+def test_a_daemon_that_takes_the_name_meanwhile_keeps_it(api, site, new_daemon):
+    latecomer = new_daemon()
+
+    class Starter(Proxy):
+        def record(self, message):
+            if latecomer.process is None:
+                latecomer.start()
+            return super().record(message)
+
+    with Starter(api, new_daemon().socket, site.daemon.socket) as proxy:
+        words = ["--socket", proxy.path, "backup", "--force", latecomer.database]
+        assert "in use" in run_fsctl(*words, status=1).stderr
+
+
+def test_the_loop_does_not_close_a_copy_that_is_replaced(site, tmp_path):
+    first = site.GetBackup().id
+    wait_until(lambda: site.GetBackup(id=first).ready)
+    (old,) = copies_held(site.daemon)
+    with tracing(site.daemon.process, tmp_path / "trace", "close,openat"):
+        second = site.GetBackup().id
+        wait_until(lambda: site.GetBackup(id=second).ready)
+    by_loop = (tmp_path / "trace").read_text()
+    assert ".copy-" in by_loop and old.removesuffix(" (deleted)") not in by_loop
+    assert old not in copies_held(site.daemon)
+    site.assert_refuses("GetBackup", "not_found", "replaced", id=first)
+
+
+def test_a_download_over_http_is_not_replaced(new_daemon, connect, authority, tmp_path):
+    daemon = new_daemon().start(*authority.daemon_options("https://127.0.0.1:0"))
+    site = connect(daemon)
+    grant(site, "administrator", "boss")
+    with contextlib.closing(Callers(site, authority)) as callers:
+        fetcher = callers.over_proto(f"Bearer {add_token(site, 'boss')}")
+        copy_id = fetcher.GetBackup().id
+        assert "under way" in daemon.fsctl("backup", tmp_path / "b.db", status=1).stderr
+        fetcher.assert_refuses("GetBackup", "failed_precondition", "under way")
+        wait_until(lambda: fetcher.GetBackup(id=copy_id).ready)
+        fetcher.GetBackup(id=copy_id, offset=fetcher.GetBackup(id=copy_id).size)
+    daemon.fsctl("backup", tmp_path / "b.db")
+
+
+def test_the_last_call_may_be_repeated(site, connect):
+    copy_id = site.GetBackup().id
+    wait_until(lambda: site.GetBackup(id=copy_id).ready)
+    end = {"id": copy_id, "offset": site.GetBackup(id=copy_id).size}
+    assert site.GetBackup(**end) == connect(site.daemon).GetBackup(**end)
+    assert site.daemon.log().count("has fetched a backup") == 1
+
+
+def test_a_whole_download_is_kept_though_the_daemon_forgets_it(api, site, new_daemon, tmp_path):
+    class Forgetter(Proxy):
+        def record(self, message):
+            request = super().record(message)
+            offset = api.request_class("GetBackup").FromString(request.body).offset
+            if offset > 0 and offset == self.replies[-1].size:
+                site.daemon.kill()
+                site.daemon.start()
+                self.replies.append(api.response_class("GetBackup")())
+            return request
+
+    with Forgetter(api, new_daemon().socket, site.daemon.socket) as proxy:
+        run_fsctl("--socket", proxy.path, "backup", tmp_path / "b.db")
+    assert site.daemon.starts_before == 1
+    assert read(tmp_path / "b.db", "PRAGMA integrity_check") == [("ok",)]
 
 
 @pytest.mark.parametrize("fault", [{"sha256": "0" * 64}, {"size": 99}, {"size": 3}, {"data": b"x"}])
@@ -146,13 +211,13 @@ def test_a_restore_brings_back_that_moment_and_keeps_the_old_aside(centre, tmp_p
     daemon.fsctl("backup", backup)
     centre.report(submit("later"))
     printed = restart_from(backup)
-    assert f"is now {daemon.database}.replaced-1" in printed
+    assert f"is now {daemon.database}.replaced-1/site.db" in printed
     assert readings() == then
     assert_statements_match_balances(centre)
     daemon.fsctl("verify")
 
     # The last write of the old one was only in its log.
-    assert "replaced-2" in restart_from(f"{daemon.database}.replaced-1")
+    assert "replaced-2" in restart_from(f"{daemon.database}.replaced-1/site.db")
     assert "later" in ids(centre.queue())
 
 
