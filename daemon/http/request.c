@@ -33,7 +33,7 @@ static void end_header(HttpRequest *request)
     while (value->count > 0 && strchr(" \t", value->items[value->count - 1]) != NULL) {
         value->items[--value->count] = '\0';
     }
-    for (size_t i = 0; i < HEADER_COUNT && value->count > 0; i++) {
+    for (size_t i = 0; i < HEADER_COUNT && request->is_in_value; i++) {
         if (strcasecmp(request->name.items, header_names[i]) != 0) {
             continue;
         }

@@ -24,7 +24,7 @@ typedef struct {
     bool has_head; /* from then on the next five are set */
     enum http_method verb;
     char *path;                  /* without the query */
-    char *headers[HEADER_COUNT]; /* NULL if absent or empty */
+    char *headers[HEADER_COUNT]; /* NULL if absent */
     bool keeps_alive;
     uint64_t body_size; /* as announced, or else so far */
     struct evbuffer *body;

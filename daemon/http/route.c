@@ -4,6 +4,7 @@
 
 #include "daemon/rpc/methods.h"
 #include "proto/codec/json.h"
+#include "proto/codec/text.h"
 
 #define SERVICE_PATH "/fairshare.v1.Service/"
 
@@ -60,7 +61,7 @@ static bool read_format(const HttpRequest *request, Route *route, HttpResponse *
                                "; gRPC and streams are not served over HTTP");
     }
     const char *encoding = request->headers[HEADER_CONTENT_ENCODING];
-    if (encoding != NULL && strcasecmp(encoding, "identity") != 0) {
+    if (text_is_given(encoding) && strcasecmp(encoding, "identity") != 0) {
         refusal->header = "Accept-Encoding: identity";
         return response_refuse(refusal, HTTP_STATUS_NOT_IMPLEMENTED, ERROR_UNIMPLEMENTED,
                                "the only Content-Encoding is identity; send the body uncompressed");
@@ -85,12 +86,22 @@ static bool read_timeout(const HttpRequest *request, Route *route, HttpResponse 
                            "Connect-Timeout-Ms must be a number above 0, of at most 10 digits");
 }
 
+/* Taken for absent, it would change who is calling, or make a repeat unsafe. */
+static bool check_not_empty(const char *value, const char *name, HttpResponse *refusal)
+{
+    return value == NULL || *value != '\0' ||
+           response_refuse(refusal, HTTP_STATUS_BAD_REQUEST, ERROR_INVALID_ARGUMENT,
+                           "the header %s is empty; give it a value, or leave it out", name);
+}
+
 bool route_find(const HttpRequest *request, Route *route, HttpResponse *refusal)
 {
     *route = (Route){0};
     return find_method(request, route, refusal) &&
            (route->page != NULL || read_format(request, route, refusal)) &&
-           read_timeout(request, route, refusal);
+           read_timeout(request, route, refusal) &&
+           check_not_empty(request->headers[HEADER_AUTHORIZATION], "Authorization", refusal) &&
+           check_not_empty(request->headers[HEADER_IDEMPOTENCY_KEY], "Idempotency-Key", refusal);
 }
 
 static bool pack_json(const Route *route, Arena *arena, ProtobufCBinaryData *body,

@@ -92,6 +92,8 @@ def test_a_request_outside_the_protocol_is_told_why_and_the_connection_goes_on(c
         (call(Connect_Timeout_Ms="1s"), (*invalid, "10 digits")),
         (call(Connect_Timeout_Ms=0), (*invalid, "above 0")),
         (call(Connect_Timeout_Ms=10**10), (*invalid, "10 digits")),
+        (call(Connect_Timeout_Ms=""), (*invalid, "above 0")),
+        (call(Connect_Protocol_Version=""), (*invalid, "must be 1")),
         (call(Idempotency_Key="k" * 65), (*invalid, "shorten")),
         (call(b'{"id": \n}'), (*invalid, "line 2")),
         (call(b'{"id": "\xff"}'), (*invalid, "JSON")),
@@ -107,10 +109,22 @@ def test_a_request_outside_the_protocol_is_told_why_and_the_connection_goes_on(c
     assert wire.post("GetStatus", headers=as_admin).status == 200
 
 
+@pytest.mark.parametrize("name", ["Authorization", "Idempotency-Key"])
+def test_an_empty_header_is_not_taken_for_an_absent_one(site, callers, authority, name):
+    grant(site, "administrator", "ada")
+    wire = callers.wire("https", authority.issue("ada"))
+    for headers in ({name: ""}, {name: " \t"}, {name: "", "Accept": "*/*"}):
+        answer = wire.post("AddProject", b'{"name": "geology"}', headers)
+        answer.assert_refusal(400, "invalid_argument", f"{name} is empty")
+    assert "geology" not in site.nodes()
+    twice = wire.post("GetStatus", headers={name: "", name.lower(): "x"})
+    twice.assert_refusal(400, "invalid_argument", "twice")
+
+
 def test_the_forms_that_http_allows_are_taken(callers, as_admin):
     wire = callers.wire()
     varied = {"Content-Type": "Application/JSON; charset=utf-8", "Content-Encoding": "identity"}
-    varied |= {"authorization": as_admin["Authorization"] + " ", "Idempotency-Key": ""}
+    varied |= {"authorization": as_admin["Authorization"] + " ", "X-Unknown": ""}
     for byte in post("GetCaller", headers=varied):
         wire.send(bytes([byte]))
     assert wire.receive().json()["name"] == "boss"
