@@ -57,11 +57,12 @@ void configuration_reload(Daemon *daemon)
     if (configuration_read(daemon->options, &wanted, &error) &&
         check_same_ports(daemon, &wanted, &error) &&
         site_settings_apply(daemon, &wanted.overrides, &error)) {
-        if (!tls_keeps_authorities(&daemon->network.tls, wanted.tls_context)) {
+        bool drops_authority = !tls_keeps_authorities(&daemon->network.tls, wanted.tls_context);
+        if (drops_authority) {
             dismiss_certificate_holders(daemon);
         }
         configuration_hand_over(&wanted, daemon);
-        gateway_reload(daemon->network.gateway, daemon->host.idle_time);
+        gateway_reload(daemon->network.gateway, daemon->host.idle_time, drops_authority);
         daemon->config_error.code = ERROR_NONE;
         log_message(LOG_INFO, "reloaded the settings");
     } else {

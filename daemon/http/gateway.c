@@ -30,9 +30,9 @@ static void greet(void *context, int descriptor, const char *address)
 {
     const Door *door = context;
     Clients *clients = &door->gateway->clients;
-    /* Before the handshake takes the authorities, so that a reload in between makes it stale. */
+    /* Before the handshake takes the authorities, so that a drop in between makes it stale. */
     Arrival identity = {.peer.transport = TRANSPORT_HTTP,
-                        .reload_count = clients->handover.reload_count};
+                        .distrust_count = clients->handover.distrust_count};
     snprintf(identity.peer.address, sizeof(identity.peer.address), "%s", address);
     struct bufferevent *stream =
         door->scheme == SCHEME_HTTPS
@@ -112,11 +112,11 @@ bool gateway_start(Gateway *gateway, Error *error)
     return gateway->worker != NULL;
 }
 
-void gateway_reload(Gateway *gateway, int64_t idle_time)
+void gateway_reload(Gateway *gateway, int64_t idle_time, bool drops_authority)
 {
     if (gateway != NULL) {
         gateway->clients.idle_time = idle_time;
-        gateway->clients.handover.reload_count++;
+        gateway->clients.handover.distrust_count += drops_authority;
         eventfd_write(gateway->bell, 1);
     }
 }

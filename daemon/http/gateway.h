@@ -25,9 +25,9 @@ bool gateway_start(Gateway *gateway, Error *error);
 
 /* Those below take NULL. */
 
-/* Call once the new certificates are in use. Whoever was known by a certificate must connect again.
- */
-void gateway_reload(Gateway *gateway, int64_t idle_time);
+/* Call once the new certificates are in use. If an authority has been dropped, whoever was known by
+ * a certificate must connect again. */
+void gateway_reload(Gateway *gateway, int64_t idle_time, bool drops_authority);
 
 /* Takes no more requests. Those that the loop has answered get a second to leave. */
 void gateway_close(Gateway *gateway);

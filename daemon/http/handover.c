@@ -11,7 +11,7 @@ enum {
 bool handover_is_stale(Handover *handover, const Arrival *arrival)
 {
     return arrival->peer.caller.proof == PROOF_CERTIFICATE &&
-           arrival->reload_count != atomic_load(&handover->reload_count);
+           arrival->distrust_count != atomic_load(&handover->distrust_count);
 }
 
 static void take_arrivals(Handover *handover, bool is_closing)

@@ -9,7 +9,7 @@
 typedef struct {
     int descriptor;
     Peer peer;
-    int reload_count; /* as it was before the peer's handshake */
+    int distrust_count; /* as it was before the peer's handshake */
 } Arrival;
 
 typedef ARRAY(Arrival) Arrivals;
@@ -18,7 +18,7 @@ typedef struct {
     Connections *connections;
     int bell;
     struct event *rung;
-    atomic_int reload_count; /* only the loop changes it */
+    atomic_int distrust_count; /* of reloads that dropped an authority; only the loop changes it */
 
     pthread_mutex_t mutex; /* guards what follows */
     Arrivals arrivals;
@@ -35,6 +35,6 @@ void handover_free(Handover *handover);
 /* Takes over the descriptor if it succeeds. It fails when closed, or when too many wait. */
 bool handover_add(Handover *handover, const Arrival *arrival);
 
-/* Whether the name rests on a certificate that was checked before the latest reload. The loop hangs
- * up on such an arrival. */
+/* Whether the name rests on a certificate that was checked before an authority was dropped.
+ * The loop hangs up on such an arrival. */
 bool handover_is_stale(Handover *handover, const Arrival *arrival);

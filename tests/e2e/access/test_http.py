@@ -1,5 +1,6 @@
 """The Connect protocol's unary form."""
 
+import contextlib
 import json
 import shutil
 import subprocess
@@ -8,7 +9,7 @@ import pytest
 from google.protobuf import json_format
 from google.protobuf.descriptor import FieldDescriptor as Field
 
-from support.network import add_token, grant, port_of
+from support.network import Authority, Callers, add_token, grant, port_of
 from support.rpc_http import JSON, SERVICE, head, post
 from support.rpc_site import submit
 
@@ -199,22 +200,53 @@ def test_a_standard_decoder_reads_the_same_from_json_as_from_the_socket(site, ca
     assert client.job(1) == site.job(1)
 
 
-def test_a_reload_ends_connections_that_rest_on_a_certificate(site, callers, authority):
+@pytest.fixture
+def trusting(new_daemon, connect, authority, tmp_path):
+    """Callers of a daemon that trusts authorities.crt: at first `authority` and another."""
+    trusted = tmp_path / "authorities.crt"
+    other = Authority(tmp_path)
+    trusted.write_text(authority.certificate.read_text() + other.certificate.read_text())
+    options = authority.daemon_options("tls://127.0.0.1:0", "https://127.0.0.1:0")
+    site = connect(new_daemon().start(*options, f"--set=tls.client_ca={trusted}")).populate()
     grant(site, "administrator", "ada")
+    with contextlib.closing(Callers(site, authority)) as opened:
+        yield opened
+
+
+def test_a_reload_that_keeps_the_authorities_keeps_the_connections(callers, authority):
+    grant(callers.site, "administrator", "ada")
     shown = authority.issue("ada")
-    idle, midway, nameless = (callers.wire("https", it) for it in (shown, shown, None))
-    for wire in (idle, midway, nameless):
-        assert wire.get("/healthz").status == 200
+    idle, midway = callers.wire("https", shown), callers.wire("https", shown)
+    framed = callers.over_tls(certificate=shown)
+    assert idle.post("GetCaller").json()["name"] == framed.GetCaller().name == "ada"
     request = post("AddProject", b'{"name": "late"}', {"Expect": "100-continue"})
     assert midway.send(request[:-1]).receive().status == 100
 
-    site.reload()
-    assert idle.receive() is None
+    callers.site.reload()
+    assert midway.send(request[-1:]).receive().status == 200
+    assert idle.post("GetCaller").json()["name"] == framed.GetCaller().name == "ada"
+
+
+def test_dropping_an_authority_ends_connections_that_rest_on_a_certificate(
+    trusting, authority, tmp_path
+):
+    shown = authority.issue("ada")
+    idle, midway, nameless = (trusting.wire("https", it) for it in (shown, shown, None))
+    for wire in (idle, midway, nameless):
+        assert wire.get("/healthz").status == 200
+    framed = trusting.over_tls(certificate=shown)
+    assert framed.GetCaller().name == "ada"
+    request = post("AddProject", b'{"name": "late"}', {"Expect": "100-continue"})
+    assert midway.send(request[:-1]).receive().status == 100
+
+    shutil.copy(authority.certificate, tmp_path / "authorities.crt")
+    trusting.site.reload()
+    assert idle.receive() is None and framed.receive() is None
     midway.send(request[-1:]).receive().assert_refusal(503, "unavailable", "try again")
     assert midway.receive() is None
-    assert "late" not in site.nodes()
+    assert "late" not in trusting.site.nodes()
     assert nameless.get("/healthz").status == 200
-    assert callers.wire("https", shown).post("GetStatus").status == 200
+    assert trusting.wire("https", shown).post("GetStatus").status == 200
 
 
 def test_a_certificate_without_a_name_is_refused(callers, authority):
