@@ -5,11 +5,9 @@
 
 #include "daemon/clock.h"
 #include "daemon/net/tls.h"
-#include "proto/codec/frame.h"
 
 enum {
     CLIENTS_MAX = 1024,
-    HELD_BYTES_MAX = 128 << 20, /* of bodies and unread responses together */
     REQUEST_SECONDS = 10,
     PATIENCE_SECONDS = 120, /* for a large body, for a response to be read, and between requests */
     PARTING_SECONDS = 2,
@@ -36,6 +34,12 @@ static void close_client(Clients *clients, Client *client)
     end_loop_if_done(clients);
 }
 
+void client_drop(Client *client)
+{
+    client->owner->dropped_count++;
+    close_client(client->owner, client);
+}
+
 void client_enter(Client *client, Phase phase, int64_t timeout_ms)
 {
     client->phase = phase;
@@ -55,39 +59,9 @@ static void wait_for_peer(Client *client, Phase phase, int64_t seconds)
     client_enter(client, phase, amount_min(seconds, client->owner->idle_time) * 1000);
 }
 
-static size_t held_bytes(const Client *client)
-{
-    size_t body = client->is_vetted ? client->request.body_size : 0;
-    return body + evbuffer_get_length(bufferevent_get_output(client->stream));
-}
-
-/* Those go who have held much for longest, so that they cannot keep others out. What the rest hold
- * is bounded by their number. */
-static void make_room_for_bytes(const Client *client)
-{
-    if (held_bytes(client) <= GUEST_REQUEST_SIZE_MAX) {
-        return;
-    }
-    Clients *clients = client->owner;
-    size_t total = 0;
-    for (const Client *at = clients->all; at != NULL; at = at->next) {
-        total += held_bytes(at);
-    }
-    for (Client *next = clients->all; next != NULL && total > HELD_BYTES_MAX;) {
-        Client *at = next;
-        next = at->next;
-        if (at != client && held_bytes(at) > GUEST_REQUEST_SIZE_MAX) {
-            total -= held_bytes(at);
-            clients->dropped_count++;
-            close_client(clients, at);
-        }
-    }
-}
-
 void client_read_on(Client *client)
 {
     wait_for_peer(client, PHASE_READING, PATIENCE_SECONDS);
-    make_room_for_bytes(client);
 }
 
 static bool has_ended(Client *client)
@@ -103,12 +77,12 @@ void client_respond(Client *client)
         client->is_last || !request->is_whole || !request->keeps_alive || has_ended(client);
     response_write(&client->response, request->verb != HTTP_HEAD, client->is_last,
                    bufferevent_get_output(client->stream));
+    client->share.body_size = 0;
     relay_close(&client->relay);
     request_free(request);
     request_init(request);
     client->is_routed = client->is_vetted = client->is_invited = false;
     wait_for_peer(client, PHASE_WRITING, PATIENCE_SECONDS);
-    make_room_for_bytes(client);
 }
 
 void client_refuse(Client *client)
@@ -137,6 +111,7 @@ static void on_written(struct bufferevent *stream, void *context)
     if (client->phase != PHASE_WRITING || evbuffer_get_length(bufferevent_get_output(stream)) > 0) {
         return;
     }
+    client->share = (Share){0};
     if (client->is_last || has_ended(client)) {
         SSL *session = bufferevent_openssl_get_ssl(stream);
         if (session != NULL) {
@@ -168,7 +143,9 @@ static void on_deadline(evutil_socket_t unused, short what, void *context)
     (void)what;
     Client *client = context;
     const HttpRequest *request = &client->request;
-    if (client->phase == PHASE_VETTING || client->phase == PHASE_CALLING) {
+    if (client->phase == PHASE_NAMING) {
+        exchange_respond(client);
+    } else if (client->phase == PHASE_VETTING || client->phase == PHASE_CALLING) {
         response_refuse(&client->response, HTTP_STATUS_GATEWAY_TIMEOUT, ERROR_DEADLINE_EXCEEDED,
                         "the daemon did not answer in time, and may yet make a change; try again, "
                         "with the same Idempotency-Key");
@@ -188,13 +165,13 @@ static bool make_room_for_client(Clients *clients)
     if (clients->open_count < CLIENTS_MAX) {
         return true;
     }
-    clients->dropped_count++;
     for (Client *at = clients->all; at != NULL; at = at->next) {
         if (at->relay.stream == NULL) {
-            close_client(clients, at);
+            client_drop(at);
             return true;
         }
     }
+    clients->dropped_count++;
     return false;
 }
 

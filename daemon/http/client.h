@@ -11,6 +11,7 @@ typedef enum {
     PHASE_READING, /* the handshake or a request */
     PHASE_VETTING, /* asks the daemon whether the caller may send a large body */
     PHASE_CALLING,
+    PHASE_NAMING, /* asks the daemon whose large response it has */
     PHASE_WRITING,
     PHASE_PARTING, /* discards input, which would otherwise make the kernel drop the response */
 } Phase;
@@ -28,6 +29,13 @@ typedef struct {
     atomic_llong refused_count;
 } Clients;
 
+/* A connection's part in the room for large bodies and responses. None when zeroed. */
+typedef struct {
+    char holder[NAME_LENGTH_MAX + 1]; /* the caller's name, if the daemon has told it */
+    size_t body_size;
+    bool has_response; /* which counts for as much as is still unsent */
+} Share;
+
 typedef struct Client {
     Clients *owner;
     struct bufferevent *stream;
@@ -42,6 +50,7 @@ typedef struct Client {
     bool is_vetted;
     bool is_invited; /* has been told to go on with its body */
     HttpResponse response;
+    Share share;
     bool is_last; /* the connection ends with this response */
     struct Client *prev, *next;
 } Client;
@@ -56,6 +65,9 @@ void clients_add(Clients *clients, struct bufferevent *stream, Arrival identity)
 void clients_review(Clients *clients);
 
 void clients_free(Clients *clients);
+
+/* Hangs up to make room, and frees the client. */
+void client_drop(Client *client);
 
 /* The phase may last for `timeout_ms`, or without end if that is 0. */
 void client_enter(Client *client, Phase phase, int64_t timeout_ms);
@@ -75,3 +87,6 @@ void client_refuse(Client *client);
 void exchange_advance(Client *client);
 
 AnswerTaker exchange_take_answer;
+
+/* Sends the daemon's answer, which is in client->response, or a refusal if there is no room. */
+void exchange_respond(Client *client);

@@ -2,7 +2,7 @@
 #include <fairshare/v1/access.pb-c.h>
 #include <strings.h>
 
-#include "daemon/http/client.h"
+#include "daemon/http/room.h"
 #include "proto/codec/frame.h"
 
 static bool open_relay(Client *client)
@@ -42,11 +42,14 @@ static bool begin_vetting(Client *client)
     return send_call(client, &call, PHASE_VETTING);
 }
 
-static bool may_send_much(ProtobufCBinaryData packed_caller)
+/* Notes the caller's name in the client's share. Returns whether it may send a large body. */
+static bool read_caller(Client *client, ProtobufCBinaryData packed_caller)
 {
     Arena arena = {0};
     const Fairshare__V1__GetCallerResponse *caller =
         arena_unpack(&arena, &fairshare__v1__get_caller_response__descriptor, packed_caller);
+    snprintf(client->share.holder, sizeof(client->share.holder), "%s",
+             caller != NULL ? caller->name : "");
     bool may = false;
     for (size_t i = 0; caller != NULL && i < caller->n_grants; i++) {
         Role role = (Role)caller->grants[i]->role;
@@ -96,6 +99,9 @@ static bool try_to_advance(Client *client)
     if (request->body_size > GUEST_REQUEST_SIZE_MAX && !client->is_vetted) {
         return begin_vetting(client);
     }
+    if (client->is_vetted && !room_take_for_body(client)) {
+        return false;
+    }
     if (request->is_whole) {
         return begin_call(client);
     }
@@ -110,13 +116,42 @@ void exchange_advance(Client *client)
     }
 }
 
-void exchange_take_answer(void *context, const Fairshare__V1__Response *answer)
+static bool has_large_response(const Client *client)
 {
-    Client *client = context;
-    if (client->phase != PHASE_VETTING || answer->error != NULL) {
-        route_answer(&client->route, answer, &client->response);
-        client_respond(client);
-    } else if (may_send_much(answer->body)) {
+    return evbuffer_get_length(client->response.body) > GUEST_REQUEST_SIZE_MAX;
+}
+
+void exchange_respond(Client *client)
+{
+    if (has_large_response(client)) {
+        room_take_for_response(client);
+    }
+    client_respond(client);
+}
+
+/* Only the daemon knows whose a token is. Meanwhile the call's deadline runs on, and the limits on
+ * the daemon's connections bound what is held. */
+static void begin_naming(Client *client)
+{
+    Fairshare__V1__Request call = FAIRSHARE__V1__REQUEST__INIT;
+    call.method = "GetCaller";
+    relay_send(&client->relay, &call);
+    client->phase = PHASE_NAMING;
+}
+
+static void end_call(Client *client, const Fairshare__V1__Response *answer)
+{
+    route_answer(&client->route, answer, &client->response);
+    if (has_large_response(client) && !client->is_vetted) {
+        begin_naming(client);
+    } else {
+        exchange_respond(client);
+    }
+}
+
+static void end_vetting(Client *client, ProtobufCBinaryData packed_caller)
+{
+    if (read_caller(client, packed_caller)) {
         client->is_vetted = true;
         client_read_on(client);
         exchange_advance(client);
@@ -125,5 +160,18 @@ void exchange_take_answer(void *context, const Fairshare__V1__Response *answer)
                         "a body over 64 KiB is for an administrator or a resource manager; ask for "
                         "that role");
         client_refuse(client);
+    }
+}
+
+void exchange_take_answer(void *context, const Fairshare__V1__Response *answer)
+{
+    Client *client = context;
+    if (client->phase == PHASE_NAMING) {
+        read_caller(client, answer->body);
+        exchange_respond(client);
+    } else if (client->phase == PHASE_VETTING && answer->error == NULL) {
+        end_vetting(client, answer->body);
+    } else {
+        end_call(client, answer);
     }
 }

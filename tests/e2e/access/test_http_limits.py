@@ -1,22 +1,17 @@
 """What an HTTP client can make the daemon hold, and for how long."""
 
-import contextlib
 import json
 import os
 import resource
-import signal
 import socket
 
 import pytest
 
 from support.daemon import PATIENCE, wait_until
 from support.network import add_token, port_of
-from support.rpc_http import JSON, SERVICE, Wire, head, post
+from support.rpc_http import JSON, SERVICE, Wire, announce, head, post
 from support.rpc_site import submit
-
-
-def announce(size, headers=None):
-    return head("POST", SERVICE + "GetStatus", JSON | {"Content-Length": size} | (headers or {}))
+from support.troubles import stuck_loop
 
 
 def descriptors(site):
@@ -25,16 +20,6 @@ def descriptors(site):
 
 def metric(site, name):
     return int(next(it for it in site.GetMetrics().lines if it.startswith(name)).split()[-1])
-
-
-@contextlib.contextmanager
-def stuck_loop(daemon):
-    """The loop waits for a config file that is a pipe."""
-    daemon.config.unlink()
-    os.mkfifo(daemon.config)
-    daemon.process.send_signal(signal.SIGHUP)
-    with daemon.config.open("w"):
-        yield
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
@@ -72,21 +57,36 @@ def test_a_large_body_is_invited_only_from_those_with_a_use_for_it(site, callers
     assert wire.send(b"{}".ljust(2**22)).receive().status == 200
 
 
-def test_the_oldest_large_body_makes_room_for_a_new_one(callers, as_admin):
-    wires = [callers.wire() for _ in range(33)]
-    for wire in wires:
-        wire.send(announce(2**22, as_admin | {"Expect": "100-continue"}))
-        assert wire.receive().status == 100
-    assert wires[0].receive() is None
-    assert wires[1].send(b"{}".ljust(2**22)).receive().status == 200
+def take_every_connection(callers):
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    return [callers.wire() for _ in range(1024)]
+
+
+def test_a_new_connection_is_closed_while_all_have_a_request_in_progress(site, callers, as_admin):
+    before = len(descriptors(site))
+    calling = take_every_connection(callers)
+    with stuck_loop(site.daemon):
+        for wire in calling:
+            wire.send(post("GetCaller", headers=as_admin))
+        wait_until(lambda: len(descriptors(site)) >= before + 3 * 1024)
+        assert callers.wire().receive() is None
+    assert {wire.receive().status for wire in calling} == {200}
+
+
+def test_only_the_requests_of_guests_count_as_their_connections(site, callers, configure, as_admin):
+    configure("connections.per_user = 1", "connections.total = 1")
+    as_ada = {"Authorization": f"Bearer {add_token(site, 'ada')}"}
+    idle = [callers.wire() for _ in range(3)]
+    assert [wire.post("GetCaller", headers=as_ada).status for wire in idle] == [200] * 3
+    assert callers.named("ada").GetCaller().name == "ada"
+    refused = idle[0].post("GetCaller", headers=as_ada)
+    refused.assert_refusal(429, "resource_exhausted", "may have 1 connections")
+    assert idle[0].post("GetCaller", headers=as_admin).status == 200
 
 
 def test_the_longest_silent_connection_makes_room_for_a_new_one(site, callers):
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    port = port_of(site.daemon, "http")
-    silent = [Wire(port) for _ in range(1024)]
-    callers.clients += silent
+    silent = take_every_connection(callers)
     assert callers.wire().get("/healthz").status == 200
     assert silent[0].receive() is None
     assert silent[1].get("/healthz").status == 200

@@ -39,6 +39,10 @@ def post(method, body=b"{}", headers=None):
     return head("POST", SERVICE + method, whole) + body
 
 
+def announce(size, headers=None):
+    return head("POST", SERVICE + "GetStatus", JSON | {"Content-Length": size} | (headers or {}))
+
+
 class Wire:
     """One connection, which is never opened again. `context` is for TLS."""
 
