@@ -38,7 +38,8 @@ Handler handle_list_bookings, handle_add_booking, handle_remove_booking;
 Handler handle_import_tree, handle_import_history;
 
 /* jeopardy.c */
-Handler handle_run_jeopardy, handle_list_closings, handle_waive_penalty, handle_get_forecast;
+Handler handle_run_jeopardy, handle_list_closings, handle_waive_penalty,
+    handle_get_jeopardy_forecast;
 
 /* reports.c */
 Handler handle_get_statement, handle_get_report;

@@ -270,10 +270,10 @@ static Fairshare__V1__ProjectForecast *forecast_to_message(Arena *arena, const F
     return message;
 }
 
-bool handle_get_forecast(Call *call)
+bool handle_get_jeopardy_forecast(Call *call)
 {
-    const Fairshare__V1__GetForecastRequest *request = call->request;
-    Fairshare__V1__GetForecastResponse *response = call->response;
+    const Fairshare__V1__GetJeopardyForecastRequest *request = call->request;
+    Fairshare__V1__GetJeopardyForecastResponse *response = call->response;
     const Domain *domain = call_domain(call, request->domain);
     Node *project = NULL;
     if (domain == NULL || !call_optional_project(call, request->project, &project)) {

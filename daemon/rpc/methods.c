@@ -35,7 +35,7 @@ static const Method methods[] = {
     {"RunJeopardy", METHOD_ADMINISTERS, guard_run_jeopardy, handle_run_jeopardy},
     {"ListClosings", METHOD_READS, for_users, handle_list_closings},
     {"WaivePenalty", METHOD_ADMINISTERS, for_administrators, handle_waive_penalty},
-    {"GetForecast", METHOD_SURVEYS, for_users, handle_get_forecast},
+    {"GetJeopardyForecast", METHOD_SURVEYS, for_users, handle_get_jeopardy_forecast},
     {"GetStatement", METHOD_READS, guard_get_statement, handle_get_statement},
     {"GetReport", METHOD_READS, for_users, handle_get_report},
     {"ListLimits", METHOD_SURVEYS, for_users, handle_list_limits},

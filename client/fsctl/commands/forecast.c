@@ -30,7 +30,7 @@ static ShortText display_outlook(const Fairshare__V1__ProjectForecast *project)
     }
 }
 
-static void print_key(const Fairshare__V1__GetForecastResponse *forecast)
+static void print_key(const Fairshare__V1__GetJeopardyForecastResponse *forecast)
 {
     Paragraph key = {0};
     paragraph_add(&key, "Core-hours for %s", forecast->month);
@@ -55,7 +55,7 @@ static void print_forecast(const Session *session, const void *response)
         {"TO EARN", COLUMN_RIGHT},
         {"OUTLOOK", COLUMN_WHOLE},
     };
-    const Fairshare__V1__GetForecastResponse *forecast = response;
+    const Fairshare__V1__GetJeopardyForecastResponse *forecast = response;
     if (forecast->n_projects == 0) {
         printf("No awards for %s; see fsctl help allocation award\n", forecast->month);
         return;
@@ -86,7 +86,7 @@ const Command forecast_commands[] = {
         .examples = "fsctl jeopardy forecast\n"
                     "fsctl jeopardy forecast physics\n",
         .parameters = {PARAMETERS(COVERED_PROJECT, DOMAIN_OPTION("domain"))},
-        .request = REQUEST(get_forecast),
+        .request = REQUEST(get_jeopardy_forecast),
         .print = print_forecast,
     },
     {0},

@@ -47,7 +47,7 @@ ALLOWED = {
     "RevokeToken": (NOBODY_ELSE, {"id": 1000}),
 }
 ALLOWED |= dict.fromkeys(
-    """ListQueue GetJob ListHistory GetShares ListBalances ListClosings GetForecast GetReport
+    """ListQueue GetJob ListHistory GetShares ListBalances ListClosings GetJeopardyForecast GetReport
     ListLimits ListBookings ListPartitions ListClasses ListDomains GetCaller ListTokens GetStatus
     GetHealth GetMetrics ListSettings""".split(),
     (EVERYBODY, {}),

@@ -39,7 +39,7 @@ def test_users_get_only_their_own_balances_even_so(site, callers):
     for name, own in (("ada", ["science"]), ("bo", ["biology"]), ("stranger", [])):
         user = callers.named(name)
         assert [item.project for item in user.ListBalances().balances] == own
-        assert [item.project for item in user.GetForecast().projects] == own
+        assert [item.project for item in user.GetJeopardyForecast().projects] == own
         assert [item.project for item in user.ListClosings().months[0].projects] == own
     assert not callers.named("ada").ListBalances(project="biology").balances
 

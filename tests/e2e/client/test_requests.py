@@ -136,7 +136,7 @@ TOUR = [
       "dry_run": True}),
     ("balance physics --domain default", "ListBalances", PHYSICS),
     ("reset --project physics --domain default", "ResetValues", PHYSICS),
-    ("jeopardy forecast physics --domain default", "GetForecast", PHYSICS),
+    ("jeopardy forecast physics --domain default", "GetJeopardyForecast", PHYSICS),
     ("jeopardy waive physics --month 2026-09 --reason Outage --domain default", "WaivePenalty",
      PHYSICS | {"month": "2026-09", "reason": "Outage"}),
     ("jeopardy waive physics --month 2026-09 --revoke", "WaivePenalty",

@@ -218,12 +218,12 @@ def test_the_forecast_comes_true(centre):
     go_to_month(centre, 3, 10 * DAY)
     use(centre, "busy", 100)
     use(centre, "slow", 20)
-    busy, slow = centre.GetForecast().projects
+    busy, slow = centre.GetJeopardyForecast().projects
     assert (busy.to_avoid_penalty, busy.to_earn_reward / HOUR) == (0, 32)
     assert (slow.to_avoid_penalty / HOUR, slow.to_earn_reward / HOUR) == (80, 112)
     assert (slow.expected_usage / HOUR, slow.expected_loss / HOUR) == (60, 40)
     assert busy.expected_reward == 40 * HOUR
-    assert list(centre.GetForecast(project="slow").projects) == [slow]
+    assert list(centre.GetJeopardyForecast(project="slow").projects) == [slow]
     use(centre, "busy", 200)
     use(centre, "slow", 40)
     go_to_month(centre, 4)

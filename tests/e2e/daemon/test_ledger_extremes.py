@@ -23,7 +23,7 @@ DATES = ["0000-01", "0001-01-01", "1969-12-31", "1970-01-01", "9999-12", "9999-1
 
 
 def read_books(site):
-    reads = [site.ListBalances(), site.GetForecast(), site.GetStatement(project="a")]
+    reads = [site.ListBalances(), site.GetJeopardyForecast(), site.GetStatement(project="a")]
     return [*reads, site.GetReport(), site.ListClosings(year=YEAR)]
 
 
