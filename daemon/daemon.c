@@ -198,6 +198,7 @@ void daemon_close(Daemon *daemon)
     network_free(&daemon->network);
     watches_free(&daemon->watches);
     listings_free(&daemon->listings);
+    forecaster_free(&daemon->forecaster);
     batch_free(&daemon->batch);
     planner_free(&daemon->planner);
     arena_free(&daemon->arena);

@@ -14,6 +14,7 @@
 #include "daemon/net/network.h"
 #include "daemon/net/unix_listener.h"
 #include "daemon/options.h"
+#include "daemon/plans/forecaster.h"
 #include "daemon/plans/listings.h"
 #include "daemon/plans/watches.h"
 #include "daemon/rpc/batch.h"
@@ -53,6 +54,7 @@ typedef struct Daemon {
     Planner planner;
     Watches watches;
     Listings listings;
+    Forecaster forecaster;
     Tasks tasks;
     Reporter *reporter;
 

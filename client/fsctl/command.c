@@ -7,6 +7,9 @@ static const struct {
     const Command *commands;
 } subjects[] = {
     {"The queue and its jobs", queue_commands},
+    {NULL, explain_commands},
+    {NULL, overview_commands},
+    {NULL, page_commands},
     {NULL, history_commands},
     {"Events, as a resource manager reports them", job_commands},
     {NULL, sync_commands},

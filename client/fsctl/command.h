@@ -27,7 +27,8 @@ typedef enum {
 typedef enum {
     OPTIONAL,
     REQUIRED,
-    QUALIFIER, /* optional, and says where or when: by itself it changes nothing */
+    REQUIRED_IN_EARNEST, /* optional with --dry-run */
+    QUALIFIER,           /* optional, and says where or when: by itself it changes nothing */
 } ParameterRole;
 
 typedef struct {
@@ -73,6 +74,9 @@ typedef struct Command {
 
 /* The commands by subject, each list ended by an empty one. */
 extern const Command queue_commands[];
+extern const Command explain_commands[];
+extern const Command overview_commands[];
+extern const Command page_commands[];
 extern const Command job_commands[];
 extern const Command history_commands[];
 extern const Command share_commands[];

@@ -192,7 +192,9 @@ static bool check_complete(const Parser *parser)
     const Command *command = line->command;
     for (const Parameter *at = parameter_next(command, NULL); at;
          at = parameter_next(command, at)) {
-        if (at->role == REQUIRED && value_find(&line->arguments, at) == NULL) {
+        bool is_needed = at->role == REQUIRED || (at->role == REQUIRED_IN_EARNEST &&
+                                                  !arguments_have(&line->arguments, "dry_run"));
+        if (is_needed && value_find(&line->arguments, at) == NULL) {
             return FAIL(parser->error, ERROR_INVALID_ARGUMENT, "%s needs %s; %s", command->name,
                         at->usage, help_hint(line).text);
         }

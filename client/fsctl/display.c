@@ -142,3 +142,53 @@ ShortText display_amount_of(int64_t count, const char *singular)
 {
     return units_format("%s %s%s", units_format_count(count).text, singular, count == 1 ? "" : "s");
 }
+
+ShortText display_expected_start(const Fairshare__V1__StartForecast *forecast, int64_t now)
+{
+    if (forecast == NULL || (forecast->expected_time == 0 && forecast->horizon <= now)) {
+        return units_format("%s", "");
+    }
+    if (forecast->expected_time == 0) {
+        return units_format("after %s", units_format_rough_duration(forecast->horizon - now).text);
+    }
+    int64_t wait = forecast->expected_time - now;
+    return wait > 0 ? units_format("in %s", units_format_rough_duration(wait).text)
+                    : units_format("now");
+}
+
+ShortText display_start_range(const Fairshare__V1__StartForecast *forecast, int64_t now)
+{
+    if (forecast == NULL || forecast->late_time <= forecast->early_time) {
+        return units_format("%s", "");
+    }
+    return units_format("%s-%s", units_format_rough_duration(forecast->early_time - now).text,
+                        units_format_rough_duration(forecast->late_time - now).text);
+}
+
+void print_explanation(const Fairshare__V1__Explanation *explanation)
+{
+    for (size_t i = 0; i < explanation->n_sentences; i++) {
+        print_wrapped(stdout, explanation->sentences[i], 0, 2);
+    }
+}
+
+ShortText display_target(int64_t core_seconds)
+{
+    const int64_t hundredth = SECONDS_PER_HOUR / 100;
+    if (core_seconds < 0) {
+        return units_format("-");
+    }
+    int64_t hundredths = amount_divide_up((uint64_t)core_seconds, hundredth);
+    return units_format_core_hours(amount_multiply(hundredths, hundredth));
+}
+
+const char *display_run_out(const Fairshare__V1__Balance *balance)
+{
+    if (balance->expired) {
+        return "expired";
+    }
+    if (balance->balance <= 0) {
+        return "exhausted";
+    }
+    return text_is_given(balance->run_out_day) ? balance->run_out_day : "not this year";
+}

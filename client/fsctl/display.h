@@ -1,8 +1,7 @@
 /* How values that several commands show are written for people. */
 #pragma once
 
-#include <fairshare/v1/events.pb-c.h>
-#include <fairshare/v1/plan.pb-c.h>
+#include <fairshare/v1/explain.pb-c.h>
 
 #include "client/fsctl/paragraph.h"
 #include "client/fsctl/session.h"
@@ -23,8 +22,21 @@ ShortText display_fraction(const char *fraction, int digits, double scale);
 /* An amount of a job's value, to six digits, or three below 1. */
 ShortText display_job_value(double value);
 
+/* Core-hours still to run, or "-" if negative. Rounded up, so that running what is shown is enough.
+ */
+ShortText display_target(int64_t core_seconds);
+
+const char *display_run_out(const Fairshare__V1__Balance *balance);
 const char *display_job_state(Fairshare__V1__JobState state);
 const char *display_action(Fairshare__V1__Action action);
+
+/* Such as "in 3h20m", "now" or "after 9d"; empty without a forecast, which may be NULL. */
+ShortText display_expected_start(const Fairshare__V1__StartForecast *forecast, int64_t now);
+
+/* Such as "2h-5h10m"; empty where there is no range. */
+ShortText display_start_range(const Fairshare__V1__StartForecast *forecast, int64_t now);
+
+void print_explanation(const Fairshare__V1__Explanation *explanation);
 
 /* The name, or nothing for the default. */
 const char *display_unless_default(const char *name);

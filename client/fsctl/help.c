@@ -55,7 +55,7 @@ static void print_usage_line(const Command *command)
     printf("Usage: fsctl %s", command->name);
     for (const Parameter *at = parameter_next(command, NULL); at;
          at = parameter_next(command, at)) {
-        if (at->role == REQUIRED) {
+        if (at->role == REQUIRED || at->role == REQUIRED_IN_EARNEST) {
             printf(" %s", at->usage);
         } else if (!parameter_is_option(at)) {
             printf(" [%s]", at->usage);

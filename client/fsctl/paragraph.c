@@ -1,6 +1,5 @@
 #include "client/fsctl/paragraph.h"
 
-#include <stdarg.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -18,20 +17,6 @@ void print_wrapped(FILE *stream, const char *text, int column, int indent)
         text += strspn(text, " ");
     }
     fputc('\n', stream);
-}
-
-void paragraph_add(Paragraph *paragraph, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-
-    ARRAY_RESERVE(*paragraph, paragraph->count + size);
-    va_start(arguments, format);
-    vsnprintf(paragraph->items + paragraph->count, size, format, arguments);
-    va_end(arguments);
-    paragraph->count += size - 1;
 }
 
 void paragraph_print(Paragraph *paragraph, int indent)

@@ -49,7 +49,6 @@ static bool read_change(const Fairshare__V1__ChangeEvent *change, JobEvent *even
     return job_edit_parse(&event->edit, change->value, change->duration, error);
 }
 
-/* The caller frees the value and the duration of the event's edit, even if this fails. */
 static bool read_event(const Fairshare__V1__JobEvent *message, JobEvent *event, Error *error)
 {
     _Static_assert(FAIRSHARE__V1__JOB_EVENT__KIND_CHANGE - FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT ==
@@ -93,10 +92,13 @@ Cluster *call_event_cluster(const Call *call, const char *name,
     return partition != NULL ? partition->cluster : NULL;
 }
 
-static bool find_cluster(const Call *call, const char *name, const Fairshare__V1__JobEvent *message,
-                         JobEvent *event)
+bool call_read_event(const Call *call, const char *cluster, const Fairshare__V1__JobEvent *message,
+                     JobEvent *event)
 {
-    event->cluster = call_event_cluster(call, name, message);
+    if (!read_event(message, event, call->error)) {
+        return false;
+    }
+    event->cluster = call_event_cluster(call, cluster, message);
     event->is_from_user =
         event->cluster != NULL && !rights_manage(&call->rights, event->cluster->entity.name);
     return event->cluster != NULL;
@@ -134,9 +136,8 @@ static Fairshare__V1__EventResult *report_event(const Call *call, const char *cl
     Fairshare__V1__EventResult *reply = ARENA_MESSAGE(call->arena, event_result);
     JobEvent event = {0};
     EventResult result;
-    bool is_applied = read_event(message, &event, call->error) &&
-                      find_cluster(call, cluster, message, &event) &&
-                      apply_event(call, &event, &result);
+    bool is_applied =
+        call_read_event(call, cluster, message, &event) && apply_event(call, &event, &result);
     free(event.edit.value);
     free(event.edit.duration);
     Counters *counters = &call->daemon->counters;

@@ -2,12 +2,22 @@
 #pragma once
 
 #include "daemon/rpc/call.h"
+#include "lib/jobs/events.h"
 
 /* events.c */
 Handler handle_report_events, handle_begin_sync, handle_end_sync;
 
 /* plan.c */
 Handler handle_get_plan, handle_watch_plan, handle_list_queue;
+
+/* explanation.c, preview.c, slots.c and overview.c, for explain.proto */
+Handler handle_get_explanation, handle_get_preview, handle_list_slots, handle_get_overview;
+
+/* page.c */
+Handler handle_get_page_link;
+
+/* timeline.c, share_history.c and balance_history.c, for charts.proto */
+Handler handle_get_timeline, handle_get_share_history, handle_get_balance_history;
 
 /* history.c */
 Handler handle_get_job, handle_list_history;
@@ -66,6 +76,11 @@ Fairshare__V1__Grant **grants_to_messages(const Call *call, const Caller *caller
  * the call's error set. */
 Cluster *call_event_cluster(const Call *call, const char *name,
                             const Fairshare__V1__JobEvent *event);
+
+/* Reads an event and finds its cluster. The caller frees the value and the duration of the event's
+ * edit, even if this fails. */
+bool call_read_event(const Call *call, const char *cluster, const Fairshare__V1__JobEvent *message,
+                     JobEvent *event);
 
 /* The serial of a live or ended job; or 0, with the call's error set. */
 int64_t call_job_serial(const Call *call, const char *cluster_name, const char *id,

@@ -116,6 +116,9 @@ bool handle_list_queue(Call *call)
     if (!read_queue_query(call, &query)) {
         return false;
     }
+    if (query.request->with_forecast && !forecaster_is_ready(call, NULL)) {
+        return true;
+    }
     bool is_slow = queue_pages_are_slow(&query) || (call->is_guest && survey_is_slow(call->engine));
     Waiter *waiter = begin_waiting(call, is_slow);
     if (waiter != NULL) {

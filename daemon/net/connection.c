@@ -100,12 +100,16 @@ static void offer_frame(Connection *connection, size_t size)
     uint8_t *frame = evbuffer_pullup(input, (ev_ssize_t)(FRAME_HEADER_SIZE + size));
     const Receiver *receiver = &connection->owner->receiver;
     ProtobufCBinaryData message = {.len = size, .data = frame + FRAME_HEADER_SIZE};
+    if (connection->peer.asked_us == 0) {
+        connection->peer.asked_us = clock_monotonic_us();
+    }
     FrameVerdict verdict = receiver->take_frame(receiver->context, &connection->peer,
                                                 !connection->has_sent_frame, message);
     connection->has_sent_frame = true;
     connection->active_ms = clock_monotonic_ms();
     if (verdict == FRAME_TAKEN) {
         evbuffer_drain(input, FRAME_HEADER_SIZE + size);
+        connection->peer.asked_us = 0;
     } else if (verdict == FRAME_POSTPONED) {
         connection->is_postponed = true;
         ARRAY_PUSH(connection->owner->postponed, connection->peer.connection_id);

@@ -29,4 +29,5 @@ typedef struct {
     uid_t uid;                      /* on the Unix socket */
     char address[INET6_ADDRSTRLEN]; /* on the network */
     Caller caller;
+    int64_t asked_us; /* when the request in hand was first offered, by the monotonic clock */
 } Peer;

@@ -47,7 +47,8 @@ bool queue_pages_are_slow(const QueueQuery *query)
 {
     const Fairshare__V1__ListQueueRequest *request = query->request;
     bool is_filtered = !sight_is_whole(&query->sight) || query->project != NULL ||
-                       text_is_given(request->user) || text_is_given(request->id);
+                       text_is_given(request->user) || text_is_given(request->id) ||
+                       text_is_given(request->search);
     int64_t walked = 0;
     for (const Partition *at = next_partition(query, NULL); at; at = next_partition(query, at)) {
         int64_t bound = listed_bound(query, at);
@@ -60,6 +61,13 @@ bool queue_pages_are_slow(const QueueQuery *query)
     return walked > (query->is_for_guest ? GUESTS_QUICK_JOBS_MAX : QUICK_JOBS_MAX);
 }
 
+static bool mentions(const Job *job, const char *text)
+{
+    return strcasestr(job->id, text) != NULL ||
+           strcasestr(job->membership->entity.name, text) != NULL ||
+           strcasestr(job->membership->parent->entity.name, text) != NULL;
+}
+
 static bool is_wanted(const QueueQuery *query, const Job *job)
 {
     const Fairshare__V1__ListQueueRequest *request = query->request;
@@ -67,7 +75,8 @@ static bool is_wanted(const QueueQuery *query, const Job *job)
            (query->project == NULL || node_is_within(job->membership, query->project)) &&
            (!text_is_given(request->user) ||
             strcmp(request->user, job->membership->entity.name) == 0) &&
-           (!text_is_given(request->id) || strcmp(request->id, job->id) == 0);
+           (!text_is_given(request->id) || strcmp(request->id, job->id) == 0) &&
+           (!text_is_given(request->search) || mentions(job, request->search));
 }
 
 static void finish_page(Paging *paging, bool is_last)
@@ -98,6 +107,9 @@ static void list_partition(Paging *paging, const Partition *partition)
         }
         Fairshare__V1__QueuedJob *job = decision_to_message(&paging->jobs_arena, &decision);
         job->position = position;
+        if (query->request->with_forecast) {
+            job->forecast = forecaster_describe(query->daemon, &paging->jobs_arena, &decision);
+        }
         paging->page->jobs[paging->page->n_jobs++] = job;
         left--;
     }
@@ -117,6 +129,11 @@ static Fairshare__V1__ListQueueResponse *create_page(const QueueQuery *query, Ar
         if (partition_is_overfull(at, &warning)) {
             page->warnings[page->n_warnings++] = arena_copy_text(arena, warning.message);
         }
+    }
+    const StartForecasts *forecasts = &query->daemon->forecaster.forecasts;
+    if (query->request->with_forecast && page->pending_jobs > 0) {
+        page->forecast_time = forecasts->time;
+        page->forecast_horizon = forecasts->horizon != TIME_NEVER ? forecasts->horizon : 0;
     }
     return page;
 }

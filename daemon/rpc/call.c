@@ -18,6 +18,14 @@ Call call_begin(Daemon *daemon, const Peer *peer, Error *error)
     };
 }
 
+bool call_consult(const Call *call, Handler *handler, const void *request, void *response)
+{
+    Call inner = *call;
+    inner.request = request;
+    inner.response = response;
+    return handler(&inner);
+}
+
 Promise call_promise(Call *call)
 {
     call->answer = ANSWER_LATER;

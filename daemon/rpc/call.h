@@ -36,6 +36,9 @@ typedef bool Handler(Call *call);
 /* A call by that peer, with the engine as it stands and no request yet. */
 Call call_begin(struct Daemon *daemon, const Peer *peer, Error *error);
 
+/* Runs another method's handler, which must answer at once, for the same caller. */
+bool call_consult(const Call *call, Handler *handler, const void *request, void *response);
+
 /* An answer that is still to come. Its connection's later requests wait for it. */
 typedef struct {
     Connections *connections;

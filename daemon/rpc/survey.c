@@ -45,19 +45,26 @@ static void deliver(void *promise, struct evbuffer *output, const Error *failure
     free(promise);
 }
 
-bool survey_answer(Call *call, Handler *handler)
+static bool hand_over(Call *call, Handler *handler, void (*run)(Tasks *, const Task *))
 {
     Tasks *tasks = &call->daemon->tasks;
-    if (!survey_is_slow(call->engine)) {
-        return handler(call);
-    }
     if (!tasks_have_room(tasks, call->is_guest)) {
         call->answer = ANSWER_POSTPONED;
         return true;
     }
     Promise *promise = memory_new(1, sizeof(*promise));
     *promise = call_promise(call);
-    task_run(tasks, &(Task){produce, &(Errand){call, handler}, .is_slow = true,
-                            .is_for_guest = call->is_guest, deliver, promise});
+    run(tasks, &(Task){produce, &(Errand){call, handler}, .is_slow = true,
+                       .is_for_guest = call->is_guest, deliver, promise});
     return true;
+}
+
+bool survey_answer(Call *call, Handler *handler)
+{
+    return survey_is_slow(call->engine) ? hand_over(call, handler, task_run) : handler(call);
+}
+
+bool survey_answer_on_copy(Call *call, Handler *handler)
+{
+    return hand_over(call, handler, task_run_on_copy);
 }

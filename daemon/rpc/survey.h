@@ -8,3 +8,6 @@ bool survey_is_slow(const Engine *engine);
 
 /* Runs the handler, here or in a child, or postpones the call. Returns as a handler does. */
 bool survey_answer(Call *call, Handler *handler);
+
+/* The same, but always in a child, so the handler may try things out on the engine. */
+bool survey_answer_on_copy(Call *call, Handler *handler);

@@ -156,6 +156,18 @@ void task_run(Tasks *tasks, const Task *task)
     evbuffer_free(output);
 }
 
+void task_run_on_copy(Tasks *tasks, const Task *task)
+{
+    if (!start_child(tasks, task)) {
+        Error failure;
+        error_set(&failure, ERROR_UNAVAILABLE,
+                  "cannot start a process to work on the answer: %s; try again", strerror(errno));
+        struct evbuffer *nothing = evbuffer_new();
+        task->deliver(task->context, nothing, &failure);
+        evbuffer_free(nothing);
+    }
+}
+
 void tasks_free(Tasks *tasks)
 {
     while (tasks->children != NULL) {

@@ -29,5 +29,8 @@ bool tasks_have_room(const Tasks *tasks, bool is_for_guest);
 
 void task_run(Tasks *tasks, const Task *task);
 
+/* For a slow task that changes the engine. It runs in a child or not at all. */
+void task_run_on_copy(Tasks *tasks, const Task *task);
+
 /* Ends the children, whose tasks are delivered as failed. */
 void tasks_free(Tasks *tasks);

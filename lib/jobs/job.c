@@ -153,3 +153,13 @@ int64_t job_waited(const Job *job, int64_t time)
     int64_t eligible_since = amount_max(job->waiting_since, job->not_before);
     return job->waited + (job->held ? 0 : amount_max(time - eligible_since, 0));
 }
+
+int64_t job_overdue_time(const Job *job)
+{
+    int64_t max_wait = job->partition->settings.max_wait;
+    if (job->held || max_wait == SETTING_OFF || job_goes_by_submission(job) ||
+        job->seat.exhausted) {
+        return TIME_NEVER;
+    }
+    return amount_max(job->waiting_since, job->not_before) + max_wait - job->waited;
+}

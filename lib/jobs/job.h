@@ -147,3 +147,6 @@ bool job_is_booked_out(const Job *job, int64_t now);
 
 /* Seconds that a pending job has been eligible and not held, up to `time`. */
 int64_t job_waited(const Job *job, int64_t time);
+
+/* When order.max_wait will lift a pending job that it has not lifted yet, or TIME_NEVER. */
+int64_t job_overdue_time(const Job *job);

@@ -44,17 +44,7 @@ static Seat choose_seat(const Job *job, int64_t now)
 
 static int64_t next_change_by_waiting(const Job *job, int64_t now)
 {
-    int64_t max_wait = job->partition->settings.max_wait;
-    if (job->held) {
-        return TIME_NEVER;
-    }
-    if (job->not_before > now) {
-        return job->not_before;
-    }
-    if (max_wait == SETTING_OFF || job_goes_by_submission(job) || job->seat.exhausted) {
-        return TIME_NEVER;
-    }
-    return amount_max(job->waiting_since, job->not_before) + max_wait - job->waited;
+    return !job->held && job->not_before > now ? job->not_before : job_overdue_time(job);
 }
 
 /* When the seat of a pending job next changes with nothing but time passing. */

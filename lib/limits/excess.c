@@ -138,6 +138,18 @@ void excess_lower_room(const Node *membership, const JobClass *job_class,
     }
 }
 
+void excess_lower_size(const Job *job, Resources *room)
+{
+    const Covers *covers = &job->membership->covers;
+    for (size_t i = 0; i < covers->count; i++) {
+        const Limits *limits = covers->items[i].limits;
+        for (int kind = 0; kind < RESOURCE_COUNT && applies_to(limits, job->job_class); kind++) {
+            int64_t most = amount_or(limits->most[LIMIT_JOB_CORES + kind], INT64_MAX);
+            room->of[kind] = amount_min(room->of[kind], most);
+        }
+    }
+}
+
 void planned_totals_begin(PlannedTotals *planned, const Engine *engine)
 {
     for (planned->count = 0; planned->count < engine->counter_count;) {

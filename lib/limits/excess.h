@@ -33,6 +33,9 @@ Excess excess_of_start(const Job *job, const PlannedTotals *planned);
 void excess_lower_room(const Node *membership, const JobClass *job_class,
                        const PlannedTotals *planned, Resources *room);
 
+/* Lowers `room` to what the limits on each job allow one of this membership and class. */
+void excess_lower_size(const Job *job, Resources *room);
+
 void planned_totals_begin(PlannedTotals *planned, const struct Engine *engine);
 void planned_totals_add_start(PlannedTotals *planned, const Job *job);
 

@@ -3,11 +3,6 @@
 #include "lib/engine.h"
 #include "lib/plan/appraisals.h"
 
-typedef struct OrderStake {
-    Stake own;
-    Usage beneath; /* of all the node's children, with jobs or without */
-} BranchStake;
-
 /* A branch or a lane, as one plan sees it. Lanes stand at 0. */
 typedef struct OrderEntry {
     const Candidate *head; /* its best job, or NULL when it has no more */
@@ -33,7 +28,7 @@ static int compare_paths(const Entry *a, const Entry *b)
     return amount_compare(a->next_standing, b->next_standing);
 }
 
-/* For two children of one branch. */
+/* For two children of one branch. explain/leads.c names these keys. */
 static bool goes_before(const Entry *a, const Entry *b)
 {
     const Job *a_job = a->head->job;
@@ -138,7 +133,7 @@ static void add_stake(Order *order, const Scope *scope, Entry *entry, const Node
         return;
     }
     entry->stake = &order->stakes.items[order->stakes.count++];
-    *entry->stake = (BranchStake){0};
+    *entry->stake = (BranchStake){.node = node};
     if (node != NULL) {
         entry->stake->own = survey_stake(&scope->survey, node);
     }

@@ -11,14 +11,20 @@
 
 struct Engine;
 struct OrderEntry;
-struct OrderStake;
 struct Partition;
+
+/* A branch of the share tree, with what the plan has charged it so far. */
+typedef struct {
+    const Node *node; /* NULL for the root */
+    Stake own;
+    Usage beneath; /* of all the node's children, with jobs or without */
+} BranchStake;
 
 /* Zero it once; it keeps its memory from plan to plan. */
 typedef struct {
     ARRAY(struct OrderEntry) entries;
     ARRAY(struct OrderEntry *) heaps; /* one stretch for each branch */
-    ARRAY(struct OrderStake) stakes;  /* one for each branch */
+    ARRAY(BranchStake) stakes;        /* one for each branch, if the policy ranks nodes */
     ARRAY(Cursor) cursors;            /* a membership's are side by side */
     Candidates listed;
     const struct Partition *partition;

@@ -25,13 +25,17 @@ static bool is_closed_to_starts(const Planner *planner)
 }
 
 /* Without backfill, a job that waits for a booking to end must not keep its project out of it. */
-static bool is_closed_to(const Planner *planner, const Job *job)
+static bool is_closed_to(const Planner *planner, const Node *membership)
 {
     const SetAside *set_aside = &planner->profile.set_aside;
     return is_closed_to_starts(planner) &&
            !(set_aside->any_is_in_force &&
-             set_aside->audiences.items[set_aside_audience(set_aside, job->membership)]
-                 .is_in_force);
+             set_aside->audiences.items[set_aside_audience(set_aside, membership)].is_in_force);
+}
+
+const Fit *plan_fit(Planner *planner, const Node *membership)
+{
+    return is_closed_to(planner, membership) ? NULL : profile_fit(&planner->profile, membership);
 }
 
 /* Once the reservations are made, only jobs that fit now can still be offered, so the index is
@@ -65,7 +69,7 @@ static void explain_wait(const Planner *planner, Decision *decision)
     decision->lacking = resources_lacking(&job->shape.size, profile_free_now(profile));
     if (decision->lacking != RESOURCE_COUNT) {
         decision->reason = REASON_RESOURCES;
-    } else if (is_closed_to(planner, job)) {
+    } else if (is_closed_to(planner, job->membership)) {
         decision->reason = REASON_BACKFILL_OFF;
     } else if (!fit_admits(&profile->fit, &job->shape)) {
         decision->reason = REASON_RESERVATION;
@@ -117,8 +121,8 @@ static bool decide(Planner *planner, Decision *decision)
     if (planner->kind == PLAN_PROJECTED) {
         return true;
     }
-    if (is_closed_to(planner, job) ||
-        !fit_admits(profile_fit(profile, job->membership), &job->shape)) {
+    const Fit *fit = plan_fit(planner, job->membership);
+    if (fit == NULL || !fit_admits(fit, &job->shape)) {
         decide_to_pass_over(planner, decision);
         return false;
     }
@@ -129,10 +133,15 @@ static bool decide(Planner *planner, Decision *decision)
     return true;
 }
 
+const Candidate *plan_peek(Planner *planner)
+{
+    return prepare_order(planner) ? order_best(&planner->order) : NULL;
+}
+
 bool plan_next(Planner *planner, Decision *decision)
 {
     do {
-        const Candidate *best = prepare_order(planner) ? order_best(&planner->order) : NULL;
+        const Candidate *best = plan_peek(planner);
         if (best == NULL) {
             return false;
         }

@@ -37,6 +37,11 @@ typedef struct {
     Appraisal appraisal;
 } Decision;
 
+static inline bool action_starts(Action action)
+{
+    return action == ACTION_START || action == ACTION_BACKFILL;
+}
+
 /* Zero it once; it keeps its memory from plan to plan. */
 typedef struct {
     Order order;
@@ -56,6 +61,13 @@ void plan_begin(Planner *planner, const struct Engine *engine, const Partition *
 
 /* The next decision, in the order of the queue. False when there are no more. */
 bool plan_next(Planner *planner, Decision *decision);
+
+/* The job whose turn it is, or NULL. It lasts until plan_next. */
+const Candidate *plan_peek(Planner *planner);
+
+/* The bounds within which a job of the membership would start if its turn were now, limits apart;
+ * or NULL if none would. A NULL membership has no bookings. They last until the next call. */
+const Fit *plan_fit(Planner *planner, const Node *membership);
 
 /* Whether any job fits in what is free. If not, a caller that wants only starts needs no plan. */
 bool plan_may_start_any(const Partition *partition);

@@ -200,6 +200,14 @@ Resources partition_available_room(const Partition *partition)
     return room;
 }
 
+Resources partition_counted_room(const Partition *partition, Resources room)
+{
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        room.of[i] = partition->spec.capacity.of[i] > 0 ? amount_max(room.of[i], 0) : 0;
+    }
+    return room;
+}
+
 bool partition_is_overfull(const Partition *partition, Error *warning)
 {
     const Resources *in_use = &partition->releases.in_use;

@@ -66,6 +66,9 @@ Partition *partition_resolve_in(const struct Engine *engine, const Cluster *clus
 Resources partition_configured_room(const Partition *partition);
 Resources partition_available_room(const Partition *partition);
 
+/* A part of such room as people are shown it: 0 for what is not counted, and nothing negative. */
+Resources partition_counted_room(const Partition *partition, Resources room);
+
 /* Whether more is in use than is available. If so, `warning` says what. */
 bool partition_is_overfull(const Partition *partition, Error *warning);
 

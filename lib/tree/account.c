@@ -24,6 +24,15 @@ bool account_spec_edit(AccountSpec *spec, const AccountEdit *edit, Error *error)
     return true;
 }
 
+Value account_value(const Account *account, int64_t now)
+{
+    Value value = account->value;
+    if (!fraction_equal(value.rate, account->rate)) {
+        value_set_rate(&value, now, account->rate);
+    }
+    return value;
+}
+
 Lineage lineage_of(const Node *membership, const Domain *domain)
 {
     Lineage lineage = {.accounts = memory_new(node_depth(membership), sizeof(Account *))};

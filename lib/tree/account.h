@@ -55,6 +55,9 @@ typedef struct {
 
 bool account_spec_edit(AccountSpec *spec, const AccountEdit *edit, Error *error);
 
+/* Its value at the rate that holds from now on, which the engine applies only as it advances. */
+Value account_value(const Account *account, int64_t now);
+
 /* The caller frees the result with lineage_free. */
 Lineage lineage_of(const struct Node *membership, const struct Domain *domain);
 void lineage_free(Lineage *lineage);

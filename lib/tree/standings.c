@@ -47,10 +47,7 @@ static Standing standing_of(const Listing *listing, const Node *node, Usage sibl
     const LiveTotals *live = &listing->live[node->entity.id];
     int64_t now = listing->engine->now;
 
-    Value value = account->value;
-    if (!fraction_equal(value.rate, account->rate)) {
-        value_set_rate(&value, now, account->rate);
-    }
+    Value value = account_value(account, now);
     Stake stake = survey_stake(&listing->survey, node);
     stake.deficit = value_deficit(&value, now);
     double actual_share = stake_actual_share(&stake, siblings_usage);

@@ -6,17 +6,18 @@
 int main(void)
 {
     Suite *(*const suites[])(void) = {
-        recovery_suite,       rates_suite,          ordering_suite,       planning_suite,
-        lifecycle_suite,      reporting_suite,      sync_suite,           billing_suite,
-        classes_suite,        partitions_suite,     domains_suite,        tree_suite,
-        refusals_suite,       arithmetic_suite,     units_suite,          settings_suite,
-        config_file_suite,    messages_suite,       plan_cost_suite,      plan_property_suite,
-        index_property_suite, value_property_suite, calendar_suite,       entries_suite,
-        posting_suite,        funding_suite,        exhaustion_suite,     import_suite,
-        closing_suite,        schedule_suite,       forecast_suite,       closing_property_suite,
-        llv_property_suite,   decay_property_suite, decay_suite,          appraisal_suite,
-        llv_text_suite,       learning_suite,       share_policies_suite, convergence_suite,
-        effort_suite,         enforcement_suite,    levels_suite,
+        recovery_suite,        rates_suite,          ordering_suite,       planning_suite,
+        lifecycle_suite,       reporting_suite,      sync_suite,           billing_suite,
+        classes_suite,         partitions_suite,     domains_suite,        tree_suite,
+        refusals_suite,        arithmetic_suite,     units_suite,          settings_suite,
+        config_file_suite,     messages_suite,       plan_cost_suite,      plan_property_suite,
+        index_property_suite,  value_property_suite, calendar_suite,       entries_suite,
+        posting_suite,         funding_suite,        exhaustion_suite,     import_suite,
+        closing_suite,         schedule_suite,       forecast_suite,       closing_property_suite,
+        llv_property_suite,    decay_property_suite, decay_suite,          appraisal_suite,
+        llv_text_suite,        learning_suite,       share_policies_suite, convergence_suite,
+        effort_suite,          enforcement_suite,    levels_suite,         explanation_suite,
+        advice_property_suite, start_forecast_suite,
     };
     SRunner *runner = srunner_create(NULL);
     for (size_t i = 0; i < COUNT_OF(suites); i++) {

@@ -55,3 +55,6 @@ Suite *share_policies_suite(void);
 Suite *convergence_suite(void);
 Suite *effort_suite(void);
 Suite *enforcement_suite(void);
+Suite *explanation_suite(void);
+Suite *advice_property_suite(void);
+Suite *start_forecast_suite(void);

@@ -1,17 +1,6 @@
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/display.h"
 
-static const char *display_run_out(const Fairshare__V1__Balance *balance)
-{
-    if (balance->expired) {
-        return "expired";
-    }
-    if (balance->balance <= 0) {
-        return "exhausted";
-    }
-    return text_is_given(balance->run_out_day) ? balance->run_out_day : "not this year";
-}
-
 static void print_balances(const Session *session, const void *response)
 {
     (void)session;

@@ -1,17 +1,6 @@
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/display.h"
 
-/* Rounded up, so that running what is shown is enough. */
-static ShortText display_target(int64_t core_seconds)
-{
-    const int64_t hundredth = SECONDS_PER_HOUR / 100;
-    if (core_seconds < 0) {
-        return units_format("-");
-    }
-    int64_t hundredths = amount_divide_up((uint64_t)core_seconds, hundredth);
-    return units_format_core_hours(amount_multiply(hundredths, hundredth));
-}
-
 static ShortText display_outlook(const Fairshare__V1__ProjectForecast *project)
 {
     if (project->expected_loss > 0) {

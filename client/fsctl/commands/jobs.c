@@ -1,6 +1,7 @@
 /* The commands that report job events. */
 #include "client/awards/text_file.h"
-#include "client/fsctl/command.h"
+#include "client/fsctl/commands/options.h"
+#include "client/fsctl/commands/preview.h"
 #include "client/fsctl/display.h"
 
 enum {
@@ -57,6 +58,12 @@ static ExitStatus run_event(Session *session, const Command *command, Arguments 
     ExitStatus status = request != NULL ? send_events(session, request) : EXIT_USAGE;
     arena_free(&arena);
     return status;
+}
+
+static ExitStatus run_submit(Session *session, const Command *command, Arguments *arguments)
+{
+    return session->is_dry_run ? preview_run(session, arguments)
+                               : run_event(session, command, arguments);
 }
 
 static json_t *read_json_file(const char *path, Error *error)
@@ -148,24 +155,29 @@ const Command job_commands[] = {
         .name = "job submit",
         .summary = "Report a new job.",
         .details = "It is safe to repeat. So are the other events, if they give --run once a job "
-                   "has been requeued.",
+                   "has been requeued. With --dry-run, which anybody may give, it only shows the "
+                   "charge, its effect on balance and rank, and the expected start. The ID may "
+                   "then be left out, and so may your own name and your only project.",
         .examples = "fsctl job submit 101 --project physics --user ada --cores 64 --time 90m\n"
                     "fsctl job submit 102 --project physics --user ada --cores 8 --gpus 1 --held\n"
                     "fsctl job submit 103 --project physics --user ada --cores 8 --time 2h "
-                    "--value '100*deadline:6h' --duration uniform:30m,90m\n",
-        .parameters = {job_id,
-                       PARAMETERS({"--project P", VALUE_TEXT, "event.submit.project", REQUIRED,
-                                   "The project to charge."},
-                                  {"--user U", VALUE_TEXT, "event.submit.user", REQUIRED,
+                    "--value '100*deadline:6h' --duration uniform:30m,90m\n"
+                    "fsctl job submit --dry-run --user ada --cores 32 --time 4h\n",
+        .parameters = {PARAMETERS({"ID", VALUE_TEXT, "event.id", REQUIRED_IN_EARNEST,
+                                   "The resource manager's id for the job."},
+                                  {"--project P", VALUE_TEXT, "event.submit.project",
+                                   REQUIRED_IN_EARNEST, "The project to charge."},
+                                  {"--user U", VALUE_TEXT, "event.submit.user", REQUIRED_IN_EARNEST,
                                    "A member of that project."},
                                   {"--cores N", VALUE_COUNT, "event.submit.size.cores", REQUIRED,
                                    "Cores."},
                                   JOB_DESCRIPTION("submit"),
                                   {"--held", VALUE_NONE, "event.submit.held", OPTIONAL,
-                                   "The job is blocked until released."}),
+                                   "The job is blocked until released."},
+                                  DRY_RUN_OPTION),
                        occasion},
         .request = REQUEST(report_events),
-        .run = run_event,
+        .run = run_submit,
     },
     EVENT_COMMAND("start", "Report a start, which charges the whole time limit.",
                   "fsctl job start 101\n"),

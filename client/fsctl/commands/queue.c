@@ -36,6 +36,8 @@ static const Column job_columns[] = {
     {"EXHAUSTED", COLUMN_IF_USED | COLUMN_SECONDARY},
     {"ACTION", COLUMN_IF_USED | COLUMN_WHOLE},
     {"START", COLUMN_IF_USED | COLUMN_WHOLE},
+    {"FORECAST", COLUMN_IF_USED | COLUMN_WHOLE | COLUMN_SECONDARY},
+    {"RANGE", COLUMN_IF_USED | COLUMN_WHOLE | COLUMN_OPTIONAL},
     {"REASON", COLUMN_IF_USED | COLUMN_SECONDARY},
 };
 
@@ -68,6 +70,8 @@ static void add_row(Table *table, const Fairshare__V1__QueuedJob *job, int64_t n
     table_add_cell(table, job->exhausted ? "yes" : "");
     table_add_cell(table, display_action(job->action));
     table_add_cell(table, display_start(job, now).text);
+    table_add_cell(table, display_expected_start(job->forecast, now).text);
+    table_add_cell(table, display_start_range(job->forecast, now).text);
     table_add_cell(table, job->reason_text);
 }
 
@@ -89,6 +93,15 @@ static void print_ending(const void *response, int64_t shown, bool is_at_limit)
     }
     printf("%s at %s\n", display_amount_of(page->pending_jobs, "pending job").text,
            units_format_time(page->time).text);
+    if (page->forecast_time != 0 && shown > 0) {
+        printf("The forecast is %s old",
+               units_format_rough_duration(page->time - page->forecast_time).text);
+        if (page->forecast_horizon > page->time) {
+            printf(", and looked only %s ahead",
+                   units_format_rough_duration(page->forecast_horizon - page->time).text);
+        }
+        putchar('\n');
+    }
     if (is_partial && is_at_limit) {
         puts("For more, give --limit N or --all");
     }
@@ -102,6 +115,9 @@ static ExitStatus run_queue(Session *session, const Command *command, Arguments 
     static const Listing listing = {job_columns,     COUNT_OF(job_columns),
                                     add_page,        print_ending,
                                     .field = "jobs", .daemon_applies_limit = true};
+    if (!arguments_take_flag(arguments, "no_forecast") && !arguments_have(arguments, "projected")) {
+        json_object_set_new(arguments->json, "with_forecast", json_true());
+    }
     return pages_print(session, command, arguments, &listing);
 }
 
@@ -168,11 +184,14 @@ const Command queue_commands[] = {
     {
         .name = "queue",
         .summary = "List pending jobs in order, with what happens to each.",
-        .details = "A backfilled job has < after its start time. Each partition is listed in turn, "
-                   "up to the limit. Filters choose what is shown, and change no decision. An "
-                   "EXHAUSTED job goes last, or is blocked, because its allocation is used up or "
-                   "has expired. Under Least Lost Value, LOST is what the other jobs lose if this "
-                   "one goes now, GAINED is what it gains, and the lowest NET goes first.",
+        .details =
+            "A backfilled job has < after its start time. START is the plan's, by time limits; "
+            "FORECAST is the likeliest start, and RANGE the wait in four cases of five. Each "
+            "partition is listed in turn, "
+            "up to the limit. Filters choose what is shown, and change no decision. An "
+            "EXHAUSTED job goes last, or is blocked, because its allocation is used up or "
+            "has expired. Under Least Lost Value, LOST is what the other jobs lose if this "
+            "one goes now, GAINED is what it gains, and the lowest NET goes first.",
         .examples = "fsctl queue\n"
                     "fsctl queue --user ada --all\n"
                     "fsctl --json queue --projected --limit 10\n",
@@ -183,7 +202,11 @@ const Command queue_commands[] = {
                             "Only this partition."},
                            {"--project P", VALUE_TEXT, "project", OPTIONAL,
                             "Only jobs in or beneath this project."},
-                           {"--user U", VALUE_TEXT, "user", OPTIONAL, "Only this user's jobs."}),
+                           {"--user U", VALUE_TEXT, "user", OPTIONAL, "Only this user's jobs."},
+                           {"--search TEXT", VALUE_TEXT, "search", OPTIONAL,
+                            "Only jobs with this text in their id, user or project."},
+                           {"--no-forecast", VALUE_NONE, "no_forecast", OPTIONAL,
+                            "Do not wait for a forecast of the starts."}),
                        LIMIT_PARAMETERS},
         .request = REQUEST(list_queue),
         .run = run_queue,

@@ -82,13 +82,6 @@ static void compare_plans(const Trial *trial)
     }
 }
 
-static void repeat(Scenario *scenario, int64_t most, void (*happening)(Scenario *))
-{
-    for (int64_t left = random_between(&scenario->random, 0, most); left > 0; left--) {
-        happening(scenario);
-    }
-}
-
 static void run_trial(int seed, int first_jobs, int rounds)
 {
     bool is_deep = first_jobs >= 100;
@@ -99,12 +92,12 @@ static void run_trial(int seed, int first_jobs, int rounds)
     }
     for (; trial.round < rounds; trial.round++) {
         compare_plans(&trial);
-        repeat(scenario, 1, scenario_start_offers);
-        repeat(scenario, 2, scenario_advance);
-        repeat(scenario, is_deep ? 40 : 4, scenario_submit);
-        repeat(scenario, is_deep ? 20 : 7, scenario_report);
-        repeat(scenario, 1, scenario_change_site);
-        repeat(scenario, seed % 2 == 1 ? 2 : 0, scenario_enforce);
+        scenario_repeat(scenario, 1, scenario_start_offers);
+        scenario_repeat(scenario, 2, scenario_advance);
+        scenario_repeat(scenario, is_deep ? 40 : 4, scenario_submit);
+        scenario_repeat(scenario, is_deep ? 20 : 7, scenario_report);
+        scenario_repeat(scenario, 1, scenario_change_site);
+        scenario_repeat(scenario, seed % 2 == 1 ? 2 : 0, scenario_enforce);
     }
     scenario_free(scenario);
 }

@@ -39,3 +39,6 @@ void scenario_report(Scenario *scenario);
 void scenario_start_offers(Scenario *scenario);
 
 void scenario_advance(Scenario *scenario);
+
+/* From none to `most` times. */
+void scenario_repeat(Scenario *scenario, int64_t most, void (*happening)(Scenario *));

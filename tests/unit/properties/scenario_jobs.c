@@ -155,3 +155,10 @@ void scenario_advance(Scenario *scenario)
     }
     advance_to(site, until);
 }
+
+void scenario_repeat(Scenario *scenario, int64_t most, void (*happening)(Scenario *))
+{
+    for (int64_t left = random_between(&scenario->random, 0, most); left > 0; left--) {
+        happening(scenario);
+    }
+}

@@ -1,0 +1,5 @@
+#include "client/fsctl/command.h"
+
+const Command page_commands[] = {
+    {0},
+};

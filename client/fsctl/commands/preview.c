@@ -1,0 +1,72 @@
+#include "client/fsctl/commands/preview.h"
+
+#include "client/fsctl/display.h"
+
+static void add_balance(Paragraph *text, const Fairshare__V1__GetPreviewResponse *preview)
+{
+    const Fairshare__V1__Balance *balance = preview->balance;
+    paragraph_add(text, "The balance of %s would go from %s to %s core-hours", balance->project,
+                  units_format_core_hours(balance->balance).text,
+                  units_format_core_hours(preview->balance_after).text);
+    int64_t committed = amount_add(balance->running, balance->pending);
+    if (committed > 0) {
+        paragraph_add(text, ", and its other jobs may take %s more",
+                      units_format_core_hours(committed).text);
+    }
+    paragraph_add(text, ".%s", preview->balance_after <= committed ? " That would use it up." : "");
+}
+
+static void add_rank(Paragraph *text, const Fairshare__V1__Rank *before,
+                     const Fairshare__V1__Rank *after)
+{
+    const Fairshare__V1__Standing *node = before->standing;
+    if (text_is_given(node->user)) {
+        paragraph_add(text, "Within %s, user %s", node->project, node->user);
+    } else {
+        paragraph_add(text, "Project %s", node->project);
+    }
+    if (after->rank == before->rank) {
+        paragraph_add(text, " would stay at rank %d of %d.", before->rank, before->siblings);
+    } else {
+        paragraph_add(text, " would go from rank %d to %d of %d.", before->rank, after->rank,
+                      before->siblings);
+    }
+}
+
+static void print_preview(const Session *session, const void *response)
+{
+    const Fairshare__V1__GetPreviewResponse *preview = response;
+    Paragraph text = {0};
+    paragraph_add(&text,
+                  "Project %s would be charged %s core-hours at the start. What the job leaves "
+                  "unused comes back.",
+                  preview->explanation->job->project,
+                  units_format_core_hours(preview->charge).text);
+    paragraph_print(&text, 0);
+    if (preview->balance != NULL) {
+        add_balance(&text, preview);
+        paragraph_print(&text, 0);
+    }
+    for (size_t i = 0; i < preview->n_ranks_before && i < preview->n_ranks_after; i++) {
+        if (preview->ranks_before[i]->siblings > 1) {
+            add_rank(&text, preview->ranks_before[i], preview->ranks_after[i]);
+            paragraph_print(&text, 0);
+        }
+    }
+    putchar('\n');
+    print_explanation(preview->explanation);
+    print_dry_run_notice(session);
+}
+
+ExitStatus preview_run(Session *session, const Arguments *arguments)
+{
+    static const Command preview = {.request = REQUEST(get_preview), .print = print_preview};
+    json_t *submit = json_object_get(json_object_get(arguments->json, "event"), "submit");
+    Arguments request = {
+        .json = json_pack("{sOsO*}", "submit", submit, "cluster",
+                          json_object_get(arguments->json, "cluster")),
+    };
+    ExitStatus status = command_call(session, &preview, &request);
+    json_decref(request.json);
+    return status;
+}

@@ -1,0 +1,172 @@
+#include "daemon/explain/explanation_message.h"
+
+#include "daemon/messages.h"
+#include "daemon/plans/offers.h"
+
+enum {
+    NAMED_RIVALS_MAX = 3
+};
+
+typedef struct {
+    Arena *arena;
+    Sight sight;
+    const Domain *domain;
+    const Policy *policy;
+} View;
+
+static Fairshare__V1__Standing *standing_to_message(const View *view, const Contender *contender)
+{
+    const Node *node = contender->node;
+    const Stake *stake = &contender->stake;
+    Fairshare__V1__Standing *message = ARENA_MESSAGE(view->arena, standing);
+    message->project = (node_is_project(node) ? node : node->parent)->entity.name;
+    if (!node_is_project(node)) {
+        message->user = node->entity.name;
+    }
+    if (view->policy->factor == NULL) {
+        message->value = view->domain->settings.recovery_maximum - stake->deficit;
+    } else {
+        message->target_share = (double)stake->target;
+        message->actual_share = stake_actual_share(stake, contender->siblings_usage);
+        message->factor = view->policy->factor(message->target_share, message->actual_share);
+    }
+    return message;
+}
+
+static bool may_name(const View *view, const Lead *lead)
+{
+    return lead->rival.node != NULL && sight_has_node(&view->sight, lead->rival.node->entity.id) &&
+           sight_has_node(&view->sight, lead->own.node->entity.id);
+}
+
+static Fairshare__V1__Lead *add_lead(const View *view, Fairshare__V1__Explanation *message,
+                                     const Lead *lead)
+{
+    Fairshare__V1__Lead *added = ARENA_MESSAGE(view->arena, lead);
+    added->key = (Fairshare__V1__OrderKey)lead->key;
+    added->jobs = lead->job_count;
+    message->leads[message->n_leads++] = added;
+    return added;
+}
+
+static void name_rival(const View *view, const Lead *lead, Fairshare__V1__Lead *message)
+{
+    message->rival = standing_to_message(view, &lead->rival);
+    message->own = standing_to_message(view, &lead->own);
+    message->counts_starts = lead->counts_starts;
+    message->margin = lead->margin;
+    message->turn_time = lead->turn_time != TIME_NEVER ? lead->turn_time : 0;
+}
+
+static void add_leads(const View *view, const Leads *leads, Fairshare__V1__Explanation *message)
+{
+    message->leads = arena_new(view->arena, KEY_COUNT + NAMED_RIVALS_MAX, sizeof(*message->leads));
+    int named = 0;
+    Lead rest = {0};
+    for (size_t i = 0; i < leads->count; i++) {
+        const Lead *lead = &leads->items[i];
+        if (named < NAMED_RIVALS_MAX && may_name(view, lead)) {
+            name_rival(view, lead, add_lead(view, message, lead));
+            named++;
+        } else {
+            rest.key = lead->key;
+            rest.job_count += lead->job_count;
+        }
+        bool ends_key = i + 1 == leads->count || leads->items[i + 1].key != lead->key;
+        if (ends_key && rest.job_count > 0) {
+            add_lead(view, message, &rest);
+            rest.job_count = 0;
+        }
+    }
+}
+
+/* SET_OPTIONAL(message, cores, amount) fills in a one-member oneof, whose case is its number. */
+#define SET_OPTIONAL(message, field, amount)                                                       \
+    do {                                                                                           \
+        if ((amount).given) {                                                                      \
+            (message)->field = (__typeof__((message)->field))(amount).value;                       \
+            (message)->optional_##field##_case = protobuf_c_message_descriptor_get_field_by_name(  \
+                                                     (message)->base.descriptor, #field)           \
+                                                     ->id;                                         \
+        }                                                                                          \
+    } while (0)
+
+static Fairshare__V1__Advice *advice_to_message(Arena *arena, const Advice *advice)
+{
+    const JobEdit *edit = &advice->remedy.edit;
+    Fairshare__V1__ChangeEvent *change = ARENA_MESSAGE(arena, change_event);
+    change->partition = arena_copy_text(arena, edit->partition != NULL ? edit->partition : "");
+    change->job_class = arena_copy_text(arena, edit->job_class != NULL ? edit->job_class : "");
+    SET_OPTIONAL(change, time_limit, edit->time_limit);
+    SET_OPTIONAL(change, priority, edit->priority);
+    SET_OPTIONAL(change, not_before, edit->not_before);
+    change->size = ARENA_MESSAGE(arena, resources_edit);
+    SET_OPTIONAL(change->size, cores, edit->size[RESOURCE_CORES]);
+    SET_OPTIONAL(change->size, gpus, edit->size[RESOURCE_GPUS]);
+    SET_OPTIONAL(change->size, memory_mib, edit->size[RESOURCE_MEMORY]);
+    SET_OPTIONAL(change->size, nodes, edit->size[RESOURCE_NODES]);
+
+    Fairshare__V1__Advice *message = ARENA_MESSAGE(arena, advice);
+    message->change = change;
+    message->release = advice->remedy.releases;
+    message->charge = advice->charge;
+    return message;
+}
+
+static Fairshare__V1__QueuedJob *turn_to_message(Arena *arena, const Turn *turn)
+{
+    Fairshare__V1__QueuedJob *message = decision_to_message(arena, &turn->decision);
+    message->id = arena_copy_text(arena, message->id);
+    message->position = turn->position;
+    return message;
+}
+
+Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Explanation *explanation)
+{
+    Arena *arena = call->arena;
+    const Partition *partition = explanation->turn.decision.job->partition;
+    View view = {arena, sight_of_activity(call), partition->domain, partition->settings.policy};
+    Fairshare__V1__Explanation *message = ARENA_MESSAGE(arena, explanation);
+    message->time = call->engine->now;
+    message->state = FAIRSHARE__V1__JOB_STATE__JOB_STATE_PENDING;
+    message->job = turn_to_message(arena, &explanation->turn);
+    message->pending_jobs = partition->jobs.pending;
+    message->policy = (char *)view.policy->name;
+    add_leads(&view, &explanation->leads, message);
+    message->blocked_ahead = explanation->blocked_ahead;
+    message->free = resources_to_message(arena, &explanation->free);
+
+    const Decision *obstacle = &explanation->obstacle.decision;
+    if (obstacle->job != NULL && sight_has_job(&view.sight, obstacle->job)) {
+        message->obstacle = turn_to_message(arena, &explanation->obstacle);
+    }
+    message->obstacle_time = obstacle->start_time;
+    message->overdue_time = explanation->overdue_time != TIME_NEVER ? explanation->overdue_time : 0;
+    const AdviceList *advice = &explanation->advice;
+    message->advice = arena_new(arena, advice->count, sizeof(*message->advice));
+    for (size_t i = 0; i < advice->count; i++) {
+        message->advice[message->n_advice++] = advice_to_message(arena, &advice->items[i]);
+    }
+    return message;
+}
+
+Fairshare__V1__Rank **ranks_to_messages(const Call *call, const Account *membership,
+                                        const Policy *policy, int64_t charge, size_t *count)
+{
+    View view = {call->arena, sight_of_activity(call), membership->domain, policy};
+    size_t depth = node_depth(membership->node);
+    Fairshare__V1__Rank **messages = arena_new(call->arena, depth, sizeof(*messages));
+    size_t first = depth;
+    for (const Node *node = membership->node; node != NULL; node = node->parent) {
+        if (sight_has_node(&view.sight, node->entity.id)) {
+            Rank rank = rank_after_charge(call->engine, view.domain, policy, node, charge);
+            Fairshare__V1__Rank *message = ARENA_MESSAGE(call->arena, rank);
+            message->standing = standing_to_message(&view, &rank.contender);
+            message->rank = (int32_t)rank.place;
+            message->siblings = (int32_t)rank.sibling_count;
+            messages[--first] = message;
+        }
+    }
+    *count = depth - first;
+    return messages + first;
+}

@@ -1,0 +1,62 @@
+#include "daemon/explain/member.h"
+
+#include "daemon/access/sight.h"
+#include "daemon/handlers/handlers.h"
+
+static int compare_projects(const void *a, const void *b)
+{
+    return strcmp((*(Node *const *)a)->parent->entity.name,
+                  (*(Node *const *)b)->parent->entity.name);
+}
+
+NodeList member_memberships(const Call *call, const char *user, const char *project)
+{
+    Sight sight = sight_of_activity(call);
+    NodeList memberships = {0};
+    for (const Entity *at = call->engine->nodes.names.head; at != NULL; at = at->hh.next) {
+        Node *membership = name_find_present(&((const Node *)at)->members, user);
+        if (membership != NULL && (!text_is_given(project) || strcmp(project, at->name) == 0) &&
+            sight_has_node(&sight, membership->entity.id)) {
+            ARRAY_PUSH(memberships, membership);
+        }
+    }
+    ARRAY_SORT(memberships, compare_projects);
+    return memberships;
+}
+
+bool member_refuse(const Call *call, const char *user, const char *project)
+{
+    const char *hidden = call->engine->settings.is_private ? ", as far as you may see" : "";
+    if (text_is_given(project)) {
+        return FAIL(call->error, ERROR_NOT_FOUND,
+                    "'%s' is not a member of a project '%s'%s; check the user and the project",
+                    user, project, hidden);
+    }
+    return FAIL(call->error, ERROR_NOT_FOUND,
+                "'%s' is not a member of any project%s; name a user who is", user, hidden);
+}
+
+Fairshare__V1__ListBalancesResponse member_list_balances(const Call *call, const Domain *domain)
+{
+    Fairshare__V1__ListBalancesRequest question = FAIRSHARE__V1__LIST_BALANCES_REQUEST__INIT;
+    Fairshare__V1__ListBalancesResponse answer = FAIRSHARE__V1__LIST_BALANCES_RESPONSE__INIT;
+    question.domain = domain->entity.name;
+    call_consult(call, handle_list_balances, &question, &answer);
+    return answer;
+}
+
+Fairshare__V1__Balance *member_find_balance(const Fairshare__V1__ListBalancesResponse *balances,
+                                            const Account *membership)
+{
+    for (const Node *node = membership->node->parent; node != NULL; node = node->parent) {
+        for (size_t i = 0; i < balances->n_balances; i++) {
+            if (strcmp(balances->balances[i]->project, node->entity.name) == 0) {
+                return balances->balances[i];
+            }
+        }
+        if (node_account(node, membership->domain)->funding.has_award) {
+            break;
+        }
+    }
+    return NULL;
+}

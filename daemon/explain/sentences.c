@@ -1,0 +1,207 @@
+#include "daemon/explain/sentences.h"
+
+#include "daemon/messages.h"
+#include "lib/plan/plan.h"
+
+typedef Fairshare__V1__Explanation Message;
+typedef Fairshare__V1__QueuedJob QueuedJob;
+
+void say_when(Paragraph *text, int64_t time, int64_t now)
+{
+    paragraph_add(text, "in %s, at %s", units_format_rough_duration(time - now).text,
+                  units_format_time(time).text);
+}
+
+static void say_place(Paragraph *text, const Message *message)
+{
+    const QueuedJob *job = message->job;
+    if (text_is_given(job->id)) {
+        paragraph_add(text, "Job %s is", job->id);
+    } else {
+        paragraph_add(text, "The job would be");
+    }
+    paragraph_add(text, " number %s of %s pending in partition %s.",
+                  units_format_count(job->position).text,
+                  units_format_count(message->pending_jobs).text, job->partition);
+    if (message->blocked_ahead > 0 && (Action)job->action != ACTION_BLOCKED) {
+        paragraph_add(text, " Of those before it, %s blocked and can be ignored.",
+                      units_format("%s %s", units_format_count(message->blocked_ahead).text,
+                                   message->blocked_ahead == 1 ? "is" : "are")
+                          .text);
+    }
+}
+
+static void say_shortage(Paragraph *text, const Message *message)
+{
+    Resources size = resources_of(message->job->size);
+    Resources room = resources_of(message->free);
+    Resource lacking = RESOURCE_CORES;
+    while (lacking < RESOURCE_NODES && size.of[lacking] <= room.of[lacking]) {
+        lacking++;
+    }
+    paragraph_add(
+        text, "It needs %s, and finds %s free.", resource_describe(lacking, size.of[lacking]).text,
+        room.of[lacking] > 0 ? resource_describe(lacking, room.of[lacking]).text : "none");
+}
+
+static void say_obstacle(Paragraph *text, const QueuedJob *obstacle)
+{
+    if (obstacle == NULL) {
+        paragraph_add(text, "a job of another project");
+        return;
+    }
+    paragraph_add(text, "job %s (%s of %s, %s)", obstacle->id, obstacle->user, obstacle->project,
+                  resource_describe(RESOURCE_CORES, obstacle->size->cores).text);
+}
+
+/* What ends a block, where the reason's own words do not say. */
+static const char *way_out(Reason reason)
+{
+    switch (reason) {
+    case REASON_TIME_LIMIT:
+    case REASON_TOO_LARGE:
+        return " As it is, it will never start.";
+    case REASON_UNAVAILABLE:
+        return " It can start once more of the partition is back.";
+    case REASON_EXHAUSTED:
+        return " It can start once the project is granted more time.";
+    case REASON_SUSPENDED:
+    case REASON_PROJECT_ENDED:
+        return " Only an administrator can change that.";
+    default:
+        return "";
+    }
+}
+
+static void say_cause_of_wait(Paragraph *text, const Message *message)
+{
+    const QueuedJob *job = message->job;
+    switch ((Reason)job->reason) {
+    case REASON_RESOURCES:
+        say_shortage(text, message);
+        break;
+    case REASON_RESERVATION:
+        paragraph_add(text, "Enough is free, but with its time limit of %s it could delay ",
+                      units_format_duration(job->time_limit).text);
+        say_obstacle(text, message->obstacle);
+        paragraph_add(text, ", which is reserved to start ");
+        say_when(text, message->obstacle_time, message->time);
+        paragraph_add(text, ".");
+        break;
+    case REASON_BACKFILL_OFF:
+        paragraph_add(text, "Enough is free, but backfill is off, so it may not pass ");
+        say_obstacle(text, message->obstacle);
+        paragraph_add(text, ".");
+        break;
+    default:
+        paragraph_add(text, "Enough is free, but it could run into %s.", job->reason_text);
+    }
+}
+
+static void say_action(Paragraph *text, const Message *message)
+{
+    const QueuedJob *job = message->job;
+    Action action = (Action)job->action;
+    if (action_starts(action)) {
+        paragraph_add(text, "It can start now%s.",
+                      action == ACTION_BACKFILL ? ", by backfill: it delays no reserved job" : "");
+    } else if ((Reason)job->reason == REASON_HELD) {
+        paragraph_add(text, "It is held, and cannot start until it is released.");
+    } else if (action == ACTION_BLOCKED) {
+        paragraph_add(text, "It is blocked: %s.%s", job->reason_text, way_out((Reason)job->reason));
+    } else {
+        say_cause_of_wait(text, message);
+    }
+    if (action == ACTION_RESERVED) {
+        paragraph_add(text, " It is reserved to start ");
+        say_when(text, job->start_time, message->time);
+        paragraph_add(text, ", or sooner if jobs end early.");
+    }
+}
+
+static void say_max_wait(Paragraph *text, const Message *message)
+{
+    if (message->overdue_time != 0 && message->n_leads > 0 &&
+        !action_starts((Action)message->job->action)) {
+        paragraph_add(text, "If it still waits ");
+        say_when(text, message->overdue_time, message->time);
+        paragraph_add(text, ", it goes ahead of jobs that have waited less.");
+    }
+}
+
+static ShortText from_now(int64_t time, int64_t now)
+{
+    return time > now ? units_format("in %s", units_format_rough_duration(time - now).text)
+                      : units_format("now");
+}
+
+static void say_forecast(Paragraph *text, const Message *message)
+{
+    const Fairshare__V1__StartForecast *forecast = message->job->forecast;
+    int64_t now = message->time;
+    if (forecast == NULL || action_starts((Action)message->job->action) ||
+        (forecast->expected_time == 0 && forecast->horizon <= now)) {
+        return;
+    }
+    if (forecast->expected_time == 0) {
+        paragraph_add(
+            text, "It is not expected to start within %s, which is as far as the forecast looked.",
+            units_format_rough_duration(forecast->horizon - now).text);
+    } else if (forecast->expected_time <= now) {
+        paragraph_add(text, "It is expected to start at any moment.");
+    } else {
+        paragraph_add(text, "It is expected to start ");
+        say_when(text, forecast->expected_time, now);
+        paragraph_add(text, ".");
+    }
+    if (forecast->late_time > forecast->early_time) {
+        paragraph_add(text, " The likely range is from %s to %s.",
+                      from_now(forecast->early_time, now).text,
+                      from_now(forecast->late_time, now).text);
+    }
+    paragraph_add(text, " This forecast is %s old.",
+                  units_format_rough_duration(now - forecast->time).text);
+}
+
+static void say_no_advice(Paragraph *text, const Message *message)
+{
+    Action action = (Action)message->job->action;
+    if (message->n_advice == 0 && (action == ACTION_RESERVED || action == ACTION_WAITING)) {
+        paragraph_add(text, "No shorter time limit or smaller size would start it now.");
+    }
+}
+
+static void end_sentence(Arena *arena, Paragraph *text, Message *message)
+{
+    if (text->count > 0) {
+        message->sentences[message->n_sentences++] = arena_copy_text(arena, text->items);
+        text->count = 0;
+    }
+}
+
+void sentences_write(Arena *arena, Message *message)
+{
+    static void (*const openings[])(Paragraph *, const Message *) = {say_place, say_action};
+    static void (*const outlooks[])(Paragraph *, const Message *) = {say_max_wait, say_forecast,
+                                                                     say_no_advice};
+    size_t most = COUNT_OF(openings) + message->n_leads + COUNT_OF(outlooks) + message->n_advice;
+    message->sentences = arena_new(arena, most, sizeof(*message->sentences));
+    Paragraph text = {0};
+    for (size_t i = 0; i < COUNT_OF(openings); i++) {
+        openings[i](&text, message);
+        end_sentence(arena, &text, message);
+    }
+    for (size_t i = 0; i < message->n_leads && !action_starts((Action)message->job->action); i++) {
+        say_lead(&text, message, message->leads[i]);
+        end_sentence(arena, &text, message);
+    }
+    for (size_t i = 0; i < COUNT_OF(outlooks); i++) {
+        outlooks[i](&text, message);
+        end_sentence(arena, &text, message);
+    }
+    for (size_t i = 0; i < message->n_advice; i++) {
+        say_advice(&text, message, message->advice[i]);
+        end_sentence(arena, &text, message);
+    }
+    ARRAY_FREE(text);
+}

@@ -1,0 +1,6 @@
+#include "daemon/handlers/handlers.h"
+
+bool handle_get_balance_history(Call *call)
+{
+    return FAIL(call->error, ERROR_UNIMPLEMENTED, "this is not built yet");
+}

@@ -1,0 +1,148 @@
+#include "daemon/plans/forecaster.h"
+
+#include "daemon/daemon.h"
+
+enum {
+    SHORT_QUEUE_MAX = 500,
+    RENEWAL_SECONDS = 30,
+    AGE_SECONDS_MAX = 300,
+};
+
+/* The horizon, then the jobs. */
+static void produce(const void *input, struct evbuffer *output)
+{
+    const Daemon *daemon = input;
+    StartForecasts forecasts = start_forecasts_make(daemon->engine, NULL);
+    evbuffer_add(output, &forecasts.horizon, sizeof(forecasts.horizon));
+    evbuffer_add(output, forecasts.jobs.items, forecasts.jobs.count * sizeof(StartForecast));
+    ARRAY_FREE(forecasts.jobs);
+}
+
+/* After a failure the callers go on with forecasts that know of no job. */
+static void deliver(void *context, struct evbuffer *output, const Error *failure)
+{
+    Forecaster *forecaster = context;
+    StartForecasts *forecasts = &forecaster->forecasts;
+    forecaster->origin = forecaster->in_progress;
+    forecaster->in_progress = (ForecastOrigin){0};
+    ARRAY_FREE(forecasts->jobs);
+    *forecasts = (StartForecasts){0};
+    if (failure != NULL) {
+        forecaster->origin.last_serial = 0;
+        return;
+    }
+    forecasts->time = forecaster->origin.time;
+    evbuffer_remove(output, &forecasts->horizon, sizeof(forecasts->horizon));
+    size_t count = evbuffer_get_length(output) / sizeof(StartForecast);
+    ARRAY_RESERVE(forecasts->jobs, count);
+    forecasts->jobs.count = count;
+    evbuffer_remove(output, forecasts->jobs.items, count * sizeof(StartForecast));
+}
+
+static void renew(const Call *call, bool is_for_guest)
+{
+    Daemon *daemon = call->daemon;
+    Forecaster *forecaster = &daemon->forecaster;
+    if (forecaster->in_progress.began_us != 0 || !tasks_have_room(&daemon->tasks, is_for_guest)) {
+        return;
+    }
+    forecaster->in_progress = (ForecastOrigin){clock_monotonic_us(), call->engine->now,
+                                               daemon->sequence, call->engine->last_serial};
+    task_run_on_copy(&daemon->tasks,
+                     &(Task){produce, daemon, .is_slow = true, is_for_guest, deliver, forecaster});
+}
+
+static int64_t pending_count(const Engine *engine)
+{
+    int64_t count = 0;
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        count += at->jobs.pending;
+    }
+    return count;
+}
+
+static bool is_up_to_date(const Call *call, const ForecastOrigin *origin)
+{
+    return origin->began_us >= call->peer->asked_us ||
+           (origin->last_serial > 0 && origin->sequence == call->daemon->sequence &&
+            origin->time == call->engine->now);
+}
+
+/* By the daemon's clock or the real one, since a manual clock may stand or leap. */
+static int64_t age_of(const Call *call, const ForecastOrigin *origin)
+{
+    return amount_max(call->engine->now - origin->time,
+                      (clock_monotonic_us() - origin->began_us) / 1000000);
+}
+
+static bool knows(const ForecastOrigin *origin, const Job *job)
+{
+    return job->serial <= origin->last_serial &&
+           amount_max(job->report_time, job->waiting_since) < origin->time;
+}
+
+bool forecaster_is_ready(Call *call, const Job *job)
+{
+    const ForecastOrigin *origin = &call->daemon->forecaster.origin;
+    int64_t pending = pending_count(call->engine);
+    if (pending == 0 || is_up_to_date(call, origin)) {
+        return true;
+    }
+    int64_t age = age_of(call, origin);
+    if (pending > SHORT_QUEUE_MAX && age <= AGE_SECONDS_MAX && (!job || knows(origin, job))) {
+        if (age >= RENEWAL_SECONDS) {
+            renew(call, true);
+        }
+        return true;
+    }
+    renew(call, call->is_guest);
+    if (!is_up_to_date(call, origin)) {
+        call->answer = ANSWER_POSTPONED;
+    }
+    return call->answer != ANSWER_POSTPONED;
+}
+
+Fairshare__V1__StartForecast *
+start_forecast_to_message(Arena *arena, const StartForecasts *forecasts, int64_t serial)
+{
+    Fairshare__V1__StartForecast *message = ARENA_MESSAGE(arena, start_forecast);
+    message->time = forecasts->time;
+    message->horizon = forecasts->horizon != TIME_NEVER ? forecasts->horizon : 0;
+    const StartForecast *forecast = start_forecasts_find(forecasts, serial);
+    if (forecast != NULL) {
+        message->early_time = forecast->early;
+        message->expected_time = forecast->expected;
+        message->late_time = forecast->late;
+    }
+    return message;
+}
+
+Fairshare__V1__StartForecast *forecaster_describe(const Daemon *daemon, Arena *arena,
+                                                  const Decision *decision)
+{
+    const Forecaster *forecaster = &daemon->forecaster;
+    int64_t now = daemon->engine->now;
+    if (action_starts(decision->action)) {
+        Fairshare__V1__StartForecast *message = ARENA_MESSAGE(arena, start_forecast);
+        message->time = message->early_time = message->expected_time = message->late_time = now;
+        return message;
+    }
+    if (decision->job->serial > forecaster->origin.last_serial || decision->job->held) {
+        return NULL;
+    }
+    Fairshare__V1__StartForecast *message =
+        start_forecast_to_message(arena, &forecaster->forecasts, decision->job->serial);
+    if (message->expected_time == 0) {
+        bool is_news = message->horizon == 0 && decision->action != ACTION_BLOCKED;
+        return is_news ? NULL : message;
+    }
+    message->early_time = amount_max(message->early_time, now);
+    message->expected_time = amount_max(message->expected_time, now);
+    message->late_time = amount_max(message->late_time, now);
+    return message;
+}
+
+void forecaster_free(Forecaster *forecaster)
+{
+    ARRAY_FREE(forecaster->forecasts.jobs);
+}

@@ -1,0 +1,10 @@
+/* Text that is put together piece by piece. */
+#pragma once
+
+#include "lib/base/memory.h"
+
+/* Empty when zeroed. Once anything is added, `items` ends in a NUL that `count` leaves out. */
+typedef ARRAY(char) Paragraph;
+
+void paragraph_add(Paragraph *paragraph, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));

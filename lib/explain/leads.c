@@ -1,0 +1,188 @@
+#include "lib/explain/leads.h"
+
+#include "lib/engine.h"
+#include "lib/explain/margin.h"
+
+/* From the top project down to the membership. */
+typedef struct {
+    const Node *nodes[PROJECT_DEPTH_MAX + 1];
+    size_t length;
+} Path;
+
+typedef struct {
+    const Engine *engine;
+    const Order *order;
+    const Decision *decision;
+    const Job *job;
+    Path path;
+    const BranchStake **stakes; /* by node id, and the root's at 0 */
+    size_t *places;             /* in `leads`, from 1: by key, and after those by rival's id */
+    Leads leads;
+} Census;
+
+static void path_of(const Node *membership, Path *path)
+{
+    path->length = node_depth(membership);
+    size_t level = path->length;
+    for (const Node *node = membership; node != NULL; node = node->parent) {
+        path->nodes[--level] = node;
+    }
+}
+
+static size_t id_of(const Node *node)
+{
+    return node != NULL ? (size_t)node->entity.id : 0;
+}
+
+/* Below its membership, a path goes on as one that has had just its share and lacks nothing. */
+static Contender contender_at(const Census *census, const Path *path, size_t level)
+{
+    if (level >= path->length) {
+        return (Contender){
+            path->nodes[path->length - 1], {.target = 1, .usage = 1}, 1, .is_padding = true};
+    }
+    const Node *node = path->nodes[level];
+    return (Contender){node, census->stakes[id_of(node)]->own,
+                       .siblings_usage = census->stakes[id_of(node->parent)]->beneath};
+}
+
+/* Whether the paths differ in standing. If so, `lead` gets the first two nodes that do. */
+static bool find_rival(const Census *census, const Job *ahead, Lead *lead)
+{
+    Path path;
+    path_of(ahead->membership, &path);
+    for (size_t level = 0; level < path.length || level < census->path.length; level++) {
+        Contender rival = contender_at(census, &path, level);
+        Contender own = contender_at(census, &census->path, level);
+        if (rival.node != own.node && contender_leads(census->order->policy, &rival, &own)) {
+            lead->rival = rival;
+            lead->own = own;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Under order.within_user a membership's jobs trade places, so even a later job of somebody else
+ * may be ahead by their values. */
+static OrderKey key_between_equals(const Census *census, const Candidate *ahead)
+{
+    const Job *job = census->job;
+    const Settings *settings = &job->partition->settings;
+    bool are_compared = settings->policy->appraise != NULL ||
+                        (settings->within_user && ahead->job->membership == job->membership);
+    if (are_compared && !job_goes_by_submission(job) &&
+        appraisal_net(ahead->appraisal) < appraisal_net(census->decision->appraisal)) {
+        return KEY_NET_LOST_VALUE;
+    }
+    if (ahead->job->seat.precedence > job->seat.precedence) {
+        return KEY_PRIORITY;
+    }
+    IndexKey ahead_key = queue_policy_key(ahead->job);
+    IndexKey own_key = queue_policy_key(job);
+    return index_key_compare(&ahead_key, &own_key) < 0 ? KEY_SUBMISSION : KEY_NET_LOST_VALUE;
+}
+
+/* Asks as plan/order.c does. */
+static OrderKey deciding_key(const Census *census, const Candidate *ahead, Lead *lead)
+{
+    const Job *job = census->job;
+    const Job *other = ahead->job;
+    const Policy *policy = census->order->policy;
+    if (other->expedited) {
+        return job->expedited ? KEY_SUBMISSION : KEY_EXPEDITED;
+    }
+    if (census->order->walk.by_length && ahead->length < queue_length(job)) {
+        return KEY_LENGTH;
+    }
+    if (job->seat.exhausted && !other->seat.exhausted) {
+        return KEY_ALLOCATION;
+    }
+    if (other->job_class->spec.tier > job->job_class->spec.tier) {
+        return KEY_TIER;
+    }
+    if (job_is_overdue(other)) {
+        return job_is_overdue(job) ? KEY_SUBMISSION : KEY_MAX_WAIT;
+    }
+    if (policy_ranks_nodes(policy) && find_rival(census, other, lead)) {
+        return policy->factor != NULL ? KEY_SHARE : KEY_VALUE;
+    }
+    return key_between_equals(census, ahead);
+}
+
+static bool is_charged_by_plan(const Survey *survey, const Contender *contender)
+{
+    if (contender->is_padding) {
+        return false;
+    }
+    Stake stake = survey_stake(survey, contender->node);
+    return survey->has_usage ? contender->stake.usage > stake.usage
+                             : contender->stake.deficit > stake.deficit;
+}
+
+static void measure(const Census *census, Lead *lead)
+{
+    const Domain *domain = census->job->partition->domain;
+    int64_t now = census->engine->now;
+    Survey survey = survey_begin(domain, now, lead->key == KEY_SHARE);
+    lead->counts_starts =
+        is_charged_by_plan(&survey, &lead->rival) || is_charged_by_plan(&survey, &lead->own);
+    lead->margin = margin_of(census->order->policy, lead->rival, lead->own);
+    if (lead->key == KEY_VALUE) {
+        lead->turn_time = margin_turn_time(domain, now, &lead->rival, &lead->own);
+    }
+}
+
+static void count_job(Census *census, Lead *lead)
+{
+    const Node *rival = lead->rival.node;
+    size_t *place = &census->places[rival != NULL ? KEY_COUNT + id_of(rival) : lead->key];
+    if (*place == 0) {
+        if (rival != NULL) {
+            measure(census, lead);
+        }
+        ARRAY_PUSH(census->leads, *lead);
+        *place = census->leads.count;
+    }
+    census->leads.items[*place - 1].job_count++;
+}
+
+static int compare_leads(const void *left, const void *right)
+{
+    const Lead *a = left;
+    const Lead *b = right;
+    if (a->key != b->key) {
+        return amount_compare(a->key, b->key);
+    }
+    return a->job_count != b->job_count
+               ? amount_compare(b->job_count, a->job_count)
+               : amount_compare(a->rival.node->entity.id, b->rival.node->entity.id);
+}
+
+Leads leads_find(const Engine *engine, Planner *planner, const Decision *decision)
+{
+    const Job *job = decision->job;
+    const Order *order = &planner->order;
+    Census census = {engine, order, decision, .job = job};
+    census.stakes = memory_new(engine->nodes.all.count + 1, sizeof(*census.stakes));
+    census.places = memory_new(KEY_COUNT + engine->nodes.all.count + 1, sizeof(*census.places));
+    path_of(job->membership, &census.path);
+    plan_begin(planner, engine, job->partition, PLAN_QUEUE);
+    for (size_t i = 0; i < order->stakes.count; i++) {
+        census.stakes[id_of(order->stakes.items[i].node)] = &order->stakes.items[i];
+    }
+
+    for (const Candidate *at = plan_peek(planner); at->job != job; at = plan_peek(planner)) {
+        Lead lead = {.turn_time = TIME_NEVER};
+        lead.key = deciding_key(&census, at, &lead);
+        Decision ahead;
+        plan_next(planner, &ahead);
+        if (ahead.action != ACTION_BLOCKED) {
+            count_job(&census, &lead);
+        }
+    }
+    free(census.stakes);
+    free(census.places);
+    ARRAY_SORT(census.leads, compare_leads);
+    return census.leads;
+}

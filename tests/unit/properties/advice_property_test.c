@@ -1,0 +1,247 @@
+/* Whoever follows a piece of advice, or submits a job within a slot, is started by the naive
+ * planner. */
+#include "lib/explain/explanation.h"
+#include "lib/explain/slots.h"
+#include "tests/unit/properties/scenario.h"
+#include "tests/unit/suites.h"
+
+enum {
+    ROUNDS = 25,
+    JOBS_EXPLAINED = 4, /* in each round */
+};
+
+typedef struct {
+    Scenario scenario;
+    Site *site;
+    int seed;
+    int round;
+    int followed;
+} Case;
+
+#define REQUIRE(test, condition)                                                                   \
+    do {                                                                                           \
+        if (!(condition)) {                                                                        \
+            ck_abort_msg("seed %d, round %d: %s", (test)->seed, (test)->round, #condition);        \
+        }                                                                                          \
+    } while (0)
+
+/* Probes take serial numbers too. */
+static void add_stopwatches(Case *test)
+{
+    while ((int64_t)test->scenario.stopwatches.count <= test->site->engine->last_serial) {
+        ARRAY_PUSH(test->scenario.stopwatches, (Stopwatch){0});
+    }
+}
+
+static bool naive_planner_starts(Case *test, const Job *job)
+{
+    Engine *engine = test->site->engine;
+    add_stopwatches(test);
+    engine_review(engine);
+    NaivePlan plan = naive_plan(engine, job->partition, test->scenario.stopwatches.items, false);
+    bool starts = false;
+    for (size_t i = 0; i < plan.count; i++) {
+        starts = starts || (plan.items[i].job == job && action_starts(plan.items[i].action));
+    }
+    ARRAY_FREE(plan);
+    return starts;
+}
+
+static JobEdit edit_back_to(const Job *job)
+{
+    JobEdit edit = {
+        .partition = job->partition->entity.name,
+        .job_class = job->job_class->entity.name,
+        .time_limit = amount_given(job->has_own_limit ? job->shape.time_limit : 0),
+        .priority = amount_given(job->priority),
+        .not_before = amount_given(job->not_before),
+    };
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        edit.size[i] = amount_given(job->shape.size.of[i]);
+    }
+    return edit;
+}
+
+/* By events, as a resource manager would report them. The job is then put back. */
+static bool starts_after(Case *test, const Job *job, const Remedy *remedy)
+{
+    Site *site = test->site;
+    JobEvent back = {EVENT_CHANGE, .id = job->id, .is_already_accepted = true,
+                     .edit = edit_back_to(job)};
+    change_job(site, job->id, remedy->edit);
+    if (remedy->releases) {
+        report(site, EVENT_RELEASE, job->id);
+    }
+    bool starts = naive_planner_starts(test, job);
+    if (remedy->releases) {
+        report(site, EVENT_HOLD, job->id);
+    }
+    apply_event(site, back);
+    return starts;
+}
+
+static void follow_advice(Case *test, const Job *job, Remedy remedy)
+{
+    REQUIRE(test, starts_after(test, job, &remedy));
+    test->followed++;
+    OptionalAmount *cuts[] = {&remedy.edit.time_limit, &remedy.edit.size[RESOURCE_CORES]};
+    for (size_t i = 0; i < COUNT_OF(cuts); i++) {
+        if (cuts[i]->given && !settings_appraise_jobs(&job->partition->settings)) {
+            cuts[i]->value++;
+            REQUIRE(test, !starts_after(test, job, &remedy));
+            cuts[i]->value--;
+        }
+    }
+}
+
+static void check_leads(const Case *test, const Explanation *explanation)
+{
+    const Decision *decision = &explanation->turn.decision;
+    int64_t ahead = explanation->blocked_ahead;
+    for (size_t i = 0; i < explanation->leads.count; i++) {
+        const Lead *lead = &explanation->leads.items[i];
+        ahead += lead->job_count;
+        /* It is also what is left when no other key fits. */
+        REQUIRE(test, lead->key != KEY_NET_LOST_VALUE ||
+                          settings_appraise_jobs(&decision->job->partition->settings));
+        REQUIRE(test, lead->key != KEY_VALUE || lead->rival.is_padding ||
+                          lead->margin == lead->own.stake.deficit - lead->rival.stake.deficit);
+    }
+    REQUIRE(test, decision->action == ACTION_BLOCKED || ahead == explanation->turn.position - 1);
+}
+
+static void check_obstacle(const Case *test, const Explanation *explanation)
+{
+    const Decision *decision = &explanation->turn.decision;
+    const Decision *obstacle = &explanation->obstacle.decision;
+    if (decision->reason == REASON_RESERVATION) {
+        REQUIRE(test, obstacle->action == ACTION_RESERVED);
+        REQUIRE(test,
+                obstacle->start_time < test->site->engine->now + decision->job->shape.time_limit);
+    }
+    REQUIRE(test, decision->reason != REASON_BACKFILL_OFF || obstacle->job != NULL);
+}
+
+static void explain(Case *test, Job *job)
+{
+    Site *site = test->site;
+    char *queue = memory_copy_text(plan_of(site, PLAN_QUEUE));
+    Explanation explanation = explanation_of(site->engine, &site->planner, job);
+    site_commit(site);
+    REQUIRE(test, strcmp(queue, plan_of(site, PLAN_QUEUE)) == 0);
+    check_leads(test, &explanation);
+    check_obstacle(test, &explanation);
+    for (size_t i = 0; i < explanation.advice.count; i++) {
+        follow_advice(test, job, explanation.advice.items[i].remedy);
+    }
+    if (explanation.advice.count == 0 && !action_starts(explanation.turn.decision.action)) {
+        Remedy least = {.edit.time_limit = amount_given(1), .releases = job->held};
+        least.edit.size[RESOURCE_CORES] = amount_given(1);
+        REQUIRE(test, !starts_after(test, job, &least));
+    }
+    explanation_free(&explanation);
+    free(queue);
+}
+
+static void explain_some(Case *test)
+{
+    JobList pending = {0};
+    for (Job *job = test->site->partition->cluster->jobs; job != NULL; job = job->hh.next) {
+        if (job->state == JOB_PENDING) {
+            ARRAY_PUSH(pending, job);
+        }
+    }
+    for (int i = 0; i < JOBS_EXPLAINED && pending.count > 0; i++) {
+        explain(test, pending.items[random_index(&test->scenario.random, pending.count)]);
+    }
+    ARRAY_FREE(pending);
+}
+
+static bool new_job_starts(Case *test, const SlotQuery *query, Shape shape)
+{
+    ShortText id = units_format("new%zu", test->scenario.stopwatches.count);
+    JobEvent event = {
+        EVENT_SUBMIT,
+        .id = id.text,
+        .submit_time = amount_given(test->site->engine->now),
+        .project = query->membership->parent->entity.name,
+        .user = query->membership->entity.name,
+        .edit = {query->partition->entity.name, query->job_class->entity.name},
+    };
+    event.edit.time_limit = amount_given(shape.time_limit);
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        event.edit.size[i] = amount_given(shape.size.of[i]);
+    }
+    apply_event(test->site, event);
+    bool starts = naive_planner_starts(test, job_of(test->site, id.text));
+    report(test->site, EVENT_CANCEL, id.text);
+    return starts;
+}
+
+static void fill_slots(Case *test, const SlotQuery *query, Slots *slots)
+{
+    Random *random = &test->scenario.random;
+    add_stopwatches(test);
+    for (size_t i = 0; i < slots->count; i++) {
+        Shape shape = slots->items[i];
+        REQUIRE(test, new_job_starts(test, query, shape));
+        test->followed++;
+        shape.time_limit = random_between(random, 1, shape.time_limit);
+        shape.size.of[RESOURCE_CORES] = random_between(random, 1, shape.size.of[RESOURCE_CORES]);
+        REQUIRE(test, settings_appraise_jobs(&query->partition->settings) ||
+                          new_job_starts(test, query, shape));
+    }
+    ARRAY_FREE(*slots);
+}
+
+static void try_slots(Case *test)
+{
+    Scenario *scenario = &test->scenario;
+    Site *site = test->site;
+    Engine *engine = site->engine;
+    const NodeList *members = &scenario->memberships;
+    SlotQuery query = {site->partition,
+                       name_find_present(&engine->classes.names, scenario_class_name(scenario)),
+                       members->items[random_index(&scenario->random, members->count)]};
+    Slots slots;
+    engine_review(engine);
+    bool is_eligible = slots_of_member(engine, &site->planner, &query, &slots, &site->error);
+    site_commit(site);
+    if (is_eligible && slots.count == 0 && !settings_appraise_jobs(&site->partition->settings)) {
+        add_stopwatches(test);
+        Shape least = {.size.of[RESOURCE_CORES] = 1, .time_limit = 1};
+        REQUIRE(test, !new_job_starts(test, &query, least));
+    }
+    fill_slots(test, &query, &slots);
+    if (is_eligible && query.membership->covers.count == 0 &&
+        !settings_appraise_jobs(&site->partition->settings)) {
+        slots = slots_of_anybody(engine, &site->planner, &query);
+        fill_slots(test, &query, &slots);
+    }
+}
+
+START_TEST(advice_and_slots_lead_to_a_start)
+{
+    Case test = {scenario_create(_i, false), .seed = _i};
+    Scenario *scenario = &test.scenario;
+    test.site = scenario->site;
+    for (; test.round < ROUNDS; test.round++) {
+        scenario_repeat(scenario, 4, scenario_submit);
+        scenario_repeat(scenario, 2, scenario_start_offers);
+        explain_some(&test);
+        try_slots(&test);
+        scenario_repeat(scenario, 2, scenario_advance);
+        scenario_repeat(scenario, 4, scenario_report);
+        scenario_repeat(scenario, 1, scenario_change_site);
+        scenario_repeat(scenario, _i % 2 == 1 ? 2 : 0, scenario_enforce);
+    }
+    ck_assert_int_gt(test.followed, 0);
+    scenario_free(scenario);
+}
+
+Suite *advice_property_suite(void)
+{
+    Suite *suite = suite_create("advice_property");
+    suite_add_seeded(suite, advice_and_slots_lead_to_a_start, 60);
+    return suite;
+}
