@@ -39,9 +39,14 @@ static void say_shortage(Paragraph *text, const Message *message)
     while (lacking < RESOURCE_NODES && size.of[lacking] <= room.of[lacking]) {
         lacking++;
     }
-    paragraph_add(
-        text, "It needs %s, and finds %s free.", resource_describe(lacking, size.of[lacking]).text,
-        room.of[lacking] > 0 ? resource_describe(lacking, room.of[lacking]).text : "none");
+    paragraph_add(text, "It needs %s, but the partition has ",
+                  resource_describe(lacking, size.of[lacking]).text);
+    if (room.of[lacking] > 0) {
+        paragraph_add(text, "only %s left for it.",
+                      resource_describe(lacking, room.of[lacking]).text);
+    } else {
+        paragraph_add(text, "none left for it.");
+    }
 }
 
 static void say_obstacle(Paragraph *text, const QueuedJob *obstacle)
@@ -129,12 +134,6 @@ static void say_max_wait(Paragraph *text, const Message *message)
     }
 }
 
-static ShortText from_now(int64_t time, int64_t now)
-{
-    return time > now ? units_format("in %s", units_format_rough_duration(time - now).text)
-                      : units_format("now");
-}
-
 static void say_forecast(Paragraph *text, const Message *message)
 {
     const Fairshare__V1__StartForecast *forecast = message->job->forecast;
@@ -155,9 +154,9 @@ static void say_forecast(Paragraph *text, const Message *message)
         paragraph_add(text, ".");
     }
     if (forecast->late_time > forecast->early_time) {
-        paragraph_add(text, " The likely range is from %s to %s.",
-                      from_now(forecast->early_time, now).text,
-                      from_now(forecast->late_time, now).text);
+        paragraph_add(text, " The wait is likely to be between %s and %s.",
+                      units_format_rough_duration(forecast->early_time - now).text,
+                      units_format_rough_duration(forecast->late_time - now).text);
     }
     paragraph_add(text, " This forecast is %s old.",
                   units_format_rough_duration(now - forecast->time).text);

@@ -44,12 +44,14 @@ ALLOWED = {
     "ListArchivableJobs": (NOBODY_ELSE, {}),
     "ArchiveJobs": (NOBODY_ELSE, {}),
     "AddToken": (EVERYBODY, {}),
+    "GetPageLink": (EVERYBODY, {}),
     "RevokeToken": (NOBODY_ELSE, {"id": 1000}),
 }
 ALLOWED |= dict.fromkeys(
     """ListQueue GetJob ListHistory GetShares ListBalances ListClosings GetJeopardyForecast GetReport
     ListLimits ListBookings ListPartitions ListClasses ListDomains GetCaller ListTokens GetStatus
-    GetHealth GetMetrics ListSettings""".split(),
+    GetHealth GetMetrics ListSettings GetExplanation GetPreview ListSlots GetOverview GetTimeline
+    GetShareHistory GetBalanceHistory""".split(),
     (EVERYBODY, {}),
 )
 ALLOWED |= dict.fromkeys(

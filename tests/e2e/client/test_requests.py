@@ -84,6 +84,14 @@ TOUR = [
     ("watch --count 1", "WatchPlan", {}),
     ("queue --projected --limit 5 --project physics --user ada --partition batch", "ListQueue",
      ADA | {"projected": True, "limit": 5, "partition": "batch", "page_size": 10_000}),
+    ("queue --search AD", "ListQueue",
+     {"search": "AD", "with_forecast": True, "limit": 100, "page_size": 100}),
+    ("explain 1 --cluster default", "GetExplanation", {"id": "1", "cluster": "default"}),
+    ("job submit --dry-run --user ada --project physics --cores 2 --time 1h", "GetPreview",
+     {"submit": ADA | {"size": {"cores": 2}, "time_limit": 3600}}),
+    ("slots --partition batch --project physics --user ada --class default", "ListSlots",
+     ADA | {"partition": "batch", "job_class": "default"}),
+    ("me --user ada", "GetOverview", {"user": "ada"}),
     (f"job start 1 --at {START} --run 1 --submit-time {START}", "ReportEvents",
      event("start", time=START, run=1, submit_time=START)),
     ("clock advance 10", "SetClock", {"advance": 10}),
@@ -215,7 +223,9 @@ def take_step(proxy, line, *options):
 
 
 def test_the_tour_reaches_every_method(api):
-    assert {method for _, method, _ in TOUR} == set(api.methods)
+    """But for those of the status page, whose own tests make the calls."""
+    of_page = {"GetPageLink", "GetTimeline", "GetShareHistory", "GetBalanceHistory"}
+    assert {method for _, method, _ in TOUR} == set(api.methods) - of_page
 
 
 def test_each_command_sends_its_request_and_prints_the_reply_as_standard_json(api, proxy):

@@ -80,13 +80,21 @@ static bool starts_after(Case *test, const Job *job, const Remedy *remedy)
     return starts;
 }
 
+/* Whether a smaller job never has a later turn. */
+static bool is_monotonic(const Partition *partition)
+{
+    const Settings *settings = &partition->settings;
+    return !settings_appraise_jobs(settings) &&
+           !(settings->learns_durations && settings_backfill_by_length(settings));
+}
+
 static void follow_advice(Case *test, const Job *job, Remedy remedy)
 {
     REQUIRE(test, starts_after(test, job, &remedy));
     test->followed++;
     OptionalAmount *cuts[] = {&remedy.edit.time_limit, &remedy.edit.size[RESOURCE_CORES]};
     for (size_t i = 0; i < COUNT_OF(cuts); i++) {
-        if (cuts[i]->given && !settings_appraise_jobs(&job->partition->settings)) {
+        if (cuts[i]->given && is_monotonic(job->partition)) {
             cuts[i]->value++;
             REQUIRE(test, !starts_after(test, job, &remedy));
             cuts[i]->value--;
@@ -188,8 +196,7 @@ static void fill_slots(Case *test, const SlotQuery *query, Slots *slots)
         test->followed++;
         shape.time_limit = random_between(random, 1, shape.time_limit);
         shape.size.of[RESOURCE_CORES] = random_between(random, 1, shape.size.of[RESOURCE_CORES]);
-        REQUIRE(test, settings_appraise_jobs(&query->partition->settings) ||
-                          new_job_starts(test, query, shape));
+        REQUIRE(test, !is_monotonic(query->partition) || new_job_starts(test, query, shape));
     }
     ARRAY_FREE(*slots);
 }
@@ -225,7 +232,7 @@ START_TEST(advice_and_slots_lead_to_a_start)
     Case test = {scenario_create(_i, false), .seed = _i};
     Scenario *scenario = &test.scenario;
     test.site = scenario->site;
-    for (; test.round < ROUNDS; test.round++) {
+    for (; test.round < ROUNDS || (test.followed == 0 && test.round < 10 * ROUNDS); test.round++) {
         scenario_repeat(scenario, 4, scenario_submit);
         scenario_repeat(scenario, 2, scenario_start_offers);
         explain_some(&test);
