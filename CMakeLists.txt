@@ -34,6 +34,7 @@ endif()
 
 include(deploy/install.cmake)
 
+include(cmake/embed.cmake)
 add_subdirectory(lib)
 add_subdirectory(proto)
 add_subdirectory(schema)

@@ -4,12 +4,15 @@ find_library(HTTP_PARSER http_parser REQUIRED)
 pkg_check_modules(SYSTEMD IMPORTED_TARGET GLOBAL libsystemd)
 pkg_check_modules(MUNGE IMPORTED_TARGET GLOBAL munge)
 
+file(GLOB page_files CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
+embed_files(page_files ${page_files})
+
 # All but main, so that tests can run a daemon in their own process.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(daemon STATIC ${sources})
-target_link_libraries(daemon PUBLIC engine codec schema PkgConfig::LIBEVENT PkgConfig::SQLITE
-    ${HTTP_PARSER} Threads::Threads)
+target_link_libraries(daemon PUBLIC engine codec schema page_files chart_files PkgConfig::LIBEVENT
+    PkgConfig::SQLITE ${HTTP_PARSER} Threads::Threads)
 foreach(library SYSTEMD MUNGE)
     if(${library}_FOUND)
         target_link_libraries(daemon PRIVATE PkgConfig::${library})

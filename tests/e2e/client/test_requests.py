@@ -85,7 +85,7 @@ TOUR = [
     ("queue --projected --limit 5 --project physics --user ada --partition batch", "ListQueue",
      ADA | {"projected": True, "limit": 5, "partition": "batch", "page_size": 10_000}),
     ("queue --search AD", "ListQueue",
-     {"search": "AD", "with_forecast": True, "limit": 100, "page_size": 100}),
+     {"search": "AD", "with_forecast": True, "limit": 100, "page_size": 10_000}),
     ("explain 1 --cluster default", "GetExplanation", {"id": "1", "cluster": "default"}),
     ("job submit --dry-run --user ada --project physics --cores 2 --time 1h", "GetPreview",
      {"submit": ADA | {"size": {"cores": 2}, "time_limit": 3600}}),

@@ -1,0 +1,17 @@
+# embed_files(NAME FILE...) makes the library NAME, with the files' text in `const EmbeddedFile NAME[]`.
+# See lib/base/embedded_file.h.
+function(embed_files name)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+    set(source "#include \"lib/base/embedded_file.h\"\n")
+    foreach(path IN LISTS ARGN)
+        get_filename_component(file ${path} NAME)
+        string(MAKE_C_IDENTIFIER "text_${file}" array)
+        file(READ ${path} bytes HEX)
+        string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${bytes}")
+        string(APPEND source "static const char ${array}[] = {${bytes}0};\n")
+        string(APPEND rows "{\"${file}\", ${array}},")
+    endforeach()
+    string(APPEND source "const EmbeddedFile ${name}[] = {${rows}{0}};\n")
+    file(GENERATE OUTPUT ${name}.c CONTENT "${source}")
+    add_library(${name} STATIC ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+endfunction()
