@@ -143,7 +143,7 @@ static void print_jobs(const Overview *overview)
     if (shown < overview->running_jobs + overview->pending_jobs) {
         printf(", of which %s are shown", units_format_count(shown).text);
     }
-    puts(overview->pending_jobs > 0 ? ". For why one waits: fsctl explain ID" : "");
+    puts(overview->pending_jobs > 0 ? "\nFor why one waits: fsctl explain ID" : "");
 }
 
 static void print_overview(const Session *session, const void *response)

@@ -112,3 +112,51 @@ def test_the_same_holds_when_a_child_answers_for_a_large_site(site, private, cal
     assert set(ada.nodes()) == {"science", "physics", "physics/ada", "physics/al"}
     assert len(site.nodes()) == 3008
     ada.assert_refuses("GetShares", "not_found", "'nowhere'", domain="nowhere")
+
+
+def test_an_explanation_names_nobody_out_of_sight(site, private, callers):
+    site.report(submit("narrow", cores=1, limit=1000))
+    site.charge(10**5)
+    whole = site.GetExplanation(id="narrow").explanation
+    found = callers.named("ada").GetExplanation(id="narrow").explanation
+    for name in ("biology", "chemistry", '"bo"'):
+        assert name in str(whole) and name not in str(found)
+    assert "a job of another project" in str(found) and not found.HasField("obstacle")
+    assert (found.job, found.advice) == (whole.job, whole.advice)
+    assert sum(lead.jobs for lead in found.leads) == sum(lead.jobs for lead in whole.leads)
+    assert [lead.rival.user for lead in found.leads if lead.HasField("rival")] == ["al"]
+
+
+def test_questions_about_others_read_as_about_nobody(private, callers):
+    ada = callers.named("ada")
+
+    def refusal(method, name, project):
+        request = {
+            "GetExplanation": {"id": name},
+            "GetOverview": {"user": name},
+            "ListSlots": {"user": name, "project": project},
+            "GetPreview": {"submit": submit(1, f"{project}/{name}")["submit"]},
+        }[method]
+        error = ada.exchange(method, **request).error
+        assert error.code != 0
+        return error.code, error.message.replace(project, "P").replace(f"'{name}'", "N")
+
+    for method in ("GetExplanation", "GetOverview", "ListSlots", "GetPreview"):
+        assert refusal(method, "bo", "biology") == refusal(method, "xx", "absent")
+
+
+def test_a_user_need_not_name_themselves(site, private, callers):
+    ada = callers.named("ada")
+    job = submit(1)["submit"]
+    preview = ada.GetPreview(submit={"size": job["size"], "time_limit": job["time_limit"]})
+    assert preview.ranks_after == site.GetPreview(submit=job).ranks_after
+    assert preview.balance.project == "science"
+    assert ada.GetOverview() == site.GetOverview(user="ada")
+    assert ada.ListSlots() == site.ListSlots(user="ada")
+
+
+def test_a_preview_or_an_overview_shows_no_foreign_balance(site, callers):
+    ada = callers.named("ada")
+    assert not ada.GetPreview(submit=submit(1, "biology/bo")["submit"]).HasField("balance")
+    (project,) = ada.GetOverview(user="bo").projects
+    assert not project.HasField("balance") and not project.HasField("jeopardy")

@@ -1,0 +1,79 @@
+"""When the daemon makes start forecasts, and when it shares them."""
+
+from support.daemon import START, wait_until
+from support.rpc_site import event, started, submit
+
+HOUR = 3600
+LONG_QUEUE = 501
+
+
+def expected_starts(site):
+    return {job.id: job.forecast.expected_time - START for job in site.queue(with_forecast=True)}
+
+
+def forecast_time(site):
+    return site.ListQueue(with_forecast=True, limit=1).forecast_time - START
+
+
+def test_a_short_queue_gets_a_fresh_one_after_each_change(site):
+    site.report(*started("runs", cores=8, limit=HOUR), submit("mine", cores=8, limit=HOUR))
+    assert expected_starts(site) == {"mine": HOUR}
+    site.report(submit("theirs", "biology/bo", 8, 2 * HOUR))
+    assert expected_starts(site) == {"theirs": HOUR, "mine": 3 * HOUR}
+    assert not any(job.HasField("forecast") for job in site.queue())
+
+
+def test_a_job_that_cannot_start_has_no_time(site):
+    site.report(submit("huge", cores=9), submit("held", held=True), submit("fits"))
+    huge, held, fits = (site.queue(id=it, with_forecast=True)[0] for it in ("huge", "held", "fits"))
+    assert (huge.forecast.expected_time, huge.forecast.horizon) == (0, 0)
+    assert not held.HasField("forecast")
+    assert fits.forecast.early_time == fits.forecast.late_time == START
+
+
+def test_a_long_queue_shares_one_and_says_how_old_it_is(site):
+    site.report(*started("runs", cores=8, limit=HOUR), *map(submit, range(LONG_QUEUE)))
+    site.advance(1)
+    assert forecast_time(site) == 1
+    site.advance(20)
+    assert forecast_time(site) == 1
+    assert "This forecast is 20s old" in " ".join(site.GetExplanation(id="7").explanation.sentences)
+
+    site.advance(20)
+    assert forecast_time(site) == 1
+    wait_until(lambda: forecast_time(site) == 41)
+    site.advance(301)
+    assert forecast_time(site) == 342
+
+
+def test_explain_waits_for_one_that_knows_the_job(site):
+    site.report(*started("runs", cores=8, limit=HOUR), *map(submit, range(LONG_QUEUE)))
+    site.advance(1)
+    forecast_time(site)
+    site.advance(1)
+    site.report(submit("new", "biology/bo"))
+    assert not site.queue(id="new", with_forecast=True)[0].HasField("forecast")
+    forecast = site.GetExplanation(id="new").explanation.job.forecast
+    assert (forecast.time, forecast.expected_time) == (START + 2, START + HOUR)
+
+
+def test_a_shared_one_gives_way_to_the_plan(site):
+    site.report(*started("runs", cores=8, limit=HOUR), *map(submit, range(LONG_QUEUE)))
+    forecast_time(site)
+    site.report(event("finish", "runs"))
+    assert expected_starts(site)["0"] == 0
+
+
+def test_callers_are_answered_while_the_queue_keeps_changing(site, connect):
+    site.report(*started("runs", cores=8, limit=HOUR), submit("mine"))
+    askers = [connect(site.daemon) for _ in range(12)]
+    for asker in askers:
+        asker.send("GetExplanation", id="mine")
+    for number in range(100_000):
+        if all(asker.has_input() for asker in askers):
+            break
+        site.report(event("change", "mine", {"priority": number % 256}))
+    assert all(asker.has_input() for asker in askers)
+    for asker in askers:
+        found = asker.unpack("GetExplanation", asker.receive()).explanation
+        assert found.job.forecast.expected_time == START + HOUR
