@@ -162,6 +162,20 @@ CREATE TABLE accounts (
     PRIMARY KEY (node, domain)
 ) STRICT, WITHOUT ROWID;
 
+-- The values that accounts had in the last 32 days. When a value first changes in a later hour, its
+-- formula is copied here, and so gives the value at each whole hour after `since` up to `until`.
+-- A value at the maximum leaves no row.
+CREATE TABLE past_values (
+    node INTEGER NOT NULL,
+    domain INTEGER NOT NULL,
+    until INTEGER NOT NULL,
+    deficit INTEGER NOT NULL,
+    carried INTEGER NOT NULL,
+    since INTEGER NOT NULL,
+    rate TEXT NOT NULL,
+    PRIMARY KEY (node, domain, until)
+) STRICT, WITHOUT ROWID;
+
 -- Each membership's 16 latest finished runs, for durations.learn. `number` counts them from 0, and
 -- `slot` is that modulo 16.
 CREATE TABLE recent_runs (
@@ -206,7 +220,8 @@ CREATE TABLE live_jobs (
     report_time INTEGER NOT NULL, -- when it was last changed, or named in a sync
     sync_id INTEGER NOT NULL,     -- of its cluster then
     start_time INTEGER,           -- of the current run, or NULL
-    width INTEGER
+    width INTEGER,
+    backfilled INTEGER NOT NULL
 ) STRICT;
 
 -- Jobs that are not live. A row is replaced only when later word of the job arrives.

@@ -103,9 +103,11 @@ static bool submit(Manager *manager, char *line)
     return is_accepted;
 }
 
-static void start(Manager *manager, Job *job)
+static void start(Manager *manager, Job *job, Fairshare__V1__Action action)
 {
-    report(manager, job, EVENT(START, Start, start));
+    Fairshare__V1__JobEvent event = EVENT(START, Start, start);
+    event.start->backfilled = action == FAIRSHARE__V1__ACTION__ACTION_BACKFILL;
+    report(manager, job, event);
     printf("start %s: %s\n", job->id, job->command);
     fflush(stdout);
     job->pid = fork();
@@ -127,7 +129,7 @@ static void follow_plan(Manager *manager)
         for (Job *job = manager->jobs; job < manager->jobs + manager->job_count; job++) {
             if (plan->jobs[i]->action != FAIRSHARE__V1__ACTION__ACTION_RESERVED && job->pid == 0 &&
                 strcmp(job->id, plan->jobs[i]->id) == 0) {
-                start(manager, job);
+                start(manager, job, plan->jobs[i]->action);
             }
         }
     }

@@ -70,6 +70,7 @@ static bool read_event(const Fairshare__V1__JobEvent *message, JobEvent *event, 
         .time = amount_unless_zero(message->time),
         .is_already_accepted = message->already_accepted,
     };
+    event->is_backfilled = event->kind == EVENT_START && message->start->backfilled;
     if (event->kind == EVENT_SUBMIT) {
         return read_submit(message->submit, event, error);
     }

@@ -1,6 +1,77 @@
+#include "daemon/reports/share_history.h"
+#include "daemon/access/sight.h"
+#include "daemon/daemon.h"
 #include "daemon/handlers/handlers.h"
+#include "daemon/store/past_values.h"
+
+enum {
+    DEFAULT_DAYS = 7
+};
+
+static void mark_subtree(uint32_t *places, const Node *node, uint32_t place)
+{
+    places[node->entity.id] = place;
+    for (size_t i = 0; i < node->children.count; i++) {
+        mark_subtree(places, node->children.items[i], place);
+    }
+}
+
+static void add_siblings(const Call *call, const Domain *domain, const NodeList *nodes,
+                         const Sight *sight, ShareHistoryQuery *query)
+{
+    rates_derive(call->engine);
+    query->node_count = call->engine->nodes.all.count;
+    query->places = arena_new(call->arena, query->node_count + 1, sizeof(*query->places));
+    query->sibling_count = nodes->count;
+    query->siblings = arena_new(call->arena, nodes->count, sizeof(Sibling));
+    for (size_t i = 0; i < nodes->count; i++) {
+        const Node *node = nodes->items[i];
+        const Account *account = node_account(node, domain);
+        query->siblings[i] = (Sibling){
+            .id = node->entity.id,
+            .name = arena_copy_text(call->arena, node->entity.name),
+            .is_project = node_is_project(node),
+            .is_seen = sight_has_node(sight, node->entity.id),
+            .target_share = (double)account->share.numerator / (double)account->share.denominator,
+            .deficit = value_deficit(&account->value, query->now),
+        };
+        mark_subtree(query->places, node, (uint32_t)i + 1);
+    }
+}
 
 bool handle_get_share_history(Call *call)
 {
-    return FAIL(call->error, ERROR_UNIMPLEMENTED, "this is not built yet");
+    const Fairshare__V1__GetShareHistoryRequest *request = call->request;
+    const Engine *engine = call->engine;
+    const Domain *domain = call_domain(call, request->domain);
+    Node *parent = NULL;
+    if (domain == NULL || !call_optional_project(call, request->project, &parent)) {
+        return false;
+    }
+    Sight sight = sight_of_activity(call);
+    if (parent != NULL && !sight_has_node(&sight, parent->entity.id)) {
+        return FAIL(call->error, ERROR_PERMISSION_DENIED,
+                    "the usage of '%s' is private; ask about a project of your own",
+                    parent->entity.name);
+    }
+    if (request->days < 0 || request->days > PAST_VALUES_DAYS) {
+        return FAIL(call->error, ERROR_INVALID_ARGUMENT, "days must be from 1 to %d, not %d",
+                    PAST_VALUES_DAYS, request->days);
+    }
+    int64_t days = request->days != 0 ? request->days : DEFAULT_DAYS;
+    ShareHistoryQuery query = {
+        .domain = domain->entity.id,
+        .domain_name = arena_copy_text(call->arena, domain->entity.name),
+        .calendar = domain->calendar,
+        .maximum = domain->settings.recovery_maximum,
+        .now = engine->now,
+        .first_day = calendar_day(&domain->calendar, engine->now) + 1 - days,
+        .day_count = (size_t)days,
+        .parent = parent != NULL ? parent->entity.id : 0,
+        .parent_name = arena_copy_text(call->arena, request->project),
+    };
+    add_siblings(call, domain, parent != NULL ? &parent->children : &engine->top_projects, &sight,
+                 &query);
+    reporter_answer(call->daemon->reporter, call, share_history_write, &query, sizeof(query));
+    return true;
 }

@@ -138,14 +138,15 @@ static void save_run_postings(Database *database, const Run *run)
 static void save_live(Database *database, const Job *job)
 {
     const Run *run = job->run;
-    Query query =
-        begin_job(database, job,
-                  "INSERT OR REPLACE INTO live_jobs VALUES (" COMMON_PARAMETERS ", ?, ?, ?, ?, ?)");
+    Query query = begin_job(database, job,
+                            "INSERT OR REPLACE INTO live_jobs VALUES (" COMMON_PARAMETERS
+                            ", ?, ?, ?, ?, ?, ?)");
     query_bind(&query, job->waiting_since);
     query_bind(&query, job->report_time);
     query_bind(&query, job->sync_id);
     query_bind_optional(&query, run != NULL ? amount_given(run->start_time) : (OptionalAmount){0});
     query_bind_optional(&query, run != NULL ? amount_given(run->width) : (OptionalAmount){0});
+    query_bind(&query, run != NULL && run->is_backfilled);
     query_run(&query);
     if (run != NULL) {
         save_run_postings(database, run);
@@ -228,6 +229,7 @@ void jobs_load(Database *database, Engine *engine)
         }
         if (job_is_started(job)) {
             job->run = query_open_run(&query, job->serial, job->run_number);
+            job->run->is_backfilled = query_integer(&query);
             job->run->job = job;
             job->run->lineage = lineage_of(job->membership, job->partition->domain);
         }

@@ -3,6 +3,7 @@
 #include "daemon/store/job_rows.h"
 #include "daemon/store/ledger_rows.h"
 #include "daemon/store/limit_rows.h"
+#include "daemon/store/past_values.h"
 #include "daemon/store/site_rows.h"
 #include "daemon/store/usage_rows.h"
 
@@ -17,6 +18,7 @@ void store_save(Store *store, Engine *engine, const char *author)
         settings_save_site(database, engine);
     }
     for (size_t i = 0; i < changes->accounts.count; i++) {
+        past_value_save(database, changes->accounts.items[i]);
         account_save(database, changes->accounts.items[i]);
     }
     for (size_t i = 0; i < changes->jobs.count; i++) {

@@ -76,6 +76,20 @@ static ClosingProject sum_up(const SheetProject *project, int month)
     return result;
 }
 
+int64_t closing_ceiling(const Sheet *sheet, const SheetProject *project, int month)
+{
+    const Settings *settings = &sheet->domain->settings;
+    int64_t grants = sum_up(project, month).grants;
+    if (grants == 0 || month < sheet->year.first_month) {
+        return CLOSING_NO_BOUND;
+    }
+    if (month == MONTHS_PER_YEAR) {
+        return 0;
+    }
+    return grants < settings->small_project ? CLOSING_NO_BOUND
+                                            : ceiling_of(project, month, settings->grace_months);
+}
+
 static void judge(ClosingProject *result, const SheetProject *project, int month,
                   const Settings *settings)
 {

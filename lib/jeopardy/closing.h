@@ -46,6 +46,9 @@ typedef struct {
 /* What closing the sheet's next open month would do. The caller frees `projects`. */
 Closing closing_work_out(const Sheet *sheet);
 
+/* The most that the project may keep when that month is closed, or CLOSING_NO_BOUND. */
+int64_t closing_ceiling(const Sheet *sheet, const SheetProject *project, int month);
+
 /* Moves the sheet on past that closing. */
 void closing_enter_on_sheet(const Closing *closing, Sheet *sheet);
 

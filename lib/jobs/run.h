@@ -24,6 +24,7 @@ typedef struct Run {
     ARRAY(Span) suspensions; /* in order, and none before the start; until TIME_NEVER if open */
     MonthUsages posted;      /* see ledger/posting.h */
     int64_t accrual_origin;
+    bool is_backfilled; /* by the resource manager's word; not kept once it has ended */
 
     Outcome outcome; /* OUTCOME_NONE until it is settled */
     int64_t end_time;

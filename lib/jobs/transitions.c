@@ -111,6 +111,7 @@ static bool apply_to_live(Transition *step)
     }
     if (kind == EVENT_START) {
         lifecycle_start(step->engine, step->job, step->time);
+        step->job->run->is_backfilled = step->event->is_backfilled;
     } else if (kind == EVENT_HOLD || kind == EVENT_RELEASE) {
         lifecycle_set_held(step->engine, step->job, kind == EVENT_HOLD, step->time);
     } else if (kind == EVENT_SUSPEND) {

@@ -311,7 +311,8 @@ void reconcile(Batch *batch, KnownJob *known, const SlurmJob *job, Place place)
         follow_run(&step);
     } else if (!is_billed(known, job) && !correct_lost_run(&step)) {
         make_pending(&step);
-        tell(&step, EVENT_START, job->start_time);
+        Fairshare__V1__StartEvent *start = tell(&step, EVENT_START, job->start_time);
+        start->backfilled = job->is_backfilled;
         known->state = KNOWN_RUNNING;
         known->run.start_time = job->start_time;
         follow_run(&step);

@@ -105,6 +105,7 @@ static SlurmJob read_job(Arena *arena, const slurm_job_info_t *record)
         .restarts = record->restart_cnt,
         .shares_record = record->array_task_str != NULL,
         .throttle = record->array_max_tasks,
+        .is_backfilled = (record->bitflags & BACKFILL_SCHED) != 0,
         /* A hold on a running job takes effect when it is requeued. */
         .is_held = record->priority == 0,
         .is_held_by_admin = record->priority == 0 && record->state_reason != WAIT_HELD_USER,

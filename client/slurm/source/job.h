@@ -49,6 +49,7 @@ typedef struct {
     bool shares_record;
     uint32_t throttle; /* how many tasks of its array may run at once, or 0 for all */
     bool is_throttled; /* that many tasks wait before it */
+    bool is_backfilled;
     bool is_held;
     bool is_held_by_admin;
     bool is_dependent; /* it waits for other jobs */

@@ -160,3 +160,18 @@ def test_a_preview_or_an_overview_shows_no_foreign_balance(site, callers):
     assert not ada.GetPreview(submit=submit(1, "biology/bo")["submit"]).HasField("balance")
     (project,) = ada.GetOverview(user="bo").projects
     assert not project.HasField("balance") and not project.HasField("jeopardy")
+
+
+def test_the_charts_show_nothing_foreign(site, private, callers):
+    ada = callers.named("ada")
+    asked = {
+        "GetTimeline": {},
+        "GetShareHistory": {},
+        "GetBalanceHistory": {"projects": ["science", "biology"]},
+    }
+    for method, request in asked.items():
+        whole, seen = (str(getattr(client, method)(**request)) for client in (site, ada))
+        assert "biology" in whole and "biology" not in seen and '"bo"' not in seen
+        assert "physics" in seen or "science" in seen
+    assert len(ada.GetTimeline().blocks) == len(site.GetTimeline().blocks)
+    ada.assert_refuses("GetShareHistory", "permission_denied", "private", project="biology")

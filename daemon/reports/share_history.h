@@ -1,0 +1,34 @@
+/* The daily usage and the hourly values of sibling nodes. */
+#pragma once
+
+#include "daemon/work/reporter.h"
+
+/* A node as the engine has it now. */
+typedef struct {
+    int64_t id;
+    char *name;
+    bool is_project;
+    bool is_seen;
+    double target_share;
+    int64_t deficit;
+} Sibling;
+
+typedef struct {
+    int64_t domain;
+    char *domain_name;
+    Calendar calendar;
+    int64_t maximum;
+    int64_t now;
+    Day first_day;
+    size_t day_count;
+
+    int64_t parent; /* or 0 */
+    char *parent_name;
+    Sibling *siblings;
+    size_t sibling_count;
+    uint32_t *places; /* by node id: from 1, the sibling that it is or is beneath; else 0 */
+    size_t node_count;
+} ShareHistoryQuery;
+
+/* Takes a ShareHistoryQuery, and gives a GetShareHistoryResponse. */
+ReportFunction share_history_write;
