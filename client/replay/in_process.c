@@ -11,6 +11,7 @@ typedef struct {
     Engine *engine;
     Partition *partition;
     Planner planner;
+    JobPositions to_forecast; /* submitted since the last plan */
     Error failure;
 } InProcess;
 
@@ -63,6 +64,47 @@ static void report(Scheduler *scheduler, EventKind kind, size_t position)
         event_apply(self->engine, &event, NULL, &result, &self->failure);
     }
     changes_clear(&self->engine->changes);
+    if (kind == EVENT_SUBMIT && forecast_check_takes(self->site.forecasts, position)) {
+        ARRAY_PUSH(self->to_forecast, position);
+    }
+}
+
+static void list_starts(InProcess *self, JobPositions *starts)
+{
+    Decision decision;
+    engine_review(self->engine);
+    if (!plan_may_start_any(self->partition)) {
+        return;
+    }
+    plan_begin(&self->planner, self->engine, self->partition, PLAN_OFFERS);
+    while (plan_next(&self->planner, &decision)) {
+        if (decision.action != ACTION_RESERVED) {
+            ARRAY_PUSH(*starts, strtoull(decision.job->id, NULL, 10));
+        }
+    }
+}
+
+static bool is_listed(const JobPositions *positions, size_t position)
+{
+    for (size_t i = 0; i < positions->count; i++) {
+        if (positions->items[i] == position) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool forecast_new_jobs(InProcess *self, const JobPositions *starts, Error *error)
+{
+    bool is_going = true;
+    for (size_t i = 0; is_going && i < self->to_forecast.count; i++) {
+        size_t position = self->to_forecast.items[i];
+        const Job *job = job_find(self->partition->cluster, units_format("%zu", position).text);
+        is_going = is_listed(starts, position) ||
+                   forecast_check_add(self->site.forecasts, self->engine, job, position, error);
+    }
+    self->to_forecast.count = 0;
+    return is_going;
 }
 
 static bool plan(Scheduler *scheduler, JobPositions *starts, Error *error)
@@ -72,18 +114,8 @@ static bool plan(Scheduler *scheduler, JobPositions *starts, Error *error)
         *error = self->failure;
         return false;
     }
-    Decision decision;
-    engine_review(self->engine);
-    if (!plan_may_start_any(self->partition)) {
-        return true;
-    }
-    plan_begin(&self->planner, self->engine, self->partition, PLAN_OFFERS);
-    while (plan_next(&self->planner, &decision)) {
-        if (decision.action != ACTION_RESERVED) {
-            ARRAY_PUSH(*starts, strtoull(decision.job->id, NULL, 10));
-        }
-    }
-    return true;
+    list_starts(self, starts);
+    return forecast_new_jobs(self, starts, error);
 }
 
 static void record_closing(Months *months, const Closing *closing)
@@ -128,6 +160,7 @@ static void free_scheduler(Scheduler *scheduler)
 {
     InProcess *self = (InProcess *)scheduler;
     planner_free(&self->planner);
+    ARRAY_FREE(self->to_forecast);
     engine_free(self->engine);
     free(self);
 }

@@ -3,6 +3,7 @@
  * A job's id is the position of its first run in the trace, since a trace's own ids may repeat. */
 #pragma once
 
+#include "client/replay/forecast_check.h"
 #include "client/replay/months.h"
 #include "client/replay/recorded_site.h"
 #include "client/replay/site_file.h"
@@ -38,6 +39,7 @@ typedef struct {
     const SiteFile *file;         /* or NULL */
     const Months *months;         /* NULL unless the file has awards */
     const RecordedSite *recorded; /* for a history, which runs only in process; else NULL */
+    ForecastCheck *forecasts;     /* to be filled, likewise only in process; or NULL */
 } ReplaySite;
 
 /* The scheduler's time when it is set up. */

@@ -1,61 +1,105 @@
 #include "lib/forecast/start_forecast.h"
 
-#include "lib/engine.h"
-#include "lib/jobs/lifecycle.h"
+#include <math.h>
+
+#include "lib/forecast/rehearsal.h"
 
 enum {
-    STEPS_MAX = 5000
+    REHEARSALS = 15,
+    WORK_OF_FIRST = 10000000,
+    WORK_OF_OTHER = 500000,
 };
 
-static int compare_serials(const void *a, const void *b)
+/* What the rehearsals came to. */
+typedef struct {
+    int64_t *starts[REHEARSALS]; /* each by position among the origin's jobs */
+    int64_t horizons[REHEARSALS];
+} Outcomes;
+
+static int compare_times(const void *a, const void *b)
 {
-    return amount_compare(((const StartForecast *)a)->serial, ((const StartForecast *)b)->serial);
+    return amount_compare(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-/* Returns when the next job ends. */
-static int64_t step(Engine *engine, Planner *planner, Partition *partition, StartForecasts *result)
+static StartForecast forecast_of(const Outcomes *outcomes, const Checkpoint *origin,
+                                 size_t position)
 {
-    int64_t now = engine->now;
-    for (Run *run = partition->releases.runs, *next = NULL; run != NULL; run = next) {
-        next = run->next;
-        if (run_seconds(run, now) >= run->job->shape.time_limit) {
-            lifecycle_end(engine, run->job, OUTCOME_FINISHED, now);
+    const Job *job = origin->jobs.items[position];
+    int64_t times[REHEARSALS];
+    for (int i = 0; i < REHEARSALS; i++) {
+        times[i] = outcomes->starts[i][position];
+        if (times[i] == TIME_NEVER) {
+            int64_t horizon = outcomes->horizons[i];
+            times[i] =
+                amount_max(outcomes->starts[0][position], horizon != TIME_NEVER ? horizon : 0);
         }
     }
-    engine_review(engine);
-    JobList starts = {0};
-    Decision decision;
-    plan_begin(planner, engine, partition, PLAN_OFFERS);
-    while (plan_next(planner, &decision)) {
-        if (action_starts(decision.action)) {
-            ARRAY_PUSH(starts, (Job *)decision.job);
-        }
-    }
-    for (size_t i = 0; i < starts.count; i++) {
-        ARRAY_PUSH(result->jobs, ((StartForecast){starts.items[i]->serial, now, now, now}));
-        lifecycle_start(engine, starts.items[i], now);
-    }
-    ARRAY_FREE(starts);
-    changes_clear(&engine->changes);
-    const Timeline *ends = &partition->releases.timeline;
-    return ends->count > 0 ? ends->items[0].time : TIME_NEVER;
+    qsort(times, REHEARSALS, sizeof(times[0]), compare_times);
+    int64_t from = amount_max(origin->time, job->not_before);
+    int k = 1;
+    return (StartForecast){job->serial, from + llround((double)(times[k] - from) * 0.8),
+                           times[REHEARSALS / 2],
+                           from + llround((double)(times[REHEARSALS - 1 - k] - from) * 1.25)};
+}
+
+static bool is_wanted(const Rehearsal *rehearsal, const int64_t *starts, size_t position)
+{
+    return starts[position] != TIME_NEVER &&
+           (rehearsal->only == 0 ||
+            rehearsal->only == rehearsal->origin->jobs.items[position]->serial);
 }
 
 StartForecasts start_forecasts_make(Engine *engine, const Job *only)
 {
-    (void)only;
-    StartForecasts result = {engine->now, .horizon = engine->now};
-    Planner planner = {0};
-    for (int i = 0; i < STEPS_MAX && result.horizon != TIME_NEVER; i++) {
-        engine_advance(engine, result.horizon);
-        result.horizon = TIME_NEVER;
-        for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-            result.horizon = amount_min(result.horizon, step(engine, &planner, at, &result));
+    Checkpoint origin = checkpoint_take(engine);
+    RunTimes run_times = run_times_create(engine);
+    Rehearsal rehearsal = {&origin, &run_times, .only = only != NULL ? only->serial : 0};
+    Outcomes outcomes;
+    for (int i = 0; i < REHEARSALS; i++) {
+        if (i > 0) {
+            checkpoint_restore(&origin, engine);
+        }
+        run_times_begin(&run_times, i);
+        rehearsal.work_max = i == 0 ? WORK_OF_FIRST : WORK_OF_OTHER;
+        outcomes.starts[i] = memory_new(origin.jobs.count + 1, sizeof(int64_t));
+        outcomes.horizons[i] = rehearsal_run(&rehearsal, engine, outcomes.starts[i]);
+    }
+    StartForecasts forecasts = {origin.time, .horizon = outcomes.horizons[0]};
+    for (size_t i = 0; i < origin.jobs.count; i++) {
+        if (is_wanted(&rehearsal, outcomes.starts[0], i)) {
+            ARRAY_PUSH(forecasts.jobs, forecast_of(&outcomes, &origin, i));
         }
     }
-    planner_free(&planner);
-    ARRAY_SORT(result.jobs, compare_serials);
-    return result;
+    for (int i = 0; i < REHEARSALS; i++) {
+        free(outcomes.starts[i]);
+    }
+    run_times_free(&run_times);
+    checkpoint_free(&origin);
+    return forecasts;
+}
+
+StartForecasts start_forecasts_by_limits(Engine *engine, const Job *only)
+{
+    Checkpoint origin = checkpoint_take(engine);
+    Rehearsal rehearsal = {&origin, .only = only != NULL ? only->serial : 0,
+                           .work_max = WORK_OF_FIRST};
+    int64_t *starts = memory_new(origin.jobs.count + 1, sizeof(*starts));
+    StartForecasts forecasts = {origin.time, .horizon = rehearsal_run(&rehearsal, engine, starts)};
+    for (size_t i = 0; i < origin.jobs.count; i++) {
+        if (is_wanted(&rehearsal, starts, i)) {
+            StartForecast forecast = {origin.jobs.items[i]->serial, starts[i], starts[i],
+                                      starts[i]};
+            ARRAY_PUSH(forecasts.jobs, forecast);
+        }
+    }
+    free(starts);
+    checkpoint_free(&origin);
+    return forecasts;
+}
+
+static int compare_serials(const void *a, const void *b)
+{
+    return amount_compare(((const StartForecast *)a)->serial, ((const StartForecast *)b)->serial);
 }
 
 const StartForecast *start_forecasts_find(const StartForecasts *forecasts, int64_t serial)

@@ -23,5 +23,9 @@ typedef struct {
  * stop once it has that job's forecast. The caller frees `jobs`. */
 StartForecasts start_forecasts_make(struct Engine *engine, const Job *only);
 
+/* The usual estimate, to compare with: every job runs to its limit, and none arrives. It has no
+ * range. */
+StartForecasts start_forecasts_by_limits(struct Engine *engine, const Job *only);
+
 /* NULL if the job did not start. */
 const StartForecast *start_forecasts_find(const StartForecasts *forecasts, int64_t serial);

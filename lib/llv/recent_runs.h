@@ -27,6 +27,17 @@ typedef struct {
 /* Returns the run's number, from 0. */
 int64_t recent_runs_add(RecentRuns *runs, RecentRun run);
 
+static inline int64_t recent_runs_kept(const RecentRuns *runs)
+{
+    return amount_min(runs->count, RECENT_RUNS_MAX);
+}
+
+/* The latest but `n`, which is less than the number kept. */
+static inline const RecentRun *recent_runs_latest(const RecentRuns *runs, int64_t n)
+{
+    return &runs->ring[(runs->count - 1 - n) % RECENT_RUNS_MAX];
+}
+
 /* Guesses a job's duration: that of the latest runs with its cores and limit or, if there are
  * none, the part of their limits that the latest runs used. Returns the number of bins, which is 0
  * while there are no runs. */

@@ -6,14 +6,21 @@
 
 #include "client/fsctl/command.h"
 #include "client/fsctl/commands/replay_closings.h"
+#include "client/fsctl/commands/replay_forecasts.h"
 #include "client/fsctl/commands/replay_input.h"
 #include "client/fsctl/commands/replay_summary.h"
 #include "client/fsctl/display.h"
+
+enum {
+    FORECAST_SAMPLE_DEFAULT = 2000
+};
 
 typedef struct {
     ReplayInput input;
     const char *jobs_path; /* or NULL */
     bool through_daemon;
+    int64_t forecast_sample; /* the most jobs to forecast; 0 without --forecasts */
+    ForecastCheck forecasts;
 } ReplayOptions;
 
 static void show_progress(size_t started_count, size_t job_count)
@@ -26,9 +33,15 @@ static bool simulate(ReplayOptions *options, Months *months, Error *error)
 {
     SchedulerFactory *create =
         options->through_daemon ? scheduler_through_daemon : scheduler_in_process;
+    ReplaySite site = replay_input_site(&options->input);
+    if (options->forecast_sample > 0) {
+        site.forecasts = &options->forecasts;
+        site.forecasts->interval = (size_t)amount_divide_up(options->input.trace.jobs.count,
+                                                            (Wide)options->forecast_sample);
+    }
     bool is_watched = isatty(STDERR_FILENO);
-    bool is_done = replay_site(replay_input_site(&options->input), &options->input.trace, months,
-                               create, is_watched ? show_progress : NULL, error);
+    bool is_done = replay_site(site, &options->input.trace, months, create,
+                               is_watched ? show_progress : NULL, error);
     fputs(is_watched ? "\r\033[K" : "", stderr);
     return is_done;
 }
@@ -89,19 +102,28 @@ static bool write_jobs(const char *path, const Trace *trace, Error *error)
     return (fclose(file) == 0 && is_whole) || fail_to_write(path, error);
 }
 
-static void print_results(const Session *session, const ReplayInput *input, const Months *months)
+static void print_results(const Session *session, const ReplayOptions *options,
+                          const Months *months)
 {
+    const ReplayInput *input = &options->input;
     Summary summary = summary_of(&input->trace);
     if (session->prints_json) {
         json_t *json = replay_summary_to_json(&input->trace, &summary);
         if (input->site_path != NULL) {
             json_object_set_new(json, "months", replay_closings_to_json(months));
         }
+        if (options->forecast_sample > 0) {
+            json_object_set_new(json, "forecasts",
+                                replay_forecasts_to_json(&options->forecasts, &input->trace));
+        }
         print_json(json, REPLAY_JSON_FLAGS);
     } else {
         replay_summary_print(&input->trace, &summary);
         if (input->site_file.has_awards) {
             replay_closings_print(months);
+        }
+        if (options->forecast_sample > 0) {
+            replay_forecasts_print(&options->forecasts, &input->trace);
         }
     }
     summary_free(&summary);
@@ -117,10 +139,26 @@ static ExitStatus replay_and_print(const Session *session, ReplayOptions *option
                    simulate(options, &months, &error) &&
                    (jobs_path == NULL || write_jobs(jobs_path, &options->input.trace, &error));
     if (is_done) {
-        print_results(session, &options->input, &months);
+        print_results(session, options, &months);
     }
     months_free(&months);
     return is_done ? EXIT_DONE : session_fail(session, EXIT_REFUSED, &error);
+}
+
+static bool take_forecast_options(ReplayOptions *options, Arguments *arguments, Error *error)
+{
+    bool is_asked = arguments_take_flag(arguments, "forecasts");
+    OptionalAmount sample = arguments_take_amount(arguments, "sample");
+    if (!is_asked) {
+        return !sample.given || FAIL(error, ERROR_INVALID_ARGUMENT, "--sample needs --forecasts");
+    }
+    if (options->through_daemon) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "--forecasts are made in this process; leave out --through-daemon");
+    }
+    options->forecast_sample = amount_or(sample, FORECAST_SAMPLE_DEFAULT);
+    return options->forecast_sample > 0 ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "--sample: give 1 or more jobs");
 }
 
 static ExitStatus run_replay(Session *session, const Command *command, Arguments *arguments)
@@ -131,9 +169,11 @@ static ExitStatus run_replay(Session *session, const Command *command, Arguments
         .through_daemon = arguments_take_flag(arguments, "through_daemon"),
     };
     Error error;
-    ExitStatus status = replay_input_take_options(&options.input, arguments, &error)
+    ExitStatus status = replay_input_take_options(&options.input, arguments, &error) &&
+                                take_forecast_options(&options, arguments, &error)
                             ? replay_and_print(session, &options)
                             : session_fail(session, EXIT_USAGE, &error);
+    ARRAY_FREE(options.forecasts.samples);
     replay_input_free(&options.input);
     return status;
 }
@@ -148,17 +188,22 @@ const Command replay_commands[] = {
         .examples = "fsctl replay workload.swf.gz\n"
                     "fsctl replay workload.swf.gz --set order.max_wait=3d --jobs-out jobs.csv\n"
                     "fsctl replay workload.swf.gz --site awards.csv\n",
-        .parameters = {PARAMETERS({"TRACE", VALUE_PATH, "trace", REQUIRED,
-                                   "A file in the Standard Workload Format or from sacct, plain or "
-                                   "gzipped, or - for standard input."},
-                                  {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
-                                   "A setting, such as order.policy=fifo. May be repeated."},
-                                  SITE_FILE_OPTION, VALUES_FILE_OPTION, TRACE_CORES_OPTION,
-                                  {"--jobs-out FILE", VALUE_PATH, "jobs_out", OPTIONAL,
-                                   "Write each job's submission, start and end as CSV."},
-                                  {"--through-daemon", VALUE_NONE, "through_daemon", OPTIONAL,
-                                   "Start a private daemon under $TMPDIR, and send every event and "
-                                   "plan over its socket."})},
+        .parameters = {PARAMETERS(
+            {"TRACE", VALUE_PATH, "trace", REQUIRED,
+             "A file in the Standard Workload Format or from sacct, plain or "
+             "gzipped, or - for standard input."},
+            {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
+             "A setting, such as order.policy=fifo. May be repeated."},
+            SITE_FILE_OPTION, VALUES_FILE_OPTION, TRACE_CORES_OPTION,
+            {"--jobs-out FILE", VALUE_PATH, "jobs_out", OPTIONAL,
+             "Write each job's submission, start and end as CSV."},
+            {"--forecasts", VALUE_NONE, "forecasts", OPTIONAL,
+             "Measure the start forecasts that jobs get at submission."},
+            {"--sample N", VALUE_COUNT, "sample", OPTIONAL,
+             "The most jobs to forecast, spread evenly. The default is 2,000."},
+            {"--through-daemon", VALUE_NONE, "through_daemon", OPTIONAL,
+             "Start a private daemon under $TMPDIR, and send every event and "
+             "plan over its socket."})},
         .run = run_replay,
     },
     {0},

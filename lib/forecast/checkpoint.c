@@ -1,0 +1,130 @@
+#include "lib/forecast/checkpoint.h"
+
+#include "lib/jobs/lifecycle.h"
+#include "lib/jobs/placement.h"
+
+static MonthUsages copy_usages(const MonthUsages *usages)
+{
+    MonthUsages copy = {0};
+    for (size_t i = 0; i < usages->count; i++) {
+        ARRAY_PUSH(copy, usages->items[i]);
+    }
+    return copy;
+}
+
+static Run *copy_run(const Run *run, Job *job)
+{
+    Run *copy = memory_new(1, sizeof(*copy));
+    *copy = *run;
+    copy->job = job;
+    copy->posted = copy_usages(&run->posted);
+    copy->lineage.accounts = memory_new(run->lineage.count, sizeof(Account *));
+    for (size_t i = 0; i < run->lineage.count; i++) {
+        copy->lineage.accounts[i] = run->lineage.accounts[i];
+    }
+    memset(&copy->suspensions, 0, sizeof(copy->suspensions));
+    for (size_t i = 0; i < run->suspensions.count; i++) {
+        ARRAY_PUSH(copy->suspensions, run->suspensions.items[i]);
+    }
+    return copy;
+}
+
+static Job *copy_job(const Job *job)
+{
+    Job *copy = job_create(job->id);
+    memcpy(copy, job, offsetof(Job, id));
+    copy->value = value_curve_copy(job->value);
+    copy->duration = distribution_copy(job->duration);
+    copy->run = job->run != NULL ? copy_run(job->run, copy) : NULL;
+    copy->timer_slot = 0;
+    return copy;
+}
+
+static int compare_serials(const void *a, const void *b)
+{
+    return amount_compare((*(Job *const *)a)->serial, (*(Job *const *)b)->serial);
+}
+
+static void save_accounts(Checkpoint *checkpoint, const Node *node)
+{
+    for (size_t i = 0; i < node->accounts.count; i++) {
+        SavedAccount saved = {node->accounts.items[i], *node->accounts.items[i]};
+        saved.state.funding.posted = copy_usages(&saved.account->funding.posted);
+        /* Placing the running jobs adds these two up again. */
+        saved.state.funding.accrual = (Accrual){0};
+        saved.state.running_charge = 0;
+        ARRAY_PUSH(checkpoint->accounts, saved);
+    }
+}
+
+Checkpoint checkpoint_take(Engine *engine)
+{
+    engine_review(engine);
+    changes_clear(&engine->changes);
+    Checkpoint checkpoint = {engine->now, engine->last_serial, engine->ledger_due,
+                             .rates = engine->rates};
+    for (size_t i = 0; i < engine->clusters.all.count; i++) {
+        const Cluster *cluster = (const Cluster *)engine->clusters.all.items[i];
+        for (const Job *job = cluster->jobs; job != NULL; job = job->hh.next) {
+            ARRAY_PUSH(checkpoint.jobs, copy_job(job));
+        }
+    }
+    ARRAY_SORT(checkpoint.jobs, compare_serials);
+    for (size_t i = 0; i < engine->nodes.all.count; i++) {
+        save_accounts(&checkpoint, (const Node *)engine->nodes.all.items[i]);
+    }
+    return checkpoint;
+}
+
+/* Leaves the jobs that have been pending all along, which in a long queue is most. */
+static void remove_changed_jobs(const Checkpoint *checkpoint, Engine *engine, Cluster *cluster)
+{
+    for (Job *job = cluster->jobs, *next = NULL; job != NULL; job = next) {
+        next = job->hh.next;
+        if (job->state != JOB_PENDING || job->serial > checkpoint->last_serial) {
+            lifecycle_end(engine, job, OUTCOME_CANCELLED, engine->now);
+        }
+    }
+}
+
+static void restore_account(const SavedAccount *saved)
+{
+    ARRAY_FREE(saved->account->funding.posted);
+    *saved->account = saved->state;
+    saved->account->funding.posted = copy_usages(&saved->state.funding.posted);
+}
+
+void checkpoint_restore(const Checkpoint *checkpoint, Engine *engine)
+{
+    for (size_t i = 0; i < engine->clusters.all.count; i++) {
+        remove_changed_jobs(checkpoint, engine, (Cluster *)engine->clusters.all.items[i]);
+    }
+    changes_clear(&engine->changes);
+    for (size_t i = 0; i < checkpoint->accounts.count; i++) {
+        restore_account(&checkpoint->accounts.items[i]);
+    }
+    engine->now = checkpoint->time;
+    engine->last_serial = checkpoint->last_serial;
+    engine->ledger_due = checkpoint->ledger_due;
+    engine->rates = checkpoint->rates;
+    engine->awards_have_changed = false;
+    placement_review_all(engine);
+    for (size_t i = 0; i < checkpoint->jobs.count; i++) {
+        const Job *saved = checkpoint->jobs.items[i];
+        if (job_find(saved->cluster, saved->id) == NULL) {
+            lifecycle_admit(engine, copy_job(saved));
+        }
+    }
+}
+
+void checkpoint_free(Checkpoint *checkpoint)
+{
+    for (size_t i = 0; i < checkpoint->jobs.count; i++) {
+        job_free(checkpoint->jobs.items[i]);
+    }
+    for (size_t i = 0; i < checkpoint->accounts.count; i++) {
+        ARRAY_FREE(checkpoint->accounts.items[i].state.funding.posted);
+    }
+    ARRAY_FREE(checkpoint->jobs);
+    ARRAY_FREE(checkpoint->accounts);
+}

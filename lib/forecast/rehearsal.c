@@ -1,0 +1,210 @@
+#include "lib/forecast/rehearsal.h"
+
+#include "lib/jobs/lifecycle.h"
+#include "lib/plan/plan.h"
+
+#define LOOK_AHEAD_MAX (10 * SECONDS_PER_YEAR)
+
+enum {
+    EXACT_QUEUE_MAX = 1000, /* pending jobs; with more, ends are rounded */
+    WORK_OF_JOB = 40,       /* to start and end it */
+    WORK_OF_APPRAISAL = 4,
+};
+
+typedef struct {
+    const Rehearsal *rehearsal;
+    Engine *engine;
+    int64_t *starts;
+    size_t awaited; /* jobs that may start and have not */
+    bool rounds_ends;
+    int64_t work;
+    Planner planner;
+    JobList offers;
+    Timers ends; /* of the started jobs, which have no timer in the engine */
+} Stage;
+
+/* Whether nothing but time and other jobs stand in its way. */
+static bool may_start(const Job *job, int64_t now)
+{
+    Reason reason = job_blocking_reason(job, now);
+    return reason == REASON_NONE || reason == REASON_NOT_BEFORE || reason == REASON_EXHAUSTED ||
+           reason == REASON_PROJECT_NOT_STARTED;
+}
+
+static bool is_awaited(const Rehearsal *rehearsal, const Job *saved)
+{
+    return saved->state == JOB_PENDING &&
+           (rehearsal->only == 0 || rehearsal->only == saved->serial) &&
+           may_start(saved, rehearsal->origin->time);
+}
+
+/* Ends that fall together share a plan. None moves by more than an eighth of the job's time, or by
+ * more than 1% of how far ahead it is. */
+static int64_t round_end(const Stage *stage, int64_t end)
+{
+    int64_t coarsest =
+        amount_min((end - stage->engine->now) / 4, (end - stage->rehearsal->origin->time) / 50);
+    int64_t step = 1;
+    while (2 * step <= coarsest) {
+        step *= 2;
+    }
+    return (end + step / 2) / step * step;
+}
+
+static void set_end(Stage *stage, Job *job, bool was_running)
+{
+    RunTimes *run_times = stage->rehearsal->run_times;
+    int64_t now = stage->engine->now;
+    int64_t end = run_times != NULL ? now + run_times_draw(run_times, job, now, was_running)
+                                    : job_assumed_end(job, now);
+    timers_set(&stage->ends, job, stage->rounds_ends ? round_end(stage, end) : end);
+}
+
+static int compare_to_serial(const void *serial, const void *job)
+{
+    return amount_compare(*(const int64_t *)serial, (*(Job *const *)job)->serial);
+}
+
+static void start_job(Stage *stage, Job *job)
+{
+    const JobList *known = &stage->rehearsal->origin->jobs;
+    Job **saved =
+        bsearch(&job->serial, known->items, known->count, sizeof(Job *), compare_to_serial);
+    if (saved != NULL) {
+        stage->starts[saved - known->items] = stage->engine->now;
+        stage->awaited -= is_awaited(stage->rehearsal, *saved);
+    }
+    lifecycle_start(stage->engine, job, stage->engine->now);
+    set_end(stage, job, false);
+    stage->work += WORK_OF_JOB;
+}
+
+static int64_t work_of_plan(const Planner *planner, const Partition *partition)
+{
+    size_t work = planner->order.walk.steps + WORK_OF_APPRAISAL * planner->order.listed.count;
+    return (int64_t)(work + partition->queue.part_count);
+}
+
+static void start_offers(Stage *stage, const Partition *partition)
+{
+    stage->work += 1 + (int64_t)partition->queue.part_count / 4;
+    if (!plan_may_start_any(partition)) {
+        return;
+    }
+    Decision decision;
+    stage->offers.count = 0;
+    plan_begin(&stage->planner, stage->engine, partition, PLAN_OFFERS);
+    while (plan_next(&stage->planner, &decision)) {
+        if (action_starts(decision.action)) {
+            ARRAY_PUSH(stage->offers, (Job *)decision.job);
+        }
+    }
+    stage->work += work_of_plan(&stage->planner, partition);
+    for (size_t i = 0; i < stage->offers.count; i++) {
+        start_job(stage, stage->offers.items[i]);
+    }
+}
+
+static int64_t first_due(const Timers *timers)
+{
+    const Timer *first = timers_first(timers);
+    return first != NULL ? first->due : TIME_NEVER;
+}
+
+static void play_second(Stage *stage, int64_t now)
+{
+    Engine *engine = stage->engine;
+    engine_advance(engine, now);
+    while (first_due(&stage->ends) <= now) {
+        Job *job = timers_first(&stage->ends)->job;
+        timers_set(&stage->ends, job, TIME_NEVER);
+        /* It is charged as a finished job is, but the engine learns nothing from what was drawn. */
+        lifecycle_end(engine, job, OUTCOME_CANCELLED, now);
+    }
+    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        engine_review(engine);
+        start_offers(stage, at);
+    }
+    changes_clear(&engine->changes);
+}
+
+static int64_t next_booking_change(const Partition *partition, int64_t now)
+{
+    int64_t next = TIME_NEVER;
+    for (size_t i = 0; i < partition->bookings.count; i++) {
+        Span span = partition->bookings.items[i].span;
+        if (span.until > now) {
+            next = amount_min(next, span.from > now ? span.from : span.until);
+        }
+    }
+    return next;
+}
+
+/* Years turn for ever, but only an entry can bring an allocation back. */
+static bool has_entry_ahead(const Engine *engine)
+{
+    for (size_t i = engine->entries.count; i > 0; i--) {
+        if (engine->entries.items[i - 1]->effective_time > engine->now) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static int64_t next_event_time(const Stage *stage)
+{
+    const Engine *engine = stage->engine;
+    int64_t next = amount_min(first_due(&stage->ends), first_due(&engine->timers));
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        next = amount_min(next, next_booking_change(at, engine->now));
+    }
+    return next != TIME_NEVER || has_entry_ahead(engine) ? amount_min(next, engine->ledger_due)
+                                                         : TIME_NEVER;
+}
+
+static void set_stage(Stage *stage)
+{
+    const JobList *known = &stage->rehearsal->origin->jobs;
+    size_t pending = 0;
+    for (size_t i = 0; i < known->count; i++) {
+        stage->starts[i] = TIME_NEVER;
+        stage->awaited += is_awaited(stage->rehearsal, known->items[i]);
+        pending += known->items[i]->state == JOB_PENDING;
+    }
+    stage->rounds_ends = pending > EXACT_QUEUE_MAX;
+    for (size_t i = 0; i < known->count; i++) {
+        const Job *saved = known->items[i];
+        if (job_is_started(saved)) {
+            set_end(stage, job_find(saved->cluster, saved->id), true);
+        }
+    }
+}
+
+static int64_t play(Stage *stage)
+{
+    int64_t now = stage->engine->now;
+    int64_t last = amount_min(now + LOOK_AHEAD_MAX, TIME_MAX);
+    while (stage->awaited > 0 && now != TIME_NEVER) {
+        if (now > last || stage->work > stage->rehearsal->work_max) {
+            return amount_min(now - 1, last);
+        }
+        play_second(stage, now);
+        now = next_event_time(stage);
+    }
+    return TIME_NEVER;
+}
+
+int64_t rehearsal_run(const Rehearsal *rehearsal, Engine *engine, int64_t *starts)
+{
+    Stage stage = {.rehearsal = rehearsal, .engine = engine};
+    stage.starts = starts;
+    set_stage(&stage);
+    int64_t horizon = play(&stage);
+    while (stage.ends.count > 0) {
+        timers_set(&stage.ends, stage.ends.items[stage.ends.count - 1].job, TIME_NEVER);
+    }
+    planner_free(&stage.planner);
+    ARRAY_FREE(stage.offers);
+    ARRAY_FREE(stage.ends);
+    return horizon;
+}
