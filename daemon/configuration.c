@@ -1,5 +1,6 @@
 #include "daemon/configuration.h"
 
+#include "daemon/access/sign_in.h"
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "daemon/site_settings.h"
@@ -40,14 +41,14 @@ static bool check_same_ports(const Daemon *daemon, const Configuration *wanted, 
 static bool is_known_by_certificate(const Caller *caller, const void *unused)
 {
     (void)unused;
-    return caller->proof == PROOF_CERTIFICATE;
+    return caller->proof == PROOF_CERTIFICATE || caller->basis == PROOF_CERTIFICATE;
 }
 
 /* Those whose authority is still trusted come back, and show their certificate again. */
 static void dismiss_certificate_holders(Daemon *daemon)
 {
     handshakes_drop(&daemon->handshakes);
-    connections_dismiss(&daemon->connections, is_known_by_certificate, NULL);
+    sign_out_matching(daemon, is_known_by_certificate, NULL);
 }
 
 void configuration_reload(Daemon *daemon)

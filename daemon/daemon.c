@@ -191,6 +191,8 @@ void daemon_close(Daemon *daemon)
     worker_stop(daemon->user_inquirer);
     worker_stop(daemon->munge_inquirer);
     quotas_clear(&daemon->quotas);
+    passes_clear(&daemon->links);
+    passes_clear(&daemon->sessions);
     reporter_stop(daemon->reporter);
     backup_free(&daemon->backup);
     tasks_free(&daemon->tasks);

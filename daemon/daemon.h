@@ -6,6 +6,7 @@
 
 #include <event2/event.h>
 
+#include "daemon/access/passes.h"
 #include "daemon/access/quota.h"
 #include "daemon/care/backup.h"
 #include "daemon/monitoring/counters.h"
@@ -48,6 +49,8 @@ typedef struct Daemon {
     Worker *user_inquirer;  /* asks the host who a local caller is */
     Worker *munge_inquirer; /* apart, since anybody on the network can keep it busy */
     Quotas quotas;
+    Passes links; /* to the status page */
+    Passes sessions;
     Connections connections;
     Arena arena; /* of the request in hand */
 

@@ -107,8 +107,3 @@ bool guard_revoke_token(const Call *call)
     return (token != NULL && strcmp(token->name, call->author) == 0) ||
            guard_refuse(call, "the holder of token %" PRId64, request->id);
 }
-
-bool guard_get_page_link(const Call *call)
-{
-    return for_users(call);
-}

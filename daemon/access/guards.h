@@ -23,7 +23,7 @@ Guard guard_add_project, guard_change_project;
 Guard guard_add_user, guard_change_user, guard_move_user, guard_remove_user;
 Guard guard_get_statement, guard_list_entries;
 
-Guard guard_run_jeopardy, guard_add_token, guard_revoke_token, guard_get_page_link;
+Guard guard_run_jeopardy, guard_add_token, guard_revoke_token;
 
 /* Asks the guard, unless the caller is an administrator or has no usable name. */
 bool guard_check(Guard *guard, const Call *call);

@@ -107,5 +107,5 @@ bool rights_coordinate(const Rights *rights, const Node *project)
 
 bool rights_give_precedence(const Rights *rights)
 {
-    return rights_include(rights, ROLE_RESOURCE_MANAGER);
+    return !caller_is_visitor(rights->caller) && rights_include(rights, ROLE_RESOURCE_MANAGER);
 }

@@ -44,5 +44,6 @@ bool rights_manage(const Rights *rights, const char *cluster);
 /* Whether the caller coordinates the project or one above it. `project` may be NULL. */
 bool rights_coordinate(const Rights *rights, const Node *project);
 
-/* Administrators and resource managers are served before the others, who are guests. */
+/* Administrators and resource managers are served before the others, who are guests. On the
+ * status page everybody is a guest. */
 bool rights_give_precedence(const Rights *rights);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "daemon/access/credentials.h"
+#include "daemon/access/visitors.h"
 #include "daemon/daemon.h"
 #include "daemon/store/token_rows.h"
 #include "proto/codec/token.h"
@@ -12,14 +13,25 @@
 /* A question for the host: whose uid is this, or whose MUNGE credential? */
 typedef struct {
     Chore chore;
-    Connections *connections;
-    uint64_t connection_id;
+    Daemon *daemon;
+    Peer peer;
     uid_t uid;
     char *munge_socket_path; /* NULL for a peer on the Unix socket */
     char *credential;
     Caller caller;
     Error error;
 } Inquiry;
+
+/* `caller` is whom the peer has proved to be. */
+static void admit(Daemon *daemon, const Peer *peer, Caller caller)
+{
+    Error error;
+    if (visitors_resolve_proxy(daemon, peer, &caller, &error)) {
+        connection_admit(&daemon->connections, peer->connection_id, &caller);
+    } else {
+        connection_refuse(&daemon->connections, peer->connection_id, &error);
+    }
+}
 
 static void inquire(Chore *chore)
 {
@@ -36,9 +48,10 @@ static void conclude(Chore *chore, bool is_wanted)
 {
     Inquiry *inquiry = (Inquiry *)chore;
     if (is_wanted && inquiry->caller.proof != PROOF_NONE) {
-        connection_admit(inquiry->connections, inquiry->connection_id, &inquiry->caller);
+        admit(inquiry->daemon, &inquiry->peer, inquiry->caller);
     } else if (is_wanted) {
-        connection_refuse(inquiry->connections, inquiry->connection_id, &inquiry->error);
+        connection_refuse(&inquiry->daemon->connections, inquiry->peer.connection_id,
+                          &inquiry->error);
     }
     free(inquiry->munge_socket_path);
     free(inquiry->credential);
@@ -48,7 +61,7 @@ static void conclude(Chore *chore, bool is_wanted)
 static bool is_abandoned(const Chore *chore)
 {
     const Inquiry *inquiry = (const Inquiry *)chore;
-    return connection_output(inquiry->connections, inquiry->connection_id) == NULL;
+    return connection_output(&inquiry->daemon->connections, inquiry->peer.connection_id) == NULL;
 }
 
 /* `credential` is NULL to ask about the peer's uid. The limits on connections bound the backlog. */
@@ -58,8 +71,8 @@ static void begin_inquiry(Daemon *daemon, const Peer *peer, const char *credenti
     worker_drop(inquirer, is_abandoned);
     Inquiry *inquiry = memory_new(1, sizeof(*inquiry));
     inquiry->chore = (Chore){.perform = inquire, .finish = conclude};
-    inquiry->connections = &daemon->connections;
-    inquiry->connection_id = peer->connection_id;
+    inquiry->daemon = daemon;
+    inquiry->peer = *peer;
     inquiry->uid = peer->uid;
     if (credential != NULL) {
         inquiry->munge_socket_path = memory_copy_text(daemon->host.munge_socket_path);
@@ -72,8 +85,13 @@ static void begin_inquiry(Daemon *daemon, const Peer *peer, const char *credenti
 void sign_in_on_arrival(Daemon *daemon, const Peer *peer)
 {
     static const Caller root = {"root", PROOF_SOCKET, .is_owner = true};
-    if (peer->transport != TRANSPORT_SOCKET) {
-        connection_admit(&daemon->connections, peer->connection_id, &peer->caller);
+    if (peer->visit.kind != VISIT_NONE && peer->visit.kind != VISIT_PROXY) {
+        Error error;
+        if (!visitors_admit(daemon, peer, &error)) {
+            connection_refuse(&daemon->connections, peer->connection_id, &error);
+        }
+    } else if (peer->transport != TRANSPORT_SOCKET) {
+        admit(daemon, peer, peer->caller);
     } else if (peer->uid == 0 || peer->uid == geteuid()) {
         connection_admit(&daemon->connections, peer->connection_id,
                          peer->uid == 0 ? &root : &daemon->self);
@@ -105,7 +123,7 @@ static bool admit_by_token(Daemon *daemon, const Peer *peer, const char *secret,
     Caller caller = {
         .proof = PROOF_TOKEN, .token_id = token->id, .expiry_time = token->expiry_time};
     snprintf(caller.name, sizeof(caller.name), "%s", token->name);
-    connection_admit(&daemon->connections, peer->connection_id, &caller);
+    admit(daemon, peer, caller);
     return true;
 }
 
@@ -147,6 +165,13 @@ void sign_in_with(Daemon *daemon, const Peer *peer, const char *authorization)
     }
 }
 
+void sign_out_matching(Daemon *daemon, CallerTest *matches, const void *sought)
+{
+    connections_dismiss(&daemon->connections, matches, sought);
+    passes_remove_matching(&daemon->links, matches, sought);
+    passes_remove_matching(&daemon->sessions, matches, sought);
+}
+
 static bool has_expired_by(const Caller *caller, const void *time)
 {
     return caller->token_id != 0 && caller->expiry_time <= *(const int64_t *)time;
@@ -156,4 +181,6 @@ void sign_out_expired(Daemon *daemon)
 {
     int64_t now = daemon_time(daemon);
     connections_dismiss(&daemon->connections, has_expired_by, &now);
+    passes_expire(&daemon->links, now);
+    passes_expire(&daemon->sessions, now);
 }

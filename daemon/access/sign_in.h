@@ -8,11 +8,15 @@
 
 struct Daemon;
 
-/* By the kernel's word, or by the certificate that the peer has shown. It may stay nameless. */
+/* By the kernel's word, the peer's session, or the certificate that it has shown. It may stay
+ * nameless. */
 void sign_in_on_arrival(struct Daemon *daemon, const Peer *peer);
 
 /* By "Bearer TOKEN" or "MUNGE CREDENTIAL", in place of any name that it had. */
 void sign_in_with(struct Daemon *daemon, const Peer *peer, const char *authorization);
 
-/* Call each second. Hangs up on the holders of tokens that have expired. */
+/* Hangs up on the callers that match, and ends their links and sessions. A handler may call it. */
+void sign_out_matching(struct Daemon *daemon, CallerTest *matches, const void *sought);
+
+/* Call each second. Ends what has expired: links, sessions, and connections made with a token. */
 void sign_out_expired(struct Daemon *daemon);

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "daemon/access/sign_in.h"
 #include "daemon/daemon.h"
 #include "daemon/handlers/handlers.h"
 #include "daemon/store/grant_rows.h"
@@ -110,7 +111,7 @@ bool handle_revoke_role(Call *call)
         return FAIL(call->error, ERROR_NOT_FOUND,
                     "%s was not granted that role; see the list of roles", request->grant->name);
     }
-    connections_dismiss(&call->daemon->connections, has_name, request->grant->name);
+    sign_out_matching(call->daemon, has_name, request->grant->name);
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "daemon/access/sign_in.h"
 #include "daemon/daemon.h"
 #include "daemon/handlers/handlers.h"
 #include "daemon/store/token_rows.h"
@@ -75,7 +76,7 @@ bool handle_revoke_token(Call *call)
                     token->id, units_format_time(token->revocation_time).text);
     }
     token_save_revocation(database, token->id, amount_max(call->engine->now, 1));
-    connections_dismiss(&call->daemon->connections, holds_token, &token->id);
+    sign_out_matching(call->daemon, holds_token, &token->id);
     return true;
 }
 

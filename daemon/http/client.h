@@ -4,7 +4,7 @@
 
 #include "daemon/http/handover.h"
 #include "daemon/http/relay.h"
-#include "daemon/http/route.h"
+#include "daemon/http/visit.h"
 
 typedef enum {
     PHASE_IDLE,    /* between requests */
@@ -45,6 +45,7 @@ typedef struct Client {
 
     HttpRequest request;
     Route route;
+    Secret cookie; /* of the request's session, or of the one that it begins */
     Relay relay;
     bool is_routed;
     bool is_vetted;

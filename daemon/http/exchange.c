@@ -1,4 +1,5 @@
 /* One request, from its bytes to its response. */
+#include <event2/bufferevent_ssl.h>
 #include <fairshare/v1/access.pb-c.h>
 #include <strings.h>
 
@@ -12,7 +13,12 @@ static bool open_relay(Client *client)
     }
     Arrival arrival = client->identity;
     const char *authorization = client->request.headers[HEADER_AUTHORIZATION];
-    if (client->route.page != NULL && client->route.page->is_probe) {
+    const Route *route = &client->route;
+    if (!visit_read(route, &client->request, &arrival.peer.visit, &client->cookie,
+                    &client->response)) {
+        return false;
+    }
+    if (route_changes_session(route) || (route->page != NULL && route->page->is_probe)) {
         arrival.peer.caller = (Caller){0};
         authorization = NULL;
     }
@@ -37,6 +43,11 @@ static bool send_call(Client *client, Fairshare__V1__Request *call, Phase phase)
  * The same relay then carries the call, since a MUNGE credential is good only once. */
 static bool begin_vetting(Client *client)
 {
+    if (client->route.file != NULL || route_changes_session(&client->route)) {
+        return response_refuse(
+            &client->response, HTTP_STATUS_PAYLOAD_TOO_LARGE, ERROR_RESOURCE_EXHAUSTED,
+            "the body is over the limit of 64 KiB for %s; send less", client->request.path);
+    }
     Fairshare__V1__Request call = FAIRSHARE__V1__REQUEST__INIT;
     call.method = "GetCaller";
     return send_call(client, &call, PHASE_VETTING);
@@ -50,8 +61,9 @@ static bool read_caller(Client *client, ProtobufCBinaryData packed_caller)
         arena_unpack(&arena, &fairshare__v1__get_caller_response__descriptor, packed_caller);
     snprintf(client->share.holder, sizeof(client->share.holder), "%s",
              caller != NULL ? caller->name : "");
+    bool has_say = caller != NULL && !caller_is_visitor(&(Caller){.proof = (Proof)caller->proof});
     bool may = false;
-    for (size_t i = 0; caller != NULL && i < caller->n_grants; i++) {
+    for (size_t i = 0; has_say && i < caller->n_grants; i++) {
         Role role = (Role)caller->grants[i]->role;
         may = may || role == ROLE_ADMINISTRATOR || role == ROLE_RESOURCE_MANAGER;
     }
@@ -102,6 +114,11 @@ static bool try_to_advance(Client *client)
     if (client->is_vetted && !room_take_for_body(client)) {
         return false;
     }
+    if (request->is_whole && client->route.file != NULL) {
+        file_show(client->route.file, &client->response);
+        client_respond(client);
+        return true;
+    }
     if (request->is_whole) {
         return begin_call(client);
     }
@@ -142,6 +159,12 @@ static void begin_naming(Client *client)
 static void end_call(Client *client, const Fairshare__V1__Response *answer)
 {
     route_answer(&client->route, answer, &client->response);
+    if (route_changes_session(&client->route) && answer->error == NULL) {
+        bool is_over_tls = bufferevent_openssl_get_ssl(client->stream) != NULL;
+        bool signs_in = client->route.page->visit == VISIT_SIGN_IN;
+        visit_set_cookie(&client->request, is_over_tls, signs_in ? &client->cookie : NULL,
+                         &client->response);
+    }
     if (has_large_response(client) && !client->is_vetted) {
         begin_naming(client);
     } else {

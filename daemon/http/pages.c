@@ -4,6 +4,7 @@
 #include <http_parser.h>
 
 #include "lib/base/memory.h"
+#include "proto/codec/json.h"
 
 #define TEXT_TYPE "text/plain; charset=utf-8"
 
@@ -31,12 +32,25 @@ static void show_metrics(const void *message, HttpResponse *response)
     }
 }
 
+static void show_caller(const void *message, HttpResponse *response)
+{
+    response_add_json(response, message_to_json(message));
+}
+
+static void show_nothing(const void *message, HttpResponse *response)
+{
+    (void)message;
+    response_add_json(response, json_object());
+}
+
 const Page *page_find(const char *path)
 {
     static const Page pages[] = {
         {"/healthz", "GetHealth", .is_probe = true, show_health},
         {"/readyz", "GetHealth", .is_probe = true, show_readiness},
         {"/metrics", "GetMetrics", .is_probe = false, show_metrics},
+        {"/sign-in", "GetCaller", .show = show_caller, .visit = VISIT_SIGN_IN},
+        {"/sign-out", "GetHealth", .show = show_nothing, .visit = VISIT_SIGN_OUT},
     };
     for (size_t i = 0; i < COUNT_OF(pages); i++) {
         if (strcmp(path, pages[i].path) == 0) {

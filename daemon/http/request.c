@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "daemon/net/peer.h"
 #include "proto/codec/frame.h"
 
 enum {
@@ -12,10 +13,16 @@ static const char *const header_names[HEADER_COUNT] = {
     [HEADER_AUTHORIZATION] = "Authorization",
     [HEADER_CONTENT_ENCODING] = "Content-Encoding",
     [HEADER_CONTENT_TYPE] = "Content-Type",
+    [HEADER_COOKIE] = "Cookie",
     [HEADER_EXPECT] = "Expect",
+    [HEADER_FETCH_SITE] = "Sec-Fetch-Site",
+    [HEADER_HOST] = "Host",
     [HEADER_IDEMPOTENCY_KEY] = "Idempotency-Key",
+    [HEADER_ORIGIN] = "Origin",
     [HEADER_PROTOCOL_VERSION] = "Connect-Protocol-Version",
+    [HEADER_SESSION_KEY] = "Fairshare-Session-Key",
     [HEADER_TIMEOUT] = "Connect-Timeout-Ms",
+    [HEADER_USER] = USER_HEADER,
 };
 
 /* Keeps a NUL after them. */

@@ -69,6 +69,9 @@ void response_write(HttpResponse *response, bool has_body, bool is_last, struct 
     if (response->header != NULL) {
         evbuffer_add_printf(output, "%s\r\n", response->header);
     }
+    if (response->cookie[0] != '\0') {
+        evbuffer_add_printf(output, "Set-Cookie: %s\r\n", response->cookie);
+    }
     evbuffer_add_printf(output, "%s\r\n", is_last ? "Connection: close\r\n" : "");
     if (has_body) {
         evbuffer_add_buffer(output, response->body);

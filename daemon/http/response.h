@@ -12,7 +12,8 @@
 typedef struct {
     int status;
     const char *content_type;
-    const char *header; /* one more, without its line ending; or NULL */
+    const char *header; /* more of them, without the last line ending; or NULL */
+    char cookie[160];   /* the value of Set-Cookie, or empty */
     struct evbuffer *body;
 } HttpResponse;
 

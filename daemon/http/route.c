@@ -21,13 +21,27 @@ static bool refuse_verb(const HttpRequest *request, const char *allow, HttpRespo
                            http_method_str(request->verb), allow + strlen("Allow: "));
 }
 
+bool route_changes_session(const Route *route)
+{
+    return route->page != NULL && route->page->visit != VISIT_NONE;
+}
+
+static bool check_verb(const HttpRequest *request, const Route *route, HttpResponse *refusal)
+{
+    if (route->file == NULL && (route->page == NULL || route_changes_session(route))) {
+        return request->verb == HTTP_POST || refuse_verb(request, "Allow: POST", refusal);
+    }
+    return request->verb == HTTP_GET || request->verb == HTTP_HEAD ||
+           refuse_verb(request, "Allow: GET, HEAD", refusal);
+}
+
 static bool find_method(const HttpRequest *request, Route *route, HttpResponse *refusal)
 {
     route->page = page_find(request->path);
     if (route->page == NULL && strncmp(request->path, SERVICE_PATH, strlen(SERVICE_PATH)) != 0) {
         return response_refuse(refusal, HTTP_STATUS_NOT_FOUND, ERROR_UNIMPLEMENTED,
                                "there is no such path; POST to " SERVICE_PATH
-                               "METHOD, or GET /metrics, /healthz or /readyz");
+                               "METHOD, or GET /, /metrics, /healthz or /readyz");
     }
     Error error;
     const Method *method = method_find(
@@ -36,11 +50,7 @@ static bool find_method(const HttpRequest *request, Route *route, HttpResponse *
         return response_refuse(refusal, HTTP_STATUS_NOT_FOUND, error.code, "%s", error.message);
     }
     route->method = method_descriptor(method);
-    if (route->page == NULL) {
-        return request->verb == HTTP_POST || refuse_verb(request, "Allow: POST", refusal);
-    }
-    return request->verb == HTTP_GET || request->verb == HTTP_HEAD ||
-           refuse_verb(request, "Allow: GET, HEAD", refusal);
+    return true;
 }
 
 /* Whatever its parameters, such as a charset. */
@@ -96,8 +106,11 @@ static bool check_not_empty(const char *value, const char *name, HttpResponse *r
 
 bool route_find(const HttpRequest *request, Route *route, HttpResponse *refusal)
 {
-    *route = (Route){0};
-    return find_method(request, route, refusal) &&
+    *route = (Route){.file = file_find(request->path)};
+    if (route->file != NULL) {
+        return check_verb(request, route, refusal);
+    }
+    return find_method(request, route, refusal) && check_verb(request, route, refusal) &&
            (route->page != NULL || read_format(request, route, refusal)) &&
            read_timeout(request, route, refusal) &&
            check_not_empty(request->headers[HEADER_AUTHORIZATION], "Authorization", refusal) &&

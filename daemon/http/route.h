@@ -4,11 +4,13 @@
 
 #include <fairshare/v1/frame.pb-c.h>
 
+#include "daemon/http/files.h"
 #include "daemon/http/pages.h"
 #include "daemon/http/request.h"
 #include "proto/codec/arena.h"
 
 typedef struct {
+    const EmbeddedFile *file; /* or NULL; a file needs no call, and has no method */
     const ProtobufCMethodDescriptor *method;
     const Page *page; /* or NULL */
     bool is_json;
@@ -17,6 +19,9 @@ typedef struct {
 
 /* By the request's head alone. */
 bool route_find(const HttpRequest *request, Route *route, HttpResponse *refusal);
+
+/* Whether it is to sign in or out. */
+bool route_changes_session(const Route *route);
 
 /* Fills in the method, key and body of `call`, which borrows from the whole request and the arena.
  */

@@ -59,22 +59,23 @@ static bool check_room_for_guest(const Connections *connections, const char *nam
                 connections->limits.total);
 }
 
-void connection_admit(Connections *connections, uint64_t id, const Caller *caller)
+bool connection_admit(Connections *connections, uint64_t id, const Caller *caller)
 {
     Connection *connection = connection_find(connections, id);
     if (connection == NULL) {
-        return;
+        return false;
     }
     connection->is_guest = false;
     bool is_guest = caller->proof != PROOF_NONE && !has_precedence(connections, caller);
     Error error;
     if (is_guest && !check_room_for_guest(connections, caller->name, &error)) {
         connection_refuse(connections, id, &error);
-        return;
+        return false;
     }
     connection->peer.caller = *caller;
     connection->is_guest = is_guest;
     connection_set_paused(connections, id, false);
+    return true;
 }
 
 void connection_refuse(Connections *connections, uint64_t id, const Error *reason)
@@ -87,9 +88,7 @@ void connection_refuse(Connections *connections, uint64_t id, const Error *reaso
     }
 }
 
-void connections_dismiss(Connections *connections,
-                         bool (*matches)(const Caller *caller, const void *sought),
-                         const void *sought)
+void connections_dismiss(Connections *connections, CallerTest *matches, const void *sought)
 {
     for (Connection *at = connections->by_id; at != NULL; at = at->hh.next) {
         if (!at->is_dismissed && matches(&at->peer.caller, sought)) {

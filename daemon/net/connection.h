@@ -63,17 +63,16 @@ void connections_add(Connections *connections, struct bufferevent *stream, Peer 
 void connections_retry_postponed(Connections *connections);
 void connections_stop_reading(Connections *connections);
 
-/* Lets the connection go on as `caller`, who may be nobody, unless that is past a limit. */
-void connection_admit(Connections *connections, uint64_t id, const Caller *caller);
+/* Lets the connection go on as `caller`, who may be nobody, unless that is past a limit: then
+ * it is refused. Returns whether it goes on. */
+bool connection_admit(Connections *connections, uint64_t id, const Caller *caller);
 
 /* Sends the reason, with the id 0, and hangs up. */
 void connection_refuse(Connections *connections, uint64_t id, const Error *reason);
 
 /* Takes no more requests from the callers that match, and soon hangs up on them. A handler may
  * call this. */
-void connections_dismiss(Connections *connections,
-                         bool (*matches)(const Caller *caller, const void *sought),
-                         const void *sought);
+void connections_dismiss(Connections *connections, CallerTest *matches, const void *sought);
 
 /* Call each second. Closes those that have been idle, or nameless, for too long. */
 void connections_expire(Connections *connections);

@@ -5,7 +5,10 @@
 #include <sys/types.h>
 
 #include "lib/site/entity.h"
+#include "proto/codec/digest.h"
 #include "proto/codec/roles.h"
+
+#define USER_HEADER "Fairshare-User"
 
 typedef enum {
     TRANSPORT_SOCKET,
@@ -18,10 +21,35 @@ typedef enum {
 typedef struct {
     char name[NAME_LENGTH_MAX + 1]; /* empty without proof */
     Proof proof;
+    Proof basis;         /* for a visitor, the proof of whoever made the link, or of the proxy */
     bool is_owner;       /* root or the daemon's own user, on the Unix socket */
     int64_t token_id;    /* or 0 */
     int64_t expiry_time; /* of that token */
 } Caller;
+
+typedef bool CallerTest(const Caller *caller, const void *sought);
+
+/* See access/visitors.h. */
+static inline bool caller_is_visitor(const Caller *caller)
+{
+    return caller->proof == PROOF_SESSION || caller->proof == PROOF_PROXY;
+}
+
+typedef enum {
+    VISIT_NONE,
+    VISIT_SIGN_IN,
+    VISIT_SESSION,
+    VISIT_SIGN_OUT,
+    VISIT_PROXY,
+} VisitKind;
+
+/* What an HTTP request claims on behalf of the status page. None of it has been checked. */
+typedef struct {
+    VisitKind kind;
+    Digest code;                    /* to sign in with */
+    Digest session;                 /* to begin, use or end */
+    char user[NAME_LENGTH_MAX + 1]; /* whom a proxy names */
+} Visit;
 
 typedef struct {
     uint64_t connection_id;
@@ -29,5 +57,6 @@ typedef struct {
     uid_t uid;                      /* on the Unix socket */
     char address[INET6_ADDRSTRLEN]; /* on the network */
     Caller caller;
+    Visit visit;
     int64_t asked_us; /* when the request in hand was first offered, by the monotonic clock */
 } Peer;

@@ -1,6 +1,7 @@
 #include "daemon/rpc/dispatch.h"
 
 #include "daemon/access/sign_in.h"
+#include "daemon/access/visitors.h"
 #include "daemon/checksum.h"
 #include "daemon/daemon.h"
 #include "daemon/rpc/command.h"
@@ -49,7 +50,9 @@ static const Method *read_request(Call *call, const Fairshare__V1__Request *requ
     const Method *method =
         check_text(request, false, call->error) ? method_find(request->method, call->error) : NULL;
     call->address.counts = &call->daemon->counters.replies[method_place(method)];
-    return method != NULL && unpack_body(call, method, request) ? method : NULL;
+    bool is_taken =
+        method != NULL && visitors_check_method(call, method) && unpack_body(call, method, request);
+    return is_taken ? method : NULL;
 }
 
 /* A read sees only what is on disk. The commit may replace the engine and the roles. */

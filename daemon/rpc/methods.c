@@ -14,7 +14,7 @@ static const Method methods[] = {
     {"GetPreview", METHOD_READS, for_users, handle_get_preview},
     {"ListSlots", METHOD_READS, for_users, handle_list_slots},
     {"GetOverview", METHOD_READS, for_users, handle_get_overview},
-    {"GetPageLink", METHOD_READS, guard_get_page_link, handle_get_page_link},
+    {"GetPageLink", METHOD_READS, for_users, handle_get_page_link},
     {"GetTimeline", METHOD_READS, for_users, handle_get_timeline},
     {"GetShareHistory", METHOD_READS, for_users, handle_get_share_history},
     {"GetBalanceHistory", METHOD_SURVEYS, for_users, handle_get_balance_history},

@@ -6,8 +6,10 @@
 
 #include "lib/base/memory.h"
 #include "lib/config/units.h"
+#include "lib/site/entity.h"
 
 #define SEPARATORS ", \t"
+#define ALPHANUMERICS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
 static const char *const scheme_names[] = {
     [SCHEME_TLS] = "tls", [SCHEME_HTTPS] = "https", [SCHEME_HTTP] = "http"};
@@ -137,7 +139,43 @@ bool host_check_size(const char *text, Settings *settings, Error *error)
            (mib > 0 || FAIL(error, ERROR_INVALID_ARGUMENT, "give at least 1M"));
 }
 
-static const char *path_of(const Overrides *overrides, const char *key)
+/* `host` goes on with any port and path. */
+static bool names_loopback(const char *host)
+{
+    static const char *const names[] = {"localhost", "127.0.0.1", "[::1]"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        size_t length = strlen(names[i]);
+        if (strncasecmp(host, names[i], length) == 0 && strcspn(host + length, ":/") == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool host_check_url(const char *text, Settings *settings, Error *error)
+{
+    (void)settings;
+    if (is_off(text)) {
+        return true;
+    }
+    Scheme scheme = SCHEME_TLS;
+    const char *host = take_scheme((char *)text, &scheme);
+    if (host == NULL || scheme == SCHEME_TLS || strcspn(host, ":/") == 0 ||
+        host[strspn(host, ALPHANUMERICS "-._~%:/[]")] != '\0') {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "'%s' is neither https://HOST[:PORT][/PATH] nor off", text);
+    }
+    return scheme == SCHEME_HTTPS || names_loopback(host) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "plain HTTP is for loopback only; write https://");
+}
+
+bool host_check_name(const char *text, Settings *settings, Error *error)
+{
+    (void)settings;
+    return name_check("caller", text, error);
+}
+
+static const char *text_unless_off(const Overrides *overrides, const char *key)
 {
     const char *text = setting_text_by_key(overrides, key);
     return is_off(text) ? NULL : text;
@@ -146,10 +184,12 @@ static const char *path_of(const Overrides *overrides, const char *key)
 bool host_settings_resolve(const Overrides *overrides, HostSettings *host, Error *error)
 {
     *host = (HostSettings){
-        .certificate_path = path_of(overrides, "tls.certificate"),
-        .key_path = path_of(overrides, "tls.key"),
-        .client_ca_path = path_of(overrides, "tls.client_ca"),
-        .munge_socket_path = path_of(overrides, "munge.socket"),
+        .certificate_path = text_unless_off(overrides, "tls.certificate"),
+        .key_path = text_unless_off(overrides, "tls.key"),
+        .client_ca_path = text_unless_off(overrides, "tls.client_ca"),
+        .munge_socket_path = text_unless_off(overrides, "munge.socket"),
+        .page_url = text_unless_off(overrides, "page.url"),
+        .page_proxy = text_unless_off(overrides, "page.proxy"),
     };
     /* Overrides hold valid text only. */
     parse_endpoints(setting_text_by_key(overrides, "network.listen"), &host->endpoints, error);

@@ -27,13 +27,15 @@ typedef struct {
     size_t count;
 } Endpoints;
 
-/* Paths are borrowed from the overrides, and NULL when they are off. */
+/* Texts are borrowed from the overrides, and NULL when they are off. */
 typedef struct {
     Endpoints endpoints;
     const char *certificate_path;
     const char *key_path;
     const char *client_ca_path;
     const char *munge_socket_path;
+    const char *page_url;
+    const char *page_proxy;
     int64_t connections_total;
     int64_t connections_per_user;
     int64_t idle_time;
@@ -47,4 +49,4 @@ const char *scheme_name(Scheme scheme);
 
 /* For the table of settings. They only check the text. */
 SettingParser host_check_endpoints, host_check_path, host_check_count, host_check_duration;
-SettingParser host_check_size;
+SettingParser host_check_size, host_check_url, host_check_name;

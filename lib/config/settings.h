@@ -91,7 +91,7 @@ typedef struct {
 } SettingDefinition;
 
 enum {
-    SETTING_COUNT = 33
+    SETTING_COUNT = 35
 };
 
 extern const SettingDefinition setting_definitions[SETTING_COUNT];

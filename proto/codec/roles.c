@@ -5,7 +5,8 @@
 static const char *const role_names[ROLE_COUNT] = {"",       "administrator", "resource-manager",
                                                    "closer", "coordinator",   "reader"};
 
-static const char *const proof_names[PROOF_COUNT] = {"", "socket", "munge", "certificate", "token"};
+static const char *const proof_names[PROOF_COUNT] = {"",      "socket",  "munge", "certificate",
+                                                     "token", "session", "proxy"};
 
 static int position_of(const char *name, const char *const *names, int count)
 {

@@ -18,6 +18,8 @@ typedef enum {
     PROOF_MUNGE,
     PROOF_CERTIFICATE,
     PROOF_TOKEN,
+    PROOF_SESSION,
+    PROOF_PROXY,
     PROOF_COUNT,
 } Proof;
 

@@ -81,7 +81,7 @@ def test_a_request_outside_the_protocol_is_told_why_and_the_connection_goes_on(c
     wire = callers.wire()
     invalid = 400, "invalid_argument"
     for request, refusal in [
-        (head("GET", "/"), (404, "unimplemented", "/metrics")),
+        (head("GET", "/absent"), (404, "unimplemented", "/metrics")),
         (head("OPTIONS", "*"), (404, "unimplemented", "no such path")),
         (post("GetStatu"), (404, "unimplemented", "GetStatus")),
         (head("GET", SERVICE + "GetStatus"), (405, "unimplemented", "use POST")),

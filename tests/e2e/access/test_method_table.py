@@ -73,6 +73,7 @@ WAYS = [
     "proto+certificate",
     pytest.param("json+munge", marks=needs_root),
 ]
+WAYS_OF_THE_PAGE = ["session", "proxy"]
 
 
 @pytest.fixture
@@ -83,6 +84,11 @@ def connect_by(request, site, callers, authority, configure):
             grant(site, role, f"uid:{uid}", **scope)
 
     def connect(way, uid):
+        if way == "session":
+            return callers.in_session(callers.named(f"uid:{uid}"))
+        if way == "proxy":
+            configure("page.proxy = gate")
+            return callers.by_proxy(f"uid:{uid}", f"Bearer {add_token(site, 'gate')}")
         transport, _, proof = way.partition("+")
         if not proof:
             return callers.as_user(uid)
@@ -125,6 +131,21 @@ def test_each_role_may_call_just_its_own_methods(connect_by, way):
             expected = set(ALLOWED)
         let_in = {method for method, code in codes.items() if code != "permission_denied"}
         assert let_in == expected, role
+
+
+@pytest.mark.parametrize("way", WAYS_OF_THE_PAGE)
+def test_on_the_status_page_each_role_may_only_read_what_it_may_read(site, connect_by, way):
+    reads = {method for method in ALLOWED if method.startswith(("Get", "List", "Verify", "Watch"))}
+    reads -= {"GetPageLink", "GetBackup"}
+    for role, (uid, _, _) in ROLES.items():
+        visitor = connect_by(way, uid)
+        before = site.GetStatus()
+        codes = outcomes(visitor)
+        assert not {"unauthenticated", "internal", "unavailable"} & set(codes.values()), role
+        let_in = {method for method, code in codes.items() if code != "permission_denied"}
+        expected = {it for it in reads if role in ALLOWED[it][0] | {"administrator"}}
+        assert let_in == expected, role
+        assert site.GetStatus() == before
 
 
 @pytest.mark.parametrize("transport", ["tls", "json", "proto"])

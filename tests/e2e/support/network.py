@@ -160,6 +160,17 @@ class Callers:
         wire = self.wire("https", certificate)
         return HttpSite(self.site.api, self.site.daemon, wire, authorization, uses_json=True)
 
+    def in_session(self, client):
+        """On the status page, by a link that `client` asks for."""
+        wire = self.wire()
+        cookie = wire.sign_in(client.GetPageLink().link).cookie()
+        return HttpSite(self.site.api, self.site.daemon, wire, None, True, cookie)
+
+    def by_proxy(self, user, authorization=None, certificate=None):
+        client = self.over_json(authorization, certificate)
+        client.headers = {"Fairshare-User": user}
+        return client
+
     def over_proto(self, authorization=None, certificate=None):
         wire = self.wire("https", certificate)
         return HttpSite(self.site.api, self.site.daemon, wire, authorization, uses_json=False)

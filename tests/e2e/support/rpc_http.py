@@ -23,20 +23,33 @@ class Answer(NamedTuple):
         assert self.headers["Content-Type"] == "application/json"
         return json.loads(self.body)
 
+    def cookie(self):
+        """The header with which a browser would send back the cookie that this sets."""
+        assert self.status == 200, self.body
+        return {"Cookie": self.headers["Set-Cookie"].partition(";")[0]}
+
     def assert_refusal(self, status, code, phrase):
         assert (self.status, self.json()["code"]) == (status, code), self.body
         assert phrase in self.json()["message"]
 
 
 def head(verb, path, headers=None):
-    lines = [f"{verb} {path} HTTP/1.1", "Host: localhost"]
-    lines += [f"{name}: {value}" for name, value in (headers or {}).items()]
+    whole = {"Host": "localhost"} | (headers or {})
+    lines = [f"{verb} {path} HTTP/1.1", *(f"{name}: {value}" for name, value in whole.items())]
     return "\r\n".join([*lines, "", ""]).encode()
 
 
-def post(method, body=b"{}", headers=None):
+def post_to(path, body=b"{}", headers=None):
     whole = JSON | {"Content-Length": len(body)} | (headers or {})
-    return head("POST", SERVICE + method, whole) + body
+    return head("POST", path, whole) + body
+
+
+def post(method, body=b"{}", headers=None):
+    return post_to(SERVICE + method, body, headers)
+
+
+def code_of(link):
+    return link.strip().partition("#code=")[2]
 
 
 def announce(size, headers=None):
@@ -79,22 +92,30 @@ class Wire:
     def post(self, method, body=b"{}", headers=None):
         return self.send(post(method, body, headers)).receive()
 
+    def sign_in(self, link, headers=None):
+        body = json.dumps({"code": code_of(link)}).encode()
+        return self.send(post_to("/sign-in", body, headers)).receive()
+
+    def sign_out(self, headers=None):
+        return self.send(head("POST", "/sign-out", headers)).receive()
+
 
 class HttpSite(Site):
     """Has the methods of a client on the socket. `authorization` is text, or makes it anew."""
 
-    def __init__(self, api, daemon, wire, authorization, uses_json):
+    def __init__(self, api, daemon, wire, authorization, uses_json, headers=None):
         super().__init__(api, daemon, wire.socket)
         self.wire = wire
         self.authorization = authorization
         self.uses_json = uses_json
+        self.headers = headers or {}
 
     def close(self):
         self.wire.close()
 
     def exchange(self, method, /, key="", **fields):
         media_type = "application/json" if self.uses_json else "application/proto"
-        headers = {"Content-Type": media_type, "Connect-Protocol-Version": 1}
+        headers = {"Content-Type": media_type, "Connect-Protocol-Version": 1} | self.headers
         if key:
             headers["Idempotency-Key"] = key
         if (proof := self.authorization) is not None:

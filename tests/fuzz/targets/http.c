@@ -1,5 +1,5 @@
 /* HTTP requests, from their bytes to the calls that the gateway makes of them. */
-#include "daemon/http/route.h"
+#include "daemon/http/visit.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/target.h"
 
@@ -22,8 +22,20 @@ static bool translate(const HttpRequest *request, HttpResponse *refusal)
     Arena arena = {0};
     Route route;
     Fairshare__V1__Request call = FAIRSHARE__V1__REQUEST__INIT;
-    bool is_call = route_find(request, &route, refusal) &&
-                   route_make_call(&route, request, &arena, &call, refusal);
+    Visit visit = {0};
+    Secret cookie;
+    bool is_call =
+        route_find(request, &route, refusal) &&
+        (route.file != NULL || (route_make_call(&route, request, &arena, &call, refusal) &&
+                                visit_read(&route, request, &visit, &cookie, refusal)));
+    if (is_call && visit.kind == VISIT_PROXY) {
+        REQUIRE(strcmp(visit.user, request->headers[HEADER_USER]) == 0);
+    }
+    if (is_call && visit.kind == VISIT_SIGN_IN) {
+        visit_set_cookie(request, true, &cookie, refusal);
+        REQUIRE_OF(refusal->cookie, strcmp(strrchr(refusal->cookie, ';'), "; Secure") == 0);
+        REQUIRE_OF(refusal->cookie, strpbrk(refusal->cookie, "\r\n") == NULL);
+    }
     if (is_call && route.is_json) {
         REQUIRE_OF(call.method, arena_unpack(&arena, route.method->input, call.body) != NULL);
     }

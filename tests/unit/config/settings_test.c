@@ -53,6 +53,8 @@ START_TEST(every_setting_can_be_assigned)
         "tls.key=/etc/daemon.key",
         "tls.client_ca=/etc/ca.crt",
         "munge.socket=/run/munge/munge.socket.2",
+        "page.url=https://hpc.example.org/status",
+        "page.proxy=page-proxy",
         "connections.total=10",
         "connections.per_user=2",
         "connections.idle_time=1h",

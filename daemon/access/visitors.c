@@ -1,0 +1,106 @@
+#include "daemon/access/visitors.h"
+
+#include "daemon/daemon.h"
+#include "daemon/handlers/handlers.h"
+#include "proto/codec/token.h"
+
+static Caller visitor_from(const Caller *caller, Proof proof)
+{
+    Caller visitor = *caller;
+    visitor.basis = caller->proof;
+    visitor.proof = proof;
+    return visitor;
+}
+
+/* No pass outlives the token that it was got with. */
+static int64_t end_of_pass(const Caller *holder, int64_t wanted_time)
+{
+    return holder->token_id != 0 ? amount_min(holder->expiry_time, wanted_time) : wanted_time;
+}
+
+bool visitors_add_link(const Call *call, Secret *code, int64_t *expiry_time)
+{
+    if (!secret_make(code, call->error)) {
+        return false;
+    }
+    Caller holder = visitor_from(call->rights.caller, PROOF_SESSION);
+    *expiry_time = end_of_pass(&holder, daemon_time(call->daemon) + LINK_SECONDS);
+    Digest digest = token_hash(code->text);
+    return passes_add(&call->daemon->links, &digest, &holder, *expiry_time, call->error);
+}
+
+/* The code is spent only once nothing else can fail. */
+static bool begin_session(Daemon *daemon, const Peer *peer, Error *error)
+{
+    const Visit *visit = &peer->visit;
+    int64_t now = daemon_time(daemon);
+    const Caller *holder = passes_find(&daemon->links, &visit->code, now);
+    if (holder == NULL) {
+        return FAIL(error, ERROR_UNAUTHENTICATED,
+                    "the link has been used, has expired or is not whole; run fsctl page for a "
+                    "new one");
+    }
+    if (!connection_admit(&daemon->connections, peer->connection_id, holder)) {
+        return true; /* it has been told why */
+    }
+    if (!passes_add(&daemon->sessions, &visit->session, holder,
+                    end_of_pass(holder, now + SESSION_SECONDS), error)) {
+        return false;
+    }
+    passes_remove(&daemon->links, &visit->code);
+    return true;
+}
+
+bool visitors_admit(Daemon *daemon, const Peer *peer, Error *error)
+{
+    const Visit *visit = &peer->visit;
+    if (visit->kind == VISIT_SIGN_IN) {
+        return begin_session(daemon, peer, error);
+    }
+    if (visit->kind == VISIT_SIGN_OUT) {
+        passes_remove(&daemon->sessions, &visit->session);
+        connection_admit(&daemon->connections, peer->connection_id, &(Caller){0});
+        return true;
+    }
+    const Caller *holder = passes_find(&daemon->sessions, &visit->session, daemon_time(daemon));
+    if (holder == NULL) {
+        return FAIL(error, ERROR_UNAUTHENTICATED,
+                    "the session has ended; run fsctl page for a new link");
+    }
+    connection_admit(&daemon->connections, peer->connection_id, holder);
+    return true;
+}
+
+bool visitors_resolve_proxy(const Daemon *daemon, const Peer *peer, Caller *caller, Error *error)
+{
+    if (peer->transport != TRANSPORT_HTTP || caller->proof == PROOF_NONE) {
+        return true;
+    }
+    const char *proxy = daemon->host.page_proxy;
+    bool names_user = peer->visit.kind == VISIT_PROXY;
+    if (proxy == NULL || strcmp(caller->name, proxy) != 0) {
+        return !names_user ||
+               FAIL(error, ERROR_UNAUTHENTICATED,
+                    "%s may not name a user; that is for the caller that page.proxy names",
+                    caller->name);
+    }
+    if (!names_user) {
+        return FAIL(error, ERROR_UNAUTHENTICATED,
+                    "the proxy has named no user; have it set the header " USER_HEADER);
+    }
+    *caller = visitor_from(caller, PROOF_PROXY);
+    memcpy(caller->name, peer->visit.user, sizeof(caller->name));
+    return true;
+}
+
+/* A link would let a session go on for ever. A backup is a file that the daemon writes. */
+bool visitors_check_method(const Call *call, const Method *method)
+{
+    bool only_looks = (method->kind == METHOD_READS || method->kind == METHOD_SURVEYS) &&
+                      method->handler != handle_get_page_link &&
+                      method->handler != handle_get_backup;
+    return only_looks || !caller_is_visitor(call->rights.caller) ||
+           FAIL(call->error, ERROR_PERMISSION_DENIED,
+                "%s cannot be called from the status page, which only looks; use fsctl",
+                method->name);
+}

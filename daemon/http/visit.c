@@ -1,0 +1,152 @@
+#include "daemon/http/visit.h"
+
+#include <strings.h>
+
+#include "lib/config/units.h"
+#include "proto/codec/text.h"
+#include "proto/codec/token.h"
+
+static const char *header_or_empty(const HttpRequest *request, Header header)
+{
+    return request->headers[header] != NULL ? request->headers[header] : "";
+}
+
+/* A host's ports share their cookies. With the port in the name, as the browser sees it, daemons
+ * that are reached by tunnels to one host do not sign each other's users out. */
+static ShortText cookie_name(const HttpRequest *request)
+{
+    const char *colon = strrchr(header_or_empty(request, HEADER_HOST), ':');
+    const char *port = colon != NULL ? colon + 1 : "";
+    bool has_port = port[0] != '\0' && port[strspn(port, "0123456789")] == '\0';
+    return has_port ? units_format("fairshared-%.5s", port) : units_format("fairshared");
+}
+
+/* Of several with the name, the browser puts first the one with the longest path. */
+static bool find_cookie(const HttpRequest *request, Secret *cookie)
+{
+    ShortText start = units_format("%s=", cookie_name(request).text);
+    const char *at = header_or_empty(request, HEADER_COOKIE);
+    while (*at != '\0' && strncmp(at, start.text, strlen(start.text)) != 0) {
+        at += strcspn(at, ";");
+        at += strspn(at, "; ");
+    }
+    if (*at == '\0') {
+        return false;
+    }
+    at += strlen(start.text);
+    size_t length = strcspn(at, "; ");
+    *cookie = (Secret){""};
+    memcpy(cookie->text, at, length == SECRET_LENGTH ? length : 0);
+    return true;
+}
+
+/* So a session works only at the address where it began, and with the key that began it. Another
+ * port of the host is sent the cookie too, but cannot read the key from the page's storage. */
+static Digest session_digest(const HttpRequest *request, const Secret *cookie)
+{
+    const char *parts[] = {cookie->text, header_or_empty(request, HEADER_HOST),
+                           header_or_empty(request, HEADER_SESSION_KEY)};
+    EVP_MD_CTX *context = digest_begin();
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        EVP_DigestUpdate(context, parts[i], strlen(parts[i]) + 1);
+    }
+    return digest_finish(context);
+}
+
+/* SameSite does not tell ports or sibling hosts apart, and says nothing of a proxy's sign-in.
+ * Older browsers give only the Origin. A request with neither header is not a browser's. */
+static bool is_from_own_page(const HttpRequest *request)
+{
+    const char *site = request->headers[HEADER_FETCH_SITE];
+    if (site != NULL) {
+        return strcmp(site, "same-origin") == 0 || strcmp(site, "none") == 0;
+    }
+    const char *origin = request->headers[HEADER_ORIGIN];
+    if (origin == NULL) {
+        return true;
+    }
+    const char *host = strstr(origin, "://");
+    return host != NULL &&
+           strcasecmp(host + strlen("://"), header_or_empty(request, HEADER_HOST)) == 0;
+}
+
+/* The parser's own message is not passed on, since it would quote the code. */
+static bool read_code(const HttpRequest *request, Digest *digest, Error *error)
+{
+    size_t size = evbuffer_get_length(request->body);
+    const char *body = (const char *)evbuffer_pullup(request->body, -1);
+    json_t *json = json_loadb(body, size, JSON_REJECT_DUPLICATES, NULL);
+    const char *code = NULL;
+    bool is_read = json_unpack(json, "{ss!}", "code", &code) == 0;
+    if (is_read) {
+        *digest = token_hash(code);
+    }
+    json_decref(json);
+    return is_read || FAIL(error, ERROR_INVALID_ARGUMENT,
+                           "send {\"code\": \"CODE\"}, with the code of a link from fsctl page");
+}
+
+static bool read_user(const char *user, Visit *visit, Error *error)
+{
+    const char *fault = text_fault(user, strlen(user));
+    if (fault != NULL) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "the header " USER_HEADER " %s", fault);
+    }
+    snprintf(visit->user, sizeof(visit->user), "%s", user);
+    return name_check("user", user, error) || FAIL_IN(error, "the header " USER_HEADER);
+}
+
+static VisitKind kind_of(const Route *route, const HttpRequest *request, bool has_cookie)
+{
+    if (route->page != NULL && (route->page->visit != VISIT_NONE || route->page->is_probe)) {
+        return route->page->visit;
+    }
+    if (request->headers[HEADER_USER] != NULL) {
+        return VISIT_PROXY;
+    }
+    return has_cookie && request->headers[HEADER_AUTHORIZATION] == NULL ? VISIT_SESSION
+                                                                        : VISIT_NONE;
+}
+
+static bool read_visit(const Route *route, const HttpRequest *request, Visit *visit, Secret *cookie,
+                       Error *error)
+{
+    *cookie = (Secret){""};
+    *visit = (Visit){.kind = kind_of(route, request, find_cookie(request, cookie))};
+    if (visit->kind == VISIT_NONE) {
+        return true;
+    }
+    if (!is_from_own_page(request)) {
+        return FAIL(error, ERROR_PERMISSION_DENIED,
+                    "the request comes from another site's page; open the status page itself");
+    }
+    if (visit->kind == VISIT_PROXY) {
+        return read_user(request->headers[HEADER_USER], visit, error);
+    }
+    if (visit->kind == VISIT_SIGN_IN &&
+        !(read_code(request, &visit->code, error) && secret_make(cookie, error))) {
+        return false;
+    }
+    visit->session = session_digest(request, cookie);
+    return true;
+}
+
+bool visit_read(const Route *route, const HttpRequest *request, Visit *visit, Secret *cookie,
+                HttpResponse *refusal)
+{
+    Error error;
+    return read_visit(route, request, visit, cookie, &error) || response_fail(refusal, &error);
+}
+
+/* With no Path, the cookie is for the page's own folder, whatever prefix a proxy gives that. The
+ * Origin tells of a proxy that speaks HTTPS to the browser. */
+void visit_set_cookie(const HttpRequest *request, bool is_over_tls, const Secret *cookie,
+                      HttpResponse *response)
+{
+    const char *origin = header_or_empty(request, HEADER_ORIGIN);
+    bool is_secure = is_over_tls || strncmp(origin, "https:", strlen("https:")) == 0;
+    snprintf(response->cookie, sizeof(response->cookie),
+             "%s=%s; Max-Age=%d; HttpOnly; SameSite=Strict%s", cookie_name(request).text,
+             cookie != NULL ? cookie->text : "", cookie != NULL ? SESSION_SECONDS : 0,
+             is_secure ? "; Secure" : "");
+}
