@@ -2,7 +2,7 @@
 
 import { clamp, svgElement } from "./chart_elements.js";
 import { formatCompact } from "./chart_numbers.js";
-import { shownZone, timeTicks } from "./chart_times.js";
+import { timeTicks, zoneLabel } from "./chart_times.js";
 
 /**
  * @typedef {object} AxesOptions
@@ -75,10 +75,10 @@ function drawValueAxis({ box, y, below }, ticks, labels) {
  */
 function drawTopLine({ box, x, below, above }, { from, to, now, unit, timeZone }, space) {
     const y = box.y - 12;
-    const zone = shownZone(timeZone);
-    const unitLabel = svgElement("text", { x: 0, y }, unit === "%" ? "" : unit);
-    const zoneLabel = svgElement("text", { x: box.x + box.width, y, "text-anchor": "end" }, zone);
-    below.append(unitLabel, zoneLabel);
+    const zone = zoneLabel(timeZone);
+    below.append(
+        svgElement("text", { x: 0, y }, unit === "%" ? "" : unit),
+        svgElement("text", { x: box.x + box.width, y, "text-anchor": "end" }, zone));
     if (now === undefined || now < from || now > to) {
         return;
     }

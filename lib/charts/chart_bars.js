@@ -9,11 +9,14 @@ import { formatNumber, withUnit } from "./chart_numbers.js";
  * @typedef {object} BarRow
  * @property {string} name
  * @property {(number | null)[]} values One for each series. Null if there is none.
+ * @property {string[]} [labels] The values as text, instead of what `format` would give.
+ * @property {import("./chart_legend.js").Color} [color] Instead of that of the series.
  * @property {string} [href]
  *
  * @typedef {object} BarData
  * @property {{name: string, color?: import("./chart_legend.js").Color}[]} series
  * @property {BarRow[]} rows
+ * @property {number} [most] The scale goes at least this far, so that charts can share one.
  * @property {string} [unit]
  * @property {(value: number) => string} [format] With the unit.
  *
@@ -27,9 +30,14 @@ const BAR_ROW_GAP = 12;
 
 /**
  * @param {BarOptions} options
- * @param {number | null} value
+ * @param {BarRow} row
+ * @param {number} index
  */
-function barValueText({ format, unit }, value) {
+function barValueText({ format, unit }, row, index) {
+    const value = row.values[index];
+    if (row.labels) {
+        return row.labels[index];
+    }
     if (value === null) {
         return "–";
     }
@@ -44,12 +52,13 @@ function barValueText({ format, unit }, value) {
 function layOutBars(options, { width, ruler }) {
     const values = options.rows.flatMap((row) => row.values);
     const low = Math.min(0, ...values.map(Number));
-    const high = Math.max(0, ...values.map(Number));
+    const high = Math.max(options.most || 0, ...values.map(Number));
     const longestName = Math.max(...options.rows.map((row) => ruler(row.name))) + 1;
     const namesAbove = width < 560 && longestName > width * 0.3;
     const nameWidth = namesAbove ? width : Math.min(longestName, width * 0.3);
     const left = namesAbove ? 1 : nameWidth + 10;
-    const right = width - Math.max(...values.map((value) => ruler(barValueText(options, value)))) - 8;
+    const labels = options.rows.flatMap((row) => row.values.map((_, index) => barValueText(options, row, index)));
+    const right = width - Math.max(44, ...labels.map(ruler)) - 8;
     const barsTop = BAR_ROW_GAP / 2 + (namesAbove ? BAR_PITCH : 0);
     return {
         namesAbove, nameWidth, barsTop, ruler,
@@ -77,9 +86,10 @@ function drawBarRow(options, keys, { namesAbove, nameWidth, barsTop, rowHeight, 
         const y = top + barsTop + index * BAR_PITCH + 1;
         const [start, end] = [x(Math.min(0, value || 0)), x(Math.max(0, value || 0))];
         const box = { x: start, y, width: end - start, height: BAR_PITCH - 2 };
+        const look = row.color === undefined ? keys[index].look : colorClass(row.color, index);
         group.append(
-            svgElement("rect", { class: `chart-bar ${keys[index].look}`, rx: 2, ...box }),
-            svgElement("text", { x: end + 6, y: y + 11 }, barValueText(options, value)));
+            svgElement("rect", { class: `chart-bar ${look}`, rx: 2, ...box }),
+            svgElement("text", { x: end + 6, y: y + 11 }, barValueText(options, row, index)));
     });
     return group;
 }
@@ -102,7 +112,9 @@ function drawBars(options, space) {
     const layout = layOutBars(options, space);
     const height = layout.rowHeight;
     const figuresOf = (/** @type {BarRow} */ row) =>
-        keys.map((key, index) => ({ key, name: key.name, value: barValueText(options, row.values[index]) }));
+        keys.map((key, index) => ({
+            key: keys.length > 1 ? key : undefined, name: key.name, value: barValueText(options, row, index),
+        }));
     const describe = (/** @type {BarRow} */ row) =>
         `${row.name}: ${figuresOf(row).map(({ name, value }) => `${name} ${value}`).join(", ")}.`;
     const read = (/** @type {number} */ place) => ({

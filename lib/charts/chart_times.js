@@ -1,5 +1,10 @@
 /* Times as text, and round times for an axis, in a given time zone. A "wall" time is what the
- * zone's clocks show, counted in seconds as though it were UTC. */
+ * zone's clocks show, counted in seconds as though it were UTC.
+ *
+ * Two more words serve as zones. With "elapsed", times are durations. With "calendar", they are
+ * dates in UTC that stand for the same dates in a zone that is not known. */
+
+import { numberTicks } from "./chart_numbers.js";
 
 const MINUTE = 60;
 const HOUR = 3600;
@@ -34,7 +39,7 @@ function clockOf(timeZone) {
  * The zone in which times are shown: UTC, if the browser does not know the one asked for.
  * @param {string} timeZone
  */
-export function shownZone(timeZone) {
+function knownZone(timeZone) {
     try {
         clockOf(timeZone);
         return timeZone;
@@ -43,12 +48,17 @@ export function shownZone(timeZone) {
     }
 }
 
+/** @param {string} timeZone */
+export function zoneLabel(timeZone) {
+    return ["elapsed", "calendar"].includes(timeZone) ? "" : knownZone(timeZone);
+}
+
 /**
  * @param {number} time
  * @param {string} timeZone
  */
 function toWall(time, timeZone) {
-    const parts = clockOf(shownZone(timeZone)).formatToParts(time * 1000);
+    const parts = clockOf(knownZone(timeZone)).formatToParts(time * 1000);
     const { year, month, day, hour, minute, second } =
         Object.fromEntries(parts.map((part) => [part.type, Number(part.value)]));
     return Date.UTC(year, month - 1, day, hour, minute, second) / 1000;
@@ -75,11 +85,14 @@ function wallText(wall) {
  * @param {string} timeZone
  */
 export function formatTime(time, timeZone) {
-    return wallText(toWall(time, timeZone));
+    if (timeZone === "elapsed") {
+        return formatDuration(time);
+    }
+    return wallText(toWall(time, timeZone)).slice(0, timeZone === "calendar" ? 10 : undefined);
 }
 
 /**
- * The two largest units, such as 3d 4h, 2h 5m or 45s.
+ * The two largest units, as fsctl writes them: 3d4h, 2h5m or 45s.
  * @param {number} seconds
  */
 export function formatDuration(seconds) {
@@ -90,7 +103,7 @@ export function formatDuration(seconds) {
     if (first < 0) {
         return "0s";
     }
-    return (seconds < 0 ? "-" : "") + parts.slice(first, first + 2).join(" ").trim();
+    return (seconds < 0 ? "-" : "") + parts.slice(first, first + 2).join("");
 }
 
 /**
@@ -134,6 +147,20 @@ function tickWords(wall, step) {
 }
 
 /**
+ * @param {number} from
+ * @param {number} to
+ * @param {number} most
+ */
+function elapsedTicks(from, to, most) {
+    const step = [1, 5, 15, 30, ...TICK_STEPS].find((size) => size < DAY && (to - from) / size <= most);
+    const times = step
+        ? roundWalls(from, to, step)
+        : numberTicks(from / DAY, to / DAY, most, true).map((days) => days * DAY);
+    return times.filter((time) => time >= from && time <= to)
+        .map((time) => ({ time, label: formatDuration(time), within: "" }));
+}
+
+/**
  * About `most` round times, or fewer. `within` is empty where it would repeat the tick before.
  * @param {number} from
  * @param {number} to
@@ -142,6 +169,9 @@ function tickWords(wall, step) {
  * @returns {{time: number, label: string, within: string}[]}
  */
 export function timeTicks(from, to, most, timeZone) {
+    if (timeZone === "elapsed") {
+        return elapsedTicks(from, to, most);
+    }
     const step = TICK_STEPS.find((size) => (to - from) / size <= most) || 12000 * MONTH;
     const ticks = roundWalls(toWall(from, timeZone) - HOUR, toWall(to, timeZone) + HOUR, step)
         .map((wall) => ({ wall, time: fromWall(wall, timeZone) }))

@@ -106,6 +106,8 @@ def blocks(name="job 1"):
     ("UTC", "2026-04-01T00:00+00:00", "2026-04-22T00:00+00:00", 4, ["6 Apr 2026", "13 Apr", "20 Apr"]),
     ("Asia/Tokyo", "2026-04-01T00:00+09:00", "2027-03-31T00:00+09:00", 5,
      ["Apr 2026", "Jul", "Oct", "Jan 2027"]),
+    ("elapsed", "1970-01-02T00:00+00:00", "1970-12-01T00:00+00:00", 4, ["100d", "200d", "300d"]),
+    ("elapsed", "1970-01-01T00:00+00:00", "1970-01-01T00:01+00:00", 2, ["0s", "30s", "1m"]),
     ("Nowhere/Known", "2023-06-01T00:00+00:00", "2029-01-01T00:00+00:00", 4, ["2024", "2026", "2028"]),
 ])
 def test_times_are_round_in_their_zone(page, zone, start, end, most, expected):
@@ -118,7 +120,7 @@ def test_numbers_are_round_and_short(page):
     assert call(page, "chart_numbers", "numberTicks", 0, 0, 6, True) == [0, 1]
     assert [call(page, "charts", "formatCompact", value) for value in (999.9, -1250000)] == ["1k", "-1.25M"]
     assert [call(page, "charts", "formatDuration", value) for value in (0, 3605, 93784)] == [
-        "0s", "1h", "1d 2h"]
+        "0s", "1h", "1d2h"]
 
 
 def test_lines_break_at_gaps_and_are_read_by_keyboard_through_an_update(page):
