@@ -1,0 +1,176 @@
+/* Signs in, follows the address, and keeps the view up to date. */
+
+import { Address } from "./address.js";
+import { callsUntil, post, Refusal } from "./api.js";
+import * as frame from "./frame.js";
+import { heading, link, nothing } from "./parts.js";
+import { balancesView } from "./view_balances.js";
+import { jobView } from "./view_job.js";
+import { machineView } from "./view_machine.js";
+import { meView } from "./view_me.js";
+import { queueView } from "./view_queue.js";
+import { sharesView } from "./view_shares.js";
+import { signInView } from "./view_sign_in.js";
+import { sentence } from "./words.js";
+
+const REST_MS = 5000;
+const REST_MS_MAX = 60000;
+const REST_PER_WORK = 10; // so that a busy daemon is asked less often
+const PATIENCE_MS = 30000;
+const TYPING_MS = 200;
+
+const VIEWS = new Map([
+    ["machine", machineView], ["queue", queueView], ["job", jobView],
+    ["shares", sharesView], ["balances", balancesView], ["me", meView],
+]);
+
+async function unknownView() {
+    return [heading("Not found"), nothing("There is no such view", link("#machine", "See the machine"))];
+}
+
+class Page {
+    constructor() {
+        this.loading = new AbortController();
+        this.timer = 0;
+        this.isPaused = false;
+        /** The address of what is shown. @type {string | undefined} */
+        this.shown = undefined;
+        /** Why the user is not signed in, if that is known. */
+        this.signInNotice = "";
+    }
+
+    stop() {
+        this.loading.abort();
+        this.loading = new AbortController();
+        clearTimeout(this.timer);
+    }
+
+    /** @param {number} delay */
+    refreshAfter(delay) {
+        this.stop();
+        this.timer = setTimeout(() => this.refresh(), delay);
+    }
+
+    /** @param {import("./parts.js").Content[]} content */
+    show(content) {
+        frame.showView(content, this.shown);
+        this.shown = location.hash;
+    }
+
+    /** @param {AbortSignal} signal */
+    async load(signal) {
+        const address = new Address(location.hash);
+        const call = callsUntil(signal);
+        const [status, caller] = await Promise.all([call("GetStatus", {}), call("GetCaller", {})]);
+        frame.showSession(status, caller);
+        this.signInNotice = "Your session has ended.";
+        return (VIEWS.get(address.view) || unknownView)({
+            address, call, status,
+            caller: caller.name,
+            isArrival: this.shown !== location.hash,
+            preview: (content) => signal.aborted || this.show(content),
+        });
+    }
+
+    /** @param {unknown} error */
+    showFailure(error) {
+        if (error instanceof Refusal && !error.isPassing) {
+            frame.showTrouble("");
+            this.show([heading("Cannot show this"),
+                nothing(sentence(error.message), link("#machine", "See the machine"))]);
+            return;
+        }
+        const cause = error instanceof Refusal ? sentence(error.message) : "The daemon does not answer.";
+        const isStale = this.shown === location.hash;
+        frame.showTrouble(`${cause} ${isStale ? "What you see may be out of date. " : ""}Trying again…`);
+        frame.showBusy(!isStale);
+    }
+
+    showSignIn() {
+        this.stop();
+        frame.hideSession();
+        frame.showTrouble("");
+        frame.showView(signInView(this.signInNotice), undefined);
+        this.shown = undefined;
+    }
+
+    async refresh() {
+        this.stop();
+        const { loading } = this;
+        const began = performance.now();
+        const patience = setTimeout(() => loading.abort(), PATIENCE_MS);
+        frame.showBusy(this.shown !== location.hash);
+        const [outcome] = await Promise.allSettled([this.load(loading.signal)]);
+        clearTimeout(patience);
+        if (loading !== this.loading) {
+            return;
+        }
+        if (outcome.status === "fulfilled") {
+            frame.showTrouble("");
+            this.show(outcome.value);
+        } else if (outcome.reason instanceof Refusal && outcome.reason.status === 401) {
+            this.showSignIn();
+            return;
+        } else {
+            this.showFailure(outcome.reason);
+        }
+        const { duration } = performance.measure("refresh", { start: began });
+        performance.clearMeasures();
+        const rest = outcome.status === "fulfilled" ? Math.min(REST_PER_WORK * duration, REST_MS_MAX) : 0;
+        this.stop();
+        this.timer = setTimeout(() => this.refreshIfWatched(), Math.max(REST_MS, rest));
+    }
+
+    refreshIfWatched() {
+        if (!document.hidden && !this.isPaused) {
+            this.refresh();
+        }
+    }
+
+    togglePause() {
+        this.isPaused = !this.isPaused;
+        frame.showPause(this.isPaused);
+        this.refreshIfWatched();
+    }
+
+    /** @param {string} text */
+    search(text) {
+        history.replaceState(null, "", new Address(location.hash).with({ search: text, page: "" }));
+        this.refreshAfter(TYPING_MS);
+    }
+
+    /** Takes the code of a link out of the address bar before anything else. */
+    async followAddress() {
+        const code = new URLSearchParams(location.hash.slice(1)).get("code");
+        if (code !== null) {
+            this.stop();
+            history.replaceState(null, "", "#machine");
+            await post("sign-in", { code }).catch((error) => {
+                this.signInNotice = error instanceof Refusal ? sentence(error.message) : "";
+            });
+        }
+        await this.refresh();
+    }
+
+    async signOut() {
+        this.stop();
+        try {
+            await post("sign-out", {});
+            this.signInNotice = "You have signed out.";
+            this.showSignIn();
+        } catch {
+            frame.showTrouble("You are still signed in, because the daemon does not answer.");
+            this.refreshAfter(REST_MS);
+        }
+    }
+}
+
+const page = new Page();
+history.scrollRestoration = "manual";
+addEventListener("hashchange", () => page.followAddress());
+document.addEventListener("visibilitychange", () => page.refreshIfWatched());
+document.addEventListener("input", (event) => page.search(/** @type {HTMLInputElement} */ (event.target).value));
+document.addEventListener("click", frame.rememberPlace);
+frame.element("#pause").addEventListener("click", () => page.togglePause());
+frame.element("#sign-out").addEventListener("click", () => page.signOut());
+page.followAddress();

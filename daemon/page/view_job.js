@@ -1,0 +1,107 @@
+/* One job: why it waits, or what has become of it. */
+
+import { addressOf, jobAddress, projectAddress } from "./address.js";
+import { htmlElement as h } from "./charts.js";
+import { badge, card, facts, heading, link, meter, name, note, table } from "./parts.js";
+import {
+    coreHours, count, countUnlessZero, duration, expectedStart, instant, memory, roughSpan, startRange, unlessDefault,
+} from "./words.js";
+
+/** @typedef {import("./parts.js").Visit} Visit */
+
+/** @type {Record<Api.OrderKey, string>} */
+const CAUSES = {
+    ORDER_KEY_UNSPECIFIED: "Other causes",
+    ORDER_KEY_EXPEDITED: "Expedited",
+    ORDER_KEY_LENGTH: "Shorter or smaller",
+    ORDER_KEY_ALLOCATION: "Allocation left",
+    ORDER_KEY_TIER: "Higher tier",
+    ORDER_KEY_MAX_WAIT: "Overdue",
+    ORDER_KEY_VALUE: "Larger value",
+    ORDER_KEY_SHARE: "Less used for its share",
+    ORDER_KEY_NET_LOST_VALUE: "Lower net lost value",
+    ORDER_KEY_PRIORITY: "Higher priority",
+    ORDER_KEY_SUBMISSION: "Submitted earlier",
+};
+
+/** @param {string} time */
+function when(time) {
+    return Number(time) === 0 ? "" : `${instant(time)} UTC`;
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Api.Job} job
+ */
+function detailsCard({ status }, job) {
+    return card("details", ["Details"], facts("details", [
+        ["User", link(addressOf("queue", { user: job.user }), name(job.user))],
+        ["Project", link(projectAddress(status, job), name(job.project))],
+        ["Partition", link(addressOf("machine", { partition: job.partition }), name(job.partition))],
+        ["Class", name(unlessDefault(job.job_class))],
+        ["Cores", count(job.size.cores)],
+        ["GPUs", countUnlessZero(job.size.gpus)],
+        ["Memory", memory(job.size.memory_mib)],
+        ["Nodes", countUnlessZero(job.size.nodes)],
+        ["Time limit", duration(job.time_limit)],
+        ["Priority", String(job.priority)],
+        ["Value", job.value],
+        ["Submitted", when(job.submit_time)],
+        ["Not before", when(job.not_before)],
+        ["Started", job.runs.length > 0 ? when(job.runs[job.runs.length - 1].start_time) : ""],
+        ["Ended", when(job.end_time)],
+    ]));
+}
+
+/** @param {Api.Explanation} explanation */
+function leadsCard({ leads, blocked_ahead }) {
+    const rows = leads.map(({ key, jobs, rival }) =>
+        ({ cause: CAUSES[key], whose: rival ? rival.user || rival.project : "", jobs: Number(jobs) }));
+    if (rows.length > 0 && Number(blocked_ahead) > 0) {
+        rows.push({ cause: "Blocked, and in nobody's way", whose: "", jobs: Number(blocked_ahead) });
+    }
+    const most = Math.max(...rows.map((row) => row.jobs));
+    return rows.length === 0 ? "" : card("leads", ["The jobs ahead of it"], table("The jobs ahead, by cause", [
+        { heading: "Cause", look: "wraps", cell: (row) => row.cause },
+        { heading: "Whose", cell: (row) => name(row.whose) },
+        { heading: "Jobs", look: "number", cell: (row) => count(row.jobs) },
+        { heading: "", look: "gauge secondary", cell: (row) => meter(row.jobs / most) },
+    ], rows, (row) => row.cause + row.whose));
+}
+
+/**
+ * @param {Api.Job} job
+ * @param {Api.Explanation} explanation
+ */
+function figuresOf(job, { job: queued, time, pending_jobs }) {
+    if (queued) {
+        return facts("figures", [
+            ["Place", count(queued.position), h("small", {}, ` of ${count(pending_jobs)}`)],
+            ["Waiting for", roughSpan(job.submit_time, time)],
+            ["Expected start", expectedStart(queued, time)],
+            ["Likely wait", startRange(queued, time)],
+        ]);
+    }
+    const seconds = job.runs.length > 0 ? job.runs[job.runs.length - 1].run_time : 0;
+    return facts("figures", [
+        ["Time run", duration(seconds, 2), h("small", {}, ` of ${duration(job.time_limit)}`),
+            meter(Number(seconds) / Number(job.time_limit))],
+        ["Core-hours used", coreHours(job.usage)],
+    ]);
+}
+
+/** @param {Visit} visit */
+export async function jobView(visit) {
+    const { address, call, status } = visit;
+    const request = { id: address.text("id"), cluster: address.text("cluster") };
+    const [{ job }, { explanation }] = await Promise.all([call("GetJob", request), call("GetExplanation", request)]);
+    const { job: queued, obstacle, sentences } = explanation;
+    const answer = card("answer", [queued ? "Why it waits" : "Where it stands"],
+        figuresOf(job, explanation),
+        h("ul", { class: "sentences" }, ...sentences.map((text) => h("li", {}, text))),
+        obstacle ? note(link(jobAddress(status, obstacle), "Open job ", name(obstacle.id))) : "");
+    return [
+        heading(h("span", {}, "Job ", name(job.id)), badge(queued ? queued.action : job.state)),
+        h("div", { class: "with-aside" }, h("div", {}, answer, leadsCard(explanation)), detailsCard(visit, job)),
+    ];
+}

@@ -1,0 +1,155 @@
+/* Each partition as a chart of cores against time. */
+
+import { addressOf, jobAddress } from "./address.js";
+import { blockChart, htmlElement as h } from "./charts.js";
+import {
+    badge, choices, facts, heading, link, meter, name, note, nothing, partitionChoices, table, warnings,
+} from "./parts.js";
+import { chart } from "./patch.js";
+import { amountOf, count, DAY, duration, HOUR, instant, roughSpan, word } from "./words.js";
+
+/** @typedef {import("./parts.js").Visit} Visit */
+
+const CHARTS_MAX = 6;
+const PLANNED_ROWS_MAX = 8;
+const CHOSEN_HOURS = [6, 24, 72, 168];
+const FITTED_HOURS = [1, 3, 6, 12, 24, 36, 48, 72, 120, 168];
+
+/**
+ * The shortest round span that holds every job.
+ * @param {Api.GetTimelineResponse} timeline
+ */
+function fittedSpan({ blocks, time }) {
+    const ends = blocks.filter((block) => block.kind !== "BLOCK_KIND_BOOKING").map((block) => Number(block.end_time));
+    const needed = ends.length > 0 ? Math.max(...ends) - Number(time) : DAY;
+    return (FITTED_HOURS.find((hours) => hours * HOUR >= needed) || 168) * HOUR;
+}
+
+/** @param {Api.Block} block */
+function labelOf(block) {
+    if (block.kind === "BLOCK_KIND_BOOKING") {
+        return [block.project ? `For ${block.project}` : "Downtime", block.reason].filter(Boolean).join(": ");
+    }
+    return block.id ? `${block.id} · ${block.user}` : amountOf(block.jobs, "job");
+}
+
+/**
+ * @param {Visit} visit
+ * @param {string} partition
+ * @param {Api.Block} block
+ * @returns {import("./chart_blocks.js").Block[]}
+ */
+function toChartBlocks({ status }, partition, block) {
+    const details = [
+        { name: "Cores in all", value: block.bands.length > 1 ? count(block.cores) : "" },
+        { name: "Project", value: block.project },
+        { name: "State", value: block.offered ? "about to start" : "" },
+    ];
+    return block.bands.map((band) => ({
+        kind: word(block.kind),
+        label: labelOf(block),
+        start: Number(block.start_time),
+        end: Number(block.end_time),
+        low: Number(band.first_core),
+        height: Number(band.cores),
+        details: details.filter(({ value }) => value),
+        href: block.id && jobAddress(status, { id: block.id, partition }),
+    }));
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Api.GetTimelineResponse} timeline
+ */
+function timelineChart(visit, timeline) {
+    const [from, cores, low] = [timeline.time, timeline.cores, timeline.available_cores].map(Number);
+    const span = visit.address.count("hours", 24 * 366) * HOUR || fittedSpan(timeline);
+    const down = { kind: "unavailable", label: "Down or drained", start: from, end: Infinity, low, height: cores - low };
+    const blocks = timeline.blocks.flatMap((block) => toChartBlocks(visit, timeline.partition, block));
+    return chart(blockChart, {
+        title: `The cores of ${timeline.partition} against time`,
+        empty: `Nothing runs, or is planned for the next ${duration(span)}.`,
+        timeZone: "UTC", from, to: from + span, now: from, cores,
+        blocks: down.height > 0 ? [down, ...blocks] : blocks,
+    });
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Api.GetTimelineResponse} timeline
+ */
+function plannedTable({ status }, { blocks, partition, time, omitted_jobs }) {
+    const planned = blocks
+        .filter(({ kind }) => kind === "BLOCK_KIND_RESERVED" || kind === "BLOCK_KIND_BOOKING")
+        .sort((a, b) => Number(a.start_time) - Number(b.start_time));
+    const omitted = Math.max(0, planned.length - PLANNED_ROWS_MAX) + Number(omitted_jobs);
+    /** @type {import("./parts.js").Column<Api.Block>[]} */
+    const columns = [
+        { heading: "Planned", look: "wraps", cell: (block) =>
+            (block.id ? link(jobAddress(status, { id: block.id, partition }), labelOf(block)) : labelOf(block)) },
+        { heading: "Kind", cell: (block) => badge(block.kind) },
+        { heading: "Cores", look: "number secondary", cell: (block) => count(block.cores) },
+        { heading: "Starts", cell: ({ start_time }) =>
+            (Number(start_time) > Number(time) ? `in ${roughSpan(time, start_time)}` : "has begun") },
+        { heading: "From", look: "secondary", cell: (block) => instant(block.start_time) },
+        { heading: "Until", look: "secondary", cell: (block) => instant(block.end_time) },
+    ];
+    return [
+        table(`Reserved and booked in ${partition}`, columns, planned.slice(0, PLANNED_ROWS_MAX), (block) => block.id),
+        omitted > 0 ? note(`${count(omitted)} more follow.`) : "",
+    ];
+}
+
+/**
+ * @param {string} label
+ * @param {string} used
+ * @param {string} capacity
+ * @returns {[string, ...import("./parts.js").Content[]]}
+ */
+function useOf(label, used, capacity) {
+    const figures = [count(used), h("small", {}, ` of ${count(capacity)}`), meter(Number(used) / Number(capacity))];
+    return Number(capacity) > 0 ? [label, ...figures] : [label];
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Api.Partition} partition
+ * @param {boolean} hasChart
+ */
+async function partitionCard(visit, partition, hasChart) {
+    const chosen = { partition: partition.name };
+    const timeline = hasChart && await visit.call("GetTimeline", chosen);
+    const limit = Number(partition.max_time) > 0 ? `, up to ${duration(partition.max_time)}` : "";
+    const figures = facts("figures", [
+        useOf("Cores in use", partition.in_use.cores, partition.capacity.cores),
+        useOf("GPUs in use", partition.in_use.gpus, partition.capacity.gpus),
+        ["Running", count(partition.running_jobs)],
+        ["Pending", link(addressOf("queue", chosen), count(partition.pending_jobs))],
+    ]);
+    const title = h("div", { class: "partition" },
+        h("div", {}, h("h2", {}, name(partition.name)), note(`Policy ${partition.policy}${limit}`)), figures);
+    const content = timeline
+        ? [timelineChart(visit, timeline), ...plannedTable(visit, timeline)]
+        : [link(visit.address.with(chosen), "Show the chart of ", name(partition.name))];
+    return h("section", { class: "card", "data-key": partition.name }, title, ...content);
+}
+
+/** @param {Visit} visit */
+export async function machineView(visit) {
+    const { address, status } = visit;
+    const chosen = address.text("partition");
+    const partitions = status.partitions.filter((partition) => !chosen || partition.name === chosen);
+    const spans = [0, ...CHOSEN_HOURS].map((hours) => ({
+        text: hours ? duration(hours * HOUR) : "Fit",
+        href: address.with({ hours }),
+        isChosen: hours === Number(address.text("hours")),
+    }));
+    const head = heading("Machine", partitionChoices(visit), partitions.length > 0 ? choices("Time shown", spans) : "");
+    const cards = await Promise.all(partitions.map((partition, index) =>
+        partitionCard(visit, partition, index < CHARTS_MAX)));
+    const ending = cards.length > 0
+        ? note("Jobs are drawn to their time limits, and most end sooner. Choose one to open it.")
+        : nothing(chosen ? "There is no such partition" : "There are no partitions yet",
+            "An administrator adds one with ", h("code", {}, "fsctl partition add"), ".");
+    return [head, ...warnings(status.warnings), ...cards, ending];
+}

@@ -1,0 +1,103 @@
+/* The caller's own jobs and projects, and the sizes that would start now. */
+
+import { addressOf, jobAddress } from "./address.js";
+import { htmlElement as h } from "./charts.js";
+import { badge, card, heading, link, name, note, nothing, sizeColumns, table, warnings } from "./parts.js";
+import { queueColumns } from "./view_queue.js";
+import { coreHours, count, duration, roughSpan, runOut, target, unlessDefault } from "./words.js";
+
+/** @typedef {import("./parts.js").Visit} Visit */
+
+/** @param {Api.GetOverviewResponse} overview */
+function jeopardyWarnings({ projects, time }) {
+    const messages = projects.map(({ jeopardy, domain, month_end_time }) => {
+        const place = unlessDefault(domain) && ` in domain ${domain}`;
+        return !jeopardy || Number(jeopardy.expected_loss) === 0 ? "" :
+            `at its present pace, ${jeopardy.project} loses ${coreHours(jeopardy.expected_loss)} core-hours${place} ` +
+            `when the month ends in ${roughSpan(time, month_end_time)}. To lose nothing, it must run ` +
+            `${target(jeopardy.to_avoid_penalty)} more by then`;
+    });
+    return warnings([...new Set(messages)].filter(Boolean));
+}
+
+/**
+ * @param {Api.ProjectOverview} project
+ * @param {boolean} ofUser The membership's, or else the projects' from the top.
+ */
+function ranksOf({ ranks }, ofUser) {
+    const chosen = ranks.filter(({ standing }) => Boolean(standing.user) === ofUser);
+    return chosen.map(({ rank, siblings }) => `${rank} of ${siblings}`).join(", ");
+}
+
+/** @param {Api.GetOverviewResponse} overview */
+function projectsCard({ projects }) {
+    return card("projects", ["Projects", note("Balances are in core-hours")], table("Projects", [
+        { heading: "Project", cell: ({ project, domain }) =>
+            link(addressOf("shares", { project, domain: unlessDefault(domain) }), name(project)) },
+        { heading: "Domain", cell: ({ domain }) => name(unlessDefault(domain)) },
+        { heading: "Rank", look: "wraps", cell: (project) => ranksOf(project, false) },
+        { heading: "Your rank", look: "secondary", cell: (project) => ranksOf(project, true) },
+        { heading: "Balance", look: "number", cell: ({ balance, domain }) => (balance
+            ? link(addressOf("balances", { project: balance.project, domain: unlessDefault(domain) }),
+                coreHours(balance.balance))
+            : "") },
+        { heading: "Runs out", look: "secondary", cell: ({ balance }) => (balance ? runOut(balance) : "") },
+    ], projects, ({ project, domain }) => `${project}\n${domain}`));
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Api.GetOverviewResponse} overview
+ */
+function pendingCard({ status }, { pending, pending_jobs, time, user }) {
+    const columns = queueColumns(status, time).filter((column) => column.heading !== "User");
+    const all = link(addressOf("queue", { user }), `Show all ${count(pending_jobs)}`);
+    return card("pending", ["Pending jobs"],
+        table("Pending jobs", columns, pending, (job) => jobAddress(status, job)) || note("You have none."),
+        Number(pending_jobs) > pending.length ? note(all) : "");
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Api.GetOverviewResponse} overview
+ */
+function runningCard({ status }, { running, running_jobs, time }) {
+    /** @type {import("./parts.js").Column<Api.StartedJob>[]} */
+    const columns = [
+        { heading: "Job", cell: (job) => link(jobAddress(status, job), name(job.id)) },
+        { heading: "Partition", look: "secondary", cell: (job) => name(job.partition) },
+        ...sizeColumns(""),
+        { heading: "State", cell: (job) => badge(job.state) },
+        { heading: "Ends", cell: (job) => `within ${roughSpan(time, job.end_time)}` },
+    ];
+    return card("running", ["Running jobs"],
+        table("Running jobs", columns, running, (job) => jobAddress(status, job)) || note("You have none."),
+        Number(running_jobs) > running.length ? note(`These end first, of ${count(running_jobs)}.`) : "");
+}
+
+/** @param {Api.ListSlotsResponse} listing */
+function slotsCard({ slots, warnings: causes }) {
+    const isVaried = new Set(slots.map((slot) => slot.project)).size > 1;
+    /** @type {import("./parts.js").Column<Api.Slot>[]} */
+    const columns = [
+        { heading: "Partition", cell: (slot) => name(slot.partition) },
+        { heading: "Project", cell: (slot) => (isVaried ? name(slot.project) : "") },
+        ...sizeColumns(""),
+        { heading: "Longest limit", look: "number", cell: (slot) => duration(slot.time_limit) },
+    ];
+    return card("slots", ["What would start now"],
+        table("Slots", columns, slots, () => "") || note("No job of yours would start now."), ...warnings(causes));
+}
+
+/** @param {Visit} visit */
+export async function meView(visit) {
+    const [overview, slots] = await Promise.all([visit.call("GetOverview", {}), visit.call("ListSlots", {})]);
+    const head = heading(name(overview.user));
+    if (overview.projects.length === 0) {
+        return [head, nothing("You are in no project that can run jobs", "A project's coordinator can add you.")];
+    }
+    return [
+        head, ...jeopardyWarnings(overview), projectsCard(overview), pendingCard(visit, overview),
+        h("div", { class: "halves" }, runningCard(visit, overview), slotsCard(slots)),
+    ];
+}

@@ -1,0 +1,128 @@
+/* The pending jobs in order. The daemon searches and cuts the list, so its length does not matter. */
+
+import { addressOf, jobAddress } from "./address.js";
+import { formatNumber, htmlElement as h } from "./charts.js";
+import {
+    badge, card, choices, heading, link, name, note, nothing, partitionChoices, searchBox, sizeColumns, table, warnings,
+} from "./parts.js";
+import { amountOf, count, duration, expectedStart, roughSpan, startRange, unlessDefault } from "./words.js";
+
+/** @typedef {import("./parts.js").Visit} Visit */
+
+const ROWS = 50;
+const ROWS_AMONG_OTHERS = 20;
+const ROWS_MAX = 1000;
+const FORECAST_PATIENCE_MS = 400;
+
+/** @param {Api.QueuedJob} job */
+function remarksOn(job) {
+    const marks = [job.expedited && "expedited", job.overdue && "overdue", job.exhausted && "exhausted"];
+    return [job.reason_text, ...marks].filter(Boolean).join("; ");
+}
+
+/**
+ * @param {Api.GetStatusResponse} status
+ * @param {string} now
+ * @returns {import("./parts.js").Column<Api.QueuedJob>[]}
+ */
+export function queueColumns(status, now) {
+    return [
+        { heading: "Job", cell: (job) => link(jobAddress(status, job), name(job.id)) },
+        { heading: "Place", look: "number secondary", cell: (job) => count(job.position) },
+        { heading: "Project", look: "secondary", cell: (job) => name(job.project) },
+        { heading: "User", cell: (job) => name(job.user) },
+        { heading: "Class", look: "optional", cell: (job) => name(unlessDefault(job.job_class)) },
+        ...sizeColumns("secondary"),
+        { heading: "Limit", look: "number secondary", cell: (job) => duration(job.time_limit) },
+        { heading: "Net", look: "number optional", cell: (job) => (job.appraised ? formatNumber(job.net_lost_value) : "") },
+        { heading: "Action", cell: (job) => badge(job.action) },
+        { heading: "Forecast", cell: (job) => expectedStart(job, now) },
+        { heading: "Range", look: "optional muted", cell: (job) => startRange(job, now) },
+        { heading: "Reason", look: "optional muted wraps", cell: remarksOn },
+    ];
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Api.Partition} partition
+ * @param {Api.ListQueueResponse} queue With one job more than is shown, if there are more.
+ * @param {number} rows
+ */
+function partitionCard({ address, status }, partition, queue, rows) {
+    const jobs = queue.jobs.filter((job) => job.partition === partition.name);
+    const shown = jobs.slice(0, rows);
+    const total = amountOf(partition.pending_jobs, "pending job");
+    const summary = shown.length < Number(partition.pending_jobs) ? `${count(shown.length)} of ${total}` : total;
+    const further = address.with({
+        partition: status.partitions.length > 1 ? partition.name : "",
+        rows: Math.min(ROWS_MAX, 5 * rows),
+    });
+    const more = rows < ROWS_MAX ? link(further, "Show more") : "Search to find jobs that are further back.";
+    return jobs.length === 0 ? "" : card(partition.name, [name(partition.name), note(summary)],
+        table(`The queue of ${partition.name}`, queueColumns(status, queue.time), shown, (job) => job.id),
+        jobs.length > rows ? note(more) : "");
+}
+
+/** @param {Api.ListQueueResponse} queue */
+function forecastNote({ time, forecast_time, forecast_horizon }) {
+    const isCutShort = Number(forecast_horizon) > Number(time);
+    const reach = isCutShort ? `, and looked only ${roughSpan(time, forecast_horizon)} ahead` : "";
+    return note("Open a job to see why it waits. ", Number(forecast_time) === 0
+        ? "The forecast is being made."
+        : `The forecast is ${roughSpan(forecast_time, time)} old${reach}. The range is the wait in four cases of five.`);
+}
+
+/**
+ * @param {string} search
+ * @param {Api.ListQueueResponse} queue
+ */
+function noJobs(search, queue) {
+    if (search) {
+        return nothing("No pending job matches", "If it has started or ended, ",
+            link(addressOf("job", { id: search }), "look up job ", name(search)), ".");
+    }
+    return Number(queue.pending_jobs) > 0
+        ? nothing("None of these jobs is pending", `Others have ${amountOf(queue.pending_jobs, "pending job")}.`)
+        : nothing("The queue is empty", "No job is waiting to start.");
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Api.ListQueueResponse} queue
+ * @param {number} rows
+ */
+function queueContent(visit, queue, rows) {
+    const { address, caller, status } = visit;
+    const users = [...new Set(["", caller, address.text("user")])].map((user) => ({
+        text: user === caller ? "Mine" : user || "Everybody's",
+        href: address.with({ user }),
+        isChosen: user === address.text("user"),
+    }));
+    const found = Math.min(queue.jobs.length, rows);
+    return [
+        heading("Queue", searchBox(address, "Search by job, user or project"), choices("Whose jobs", users),
+            partitionChoices(visit)),
+        h("div", { class: "visually-hidden", role: "status", "data-key": "found" },
+            address.text("search") && `${queue.jobs.length > rows ? "Over " : ""}${amountOf(found, "job")} found`),
+        ...warnings(queue.warnings),
+        ...status.partitions.map((partition) => partitionCard(visit, partition, queue, rows)),
+        queue.jobs.length > 0 ? forecastNote(queue) : noJobs(address.text("search").trim(), queue),
+    ];
+}
+
+/** @param {Visit} visit */
+export async function queueView(visit) {
+    const { address, call, status } = visit;
+    const partition = address.text("partition");
+    const isAlone = partition !== "" || status.partitions.length === 1;
+    const rows = isAlone ? address.count("rows", ROWS_MAX) || ROWS : ROWS_AMONG_OTHERS;
+    const search = address.text("search").trim();
+    const request = { partition, search, user: address.text("user"), limit: rows + 1, page_size: 10000 };
+
+    const listing = call("ListQueue", { ...request, with_forecast: true });
+    const impatience = new Promise((resolve) => setTimeout(resolve, FORECAST_PATIENCE_MS));
+    if (visit.isArrival && !await Promise.race([listing, impatience])) {
+        visit.preview(queueContent(visit, await Promise.race([listing, call("ListQueue", request)]), rows));
+    }
+    return queueContent(visit, await listing, rows);
+}

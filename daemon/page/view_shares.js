@@ -1,0 +1,197 @@
+/* The share tree, a level at a time: what each node is entitled to, what it got, and its value. */
+
+import { formatTime, htmlElement as h, lineChart } from "./charts.js";
+import { card, choices, chooseDomain, heading, link, meter, name, note, nothing, searchBox, table } from "./parts.js";
+import { chart } from "./patch.js";
+import { coreHours, count, countUnlessZero, duration, HOUR, percent } from "./words.js";
+
+/**
+ * @typedef {import("./parts.js").Visit} Visit
+ * @typedef {import("./address.js").Address} Address
+ * @typedef {(project: string) => Promise<Api.GetShareHistoryResponse>} LevelSource
+ *
+ * @typedef {object} Row
+ * @property {Api.ShareHistory} node
+ * @property {number} depth
+ * @property {number} scale The share that fills a bar, among these siblings.
+ * @property {number} hidden How many of those beneath it are left out, though it is open.
+ */
+
+const LINES_MAX = 8;
+const OPEN_MAX = 12;
+const NESTED_ROWS_MAX = 10;
+
+/** @param {Address} address */
+function openProjects(address) {
+    return address.query.getAll("open").slice(-OPEN_MAX);
+}
+
+/**
+ * @param {Address} address
+ * @param {string} project
+ */
+function levelAddress(address, project) {
+    return address.with({ project, open: [], search: "" });
+}
+
+/**
+ * The rows of some siblings, each followed by what is beneath it if it is open.
+ * @param {Api.ShareHistory[]} nodes
+ * @param {number} depth
+ * @param {string[]} open
+ * @param {LevelSource} levelOf
+ * @returns {Promise<Row[]>}
+ */
+async function rowsOf(nodes, depth, open, levelOf) {
+    const scale = Math.max(...nodes.flatMap((node) => [node.target_share, node.delivered_share]));
+    const branches = nodes.map(async (node) => {
+        if (node.user || !open.includes(node.project)) {
+            return [{ node, depth, scale, hidden: 0 }];
+        }
+        const level = await levelOf(node.project);
+        const shown = level.nodes.slice(0, NESTED_ROWS_MAX);
+        const hidden = level.nodes.length - shown.length + Number(level.omitted_nodes);
+        return [{ node, depth, scale, hidden }, ...await rowsOf(shown, depth + 1, open, levelOf)];
+    });
+    return (await Promise.all(branches)).flat();
+}
+
+/**
+ * @param {Address} address
+ * @param {Row} row
+ */
+function treeCell(address, { node, depth, hidden }) {
+    const indents = Array.from({ length: depth }, () => h("span", { class: "indent" }));
+    if (node.user) {
+        return h("div", { class: "branch" }, ...indents, h("span", { class: "leaf" }), name(node.user));
+    }
+    const others = openProjects(address).filter((project) => project !== node.project);
+    const isOpen = others.length < openProjects(address).length;
+    const toggle = h("a", {
+        class: "toggle",
+        href: address.with({ open: isOpen ? others : [...others, node.project] }),
+        "aria-expanded": String(isOpen),
+        "aria-label": `What is beneath ${node.project}`,
+    });
+    return h("div", { class: "branch" }, ...indents, toggle, link(levelAddress(address, node.project), name(node.project)),
+        hidden > 0 ? h("small", { class: "muted secondary" }, `${count(hidden)} more inside`) : "");
+}
+
+/** @param {Api.ShareNode} standing */
+function fullIn({ full_recovery_in: seconds }) {
+    return Number(seconds) < 0 ? "never" : Number(seconds) === 0 ? "full" : duration(seconds, 2);
+}
+
+/**
+ * @param {Address} address
+ * @param {string} policy
+ * @returns {import("./parts.js").Column<Row>[]}
+ */
+function treeColumns(address, policy) {
+    /** @type {import("./parts.js").Column<Row>[]} */
+    const standing = policy === "recovery" ? [
+        { heading: "Value", look: "number optional", cell: ({ node }) => count(node.standing.value) },
+        { heading: "Full in", look: "number secondary", cell: ({ node }) => fullIn(node.standing) },
+    ] : [
+        { heading: "F", look: "number secondary", cell: ({ node }) => node.standing.factor.toFixed(6) },
+    ];
+    const used = (/** @type {Row} */ { node }) => node.daily_usage.reduce((sum, usage) => sum + BigInt(usage), 0n);
+    return [
+        { heading: "Project/user", cell: (row) => treeCell(address, row) },
+        { heading: "Entitled", look: "number", cell: ({ node }) => percent(node.target_share) },
+        { heading: "Delivered", look: "number", cell: ({ node }) => percent(node.delivered_share) },
+        { heading: "", look: "gauge", cell: ({ node, scale }) =>
+            meter(node.delivered_share / scale, node.target_share / scale) },
+        { heading: "Core-hours", look: "number optional", cell: (row) => coreHours(String(used(row))) },
+        { heading: "Rank", look: "number secondary", cell: ({ node }) => count(node.standing.rank) },
+        ...standing,
+        { heading: "Running", look: "number optional", cell: ({ node }) => countUnlessZero(node.standing.running_jobs) },
+        { heading: "Pending", look: "number optional", cell: ({ node }) => countUnlessZero(node.standing.pending_jobs) },
+    ];
+}
+
+/** @param {Api.GetShareHistoryResponse} level */
+function dailyCard(level) {
+    /** @type {(node: Api.ShareHistory) => import("./chart_lines.js").Point[]} */
+    const pointsOf = (node) => level.day_times.map((time, day) => {
+        const total = Number(level.daily_usage[day]);
+        return [Number(time), total > 0 ? (100 * Number(node.daily_usage[day])) / total : null];
+    });
+    return card("daily", ["Delivered share by day"], chart(lineChart, {
+        title: "Each one's part of what the siblings used, by day",
+        empty: "Nothing was used in these days.",
+        timeZone: level.time_zone,
+        unit: "%",
+        formatTime: (time) => formatTime(time, level.time_zone).slice(0, 10),
+        series: level.nodes.slice(0, LINES_MAX).map((node) => ({ name: node.user || node.project, points: pointsOf(node) })),
+    }));
+}
+
+/**
+ * Values differ only in their last digits, so they are drawn from the maximum down.
+ * @param {Api.GetShareHistoryResponse} level
+ */
+function valuesCard(level) {
+    /** @type {(node: Api.ShareHistory) => import("./chart_lines.js").Point[]} */
+    const pointsOf = (node) => level.value_times.map((time, index) =>
+        [Number(time), Number(BigInt(node.values[index]) - BigInt(level.maximum)) / HOUR]);
+    const meaning = level.policy === "recovery" ? "0 is full, and the highest goes first" : "Not used for ranking here";
+    return card("values", ["Values", note(meaning)], chart(lineChart, {
+        title: "Fairshare values over time, less the maximum",
+        timeZone: level.time_zone,
+        unit: "core-hours",
+        series: level.nodes.slice(0, LINES_MAX).map((node) => ({ name: node.user || node.project, points: pointsOf(node) })),
+    }));
+}
+
+/**
+ * @param {Address} address
+ * @param {Api.GetShareHistoryResponse} level
+ */
+function trail(address, { parents }) {
+    const project = address.text("project");
+    const steps = ["", ...parents].flatMap((parent) =>
+        [link(levelAddress(address, parent), name(parent) || "All projects"), " / "]);
+    return project ? h("span", {}, ...steps, name(project)) : "All projects";
+}
+
+/**
+ * @param {Address} address
+ * @param {Api.GetShareHistoryResponse} level
+ * @param {Row[]} rows
+ */
+function levelCards(address, level, rows) {
+    const omitted = Number(level.omitted_nodes);
+    const absence = address.text("search") ? "No name at this level matches." : "There is nobody here to show.";
+    const tree = card("tree", [trail(address, level), note(`Ranked by ${level.policy}`)],
+        table("The share tree", treeColumns(address, level.policy), rows, ({ node }) => `${node.project}\n${node.user}`),
+        note(rows.length === 0 ? absence : "Shares are among siblings. The bar is the delivered share, and the mark " +
+            "the entitled one. Choose a project to chart what is beneath it."),
+        omitted > 0 ? note(`${count(omitted)} more have used less. Search to find one.`) : "");
+    return rows.length === 0 ? [tree] : [
+        h("div", { class: "halves", "data-key": "charts" }, dailyCard(level), valuesCard(level)),
+        level.nodes.length > LINES_MAX ? note(`The charts show the ${LINES_MAX} that have used most.`) : "",
+        tree,
+    ];
+}
+
+/** @param {Visit} visit */
+export async function sharesView(visit) {
+    const { address, call, status } = visit;
+    const { domain, domainChoices } = await chooseDomain(visit);
+    if (Number(status.projects) === 0) {
+        return [heading("Shares"), nothing("There are no projects yet",
+            "An administrator adds one with ", h("code", {}, "fsctl project add"), ".")];
+    }
+    const days = address.count("days", 31) || 7;
+    const search = address.text("search").trim();
+    const level = await call("GetShareHistory", { domain, days, search, project: address.text("project") });
+    const rows = await rowsOf(level.nodes, 0, openProjects(address), (project) =>
+        call("GetShareHistory", { domain, days, project }));
+    const periods = [2, 7, 31].map((length) =>
+        ({ text: `${length}d`, href: address.with({ days: length }), isChosen: length === days }));
+    return [
+        heading("Shares", searchBox(address, "Search this level by name"), domainChoices, choices("Days shown", periods)),
+        ...levelCards(address, level, rows),
+    ];
+}
