@@ -112,6 +112,7 @@ bool handle_get_balance_history(Call *call)
     }
     int64_t year = calendar_year(&domain->calendar, call->engine->now);
     response->domain = domain->entity.name;
+    response->time_zone = arena_copy_text(call->arena, domain->settings.time_zone);
     response->time = call->engine->now;
     response->year = (int32_t)year;
     if (books_find_year(&domain->books, year) != NULL) {

@@ -16,26 +16,40 @@ static void mark_subtree(uint32_t *places, const Node *node, uint32_t place)
     }
 }
 
-static void add_siblings(const Call *call, const Domain *domain, const NodeList *nodes,
+static void add_siblings(const Call *call, const Domain *domain, const Node *parent,
                          const Sight *sight, ShareHistoryQuery *query)
 {
-    rates_derive(call->engine);
+    const Fairshare__V1__GetShareHistoryRequest *request = call->request;
+    const Policy *policy = standings_default_policy(call->engine, domain);
+    Standings standings = standings_list_level(call->engine, domain, policy, parent);
+    query->policy = policy->name;
     query->node_count = call->engine->nodes.all.count;
     query->places = arena_new(call->arena, query->node_count + 1, sizeof(*query->places));
-    query->sibling_count = nodes->count;
-    query->siblings = arena_new(call->arena, nodes->count, sizeof(Sibling));
-    for (size_t i = 0; i < nodes->count; i++) {
-        const Node *node = nodes->items[i];
-        const Account *account = node_account(node, domain);
+    query->sibling_count = standings.count;
+    query->siblings = arena_new(call->arena, standings.count, sizeof(Sibling));
+    for (size_t i = 0; i < standings.count; i++) {
+        const Node *node = standings.items[i].account->node;
         query->siblings[i] = (Sibling){
             .id = node->entity.id,
             .name = arena_copy_text(call->arena, node->entity.name),
             .is_project = node_is_project(node),
-            .is_seen = sight_has_node(sight, node->entity.id),
-            .target_share = (double)account->share.numerator / (double)account->share.denominator,
-            .deficit = value_deficit(&account->value, query->now),
+            .is_wanted = sight_has_node(sight, node->entity.id) &&
+                         strcasestr(node->entity.name, request->search) != NULL,
+            .standing = standings.items[i],
         };
+        query->siblings[i].standing.account = NULL;
         mark_subtree(query->places, node, (uint32_t)i + 1);
+    }
+    ARRAY_FREE(standings);
+}
+
+static void add_ancestors(Arena *arena, const Node *parent, ShareHistoryQuery *query)
+{
+    size_t count = node_depth(parent->parent);
+    query->ancestor_count = count;
+    query->ancestors = arena_new(arena, count, sizeof(*query->ancestors));
+    for (const Node *above = parent->parent; above != NULL; above = above->parent) {
+        query->ancestors[--count] = arena_copy_text(arena, above->entity.name);
     }
 }
 
@@ -62,6 +76,7 @@ bool handle_get_share_history(Call *call)
     ShareHistoryQuery query = {
         .domain = domain->entity.id,
         .domain_name = arena_copy_text(call->arena, domain->entity.name),
+        .time_zone = arena_copy_text(call->arena, domain->settings.time_zone),
         .calendar = domain->calendar,
         .maximum = domain->settings.recovery_maximum,
         .now = engine->now,
@@ -70,8 +85,10 @@ bool handle_get_share_history(Call *call)
         .parent = parent != NULL ? parent->entity.id : 0,
         .parent_name = arena_copy_text(call->arena, request->project),
     };
-    add_siblings(call, domain, parent != NULL ? &parent->children : &engine->top_projects, &sight,
-                 &query);
+    add_siblings(call, domain, parent, &sight, &query);
+    if (parent != NULL) {
+        add_ancestors(call->arena, parent, &query);
+    }
     reporter_answer(call->daemon->reporter, call, share_history_write, &query, sizeof(query));
     return true;
 }

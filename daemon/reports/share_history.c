@@ -102,6 +102,17 @@ static SampleTimes sample_times_of(const History *history)
     return times;
 }
 
+static void describe_standing(const Standing *standing, Fairshare__V1__ShareHistory *message)
+{
+    message->target_share = standing->target_share;
+    message->rank = (int32_t)standing->rank;
+    message->full_recovery_in =
+        standing->seconds_to_full != TIME_NEVER ? standing->seconds_to_full : -1;
+    message->factor = standing->factor;
+    message->running_jobs = standing->jobs.running;
+    message->pending_jobs = standing->jobs.pending;
+}
+
 static Fairshare__V1__ShareHistory *row_to_message(Database *database, const History *history,
                                                    const Row *row, Arena *arena)
 {
@@ -110,7 +121,7 @@ static Fairshare__V1__ShareHistory *row_to_message(Database *database, const His
     Fairshare__V1__ShareHistory *message = ARENA_MESSAGE(arena, share_history);
     message->project = sibling->is_project ? sibling->name : query->parent_name;
     message->user = sibling->is_project ? message->user : sibling->name;
-    message->target_share = sibling->target_share;
+    describe_standing(&sibling->standing, message);
     if (row->usage > 0 && history->usage > 0) {
         message->delivered_share = (double)row->usage / (double)history->usage;
     }
@@ -121,7 +132,7 @@ static Fairshare__V1__ShareHistory *row_to_message(Database *database, const His
     message->n_values = times.count + 1;
     message->values = arena_new(arena, message->n_values, sizeof(int64_t));
     past_values_read(database, sibling->id, query->domain, times, message->values);
-    message->values[times.count] = sibling->deficit;
+    message->values[times.count] = query->maximum - sibling->standing.value;
     for (size_t i = 0; i < message->n_values; i++) {
         message->values[i] = query->maximum - message->values[i];
     }
@@ -138,6 +149,10 @@ static History history_begin(const ShareHistoryQuery *query, Arena *arena)
     }
     Fairshare__V1__GetShareHistoryResponse *response = history.response;
     response->domain = query->domain_name;
+    response->time_zone = query->time_zone;
+    response->policy = (char *)query->policy;
+    response->n_parents = query->ancestor_count;
+    response->parents = query->ancestors;
     response->time = query->now;
     response->maximum = query->maximum;
     response->n_day_times = response->n_daily_usage = query->day_count;
@@ -168,10 +183,10 @@ const ProtobufCMessage *share_history_write(Database *database, const void *inpu
     Fairshare__V1__GetShareHistoryResponse *response = history.response;
     response->nodes = arena_new(arena, LISTED_NODES_MAX, sizeof(*response->nodes));
     for (const Row *row = history.rows; row < history.rows + query->sibling_count; row++) {
-        if (row->sibling->is_seen && response->n_nodes < LISTED_NODES_MAX) {
+        if (row->sibling->is_wanted && response->n_nodes < LISTED_NODES_MAX) {
             response->nodes[response->n_nodes++] = row_to_message(database, &history, row, arena);
         } else {
-            response->omitted_nodes += row->sibling->is_seen;
+            response->omitted_nodes += row->sibling->is_wanted;
         }
     }
     return &response->base;

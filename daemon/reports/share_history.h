@@ -2,20 +2,22 @@
 #pragma once
 
 #include "daemon/work/reporter.h"
+#include "lib/tree/standings.h"
 
 /* A node as the engine has it now. */
 typedef struct {
     int64_t id;
     char *name;
     bool is_project;
-    bool is_seen;
-    double target_share;
-    int64_t deficit;
+    bool is_wanted;    /* the caller may see it, and the search finds it */
+    Standing standing; /* without its account */
 } Sibling;
 
 typedef struct {
     int64_t domain;
     char *domain_name;
+    char *time_zone;
+    const char *policy;
     Calendar calendar;
     int64_t maximum;
     int64_t now;
@@ -24,6 +26,8 @@ typedef struct {
 
     int64_t parent; /* or 0 */
     char *parent_name;
+    char **ancestors; /* of the parent, from the top */
+    size_t ancestor_count;
     Sibling *siblings;
     size_t sibling_count;
     uint32_t *places; /* by node id: from 1, the sibling that it is or is beneath; else 0 */

@@ -14,6 +14,7 @@ typedef struct {
     const Policy *policy;
     Survey survey;
     const Node *top;
+    bool is_one_level;
     LiveTotals *live; /* by node id */
     Standings result;
 } Listing;
@@ -94,7 +95,9 @@ static void list_siblings(Listing *listing, const NodeList *nodes, size_t depth)
         bool tied = i > 0 && siblings.items[i - 1].rank_key == standing->rank_key;
         standing->rank = tied ? siblings.items[i - 1].rank : i + 1;
         standing->depth = depth;
-        if (listing->top == NULL || node_is_within(node, listing->top)) {
+        if (listing->is_one_level) {
+            ARRAY_PUSH(listing->result, *standing);
+        } else if (listing->top == NULL || node_is_within(node, listing->top)) {
             ARRAY_PUSH(listing->result, *standing);
             list_siblings(listing, &node->children, depth + 1);
         }
@@ -102,28 +105,36 @@ static void list_siblings(Listing *listing, const NodeList *nodes, size_t depth)
     ARRAY_FREE(siblings);
 }
 
-Standings standings_list(Engine *engine, const Domain *domain, const Policy *policy,
-                         const Node *top)
+/* `listing` says what is wanted. */
+static Standings list_beneath(Engine *engine, Listing listing, const Node *parent)
 {
     rates_derive(engine);
-    Listing listing = {
-        .engine = engine,
-        .domain = domain,
-        .policy = policy,
-        .survey = survey_begin(domain, engine->now, true),
-        .top = top,
-        .live = memory_new(engine->nodes.all.count + 1, sizeof(LiveTotals)),
-    };
+    listing.engine = engine;
+    listing.survey = survey_begin(listing.domain, engine->now, true);
+    listing.live = memory_new(engine->nodes.all.count + 1, sizeof(LiveTotals));
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        if (at->domain == domain) {
+        if (at->domain == listing.domain) {
             add_partition(&listing, at);
         }
     }
-    const Node *parent = top != NULL ? top->parent : NULL;
     list_siblings(&listing, parent != NULL ? &parent->children : &engine->top_projects,
                   node_depth(parent));
     free(listing.live);
     return listing.result;
+}
+
+Standings standings_list(Engine *engine, const Domain *domain, const Policy *policy,
+                         const Node *top)
+{
+    Listing listing = {.domain = domain, .policy = policy, .top = top};
+    return list_beneath(engine, listing, top != NULL ? top->parent : NULL);
+}
+
+Standings standings_list_level(Engine *engine, const Domain *domain, const Policy *policy,
+                               const Node *parent)
+{
+    Listing listing = {.domain = domain, .policy = policy, .is_one_level = true};
+    return list_beneath(engine, listing, parent);
 }
 
 const Policy *standings_default_policy(const Engine *engine, const Domain *domain)

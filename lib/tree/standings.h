@@ -26,6 +26,10 @@ typedef ARRAY(Standing) Standings;
 Standings standings_list(struct Engine *engine, const Domain *domain, const Policy *policy,
                          const Node *top);
 
+/* The same for only the nodes directly beneath `parent`, or for the top projects if it is NULL. */
+Standings standings_list_level(struct Engine *engine, const Domain *domain, const Policy *policy,
+                               const Node *parent);
+
 /* A policy that ranks nodes: that of the domain's first partition with one, else the site's, else
  * recovery. */
 const Policy *standings_default_policy(const struct Engine *engine, const Domain *domain);

@@ -102,6 +102,23 @@ def test_past_values_are_kept_for_a_month(site):
     assert site.GetShareHistory(days=31).nodes[0].values[0] == MAXIMUM - 70
 
 
+def test_a_level_of_the_tree_stands_as_in_the_whole_tree_and_can_be_searched(site):
+    site.AddProject(name="optics", parent="physics")
+    site.AddProject(name="Lasers", parent="optics")
+    site.AddUser(name="cy", project="Lasers")
+    site.AddUser(name="di", project="optics")
+    site.report(*started("a", "Lasers/cy"), submit("b", "Lasers/cy"), submit("c", "optics/di"))
+    level, tree = site.GetShareHistory(project="optics"), site.nodes()
+    assert (level.parents, level.policy, level.time_zone) == (["physics"], "recovery", "UTC")
+    assert [(node.rank, node.running_jobs) for node in level.nodes] == [(2, 1), (1, 0)]
+    for node, whole in zip(level.nodes, (tree["Lasers"], tree["optics/di"])):
+        for field in ("rank", "full_recovery_in", "factor", "running_jobs", "pending_jobs"):
+            assert getattr(node, field) == getattr(whole, field)
+    assert site.GetShareHistory(project="Lasers").parents == ["physics", "optics"]
+    found = site.GetShareHistory(project="optics", search="LAS")
+    assert (found.nodes[:], found.omitted_nodes) == (level.nodes[:1], 0)
+
+
 def test_delivered_shares_count_ended_and_running_jobs_by_the_day(site):
     site.AddProject(name="optics", parent="physics")
     site.AddUser(name="cy", project="optics")
