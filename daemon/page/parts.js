@@ -143,8 +143,9 @@ export function table(label, columns, rows, keyOf) {
         .map(({ heading, cell, look = "" }) => ({ heading, look, cells: rows.map(cell) }))
         .filter(({ cells }) => cells.some(Boolean));
     const headings = used.map(({ heading, look }) => h("th", { scope: "col", class: look }, heading));
-    const lines = rows.map((row, index) => h("tr", { "data-key": keyOf(row) }, ...used.map(({ look, cells }, place) =>
-        (place === 0 ? h("th", { scope: "row", class: look }, cells[index]) : h("td", { class: look }, cells[index])))));
+    const cellsOf = (/** @type {number} */ index) => used.map(({ look, cells }, place) =>
+        (place === 0 ? h("th", { scope: "row", class: look }, cells[index]) : h("td", { class: look }, cells[index])));
+    const lines = rows.map((row, index) => h("tr", { "data-key": keyOf(row) }, ...cellsOf(index)));
     const parts = [h("thead", {}, h("tr", {}, ...headings)), h("tbody", {}, ...lines)];
     return rows.length > 0 ? h("div", { class: "scrolls" }, h("table", { "aria-label": label }, ...parts)) : "";
 }

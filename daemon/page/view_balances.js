@@ -145,6 +145,6 @@ export async function balancesView(visit) {
             "A project must still run “to keep” to lose nothing, and “to earn” to be rewarded. ",
             "The outlook beside its name holds if all keep their pace."),
         h("div", { class: "halves" }, ...shown.map((balance) => projectCard(balance, forecasts, history))),
-        found.length > 0 ? pager(address, page, found.length) : nothing("No project matches", "Try a part of its name."),
+        found.length > 0 ? pager(address, page, found.length) : nothing("No project matches", "Try part of its name."),
     ];
 }

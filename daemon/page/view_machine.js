@@ -64,13 +64,14 @@ function toChartBlocks({ status }, partition, block) {
 function timelineChart(visit, timeline) {
     const [from, cores, low] = [timeline.time, timeline.cores, timeline.available_cores].map(Number);
     const span = visit.address.count("hours", 24 * 366) * HOUR || fittedSpan(timeline);
-    const down = { kind: "unavailable", label: "Down or drained", start: from, end: Infinity, low, height: cores - low };
+    const height = cores - low;
+    const down = { kind: "unavailable", label: "Down or drained", start: from, end: Infinity, low, height };
     const blocks = timeline.blocks.flatMap((block) => toChartBlocks(visit, timeline.partition, block));
     return chart(blockChart, {
         title: `The cores of ${timeline.partition} against time`,
         empty: `Nothing runs, or is planned for the next ${duration(span)}.`,
         timeZone: "UTC", from, to: from + span, now: from, cores,
-        blocks: down.height > 0 ? [down, ...blocks] : blocks,
+        blocks: height > 0 ? [down, ...blocks] : blocks,
     });
 }
 

@@ -34,7 +34,8 @@ export function queueColumns(status, now) {
         { heading: "Class", look: "optional", cell: (job) => name(unlessDefault(job.job_class)) },
         ...sizeColumns("secondary"),
         { heading: "Limit", look: "number secondary", cell: (job) => duration(job.time_limit) },
-        { heading: "Net", look: "number optional", cell: (job) => (job.appraised ? formatNumber(job.net_lost_value) : "") },
+        { heading: "Net", look: "number optional", cell: (job) =>
+            (job.appraised ? formatNumber(job.net_lost_value) : "") },
         { heading: "Action", cell: (job) => badge(job.action) },
         { heading: "Forecast", cell: (job) => expectedStart(job, now) },
         { heading: "Range", look: "optional muted", cell: (job) => startRange(job, now) },
@@ -69,7 +70,8 @@ function forecastNote({ time, forecast_time, forecast_horizon }) {
     const reach = isCutShort ? `, and looked only ${roughSpan(time, forecast_horizon)} ahead` : "";
     return note("Open a job to see why it waits. ", Number(forecast_time) === 0
         ? "The forecast is being made."
-        : `The forecast is ${roughSpan(forecast_time, time)} old${reach}. The range is the wait in four cases of five.`);
+        : `The forecast is ${roughSpan(forecast_time, time)} old${reach}. ` +
+            "The range is the wait in four cases of five.");
 }
 
 /**

@@ -9,6 +9,7 @@ import { coreHours, count, countUnlessZero, duration, HOUR, percent } from "./wo
  * @typedef {import("./parts.js").Visit} Visit
  * @typedef {import("./address.js").Address} Address
  * @typedef {(project: string) => Promise<Api.GetShareHistoryResponse>} LevelSource
+ * @typedef {(node: Api.ShareHistory) => import("./chart_lines.js").Point[]} PointSource
  *
  * @typedef {object} Row
  * @property {Api.ShareHistory} node
@@ -73,11 +74,12 @@ function treeCell(address, { node, depth, hidden }) {
         "aria-expanded": String(isOpen),
         "aria-label": `What is beneath ${node.project}`,
     });
-    return h("div", { class: "branch" }, ...indents, toggle, link(levelAddress(address, node.project), name(node.project)),
+    return h("div", { class: "branch" }, ...indents, toggle,
+        link(levelAddress(address, node.project), name(node.project)),
         hidden > 0 ? h("small", { class: "muted secondary" }, `${count(hidden)} more inside`) : "");
 }
 
-/** @param {Api.ShareNode} standing */
+/** @param {Api.ShareHistory} node */
 function fullIn({ full_recovery_in: seconds }) {
     return Number(seconds) < 0 ? "never" : Number(seconds) === 0 ? "full" : duration(seconds, 2);
 }
@@ -90,10 +92,10 @@ function fullIn({ full_recovery_in: seconds }) {
 function treeColumns(address, policy) {
     /** @type {import("./parts.js").Column<Row>[]} */
     const standing = policy === "recovery" ? [
-        { heading: "Value", look: "number optional", cell: ({ node }) => count(node.standing.value) },
-        { heading: "Full in", look: "number secondary", cell: ({ node }) => fullIn(node.standing) },
+        { heading: "Value", look: "number optional", cell: ({ node }) => count(node.values[node.values.length - 1]) },
+        { heading: "Full in", look: "number secondary", cell: ({ node }) => fullIn(node) },
     ] : [
-        { heading: "F", look: "number secondary", cell: ({ node }) => node.standing.factor.toFixed(6) },
+        { heading: "F", look: "number secondary", cell: ({ node }) => node.factor.toFixed(6) },
     ];
     const used = (/** @type {Row} */ { node }) => node.daily_usage.reduce((sum, usage) => sum + BigInt(usage), 0n);
     return [
@@ -103,16 +105,24 @@ function treeColumns(address, policy) {
         { heading: "", look: "gauge", cell: ({ node, scale }) =>
             meter(node.delivered_share / scale, node.target_share / scale) },
         { heading: "Core-hours", look: "number optional", cell: (row) => coreHours(String(used(row))) },
-        { heading: "Rank", look: "number secondary", cell: ({ node }) => count(node.standing.rank) },
+        { heading: "Rank", look: "number secondary", cell: ({ node }) => count(node.rank) },
         ...standing,
-        { heading: "Running", look: "number optional", cell: ({ node }) => countUnlessZero(node.standing.running_jobs) },
-        { heading: "Pending", look: "number optional", cell: ({ node }) => countUnlessZero(node.standing.pending_jobs) },
+        { heading: "Running", look: "number optional", cell: ({ node }) => countUnlessZero(node.running_jobs) },
+        { heading: "Pending", look: "number optional", cell: ({ node }) => countUnlessZero(node.pending_jobs) },
     ];
+}
+
+/**
+ * @param {Api.GetShareHistoryResponse} level
+ * @param {PointSource} pointsOf
+ */
+function seriesOf(level, pointsOf) {
+    return level.nodes.slice(0, LINES_MAX).map((node) => ({ name: node.user || node.project, points: pointsOf(node) }));
 }
 
 /** @param {Api.GetShareHistoryResponse} level */
 function dailyCard(level) {
-    /** @type {(node: Api.ShareHistory) => import("./chart_lines.js").Point[]} */
+    /** @type {PointSource} */
     const pointsOf = (node) => level.day_times.map((time, day) => {
         const total = Number(level.daily_usage[day]);
         return [Number(time), total > 0 ? (100 * Number(node.daily_usage[day])) / total : null];
@@ -123,7 +133,7 @@ function dailyCard(level) {
         timeZone: level.time_zone,
         unit: "%",
         formatTime: (time) => formatTime(time, level.time_zone).slice(0, 10),
-        series: level.nodes.slice(0, LINES_MAX).map((node) => ({ name: node.user || node.project, points: pointsOf(node) })),
+        series: seriesOf(level, pointsOf),
     }));
 }
 
@@ -132,7 +142,7 @@ function dailyCard(level) {
  * @param {Api.GetShareHistoryResponse} level
  */
 function valuesCard(level) {
-    /** @type {(node: Api.ShareHistory) => import("./chart_lines.js").Point[]} */
+    /** @type {PointSource} */
     const pointsOf = (node) => level.value_times.map((time, index) =>
         [Number(time), Number(BigInt(node.values[index]) - BigInt(level.maximum)) / HOUR]);
     const meaning = level.policy === "recovery" ? "0 is full, and the highest goes first" : "Not used for ranking here";
@@ -140,7 +150,7 @@ function valuesCard(level) {
         title: "Fairshare values over time, less the maximum",
         timeZone: level.time_zone,
         unit: "core-hours",
-        series: level.nodes.slice(0, LINES_MAX).map((node) => ({ name: node.user || node.project, points: pointsOf(node) })),
+        series: seriesOf(level, pointsOf),
     }));
 }
 
@@ -164,7 +174,8 @@ function levelCards(address, level, rows) {
     const omitted = Number(level.omitted_nodes);
     const absence = address.text("search") ? "No name at this level matches." : "There is nobody here to show.";
     const tree = card("tree", [trail(address, level), note(`Ranked by ${level.policy}`)],
-        table("The share tree", treeColumns(address, level.policy), rows, ({ node }) => `${node.project}\n${node.user}`),
+        table("The share tree", treeColumns(address, level.policy), rows,
+            ({ node }) => `${node.project}\n${node.user}`),
         note(rows.length === 0 ? absence : "Shares are among siblings. The bar is the delivered share, and the mark " +
             "the entitled one. Choose a project to chart what is beneath it."),
         omitted > 0 ? note(`${count(omitted)} more have used less. Search to find one.`) : "");
@@ -191,7 +202,8 @@ export async function sharesView(visit) {
     const periods = [2, 7, 31].map((length) =>
         ({ text: `${length}d`, href: address.with({ days: length }), isChosen: length === days }));
     return [
-        heading("Shares", searchBox(address, "Search this level by name"), domainChoices, choices("Days shown", periods)),
+        heading("Shares", searchBox(address, "Search this level by name"), domainChoices,
+            choices("Days shown", periods)),
         ...levelCards(address, level, rows),
     ];
 }
