@@ -1,12 +1,16 @@
 """The quickstart, and what `cmake --install` leaves."""
 
+import contextlib
 import os
 import re
 import shutil
+import signal
 import subprocess
 
 import pytest
+from support.daemon import wait_until
 from support.paths import BUILD, FAIRSHARED, SOURCE
+from support.rpc_http import Wire
 
 
 def run(*command, **options):
@@ -25,12 +29,41 @@ def prefix(tmp_path):
     return tmp_path
 
 
-def test_quickstart_prints_what_the_readme_shows():
-    output = run(SOURCE / "deploy/quickstart", env=os.environ | {"FAIRSHARED_BUILD": BUILD}).stdout
+@pytest.fixture
+def quickstart(tmp_path):
+    """Runs it, and afterward stops the daemon that it leaves, in the way that it says."""
+    environment = os.environ | {"FAIRSHARED_BUILD": BUILD, "FAIRSHARED_QUICKSTART": tmp_path}
+    outputs = []
+
+    def run_again():
+        outputs.append(run(SOURCE / "deploy/quickstart", env=environment).stdout)
+        return outputs[-1]
+
+    yield run_again
+    if outputs:
+        os.kill(int(re.search(r"kill (\d+)", outputs[-1])[1]), signal.SIGTERM)
+        wait_until(lambda: not (tmp_path / "socket").exists())
+
+
+def queue_on_the_page(output):
+    link, port = re.search(r"http://127\.0\.0\.1:(\d+)/#code=\w+", output).group(0, 1)
+    with contextlib.closing(Wire(int(port))) as wire:
+        assert wire.get("/").status == 200
+        queue = wire.post("ListQueue", headers=wire.sign_in(link).cookie()).json()
+    return [job["id"] for job in queue["jobs"]]
+
+
+def test_quickstart_prints_what_the_readme_shows_and_a_link_that_works(quickstart):
+    output = quickstart()
     shown = re.search(r"```\n(\$ fsctl .*?)```", (SOURCE / "README.md").read_text(), re.S)[1]
     assert re.search(r"backfill +\S+<", shown)
     assert shown in output
-    assert not (BUILD / "quickstart/socket").exists()
+    assert queue_on_the_page(output) == ["6", "4", "5", "3"]
+
+    steps = re.search(r"To go on with this site:\n\n(.*?)\n\n", output, re.S)[1]
+    link_steps = steps[: steps.index("fsctl clock advance")]
+    assert queue_on_the_page(run("bash", "-ec", link_steps).stdout) == ["6", "4", "3"]
+    assert queue_on_the_page(quickstart()) == ["6", "4", "5", "3"]
 
 
 def test_a_program_builds_against_the_installed_library_and_runs(prefix, site):

@@ -101,6 +101,13 @@ START_TEST(bad_assignment_names_the_cause)
         {"allocation.time_zone=Europe", "unknown time zone"},
         {"allocation.when_exhausted=stop", "none of last, block and ignore"},
         {"jeopardy.reserve_months=0", "from 1 to 12"},
+        {"page.url=head.example.org", "neither https://HOST"},
+        {"page.url=tls://head:7440", "neither https://HOST"},
+        {"page.url=https:///status", "neither https://HOST"},
+        {"page.url=https://head/#top", "neither https://HOST"},
+        {"page.url=https://head/a b", "neither https://HOST"},
+        {"page.url=http://head", "loopback only"},
+        {"page.url=http://localhost.example.org", "loopback only"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Error error;
