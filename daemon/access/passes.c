@@ -31,6 +31,7 @@ static Pass *find_pass(const Passes *passes, const Digest *digest)
 
 static void remove_pass(Passes *passes, Pass *pass)
 {
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the first in the table has none before it
     HASH_DEL(passes->by_digest, pass);
     free(pass);
 }

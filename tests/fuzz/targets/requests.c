@@ -45,12 +45,12 @@ static bool is_read(const char *method)
            begins_with(method, "Verify") || begins_with(method, "Watch");
 }
 
-/* Whether asking again gives the same, and nothing more. Each backup has a new id, and the metrics
- * are of the process. */
+/* Whether asking again gives the same, and nothing more. Each backup and link is new, and the
+ * metrics are of the process. */
 static bool is_plain_read(const char *method)
 {
     return is_read(method) && !begins_with(method, "Watch") && strcmp(method, "GetBackup") != 0 &&
-           strcmp(method, "GetMetrics") != 0;
+           strcmp(method, "GetMetrics") != 0 && strcmp(method, "GetPageLink") != 0;
 }
 
 static bool is_write(Arena *arena, const Request *request)
