@@ -1,12 +1,15 @@
 """The status page behind the site's proxy: the daemon's rules, and the manual's nginx."""
 
+import base64
 import json
 import re
 import shutil
+import socket
 import subprocess
 
 import pytest
 
+from support.browser import browser, chromium  # noqa: F401
 from support.daemon import Program, run_fsctl, wait_until
 from support.network import add_token, grant, needs_root, port_of
 from support.paths import SOURCE
@@ -15,7 +18,7 @@ from support.rpc_site import ids, submit
 
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 LOCATION = re.search(r"```nginx\n(.*?)```", (SOURCE / "docs/status-page.md").read_text(), re.S)[1]
-PAGE = "https://localhost/status"
+PLAIN_LOCATION = re.sub(r".*(auth_basic|Fairshare-User|Authorization|ssl_cert).*", "", LOCATION)
 
 
 @pytest.fixture
@@ -70,14 +73,15 @@ def test_revoking_the_proxys_token_shuts_its_users_out(site, callers, gate):
 
 
 class Nginx(Program):
-    """In front of a daemon with certificates from fsctl, as in the manual. It listens on a Unix
-    socket, which no other test can have taken."""
+    """In front of a daemon with certificates from fsctl, as in the manual."""
 
-    def __init__(self, daemon):
+    def __init__(self, daemon, port):
         super().__init__(daemon.directory / "nginx.log")
         self.daemon = daemon
         self.directory = daemon.directory / "tls"
-        self.socket = daemon.directory / "nginx"
+        self.port = port
+        self.origin = f"https://localhost:{port}"
+        self.page = f"{self.origin}/status"
         run_fsctl("certificate", "init", self.directory, "--names", "localhost")
         run_fsctl("certificate", "issue", self.directory, "page-proxy")
         (self.directory / "users").write_text("ada:{PLAIN}secret\n")
@@ -97,7 +101,7 @@ class Nginx(Program):
                 {"".join(f"{kind}_temp_path {kind};" for kind in kinds)}
                 upstream localhost {{ server 127.0.0.1:{port_of(self.daemon, "https")}; }}
                 server {{
-                    listen unix:{self.socket} ssl;
+                    listen 127.0.0.1:{self.port} ssl reuseport;
                     ssl_certificate daemon.crt;
                     ssl_certificate_key daemon.key;
                     {location}
@@ -111,46 +115,68 @@ class Nginx(Program):
     def curl(self, url, *options):
         """The status and the body. It keeps cookies, as a browser does."""
         jar = self.directory / "cookies"
-        command = ["curl", "-sSL", "--noproxy", "*", "--unix-socket", self.socket, url, *options]
+        command = ["curl", "-sSL", "--noproxy", "*", "--ipv4", url, *options]
         command += ["--cacert", self.directory / "ca.crt"]
         command += ["--cookie", jar, "--cookie-jar", jar, "--write-out", "%{http_code}"]
         output = subprocess.check_output(command, text=True)
         return int(output[-3:]), output[:-3]
 
     def call(self, method, *options):
-        return self.curl(PAGE + SERVICE + method, "--json", "{}", *options)
+        return self.curl(self.page + SERVICE + method, "--json", "{}", *options)
 
 
 @pytest.fixture
 def nginx(new_daemon):
     if NGINX is None or shutil.which("curl") is None:
         pytest.skip("nginx or curl is not installed")
-    made = Nginx(new_daemon())
-    yield made
-    if made.process is not None:
-        made.stop()
+    # This keeps a free port from other tests, and lets nginx share it.
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        holder.bind(("127.0.0.1", 0))
+        made = Nginx(new_daemon(), holder.getsockname()[1])
+        yield made
+        if made.process is not None:
+            made.stop()
 
 
 def test_the_manuals_nginx_signs_users_in_beneath_a_prefix(nginx):
     nginx.start(LOCATION)
     nginx.daemon.fsctl("role grant administrator ada")
     ada = ["--user", "ada:secret"]
-    assert nginx.curl(PAGE, *ada) == (200, (SOURCE / "daemon/page/index.html").read_text())
-    for claim in ("Fairshare-User: bo", "Origin: https://localhost"):
+    assert nginx.curl(nginx.page, *ada) == (200, (SOURCE / "daemon/page/index.html").read_text())
+    for claim in ("Fairshare-User: bo", f"Origin: {nginx.origin}"):
         caller = json.loads(nginx.call("GetCaller", *ada, "-H", claim)[1])
         assert (caller["name"], caller["proof"]) == ("ada", "PROOF_PROXY")
     assert nginx.call("AddProject", *ada)[0] == 403
-    assert nginx.call("GetCaller", *ada, "-H", "Origin: https://localhost:8443")[0] == 403
+    assert nginx.call("GetCaller", *ada, "-H", "Origin: https://localhost")[0] == 403
     for claim in (["--user", "ada:guess"], ["-H", "Fairshare-User: ada"]):
         assert nginx.call("GetCaller", *claim)[0] == 401
 
 
 def test_links_work_through_an_nginx_that_only_passes_requests_on(nginx):
-    nginx.start(re.sub(r".*(auth_basic|Fairshare-User|Authorization|ssl_cert).*", "", LOCATION))
+    nginx.start(PLAIN_LOCATION)
     assert nginx.call("GetCaller", "-H", "Fairshare-User: ada")[0] == 401
     body = json.dumps({"code": code_of(nginx.daemon.fsctl("page").stdout)})
-    assert nginx.curl(f"{PAGE}/sign-in", "--json", body)[0] == 200
+    assert nginx.curl(f"{nginx.page}/sign-in", "--json", body)[0] == 200
     assert re.search(r"\t/status/?\t", (nginx.directory / "cookies").read_text())
     assert json.loads(nginx.call("GetCaller")[1])["proof"] == "PROOF_SESSION"
-    assert nginx.curl(f"{PAGE}/sign-out", "--json", "")[0] == 200
+    assert nginx.curl(f"{nginx.page}/sign-out", "--json", "")[0] == 200
     assert nginx.call("GetCaller")[0] == 401
+
+
+@pytest.mark.parametrize("way", ["proxy", "link"])
+def test_the_page_works_in_a_browser_beneath_the_prefix(nginx, browser, way):  # noqa: F811
+    nginx.start(LOCATION if way == "proxy" else PLAIN_LOCATION)
+    daemon = nginx.daemon.add_small_site()
+    headers, address = {}, nginx.page
+    if way == "proxy":
+        headers["Authorization"] = f"Basic {base64.b64encode(b'ada:secret').decode()}"
+    else:
+        link = daemon.fsctl("--token-file", daemon.token_file("ada"), "page").stdout
+        address += f"/#code={code_of(link)}"
+    browser.devtools("Security.setIgnoreCertificateErrors", ignore=True)
+    browser.devtools("Network.setExtraHTTPHeaders", headers=headers)
+    browser.open(address)
+    browser.wait_for(lambda: re.search(r"\bada\b", browser.find("body").text))
+    assert browser.errors() == []
+    assert all(url.startswith((nginx.page, "data:")) for url in browser.requests())

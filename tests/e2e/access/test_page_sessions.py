@@ -161,14 +161,14 @@ def test_one_who_has_too_many_loses_only_their_own_oldest(callers, wire, ada):
     assert name_in(wire, bos_cookie) == wire.sign_in(bos_link).json()["name"] == "bo"
 
 
-def test_past_the_limit_for_all_new_links_are_refused_until_old_ones_expire(site, callers, wire):
+def test_past_the_limit_for_all_new_links_are_refused_until_old_ones_expire(site, callers):
     first = link_of(site)
     for number in range(1024):
         with contextlib.closing(callers.named(f"user{number}")) as user:
             user.socket.sendall(b"".join(user.pack("GetPageLink") for _ in range(16)))
             errors = [user.receive().error.message for _ in range(16)]
     assert not any(errors[:-1]) and "limit of 16384" in errors[-1]
-    assert wire.sign_in(first).status == 200
+    assert callers.wire().sign_in(first).status == 200
     assert link_of(site)
     site.assert_refuses("GetPageLink", "resource_exhausted")
     site.advance(5 * MINUTE)
