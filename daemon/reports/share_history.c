@@ -92,7 +92,7 @@ static SampleTimes sample_times_of(const History *history)
 {
     const ShareHistoryQuery *query = history->query;
     int64_t start = amount_max(history->response->day_times[0], 0);
-    int64_t hours = amount_divide_up(query->day_count, HOURLY_DAYS_MAX);
+    int64_t hours = amount_max(amount_divide_up(query->day_count, HOURLY_DAYS_MAX), 1);
     SampleTimes times = {
         .from = amount_divide_up((Wide)start, SECONDS_PER_HOUR) * SECONDS_PER_HOUR,
         .step = hours * SECONDS_PER_HOUR,

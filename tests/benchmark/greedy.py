@@ -105,6 +105,8 @@ LOADS = {
     "explanations": flood("GetExplanation", id=str(PENDING - USERS)),
     "dry runs": flood("GetPreview", submit={"size": {"cores": 512}, "time_limit": 3600}),
     "overviews": flood("GetOverview"),
+    "timelines": flood("GetTimeline"),
+    "histories of shares": flood("GetShareHistory", days=31),
     "balances": flood("ListBalances"),
     "a year of closings": flood("ListClosings", year=2026),
     "searches of the history": flood("ListHistory", state="JOB_STATE_LOST"),
