@@ -158,8 +158,12 @@ static void say_forecast(Paragraph *text, const Message *message)
                       units_format_rough_duration(forecast->early_time - now).text,
                       units_format_rough_duration(forecast->late_time - now).text);
     }
-    paragraph_add(text, " This forecast is %s old.",
-                  units_format_rough_duration(now - forecast->time).text);
+    if (forecast->time == now) {
+        paragraph_add(text, " This forecast is new.");
+    } else {
+        paragraph_add(text, " This forecast is %s old.",
+                      units_format_rough_duration(now - forecast->time).text);
+    }
 }
 
 static void say_no_advice(Paragraph *text, const Message *message)

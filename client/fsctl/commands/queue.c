@@ -94,8 +94,12 @@ static void print_ending(const void *response, int64_t shown, bool is_at_limit)
     printf("%s at %s\n", display_amount_of(page->pending_jobs, "pending job").text,
            units_format_time(page->time).text);
     if (page->forecast_time != 0 && shown > 0) {
-        printf("The forecast is %s old",
-               units_format_rough_duration(page->time - page->forecast_time).text);
+        int64_t age = page->time - page->forecast_time;
+        if (age == 0) {
+            printf("The forecast is new");
+        } else {
+            printf("The forecast is %s old", units_format_rough_duration(age).text);
+        }
         if (page->forecast_horizon > page->time) {
             printf(", and looked only %s ahead",
                    units_format_rough_duration(page->forecast_horizon - page->time).text);

@@ -57,6 +57,6 @@ def test_the_queue_shows_forecasts_with_their_age_unless_told_not_to(site):
     for number in (1, 2):
         site.fsctl(f"job submit {number} --project physics --user ada --cores 8 --time 90m")
     printed = words(site.fsctl("queue"))
-    assert "in 1h30m" in printed and "The forecast is 0s old" in printed
+    assert "in 1h30m" in printed and "The forecast is new" in printed
     for option in ("--no-forecast", "--projected"):
         assert "forecast" not in site.fsctl(f"queue {option}").stdout.lower()

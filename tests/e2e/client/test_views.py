@@ -58,7 +58,7 @@ def test_fractions_are_never_shown_with_an_exponent(daemon):
 
 def test_the_queue_marks_backfilled_jobs(site):
     fill_queue(site)
-    output = site.fsctl("queue").stdout
+    output = site.fsctl("queue --no-forecast").stdout
     rows = table_cells(output)
     assert rows[0] == ["ID", "PROJECT", "USER", "CORES", "LIMIT", "ACTION", "START", "REASON"]
     assert rows[1][:7] == ["wide", "biology", "bo", "8", "10m", "reserved", "01:00:00"]
