@@ -21,9 +21,12 @@ file(GLOB compare_sources CONFIGURE_DEPENDS compare/*.c)
 add_library(compare STATIC ${compare_sources})
 target_link_libraries(compare PUBLIC replay)
 
-file(GLOB_RECURSE fsctl_sources CONFIGURE_DEPENDS fsctl/*.c)
+file(GLOB report_files CONFIGURE_DEPENDS html/*.css html/*.js)
+embed_files(report_files ${report_files})
+
+file(GLOB_RECURSE fsctl_sources CONFIGURE_DEPENDS fsctl/*.c html/*.c)
 add_executable(fsctl ${fsctl_sources})
-target_link_libraries(fsctl PRIVATE compare PkgConfig::SMARTCOLS)
+target_link_libraries(fsctl PRIVATE compare chart_files report_files PkgConfig::SMARTCOLS)
 install(TARGETS fsctl)
 
 add_executable(example-manager examples/manager.c)

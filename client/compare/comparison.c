@@ -13,10 +13,17 @@ typedef struct {
     ReplayProgress *progress;
 } Measuring;
 
-static void measure(const Measuring *measuring, Result *result)
+void result_measure(Result *result, const Trace *trace, const Engine *site)
 {
-    result->summary = summary_of(measuring->trace);
-    result->entitlements = entitlements_of(measuring->trace, measuring->site, result->summary.span);
+    result->summary = summary_of(trace);
+    result->entitlements = entitlements_of(trace, site, result->summary.span);
+    result->load = load_of(trace, result->summary.span);
+}
+
+void result_clear(Result *result)
+{
+    summary_free(&result->summary);
+    free(result->entitlements.projects);
 }
 
 static void show_progress(const Measuring *measuring)
@@ -29,7 +36,7 @@ static void show_progress(const Measuring *measuring)
 static void take_schedule(void *context, size_t variant_position)
 {
     Measuring *measuring = context;
-    measure(measuring, &measuring->results[variant_position]);
+    result_measure(&measuring->results[variant_position], measuring->trace, measuring->site);
     measuring->ended_count++;
     show_progress(measuring);
 }
@@ -40,7 +47,7 @@ static void add_actual(Comparison *comparison, Trace *trace, const Measuring *me
         trace_set_start(trace, i, trace->jobs.items[i].record->start_time);
     }
     Result actual = {.name = ACTUAL_NAME};
-    measure(measuring, &actual);
+    result_measure(&actual, trace, measuring->site);
     ARRAY_PUSH(comparison->results, actual);
 }
 
@@ -99,8 +106,7 @@ bool comparison_run(Comparison *comparison, ReplaySite site, Trace *trace, const
 void comparison_free(Comparison *comparison)
 {
     for (size_t i = 0; i < comparison->results.count; i++) {
-        summary_free(&comparison->results.items[i].summary);
-        free(comparison->results.items[i].entitlements.projects);
+        result_clear(&comparison->results.items[i]);
     }
     ARRAY_FREE(comparison->results);
 }

@@ -3,6 +3,7 @@
 
 #include "client/compare/entitlement.h"
 #include "client/compare/variant.h"
+#include "client/replay/load.h"
 #include "client/replay/replay.h"
 #include "client/replay/summary.h"
 
@@ -15,7 +16,13 @@ typedef struct {
     const Overrides *settings; /* NULL for what really happened */
     Summary summary;
     Entitlements entitlements;
+    Load load;
 } Result;
+
+/* Sets the figures from the trace's schedule. `site` is from site_engine_create. */
+void result_measure(Result *result, const Trace *trace, const struct Engine *site);
+
+void result_clear(Result *result);
 
 /* For a history the first result is what really happened; the rest are in the variants' order. All
  * have the same projects and bands of size, in the same order. Empty when zeroed. */

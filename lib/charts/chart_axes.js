@@ -9,7 +9,8 @@ import { timeTicks, zoneLabel } from "./chart_times.js";
  * @property {number} from
  * @property {number} to Later than `from`.
  * @property {string} timeZone
- * @property {number[]} ticks Of the vertical axis, which runs from the first to the last.
+ * @property {number[]} ticks Of the vertical axis, which runs up to the last.
+ * @property {number} low Where that begins.
  * @property {string} unit
  * @property {number} [now]
  * @property {number} [height]
@@ -94,7 +95,7 @@ function drawTopLine({ box, x, below, above }, { from, to, now, unit, timeZone }
  * @returns {Axes}
  */
 export function timeAxes(options, space) {
-    const { from, to, ticks, unit } = options;
+    const { from, to, low, ticks, unit } = options;
     const height = options.height || clamp(Math.round(space.width * 0.4), 220, 290);
     const labels = ticks.map((value) => {
         const round = Math.abs(value) >= 1e6 || ticks.every((tick) => tick % 500 === 0);
@@ -105,7 +106,6 @@ export function timeAxes(options, space) {
     });
     const left = Math.ceil(Math.max(28, ...labels.map(space.ruler))) + 9;
     const box = { x: left, y: 26, width: Math.max(1, space.width - left - 4), height: height - 62 };
-    const low = ticks[0];
     const high = ticks[ticks.length - 1];
     /** @type {Axes} */
     const axes = {

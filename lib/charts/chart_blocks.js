@@ -138,7 +138,7 @@ function drawBlocks(options, space) {
     }
     const top = blocks.reduce((most, block) => Math.max(most, block.low + block.height), cores || 1);
     const height = options.height || clamp(Math.round(space.width * 0.45), 280, 420);
-    const axes = timeAxes({ ...options, height, ticks: coreTicks(top), unit: "cores" }, space);
+    const axes = timeAxes({ ...options, height, low: 0, ticks: coreTicks(top), unit: "cores" }, space);
     const placed = blocks.map((block) => {
         const x = axes.x(Math.max(block.start, from));
         const y = axes.y(block.low + block.height);

@@ -214,13 +214,13 @@ function drawLines(options, space) {
     const lines = [...options.series, ...levels].map(toLine);
     const values = lines.flatMap((line) => valuesWithin(line, from, to));
     const [low, high] = extentOf([0, ...values]);
-    const ticks = numberTicks(low, high, 6, values.every(Number.isInteger));
-    const axes = timeAxes({ ...options, from, to, ticks, unit }, space);
+    const ticks = numberTicks(low, high, 6, values.every(Number.isInteger)).filter((tick) => tick >= low);
+    const axes = timeAxes({ ...options, from, to, low, ticks, unit }, space);
     const roomForStrokes = { ...axes.box, y: axes.box.y - 4, height: axes.box.height + 8 };
     return {
         height: axes.height,
         layers: [axes.below, clippedTo(roomForStrokes, ...lines.map((line) => drawLine(line, axes))), axes.above],
-        keys: lines,
+        keys: lines.length === 1 && lines[0].name === options.title ? [] : lines,
         description: describeLines(options, lines, from, to),
         places: linePlaces(options, lines, times, axes),
     };

@@ -2,11 +2,14 @@
 
 #include "client/fsctl/commands/compare_output.h"
 #include "client/fsctl/commands/replay_input.h"
+#include "client/html/compare_report.h"
+#include "client/html/report_file.h"
 
 typedef struct {
     ReplayInput input; /* without a path for the trace, the workload is the daemon's history */
     HistoryQuery query;
     Variants variants;
+    const char *html_path; /* or NULL */
     bool prints_csv;
     bool shows_all_projects;
 } CompareOptions;
@@ -72,6 +75,9 @@ static bool compare_and_print(const Session *session, CompareOptions *options,
                                   is_watched ? show_progress : NULL, error);
     fputs(is_watched ? "\r\033[K" : "", stderr);
     CompareReport report = {&comparison, trace, history};
+    if (is_done && options->html_path != NULL) {
+        is_done = compare_report_write(options->html_path, report, &options->input, error);
+    }
     if (is_done && session->prints_json) {
         compare_print_json(report);
     } else if (is_done && options->prints_csv) {
@@ -110,6 +116,7 @@ static ExitStatus run_compare(Session *session, const Command *command, Argument
 {
     (void)command;
     CompareOptions options = {
+        .html_path = arguments_take_path(arguments, "html"),
         .prints_csv = arguments_take_flag(arguments, "csv"),
         .shows_all_projects = arguments_take_flag(arguments, "all"),
     };
@@ -121,6 +128,8 @@ static ExitStatus run_compare(Session *session, const Command *command, Argument
     if (!replay_input_take_options(&options.input, arguments, &error) ||
         !take_query(&options, arguments, &error) || !take_variants(&options, arguments, &error)) {
         status = session_fail(session, EXIT_USAGE, &error);
+    } else if (options.html_path != NULL && !report_file_check(options.html_path, &error)) {
+        status = session_fail(session, EXIT_REFUSED, &error);
     } else if (options.input.trace_path != NULL) {
         status = compare_file(session, &options);
     } else {
@@ -141,7 +150,7 @@ const Command compare_commands[] = {
                    "and with --values llv too. "
                    "It changes nothing in the daemon.",
         .examples =
-            "fsctl compare workload.swf.gz\n"
+            "fsctl compare workload.swf.gz --html policies.html\n"
             "fsctl compare workload.swf.gz --with plain: --with capped:order.max_wait=3d\n"
             "fsctl compare workload.swf.gz --values values.csv --csv\n"
             "fsctl compare --since 2026-07-01 --until 2026-10-01 --with fifo:order.policy=fifo\n",
@@ -162,7 +171,7 @@ const Command compare_commands[] = {
             {"--partition NAME", VALUE_TEXT, "partition", OPTIONAL,
              "Whose history, if there are several."},
             {"--all", VALUE_NONE, "all", OPTIONAL, "Show every project, and not just the largest."},
-            CSV_OPTION)},
+            CSV_OPTION, HTML_OPTION)},
         .run = run_compare,
     },
     {0},

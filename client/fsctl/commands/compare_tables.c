@@ -1,8 +1,8 @@
 /* A comparison for people: tables with a column for each result. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "client/fsctl/commands/compare_output.h"
+#include "client/fsctl/commands/replay_summary.h"
 #include "client/fsctl/display.h"
 
 enum {
@@ -79,11 +79,7 @@ static ShortText overall_cell(const Result *result, size_t row)
 static void label_size(Table *table, const Result *result, size_t row)
 {
     const SizeBand *band = &result->summary.sizes.items[row];
-    ShortText cores = units_format("%" PRId64, band->most_cores);
-    if (band->least_cores < band->most_cores) {
-        cores = units_format("%" PRId64 "-%" PRId64, band->least_cores, band->most_cores);
-    }
-    table_add_cell(table, cores.text);
+    table_add_cell(table, replay_size_name(band).text);
     table_add_cell(table, units_format_count(band->figures.job_count).text);
 }
 
@@ -132,7 +128,8 @@ static ShortText project_slowdown_cell(const Result *result, size_t row)
     return figures->job_count > 0 ? units_format("%.2f", figures->slowdown) : units_format("-");
 }
 
-static void print_table(const Comparison *comparison, const char *heading, Rows rows, Cell *cell)
+static CompareTable make_table(const Comparison *comparison, const char *heading, Rows rows,
+                               Cell *cell)
 {
     const Result *results = comparison->results.items;
     ARRAY(Column) columns = {0};
@@ -150,9 +147,34 @@ static void print_table(const Comparison *comparison, const char *heading, Rows 
             table_add_cell(&table, cell(&results[i], row).text);
         }
     }
-    printf("\n%s\n", heading);
-    table_print(&table);
-    ARRAY_FREE(columns);
+    return (CompareTable){heading, table, columns.items};
+}
+
+CompareTable compare_table(const Comparison *comparison, CompareTopic topic, size_t project_count)
+{
+    const Summary *first = &comparison->results.items[0].summary;
+    size_t overall_count = first->value.job_count > 0 ? OVERALL_ROW_COUNT : ROW_VALUE;
+    Rows overall = {"FIGURE", "", overall_count, label_overall};
+    Rows sizes = {"CORES", "JOBS", first->sizes.count, label_size};
+    Rows shares = {"PROJECT", "TARGET", project_count, label_share};
+    Rows projects = {"PROJECT", "JOBS", project_count, label_project};
+    switch (topic) {
+    case TOPIC_ALL_JOBS:
+        return make_table(comparison, "All jobs", overall, overall_cell);
+    case TOPIC_SIZE_MEAN_WAIT:
+        return make_table(comparison, "Mean wait by job size", sizes, size_mean_cell);
+    case TOPIC_SIZE_PERCENTILE:
+        return make_table(comparison, "95th percentile of waits by job size", sizes,
+                          size_percentile_cell);
+    case TOPIC_SHARE:
+        return make_table(comparison,
+                          "Share while jobs were waiting, in percent: delivered/entitled", shares,
+                          share_cell);
+    case TOPIC_PROJECT_MEAN_WAIT:
+        return make_table(comparison, "Mean wait by project", projects, project_wait_cell);
+    default:
+        return make_table(comparison, "Slowdown by project", projects, project_slowdown_cell);
+    }
 }
 
 static void print_count(const char *label, int64_t count, const char *meaning)
@@ -186,22 +208,17 @@ void compare_print_tables(CompareReport report, bool shows_all_projects)
 {
     const Comparison *comparison = report.comparison;
     const Summary *first = &comparison->results.items[0].summary;
-    size_t overall_count = first->value.job_count > 0 ? OVERALL_ROW_COUNT : ROW_VALUE;
     size_t shown = first->projects.count;
     if (!shows_all_projects && shown > PROJECTS_SHOWN) {
         shown = PROJECTS_SHOWN;
     }
     print_workload(report, first);
-    print_table(comparison, "All jobs", (Rows){"FIGURE", "", overall_count, label_overall},
-                overall_cell);
-    Rows sizes = {"CORES", "JOBS", first->sizes.count, label_size};
-    print_table(comparison, "Mean wait by job size", sizes, size_mean_cell);
-    print_table(comparison, "95th percentile of waits by job size", sizes, size_percentile_cell);
-    print_table(comparison, "Share while jobs were waiting, in percent: delivered/entitled",
-                (Rows){"PROJECT", "TARGET", shown, label_share}, share_cell);
-    Rows projects = {"PROJECT", "JOBS", shown, label_project};
-    print_table(comparison, "Mean wait by project", projects, project_wait_cell);
-    print_table(comparison, "Slowdown by project", projects, project_slowdown_cell);
+    for (CompareTopic topic = 0; topic < TOPIC_COUNT; topic++) {
+        CompareTable made = compare_table(comparison, topic, shown);
+        printf("\n%s\n", made.heading);
+        table_print(&made.table);
+        free(made.columns);
+    }
     if (shown < first->projects.count) {
         printf("\nThese are the largest %zu of %zu projects; give --all for the rest\n", shown,
                first->projects.count);

@@ -23,6 +23,9 @@
            "Which of Slurm's clusters to take, if the file has several.")
 #define CSV_OPTION                                                                                 \
     OPTION("--csv", VALUE_NONE, "csv", OPTIONAL, "Print CSV, with amounts in core-hours.")
+#define HTML_OPTION                                                                                \
+    OPTION("--html FILE", VALUE_PATH, "html", OPTIONAL,                                            \
+           "Also write a report with charts, as one HTML page.")
 #define COVERED_PROJECT                                                                            \
     OPTION("PROJECT", VALUE_TEXT, "project", OPTIONAL,                                             \
            "Only the awards that cover this project or are beneath it.")

@@ -10,6 +10,8 @@
 #include "client/fsctl/commands/replay_input.h"
 #include "client/fsctl/commands/replay_summary.h"
 #include "client/fsctl/display.h"
+#include "client/html/replay_report.h"
+#include "client/html/report_file.h"
 
 enum {
     FORECAST_SAMPLE_DEFAULT = 2000
@@ -18,6 +20,7 @@ enum {
 typedef struct {
     ReplayInput input;
     const char *jobs_path; /* or NULL */
+    const char *html_path; /* or NULL */
     bool through_daemon;
     int64_t forecast_sample; /* the most jobs to forecast; 0 without --forecasts */
     ForecastCheck forecasts;
@@ -129,15 +132,31 @@ static void print_results(const Session *session, const ReplayOptions *options,
     summary_free(&summary);
 }
 
+static bool check_html_path(const ReplayOptions *options, Error *error)
+{
+    if (options->jobs_path != NULL && strcmp(options->jobs_path, options->html_path) == 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "give --html and --jobs-out different files");
+    }
+    return report_file_check(options->html_path, error);
+}
+
+static bool write_html(const ReplayOptions *options, const Months *months, Error *error)
+{
+    const ForecastCheck *forecasts = options->forecast_sample > 0 ? &options->forecasts : NULL;
+    return replay_report_write(options->html_path, &options->input, months, forecasts, error);
+}
+
 static ExitStatus replay_and_print(const Session *session, ReplayOptions *options)
 {
     const char *jobs_path = options->jobs_path;
     Months months = {0};
     Error error;
-    bool is_done = replay_input_read(&options->input, &error) &&
+    bool is_done = (options->html_path == NULL || check_html_path(options, &error)) &&
+                   replay_input_read(&options->input, &error) &&
                    (jobs_path == NULL || check_jobs_path(options, &error)) &&
                    simulate(options, &months, &error) &&
-                   (jobs_path == NULL || write_jobs(jobs_path, &options->input.trace, &error));
+                   (jobs_path == NULL || write_jobs(jobs_path, &options->input.trace, &error)) &&
+                   (options->html_path == NULL || write_html(options, &months, &error));
     if (is_done) {
         print_results(session, options, &months);
     }
@@ -166,6 +185,7 @@ static ExitStatus run_replay(Session *session, const Command *command, Arguments
     (void)command;
     ReplayOptions options = {
         .jobs_path = arguments_take_path(arguments, "jobs_out"),
+        .html_path = arguments_take_path(arguments, "html"),
         .through_daemon = arguments_take_flag(arguments, "through_daemon"),
     };
     Error error;
@@ -187,7 +207,7 @@ const Command replay_commands[] = {
                    "awards from a site file, it closes each month and shows the closings.",
         .examples = "fsctl replay workload.swf.gz\n"
                     "fsctl replay workload.swf.gz --set order.max_wait=3d --jobs-out jobs.csv\n"
-                    "fsctl replay workload.swf.gz --site awards.csv\n",
+                    "fsctl replay workload.swf.gz --site awards.csv --html replay.html\n",
         .parameters = {PARAMETERS(
             {"TRACE", VALUE_PATH, "trace", REQUIRED,
              "A file in the Standard Workload Format or from sacct, plain or "
@@ -197,6 +217,7 @@ const Command replay_commands[] = {
             SITE_FILE_OPTION, VALUES_FILE_OPTION, TRACE_CORES_OPTION,
             {"--jobs-out FILE", VALUE_PATH, "jobs_out", OPTIONAL,
              "Write each job's submission, start and end as CSV."},
+            HTML_OPTION,
             {"--forecasts", VALUE_NONE, "forecasts", OPTIONAL,
              "Measure the start forecasts that jobs get at submission."},
             {"--sample N", VALUE_COUNT, "sample", OPTIONAL,

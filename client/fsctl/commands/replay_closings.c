@@ -4,16 +4,6 @@
 
 #include "client/fsctl/display.h"
 
-#define LEGEND                                                                                     \
-    "Amounts are core-hours. MONTHS has a letter for each closing: P penalized,\n"                 \
-    "R rewarded, S too small for either, E the rest expired, . no change."
-
-/* The closed months of one allocation year. */
-typedef struct {
-    const ClosedMonth *months;
-    size_t count;
-} ClosedYear;
-
 /* Sums over the projects of a month, or over the months of a project. */
 typedef struct {
     int64_t usage;
@@ -60,7 +50,7 @@ static void tally_add(Tally *tally, const ClosedProject *project)
     }
 }
 
-static void print_months(ClosedYear year)
+Table closed_year_months_table(ClosedYear year)
 {
     static const Column columns[] = {
         {"MONTH", COLUMN_WHOLE},
@@ -84,7 +74,7 @@ static void print_months(ClosedYear year)
         table_add_cell(&table, units_format_count(tally.penalty_count).text);
         table_add_cell(&table, units_format_count(tally.reward_count).text);
     }
-    table_print(&table);
+    return table;
 }
 
 static char outcome_letter(ClosingOutcome outcome)
@@ -123,7 +113,7 @@ static void add_project_row(Table *table, ClosedYear year, size_t position)
     table_add_core_hours(table, last->outcome == CLOSING_EXPIRED ? last->before : last->after);
 }
 
-static void print_projects(ClosedYear year)
+Table closed_year_projects_table(ClosedYear year)
 {
     static const Column columns[] = {
         {"PROJECT", 0},
@@ -138,23 +128,31 @@ static void print_projects(ClosedYear year)
     for (size_t i = 0; i < year.months[0].projects.count; i++) {
         add_project_row(&table, year, i);
     }
-    table_print(&table);
+    return table;
+}
+
+ClosedYear closed_year_from(const Months *months, size_t first)
+{
+    size_t rest = months->closed.count - first;
+    return (ClosedYear){
+        .months = &months->closed.items[first],
+        .count = rest < MONTHS_PER_YEAR ? rest : MONTHS_PER_YEAR,
+        .number = calendar_year_of_month(&months->calendar, months->closed.items[first].month),
+    };
 }
 
 void replay_closings_print(const Months *months)
 {
     size_t count = months->closed.count;
     for (size_t first = 0; first < count; first += MONTHS_PER_YEAR) {
-        ClosedYear year = {
-            .months = &months->closed.items[first],
-            .count = count - first < MONTHS_PER_YEAR ? count - first : MONTHS_PER_YEAR,
-        };
-        printf("\nClosings of the allocation year %" PRId64 "\n\n",
-               calendar_year_of_month(&months->calendar, year.months[0].month));
-        print_months(year);
+        ClosedYear year = closed_year_from(months, first);
+        printf("\nClosings of the allocation year %" PRId64 "\n\n", year.number);
+        Table table = closed_year_months_table(year);
+        table_print(&table);
         putchar('\n');
-        print_projects(year);
+        table = closed_year_projects_table(year);
+        table_print(&table);
     }
     putchar('\n');
-    puts(count > 0 ? LEGEND : "No month was closed: the last job ended within the first.");
+    puts(count > 0 ? CLOSINGS_LEGEND : NO_CLOSINGS_NOTE);
 }

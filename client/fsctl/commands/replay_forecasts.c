@@ -73,7 +73,7 @@ static void add_row(Table *table, const char *name, const ForecastFigures *figur
     table_add_cell(table, units_format_rough_duration(figures->median_width).text);
 }
 
-static void print_table(const Parts *parts)
+Table replay_forecasts_table(const ForecastCheck *check, const Trace *trace)
 {
     static const Column columns[] = {
         {"JOBS", COLUMN_WHOLE},
@@ -84,11 +84,12 @@ static void print_table(const Parts *parts)
         {"IN RANGE", COLUMN_RIGHT},
         {"WIDTH", COLUMN_RIGHT | COLUMN_SECONDARY},
     };
+    Parts parts = parts_of(check, trace);
     Table table = table_create(columns, COUNT_OF(columns));
-    add_row(&table, "all", &parts->all);
-    add_row(&table, "first half", &parts->first_half);
-    add_row(&table, "second half", &parts->second_half);
-    table_print(&table);
+    add_row(&table, "all", &parts.all);
+    add_row(&table, "first half", &parts.first_half);
+    add_row(&table, "second half", &parts.second_half);
+    return table;
 }
 
 void replay_forecasts_print(const ForecastCheck *check, const Trace *trace)
@@ -105,7 +106,8 @@ void replay_forecasts_print(const ForecastCheck *check, const Trace *trace)
         puts("None of them waited.");
         return;
     }
-    print_table(&parts);
+    Table table = replay_forecasts_table(check, trace);
+    table_print(&table);
     puts("\nTimes are medians over the jobs that waited. ERROR is that of the expected start,\n"
          "and BY LIMITS that of an estimate from time limits alone.");
     if (parts.all.learned.beyond_horizon + parts.all.by_limits.beyond_horizon > 0) {

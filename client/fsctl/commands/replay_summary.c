@@ -1,5 +1,6 @@
 #include "client/fsctl/commands/replay_summary.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "client/fsctl/display.h"
@@ -55,7 +56,14 @@ json_t *replay_summary_to_json(const Trace *trace, const Summary *summary)
     return json;
 }
 
-static void print_projects(const Summary *summary)
+ShortText replay_size_name(const SizeBand *band)
+{
+    return band->least_cores < band->most_cores
+               ? units_format("%" PRId64 "-%" PRId64, band->least_cores, band->most_cores)
+               : units_format("%" PRId64, band->most_cores);
+}
+
+Table replay_projects_table(const Summary *summary)
 {
     static const Column columns[] = {
         {"PROJECT", 0},
@@ -78,7 +86,7 @@ static void print_projects(const Summary *summary)
         table_add_cell(&table, units_format_rough_duration(project->longest_wait).text);
         table_add_cell(&table, units_format("%.2f", project->slowdown).text);
     }
-    table_print(&table);
+    return table;
 }
 
 static void print_wait(const char *label, int64_t seconds)
@@ -110,5 +118,6 @@ void replay_summary_print(const Trace *trace, const Summary *summary)
         print_value(&summary->value);
     }
     putchar('\n');
-    print_projects(summary);
+    Table projects = replay_projects_table(summary);
+    table_print(&projects);
 }

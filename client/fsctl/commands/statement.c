@@ -2,47 +2,11 @@
 
 #include "client/fsctl/commands/ledger.h"
 #include "client/fsctl/commands/options.h"
+#include "client/fsctl/commands/statement_parts.h"
 #include "client/fsctl/csv_output.h"
 #include "client/fsctl/display.h"
-
-typedef Fairshare__V1__GetStatementResponse Statement;
-typedef Fairshare__V1__StatementMonth Month;
-typedef Fairshare__V1__Intervention Intervention;
-
-static void print_months(const Statement *statement)
-{
-    static const Column columns[] = {
-        {"MONTH", COLUMN_WHOLE},
-        {"OPENING", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"GRANTED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
-        {"WITHDRAWN", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
-        {"USED", COLUMN_RIGHT | COLUMN_KEPT},
-        {"REFUNDED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
-        {"REWARD", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
-        {"PENALTY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
-        {"EXPIRED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
-        {"BALANCE", COLUMN_RIGHT | COLUMN_KEPT},
-        {"CLOSED", COLUMN_OPTIONAL},
-    };
-    Table table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < statement->n_months; i++) {
-        const Month *month = statement->months[i];
-        table_add_row(&table, 0);
-        table_add_cell(&table, month->month);
-        table_add_core_hours(&table, month->opening_balance);
-        table_add_cell(&table, display_core_hours(month->granted).text);
-        table_add_cell(&table, display_core_hours(month->withdrawn).text);
-        table_add_core_hours(&table, month->usage);
-        table_add_cell(&table, display_core_hours(month->refunded).text);
-        table_add_cell(&table, display_core_hours(month->rewarded).text);
-        table_add_cell(&table, display_core_hours(month->penalized).text);
-        table_add_cell(&table, display_core_hours(month->expired).text);
-        table_add_core_hours(&table, month->closing_balance);
-        table_add_cell(&table, month->closed ? "yes" : "no");
-    }
-    fputs(statement->n_months > 0 ? "\n" : "", stdout);
-    table_print(&table);
-}
+#include "client/html/report_file.h"
+#include "client/html/statement_report.h"
 
 static void explain_negative_usage(const Statement *statement)
 {
@@ -52,39 +16,10 @@ static void explain_negative_usage(const Statement *statement)
             fputs(gap, stdout);
             gap = "";
             Paragraph text = {0};
-            paragraph_add(&text,
-                          "The usage of %s is negative because a job's end that was reported "
-                          "late, or a reversed charge, took back usage of a closed month.",
-                          statement->months[i]->month);
+            paragraph_add_negative_usage(&text, statement->months[i]);
             paragraph_print(&text, 0);
         }
     }
-}
-
-static void print_members(const Statement *statement)
-{
-    static const Column columns[] = {
-        {"MONTH", COLUMN_WHOLE},
-        {"PROJECT", COLUMN_SECONDARY},
-        {"USER", 0},
-        {"USED", COLUMN_RIGHT},
-        {"REFUNDED", COLUMN_RIGHT | COLUMN_IF_USED},
-    };
-    Table table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < statement->n_months; i++) {
-        const Month *month = statement->months[i];
-        for (size_t j = 0; j < month->n_members; j++) {
-            const Fairshare__V1__MemberUsage *member = month->members[j];
-            table_add_row(&table, 0);
-            table_add_cell(&table, month->month);
-            table_add_cell(&table, member->project);
-            table_add_cell(&table, member->user);
-            table_add_core_hours(&table, member->usage);
-            table_add_cell(&table, display_core_hours(member->refunded).text);
-        }
-    }
-    fputs(table.depths.count > 0 ? "\nUsage by user:\n" : "", stdout);
-    table_print(&table);
 }
 
 /* Prints `*heading` before the first entry, and clears it. */
@@ -95,46 +30,9 @@ static void print_entries(const char **heading, Fairshare__V1__Entry *const *ent
         fputs(*heading, stdout);
         *heading = "";
         Paragraph text = {0};
-        paragraph_add(&text, "%s Entry %" PRId64 ", ", entry->day, entry->id);
-        paragraph_add_entry_kind(&text, entry);
-        paragraph_add(&text, ": %s%s", entry->amount > 0 ? "+" : "",
-                      units_format_core_hours(entry->amount).text);
-        if (text_is_given(entry->author)) {
-            paragraph_add(&text, ", by %s", entry->author);
-        }
-        if (entry->after_closing) {
-            paragraph_add(&text, ", entered after its month was closed");
-        }
-        paragraph_add(&text, ". %s", entry->reason);
+        paragraph_add(&text, "%s ", entry->day);
+        paragraph_add_entry(&text, entry);
         paragraph_print(&text, (int)strlen(entry->day) + 1);
-    }
-}
-
-static void add_deed(Paragraph *text, const Intervention *deed)
-{
-    ShortText hours = units_format_core_hours(deed->amount);
-    switch (deed->kind) {
-    case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_CHARGE:
-        paragraph_add(text, "Charge %s of %s core-hours to %s was entered", deed->subject,
-                      hours.text, deed->user);
-        break;
-    case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_CHARGE_REVERSAL:
-        paragraph_add(text, "Charge %s of %s core-hours to %s was reversed", deed->subject,
-                      hours.text, deed->user);
-        break;
-    case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_REFUND:
-        if (text_is_given(deed->subject)) {
-            paragraph_add(text, "%s core-hours of job %s were refunded", hours.text, deed->subject);
-        } else {
-            paragraph_add(text, "%s core-hours of %s were refunded", hours.text,
-                          display_amount_of(deed->runs, "run").text);
-        }
-        break;
-    case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_WAIVER:
-        paragraph_add(text, "Any penalty for %s was waived", deed->subject);
-        break;
-    default:
-        paragraph_add(text, "A change that this fsctl does not know was made");
     }
 }
 
@@ -145,11 +43,7 @@ static void print_interventions(const Statement *statement)
         const Intervention *deed = statement->interventions[i];
         Paragraph text = {0};
         paragraph_add(&text, "%s ", deed->day);
-        add_deed(&text, deed);
-        if (text_is_given(deed->author)) {
-            paragraph_add(&text, " by %s", deed->author);
-        }
-        paragraph_add(&text, ". %s", deed->reason);
+        paragraph_add_intervention(&text, deed);
         paragraph_print(&text, (int)strlen(deed->day) + 1);
     }
 }
@@ -158,16 +52,17 @@ static void print_statement(const Session *session, const void *response)
 {
     (void)session;
     const Statement *statement = response;
-    Paragraph title = {0};
-    paragraph_add(&title, "Statement of %s", statement->project);
-    paragraph_add_domain(&title, statement->domain);
-    paragraph_add(&title, " for allocation year %d", statement->year);
+    Paragraph title = statement_title(statement);
     paragraph_print(&title, 0);
     printf("Balance: %s core-hours at %s\n", units_format_core_hours(statement->balance).text,
            units_format_time(statement->time).text);
-    print_months(statement);
+    Table months = statement_months_table(statement);
+    fputs(statement->n_months > 0 ? "\n" : "", stdout);
+    table_print(&months);
     explain_negative_usage(statement);
-    print_members(statement);
+    Table members = statement_members_table(statement);
+    fputs(members.depths.count > 0 ? "\nUsage by user:\n" : "", stdout);
+    table_print(&members);
 
     const char *heading = "\nEntries:\n";
     for (size_t i = 0; i < statement->n_months; i++) {
@@ -197,7 +92,7 @@ static void add_optional(CsvRow *row, OptionalAmount amount)
     }
 }
 
-static void write_line(const Month *month, Line line)
+static void write_line(const StatementMonth *month, Line line)
 {
     const Fairshare__V1__Entry *entry = line.entry;
     CsvRow row = {0};
@@ -214,7 +109,7 @@ static void write_line(const Month *month, Line line)
     csv_row_end(&row);
 }
 
-static void write_month(const char *project, const Month *month)
+static void write_month(const char *project, const StatementMonth *month)
 {
     for (size_t i = 0; i < month->n_entries; i++) {
         const Fairshare__V1__Entry *entry = month->entries[i];
@@ -249,6 +144,31 @@ static void write_statement(const Session *session, const void *response)
     }
 }
 
+static ExitStatus run_statement(Session *session, const Command *command, Arguments *arguments)
+{
+    const char *html_path = arguments_take_path(arguments, "html");
+    bool prints_csv = arguments_take_flag(arguments, "csv");
+    if (prints_csv && session->prints_json) {
+        return session_fail_usage(session, "give --csv or --json, not both");
+    }
+    Error error;
+    if (html_path != NULL && !report_file_check(html_path, &error)) {
+        return session_fail(session, EXIT_REFUSED, &error);
+    }
+    ProtobufCMessage *response = NULL;
+    ExitStatus status = session_call(session, command->request, arguments->json, &response);
+    if (status != EXIT_DONE) {
+        return status;
+    }
+    if (html_path == NULL || statement_report_write(html_path, (Statement *)response, &error)) {
+        session_print(session, response, prints_csv ? write_statement : print_statement);
+    } else {
+        status = session_fail(session, EXIT_REFUSED, &error);
+    }
+    fairshare_free(response);
+    return status;
+}
+
 const Command statement_commands[] = {
     {
         .name = "statement",
@@ -257,14 +177,14 @@ const Command statement_commands[] = {
                    "and waiver with its reason. In the CSV, the column core_hours adds up to the "
                    "balance.",
         .examples = "fsctl statement physics\n"
-                    "fsctl statement physics --year 2026 --csv\n",
+                    "fsctl statement physics --year 2026 --csv\n"
+                    "fsctl statement physics --html physics.html\n",
         .parameters = {PARAMETERS(
             {"PROJECT", VALUE_TEXT, "project", REQUIRED, "A project with an award."},
             YEAR_OPTION("The allocation year; the present one unless given."), CSV_OPTION,
-            DOMAIN_OPTION("domain"))},
+            HTML_OPTION, DOMAIN_OPTION("domain"))},
         .request = REQUEST(get_statement),
-        .print = print_statement,
-        .print_csv = write_statement,
+        .run = run_statement,
     },
     {0},
 };

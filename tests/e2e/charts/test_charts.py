@@ -175,6 +175,18 @@ def test_names_stay_text_and_charts_follow_the_width(page):
     assert not page.scrolls_sideways()
 
 
+def test_thousands_of_blocks_are_drawn_and_the_one_under_the_pointer_is_read(page):
+    kinds = ["running", "backfilled", "reserved"]
+    many = [{"label": f"job {job}", "kind": kinds[job % 7 % 3], "low": job // 50 * 16, "height": 16,
+             "start": START + job % 50 * 1700, "end": START + job % 50 * 1700 + 1000 + job % 11 * 70}
+            for job in range(3000)]
+    draw(page, "blockChart", {**blocks(), "blocks": many})
+    page.keep_screenshots("charts-crowded")
+    assert page.run("return document.querySelectorAll('.chart-plot .chart-block').length") == 3000
+    page.hover(page.find(".chart-plot .chart-block:nth-child(1235)"))
+    assert readout(page)[0] == "job 1234"
+
+
 def test_charts_without_data_say_so(page):
     draw(page, "lineChart", lines(series=[{"name": "Gap", "points": [[START, None]]}]))
     draw(page, "barChart", {**bars(), "rows": []})

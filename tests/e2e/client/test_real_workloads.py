@@ -78,6 +78,13 @@ def test_ricc(replayer, case):
 
 
 @pytest.mark.parametrize("trace", ["KTH-SP2-1996-2.1-cln", "RICC-2010-2"])
+def test_a_report_stays_small(trace, tmp_path):
+    page = tmp_path / "report.html"
+    run_fsctl("replay", find(f"{trace}.swf.gz"), "--set=order.policy=fifo", "--html", page)
+    assert page.stat().st_size < 250_000
+
+
+@pytest.mark.parametrize("trace", ["KTH-SP2-1996-2.1-cln", "RICC-2010-2"])
 def test_the_recommended_configuration_does_what_the_manual_says(trace):
     config = SOURCE / "deploy/examples/recommended.conf"
     output = run_fsctl("--json", "compare", find(f"{trace}.swf.gz"), "--with", config).stdout

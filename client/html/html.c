@@ -1,0 +1,250 @@
+#include "client/html/html.h"
+
+#include <stdarg.h>
+
+#include "client/fsctl/display.h"
+#include "lib/charts/charts.h"
+
+/* The page may load nothing at all. */
+#define POLICY                                                                                     \
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
+
+extern const EmbeddedFile report_files[];
+
+enum {
+    UNFOLDED_ROWS_MAX = 24,
+    UNBROKEN_SIZE_MAX = 24, /* bytes of a cell */
+};
+
+static void add_markup(Html *html, const char *markup)
+{
+    paragraph_add(&html->markup, "%s", markup);
+}
+
+/* Fit for an element's content, and for an attribute in single quotes. */
+static void add_escaped(Html *html, const char *text)
+{
+    while (*text != '\0') {
+        size_t plain = strcspn(text, "&<>'");
+        paragraph_add(&html->markup, "%.*s", (int)plain, text);
+        text += plain;
+        if (*text != '\0') {
+            paragraph_add(&html->markup, "&#%d;", *text++);
+        }
+    }
+}
+
+static void add_element(Html *html, const char *tag, const char *attributes, const char *text)
+{
+    paragraph_add(&html->markup, "<%s%s>", tag, attributes);
+    add_escaped(html, text);
+    paragraph_add(&html->markup, "</%s>", tag);
+}
+
+static void leave_group(Html *html)
+{
+    if (html->group != NULL) {
+        add_markup(html, html->group_end);
+    }
+    html->group = NULL;
+    add_markup(html, "\n");
+}
+
+static void enter_group(Html *html, const char *start, const char *end)
+{
+    if (html->group == NULL || strcmp(html->group, start) != 0) {
+        leave_group(html);
+        add_markup(html, start);
+        html->group = start;
+        html->group_end = end;
+    }
+}
+
+static void leave_section(Html *html)
+{
+    leave_group(html);
+    add_markup(html, html->is_in_section ? "</section>\n" : "");
+    html->is_in_section = false;
+}
+
+static bool ends_with(const char *text, size_t length, const char *end)
+{
+    return length >= strlen(end) && memcmp(text + length - strlen(end), end, strlen(end)) == 0;
+}
+
+/* The scripts become one module, so the lines by which they import each other are left out. */
+static void add_files(Html *html, const EmbeddedFile *files, const char *extension)
+{
+    for (const EmbeddedFile *file = files; file->name != NULL; file++) {
+        if (!ends_with(file->name, strlen(file->name), extension)) {
+            continue;
+        }
+        for (const char *line = file->text; *line != '\0';) {
+            size_t length = strcspn(line, "\n");
+            if (!ends_with(line, length, ".js\";")) {
+                paragraph_add(&html->markup, "%.*s\n", (int)length, line);
+            }
+            line += length + (line[length] == '\n');
+        }
+    }
+}
+
+Html html_begin(const char *title)
+{
+    Html html = {0};
+    add_markup(&html,
+               HTML_DOCTYPE ">\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
+                            "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
+                            "<meta http-equiv='Content-Security-Policy' content=\"" POLICY "\">\n"
+                            "<link rel='icon' href='data:,'>\n");
+    add_element(&html, "title", "", title);
+    add_markup(&html, "\n<style>\n");
+    add_files(&html, chart_files, ".css");
+    add_files(&html, report_files, ".css");
+    add_markup(&html, "</style>\n</head>\n<body>\n<main>\n");
+    add_element(&html, "h1", "", title);
+    add_markup(&html, "\n<noscript><p>The charts need JavaScript. The tables have their figures."
+                      "</p></noscript>");
+    return html;
+}
+
+void html_end(Html *html)
+{
+    leave_section(html);
+    add_markup(html, "<footer>Made by fsctl " FAIRSHARED_VERSION ", part of fairshared.</footer>\n"
+                     "</main>\n<script type='module'>\n");
+    add_files(html, chart_files, ".js");
+    add_files(html, report_files, ".js");
+    add_markup(html, "</script>\n</body>\n</html>\n");
+}
+
+void html_begin_section(Html *html, const char *heading)
+{
+    leave_section(html);
+    add_markup(html, "<section class='card'>");
+    add_element(html, "h2", "", heading);
+    html->is_in_section = true;
+}
+
+void html_add_text(Html *html, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+
+    char *text = memory_new(size, 1);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+
+    leave_group(html);
+    add_element(html, "p", "", text);
+    free(text);
+}
+
+static void add_term(Html *html, const char *term, const char *text)
+{
+    add_markup(html, "<div>");
+    add_element(html, "dt", "", term);
+    add_element(html, "dd", "", text);
+    add_markup(html, "</div>\n");
+}
+
+void html_add_headline(Html *html, const char *label, const char *figure)
+{
+    enter_group(html, "<dl class='headlines'>", "</dl>");
+    add_term(html, label, figure);
+}
+
+void html_add_fact(Html *html, const char *label, const char *text)
+{
+    if (text_is_given(text)) {
+        enter_group(html, "<dl class='facts'>", "</dl>");
+        add_term(html, label, text);
+    }
+}
+
+static void add_figure(Html *html, json_t *chart)
+{
+    char *options = json_dumps(chart, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    add_markup(html, "<figure>");
+    add_element(html, "figcaption", "", json_string_value(json_object_get(chart, "title")));
+    add_markup(html, "<div data-chart='");
+    add_escaped(html, options);
+    add_markup(html, "'></div></figure>\n");
+    free(options);
+    json_decref(chart);
+}
+
+void html_add_chart(Html *html, json_t *chart)
+{
+    leave_group(html);
+    add_figure(html, chart);
+}
+
+void html_add_small_chart(Html *html, json_t *chart)
+{
+    enter_group(html, "<div class='side-by-side'>", "</div>");
+    add_figure(html, chart);
+}
+
+static void add_cell(Html *html, const Table *table, size_t position, const char *tag,
+                     const char *text)
+{
+    unsigned flags = table->layout.columns[position].flags;
+    if (flags & COLUMN_IF_USED && table->layout.widths[position] == 0) {
+        return;
+    }
+    bool is_long = strlen(text) > UNBROKEN_SIZE_MAX;
+    if (flags & COLUMN_RIGHT) {
+        add_element(html, tag, is_long ? " class='number long'" : " class='number'", text);
+    } else {
+        add_element(html, tag, is_long ? " class='long'" : "", text);
+    }
+}
+
+static void add_rows(Html *html, const Table *table)
+{
+    add_markup(html, "<thead><tr>");
+    for (size_t i = 0; i < table->layout.count; i++) {
+        add_cell(html, table, i, "th", table->layout.columns[i].title);
+    }
+    add_markup(html, "</tr></thead>\n<tbody>\n");
+    const char *cell = table->cells.items;
+    for (size_t row = 0; row < table->depths.count; row++) {
+        add_markup(html, "<tr>");
+        for (size_t i = 0; i < table->layout.count; i++) {
+            add_cell(html, table, i, i == 0 ? "th" : "td", cell);
+            cell += strlen(cell) + 1;
+        }
+        add_markup(html, "</tr>\n");
+    }
+    add_markup(html, "</tbody>");
+}
+
+static void add_details(Html *html, const char *attributes, const char *caption, Table *table)
+{
+    if (table->depths.count > 0) {
+        leave_group(html);
+        paragraph_add(&html->markup, "<details%s><summary>", attributes);
+        add_element(html, "span", "", caption);
+        add_element(html, "small", "", display_amount_of((int64_t)table->depths.count, "row").text);
+        add_markup(html, "</summary>\n<div class='scrolls'><table aria-label='");
+        add_escaped(html, caption);
+        add_markup(html, "'>");
+        add_rows(html, table);
+        add_markup(html, "</table></div></details>");
+    }
+    table_free(table);
+}
+
+void html_add_table(Html *html, const char *caption, Table table)
+{
+    add_details(html, table.depths.count <= UNFOLDED_ROWS_MAX ? " open" : "", caption, &table);
+}
+
+void html_add_optional_table(Html *html, const char *caption, Table table)
+{
+    add_details(html, " class='optional'", caption, &table);
+}
