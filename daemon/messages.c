@@ -1,5 +1,7 @@
 #include "daemon/messages.h"
 
+#include "lib/engine.h"
+
 enum {
     PAGE_SIZE_DEFAULT = 1000,
     PAGE_SIZE_MAX = 10000,
@@ -96,4 +98,20 @@ bool page_start_of(const char *token, int64_t *start, Error *error)
     return !text_is_given(token) || units_parse_count(token, start, error) ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "'%s' is not a page token; send the one from the page before", token);
+}
+
+Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking)
+{
+    Fairshare__V1__Booking *message = ARENA_MESSAGE(arena, booking);
+    Resources size = booking_size(booking);
+    message->id = booking->id;
+    message->partition = booking->partition->entity.name;
+    message->project = booking->project != NULL ? booking->project->entity.name : "";
+    message->start_time = booking->span.from;
+    message->end_time = booking->span.until;
+    message->size = resources_to_message(arena, &size);
+    message->whole = booking->is_whole;
+    message->author = booking->author;
+    message->reason = booking->reason;
+    return message;
 }

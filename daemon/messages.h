@@ -5,8 +5,10 @@
 
 #include <fairshare/v1/common.pb-c.h>
 #include <fairshare/v1/ledger.pb-c.h>
+#include <fairshare/v1/limits.pb-c.h>
 
 #include "lib/config/settings.h"
+#include "lib/site/booking.h"
 #include "lib/site/resources.h"
 #include "proto/codec/arena.h"
 
@@ -45,3 +47,5 @@ bool page_size_of(int32_t requested, size_t *page_size, Error *error);
 
 /* For pages that go on before a number, which is their token. No token leaves `*start` alone. */
 bool page_start_of(const char *token, int64_t *start, Error *error);
+
+Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking);

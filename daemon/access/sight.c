@@ -46,7 +46,8 @@ Sight sight_of_allocations(const Call *call)
     for (size_t i = 0; i < clusters->all.count; i++) {
         managed[i] = rights_manage(&call->rights, clusters->all.items[i]->name);
     }
-    return (Sight){own_nodes(call), call->engine->nodes.all.count, managed, clusters->all.count};
+    return (Sight){own_nodes(call), call->engine->nodes.all.count, managed, clusters->all.count,
+                   arena_copy_text(call->arena, call->author)};
 }
 
 Sight sight_of_activity(const Call *call)
@@ -62,5 +63,14 @@ bool sight_has_node(const Sight *sight, int64_t id)
 bool sight_has_job(const Sight *sight, const Job *job)
 {
     return sight_has_node(sight, job->membership->entity.id) ||
+           sight->clusters[job->cluster->entity.id - 1];
+}
+
+bool sight_has_limits_on(const Sight *sight, const Job *job, const Limits *limits)
+{
+    const LimitScope *scope = &limits->scope;
+    bool is_personal = scope->each_user || text_is_given(scope->user);
+    return sight_is_whole(sight) || !is_personal || scope->project == job->membership->parent ||
+           strcmp(sight->name, job->membership->entity.name) == 0 ||
            sight->clusters[job->cluster->entity.id - 1];
 }

@@ -14,6 +14,7 @@ typedef struct {
     size_t node_count;
     const uint8_t *clusters;
     size_t cluster_count;
+    const char *name; /* the caller's, unless everything is seen */
 } Sight;
 
 /* For balances and closings, which are not everybody's business. */
@@ -29,3 +30,7 @@ static inline bool sight_is_whole(const Sight *sight)
 
 bool sight_has_node(const Sight *sight, int64_t id);
 bool sight_has_job(const Sight *sight, const Job *job);
+
+/* For a job in sight, and limits that cover it. What a user may run in other projects too, and why
+ * they are suspended there, is their own business. */
+bool sight_has_limits_on(const Sight *sight, const Job *job, const Limits *limits);

@@ -3,53 +3,66 @@
 
 #include "daemon/messages.h"
 
-static const char *next_link(int *clauses)
+enum {
+    CLAUSES_MAX = RESOURCE_COUNT + 4, /* and a hold, a not-before time, a limit and a priority */
+};
+
+typedef struct {
+    ShortText items[CLAUSES_MAX];
+    size_t count;
+} Clauses;
+
+static void add_clause(Clauses *clauses, ShortText clause)
 {
-    return (*clauses)++ == 0 ? " " : " and ";
+    clauses->items[clauses->count++] = clause;
 }
 
-/* Those that change the job's shape. */
-static void say_cuts(Paragraph *text, const Fairshare__V1__ChangeEvent *change, int *clauses)
+static Clauses clauses_of(const Fairshare__V1__Advice *advice)
 {
+    const Fairshare__V1__ChangeEvent *change = advice->change;
+    Clauses clauses = {0};
     OptionalAmount size[RESOURCE_COUNT];
     resources_edit_of(change->size, size);
     for (Resource resource = RESOURCE_CORES; resource < RESOURCE_COUNT; resource++) {
         if (size[resource].given) {
-            paragraph_add(text, "%swith at most %s", next_link(clauses),
-                          resource_describe(resource, size[resource].value).text);
+            ShortText amount = resource_describe(resource, size[resource].value);
+            add_clause(&clauses, units_format("at most %s", amount.text));
         }
     }
     if (OPTIONAL_FIELD(change, time_limit).given) {
-        paragraph_add(text, "%swith a time limit of at most %s", next_link(clauses),
-                      units_format_duration(change->time_limit).text);
+        ShortText limit = units_format_duration(change->time_limit);
+        add_clause(&clauses, units_format("a time limit of at most %s", limit.text));
     }
-}
-
-void say_advice(Paragraph *text, const Fairshare__V1__Explanation *explanation,
-                const Fairshare__V1__Advice *advice)
-{
-    const Fairshare__V1__ChangeEvent *change = advice->change;
-    int clauses = 0;
-    paragraph_add(text, "It would start now");
-    if (advice->release) {
-        paragraph_add(text, "%sif it were released", next_link(&clauses));
+    if (OPTIONAL_FIELD(change, priority).given) {
+        add_clause(&clauses, units_format("a job priority of %d", change->priority));
     }
     if (OPTIONAL_FIELD(change, not_before).given) {
-        paragraph_add(text, "%swithout its not-before time", next_link(&clauses));
+        add_clause(&clauses, units_format("its not-before time cleared"));
     }
-    say_cuts(text, change, &clauses);
-    if (OPTIONAL_FIELD(change, priority).given) {
-        paragraph_add(text, "%swith a job priority of %d", next_link(&clauses), change->priority);
+    if (advice->release) {
+        add_clause(&clauses, units_format("its hold released"));
     }
-    if (text_is_given(change->partition) || text_is_given(change->job_class)) {
-        paragraph_add(text, "%sin %s %s%s, for a charge of %s core-hours", next_link(&clauses),
-                      text_is_given(change->partition) ? "partition" : "class", change->partition,
-                      change->job_class, units_format_core_hours(advice->charge).text);
+    return clauses;
+}
+
+void say_advice(Paragraph *text, const Fairshare__V1__Advice *advice)
+{
+    const Fairshare__V1__ChangeEvent *change = advice->change;
+    bool moves = text_is_given(change->partition) || text_is_given(change->job_class);
+    paragraph_add(text, "It would start now");
+    if (moves) {
+        paragraph_add(text, " in %s %s%s", text_is_given(change->partition) ? "partition" : "class",
+                      change->partition, change->job_class);
     }
-    paragraph_add(text, ".");
-    bool ends_at_obstacle = OPTIONAL_FIELD(change, time_limit).given &&
-                            explanation->time + change->time_limit == explanation->obstacle_time;
-    if (ends_at_obstacle) {
-        paragraph_add(text, " That gap shrinks by the second, so leave a margin.");
+    Clauses clauses = clauses_of(advice);
+    for (size_t i = 0; i < clauses.count; i++) {
+        const char *link = i + 1 < clauses.count ? "," : " and";
+        paragraph_add(text, "%s %s", i == 0 ? " with" : link, clauses.items[i].text);
     }
+    if (moves) {
+        paragraph_add(text, ", for a charge of %s core-hours",
+                      units_format_core_hours(advice->charge).text);
+    }
+    paragraph_add(text, ".%s",
+                  advice->shrinks ? " That gap shrinks by the second, so leave a margin." : "");
 }

@@ -2,6 +2,7 @@
 
 #include "daemon/messages.h"
 #include "daemon/plans/offers.h"
+#include "lib/limits/wording.h"
 
 enum {
     NAMED_RIVALS_MAX = 3
@@ -33,10 +34,11 @@ static Fairshare__V1__Standing *standing_to_message(const View *view, const Cont
     return message;
 }
 
-static bool may_name(const View *view, const Lead *lead)
+/* Padding has no figures of its own. */
+static bool may_name(const View *view, const Contender *contender)
 {
-    return lead->rival.node != NULL && sight_has_node(&view->sight, lead->rival.node->entity.id) &&
-           sight_has_node(&view->sight, lead->own.node->entity.id);
+    return contender->node != NULL && !contender->is_padding &&
+           sight_has_node(&view->sight, contender->node->entity.id);
 }
 
 static Fairshare__V1__Lead *add_lead(const View *view, Fairshare__V1__Explanation *message,
@@ -65,7 +67,8 @@ static void add_leads(const View *view, const Leads *leads, Fairshare__V1__Expla
     Lead rest = {0};
     for (size_t i = 0; i < leads->count; i++) {
         const Lead *lead = &leads->items[i];
-        if (named < NAMED_RIVALS_MAX && may_name(view, lead)) {
+        if (named < NAMED_RIVALS_MAX && may_name(view, &lead->rival) &&
+            may_name(view, &lead->own)) {
             name_rival(view, lead, add_lead(view, message, lead));
             named++;
         } else {
@@ -110,15 +113,41 @@ static Fairshare__V1__Advice *advice_to_message(Arena *arena, const Advice *advi
     message->change = change;
     message->release = advice->remedy.releases;
     message->charge = advice->charge;
+    message->shrinks = advice->shrinks;
     return message;
 }
 
-static Fairshare__V1__QueuedJob *turn_to_message(Arena *arena, const Turn *turn)
+static Fairshare__V1__QueuedJob *turn_to_message(const View *view, const Turn *turn)
 {
-    Fairshare__V1__QueuedJob *message = decision_to_message(arena, &turn->decision);
-    message->id = arena_copy_text(arena, message->id);
+    Fairshare__V1__QueuedJob *message =
+        decision_to_message(view->arena, &turn->decision, &view->sight);
+    message->id = arena_copy_text(view->arena, message->id);
     message->position = turn->position;
     return message;
+}
+
+static Fairshare__V1__Excess *excess_to_message(Arena *arena, const Job *job, const Excess *excess)
+{
+    Fairshare__V1__Excess *message = ARENA_MESSAGE(arena, excess);
+    message->limit = (char *)limit_kind_name(excess->kind);
+    message->scope = arena_copy_text(arena, limit_scope_describe(&excess->limits->scope).text);
+    message->most = excess->limits->most[excess->kind].value;
+    message->used = excess->used;
+    message->asked = excess_asked(job, excess->kind);
+    return message;
+}
+
+static void add_cause(Arena *arena, const Decision *decision, Fairshare__V1__Explanation *message)
+{
+    if (decision->reason == REASON_RESOURCES) {
+        message->lacking = (char *)resource_name(decision->lacking);
+    } else if (decision->reason == REASON_LIMIT) {
+        message->excess = excess_to_message(arena, decision->job, &decision->excess);
+    } else if (decision->reason == REASON_BOOKING) {
+        message->booking = booking_to_message(arena, decision->booking);
+        message->booking->author = arena_copy_text(arena, message->booking->author);
+        message->booking->reason = arena_copy_text(arena, message->booking->reason);
+    }
 }
 
 Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Explanation *explanation)
@@ -129,7 +158,7 @@ Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Expla
     Fairshare__V1__Explanation *message = ARENA_MESSAGE(arena, explanation);
     message->time = call->engine->now;
     message->state = FAIRSHARE__V1__JOB_STATE__JOB_STATE_PENDING;
-    message->job = turn_to_message(arena, &explanation->turn);
+    message->job = turn_to_message(&view, &explanation->turn);
     message->pending_jobs = partition->jobs.pending;
     message->policy = (char *)view.policy->name;
     add_leads(&view, &explanation->leads, message);
@@ -138,10 +167,14 @@ Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Expla
 
     const Decision *obstacle = &explanation->obstacle.decision;
     if (obstacle->job != NULL && sight_has_job(&view.sight, obstacle->job)) {
-        message->obstacle = turn_to_message(arena, &explanation->obstacle);
+        message->obstacle = turn_to_message(&view, &explanation->obstacle);
     }
     message->obstacle_time = obstacle->start_time;
     message->overdue_time = explanation->overdue_time != TIME_NEVER ? explanation->overdue_time : 0;
+    if (decision_has_hidden_cause(&explanation->turn.decision, &view.sight)) {
+        return message;
+    }
+    add_cause(arena, &explanation->turn.decision, message);
     const AdviceList *advice = &explanation->advice;
     message->advice = arena_new(arena, advice->count, sizeof(*message->advice));
     for (size_t i = 0; i < advice->count; i++) {

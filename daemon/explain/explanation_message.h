@@ -4,7 +4,8 @@
 #include "daemon/access/sight.h"
 #include "lib/explain/explanation.h"
 
-/* It copies the ids of jobs, so it outlasts a forecast on the same engine. */
+/* It copies the ids of jobs and the texts of bookings, so it outlasts a forecast on the same
+ * engine. */
 Fairshare__V1__Explanation *explanation_to_message(const Call *call,
                                                    const Explanation *explanation);
 

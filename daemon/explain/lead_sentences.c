@@ -29,7 +29,7 @@ static ShortText describe_margin(int64_t core_seconds)
 
 static void say_values(Paragraph *text, const Fairshare__V1__Lead *lead, int64_t now)
 {
-    paragraph_add(text, "its fairshare value is %s above that of ",
+    paragraph_add(text, "the fairshare value of %s is %s above that of ", name_of(lead->rival),
                   describe_margin(lead->rival->value - lead->own->value).text);
     say_node(text, lead->own);
     paragraph_add(text, "%s. ", lead->counts_starts ? ", counting the jobs that start now" : "");
@@ -44,35 +44,49 @@ static void say_values(Paragraph *text, const Fairshare__V1__Lead *lead, int64_t
     }
 }
 
+/* %g alone would give a tiny share an exponent. */
+static ShortText describe_share(double share)
+{
+    return share > 0 && share < 1e-5 ? units_format("under 0.001%%")
+                                     : units_format("%.3g%%", 100 * share);
+}
+
 static void say_shares(Paragraph *text, const Fairshare__V1__Lead *lead)
 {
-    paragraph_add(text, "it has had %.3g%% of recent usage for a share of %.3g%%, and ",
-                  100 * lead->rival->actual_share, 100 * lead->rival->target_share);
+    paragraph_add(text, "%s is entitled to %s and has had %s of recent usage, while ",
+                  name_of(lead->rival), describe_share(lead->rival->target_share).text,
+                  describe_share(lead->rival->actual_share).text);
     say_node(text, lead->own);
-    paragraph_add(text, " %.3g%% for %.3g%%%s.", 100 * lead->own->actual_share,
-                  100 * lead->own->target_share,
+    paragraph_add(text, " is entitled to %s and has had %s%s.",
+                  describe_share(lead->own->target_share).text,
+                  describe_share(lead->own->actual_share).text,
                   lead->counts_starts ? ", counting the jobs that start now" : "");
     if (lead->margin != 0) {
-        paragraph_add(text, " That turns once %s has started %s more.", name_of(lead->rival),
+        paragraph_add(text, " That lead ends once %s has started %s more.", name_of(lead->rival),
                       describe_margin(lead->margin).text);
     }
 }
 
-static const char *cause_of(OrderKey key)
+static const char *cause_of(OrderKey key, bool is_one_job)
 {
-    static const char *const causes[KEY_COUNT] = {
-        [KEY_EXPEDITED] = "expedited by an administrator",
-        [KEY_LENGTH] = "backfill takes shorter or smaller jobs first",
-        [KEY_ALLOCATION] = "this job's allocation is used up or has expired",
-        [KEY_TIER] = "in a class of a higher tier",
-        [KEY_MAX_WAIT] = "past the longest wait that the site aims for",
-        [KEY_VALUE] = "from projects or users with a larger fairshare value",
-        [KEY_SHARE] = "from projects or users that have had less for their share",
-        [KEY_NET_LOST_VALUE] = "with a lower net lost value",
-        [KEY_PRIORITY] = "equal in fairshare, but with a higher job priority",
-        [KEY_SUBMISSION] = "equal in all else, but submitted earlier",
+    /* For one job, then for several if that differs. */
+    static const char *const causes[KEY_COUNT][2] = {
+        [KEY_EXPEDITED] = {"an administrator has expedited it",
+                           "an administrator has expedited them"},
+        [KEY_LENGTH] = {"backfill takes shorter or smaller jobs first"},
+        [KEY_ALLOCATION] = {"this job's allocation is used up or has expired"},
+        [KEY_TIER] = {"its class has a higher tier", "their classes have a higher tier"},
+        [KEY_MAX_WAIT] = {"it has reached the longest wait that the site aims for",
+                          "they have reached the longest wait that the site aims for"},
+        [KEY_VALUE] = {"its project or user has a larger fairshare value",
+                       "their projects or users have larger fairshare values"},
+        [KEY_SHARE] = {"its project or user has had less of its share",
+                       "their projects or users have had less of their shares"},
+        [KEY_NET_LOST_VALUE] = {"that order loses less of the value of the jobs' results"},
+        [KEY_PRIORITY] = {"its job priority is higher", "their job priorities are higher"},
+        [KEY_SUBMISSION] = {"it was submitted earlier", "they were submitted earlier"},
     };
-    return causes[key];
+    return is_one_job || causes[key][1] == NULL ? causes[key][0] : causes[key][1];
 }
 
 static bool follows_same_key(const Fairshare__V1__Explanation *explanation,
@@ -94,11 +108,12 @@ void say_lead(Paragraph *text, const Fairshare__V1__Explanation *explanation,
     const char *verb = lead->jobs == 1 ? "is" : "are";
     ShortText count = units_format_count(lead->jobs);
     if (lead->rival == NULL) {
-        paragraph_add(text, "%s %s%s %s ahead: %s", count.text,
+        paragraph_add(text, "%s %s%s %s ahead because %s", count.text,
                       follows_same_key(explanation, lead) ? "more " : "", noun, verb,
-                      cause_of(key));
+                      cause_of(key, lead->jobs == 1));
         if (key == KEY_NET_LOST_VALUE) {
-            paragraph_add(text, " than this job's %.6g", explanation->job->net_lost_value);
+            paragraph_add(text, ". This job's net lost value is %.6g, and the lowest goes first",
+                          explanation->job->net_lost_value);
         }
         paragraph_add(text, ".");
         return;

@@ -9,6 +9,14 @@ static int compare_projects(const void *a, const void *b)
                   (*(Node *const *)b)->parent->entity.name);
 }
 
+bool member_check_trial(const Call *call, const char *user)
+{
+    Sight sight = sight_of_activity(call);
+    return sight_is_whole(&sight) || strcmp(user, call->author) == 0 ||
+           FAIL(call->error, ERROR_PERMISSION_DENIED,
+                "what '%s' may run is private; ask about a job of your own", user);
+}
+
 NodeList member_memberships(const Call *call, const char *user, const char *project)
 {
     Sight sight = sight_of_activity(call);

@@ -9,6 +9,10 @@ static inline const char *member_name(const Call *call, const char *user)
     return text_is_given(user) ? user : call->author;
 }
 
+/* A job that is tried in another's name would show that user's limits, and through them what the
+ * user runs out of the caller's sight. Fails for that. */
+bool member_check_trial(const Call *call, const char *user);
+
 /* The user's memberships that the caller may see, by the name of the project; with `project`, only
  * that one. The caller frees the array. */
 NodeList member_memberships(const Call *call, const char *user, const char *project);

@@ -1,7 +1,6 @@
 #include "daemon/explain/sentences.h"
 
-#include "daemon/messages.h"
-#include "lib/plan/plan.h"
+#include "lib/explain/leads.h"
 
 typedef Fairshare__V1__Explanation Message;
 typedef Fairshare__V1__QueuedJob QueuedJob;
@@ -31,103 +30,15 @@ static void say_place(Paragraph *text, const Message *message)
     }
 }
 
-static void say_shortage(Paragraph *text, const Message *message)
-{
-    Resources size = resources_of(message->job->size);
-    Resources room = resources_of(message->free);
-    Resource lacking = RESOURCE_CORES;
-    while (lacking < RESOURCE_NODES && size.of[lacking] <= room.of[lacking]) {
-        lacking++;
-    }
-    paragraph_add(text, "It needs %s, but the partition has ",
-                  resource_describe(lacking, size.of[lacking]).text);
-    if (room.of[lacking] > 0) {
-        paragraph_add(text, "only %s left for it.",
-                      resource_describe(lacking, room.of[lacking]).text);
-    } else {
-        paragraph_add(text, "none left for it.");
-    }
-}
-
-static void say_obstacle(Paragraph *text, const QueuedJob *obstacle)
-{
-    if (obstacle == NULL) {
-        paragraph_add(text, "a job of another project");
-        return;
-    }
-    paragraph_add(text, "job %s (%s of %s, %s)", obstacle->id, obstacle->user, obstacle->project,
-                  resource_describe(RESOURCE_CORES, obstacle->size->cores).text);
-}
-
-/* What ends a block, where the reason's own words do not say. */
-static const char *way_out(Reason reason)
-{
-    switch (reason) {
-    case REASON_TIME_LIMIT:
-    case REASON_TOO_LARGE:
-        return " As it is, it will never start.";
-    case REASON_UNAVAILABLE:
-        return " It can start once more of the partition is back.";
-    case REASON_EXHAUSTED:
-        return " It can start once the project is granted more time.";
-    case REASON_SUSPENDED:
-    case REASON_PROJECT_ENDED:
-        return " Only an administrator can change that.";
-    default:
-        return "";
-    }
-}
-
-static void say_cause_of_wait(Paragraph *text, const Message *message)
-{
-    const QueuedJob *job = message->job;
-    switch ((Reason)job->reason) {
-    case REASON_RESOURCES:
-        say_shortage(text, message);
-        break;
-    case REASON_RESERVATION:
-        paragraph_add(text, "Enough is free, but with its time limit of %s it could delay ",
-                      units_format_duration(job->time_limit).text);
-        say_obstacle(text, message->obstacle);
-        paragraph_add(text, ", which is reserved to start ");
-        say_when(text, message->obstacle_time, message->time);
-        paragraph_add(text, ".");
-        break;
-    case REASON_BACKFILL_OFF:
-        paragraph_add(text, "Enough is free, but backfill is off, so it may not pass ");
-        say_obstacle(text, message->obstacle);
-        paragraph_add(text, ".");
-        break;
-    default:
-        paragraph_add(text, "Enough is free, but it could run into %s.", job->reason_text);
-    }
-}
-
-static void say_action(Paragraph *text, const Message *message)
-{
-    const QueuedJob *job = message->job;
-    Action action = (Action)job->action;
-    if (action_starts(action)) {
-        paragraph_add(text, "It can start now%s.",
-                      action == ACTION_BACKFILL ? ", by backfill: it delays no reserved job" : "");
-    } else if ((Reason)job->reason == REASON_HELD) {
-        paragraph_add(text, "It is held, and cannot start until it is released.");
-    } else if (action == ACTION_BLOCKED) {
-        paragraph_add(text, "It is blocked: %s.%s", job->reason_text, way_out((Reason)job->reason));
-    } else {
-        say_cause_of_wait(text, message);
-    }
-    if (action == ACTION_RESERVED) {
-        paragraph_add(text, " It is reserved to start ");
-        say_when(text, job->start_time, message->time);
-        paragraph_add(text, ", or sooner if jobs end early.");
-    }
-}
-
+/* Only what the policy decides gives way to order.max_wait. */
 static void say_max_wait(Paragraph *text, const Message *message)
 {
-    if (message->overdue_time != 0 && message->n_leads > 0 &&
-        !action_starts((Action)message->job->action)) {
+    bool passes_any = false;
+    for (size_t i = 0; i < message->n_leads; i++) {
+        OrderKey key = (OrderKey)message->leads[i]->key;
+        passes_any = passes_any || (key > KEY_MAX_WAIT && key != KEY_SUBMISSION);
+    }
+    if (message->overdue_time != 0 && passes_any && !action_starts((Action)message->job->action)) {
         paragraph_add(text, "If it still waits ");
         say_when(text, message->overdue_time, message->time);
         paragraph_add(text, ", it goes ahead of jobs that have waited less.");
@@ -203,7 +114,7 @@ void sentences_write(Arena *arena, Message *message)
         end_sentence(arena, &text, message);
     }
     for (size_t i = 0; i < message->n_advice; i++) {
-        say_advice(&text, message, message->advice[i]);
+        say_advice(&text, message->advice[i]);
         end_sentence(arena, &text, message);
     }
     ARRAY_FREE(text);

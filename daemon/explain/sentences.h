@@ -9,13 +9,13 @@
 #include "proto/codec/arena.h"
 
 /* For a pending job. One without an id has not been submitted. */
-void sentences_write(Arena *arena, Fairshare__V1__Explanation *explanation);
+void sentences_write(Arena *arena, Fairshare__V1__Explanation *message);
 
 /* The parts, for sentences.c. Each adds nothing if it has nothing to say. */
+void say_action(Paragraph *text, const Fairshare__V1__Explanation *message);
 void say_lead(Paragraph *text, const Fairshare__V1__Explanation *explanation,
               const Fairshare__V1__Lead *lead);
-void say_advice(Paragraph *text, const Fairshare__V1__Explanation *explanation,
-                const Fairshare__V1__Advice *advice);
+void say_advice(Paragraph *text, const Fairshare__V1__Advice *advice);
 
 /* Such as "in 3h20m, at 2026-07-01T12:20:00Z". */
 void say_when(Paragraph *text, int64_t time, int64_t now);

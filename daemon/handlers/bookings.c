@@ -49,22 +49,6 @@ bool handle_remove_booking(Call *call)
     return booking_remove(call->engine, request->id, call->error);
 }
 
-static Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking)
-{
-    Fairshare__V1__Booking *message = ARENA_MESSAGE(arena, booking);
-    Resources size = booking_size(booking);
-    message->id = booking->id;
-    message->partition = booking->partition->entity.name;
-    message->project = booking->project != NULL ? booking->project->entity.name : "";
-    message->start_time = booking->span.from;
-    message->end_time = booking->span.until;
-    message->size = resources_to_message(arena, &size);
-    message->whole = booking->is_whole;
-    message->author = booking->author;
-    message->reason = booking->reason;
-    return message;
-}
-
 Fairshare__V1__Booking **bookings_to_messages(const Call *call, size_t *count)
 {
     const Engine *engine = call->engine;

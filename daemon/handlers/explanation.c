@@ -40,6 +40,20 @@ static void say_state(Paragraph *text, const Fairshare__V1__Job *job)
     }
 }
 
+/* Lists of jobs show no cluster, so a user cannot know that one must be named. Returns false. */
+static bool point_to_cluster(const Call *call, const char *id)
+{
+    Sight sight = sight_of_activity(call);
+    for (const Entity *at = call->engine->clusters.names.head; at != NULL; at = at->hh.next) {
+        const Job *job = job_find((const Cluster *)at, id);
+        if (job != NULL && sight_has_job(&sight, job)) {
+            return FAIL(call->error, call->error->code,
+                        "job '%s' is in cluster '%s'; name that cluster", id, at->name);
+        }
+    }
+    return false;
+}
+
 /* GetJob also refuses a job that is unknown or hidden. */
 static bool explain_other(Call *call)
 {
@@ -49,7 +63,7 @@ static bool explain_other(Call *call)
     question.id = request->id;
     question.cluster = request->cluster;
     if (!call_consult(call, handle_get_job, &question, &answer)) {
-        return false;
+        return point_to_cluster(call, request->id);
     }
     Paragraph text = {0};
     say_state(&text, answer.job);
@@ -69,5 +83,6 @@ bool handle_get_explanation(Call *call)
     if (job == NULL) {
         return explain_other(call);
     }
-    return !forecaster_is_ready(call, job) || survey_answer_on_copy(call, explain_pending);
+    bool must_wait = !job->held && !forecaster_is_ready(call, job);
+    return must_wait || survey_answer_on_copy(call, explain_pending);
 }

@@ -27,6 +27,16 @@ static bool has_partition(const Engine *engine, const Domain *domain)
     return at != NULL;
 }
 
+static bool goes_by_rank(const Engine *engine, const Domain *domain)
+{
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        if (at->domain == domain && policy_ranks_nodes(at->settings.policy)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static Fairshare__V1__ProjectForecast *
 find_jeopardy(const Fairshare__V1__GetJeopardyForecastResponse *forecast,
               const Fairshare__V1__Balance *balance)
@@ -56,7 +66,9 @@ static void add_domain(const Overview *overview, const Domain *domain)
         Fairshare__V1__ProjectOverview *project = ARENA_MESSAGE(call->arena, project_overview);
         project->project = account->node->parent->entity.name;
         project->domain = domain->entity.name;
-        project->ranks = ranks_to_messages(call, account, policy, 0, &project->n_ranks);
+        if (goes_by_rank(call->engine, domain)) {
+            project->ranks = ranks_to_messages(call, account, policy, 0, &project->n_ranks);
+        }
         project->balance = member_find_balance(&balances, account);
         project->jeopardy = find_jeopardy(forecast, project->balance);
         project->month_end_time = forecast->month_end_time;
@@ -90,6 +102,7 @@ static Fairshare__V1__StartedJob *started_job_to_message(const Call *call, const
     message->size = resources_to_message(call->arena, &job->shape.size);
     message->start_time = job->run->start_time;
     message->end_time = job_assumed_end(job, call->engine->now);
+    message->past_limit = run_seconds(job->run, call->engine->now) >= job->shape.time_limit;
     return message;
 }
 
@@ -111,12 +124,12 @@ static void add_running(const Overview *overview)
     response->running = arena_take_pointers(overview->call->arena, jobs.items, jobs.count);
 }
 
-static int64_t count_pending(const Overview *overview, const Partition *partition)
+static int64_t count_pending(const NodeList *memberships, const Partition *partition)
 {
     const Queue *queue = &partition->queue;
     size_t count = 0;
-    for (size_t i = 0; i < overview->memberships.count; i++) {
-        size_t id = (size_t)overview->memberships.items[i]->entity.id;
+    for (size_t i = 0; i < memberships->count; i++) {
+        size_t id = (size_t)memberships->items[i]->entity.id;
         const Branch *branch = id < queue->branches.count ? queue->branches.items[id] : NULL;
         count += branch != NULL ? branch->job_count : 0;
     }
@@ -127,7 +140,7 @@ static void add_pending(const Overview *overview, const Partition *partition)
 {
     const Call *call = overview->call;
     Fairshare__V1__GetOverviewResponse *response = overview->response;
-    int64_t count = count_pending(overview, partition);
+    int64_t count = count_pending(&overview->memberships, partition);
     response->pending_jobs += count;
     if (count == 0) {
         return;
@@ -138,7 +151,8 @@ static void add_pending(const Overview *overview, const Partition *partition)
     int64_t left = amount_min(count, JOBS_SHOWN);
     for (int64_t position = 1; left > 0 && plan_next(planner, &decision); position++) {
         if (is_own(overview, decision.job)) {
-            Fairshare__V1__QueuedJob *job = decision_to_message(call->arena, &decision);
+            Fairshare__V1__QueuedJob *job =
+                decision_to_message(call->arena, &decision, &overview->sight);
             job->position = position;
             job->forecast = forecaster_describe(call->daemon, call->arena, &decision);
             response->pending[response->n_pending++] = job;
@@ -177,7 +191,21 @@ static bool answer(Call *call)
     return true;
 }
 
+static bool has_pending_jobs(const Call *call)
+{
+    const Fairshare__V1__GetOverviewRequest *request = call->request;
+    const Engine *engine = call->engine;
+    NodeList memberships = member_memberships(call, member_name(call, request->user), NULL);
+    int64_t count = 0;
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        count += count_pending(&memberships, at);
+    }
+    ARRAY_FREE(memberships);
+    return count > 0;
+}
+
 bool handle_get_overview(Call *call)
 {
-    return !forecaster_is_ready(call, NULL) || survey_answer_on_copy(call, answer);
+    bool must_wait = has_pending_jobs(call) && !forecaster_is_ready(call, NULL);
+    return must_wait || survey_answer_on_copy(call, answer);
 }

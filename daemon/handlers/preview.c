@@ -10,8 +10,11 @@ static bool choose_owner(const Call *call, JobEvent *event)
 {
     Sight sight = sight_of_activity(call);
     event->user = member_name(call, event->user);
-    if (text_is_given(event->project) &&
-        (sight_is_whole(&sight) || rights_manage(&call->rights, event->cluster->entity.name))) {
+    bool is_manager = rights_manage(&call->rights, event->cluster->entity.name);
+    if (!is_manager && !member_check_trial(call, event->user)) {
+        return false;
+    }
+    if (text_is_given(event->project) && (sight_is_whole(&sight) || is_manager)) {
         return true;
     }
     NodeList memberships = member_memberships(call, event->user, event->project);
@@ -74,7 +77,7 @@ static bool preview(Call *call)
     response->explanation = explanation_to_message(call, &explanation);
     Fairshare__V1__QueuedJob *queued = response->explanation->job;
     queued->id = "";
-    if (action_starts(explanation.turn.decision.action) || job->held) {
+    if (!forecaster_is_needed(&explanation.turn.decision)) {
         queued->forecast =
             forecaster_describe(call->daemon, call->arena, &explanation.turn.decision);
     } else {

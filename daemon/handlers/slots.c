@@ -5,10 +5,16 @@
 #include "daemon/messages.h"
 #include "daemon/rpc/survey.h"
 
+enum {
+    JOBS_SEEN_MAX = 4000000, /* by the plans of one request: a few seconds */
+};
+
 typedef struct {
     const Call *call;
     ARRAY(Fairshare__V1__Slot *) slots;
     ARRAY(char *) warnings;
+    int64_t jobs_seen;
+    bool is_incomplete;
 } Findings;
 
 static void add_slots(Findings *findings, const SlotQuery *query)
@@ -16,6 +22,10 @@ static void add_slots(Findings *findings, const SlotQuery *query)
     const Call *call = findings->call;
     Planner *planner = &call->daemon->planner;
     const char *project = query->membership ? query->membership->parent->entity.name : "";
+    if (findings->jobs_seen >= JOBS_SEEN_MAX) {
+        findings->is_incomplete = true;
+        return;
+    }
     Slots slots;
     Error cause;
     if (query->membership == NULL) {
@@ -30,6 +40,7 @@ static void add_slots(Findings *findings, const SlotQuery *query)
         slot->partition = query->partition->entity.name;
         slot->project = (char *)project;
         slot->size = resources_to_message(call->arena, &slots.items[i].size);
+        slot->capacity = resources_to_message(call->arena, &query->partition->spec.capacity);
         slot->time_limit = slots.items[i].time_limit;
         ARRAY_PUSH(findings->slots, slot);
     }
@@ -46,13 +57,19 @@ static void answer(const Call *call, SlotQuery wanted, const NodeList *membershi
             continue;
         }
         if (memberships->count == 0) {
-            add_slots(&findings, &(SlotQuery){at, wanted.job_class, NULL});
+            add_slots(&findings, &(SlotQuery){at, .job_class = wanted.job_class});
         }
         for (size_t i = 0; i < memberships->count; i++) {
-            add_slots(&findings, &(SlotQuery){at, wanted.job_class, memberships->items[i]});
+            add_slots(&findings, &(SlotQuery){at, wanted.job_class, memberships->items[i],
+                                              &findings.jobs_seen});
         }
     }
+    if (findings.is_incomplete) {
+        ARRAY_PUSH(findings.warnings, "the queue is too long to try every project in every "
+                                      "partition; name a project and a partition");
+    }
     Fairshare__V1__ListSlotsResponse *response = call->response;
+    response->incomplete = findings.is_incomplete;
     response->time = engine->now;
     if (memberships->count > 0) {
         response->user = memberships->items[0]->entity.name;
@@ -78,6 +95,9 @@ static bool list_slots(Call *call)
         }
     }
     const char *user = member_name(call, request->user);
+    if (!member_check_trial(call, user)) {
+        return false;
+    }
     NodeList memberships = member_memberships(call, user, request->project);
     if (memberships.count == 0 &&
         (text_is_given(request->user) || text_is_given(request->project))) {

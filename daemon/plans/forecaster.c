@@ -117,6 +117,29 @@ start_forecast_to_message(Arena *arena, const StartForecasts *forecasts, int64_t
     return message;
 }
 
+/* Whether only somebody's action can lift the job's block. An older forecast may not know of it. */
+static bool is_stuck(const Decision *decision)
+{
+    const Excess *excess = &decision->excess;
+    switch (decision->reason) {
+    case REASON_TIME_LIMIT:
+    case REASON_TOO_LARGE:
+    case REASON_UNAVAILABLE:
+    case REASON_SUSPENDED:
+    case REASON_PROJECT_ENDED:
+        return true;
+    case REASON_LIMIT:
+        return excess_asked(decision->job, excess->kind) > excess->limits->most[excess->kind].value;
+    default:
+        return false;
+    }
+}
+
+bool forecaster_is_needed(const Decision *decision)
+{
+    return !action_starts(decision->action) && !decision->job->held && !is_stuck(decision);
+}
+
 Fairshare__V1__StartForecast *forecaster_describe(const Daemon *daemon, Arena *arena,
                                                   const Decision *decision)
 {
@@ -125,6 +148,11 @@ Fairshare__V1__StartForecast *forecaster_describe(const Daemon *daemon, Arena *a
     if (action_starts(decision->action)) {
         Fairshare__V1__StartForecast *message = ARENA_MESSAGE(arena, start_forecast);
         message->time = message->early_time = message->expected_time = message->late_time = now;
+        return message;
+    }
+    if (is_stuck(decision)) {
+        Fairshare__V1__StartForecast *message = ARENA_MESSAGE(arena, start_forecast);
+        message->time = now;
         return message;
     }
     if (decision->job->serial > forecaster->origin.last_serial || decision->job->held) {
@@ -136,9 +164,10 @@ Fairshare__V1__StartForecast *forecaster_describe(const Daemon *daemon, Arena *a
         bool is_news = message->horizon == 0 && decision->action != ACTION_BLOCKED;
         return is_news ? NULL : message;
     }
-    message->early_time = amount_max(message->early_time, now);
-    message->expected_time = amount_max(message->expected_time, now);
-    message->late_time = amount_max(message->late_time, now);
+    int64_t earliest = amount_max(now, decision->job->not_before);
+    message->early_time = amount_max(message->early_time, earliest);
+    message->expected_time = amount_max(message->expected_time, earliest);
+    message->late_time = amount_max(message->late_time, earliest);
     return message;
 }
 

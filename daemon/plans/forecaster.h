@@ -26,6 +26,9 @@ typedef struct {
  * not, the call is postponed. */
 bool forecaster_is_ready(Call *call, const Job *job);
 
+/* False if forecaster_describe can tell from the decision alone. */
+bool forecaster_is_needed(const Decision *decision);
+
 /* The job's forecast, set right where the plan has overtaken it; or NULL if there is none. */
 Fairshare__V1__StartForecast *forecaster_describe(const struct Daemon *daemon, Arena *arena,
                                                   const Decision *decision);

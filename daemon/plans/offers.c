@@ -19,7 +19,15 @@ typedef struct {
     int64_t began_us;
 } Recipient;
 
-Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision)
+bool decision_has_hidden_cause(const Decision *decision, const Sight *sight)
+{
+    const Limits *limits = decision->excess.limits;
+    return limits != NULL && decision->reason == decision->excess.reason &&
+           !sight_has_limits_on(sight, decision->job, limits);
+}
+
+Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision,
+                                              const Sight *sight)
 {
     const Job *job = decision->job;
     Fairshare__V1__QueuedJob *message = ARENA_MESSAGE(arena, queued_job);
@@ -29,7 +37,10 @@ Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *deci
     message->action = (Fairshare__V1__Action)decision->action;
     message->start_time = decision->start_time;
     message->reason = (Fairshare__V1__Reason)decision->reason;
-    if (decision->reason != REASON_NONE) {
+    if (decision_has_hidden_cause(decision, sight)) {
+        message->reason_text =
+            decision->reason == REASON_LIMIT ? "over a limit of its user" : "its user is suspended";
+    } else if (decision->reason != REASON_NONE) {
         message->reason_text = arena_copy_text(arena, reason_describe(decision).text);
     }
     message->project = job->membership->parent->entity.name;
@@ -72,7 +83,7 @@ static void produce(const void *context, struct evbuffer *output)
     Decision decision;
     plan_begin(planner, input->daemon->engine, input->partition, PLAN_OFFERS);
     while (plan_next(planner, &decision)) {
-        ARRAY_PUSH(jobs, decision_to_message(&arena, &decision));
+        ARRAY_PUSH(jobs, decision_to_message(&arena, &decision, &(Sight){0}));
         signature = sign(signature, &decision);
     }
 

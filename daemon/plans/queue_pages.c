@@ -105,7 +105,8 @@ static void list_partition(Paging *paging, const Partition *partition)
         if (paging->page->n_jobs == query->page_size) {
             finish_page(paging, false);
         }
-        Fairshare__V1__QueuedJob *job = decision_to_message(&paging->jobs_arena, &decision);
+        Fairshare__V1__QueuedJob *job =
+            decision_to_message(&paging->jobs_arena, &decision, &query->sight);
         job->position = position;
         if (query->request->with_forecast) {
             job->forecast = forecaster_describe(query->daemon, &paging->jobs_arena, &decision);

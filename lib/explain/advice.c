@@ -29,7 +29,9 @@ static int64_t asked_of(const Job *job, int dimension)
 /* For the remedy of the latest trial that started the job. */
 static void keep(Search *search, Remedy remedy)
 {
-    ARRAY_PUSH(search->found, ((Advice){remedy, search->trial->charge}));
+    OptionalAmount limit = remedy.edit.time_limit;
+    bool shrinks = limit.given && limit.value != job_longest_limit(search->job);
+    ARRAY_PUSH(search->found, ((Advice){remedy, search->trial->charge, shrinks}));
 }
 
 static bool keep_if_it_starts(Search *search, Remedy remedy)

@@ -6,6 +6,7 @@
 typedef struct {
     Remedy remedy; /* borrows the engine's names */
     int64_t charge;
+    bool shrinks; /* its time limit is that of a gap, and not the longest that is allowed */
 } Advice;
 
 typedef ARRAY(Advice) AdviceList;

@@ -124,6 +124,9 @@ bool slots_of_member(Engine *engine, Planner *planner, const SlotQuery *query, S
         }
     }
     ARRAY_FREE(candidates);
+    if (query->jobs_seen != NULL) {
+        *query->jobs_seen += query->partition->jobs.pending + trial.jobs_seen;
+    }
     lifecycle_end(engine, probe, OUTCOME_CANCELLED, engine->now);
     return is_eligible;
 }

@@ -11,6 +11,7 @@ typedef struct {
     Partition *partition;
     JobClass *job_class;
     const Node *membership; /* for slots_of_member */
+    int64_t *jobs_seen;     /* likewise; if not NULL, it grows by the jobs that plans looked at */
 } SlotQuery;
 
 /* For a job that comes last in the queue, under no limits but its class's and partition's time. */

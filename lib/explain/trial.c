@@ -13,7 +13,8 @@ enum {
 Trial trial_begin(Engine *engine, Planner *planner, Job *job)
 {
     Trial trial = {engine, planner, job, .plans_left = PLANS_MAX};
-    if (plan_is_slow(job->partition, PLAN_OFFERS, 0)) {
+    trial.is_slow = plan_is_slow(job->partition, PLAN_OFFERS, 0);
+    if (trial.is_slow) {
         int64_t affordable = SLOW_JOBS_MAX / job->partition->jobs.pending;
         trial.plans_left = amount_min(amount_max(affordable, SLOW_PLANS_MIN), PLANS_MAX / 10);
     }
@@ -27,6 +28,7 @@ static bool is_started_by_plan(Trial *trial)
         return false;
     }
     trial->plans_left--;
+    trial->jobs_seen += trial->is_slow ? job->partition->jobs.pending : 0;
     Decision decision;
     plan_begin(trial->planner, trial->engine, job->partition, PLAN_OFFERS);
     while (plan_next(trial->planner, &decision)) {

@@ -18,6 +18,8 @@ typedef struct {
     Job *job;
     int64_t plans_left; /* where plans are slow, a search must make do with few */
     int64_t charge;     /* of the job in the latest trial that started it */
+    bool is_slow;       /* each plan looks at every job */
+    int64_t jobs_seen;  /* by slow plans */
 } Trial;
 
 /* Call engine_review first. */

@@ -35,6 +35,15 @@ void cover_count_job(const Cover *cover, const Job *job, int64_t sign)
     }
 }
 
+int64_t excess_asked(const Job *job, LimitKind kind)
+{
+    if (kind < LIMIT_TOTAL_COUNT) {
+        return running_totals_of(job).of[kind];
+    }
+    return kind == LIMIT_JOB_TIME ? job_effective_limit(job)
+                                  : job->shape.size.of[kind - LIMIT_JOB_CORES];
+}
+
 static Excess excess_under(const Limits *limits, const Job *job, int64_t now)
 {
     if (limits->suspended) {
@@ -46,12 +55,7 @@ static Excess excess_under(const Limits *limits, const Job *job, int64_t now)
                         .limits = limits};
     }
     for (LimitKind kind = LIMIT_JOB_CORES; kind < LIMIT_KIND_COUNT; kind++) {
-        if (!limits->most[kind].given) {
-            continue;
-        }
-        int64_t asked = kind == LIMIT_JOB_TIME ? job_effective_limit(job)
-                                               : job->shape.size.of[kind - LIMIT_JOB_CORES];
-        if (asked > limits->most[kind].value) {
+        if (limits->most[kind].given && excess_asked(job, kind) > limits->most[kind].value) {
             return (Excess){REASON_LIMIT, limits, .kind = kind};
         }
     }

@@ -17,6 +17,9 @@ typedef ARRAY(LimitTotals) PlannedTotals;
 /* Enters a live job in a counter, or with a `sign` of -1 takes it out. */
 void cover_count_job(const Cover *cover, const Job *job, int64_t sign);
 
+/* What a job asks for, in the unit of that kind of limit. */
+int64_t excess_asked(const Job *job, LimitKind kind);
+
 /* What holds whatever else runs: a suspension, a project's dates, or a limit on each job. */
 Excess excess_of_job(const Job *job, int64_t now);
 

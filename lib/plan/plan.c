@@ -62,10 +62,21 @@ static bool prepare_order(Planner *planner)
     return true;
 }
 
-static void explain_wait(const Planner *planner, Decision *decision)
+/* For a job that `fit` does not admit: the booking at the first step that is too small. */
+static const Booking *find_booking(const Job *job, const Fit *fit, int64_t now)
+{
+    const FitStep *step = fit->items;
+    while (resources_fit(&job->shape.size, &step->room)) {
+        step++;
+    }
+    return booking_in_the_way(job->partition, job->membership, (Span){now, now + step->after + 1},
+                              resources_lacking(&job->shape.size, &step->room));
+}
+
+static void explain_wait(Planner *planner, Decision *decision)
 {
     const Job *job = decision->job;
-    const Profile *profile = &planner->profile;
+    Profile *profile = &planner->profile;
     decision->lacking = resources_lacking(&job->shape.size, profile_free_now(profile));
     if (decision->lacking != RESOURCE_COUNT) {
         decision->reason = REASON_RESOURCES;
@@ -74,9 +85,8 @@ static void explain_wait(const Planner *planner, Decision *decision)
     } else if (!fit_admits(&profile->fit, &job->shape)) {
         decision->reason = REASON_RESERVATION;
     } else {
-        Span span = {profile->now, profile->now + job->shape.time_limit};
         decision->reason = REASON_BOOKING;
-        decision->booking = booking_first_foreign(job->partition, job->membership, span);
+        decision->booking = find_booking(job, profile_fit(profile, job->membership), profile->now);
     }
 }
 
@@ -110,9 +120,10 @@ static bool decide(Planner *planner, Decision *decision)
     decision->reason =
         job->seat.blocked ? job_blocking_reason(job, profile->now) : decision->excess.reason;
     if (decision->reason == REASON_NONE && job_is_booked_out(job, profile->now)) {
+        FitStep beside = {.room =
+                              booking_room_beside(job->partition, job->membership, profile->now)};
         decision->reason = REASON_BOOKING;
-        decision->booking = booking_first_foreign(job->partition, job->membership,
-                                                  (Span){profile->now, profile->now + 1});
+        decision->booking = find_booking(job, &(Fit){.items = &beside, .count = 1}, profile->now);
     }
     if (decision->reason != REASON_NONE) {
         decision->action = planner->kind == PLAN_PROJECTED ? ACTION_NONE : ACTION_BLOCKED;

@@ -15,17 +15,20 @@ static bool is_foreign_within(const Booking *booking, const Node *node, Span spa
            (booking->project == NULL || !node_is_within(node, booking->project));
 }
 
-const Booking *booking_first_foreign(const Partition *partition, const Node *node, Span span)
+const Booking *booking_in_the_way(const Partition *partition, const Node *node, Span span,
+                                  Resource lacking)
 {
-    const Booking *first = NULL;
+    const Booking *found = NULL;
+    int64_t most = -1;
     for (size_t i = 0; i < partition->bookings.count; i++) {
         const Booking *booking = &partition->bookings.items[i];
-        if (is_foreign_within(booking, node, span) &&
-            (first == NULL || booking->span.from < first->span.from)) {
-            first = booking;
+        int64_t taken = booking->span.until >= span.until ? booking_size(booking).of[lacking] : 0;
+        if (is_foreign_within(booking, node, span) && taken > most) {
+            found = booking;
+            most = taken;
         }
     }
-    return first;
+    return found;
 }
 
 Resources booking_room_beside(const Partition *partition, const Node *node, int64_t now)

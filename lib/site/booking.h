@@ -30,9 +30,10 @@ typedef ARRAY(Booking) Bookings;
 
 Resources booking_size(const Booking *booking);
 
-/* The earliest booking within the span that the node's jobs cannot use, or NULL. */
-const Booking *booking_first_foreign(const struct Partition *partition, const struct Node *node,
-                                     Span span);
+/* Of the bookings within the span that the node's jobs cannot use, the one that takes the most of
+ * `lacking` in its last second; or NULL. */
+const Booking *booking_in_the_way(const struct Partition *partition, const struct Node *node,
+                                  Span span, Resource lacking);
 
 /* The available capacity, less the bookings that hold now and that the node's jobs cannot use. */
 Resources booking_room_beside(const struct Partition *partition, const struct Node *node,

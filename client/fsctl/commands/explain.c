@@ -14,14 +14,27 @@ static void print_slots_ending(const Fairshare__V1__ListSlotsResponse *list)
     bool is_for_user = text_is_given(list->user);
     paragraph_add(&text, "%s job%s%s", list->n_slots > 0 ? "A" : "No", is_for_user ? " of " : "",
                   list->user);
-    paragraph_add(&text, "%s would start at %s.", list->n_slots > 0 ? " within one of these" : "",
-                  units_format_time(list->time).text);
+    if (list->n_slots > 0) {
+        paragraph_add(&text, " within one of these");
+    } else if (list->incomplete) {
+        paragraph_add(&text, " that was tried");
+    }
+    paragraph_add(&text, " would start now, at %s.", units_format_time(list->time).text);
+    if (list->n_slots > 0) {
+        paragraph_add(&text, " Gaps shrink by the second, so leave a margin.");
+    }
     if (!is_for_user) {
-        paragraph_add(&text, " This is for the end of the queue, without limits; for one user's "
-                             "own slots, give --user.");
+        paragraph_add(&text, " This is for the end of the queue, and leaves out the limits on "
+                             "users and projects; for one user's own slots, give --user.");
     }
     fputs(list->n_slots > 0 ? "\n" : "", stdout);
     paragraph_print(&text, 0);
+}
+
+/* A blank would read as no bound. */
+static void add_room(Table *table, ShortText room, int64_t capacity)
+{
+    table_add_cell(table, !text_is_given(room.text) && capacity > 0 ? "0" : room.text);
 }
 
 static void print_slots(const Session *session, const void *response)
@@ -36,7 +49,10 @@ static void print_slots(const Session *session, const void *response)
         table_add_row(&table, 0);
         table_add_cell(&table, slot->partition);
         table_add_cell(&table, slot->project);
-        table_add_size(&table, slot->size);
+        table_add_cell(&table, display_count(slot->size->cores).text);
+        add_room(&table, display_count(slot->size->gpus), slot->capacity->gpus);
+        add_room(&table, display_memory(slot->size->memory_mib), slot->capacity->memory_mib);
+        add_room(&table, display_count(slot->size->nodes), slot->capacity->nodes);
         table_add_cell(&table, units_format_duration(slot->time_limit).text);
     }
     table_print(&table);

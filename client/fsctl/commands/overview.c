@@ -25,8 +25,8 @@ static void print_projects(const Overview *overview)
     static const Column columns[] = {
         {"PROJECT", 0},
         {"DOMAIN", COLUMN_IF_VARIED},
-        {"RANK", COLUMN_SECONDARY},
-        {"USER'S RANK", COLUMN_OPTIONAL},
+        {"RANK", COLUMN_IF_USED | COLUMN_SECONDARY},
+        {"USER'S RANK", COLUMN_IF_USED | COLUMN_OPTIONAL},
         {"AWARD OF", COLUMN_IF_USED | COLUMN_OPTIONAL},
         {"BALANCE", COLUMN_RIGHT | COLUMN_IF_USED},
         {"RUNS OUT", COLUMN_IF_USED | COLUMN_WHOLE},
@@ -96,6 +96,17 @@ static const Column job_columns[] = {
     {"REASON", COLUMN_IF_USED | COLUMN_SECONDARY},
 };
 
+/* Nobody knows when a suspended job will run on. */
+static ShortText describe_end(const Fairshare__V1__StartedJob *job, int64_t now)
+{
+    if (job->state == FAIRSHARE__V1__JOB_STATE__JOB_STATE_SUSPENDED) {
+        return units_format("%s", "");
+    }
+    return job->past_limit
+               ? units_format("past its limit")
+               : units_format("within %s", units_format_rough_duration(job->end_time - now).text);
+}
+
 static void add_running(Table *table, const Fairshare__V1__StartedJob *job, int64_t now)
 {
     table_add_row(table, 0);
@@ -105,9 +116,7 @@ static void add_running(Table *table, const Fairshare__V1__StartedJob *job, int6
     table_add_size(table, job->size);
     table_add_cell(table, display_job_state(job->state));
     table_add_cell(table, "");
-    table_add_cell(
-        table,
-        units_format("within %s", units_format_rough_duration(job->end_time - now).text).text);
+    table_add_cell(table, describe_end(job, now).text);
     table_add_cell(table, "");
     table_add_cell(table, "");
 }
@@ -167,7 +176,8 @@ const Command overview_commands[] = {
         .name = "me",
         .summary = "Show your projects, balances, ranks and jobs on one screen.",
         .details = "RANK is the project's place among its siblings, after those of the projects "
-                   "above it; 1 goes first. It warns when a project is set to lose time at the "
+                   "above it; 1 goes first. There is none under fifo and llv. It warns when a "
+                   "project is set to lose time at the "
                    "monthly closing.",
         .examples = "fsctl me\n"
                     "fsctl me --user ada\n",

@@ -13,7 +13,13 @@ static void add_balance(Paragraph *text, const Fairshare__V1__GetPreviewResponse
         paragraph_add(text, ", and its other jobs may take %s more",
                       units_format_core_hours(committed).text);
     }
-    paragraph_add(text, ".%s", preview->balance_after <= committed ? " That would use it up." : "");
+    paragraph_add(text, ".");
+    if (balance->balance <= 0) {
+        paragraph_add(text,
+                      balance->expired ? " Its award has expired." : " It is used up already.");
+    } else if (preview->balance_after <= committed) {
+        paragraph_add(text, " That would use it up.");
+    }
 }
 
 static void add_rank(Paragraph *text, const Fairshare__V1__Rank *before,
@@ -38,10 +44,10 @@ static void print_preview(const Session *session, const void *response)
     const Fairshare__V1__GetPreviewResponse *preview = response;
     Paragraph text = {0};
     paragraph_add(&text,
-                  "Project %s would be charged %s core-hours at the start. What the job leaves "
-                  "unused comes back.",
-                  preview->explanation->job->project,
-                  units_format_core_hours(preview->charge).text);
+                  "Project %s would be charged %s core-hours at the start, for a time limit of %s. "
+                  "What the job leaves unused comes back.",
+                  preview->explanation->job->project, units_format_core_hours(preview->charge).text,
+                  units_format_duration(preview->explanation->job->time_limit).text);
     paragraph_print(&text, 0);
     if (preview->balance != NULL) {
         add_balance(&text, preview);

@@ -127,6 +127,36 @@ def test_an_explanation_names_nobody_out_of_sight(site, private, callers):
     assert [lead.rival.user for lead in found.leads if lead.HasField("rival")] == ["al"]
 
 
+@pytest.mark.parametrize(
+    "edit, secret",
+    [
+        ({"scope": {"user": "al"}, "most": {"running_jobs": 1}}, "1 of 1"),
+        ({"scope": {"each_user": True}, "most": {"running_jobs": 1}}, "1 of 1"),
+        ({"scope": {"user": "al"}, "suspended": True, "reason": "Unpaid"}, "Unpaid"),
+    ],
+)
+def test_what_blocks_a_user_everywhere_is_not_told_to_colleagues(
+    site, private, callers, edit, secret
+):
+    def answers(client):
+        return [client.queue(id="al"), client.GetExplanation(id="al"), client.GetOverview(user="al")]
+
+    site.SetLimits(**edit)
+    ada, al = callers.named("ada"), callers.named("al")
+    for client, is_told in ((site, True), (al, True), (ada, False)):
+        assert [secret in str(answer) for answer in answers(client)] == [is_told] * 3
+    found = ada.GetExplanation(id="al").explanation
+    assert "its user" in found.sentences[1] and not found.HasField("excess")
+    ada.assert_refuses("ListSlots", "permission_denied", "private", user="al")
+    job = submit(1, "physics/al")["submit"]
+    ada.assert_refuses("GetPreview", "permission_denied", "private", submit=job)
+
+
+def test_a_limit_on_a_colleague_within_the_project_is_told(site, private, callers):
+    site.SetLimits(scope={"user": "al", "project": "physics"}, most={"running_jobs": 1})
+    assert callers.named("ada").GetExplanation(id="al").explanation.excess.used == 1
+
+
 def test_questions_about_others_read_as_about_nobody(private, callers):
     ada = callers.named("ada")
 

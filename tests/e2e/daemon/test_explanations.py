@@ -63,9 +63,9 @@ def test_it_names_the_rival_the_obstacle_and_the_remedy(site):
 @pytest.mark.parametrize(
     "settings, key, phrase",
     [
-        ({"order_policy": "relative"}, "share", "0% of recent usage for a share of 50%"),
+        ({"order_policy": "relative"}, "share", "biology is entitled to 50% and has had 0%"),
         ({"order_policy": "absolute"}, "share", "once biology has started 6.00 core-hours"),
-        ({"order_policy": "llv"}, "net_lost_value", "lower net lost value"),
+        ({"order_policy": "llv"}, "net_lost_value", "This job's net lost value is"),
         ({"backfill_enabled": "false"}, "value", "backfill is off, so it may not pass job wide"),
         ({"order_max_wait": "1d"}, "value", "If it still waits in 1d"),
     ],
@@ -84,6 +84,7 @@ def test_each_policy_is_explained(site, settings, key, phrase):
 def test_under_fifo_only_submission_counts(site):
     set_policy(site, order_policy="fifo")
     assert leads_of(explain(site, "wide")) == [("submission", 1)]
+    assert "1 job is ahead because it was submitted earlier." in text_of(explain(site, "wide"))
 
 
 def test_what_comes_before_the_policy_is_named(site):
@@ -113,16 +114,84 @@ def test_three_rivals_are_named_and_the_rest_counted(site):
 def test_a_limit_is_named_with_its_numbers(site):
     site.SetLimits(scope={"user": "ada"}, most={"cores": 7})
     found = explain(site)
-    assert "It is blocked: cores: 6 of 7 used" in text_of(found)
-    assert "with at most 1 core and with a time limit of at most 1h" in text_of(found)
+    assert "the limit of 7 cores at a time for user ada, with 6 in use. It must" in text_of(found)
+    assert "with at most 1 core and a time limit of at most 1h" in text_of(found)
     follow(site, found.advice[0])
+
+
+@pytest.mark.parametrize(
+    "most, phrase",
+    [
+        ({"cores": 1}, "1 core at a time for user ada, since it asks for 2 cores"),
+        ({"running_jobs": 0}, "0 running jobs at a time"),
+        ({"job_cores": 1}, "1 core per job"),
+        ({"job_time": 600}, "10m per job for user ada, since it asks for 2h"),
+    ],
+)
+def test_a_limit_that_no_wait_can_meet_says_so(site, most, phrase):
+    site.SetLimits(scope={"user": "ada"}, most=most)
+    text = text_of(explain(site))
+    assert phrase in text and "it will never start" in text and "expected" not in text
+
+
+def test_a_reason_that_is_a_sentence_gets_one_full_stop(site):
+    site.SetLimits(scope={"user": "ada"}, suspended=True, reason="Unpaid.")
+    assert "user ada is suspended: Unpaid. Only an administrator" in text_of(explain(site))
+
+
+def test_memory_that_is_not_counted_is_not_what_a_job_lacks(site):
+    site.ChangePartition(edit={"capacity": {"nodes": 2}})
+    site.report(*started("node", size={"cores": 1, "nodes": 2}))
+    site.report(event("change", "mine", {"size": {"cores": 1, "memory_mib": 64, "nodes": 1}}))
+    assert "It needs 1 node, but the partition has none left" in text_of(explain(site))
+
+
+def test_max_wait_is_mentioned_only_if_it_would_pass_somebody(site):
+    set_policy(site, order_max_wait="1d")
+    site.AddClass(name="high", edit={"tier": 1})
+    site.report(event("change", "wide", {"job_class": "high"}))
+    found = explain(site)
+    assert leads_of(found) == [("tier", 1)] and "If it still waits" not in text_of(found)
+
+
+def test_a_rival_below_a_membership_is_given_no_figures(site):
+    """A path that ends early goes on as one that lacks nothing, whatever its user's value."""
+    site.AddProject(name="optics", parent="biology")
+    site.AddUser(name="oz", project="optics")
+    for project, user in (("biology", "bo"), ("optics", "oz")):
+        site.AddUsage(project=project, user=user, amount=HOUR)
+    site.ChangeProject(name="optics", account={"recovery_rate": "0"})
+    site.report(submit("deep", "optics/oz", 8))
+    (lead,) = explain(site, "deep").leads
+    assert word(lead, "key") == "value" and not lead.HasField("rival")
+
+
+def test_a_tiny_share_has_no_exponent(site):
+    set_policy(site, order_policy="relative")
+    site.ChangeProject(name="physics", account={"shares": 1})
+    site.ChangeProject(name="biology", account={"shares": 10**7})
+    assert "physics is entitled to under 0.001% and has had 100%" in text_of(explain(site))
+
+
+def test_a_margin_is_advised_for_any_gap_and_for_no_fixed_limit(site):
+    site.report(event("change", "mine", {"size": {"cores": 3}}))
+    assert "a time limit of at most 1h. That gap shrinks" in text_of(explain(site))
+    site.report(event("cancel", "wide"), event("change", "mine", {"size": {"cores": 2}}))
+    site.ChangePartition(edit={"max_time": HOUR})
+    assert text_of(explain(site)).endswith("with a time limit of at most 1h.")
+
+
+def test_a_job_in_another_cluster_is_pointed_to(site):
+    site.add_partition("far", 2, cluster="west")
+    site.report(submit("there"), cluster="west")
+    site.assert_refuses("GetExplanation", "not_found", "is in cluster 'west'", id="there")
 
 
 def test_a_hold_and_a_date_are_part_of_the_advice(site):
     site.report(event("hold", "mine"), event("change", "mine", {"not_before": START + DAY}))
     found = explain(site)
     assert "It is held" in text_of(found) and not found.job.HasField("forecast")
-    assert "if it were released and without its not-before time and" in text_of(found)
+    assert "1h, its not-before time cleared and its hold released" in text_of(found)
     follow(site, found.advice[0])
 
 
@@ -130,8 +199,20 @@ def test_a_booking_is_named(site):
     site.report(event("cancel", "wide"))
     site.AddBooking(start_time=START + 600, end_time=START + DAY, reason="repairs")
     found = explain(site)
-    assert "could run into booking 1: downtime" in text_of(found)
-    assert found.advice[0].change.time_limit == 600
+    assert "could run into downtime, which begins in 10m, at 2026" in text_of(found)
+    assert (found.advice[0].change.time_limit, found.advice[0].shrinks) == (600, True)
+    site.advance(600)
+    assert "does not fit beside downtime, which ends in 23h50m" in text_of(explain(site))
+
+
+def test_of_several_bookings_the_one_in_the_way_is_named(site):
+    site.report(event("cancel", "wide"), event("finish", "runs"))
+    site.AddBooking(end_time=START + DAY, project="biology", size={"cores": 1})
+    site.AddBooking(start_time=START + 600, end_time=START + DAY, size={"cores": 6})
+    for _ in ("before it begins", "once it has begun"):
+        found = explain(site)
+        assert found.booking.id == 2 and found.job.reason_text.startswith("booking 2")
+        site.advance(600)
 
 
 def test_another_partition_or_an_open_class_may_help(site):
@@ -216,6 +297,16 @@ def test_slots_follow_the_users_place_and_limits(site):
     assert slots(user="ada") == []
     assert "running-jobs: 1 of 1" in site.ListSlots(user="ada").warnings[0]
     site.assert_refuses("ListSlots", "not_found", "not a member", user="ada", project="biology")
+
+
+def test_slots_of_a_user_in_many_projects_take_bounded_work(site):
+    site.ImportAwards(rows=[{"project": f"p{number}", "users": ["ada"]} for number in range(201)])
+    site.report(*(submit(number, "biology/bo", 8) for number in range(20_000)))
+    found = site.ListSlots(user="ada")
+    assert found.incomplete and "name a project" in found.warnings[0]
+    assert 100 < len({slot.project for slot in found.slots}) < 202
+    one = site.ListSlots(user="ada", project="physics")
+    assert one.slots and not one.incomplete
 
 
 def test_an_overview_agrees_with_the_other_methods(site):

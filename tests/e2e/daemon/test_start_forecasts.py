@@ -64,6 +64,25 @@ def test_a_shared_one_gives_way_to_the_plan(site):
     assert expected_starts(site)["0"] == 0
 
 
+def test_a_shared_one_gives_way_to_a_later_block(site):
+    site.report(*started("runs", cores=8, limit=HOUR), *map(submit, range(LONG_QUEUE)))
+    site.advance(1)
+    assert expected_starts(site)["0"] < 2 * HOUR
+    site.report(event("change", 0, {"not_before": START + 9 * HOUR}))
+    assert expected_starts(site)["0"] == 9 * HOUR
+    site.SetLimits(scope={"user": "ada"}, suspended=True)
+    assert "expected" not in " ".join(site.GetExplanation(id="1").explanation.sentences)
+
+
+def test_none_is_made_for_a_caller_who_has_no_use_for_it(site):
+    site.report(*started("runs", cores=8, limit=HOUR), *map(submit, range(LONG_QUEUE)))
+    site.report(submit("held", held=True))
+    site.GetOverview(user="bo")
+    site.GetExplanation(id="held")
+    site.advance(1)
+    assert forecast_time(site) == 1
+
+
 def test_callers_are_answered_while_the_queue_keeps_changing(site, connect):
     site.report(*started("runs", cores=8, limit=HOUR), submit("mine"))
     askers = [connect(site.daemon) for _ in range(12)]

@@ -127,6 +127,7 @@ static void check_obstacle(const Case *test, const Explanation *explanation)
         REQUIRE(test,
                 obstacle->start_time < test->site->engine->now + decision->job->shape.time_limit);
     }
+    REQUIRE(test, decision->reason != REASON_BOOKING || decision->booking != NULL);
     REQUIRE(test, decision->reason != REASON_BACKFILL_OFF || obstacle->job != NULL);
 }
 
@@ -174,7 +175,7 @@ static bool new_job_starts(Case *test, const SlotQuery *query, Shape shape)
         .submit_time = amount_given(test->site->engine->now),
         .project = query->membership->parent->entity.name,
         .user = query->membership->entity.name,
-        .edit = {query->partition->entity.name, query->job_class->entity.name},
+        .edit = {query->partition->entity.name, .job_class = query->job_class->entity.name},
     };
     event.edit.time_limit = amount_given(shape.time_limit);
     for (int i = 0; i < RESOURCE_COUNT; i++) {
@@ -207,9 +208,9 @@ static void try_slots(Case *test)
     Site *site = test->site;
     Engine *engine = site->engine;
     const NodeList *members = &scenario->memberships;
-    SlotQuery query = {site->partition,
-                       name_find_present(&engine->classes.names, scenario_class_name(scenario)),
-                       members->items[random_index(&scenario->random, members->count)]};
+    SlotQuery query = {
+        site->partition, name_find_present(&engine->classes.names, scenario_class_name(scenario)),
+        .membership = members->items[random_index(&scenario->random, members->count)]};
     Slots slots;
     engine_review(engine);
     bool is_eligible = slots_of_member(engine, &site->planner, &query, &slots, &site->error);
