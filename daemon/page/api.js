@@ -1,9 +1,10 @@
 /* Requests to the daemon. The types in Api are made from the .proto files by tests/lint-scripts. */
 
 const KEY_NAME = "fairshare-session-key";
+const UNAVAILABLE = 503;
 
-/** The daemon has answered, and the answer is no. */
-export class Refusal extends Error {
+/** A request was refused, or got no answer. */
+export class Failure extends Error {
     /**
      * @param {number} status
      * @param {string} message
@@ -33,13 +34,16 @@ function sessionKey() {
  */
 export async function post(path, request, signal) {
     const headers = { "Content-Type": "application/json", "Fairshare-Session-Key": sessionKey() };
-    const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(request), signal });
-    if (!response.ok) {
-        // A proxy's refusal is not JSON.
-        const { message } = await response.json().catch(() => ({}));
-        throw new Refusal(response.status, message || `the server answered with status ${response.status}`);
+    const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(request), signal })
+        .catch(() => undefined);
+    // What a proxy says in the daemon's place is not JSON.
+    const answer = response && await response.json().catch(() => undefined);
+    if (response && answer && response.ok) {
+        return answer;
     }
-    return response;
+    const status = response && !response.ok ? response.status : UNAVAILABLE;
+    const silence = status > 501 ? "the daemon does not answer" : `the request was refused with status ${status}`;
+    throw new Failure(status, (answer && answer.message) || silence);
 }
 
 /**
@@ -52,5 +56,5 @@ export async function post(path, request, signal) {
  * @returns {Call}
  */
 export function callsUntil(signal) {
-    return async (method, request) => (await post(`fairshare.v1.Service/${method}`, request, signal)).json();
+    return (method, request) => post(`fairshare.v1.Service/${method}`, request, signal);
 }

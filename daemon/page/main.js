@@ -1,7 +1,7 @@
 /* Signs in, follows the address, and keeps the view up to date. */
 
 import { Address } from "./address.js";
-import { callsUntil, post, Refusal } from "./api.js";
+import { callsUntil, Failure, post } from "./api.js";
 import * as frame from "./frame.js";
 import { heading, link, nothing } from "./parts.js";
 import { balancesView } from "./view_balances.js";
@@ -13,10 +13,13 @@ import { sharesView } from "./view_shares.js";
 import { signInView } from "./view_sign_in.js";
 import { sentence } from "./words.js";
 
+/** @typedef {import("./parts.js").Content} Content */
+
 const REST_MS = 5000;
 const REST_MS_MAX = 60000;
 const REST_PER_WORK = 10; // so that a busy daemon is asked less often
 const PATIENCE_MS = 30000;
+const PREVIEW_MS = 300;
 const TYPING_MS = 200;
 
 const VIEWS = new Map([
@@ -51,10 +54,28 @@ class Page {
         this.timer = setTimeout(() => this.refresh(), delay);
     }
 
-    /** @param {import("./parts.js").Content[]} content */
+    /** @param {Content[]} content */
     show(content) {
+        frame.showTrouble("");
         frame.showView(content, this.shown);
         this.shown = location.hash;
+    }
+
+    /**
+     * @template T
+     * @param {Promise<T>} answer
+     * @param {() => Promise<Content[]>} preview
+     * @param {AbortSignal} signal
+     */
+    async meanwhile(answer, preview, signal) {
+        const slowness = new Promise((resolve) => setTimeout(resolve, PREVIEW_MS));
+        if (this.shown !== location.hash && !await Promise.race([answer, slowness])) {
+            const content = await Promise.race([answer.then(() => undefined), preview()]);
+            if (content && !signal.aborted) {
+                this.show(content);
+            }
+        }
+        return answer;
     }
 
     /** @param {AbortSignal} signal */
@@ -67,23 +88,21 @@ class Page {
         return (VIEWS.get(address.view) || unknownView)({
             address, call, status,
             caller: caller.name,
-            isArrival: this.shown !== location.hash,
-            preview: (content) => signal.aborted || this.show(content),
+            meanwhile: (answer, preview) => this.meanwhile(answer, preview, signal),
         });
     }
 
-    /** @param {unknown} error */
+    /** @param {Error} error */
     showFailure(error) {
-        if (error instanceof Refusal && !error.isPassing) {
-            frame.showTrouble("");
-            this.show([heading("Cannot show this"),
-                nothing(sentence(error.message), link("#machine", "See the machine"))]);
+        if (error instanceof Failure && error.isPassing) {
+            const doubt = this.shown === location.hash ? "What you see may be out of date. " : "";
+            frame.showTrouble(`${sentence(error.message)} ${doubt}Trying again…`);
             return;
         }
-        const cause = error instanceof Refusal ? sentence(error.message) : "The daemon does not answer.";
-        const isStale = this.shown === location.hash;
-        frame.showTrouble(`${cause} ${isStale ? "What you see may be out of date. " : ""}Trying again…`);
-        frame.showBusy(!isStale);
+        if (!(error instanceof Failure)) {
+            console.error(error);
+        }
+        this.show([heading("Cannot show this"), nothing(sentence(error.message), link("#machine", "See the machine"))]);
     }
 
     showSignIn() {
@@ -97,25 +116,25 @@ class Page {
     async refresh() {
         this.stop();
         const { loading } = this;
+        const { hash } = location;
         const began = performance.now();
         const patience = setTimeout(() => loading.abort(), PATIENCE_MS);
         frame.showBusy(this.shown !== location.hash);
         const [outcome] = await Promise.allSettled([this.load(loading.signal)]);
         clearTimeout(patience);
-        if (loading !== this.loading) {
+        if (loading !== this.loading || hash !== location.hash) {
             return;
         }
         if (outcome.status === "fulfilled") {
-            frame.showTrouble("");
             this.show(outcome.value);
-        } else if (outcome.reason instanceof Refusal && outcome.reason.status === 401) {
+        } else if (outcome.reason instanceof Failure && outcome.reason.status === 401) {
             this.showSignIn();
             return;
         } else {
             this.showFailure(outcome.reason);
         }
-        const { duration } = performance.measure("refresh", { start: began });
         performance.clearMeasures();
+        const { duration } = performance.measure("refresh", { start: began });
         const rest = outcome.status === "fulfilled" ? Math.min(REST_PER_WORK * duration, REST_MS_MAX) : 0;
         this.stop();
         this.timer = setTimeout(() => this.refreshIfWatched(), Math.max(REST_MS, rest));
@@ -146,7 +165,7 @@ class Page {
             this.stop();
             history.replaceState(null, "", "#machine");
             await post("sign-in", { code }).catch((error) => {
-                this.signInNotice = error instanceof Refusal ? sentence(error.message) : "";
+                this.signInNotice = sentence(error.message);
             });
         }
         await this.refresh();

@@ -12,8 +12,8 @@ import { countUnlessZero, memory, sentence, word } from "./words.js";
  * @property {import("./api.js").Call} call
  * @property {Api.GetStatusResponse} status
  * @property {string} caller
- * @property {boolean} isArrival Whether the address is new. If not, this is a refresh.
- * @property {(content: Content[]) => void} preview Shows something until the view is made.
+ * @property {<T>(answer: Promise<T>, preview: () => Promise<Content[]>) => Promise<T>} meanwhile
+ *     Waits for an answer. If it is slow and this is no refresh, the preview is shown until then.
  */
 
 /**
@@ -103,7 +103,7 @@ export function choices(label, options) {
 export function searchBox(address, label) {
     return h("input", {
         type: "search", name: "search", value: address.text("search"), placeholder: label, "aria-label": label,
-        maxlength: 128, autocomplete: "off", autocapitalize: "off", spellcheck: "false",
+        "data-key": label, maxlength: 128, autocomplete: "off", autocapitalize: "off", spellcheck: "false",
     });
 }
 
@@ -142,7 +142,8 @@ export function table(label, columns, rows, keyOf) {
     const used = columns
         .map(({ heading, cell, look = "" }) => ({ heading, look, cells: rows.map(cell) }))
         .filter(({ cells }) => cells.some(Boolean));
-    const headings = used.map(({ heading, look }) => h("th", { scope: "col", class: look }, heading));
+    const headings = used.map(({ heading, look }) =>
+        (heading ? h("th", { scope: "col", class: look }, heading) : h("td", { class: look })));
     const cellsOf = (/** @type {number} */ index) => used.map(({ look, cells }, place) =>
         (place === 0 ? h("th", { scope: "row", class: look }, cells[index]) : h("td", { class: look }, cells[index])));
     const lines = rows.map((row, index) => h("tr", { "data-key": keyOf(row) }, ...cellsOf(index)));

@@ -77,9 +77,9 @@ function figuresOf(job, { job: queued, time, pending_jobs }) {
     if (queued) {
         return facts("figures", [
             ["Place", count(queued.position), h("small", {}, ` of ${count(pending_jobs)}`)],
-            ["Waiting for", roughSpan(job.submit_time, time)],
-            ["Expected start", expectedStart(queued, time)],
-            ["Likely wait", startRange(queued, time)],
+            ["Submitted", `${roughSpan(job.submit_time, time)} ago`],
+            ["Forecast", expectedStart(queued, time)],
+            ["Range", startRange(queued, time)],
         ]);
     }
     const seconds = job.runs.length > 0 ? job.runs[job.runs.length - 1].run_time : 0;
@@ -90,18 +90,57 @@ function figuresOf(job, { job: queued, time, pending_jobs }) {
     ]);
 }
 
+/**
+ * A time is not broken over two lines.
+ * @param {string[]} sentences
+ */
+function sentenceList(sentences) {
+    const partsOf = (/** @type {string} */ text) => text.split(/(\d{4}-\d\d-\d\dT[\d:]{8}Z)/)
+        .map((part, index) => (index % 2 === 1 ? h("time", {}, part) : part));
+    return h("ul", { class: "sentences" }, ...sentences.map((text) => h("li", {}, ...partsOf(text))));
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Api.Job} job
+ * @param {Api.Explanation} explanation
+ */
+function explanationCards({ status }, job, explanation) {
+    const { job: queued, obstacle, sentences, advice } = explanation;
+    const isWaiting = queued && queued.reason !== "REASON_UNSPECIFIED";
+    // Each piece of advice has one sentence, and these come last.
+    const causes = sentences.length - advice.length;
+    return [
+        card("answer", [isWaiting ? "Why it waits" : "Where it stands"],
+            figuresOf(job, explanation),
+            sentenceList(sentences.slice(0, causes)),
+            obstacle ? note(link(jobAddress(status, obstacle), "Open job ", name(obstacle.id))) : ""),
+        advice.length > 0 ? card("advice", ["What would help"], sentenceList(sentences.slice(causes))) : "",
+        leadsCard(explanation),
+    ];
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Api.Job} job
+ * @param {Api.Explanation} [explanation]
+ */
+function jobContent(visit, job, explanation) {
+    const cards = explanation
+        ? explanationCards(visit, job, explanation)
+        : [card("answer", ["Where it stands"], note("The forecast is being made…"))];
+    const state = explanation && explanation.job ? explanation.job.action : job.state;
+    return [
+        heading(h("span", {}, "Job ", name(job.id)), badge(state)),
+        h("div", { class: "with-aside" }, h("div", {}, ...cards), detailsCard(visit, job)),
+    ];
+}
+
 /** @param {Visit} visit */
 export async function jobView(visit) {
-    const { address, call, status } = visit;
+    const { address, call } = visit;
     const request = { id: address.text("id"), cluster: address.text("cluster") };
-    const [{ job }, { explanation }] = await Promise.all([call("GetJob", request), call("GetExplanation", request)]);
-    const { job: queued, obstacle, sentences } = explanation;
-    const answer = card("answer", [queued ? "Why it waits" : "Where it stands"],
-        figuresOf(job, explanation),
-        h("ul", { class: "sentences" }, ...sentences.map((text) => h("li", {}, text))),
-        obstacle ? note(link(jobAddress(status, obstacle), "Open job ", name(obstacle.id))) : "");
-    return [
-        heading(h("span", {}, "Job ", name(job.id)), badge(queued ? queued.action : job.state)),
-        h("div", { class: "with-aside" }, h("div", {}, answer, leadsCard(explanation)), detailsCard(visit, job)),
-    ];
+    const { job } = await call("GetJob", request);
+    const { explanation } = await visit.meanwhile(call("GetExplanation", request), async () => jobContent(visit, job));
+    return jobContent(visit, job, explanation);
 }

@@ -11,17 +11,20 @@ import { amountOf, count, DAY, duration, HOUR, instant, roughSpan, word } from "
 /** @typedef {import("./parts.js").Visit} Visit */
 
 const CHARTS_MAX = 6;
-const PLANNED_ROWS_MAX = 8;
+const ROWS_OF_A_KIND_MAX = 6;
 const CHOSEN_HOURS = [6, 24, 72, 168];
 const FITTED_HOURS = [1, 3, 6, 12, 24, 36, 48, 72, 120, 168];
 
 /**
- * The shortest round span that holds every job.
+ * The shortest round span that holds every job, and the bookings that follow soon after.
  * @param {Api.GetTimelineResponse} timeline
  */
 function fittedSpan({ blocks, time }) {
-    const ends = blocks.filter((block) => block.kind !== "BLOCK_KIND_BOOKING").map((block) => Number(block.end_time));
-    const needed = ends.length > 0 ? Math.max(...ends) - Number(time) : DAY;
+    const waitFor = (/** @type {string} */ later) => Number(later) - Number(time);
+    const jobs = blocks.filter((block) => block.kind !== "BLOCK_KIND_BOOKING");
+    const busy = jobs.length > 0 ? Math.max(...jobs.map((job) => waitFor(job.end_time))) : DAY;
+    const near = blocks.filter((block) => waitFor(block.start_time) < 2 * busy);
+    const needed = Math.max(busy, ...near.map((block) => Math.min(waitFor(block.end_time), 2 * busy)));
     return (FITTED_HOURS.find((hours) => hours * HOUR >= needed) || 168) * HOUR;
 }
 
@@ -70,7 +73,7 @@ function timelineChart(visit, timeline) {
     return chart(blockChart, {
         title: `The cores of ${timeline.partition} against time`,
         empty: `Nothing runs, or is planned for the next ${duration(span)}.`,
-        timeZone: "UTC", from, to: from + span, now: from, cores,
+        timeZone: "UTC", from, to: from + span, cores,
         blocks: height > 0 ? [down, ...blocks] : blocks,
     });
 }
@@ -80,10 +83,10 @@ function timelineChart(visit, timeline) {
  * @param {Api.GetTimelineResponse} timeline
  */
 function plannedTable({ status }, { blocks, partition, time, omitted_jobs }) {
-    const planned = blocks
-        .filter(({ kind }) => kind === "BLOCK_KIND_RESERVED" || kind === "BLOCK_KIND_BOOKING")
-        .sort((a, b) => Number(a.start_time) - Number(b.start_time));
-    const omitted = Math.max(0, planned.length - PLANNED_ROWS_MAX) + Number(omitted_jobs);
+    const inOrder = [...blocks].sort((a, b) => Number(a.start_time) - Number(b.start_time));
+    const kinds = ["reserved", "booking"].map((wanted) => inOrder.filter(({ kind }) => word(kind) === wanted));
+    const planned = kinds.flatMap((ofKind) => ofKind.slice(0, ROWS_OF_A_KIND_MAX));
+    const omitted = kinds.flat().length - planned.length + Number(omitted_jobs);
     /** @type {import("./parts.js").Column<Api.Block>[]} */
     const columns = [
         { heading: "Planned", look: "wraps", cell: (block) =>
@@ -96,8 +99,8 @@ function plannedTable({ status }, { blocks, partition, time, omitted_jobs }) {
         { heading: "Until", look: "secondary", cell: (block) => instant(block.end_time) },
     ];
     return [
-        table(`Reserved and booked in ${partition}`, columns, planned.slice(0, PLANNED_ROWS_MAX), (block) => block.id),
-        omitted > 0 ? note(`${count(omitted)} more follow.`) : "",
+        table(`Reserved and booked in ${partition}`, columns, planned, (block) => block.id),
+        omitted > 0 ? note(`Not listed: ${count(omitted)} more.`) : "",
     ];
 }
 
@@ -149,7 +152,7 @@ export async function machineView(visit) {
     const cards = await Promise.all(partitions.map((partition, index) =>
         partitionCard(visit, partition, index < CHARTS_MAX)));
     const ending = cards.length > 0
-        ? note("Jobs are drawn to their time limits, and most end sooner. Choose one to open it.")
+        ? note("Charts begin now. Jobs are drawn to their time limits, and may end sooner. Choose one to open it.")
         : nothing(chosen ? "There is no such partition" : "There are no partitions yet",
             "An administrator adds one with ", h("code", {}, "fsctl partition add"), ".");
     return [head, ...warnings(status.warnings), ...cards, ending];

@@ -12,7 +12,6 @@ import { amountOf, count, duration, expectedStart, roughSpan, startRange, unless
 const ROWS = 50;
 const ROWS_AMONG_OTHERS = 20;
 const ROWS_MAX = 1000;
-const FORECAST_PATIENCE_MS = 400;
 
 /** @param {Api.QueuedJob} job */
 function remarksOn(job) {
@@ -59,7 +58,8 @@ function partitionCard({ address, status }, partition, queue, rows) {
         rows: Math.min(ROWS_MAX, 5 * rows),
     });
     const more = rows < ROWS_MAX ? link(further, "Show more") : "Search to find jobs that are further back.";
-    return jobs.length === 0 ? "" : card(partition.name, [name(partition.name), note(summary)],
+    const outlook = Number(queue.forecast_time) === 0 ? ". The forecast is being made…" : "";
+    return jobs.length === 0 ? "" : card(partition.name, [name(partition.name), note(summary, outlook)],
         table(`The queue of ${partition.name}`, queueColumns(status, queue.time), shown, (job) => job.id),
         jobs.length > rows ? note(more) : "");
 }
@@ -68,23 +68,25 @@ function partitionCard({ address, status }, partition, queue, rows) {
 function forecastNote({ time, forecast_time, forecast_horizon }) {
     const isCutShort = Number(forecast_horizon) > Number(time);
     const reach = isCutShort ? `, and looked only ${roughSpan(time, forecast_horizon)} ahead` : "";
-    return note("Open a job to see why it waits. ", Number(forecast_time) === 0
-        ? "The forecast is being made."
-        : `The forecast is ${roughSpan(forecast_time, time)} old${reach}. ` +
-            "The range is the wait in four cases of five.");
+    return note("Open a job to see why it waits. ", Number(forecast_time) === 0 ? "" :
+        `The forecast is ${roughSpan(forecast_time, time)} old${reach}. ` +
+        "The range is the wait in four cases of five.");
 }
 
 /**
- * @param {string} search
+ * @param {Visit} visit
  * @param {Api.ListQueueResponse} queue
  */
-function noJobs(search, queue) {
-    if (search) {
-        return nothing("No pending job matches", "If it has started or ended, ",
-            link(addressOf("job", { id: search }), "look up job ", name(search)), ".");
+function noJobs({ address, status }, queue) {
+    const id = address.text("search").trim();
+    if (id) {
+        const clusters = status.clusters.length > 1 ? status.clusters.map((cluster) => cluster.name) : [""];
+        const links = clusters.flatMap((cluster, index) => [index > 0 ? " or " : "",
+            link(addressOf("job", { id, cluster }), "look up job ", name(id), cluster && " on ", name(cluster))]);
+        return nothing("No pending job matches", "If it has started or ended, ", ...links, ".");
     }
     return Number(queue.pending_jobs) > 0
-        ? nothing("None of these jobs is pending", `Others have ${amountOf(queue.pending_jobs, "pending job")}.`)
+        ? nothing("No pending job to show", `The whole queue has ${amountOf(queue.pending_jobs, "job")}.`)
         : nothing("The queue is empty", "No job is waiting to start.");
 }
 
@@ -96,7 +98,7 @@ function noJobs(search, queue) {
 function queueContent(visit, queue, rows) {
     const { address, caller, status } = visit;
     const users = [...new Set(["", caller, address.text("user")])].map((user) => ({
-        text: user === caller ? "Mine" : user || "Everybody's",
+        text: user === caller ? "Mine" : user || "All users",
         href: address.with({ user }),
         isChosen: user === address.text("user"),
     }));
@@ -108,7 +110,7 @@ function queueContent(visit, queue, rows) {
             address.text("search") && `${queue.jobs.length > rows ? "Over " : ""}${amountOf(found, "job")} found`),
         ...warnings(queue.warnings),
         ...status.partitions.map((partition) => partitionCard(visit, partition, queue, rows)),
-        queue.jobs.length > 0 ? forecastNote(queue) : noJobs(address.text("search").trim(), queue),
+        queue.jobs.length > 0 ? forecastNote(queue) : noJobs(visit, queue),
     ];
 }
 
@@ -121,10 +123,7 @@ export async function queueView(visit) {
     const search = address.text("search").trim();
     const request = { partition, search, user: address.text("user"), limit: rows + 1, page_size: 10000 };
 
-    const listing = call("ListQueue", { ...request, with_forecast: true });
-    const impatience = new Promise((resolve) => setTimeout(resolve, FORECAST_PATIENCE_MS));
-    if (visit.isArrival && !await Promise.race([listing, impatience])) {
-        visit.preview(queueContent(visit, await Promise.race([listing, call("ListQueue", request)]), rows));
-    }
-    return queueContent(visit, await listing, rows);
+    const queue = await visit.meanwhile(call("ListQueue", { ...request, with_forecast: true }),
+        async () => queueContent(visit, await call("ListQueue", request), rows));
+    return queueContent(visit, queue, rows);
 }

@@ -14,7 +14,6 @@ import { coreHours, count, countUnlessZero, duration, HOUR, percent } from "./wo
  * @typedef {object} Row
  * @property {Api.ShareHistory} node
  * @property {number} depth
- * @property {number} scale The share that fills a bar, among these siblings.
  * @property {number} hidden How many of those beneath it are left out, though it is open.
  */
 
@@ -44,15 +43,14 @@ function levelAddress(address, project) {
  * @returns {Promise<Row[]>}
  */
 async function rowsOf(nodes, depth, open, levelOf) {
-    const scale = Math.max(...nodes.flatMap((node) => [node.target_share, node.delivered_share]));
     const branches = nodes.map(async (node) => {
         if (node.user || !open.includes(node.project)) {
-            return [{ node, depth, scale, hidden: 0 }];
+            return [{ node, depth, hidden: 0 }];
         }
         const level = await levelOf(node.project);
         const shown = level.nodes.slice(0, NESTED_ROWS_MAX);
         const hidden = level.nodes.length - shown.length + Number(level.omitted_nodes);
-        return [{ node, depth, scale, hidden }, ...await rowsOf(shown, depth + 1, open, levelOf)];
+        return [{ node, depth, hidden }, ...await rowsOf(shown, depth + 1, open, levelOf)];
     });
     return (await Promise.all(branches)).flat();
 }
@@ -87,9 +85,10 @@ function fullIn({ full_recovery_in: seconds }) {
 /**
  * @param {Address} address
  * @param {string} policy
+ * @param {number} scale The share that fills a bar.
  * @returns {import("./parts.js").Column<Row>[]}
  */
-function treeColumns(address, policy) {
+function treeColumns(address, policy, scale) {
     /** @type {import("./parts.js").Column<Row>[]} */
     const standing = policy === "recovery" ? [
         { heading: "Value", look: "number optional", cell: ({ node }) => count(node.values[node.values.length - 1]) },
@@ -102,7 +101,7 @@ function treeColumns(address, policy) {
         { heading: "Project/user", cell: (row) => treeCell(address, row) },
         { heading: "Entitled", look: "number", cell: ({ node }) => percent(node.target_share) },
         { heading: "Delivered", look: "number", cell: ({ node }) => percent(node.delivered_share) },
-        { heading: "", look: "gauge", cell: ({ node, scale }) =>
+        { heading: "", look: "gauge", cell: ({ node }) =>
             meter(node.delivered_share / scale, node.target_share / scale) },
         { heading: "Core-hours", look: "number optional", cell: (row) => coreHours(String(used(row))) },
         { heading: "Rank", look: "number secondary", cell: ({ node }) => count(node.rank) },
@@ -162,7 +161,7 @@ function trail(address, { parents }) {
     const project = address.text("project");
     const steps = ["", ...parents].flatMap((parent) =>
         [link(levelAddress(address, parent), name(parent) || "All projects"), " / "]);
-    return project ? h("span", {}, ...steps, name(project)) : "All projects";
+    return project && h("p", { class: "trail", "data-key": "trail" }, ...steps, h("b", {}, name(project)));
 }
 
 /**
@@ -173,8 +172,9 @@ function trail(address, { parents }) {
 function levelCards(address, level, rows) {
     const omitted = Number(level.omitted_nodes);
     const absence = address.text("search") ? "No name at this level matches." : "There is nobody here to show.";
-    const tree = card("tree", [trail(address, level), note(`Ranked by ${level.policy}`)],
-        table("The share tree", treeColumns(address, level.policy), rows,
+    const scale = Math.max(...rows.flatMap(({ node }) => [node.target_share, node.delivered_share]));
+    const tree = card("tree", ["Delivered against entitled", note(`Ranked by ${level.policy}`)],
+        table("The share tree", treeColumns(address, level.policy, scale), rows,
             ({ node }) => `${node.project}\n${node.user}`),
         note(rows.length === 0 ? absence : "Shares are among siblings. The bar is the delivered share, and the mark " +
             "the entitled one. Choose a project to chart what is beneath it."),
@@ -204,6 +204,7 @@ export async function sharesView(visit) {
     return [
         heading("Shares", searchBox(address, "Search this level by name"), domainChoices,
             choices("Days shown", periods)),
+        trail(address, level),
         ...levelCards(address, level, rows),
     ];
 }

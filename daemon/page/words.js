@@ -44,7 +44,7 @@ export function target(coreSeconds) {
 
 /** @param {number} fraction */
 export function percent(fraction) {
-    return fraction > 0 && fraction < 1e-5 ? "<0.001%" : `${Number((100 * fraction).toPrecision(3))}%`;
+    return fraction > 0 && fraction < 1e-4 ? "<0.01%" : `${(100 * fraction).toFixed(2)}%`;
 }
 
 /** @param {Whole} mib */
