@@ -178,7 +178,7 @@ class Page {
             this.signInNotice = "You have signed out.";
             this.showSignIn();
         } catch {
-            frame.showTrouble("You are still signed in, because the daemon does not answer.");
+            frame.showTrouble("The daemon does not answer. You may still be signed in.");
             this.refreshAfter(REST_MS);
         }
     }

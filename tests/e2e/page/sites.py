@@ -105,7 +105,7 @@ def build_ordinary(site):
         top_up_queues(manager)
         manager.start_offers("compute")
         manager.start_offers("gpu")
-    downtime = {"start_time": NOW + 38 * HOUR, "end_time": NOW + 44 * HOUR}
+    downtime = {"start_time": NOW + 30 * HOUR, "end_time": NOW + 35 * HOUR}
     site.AddBooking(partition="compute", reason="Network upgrade", **downtime)
     course = {"start_time": NOW + 24 * HOUR, "end_time": NOW + 32 * HOUR}
     size = {"cores": 128, "gpus": 16}
