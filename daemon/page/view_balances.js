@@ -44,12 +44,31 @@ function ceilingPoints(months) {
 }
 
 /**
+ * From now until the month ends or the balance runs out.
+ * @param {Api.Balance} balance
+ * @param {Api.GetJeopardyForecastResponse} forecasts
+ */
+function pacePoints({ project, balance, run_out_time }, { projects, time, month_end_time }) {
+    const forecast = projects.find((one) => one.project === project);
+    if (!forecast || Number(balance) <= 0) {
+        return [];
+    }
+    const left = Number(balance) - Number(forecast.expected_usage) + Number(forecast.usage);
+    const end = left < 0 && Number(run_out_time) > 0 ? run_out_time : Number(month_end_time) - 1;
+    return [point(time, balance), point(end, Math.max(0, left))];
+}
+
+/**
  * @param {Api.GetBalanceHistoryResponse} history
  * @param {Api.BalanceHistory} year
+ * @param {Point[]} pace
  */
-function yearChart({ time, time_zone }, { project, months }) {
-    const ceiling = { name: "Ceiling at the month's end", points: ceilingPoints(months), step: true, dashed: true };
-    const hasCeiling = ceiling.points.some(([, value]) => value !== null);
+function yearChart({ time, time_zone }, { project, months }, pace) {
+    const series = [
+        { name: "Balance", points: balancePoints(months, Number(time)), area: true, color: 0 },
+        { name: "At its pace", points: pace, dashed: true, color: 0 },
+        { name: "Ceiling at the month's end", points: ceilingPoints(months), step: true, color: 5 },
+    ];
     return chart(lineChart, {
         title: `The balance of ${project} over the year`,
         timeZone: time_zone,
@@ -58,10 +77,7 @@ function yearChart({ time, time_zone }, { project, months }) {
         from: Number(months[0].start_time),
         to: Number(months[months.length - 1].end_time),
         now: Number(time),
-        series: [
-            { name: "Balance", points: balancePoints(months, Number(time)), area: true },
-            ...(hasCeiling ? [{ ...ceiling, color: 5 }] : []),
-        ],
+        series: series.filter(({ points }) => points.some(([, value]) => value !== null)),
     });
 }
 
@@ -104,7 +120,7 @@ function projectCard(balance, forecasts, history) {
             ["To keep", forecast ? target(forecast.to_avoid_penalty) : ""],
             ["To earn", forecast ? target(forecast.to_earn_reward) : ""],
         ]),
-        year ? yearChart(history, year) : "");
+        year ? yearChart(history, year, pacePoints(balance, forecasts)) : "");
 }
 
 /**

@@ -119,10 +119,22 @@ function seriesOf(level, pointsOf) {
     return level.nodes.slice(0, LINES_MAX).map((node) => ({ name: node.user || node.project, points: pointsOf(node) }));
 }
 
+/**
+ * So that a new site's charts are not mostly blank.
+ * @param {Api.GetShareHistoryResponse} level
+ */
+function firstBusyTime({ day_times, daily_usage, nodes, maximum }) {
+    const beganFull = nodes.every((node) => node.values[0] === maximum);
+    const day = daily_usage.findIndex((usage) => Number(usage) > 0);
+    return Number(day_times[beganFull && day > 0 ? day : 0]);
+}
+
 /** @param {Api.GetShareHistoryResponse} level */
 function dailyCard(level) {
+    const today = level.day_times.length - 1;
     /** @type {PointSource} */
-    const pointsOf = (node) => level.day_times.map((time, day) => {
+    const pointsOf = (node) => [...level.day_times, level.time].map((time, index) => {
+        const day = Math.min(index, today);
         const total = Number(level.daily_usage[day]);
         return [Number(time), total > 0 ? (100 * Number(node.daily_usage[day])) / total : null];
     });
@@ -130,6 +142,7 @@ function dailyCard(level) {
         title: "Each one's part of what the siblings used, by day",
         empty: "Nothing was used in these days.",
         timeZone: level.time_zone,
+        from: firstBusyTime(level),
         unit: "%",
         formatTime: (time) => formatTime(time, level.time_zone).slice(0, 10),
         series: seriesOf(level, pointsOf),
@@ -144,12 +157,15 @@ function valuesCard(level) {
     /** @type {PointSource} */
     const pointsOf = (node) => level.value_times.map((time, index) =>
         [Number(time), Number(BigInt(node.values[index]) - BigInt(level.maximum)) / HOUR]);
+    const isIdle = level.nodes.every((node) => node.values.every((value) => value === level.maximum));
     const meaning = level.policy === "recovery" ? "0 is full, and the highest goes first" : "Not used for ranking here";
     return card("values", ["Values", note(meaning)], chart(lineChart, {
         title: "Fairshare values over time, less the maximum",
+        empty: "Every value has been full in these days.",
         timeZone: level.time_zone,
+        from: firstBusyTime(level),
         unit: "core-hours",
-        series: seriesOf(level, pointsOf),
+        series: isIdle ? [] : seriesOf(level, pointsOf),
     }));
 }
 

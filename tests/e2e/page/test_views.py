@@ -62,7 +62,7 @@ def test_an_idle_site_has_every_view_too(site, visit):
     texts = {view: page.text() for view in look_at_every_view(page, "idle", job={"id": "old"})}
     assert "Nothing runs, or is planned for the next 1d." in texts["machine"]
     assert "finished" in texts["job"]
-    assert "Nothing was used in these days." in texts["shares"]
+    assert "Nothing was used" in texts["shares"] and "Every value has been full" in texts["shares"]
     assert page.table("Slots")[0]["Cores"] == "8"
 
 
@@ -126,7 +126,8 @@ def check_balances(page, site, _):
         outlook = [facts["To keep"], facts["To earn"], *page.text(f"{card} .badge").split()]
         assert outlook == fsctl_row(site, "jeopardy forecast", project)[4:]
         drawn = page.text(f"{card} .chart > .visually-hidden")
-        assert f"ending at {float(balance.replace(',', '')):,.0f} core-hours. Ceiling" in drawn
+        assert f"ending at {float(balance.replace(',', '')):,.0f} core-hours." in drawn
+        assert "At its pace: between" in drawn and "Ceiling at the month's end: between 0" in drawn
 
 
 def check_me(page, site, _):
