@@ -31,9 +31,9 @@ function fittedSpan({ blocks, time }) {
 /** @param {Api.Block} block */
 function labelOf(block) {
     if (block.kind === "BLOCK_KIND_BOOKING") {
-        return [block.project ? `For ${block.project}` : "Downtime", block.reason].filter(Boolean).join(": ");
+        return block.project ? `For ${block.project}` : "Downtime";
     }
-    return block.id ? `${block.id} · ${block.user}` : amountOf(block.jobs, "job");
+    return block.id || amountOf(block.jobs, "job");
 }
 
 /**
@@ -45,7 +45,9 @@ function labelOf(block) {
 function toChartBlocks({ status }, partition, block) {
     const details = [
         { name: "Cores in all", value: block.bands.length > 1 ? count(block.cores) : "" },
+        { name: "User", value: block.user },
         { name: "Project", value: block.project },
+        { name: "Reason", value: block.reason },
         { name: "State", value: block.offered ? "about to start" : "" },
     ];
     return block.bands.map((band) => ({
@@ -89,14 +91,16 @@ function plannedTable({ status }, { blocks, partition, time, omitted_jobs }) {
     const omitted = kinds.flat().length - planned.length + Number(omitted_jobs);
     /** @type {import("./parts.js").Column<Api.Block>[]} */
     const columns = [
-        { heading: "Planned", look: "wraps", cell: (block) =>
-            (block.id ? link(jobAddress(status, { id: block.id, partition }), labelOf(block)) : labelOf(block)) },
+        { heading: "Planned", cell: (block) =>
+            (block.id ? link(jobAddress(status, { id: block.id, partition }), name(block.id)) : name(labelOf(block))) },
+        { heading: "User", look: "secondary", cell: (block) => name(block.user) },
         { heading: "Kind", cell: (block) => badge(block.kind) },
         { heading: "Cores", look: "number secondary", cell: (block) => count(block.cores) },
         { heading: "Starts", cell: ({ start_time }) =>
             (Number(start_time) > Number(time) ? `in ${roughSpan(time, start_time)}` : "has begun") },
-        { heading: "From", look: "secondary", cell: (block) => instant(block.start_time) },
-        { heading: "Until", look: "secondary", cell: (block) => instant(block.end_time) },
+        { heading: "From", look: "optional", cell: (block) => instant(block.start_time) },
+        { heading: "Until", look: "optional", cell: (block) => instant(block.end_time) },
+        { heading: "Reason", look: "secondary muted wraps", cell: (block) => block.reason },
     ];
     return [
         table(`Reserved and booked in ${partition}`, columns, planned, (block) => block.id),

@@ -1,6 +1,7 @@
 /* The pending jobs in order. The daemon searches and cuts the list, so its length does not matter. */
 
 import { addressOf, jobAddress } from "./address.js";
+import { Failure } from "./api.js";
 import { formatNumber, htmlElement as h } from "./charts.js";
 import {
     badge, card, choices, heading, link, name, note, nothing, partitionChoices, searchBox, sizeColumns, table, warnings,
@@ -114,16 +115,33 @@ function queueContent(visit, queue, rows) {
     ];
 }
 
+/**
+ * The daemon knows no user who is in no project, but such a caller may still ask for "Mine".
+ * @param {Visit} visit
+ * @param {Api.ListQueueRequest} request
+ * @returns {Promise<Api.ListQueueResponse>}
+ */
+async function listQueue({ call, caller }, request) {
+    try {
+        return await call("ListQueue", request);
+    } catch (error) {
+        if (error instanceof Failure && error.status === 404 && request.user === caller) {
+            return { ...await call("ListQueue", { partition: request.partition, limit: 1 }), jobs: [] };
+        }
+        throw error;
+    }
+}
+
 /** @param {Visit} visit */
 export async function queueView(visit) {
-    const { address, call, status } = visit;
+    const { address, status } = visit;
     const partition = address.text("partition");
     const isAlone = partition !== "" || status.partitions.length === 1;
     const rows = isAlone ? address.count("rows", ROWS_MAX) || ROWS : ROWS_AMONG_OTHERS;
     const search = address.text("search").trim();
     const request = { partition, search, user: address.text("user"), limit: rows + 1, page_size: 10000 };
 
-    const queue = await visit.meanwhile(call("ListQueue", { ...request, with_forecast: true }),
-        async () => queueContent(visit, await call("ListQueue", request), rows));
+    const queue = await visit.meanwhile(listQueue(visit, { ...request, with_forecast: true }),
+        async () => queueContent(visit, await listQueue(visit, request), rows));
     return queueContent(visit, queue, rows);
 }

@@ -86,7 +86,7 @@ function drawTopLine({ box, x, below, above }, { from, to, now, unit, timeZone }
     const crowded = x(now) < space.ruler(unit) + 20 || x(now) > space.width - space.ruler(zone) - 28;
     above.append(
         svgElement("path", { d: `M${x(now)},${box.y - (crowded ? 0 : 8)}V${box.y + box.height}` }),
-        centredLabel("now", x(now), crowded ? box.y - 1 : y, space));
+        centredLabel("now", Math.max(x(now), box.x + 14), crowded ? box.y - 1 : y, space));
 }
 
 /**

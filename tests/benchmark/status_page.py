@@ -7,6 +7,7 @@ Usage: tests/benchmark/status_page.py     FAIRSHARED_BUILD names the build.
 import os
 import statistics
 import sys
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
@@ -59,35 +60,42 @@ def time_load(page, address):
     return page.browser.driver.execute_async_script(AWAIT_REFRESH.replace("BUFFERED", "true"))[0]
 
 
-def time_refreshes(page, job):
-    """The median milliseconds, then the mean of the CPU's in browser and daemon, then kilobytes."""
+def time_refresh(page):
+    """Its milliseconds, those of CPU time in the browser and in the daemon, and its kilobytes."""
     browser, site = page.browser, page.site
-    browser.devtools("Performance.enable")
     before = browser_seconds(browser), daemon_seconds(site)
-    times = []
-    for priority in range(ROUNDS):
-        site.report(event("change", job, {"priority": priority}))
-        script = AWAIT_REFRESH.replace("BUFFERED", "false") + REFRESH
-        _, milliseconds, size = browser.driver.execute_async_script(script)
-        times.append(milliseconds)
-    assert page.text("#trouble") == "" and not browser.find_all(".nothing"), page.text()
+    script = AWAIT_REFRESH.replace("BUFFERED", "false") + REFRESH
+    _, milliseconds, size = browser.driver.execute_async_script(script)
     after = browser_seconds(browser), daemon_seconds(site)
-    spent = ((end - start) * 1000 / ROUNDS for start, end in zip(before, after))
-    return statistics.median(times), *spent, size / 1000
+    assert page.text("#trouble") == "" and not browser.find_all(".nothing"), page.text()
+    return milliseconds, *((end - start) * 1000 for start, end in zip(before, after)), size / 1000
+
+
+def time_view(page, address, other):
+    """The job `other` is changed before each refresh."""
+    load = statistics.median(time_load(page, address) for _ in range(ROUNDS))
+    page.browser.devtools("Performance.enable")
+    refreshes = []
+    for _ in range(ROUNDS):
+        page.site.report(event("change", other.id, {"priority": len(refreshes)}))
+        refreshes.append(time_refresh(page))
+    return load, *map(statistics.median, zip(*refreshes))
 
 
 def measure(browser, name, build):
     with networked_site("http://127.0.0.1:0") as (site, callers):
         build(site)
-        job = site.queue()[-1]
+        *_, other, job = site.queue()
         grant(site, "reader", job.user)
         page = Page(browser, site).sign_in(callers.named(job.user))
+        site.advance(1)
+        began = time.monotonic()
         site.ListQueue(with_forecast=True, limit=1)
+        print(f"{name:7}{'forecast':10}{(time.monotonic() - began) * 1000:10.0f}")
         views = {view: view for view in ("machine", "queue", "shares", "balances", "me")}
         views |= {"search": f"queue?search={job.id}", "last job": f"job?id={job.id}"}
         for view, address in views.items():
-            load = statistics.median(time_load(page, address) for _ in range(ROUNDS))
-            figures = "".join(f"{figure:10.0f}" for figure in (load, *time_refreshes(page, job.id)))
+            figures = "".join(f"{figure:10.0f}" for figure in time_view(page, address, other))
             print(f"{name:7}{view:10}{figures}", flush=True)
         browser.reset()
 

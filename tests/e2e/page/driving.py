@@ -41,7 +41,8 @@ class Page:
 
     def wait_until_shown(self):
         self.browser.settle()
-        self.browser.wait_for(lambda: self.browser.find_all("main[aria-busy=false]"))
+        self.browser.wait_for(lambda: self.browser.find_all("main[aria-busy=false]"), 90)
+        self.browser.wait_for(lambda: "The forecast is being made" not in self.text(), 90)
 
     def go(self, view, **choices):
         self.browser.run("location.hash = arguments[0]", f"{view}?{urlencode(choices, True)}")

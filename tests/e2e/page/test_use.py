@@ -28,6 +28,15 @@ COUNT_REFRESHES = """
     };
     document.addEventListener("visibilitychange", () => { window.wasHidden ||= document.hidden; });
 """
+HOLD_FORECASTS = """
+    const send = fetch;
+    window.fetch = async (path, options) => {
+        if (path.endsWith("GetExplanation") || options.body.includes("with_forecast")) {
+            await new Promise((resolve) => { window.release = resolve; });
+        }
+        return send(path, options);
+    };
+"""
 
 
 @pytest.fixture
@@ -135,6 +144,17 @@ def test_back_returns_to_the_search_and_the_place_in_it(busy, visit, browser):
     assert browser.find("input").get_property("value") == "J"
     page.back()
     assert page.text("h1") == "Machine"
+
+
+def test_the_queue_and_a_job_are_shown_while_a_forecast_is_slow(busy, visit, browser):
+    page = visit(busy, "ada")
+    browser.run(HOLD_FORECASTS)
+    for address, shown, later in (("queue", "j44", "Forecast"), ("job?id=j3", "Details", "Why it waits")):
+        browser.run("location.hash = arguments[0]", address)
+        page.wait_for_text(shown)
+        assert "The forecast is being made" in page.text() and later not in page.text()
+        browser.run("release()")
+        page.wait_for_text(later)
 
 
 def test_it_updates_by_itself(busy, visit, browser):

@@ -34,7 +34,6 @@ def look_at_every_view(page, name, **choices):
     """On a phone, nothing may be wider than the screen. Yields each view's name."""
     for view in ("machine", "queue", "job", "shares", "balances", "me"):
         page.go(view, **choices.get(view, {}))
-        page.browser.wait_for(lambda: "being made" not in page.text(), 90)
         page.browser.keep_screenshots(f"{name}-{view}")
         page.browser.emulate(PHONE)
         assert not page.browser.scrolls_sideways(), view
@@ -86,7 +85,7 @@ def check_machine(page, site, _):
             bands = sum(len(block.bands) for block in blocks if word(block, "kind") == kind)
             assert len(page.browser.find_all(f"{card} .chart-plot .chart-{kind}")) == bands > 0
     booking = page.table("Reserved and booked in compute")[-1]
-    assert (booking["Planned"], booking["Starts"]) == ("Downtime: Network upgrade", "in 1d6h")
+    assert (booking["Reason"], booking["Starts"]) == ("Network upgrade", "in 1d6h")
 
 
 def check_queue(page, site, job):
@@ -141,7 +140,9 @@ def check_me(page, site, _):
 def test_a_crowded_site_is_shown_a_part_at_a_time(empty, visit):
     build_crowded(empty, projects=120, users=1200, pending=1500)
     grant(empty, "reader", "u1")
-    page, last = visit(empty, "u1"), empty.queue()[-1]
+    empty.advance(1)
+    last = empty.queue(with_forecast=True)[-1]
+    page = visit(empty, "u1")
     for _ in look_at_every_view(page, "crowded", job={"id": last.id}):
         assert page.browser.run("return document.querySelectorAll('*').length") < 3000
 
@@ -238,6 +239,18 @@ def test_domains_policies_and_cores_that_are_down(site, visit):
     assert page.table(TREE)[0]["F"] == "0.000000"
     page.follow("default")
     assert page.table(TREE)[0]["Full in"] == "full"
+
+
+def test_mine_shows_only_the_callers_jobs_even_to_one_in_no_project(site, visit):
+    site.report(submit("own"), submit("other", "biology/bo"))
+    page = visit(site, "ada", expecting=["ListQueue"])
+    page.go("queue")
+    page.follow("Mine")
+    assert page.column("The queue of batch", "Job") == ["own"]
+    page = visit(site, "visitor")
+    page.go("queue")
+    page.follow("Mine")
+    assert page.text(".nothing h2") == "No pending job to show"
 
 
 def test_a_wrong_address_is_explained(site, visit):
