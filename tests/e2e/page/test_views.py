@@ -58,6 +58,8 @@ def test_an_empty_site_says_what_it_lacks(empty, visit):
 def test_an_idle_site_has_every_view_too(site, visit):
     site.report(*started("old"), event("finish", "old"))
     page = visit(site, "ada")
+    page.browser.emulate((320, 600))
+    assert not page.browser.scrolls_sideways()
     texts = {view: page.text() for view in look_at_every_view(page, "idle", job={"id": "old"})}
     assert "Nothing runs, or is planned for the next 1d." in texts["machine"]
     assert "finished" in texts["job"]
