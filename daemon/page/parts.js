@@ -151,16 +151,28 @@ export function table(label, columns, rows, keyOf) {
     return rows.length > 0 ? h("div", { class: "scrolls" }, h("table", { "aria-label": label }, ...parts)) : "";
 }
 
+/** @typedef {{size: Api.Resources, capacity?: Api.Resources}} Sized */
+
+/**
+ * An amount of 0 is left blank, unless the row's capacity shows that it is used up.
+ * @param {keyof Api.Resources} resource
+ * @param {(amount: string) => string} format
+ * @returns {(row: Sized) => string}
+ */
+function amountOf(resource, format) {
+    return ({ size, capacity }) => format(size[resource]) || (capacity && Number(capacity[resource]) > 0 ? "0" : "");
+}
+
 /**
  * @param {string} look Of the cores.
- * @returns {Column<{size: Api.Resources}>[]}
+ * @returns {Column<Sized>[]}
  */
 export function sizeColumns(look) {
     return [
-        { heading: "Cores", look: `number ${look}`, cell: ({ size }) => countUnlessZero(size.cores) },
-        { heading: "GPUs", look: "number secondary", cell: ({ size }) => countUnlessZero(size.gpus) },
-        { heading: "Memory", look: "number optional", cell: ({ size }) => memory(size.memory_mib) },
-        { heading: "Nodes", look: "number optional", cell: ({ size }) => countUnlessZero(size.nodes) },
+        { heading: "Cores", look: `number ${look}`, cell: amountOf("cores", countUnlessZero) },
+        { heading: "GPUs", look: "number secondary", cell: amountOf("gpus", countUnlessZero) },
+        { heading: "Memory", look: "number optional", cell: amountOf("memory_mib", memory) },
+        { heading: "Nodes", look: "number optional", cell: amountOf("nodes", countUnlessZero) },
     ];
 }
 

@@ -58,6 +58,17 @@ function pendingCard({ status }, { pending, pending_jobs, time, user }) {
 }
 
 /**
+ * @param {Api.StartedJob} job
+ * @param {string} time
+ */
+function ending(job, time) {
+    if (job.state === "JOB_STATE_SUSPENDED") {
+        return "";
+    }
+    return job.past_limit ? "past its limit" : `within ${roughSpan(time, job.end_time)}`;
+}
+
+/**
  * @param {Visit} visit
  * @param {Api.GetOverviewResponse} overview
  */
@@ -68,7 +79,7 @@ function runningCard({ status }, { running, running_jobs, time }) {
         { heading: "Partition", look: "secondary", cell: (job) => name(job.partition) },
         ...sizeColumns(""),
         { heading: "State", cell: (job) => badge(job.state) },
-        { heading: "Ends", cell: (job) => `within ${roughSpan(time, job.end_time)}` },
+        { heading: "Ends", cell: (job) => ending(job, time) },
     ];
     return card("running", ["Running jobs"],
         table("Running jobs", columns, running, (job) => jobAddress(status, job)) || note("You have none."),
@@ -76,7 +87,7 @@ function runningCard({ status }, { running, running_jobs, time }) {
 }
 
 /** @param {Api.ListSlotsResponse} listing */
-function slotsCard({ slots, warnings: causes }) {
+function slotsCard({ slots, warnings: causes, incomplete }) {
     const isVaried = new Set(slots.map((slot) => slot.project)).size > 1;
     /** @type {import("./parts.js").Column<Api.Slot>[]} */
     const columns = [
@@ -85,8 +96,9 @@ function slotsCard({ slots, warnings: causes }) {
         ...sizeColumns(""),
         { heading: "Longest limit", look: "number", cell: (slot) => duration(slot.time_limit) },
     ];
+    const none = incomplete ? "" : note("No job of yours would start now.");
     return card("slots", ["What would start now"],
-        table("Slots", columns, slots, () => "") || note("No job of yours would start now."), ...warnings(causes));
+        table("Slots", columns, slots, () => "") || none, ...warnings(causes));
 }
 
 /** @param {Visit} visit */

@@ -139,6 +139,18 @@ def check_me(page, site, _):
     assert page.column("Slots", "Cores") == [f"{slot.size.cores:,}" for slot in slots]
 
 
+def test_a_user_is_told_no_false_end_and_what_is_used_up(site, visit):
+    site.ChangePartition(name="batch", edit={"capacity": {"gpus": 1}})
+    site.report(*started("late", size={"cores": 1, "gpus": 1}), *started("paused", limit=HOUR))
+    site.report(event("suspend", "paused"))
+    site.advance(200)
+    page = visit(site, "ada")
+    page.go("me")
+    ends = {row["Job"]: row["Ends"] for row in page.table("Running jobs")}
+    assert ends == {"late": "past its limit", "paused": ""}
+    assert page.column("Slots", "GPUs") == ["0"]
+
+
 def test_a_crowded_site_is_shown_a_part_at_a_time(empty, visit):
     build_crowded(empty, projects=120, users=1200, pending=1500)
     grant(empty, "reader", "u1")
