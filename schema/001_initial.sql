@@ -176,8 +176,8 @@ CREATE TABLE past_values (
     PRIMARY KEY (node, domain, until)
 ) STRICT, WITHOUT ROWID;
 
--- Each membership's 16 latest finished runs, for durations.learn. `number` counts them from 0, and
--- `slot` is that modulo 16.
+-- Each membership's 16 latest finished runs, for durations.learn and start forecasts. `number`
+-- counts them from 0, and `slot` is that modulo 16.
 CREATE TABLE recent_runs (
     membership INTEGER NOT NULL REFERENCES nodes,
     domain INTEGER NOT NULL REFERENCES domains,
@@ -185,7 +185,13 @@ CREATE TABLE recent_runs (
     number INTEGER NOT NULL,
     time_limit INTEGER NOT NULL,
     cores INTEGER NOT NULL,
+    gpus INTEGER NOT NULL,
+    memory_mib INTEGER NOT NULL,
+    nodes INTEGER NOT NULL,
     duration INTEGER NOT NULL,
+    submit_time INTEGER NOT NULL,
+    partition INTEGER NOT NULL REFERENCES partitions,
+    class INTEGER NOT NULL REFERENCES classes,
     PRIMARY KEY (membership, domain, slot)
 ) STRICT, WITHOUT ROWID;
 

@@ -193,15 +193,19 @@ static void load_accounts(Database *database, Engine *engine)
 static void load_recent_runs(Database *database, Engine *engine)
 {
     Query query = query_begin(database, "SELECT membership, domain, number, time_limit, cores, "
-                                        "duration FROM recent_runs ORDER BY 1, 2, 3");
+                                        "gpus, memory_mib, nodes, duration, submit_time, "
+                                        "partition, class FROM recent_runs ORDER BY 1, 2, 3");
     while (query_next_row(&query)) {
         const Node *node = query_entity(&query, &engine->nodes);
         const Domain *domain = query_entity(&query, &engine->domains);
         int64_t number = query_integer(&query);
         RecentRun run;
-        run.time_limit = query_integer(&query);
-        run.cores = query_integer(&query);
+        run.shape.time_limit = query_integer(&query);
+        run.shape.size = query_resources(&query);
         run.duration = query_integer(&query);
+        run.submit_time = query_integer(&query);
+        run.partition = query_entity(&query, &engine->partitions);
+        run.job_class = query_entity(&query, &engine->classes);
         if (node != NULL && domain != NULL) {
             RecentRuns *runs = &node_account(node, domain)->recent_runs;
             runs->count = number;

@@ -182,14 +182,17 @@ void account_save(Database *database, const Account *account)
 void recent_run_save(Database *database, const Account *account, int64_t number)
 {
     const RecentRun *run = &account->recent_runs.ring[number % RECENT_RUNS_MAX];
-    Query query =
-        query_begin(database, "INSERT OR REPLACE INTO recent_runs VALUES (?, ?, ?, ?, ?, ?, ?)");
+    Query query = query_begin(database, "INSERT OR REPLACE INTO recent_runs "
+                                        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, account->node->entity.id);
     query_bind(&query, account->domain->entity.id);
     query_bind(&query, number % RECENT_RUNS_MAX);
     query_bind(&query, number);
-    query_bind(&query, run->time_limit);
-    query_bind(&query, run->cores);
+    query_bind(&query, run->shape.time_limit);
+    query_bind_resources(&query, &run->shape.size);
     query_bind(&query, run->duration);
+    query_bind(&query, run->submit_time);
+    query_bind(&query, run->partition->entity.id);
+    query_bind(&query, run->job_class->entity.id);
     query_run(&query);
 }

@@ -1,14 +1,16 @@
 #include "lib/forecast/rehearsal.h"
 
+#include "lib/forecast/rounding.h"
+#include "lib/forecast/work.h"
 #include "lib/jobs/lifecycle.h"
 #include "lib/plan/plan.h"
 
 #define LOOK_AHEAD_MAX (10 * SECONDS_PER_YEAR)
 
+/* The most pending jobs with which times are not rounded. */
 enum {
-    EXACT_QUEUE_MAX = 1000, /* pending jobs; with more, ends are rounded */
-    WORK_OF_JOB = 40,       /* to start and end it */
-    WORK_OF_APPRAISAL = 4,
+    EXACT_QUEUE_MAX = 1000,
+    SHORT_QUEUE_MAX = 100, /* where jobs arrive, so that nothing is exact anyway */
 };
 
 typedef struct {
@@ -16,7 +18,8 @@ typedef struct {
     Engine *engine;
     int64_t *starts;
     size_t awaited; /* jobs that may start and have not */
-    bool rounds_ends;
+    size_t arrivals_left;
+    Rounding rounding;
     int64_t work;
     Planner planner;
     JobList offers;
@@ -38,26 +41,19 @@ static bool is_awaited(const Rehearsal *rehearsal, const Job *saved)
            may_start(saved, rehearsal->origin->time);
 }
 
-/* Ends that fall together share a plan. None moves by more than an eighth of the job's time, or by
- * more than 1% of how far ahead it is. */
-static int64_t round_end(const Stage *stage, int64_t end)
-{
-    int64_t coarsest =
-        amount_min((end - stage->engine->now) / 4, (end - stage->rehearsal->origin->time) / 50);
-    int64_t step = 1;
-    while (2 * step <= coarsest) {
-        step *= 2;
-    }
-    return (end + step / 2) / step * step;
-}
-
-static void set_end(Stage *stage, Job *job, bool was_running)
+/* `is_real` for a job that was running at the origin. */
+static void set_end(Stage *stage, Job *job, bool is_real)
 {
     RunTimes *run_times = stage->rehearsal->run_times;
     int64_t now = stage->engine->now;
-    int64_t end = run_times != NULL ? now + run_times_draw(run_times, job, now, was_running)
-                                    : job_assumed_end(job, now);
-    timers_set(&stage->ends, job, stage->rounds_ends ? round_end(stage, end) : end);
+    int64_t end = job_assumed_end(job, now);
+    if (run_times != NULL) {
+        end = now + run_times_draw(run_times, job, now);
+    }
+    if (run_times != NULL && is_real) {
+        run_times_add_peer(run_times, job, now, end - now);
+    }
+    timers_set(&stage->ends, job, rounding_of_end(&stage->rounding, job, now, end));
 }
 
 static int compare_to_serial(const void *serial, const void *job)
@@ -70,24 +66,18 @@ static void start_job(Stage *stage, Job *job)
     const JobList *known = &stage->rehearsal->origin->jobs;
     Job **saved =
         bsearch(&job->serial, known->items, known->count, sizeof(Job *), compare_to_serial);
-    if (saved != NULL) {
+    if (saved != NULL && is_awaited(stage->rehearsal, *saved)) {
         stage->starts[saved - known->items] = stage->engine->now;
-        stage->awaited -= is_awaited(stage->rehearsal, *saved);
+        stage->awaited--;
     }
     lifecycle_start(stage->engine, job, stage->engine->now);
     set_end(stage, job, false);
-    stage->work += WORK_OF_JOB;
-}
-
-static int64_t work_of_plan(const Planner *planner, const Partition *partition)
-{
-    size_t work = planner->order.walk.steps + WORK_OF_APPRAISAL * planner->order.listed.count;
-    return (int64_t)(work + partition->queue.part_count);
+    stage->work += work_of_run(job);
 }
 
 static void start_offers(Stage *stage, const Partition *partition)
 {
-    stage->work += 1 + (int64_t)partition->queue.part_count / 4;
+    stage->work += work_of_glance(partition);
     if (!plan_may_start_any(partition)) {
         return;
     }
@@ -99,7 +89,7 @@ static void start_offers(Stage *stage, const Partition *partition)
             ARRAY_PUSH(stage->offers, (Job *)decision.job);
         }
     }
-    stage->work += work_of_plan(&stage->planner, partition);
+    stage->work += work_of_plan(&stage->planner, partition, (int64_t)stage->offers.count);
     for (size_t i = 0; i < stage->offers.count; i++) {
         start_job(stage, stage->offers.items[i]);
     }
@@ -111,6 +101,15 @@ static int64_t first_due(const Timers *timers)
     return first != NULL ? first->due : TIME_NEVER;
 }
 
+static int64_t next_arrival_time(const Stage *stage)
+{
+    if (stage->arrivals_left == 0) {
+        return TIME_NEVER;
+    }
+    const Arrival *next = &stage->rehearsal->arrivals.items[stage->arrivals_left - 1];
+    return rounding_of_arrival(&stage->rounding, next->time);
+}
+
 static void play_second(Stage *stage, int64_t now)
 {
     Engine *engine = stage->engine;
@@ -118,11 +117,16 @@ static void play_second(Stage *stage, int64_t now)
     while (first_due(&stage->ends) <= now) {
         Job *job = timers_first(&stage->ends)->job;
         timers_set(&stage->ends, job, TIME_NEVER);
+        rounding_note_end(&stage->rounding, job, now);
         /* It is charged as a finished job is, but the engine learns nothing from what was drawn. */
         lifecycle_end(engine, job, OUTCOME_CANCELLED, now);
     }
+    for (; next_arrival_time(stage) <= now; stage->arrivals_left--) {
+        arrival_admit(engine, &stage->rehearsal->arrivals.items[stage->arrivals_left - 1]);
+        stage->work += WORK_OF_ARRIVAL;
+    }
+    stage->work += work_to_review(engine);
     for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        engine_review(engine);
         start_offers(stage, at);
     }
     changes_clear(&engine->changes);
@@ -155,6 +159,7 @@ static int64_t next_event_time(const Stage *stage)
 {
     const Engine *engine = stage->engine;
     int64_t next = amount_min(first_due(&stage->ends), first_due(&engine->timers));
+    next = amount_min(next, next_arrival_time(stage));
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         next = amount_min(next, next_booking_change(at, engine->now));
     }
@@ -171,7 +176,9 @@ static void set_stage(Stage *stage)
         stage->awaited += is_awaited(stage->rehearsal, known->items[i]);
         pending += known->items[i]->state == JOB_PENDING;
     }
-    stage->rounds_ends = pending > EXACT_QUEUE_MAX;
+    if (pending > (stage->arrivals_left > 0 ? SHORT_QUEUE_MAX : EXACT_QUEUE_MAX)) {
+        stage->rounding = rounding_create(stage->engine);
+    }
     for (size_t i = 0; i < known->count; i++) {
         const Job *saved = known->items[i];
         if (job_is_started(saved)) {
@@ -198,12 +205,14 @@ int64_t rehearsal_run(const Rehearsal *rehearsal, Engine *engine, int64_t *start
 {
     Stage stage = {.rehearsal = rehearsal, .engine = engine};
     stage.starts = starts;
+    stage.arrivals_left = rehearsal->arrivals.count;
     set_stage(&stage);
     int64_t horizon = play(&stage);
     while (stage.ends.count > 0) {
         timers_set(&stage.ends, stage.ends.items[stage.ends.count - 1].job, TIME_NEVER);
     }
     planner_free(&stage.planner);
+    free(stage.rounding.turnovers);
     ARRAY_FREE(stage.offers);
     ARRAY_FREE(stage.ends);
     return horizon;

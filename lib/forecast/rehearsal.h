@@ -1,16 +1,17 @@
 /* One run of the engine and its planner into a possible future. */
 #pragma once
 
-#include "lib/forecast/checkpoint.h"
+#include "lib/forecast/arrivals.h"
 #include "lib/forecast/run_times.h"
 
 typedef struct {
     const Checkpoint *origin; /* the state that the engine is in */
     RunTimes *run_times;      /* NULL for jobs that run to their limits */
-    int64_t only;             /* the serial of the one job to wait for, or 0 for all */
-    int64_t work_max;         /* in units of about what a plan spends on one lane */
+    Arrivals arrivals;
+    int64_t only;     /* the serial of the one job to wait for, or 0 for all */
+    int64_t work_max; /* see work.h; the first plans are made whatever it is */
 } Rehearsal;
 
-/* Sets `starts`, by position among the origin's jobs, to TIME_NEVER for those that did not start.
- * Returns how far it looked, or TIME_NEVER if no more of them could start. */
+/* Sets `starts`, by position among the origin's jobs, to TIME_NEVER for those that did not start or
+ * were not waited for. Returns how far it looked, or TIME_NEVER if no more of them could start. */
 int64_t rehearsal_run(const Rehearsal *rehearsal, Engine *engine, int64_t *starts);

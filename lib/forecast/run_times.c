@@ -5,26 +5,42 @@
 #include "lib/forecast/chance.h"
 #include "lib/llv/continuous.h"
 
-/* The durations that a job may have, given that it is longer than `done`. */
+/* The weights of precedents, against 1 for the latest run if it has the job's cores and limit.
+ * docs/forecasts.md says how they were chosen. */
+#define WEIGHT_PER_AGE 0.75
+#define WEIGHT_OF_OTHER_CORES 0.15
+#define WEIGHT_OF_OTHER_LIMIT 0.1
+#define WEIGHT_OF_PEER 0.5
+#define WEIGHT_OF_UNKNOWN 0.15
+
+/* The part of a membership's jobs that draw alike. Drawn apart, a thousand would average out. */
+#define PART_IN_STEP 0.7
+
+#define PART_OF_UNKNOWN_CUT_SHORT (2.0 / 3)
+#define UNKNOWN_SECONDS_MIN SECONDS_PER_MINUTE
+#define UNKNOWN_SECONDS_MAX (7 * SECONDS_PER_DAY)
+
+/* A duration is above `done`, and cut to `most`. */
 typedef struct {
     int64_t done;
-    double total_weight;
+    int64_t most;
+} Bounds;
+
+typedef struct {
+    Bin *bins;
     size_t count;
-    Bin bins[HISTOGRAM_BINS_MAX];
+    double total_weight;
 } Choices;
 
 RunTimes run_times_create(const Engine *engine)
 {
     RunTimes times = {0};
-    ARRAY_PUSH(times.of_peers, (RecentRuns){0});
+    ARRAY_PUSH(times.peers, (RecentRuns){0});
     for (size_t i = 0; i < engine->nodes.all.count; i++) {
         const Node *node = (const Node *)engine->nodes.all.items[i];
-        ARRAY_PUSH(times.of_peers, (RecentRuns){0});
+        ARRAY_PUSH(times.peers, (RecentRuns){0});
         for (size_t j = 0; j < node->accounts.count; j++) {
-            const RecentRuns *runs = &node->accounts.items[j]->recent_runs;
-            if (runs->count > 0) {
-                recent_runs_add(&times.of_site, *recent_runs_latest(runs, 0));
-            }
+            times.has_history |= node->accounts.items[j]->recent_runs.count > 0;
         }
     }
     return times;
@@ -33,127 +49,140 @@ RunTimes run_times_create(const Engine *engine)
 void run_times_begin(RunTimes *times, int rehearsal)
 {
     times->rehearsal = rehearsal;
-    for (size_t i = 0; i < times->of_peers.count; i++) {
-        times->of_peers.items[i].count = 0;
+    for (size_t i = 0; i < times->peers.count; i++) {
+        times->peers.items[i].count = 0;
     }
 }
 
-static void add_choice(Choices *choices, Bin bin)
+static void add_choice(Choices *choices, Bin bin, Bounds bounds)
 {
-    if (bin.seconds > choices->done) {
+    if (bin.seconds > bounds.done) {
         choices->bins[choices->count++] = bin;
         choices->total_weight += bin.weight;
     }
 }
 
-static void add_runs(Choices *choices, const RecentRuns *runs, const Shape *shape, double weight,
-                     double fading)
-{
-    for (int64_t i = 0; i < recent_runs_kept(runs); i++) {
-        const RecentRun *run = recent_runs_latest(runs, i);
-        double likeness = run->cores == shape->size.of[RESOURCE_CORES] ? 1 : 0.25;
-        int64_t seconds = run->duration;
-        if (run->time_limit != shape->time_limit) {
-            likeness *= 0.1;
-            seconds = llround((double)seconds *
-                              pow((double)shape->time_limit / (double)run->time_limit, 1));
-        }
-        add_choice(choices, (Bin){seconds, weight * likeness});
-        weight *= fading;
-    }
-}
-
-/* 0 if `place` is beyond all of their weight. */
-static int64_t choice_at(const Choices *choices, double place)
+/* NULL if `place` is beyond all of their weight. */
+static const Bin *choice_at(const Choices *choices, double place)
 {
     for (size_t i = 0; i < choices->count; i++) {
         place -= choices->bins[i].weight;
         if (place < 0) {
-            return choices->bins[i].seconds;
+            return &choices->bins[i];
         }
     }
-    return 0;
+    return NULL;
 }
 
-/* For a job that is like nothing known: each doubling of its time so far is as likely as the next
- * to be its last, and it may well reach its limit. */
-static int64_t draw_unknown(int64_t done, int64_t most, Chance *chance)
+/* A run with another limit tells what part of its limit the job will use. */
+static Bin precedent_of(const RecentRun *run, const Shape *shape, double weight)
 {
-    double least = (double)amount_max(done, 60);
-    return llround(least * pow((double)most / least, chance_next(chance) * 1.25));
-}
-
-static int64_t draw_continuous(const Distribution *duration, int64_t done, int64_t most,
-                               Chance *chance)
-{
-    double survival = continuous_survival(duration, (double)done) * (1 - chance_next(chance));
-    while (done + 1 < most) {
-        int64_t middle = done + (most - done) / 2;
-        *(continuous_survival(duration, (double)middle) >= survival ? &done : &most) = middle;
+    Bin bin = {run->duration, weight};
+    if (run->shape.size.of[RESOURCE_CORES] != shape->size.of[RESOURCE_CORES]) {
+        bin.weight *= WEIGHT_OF_OTHER_CORES;
     }
-    return most;
+    if (run->shape.time_limit != shape->time_limit) {
+        bin.weight *= WEIGHT_OF_OTHER_LIMIT;
+        bin.seconds = recent_run_scaled(run, shape->time_limit);
+    }
+    return bin;
 }
 
-static int64_t draw_stated(const Distribution *duration, int64_t done, int64_t most, Chance *chance)
+static void add_runs(Choices *choices, const RecentRuns *runs, const Shape *shape, Bounds bounds,
+                     double weight)
+{
+    for (int64_t i = 0; i < recent_runs_kept(runs); i++) {
+        add_choice(choices, precedent_of(recent_runs_latest(runs, i), shape, weight), bounds);
+        weight *= WEIGHT_PER_AGE;
+    }
+}
+
+/* A job that is like nothing known runs to its limit, or else is as likely to end in one doubling
+ * of its time as in another. A limit far off, or the year that stands for none, says little. */
+static int64_t draw_unknown(Bounds bounds, Chance *chance)
+{
+    double least = (double)amount_max(bounds.done, UNKNOWN_SECONDS_MIN);
+    double most = (double)amount_min(bounds.most, amount_max(UNKNOWN_SECONDS_MAX, 4 * bounds.done));
+    double place = fmin(chance_next(chance) / PART_OF_UNKNOWN_CUT_SHORT, 1);
+    return llround(least * pow(most / least, place));
+}
+
+static int64_t draw_learned(const RunTimes *times, const Job *job, Bounds bounds, Chance chance)
+{
+    int64_t membership = job->membership->entity.id;
+    const Account *account = node_account(job->membership, job->partition->domain);
+    Bin bins[2 * RECENT_RUNS_MAX];
+    Choices choices = {.bins = bins};
+    add_runs(&choices, &account->recent_runs, &job->shape, bounds, 1);
+    add_runs(&choices, &times->peers.items[membership], &job->shape, bounds, WEIGHT_OF_PEER);
+    /* The first rehearsal is all that the far end of a long queue has, so it is kept typical. */
+    if (times->rehearsal > 0 && chance_next(&chance) < PART_IN_STEP) {
+        chance = chance_of(CHANCE_OF_PEERS, membership, times->rehearsal);
+    }
+    double place = chance_next(&chance) * (choices.total_weight + WEIGHT_OF_UNKNOWN);
+    const Bin *chosen = choice_at(&choices, place);
+    return chosen != NULL ? chosen->seconds : draw_unknown(bounds, &chance);
+}
+
+static int64_t draw_continuous(const Distribution *duration, Bounds bounds, Chance chance)
+{
+    double survival =
+        continuous_survival(duration, (double)bounds.done) * (1 - chance_next(&chance));
+    while (bounds.done + 1 < bounds.most) {
+        int64_t middle = bounds.done + (bounds.most - bounds.done) / 2;
+        if (continuous_survival(duration, (double)middle) >= survival) {
+            bounds.done = middle;
+        } else {
+            bounds.most = middle;
+        }
+    }
+    return bounds.most;
+}
+
+/* A job that has outlived its own duration runs to its limit. */
+static int64_t draw_stated(const Distribution *duration, Bounds bounds, Chance chance)
 {
     if (duration->kind != DISTRIBUTION_HISTOGRAM) {
-        return draw_continuous(duration, done, most, chance);
+        return draw_continuous(duration, bounds, chance);
     }
-    Choices choices = {.done = done};
+    Bin bins[HISTOGRAM_BINS_MAX];
+    Choices choices = {.bins = bins};
     for (size_t i = 0; i < duration->bin_count; i++) {
-        add_choice(&choices, duration->bins[i]);
+        add_choice(&choices, duration->bins[i], bounds);
     }
-    int64_t seconds = choice_at(&choices, chance_next(chance) * choices.total_weight);
-    return seconds > 0 ? seconds : most;
+    const Bin *chosen = choice_at(&choices, chance_next(&chance) * choices.total_weight);
+    return chosen != NULL ? chosen->seconds : bounds.most;
 }
 
-static int64_t draw_learned(const RunTimes *times, const Job *job, int64_t done, int64_t most,
-                            Chance *chance)
+static int64_t work_done_by(const Job *job, int64_t now)
 {
-    const RecentRuns *own = &node_account(job->membership, job->partition->domain)->recent_runs;
-    Choices choices;
-    choices.done = done;
-    choices.count = 0;
-    choices.total_weight = 0;
-    add_runs(&choices, own->count > 0 ? own : &times->of_site, &job->shape,
-             own->count > 0 ? 1 : 0.1, 0.85);
-    add_runs(&choices, &times->of_peers.items[job->membership->entity.id], &job->shape, 1, 0.85);
-    double place = chance_next(chance) * (choices.total_weight + 0.05);
-    int64_t seconds = choice_at(&choices, place);
-    return seconds > 0 ? seconds : draw_unknown(done, most, chance);
+    return job->work_done + run_seconds(job->run, now);
 }
 
-int64_t run_times_draw(RunTimes *times, const Job *job, int64_t now, bool is_precedent)
+int64_t run_times_draw(const RunTimes *times, const Job *job, int64_t now)
 {
-    int64_t to_limit = job_assumed_end(job, now) - now;
-    int64_t has_run = run_seconds(job->run, now);
-    int64_t done = job->work_done + has_run;
-    int64_t most = done + to_limit;
-    Chance chance = chance_of(times->rehearsal, job->serial);
-    int64_t duration = most;
-    if (has_run >= job->shape.time_limit) {
-        return to_limit;
-    }
+    int64_t done = work_done_by(job, now);
+    Bounds bounds = {done, done + job_assumed_end(job, now) - now};
+    Chance chance = chance_of(CHANCE_OF_JOB, job->serial, times->rehearsal);
+    int64_t duration = bounds.most;
     if (job->duration != NULL) {
-        duration = draw_stated(job->duration, done, most, &chance);
-    } else if (times->of_site.count > 0) {
-        duration = draw_learned(times, job, done, most, &chance);
+        duration = draw_stated(job->duration, bounds, chance);
+    } else if (times->has_history) {
+        duration = draw_learned(times, job, bounds, chance);
     }
-    duration = amount_min(amount_max(duration, done + 1), most);
-    if (is_precedent) {
-        RecentRun run = {.time_limit = job->shape.time_limit,
-                         .cores = job->shape.size.of[RESOURCE_CORES],
-                         .duration = duration};
-        recent_runs_add(&times->of_peers.items[job->membership->entity.id], run);
-    }
-    return duration - done;
+    return amount_max(amount_min(duration, bounds.most) - done, 1);
+}
+
+void run_times_add_peer(RunTimes *times, const Job *job, int64_t now, int64_t drawn)
+{
+    RecentRun run = {.shape = job->shape, .duration = work_done_by(job, now) + drawn};
+    recent_runs_add(&times->peers.items[job->membership->entity.id], run);
 }
 
 void run_times_free(RunTimes *times)
 {
-    for (size_t i = 0; i < times->of_peers.count; i++) {
-        free(times->of_peers.items[i].ring);
+    for (size_t i = 0; i < times->peers.count; i++) {
+        free(times->peers.items[i].ring);
     }
-    ARRAY_FREE(times->of_peers);
-    free(times->of_site.ring);
+    ARRAY_FREE(times->peers);
 }

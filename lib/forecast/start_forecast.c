@@ -1,79 +1,93 @@
 #include "lib/forecast/start_forecast.h"
 
-#include <math.h>
-
+#include "lib/forecast/range.h"
 #include "lib/forecast/rehearsal.h"
 
+/* The first rehearsal decides how far the forecast looks. The others tell how sure it is of the
+ * nearer starts. */
 enum {
-    REHEARSALS = 15,
-    WORK_OF_FIRST = 10000000,
+    REHEARSALS_MAX = 21,
+    WORK_OF_FIRST = 18000000,
     WORK_OF_OTHER = 500000,
+    REWOUND_MAX = 500000, /* jobs and accounts, over all rehearsals */
 };
 
-/* What the rehearsals came to. */
 typedef struct {
-    int64_t *starts[REHEARSALS]; /* each by position among the origin's jobs */
-    int64_t horizons[REHEARSALS];
-} Outcomes;
+    int64_t *starts; /* by position among the origin's jobs */
+    int64_t horizon;
+} Future;
 
-static int compare_times(const void *a, const void *b)
+static Future rehearse(const Rehearsal *rehearsal, Engine *engine)
 {
-    return amount_compare(*(const int64_t *)a, *(const int64_t *)b);
+    int64_t *starts = memory_new(rehearsal->origin->jobs.count + 1, sizeof(*starts));
+    return (Future){starts, rehearsal_run(rehearsal, engine, starts)};
 }
 
-static StartForecast forecast_of(const Outcomes *outcomes, const Checkpoint *origin,
-                                 size_t position)
+/* An odd number, so that one is in the middle. */
+static size_t rehearsal_count(const Checkpoint *origin)
 {
-    const Job *job = origin->jobs.items[position];
-    int64_t times[REHEARSALS];
-    for (int i = 0; i < REHEARSALS; i++) {
-        times[i] = outcomes->starts[i][position];
-        if (times[i] == TIME_NEVER) {
-            int64_t horizon = outcomes->horizons[i];
-            times[i] =
-                amount_max(outcomes->starts[0][position], horizon != TIME_NEVER ? horizon : 0);
+    size_t affordable = REWOUND_MAX / (origin->jobs.count + origin->accounts.count + 1);
+    return affordable < REHEARSALS_MAX ? affordable | 1U : REHEARSALS_MAX;
+}
+
+static void rehearse_all(Rehearsal rehearsal, Engine *engine, Future *futures, size_t count)
+{
+    const Checkpoint *origin = rehearsal.origin;
+    RunTimes run_times = run_times_create(engine);
+    Arrivals last_week =
+        run_times.has_history ? arrivals_of_last_week(engine, origin) : (Arrivals){0};
+    rehearsal.run_times = &run_times;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0) {
+            checkpoint_restore(origin, engine);
         }
+        run_times_begin(&run_times, (int)i);
+        arrivals_draw(&last_week, origin->time, (int)i, &rehearsal.arrivals);
+        rehearsal.work_max = i == 0 ? WORK_OF_FIRST : WORK_OF_OTHER;
+        futures[i] = rehearse(&rehearsal, engine);
     }
-    qsort(times, REHEARSALS, sizeof(times[0]), compare_times);
-    int64_t from = amount_max(origin->time, job->not_before);
-    int k = 1;
-    return (StartForecast){job->serial, from + llround((double)(times[k] - from) * 0.8),
-                           times[REHEARSALS / 2],
-                           from + llround((double)(times[REHEARSALS - 1 - k] - from) * 1.25)};
+    ARRAY_FREE(rehearsal.arrivals);
+    ARRAY_FREE(last_week);
+    run_times_free(&run_times);
 }
 
-static bool is_wanted(const Rehearsal *rehearsal, const int64_t *starts, size_t position)
+/* One that did not get to the job goes by the first, as far as what it saw allows. */
+static int64_t start_in(const Future *future, const Future *first, size_t position)
 {
-    return starts[position] != TIME_NEVER &&
-           (rehearsal->only == 0 ||
-            rehearsal->only == rehearsal->origin->jobs.items[position]->serial);
+    if (future->starts[position] != TIME_NEVER) {
+        return future->starts[position];
+    }
+    return amount_max(first->starts[position], future->horizon != TIME_NEVER ? future->horizon : 0);
+}
+
+static StartForecasts combine(const Checkpoint *origin, const Future *futures, size_t count)
+{
+    StartForecasts forecasts = {origin->time, .horizon = futures[0].horizon};
+    for (size_t position = 0; position < origin->jobs.count; position++) {
+        if (futures[0].starts[position] == TIME_NEVER) {
+            continue;
+        }
+        int64_t starts[REHEARSALS_MAX];
+        for (size_t i = 0; i < count; i++) {
+            starts[i] = start_in(&futures[i], &futures[0], position);
+        }
+        const Job *job = origin->jobs.items[position];
+        ARRAY_PUSH(forecasts.jobs, range_of_starts(origin, job, starts, count));
+    }
+    return forecasts;
 }
 
 StartForecasts start_forecasts_make(Engine *engine, const Job *only)
 {
     Checkpoint origin = checkpoint_take(engine);
-    RunTimes run_times = run_times_create(engine);
-    Rehearsal rehearsal = {&origin, &run_times, .only = only != NULL ? only->serial : 0};
-    Outcomes outcomes;
-    for (int i = 0; i < REHEARSALS; i++) {
-        if (i > 0) {
-            checkpoint_restore(&origin, engine);
-        }
-        run_times_begin(&run_times, i);
-        rehearsal.work_max = i == 0 ? WORK_OF_FIRST : WORK_OF_OTHER;
-        outcomes.starts[i] = memory_new(origin.jobs.count + 1, sizeof(int64_t));
-        outcomes.horizons[i] = rehearsal_run(&rehearsal, engine, outcomes.starts[i]);
+    Future futures[REHEARSALS_MAX] = {0};
+    size_t count = rehearsal_count(&origin);
+    rehearse_all((Rehearsal){&origin, .only = only != NULL ? only->serial : 0}, engine, futures,
+                 count);
+    StartForecasts forecasts = combine(&origin, futures, count);
+    for (size_t i = 0; i < count; i++) {
+        free(futures[i].starts);
     }
-    StartForecasts forecasts = {origin.time, .horizon = outcomes.horizons[0]};
-    for (size_t i = 0; i < origin.jobs.count; i++) {
-        if (is_wanted(&rehearsal, outcomes.starts[0], i)) {
-            ARRAY_PUSH(forecasts.jobs, forecast_of(&outcomes, &origin, i));
-        }
-    }
-    for (int i = 0; i < REHEARSALS; i++) {
-        free(outcomes.starts[i]);
-    }
-    run_times_free(&run_times);
     checkpoint_free(&origin);
     return forecasts;
 }
@@ -83,16 +97,9 @@ StartForecasts start_forecasts_by_limits(Engine *engine, const Job *only)
     Checkpoint origin = checkpoint_take(engine);
     Rehearsal rehearsal = {&origin, .only = only != NULL ? only->serial : 0,
                            .work_max = WORK_OF_FIRST};
-    int64_t *starts = memory_new(origin.jobs.count + 1, sizeof(*starts));
-    StartForecasts forecasts = {origin.time, .horizon = rehearsal_run(&rehearsal, engine, starts)};
-    for (size_t i = 0; i < origin.jobs.count; i++) {
-        if (is_wanted(&rehearsal, starts, i)) {
-            StartForecast forecast = {origin.jobs.items[i]->serial, starts[i], starts[i],
-                                      starts[i]};
-            ARRAY_PUSH(forecasts.jobs, forecast);
-        }
-    }
-    free(starts);
+    Future future = rehearse(&rehearsal, engine);
+    StartForecasts forecasts = combine(&origin, &future, 1);
+    free(future.starts);
     checkpoint_free(&origin);
     return forecasts;
 }

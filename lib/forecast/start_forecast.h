@@ -1,4 +1,7 @@
-/* When pending jobs are likely to start, found by running the engine forward. */
+/* When pending jobs are likely to start, found by running the engine forward.
+ *
+ * It rehearses several futures, with run times and arrivals that are drawn from the recent past. A
+ * job is expected at the median of its starts in them. */
 #pragma once
 
 #include "lib/base/memory.h"
@@ -23,8 +26,7 @@ typedef struct {
  * stop once it has that job's forecast. The caller frees `jobs`. */
 StartForecasts start_forecasts_make(struct Engine *engine, const Job *only);
 
-/* The usual estimate, to compare with: every job runs to its limit, and none arrives. It has no
- * range. */
+/* The usual estimate, to compare with: every job runs to its limit, and none arrives. */
 StartForecasts start_forecasts_by_limits(struct Engine *engine, const Job *only);
 
 /* NULL if the job did not start. */

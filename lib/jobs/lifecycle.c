@@ -81,9 +81,11 @@ static int64_t learn_from(const Job *job)
 {
     const Run *run = job->run;
     RecentRun recent = {
-        .time_limit = job->shape.time_limit,
-        .cores = job->shape.size.of[RESOURCE_CORES],
+        .shape = job->shape,
         .duration = job->work_done + run_seconds(run, run->end_time),
+        .submit_time = job->submit_time,
+        .partition = job->partition,
+        .job_class = job->job_class,
     };
     return recent_runs_add(&run->lineage.accounts[0]->recent_runs, recent);
 }

@@ -1,4 +1,5 @@
-/* The latest finished runs of a membership, from which its durations are learned.
+/* The latest finished runs of a membership, from which its durations are learned. Start forecasts
+ * also learn from them what it submits.
  *
  * They are kept whether or not durations.learn is on, so that it works from the moment it is. */
 #pragma once
@@ -7,15 +8,20 @@
 #include "lib/llv/distribution.h"
 #include "lib/queue/shape.h"
 
+struct JobClass;
+struct Partition;
+
 enum {
     RECENT_RUNS_MAX = 16,
     LEARNED_BINS_MAX = 2,
 };
 
 typedef struct {
-    int64_t time_limit;
-    int64_t cores;
+    Shape shape;
     int64_t duration; /* the time run, plus the work that was done before */
+    int64_t submit_time;
+    struct Partition *partition;
+    struct JobClass *job_class;
 } RecentRun;
 
 /* Empty when zeroed; free `ring`. */
@@ -37,6 +43,9 @@ static inline const RecentRun *recent_runs_latest(const RecentRuns *runs, int64_
 {
     return &runs->ring[(runs->count - 1 - n) % RECENT_RUNS_MAX];
 }
+
+/* The same part of `time_limit` as the run used of its own. */
+int64_t recent_run_scaled(const RecentRun *run, int64_t time_limit);
 
 /* Guesses a job's duration: that of the latest runs with its cores and limit or, if there are
  * none, the part of their limits that the latest runs used. Returns the number of bins, which is 0

@@ -18,6 +18,7 @@ bool measure_submits(const Trace *workload, Error *error);
 bool measure_plans(const Trace *workload, Error *error);
 bool measure_other_orders(const Trace *workload, Error *error);
 bool measure_llv(const Trace *workload, Error *error);
+bool measure_forecasts(const Trace *workload, Error *error);
 bool measure_year(int64_t job_count, Error *error);
 
 /* JOB_COUNT seeded jobs of USER_COUNT users. Call trace_free even if this fails. */

@@ -1,5 +1,5 @@
-/* Usage: benchmark [TRACE], or benchmark --year JOBS. Its files go under $TMPDIR, so point that at
- * the disk to measure. */
+/* Usage: benchmark [TRACE], benchmark --forecasts or benchmark --year JOBS. Its files go under
+ * $TMPDIR, so point that at the disk to measure. */
 #include <stdio.h>
 
 #include "tests/benchmark/benchmark.h"
@@ -18,15 +18,31 @@ static bool measure_scheduling(const char *trace_path, Error *error)
     return is_right && (trace_path == NULL || measure_replay(trace_path, error));
 }
 
+static bool measure_forecasting(Error *error)
+{
+    Trace workload = {0};
+    bool is_right = workload_generate(&workload, error) && measure_forecasts(&workload, error);
+    trace_free(&workload);
+    return is_right;
+}
+
+static bool measure_as_asked(int argc, char **argv, Error *error)
+{
+    int64_t job_count = 0;
+    if (argc == 3 && strcmp(argv[1], "--year") == 0) {
+        return units_parse_count(argv[2], &job_count, error) && measure_year(job_count, error);
+    }
+    if (argc == 2 && strcmp(argv[1], "--forecasts") == 0) {
+        return measure_forecasting(error);
+    }
+    return measure_scheduling(argv[1], error);
+}
+
 int main(int argc, char **argv)
 {
     setvbuf(stdout, NULL, _IOLBF, 0);
     Error error;
-    int64_t job_count = 0;
-    bool is_right =
-        argc == 3 && strcmp(argv[1], "--year") == 0
-            ? units_parse_count(argv[2], &job_count, &error) && measure_year(job_count, &error)
-            : measure_scheduling(argv[1], &error);
+    bool is_right = measure_as_asked(argc, argv, &error);
     if (!is_right) {
         fprintf(stderr, "benchmark: %s\n", error.message);
     }

@@ -58,3 +58,4 @@ Suite *enforcement_suite(void);
 Suite *explanation_suite(void);
 Suite *advice_property_suite(void);
 Suite *start_forecast_suite(void);
+Suite *start_forecast_property_suite(void);

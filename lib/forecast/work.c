@@ -1,0 +1,88 @@
+#include "lib/forecast/work.h"
+
+#include "lib/policy/policy.h"
+
+enum {
+    WORK_OF_RUN = 40,
+    WORK_OF_CONTINUOUS_DRAW = 30,
+    WORK_OF_LISTED_JOB = 9,
+    WORK_OF_DECAYED_LANE = 3,
+    TIMELINE_STEPS_PER_WORK = 4,
+};
+
+int64_t work_of_run(const Job *job)
+{
+    int64_t moved_ends = (int64_t)job->partition->releases.timeline.count / 64;
+    int64_t months = job->shape.time_limit / (30 * SECONDS_PER_DAY);
+    return WORK_OF_RUN + moved_ends + months +
+           (job->duration != NULL ? WORK_OF_CONTINUOUS_DRAW : 0);
+}
+
+int64_t work_of_glance(const Partition *partition)
+{
+    return 1 + (int64_t)(partition->queue.part_count + partition->bookings.count) / 2;
+}
+
+static int64_t work_of_order(const Order *order, const Partition *partition, int64_t start_count)
+{
+    const Settings *settings = &partition->settings;
+    const Queue *queue = &partition->queue;
+    int64_t parts = (int64_t)queue->part_count;
+    int64_t work = parts * (settings->policy->factor != NULL ? WORK_OF_DECAYED_LANE : 1);
+    work += (int64_t)(order->walk.steps + WORK_OF_LISTED_JOB * order->listed.count);
+    if (settings_appraise_jobs(settings)) {
+        work +=
+            (int64_t)(queue->loss_terms + queue->default_curve_bins * settings->default_fall_count);
+    }
+    return work + (policy_reranks_siblings(settings->policy) ? start_count * parts / 4 : 0);
+}
+
+/* Each reservation and booking makes a sweep over the others and the running jobs' ends. */
+static int64_t work_of_profile(const Planner *planner, const Partition *partition,
+                               int64_t start_count)
+{
+    int64_t reserved = planner->settings->reservations - planner->reservations_left;
+    int64_t marks = reserved + (int64_t)partition->bookings.count;
+    int64_t steps = marks + start_count + (int64_t)partition->releases.timeline.count;
+    return (marks * steps + start_count * marks) / TIMELINE_STEPS_PER_WORK;
+}
+
+int64_t work_of_plan(const Planner *planner, const Partition *partition, int64_t start_count)
+{
+    return work_of_order(&planner->order, partition, start_count) +
+           work_of_profile(planner, partition, start_count);
+}
+
+typedef struct {
+    int64_t all;
+    int64_t exhausted;
+} HolderCounts;
+
+static HolderCounts count_holders(const Engine *engine)
+{
+    HolderCounts counts = {0};
+    for (size_t i = 0; i < engine->domains.all.count; i++) {
+        const Books *books = &((const Domain *)engine->domains.all.items[i])->books;
+        counts.all += (int64_t)books->holders.count;
+        for (size_t j = 0; j < books->holders.count; j++) {
+            counts.exhausted += books->holders.items[j]->funding.is_exhausted;
+        }
+    }
+    return counts;
+}
+
+/* It may add up the running jobs, and it seats every job again when a project runs out. */
+int64_t work_to_review(Engine *engine)
+{
+    HolderCounts before = count_holders(engine);
+    engine_review(engine);
+    if (before.all == 0) {
+        return 0;
+    }
+    bool has_reseated = count_holders(engine).exhausted != before.exhausted;
+    int64_t work = before.all / 2;
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        work += at->jobs.running / 2 + (has_reseated ? 3 * at->jobs.pending : 0);
+    }
+    return work;
+}

@@ -1,0 +1,243 @@
+/* Start forecasts on random sites. A forecast uses its engine up, so each is made on a twin that
+ * has grown from the same seed. */
+#include "lib/forecast/checkpoint.h"
+#include "lib/forecast/start_forecast.h"
+#include "tests/unit/properties/scenario.h"
+#include "tests/unit/suites.h"
+#include "tests/unit/support/snapshot.h"
+
+enum {
+    ROUNDS = 12,
+    SECONDS_FOLLOWED = 3000,
+};
+
+static JobList live_jobs(const Site *site)
+{
+    JobList jobs = {0};
+    for (Job *job = site->partition->cluster->jobs; job != NULL; job = job->hh.next) {
+        ARRAY_PUSH(jobs, job);
+    }
+    return jobs;
+}
+
+static Scenario grow(int seed, bool has_history)
+{
+    Scenario scenario = scenario_create(seed, false);
+    for (int round = 0; round < ROUNDS; round++) {
+        scenario_submit(&scenario);
+        scenario_repeat(&scenario, 4, scenario_submit);
+        scenario_repeat(&scenario, 2, scenario_start_offers);
+        scenario_repeat(&scenario, 1, scenario_advance);
+        scenario_repeat(&scenario, has_history ? 3 : 0, scenario_report);
+        scenario_repeat(&scenario, 1, scenario_change_site);
+        scenario_repeat(&scenario, seed % 2, scenario_enforce);
+    }
+    return scenario;
+}
+
+/* No job has finished, and a job's duration is fixed or its limit. */
+static Scenario grow_with_certain_durations(int seed)
+{
+    Scenario scenario = grow(seed, false);
+    JobList jobs = live_jobs(scenario.site);
+    for (size_t i = 0; i < jobs.count; i++) {
+        if (jobs.items[i]->duration != NULL && jobs.items[i]->duration->bin_count > 1) {
+            change_job(scenario.site, jobs.items[i]->id, (JobEdit){.sets_duration = true});
+        }
+    }
+    ARRAY_FREE(jobs);
+    return scenario;
+}
+
+/* For a job that was running at `origin`, or has started since. */
+static int64_t true_end(const Job *job, int64_t origin)
+{
+    int64_t start = job->run->start_time;
+    int64_t known_since = amount_max(origin, start);
+    int64_t at_limit = job_assumed_end(job, known_since);
+    if (job->duration == NULL) {
+        return at_limit;
+    }
+    int64_t as_stated = start + job->duration->bins[0].seconds - job->work_done;
+    return as_stated > known_since ? amount_min(as_stated, at_limit) : at_limit;
+}
+
+/* Whether anything happens in this second that a resource manager asks for a plan after. */
+static bool finish_due_jobs(Site *site, int64_t origin, int64_t now)
+{
+    const Timer *timer = timers_first(&site->engine->timers);
+    bool is_eventful =
+        now == origin || (timer != NULL && timer->due == now) || site->engine->ledger_due == now;
+    advance_to(site, now);
+    JobList jobs = live_jobs(site);
+    for (size_t i = 0; i < jobs.count; i++) {
+        if (job_is_started(jobs.items[i]) && true_end(jobs.items[i], origin) == now) {
+            report(site, EVENT_FINISH, jobs.items[i]->id);
+            is_eventful = true;
+        }
+    }
+    ARRAY_FREE(jobs);
+    return is_eventful;
+}
+
+static bool bookings_change(const Engine *engine)
+{
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        for (size_t i = 0; i < at->bookings.count; i++) {
+            Span span = at->bookings.items[i].span;
+            if (span.from == engine->now || span.until == engine->now) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Returns how many. */
+static size_t start_as_forecast(Site *site, const Partition *partition,
+                                const StartForecasts *forecasts)
+{
+    JobList offers = {0};
+    Decision decision;
+    engine_review(site->engine);
+    plan_begin(&site->planner, site->engine, partition, PLAN_QUEUE);
+    while (plan_next(&site->planner, &decision)) {
+        if (action_starts(decision.action)) {
+            ARRAY_PUSH(offers, (Job *)decision.job);
+        }
+    }
+    size_t count = offers.count;
+    for (size_t i = 0; i < count; i++) {
+        const StartForecast *forecast = start_forecasts_find(forecasts, offers.items[i]->serial);
+        ck_assert_ptr_nonnull(forecast);
+        ck_assert_int_eq(forecast->expected, site->engine->now);
+        report(site, EVENT_START, offers.items[i]->id);
+    }
+    ARRAY_FREE(offers);
+    return count;
+}
+
+static void stop_learning(Site *site)
+{
+    set_setting(site, "durations.learn", "false");
+}
+
+START_TEST(if_jobs_run_as_stated_and_none_arrives_they_start_when_expected)
+{
+    Scenario twin = grow_with_certain_durations(_i);
+    Scenario real = grow_with_certain_durations(_i);
+    stop_learning(twin.site);
+    stop_learning(real.site);
+    StartForecasts forecasts = start_forecasts_make(twin.site->engine, NULL);
+    const Engine *engine = real.site->engine;
+    int64_t last = forecasts.time + SECONDS_FOLLOWED;
+    size_t started = 0;
+    for (int64_t now = forecasts.time; now <= last; now++) {
+        if (finish_due_jobs(real.site, forecasts.time, now) || bookings_change(engine)) {
+            for (Partition *at = partition_next(engine, NULL); at;
+                 at = partition_next(engine, at)) {
+                started += start_as_forecast(real.site, at, &forecasts);
+            }
+        }
+    }
+    size_t expected = 0;
+    for (size_t i = 0; i < forecasts.jobs.count; i++) {
+        expected += forecasts.jobs.items[i].expected <= last;
+    }
+    ck_assert_uint_eq(started, expected);
+    ARRAY_FREE(forecasts.jobs);
+    scenario_free(&twin);
+    scenario_free(&real);
+}
+
+static void assert_same(const StartForecast *a, const StartForecast *b)
+{
+    ck_assert_ptr_nonnull(a);
+    ck_assert_mem_eq(a, b, sizeof(*a));
+}
+
+static int compare_serials(const Job *a, const Job *b)
+{
+    return amount_compare(a->serial, b->serial);
+}
+
+static char *sorted_snapshot(const Site *site)
+{
+    HASH_SORT(site->partition->cluster->jobs, compare_serials);
+    return snapshot_take(site->engine);
+}
+
+/* The first forecast leaves the engine wherever its last rehearsal ended. */
+START_TEST(a_rewound_engine_gives_the_forecasts_of_an_untouched_one)
+{
+    Scenario rewound = grow(_i, true);
+    Engine *engine = rewound.site->engine;
+    Checkpoint checkpoint = checkpoint_take(engine);
+    StartForecasts first = start_forecasts_make(engine, NULL);
+    checkpoint_restore(&checkpoint, engine);
+    StartForecasts again = start_forecasts_make(engine, NULL);
+    ck_assert_int_eq(again.horizon, first.horizon);
+    ck_assert_uint_eq(again.jobs.count, first.jobs.count);
+    for (size_t i = 0; i < first.jobs.count; i++) {
+        assert_same(&again.jobs.items[i], &first.jobs.items[i]);
+    }
+
+    Scenario untouched = grow(_i, true);
+    checkpoint_restore(&checkpoint, engine);
+    engine_review(untouched.site->engine);
+    site_commit(untouched.site);
+    char *expected = sorted_snapshot(untouched.site);
+    char *found = sorted_snapshot(rewound.site);
+    ck_assert_msg(strcmp(found, expected) == 0, "seed %d: the engines differ", _i);
+    free(expected);
+    free(found);
+    ARRAY_FREE(first.jobs);
+    ARRAY_FREE(again.jobs);
+    checkpoint_free(&checkpoint);
+    scenario_free(&rewound);
+    scenario_free(&untouched);
+}
+
+static void check_range(const StartForecast *forecast, const Job *job, int64_t now)
+{
+    ck_assert(!job->held);
+    ck_assert_int_ge(forecast->early, amount_max(now, job->not_before));
+    ck_assert_int_le(forecast->early, forecast->expected);
+    ck_assert_int_le(forecast->expected, forecast->late);
+    ck_assert(forecast->expected > now || forecast->late == now);
+}
+
+START_TEST(ranges_are_in_order_and_the_same_for_a_job_alone)
+{
+    Scenario twin = grow(_i, true);
+    Scenario scenario = grow(_i, true);
+    StartForecasts all = start_forecasts_make(twin.site->engine, NULL);
+    JobList jobs = live_jobs(scenario.site);
+    const Job *latest = NULL;
+    for (size_t i = 0; i < jobs.count; i++) {
+        const StartForecast *forecast = start_forecasts_find(&all, jobs.items[i]->serial);
+        if (forecast != NULL) {
+            check_range(forecast, jobs.items[i], all.time);
+            latest = jobs.items[i];
+        }
+    }
+    if (latest != NULL) {
+        StartForecast expected = *start_forecasts_find(&all, latest->serial);
+        StartForecasts alone = start_forecasts_make(scenario.site->engine, latest);
+        assert_same(start_forecasts_find(&alone, expected.serial), &expected);
+        ARRAY_FREE(alone.jobs);
+    }
+    ARRAY_FREE(jobs);
+    ARRAY_FREE(all.jobs);
+    scenario_free(&twin);
+    scenario_free(&scenario);
+}
+
+Suite *start_forecast_property_suite(void)
+{
+    Suite *suite = suite_create("start_forecast_property");
+    suite_add_seeded(suite, if_jobs_run_as_stated_and_none_arrives_they_start_when_expected, 40);
+    suite_add_seeded(suite, a_rewound_engine_gives_the_forecasts_of_an_untouched_one, 30);
+    suite_add_seeded(suite, ranges_are_in_order_and_the_same_for_a_job_alone, 30);
+    return suite;
+}
