@@ -96,3 +96,31 @@ def test_callers_are_answered_while_the_queue_keeps_changing(site, connect):
     for asker in askers:
         found = asker.unpack("GetExplanation", asker.receive()).explanation
         assert found.job.forecast.expected_time == START + HOUR
+
+
+def test_what_was_learned_gives_the_same_forecasts_after_a_restart(site):
+    """Bo sends a job to the second partition every six hours, and those go before Ada's."""
+    site.AddPartition(name="gpu", edit={"capacity": {"cores": 8, "gpus": 1}})
+    site.AddClass(name="urgent", edit={"tier": 1})
+    on_gpu = {"partition": "gpu", "limit": 5 * HOUR}
+
+    def gpu_job(job_id, owner, **more):
+        job = submit(job_id, owner, **on_gpu, **more)
+        job["submit"]["size"]["gpus"] = 1
+        return job
+
+    for number in range(20):
+        site.report(gpu_job(number, "biology/bo", job_class="urgent"), event("start", number))
+        site.advance(HOUR + 600 * number)
+        site.report(event("finish", number))
+        site.advance(5 * HOUR - 600 * number)
+    site.report(*(gpu_job(f"a{n}", "physics/ada", duration="fixed:5h") for n in range(9)))
+
+    def forecasts():
+        return [job.forecast for job in site.queue(partition="gpu", with_forecast=True)]
+
+    before = forecasts()
+    now = START + 120 * HOUR
+    assert before[-1].expected_time > now + 45 * HOUR
+    site.restart(clock=now)
+    assert forecasts() == before

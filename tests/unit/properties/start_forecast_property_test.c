@@ -117,9 +117,16 @@ static size_t start_as_forecast(Site *site, const Partition *partition,
     return count;
 }
 
+/* Plans in a rehearsal go by the durations that had been learned when it began. */
 static void stop_learning(Site *site)
 {
-    set_setting(site, "durations.learn", "false");
+    Engine *engine = site->engine;
+    PartitionEdit edit = {.settings = &(SettingEdit){"durations.learn", "false"},
+                          .setting_count = 1};
+    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        ASSERT_DONE(site, partition_change(engine, at, &edit, &site->error));
+    }
+    site_commit(site);
 }
 
 START_TEST(if_jobs_run_as_stated_and_none_arrives_they_start_when_expected)
