@@ -93,3 +93,12 @@ def test_the_recommended_configuration_does_what_the_manual_says(trace):
     manual = (SOURCE / "docs/policies.md").read_text().splitlines()
     (row,) = [line for line in manual if line.startswith("| **recommended**")]
     assert f"| {result['slowdown']:.1f} | {hours:.1f} h | {days:.1f} d |" in row
+
+
+def test_forecasts_on_kth_beat_time_limits_and_their_ranges_hold(replayer):
+    """On a sample, and so with room beside the figures of docs/forecasts.md."""
+    trace = find("KTH-SP2-1996-2.1-cln.swf.gz")
+    command = ["--socket", replayer.socket, "--json", "replay", trace, "--forecasts"]
+    figures = json.loads(run_fsctl(*command, "--sample=1000").stdout)["forecasts"]["all"]
+    assert figures["forecast"]["median_error"] < 0.65 * figures["by_limits"]["median_error"]
+    assert 0.75 < figures["range"]["within"] / figures["waited"] < 0.9
