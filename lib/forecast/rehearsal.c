@@ -89,7 +89,7 @@ static void start_offers(Stage *stage, const Partition *partition)
             ARRAY_PUSH(stage->offers, (Job *)decision.job);
         }
     }
-    stage->work += work_of_plan(&stage->planner, partition, (int64_t)stage->offers.count);
+    stage->work += work_of_plan(&stage->planner, stage->engine, (int64_t)stage->offers.count);
     for (size_t i = 0; i < stage->offers.count; i++) {
         start_job(stage, stage->offers.items[i]);
     }
@@ -155,10 +155,21 @@ static bool has_entry_ahead(const Engine *engine)
     return false;
 }
 
+/* The timer of a job that is not blocked is for order.max_wait, or for the end of its project. */
+static int64_t next_timer_time(const Stage *stage)
+{
+    const Timer *timer = timers_first(&stage->engine->timers);
+    if (timer == NULL) {
+        return TIME_NEVER;
+    }
+    return timer->job->seat.blocked ? timer->due
+                                    : rounding_of_reordering(&stage->rounding, timer->due);
+}
+
 static int64_t next_event_time(const Stage *stage)
 {
     const Engine *engine = stage->engine;
-    int64_t next = amount_min(first_due(&stage->ends), first_due(&engine->timers));
+    int64_t next = amount_min(first_due(&stage->ends), next_timer_time(stage));
     next = amount_min(next, next_arrival_time(stage));
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         next = amount_min(next, next_booking_change(at, engine->now));

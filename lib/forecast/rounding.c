@@ -1,7 +1,7 @@
 #include "lib/forecast/rounding.h"
 
 #define FADING (63.0 / 64)
-#define ARRIVAL_STEP_MAX (4 * SECONDS_PER_HOUR)
+#define QUEUE_STEP_MAX (4 * SECONDS_PER_HOUR)
 
 Rounding rounding_create(const Engine *engine)
 {
@@ -50,8 +50,14 @@ int64_t rounding_of_end(const Rounding *rounding, const Job *job, int64_t now, i
     return rounded > now ? rounded : rounded + step;
 }
 
+int64_t rounding_of_reordering(const Rounding *rounding, int64_t time)
+{
+    int64_t step = rounding->turnovers != NULL ? step_for(rounding, time, QUEUE_STEP_MAX) : 1;
+    return (time + step - 1) / step * step;
+}
+
 int64_t rounding_of_arrival(const Rounding *rounding, int64_t time)
 {
-    return rounding->turnovers != NULL ? round_to(time, step_for(rounding, time, ARRIVAL_STEP_MAX))
+    return rounding->turnovers != NULL ? round_to(time, step_for(rounding, time, QUEUE_STEP_MAX))
                                        : time;
 }

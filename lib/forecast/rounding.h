@@ -24,5 +24,8 @@ void rounding_note_end(Rounding *rounding, const Job *job, int64_t now);
 /* Both `end` and the result are after `now`. */
 int64_t rounding_of_end(const Rounding *rounding, const Job *job, int64_t now, int64_t end);
 
+/* For what only changes the order of the queue. The result is not before `time`. */
+int64_t rounding_of_reordering(const Rounding *rounding, int64_t time);
+
 /* Both `time` and the result are after the origin. */
 int64_t rounding_of_arrival(const Rounding *rounding, int64_t time);

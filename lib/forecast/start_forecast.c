@@ -51,25 +51,44 @@ static void rehearse_all(Rehearsal rehearsal, Engine *engine, Future *futures, s
     run_times_free(&run_times);
 }
 
-/* One that did not get to the job goes by the first, as far as what it saw allows. */
-static int64_t start_in(const Future *future, const Future *first, size_t position)
+/* The job's start in the first rehearsal. If chance kept it out of that, as when its project ran
+ * out, it is the latest of the others, provided that most have one. Else it is TIME_NEVER. */
+static int64_t fallback_start(const Future *futures, size_t count, size_t position)
+{
+    if (futures[0].starts[position] != TIME_NEVER) {
+        return futures[0].starts[position];
+    }
+    size_t started = 0;
+    int64_t latest = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (futures[i].starts[position] != TIME_NEVER) {
+            started++;
+            latest = amount_max(latest, futures[i].starts[position]);
+        }
+    }
+    return started > count / 2 ? latest : TIME_NEVER;
+}
+
+/* One that did not get to the job goes by the fallback, as far as what it saw allows. */
+static int64_t start_in(const Future *future, size_t position, int64_t fallback)
 {
     if (future->starts[position] != TIME_NEVER) {
         return future->starts[position];
     }
-    return amount_max(first->starts[position], future->horizon != TIME_NEVER ? future->horizon : 0);
+    return amount_max(fallback, future->horizon != TIME_NEVER ? future->horizon : 0);
 }
 
 static StartForecasts combine(const Checkpoint *origin, const Future *futures, size_t count)
 {
     StartForecasts forecasts = {origin->time, .horizon = futures[0].horizon};
     for (size_t position = 0; position < origin->jobs.count; position++) {
-        if (futures[0].starts[position] == TIME_NEVER) {
+        int64_t fallback = fallback_start(futures, count, position);
+        if (fallback == TIME_NEVER) {
             continue;
         }
         int64_t starts[REHEARSALS_MAX];
         for (size_t i = 0; i < count; i++) {
-            starts[i] = start_in(&futures[i], &futures[0], position);
+            starts[i] = start_in(&futures[i], position, fallback);
         }
         const Job *job = origin->jobs.items[position];
         ARRAY_PUSH(forecasts.jobs, range_of_starts(origin, job, starts, count));

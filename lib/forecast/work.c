@@ -6,7 +6,7 @@ enum {
     WORK_OF_RUN = 40,
     WORK_OF_CONTINUOUS_DRAW = 30,
     WORK_OF_LISTED_JOB = 9,
-    WORK_OF_DECAYED_LANE = 3,
+    WORK_OF_DECAYED_LANE = 2,
     TIMELINE_STEPS_PER_WORK = 4,
 };
 
@@ -21,6 +21,17 @@ int64_t work_of_run(const Job *job)
 int64_t work_of_glance(const Partition *partition)
 {
     return 1 + (int64_t)(partition->queue.part_count + partition->bookings.count) / 2;
+}
+
+/* Decayed usage is added up over all siblings, whether or not they have jobs. */
+static int64_t work_of_usage_totals(const Order *order, const Engine *engine)
+{
+    size_t siblings = 0;
+    for (size_t i = 0; order->policy->factor != NULL && i < order->stakes.count; i++) {
+        const Node *node = order->stakes.items[i].node;
+        siblings += node != NULL ? node->children.count : engine->top_projects.count;
+    }
+    return (int64_t)siblings;
 }
 
 static int64_t work_of_order(const Order *order, const Partition *partition, int64_t start_count)
@@ -47,9 +58,11 @@ static int64_t work_of_profile(const Planner *planner, const Partition *partitio
     return (marks * steps + start_count * marks) / TIMELINE_STEPS_PER_WORK;
 }
 
-int64_t work_of_plan(const Planner *planner, const Partition *partition, int64_t start_count)
+int64_t work_of_plan(const Planner *planner, const Engine *engine, int64_t start_count)
 {
-    return work_of_order(&planner->order, partition, start_count) +
+    const Partition *partition = planner->order.partition;
+    return work_of_usage_totals(&planner->order, engine) +
+           work_of_order(&planner->order, partition, start_count) +
            work_of_profile(planner, partition, start_count);
 }
 

@@ -16,7 +16,7 @@ int64_t work_of_run(const Job *job);
 int64_t work_of_glance(const Partition *partition);
 
 /* Of the plan that the planner has just made, which started that many jobs. */
-int64_t work_of_plan(const Planner *planner, const Partition *partition, int64_t start_count);
+int64_t work_of_plan(const Planner *planner, const Engine *engine, int64_t start_count);
 
 /* Calls engine_review, and returns the work of that. */
 int64_t work_to_review(Engine *engine);

@@ -23,6 +23,8 @@ static bool report(Engine *engine, const Trace *workload, EventKind kind, size_t
     ShortText id = units_format("%zu", number);
     JobEvent event = {kind, partition_next(engine, NULL)->cluster, .id = id.text};
     if (kind == EVENT_SUBMIT) {
+        /* Each at a time of its own, so that order.max_wait lifts them one by one. */
+        event.submit_time = amount_given(engine->now - SECONDS_PER_DAY + (int64_t)number / 2);
         event.project = job->user->project->entity.name;
         event.user = job->user->entity.name;
         event.edit.size[RESOURCE_CORES] = amount_given(job->cores);

@@ -252,6 +252,21 @@ START_TEST(jobs_that_cannot_start_have_none_and_do_not_keep_it_going)
     site_free(site);
 }
 
+/* In each site the first job has another serial, and so other draws. */
+START_TEST(a_job_that_is_likely_to_start_has_one_even_if_it_may_not)
+{
+    for (int serial = 0; serial < 40; serial++) {
+        Site *site = site_create(8);
+        site->engine->last_serial = serial;
+        change_limits(site, (LimitScope){.project = node_of(site, "red")},
+                      (LimitsEdit){.end_time = amount_given(5 * HOUR)});
+        JobEvent event = submission(site, "first", "red/ann", 8, 10 * HOUR);
+        ASSERT_DONE(site, try_valued(site, event, NULL, "histogram:1h=5,9h=1"));
+        submit(site, "next", "red/ann", 8, HOUR);
+        ASSERT_EXPECTED(site, "next", HOUR);
+    }
+}
+
 START_TEST(it_looks_ten_years_ahead_at_most)
 {
     Site *site = site_create(8);
@@ -306,6 +321,7 @@ Suite *start_forecast_suite(void)
         a_limit_on_running_jobs_holds_across_partitions,
         a_project_that_runs_out_waits_for_its_next_grant,
         jobs_that_cannot_start_have_none_and_do_not_keep_it_going,
+        a_job_that_is_likely_to_start_has_one_even_if_it_may_not,
         it_looks_ten_years_ahead_at_most,
         a_queue_that_is_too_much_work_has_a_horizon,
         a_long_queue_of_short_jobs_beside_long_ones_keeps_its_pace,
