@@ -1,11 +1,20 @@
 #include "lib/forecast/rounding.h"
 
+#include "lib/forecast/work.h"
+
 #define FADING (63.0 / 64)
 #define QUEUE_STEP_MAX (4 * SECONDS_PER_HOUR)
 
+enum {
+    WORK_PER_COARSENESS = 10000,
+    COARSENESS_MAX = 6,
+};
+
 Rounding rounding_create(const Engine *engine)
 {
-    return (Rounding){engine->now, memory_new(engine->partitions.all.count + 1, sizeof(Turnover))};
+    int64_t coarseness = 1 + work_of_typical_plans(engine) / WORK_PER_COARSENESS;
+    return (Rounding){engine->now, amount_min(coarseness, COARSENESS_MAX),
+                      memory_new(engine->partitions.all.count + 1, sizeof(Turnover))};
 }
 
 void rounding_note_end(Rounding *rounding, const Job *job, int64_t now)
@@ -23,7 +32,7 @@ void rounding_note_end(Rounding *rounding, const Job *job, int64_t now)
 /* A power of two, so that the coarse steps fall on the fine ones. */
 static int64_t step_for(const Rounding *rounding, int64_t time, int64_t most)
 {
-    most = amount_min(most, (time - rounding->origin) / 25);
+    most = amount_min(most, (time - rounding->origin) * rounding->coarseness / 25);
     int64_t step = 1;
     while (2 * step <= most) {
         step *= 2;
@@ -45,7 +54,8 @@ int64_t rounding_of_end(const Rounding *rounding, const Job *job, int64_t now, i
     }
     const Turnover *turnover = &rounding->turnovers[job->partition->entity.id];
     int64_t usual = turnover->cores > 0 ? (int64_t)(turnover->core_seconds / turnover->cores) : 0;
-    int64_t step = step_for(rounding, end, amount_max((end - now) / 2, usual / 8));
+    int64_t step =
+        step_for(rounding, end, amount_max((end - now) / 2, usual * rounding->coarseness / 8));
     int64_t rounded = round_to(end, step);
     return rounded > now ? rounded : rounded + step;
 }

@@ -1,5 +1,5 @@
 /* Rounds the times of a rehearsal's events together, so that in a long queue many share a plan.
- * None moves by more than 4% of how far ahead it is. */
+ * None moves by more than 4% of how far ahead it is, or up to 24% where plans are costly. */
 #pragma once
 
 #include "lib/engine.h"
@@ -13,6 +13,7 @@ typedef struct {
 /* When zeroed, it leaves times as they are. Free `turnovers`. */
 typedef struct {
     int64_t origin;
+    int64_t coarseness;  /* from 1 */
     Turnover *turnovers; /* by partition id */
 } Rounding;
 

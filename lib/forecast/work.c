@@ -8,7 +8,26 @@ enum {
     WORK_OF_LISTED_JOB = 9,
     WORK_OF_DECAYED_LANE = 2,
     TIMELINE_STEPS_PER_WORK = 4,
+    CACHED_PARTS = 2500,
+    SLOWDOWN_MAX = 6,
 };
+
+/* Each part of a queue costs more once they no longer fit in the processor's cache. */
+static int64_t slowdown_of(const Queue *queue)
+{
+    return amount_min(1 + (int64_t)queue->part_count / CACHED_PARTS, SLOWDOWN_MAX);
+}
+
+int64_t work_of_typical_plans(const Engine *engine)
+{
+    int64_t work = 0;
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        int64_t listed = settings_appraise_jobs(&at->settings) ? at->jobs.pending : 0;
+        work += 2 * (int64_t)at->queue.part_count * slowdown_of(&at->queue) +
+                WORK_OF_LISTED_JOB * listed;
+    }
+    return work;
+}
 
 int64_t work_of_run(const Job *job)
 {
@@ -20,7 +39,8 @@ int64_t work_of_run(const Job *job)
 
 int64_t work_of_glance(const Partition *partition)
 {
-    return 1 + (int64_t)(partition->queue.part_count + partition->bookings.count) / 2;
+    return 1 + (int64_t)(partition->queue.part_count + partition->bookings.count) *
+                   slowdown_of(&partition->queue) / 2;
 }
 
 /* Decayed usage is added up over all siblings, whether or not they have jobs. */
@@ -40,7 +60,8 @@ static int64_t work_of_order(const Order *order, const Partition *partition, int
     const Queue *queue = &partition->queue;
     int64_t parts = (int64_t)queue->part_count;
     int64_t work = parts * (settings->policy->factor != NULL ? WORK_OF_DECAYED_LANE : 1);
-    work += (int64_t)(order->walk.steps + WORK_OF_LISTED_JOB * order->listed.count);
+    work += (int64_t)order->walk.steps;
+    work = work * slowdown_of(queue) + WORK_OF_LISTED_JOB * (int64_t)order->listed.count;
     if (settings_appraise_jobs(settings)) {
         work +=
             (int64_t)(queue->loss_terms + queue->default_curve_bins * settings->default_fall_count);

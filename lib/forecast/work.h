@@ -9,6 +9,9 @@ enum {
     WORK_OF_ARRIVAL = 30
 };
 
+/* Roughly, of one plan for each partition, judged without making them. */
+int64_t work_of_typical_plans(const Engine *engine);
+
 /* To start the job, draw its run time and end it. */
 int64_t work_of_run(const Job *job);
 

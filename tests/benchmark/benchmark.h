@@ -18,11 +18,11 @@ bool measure_submits(const Trace *workload, Error *error);
 bool measure_plans(const Trace *workload, Error *error);
 bool measure_other_orders(const Trace *workload, Error *error);
 bool measure_llv(const Trace *workload, Error *error);
-bool measure_forecasts(const Trace *workload, Error *error);
+bool measure_forecasts(Error *error);
 bool measure_year(int64_t job_count, Error *error);
 
-/* JOB_COUNT seeded jobs of USER_COUNT users. Call trace_free even if this fails. */
-bool workload_generate(Trace *workload, Error *error);
+/* JOB_COUNT seeded jobs of that many users. Call trace_free even if this fails. */
+bool workload_generate(Trace *workload, long user_count, Error *error);
 
 /* The baseline for planning: the default settings, by scanning the whole queue for each decision.
  */

@@ -8,6 +8,7 @@ typedef StartForecasts Forecaster(Engine *engine, const Job *only);
 
 typedef struct {
     int64_t pending;
+    long users;
     const char *setting;
 } Case;
 
@@ -39,7 +40,7 @@ static bool report(Engine *engine, const Trace *workload, EventKind kind, size_t
 /* Each user has finished one job, in half of its limit. */
 static bool add_history(Engine *engine, const Trace *workload, Error *error)
 {
-    for (size_t i = 0; i < USER_COUNT; i++) {
+    for (size_t i = 0; i < workload->users.all.count; i++) {
         if (!report(engine, workload, EVENT_SUBMIT, i, error) ||
             !report(engine, workload, EVENT_START, i, error)) {
             return false;
@@ -56,7 +57,7 @@ static bool add_history(Engine *engine, const Trace *workload, Error *error)
 static bool fill(Engine *engine, const Trace *workload, int64_t pending, Error *error)
 {
     const Partition *partition = partition_next(engine, NULL);
-    for (size_t i = USER_COUNT; partition->jobs.pending < pending; i++) {
+    for (size_t i = workload->users.all.count; partition->jobs.pending < pending; i++) {
         int64_t free_cores = workload->cores - partition->releases.in_use.of[RESOURCE_CORES];
         bool fits = workload->jobs.items[i % workload->jobs.count].cores <= free_cores;
         if (!report(engine, workload, EVENT_SUBMIT, i, error) ||
@@ -83,32 +84,37 @@ static bool measure(ReplaySite site, int64_t pending, Forecaster *make, Error *e
     return is_ready;
 }
 
-static bool measure_case(const Trace *workload, Case measured, Error *error)
+static bool measure_case(Case measured, Error *error)
 {
+    Trace workload = {0};
     Overrides settings = {0};
-    ReplaySite site = {.trace = workload, .settings = &settings};
-    printf("  %7s pending, %-26s", units_format_count(measured.pending).text, measured.setting);
-    bool is_right = overrides_assign(&settings, measured.setting, error) &&
+    ReplaySite site = {.trace = &workload, .settings = &settings};
+    printf("  %7s pending, %6s users, %-26s", units_format_count(measured.pending).text,
+           units_format_count(measured.users).text, measured.setting);
+    bool is_right = workload_generate(&workload, measured.users, error) &&
+                    overrides_assign(&settings, measured.setting, error) &&
                     measure(site, measured.pending, start_forecasts_make, error) &&
                     measure(site, measured.pending, start_forecasts_by_limits, error);
     putchar('\n');
     overrides_clear(&settings);
+    trace_free(&workload);
     return is_right;
 }
 
-bool measure_forecasts(const Trace *workload, Error *error)
+bool measure_forecasts(Error *error)
 {
     static const Case cases[] = {
-        {1000, "order.policy=recovery"},      {10000, "order.policy=recovery"},
-        {100000, "order.policy=recovery"},    {10000, "order.policy=fifo"},
-        {10000, "order.policy=absolute"},     {10000, "order.policy=relative"},
-        {10000, "order.policy=llv"},          {100000, "order.policy=llv"},
-        {10000, "backfill.reservations=100"}, {10000, "backfill.order=shortest"},
-        {10000, "order.max_wait=1d"},
+        {1000, 1000, "order.policy=recovery"},      {10000, 1000, "order.policy=recovery"},
+        {100000, 1000, "order.policy=recovery"},    {10000, 1000, "order.policy=fifo"},
+        {10000, 1000, "order.policy=absolute"},     {10000, 1000, "order.policy=relative"},
+        {10000, 1000, "order.policy=llv"},          {100000, 1000, "order.policy=llv"},
+        {10000, 1000, "backfill.reservations=100"}, {10000, 1000, "backfill.order=shortest"},
+        {10000, 1000, "order.max_wait=1d"},         {10000, 10000, "order.policy=recovery"},
+        {100000, 10000, "order.policy=recovery"},
     };
     puts("Start forecasts: CPU time and the jobs reached, then the same from time limits alone");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        if (!measure_case(workload, cases[i], error)) {
+        if (!measure_case(cases[i], error)) {
             return false;
         }
     }

@@ -8,22 +8,14 @@
 static bool measure_scheduling(const char *trace_path, Error *error)
 {
     Trace workload = {0};
-    bool is_right = workload_generate(&workload, error) && measure_submits(&workload, error) &&
-                    measure_plans(&workload, error) && measure_other_orders(&workload, error) &&
-                    measure_llv(&workload, error);
+    bool is_right = workload_generate(&workload, USER_COUNT, error) &&
+                    measure_submits(&workload, error) && measure_plans(&workload, error) &&
+                    measure_other_orders(&workload, error) && measure_llv(&workload, error);
     trace_free(&workload);
     if (is_right && trace_path == NULL) {
         puts("Replay: skipped; give a trace as the argument");
     }
     return is_right && (trace_path == NULL || measure_replay(trace_path, error));
-}
-
-static bool measure_forecasting(Error *error)
-{
-    Trace workload = {0};
-    bool is_right = workload_generate(&workload, error) && measure_forecasts(&workload, error);
-    trace_free(&workload);
-    return is_right;
 }
 
 static bool measure_as_asked(int argc, char **argv, Error *error)
@@ -33,7 +25,7 @@ static bool measure_as_asked(int argc, char **argv, Error *error)
         return units_parse_count(argv[2], &job_count, error) && measure_year(job_count, error);
     }
     if (argc == 2 && strcmp(argv[1], "--forecasts") == 0) {
-        return measure_forecasting(error);
+        return measure_forecasts(error);
     }
     return measure_scheduling(argv[1], error);
 }
