@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     int64_t time;
     int64_t horizon;           /* how far it looked, or TIME_NEVER if no more jobs could start */
-    ARRAY(StartForecast) jobs; /* those that started by then, in order of serial */
+    ARRAY(StartForecast) jobs; /* those that it saw start, in order of serial */
 } StartForecasts;
 
 /* Uses the engine up, so give it a copy: afterwards it is fit only to be freed. The work is bounded
