@@ -168,6 +168,7 @@ Leads leads_find(const Engine *engine, Planner *planner, const Decision *decisio
     census.places = memory_new(KEY_COUNT + engine->nodes.all.count + 1, sizeof(*census.places));
     path_of(job->membership, &census.path);
     plan_begin(planner, engine, job->partition, PLAN_QUEUE);
+    order_open_all(&planner->order);
     for (size_t i = 0; i < order->stakes.count; i++) {
         census.stakes[id_of(order->stakes.items[i].node)] = &order->stakes.items[i];
     }

@@ -14,6 +14,13 @@ typedef struct {
     Fit scratch;
 } Filter;
 
+/* False if no job beneath the branch can be offered. The filter may be NULL. */
+static inline bool filter_may_admit(const Filter *filter, const Branch *branch)
+{
+    return filter == NULL || filter->profile == NULL ||
+           branch_may_fit(branch, &filter->profile->fit);
+}
+
 /* The bounds for jobs of the membership and class, or NULL for none, as with a NULL filter. They
  * last until the next call. */
 const Fit *filter_fit(Filter *filter, const Node *membership, const JobClass *job_class);

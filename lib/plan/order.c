@@ -2,70 +2,21 @@
 
 #include "lib/engine.h"
 #include "lib/plan/appraisals.h"
+#include "lib/plan/order_entry.h"
 
-/* A branch or a lane, as one plan sees it. Lanes stand at 0. */
-typedef struct OrderEntry {
-    const Candidate *head; /* its best job, or NULL when it has no more */
-    int64_t standing;      /* among its siblings */
-    int64_t next_standing; /* of the child that has the head, against any node */
+typedef OrderEntry Entry;
 
-    struct OrderEntry **heap; /* of a branch: the children that have a head */
-    size_t heap_size;
-    BranchStake *stake; /* of a branch, if the policy ranks nodes */
-    Cursor *cursor;     /* of a lane */
-} Entry;
-
-/* Compares the standings from two siblings down to their heads' lanes. */
-static int compare_paths(const Entry *a, const Entry *b)
-{
-    if (a->standing != b->standing) {
-        return amount_compare(a->standing, b->standing);
-    }
-    while (a->next_standing == b->next_standing && (a->cursor == NULL || b->cursor == NULL)) {
-        a = a->cursor == NULL ? a->heap[0] : a;
-        b = b->cursor == NULL ? b->heap[0] : b;
-    }
-    return amount_compare(a->next_standing, b->next_standing);
-}
-
-/* For two children of one branch. explain/leads.c names these keys. */
-static bool goes_before(const Entry *a, const Entry *b)
-{
-    const Job *a_job = a->head->job;
-    const Job *b_job = b->head->job;
-    if (a->head->length != b->head->length) {
-        return a->head->length < b->head->length;
-    }
-    if (a_job->seat.precedence == PRECEDENCE_EXPEDITED ||
-        b_job->seat.precedence == PRECEDENCE_EXPEDITED) {
-        return a_job->expedited == b_job->expedited
-                   ? index_key_compare(&a->head->key, &b->head->key) < 0
-                   : a_job->expedited;
-    }
-    if (a_job->seat.exhausted != b_job->seat.exhausted) {
-        return b_job->seat.exhausted;
-    }
-    if (a_job->job_class->spec.tier != b_job->job_class->spec.tier) {
-        return a_job->job_class->spec.tier > b_job->job_class->spec.tier;
-    }
-    if (!job_is_overdue(a_job) && !job_is_overdue(b_job)) {
-        int by_path = compare_paths(a, b);
-        if (by_path != 0) {
-            return by_path < 0;
-        }
-    }
-    return index_key_compare(&a->head->key, &b->head->key) < 0;
-}
+static void open_branch(Order *order, Entry *entry);
 
 static void sift_down(Entry *branch, size_t position)
 {
     Entry **heap = branch->heap;
     Entry *sinking = heap[position];
     for (size_t child = 2 * position + 1; child < branch->heap_size; child = 2 * position + 1) {
-        if (child + 1 < branch->heap_size && goes_before(heap[child + 1], heap[child])) {
+        if (child + 1 < branch->heap_size && entry_goes_before(heap[child + 1], heap[child])) {
             child++;
         }
-        if (!goes_before(heap[child], sinking)) {
+        if (!entry_goes_before(heap[child], sinking)) {
             break;
         }
         heap[position] = heap[child];
@@ -74,11 +25,29 @@ static void sift_down(Entry *branch, size_t position)
     heap[position] = sinking;
 }
 
-static void update_head(const Order *order, Entry *branch)
+static void drop_top_if_spent(Entry *branch)
 {
-    const Entry *best = branch->heap_size > 0 ? branch->heap[0] : NULL;
-    branch->head = best != NULL ? best->head : NULL;
-    if (best != NULL && best->stake != NULL) {
+    if (entry_is_spent(branch->heap[0])) {
+        branch->heap[0] = branch->heap[--branch->heap_size];
+    }
+}
+
+/* Opens children until the best one has a job, which becomes the branch's. */
+static void update_head(Order *order, Entry *branch)
+{
+    while (branch->heap_size > 0 && branch->heap[0]->unopened != NULL) {
+        open_branch(order, branch->heap[0]);
+        drop_top_if_spent(branch);
+        sift_down(branch, 0);
+    }
+    branch->head = NULL;
+    if (branch->heap_size == 0) {
+        return;
+    }
+    const Entry *best = branch->heap[0];
+    branch->head = best->head;
+    branch->merit = best->merit;
+    if (best->stake != NULL) {
         branch->next_standing =
             policy_standing(order->policy, &best->stake->own, branch->stake->beneath);
     }
@@ -86,7 +55,17 @@ static void update_head(const Order *order, Entry *branch)
 
 static void update_lane_head(Entry *lane)
 {
-    lane->head = lane->cursor->head.job != NULL ? &lane->cursor->head : NULL;
+    const Candidate *head = &lane->cursor->head;
+    const Job *job = head->job;
+    lane->head = job != NULL ? head : NULL;
+    if (job != NULL) {
+        lane->merit = (Merit){head->length,
+                              job->job_class->spec.tier,
+                              head->key,
+                              .is_expedited = job->seat.precedence == PRECEDENCE_EXPEDITED,
+                              .is_exhausted = job->seat.exhausted,
+                              .is_overdue = job_is_overdue(job)};
+    }
 }
 
 static void update_standing(const Order *order, const Entry *parent, Entry *child)
@@ -97,7 +76,7 @@ static void update_standing(const Order *order, const Entry *parent, Entry *chil
     }
 }
 
-static void make_heap(const Order *order, Entry *branch)
+static void make_heap(Order *order, Entry *branch)
 {
     for (size_t i = branch->heap_size / 2; i > 0; i--) {
         sift_down(branch, i - 1);
@@ -106,87 +85,133 @@ static void make_heap(const Order *order, Entry *branch)
 }
 
 /* The arrays were sized beforehand, so pointers into them last. */
-static Entry *add_child(Order *order, Entry *parent)
+static Entry *add_entry(Order *order)
 {
-    Entry *child = &order->entries.items[order->entries.count++];
-    *child = (Entry){0};
-    order->heaps.items[order->heaps.count++] = child;
-    parent->heap_size++;
-    return child;
+    Entry *entry = &order->entries.items[order->entries.count++];
+    *entry = (Entry){0};
+    return entry;
 }
 
-typedef struct {
-    Survey survey;
-    bool with_blocked;
-    const NodeList *top_projects;
-} Scope;
-
-static bool is_in_scope(const Scope *scope, const Branch *branch)
+static void add_to_heap(Order *order, Entry *parent, Entry *child)
 {
-    return scope->with_blocked || branch->ready_count > 0;
+    order->heaps.items[order->heaps.count++] = child;
+    parent->heap_size++;
 }
 
 /* `node` is NULL for the root, which has no siblings to be compared with. */
-static void add_stake(Order *order, const Scope *scope, Entry *entry, const Node *node)
+static void add_stake(Order *order, Entry *entry, const Node *node)
 {
-    if (!policy_ranks_nodes(order->policy)) {
+    if (policy_ranks_nodes(order->policy)) {
+        entry->stake = &order->stakes.items[order->stakes.count++];
+        *entry->stake = (BranchStake){.node = node};
+        if (node != NULL) {
+            entry->stake->own = survey_stake(&order->survey, node);
+        }
+    }
+}
+
+static void add_lane(Order *order, Entry *parent, Lane *lane)
+{
+    Entry *child = add_entry(order);
+    child->cursor = &order->cursors.items[order->cursors.count++];
+    cursor_begin(child->cursor, lane, &order->walk);
+    update_lane_head(child);
+    if (child->head != NULL) {
+        add_to_heap(order, parent, child);
+    }
+}
+
+static void add_unopened(Order *order, Entry *parent, Branch *branch)
+{
+    const Front *front = branch_front(branch);
+    int64_t precedence = queue_key_precedence(&front->key);
+    Entry *child = add_entry(order);
+    child->unopened = branch;
+    child->merit = (Merit){.tier = front->tier,
+                           .key = front->key,
+                           .is_expedited = precedence == PRECEDENCE_EXPEDITED,
+                           .is_overdue = precedence == PRECEDENCE_OVERDUE};
+    /* Only a factor gives standings below 0. */
+    bool may_be_negative = order->policy->factor != NULL && branch->children != NULL;
+    child->next_standing = may_be_negative ? INT64_MIN : 0;
+    add_stake(order, child, branch->node);
+    update_standing(order, parent, child);
+    add_to_heap(order, parent, child);
+}
+
+/* Fills the entry's heap, in no order. */
+static void add_children(Order *order, Entry *entry, const Branch *branch)
+{
+    const Filter *filter = order->walk.filter;
+    entry->unopened = NULL;
+    entry->next_standing = 0;
+    entry->heap = &order->heaps.items[order->heaps.count];
+    if (order->survey.has_usage) {
+        const Node *node = branch->node;
+        entry->stake->beneath =
+            survey_total_usage(&order->survey, node ? &node->children : order->top_projects);
+    }
+    for (Lane *lane = branch->lanes; lane != NULL; lane = lane->next) {
+        if (filter == NULL || !lane->blocked) {
+            add_lane(order, entry, lane);
+        }
+    }
+    for (Branch *child = branch->children; child != NULL; child = child->next) {
+        if (filter == NULL || child->ready_count > 0) {
+            add_unopened(order, entry, child);
+        }
+    }
+}
+
+static void open_branch(Order *order, Entry *entry)
+{
+    Branch *branch = entry->unopened;
+    if (!filter_may_admit(order->walk.filter, branch)) {
+        entry->unopened = NULL;
         return;
     }
-    entry->stake = &order->stakes.items[order->stakes.count++];
-    *entry->stake = (BranchStake){.node = node};
-    if (node != NULL) {
-        entry->stake->own = survey_stake(&scope->survey, node);
-    }
-    if (scope->survey.has_usage) {
-        const NodeList *children = node != NULL ? &node->children : scope->top_projects;
-        entry->stake->beneath = survey_total_usage(&scope->survey, children);
-    }
-}
-
-static void build_branch(Order *order, const Scope *scope, Entry *entry, const Branch *branch)
-{
-    entry->heap = &order->heaps.items[order->heaps.count];
-    for (Lane *lane = branch->lanes; lane != NULL; lane = lane->next) {
-        if (scope->with_blocked || !lane->blocked) {
-            Entry *child = add_child(order, entry);
-            child->cursor = &order->cursors.items[order->cursors.count++];
-            cursor_begin(child->cursor, lane, &order->walk);
-            update_lane_head(child);
-        }
-    }
-    /* The heap must be one stretch, so it is filled before any child makes its own. */
-    size_t position = entry->heap_size;
-    for (const Branch *at = branch->children; at != NULL; at = at->next) {
-        if (is_in_scope(scope, at)) {
-            Entry *child = add_child(order, entry);
-            add_stake(order, scope, child, at->node);
-            update_standing(order, entry, child);
-        }
-    }
-    for (const Branch *at = branch->children; at != NULL; at = at->next) {
-        if (is_in_scope(scope, at)) {
-            build_branch(order, scope, entry->heap[position++], at);
-        }
-    }
+    add_children(order, entry, branch);
     make_heap(order, entry);
+    if (entry->head == NULL) {
+        branch_mend_corners(branch);
+    }
 }
 
-/* Takes each lane's head as it now is, and rebuilds the heaps. */
-static void rebuild(Order *order, Entry *entry)
+/* Takes each lane's head as it now is, drops what the filter rules out, and rebuilds the heaps. */
+static void rebuild(Order *order, Entry *entry, bool opens_all)
 {
     if (entry->cursor != NULL) {
         update_lane_head(entry);
         return;
     }
+    Branch *branch = entry->unopened;
+    if (branch != NULL && !filter_may_admit(order->walk.filter, branch)) {
+        entry->unopened = NULL;
+        return;
+    }
+    if (branch != NULL && !opens_all) {
+        return;
+    }
+    if (branch != NULL) {
+        add_children(order, entry, branch);
+    }
     size_t kept = 0;
     for (size_t i = 0; i < entry->heap_size; i++) {
-        rebuild(order, entry->heap[i]);
-        if (entry->heap[i]->head != NULL) {
+        rebuild(order, entry->heap[i], opens_all);
+        if (!entry_is_spent(entry->heap[i])) {
             entry->heap[kept++] = entry->heap[i];
         }
     }
     entry->heap_size = kept;
     make_heap(order, entry);
+    if (branch != NULL && entry->head == NULL) {
+        branch_mend_corners(branch);
+    }
+}
+
+void order_open_all(Order *order)
+{
+    rebuild(order, &order->entries.items[0], true);
 }
 
 static void list_lanes(Order *order)
@@ -202,39 +227,38 @@ static void restart_lanes(Order *order)
     for (size_t i = 0; i < order->cursors.count; i++) {
         cursor_restart(&order->cursors.items[i], &order->walk);
     }
-    rebuild(order, &order->entries.items[0]);
+    rebuild(order, &order->entries.items[0], false);
 }
 
 void order_begin(Order *order, const Engine *engine, const Partition *partition, Filter *filter)
 {
-    int64_t now = engine->now;
-    bool with_blocked = filter == NULL;
     size_t room = partition->queue.part_count + 1;
     ARRAY_RESERVE(order->entries, room);
     ARRAY_RESERVE(order->heaps, room);
     ARRAY_RESERVE(order->stakes, room);
     ARRAY_RESERVE(order->cursors, room);
-    order->entries.count = 1;
+    order->entries.count = 0;
     order->heaps.count = 0;
     order->stakes.count = 0;
     order->cursors.count = 0;
     order->listed.count = 0;
     order->partition = partition;
+    order->top_projects = &engine->top_projects;
     order->policy = partition->settings.policy;
-    order->walk = (Walk){0};
+    order->survey = survey_begin(partition->domain, engine->now, order->policy->factor != NULL);
+    order->walk = (Walk){.filter = filter};
 
-    Scope scope = {survey_begin(partition->domain, now, order->policy->factor != NULL),
-                   with_blocked, &engine->top_projects};
-    Entry *root = &order->entries.items[0];
-    *root = (Entry){0};
-    add_stake(order, &scope, root, NULL);
-    build_branch(order, &scope, root, &partition->queue.root);
-    order->walk.filter = filter;
-    if (settings_appraise_jobs(&partition->settings)) {
-        list_lanes(order);
-        appraisals_rank(&partition->settings, order->listed.items, order->listed.count, now);
-        restart_lanes(order);
+    Entry *root = add_entry(order);
+    add_stake(order, root, NULL);
+    add_children(order, root, &partition->queue.root);
+    if (!settings_appraise_jobs(&partition->settings)) {
+        make_heap(order, root);
+        return;
     }
+    order_open_all(order);
+    list_lanes(order);
+    appraisals_rank(&partition->settings, order->listed.items, order->listed.count, engine->now);
+    restart_lanes(order);
 }
 
 static void take_head(Order *order, Entry *entry, int64_t charge)
@@ -252,9 +276,7 @@ static void take_head(Order *order, Entry *entry, int64_t charge)
         entry->stake->beneath += charge;
         update_standing(order, entry, best);
     }
-    if (best->head == NULL) {
-        entry->heap[0] = entry->heap[--entry->heap_size];
-    }
+    drop_top_if_spent(entry);
     if (is_charged && policy_reranks_siblings(order->policy)) {
         for (size_t i = 0; i < entry->heap_size; i++) {
             update_standing(order, entry, entry->heap[i]);
@@ -291,6 +313,7 @@ const Candidate *order_best(Order *order)
 
 void order_by_length(Order *order)
 {
+    order_open_all(order);
     if (!settings_index_lengths(&order->partition->settings)) {
         list_lanes(order);
         for (size_t i = 0; i < order->cursors.count; i++) {
@@ -311,7 +334,7 @@ void order_narrow(Order *order)
             cursor_advance(&order->cursors.items[i], &order->walk);
         }
     }
-    rebuild(order, &order->entries.items[0]);
+    rebuild(order, &order->entries.items[0], false);
 }
 
 void order_free(Order *order)

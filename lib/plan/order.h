@@ -1,8 +1,10 @@
 /* Yields a partition's pending jobs, best first, while a plan charges the ones that it starts.
  *
  * Each lane offers its next job, and each branch keeps a heap of its children by their best offers.
- * A charge moves a whole subtree alike, so only the heaps on the job's own path need mending. The
- * cost is the active memberships to begin, then a few comparisons per level for each job.
+ * A branch is opened only when its best job could be the next. A charge moves a whole subtree
+ * alike, so only the heaps on the job's own path need mending. The cost is the top projects to
+ * begin, then the children of each branch that is opened, and a few comparisons per level for each
+ * job.
  *
  * Net values and learned durations change from plan to plan, so with them each job is looked at. */
 #pragma once
@@ -24,11 +26,13 @@ typedef struct {
 typedef struct {
     ARRAY(struct OrderEntry) entries;
     ARRAY(struct OrderEntry *) heaps; /* one stretch for each branch */
-    ARRAY(BranchStake) stakes;        /* one for each branch, if the policy ranks nodes */
+    ARRAY(BranchStake) stakes;        /* one for each branch met, if the policy ranks nodes */
     ARRAY(Cursor) cursors;            /* a membership's are side by side */
     Candidates listed;
     const struct Partition *partition;
+    const NodeList *top_projects;
     const Policy *policy;
+    Survey survey;
     Walk walk;
 } Order;
 
@@ -36,6 +40,9 @@ typedef struct {
  * jobs and those that it refuses are passed over. */
 void order_begin(Order *order, const struct Engine *engine, const struct Partition *partition,
                  Filter *filter);
+
+/* Opens every branch, so that `stakes` has them all. */
+void order_open_all(Order *order);
 
 /* The best job not yet taken, or NULL. It lasts until the order is next used. */
 const Candidate *order_best(Order *order);

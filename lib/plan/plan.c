@@ -168,29 +168,16 @@ bool plan_next(Planner *planner, Decision *decision)
     return true;
 }
 
-static bool any_fits(const Branch *branch, const Fit *fit)
-{
-    for (Lane *lane = branch->lanes; lane != NULL; lane = lane->next) {
-        IndexKey first = INDEX_KEY_FIRST;
-        size_t steps = 0;
-        if (!lane->blocked && job_index_next(&lane->by_policy, &first, fit, &steps) != NULL) {
-            return true;
-        }
-    }
-    for (const Branch *child = branch->children; child != NULL; child = child->next) {
-        if (any_fits(child, fit)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool plan_may_start_any(const Partition *partition)
 {
     FitStep free_now = {.room = partition_available_room(partition)};
     resources_add(&free_now.room, &partition->releases.in_use, -1);
     Fit fit = {.items = &free_now, .count = 1};
-    return free_now.room.of[RESOURCE_CORES] > 0 && any_fits(&partition->queue.root, &fit);
+    Branch *top = free_now.room.of[RESOURCE_CORES] > 0 ? partition->queue.root.children : NULL;
+    while (top != NULL && !branch_has_fit(top, &fit)) {
+        top = top->next;
+    }
+    return top != NULL;
 }
 
 void planner_free(Planner *planner)

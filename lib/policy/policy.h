@@ -27,8 +27,9 @@ typedef struct Policy {
     bool honours_priority;
     int64_t default_max_wait;
 
-    /* A policy that ranks nodes has one of these two. The first is a standing. The second is F, of
-     * which the larger goes first, from the node's target and its part of its siblings' usage. */
+    /* A policy that ranks nodes has one of these two. The first is a standing, from 0 up. The
+     * second is F, of which the larger goes first, from the node's target and its part of its
+     * siblings' usage. */
     int64_t (*standing)(const Stake *stake);
     double (*factor)(double target, double actual);
 

@@ -66,6 +66,13 @@ void corners_add(Corners *corners, const Shape *shape)
     }
 }
 
+void corners_add_all(Corners *corners, const Corners *others)
+{
+    for (size_t i = 0; i < others->count; i++) {
+        corners_add(corners, &others->shapes[i]);
+    }
+}
+
 bool corners_may_fit(const Corners *corners, const Fit *fit)
 {
     for (size_t i = 0; i < corners->count; i++) {

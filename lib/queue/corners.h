@@ -19,4 +19,5 @@ typedef struct {
 } Corners;
 
 void corners_add(Corners *corners, const Shape *shape);
+void corners_add_all(Corners *corners, const Corners *others);
 bool corners_may_fit(const Corners *corners, const Fit *fit);

@@ -1,7 +1,6 @@
 #include "lib/queue/job_index.h"
 
 #include "lib/jobs/job.h"
-#include "lib/queue/corners.h"
 
 enum {
     PAGE_SLOTS = 32
@@ -63,9 +62,7 @@ static void tighten_corners(Page *page)
         if (child->is_loose) {
             tighten_corners(child);
         }
-        for (size_t j = 0; j < child->corners.count; j++) {
-            corners_add(&page->corners, &child->corners.shapes[j]);
-        }
+        corners_add_all(&page->corners, &child->corners);
     }
 }
 
@@ -203,6 +200,20 @@ Job *job_index_next(JobIndex *index, IndexKey *key, const Fit *fit, size_t *step
     }
     *key = found->key;
     return found->job;
+}
+
+IndexKey job_index_first_key(const JobIndex *index)
+{
+    const Page *page = index->root;
+    while (!page->is_leaf) {
+        page = page->slots[0].page;
+    }
+    return page->slots[0].key;
+}
+
+const Corners *job_index_corners(const JobIndex *index)
+{
+    return &index->root->corners;
 }
 
 static void page_free(Page *page)

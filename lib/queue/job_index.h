@@ -4,7 +4,7 @@
  * passes over a whole page when none of its corners fits. */
 #pragma once
 
-#include "lib/queue/shape.h"
+#include "lib/queue/corners.h"
 
 struct Job;
 
@@ -41,5 +41,9 @@ void job_index_remove(JobIndex *index, IndexKey key);
  *
  * A search that was misled by the corners of removed jobs mends them, so this is not const. */
 struct Job *job_index_next(JobIndex *index, IndexKey *key, const Fit *fit, size_t *steps);
+
+/* These two are for an index that is not empty. The corners may allow for jobs that have left. */
+IndexKey job_index_first_key(const JobIndex *index);
+const Corners *job_index_corners(const JobIndex *index);
 
 void job_index_free(JobIndex *index);

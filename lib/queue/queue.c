@@ -60,6 +60,7 @@ static Branch *ensure_branch(Queue *queue, const Node *node)
     if (queue->branches.items[id] == NULL) {
         Branch *branch = memory_new(1, sizeof(*branch));
         branch->node = node;
+        branch->corners = node_is_project(node) ? memory_new(1, sizeof(Corners)) : NULL;
         branch->parent = ensure_branch(queue, node->parent);
         DL_APPEND(branch->parent->children, branch);
         queue->branches.items[id] = branch;
@@ -95,17 +96,18 @@ void queue_insert(Queue *queue, Job *job, Seat seat)
             .membership = job->membership, .job_class = job->job_class, .blocked = seat.blocked};
         queue->part_count++;
     }
-    job_index_insert(&(*link)->by_policy, queue_policy_key(job), job);
+    IndexKey key = queue_policy_key(job);
+    job_index_insert(&(*link)->by_policy, key, job);
     if (seat.by_length) {
         job_index_insert(&(*link)->by_length, length_key(job), job);
     }
     for (; branch != NULL; branch = branch->parent) {
-        branch->job_count++;
-        branch->ready_count += !seat.blocked;
+        branch_add_job(branch, job, &key);
     }
 }
 
-static void remove_from_lane(Queue *queue, Branch *branch, const Job *job)
+/* Returns whether that was the lane's last job. */
+static bool remove_from_lane(Queue *queue, Branch *branch, const Job *job)
 {
     Lane **link = &branch->lanes;
     while (!is_lane_of(*link, job)) {
@@ -116,44 +118,62 @@ static void remove_from_lane(Queue *queue, Branch *branch, const Job *job)
     if (job->seat.by_length) {
         job_index_remove(&lane->by_length, length_key(job));
     }
-    if (lane->by_policy.root == NULL) {
-        *link = lane->next;
-        free(lane);
-        queue->part_count--;
+    if (lane->by_policy.root != NULL) {
+        return false;
     }
+    *link = lane->next;
+    free(lane);
+    queue->part_count--;
+    return true;
+}
+
+static void free_branch(Branch *branch)
+{
+    while (branch->lanes != NULL) {
+        Lane *lane = branch->lanes;
+        branch->lanes = lane->next;
+        job_index_free(&lane->by_policy);
+        job_index_free(&lane->by_length);
+        free(lane);
+    }
+    free(branch->corners);
+    free(branch);
 }
 
 void queue_remove(Queue *queue, Job *job)
 {
     Branch *branch = queue->branches.items[job->membership->entity.id];
-    remove_from_lane(queue, branch, job);
+    bool ends_lane = remove_from_lane(queue, branch, job);
+    IndexKey key = queue_policy_key(job);
     count_loss_terms(queue, job, (size_t)-1);
     while (branch != NULL) {
         Branch *parent = branch->parent;
-        branch->job_count--;
-        branch->ready_count -= !job->seat.blocked;
+        branch_remove_job(branch, job, &key, ends_lane);
         if (branch->job_count == 0 && parent != NULL) {
             DL_DELETE(parent->children, branch);
             queue->branches.items[branch->node->entity.id] = NULL;
             queue->part_count--;
-            free(branch);
+            free_branch(branch);
         }
         branch = parent;
+    }
+}
+
+void queue_note_tiers(Queue *queue)
+{
+    for (size_t i = 0; i < queue->branches.count; i++) {
+        if (queue->branches.items[i] != NULL) {
+            queue->branches.items[i]->is_front_stale = true;
+        }
     }
 }
 
 void queue_free(Queue *queue)
 {
     for (size_t i = 0; i < queue->branches.count; i++) {
-        Branch *branch = queue->branches.items[i];
-        while (branch != NULL && branch->lanes != NULL) {
-            Lane *lane = branch->lanes;
-            branch->lanes = lane->next;
-            job_index_free(&lane->by_policy);
-            job_index_free(&lane->by_length);
-            free(lane);
+        if (queue->branches.items[i] != NULL) {
+            free_branch(queue->branches.items[i]);
         }
-        free(branch);
     }
     ARRAY_FREE(queue->branches);
 }

@@ -6,10 +6,7 @@
  * the job of plan/order.h. */
 #pragma once
 
-#include "lib/queue/job_index.h"
-
-struct JobClass;
-struct Node;
+#include "lib/queue/branch.h"
 
 /* A job's precedence in its lane is its priority, or one of these. */
 enum {
@@ -25,26 +22,6 @@ typedef struct {
     bool by_length; /* also indexed for backfill.order, at `length` */
     int64_t length;
 } Seat;
-
-typedef struct Lane {
-    const struct Node *membership;
-    const struct JobClass *job_class;
-    bool blocked;
-    JobIndex by_policy;
-    JobIndex by_length;
-    struct Lane *next;
-} Lane;
-
-typedef struct Branch {
-    const struct Node *node;
-    size_t job_count;
-    size_t ready_count; /* of those, the ones that are not blocked */
-    Lane *lanes;        /* of a membership */
-    struct Branch *parent;
-    struct Branch *children;
-    struct Branch *prev;
-    struct Branch *next;
-} Branch;
 
 /* Empty when zeroed. */
 typedef struct {
@@ -62,7 +39,15 @@ typedef struct {
 void queue_insert(Queue *queue, struct Job *job, Seat seat);
 void queue_remove(Queue *queue, struct Job *job);
 
+/* Call when the tier of a class may have changed. */
+void queue_note_tiers(Queue *queue);
+
 IndexKey queue_policy_key(const struct Job *job);
+
+static inline int64_t queue_key_precedence(const IndexKey *key)
+{
+    return PRECEDENCE_OVERDUE - key->major;
+}
 
 /* What backfill.order takes a job by, least first: the seconds that it is expected to run, for
  * `smallest` times its billing weight. */

@@ -90,6 +90,9 @@ bool job_class_change(Engine *engine, JobClass *job_class, const JobClassEdit *e
         job_class->access = access;
     }
     changes_note_entity(&engine->changes, &job_class->entity);
+    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        queue_note_tiers(&at->queue);
+    }
     if (edit->max_time.given) {
         placement_review_all(engine);
     }

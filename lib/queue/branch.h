@@ -1,0 +1,55 @@
+/* A node of the share tree with pending jobs in one partition, and what is known of all those jobs
+ * together. By that a plan leaves most branches unopened. */
+#pragma once
+
+#include "lib/queue/job_index.h"
+
+struct JobClass;
+struct Node;
+
+typedef struct Lane {
+    const struct Node *membership;
+    const struct JobClass *job_class;
+    bool blocked;
+    JobIndex by_policy;
+    JobIndex by_length;
+    struct Lane *next;
+} Lane;
+
+/* The least key and the highest tier among some jobs. No one job need have both. */
+typedef struct {
+    IndexKey key;
+    int64_t tier;
+} Front;
+
+typedef struct Branch {
+    const struct Node *node;
+    size_t job_count;
+    size_t ready_count; /* of those, the ones that are not blocked */
+    Front front;
+    bool is_front_stale;
+    Corners *corners; /* of a project's ready jobs, and perhaps some that have left; owned */
+    Lane *lanes;      /* of a membership */
+    struct Branch *parent;
+    struct Branch *children;
+    struct Branch *prev;
+    struct Branch *next;
+} Branch;
+
+/* Counts a job that has been put in a lane beneath the branch. */
+void branch_add_job(Branch *branch, const struct Job *job, const IndexKey *key);
+
+/* The reverse. `ends_lane` says that the job was its lane's last. */
+void branch_remove_job(Branch *branch, const struct Job *job, const IndexKey *key, bool ends_lane);
+
+/* Works it out anew if it is stale, so this is not const. */
+const Front *branch_front(Branch *branch);
+
+/* False if the corners rule out every ready job beneath the branch. */
+bool branch_may_fit(const Branch *branch, const Fit *fit);
+
+/* Call when they misled: takes a project's corners anew from its children's. */
+void branch_mend_corners(Branch *branch);
+
+/* Whether a ready job beneath the branch does fit. Mends the corners that mislead it. */
+bool branch_has_fit(Branch *branch, const Fit *fit);
