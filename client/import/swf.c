@@ -1,5 +1,6 @@
 #include "client/import/swf.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <strings.h>
@@ -40,32 +41,48 @@ bool swf_read_label(const char *comment, const char *label, int64_t *value, Erro
            FAIL_IN(error, "%s", label);
 }
 
-/* Some logs give fractions of a second, which are rounded. */
-static bool read_field(const char *text, int64_t *value)
+static bool ends_field(char letter)
+{
+    return letter == '\0' || isspace((unsigned char)letter);
+}
+
+static char *skip_blanks(char *text)
+{
+    while (isspace((unsigned char)*text)) {
+        text++;
+    }
+    return text;
+}
+
+/* Returns where the field ends, or NULL if it is no number. Some logs give fractions of a second,
+ * which are rounded. */
+static char *read_field(const char *text, int64_t *value)
 {
     char *end = NULL;
     *value = strtoll(text, &end, 10);
-    double real = *end == '\0' ? (double)*value : strtod(text, &end);
-    if (*end != '\0' || !(fabs(real) <= FIELD_VALUE_MAX)) {
-        return false;
+    double real = (double)*value;
+    if (!ends_field(*end)) {
+        real = strtod(text, &end);
+        *value = fabs(real) <= FIELD_VALUE_MAX ? llround(real) : 0;
     }
-    *value = llround(real);
-    return true;
+    return ends_field(*end) && fabs(real) <= FIELD_VALUE_MAX ? end : NULL;
 }
 
 bool swf_read_fields(char *line, int64_t fields[SWF_FIELD_COUNT], Error *error)
 {
     size_t count = 0;
-    char *rest = NULL;
     line[strcspn(line, ";")] = '\0';
-    for (char *text = strtok_r(line, BLANKS, &rest); text; text = strtok_r(NULL, BLANKS, &rest)) {
-        if (count < SWF_FIELD_COUNT && !read_field(text, &fields[count])) {
+    for (char *text = skip_blanks(line); *text != '\0'; count++) {
+        char *end = count < SWF_FIELD_COUNT ? read_field(text, &fields[count])
+                                            : text + strcspn(text, BLANKS);
+        if (end == NULL) {
+            text[strcspn(text, BLANKS)] = '\0';
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "field %zu, '%.40s', is not a number of up to 15 digits; the Standard "
                         "Workload Format has numbers separated by blanks",
                         count + 1, text);
         }
-        count++;
+        text = skip_blanks(end);
     }
     return count == SWF_FIELD_COUNT ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
