@@ -24,23 +24,47 @@ static Sweep sweep_begin(const Profile *profile, const Timeline *withheld)
     return sweep;
 }
 
-static int64_t sweep_next_time(const Sweep *sweep)
+static int64_t strand_next_time(const Strand *strand)
 {
-    int64_t time = TIME_NEVER;
-    for (size_t i = 0; i < COUNT_OF(sweep->strands); i++) {
-        if (sweep->strands[i].left > 0) {
-            time = amount_min(time, sweep->strands[i].next->time);
-        }
-    }
-    return time;
+    return strand->left > 0 ? strand->next->time : TIME_NEVER;
 }
 
-/* Adds every change up to and including `time`. */
+static int64_t next_time_apart_from_releases(const Sweep *sweep)
+{
+    return amount_min(strand_next_time(&sweep->strands[1]), strand_next_time(&sweep->strands[2]));
+}
+
+static int64_t sweep_next_time(const Sweep *sweep)
+{
+    return amount_min(strand_next_time(&sweep->strands[0]), next_time_apart_from_releases(sweep));
+}
+
+/* Adds every change up to and including `time`, but stops short of one that would bring the sum to
+ * `cores`. The copies keep the loop in registers. */
+static void follow_strand_below(Strand *strand, int64_t time, int64_t cores, Resources *sum)
+{
+    Strand rest = *strand;
+    Resources total = *sum;
+    for (; rest.left > 0 && rest.next->time <= time; rest.left--, rest.next++) {
+        if (total.of[RESOURCE_CORES] + rest.next->freed.of[RESOURCE_CORES] >= cores) {
+            break;
+        }
+        resources_add(&total, &rest.next->freed, 1);
+    }
+    *strand = rest;
+    *sum = total;
+}
+
 static void follow_strand(Strand *strand, int64_t time, Resources *sum)
 {
-    for (; strand->left > 0 && strand->next->time <= time; strand->left--) {
-        resources_add(sum, &(strand->next++)->freed, 1);
-    }
+    follow_strand_below(strand, time, INT64_MAX, sum);
+}
+
+/* Most of a search is a run of releases that leave too few cores free. */
+static void sweep_while_below(Sweep *sweep, int64_t cores)
+{
+    int64_t time = next_time_apart_from_releases(sweep) - 1;
+    follow_strand_below(&sweep->strands[0], time, cores, &sweep->free);
 }
 
 static void sweep_to(Sweep *sweep, int64_t time)
@@ -174,6 +198,7 @@ int64_t profile_earliest_start(Profile *profile, const Job *job, int64_t not_bef
         sweep_to(&sweep, time);
         if (!resources_fit(&shape->size, &sweep.free)) {
             start = TIME_NEVER;
+            sweep_while_below(&sweep, shape->size.of[RESOURCE_CORES]);
         } else if (start == TIME_NEVER) {
             start = time;
         }

@@ -56,5 +56,10 @@ static inline Resource resources_lacking(const Resources *size, const Resources 
 
 static inline bool resources_fit(const Resources *size, const Resources *room)
 {
-    return resources_lacking(size, room) == RESOURCE_COUNT;
+    /* Without branches, since plans ask this of one shape after another. */
+    bool fits = true;
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        fits &= size->of[i] <= amount_max(room->of[i], 0);
+    }
+    return fits;
 }
