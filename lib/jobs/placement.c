@@ -117,17 +117,53 @@ void placement_review_all(Engine *engine)
     }
 }
 
-JobList placement_withdraw_beneath(Engine *engine, const Node *node)
+static void list_branch(const Branch *branch, JobList *jobs)
+{
+    for (Lane *lane = branch->lanes; lane != NULL; lane = lane->next) {
+        IndexKey key = INDEX_KEY_FIRST;
+        size_t steps = 0;
+        for (Job *job = NULL; (job = job_index_next(&lane->by_policy, &key, NULL, &steps));) {
+            ARRAY_PUSH(*jobs, job);
+        }
+    }
+    for (const Branch *child = branch->children; child != NULL; child = child->next) {
+        list_branch(child, jobs);
+    }
+}
+
+static JobList pending_beneath(const Engine *engine, const Node *node)
 {
     JobList jobs = {0};
-    for (size_t i = 0; i < engine->clusters.all.count; i++) {
-        const Cluster *cluster = (Cluster *)engine->clusters.all.items[i];
-        for (Job *job = cluster->jobs; job != NULL; job = job->hh.next) {
-            if (node_is_within(job->membership, node)) {
-                placement_withdraw(engine, job);
-                ARRAY_PUSH(jobs, job);
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        const Branch *branch = queue_branch(&at->queue, node);
+        if (branch != NULL) {
+            list_branch(branch, &jobs);
+        }
+    }
+    return jobs;
+}
+
+void placement_review_beneath(Engine *engine, const Node *node)
+{
+    JobList jobs = pending_beneath(engine, node);
+    for (size_t i = 0; i < jobs.count; i++) {
+        placement_review_job(engine, jobs.items[i]);
+    }
+    ARRAY_FREE(jobs);
+}
+
+JobList placement_withdraw_beneath(Engine *engine, const Node *node)
+{
+    JobList jobs = pending_beneath(engine, node);
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        for (const Run *run = at->releases.runs; run != NULL; run = run->next) {
+            if (node_is_within(run->job->membership, node)) {
+                ARRAY_PUSH(jobs, run->job);
             }
         }
+    }
+    for (size_t i = 0; i < jobs.count; i++) {
+        placement_withdraw(engine, jobs.items[i]);
     }
     return jobs;
 }

@@ -14,6 +14,9 @@ void placement_review_job(struct Engine *engine, Job *job);
 void placement_review(struct Engine *engine, const Partition *partition);
 void placement_review_all(struct Engine *engine);
 
+/* The same for those beneath one node, at a cost that does not grow with the rest of the queue. */
+void placement_review_beneath(struct Engine *engine, const Node *node);
+
 /* Withdraws every live job beneath `node`. placement_restore places them and frees the list. */
 JobList placement_withdraw_beneath(struct Engine *engine, const Node *node);
 void placement_restore(struct Engine *engine, JobList *jobs);

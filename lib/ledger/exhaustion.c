@@ -19,11 +19,10 @@ static bool is_clear_cut(const Funding *funding, int64_t now, bool *is_exhausted
     return *is_exhausted || left > most_used;
 }
 
-/* Returns whether any answer has changed. */
-static bool review_domain(const Engine *engine, const Domain *domain)
+/* Adds the projects whose answers have changed to `changed`. */
+static void review_domain(const Engine *engine, const Domain *domain, NodeList *changed)
 {
     RunningTotals *running = NULL;
-    bool has_changed = false;
     for (size_t i = 0; i < domain->books.holders.count; i++) {
         Account *account = domain->books.holders.items[i];
         bool is_exhausted = false;
@@ -31,23 +30,28 @@ static bool review_domain(const Engine *engine, const Domain *domain)
             running = running ? running : running_totals(engine, domain, account->funding.year);
             is_exhausted = balance_of(account, running).is_exhausted;
         }
-        has_changed = has_changed || is_exhausted != account->funding.is_exhausted;
+        if (is_exhausted != account->funding.is_exhausted) {
+            ARRAY_PUSH(*changed, account->node);
+        }
         account->funding.is_exhausted = is_exhausted;
     }
     free(running);
-    return has_changed;
 }
 
 void exhaustion_review(Engine *engine)
 {
-    bool has_changed = engine->awards_have_changed;
-    engine->awards_have_changed = false;
+    NodeList changed = {0};
     for (size_t i = 0; i < engine->domains.all.count; i++) {
-        has_changed |= review_domain(engine, (const Domain *)engine->domains.all.items[i]);
+        review_domain(engine, (const Domain *)engine->domains.all.items[i], &changed);
     }
-    if (has_changed) {
+    if (engine->awards_have_changed) {
+        engine->awards_have_changed = false;
         placement_review_all(engine);
     }
+    for (size_t i = 0; i < changed.count; i++) {
+        placement_review_beneath(engine, changed.items[i]);
+    }
+    ARRAY_FREE(changed);
 }
 
 bool exhaustion_applies(const Node *membership, const Domain *domain)

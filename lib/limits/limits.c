@@ -185,14 +185,10 @@ static bool edit_dates(Limits *draft, const LimitsEdit *edit, Error *error)
 
 static void review_jobs(Engine *engine, const LimitScope *scope)
 {
-    for (size_t i = 0; i < engine->clusters.all.count; i++) {
-        const Cluster *cluster = (const Cluster *)engine->clusters.all.items[i];
-        for (Job *job = cluster->jobs; job != NULL; job = job->hh.next) {
-            const Node *membership = job->membership;
-            if (job->state == JOB_PENDING &&
-                limit_scope_covers(scope, membership->parent, membership->entity.name)) {
-                placement_review_job(engine, job);
-            }
+    for (size_t i = 0; i < engine->nodes.all.count; i++) {
+        const Node *node = (const Node *)engine->nodes.all.items[i];
+        if (node->jobs.pending > 0 && limit_scope_covers(scope, node->parent, node->entity.name)) {
+            placement_review_beneath(engine, node);
         }
     }
 }

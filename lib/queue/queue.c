@@ -159,6 +159,12 @@ void queue_remove(Queue *queue, Job *job)
     }
 }
 
+Branch *queue_branch(const Queue *queue, const Node *node)
+{
+    size_t id = (size_t)node->entity.id;
+    return id < queue->branches.count ? queue->branches.items[id] : NULL;
+}
+
 void queue_note_tiers(Queue *queue)
 {
     for (size_t i = 0; i < queue->branches.count; i++) {

@@ -39,6 +39,9 @@ typedef struct {
 void queue_insert(Queue *queue, struct Job *job, Seat seat);
 void queue_remove(Queue *queue, struct Job *job);
 
+/* The branch of a node, or NULL if no job beneath it is here. */
+Branch *queue_branch(const Queue *queue, const struct Node *node);
+
 /* Call when the tier of a class may have changed. */
 void queue_note_tiers(Queue *queue);
 
