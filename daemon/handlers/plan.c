@@ -5,37 +5,23 @@
 #include "daemon/plans/queue_pages.h"
 #include "daemon/rpc/survey.h"
 
-/* A call that waits for a task. */
-typedef struct {
-    Promise promise;
-    Listings *listings;
-    uint64_t listing_id;
-    ListingOwner owner;
-} Waiter;
-
-/* NULL if the call was postponed, because the task is slow and there is no room for it. */
-static Waiter *begin_waiting(Call *call, bool is_slow)
+/* Postpones the call if its task is slow and there is no room for it. */
+static bool find_room(Call *call, bool is_slow)
 {
     if (is_slow && !tasks_have_room(&call->daemon->tasks, call->is_guest)) {
         call->answer = ANSWER_POSTPONED;
-        return NULL;
     }
-    Waiter *waiter = memory_new(1, sizeof(*waiter));
-    waiter->promise = call_promise(call);
-    waiter->listings = &call->daemon->listings;
-    waiter->owner = (ListingOwner){call->peer->caller, call->is_guest};
-    return waiter;
+    return call->answer != ANSWER_POSTPONED;
 }
 
-static void send_plan(void *context, const Offers *offers, const Error *failure)
+static void send_plan(void *promise, const Offers *offers, const Error *failure)
 {
-    Waiter *waiter = context;
     Reply reply = {.error = failure};
     if (offers != NULL) {
         reply.body = offers->response;
     }
-    promise_keep(&waiter->promise, &reply);
-    free(waiter);
+    promise_keep(promise, &reply);
+    free(promise);
 }
 
 bool handle_get_plan(Call *call)
@@ -45,9 +31,10 @@ bool handle_get_plan(Call *call)
     if (partition == NULL) {
         return false;
     }
-    Waiter *waiter = begin_waiting(call, offers_are_slow(partition));
-    if (waiter != NULL) {
-        offers_request(call->daemon, partition, call->is_guest, send_plan, waiter);
+    if (find_room(call, offers_are_slow(partition))) {
+        Promise *promise = memory_new(1, sizeof(*promise));
+        *promise = call_promise(call);
+        offers_request(call->daemon, partition, call->is_guest, send_plan, promise);
     }
     return true;
 }
@@ -57,31 +44,6 @@ bool handle_watch_plan(Call *call)
     const Fairshare__V1__WatchPlanRequest *request = call->request;
     const Partition *partition = call_partition(call, request->partition);
     return partition != NULL && watches_add(call, partition);
-}
-
-static bool send_later_page(Call *call, const char *token)
-{
-    Reply reply = {0};
-    if (!listings_find_page(&call->daemon->listings, &call->peer->caller, token, &reply.body,
-                            call->error)) {
-        return false;
-    }
-    Promise promise = call_promise(call);
-    promise_keep(&promise, &reply);
-    free(reply.body.data);
-    return true;
-}
-
-static void send_first_page(void *context, struct evbuffer *listing, const Error *failure)
-{
-    Waiter *waiter = context;
-    Reply reply = {.error = failure};
-    if (failure == NULL) {
-        reply.body = listings_add(waiter->listings, waiter->listing_id, &waiter->owner, listing);
-    }
-    promise_keep(&waiter->promise, &reply);
-    free(reply.body.data);
-    free(waiter);
 }
 
 static bool read_queue_query(const Call *call, QueueQuery *query)
@@ -111,7 +73,7 @@ bool handle_list_queue(Call *call)
     Daemon *daemon = call->daemon;
     QueueQuery query = {.daemon = daemon, .request = call->request};
     if (text_is_given(query.request->page_token)) {
-        return send_later_page(call, query.request->page_token);
+        return listings_send_page(&daemon->listings, call, query.request->page_token);
     }
     if (!read_queue_query(call, &query)) {
         return false;
@@ -120,12 +82,11 @@ bool handle_list_queue(Call *call)
         return true;
     }
     bool is_slow = queue_pages_are_slow(&query) || (call->is_guest && survey_is_slow(call->engine));
-    Waiter *waiter = begin_waiting(call, is_slow);
-    if (waiter != NULL) {
-        query.listing_id = listings_new_id(&daemon->listings);
-        waiter->listing_id = query.listing_id;
+    if (find_room(call, is_slow)) {
+        Listing *listing = listings_begin(&daemon->listings, call);
+        query.listing_id = listing_id(listing);
         task_run(&daemon->tasks, &(Task){queue_pages_produce, &query, is_slow, call->is_guest,
-                                         send_first_page, waiter});
+                                         listing_finish, listing, listing_take_pages});
     }
     return true;
 }

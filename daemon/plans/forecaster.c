@@ -48,8 +48,8 @@ static void renew(const Call *call, bool is_for_guest)
     }
     forecaster->in_progress = (ForecastOrigin){clock_monotonic_us(), call->engine->now,
                                                daemon->sequence, call->engine->last_serial};
-    task_run_on_copy(&daemon->tasks,
-                     &(Task){produce, daemon, .is_slow = true, is_for_guest, deliver, forecaster});
+    task_run_on_copy(&daemon->tasks, &(Task){produce, daemon, .is_slow = true, is_for_guest,
+                                             deliver, .context = forecaster});
 }
 
 static int64_t pending_count(const Engine *engine)

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "daemon/clock.h"
-#include "daemon/net/reply.h"
+#include "daemon/plans/mapping.h"
 #include "proto/codec/frame.h"
 
 enum {
@@ -15,14 +15,17 @@ enum {
     SIZE_PER_GUEST_MAX = 128 << 20,
 };
 
-typedef struct Listing {
+struct Listing {
+    Listings *owner;
     uint64_t id;
     int64_t last_use_ms;
-    size_t size;
-    ListingOwner owner;
-    struct evbuffer *bytes; /* the pages as frames, their offsets, and their number */
-    size_t page_count;
-} Listing;
+    Caller caller;
+    bool is_for_guest;
+    bool is_finished;
+    Mapping frames;
+    ARRAY(size_t) page_ends; /* in the frames, of the pages that are whole */
+    ARRAY(Promise) waiters;  /* for the page after those */
+};
 
 /* A token from before a restart must not name a new listing. */
 void listings_init(Listings *listings)
@@ -30,9 +33,19 @@ void listings_init(Listings *listings)
     evutil_secure_rng_get_bytes(&listings->last_id, sizeof(listings->last_id));
 }
 
-uint64_t listings_new_id(Listings *listings)
+Listing *listings_begin(Listings *listings, Call *call)
 {
-    return ++listings->last_id;
+    Listing *listing = memory_new(1, sizeof(*listing));
+    *listing = (Listing){listings, ++listings->last_id, .caller = call->peer->caller,
+                         .is_for_guest = call->is_guest};
+    ARRAY_PUSH(listing->waiters, call_promise(call));
+    ARRAY_PUSH(listings->kept, listing);
+    return listing;
+}
+
+uint64_t listing_id(const Listing *listing)
+{
+    return listing->id;
 }
 
 ShortText listing_token(uint64_t id, size_t page)
@@ -44,117 +57,164 @@ static void drop(Listings *listings, size_t position)
 {
     Listing *listing = listings->kept.items[position];
     ARRAY_REMOVE(listings->kept, position);
-    evbuffer_free(listing->bytes);
+    mapping_free(&listing->frames);
+    ARRAY_FREE(listing->page_ends);
+    ARRAY_FREE(listing->waiters);
     free(listing);
+}
+
+/* Moves it to the end of those that are kept. */
+static void mark_used(Listing *listing)
+{
+    Listings *listings = listing->owner;
+    size_t position = listings->kept.count - 1;
+    while (listings->kept.items[position] != listing) {
+        position--;
+    }
+    ARRAY_REMOVE(listings->kept, position);
+    ARRAY_PUSH(listings->kept, listing);
+    listing->last_use_ms = clock_monotonic_ms();
 }
 
 /* Root by way of the network is not the root who is an administrator. */
 static bool belongs_to(const Listing *listing, const Caller *caller)
 {
-    const Caller *owner = &listing->owner.caller;
-    return owner->is_owner == caller->is_owner && strcmp(owner->name, caller->name) == 0;
+    return listing->caller.is_owner == caller->is_owner &&
+           strcmp(listing->caller.name, caller->name) == 0;
+}
+
+static size_t size_of(const Listing *listing)
+{
+    return listing->frames.size + listing->page_ends.count * sizeof(size_t);
 }
 
 /* Keeps the most recently used that fit beside the new one. */
 static void make_room(Listings *listings, const Listing *new)
 {
-    size_t size = new->size;
-    size_t own_size = new->size;
+    size_t size = size_of(new);
+    size_t own_size = size;
     int count = 1;
     int own_count = 1;
     for (size_t i = listings->kept.count; i > 0; i--) {
         const Listing *kept = listings->kept.items[i - 1];
-        if (kept->owner.is_guest != new->owner.is_guest) {
+        if (kept == new || !kept->is_finished || kept->is_for_guest != new->is_for_guest) {
             continue;
         }
-        bool is_own = new->owner.is_guest &&belongs_to(kept, &new->owner.caller);
+        bool is_own = belongs_to(kept, &new->caller) && kept->is_for_guest;
         own_count += is_own;
-        own_size += is_own ? kept->size : 0;
-        if (size + kept->size > TOTAL_SIZE_MAX || count >= COUNT_MAX ||
+        own_size += is_own ? size_of(kept) : 0;
+        if (size + size_of(kept) > TOTAL_SIZE_MAX || count >= COUNT_MAX ||
             (is_own && (own_count > COUNT_PER_GUEST_MAX || own_size > SIZE_PER_GUEST_MAX))) {
             drop(listings, i - 1);
         } else {
-            size += kept->size;
+            size += size_of(kept);
             count++;
         }
     }
 }
 
-void listing_add_page(struct evbuffer *listing, PageOffsets *offsets, const ProtobufCMessage *page)
+static size_t page_start(const Listing *listing, size_t number)
 {
-    ARRAY_PUSH(*offsets, evbuffer_get_length(listing));
-    frame_append(listing, page);
+    return number > 0 ? listing->page_ends.items[number - 1] : 0;
 }
 
-void listing_finish(struct evbuffer *listing, PageOffsets *offsets)
+static Reply reply_with_page(const Listing *listing, size_t number)
 {
-    evbuffer_add(listing, offsets->items, offsets->count * sizeof(size_t));
-    evbuffer_add(listing, &offsets->count, sizeof(size_t));
-    ARRAY_FREE(*offsets);
+    size_t start = page_start(listing, number) + FRAME_HEADER_SIZE;
+    return (Reply){.body = {.len = listing->page_ends.items[number] - start,
+                            .data = listing->frames.bytes + start}};
 }
 
-static void copy_out(const Listing *listing, size_t offset, void *bytes, size_t size)
+static void answer_waiters(Listing *listing, Reply reply)
 {
-    struct evbuffer_ptr position;
-    evbuffer_ptr_set(listing->bytes, &position, offset, EVBUFFER_PTR_SET);
-    evbuffer_copyout_from(listing->bytes, &position, bytes, size);
-}
-
-static ProtobufCBinaryData copy_page(const Listing *listing, size_t number)
-{
-    size_t offset = 0;
-    copy_out(listing, listing->size - (listing->page_count - number + 1) * sizeof(size_t), &offset,
-             sizeof(offset));
-    uint8_t header[FRAME_HEADER_SIZE];
-    copy_out(listing, offset, header, sizeof(header));
-    ProtobufCBinaryData page = {.len = frame_message_size(header)};
-    page.data = memory_new(page.len + 1, 1);
-    copy_out(listing, offset + sizeof(header), page.data, page.len);
-    return page;
-}
-
-/* The bytes are moved and not copied: the whole queue can be 100 MB. */
-ProtobufCBinaryData listings_add(Listings *listings, uint64_t id, const ListingOwner *owner,
-                                 struct evbuffer *listing)
-{
-    Listing new = {id, clock_monotonic_ms(), evbuffer_get_length(listing), *owner,
-                   .bytes = listing};
-    copy_out(&new, new.size - sizeof(size_t), &new.page_count, sizeof(size_t));
-    ProtobufCBinaryData first_page = copy_page(&new, 0);
-    if (new.page_count > 1) {
-        new.bytes = evbuffer_new();
-        evbuffer_add_buffer(new.bytes, listing);
-        make_room(listings, &new);
-        ARRAY_PUSH(listings->kept, memcpy(memory_new(1, sizeof(new)), &new, sizeof(new)));
+    for (size_t i = 0; i < listing->waiters.count; i++) {
+        promise_keep(&listing->waiters.items[i], &reply);
     }
-    return first_page;
+    listing->waiters.count = 0;
 }
 
-bool listings_find_page(Listings *listings, const Caller *caller, const char *token,
-                        ProtobufCBinaryData *page, Error *error)
+static void find_whole_pages(Listing *listing)
 {
-    char *rest = NULL;
-    uint64_t id = strtoull(token, &rest, 16);
-    size_t number = *rest == '-' ? strtoull(rest + 1, NULL, 10) : SIZE_MAX;
-    for (size_t i = 0; i < listings->kept.count; i++) {
-        Listing *listing = listings->kept.items[i];
-        if (listing->id == id && number < listing->page_count && belongs_to(listing, caller)) {
-            *page = copy_page(listing, number);
-            listing->last_use_ms = clock_monotonic_ms();
-            ARRAY_REMOVE(listings->kept, i);
-            ARRAY_PUSH(listings->kept, listing);
-            return true;
+    const Mapping *frames = &listing->frames;
+    size_t end = page_start(listing, listing->page_ends.count);
+    while (end + FRAME_HEADER_SIZE <= frames->size) {
+        end += FRAME_HEADER_SIZE + frame_message_size(frames->bytes + end);
+        if (end <= frames->size) {
+            ARRAY_PUSH(listing->page_ends, end);
         }
     }
-    return FAIL(error, ERROR_NOT_FOUND,
-                "the page token '%s' is unknown or has expired; list the queue again", token);
+}
+
+void listing_take_pages(void *context, struct evbuffer *output)
+{
+    Listing *listing = context;
+    size_t size = evbuffer_get_length(output);
+    evbuffer_remove(output, mapping_extend(&listing->frames, size), size);
+    size_t awaited = listing->page_ends.count;
+    find_whole_pages(listing);
+    if (awaited < listing->page_ends.count) {
+        answer_waiters(listing, reply_with_page(listing, awaited));
+    }
+}
+
+void listing_finish(void *context, struct evbuffer *output, const Error *failure)
+{
+    Listing *listing = context;
+    Listings *listings = listing->owner;
+    listing_take_pages(listing, output);
+    Error past_end;
+    error_set(&past_end, ERROR_NOT_FOUND, "the listing has no more pages; list the queue again");
+    answer_waiters(listing, (Reply){.error = failure != NULL ? failure : &past_end});
+    listing->is_finished = true;
+    mark_used(listing);
+    if (failure == NULL && listing->page_ends.count > 1) {
+        make_room(listings, listing);
+    } else {
+        drop(listings, listings->kept.count - 1);
+    }
+}
+
+static Listing *find(const Listings *listings, uint64_t id, const Caller *caller)
+{
+    for (size_t i = listings->kept.count; i > 0; i--) {
+        Listing *listing = listings->kept.items[i - 1];
+        if (listing->id == id && belongs_to(listing, caller)) {
+            return listing;
+        }
+    }
+    return NULL;
+}
+
+bool listings_send_page(Listings *listings, Call *call, const char *token)
+{
+    char *rest = NULL;
+    Listing *listing = find(listings, strtoull(token, &rest, 16), &call->peer->caller);
+    size_t number = *rest == '-' ? strtoull(rest + 1, NULL, 10) : SIZE_MAX;
+    bool is_made = listing != NULL && number < listing->page_ends.count;
+    bool is_next = listing != NULL && number == listing->page_ends.count && !listing->is_finished;
+    if (!is_made && !is_next) {
+        return FAIL(call->error, ERROR_NOT_FOUND,
+                    "the page token '%s' is unknown or has expired; list the queue again", token);
+    }
+    mark_used(listing);
+    Promise promise = call_promise(call);
+    if (is_made) {
+        Reply reply = reply_with_page(listing, number);
+        promise_keep(&promise, &reply);
+    } else {
+        ARRAY_PUSH(listing->waiters, promise);
+    }
+    return true;
 }
 
 void listings_expire(Listings *listings)
 {
-    while (listings->kept.count > 0 &&
-           clock_monotonic_ms() - listings->kept.items[0]->last_use_ms >= LIFETIME_MS) {
-        drop(listings, 0);
+    int64_t now_ms = clock_monotonic_ms();
+    for (size_t i = listings->kept.count; i > 0; i--) {
+        const Listing *listing = listings->kept.items[i - 1];
+        if (listing->is_finished && now_ms - listing->last_use_ms >= LIFETIME_MS) {
+            drop(listings, i - 1);
+        }
     }
 }
 

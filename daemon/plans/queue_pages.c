@@ -1,5 +1,7 @@
 #include "daemon/plans/queue_pages.h"
 
+#include <arpa/inet.h>
+
 #include "daemon/daemon.h"
 #include "daemon/plans/offers.h"
 #include "lib/plan/effort.h"
@@ -7,14 +9,27 @@
 enum {
     QUICK_JOBS_MAX = 10000,
     GUESTS_QUICK_JOBS_MAX = 2000,
+    GROUP_SIZE = 32,
+    CACHE_LINE_SIZE = 64,
 };
 
 typedef struct {
+    Decision decision;
+    int64_t position;
+} Place;
+
+/* Jobs are packed in small groups: long enough for memory to deliver them, short enough for them to
+ * stay in the cache. Packed messages, put end to end, read as one that has all their fields. */
+typedef struct {
     const QueueQuery *query;
     struct evbuffer *output;
-    Fairshare__V1__ListQueueResponse *page;
-    Arena jobs_arena; /* of the page being filled */
-    PageOffsets offsets;
+    Fairshare__V1__ListQueueResponse *heading; /* a page but for its jobs */
+    Place group[GROUP_SIZE];
+    size_t group_count;
+    Arena group_arena;
+    ARRAY(uint8_t) page;
+    size_t job_count; /* of the page, with the group */
+    size_t page_count;
 } Paging;
 
 static const Partition *next_partition(const QueueQuery *query, const Partition *previous)
@@ -79,13 +94,67 @@ static bool is_wanted(const QueueQuery *query, const Job *job)
            (!text_is_given(request->search) || mentions(job, request->search));
 }
 
+static void add_to_page(Paging *paging, const Fairshare__V1__ListQueueResponse *part)
+{
+    ARRAY_RESERVE(paging->page,
+                  paging->page.count + protobuf_c_message_get_packed_size(&part->base) + 1);
+    paging->page.count +=
+        protobuf_c_message_pack(&part->base, paging->page.items + paging->page.count);
+}
+
+static void pack_group(Paging *paging)
+{
+    const QueueQuery *query = paging->query;
+    Fairshare__V1__QueuedJob *jobs[GROUP_SIZE];
+    for (size_t i = 0; i < paging->group_count; i++) {
+        const Decision *decision = &paging->group[i].decision;
+        jobs[i] = decision_to_message(&paging->group_arena, decision, &query->sight);
+        jobs[i]->position = paging->group[i].position;
+        if (query->request->with_forecast) {
+            jobs[i]->forecast = forecaster_describe(query->daemon, &paging->group_arena, decision);
+        }
+    }
+    Fairshare__V1__ListQueueResponse part = FAIRSHARE__V1__LIST_QUEUE_RESPONSE__INIT;
+    part.jobs = jobs;
+    part.n_jobs = paging->group_count;
+    add_to_page(paging, &part);
+    paging->group_count = 0;
+    arena_reset(&paging->group_arena);
+}
+
 static void finish_page(Paging *paging, bool is_last)
 {
-    ShortText token = listing_token(paging->query->listing_id, paging->offsets.count + 1);
-    paging->page->next_page_token = arena_copy_text(&paging->jobs_arena, is_last ? "" : token.text);
-    listing_add_page(paging->output, &paging->offsets, &paging->page->base);
-    paging->page->n_jobs = 0;
-    arena_reset(&paging->jobs_arena);
+    pack_group(paging);
+    ShortText token = listing_token(paging->query->listing_id, ++paging->page_count);
+    Fairshare__V1__ListQueueResponse heading = *paging->heading;
+    heading.next_page_token = is_last ? "" : token.text;
+    add_to_page(paging, &heading);
+    uint32_t frame_header = htonl((uint32_t)paging->page.count);
+    evbuffer_add(paging->output, &frame_header, sizeof(frame_header));
+    evbuffer_add(paging->output, paging->page.items, paging->page.count);
+    paging->page.count = 0;
+    paging->job_count = 0;
+}
+
+static void prefetch(const Job *job)
+{
+    for (size_t offset = 0; offset < sizeof(*job); offset += CACHE_LINE_SIZE) {
+        __builtin_prefetch((const char *)job + offset);
+    }
+    __builtin_prefetch(job->id);
+    __builtin_prefetch(job->membership->entity.name);
+}
+
+static void add_job(Paging *paging, const Decision *decision, int64_t position)
+{
+    if (paging->job_count == paging->query->page_size) {
+        finish_page(paging, false);
+    } else if (paging->group_count == GROUP_SIZE) {
+        pack_group(paging);
+    }
+    prefetch(decision->job);
+    paging->group[paging->group_count++] = (Place){*decision, position};
+    paging->job_count++;
 }
 
 static void list_partition(Paging *paging, const Partition *partition)
@@ -99,30 +168,19 @@ static void list_partition(Paging *paging, const Partition *partition)
     plan_begin(planner, query->daemon->engine, partition, plan_kind_of(query));
     Decision decision;
     for (int64_t position = 1; left > 0 && plan_next(planner, &decision); position++) {
-        if (!is_wanted(query, decision.job)) {
-            continue;
+        if (is_wanted(query, decision.job)) {
+            add_job(paging, &decision, position);
+            left--;
         }
-        if (paging->page->n_jobs == query->page_size) {
-            finish_page(paging, false);
-        }
-        Fairshare__V1__QueuedJob *job =
-            decision_to_message(&paging->jobs_arena, &decision, &query->sight);
-        job->position = position;
-        if (query->request->with_forecast) {
-            job->forecast = forecaster_describe(query->daemon, &paging->jobs_arena, &decision);
-        }
-        paging->page->jobs[paging->page->n_jobs++] = job;
-        left--;
     }
 }
 
-static Fairshare__V1__ListQueueResponse *create_page(const QueueQuery *query, Arena *arena)
+static Fairshare__V1__ListQueueResponse *create_heading(const QueueQuery *query, Arena *arena)
 {
     const Engine *engine = query->daemon->engine;
     Fairshare__V1__ListQueueResponse *page = ARENA_MESSAGE(arena, list_queue_response);
     page->time = engine->now;
     page->sequence = query->daemon->sequence;
-    page->jobs = arena_new(arena, query->page_size, sizeof(*page->jobs));
     page->warnings = arena_new(arena, engine->partitions.all.count, sizeof(*page->warnings));
     for (const Partition *at = next_partition(query, NULL); at; at = next_partition(query, at)) {
         page->pending_jobs += at->jobs.pending;
@@ -143,12 +201,12 @@ void queue_pages_produce(const void *input, struct evbuffer *output)
 {
     const QueueQuery *query = input;
     Arena arena = {0};
-    Paging paging = {.query = query, .output = output, .page = create_page(query, &arena)};
+    Paging paging = {.query = query, .output = output, .heading = create_heading(query, &arena)};
     for (const Partition *at = next_partition(query, NULL); at; at = next_partition(query, at)) {
         list_partition(&paging, at);
     }
     finish_page(&paging, true);
-    listing_finish(output, &paging.offsets);
-    arena_free(&paging.jobs_arena);
+    ARRAY_FREE(paging.page);
+    arena_free(&paging.group_arena);
     arena_free(&arena);
 }

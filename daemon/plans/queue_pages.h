@@ -20,5 +20,5 @@ typedef struct {
 
 bool queue_pages_are_slow(const QueueQuery *query);
 
-/* For Task.produce, with a QueueQuery. Writes a listing of at least one page. */
+/* For Task.produce, with a QueueQuery. Writes one page or more, as frames. */
 void queue_pages_produce(const void *input, struct evbuffer *output);

@@ -55,7 +55,7 @@ static bool hand_over(Call *call, Handler *handler, void (*run)(Tasks *, const T
     Promise *promise = memory_new(1, sizeof(*promise));
     *promise = call_promise(call);
     run(tasks, &(Task){produce, &(Errand){call, handler}, .is_slow = true,
-                       .is_for_guest = call->is_guest, deliver, promise});
+                       .is_for_guest = call->is_guest, deliver, .context = promise});
     return true;
 }
 

@@ -19,6 +19,7 @@ enum {
     GUESTS_NICENESS = 19,
     REST_PER_FORK = 10, /* times as long as it took */
     READ_SIZE = 1 << 16,
+    PIPE_SIZE = 1 << 20, /* so that a child need not wait while the loop is busy */
 };
 
 typedef struct Child {
@@ -56,6 +57,23 @@ bool tasks_have_room(const Tasks *tasks, bool is_for_guest)
     return count < (is_for_guest ? GUESTS_CHILDREN_MAX : CHILDREN_MAX);
 }
 
+static void write_all(struct evbuffer *output)
+{
+    while (evbuffer_get_length(output) > 0) {
+        if (evbuffer_write(output, STDOUT_FILENO) < 0 && errno != EINTR) {
+            _exit(EXIT_FAILURE);
+        }
+    }
+}
+
+static void pass_on(struct evbuffer *output, const struct evbuffer_cb_info *change, void *unused)
+{
+    (void)unused;
+    if (change->n_added > 0 && evbuffer_get_length(output) >= READ_SIZE) {
+        write_all(output);
+    }
+}
+
 /* The child must not outlive the daemon, nor hold its socket or its lock meanwhile. */
 static _Noreturn void run_as_child(const Task *task, int pipe, pid_t parent)
 {
@@ -72,12 +90,9 @@ static _Noreturn void run_as_child(const Task *task, int pipe, pid_t parent)
     }
 
     struct evbuffer *output = evbuffer_new();
+    evbuffer_add_cb(output, pass_on, NULL);
     task->produce(task->input, output);
-    while (evbuffer_get_length(output) > 0) {
-        if (evbuffer_write(output, STDOUT_FILENO) < 0 && errno != EINTR) {
-            _exit(EXIT_FAILURE);
-        }
-    }
+    write_all(output);
     _exit(EXIT_SUCCESS);
 }
 
@@ -107,6 +122,9 @@ static void on_readable(evutil_socket_t pipe, short what, void *context)
     ssize_t size = read(pipe, bytes, sizeof(bytes));
     if (size > 0) {
         evbuffer_add(child->output, bytes, (size_t)size);
+        if (child->task.take_part != NULL) {
+            child->task.take_part(child->task.context, child->output);
+        }
     } else if (size == 0 || errno != EINTR) {
         Tasks *tasks = child->owner;
         finish_child(tasks, child);
@@ -120,6 +138,7 @@ static bool start_child(Tasks *tasks, const Task *task)
     if (pipe2(ends, O_CLOEXEC) != 0) {
         return false;
     }
+    fcntl(ends[0], F_SETPIPE_SZ, PIPE_SIZE);
     pid_t parent = getpid();
     int64_t began_ms = clock_monotonic_ms();
     pid_t pid = fork();

@@ -14,6 +14,9 @@ typedef struct {
     /* Runs once, in the daemon. It may take from `output`; `failure` is NULL if that is whole. */
     void (*deliver)(void *context, struct evbuffer *output, const Error *failure);
     void *context;
+
+    /* Or NULL. Runs in the daemon whenever more of a child's output has come, and may take it. */
+    void (*take_part)(void *context, struct evbuffer *output);
 } Task;
 
 typedef struct {

@@ -18,6 +18,14 @@ static ReasonText say(const char *format, ...)
     return result;
 }
 
+/* For the reasons that most of a long queue has, where printf would be a tenth of a listing. */
+static ReasonText join(const char *first, const char *second)
+{
+    ReasonText result;
+    stpcpy(stpcpy(result.text, first), second);
+    return result;
+}
+
 static ReasonText describe_shortfall(const Job *job, Resources room, const char *holder)
 {
     Resource lacking = resources_lacking(&job->shape.size, &room);
@@ -78,7 +86,7 @@ ReasonText reason_describe(const Decision *decision)
     case REASON_NONE:
         break;
     case REASON_HELD:
-        return say("held");
+        return join("held", "");
     case REASON_NOT_BEFORE:
         return say("not before %s", units_format_time(job->not_before).text);
     case REASON_TIME_LIMIT:
@@ -90,13 +98,13 @@ ReasonText reason_describe(const Decision *decision)
         return describe_shortfall(job, partition_available_room(job->partition),
                                   "the partition is down to");
     case REASON_RESOURCES:
-        return say("waits for %s", resource_name(decision->lacking));
+        return join("waits for ", resource_name(decision->lacking));
     case REASON_RESERVATION:
-        return say("would delay a reserved job");
+        return join("would delay a reserved job", "");
     case REASON_BACKFILL_OFF:
-        return say("backfill is off");
+        return join("backfill is off", "");
     case REASON_EXHAUSTED:
-        return say("no allocation is left");
+        return join("no allocation is left", "");
     case REASON_LIMIT:
         return describe_limit(job, &decision->excess);
     case REASON_SUSPENDED:

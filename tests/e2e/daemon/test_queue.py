@@ -1,6 +1,9 @@
 """Plans and the paged queue, in the daemon and in its forked children."""
 
+import contextlib
+import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +13,7 @@ from support.rpc_site import actions, event, ids, setting, started, submit
 
 CHILDREN_MAX = 4
 QUICK_JOBS_MAX = 10_000
+SLOW_JOBS = 10_000  # with a reservation for each
 
 
 @pytest.fixture
@@ -146,3 +150,46 @@ def test_children_work_when_sigchld_was_inherited_as_ignored(new_daemon, connect
     site = connect(daemon).populate()
     reserve_many(site)
     assert len(site.plan()) == 600
+
+
+@pytest.fixture
+def half_made(site):
+    """The stopped child of a listing, and the token of a page that a caller now waits for."""
+    site.ChangePartition(edit={"settings": [setting("backfill.reservations", "all")]})
+    site.report(*(submit(number, cores=8) for number in range(SLOW_JOBS)))
+    page = site.ListQueue(page_size=500)
+    pid = site.daemon.process.pid
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    with contextlib.suppress(ProcessLookupError):
+        for child in map(int, children):
+            os.kill(child, signal.SIGSTOP)
+            while token := page.next_page_token:
+                site.send("ListQueue", page_token=token)
+                if not site.has_input(0.2):
+                    return child, token
+                page = site.unpack("ListQueue", site.receive())
+    pytest.skip("the child was done before it could be stopped")
+
+
+def test_a_page_is_sent_as_soon_as_it_is_made(site, half_made, connect):
+    child, token = half_made
+    assert connect(site.daemon).GetStatus().pending_jobs == SLOW_JOBS
+    os.kill(child, signal.SIGCONT)
+    page = site.unpack("ListQueue", site.receive())
+    assert site.ListQueue(page_token=token) == page
+    jobs = list(page.jobs)
+    while page.next_page_token:
+        page = site.ListQueue(page_token=page.next_page_token)
+        jobs += page.jobs
+    assert ids(jobs) == [str(n) for n in range(jobs[0].position - 1, SLOW_JOBS)]
+
+
+def test_a_listing_whose_child_dies_ends_in_an_error(site, half_made):
+    child, token = half_made
+    os.kill(child, signal.SIGKILL)
+    while not (response := site.receive()).HasField("error"):  # pages that were on their way
+        token = site.unpack("ListQueue", response).next_page_token
+        assert token
+        site.send("ListQueue", page_token=token)
+    assert word(response.error, "code") in ("unavailable", "not_found")
+    site.assert_refuses("ListQueue", "not_found", "list the queue again", page_token=token)
