@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "client/libfairshare/unpacked.h"
 #include "client/libfairshare/waker.h"
 #include "proto/codec/frame.h"
 
@@ -266,5 +267,5 @@ Fairshare__V1__Code fairshare_error_code(const Fairshare *client)
 
 void fairshare_free(ProtobufCMessage *response)
 {
-    protobuf_c_message_free_unpacked(response, NULL);
+    unpacked_free(response);
 }

@@ -4,6 +4,7 @@
 #include <fairshare/v1/frame.pb-c.h>
 #include <stdlib.h>
 
+#include "client/libfairshare/unpacked.h"
 #include "proto/codec/frame.h"
 
 enum {
@@ -141,8 +142,7 @@ static Result result_of(const Link *link, const Fairshare__V1__Response *envelop
     }
     ProtobufCMessage *response = NULL;
     if (exchange != NULL) {
-        response = protobuf_c_message_unpack(exchange->response_type, NULL, envelope->body.len,
-                                             envelope->body.data);
+        response = unpacked_create(exchange->response_type, envelope->body);
     }
     return response != NULL ? (Result){.response = response} : unreadable(link);
 }
