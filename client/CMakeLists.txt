@@ -1,4 +1,3 @@
-pkg_check_modules(SMARTCOLS REQUIRED IMPORTED_TARGET smartcols)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 find_library(CSV_LIBRARY csv REQUIRED)
 
@@ -26,7 +25,7 @@ embed_files(report_files ${report_files})
 
 file(GLOB_RECURSE fsctl_sources CONFIGURE_DEPENDS fsctl/*.c html/*.c)
 add_executable(fsctl ${fsctl_sources})
-target_link_libraries(fsctl PRIVATE compare chart_files report_files PkgConfig::SMARTCOLS)
+target_link_libraries(fsctl PRIVATE compare chart_files report_files)
 install(TARGETS fsctl)
 
 add_executable(example-manager examples/manager.c)

@@ -146,7 +146,7 @@ ShortText display_amount_of(int64_t count, const char *singular)
 ShortText display_expected_start(const Fairshare__V1__StartForecast *forecast, int64_t now)
 {
     if (forecast == NULL || (forecast->expected_time == 0 && forecast->horizon <= now)) {
-        return units_format("%s", "");
+        return nothing;
     }
     if (forecast->expected_time == 0) {
         return units_format("after %s", units_format_rough_duration(forecast->horizon - now).text);
@@ -159,7 +159,7 @@ ShortText display_expected_start(const Fairshare__V1__StartForecast *forecast, i
 ShortText display_start_range(const Fairshare__V1__StartForecast *forecast, int64_t now)
 {
     if (forecast == NULL || forecast->late_time <= forecast->early_time) {
-        return units_format("%s", "");
+        return nothing;
     }
     return units_format("%s-%s", units_format_rough_duration(forecast->early_time - now).text,
                         units_format_rough_duration(forecast->late_time - now).text);

@@ -1,16 +1,17 @@
 #include "client/fsctl/table.h"
 
 #include <langinfo.h>
-#include <libsmartcols/libsmartcols.h>
 #include <locale.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 #include <wchar.h>
 
 enum {
     TREE_INDENT = 2,
-    /* libsmartcols takes over a kilobyte for a row, so it is given only so many at a time. */
-    ROWS_PER_BATCH = 1000,
+    TERMINAL_WIDTH_DEFAULT = 80,
+    WRITE_SIZE = 1 << 16,
 };
 
 /* The beginning of some text. */
@@ -19,9 +20,20 @@ typedef struct {
     size_t width;
 } Prefix;
 
+static bool is_plain(char character)
+{
+    return character >= ' ' && character <= '~';
+}
+
 static Prefix longest_prefix(const char *text, size_t width_max)
 {
     Prefix prefix = {0};
+    while (prefix.width < width_max && is_plain(text[prefix.size])) {
+        prefix.width = ++prefix.size;
+    }
+    if (text[prefix.size] == '\0') {
+        return prefix;
+    }
     wchar_t character = 0;
     for (int size = 0; (size = mbtowc(&character, text + prefix.size, MB_CUR_MAX)) > 0;) {
         size_t width = (size_t)abs(wcwidth(character));
@@ -34,21 +46,9 @@ static Prefix longest_prefix(const char *text, size_t width_max)
     return prefix;
 }
 
-/* The caller frees the result. */
-static char *cut_to_width(const char *text, size_t width)
-{
-    char *copy = memory_copy_text(text);
-    if (text[longest_prefix(text, width).size] != '\0') {
-        size_t kept = longest_prefix(text, width - 1).size;
-        copy[kept] = '+';
-        copy[kept + 1] = '\0';
-    }
-    return copy;
-}
-
 static const char *next_cell(const char *cell)
 {
-    return cell + strlen(cell) + 1;
+    return *cell == '\0' ? cell + 1 : cell + strlen(cell) + 1;
 }
 
 static size_t indent_of(const Column *column, size_t depth)
@@ -85,31 +85,39 @@ void table_add_row(Table *table, size_t depth)
 
 void table_add_cell(Table *table, const char *text)
 {
-    size_t size = strlen(text) + 1;
-    ARRAY_RESERVE(table->cells, table->cells.count + size);
-    memcpy(table->cells.items + table->cells.count, text, size);
-    table->cells.count += size;
-
     size_t position = table->next_column++;
     size_t depth = table->depths.items[table->depths.count - 1];
     size_t indent = indent_of(&table->layout.columns[position], depth);
-    widen(&table->layout.widths[position], indent + longest_prefix(text, SIZE_MAX).width);
+    Prefix whole = *text != '\0' ? longest_prefix(text, SIZE_MAX) : (Prefix){0};
+    widen(&table->layout.widths[position], indent + whole.width);
+
+    size_t size = text[whole.size] == '\0' ? whole.size : strlen(text);
+    ARRAY_RESERVE(table->cells, table->cells.count + size + 1);
+    char *cell = table->cells.items + table->cells.count;
+    *(char *)mempcpy(cell, text, size) = '\0';
+    table->cells.count += size + 1;
 }
 
 static bool is_varied(const Table *table, size_t position)
 {
     const char *first = NULL;
     const char *cell = table->cells.items;
-    for (size_t i = 0; i < table->depths.count * table->layout.count; i++) {
-        if (i == position) {
-            first = cell;
-        } else if (first != NULL && i % table->layout.count == position &&
-                   strcmp(cell, first) != 0) {
-            return true;
+    for (size_t row = 0; row < table->depths.count; row++) {
+        for (size_t i = 0; i < table->layout.count; i++, cell = next_cell(cell)) {
+            first = row == 0 && i == position ? cell : first;
+            if (i == position && strcmp(cell, first) != 0) {
+                return true;
+            }
         }
-        cell = next_cell(cell);
     }
     return false;
+}
+
+static size_t terminal_width(void)
+{
+    struct winsize size = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    return size.ws_col > 0 ? size.ws_col : TERMINAL_WIDTH_DEFAULT;
 }
 
 static void choose_widths(Table *table)
@@ -125,75 +133,116 @@ static void choose_widths(Table *table)
         }
     }
     if (isatty(STDOUT_FILENO)) {
-        struct libscols_table *probe = scols_new_table();
-        layout_fit(layout, scols_table_get_termwidth(probe));
-        scols_unref_table(probe);
+        layout_fit(layout, terminal_width());
     }
 }
 
-static struct libscols_table *begin_batch(const Table *table)
+typedef struct {
+    const Table *table;
+    ARRAY(char) text;    /* not yet written */
+    size_t blanks;       /* owed before anything more, so that no line ends in them */
+    ARRAY(bool) goes_on; /* by depth: whether the latest row there has a later sibling */
+} Printer;
+
+static void put(Printer *printer, const char *text, size_t size)
 {
-    struct libscols_table *batch = scols_new_table();
-    scols_table_set_termforce(batch, SCOLS_TERMFORCE_NEVER);
-    scols_table_enable_ascii(batch, table->draws_in_ascii);
-    scols_table_enable_noencoding(batch, true);
-    scols_table_enable_minout(batch, true);
-    scols_table_set_column_separator(batch, "  ");
-    for (size_t i = 0; i < table->layout.count; i++) {
-        const Column *column = &table->layout.columns[i];
-        size_t width = table->layout.widths[i];
-        if (width > 0) {
-            scols_table_new_column(batch, column->title, (double)width,
-                                   (column->flags & COLUMN_RIGHT ? SCOLS_FL_RIGHT : 0) |
-                                       (column->flags & COLUMN_TREE ? SCOLS_FL_TREE : 0));
-        }
-    }
-    return batch;
+    ARRAY_RESERVE(printer->text, printer->text.count + printer->blanks + size);
+    char *end = printer->text.items + printer->text.count;
+    memset(end, ' ', printer->blanks);
+    memcpy(end + printer->blanks, text, size);
+    printer->text.count += printer->blanks + size;
+    printer->blanks = 0;
 }
 
-/* Returns the first cell of the next row. */
-static const char *fill_line(const Layout *layout, struct libscols_line *line, const char *cell,
-                             size_t depth)
+static void put_branches(Printer *printer, size_t depth)
 {
-    size_t shown_count = 0;
-    for (size_t i = 0; i < layout->count; i++) {
-        size_t width = layout->widths[i];
-        size_t indent = indent_of(&layout->columns[i], depth);
-        if (width > 0) {
-            char *text = cut_to_width(cell, width > indent ? width - indent : 1);
-            scols_line_refer_data(line, shown_count++, text);
-        }
-        cell = next_cell(cell);
+    static const char *const unicode[2][2] = {{"  ", "│ "}, {"└─", "├─"}};
+    static const char *const ascii[2][2] = {{"  ", "| "}, {"`-", "|-"}};
+    for (size_t level = 1; level <= depth; level++) {
+        const char *const *marks =
+            (printer->table->draws_in_ascii ? ascii : unicode)[level == depth];
+        const char *mark = marks[printer->goes_on.items[level]];
+        put(printer, mark, strlen(mark));
     }
-    return cell;
+}
+
+static void put_cell(Printer *printer, size_t position, const char *cell, size_t depth)
+{
+    const Layout *layout = &printer->table->layout;
+    const Column *column = &layout->columns[position];
+    size_t width = layout->widths[position];
+    size_t indent = indent_of(column, depth);
+    if (indent > 0) {
+        put_branches(printer, depth);
+        width = width > indent ? width - indent : 1;
+    }
+    Prefix shown = longest_prefix(cell, width);
+    bool is_cut = cell[shown.size] != '\0';
+    shown = is_cut ? longest_prefix(cell, width - 1) : shown;
+    size_t padding = width - shown.width - is_cut;
+    size_t before = column->flags & COLUMN_RIGHT ? padding : 0;
+    printer->blanks += before;
+    if (shown.size > 0) {
+        put(printer, cell, shown.size);
+    }
+    if (is_cut) {
+        put(printer, "+", 1);
+    }
+    printer->blanks += padding - before + COLUMN_GAP;
+}
+
+static void end_line(Printer *printer, bool is_last)
+{
+    printer->blanks = 0;
+    put(printer, "\n", 1);
+    if (is_last || printer->text.count >= WRITE_SIZE) {
+        fwrite(printer->text.items, 1, printer->text.count, stdout);
+        printer->text.count = 0;
+    }
+}
+
+static bool has_later_sibling(const Table *table, size_t row)
+{
+    const size_t *depths = table->depths.items;
+    size_t next = row + 1;
+    while (next < table->depths.count && depths[next] > depths[row]) {
+        next++;
+    }
+    return next < table->depths.count && depths[next] == depths[row];
 }
 
 static void print_rows(const Table *table)
 {
-    const size_t *depths = table->depths.items;
-    const char *cell = table->cells.items;
-    ARRAY(struct libscols_line *) path = {0}; /* the latest line at each depth */
-    for (size_t row = 0; row < table->depths.count;) {
-        struct libscols_table *batch = begin_batch(table);
-        scols_table_enable_noheadings(batch, row > 0);
-        size_t end = row + ROWS_PER_BATCH;
-        for (; row < table->depths.count && (row < end || depths[row] > 0); row++) {
-            path.count = depths[row] < path.count ? depths[row] : path.count;
-            struct libscols_line *parent = path.count > 0 ? path.items[path.count - 1] : NULL;
-            struct libscols_line *line = scols_table_new_line(batch, parent);
-            ARRAY_PUSH(path, line);
-            cell = fill_line(&table->layout, line, cell, depths[row]);
+    const Layout *layout = &table->layout;
+    Printer printer = {.table = table};
+    for (size_t i = 0; i < layout->count; i++) {
+        if (layout->widths[i] > 0) {
+            put_cell(&printer, i, layout->columns[i].title, 0);
         }
-        scols_print_table(batch);
-        scols_unref_table(batch);
     }
-    ARRAY_FREE(path);
+    end_line(&printer, false);
+    const char *cell = table->cells.items;
+    for (size_t row = 0; row < table->depths.count; row++) {
+        size_t depth = table->depths.items[row];
+        printer.goes_on.count = depth;
+        ARRAY_PUSH(printer.goes_on, has_later_sibling(table, row));
+        for (size_t i = 0; i < layout->count; i++, cell = next_cell(cell)) {
+            if (layout->widths[i] > 0) {
+                put_cell(&printer, i, cell, depth);
+            }
+        }
+        end_line(&printer, row + 1 == table->depths.count);
+    }
+    ARRAY_FREE(printer.text);
+    ARRAY_FREE(printer.goes_on);
 }
 
 void table_print(Table *table)
 {
-    choose_widths(table);
-    print_rows(table);
+    if (table->depths.count > 0) {
+        choose_widths(table);
+        print_rows(table);
+    }
     table_free(table);
 }
 

@@ -17,12 +17,31 @@ ShortText units_format(const char *format, ...)
     return result;
 }
 
+/* Returns the new end. A long table has millions of numbers, and printf would be most of its time.
+ */
+static char *append_number(char *end, uint64_t number, bool has_commas)
+{
+    char reversed[sizeof(ShortText)];
+    size_t count = 0;
+    do {
+        if (has_commas && count % 4 == 3) {
+            reversed[count++] = ',';
+        }
+        reversed[count++] = (char)('0' + number % 10);
+        number /= 10;
+    } while (number > 0);
+    while (count > 0) {
+        *end++ = reversed[--count];
+    }
+    return end;
+}
+
 ShortText units_format_count(int64_t count)
 {
-    if (count > -1000 && count < 1000) {
-        return units_format("%" PRId64, count);
-    }
-    return units_format("%s,%03d", units_format_count(count / 1000).text, abs((int)(count % 1000)));
+    ShortText result = {""};
+    char *end = stpcpy(result.text, count < 0 ? "-" : "");
+    append_number(end, count < 0 ? -(uint64_t)count : (uint64_t)count, true);
+    return result;
 }
 
 ShortText units_format_fraction(Fraction fraction)
@@ -45,9 +64,11 @@ static ShortText format_duration_parts(int64_t seconds, size_t most_parts)
         first++;
     }
     ShortText result = {""};
+    char *end = result.text;
     for (size_t i = first; i < COUNT_OF(lengths) && i < first + most_parts; i++) {
         if (seconds >= lengths[i]) {
-            result = units_format("%s%" PRId64 "%c", result.text, seconds / lengths[i], letters[i]);
+            end = append_number(end, (uint64_t)(seconds / lengths[i]), false);
+            *end++ = letters[i];
         }
         seconds %= lengths[i];
     }

@@ -8,7 +8,7 @@ static ShortText display_start(const Fairshare__V1__QueuedJob *job, int64_t now)
 {
     if (job->action < FAIRSHARE__V1__ACTION__ACTION_START ||
         job->action > FAIRSHARE__V1__ACTION__ACTION_RESERVED) {
-        return units_format("%s", "");
+        return (ShortText){""};
     }
     ShortText time = units_format_time(job->start_time);
     const char *mark = job->action == FAIRSHARE__V1__ACTION__ACTION_BACKFILL ? "<" : "";

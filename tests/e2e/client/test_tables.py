@@ -113,3 +113,10 @@ def test_all_pages_of_a_long_table_have_the_same_columns(site):
     assert {row.index("physics") for row in rows} == {titles.index("PROJECT")}
     assert rows[-1].index("gpu") == titles.index("PARTITION")
     assert rows[-1][titles.index("GPUS") :].startswith("   1")
+
+
+def test_a_column_keeps_its_width_far_below_its_only_entry(site):
+    report(site, submission("first", priority=200), *map(submission, range(2000)))
+    titles, *rows = table_lines(site.fsctl("queue --all --no-forecast").stdout)
+    assert "PRIORITY" in titles
+    assert {row.index("waiting") for row in rows[100:]} == {titles.index("ACTION")}
