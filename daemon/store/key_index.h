@@ -1,23 +1,34 @@
 /* Finds the writes that may have had a key, by the key's hash.
  *
- * This stands in for an index in SQLite, which made each keyed write take a quarter longer. */
+ * This stands in for an index in SQLite, which made each keyed write take a quarter longer. It is
+ * in parts that grow one at a time, so that no write waits for a million keys to move. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* Empty when zeroed. */
+enum {
+    KEY_INDEX_PARTS = 256
+};
+
 typedef struct {
     struct KeySlot *slots;
-    size_t capacity; /* 0, or a power of two */
-    size_t count;
+    uint32_t capacity; /* 0, or a power of two */
+    uint32_t count;
+} KeyTable;
+
+/* Empty when zeroed. */
+typedef struct {
+    KeyTable parts[KEY_INDEX_PARTS];
     int64_t first_kept; /* earlier sequences are dropped when room is needed */
+    int64_t latest;
 } KeyIndex;
 
-/* `sequence` is above 0. */
+/* `sequence` is above 0, and above those that were added before. */
 void key_index_add(KeyIndex *index, uint64_t hash, int64_t sequence);
 
-/* The next sequence with that hash, or 0 when there are no more. `*probe` is 0 at first. */
+/* The next sequence that may have that hash, or 0 when there are no more. `*probe` is 0 at first.
+ * Only those among the latest 2^32 writes are sure to be found. */
 int64_t key_index_next(const KeyIndex *index, uint64_t hash, size_t *probe);
 
 void key_index_clear(KeyIndex *index);

@@ -15,8 +15,9 @@ static uint64_t hash_of(const char *caller, const char *key)
 void request_keys_load(Store *store)
 {
     key_index_clear(&store->keys);
-    Query query = query_begin(&store->database, "SELECT sequence, caller, key "
-                                                "FROM request_keys WHERE sequence > 0");
+    Query query =
+        query_begin(&store->database, "SELECT sequence, caller, key "
+                                      "FROM request_keys WHERE sequence > 0 ORDER BY sequence");
     while (query_next_row(&query)) {
         int64_t sequence = query_integer(&query);
         const char *caller = query_text(&query);

@@ -1,7 +1,7 @@
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check>=0.15)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_executable(unit_tests ${sources})
+add_executable(unit_tests ${sources} ${PROJECT_SOURCE_DIR}/daemon/store/key_index.c)
 target_link_libraries(unit_tests PRIVATE engine slurm_levels PkgConfig::CHECK)
 
 add_test(NAME unit_tests COMMAND unit_tests)

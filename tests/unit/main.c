@@ -53,6 +53,7 @@ int main(void)
         advice_property_suite,
         start_forecast_suite,
         start_forecast_property_suite,
+        key_index_suite,
     };
     SRunner *runner = srunner_create(NULL);
     for (size_t i = 0; i < COUNT_OF(suites); i++) {
