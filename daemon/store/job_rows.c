@@ -214,6 +214,7 @@ Run *query_settled_run(Query *query, const Engine *engine, int64_t serial)
 
 void jobs_load(Database *database, Engine *engine)
 {
+    JobList jobs = {0};
     Query query = query_begin(database, "SELECT * FROM live_jobs ORDER BY serial");
     while (query_next_row(&query)) {
         Job *job = read_job(&query, engine);
@@ -233,8 +234,9 @@ void jobs_load(Database *database, Engine *engine)
             job->run->job = job;
             job->run->lineage = lineage_of(job->membership, job->partition->domain);
         }
-        lifecycle_admit(engine, job);
+        ARRAY_PUSH(jobs, job);
     }
+    lifecycle_admit_all(engine, &jobs);
 }
 
 static void recall_run(Database *database, const Engine *engine, Job *job)

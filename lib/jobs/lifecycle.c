@@ -27,6 +27,15 @@ void lifecycle_admit(Engine *engine, Job *job)
     placement_place(engine, job);
 }
 
+void lifecycle_admit_all(Engine *engine, JobList *jobs)
+{
+    for (size_t i = 0; i < jobs->count; i++) {
+        Job *job = jobs->items[i];
+        HASH_ADD_STR(job->cluster->jobs, id, job);
+    }
+    placement_restore(engine, jobs);
+}
+
 void lifecycle_start(Engine *engine, Job *job, int64_t time)
 {
     placement_withdraw(engine, job);

@@ -6,8 +6,11 @@
 
 #include "lib/jobs/job.h"
 
-/* Makes a job live. The engine takes it over. Changes no value, so it also serves loading. */
+/* Makes a job live. The engine takes it over. Changes no value. */
 void lifecycle_admit(struct Engine *engine, Job *job);
+
+/* The same for many jobs, and faster. Frees the list. */
+void lifecycle_admit_all(struct Engine *engine, JobList *jobs);
 
 void lifecycle_start(struct Engine *engine, Job *job, int64_t time);
 void lifecycle_suspend(struct Engine *engine, Job *job, int64_t time);

@@ -168,10 +168,25 @@ JobList placement_withdraw_beneath(Engine *engine, const Node *node)
     return jobs;
 }
 
+/* Pending jobs go by membership, so that its part of the queue stays in the processor's cache. */
 void placement_restore(Engine *engine, JobList *jobs)
 {
+    size_t node_count = engine->nodes.all.count;
+    JobList *by_node = memory_new(node_count, sizeof(*by_node));
     for (size_t i = 0; i < jobs->count; i++) {
-        placement_place(engine, jobs->items[i]);
+        Job *job = jobs->items[i];
+        if (job->state == JOB_PENDING) {
+            ARRAY_PUSH(by_node[job->membership->entity.id - 1], job);
+        } else {
+            placement_place(engine, job);
+        }
     }
     ARRAY_FREE(*jobs);
+    for (JobList *own = by_node; own < by_node + node_count; own++) {
+        for (size_t i = 0; i < own->count; i++) {
+            placement_place(engine, own->items[i]);
+        }
+        ARRAY_FREE(*own);
+    }
+    free(by_node);
 }
