@@ -122,8 +122,11 @@ static bool apply_event(const Call *call, const JobEvent *event, EventResult *re
 {
     Job *ended = NULL;
     if (event_needs_history(event)) {
-        ended = job_recall(&call->daemon->store->database, call->engine, event->cluster, event->id,
-                           event->submit_time);
+        Store *store = call->daemon->store;
+        if (!id_gap_includes(&store->new_ids, &store->database, event->id)) {
+            ended = job_recall(&store->database, call->engine, event->cluster, event->id,
+                               event->submit_time);
+        }
         if (ended == NULL && !check_not_archived(call, event)) {
             return false;
         }

@@ -8,7 +8,7 @@
 #include "daemon/store/save.h"
 
 enum {
-    WORK_MAX = 1024, /* 512 requests of one event each */
+    WORK_MAX = 2048, /* 1,024 requests of one event each */
     AGE_MAX_MS = 20,
     PROBE_INTERVAL_MS = 200,
 };
@@ -52,7 +52,7 @@ bool batch_check_writable(const Batch *batch, Error *error)
 void batch_try_to_recover(Daemon *daemon)
 {
     Batch *batch = &daemon->batch;
-    if (batch->failure.code == ERROR_NONE ||
+    if (batch->failure.code == ERROR_NONE || daemon->checkpointer.is_busy ||
         clock_monotonic_ms() - batch->last_probe_ms < PROBE_INTERVAL_MS) {
         return;
     }
@@ -160,6 +160,7 @@ void batch_commit(Daemon *daemon)
     if (commit == COMMIT_STORED) {
         release_replies(daemon);
         watches_review(daemon);
+        checkpointer_review(&daemon->checkpointer);
         reporter_review(daemon->reporter);
     } else {
         error_set(&batch->failure, ERROR_UNAVAILABLE,

@@ -160,8 +160,9 @@ static void delete_job(Database *database, const Job *job, const char *sql)
     query_run(&query);
 }
 
-void job_save(Database *database, const Job *job)
+void job_save(Store *store, const Job *job)
 {
+    Database *database = &store->database;
     if (job->run != NULL && job->run->suspensions.count > 0) {
         run_save_last_suspension(database, job->run);
     }
@@ -172,6 +173,7 @@ void job_save(Database *database, const Job *job)
         save_live(database, job);
         return;
     }
+    id_gap_clear(&store->new_ids);
     delete_job(database, job, "DELETE FROM live_jobs WHERE serial = ?");
     Query query =
         begin_job(database, job, "INSERT INTO ended_jobs VALUES (" COMMON_PARAMETERS ", ?)");

@@ -3,7 +3,7 @@
 
 #include "daemon/store/store.h"
 
-void job_save(Database *database, const Job *job);
+void job_save(Store *store, const Job *job);
 
 /* Part of job_save; call it for a run that is settled before its job is ever saved. */
 void run_save_last_suspension(Database *database, const Run *run);

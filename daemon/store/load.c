@@ -234,6 +234,7 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
     ledger_load(database, engine);
     limits_and_bookings_load(database, engine);
     jobs_load(database, engine);
+    id_gap_clear(&store->new_ids);
     request_keys_load(store);
     grants_load(store);
     if (!database_check(database, error)) {

@@ -22,7 +22,7 @@ void store_save(Store *store, Engine *engine, const char *author)
         account_save(database, changes->accounts.items[i]);
     }
     for (size_t i = 0; i < changes->jobs.count; i++) {
-        job_save(database, changes->jobs.items[i]);
+        job_save(store, changes->jobs.items[i]);
     }
     for (size_t i = 0; i < changes->settlements.count; i++) {
         const Settlement *settlement = &changes->settlements.items[i];

@@ -3,6 +3,7 @@
 
 #include "daemon/access/roles.h"
 #include "daemon/store/database.h"
+#include "daemon/store/id_gap.h"
 #include "daemon/store/key_index.h"
 #include "lib/engine.h"
 
@@ -17,12 +18,13 @@ enum {
 };
 
 typedef struct {
-    Database database; /* the only connection that writes or checkpoints */
+    Database database; /* the only connection that writes */
     char *path;        /* absolute */
     int lock;
     int64_t page_size;
     int64_t log_size; /* bytes in the write-ahead log; 0 once the next write can begin it anew */
     KeyIndex keys;    /* of the table request_keys */
+    IdGap new_ids;    /* of the table ended_jobs */
     Roles roles;      /* of the table grants */
 } Store;
 
@@ -48,8 +50,6 @@ Commit store_commit(Store *store, const Engine *engine, int64_t sequence, Error 
 /* Whether a transaction the size of a full batch can be written. */
 bool store_probe(Store *store);
 
-/* Whether the log is past the size at which commits try to checkpoint it. */
-bool store_log_is_long(const Store *store);
-
-/* Copies the log into the database, as far as readers allow. No transaction may be open. */
+/* Copies the log into the database, as far as readers allow. No transaction may be open, and
+ * the checkpointer may not be busy. */
 void store_checkpoint(Store *store);

@@ -180,3 +180,13 @@ def test_a_job_that_is_already_accepted_passes_access_lists_and_submission_limit
         assert site.error_of(refused).message
         site.report(refused | {"already_accepted": True})
     assert site.job(1).job_class == "closed"
+
+
+def test_an_ended_job_is_known_whatever_ids_were_new_before(site):
+    def changes(*job_ids):
+        events = [submit(job_id, submit_time=START) for job_id in job_ids]
+        return [result.changed for result in site.ReportEvents(events=events).results]
+
+    assert changes("b", "d") == [True, True]
+    site.report(event("cancel", "b"), event("cancel", "d"))
+    assert changes("d", "a", "b", "c", "d", "e", "b") == [0, 1, 0, 1, 0, 1, 0]

@@ -84,3 +84,14 @@ def test_an_outside_reader_is_warned_of_and_reports_go_on(site, write):
     before = log_size(site)
     write()
     assert log_size(site) <= before
+
+
+def test_the_log_is_begun_anew_under_constant_writes(site, write):
+    def times_begun():
+        with site.daemon.database.with_name("site.db-wal").open("rb") as log:
+            return int.from_bytes(log.read(16)[12:], "big")
+
+    before = times_begun()
+    wait_until(lambda: write() or times_begun() >= before + 2)
+    site.restart()
+    assert site.GetStatus().pending_jobs == 200
