@@ -49,9 +49,7 @@ static void on_tick(evutil_socket_t unused, short what, void *context)
     Daemon *daemon = context;
     daemon_catch_up(daemon);
     batch_try_to_recover(daemon);
-    if (!checkpointer_shorten_log(&daemon->checkpointer)) {
-        log_watch_review(daemon);
-    }
+    log_watch_review(daemon);
     watches_review(daemon);
     listings_expire(&daemon->listings);
     sign_out_expired(daemon);
@@ -121,7 +119,7 @@ static bool start(Daemon *daemon, Error *error)
     }
     supervisor_begin_loading(&daemon->supervisor);
     daemon->store = store_open(options->database_path, error);
-    if (daemon->store == NULL || !checkpointer_start(daemon, error)) {
+    if (daemon->store == NULL) {
         return false;
     }
     daemon->engine = store_load(daemon->store, &daemon->sequence, error);
@@ -195,7 +193,6 @@ void daemon_close(Daemon *daemon)
     quotas_clear(&daemon->quotas);
     passes_clear(&daemon->links);
     passes_clear(&daemon->sessions);
-    checkpointer_stop(&daemon->checkpointer);
     reporter_stop(daemon->reporter);
     backup_free(&daemon->backup);
     tasks_free(&daemon->tasks);

@@ -9,7 +9,6 @@
 #include "daemon/access/passes.h"
 #include "daemon/access/quota.h"
 #include "daemon/care/backup.h"
-#include "daemon/care/checkpointer.h"
 #include "daemon/monitoring/counters.h"
 #include "daemon/monitoring/supervisor.h"
 #include "daemon/net/connection.h"
@@ -41,7 +40,6 @@ typedef struct Daemon {
     Engine *engine;   /* replaced after a failed commit: keep ids, not pointers into it */
     int64_t sequence; /* of the latest write */
     Batch batch;
-    Checkpointer checkpointer;
     Error log_warning; /* see care/log_watch.h */
     Backup backup;
 

@@ -9,6 +9,9 @@ void log_watch_review(Daemon *daemon)
     Error *warning = &daemon->log_warning;
     bool has_warned = warning->code != ERROR_NONE;
     int64_t limit_mib = daemon->host.log_limit_mib;
+    if (store->log_size / MIB >= limit_mib) {
+        store_checkpoint(store);
+    }
     if (store->log_size / MIB < limit_mib) {
         if (has_warned) {
             log_message(LOG_INFO, "the database's log is no longer held");

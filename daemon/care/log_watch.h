@@ -4,5 +4,5 @@
 
 struct Daemon;
 
-/* Call after a checkpoint, or while the log is short. Sets or clears daemon->log_warning. */
+/* Call each second, with no batch open. Sets or clears daemon->log_warning. */
 void log_watch_review(struct Daemon *daemon);

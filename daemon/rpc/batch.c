@@ -52,7 +52,7 @@ bool batch_check_writable(const Batch *batch, Error *error)
 void batch_try_to_recover(Daemon *daemon)
 {
     Batch *batch = &daemon->batch;
-    if (batch->failure.code == ERROR_NONE || daemon->checkpointer.is_busy ||
+    if (batch->failure.code == ERROR_NONE ||
         clock_monotonic_ms() - batch->last_probe_ms < PROBE_INTERVAL_MS) {
         return;
     }
@@ -160,7 +160,6 @@ void batch_commit(Daemon *daemon)
     if (commit == COMMIT_STORED) {
         release_replies(daemon);
         watches_review(daemon);
-        checkpointer_review(&daemon->checkpointer);
         reporter_review(daemon->reporter);
     } else {
         error_set(&batch->failure, ERROR_UNAVAILABLE,

@@ -11,6 +11,10 @@
 #include "lib/base/new_file.h"
 #include "schema/migrations.h"
 
+enum {
+    CHECKPOINT_PAGES = 1000, /* as SQLite has it */
+};
+
 /* flock does not meet SQLite's own locks, and holds under any name that the file has. Closing the
  * descriptor would drop SQLite's locks, so it stays open until they are gone. */
 static bool lock_file(Store *store, const char *path, Error *error)
@@ -89,6 +93,11 @@ static void set_checkpoint_on_close(const Database *database, bool on)
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !on, NULL);
 }
 
+bool store_log_is_long(const Store *store)
+{
+    return store->log_size >= CHECKPOINT_PAGES * store->page_size;
+}
+
 void store_checkpoint(Store *store)
 {
     int logged = 0;
@@ -99,13 +108,16 @@ void store_checkpoint(Store *store)
     }
 }
 
-/* Takes the place of SQLite's automatic checkpoint. See care/checkpointer.h. */
+/* Takes the place of SQLite's automatic checkpoint. */
 static int on_commit(void *context, sqlite3 *handle, const char *name, int pages)
 {
     (void)handle;
     (void)name;
     Store *store = context;
     store->log_size = pages * store->page_size;
+    if (store_log_is_long(store)) {
+        store_checkpoint(store);
+    }
     return SQLITE_OK;
 }
 

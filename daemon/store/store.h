@@ -18,8 +18,10 @@ enum {
 };
 
 typedef struct {
-    Database database; /* the only connection that writes */
-    char *path;        /* absolute */
+    /* The only connection that writes or checkpoints, and it must stay so: before 3.51.3, SQLite
+     * can lose pages if one connection checkpoints while another commits. */
+    Database database;
+    char *path; /* absolute */
     int lock;
     int64_t page_size;
     int64_t log_size; /* bytes in the write-ahead log; 0 once the next write can begin it anew */
@@ -50,6 +52,8 @@ Commit store_commit(Store *store, const Engine *engine, int64_t sequence, Error 
 /* Whether a transaction the size of a full batch can be written. */
 bool store_probe(Store *store);
 
-/* Copies the log into the database, as far as readers allow. No transaction may be open, and
- * the checkpointer may not be busy. */
+/* Whether the log is past the size at which commits try to checkpoint it. */
+bool store_log_is_long(const Store *store);
+
+/* Copies the log into the database, as far as readers allow. No transaction may be open. */
 void store_checkpoint(Store *store);

@@ -62,8 +62,12 @@ static void free_report(Report *report)
 static void begin_report(Daemon *daemon, Report *report)
 {
     Desk *desk = report->desk;
-    if (report->prepare != NULL) {
+    bool is_log_long = store_log_is_long(daemon->store);
+    if (is_log_long || report->prepare != NULL) {
         daemon_catch_up(daemon);
+    }
+    if (is_log_long) {
+        store_checkpoint(daemon->store);
     }
     /* A transaction sees the database as it is at its first read. */
     database_execute(&desk->database, "BEGIN");
@@ -109,7 +113,7 @@ static Report *take_next_report(Reporter *reporter)
 }
 
 /* A lengthy read too begins only between two reports, or reads could overlap for ever. */
-void reporter_resume(Reporter *reporter)
+static void begin_next(Reporter *reporter)
 {
     drop_abandoned(reporter);
     while (reporter->usual.report == NULL) {
@@ -119,13 +123,6 @@ void reporter_resume(Reporter *reporter)
         }
         reporter->round = amount_max(reporter->round, report->round);
         begin_report(reporter->daemon, report);
-    }
-}
-
-static void begin_next(Reporter *reporter)
-{
-    if (!checkpointer_shorten_log(&reporter->daemon->checkpointer)) {
-        reporter_resume(reporter);
     }
 }
 

@@ -1,8 +1,7 @@
 /* Threads with read-only connections, for reads that may go through much of the history.
  *
  * A reader keeps the write-ahead log from being reset. So reads begin one at a time, on the loop,
- * and wait for a long log to be checkpointed; and one that sees it grow by database.log_limit is
- * ended. */
+ * which first resets a long log; and one that sees it grow by database.log_limit is ended. */
 #pragma once
 
 #include "daemon/rpc/call.h"
@@ -27,9 +26,6 @@ void reporter_answer(Reporter *reporter, Call *call, ReportFunction *function, c
  * and sees the engine and the database as of the same write. */
 void reporter_answer_at_length(Reporter *reporter, Call *call, ReportPreparation *prepare,
                                ReportFunction *function);
-
-/* Call when a checkpoint is over. */
-void reporter_resume(Reporter *reporter);
 
 /* Call after each commit. Takes NULL. */
 void reporter_review(Reporter *reporter);

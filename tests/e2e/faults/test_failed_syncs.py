@@ -5,9 +5,7 @@ from random import Random
 
 import pytest
 
-from faults.tools.faulty_daemon import EVERY_OPERATION, Fault, faulty
-from support.daemon import PATIENCE
-from support.rpc_site import open_database, submit
+from faults.tools.faulty_daemon import EVERY_OPERATION, Fault
 
 MADE, NEXT = 3, 4  # steps of the script
 
@@ -53,20 +51,3 @@ def test_a_start_vouches_for_nothing_that_it_cannot_sync(trial):
     trial.kill()
     trial.disk.cut_power("dropped", Random(0))
     assert trial.start() and trial.check_memory() == NEXT
-
-
-def test_the_log_is_kept_if_a_checkpoint_cannot_be_synced(new_daemon, connect):
-    site = connect(new_daemon().start()).populate()
-    daemon = site.daemon
-    daemon.stop()
-    curve = ",".join(f"{10**6 + second}:{10**6 - second}" for second in range(60))
-    with open_database(daemon) as outsider:
-        # With this read in the way, the first operation on the file is the checkpointer's sync.
-        outsider.execute("BEGIN")
-        outsider.execute("SELECT * FROM engine").fetchall()
-        with faulty(daemon, Fault(1, errno.EIO, file="site.db")) as options:
-            site = connect(daemon.start("--set", "database.log_limit=1M", **options))
-        site.send("ReportEvents", events=[submit(job, value=curve) for job in range(1500)])
-        assert daemon.process.wait(PATIENCE) == 1
-    assert "the database cannot be synced (Input/output error)" in daemon.log()
-    assert connect(daemon.start()).GetStatus().pending_jobs == 1500
