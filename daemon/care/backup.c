@@ -1,5 +1,7 @@
 #include "daemon/care/backup.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "daemon/daemon.h"
@@ -9,40 +11,51 @@ enum {
     STEP_INTERVAL_MS = 1, /* with 0, events of lower priority would never have a turn */
     REVIEW_INTERVAL_MS = 1000,
     IDLE_MAX_MS = 30000,
+    FREED_AT_ONCE = 4 << 20,
 };
 
+/* Work on a copy's file that waits for the disk. */
 typedef struct {
     Chore chore;
     Backup *backup;
     int file;
-} Disposal;
+    int failure; /* an errno, or 0 */
+} FileChore;
 
-static void close_file(Chore *chore)
+static void add_chore(Backup *backup, Chore chore, int file)
 {
-    Disposal *disposal = (Disposal *)chore;
-    if (disposal->file >= 0) {
-        close(disposal->file);
-        disposal->file = -1;
+    FileChore *added = memory_new(1, sizeof(*added));
+    *added = (FileChore){chore, backup, .file = file};
+    backup->chore_count++;
+    worker_add(backup->worker, &added->chore);
+}
+
+/* In steps, since freeing it all at once holds up the log's syncs. */
+static void shrink_file(Chore *chore)
+{
+    int file = ((FileChore *)chore)->file;
+    off_t size = lseek(file, 0, SEEK_END);
+    while (size > FREED_AT_ONCE && ftruncate(file, size - FREED_AT_ONCE) == 0) {
+        size -= FREED_AT_ONCE;
     }
 }
 
 static void finish_disposal(Chore *chore, bool is_wanted)
 {
     (void)is_wanted;
-    close_file(chore);
-    ((Disposal *)chore)->backup->closing_count--;
-    free(chore);
+    FileChore *disposal = (FileChore *)chore;
+    if (disposal->file >= 0) {
+        close(disposal->file);
+    }
+    disposal->backup->chore_count--;
+    free(disposal);
 }
 
-/* Closing a large file that has no name is slow, so a thread does it. */
 static void discard(Backup *backup, BackupState next)
 {
     if (backup->state == BACKUP_HELD) {
-        Disposal *disposal = memory_new(1, sizeof(*disposal));
-        *disposal = (Disposal){
-            {close_file, .finish = finish_disposal}, backup, store_copy_end(&backup->copy)};
-        backup->closing_count++;
-        worker_add(backup->closer, &disposal->chore);
+        add_chore(backup, (Chore){shrink_file, .finish = finish_disposal},
+                  store_copy_end(&backup->copy));
     }
     if (backup->timer != NULL) {
         event_del(backup->timer);
@@ -50,11 +63,38 @@ static void discard(Backup *backup, BackupState next)
     backup->state = next;
 }
 
+static void give_up(Backup *backup)
+{
+    log_message(LOG_WARNING, "%s", backup->failure.message);
+    discard(backup, BACKUP_FAILED);
+}
+
+/* Left alone, the kernel writes gigabytes in one go, and the log's syncs wait behind them. */
+static void write_out(Chore *chore)
+{
+    FileChore *writing = (FileChore *)chore;
+    unsigned steps = SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE;
+    writing->failure = sync_file_range(writing->file, 0, 0, steps) == 0 ? 0 : errno;
+}
+
+static void finish_writing(Chore *chore, bool is_wanted)
+{
+    FileChore *writing = (FileChore *)chore;
+    Backup *backup = writing->backup;
+    if (is_wanted && writing->failure != 0 && backup->state == BACKUP_HELD) {
+        error_set(&backup->failure, ERROR_UNAVAILABLE,
+                  "cannot copy the database: %s; check its disk", strerror(writing->failure));
+        give_up(backup);
+    }
+    backup->chore_count--;
+    free(writing);
+}
+
 /* The new copy may need the space of those that are being closed. */
 static bool try_to_begin_copy(Daemon *daemon, Error *error)
 {
     Backup *backup = &daemon->backup;
-    if (backup->closing_count > 0) {
+    if (backup->chore_count > 0) {
         return true;
     }
     backup->state = BACKUP_HELD;
@@ -77,12 +117,19 @@ static bool carry_on(Daemon *daemon, Error *error)
                     "another",
                     IDLE_MAX_MS / 1000);
     }
-    if (backup->copy.is_ready) {
+    if (backup->copy.is_ready || backup->chore_count > 0) {
         return true;
     }
     batch_commit(daemon);
-    return backup->state == BACKUP_WAITING ? try_to_begin_copy(daemon, error)
-                                           : store_copy_step(&backup->copy, daemon->store, error);
+    if (backup->state == BACKUP_WAITING) {
+        return try_to_begin_copy(daemon, error);
+    }
+    bool writes = backup->copy.backup != NULL;
+    bool is_well = store_copy_step(&backup->copy, daemon->store, error);
+    if (writes) {
+        add_chore(backup, (Chore){write_out, .finish = finish_writing}, backup->copy.file);
+    }
+    return is_well;
 }
 
 static void on_timer(evutil_socket_t unused, short what, void *context)
@@ -93,8 +140,7 @@ static void on_timer(evutil_socket_t unused, short what, void *context)
     if (carry_on(daemon, &daemon->backup.failure)) {
         schedule(&daemon->backup);
     } else {
-        log_message(LOG_WARNING, "%s", daemon->backup.failure.message);
-        discard(&daemon->backup, BACKUP_FAILED);
+        give_up(&daemon->backup);
     }
 }
 
@@ -104,10 +150,10 @@ static bool prepare(Daemon *daemon, Error *error)
     if (backup->timer == NULL) {
         backup->timer = evtimer_new(daemon->loop, on_timer, daemon);
     }
-    if (backup->closer == NULL) {
-        backup->closer = worker_start(daemon->loop, error);
+    if (backup->worker == NULL) {
+        backup->worker = worker_start(daemon->loop, error);
     }
-    return backup->closer != NULL;
+    return backup->worker != NULL;
 }
 
 static void note_call(Backup *backup, const Call *call)
@@ -181,7 +227,7 @@ void backup_finish(Backup *backup)
 void backup_free(Backup *backup)
 {
     discard(backup, BACKUP_NONE);
-    worker_stop(backup->closer);
+    worker_stop(backup->worker);
     if (backup->timer != NULL) {
         event_free(backup->timer);
     }

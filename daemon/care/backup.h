@@ -22,8 +22,8 @@ typedef struct {
     uint64_t connection_id; /* of the latest call; 0 over HTTP, where it lasts for one call */
     int64_t asked_ms;
     struct event *timer;
-    Worker *closer; /* started by the first backup, as the timer is */
-    int closing_count;
+    Worker *worker; /* started by the first backup, as the timer is */
+    int chore_count;
 } Backup;
 
 /* Takes the place of a backup whose caller has hung up, or is this one. Over HTTP neither can be

@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 enum {
-    STEP_SIZE = 512 << 10,
+    COPY_STEP_SIZE = 256 << 10,
+    HASH_STEP_SIZE = 512 << 10,
     SPARE_MIB = 64,
     JOURNAL_MODE_OFFSET = 18, /* in SQLite's header */
 };
@@ -79,7 +80,7 @@ static bool finish_pages(StoreCopy *copy, Store *store, Error *error)
 
 static bool copy_pages(StoreCopy *copy, Store *store, Error *error)
 {
-    int result = sqlite3_backup_step(copy->backup, (int)(STEP_SIZE / store->page_size));
+    int result = sqlite3_backup_step(copy->backup, (int)(COPY_STEP_SIZE / store->page_size));
     if (result == SQLITE_DONE) {
         return finish_pages(copy, store, error);
     }
@@ -92,7 +93,7 @@ static bool copy_pages(StoreCopy *copy, Store *store, Error *error)
 
 static bool hash_pages(StoreCopy *copy, Error *error)
 {
-    size_t size = (size_t)amount_min(copy->size - copy->hashed_size, STEP_SIZE);
+    size_t size = (size_t)amount_min(copy->size - copy->hashed_size, HASH_STEP_SIZE);
     void *bytes = memory_new(size, 1);
     bool is_read = store_copy_read(copy, copy->hashed_size, bytes, size, error);
     EVP_DigestUpdate(copy->hashing, bytes, size);

@@ -82,6 +82,12 @@ bool new_file_write(const NewFile *file, const void *bytes, size_t size, Error *
     return true;
 }
 
+bool new_file_write_out(const NewFile *file, Error *error)
+{
+    unsigned steps = SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE;
+    return sync_file_range(file->descriptor, 0, 0, steps) == 0 || fail(file, error);
+}
+
 static bool link_unnamed(const NewFile *file, const char *path)
 {
     char own_path[32];

@@ -20,6 +20,11 @@ typedef struct {
 bool new_file_open(NewFile *file, const char *path, bool replaces, Error *error);
 
 bool new_file_write(const NewFile *file, const void *bytes, size_t size, Error *error);
+
+/* Hands what is written to the disk, once that has taken the part before. Else keeping a large file
+ * would hold up every other program's syncs. */
+bool new_file_write_out(const NewFile *file, Error *error);
+
 bool new_file_keep(NewFile *file, Error *error);
 
 /* Discards the file unless it was kept. */

@@ -86,7 +86,8 @@ static bool take_piece(Download *download)
         return refuse_download(download);
     }
     EVP_DigestUpdate(download->hashing, data.data, data.len);
-    return new_file_write(&download->file, data.data, data.len, &download->error);
+    return new_file_write(&download->file, data.data, data.len, &download->error) &&
+           new_file_write_out(&download->file, &download->error);
 }
 
 static bool keep(Download *download)
