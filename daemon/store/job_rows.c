@@ -2,7 +2,6 @@
 
 #include "daemon/store/usage_rows.h"
 #include "lib/jobs/job_edit.h"
-#include "lib/jobs/lifecycle.h"
 
 /* The 23 columns that live_jobs and ended_jobs begin with. */
 #define COMMON_PARAMETERS "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
@@ -214,7 +213,7 @@ Run *query_settled_run(Query *query, const Engine *engine, int64_t serial)
     return run;
 }
 
-void jobs_load(Database *database, Engine *engine)
+JobList live_jobs_read(Database *database, const Engine *engine)
 {
     JobList jobs = {0};
     Query query = query_begin(database, "SELECT * FROM live_jobs ORDER BY serial");
@@ -238,7 +237,7 @@ void jobs_load(Database *database, Engine *engine)
         }
         ARRAY_PUSH(jobs, job);
     }
-    lifecycle_admit_all(engine, &jobs);
+    return jobs;
 }
 
 static void recall_run(Database *database, const Engine *engine, Job *job)

@@ -8,8 +8,8 @@ void job_save(Store *store, const Job *job);
 /* Part of job_save; call it for a run that is settled before its job is ever saved. */
 void run_save_last_suspension(Database *database, const Run *run);
 
-/* Admits every live job to an engine that has everything else loaded. */
-void jobs_load(Database *database, Engine *engine);
+/* In order of arrival, for the caller to admit to an engine that has everything else loaded. */
+JobList live_jobs_read(Database *database, const Engine *engine);
 
 /* The ended job with that submission time or, without one, the id's latest; else NULL. The caller
  * owns it. */

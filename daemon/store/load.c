@@ -1,10 +1,13 @@
 #include "daemon/store/load.h"
 
+#include <pthread.h>
+
 #include "daemon/store/grant_rows.h"
 #include "daemon/store/job_rows.h"
 #include "daemon/store/ledger_rows.h"
 #include "daemon/store/limit_rows.h"
 #include "daemon/store/request_keys.h"
+#include "lib/jobs/lifecycle.h"
 
 /* Reads id, name and removed. Ids run from 1 without gaps, so creating in order restores them. */
 typedef struct {
@@ -214,6 +217,26 @@ static void load_recent_runs(Database *database, Engine *engine)
     }
 }
 
+static void *load_keys(void *store)
+{
+    request_keys_load(store);
+    return NULL;
+}
+
+/* Admitting needs no database, so a thread has that meanwhile. */
+static void load_jobs_and_keys(Store *store, Engine *engine)
+{
+    JobList jobs = live_jobs_read(&store->database, engine);
+    pthread_t thread;
+    bool has_thread = pthread_create(&thread, NULL, load_keys, store) == 0;
+    lifecycle_admit_all(engine, &jobs);
+    if (has_thread) {
+        pthread_join(thread, NULL);
+    } else {
+        load_keys(store);
+    }
+}
+
 Engine *store_load(Store *store, int64_t *sequence, Error *error)
 {
     Database *database = &store->database;
@@ -233,9 +256,8 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
     load_recent_runs(database, engine);
     ledger_load(database, engine);
     limits_and_bookings_load(database, engine);
-    jobs_load(database, engine);
+    load_jobs_and_keys(store, engine);
     id_gap_clear(&store->new_ids);
-    request_keys_load(store);
     grants_load(store);
     if (!database_check(database, error)) {
         error_add_context(error, "cannot load %s", store->path);
