@@ -31,30 +31,33 @@ static void add_chore(Backup *backup, Chore chore, int file)
 }
 
 /* In steps, since freeing it all at once holds up the log's syncs. */
-static void shrink_file(Chore *chore)
+static void close_file(Chore *chore)
 {
-    int file = ((FileChore *)chore)->file;
+    FileChore *disposal = (FileChore *)chore;
+    int file = disposal->file;
+    if (file < 0) {
+        return;
+    }
     off_t size = lseek(file, 0, SEEK_END);
     while (size > FREED_AT_ONCE && ftruncate(file, size - FREED_AT_ONCE) == 0) {
         size -= FREED_AT_ONCE;
     }
+    close(file);
+    disposal->file = -1;
 }
 
 static void finish_disposal(Chore *chore, bool is_wanted)
 {
     (void)is_wanted;
-    FileChore *disposal = (FileChore *)chore;
-    if (disposal->file >= 0) {
-        close(disposal->file);
-    }
-    disposal->backup->chore_count--;
-    free(disposal);
+    close_file(chore);
+    ((FileChore *)chore)->backup->chore_count--;
+    free(chore);
 }
 
 static void discard(Backup *backup, BackupState next)
 {
     if (backup->state == BACKUP_HELD) {
-        add_chore(backup, (Chore){shrink_file, .finish = finish_disposal},
+        add_chore(backup, (Chore){close_file, .finish = finish_disposal},
                   store_copy_end(&backup->copy));
     }
     if (backup->timer != NULL) {
