@@ -102,10 +102,18 @@ static SampleTimes sample_times_of(const History *history)
     return times;
 }
 
+static int32_t rank_of(const ShareHistoryQuery *query, const Sibling *sibling)
+{
+    int32_t rank = 1;
+    for (size_t i = 0; i < query->sibling_count; i++) {
+        rank += query->siblings[i].standing.rank_key < sibling->standing.rank_key;
+    }
+    return rank;
+}
+
 static void describe_standing(const Standing *standing, Fairshare__V1__ShareHistory *message)
 {
     message->target_share = standing->target_share;
-    message->rank = (int32_t)standing->rank;
     message->full_recovery_in =
         standing->seconds_to_full != TIME_NEVER ? standing->seconds_to_full : -1;
     message->factor = standing->factor;
@@ -122,6 +130,7 @@ static Fairshare__V1__ShareHistory *row_to_message(Database *database, const His
     message->project = sibling->is_project ? sibling->name : query->parent_name;
     message->user = sibling->is_project ? message->user : sibling->name;
     describe_standing(&sibling->standing, message);
+    message->rank = rank_of(query, sibling);
     if (row->usage > 0 && history->usage > 0) {
         message->delivered_share = (double)row->usage / (double)history->usage;
     }

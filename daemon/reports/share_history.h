@@ -10,7 +10,7 @@ typedef struct {
     char *name;
     bool is_project;
     bool is_wanted;    /* the caller may see it, and the search finds it */
-    Standing standing; /* without its account */
+    Standing standing; /* without its account or rank */
 } Sibling;
 
 typedef struct {

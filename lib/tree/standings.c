@@ -14,7 +14,6 @@ typedef struct {
     const Policy *policy;
     Survey survey;
     const Node *top;
-    bool is_one_level;
     LiveTotals *live; /* by node id */
     Standings result;
 } Listing;
@@ -80,13 +79,20 @@ static int compare_siblings(const void *left, const void *right)
     return by_name != 0 ? by_name : amount_compare(a_entity->id, b_entity->id);
 }
 
-static void list_siblings(Listing *listing, const NodeList *nodes, size_t depth)
+static Standings standings_of(const Listing *listing, const NodeList *nodes)
 {
     Usage usage = survey_total_usage(&listing->survey, nodes);
-    Standings siblings = {0};
+    Standings standings = {0};
+    ARRAY_RESERVE(standings, nodes->count);
     for (size_t i = 0; i < nodes->count; i++) {
-        ARRAY_PUSH(siblings, standing_of(listing, nodes->items[i], usage));
+        ARRAY_PUSH(standings, standing_of(listing, nodes->items[i], usage));
     }
+    return standings;
+}
+
+static void list_siblings(Listing *listing, const NodeList *nodes, size_t depth)
+{
+    Standings siblings = standings_of(listing, nodes);
     ARRAY_SORT(siblings, compare_siblings);
 
     for (size_t i = 0; i < siblings.count; i++) {
@@ -95,9 +101,7 @@ static void list_siblings(Listing *listing, const NodeList *nodes, size_t depth)
         bool tied = i > 0 && siblings.items[i - 1].rank_key == standing->rank_key;
         standing->rank = tied ? siblings.items[i - 1].rank : i + 1;
         standing->depth = depth;
-        if (listing->is_one_level) {
-            ARRAY_PUSH(listing->result, *standing);
-        } else if (listing->top == NULL || node_is_within(node, listing->top)) {
+        if (listing->top == NULL || node_is_within(node, listing->top)) {
             ARRAY_PUSH(listing->result, *standing);
             list_siblings(listing, &node->children, depth + 1);
         }
@@ -105,36 +109,43 @@ static void list_siblings(Listing *listing, const NodeList *nodes, size_t depth)
     ARRAY_FREE(siblings);
 }
 
-/* `listing` says what is wanted. */
-static Standings list_beneath(Engine *engine, Listing listing, const Node *parent)
+/* The caller frees `live`. */
+static Listing listing_begin(Engine *engine, const Domain *domain, const Policy *policy)
 {
     rates_derive(engine);
-    listing.engine = engine;
-    listing.survey = survey_begin(listing.domain, engine->now, true);
-    listing.live = memory_new(engine->nodes.all.count + 1, sizeof(LiveTotals));
+    Listing listing = {engine, domain, policy, survey_begin(domain, engine->now, true),
+                       .live = memory_new(engine->nodes.all.count + 1, sizeof(LiveTotals))};
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        if (at->domain == listing.domain) {
+        if (at->domain == domain) {
             add_partition(&listing, at);
         }
     }
-    list_siblings(&listing, parent != NULL ? &parent->children : &engine->top_projects,
-                  node_depth(parent));
-    free(listing.live);
-    return listing.result;
+    return listing;
+}
+
+static const NodeList *children_of(const Engine *engine, const Node *parent)
+{
+    return parent != NULL ? &parent->children : &engine->top_projects;
 }
 
 Standings standings_list(Engine *engine, const Domain *domain, const Policy *policy,
                          const Node *top)
 {
-    Listing listing = {.domain = domain, .policy = policy, .top = top};
-    return list_beneath(engine, listing, top != NULL ? top->parent : NULL);
+    const Node *parent = top != NULL ? top->parent : NULL;
+    Listing listing = listing_begin(engine, domain, policy);
+    listing.top = top;
+    list_siblings(&listing, children_of(engine, parent), node_depth(parent));
+    free(listing.live);
+    return listing.result;
 }
 
 Standings standings_list_level(Engine *engine, const Domain *domain, const Policy *policy,
                                const Node *parent)
 {
-    Listing listing = {.domain = domain, .policy = policy, .is_one_level = true};
-    return list_beneath(engine, listing, parent);
+    Listing listing = listing_begin(engine, domain, policy);
+    Standings standings = standings_of(&listing, children_of(engine, parent));
+    free(listing.live);
+    return standings;
 }
 
 const Policy *standings_default_policy(const Engine *engine, const Domain *domain)

@@ -26,7 +26,8 @@ typedef ARRAY(Standing) Standings;
 Standings standings_list(struct Engine *engine, const Domain *domain, const Policy *policy,
                          const Node *top);
 
-/* The same for only the nodes directly beneath `parent`, or for the top projects if it is NULL. */
+/* Only the nodes directly beneath `parent`, or the top projects if it is NULL. They are not sorted,
+ * and have no depth or rank. */
 Standings standings_list_level(struct Engine *engine, const Domain *domain, const Policy *policy,
                                const Node *parent);
 
