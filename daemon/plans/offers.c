@@ -129,5 +129,5 @@ void offers_request(Daemon *daemon, const Partition *partition, bool is_for_gues
     *recipient = (Recipient){receive, context, &daemon->counters.plans, clock_monotonic_us()};
     Input input = {daemon, partition};
     task_run(&daemon->tasks, &(Task){produce, &input, offers_are_slow(partition), is_for_guest,
-                                     deliver, .context = recipient});
+                                     deliver, .context = recipient, .is_plan = true});
 }

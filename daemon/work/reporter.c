@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "daemon/daemon.h"
+#include "daemon/work/priority.h"
 
 enum {
     STEPS_BETWEEN_LOOKS = 1000
@@ -15,6 +16,7 @@ typedef struct {
     struct Report *report;
     int64_t log_size_before;
     atomic_bool is_ended;
+    bool gives_way; /* the thread's own */
 } Desk;
 
 typedef struct Report {
@@ -43,6 +45,10 @@ struct Reporter {
 static void write_report(Chore *chore)
 {
     Report *report = (Report *)chore;
+    if (!report->desk->gives_way) {
+        priority_lower(NICENESS_OF_READS);
+        report->desk->gives_way = true;
+    }
     Database *database = &report->desk->database;
     const ProtobufCMessage *response = report->function(database, report->input, &report->arena);
     if (database_check(database, &report->error)) {

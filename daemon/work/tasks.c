@@ -5,19 +5,19 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <utlist.h>
 
 #include "daemon/clock.h"
+#include "daemon/work/priority.h"
 #include "lib/base/memory.h"
 
 enum {
     CHILDREN_MAX = 4,
     GUESTS_CHILDREN_MAX = 2,
-    GUESTS_NICENESS = 19,
     REST_PER_FORK = 10, /* times as long as it took */
+    REAP_PAUSE_MS = 1,
     READ_SIZE = 1 << 16,
     PIPE_SIZE = 1 << 20, /* so that a child need not wait while the loop is busy */
 };
@@ -27,7 +27,7 @@ typedef struct Child {
     Task task;
     pid_t pid;
     int pipe;
-    struct event *readable;
+    struct event *event; /* of the pipe, and then of a timer */
     struct evbuffer *output;
     struct Child *next;
 } Child;
@@ -86,7 +86,9 @@ static _Noreturn void run_as_child(const Task *task, int pipe, pid_t parent)
     signal(SIGTERM, SIG_DFL);
     closefrom(STDERR_FILENO + 1);
     if (task->is_for_guest) {
-        setpriority(PRIO_PROCESS, 0, GUESTS_NICENESS);
+        priority_lower(NICENESS_OF_GUESTS);
+    } else if (!task->is_plan) {
+        priority_lower(NICENESS_OF_READS);
     }
 
     struct evbuffer *output = evbuffer_new();
@@ -96,13 +98,10 @@ static _Noreturn void run_as_child(const Task *task, int pipe, pid_t parent)
     _exit(EXIT_SUCCESS);
 }
 
-static void finish_child(Tasks *tasks, Child *child)
+static void finish_child(Tasks *tasks, Child *child, int status)
 {
-    event_free(child->readable);
+    event_free(child->event);
     close(child->pipe);
-    int status = -1;
-    while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR) {
-    }
     LL_DELETE(tasks->children, child);
 
     Error failure;
@@ -113,10 +112,28 @@ static void finish_child(Tasks *tasks, Child *child)
     free(child);
 }
 
+/* The pipe closes just before the child ends, and a child that gives way may be long about that. */
+static void reap(evutil_socket_t unused, short what, void *context)
+{
+    (void)unused;
+    (void)what;
+    Child *child = context;
+    Tasks *tasks = child->owner;
+    int status = -1;
+    if (waitpid(child->pid, &status, WNOHANG) == 0) {
+        struct timeval pause = clock_interval(REAP_PAUSE_MS);
+        event_del(child->event);
+        evtimer_assign(child->event, tasks->connections->loop, reap, child);
+        evtimer_add(child->event, &pause);
+        return;
+    }
+    finish_child(tasks, child, status);
+    connections_retry_postponed(tasks->connections);
+}
+
 /* evbuffer_read would take only 4 KiB for each turn of the loop. */
 static void on_readable(evutil_socket_t pipe, short what, void *context)
 {
-    (void)what;
     Child *child = context;
     char bytes[READ_SIZE];
     ssize_t size = read(pipe, bytes, sizeof(bytes));
@@ -126,9 +143,7 @@ static void on_readable(evutil_socket_t pipe, short what, void *context)
             child->task.take_part(child->task.context, child->output);
         }
     } else if (size == 0 || errno != EINTR) {
-        Tasks *tasks = child->owner;
-        finish_child(tasks, child);
-        connections_retry_postponed(tasks->connections);
+        reap(pipe, what, child);
     }
 }
 
@@ -156,9 +171,9 @@ static bool start_child(Tasks *tasks, const Task *task)
     }
     Child *child = memory_new(1, sizeof(*child));
     *child = (Child){tasks, *task, pid, ends[0], .output = evbuffer_new()};
-    child->readable =
+    child->event =
         event_new(tasks->connections->loop, ends[0], EV_READ | EV_PERSIST, on_readable, child);
-    event_add(child->readable, NULL);
+    event_add(child->event, NULL);
     LL_PREPEND(tasks->children, child);
     return true;
 }
@@ -191,7 +206,9 @@ void tasks_free(Tasks *tasks)
 {
     while (tasks->children != NULL) {
         kill(tasks->children->pid, SIGKILL);
-        finish_child(tasks, tasks->children);
+        while (waitpid(tasks->children->pid, NULL, 0) < 0 && errno == EINTR) {
+        }
+        finish_child(tasks, tasks->children, -1);
     }
     event_free(tasks->rest);
 }

@@ -17,6 +17,7 @@ typedef struct {
 
     /* Or NULL. Runs in the daemon whenever more of a child's output has come, and may take it. */
     void (*take_part)(void *context, struct evbuffer *output);
+    bool is_plan; /* other children give way to the loop */
 } Task;
 
 typedef struct {
