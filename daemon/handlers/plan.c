@@ -3,7 +3,6 @@
 #include "daemon/messages.h"
 #include "daemon/plans/offers.h"
 #include "daemon/plans/queue_pages.h"
-#include "daemon/rpc/survey.h"
 
 /* Postpones the call if its task is slow and there is no room for it. */
 static bool find_room(Call *call, bool is_slow)
@@ -81,12 +80,12 @@ bool handle_list_queue(Call *call)
     if (query.request->with_forecast && !forecaster_is_ready(call, NULL)) {
         return true;
     }
-    bool is_slow = queue_pages_are_slow(&query) || (call->is_guest && survey_is_slow(call->engine));
+    bool is_slow = queue_pages_are_slow(&query);
     if (find_room(call, is_slow)) {
         Listing *listing = listings_begin(&daemon->listings, call);
         query.listing_id = listing_id(listing);
         task_run(&daemon->tasks, &(Task){queue_pages_produce, &query, is_slow, call->is_guest,
-                                         listing_finish, listing, listing_take_pages});
+                                         listing_finish, listing, .take_part = listing_take_pages});
     }
     return true;
 }

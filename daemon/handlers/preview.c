@@ -80,7 +80,7 @@ static bool preview(Call *call)
     if (!forecaster_is_needed(&explanation.turn.decision)) {
         queued->forecast =
             forecaster_describe(call->daemon, call->arena, &explanation.turn.decision);
-    } else {
+    } else if (forecaster_is_worth_a_wait(call->engine)) {
         int64_t serial = job->serial;
         StartForecasts forecasts = start_forecasts_make(call->engine, job);
         queued->forecast = start_forecast_to_message(call->arena, &forecasts, serial);

@@ -4,6 +4,7 @@
 
 enum {
     SHORT_QUEUE_MAX = 500,
+    AWAITED_QUEUE_MAX = 150000,
     RENEWAL_SECONDS = 30,
     AGE_SECONDS_MAX = 300,
 };
@@ -18,19 +19,26 @@ static void produce(const void *input, struct evbuffer *output)
     ARRAY_FREE(forecasts.jobs);
 }
 
+static void forget(Forecaster *forecaster)
+{
+    ARRAY_FREE(forecaster->forecasts.jobs);
+    forecaster->forecasts = (StartForecasts){0};
+    forecaster->origin.last_serial = 0;
+}
+
 /* After a failure the callers go on with forecasts that know of no job. */
 static void deliver(void *context, struct evbuffer *output, const Error *failure)
 {
     Forecaster *forecaster = context;
     StartForecasts *forecasts = &forecaster->forecasts;
-    forecaster->origin = forecaster->in_progress;
+    ForecastOrigin origin = forecaster->in_progress;
     forecaster->in_progress = (ForecastOrigin){0};
-    ARRAY_FREE(forecasts->jobs);
-    *forecasts = (StartForecasts){0};
+    forecaster->origin = origin;
+    forget(forecaster);
     if (failure != NULL) {
-        forecaster->origin.last_serial = 0;
         return;
     }
+    forecaster->origin.last_serial = origin.last_serial;
     forecasts->time = forecaster->origin.time;
     evbuffer_remove(output, &forecasts->horizon, sizeof(forecasts->horizon));
     size_t count = evbuffer_get_length(output) / sizeof(StartForecast);
@@ -81,6 +89,11 @@ static bool knows(const ForecastOrigin *origin, const Job *job)
            amount_max(job->report_time, job->waiting_since) < origin->time;
 }
 
+bool forecaster_is_worth_a_wait(const Engine *engine)
+{
+    return pending_count(engine) <= AWAITED_QUEUE_MAX;
+}
+
 bool forecaster_is_ready(Call *call, const Job *job)
 {
     const ForecastOrigin *origin = &call->daemon->forecaster.origin;
@@ -89,7 +102,12 @@ bool forecaster_is_ready(Call *call, const Job *job)
         return true;
     }
     int64_t age = age_of(call, origin);
-    if (pending > SHORT_QUEUE_MAX && age <= AGE_SECONDS_MAX && (!job || knows(origin, job))) {
+    bool will_do =
+        pending > SHORT_QUEUE_MAX && age <= AGE_SECONDS_MAX && (!job || knows(origin, job));
+    if (will_do || !forecaster_is_worth_a_wait(call->engine)) {
+        if (age > AGE_SECONDS_MAX) {
+            forget(&call->daemon->forecaster);
+        }
         if (age >= RENEWAL_SECONDS) {
             renew(call, true);
         }

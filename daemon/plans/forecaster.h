@@ -1,7 +1,8 @@
 /* Keeps the latest start forecasts, and has a child make new ones when a caller needs them.
  *
  * For a short queue they are never older than the request. For a long one they are shared: renewed
- * in the background after 30 s, and waited for after 5 minutes. Unasked, nothing is made. */
+ * in the background after 30 s, and waited for after 5 minutes. With over 150,000 jobs pending
+ * nobody waits, and callers go without until there are some. Unasked, nothing is made. */
 #pragma once
 
 #include "daemon/rpc/call.h"
@@ -22,8 +23,11 @@ typedef struct {
     ForecastOrigin in_progress;
 } Forecaster;
 
-/* Whether the forecasts are recent enough for the call, and know of `job` unless that is NULL. If
- * not, the call is postponed. */
+/* False if the queue is so long that making forecasts takes more than a few seconds. */
+bool forecaster_is_worth_a_wait(const Engine *engine);
+
+/* Whether the forecasts are recent enough for the call, and know of `job` unless that is NULL, or
+ * are not worth a wait. If not, the call is postponed. */
 bool forecaster_is_ready(Call *call, const Job *job);
 
 /* False if forecaster_describe can tell from the decision alone. */

@@ -181,7 +181,7 @@ static Fairshare__V1__ListQueueResponse *create_heading(const QueueQuery *query,
     Fairshare__V1__ListQueueResponse *page = ARENA_MESSAGE(arena, list_queue_response);
     page->time = engine->now;
     page->sequence = query->daemon->sequence;
-    page->warnings = arena_new(arena, engine->partitions.all.count, sizeof(*page->warnings));
+    page->warnings = arena_new(arena, engine->partitions.all.count + 1, sizeof(*page->warnings));
     for (const Partition *at = next_partition(query, NULL); at; at = next_partition(query, at)) {
         page->pending_jobs += at->jobs.pending;
         Error warning;
@@ -193,6 +193,10 @@ static Fairshare__V1__ListQueueResponse *create_heading(const QueueQuery *query,
     if (query->request->with_forecast && page->pending_jobs > 0) {
         page->forecast_time = forecasts->time;
         page->forecast_horizon = forecasts->horizon != TIME_NEVER ? forecasts->horizon : 0;
+        if (forecasts->time == 0 && !forecaster_is_worth_a_wait(engine)) {
+            page->warnings[page->n_warnings++] =
+                "the queue is too long to wait for a forecast of the starts; ask again in a minute";
+        }
     }
     return page;
 }

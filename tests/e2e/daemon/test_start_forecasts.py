@@ -1,10 +1,11 @@
 """When the daemon makes start forecasts, and when it shares them."""
 
 from support.daemon import START, wait_until
-from support.rpc_site import event, started, submit
+from support.rpc_site import event, ids, started, submit
 
 HOUR = 3600
 LONG_QUEUE = 501
+HUGE_QUEUE = 150_001
 
 
 def expected_starts(site):
@@ -124,3 +125,23 @@ def test_what_was_learned_gives_the_same_forecasts_after_a_restart(site):
     assert before[-1].expected_time > now + 45 * HOUR
     site.restart(clock=now)
     assert forecasts() == before
+
+
+def assert_has_none(site):
+    page = site.ListQueue(with_forecast=True, limit=1)
+    assert ids(page.jobs) == ["mine"] and not page.jobs[0].HasField("forecast")
+    assert "ask again" in page.warnings[0]
+
+
+def test_nobody_waits_for_one_of_a_huge_queue(site):
+    site.report(*started("runs", cores=8, limit=HOUR), submit("mine"))
+    site.report(*(submit(number, held=True) for number in range(HUGE_QUEUE - 1)))
+    site.advance(1)
+    assert_has_none(site)
+    wait_until(lambda: forecast_time(site) == 1)
+    page = site.ListQueue(with_forecast=True, limit=1)
+    assert (page.jobs[0].forecast.expected_time, list(page.warnings)) == (START + HOUR, [])
+    site.advance(301)
+    assert_has_none(site)
+    preview = site.GetPreview(submit=submit("trial")["submit"])
+    assert not preview.explanation.job.HasField("forecast")
