@@ -7,6 +7,7 @@
 typedef struct {
     const Node *nodes[PROJECT_DEPTH_MAX + 1];
     size_t length;
+    const Node *membership;
 } Path;
 
 typedef struct {
@@ -23,9 +24,11 @@ typedef struct {
 static void path_of(const Node *membership, Path *path)
 {
     path->length = node_depth(membership);
-    size_t level = path->length;
-    for (const Node *node = membership; node != NULL; node = node->parent) {
-        path->nodes[--level] = node;
+    path->membership = membership;
+    const Node *node = membership;
+    for (size_t level = path->length; level > 0; level--) {
+        path->nodes[level - 1] = node;
+        node = node->parent;
     }
 }
 
@@ -38,8 +41,7 @@ static size_t id_of(const Node *node)
 static Contender contender_at(const Census *census, const Path *path, size_t level)
 {
     if (level >= path->length) {
-        return (Contender){
-            path->nodes[path->length - 1], {.target = 1, .usage = 1}, 1, .is_padding = true};
+        return (Contender){path->membership, {.target = 1, .usage = 1}, 1, .is_padding = true};
     }
     const Node *node = path->nodes[level];
     return (Contender){node, census->stakes[id_of(node)]->own,
@@ -166,6 +168,7 @@ Leads leads_find(const Engine *engine, Planner *planner, const Decision *decisio
     Census census = {engine, order, decision, .job = job};
     census.stakes = memory_new(engine->nodes.all.count + 1, sizeof(*census.stakes));
     census.places = memory_new(KEY_COUNT + engine->nodes.all.count + 1, sizeof(*census.places));
+    ARRAY_RESERVE(census.leads, KEY_COUNT);
     path_of(job->membership, &census.path);
     plan_begin(planner, engine, job->partition, PLAN_QUEUE);
     order_open_all(&planner->order);
