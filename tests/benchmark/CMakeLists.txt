@@ -1,4 +1,16 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+find_program(SLURMCTLD slurmctld PATHS /usr/sbin)
+if(NOT SLURMCTLD OR NOT TARGET fairshared-slurm)
+    list(FILTER sources EXCLUDE REGEX "/benchmark/slurm/")
+endif()
 add_executable(benchmark ${sources})
-target_link_libraries(benchmark PRIVATE replay PkgConfig::SQLITE)
+target_link_libraries(benchmark PRIVATE replay PkgConfig::SQLITE Threads::Threads)
 add_dependencies(benchmark fairshared)
+target_compile_definitions(benchmark PRIVATE
+    SLURM_UP="${PROJECT_SOURCE_DIR}/tests/e2e/slurm/slurm-up")
+
+if(SLURMCTLD AND TARGET fairshared-slurm)
+    target_compile_definitions(benchmark PRIVATE SLURMCTLD="${SLURMCTLD}")
+    target_include_directories(benchmark SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
+    target_link_libraries(benchmark PRIVATE ${SLURM_LIBRARY})
+endif()

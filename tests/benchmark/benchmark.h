@@ -1,44 +1,52 @@
-/* The parts of the benchmark. Each prints what it measured beside a baseline from the same run, and
+/* The parts of the benchmark. Each adds its figures for one size of the queue to the table, and
  * fails only if a result is wrong, never for being slow. */
 #pragma once
 
-#include <fairshare.h>
-#include <time.h>
+#include "tests/benchmark/site/rounds.h"
 
-#include "client/replay/replay.h"
+typedef struct {
+    Table *table;
+    const Workload *workload;
+    const Trace *shapes;     /* or NULL */
+    const char *replay_path; /* or NULL */
+    const char *load_name;   /* of the only awkward load to run, or NULL */
+    int time_limit;          /* in seconds, for one plan */
+    Error *error;
 
-enum {
-    JOB_COUNT = 100000,
-    USER_COUNT = 1000,
-    PROJECT_COUNT = 100,
-};
+    Site usual;              /* see bench_usual_site */
+    Samples loading;         /* of its queue, in batches */
+    double bytes_when_empty; /* resident in its daemon */
+    double bytes_when_full;
+} Bench;
 
-bool measure_replay(const char *trace_path, Error *error);
-bool measure_submits(const Trace *workload, Error *error);
-bool measure_plans(const Trace *workload, Error *error);
-bool measure_other_orders(const Trace *workload, Error *error);
-bool measure_llv(const Trace *workload, Error *error);
-bool measure_forecasts(Error *error);
-bool measure_year(int64_t job_count, Error *error);
+/* The site that parts share, with its queue full. It is made when first needed, and a part leaves
+ * it with its first settings. NULL on failure. */
+Site *bench_usual_site(Bench *bench);
 
-/* JOB_COUNT seeded jobs of that many users. Call trace_free even if this fails. */
-bool workload_generate(Trace *workload, long user_count, Error *error);
+/* The same, with ten past jobs for each pending one. */
+Site *bench_site_with_history(Bench *bench);
 
-/* The baseline for planning: the default settings, by scanning the whole queue for each decision.
- */
-Scheduler *scheduler_plain_scan(ReplaySite site, Error *error);
+/* For what does not depend on the size, and is measured once. */
+bool bench_is_at_last_size(const Bench *bench);
 
-bool fail_call(const Fairshare *client, Error *error);
+/* So many, or fewer on a site so small that they would change its nature. */
+Rounds bench_rounds(const Bench *bench, size_t wanted);
 
-/* Adds the partition "batch". */
-bool add_partition(Fairshare *client, int64_t cores, Error *error);
+bool measure_machine(Bench *bench);
+bool measure_submits(Bench *bench);
+bool measure_memory(Bench *bench);
+bool measure_plans(Bench *bench);
+bool measure_listings(Bench *bench);
+bool measure_orders(Bench *bench);
+bool measure_busy(Bench *bench);
+bool measure_restart(Bench *bench);
+bool measure_reports(Bench *bench);
+bool measure_idle(Bench *bench);
+bool measure_awkward_loads(Bench *bench);
+bool measure_llv(Bench *bench);
+bool measure_forecasts(Bench *bench);
+bool measure_replay(Bench *bench);
+bool measure_slurm(Bench *bench);
 
-/* Sorts them, and prints a line with their median and 99th percentile. */
-void print_times(const char *name, double *seconds, size_t count);
-
-static inline double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
+/* NULL past the last. */
+const char *awkward_load_name(size_t index);

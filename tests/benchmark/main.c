@@ -1,42 +1,237 @@
-/* Usage: benchmark [TRACE], benchmark --forecasts or benchmark --year JOBS. Its files go under
- * $TMPDIR, so point that at the disk to measure. */
+/* See docs/performance.md. */
+#include <errno.h>
+#include <getopt.h>
 #include <stdio.h>
 
 #include "tests/benchmark/benchmark.h"
+#include "tests/benchmark/site/scratch.h"
 
-/* `trace_path` may be NULL. */
-static bool measure_scheduling(const char *trace_path, Error *error)
+enum {
+    EXIT_USAGE = 2,
+    USER_COUNT = 10000,
+    SIZE_LEAST = 200,
+    SIZE_MOST = 10000000,
+    TIME_LIMIT_DEFAULT = 10,
+    TIME_LIMIT_MOST = 3600,
+};
+
+static const char main_section[] = "fairshared";
+
+typedef struct {
+    const char *name;
+    const char *section;
+    bool (*measure)(Bench *bench);
+} Part;
+
+/* Those that give the usual site a history come after those that measure it without one. */
+static const Part parts[] = {
+    {"machine", "the machine", measure_machine},
+    {"submits", main_section, measure_submits},
+    {"plans", main_section, measure_plans},
+    {"listings", main_section, measure_listings},
+    {"memory", main_section, measure_memory},
+    {"orders", "a plan under other orders", measure_orders},
+    {"restart", main_section, measure_restart},
+    {"busy", "1,000 events a second, each until its plan", measure_busy},
+    {"reports", "a year with ten times as many jobs", measure_reports},
+    {"idle", main_section, measure_idle},
+    {"replay", main_section, measure_replay},
+    {"awkward", "a plan under an awkward load", measure_awkward_loads},
+    {"llv", "`order.policy = llv`", measure_llv},
+    {"forecasts", "start forecasts, in process", measure_forecasts},
+    {"slurm", "Slurm", measure_slurm},
+};
+
+typedef struct {
+    Table table;
+    bool is_chosen[COUNT_OF(parts)];
+    const char *load_name;
+    const char *shapes_path;
+    char replay_path[PATH_MAX];
+    int64_t time_limit;
+    bool wants_help;
+} Options;
+
+static void print_help(void)
 {
-    Trace workload = {0};
-    bool is_right = workload_generate(&workload, USER_COUNT, error) &&
-                    measure_submits(&workload, error) && measure_plans(&workload, error) &&
-                    measure_other_orders(&workload, error) && measure_llv(&workload, error);
-    trace_free(&workload);
-    if (is_right && trace_path == NULL) {
-        puts("Replay: skipped; give a trace as the argument");
+    puts("Usage: benchmark [OPTION]...\n"
+         "  --sizes N,...         pending jobs, ascending (default 10000,100000,1000000)\n"
+         "  --parts PART,...      what to measure (default all)\n"
+         "  --load NAME           of the awkward loads, only this one\n"
+         "  --shapes TRACE        draw the jobs' sizes and lengths from this trace\n"
+         "  --replay TRACE        the trace to replay\n"
+         "  --time-limit SECONDS  give up on a plan after this long (default 10)\n"
+         "Files go under $TMPDIR, so point that at the disk to measure.");
+    printf("Parts:");
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        printf(" %s", parts[i].name);
     }
-    return is_right && (trace_path == NULL || measure_replay(trace_path, error));
+    printf("\nLoads:");
+    for (size_t i = 0; awkward_load_name(i) != NULL; i++) {
+        printf(" %s", awkward_load_name(i));
+    }
+    printf("\n");
 }
 
-static bool measure_as_asked(int argc, char **argv, Error *error)
+static bool check_load(const char *name, Error *error)
 {
-    int64_t job_count = 0;
-    if (argc == 3 && strcmp(argv[1], "--year") == 0) {
-        return units_parse_count(argv[2], &job_count, error) && measure_year(job_count, error);
+    for (size_t i = 0; awkward_load_name(i) != NULL; i++) {
+        if (strcmp(awkward_load_name(i), name) == 0) {
+            return true;
+        }
     }
-    if (argc == 2 && strcmp(argv[1], "--forecasts") == 0) {
-        return measure_forecasts(error);
+    return FAIL(error, ERROR_INVALID_ARGUMENT, "there is no load '%s'; see --help", name);
+}
+
+static bool parse_sizes(char *list, Table *table, Error *error)
+{
+    table->size_count = 0;
+    int64_t least = SIZE_LEAST;
+    while (list != NULL) {
+        int64_t size = 0;
+        if (!units_parse_count(strsep(&list, ","), &size, error)) {
+            return FAIL_IN(error, "--sizes");
+        }
+        if (size < least || size > SIZE_MOST || table->size_count == SIZES_MAX) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "--sizes takes up to %d ascending sizes from %d to %d", SIZES_MAX,
+                        SIZE_LEAST, SIZE_MOST);
+        }
+        table->sizes[table->size_count++] = size;
+        least = size + 1;
     }
-    return measure_scheduling(argv[1], error);
+    return true;
+}
+
+static bool parse_parts(char *list, Options *options, Error *error)
+{
+    memset(options->is_chosen, false, sizeof(options->is_chosen));
+    while (list != NULL) {
+        const char *name = strsep(&list, ",");
+        size_t i = 0;
+        while (i < COUNT_OF(parts) && strcmp(parts[i].name, name) != 0) {
+            i++;
+        }
+        if (i == COUNT_OF(parts)) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT, "there is no part '%s'; see --help", name);
+        }
+        options->is_chosen[i] = true;
+    }
+    return true;
+}
+
+static bool parse_option(int letter, char *value, Options *options, Error *error)
+{
+    switch (letter) {
+    case 's':
+        return parse_sizes(value, &options->table, error);
+    case 'p':
+        return parse_parts(value, options, error);
+    case 'l':
+        options->load_name = value;
+        return check_load(value, error);
+    case 'j':
+        options->shapes_path = value;
+        return true;
+    case 'r':
+        return realpath(value, options->replay_path) != NULL ||
+               FAIL(error, ERROR_NOT_FOUND, "cannot read %s: %s", value, strerror(errno));
+    case 't':
+        return (units_parse_count(value, &options->time_limit, error) && options->time_limit > 0 &&
+                options->time_limit <= TIME_LIMIT_MOST) ||
+               FAIL(error, ERROR_INVALID_ARGUMENT, "--time-limit takes 1 to %d seconds",
+                    TIME_LIMIT_MOST);
+    case 'h':
+        options->wants_help = true;
+        return true;
+    default:
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "see --help");
+    }
+}
+
+static bool parse_options(int argc, char **argv, Options *options, Error *error)
+{
+    static const struct option known[] = {
+        {"sizes", required_argument, NULL, 's'},  {"parts", required_argument, NULL, 'p'},
+        {"load", required_argument, NULL, 'l'},   {"shapes", required_argument, NULL, 'j'},
+        {"replay", required_argument, NULL, 'r'}, {"time-limit", required_argument, NULL, 't'},
+        {"help", no_argument, NULL, 'h'},         {0},
+    };
+    *options = (Options){
+        .table = {.sizes = {10000, 100000, 1000000}, .size_count = 3},
+        .time_limit = TIME_LIMIT_DEFAULT,
+    };
+    memset(options->is_chosen, true, sizeof(options->is_chosen));
+    int letter = 0;
+    while ((letter = getopt_long(argc, argv, "", known, NULL)) != -1) {
+        if (!parse_option(letter, optarg, options, error)) {
+            return false;
+        }
+    }
+    return optind == argc ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is no option; see --help", argv[optind]);
+}
+
+static bool measure_size(Options *options, const Trace *shapes, Error *error)
+{
+    Table *table = &options->table;
+    int64_t size = table->sizes[table->column];
+    Workload workload = workload_make((size_t)size, USER_COUNT, shapes);
+    Bench bench = {
+        .table = table,
+        .workload = &workload,
+        .shapes = shapes,
+        .replay_path = options->replay_path[0] != '\0' ? options->replay_path : NULL,
+        .load_name = options->load_name,
+        .time_limit = (int)options->time_limit,
+        .error = error,
+    };
+    bool is_right = true;
+    for (size_t i = 0; is_right && i < COUNT_OF(parts); i++) {
+        table->section = parts[i].section;
+        is_right = !options->is_chosen[i] || parts[i].measure(&bench) ||
+                   FAIL_IN(error, "%s, at %s jobs", parts[i].name, units_format_count(size).text);
+    }
+    site_close(&bench.usual);
+    samples_free(&bench.loading);
+    trace_free(&workload.trace);
+    return is_right;
+}
+
+/* What was measured before a failure is printed too. */
+static bool measure(Options *options, Error *error)
+{
+    Table *table = &options->table;
+    Trace shapes = {0};
+    Scratch scratch = {0};
+    bool has_shapes = options->shapes_path != NULL;
+    bool is_right = (!has_shapes || trace_read(&shapes, options->shapes_path, 0, error)) &&
+                    scratch_open(&scratch, error);
+    for (; is_right && table->column < table->size_count; table->column++) {
+        is_right = measure_size(options, has_shapes ? &shapes : NULL, error);
+    }
+    scratch_close(&scratch);
+    if (table->rows.count > 0) {
+        table_print(table);
+    }
+    ARRAY_FREE(table->rows);
+    trace_free(&shapes);
+    return is_right;
 }
 
 int main(int argc, char **argv)
 {
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    Options options;
     Error error;
-    bool is_right = measure_as_asked(argc, argv, &error);
-    if (!is_right) {
+    if (!parse_options(argc, argv, &options, &error)) {
         fprintf(stderr, "benchmark: %s\n", error.message);
+        return EXIT_USAGE;
     }
-    return is_right ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (options.wants_help) {
+        print_help();
+    } else if (!measure(&options, &error)) {
+        fprintf(stderr, "benchmark: %s\n", error.message);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
 }

@@ -1,6 +1,6 @@
 """How long a change of order takes to reach Slurm.
 
-    /usr/bin/python3 tests/benchmark/slurm.py [PENDING_JOBS]
+    /usr/bin/python3 tests/benchmark/steering.py [PENDING_JOBS]
 
 Two projects each have half of the jobs. A manual charge puts the leading project behind the other,
 so every steered job changes. The time runs from that charge until the first hundred jobs by Slurm's

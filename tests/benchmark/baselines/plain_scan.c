@@ -1,5 +1,6 @@
+#include "tests/benchmark/baselines/plain_scan.h"
+
 #include "lib/tree/value.h"
-#include "tests/benchmark/benchmark.h"
 
 typedef struct {
     int64_t time; /* of the limit */

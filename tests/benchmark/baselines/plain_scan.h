@@ -1,0 +1,7 @@
+/* The baseline for planning: the default settings, by scanning the whole queue for each decision.
+ */
+#pragma once
+
+#include "client/replay/scheduler.h"
+
+Scheduler *scheduler_plain_scan(ReplaySite site, Error *error);
