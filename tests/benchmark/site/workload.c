@@ -64,13 +64,14 @@ Workload workload_make(size_t pending_count, size_t user_count, const Trace *sha
     Workload workload = {.pending_count = pending_count};
     workload.user_count = pending_count < user_count ? pending_count : user_count;
     workload.running_count = workload.user_count;
-    workload.project_count = workload.user_count / USERS_PER_PROJECT;
+    workload.project_count =
+        (size_t)amount_max(1, (int64_t)(workload.user_count / USERS_PER_PROJECT));
     Trace *trace = &workload.trace;
     Source source = {shapes, longest_run_time(shapes), .seed = {1, 2, 3}};
     for (size_t i = 0; i < pending_count + 3 * workload.running_count; i++) {
         bool is_running = i < workload.running_count;
         TraceJob job = is_running ? draw_running_job(&source) : draw_job(&source);
-        size_t user = is_running ? i : (size_t)nrand48(source.seed) % workload.user_count;
+        size_t user = is_running ? i : (size_t)(erand48(source.seed) * (double)workload.user_count);
         job.id = (int64_t)i;
         job.user =
             trace_ensure_user(trace, units_format("p%zu", user % workload.project_count).text,
