@@ -17,13 +17,7 @@ Engine *engine_create(int64_t now)
 static void release_cluster(void *entity)
 {
     Cluster *cluster = entity;
-    Job *job = cluster->jobs;
-    HASH_CLEAR(hh, cluster->jobs);
-    while (job != NULL) {
-        Job *next = job->hh.next;
-        job_free(job);
-        job = next;
-    }
+    job_table_free(&cluster->jobs);
 }
 
 void engine_free(Engine *engine)

@@ -65,7 +65,7 @@ Checkpoint checkpoint_take(Engine *engine)
                              .rates = engine->rates};
     for (size_t i = 0; i < engine->clusters.all.count; i++) {
         const Cluster *cluster = (const Cluster *)engine->clusters.all.items[i];
-        for (const Job *job = cluster->jobs; job != NULL; job = job->hh.next) {
+        for (const Job *job = cluster->jobs.first; job != NULL; job = job->next) {
             ARRAY_PUSH(checkpoint.jobs, copy_job(job));
         }
     }
@@ -79,8 +79,8 @@ Checkpoint checkpoint_take(Engine *engine)
 /* Leaves the jobs that have been pending all along, which in a long queue is most. */
 static void remove_changed_jobs(const Checkpoint *checkpoint, Engine *engine, Cluster *cluster)
 {
-    for (Job *job = cluster->jobs, *next = NULL; job != NULL; job = next) {
-        next = job->hh.next;
+    for (Job *job = cluster->jobs.first, *next = NULL; job != NULL; job = next) {
+        next = job->next;
         if (job->state != JOB_PENDING || job->serial > checkpoint->last_serial) {
             lifecycle_end(engine, job, OUTCOME_CANCELLED, engine->now);
         }

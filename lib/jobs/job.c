@@ -37,9 +37,7 @@ void job_set_duration(Job *job, const Distribution *duration)
 
 Job *job_find(const Cluster *cluster, const char *id)
 {
-    Job *job = NULL;
-    HASH_FIND_STR(cluster->jobs, id, job);
-    return job;
+    return job_table_find(&cluster->jobs, id);
 }
 
 const char *job_state_name(JobState state)

@@ -54,6 +54,7 @@ typedef struct Job {
     int64_t serial; /* the order of arrival, from 1 */
     Seat seat;
     JobState state;
+    uint32_t timer_slot; /* from 1 in the engine's timers, or 0 */
     Node *membership;
     Partition *partition;
 
@@ -73,15 +74,19 @@ typedef struct Job {
     int64_t report_time; /* when the resource manager last changed it, or named it in a sync */
     int64_t sync_id;     /* of the cluster's latest sync then */
 
-    uint32_t timer_slot; /* from 1 in the engine's timers, or 0 */
+    struct Job *prev; /* these four are the job table's */
+    struct Job *next;
+    struct Job *next_in_bucket;
+    uint32_t id_hash;
+
     uint8_t priority;
-    bool held;
-    bool expedited;
-    bool has_own_limit; /* else the time limit follows its class and partition until it starts */
-    bool unsaved;       /* listed in the engine's changes */
-    bool retired;       /* likewise, as having been ended since they were cleared */
-    UT_hash_handle hh;
-    char id[];
+    bool held : 1;
+    bool expedited : 1;
+    bool
+        has_own_limit : 1; /* else the time limit follows its class and partition until it starts */
+    bool unsaved : 1;      /* listed in the engine's changes */
+    bool retired : 1;      /* likewise, as having been ended since they were cleared */
+    _Alignas(int64_t) char id[]; /* clear of the padding, which a copy of the struct may write */
 } Job;
 
 typedef ARRAY(Job *) JobList;

@@ -23,7 +23,7 @@ static void bank_wait(const Engine *engine, Job *job, int64_t time)
 
 void lifecycle_admit(Engine *engine, Job *job)
 {
-    HASH_ADD_STR(job->cluster->jobs, id, job);
+    job_table_add(&job->cluster->jobs, job);
     placement_place(engine, job);
 }
 
@@ -31,7 +31,7 @@ void lifecycle_admit_all(Engine *engine, JobList *jobs)
 {
     for (size_t i = 0; i < jobs->count; i++) {
         Job *job = jobs->items[i];
-        HASH_ADD_STR(job->cluster->jobs, id, job);
+        job_table_add(&job->cluster->jobs, job);
     }
     placement_restore(engine, jobs);
 }
@@ -174,7 +174,7 @@ void lifecycle_end(Engine *engine, Job *job, Outcome outcome, int64_t time)
         make_pending(job, job->run_number + 1, time);
         place_and_note(engine, job);
     } else {
-        HASH_DEL(job->cluster->jobs, job);
+        job_table_remove(&job->cluster->jobs, job);
         mark_ended(engine, job, outcome, time);
     }
 }
@@ -193,7 +193,7 @@ void lifecycle_skip_to_run(Engine *engine, Job *job, int64_t run_number, int64_t
     if (job_has_ended(job)) {
         run_free(job->run);
         job->run = NULL;
-        HASH_ADD_STR(job->cluster->jobs, id, job);
+        job_table_add(&job->cluster->jobs, job);
     } else {
         withdraw_and_settle(engine, job, OUTCOME_LOST, presumed_end(job, time));
     }

@@ -108,7 +108,7 @@ void placement_review_job(Engine *engine, Job *job)
 
 void placement_review(Engine *engine, const Partition *partition)
 {
-    for (Job *job = partition->cluster->jobs; job != NULL; job = job->hh.next) {
+    for (Job *job = partition->cluster->jobs.first; job != NULL; job = job->next) {
         if (job->partition == partition && job->state == JOB_PENDING) {
             placement_review_job(engine, job);
         }

@@ -51,7 +51,7 @@ bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, 
                     "%" PRId64 " is not the latest sync of cluster '%s'; begin a new one", sync_id,
                     cluster->entity.name);
     }
-    for (Job *job = cluster->jobs; cluster->sync_open && job != NULL; job = job->hh.next) {
+    for (Job *job = cluster->jobs.first; cluster->sync_open && job != NULL; job = job->next) {
         if (job->sync_id != sync_id) {
             ARRAY_PUSH(*lost, job);
         }

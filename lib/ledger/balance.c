@@ -45,7 +45,7 @@ int64_t *pending_charges(const Engine *engine, const Domain *domain)
     int64_t *by_node = memory_new(engine->nodes.all.count + 1, sizeof(*by_node));
     for (size_t i = 0; i < engine->clusters.all.count; i++) {
         const Cluster *cluster = (const Cluster *)engine->clusters.all.items[i];
-        for (const Job *job = cluster->jobs; job != NULL; job = job->hh.next) {
+        for (const Job *job = cluster->jobs.first; job != NULL; job = job->next) {
             if (job->state != JOB_PENDING || job->partition->domain != domain) {
                 continue;
             }

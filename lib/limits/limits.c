@@ -118,7 +118,7 @@ static Limits *add_limits(Engine *engine, LimitScope scope)
     }
     for (size_t i = 0; i < engine->clusters.all.count; i++) {
         const Cluster *cluster = (const Cluster *)engine->clusters.all.items[i];
-        for (const Job *job = cluster->jobs; job != NULL; job = job->hh.next) {
+        for (const Job *job = cluster->jobs.first; job != NULL; job = job->next) {
             const Covers *covers = &job->membership->covers;
             if (covers->count > 0 && covers->items[covers->count - 1].limits == limits) {
                 cover_count_job(&covers->items[covers->count - 1], job, 1);

@@ -2,14 +2,14 @@
  * while it has a partition. */
 #pragma once
 
+#include "lib/jobs/job_table.h"
 #include "lib/site/entity.h"
 
 struct Engine;
-struct Job;
 
 typedef struct Cluster {
     Entity entity;
-    struct Job *jobs;   /* live jobs, hashed by id */
+    JobTable jobs;
     int64_t heard_time; /* when its resource manager last reported */
 
     int64_t sync_id; /* of the latest sync, from 1 */

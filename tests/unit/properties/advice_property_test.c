@@ -155,7 +155,7 @@ static void explain(Case *test, Job *job)
 static void explain_some(Case *test)
 {
     JobList pending = {0};
-    for (Job *job = test->site->partition->cluster->jobs; job != NULL; job = job->hh.next) {
+    for (Job *job = test->site->partition->cluster->jobs.first; job != NULL; job = job->next) {
         if (job->state == JOB_PENDING) {
             ARRAY_PUSH(pending, job);
         }

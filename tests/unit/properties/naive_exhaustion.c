@@ -5,7 +5,7 @@ static int64_t usage_beneath(const Partition *partition, const Node *node,
                              const Stopwatch *stopwatches)
 {
     int64_t usage = node_account(node, partition->domain)->usage;
-    for (const Job *job = partition->cluster->jobs; job != NULL; job = job->hh.next) {
+    for (const Job *job = partition->cluster->jobs.first; job != NULL; job = job->next) {
         if (job_is_started(job) && job->partition->domain == partition->domain &&
             node_is_within(job->membership, node)) {
             usage += job->run->width * stopwatches[job->serial].ran;

@@ -36,7 +36,7 @@ static bool is_exceeded(const Limits *limits, const Job *job, int64_t time_limit
     const int64_t asked[LIMIT_KIND_COUNT] = {1,       0,       size[0], size[1],   size[0],
                                              size[1], size[2], size[3], time_limit};
     int64_t sums[LIMIT_KIND_COUNT] = {0};
-    for (const Job *other = job->cluster->jobs; other != NULL; other = other->hh.next) {
+    for (const Job *other = job->cluster->jobs.first; other != NULL; other = other->next) {
         if (job_is_started(other)) {
             count_beside(&limits->scope, job, other, sums);
         }

@@ -234,7 +234,7 @@ NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Sto
         .last_reserved_time = engine->now,
     };
     bool *exhausted = naive_exhaustion(engine, partition, stopwatches);
-    for (const Job *job = partition->cluster->jobs; job != NULL; job = job->hh.next) {
+    for (const Job *job = partition->cluster->jobs.first; job != NULL; job = job->next) {
         if (job->partition == partition && job->state == JOB_PENDING) {
             add_pending(&naive, job, stopwatches[job->serial].waited,
                         exhausted[job->membership->entity.id]);

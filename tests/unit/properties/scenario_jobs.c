@@ -83,7 +83,7 @@ void scenario_submit(Scenario *scenario)
 static JobList list_jobs(const Scenario *scenario, bool started)
 {
     JobList jobs = {0};
-    for (Job *job = scenario->site->partition->cluster->jobs; job != NULL; job = job->hh.next) {
+    for (Job *job = scenario->site->partition->cluster->jobs.first; job != NULL; job = job->next) {
         if (job_is_started(job) == started) {
             ARRAY_PUSH(jobs, job);
         }
@@ -145,7 +145,7 @@ void scenario_advance(Scenario *scenario)
     Site *site = scenario->site;
     int64_t from = site->engine->now;
     int64_t until = from + scenario_duration(scenario, 4);
-    for (const Job *job = site->partition->cluster->jobs; job != NULL; job = job->hh.next) {
+    for (const Job *job = site->partition->cluster->jobs.first; job != NULL; job = job->next) {
         Stopwatch *stopwatch = &scenario->stopwatches.items[job->serial];
         if (job->state == JOB_RUNNING) {
             stopwatch->ran += until - from;

@@ -56,7 +56,7 @@ static void try_booking(Scenario *scenario)
 static void toggle_expedited(Scenario *scenario)
 {
     Site *site = scenario->site;
-    for (Job *job = site->partition->cluster->jobs; job != NULL; job = job->hh.next) {
+    for (Job *job = site->partition->cluster->jobs.first; job != NULL; job = job->next) {
         if (random_one_in(&scenario->random, 8)) {
             lifecycle_set_expedited(site->engine, job, !job->expedited);
         }

@@ -1,5 +1,7 @@
 /* Start forecasts on random sites. A forecast uses its engine up, so each is made on a twin that
  * has grown from the same seed. */
+#include <utlist.h>
+
 #include "lib/forecast/checkpoint.h"
 #include "lib/forecast/start_forecast.h"
 #include "tests/unit/properties/scenario.h"
@@ -14,7 +16,7 @@ enum {
 static JobList live_jobs(const Site *site)
 {
     JobList jobs = {0};
-    for (Job *job = site->partition->cluster->jobs; job != NULL; job = job->hh.next) {
+    for (Job *job = site->partition->cluster->jobs.first; job != NULL; job = job->next) {
         ARRAY_PUSH(jobs, job);
     }
     return jobs;
@@ -170,7 +172,7 @@ static int compare_serials(const Job *a, const Job *b)
 
 static char *sorted_snapshot(const Site *site)
 {
-    HASH_SORT(site->partition->cluster->jobs, compare_serials);
+    DL_SORT(site->partition->cluster->jobs.first, compare_serials);
     return snapshot_take(site->engine);
 }
 

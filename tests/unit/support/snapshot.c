@@ -23,7 +23,7 @@ static void print_overrides(FILE *stream, const Overrides *overrides)
 static void print_cluster(FILE *stream, const Cluster *cluster)
 {
     PRINT_NUMBERS(stream, cluster->sync_id, cluster->sync_open);
-    for (const Job *job = cluster->jobs; job != NULL; job = job->hh.next) {
+    for (const Job *job = cluster->jobs.first; job != NULL; job = job->next) {
         fprintf(stream, "\njob %s", job->id);
         print_numbers(stream, job->shape.size.of, RESOURCE_COUNT);
         PRINT_NUMBERS(stream, job->shape.time_limit, job->state, job->serial, job->run_number,
