@@ -3,7 +3,8 @@
 #include "lib/jobs/job.h"
 
 enum {
-    PAGE_SLOTS = 32
+    PAGE_SLOTS = 32,
+    SLOTS_ADDED = 8, /* at a time, since most indexes have few jobs */
 };
 
 typedef struct IndexPage Page;
@@ -21,16 +22,33 @@ typedef struct {
 struct IndexPage {
     bool is_leaf;
     bool is_loose; /* the corners may still allow for jobs that have left */
+    uint16_t capacity;
     size_t count;
     Corners corners;
-    Slot slots[PAGE_SLOTS];
+    Slot slots[];
 };
 
-static Page *page_create(bool is_leaf)
+static Page *page_create(bool is_leaf, size_t capacity)
 {
-    Page *page = memory_new(1, sizeof(*page));
+    Page *page = memory_new(1, sizeof(*page) + capacity * sizeof(Slot));
     page->is_leaf = is_leaf;
+    page->capacity = (uint16_t)capacity;
     return page;
+}
+
+/* Returns the page, moved if need be, with room for another slot unless it has them all. */
+static Page *page_make_room(Page *page)
+{
+    if (page->count < page->capacity || page->capacity == PAGE_SLOTS) {
+        return page;
+    }
+    Page *larger = page_create(page->is_leaf, page->capacity + SLOTS_ADDED);
+    larger->is_loose = page->is_loose;
+    larger->count = page->count;
+    larger->corners = page->corners;
+    memcpy(larger->slots, page->slots, page->count * sizeof(Slot));
+    free(page);
+    return larger;
 }
 
 /* In a leaf, the number of slots up to `key`. In an inner page, one past the slot that holds it. */
@@ -84,7 +102,7 @@ static Page *add_slot(Page *page, size_t position, Slot slot, bool ends_index)
     /* Jobs mostly arrive in order, so a split at the end of the index leaves a full page behind.
      * Anywhere else, that would give each job that arrives backwards a page of its own. */
     size_t kept = ends_index ? PAGE_SLOTS : PAGE_SLOTS / 2;
-    Page *right = page_create(page->is_leaf);
+    Page *right = page_create(page->is_leaf, PAGE_SLOTS - kept + SLOTS_ADDED);
     right->count = PAGE_SLOTS - kept;
     memcpy(right->slots, page->slots + kept, right->count * sizeof(Slot));
     page->count = kept;
@@ -112,18 +130,19 @@ static Page *page_insert(Page *page, Slot slot, bool is_last)
     if (page->is_leaf) {
         return add_slot(page, position, slot, ends_index);
     }
-    Page *split = page_insert(page->slots[position - 1].page, slot, ends_index);
+    Slot *child = &page->slots[position - 1];
+    child->page = page_make_room(child->page);
+    Page *split = page_insert(child->page, slot, ends_index);
     return split != NULL ? add_slot(page, position, slot_for_page(split), ends_index) : NULL;
 }
 
 void job_index_insert(JobIndex *index, IndexKey key, Job *job)
 {
-    if (index->root == NULL) {
-        index->root = page_create(true);
-    }
+    index->root =
+        index->root != NULL ? page_make_room(index->root) : page_create(true, SLOTS_ADDED);
     Page *split = page_insert(index->root, (Slot){.key = key, .job = job}, true);
     if (split != NULL) {
-        Page *root = page_create(false);
+        Page *root = page_create(false, SLOTS_ADDED);
         put_slot(root, 0, slot_for_page(index->root));
         put_slot(root, 1, slot_for_page(split));
         tighten_corners(root);
