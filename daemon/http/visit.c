@@ -50,7 +50,9 @@ static Digest session_digest(const HttpRequest *request, const Secret *cookie)
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         EVP_DigestUpdate(context, parts[i], strlen(parts[i]) + 1);
     }
-    return digest_finish(context);
+    Digest digest = digest_finish(context);
+    EVP_MD_CTX_free(context);
+    return digest;
 }
 
 /* SameSite does not tell ports or sibling hosts apart, and says nothing of a proxy's sign-in.
