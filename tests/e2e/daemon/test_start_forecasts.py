@@ -140,7 +140,8 @@ def test_nobody_waits_for_one_of_a_huge_queue(site):
     assert_has_none(site)
     wait_until(lambda: forecast_time(site) == 1)
     page = site.ListQueue(with_forecast=True, limit=1)
-    assert (page.jobs[0].forecast.expected_time, list(page.warnings)) == (START + HOUR, [])
+    assert abs(page.jobs[0].forecast.expected_time - START - HOUR) < 0.04 * HOUR  # rounded
+    assert not page.warnings
     site.advance(301)
     assert_has_none(site)
     preview = site.GetPreview(submit=submit("trial")["submit"])
