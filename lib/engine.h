@@ -24,9 +24,8 @@ typedef struct Engine {
     Registry nodes; /* its names are the projects' */
     NodeList top_projects;
 
-    EntryList entries;        /* the ledgers of all domains, by id */
-    int64_t ledger_due;       /* when an entry next takes effect or a year turns */
-    bool awards_have_changed; /* since the last exhaustion_review */
+    EntryList entries;  /* the ledgers of all domains, by id */
+    int64_t ledger_due; /* when an entry next takes effect or a year turns */
 
     LimitsList limits; /* by id */
     size_t counter_count;

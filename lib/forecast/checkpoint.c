@@ -107,7 +107,6 @@ void checkpoint_restore(const Checkpoint *checkpoint, Engine *engine)
     engine->last_serial = checkpoint->last_serial;
     engine->ledger_due = checkpoint->ledger_due;
     engine->rates = checkpoint->rates;
-    engine->awards_have_changed = false;
     placement_review_all(engine);
     for (size_t i = 0; i < checkpoint->jobs.count; i++) {
         const Job *saved = checkpoint->jobs.items[i];

@@ -23,8 +23,8 @@ int64_t work_of_typical_plans(const Engine *engine)
     int64_t work = 0;
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         int64_t listed = settings_appraise_jobs(&at->settings) ? at->jobs.pending : 0;
-        work += 2 * (int64_t)at->queue.part_count * slowdown_of(&at->queue) +
-                WORK_OF_LISTED_JOB * listed;
+        size_t opened = listed > 0 ? at->queue.part_count : 2 * at->queue.root.child_count;
+        work += 2 * (int64_t)opened * slowdown_of(&at->queue) + WORK_OF_LISTED_JOB * listed;
     }
     return work;
 }
@@ -39,7 +39,7 @@ int64_t work_of_run(const Job *job)
 
 int64_t work_of_glance(const Partition *partition)
 {
-    return 1 + (int64_t)(partition->queue.part_count + partition->bookings.count) *
+    return 1 + (int64_t)(partition->queue.root.child_count + partition->bookings.count) *
                    slowdown_of(&partition->queue) / 2;
 }
 
@@ -58,7 +58,7 @@ static int64_t work_of_order(const Order *order, const Partition *partition, int
 {
     const Settings *settings = &partition->settings;
     const Queue *queue = &partition->queue;
-    int64_t parts = (int64_t)queue->part_count;
+    int64_t parts = (int64_t)order->entries.count;
     int64_t work = parts * (settings->policy->factor != NULL ? WORK_OF_DECAYED_LANE : 1);
     work += (int64_t)order->walk.steps;
     work = work * slowdown_of(queue) + WORK_OF_LISTED_JOB * (int64_t)order->listed.count;

@@ -122,8 +122,12 @@ void placement_review_all(Engine *engine)
     }
 }
 
-static void list_branch(const Branch *branch, JobList *jobs)
+/* Passes over branches whose jobs all fit `room`, unless that is NULL. */
+static void list_branch(const Branch *branch, const Resources *room, JobList *jobs)
 {
+    if (room != NULL && resources_fit(&branch->largest, room)) {
+        return;
+    }
     for (Lane *lane = branch->lanes; lane != NULL; lane = lane->next) {
         IndexKey key = INDEX_KEY_FIRST;
         size_t steps = 0;
@@ -132,7 +136,7 @@ static void list_branch(const Branch *branch, JobList *jobs)
         }
     }
     for (const Branch *child = branch->children; child != NULL; child = child->next) {
-        list_branch(child, jobs);
+        list_branch(child, room, jobs);
     }
 }
 
@@ -142,19 +146,30 @@ static JobList pending_beneath(const Engine *engine, const Node *node)
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         const Branch *branch = queue_branch(&at->queue, node);
         if (branch != NULL) {
-            list_branch(branch, &jobs);
+            list_branch(branch, NULL, &jobs);
         }
     }
     return jobs;
 }
 
-void placement_review_beneath(Engine *engine, const Node *node)
+static void review_and_free(Engine *engine, JobList jobs)
 {
-    JobList jobs = pending_beneath(engine, node);
     for (size_t i = 0; i < jobs.count; i++) {
         placement_review_job(engine, jobs.items[i]);
     }
     ARRAY_FREE(jobs);
+}
+
+void placement_review_beneath(Engine *engine, const Node *node)
+{
+    review_and_free(engine, pending_beneath(engine, node));
+}
+
+void placement_review_larger(Engine *engine, const Partition *partition, const Resources *room)
+{
+    JobList jobs = {0};
+    list_branch(&partition->queue.root, room, &jobs);
+    review_and_free(engine, jobs);
 }
 
 JobList placement_withdraw_beneath(Engine *engine, const Node *node)

@@ -17,6 +17,10 @@ void placement_review_all(struct Engine *engine);
 /* The same for those beneath one node, at a cost that does not grow with the rest of the queue. */
 void placement_review_beneath(struct Engine *engine, const Node *node);
 
+/* Likewise for those that do not fit `room`, and their memberships' others. */
+void placement_review_larger(struct Engine *engine, const Partition *partition,
+                             const Resources *room);
+
 /* Withdraws every live job beneath `node`. placement_restore places them and frees the list. */
 JobList placement_withdraw_beneath(struct Engine *engine, const Node *node);
 void placement_restore(struct Engine *engine, JobList *jobs);

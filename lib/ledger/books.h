@@ -91,6 +91,7 @@ typedef struct {
     int64_t allocation; /* of that year */
     int64_t year_posted;
     bool is_exhausted; /* as of the last exhaustion_review */
+    bool has_changed;  /* has_award has, since then */
 } Funding;
 
 /* A mistake and its reversal count for nothing. */

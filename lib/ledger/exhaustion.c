@@ -30,10 +30,11 @@ static void review_domain(const Engine *engine, const Domain *domain, NodeList *
             running = running ? running : running_totals(engine, domain, account->funding.year);
             is_exhausted = balance_of(account, running).is_exhausted;
         }
-        if (is_exhausted != account->funding.is_exhausted) {
+        if (is_exhausted != account->funding.is_exhausted || account->funding.has_changed) {
             ARRAY_PUSH(*changed, account->node);
         }
         account->funding.is_exhausted = is_exhausted;
+        account->funding.has_changed = false;
     }
     free(running);
 }
@@ -43,10 +44,6 @@ void exhaustion_review(Engine *engine)
     NodeList changed = {0};
     for (size_t i = 0; i < engine->domains.all.count; i++) {
         review_domain(engine, (const Domain *)engine->domains.all.items[i], &changed);
-    }
-    if (engine->awards_have_changed) {
-        engine->awards_have_changed = false;
-        placement_review_all(engine);
     }
     for (size_t i = 0; i < changed.count; i++) {
         placement_review_beneath(engine, changed.items[i]);

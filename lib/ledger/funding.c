@@ -24,7 +24,7 @@ static void refresh(Engine *engine, Account *account, int64_t year)
 {
     Funding *funding = &account->funding;
     bool has_award = holds_award(account, year, engine->now);
-    engine->awards_have_changed |= has_award != funding->has_award;
+    funding->has_changed |= has_award != funding->has_award;
     funding->year = year;
     funding->has_award = has_award;
     funding->had_award = had_award_before(account, year);

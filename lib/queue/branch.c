@@ -17,6 +17,9 @@ void branch_add_job(Branch *branch, const Job *job, const IndexKey *key)
         branch->front = own;
     }
     front_add(&branch->front, &own);
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        branch->largest.of[i] = amount_max(branch->largest.of[i], job->shape.size.of[i]);
+    }
     if (!job->seat.blocked) {
         branch->ready_count++;
         if (branch->corners != NULL) {

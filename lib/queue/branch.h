@@ -26,6 +26,8 @@ typedef struct Branch {
     const struct Node *node;
     size_t job_count;
     size_t ready_count; /* of those, the ones that are not blocked */
+    size_t child_count;
+    Resources largest; /* no job beneath it has asked for more */
     Front front;
     bool is_front_stale;
     Corners *corners; /* of a project's ready jobs, and perhaps some that have left; owned */

@@ -63,6 +63,7 @@ static Branch *ensure_branch(Queue *queue, const Node *node)
         branch->corners = node_is_project(node) ? memory_new(1, sizeof(Corners)) : NULL;
         branch->parent = ensure_branch(queue, node->parent);
         DL_APPEND(branch->parent->children, branch);
+        branch->parent->child_count++;
         queue->branches.items[id] = branch;
         queue->part_count++;
     }
@@ -151,6 +152,7 @@ void queue_remove(Queue *queue, Job *job)
         branch_remove_job(branch, job, &key, ends_lane);
         if (branch->job_count == 0 && parent != NULL) {
             DL_DELETE(parent->children, branch);
+            parent->child_count--;
             queue->branches.items[branch->node->entity.id] = NULL;
             queue->part_count--;
             free_branch(branch);

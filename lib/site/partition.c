@@ -99,15 +99,32 @@ Partition *partition_add(Engine *engine, const char *name, PartitionPlace place,
     return partition;
 }
 
+/* As whenever a node is drained or comes back, so that must not walk the whole queue. */
+static bool changes_only_room(const PartitionEdit *edit)
+{
+    bool changes_weights = false;
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        changes_weights = changes_weights || text_is_given(edit->weights[i]);
+    }
+    return !changes_weights && !edit->max_time.given && edit->setting_count == 0;
+}
+
 bool partition_change(Engine *engine, Partition *partition, const PartitionEdit *edit, Error *error)
 {
     PartitionSpec spec = partition->spec;
     if (!apply_edit(&spec, &partition->overrides, edit, error)) {
         return false;
     }
+    Resources room_before = partition_available_room(partition);
     partition->spec = spec;
     note_change(engine, partition);
-    placement_review(engine, partition);
+    if (changes_only_room(edit)) {
+        Resources room = partition_available_room(partition);
+        resources_lower_to(&room, &room_before);
+        placement_review_larger(engine, partition, &room);
+    } else {
+        placement_review(engine, partition);
+    }
     return true;
 }
 

@@ -56,14 +56,17 @@ static void reshape(Scenario *scenario, Partition *partition)
     static const char *const weights[] = {"0", "1", "1/2", "3"};
     Random *random = &scenario->random;
     bool is_weighted = random_one_in(random, 3);
-    PartitionEdit edit = {.max_time = pick_max_time(scenario)};
+    bool is_drain = partition->jobs.pending > 0 && random_one_in(random, 2);
+    PartitionEdit edit = {.max_time = is_drain ? (OptionalAmount){0} : pick_max_time(scenario)};
     for (int i = 0; i < scenario->resource_count; i++) {
         bool has_none = i != RESOURCE_CORES && random_one_in(random, 8);
         int64_t capacity = has_none ? 0 : random_between(random, 6, 32);
         int64_t down = random_one_in(random, 6) ? random_between(random, 0, capacity) : 0;
         edit.capacity[i] = amount_given(capacity);
         edit.available[i] = amount_given(capacity - down);
-        edit.weights[i] = is_weighted ? RANDOM_ITEM(random, weights) : "0";
+        if (!is_drain) {
+            edit.weights[i] = is_weighted ? RANDOM_ITEM(random, weights) : "0";
+        }
     }
     Site *site = scenario->site;
     ASSERT_DONE(site, partition_change(site->engine, partition, &edit, &site->error));
