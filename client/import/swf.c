@@ -1,7 +1,6 @@
 #include "client/import/swf.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <math.h>
 #include <strings.h>
 
@@ -92,13 +91,13 @@ bool swf_read_fields(char *line, int64_t fields[SWF_FIELD_COUNT], Error *error)
 
 ShortText swf_user_name(const int64_t fields[SWF_FIELD_COUNT])
 {
-    return units_format("user%" PRId64, fields[SWF_USER]);
+    return units_format_name("user", fields[SWF_USER]);
 }
 
 ShortText swf_project_name(const int64_t fields[SWF_FIELD_COUNT])
 {
     int64_t group = fields[SWF_GROUP];
-    return group == -1 ? swf_user_name(fields) : units_format("group%" PRId64, group);
+    return group == -1 ? swf_user_name(fields) : units_format_name("group", group);
 }
 
 static const char *reason_to_skip(const int64_t fields[SWF_FIELD_COUNT])
@@ -115,7 +114,7 @@ static bool read_job(char *line, int64_t number, int64_t origin, RunSink sink, E
     if (!swf_read_fields(line, fields, error)) {
         return false;
     }
-    ShortText id = units_format("%" PRId64, fields[SWF_ID]);
+    ShortText id = units_format_name("", fields[SWF_ID]);
     ShortText user = swf_user_name(fields);
     ShortText project = swf_project_name(fields);
     Fairshare__V1__Resources size = FAIRSHARE__V1__RESOURCES__INIT;

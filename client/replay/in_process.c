@@ -21,6 +21,11 @@ static void advance(Scheduler *scheduler, int64_t trace_time)
     engine_advance(self->engine, trace_time + replay_epoch(self->site));
 }
 
+static ShortText id_of(size_t position)
+{
+    return units_format_name("", (int64_t)position);
+}
+
 /* All that the engine learns of a run before it ends. The run time is no part of it. */
 static JobEdit describe_run(const InProcess *self, const TraceJob *job)
 {
@@ -52,7 +57,7 @@ static void report(Scheduler *scheduler, EventKind kind, size_t position)
 {
     InProcess *self = (InProcess *)scheduler;
     const TraceJob *job = &self->site.trace->jobs.items[position];
-    ShortText id = units_format("%zu", position - trace_job_earlier_runs(job));
+    ShortText id = id_of(position - trace_job_earlier_runs(job));
     JobEvent event = {.kind = kind, .cluster = self->partition->cluster, .id = id.text};
     if (kind == EVENT_SUBMIT || kind == EVENT_CHANGE) {
         event.project = job->user->project->entity.name;
@@ -99,7 +104,7 @@ static bool forecast_new_jobs(InProcess *self, const JobPositions *starts, Error
     bool is_going = true;
     for (size_t i = 0; is_going && i < self->to_forecast.count; i++) {
         size_t position = self->to_forecast.items[i];
-        const Job *job = job_find(self->partition->cluster, units_format("%zu", position).text);
+        const Job *job = job_find(self->partition->cluster, id_of(position).text);
         is_going = is_listed(starts, position) ||
                    forecast_check_add(self->site.forecasts, self->engine, job, position, error);
     }

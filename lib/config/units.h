@@ -33,10 +33,11 @@ typedef struct {
 } ShortText;
 
 ShortText units_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
-ShortText units_format_count(int64_t count);             /* 1,234,567 */
-ShortText units_format_fraction(Fraction fraction);      /* 5/2 or 3: exact */
-ShortText units_format_duration(int64_t seconds);        /* 1d2h3m4s, less the zero parts */
-ShortText units_format_rough_duration(int64_t seconds);  /* the two largest parts of that */
-ShortText units_format_time(int64_t time);               /* 2026-07-01T08:00:00Z */
-ShortText units_format_memory(int64_t mib);              /* 512M or 4G: exact */
-ShortText units_format_core_hours(int64_t core_seconds); /* 1,234.50 */
+ShortText units_format_count(int64_t count);                   /* 1,234,567 */
+ShortText units_format_name(const char *word, int64_t number); /* user17: a short word, or "" */
+ShortText units_format_fraction(Fraction fraction);            /* 5/2 or 3: exact */
+ShortText units_format_duration(int64_t seconds);              /* 1d2h3m4s, less the zero parts */
+ShortText units_format_rough_duration(int64_t seconds);        /* the two largest parts of that */
+ShortText units_format_time(int64_t time);                     /* 2026-07-01T08:00:00Z */
+ShortText units_format_memory(int64_t mib);                    /* 512M or 4G: exact */
+ShortText units_format_core_hours(int64_t core_seconds);       /* 1,234.50 */

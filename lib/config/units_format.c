@@ -44,6 +44,14 @@ ShortText units_format_count(int64_t count)
     return result;
 }
 
+ShortText units_format_name(const char *word, int64_t number)
+{
+    ShortText result = {""};
+    char *end = stpcpy(stpcpy(result.text, word), number < 0 ? "-" : "");
+    append_number(end, number < 0 ? -(uint64_t)number : (uint64_t)number, false);
+    return result;
+}
+
 ShortText units_format_fraction(Fraction fraction)
 {
     if (fraction.denominator == 1) {

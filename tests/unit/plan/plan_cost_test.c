@@ -89,6 +89,26 @@ START_TEST(blocked_jobs_are_not_scanned)
     site_free(site);
 }
 
+START_TEST(only_the_branches_that_matter_are_opened)
+{
+    const int project_count = 50;
+    Site *site = site_create(64);
+    launch(site, "busy", "blue/bob", 56, HOUR);
+    for (int i = 0; i < project_count; i++) {
+        ShortText project = units_format("p%d", i);
+        add_project(site, project.text, NULL, "1");
+        for (int j = 0; j < 20; j++) {
+            ShortText user = units_format("u%d", j);
+            add_user(site, project.text, user.text);
+            submit(site, units_format("j%d", 20 * i + j).text,
+                   units_format("%s/%s", project.text, user.text).text, 64, 60);
+        }
+    }
+    ASSERT_OFFERS(site, "j0:reserved@3600");
+    ck_assert_uint_lt(site->planner.order.entries.count, 2 * (size_t)project_count);
+    site_free(site);
+}
+
 static size_t steps_to_list(JobIndex *index)
 {
     IndexKey cursor = INDEX_KEY_FIRST;
@@ -123,6 +143,7 @@ Suite *plan_cost_suite(void)
         relative_and_absolute_plan_on_the_same_index_as_recovery,
         jobs_that_have_left_mislead_one_plan_at_most,
         blocked_jobs_are_not_scanned,
+        only_the_branches_that_matter_are_opened,
         jobs_arriving_backwards_share_pages,
     };
     return suite_of("plan_cost", tests, COUNT_OF(tests));
