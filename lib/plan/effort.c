@@ -2,7 +2,7 @@
 
 enum {
     QUICK_RESERVATIONS_MAX = 500, /* their cost grows with the square */
-    QUICK_BOOKINGS_MAX = 20,
+    QUICK_BOOKINGS_MAX = 100,
     QUICK_LISTED_JOBS_MAX = 5000,
     QUICK_LOSS_TERMS_MAX = 50000,
     QUICK_RERANKINGS_MAX = 200000,

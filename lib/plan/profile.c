@@ -24,6 +24,21 @@ static Sweep sweep_begin(const Profile *profile, const Timeline *withheld)
     return sweep;
 }
 
+static Sweep sweep_from_checkpoint(const Profile *profile, const FitStep *checkpoint)
+{
+    Sweep sweep = sweep_begin(profile, NULL);
+    sweep.free = checkpoint->room;
+    for (Strand *strand = sweep.strands; strand < sweep.strands + COUNT_OF(sweep.strands);
+         strand++) {
+        size_t past =
+            timeline_count_before(strand->next, strand->left, profile->now + checkpoint->after + 1);
+        if (past > 0) {
+            *strand = (Strand){strand->next + past, strand->left - past};
+        }
+    }
+    return sweep;
+}
+
 static int64_t strand_next_time(const Strand *strand)
 {
     return strand->left > 0 ? strand->next->time : TIME_NEVER;
@@ -106,7 +121,7 @@ static size_t ensure_checkpoint(Profile *profile, int64_t after)
         position++;
     }
     if (position == checkpoints->count || checkpoints->items[position].after != after) {
-        Sweep sweep = sweep_begin(profile, NULL);
+        Sweep sweep = sweep_from_checkpoint(profile, &checkpoints->items[position - 1]);
         sweep_to(&sweep, profile->now + after);
         ARRAY_INSERT(*checkpoints, position, ((FitStep){after, sweep.free}));
     }
@@ -131,9 +146,11 @@ static void plan_bookings(Profile *profile, const Partition *partition)
     }
     const Run *run = set_aside->audiences.count > 1 ? partition->releases.runs : NULL;
     for (; run != NULL; run = run->next) {
-        Resources held = job_held_resources(run->job);
-        set_aside_use(set_aside, set_aside_audience(set_aside, run->job->membership), &held,
-                      (Span){now, job_assumed_end(run->job, now)});
+        size_t audience = set_aside_audience(set_aside, run->job->membership);
+        if (audience != 0) {
+            Resources held = job_held_resources(run->job);
+            set_aside_use(set_aside, audience, &held, (Span){now, job_assumed_end(run->job, now)});
+        }
     }
 }
 

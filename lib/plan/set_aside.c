@@ -25,10 +25,9 @@ static void clear_audiences(SetAside *set_aside)
 size_t set_aside_audience(const SetAside *set_aside, const Node *node)
 {
     for (; node != NULL && set_aside->audiences.count > 1; node = node->parent) {
-        for (size_t i = 1; i < set_aside->audiences.count; i++) {
-            if (set_aside->audiences.items[i].project == node) {
-                return i;
-            }
+        size_t id = (size_t)node->entity.id;
+        if (id < set_aside->by_project.count && set_aside->by_project.items[id] != 0) {
+            return set_aside->by_project.items[id];
         }
     }
     return 0;
@@ -50,6 +49,18 @@ static void ensure_audience(SetAside *set_aside, const Node *project)
     ARRAY_INSERT(set_aside->audiences, position, ((Audience){.project = project}));
 }
 
+static void index_audiences(SetAside *set_aside)
+{
+    set_aside->by_project.count = 0;
+    for (size_t i = 1; i < set_aside->audiences.count; i++) {
+        size_t id = (size_t)set_aside->audiences.items[i].project->entity.id;
+        while (set_aside->by_project.count <= id) {
+            ARRAY_PUSH(set_aside->by_project, 0);
+        }
+        set_aside->by_project.items[id] = i;
+    }
+}
+
 void set_aside_begin(SetAside *set_aside, const Partition *partition, int64_t now)
 {
     const Bookings *bookings = &partition->bookings;
@@ -62,6 +73,7 @@ void set_aside_begin(SetAside *set_aside, const Partition *partition, int64_t no
             ensure_audience(set_aside, bookings->items[i].project);
         }
     }
+    index_audiences(set_aside);
     Audience *audiences = set_aside->audiences.items;
     for (size_t i = 0; i < bookings->count; i++) {
         const Booking *booking = &bookings->items[i];
@@ -128,6 +140,7 @@ void set_aside_free(SetAside *set_aside)
 {
     clear_audiences(set_aside);
     ARRAY_FREE(set_aside->audiences);
+    ARRAY_FREE(set_aside->by_project);
     ARRAY_FREE(set_aside->all_unused);
     ARRAY_FREE(set_aside->withheld);
 }

@@ -22,8 +22,9 @@ typedef struct {
 /* Zero it once. It has no audiences if there are no bookings. */
 typedef struct {
     ARRAY(Audience) audiences;
-    Timeline all_unused; /* the sum over the audiences */
-    Timeline withheld;   /* scratch */
+    ARRAY(size_t) by_project; /* its own audience or 0, by node id */
+    Timeline all_unused;      /* the sum over the audiences */
+    Timeline withheld;        /* scratch */
     bool any_is_in_force;
 } SetAside;
 

@@ -1,12 +1,12 @@
 #include "lib/plan/timeline.h"
 
-static size_t position_of(const Timeline *timeline, int64_t time)
+size_t timeline_count_before(const TimelineStep *steps, size_t count, int64_t time)
 {
     size_t low = 0;
-    size_t high = timeline->count;
+    size_t high = count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (timeline->items[middle].time < time) {
+        if (steps[middle].time < time) {
             low = middle + 1;
         } else {
             high = middle;
@@ -17,7 +17,7 @@ static size_t position_of(const Timeline *timeline, int64_t time)
 
 void timeline_add(Timeline *timeline, int64_t time, const Resources *size, int64_t times)
 {
-    size_t position = position_of(timeline, time);
+    size_t position = timeline_count_before(timeline->items, timeline->count, time);
     if (position == timeline->count || timeline->items[position].time != time) {
         ARRAY_INSERT(*timeline, position, ((TimelineStep){.time = time}));
     }

@@ -14,3 +14,5 @@ typedef ARRAY(TimelineStep) Timeline;
 
 /* Frees `times` x `size` at `time`. A step that comes to nothing is dropped. */
 void timeline_add(Timeline *timeline, int64_t time, const Resources *size, int64_t times);
+
+size_t timeline_count_before(const TimelineStep *steps, size_t count, int64_t time);
