@@ -149,9 +149,10 @@ static void plan_bookings(Profile *profile, const Partition *partition)
         size_t audience = set_aside_audience(set_aside, run->job->membership);
         if (audience != 0) {
             Resources held = job_held_resources(run->job);
-            set_aside_use(set_aside, audience, &held, (Span){now, job_assumed_end(run->job, now)});
+            set_aside_want(set_aside, audience, &held, (Span){now, job_assumed_end(run->job, now)});
         }
     }
+    set_aside_use_wanted(set_aside);
 }
 
 void profile_begin(Profile *profile, const Partition *partition, int64_t now)
@@ -236,8 +237,9 @@ void profile_take(Profile *profile, const Job *job, int64_t start)
         timeline_add(&profile->planned, start, &shape->size, -1);
     }
     timeline_add(&profile->planned, start + shape->time_limit, &shape->size, 1);
-    set_aside_use(&profile->set_aside, set_aside_audience(&profile->set_aside, job->membership),
-                  &shape->size, (Span){start, start + shape->time_limit});
+    set_aside_want(&profile->set_aside, set_aside_audience(&profile->set_aside, job->membership),
+                   &shape->size, (Span){start, start + shape->time_limit});
+    set_aside_use_wanted(&profile->set_aside);
     update_fit(profile);
 }
 

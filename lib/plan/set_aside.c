@@ -6,19 +6,12 @@ static void add_over(Timeline *timeline, Span span, const Resources *size)
     timeline_add(timeline, span.until, size, -1);
 }
 
-static void add_timeline(Timeline *sum, const Timeline *term, int64_t times)
-{
-    for (size_t i = 0; i < term->count; i++) {
-        timeline_add(sum, term->items[i].time, &term->items[i].freed, times);
-    }
-}
-
 static void clear_audiences(SetAside *set_aside)
 {
     while (set_aside->audiences.count > 0) {
         Audience *audience = &set_aside->audiences.items[--set_aside->audiences.count];
         ARRAY_FREE(audience->unused);
-        ARRAY_FREE(audience->absorbed);
+        ARRAY_FREE(audience->wanted);
     }
 }
 
@@ -93,45 +86,58 @@ void set_aside_begin(SetAside *set_aside, const Partition *partition, int64_t no
     }
 }
 
-void set_aside_use(SetAside *set_aside, size_t audience, const Resources *size, Span span)
+static void push_step(Timeline *timeline, int64_t time, const Resources *size, int64_t times)
 {
-    if (audience == 0) {
-        return;
+    TimelineStep step = {.time = time};
+    resources_add(&step.freed, size, times);
+    ARRAY_PUSH(*timeline, step);
+}
+
+static void push_steps(Timeline *timeline, const Timeline *steps, int64_t times)
+{
+    for (size_t i = 0; i < steps->count; i++) {
+        push_step(timeline, steps->items[i].time, &steps->items[i].freed, times);
     }
-    Audience *user = &set_aside->audiences.items[audience];
-    const Timeline *unused = &user->unused;
-    user->absorbed.count = 0;
-    Resources level = {0};
-    size_t next = 0;
-    for (int64_t time = span.from; time < span.until;) {
-        for (; next < unused->count && unused->items[next].time <= time; next++) {
-            resources_add(&level, &unused->items[next].freed, 1);
+}
+
+void set_aside_want(SetAside *set_aside, size_t audience, const Resources *size, Span span)
+{
+    if (audience != 0) {
+        Timeline *wanted = &set_aside->audiences.items[audience].wanted;
+        push_step(wanted, span.from, size, 1);
+        push_step(wanted, span.until, size, -1);
+    }
+}
+
+/* Sub-projects go first, and pass on what their own bookings do not cover. */
+void set_aside_use_wanted(SetAside *set_aside)
+{
+    Timeline *absorbed = &set_aside->absorbed;
+    for (size_t i = set_aside->audiences.count; i > 1; i--) {
+        Audience *audience = &set_aside->audiences.items[i - 1];
+        if (audience->wanted.count == 0) {
+            continue;
         }
-        Span piece = {time, next < unused->count ? amount_min(unused->items[next].time, span.until)
-                                                 : span.until};
-        Resources absorbed = level;
-        resources_lower_to(&absorbed, size);
-        add_over(&user->absorbed, piece, &absorbed);
-        Resources rest = *size;
-        resources_add(&rest, &absorbed, -1);
-        set_aside_use(set_aside, user->parent, &rest, piece);
-        time = piece.until;
+        timeline_sort(&audience->wanted);
+        timeline_of_least(absorbed, &audience->wanted, &audience->unused);
+        timeline_add_all(&audience->unused, absorbed, -1);
+        timeline_add_all(&set_aside->all_unused, absorbed, -1);
+        if (audience->parent != 0) {
+            Timeline *rest = &set_aside->audiences.items[audience->parent].wanted;
+            push_steps(rest, &audience->wanted, 1);
+            push_steps(rest, absorbed, -1);
+        }
+        audience->wanted.count = 0;
     }
-    add_timeline(&user->unused, &user->absorbed, -1);
-    add_timeline(&set_aside->all_unused, &user->absorbed, -1);
 }
 
 const Timeline *set_aside_withheld(SetAside *set_aside, size_t audience)
 {
     Timeline *withheld = &set_aside->withheld;
     withheld->count = 0;
-    for (size_t i = 0; i < set_aside->all_unused.count; i++) {
-        TimelineStep step = {.time = set_aside->all_unused.items[i].time};
-        resources_add(&step.freed, &set_aside->all_unused.items[i].freed, -1);
-        ARRAY_PUSH(*withheld, step);
-    }
+    push_steps(withheld, &set_aside->all_unused, -1);
     for (; audience != 0; audience = set_aside->audiences.items[audience].parent) {
-        add_timeline(withheld, &set_aside->audiences.items[audience].unused, 1);
+        timeline_add_all(withheld, &set_aside->audiences.items[audience].unused, 1);
     }
     return withheld;
 }
@@ -143,4 +149,5 @@ void set_aside_free(SetAside *set_aside)
     ARRAY_FREE(set_aside->by_project);
     ARRAY_FREE(set_aside->all_unused);
     ARRAY_FREE(set_aside->withheld);
+    ARRAY_FREE(set_aside->absorbed);
 }

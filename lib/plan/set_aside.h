@@ -13,10 +13,10 @@
  * sub-projects that have their own. Audience 0 is everybody else. */
 typedef struct {
     const Node *project;
-    size_t parent;     /* the audience of the nearest project above, or 0 */
-    bool is_in_force;  /* one of its own bookings, or of those above, holds now */
-    Timeline unused;   /* of its own bookings, from now on */
-    Timeline absorbed; /* scratch */
+    size_t parent;    /* the audience of the nearest project above, or 0 */
+    bool is_in_force; /* one of its own bookings, or of those above, holds now */
+    Timeline unused;  /* of its own bookings, from now on */
+    Timeline wanted;  /* by its jobs, and not yet taken from that; in no order */
 } Audience;
 
 /* Zero it once. It has no audiences if there are no bookings. */
@@ -25,6 +25,7 @@ typedef struct {
     ARRAY(size_t) by_project; /* its own audience or 0, by node id */
     Timeline all_unused;      /* the sum over the audiences */
     Timeline withheld;        /* scratch */
+    Timeline absorbed;        /* likewise */
     bool any_is_in_force;
 } SetAside;
 
@@ -33,8 +34,10 @@ void set_aside_begin(SetAside *set_aside, const Partition *partition, int64_t no
 /* `node` may be NULL. */
 size_t set_aside_audience(const SetAside *set_aside, const Node *node);
 
-/* Notes that a job of the audience uses the resources. */
-void set_aside_use(SetAside *set_aside, size_t audience, const Resources *size, Span span);
+/* Notes that a job of the audience uses the resources. set_aside_use_wanted then takes all such
+ * from the bookings in one pass. */
+void set_aside_want(SetAside *set_aside, size_t audience, const Resources *size, Span span);
+void set_aside_use_wanted(SetAside *set_aside);
 
 /* The changes, from now on, in what is withheld from the audience. They count as freed, so a
  * booking's start is negative. It lasts until the next call. */
