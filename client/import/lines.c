@@ -36,11 +36,13 @@ Lines *lines_open(const char *path, Error *error)
 static bool read_line(gzFile file, char line[LINE_SIZE], size_t *length)
 {
     int byte = gzgetc(file);
-    for (*length = 0; byte >= 0 && byte != '\n' && byte != '\r' && *length < LINE_SIZE - 1;) {
-        line[(*length)++] = (char)byte;
+    size_t count = 0;
+    while (byte >= 0 && byte != '\n' && byte != '\r' && count < LINE_SIZE - 1) {
+        line[count++] = (char)byte;
         byte = gzgetc(file);
     }
-    line[*length] = '\0';
+    line[count] = '\0';
+    *length = count;
     int following = byte == '\r' ? gzgetc(file) : -1;
     if (following >= 0 && following != '\n') {
         gzungetc(following, file);

@@ -16,6 +16,7 @@
 #define EPOCH_TIME_MIN (10 * SECONDS_PER_YEAR)
 
 enum {
+    FIELD_DIGITS_MAX = 15,
     STATUS_FIRST_PART = 2,
     STATUS_LAST_PART = 4,
     STATUS_CANCELLED = 5,
@@ -54,16 +55,22 @@ static char *skip_blanks(char *text)
 }
 
 /* Returns where the field ends, or NULL if it is no number. Some logs give fractions of a second,
- * which are rounded. */
-static char *read_field(const char *text, int64_t *value)
+ * which are rounded. Nearly all fields are a few digits, and strtoll on those was a tenth of a
+ * replay. */
+static char *read_field(char *text, int64_t *value)
 {
-    char *end = NULL;
-    *value = strtoll(text, &end, 10);
-    double real = (double)*value;
-    if (!ends_field(*end)) {
-        real = strtod(text, &end);
-        *value = fabs(real) <= FIELD_VALUE_MAX ? llround(real) : 0;
+    char *digits = text + (*text == '-');
+    char *end = digits;
+    int64_t whole = 0;
+    for (; *end >= '0' && *end <= '9' && end - digits < FIELD_DIGITS_MAX; end++) {
+        whole = 10 * whole + (*end - '0');
     }
+    if (end > digits && ends_field(*end)) {
+        *value = *text == '-' ? -whole : whole;
+        return end;
+    }
+    double real = strtod(text, &end);
+    *value = fabs(real) <= FIELD_VALUE_MAX ? llround(real) : 0;
     return ends_field(*end) && fabs(real) <= FIELD_VALUE_MAX ? end : NULL;
 }
 
