@@ -150,7 +150,7 @@ static bool open_database(Store *store, Error *error)
                                "PRAGMA foreign_keys = ON;"
                                "PRAGMA secure_delete = OFF;"
                                "PRAGMA temp_store = MEMORY;"
-                               "PRAGMA cache_size = -16384;"
+                               "PRAGMA cache_size = -8192;"
                                "PRAGMA journal_size_limit = 67108864;");
     store->page_size = database_integer(database, "PRAGMA page_size");
     sqlite3_wal_hook(database->handle, on_commit, store);

@@ -137,6 +137,15 @@ static bool add_bookings(Site *site)
     return is_going;
 }
 
+/* Half of the machine, from now on, for the group that has half of the projects. */
+static bool book_half(Site *site)
+{
+    return TELL(site->caller, add_booking,
+                "{'partition': '" PARTITION "', 'project': 'g2', 'size': {'cores': %" PRId64 "}, "
+                "'start_time': %" PRId64 ", 'end_time': %" PRId64 "}",
+                site->workload->trace.cores / 2, site->now, site->now + LONG_LIMIT);
+}
+
 typedef struct {
     const char *name;
     const char *title;
@@ -168,7 +177,9 @@ static const Load loads[] = {
      .variation = {.prepare = set_max_wait, .reshape = submit_days_ago}},
     {"deep", "a tree ten deep", .variation = {.prepare = deepen_tree}},
     {"reservations", "100 reservations", .variation = {.prepare = reserve_for_a_hundred}},
-    {"bookings", "100 bookings", .variation = {.prepare = add_bookings}},
+    {"bookings", "100 bookings", .variation = {.once_running = add_bookings}},
+    {"booked", "half of the running jobs use one booking",
+     .variation = {.prepare = deepen_tree, .once_running = book_half}},
 };
 
 static bool measure_load(Bench *bench, const Load *load)

@@ -67,7 +67,8 @@ bool site_open(Site *site, const char *name, const Workload *workload, Variation
     return server_start(&site->server, variation.has_real_clock ? 0 : site->now) &&
            add_partition(site) && add_tree(site) &&
            (variation.has_real_clock || history_begin(site)) &&
-           (variation.prepare == NULL || variation.prepare(site)) && start_first_jobs(site);
+           (variation.prepare == NULL || variation.prepare(site)) && start_first_jobs(site) &&
+           (variation.once_running == NULL || variation.once_running(site));
 }
 
 void site_close(Site *site)

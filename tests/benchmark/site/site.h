@@ -26,8 +26,8 @@ typedef struct {
     int64_t gpus;
     bool has_real_clock;
 
-    /* Once the tree is there. */
-    bool (*prepare)(Site *site);
+    bool (*prepare)(Site *site);      /* once the tree is there */
+    bool (*once_running)(Site *site); /* and once the first jobs are */
 
     /* Edits the submission of the first running job. */
     void (*reshape_first)(Fairshare__V1__JobEvent *event);
