@@ -40,6 +40,17 @@ static int compare_latest_first(const void *a, const void *b)
     return is_before(left, right) - is_before(right, left);
 }
 
+/* A trace mostly is in order already. */
+static void sort_latest_first(Moments *moments)
+{
+    for (size_t i = 1; i < moments->count; i++) {
+        if (is_before(moments->items[i - 1], moments->items[i])) {
+            ARRAY_SORT(*moments, compare_latest_first);
+            return;
+        }
+    }
+}
+
 static void push_end(Moments *heap, Moment end)
 {
     ARRAY_PUSH(*heap, end);
@@ -191,7 +202,7 @@ static bool replay_second(Replay *replay, int64_t now, Error *error)
 static void list_moments(Replay *replay)
 {
     Trace *trace = replay->trace;
-    for (size_t i = 0; i < trace->jobs.count; i++) {
+    for (size_t i = trace->jobs.count; i-- > 0;) {
         TraceJob *job = &trace->jobs.items[i];
         job->start_time = TIME_NEVER;
         if (trace_job_earlier_runs(job) == 0) {
@@ -206,8 +217,8 @@ static void list_moments(Replay *replay)
     if (trace->opening_time != 0) {
         ARRAY_PUSH(replay->appointments, ((Moment){trace->opening_time, NO_JOB}));
     }
-    ARRAY_SORT(replay->submissions, compare_latest_first);
-    ARRAY_SORT(replay->appointments, compare_latest_first);
+    sort_latest_first(&replay->submissions);
+    sort_latest_first(&replay->appointments);
 }
 
 bool replay_run(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgress *progress,
