@@ -34,6 +34,7 @@ static void deliver(void *context, struct evbuffer *output, const Error *failure
     ForecastOrigin origin = forecaster->in_progress;
     forecaster->in_progress = (ForecastOrigin){0};
     forecaster->origin = origin;
+    forecaster->seconds_taken = (clock_monotonic_us() - origin.began_us) / 1000000;
     forget(forecaster);
     if (failure != NULL) {
         return;
@@ -105,7 +106,7 @@ bool forecaster_is_ready(Call *call, const Job *job)
     bool will_do =
         pending > SHORT_QUEUE_MAX && age <= AGE_SECONDS_MAX && (!job || knows(origin, job));
     if (will_do || !forecaster_is_worth_a_wait(call->engine)) {
-        if (age > AGE_SECONDS_MAX) {
+        if (age > AGE_SECONDS_MAX + call->daemon->forecaster.seconds_taken) {
             forget(&call->daemon->forecaster);
         }
         if (age >= RENEWAL_SECONDS) {

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     StartForecasts forecasts;
     ForecastOrigin origin;
+    int64_t seconds_taken; /* to make them: or slow ones would be too old on arrival */
     ForecastOrigin in_progress;
 } Forecaster;
 
