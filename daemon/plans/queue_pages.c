@@ -10,7 +10,6 @@ enum {
     QUICK_JOBS_MAX = 10000,
     GUESTS_QUICK_JOBS_MAX = 2000,
     GROUP_SIZE = 32,
-    CACHE_LINE_SIZE = 64,
 };
 
 typedef struct {
@@ -136,15 +135,6 @@ static void finish_page(Paging *paging, bool is_last)
     paging->job_count = 0;
 }
 
-static void prefetch(const Job *job)
-{
-    for (size_t offset = 0; offset < sizeof(*job); offset += CACHE_LINE_SIZE) {
-        __builtin_prefetch((const char *)job + offset);
-    }
-    __builtin_prefetch(job->id);
-    __builtin_prefetch(job->membership->entity.name);
-}
-
 static void add_job(Paging *paging, const Decision *decision, int64_t position)
 {
     if (paging->job_count == paging->query->page_size) {
@@ -152,7 +142,8 @@ static void add_job(Paging *paging, const Decision *decision, int64_t position)
     } else if (paging->group_count == GROUP_SIZE) {
         pack_group(paging);
     }
-    prefetch(decision->job);
+    job_prefetch(decision->job);
+    __builtin_prefetch(decision->job->membership->entity.name);
     paging->group[paging->group_count++] = (Place){*decision, position};
     paging->job_count++;
 }

@@ -85,7 +85,7 @@ static OrderKey key_between_equals(const Census *census, const Candidate *ahead)
     return index_key_compare(&ahead_key, &own_key) < 0 ? KEY_SUBMISSION : KEY_NET_LOST_VALUE;
 }
 
-/* Asks as plan/order.c does. */
+/* Asks as plan/order_entry.h does. */
 static OrderKey deciding_key(const Census *census, const Candidate *ahead, Lead *lead)
 {
     const Job *job = census->job;

@@ -13,6 +13,7 @@
 enum {
     PRIORITY_DEFAULT = 127,
     PRIORITY_MAX = 255,
+    CACHE_LINE_SIZE = 64,
     OVERRUN_SECONDS = 60, /* a job past its limit is assumed to end this long from now */
 };
 
@@ -82,10 +83,9 @@ typedef struct Job {
     uint8_t priority;
     bool held : 1;
     bool expedited : 1;
-    bool
-        has_own_limit : 1; /* else the time limit follows its class and partition until it starts */
-    bool unsaved : 1;      /* listed in the engine's changes */
-    bool retired : 1;      /* likewise, as having been ended since they were cleared */
+    bool has_own_limit : 1;      /* else it follows its class and partition until it starts */
+    bool unsaved : 1;            /* listed in the engine's changes */
+    bool retired : 1;            /* likewise, as having been ended since they were cleared */
     _Alignas(int64_t) char id[]; /* clear of the padding, which a copy of the struct may write */
 } Job;
 
@@ -101,6 +101,15 @@ void job_set_duration(Job *job, const Distribution *duration);
 
 /* The cluster's live job with that id, or NULL. */
 Job *job_find(const Cluster *cluster, const char *id);
+
+/* For a walk in another order than that of memory. */
+static inline void job_prefetch(const Job *job)
+{
+    for (size_t offset = 0; offset < sizeof(*job); offset += CACHE_LINE_SIZE) {
+        __builtin_prefetch((const char *)job + offset);
+    }
+    __builtin_prefetch(job->id);
+}
 
 static inline bool job_has_ended(const Job *job)
 {

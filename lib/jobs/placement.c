@@ -8,7 +8,6 @@
 #include "lib/tree/decayed_usage.h"
 
 enum {
-    CACHE_LINE_SIZE = 64,
     PREFETCH_DISTANCE = 4, /* jobs */
 };
 
@@ -188,13 +187,6 @@ JobList placement_withdraw_beneath(Engine *engine, const Node *node)
     return jobs;
 }
 
-static void prefetch(const Job *job)
-{
-    for (size_t offset = 0; offset < sizeof(*job); offset += CACHE_LINE_SIZE) {
-        __builtin_prefetch((const char *)job + offset);
-    }
-}
-
 /* Pending jobs go by membership, so that its part of the queue stays in the processor's cache. */
 void placement_restore(Engine *engine, JobList *jobs)
 {
@@ -212,7 +204,7 @@ void placement_restore(Engine *engine, JobList *jobs)
     for (JobList *own = by_node; own < by_node + node_count; own++) {
         for (size_t i = 0; i < own->count; i++) {
             if (i + PREFETCH_DISTANCE < own->count) {
-                prefetch(own->items[i + PREFETCH_DISTANCE]);
+                job_prefetch(own->items[i + PREFETCH_DISTANCE]);
             }
             placement_place(engine, own->items[i]);
         }
