@@ -36,6 +36,7 @@ bool measure_machine(Bench *bench);
 bool measure_submits(Bench *bench);
 bool measure_memory(Bench *bench);
 bool measure_plans(Bench *bench);
+bool measure_events(Bench *bench);
 bool measure_listings(Bench *bench);
 bool measure_orders(Bench *bench);
 bool measure_busy(Bench *bench);

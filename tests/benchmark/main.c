@@ -28,6 +28,7 @@ static const Part parts[] = {
     {"machine", "the machine", measure_machine},
     {"submits", main_section, measure_submits},
     {"plans", main_section, measure_plans},
+    {"events", main_section, measure_events},
     {"listings", main_section, measure_listings},
     {"memory", main_section, measure_memory},
     {"orders", "a plan under other orders", measure_orders},
@@ -36,7 +37,7 @@ static const Part parts[] = {
     {"reports", "a year with ten times as many jobs", measure_reports},
     {"idle", main_section, measure_idle},
     {"replay", main_section, measure_replay},
-    {"awkward", "a plan under an awkward load", measure_awkward_loads},
+    {"awkward", "a tick, an event and a plan, under an awkward load", measure_awkward_loads},
     {"llv", "`order.policy = llv`", measure_llv},
     {"forecasts", "start forecasts, in process", measure_forecasts},
     {"slurm", "Slurm", measure_slurm},
@@ -223,6 +224,7 @@ int main(int argc, char **argv)
 {
     Options options;
     Error error;
+    unsetenv("FAIRSHARED_TOKEN"); /* it is another daemon's */
     if (!parse_options(argc, argv, &options, &error)) {
         fprintf(stderr, "benchmark: %s\n", error.message);
         return EXIT_USAGE;

@@ -31,7 +31,7 @@ def rows_of(done):
 @pytest.mark.parametrize(
     "parts, row",
     [
-        ("machine,submits,plans,listings,memory,orders", "`backfill.reservations = all`"),
+        ("machine,submits,plans,events,listings,memory,orders", "`backfill.reservations = all`"),
         ("restart,busy,reports,idle", "beside a listing, a forecast, a report and a backup"),
         ("awkward", "100 bookings"),
         ("llv,forecasts", "the same, pair by pair"),

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/benchmark/baselines/bare_jobs.h"
 #include "tests/benchmark/baselines/database.h"
 #include "tests/benchmark/benchmark.h"
 
@@ -12,7 +13,7 @@ enum {
     REPEATS = 1000,
     MESSAGE_BYTES = 64,
     BLOCK_BYTES = 4096,
-    ROWS_PER_COMMIT = 512,
+    ROWS_PER_COMMIT = 1024, /* as the daemon has */
 };
 
 static bool fail_system(Bench *bench, const char *what)
@@ -77,26 +78,15 @@ static bool measure_fdatasync(Bench *bench)
                     is_going);
 }
 
-static bool insert_job(Bench *bench, sqlite3_stmt *insert, size_t position)
+static bool measure_inserts(Bench *bench, BareJobs *jobs)
 {
-    const TraceJob *job = workload_job(bench->workload, position);
-    ShortText id = units_format("%zu", position);
-    sqlite3_bind_text(insert, 1, id.text, -1, SQLITE_STATIC);
-    sqlite3_bind_int64(insert, 2, job->user->entity.id);
-    sqlite3_bind_int64(insert, 3, job->cores);
-    sqlite3_bind_int64(insert, 4, job->time_limit);
-    return (sqlite3_step(insert) == SQLITE_DONE && sqlite3_reset(insert) == SQLITE_OK) ||
-           database_fail(sqlite3_db_handle(insert), bench->error);
-}
-
-static bool measure_inserts(Bench *bench, sqlite3 *database, sqlite3_stmt *insert)
-{
+    sqlite3 *database = jobs->database;
     size_t count = bench->workload->pending_count;
     Stopwatch watch = stopwatch_start(0);
     bool is_going = database_run(database, "BEGIN", bench->error);
     for (size_t i = 1; is_going && i <= count; i++) {
         is_going =
-            insert_job(bench, insert, i) &&
+            bare_jobs_insert(jobs) &&
             (i % ROWS_PER_COMMIT != 0 || database_run(database, "COMMIT; BEGIN", bench->error));
     }
     if (!is_going || !database_run(database, "COMMIT", bench->error)) {
@@ -104,7 +94,7 @@ static bool measure_inserts(Bench *bench, sqlite3 *database, sqlite3_stmt *inser
     }
     Samples samples = {0};
     stopwatch_stop(&watch, &samples);
-    Measure measure = {"bare indexed SQLite inserts, 512 to a commit", UNIT_PER_SECOND,
+    Measure measure = {"bare indexed SQLite inserts, 1,024 to a commit", UNIT_PER_SECOND,
                        .serves_as = BASELINE_INSERTS};
     table_add_rate(bench->table, &measure, &samples, count);
     samples_free(&samples);
@@ -131,37 +121,12 @@ static bool measure_scan(Bench *bench, sqlite3 *database)
     return tabulate(bench, "bare scan of those rows", BASELINE_SCAN, &samples, is_whole);
 }
 
-/* After the inserts, when the log has its full length, as the daemon's has. */
-static bool measure_commits(Bench *bench, sqlite3_stmt *insert)
-{
-    Samples samples = {0};
-    bool is_going = true;
-    for (size_t i = 1; is_going && i <= bench_rounds(bench, REPEATS).wanted; i++) {
-        Stopwatch watch = stopwatch_start(0);
-        is_going = insert_job(bench, insert, bench->workload->pending_count + i);
-        stopwatch_stop(&watch, &samples);
-    }
-    return tabulate(bench, "bare SQLite commit of one such row", BASELINE_COMMIT, &samples,
-                    is_going);
-}
-
 static bool measure_sqlite(Bench *bench)
 {
-    sqlite3 *database = NULL;
-    sqlite3_stmt *insert = NULL;
-    bool is_done = database_open("bare.db", &database, bench->error) &&
-                   database_run(database,
-                                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                                "CREATE TABLE jobs (id TEXT UNIQUE, user, cores, time_limit)",
-                                bench->error) &&
-                   (sqlite3_prepare_v2(database, "INSERT INTO jobs VALUES (?, ?, ?, ?)", -1,
-                                       &insert, NULL) == SQLITE_OK ||
-                    database_fail(database, bench->error)) &&
-                   measure_inserts(bench, database, insert) && measure_scan(bench, database) &&
-                   measure_commits(bench, insert);
-    sqlite3_finalize(insert);
-    sqlite3_close(database);
-    unlink("bare.db");
+    BareJobs jobs;
+    bool is_done = bare_jobs_open(&jobs, bench->workload, bench->error) &&
+                   measure_inserts(bench, &jobs) && measure_scan(bench, jobs.database);
+    bare_jobs_close(&jobs);
     return is_done;
 }
 

@@ -196,7 +196,7 @@ static bool measure_load(Bench *bench, const Load *load)
     }
     if (is_right) {
         Measure measure = {load->title, .target = 0.05, .tail_target = 0.05};
-        rounds_tabulate(&rounds, bench->table, &measure);
+        rounds_tabulate(&rounds, &rounds.wholes, bench->table, &measure);
     }
     rounds_free(&rounds);
     site_close(&site);

@@ -29,11 +29,28 @@ static bool time_listings(Bench *bench, const Measure *measure, int64_t limit, s
     return is_right;
 }
 
+static bool time_printing(Bench *bench)
+{
+    Server *server = &bench->usual.server;
+    Samples samples = {0};
+    bool is_right = true;
+    for (size_t i = 0; is_right && i < WHOLE_REPEATS; i++) {
+        Stopwatch watch = stopwatch_start(server->process);
+        is_right = server_print_queue(server);
+        stopwatch_stop(&watch, &samples);
+    }
+    if (is_right) {
+        Measure measure = {"the same, printed by `fsctl`", .baselines = {BASELINE_SLURM_QUEUE}};
+        table_add_times(bench->table, &measure, &samples);
+    }
+    samples_free(&samples);
+    return is_right;
+}
+
 bool measure_listings(Bench *bench)
 {
     Measure head = {"first 100 of the queue", .target = 0.005, .baselines = {BASELINE_SLURM_QUEUE}};
-    Measure whole = {"the whole queue to a client", .target = 2,
-                     .baselines = {BASELINE_SLURM_QUEUE}};
+    Measure whole = {"the whole queue to a client", .target = 2};
     return time_listings(bench, &head, HEAD_JOBS, HEAD_REPEATS) &&
-           time_listings(bench, &whole, 0, WHOLE_REPEATS);
+           time_listings(bench, &whole, 0, WHOLE_REPEATS) && time_printing(bench);
 }

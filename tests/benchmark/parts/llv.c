@@ -71,7 +71,7 @@ static bool measure_plans_with(Bench *bench, const char *name, Reshaper *reshape
     bool is_right =
         open_site(&site, bench->workload, reshape, bench->error) && rounds_run(&rounds, &site);
     if (is_right) {
-        rounds_tabulate(&rounds, bench->table, &(Measure){.name = name});
+        rounds_tabulate(&rounds, &rounds.plans, bench->table, &(Measure){.name = name});
     }
     is_right = is_right && (reshape != add_histogram || measure_writes_meanwhile(bench, &site));
     rounds_free(&rounds);

@@ -5,7 +5,6 @@
 enum {
     ROUND_COUNT = 1000,
     OTHER_ROUND_COUNT = 200,
-    NODE_CORES = 64,
     SCANNED_JOBS_MAX = 50000000, /* the plans that are checked, times the length of the queue */
 };
 
@@ -74,18 +73,11 @@ static void tabulate_policy(Bench *bench, const char *policy, Baseline baseline,
     ShortText name = units_format("plan after an event, `%s`", policy);
     Measure measure = {name.text, .target = 0.002, .tail_target = 0.005,
                        .baselines = {baseline, BASELINE_SLURM_BACKFILL}};
-    rounds_tabulate(rounds, bench->table, &measure);
+    rounds_tabulate(rounds, &rounds->plans, bench->table, &measure);
     if (!rounds->is_over) {
-        name = units_format("the event and that plan, `%s`", policy);
-        table_add_times(bench->table, &(Measure){.name = name.text}, &rounds->both);
+        name = units_format("the tick, the event and that plan, `%s`", policy);
+        table_add_times(bench->table, &(Measure){.name = name.text}, &rounds->wholes);
     }
-}
-
-static void tabulate_event(Bench *bench, const char *name, Samples *samples)
-{
-    Measure event = {name, .target = 2, .target_is_multiple = true,
-                     .baselines = {BASELINE_COMMIT, BASELINE_FDATASYNC}};
-    table_add_times(bench->table, &event, samples);
 }
 
 static bool measure_recovery(Bench *bench, Site *site)
@@ -93,49 +85,14 @@ static bool measure_recovery(Bench *bench, Site *site)
     Rounds rounds = bench_rounds(bench, ROUND_COUNT);
     bool is_right = rounds_run(&rounds, site);
     if (is_right) {
-        tabulate_event(bench, "one durable event: a job's end", &rounds.events);
         tabulate_policy(bench, "recovery", BASELINE_PLAIN_PLAN, &rounds);
-        int64_t count = (int64_t)rounds.events.seconds.count;
+        int64_t count = (int64_t)rounds.plans.seconds.count;
         table_add_count(bench->table, "free cores at a plan, mean", rounds.free_core_sum / count);
         table_add_count(bench->table, "offers in 100 plans", 100 * rounds.offer_count / count);
         table_add_count(bench->table, "running jobs afterwards", (int64_t)site->running.count);
     }
     rounds_free(&rounds);
     return is_right && check_against_plain_scan(bench, site);
-}
-
-static bool set_available_cores(Site *site, int64_t cores)
-{
-    return TELL(site->caller, change_partition,
-                "{'name': '" PARTITION "', 'edit': {'available': {'cores': %zu}}}", (size_t)cores);
-}
-
-/* Each round is a submission, and then its cancellation, a drained node and that node's return. */
-static bool measure_other_writes(Bench *bench, Site *site)
-{
-    int64_t cores = bench->workload->trace.cores;
-    Samples submits = {0};
-    Samples drains = {0};
-    bool is_right = true;
-    for (size_t i = 0; is_right && i < bench_rounds(bench, ROUND_COUNT).wanted; i++) {
-        site_submit_next(site);
-        Stopwatch watch = stopwatch_start(site->server.process);
-        is_right = site_send_events(site) && await_replies(site->caller);
-        stopwatch_stop(&watch, &submits);
-        site_cancel(site, site->submitted_count - 1);
-        is_right = is_right && site_send_events(site) && await_replies(site->caller);
-        watch = stopwatch_start(site->server.process);
-        is_right = is_right && set_available_cores(site, cores - NODE_CORES);
-        stopwatch_stop(&watch, &drains);
-        is_right = is_right && set_available_cores(site, cores);
-    }
-    if (is_right) {
-        tabulate_event(bench, "one durable event: a submission", &submits);
-        table_add_times(bench->table, &(Measure){.name = "a node is drained"}, &drains);
-    }
-    samples_free(&submits);
-    samples_free(&drains);
-    return is_right;
 }
 
 bool measure_plans(Bench *bench)
@@ -149,7 +106,7 @@ bool measure_plans(Bench *bench)
         tabulate_policy(bench, "relative", BASELINE_ROUND_TRIP, &rounds);
     }
     rounds_free(&rounds);
-    return is_right && measure_other_writes(bench, site);
+    return is_right;
 }
 
 bool measure_orders(Bench *bench)
@@ -171,7 +128,7 @@ bool measure_orders(Bench *bench)
                    site_set(site, orders[i].key, "");
         if (is_right) {
             ShortText name = units_format("`%s = %s`", orders[i].key, orders[i].value);
-            rounds_tabulate(&rounds, bench->table, &(Measure){.name = name.text});
+            rounds_tabulate(&rounds, &rounds.plans, bench->table, &(Measure){.name = name.text});
         }
         rounds_free(&rounds);
     }

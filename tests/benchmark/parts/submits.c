@@ -1,5 +1,6 @@
 /* Filling the queue: how fast it goes, and how much memory it takes. */
 #include "tests/benchmark/benchmark.h"
+#include "tests/benchmark/site/history.h"
 
 static void tabulate_submits(Bench *bench, const char *name, const Samples *samples)
 {
@@ -8,11 +9,13 @@ static void tabulate_submits(Bench *bench, const char *name, const Samples *samp
     table_add_rate(bench->table, &measure, samples, bench->workload->pending_count);
 }
 
+/* With a full history, in which each new id must be looked for. */
 static bool measure_single_submits(Bench *bench)
 {
     Site site;
     Samples samples = {0};
-    bool is_right = site_open(&site, "submits", bench->workload, (Variation){0}, bench->error);
+    bool is_right = site_open(&site, "submits", bench->workload, (Variation){0}, bench->error) &&
+                    history_grow(&site, PAST_JOBS_PER_PENDING * bench->workload->pending_count);
     Stopwatch watch = stopwatch_start(site.server.process);
     is_right = is_right && site_fill_queue(&site, 1);
     stopwatch_stop(&watch, &samples);

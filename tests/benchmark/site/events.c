@@ -41,8 +41,9 @@ Fairshare__V1__JobEvent *site_add_submit(Site *site, const char *id, const Trace
 void site_submit_next(Site *site)
 {
     size_t position = site->submitted_count++;
-    Fairshare__V1__JobEvent *event = site_add_submit(site, units_format("%zu", position).text,
-                                                     workload_job(site->workload, position));
+    Fairshare__V1__JobEvent *event =
+        site_add_submit(site, workload_job_id(site->workload, position).text,
+                        workload_job(site->workload, position));
     size_t running_count = site->workload->running_count;
     if (position == 0 && site->variation.reshape_first != NULL) {
         site->variation.reshape_first(event);
@@ -55,14 +56,15 @@ void site_submit_next(Site *site)
 
 void site_cancel(Site *site, size_t position)
 {
-    site_add_event(site, units_format("%zu", position).text, FAIRSHARE__V1__JOB_EVENT__KIND_CANCEL);
+    site_add_event(site, workload_job_id(site->workload, position).text,
+                   FAIRSHARE__V1__JOB_EVENT__KIND_CANCEL);
     site->pending_count--;
 }
 
 void site_finish_next(Site *site)
 {
     RunningJob job = site->running.items[--site->running.count];
-    site_add_event(site, units_format("%zu", job.position).text,
+    site_add_event(site, workload_job_id(site->workload, job.position).text,
                    FAIRSHARE__V1__JOB_EVENT__KIND_FINISH);
     site->free_cores += job.cores;
     note_step(site, STEP_FINISH, (int64_t)job.position);
@@ -70,7 +72,8 @@ void site_finish_next(Site *site)
 
 static void start(Site *site, const Fairshare__V1__QueuedJob *offer)
 {
-    RunningJob job = {.position = strtoull(offer->id, NULL, 10), .cores = offer->size->cores};
+    RunningJob job = {.position = workload_position(site->workload, offer->id),
+                      .cores = offer->size->cores};
     job.end_time = site->now + workload_job(site->workload, job.position)->run_time;
     size_t at = site->running.count;
     while (at > 0 && site->running.items[at - 1].end_time <= job.end_time) {

@@ -3,7 +3,7 @@
 #include "tests/benchmark/baselines/database.h"
 
 /* Round k lies 37k days on, modulo the year, so that even a few rounds reach every month. Its jobs'
- * ids sort after those of the round before. The sums that the daemon keeps grow to match. */
+ * ids count on from the round before. The sums that the daemon keeps grow to match. */
 static const char growth_sql[] =
     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -1000000; BEGIN;"
     "CREATE TEMP TABLE rounds AS WITH RECURSIVE numbers (k) AS ("
@@ -14,7 +14,7 @@ static const char growth_sql[] =
     "  WHERE serial <= (SELECT users FROM wanted);"
     "CREATE TEMP TABLE first_runs AS SELECT settlements.* FROM settlements"
     "  WHERE job <= (SELECT users FROM wanted);"
-    "INSERT INTO ended_jobs SELECT base + serial, cluster, printf('past%05d', k) || substr(id, 10),"
+    "INSERT INTO ended_jobs SELECT base + serial, cluster, k * (SELECT users FROM wanted) + id,"
     "  submit_time + shift, state, membership, partition, class, cores, gpus, memory_mib, nodes,"
     "  time_limit, has_own_limit, priority, held, not_before, value, duration, work_done,"
     "  expedited, run, waited, end_time + shift FROM rounds CROSS JOIN first_jobs;"
@@ -51,7 +51,7 @@ static void add_past_job(Site *site, size_t user)
         .cores = PAST_JOB_CORES,
         .time_limit = PAST_JOB_SECONDS,
     };
-    ShortText id = units_format("past00000-%05zu", user);
+    ShortText id = units_format("%zu", user);
     site_add_submit(site, id.text, &job)->time = YEAR_START;
     site_add_event(site, id.text, FAIRSHARE__V1__JOB_EVENT__KIND_START)->time = YEAR_START;
     site_add_event(site, id.text, FAIRSHARE__V1__JOB_EVENT__KIND_FINISH);

@@ -6,7 +6,6 @@
 #include "tests/benchmark/site/site.h"
 
 enum {
-    PAST_JOBS_PER_PENDING = 10, /* in a full history */
     PAST_JOB_CORES = 4,
     PAST_JOB_SECONDS = 600,
 };

@@ -1,5 +1,9 @@
 #include "tests/benchmark/site/rounds.h"
 
+enum {
+    ROUNDS_WITH_AN_OFFER = 20
+};
+
 static bool prepare_event(const Rounds *rounds, Site *site)
 {
     if (rounds->is_still) {
@@ -25,24 +29,19 @@ static bool give_up(Rounds *rounds, Site *site)
 
 static bool run_round(Rounds *rounds, Site *site)
 {
-    if (!prepare_event(rounds, site)) {
+    Stopwatch whole = stopwatch_start(site->server.process);
+    if (!prepare_event(rounds, site) || !site_send_events(site) || !await_replies(site->caller)) {
         return false;
     }
-    Stopwatch watch = stopwatch_start(site->server.process);
-    if (!site_send_events(site) || !await_replies(site->caller)) {
-        return false;
-    }
-    double seconds = stopwatch_stop(&watch, &rounds->events);
     fairshare_set_timeout(site->caller->client, 1000 * rounds->time_limit);
-    watch = stopwatch_start(site->server.process);
+    Stopwatch watch = stopwatch_start(site->server.process);
     Fairshare__V1__GetPlanResponse *response = site_get_plan(site);
     if (response == NULL) {
         return site->caller->has_timed_out && give_up(rounds, site);
     }
-    seconds += stopwatch_stop(&watch, &rounds->plans);
+    stopwatch_stop(&watch, &rounds->plans);
+    stopwatch_stop(&whole, &rounds->wholes);
     fairshare_set_timeout(site->caller->client, CALL_PATIENCE_MS);
-    ARRAY_PUSH(rounds->both.seconds, seconds);
-    rounds->both.cpu_seconds = rounds->events.cpu_seconds + rounds->plans.cpu_seconds;
     rounds->free_core_sum += site->free_cores;
     for (size_t i = 0; i < response->plan->n_jobs; i++) {
         rounds->offer_count +=
@@ -64,23 +63,26 @@ bool rounds_run(Rounds *rounds, Site *site)
         }
     } while (!rounds->is_over && rounds->plans.seconds.count < rounds->wanted &&
              seconds_now() < deadline);
+    if (!rounds->is_still && rounds->plans.seconds.count >= ROUNDS_WITH_AN_OFFER &&
+        rounds->offer_count == 0) {
+        return FAIL(site->error, ERROR_INTERNAL, "jobs ended, and no plan offered another");
+    }
     return site_check_counts(site) &&
            (site->free_cores >= 0 ||
             FAIL(site->error, ERROR_INTERNAL, "the plans offered more cores than there are"));
 }
 
-void rounds_tabulate(Rounds *rounds, Table *table, const Measure *measure)
+void rounds_tabulate(const Rounds *rounds, Samples *samples, Table *table, const Measure *measure)
 {
     if (rounds->is_over) {
         table_add(table, measure, (Figure){.value = rounds->time_limit, .is_over = true});
     } else {
-        table_add_times(table, measure, &rounds->plans);
+        table_add_times(table, measure, samples);
     }
 }
 
 void rounds_free(Rounds *rounds)
 {
-    samples_free(&rounds->events);
     samples_free(&rounds->plans);
-    samples_free(&rounds->both);
+    samples_free(&rounds->wholes);
 }

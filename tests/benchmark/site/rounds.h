@@ -14,9 +14,8 @@ typedef struct {
      * place of an end, and nothing starts. */
     bool is_still;
 
-    Samples events;
     Samples plans;
-    Samples both;
+    Samples wholes;        /* moving the clock, the event and the plan */
     bool is_over;          /* a plan took longer than the limit, so the daemon was started afresh */
     int64_t free_core_sum; /* as each plan was asked for */
     int64_t offer_count;
@@ -24,7 +23,7 @@ typedef struct {
 
 bool rounds_run(Rounds *rounds, Site *site);
 
-/* The plans' times, or that they were over the limit. */
-void rounds_tabulate(Rounds *rounds, Table *table, const Measure *measure);
+/* Either of its samples, or that a plan was over the limit. */
+void rounds_tabulate(const Rounds *rounds, Samples *samples, Table *table, const Measure *measure);
 
 void rounds_free(Rounds *rounds);

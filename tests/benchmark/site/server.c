@@ -20,8 +20,6 @@ ShortText server_database(const Server *server)
 Caller server_connect(const Server *server, Error *error)
 {
     Fairshare *client = fairshare_open(units_format("./%s.socket", server->name).text);
-    /* A token in the environment is another daemon's. */
-    fairshare_set_option(client, FAIRSHARE_TOKEN, "");
     fairshare_set_timeout(client, CALL_PATIENCE_MS);
     return (Caller){.client = client, .error = error};
 }
@@ -45,14 +43,31 @@ static bool wait_until_serving(Server *server, const char *log)
     return fail_with_log("fairshared", log, error);
 }
 
-bool server_start(Server *server, int64_t time)
+static bool find_program(const char *name, char path[PATH_MAX], Error *error)
 {
     char self[PATH_MAX] = "";
-    char program[PATH_MAX];
     if (realpath("/proc/self/exe", self) == NULL) {
-        return FAIL(server->caller.error, ERROR_UNAVAILABLE, "/proc is not mounted");
+        return FAIL(error, ERROR_UNAVAILABLE, "/proc is not mounted");
     }
-    snprintf(program, sizeof(program), "%s/fairshared", dirname(self));
+    snprintf(path, PATH_MAX, "%s/%s", dirname(self), name);
+    return true;
+}
+
+bool server_print_queue(Server *server)
+{
+    char program[PATH_MAX];
+    ShortText socket = units_format("--socket=./%s.socket", server->name);
+    const char *arguments[] = {program, socket.text, "queue", "--all", "--no-forecast", NULL};
+    return find_program("fsctl", program, server->caller.error) &&
+           program_run(arguments, "queue.txt", server->caller.error) && unlink("queue.txt") == 0;
+}
+
+bool server_start(Server *server, int64_t time)
+{
+    char program[PATH_MAX];
+    if (!find_program("fairshared", program, server->caller.error)) {
+        return false;
+    }
     ShortText database = units_format("--db=%s", server_database(server).text);
     ShortText socket = units_format("--socket=%s.socket", server->name);
     ShortText clock = units_format("--manual-clock=%" PRId64, time);

@@ -26,3 +26,6 @@ ShortText server_database(const Server *server);
 
 /* Another connection, which the caller closes. */
 Caller server_connect(const Server *server, Error *error);
+
+/* Has fsctl print the whole queue to a file. */
+bool server_print_queue(Server *server);

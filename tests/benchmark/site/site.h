@@ -1,5 +1,4 @@
-/* A daemon with a workload, and the resource manager that reports to it. A job's id is its position
- * in the workload. */
+/* A daemon with a workload, and the resource manager that reports to it. */
 #pragma once
 
 #include "tests/benchmark/results/samples.h"

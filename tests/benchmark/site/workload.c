@@ -91,3 +91,18 @@ const TraceJob *workload_job(const Workload *workload, size_t position)
     }
     return &workload->trace.jobs.items[position];
 }
+
+static size_t first_id(const Workload *workload)
+{
+    return PAST_JOBS_PER_PENDING * workload->pending_count;
+}
+
+ShortText workload_job_id(const Workload *workload, size_t position)
+{
+    return units_format_name("", (int64_t)(first_id(workload) + position));
+}
+
+size_t workload_position(const Workload *workload, const char *id)
+{
+    return strtoull(id, NULL, 10) - first_id(workload);
+}

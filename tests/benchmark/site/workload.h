@@ -3,6 +3,10 @@
 
 #include "client/replay/trace.h"
 
+enum {
+    PAST_JOBS_PER_PENDING = 10 /* in a full history */
+};
+
 /* As many jobs run as there are users, and there are no more users than pending jobs. */
 typedef struct {
     Trace trace; /* its cores are just enough for the running jobs */
@@ -18,3 +22,7 @@ Workload workload_make(size_t pending_count, size_t user_count, const Trace *sha
 
 /* Past the end, the waiting jobs come round again. */
 const TraceJob *workload_job(const Workload *workload, size_t position);
+
+/* Ids count on from those of a full history, which begin at 0. */
+ShortText workload_job_id(const Workload *workload, size_t position);
+size_t workload_position(const Workload *workload, const char *id);

@@ -1,5 +1,6 @@
-/* Real Slurm with the same queue: Fair Tree over an account for each project, and one node that a
- * job fills. The partition is closed until the backfill is timed, so nothing else competes. */
+/* Real Slurm with the same pending jobs, under Fair Tree with an account for each project. It has
+ * one user, and one node that a single job fills. The partition is closed until the backfill is
+ * timed, so nothing else competes. */
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -11,28 +12,25 @@
 
 #define LOG "slurm.log"
 #define POLL_SECONDS 0.02
-#define NODE_CORES 512
-#define AS_TEXT(number) #number
-#define TEXT_OF(number) AS_TEXT(number)
 
 enum {
+    NODE_CORES = 512,
     PENDING_MAX = 100000,
     LISTING_COUNT = 3,
     PATIENCE_SECONDS = 300,
 };
 
-/* $1 is slurm-up and $2 the number of the last project. */
+/* $1 is slurm-up, $2 the number of the last project and $3 the node's cores. */
 static const char set_up_script[] =
     "set -e; printf '%s\\n' MaxJobCount=200000 SchedulerParameters=bf_interval=1,bf_max_time=30"
     "  >slurm.extra;"
-    "\"$1\" " SLURM_FOLDER " --dbd --cpus " TEXT_OF(
-        NODE_CORES) " --port 26917 --conf slurm.extra;"
-                    "accounts=$(seq -s, -f p%.0f 0 \"$2\");"
-                    "sacctmgr -i add account \"$accounts\";"
-                    "sacctmgr -i add user \"$(id -un)\" account=\"$accounts\";"
-                    "sbatch -A p0 --exclusive -t 60 -o /dev/null --wrap 'exec sleep 1h';"
-                    "timeout 60 sh -c 'until squeue -h -t running | grep -q .; do sleep 0.1; done';"
-                    "scontrol update PartitionName=batch State=DOWN";
+    "\"$1\" " SLURM_FOLDER " --dbd --cpus \"$3\" --port 26917 --conf slurm.extra;"
+    "accounts=$(seq -s, -f p%.0f 0 \"$2\");"
+    "sacctmgr -i add account \"$accounts\";"
+    "sacctmgr -i add user \"$(id -un)\" account=\"$accounts\";"
+    "sbatch -A p0 --exclusive -t 60 -o /dev/null --wrap 'exec sleep 1h';"
+    "timeout 60 sh -c 'until squeue -h -t running | grep -q .; do sleep 0.1; done';"
+    "scontrol update PartitionName=batch State=DOWN";
 
 /* Slurm's own account of its first cycle with the partition open. */
 static const char backfill_script[] =
@@ -144,7 +142,9 @@ static bool start_cluster(Bench *bench)
              getcwd(directory, sizeof(directory)));
     setenv("SLURM_CONF", settings, true);
     ShortText last = units_format("%zu", bench->workload->project_count - 1);
-    const char *command[] = {"sh", "-c", set_up_script, "sh", SLURM_UP, last.text, NULL};
+    ShortText cores = units_format("%d", NODE_CORES);
+    const char *command[] = {"sh",     "-c",      set_up_script, "sh",
+                             SLURM_UP, last.text, cores.text,    NULL};
     return program_run(command, LOG, bench->error);
 }
 
