@@ -63,7 +63,6 @@ static bool read_queue_query(const Call *call, QueueQuery *query)
                     page_size_of(request->page_size, &query->page_size, call->error);
     query->project = project;
     query->sight = sight_of_activity(call);
-    query->is_for_guest = call->is_guest;
     return is_valid;
 }
 

@@ -7,8 +7,7 @@
 #include "lib/plan/effort.h"
 
 enum {
-    QUICK_JOBS_MAX = 10000,
-    GUESTS_QUICK_JOBS_MAX = 2000,
+    QUICK_JOBS_MAX = 2000, /* a few milliseconds of the loop */
     GROUP_SIZE = 32,
 };
 
@@ -72,7 +71,7 @@ bool queue_pages_are_slow(const QueueQuery *query)
         }
         walked += bound;
     }
-    return walked > (query->is_for_guest ? GUESTS_QUICK_JOBS_MAX : QUICK_JOBS_MAX);
+    return walked > QUICK_JOBS_MAX;
 }
 
 static bool mentions(const Job *job, const char *text)

@@ -13,7 +13,6 @@ typedef struct {
     const Partition *partition; /* or NULL for all */
     const Node *project;        /* or NULL for all */
     Sight sight;
-    bool is_for_guest;
     size_t page_size;
     uint64_t listing_id;
 } QueueQuery;

@@ -5,13 +5,12 @@
 #include <unistd.h>
 
 enum {
-    NICENESS_OF_READS = 5,
-    NICENESS_OF_GUESTS = 10,
+    NICENESS_OF_READS = 10
 };
 
 /* For the calling thread alone. To give way needs no right, so it cannot fail. */
-static inline void priority_lower(int niceness)
+static inline void priority_lower(void)
 {
-    int lowered = nice(niceness);
+    int lowered = nice(NICENESS_OF_READS);
     (void)lowered;
 }

@@ -46,7 +46,7 @@ static void write_report(Chore *chore)
 {
     Report *report = (Report *)chore;
     if (!report->desk->gives_way) {
-        priority_lower(NICENESS_OF_READS);
+        priority_lower();
         report->desk->gives_way = true;
     }
     Database *database = &report->desk->database;

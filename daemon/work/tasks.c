@@ -85,10 +85,8 @@ static _Noreturn void run_as_child(const Task *task, int pipe, pid_t parent)
     signal(SIGINT, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
     closefrom(STDERR_FILENO + 1);
-    if (task->is_for_guest) {
-        priority_lower(NICENESS_OF_GUESTS);
-    } else if (!task->is_plan) {
-        priority_lower(NICENESS_OF_READS);
+    if (task->is_for_guest || !task->is_plan) {
+        priority_lower();
     }
 
     struct evbuffer *output = evbuffer_new();

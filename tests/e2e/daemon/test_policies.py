@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.allocation_year import DAY
-from support.daemon import START
+from support.daemon import START, wait_until
 from support.rpc_site import event, ids, setting, started, submit
 
 POLICIES = ["relative", "llv", "absolute", "fifo", "recovery"]
@@ -133,6 +133,14 @@ def test_learned_durations_reorder_backfill_and_survive_a_restart(site):
 def faults_of_children(site):
     """Above 0 once the daemon has had a child."""
     return int(Path(f"/proc/{site.daemon.process.pid}/stat").read_text().split()[10])
+
+
+def test_a_listing_of_thousands_is_made_off_the_loop(site):
+    site.report(*(submit(i) for i in range(3000)))
+    assert len(site.ListQueue(limit=1000).jobs) == 1000
+    assert faults_of_children(site) == 0
+    assert len(site.ListQueue(page_size=3000).jobs) == 3000
+    wait_until(lambda: faults_of_children(site) > 0)
 
 
 def test_a_long_llv_queue_is_ranked_off_the_loop(site):
