@@ -1,5 +1,5 @@
 /* Work on somebody's read gives way to the loop, or on a small machine it would hold up events.
- * At the lowest priority of all, a short listing took a minute on a busy host. */
+ * At the lowest priority of all, it would get about 1% of a core beside a busy program. */
 #pragma once
 
 #include <unistd.h>

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 
 struct Worker {
     pthread_t thread;
+    sem_t has_begun;
     int bell; /* rung when a chore is done */
     struct event *rung;
 
@@ -24,6 +26,7 @@ struct Worker {
 static void *work(void *context)
 {
     Worker *worker = context;
+    sem_post(&worker->has_begun);
     pthread_mutex_lock(&worker->mutex);
     while (!worker->is_stopping) {
         Chore *chore = worker->waiting;
@@ -64,7 +67,8 @@ static void on_bell(evutil_socket_t bell, short what, void *context)
     finish_all(done, true);
 }
 
-/* Signals are the loop's business. */
+/* Signals are the loop's business. The wait is for ASan: a thread that is starting may hold a lock
+ * of its allocator, on which a child forked just then would hang. */
 static int start_thread(Worker *worker)
 {
     sigset_t all;
@@ -72,6 +76,9 @@ static int start_thread(Worker *worker)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &usual);
     int cause = pthread_create(&worker->thread, NULL, work, worker);
+    if (cause == 0) {
+        sem_wait(&worker->has_begun);
+    }
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
     return cause;
 }
@@ -79,6 +86,7 @@ static int start_thread(Worker *worker)
 Worker *worker_start(struct event_base *loop, Error *error)
 {
     Worker *worker = memory_new(1, sizeof(*worker));
+    sem_init(&worker->has_begun, 0, 0);
     pthread_mutex_init(&worker->mutex, NULL);
     pthread_cond_init(&worker->has_work, NULL);
     worker->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

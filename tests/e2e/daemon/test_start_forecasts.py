@@ -127,6 +127,13 @@ def test_what_was_learned_gives_the_same_forecasts_after_a_restart(site):
     assert forecasts() == before
 
 
+def test_a_child_can_be_forked_as_soon_as_the_daemon_serves(site):
+    site.report(submit("a"))
+    for _ in range(50):
+        site.restart()
+        assert site.ListQueue(with_forecast=True).jobs[0].HasField("forecast")
+
+
 def assert_has_none(site):
     page = site.ListQueue(with_forecast=True, limit=1)
     assert ids(page.jobs) == ["mine"] and not page.jobs[0].HasField("forecast")
