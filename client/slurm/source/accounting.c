@@ -1,10 +1,10 @@
 #include "client/slurm/source/accounting.h"
 
 #include <errno.h>
-#include <slurm/slurmdb.h>
 
 #include "client/slurm/source/controller.h"
 #include "client/slurm/source/fields.h"
+#include "client/slurm/source/versions.h"
 #include "lib/base/amount.h"
 #include "lib/units/units.h"
 
@@ -15,12 +15,12 @@
 
 typedef struct {
     void *connection;
-    List clusters;
-    List qualities;
-    List resources;
+    SlurmList *clusters;
+    SlurmList *qualities;
+    SlurmList *resources;
 } Database;
 
-static void list_free(List list)
+static void list_free(SlurmList *list)
 {
     if (list != NULL) {
         slurm_list_destroy(list);
@@ -37,7 +37,7 @@ static bool database_open(Database *database, const char *cluster, Error *error)
     if (database->connection == NULL || errno != 0) {
         return controller_fail(error, "reach slurmdbd");
     }
-    slurmdb_qos_cond_t any_quality = {.with_deleted = 1};
+    slurmdb_qos_cond_t any_quality = version_any_qos();
     slurmdb_tres_cond_t any_resource = {.count = NO_VAL64, .with_deleted = 1};
     database->qualities = slurmdb_qos_get(database->connection, &any_quality);
     database->resources = slurmdb_tres_get(database->connection, &any_resource);
@@ -73,7 +73,7 @@ static void add_association(Accounts *accounts, const slurmdb_assoc_rec_t *recor
         .parent = is_top ? "" : arena_copy_text(&accounts->arena, record->parent_acct),
         .user = record->user != NULL ? arena_copy_text(&accounts->arena, record->user) : "",
         .shares = record->shares_raw < SLURMDB_FS_USE_PARENT ? (int64_t)record->shares_raw : -1,
-        .position = record->lft,
+        .position = version_tree_position(record, accounts->associations.count),
     };
     ARRAY_PUSH(accounts->associations, association);
 }
@@ -87,12 +87,12 @@ static int compare_positions(const void *left, const void *right)
 static bool read_accounts(const Database *database, Accounts *accounts, Error *error)
 {
     slurmdb_assoc_cond_t condition = {.cluster_list = database->clusters};
-    List records = slurmdb_associations_get(database->connection, &condition);
+    SlurmList *records = slurmdb_associations_get(database->connection, &condition);
     if (records == NULL) {
         return controller_fail(error, "read Slurm's accounts");
     }
     accounts_free(accounts);
-    ListIterator each = slurm_list_iterator_create(records);
+    SlurmIterator *each = slurm_list_iterator_create(records);
     for (const slurmdb_assoc_rec_t *record; (record = slurm_list_next(each)) != NULL;) {
         add_association(accounts, record);
     }
@@ -126,7 +126,7 @@ void accounts_free(Accounts *accounts)
 
 static const char *name_of_quality(const Database *database, uint32_t id)
 {
-    ListIterator each = slurm_list_iterator_create(database->qualities);
+    SlurmIterator *each = slurm_list_iterator_create(database->qualities);
     const slurmdb_qos_rec_t *quality = slurm_list_next(each);
     while (quality != NULL && quality->id != id) {
         quality = slurm_list_next(each);
@@ -138,7 +138,7 @@ static const char *name_of_quality(const Database *database, uint32_t id)
 static ShortText key_of_gpus(const Database *database)
 {
     ShortText key = units_format("none");
-    ListIterator each = slurm_list_iterator_create(database->resources);
+    SlurmIterator *each = slurm_list_iterator_create(database->resources);
     for (const slurmdb_tres_rec_t *resource; (resource = slurm_list_next(each)) != NULL;) {
         if (resource->name != NULL && strcmp(resource->name, "gpu") == 0) {
             key = units_format("%u", resource->id);
@@ -186,21 +186,21 @@ static int compare_ends(const void *left, const void *right)
 }
 
 /* With these states, the times of a query select by when a run ended. */
-static List states_of_ended_runs(Arena *arena)
+static SlurmList *states_of_ended_runs(Arena *arena)
 {
     static const unsigned states[] = {JOB_COMPLETE,  JOB_CANCELLED, JOB_FAILED,    JOB_TIMEOUT,
                                       JOB_NODE_FAIL, JOB_PREEMPTED, JOB_BOOT_FAIL, JOB_DEADLINE,
                                       JOB_OOM,       JOB_REQUEUE,   JOB_RESIZING};
-    List list = slurm_list_create(NULL);
+    SlurmList *list = slurm_list_create(NULL);
     for (size_t i = 0; i < COUNT_OF(states); i++) {
         slurm_list_append(list, arena_copy_text(arena, units_format("%u", states[i]).text));
     }
     return list;
 }
 
-static List selection_of(Arena *arena, RunFilter filter)
+static SlurmList *selection_of(Arena *arena, RunFilter filter)
 {
-    List list = slurm_list_create(NULL);
+    SlurmList *list = slurm_list_create(NULL);
     for (size_t i = 0; i < filter.number_count; i++) {
         slurm_selected_step_t *job = arena_new(arena, 1, sizeof(*job));
         job->array_task_id = NO_VAL;
@@ -224,14 +224,14 @@ static bool read_runs(const Database *database, RunFilter filter, SlurmJobs *run
         .usage_start = filter.from,
         .usage_end = filter.until,
     };
-    List records = slurmdb_jobs_get(database->connection, &condition);
+    SlurmList *records = slurmdb_jobs_get(database->connection, &condition);
     bool is_read = records != NULL || controller_fail(error, "read jobs from slurmdbd");
     list_free(condition.state_list);
     list_free(condition.step_list);
     if (!is_read) {
         return false;
     }
-    ListIterator each = slurm_list_iterator_create(records);
+    SlurmIterator *each = slurm_list_iterator_create(records);
     for (const slurmdb_job_rec_t *record; (record = slurm_list_next(each)) != NULL;) {
         SlurmJob run = read_run(database, &runs->arena, record);
         /* A job that was cancelled before accounting heard of it leaves a record of little else. */

@@ -1,16 +1,12 @@
 #include "client/slurm/source/controller.h"
 
 #include <errno.h>
-#include <slurm/slurm.h>
-#include <slurm/slurm_errno.h>
 #include <unistd.h>
 
 #include "client/slurm/source/factor.h"
 #include "client/slurm/source/fields.h"
+#include "client/slurm/source/versions.h"
 #include "lib/base/amount.h"
-
-/* libslurm exports this, but its public headers may leave it out. */
-void slurm_free_stats_response_msg(stats_info_response_msg_t *msg);
 
 bool controller_open(Error *error)
 {
@@ -78,7 +74,7 @@ static void read_run(const slurm_job_info_t *record, SlurmJob *job)
 
 static void read_wait(const slurm_job_info_t *record, SlurmJob *job)
 {
-    int reason = record->state_reason;
+    uint32_t reason = record->state_reason;
     job->is_dependent = (record->bitflags & JOB_DEPENDENT) != 0 || reason == WAIT_DEPENDENCY ||
                         reason == WAIT_DEP_INVALID;
     job->not_before = record->eligible_time > record->submit_time ? record->eligible_time : 0;
@@ -252,7 +248,7 @@ bool controller_update(const JobUpdate *update, Error *error)
     const SlurmJob *job = update->job;
     job_desc_msg_t change;
     slurm_init_job_desc_msg(&change);
-    change.job_id = job->number;
+    version_set_job_id(&change, job->number);
     change.job_id_str = job->array != 0 && !update->is_for_record ? (char *)job->id : NULL;
     change.site_factor = (uint32_t)(NICE_OFFSET + update->site_factor);
     if (update->hold != HOLD_KEEP) {

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 #include <pwd.h>
-#include <slurm/slurm.h>
 
+#include "client/slurm/source/versions.h"
 #include "lib/units/units.h"
 
 static const char *next_item(const char *item)

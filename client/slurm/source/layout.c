@@ -1,10 +1,10 @@
 #include "client/slurm/source/layout.h"
 
-#include <slurm/slurm.h>
 #include <unistd.h>
 
 #include "client/slurm/source/controller.h"
 #include "client/slurm/source/fields.h"
+#include "client/slurm/source/versions.h"
 #include "lib/base/amount.h"
 
 /* Bits of AccountingStorageEnforce, which the public headers leave out. */
@@ -165,7 +165,7 @@ static void read_pools(Layout *layout, const Replies *replies)
     }
     make_pools(layout);
 
-    bool counts_memory = replies->settings->select_type_param & CR_MEMORY;
+    bool counts_memory = version_allocates_memory(replies->settings);
     for (uint32_t i = 0; i < node_count; i++) {
         const node_info_t *node = &replies->nodes->node_array[i];
         if (owners[i] >= layout->partitions.count || node->name == NULL) {
@@ -194,7 +194,7 @@ bool layout_read(Layout *layout, Error *error)
     } else {
         controller_fail(error, "read Slurm's settings");
     }
-    slurm_free_ctl_conf(replies.settings);
+    version_free_settings(replies.settings);
     slurm_free_partition_info_msg(replies.partitions);
     slurm_free_node_info_msg(replies.nodes);
     return is_read;
