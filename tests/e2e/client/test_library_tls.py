@@ -9,7 +9,7 @@ import pytest
 from client.tools.jobs import report, submission
 from client.tools.library import AGAIN, MISUSE, OK, REFUSED, TIMEOUT, UNREACHABLE
 from client.tools.library import FOREVER, receive_by_descriptor
-from support.daemon import MAXIMUM, PATIENCE
+from support.daemon import MAXIMUM, PATIENCE, wait_until
 from support.network import Authority
 
 UNAUTHENTICATED = 16
@@ -112,9 +112,11 @@ def test_a_client_certificate_must_be_one_that_the_daemon_takes(
 def expired(authority, directory):
     _, key = authority.issue("daemon")
     request = f"req -new -key {key} -subj /CN=daemon -addext subjectAltName=DNS:localhost"
-    signing = f"x509 -req -days -1 -copy_extensions copy -CA {authority.certificate}"
+    signing = f"x509 -req -days 0 -copy_extensions copy -CA {authority.certificate}"
     line = f"openssl {request} | openssl {signing} -CAkey {authority.key} -out old.crt"
     subprocess.run(line, shell=True, cwd=directory, check=True, capture_output=True)
+    verify = ["openssl", "verify", "-CAfile", authority.certificate, directory / "old.crt"]
+    wait_until(lambda: b"has expired" in subprocess.run(verify, capture_output=True).stderr)
     return directory / "old.crt", key
 
 

@@ -23,7 +23,8 @@ class Authority:
 
     def __init__(self, directory):
         self.directory = directory
-        self.certificate, self.key = self._make("authority", "/CN=Test authority")
+        usage = ["-addext", "keyUsage=critical,keyCertSign"]  # Python 3.13 insists on it
+        self.certificate, self.key = self._make("authority", "/CN=Test authority", *usage)
         self.issued = {}
 
     def _make(self, stem, subject, *options):
