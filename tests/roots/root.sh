@@ -1,5 +1,6 @@
-# Fresh minimal Debian 12 roots, entered through systemd-nspawn. Sourced from the top of the checkout.
+# Fresh minimal Debian roots, entered through systemd-nspawn. Sourced from the top of the checkout.
 #
+# FAIRSHARED_DEBIAN names the releases to try; else they are "bookworm trixie", Debian 12 and 13.
 # FAIRSHARED_MIRROR names the Debian mirror; else it is the one that this host's apt uses.
 # shellcheck shell=bash
 
@@ -10,6 +11,7 @@ fi
 deploy/install-packages --roots
 
 work=$(mktemp -d "${TMPDIR:-/var/tmp}/fairshared-roots.XXXXXX")
+read -ra releases <<<"${FAIRSHARED_DEBIAN:-bookworm trixie}"
 booted=
 trap 'shut_down; rm -rf --one-file-system "$work"' EXIT
 
@@ -28,15 +30,22 @@ mirror() {
         sed -n 1p)}"
 }
 
-new_root() {
-    if [[ ! -d $work/base ]]; then
-        local from
-        from=$(mirror)
-        debootstrap --variant=minbase bookworm "$work/base" "${from:?set FAIRSHARED_MIRROR}"
+# for_each_release COMMAND...: new_root makes roots of that release meanwhile.
+for_each_release() {
+    local from release
+    from=$(mirror)
+    for release in "${releases[@]}"; do
+        rm -rf --one-file-system "$work/base" "$work"/out/*
+        debootstrap --variant=minbase "$release" "$work/base" "${from:?set FAIRSHARED_MIRROR}"
         # As Debian's installer writes them.
         echo fresh >"$work/base/etc/hostname"
         printf '127.0.0.1 localhost\n127.0.1.1 fresh\n::1 localhost\n' >"$work/base/etc/hosts"
-    fi
+        "$@"
+    done
+}
+
+new_root() {
+    rm -rf --one-file-system "${work:?}/$1"
     cp -a "$work/base" "$work/$1"
 }
 
