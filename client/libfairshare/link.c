@@ -277,6 +277,7 @@ static void read_all(Link *link)
         ssize_t size =
             channel_read(&link->channel, link->input + link->input_size, room, &link->fault);
         if (size < 0) {
+            route_note_hang_up(&link->route);
             survive_fault(link);
         }
         if (size <= 0) {

@@ -85,6 +85,7 @@ void route_free(Route *route)
 void route_begin_round(Route *route)
 {
     memset(route->is_tried, 0, sizeof(route->is_tried));
+    memset(route->hang_ups, 0, sizeof(route->hang_ups));
     route->has_fallback = false;
     route->expects_leader = false;
     route->is_settled = false;
@@ -120,6 +121,24 @@ static bool choose_untried(Route *route, const char *leader_address)
     return is_found;
 }
 
+void route_note_hang_up(Route *route)
+{
+    route->hang_ups[route->current]++;
+}
+
+/* Each only once, since an address may always hang up. Returns whether any is left. */
+static bool choose_hung_up(Route *route)
+{
+    for (size_t at = 0; at < route->count; at++) {
+        if (route->hang_ups[at] == 1) {
+            route->hang_ups[at]++;
+            route->current = at;
+            return true;
+        }
+    }
+    return false;
+}
+
 RouteStep route_move_on(Route *route, const Fairshare__V1__NotLeading *notice)
 {
     route->is_tried[route->current] = true;
@@ -133,8 +152,10 @@ RouteStep route_move_on(Route *route, const Fairshare__V1__NotLeading *notice)
         return ROUTE_AT_ONCE;
     }
     if (route->has_fallback && !route->expects_leader && !route->is_settled) {
-        route->is_settled = true;
-        route->current = route->fallback;
+        if (!choose_hung_up(route)) {
+            route->is_settled = true;
+            route->current = route->fallback;
+        }
         return ROUTE_AT_ONCE;
     }
     /* The next round begins with a member that answers, since a silent one costs seconds. */

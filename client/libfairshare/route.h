@@ -2,7 +2,8 @@
  *
  * It goes round them, and stays with a daemon that does not say that it is not leading. If a round
  * finds only members that expect no leader, it settles for one of those, which answers reads and
- * refuses writes. With one address it is settled from the start. */
+ * refuses writes. Before that it goes back to each that hung up, as one does when it takes the
+ * lead. With one address it is settled from the start. */
 #pragma once
 
 #include <fairshare/v1/frame.pb-c.h>
@@ -22,6 +23,7 @@ typedef struct {
 
     /* Of this round. */
     bool is_tried[ADDRESSES_MAX];
+    int hang_ups[ADDRESSES_MAX];
     bool has_fallback;
     size_t fallback; /* of the members that have answered, the one with the most writes */
     int64_t fallback_sequence;
@@ -61,6 +63,9 @@ typedef enum {
     ROUTE_AFTER_PAUSE, /* a new round, since a leader is expected */
     ROUTE_IN_VAIN,     /* a new round, since nobody has answered */
 } RouteStep;
+
+/* Call before route_move_on if the daemon at the current address has closed the connection. */
+void route_note_hang_up(Route *route);
 
 /* Leaves the current address. `notice` is what the daemon there said, or NULL if it said nothing.
  */

@@ -1,6 +1,10 @@
 """libfairshare and fsctl follow the leader."""
 
+import contextlib
 import os
+import select
+import socket
+import threading
 
 import pytest
 
@@ -117,6 +121,58 @@ def test_heartbeats_keep_a_client_with_a_quiet_leader(group, open_library):
     assert planned(library.receive()) == []
     assert "response" not in library.receive(4000)
     assert not [name for name in metrics_of(group["b"]) if "WatchPlan" in name]
+
+
+@contextlib.contextmanager
+def hanging_up(daemon, times):
+    """Gives a way to the daemon that closes so many connections once a request has come."""
+    path = daemon.directory / "relay"
+
+    def relay(near):
+        with socket.socket(socket.AF_UNIX) as far:
+            far.connect(str(daemon.socket))
+            while data := (source := select.select([near, far], [], [])[0][0]).recv(1 << 16):
+                (far if source is near else near).sendall(data)
+
+    def serve():
+        with contextlib.suppress(OSError):
+            for _ in range(times):
+                with server.accept()[0] as near:
+                    near.recv(1 << 16)
+            with server.accept()[0] as near:
+                relay(near)
+
+    with socket.create_server(str(path), family=socket.AF_UNIX) as server:
+        thread = threading.Thread(target=serve)
+        thread.start()
+        try:
+            yield path
+        finally:
+            server.shutdown(socket.SHUT_RDWR)
+            thread.join()
+
+
+@pytest.fixture
+def unaware(pair):
+    """a leads, and b expects no leader."""
+    pair.await_equal_contents()
+    pair["b"].cable.is_cut = True
+    wait_until(lambda: not pair.ask("b", "GetStatus").not_leading.leader_expected)
+    return pair
+
+
+@pytest.mark.parametrize("order", ["{a},{b}", "{b},{a}"])
+def test_a_member_that_hangs_up_as_it_takes_the_lead_is_asked_again(unaware, order):
+    with hanging_up(unaware["a"], 1) as path:
+        addresses = order.format(a=path, b=unaware["b"].socket)
+        run_fsctl("--socket", addresses, "project", "add", "arts")
+    assert "arts" in unaware["a"].fsctl("shares").stdout
+
+
+def test_an_address_that_always_hangs_up_does_not_hold_back_a_stale_read(unaware):
+    with hanging_up(unaware["a"], 1000) as path:
+        shares = run_fsctl("--socket", f"{path},{unaware['b'].socket}", "shares")
+    assert "physics" in shares.stdout and "may be stale" in shares.stderr
 
 
 def test_a_leader_that_is_not_among_the_addresses_is_named(group, new_daemon):
