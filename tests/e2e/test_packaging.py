@@ -47,6 +47,16 @@ def test_find_package_finds_the_library_wherever_it_is_moved(tmp_path, consumer,
     run("protoc-c", "-Iinclude", f"--c_out={tmp_path}", "fairshare/v1/service.proto", cwd=prefix)
 
 
+@pytest.mark.parametrize("language", ["go", "java", "cpp", "csharp", "ruby"])
+def test_protoc_generates_the_api_in_other_languages(tmp_path, language):
+    if language == "go" and shutil.which("protoc-gen-go") is None:
+        pytest.skip("protoc-gen-go is not installed")
+    sources = sorted((SOURCE / "proto").glob("fairshare/v1/*.proto"))
+    run("protoc", f"-I{SOURCE}/proto", f"--{language}_out={tmp_path}", *sources)
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert len(files) >= len(sources) and len({path.parent for path in files}) == 1
+
+
 def test_inside_another_project_it_brings_the_library_and_nothing_else(tmp_path, consumer, site):
     folder = consumer(
         "-GUnix Makefiles", "-DREPOSITORY=unused", f"-DFETCHCONTENT_SOURCE_DIR_FAIRSHARED={SOURCE}"
