@@ -10,7 +10,7 @@ bool configuration_read(const Options *options, Configuration *configuration, Er
     *configuration = (Configuration){0};
     return options_read_settings(options, &configuration->overrides, error) &&
            host_settings_resolve(&configuration->overrides, &configuration->host, error) &&
-           etcd_check_files(&configuration->host.group, error) &&
+           group_check_needs(&configuration->host.group, error) &&
            tls_context_load(&configuration->host, &configuration->tls_context, error);
 }
 

@@ -23,6 +23,35 @@ bool guard_refuse(const Call *call, const char *format, ...)
                 call->author, who);
 }
 
+/* These name no project, user or job, and are needed most when a member is in trouble. */
+static bool is_monitoring(const Call *call)
+{
+    const ProtobufCMessage *request = call->request;
+    const ProtobufCMessageDescriptor *type = request->descriptor;
+    return type == &fairshare__v1__get_status_request__descriptor ||
+           type == &fairshare__v1__get_metrics_request__descriptor ||
+           type == &fairshare__v1__list_members_request__descriptor;
+}
+
+/* A member that is behind may have missed a revocation. Without a quorum there may be no other
+ * member to ask, so it then still shows what every user of the site may see. */
+static bool check_not_outdated(Guard *guard, const Call *call)
+{
+    const Group *group = call->daemon->group;
+    const Caller *caller = call->rights.caller;
+    bool is_revocable =
+        caller->token_id != 0 || (!caller->is_owner && call->rights.grants.count > 0);
+    if (!is_revocable || group_is_current(group) || is_monitoring(call)) {
+        return true;
+    }
+    bool is_public = guard == for_users && !call->engine->settings.is_private;
+    return (is_public && !group_has_quorum(group)) ||
+           FAIL(call->error, ERROR_UNAVAILABLE,
+                "this member cannot tell whether your token or role still holds, since %s; ask the "
+                "leader, or be root on this member's socket",
+                group->notice.reason.message);
+}
+
 bool guard_check(Guard *guard, const Call *call)
 {
     const Caller *caller = call->rights.caller;
@@ -37,7 +66,8 @@ bool guard_check(Guard *guard, const Call *call)
     if (caller->token_id != 0 && caller->expiry_time <= daemon_time(call->daemon)) {
         return FAIL(call->error, ERROR_UNAUTHENTICATED, "the token has expired; get a new one");
     }
-    return rights_include(&call->rights, ROLE_ADMINISTRATOR) || guard(call);
+    return check_not_outdated(guard, call) &&
+           (rights_include(&call->rights, ROLE_ADMINISTRATOR) || guard(call));
 }
 
 bool for_anybody(const Call *call)

@@ -25,7 +25,8 @@ Guard guard_get_statement, guard_list_entries;
 
 Guard guard_run_jeopardy, guard_add_token, guard_revoke_token;
 
-/* Asks the guard, unless the caller is an administrator or has no usable name. */
+/* Asks the guard, unless the caller is an administrator or has no usable name. A member of a group
+ * that is behind refuses most calls that rest on a token or a role. */
 bool guard_check(Guard *guard, const Call *call);
 
 /* Says that the caller may not do it, and who may. Returns false. */

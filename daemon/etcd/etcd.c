@@ -19,8 +19,9 @@ enum {
 struct Etcd {
     const GroupSettings *settings;
     size_t current;
-    HttpLink *link; /* to that endpoint, or NULL */
-    char *token;    /* or NULL */
+    HttpLink *link;     /* to that endpoint, or NULL */
+    char *token;        /* that was got over that link, or NULL */
+    size_t gatewayless; /* how many endpoints in a row have had no gateway */
 };
 
 static bool read_password(const char *path, char password[PASSWORD_SIZE], Error *error)
@@ -44,9 +45,6 @@ static bool read_password(const char *path, char password[PASSWORD_SIZE], Error 
 
 bool etcd_check_files(const GroupSettings *settings, Error *error)
 {
-    if (settings->endpoint_count == 0) {
-        return true;
-    }
     char password[PASSWORD_SIZE];
     HttpLink *link = http_link_open(settings, &settings->endpoints[0], error);
     bool has_link = link != NULL;
@@ -79,7 +77,31 @@ static bool is_verdict(json_int_t code)
            code == ERROR_FAILED_PRECONDITION || code == ERROR_UNAUTHENTICATED;
 }
 
-/* A stream's answer, as to a lease's renewal, is wrapped in "result" or "error". */
+/* etcd's own messages name the cause, but not what to do about it. */
+static const char *remedy_for(const char *message)
+{
+    if (strstr(message, "database space exceeded") != NULL) {
+        return "; run etcdctl compaction, defrag and alarm disarm, and give etcd "
+               "--auto-compaction-retention=1m";
+    }
+    if (strstr(message, "user name is empty") != NULL) {
+        return "; set etcd.user and etcd.password_file";
+    }
+    if (strstr(message, "authentication is not enabled") != NULL) {
+        return "; run etcdctl auth enable, or remove etcd.user and etcd.password_file";
+    }
+    return "";
+}
+
+/* Builds with version 1 of the gateway have another name for the code of a stream's error. */
+static json_int_t code_of(const json_t *fault)
+{
+    const json_t *code = json_object_get(fault, "code");
+    return json_integer_value(code != NULL ? code : json_object_get(fault, "grpc_code"));
+}
+
+/* A stream's answer, as to a lease's renewal, is wrapped in "result" or "error".
+ * ERROR_UNIMPLEMENTED means that the endpoint has no gateway. */
 static json_t *read_response(int status, struct evbuffer *body, Error *error)
 {
     size_t size = evbuffer_get_length(body);
@@ -91,9 +113,14 @@ static json_t *read_response(int status, struct evbuffer *body, Error *error)
     }
     fault = json_is_object(fault) ? fault : json;
     const char *message = json_string_value(json_object_get(fault, "message"));
-    json_int_t code = json_integer_value(json_object_get(fault, "code"));
+    json_int_t code = code_of(fault);
     if (message != NULL) {
-        error_set(error, is_verdict(code) ? (ErrorCode)code : ERROR_UNAVAILABLE, "%s", message);
+        error_set(error, is_verdict(code) ? (ErrorCode)code : ERROR_UNAVAILABLE, "%s%s", message,
+                  remedy_for(message));
+    } else if (status == 404) {
+        error_set(error, ERROR_UNIMPLEMENTED,
+                  "it has no JSON gateway there; put enable-grpc-gateway: true in etcd's config "
+                  "file, and check that this is its port for clients");
     } else {
         error_set(error, ERROR_UNAVAILABLE, "it answers with status %d: %.*s", status,
                   (int)strnlen(text, size < EXCERPT_LENGTH ? size : EXCERPT_LENGTH), text);
@@ -120,10 +147,15 @@ static json_t *post(Etcd *etcd, HttpPost request, Error *error)
     return response;
 }
 
-static bool sign_in(Etcd *etcd, int64_t timeout_ms, Error *error)
+static void forget_token(Etcd *etcd)
 {
     free(etcd->token);
     etcd->token = NULL;
+}
+
+static bool sign_in(Etcd *etcd, int64_t timeout_ms, Error *error)
+{
+    forget_token(etcd);
     char password[PASSWORD_SIZE];
     if (!read_password(etcd->settings->password_path, password, error)) {
         return false;
@@ -142,6 +174,11 @@ static bool sign_in(Etcd *etcd, int64_t timeout_ms, Error *error)
     return etcd->token != NULL;
 }
 
+static bool is_for_next_member(const Error *error)
+{
+    return error->code == ERROR_UNAVAILABLE || error->code == ERROR_UNIMPLEMENTED;
+}
+
 /* etcd has several ways to say that a token is too old, so any refusal is a reason for a new one.
  */
 static json_t *attempt(Etcd *etcd, HttpPost request, Error *error)
@@ -149,15 +186,18 @@ static json_t *attempt(Etcd *etcd, HttpPost request, Error *error)
     bool has_user = etcd->settings->user != NULL;
     if (!has_user || etcd->token != NULL) {
         json_t *response = post(etcd, request, error);
-        if (response != NULL || !has_user || error->code == ERROR_UNAVAILABLE) {
+        if (response != NULL || !has_user || is_for_next_member(error)) {
             return response;
         }
     }
     return sign_in(etcd, request.timeout_ms, error) ? post(etcd, request, error) : NULL;
 }
 
+/* The token may be what failed: etcd gives some bad ones no verdict, and after a restore from a
+ * backup it never answers an older one at all. */
 static void move_on(Etcd *etcd)
 {
+    forget_token(etcd);
     http_link_close(etcd->link);
     etcd->link = NULL;
     etcd->current = (etcd->current + 1) % etcd->settings->endpoint_count;
@@ -173,16 +213,20 @@ json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t patienc
     json_t *response = NULL;
     for (size_t attempts = 1;; attempts++) {
         response = attempt(etcd, (HttpPost){path, NULL, body, timeout_ms}, error);
+        bool lacks_gateway = response == NULL && error->code == ERROR_UNIMPLEMENTED;
+        etcd->gatewayless = lacks_gateway ? etcd->gatewayless + 1 : 0;
         if (response != NULL) {
             break;
         }
         const EtcdEndpoint *endpoint = &settings->endpoints[etcd->current];
         error_add_context(error, "etcd at %s port %d", endpoint->host, endpoint->port);
-        if (error->code != ERROR_UNAVAILABLE) {
+        if (!is_for_next_member(error)) {
             break;
         }
         move_on(etcd);
-        if (clock_monotonic_ms() >= deadline_ms) {
+        bool is_hopeless = etcd->gatewayless >= settings->endpoint_count;
+        error->code = is_hopeless ? ERROR_FAILED_PRECONDITION : ERROR_UNAVAILABLE;
+        if (is_hopeless || clock_monotonic_ms() >= deadline_ms) {
             break;
         }
         poll(NULL, 0, attempts % settings->endpoint_count == 0 ? PAUSE_MS : 0);

@@ -8,7 +8,7 @@
 
 typedef struct Etcd Etcd;
 
-/* Whether the files that the settings name can be used. */
+/* Whether the files that the settings name can be used. They must have an endpoint. */
 bool etcd_check_files(const GroupSettings *settings, Error *error);
 
 /* `settings` is borrowed. */

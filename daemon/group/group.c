@@ -5,6 +5,12 @@
 #include "daemon/group/replay.h"
 #include "daemon/group/standby.h"
 
+bool group_check_needs(const GroupSettings *settings, Error *error)
+{
+    return settings->endpoint_count == 0 ||
+           (contents_check_can_follow(error) && etcd_check_files(settings, error));
+}
+
 bool group_start(Daemon *daemon, Error *error)
 {
     Store *store = daemon->store;
@@ -65,6 +71,12 @@ bool group_store_mark(Group *group, JournalMark mark, Error *error)
     return batch_store(daemon) || batch_check_writable(&daemon->batch, error);
 }
 
+static bool has_all_writes(const JournalMark *mark, const Head *head)
+{
+    return head == NULL || (mark->group_id == head->group_id && mark->position == head->position &&
+                            !mark->has_other_past);
+}
+
 void group_review(Group *group)
 {
     const View *view = group->lookout.view;
@@ -74,6 +86,9 @@ void group_review(Group *group)
         standby_review(group, view);
     }
     bool leads = group_leads(group);
+    if (leads || has_all_writes(&group->daemon->store->mark, view->head)) {
+        group->current_ms = clock_monotonic_ms();
+    }
     snapshot_sender_review(group, leads ? view->snapshot_request : NULL);
     snapshot_fetcher_review(group,
                             !leads && group->state == MEMBER_COPYING && view->leader != NULL);
@@ -85,6 +100,13 @@ bool group_has_quorum(const Group *group)
     return lookout->failure.code == ERROR_NONE ||
            (lookout->failure.code == ERROR_UNAVAILABLE &&
             clock_monotonic_ms() - lookout->view_ms < group->settings.lease_time * 1000);
+}
+
+bool group_is_current(const Group *group)
+{
+    return group_leads(group) ||
+           (group->current_ms != 0 &&
+            clock_monotonic_ms() - group->current_ms < group->settings.lease_time * 1000);
 }
 
 bool group_check_leads(const Group *group, Error *error)

@@ -35,6 +35,7 @@ typedef struct Group {
     const char *snapshot_reason; /* why it needs one, or NULL */
     Error divergence;            /* the latest, kept as a warning */
     int64_t vacant_since_ms;     /* when it first saw no leader, or 0 */
+    int64_t current_ms;          /* when it last had all the group's writes, or 0 */
     SnapshotFetcher fetcher;
 
     int64_t takeovers;
@@ -42,6 +43,10 @@ typedef struct Group {
     int64_t divergences;
     Histogram appends;
 } Group;
+
+/* Whether this host has what the settings of a member call for. A single daemon's call for nothing.
+ */
+bool group_check_needs(const GroupSettings *settings, Error *error);
 
 /* Sets daemon->group, if the settings make it a member. Fails if they do not, but the database is
  * a group's. Call once the engine is loaded. */
@@ -61,6 +66,9 @@ bool group_check_leads(const Group *group, Error *error);
 
 /* Whether it has heard from a quorum of etcd within the time of a lease. */
 bool group_has_quorum(const Group *group);
+
+/* Whether it has had all the group's writes within the time of a lease. Takes NULL. */
+bool group_is_current(const Group *group);
 
 /* Stores the mark, with the engine as it stands. No batch may be open. */
 bool group_store_mark(Group *group, JournalMark mark, Error *error);

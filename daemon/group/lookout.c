@@ -1,5 +1,6 @@
 #include "daemon/group/lookout.h"
 
+#include "daemon/base/log.h"
 #include "daemon/daemon.h"
 #include "daemon/group/leader.h"
 #include "daemon/group/members.h"
@@ -77,6 +78,9 @@ static void conclude_round(Group *group, Round *round)
         lookout->told = digest_of(round->presence.data, round->presence.len);
         lookout->told_lease = round->lease_id;
         lookout->told_ms = clock_monotonic_ms();
+    }
+    if (round->upkeep.failure.code != ERROR_NONE && lookout->upkeep.failure.code == ERROR_NONE) {
+        log_message(LOG_WARNING, "%s", round->upkeep.failure.message);
     }
     lookout->upkeep = round->upkeep;
     int64_t position = group->daemon->store->mark.position;

@@ -8,6 +8,10 @@ enum {
     PATIENCE_MS = 500,
 };
 
+#define REMEDY_NO_RIGHT                                                                            \
+    "; give etcd --auto-compaction-retention=1m and set etcd.compact = false, or grant etcd.user " \
+    "the role root"
+
 static int64_t first_position_needed(const View *view, int64_t limit)
 {
     int64_t position = view->head->position - limit;
@@ -39,8 +43,12 @@ static bool compact(Upkeep *upkeep, Etcd *etcd, int64_t revision)
 {
     upkeep->compacted_revision = revision;
     json_t *request = json_pack("{so}", "revision", etcd_number(revision));
-    return etcd_tell(etcd, "/v3/kv/compaction", request, 0, &upkeep->failure) ||
-           FAIL_IN(&upkeep->failure, "etcd cannot be compacted");
+    Error error;
+    if (etcd_tell(etcd, "/v3/kv/compaction", request, 0, &error)) {
+        return true;
+    }
+    return FAIL(&upkeep->failure, error.code, "etcd cannot be compacted, so it may fill up: %s%s",
+                error.message, error.code == ERROR_PERMISSION_DENIED ? REMEDY_NO_RIGHT : "");
 }
 
 void upkeep_perform(Upkeep *upkeep, Etcd *etcd, const GroupSettings *settings, const View *view)

@@ -3,6 +3,12 @@
 
 #include "daemon/base/checksum.h"
 
+/* Most builds of SQLite lack these, which are then NULL. A single daemon never calls them. */
+#pragma weak sqlite3_preupdate_count
+#pragma weak sqlite3_preupdate_hook
+#pragma weak sqlite3_preupdate_new
+#pragma weak sqlite3_preupdate_old
+
 /* Of the table accounts. Decay goes through libm, whose last bits differ between processors. */
 enum {
     COLUMN_DECAYED_SUM = 10,
@@ -63,6 +69,16 @@ static void on_change(void *context, sqlite3 *handle, int operation, const char 
     if (operation != SQLITE_DELETE) {
         *sum += checksum_of_row(handle, table, sqlite3_preupdate_new);
     }
+}
+
+bool contents_check_can_follow(Error *error)
+{
+    return sqlite3_preupdate_hook != NULL ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "a member of a group needs SQLite's pre-update hook, which this SQLite %s lacks; "
+                "use one that is built with -DSQLITE_ENABLE_PREUPDATE_HOOK, or remove "
+                "etcd.endpoints",
+                sqlite3_libversion());
 }
 
 void contents_follow(Database *database, uint64_t *sum)

@@ -7,7 +7,11 @@
 
 #include "daemon/store/database.h"
 
-/* From now on adds each change to `*sum`. Call before the connection's first write. */
+/* Whether the SQLite that is loaded can do what follows. */
+bool contents_check_can_follow(Error *error);
+
+/* From now on adds each change to `*sum`. Call before the connection's first write, and only if
+ * that check has passed. */
 void contents_follow(Database *database, uint64_t *sum);
 
 /* Gives `checksum` with the sum added, and clears the sum. */

@@ -1,6 +1,8 @@
 """Making, ending and rescuing a group; and etcd with TLS and passwords."""
 
 import contextlib
+import os
+import shutil
 import subprocess
 
 import pytest
@@ -59,6 +61,22 @@ def test_a_single_daemon_becomes_a_group_and_single_again(etcd, new_group, site)
 def test_leaving_makes_no_database(tmp_path):
     assert "No such file" in run_daemon("--db", tmp_path / "x", "--leave-group", status=1).stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_only_a_group_needs_sqlites_pre_update_hook(daemon, tmp_path):
+    """Under other names the loader finds the hook's functions as little as in most builds."""
+    daemon.stop()
+    daemon.program = shutil.copy(FAIRSHARED, tmp_path / "fairshared")
+    code = daemon.program.read_bytes()
+    daemon.program.write_bytes(code.replace(b"sqlite3_preupdate_", b"sqlite3_not_built_"))
+    environment = os.environ | {"LD_BIND_NOW": "1"}  # as in the packages
+    daemon.start(env=environment).add_small_site()
+    daemon.fsctl("verify")
+    daemon.stop()
+    assert not daemon.try_to_start(*PLACE, env=environment)
+    assert "built with -DSQLITE_ENABLE_PREUPDATE_HOOK" in daemon.log()
+    assert daemon.process.wait() == 1
+    daemon.process = None
 
 
 def test_a_database_from_elsewhere_is_left_alone(group, site):
@@ -154,7 +172,7 @@ def test_a_full_etcd_is_named_and_service_resumes_once_it_has_room(new_etcd, new
     while etcd.run("put", "ballast", "x" * 100_000, check=False).returncode == 0:
         pass
     result = group["a"].fsctl("project add arts", status=3)
-    assert "database space exceeded" in result.stderr
+    assert "database space exceeded; run etcdctl compaction" in result.stderr
     etcd.run("compaction", "--physical", etcd.json("del", "ballast")["header"]["revision"])
     etcd.run("defrag")
     etcd.run("alarm", "disarm")
@@ -170,14 +188,7 @@ def test_tls_and_a_password_with_rights_to_the_prefix_alone(authority, new_etcd,
     secure = [f"etcd.ca = {authority.certificate}", f"etcd.certificate = {certificate}"]
     secure += [f"etcd.key = {key}", "etcd.user = fairshared", f"etcd.password_file = {password}"]
     group = new_group(etcd, *secure, "group.journal_limit = 1M")
-    etcd.run("user", "add", "root:secret")
-    etcd.run("user", "grant-role", "root", "root")
-    etcd.run("user", "add", "fairshared:open sesame")
-    etcd.run("role", "add", "fairshared")
-    etcd.run("role", "grant-permission", "--prefix", "fairshared", "readwrite", group.prefix)
-    etcd.run("user", "grant-role", "fairshared", "fairshared")
-    etcd.run("auth", "enable")
-    etcd.client_options.append("--user=root:secret")
+    etcd.add_user(group.prefix, "open sesame")
     group.create("a", "b")
     group["a"].add_small_site()
 

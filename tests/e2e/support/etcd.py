@@ -78,6 +78,17 @@ class Etcd:
                 raise
         return self
 
+    def add_user(self, prefix, password):
+        """Turns authentication on, with the manual's user."""
+        self.run("user", "add", "root:secret")
+        self.run("user", "grant-role", "root", "root")
+        self.run("user", "add", f"fairshared:{password}")
+        self.run("role", "add", "fairshared")
+        self.run("role", "grant-permission", "--prefix", "fairshared", "readwrite", prefix)
+        self.run("user", "grant-role", "fairshared", "fairshared")
+        self.run("auth", "enable")
+        self.client_options.append("--user=root:secret")
+
     def answers(self, number):
         assert self.processes[number].poll() is None, "a member of etcd has ended"
         return self.run("get", "x", endpoint=self.urls[number], check=False).returncode == 0
