@@ -8,11 +8,14 @@
 /* Stands in for no shares, so that such projects split what all others leave. */
 #define WEIGHT_MIN 1e-60
 
+/* In millionths. It keeps the sums of widths within 64 bits. */
+#define WIDTH_MAX INT64_C(100000000000000)
+
 /* A project with all that is beneath it, or just a project's own members. */
 typedef struct Claim {
     struct Claim *parent;
     double weight;  /* its fraction of its siblings' shares */
-    int64_t demand; /* the width running and waiting */
+    int64_t demand; /* the width running and waiting, in millionths */
     int64_t running;
     ARRAY(struct Claim *) active; /* children that have demand, the least for its weight first */
     double weight_onward;         /* of it and the active siblings after it */
@@ -132,9 +135,10 @@ static Steps list_steps(const Trace *trace, Claim *const *by_project)
     for (size_t i = 0; i < trace->jobs.count; i++) {
         const TraceJob *job = &trace->jobs.items[i];
         Claim *claim = by_project[job->user->project->entity.id - 1];
-        ARRAY_PUSH(steps, ((Step){trace_job_eligible_time(job), claim, .demand = job->width}));
-        ARRAY_PUSH(steps, ((Step){job->start_time, claim, .running = job->width}));
-        ARRAY_PUSH(steps, ((Step){trace_job_end_time(job), claim, -job->width, -job->width}));
+        int64_t width = amount_min(width_usage(trace_job_width(job), MILLIONTHS), WIDTH_MAX);
+        ARRAY_PUSH(steps, ((Step){trace_job_eligible_time(job), claim, .demand = width}));
+        ARRAY_PUSH(steps, ((Step){job->start_time, claim, .running = width}));
+        ARRAY_PUSH(steps, ((Step){trace_job_end_time(job), claim, -width, -width}));
     }
     ARRAY_SORT(steps, compare_steps);
     return steps;

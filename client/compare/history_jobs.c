@@ -29,6 +29,19 @@ static EventKind ending_of(const Fairshare__V1__Job *job, size_t index)
     return (Outcome)job->runs[index]->outcome == OUTCOME_FINISHED ? EVENT_FINISH : EVENT_CANCEL;
 }
 
+/* The rate that a resource manager would state for the run to be billed as it was. */
+static OptionalAmount billing_rate_of(const Fairshare__V1__Run *run, const JobClass *job_class)
+{
+    Fraction factor = job_class->spec.charge_factor;
+    OptionalAmount width = {0};
+    Error unused;
+    if (factor.numerator == 0 || !billing_parse_stated(run->exact_width, &width, &unused)) {
+        return (OptionalAmount){0};
+    }
+    Wide rate = (Wide)width.value * (Wide)factor.denominator / (Wide)factor.numerator;
+    return (OptionalAmount){width.given, amount_from_wide(rate)};
+}
+
 /* The history has only a job's latest not-before time and work done. The first goes to the first
  * run that kept to it, and the second to the last run, so that neither is known too early. */
 static const RunRecord *record_run(const HistoryJobs *jobs, const Fairshare__V1__Job *job,
@@ -50,7 +63,11 @@ static const RunRecord *record_run(const HistoryJobs *jobs, const Fairshare__V1_
         .priority = job->priority,
         .not_before = was_deferred ? job->not_before : 0,
         .work_done = index + 1 == job->n_runs ? job->work_done : 0,
+        .billing_rate = billing_rate_of(job->runs[index], job_class),
     };
+    const Weights *weights = &partition_next(jobs->engine, NULL)->spec.weights;
+    record->width =
+        billing_width(weights, record->billing_rate, job_class->spec.charge_factor, &record->size);
     return record;
 }
 
@@ -71,13 +88,10 @@ static void count_run(HistoryJobs *jobs, const TraceJob *run, const Fairshare__V
 static void add_runs(HistoryJobs *jobs, const Fairshare__V1__Job *job, const JobClass *job_class,
                      const JobEdit *expected)
 {
-    const Weights *weights = &partition_next(jobs->engine, NULL)->spec.weights;
-    Resources size = recorded_resources(job->size);
     TraceJob run = {
         .submit_time = job->submit_time,
         .time_limit = job->time_limit,
         .cores = job->size->cores,
-        .width = billing_width(weights, job_class->spec.charge_factor, &size),
         .user = trace_ensure_user(jobs->trace, job->project, job->user),
         .value = expected->value,
         .duration = expected->duration,

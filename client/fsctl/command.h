@@ -12,6 +12,7 @@ typedef enum {
     VALUE_COUNT,
     VALUE_INTEGER,
     VALUE_FRACTION,
+    VALUE_FRACTION_OR_NONE,
     VALUE_DURATION,
     VALUE_TIME,
     VALUE_TIME_ABOVE_ZERO, /* for a field in which 0 means "not given" */

@@ -81,7 +81,9 @@ static json_t *parse_text(ValueKind kind, const char *text, Error *error)
         return NULL;
     }
     Fraction fraction;
-    if (kind == VALUE_FRACTION && !units_parse_fraction(text, &fraction, error)) {
+    bool is_fraction =
+        kind == VALUE_FRACTION || (kind == VALUE_FRACTION_OR_NONE && strcmp(text, "none") != 0);
+    if (is_fraction && !units_parse_fraction(text, &fraction, error)) {
         return NULL;
     }
     if (kind == VALUE_NAMES) {

@@ -45,6 +45,8 @@ static JobEdit describe_run(const InProcess *self, const TraceJob *job)
         edit.size[i] = amount_given(record->size.of[i]);
     }
     edit.job_class = record->job_class;
+    edit.sets_billing_rate = true;
+    edit.billing_rate = record->billing_rate;
     edit.priority = amount_given(record->priority);
     edit.work_done = amount_given(record->work_done);
     if (record->not_before != 0) {

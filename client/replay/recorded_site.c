@@ -12,7 +12,8 @@ static bool add_partition(Engine *engine, const Fairshare__V1__Partition *partit
 {
     const Fairshare__V1__Weights *weights = partition->weights;
     PartitionEdit edit = {
-        .weights = {weights->core, weights->gpu, weights->memory_gib, weights->node}};
+        .weights = {weights->core, weights->gpu, weights->memory_gib, weights->node},
+        .combine_weights = weights->combine};
     Resources capacity = recorded_resources(partition->capacity);
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         edit.capacity[i] = amount_given(capacity.of[i]);

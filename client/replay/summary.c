@@ -38,7 +38,7 @@ static Figures *group_by_size(Summary *summary, const TraceJob *job)
 static void count_job(Figures *figures, const TraceJob *job)
 {
     figures->job_count++;
-    figures->usage = amount_add(figures->usage, amount_multiply(job->width, job->run_time));
+    figures->usage = amount_add(figures->usage, width_usage(trace_job_width(job), job->run_time));
 }
 
 /* Waits come shortest first, once all are counted. The percentiles are by nearest rank. */

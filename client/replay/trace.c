@@ -14,7 +14,7 @@ TraceUser *trace_ensure_user(Trace *trace, const char *project_name, const char 
 
 void trace_add_job(Trace *trace, TraceJob job)
 {
-    int64_t usage = amount_multiply(job.width, job.run_time);
+    int64_t usage = width_usage(trace_job_width(&job), job.run_time);
     job.user->project->usage = amount_add(job.user->project->usage, usage);
     trace->usage = amount_add(trace->usage, usage);
     if (trace->jobs.count == 0 || job.submit_time < trace->first_submit_time) {

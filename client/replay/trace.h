@@ -18,6 +18,8 @@ typedef struct {
     EventKind ending;    /* a finish, a cancellation or a requeue */
     int64_t start_time;  /* as it really was */
     Resources size;
+    Width width;                 /* as it was billed */
+    OptionalAmount billing_rate; /* that gives this width, where there are no weights */
     const char *job_class;
     int64_t max_value; /* of the class */
     int64_t priority;
@@ -32,7 +34,6 @@ typedef struct {
     int64_t run_time;    /* from a file, cut to the limit */
     int64_t time_limit;
     int64_t cores;
-    int64_t width;
     struct TraceUser *user;
     ValueCurve *value;       /* owned, or NULL; on a job's first run */
     Distribution *duration;  /* likewise */
@@ -89,6 +90,11 @@ void trace_free(Trace *trace);
 static inline RunPeriod trace_job_period(const TraceJob *job)
 {
     return job->record != NULL ? job->record->period : RUN_IN_WINDOW;
+}
+
+static inline Width trace_job_width(const TraceJob *job)
+{
+    return job->record != NULL ? job->record->width : width_of_whole(job->cores);
 }
 
 static inline size_t trace_job_earlier_runs(const TraceJob *job)

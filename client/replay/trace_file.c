@@ -42,7 +42,6 @@ static bool read_job(Trace *trace, char *line, Error *error)
         .submit_time = fields[SWF_SUBMIT_TIME],
         .time_limit = fields[fields[SWF_TIME_LIMIT] > 0 ? SWF_TIME_LIMIT : SWF_RUN_TIME],
         .cores = fields[SWF_CORES],
-        .width = fields[SWF_CORES],
     };
     job.run_time = amount_min(fields[SWF_RUN_TIME], job.time_limit);
     if (job.run_time <= 0 || job.cores <= 0 || job.cores > trace->cores) {

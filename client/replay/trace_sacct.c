@@ -29,7 +29,6 @@ static bool take_run(void *context, const RunLine *line, Error *error)
         .submit_time = amount_max(run->submit_time, run->not_before),
         .time_limit = run->time_limit > 0 ? run->time_limit : run->run_time,
         .cores = run->size->cores,
-        .width = run->size->cores,
     };
     job.run_time = amount_min(run->run_time, job.time_limit);
     if (!trace_job_check(&job, error)) {

@@ -16,7 +16,8 @@ Guard for_administrators;
 
 /* manager_guards.c */
 Guard guard_report_events, guard_begin_sync, guard_end_sync, guard_get_plan, guard_watch_plan;
-Guard guard_add_partition, guard_change_partition, guard_add_class, guard_import_history;
+Guard guard_add_partition, guard_change_partition, guard_add_class, guard_change_class,
+    guard_import_history;
 
 /* coordinator_guards.c */
 Guard guard_add_project, guard_change_project;

@@ -1,4 +1,6 @@
 /* What a resource manager may do in its own cluster, and a user to their own jobs. */
+#include <stdio.h>
+
 #include "daemon/access/guards.h"
 #include "daemon/base/messages.h"
 #include "daemon/rpc/lookups.h"
@@ -165,11 +167,37 @@ bool guard_add_partition(const Call *call)
                               "the cluster that it names");
 }
 
+/* A resource manager states the factors of its own classes, which are named PARTITION/QOS. */
+static bool states_own_factor(const Call *call, const char *name,
+                              const Fairshare__V1__JobClassEdit *edit)
+{
+    static const char *const fields[] = {"usage_factor", NULL};
+    if (edit == NULL || !message_sets_only(&edit->base, fields)) {
+        return false;
+    }
+    char part[NAME_LENGTH_MAX + 1];
+    snprintf(part, sizeof(part), "%.*s", (int)strcspn(name, "/"), name);
+    const Engine *engine = call->engine;
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        if (partition_has_part(at, part) &&
+            rights_manage(&call->rights, at->cluster->entity.name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool guard_add_class(const Call *call)
 {
     const Fairshare__V1__AddClassRequest *request = call->request;
     const JobClass *known = name_find(&call->engine->classes.names, request->name);
-    bool is_plain = request->edit == NULL && (known == NULL || !known->entity.removed);
-    return (guard_may_auto_create(call) && is_plain) ||
+    bool is_plain = request->edit == NULL || states_own_factor(call, request->name, request->edit);
+    return (guard_may_auto_create(call) && is_plain && (known == NULL || !known->entity.removed)) ||
            guard_refuse(call, "an administrator or, with tree.auto_create, a resource manager");
+}
+
+bool guard_change_class(const Call *call)
+{
+    const Fairshare__V1__ChangeClassRequest *request = call->request;
+    return states_own_factor(call, request->name, request->edit) || for_administrators(call);
 }

@@ -126,7 +126,9 @@ PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const ch
 {
     PastRun run = {
         .cluster = cluster,
-        .id = message->id,
+        .id = text_is_given(message->id) ? message->id : message->raw_id,
+        .billing_rate = message->billing_rate,
+        .usage_factor = message->usage_factor,
         .project = message->project,
         .user = message->user,
         .partition = message->partition,

@@ -9,6 +9,7 @@ static JobClassEdit read_edit(const Fairshare__V1__JobClassEdit *message)
     }
     edit.tier = OPTIONAL_FIELD(message, tier);
     edit.charge_factor = message->charge_factor;
+    edit.usage_factor = message->usage_factor;
     edit.max_time = OPTIONAL_FIELD(message, max_time);
     edit.max_value = OPTIONAL_FIELD(message, max_value);
     if (message->access != NULL) {
@@ -62,6 +63,11 @@ static Fairshare__V1__JobClass *class_to_message(Arena *arena, const JobClass *j
     message->name = job_class->entity.name;
     message->tier = (int32_t)job_class->spec.tier;
     message->charge_factor = fraction_to_text(arena, job_class->spec.charge_factor);
+    message->charge_factor_is_set = job_class->spec.charge_factor_is_set;
+    if (job_class->spec.usage_factor.given) {
+        Fraction stated = fraction_make((Wide)job_class->spec.usage_factor.value, MILLIONTHS);
+        message->usage_factor = fraction_to_text(arena, stated);
+    }
     message->max_time = job_class->spec.max_time;
     message->max_value = job_class->spec.max_value;
     message->access = access_to_message(arena, &job_class->access);

@@ -32,7 +32,8 @@ static Fairshare__V1__Domain *domain_to_message(const Call *call, const Domain *
     const Engine *engine = call->engine;
     Fairshare__V1__Domain *message = ARENA_MESSAGE(call->arena, domain);
     message->name = domain->entity.name;
-    message->width = domain_width(engine, domain);
+    Fraction width = domain_width(engine, domain);
+    message->width = amount_divide_up((Wide)width.numerator, (Wide)width.denominator);
     message->settings =
         overrides_to_messages(call->arena, &domain->overrides, &message->n_settings);
     message->partitions = arena_new(call->arena, engine->partitions.all.count, sizeof(char *));

@@ -32,7 +32,15 @@ static bool read_submit(const Fairshare__V1__SubmitEvent *submit, JobEvent *even
     if (!event->submit_time.given) {
         event->submit_time = event->time;
     }
-    return job_edit_parse(&event->edit, submit->value, submit->duration, error);
+    return job_edit_parse_billing_rate(&event->edit, submit->billing_rate, error) &&
+           job_edit_parse(&event->edit, submit->value, submit->duration, error);
+}
+
+static bool read_start(const Fairshare__V1__StartEvent *start, JobEvent *event, Error *error)
+{
+    event->is_backfilled = start->backfilled;
+    return billing_parse_stated_run(start->billing_rate, start->usage_factor, &event->billing,
+                                    error);
 }
 
 static bool read_change(const Fairshare__V1__ChangeEvent *change, JobEvent *event, Error *error)
@@ -46,7 +54,8 @@ static bool read_change(const Fairshare__V1__ChangeEvent *change, JobEvent *even
         .work_done = OPTIONAL_FIELD(change, work_done),
     };
     resources_edit_of(change->size, event->edit.size);
-    return job_edit_parse(&event->edit, change->value, change->duration, error);
+    return job_edit_parse_billing_rate(&event->edit, change->billing_rate, error) &&
+           job_edit_parse(&event->edit, change->value, change->duration, error);
 }
 
 static bool read_event(const Fairshare__V1__JobEvent *message, JobEvent *event, Error *error)
@@ -70,7 +79,9 @@ static bool read_event(const Fairshare__V1__JobEvent *message, JobEvent *event, 
         .time = amount_unless_zero(message->time),
         .is_already_accepted = message->already_accepted,
     };
-    event->is_backfilled = event->kind == EVENT_START && message->start->backfilled;
+    if (event->kind == EVENT_START) {
+        return read_start(message->start, event, error);
+    }
     if (event->kind == EVENT_SUBMIT) {
         return read_submit(message->submit, event, error);
     }

@@ -15,6 +15,7 @@ static PartitionEdit read_edit(Arena *arena, const Fairshare__V1__PartitionEdit 
         edit.weights[RESOURCE_GPUS] = message->weights->gpu;
         edit.weights[RESOURCE_MEMORY] = message->weights->memory_gib;
         edit.weights[RESOURCE_NODES] = message->weights->node;
+        edit.combine_weights = message->weights->combine;
     }
     edit.max_time = OPTIONAL_FIELD(message, max_time);
     edit.settings = setting_edits_of(arena, message->settings, message->n_settings);
@@ -69,6 +70,7 @@ static Fairshare__V1__Weights *weights_to_message(Arena *arena, const Weights *w
     message->gpu = fraction_to_text(arena, weights->of[RESOURCE_GPUS]);
     message->memory_gib = fraction_to_text(arena, weights->of[RESOURCE_MEMORY]);
     message->node = fraction_to_text(arena, weights->of[RESOURCE_NODES]);
+    message->combine = arena_copy_text(arena, billing_combine_name(weights));
     return message;
 }
 

@@ -71,7 +71,7 @@ METHOD(RemovePartition, ADMINISTERS, for_administrators, handle_remove_partition
 
 METHOD(ListClasses, READS, for_users, handle_list_classes)
 METHOD(AddClass, ADMINISTERS, guard_add_class, handle_add_class)
-METHOD(ChangeClass, ADMINISTERS, for_administrators, handle_change_class)
+METHOD(ChangeClass, ADMINISTERS, guard_change_class, handle_change_class)
 METHOD(RemoveClass, ADMINISTERS, for_administrators, handle_remove_class)
 
 METHOD(ListDomains, READS, for_users, handle_list_domains)

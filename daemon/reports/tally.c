@@ -40,7 +40,8 @@ MembershipNames tally_names(Tally *tally, Database *database, int64_t membership
 }
 
 #define SELECT_OPEN_RUNS                                                                           \
-    "SELECT membership, partition, serial, run, start_time, width FROM live_jobs "                 \
+    "SELECT membership, partition, serial, run, start_time, width, width_millionths FROM "         \
+    "live_jobs "                                                                                   \
     "WHERE start_time IS NOT NULL AND (?2 = 0 OR membership IN subtree) "                          \
     "AND partition IN (SELECT id FROM partitions WHERE domain = ?1)"
 

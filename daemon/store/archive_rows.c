@@ -33,6 +33,7 @@ enum {
     "'settlements', " ROWS_OF("settlements", \
         "'run', run, 'revision', revision, 'outcome', outcome, 'start_time', start_time, " \
         "'end_time', end_time, 'run_time', run_time, 'width', width, 'usage', usage, " \
+        "'width_millionths', width_millionths, " \
         "'domain', " NAME_IN("domains", "domain") ", " PLACE_MEMBERS ", " SIZE_MEMBERS ", " \
         "'lineage', json(lineage)") ", " \
     "'suspensions', " ROWS_OF("suspensions", \
@@ -109,9 +110,10 @@ static void keep_usage(Database *database, int64_t serial, const Run *run)
     DayWalk walk = {.calendar = calendar, .run = run, .window = {0, run->end_time}};
     for (DayUsage piece; day_walk_next(&walk, &piece);) {
         Query query = query_begin(
-            database, "INSERT INTO archived_usage SELECT ?, membership, partition, domain, "
-                      "lineage, ? FROM runs WHERE job = ? AND run = ? ON CONFLICT DO UPDATE "
-                      "SET usage = CAST(archived_usage.usage + excluded.usage AS INTEGER)");
+            database, "INSERT INTO archived_usage (time, membership, partition, domain, lineage, "
+                      "usage) SELECT ?, membership, partition, domain, lineage, ? FROM runs WHERE "
+                      "job = ? AND run = ? ON CONFLICT DO UPDATE SET usage = "
+                      "CAST(archived_usage.usage + excluded.usage AS INTEGER)");
         query_bind(&query, calendar_day_start(calendar, piece.day + 1) - 1);
         query_bind(&query, piece.usage);
         query_bind(&query, serial);
@@ -132,7 +134,7 @@ static void take_out(Database *database, const Engine *engine, int64_t serial)
         run_free(run);
     }
     static const char *const statements[] = {
-        ("INSERT INTO archives SELECT cluster, 1, " LAST_TIME
+        ("INSERT INTO archives (cluster, jobs, until_time) SELECT cluster, 1, " LAST_TIME
          " + 1 FROM ended_jobs WHERE serial = ? "
          "ON CONFLICT DO UPDATE SET jobs = jobs + 1, until_time = max(until_time, "
          "excluded.until_time)"),

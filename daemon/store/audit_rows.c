@@ -34,7 +34,8 @@ void audit_save(Database *database, const AuditedChange *change)
 {
     json_t *json = describe(change->request);
     char *text = json_dumps(json, JSON_COMPACT);
-    Query query = query_begin(database, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)");
+    Query query = query_begin(database, "INSERT INTO audit (sequence, time, author, proof, "
+                                        "address, method, request) VALUES (?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, change->sequence);
     query_bind(&query, change->time);
     query_bind_text(&query, change->peer->caller.name);
@@ -64,10 +65,10 @@ static Query select_records(Database *database, const AuditFilter *filter)
 {
     const Fairshare__V1__ListAuditRequest *request = filter->request;
     Query query = query_begin(
-        database, "SELECT * FROM audit WHERE sequence < ?1 AND time >= ?2 AND time < ?3 "
-                  "AND ?4 IN ('', author) AND (?5 = '' OR method = ?5 COLLATE NOCASE) "
-                  "AND (?6 = '' OR EXISTS (SELECT 1 FROM json_tree(request) WHERE atom = ?6)) "
-                  "ORDER BY sequence DESC");
+        database, "SELECT sequence, time, author, proof, address, method, request FROM audit WHERE "
+                  "sequence < ?1 AND time >= ?2 AND time < ?3 AND ?4 IN ('', author) AND (?5 = '' "
+                  "OR method = ?5 COLLATE NOCASE) AND (?6 = '' OR EXISTS (SELECT 1 FROM "
+                  "json_tree(request) WHERE atom = ?6)) ORDER BY sequence DESC");
     query_bind(&query, filter->before_sequence != 0 ? filter->before_sequence : INT64_MAX);
     query_bind(&query, request->since);
     query_bind(&query, request->until != 0 ? request->until : INT64_MAX);

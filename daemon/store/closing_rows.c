@@ -29,7 +29,9 @@ void closing_save(Database *database, const Domain *domain, const Fairshare__V1_
                   int64_t last_entry)
 {
     Query query = begin_for(database, domain->entity.id, closing->month,
-                            "INSERT INTO closings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+                            "INSERT INTO closings (domain, month, month_of_year, pool, carried, "
+                            "carried_in, released, unreleased, closing_time, author, forced, "
+                            "last_entry) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, closing->month_of_year);
     query_bind(&query, closing->pool);
     query_bind(&query, closing->carried);
@@ -42,16 +44,18 @@ void closing_save(Database *database, const Domain *domain, const Fairshare__V1_
     query_bind(&query, last_entry);
     query_run(&query);
     for (size_t i = 0; i < closing->n_settings; i++) {
-        query = begin_for(database, domain->entity.id, closing->month,
-                          "INSERT INTO closing_settings VALUES (?, ?, ?, ?)");
+        query = begin_for(
+            database, domain->entity.id, closing->month,
+            "INSERT INTO closing_settings (domain, month, key, value) VALUES (?, ?, ?, ?)");
         query_bind_text(&query, closing->settings[i]->key);
         query_bind_text(&query, closing->settings[i]->value);
         query_run(&query);
     }
     for (size_t i = 0; i < closing->n_projects; i++) {
-        query =
-            begin_for(database, domain->entity.id, closing->month,
-                      "INSERT INTO closing_projects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+        query = begin_for(database, domain->entity.id, closing->month,
+                          "INSERT INTO closing_projects (domain, month, project, outcome, before, "
+                          "after, usage, year_usage, grants, ceiling, reward_threshold, "
+                          "explanation) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
         save_project(&query, closing->projects[i]);
     }
 }

@@ -164,6 +164,12 @@ void query_bind_fraction(Query *query, const Fraction *fraction)
     query_bind_short_text(query, units_format_fraction(*fraction));
 }
 
+void query_bind_width(Query *query, Width width)
+{
+    query_bind(query, (int64_t)(width.millionths / MILLIONTHS));
+    query_bind(query, (int64_t)(width.millionths % MILLIONTHS));
+}
+
 void query_bind_resources(Query *query, const Resources *resources)
 {
     for (int i = 0; i < RESOURCE_COUNT; i++) {
@@ -238,6 +244,13 @@ Resources query_resources(Query *query)
         resources.of[i] = query_integer(query);
     }
     return resources;
+}
+
+Width query_width(Query *query)
+{
+    Width width = width_of_whole(amount_max(query_integer(query), 0));
+    width.millionths += (uint64_t)amount_max(query_integer(query), 0);
+    return width;
 }
 
 Month query_month(Query *query)

@@ -9,8 +9,8 @@
 
 #include "lib/base/error.h"
 #include "lib/calendar/calendar.h"
+#include "lib/site/billing.h"
 #include "lib/site/entity.h"
-#include "lib/site/resources.h"
 
 typedef struct {
     sqlite3 *handle;
@@ -58,6 +58,7 @@ void query_bind_short_text(Query *query, ShortText text); /* copied */
 void query_bind_bytes(Query *query, const void *bytes, size_t size);
 void query_bind_fraction(Query *query, const Fraction *fraction);
 void query_bind_resources(Query *query, const Resources *resources);
+void query_bind_width(Query *query, Width width); /* as width, width_millionths */
 
 void query_run(Query *query);
 bool query_next_row(Query *query);
@@ -75,6 +76,7 @@ OptionalAmount query_optional(Query *query);
 const char *query_text(Query *query); /* empty for NULL */
 const void *query_bytes(Query *query, size_t *size);
 Resources query_resources(Query *query);
+Width query_width(Query *query);
 Month query_month(Query *query);
 
 /* False for NULL, which leaves `fraction` alone. */

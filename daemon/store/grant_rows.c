@@ -42,7 +42,7 @@ static void write_grant(Store *store, const char *sql, const char *name, const G
 void grant_save(Store *store, const char *name, const Grant *grant)
 {
     roles_add(&store->roles, name, grant);
-    write_grant(store, "INSERT INTO role_grants VALUES (?, ?, ?)", name, grant);
+    write_grant(store, "INSERT INTO role_grants (name, role, scope) VALUES (?, ?, ?)", name, grant);
 }
 
 bool grant_delete(Store *store, const char *name, const Grant *grant)

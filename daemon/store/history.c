@@ -24,9 +24,9 @@
 /* This merges the two tables and stops at the page's end. The view `jobs` would be sorted whole. */
 #define SELECT_JOBS(condition)                                                                     \
     WITH_SUBTREE("?3")                                                                             \
-    "SELECT " JOB_COLUMNS ", NULL, start_time, width FROM live_jobs "                              \
+    "SELECT " JOB_COLUMNS ", NULL, start_time, width, width_millionths FROM live_jobs "            \
     "WHERE " FILTERS " AND " condition " UNION ALL "                                               \
-    "SELECT " JOB_COLUMNS ", end_time, NULL, NULL FROM ended_jobs "                                \
+    "SELECT " JOB_COLUMNS ", end_time, NULL, NULL, NULL FROM ended_jobs "                          \
     "WHERE " FILTERS " AND end_time >= ?8 AND " condition " ORDER BY serial DESC LIMIT ?12"
 
 /* SQLite uses an index only for a condition that holds whatever the parameters. */
@@ -58,10 +58,16 @@ static Query select_jobs(Database *database, const HistoryFilter *filter)
 
 typedef ARRAY(Fairshare__V1__Run *) Runs;
 
+static void describe_width(Fairshare__V1__Run *run, Width width, Arena *arena)
+{
+    run->width = width_rounded_up(width);
+    run->exact_width = arena_copy_text(arena, width_format(width).text);
+}
+
 static void read_settled_runs(Database *database, int64_t serial, Arena *arena, Runs *runs)
 {
     Query query = query_begin(
-        database, "SELECT run, start_time, end_time, run_time, width, usage, "
+        database, "SELECT run, start_time, end_time, run_time, width, width_millionths, usage, "
                   "outcome, (SELECT amount FROM refunds WHERE job = runs.job AND run = runs.run) "
                   "FROM runs WHERE job = ? ORDER BY run");
     query_bind(&query, serial);
@@ -71,7 +77,7 @@ static void read_settled_runs(Database *database, int64_t serial, Arena *arena, 
         run->start_time = query_integer(&query);
         run->end_time = query_integer(&query);
         run->run_time = query_integer(&query);
-        run->width = query_integer(&query);
+        describe_width(run, query_width(&query), arena);
         run->usage = query_integer(&query);
         run->outcome = (Fairshare__V1__Outcome)query_outcome(&query);
         run->refunded = query_integer(&query);
@@ -85,12 +91,12 @@ static Fairshare__V1__Run *describe_open_run(const Run *open, int64_t now, Arena
     run->run = open->number;
     run->start_time = open->start_time;
     run->run_time = run_seconds(open, now);
-    run->width = open->width;
+    describe_width(run, open->width, arena);
     run->usage = run_usage(open, now);
     return run;
 }
 
-/* Reads the row's last two columns, which describe the run that is still open. */
+/* Reads the row's last columns, which describe the run that is still open. */
 static void read_runs(Query *query, int64_t serial, int64_t now, Arena *arena,
                       Fairshare__V1__Job *job)
 {

@@ -46,7 +46,7 @@ RunMatch past_run_match(Database *database, const Cluster *cluster, const PastRu
 
 void values_mark_owed(Database *database, const Domain *domain)
 {
-    Query query = query_begin(database, "INSERT OR IGNORE INTO owed_values VALUES (?)");
+    Query query = query_begin(database, "INSERT OR IGNORE INTO owed_values (domain) VALUES (?)");
     query_bind(&query, domain->entity.id);
     query_run(&query);
 }
@@ -71,19 +71,20 @@ static void read_charges(Database *database, const Engine *engine, const Domain 
 static void read_runs(Database *database, const Engine *engine, const Domain *domain,
                       ValueRebuild *rebuild)
 {
-    Query query =
-        query_begin(database, "SELECT start_time, end_time, width, time_limit, usage, domain, "
-                              "lineage, job, run FROM runs WHERE domain = ?1 UNION ALL "
-                              "SELECT time, time, usage, 1, usage, domain, lineage, 0, 0 "
-                              "FROM archived_usage WHERE domain = ?1 "
-                              "ORDER BY end_time DESC, job DESC, run DESC");
+    Query query = query_begin(
+        database,
+        "SELECT start_time, end_time, width, width_millionths, time_limit, usage, domain, "
+        "lineage, job, run FROM runs WHERE domain = ?1 UNION ALL "
+        "SELECT time, time, usage, 0, 1, usage, domain, lineage, 0, 0 "
+        "FROM archived_usage WHERE domain = ?1 "
+        "ORDER BY end_time DESC, job DESC, run DESC");
     query_bind(&query, domain->entity.id);
     while (query_next_row(&query)) {
         Span span;
         span.from = query_integer(&query);
         span.until = query_integer(&query);
-        int64_t width = query_integer(&query);
-        int64_t charge = amount_multiply(width, query_integer(&query));
+        Width width = query_width(&query);
+        int64_t charge = width_usage(width, query_integer(&query));
         int64_t usage = query_integer(&query);
         value_rebuild_add_run(rebuild, query_lineage(&query, engine), span, charge, usage);
     }

@@ -3,8 +3,17 @@
 #include "daemon/store/usage_rows.h"
 #include "lib/jobs/job_edit.h"
 
-/* The 23 columns that live_jobs and ended_jobs begin with. */
-#define COMMON_PARAMETERS "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+/* What live_jobs and ended_jobs have in common. */
+#define JOB_COLUMNS                                                                                \
+    "serial, cluster, id, submit_time, state, membership, partition, class, cores, gpus, "         \
+    "memory_mib, nodes, time_limit, has_own_limit, priority, held, not_before, value, duration, "  \
+    "work_done, expedited, run, waited, billing_rate"
+#define JOB_PARAMETERS "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+
+#define LIVE_COLUMNS                                                                               \
+    JOB_COLUMNS                                                                                    \
+        ", waiting_since, report_time, sync_id, start_time, width, width_millionths, backfilled"
+#define ENDED_COLUMNS JOB_COLUMNS ", end_time"
 
 static Query begin_job(Database *database, const Job *job, const char *sql)
 {
@@ -29,6 +38,7 @@ static Query begin_job(Database *database, const Job *job, const char *sql)
     query_bind(&query, job->expedited);
     query_bind(&query, job->run_number);
     query_bind(&query, job->waited);
+    query_bind_optional(&query, job_billing_rate(job));
     return query;
 }
 
@@ -68,6 +78,7 @@ static Job *read_job(Query *query, const Engine *engine)
     job->expedited = query_integer(query);
     job->run_number = query_integer(query);
     job->waited = query_integer(query);
+    job_set_billing_rate(job, query_optional(query));
     return job;
 }
 
@@ -100,7 +111,8 @@ void run_save_last_suspension(Database *database, const Run *run)
 {
     const Span *last = &run->suspensions.items[run->suspensions.count - 1];
     Query query =
-        query_begin(database, "INSERT OR REPLACE INTO suspensions VALUES (?, ?, ?, ?, ?)");
+        query_begin(database, "INSERT OR REPLACE INTO suspensions (job, run, revision, number, "
+                              "suspend_time, resume_time) VALUES (?, ?, 0, ?, ?, ?)");
     query_bind(&query, run->job->serial);
     query_bind(&query, run->number);
     query_bind(&query, (int64_t)run->suspensions.count);
@@ -111,8 +123,9 @@ void run_save_last_suspension(Database *database, const Run *run)
 
 static void suspensions_load(Database *database, int64_t serial, Run *run)
 {
-    Query query = query_begin(database, "SELECT suspend_time, resume_time FROM suspensions "
-                                        "WHERE job = ? AND run = ? ORDER BY number");
+    Query query =
+        query_begin(database, "SELECT suspend_time, resume_time FROM suspensions "
+                              "WHERE job = ? AND run = ? AND revision = 0 ORDER BY number");
     query_bind(&query, serial);
     query_bind(&query, run->number);
     while (query_next_row(&query)) {
@@ -126,7 +139,8 @@ static void suspensions_load(Database *database, int64_t serial, Run *run)
 static void save_run_postings(Database *database, const Run *run)
 {
     for (size_t i = 0; i < run->posted.count; i++) {
-        Query query = query_begin(database, "INSERT OR REPLACE INTO run_postings VALUES (?, ?, ?)");
+        Query query = query_begin(
+            database, "INSERT OR REPLACE INTO run_postings (job, month, usage) VALUES (?, ?, ?)");
         query_bind(&query, run->job->serial);
         query_bind_short_text(&query, month_format(run->posted.items[i].month));
         query_bind(&query, run->posted.items[i].usage);
@@ -138,13 +152,15 @@ static void save_live(Database *database, const Job *job)
 {
     const Run *run = job->run;
     Query query = begin_job(database, job,
-                            "INSERT OR REPLACE INTO live_jobs VALUES (" COMMON_PARAMETERS
-                            ", ?, ?, ?, ?, ?, ?)");
+                            "INSERT OR REPLACE INTO live_jobs (" LIVE_COLUMNS
+                            ") VALUES (" JOB_PARAMETERS ", ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, job->waiting_since);
     query_bind(&query, job->report_time);
     query_bind(&query, job->sync_id);
     query_bind_optional(&query, run != NULL ? amount_given(run->start_time) : (OptionalAmount){0});
-    query_bind_optional(&query, run != NULL ? amount_given(run->width) : (OptionalAmount){0});
+    Wide width = run != NULL ? run->width.millionths : 0;
+    query_bind_optional(&query, (OptionalAmount){run != NULL, (int64_t)(width / MILLIONTHS)});
+    query_bind(&query, (int64_t)(width % MILLIONTHS));
     query_bind(&query, run != NULL && run->is_backfilled);
     query_run(&query);
     if (run != NULL) {
@@ -174,8 +190,8 @@ void job_save(Store *store, const Job *job)
     }
     id_gap_clear(&store->new_ids);
     delete_job(database, job, "DELETE FROM live_jobs WHERE serial = ?");
-    Query query =
-        begin_job(database, job, "INSERT INTO ended_jobs VALUES (" COMMON_PARAMETERS ", ?)");
+    Query query = begin_job(
+        database, job, "INSERT INTO ended_jobs (" ENDED_COLUMNS ") VALUES (" JOB_PARAMETERS ", ?)");
     query_bind(&query, job->end_time);
     query_run(&query);
 }
@@ -185,7 +201,7 @@ Run *query_bare_run(Query *query, int64_t serial, int64_t number)
     Run *run = memory_new(1, sizeof(*run));
     run->number = number;
     run->start_time = query_integer(query);
-    run->width = query_integer(query);
+    run->width = query_width(query);
     suspensions_load(query->database, serial, run);
     return run;
 }
@@ -216,7 +232,7 @@ Run *query_settled_run(Query *query, const Engine *engine, int64_t serial)
 JobList live_jobs_read(Database *database, const Engine *engine)
 {
     JobList jobs = {0};
-    Query query = query_begin(database, "SELECT * FROM live_jobs ORDER BY serial");
+    Query query = query_begin(database, "SELECT " LIVE_COLUMNS " FROM live_jobs ORDER BY serial");
     while (query_next_row(&query)) {
         Job *job = read_job(&query, engine);
         job->waiting_since = query_integer(&query);
@@ -255,9 +271,10 @@ static void recall_run(Database *database, const Engine *engine, Job *job)
 Job *job_recall(Database *database, const Engine *engine, const Cluster *cluster, const char *id,
                 OptionalAmount submit_time)
 {
-    Query query = query_begin(database, "SELECT * FROM ended_jobs WHERE id = ? AND cluster = ? AND "
-                                        "submit_time BETWEEN ? AND ? "
-                                        "ORDER BY submit_time DESC LIMIT 1");
+    Query query =
+        query_begin(database, "SELECT " ENDED_COLUMNS
+                              " FROM ended_jobs WHERE id = ? AND cluster = ? AND submit_time "
+                              "BETWEEN ? AND ? ORDER BY submit_time DESC LIMIT 1");
     query_bind_text(&query, id);
     query_bind(&query, cluster->entity.id);
     query_bind(&query, amount_or(submit_time, 0));
@@ -290,7 +307,8 @@ int64_t job_find_serial(Database *database, const Engine *engine, const Cluster 
 
 void expedite_save(Database *database, const Job *job, int64_t time, Signature signature)
 {
-    Query query = query_begin(database, "INSERT INTO expedites VALUES (NULL, ?, ?, ?, ?, ?)");
+    Query query = query_begin(database, "INSERT INTO expedites (id, job, expedited, time, author, "
+                                        "reason) VALUES (NULL, ?, ?, ?, ?, ?)");
     query_bind(&query, job->serial);
     query_bind(&query, job->expedited);
     query_bind(&query, time);

@@ -33,7 +33,7 @@ Run *query_open_run(Query *query, int64_t serial, int64_t number);
 Run *query_settled_run(Query *query, const Engine *engine, int64_t serial);
 
 #define SETTLED_RUN_COLUMNS                                                                        \
-    "run, start_time, width, outcome, end_time, domain, lineage, "                                 \
+    "run, start_time, width, width_millionths, outcome, end_time, domain, lineage, "               \
     "EXISTS (SELECT 1 FROM refunds WHERE refunds.job = runs.job AND refunds.run = runs.run)"
 
 /* The serial of a live or ended job, as for job_recall; or 0. */

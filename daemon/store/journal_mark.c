@@ -17,7 +17,8 @@ JournalMark journal_mark_load(Database *database)
 void journal_mark_save(Database *database, const JournalMark *mark)
 {
     Query query =
-        query_begin(database, "INSERT OR REPLACE INTO journal_mark VALUES (1, ?, ?, ?, ?)");
+        query_begin(database, "INSERT OR REPLACE INTO journal_mark (id, group_id, position, "
+                              "checksum, has_other_past) VALUES (1, ?, ?, ?, ?)");
     query_bind(&query, mark->group_id);
     query_bind(&query, mark->position);
     query_bind(&query, mark->checksum);

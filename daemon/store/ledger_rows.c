@@ -7,7 +7,9 @@
 void entry_save(Database *database, const LedgerEntry *entry)
 {
     Query query = query_begin(
-        database, "INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))");
+        database,
+        "INSERT INTO ledger (id, project, domain, year, kind, amount, effective_time, entry_time, "
+        "author, reason, reverses) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))");
     query_bind(&query, entry->id);
     query_bind(&query, entry->account->node->entity.id);
     query_bind(&query, entry->account->domain->entity.id);
@@ -29,7 +31,8 @@ static void save_waivers(Database *database, const Domain *domain)
     query_run(&query);
     for (size_t i = 0; i < domain->books.waivers.count; i++) {
         const Waiver *waiver = &domain->books.waivers.items[i];
-        query = query_begin(database, "INSERT INTO waivers VALUES (?, ?, ?, ?, ?, ?)");
+        query = query_begin(database, "INSERT INTO waivers (project, domain, month, entry_time, "
+                                      "author, reason) VALUES (?, ?, ?, ?, ?, ?)");
         query_bind(&query, waiver->account->node->entity.id);
         query_bind(&query, domain->entity.id);
         query_bind_short_text(&query, month_format(waiver->month));
@@ -44,10 +47,10 @@ void books_save(Database *database, const Domain *domain)
 {
     for (size_t i = 0; i < domain->books.years.count; i++) {
         const LedgerYear *year = &domain->books.years.items[i];
-        Query query =
-            query_begin(database, "INSERT INTO ledger_years VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
-                                  "ON CONFLICT DO UPDATE SET "
-                                  "(last_closed, carried, released) = (?4, ?5, ?6)");
+        Query query = query_begin(
+            database, "INSERT INTO ledger_years (domain, year, first_month, last_closed, carried, "
+                      "released) VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET "
+                      "(last_closed, carried, released) = (?4, ?5, ?6)");
         query_bind(&query, domain->entity.id);
         query_bind(&query, year->year);
         query_bind(&query, year->first_month);
@@ -64,7 +67,9 @@ void books_save(Database *database, const Domain *domain)
 static Month load_years(Database *database, const Engine *engine)
 {
     Month first_needed = month_of_day(engine->now / SECONDS_PER_DAY) - INT64_C(2) * MONTHS_PER_YEAR;
-    Query query = query_begin(database, "SELECT * FROM ledger_years");
+    Query query = query_begin(
+        database,
+        "SELECT domain, year, first_month, last_closed, carried, released FROM ledger_years");
     while (query_next_row(&query)) {
         Domain *domain = query_entity(&query, &engine->domains);
         LedgerYear year = {.year = query_integer(&query)};
@@ -104,7 +109,9 @@ static EntryKind query_entry_kind(Query *query)
 
 static void load_entries(Database *database, Engine *engine)
 {
-    Query query = query_begin(database, "SELECT * FROM ledger ORDER BY id");
+    Query query =
+        query_begin(database, "SELECT id, project, domain, year, kind, amount, effective_time, "
+                              "entry_time, author, reason, reverses FROM ledger ORDER BY id");
     while (query_next_row(&query)) {
         LedgerEntry entry = {.id = query_integer(&query)};
         entry.account = query_account(&query, engine);
@@ -128,7 +135,9 @@ static void load_entries(Database *database, Engine *engine)
 
 static void load_waivers(Database *database, const Engine *engine)
 {
-    Query query = query_begin(database, "SELECT * FROM waivers ORDER BY rowid");
+    Query query = query_begin(
+        database,
+        "SELECT project, domain, month, entry_time, author, reason FROM waivers ORDER BY rowid");
     while (query_next_row(&query)) {
         Waiver waiver = {.account = query_account(&query, engine)};
         if (waiver.account != NULL) {

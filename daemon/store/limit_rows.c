@@ -19,8 +19,11 @@ static void *query_optional_entity(Query *query, const Registry *registry)
 
 static void save_limits(Database *database, const Limits *limits)
 {
-    Query query = query_begin(database, "INSERT OR REPLACE INTO limits VALUES "
-                                        "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    Query query = query_begin(
+        database, "INSERT OR REPLACE INTO limits (id, project, user, class, each_user, "
+                  "running_jobs, submitted_jobs, cores, gpus, job_cores, job_gpus, job_memory_mib, "
+                  "job_nodes, job_time, start_time, end_time, suspended, reason) VALUES (?, ?, ?, "
+                  "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, limits->id);
     bind_entity(&query, limits->scope.project);
     query_bind_text(&query, limits->scope.user);
@@ -39,7 +42,10 @@ static void save_limits(Database *database, const Limits *limits)
 
 static void load_limits(Database *database, Engine *engine)
 {
-    Query query = query_begin(database, "SELECT * FROM limits ORDER BY id");
+    Query query = query_begin(
+        database, "SELECT id, project, user, class, each_user, running_jobs, submitted_jobs, "
+                  "cores, gpus, job_cores, job_gpus, job_memory_mib, job_nodes, job_time, "
+                  "start_time, end_time, suspended, reason FROM limits ORDER BY id");
     while (query_next_row(&query)) {
         int64_t id = query_integer(&query);
         LimitScope scope;
@@ -67,8 +73,10 @@ static void load_limits(Database *database, Engine *engine)
 
 static void save_booking(Database *database, const Booking *booking, int64_t now)
 {
-    Query query = query_begin(
-        database, "INSERT INTO bookings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)");
+    Query query =
+        query_begin(database, "INSERT INTO bookings (id, partition, project, start_time, end_time, "
+                              "whole, cores, gpus, memory_mib, nodes, author, reason, entry_time, "
+                              "removal_time) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)");
     query_bind(&query, booking->id);
     bind_entity(&query, booking->partition);
     bind_entity(&query, booking->project);
@@ -86,7 +94,9 @@ static void load_bookings(Database *database, Engine *engine)
 {
     engine->last_booking_id = database_integer(database, "SELECT max(id) FROM bookings");
     Query query = query_begin(
-        database, "SELECT * FROM bookings WHERE removal_time IS NULL AND end_time > ? ORDER BY id");
+        database, "SELECT id, partition, project, start_time, end_time, whole, cores, gpus, "
+                  "memory_mib, nodes, author, reason, entry_time, removal_time FROM bookings WHERE "
+                  "removal_time IS NULL AND end_time > ? ORDER BY id");
     query_bind(&query, engine->now);
     while (query_next_row(&query)) {
         Booking booking;

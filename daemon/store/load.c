@@ -43,7 +43,8 @@ static void *create_entity(Query *query, Registry *registry, EntityKind kind, si
 
 static void load_clusters(Database *database, Engine *engine)
 {
-    Query query = query_begin(database, "SELECT * FROM clusters ORDER BY id");
+    Query query = query_begin(database, "SELECT id, name, removed, heard_time, sync_id, sync_open, "
+                                        "sync_heard_time, catch_up_time FROM clusters ORDER BY id");
     while (query_next_row(&query)) {
         Cluster *cluster =
             create_entity(&query, &engine->clusters, ENTITY_CLUSTER, sizeof(Cluster));
@@ -57,7 +58,7 @@ static void load_clusters(Database *database, Engine *engine)
 
 static void load_domains(Database *database, Engine *engine)
 {
-    Query query = query_begin(database, "SELECT * FROM domains ORDER BY id");
+    Query query = query_begin(database, "SELECT id, name, removed FROM domains ORDER BY id");
     while (query_next_row(&query)) {
         EntityRow row = read_entity_row(&query);
         finish_entity(&query, &domain_create(engine, row.name)->entity, &row);
@@ -66,7 +67,12 @@ static void load_domains(Database *database, Engine *engine)
 
 static void load_partitions(Database *database, Engine *engine)
 {
-    Query query = query_begin(database, "SELECT * FROM partitions ORDER BY id");
+    Query query = query_begin(
+        database,
+        "SELECT id, name, removed, cluster, domain, max_time, cores, gpus, memory_mib, nodes, "
+        "unavailable_cores, unavailable_gpus, unavailable_memory_mib, unavailable_nodes, "
+        "core_weight, gpu_weight, memory_gib_weight, node_weight, combine_weights FROM partitions "
+        "ORDER BY id");
     while (query_next_row(&query)) {
         Partition *partition =
             create_entity(&query, &engine->partitions, ENTITY_PARTITION, sizeof(Partition));
@@ -77,6 +83,10 @@ static void load_partitions(Database *database, Engine *engine)
         partition->spec.unavailable = query_resources(&query);
         for (int i = 0; i < RESOURCE_COUNT; i++) {
             query_fraction(&query, &partition->spec.weights.of[i]);
+        }
+        Error error;
+        if (!billing_edit_combine(&partition->spec.weights, query_text(&query), &error)) {
+            database_fail_damaged(database, error.message);
         }
     }
 }
@@ -146,7 +156,9 @@ static void load_tree(Database *database, Engine *engine)
 
 static void load_classes(Database *database, Engine *engine)
 {
-    Query query = query_begin(database, "SELECT * FROM classes ORDER BY id");
+    Query query = query_begin(
+        database, "SELECT id, name, removed, tier, charge_factor, max_time, "
+                  "max_value, charge_factor_is_set, usage_factor FROM classes ORDER BY id");
     while (query_next_row(&query)) {
         JobClass *job_class =
             create_entity(&query, &engine->classes, ENTITY_CLASS, sizeof(JobClass));
@@ -154,6 +166,8 @@ static void load_classes(Database *database, Engine *engine)
         query_fraction(&query, &job_class->spec.charge_factor);
         job_class->spec.max_time = query_integer(&query);
         job_class->spec.max_value = query_integer(&query);
+        job_class->spec.charge_factor_is_set = query_integer(&query);
+        job_class->spec.usage_factor = query_optional(&query);
     }
     query = query_begin(database, "SELECT class, user, project FROM class_access ORDER BY rowid");
     while (query_next_row(&query)) {
@@ -169,7 +183,10 @@ static void load_classes(Database *database, Engine *engine)
 
 static void load_accounts(Database *database, Engine *engine)
 {
-    Query query = query_begin(database, "SELECT * FROM accounts");
+    Query query = query_begin(
+        database,
+        "SELECT node, domain, shares, set_rate, usage, deficit, carried, since, rate, award_rate, "
+        "decayed_sum, decayed_residue, decayed_era, reset_time FROM accounts");
     while (query_next_row(&query)) {
         const Node *node = query_entity(&query, &engine->nodes);
         const Domain *domain = query_entity(&query, &engine->domains);

@@ -15,8 +15,9 @@ void past_value_save(Database *database, const Account *account)
     int64_t hour = account->value.since - account->value.since % SECONDS_PER_HOUR;
     Query keep = begin_for_account(
         database, account,
-        "INSERT OR REPLACE INTO past_values SELECT node, domain, ?3, deficit, carried, since, rate "
-        "FROM accounts WHERE node = ?1 AND domain = ?2 AND since < ?3 AND deficit > 0");
+        "INSERT OR REPLACE INTO past_values (node, domain, until, deficit, carried, since, rate) "
+        "SELECT node, domain, ?3, deficit, carried, since, rate FROM accounts WHERE node = ?1 AND "
+        "domain = ?2 AND since < ?3 AND deficit > 0");
     query_bind(&keep, hour);
     query_run(&keep);
     if (sqlite3_changes(database->handle) > 0) {

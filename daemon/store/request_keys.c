@@ -64,8 +64,9 @@ bool request_key_find(Store *store, const Caller *caller, const char *key, Arena
 void request_key_save(Store *store, Origin origin, int64_t time, const char *key,
                       const KeyedReply *reply)
 {
-    Query query =
-        query_begin(&store->database, "INSERT INTO request_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+    Query query = query_begin(
+        &store->database, "INSERT INTO request_keys (sequence, time, caller, is_owner, key, "
+                          "request_checksum, error_code, reply) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, origin.sequence);
     query_bind(&query, time);
     query_bind_text(&query, origin.caller->name);

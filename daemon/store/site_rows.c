@@ -12,7 +12,8 @@ static void save_overrides(Database *database, const char *scope, int64_t owner,
     query_run(&query);
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         if (overrides->values[i] != NULL) {
-            query = query_begin(database, "INSERT INTO settings VALUES (?, ?, ?, ?)");
+            query = query_begin(
+                database, "INSERT INTO settings (scope, owner, key, value) VALUES (?, ?, ?, ?)");
             query_bind_text(&query, scope);
             query_bind(&query, owner);
             query_bind_text(&query, setting_definitions[i].key);
@@ -44,10 +45,10 @@ static void save_cluster(Database *database, const Cluster *cluster)
 {
     Query query =
         begin_entity(database, &cluster->entity,
-                     "INSERT INTO clusters VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT "
-                     "(id) DO UPDATE SET "
-                     "(removed, heard_time, sync_id, sync_open, sync_heard_time, catch_up_time) = "
-                     "(?3, ?4, ?5, ?6, ?7, ?8)");
+                     "INSERT INTO clusters (id, name, removed, heard_time, sync_id, sync_open, "
+                     "sync_heard_time, catch_up_time) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON "
+                     "CONFLICT (id) DO UPDATE SET (removed, heard_time, sync_id, sync_open, "
+                     "sync_heard_time, catch_up_time) = (?3, ?4, ?5, ?6, ?7, ?8)");
     query_bind(&query, cluster->heard_time);
     query_bind(&query, cluster->sync_id);
     query_bind(&query, cluster->sync_open);
@@ -58,9 +59,9 @@ static void save_cluster(Database *database, const Cluster *cluster)
 
 static void save_domain(Database *database, const Domain *domain)
 {
-    Query query = begin_entity(
-        database, &domain->entity,
-        "INSERT INTO domains VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET removed = ?3");
+    Query query = begin_entity(database, &domain->entity,
+                               "INSERT INTO domains (id, name, removed) VALUES (?1, ?2, ?3) ON "
+                               "CONFLICT (id) DO UPDATE SET removed = ?3");
     query_run(&query);
     save_overrides(database, "domain", domain->entity.id, &domain->overrides);
     books_save(database, domain);
@@ -71,13 +72,18 @@ static void save_partition(Database *database, const Partition *partition)
 {
     Query query = begin_entity(
         database, &partition->entity,
-        "INSERT INTO partitions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, "
-        "?14, ?15, ?16, ?17, ?18) ON CONFLICT (id) DO UPDATE SET "
+        "INSERT INTO partitions (id, name, removed, cluster, domain, max_time, "
+        "cores, gpus, memory_mib, nodes, "
+        "unavailable_cores, unavailable_gpus, unavailable_memory_mib, unavailable_nodes, "
+        "core_weight, gpu_weight, memory_gib_weight, node_weight, combine_weights) "
+        "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, "
+        "?19) ON CONFLICT (id) DO UPDATE SET "
         "(removed, cluster, domain, max_time) = (?3, ?4, ?5, ?6), "
         "(cores, gpus, memory_mib, nodes) = (?7, ?8, ?9, ?10), "
         "(unavailable_cores, unavailable_gpus, unavailable_memory_mib, unavailable_nodes) = "
         "(?11, ?12, ?13, ?14), "
-        "(core_weight, gpu_weight, memory_gib_weight, node_weight) = (?15, ?16, ?17, ?18)");
+        "(core_weight, gpu_weight, memory_gib_weight, node_weight, combine_weights) = "
+        "(?15, ?16, ?17, ?18, ?19)");
     query_bind(&query, partition->cluster->entity.id);
     query_bind(&query, partition->domain->entity.id);
     query_bind(&query, partition->spec.max_time);
@@ -86,6 +92,7 @@ static void save_partition(Database *database, const Partition *partition)
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         query_bind_fraction(&query, &partition->spec.weights.of[i]);
     }
+    query_bind_text(&query, billing_combine_name(&partition->spec.weights));
     query_run(&query);
     save_overrides(database, "partition", partition->entity.id, &partition->overrides);
 }
@@ -114,22 +121,26 @@ static void save_class(Database *database, const JobClass *job_class)
 {
     Query query = begin_entity(
         database, &job_class->entity,
-        "INSERT INTO classes VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE SET "
-        "(removed, tier, charge_factor, max_time, max_value) = (?3, ?4, ?5, ?6, ?7)");
+        "INSERT INTO classes (id, name, removed, tier, charge_factor, max_time, max_value, "
+        "charge_factor_is_set, usage_factor) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
+        "ON CONFLICT (id) DO UPDATE SET (removed, tier, charge_factor, max_time, max_value, "
+        "charge_factor_is_set, usage_factor) = (?3, ?4, ?5, ?6, ?7, ?8, ?9)");
     query_bind(&query, job_class->spec.tier);
     query_bind_fraction(&query, &job_class->spec.charge_factor);
     query_bind(&query, job_class->spec.max_time);
     query_bind(&query, job_class->spec.max_value);
+    query_bind(&query, job_class->spec.charge_factor_is_set);
+    query_bind_optional(&query, job_class->spec.usage_factor);
     query_run(&query);
     save_access(database, job_class);
 }
 
 static void save_node(Database *database, const Node *node)
 {
-    Query query =
-        begin_entity(database, &node->entity,
-                     "INSERT INTO nodes VALUES (?1, ?2, ?3, ?4, nullif(?5, 0)) "
-                     "ON CONFLICT (id) DO UPDATE SET removed = ?3, parent = nullif(?5, 0)");
+    Query query = begin_entity(
+        database, &node->entity,
+        "INSERT INTO nodes (id, name, removed, kind, parent) VALUES (?1, ?2, ?3, ?4, nullif(?5, "
+        "0)) ON CONFLICT (id) DO UPDATE SET removed = ?3, parent = nullif(?5, 0)");
     query_bind_text(&query, entity_kind_name(node->entity.kind));
     query_bind(&query, node->parent != NULL ? node->parent->entity.id : 0);
     query_run(&query);
@@ -160,8 +171,9 @@ void entity_save(Database *database, const Entity *entity)
 void account_save(Database *database, const Account *account)
 {
     Query query = query_begin(
-        database,
-        "INSERT OR REPLACE INTO accounts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+        database, "INSERT OR REPLACE INTO accounts (node, domain, shares, set_rate, usage, "
+                  "deficit, carried, since, rate, award_rate, decayed_sum, decayed_residue, "
+                  "decayed_era, reset_time) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, account->node->entity.id);
     query_bind(&query, account->domain->entity.id);
     query_bind_optional(&query, account->spec.shares);
@@ -183,8 +195,10 @@ void account_save(Database *database, const Account *account)
 void recent_run_save(Database *database, const Account *account, int64_t number)
 {
     const RecentRun *run = &account->recent_runs.ring[number % RECENT_RUNS_MAX];
-    Query query = query_begin(database, "INSERT OR REPLACE INTO recent_runs "
-                                        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    Query query = query_begin(
+        database, "INSERT OR REPLACE INTO recent_runs (membership, domain, slot, number, "
+                  "time_limit, cores, gpus, memory_mib, nodes, duration, submit_time, partition, "
+                  "class) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, account->node->entity.id);
     query_bind(&query, account->domain->entity.id);
     query_bind(&query, number % RECENT_RUNS_MAX);

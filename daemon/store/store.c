@@ -258,9 +258,11 @@ bool store_probe(Store *store)
     /* After a checkpoint the log is written over from its start, which needs no new space. */
     store_checkpoint(store);
     database_set_patient(&store->database, false);
-    bool is_writable = write_alone(store, "INSERT OR REPLACE INTO request_keys "
-                                          "VALUES (0, 0, '', 0, '', 0, 0, randomblob(262144))") &&
-                       write_alone(store, "DELETE FROM request_keys WHERE sequence = 0");
+    bool is_writable =
+        write_alone(store, "INSERT OR REPLACE INTO request_keys (sequence, time, caller, is_owner, "
+                           "key, request_checksum, error_code, reply) VALUES (0, 0, '', 0, '', 0, "
+                           "0, randomblob(262144))") &&
+        write_alone(store, "DELETE FROM request_keys WHERE sequence = 0");
     database_set_patient(&store->database, true);
     return is_writable;
 }

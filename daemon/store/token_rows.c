@@ -7,7 +7,9 @@
 
 void token_save(Database *database, Fairshare__V1__Token *token, const char *hash)
 {
-    Query query = query_begin(database, "INSERT INTO tokens VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)");
+    Query query = query_begin(
+        database, "INSERT INTO tokens (id, hash, name, author, reason, entry_time, expiry_time, "
+                  "revocation_time) VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)");
     query_bind_text(&query, hash);
     query_bind_text(&query, token->name);
     query_bind_text(&query, token->author);

@@ -57,13 +57,16 @@ Lineage query_lineage(Query *query, const Engine *engine)
 
 /* The cast makes a sum that overflows saturate. */
 #define ADD_TO(column) column " = CAST(" column " + excluded." column " AS INTEGER)"
-#define ADD_USAGE_TO(table)                                                                        \
-    "INSERT INTO " table " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET " ADD_TO("usage")
+#define ADD_USAGE_TO(table, period)                                                                \
+    "INSERT INTO " table " (" period                                                               \
+    ", partition, domain, membership, lineage, usage) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO "   \
+    "UPDATE SET " ADD_TO("usage")
 
 static void add_to_day(Database *database, const Payer *payer, int64_t partition, Day day,
                        int64_t usage)
 {
-    const char *const statements[] = {ADD_USAGE_TO("daily_usage"), ADD_USAGE_TO("monthly_usage")};
+    const char *const statements[] = {ADD_USAGE_TO("daily_usage", "day"),
+                                      ADD_USAGE_TO("monthly_usage", "month")};
     const ShortText periods[] = {day_format(day), month_format(month_of_day(day))};
     for (size_t i = 0; i < COUNT_OF(statements); i++) {
         Query query = query_begin(database, statements[i]);
@@ -104,8 +107,11 @@ void settlement_save(Database *database, const Settlement *settlement)
     const Run *run = settlement->run;
     Payer payer;
     payer_fill(&payer, &run->lineage);
-    Query query = query_begin(database, "INSERT INTO settlements VALUES (?, ?, ?, ?, ?, ?, ?, ?, "
-                                        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    Query query = query_begin(
+        database, "INSERT INTO settlements (job, run, revision, outcome, start_time, end_time, "
+                  "run_time, width, width_millionths, usage, domain, membership, lineage, "
+                  "partition, class, cores, gpus, memory_mib, nodes, time_limit) VALUES (?, ?, ?, "
+                  "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, run->job->serial);
     query_bind(&query, run->number);
     query_bind(&query, settlement->corrects);
@@ -113,7 +119,7 @@ void settlement_save(Database *database, const Settlement *settlement)
     query_bind(&query, run->start_time);
     query_bind(&query, run->end_time);
     query_bind(&query, run_seconds(run, run->end_time));
-    query_bind(&query, run->width);
+    query_bind_width(&query, run->width);
     query_bind(&query, run_usage(run, run->end_time));
     bind_payer(&query, &payer);
     query_bind(&query, settlement->partition->entity.id);
@@ -137,7 +143,9 @@ void manual_charge_save(Database *database, const ManualCharge *charge, int64_t 
     Payer payer;
     payer_fill(&payer, &charge->lineage);
     Query query = query_begin(
-        database, "INSERT INTO manual_charges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))");
+        database,
+        "INSERT INTO manual_charges (id, time, entry_time, author, reason, amount, domain, "
+        "membership, lineage, reverses) VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))");
     query_bind(&query, charge->time);
     query_bind(&query, now);
     query_bind_text(&query, author);
@@ -177,7 +185,8 @@ bool manual_charge_find_standing(Database *database, const Engine *engine, int64
 
 void refund_save(Database *database, const Refund *refund, int64_t now, const char *author)
 {
-    Query query = query_begin(database, "INSERT INTO refunds VALUES (?, ?, ?, ?, ?, ?, ?)");
+    Query query = query_begin(database, "INSERT INTO refunds (job, run, entry_time, author, "
+                                        "reason, amount, until_time) VALUES (?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, refund->job_serial);
     query_bind(&query, refund->run->number);
     query_bind(&query, now);
@@ -198,9 +207,10 @@ void posting_save(Database *database, const Posting *posting)
 {
     Payer payer;
     payer_fill(&payer, &posting->lineage);
-    Query query =
-        query_begin(database, "INSERT INTO posted_usage VALUES (?, ?, ?, ?, ?, ?) "
-                              "ON CONFLICT DO UPDATE SET " ADD_TO("usage") ", " ADD_TO("refunded"));
+    Query query = query_begin(
+        database,
+        "INSERT INTO posted_usage (month, domain, membership, lineage, usage, refunded) VALUES (?, "
+        "?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET " ADD_TO("usage") ", " ADD_TO("refunded"));
     query_bind_short_text(&query, month_format(posting->usage.month));
     bind_payer(&query, &payer);
     query_bind(&query, posting->usage.usage);
@@ -212,9 +222,9 @@ void posting_save(Database *database, const Posting *posting)
 void zone_save(Database *database, const Domain *domain)
 {
     Query query = query_begin(
-        database, "INSERT INTO zones VALUES (?1, ?2, NULL) ON CONFLICT DO UPDATE SET zone = ?2, "
-                  "last_mixed_day = date((SELECT max(day) FROM daily_usage WHERE domain = ?1), "
-                  "'+2 days') WHERE zone <> ?2");
+        database, "INSERT INTO zones (domain, zone, last_mixed_day) VALUES (?1, ?2, NULL) ON "
+                  "CONFLICT DO UPDATE SET zone = ?2, last_mixed_day = date((SELECT max(day) FROM "
+                  "daily_usage WHERE domain = ?1), '+2 days') WHERE zone <> ?2");
     query_bind(&query, domain->entity.id);
     query_bind_text(&query, domain->calendar.zone.name);
     query_run(&query);

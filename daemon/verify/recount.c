@@ -49,8 +49,8 @@ static bool is_possible_time(const Recount *recount, int64_t time)
 
 static bool is_possible_run(const Recount *recount, const Run *run)
 {
-    bool is_possible = run->width >= 0 && is_possible_time(recount, run->start_time) &&
-                       is_possible_time(recount, run->end_time);
+    bool is_possible =
+        is_possible_time(recount, run->start_time) && is_possible_time(recount, run->end_time);
     for (size_t i = 0; i < run->suspensions.count; i++) {
         Span span = run->suspensions.items[i];
         is_possible = is_possible && span.from >= 0 && span.until >= 0;
@@ -92,7 +92,7 @@ static void expect_run(const Recount *recount, const Source *source, const Run *
     }
 }
 
-#define RUN_COLUMNS "job, run, start_time, width, end_time"
+#define RUN_COLUMNS "job, run, start_time, width, width_millionths, end_time"
 
 /* Reads RUN_COLUMNS. The caller frees the result. */
 static Run *read_run(Query *query, int64_t *serial)
@@ -199,7 +199,8 @@ static void expect_open_runs(const Recount *recount)
         "SELECT (SELECT domain FROM partitions WHERE id = partition), membership, "
         "(WITH RECURSIVE up (id) AS (SELECT membership UNION SELECT parent FROM nodes JOIN up "
         "USING (id) WHERE parent IS NOT NULL) SELECT json_group_array(id) FROM up), "
-        "partition, serial, run, start_time, width FROM live_jobs WHERE start_time IS NOT NULL");
+        "partition, serial, run, start_time, width, width_millionths FROM live_jobs WHERE "
+        "start_time IS NOT NULL");
     while (query_next_row(&query)) {
         Source source = recount_read_source(recount, &query);
         int64_t serial = query_integer(&query);

@@ -82,18 +82,6 @@ static bool find_cluster(const Engine *engine, const char *name, Cluster **clust
     return *cluster != NULL;
 }
 
-/* Whether `whole`, such as "long+short", has the part. */
-static bool has_part(const char *whole, const char *part)
-{
-    size_t length = strlen(part);
-    for (const char *at = strstr(whole, part); at != NULL; at = strstr(at + 1, part)) {
-        if ((at == whole || at[-1] == '+') && (at[length] == '+' || at[length] == '\0')) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static Partition *find_present(const Engine *engine, const Cluster *cluster, const char *name)
 {
     Partition *named = name_find_present(&engine->partitions.names, name);
@@ -101,7 +89,7 @@ static Partition *find_present(const Engine *engine, const Cluster *cluster, con
         return named;
     }
     for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        if (at->cluster == cluster && has_part(at->entity.name, name)) {
+        if (at->cluster == cluster && partition_has_part(at, name)) {
             return at;
         }
     }
@@ -145,7 +133,7 @@ static JobClass *find_class(const Engine *engine, const PastRun *run)
 static bool check_billable(const PastRun *run, const Partition *partition, Error *error)
 {
     for (Resource i = RESOURCE_GPUS; run->has_only_cores && partition && i < RESOURCE_COUNT; i++) {
-        if (partition->spec.weights.of[i].numerator != 0) {
+        if (partition->spec.weights.of[i].numerator != 0 && run->size.of[i] == 0) {
             return FAIL(error, ERROR_FAILED_PRECONDITION,
                         "partition '%s' bills for %s, but only the cores of job '%s' are known; "
                         "use sacct -P, with the column AllocTRES",
@@ -171,16 +159,20 @@ bool past_run_locate(const Engine *engine, const PastRun *run, RunPlace *place, 
     return check_billable(run, place->partition, error);
 }
 
-static int64_t width_of(const PastRun *run, const RunPlace *place)
+static Width width_of(const PastRun *run, const RunPlace *place)
 {
-    const Weights none = {{FRACTION_ZERO, FRACTION_ZERO, FRACTION_ZERO, FRACTION_ZERO}};
-    return billing_width(place->partition != NULL ? &place->partition->spec.weights : &none,
-                         place->job_class->spec.charge_factor, &run->size);
+    StatedBilling stated = {0};
+    Error unused;
+    billing_parse_stated(run->billing_rate, &stated.rate, &unused);
+    billing_parse_stated(run->usage_factor, &stated.factor, &unused);
+    return billing_width(place->partition != NULL ? &place->partition->spec.weights : &WEIGHTS_NONE,
+                         stated.rate, job_class_factor(&place->job_class->spec, stated.factor),
+                         &run->size);
 }
 
 int64_t past_run_usage(const PastRun *run, const RunPlace *place)
 {
-    return amount_multiply(width_of(run, place), run->run_time);
+    return width_usage(width_of(run, place), run->run_time);
 }
 
 static Node *add_membership(Engine *engine, Node *project, const char *user)

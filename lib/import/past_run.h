@@ -24,6 +24,8 @@ typedef struct {
     Resources size;
     bool has_only_cores;
     Outcome outcome;
+    const char *billing_rate;
+    const char *usage_factor;
     Resources new_capacity; /* of its partition, if that has to be added */
 } PastRun;
 

@@ -72,7 +72,7 @@ ValueRebuild *value_rebuild_begin(Engine *engine, const Domain *domain)
     rebuild->tallies = memory_new(engine->nodes.all.count + 1, sizeof(Tally));
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         for (const Run *run = at->releases.runs; run && at->domain == domain; run = run->next) {
-            int64_t charge = amount_multiply(run->width, run->job->shape.time_limit);
+            int64_t charge = job_running_charge(run->job);
             Lineage lineage = lineage_of(run->job->membership, domain);
             push(rebuild, (Charge){lineage, run->start_time, charge, TIME_NEVER});
         }

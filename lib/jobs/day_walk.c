@@ -10,7 +10,7 @@ bool day_walk_next(DayWalk *walk, DayUsage *piece)
             int64_t day_end =
                 amount_max(calendar_day_start(walk->calendar, piece->day + 1), from + 1);
             walk->window.from = amount_min(span.until, day_end);
-            piece->usage = amount_multiply(walk->run->width, walk->window.from - from);
+            piece->usage = run_usage_within(walk->run, (Span){from, walk->window.from});
             return true;
         }
     }

@@ -30,7 +30,8 @@ typedef struct {
     bool is_already_accepted; /* so access lists and limits on submitted jobs do not refuse it */
     bool is_from_user; /* so it vouches neither for the cluster nor, in a sync, for the job */
 
-    bool is_backfilled; /* for a start */
+    bool is_backfilled; /* these two for a start */
+    StatedBilling billing;
 
     const char *project; /* these three for a submission */
     const char *user;

@@ -50,15 +50,20 @@ Job *job_find(const Cluster *cluster, const char *id)
     return job_table_find(&cluster->jobs, id);
 }
 
-int64_t job_width(const Job *job)
+Width job_width(const Job *job)
 {
-    return billing_width(&job->partition->spec.weights, job->job_class->spec.charge_factor,
-                         &job->shape.size);
+    return billing_width(&job->partition->spec.weights, job_billing_rate(job),
+                         job->job_class->spec.charge_factor, &job->shape.size);
 }
 
 int64_t job_charge(const Job *job)
 {
-    return amount_multiply(job_width(job), job->shape.time_limit);
+    return width_usage(job_width(job), job->shape.time_limit);
+}
+
+int64_t job_running_charge(const Job *job)
+{
+    return width_usage(job->run->width, job->shape.time_limit);
 }
 
 Resources job_held_resources(const Job *job)

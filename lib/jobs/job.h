@@ -11,7 +11,6 @@
 #include "lib/site/partition.h"
 
 enum {
-
     CACHE_LINE_SIZE = 64,
     OVERRUN_SECONDS = 60, /* a job past its limit is assumed to end this long from now */
 };
@@ -53,6 +52,7 @@ typedef struct Job {
     ValueCurve *value;      /* owned, or NULL; a draft borrows it */
     Distribution *duration; /* likewise */
     int64_t work_done;
+    int64_t billing_rate; /* in millionths, if has_billing_rate */
 
     Cluster *cluster;
     int64_t run_number; /* of the current run, or for a pending job the next; from 1 */
@@ -74,6 +74,7 @@ typedef struct Job {
     uint8_t priority;
     bool held : 1;
     bool expedited : 1;
+    bool has_billing_rate : 1;   /* the resource manager has stated one */
     bool has_own_limit : 1;      /* else it follows its class and partition until it starts */
     bool unsaved : 1;            /* listed in the engine's changes */
     bool retired : 1;            /* likewise, as having been ended since they were cleared */
@@ -127,9 +128,23 @@ static inline bool job_goes_by_submission(const Job *job)
     return job->seat.precedence >= PRECEDENCE_OVERDUE;
 }
 
+static inline OptionalAmount job_billing_rate(const Job *job)
+{
+    return (OptionalAmount){job->has_billing_rate, job->billing_rate};
+}
+
+static inline void job_set_billing_rate(Job *job, OptionalAmount rate)
+{
+    job->has_billing_rate = rate.given;
+    job->billing_rate = amount_or(rate, 0);
+}
+
 /* The width and the charge that it would have if it started now. Both saturate. */
-int64_t job_width(const Job *job);
+Width job_width(const Job *job);
 int64_t job_charge(const Job *job);
+
+/* What a started job has been charged: its run's width times its time limit. */
+int64_t job_running_charge(const Job *job);
 
 /* A suspended job holds everything but its cores. */
 Resources job_held_resources(const Job *job);

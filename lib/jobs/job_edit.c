@@ -17,6 +17,29 @@ bool job_edit_parse(JobEdit *edit, const char *value, const char *duration, Erro
     return true;
 }
 
+bool job_edit_parse_billing_rate(JobEdit *edit, const char *text, Error *error)
+{
+    edit->sets_billing_rate = text_is_given(text);
+    if (!edit->sets_billing_rate || strcmp(text, "none") == 0) {
+        return true;
+    }
+    return billing_parse_stated(text, &edit->billing_rate, error) ||
+           FAIL_IN(error, "the billing rate");
+}
+
+/* A rate that was stated for another size would be wrong. */
+static bool edit_size(Job *draft, const JobEdit *edit, Error *error)
+{
+    Resources before = draft->shape.size;
+    if (!resources_edit(&draft->shape.size, edit->size, error)) {
+        return false;
+    }
+    if (edit->sets_billing_rate || memcmp(&before, &draft->shape.size, sizeof(before)) != 0) {
+        job_set_billing_rate(draft, edit->billing_rate);
+    }
+    return true;
+}
+
 static bool edit_partition(const Engine *engine, Job *draft, const char *name, Error *error)
 {
     if (draft->partition != NULL && !text_is_given(name)) {
@@ -89,8 +112,8 @@ static bool edit_expectations(Job *draft, const JobEdit *edit, Error *error)
 
 static bool check_charge(const Job *draft, Error *error)
 {
-    int64_t width = job_is_started(draft) ? draft->run->width : job_width(draft);
-    if (amount_multiply(width, draft->shape.time_limit) == INT64_MAX) {
+    int64_t charge = job_is_started(draft) ? job_running_charge(draft) : job_charge(draft);
+    if (charge == INT64_MAX) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "the job's charge would overflow 64 bits; give a smaller size or time limit");
     }
@@ -100,8 +123,7 @@ static bool check_charge(const Job *draft, Error *error)
 bool job_edit_apply(const Engine *engine, Job *draft, const JobEdit *edit, Error *error)
 {
     return edit_partition(engine, draft, edit->partition, error) &&
-           edit_class(engine, draft, edit->job_class, error) &&
-           resources_edit(&draft->shape.size, edit->size, error) &&
+           edit_class(engine, draft, edit->job_class, error) && edit_size(draft, edit, error) &&
            edit_ordering(draft, edit, error) && edit_time_limit(draft, edit->time_limit, error) &&
            edit_expectations(draft, edit, error) && check_charge(draft, error);
 }
@@ -117,6 +139,7 @@ bool job_edit_is_same(const Job *a, const Job *b)
            memcmp(&a->shape, &b->shape, sizeof(Shape)) == 0 &&
            a->has_own_limit == b->has_own_limit && a->priority == b->priority &&
            a->not_before == b->not_before && a->work_done == b->work_done &&
+           a->has_billing_rate == b->has_billing_rate && a->billing_rate == b->billing_rate &&
            is_same_text(value_curve_text(a->value), value_curve_text(b->value)) &&
            is_same_text(distribution_text(a->duration), distribution_text(b->duration));
 }

@@ -17,11 +17,16 @@ typedef struct {
     bool sets_duration;
     Distribution *duration; /* likewise */
     OptionalAmount work_done;
+    bool sets_billing_rate;      /* another size alone leaves the job without one */
+    OptionalAmount billing_rate; /* in millionths; not given for none */
 } JobEdit;
 
 /* Sets the edit's value and duration from each text that is given. Even if that fails, the caller
  * frees both. */
 bool job_edit_parse(JobEdit *edit, const char *value, const char *duration, Error *error);
+
+/* Sets the edit's billing rate, if the text is given. It may be "none". */
+bool job_edit_parse_billing_rate(JobEdit *edit, const char *text, Error *error);
 
 /* `draft` is a copy of a job, or for a new one has just its cluster and priority. On failure it
  * is left half edited. */

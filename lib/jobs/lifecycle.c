@@ -38,6 +38,11 @@ void lifecycle_admit_all(Engine *engine, JobList *jobs)
 
 void lifecycle_start(Engine *engine, Job *job, int64_t time)
 {
+    lifecycle_start_billed(engine, job, time, (StatedBilling){0});
+}
+
+void lifecycle_start_billed(Engine *engine, Job *job, int64_t time, StatedBilling stated)
+{
     placement_withdraw(engine, job);
     bank_wait(engine, job, time);
     job->state = JOB_RUNNING;
@@ -47,10 +52,12 @@ void lifecycle_start(Engine *engine, Job *job, int64_t time)
         .job = job,
         .number = job->run_number,
         .start_time = time,
-        .width = job_width(job),
+        .width = billing_width(
+            &job->partition->spec.weights, stated.rate.given ? stated.rate : job_billing_rate(job),
+            job_class_factor(&job->job_class->spec, stated.factor), &job->shape.size),
         .lineage = lineage_of(job->membership, job->partition->domain),
     };
-    lineage_charge(engine, &job->run->lineage, job_charge(job), 0);
+    lineage_charge(engine, &job->run->lineage, job_running_charge(job), 0);
     place_and_note(engine, job);
 }
 
@@ -118,7 +125,7 @@ static void settle_run(Engine *engine, Job *job, Outcome outcome, int64_t time, 
     }
     run->outcome = outcome;
     run->end_time = amount_max(time, run->start_time);
-    int64_t charge = amount_multiply(run->width, run_seconds(run, time) - paid);
+    int64_t charge = run_usage(run, time) - width_usage(run->width, paid);
     lineage_charge(engine, &run->lineage, charge, run_usage(run, time) - counted);
     decayed_usage_add_run(run, run->end_time, run_usage(run, time));
     posting_settle(engine, run);
@@ -239,8 +246,8 @@ void lifecycle_change(Engine *engine, Job *job, const Job *edited, int64_t time)
         bank_wait(engine, job, time);
     }
     if (job->run != NULL) {
-        int64_t longer_by = edited->shape.time_limit - job->shape.time_limit;
-        lineage_charge(engine, &job->run->lineage, amount_multiply(job->run->width, longer_by), 0);
+        int64_t charge = width_usage(job->run->width, edited->shape.time_limit);
+        lineage_charge(engine, &job->run->lineage, charge - job_running_charge(job), 0);
     }
     job->job_class = edited->job_class;
     job->partition = edited->partition;
@@ -249,6 +256,7 @@ void lifecycle_change(Engine *engine, Job *job, const Job *edited, int64_t time)
     job->priority = edited->priority;
     job->not_before = edited->not_before;
     job->work_done = edited->work_done;
+    job_set_billing_rate(job, job_billing_rate(edited));
     job_set_value(job, edited->value);
     job_set_duration(job, edited->duration);
     place_and_note(engine, job);

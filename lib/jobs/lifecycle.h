@@ -13,6 +13,7 @@ void lifecycle_admit(struct Engine *engine, Job *job);
 void lifecycle_admit_all(struct Engine *engine, JobList *jobs);
 
 void lifecycle_start(struct Engine *engine, Job *job, int64_t time);
+void lifecycle_start_billed(struct Engine *engine, Job *job, int64_t time, StatedBilling stated);
 void lifecycle_suspend(struct Engine *engine, Job *job, int64_t time);
 void lifecycle_resume(struct Engine *engine, Job *job, int64_t time);
 void lifecycle_set_held(struct Engine *engine, Job *job, bool held, int64_t time);

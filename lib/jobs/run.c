@@ -19,13 +19,18 @@ int64_t run_seconds(const Run *run, int64_t time)
 
 int64_t run_usage(const Run *run, int64_t time)
 {
-    return amount_multiply(run->width, run_seconds(run, time));
+    return width_usage(run->width, run_seconds(run, time));
 }
 
 int64_t run_usage_within(const Run *run, Span span)
 {
-    int64_t seconds = run_seconds(run, span.until) - run_seconds(run, span.from);
-    return amount_multiply(run->width, amount_max(seconds, 0));
+    int64_t until = run_usage(run, span.until);
+    if (until == INT64_MAX) {
+        /* The difference of two saturated amounts would be 0. */
+        int64_t seconds = run_seconds(run, span.until) - run_seconds(run, span.from);
+        return width_usage(run->width, amount_max(seconds, 0));
+    }
+    return amount_max(until - run_usage(run, span.from), 0);
 }
 
 int64_t run_time_of_limit(const Run *run, int64_t time_limit)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/base/memory.h"
+#include "lib/site/billing.h"
 #include "lib/terms/job_terms.h"
 #include "lib/tree/account.h"
 
@@ -11,7 +12,7 @@ typedef struct Run {
     struct Job *job;
     int64_t number;
     int64_t start_time;
-    int64_t width;
+    Width width;
     Lineage lineage;
     ARRAY(Span) suspensions; /* in order, and none before the start; until TIME_NEVER if open */
     MonthUsages posted;      /* see ledger/posting.h */

@@ -110,7 +110,7 @@ static bool apply_to_live(Transition *step)
         return true;
     }
     if (kind == EVENT_START) {
-        lifecycle_start(step->engine, step->job, step->time);
+        lifecycle_start_billed(step->engine, step->job, step->time, step->event->billing);
         step->job->run->is_backfilled = step->event->is_backfilled;
     } else if (kind == EVENT_HOLD || kind == EVENT_RELEASE) {
         lifecycle_set_held(step->engine, step->job, kind == EVENT_HOLD, step->time);

@@ -5,7 +5,7 @@
 static RunningTotals totals_of_run(const Run *run, int64_t now, Span so_far, Month first_month)
 {
     int64_t usage = run_usage(run, now);
-    int64_t charge = amount_multiply(run->width, run->job->shape.time_limit);
+    int64_t charge = job_running_charge(run->job);
     int64_t posted = month_usages_sum(&run->posted, first_month, first_month + MONTHS_PER_YEAR - 1);
     return (RunningTotals){
         .unposted = run_usage_within(run, so_far) - posted,

@@ -71,7 +71,7 @@ typedef ARRAY(MonthUsage) MonthUsages;
 
 /* Sums over the runs beneath a project, which bound their usage without a walk. */
 typedef struct {
-    Wide width;
+    Wide width; /* each rounded up */
     Wide width_by_origin;
     Wide posted;
 } Accrual;

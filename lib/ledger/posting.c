@@ -90,10 +90,11 @@ void posting_recall(Run *run)
 static void accrue(const Run *run, Wide sign)
 {
     Wide posted = (Wide)month_usages_sum(&run->posted, 0, INT64_MAX);
+    Wide width = (uint64_t)width_rounded_up(run->width);
     for (size_t i = 1; i < run->lineage.count; i++) {
         Accrual *accrual = &run->lineage.accounts[i]->funding.accrual;
-        accrual->width += sign * (uint64_t)run->width;
-        accrual->width_by_origin += sign * (uint64_t)run->width * (uint64_t)run->accrual_origin;
+        accrual->width += sign * width;
+        accrual->width_by_origin += sign * width * (uint64_t)run->accrual_origin;
         accrual->posted += sign * posted;
     }
 }

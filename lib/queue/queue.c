@@ -21,8 +21,9 @@ int64_t queue_length(const Job *job)
     const Partition *partition = job->partition;
     int64_t length = job->expedited ? 0 : remaining_expected_seconds(job);
     if (partition->settings.backfill_order == BACKFILL_SMALLEST) {
-        int64_t weight = billing_width(&partition->spec.weights, FRACTION_ONE, &job->shape.size);
-        length = amount_multiply(length, weight);
+        Width weight = billing_width(&partition->spec.weights, job_billing_rate(job), FRACTION_ONE,
+                                     &job->shape.size);
+        length = width_usage(weight, length);
     }
     return amount_min(length, LENGTH_MAX);
 }

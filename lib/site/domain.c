@@ -105,16 +105,18 @@ bool domain_remove(Engine *engine, Domain *domain, Error *error)
     return true;
 }
 
-int64_t domain_width(const Engine *engine, const Domain *domain)
+Fraction domain_width(const Engine *engine, const Domain *domain)
 {
-    int64_t width = 0;
+    Wide millionths = 0;
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         if (at->domain == domain) {
             const PartitionSpec *spec = &at->spec;
-            width = amount_add(width, billing_width(&spec->weights, FRACTION_ONE, &spec->capacity));
+            Width width =
+                billing_width(&spec->weights, (OptionalAmount){0}, FRACTION_ONE, &spec->capacity);
+            millionths += width.millionths;
         }
     }
-    return width;
+    return fraction_make(millionths, MILLIONTHS);
 }
 
 Run *domain_next_run(const Engine *engine, const Domain *domain, const Run *previous)

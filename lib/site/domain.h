@@ -34,7 +34,7 @@ struct Run *domain_next_run(const struct Engine *engine, const Domain *domain,
                             const struct Run *previous);
 
 /* The configured capacity of its partitions, as a width. */
-int64_t domain_width(const struct Engine *engine, const Domain *domain);
+Fraction domain_width(const struct Engine *engine, const Domain *domain);
 
 /* For registry_free. */
 void domain_release(void *entity);

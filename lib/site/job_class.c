@@ -31,6 +31,32 @@ static bool access_fill(Access *access, const Engine *engine, const JobClassEdit
     return true;
 }
 
+Fraction job_class_factor(const JobClassSpec *spec, OptionalAmount stated)
+{
+    if (spec->charge_factor_is_set || !stated.given) {
+        return spec->charge_factor;
+    }
+    return fraction_make((Wide)stated.value, MILLIONTHS);
+}
+
+static bool edit_factors(JobClassSpec *spec, const JobClassEdit *edit, Error *error)
+{
+    if (text_is_given(edit->usage_factor) &&
+        !billing_parse_stated(edit->usage_factor, &spec->usage_factor, error)) {
+        return FAIL_IN(error, "the usage factor");
+    }
+    if (text_is_given(edit->charge_factor)) {
+        spec->charge_factor_is_set = strcmp(edit->charge_factor, "none") != 0;
+        if (spec->charge_factor_is_set &&
+            !billing_parse_factor(edit->charge_factor, &spec->charge_factor, error)) {
+            return FAIL_IN(error, "the charge factor");
+        }
+    }
+    int64_t stated = amount_or(spec->usage_factor, MILLIONTHS);
+    spec->charge_factor = job_class_factor(spec, amount_given(stated));
+    return true;
+}
+
 /* Fills the empty `access` only on success. */
 static bool apply_edit(JobClassSpec *spec, Access *access, const Engine *engine,
                        const JobClassEdit *edit, Error *error)
@@ -45,9 +71,8 @@ static bool apply_edit(JobClassSpec *spec, Access *access, const Engine *engine,
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "the cap on values is negative; give 0 for none");
     }
-    if (text_is_given(edit->charge_factor) &&
-        !billing_parse_factor(edit->charge_factor, &spec->charge_factor, error)) {
-        return FAIL_IN(error, "the charge factor");
+    if (!edit_factors(spec, edit, error)) {
+        return false;
     }
     if (edit->replaces_access && !access_fill(access, engine, edit, error)) {
         access_free(access);

@@ -12,9 +12,11 @@ typedef struct {
 
 typedef struct {
     int64_t tier;
-    Fraction charge_factor;
-    int64_t max_time;  /* 0 for none */
-    int64_t max_value; /* the most that a job can stand to lose; 0 for any */
+    Fraction charge_factor;      /* the operator's if one is set, else usage_factor, else 1 */
+    bool charge_factor_is_set;   /* by an operator */
+    OptionalAmount usage_factor; /* the resource manager's, in millionths */
+    int64_t max_time;            /* 0 for none */
+    int64_t max_value;           /* the most that a job can stand to lose; 0 for any */
 } JobClassSpec;
 
 typedef struct JobClass {
@@ -26,7 +28,8 @@ typedef struct JobClass {
 
 typedef struct {
     OptionalAmount tier;
-    const char *charge_factor; /* NULL or empty for no change */
+    const char *charge_factor; /* NULL or empty for no change; "none" to unset it */
+    const char *usage_factor;  /* NULL or empty for no change */
     OptionalAmount max_time;
     OptionalAmount max_value;
 
@@ -43,6 +46,9 @@ JobClass *job_class_add(struct Engine *engine, const char *name, const JobClassE
 bool job_class_change(struct Engine *engine, JobClass *job_class, const JobClassEdit *edit,
                       Error *error);
 bool job_class_remove(struct Engine *engine, JobClass *job_class, Error *error);
+
+/* The factor of a run for which the resource manager may have stated one, in millionths. */
+Fraction job_class_factor(const JobClassSpec *spec, OptionalAmount stated);
 
 /* `project` is NULL for one that is yet to be created. */
 bool job_class_check_access(const JobClass *job_class, const Node *project, const char *user,

@@ -41,6 +41,7 @@ static bool apply_edit(PartitionSpec *spec, Overrides *overrides, const Partitio
     return resources_edit(&spec->capacity, edit->capacity, error) &&
            edit_availability(spec, edit, error) &&
            billing_edit_weights(&spec->weights, edit->weights, error) &&
+           billing_edit_combine(&spec->weights, edit->combine_weights, error) &&
            time_limit_check(spec->max_time, error) &&
            overrides_edit(overrides, SCOPE_PARTITION, edit->settings, edit->setting_count, error);
 }
@@ -77,8 +78,7 @@ Partition *partition_add(Engine *engine, const char *name, PartitionPlace place,
         return NULL;
     }
     Domain *domain = name_resolve(&engine->domains.names, ENTITY_DOMAIN, place.domain, error);
-    PartitionSpec spec = {
-        .weights = {{FRACTION_ZERO, FRACTION_ZERO, FRACTION_ZERO, FRACTION_ZERO}}};
+    PartitionSpec spec = {.weights = WEIGHTS_NONE};
     Overrides overrides = {0};
     if (domain == NULL || !apply_edit(&spec, &overrides, edit, error)) {
         return NULL;
@@ -99,7 +99,7 @@ Partition *partition_add(Engine *engine, const char *name, PartitionPlace place,
 /* As whenever a node is drained or comes back, so that must not walk the whole queue. */
 static bool changes_only_room(const PartitionEdit *edit)
 {
-    bool changes_weights = false;
+    bool changes_weights = text_is_given(edit->combine_weights);
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         changes_weights = changes_weights || text_is_given(edit->weights[i]);
     }
@@ -245,4 +245,16 @@ void partition_release(void *entity)
     bookings_free(&partition->bookings);
     queue_free(&partition->queue);
     releases_free(&partition->releases);
+}
+
+bool partition_has_part(const Partition *partition, const char *part)
+{
+    const char *whole = partition->entity.name;
+    size_t length = strlen(part);
+    for (const char *at = strstr(whole, part); at && length > 0; at = strstr(at + 1, part)) {
+        if ((at == whole || at[-1] == '+') && (at[length] == '+' || at[length] == '\0')) {
+            return true;
+        }
+    }
+    return false;
 }

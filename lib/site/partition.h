@@ -35,6 +35,7 @@ typedef struct {
     OptionalAmount capacity[RESOURCE_COUNT];
     OptionalAmount available[RESOURCE_COUNT];
     const char *weights[RESOURCE_COUNT];
+    const char *combine_weights;
     OptionalAmount max_time;
     const SettingEdit *settings;
     size_t setting_count;
@@ -77,3 +78,6 @@ bool time_limit_check(int64_t seconds, Error *error);
 
 /* For registry_free. */
 void partition_release(void *entity);
+
+/* Whether its name, such as "long+short", is `part` or has that between its plus signs. */
+bool partition_has_part(const Partition *partition, const char *part);

@@ -16,15 +16,15 @@ Instant decay_instant(int64_t half_life, int64_t time)
     return (Instant){time / era_length, exp2l((long double)(time % era_length) / half_life)};
 }
 
-Usage decay_over_span(int64_t half_life, Span span, int64_t per_second)
+Usage decay_over_span(int64_t half_life, Span span, Usage per_second)
 {
     int64_t seconds = span.until - span.from;
     if (half_life == 0) {
-        return (Usage)per_second * seconds;
+        return per_second * seconds;
     }
     /* The sum of a geometric series. */
     double rate = M_LN2 / (double)half_life;
-    return (Usage)per_second * (expm1(-rate * (double)seconds) / expm1(-rate));
+    return per_second * (expm1(-rate * (double)seconds) / expm1(-rate));
 }
 
 static long double move_to_era(long double amount, int64_t from, int64_t to)

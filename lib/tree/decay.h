@@ -29,7 +29,7 @@ typedef struct {
 Instant decay_instant(int64_t half_life, int64_t time);
 
 /* What `per_second` in each second of the span has decayed to by its last second. */
-Usage decay_over_span(int64_t half_life, Span span, int64_t per_second);
+Usage decay_over_span(int64_t half_life, Span span, Usage per_second);
 
 /* `amount` may be negative. So may the sum be, until decayed_drop_debt puts it back at 0. */
 void decayed_add(Decayed *decayed, Instant when, Usage amount);

@@ -23,7 +23,7 @@ Usage decayed_usage_of(const Account *account, Instant now)
 }
 
 /* `end` is that of the run or the charge that the span is part of. */
-static void add_span(const Lineage *lineage, Span span, int64_t per_second, int64_t end)
+static void add_span(const Lineage *lineage, Span span, Usage per_second, int64_t end)
 {
     if (span.from == span.until || per_second == 0) {
         return;
@@ -46,35 +46,39 @@ static void drop_debts(const Lineage *lineage)
     }
 }
 
-static void add_to_run(const Run *run, Span span, int64_t per_second)
+/* `sign` is 1 or -1. */
+static void add_to_run(const Run *run, Span span, Wide millionths_per_second, int sign)
 {
-    add_span(&run->lineage, span, per_second, run->end_time);
+    add_span(&run->lineage, span, sign * (Usage)millionths_per_second / MILLIONTHS, run->end_time);
 }
 
-/* Takes out `amount` of an active span, from `until` backward. What stays may weigh far less than
- * the rounding of what goes, so the whole is taken out just as it went in, and the rest put back.
- */
-static void take_from_span(const Run *run, Span whole, int64_t until, int64_t amount)
+/* Takes `millionths` out of an active span, from `until` backward. What stays may weigh far less
+ * than the rounding of what goes, so the whole is taken out just as it went in, and the rest put
+ * back. */
+static void take_from_span(const Run *run, Span whole, int64_t until, Wide millionths)
 {
-    int64_t from = until - amount / run->width;
-    int64_t odd = amount % run->width;
-    add_to_run(run, whole, -run->width);
-    add_to_run(run, (Span){until, whole.until}, run->width);
+    Wide width = run->width.millionths;
+    int64_t from = until - (int64_t)(millionths / width);
+    Wide odd = millionths % width;
+    add_to_run(run, whole, width, -1);
+    add_to_run(run, (Span){until, whole.until}, width, 1);
     if (odd > 0) {
         from--;
-        add_to_run(run, (Span){from, from + 1}, run->width - odd);
+        add_to_run(run, (Span){from, from + 1}, width - odd, 1);
     }
-    add_to_run(run, (Span){whole.from, from}, run->width);
+    add_to_run(run, (Span){whole.from, from}, width, 1);
 }
 
 void decayed_usage_add_run(const Run *run, int64_t until, int64_t amount)
 {
-    int64_t left = amount < 0 ? -amount : amount;
+    Wide width = run->width.millionths;
+    Wide left = (Wide)(amount < 0 ? -amount : amount) * MILLIONTHS;
     for (size_t i = run->suspensions.count + 1; i > 0 && left > 0; i--) {
         Span active = run_active_span(run, i - 1, until);
-        int64_t part = amount_min(left, amount_multiply(run->width, active.until - active.from));
+        Wide used = width * (uint64_t)(active.until - active.from);
+        Wide part = left < used ? left : used;
         if (amount > 0) {
-            add_to_run(run, (Span){active.until - part / run->width, active.until}, run->width);
+            add_to_run(run, (Span){active.until - (int64_t)(part / width), active.until}, width, 1);
         } else if (part > 0) {
             take_from_span(run, run_active_span(run, i - 1, run->end_time), active.until, part);
         }
@@ -89,14 +93,14 @@ void decayed_usage_add_run(const Run *run, int64_t until, int64_t amount)
 
 void decayed_usage_add_charge(const Lineage *lineage, int64_t time, int64_t amount)
 {
-    add_span(lineage, (Span){time, time + 1}, amount, time + 1);
+    add_span(lineage, (Span){time, time + 1}, (Usage)amount, time + 1);
     drop_debts(lineage);
 }
 
 void decayed_usage_set_running(const Job *job, bool is_running)
 {
     const Run *run = job->run;
-    Wide charge = (uint64_t)amount_multiply(run->width, job->shape.time_limit);
+    Wide charge = (uint64_t)job_running_charge(job);
     for (size_t i = 0; i < run->lineage.count; i++) {
         run->lineage.accounts[i]->running_charge += is_running ? charge : -charge;
     }

@@ -76,7 +76,7 @@ void rates_derive(Engine *engine)
 {
     for (size_t i = 0; !engine->rates.derived && i < engine->domains.all.count; i++) {
         const Domain *domain = (Domain *)engine->domains.all.items[i];
-        Fraction capacity = {domain_width(engine, domain), 1};
+        Fraction capacity = domain_width(engine, domain);
         derive_projects(&engine->top_projects, domain, capacity, NULL);
     }
     engine->rates.derived = true;

@@ -48,8 +48,9 @@ static ExitStatus run_change(Session *session, const Command *command, Arguments
 static const Parameter description[] = {
     {"--tier N", VALUE_INTEGER, "edit.tier", OPTIONAL,
      "Jobs of a higher tier go first; at first 0."},
-    {"--charge-factor F", VALUE_FRACTION, "edit.charge_factor", OPTIONAL,
-     "What its jobs' widths are multiplied by; at first 1."},
+    {"--charge-factor F", VALUE_FRACTION_OR_NONE, "edit.charge_factor", OPTIONAL,
+     "What its jobs' widths are multiplied by. With none, as at first, it is the factor that the "
+     "resource manager states, or else 1."},
     {"--max-time LENGTH", VALUE_DURATION, "edit.max_time", OPTIONAL,
      "The longest time limit, or 0 for any."},
     {"--max-value N", VALUE_COUNT, "edit.max_value", OPTIONAL,

@@ -29,7 +29,7 @@ static void print_runs(const Fairshare__V1__Job *job)
         table_add_cell(&table, units_format_time(run->start_time).text);
         table_add_cell(&table, display_time(run->end_time).text);
         table_add_cell(&table, units_format_duration(run->run_time).text);
-        table_add_cell(&table, units_format_count(run->width).text);
+        table_add_cell(&table, run->exact_width);
         table_add_cell(&table, units_format_core_hours(run->usage).text);
         table_add_cell(&table, display_core_hours(run->refunded).text);
         table_add_cell(&table, display_outcome(run->outcome));

@@ -111,6 +111,8 @@ static const Parameter occasion[] = {
     CLUSTER_OPTION,
     {"--submit-time TIME", VALUE_TIME_ABOVE_ZERO, "event.submit_time", QUALIFIER,
      "When the job was submitted, to tell apart jobs with one id."},
+    {"--raw-id ID", VALUE_TEXT, "event.raw_id", QUALIFIER,
+     "The job's other id, such as an array task's JobIDRaw."},
     {"--run N", VALUE_COUNT, "event.run", QUALIFIER,
      "The run, from 1 and one more after each requeue; else the current one."},
     {0},
@@ -135,6 +137,8 @@ static const Parameter occasion[] = {
         {"--duration DISTRIBUTION", VALUE_TEXT, "event." kind ".duration", OPTIONAL,               \
          "How long it will run: fixed:TIME, histogram:TIME=WEIGHT,..., uniform:LEAST,MOST, "       \
          "normal:MEAN,DEVIATION, lognormal:MEDIAN,SIGMA, exponential:MEAN or none."},              \
+        {"--billing-rate R", VALUE_FRACTION_OR_NONE, "event." kind ".billing_rate", OPTIONAL,      \
+         "What the resource manager bills it for each second, in place of its cores."},            \
         {"--work-done LENGTH", VALUE_DURATION, "event." kind ".work_done", OPTIONAL,               \
          "How much of that it need not run again, as after a checkpoint."},                        \
     {                                                                                              \
@@ -182,7 +186,12 @@ const Command job_commands[] = {
         .examples = "fsctl job start 101\n",
         .parameters = {job_id,
                        PARAMETERS({"--backfilled", VALUE_NONE, "event.start.backfilled", OPTIONAL,
-                                   "It starts ahead of its turn, as the status page will show."}),
+                                   "It starts ahead of its turn, as the status page will show."},
+                                  {"--billing-rate R", VALUE_FRACTION, "event.start.billing_rate",
+                                   OPTIONAL,
+                                   "What the resource manager bills this run for each second."},
+                                  {"--usage-factor F", VALUE_FRACTION, "event.start.usage_factor",
+                                   OPTIONAL, "The resource manager's factor for this run."}),
                        occasion},
         .request = REQUEST(report_events),
         .run = run_event,

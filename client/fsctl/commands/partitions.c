@@ -18,15 +18,14 @@ static ShortText display_load(int64_t in_use, int64_t available, int64_t capacit
 static void add_weights(Table *table, const Fairshare__V1__Weights *weights)
 {
     Fairshare__V1__Setting all[] = {
-        {.key = "core", .value = weights->core},
-        {.key = "gpu", .value = weights->gpu},
-        {.key = "memory", .value = weights->memory_gib},
-        {.key = "node", .value = weights->node},
+        {.key = "core", .value = weights->core},         {.key = "gpu", .value = weights->gpu},
+        {.key = "memory", .value = weights->memory_gib}, {.key = "node", .value = weights->node},
+        {.key = "combine", .value = weights->combine},
     };
     Fairshare__V1__Setting *used[COUNT_OF(all)];
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(all); i++) {
-        if (strcmp(all[i].value, "0") != 0) {
+        if (strcmp(all[i].value, "0") != 0 && strcmp(all[i].value, "sum") != 0) {
             used[count++] = &all[i];
         }
     }
@@ -108,11 +107,15 @@ static const Parameter description[] = {
      "Likewise for memory."},
     {"--available-nodes N", VALUE_COUNT, "edit.available.nodes", OPTIONAL, "Likewise for nodes."},
     {"--core-weight W", VALUE_FRACTION, "edit.weights.core", OPTIONAL,
-     "What a core is billed as. Once any weight is set, the others count as 0 until set."},
+     "What a core is billed as. Once any weight is set, the others count as 0 until set, and rates "
+     "that the resource manager states are not used."},
     {"--gpu-weight W", VALUE_FRACTION, "edit.weights.gpu", OPTIONAL, "What a GPU is billed as."},
     {"--memory-weight W", VALUE_FRACTION, "edit.weights.memory_gib", OPTIONAL,
      "What a GiB of memory is billed as."},
     {"--node-weight W", VALUE_FRACTION, "edit.weights.node", OPTIONAL, "What a node is billed as."},
+    {"--combine-weights HOW", VALUE_TEXT, "edit.weights.combine", OPTIONAL,
+     "sum adds the weighted terms up, as at first. With max the largest counts, as under Slurm's "
+     "MAX_TRES."},
     {"--max-time LENGTH", VALUE_DURATION, "edit.max_time", OPTIONAL,
      "The longest time limit, or 0 for any."},
     {"--set KEY=VALUE", VALUE_SETTING, "edit.settings", OPTIONAL,

@@ -29,7 +29,6 @@ static TraceJob draw_job(Source *source)
         job.time_limit = 600 + nrand48(source->seed) % limit_bound;
         job.run_time = job.time_limit / 2;
     }
-    job.width = job.cores;
     return job;
 }
 

@@ -110,7 +110,7 @@ def test_a_class_ranks_bills_and_admits(site):
     site.report(submit("plain"), submit("vip", "biology/bo", cores=3, job_class="vip"))
     assert ids(site.queue()) == ["vip", "plain"]
     site.report(event("start", "vip"))
-    assert site.account("biology") == (500, 0)
+    assert site.account("biology") == (450, 0)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ static int64_t usage_beneath(const Partition *partition, const Node *node,
     for (const Job *job = partition->cluster->jobs.first; job != NULL; job = job->next) {
         if (job_is_started(job) && job->partition->domain == partition->domain &&
             node_is_within(job->membership, node)) {
-            usage += job->run->width * stopwatches[job->serial].ran;
+            usage += width_usage(job->run->width, stopwatches[job->serial].ran);
         }
     }
     return usage;

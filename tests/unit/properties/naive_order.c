@@ -54,7 +54,9 @@ static int64_t length_of(const Contender *contender)
     }
     int64_t seconds = (sum + weight - 1) / amount_max(weight, 1);
     if (partition->settings.backfill_order == BACKFILL_SMALLEST) {
-        return seconds * billing_width(&partition->spec.weights, FRACTION_ONE, &job->shape.size);
+        Width width = billing_width(&partition->spec.weights, job_billing_rate(job), FRACTION_ONE,
+                                    &job->shape.size);
+        return width_usage(width, seconds);
     }
     return seconds;
 }
@@ -258,7 +260,7 @@ Contender *naive_best(NaiveOrder *order, const Contenders *queue, bool by_length
 
 void naive_charge(NaiveOrder *order, const Contender *contender)
 {
-    int64_t charge = job_width(contender->job) * contender->limit;
+    int64_t charge = width_usage(job_width(contender->job), contender->limit);
     for (size_t level = 0; level < contender->depth; level++) {
         order->nodes[contender->path[level]].value -= charge;
         order->nodes[contender->path[level]].usage += charge;

@@ -30,17 +30,17 @@ START_TEST(width_is_the_weighted_sum_with_memory_in_gib)
     site_free(site);
 }
 
-START_TEST(width_is_rounded_up_once_after_the_factor)
+START_TEST(charge_is_rounded_up_and_the_width_is_not)
 {
     Site *site = site_create(8);
     change_partition(site, (PartitionEdit){.weights = {"1/3", "1/2"}});
     add_class(site, "dear", (JobClassEdit){.charge_factor = "2.5"});
     /* (1/3 + 1/2) x 5/2 is 25/12, and (1/3 + 1/2) x 6/5 is exactly 1. */
     launch_sized(site, "a", (Resources){{1, 1}}, "dear");
-    ck_assert_int_eq(deficit_of(site, "red"), 300);
+    ck_assert_int_eq(deficit_of(site, "red"), 209);
     add_class(site, "even", (JobClassEdit){.charge_factor = "1.2"});
     launch_sized(site, "b", (Resources){{1, 1}}, "even");
-    ck_assert_int_eq(deficit_of(site, "red"), 400);
+    ck_assert_int_eq(deficit_of(site, "red"), 309);
     site_free(site);
 }
 
@@ -95,7 +95,7 @@ Suite *billing_suite(void)
     const TTest *tests[] = {
         width_is_the_cores_without_weights,
         width_is_the_weighted_sum_with_memory_in_gib,
-        width_is_rounded_up_once_after_the_factor,
+        charge_is_rounded_up_and_the_width_is_not,
         free_class_charges_nothing_but_takes_room,
         width_is_fixed_when_the_job_starts,
         request_that_overflows_is_refused_but_a_report_saturates,
