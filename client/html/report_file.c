@@ -43,7 +43,8 @@ static bool check_is_page(const char *path, Error *error)
                 "%s exists, and is not an HTML page; give --html another name", path);
 }
 
-/* The permissions of the page that is replaced, or those of any new file. */
+/* The permissions of the page that is replaced. A new one is private, since it may show what only
+ * its owner may ask for. */
 static bool choose_mode(const char *path, mode_t *mode, Error *error)
 {
     struct stat old;
@@ -51,9 +52,7 @@ static bool choose_mode(const char *path, mode_t *mode, Error *error)
         *mode = old.st_mode & ACCESSPERMS;
         return check_is_page(path, error);
     }
-    mode_t mask = umask(0);
-    umask(mask);
-    *mode = DEFFILEMODE & ~mask;
+    *mode = S_IRUSR | S_IWUSR;
     return errno == ENOENT || fail_to_write(path, error);
 }
 

@@ -1,6 +1,7 @@
 /* token add, revoke and list. */
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/fsctl/commands/options.h"
@@ -38,9 +39,22 @@ static void describe_added(const Fairshare__V1__AddTokenResponse *added, bool ha
     ARRAY_FREE(paragraph);
 }
 
+/* The shell makes a file by the umask, which mostly lets everybody read it. */
+static void make_output_private(void)
+{
+    struct stat output;
+    if (fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode) &&
+        fchmod(STDOUT_FILENO, output.st_mode & S_IRWXU) != 0) {
+        print_warning("others may be able to read the file with the secret; check its mode");
+    }
+}
+
 static void print_added(const Session *session, const Fairshare__V1__AddTokenResponse *added,
                         const char *secret)
 {
+    if (text_is_given(secret)) {
+        make_output_private();
+    }
     if (session->prints_json) {
         json_t *json = message_to_json(&added->base);
         if (text_is_given(secret)) {

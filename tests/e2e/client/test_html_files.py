@@ -73,11 +73,11 @@ def test_a_failure_leaves_the_old_page_and_nothing_else(fsctl, tmp_path):
     assert sorted(os.listdir(tmp_path)) == ["old.html", "trace.swf"]
 
 
-def test_a_new_page_follows_the_umask_and_a_replaced_one_keeps_its_permissions(fsctl, tmp_path):
+def test_a_new_page_is_private_and_a_replaced_one_keeps_its_permissions(fsctl, tmp_path):
     for name, text in (("old.html", OLD_PAGE), ("empty.html", "")):
         (tmp_path / name).write_text(text)
         (tmp_path / name).chmod(0o604)
-    for name, mode in (("new.html", 0o640), ("old.html", 0o604), ("empty.html", 0o604)):
-        fsctl("replay", "trace.swf", "--html", name, umask=0o027)
+    for name, mode in (("new.html", 0o600), ("old.html", 0o604), ("empty.html", 0o604)):
+        fsctl("replay", "trace.swf", "--html", name, umask=0o022)
         assert (tmp_path / name).stat().st_mode & 0o777 == mode
         assert "<h1>Replay of trace.swf</h1>" in (tmp_path / name).read_text()
