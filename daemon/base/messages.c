@@ -105,7 +105,7 @@ bool page_start_of(const char *token, int64_t *start, Error *error)
                 "'%s' is not a page token; send the one from the page before", token);
 }
 
-Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking)
+Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking, const Sight *sight)
 {
     Fairshare__V1__Booking *message = ARENA_MESSAGE(arena, booking);
     Resources size = booking_size(booking);
@@ -116,8 +116,10 @@ Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking)
     message->end_time = booking->span.until;
     message->size = resources_to_message(arena, &size);
     message->whole = booking->is_whole;
-    message->author = booking->author;
-    message->reason = booking->reason;
+    if (sight_has_booking(sight, booking)) {
+        message->author = booking->author;
+        message->reason = booking->reason;
+    }
     return message;
 }
 

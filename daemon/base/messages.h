@@ -8,6 +8,7 @@
 #include <fairshare/v1/ledger.pb-c.h>
 #include <fairshare/v1/limits.pb-c.h>
 
+#include "daemon/base/sight.h"
 #include "lib/config/settings.h"
 #include "lib/import/past_run.h"
 #include "lib/import/row_problem.h"
@@ -56,7 +57,8 @@ bool page_size_of(int32_t requested, size_t *page_size, Error *error);
 /* For pages that go on before a number, which is their token. No token leaves `*start` alone. */
 bool page_start_of(const char *token, int64_t *start, Error *error);
 
-Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking);
+Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking,
+                                           const Sight *sight);
 
 /* One run of the request, for that cluster. It borrows the text. */
 PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const char *cluster,

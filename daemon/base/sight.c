@@ -14,6 +14,11 @@ bool sight_has_job(const Sight *sight, const Job *job)
            sight->clusters[job->cluster->entity.id - 1];
 }
 
+bool sight_has_booking(const Sight *sight, const Booking *booking)
+{
+    return booking->project == NULL || sight_has_node(sight, booking->project->entity.id);
+}
+
 bool sight_has_limits_on(const Sight *sight, const Job *job, const Limits *limits)
 {
     const LimitScope *scope = &limits->scope;

@@ -3,6 +3,7 @@
 
 #include "lib/jobs/job.h"
 #include "lib/limits/limits.h"
+#include "lib/site/booking.h"
 
 /* It lives in the call's arena and points into nothing else, so a thread or a child may use it. */
 typedef struct {
@@ -21,6 +22,9 @@ static inline bool sight_is_whole(const Sight *sight)
 
 bool sight_has_node(const Sight *sight, int64_t id);
 bool sight_has_job(const Sight *sight, const Job *job);
+
+/* Whether the caller may read why it was made, and by whom. Downtime concerns everybody. */
+bool sight_has_booking(const Sight *sight, const Booking *booking);
 
 /* For a job in sight, and limits that cover it. What a user may run in other projects too, and why
  * they are suspended there, is their own business. */

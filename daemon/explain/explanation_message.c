@@ -138,14 +138,16 @@ static Fairshare__V1__Excess *excess_to_message(Arena *arena, const Job *job, co
     return message;
 }
 
-static void add_cause(Arena *arena, const Decision *decision, Fairshare__V1__Explanation *message)
+static void add_cause(const View *view, const Decision *decision,
+                      Fairshare__V1__Explanation *message)
 {
+    Arena *arena = view->arena;
     if (decision->reason == REASON_RESOURCES) {
         message->lacking = (char *)resource_name(decision->lacking);
     } else if (decision->reason == REASON_LIMIT) {
         message->excess = excess_to_message(arena, decision->job, &decision->excess);
     } else if (decision->reason == REASON_BOOKING) {
-        message->booking = booking_to_message(arena, decision->booking);
+        message->booking = booking_to_message(arena, decision->booking, &view->sight);
         message->booking->author = arena_copy_text(arena, message->booking->author);
         message->booking->reason = arena_copy_text(arena, message->booking->reason);
     }
@@ -175,7 +177,7 @@ Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Expla
     if (decision_has_hidden_cause(&explanation->turn.decision, &view.sight)) {
         return message;
     }
-    add_cause(arena, &explanation->turn.decision, message);
+    add_cause(&view, &explanation->turn.decision, message);
     const AdviceList *advice = &explanation->advice;
     message->advice = arena_new(arena, advice->count, sizeof(*message->advice));
     for (size_t i = 0; i < advice->count; i++) {

@@ -1,3 +1,4 @@
+#include "daemon/access/sight_of.h"
 #include "daemon/base/messages.h"
 #include "daemon/handlers/handlers.h"
 
@@ -52,11 +53,13 @@ bool handle_remove_booking(Call *call)
 Fairshare__V1__Booking **bookings_to_messages(const Call *call, size_t *count)
 {
     const Engine *engine = call->engine;
+    Sight sight = sight_of_activity(call);
     ARRAY(Fairshare__V1__Booking *) messages = {0};
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         for (size_t i = 0; i < at->bookings.count; i++) {
             if (at->bookings.items[i].span.until > engine->now) {
-                ARRAY_PUSH(messages, booking_to_message(call->arena, &at->bookings.items[i]));
+                ARRAY_PUSH(messages,
+                           booking_to_message(call->arena, &at->bookings.items[i], &sight));
             }
         }
     }

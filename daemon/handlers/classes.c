@@ -1,3 +1,4 @@
+#include "daemon/access/sight_of.h"
 #include "daemon/base/messages.h"
 #include "daemon/handlers/handlers.h"
 
@@ -45,19 +46,29 @@ bool handle_remove_class(Call *call)
     return job_class != NULL && job_class_remove(call->engine, job_class, call->error);
 }
 
-static Fairshare__V1__Access *access_to_message(Arena *arena, const Access *access)
+/* A user on the list may use the class in any project, which is that user's own business. */
+static Fairshare__V1__Access *access_to_message(Arena *arena, const Access *access,
+                                                const Sight *sight)
 {
     Fairshare__V1__Access *message = ARENA_MESSAGE(arena, access);
-    message->users = access->users.items;
-    message->n_users = access->users.count;
+    message->users = arena_new(arena, access->users.count, sizeof(*message->users));
+    for (size_t i = 0; i < access->users.count; i++) {
+        if (sight_is_whole(sight) || strcmp(access->users.items[i], sight->name) == 0) {
+            message->users[message->n_users++] = access->users.items[i];
+        }
+    }
     message->projects = arena_new(arena, access->projects.count, sizeof(*message->projects));
     for (size_t i = 0; i < access->projects.count; i++) {
-        message->projects[message->n_projects++] = access->projects.items[i]->entity.name;
+        const Entity *project = &access->projects.items[i]->entity;
+        if (sight_has_node(sight, project->id)) {
+            message->projects[message->n_projects++] = project->name;
+        }
     }
     return message;
 }
 
-static Fairshare__V1__JobClass *class_to_message(Arena *arena, const JobClass *job_class)
+static Fairshare__V1__JobClass *class_to_message(Arena *arena, const JobClass *job_class,
+                                                 const Sight *sight)
 {
     Fairshare__V1__JobClass *message = ARENA_MESSAGE(arena, job_class);
     message->name = job_class->entity.name;
@@ -70,7 +81,11 @@ static Fairshare__V1__JobClass *class_to_message(Arena *arena, const JobClass *j
     }
     message->max_time = job_class->spec.max_time;
     message->max_value = job_class->spec.max_value;
-    message->access = access_to_message(arena, &job_class->access);
+    const Access *access = &job_class->access;
+    message->access = access_to_message(arena, access, sight);
+    size_t shown = message->access->n_projects + message->access->n_users;
+    message->hidden_access_entries =
+        (int64_t)(access->projects.count + access->users.count - shown);
     message->pending_jobs = job_class->jobs.pending;
     message->running_jobs = job_class->jobs.running;
     return message;
@@ -80,11 +95,12 @@ bool handle_list_classes(Call *call)
 {
     Fairshare__V1__ListClassesResponse *response = call->response;
     const Registry *classes = &call->engine->classes;
+    Sight sight = sight_of_activity(call);
     response->classes = arena_new(call->arena, classes->all.count, sizeof(*response->classes));
     for (size_t i = 0; i < classes->all.count; i++) {
         if (!classes->all.items[i]->removed) {
             response->classes[response->n_classes++] =
-                class_to_message(call->arena, (const JobClass *)classes->all.items[i]);
+                class_to_message(call->arena, (const JobClass *)classes->all.items[i], &sight);
         }
     }
     return true;

@@ -120,29 +120,32 @@ static Fairshare__V1__Limits *limits_to_message(Arena *arena, const Limits *limi
     return message;
 }
 
-static bool is_member_beneath(const Node *project, const char *user)
+static bool is_member_beneath(const Sight *sight, const Node *project, const char *user)
 {
-    bool is_member = name_find_present(&project->members, user) != NULL;
+    const Entity *membership = name_find_present(&project->members, user);
+    bool is_member = membership != NULL && sight_has_node(sight, membership->id);
     for (size_t i = 0; !is_member && i < project->children.count; i++) {
-        is_member = is_member_beneath(project->children.items[i], user);
+        is_member = is_member_beneath(sight, project->children.items[i], user);
     }
     return is_member;
 }
 
-static bool is_listed(const LimitScope *scope, const Node *project, const char *user)
+static bool is_listed(const Sight *sight, const LimitScope *scope, const Node *project,
+                      const char *user)
 {
     if ((scope->project != NULL && scope->project->entity.removed) ||
         (scope->job_class != NULL && scope->job_class->entity.removed)) {
         return false;
     }
-    if (user[0] != '\0' && ((scope->user[0] != '\0' && strcmp(scope->user, user) != 0) ||
-                            (scope->project != NULL && !is_member_beneath(scope->project, user)))) {
+    if (user[0] != '\0' &&
+        ((scope->user[0] != '\0' && strcmp(scope->user, user) != 0) ||
+         (scope->project != NULL && !is_member_beneath(sight, scope->project, user)))) {
         return false;
     }
     if (project == NULL) {
         return true;
     }
-    return (scope->user[0] == '\0' || is_member_beneath(project, scope->user)) &&
+    return (scope->user[0] == '\0' || is_member_beneath(sight, project, scope->user)) &&
            (scope->project == NULL || node_is_within(project, scope->project) ||
             node_is_within(scope->project, project));
 }
@@ -170,13 +173,18 @@ bool handle_list_limits(Call *call)
         return false;
     }
     Sight sight = sight_of_activity(call);
+    /* The limits that apply to a hidden project would show where it is, and who is in it. */
+    if (project != NULL && !sight_has_node(&sight, project->entity.id)) {
+        return true;
+    }
     /* What another user has in use would show through a limit on each user. */
     const char *counted_user = sight_is_whole(&sight) ? request->user : call->author;
     const LimitsList *all = &call->engine->limits;
     response->limits = arena_new(call->arena, all->count, sizeof(*response->limits));
     for (size_t i = 0; i < all->count; i++) {
         const Limits *limits = all->items[i];
-        if (!limits_are_empty(limits) && is_listed(&limits->scope, project, request->user) &&
+        if (!limits_are_empty(limits) &&
+            is_listed(&sight, &limits->scope, project, request->user) &&
             is_in_sight(call, &sight, &limits->scope)) {
             response->limits[response->n_limits++] =
                 limits_to_message(call->arena, limits, counted_user);

@@ -29,7 +29,7 @@ static Fairshare__V1__Block *block_to_message(Arena *arena, const Block *block, 
     if (block->booking != NULL) {
         const Node *project = block->booking->project;
         message->project = project != NULL ? project->entity.name : message->project;
-        message->reason = block->booking->reason;
+        message->reason = sight_has_booking(sight, block->booking) ? block->booking->reason : "";
     }
     return message;
 }

@@ -38,8 +38,9 @@ Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *deci
     message->start_time = decision->start_time;
     message->reason = (Fairshare__V1__Reason)decision->reason;
     if (decision_has_hidden_cause(decision, sight)) {
-        message->reason_text =
-            decision->reason == REASON_LIMIT ? "over a limit of its user" : "its user is suspended";
+        /* That a user is suspended is private too, so it reads like any limit. */
+        message->reason = FAIRSHARE__V1__REASON__REASON_LIMIT;
+        message->reason_text = "over a limit of its user";
     } else if (decision->reason != REASON_NONE) {
         message->reason_text = arena_copy_text(arena, reason_describe(decision).text);
     }

@@ -1,5 +1,33 @@
 #include "daemon/rpc/lookups.h"
 
+#include "daemon/access/sight_of.h"
+
+/* The error for an unknown name suggests a close one, which could be private. Returns false. */
+static bool hide_suggestion(const Call *call, EntityKind kind, const char *name)
+{
+    bool is_in_tree = kind == ENTITY_PROJECT || kind == ENTITY_MEMBERSHIP;
+    if (is_in_tree && call->error->code == ERROR_NOT_FOUND) {
+        Sight sight = sight_of_activity(call);
+        if (!sight_is_whole(&sight)) {
+            error_set(call->error, ERROR_NOT_FOUND, "unknown %s '%s'; check the name",
+                      entity_kind_name(kind), name);
+        }
+    }
+    return false;
+}
+
+bool call_optional_project(const Call *call, const char *name, Node **project)
+{
+    *project = text_is_given(name) ? project_require(call->engine, name, call->error) : NULL;
+    return *project != NULL || !text_is_given(name) || hide_suggestion(call, ENTITY_PROJECT, name);
+}
+
+bool call_optional_user(const Call *call, const char *name)
+{
+    return !text_is_given(name) || user_check_known(call->engine, name, call->error) ||
+           hide_suggestion(call, ENTITY_MEMBERSHIP, name);
+}
+
 bool call_filter(const Call *call, const Registry *registry, EntityKind kind, const char *name,
                  int64_t *id)
 {
@@ -8,7 +36,7 @@ bool call_filter(const Call *call, const Registry *registry, EntityKind kind, co
     }
     const Entity *entity = name_require_ever(&registry->names, kind, name, call->error);
     *id = entity != NULL ? entity->id : 0;
-    return entity != NULL;
+    return entity != NULL || hide_suggestion(call, kind, name);
 }
 
 Cluster *call_event_cluster(const Call *call, const char *name,

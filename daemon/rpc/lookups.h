@@ -26,17 +26,10 @@ static inline JobClass *call_class(const Call *call, const char *name)
 }
 
 /* For a project that may be left out: `*project` is then NULL. */
-static inline bool call_optional_project(const Call *call, const char *name, Node **project)
-{
-    *project = text_is_given(name) ? project_require(call->engine, name, call->error) : NULL;
-    return *project != NULL || !text_is_given(name);
-}
+bool call_optional_project(const Call *call, const char *name, Node **project);
 
 /* For a filter by user, which may be left out. */
-static inline bool call_optional_user(const Call *call, const char *name)
-{
-    return !text_is_given(name) || user_check_known(call->engine, name, call->error);
-}
+bool call_optional_user(const Call *call, const char *name);
 
 /* For a filter, which may be left out or name what was removed. Sets `*id` if it is given. */
 bool call_filter(const Call *call, const Registry *registry, EntityKind kind, const char *name,

@@ -14,6 +14,7 @@ static void print_classes(const Session *session, const void *response)
         {"PENDING", COLUMN_RIGHT | COLUMN_OPTIONAL},
         {"PROJECTS", COLUMN_IF_USED},
         {"USERS", COLUMN_IF_USED},
+        {"OTHERS ALLOWED", COLUMN_RIGHT | COLUMN_IF_USED},
     };
     const Fairshare__V1__ListClassesResponse *list = response;
     Table table = table_create(columns, COUNT_OF(columns));
@@ -29,6 +30,7 @@ static void print_classes(const Session *session, const void *response)
         table_add_cell(&table, units_format_count(job_class->pending_jobs).text);
         table_add_names(&table, job_class->access->projects, job_class->access->n_projects);
         table_add_names(&table, job_class->access->users, job_class->access->n_users);
+        table_add_cell(&table, display_count(job_class->hidden_access_entries).text);
     }
     table_print(&table);
 }
