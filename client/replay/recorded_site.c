@@ -48,6 +48,7 @@ static bool add_classes(Engine *engine, const RecordedSite *site, Error *error)
     return true;
 }
 
+/* Projects whose names differ only in letter case are replayed as one. */
 static bool add_node(Engine *engine, const Fairshare__V1__ShareNode *node, Error *error)
 {
     AccountEdit edit = {0};
@@ -56,10 +57,12 @@ static bool add_node(Engine *engine, const Fairshare__V1__ShareNode *node, Error
     }
     Node *parent = name_find(&engine->nodes.names, node->parent);
     if (text_is_given(node->user)) {
-        return tree_add(engine, ENTITY_MEMBERSHIP, node->user, parent, &edit, error) != NULL;
+        return name_find(&parent->members, node->user) != NULL ||
+               tree_add(engine, ENTITY_MEMBERSHIP, node->user, parent, &edit, error) != NULL;
     }
     edit.rate = node->recovery_rate;
-    return tree_add(engine, ENTITY_PROJECT, node->project, parent, &edit, error) != NULL;
+    return project_find(engine, node->project) != NULL ||
+           tree_add(engine, ENTITY_PROJECT, node->project, parent, &edit, error) != NULL;
 }
 
 bool recorded_site_fill(const RecordedSite *site, Engine *engine, Error *error)

@@ -7,10 +7,16 @@ static const Node *find_project(const Call *call, const char *name)
     return name_find(&call->engine->nodes.names, name);
 }
 
+/* `project` must be the one that the handler will find by `name`, or NULL. */
+static bool check_coordinates_node(const Call *call, const Node *project, const char *name)
+{
+    return rights_coordinate(&call->rights, project) ||
+           guard_refuse(call, "a coordinator of project '%s'", name);
+}
+
 static bool check_coordinates(const Call *call, const char *project)
 {
-    return rights_coordinate(&call->rights, find_project(call, project)) ||
-           guard_refuse(call, "a coordinator of project '%s'", project);
+    return check_coordinates_node(call, find_project(call, project), project);
 }
 
 static bool changes_only_shares(const Fairshare__V1__AccountEdit *edit)
@@ -103,9 +109,11 @@ static bool check_may_read_ledger(const Call *call, const char *project)
     if (rights_include(&call->rights, ROLE_READER)) {
         return true;
     }
-    return text_is_given(project)
-               ? check_coordinates(call, project)
-               : guard_refuse(call, "a reader, or a coordinator who names the project");
+    if (!text_is_given(project)) {
+        return guard_refuse(call, "a reader, or a coordinator who names the project");
+    }
+    return check_coordinates_node(call, name_find_ever(&call->engine->nodes.names, project),
+                                  project);
 }
 
 bool guard_get_statement(const Call *call)

@@ -73,10 +73,11 @@ static Fairshare__V1__BalanceHistory *project_to_message(const Call *call, const
     return message;
 }
 
-static bool is_asked_for(const Fairshare__V1__GetBalanceHistoryRequest *request, const Node *node)
+static bool is_asked_for(const Call *call, const Node *node)
 {
+    const Fairshare__V1__GetBalanceHistoryRequest *request = call->request;
     for (size_t i = 0; i < request->n_projects; i++) {
-        if (strcmp(request->projects[i], node->entity.name) == 0) {
+        if (name_find_ever(&call->engine->nodes.names, request->projects[i]) == node) {
             return true;
         }
     }
@@ -91,7 +92,7 @@ static void add_projects(const Call *call, const Worksheet *sheet)
     for (size_t i = 0; i < sheet->projects.count; i++) {
         const WorksheetProject *project = &sheet->projects.items[i];
         const Node *node = project->account->node;
-        if (is_asked_for(call->request, node) && sight_has_node(&sight, node->entity.id)) {
+        if (is_asked_for(call, node) && sight_has_node(&sight, node->entity.id)) {
             response->projects[response->n_projects++] = project_to_message(call, sheet, project);
         }
     }

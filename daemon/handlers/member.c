@@ -20,10 +20,11 @@ bool member_check_trial(const Call *call, const char *user)
 NodeList member_memberships(const Call *call, const char *user, const char *project)
 {
     Sight sight = sight_of_activity(call);
+    const Node *named = project_find(call->engine, project);
     NodeList memberships = {0};
     for (const Entity *at = call->engine->nodes.names.head; at != NULL; at = at->hh.next) {
         Node *membership = name_find_present(&((const Node *)at)->members, user);
-        if (membership != NULL && (!text_is_given(project) || strcmp(project, at->name) == 0) &&
+        if (membership != NULL && (!text_is_given(project) || membership->parent == named) &&
             sight_has_node(&sight, membership->entity.id)) {
             ARRAY_PUSH(memberships, membership);
         }

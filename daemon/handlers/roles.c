@@ -4,6 +4,7 @@
 #include "daemon/daemon.h"
 #include "daemon/handlers/handlers.h"
 #include "daemon/store/grant_rows.h"
+#include "lib/tree/twins.h"
 
 static Fairshare__V1__Grant *grant_to_message(Arena *arena, const char *name, const Grant *grant)
 {
@@ -63,15 +64,17 @@ static bool check_scope(const char *what, bool is_needed, const char *name, Role
     return !is_needed || name_check(what, name, error);
 }
 
-static bool read_grant(const Fairshare__V1__Grant *message, Grant *grant, Error *error)
+static bool read_grant(const Call *call, const Fairshare__V1__Grant *message, Grant *grant)
 {
+    Error *error = call->error;
     int role = message != NULL ? (int)message->role : ROLE_NONE;
     if (role <= ROLE_NONE || role >= ROLE_COUNT) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "give a role that this daemon knows");
     }
     grant->role = (Role)role;
     snprintf(grant->scope, sizeof(grant->scope), "%s",
-             grant->role == ROLE_COORDINATOR ? message->project : message->cluster);
+             grant->role == ROLE_COORDINATOR ? project_spelling(call->engine, message->project)
+                                             : message->cluster);
     return name_check("caller", message->name, error) &&
            check_scope("cluster", role == ROLE_RESOURCE_MANAGER, message->cluster, grant->role,
                        error) &&
@@ -83,7 +86,7 @@ bool handle_grant_role(Call *call)
     const Fairshare__V1__GrantRoleRequest *request = call->request;
     Store *store = call->daemon->store;
     Grant grant;
-    if (!read_grant(request->grant, &grant, call->error) ||
+    if (!read_grant(call, request->grant, &grant) ||
         (grant.role == ROLE_COORDINATOR &&
          project_require(call->engine, grant.scope, call->error) == NULL)) {
         return false;
@@ -104,7 +107,7 @@ bool handle_revoke_role(Call *call)
 {
     const Fairshare__V1__RevokeRoleRequest *request = call->request;
     Grant grant;
-    if (!read_grant(request->grant, &grant, call->error)) {
+    if (!read_grant(call, request->grant, &grant)) {
         return false;
     }
     if (!grant_delete(call->daemon->store, request->grant->name, &grant)) {

@@ -83,7 +83,7 @@ bool handle_get_share_history(Call *call)
         .first_day = calendar_day(&domain->calendar, engine->now) + 1 - days,
         .day_count = (size_t)days,
         .parent = parent != NULL ? parent->entity.id : 0,
-        .parent_name = arena_copy_text(call->arena, request->project),
+        .parent_name = arena_copy_text(call->arena, parent != NULL ? parent->entity.name : ""),
     };
     add_siblings(call, domain, parent, &sight, &query);
     if (parent != NULL) {

@@ -4,6 +4,8 @@
 #include "daemon/handlers/handlers.h"
 #include "daemon/rpc/command.h"
 #include "daemon/store/grant_rows.h"
+#include "daemon/store/year_usage.h"
+#include "lib/base/sentence.h"
 #include "lib/ledger/awarded_project.h"
 
 static AccountEdit read_account_edit(const Fairshare__V1__AccountEdit *message)
@@ -76,11 +78,32 @@ bool handle_move_project(Call *call)
            tree_move_project(call->engine, project, parent, call->error);
 }
 
+static bool merge_project(const Call *call, Node *project, const char *target_name)
+{
+    Node *target = project_require(call->engine, target_name, call->error);
+    if (target == NULL || !project_merge_check(call->engine, project, target, call->error)) {
+        return false;
+    }
+    Sentence reason =
+        sentence_format("%s was merged into %s", project->entity.name, target->entity.name);
+    ManualCharges usage = year_usage_read(&call->daemon->store->database, call->engine, project,
+                                          arena_copy_text(call->arena, reason.text));
+    project_merge(call->engine, project, target, &usage);
+    ARRAY_FREE(usage);
+    return true;
+}
+
 bool handle_remove_project(Call *call)
 {
     const Fairshare__V1__RemoveProjectRequest *request = call->request;
     Node *project = project_require(call->engine, request->name, call->error);
-    if (project == NULL || !tree_remove(call->engine, project, request->recursive, call->error)) {
+    if (project == NULL) {
+        return false;
+    }
+    bool is_removed = text_is_given(request->merge_into)
+                          ? merge_project(call, project, request->merge_into)
+                          : tree_remove(call->engine, project, request->recursive, call->error);
+    if (!is_removed) {
         return false;
     }
     /* The name may come back for other people. */

@@ -68,7 +68,7 @@ static Query select_records(Database *database, const AuditFilter *filter)
         database, "SELECT sequence, time, author, proof, address, method, request FROM audit WHERE "
                   "sequence < ?1 AND time >= ?2 AND time < ?3 AND ?4 IN ('', author) AND (?5 = '' "
                   "OR method = ?5 COLLATE NOCASE) AND (?6 = '' OR EXISTS (SELECT 1 FROM "
-                  "json_tree(request) WHERE atom = ?6)) ORDER BY sequence DESC");
+                  "json_tree(request) WHERE atom = ?6 COLLATE NOCASE)) ORDER BY sequence DESC");
     query_bind(&query, filter->before_sequence != 0 ? filter->before_sequence : INT64_MAX);
     query_bind(&query, request->since);
     query_bind(&query, request->until != 0 ? request->until : INT64_MAX);

@@ -24,6 +24,9 @@ typedef struct {
     int64_t *usages;     /* see remembered_usage */
     RememberedBalance *balances;
     size_t balance_count;
+
+    char **warnings;
+    size_t warning_count;
 } Remembered;
 
 /* All of it is in the arena. */

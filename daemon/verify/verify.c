@@ -1,10 +1,19 @@
 #include "daemon/verify/verify.h"
 
 #include "daemon/verify/verification.h"
+#include "lib/tree/twins.h"
 
 const void *verify_prepare(const Engine *engine, int64_t sequence, Arena *arena)
 {
-    return remembered_copy(engine, sequence, arena);
+    Remembered *remembered = remembered_copy(engine, sequence, arena);
+    TwinWarnings twins = twins_warnings(engine);
+    remembered->warnings = arena_new(arena, twins.count, sizeof(*remembered->warnings));
+    for (size_t i = 0; i < twins.count; i++) {
+        remembered->warnings[remembered->warning_count++] =
+            arena_copy_text(arena, twins.items[i].message);
+    }
+    ARRAY_FREE(twins);
+    return remembered;
 }
 
 /* Returns whether all could be read. */
@@ -29,6 +38,8 @@ const ProtobufCMessage *verify_database(Database *database, const void *prepared
         .response = ARENA_MESSAGE(arena, verify_database_response),
     };
     verification.response->sequence = verification.remembered->sequence;
+    verification.response->warnings = verification.remembered->warnings;
+    verification.response->n_warnings = verification.remembered->warning_count;
     run_check(&verification, check_file, "the file");
     run_check(&verification, check_rows, "the rows");
     if (run_check(&verification, check_usage, "usage, closings and balances")) {

@@ -1,30 +1,36 @@
 #include "lib/import/award_import.h"
 
 #include "lib/engine.h"
-#include "lib/import/spellings.h"
 #include "lib/ledger/balance.h"
 #include "lib/ledger/funding.h"
 #include "lib/ledger/nesting.h"
 #include "lib/tree/tree.h"
+#include "lib/tree/twins.h"
+
+typedef struct {
+    Entity entity;
+    OptionalAmount shares;
+} Member;
 
 typedef struct {
     Engine *engine;
     const AwardImport *import;
     AwardImportResult *result;
-    int64_t awarded; /* by the projects checked so far */
-    Spellings *project_names;
-    Spellings *user_names;
+    int64_t awarded;  /* by the projects checked so far */
+    Registry users;   /* of all projects, and of the rows so far */
+    Registry members; /* of the imported projects */
 } Importer;
 
 static ImportedProject *find_imported(const Importer *importer, const char *name)
 {
-    return text_is_given(name) ? name_find(&importer->result->projects.names, name) : NULL;
+    const NameTable *names = &importer->result->projects.names;
+    return text_is_given(name) ? project_find_in(importer->engine, names, name) : NULL;
 }
 
 static bool refuse_disagreement(const ImportedProject *project, const char *what, Error *error)
 {
     return FAIL(error, ERROR_INVALID_ARGUMENT,
-                "an earlier row gives project '%s' another %s; make them agree",
+                "line %d gives project '%s' another %s; make them agree", project->said.line,
                 project->entity.name, what);
 }
 
@@ -36,8 +42,31 @@ static bool merge_text(const char **known, const char *text)
     return !text_is_given(text) || strcmp(*known, text) == 0;
 }
 
-static bool merge_row(ImportedProject *project, const AwardRow *row, Error *error)
+static bool merge_parent(const Importer *importer, const char **known, const char *parent)
 {
+    return merge_text(known, parent) || project_names_match(importer->engine, *known, parent);
+}
+
+/* The same amount for another reason is a second award, which must not be lost as a repeat. */
+static bool check_is_one_award(const ImportedProject *project, const AwardRow *row, Error *error)
+{
+    const AwardRow *said = &project->said;
+    if (row->amount == 0 || said->amount != row->amount || !text_is_given(row->reason) ||
+        !text_is_given(said->reason) || strcmp(said->reason, row->reason) == 0) {
+        return true;
+    }
+    return FAIL(
+        error, ERROR_INVALID_ARGUMENT,
+        "line %d gives project '%s' an award too, for another reason; add them up in one row",
+        said->line, project->entity.name);
+}
+
+static bool merge_row(const Importer *importer, ImportedProject *project, const AwardRow *row,
+                      Error *error)
+{
+    if (!check_is_one_award(project, row, error)) {
+        return false;
+    }
     AwardRow *said = &project->said;
     if (said->line == 0 || (said->amount == 0 && row->amount != 0)) {
         said->line = row->line;
@@ -49,54 +78,66 @@ static bool merge_row(ImportedProject *project, const AwardRow *row, Error *erro
             refuse_disagreement(project, "award", error)) &&
            (amount_or(row->shares, said->shares.value) == said->shares.value ||
             refuse_disagreement(project, "number of shares", error)) &&
-           (merge_text(&said->parent, row->parent) ||
+           (merge_parent(importer, &said->parent, row->parent) ||
             refuse_disagreement(project, "parent", error)) &&
            (merge_text(&said->date, row->date) || refuse_disagreement(project, "date", error)) &&
            (merge_text(&said->rate, row->rate) ||
             refuse_disagreement(project, "recovery rate", error));
 }
 
-static bool check_spelling(Spellings *spellings, const char *what, const char *name, Error *error)
+static void note_user(Registry *users, const char *name)
 {
-    const char *first = spellings_note(spellings, name);
-    return strcmp(first, name) == 0 ||
-           FAIL(error, ERROR_INVALID_ARGUMENT,
-                "%s '%s' differs from '%s' only in letter case; spell it the same", what, name,
-                first);
+    registry_ensure(users, &users->names, ENTITY_MEMBERSHIP, name, sizeof(Entity));
 }
 
-static bool add_user(const Importer *importer, ImportedProject *project, const char *user,
-                     Error *error)
+/* A spreadsheet's "Ann" is probably ann, but may be another user, who must not get her rights. */
+static bool check_spelling(Registry *users, const char *name, Error *error)
 {
-    const Node *node = name_find(&importer->engine->nodes.names, project->entity.name);
-    bool is_known = node != NULL && name_find_present(&node->members, user) != NULL;
-    for (size_t i = 0; !is_known && i < project->new_users.count; i++) {
-        is_known = strcmp(project->new_users.items[i], user) == 0;
+    const Entity *other = name_find_any_case(&users->names, name);
+    if (other != NULL && name_find(&users->names, name) == NULL) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "user '%s' differs from '%s' only in letter case; spell it the same, or add "
+                    "it with fsctl user add if it is another user",
+                    name, other->name);
     }
-    if (!is_known) {
-        ARRAY_PUSH(project->new_users, user);
-    }
-    return name_check("user", user, error) &&
-           (is_known || check_spelling(importer->user_names, "user", user, error));
+    note_user(users, name);
+    return true;
 }
 
-static bool note_user_shares(ImportedProject *project, UserShares given, Error *error)
+static bool note_user_shares(ImportedProject *project, Member *member, UserShares given,
+                             Error *error)
 {
-    for (size_t i = 0; i < project->user_shares.count; i++) {
-        UserShares known = project->user_shares.items[i];
-        if (strcmp(known.user, given.user) == 0) {
-            return known.shares == given.shares ||
-                   FAIL(error, ERROR_INVALID_ARGUMENT,
-                        "an earlier row gives user '%s' another number of shares; make them agree",
-                        given.user);
+    if (member->shares.given) {
+        return member->shares.value == given.shares ||
+               FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "an earlier row gives user '%s' another number of shares; make them agree",
+                    given.user);
+    }
+    member->shares = amount_given(given.shares);
+    ARRAY_PUSH(project->user_shares, given);
+    return account_spec_edit(&(AccountSpec){0}, &(AccountEdit){.shares = member->shares}, error);
+}
+
+static bool take_user(Importer *importer, ImportedProject *project, const char *user,
+                      OptionalAmount shares, Error *error)
+{
+    if (!name_check("user", user, error) || !check_spelling(&importer->users, user, error)) {
+        return false;
+    }
+    Member *member = name_find(&project->members, user);
+    if (member == NULL) {
+        member = registry_create(&importer->members, &project->members, ENTITY_MEMBERSHIP, user,
+                                 sizeof(*member));
+        const Node *node = name_find(&importer->engine->nodes.names, project->entity.name);
+        if (node == NULL || name_find_present(&node->members, user) == NULL) {
+            ARRAY_PUSH(project->new_users, user);
         }
     }
-    ARRAY_PUSH(project->user_shares, given);
-    return account_spec_edit(&(AccountSpec){0},
-                             &(AccountEdit){.shares = amount_given(given.shares)}, error);
+    return !shares.given ||
+           note_user_shares(project, member, (UserShares){user, shares.value}, error);
 }
 
-static bool take_row(const Importer *importer, const AwardRow *row, Error *error)
+static bool take_row(Importer *importer, const AwardRow *row, Error *error)
 {
     AccountSpec spec = {0};
     if (!name_check("project", text_is_given(row->project) ? row->project : "", error)) {
@@ -105,19 +146,16 @@ static bool take_row(const Importer *importer, const AwardRow *row, Error *error
     ImportedProject *project = find_imported(importer, row->project);
     if (project == NULL) {
         Registry *projects = &importer->result->projects;
-        project = registry_create(projects, &projects->names, ENTITY_PROJECT, row->project,
-                                  sizeof(*project));
+        project =
+            registry_create(projects, &projects->names, ENTITY_PROJECT,
+                            project_spelling(importer->engine, row->project), sizeof(*project));
         project->is_new = project_find(importer->engine, row->project) == NULL;
     }
     bool is_valid =
-        (!project->is_new ||
-         check_spelling(importer->project_names, "project", row->project, error)) &&
-        merge_row(project, row, error) &&
+        merge_row(importer, project, row, error) &&
         account_spec_edit(&spec, &(AccountEdit){.shares = row->shares, .rate = row->rate}, error);
     for (size_t i = 0; is_valid && i < row->user_count; i++) {
-        UserShares given = {row->users[i], row->user_shares.value};
-        is_valid = add_user(importer, project, given.user, error) &&
-                   (!row->user_shares.given || note_user_shares(project, given, error));
+        is_valid = take_user(importer, project, row->users[i], row->user_shares, error);
     }
     return is_valid;
 }
@@ -172,7 +210,7 @@ static bool check_parent(const Importer *importer, const ImportedProject *projec
     if (!text_is_given(wanted)) {
         return true;
     }
-    if (actual == NULL || strcmp(actual, wanted) != 0) {
+    if (actual == NULL || !project_names_match(importer->engine, actual, wanted)) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
                     "project '%s' exists, and is not beneath '%s'; move it first",
                     project->entity.name, wanted);
@@ -215,7 +253,7 @@ static bool check_path(const Importer *importer, const ImportedProject *project,
     int depth = 1;
     for (const char *at = parent_name(importer, name); text_is_given(at);
          at = parent_name(importer, at)) {
-        if (++depth > PROJECT_DEPTH_MAX || strcmp(at, name) == 0) {
+        if (++depth > PROJECT_DEPTH_MAX || project_names_match(importer->engine, at, name)) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "project '%s' is beneath itself, or over %d deep; check the parents", name,
                         PROJECT_DEPTH_MAX);
@@ -271,8 +309,9 @@ static Node *ensure_project(const Importer *importer, const char *name)
         return node;
     }
     Node *parent = ensure_project(importer, parent_name(importer, name));
+    const char *spelling = find_imported(importer, name)->entity.name;
     Error unused;
-    return tree_add(importer->engine, ENTITY_PROJECT, name, parent, &(AccountEdit){0}, &unused);
+    return tree_add(importer->engine, ENTITY_PROJECT, spelling, parent, &(AccountEdit){0}, &unused);
 }
 
 static void apply_project(const Importer *importer, const ImportedProject *project)
@@ -307,22 +346,33 @@ static void apply_project(const Importer *importer, const ImportedProject *proje
     }
 }
 
+static void note_known_users(Importer *importer)
+{
+    const Registry *nodes = &importer->engine->nodes;
+    for (size_t i = 0; i < nodes->all.count; i++) {
+        const Entity *node = nodes->all.items[i];
+        if (!node->removed && node->kind == ENTITY_MEMBERSHIP) {
+            note_user(&importer->users, node->name);
+        }
+    }
+}
+
+static void release_users(Importer *importer)
+{
+    const Registry *projects = &importer->result->projects;
+    for (size_t i = 0; i < projects->all.count; i++) {
+        name_table_clear(&((ImportedProject *)projects->all.items[i])->members);
+    }
+    registry_free(&importer->members, NULL);
+    registry_free(&importer->users, NULL);
+}
+
 bool award_import(Engine *engine, const AwardImport *import, AwardImportResult *result)
 {
     Importer importer = {.engine = engine, .import = import, .result = result};
-    Spellings project_names = {0};
-    Spellings user_names = {0};
-    for (size_t i = 0; i < engine->nodes.all.count; i++) {
-        const Entity *node = engine->nodes.all.items[i];
-        if (!node->removed) {
-            spellings_note(node->kind == ENTITY_PROJECT ? &project_names : &user_names, node->name);
-        }
-    }
-    importer.project_names = &project_names;
-    importer.user_names = &user_names;
+    note_known_users(&importer);
     check_all(&importer);
-    registry_free(&project_names, NULL);
-    registry_free(&user_names, NULL);
+    release_users(&importer);
     if (import->is_dry_run || result->problems.count > 0) {
         return false;
     }

@@ -45,6 +45,7 @@ typedef struct {
     EntryDate date;
     ARRAY(const char *) new_users;
     ARRAY(UserShares) user_shares;
+    NameTable members; /* those that the rows name; only while they are checked */
 } ImportedProject;
 
 /* Empty when zeroed. */

@@ -3,6 +3,7 @@
 #include "lib/engine.h"
 #include "lib/ledger/nesting.h"
 #include "lib/tree/tree.h"
+#include "lib/tree/twins.h"
 
 enum {
     PROBLEMS_MAX = 100
@@ -11,7 +12,7 @@ enum {
 /* What all the rows say about one node. */
 typedef struct {
     Entity entity;
-    int line;
+    int line;           /* of a project's first row */
     const char *parent; /* as in TreeRow */
     OptionalAmount shares;
     const char *rate;
@@ -35,15 +36,29 @@ static void add_problem(const Importer *importer, int line, const Error *error)
     }
 }
 
-static Wanted *want(Registry *registry, NameTable *names, EntityKind kind, const char *name,
-                    int line)
+static Wanted *find_project(const Importer *importer, const char *name)
 {
-    Wanted *wanted = name_find(names, name);
-    if (wanted == NULL) {
-        wanted = registry_create(registry, names, kind, name, sizeof(*wanted));
-        wanted->line = line;
+    return project_find_in(importer->engine, &importer->projects.names, name);
+}
+
+static Wanted *want_project(Importer *importer, const TreeRow *row)
+{
+    Wanted *project = find_project(importer, row->project);
+    if (project == NULL) {
+        project =
+            registry_create(&importer->projects, &importer->projects.names, ENTITY_PROJECT,
+                            project_spelling(importer->engine, row->project), sizeof(*project));
+        project->line = row->line;
     }
-    return wanted;
+    return project;
+}
+
+static Wanted *want_member(Importer *importer, Wanted *project, const TreeRow *row)
+{
+    Wanted *member = registry_ensure(&importer->members, &project->members, ENTITY_MEMBERSHIP,
+                                     row->user, sizeof(*member));
+    member->parent = project->entity.name;
+    return member;
 }
 
 static bool refuse_disagreement(const Wanted *wanted, const char *what, Error *error)
@@ -75,11 +90,11 @@ static bool take_row(Importer *importer, const TreeRow *row, Error *error)
     if (!name_check("project", row->project, error)) {
         return false;
     }
-    Registry *projects = &importer->projects;
-    Wanted *project = want(projects, &projects->names, ENTITY_PROJECT, row->project, row->line);
+    Wanted *project = want_project(importer, row);
     project->is_described |= row->parent != NULL || !text_is_given(row->user);
     if (row->parent != NULL) {
-        if (project->parent != NULL && strcmp(project->parent, row->parent) != 0) {
+        if (project->parent != NULL &&
+            !project_names_match(importer->engine, project->parent, row->parent)) {
             return refuse_disagreement(project, "parent", error);
         }
         project->parent = row->parent;
@@ -95,9 +110,7 @@ static bool take_row(Importer *importer, const TreeRow *row, Error *error)
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "a user has no recovery rate; give it in a row of the project's own");
     }
-    Wanted *member =
-        want(&importer->members, &project->members, ENTITY_MEMBERSHIP, row->user, row->line);
-    member->parent = project->entity.name;
+    Wanted *member = want_member(importer, project, row);
     return name_check("user", row->user, error) && merge_account(member, row, error);
 }
 
@@ -109,7 +122,7 @@ static const char *parent_name(const Node *project)
 /* The name of the project's parent once all is applied; empty for the top. */
 static const char *final_parent(const Importer *importer, const char *name)
 {
-    const Wanted *wanted = name_find(&importer->projects.names, name);
+    const Wanted *wanted = find_project(importer, name);
     if (wanted != NULL && wanted->parent != NULL) {
         return wanted->parent;
     }
@@ -119,7 +132,8 @@ static const char *final_parent(const Importer *importer, const char *name)
 static bool moves(const Importer *importer, const Node *project)
 {
     return node_is_project(project) &&
-           strcmp(final_parent(importer, project->entity.name), parent_name(project)) != 0;
+           !project_names_match(importer->engine, final_parent(importer, project->entity.name),
+                                parent_name(project));
 }
 
 /* Checks the path that the project will have, and the paths of those that go along with it. */
@@ -129,7 +143,7 @@ static bool check_path(const Importer *importer, const char *name, size_t *depth
     const Node *node = name_find(&engine->nodes.names, name);
     const char *above = final_parent(importer, name);
     for (*depth = 1; above[0] != '\0'; above = final_parent(importer, above)) {
-        if (strcmp(above, name) == 0 || ++*depth > PROJECT_DEPTH_MAX) {
+        if (project_names_match(engine, above, name) || ++*depth > PROJECT_DEPTH_MAX) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "the parents of project '%s' go round in a circle, or nest over %d deep; "
                         "correct them",
@@ -143,7 +157,7 @@ static bool check_path(const Importer *importer, const char *name, size_t *depth
     for (size_t i = 0; node != NULL && i < node->children.count; i++) {
         const Entity *child = &node->children.items[i]->entity;
         size_t child_depth = 0;
-        if (child->kind == ENTITY_PROJECT && !name_find(&importer->projects.names, child->name) &&
+        if (child->kind == ENTITY_PROJECT && find_project(importer, child->name) == NULL &&
             !check_path(importer, child->name, &child_depth, error)) {
             return false;
         }
@@ -158,7 +172,7 @@ static bool check_project(const Importer *importer, Wanted *project, Error *erro
         return FAIL_IN(error, "a user's project has no row of its own");
     }
     const char *parent = project->parent;
-    if (text_is_given(parent) && name_find(&importer->projects.names, parent) == NULL &&
+    if (text_is_given(parent) && find_project(importer, parent) == NULL &&
         project_require(importer->engine, parent, error) == NULL) {
         return FAIL_IN(error, "the parent");
     }

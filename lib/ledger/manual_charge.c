@@ -4,11 +4,12 @@
 #include "lib/ledger/posting.h"
 #include "lib/tree/decayed_usage.h"
 
-static void enter_charge(Engine *engine, ManualCharge charge)
+/* Values fall by `value_charge`. */
+static void enter_charge(Engine *engine, ManualCharge charge, int64_t value_charge)
 {
     Month month = calendar_month(&charge.lineage.accounts[0]->domain->calendar, charge.time);
     posting_add(engine, &charge.lineage, (MonthUsage){month, charge.amount, 0});
-    lineage_charge(engine, &charge.lineage, charge.amount, charge.amount);
+    lineage_charge(engine, &charge.lineage, value_charge, charge.amount);
     decayed_usage_add_charge(&charge.lineage, charge.time, charge.amount);
     ARRAY_PUSH(engine->changes.manual_charges, charge);
 }
@@ -34,7 +35,7 @@ bool manual_charge_add(Engine *engine, const Node *membership, const Domain *dom
         }
     }
     charge.lineage = lineage_of(membership, domain);
-    enter_charge(engine, charge);
+    enter_charge(engine, charge, charge.amount);
     return true;
 }
 
@@ -42,5 +43,14 @@ void manual_charge_reverse(Engine *engine, int64_t id, ManualCharge charge)
 {
     charge.amount = -charge.amount;
     charge.reverses = id;
-    enter_charge(engine, charge);
+    enter_charge(engine, charge, charge.amount);
+}
+
+void manual_charge_move(Engine *engine, ManualCharge charge, const Node *membership)
+{
+    ManualCharge credit = charge;
+    credit.amount = -charge.amount;
+    charge.lineage = lineage_of(membership, credit.lineage.accounts[0]->domain);
+    enter_charge(engine, charge, 0);
+    enter_charge(engine, credit, 0);
 }

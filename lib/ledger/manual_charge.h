@@ -9,3 +9,8 @@ bool manual_charge_add(struct Engine *engine, const Node *membership, const Doma
 
 /* Takes back the stored charge with that number, and takes over its lineage. */
 void manual_charge_reverse(struct Engine *engine, int64_t id, ManualCharge charge);
+
+/* Moves usage from the lineage of `charge`, which it takes over, to `membership`: by one charge of
+ * the opposite amount and one of the same. No value changes, since that usage lowered values when
+ * it ran. */
+void manual_charge_move(struct Engine *engine, ManualCharge charge, const Node *membership);

@@ -5,6 +5,22 @@
 
 #include "lib/base/suggestion.h"
 
+/* FNV-1a, without the bit in which a capital differs from its small letter. */
+static unsigned hash_ignoring_case(const char *name, size_t length)
+{
+    unsigned hash = 2166136261U;
+    for (size_t i = 0; i < length; i++) {
+        hash = (hash ^ ((unsigned char)name[i] | 0x20U)) * 16777619U;
+    }
+    return hash;
+}
+
+/* One search of a table finds every spelling of a name. */
+#undef HASH_FUNCTION
+#undef HASH_KEYCMP
+#define HASH_FUNCTION(key, length, hash) ((hash) = hash_ignoring_case(key, length))
+#define HASH_KEYCMP(a, b, length) (!name_equals_ignoring_case(a, b))
+
 const char *entity_kind_name(EntityKind kind)
 {
     static const char *const names[] = {
@@ -17,19 +33,67 @@ const char *entity_kind_name(EntityKind kind)
 
 bool name_check_unused(const NameTable *names, EntityKind kind, const char *name, Error *error)
 {
-    if (name_find_present(names, name) != NULL) {
+    const Entity *known = name_find_present(names, name);
+    if (known != NULL) {
         return FAIL(error, ERROR_ALREADY_EXISTS,
                     "%s '%s' already exists; change it, or choose another name",
-                    entity_kind_name(kind), name);
+                    entity_kind_name(kind), known->name);
     }
     return name_check(entity_kind_name(kind), name, error);
 }
 
-void *name_find(const NameTable *names, const char *name)
+void *name_find_any_case(const NameTable *names, const char *name)
 {
     Entity *entity = NULL;
     HASH_FIND_STR(names->head, name, entity);
     return entity;
+}
+
+static bool ignores_case(const Entity *entity)
+{
+    return entity->kind == ENTITY_PROJECT || entity->kind == ENTITY_CLASS;
+}
+
+/* `spelling` is any member of the ring, or NULL. */
+static Entity *find_exact(Entity *spelling, const char *name)
+{
+    Entity *at = spelling;
+    while (at != NULL && strcmp(at->name, name) != 0) {
+        at = at->next_spelling != spelling ? at->next_spelling : NULL;
+    }
+    return at;
+}
+
+/* The oldest that is not removed, or else the oldest. */
+static Entity *find_oldest(Entity *spelling)
+{
+    Entity *best = spelling;
+    for (Entity *at = spelling->next_spelling; at != spelling; at = at->next_spelling) {
+        if (at->removed != best->removed ? best->removed : at->id < best->id) {
+            best = at;
+        }
+    }
+    return best;
+}
+
+void *name_find(const NameTable *names, const char *name)
+{
+    Entity *spelling = name_find_any_case(names, name);
+    if (spelling == NULL || !ignores_case(spelling)) {
+        return find_exact(spelling, name);
+    }
+    if (spelling->next_spelling == spelling) {
+        return spelling;
+    }
+    Entity *exact = find_exact(spelling, name);
+    Entity *oldest = find_oldest(spelling);
+    return exact != NULL && (!exact->removed || oldest->removed) ? exact : oldest;
+}
+
+void *name_find_ever(const NameTable *names, const char *name)
+{
+    Entity *exact = find_exact(name_find_any_case(names, name), name);
+    return exact != NULL ? exact : name_find(names, name);
 }
 
 void *name_find_present(const NameTable *names, const char *name)
@@ -40,7 +104,7 @@ void *name_find_present(const NameTable *names, const char *name)
 
 void *name_require_ever(const NameTable *names, EntityKind kind, const char *name, Error *error)
 {
-    Entity *found = name_find(names, name);
+    Entity *found = name_find_ever(names, name);
     if (found != NULL || !name_check(entity_kind_name(kind), name, error)) {
         return found;
     }
@@ -61,11 +125,10 @@ void *name_require_ever(const NameTable *names, EntityKind kind, const char *nam
 
 void *name_require(const NameTable *names, EntityKind kind, const char *name, Error *error)
 {
-    Entity *entity = name_require_ever(names, kind, name, error);
-    if (entity != NULL && entity->removed) {
+    Entity *entity = name_find_present(names, name);
+    if (entity == NULL && name_require_ever(names, kind, name, error) != NULL) {
         error_set(error, ERROR_NOT_FOUND, "%s '%s' was removed; add it again to use it",
                   entity_kind_name(kind), name);
-        return NULL;
     }
     return entity;
 }
@@ -126,6 +189,12 @@ void *registry_create(Registry *registry, NameTable *names, EntityKind kind, con
     entity->name = memory_copy_text(name);
     ARRAY_PUSH(registry->all, entity);
     entity->id = (int64_t)registry->all.count;
+    entity->next_spelling = entity;
+    Entity *other = name_find_any_case(names, name);
+    if (other != NULL) {
+        entity->next_spelling = other->next_spelling;
+        other->next_spelling = entity;
+    }
     HASH_ADD_KEYPTR(hh, names->head, entity->name, strlen(entity->name), entity);
     return entity;
 }

@@ -19,3 +19,18 @@ bool name_check(const char *what, const char *name, Error *error)
     }
     return true;
 }
+
+static int lower_case(unsigned char letter)
+{
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+bool name_equals_ignoring_case(const char *a, const char *b)
+{
+    for (; *a == *b || lower_case((unsigned char)*a) == lower_case((unsigned char)*b); a++, b++) {
+        if (*a == '\0') {
+            return true;
+        }
+    }
+    return false;
+}

@@ -12,3 +12,6 @@ enum {
 
 /* `what` is the word for the name in the message, such as "job id". */
 bool name_check(const char *what, const char *name, Error *error);
+
+/* Only the letters A to Z have a case here, whatever the locale: Slurm lowers no others. */
+bool name_equals_ignoring_case(const char *a, const char *b);

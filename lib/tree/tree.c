@@ -143,23 +143,16 @@ static void remove_subtree(Engine *engine, Node *node)
     clear_specs(engine, node);
 }
 
-bool tree_move_membership(Engine *engine, Node *membership, Node *project, Error *error)
+void tree_merge_membership(Engine *engine, Node *membership, Node *project)
 {
-    if (project == membership->parent) {
-        return true;
-    }
-    if (!node_check_movable(membership, error)) {
-        return false;
-    }
-    Node *moved = tree_add(engine, ENTITY_MEMBERSHIP, membership->entity.name, project,
-                           &(AccountEdit){0}, error);
+    Node *moved = name_find_present(&project->members, membership->entity.name);
     if (moved == NULL) {
-        return FAIL(error, ERROR_ALREADY_EXISTS,
-                    "user '%s' is in project '%s' already; remove one of the two memberships",
-                    membership->entity.name, project->entity.name);
-    }
-    for (size_t i = 0; i < moved->accounts.count; i++) {
-        set_spec(engine, moved->accounts.items[i], membership->accounts.items[i]->spec);
+        Error unused;
+        moved = tree_add(engine, ENTITY_MEMBERSHIP, membership->entity.name, project,
+                         &(AccountEdit){0}, &unused);
+        for (size_t i = 0; i < moved->accounts.count; i++) {
+            set_spec(engine, moved->accounts.items[i], membership->accounts.items[i]->spec);
+        }
     }
     JobList jobs = placement_withdraw_beneath(engine, membership);
     for (size_t i = 0; i < jobs.count; i++) {
@@ -169,6 +162,22 @@ bool tree_move_membership(Engine *engine, Node *membership, Node *project, Error
     placement_restore(engine, &jobs);
     rates_apply(engine);
     remove_subtree(engine, membership);
+}
+
+bool tree_move_membership(Engine *engine, Node *membership, Node *project, Error *error)
+{
+    if (project == membership->parent) {
+        return true;
+    }
+    if (!node_check_movable(membership, error)) {
+        return false;
+    }
+    if (name_find_present(&project->members, membership->entity.name) != NULL) {
+        return FAIL(error, ERROR_ALREADY_EXISTS,
+                    "user '%s' is in project '%s' already; remove one of the two memberships",
+                    membership->entity.name, project->entity.name);
+    }
+    tree_merge_membership(engine, membership, project);
     return true;
 }
 

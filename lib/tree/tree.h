@@ -18,5 +18,9 @@ bool tree_move_project(struct Engine *engine, Node *project, Node *parent, Error
  * Its value and usage stay behind, with the project that they were earned in. */
 bool tree_move_membership(struct Engine *engine, Node *membership, Node *project, Error *error);
 
+/* As tree_move_membership, but the user may be a member of `project` already, and then keeps the
+ * shares there. No job may be running, and `project` must be another than the membership's. */
+void tree_merge_membership(struct Engine *engine, Node *membership, Node *project);
+
 /* Refuses a project with anything beneath it, unless `recursive`. */
 bool tree_remove(struct Engine *engine, Node *node, bool recursive, Error *error);

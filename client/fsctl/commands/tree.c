@@ -101,10 +101,14 @@ const Command tree_commands[] = {
     {
         .name = "project remove",
         .summary = "Remove a project, and keep its history.",
-        .details = "It must have no jobs. Added again, it goes on from its old value and usage.",
+        .details = "It must have no jobs, except pending ones with --merge-into. Added again, it "
+                   "goes on from its old value and usage.",
         .examples = "fsctl project remove lattice --recursive\n",
-        .parameters = {project_name, PARAMETERS({"--recursive", VALUE_NONE, "recursive", OPTIONAL,
-                                                 "Remove its users and sub-projects too."})},
+        .parameters = {project_name,
+                       PARAMETERS({"--recursive", VALUE_NONE, "recursive", OPTIONAL,
+                                   "Remove its users and sub-projects too."},
+                                  {"--merge-into P", VALUE_TEXT, "merge_into", OPTIONAL,
+                                   "Give its users, pending jobs and this year's usage to P."})},
         .request = REQUEST(remove_project),
         .done = "Removed project",
     },

@@ -9,6 +9,9 @@ static void print_verification(const Session *session, const void *response)
 {
     (void)session;
     const Fairshare__V1__VerifyDatabaseResponse *result = response;
+    for (size_t i = 0; i < result->n_warnings; i++) {
+        print_warning(result->warnings[i]);
+    }
     for (size_t i = 0; i < result->n_differences; i++) {
         printf("%s: %s\n", result->differences[i]->place, result->differences[i]->description);
     }

@@ -51,11 +51,12 @@ static bool choose_cluster(const Associations *associations, const char **cluste
     return true;
 }
 
-static Holder *ensure_holder(Registry *registry, NameTable *names, const char *name, int line)
+static Holder *ensure_holder(Registry *registry, NameTable *names, EntityKind kind,
+                             const char *name, int line)
 {
     Holder *holder = name_find(names, name);
     if (holder == NULL) {
-        holder = registry_create(registry, names, ENTITY_PROJECT, name, sizeof(*holder));
+        holder = registry_create(registry, names, kind, name, sizeof(*holder));
         holder->line = line;
     }
     return holder;
@@ -81,7 +82,8 @@ static bool take_account(Holder *account, const Association *association, int64_
     }
     bool uses_parent = shares == PARENT_AS_NUMBER;
     if (account->parent != NULL &&
-        (account->shares != shares || strcmp(account->parent, association->parent) != 0)) {
+        (account->shares != shares ||
+         !name_equals_ignoring_case(account->parent, association->parent))) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "line %d gives account '%s' another parent or other shares; if they are of "
                     "two clusters, add the column Cluster",
@@ -98,8 +100,8 @@ static bool take_account(Holder *account, const Association *association, int64_
 static void take_user(Converter *converter, Holder *account, const Association *association,
                       int64_t shares)
 {
-    Holder *user =
-        ensure_holder(&converter->users, &account->users, association->user, association->line);
+    Holder *user = ensure_holder(&converter->users, &account->users, ENTITY_MEMBERSHIP,
+                                 association->user, association->line);
     if (association->partition[0] != '\0') {
         tree_file_add_note(converter->file, association->line,
                            "the shares of user '%s' in '%s' for partition '%s' count for all "
@@ -129,7 +131,7 @@ static bool take_association(Converter *converter, const Association *associatio
         return false;
     }
     bool is_user = association->user[0] != '\0';
-    if (strcmp(association->account, SLURM_ROOT_ACCOUNT) == 0) {
+    if (name_equals_ignoring_case(association->account, SLURM_ROOT_ACCOUNT)) {
         if (is_user) {
             tree_file_add_note(converter->file, association->line,
                                "skipped user '%s' of the account root, which is no project",
@@ -138,8 +140,8 @@ static bool take_association(Converter *converter, const Association *associatio
         return true;
     }
     Registry *accounts = &converter->accounts;
-    Holder *account =
-        ensure_holder(accounts, &accounts->names, association->account, association->line);
+    Holder *account = ensure_holder(accounts, &accounts->names, ENTITY_PROJECT,
+                                    association->account, association->line);
     if (is_user) {
         take_user(converter, account, association, shares);
         return true;
@@ -159,7 +161,7 @@ static const char *ranking_parent(const Converter *converter, const Holder *acco
         }
         name = above->parent;
     }
-    return name != NULL && strcmp(name, SLURM_ROOT_ACCOUNT) == 0 ? "" : name;
+    return name != NULL && name_equals_ignoring_case(name, SLURM_ROOT_ACCOUNT) ? "" : name;
 }
 
 static int64_t shares_of_account(const Holder *account)

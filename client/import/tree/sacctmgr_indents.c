@@ -1,5 +1,7 @@
 #include "client/import/tree/sacctmgr_indents.h"
 
+#include "lib/terms/name.h"
+
 static const char *after_next(const char *text, char mark)
 {
     const char *end = strchrnul(text, mark);
@@ -28,7 +30,7 @@ bool sacctmgr_indents_read(const char *text, size_t position, Associations *asso
             continue;
         }
         size_t depth = indent_of(text, position);
-        bool is_root = strcmp(association->account, SLURM_ROOT_ACCOUNT) == 0;
+        bool is_root = name_equals_ignoring_case(association->account, SLURM_ROOT_ACCOUNT);
         is_tree = depth <= path.count && is_root == (depth == 0);
         if (is_tree) {
             association->parent = is_root ? "" : path.items[depth - 1];

@@ -135,7 +135,7 @@ def test_a_bad_file_or_a_dry_run_changes_nothing(site):
         (csv + "new,,2\n", "another number of shares"),
         (csv + "a,,many\n", "line 3: the shares"),
         (csv + "See the minutes\n", "line 3: 'See the minutes' stands alone"),
-        ("project,parent,user\nPhysics,,cy\n", "has no row of its own: unknown project 'Physics'"),
+        ("project,parent,user\nphysic,,cy\n", "has no row of its own: unknown project 'physic'"),
         (csv + "physics,new,1\n", "cannot move project 'physics'"),
         (csv + "middle,rich,1\n", "cannot both have an award"),
         ("Cluster|Account|User|Share\nc|a||1\n", "ParentName; run: sacctmgr -P show assoc"),

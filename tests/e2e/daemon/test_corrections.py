@@ -108,13 +108,12 @@ def test_a_silent_cluster_holds_up_only_its_own_domain_and_months(site):
     assert "2026-08 has not been closed in domain 'gpu'" in warning
 
 
-def test_an_import_refuses_names_that_differ_only_in_case(site):
+def test_an_import_refuses_users_that_differ_only_in_case(site):
     rows = [
-        {"line": 2, "project": "Physics", "amount": HOUR},
         {"line": 3, "project": "chem", "users": ["ada", "cy"]},
-        {"line": 4, "project": "Chem"},
+        {"line": 4, "project": "art", "users": ["Cy"]},
         {"line": 5, "project": "biology", "users": ["ADA"]},
     ]
     reply = site.ImportAwards(rows=rows)
-    assert [problem.line for problem in reply.problems] == [2, 4, 5]
+    assert [problem.line for problem in reply.problems] == [4, 5]
     assert all("letter case" in problem.message for problem in reply.problems)

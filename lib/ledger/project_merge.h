@@ -1,0 +1,15 @@
+/* Makes two projects one. History is not rewritten: each job keeps its project and its bill, and
+ * manual charges move the usage of the present allocation year. */
+#pragma once
+
+#include "lib/changes.h"
+
+typedef ARRAY(ManualCharge) ManualCharges;
+
+/* Whether `project` can be merged into `target`. */
+bool project_merge_check(const struct Engine *engine, const Node *project, const Node *target,
+                         Error *error);
+
+/* For a merge that has been checked. Gives the members and their pending jobs to `target`, and
+ * removes `project`. `usage` is what is to be moved, and its lineages are taken over. */
+void project_merge(struct Engine *engine, Node *project, Node *target, const ManualCharges *usage);
