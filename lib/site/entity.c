@@ -5,21 +5,35 @@
 
 #include "lib/base/suggestion.h"
 
-/* FNV-1a, without the bit in which a capital differs from its small letter. */
+/* Leaves out the bit in which a capital differs from its small letter. The factor is 2^64 over the
+ * golden ratio, and the shift brings the well mixed high bits down to those that pick a bucket. */
+static uint64_t mix_letters(uint64_t hash, uint64_t letters)
+{
+    hash = (hash ^ (letters | UINT64_C(0x2020202020202020))) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ (hash >> 32);
+}
+
+/* Takes eight letters at a time, since each submission looks up several names. */
 static unsigned hash_ignoring_case(const char *name, size_t length)
 {
-    unsigned hash = 2166136261U;
-    for (size_t i = 0; i < length; i++) {
-        hash = (hash ^ ((unsigned char)name[i] | 0x20U)) * 16777619U;
+    uint64_t hash = 0;
+    for (; length >= sizeof(uint64_t); name += sizeof(uint64_t), length -= sizeof(uint64_t)) {
+        uint64_t letters = 0;
+        memcpy(&letters, name, sizeof(letters));
+        hash = mix_letters(hash, letters);
     }
-    return hash;
+    uint64_t rest = 0;
+    for (size_t i = 0; i < length; i++) {
+        rest = rest << 8 | (unsigned char)name[i];
+    }
+    return (unsigned)mix_letters(hash, rest);
 }
 
 /* One search of a table finds every spelling of a name. */
 #undef HASH_FUNCTION
 #undef HASH_KEYCMP
 #define HASH_FUNCTION(key, length, hash) ((hash) = hash_ignoring_case(key, length))
-#define HASH_KEYCMP(a, b, length) (!name_equals_ignoring_case(a, b))
+#define HASH_KEYCMP(a, b, length) (memcmp(a, b, length) != 0 && !name_equals_ignoring_case(a, b))
 
 const char *entity_kind_name(EntityKind kind)
 {
