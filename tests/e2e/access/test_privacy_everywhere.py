@@ -135,9 +135,10 @@ def test_an_administrator_finds_every_mark(site):
     assert expected - set(marks_shown(site, methods)) == set()
 
 
-@pytest.mark.parametrize("name", ["ada", "cora", "stranger"])
+@pytest.mark.parametrize("name", ["ada", "cora", "slurm", "stranger"])
 def test_no_method_shows_a_mark_to_another(site, callers, name):
     grant(site, "coordinator", "cora", project="physics")
+    grant(site, "resource_manager", "slurm", cluster="elsewhere")
     # Reads come first, since a coordinator's guesses may change the site.
     assert marks_shown(callers.named(name), site.api.reads + site.api.writes) == {}
 
