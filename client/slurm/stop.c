@@ -26,9 +26,13 @@ bool stop_is_wanted(void)
     return sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT);
 }
 
-bool stop_wait(int64_t milliseconds)
+void stop_wait(int64_t milliseconds)
 {
     sigset_t signals = stop_signals();
     struct timespec length = {milliseconds / 1000, milliseconds % 1000 * 1000000};
-    return sigtimedwait(&signals, NULL, &length) > 0;
+    int taken = sigtimedwait(&signals, NULL, &length);
+    if (taken > 0) {
+        /* It is blocked, and so stays pending for stop_is_wanted. */
+        raise(taken);
+    }
 }

@@ -9,5 +9,5 @@ void stop_defer_signals(void);
 
 bool stop_is_wanted(void);
 
-/* Sleeps, unless a stop is wanted. Returns whether one is. */
-bool stop_wait(int64_t milliseconds);
+/* Sleeps, but no longer than until a stop is wanted. */
+void stop_wait(int64_t milliseconds);

@@ -27,7 +27,8 @@ Run it as root, on a host where *squeue*(1) works. The usual steps are *check*,
 	shadow mode, which changes nothing in Slurm.
 
 	*--poll* _MS_
-		Milliseconds between looks at Slurm.
+		Milliseconds between looks at Slurm. After a slow one, the bridge
+		rests at least as long as it took.
 
 	*--depth* _N_
 		How many jobs to steer at the head of each partition.

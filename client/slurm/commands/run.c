@@ -1,40 +1,30 @@
-#include <time.h>
-
 #include "client/slurm/commands.h"
 #include "client/slurm/log.h"
 #include "client/slurm/mode.h"
+#include "client/slurm/pace.h"
 #include "client/slurm/report/reporter.h"
 #include "client/slurm/service.h"
 #include "client/slurm/steer/levels.h"
 #include "client/slurm/steer/steering.h"
-#include "client/slurm/stop.h"
 #include "lib/base/amount.h"
 
 enum {
     TIMEOUT_SECONDS_MIN = 2,
     TIMEOUT_SECONDS_MAX = 30,
-    PULSE_MILLISECONDS = 1000,
 };
 
 typedef struct {
     const Options *options;
     ModeStore store;
     Link link;
+    Pace pace;
     Reporter reporter;
     Mode mode;
     bool has_let_go;    /* and has not steered since */
-    int64_t order_time; /* when fairshared last gave an order, in steady milliseconds */
+    int64_t order_time; /* when fairshared last gave an order, by pace_milliseconds */
     Error report_trouble;
     Error steering_trouble;
 } Bridge;
-
-/* A clock that never steps. */
-static int64_t steady_milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 /* A trouble that lasts is logged once. `error` is NULL when all went well. */
 static void note_trouble(Error *last, const Error *error)
@@ -65,7 +55,7 @@ static bool steer(Bridge *bridge, Error *error)
     if (is_steered) {
         bridge->has_let_go = false;
         is_steered = steering_apply(&reporter->snapshot, &order, scale, depth, error);
-        bridge->order_time = steady_milliseconds();
+        bridge->order_time = pace_milliseconds();
     }
     order_free(&order);
     return is_steered;
@@ -83,7 +73,7 @@ static bool act_on_mode(Bridge *bridge, bool is_reported, Error *error)
         return true;
     }
     /* An order that nobody keeps up is worse than Slurm's own. */
-    if (steady_milliseconds() - bridge->order_time >= bridge->options->patience * 1000) {
+    if (pace_milliseconds() - bridge->order_time >= bridge->options->patience * 1000) {
         Error unused;
         let_go(bridge, &unused);
     }
@@ -102,34 +92,15 @@ static bool lock_mode(Bridge *bridge, Error *error)
     return true;
 }
 
-/* Returns the milliseconds to rest: never less than reading Slurm took, to spare its controller. */
-static int64_t run_once(Bridge *bridge)
+static void run_once(Bridge *bridge)
 {
     Error error;
-    int64_t began = steady_milliseconds();
     bool is_reported = reporter_poll(&bridge->reporter, &error);
-    int64_t spent = steady_milliseconds() - began;
     note_trouble(&bridge->report_trouble, is_reported ? NULL : &error);
 
     bool has_acted = lock_mode(bridge, &error) && act_on_mode(bridge, is_reported, &error);
     mode_unlock(&bridge->store);
     note_trouble(&bridge->steering_trouble, has_acted ? NULL : &error);
-
-    int64_t interval = bridge->options->poll_milliseconds;
-    return amount_max(interval - (steady_milliseconds() - began), amount_min(spent, interval));
-}
-
-/* Returns whether a stop is wanted. */
-static bool rest_or_stop(int64_t milliseconds)
-{
-    do {
-        service_pulse();
-        if (stop_wait(amount_min(milliseconds, PULSE_MILLISECONDS))) {
-            return true;
-        }
-        milliseconds -= PULSE_MILLISECONDS;
-    } while (milliseconds > 0);
-    return false;
 }
 
 static bool serve(Bridge *bridge, Error *error)
@@ -138,15 +109,17 @@ static bool serve(Bridge *bridge, Error *error)
     fairshare_set_timeout(bridge->link.client,
                           (int)amount_max(timeout, TIMEOUT_SECONDS_MIN) * 1000);
     bridge->reporter.link = &bridge->link;
+    bridge->reporter.pace = &bridge->pace;
     bridge->reporter.wanted_cluster = bridge->options->cluster;
     bridge->reporter.patience = bridge->options->patience;
-    bridge->order_time = steady_milliseconds();
+    bridge->order_time = pace_milliseconds();
     log_line("version " FAIRSHARED_VERSION " has started");
     service_tell_ready();
-    int64_t rest = 0;
-    while (!rest_or_stop(rest)) {
-        rest = run_once(bridge);
-    }
+    pace_begin(&bridge->pace);
+    do {
+        service_pulse();
+        run_once(bridge);
+    } while (pace_rest(&bridge->pace, bridge->options->poll_milliseconds));
     bool has_stopped =
         lock_mode(bridge, error) && (bridge->mode == MODE_SHADOW || let_go(bridge, error));
     mode_unlock(&bridge->store);

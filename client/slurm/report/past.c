@@ -4,7 +4,6 @@
 #include "client/slurm/report/messages.h"
 #include "client/slurm/report/reconcile.h"
 #include "client/slurm/report/relay.h"
-#include "client/slurm/stop.h"
 #include "lib/base/amount.h"
 
 enum {
@@ -115,7 +114,7 @@ bool past_catch_up(Reporter *reporter, int64_t *read_time, Error *error)
 {
     int64_t now = time(NULL);
     bool is_read = may_ask_accounting(reporter) && controller_has_told_accounting();
-    while (is_read && !stop_is_wanted()) {
+    while (is_read) {
         RunFilter window = {.from = reporter->caught_up_to};
         window.until = amount_min(window.from + WINDOW_SECONDS, now + OVERLAP_SECONDS);
         if (!report_accounting(reporter, window, &is_read, error)) {
@@ -127,6 +126,9 @@ bool past_catch_up(Reporter *reporter, int64_t *read_time, Error *error)
         }
         if (is_read && window.until >= now) {
             *read_time = now;
+            break;
+        }
+        if (!pace_rest(reporter->pace, 0)) {
             break;
         }
     }

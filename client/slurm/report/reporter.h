@@ -4,12 +4,14 @@
  * remembers where an open sync began, so nothing is skipped if the bridge dies meanwhile. */
 #pragma once
 
+#include "client/slurm/pace.h"
 #include "client/slurm/report/batch.h"
 #include "client/slurm/source/controller.h"
 
-/* Zero it, and set the first three fields. The owner may read layout, accounts and snapshot. */
+/* Zero it, and set the first four fields. The owner may read layout, accounts and snapshot. */
 typedef struct {
     Link *link;
+    Pace *pace;
     const char *wanted_cluster; /* or NULL */
     int64_t patience;           /* the seconds that a job may wait for accounting */
 

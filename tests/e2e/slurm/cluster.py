@@ -31,10 +31,10 @@ def eventually(read, expected=True):
 
 
 def free_ports():
-    """The first of four in a row."""
-    for first in range(26817, 26895, 4):
+    """The first of eight in a row."""
+    for first in range(26817, 26977, 8):
         try:
-            for port in range(first, first + 4):
+            for port in range(first, first + 8):
                 socket.create_server(("127.0.0.1", port)).close()
             return first
         except OSError:
@@ -110,6 +110,13 @@ class Slurm:
     def await_state(self, job, state):
         eventually(lambda: self.show(job, "T"), state)
 
+    def run_again(self, job):
+        """Ends the wait of a requeued job."""
+        self.await_state(job, "PENDING")
+        time.sleep(1)  # slurmd refuses a job in the second in which it cleared up its last run
+        self.run(f"scontrol update job={job} starttime=now")
+        self.await_state(job, "RUNNING")
+
     def priorities(self):
         lines = self.run("squeue -h -r -t pending -o", "%i %Q").splitlines()
         return {job: int(priority) for job, priority in map(str.split, lines)}
@@ -120,10 +127,14 @@ class Slurm:
         jobs.sort(key=lambda pair: (-pair[1], *map(int, pair[0].split("_"))))
         return [job for job, _ in jobs]
 
+    def calls(self, kind):
+        """How many of them the controller has had."""
+        lines = [line for line in self.run("sdiag").splitlines() if f"{kind} " in line]
+        return int(lines[0].split("count:")[1].split()[0]) if lines else 0
+
     def updates(self):
         """How many times a job was changed."""
-        lines = [line for line in self.run("sdiag").splitlines() if "REQUEST_UPDATE_JOB " in line]
-        return int(lines[0].split("count:")[1].split()[0]) if lines else 0
+        return self.calls("REQUEST_UPDATE_JOB")
 
     def name(self):
         return re.search(r"^ClusterName=(\S+)", self.config.read_text(), re.M)[1]

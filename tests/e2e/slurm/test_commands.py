@@ -4,8 +4,10 @@ import os
 import re
 import select
 import shutil
+import signal
 import socket
 import subprocess
+import time
 
 import pytest
 
@@ -98,6 +100,20 @@ def test_a_user_from_whom_jobs_are_hidden_is_not_told_that_all_is_well(slurm, br
         assert "PrivateData hides" in result.stdout + result.stderr
         assert result.returncode == 1
     bridge.command("check")
+
+
+def test_the_bridge_rests_as_long_as_a_slow_controller_took(slurm, bridge):
+    bridge.start()
+    controller = int(slurm.pid_file("slurmctld").read_text())
+    os.kill(controller, signal.SIGSTOP)
+    time.sleep(3)
+    os.kill(controller, signal.SIGCONT)
+    woken = time.monotonic()
+    # The stalled poll may yet ask once.
+    polls = slurm.calls("REQUEST_JOB_INFO")
+    eventually(lambda: slurm.calls("REQUEST_JOB_INFO") >= polls + 2)
+    # A lower bound, which a slow machine only makes easier to meet.
+    assert time.monotonic() - woken > 1.5
 
 
 def has_libsystemd():
