@@ -150,7 +150,9 @@ static ShortText key_of_gpus(const Database *database)
 
 static SlurmJob read_run(const Database *database, Arena *arena, const slurmdb_job_rec_t *record)
 {
-    bool has_started = record->start != 0 && field_tres(record->tres_alloc_str, TRES_CORES) > 0;
+    /* Newer versions mark a job that was cancelled while it waited with NO_VAL. */
+    bool has_start_time = record->start != 0 && record->start != NO_VAL;
+    bool has_started = has_start_time && field_tres(record->tres_alloc_str, TRES_CORES) > 0;
     const char *tres = has_started ? record->tres_alloc_str : record->tres_req_str;
     /* The record that follows a resize is submitted then, but may keep the job's first start. */
     int64_t start_time = amount_max(record->start, record->submit);

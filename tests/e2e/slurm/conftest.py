@@ -19,6 +19,7 @@ PriorityWeightQOS=5000
 PriorityWeightFairshare=0
 PriorityWeightAge=0
 PriorityWeightPartition=100000
+NodeName=node2 CPUs=2 RealMemory=2048
 PartitionName=short Nodes=node1 MaxTime=60 State=UP
 """
 PAIRS = [(f"physics{number}", f"biology{number}") for number in range(22)]
@@ -33,7 +34,7 @@ def cluster():
     with tempfile.TemporaryDirectory(prefix="slurm-") as directory:
         devices = [f"NodeName=node1 Name=gpu File=/dev/{name}\n" for name in ("null", "zero")]
         (Path(directory) / "gres.conf").write_text("".join(devices))
-        nodes = ["--cpus", 4, "--gres", "gpu:2", "--spare-node"]
+        nodes = ["--cpus", 4, "--gres", "gpu:2"]
         slurm = Slurm(directory).up(SETTINGS, "--dbd", *nodes)
         try:
             slurm.run("sacctmgr -i add qos high priority=10")

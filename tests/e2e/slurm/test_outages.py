@@ -79,10 +79,7 @@ def test_forgotten_jobs_come_from_accounting_once_it_is_back(slurm, accounts, br
     slurm.run(f"scontrol requeue {requeued},{unseen}")
     remembered = f"squeue -h -t all -o %i -A {','.join(accounts)}"
     eventually(lambda: set(slurm.run(remembered).split()), {requeued, unseen})
-    # Not before now: a job that starts again at once may fail, as slurmd clears up its last run.
-    slurm.await_state(unseen, "PENDING")
-    slurm.run(f"scontrol update job={unseen} starttime=now")
-    slurm.await_state(unseen, "RUNNING")
+    slurm.run_again(unseen)
 
     slurm.kill("slurmdbd")
     try:

@@ -129,8 +129,7 @@ def test_suspensions_and_requeues_cost_what_sacct_says_seen_or_not(slurm, accoun
     bridge.await_job(unseen, state="RUNNING")
     bridge.kill()
     bridge.start()
-    slurm.await_state(requeued, "PENDING")
-    slurm.run(f"scontrol update job={requeued} starttime=now")
+    slurm.run_again(requeued)
     bridge.await_job(requeued, state="RUNNING", run="2")
     slurm.cancel_all()
     assert bridge.await_usage_of_sacct(*accounts) > 0

@@ -1,4 +1,4 @@
-"""A Slurm with its default settings: no slurmdbd, and first come, first served."""
+"""A Slurm with no slurmdbd, that serves jobs in the order of their arrival."""
 
 import tempfile
 
@@ -6,13 +6,18 @@ import pytest
 
 from slurm.cluster import IS_INSTALLED, Slurm
 
+SETTINGS = """
+SchedulerParameters=batch_sched_delay=0
+PriorityType=priority/basic
+"""
+
 
 @pytest.fixture
 def slurm():
     if not IS_INSTALLED:
         pytest.skip("Slurm is not installed")
     with tempfile.TemporaryDirectory(prefix="slurm-") as directory:
-        slurm = Slurm(directory).up("SchedulerParameters=batch_sched_delay=0\n")
+        slurm = Slurm(directory).up(SETTINGS)
         yield slurm
         slurm.down()
 
