@@ -110,6 +110,10 @@ class Slurm:
     def await_state(self, job, state):
         eventually(lambda: self.show(job, "T"), state)
 
+    def await_accounting(self):
+        """Returns once the controller has passed all its records on."""
+        eventually(lambda: "DBD Agent queue size: 0" in self.run("sdiag"))
+
     def run_again(self, job):
         """Ends the wait of a requeued job."""
         self.await_state(job, "PENDING")

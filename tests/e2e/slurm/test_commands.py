@@ -127,10 +127,14 @@ def test_the_watchdog_is_fed_also_between_slow_polls(bridge):
         bridge.environment["NOTIFY_SOCKET"] = str(bridge.daemon.directory / "notify")
         systemd.bind(bridge.environment["NOTIFY_SOCKET"])
         systemd.settimeout(PATIENCE)
+        # Or else catching up would be left for the second poll.
+        bridge.slurm.await_accounting()
         bridge.start("--poll 3600000", until="has started")
         assert systemd.recv(100) == b"READY=1"
         # The socket holds few messages, so the bridge gets on only as they are taken.
+        deadline = time.monotonic() + PATIENCE
         while "caught up" not in bridge.log():
+            assert time.monotonic() < deadline
             assert systemd.recv(100) == b"WATCHDOG=1"
         while select.select([systemd], [], [], 0.1)[0]:
             systemd.recv(100)
