@@ -184,9 +184,16 @@ Fairshare__V1__StartForecast *forecaster_describe(const Daemon *daemon, Arena *a
         return is_news ? NULL : message;
     }
     int64_t earliest = amount_max(now, decision->job->not_before);
+    if (amount_max(message->expected_time, earliest) == now) {
+        /* The plan does not start it now, so only a reservation can say when it will. */
+        if (decision->action != ACTION_RESERVED) {
+            return NULL;
+        }
+        message->expected_time = decision->start_time;
+    }
     message->early_time = amount_max(message->early_time, earliest);
     message->expected_time = amount_max(message->expected_time, earliest);
-    message->late_time = amount_max(message->late_time, earliest);
+    message->late_time = amount_max(message->late_time, message->expected_time);
     return message;
 }
 

@@ -75,24 +75,44 @@ static void start_job(Stage *stage, Job *job)
     stage->work += work_of_run(job);
 }
 
-static void start_offers(Stage *stage, const Partition *partition)
+static void collect_offers(Stage *stage, const Partition *partition)
 {
     stage->work += work_of_glance(partition);
     if (!plan_may_start_any(partition)) {
         return;
     }
     Decision decision;
-    stage->offers.count = 0;
+    size_t before = stage->offers.count;
     plan_begin(&stage->planner, stage->engine, partition, PLAN_OFFERS);
     while (plan_next(&stage->planner, &decision)) {
         if (action_starts(decision.action)) {
             ARRAY_PUSH(stage->offers, (Job *)decision.job);
         }
     }
-    stage->work += work_of_plan(&stage->planner, stage->engine, (int64_t)stage->offers.count);
+    stage->work +=
+        work_of_plan(&stage->planner, stage->engine, (int64_t)(stage->offers.count - before));
+}
+
+static void start_offers(Stage *stage)
+{
     for (size_t i = 0; i < stage->offers.count; i++) {
         start_job(stage, stage->offers.items[i]);
     }
+    stage->offers.count = 0;
+}
+
+/* A start in one partition is charged, which can change the order in the next. So at the origin all
+ * plans are made before any job starts: they are then the plans that callers are shown. */
+static void follow_plans(Stage *stage)
+{
+    const Engine *engine = stage->engine;
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        collect_offers(stage, at);
+        if (engine->now > stage->rehearsal->origin->time) {
+            start_offers(stage);
+        }
+    }
+    start_offers(stage);
 }
 
 static int64_t first_due(const Timers *timers)
@@ -126,9 +146,7 @@ static void play_second(Stage *stage, int64_t now)
         stage->work += WORK_OF_ARRIVAL;
     }
     stage->work += work_to_review(engine);
-    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        start_offers(stage, at);
-    }
+    follow_plans(stage);
     changes_clear(&engine->changes);
 }
 

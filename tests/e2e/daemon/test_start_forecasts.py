@@ -65,6 +65,16 @@ def test_a_shared_one_gives_way_to_the_plan(site):
     assert expected_starts(site)["0"] == 0
 
 
+def test_a_shared_one_does_not_promise_a_start_that_the_plan_has_withdrawn(site):
+    site.report(*map(submit, range(LONG_QUEUE)))
+    site.advance(1)
+    assert expected_starts(site)["0"] == 1
+    site.report(*started("runs", "biology/bo", cores=8, limit=HOUR))
+    reserved, waiting = (site.queue(id=job, with_forecast=True)[0] for job in ("0", "1"))
+    assert reserved.forecast.expected_time == reserved.start_time == START + 1 + HOUR
+    assert not waiting.HasField("forecast")
+
+
 def test_a_shared_one_gives_way_to_a_later_block(site):
     site.report(*started("runs", cores=8, limit=HOUR), *map(submit, range(LONG_QUEUE)))
     site.advance(1)

@@ -95,28 +95,37 @@ static bool bookings_change(const Engine *engine)
     return false;
 }
 
-/* Returns how many. */
-static size_t start_as_forecast(Site *site, const Partition *partition,
-                                const StartForecasts *forecasts)
+static void add_offers(Site *site, const Partition *partition, JobList *offers)
 {
-    JobList offers = {0};
     Decision decision;
     engine_review(site->engine);
     plan_begin(&site->planner, site->engine, partition, PLAN_QUEUE);
     while (plan_next(&site->planner, &decision)) {
         if (action_starts(decision.action)) {
-            ARRAY_PUSH(offers, (Job *)decision.job);
+            ARRAY_PUSH(*offers, (Job *)decision.job);
         }
     }
-    size_t count = offers.count;
-    for (size_t i = 0; i < count; i++) {
-        const StartForecast *forecast = start_forecasts_find(forecasts, offers.items[i]->serial);
-        ck_assert_ptr_nonnull(forecast);
-        ck_assert_int_eq(forecast->expected, site->engine->now);
-        report(site, EVENT_START, offers.items[i]->id);
+}
+
+/* Returns how many. At the forecast's own time, no plan has seen the starts of another. */
+static size_t start_as_forecast(Site *site, const StartForecasts *forecasts)
+{
+    const Engine *engine = site->engine;
+    JobList offers = {0};
+    size_t started = 0;
+    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        add_offers(site, at, &offers);
+        bool starts = engine->now > forecasts->time || partition_next(engine, at) == NULL;
+        for (; starts && started < offers.count; started++) {
+            const Job *job = offers.items[started];
+            const StartForecast *forecast = start_forecasts_find(forecasts, job->serial);
+            ck_assert_ptr_nonnull(forecast);
+            ck_assert_int_eq(forecast->expected, engine->now);
+            report(site, EVENT_START, job->id);
+        }
     }
     ARRAY_FREE(offers);
-    return count;
+    return started;
 }
 
 /* Plans in a rehearsal go by the durations that had been learned when it began. */
@@ -143,10 +152,7 @@ START_TEST(if_jobs_run_as_stated_and_none_arrives_they_start_when_expected)
     size_t started = 0;
     for (int64_t now = forecasts.time; now <= last; now++) {
         if (finish_due_jobs(real.site, forecasts.time, now) || bookings_change(engine)) {
-            for (Partition *at = partition_next(engine, NULL); at;
-                 at = partition_next(engine, at)) {
-                started += start_as_forecast(real.site, at, &forecasts);
-            }
+            started += start_as_forecast(real.site, &forecasts);
         }
     }
     size_t expected = 0;
