@@ -1,15 +1,14 @@
 #include "daemon/access/sight_of.h"
 #include "daemon/handlers/handlers.h"
-#include "lib/jeopardy/worksheet.h"
+#include "lib/jeopardy/projection.h"
 #include "lib/ledger/balance.h"
 
 typedef struct {
     const Call *call;
     const Domain *domain;
-    Span year;
     RunningTotals *running;
     int64_t *pending;
-    Worksheet sheet;
+    Projections projections;
 } Balances;
 
 /* An expired award no longer matters once the project is gone, or is under another. */
@@ -26,27 +25,20 @@ static bool is_worth_showing(const Account *account)
     return account->funding.had_award && !account->node->entity.removed;
 }
 
-static int compare_to_project(const void *name, const void *project)
+static int compare_to_project(const void *name, const void *projection)
 {
-    return strcmp(name, ((const WorksheetProject *)project)->account->node->entity.name);
+    return strcmp(name, ((const Projection *)projection)->account->node->entity.name);
 }
 
 static void add_run_out_time(const Balances *balances, Fairshare__V1__Balance *message)
 {
-    const Worksheet *sheet = &balances->sheet;
-    int64_t now = balances->call->engine->now;
-    const WorksheetProject *project =
-        bsearch(message->project, sheet->projects.items, sheet->projects.count, sizeof(*project),
-                compare_to_project);
-    Fraction pace = worksheet_pace(sheet, project, now);
-    if (pace.numerator == 0) {
-        return;
-    }
-    int64_t seconds =
-        amount_divide_up((Wide)message->balance * (Wide)pace.denominator, (Wide)pace.numerator);
-    if (seconds < balances->year.until - now) {
-        message->run_out_time = now + seconds;
-        Day day = calendar_day(&balances->domain->calendar, message->run_out_time);
+    const Projections *projections = &balances->projections;
+    const Projection *projection = bsearch(message->project, projections->items, projections->count,
+                                           sizeof(*projection), compare_to_project);
+    int64_t time = projection_run_out_time(projection, message->usage);
+    if (time != TIME_NEVER) {
+        message->run_out_time = time;
+        Day day = calendar_day(&balances->domain->calendar, time);
         message->run_out_day = arena_copy_text(balances->call->arena, day_format(day).text);
     }
 }
@@ -63,7 +55,7 @@ static Fairshare__V1__Balance *balance_to_message(const Balances *balances, cons
     message->pending = balances->pending[account->node->entity.id];
     message->exhausted = balance.is_exhausted;
     message->expired = !account->funding.has_award;
-    if (balance.balance > 0 && balances->sheet.projects.items != NULL) {
+    if (balance.balance > 0 && balances->projections.items != NULL) {
         add_run_out_time(balances, message);
     }
     return message;
@@ -106,20 +98,21 @@ bool handle_list_balances(Call *call)
     Balances balances = {
         .call = call,
         .domain = domain,
-        .year = calendar_year_span(&domain->calendar, year),
         .running = running_totals(engine, domain, year),
         .pending = pending_charges(engine, domain),
     };
     if (books_find_year(&domain->books, year) != NULL) {
-        balances.sheet = worksheet_of(engine, domain, year);
+        Worksheet sheet = worksheet_of(engine, domain, year);
+        balances.projections = projections_of(engine, &sheet);
+        ARRAY_FREE(sheet.projects);
     }
     response->domain = domain->entity.name;
     response->time = engine->now;
     response->year = (int32_t)year;
-    response->year_end_time = balances.year.until;
+    response->year_end_time = calendar_year_span(&domain->calendar, year).until;
     list_balances(&balances, project);
     free(balances.running);
     free(balances.pending);
-    ARRAY_FREE(balances.sheet.projects);
+    projections_free(&balances.projections);
     return true;
 }

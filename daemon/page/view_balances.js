@@ -54,8 +54,9 @@ function pacePoints({ project, balance, run_out_time }, { projects, time, month_
         return [];
     }
     const left = Number(balance) - Number(forecast.expected_usage) + Number(forecast.usage);
-    const end = left < 0 && Number(run_out_time) > 0 ? run_out_time : Number(month_end_time) - 1;
-    return [point(time, balance), point(end, Math.max(0, left))];
+    const runsOut = Number(run_out_time) > 0 && Number(run_out_time) < Number(month_end_time);
+    const end = runsOut ? point(run_out_time, 0) : point(Number(month_end_time) - 1, Math.max(0, left));
+    return [point(time, balance), end];
 }
 
 /**
@@ -159,7 +160,7 @@ export async function balancesView(visit) {
         note(`Core-hours of allocation year ${year}. When ${forecasts.month} closes, in `,
             `${roughSpan(forecasts.time, forecasts.month_end_time)}, a balance above its ceiling is cut to it. `,
             "A project must still run “to keep” to lose nothing, and “to earn” to be rewarded. ",
-            "The outlook beside its name holds if all keep their pace."),
+            "The outlook beside its name holds if running jobs reach their limits, and all keep their pace."),
         h("div", { class: "halves" }, ...shown.map((balance) => projectCard(balance, forecasts, history))),
         found.length > 0 ? pager(address, page, found.length) : nothing("No project matches", "Try part of its name."),
     ];

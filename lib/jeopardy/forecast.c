@@ -1,6 +1,7 @@
 #include "lib/jeopardy/forecast.h"
 
 #include "lib/engine.h"
+#include "lib/jeopardy/projection.h"
 
 static void skip_to_month(Worksheet *sheet, int month)
 {
@@ -11,17 +12,15 @@ static void skip_to_month(Worksheet *sheet, int month)
     }
 }
 
-static void run_on_at_present_pace(Worksheet *sheet, const Closing *closing, int64_t now)
+static void run_to_month_end(const Engine *engine, Worksheet *sheet, const Closing *closing)
 {
-    int64_t seconds_left =
-        calendar_month_span(&sheet->domain->calendar, closing->month).until - now;
+    int64_t month_end = calendar_month_span(&sheet->domain->calendar, closing->month).until;
+    Projections projections = projections_of(engine, sheet);
     for (size_t i = 0; i < sheet->projects.count; i++) {
-        WorksheetProject *project = &sheet->projects.items[i];
-        Fraction pace = worksheet_pace(sheet, project, now);
-        int64_t *usage = &project->months[closing->month_of_year].usage;
-        *usage = amount_add(*usage, amount_from_wide((Wide)pace.numerator * (Wide)seconds_left /
-                                                     (Wide)pace.denominator));
+        int64_t *usage = &sheet->projects.items[i].months[closing->month_of_year].usage;
+        *usage = amount_add(*usage, projection_usage(&projections.items[i], month_end));
     }
+    projections_free(&projections);
 }
 
 /* More usage moves neither the ceiling nor the threshold, so the gaps to them are what to run. */
@@ -55,7 +54,7 @@ ProjectForecasts forecast_closing(const Engine *engine, const Domain *domain)
     Worksheet sheet = worksheet_of(engine, domain, year);
     skip_to_month(&sheet, calendar_month_number(calendar, calendar_month(calendar, engine->now)));
     Closing so_far = closing_work_out(&sheet);
-    run_on_at_present_pace(&sheet, &so_far, engine->now);
+    run_to_month_end(engine, &sheet, &so_far);
     Closing expected = closing_work_out(&sheet);
     for (size_t i = 0; i < so_far.projects.count; i++) {
         ARRAY_PUSH(forecasts, forecast_of(&so_far.projects.items[i], &expected.projects.items[i]));

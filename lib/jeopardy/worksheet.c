@@ -4,8 +4,6 @@
 #include "lib/ledger/balance.h"
 #include "lib/ledger/posting.h"
 
-#define PACE_SECONDS_MIN (7 * SECONDS_PER_DAY)
-
 /* NULL for a month of another year. */
 static WorksheetMonth *month_of(const Worksheet *sheet, WorksheetProject *project, Month month)
 {
@@ -107,18 +105,4 @@ Worksheet worksheet_of(const Engine *engine, const Domain *domain, int64_t year)
     add_waivers(&sheet, by_node);
     free(by_node);
     return sheet;
-}
-
-Fraction worksheet_pace(const Worksheet *sheet, const WorksheetProject *project, int64_t now)
-{
-    const Calendar *calendar = &sheet->domain->calendar;
-    Month month = calendar_month(calendar, now);
-    int number = calendar_month_number(calendar, month);
-    int64_t usage = project->months[number].usage;
-    int64_t seconds = now - calendar_month_span(calendar, month).from;
-    if (seconds < PACE_SECONDS_MIN && number > 1) {
-        usage = amount_add(usage, project->months[number - 1].usage);
-        seconds = now - calendar_month_span(calendar, month - 1).from;
-    }
-    return fraction_make((uint64_t)amount_max(usage, 0), (uint64_t)amount_max(seconds, 1));
 }

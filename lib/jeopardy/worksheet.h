@@ -27,7 +27,3 @@ typedef struct {
 
 /* The year must have entries. The caller frees `projects`. */
 Worksheet worksheet_of(const struct Engine *engine, const Domain *domain, int64_t year);
-
-/* Usage per second: the present month's mean, and in its first week the month before's too. The
- * sheet must be of the present year. */
-Fraction worksheet_pace(const Worksheet *sheet, const WorksheetProject *project, int64_t now);

@@ -73,6 +73,18 @@ int64_t allocation_of(const Account *account, int64_t year, int64_t time)
     return allocation;
 }
 
+int64_t next_entry_time(const Account *account, int64_t time)
+{
+    int64_t next = TIME_NEVER;
+    for (size_t i = 0; i < account->funding.entries.count; i++) {
+        const LedgerEntry *entry = account->funding.entries.items[i];
+        if (entry->effective_time > time && entry_counts(entry)) {
+            next = amount_min(next, entry->effective_time);
+        }
+    }
+    return next;
+}
+
 int64_t posted_in_year(const Account *account, int64_t year)
 {
     Month first = calendar_nth_month(&account->domain->calendar, year, 1);

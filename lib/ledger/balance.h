@@ -20,6 +20,9 @@ int64_t *pending_charges(const struct Engine *engine, const Domain *domain);
 /* The sum of the year's entries that have taken effect by `time`. */
 int64_t allocation_of(const Account *account, int64_t year, int64_t time);
 
+/* When the first entry after `time` takes effect, of whichever year; or TIME_NEVER. */
+int64_t next_entry_time(const Account *account, int64_t time);
+
 /* The year's posted usage, less refunds. */
 int64_t posted_in_year(const Account *account, int64_t year);
 

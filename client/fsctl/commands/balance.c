@@ -44,7 +44,8 @@ const Command balance_commands[] = {
         .name = "balance",
         .summary = "Show what is left of each allocation, this second.",
         .details = "RUNNING and PENDING are what those jobs may still take before their limits. "
-                   "RUNS OUT is the day on which the balance is gone at the present pace.",
+                   "RUNS OUT is the day on which the balance is gone, if running jobs reach their "
+                   "limits and the project keeps at least its present pace.",
         .examples = "fsctl balance\n"
                     "fsctl --json balance physics\n",
         .parameters = {PARAMETERS(COVERED_PROJECT, DOMAIN_OPTION("domain"))},

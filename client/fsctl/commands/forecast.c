@@ -26,7 +26,8 @@ static void print_key(const Fairshare__V1__GetJeopardyForecastResponse *forecast
     paragraph_add_domain(&key, forecast->domain);
     paragraph_add(&key,
                   ", with %s to go. A project must still run TO KEEP to lose nothing, and TO EARN "
-                  "to be rewarded. The OUTLOOK holds if all keep their pace.",
+                  "to be rewarded. The OUTLOOK holds if running jobs reach their limits, and all "
+                  "keep their pace.",
                   units_format_rough_duration(forecast->month_end_time - forecast->time).text);
     putchar('\n');
     paragraph_print(&key, 0);
@@ -69,7 +70,8 @@ const Command forecast_commands[] = {
     {
         .name = "jeopardy forecast",
         .summary = "Show what each project must still run this month.",
-        .details = "USED is the month's usage so far, and EXPECTED that of the whole month at the "
+        .details = "USED is the month's usage so far, and EXPECTED that of the whole month, if "
+                   "running jobs reach their limits and the project keeps at least its "
                    "present pace. TO EARN is - for a project that cannot be rewarded. "
                    "Earlier months that are still open count as if they were closed.",
         .examples = "fsctl jeopardy forecast\n"
