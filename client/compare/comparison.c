@@ -20,9 +20,20 @@ static void measure(Result *result, const Trace *trace, const Engine *site)
     result->load = load_of(trace, result->summary.span);
 }
 
+/* An award's part of the shares depends on its time, which in a replay is a whole year. */
+static Engine *create_engine_at_year_start(ReplaySite site, Error *error)
+{
+    Months months = {0};
+    months_begin(&months, site.settings);
+    site.months = &months;
+    Engine *engine = site_engine_create(site, error);
+    months_free(&months);
+    return engine;
+}
+
 bool result_measure(Result *result, ReplaySite site, Error *error)
 {
-    Engine *engine = site_engine_create(site, error);
+    Engine *engine = create_engine_at_year_start(site, error);
     if (engine == NULL) {
         return false;
     }
@@ -91,7 +102,7 @@ static void drop_absent_projects(Comparison *comparison)
 bool comparison_run(Comparison *comparison, ReplaySite site, Trace *trace, const Variants *variants,
                     ReplayProgress *progress, Error *error)
 {
-    Engine *engine = site_engine_create(site, error);
+    Engine *engine = create_engine_at_year_start(site, error);
     if (engine == NULL) {
         return false;
     }

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "lib/engine.h"
-#include "lib/tree/shares.h"
 
 /* Stands in for no shares, so that such projects split what all others leave. */
 #define WEIGHT_MIN 1e-60
@@ -52,10 +51,9 @@ static Claim *claim_of_members(const Claims *claims, const Node *project)
 static void weigh_siblings(const Claims *claims, const NodeList *siblings, const Domain *domain,
                            Claim *parent, Claim *members)
 {
-    SharesTotal total = shares_total(siblings, domain);
     for (size_t i = 0; i < siblings->count; i++) {
         const Node *node = siblings->items[i];
-        Fraction share = shares_fraction(&total, node_account(node, domain));
+        Fraction share = node_account(node, domain)->share;
         Claim *claim = node_is_project(node) ? claim_of_subtree(claims, node) : members;
         claim->parent = parent;
         claim->weight += fmax((double)share.numerator / (double)share.denominator, WEIGHT_MIN);

@@ -3,6 +3,10 @@
 #include "lib/engine.h"
 #include "lib/tree/tree.h"
 
+/* What siblings' shares add up to. Of the numbers up to SHARES_MAX it has the most divisors, so
+ * that the usual fractions stay exact. */
+#define ALL_SHARES INT64_C(963761198400)
+
 Resources recorded_resources(const Fairshare__V1__Resources *message)
 {
     return (Resources){{message->cores, message->gpus, message->memory_mib, message->nodes}};
@@ -51,16 +55,19 @@ static bool add_classes(Engine *engine, const RecordedSite *site, Error *error)
 /* Projects whose names differ only in letter case are replayed as one. */
 static bool add_node(Engine *engine, const Fairshare__V1__ShareNode *node, Error *error)
 {
-    AccountEdit edit = {0};
-    if (node->optional_effective_shares_case != 0) {
-        edit.shares = amount_given(node->effective_shares);
+    Fraction share;
+    if (!units_parse_fraction(node->share_fraction, &share, error)) {
+        return false;
     }
+    int64_t shares = amount_divide_up((Wide)share.numerator * ALL_SHARES, (Wide)share.denominator);
+    AccountEdit edit = {.shares = amount_given(shares)};
     Node *parent = name_find(&engine->nodes.names, node->parent);
     if (text_is_given(node->user)) {
         return name_find(&parent->members, node->user) != NULL ||
                tree_add(engine, ENTITY_MEMBERSHIP, node->user, parent, &edit, error) != NULL;
     }
-    edit.rate = node->recovery_rate;
+    /* A rate of its own would take it out of the last place. */
+    edit.rate = node->goes_last ? NULL : node->recovery_rate;
     return project_find(engine, node->project) != NULL ||
            tree_add(engine, ENTITY_PROJECT, node->project, parent, &edit, error) != NULL;
 }

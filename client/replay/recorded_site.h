@@ -17,8 +17,8 @@ typedef struct {
 } RecordedSite;
 
 /* Adds the partition, the classes and the tree to an engine that has only its defaults. Each
- * project gets its present rate for good, and awards count only as shares. Limits on time and
- * access are left out, since the jobs did run. */
+ * node gets for good the fraction of the shares and the rate that the daemon has worked out. Limits
+ * on time and access are left out, since the jobs did run. */
 bool recorded_site_fill(const RecordedSite *site, struct Engine *engine, Error *error);
 
 Resources recorded_resources(const Fairshare__V1__Resources *message);

@@ -33,7 +33,7 @@ static Node *ensure_project(Engine *engine, ReplaySite site, const TraceProject 
     ShortText rate = trace_recovery_rate(site.trace, project);
     AccountEdit edit = {0};
     if (site.recorded == NULL) {
-        edit.shares = amount_given(site_file_default_shares(site.file, site.trace, project));
+        edit.shares = amount_given(site_file_default_shares(site.trace, project));
         edit.rate = rate.text;
     }
     return tree_add(engine, ENTITY_PROJECT, project->entity.name, NULL, &edit, error);
@@ -74,6 +74,7 @@ Engine *site_engine_create(ReplaySite site, Error *error)
         engine_free(engine);
         return NULL;
     }
+    rates_derive(engine);
     return engine;
 }
 

@@ -101,6 +101,51 @@ static void find_idle_projects(SiteFile *file, const Trace *trace, const Engine 
     free(has_jobs);
 }
 
+/* 0 if the project has none. The engine has only the default domain. */
+static int64_t shares_set_on(const Node *project)
+{
+    return amount_or(project->accounts.items[0]->spec.shares, 0);
+}
+
+/* The usage beneath the top projects that have shares from the file, as default shares. */
+static int64_t usage_under_shares(const Trace *trace, const Engine *engine)
+{
+    int64_t usage = 0;
+    for (size_t i = 0; i < trace->projects.all.count; i++) {
+        const TraceProject *project = (const TraceProject *)trace->projects.all.items[i];
+        const Node *top = project_find(engine, project->entity.name);
+        while (top->parent != NULL) {
+            top = top->parent;
+        }
+        usage += shares_set_on(top) > 0 ? site_file_default_shares(trace, project) : 0;
+    }
+    return usage;
+}
+
+static bool names_all(const SiteFile *file, const Trace *trace)
+{
+    return memchr(file->is_named, false, trace->projects.all.count * sizeof(bool)) == NULL;
+}
+
+/* Projects that the file leaves out have their usage as shares, which cannot be compared with the
+ * file's numbers. So the file's top projects split, by their shares, what they used together. */
+static void scale_top_shares(SiteFile *file, const Trace *trace, const Engine *engine)
+{
+    Wide usage = (Wide)usage_under_shares(trace, engine);
+    Wide total = 0;
+    for (size_t i = 0; i < engine->top_projects.count; i++) {
+        total += (uint64_t)shares_set_on(engine->top_projects.items[i]);
+    }
+    for (size_t i = 0; total > 0 && i < file->rows.count; i++) {
+        AwardRow *row = &file->rows.items[i];
+        if (amount_or(row->shares, 0) > 0 && project_find(engine, row->project)->parent == NULL) {
+            row->shares.value =
+                amount_max(amount_divide_up(usage * (uint64_t)row->shares.value, total), 1);
+            file->messages.items[i]->shares = row->shares.value;
+        }
+    }
+}
+
 /* On an engine of its own, so that bad rows show before the replay, and alike in both its modes. */
 static void try_import(SiteFile *file, const Trace *trace)
 {
@@ -119,6 +164,9 @@ static void try_import(SiteFile *file, const Trace *trace)
         add_problem(file, &result.problems.items[i]);
     }
     find_idle_projects(file, trace, engine);
+    if (file->csv.problems.count == 0 && !names_all(file, trace)) {
+        scale_top_shares(file, trace, engine);
+    }
     award_import_result_free(&result);
     engine_free(engine);
 }
@@ -145,14 +193,9 @@ bool site_file_names(const SiteFile *file, const TraceProject *project)
     return file != NULL && file->is_named[project->entity.id - 1];
 }
 
-int64_t site_file_default_shares(const SiteFile *file, const Trace *trace,
-                                 const TraceProject *project)
+int64_t site_file_default_shares(const Trace *trace, const TraceProject *project)
 {
-    int64_t unit = amount_divide_up((Wide)trace->usage, SHARES_MAX);
-    if (file == NULL) {
-        return project->usage / unit;
-    }
-    return amount_divide_up((Wide)project->usage, (Wide)amount_max(unit, SECONDS_PER_HOUR));
+    return project->usage / amount_divide_up((Wide)trace->usage, SHARES_MAX);
 }
 
 bool site_file_import(const SiteFile *file, Engine *engine, AwardImportResult *result)

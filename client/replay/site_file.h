@@ -25,10 +25,9 @@ bool site_file_read(SiteFile *file, const char *path, const Trace *trace, Error 
 /* Whether a row is for that project. `file` may be NULL. */
 bool site_file_names(const SiteFile *file, const TraceProject *project);
 
-/* The shares of a project that no row is for: its usage. Beside a file that is in core-hours, as
- * awards are; if `file` is NULL, in core-seconds. Both are scaled down if need be to fit. */
-int64_t site_file_default_shares(const SiteFile *file, const Trace *trace,
-                                 const TraceProject *project);
+/* The shares of a project that no row is for: its usage, scaled down if need be to fit. Beside
+ * such projects, site_file_read scales the shares of the file's top projects to the same unit. */
+int64_t site_file_default_shares(const Trace *trace, const TraceProject *project);
 
 /* Adds the file's projects where they are missing, and its awards for the engine's present year.
  * The caller frees `result`. */

@@ -236,7 +236,7 @@ static void add_project(ThroughDaemon *self, const TraceProject *project)
     ShortText rate = trace_recovery_rate(self->site.trace, project);
     Fairshare__V1__AccountEdit account = FAIRSHARE__V1__ACCOUNT_EDIT__INIT;
     account.shares_change_case = FAIRSHARE__V1__ACCOUNT_EDIT__SHARES_CHANGE_SHARES;
-    account.shares = site_file_default_shares(self->site.file, self->site.trace, project);
+    account.shares = site_file_default_shares(self->site.trace, project);
     account.recovery_rate_change_case =
         FAIRSHARE__V1__ACCOUNT_EDIT__RECOVERY_RATE_CHANGE_RECOVERY_RATE;
     account.recovery_rate = rate.text;

@@ -59,6 +59,7 @@ static void name_rival(const View *view, const Lead *lead, Fairshare__V1__Lead *
     message->counts_starts = lead->counts_starts;
     message->margin = lead->margin;
     message->turn_time = lead->turn_time != TIME_NEVER ? lead->turn_time : 0;
+    message->horizon = lead->horizon != TIME_NEVER ? lead->horizon : 0;
 }
 
 static void add_leads(const View *view, const Leads *leads, Fairshare__V1__Explanation *message)

@@ -37,6 +37,11 @@ static void say_values(Paragraph *text, const Fairshare__V1__Lead *lead, int64_t
         paragraph_add(text, "Recovery closes the gap ");
         say_when(text, lead->turn_time, now);
         paragraph_add(text, ", and each job that %s starts narrows it.", name_of(lead->rival));
+    } else if (lead->horizon != 0) {
+        paragraph_add(
+            text, "Recovery alone will not close the gap before rates change or values are reset ");
+        say_when(text, lead->horizon, now);
+        paragraph_add(text, ", but each job that %s starts narrows it.", name_of(lead->rival));
     } else {
         paragraph_add(
             text, "Recovery alone will not close the gap, but each job that %s starts narrows it.",
@@ -85,6 +90,7 @@ static const char *cause_of(OrderKey key, bool is_one_job)
         [KEY_NET_LOST_VALUE] = {"that order loses less of the value of the jobs' results"},
         [KEY_PRIORITY] = {"its job priority is higher", "their job priorities are higher"},
         [KEY_SUBMISSION] = {"it was submitted earlier", "they were submitted earlier"},
+        [KEY_NO_SHARES] = {"this job's project or user has 0 shares, and so goes last"},
     };
     return is_one_job || causes[key][1] == NULL ? causes[key][0] : causes[key][1];
 }

@@ -27,16 +27,18 @@ static Fairshare__V1__ShareNode *standing_to_message(Arena *arena, const Standin
     message->recovery_rate_is_set = account->spec.has_rate;
     message->full_recovery_in =
         standing->seconds_to_full != TIME_NEVER ? standing->seconds_to_full : -1;
+    message->rate_holds_for =
+        standing->seconds_to_horizon != TIME_NEVER ? standing->seconds_to_horizon : 0;
     if (account->spec.shares.given) {
         message->optional_shares_case = FAIRSHARE__V1__SHARE_NODE__OPTIONAL_SHARES_SHARES;
         message->shares = account->spec.shares.value;
     }
-    OptionalAmount effective = shares_effective(account);
-    if (effective.given) {
+    if (account->effective_shares.given) {
         message->optional_effective_shares_case =
             FAIRSHARE__V1__SHARE_NODE__OPTIONAL_EFFECTIVE_SHARES_EFFECTIVE_SHARES;
-        message->effective_shares = effective.value;
+        message->effective_shares = account->effective_shares.value;
     }
+    message->goes_last = shares_put_last(account);
     message->share_fraction = fraction_to_text(arena, account->share);
     message->decayed_usage = standing->decayed_usage;
     message->target_share = standing->target_share;

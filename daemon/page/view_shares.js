@@ -78,8 +78,11 @@ function treeCell(address, { node, depth, hidden }) {
 }
 
 /** @param {Api.ShareHistory} node */
-function fullIn({ full_recovery_in: seconds }) {
-    return Number(seconds) < 0 ? "never" : Number(seconds) === 0 ? "full" : duration(seconds, 2);
+function fullIn({ full_recovery_in: seconds, rate_holds_for: horizon }) {
+    if (Number(seconds) < 0) {
+        return Number(horizon) > 0 ? `over ${duration(horizon, 2)}` : "never";
+    }
+    return Number(seconds) === 0 ? "full" : duration(seconds, 2);
 }
 
 /**

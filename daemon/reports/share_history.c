@@ -115,6 +115,8 @@ static void describe_standing(const Standing *standing, Fairshare__V1__ShareHist
     message->target_share = standing->target_share;
     message->full_recovery_in =
         standing->seconds_to_full != TIME_NEVER ? standing->seconds_to_full : -1;
+    message->rate_holds_for =
+        standing->seconds_to_horizon != TIME_NEVER ? standing->seconds_to_horizon : 0;
     message->factor = standing->factor;
     message->running_jobs = standing->jobs.running;
     message->pending_jobs = standing->jobs.pending;

@@ -16,6 +16,7 @@ typedef struct {
     const Decision *decision;
     const Job *job;
     Path path;
+    int64_t next_change;        /* of rates */
     const BranchStake **stakes; /* by node id, and the root's at 0 */
     size_t *places;             /* in `leads`, from 1: by key, and after those by rival's id */
     Leads leads;
@@ -48,21 +49,27 @@ static Contender contender_at(const Census *census, const Path *path, size_t lev
                        .siblings_usage = census->stakes[id_of(node->parent)]->beneath};
 }
 
-/* Whether the paths differ in standing. If so, `lead` gets the first two nodes that do. */
-static bool find_rival(const Census *census, const Job *ahead, Lead *lead)
+/* The key by which the paths differ in standing, or KEY_NONE. For a value or a share, `lead` gets
+ * the first two nodes that differ. */
+static OrderKey key_between_paths(const Census *census, const Job *ahead, Lead *lead)
 {
+    const Policy *policy = census->order->policy;
     Path path;
     path_of(ahead->membership, &path);
     for (size_t level = 0; level < path.length || level < census->path.length; level++) {
         Contender rival = contender_at(census, &path, level);
         Contender own = contender_at(census, &census->path, level);
-        if (rival.node != own.node && contender_leads(census->order->policy, &rival, &own)) {
-            lead->rival = rival;
-            lead->own = own;
-            return true;
+        if (rival.node == own.node || !contender_leads(policy, &rival, &own)) {
+            continue;
         }
+        if (own.stake.goes_last && !rival.stake.goes_last) {
+            return KEY_NO_SHARES;
+        }
+        lead->rival = rival;
+        lead->own = own;
+        return policy->factor != NULL ? KEY_SHARE : KEY_VALUE;
     }
-    return false;
+    return KEY_NONE;
 }
 
 /* Under order.within_user a membership's jobs trade places, so even a later job of somebody else
@@ -106,10 +113,8 @@ static OrderKey deciding_key(const Census *census, const Candidate *ahead, Lead 
     if (job_is_overdue(other)) {
         return job_is_overdue(job) ? KEY_SUBMISSION : KEY_MAX_WAIT;
     }
-    if (policy_ranks_nodes(policy) && find_rival(census, other, lead)) {
-        return policy->factor != NULL ? KEY_SHARE : KEY_VALUE;
-    }
-    return key_between_equals(census, ahead);
+    OrderKey key = policy_ranks_nodes(policy) ? key_between_paths(census, other, lead) : KEY_NONE;
+    return key != KEY_NONE ? key : key_between_equals(census, ahead);
 }
 
 static bool is_charged_by_plan(const Survey *survey, const Contender *contender)
@@ -131,7 +136,11 @@ static void measure(const Census *census, Lead *lead)
         is_charged_by_plan(&survey, &lead->rival) || is_charged_by_plan(&survey, &lead->own);
     lead->margin = margin_of(census->order->policy, lead->rival, lead->own);
     if (lead->key == KEY_VALUE) {
-        lead->turn_time = margin_turn_time(domain, now, &lead->rival, &lead->own);
+        lead->horizon = amount_min(
+            rates_horizon(node_account(lead->rival.node, domain), now, census->next_change),
+            rates_horizon(node_account(lead->own.node, domain), now, census->next_change));
+        int64_t turn_time = margin_turn_time(domain, now, &lead->rival, &lead->own);
+        lead->turn_time = turn_time <= lead->horizon ? turn_time : TIME_NEVER;
     }
 }
 
@@ -166,6 +175,7 @@ Leads leads_find(const Engine *engine, Planner *planner, const Decision *decisio
     const Job *job = decision->job;
     const Order *order = &planner->order;
     Census census = {engine, order, decision, .job = job};
+    census.next_change = rates_next_change(engine, job->partition->domain);
     census.stakes = memory_new(engine->nodes.all.count + 1, sizeof(*census.stakes));
     census.places = memory_new(KEY_COUNT + engine->nodes.all.count + 1, sizeof(*census.places));
     ARRAY_RESERVE(census.leads, KEY_COUNT);
@@ -177,7 +187,7 @@ Leads leads_find(const Engine *engine, Planner *planner, const Decision *decisio
     }
 
     for (const Candidate *at = plan_peek(planner); at->job != job; at = plan_peek(planner)) {
-        Lead lead = {.turn_time = TIME_NEVER};
+        Lead lead = {.turn_time = TIME_NEVER, .horizon = TIME_NEVER};
         lead.key = deciding_key(&census, at, &lead);
         Decision ahead;
         plan_next(planner, &ahead);

@@ -17,6 +17,7 @@ typedef enum {
     KEY_NET_LOST_VALUE,
     KEY_PRIORITY,
     KEY_SUBMISSION,
+    KEY_NO_SHARES,
     KEY_COUNT,
 } OrderKey;
 
@@ -30,7 +31,8 @@ typedef struct {
     Contender own;
     bool counts_starts; /* the plan has charged one of the two */
     int64_t margin;     /* the least charge that takes the lead from the rival, or 0 for none */
-    int64_t turn_time;  /* when recovery alone does, or TIME_NEVER */
+    int64_t turn_time;  /* when recovery alone does, or TIME_NEVER if not by the horizon */
+    int64_t horizon;    /* the sooner rates_horizon of the two */
 } Lead;
 
 typedef ARRAY(Lead) Leads;

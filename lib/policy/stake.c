@@ -1,6 +1,7 @@
 #include "lib/policy/stake.h"
 
 #include "lib/tree/decayed_usage.h"
+#include "lib/tree/shares.h"
 
 Survey survey_begin(const Domain *domain, int64_t now, bool has_usage)
 {
@@ -15,7 +16,8 @@ Stake survey_stake(const Survey *survey, const Node *node)
 {
     const Account *account = node_account(node, survey->domain);
     if (!survey->has_usage) {
-        return (Stake){.deficit = value_deficit(&account->value, survey->time)};
+        return (Stake){.deficit = value_deficit(&account->value, survey->time),
+                       .goes_last = shares_put_last(account)};
     }
     return (Stake){
         .target = (long double)account->share.numerator / account->share.denominator,

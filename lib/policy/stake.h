@@ -5,6 +5,7 @@
 
 typedef struct {
     int64_t deficit;    /* what its fairshare value lacks of the maximum */
+    bool goes_last;     /* see shares_put_last; it is set along with the deficit */
     long double target; /* its fraction of the shares among its siblings */
     Usage usage;        /* decayed */
 } Stake;

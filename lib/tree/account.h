@@ -28,8 +28,9 @@ typedef struct Account {
     AccountSpec spec;
     Fraction rate; /* what the rules give; see rates.h */
     Value value;
-    Fraction share;  /* among its siblings; derived with the rate */
-    Decayed decayed; /* this and the next two: see decayed_usage.h */
+    Fraction share; /* among its siblings; this and the next are derived with the rate */
+    OptionalAmount effective_shares; /* in its siblings' unit; not given where it has their mean */
+    Decayed decayed;                 /* this and the next two: see decayed_usage.h */
     Wide running_charge;
     int64_t reset_time;
     int64_t usage;          /* of settled runs and manual charges beneath the node, less refunds */

@@ -10,6 +10,7 @@
 #include "lib/tree/rates.h"
 
 #include "lib/engine.h"
+#include "lib/ledger/balance.h"
 #include "lib/tree/shares.h"
 
 typedef struct {
@@ -53,11 +54,10 @@ static Siblings derive_projects(const NodeList *siblings, const Domain *domain, 
                                 const Fraction *inherited)
 {
     Siblings result = {.sum = FRACTION_ZERO};
-    SharesTotal total = shares_total(siblings, domain);
+    shares_divide(siblings, domain, capacity);
     for (size_t i = 0; i < siblings->count; i++) {
         const Node *node = siblings->items[i];
         Account *account = node_account(node, domain);
-        account->share = shares_fraction(&total, account);
         if (node_is_project(node)) {
             Fraction own_capacity = fraction_multiply(capacity, account->share);
             result.has_own_rate |= derive_project(node, domain, own_capacity, inherited);
@@ -104,4 +104,61 @@ void rates_apply(Engine *engine)
         }
     }
     engine->rates.applied = true;
+}
+
+int64_t rates_next_change(const Engine *engine, const Domain *domain)
+{
+    const Calendar *calendar = &domain->calendar;
+    int64_t month_end = calendar_month_span(calendar, calendar_month(calendar, engine->now)).until;
+    int64_t next = TIME_NEVER;
+    for (size_t i = 0; i < domain->books.holders.count; i++) {
+        const Account *holder = domain->books.holders.items[i];
+        next = amount_min(next, next_entry_time(holder, engine->now));
+        if (holder->funding.has_award) {
+            next = amount_min(next, month_end);
+        }
+    }
+    return next;
+}
+
+/* Whether the rate is one that an operator has set, on the node or above it. An award that is yet
+ * to begin would come before a rate that is set further up. */
+static bool has_fixed_rate(const Node *node, const Domain *domain, int64_t now)
+{
+    if (!node_is_project(node) && domain->settings.has_user_rate) {
+        return true;
+    }
+    for (; node != NULL; node = node->parent) {
+        const Account *account = node_account(node, domain);
+        if (own_rate(account) != NULL || next_entry_time(account, now) != TIME_NEVER) {
+            return account->spec.has_rate;
+        }
+    }
+    return false;
+}
+
+/* Awards can be entered years ahead, and the first that is due brings the first reset. */
+static int64_t next_reset(const Node *node, const Domain *domain, int64_t now)
+{
+    int64_t next = TIME_NEVER;
+    for (; node != NULL && domain->settings.resets_at_year_start; node = node->parent) {
+        const Account *account = node_account(node, domain);
+        int64_t awarded = account->funding.has_award ? now : next_entry_time(account, now);
+        if (awarded != TIME_NEVER) {
+            Span year =
+                calendar_year_span(&domain->calendar, calendar_year(&domain->calendar, awarded));
+            next = amount_min(next, year.from > now ? year.from : year.until);
+        }
+    }
+    return next;
+}
+
+int64_t rates_horizon(const Account *account, int64_t now, int64_t next_change)
+{
+    if (next_change == TIME_NEVER) {
+        return TIME_NEVER;
+    }
+    int64_t reset = next_reset(account->node, account->domain, now);
+    return has_fixed_rate(account->node, account->domain, now) ? reset
+                                                               : amount_min(reset, next_change);
 }

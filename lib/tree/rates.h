@@ -5,7 +5,10 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
+struct Account;
+struct Domain;
 struct Engine;
 
 typedef struct {
@@ -20,3 +23,11 @@ void rates_derive(struct Engine *engine);
 
 /* Makes every value recover at its account's rate from now on. Must run before time passes. */
 void rates_apply(struct Engine *engine);
+
+/* When the ledger may next change rates in the domain: as an entry takes effect, or as the month
+ * ends and is closed. TIME_NEVER if there are no awards, now or ahead. */
+int64_t rates_next_change(const struct Engine *engine, const struct Domain *domain);
+
+/* When the account's value is next reset, or its rate may change; or TIME_NEVER. Nothing can be
+ * extrapolated from the value beyond that. `next_change` is the domain's rates_next_change. */
+int64_t rates_horizon(const struct Account *account, int64_t now, int64_t next_change);

@@ -1,6 +1,7 @@
 #include "lib/tree/standings.h"
 
 #include "lib/engine.h"
+#include "lib/tree/shares.h"
 
 typedef struct {
     int64_t usage;
@@ -13,6 +14,7 @@ typedef struct {
     const Domain *domain;
     const Policy *policy;
     Survey survey;
+    int64_t next_change; /* of rates */
     const Node *top;
     LiveTotals *live; /* by node id */
     Standings result;
@@ -50,8 +52,12 @@ static Standing standing_of(const Listing *listing, const Node *node, Usage sibl
     Value value = account_value(account, now);
     Stake stake = survey_stake(&listing->survey, node);
     stake.deficit = value_deficit(&value, now);
+    stake.goes_last = shares_put_last(account);
     double actual_share = stake_actual_share(&stake, siblings_usage);
     const Policy *measure = listing->policy->factor != NULL ? listing->policy : &relative_policy;
+    int64_t horizon = rates_horizon(account, now, listing->next_change);
+    int64_t to_horizon = horizon != TIME_NEVER ? horizon - now : TIME_NEVER;
+    int64_t to_full = value_seconds_to_full(&value, now);
     return (Standing){
         .account = account,
         .rank_key = policy_standing_among_siblings(listing->policy, &stake, siblings_usage),
@@ -61,7 +67,8 @@ static Standing standing_of(const Listing *listing, const Node *node, Usage sibl
         .factor = measure->factor((double)stake.target, actual_share),
         .value = listing->domain->settings.recovery_maximum - stake.deficit,
         .usage = amount_add(account->usage, live->usage),
-        .seconds_to_full = value_seconds_to_full(&value, now),
+        .seconds_to_full = to_full <= to_horizon ? to_full : TIME_NEVER,
+        .seconds_to_horizon = to_horizon,
         .jobs = {.pending = live->pending, .running = live->running},
     };
 }
@@ -113,7 +120,11 @@ static void list_siblings(Listing *listing, const NodeList *nodes, size_t depth)
 static Listing listing_begin(Engine *engine, const Domain *domain, const Policy *policy)
 {
     rates_derive(engine);
-    Listing listing = {engine, domain, policy, survey_begin(domain, engine->now, true),
+    Listing listing = {engine,
+                       domain,
+                       policy,
+                       survey_begin(domain, engine->now, true),
+                       .next_change = rates_next_change(engine, domain),
                        .live = memory_new(engine->nodes.all.count + 1, sizeof(LiveTotals))};
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         if (at->domain == domain) {

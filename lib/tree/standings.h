@@ -13,9 +13,10 @@ typedef struct {
     double actual_share;
     double factor; /* the policy's, or else relative's */
     int64_t value;
-    int64_t usage; /* running jobs included, up to now */
-    int64_t seconds_to_full;
-    JobCounts jobs; /* in the domain's partitions */
+    int64_t usage;              /* running jobs included, up to now */
+    int64_t seconds_to_full;    /* TIME_NEVER unless that is within the next */
+    int64_t seconds_to_horizon; /* see rates_horizon */
+    JobCounts jobs;             /* in the domain's partitions */
 } Standing;
 
 typedef ARRAY(Standing) Standings;

@@ -2,8 +2,12 @@
 #include "client/fsctl/commands/options.h"
 #include "client/output/display.h"
 
-static ShortText display_full_recovery(int64_t seconds)
+static ShortText display_full_recovery(const Fairshare__V1__ShareNode *node)
 {
+    int64_t seconds = node->full_recovery_in;
+    if (seconds < 0 && node->rate_holds_for > 0) {
+        return units_format("over %s", units_format_rough_duration(node->rate_holds_for).text);
+    }
     if (seconds <= 0) {
         return units_format("%s", seconds < 0 ? "never" : "full");
     }
@@ -25,7 +29,7 @@ static const Column recovery_columns[] = {
 static void add_recovery_cells(Table *table, const Fairshare__V1__ShareNode *node)
 {
     table_add_cell(table, units_format_count(node->value).text);
-    table_add_cell(table, display_full_recovery(node->full_recovery_in).text);
+    table_add_cell(table, display_full_recovery(node).text);
     table_add_core_hours(table, node->usage);
     table_add_cell(table,
                    units_format("%s%%", display_fraction(node->share_fraction, 3, 100).text).text);
@@ -98,7 +102,9 @@ const Command share_commands[] = {
         .details =
             "Siblings are in order of rank. Under recovery the larger VALUE goes first, FULL IN is "
             "how long it takes to recover if nothing more is charged, and RATE is in core-seconds "
-            "per second. Under relative and absolute the larger F goes first: it compares the "
+            "per second. FULL IN looks no further than the next reset or change of rate. A node "
+            "with 0 shares, and no rate or award of its own, goes last. Under relative and "
+            "absolute the larger F goes first: it compares the "
             "TARGET share with the ACTUAL share of the siblings' DECAYED core-hours, in which "
             "running jobs count in full. CORE-HOURS is all that was ever used.",
         .examples = "fsctl shares\n"

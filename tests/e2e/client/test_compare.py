@@ -161,12 +161,17 @@ def test_a_project_without_shares_is_entitled_to_what_is_left(results, tmp_path)
     assert shares(result, "entitled") == {"group1": 0.14, "group2": 0.8, "group3": 0.06}
 
 
-def test_usage_weighs_as_an_award_of_as_many_core_hours(results, tmp_path):
-    trace = trace_text(job(1, 0, 3600, 1), job(2, 0, 3600, 3))
-    assert shares(results(trace, *FIFO)["first"], "target") == {"group1": 0.25, "group2": 0.75}
-    (tmp_path / "site.csv").write_text("project,award\ngroup1,9\n")
-    result = results(trace, "--site=site.csv", *FIFO)["first"]
-    assert shares(result, "target") == {"group1": 0.75, "group2": 0.25}
+def test_usage_is_not_compared_with_the_awards_or_shares_of_a_file(results, tmp_path):
+    trace = trace_text(job(1, 0, 3600, 1), job(2, 0, 3600, 3), job(3, 0, 3600, 4))
+
+    def targets(site):
+        (tmp_path / "site.csv").write_text(site)
+        found = shares(results(trace, "--site=site.csv", *FIFO)["first"], "target")
+        return [found[f"group{number}"] for number in (1, 2, 3)]
+
+    # That is three of the four cores for a year.
+    assert targets("project,award\ngroup2,26280\n") == [0.05, 0.75, 0.2]
+    assert targets("project,shares\ngroup1,3\ngroup2,1\n") == [0.375, 0.125, 0.5]
 
 
 def test_waits_are_given_by_size(results):

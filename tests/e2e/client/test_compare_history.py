@@ -105,6 +105,20 @@ def test_the_same_settings_reproduce_what_happened(rpc, daemon, policy):
     assert rpc.GetStatus().sequence == sequence
 
 
+@pytest.mark.parametrize("policy", ["recovery", "relative"])
+def test_so_they_do_with_shares_of_0_and_beside_an_award(rpc, daemon, policy):
+    build_varied_site(rpc, policy)
+    daemon.fsctl("project change art --shares 0")
+    daemon.fsctl("project change biology --clear-shares")
+    daemon.fsctl("user change al --project theory --shares 0")
+    daemon.fsctl("allocation award biology --core-hours 100000")
+    run_by_the_plans(rpc, 60)
+    actual, same = daemon.json("compare --with same:")["results"]
+    assert figures(same) == figures(actual)
+    targets = {project["project"]: project["target_share"] for project in same["projects"]}
+    assert targets["biology"] == pytest.approx(100_000 / (72 * 8760))
+
+
 def test_what_cannot_be_replayed_is_counted(rpc, daemon):
     rpc.populate(cores=8)
     rpc.report(*started("wide", cores=8), submit("dropped"), submit("held", held=True))

@@ -129,15 +129,13 @@ START_TEST(default_shares_are_the_allocations_in_core_hours)
     add_project(site, "group", NULL, NULL);
     add_project(site, "sub", "group", NULL);
     enter(site, ENTRY_AWARD, "sub", 600 * HOUR);
-    add_awarded(site, "set", 9999 * HOUR);
-    change_node(site, "set", (AccountEdit){.shares = amount_given(300)});
     add_project(site, "mean", NULL, NULL);
-    assert_fraction(standing_of(site, "a").account->share, 1200, 2800);
-    assert_fraction(standing_of(site, "group").account->share, 600, 2800);
-    assert_fraction(standing_of(site, "set").account->share, 300, 2800);
-    assert_fraction(standing_of(site, "mean").account->share, 700, 2800);
+    assert_fraction(standing_of(site, "a").account->share, 1200, 2700);
+    assert_fraction(standing_of(site, "group").account->share, 600, 2700);
+    assert_fraction(standing_of(site, "mean").account->share, 900, 2700);
     close_month(site, 3);
-    assert_fraction(standing_of(site, "a").account->share, 1100, 1100 + 550 + 300 + 650);
+    assert_fraction(standing_of(site, "a").account->share, 1100, 1100 + 550 + 825);
+    ck_assert_int_eq(standing_of(site, "a").account->effective_shares.value, 1100);
     site_free(site);
 }
 

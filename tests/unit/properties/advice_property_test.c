@@ -112,6 +112,8 @@ static void check_leads(const Case *test, const Explanation *explanation)
         /* It is also what is left when no other key fits. */
         REQUIRE(test, lead->key != KEY_NET_LOST_VALUE ||
                           settings_appraise_jobs(&decision->job->partition->settings));
+        REQUIRE(test, lead->key != KEY_NO_SHARES ||
+                          decision->job->partition->settings.policy == &recovery_policy);
         REQUIRE(test, lead->key != KEY_VALUE || lead->rival.is_padding ||
                           lead->margin == lead->own.stake.deficit - lead->rival.stake.deficit);
     }

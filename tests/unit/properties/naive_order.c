@@ -15,6 +15,8 @@ static void read_children(NaiveOrder *order, int64_t parent, const NodeList *chi
         NaiveNode *node = &order->nodes[child->entity.id];
         node->value =
             domain->settings.recovery_maximum - value_deficit(&account->value, order->engine->now);
+        node->goes_last = amount_or(account->spec.shares, 1) == 0 && !account->spec.has_rate &&
+                          !account->funding.has_award;
         node->target = (long double)account->share.numerator / account->share.denominator;
         node->usage = decayed_usage_of(account, instant);
         order->nodes[parent].children_usage += node->usage;
@@ -181,6 +183,12 @@ static double merit_at(const NaiveOrder *order, const Contender *contender, size
     return (target - state) / (state < target ? target : state);
 }
 
+static bool goes_last_at(const NaiveOrder *order, const Contender *contender, size_t level)
+{
+    return order->partition->settings.policy == &recovery_policy && level < contender->depth &&
+           order->nodes[contender->path[level]].goes_last;
+}
+
 /* Positive if `a` goes first, and 0 for a tie. */
 static int lead_by_policy(const NaiveOrder *order, const Contender *a, const Contender *b)
 {
@@ -193,6 +201,9 @@ static int lead_by_policy(const NaiveOrder *order, const Contender *a, const Con
     }
     bool share_path = a->job->membership == b->job->membership;
     for (size_t level = 0; !share_path && (level < a->depth || level < b->depth); level++) {
+        if (goes_last_at(order, a, level) != goes_last_at(order, b, level)) {
+            return goes_last_at(order, b, level) ? 1 : -1;
+        }
         bool are_siblings =
             level < a->depth && level < b->depth && parent_at(a, level) == parent_at(b, level);
         double of_a = merit_at(order, a, level, are_siblings);

@@ -30,6 +30,7 @@ typedef ARRAY(Contender) Contenders;
 
 typedef struct {
     int64_t value;
+    bool goes_last;
     long double target;
     long double usage;
     long double children_usage;
