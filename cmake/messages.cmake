@@ -1,4 +1,6 @@
-find_program(PROTOC_C protoc-c REQUIRED)
+# protoc-c is deprecated. It is protoc with the plugin built in, and may be all that is installed.
+find_program(PROTOC_GEN_C protoc-gen-c REQUIRED)
+find_program(PROTOC_C NAMES protoc protoc-c REQUIRED)
 
 # Makes a static library of the .proto files, which are named from the folder `root` and may import
 # the API.
