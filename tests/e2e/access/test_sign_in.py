@@ -122,7 +122,7 @@ def test_a_certificate_proves_its_one_common_name(callers, authority):
 
 def test_a_certificate_from_another_authority_is_refused(callers, tmp_path):
     with pytest.raises(ssl.SSLError):
-        callers.over_tls(certificate=Authority(tmp_path).issue("ada")).GetCaller()
+        callers.over_tls(certificate=Authority(tmp_path).issue("ada")).receive()
 
 
 def test_there_is_no_plain_text_on_the_tls_port(api, site):
@@ -187,6 +187,6 @@ def test_certificates_are_read_again_on_sighup(api, new_daemon, authority, tmp_p
     assert by_token.GetCaller().name == "ada"
     assert by_certificate.receive() is None
     with pytest.raises(ssl.SSLError):
-        new.over_tls(certificate=authority.issue("bo")).GetCaller()
+        new.over_tls(certificate=authority.issue("bo")).receive()
     for opened in (old, new, site):
         opened.close()
