@@ -22,6 +22,7 @@ const CAUSES = {
     ORDER_KEY_NET_LOST_VALUE: "Lower net lost value",
     ORDER_KEY_PRIORITY: "Higher priority",
     ORDER_KEY_SUBMISSION: "Submitted earlier",
+    ORDER_KEY_NO_SHARES: "This job's owner has 0 shares",
 };
 
 /** @param {string} time */
