@@ -54,22 +54,6 @@ const Policy *policy_find_ranking(const char *name, Error *error)
     return policy;
 }
 
-int64_t policy_standing(const Policy *policy, const Stake *stake, Usage siblings_usage)
-{
-    if (policy->standing != NULL) {
-        return policy->standing(stake);
-    }
-    double actual = stake_actual_share(stake, siblings_usage);
-    return standing_of_number(-policy->factor((double)stake->target, actual));
-}
-
-int64_t policy_standing_among_siblings(const Policy *policy, const Stake *stake,
-                                       Usage siblings_usage)
-{
-    return policy->sibling_key != NULL ? standing_of_number(policy->sibling_key(stake))
-                                       : policy_standing(policy, stake, siblings_usage);
-}
-
 /* A double is a sign and a magnitude, and magnitudes order as their bits do. */
 int64_t standing_of_number(double number)
 {

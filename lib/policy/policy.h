@@ -72,11 +72,25 @@ static inline bool policy_reranks_siblings(const Policy *policy)
     return policy->factor != NULL && policy->sibling_key == NULL;
 }
 
-/* For a policy that ranks nodes. `siblings_usage` includes the node's own. The second result holds
- * only among siblings, and without policy_reranks_siblings does not depend on their usage. */
-int64_t policy_standing(const Policy *policy, const Stake *stake, Usage siblings_usage);
-int64_t policy_standing_among_siblings(const Policy *policy, const Stake *stake,
-                                       Usage siblings_usage);
-
 /* An integer in the same order as the number, which is not NaN. 0 gives 0. */
 int64_t standing_of_number(double number);
+
+/* For a policy that ranks nodes. `siblings_usage` includes the node's own. */
+static inline int64_t policy_standing(const Policy *policy, const Stake *stake,
+                                      Usage siblings_usage)
+{
+    if (policy->standing != NULL) {
+        return policy->standing(stake);
+    }
+    double actual = stake_actual_share(stake, siblings_usage);
+    return standing_of_number(-policy->factor((double)stake->target, actual));
+}
+
+/* This holds only among siblings. Without policy_reranks_siblings it does not depend on their
+ * usage. */
+static inline int64_t policy_standing_among_siblings(const Policy *policy, const Stake *stake,
+                                                     Usage siblings_usage)
+{
+    return policy->sibling_key != NULL ? standing_of_number(policy->sibling_key(stake))
+                                       : policy_standing(policy, stake, siblings_usage);
+}

@@ -15,7 +15,7 @@ static Value value_at(const Value *value, int64_t now)
 
 int64_t value_deficit(const Value *value, int64_t now)
 {
-    return value->deficit > 0 ? value_at(value, now).deficit : 0;
+    return value_at(value, now).deficit;
 }
 
 void value_charge(Value *value, int64_t now, int64_t amount)
