@@ -1,11 +1,12 @@
 """A closing happens whole, once, on good information, and stays as it was."""
 
 import shutil
-import time
 from random import Random
 
 import pytest
 
+from faults.tools.disk import read_trace
+from faults.tools.faulty_daemon import EVERY_OPERATION, Fault, faulty
 from support.allocation_year import (
     DAY,
     HOUR,
@@ -21,12 +22,13 @@ from support.allocation_year import (
     start_job,
     use,
 )
-from support.daemon import wait_until
+from support.daemon import PATIENCE, wait_until
 from support.rpc_site import event, open_database, query
 from support.troubles import foreign_lock, full_disk
 
 PROJECTS = 200
-KILLS = 8
+KILLS = 3  # besides those at its first and last write, and at its sync
+LOG = "site.db-wal"
 
 
 def contents(site):
@@ -50,29 +52,41 @@ def fill_year(site, random):
     site.ReportEvents()
 
 
-def test_a_kill_during_a_closing_leaves_all_or_nothing(centre, new_daemon, connect):
+def operations_on_log(trace):
+    """A letter for each: w for a write, s for a sync. The one that a kill struck is a capital."""
+    records = read_trace(trace)
+    return "".join(r.letter for r in records if r.file == LOG and r.letter.lower() in EVERY_OPERATION)
+
+
+def test_a_kill_during_a_closing_leaves_all_or_nothing(centre, new_daemon, connect, tmp_path):
+    """The daemon kills itself at a chosen write or sync of the closing's transaction."""
     random = Random(1)
     fill_year(centre, random)
-    now = month_start(12)
     centre.daemon.stop()
-    copy = new_daemon()
-    shutil.copy(centre.daemon.database, copy.database)
-    undisturbed = connect(copy.start(clock=now))
-    before = read_books(undisturbed)
-    began = time.monotonic()
-    assert len(undisturbed.RunJeopardy().months) == 11
-    duration = time.monotonic() - began
-    after = read_books(undisturbed)
 
-    site = connect(centre.daemon.start(clock=now))
-    for moment in sorted(random.uniform(0, duration) for _ in range(KILLS)):
+    def start_copy(number):
+        daemon, trace = new_daemon(), tmp_path / f"trace{number}"
+        shutil.copy(centre.daemon.database, daemon.database)
+        with faulty(daemon, Fault(number, file=LOG, trace=trace)) as options:
+            return connect(daemon.start(clock=month_start(12), **options)), trace
+
+    undisturbed, trace = start_copy(-1)
+    before = read_books(undisturbed)
+    first = len(operations_on_log(trace)) + 1
+    assert len(undisturbed.RunJeopardy().months) == 11
+    after = read_books(undisturbed)
+    sync = operations_on_log(trace).index("ws", first) + 2
+
+    for number in [first, *random.sample(range(first + 1, sync - 1), KILLS), sync - 1, sync]:
+        site, trace = start_copy(number)
         site.send("RunJeopardy")
-        time.sleep(moment)
-        site.restart(clock=now)
-        assert read_books(site) in (before, after)
-    site.RunJeopardy()
-    assert read_books(site) == after
-    assert query(site.daemon, "PRAGMA integrity_check") == [("ok",)]
+        site.daemon.process.wait(PATIENCE)
+        assert operations_on_log(trace)[number - 1 :] == ("S" if number == sync else "W")
+        site.restart(clock=month_start(12))
+        assert read_books(site) == (after if number == sync else before)
+        site.RunJeopardy()
+        assert read_books(site) == after
+        assert query(site.daemon, "PRAGMA integrity_check") == [("ok",)]
 
 
 @pytest.mark.parametrize("trouble", [full_disk, foreign_lock])
