@@ -80,6 +80,7 @@ static ExitStatus run(Session *session, CommandLine *line)
 
 int main(int argc, char **argv)
 {
+    json_set_alloc_funcs(memory_allocate, free); /* else values would go missing in silence */
     CommandLine line;
     Error error;
     bool is_valid = command_line_parse(&line, argc, argv, &error);

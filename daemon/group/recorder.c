@@ -2,6 +2,7 @@
  * batch of its own. */
 #include "daemon/group/recorder.h"
 
+#include "lib/base/memory.h"
 #include "proto/codec/frame.h"
 
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
 static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
 {
     if (evbuffer_add(((Sink *)buffer)->packed, bytes, size) != 0) {
-        abort();
+        memory_exhausted();
     }
 }
 

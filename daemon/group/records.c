@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 #include <zlib.h>
 
+#include "lib/base/memory.h"
 #include "lib/units/units.h"
 #include "proto/codec/text.h"
 
@@ -50,7 +51,7 @@ Fairshared__Deflated *record_deflate(Arena *arena, ProtobufCBinaryData bytes)
     uLongf size = compressBound(bytes.len);
     deflated->data.data = arena_new(arena, size, 1);
     if (compress2(deflated->data.data, &size, bytes.data, bytes.len, Z_BEST_SPEED) != Z_OK) {
-        abort(); /* out of memory */
+        memory_exhausted();
     }
     deflated->data.len = size;
     deflated->size = (int64_t)bytes.len;

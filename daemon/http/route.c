@@ -11,6 +11,8 @@
 enum {
     TIMEOUT_DIGITS_MAX = 10,
     PROBE_TIMEOUT_MS = 5000,
+    JSON_CONTAINERS_MAX = 100000,
+    JSON_VALUES_MAX = 500000,
 };
 
 static bool refuse_verb(const HttpRequest *request, const char *allow, HttpResponse *refusal)
@@ -114,9 +116,35 @@ bool route_find(const HttpRequest *request, Route *route, HttpResponse *refusal)
            check_not_empty(request->headers[HEADER_IDEMPOTENCY_KEY], "Idempotency-Key", refusal);
 }
 
+/* Parsed, the two bytes "{}" take hundreds. So the parts are counted first. */
+static bool check_json_parts(ProtobufCBinaryData body, HttpResponse *refusal)
+{
+    size_t containers = 0;
+    size_t commas = 0;
+    bool is_in_text = false;
+    for (size_t i = 0; i < body.len; i++) {
+        uint8_t byte = body.data[i];
+        if (byte == '"') {
+            is_in_text = !is_in_text;
+        } else if (is_in_text) {
+            i += byte == '\\';
+        } else {
+            containers += byte == '{' || byte == '[';
+            commas += byte == ',';
+        }
+    }
+    return (containers <= JSON_CONTAINERS_MAX && commas < JSON_VALUES_MAX) ||
+           response_refuse(refusal, HTTP_STATUS_PAYLOAD_TOO_LARGE, ERROR_RESOURCE_EXHAUSTED,
+                           "the body is over the limit of 100,000 objects and lists, or 500,000 "
+                           "values; split it, with at most 10,000 events in a request");
+}
+
 static bool pack_json(const Route *route, Arena *arena, ProtobufCBinaryData *body,
                       HttpResponse *refusal)
 {
+    if (!check_json_parts(*body, refusal)) {
+        return false;
+    }
     json_error_t fault;
     json_t *json = json_loadb((const char *)body->data, body->len,
                               JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &fault);

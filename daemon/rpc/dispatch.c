@@ -35,10 +35,15 @@ static bool unpack_body(Call *call, const Method *method, const Fairshare__V1__R
     }
     const ProtobufCMethodDescriptor *descriptor = method_descriptor(method);
     call->request = arena_unpack(call->arena, descriptor->input, request->body);
+    if (call->arena->is_over_limit) {
+        return FAIL(
+            call->error, ERROR_INVALID_ARGUMENT,
+            "the body has too many parts: unpacked, it is over the limit of %d MiB; split it",
+            ARENA_UNPACKED_MIB_MAX);
+    }
     if (call->request == NULL) {
         return FAIL(call->error, ERROR_INVALID_ARGUMENT,
-                    "the body is not a %s, or has too many parts; check how it was packed",
-                    descriptor->input->name);
+                    "the body is not a %s; check how it was packed", descriptor->input->name);
     }
     call->response = arena_message(call->arena, descriptor->output);
     return check_text(call->request, method->kind != METHOD_REPORTS_ITEMS, call->error);

@@ -1,6 +1,8 @@
 #include "lib/base/memory.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum {
     SMALLEST_CAPACITY = 4
@@ -8,8 +10,14 @@ enum {
 
 _Noreturn void memory_exhausted(void)
 {
-    fputs("out of memory\n", stderr);
-    abort();
+    fprintf(stderr, "%s: out of memory; give it less to do, or more memory (see ulimit -v)\n",
+            program_invocation_short_name);
+    _exit(EXIT_FAILURE);
+}
+
+void *memory_allocate(size_t size)
+{
+    return memory_require(malloc(size > 0 ? size : 1));
 }
 
 void *memory_require(void *memory)

@@ -7,7 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Says so on standard error, and exits with status 1. */
 _Noreturn void memory_exhausted(void);
+
+/* uthash's own would exit without a word. */
+#undef uthash_fatal
+#define uthash_fatal(message) memory_exhausted()
+
+/* For a library that takes an allocator. Never NULL. */
+void *memory_allocate(size_t size) __attribute__((returns_nonnull));
 
 /* Passes on what a library has allocated. Never NULL. */
 void *memory_require(void *memory) __attribute__((returns_nonnull));

@@ -1,8 +1,10 @@
 #include "proto/codec/arena.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
 #ifdef FAIRSHARED_LIBFUZZER
@@ -10,7 +12,7 @@ enum {
 #else
     BLOCK_WORDS = 8192,
 #endif
-    UNPACKED_SIZE_MAX = 64 << 20,
+    UNPACKED_SIZE_MAX = ARENA_UNPACKED_MIB_MAX << 20,
 };
 
 /* Messages need no stricter alignment. Each allocation follows a word that holds its size. */
@@ -23,14 +25,20 @@ typedef struct ArenaBlock {
     Word words[];
 } Block;
 
+void *codec_require(void *memory)
+{
+    if (memory == NULL) {
+        fprintf(stderr, "%s: out of memory; give it less to do, or more memory (see ulimit -v)\n",
+                program_invocation_short_name);
+        _exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
 static void add_block(Arena *arena, size_t least_words)
 {
     size_t capacity = least_words > BLOCK_WORDS ? least_words : BLOCK_WORDS;
-    Block *block = malloc(sizeof(Block) + capacity * sizeof(Word));
-    if (block == NULL) {
-        fputs("out of memory\n", stderr);
-        abort();
-    }
+    Block *block = codec_require(malloc(sizeof(Block) + capacity * sizeof(Word)));
     *block = (Block){.next = arena->blocks, .capacity = capacity};
     arena->blocks = block;
 }
@@ -86,6 +94,7 @@ static void *allocate_below_ceiling(void *context, size_t size)
 {
     const Unpacking *unpacking = context;
     if (size > UNPACKED_SIZE_MAX || unpacking->arena->allocated + size > unpacking->ceiling) {
+        unpacking->arena->is_over_limit = true;
         return NULL;
     }
     return arena_new(unpacking->arena, size, 1);
@@ -100,6 +109,7 @@ static void keep_until_reset(void *context, void *memory)
 void *arena_unpack(Arena *arena, const ProtobufCMessageDescriptor *descriptor,
                    ProtobufCBinaryData packed)
 {
+    arena->is_over_limit = false;
     Unpacking unpacking = {arena, arena->allocated + UNPACKED_SIZE_MAX};
     ProtobufCAllocator allocator = {allocate_below_ceiling, keep_until_reset, &unpacking};
     return protobuf_c_message_unpack(descriptor, &allocator, packed.len, packed.data);

@@ -8,7 +8,15 @@
 typedef struct {
     struct ArenaBlock *blocks; /* the latest first */
     size_t allocated;
+    bool is_over_limit; /* by the latest arena_unpack */
 } Arena;
+
+enum {
+    ARENA_UNPACKED_MIB_MAX = 64
+};
+
+/* Passes on what a library has allocated, or says that memory has run out and exits with 1. */
+void *codec_require(void *memory) __attribute__((returns_nonnull));
 
 /* Zeroed memory for `count` items. */
 void *arena_new(Arena *arena, size_t count, size_t item_size) __attribute__((returns_nonnull));
@@ -28,8 +36,8 @@ void *arena_message(Arena *arena, const ProtobufCMessageDescriptor *descriptor)
 /* ARENA_MESSAGE(arena, queued_job) is a new fairshare.v1.QueuedJob. */
 #define ARENA_MESSAGE(arena, name) arena_message(arena, &fairshare__v1__##name##__descriptor)
 
-/* NULL if the bytes are no such message, or would take over 64 MiB: a small input can unpack to
- * eighty times its size. */
+/* NULL if the bytes are no such message, or would take over ARENA_UNPACKED_MIB_MAX, which sets
+ * arena->is_over_limit: a small input can unpack to eighty times its size. */
 void *arena_unpack(Arena *arena, const ProtobufCMessageDescriptor *descriptor,
                    ProtobufCBinaryData packed);
 

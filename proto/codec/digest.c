@@ -1,15 +1,13 @@
 #include "proto/codec/digest.h"
 
 #include <openssl/sha.h>
-#include <stdlib.h>
+
+#include "proto/codec/arena.h"
 
 EVP_MD_CTX *digest_begin(void)
 {
-    EVP_MD_CTX *context = EVP_MD_CTX_new();
-    if (context == NULL || !EVP_DigestInit_ex(context, EVP_sha256(), NULL)) {
-        abort(); /* out of memory */
-    }
-    return context;
+    EVP_MD_CTX *context = codec_require(EVP_MD_CTX_new());
+    return codec_require(EVP_DigestInit_ex(context, EVP_sha256(), NULL) ? context : NULL);
 }
 
 Digest digest_finish(EVP_MD_CTX *context)
