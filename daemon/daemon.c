@@ -8,11 +8,13 @@
 #include "daemon/access/sign_in.h"
 #include "daemon/base/log.h"
 #include "daemon/care/log_watch.h"
+#include "daemon/care/rescue.h"
 #include "daemon/configuration.h"
 #include "daemon/group/leader.h"
 #include "daemon/rpc/dispatch.h"
 #include "daemon/site_settings.h"
 #include "daemon/store/load.h"
+#include "lib/tree/twins.h"
 
 int64_t daemon_time(const Daemon *daemon)
 {
@@ -42,7 +44,7 @@ void daemon_reload_engine(Daemon *daemon)
     supervisor_end_loading(&daemon->supervisor);
 }
 
-/* Time passes without writes too, and must not go back if the clock does before the next start. */
+/* Time passes without writes too. The next start holds the clock to the time that is stored. */
 static void store_time(Daemon *daemon)
 {
     daemon_catch_up(daemon);
@@ -64,8 +66,15 @@ static void on_tick(evutil_socket_t unused, short what, void *context)
     (void)unused;
     (void)what;
     Daemon *daemon = context;
+    clock_watch_review(daemon);
     daemon_catch_up(daemon);
+    if (!rescue_check_files(daemon)) {
+        leader_step_down(daemon->group, "its database's files are not in place");
+    }
     batch_try_to_recover(daemon);
+    if (!daemon->clock.is_manual && daemon->engine->now - daemon->store->time >= SECONDS_PER_HOUR) {
+        store_time(daemon);
+    }
     log_watch_review(daemon);
     watches_review(daemon);
     listings_expire(&daemon->listings);
@@ -135,14 +144,20 @@ static bool start(Daemon *daemon, Error *error)
         !network_open(&daemon->network, connections, &daemon->host, error)) {
         return false;
     }
+    if (!rescue_check_none_waits(options->database_path, error)) {
+        return false;
+    }
     supervisor_begin_loading(&daemon->supervisor);
     daemon->store = store_open(options->database_path, error);
-    if (daemon->store == NULL) {
+    if (daemon->store == NULL || !store_watch_files(daemon->store, error)) {
         return false;
     }
     daemon->engine = store_load(daemon->store, &daemon->sequence, error);
-    if (daemon->engine == NULL || !group_start(daemon, error) ||
-        !site_settings_apply(daemon, &daemon->configured, error)) {
+    if (daemon->engine == NULL) {
+        return false;
+    }
+    clock_watch_resume(daemon);
+    if (!group_start(daemon, error) || !site_settings_apply(daemon, &daemon->configured, error)) {
         return false;
     }
     daemon->reporter = reporter_start(daemon, error);
@@ -173,6 +188,7 @@ Daemon *daemon_open(const Options *options, Error *error)
         daemon_close(daemon);
         return NULL;
     }
+    clock_watch_review(daemon);
     store_time(daemon);
     supervisor_end_loading(&daemon->supervisor);
     return daemon;
@@ -184,8 +200,18 @@ static void stop_listening(Daemon *daemon)
     network_close(&daemon->network);
 }
 
+static void log_twins(const Engine *engine)
+{
+    TwinWarnings twins = twins_warnings(engine);
+    for (size_t i = 0; i < twins.count; i++) {
+        log_message(LOG_WARNING, "%s", twins.items[i].message);
+    }
+    ARRAY_FREE(twins);
+}
+
 void daemon_serve(Daemon *daemon)
 {
+    log_twins(daemon->engine);
     for (size_t i = 0; i < daemon->network.port_count; i++) {
         log_message(LOG_INFO, "listening on %s", daemon->network.ports[i].url.text);
     }

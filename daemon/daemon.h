@@ -11,6 +11,7 @@
 #include "daemon/base/counters.h"
 #include "daemon/base/worker.h"
 #include "daemon/care/backup.h"
+#include "daemon/care/clock_watch.h"
 #include "daemon/group/group.h"
 #include "daemon/monitoring/supervisor.h"
 #include "daemon/net/connection.h"
@@ -32,6 +33,7 @@ typedef struct Daemon {
     struct event *tick;
     struct event *signals[3];
     Clock clock;
+    ClockWatch clock_watch;
     Caller self;          /* its own user, looked up once: a directory service may be slow */
     Overrides configured; /* by the config file and --set */
     HostSettings host;    /* borrows from those */
@@ -41,7 +43,8 @@ typedef struct Daemon {
     Engine *engine;   /* replaced after a failed commit: keep ids, not pointers into it */
     int64_t sequence; /* of the latest write */
     Batch batch;
-    Error log_warning; /* see care/log_watch.h */
+    Error log_warning;        /* see care/log_watch.h */
+    FilesState rescued_state; /* the latest that care/rescue.h has dealt with */
     Backup backup;
     Group *group; /* NULL for a single daemon */
 

@@ -1,3 +1,4 @@
+#include <jansson.h>
 #include <stdio.h>
 
 #include "daemon/base/log.h"
@@ -65,6 +66,9 @@ static int run(const Options *options)
                         &error);
     case MODE_LEAVE_GROUP:
         return conclude(leave_group(options->database_path, &error), &error);
+    case MODE_REWIND:
+        return conclude(restore_rewound(options->database_path, clock_now(&options->clock), &error),
+                        &error);
     case MODE_SERVE:
         return serve(options);
     }
@@ -73,6 +77,7 @@ static int run(const Options *options)
 
 int main(int argc, char **argv)
 {
+    json_set_alloc_funcs(memory_allocate, free); /* else values would go missing in silence */
     Options options;
     Error error;
     int status = EXIT_USAGE;

@@ -18,6 +18,7 @@ static const struct option long_options[] = {
     {"check-config", no_argument, NULL, 'C'},
     {"restore", required_argument, NULL, 'R'},
     {"leave-group", no_argument, NULL, 'L'},
+    {"rewind", no_argument, NULL, 'W'},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'V'},
     {0},
@@ -36,6 +37,7 @@ void options_print_help(void)
          "  --check-config       Check the settings, and exit.\n"
          "  --restore BACKUP     Put a backup in the database's place, and exit.\n"
          "  --leave-group        Make a member's database a single daemon's, and exit.\n"
+         "  --rewind             Take the database's time back to the clock's, and exit.\n"
          "  --help, --version\n"
          "\n"
          "Settings, with their defaults. In the file, order.policy is policy under [order].");
@@ -90,6 +92,9 @@ static bool take_option(Options *options, int letter, const char *argument, Erro
         return true;
     case 'L':
         options->mode = MODE_LEAVE_GROUP;
+        return true;
+    case 'W':
+        options->mode = MODE_REWIND;
         return true;
     case 'h':
         options->mode = MODE_HELP;

@@ -10,6 +10,7 @@ typedef enum {
     MODE_CHECK_CONFIG,
     MODE_RESTORE,
     MODE_LEAVE_GROUP,
+    MODE_REWIND,
     MODE_HELP,
     MODE_VERSION,
 } Mode;

@@ -57,12 +57,7 @@ static Fairshare__V1__SettingsChange *difference(Arena *arena, const Overrides *
 
 static bool issue(Daemon *daemon, const Fairshare__V1__SettingsChange *change, Error *error)
 {
-    Peer itself = {.caller = daemon->self};
-    itself.caller.proof = PROOF_NONE;
-    Call call = call_begin(daemon, &itself, error);
-    call.request = change;
-    Write write = {.key = "", .body = arena_pack(call.arena, &change->base)};
-    bool applied = command_apply(&call, &site_settings_method, &write);
+    bool applied = command_issue(daemon, &site_settings_method, &change->base, error);
     batch_commit(daemon);
     return applied && batch_check_writable(&daemon->batch, error) &&
            group_check_leads(daemon->group, error);

@@ -6,11 +6,26 @@
 #include <sys/time.h>
 #include <time.h>
 
-/* The system's clock, or a manual one. Either may step back. */
+/* The system's clock, or a manual one. Either may step back.
+ *
+ * The system's is believed only while it is within a day of the reference: a time that was
+ * believed, plus the time that the host has run since. Otherwise the reference is the time. */
 typedef struct {
     bool is_manual;
     int64_t manual_time;
+    bool has_reference;
+    int64_t boot_time_ms; /* by the reference */
 } Clock;
+
+typedef struct {
+    int64_t time;
+    int64_t step; /* how far the system's clock is ahead of that, if it is not believed; else 0 */
+} ClockReading;
+
+ClockReading clock_read(const Clock *clock);
+
+/* Sets the reference: it is `time` now. */
+void clock_count_from(Clock *clock, int64_t time);
 
 static inline int64_t clock_read_ms(clockid_t which)
 {
@@ -21,7 +36,7 @@ static inline int64_t clock_read_ms(clockid_t which)
 
 static inline int64_t clock_now(const Clock *clock)
 {
-    return clock->is_manual ? clock->manual_time : clock_read_ms(CLOCK_REALTIME) / 1000;
+    return clock_read(clock).time;
 }
 
 /* For intervals, which a manual clock does not hold up. */

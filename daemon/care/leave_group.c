@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "daemon/care/revocations.h"
 #include "daemon/store/store.h"
 
 static bool remove_mark(Store *store, Error *error)
@@ -11,10 +12,16 @@ static bool remove_mark(Store *store, Error *error)
     Database *database = &store->database;
     bool is_member = journal_mark_load(database).group_id != 0;
     int64_t sequence = database_integer(database, "SELECT sequence FROM engine");
+    Revocations revocations = {0};
+    if (is_member) {
+        Path place = path_of(store->path, "");
+        revocations_copy_from_aside(&revocations, database, &place);
+    }
     database_execute(database, "DELETE FROM journal_mark");
     if (!database_check(database, error)) {
         return FAIL_IN(error, "cannot change %s", store->path);
     }
+    revocations_print(&revocations);
     if (is_member) {
         printf("%s is now a single daemon's, as of write %s\n"
                "Stop the other members, remove etcd.endpoints from the config file, and start the "

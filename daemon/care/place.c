@@ -1,5 +1,6 @@
 #include "daemon/care/place.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -11,11 +12,20 @@
 #include "daemon/store/store.h"
 #include "lib/base/new_file.h"
 
-Path path_with(const Path *path, const char *suffix)
+enum {
+    NUMBER_MAX = 100000
+};
+
+Path path_of(const char *text, const char *suffix)
 {
     Path longer;
-    snprintf(longer.text, sizeof(longer.text), "%.*s%.31s", PATH_MAX + 32, path->text, suffix);
+    snprintf(longer.text, sizeof(longer.text), "%.*s%.31s", PATH_MAX + 32, text, suffix);
     return longer;
+}
+
+Path path_with(const Path *path, const char *suffix)
+{
+    return path_of(path->text, suffix);
 }
 
 bool path_fail(const Path *path, Error *error)
@@ -83,7 +93,7 @@ static bool give_to_owner(const Place *place, int file)
     bool has_model =
         (is_empty(place) ? stat(dirname(directory.text), &model) : fstat(place->file, &model)) == 0;
     return has_model && (geteuid() != 0 || fchown(file, model.st_uid, model.st_gid) == 0) &&
-           fchmod(file, STORE_FILE_MODE) == 0;
+           fchmod(file, is_empty(place) ? STORE_FILE_MODE : model.st_mode & ACCESSPERMS) == 0;
 }
 
 bool place_lock(Place *place, const char *path, Error *error)
@@ -112,6 +122,26 @@ bool place_lock(Place *place, const char *path, Error *error)
 static const char *name_of(const Path *path)
 {
     return strrchr(path->text, '/') + 1;
+}
+
+int64_t path_last_number(const char *text, const char *suffix)
+{
+    Path stem = path_of(text, suffix);
+    Path directory = stem;
+    DIR *listing = opendir(dirname(directory.text));
+    if (listing == NULL) {
+        return 0;
+    }
+    size_t length = strlen(name_of(&stem));
+    int64_t last = 0;
+    for (const struct dirent *entry = readdir(listing); entry != NULL; entry = readdir(listing)) {
+        if (strncmp(entry->d_name, name_of(&stem), length) == 0) {
+            last =
+                amount_max(last, amount_min(strtoll(entry->d_name + length, NULL, 10), NUMBER_MAX));
+        }
+    }
+    closedir(listing);
+    return last;
 }
 
 static bool link_into(int directory, Path path)
@@ -146,16 +176,20 @@ static bool move_in(const Place *place, const Path *path)
            rename(path->text, target) == 0 && directory_sync(target);
 }
 
+Path path_aside(const Path *place, int64_t number)
+{
+    Path path;
+    snprintf(path.text, sizeof(path.text), "%.*s" PLACE_ASIDE_SUFFIX "%d/%.*s", PATH_MAX - NAME_MAX,
+             place->text, (int)number, NAME_MAX, name_of(place));
+    return path;
+}
+
 static bool set_aside(Place *place, const Path *keeping)
 {
-    Path directory;
-    int number = 0;
-    do {
-        directory = path_with(&place->path, units_format(".replaced-%d", ++number).text);
-    } while (exists(directory));
-    snprintf(place->aside.text, sizeof(place->aside.text), "%.*s/%.*s",
-             (int)sizeof(directory.text) - NAME_MAX - 2, directory.text, NAME_MAX,
-             name_of(&place->path));
+    int64_t last = path_last_number(place->path.text, PLACE_ASIDE_SUFFIX);
+    place->aside = path_aside(&place->path, last + 1);
+    Path directory = place->aside;
+    dirname(directory.text);
     return rename(keeping->text, directory.text) == 0 && directory_sync(directory.text);
 }
 

@@ -6,8 +6,11 @@
 #pragma once
 
 #include <limits.h>
+#include <stdint.h>
 
 #include "lib/base/error.h"
+
+#define PLACE_ASIDE_SUFFIX ".replaced-"
 
 typedef struct {
     char text[PATH_MAX + 64];
@@ -20,7 +23,14 @@ typedef struct {
     Path aside;       /* where place_replace has kept the old database; or empty */
 } Place;
 
+Path path_of(const char *text, const char *suffix);
 Path path_with(const Path *path, const char *suffix);
+
+/* Where the database at `place` went when it was replaced for that time. */
+Path path_aside(const Path *place, int64_t number);
+
+/* The highest N of the files that are named `text`, then `suffix`, then N. 0 if there is none. */
+int64_t path_last_number(const char *text, const char *suffix);
 
 /* Removes a database with its log. What is missing is no failure; otherwise errno says why. */
 bool path_remove_database(const Path *path);
@@ -32,7 +42,7 @@ bool path_fail(const Path *path, Error *error);
 bool place_lock(Place *place, const char *path, Error *error);
 
 /* Moves in a database from the same directory, which is open as `file` and has no log. It gets the
- * old one's owner, and stays locked until `file` is closed. */
+ * old one's owner and mode, and stays locked until `file` is closed. */
 bool place_replace(Place *place, const Path *path, int file, Error *error);
 
 void place_release(Place *place);

@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "daemon/care/place.h"
+#include "daemon/care/revocations.h"
+#include "daemon/care/rewind.h"
 #include "daemon/store/load.h"
 
 typedef struct {
@@ -13,7 +14,13 @@ typedef struct {
     int copy_file;
     int64_t sequence;
     int64_t time;
+    bool is_member;
+    Revocations revocations;
+    Rewound rewound;
 } Restore;
+
+/* Makes the copy what is to take the database's place. */
+typedef bool Preparation(Restore *restore, Store *copy, Error *error);
 
 static bool add_remedy(Error *error, const char *remedy)
 {
@@ -86,20 +93,74 @@ static bool fill_copy(const Restore *restore, const char *backup_path, Error *er
     return is_copied;
 }
 
-static bool load_copy(Restore *restore, Error *error)
+/* A member's database must stay as the group's journal made it. The journal has the revocations. */
+static bool prepare_backup(Restore *restore, Store *copy, Error *error)
 {
-    Store *store = store_open_copy(restore->copy.text, error);
-    Engine *engine = store != NULL ? store_load(store, &restore->sequence, error) : NULL;
-    bool is_loaded = engine != NULL;
-    if (is_loaded) {
-        restore->time = engine->now;
-        engine_free(engine);
-        store_checkpoint(store); /* of a migration */
-        is_loaded = store->log_size == 0 ||
-                    FAIL(error, ERROR_UNAVAILABLE, "it cannot be written; check the disk");
+    Engine *engine = store_load(copy, &restore->sequence, error);
+    if (engine == NULL) {
+        return false;
     }
-    store_close(store);
-    return is_loaded;
+    restore->time = engine->now;
+    engine_free(engine);
+    restore->is_member = copy->mark.group_id != 0;
+    if (!restore->is_member) {
+        revocations_copy(&restore->revocations, &copy->database, &restore->place.path);
+        revocations_copy_from_aside(&restore->revocations, &copy->database, &restore->place.path);
+    }
+    return database_check(&copy->database, error);
+}
+
+static bool prepare_copy(Restore *restore, Preparation *prepare, Error *error)
+{
+    Store *copy = store_open_copy(restore->copy.text, error);
+    bool is_ready = copy != NULL && prepare(restore, copy, error) &&
+                    (store_empty_log(copy) ||
+                     FAIL(error, ERROR_UNAVAILABLE, "it cannot be written; check the disk"));
+    store_close(copy);
+    return is_ready;
+}
+
+static bool replace_by_copy(Restore *restore, const char *source_path, const char *database_path,
+                            Preparation *prepare, Error *error)
+{
+    restore->copy_file = -1;
+    bool is_replaced = place_lock(&restore->place, database_path, error) &&
+                       create_copy(restore, source_path, error) &&
+                       fill_copy(restore, source_path, error) &&
+                       prepare_copy(restore, prepare, error) &&
+                       place_replace(&restore->place, &restore->copy, restore->copy_file, error);
+    if (restore->copy_file >= 0) {
+        path_remove_database(&restore->copy);
+        close(restore->copy_file);
+    }
+    place_release(&restore->place);
+    return is_replaced;
+}
+
+/* The daemon may then start again. */
+static void put_rescued_away(const Path *place)
+{
+    Path rescued = path_with(place, STORE_RESCUED_SUFFIX);
+    int64_t last = path_last_number(place->text, STORE_RESCUED_SUFFIX "-");
+    Path away = path_with(&rescued, units_format("-%d", (int)last + 1).text);
+    if (rename(rescued.text, away.text) == 0) {
+        printf("%s is now %s\n", rescued.text, away.text);
+    }
+}
+
+static void print_revocations(const Restore *restore)
+{
+    const Revocations *revocations = &restore->revocations;
+    revocations_print(revocations);
+    if (restore->is_member) {
+        puts("Tokens and roles that were revoked since are revoked again when it catches up with "
+             "its group, or by fairshared --leave-group.");
+    } else if (revocations->unreadable.code != ERROR_NONE || !revocations->has_later) {
+        printf("Warning: %s, so tokens and roles that were revoked after that time may be in force "
+               "again.\n",
+               revocations->unreadable.code != ERROR_NONE ? revocations->unreadable.message
+                                                          : "no later database was found");
+    }
 }
 
 static void print_result(const Restore *restore)
@@ -109,24 +170,50 @@ static void print_result(const Restore *restore)
     if (text_is_given(restore->place.aside.text)) {
         printf("The old database is now %s\n", restore->place.aside.text);
     }
+    print_revocations(restore);
     puts("Start the daemon, run fsctl verify, and let each resource manager sync.\n"
-         "Tokens and roles that were revoked after that time are in force again.");
+         "If that time is over a day ago, run fsctl clock confirm too.");
 }
 
 bool restore_database(const char *backup_path, const char *database_path, Error *error)
 {
-    Restore restore = {.copy_file = -1};
-    bool is_restored = place_lock(&restore.place, database_path, error) &&
-                       create_copy(&restore, backup_path, error) &&
-                       fill_copy(&restore, backup_path, error) && load_copy(&restore, error) &&
-                       place_replace(&restore.place, &restore.copy, restore.copy_file, error);
-    if (restore.copy_file >= 0) {
-        path_remove_database(&restore.copy);
-        close(restore.copy_file);
+    Restore restore = {0};
+    if (!replace_by_copy(&restore, backup_path, database_path, prepare_backup, error)) {
+        return FAIL_IN(error, "cannot restore %s", backup_path);
     }
-    place_release(&restore.place);
-    if (is_restored) {
-        print_result(&restore);
+    print_result(&restore);
+    put_rescued_away(&restore.place.path);
+    return true;
+}
+
+static bool prepare_rewound(Restore *restore, Store *copy, Error *error)
+{
+    return rewind_store(copy, restore->time, &restore->rewound, error);
+}
+
+static void print_rewound(const Restore *restore)
+{
+    const Rewound *rewound = &restore->rewound;
+    printf("Took %s back from %s to %s\n", restore->place.path.text,
+           units_format_time(rewound->from).text, units_format_time(restore->time).text);
+    printf("The old database is now %s\n", restore->place.aside.text);
+    printf("Runs billed again, by estimated times: %s\n", units_format_count(rewound->runs).text);
+    printf("Closings undone: %s\n", units_format_count(rewound->closings).text);
+    if (rewound->awards > 0) {
+        printf("Awards left in a later year, since their projects have one for this year: %s\n",
+               units_format_count(rewound->awards).text);
     }
-    return is_restored || FAIL_IN(error, "cannot restore %s", backup_path);
+    printf("Start the daemon, and run fsctl verify. For the true times, let each resource manager "
+           "sync, or import the jobs since %s.\n",
+           units_format_time(rewound->since).text);
+}
+
+bool restore_rewound(const char *database_path, int64_t time, Error *error)
+{
+    Restore restore = {.time = time};
+    if (!replace_by_copy(&restore, database_path, database_path, prepare_rewound, error)) {
+        return FAIL_IN(error, "cannot rewind %s", database_path);
+    }
+    print_rewound(&restore);
+    return true;
 }

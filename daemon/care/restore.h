@@ -1,8 +1,13 @@
 /* Puts a backup in the place of a database that is not in use. */
 #pragma once
 
+#include <stdint.h>
+
 #include "lib/base/error.h"
 
 /* Changes nothing unless a copy of the backup passes SQLite's checks and loads. The old database
  * is kept with its log, as place.h describes. Says on standard output what was done. */
 bool restore_database(const char *backup_path, const char *database_path, Error *error);
+
+/* The same with a copy of the database itself, which is taken back to `time` as rewind.h says. */
+bool restore_rewound(const char *database_path, int64_t time, Error *error);

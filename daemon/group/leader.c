@@ -207,7 +207,7 @@ bool leader_append(Group *group, Error *error)
 
 void leader_step_down(Group *group, const char *reason)
 {
-    if (group_leads(group)) {
+    if (group != NULL && group_leads(group)) {
         log_message(LOG_WARNING, "steps down as the leader: %s", reason);
         lease_drop(group->lease, group->journal.lease_id);
         end_term(group);

@@ -22,8 +22,8 @@ void leader_follow_up(Group *group);
  * and the caller must roll back and step down. */
 bool leader_append(Group *group, Error *error);
 
-/* These two need no batch to be open, and do nothing unless the member leads. The second steps down
- * if the lease may have lapsed; it takes NULL. */
+/* These two need no batch to be open, and do nothing unless the member leads. They take NULL. The
+ * second steps down if the lease may have lapsed. */
 void leader_step_down(Group *group, const char *reason);
 void leader_check_lease(Group *group);
 

@@ -22,7 +22,10 @@ static bool replay_command(Daemon *daemon, const Fairshared__Command *command, c
     Call call = call_begin(daemon, peer, &error);
     const Method *method = &site_settings_method;
     const ProtobufCMessageDescriptor *type = &fairshare__v1__settings_change__descriptor;
-    if (strcmp(command->method, method->name) != 0) {
+    if (strcmp(command->method, clock_step_method.name) == 0) {
+        method = &clock_step_method;
+        type = &fairshare__v1__clock_step__descriptor;
+    } else if (strcmp(command->method, method->name) != 0) {
         method = method_find(command->method, &error);
         if (method == NULL || method_only_reads(method)) {
             return false;

@@ -35,11 +35,9 @@ typedef struct Fetching {
     Error failure;
 } Fetching;
 
-static Path path_of(const Group *group)
+static Path snapshot_path(const Group *group)
 {
-    Path path;
-    snprintf(path.text, sizeof(path.text), "%s.snapshot", group->daemon->store->path);
-    return path;
+    return path_of(group->daemon->store->path, ".snapshot");
 }
 
 /* Makes way for the next piece. */
@@ -181,7 +179,7 @@ static void begin_fetching(Group *group, int64_t lease_id)
         .chore = {fetch, .finish = finish_fetching},
         .owner = group,
         .settings = &group->settings,
-        .path = path_of(group),
+        .path = snapshot_path(group),
         .lease_id = lease_id,
         .request = FAIRSHARED__SNAPSHOT_REQUEST__INIT,
     };
@@ -203,7 +201,7 @@ void snapshot_fetcher_review(Group *group, bool is_wanted)
 
 void snapshot_fetcher_clear(const Group *group)
 {
-    Path path = path_of(group);
+    Path path = snapshot_path(group);
     path_remove_database(&path);
 }
 

@@ -2,8 +2,10 @@
 
 #include "daemon/access/sign_in.h"
 #include "daemon/base/log.h"
+#include "daemon/care/rescue.h"
 #include "daemon/daemon.h"
 #include "daemon/group/leader.h"
+#include "daemon/group/old_databases.h"
 #include "daemon/group/replay.h"
 #include "daemon/store/load.h"
 
@@ -95,6 +97,7 @@ static void apply_sequel(Group *group, const View *view)
     ReplayOutcome outcome = REPLAY_DONE;
     if (view->sequel == SEQUEL_BATCHES) {
         outcome = replay_batches(group->daemon, view->batches, group->rules.text);
+        clock_watch_resume(group->daemon);
     }
     if (view->sequel == SEQUEL_OTHER || outcome == REPLAY_OTHER_PAST) {
         note_other_past(group);
@@ -140,6 +143,7 @@ static bool must_defer(const Group *group, const Head *head)
 
 void standby_review(Group *group, const View *view)
 {
+    rescue_check_files(group->daemon);
     if (view->leader != NULL && view->leader_lease == lease_id(group->lease)) {
         lease_drop(group->lease, view->leader_lease); /* a campaign that came through late */
     }
@@ -171,6 +175,15 @@ static bool check_snapshot(const Group *group, Store *snapshot, Error *error)
                      FAIL(error, ERROR_UNAVAILABLE, "the group was replaced meanwhile"));
 }
 
+/* The member cannot always tell whether it has writes that the group lacks. */
+static bool replace_database(Daemon *daemon, const Store *snapshot, Error *error)
+{
+    rescue_check_files(daemon);
+    return batch_check_writable(&daemon->batch, error) &&
+           (daemon->sequence == 0 || old_databases_add(daemon->store, daemon->sequence, error)) &&
+           store_replace_contents(daemon->store, snapshot, error);
+}
+
 /* Tokens may have been revoked in what the member has missed. */
 static bool has_token(const Caller *caller, const void *unused)
 {
@@ -187,13 +200,14 @@ bool standby_take_snapshot(Group *group, const char *path, Error *error)
     supervisor_begin_loading(&daemon->supervisor);
     Store *snapshot = store_open_copy(path, error);
     bool is_taken = snapshot != NULL && check_snapshot(group, snapshot, error) &&
-                    store_replace_contents(daemon->store, snapshot, error);
+                    replace_database(daemon, snapshot, error);
     store_close(snapshot);
     supervisor_end_loading(&daemon->supervisor);
     if (!is_taken) {
         return false;
     }
     daemon_reload_engine(daemon);
+    clock_watch_resume(daemon);
     sign_out_matching(daemon, has_token, NULL);
     log_message(LOG_INFO, "has a snapshot of the leader's database as of write %s",
                 units_format_count(daemon->sequence).text);

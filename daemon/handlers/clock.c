@@ -23,3 +23,8 @@ bool handle_set_clock(Call *call)
     response->time = call->engine->now;
     return true;
 }
+
+bool handle_confirm_clock(Call *call)
+{
+    return clock_watch_confirm(call->daemon, call->error);
+}

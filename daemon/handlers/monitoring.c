@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemon/care/rescue.h"
 #include "daemon/daemon.h"
 #include "daemon/group/metrics.h"
 #include "daemon/handlers/handlers.h"
@@ -9,16 +10,32 @@
 #include "daemon/rpc/methods.h"
 #include "lib/jeopardy/jeopardy.h"
 
-static bool is_writable(const Daemon *daemon)
+static bool is_writable(Daemon *daemon)
 {
     Error unused;
-    return batch_check_writable(&daemon->batch, &unused);
+    return rescue_check_files(daemon) && batch_check_writable(&daemon->batch, &unused);
+}
+
+/* Anybody may ask, so this names no file and no member. */
+static const char *describe_problem(Daemon *daemon, Error *room)
+{
+    if (!is_writable(daemon)) {
+        return daemon->store->files != FILES_IN_PLACE
+                   ? "the database's files were deleted, moved, replaced or damaged"
+                   : "the database cannot be written";
+    }
+    if (!group_leads(daemon->group)) {
+        return "this member does not lead";
+    }
+    return clock_watch_warns(daemon, room) ? room->message : "";
 }
 
 bool handle_get_health(Call *call)
 {
     Fairshare__V1__GetHealthResponse *response = call->response;
     response->ready = is_writable(call->daemon) && group_leads(call->daemon->group);
+    Error room;
+    response->problem = arena_copy_text(call->arena, describe_problem(call->daemon, &room));
     return true;
 }
 
@@ -159,6 +176,12 @@ static void expose_process(Exposition *out, Daemon *daemon)
     expose_sample(out, LABELS("version", FAIRSHARED_VERSION), 1);
     expose_value(out, "fairshared_writable", "0 while the database cannot be written.",
                  is_writable(daemon));
+    expose_value(out, "fairshared_files_in_place",
+                 "0 if the database's files were deleted, moved, replaced or damaged.",
+                 daemon->store->files == FILES_IN_PLACE);
+    expose_value(out, "fairshared_clock_step_seconds",
+                 "How far the system's clock is ahead, while it is not believed. Otherwise 0.",
+                 clock_read(&daemon->clock).step);
     expose_value(out, "fairshared_config_accepted", "0 if the latest reload was rejected.",
                  daemon->config_error.code == ERROR_NONE);
     int64_t expiry_time = tls_expiry_time(&daemon->network.tls);

@@ -1,11 +1,13 @@
 #include "daemon/base/messages.h"
+#include "daemon/care/rescue.h"
 #include "daemon/daemon.h"
 #include "daemon/group/members.h"
 #include "daemon/handlers/handlers.h"
 #include "lib/jeopardy/jeopardy.h"
+#include "lib/tree/twins.h"
 
 enum {
-    DAEMON_WARNINGS_MAX = 6,
+    DAEMON_WARNINGS_MAX = 7,
     CERTIFICATE_NOTICE_DAYS = 14,
 };
 
@@ -69,7 +71,11 @@ static void add_daemon_warnings(const Call *call)
 {
     Daemon *daemon = call->daemon;
     Error warning;
+    rescue_check_files(daemon);
     if (!batch_check_writable(&daemon->batch, &warning)) {
+        add_warning(call, &warning);
+    }
+    if (clock_watch_warns(daemon, &warning)) {
         add_warning(call, &warning);
     }
     if (daemon->log_warning.code != ERROR_NONE) {
@@ -99,14 +105,21 @@ static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *st
                           const Fairshare__V1__ListMembersResponse *group)
 {
     const Engine *engine = call->engine;
+    /* They say who has an award. */
+    bool may_see_twins = rights_include(&call->rights, ROLE_READER);
+    TwinWarnings twins = may_see_twins ? twins_warnings(engine) : (TwinWarnings){0};
     status->warnings = arena_new(call->arena,
                                  DAEMON_WARNINGS_MAX + group->n_members + status->n_partitions +
-                                     engine->domains.all.count,
+                                     engine->domains.all.count + twins.count,
                                  sizeof(char *));
     if (call->daemon->group != NULL) {
         add_group_warnings(call, group);
     }
     add_daemon_warnings(call);
+    for (size_t i = 0; i < twins.count; i++) {
+        add_warning(call, &twins.items[i]);
+    }
+    ARRAY_FREE(twins);
     Error warning;
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         if (partition_is_overfull(at, &warning)) {

@@ -35,6 +35,9 @@ static const char *status_of(const Daemon *daemon)
     if (daemon->config_error.code != ERROR_NONE) {
         return daemon->config_error.message;
     }
+    if (daemon->clock_watch.has_step) {
+        return "The system's clock is not believed; see fsctl status";
+    }
     return daemon->group != NULL ? daemon->group->notice.reason.message : "Ready";
 }
 

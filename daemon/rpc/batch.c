@@ -1,6 +1,7 @@
 #include "daemon/rpc/batch.h"
 
 #include "daemon/base/log.h"
+#include "daemon/care/rescue.h"
 #include "daemon/daemon.h"
 #include "daemon/group/leader.h"
 #include "daemon/store/save.h"
@@ -54,7 +55,7 @@ void batch_try_to_recover(Daemon *daemon)
         clock_monotonic_ms() - batch->last_probe_ms < PROBE_INTERVAL_MS) {
         return;
     }
-    if (store_probe(daemon->store)) {
+    if (rescue_check_files(daemon) && store_probe(daemon->store)) {
         batch->failure.code = ERROR_NONE;
         log_message(LOG_INFO, "the database can be written again");
     }
@@ -67,6 +68,7 @@ bool batch_open(Daemon *daemon, Error *error)
     if (batch->is_open) {
         return true;
     }
+    rescue_check_files(daemon);
     batch_try_to_recover(daemon);
     leader_check_lease(daemon->group);
     if (!group_check_leads(daemon->group, error) || !batch_check_writable(batch, error)) {
@@ -142,6 +144,12 @@ bool batch_store(Daemon *daemon)
         return true;
     }
     daemon->counters.failed_commits++;
+    if (commit == COMMIT_ASTRAY) {
+        rescue_check_files(daemon);
+        Error refusal = batch->failure.code != ERROR_NONE ? batch->failure : cause;
+        error_set(&batch->failure, ERROR_UNAVAILABLE, "%s%s", refusal.message, doubt);
+        return false;
+    }
     error_set(&batch->failure, ERROR_UNAVAILABLE,
               "changes are refused because the database cannot be written (%s); see to its "
               "disk or to the program that has it locked, then try again%s",

@@ -105,7 +105,7 @@ bool command_apply(Call *call, const Method *method, Write *write)
     }
     /* Only now: a repeat gets its reply even if the write would be refused by this time. */
     bool is_from_client = call->response != NULL;
-    if ((is_from_client && !check_caller(call, method)) ||
+    if ((is_from_client && !(check_caller(call, method) && clock_watch_admit(call))) ||
         (method->kind == METHOD_GOVERNS && !method->handler(call)) ||
         !batch_open(daemon, call->error)) {
         return false;
@@ -121,4 +121,15 @@ bool command_apply(Call *call, const Method *method, Write *write)
                     protobuf_c_message_get_packed_size(call->request) + reply_size);
     }
     return accepted;
+}
+
+bool command_issue(Daemon *daemon, const Method *method, const ProtobufCMessage *request,
+                   Error *error)
+{
+    Peer itself = {.caller = daemon->self};
+    itself.caller.proof = PROOF_NONE;
+    Call call = call_begin(daemon, &itself, error);
+    call.request = request;
+    Write write = {.key = "", .body = arena_pack(call.arena, request)};
+    return command_apply(&call, method, &write);
 }

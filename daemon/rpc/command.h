@@ -15,8 +15,12 @@ typedef struct {
  * unless the key has been seen. The result stands only once the batch is committed. */
 bool command_apply(Call *call, const Method *method, Write *write);
 
-/* The part of that which a standby repeats. It depends on nothing but its arguments, the engine and
- * the database. A transaction must be open. */
+/* The same for a command of the daemon's own. */
+bool command_issue(struct Daemon *daemon, const Method *method, const ProtobufCMessage *request,
+                   Error *error);
+
+/* The part of a command which a standby repeats. It depends on nothing but its arguments, the
+ * engine and the database. A transaction must be open. */
 bool command_execute(Call *call, const Method *method, Write *write, int64_t time);
 
 /* For a handler with many items: writes what it has changed so far. */

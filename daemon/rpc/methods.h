@@ -11,8 +11,8 @@ typedef enum {
     METHOD_ADMINISTERS,   /* writes, and goes in the audit log */
     METHOD_REPORTS,       /* writes what a cluster reports, which has its own history */
     METHOD_REPORTS_ITEMS, /* likewise, and the handler checks the text of each item by itself */
-    METHOD_GOVERNS, /* changes who leads; the handler runs on one member, and only the audit is
-                       written */
+    METHOD_GOVERNS, /* changes who leads, or confirms a member's clock; the handler runs on that
+                       member alone, and only the audit is written */
 } MethodKind;
 
 typedef struct Method {

@@ -2,8 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+
+#include "lib/base/new_file.h"
+
+#define TARGET_SETTINGS                                                                            \
+    "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -512"
+#define PARTIAL_SUFFIX ".partial-copy"
 
 enum {
     COPY_STEP_SIZE = 256 << 10,
@@ -18,10 +26,10 @@ static bool fail_for_system(Error *error)
                 "cannot copy the database: %s; check its directory and its disk", strerror(errno));
 }
 
-static bool check_room(const Store *store, int64_t pages, Error *error)
+static bool check_room(const StoreCopy *copy, const Store *store, int64_t pages, Error *error)
 {
     struct statvfs disk;
-    if (fstatvfs(store->lock, &disk) != 0) {
+    if (fstatvfs(copy->file, &disk) != 0) {
         return fail_for_system(error);
     }
     int64_t free_mib = amount_from_wide((Wide)disk.f_bavail * disk.f_frsize) / MIB;
@@ -33,32 +41,52 @@ static bool check_room(const Store *store, int64_t pages, Error *error)
 }
 
 /* SQLite opens only by name, so the file has one for an instant. */
-static bool open_target(StoreCopy *copy, const Store *store, Error *error)
+static bool open_target(StoreCopy *copy, const char *neighbour, Error *error)
 {
-    char *path = sqlite3_mprintf("%s.copy-XXXXXX", store->path);
+    char *path = sqlite3_mprintf("%s.copy-XXXXXX", neighbour);
     copy->file = path != NULL ? mkostemp(path, O_CLOEXEC) : -1;
     bool is_open = copy->file >= 0 || fail_for_system(error);
     if (is_open) {
         database_open(&copy->target, path, SQLITE_OPEN_READWRITE);
         unlink(path);
-        database_execute(&copy->target, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-                                        "PRAGMA cache_size = -512");
+        database_execute(&copy->target, TARGET_SETTINGS);
     }
     sqlite3_free(path);
     return is_open &&
            (database_check(&copy->target, error) || FAIL_IN(error, "cannot copy the database"));
 }
 
-bool store_copy_begin(StoreCopy *copy, Store *store, Error *error)
+/* The database's folder may be gone. */
+static bool open_temporary_target(StoreCopy *copy, Error *error)
 {
-    *copy = (StoreCopy){.file = -1, .hashing = digest_begin()};
-    if (!check_room(store, database_integer(&store->database, "PRAGMA page_count"), error) ||
-        !open_target(copy, store, error)) {
+    const char *folder = getenv("TMPDIR");
+    char neighbour[PATH_MAX];
+    snprintf(neighbour, sizeof(neighbour), "%s/fairshared",
+             text_is_given(folder) ? folder : "/var/tmp");
+    return open_target(copy, neighbour, error);
+}
+
+static bool begin_pages(StoreCopy *copy, Store *store, Error *error)
+{
+    int64_t pages = database_integer(&store->database, "PRAGMA page_count");
+    if (!database_check(&store->database, error)) {
+        return FAIL_IN(error, "cannot copy the database");
+    }
+    if (!check_room(copy, store, pages, error)) {
         return false;
     }
     copy->backup = sqlite3_backup_init(copy->target.handle, "main", store->database.handle, "main");
     return copy->backup != NULL || FAIL(error, ERROR_INTERNAL, "cannot copy the database: %s",
                                         sqlite3_errmsg(copy->target.handle));
+}
+
+bool store_copy_begin(StoreCopy *copy, Store *store, Error *error)
+{
+    *copy = (StoreCopy){.file = -1, .hashing = digest_begin()};
+    bool is_open = open_target(copy, store->path, error) ||
+                   (copy->file < 0 && store->files == FILES_DATABASE_MOVED &&
+                    open_temporary_target(copy, error));
+    return is_open && begin_pages(copy, store, error);
 }
 
 static void close_target(StoreCopy *copy)
@@ -68,13 +96,28 @@ static void close_target(StoreCopy *copy)
     database_close(&copy->target);
 }
 
+/* Damaged files give a good copy only if SQLite's cache has all that they have lost. */
+static bool check_pages(const StoreCopy *copy, Store *store, Error *error)
+{
+    Error cause;
+    if (store_check_files(store, &cause) != FILES_DAMAGED) {
+        return true;
+    }
+    Database *database = &store->database;
+    bool is_sound = database_integer(
+        database, "SELECT integrity_check = 'ok' FROM pragma_integrity_check LIMIT 1");
+    return (database_check(database, error) && is_sound && copy->sequence >= store->sequence) ||
+           FAIL(error, ERROR_FAILED_PRECONDITION, "the database is damaged, since %s",
+                cause.message);
+}
+
 /* Marked as having no write-ahead log, the copy can be read where nothing can be written. */
 static bool finish_pages(StoreCopy *copy, Store *store, Error *error)
 {
     close_target(copy);
     copy->sequence = database_integer(&store->database, "SELECT sequence FROM engine");
     copy->size = lseek(copy->file, 0, SEEK_END);
-    return database_check(&store->database, error) &&
+    return check_pages(copy, store, error) && database_check(&store->database, error) &&
            (pwrite(copy->file, "\1\1", 2, JOURNAL_MODE_OFFSET) == 2 || fail_for_system(error));
 }
 
@@ -88,7 +131,7 @@ static bool copy_pages(StoreCopy *copy, Store *store, Error *error)
         return FAIL(error, ERROR_UNAVAILABLE, "cannot copy the database: %s; check its disk",
                     sqlite3_errstr(result));
     }
-    return check_room(store, sqlite3_backup_remaining(copy->backup), error);
+    return check_room(copy, store, sqlite3_backup_remaining(copy->backup), error);
 }
 
 static bool hash_pages(StoreCopy *copy, Error *error)
@@ -122,4 +165,32 @@ int store_copy_end(StoreCopy *copy)
     close_target(copy);
     EVP_MD_CTX_free(copy->hashing);
     return copy->file;
+}
+
+static bool fill_file(Store *store, const char *path, Error *error)
+{
+    StoreCopy copy = {.file =
+                          open(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600)};
+    if (copy.file < 0) {
+        return fail_for_system(error);
+    }
+    database_open(&copy.target, path, SQLITE_OPEN_READWRITE);
+    database_execute(&copy.target, TARGET_SETTINGS);
+    bool is_filled = database_check(&copy.target, error) && begin_pages(&copy, store, error);
+    while (is_filled && copy.backup != NULL) {
+        is_filled = copy_pages(&copy, store, error);
+    }
+    is_filled = is_filled && (fsync(copy.file) == 0 || fail_for_system(error));
+    close(store_copy_end(&copy));
+    return is_filled;
+}
+
+bool store_copy_at_once(Store *store, const char *path, Error *error)
+{
+    char partial[PATH_MAX + sizeof(PARTIAL_SUFFIX)];
+    snprintf(partial, sizeof(partial), "%s" PARTIAL_SUFFIX, store->path);
+    bool is_made = fill_file(store, partial, error) &&
+                   ((rename(partial, path) == 0 && directory_sync(path)) || fail_for_system(error));
+    unlink(partial);
+    return is_made;
 }

@@ -1,4 +1,5 @@
-/* A copy of the live database, made in short steps in a nameless file beside it.
+/* A copy of the live database, made in short steps in a nameless file beside it. If the
+ * database is not in its place, that file is among the temporary ones.
  *
  * It is read through the writer's own connection, which carries each commit over to the pages that
  * are copied already. So it holds no snapshot, and it ends under constant writes. */
@@ -32,3 +33,7 @@ bool store_copy_read(const StoreCopy *copy, int64_t offset, void *bytes, size_t 
 /* Returns the file's descriptor, or -1. Closing it frees the space, which can be slow. The
  * sequence, size and digest stay. */
 int store_copy_end(StoreCopy *copy);
+
+/* Writes a copy to `path` in one step, which holds up the loop. It appears whole and on disk, in
+ * the place of any other file. No transaction may be open. */
+bool store_copy_at_once(Store *store, const char *path, Error *error);

@@ -56,6 +56,13 @@ static bool check_size(const Store *store, Error *error)
            FAIL(error, ERROR_FAILED_PRECONDITION, "it is not a database; give another --db");
 }
 
+static bool check_threads(Error *error)
+{
+    return sqlite3_threadsafe() != 0 ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "this SQLite is built without threads; use one with -DSQLITE_THREADSAFE=1");
+}
+
 static void set_checkpoint_on_close(const Database *database, bool on)
 {
     sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !on, NULL);
@@ -66,14 +73,53 @@ bool store_log_is_long(const Store *store)
     return store->log_size >= CHECKPOINT_PAGES * store->page_size;
 }
 
-void store_checkpoint(Store *store)
+bool store_watch_files(Store *store, Error *error)
 {
+    int64_t engine_page = database_integer(
+        &store->database, "SELECT rootpage FROM sqlite_schema WHERE name = 'engine'");
+    if (database_check(&store->database, error)) {
+        store->watch = file_watch_start(store->path, store->page_size,
+                                        (engine_page - 1) * store->page_size, error);
+    }
+    return store->watch != NULL;
+}
+
+FilesState store_check_files(Store *store, Error *cause)
+{
+    store->files = store->watch != NULL ? file_watch_check(store->watch, cause) : FILES_IN_PLACE;
+    if (store->files == FILES_DAMAGED) {
+        set_checkpoint_on_close(&store->database, false);
+    }
+    return store->files;
+}
+
+/* One of damaged files would spread the damage, and hide it from the watch. */
+static bool checkpoint(Store *store, int mode)
+{
+    Error unused;
+    if (store_check_files(store, &unused) == FILES_DAMAGED) {
+        return false;
+    }
     int logged = 0;
     int copied = 0;
-    if (sqlite3_wal_checkpoint_v2(store->database.handle, NULL, SQLITE_CHECKPOINT_PASSIVE, &logged,
-                                  &copied) == SQLITE_OK) {
+    int result = sqlite3_wal_checkpoint_v2(store->database.handle, NULL, mode, &logged, &copied);
+    if (result == SQLITE_OK) {
         store->log_size = copied == logged ? 0 : logged * store->page_size;
     }
+    if (store->watch != NULL) {
+        file_watch_note_checkpoint(store->watch);
+    }
+    return result == SQLITE_OK;
+}
+
+void store_checkpoint(Store *store)
+{
+    checkpoint(store, SQLITE_CHECKPOINT_PASSIVE);
+}
+
+bool store_empty_log(Store *store)
+{
+    return checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE);
 }
 
 /* Takes the place of SQLite's automatic checkpoint. */
@@ -83,6 +129,9 @@ static int on_commit(void *context, sqlite3 *handle, const char *name, int pages
     (void)name;
     Store *store = context;
     store->log_size = pages * store->page_size;
+    if (store->watch != NULL) {
+        file_watch_note_commit(store->watch);
+    }
     if (store_log_is_long(store)) {
         store_checkpoint(store);
     }
@@ -109,6 +158,7 @@ static void prepare_for_writing(Store *store)
     sqlite3_file_control(database->handle, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){1});
     database_execute(database, "PRAGMA journal_mode = WAL;"
                                "PRAGMA synchronous = FULL;"
+                               "PRAGMA foreign_keys = OFF;"
                                "PRAGMA secure_delete = OFF;"
                                "PRAGMA temp_store = MEMORY;"
                                "PRAGMA cache_size = -8192;"
@@ -151,7 +201,8 @@ static Store *open_store(const char *path, bool is_copy, Error *error)
 {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* saves a lock on every allocation */
     Store *store = memory_new(1, sizeof(*store));
-    if (!lock_file(store, path, error) || !check_no_restore(store, error) ||
+    if (!lock_file(store, path, error) || !check_threads(error) ||
+        !check_no_restore(store, error) || !file_watch_check_before_opening(store->path, error) ||
         !check_size(store, error) || !open_database(store, is_copy, error)) {
         error_add_context(error, "cannot open the database %s", path);
         store_close(store);
@@ -175,7 +226,10 @@ void store_close(Store *store)
     if (store == NULL) {
         return;
     }
+    Error unused;
+    store_check_files(store, &unused);
     database_close(&store->database);
+    file_watch_stop(store->watch);
     if (store->lock >= 0) {
         close(store->lock);
     }
@@ -230,8 +284,13 @@ Commit store_commit(Store *store, const Engine *engine, int64_t sequence, Error 
     query_bind(&query, engine->last_serial);
     query_run(&query);
     bool failed_early = store->database.failed;
+    /* Before the commit, which would fill a log that was cut short with zeros. It is made all the
+     * same: after a rollback, SQLite would have to read again what it has in its cache. */
+    bool is_in_place = store_check_files(store, error) == FILES_IN_PLACE;
     if (finish_transaction(&store->database, error)) {
-        return COMMIT_STORED;
+        store->time = engine->now;
+        store->sequence = sequence;
+        return is_in_place ? COMMIT_STORED : COMMIT_ASTRAY;
     }
     return failed_early || overwrite_failed_commit(store) ? COMMIT_UNDONE : COMMIT_IN_DOUBT;
 }

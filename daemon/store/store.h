@@ -4,6 +4,7 @@
 #include "daemon/base/roles.h"
 #include "daemon/store/contents.h"
 #include "daemon/store/database.h"
+#include "daemon/store/file_watch.h"
 #include "daemon/store/id_gap.h"
 #include "daemon/store/journal_mark.h"
 #include "daemon/store/key_index.h"
@@ -14,9 +15,12 @@
 /* While FILE.replacing exists, FILE may be parted from its log. See care/place.h. */
 #define STORE_REPLACING_SUFFIX ".replacing"
 
+/* See care/rescue.h. */
+#define STORE_RESCUED_SUFFIX ".rescued"
+
 enum {
     STORE_APPLICATION_ID = 0x46534844, /* "FSHD" */
-    STORE_FILE_MODE = 0640,
+    STORE_FILE_MODE = 0600,
 };
 
 typedef struct {
@@ -25,6 +29,10 @@ typedef struct {
     Database database;
     char *path; /* absolute */
     int lock;
+    FileWatch *watch; /* or NULL */
+    FilesState files; /* as last checked */
+    int64_t time;     /* of the engine, at the latest commit since it was opened */
+    int64_t sequence; /* likewise */
     int64_t page_size;
     int64_t log_size; /* bytes in the write-ahead log; 0 once the next write can begin it anew */
     KeyIndex keys;    /* of the table request_keys */
@@ -44,6 +52,12 @@ Store *store_open_copy(const char *path, Error *error);
 /* Close any other connection to the file first. Takes NULL. */
 void store_close(Store *store);
 
+/* Begins to watch the files. store_check_files may be called from then on, and commits call it. */
+bool store_watch_files(Store *store, Error *error);
+
+/* As file_watch_check. Once the files are damaged there are no more checkpoints. */
+FilesState store_check_files(Store *store, Error *cause);
+
 void store_begin(Store *store);
 
 typedef enum {
@@ -51,9 +65,10 @@ typedef enum {
     COMMIT_UNDONE,
     COMMIT_IN_DOUBT, /* undone for now, but a start before the next good commit may find it stored
                       */
+    COMMIT_ASTRAY,   /* made, but in files that are not in place */
 } Commit;
 
-/* Puts everything since store_begin on disk, or else rolls it back and sets `error`. */
+/* Puts everything since store_begin on disk. Any other result sets `error`. */
 Commit store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error);
 
 /* Undoes everything since store_begin. */
@@ -70,3 +85,6 @@ bool store_log_is_long(const Store *store);
 
 /* Copies the log into the database, as far as readers allow. No transaction may be open. */
 void store_checkpoint(Store *store);
+
+/* Copies all of the log into the database, and cuts it to nothing. Returns whether it could. */
+bool store_empty_log(Store *store);

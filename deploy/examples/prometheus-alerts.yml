@@ -16,6 +16,13 @@ groups:
         annotations:
           summary: The database cannot be written. fsctl status says why.
 
+      - alert: FairsharedDoubtsClock
+        expr: fairshared_clock_step_seconds != 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The system's clock has stepped by over a day. fsctl status says what to do.
+
       - alert: FairsharedClusterSilent
         expr: >-
           (fairshared_time_seconds - on (job, instance) group_right ()

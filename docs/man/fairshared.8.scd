@@ -53,6 +53,10 @@ fsctl user add ada --project physics
 *--leave-group*
 	Make the database of a group's member a single daemon's, and exit.
 
+*--rewind*
+	Take a database whose time is in the future back to the clock's time, and
+	exit. Stop the daemon first. The old database is kept beside the new.
+
 *--help*, *--version*
 	Print the options and settings, or the version.
 

@@ -71,6 +71,9 @@ static void print_health(const Session *session, const void *response)
     (void)session;
     const Fairshare__V1__GetHealthResponse *health = response;
     puts(health->ready ? "Ready" : "Not ready: changes are refused; fsctl status says why");
+    if (text_is_given(health->problem)) {
+        print_fact("Problem", health->problem);
+    }
 }
 
 static ExitStatus run_health(Session *session, const Command *command, Arguments *arguments)
@@ -123,6 +126,13 @@ static void print_clock(const Session *session, const void *response)
     }
 }
 
+static void print_confirmed_clock(const Session *session, const void *response)
+{
+    (void)session;
+    (void)response;
+    puts("The daemon's time follows the system's clock");
+}
+
 const Command daemon_commands[] = {
     {
         .name = "status",
@@ -167,6 +177,16 @@ const Command daemon_commands[] = {
         .parameters = {PARAMETERS({"LENGTH", VALUE_DURATION, "advance", REQUIRED, "How far."})},
         .request = REQUEST(set_clock),
         .print = print_clock,
+    },
+    {
+        .name = "clock confirm",
+        .summary = "Have the daemon believe a step forward of the system's clock.",
+        .details =
+            "A step of over a day is not believed until then, as after a long stop. Check "
+            "the date on the daemon's host first: awards and tokens expire as time moves on.",
+        .examples = "fsctl clock confirm\n",
+        .request = REQUEST(confirm_clock),
+        .print = print_confirmed_clock,
     },
     {
         .name = "clock set",

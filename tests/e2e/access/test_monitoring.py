@@ -101,12 +101,13 @@ def test_a_full_disk_makes_the_daemon_unready_but_not_unhealthy(site, callers):
 
     wire = callers.wire()
     assert probe() == [(200, b"ok\n"), (200, b"ready\n")]
-    assert wire.post("GetHealth").json() == {"ready": True}
+    assert wire.post("GetHealth").json() == {"ready": True, "problem": ""}
     assert site.daemon.fsctl("health").stdout == "Ready\n"
     with full_disk(site.daemon):
         site.assert_refuses("AddProject", "unavailable", name="geology")
         assert probe() == [(200, b"ok\n"), (503, b"not ready\n")]
-        assert site.daemon.json("health", status=1) == {"ready": False}
+        problem = "the database cannot be written"
+        assert site.daemon.json("health", status=1) == {"ready": False, "problem": problem}
         now = samples(site)
         assert (now["writable"], now["commit_failures_total"]) == (0, 1)
         assert [now[requests("AddProject", code)] for code in ("unavailable", "ok")] == [1, 2]
@@ -118,6 +119,7 @@ COMMITS = "fairshared_commit_duration_seconds_bucket"
 HEARD = 'fairshared_cluster_heard_time_seconds{cluster="default"}'
 # For each alert, the series of a sound daemon that must change for it to fire.
 TROUBLES = {
+    "FairsharedDoubtsClock": {"fairshared_clock_step_seconds": "-90000+0x30"},
     "FairsharedNoLeader": {"fairshared_group_leads": "0+0x30"},
     "FairsharedNoStandby": {"fairshared_group_standbys": "0+0x30"},
     "FairsharedCutOff": {"fairshared_group_has_quorum": "0+0x30"},

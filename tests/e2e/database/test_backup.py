@@ -263,5 +263,5 @@ def test_on_a_new_host_the_database_goes_to_the_owner_of_its_directory(site, tmp
     os.chown(state, 60001, 60002)
     assert "old database" not in restore(tmp_path / "backup.db", state / "site.db")
     found = (state / "site.db").stat()
-    assert (found.st_uid, found.st_gid, stat.S_IMODE(found.st_mode)) == (60001, 60002, 0o640)
+    assert (found.st_uid, found.st_gid, stat.S_IMODE(found.st_mode)) == (60001, 60002, 0o600)
     assert names_in(state) == ["site.db"]

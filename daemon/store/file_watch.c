@@ -1,0 +1,258 @@
+/* The layouts of the log and its index are in SQLite's "WAL-mode File Format". */
+#include "daemon/store/file_watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/base/memory.h"
+
+enum {
+    INDEX_VERSION = 3007000,
+    LOG_HEADER_SIZE = 32,
+    LOG_SALT_OFFSET = 16,
+    FRAME_HEADER_SIZE = 24,
+};
+
+/* The start of the file -shm. */
+typedef struct {
+    uint32_t version; /* 0 until SQLite has built the index */
+    uint32_t counter_and_page_size[3];
+    uint32_t frames; /* in the log */
+    uint32_t pages_and_checksum[3];
+    uint32_t salt[2]; /* new each time that the log begins anew */
+    uint32_t checksum_and_copy[14];
+    uint32_t frames_copied; /* into the database, by checkpoints */
+    uint32_t locks[7];
+    uint32_t frames_being_copied;
+} IndexHeader;
+
+typedef struct {
+    char path[PATH_MAX + sizeof("-wal")];
+    int descriptor;
+    struct stat status; /* as last seen */
+} File;
+
+struct FileWatch {
+    File database, log, index;
+    int64_t page_size;
+    int64_t engine_offset;
+    Error damage;
+
+    /* As after the latest checkpoint, the only thing that writes to the database's file. */
+    IndexHeader checkpoint;
+    off_t database_size;
+    uint8_t *engine_page;
+
+    uint8_t *page; /* room for reading that again */
+};
+
+static bool open_file(File *file, const char *path, const char *suffix, Error *error)
+{
+    snprintf(file->path, sizeof(file->path), "%s%s", path, suffix);
+    file->descriptor = open(file->path, O_RDWR | O_CLOEXEC);
+    return (file->descriptor >= 0 && fstat(file->descriptor, &file->status) == 0) ||
+           FAIL(error, ERROR_UNAVAILABLE, "cannot open %s: %s", file->path, strerror(errno));
+}
+
+static IndexHeader read_index_header(const File *index)
+{
+    IndexHeader header;
+    bool is_whole = pread(index->descriptor, &header, sizeof(header), 0) == sizeof(header);
+    return is_whole ? header : (IndexHeader){0};
+}
+
+/* -1 if it is missing. */
+static off_t size_of(const char *path, const char *suffix)
+{
+    File file;
+    snprintf(file.path, sizeof(file.path), "%s%s", path, suffix);
+    return stat(file.path, &file.status) == 0 ? file.status.st_size : -1;
+}
+
+bool file_watch_check_before_opening(const char *path, Error *error)
+{
+    off_t log_size = size_of(path, "-wal");
+    if (size_of(path, "") == 0 && log_size > 0) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "it is missing or empty, but its log is there; put it back, restore a backup, "
+                    "or remove %s-wal and -shm to begin anew",
+                    path);
+    }
+    File index;
+    Error unused;
+    if (log_size >= 0 || !open_file(&index, path, "-shm", &unused)) {
+        return true;
+    }
+    IndexHeader header = read_index_header(&index);
+    close(index.descriptor);
+    return size_of(path, "") == 0 || header.frames <= header.frames_copied ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "its log is missing, with the latest writes; put %s-wal back, restore a backup, or "
+                "remove %s to go on without them",
+                path, index.path);
+}
+
+static void read_engine_page(const FileWatch *watch, uint8_t *page)
+{
+    size_t size = (size_t)watch->page_size;
+    if (pread(watch->database.descriptor, page, size, watch->engine_offset) != (ssize_t)size) {
+        memset(page, 0, size);
+    }
+}
+
+void file_watch_note_checkpoint(FileWatch *watch)
+{
+    watch->checkpoint = read_index_header(&watch->index);
+    watch->database_size = lseek(watch->database.descriptor, 0, SEEK_END);
+    read_engine_page(watch, watch->engine_page);
+}
+
+FileWatch *file_watch_start(const char *path, int64_t page_size, int64_t engine_offset,
+                            Error *error)
+{
+    FileWatch *watch = memory_new(1, sizeof(*watch));
+    watch->database.descriptor = watch->log.descriptor = watch->index.descriptor = -1;
+    watch->page_size = page_size;
+    watch->engine_offset = engine_offset;
+    watch->engine_page = memory_new((size_t)page_size, 1);
+    watch->page = memory_new((size_t)page_size, 1);
+    if (!open_file(&watch->database, path, "", error) ||
+        !open_file(&watch->log, path, "-wal", error) ||
+        !open_file(&watch->index, path, "-shm", error)) {
+        file_watch_stop(watch);
+        return NULL;
+    }
+    file_watch_note_checkpoint(watch);
+    return watch;
+}
+
+/* Brings file->status up to date. Returns how the file has lost its name, or NULL. */
+static const char *look_at(File *file)
+{
+    struct stat named;
+    bool is_there = stat(file->path, &named) == 0;
+    if (is_there && named.st_dev == file->status.st_dev && named.st_ino == file->status.st_ino) {
+        file->status = named;
+        return NULL;
+    }
+    fstat(file->descriptor, &file->status);
+    if (is_there) {
+        return "replaced by another file";
+    }
+    return file->status.st_nlink == 0 ? "deleted" : "moved";
+}
+
+static bool have_same_salt(const IndexHeader *one, const IndexHeader *other)
+{
+    return memcmp(one->salt, other->salt, sizeof(one->salt)) == 0;
+}
+
+/* The daemon's own commit may begin the log anew, which must not pass for another's checkpoint. */
+void file_watch_note_commit(FileWatch *watch)
+{
+    IndexHeader index = read_index_header(&watch->index);
+    if (!have_same_salt(&index, &watch->checkpoint)) {
+        watch->checkpoint = index;
+        watch->checkpoint.frames_copied = 0;
+    }
+}
+
+/* Whether the log has the frames that the index says. */
+static bool is_log_whole(const FileWatch *watch, const IndexHeader *index)
+{
+    uint32_t salt[2] = {0};
+    int64_t size = LOG_HEADER_SIZE + index->frames * (FRAME_HEADER_SIZE + watch->page_size);
+    return index->frames == 0 ||
+           (watch->log.status.st_size >= size &&
+            pread(watch->log.descriptor, salt, sizeof(salt), LOG_SALT_OFFSET) == sizeof(salt) &&
+            memcmp(salt, index->salt, sizeof(salt)) == 0);
+}
+
+/* A change is no fault if another program has made a checkpoint, which shows in the index. */
+static bool is_database_whole(FileWatch *watch)
+{
+    read_engine_page(watch, watch->page);
+    if (watch->database.status.st_size == watch->database_size &&
+        memcmp(watch->page, watch->engine_page, (size_t)watch->page_size) == 0) {
+        return true;
+    }
+    IndexHeader index = read_index_header(&watch->index);
+    bool has_checkpoint = !have_same_salt(&index, &watch->checkpoint) ||
+                          index.frames_being_copied > watch->checkpoint.frames_copied;
+    if (has_checkpoint) {
+        file_watch_note_checkpoint(watch);
+    }
+    return has_checkpoint;
+}
+
+/* SQLite has the index mapped, and touching what was cut off would end the process. From zeros it
+ * builds the index again. */
+static void clear_index(const FileWatch *watch, off_t size)
+{
+    if (ftruncate(watch->index.descriptor, 0) == 0) {
+        posix_fallocate(watch->index.descriptor, 0, size);
+    }
+}
+
+/* `index` was read before the files were looked at. */
+static const File *find_damage(FileWatch *watch, const IndexHeader *index, off_t index_size)
+{
+    if (watch->index.status.st_size < index_size ||
+        (index->version != 0 && index->version != INDEX_VERSION)) {
+        clear_index(watch, index_size);
+        return &watch->index;
+    }
+    if (!is_log_whole(watch, index)) {
+        /* Another program may have begun the log anew meanwhile. */
+        IndexHeader again = read_index_header(&watch->index);
+        if (have_same_salt(index, &again)) {
+            return &watch->log;
+        }
+    }
+    return is_database_whole(watch) ? NULL : &watch->database;
+}
+
+FilesState file_watch_check(FileWatch *watch, Error *cause)
+{
+    IndexHeader index = read_index_header(&watch->index);
+    off_t index_size = watch->index.status.st_size;
+    FilesState state = FILES_IN_PLACE;
+    File *files[] = {&watch->index, &watch->log, &watch->database};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const char *fate = look_at(files[i]);
+        if (fate != NULL) {
+            error_set(cause, ERROR_UNAVAILABLE, "%s was %s", files[i]->path, fate);
+            state = files[i] == &watch->database ? FILES_DATABASE_MOVED : FILES_LOG_MOVED;
+        }
+    }
+    const File *damaged = find_damage(watch, &index, index_size);
+    if (damaged != NULL && watch->damage.code == ERROR_NONE) {
+        error_set(&watch->damage, ERROR_UNAVAILABLE, "%s was cut short or written over",
+                  damaged->path);
+    }
+    if (watch->damage.code != ERROR_NONE) {
+        *cause = watch->damage;
+        return FILES_DAMAGED;
+    }
+    return state;
+}
+
+void file_watch_stop(FileWatch *watch)
+{
+    if (watch == NULL) {
+        return;
+    }
+    const File *files[] = {&watch->index, &watch->log, &watch->database};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (files[i]->descriptor >= 0) {
+            close(files[i]->descriptor);
+        }
+    }
+    free(watch->engine_page);
+    free(watch->page);
+    free(watch);
+}

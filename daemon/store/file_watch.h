@@ -1,0 +1,36 @@
+/* Notices when a database's files are deleted, renamed, replaced, cut short or written over by
+ * anything but SQLite. SQLite does not notice: it goes on writing to the files that it has open,
+ * and the next start would not find those writes. */
+#pragma once
+
+#include <stdint.h>
+
+#include "lib/base/error.h"
+
+typedef enum {
+    FILES_IN_PLACE,
+    FILES_LOG_MOVED,      /* the log or its index has lost its name, but all can still be read */
+    FILES_DATABASE_MOVED, /* the database has */
+    FILES_DAMAGED,        /* what is open has lost contents; this lasts */
+} FilesState;
+
+/* Fails if a log is left without its database, or an index without the log that it describes, as
+ * when a file was taken away after a crash. SQLite would start without those writes. */
+bool file_watch_check_before_opening(const char *path, Error *error);
+
+typedef struct FileWatch FileWatch;
+
+/* The database must be open, with its log. `engine_offset` is that of the page with the table
+ * `engine`, by which one database is told from another. NULL on failure. */
+FileWatch *file_watch_start(const char *path, int64_t page_size, int64_t engine_offset,
+                            Error *error);
+
+/* Takes a few system calls. Sets `cause` unless all is in place. */
+FilesState file_watch_check(FileWatch *watch, Error *cause);
+
+/* Call after each commit, and after each checkpoint. */
+void file_watch_note_commit(FileWatch *watch);
+void file_watch_note_checkpoint(FileWatch *watch);
+
+/* Close the database first: this drops SQLite's locks. Takes NULL. */
+void file_watch_stop(FileWatch *watch);
