@@ -16,7 +16,7 @@ function(try_libslurm result)
         COMPILE_DEFINITIONS -D_GNU_SOURCE ${options} -Werror=implicit-function-declaration
             -Werror=incompatible-pointer-types -Werror=int-conversion
         LINK_OPTIONS ${link_options} LINKER:--warn-unresolved-symbols
-        LINK_LIBRARIES libslurm
+        LINK_LIBRARIES libslurm m
         OUTPUT_VARIABLE output)
     set(ENV{LC_ALL} "${locale}")
 

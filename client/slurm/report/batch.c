@@ -12,6 +12,7 @@ void *batch_add(Batch *batch, KnownJob *job, const OpenRun *run, EventKind kind,
     Fairshare__V1__JobEvent *event = ARENA_MESSAGE(&batch->arena, job_event);
     event->already_accepted = true;
     event->id = job->id;
+    event->raw_id = arena_copy_text(&batch->arena, job->raw_id.text);
     event->submit_time = run->submit_time;
     event->run = run->number;
     event->time = time;

@@ -6,6 +6,7 @@
 
 #include "client/slurm/link.h"
 #include "client/slurm/report/site.h"
+#include "lib/units/units.h"
 
 typedef enum {
     KNOWN_ABSENT,
@@ -38,9 +39,11 @@ typedef struct {
     char *project;
     Place place; /* NULL texts until it is described */
     Size size;
+    int64_t billing;
     int64_t time_limit;
     int64_t not_before;
     bool is_held;
+    ShortText raw_id; /* for its events */
 
     /* The runs of all jobs with this id. */
     ARRAY(BilledRun) billed_runs;

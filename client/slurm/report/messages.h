@@ -1,9 +1,25 @@
-/* Sizes as the API has them. */
+/* A job's size, rate and raw id as the API has them. */
 #pragma once
 
 #include <fairshare.h>
+#include <inttypes.h>
 
 #include "client/slurm/source/job.h"
+#include "lib/units/units.h"
+
+/* Empty if it is unknown. */
+static inline ShortText message_billing_rate(const SlurmJob *job)
+{
+    return job->billing == BILLING_UNKNOWN ? (ShortText){0}
+                                           : units_format("%" PRId64, job->billing);
+}
+
+/* Empty for a job that has no other id, and for a task that has no number of its own yet. */
+static inline ShortText message_raw_id(const SlurmJob *job)
+{
+    ShortText number = units_format("%u", job->number);
+    return job->shares_record || strcmp(number.text, job->id) == 0 ? (ShortText){0} : number;
+}
 
 static inline Fairshare__V1__Resources message_size(Size size)
 {

@@ -33,8 +33,12 @@ static Fairshare__V1__Outcome outcome_of(Phase phase)
 static bool import_run(Reporter *reporter, KnownJob *known, const SlurmJob *job, Error *error)
 {
     Fairshare__V1__Resources size = message_size(job->size);
+    ShortText raw_id = message_raw_id(job);
+    ShortText billing_rate = message_billing_rate(job);
+    ShortText usage_factor = relay_usage_factor(reporter, job);
     Fairshare__V1__PastRun run = FAIRSHARE__V1__PAST_RUN__INIT;
     run.id = known->id;
+    run.raw_id = raw_id.text;
     run.project = (char *)job->account;
     run.user = (char *)job->user;
     run.partition = (char *)job->partition;
@@ -46,6 +50,8 @@ static bool import_run(Reporter *reporter, KnownJob *known, const SlurmJob *job,
     run.run_time = job->end_time - job->start_time - job->paused;
     run.time_limit = job->time_limit;
     run.size = &size;
+    run.billing_rate = billing_rate.text;
+    run.usage_factor = usage_factor.text;
     run.outcome = outcome_of(job->phase);
     Fairshare__V1__ImportHistoryRequest request = FAIRSHARE__V1__IMPORT_HISTORY_REQUEST__INIT;
     request.cluster = reporter->link->cluster;
@@ -74,7 +80,7 @@ static bool report_run(Reporter *reporter, KnownJob *known, const SlurmJob *run,
 
 static bool report_runs(Reporter *reporter, const SlurmJobs *runs, Error *error)
 {
-    if (!known_load(&reporter->known, reporter->link, runs, time(NULL), error)) {
+    if (!relay_prepare(reporter, runs, time(NULL), error)) {
         return false;
     }
     for (size_t i = 0; i < runs->jobs.count; i++) {
@@ -114,6 +120,10 @@ bool past_catch_up(Reporter *reporter, int64_t *read_time, Error *error)
 {
     int64_t now = time(NULL);
     bool is_read = may_ask_accounting(reporter) && controller_has_told_accounting();
+    /* For the usage factors of those times. */
+    if (is_read && !relay_accounts(reporter, error)) {
+        return false;
+    }
     while (is_read) {
         RunFilter window = {.from = reporter->caught_up_to};
         window.until = amount_min(window.from + WINDOW_SECONDS, now + OVERLAP_SECONDS);

@@ -22,7 +22,7 @@ static bool report_job(Reporter *reporter, KnownJob *known, const SlurmJob *job,
 static bool report_snapshot(Reporter *reporter, Error *error)
 {
     const SlurmJobs *list = &reporter->snapshot.list;
-    if (!known_load(&reporter->known, reporter->link, list, reporter->snapshot_time, error)) {
+    if (!relay_prepare(reporter, list, reporter->snapshot_time, error)) {
         return false;
     }
     reporter->recalls.count = 0;

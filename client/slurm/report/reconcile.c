@@ -1,5 +1,7 @@
 #include "client/slurm/report/reconcile.h"
 
+#include <strings.h>
+
 #include "client/slurm/report/messages.h"
 #include "client/slurm/source/factor.h"
 #include "lib/base/amount.h"
@@ -23,10 +25,16 @@ static bool is_blocked(const SlurmJob *job)
            (job->is_dependent || job->is_throttled || (job->is_held && !factor_marks_hold(job)));
 }
 
+static char *billing_rate(const Step *step)
+{
+    return arena_copy_text(&step->batch->arena, message_billing_rate(step->job).text);
+}
+
 static void note_description(const Step *step)
 {
     step->known->place = step->place;
     step->known->size = step->job->size;
+    step->known->billing = step->job->billing;
     step->known->time_limit = step->job->time_limit;
     step->known->not_before = step->job->not_before;
 }
@@ -44,6 +52,7 @@ static void submit(const Step *step, int64_t submit_time, int64_t run_number)
     event->job_class = (char *)step->place.job_class;
     event->size = ARENA_MESSAGE(arena, resources);
     *event->size = message_size(job->size);
+    event->billing_rate = billing_rate(step);
     event->time_limit = job->time_limit;
     event->not_before = job->not_before;
     event->held = is_blocked(job);
@@ -59,7 +68,7 @@ static bool is_described(const Step *step)
     const SlurmJob *job = step->job;
     return known->place.partition == step->place.partition &&
            known->place.job_class == step->place.job_class &&
-           memcmp(&known->size, &job->size, sizeof(Size)) == 0 &&
+           memcmp(&known->size, &job->size, sizeof(Size)) == 0 && known->billing == job->billing &&
            known->time_limit == job->time_limit && known->not_before == job->not_before;
 }
 
@@ -80,6 +89,7 @@ static void describe_pending(const Step *step)
         change->job_class = (char *)step->place.job_class;
         change->size = ARENA_MESSAGE(&step->batch->arena, resources_edit);
         *change->size = message_size_edit(step->job->size);
+        change->billing_rate = billing_rate(step);
         change->optional_not_before_case =
             FAIRSHARE__V1__CHANGE_EVENT__OPTIONAL_NOT_BEFORE_NOT_BEFORE;
         change->not_before = step->job->not_before;
@@ -206,6 +216,11 @@ static bool is_billed(const KnownJob *known, const SlurmJob *job)
     return false;
 }
 
+bool reconcile_is_new_run(const KnownJob *known, const SlurmJob *job)
+{
+    return job->start_time != 0 && !is_open_run(known, job) && !is_billed(known, job);
+}
+
 bool reconcile_misses_a_run(const KnownJob *known, const SlurmJob *job)
 {
     if (known_has_open_run(known)) {
@@ -263,7 +278,7 @@ static void make_pending(const Step *step)
         known->state = KNOWN_PENDING;
         known->place = (Place){0};
     }
-    if (strcmp(known->project, job->account) != 0) {
+    if (strcasecmp(known->project, job->account) != 0) {
         /* The daemon's jobs stay with their projects, and a new job needs a later time. */
         tell(step, EVENT_CANCEL, 0);
         submit(step, known->run.submit_time + 1, 1);
@@ -298,10 +313,12 @@ static int64_t paused_in_this_run(const KnownJob *known, const SlurmJob *job)
     return amount_max(amount_min(paused, job->change_time - job->start_time), 0);
 }
 
-void reconcile(Batch *batch, KnownJob *known, const SlurmJob *job, Place place)
+void reconcile(Batch *batch, KnownJob *known, const SlurmJob *job, Place place,
+               const char *usage_factor)
 {
     SlurmJob run = *job;
     run.paused = paused_in_this_run(known, job);
+    known->raw_id = message_raw_id(job);
     Step step = {batch, known, &run, place};
     if (job->phase == PHASE_PENDING) {
         make_pending(&step);
@@ -313,6 +330,8 @@ void reconcile(Batch *batch, KnownJob *known, const SlurmJob *job, Place place)
         make_pending(&step);
         Fairshare__V1__StartEvent *start = tell(&step, EVENT_START, job->start_time);
         start->backfilled = job->is_backfilled;
+        start->billing_rate = billing_rate(&step);
+        start->usage_factor = arena_copy_text(&batch->arena, usage_factor);
         known->state = KNOWN_RUNNING;
         known->run.start_time = job->start_time;
         follow_run(&step);

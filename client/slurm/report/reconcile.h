@@ -7,6 +7,9 @@
 
 #include "client/slurm/report/batch.h"
 
+/* Whether the job has a run that is neither open nor billed in fairshared. */
+bool reconcile_is_new_run(const KnownJob *known, const SlurmJob *job);
+
 /* Whether the controller's word on a job leaves out a run, or the end of one. */
 bool reconcile_misses_a_run(const KnownJob *known, const SlurmJob *job);
 
@@ -15,5 +18,7 @@ bool reconcile_misses_a_run(const KnownJob *known, const SlurmJob *job);
 bool reconcile_is_late(const KnownJob *known, const SlurmJob *run);
 
 /* Adds the events to the batch, and takes them as told. An open run that the job has left behind is
- * ended at the job's new submission time. The texts of `place` must outlast `known`. */
-void reconcile(Batch *batch, KnownJob *known, const SlurmJob *job, Place place);
+ * ended at the job's new submission time. The texts of `place` must outlast `known`.
+ * `usage_factor` is for a new run, and may be empty. */
+void reconcile(Batch *batch, KnownJob *known, const SlurmJob *job, Place place,
+               const char *usage_factor);

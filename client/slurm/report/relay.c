@@ -18,7 +18,16 @@ bool relay_note_accounting(Reporter *reporter, bool is_read, const Error *error)
 bool relay_layout(Reporter *reporter, Error *error)
 {
     return layout_read(&reporter->layout, error) &&
-           site_follow_layout(&reporter->site, reporter->link, &reporter->layout, error);
+           site_follow_layout(&reporter->site, reporter->link, &reporter->layout, error) &&
+           relay_qos(reporter, error);
+}
+
+bool relay_qos(Reporter *reporter, Error *error)
+{
+    return !reporter->layout.has_accounting ||
+           (qos_read(&reporter->qos, error) &&
+            site_follow_qos(&reporter->site, reporter->link, &reporter->layout, &reporter->qos,
+                            error));
 }
 
 bool relay_accounts(Reporter *reporter, Error *error)
@@ -71,12 +80,35 @@ bool relay_flush(Reporter *reporter, Error *error)
     return reporter->batch.events.count == 0 || relay_send(reporter, error);
 }
 
+bool relay_prepare(Reporter *reporter, const SlurmJobs *jobs, int64_t now, Error *error)
+{
+    if (!known_load(&reporter->known, reporter->link, jobs, now, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < jobs->jobs.count; i++) {
+        const SlurmJob *job = &jobs->jobs.items[i];
+        const KnownJob *known = known_get(&reporter->known, job->id);
+        if (known->is_loaded && reconcile_is_new_run(known, job)) {
+            return !reporter->layout.has_accounting || qos_read(&reporter->qos, error);
+        }
+    }
+    return true;
+}
+
 bool relay_place(Reporter *reporter, const SlurmJob *job, Place *place, Error *error)
 {
     Site *site = &reporter->site;
     return (site_has_partition(site, job->partition) || relay_layout(reporter, error)) &&
            (site_has_member(site, job) || relay_accounts(reporter, error)) &&
-           site_place(site, reporter->link, job, place, error);
+           site_place(site, reporter->link, job, &reporter->qos, place, error);
+}
+
+ShortText relay_usage_factor(const Reporter *reporter, const SlurmJob *run)
+{
+    Fraction factor;
+    bool is_known = qos_factor_at(&reporter->qos, &reporter->accounts.factor_changes, run->qos,
+                                  run->start_time, &factor);
+    return is_known ? units_format_fraction(factor) : (ShortText){0};
 }
 
 bool relay_job(Reporter *reporter, KnownJob *known, const SlurmJob *job, Error *error)
@@ -85,6 +117,10 @@ bool relay_job(Reporter *reporter, KnownJob *known, const SlurmJob *job, Error *
     if (!relay_place(reporter, job, &place, error)) {
         return false;
     }
-    reconcile(&reporter->batch, known, job, place);
+    ShortText factor = {0};
+    if (reconcile_is_new_run(known, job)) {
+        factor = relay_usage_factor(reporter, job);
+    }
+    reconcile(&reporter->batch, known, job, place, factor.text);
     return !batch_is_full(&reporter->batch) || relay_send(reporter, error);
 }

@@ -6,12 +6,20 @@
 /* The bridge carries on without accounting, and says so once. Returns `is_read`. */
 bool relay_note_accounting(Reporter *reporter, bool is_read, const Error *error);
 
-/* Both read Slurm anew; the accounts at most once in a poll. */
+/* All three read Slurm anew; the accounts at most once in a poll. The layout includes the QOS. */
 bool relay_layout(Reporter *reporter, Error *error);
+bool relay_qos(Reporter *reporter, Error *error);
 bool relay_accounts(Reporter *reporter, Error *error);
+
+/* Call it before relaying the jobs. It loads what fairshared knows of them and, since a run keeps
+ * the factor that it starts with, reads the factors anew if any run is new. */
+bool relay_prepare(Reporter *reporter, const SlurmJobs *jobs, int64_t now, Error *error);
 
 /* Adds to the site what the job needs. */
 bool relay_place(Reporter *reporter, const SlurmJob *job, Place *place, Error *error);
+
+/* Of the run's QOS at its start, or empty if that is unknown. */
+ShortText relay_usage_factor(const Reporter *reporter, const SlurmJob *run);
 
 /* Places the job and adds its events to the batch, which is sent when full. */
 bool relay_job(Reporter *reporter, KnownJob *known, const SlurmJob *job, Error *error);

@@ -38,7 +38,7 @@ static bool begin_sync(Reporter *reporter, Error *error)
     reporter->caught_up_to -= OVERLAP_SECONDS;
     reporter->is_in_step = true;
     fairshare_free(&sync->base);
-    return relay_accounts(reporter, error);
+    return relay_qos(reporter, error) && relay_accounts(reporter, error);
 }
 
 static bool end_sync(Reporter *reporter, Error *error)
@@ -137,6 +137,7 @@ void reporter_free(Reporter *reporter)
     site_forget(&reporter->site);
     slurm_jobs_free(&reporter->snapshot.list);
     accounts_free(&reporter->accounts);
+    qos_free(&reporter->qos);
     layout_free(&reporter->layout);
     ARRAY_FREE(reporter->recalls);
 }

@@ -17,6 +17,7 @@ typedef struct {
 
     Layout layout;
     Accounts accounts;
+    QosList qos;
     Snapshot snapshot;
     Site site;
     KnownJobs known;

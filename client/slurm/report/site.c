@@ -1,11 +1,13 @@
 #include "client/slurm/report/site.h"
 
 #include <stdio.h>
+#include <strings.h>
 #include <uthash.h>
 
 #include "client/slurm/log.h"
 #include "client/slurm/report/pool.h"
 #include "client/slurm/service.h"
+#include "lib/units/units.h"
 
 enum {
     ADDITIONS_AT_ONCE = 32,
@@ -14,6 +16,7 @@ enum {
 typedef struct SiteEntry {
     const char *name; /* the daemon's */
     bool is_doubted;
+    bool was_refused;
     UT_hash_handle hh;
 } SiteEntry;
 
@@ -24,7 +27,7 @@ typedef struct {
 
 typedef struct {
     Key key;
-    const char *name;
+    Key name;
     uint64_t request;
 } Addition;
 
@@ -56,7 +59,12 @@ static bool has(const Site *site, const Key *key)
     return entry != NULL && !entry->is_doubted;
 }
 
-static void remember(Site *site, const Key *key, const char *name)
+static bool was_refused(const Site *site, const Key *key)
+{
+    return has(site, key) && find(site, key)->was_refused;
+}
+
+static SiteEntry *remember(Site *site, const Key *key, const char *name)
 {
     SiteEntry *entry = find(site, key);
     if (entry == NULL) {
@@ -68,6 +76,7 @@ static void remember(Site *site, const Key *key, const char *name)
         entry->name = arena_copy_text(&site->arena, name);
     }
     entry->is_doubted = false;
+    return entry;
 }
 
 /* A bridge without the right is denied even what the daemon has, so that is said only once. */
@@ -102,24 +111,24 @@ static bool settle(Additions *additions, Error *error)
                 continue;
             }
             if (!is_there) {
-                log_refusal(additions->site, additions->items[i].name, error);
+                log_refusal(additions->site, additions->items[i].name.text, error);
             }
-            remember(additions->site, &additions->items[i].key, additions->items[i].name);
+            SiteEntry *entry =
+                remember(additions->site, &additions->items[i].key, additions->items[i].name.text);
+            entry->was_refused = !is_there;
         }
     }
     additions->count = 0;
     return is_answered;
 }
 
-/* `name` must last until the additions are settled. After a failure they are. */
-static bool add_once(Additions *additions, const Key *key, const char *name,
-                     const ProtobufCMessage *request, Error *error)
+/* After a failure the additions are settled. */
+static bool add(Additions *additions, const Key *key, const char *name,
+                const ProtobufCMessage *request, Error *error)
 {
-    if (has(additions->site, key)) {
-        return true;
-    }
     Addition *addition = &additions->items[additions->count];
-    *addition = (Addition){.key = *key, .name = name};
+    *addition = (Addition){.key = *key};
+    snprintf(addition->name.text, sizeof(addition->name.text), "%s", name);
     FairshareStatus status = fairshare_send(additions->link->client, request, &addition->request);
     if (!link_check(additions->link, status, error)) {
         Error unused;
@@ -127,6 +136,12 @@ static bool add_once(Additions *additions, const Key *key, const char *name,
         return false;
     }
     return ++additions->count < ADDITIONS_AT_ONCE || settle(additions, error);
+}
+
+static bool add_once(Additions *additions, const Key *key, const char *name,
+                     const ProtobufCMessage *request, Error *error)
+{
+    return has(additions->site, key) || add(additions, key, name, request, error);
 }
 
 static bool add_association(Additions *additions, const Association *association, Error *error)
@@ -201,6 +216,85 @@ bool site_follow_layout(Site *site, Link *link, const Layout *layout, Error *err
     return is_followed;
 }
 
+static Key name_of_class(const char *partition, const char *qos)
+{
+    Key name;
+    snprintf(name.text, sizeof(name.text), "%s%s%s", partition, qos[0] != '\0' ? "/" : "", qos);
+    return name;
+}
+
+static bool add_class(Additions *additions, const char *partition, const char *qos, Fraction factor,
+                      Error *error)
+{
+    Key key = key_of("class", partition, qos);
+    Key name = name_of_class(partition, qos);
+    ShortText text = units_format_fraction(factor);
+    Fairshare__V1__JobClassEdit edit = FAIRSHARE__V1__JOB_CLASS_EDIT__INIT;
+    edit.usage_factor = text.text;
+    Fairshare__V1__AddClassRequest request = FAIRSHARE__V1__ADD_CLASS_REQUEST__INIT;
+    request.name = name.text;
+    request.edit = fraction_equal(factor, FRACTION_ONE) ? NULL : &edit;
+    return was_refused(additions->site, &key) ||
+           add(additions, &key, name.text, &request.base, error);
+}
+
+static bool change_factor(Additions *additions, const char *name, Fraction factor, Error *error)
+{
+    ShortText text = units_format_fraction(factor);
+    Key key = key_of("factor", name, text.text);
+    Fairshare__V1__JobClassEdit edit = FAIRSHARE__V1__JOB_CLASS_EDIT__INIT;
+    edit.usage_factor = text.text;
+    Fairshare__V1__ChangeClassRequest request = FAIRSHARE__V1__CHANGE_CLASS_REQUEST__INIT;
+    request.name = (char *)name;
+    request.edit = &edit;
+    return was_refused(additions->site, &key) || add(additions, &key, name, &request.base, error);
+}
+
+/* The daemon finds a class in any letter case. */
+static int compare_classes(const void *left, const void *right)
+{
+    return strcasecmp((*(Fairshare__V1__JobClass *const *)left)->name,
+                      (*(Fairshare__V1__JobClass *const *)right)->name);
+}
+
+/* `classes` is sorted by name. */
+static bool follow_factor(Additions *additions, const Fairshare__V1__ListClassesResponse *classes,
+                          const char *partition, const Qos *qos, Error *error)
+{
+    Key name = name_of_class(partition, qos->name);
+    const Fairshare__V1__JobClass *wanted = &(Fairshare__V1__JobClass){.name = name.text};
+    Fairshare__V1__JobClass **found =
+        bsearch(&wanted, classes->classes, classes->n_classes, sizeof(wanted), compare_classes);
+    /* A class that has none, or that is missing, bills as with 1. */
+    bool is_stated = found != NULL && (*found)->usage_factor[0] != '\0';
+    const char *stated = is_stated ? (*found)->usage_factor : "1";
+    if (strcmp(stated, units_format_fraction(qos->usage_factor).text) == 0) {
+        return true;
+    }
+    return found != NULL ? change_factor(additions, name.text, qos->usage_factor, error)
+                         : add_class(additions, partition, qos->name, qos->usage_factor, error);
+}
+
+bool site_follow_qos(Site *site, Link *link, const Layout *layout, const QosList *qos, Error *error)
+{
+    Fairshare__V1__ListClassesRequest request = FAIRSHARE__V1__LIST_CLASSES_REQUEST__INIT;
+    Fairshare__V1__ListClassesResponse *classes = link_ask(link, &request.base, error);
+    if (classes == NULL) {
+        return false;
+    }
+    qsort(classes->classes, classes->n_classes, sizeof(*classes->classes), compare_classes);
+    Additions additions = {.site = site, .link = link};
+    bool is_sent = true;
+    for (size_t i = 0; is_sent && i < layout->partitions.count; i++) {
+        const char *partition = layout->partitions.items[i].name;
+        for (size_t j = 0; is_sent && j < qos->all.count; j++) {
+            is_sent = follow_factor(&additions, classes, partition, &qos->all.items[j], error);
+        }
+    }
+    fairshare_free(&classes->base);
+    return is_sent && settle(&additions, error);
+}
+
 bool site_has_partition(const Site *site, const char *slurm_partition)
 {
     Key key = key_of("partition", slurm_partition, "");
@@ -232,15 +326,14 @@ static bool add_past_partition(Site *site, Link *link, const SlurmJob *job, Erro
     return is_answered;
 }
 
-static bool add_class(Site *site, Link *link, const Key *key, const SlurmJob *job, Error *error)
+static bool add_class_of_job(Site *site, Link *link, const SlurmJob *job, const QosList *list,
+                             Error *error)
 {
-    Key name;
-    snprintf(name.text, sizeof(name.text), "%s%s%s", job->partition, job->qos[0] != '\0' ? "/" : "",
-             job->qos);
-    Fairshare__V1__AddClassRequest request = FAIRSHARE__V1__ADD_CLASS_REQUEST__INIT;
-    request.name = name.text;
+    const Qos *qos = qos_find(list, job->qos);
+    Fraction factor = qos != NULL ? qos->usage_factor : FRACTION_ONE;
     Additions additions = {.site = site, .link = link};
-    return add_once(&additions, key, name.text, &request.base, error) && settle(&additions, error);
+    return add_class(&additions, job->partition, job->qos, factor, error) &&
+           settle(&additions, error);
 }
 
 static bool add_member(Site *site, Link *link, const SlurmJob *job, Error *error)
@@ -252,12 +345,13 @@ static bool add_member(Site *site, Link *link, const SlurmJob *job, Error *error
            add_association(&additions, &member, error) && settle(&additions, error);
 }
 
-bool site_place(Site *site, Link *link, const SlurmJob *job, Place *place, Error *error)
+bool site_place(Site *site, Link *link, const SlurmJob *job, const QosList *qos, Place *place,
+                Error *error)
 {
     Key partition = key_of("partition", job->partition, "");
     Key job_class = key_of("class", job->partition, job->qos);
     if ((!has(site, &partition) && !add_past_partition(site, link, job, error)) ||
-        (!has(site, &job_class) && !add_class(site, link, &job_class, job, error)) ||
+        (!has(site, &job_class) && !add_class_of_job(site, link, job, qos, error)) ||
         (!site_has_member(site, job) && !add_member(site, link, job, error))) {
         return false;
     }

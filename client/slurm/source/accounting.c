@@ -1,6 +1,8 @@
 #include "client/slurm/source/accounting.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 
 #include "client/slurm/source/controller.h"
 #include "client/slurm/source/fields.h"
@@ -8,10 +10,11 @@
 #include "lib/base/amount.h"
 #include "lib/units/units.h"
 
-/* Accounting names resources by number. These are the same at every site. */
+/* Accounting names resources by number. This one is the same at every site. */
 #define TRES_CORES "1"
-#define TRES_MEMORY "2"
-#define TRES_NODES "4"
+
+/* As it stands in the text of a transaction. */
+#define FACTOR_KEY "usage_factor="
 
 typedef struct {
     void *connection;
@@ -84,6 +87,37 @@ static int compare_positions(const void *left, const void *right)
                           ((const Association *)right)->position);
 }
 
+static void add_factor_change(Accounts *accounts, const slurmdb_txn_rec_t *record)
+{
+    const char *setting = record->set_info != NULL ? strstr(record->set_info, FACTOR_KEY) : NULL;
+    if (setting != NULL && record->where_query != NULL) {
+        FactorChange change = {
+            .id = record->id,
+            .time = record->timestamp,
+            .subject = arena_copy_text(&accounts->arena, record->where_query),
+            .usage_factor = qos_fraction(strtod(setting + strlen(FACTOR_KEY), NULL)),
+        };
+        ARRAY_PUSH(accounts->factor_changes, change);
+    }
+}
+
+/* A user who may not read the transactions gets none, and so has only the present factors. */
+static void read_factor_changes(const Database *database, Accounts *accounts)
+{
+    slurmdb_txn_cond_t condition = {.info_list = slurm_list_create(NULL)};
+    slurm_list_append(condition.info_list, (char *)FACTOR_KEY);
+    SlurmList *records = slurmdb_txn_get(database->connection, &condition);
+    list_free(condition.info_list);
+    if (records == NULL) {
+        return;
+    }
+    SlurmIterator *each = slurm_list_iterator_create(records);
+    for (const slurmdb_txn_rec_t *record; (record = slurm_list_next(each)) != NULL;) {
+        add_factor_change(accounts, record);
+    }
+    slurm_list_destroy(records);
+}
+
 static bool read_accounts(const Database *database, Accounts *accounts, Error *error)
 {
     slurmdb_assoc_cond_t condition = {.cluster_list = database->clusters};
@@ -105,6 +139,7 @@ static bool read_accounts(const Database *database, Accounts *accounts, Error *e
             amount_max(accounts->top_qos_priority, priority_or_zero(quality->priority));
     }
     slurm_list_iterator_destroy(each);
+    read_factor_changes(database, accounts);
     return true;
 }
 
@@ -120,6 +155,7 @@ bool accounting_read_accounts(const char *cluster, Accounts *accounts, Error *er
 void accounts_free(Accounts *accounts)
 {
     ARRAY_FREE(accounts->associations);
+    ARRAY_FREE(accounts->factor_changes);
     arena_free(&accounts->arena);
     *accounts = (Accounts){0};
 }
@@ -135,17 +171,38 @@ static const char *name_of_quality(const Database *database, uint32_t id)
     return quality != NULL ? quality->name : NULL;
 }
 
-static ShortText key_of_gpus(const Database *database)
+/* Turns a list like "1=4,1001=2" into "cpu=4,gres/gpu=2", as the controller has it. The caller
+ * frees the text. */
+static char *name_resources(const Database *database, const char *list)
 {
-    ShortText key = units_format("none");
+    char *named = NULL;
+    size_t size = 0;
+    FILE *stream = memory_require(open_memstream(&named, &size));
     SlurmIterator *each = slurm_list_iterator_create(database->resources);
     for (const slurmdb_tres_rec_t *resource; (resource = slurm_list_next(each)) != NULL;) {
-        if (resource->name != NULL && strcmp(resource->name, "gpu") == 0) {
-            key = units_format("%u", resource->id);
+        int64_t amount = field_tres(list, units_format("%u", resource->id).text);
+        const char *name = resource->name != NULL ? resource->name : "";
+        if (amount > 0) {
+            fprintf(stream, "%s%s%s=%" PRId64 ",", resource->type, name[0] != '\0' ? "/" : "", name,
+                    amount);
         }
     }
     slurm_list_iterator_destroy(each);
-    return key;
+    fclose(stream);
+    return memory_require(named);
+}
+
+static void read_resources(const Database *database, const char *list, SlurmJob *run)
+{
+    char *tres = name_resources(database, list);
+    run->size = (Size){
+        .cores = amount_max(field_tres(tres, "cpu"), 1),
+        .gpus = field_tres_gpus(tres),
+        .memory_mib = field_tres(tres, "mem"),
+        .nodes = field_tres(tres, "node"),
+    };
+    run->billing = field_billing(tres);
+    free(tres);
 }
 
 static SlurmJob read_run(const Database *database, Arena *arena, const slurmdb_job_rec_t *record)
@@ -153,7 +210,6 @@ static SlurmJob read_run(const Database *database, Arena *arena, const slurmdb_j
     /* Newer versions mark a job that was cancelled while it waited with NO_VAL. */
     bool has_start_time = record->start != 0 && record->start != NO_VAL;
     bool has_started = has_start_time && field_tres(record->tres_alloc_str, TRES_CORES) > 0;
-    const char *tres = has_started ? record->tres_alloc_str : record->tres_req_str;
     /* The record that follows a resize is submitted then, but may keep the job's first start. */
     int64_t start_time = amount_max(record->start, record->submit);
     bool goes_on = record->state & (JOB_REQUEUE | JOB_RESIZING);
@@ -162,9 +218,6 @@ static SlurmJob read_run(const Database *database, Arena *arena, const slurmdb_j
         .user = field_user(arena, record->user, record->uid),
         .partition = field_first(arena, record->partition),
         .qos = field_first(arena, name_of_quality(database, record->qosid)),
-        .size = {amount_max(field_tres(tres, TRES_CORES), 1),
-                 field_tres(tres, key_of_gpus(database).text), field_tres(tres, TRES_MEMORY),
-                 field_tres(tres, TRES_NODES)},
         .time_limit = field_time_limit(record->timelimit),
         .phase = goes_on ? PHASE_REQUEUED : field_phase(record->state),
         .submit_time = record->submit,
@@ -173,6 +226,7 @@ static SlurmJob read_run(const Database *database, Arena *arena, const slurmdb_j
         .change_time = record->end,
         .paused = amount_min(record->suspended, amount_max(record->end - start_time, 0)),
     };
+    read_resources(database, has_started ? record->tres_alloc_str : record->tres_req_str, &run);
     JobNumbers numbers = {record->jobid, record->array_job_id, record->array_task_id,
                           record->het_job_id, record->het_job_offset};
     field_identify(arena, &run, numbers);

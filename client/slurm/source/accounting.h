@@ -1,8 +1,9 @@
-/* What slurmdbd knows: the accounts, and the runs that have ended. Each call makes a connection of
- * its own, so that none goes stale. */
+/* What slurmdbd knows: the accounts, earlier usage factors, and the runs that have ended. Each
+ * call makes a connection of its own, so that none goes stale. */
 #pragma once
 
 #include "client/slurm/source/job.h"
+#include "client/slurm/source/qos.h"
 #include "lib/base/error.h"
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     ARRAY(Association) associations; /* parents first; without the root and its own users */
     int64_t top_association_priority;
     int64_t top_qos_priority;
+    FactorChanges factor_changes;
     Arena arena;
 } Accounts;
 

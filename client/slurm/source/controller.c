@@ -32,13 +32,13 @@ bool controller_fail(Error *error, const char *what)
     return FAIL(error, ERROR_UNAVAILABLE, "cannot %s: %s", what, slurm_strerror(errno));
 }
 
-/* GPUs are among a job's TRES only where AccountingStorageTRES lists them. */
+/* The TRES have only the GPUs, or the types of GPU, that AccountingStorageTRES lists. */
 static int64_t gpus_of(const slurm_job_info_t *record, const char *tres)
 {
     int64_t gpus = field_tres(tres, "gres/gpu");
     int64_t tasks = record->num_tasks != NO_VAL ? record->num_tasks : 1;
     if (gpus == 0) {
-        gpus = field_gpus(record->gres_total);
+        gpus = amount_max(field_gpus(record->gres_total), field_tres_gpus(tres));
     }
     if (gpus == 0) {
         gpus = amount_max(field_gpus(record->tres_per_job),
@@ -48,9 +48,8 @@ static int64_t gpus_of(const slurm_job_info_t *record, const char *tres)
     return gpus;
 }
 
-static Size size_of(const slurm_job_info_t *record, bool has_started)
+static Size size_of(const slurm_job_info_t *record, const char *tres)
 {
-    const char *tres = has_started ? record->tres_alloc_str : record->tres_req_str;
     int64_t cores = field_tres(tres, "cpu");
     return (Size){
         .cores = cores > 0 ? cores : amount_max(record->num_cpus, 1),
@@ -87,12 +86,14 @@ static SlurmJob read_job(Arena *arena, const slurm_job_info_t *record)
     bool has_nodes = record->nodes != NULL && record->nodes[0] != '\0';
     bool has_run = has_nodes || record->end_time > record->start_time;
     bool has_started = phase != PHASE_PENDING && record->start_time != 0 && has_run;
+    const char *tres = has_started ? record->tres_alloc_str : record->tres_req_str;
     SlurmJob job = {
         .account = field_account(arena, record->account),
         .user = field_user(arena, record->user_name, record->user_id),
         .partition = field_first(arena, record->partition),
         .qos = field_first(arena, record->qos),
-        .size = size_of(record, has_started),
+        .size = size_of(record, tres),
+        .billing = field_billing(tres),
         .time_limit = field_time_limit(record->time_limit),
         .phase = phase,
         .submit_time = record->submit_time,

@@ -4,6 +4,7 @@
 #include <pwd.h>
 
 #include "client/slurm/source/versions.h"
+#include "lib/base/amount.h"
 #include "lib/units/units.h"
 
 static const char *next_item(const char *item)
@@ -12,24 +13,47 @@ static const char *next_item(const char *item)
     return comma != NULL ? comma + 1 : NULL;
 }
 
-int64_t field_tres(const char *list, const char *key)
+static int64_t amount_of(const char *text)
 {
     static const char units[] = "MGTP";
+    char *end = NULL;
+    double amount = strtod(text, &end);
+    const char *unit = *end != '\0' ? strchr(units, *end) : NULL;
+    for (; unit != NULL && unit > units; unit--) {
+        amount *= 1024;
+    }
+    /* Slurm marks unset amounts with numbers near 2^64. */
+    return amount > 0 && amount < 1e12 ? (int64_t)amount : 0;
+}
+
+int64_t field_tres(const char *list, const char *key)
+{
     size_t length = strlen(key);
     for (const char *item = list; item != NULL; item = next_item(item)) {
-        if (strncmp(item, key, length) != 0 || item[length] != '=') {
-            continue;
+        if (strncmp(item, key, length) == 0 && item[length] == '=') {
+            return amount_of(item + length + 1);
         }
-        char *end = NULL;
-        double amount = strtod(item + length + 1, &end);
-        const char *unit = *end != '\0' ? strchr(units, *end) : NULL;
-        for (; unit != NULL && unit > units; unit--) {
-            amount *= 1024;
-        }
-        /* Slurm marks unset amounts with numbers near 2^64. */
-        return amount > 0 && amount < 1e12 ? (int64_t)amount : 0;
     }
     return 0;
+}
+
+int64_t field_tres_gpus(const char *list)
+{
+    static const char prefix[] = "gres/gpu:";
+    int64_t typed = 0;
+    for (const char *item = list; item != NULL; item = next_item(item)) {
+        const char *sign = strchr(item, '=');
+        if (sign != NULL && strncmp(item, prefix, strlen(prefix)) == 0) {
+            typed += amount_of(sign + 1);
+        }
+    }
+    return amount_max(field_tres(list, "gres/gpu"), typed);
+}
+
+int64_t field_billing(const char *list)
+{
+    /* Slurm leaves an amount of 0 out of the list. */
+    return field_tres(list, "cpu") > 0 ? field_tres(list, "billing") : BILLING_UNKNOWN;
 }
 
 static int64_t gpus_of_item(const char *item)

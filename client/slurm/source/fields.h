@@ -6,6 +6,12 @@
 /* The amount after "KEY=" in a list like "cpu=4,mem=1.5G", or 0. Memory comes in MiB. */
 int64_t field_tres(const char *list, const char *key);
 
+/* The GPUs in such a list. Where both are tracked, "gres/gpu" includes "gres/gpu:TYPE". */
+int64_t field_tres_gpus(const char *list);
+
+/* The amount of "billing" in such a list, or BILLING_UNKNOWN if the list is empty. */
+int64_t field_billing(const char *list);
+
 /* The GPUs in a list like "gpu:a100:2(S:0-1),nic:1" or "gres:gpu:2". */
 int64_t field_gpus(const char *list);
 

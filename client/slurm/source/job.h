@@ -23,6 +23,10 @@ typedef struct {
     int64_t nodes;
 } Size;
 
+enum {
+    BILLING_UNKNOWN = -1,
+};
+
 typedef struct {
     const char *id;  /* as sacct shows it: 123, 10_3 or 21+0 */
     uint32_t number; /* of Slurm's record, which the pending tasks of an array share */
@@ -32,6 +36,7 @@ typedef struct {
     const char *partition; /* the first, of a pending job that names several */
     const char *qos;       /* empty without accounting */
     Size size;
+    int64_t billing;    /* the TRES of that name, or BILLING_UNKNOWN */
     int64_t time_limit; /* 0 for none */
     Phase phase;
 

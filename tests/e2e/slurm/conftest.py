@@ -22,7 +22,7 @@ PriorityWeightPartition=100000
 NodeName=node2 CPUs=2 RealMemory=2048
 PartitionName=short Nodes=node1 MaxTime=60 State=UP
 """
-PAIRS = [(f"physics{number}", f"biology{number}") for number in range(22)]
+PAIRS = [(f"physics{number}", f"biology{number}") for number in range(26)]
 
 
 @pytest.fixture(scope="package")

@@ -64,6 +64,19 @@ def test_a_job_that_is_moved_to_another_account_is_billed_there(slurm, accounts,
     assert bridge.order() == []
 
 
+def test_an_account_is_the_project_of_its_name_in_any_letter_case(slurm, accounts, bridge):
+    project = accounts[0].upper()
+    bridge.daemon.fsctl(f"project add {project}")
+    job = slurm.submit(f"--hold -A {accounts[0]}", "sleep 1")
+    bridge.start().await_job(job, project=project)
+    bridge.stop()
+    bridge.start()
+    slurm.run(f"scontrol release {job}")
+    bridge.await_job(job, state="FINISHED")
+    assert [j["id"] for j in bridge.daemon.json("history")["jobs"]].count(job) == 1
+    assert bridge.usage(project) > 0 == bridge.usage(accounts[0])
+
+
 def test_a_waiting_job_is_followed_through_its_changes(slurm, bridge):
     bridge.start()
     job = slurm.submit("--hold -p short -q high -n2 --gres=gpu:1 --mem=1536 -t 10")

@@ -9,6 +9,7 @@ from slurm.cluster import IS_INSTALLED, Slurm
 SETTINGS = """
 SchedulerParameters=batch_sched_delay=0
 PriorityType=priority/basic
+PartitionName=costly Nodes=node1 State=UP TRESBillingWeights="CPU=5"
 """
 
 
@@ -27,6 +28,9 @@ def test_jobs_are_reported_but_cannot_be_steered(slurm, bridge):
     assert "set PriorityType=priority/multifactor" in report
     assert "set AccountingStorageType=accounting_storage/slurmdbd" in report
     bridge.start()
+    costly = slurm.submit("-n2 -p costly")
+    bridge.await_job(costly, state="RUNNING")
+    assert bridge.job(costly)["runs"][0]["width"] == "10"
     job = slurm.submit("-n2")
     bridge.await_job(job, state="RUNNING", project="default", job_class="batch")
     slurm.run(f"scontrol requeue {job}")
