@@ -12,7 +12,7 @@ from faults.tools.ledger_model import build_site
 from faults.tools.load import Reader, Watcher, Writer
 from faults.tools.readings import assert_sound
 from faults.tools.reckoning import Reckoning
-from support.daemon import wait_until
+from support.daemon import PATIENCE, wait_until
 from support.rpc_site import Site, submit
 
 KILLS = sized(15, 50)  # under load, for each seed
@@ -72,6 +72,7 @@ class Ordeal:
             wait_until(lambda: not all(client.take_turn() for client in self.clients))
             for client in self.clients:
                 client.take_the_rest()
+        self.daemon.process.wait(PATIENCE)  # by its own kill, which shows that the fault struck
         self.daemon.kill()
         self.tally["more in checkpoints"] += 1
 

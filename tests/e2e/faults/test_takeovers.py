@@ -126,10 +126,17 @@ class Ordeal:
         cable.is_cut = False
         self.await_successor()
 
-    def hand_over(self, leader):
-        self.handovers += 1
-        response = self.group.ask(leader, "HandOver", key=f"{OTHERS}-{self.handovers}")
-        self.tally["handovers"] += not response.HasField("error")
+    def hand_over(self, _):
+        """It is refused until the leader knows of a standby."""
+
+        def is_accepted():
+            self.handovers += 1
+            key = f"{OTHERS}-{self.handovers}"
+            response = self.group.ask(self.group.await_leader(), "HandOver", key=key)
+            return not response.HasField("error")
+
+        wait_until(is_accepted)
+        self.tally["handovers"] += 1
 
     def kill_leader_and_etcds_leader(self, leader):
         self.etcd.kill(self.etcd.leader())
