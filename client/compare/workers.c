@@ -104,9 +104,10 @@ static void take_answer(Pool *pool, Worker worker, int status)
         pool->take(pool->context, worker.variant_position);
         return;
     }
+    /* A worker that exits with no error has been ended by memory_exhausted. */
     if (answer->error.code == ERROR_NONE) {
         error_set(&answer->error, ERROR_INTERNAL, "the replay's process ended early: %s",
-                  WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it failed");
+                  WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it ran out of memory");
     }
     note_failure(pool, worker.variant_position, &answer->error);
 }

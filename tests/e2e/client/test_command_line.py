@@ -62,8 +62,9 @@ def test_help_is_asked_for_in_any_usual_way(offline):
 
 
 def test_a_subject_alone_lists_its_commands(offline):
-    assert commands_in(offline("help clock").stdout) == ["clock advance", "clock set"]
-    assert commands_in(offline("clock", status=2).stderr) == ["clock advance", "clock set"]
+    commands = ["clock advance", "clock confirm", "clock set"]
+    assert commands_in(offline("help clock").stdout) == commands
+    assert commands_in(offline("clock", status=2).stderr) == commands
     assert "queue" in commands_in(offline("", status=2).stderr)
 
 

@@ -94,6 +94,7 @@ TOUR = [
     ("me --user ada", "GetOverview", {"user": "ada"}),
     (f"job start 1 --at {START} --run 1 --submit-time {START}", "ReportEvents",
      event("start", time=START, run=1, submit_time=START)),
+    ("clock confirm", "ConfirmClock", {}),
     ("clock advance 10", "SetClock", {"advance": 10}),
     ("job suspend 1", "ReportEvents", event("suspend")),
     ("job resume 1", "ReportEvents", event("resume")),

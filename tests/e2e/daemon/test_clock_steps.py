@@ -8,7 +8,7 @@ from support.allocation_year import enter
 from support.daemon import wait_until
 from support.group import metrics_of
 from support.rpc_site import Site, event, query, started, submit
-from support.shifted_clock import ShiftedClock, build_library
+from support.shifted_clock import ShiftedClock
 
 HOUR = 3600
 DAY = 24 * HOUR
@@ -16,14 +16,9 @@ YEARS = 3 * 365 * DAY
 SLACK = 600  # seconds that a test may really take
 
 
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    return build_library(tmp_path_factory.mktemp("clock"))
-
-
 @pytest.fixture
-def clock(library, tmp_path):
-    return ShiftedClock(library, tmp_path / "shifts")
+def clock(tmp_path):
+    return ShiftedClock(tmp_path / "shifts")
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import time
 from pathlib import Path
 
 import pytest
@@ -114,12 +115,23 @@ def test_contents_that_are_gone_give_no_backup_and_no_start(site, tmp_path):
 
 
 def test_a_write_that_is_under_way_is_not_acknowledged(site):
-    """It waits for another program's lock, and so is past the first look at the files."""
-    with open_database(site.daemon) as database:
-        database.execute("BEGIN IMMEDIATE")
-        site.send("AddProject", name="late")
-        site.daemon.database.unlink()
-    assert site.receive().HasField("error")
+    """It waits for another program's lock, and so is past the first look at the files. Only the
+    look at the commit says that a write may have been stored."""
+    path = site.daemon.database
+
+    def is_caught_at_the_commit():
+        wait_until(lambda: site.GetHealth().ready)
+        with open_database(site.daemon) as database:
+            database.execute("BEGIN IMMEDIATE")
+            site.send("AddUsage", project="physics", user="ada", amount=1)
+            time.sleep(0.05)
+            moved = path.rename(path.with_name("elsewhere"))
+        answer = site.receive()
+        moved.rename(path)
+        assert answer.HasField("error")
+        return "site.db was moved" in answer.error.message and "been stored" in answer.error.message
+
+    wait_until(is_caught_at_the_commit)
 
 
 @pytest.mark.parametrize("mode", ["PASSIVE", "RESTART", "TRUNCATE"])

@@ -1,32 +1,23 @@
 """A system clock that a test can step, for the daemons that it gives this environment."""
 
 import os
-import shutil
 import struct
-import subprocess
 import time
-from pathlib import Path
 
-import pytest
+from support.paths import BUILD
 
-
-def build_library(directory):
-    if shutil.which("cc") is None:
-        pytest.skip("there is no C compiler")
-    library = directory / "shifted_clock.so"
-    source = Path(__file__).with_suffix(".c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True, timeout=600)
-    return library
+LIBRARY = BUILD / "tests/e2e/support/libshifted_clock.so"
 
 
 class ShiftedClock:
-    def __init__(self, library, path):
+    def __init__(self, path):
+        assert LIBRARY.exists()
         self.path = path
         self.date = self.uptime = 0
         path.write_bytes(bytes(16))
         sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
         self.environment = os.environ | {
-            "LD_PRELOAD": str(library),
+            "LD_PRELOAD": str(LIBRARY),
             "SHIFTED_CLOCK": str(path),
             "ASAN_OPTIONS": sanitizer,
         }
