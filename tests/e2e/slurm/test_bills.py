@@ -222,7 +222,8 @@ def test_a_run_that_is_caught_up_has_the_factor_of_its_start(slurm, new_bridge):
     jobs = [run_job("night"), run_job("trial")]
     set_factor(slurm, "modify", "night,trial", 0.5)
     jobs.append(run_job("night"))
-    slurm.await_accounting()
+    # Slurm erases a new QOS altogether unless accounting has a job of it.
+    eventually(lambda: slurm.run(f"sacct -nXP -j {jobs[1]} -o qos,state"), "trial|COMPLETED\n")
     slurm.run("sacctmgr -i delete qos trial")
     bridge = new_bridge().start()
     assert [bridge.job(job)["runs"][0]["width"] for job in jobs] == ["6", "6", "1"]
