@@ -39,7 +39,9 @@ static void note_refusals(Batch *batch, const Fairshare__V1__ReportEventsRespons
     for (size_t i = 0; i < response->n_results && i < batch->jobs.count; i++) {
         KnownJob *job = batch->jobs.items[i];
         if (response->results[i]->error != NULL && job->is_loaded) {
-            log_line("job %s was refused: %s", job->id, response->results[i]->error->message);
+            if (!batch->is_retry) {
+                log_line("job %s was refused: %s", job->id, response->results[i]->error->message);
+            }
             job->is_loaded = false;
             job->retry_time = now + RETRY_SECONDS;
             batch->had_refusal = true;

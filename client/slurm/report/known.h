@@ -56,6 +56,7 @@ typedef struct {
     int64_t recall_since; /* when it began to wait for accounting, or 0 */
     bool is_recalled;     /* accounting has answered since then */
     int64_t retry_time;   /* after a refusal, it is left alone until then */
+    int64_t kept_start;   /* of its latest run that was kept for past_retry */
     UT_hash_handle hh;
     char id[];
 } KnownJob;

@@ -90,7 +90,42 @@ static bool report_runs(Reporter *reporter, const SlurmJobs *runs, Error *error)
             return false;
         }
     }
-    return relay_flush(reporter, error);
+    if (!relay_flush(reporter, error)) {
+        return false;
+    }
+    past_keep_refused(reporter, runs);
+    return true;
+}
+
+void past_keep_refused(Reporter *reporter, const SlurmJobs *runs)
+{
+    for (size_t i = 0; i < runs->jobs.count; i++) {
+        const SlurmJob *run = &runs->jobs.items[i];
+        if (run->start_time == 0 || phase_is_live(run->phase)) {
+            continue;
+        }
+        KnownJob *known = known_get(&reporter->known, run->id);
+        bool is_kept = known->kept_start == run->start_time && !reporter->batch.is_retry;
+        if (!known->is_loaded && !is_kept) {
+            known->kept_start = run->start_time;
+            slurm_jobs_add_copy(&reporter->refused, run);
+        }
+    }
+}
+
+bool past_retry(Reporter *reporter, Error *error)
+{
+    SlurmJobs runs = reporter->refused;
+    reporter->refused = (SlurmJobs){0};
+    reporter->batch.is_retry = true;
+    bool is_reported = report_runs(reporter, &runs, error);
+    reporter->batch.is_retry = false;
+    if (is_reported) {
+        slurm_jobs_free(&runs);
+    } else {
+        reporter->refused = runs;
+    }
+    return is_reported;
 }
 
 /* `is_read` tells whether accounting answered; that it did not is no failure. */

@@ -17,6 +17,13 @@ bool past_catch_up(Reporter *reporter, int64_t *read_time, Error *error);
 /* Reports the earlier runs of the jobs in `recalls`. */
 bool past_recall(Reporter *reporter, Error *error);
 
+/* Keeps those of the runs that have ended and were just refused, as for want of their project. The
+ * controller will forget them, and they must still be billed once the cause is mended. */
+void past_keep_refused(Reporter *reporter, const SlurmJobs *runs);
+
+/* Reports the kept runs again. */
+bool past_retry(Reporter *reporter, Error *error);
+
 /* Whether the job must wait for past_recall. Only accounting has the end of a requeued or resized
  * run, and the daemon should hear that before the rest. When the patience runs out, it gives the
  * open run up as lost, and calls for a sync to put that right. */

@@ -75,5 +75,9 @@ static bool report_vanished(Reporter *reporter, Error *error)
 
 bool present_report(Reporter *reporter, Error *error)
 {
-    return report_snapshot(reporter, error) && report_vanished(reporter, error);
+    if (!report_snapshot(reporter, error)) {
+        return false;
+    }
+    past_keep_refused(reporter, &reporter->snapshot.list);
+    return report_vanished(reporter, error);
 }

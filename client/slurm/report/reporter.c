@@ -10,6 +10,7 @@
 enum {
     POLLS_PER_LAYOUT = 10,
     POLLS_PER_ACCOUNTS = 60,
+    POLLS_PER_RETRY = 60,
     HEARTBEAT_SECONDS = 10,
 };
 
@@ -94,7 +95,8 @@ static bool poll_once(Reporter *reporter, Error *error)
         complete_until = reporter->layout.has_accounting ? 0 : time(NULL);
     }
     if ((is_syncing && complete_until == 0 && !past_catch_up(reporter, &complete_until, error)) ||
-        !past_recall(reporter, error)) {
+        !past_recall(reporter, error) ||
+        (reporter->polls % POLLS_PER_RETRY == 0 && !past_retry(reporter, error))) {
         return false;
     }
     if (reporter->recalls.count == 0) {
@@ -136,6 +138,7 @@ void reporter_free(Reporter *reporter)
     known_clear(&reporter->known);
     site_forget(&reporter->site);
     slurm_jobs_free(&reporter->snapshot.list);
+    slurm_jobs_free(&reporter->refused);
     accounts_free(&reporter->accounts);
     qos_free(&reporter->qos);
     layout_free(&reporter->layout);

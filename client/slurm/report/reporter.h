@@ -34,6 +34,7 @@ typedef struct {
     bool accounting_is_away;
     ARRAY(uint32_t) recalls; /* the records whose earlier runs accounting is to be asked for */
     int64_t recall_from;     /* those runs ended after this */
+    SlurmJobs refused;       /* ended runs that fairshared has not taken yet */
 } Reporter;
 
 /* Reads Slurm once, and reports what is new. After a failure the next poll catches up. */

@@ -74,6 +74,18 @@ static inline bool phase_is_live(Phase phase)
     return phase <= PHASE_SUSPENDED;
 }
 
+/* The list gets its own copies of the job's texts. */
+static inline void slurm_jobs_add_copy(SlurmJobs *list, const SlurmJob *job)
+{
+    SlurmJob copy = *job;
+    const char **texts[] = {&copy.id,        &copy.account, &copy.user,
+                            &copy.partition, &copy.qos,     &copy.partitions};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        *texts[i] = *texts[i] != NULL ? arena_copy_text(&list->arena, *texts[i]) : NULL;
+    }
+    ARRAY_PUSH(list->jobs, copy);
+}
+
 static inline void slurm_jobs_free(SlurmJobs *list)
 {
     ARRAY_FREE(list->jobs);

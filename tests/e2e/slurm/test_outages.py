@@ -5,7 +5,7 @@ import sqlite3
 import time
 from contextlib import closing
 
-from slurm.cluster import Bridge, eventually
+from slurm.cluster import USER, Bridge, eventually
 from support.group import SHORT_LEASE
 
 
@@ -105,6 +105,29 @@ def test_forgotten_jobs_come_from_accounting_once_it_is_back(slurm, accounts, br
     bridge.stop()
     bridge.start()
     assert sum(map(bridge.usage, accounts)) == used
+
+
+def test_a_refused_run_is_billed_after_slurm_forgets_it(slurm, accounts, new_daemon, authority):
+    bridge = Bridge(slurm, new_daemon().start(clock=None))
+    bridge.move_away(authority)
+    daemon = bridge.daemon
+    daemon.fsctl(f"partition add batch+short --cluster {slurm.name()} --cores 4")
+    daemon.fsctl(f"role grant resource-manager far --cluster {slurm.name()}")
+    daemon.fsctl("class add batch/normal")
+    bridge.start("--poll 50")
+    try:
+        job = slurm.submit(f"-A {accounts[0]} -n2", "sleep 1")
+        eventually(lambda: bool(slurm.usage(accounts[0])))
+        assert f"job {job} was refused: unknown project" in bridge.log()
+        time.sleep(2)
+        slurm.configure(slurm.config.read_text() + "MinJobAge=2\n")
+        eventually(lambda: slurm.run(f"squeue -h -t all -A {accounts[0]}"), "")
+        daemon.fsctl(f"project add {accounts[0]}")
+        daemon.fsctl(f"user add {USER} --project {accounts[0]}")
+        assert bridge.await_usage_of_sacct(accounts[0]) > 0
+    finally:
+        print(bridge.log())
+        bridge.stop()
 
 
 def test_a_daemon_that_is_restored_from_a_backup_is_brought_up_to_date(slurm, accounts, bridge):
