@@ -2,7 +2,10 @@
 
 #include <ini.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#define VALUE_ENDS "#;\r\n"
 
 enum {
     KEY_SIZE = 256
@@ -11,6 +14,7 @@ enum {
 typedef struct {
     const char *next_line;
     int line_number;
+    const char *value; /* of the line that inih has now; it ends with the line or at a comment */
     IniTaker *take;
     void *context;
     Error *error;
@@ -26,8 +30,8 @@ static int fail_line(Reading *reading, const Error *cause)
     return 0;
 }
 
-/* Hands inih each line without indentation, which it would take for a continued value, and
- * without comments, which may be longer than its buffer. */
+/* Hands inih each line without indentation, which it would take for a continued value. The value
+ * and the comment are left out too, since inih's buffer holds only 200 bytes. */
 static char *read_line(char *line, int size, void *context)
 {
     Reading *reading = context;
@@ -35,7 +39,9 @@ static char *read_line(char *line, int size, void *context)
         return NULL;
     }
     const char *start = reading->next_line + strspn(reading->next_line, " \t");
-    size_t length = strcspn(start, "#;\r\n");
+    size_t length = strcspn(start, "=:" VALUE_ENDS);
+    length += start[length] == '=' || start[length] == ':';
+    reading->value = start + length;
     const char *end = start + strcspn(start, "\r\n");
     end += *end == '\r';
     end += *end == '\n';
@@ -44,8 +50,8 @@ static char *read_line(char *line, int size, void *context)
 
     if (length + 2 > (size_t)size) {
         Error cause;
-        error_set(&cause, ERROR_INVALID_ARGUMENT, "longer than the limit of %d characters",
-                  size - 2);
+        error_set(&cause, ERROR_INVALID_ARGUMENT,
+                  "the name is longer than the limit of %d characters", size - 3);
         fail_line(reading, &cause);
         return NULL;
     }
@@ -53,39 +59,48 @@ static char *read_line(char *line, int size, void *context)
     return line;
 }
 
-static const char *trim(const char *text, const char *padding, int *length)
+/* `*length` is that of the text, before and after. */
+static const char *trim(const char *text, const char *padding, size_t *length)
 {
-    text += strspn(text, padding);
-    *length = (int)strlen(text);
+    for (; *length > 0 && strchr(padding, text[0]) != NULL; (*length)--) {
+        text++;
+    }
     while (*length > 0 && strchr(padding, text[*length - 1]) != NULL) {
         (*length)--;
     }
     return text;
 }
 
-static int take_line(void *context, const char *section, const char *name, const char *value)
+static bool take_value(const Reading *reading, const char *key, Error *error)
 {
+    size_t length = strcspn(reading->value, VALUE_ENDS);
+    const char *quoted = trim(reading->value, " \t\f\v", &length);
+    const char *start = trim(quoted, "\"'", &length);
+    if (length == 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "%s has no value; give one or remove the line",
+                    key);
+    }
+    char *value = strndup(start, length);
+    bool is_taken = value != NULL ? reading->take(reading->context, key, value, error)
+                                  : FAIL(error, ERROR_INTERNAL, "out of memory");
+    free(value);
+    return is_taken;
+}
+
+static int take_line(void *context, const char *section, const char *name, const char *no_value)
+{
+    (void)no_value;
     Reading *reading = context;
-    int length = 0;
-    char key[KEY_SIZE];
+    size_t length = strlen(section);
     section = trim(section, " \t", &length);
+    char key[KEY_SIZE];
     if (length == 0 || strchr(name, '.') != NULL) {
         snprintf(key, sizeof(key), "%s", name);
     } else {
-        snprintf(key, sizeof(key), "%.*s.%s", length, section, name);
+        snprintf(key, sizeof(key), "%.*s.%s", (int)length, section, name);
     }
-    char unquoted[KEY_SIZE];
-    value = trim(value, "\"'", &length);
-    snprintf(unquoted, sizeof(unquoted), "%.*s", length, value);
-
     Error cause;
-    if (length == 0) {
-        error_set(&cause, ERROR_INVALID_ARGUMENT, "%s has no value; give one or remove the line",
-                  key);
-    } else if (reading->take(reading->context, key, unquoted, &cause)) {
-        return 1;
-    }
-    return fail_line(reading, &cause);
+    return take_value(reading, key, &cause) ? 1 : fail_line(reading, &cause);
 }
 
 bool ini_text_parse(const char *text, size_t size, IniTaker *take, void *context, Error *error)

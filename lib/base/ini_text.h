@@ -1,7 +1,7 @@
 /* The INI of all config files. `name` under `[section]` has the key section.name, `#` and `;` begin
- * comments, and indentation and quotes mean nothing.
+ * comments, and indentation and quotes mean nothing. A value may have any length.
  *
- * libfairshare has this too, so it allocates nothing. */
+ * libfairshare has this too, so it reports a lack of memory and does not end the process. */
 #pragma once
 
 #include <stddef.h>

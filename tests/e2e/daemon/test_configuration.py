@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support.daemon import PATIENCE, START, wait_until
+from support.daemon import PATIENCE, START, run_fsctl, wait_until
 from support.rpc_site import ids, setting, submit
 
 
@@ -126,3 +126,14 @@ def test_the_daemon_outlives_the_reader_of_its_log(new_daemon):
     daemon.process.stderr.close()
     daemon.process.terminate()
     assert daemon.process.wait(PATIENCE) == 0
+
+
+def test_long_lines_are_read_whole_by_the_daemon_and_its_clients(new_daemon, config, tmp_path):
+    url = "https://status.example.org/" + "a/" * 300
+    config.write_text(f"[page]\nurl = {url}  # the proxy's\n")
+    daemon = new_daemon().start("--config", config)
+    absent = ",".join(f"{daemon.directory}/{name * 60}" for name in "abcde")
+    client_config = tmp_path / "client.conf"
+    client_config.write_text(f"address = {absent},{daemon.socket}\n")
+    environment = os.environ | {"FAIRSHARED_CLIENT_CONFIG": str(client_config)}
+    assert url in run_fsctl("--json", "settings", env=environment).stdout

@@ -79,13 +79,15 @@ START_TEST(error_names_the_first_bad_line)
     }
 }
 
-START_TEST(only_comments_may_be_long)
+START_TEST(only_names_must_be_short)
 {
     char text[5000];
     snprintf(text, sizeof(text), "[order] #%04000d\npolicy = fifo\n", 0);
     ck_assert_ptr_eq(settings_from(text).policy, &fifo_policy);
-    snprintf(text, sizeof(text), "[order]\npolicy = fifo\nmax_wait = %04000d\n", 1);
-    assert_refused(text, strlen(text), "line 3: longer than the limit");
+    snprintf(text, sizeof(text), "[order]\npolicy = fifo\nmax_wait = %4000d # s\n", 7);
+    ck_assert_int_eq(settings_from(text).max_wait, 7);
+    snprintf(text, sizeof(text), "[order]\npolicy = fifo\n%04000d = 1\n", 1);
+    assert_refused(text, strlen(text), "line 3: the name is longer than the limit");
 }
 
 START_TEST(file_that_is_not_a_small_text_is_refused)
@@ -103,7 +105,7 @@ Suite *config_file_suite(void)
 {
     const TTest *tests[] = {
         every_spelling_gives_the_same_settings,   empty_file_gives_the_defaults,
-        error_names_the_first_bad_line,           only_comments_may_be_long,
+        error_names_the_first_bad_line,           only_names_must_be_short,
         file_that_is_not_a_small_text_is_refused,
     };
     return suite_of("config_file", tests, COUNT_OF(tests));
