@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <jansson.h>
 
+#include "client/sheets/file_kind.h"
 #include "lib/base/memory.h"
 #include "lib/base/stream.h"
 #include "proto/codec/text.h"
@@ -25,6 +26,9 @@ static bool read_into(char **text, FILE *file, int mib_max, Error *error)
     if (ferror(file)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "%s", strerror(errno));
     }
+    if (!file_kind_check(*text, size, error)) {
+        return false;
+    }
     if (size > size_max) {
         return FAIL(error, ERROR_RESOURCE_EXHAUSTED, "larger than the limit of %d MiB; split it",
                     mib_max);
@@ -35,7 +39,7 @@ static bool read_into(char **text, FILE *file, int mib_max, Error *error)
     return check_text(*text, size, error);
 }
 
-char *text_file_read(const char *path, int mib_max, Error *error)
+char *text_file_read_any(const char *path, int mib_max, Error *error)
 {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
     if (file == NULL) {
@@ -48,5 +52,17 @@ char *text_file_read(const char *path, int mib_max, Error *error)
         text = NULL;
     }
     fclose(file);
+    return text;
+}
+
+char *text_file_read(const char *path, int mib_max, Error *error)
+{
+    char *text = text_file_read_any(path, mib_max, error);
+    if (text != NULL && file_kind_is_json(text)) {
+        error_set(error, ERROR_INVALID_ARGUMENT,
+                  "it is JSON; give a table, such as CSV or the output of sacctmgr -P");
+        free(text);
+        return NULL;
+    }
     return text;
 }
