@@ -133,6 +133,31 @@ static ExitStatus check_year(const Session *session, const Request *request, con
     return session_fail(session, EXIT_REFUSED, &error);
 }
 
+/* A dry run tells on which day each award would take effect. */
+static ExitStatus check_ends(const Session *session, Arena *arena, const Request *request,
+                             AwardFile *file)
+{
+    if (file->ends.all.count == 0) {
+        return EXIT_DONE;
+    }
+    Request trial = *request;
+    trial.rows = file->rows.items;
+    trial.n_rows = file->rows.count;
+    trial.dry_run = true;
+    ProtobufCMessage *reply = NULL;
+    ExitStatus status = session_exchange(session, &trial.base, &reply);
+    if (status != EXIT_DONE) {
+        return status;
+    }
+    const Response *result = (const Response *)reply;
+    for (size_t i = 0; i < result->n_projects; i++) {
+        award_file_check_end(file, arena, result->projects[i]->project, result->projects[i]->day);
+    }
+    ARRAY_SORT(file->problems, remarks_compare_lines);
+    fairshare_free(reply);
+    return EXIT_DONE;
+}
+
 static ExitStatus import_file(const Session *session, Arena *arena, Request *request,
                               const char *path)
 {
@@ -142,6 +167,9 @@ static ExitStatus import_file(const Session *session, Arena *arena, Request *req
     remarks_print(path, "note: ", &file.notes);
     ExitStatus status = is_read ? check_year(session, request, path, file.year)
                                 : session_fail(session, EXIT_REFUSED, &error);
+    if (status == EXIT_DONE) {
+        status = check_ends(session, arena, request, &file);
+    }
     if (status == EXIT_DONE) {
         status = send_rows(session, request, path, &file);
     }
@@ -163,12 +191,13 @@ const Command import_awards_commands[] = {
     {
         .name = "import awards",
         .summary = "Enter awards, projects and members from CSV.",
-        .details = "The header names the columns: project, and any of core-hours, members, parent, "
-                   "date, reason, shares, user shares and recovery rate. A row's own date and "
-                   "reason go before "
-                   "the options. If any row is bad, each is named and nothing is imported. "
-                   "A file that names a year other than the present one needs --year. "
-                   "Importing the same file again changes nothing.",
+        .details =
+            "The header names the columns: project, and any of core-hours, members, parent, "
+            "date, reason, status, shares, user shares and recovery rate. A row's own date and "
+            "reason go before "
+            "the options. If any row is bad, each is named and nothing is imported. "
+            "A file that names a year other than the present one needs --year. "
+            "Importing the same file again changes nothing.",
         .examples = "fsctl import awards awards.csv --dry-run\n"
                     "fsctl import awards awards.csv --year 2027 --reason 'Annual call'\n",
         .parameters = {PARAMETERS({"FILE", VALUE_PATH, "file", REQUIRED,

@@ -1,9 +1,10 @@
 #include "client/import/awards/award_file.h"
 
-#include <jansson.h>
 #include <strings.h>
 
+#include "client/import/awards/award_list.h"
 #include "client/import/awards/award_row.h"
+#include "client/import/awards/status.h"
 #include "client/sheets/text_file.h"
 #include "proto/codec/text.h"
 
@@ -17,7 +18,8 @@ typedef struct {
     Sheet sheet;
     size_t header_index;
     RowFormat format;
-    json_t *known_projects; /* as keys: the parents, and those of which a row says something */
+    AwardList awards;
+    Registry known_projects; /* the parents, and those of which a row says something */
 } Reader;
 
 static void add_note(Reader *reader, const SheetRow *row, const char *what, const char *quoted)
@@ -30,13 +32,15 @@ static void add_note(Reader *reader, const SheetRow *row, const char *what, cons
 static bool find_header(Reader *reader, const char *text, Error *error)
 {
     char separator = ',';
-    if (!sheet_find_header(text, header_score, &separator, &reader->header_index)) {
+    size_t *index = &reader->header_index;
+    bool is_whole = sheet_find_header(text, header_score, &separator, index);
+    if (!is_whole && !sheet_find_header(text, header_partial_score, &separator, index)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "no header was found; begin with a row such as project,core-hours,members, "
                     "separated by commas, semicolons or tabs");
     }
-    reader->sheet = sheet_parse(text, separator, reader->header_index + ROWS_MAX + 2);
-    return true;
+    reader->sheet = sheet_parse(text, separator, *index + ROWS_MAX + 2);
+    return is_whole || header_refuse_partial(&reader->sheet.rows.items[*index], error);
 }
 
 static const char *first_filled_cell(const SheetRow *row)
@@ -49,42 +53,33 @@ static const char *first_filled_cell(const SheetRow *row)
     return "";
 }
 
-static bool pass_title(Reader *reader, const SheetRow *row, Error *error)
+static bool is_ignored(Field field)
 {
-    for (size_t i = 0; i < row->cell_count; i++) {
-        /* An unquoted "x 1,000" falls into two cells. */
-        Error joined;
-        error_set(&joined, ERROR_NONE, "%s,%s", row->cells[i], sheet_cell(row, i + 1));
-        bool is_split = strncmp(sheet_cell(row, i + 1), "000", 3) == 0;
-        const char *title = is_split ? joined.message : row->cells[i];
-        if (header_names_other_unit(title)) {
-            return FAIL(error, ERROR_INVALID_ARGUMENT,
-                        "line %d: '%s' suggests that the awards are not in plain core-hours; "
-                        "convert them if need be, and remove the line",
-                        row->line, title);
-        }
-    }
-    if (strncasecmp(first_filled_cell(row), "sep=", 4) != 0) {
-        add_note(reader, row, "skipped the title", first_filled_cell(row));
-    }
-    return true;
+    return field == FIELD_UNKNOWN || field >= FIELD_END;
 }
 
 static bool read_header(Reader *reader, Error *error)
 {
-    const SheetRow *row = &reader->sheet.rows.items[reader->header_index];
+    Sheet *sheet = &reader->sheet;
+    const SheetRow *row = &sheet->rows.items[reader->header_index];
     Header *header = &reader->format.header;
-    if (!header_read(header, &reader->sheet.arena, row, error)) {
+    if (!header_read(header, &sheet->arena, row, sheet->rows.count - reader->header_index - 1,
+                     error)) {
         return FAIL_IN(error, "line %d", row->line);
     }
-    for (const SheetRow *above = reader->sheet.rows.items; above < row; above++) {
-        if (!pass_title(reader, above, error)) {
-            return false;
+    if (!header_check_titles(sheet->rows.items, reader->header_index, error)) {
+        return false;
+    }
+    for (const SheetRow *above = sheet->rows.items; above < row; above++) {
+        if (strncasecmp(first_filled_cell(above), "sep=", 4) != 0) {
+            add_note(reader, above, "skipped the title", first_filled_cell(above));
         }
     }
     for (size_t i = 0; i < header->width; i++) {
-        Field field = header->fields[i];
-        if ((field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT) && row->cells[i][0] != '\0') {
+        if (header->fields[i] == FIELD_END) {
+            add_note(reader, row, "an award lasts to the end of its allocation year, in spite of",
+                     row->cells[i]);
+        } else if (is_ignored(header->fields[i]) && row->cells[i][0] != '\0') {
             add_note(reader, row, "ignored the column", row->cells[i]);
         }
     }
@@ -93,8 +88,11 @@ static bool read_header(Reader *reader, Error *error)
 
 static bool repeats_header(const Header *header, const SheetRow *row)
 {
+    if (row->cell_count < header->width) {
+        return false;
+    }
     for (size_t i = 0; i < header->width; i++) {
-        if (strcmp(sheet_cell(row, i), header->row->cells[i]) != 0) {
+        if (strcmp(row->cells[i], header->row->cells[i]) != 0) {
             return false;
         }
     }
@@ -104,22 +102,26 @@ static bool repeats_header(const Header *header, const SheetRow *row)
 static bool has_only_a_name(const Header *header, const SheetRow *row)
 {
     for (size_t i = 0; i < row->cell_count; i++) {
-        if (i != header->project_position && row->cells[i][0] != '\0') {
+        if (i != header->positions[FIELD_PROJECT] && row->cells[i][0] != '\0') {
             return false;
         }
     }
     return true;
 }
 
+static void add_known_project(Reader *reader, const char *name)
+{
+    Registry *known = &reader->known_projects;
+    registry_ensure(known, &known->names, ENTITY_PROJECT, name, sizeof(Entity));
+}
+
 static void survey_row(Reader *reader, const SheetRow *row)
 {
     const Header *header = &reader->format.header;
     award_row_learn_style(&reader->format, row);
-    for (size_t i = 0; i < header->width; i++) {
-        Field field = header->fields[i];
-        if (field == FIELD_PARENT || (field == FIELD_PROJECT && !has_only_a_name(header, row))) {
-            json_object_set_new(reader->known_projects, sheet_cell(row, i), json_true());
-        }
+    add_known_project(reader, header_cell(header, row, FIELD_PARENT));
+    if (!has_only_a_name(header, row)) {
+        add_known_project(reader, header_cell(header, row, FIELD_PROJECT));
     }
 }
 
@@ -128,34 +130,24 @@ static bool check_is_project(const Reader *reader, const SheetRow *row, const ch
                              Error *error)
 {
     return !has_only_a_name(&reader->format.header, row) ||
-           json_object_get(reader->known_projects, name) != NULL ||
+           name_find(&reader->known_projects.names, name) != NULL ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "'%s' stands alone; if it is a project, give it members or an award (0 for none), "
                 "and if not, remove the line",
                 name);
 }
 
-static const char *year_cell(const Header *header, const SheetRow *row)
-{
-    for (size_t i = 0; i < header->width; i++) {
-        if (header->fields[i] == FIELD_YEAR && strcmp(sheet_cell(row, i), "-") != 0) {
-            return sheet_cell(row, i);
-        }
-    }
-    return "";
-}
-
 /* All awards without a date go into one year, so the file must not name two for them. */
 static bool take_year(Reader *reader, const SheetRow *row, const Fairshare__V1__AwardRow *award,
                       Error *error)
 {
-    if (award->amount == 0 || text_is_given(award->date)) {
+    if (text_is_given(award->date)) {
         return true;
     }
     const Header *header = &reader->format.header;
-    const char *cell = year_cell(header, row);
+    const char *cell = header_cell(header, row, FIELD_YEAR);
     int year = header_find_year(cell);
-    if (year == 0 && cell[0] != '\0') {
+    if (year == 0 && !cell_is_blank(cell)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not a year such as 2026", cell);
     }
     AwardFile *file = reader->file;
@@ -166,6 +158,51 @@ static bool take_year(Reader *reader, const SheetRow *row, const Fairshare__V1__
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "the year is %d here and %d above; import each year from a file of its own", year,
                 file->year);
+}
+
+/* Of a date in another form than ours, only the year is sure. Empty if not even that is. */
+static ShortText last_day_of(const char *cell)
+{
+    int64_t time = 0;
+    Error unused;
+    if (strchr(cell, '-') != NULL && units_parse_time(cell, &time, &unused)) {
+        return units_format("%.10s", cell);
+    }
+    int year = header_find_year(cell);
+    return year != 0 ? units_format("%d-12-31", year) : (ShortText){""};
+}
+
+static bool check_ends_after(const char *last_day, const char *first_day, Error *error)
+{
+    return strncmp(last_day, first_day, strlen(last_day)) >= 0 ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "the award has ended by %s, but would take effect on %s; remove the row, or give "
+                "it its date",
+                last_day, first_day);
+}
+
+static bool take_end(Reader *reader, const SheetRow *row, const Fairshare__V1__AwardRow *award,
+                     Error *error)
+{
+    ShortText day = last_day_of(header_cell(&reader->format.header, row, FIELD_END));
+    if (day.text[0] == '\0' || text_is_given(award->date)) {
+        return check_ends_after(day.text, award->date, error);
+    }
+    Registry *ends = &reader->file->ends;
+    AwardEnd *end =
+        registry_ensure(ends, &ends->names, ENTITY_PROJECT, award->project, sizeof(*end));
+    end->line = row->line;
+    end->day = day;
+    return true;
+}
+
+static bool take_award(Reader *reader, const SheetRow *row, const Fairshare__V1__AwardRow *award,
+                       Error *error)
+{
+    return award->amount == 0 ||
+           (take_year(reader, row, award, error) &&
+            award_list_add(&reader->awards, &reader->format.header, row, award, error) &&
+            take_end(reader, row, award, error));
 }
 
 static void add_stand_in(Reader *reader, int line, const char *name)
@@ -181,16 +218,24 @@ static void add_stand_in(Reader *reader, int line, const char *name)
 static void read_row(Reader *reader, const SheetRow *row)
 {
     const Header *header = &reader->format.header;
-    const char *name = sheet_cell(row, header->project_position);
+    const char *name = header_cell(header, row, FIELD_PROJECT);
     const char *label = name[0] != '\0' ? name : first_filled_cell(row);
     if (sheet_is_total(label) || repeats_header(header, row)) {
         add_note(reader, row, "skipped the row", label);
         return;
     }
     Error error;
-    Fairshare__V1__AwardRow *award = award_row_read(&reader->format, row, &error);
+    size_t refusal = SIZE_MAX;
+    bool is_clear = status_read(header, row, &refusal, &error);
+    if (refusal != SIZE_MAX) {
+        error_set(&error, ERROR_NONE, "skipped '%s', since its %s is", label,
+                  header->row->cells[refusal]);
+        add_note(reader, row, error.message, row->cells[refusal]);
+        return;
+    }
+    Fairshare__V1__AwardRow *award = is_clear ? award_row_read(&reader->format, row, &error) : NULL;
     if (award != NULL && check_is_project(reader, row, name, &error) &&
-        take_year(reader, row, award, &error)) {
+        take_award(reader, row, award, &error)) {
         ARRAY_PUSH(reader->file->rows, award);
     } else {
         ARRAY_PUSH(reader->file->problems,
@@ -229,17 +274,28 @@ bool award_file_read(AwardFile *file, Arena *arena, const char *path, Error *err
         return FAIL_IN(error, "%s", path);
     }
     sheet_tidy_text(text);
-    Reader reader = {.file = file, .format.arena = arena, .known_projects = json_object()};
+    Reader reader = {.file = file, .format.arena = arena};
     bool is_read = find_header(&reader, text, error) && read_header(&reader, error) &&
                    read_rows(&reader, error);
-    json_decref(reader.known_projects);
+    registry_free(&reader.known_projects, NULL);
+    award_list_free(&reader.awards);
     sheet_free(&reader.sheet);
     free(text);
     return is_read || FAIL_IN(error, "%s", path);
 }
 
+void award_file_check_end(AwardFile *file, Arena *arena, const char *project, const char *day)
+{
+    const AwardEnd *end = name_find(&file->ends.names, project);
+    Error error;
+    if (end != NULL && day[0] != '\0' && !check_ends_after(end->day.text, day, &error)) {
+        ARRAY_PUSH(file->problems, remark_create(arena, end->line, error.message));
+    }
+}
+
 void award_file_free(AwardFile *file)
 {
+    registry_free(&file->ends, NULL);
     ARRAY_FREE(file->rows);
     ARRAY_FREE(file->stand_ins);
     ARRAY_FREE(file->problems);

@@ -19,7 +19,7 @@ static bool holds_number(Field field)
 
 void award_row_learn_style(RowFormat *format, const SheetRow *row)
 {
-    for (size_t i = 0; i < format->header.width; i++) {
+    for (size_t i = 0; i < header_cell_count(&format->header, row); i++) {
         if (holds_number(format->header.fields[i])) {
             number_style_learn(&format->style, sheet_cell(row, i));
         }
@@ -128,7 +128,7 @@ static bool read_cell(const RowFormat *format, Field field, const char *cell,
     case FIELD_AMOUNT:
         return number_parse_core_hours(cell, format->style, &award->amount, error);
     case FIELD_UNIT:
-        return header_means_core_hours(cell) ||
+        return header_means_core_hours(cell) || strcmp(cell, "1") == 0 ||
                FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not core-hours; convert it", cell);
     case FIELD_MEMBERS:
         return read_members(format->arena, cell, members, error);
@@ -152,10 +152,10 @@ static bool read_cells(const RowFormat *format, const SheetRow *row, Fairshare__
                        Names *members, Error *error)
 {
     const Header *header = &format->header;
-    for (size_t i = 0; i < header->width; i++) {
-        const char *cell = sheet_cell(row, i);
-        bool is_blank = cell[0] == '\0' || strcmp(cell, "-") == 0;
-        if (!is_blank && !read_cell(format, header->fields[i], cell, award, members, error)) {
+    for (size_t i = 0; i < header_cell_count(header, row); i++) {
+        const char *cell = row->cells[i];
+        if (!cell_is_blank(cell) &&
+            !read_cell(format, header->fields[i], cell, award, members, error)) {
             return FAIL_IN(error, "%s", header->row->cells[i]);
         }
     }
@@ -200,7 +200,8 @@ static bool check_shape(const RowFormat *format, const SheetRow *row, Error *err
                     "there are more cells than the header has; put quotes around a cell that "
                     "holds the separator, as in \"12,000,000\"");
     }
-    for (size_t i = 0; format->style.commas_separate && i + 1 < header->width; i++) {
+    for (size_t i = 0; format->style.commas_separate && i + 1 < header_cell_count(header, row);
+         i++) {
         if (header->fields[i] == FIELD_AMOUNT && seems_split(format, row, i)) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "'%s,%s' is ambiguous; put quotes around it if it is one number, or write "

@@ -236,7 +236,94 @@ def test_awards_without_dates_are_for_one_year(importer):
     assert "'next' is not a year" in problems[1]["message"]
 
 
+REPEATS = {
+    "reasons": "project,award,reason\nchem,5,Spring\nchem,5,Autumn\n",
+    "nothing_else": "project,award\nchem,5\nchem,5\n",
+    "amounts": "project,award,user\nchem,5,ann\nchem,6,bo\n",
+    "letter_case": "project,award\nchem,5\nCHEM,5\n",
+    "same_members": "project,award,members\nchem,5,ann\nchem,5,ann;bo\n",
+    "one_without_members": "project,award,members\nchem,5,ann\nchem,5,\n",
+    "ignored_column": "project,award,user,Call\nchem,5,ann,Spring\nchem,5,bo,Autumn\n",
+    "numbers_of_awards": "project,award,user,Award ID\nchem,5,ann,17\nchem,5,bo,18\n",
+}
+
+
+@pytest.mark.parametrize("name", REPEATS)
+def test_a_second_award_is_not_taken_for_the_first(importer, name):
+    problems = importer.problems(REPEATS[name])
+    assert list(problems) == [3] and re.search("line 2 .* line 3 ", problems[3])
+
+
+def test_an_award_may_be_repeated_for_each_member(importer):
+    text = "project,award,user,E-mail,Call\nchem,5,ann,a@x,Spring\nchem,5,bo,b@x,\nchem,,cy,c@x,\n"
+    importer.run(text)
+    assert [users for _, _, users in importer.awards()] == [["ann"], ["bo"], ["cy"]]
+
+
+@pytest.mark.parametrize(
+    "title, granted, others",
+    [
+        ("Status", "Active", ["Denied", "pending", "EXPIRED", "Revoked", "New", "Under review"]),
+        ("Allocation State", "approved", ["Rejected (see mail)", "withdrawn"]),
+        ("Committee decision", "Granted", ["Not funded"]),
+        ("Approved?", "Yes", ["No"]),
+        ("Active", "1", ["0", "FALSE"]),
+        ("Revoked", "", ["yes", "x"]),
+    ],
+)
+def test_only_what_is_granted_is_entered(importer, title, granted, others):
+    rows = "".join(f"p{number},{status},9,bo\n" for number, status in enumerate(others))
+    result = importer.run(f"Project,{title},Amount,Users\nchem,{granted},5,ann\n{rows}")
+    assert importer.awards() == [("chem", 5 * HOUR, ["ann"])]
+    assert re.findall(r"skipped 'p\d', since its .* is '(.*)'", result.stderr) == others
+
+
+@pytest.mark.parametrize(
+    "title, first, second, complaint",
+    [
+        ("Status", "Active", "abgelehnt", "'abgelehnt' does not say"),
+        ("Status", "Active", "", "Status is empty"),
+        ("Verdict", "", "Denied", "not granted"),
+        ("Notes", "", "cancelled", "not granted"),
+        ("Type", "Award", "Withdrawal", "no award in core-hours"),
+        ("Measured in", "core-hours", "GPU hours", "no award in core-hours"),
+        ("Period", "year", "per month", "no award in core-hours"),
+        ("Allocation unit", "core-hours", "TB", "not core-hours"),
+        ("Multiplier", "1", "1000", "not core-hours"),
+        ("Resource", "Cluster", "Archive", "'Archive' here and 'Cluster' in line 2"),
+    ],
+)
+def test_no_column_changes_an_award_unseen(importer, title, first, second, complaint):
+    problems = importer.problems(f"Project,Amount,{title}\nchem,5,{first}\nbio,9,{second}\n")
+    assert list(problems) == [3] and complaint in problems[3]
+
+
+def test_a_column_that_only_resembles_a_status_is_ignored(importer):
+    importer.run("Project,Amount,State,PI status,Award type\nchem,5,Ohio,Faculty,New\n")
+    assert importer.awards() == [("chem", 5 * HOUR, [])]
+
+
+def test_an_award_that_has_ended_is_not_entered_for_today(daemon):
+    text = "project,award,start,end\nchem,5,,2027-06-30\nbio,9,,2026-06-30\ngeo,9,,12/31/2025\n"
+    text += "art,9,2026-08-01,2026-07-31\n"
+    error = daemon.fsctl("import awards -", input=text, status=1).stderr
+    assert re.findall(r"line (\d): the award has ended", error) == ["3", "4", "5"]
+    daemon.fsctl("import awards -", input="\n".join(text.splitlines()[:2]))
+    assert [balance["project"] for balance in daemon.json("balance")["balances"]] == ["chem"]
+
+
+def test_a_very_wide_file_is_read(importer):
+    """Work for each pair of a row and a column would be billions of steps."""
+    titles = ",".join(f"c{number}" for number in range(50_000))
+    rows = "".join(f"p{number},1\n" for number in range(19_000))
+    importer.run(f"{titles}\nproject,award,{titles}\n{rows}")
+    assert len(importer.awards()) == 19_000
+
+
 UNFIT_FILES = {
+    "service_units": ("Project,Service Units\nchem,9\n", "not known: 'Service Units'"),
+    "credits_beside_members": ("project,user,Credits\nchem,ann,9\n", "the column 'Credits'"),
+    "no_project": ("Group,Core-hours\nchem,9\n", "no column 'project' for the projects"),
     "empty": ("", "no header"),
     "headless": ("physics,12M\n", "no header"),
     "header_alone": ("project,award\n", "no rows"),
