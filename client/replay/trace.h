@@ -1,6 +1,7 @@
 /* A workload: a file in the Standard Workload Format or from sacct, or a site's history. */
 #pragma once
 
+#include "client/import/history/run_sink.h"
 #include "lib/jobs/events.h"
 #include "lib/units/units.h"
 #include "proto/codec/arena.h"
@@ -58,6 +59,7 @@ typedef struct {
     int64_t cores;
     ARRAY(TraceJob) jobs;       /* in file order */
     ARRAY(int64_t) skipped_ids; /* of a file's jobs with no run time or no cores, or too many */
+    BadRows bad_rows;           /* of sacct's output; they are among the skipped */
     Registry projects;
     Registry users;
     int64_t usage;

@@ -89,7 +89,7 @@ bool trace_read(Trace *trace, const char *path, int64_t cores, Error *error)
     if (lines == NULL) {
         return false;
     }
-    bool is_valid = sacct_begins_with(lines_peek(lines))
+    bool is_valid = sacct_may_read(lines)
                         ? trace_read_sacct(trace, lines, error)
                         : read_lines(trace, lines, error) && check_has_jobs(trace, error);
     lines_close(lines);

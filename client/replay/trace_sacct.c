@@ -1,5 +1,6 @@
 #include "client/replay/trace_sacct.h"
 
+#include "client/import/history/resizes.h"
 #include "client/import/history/sacct.h"
 
 typedef struct {
@@ -10,15 +11,22 @@ typedef struct {
 typedef struct {
     Trace *trace;
     ARRAY(LoadChange) changes;
+    Resizes resizes;
 } TraceReader;
 
 static bool take_run(void *context, const RunLine *line, Error *error)
 {
     TraceReader *reader = context;
     Trace *trace = reader->trace;
-    const Fairshare__V1__PastRun *run = line->run;
+    Fairshare__V1__PastRun *run = line->run;
     if (line->is_step) {
         return true;
+    }
+    if (line->is_bad) {
+        bad_rows_add(&trace->bad_rows, run->line, line->skip_reason);
+    } else if (line->skip_reason == NULL) {
+        resizes_note(&reader->resizes, line);
+        resizes_apply(&reader->resizes, run);
     }
     if (line->skip_reason != NULL || (trace->cores > 0 && run->size->cores > trace->cores)) {
         ARRAY_PUSH(trace->skipped_ids, line->number);
@@ -69,6 +77,11 @@ bool trace_read_sacct(Trace *trace, Lines *lines, Error *error)
         trace->cores = peak_cores(&reader);
     }
     ARRAY_FREE(reader.changes);
+    resizes_free(&reader.resizes);
+    if (is_read && trace->jobs.count == 0 && trace->bad_rows.count > 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "no run can be read: %s",
+                    trace->bad_rows.first.message);
+    }
     return is_read && (trace->jobs.count > 0 ||
                        FAIL(error, ERROR_INVALID_ARGUMENT,
                             "it has no job that ran, has ended and fits the capacity"));

@@ -20,6 +20,8 @@ from support.rpc_site import Site  # noqa: E402
 os.environ.pop("FAIRSHARED_SOCKET", None)
 os.environ.pop("FAIRSHARED_TOKEN", None)
 os.environ["FAIRSHARED_CLIENT_CONFIG"] = os.devnull
+# It may be a client of a real Slurm too, which an import would ask for its QOS.
+os.environ["SLURM_CONF"] = os.devnull
 
 
 @pytest.hookimpl(tryfirst=True)

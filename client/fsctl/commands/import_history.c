@@ -2,8 +2,10 @@
 #include <unistd.h>
 
 #include "client/fsctl/commands/options.h"
+#include "client/fsctl/commands/remarks.h"
 #include "client/import/history/seen_runs.h"
 #include "client/import/history/spool.h"
+#include "client/import/history/usage_factors.h"
 #include "client/output/display.h"
 #include "lib/terms/name.h"
 
@@ -23,7 +25,10 @@ typedef enum {
 
 typedef struct {
     const Session *session;
-    char *cluster;
+    const char *path;
+    const char *factors_path; /* or NULL */
+    const Request *request;   /* with the options */
+    Error factors_failure;    /* why sacctmgr gave none, if it was asked */
     Spool spool;
     SeenRuns seen; /* for PASS_COUNT */
     HistoryTotals totals;
@@ -47,6 +52,18 @@ static void print_skipped(const Response *result)
     fputs(result->n_skipped > 0 ? "\n" : "", stdout);
 }
 
+static void print_qos_without_factor(const Response *result)
+{
+    if (result->n_qos_without_factor == 0) {
+        return;
+    }
+    fputs("The UsageFactor is unknown, and taken as 1, for the QOS", stdout);
+    for (size_t i = 0; i < result->n_qos_without_factor; i++) {
+        printf("%s %s", i > 0 ? "," : "", result->qos_without_factor[i]);
+    }
+    puts("; --qos-factors can give it");
+}
+
 static void print_import(const Session *session, const void *response)
 {
     const Response *result = response;
@@ -55,6 +72,12 @@ static void print_import(const Session *session, const void *response)
            display_amount_of(result->runs, "run").text, units_format_core_hours(result->usage).text,
            display_amount_of((int64_t)result->n_new_projects, "project").text,
            display_amount_of((int64_t)result->n_new_members, "member").text);
+    if (result->corrected_runs > 0) {
+        printf("%s %s; the core-hours include the difference\n",
+               session->is_dry_run ? "Would correct" : "Corrected",
+               display_amount_of(result->corrected_runs, "known run").text);
+    }
+    print_qos_without_factor(result);
     if (result->n_new_projects > 0) {
         puts("New projects go at the top, and their usage will not follow them to a parent");
     }
@@ -65,7 +88,35 @@ static void print_import(const Session *session, const void *response)
     if (result->values_rebuilt) {
         puts("The fairshare values were worked out again");
     }
+    if (result->import_id != 0) {
+        printf("This is import %" PRId64 "; 'fsctl import undo %" PRId64 "' takes it back\n",
+               result->import_id, result->import_id);
+    }
     print_dry_run_notice(session);
+}
+
+static void note_runs(int64_t count, const char *what)
+{
+    if (count > 0) {
+        fprintf(stderr, "fsctl: note: %s %s\n", display_amount_of(count, "run").text, what);
+    }
+}
+
+/* What the bills rest on, where the file leaves it open. */
+static void print_notes(const Import *import)
+{
+    const Spool *spool = &import->spool;
+    remarks_warn_of_bad_rows(&spool->bad_rows);
+    note_runs(spool->shortened_count, "had an Elapsed longer than from Start to End, which counts");
+    note_runs(spool->bills.made_free, "had no billing in AllocTRES, which is how Slurm shows 0");
+    note_runs(spool->is_from_sacct ? spool->bills.with_only_cores : 0,
+              "had no whole AllocTRES, so the cores stand in for Slurm's billing");
+    note_runs(spool->bills.billed_without_qos, "had no QOS, so no UsageFactor is applied");
+    if (import->factors_failure.code != ERROR_NONE &&
+        import->totals.qos_without_factor.all.count > 0) {
+        fprintf(stderr, "fsctl: note: Slurm gave no UsageFactor: %s\n",
+                import->factors_failure.message);
+    }
 }
 
 /* One line that is written over on a terminal, and a few in a log. */
@@ -102,6 +153,9 @@ static ExitStatus send_batches(Import *import, Pass pass)
     Spool *spool = &import->spool;
     Arena arena = {0};
     ExitStatus status = EXIT_DONE;
+    Error source; /* made fit to send, whatever the path is */
+    error_set(&source, ERROR_NONE, "%s",
+              strcmp(import->path, "-") == 0 ? "standard input" : import->path);
     for (size_t i = 0; status == EXIT_DONE && i < spool->batch_count; i++) {
         Error error;
         Request *batch = spool_read(spool, i, &arena, &error);
@@ -109,7 +163,10 @@ static ExitStatus send_batches(Import *import, Pass pass)
             status = session_fail(import->session, EXIT_REFUSED, &error);
             break;
         }
-        batch->cluster = import->cluster;
+        batch->cluster = import->request->cluster;
+        batch->replace = import->request->replace;
+        batch->source = source.message;
+        batch->import_id = import->totals.import_id;
         batch->dry_run = pass != PASS_ENTER;
         batch->check_only = pass == PASS_CHECK;
         if (pass == PASS_COUNT) {
@@ -125,36 +182,66 @@ static ExitStatus send_batches(Import *import, Pass pass)
     return status;
 }
 
-/* The daemon checks all the batches first, so that it refuses none half way. */
-static ExitStatus import_file(const Session *session, const char *path,
-                              const HistoryOptions *options, const Request *request)
+/* Where Slurm gives none, the daemon may have them from the bridge. */
+static bool find_factors(Import *import, Error *error)
 {
-    Import import = {.session = session, .cluster = request->cluster};
+    Spool *spool = &import->spool;
+    if (import->factors_path != NULL) {
+        return usage_factors_read(&spool->bills.factors, import->factors_path, error);
+    }
+    if (spool->bills.with_qos > 0) {
+        slurm_bills_ask(&spool->bills, spool->cluster, &import->factors_failure);
+    }
+    return true;
+}
+
+/* The daemon checks all the batches first, so that it refuses none half way. */
+static ExitStatus import_file(Import *import, const HistoryOptions *options)
+{
+    bool is_dry_run = import->request->dry_run;
     Error error;
-    bool is_ready =
-        spool_fill(&import.spool, path, options, &import.totals, &error) &&
-        (!request->dry_run || seen_runs_open(&import.seen, import.spool.run_count, &error));
-    ExitStatus status = is_ready ? send_batches(&import, request->dry_run ? PASS_COUNT : PASS_CHECK)
-                                 : session_fail(session, EXIT_REFUSED, &error);
-    if (status == EXIT_DONE && !request->dry_run) {
-        status = send_batches(&import, PASS_ENTER);
+    bool is_ready = spool_fill(&import->spool, import->path, options, &import->totals, &error) &&
+                    find_factors(import, &error) &&
+                    (!is_dry_run || seen_runs_open(&import->seen, import->spool.run_count, &error));
+    ExitStatus status = is_ready ? send_batches(import, is_dry_run ? PASS_COUNT : PASS_CHECK)
+                                 : session_fail(import->session, EXIT_REFUSED, &error);
+    if (status == EXIT_DONE && !is_dry_run) {
+        status = send_batches(import, PASS_ENTER);
     }
     if (status == EXIT_DONE) {
-        Response reply = history_totals_reply(&import.totals);
-        session_print(session, &reply.base, print_import);
+        print_notes(import);
+        Response reply = history_totals_reply(&import->totals);
+        session_print(import->session, &reply.base, print_import);
     }
-    seen_runs_close(&import.seen);
-    spool_free(&import.spool);
-    history_totals_free(&import.totals);
+    seen_runs_close(&import->seen);
+    spool_free(&import->spool);
+    history_totals_free(&import->totals);
+    return status;
+}
+
+static ExitStatus ask_time(const Session *session, int64_t *time)
+{
+    Fairshare__V1__GetStatusRequest question = FAIRSHARE__V1__GET_STATUS_REQUEST__INIT;
+    ProtobufCMessage *reply = NULL;
+    ExitStatus status = session_exchange(session, &question.base, &reply);
+    if (status == EXIT_DONE) {
+        *time = ((const Fairshare__V1__GetStatusResponse *)reply)->time;
+        fairshare_free(reply);
+    }
     return status;
 }
 
 static ExitStatus run_import(Session *session, const Command *command, Arguments *arguments)
 {
-    const char *path = arguments_take_path(arguments, "file");
+    Import import = {
+        .session = session,
+        .path = arguments_take_path(arguments, "file"),
+        .factors_path = arguments_take_path(arguments, "qos_factors"),
+    };
     const char *zone_name = arguments_take_path(arguments, "zone");
     HistoryOptions options = {
         .sacct.cluster = arguments_take_path(arguments, "from_cluster"),
+        .sacct.columns = arguments_take_path(arguments, "columns"),
         .partition = arguments_take_path(arguments, "partition"),
         .origin = arguments_take_amount(arguments, "origin").value,
     };
@@ -169,9 +256,13 @@ static ExitStatus run_import(Session *session, const Command *command, Arguments
         zone_load(zone, zone_name);
         options.sacct.zone = zone;
     }
-    void *request = session_request(session, &arena, command->request, arguments->json);
+    import.request =
+        (const Request *)session_request(session, &arena, command->request, arguments->json);
     ExitStatus status =
-        request != NULL ? import_file(session, path, &options, request) : EXIT_USAGE;
+        import.request != NULL ? ask_time(session, &options.daemon_time) : EXIT_USAGE;
+    if (status == EXIT_DONE) {
+        status = import_file(&import, &options);
+    }
     arena_free(&arena);
     return status;
 }
@@ -180,10 +271,13 @@ const Command import_history_commands[] = {
     {
         .name = "import history",
         .summary = "Enter past jobs from sacct or a workload log.",
-        .details = "Reads the output of sacct by its header, or the Standard Workload Format. "
+        .details = "Reads the output of sacct, as a table or as JSON, or the Standard Workload "
+                   "Format. "
                    "Jobs that have ended count as if the daemon had seen them, and the projects, "
                    "users and partitions that they name are added. Add the partitions and import "
-                   "the tree first, since those give the recovery rates. A file that is refused "
+                   "the tree first, since those give the recovery rates. A run is billed Slurm's "
+                   "billing times the UsageFactor of its QOS, which sacctmgr is asked for. A row "
+                   "that cannot be read is skipped with its reason. A file that is refused "
                    "changes nothing, and no run is billed twice.",
         .examples = "fsctl import history sacct.txt --dry-run\n"
                     "fsctl import history sacct.txt.gz --time-zone UTC\n",
@@ -196,8 +290,14 @@ const Command import_history_commands[] = {
             FROM_CLUSTER_OPTION,
             {"--partition NAME", VALUE_PATH, "partition", QUALIFIER,
              "The partition of all the jobs, whatever the file says."},
+            {"--columns LIST", VALUE_PATH, "columns", QUALIFIER,
+             "The columns of a file without a header, as for sacct -o."},
+            {"--qos-factors FILE", VALUE_PATH, "qos_factors", QUALIFIER,
+             "The saved output of '" USAGE_FACTORS_COMMAND "', in place of asking Slurm."},
             {"--origin TIME", VALUE_TIME, "origin", QUALIFIER,
              "When a workload log begins, if not at its UnixStartTime."},
+            {"--replace", VALUE_NONE, "replace", OPTIONAL,
+             "Bill the runs that are known already as this file and today's weights say."},
             DRY_RUN_OPTION)},
         .request = REQUEST(import_history),
         .run = run_import,

@@ -12,6 +12,16 @@ void remarks_print(const char *path, const char *kind, const Remarks *remarks)
     }
 }
 
+void remarks_warn_of_bad_rows(const BadRows *rows)
+{
+    if (rows->count > 0) {
+        Error warning;
+        error_set(&warning, ERROR_NONE, "skipped %s that cannot be read, from %s",
+                  display_amount_of(rows->count, "row").text, rows->first.message);
+        print_warning(warning.message);
+    }
+}
+
 int remarks_compare_lines(const void *a, const void *b)
 {
     const Fairshare__V1__RowProblem *const *first = a;

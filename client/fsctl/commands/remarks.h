@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/fsctl/session.h"
+#include "client/import/history/run_sink.h"
 #include "client/sheets/remark.h"
 
 /* On standard error. `kind` goes before each, and is "note: " or empty. */
@@ -12,3 +13,6 @@ int remarks_compare_lines(const void *a, const void *b);
 
 /* Prints the problems, and that nothing was imported. */
 ExitStatus remarks_refuse(const char *path, const Remarks *problems);
+
+/* Does nothing if there are none. */
+void remarks_warn_of_bad_rows(const BadRows *rows);

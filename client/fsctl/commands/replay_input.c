@@ -78,9 +78,17 @@ static bool read_values(ReplayInput *input, Error *error)
     return is_read;
 }
 
+static bool read_trace(ReplayInput *input, Error *error)
+{
+    bool is_read = trace_read(&input->trace, input->trace_path, amount_or(input->cores, 0), error);
+    if (is_read) {
+        remarks_warn_of_bad_rows(&input->trace.bad_rows);
+    }
+    return is_read;
+}
+
 bool replay_input_read(ReplayInput *input, Error *error)
 {
-    return trace_read(&input->trace, input->trace_path, amount_or(input->cores, 0), error) &&
-           (input->site_path == NULL || read_site(input, error)) &&
+    return read_trace(input, error) && (input->site_path == NULL || read_site(input, error)) &&
            (input->values_path == NULL || read_values(input, error));
 }

@@ -10,13 +10,19 @@
 typedef struct {
     int64_t runs;
     int64_t usage;
+    int64_t corrected_runs;
+    int64_t import_id;
     bool values_rebuilt;
     ARRAY(Fairshare__V1__SkippedRuns *) skipped;
     Registry projects;
     Registry members;
     Registry partitions;
+    Registry qos_without_factor;
     Arena arena;
 } HistoryTotals;
+
+/* NULL if nothing was skipped for that reason. */
+Fairshare__V1__SkippedRuns *history_totals_find(const HistoryTotals *totals, const char *reason);
 
 void history_totals_skip(HistoryTotals *totals, const char *reason, int64_t count, int64_t line);
 void history_totals_add(HistoryTotals *totals, const Fairshare__V1__ImportHistoryResponse *reply);

@@ -3,12 +3,23 @@
 
 #include "lib/base/error.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct Lines Lines;
 
-/* The path "-" is standard input. NULL on failure, with a message that names the path. */
+/* The path "-" is standard input. NULL on failure, with a message that names the path. A file of
+ * another kind, such as a workbook, has no lines, and lines_check says what it is. */
 Lines *lines_open(const char *path, Error *error);
+
+/* Raises the limit for a line from 64 KiB to 4 MiB. */
+void lines_allow_long(Lines *lines);
+
+bool lines_are_json(const Lines *lines);
+
+/* For a file that is not read by lines: some more of its bytes, which last until the next call.
+ * `*size` is 0 at the end, or on a failure. */
+const char *lines_take_bytes(Lines *lines, size_t *size);
 
 /* The next line that is not blank, without its end or a byte-order mark. The caller may change it
  * until the next call. NULL at the end, or on a failure that lines_check then gives. */

@@ -1,141 +1,132 @@
 #include "client/import/history/sacct_layout.h"
 
-#include <strings.h>
-
-#include "lib/units/units.h"
+#include "client/import/history/sacct_free_text.h"
 
 #define SEPARATORS "|;\t"
+#define TITLE_GAPS SEPARATORS " ,\""
 
-/* The first is the usual one. A fixed width cuts the longer titles. */
-static const char *const titles[SACCT_FIELD_COUNT][2] = {
-    [SACCT_ID] = {"JobID"},
-    [SACCT_RAW_ID] = {"JobIDRaw"},
-    [SACCT_USER] = {"User"},
-    [SACCT_ACCOUNT] = {"Account"},
-    [SACCT_PARTITION] = {"Partition"},
-    [SACCT_QOS] = {"QOS"},
-    [SACCT_CLUSTER] = {"Cluster"},
-    [SACCT_SUBMIT] = {"Submit"},
-    [SACCT_ELIGIBLE] = {"Eligible"},
-    [SACCT_START] = {"Start"},
-    [SACCT_END] = {"End"},
-    [SACCT_ELAPSED] = {"Elapsed"},
-    [SACCT_RAW_ELAPSED] = {"ElapsedRaw"},
-    [SACCT_SUSPENDED] = {"Suspended"},
-    [SACCT_LIMIT] = {"Timelimit"},
-    [SACCT_RAW_LIMIT] = {"TimelimitRaw", "TimelimitR"},
-    [SACCT_CPUS] = {"AllocCPUS", "NCPUS"},
-    [SACCT_NODES] = {"NNodes", "AllocNodes"},
-    [SACCT_TRES] = {"AllocTRES"},
-    [SACCT_STATE] = {"State"},
+enum {
+    HEADER_TITLES_MIN = 3,
+    COLUMNS_MAX = 1000,
 };
 
-const char *sacct_field_title(SacctField field)
+/* Stops at HEADER_TITLES_MIN. */
+static size_t count_titles(const char *line)
 {
-    return titles[field][0];
+    size_t count = 0;
+    while (*line != '\0' && count < HEADER_TITLES_MIN) {
+        size_t length = strcspn(line, TITLE_GAPS);
+        count += sacct_field_of(line, length) < SACCT_FIELD_COUNT;
+        line += length + strspn(line + length, TITLE_GAPS);
+    }
+    return count;
 }
 
-bool sacct_advise(Error *error)
+static bool has_digit(const char *line)
 {
-    Error cause = *error;
-    return FAIL(error, cause.code, "%s; run: %s", cause.message, SACCT_COMMAND);
+    return strpbrk(line, "0123456789") != NULL;
 }
 
-static SacctField field_of(const char *text, size_t length)
+bool sacct_line_is_header(const char *line)
 {
-    static const char free_text[] = " JobName Comment AdminComment SystemComment Constraints "
-                                    "WorkDir SubmitLine Extra WCKey StdIn StdOut StdErr ";
-    for (; length > 0 && text[0] == ' '; length--) {
-        text++;
-    }
-    while (length > 0 && text[length - 1] == ' ') {
-        length--;
-    }
-    ShortText title = units_format("%.*s", (int)length, text);
-    for (SacctField field = SACCT_ID; field < SACCT_FIELD_COUNT; field++) {
-        for (size_t i = 0; i < COUNT_OF(titles[field]) && titles[field][i] != NULL; i++) {
-            if (strcasecmp(title.text, titles[field][i]) == 0) {
-                return field;
-            }
-        }
-    }
-    bool is_free = strcasestr(free_text, units_format(" %s ", title.text).text) != NULL;
-    return is_free ? SACCT_FREE_TEXT : SACCT_OTHER;
+    return !has_digit(line) && count_titles(line) == HEADER_TITLES_MIN;
 }
 
-/* Whether the line has the title of a field. */
-static bool is_header(const char *line)
+bool sacct_line_may_be_header(const char *line)
 {
-    for (const char *at = line; *at != '\0'; at += strspn(at, SEPARATORS " ,")) {
-        size_t length = strcspn(at, SEPARATORS " ,");
-        if (field_of(at, length) < SACCT_FIELD_COUNT) {
-            return true;
-        }
-        at += length;
-    }
-    return false;
+    return count_titles(line) >= (has_digit(line) ? HEADER_TITLES_MIN : 1);
 }
 
-static void add_column(SacctLayout *layout, size_t offset, size_t width)
+static void add_column(SacctLayout *layout, const char *header, size_t offset, size_t width)
 {
-    size_t length = strlen(layout->header);
-    size_t shown = offset < length ? strnlen(layout->header + offset, width) : 0;
-    SacctField field = shown > 0 ? field_of(layout->header + offset, shown) : SACCT_OTHER;
+    const char *title = header + strnlen(header, offset);
+    SacctField field = sacct_field_of(title, strnlen(title, width));
     if (field < SACCT_FIELD_COUNT) {
         layout->has[field] = true;
     }
     ARRAY_PUSH(layout->columns, ((SacctColumn){field, offset, width}));
 }
 
-static bool is_dashes(const char *line)
+static void add_separated_columns(SacctLayout *layout, const char *header, char separator)
 {
-    return line != NULL && line[strspn(line, "- ")] == '\0';
+    for (const char *at = header; at != NULL && layout->columns.count <= COLUMNS_MAX;) {
+        const char *end = strchrnul(at, separator);
+        add_column(layout, at, 0, (size_t)(end - at));
+        at = *end != '\0' ? end + 1 : NULL;
+    }
 }
 
-bool sacct_layout_read(SacctLayout *layout, Lines *lines, Error *error)
+static bool add_fixed_columns(SacctLayout *layout, const char *header, const char *dashes,
+                              Error *error)
 {
-    const char *first = lines_next(lines);
-    *layout = (SacctLayout){.header = memory_copy_text(first != NULL ? first : "")};
-    const char *header = layout->header;
-    if (!is_header(header)) {
-        error_set(error, ERROR_INVALID_ARGUMENT,
-                  "it does not begin with a header of sacct's, nor like the Standard Workload "
-                  "Format, which has numbers separated by blanks");
+    if (dashes == NULL || dashes[strspn(dashes, "- ")] != '\0') {
+        error_set(error, ERROR_INVALID_ARGUMENT, "its header has %s",
+                  strchr(header, ',') != NULL
+                      ? "commas between the titles; save it with semicolons or tabs"
+                      : "neither '|' between the titles nor dashes beneath them");
         return sacct_advise(error);
     }
-    layout->separator = header[strcspn(header, SEPARATORS)];
-    if (layout->separator != '\0') {
-        for (size_t offset = 0; offset <= strlen(header);) {
-            size_t width =
-                (size_t)(strchrnul(header + offset, layout->separator) - header) - offset;
-            add_column(layout, offset, width);
-            offset += width + 1;
-        }
-        return true;
-    }
-    const char *dashes = lines_next(lines);
-    if (!is_dashes(dashes)) {
-        error_set(error, ERROR_INVALID_ARGUMENT,
-                  "its header has neither '|' between the titles nor dashes beneath them");
-        return sacct_advise(error);
-    }
-    for (const char *at = strchr(dashes, '-'); at != NULL; at = strchr(at, '-')) {
+    const char *at = strchr(dashes, '-');
+    for (; at != NULL && layout->columns.count <= COLUMNS_MAX; at = strchr(at, '-')) {
         size_t width = strspn(at, "-");
-        add_column(layout, (size_t)(at - dashes), width);
+        add_column(layout, header, (size_t)(at - dashes), width);
         at += width;
     }
     return true;
 }
 
-void sacct_layout_free(SacctLayout *layout)
+static bool check_column_count(const SacctLayout *layout, Error *error)
 {
-    free(layout->header);
-    ARRAY_FREE(layout->columns);
+    return layout->columns.count <= COLUMNS_MAX ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "it has more than the limit of %d columns",
+                COLUMNS_MAX);
 }
 
-bool sacct_layout_is_repeat(const SacctLayout *layout, const char *line)
+bool sacct_layout_read(SacctLayout *layout, Lines *lines, Error *error)
 {
-    return strcmp(line, layout->header) == 0 || is_dashes(line);
+    sacct_layout_free(layout);
+    char *header = memory_copy_text(lines_next(lines));
+    layout->separator = header[strcspn(header, SEPARATORS)];
+    bool is_read = true;
+    if (layout->separator != '\0') {
+        add_separated_columns(layout, header, layout->separator);
+    } else {
+        is_read = add_fixed_columns(layout, header, lines_next(lines), error);
+    }
+    free(header);
+    return is_read && check_column_count(layout, error);
+}
+
+bool sacct_layout_make(SacctLayout *layout, const char *titles, const char *first_row, Error *error)
+{
+    const char *separator = strchr(first_row, '|') != NULL ? "|" : strpbrk(first_row, SEPARATORS);
+    if (separator == NULL) {
+        error_set(error, ERROR_INVALID_ARGUMENT, "it has no '|' between its fields");
+        return sacct_advise(error);
+    }
+    layout->separator = *separator;
+    add_separated_columns(layout, titles, ',');
+    /* sacct -p ends each line with the separator. */
+    if (first_row[strlen(first_row) - 1] == *separator &&
+        sacct_layout_count(layout, first_row) > layout->columns.count) {
+        add_column(layout, "", 0, 0);
+    }
+    return check_column_count(layout, error);
+}
+
+void sacct_layout_free(SacctLayout *layout)
+{
+    ARRAY_FREE(layout->columns);
+    memset(layout, 0, sizeof(*layout));
+}
+
+size_t sacct_layout_count(const SacctLayout *layout, const char *line)
+{
+    size_t count = 1;
+    for (const char *at = line; (at = strchr(at, layout->separator)) != NULL; at++) {
+        count++;
+    }
+    return count;
 }
 
 static void set_field(SacctFields *fields, SacctField field, char *text, char *end)
@@ -144,9 +135,16 @@ static void set_field(SacctFields *fields, SacctField field, char *text, char *e
         end--;
     }
     *end = '\0';
-    if (field < SACCT_FIELD_COUNT) {
-        fields->text[field] = text + strspn(text, " ");
+    if (field >= SACCT_FIELD_COUNT) {
+        return;
     }
+    text += strspn(text, " ");
+    /* A spreadsheet may have put quotes around it. */
+    if (text[0] == '"' && end - text >= 2 && end[-1] == '"') {
+        text++;
+        end[-1] = '\0';
+    }
+    fields->text[field] = text;
 }
 
 static bool split_fixed(const SacctLayout *layout, char *line, SacctFields *fields, Error *error)
@@ -168,43 +166,28 @@ static bool split_fixed(const SacctLayout *layout, char *line, SacctFields *fiel
     return true;
 }
 
-/* sacct does not escape its separator. Surplus ones can be laid to the first column of free text,
- * unless a field lies between that and another. Returns SIZE_MAX if they cannot. */
-static size_t find_absorbing_column(const SacctLayout *layout)
-{
-    size_t first = SIZE_MAX;
-    bool has_field_since = false;
-    for (size_t i = 0; i < layout->columns.count; i++) {
-        SacctField field = layout->columns.items[i].field;
-        if (field == SACCT_FREE_TEXT && has_field_since) {
-            return SIZE_MAX;
-        }
-        has_field_since |= first != SIZE_MAX && field < SACCT_FIELD_COUNT;
-        first = field == SACCT_FREE_TEXT && first == SIZE_MAX ? i : first;
-    }
-    return first;
-}
-
 static bool split_separated(const SacctLayout *layout, char *line, SacctFields *fields,
                             Error *error)
 {
-    size_t count = 1;
-    for (const char *at = line; *at != '\0'; at++) {
-        count += *at == layout->separator;
-    }
+    size_t count = sacct_layout_count(layout, line);
     size_t wanted = layout->columns.count;
-    size_t absorbing = count > wanted ? find_absorbing_column(layout) : SIZE_MAX;
-    if (count != wanted && absorbing == SIZE_MAX) {
+    if (count < wanted) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "it has %zu fields and the header %zu: it is cut short, or a name or comment "
-                    "has a line break or a '%c' in it",
-                    count, wanted, layout->separator);
+                    "it has %zu fields for %zu columns: it is cut short, or is no job", count,
+                    wanted);
+    }
+    if (count > wanted || strchr(line, '\n') != NULL) {
+        char *found[SACCT_FIELD_COUNT] = {0};
+        bool is_split = sacct_free_text_split(layout, line, found, error);
+        for (SacctField field = SACCT_ID; is_split && field < SACCT_FIELD_COUNT; field++) {
+            if (found[field] != NULL) {
+                set_field(fields, field, found[field], found[field] + strlen(found[field]));
+            }
+        }
+        return is_split;
     }
     for (size_t i = 0; i < wanted; i++) {
         char *end = strchrnul(line, layout->separator);
-        for (; i == absorbing && count > wanted; count--) {
-            end = strchrnul(end + 1, layout->separator);
-        }
         set_field(fields, layout->columns.items[i].field, line, end);
         line = end + 1;
     }
@@ -214,11 +197,11 @@ static bool split_separated(const SacctLayout *layout, char *line, SacctFields *
 bool sacct_layout_split(const SacctLayout *layout, char *line, SacctFields *fields, Error *error)
 {
     char *nothing = line + strlen(line);
+    fields->has = layout->has;
     for (SacctField field = SACCT_ID; field < SACCT_FIELD_COUNT; field++) {
         fields->text[field] = nothing;
         fields->is_cut[field] = false;
     }
-    bool is_split = layout->separator != '\0' ? split_separated(layout, line, fields, error)
-                                              : split_fixed(layout, line, fields, error);
-    return is_split || sacct_advise(error);
+    return layout->separator != '\0' ? split_separated(layout, line, fields, error)
+                                     : split_fixed(layout, line, fields, error);
 }

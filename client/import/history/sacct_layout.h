@@ -2,37 +2,8 @@
 #pragma once
 
 #include "client/import/history/lines.h"
+#include "client/import/history/sacct_fields.h"
 #include "lib/base/memory.h"
-
-#define SACCT_COMMAND                                                                              \
-    "SLURM_TIME_FORMAT=%s sacct -a -X -P --duplicates -S 1970-01-02 -o JobID,JobIDRaw,User,"       \
-    "Account,Partition,QOS,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,AllocTRES,State,Cluster"
-
-typedef enum {
-    SACCT_ID,
-    SACCT_RAW_ID,
-    SACCT_USER,
-    SACCT_ACCOUNT,
-    SACCT_PARTITION,
-    SACCT_QOS,
-    SACCT_CLUSTER,
-    SACCT_SUBMIT,
-    SACCT_ELIGIBLE,
-    SACCT_START,
-    SACCT_END,
-    SACCT_ELAPSED,
-    SACCT_RAW_ELAPSED,
-    SACCT_SUSPENDED,
-    SACCT_LIMIT,
-    SACCT_RAW_LIMIT,
-    SACCT_CPUS,
-    SACCT_NODES,
-    SACCT_TRES,
-    SACCT_STATE,
-    SACCT_FIELD_COUNT,
-    SACCT_FREE_TEXT, /* not read, and may hold the separator */
-    SACCT_OTHER,
-} SacctField;
 
 typedef struct {
     SacctField field;
@@ -40,30 +11,30 @@ typedef struct {
     size_t width;
 } SacctColumn;
 
+/* Empty when zeroed. */
 typedef struct {
     char separator; /* NUL for fixed width */
-    char *header;   /* as it was, to tell where it is repeated */
     ARRAY(SacctColumn) columns;
     bool has[SACCT_FIELD_COUNT];
 } SacctLayout;
 
-/* Trimmed, and empty for a column that is not there. They point into the line. */
-typedef struct {
-    char *text[SACCT_FIELD_COUNT];
-    bool is_cut[SACCT_FIELD_COUNT]; /* by a fixed width */
-} SacctFields;
+/* Whether the line has several titles of fields, and no digit. */
+bool sacct_line_is_header(const char *line);
 
-/* Reads the header. Call sacct_layout_free either way. */
+/* Less strict, for the first line. */
+bool sacct_line_may_be_header(const char *line);
+
+/* Replaces the layout by that of the next line, which is a header, and the dashes beneath it. */
 bool sacct_layout_read(SacctLayout *layout, Lines *lines, Error *error);
+
+/* For a file without a header. `titles` are separated by commas, as for sacct -o. */
+bool sacct_layout_make(SacctLayout *layout, const char *titles, const char *first_row,
+                       Error *error);
+
 void sacct_layout_free(SacctLayout *layout);
 
-/* Whether the line is the header again, or the dashes beneath it. */
-bool sacct_layout_is_repeat(const SacctLayout *layout, const char *line);
+/* How many fields the line has, if every separator in it is one. Not for fixed width. */
+size_t sacct_layout_count(const SacctLayout *layout, const char *line);
 
-/* Cuts up the line. */
+/* Cuts up the line, into which the fields then point. It may be several, joined by line feeds. */
 bool sacct_layout_split(const SacctLayout *layout, char *line, SacctFields *fields, Error *error);
-
-const char *sacct_field_title(SacctField field);
-
-/* Ends the message with the command that gives output which can be read. Always false. */
-bool sacct_advise(Error *error);

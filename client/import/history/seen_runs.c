@@ -7,6 +7,7 @@
 #include <uthash.h>
 #include <zlib.h>
 
+#include "client/import/history/run_sink.h"
 #include "client/import/history/scratch.h"
 #include "lib/import/past_run.h"
 
@@ -31,11 +32,12 @@ bool seen_runs_open(SeenRuns *seen, size_t count, Error *error)
 /* Two unrelated hashes of 32 bits. Never 0. */
 static uint64_t hash_of(const Fairshare__V1__PastRun *run)
 {
-    unsigned length = (unsigned)strlen(run->id);
+    const char *id = past_run_any_id(run);
+    unsigned length = (unsigned)strlen(id);
     unsigned low = 0;
-    HASH_VALUE(run->id, length, low);
-    uint64_t high = crc32((uint32_t)run->start_time, (const Bytef *)run->id, length);
-    uint64_t hash = high << 32 | low;
+    HASH_VALUE(id, length, low);
+    uint64_t high = crc32((uint32_t)run->start_time, (const Bytef *)id, length);
+    uint64_t hash = high << 32 | (uint32_t)(low + run->end_time);
     return hash != 0 ? hash : 1;
 }
 

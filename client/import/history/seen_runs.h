@@ -1,4 +1,4 @@
-/* A set of runs, by id and start time, in a file so that memory stays bounded. It keeps a 64-bit
+/* A set of runs, by id, start and end, in a file so that memory stays bounded. It keeps a 64-bit
  * hash of each, so it is for counting only: two runs may, most rarely, pass for one. */
 #pragma once
 

@@ -1,13 +1,17 @@
 #include "client/import/history/spool.h"
 
+#include "client/import/history/sacct_fields.h"
 #include "client/import/history/scratch.h"
 #include "client/import/history/swf.h"
 #include "lib/calendar/calendar.h"
+#include "lib/jobs/job.h"
 #include "lib/site/entity.h"
 #include "lib/site/resources.h"
 
 enum {
-    BATCH_RUNS = 5000 /* of the longest names, these still fit in a request */
+    BATCH_RUNS = 5000,
+    BATCH_SIZE_MAX = 3 << 20, /* a request has room for that, and for the runs' factors */
+    REASONS_MAX = 50,
 };
 
 /* What the runs show of a partition's size. */
@@ -53,14 +57,47 @@ static void note_load(Registry *partitions, const Fairshare__V1__PastRun *run)
     load->span.until = amount_max(load->span.until, run->end_time);
 }
 
+/* The reason may quote the row, so that there can be as many reasons as rows. */
+static void skip_bad_row(Filler *filler, int64_t line, const char *reason)
+{
+    bad_rows_add(&filler->spool->bad_rows, line, reason);
+    bool is_listed =
+        filler->totals->skipped.count < REASONS_MAX || history_totals_find(filler->totals, reason);
+    history_totals_skip(filler->totals, is_listed ? reason : "cannot be read, for other reasons", 1,
+                        line);
+}
+
+/* Returns whether it did. */
+static bool skip_if_need_be(Filler *filler, const RunLine *line)
+{
+    const Fairshare__V1__PastRun *run = line->run;
+    int64_t now = filler->options->daemon_time;
+    if (line->is_bad) {
+        skip_bad_row(filler, run->line, line->skip_reason);
+    } else if (line->skip_reason != NULL) {
+        history_totals_skip(filler->totals, line->skip_reason, 1, run->line);
+    } else if (now > 0 && run->end_time > now + CLOCK_LEAD_MAX) {
+        Error reason;
+        error_set(&reason, ERROR_NONE,
+                  "it is dated over a day ahead of the daemon's time, %s; check both clocks",
+                  units_format_time(now).text);
+        skip_bad_row(filler, run->line, reason.message);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static bool take_run(void *context, const RunLine *line, Error *error)
 {
     Filler *filler = context;
     Fairshare__V1__PastRun *run = line->run;
-    if (line->skip_reason != NULL) {
-        history_totals_skip(filler->totals, line->skip_reason, 1, run->line);
+    if (skip_if_need_be(filler, line)) {
         return true;
     }
+    resizes_note(&filler->spool->resizes, line);
+    slurm_bills_note(&filler->spool->bills, run);
+    filler->spool->shortened_count += line->is_shortened;
     if (filler->options->partition != NULL) {
         run->partition = (char *)filler->options->partition;
     }
@@ -75,7 +112,9 @@ static bool take_run(void *context, const RunLine *line, Error *error)
     ARRAY_RESERVE(filler->batch, filler->batch.count + size);
     filler->batch.count +=
         protobuf_c_message_pack(&one.base, filler->batch.items + filler->batch.count);
-    return ++filler->spool->run_count % BATCH_RUNS != 0 || write_batch(filler, error);
+    bool is_full =
+        ++filler->spool->run_count % BATCH_RUNS == 0 || filler->batch.count > BATCH_SIZE_MAX;
+    return !is_full || write_batch(filler, error);
 }
 
 /* A partition has at least its widest job, and its mean load. */
@@ -100,20 +139,25 @@ static bool read_runs(Filler *filler, Lines *lines, Error *error)
 {
     const HistoryOptions *options = filler->options;
     RunSink sink = {take_run, filler};
-    const char *first = lines_peek(lines);
-    if (first == NULL) {
+    Spool *spool = filler->spool;
+    spool->is_from_sacct = options->sacct.columns != NULL || sacct_may_read(lines);
+    if (!spool->is_from_sacct && lines_peek(lines) == NULL) {
         return lines_check(lines, error) && FAIL(error, ERROR_INVALID_ARGUMENT, "it is empty");
     }
     int64_t cores = 0;
-    bool is_read = sacct_begins_with(first)
+    bool is_read = spool->is_from_sacct
                        ? sacct_read(lines, options->sacct, sink, error)
                        : swf_read_history(lines, options->origin, sink, &cores, error);
     if (!is_read) {
         return false;
     }
+    if (spool->run_count == 0 && spool->bad_rows.count > 0) {
+        error_set(error, ERROR_INVALID_ARGUMENT, "no run can be read: %s",
+                  spool->bad_rows.first.message);
+        return spool->is_from_sacct && sacct_advise(error);
+    }
     guess_capacities(filler, cores);
-    return (filler->batch.count == 0 && filler->spool->batch_count > 0) ||
-           write_batch(filler, error);
+    return (filler->batch.count == 0 && spool->batch_count > 0) || write_batch(filler, error);
 }
 
 bool spool_fill(Spool *spool, const char *path, const HistoryOptions *options,
@@ -139,6 +183,7 @@ Fairshare__V1__ImportHistoryRequest *spool_read(Spool *spool, size_t position, A
 {
     if (position == 0) {
         rewind(spool->file);
+        spool->bills.made_free = 0;
     }
     ProtobufCBinaryData packed = {0};
     Fairshare__V1__ImportHistoryRequest *request = NULL;
@@ -156,6 +201,10 @@ Fairshare__V1__ImportHistoryRequest *spool_read(Spool *spool, size_t position, A
     if (spool->cluster != NULL) {
         request->from_cluster = spool->cluster;
     }
+    for (size_t i = 0; i < request->n_runs; i++) {
+        resizes_apply(&spool->resizes, request->runs[i]);
+        slurm_bills_complete(&spool->bills, request->runs[i]);
+    }
     request->partitions = spool->guesses.items;
     request->n_partitions = spool->guesses.count;
     request->is_last = position + 1 == spool->batch_count;
@@ -167,6 +216,8 @@ void spool_free(Spool *spool)
     if (spool->file != NULL) {
         fclose(spool->file);
     }
+    resizes_free(&spool->resizes);
+    slurm_bills_free(&spool->bills);
     ARRAY_FREE(spool->guesses);
     arena_free(&spool->arena);
 }

@@ -5,13 +5,16 @@
 #include <stdio.h>
 
 #include "client/import/history/history_totals.h"
+#include "client/import/history/resizes.h"
 #include "client/import/history/sacct.h"
+#include "client/import/history/slurm_bills.h"
 #include "proto/codec/arena.h"
 
 typedef struct {
     SacctOptions sacct;
     int64_t origin;        /* as for swf_read_history */
     const char *partition; /* for all runs, or NULL */
+    int64_t daemon_time;   /* runs that end over a day later are skipped; 0 if it is not known */
 } HistoryOptions;
 
 typedef struct {
@@ -21,10 +24,16 @@ typedef struct {
     ARRAY(Fairshare__V1__PartitionGuess *) guesses;
     char *cluster; /* that the runs name, or NULL */
     Arena arena;   /* of these two */
+    Resizes resizes;
+    SlurmBills bills; /* made_free is of the batches read since the first */
+    BadRows bad_rows;
+    int64_t shortened_count; /* as in RunLine */
+    bool is_from_sacct;
 } Spool;
 
-/* Reads sacct's output or the Standard Workload Format, and counts what it skips in `totals`. The
- * path "-" is standard input. Call spool_free either way. */
+/* Reads sacct's output or the Standard Workload Format, and counts what it skips in `totals`. Bad
+ * rows are among those, unless there is no run beside them: then it fails. The path "-" is standard
+ * input. Call spool_free either way. */
 bool spool_fill(Spool *spool, const char *path, const HistoryOptions *options,
                 HistoryTotals *totals, Error *error);
 

@@ -118,8 +118,9 @@ static const char *reason_to_skip(const int64_t fields[SWF_FIELD_COUNT])
 static bool read_job(char *line, int64_t number, int64_t origin, RunSink sink, Error *error)
 {
     int64_t fields[SWF_FIELD_COUNT];
-    if (!swf_read_fields(line, fields, error)) {
-        return false;
+    Error fault;
+    if (!swf_read_fields(line, fields, &fault)) {
+        return run_sink_take_bad(sink, number, &fault, error);
     }
     ShortText id = units_format_name("", fields[SWF_ID]);
     ShortText user = swf_user_name(fields);

@@ -89,12 +89,10 @@ def test_a_refused_file_changes_nothing(site):
     fixed += f"1      ada physics {START - 9} {START}     1\n"
     many = HEADER + "".join(map(line, range(5001)))
     for text, cause in [
-        (many + line("x", START + 10**6), "line 5003: job 'x' is dated"),
-        (good + line(2)[:20], "line 3: it has 5 fields and the header 10"),
-        (good + line(2, partition="far"), "partition 'far' is of the cluster 'west'"),
-        (good + line(2, tres="cpu=many"), "line 3: cpu"),
+        (many + line(2, partition="far"), "line 5003: partition 'far' is of the cluster 'west'"),
+        (HEADER + line("x", START + 10**6), "no run can be read: line 2: it is dated"),
         (fixed.replace("physics", "physic+"), "Account 'physic+' is truncated; run: SLURM"),
-        (line(1), "does not begin with a header"),
+        (line(1), "with --columns"),
         ("$ sacct -a\n" + good, "nor like the Standard Workload Format"),
         (fixed.splitlines()[2].replace("1 ", "1_2 ", 1), "run: SLURM_TIME_FORMAT"),
         ("Cluster|" + HEADER + "a|" + line(1) + "b|" + line(2), "--from-cluster"),

@@ -18,6 +18,7 @@ static void check_batches(Spool *spool)
             const Fairshare__V1__PastRun *run = batch->runs[j];
             REQUIRE(run->submit_time <= run->start_time && run->start_time < run->end_time);
             REQUIRE(run->run_time > 0 && run->run_time <= run->end_time - run->start_time);
+            REQUIRE(past_run_any_id(run)[0] != '\0');
             REQUIRE(run->size->cores > 0 && run->project[0] != '\0' && run->user[0] != '\0');
         }
         run_count += batch->n_runs;

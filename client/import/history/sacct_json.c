@@ -1,0 +1,295 @@
+#include "client/import/history/sacct_json.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "client/import/history/json_stream.h"
+#include "proto/codec/arena.h"
+
+/* From here up, a plain number is Slurm's mark for "not set" or "no limit". */
+#define NO_VALUE INT64_C(0xFFFFFFFE)
+
+typedef struct {
+    JsonStream stream;
+    SacctSink sink;
+    Arena arena; /* of one row's text */
+    bool has[SACCT_FIELD_COUNT];
+} JsonReader;
+
+static const json_t *member(const json_t *object, const char *outer, const char *inner)
+{
+    return json_object_get(json_object_get(object, outer), inner);
+}
+
+/* Slurm 22.05 has a number or null. Later versions may have {"set", "infinite", "number"}. */
+static OptionalAmount number_of(const json_t *value)
+{
+    if (json_is_false(json_object_get(value, "set")) ||
+        json_is_true(json_object_get(value, "infinite"))) {
+        return (OptionalAmount){0};
+    }
+    const json_t *plain = json_is_object(value) ? json_object_get(value, "number") : value;
+    double number = json_number_value(plain);
+    bool is_set = json_is_number(plain) && number >= 0 && number < (double)NO_VALUE;
+    return is_set ? amount_given((int64_t)number) : (OptionalAmount){0};
+}
+
+static const char *text_of(const json_t *value)
+{
+    return json_is_string(value) ? json_string_value(value) : "";
+}
+
+/* Empty if there is none. */
+static ShortText format_number(OptionalAmount number)
+{
+    return number.given ? units_format_name("", number.value) : (ShortText){""};
+}
+
+static ShortText format_time(int64_t time)
+{
+    return format_number((OptionalAmount){.given = time > 0, .value = time});
+}
+
+/* As in the column JobID. */
+static ShortText id_of(const json_t *job)
+{
+    int64_t array = number_of(member(job, "array", "job_id")).value;
+    OptionalAmount task = number_of(member(job, "array", "task_id"));
+    if (array > 0 && task.given) {
+        return units_format("%" PRId64 "_%" PRId64, array, task.value);
+    }
+    int64_t leader = number_of(member(job, "het", "job_id")).value;
+    OptionalAmount offset = number_of(member(job, "het", "job_offset"));
+    if (leader > 0 && offset.given) {
+        return units_format("%" PRId64 "+%" PRId64, leader, offset.value);
+    }
+    return format_number(number_of(json_object_get(job, "job_id")));
+}
+
+/* From Slurm 23.11 it is a list, in which a run that was requeued is ["PENDING", "REQUEUED"]. */
+static const char *state_of(const json_t *job)
+{
+    const json_t *state = member(job, "state", "current");
+    for (size_t i = 1; i < json_array_size(state); i++) {
+        const char *flag = text_of(json_array_get(state, i));
+        if (strncmp(flag, "REQUEUE", strlen("REQUEUE")) == 0 || strcmp(flag, "RESIZING") == 0) {
+            return flag;
+        }
+    }
+    return text_of(json_is_array(state) ? json_array_get(state, 0) : state);
+}
+
+/* The job's own, or else that of its association. */
+static const char *name_of(const json_t *job, const char *key)
+{
+    const char *own = text_of(json_object_get(job, key));
+    return own[0] != '\0' ? own : text_of(member(job, "association", key));
+}
+
+/* As in the column AllocTRES. The caller frees it. */
+static char *format_tres(const json_t *list)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = memory_require(open_memstream(&text, &size));
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *tres = json_array_get(list, i);
+        const char *name = text_of(json_object_get(tres, "name"));
+        OptionalAmount count = number_of(json_object_get(tres, "count"));
+        if (count.given) {
+            fprintf(out, "%s%s%s=%" PRId64 ",", text_of(json_object_get(tres, "type")),
+                    name[0] != '\0' ? "/" : "", name, count.value);
+        }
+    }
+    fclose(out);
+    return memory_require(text);
+}
+
+static void set_text(JsonReader *reader, SacctFields *fields, SacctField field, const char *text)
+{
+    fields->text[field] = arena_copy_text(&reader->arena, text);
+}
+
+static void set_times(JsonReader *reader, SacctFields *fields, const json_t *times)
+{
+    OptionalAmount elapsed = number_of(json_object_get(times, "elapsed"));
+    OptionalAmount suspended = number_of(json_object_get(times, "suspended"));
+    OptionalAmount limit = number_of(json_object_get(times, "limit"));
+    int64_t submit = number_of(json_object_get(times, "submission")).value;
+    int64_t eligible = number_of(json_object_get(times, "eligible")).value;
+    int64_t start = number_of(json_object_get(times, "start")).value;
+    int64_t end = number_of(json_object_get(times, "end")).value;
+    /* Some versions print the eligible time as the start. */
+    if (start > 0 && start == eligible && elapsed.given && suspended.given) {
+        start = amount_max(start, end - elapsed.value - suspended.value);
+    }
+    set_text(reader, fields, SACCT_SUBMIT, format_time(submit).text);
+    set_text(reader, fields, SACCT_ELIGIBLE, format_time(eligible).text);
+    set_text(reader, fields, SACCT_START, format_time(start).text);
+    set_text(reader, fields, SACCT_END, format_time(end).text);
+    set_text(reader, fields, SACCT_RAW_ELAPSED, format_number(elapsed).text);
+    set_text(reader, fields, SACCT_SUSPENDED, format_number(suspended).text);
+    set_text(reader, fields, SACCT_RAW_LIMIT,
+             limit.given ? format_number(limit).text : "UNLIMITED");
+}
+
+static void set_fields(JsonReader *reader, SacctFields *fields, const json_t *job)
+{
+    char *nothing = arena_copy_text(&reader->arena, "");
+    for (SacctField field = SACCT_ID; field < SACCT_FIELD_COUNT; field++) {
+        fields->text[field] = nothing;
+    }
+    set_text(reader, fields, SACCT_ID, id_of(job).text);
+    set_text(reader, fields, SACCT_RAW_ID,
+             format_number(number_of(json_object_get(job, "job_id"))).text);
+    set_text(reader, fields, SACCT_USER, name_of(job, "user"));
+    set_text(reader, fields, SACCT_ACCOUNT, name_of(job, "account"));
+    set_text(reader, fields, SACCT_CLUSTER, name_of(job, "cluster"));
+    set_text(reader, fields, SACCT_PARTITION, text_of(json_object_get(job, "partition")));
+    set_text(reader, fields, SACCT_QOS, text_of(json_object_get(job, "qos")));
+    set_text(reader, fields, SACCT_STATE, state_of(job));
+    char *tres = format_tres(member(job, "tres", "allocated"));
+    set_text(reader, fields, SACCT_TRES, tres);
+    free(tres);
+    set_times(reader, fields, json_object_get(job, "time"));
+    reader->has[SACCT_PARTITION] = json_object_get(job, "partition") != NULL;
+}
+
+static bool check_job(const json_t *job, const char *bad_key, Error *error)
+{
+    if (bad_key != NULL) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "its \"%s\" is not valid JSON", bad_key);
+    }
+    return (json_is_object(json_object_get(job, "time")) &&
+            json_is_object(json_object_get(job, "tres"))) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "it is not a job of sacct --json, which has \"time\" and \"tres\"");
+}
+
+/* The constant with that text, or NULL. All else is passed over, be it ever so large. */
+static const char *find_wanted_key(const char *key)
+{
+    static const char *const keys[] = {"account", "array",  "association", "cluster", "errors",
+                                       "het",     "job_id", "partition",   "qos",     "state",
+                                       "time",    "tres",   "user"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (strcmp(key, keys[i]) == 0) {
+            return keys[i];
+        }
+    }
+    return NULL;
+}
+
+/* What was read of an object. */
+typedef struct {
+    int64_t line;
+    json_t *wanted;
+    const char *bad_key; /* of a wanted member that could not be parsed */
+} Members;
+
+static void read_member(JsonStream *stream, const char *name, Members *members)
+{
+    const char *key = find_wanted_key(name);
+    if (key == NULL) {
+        json_stream_skip(stream);
+    } else if (json_object_set_new_nocheck(members->wanted, key, json_stream_read(stream)) != 0) {
+        members->bad_key = key;
+    }
+}
+
+static bool take_job(JsonReader *reader, const Members *job, Error *error)
+{
+    if (!json_stream_check(&reader->stream, error)) {
+        return false;
+    }
+    SacctFields fields = {.line = job->line, .has = reader->has};
+    Error fault;
+    bool is_job = check_job(job->wanted, job->bad_key, &fault);
+    if (is_job) {
+        set_fields(reader, &fields, job->wanted);
+    }
+    bool is_taken = reader->sink.take(reader->sink.context, &fields, is_job ? NULL : &fault, error);
+    arena_reset(&reader->arena);
+    return is_taken;
+}
+
+/* The stream is within the list. */
+static bool read_jobs(JsonReader *reader, Error *error)
+{
+    JsonStream *stream = &reader->stream;
+    bool is_read = true;
+    while (is_read && json_stream_next_item(stream)) {
+        Members job = {.line = stream->line_feeds + 1, .wanted = json_object()};
+        if (json_stream_enter(stream, '{')) {
+            for (ShortText key; json_stream_next_member(stream, &key);) {
+                read_member(stream, key.text, &job);
+            }
+        } else {
+            json_stream_skip(stream);
+        }
+        is_read = take_job(reader, &job, error);
+        json_decref(job.wanted);
+    }
+    return is_read;
+}
+
+static bool refuse_without_jobs(const json_t *output, Error *error)
+{
+    const json_t *first = json_array_get(json_object_get(output, "errors"), 0);
+    if (first != NULL) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "it has no jobs, but an error of Slurm's: %s",
+                    text_of(json_object_get(first, "description")));
+    }
+    return FAIL(error, ERROR_INVALID_ARGUMENT,
+                "it is JSON, but not that of sacct --json, which has a list \"jobs\"");
+}
+
+/* A whole output or a single job. The stream is within the object. */
+static bool read_object(JsonReader *reader, Error *error)
+{
+    JsonStream *stream = &reader->stream;
+    Members members = {.line = stream->line_feeds + 1, .wanted = json_object()};
+    bool has_jobs = false;
+    bool is_read = true;
+    for (ShortText key; is_read && json_stream_next_member(stream, &key);) {
+        if (strcmp(key.text, "jobs") == 0 && json_stream_enter(stream, '[')) {
+            has_jobs = true;
+            is_read = read_jobs(reader, error);
+        } else {
+            read_member(stream, key.text, &members);
+        }
+    }
+    if (is_read && !has_jobs) {
+        is_read = json_object_get(members.wanted, "job_id") != NULL
+                      ? take_job(reader, &members, error)
+                      : refuse_without_jobs(members.wanted, error);
+    }
+    json_decref(members.wanted);
+    return is_read;
+}
+
+bool sacct_json_read(Lines *lines, SacctSink sink, Error *error)
+{
+    JsonReader reader = {
+        .stream.lines = lines,
+        .sink = sink,
+        .has = {[SACCT_END] = true, [SACCT_CLUSTER] = true},
+    };
+    JsonStream *stream = &reader.stream;
+    bool is_read = true;
+    while (is_read && json_stream_peek(stream) != '\0') {
+        if (json_stream_enter(stream, '{')) {
+            is_read = read_object(&reader, error);
+        } else if (json_stream_enter(stream, '[')) {
+            is_read = read_jobs(&reader, error);
+        } else {
+            is_read = FAIL(error, ERROR_INVALID_ARGUMENT,
+                           "line %" PRId64 ": other text follows the JSON; remove it",
+                           stream->line_feeds + 1);
+        }
+    }
+    is_read = json_stream_check(stream, error) && is_read;
+    json_stream_free(stream);
+    arena_free(&reader.arena);
+    return is_read;
+}
