@@ -172,6 +172,13 @@ static Result unreadable(const Link *link)
                           address->text, address->is_tls ? "tls:// port" : "socket");
 }
 
+/* Clear errno before unpacking: protobuf-c gives NULL for either cause. */
+static Result not_unpacked(const Link *link)
+{
+    return errno == ENOMEM ? result_failure(FAIRSHARE_FAILED, CODE_INTERNAL, "out of memory")
+                           : unreadable(link);
+}
+
 static Result result_of(const Link *link, const Fairshare__V1__Response *envelope,
                         const Exchange *exchange)
 {
@@ -186,10 +193,11 @@ static Result result_of(const Link *link, const Fairshare__V1__Response *envelop
                               envelope->error->message);
     }
     ProtobufCMessage *response = NULL;
+    errno = 0;
     if (exchange != NULL) {
         response = unpacked_create(exchange->response_type, envelope->body);
     }
-    return response != NULL ? (Result){.response = response} : unreadable(link);
+    return response != NULL ? (Result){.response = response} : not_unpacked(link);
 }
 
 static void take_answer(Link *link, const Fairshare__V1__Response *envelope)
@@ -216,9 +224,10 @@ static void take_answer(Link *link, const Fairshare__V1__Response *envelope)
 
 static void take_response(Link *link, const uint8_t *bytes, size_t size)
 {
+    errno = 0;
     Fairshare__V1__Response *envelope = fairshare__v1__response__unpack(NULL, size, bytes);
     if (envelope == NULL) {
-        give_up(link, unreadable(link), true);
+        give_up(link, not_unpacked(link), true);
         return;
     }
     bool is_heartbeat = envelope->id == 0 && envelope->more;
