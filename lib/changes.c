@@ -35,6 +35,12 @@ void changes_retire_job(Changes *changes, Job *job)
 void changes_clear(Changes *changes)
 {
     changes->site_settings = false;
+    changes->run_moves.count = 0;
+    changes->settlements.count = 0;
+    changes->redescribed_runs.count = 0;
+    changes->job_changes.count = 0;
+    changes->aliases.count = 0;
+    changes->dropped_jobs.count = 0;
     changes->postings.count = 0;
     changes->entries.count = 0;
     changes->limits.count = 0;
@@ -54,8 +60,8 @@ void changes_clear(Changes *changes)
     while (changes->jobs.count > 0) {
         changes->jobs.items[--changes->jobs.count]->unsaved = false;
     }
-    while (changes->settlements.count > 0) {
-        run_free(changes->settlements.items[--changes->settlements.count].run);
+    while (changes->runs.count > 0) {
+        run_free(changes->runs.items[--changes->runs.count]);
     }
     while (changes->manual_charges.count > 0) {
         lineage_free(&changes->manual_charges.items[--changes->manual_charges.count].lineage);
@@ -75,7 +81,13 @@ void changes_free(Changes *changes)
     ARRAY_FREE(changes->entities);
     ARRAY_FREE(changes->accounts);
     ARRAY_FREE(changes->jobs);
+    ARRAY_FREE(changes->run_moves);
     ARRAY_FREE(changes->settlements);
+    ARRAY_FREE(changes->redescribed_runs);
+    ARRAY_FREE(changes->job_changes);
+    ARRAY_FREE(changes->aliases);
+    ARRAY_FREE(changes->dropped_jobs);
+    ARRAY_FREE(changes->runs);
     ARRAY_FREE(changes->manual_charges);
     ARRAY_FREE(changes->refunds);
     ARRAY_FREE(changes->postings);

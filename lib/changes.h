@@ -4,18 +4,30 @@
 #pragma once
 
 #include "lib/jobs/day_walk.h"
-#include "lib/jobs/job.h"
+#include "lib/jobs/job_changes.h"
 
-/* A run that has ended, with what its job was then. */
+/* A run that has been settled, or corrected. */
 typedef struct {
-    Run *run; /* owned */
-    const Partition *partition;
-    const JobClass *job_class;
-    Shape shape;
-    bool corrects; /* the run was settled before, as lost */
-    int64_t corrected_end_time;
+    Run *run;                     /* NULL if an undo leaves nothing of it */
+    const Run *replaced;          /* the revision before, or NULL */
+    bool had_postings;            /* closings posted parts of it while it ran */
+    bool is_undo;                 /* `run` is an earlier revision, which is stored already */
     OptionalAmount recent_number; /* among its membership's recent runs, if it is one */
 } Settlement;
+
+/* A settled run now has another number, or belongs to another job. */
+typedef struct {
+    int64_t from_serial;
+    int64_t from_number;
+    int64_t to_serial;
+    int64_t to_number;
+} RunMove;
+
+/* A second id of a job. */
+typedef struct {
+    int64_t serial;
+    const char *id; /* borrowed from the command */
+} JobAlias;
 
 typedef struct {
     Lineage lineage; /* owned */
@@ -28,8 +40,7 @@ typedef struct {
 typedef struct {
     Run *run; /* owned */
     int64_t job_serial;
-    const Partition *partition;
-    int64_t amount;
+    int64_t amount;     /* negative for one that is taken back */
     const char *reason; /* borrowed from the command */
     ARRAY(DayUsage) days;
     int64_t until; /* it is for the last usage before this */
@@ -47,7 +58,12 @@ typedef struct {
     ARRAY(Entity *) entities;
     ARRAY(Account *) accounts;
     JobList jobs;
+    ARRAY(RunMove) run_moves; /* to be written before the next two */
     ARRAY(Settlement) settlements;
+    RunList redescribed_runs; /* billed as before, but with more known about them */
+    JobChanges job_changes;
+    ARRAY(JobAlias) aliases;
+    ARRAY(int64_t) dropped_jobs; /* their serials */
     ARRAY(ManualCharge) manual_charges;
     ARRAY(Refund) refunds;
     ARRAY(Posting) postings;
@@ -56,6 +72,7 @@ typedef struct {
     Bookings added_bookings; /* their text is borrowed from the command */
     ARRAY(int64_t) removed_bookings;
     JobList retired_jobs;
+    RunList runs; /* owns the settled runs that the lists above refer to */
 } Changes;
 
 void changes_note_entity(Changes *changes, Entity *entity);

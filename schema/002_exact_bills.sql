@@ -8,10 +8,10 @@ ALTER TABLE partitions ADD COLUMN combine_weights TEXT NOT NULL DEFAULT 'sum' /*
 ALTER TABLE classes ADD COLUMN charge_factor_is_set INTEGER NOT NULL DEFAULT 0 /* by an operator */;
 ALTER TABLE classes ADD COLUMN usage_factor INTEGER /* the resource manager's, or NULL */;
 
-UPDATE classes SET charge_factor_is_set = 1
-WHERE charge_factor <> '1' OR name IN (
+UPDATE classes SET charge_factor_is_set = charge_factor <> '1' OR name IN (
     SELECT request ->> '$.name' FROM audit
-    WHERE method IN ('AddClass', 'ChangeClass') AND request ->> '$.edit.charge_factor' <> ''
+    WHERE method IN ('AddClass', 'ChangeClass')
+    AND request ->> '$.name' <> '' AND request ->> '$.edit.charge_factor' <> ''
 );
 
 -- Imports of history. Undoing one deletes its rows of settlements.
@@ -23,10 +23,12 @@ CREATE TABLE imports (
     runs INTEGER NOT NULL,           -- that it entered
     corrected_runs INTEGER NOT NULL,
     usage INTEGER NOT NULL,          -- that it added
-    undo_time INTEGER                -- when undoing it began, or NULL
+    undo_time INTEGER,               -- when undoing it began, or NULL
+    has_archived_jobs INTEGER NOT NULL
 ) STRICT;
 
 ALTER TABLE live_jobs ADD COLUMN billing_rate INTEGER /* as stated, or NULL */;
+ALTER TABLE live_jobs ADD COLUMN is_imported INTEGER NOT NULL DEFAULT 0 /* and never submitted */;
 ALTER TABLE live_jobs ADD COLUMN width_millionths INTEGER NOT NULL DEFAULT 0 /* added to width */;
 ALTER TABLE live_jobs ADD COLUMN assumed INTEGER NOT NULL DEFAULT 0 /* as in settlements */;
 ALTER TABLE live_jobs ADD COLUMN run_billing_rate INTEGER /* as stated with the start */;
@@ -34,14 +36,15 @@ ALTER TABLE live_jobs ADD COLUMN run_usage_factor INTEGER /* likewise */;
 
 ALTER TABLE ended_jobs ADD COLUMN billing_rate INTEGER /* as stated, or NULL */;
 ALTER TABLE ended_jobs ADD COLUMN is_imported INTEGER NOT NULL DEFAULT 0 /* and never submitted */;
-ALTER TABLE ended_jobs ADD COLUMN end_is_assumed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ended_jobs ADD COLUMN lacks_start INTEGER NOT NULL DEFAULT 0 /* of its last run */;
+ALTER TABLE ended_jobs ADD COLUMN end_is_assumed INTEGER NOT NULL DEFAULT 0 /* if so */;
 
 -- Each correction of a run is a row with a higher revision. A run that turned out to be part of
 -- another has the outcome 'merged'. `assumed` is a sum of what a later report may still correct:
---     1 the start    4 the run's number    16 its size, partition, class    128 the end, if later
---     2 the end      8 the time zone       32 its rate, 64 its factor       256 its id, 512 raw id
+-- 1 the start, 2 the end, 4 the run's number, 8 the time zone, 16 its size and partition, 32 its
+-- class, 64 its rate, 128 its factor, 256 its id, 512 its raw id, 1024 that it ran no longer.
 ALTER TABLE settlements ADD COLUMN width_millionths INTEGER NOT NULL DEFAULT 0 /* added to width */;
-ALTER TABLE settlements ADD COLUMN assumed INTEGER NOT NULL DEFAULT 8 /* a sum of bits */;
+ALTER TABLE settlements ADD COLUMN assumed INTEGER NOT NULL DEFAULT 0 /* a sum of bits */;
 ALTER TABLE settlements ADD COLUMN billing_rate INTEGER /* as stated for the run, or NULL */;
 ALTER TABLE settlements ADD COLUMN usage_factor INTEGER /* likewise */;
 ALTER TABLE settlements ADD COLUMN import INTEGER /* that wrote this row, or NULL */;
@@ -50,10 +53,18 @@ ALTER TABLE settlements ADD COLUMN utc_offset INTEGER /* with which local times 
 ALTER TABLE settlements ADD COLUMN summed_from INTEGER /* between these two, only the sum */;
 ALTER TABLE settlements ADD COLUMN summed_until INTEGER /* of its suspensions is known */;
 
-UPDATE settlements SET assumed = assumed | 512
-WHERE job IN (SELECT serial FROM ended_jobs WHERE id GLOB '[0-9]*[_+][0-9]*');
+-- It is not known which runs were imported, and so may have a wrong time zone.
+UPDATE settlements
+SET assumed = iif(job IN (SELECT serial FROM ended_jobs WHERE id GLOB '[0-9]*[_+][0-9]*'), 520, 8);
 
-CREATE INDEX settlements_by_import ON settlements (import) WHERE import IS NOT NULL;
+UPDATE ended_jobs SET lacks_start = state = 'cancelled'
+    AND NOT EXISTS (SELECT 1 FROM settlements WHERE job = serial AND run = ended_jobs.run);
+
+-- Before SQLite 3.47, a row that lacks an added column has another checksum in a group.
+UPDATE partitions SET combine_weights = 'sum';
+UPDATE live_jobs SET assumed = 0;
+
+CREATE INDEX settlements_by_import ON settlements (import, job) WHERE import IS NOT NULL;
 
 -- To find a run that was imported under its other id.
 CREATE INDEX settlements_lacking_an_id

@@ -32,6 +32,7 @@
     X("Moving in", import_tree_commands)                                                           \
     X(NULL, export_tree_commands)                                                                  \
     X(NULL, import_history_commands)                                                               \
+    X(NULL, import_commands)                                                                       \
     X("Who may do what", role_commands)                                                            \
     X(NULL, token_commands)                                                                        \
     X(NULL, certificate_commands)                                                                  \

@@ -129,6 +129,9 @@ PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const ch
     PastRun run = {
         .cluster = cluster,
         .id = text_is_given(message->id) ? message->id : message->raw_id,
+        .raw_id = message->raw_id,
+        .has_only_raw_id = !text_is_given(message->id),
+        .utc_offset = OPTIONAL_FIELD(message, utc_offset),
         .billing_rate = message->billing_rate,
         .usage_factor = message->usage_factor,
         .project = message->project,

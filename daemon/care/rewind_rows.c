@@ -139,9 +139,9 @@ static void settle_again(const Rewind *rewind, Query *row)
 {
     Database *database = rewind->database;
     int64_t serial = query_integer(row);
-    Run *run = query_bare_run(row, serial, query_integer(row));
+    int64_t number = query_integer(row);
+    Run *run = query_bare_run(row, serial, number, query_integer(row));
     run->end_time = query_integer(row);
-    int64_t revision = query_integer(row);
     int64_t old_usage = query_integer(row);
     if (query_integer(row)) {
         limit_refund(database, serial, run, old_usage);
@@ -153,7 +153,7 @@ static void settle_again(const Rewind *rewind, Query *row)
     query_bind(&update, run_usage(run, run->end_time));
     query_bind(&update, serial);
     query_bind(&update, run->number);
-    query_bind(&update, revision);
+    query_bind(&update, run->revision);
     query_run(&update);
     run_free(run);
 }
@@ -179,8 +179,8 @@ static void move_runs(const Rewind *rewind)
     };
     run_statements(rewind, statements, COUNT_OF(statements));
     Query row = query_begin(
-        rewind->database, "SELECT job, run, start_time, width, width_millionths, end_time, "
-                          "revision, usage, revision = (SELECT "
+        rewind->database, "SELECT job, run, revision, start_time, width, width_millionths, "
+                          "end_time, usage, revision = (SELECT "
                           "max(revision) FROM settlements WHERE job = this.job AND run = this.run) "
                           "FROM settlements AS this WHERE run_time = -1");
     while (query_next_row(&row)) {

@@ -4,7 +4,7 @@
 #include "daemon/handlers/handlers.h"
 #include "daemon/rpc/command.h"
 #include "daemon/store/archive_rows.h"
-#include "daemon/store/job_rows.h"
+#include "daemon/store/job_history_rows.h"
 #include "lib/jobs/sync.h"
 #include "proto/codec/text.h"
 
@@ -74,6 +74,7 @@ static bool read_event(const Fairshare__V1__JobEvent *message, JobEvent *event, 
     *event = (JobEvent){
         .kind = (EventKind)(message->kind_case - FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT),
         .id = message->id,
+        .raw_id = message->raw_id,
         .submit_time = amount_unless_zero(message->submit_time),
         .run_number = amount_unless_zero(message->run),
         .time = amount_unless_zero(message->time),
@@ -113,20 +114,44 @@ static bool check_not_archived(const Call *call, const JobEvent *event)
                 event->id, units_format_time(archived_until(database, cluster)).text);
 }
 
-static bool apply_event(const Call *call, const JobEvent *event, EventResult *result)
+static JobHistory load_history(const Call *call, const JobEvent *event)
 {
-    Job *ended = NULL;
-    if (event_needs_history(event)) {
-        Store *store = call->daemon->store;
-        if (!id_gap_includes(&store->new_ids, &store->database, event->id)) {
-            ended = job_recall(&store->database, call->engine, event->cluster, event->id,
-                               event->submit_time);
-        }
-        if (ended == NULL && !check_not_archived(call, event)) {
-            return false;
+    Store *store = call->daemon->store;
+    int64_t time = event_time(call->engine, event);
+    HistoryKey key = {
+        .cluster = event->cluster,
+        .id = event->id,
+        .raw_id = event->kind == EVENT_START ? event->raw_id : NULL,
+        .submit_time = amount_or(event->submit_time, time),
+        .time = time,
+        .run_number = amount_or(event->run_number, 0),
+        .is_new_id = event->kind == EVENT_SUBMIT &&
+                     id_gap_includes(&store->new_ids, &store->database, event->id),
+    };
+    return job_history_load(&store->database, call->engine, &key);
+}
+
+static bool names_known_job(const JobHistory *history, const JobEvent *event)
+{
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        const Job *job = history->jobs.items[i];
+        if (job->submit_time == event->submit_time.value && strcmp(job->id, event->id) == 0) {
+            return true;
         }
     }
-    return event_apply(call->engine, event, ended, result, call->error);
+    return false;
+}
+
+static bool apply_event(const Call *call, const JobEvent *event, EventResult *result)
+{
+    if (!event_needs_history(event)) {
+        return event_apply(call->engine, event, NULL, result, call->error);
+    }
+    JobHistory history = load_history(call, event);
+    bool is_applied = (names_known_job(&history, event) || check_not_archived(call, event)) &&
+                      event_apply(call->engine, event, &history, result, call->error);
+    job_history_free(&history);
+    return is_applied;
 }
 
 static Fairshare__V1__EventResult *report_event(const Call *call, const char *cluster,

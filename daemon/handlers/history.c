@@ -28,7 +28,7 @@ int64_t call_job_serial(const Call *call, const char *cluster_name, const char *
     if (cluster == NULL) {
         return 0;
     }
-    int64_t serial = job_find_serial(&call->daemon->store->database, engine, cluster, id,
+    int64_t serial = job_find_serial(&call->daemon->store->database, cluster, id,
                                      amount_unless_zero(submit_time));
     if (serial == 0) {
         refuse_unknown_job(call, id, submit_time);

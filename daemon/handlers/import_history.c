@@ -8,25 +8,38 @@
 #include "daemon/rpc/command.h"
 #include "daemon/store/archive_rows.h"
 #include "daemon/store/import_rows.h"
-#include "daemon/store/job_rows.h"
+#include "daemon/store/job_history_rows.h"
+#include "lib/import/run_import.h"
 
 enum {
     PARTITIONS_MAX = 1000,
-    SKIP_REASONS = 3,
+    SOURCE_LENGTH_MAX = 4096,
+    SKIP_REASONS = 5,
 };
 
 typedef Fairshare__V1__ImportHistoryRequest Request;
 typedef Fairshare__V1__ImportHistoryResponse Response;
 
+/* In a dry run, what is known under one id, with the batch's earlier runs. */
+typedef struct {
+    Entity entity; /* has the id as its name */
+    JobHistory history;
+} TrialHistory;
+
 typedef struct {
     Call *call;
     Database *database;
     const char *cluster;
+    int64_t import_id;
     const Domain *owed_domain; /* the latest that was marked */
-    json_t *unsaved_ids;       /* this and the rest are sets */
+    json_t *unsaved_ids;       /* this and the next four are sets */
     json_t *new_projects;
     json_t *new_members;
     json_t *new_partitions;
+    json_t *qos_without_factor;
+    Registry spellings;       /* of the new projects, which a dry run does not add */
+    Registry trial_histories; /* these two are for a dry run */
+    Registry trial_users;
 } Importer;
 
 static bool check_request(const Call *call, const char *cluster)
@@ -36,6 +49,16 @@ static bool check_request(const Call *call, const char *cluster)
         return FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,
                     "the limit for one request is %d runs and %d partitions; split them",
                     IMPORTED_RUNS_MAX, PARTITIONS_MAX);
+    }
+    if (strlen(request->source) > SOURCE_LENGTH_MAX) {
+        return FAIL(call->error, ERROR_INVALID_ARGUMENT,
+                    "the source is over %d bytes long; shorten it", SOURCE_LENGTH_MAX);
+    }
+    ImportState state = import_find(&call->daemon->store->database, request->import_id);
+    if (request->import_id != 0 && (state == IMPORT_UNKNOWN || state == IMPORT_UNDONE)) {
+        return FAIL(call->error, ERROR_FAILED_PRECONDITION,
+                    "import %" PRId64 " is unknown, or has been undone; begin a new one",
+                    request->import_id);
     }
     for (size_t i = 0; i < request->n_runs; i++) {
         const Fairshare__V1__PastRun *message = request->runs[i];
@@ -69,43 +92,168 @@ static void skip(const Call *call, const char *reason, int64_t line)
     response->skipped[position]->count++;
 }
 
-static void count_run(const Importer *importer, const PastRun *run, const RunPlace *place)
+static void note_new_names(Importer *importer, const PastRun *run, const RunPlace *place)
 {
-    Response *response = importer->call->response;
-    response->runs++;
-    response->usage = amount_add(response->usage, past_run_usage(run, place));
-    if (place->project == NULL) {
-        json_object_set_new(importer->new_projects, run->project, json_true());
+    const Entity *project = (const Entity *)place->project;
+    if (project == NULL) {
+        project = registry_ensure(&importer->spellings, &importer->spellings.names, ENTITY_PROJECT,
+                                  run->project, sizeof(*project));
+        json_object_set_new(importer->new_projects, project->name, json_true());
     }
     if (place->membership == NULL) {
         char name[2 * NAME_LENGTH_MAX + 2];
-        snprintf(name, sizeof(name), "%s/%s", run->project, run->user);
+        snprintf(name, sizeof(name), "%s/%s", project->name, run->user);
         json_object_set_new(importer->new_members, name, json_true());
     }
     if (place->partition == NULL) {
         json_object_set_new(importer->new_partitions, past_run_partition_name(run), json_true());
     }
+    const JobClassSpec *spec = &place->job_class->spec;
+    bool has_factor =
+        place->stated.factor.given || spec->charge_factor_is_set || spec->usage_factor.given;
+    if (text_is_given(run->qos) && !has_factor) {
+        json_object_set_new(importer->qos_without_factor, run->qos, json_true());
+    }
 }
 
-static void enter_run(Importer *importer, const PastRun *run, RunPlace *place, RunMatch match)
+static void count_run(Importer *importer, ImportVerdict verdict, int64_t line)
+{
+    Response *response = importer->call->response;
+    response->usage = amount_add(response->usage, verdict.usage);
+    switch (verdict.effect) {
+    case IMPORTED_NEW:
+        response->runs++;
+        break;
+    case IMPORTED_CORRECTION:
+        response->corrected_runs++;
+        break;
+    case IMPORTED_KNOWN:
+        skip(importer->call, PAST_RUN_IS_KNOWN, line);
+        break;
+    case IMPORTED_CONFLICT:
+        skip(importer->call,
+             "at odds with a known run of its job; check the time zone, or give --replace", line);
+        break;
+    case IMPORTED_REFUNDED:
+        skip(importer->call, "known with other times or another bill, and refunded as that", line);
+        break;
+    }
+}
+
+static void save_runs(Importer *importer)
+{
+    command_save_changes(importer->call);
+    json_object_clear(importer->unsaved_ids);
+}
+
+static bool has_unsaved_job(const Importer *importer, const JobHistory *history)
+{
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        if (json_object_get(importer->unsaved_ids, history->jobs.items[i]->id) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static JobHistory read_history(const Importer *importer, const PastRun *run, const RunPlace *place)
+{
+    const Engine *engine = importer->call->engine;
+    JobHistory history = {0};
+    if (place->cluster != NULL) {
+        HistoryKey key = {place->cluster, run->id, run->raw_id, run->submit_time,
+                          .time = run->start_time};
+        history = job_history_load(importer->database, engine, &key);
+    }
+    history.import_id = importer->import_id;
+    bool lacks_an_id =
+        run->has_only_raw_id || (!text_is_given(run->raw_id) && id_has_parts(run->id));
+    if (lacks_an_id && place->cluster != NULL && place->membership != NULL &&
+        (history.jobs.count == 0 ||
+         run_import_judge(&history, run, place, false).effect == IMPORTED_NEW)) {
+        job_history_add_twin(&history, importer->database, engine, run, place);
+    }
+    return history;
+}
+
+/* Saving only when a look-up needs it writes each account once, and not once a run. */
+static JobHistory load_history(Importer *importer, const PastRun *run, const RunPlace *place)
+{
+    if (json_object_get(importer->unsaved_ids, run->id) != NULL ||
+        json_object_get(importer->unsaved_ids, run->raw_id) != NULL) {
+        save_runs(importer);
+    }
+    JobHistory history = read_history(importer, run, place);
+    if (has_unsaved_job(importer, &history)) {
+        job_history_free(&history);
+        save_runs(importer);
+        history = read_history(importer, run, place);
+    }
+    return history;
+}
+
+static void mark_domains_owed(Importer *importer, size_t first)
+{
+    const Changes *changes = &importer->call->engine->changes;
+    for (size_t i = first; i < changes->settlements.count; i++) {
+        const Settlement *settlement = &changes->settlements.items[i];
+        const Run *runs[] = {settlement->replaced, settlement->run};
+        for (size_t j = 0; j < COUNT_OF(runs); j++) {
+            if (runs[j] != NULL && runs[j]->lineage.accounts[0]->domain != importer->owed_domain) {
+                importer->owed_domain = runs[j]->lineage.accounts[0]->domain;
+                values_mark_owed(importer->database, importer->owed_domain);
+            }
+        }
+    }
+}
+
+static void apply_run(Importer *importer, JobHistory *history, const PastRun *run, RunPlace *place)
 {
     Engine *engine = importer->call->engine;
-    Job *ended = NULL;
-    if (match.submit_time.given) {
-        ended = job_recall(importer->database, engine, place->cluster, run->id, match.submit_time);
+    const Request *request = importer->call->request;
+    size_t settled_before = engine->changes.settlements.count;
+    job_history_open(history, engine);
+    run_import_apply(history, run, place, request->replace);
+    mark_domains_owed(importer, settled_before);
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        json_object_set_new(importer->unsaved_ids, history->jobs.items[i]->id, json_true());
     }
-    past_run_enter(engine, run, place, ended);
     json_object_set_new(importer->unsaved_ids, run->id, json_true());
+    if (text_is_given(run->raw_id)) {
+        json_object_set_new(importer->unsaved_ids, run->raw_id, json_true());
+    }
+}
 
-    const Changes *changes = &engine->changes;
-    const Run *settled = changes->settlements.items[changes->settlements.count - 1].run;
-    if (settled->suspensions.count > 0) {
-        run_save_last_suspension(importer->database, settled);
+static JobHistory *trial_history(Importer *importer, const PastRun *run, const RunPlace *place)
+{
+    Registry *all = &importer->trial_histories;
+    TrialHistory *trial = name_find(&all->names, run->id);
+    if (trial == NULL) {
+        trial = registry_create(all, &all->names, ENTITY_MEMBERSHIP, run->id, sizeof(*trial));
+        trial->history = read_history(importer, run, place);
     }
-    if (place->partition->domain != importer->owed_domain) {
-        importer->owed_domain = place->partition->domain;
-        values_mark_owed(importer->database, importer->owed_domain);
-    }
+    return &trial->history;
+}
+
+static void release_trial(void *entity)
+{
+    job_history_free(&((TrialHistory *)entity)->history);
+}
+
+static void pretend_run(Importer *importer, JobHistory *history, const PastRun *run,
+                        const RunPlace *place)
+{
+    const Request *request = importer->call->request;
+    Registry *users = &importer->trial_users;
+    Node *user = registry_ensure(users, &users->names, ENTITY_MEMBERSHIP, run->user, sizeof(*user));
+    run_import_pretend(history, run, place, request->replace, user);
+}
+
+/* Taken for a new run, an archived one would be billed twice. */
+static bool may_be_archived(const Importer *importer, const PastRun *run, const RunPlace *place)
+{
+    return place->cluster != NULL && archive_covers(importer->database, importer->call->engine,
+                                                    place->cluster->entity.id, run->start_time);
 }
 
 static void import_run(Importer *importer, const Fairshare__V1__PastRun *message)
@@ -113,30 +261,29 @@ static void import_run(Importer *importer, const Fairshare__V1__PastRun *message
     const Call *call = importer->call;
     const Request *request = call->request;
     PastRun run = past_run_of(request, importer->cluster, message);
-    /* Saving only when a look-up needs it writes each account once, and not once a run. */
-    if (json_object_get(importer->unsaved_ids, run.id) != NULL) {
-        command_save_changes(call);
-        json_object_clear(importer->unsaved_ids);
+    if (past_run_is_absurd(&run)) {
+        skip(call, "over five years long, so the clock was wrong at its start", message->line);
+        return;
     }
     RunPlace place;
     past_run_locate(call->engine, &run, &place, call->error);
-    RunMatch match = {0};
-    if (place.cluster != NULL) {
-        match = past_run_match(importer->database, place.cluster, &run);
-    }
-    if (match.is_known) {
-        skip(call, PAST_RUN_IS_KNOWN, message->line);
-    } else if (match.is_live) {
-        skip(call, "still live here, for the resource manager to report", message->line);
-    } else if (place.cluster != NULL && archive_covers(importer->database, call->engine,
-                                                       place.cluster->entity.id, run.start_time)) {
+    JobHistory loaded = request->dry_run ? (JobHistory){0} : load_history(importer, &run, &place);
+    JobHistory *history = request->dry_run ? trial_history(importer, &run, &place) : &loaded;
+    ImportVerdict verdict = run_import_judge(history, &run, &place, request->replace);
+    if (verdict.effect == IMPORTED_NEW && may_be_archived(importer, &run, &place)) {
         skip(call, "began in the time that has been archived", message->line);
     } else {
-        count_run(importer, &run, &place);
-        if (!request->dry_run) {
-            enter_run(importer, &run, &place, match);
+        count_run(importer, verdict, message->line);
+        if (verdict.effect == IMPORTED_NEW) {
+            note_new_names(importer, &run, &place);
+        }
+        if (request->dry_run) {
+            pretend_run(importer, history, &run, &place);
+        } else {
+            apply_run(importer, history, &run, &place);
         }
     }
+    job_history_free(&loaded);
 }
 
 /* Takes over the set. */
@@ -148,6 +295,45 @@ static char **list_names(Arena *arena, json_t *set, size_t *count)
     }
     json_decref(set);
     return names;
+}
+
+/* An import gets its number with the first batch that changes a bill. */
+static void record_import(const Importer *importer)
+{
+    const Call *call = importer->call;
+    const Request *request = call->request;
+    Response *response = call->response;
+    response->import_id = request->import_id;
+    if (request->dry_run || response->runs + response->corrected_runs == 0) {
+        return;
+    }
+    Fairshare__V1__Import batch = FAIRSHARE__V1__IMPORT__INIT;
+    batch.id = importer->import_id;
+    batch.time = call->engine->now;
+    batch.author = (char *)call->author;
+    batch.source = request->source;
+    batch.runs = response->runs;
+    batch.corrected_runs = response->corrected_runs;
+    batch.usage = response->usage;
+    import_save(importer->database, &batch);
+    response->import_id = batch.id;
+}
+
+/* Frees what the importer holds. */
+static void finish(Importer *importer)
+{
+    Response *response = importer->call->response;
+    Arena *arena = importer->call->arena;
+    response->new_projects = list_names(arena, importer->new_projects, &response->n_new_projects);
+    response->new_members = list_names(arena, importer->new_members, &response->n_new_members);
+    response->new_partitions =
+        list_names(arena, importer->new_partitions, &response->n_new_partitions);
+    response->qos_without_factor =
+        list_names(arena, importer->qos_without_factor, &response->n_qos_without_factor);
+    json_decref(importer->unsaved_ids);
+    registry_free(&importer->spellings, NULL);
+    registry_free(&importer->trial_histories, release_trial);
+    registry_free(&importer->trial_users, NULL);
 }
 
 bool handle_import_history(Call *call)
@@ -164,28 +350,27 @@ bool handle_import_history(Call *call)
     if (request->check_only) {
         return true;
     }
+    Database *database = &call->daemon->store->database;
     Importer importer = {
         .call = call,
-        .database = &call->daemon->store->database,
+        .database = database,
         .cluster = cluster,
+        .import_id = request->import_id != 0 ? request->import_id : import_next_id(database),
         .unsaved_ids = json_object(),
         .new_projects = json_object(),
         .new_members = json_object(),
         .new_partitions = json_object(),
+        .qos_without_factor = json_object(),
     };
-    Arena *arena = call->arena;
-    response->skipped = arena_new(arena, SKIP_REASONS, sizeof(*response->skipped));
+    response->skipped = arena_new(call->arena, SKIP_REASONS, sizeof(*response->skipped));
     for (size_t i = 0; i < request->n_runs; i++) {
         import_run(&importer, request->runs[i]);
     }
+    record_import(&importer);
     if (request->is_last && !request->dry_run) {
         command_save_changes(call);
-        response->values_rebuilt = values_rebuild_owed(importer.database, call->engine);
+        response->values_rebuilt = values_rebuild_owed(database, call->engine);
     }
-    json_decref(importer.unsaved_ids);
-    response->new_projects = list_names(arena, importer.new_projects, &response->n_new_projects);
-    response->new_members = list_names(arena, importer.new_members, &response->n_new_members);
-    response->new_partitions =
-        list_names(arena, importer.new_partitions, &response->n_new_partitions);
+    finish(&importer);
     return true;
 }

@@ -134,8 +134,7 @@ static void refund_runs(const Call *call, const SettledRuns *runs, Span window)
         }
         note_refund(call, found, amount);
         if (!request->dry_run) {
-            Refund refund = {found->run, found->job_serial, found->partition, amount,
-                             .reason = request->reason};
+            Refund refund = {found->run, found->job_serial, amount, .reason = request->reason};
             refund_give(call->engine, refund, refunded);
             found->run = NULL;
         }

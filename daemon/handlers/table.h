@@ -47,6 +47,8 @@ METHOD(ResetValues, ADMINISTERS, for_administrators, handle_reset_values)
 
 METHOD(ImportTree, ADMINISTERS, for_administrators, handle_import_tree)
 METHOD(ImportHistory, ADMINISTERS, guard_import_history, handle_import_history)
+METHOD(ListImports, READS, for_administrators, handle_list_imports)
+METHOD(UndoImport, ADMINISTERS, for_administrators, handle_undo_import)
 
 METHOD(RunJeopardy, ADMINISTERS, guard_run_jeopardy, handle_run_jeopardy)
 METHOD(ListClosings, READS, for_users, handle_list_closings)

@@ -37,7 +37,9 @@ enum {
         "'domain', " NAME_IN("domains", "domain") ", " PLACE_MEMBERS ", " SIZE_MEMBERS ", " \
         "'lineage', json(lineage)") ", " \
     "'suspensions', " ROWS_OF("suspensions", \
-        "'run', run, 'suspend_time', suspend_time, 'resume_time', resume_time") ", " \
+        "'run', run, 'revision', revision, 'suspend_time', suspend_time, " \
+        "'resume_time', resume_time") ", " \
+    "'other_ids', json((SELECT json_group_array(id) FROM job_aliases WHERE job = serial)), " \
     "'expedites', " ROWS_OF("expedites", \
         "'expedited', expedited, 'time', time, 'author', author, 'reason', reason") ")"
 
@@ -138,7 +140,11 @@ static void take_out(Database *database, const Engine *engine, int64_t serial)
          " + 1 FROM ended_jobs WHERE serial = ? "
          "ON CONFLICT DO UPDATE SET jobs = jobs + 1, until_time = max(until_time, "
          "excluded.until_time)"),
+        ("UPDATE imports SET has_archived_jobs = 1 "
+         "WHERE id IN (SELECT import FROM settlements WHERE job = ?) AND NOT has_archived_jobs"),
         "DELETE FROM settlements WHERE job = ?",
+        "DELETE FROM job_aliases WHERE job = ?",
+        "DELETE FROM job_changes WHERE job = ?",
         "DELETE FROM suspensions WHERE job = ?",
         "DELETE FROM expedites WHERE job = ?",
         "DELETE FROM ended_jobs WHERE serial = ?",

@@ -69,7 +69,7 @@ static void read_settled_runs(Database *database, int64_t serial, Arena *arena, 
     Query query = query_begin(
         database, "SELECT run, start_time, end_time, run_time, width, width_millionths, usage, "
                   "outcome, (SELECT amount FROM refunds WHERE job = runs.job AND run = runs.run) "
-                  "FROM runs WHERE job = ? ORDER BY run");
+                  "FROM runs WHERE job = ? ORDER BY start_time, run");
     query_bind(&query, serial);
     while (query_next_row(&query)) {
         Fairshare__V1__Run *run = ARENA_MESSAGE(arena, run);

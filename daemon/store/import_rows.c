@@ -1,47 +1,161 @@
 #include "daemon/store/import_rows.h"
 
+#include "daemon/store/run_rows.h"
 #include "daemon/store/usage_rows.h"
 #include "lib/import/value_rebuild.h"
 
-static bool has_settled_run(Database *database, int64_t serial, int64_t start_time)
-{
-    Query query =
-        query_begin(database, "SELECT 1 FROM settlements WHERE job = ? AND start_time = ?");
-    query_bind(&query, serial);
-    query_bind(&query, start_time);
-    bool is_found = false;
-    while (query_next_row(&query)) {
-        is_found = true;
-    }
-    return is_found;
-}
+enum {
+    LISTED_IMPORTS_MAX = 1000
+};
 
-RunMatch past_run_match(Database *database, const Cluster *cluster, const PastRun *run)
+ImportState import_find(Database *database, int64_t id)
 {
-    RunMatch match = {0};
-    const Job *live = job_find(cluster, run->id);
-    if (live != NULL) {
-        match.is_live = live->submit_time == run->submit_time;
-        match.is_known = (live->run != NULL && live->run->start_time == run->start_time) ||
-                         has_settled_run(database, live->serial, run->start_time);
-    }
-    Query query = query_begin(
-        database,
-        "SELECT serial, submit_time, state IN ('lost', 'requeued') AND (SELECT outcome FROM runs "
-        "WHERE job = serial ORDER BY runs.run DESC LIMIT 1) = 'requeued' "
-        "FROM ended_jobs WHERE id = ? AND cluster = ? ORDER BY submit_time");
-    query_bind_text(&query, run->id);
-    query_bind(&query, cluster->entity.id);
+    ImportState state = IMPORT_UNKNOWN;
+    Query query =
+        query_begin(database, "SELECT undo_time, has_archived_jobs FROM imports WHERE id = ?");
+    query_bind(&query, id);
     while (query_next_row(&query)) {
-        match.is_known |= has_settled_run(database, query_integer(&query), run->start_time);
-        int64_t submit_time = query_integer(&query);
-        bool awaits_run = query_integer(&query);
-        if (submit_time <= run->submit_time) {
-            bool is_its_job = awaits_run || submit_time == run->submit_time;
-            match.submit_time = (OptionalAmount){.given = is_its_job, .value = submit_time};
+        if (query_optional(&query).given) {
+            state = IMPORT_UNDONE;
+        } else {
+            state = query_integer(&query) ? IMPORT_ARCHIVED : IMPORT_STANDS;
         }
     }
-    return match;
+    return state;
+}
+
+int64_t import_next_id(Database *database)
+{
+    return database_integer(database, "SELECT max(id) FROM imports") + 1;
+}
+
+void import_save(Database *database, const Fairshare__V1__Import *batch)
+{
+    Query query = query_begin(
+        database,
+        "INSERT INTO imports (id, time, author, source, runs, corrected_runs, usage, "
+        "has_archived_jobs) "
+        "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 0) ON CONFLICT DO UPDATE SET runs = runs + ?5, "
+        "corrected_runs = corrected_runs + ?6, usage = CAST(usage + ?7 AS INTEGER)");
+    query_bind(&query, batch->id);
+    query_bind(&query, batch->time);
+    query_bind_text(&query, batch->author);
+    query_bind_text(&query, batch->source);
+    query_bind(&query, batch->runs);
+    query_bind(&query, batch->corrected_runs);
+    query_bind(&query, batch->usage);
+    query_run(&query);
+}
+
+void imports_read(Database *database, Arena *arena, Fairshare__V1__ListImportsResponse *response)
+{
+    response->imports = arena_new(arena, LISTED_IMPORTS_MAX, sizeof(*response->imports));
+    Query query = query_begin(
+        database,
+        "SELECT id, time, author, source, runs, corrected_runs, usage, undo_time, "
+        "undo_time IS NOT NULL AND NOT EXISTS (SELECT 1 FROM settlements WHERE import = id) "
+        "FROM imports ORDER BY id DESC LIMIT ?");
+    query_bind(&query, LISTED_IMPORTS_MAX);
+    while (query_next_row(&query)) {
+        Fairshare__V1__Import *import = ARENA_MESSAGE(arena, import);
+        import->id = query_integer(&query);
+        import->time = query_integer(&query);
+        import->author = arena_copy_text(arena, query_text(&query));
+        import->source = arena_copy_text(arena, query_text(&query));
+        import->runs = query_integer(&query);
+        import->corrected_runs = query_integer(&query);
+        import->usage = query_integer(&query);
+        import->undo_time = query_integer(&query);
+        import->is_undone = query_integer(&query) != 0;
+        response->imports[response->n_imports++] = import;
+    }
+}
+
+void import_begin_undo(Database *database, int64_t id, int64_t now)
+{
+    Query query = query_begin(
+        database, "UPDATE imports SET undo_time = ? WHERE id = ? AND undo_time IS NULL");
+    query_bind(&query, now);
+    query_bind(&query, id);
+    query_run(&query);
+}
+
+size_t import_read_jobs(Database *database, int64_t id, int64_t *serials, size_t most)
+{
+    Query query = query_begin(
+        database, "SELECT DISTINCT job FROM settlements WHERE import = ? ORDER BY job LIMIT ?");
+    query_bind(&query, id);
+    query_bind(&query, (int64_t)most);
+    size_t count = 0;
+    while (query_next_row(&query)) {
+        serials[count++] = query_integer(&query);
+    }
+    return count;
+}
+
+/* Begins with the parameters job and run. */
+static Query begin_for_run(Database *database, const Run *run, const char *sql)
+{
+    Query query = query_begin(database, sql);
+    query_bind(&query, run->job->serial);
+    query_bind(&query, run->number);
+    return query;
+}
+
+Run *import_read_earlier_revision(Database *database, const Engine *engine, const Run *run)
+{
+    if (run->revision == 0) {
+        return NULL;
+    }
+    Query query = begin_for_run(
+        database, run,
+        "SELECT " SETTLED_RUN_COLUMNS " FROM settlements AS runs "
+        "WHERE job = ? AND run = ? AND import IS NOT ? ORDER BY revision DESC LIMIT 1");
+    query_bind(&query, run->import_id);
+    Run *earlier = NULL;
+    while (query_next_row(&query)) {
+        earlier = query_settled_run(&query, engine, run->job->serial);
+    }
+    if (database->failed) {
+        run_free(earlier);
+        return NULL;
+    }
+    return earlier;
+}
+
+Refund import_read_refund(Database *database, const Run *run)
+{
+    Refund refund = {.run = run_copy(run), .job_serial = run->job->serial};
+    Query query = begin_for_run(database, run,
+                                "SELECT amount, until_time FROM refunds WHERE job = ? AND run = ?");
+    while (query_next_row(&query)) {
+        refund.amount = query_integer(&query);
+        refund.until = query_integer(&query);
+    }
+    return refund;
+}
+
+bool import_wrote_revision(Database *database, int64_t id, const Run *run)
+{
+    Query query = begin_for_run(
+        database, run, "SELECT count(*) FROM settlements WHERE job = ? AND run = ? AND import = ?");
+    query_bind(&query, id);
+    return query_only_integer(&query) > 0;
+}
+
+void import_delete_rows(Database *database, int64_t id, int64_t serial)
+{
+    static const char *const statements[] = {
+        ("DELETE FROM suspensions WHERE job = ?2 AND (run, revision) IN "
+         "(SELECT run, revision FROM settlements WHERE job = ?2 AND import = ?1)"),
+        "DELETE FROM settlements WHERE job = ?2 AND import = ?1",
+    };
+    for (size_t i = 0; i < COUNT_OF(statements); i++) {
+        Query query = query_begin(database, statements[i]);
+        query_bind(&query, id);
+        query_bind(&query, serial);
+        query_run(&query);
+    }
 }
 
 void values_mark_owed(Database *database, const Domain *domain)

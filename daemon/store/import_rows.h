@@ -1,18 +1,40 @@
-/* What an import of history asks of the database. */
+/* The rows of imports of history, and what undoing one reads and deletes. */
 #pragma once
 
+#include <fairshare/v1/import.pb-c.h>
+
 #include "daemon/store/store.h"
-#include "lib/import/past_run.h"
+#include "proto/codec/arena.h"
 
-typedef struct {
-    bool is_known; /* a job with its id has a run with its start time */
-    bool is_live;  /* its own job is still pending or running */
-    /* Of the ended job that it belongs to: its own, or one whose last word was a requeue. */
-    OptionalAmount submit_time;
-} RunMatch;
+typedef enum {
+    IMPORT_UNKNOWN,
+    IMPORT_STANDS,
+    IMPORT_ARCHIVED, /* some of its jobs have been */
+    IMPORT_UNDONE,   /* or it is being undone */
+} ImportState;
 
-/* Sees only what has been saved. */
-RunMatch past_run_match(Database *database, const Cluster *cluster, const PastRun *run);
+ImportState import_find(Database *database, int64_t id);
+int64_t import_next_id(Database *database);
+
+/* Adds one batch's counts to the import, which is recorded if it is new. */
+void import_save(Database *database, const Fairshare__V1__Import *batch);
+
+/* The latest 1,000. */
+void imports_read(Database *database, Arena *arena, Fairshare__V1__ListImportsResponse *response);
+
+void import_begin_undo(Database *database, int64_t id, int64_t now);
+
+/* Fills in the serials of jobs that still have rows of the import. Returns how many. */
+size_t import_read_jobs(Database *database, int64_t id, int64_t *serials, size_t most);
+
+/* The run's latest revision from before its import, without a job; or NULL. The caller frees it. */
+Run *import_read_earlier_revision(Database *database, const Engine *engine, const Run *run);
+
+/* The refund of a refunded run, with a copy of the run. */
+Refund import_read_refund(Database *database, const Run *run);
+
+bool import_wrote_revision(Database *database, int64_t id, const Run *run);
+void import_delete_rows(Database *database, int64_t id, int64_t serial);
 
 /* Records that the domain has runs which its values do not reflect. */
 void values_mark_owed(Database *database, const Domain *domain);

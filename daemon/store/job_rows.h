@@ -1,44 +1,34 @@
 /* The rows of live and ended jobs, written and read. */
 #pragma once
 
-#include "daemon/store/store.h"
+#include "daemon/store/run_rows.h"
 #include "lib/ledger/ledger.h"
 
 void job_save(Store *store, const Job *job);
 
-/* Part of job_save; call it for a run that is settled before its job is ever saved. */
-void run_save_last_suspension(Database *database, const Run *run);
+/* Deletes an ended job that has no runs. */
+void job_drop(Database *database, int64_t serial);
 
 /* In order of arrival, for the caller to admit to an engine that has everything else loaded. */
 JobList live_jobs_read(Database *database, const Engine *engine);
 
-/* The ended job with that submission time or, without one, the id's latest; else NULL. The caller
- * owns it. */
-Job *job_recall(Database *database, const Engine *engine, const Cluster *cluster, const char *id,
-                OptionalAmount submit_time);
+/* What live_jobs and ended_jobs have in common. */
+#define JOB_ROW_COLUMNS                                                                            \
+    "serial, cluster, id, submit_time, state, membership, partition, class, cores, gpus, "         \
+    "memory_mib, nodes, time_limit, has_own_limit, priority, held, not_before, value, duration, "  \
+    "work_done, expedited, run, waited, billing_rate, is_imported"
+#define ENDED_JOB_COLUMNS JOB_ROW_COLUMNS ", end_time, lacks_start, end_is_assumed"
+
+/* Reads ENDED_JOB_COLUMNS. The caller frees the job. */
+Job *query_ended_job(Query *query, const Engine *engine);
 
 /* Reads a state's name from the next column. */
 JobState query_job_state(Query *query);
 
-/* Reads an outcome's name from the next column. */
-Outcome query_outcome(Query *query);
-
-/* Reads a run's start time and width, and looks up its suspensions. The caller frees it. */
-Run *query_bare_run(Query *query, int64_t serial, int64_t number);
-
-/* The same, with the postings of a run that is still going. */
-Run *query_open_run(Query *query, int64_t serial, int64_t number);
-
-/* The same for SETTLED_RUN_COLUMNS of the view `runs`, with the lineage. */
-Run *query_settled_run(Query *query, const Engine *engine, int64_t serial);
-
-#define SETTLED_RUN_COLUMNS                                                                        \
-    "run, start_time, width, width_millionths, outcome, end_time, domain, lineage, "               \
-    "EXISTS (SELECT 1 FROM refunds WHERE refunds.job = runs.job AND refunds.run = runs.run)"
-
-/* The serial of a live or ended job, as for job_recall; or 0. */
-int64_t job_find_serial(Database *database, const Engine *engine, const Cluster *cluster,
-                        const char *id, OptionalAmount submit_time);
+/* The serial of the live or ended job with that submission time or, without one, of the id's
+ * latest; or 0. */
+int64_t job_find_serial(Database *database, const Cluster *cluster, const char *id,
+                        OptionalAmount submit_time);
 
 /* Records that the job was expedited or, if it now is not, put back. */
 void expedite_save(Database *database, const Job *job, int64_t time, Signature signature);

@@ -1,11 +1,44 @@
 #include "daemon/store/save.h"
 
+#include "daemon/store/job_history_rows.h"
 #include "daemon/store/job_rows.h"
 #include "daemon/store/ledger_rows.h"
 #include "daemon/store/limit_rows.h"
 #include "daemon/store/past_values.h"
 #include "daemon/store/site_rows.h"
 #include "daemon/store/usage_rows.h"
+
+/* A run that moves frees its number for one that is written after it. */
+static void save_jobs_and_runs(Store *store, const Changes *changes)
+{
+    Database *database = &store->database;
+    for (size_t i = 0; i < changes->run_moves.count; i++) {
+        run_move_save(database, &changes->run_moves.items[i]);
+    }
+    for (size_t i = 0; i < changes->jobs.count; i++) {
+        job_save(store, changes->jobs.items[i]);
+    }
+    for (size_t i = 0; i < changes->settlements.count; i++) {
+        const Settlement *settlement = &changes->settlements.items[i];
+        settlement_save(database, settlement);
+        if (settlement->recent_number.given) {
+            recent_run_save(database, settlement->run->lineage.accounts[0],
+                            settlement->recent_number.value);
+        }
+    }
+    for (size_t i = 0; i < changes->redescribed_runs.count; i++) {
+        run_save_description(database, changes->redescribed_runs.items[i]);
+    }
+    for (size_t i = 0; i < changes->job_changes.count; i++) {
+        job_change_save(database, &changes->job_changes.items[i]);
+    }
+    for (size_t i = 0; i < changes->aliases.count; i++) {
+        job_alias_save(database, &changes->aliases.items[i]);
+    }
+    for (size_t i = 0; i < changes->dropped_jobs.count; i++) {
+        job_drop(database, changes->dropped_jobs.items[i]);
+    }
+}
 
 void store_save(Store *store, Engine *engine, const char *author)
 {
@@ -21,17 +54,7 @@ void store_save(Store *store, Engine *engine, const char *author)
         past_value_save(database, changes->accounts.items[i]);
         account_save(database, changes->accounts.items[i]);
     }
-    for (size_t i = 0; i < changes->jobs.count; i++) {
-        job_save(store, changes->jobs.items[i]);
-    }
-    for (size_t i = 0; i < changes->settlements.count; i++) {
-        const Settlement *settlement = &changes->settlements.items[i];
-        settlement_save(database, settlement);
-        if (settlement->recent_number.given) {
-            recent_run_save(database, settlement->run->lineage.accounts[0],
-                            settlement->recent_number.value);
-        }
-    }
+    save_jobs_and_runs(store, changes);
     for (size_t i = 0; i < changes->manual_charges.count; i++) {
         manual_charge_save(database, &changes->manual_charges.items[i], engine->now, author);
     }

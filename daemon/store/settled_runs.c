@@ -5,7 +5,7 @@
 /* The join makes SQLite test the times in the index, before it reads a row. */
 #define SELECT_RUNS(condition)                                                                     \
     "SELECT job, coalesce((SELECT id FROM ended_jobs WHERE serial = job), "                        \
-    "  (SELECT id FROM live_jobs WHERE serial = job)), partition, " SETTLED_RUN_COLUMNS " "        \
+    "  (SELECT id FROM live_jobs WHERE serial = job)), " SETTLED_RUN_COLUMNS " "                   \
     "FROM (SELECT job, run, revision, start_time, end_time FROM settlements) "                     \
     "CROSS JOIN runs USING (job, run, revision, start_time, end_time) "                            \
     "WHERE " condition " AND ?2 IN (0, run) AND ?6 IN (0, partition) "                             \
@@ -30,7 +30,6 @@ SettledRuns settled_runs_find(Database *database, const Engine *engine, const Ru
     while (query_next_row(&query)) {
         SettledRun found = {.job_serial = query_integer(&query)};
         found.job_id = memory_copy_text(query_text(&query));
-        found.partition = query_entity(&query, &engine->partitions);
         found.run = query_settled_run(&query, engine, found.job_serial);
         ARRAY_PUSH(runs, found);
     }

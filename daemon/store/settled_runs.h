@@ -16,7 +16,6 @@ typedef struct {
     Run *run; /* owned, and without its job */
     int64_t job_serial;
     char *job_id; /* owned */
-    const Partition *partition;
 } SettledRun;
 
 typedef ARRAY(SettledRun) SettledRuns;

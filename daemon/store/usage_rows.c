@@ -3,20 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "daemon/store/lineage_ids.h"
-
-enum {
-    ID_DIGITS_MAX = 19,
-};
-
-/* Whom usage was charged to, as the tables have it. */
-typedef struct {
-    int64_t domain;
-    int64_t membership;
-    char lineage[LINEAGE_COUNT_MAX * (ID_DIGITS_MAX + 1) + 2];
-} Payer;
-
-static void payer_fill(Payer *payer, const Lineage *lineage)
+void payer_fill(PayerColumns *payer, const Lineage *lineage)
 {
     payer->domain = lineage->accounts[0]->domain->entity.id;
     payer->membership = lineage->accounts[0]->node->entity.id;
@@ -29,7 +16,7 @@ static void payer_fill(Payer *payer, const Lineage *lineage)
     }
 }
 
-static void bind_payer(Query *query, const Payer *payer)
+void query_bind_payer(Query *query, const PayerColumns *payer)
 {
     query_bind(query, payer->domain);
     query_bind(query, payer->membership);
@@ -62,7 +49,7 @@ Lineage query_lineage(Query *query, const Engine *engine)
     ", partition, domain, membership, lineage, usage) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO "   \
     "UPDATE SET " ADD_TO("usage")
 
-static void add_to_day(Database *database, const Payer *payer, int64_t partition, Day day,
+static void add_to_day(Database *database, const PayerColumns *payer, int64_t partition, Day day,
                        int64_t usage)
 {
     const char *const statements[] = {ADD_USAGE_TO("daily_usage", "day"),
@@ -72,7 +59,7 @@ static void add_to_day(Database *database, const Payer *payer, int64_t partition
         Query query = query_begin(database, statements[i]);
         query_bind_text(&query, periods[i].text);
         query_bind(&query, partition);
-        bind_payer(&query, payer);
+        query_bind_payer(&query, payer);
         query_bind(&query, usage);
         query_run(&query);
     }
@@ -83,64 +70,19 @@ static const Calendar *calendar_of(const Lineage *lineage)
     return &lineage->accounts[0]->domain->calendar;
 }
 
-/* Adds `sign` times what the run used before `end_time`. */
-static void add_run_to_days(Database *database, const Payer *payer, const Settlement *settlement,
-                            int64_t end_time, int64_t sign)
+void run_add_to_days(Database *database, const PayerColumns *payer, const Run *run, int64_t sign)
 {
-    const Run *run = settlement->run;
-    DayWalk walk = {.calendar = calendar_of(&run->lineage), .run = run, .window = {0, end_time}};
+    DayWalk walk = {
+        .calendar = calendar_of(&run->lineage), .run = run, .window = {0, run->end_time}};
     for (DayUsage piece; day_walk_next(&walk, &piece);) {
-        add_to_day(database, payer, settlement->partition->entity.id, piece.day,
-                   sign * piece.usage);
-    }
-}
-
-static void forget_run_postings(Database *database, const Run *run)
-{
-    Query query = query_begin(database, "DELETE FROM run_postings WHERE job = ?");
-    query_bind(&query, run->job->serial);
-    query_run(&query);
-}
-
-void settlement_save(Database *database, const Settlement *settlement)
-{
-    const Run *run = settlement->run;
-    Payer payer;
-    payer_fill(&payer, &run->lineage);
-    Query query = query_begin(
-        database, "INSERT INTO settlements (job, run, revision, outcome, start_time, end_time, "
-                  "run_time, width, width_millionths, usage, domain, membership, lineage, "
-                  "partition, class, cores, gpus, memory_mib, nodes, time_limit) VALUES (?, ?, ?, "
-                  "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    query_bind(&query, run->job->serial);
-    query_bind(&query, run->number);
-    query_bind(&query, settlement->corrects);
-    query_bind_text(&query, outcome_name(run->outcome));
-    query_bind(&query, run->start_time);
-    query_bind(&query, run->end_time);
-    query_bind(&query, run_seconds(run, run->end_time));
-    query_bind_width(&query, run->width);
-    query_bind(&query, run_usage(run, run->end_time));
-    bind_payer(&query, &payer);
-    query_bind(&query, settlement->partition->entity.id);
-    query_bind(&query, settlement->job_class->entity.id);
-    query_bind_resources(&query, &settlement->shape.size);
-    query_bind(&query, settlement->shape.time_limit);
-    query_run(&query);
-
-    if (settlement->corrects) {
-        add_run_to_days(database, &payer, settlement, settlement->corrected_end_time, -1);
-    }
-    add_run_to_days(database, &payer, settlement, run->end_time, 1);
-    if (run->posted.count > 0) {
-        forget_run_postings(database, run);
+        add_to_day(database, payer, run->partition->entity.id, piece.day, sign * piece.usage);
     }
 }
 
 void manual_charge_save(Database *database, const ManualCharge *charge, int64_t now,
                         const char *author)
 {
-    Payer payer;
+    PayerColumns payer;
     payer_fill(&payer, &charge->lineage);
     Query query = query_begin(
         database,
@@ -151,7 +93,7 @@ void manual_charge_save(Database *database, const ManualCharge *charge, int64_t 
     query_bind_text(&query, author);
     query_bind_text(&query, charge->reason);
     query_bind(&query, charge->amount);
-    bind_payer(&query, &payer);
+    query_bind_payer(&query, &payer);
     query_bind(&query, charge->reverses);
     query_run(&query);
     Day day = calendar_day(calendar_of(&charge->lineage), charge->time);
@@ -183,7 +125,15 @@ bool manual_charge_find_standing(Database *database, const Engine *engine, int64
     return charge->lineage.count > 0;
 }
 
-void refund_save(Database *database, const Refund *refund, int64_t now, const char *author)
+static void delete_refund(Database *database, const Refund *refund)
+{
+    Query query = query_begin(database, "DELETE FROM refunds WHERE job = ? AND run = ?");
+    query_bind(&query, refund->job_serial);
+    query_bind(&query, refund->run->number);
+    query_run(&query);
+}
+
+static void insert_refund(Database *database, const Refund *refund, int64_t now, const char *author)
 {
     Query query = query_begin(database, "INSERT INTO refunds (job, run, entry_time, author, "
                                         "reason, amount, until_time) VALUES (?, ?, ?, ?, ?, ?, ?)");
@@ -195,24 +145,33 @@ void refund_save(Database *database, const Refund *refund, int64_t now, const ch
     query_bind(&query, refund->amount);
     query_bind(&query, refund->until);
     query_run(&query);
-    Payer payer;
+}
+
+void refund_save(Database *database, const Refund *refund, int64_t now, const char *author)
+{
+    if (refund->amount < 0) {
+        delete_refund(database, refund);
+    } else {
+        insert_refund(database, refund, now, author);
+    }
+    PayerColumns payer;
     payer_fill(&payer, &refund->run->lineage);
     for (size_t i = 0; i < refund->days.count; i++) {
         const DayUsage *piece = &refund->days.items[i];
-        add_to_day(database, &payer, refund->partition->entity.id, piece->day, -piece->usage);
+        add_to_day(database, &payer, refund->run->partition->entity.id, piece->day, -piece->usage);
     }
 }
 
 void posting_save(Database *database, const Posting *posting)
 {
-    Payer payer;
+    PayerColumns payer;
     payer_fill(&payer, &posting->lineage);
     Query query = query_begin(
         database,
         "INSERT INTO posted_usage (month, domain, membership, lineage, usage, refunded) VALUES (?, "
         "?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET " ADD_TO("usage") ", " ADD_TO("refunded"));
     query_bind_short_text(&query, month_format(posting->usage.month));
-    bind_payer(&query, &payer);
+    query_bind_payer(&query, &payer);
     query_bind(&query, posting->usage.usage);
     query_bind(&query, posting->usage.refunded);
     query_run(&query);

@@ -1,9 +1,28 @@
-/* The rows of usage: settled runs, manual charges and refunds, and their sums. */
+/* The rows of usage: manual charges and refunds, and the sums that they share with runs. */
 #pragma once
 
+#include "daemon/store/lineage_ids.h"
 #include "daemon/store/store.h"
 
-void settlement_save(Database *database, const Settlement *settlement);
+enum {
+    ID_DIGITS_MAX = 19,
+};
+
+/* Whom usage was charged to, as the tables have it. */
+typedef struct {
+    int64_t domain;
+    int64_t membership;
+    char lineage[LINEAGE_COUNT_MAX * (ID_DIGITS_MAX + 1) + 2];
+} PayerColumns;
+
+void payer_fill(PayerColumns *payer, const Lineage *lineage);
+
+/* Binds the columns domain, membership and lineage. */
+void query_bind_payer(Query *query, const PayerColumns *payer);
+
+/* Adds `sign` times what a settled run has used to the sums by day and month. */
+void run_add_to_days(Database *database, const PayerColumns *payer, const Run *run, int64_t sign);
+
 void manual_charge_save(Database *database, const ManualCharge *charge, int64_t now,
                         const char *author);
 void refund_save(Database *database, const Refund *refund, int64_t now, const char *author);

@@ -92,13 +92,14 @@ static void expect_run(const Recount *recount, const Source *source, const Run *
     }
 }
 
-#define RUN_COLUMNS "job, run, start_time, width, width_millionths, end_time"
+#define RUN_COLUMNS "job, run, revision, start_time, width, width_millionths, end_time"
 
 /* Reads RUN_COLUMNS. The caller frees the result. */
 static Run *read_run(Query *query, int64_t *serial)
 {
     *serial = query_integer(query);
-    Run *run = query_bare_run(query, *serial, query_integer(query));
+    int64_t number = query_integer(query);
+    Run *run = query_bare_run(query, *serial, number, query_integer(query));
     run->end_time = query_integer(query);
     return run;
 }
@@ -108,7 +109,7 @@ static void expect_runs(const Recount *recount)
     Query query = query_begin(
         recount->database,
         "SELECT domain, membership, lineage, partition, " RUN_COLUMNS ", run_time, usage, "
-        "outcome = 'lost' AND EXISTS (SELECT 1 FROM settlements WHERE job = this.job "
+        "outcome = 'merged' OR EXISTS (SELECT 1 FROM settlements WHERE job = this.job "
         "AND run = this.run AND revision > this.revision) FROM settlements AS this");
     while (query_next_row(&query)) {
         Source source = recount_read_source(recount, &query);

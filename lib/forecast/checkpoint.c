@@ -12,30 +12,16 @@ static MonthUsages copy_usages(const MonthUsages *usages)
     return copy;
 }
 
-static Run *copy_run(const Run *run, Job *job)
-{
-    Run *copy = memory_new(1, sizeof(*copy));
-    *copy = *run;
-    copy->job = job;
-    copy->posted = copy_usages(&run->posted);
-    copy->lineage.accounts = memory_new(run->lineage.count, sizeof(Account *));
-    for (size_t i = 0; i < run->lineage.count; i++) {
-        copy->lineage.accounts[i] = run->lineage.accounts[i];
-    }
-    memset(&copy->suspensions, 0, sizeof(copy->suspensions));
-    for (size_t i = 0; i < run->suspensions.count; i++) {
-        ARRAY_PUSH(copy->suspensions, run->suspensions.items[i]);
-    }
-    return copy;
-}
-
 static Job *copy_job(const Job *job)
 {
     Job *copy = job_create(job->id);
     memcpy(copy, job, offsetof(Job, id));
     copy->value = value_curve_copy(job->value);
     copy->duration = distribution_copy(job->duration);
-    copy->run = job->run != NULL ? copy_run(job->run, copy) : NULL;
+    if (job->run != NULL) {
+        copy->run = run_copy(job->run);
+        copy->run->job = copy;
+    }
     copy->timer_slot = 0;
     return copy;
 }

@@ -3,8 +3,16 @@
 #include <stdio.h>
 
 #include "lib/engine.h"
-#include "lib/jobs/lifecycle.h"
 #include "lib/tree/tree.h"
+#include "lib/tree/twins.h"
+
+/* No cluster lets a job run so long. */
+#define RUN_LENGTH_MAX (5 * SECONDS_PER_YEAR)
+
+bool past_run_is_absurd(const PastRun *run)
+{
+    return run->end_time - run->start_time > RUN_LENGTH_MAX;
+}
 
 static bool check_times(const Engine *engine, const PastRun *run, Error *error)
 {
@@ -33,9 +41,15 @@ static bool check_size(Resources size, Error *error)
 
 static bool check_run(const Engine *engine, const PastRun *run, Error *error)
 {
-    if (run->outcome < OUTCOME_FINISHED || run->outcome > OUTCOME_REQUEUED) {
+    if (run->outcome < OUTCOME_FINISHED || run->outcome > OUTCOME_LOST) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "the outcome must be finished, cancelled or requeued");
+                    "the outcome must be finished, cancelled, requeued or lost");
+    }
+    if (llabs(amount_or(run->utc_offset, 0)) > SECONDS_PER_DAY) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "the offset from UTC must be at most a day");
+    }
+    if (text_is_given(run->raw_id) && !name_check("raw id", run->raw_id, error)) {
+        return false;
     }
     return name_check("job id", run->id, error) && name_check("project", run->project, error) &&
            name_check("user", run->user, error) &&
@@ -147,32 +161,17 @@ bool past_run_locate(const Engine *engine, const PastRun *run, RunPlace *place, 
 {
     *place = (RunPlace){0};
     if (!check_run(engine, run, error) ||
+        !billing_parse_stated_run(run->billing_rate, run->usage_factor, &place->stated, error) ||
         !find_cluster(engine, run->cluster, &place->cluster, error) ||
         !find_partition(engine, run, place, error)) {
         return false;
     }
     place->job_class = find_class(engine, run);
-    place->project = name_find(&engine->nodes.names, run->project);
+    place->project = project_to_charge(engine, run->project);
     if (place->project != NULL) {
         place->membership = name_find(&place->project->members, run->user);
     }
     return check_billable(run, place->partition, error);
-}
-
-static Width width_of(const PastRun *run, const RunPlace *place)
-{
-    StatedBilling stated = {0};
-    Error unused;
-    billing_parse_stated(run->billing_rate, &stated.rate, &unused);
-    billing_parse_stated(run->usage_factor, &stated.factor, &unused);
-    return billing_width(place->partition != NULL ? &place->partition->spec.weights : &WEIGHTS_NONE,
-                         stated.rate, job_class_factor(&place->job_class->spec, stated.factor),
-                         &run->size);
-}
-
-int64_t past_run_usage(const PastRun *run, const RunPlace *place)
-{
-    return width_usage(width_of(run, place), run->run_time);
 }
 
 static Node *add_membership(Engine *engine, Node *project, const char *user)
@@ -187,7 +186,7 @@ static Node *add_membership(Engine *engine, Node *project, const char *user)
     return membership;
 }
 
-static void complete_place(Engine *engine, const PastRun *run, RunPlace *place)
+void past_run_complete_place(Engine *engine, const PastRun *run, RunPlace *place)
 {
     Error unused;
     if (place->partition == NULL) {
@@ -205,59 +204,5 @@ static void complete_place(Engine *engine, const PastRun *run, RunPlace *place)
     }
     if (place->membership == NULL) {
         place->membership = add_membership(engine, place->project, run->user);
-    }
-}
-
-static Job *job_for(Engine *engine, const PastRun *run, const RunPlace *place, Job *ended)
-{
-    Job *job = ended;
-    if (job == NULL) {
-        job = job_create(run->id);
-        job->serial = ++engine->last_serial;
-        job->cluster = place->cluster;
-        job->submit_time = run->submit_time;
-        job->run_number = 1;
-        job->priority = PRIORITY_DEFAULT;
-        job->not_before = run->not_before;
-    } else if (job->run != NULL) {
-        run_free(job->run);
-        job->run_number++;
-    }
-    job->membership = place->membership;
-    job->partition = place->partition;
-    job->job_class = place->job_class;
-    job->shape = (Shape){.size = run->size, .time_limit = run->time_limit};
-    job->has_own_limit = run->time_limit > 0;
-    job->shape.time_limit = job_effective_limit(job);
-    job->waited += amount_max(run->start_time - amount_max(run->submit_time, run->not_before), 0);
-    return job;
-}
-
-void past_run_enter(Engine *engine, const PastRun *run, RunPlace *place, Job *ended)
-{
-    complete_place(engine, run, place);
-    bool has_later_run = ended != NULL && ended->run != NULL && ended->end_time > run->end_time;
-    JobState last_state = has_later_run ? ended->state : JOB_LOST;
-    int64_t last_end_time = has_later_run ? ended->end_time : 0;
-    Job *job = job_for(engine, run, place, ended);
-    job->run = memory_new(1, sizeof(Run));
-    *job->run = (Run){
-        .job = job,
-        .number = job->run_number,
-        .start_time = run->start_time,
-        .end_time = run->end_time,
-        .width = width_of(run, place),
-        .lineage = lineage_of(place->membership, place->partition->domain),
-    };
-    if (run->start_time + run->run_time < run->end_time) {
-        run_suspend(job->run, run->start_time + run->run_time);
-        run_resume(job->run, run->end_time);
-    }
-    /* To the end that the run has already, so the values are neither charged nor repaid. */
-    lifecycle_correct(engine, job, run->outcome, run->end_time);
-    if (has_later_run) {
-        job->run_number -= run->outcome == OUTCOME_REQUEUED;
-        job->state = last_state;
-        job->end_time = last_end_time;
     }
 }

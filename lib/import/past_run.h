@@ -1,5 +1,5 @@
-/* Enters runs that ended before the engine heard of them. They count as usage of every kind, but
- * move no value: see value_rebuild.h. */
+/* A run that ended before the engine heard of it: its record, and where it belongs. run_import.h
+ * enters it. */
 #pragma once
 
 #include "lib/jobs/job.h"
@@ -10,7 +10,9 @@
 /* import.proto describes the fields. The text is borrowed, and never NULL. */
 typedef struct {
     const char *cluster;
-    const char *id;
+    const char *id; /* the raw one if has_only_raw_id */
+    const char *raw_id;
+    bool has_only_raw_id;
     const char *project;
     const char *user;
     const char *partition;
@@ -26,6 +28,7 @@ typedef struct {
     Outcome outcome;
     const char *billing_rate;
     const char *usage_factor;
+    OptionalAmount utc_offset;
     Resources new_capacity; /* of its partition, if that has to be added */
 } PastRun;
 
@@ -36,6 +39,7 @@ typedef struct {
     JobClass *job_class; /* never NULL */
     Node *project;
     Node *membership;
+    StatedBilling stated; /* the run's, parsed */
 } RunPlace;
 
 /* The name to give as the cluster of runs whose records name `source`: that, or empty for the only
@@ -46,11 +50,11 @@ const char *past_run_choose_cluster(const struct Engine *engine, const char *sou
 bool past_run_locate(const struct Engine *engine, const PastRun *run, RunPlace *place,
                      Error *error);
 
-int64_t past_run_usage(const PastRun *run, const RunPlace *place);
+/* Whether its times cannot be true, as from a clock that said 1970 at its start. */
+bool past_run_is_absurd(const PastRun *run);
 
 /* The name that its partition gets if that has to be added. */
 const char *past_run_partition_name(const PastRun *run);
 
-/* Adds what `place` lacks, and settles the run. It becomes the next run of `ended`, which the
- * engine takes over, or for NULL a job of its own. */
-void past_run_enter(struct Engine *engine, const PastRun *run, RunPlace *place, Job *ended);
+/* Adds what `place` lacks. */
+void past_run_complete_place(struct Engine *engine, const PastRun *run, RunPlace *place);

@@ -10,9 +10,12 @@ bool day_walk_next(DayWalk *walk, DayUsage *piece)
             int64_t day_end =
                 amount_max(calendar_day_start(walk->calendar, piece->day + 1), from + 1);
             walk->window.from = amount_min(span.until, day_end);
-            piece->usage = run_usage_within(walk->run, (Span){from, walk->window.from});
+            int64_t seconds = walk->seconds_before + from - span.from;
+            piece->usage =
+                width_usage_between(walk->run->width, seconds, seconds + walk->window.from - from);
             return true;
         }
+        walk->seconds_before += span.until - span.from;
     }
     return false;
 }

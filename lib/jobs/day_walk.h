@@ -14,6 +14,7 @@ typedef struct {
     const Run *run;
     Span window;
     size_t span_index;
+    int64_t seconds_before; /* run in the earlier spans */
 } DayWalk;
 
 /* The next piece, in order of time. A day comes once for each stretch between suspensions. */

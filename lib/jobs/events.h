@@ -1,11 +1,13 @@
 /* Job events: what a resource manager reports. Any of them may be repeated safely.
  *
  * A job is (cluster, id, submission time), and an event names the run. Left out, these mean the
- * id's latest job and its current run. An event that has been applied already, or is for an earlier
- * run, succeeds and changes nothing. */
+ * id's latest job and its current run. If the event is dated, they mean the job and the run of that
+ * time. An event that has been applied already succeeds and changes nothing. Dated events give the
+ * same bill in any order, except that one which needs a submission or a start is refused until that
+ * has come. */
 #pragma once
 
-#include "lib/jobs/job_edit.h"
+#include "lib/jobs/job_history.h"
 
 typedef enum {
     EVENT_SUBMIT,
@@ -24,6 +26,7 @@ typedef struct {
     EventKind kind;
     Cluster *cluster;
     const char *id;
+    const char *raw_id; /* a second id, for a start; or NULL or empty */
     OptionalAmount submit_time;
     OptionalAmount run_number;
     OptionalAmount time;      /* when it happened; now unless given */
@@ -45,14 +48,20 @@ typedef struct {
     const char *warning; /* a constant, if the event was taken but looks like a mistake; or NULL */
 } EventResult;
 
-/* Whether the event may concern an ended job. If so, the caller should look it up in the history:
- * by submission time if the event has one, else the id's latest. */
+/* Whether the event may concern more than its live job. If so, the caller loads the id's history.
+ */
 bool event_needs_history(const JobEvent *event);
 
-/* `ended` is what that look-up found, or NULL; the engine takes it over either way. A refused event
- * changes nothing, except that it names the job for a sync. */
-bool event_apply(struct Engine *engine, const JobEvent *event, Job *ended, EventResult *result,
-                 Error *error);
+/* `history` is that, or NULL; it is opened here, and the caller frees it. A refused event changes
+ * nothing, except that it names the job for a sync. */
+bool event_apply(struct Engine *engine, const JobEvent *event, JobHistory *history,
+                 EventResult *result, Error *error);
+
+/* The time of a submit is the job's submission time, and not that of what the event stands for. */
+static inline bool event_is_dated(const JobEvent *event)
+{
+    return event->time.given && event->kind != EVENT_SUBMIT;
+}
 
 /* When the event happened. */
 int64_t event_time(const struct Engine *engine, const JobEvent *event);

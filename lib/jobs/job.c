@@ -75,6 +75,31 @@ Resources job_held_resources(const Job *job)
     return held;
 }
 
+bool id_has_parts(const char *id)
+{
+    size_t digits = strspn(id, "0123456789");
+    return digits > 0 && (id[digits] == '_' || id[digits] == '+');
+}
+
+int64_t job_presumed_end(const Job *job, int64_t time)
+{
+    if (job->state != JOB_RUNNING) {
+        return time;
+    }
+    return amount_min(time, run_time_of_limit(job->run, job->shape.time_limit));
+}
+
+Run *run_draft(const Run *run)
+{
+    Run *draft = run_copy(run);
+    if (run->outcome == OUTCOME_NONE) {
+        draft->partition = run->job->partition;
+        draft->job_class = run->job->job_class;
+        draft->shape = run->job->shape;
+    }
+    return draft;
+}
+
 int64_t job_assumed_end(const Job *job, int64_t now)
 {
     int64_t end = job->state == JOB_SUSPENDED

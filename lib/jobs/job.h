@@ -1,7 +1,7 @@
 /* A job, and what follows from its fields alone.
  *
- * The engine holds live jobs only. An ended one stays until the changes are cleared, and can be
- * handed back in with an event that concerns it. */
+ * The engine holds live jobs only. An ended one stays until the changes are cleared, and is
+ * handed back in with a report that may concern it: see job_history.h. */
 #pragma once
 
 #include "lib/jobs/run.h"
@@ -56,7 +56,7 @@ typedef struct Job {
 
     Cluster *cluster;
     int64_t run_number; /* of the current run, or for a pending job the next; from 1 */
-    Run *run;           /* while it runs; also of a job from the history, if that run started */
+    Run *run;           /* while it runs */
     int64_t end_time;
 
     int64_t not_before;
@@ -74,6 +74,9 @@ typedef struct Job {
     uint8_t priority;
     bool held : 1;
     bool expedited : 1;
+    bool is_imported : 1;        /* no event has submitted it */
+    bool lacks_start : 1;        /* an event ended it in a run whose start has not been reported */
+    bool end_is_assumed : 1;     /* and that event had no time */
     bool has_billing_rate : 1;   /* the resource manager has stated one */
     bool has_own_limit : 1;      /* else it follows its class and partition until it starts */
     bool unsaved : 1;            /* listed in the engine's changes */
@@ -106,9 +109,23 @@ static inline void job_prefetch(const Job *job)
     __builtin_prefetch(job->id);
 }
 
+static inline const char *job_user(const Job *job)
+{
+    return job->membership->entity.name;
+}
+
+/* Whether the id is like Slurm's for an array task or a component, such as 40_1 or 21+0. */
+bool id_has_parts(const char *id);
+
 static inline bool job_has_ended(const Job *job)
 {
     return job->state >= JOB_FINISHED;
+}
+
+/* Whether its end was reported, and is not only presumed. */
+static inline bool job_is_over(const Job *job)
+{
+    return job->state == JOB_FINISHED || job->state == JOB_CANCELLED;
 }
 
 static inline bool job_is_started(const Job *job)
@@ -148,6 +165,13 @@ int64_t job_running_charge(const Job *job);
 
 /* A suspended job holds everything but its cores. */
 Resources job_held_resources(const Job *job);
+
+/* When a job is presumed to have ended, if all that is known is that it had by `time`. Word of a
+ * successor may come weeks later, so a run is not billed past its limit for that. */
+int64_t job_presumed_end(const Job *job, int64_t time);
+
+/* A copy of a run to edit. That of an open run has its job's partition, class and shape. */
+Run *run_draft(const Run *run);
 
 /* When plans expect a started job to end. A suspended one is assumed to resume now. */
 int64_t job_assumed_end(const Job *job, int64_t now);

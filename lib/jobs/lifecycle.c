@@ -2,8 +2,7 @@
 
 #include "lib/engine.h"
 #include "lib/jobs/placement.h"
-#include "lib/ledger/posting.h"
-#include "lib/tree/decayed_usage.h"
+#include "lib/jobs/settlement.h"
 
 static void place_and_note(Engine *engine, Job *job)
 {
@@ -38,43 +37,60 @@ void lifecycle_admit_all(Engine *engine, JobList *jobs)
 
 void lifecycle_start(Engine *engine, Job *job, int64_t time)
 {
-    lifecycle_start_billed(engine, job, time, (StatedBilling){0});
+    lifecycle_start_run(engine, job, &(Run){.start_time = time, .width = job_width(job)});
 }
 
-void lifecycle_start_billed(Engine *engine, Job *job, int64_t time, StatedBilling stated)
+static void take_start(Run *run, const Run *described)
+{
+    run->start_time = described->start_time;
+    run->width = described->width;
+    run->stated = described->stated;
+    run->assumed = described->assumed;
+}
+
+void lifecycle_start_run(Engine *engine, Job *job, const Run *described)
 {
     placement_withdraw(engine, job);
-    bank_wait(engine, job, time);
+    bank_wait(engine, job, described->start_time);
     job->state = JOB_RUNNING;
     job->held = false;
     job->run = memory_new(1, sizeof(Run));
-    *job->run = (Run){
-        .job = job,
-        .number = job->run_number,
-        .start_time = time,
-        .width = billing_width(
-            &job->partition->spec.weights, stated.rate.given ? stated.rate : job_billing_rate(job),
-            job_class_factor(&job->job_class->spec, stated.factor), &job->shape.size),
-        .lineage = lineage_of(job->membership, job->partition->domain),
-    };
+    job->run->job = job;
+    job->run->number = job->run_number;
+    job->run->lineage = lineage_of(job->membership, job->partition->domain);
+    job->run->is_backfilled = described->is_backfilled;
+    take_start(job->run, described);
     lineage_charge(engine, &job->run->lineage, job_running_charge(job), 0);
     place_and_note(engine, job);
 }
 
-void lifecycle_suspend(Engine *engine, Job *job, int64_t time)
+bool lifecycle_restate_start(Engine *engine, Job *job, const Run *described)
 {
+    Run *run = job->run;
+    bool moves = run->start_time != described->start_time ||
+                 run->width.millionths != described->width.millionths;
+    if (!moves && run->assumed == described->assumed &&
+        amount_or(run->stated.rate, -1) == amount_or(described->stated.rate, -1)) {
+        return false;
+    }
     placement_withdraw(engine, job);
-    run_suspend(job->run, time);
-    job->state = JOB_SUSPENDED;
+    int64_t paid = job_running_charge(job);
+    take_start(run, described);
+    lineage_charge(engine, &run->lineage, job_running_charge(job) - paid, 0);
     place_and_note(engine, job);
+    return moves;
 }
 
-void lifecycle_resume(Engine *engine, Job *job, int64_t time)
+bool lifecycle_pause(Engine *engine, Job *job, bool suspends, int64_t time, bool is_dated)
 {
     placement_withdraw(engine, job);
-    run_resume(job->run, time);
-    job->state = JOB_RUNNING;
-    place_and_note(engine, job);
+    bool is_news = run_pause(job->run, suspends, time, is_dated);
+    job->state = run_is_suspended(job->run) ? JOB_SUSPENDED : JOB_RUNNING;
+    placement_place(engine, job);
+    if (is_news) {
+        changes_note_job(&engine->changes, job);
+    }
+    return is_news;
 }
 
 void lifecycle_set_held(Engine *engine, Job *job, bool held, int64_t time)
@@ -92,56 +108,19 @@ void lifecycle_set_expedited(Engine *engine, Job *job, bool expedited)
     place_and_note(engine, job);
 }
 
-/* Returns the run's number among the recent ones. */
-static int64_t learn_from(const Job *job)
-{
-    const Run *run = job->run;
-    RecentRun recent = {
-        .shape = job->shape,
-        .duration = job->work_done + run_seconds(run, run->end_time),
-        .submit_time = job->submit_time,
-        .partition = job->partition,
-        .job_class = job->job_class,
-    };
-    return recent_runs_add(&run->lineage.accounts[0]->recent_runs, recent);
-}
-
-/* Hands the run over to the changes. `paid` is the seconds for which the values were charged. */
-static void settle_run(Engine *engine, Job *job, Outcome outcome, int64_t time, int64_t paid)
-{
-    Run *run = job->run;
-    Settlement settlement = {
-        .run = run,
-        .partition = job->partition,
-        .job_class = job->job_class,
-        .shape = job->shape,
-        .corrects = run->outcome == OUTCOME_LOST,
-        .corrected_end_time = run->end_time,
-    };
-    int64_t counted = settlement.corrects ? run_usage(run, run->end_time) : 0;
-    if (settlement.corrects) {
-        posting_recall(run);
-        decayed_usage_add_run(run, run->end_time, -counted);
-    }
-    run->outcome = outcome;
-    run->end_time = amount_max(time, run->start_time);
-    int64_t charge = run_usage(run, time) - width_usage(run->width, paid);
-    lineage_charge(engine, &run->lineage, charge, run_usage(run, time) - counted);
-    decayed_usage_add_run(run, run->end_time, run_usage(run, time));
-    posting_settle(engine, run);
-    if (outcome == OUTCOME_FINISHED) {
-        settlement.recent_number = amount_given(learn_from(job));
-    }
-    ARRAY_PUSH(engine->changes.settlements, settlement);
-    job->run = NULL;
-}
-
 static void withdraw_and_settle(Engine *engine, Job *job, Outcome outcome, int64_t time)
 {
     placement_withdraw(engine, job);
     bank_wait(engine, job, time);
-    if (job->run != NULL) {
-        settle_run(engine, job, outcome, time, job->shape.time_limit);
+    Run *run = job->run;
+    if (run != NULL) {
+        run->outcome = outcome;
+        run->end_time = amount_max(time, run->start_time);
+        run->partition = job->partition;
+        run->job_class = job->job_class;
+        run->shape = job->shape;
+        settlement_close(engine, run, job_running_charge(job));
+        job->run = NULL;
     }
 }
 
@@ -151,9 +130,10 @@ static void make_pending(Job *job, int64_t run_number, int64_t time)
     job->run_number = run_number;
     job->waiting_since = time;
     job->end_time = 0;
+    job->lacks_start = false;
 }
 
-static void mark_ended(Engine *engine, Job *job, Outcome outcome, int64_t time)
+static JobState state_after(Outcome outcome)
 {
     static const JobState states[] = {
         [OUTCOME_FINISHED] = JOB_FINISHED,
@@ -161,7 +141,14 @@ static void mark_ended(Engine *engine, Job *job, Outcome outcome, int64_t time)
         [OUTCOME_REQUEUED] = JOB_REQUEUED,
         [OUTCOME_LOST] = JOB_LOST,
     };
-    job->state = states[outcome];
+    return states[outcome];
+}
+
+static void mark_ended(Engine *engine, Job *job, Outcome outcome, int64_t time)
+{
+    job->state = state_after(outcome);
+    job->lacks_start = false;
+    job->end_is_assumed = false;
     job->end_time = time;
     changes_note_job(&engine->changes, job);
     changes_retire_job(&engine->changes, job);
@@ -186,62 +173,47 @@ void lifecycle_end(Engine *engine, Job *job, Outcome outcome, int64_t time)
     }
 }
 
-/* Word of a successor may come weeks later, so a run is not billed past its limit for that. */
-static int64_t presumed_end(const Job *job, int64_t time)
-{
-    if (job->state != JOB_RUNNING) {
-        return time;
-    }
-    return amount_min(time, run_time_of_limit(job->run, job->shape.time_limit));
-}
-
 void lifecycle_skip_to_run(Engine *engine, Job *job, int64_t run_number, int64_t time)
 {
     if (job_has_ended(job)) {
-        run_free(job->run);
-        job->run = NULL;
         job_table_add(&job->cluster->jobs, job);
     } else {
-        withdraw_and_settle(engine, job, OUTCOME_LOST, presumed_end(job, time));
+        withdraw_and_settle(engine, job, OUTCOME_LOST, job_presumed_end(job, time));
     }
     make_pending(job, run_number, time);
     place_and_note(engine, job);
 }
 
-void lifecycle_displace(Engine *engine, Job *job, int64_t time)
+void lifecycle_end_without_run(Engine *engine, Job *job, int64_t run_number, Outcome outcome,
+                               int64_t time)
 {
-    lifecycle_end(engine, job, OUTCOME_LOST, presumed_end(job, time));
-}
-
-/* The time up to the presumed end has been settled, so nothing may be dated before that. */
-bool lifecycle_pause_lost(Engine *engine, Job *job, bool suspends, int64_t time)
-{
-    Run *run = job->run;
-    if (suspends == run_is_suspended(run) || time < run_last_change(run)) {
-        return false;
+    if (!job_has_ended(job)) {
+        withdraw_and_settle(engine, job, outcome, time);
+        job_table_remove(&job->cluster->jobs, job);
     }
-    (suspends ? run_suspend : run_resume)(run, amount_max(time, run->end_time));
-    changes_note_job(&engine->changes, job);
-    return true;
-}
-
-void lifecycle_correct(Engine *engine, Job *job, Outcome outcome, int64_t time)
-{
-    time = end_time_of(job, time);
-    if (job->run != NULL) {
-        /* Time that has been given back cannot be taken off again. */
-        time = job->run->is_refunded ? amount_max(time, job->run->end_time) : time;
-        settle_run(engine, job, outcome, time, run_seconds(job->run, job->run->end_time));
-    }
-    if (outcome == OUTCOME_REQUEUED) {
-        job->run_number++;
-    }
+    job->run_number = run_number;
     mark_ended(engine, job, outcome, time);
+}
+
+void lifecycle_follow_run(Engine *engine, Job *job, const Run *run)
+{
+    int64_t run_number = run->number + (run->outcome == OUTCOME_REQUEUED);
+    if (!job_has_ended(job) && run->outcome == OUTCOME_REQUEUED) {
+        if (job->run_number != run_number) {
+            lifecycle_skip_to_run(engine, job, run_number, run->end_time);
+        }
+    } else if (job->state != state_after(run->outcome) || job->run_number != run_number ||
+               job->end_time != run->end_time || job->lacks_start) {
+        lifecycle_end_without_run(engine, job, run_number, run->outcome, run->end_time);
+    }
 }
 
 void lifecycle_change(Engine *engine, Job *job, const Job *edited, int64_t time)
 {
-    placement_withdraw(engine, job);
+    bool is_live = !job_has_ended(job);
+    if (is_live) {
+        placement_withdraw(engine, job);
+    }
     if (edited->not_before != job->not_before) {
         bank_wait(engine, job, time);
     }
@@ -259,5 +231,8 @@ void lifecycle_change(Engine *engine, Job *job, const Job *edited, int64_t time)
     job_set_billing_rate(job, job_billing_rate(edited));
     job_set_value(job, edited->value);
     job_set_duration(job, edited->duration);
-    place_and_note(engine, job);
+    if (is_live) {
+        placement_place(engine, job);
+    }
+    changes_note_job(&engine->changes, job);
 }

@@ -12,10 +12,18 @@ void lifecycle_admit(struct Engine *engine, Job *job);
 /* The same for many jobs, and faster. Frees the list. */
 void lifecycle_admit_all(struct Engine *engine, JobList *jobs);
 
+/* Starts the job as it is, at the present weights. */
 void lifecycle_start(struct Engine *engine, Job *job, int64_t time);
-void lifecycle_start_billed(struct Engine *engine, Job *job, int64_t time, StatedBilling stated);
-void lifecycle_suspend(struct Engine *engine, Job *job, int64_t time);
-void lifecycle_resume(struct Engine *engine, Job *job, int64_t time);
+
+/* Starts it with the start time, width, stated billing and assumptions of `described`. */
+void lifecycle_start_run(struct Engine *engine, Job *job, const Run *described);
+
+/* Corrects the open run in the same things. Returns whether its start or its width changed. */
+bool lifecycle_restate_start(struct Engine *engine, Job *job, const Run *described);
+
+/* As run_pause, for the open run. */
+bool lifecycle_pause(struct Engine *engine, Job *job, bool suspends, int64_t time, bool is_dated);
+
 void lifecycle_set_held(struct Engine *engine, Job *job, bool held, int64_t time);
 void lifecycle_set_expedited(struct Engine *engine, Job *job, bool expedited);
 
@@ -26,15 +34,12 @@ void lifecycle_end(struct Engine *engine, Job *job, Outcome outcome, int64_t tim
 /* Makes the job, live or ended, wait for a later run. A run that is still open is lost. */
 void lifecycle_skip_to_run(struct Engine *engine, Job *job, int64_t run_number, int64_t time);
 
-/* Ends a live job as lost because another took its id at `time`. */
-void lifecycle_displace(struct Engine *engine, Job *job, int64_t time);
+/* Ends a job that is pending, or has ended already, as of that run. */
+void lifecycle_end_without_run(struct Engine *engine, Job *job, int64_t run_number, Outcome outcome,
+                               int64_t time);
 
-/* Records a suspension or a resumption of a lost job's run, for its true end to count with. Returns
- * whether that was news. */
-bool lifecycle_pause_lost(struct Engine *engine, Job *job, bool suspends, int64_t time);
+/* Puts such a job in the state that this settled run has left it in. An ended job stays ended. */
+void lifecycle_follow_run(struct Engine *engine, Job *job, const Run *run);
 
-/* Gives a lost job its true end, and corrects the usage and values. The job stays ended. */
-void lifecycle_correct(struct Engine *engine, Job *job, Outcome outcome, int64_t time);
-
-/* Gives a live job everything of `edited` that an edit can set. */
+/* Gives a job everything of `edited` that an edit can set. */
 void lifecycle_change(struct Engine *engine, Job *job, const Job *edited, int64_t time);

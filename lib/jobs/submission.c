@@ -5,6 +5,7 @@
 #include "lib/jobs/transitions.h"
 #include "lib/limits/excess.h"
 #include "lib/tree/tree.h"
+#include "lib/tree/twins.h"
 
 static bool is_repeat(const Engine *engine, const JobEvent *event, const Job *known)
 {
@@ -22,18 +23,45 @@ static bool describes(const Engine *engine, const JobEvent *event, const Job *jo
     Job draft = *job;
     Error unused;
     return strcmp(event->user, job->membership->entity.name) == 0 &&
-           strcmp(event->project, job->membership->parent->entity.name) == 0 &&
+           name_equals_ignoring_case(event->project, job->membership->parent->entity.name) &&
            job_edit_apply(engine, &draft, &event->edit, &unused) && job_edit_is_same(&draft, job);
 }
 
-/* A repeat is news only if it names a later run. */
-static bool apply_repeat(Engine *engine, const JobEvent *event, Job *job, EventResult *result,
-                         Error *error)
+/* The job was known only from imports, which say less about it than its submission. */
+static bool take_over_imported(JobHistory *history, const JobEvent *event, Job *job,
+                               EventResult *result, Error *error)
 {
-    if (!transition_apply(engine, event, job, &result->changed, error)) {
+    Job draft = *job;
+    job_set_billing_rate(&draft, (OptionalAmount){0});
+    if (!job_edit_apply(history->engine, &draft, &event->edit, error)) {
         return false;
     }
-    if (!describes(engine, event, job)) {
+    result->changed = job_changes_record(history, job, job_change_to(&draft), &draft);
+    job->is_imported = false;
+    lifecycle_change(history->engine, job, &draft, job->submit_time);
+    return true;
+}
+
+/* A repeat is news only if it names a later run. */
+static bool apply_repeat(JobHistory *history, const JobEvent *event, Job *job, EventResult *result,
+                         Error *error)
+{
+    bool takes_over = job->is_imported && strcmp(event->user, job_user(job)) == 0;
+    bool names_later_run = amount_or(event->run_number, 1) > job->run_number;
+    /* Checked first, so that a refusal leaves the job as it was. */
+    if (takes_over && names_later_run && job_has_ended(job) &&
+        !transition_check_may_return(job, error)) {
+        return false;
+    }
+    if (takes_over && !take_over_imported(history, event, job, result, error)) {
+        return false;
+    }
+    bool changed = false;
+    if (!transition_apply(history, event, job, &changed, error)) {
+        return false;
+    }
+    result->changed = result->changed || changed;
+    if (!takes_over && !describes(history->engine, event, job)) {
         result->warning = "a job with this id is known and differs from this one; it was left as "
                           "it is. Report a change, or use another id";
     }
@@ -44,18 +72,20 @@ static bool apply_repeat(Engine *engine, const JobEvent *event, Job *job, EventR
 static bool check_owner(const Engine *engine, const JobEvent *event, const JobClass *job_class,
                         Error *error)
 {
+    const Node *project = project_to_charge(engine, event->project);
+    project = project != NULL && !project->entity.removed ? project : NULL;
     if (engine->settings.auto_create) {
         if (!name_check("project", event->project, error) ||
             !name_check("user", event->user, error)) {
             return false;
         }
-    } else if (membership_require(engine, event->project, event->user, error) == NULL) {
+    } else if ((project == NULL || name_find_present(&project->members, event->user) == NULL) &&
+               membership_require(engine, event->project, event->user, error) == NULL) {
         return false;
     }
     if (event->is_already_accepted) {
         return true;
     }
-    const Node *project = name_find_present(&engine->nodes.names, event->project);
     return job_class_check_access(job_class, project, event->user, error) &&
            (event->cluster->sync_open ||
             excess_check_submission(engine, project, event->user, job_class, NULL, error));
@@ -69,20 +99,24 @@ static Node *ensure_node(Engine *engine, EntityKind kind, const char *name, Node
     return node != NULL ? node : tree_add(engine, kind, name, parent, &(AccountEdit){0}, &unused);
 }
 
-static bool check_may_displace(const Job *live, int64_t submit_time, Error *error)
+static bool check_may_displace(const JobEvent *event, const Job *live, int64_t submit_time,
+                               Error *error)
 {
-    if (live != NULL && live->submit_time > submit_time) {
+    if (live != NULL && live->submit_time > submit_time && !event->is_already_accepted) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
-                    "id '%s' belongs to a live job that was submitted later, at %s; report the "
-                    "earlier job once that one has ended",
+                    "id '%s' belongs to a live job that was submitted later, at %s; import the "
+                    "earlier job, or report it as already accepted",
                     live->id, units_format_time(live->submit_time).text);
     }
     return true;
 }
 
-static Job *admit_new_job(Engine *engine, const JobEvent *event, const Job *draft)
+static Job *create_job(Engine *engine, const JobEvent *event, const Job *draft)
 {
-    Node *project = ensure_node(engine, ENTITY_PROJECT, event->project, NULL);
+    Node *project = project_to_charge(engine, event->project);
+    if (project == NULL || project->entity.removed) {
+        project = ensure_node(engine, ENTITY_PROJECT, event->project, NULL);
+    }
     Job *job = job_create(event->id);
     /* The id may begin in the struct's tail padding. */
     memcpy(job, draft, offsetof(Job, id));
@@ -90,16 +124,32 @@ static Job *admit_new_job(Engine *engine, const JobEvent *event, const Job *draf
     job->duration = distribution_copy(draft->duration);
     job->membership = ensure_node(engine, ENTITY_MEMBERSHIP, event->user, project);
     job->serial = ++engine->last_serial;
-    lifecycle_admit(engine, job);
-    changes_note_job(&engine->changes, job);
     return job;
 }
 
-bool submission_apply(Engine *engine, const JobEvent *event, Job **job, EventResult *result,
+/* Of two jobs with one id, the earlier is lost until its end is reported. */
+static void admit(JobHistory *history, Job *job, Job *live)
+{
+    Engine *engine = history->engine;
+    if (live != NULL && live->submit_time > job->submit_time) {
+        job->state = JOB_LOST;
+        job->end_time = live->submit_time;
+        changes_retire_job(&engine->changes, job);
+    } else {
+        if (live != NULL) {
+            job_history_end(history, live, OUTCOME_LOST, job_presumed_end(live, job->submit_time));
+        }
+        lifecycle_admit(engine, job);
+    }
+    changes_note_job(&engine->changes, job);
+}
+
+bool submission_apply(JobHistory *history, const JobEvent *event, Job **job, EventResult *result,
                       Error *error)
 {
+    Engine *engine = history->engine;
     if (is_repeat(engine, event, *job)) {
-        return apply_repeat(engine, event, *job, result, error);
+        return apply_repeat(history, event, *job, result, error);
     }
     int64_t submit_time = amount_or(event->submit_time, engine->now);
     Job draft = {
@@ -114,13 +164,11 @@ bool submission_apply(Engine *engine, const JobEvent *event, Job **job, EventRes
     Job *live = job_find(event->cluster, event->id);
     if (!job_edit_apply(engine, &draft, &event->edit, error) ||
         !check_owner(engine, event, draft.job_class, error) ||
-        !check_may_displace(live, submit_time, error)) {
+        !check_may_displace(event, live, submit_time, error)) {
         return false;
     }
-    if (live != NULL) {
-        lifecycle_displace(engine, live, submit_time);
-    }
-    *job = admit_new_job(engine, event, &draft);
+    *job = create_job(engine, event, &draft);
+    admit(history, *job, live);
     result->changed = true;
     return true;
 }

@@ -4,5 +4,5 @@
 #include "lib/jobs/events.h"
 
 /* `*job` is the known job that the event names, or NULL, and becomes the job that it is about. */
-bool submission_apply(struct Engine *engine, const JobEvent *event, Job **job, EventResult *result,
+bool submission_apply(JobHistory *history, const JobEvent *event, Job **job, EventResult *result,
                       Error *error);

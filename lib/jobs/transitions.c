@@ -1,131 +1,10 @@
 #include "lib/jobs/transitions.h"
 
-#include <inttypes.h>
-
 #include "lib/engine.h"
 #include "lib/jobs/lifecycle.h"
 #include "lib/limits/excess.h"
 
-/* One event on its way through a job. */
-typedef struct {
-    Engine *engine;
-    const JobEvent *event;
-    Job *job;
-    int64_t time;
-    bool changed;
-    Error *error;
-} Transition;
-
-static Outcome outcome_of(EventKind kind)
-{
-    switch (kind) {
-    case EVENT_FINISH:
-        return OUTCOME_FINISHED;
-    case EVENT_CANCEL:
-        return OUTCOME_CANCELLED;
-    case EVENT_REQUEUE:
-        return OUTCOME_REQUEUED;
-    default:
-        return OUTCOME_NONE;
-    }
-}
-
-static bool needs_a_start(EventKind kind)
-{
-    return kind == EVENT_FINISH || kind == EVENT_SUSPEND || kind == EVENT_RESUME;
-}
-
-/* Ending such a job quietly would leave its run unbilled. */
-static bool refuse_unstarted(const Transition *step, int64_t run_number)
-{
-    return FAIL(step->error, ERROR_FAILED_PRECONDITION,
-                "job '%s' has not started (run %" PRId64 "); report its start first, or cancel it",
-                step->job->id, run_number);
-}
-
-/* `draft` is a copy of the job. */
-static bool check_change(const Transition *step, Job *draft)
-{
-    if (!job_edit_apply(step->engine, draft, &step->event->edit, step->error)) {
-        return false;
-    }
-    const Node *project = draft->membership->parent;
-    const char *user = draft->membership->entity.name;
-    const JobClass *old_class = step->job->job_class;
-    return draft->job_class == old_class || step->event->is_already_accepted ||
-           (job_class_check_access(draft->job_class, project, user, step->error) &&
-            excess_check_submission(step->engine, project, user, draft->job_class, old_class,
-                                    step->error));
-}
-
-static bool apply_change(Transition *step)
-{
-    Job draft = *step->job;
-    if (!check_change(step, &draft)) {
-        return false;
-    }
-    if (!job_edit_is_same(&draft, step->job)) {
-        lifecycle_change(step->engine, step->job, &draft, step->time);
-        step->changed = true;
-    }
-    return true;
-}
-
-/* Whether the event moves a live job on from the state that it is in. */
-static bool is_news(const Transition *step)
-{
-    const Job *job = step->job;
-    switch (step->event->kind) {
-    case EVENT_SUBMIT:
-        return false;
-    case EVENT_START:
-        return job->state == JOB_PENDING;
-    case EVENT_REQUEUE:
-        return job->state != JOB_PENDING;
-    case EVENT_HOLD:
-        return !job->held;
-    case EVENT_RELEASE:
-        return job->held;
-    case EVENT_SUSPEND:
-        return job->state == JOB_RUNNING &&
-               (job->run->suspensions.count == 0 || step->time >= run_last_change(job->run));
-    case EVENT_RESUME:
-        return job->state == JOB_SUSPENDED &&
-               (job->run->suspensions.count == 1 || step->time >= run_last_change(job->run));
-    default:
-        return true;
-    }
-}
-
-static bool apply_to_live(Transition *step)
-{
-    EventKind kind = step->event->kind;
-    if (step->job->state == JOB_PENDING && needs_a_start(kind)) {
-        return refuse_unstarted(step, step->job->run_number);
-    }
-    if (kind == EVENT_CHANGE) {
-        return apply_change(step);
-    }
-    if (!is_news(step)) {
-        return true;
-    }
-    if (kind == EVENT_START) {
-        lifecycle_start_billed(step->engine, step->job, step->time, step->event->billing);
-        step->job->run->is_backfilled = step->event->is_backfilled;
-    } else if (kind == EVENT_HOLD || kind == EVENT_RELEASE) {
-        lifecycle_set_held(step->engine, step->job, kind == EVENT_HOLD, step->time);
-    } else if (kind == EVENT_SUSPEND) {
-        lifecycle_suspend(step->engine, step->job, step->time);
-    } else if (kind == EVENT_RESUME) {
-        lifecycle_resume(step->engine, step->job, step->time);
-    } else {
-        lifecycle_end(step->engine, step->job, outcome_of(kind), step->time);
-    }
-    step->changed = true;
-    return true;
-}
-
-static bool check_may_return(const Job *job, Error *error)
+bool transition_check_may_return(const Job *job, Error *error)
 {
     const Entity *needed[] = {&job->membership->entity, &job->partition->entity,
                               &job->job_class->entity};
@@ -145,83 +24,159 @@ static bool check_may_return(const Job *job, Error *error)
     return true;
 }
 
-/* The requeue that led to this run was never reported. */
-static bool apply_to_later_run(Transition *step, int64_t run_number)
-{
-    EventKind kind = step->event->kind;
-    if (needs_a_start(kind) || kind == EVENT_REQUEUE) {
-        return refuse_unstarted(step, run_number);
-    }
-    Job draft = *step->job;
-    draft.state = JOB_PENDING;
-    if ((job_has_ended(step->job) && !check_may_return(step->job, step->error)) ||
-        (kind == EVENT_CHANGE && !check_change(step, &draft))) {
-        return false;
-    }
-    lifecycle_skip_to_run(step->engine, step->job, run_number, step->time);
-    step->changed = true;
-    return apply_to_live(step);
-}
-
-/* A lost job was only presumed to have ended, so later word of it still counts. */
-static bool apply_to_lost(Transition *step)
-{
-    Job *job = step->job;
-    EventKind kind = step->event->kind;
-    if (job->run == NULL && kind == EVENT_FINISH) {
-        return refuse_unstarted(step, job->run_number);
-    }
-    if (job->run == NULL && kind == EVENT_START) {
-        return apply_to_later_run(step, job->run_number);
-    }
-    if (job->run != NULL && (kind == EVENT_SUSPEND || kind == EVENT_RESUME)) {
-        step->changed = lifecycle_pause_lost(step->engine, job, kind == EVENT_SUSPEND, step->time);
-        return true;
-    }
-    if (outcome_of(kind) == OUTCOME_NONE || (job->run == NULL && kind == EVENT_REQUEUE)) {
-        return true;
-    }
-    lifecycle_correct(step->engine, job, outcome_of(kind), step->time);
-    step->changed = true;
-    Error unused;
-    if (kind == EVENT_REQUEUE && check_may_return(job, &unused)) {
-        lifecycle_skip_to_run(step->engine, job, job->run_number, step->time);
-    }
-    return true;
-}
-
-static bool apply_to_ended(const Transition *step)
+int64_t transition_successor_time(const Transition *step)
 {
     const Job *job = step->job;
-    EventKind kind = step->event->kind;
-    if (job->run == NULL && (kind == EVENT_START || kind == EVENT_FINISH)) {
-        return FAIL(step->error, ERROR_FAILED_PRECONDITION,
-                    "job '%s' was cancelled before it started; if it ran after all, report a start "
-                    "of run %" PRId64,
-                    job->id, job->run_number + 1);
+    int64_t time = TIME_NEVER;
+    for (size_t i = 0; i < step->history->jobs.count; i++) {
+        const Job *other = step->history->jobs.items[i];
+        if (!other->is_imported && other->submit_time > job->submit_time &&
+            strcmp(other->id, job->id) == 0) {
+            time = amount_min(time, other->submit_time);
+        }
+    }
+    return time;
+}
+
+/* Whether more is known to have happened after the event, so that it says nothing of the present.
+ */
+static bool is_past(const Transition *step)
+{
+    if (!step->is_dated) {
+        return false;
+    }
+    size_t position = 0;
+    for (const Run *run;
+         (run = job_history_next_run(step->history, job_user(step->job), &position));) {
+        if (run_has_stated_end(run) && run->end_time > step->time) {
+            return true;
+        }
+    }
+    int64_t successor_time = transition_successor_time(step);
+    return successor_time != TIME_NEVER && successor_time >= step->time;
+}
+
+/* Whether the event is about the run that the job is in, or waits for. */
+static bool is_current(const Transition *step)
+{
+    return !job_has_ended(step->job) && step->run_number == step->job->run_number;
+}
+
+/* `draft` is a copy of the job. */
+static bool check_change(const Transition *step, Job *draft)
+{
+    if (!job_edit_apply(step->engine, draft, &step->event->edit, step->error)) {
+        return false;
+    }
+    const Node *project = draft->membership->parent;
+    const char *user = job_user(draft);
+    const JobClass *old_class = step->job->job_class;
+    return draft->job_class == old_class || step->event->is_already_accepted ||
+           (job_class_check_access(draft->job_class, project, user, step->error) &&
+            excess_check_submission(step->engine, project, user, draft->job_class, old_class,
+                                    step->error));
+}
+
+/* A change without a time comes after all that are known, and too late for a run that has begun. */
+static void record_change(Transition *step, Job *draft)
+{
+    JobChange change = job_change_of(&step->event->edit, draft);
+    change.run_number = step->run_number;
+    change.time = step->time;
+    if (!step->is_dated) {
+        change.run_number += job_is_started(step->job);
+        change.time = job_changes_last_time(&step->history->changes, step->job, change.run_number);
+    }
+    if (job_changes_record(step->history, step->job, change, draft)) {
+        step->changed = true;
+    }
+}
+
+/* A change that is not current matters only for the bills. */
+static bool apply_change(Transition *step)
+{
+    bool is_recorded = step->history->is_loaded && job_edit_affects_bill(&step->event->edit);
+    if (!is_current(step) && !(is_recorded && step->is_dated)) {
+        return true;
+    }
+    Job draft = *step->job;
+    if (is_current(step) ? !check_change(step, &draft)
+                         : !job_edit_apply(step->engine, &draft, &step->event->edit, step->error)) {
+        return false;
+    }
+    Job edited = is_current(step) ? draft : *step->job;
+    if (is_recorded) {
+        record_change(step, &draft);
+        job_take_terms(&edited, &draft);
+    }
+    if (!job_edit_is_same(&edited, step->job)) {
+        lifecycle_change(step->engine, step->job, &edited, step->time);
+        step->changed = true;
     }
     return true;
 }
 
-bool transition_apply(Engine *engine, const JobEvent *event, Job *job, bool *changed, Error *error)
+/* The requeue that led to the event's run was never reported. */
+static bool skip_to_later_run(Transition *step)
 {
-    Transition step = {engine, event, job, event_time(engine, event), false, error};
-    int64_t run_number = amount_or(event->run_number, job->run_number);
-    if (run_number < job->run_number) {
-        *changed = false;
-        return true;
+    Job draft = *step->job;
+    draft.state = JOB_PENDING;
+    if ((job_has_ended(step->job) && !transition_check_may_return(step->job, step->error)) ||
+        (step->event->kind == EVENT_CHANGE && !check_change(step, &draft))) {
+        return false;
     }
+    job_history_skip_to_run(step->history, step->job, step->run_number, step->time);
+    step->changed = true;
+    return true;
+}
 
-    bool accepted = false;
-    if (run_number > job->run_number) {
-        accepted = apply_to_later_run(&step, run_number);
-    } else if (job->state == JOB_LOST || job->state == JOB_REQUEUED) {
-        accepted = apply_to_lost(&step);
-    } else if (job_has_ended(job)) {
-        accepted = apply_to_ended(&step);
-    } else {
-        accepted = apply_to_live(&step);
+static bool apply_to_job(Transition *step)
+{
+    EventKind kind = step->event->kind;
+    if (step->run_number > step->job->run_number && !is_past(step) && !skip_to_later_run(step)) {
+        return false;
     }
+    if (kind == EVENT_CHANGE) {
+        return apply_change(step);
+    }
+    if (kind != EVENT_SUBMIT && is_current(step) && step->job->held != (kind == EVENT_HOLD)) {
+        lifecycle_set_held(step->engine, step->job, kind == EVENT_HOLD, step->time);
+        step->changed = true;
+    }
+    return true;
+}
+
+static bool dispatch(Transition *step)
+{
+    switch (step->event->kind) {
+    case EVENT_START:
+        return run_event_start(step);
+    case EVENT_FINISH:
+    case EVENT_CANCEL:
+    case EVENT_REQUEUE:
+        return run_event_end(step);
+    case EVENT_SUSPEND:
+    case EVENT_RESUME:
+        return run_event_suspend_or_resume(step);
+    default:
+        return apply_to_job(step);
+    }
+}
+
+bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, bool *changed,
+                      Error *error)
+{
+    Transition step = {
+        .engine = history->engine,
+        .event = event,
+        .history = history,
+        .job = job,
+        .run_number = run_event_number(history, event, job),
+        .time = event_time(history->engine, event),
+        .is_dated = event_is_dated(event),
+        .error = error,
+    };
+    bool accepted = dispatch(&step);
     *changed = step.changed;
     return accepted;
 }

@@ -46,15 +46,18 @@ int64_t posting_owed(const Calendar *calendar, const Run *run, Month month, int6
     return run_usage_within(run, span) - month_usages_sum(&run->posted, month, month);
 }
 
+/* A start that was corrected may now lie after months that have been posted. */
 static void post_months(Engine *engine, Run *run, Month last, int64_t time)
 {
     const Calendar *calendar = &domain_of(&run->lineage)->calendar;
-    for (Month month = calendar_month(calendar, run->start_time); month <= last; month++) {
+    Month first = calendar_month(calendar, run->start_time);
+    if (run->posted.count > 0) {
+        first = amount_min(first, run->posted.items[0].month);
+    }
+    for (Month month = first; month <= last; month++) {
         int64_t owed = posting_owed(calendar, run, month, time);
         month_usages_at(&run->posted, month)->usage += owed;
-        if (engine != NULL) {
-            posting_add(engine, &run->lineage, (MonthUsage){month, owed, 0});
-        }
+        posting_add(engine, &run->lineage, (MonthUsage){month, owed, 0});
     }
 }
 
@@ -80,10 +83,15 @@ void posting_settle(Engine *engine, Run *run)
     post_months(engine, run, last, run->end_time);
 }
 
-void posting_recall(Run *run)
+void posting_take_back(Engine *engine, const Run *run)
 {
     const Calendar *calendar = &domain_of(&run->lineage)->calendar;
-    post_months(NULL, run, calendar_month(calendar, run->end_time), run->end_time);
+    Month last = calendar_month(calendar, run->end_time);
+    for (Month month = calendar_month(calendar, run->start_time); month <= last; month++) {
+        Span span = calendar_month_span(calendar, month);
+        span.until = amount_min(span.until, run->end_time);
+        posting_add(engine, &run->lineage, (MonthUsage){month, -run_usage_within(run, span), 0});
+    }
 }
 
 /* `sign` is 1, or -1 as unsigned arithmetic has it. */

@@ -23,8 +23,8 @@ void posting_close_month(struct Engine *engine, Run *run, Month month);
 /* Posts the rest of a run that has ended. */
 void posting_settle(struct Engine *engine, Run *run);
 
-/* For a settled run from the history: notes that all of it has been posted. */
-void posting_recall(Run *run);
+/* Posts the opposite of all that a settled run has used. */
+void posting_take_back(struct Engine *engine, const Run *run);
 
 /* Enters a run in the accruals of its projects, or takes it out. It must not change meanwhile. */
 void accrual_add(Run *run, int64_t now);

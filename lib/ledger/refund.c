@@ -14,27 +14,43 @@ int64_t refund_limit(const Run *run, Span window)
     return run_usage_within(run, cut_to_run(window, run));
 }
 
-void refund_give(Engine *engine, Refund refund, Span window)
+/* Fills in the days, and posts them. `sign` is 1 to give the refund, or -1 to take it back. */
+static void post_by_day(Engine *engine, Refund *refund, Span window, int64_t sign)
 {
-    const Run *run = refund.run;
+    const Run *run = refund->run;
     const Calendar *calendar = &run->lineage.accounts[0]->domain->calendar;
-    int64_t to_keep = refund_limit(run, window) - refund.amount;
-    int64_t to_give = refund.amount;
+    int64_t to_keep = refund_limit(run, window) - refund->amount;
+    int64_t to_give = refund->amount;
     DayWalk walk = {.calendar = calendar, .run = run, .window = cut_to_run(window, run)};
     DayUsage piece;
     while (to_give > 0 && day_walk_next(&walk, &piece)) {
         int64_t kept = amount_min(piece.usage, to_keep);
         to_keep -= kept;
-        piece.usage = amount_min(piece.usage - kept, to_give);
-        to_give -= piece.usage;
-        if (piece.usage > 0) {
-            ARRAY_PUSH(refund.days, piece);
+        int64_t given = amount_min(piece.usage - kept, to_give);
+        to_give -= given;
+        if (given > 0) {
+            ARRAY_PUSH(refund->days, ((DayUsage){piece.day, sign * given}));
             posting_add(engine, &run->lineage,
-                        (MonthUsage){month_of_day(piece.day), 0, piece.usage});
+                        (MonthUsage){month_of_day(piece.day), 0, sign * given});
         }
     }
-    lineage_charge(engine, &run->lineage, -refund.amount, -refund.amount);
-    decayed_usage_add_run(run, cut_to_run(window, run).until, -refund.amount);
+}
+
+void refund_give(Engine *engine, Refund refund, Span window)
+{
+    const Run *run = refund.run;
+    post_by_day(engine, &refund, window, 1);
     refund.until = cut_to_run(window, run).until;
+    lineage_charge(engine, &run->lineage, -refund.amount, -refund.amount);
+    decayed_usage_add_run(run, refund.until, -refund.amount);
+    ARRAY_PUSH(engine->changes.refunds, refund);
+}
+
+void refund_take_back(Engine *engine, Refund refund)
+{
+    post_by_day(engine, &refund, (Span){0, refund.until}, -1);
+    lineage_charge(engine, &refund.run->lineage, 0, refund.amount);
+    decayed_usage_add_run(refund.run, refund.until, refund.amount);
+    refund.amount = -refund.amount;
     ARRAY_PUSH(engine->changes.refunds, refund);
 }

@@ -165,6 +165,16 @@ int64_t width_usage(Width width, int64_t seconds)
     return amount_divide_up(product, MILLIONTHS);
 }
 
+int64_t width_usage_between(Width width, int64_t from, int64_t until)
+{
+    if (until <= from) {
+        return 0;
+    }
+    int64_t usage = width_usage(width, until);
+    /* The difference of two saturated amounts would be 0. */
+    return usage == INT64_MAX ? width_usage(width, until - from) : usage - width_usage(width, from);
+}
+
 ShortText width_format(Width width)
 {
     ShortText result = units_format("%" PRId64 ".%06d", (int64_t)(width.millionths / MILLIONTHS),

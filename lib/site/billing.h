@@ -58,9 +58,11 @@ static inline Width width_of_whole(int64_t whole)
     return (Width){(Wide)whole * MILLIONTHS};
 }
 
-/* The usage of that many seconds, rounded up; saturates. `seconds` is not negative. The usage of a
- * later part of a run is the difference of two of these. */
+/* The usage of that many seconds, rounded up; saturates. `seconds` is not negative. */
 int64_t width_usage(Width width, int64_t seconds);
+
+/* The usage of a run between those two counts of its seconds, so that the parts add up. */
+int64_t width_usage_between(Width width, int64_t from, int64_t until);
 
 static inline int64_t width_rounded_up(Width width)
 {

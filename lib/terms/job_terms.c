@@ -18,6 +18,7 @@ const char *outcome_name(Outcome outcome)
         [OUTCOME_CANCELLED] = "cancelled",
         [OUTCOME_REQUEUED] = "requeued",
         [OUTCOME_LOST] = "lost",
+        [OUTCOME_MERGED] = "merged",
     };
     return names[outcome];
 }

@@ -1,6 +1,8 @@
 /* A job's priorities and states, and how its runs end. */
 #pragma once
 
+#include <stdbool.h>
+
 enum {
     PRIORITY_DEFAULT = 127,
     PRIORITY_MAX = 255,
@@ -24,7 +26,14 @@ typedef enum {
     OUTCOME_CANCELLED,
     OUTCOME_REQUEUED,
     OUTCOME_LOST,
+    OUTCOME_MERGED, /* it was part of another run. Only the database has this. */
 } Outcome;
+
+/* Whether no run of the job follows. */
+static inline bool outcome_is_final(Outcome outcome)
+{
+    return outcome == OUTCOME_FINISHED || outcome == OUTCOME_CANCELLED;
+}
 
 /* The words for states and outcomes in messages and in the database. */
 const char *job_state_name(JobState state);

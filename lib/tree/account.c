@@ -42,6 +42,21 @@ Lineage lineage_of(const Node *membership, const Domain *domain)
     return lineage;
 }
 
+Lineage lineage_copy(const Lineage *lineage)
+{
+    Lineage copy = {.accounts = memory_new(lineage->count, sizeof(Account *))};
+    for (; copy.count < lineage->count; copy.count++) {
+        copy.accounts[copy.count] = lineage->accounts[copy.count];
+    }
+    return copy;
+}
+
+bool lineage_equal(const Lineage *a, const Lineage *b)
+{
+    return a->count == b->count &&
+           (a->count == 0 || memcmp(a->accounts, b->accounts, a->count * sizeof(Account *)) == 0);
+}
+
 void lineage_free(Lineage *lineage)
 {
     free(lineage->accounts);

@@ -61,7 +61,10 @@ Value account_value(const Account *account, int64_t now);
 
 /* The caller frees the result with lineage_free. */
 Lineage lineage_of(const struct Node *membership, const struct Domain *domain);
+Lineage lineage_copy(const Lineage *lineage);
 void lineage_free(Lineage *lineage);
+
+bool lineage_equal(const Lineage *a, const Lineage *b);
 
 /* Lowers every value by `charge` and adds `usage`, now. Either may be negative; both saturate. */
 void lineage_charge(struct Engine *engine, const Lineage *lineage, int64_t charge, int64_t usage);

@@ -90,17 +90,9 @@ bool try_waive(Site *site, const char *project, int month, bool revokes)
 
 void refund_job(Site *site, const char *id, int64_t amount, Span window)
 {
-    JobEvent event = {.cluster = site->partition->cluster, .id = id};
-    Job *job = history_look_up(&site->history, &event);
-    Refund refund = {.run = job->run, .job_serial = job->serial, .amount = amount};
-    for (size_t i = 0; i < site->history.count; i++) {
-        if (site->history.items[i]->serial == job->serial) {
-            site->history.items[i]->run->is_refunded = true;
-        }
-    }
-    refund.run->job = NULL;
-    job->run = NULL;
-    job_free(job);
+    const Job *job = job_of(site, id);
+    Refund refund = {.run = run_copy(job->run), .job_serial = job->serial, .amount = amount};
+    job->run->is_refunded = true;
     refund_give(site->engine, refund, window);
     site_commit(site);
 }

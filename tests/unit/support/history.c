@@ -1,26 +1,6 @@
 #include "tests/unit/support/history.h"
 
-static Run *copy_run(const Run *run, Job *job)
-{
-    Run *copy = memory_new(1, sizeof(*copy));
-    *copy = (Run){
-        .job = job,
-        .number = run->number,
-        .start_time = run->start_time,
-        .width = run->width,
-        .lineage = {memory_new(run->lineage.count, sizeof(Account *)), run->lineage.count},
-        .outcome = run->outcome,
-        .end_time = run->end_time,
-        .is_refunded = run->is_refunded,
-    };
-    memcpy(copy->lineage.accounts, run->lineage.accounts, run->lineage.count * sizeof(Account *));
-    for (size_t i = 0; i < run->suspensions.count; i++) {
-        ARRAY_PUSH(copy->suspensions, run->suspensions.items[i]);
-    }
-    return copy;
-}
-
-static Job *copy_job(const Job *job, const Run *run)
+static Job *copy_job(const Job *job)
 {
     Job *copy = job_create(job->id);
     memcpy(copy, job, offsetof(Job, id));
@@ -28,47 +8,83 @@ static Job *copy_job(const Job *job, const Run *run)
     copy->duration = distribution_copy(job->duration);
     copy->unsaved = false;
     copy->retired = false;
-    copy->run = run != NULL ? copy_run(run, copy) : NULL;
+    copy->run = NULL;
     return copy;
 }
 
-static const Run *find_last_run(const Changes *changes, const Job *job)
+static Run *copy_run(const Run *run, Job *job)
 {
-    for (size_t i = 0; i < changes->settlements.count; i++) {
-        const Run *run = changes->settlements.items[i].run;
-        if (run->job == job && run->number == job->run_number) {
-            return run;
+    Run *copy = run_copy(run);
+    copy->job = job;
+    return copy;
+}
+
+/* Returns the last run of the record that was there, for the caller to free. */
+static Run *forget(JobList *history, const Job *job)
+{
+    Run *run = NULL;
+    for (size_t i = history->count; job->retired && i > 0; i--) {
+        Job *old = history->items[i - 1];
+        if (old->serial == job->serial) {
+            run = old->run;
+            old->run = NULL;
+            job_free(old);
+            ARRAY_REMOVE(*history, i - 1);
+            break;
         }
     }
-    return job->run;
+    return run;
+}
+
+static const Run *find_last_run(const Changes *changes, const Job *job, const Run *before)
+{
+    const Run *last = before;
+    for (size_t i = 0; i < changes->settlements.count; i++) {
+        const Run *run = changes->settlements.items[i].run;
+        if (run->job == job && (last == NULL || run->number >= last->number)) {
+            last = run;
+        }
+    }
+    return last;
+}
+
+static void record_job(JobList *history, const Changes *changes, const Job *job)
+{
+    Run *before = forget(history, job);
+    if (job_has_ended(job)) {
+        const Run *last = find_last_run(changes, job, before);
+        Job *copy = copy_job(job);
+        copy->run = last != NULL ? copy_run(last, copy) : NULL;
+        ARRAY_PUSH(*history, copy);
+    }
+    run_free(before);
 }
 
 void history_record(JobList *history, const Changes *changes)
 {
-    for (size_t i = 0; i < changes->jobs.count; i++) {
-        const Job *job = changes->jobs.items[i];
-        if (job_has_ended(job)) {
-            ARRAY_PUSH(*history, copy_job(job, find_last_run(changes, job)));
-        }
+    for (size_t i = 0; i < changes->retired_jobs.count; i++) {
+        record_job(history, changes, changes->retired_jobs.items[i]);
     }
 }
 
-static bool is_named(const Job *job, const JobEvent *event)
+JobHistory history_look_up(const JobList *history, const JobEvent *event)
 {
-    return job->cluster == event->cluster && strcmp(job->id, event->id) == 0 &&
-           amount_or(event->submit_time, job->submit_time) == job->submit_time;
-}
-
-Job *history_look_up(const JobList *history, const JobEvent *event)
-{
-    const Job *latest = NULL;
+    JobHistory found = {0};
+    Job *live = job_find(event->cluster, event->id);
+    if (live != NULL) {
+        ARRAY_PUSH(found.jobs, live);
+    }
     for (size_t i = 0; i < history->count; i++) {
         const Job *job = history->items[i];
-        if (is_named(job, event) && (latest == NULL || job->serial >= latest->serial)) {
-            latest = job;
+        if (job->cluster == event->cluster && strcmp(job->id, event->id) == 0) {
+            Job *copy = copy_job(job);
+            ARRAY_PUSH(found.jobs, copy);
+            if (job->run != NULL) {
+                ARRAY_PUSH(found.runs, copy_run(job->run, copy));
+            }
         }
     }
-    return latest != NULL ? copy_job(latest, latest->run) : NULL;
+    return found;
 }
 
 void history_free(JobList *history)

@@ -1,12 +1,13 @@
-/* Stands in for the database: keeps ended jobs, and hands them back with events. */
+/* Stands in for the database: keeps ended jobs and their runs, and hands them back with events. */
 #pragma once
 
 #include "lib/changes.h"
 #include "lib/jobs/events.h"
 
+/* Each job is a copy, whose `run` is its last settled one. Earlier runs are not kept. */
 void history_record(JobList *history, const Changes *changes);
 
-/* A copy of the ended job that the event names, for event_apply to take over, or NULL. */
-Job *history_look_up(const JobList *history, const JobEvent *event);
+/* Copies of the jobs with the event's id, for event_apply to take over. */
+JobHistory history_look_up(const JobList *history, const JobEvent *event);
 
 void history_free(JobList *history);

@@ -21,8 +21,11 @@ bool try_event(Site *site, JobEvent event)
 {
     site_commit(site);
     event.cluster = site->partition->cluster;
-    Job *ended = event_needs_history(&event) ? history_look_up(&site->history, &event) : NULL;
-    bool accepted = event_apply(site->engine, &event, ended, &site->result, &site->error);
+    bool needs_history = event_needs_history(&event);
+    JobHistory history = needs_history ? history_look_up(&site->history, &event) : (JobHistory){0};
+    bool accepted = event_apply(site->engine, &event, needs_history ? &history : NULL,
+                                &site->result, &site->error);
+    job_history_free(&history);
     site->result.job = NULL;
     site_commit(site);
     return accepted;

@@ -1,0 +1,111 @@
+/* Lists the imports of history, and undoes one. */
+#include <inttypes.h>
+
+#include "daemon/daemon.h"
+#include "daemon/handlers/handlers.h"
+#include "daemon/rpc/command.h"
+#include "daemon/store/archive_rows.h"
+#include "daemon/store/import_rows.h"
+#include "daemon/store/job_history_rows.h"
+#include "lib/import/run_import.h"
+#include "lib/ledger/refund.h"
+
+enum {
+    UNDONE_JOBS_MAX = 2000 /* in one call */
+};
+
+bool handle_list_imports(Call *call)
+{
+    imports_read(&call->daemon->store->database, call->arena, call->response);
+    return true;
+}
+
+static int64_t usage_of(const Run *run)
+{
+    return run != NULL ? run_usage(run, run->end_time) : 0;
+}
+
+static void undo_run(const Call *call, JobHistory *history, Run *run)
+{
+    Database *database = &call->daemon->store->database;
+    Fairshare__V1__UndoImportResponse *response = call->response;
+    Run *earlier = import_read_earlier_revision(database, call->engine, run);
+    if (run->is_refunded && earlier != NULL) {
+        /* The refund may be of what the import added, or of what was there before. */
+        run->import_id = 0;
+        ARRAY_PUSH(call->engine->changes.redescribed_runs, run);
+        response->kept_runs++;
+        run_free(earlier);
+        return;
+    }
+    int64_t usage = usage_of(run) - usage_of(earlier);
+    if (run->is_refunded) {
+        Refund refund = import_read_refund(database, run);
+        usage -= refund.amount;
+        refund_take_back(call->engine, refund);
+        run->is_refunded = false;
+    }
+    values_mark_owed(database, run->lineage.accounts[0]->domain);
+    if (earlier != NULL) {
+        values_mark_owed(database, earlier->lineage.accounts[0]->domain);
+    }
+    response->usage = amount_add(response->usage, usage);
+    response->restored_runs += earlier != NULL;
+    response->removed_runs += earlier == NULL && run->outcome != OUTCOME_MERGED;
+    run_import_undo(history, run, earlier);
+}
+
+static void undo_job(const Call *call, int64_t import_id, int64_t serial)
+{
+    Database *database = &call->daemon->store->database;
+    Fairshare__V1__UndoImportResponse *response = call->response;
+    JobHistory history = job_history_load_job(database, call->engine, serial);
+    job_history_open(&history, call->engine);
+    RunList undone = {0};
+    for (size_t i = 0; i < history.runs.count; i++) {
+        Run *run = history.runs.items[i];
+        if (run->import_id == import_id) {
+            ARRAY_PUSH(undone, run);
+        } else if (run->revision > 0 && run->outcome != OUTCOME_MERGED) {
+            response->kept_runs += import_wrote_revision(database, import_id, run);
+        }
+    }
+    for (size_t i = 0; i < undone.count && !database->failed; i++) {
+        undo_run(call, &history, undone.items[i]);
+    }
+    ARRAY_FREE(undone);
+    job_history_free(&history);
+}
+
+bool handle_undo_import(Call *call)
+{
+    const Fairshare__V1__UndoImportRequest *request = call->request;
+    Fairshare__V1__UndoImportResponse *response = call->response;
+    Database *database = &call->daemon->store->database;
+    ImportState state = import_find(database, request->id);
+    if (state == IMPORT_UNKNOWN) {
+        return FAIL(call->error, ERROR_NOT_FOUND,
+                    "there is no import %" PRId64 "; see `fsctl import list`", request->id);
+    }
+    if (state == IMPORT_ARCHIVED) {
+        return FAIL(call->error, ERROR_FAILED_PRECONDITION,
+                    "jobs of import %" PRId64 " have been archived, so it cannot be undone as a "
+                    "whole; import the file again with --replace to correct the others",
+                    request->id);
+    }
+    import_begin_undo(database, request->id, call->engine->now);
+    int64_t serials[UNDONE_JOBS_MAX];
+    size_t count = import_read_jobs(database, request->id, serials, COUNT_OF(serials));
+    for (size_t i = 0; i < count; i++) {
+        undo_job(call, request->id, serials[i]);
+    }
+    command_save_changes(call);
+    for (size_t i = 0; i < count; i++) {
+        import_delete_rows(database, request->id, serials[i]);
+    }
+    response->is_done = count < COUNT_OF(serials);
+    if (response->is_done) {
+        values_rebuild_owed(database, call->engine);
+    }
+    return true;
+}

@@ -1,0 +1,295 @@
+#include "daemon/store/job_history_rows.h"
+
+#include "daemon/store/job_rows.h"
+#include "daemon/store/run_rows.h"
+
+enum {
+    JOBS_MAX = 8,  /* the latest, and as many on each side of the report */
+    RUNS_MAX = 16, /* of each job: the latest, and as many near the report */
+    NO_RATE = -1,
+};
+
+typedef struct {
+    Database *database;
+    const Engine *engine;
+    JobHistory *history;
+} Loader;
+
+static bool has_job(const JobHistory *history, int64_t serial)
+{
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        if (history->jobs.items[i]->serial == serial) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_live_job(JobHistory *history, Job *job)
+{
+    if (job != NULL && !has_job(history, job->serial)) {
+        ARRAY_PUSH(history->jobs, job);
+    }
+}
+
+/* Returns the number of rows. */
+static size_t read_ended_jobs(const Loader *loader, Query *query)
+{
+    size_t count = 0;
+    for (; query_next_row(query); count++) {
+        Job *job = query_ended_job(query, loader->engine);
+        if (loader->database->failed || has_job(loader->history, job->serial)) {
+            job_free(job);
+        } else {
+            ARRAY_PUSH(loader->history->jobs, job);
+        }
+    }
+    return count;
+}
+
+#define JOBS_WITH_ID "SELECT " ENDED_JOB_COLUMNS " FROM ended_jobs WHERE id = ? AND cluster = ? "
+
+static size_t read_jobs_from(const Loader *loader, const HistoryKey *key, const char *sql,
+                             int64_t submit_time)
+{
+    Query query = query_begin(loader->database, sql);
+    query_bind_text(&query, key->id);
+    query_bind(&query, key->cluster->entity.id);
+    query_bind(&query, submit_time);
+    query_bind(&query, JOBS_MAX);
+    return read_ended_jobs(loader, &query);
+}
+
+static void add_jobs_with_id(const Loader *loader, const HistoryKey *key)
+{
+    static const char before[] =
+        JOBS_WITH_ID "AND submit_time <= ? ORDER BY submit_time DESC LIMIT ?";
+    static const char after[] = JOBS_WITH_ID "AND submit_time > ? ORDER BY submit_time LIMIT ?";
+    add_live_job(loader->history, job_find(key->cluster, key->id));
+    if (!key->is_new_id && read_jobs_from(loader, key, before, TIME_NEVER) == JOBS_MAX) {
+        read_jobs_from(loader, key, before, key->submit_time);
+        read_jobs_from(loader, key, after, key->submit_time);
+    }
+}
+
+/* `cluster` is NULL for any. */
+static void add_job_by_serial(const Loader *loader, int64_t serial, const Cluster *cluster)
+{
+    int64_t cluster_id = cluster != NULL ? cluster->entity.id : 0;
+    Query query = query_begin(loader->database, "SELECT " ENDED_JOB_COLUMNS " FROM ended_jobs "
+                                                "WHERE serial = ? AND ? IN (0, cluster)");
+    query_bind(&query, serial);
+    query_bind(&query, cluster_id);
+    if (read_ended_jobs(loader, &query) > 0) {
+        return;
+    }
+    query = query_begin(loader->database,
+                        "SELECT cluster, id FROM live_jobs WHERE serial = ? AND ? IN (0, cluster)");
+    query_bind(&query, serial);
+    query_bind(&query, cluster_id);
+    while (query_next_row(&query)) {
+        const Cluster *own = query_entity(&query, &loader->engine->clusters);
+        if (own != NULL) {
+            add_live_job(loader->history, job_find(own, query_text(&query)));
+        }
+    }
+}
+
+static void add_jobs_with_alias(const Loader *loader, const HistoryKey *key)
+{
+    Query query = query_begin(loader->database,
+                              "SELECT job FROM job_aliases WHERE id = ? ORDER BY job DESC LIMIT ?");
+    query_bind_text(&query, key->id);
+    query_bind(&query, JOBS_MAX);
+    while (query_next_row(&query)) {
+        add_job_by_serial(loader, query_integer(&query), key->cluster);
+    }
+}
+
+/* Returns the last row's run, or NULL. */
+static const Run *read_runs(const Loader *loader, Query *query, Job *job)
+{
+    const Run *last = NULL;
+    while (query_next_row(query)) {
+        Run *run = query_settled_run(query, loader->engine, job->serial);
+        if (loader->database->failed || job_history_run(loader->history, job, run->number)) {
+            run_free(run);
+        } else {
+            run->job = job;
+            ARRAY_PUSH(loader->history->runs, run);
+            last = run;
+        }
+    }
+    return last;
+}
+
+/* Unlike the view `runs`, this has merged runs, which keep their numbers. */
+#define RUNS_OF_JOB                                                                                \
+    "SELECT " SETTLED_RUN_COLUMNS " FROM settlements AS runs WHERE job = ?1 AND NOT EXISTS ("      \
+    "SELECT 1 FROM settlements WHERE job = ?1 AND run = runs.run AND revision > runs.revision) "
+
+/* `key` is NULL for all of them. */
+static void add_runs(const Loader *loader, Job *job, const HistoryKey *key)
+{
+    JobHistory *history = loader->history;
+    size_t count = history->runs.count;
+    Query query = query_begin(loader->database, RUNS_OF_JOB "ORDER BY run DESC LIMIT ?2");
+    query_bind(&query, job->serial);
+    query_bind(&query, key != NULL ? RUNS_MAX : INT64_MAX);
+    const Run *oldest = read_runs(loader, &query, job);
+    if (key == NULL || oldest == NULL || history->runs.count - count < RUNS_MAX) {
+        return;
+    }
+    history->least_number = amount_max(history->least_number, oldest->number);
+    if (oldest->end_time >= key->time ||
+        (key->run_number != 0 && key->run_number < oldest->number)) {
+        query = query_begin(
+            loader->database, RUNS_OF_JOB
+            "AND run IN (SELECT ?2 UNION ALL SELECT run FROM (SELECT run FROM settlements "
+            "WHERE job = ?1 ORDER BY abs(start_time - ?3) LIMIT ?4))");
+        query_bind(&query, job->serial);
+        query_bind(&query, key->run_number);
+        query_bind(&query, key->time);
+        query_bind(&query, RUNS_MAX);
+        read_runs(loader, &query, job);
+    }
+}
+
+static void add_changes(const Loader *loader, const Job *job)
+{
+    Query query = query_begin(
+        loader->database,
+        "SELECT run, time, partition, class, cores, gpus, memory_mib, nodes, billing_rate "
+        "FROM job_changes WHERE job = ? ORDER BY run, time");
+    query_bind(&query, job->serial);
+    while (query_next_row(&query)) {
+        JobChange change = {.serial = job->serial};
+        change.run_number = query_integer(&query);
+        change.time = query_integer(&query);
+        change.partition = registry_get(&loader->engine->partitions, query_integer(&query));
+        change.job_class = registry_get(&loader->engine->classes, query_integer(&query));
+        for (int i = 0; i < RESOURCE_COUNT; i++) {
+            change.size[i] = query_optional(&query);
+        }
+        OptionalAmount rate = query_optional(&query);
+        change.sets_rate = rate.given;
+        change.rate = rate.value != NO_RATE ? rate : (OptionalAmount){0};
+        ARRAY_PUSH(loader->history->changes, change);
+    }
+}
+
+/* For the jobs from that position on. */
+static void complete_jobs(const Loader *loader, size_t first, const HistoryKey *key)
+{
+    JobHistory *history = loader->history;
+    for (size_t i = first; i < history->jobs.count; i++) {
+        add_runs(loader, history->jobs.items[i], key);
+        add_changes(loader, history->jobs.items[i]);
+    }
+    history->is_loaded = true;
+}
+
+JobHistory job_history_load(Database *database, const Engine *engine, const HistoryKey *key)
+{
+    JobHistory history = {0};
+    Loader loader = {database, engine, &history};
+    add_jobs_with_id(&loader, key);
+    if (!key->is_new_id) {
+        add_jobs_with_alias(&loader, key);
+    }
+    if (text_is_given(key->raw_id) && strcmp(key->raw_id, key->id) != 0) {
+        HistoryKey raw = *key;
+        raw.id = key->raw_id;
+        add_jobs_with_id(&loader, &raw);
+        add_jobs_with_alias(&loader, &raw);
+    }
+    complete_jobs(&loader, 0, key);
+    return history;
+}
+
+JobHistory job_history_load_job(Database *database, const Engine *engine, int64_t serial)
+{
+    JobHistory history = {0};
+    Loader loader = {database, engine, &history};
+    add_job_by_serial(&loader, serial, NULL);
+    complete_jobs(&loader, 0, NULL);
+    return history;
+}
+
+/* A task's raw id is at least its array's, and it is no other job's id. The times may be those of
+ * another zone. A later run that events reported has no submission time of its own. */
+#define SELECT_TWIN(start_condition)                                                               \
+    "SELECT job FROM runs JOIN ended_jobs ON serial = job "                                        \
+    "WHERE assumed & 768 AND assumed & 768 = ?1 AND runs.membership = ?2 "                         \
+    "AND runs.end_time - start_time = ?3 AND " start_condition " AND runs.cores = ?5 "             \
+    "AND (coalesce(runs.submit_time, ended_jobs.submit_time) - start_time = ?6 - ?4 "              \
+    "  OR (runs.run > 1 AND runs.submit_time IS NULL AND start_time = ?4)) "                       \
+    "AND cluster = ?7 AND iif(?1 = 256, 0 + id >= 0 + ?8, 0 + id <= 0 + ?8) "                      \
+    "AND NOT EXISTS (SELECT 1 FROM job_aliases WHERE job = serial) LIMIT 1"
+
+static int64_t find_twin(Database *database, const char *sql, const PastRun *run,
+                         const RunPlace *place)
+{
+    _Static_assert(ASSUMED_ID == 256 && ASSUMED_RAW_ID == 512, "the index has these numbers");
+    Query query = query_begin(database, sql);
+    query_bind(&query, run->has_only_raw_id ? ASSUMED_RAW_ID : ASSUMED_ID);
+    query_bind(&query, place->membership->entity.id);
+    query_bind(&query, run->end_time - run->start_time);
+    query_bind(&query, run->start_time);
+    query_bind(&query, run->size.of[RESOURCE_CORES]);
+    query_bind(&query, run->submit_time);
+    query_bind(&query, place->cluster->entity.id);
+    query_bind_text(&query, run->id);
+    return query_only_integer(&query);
+}
+
+void job_history_add_twin(JobHistory *history, Database *database, const Engine *engine,
+                          const PastRun *run, const RunPlace *place)
+{
+    int64_t serial = find_twin(database, SELECT_TWIN("start_time = ?4"), run, place);
+    if (serial == 0) {
+        serial = find_twin(database,
+                           SELECT_TWIN("start_time > ?4 - 86400 AND start_time < ?4 + 86400 "
+                                       "AND (start_time - ?4) % 900 = 0"),
+                           run, place);
+    }
+    if (serial != 0) {
+        Loader loader = {database, engine, history};
+        size_t first = history->jobs.count;
+        add_job_by_serial(&loader, serial, place->cluster);
+        complete_jobs(&loader, first, NULL);
+    }
+}
+
+static OptionalAmount id_of(const void *entity)
+{
+    return entity != NULL ? amount_given(((const Entity *)entity)->id) : (OptionalAmount){0};
+}
+
+void job_change_save(Database *database, const JobChange *change)
+{
+    Query query = query_begin(
+        database,
+        "INSERT OR REPLACE INTO job_changes (job, run, time, partition, class, "
+        "cores, gpus, memory_mib, nodes, billing_rate) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    query_bind(&query, change->serial);
+    query_bind(&query, change->run_number);
+    query_bind(&query, change->time);
+    query_bind_optional(&query, id_of(change->partition));
+    query_bind_optional(&query, id_of(change->job_class));
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        query_bind_optional(&query, change->size[i]);
+    }
+    query_bind_optional(&query,
+                        (OptionalAmount){change->sets_rate, amount_or(change->rate, NO_RATE)});
+    query_run(&query);
+}
+
+void job_alias_save(Database *database, const JobAlias *alias)
+{
+    Query query =
+        query_begin(database, "INSERT OR IGNORE INTO job_aliases (id, job) VALUES (?, ?)");
+    query_bind_text(&query, alias->id);
+    query_bind(&query, alias->serial);
+    query_run(&query);
+}

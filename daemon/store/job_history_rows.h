@@ -1,0 +1,33 @@
+/* Loads what is known under a job id, for the engine to judge a report by: see job_history.h.
+ *
+ * It sees only what has been saved. An id may have thousands of jobs or runs, as under scrontab, so
+ * only the latest ones are loaded, and those nearest to the report. If the database fails, the
+ * history is left without any ended job. The caller frees it with job_history_free. */
+#pragma once
+
+#include "daemon/store/store.h"
+#include "lib/import/past_run.h"
+#include "lib/jobs/job_history.h"
+
+typedef struct {
+    const Cluster *cluster;
+    const char *id;
+    const char *raw_id;  /* or NULL or empty */
+    int64_t submit_time; /* of the report's job, or else its time */
+    int64_t time;        /* of the report */
+    int64_t run_number;  /* that it names, or 0 */
+    bool is_new_id;      /* no ended job has the id */
+} HistoryKey;
+
+JobHistory job_history_load(Database *database, const Engine *engine, const HistoryKey *key);
+
+/* For a record that has only one of an array task's two ids, and no known run under it. Adds a job
+ * that is known only by the other id, and has a run just like the record's. */
+void job_history_add_twin(JobHistory *history, Database *database, const Engine *engine,
+                          const PastRun *run, const RunPlace *place);
+
+/* One job with all of its runs. */
+JobHistory job_history_load_job(Database *database, const Engine *engine, int64_t serial);
+
+void job_change_save(Database *database, const JobChange *change);
+void job_alias_save(Database *database, const JobAlias *alias);

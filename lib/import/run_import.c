@@ -1,0 +1,624 @@
+#include "lib/import/run_import.h"
+
+#include "lib/engine.h"
+#include "lib/jobs/lifecycle.h"
+#include "lib/jobs/same_run.h"
+#include "lib/jobs/settlement.h"
+
+/* What importing one record comes to. */
+typedef struct {
+    const JobHistory *history;
+    const PastRun *record;
+    const RunPlace *place;
+    bool replaces;
+
+    Run *report;     /* the record as a run without a job; owned */
+    ZoneShift shift; /* by which the report has been moved */
+    Run *known;      /* the run that it is, or NULL */
+    RunList parts;   /* further known runs that are parts of that one */
+    Run *merged;     /* a draft of `known` that has all of these; owned */
+    ImportVerdict verdict;
+} Merge;
+
+static int64_t usage_of(const Run *run)
+{
+    return run_usage(run, run->end_time);
+}
+
+static int64_t suspended_seconds(const PastRun *record)
+{
+    return record->end_time - record->start_time - record->run_time;
+}
+
+static unsigned assumptions_of(const PastRun *record, const RunPlace *place)
+{
+    Run run = {.assumed = ASSUMED_NUMBER | ASSUMED_WHOLE};
+    run_set_assumed(&run, ASSUMED_ZONE, record->utc_offset.given);
+    run_set_assumed(&run, ASSUMED_CLASS, strcmp(place->job_class->entity.name, DEFAULT_NAME) == 0);
+    run_set_assumed(&run, ASSUMED_RATE, !place->stated.rate.given);
+    run_set_assumed(&run, ASSUMED_FACTOR, !place->stated.factor.given);
+    run_set_assumed(&run, ASSUMED_ID, record->has_only_raw_id);
+    run_set_assumed(&run, ASSUMED_RAW_ID,
+                    !text_is_given(record->raw_id) && id_has_parts(record->id));
+    return run.assumed;
+}
+
+static Run *describe(const PastRun *record, const RunPlace *place)
+{
+    Run *run = memory_new(1, sizeof(*run));
+    *run = (Run){
+        .start_time = record->start_time,
+        .end_time = record->end_time,
+        .outcome = record->outcome,
+        .assumed = assumptions_of(record, place),
+        .stated = place->stated,
+        .partition = place->partition,
+        .job_class = place->job_class,
+        .shape = {record->size, record->time_limit},
+        .submit_time = amount_given(record->submit_time),
+        .utc_offset = record->utc_offset,
+    };
+    BillingTerms terms = run_terms(run);
+    run->width = billing_terms_width(&terms, run->stated.factor);
+    if (place->membership != NULL && place->partition != NULL) {
+        run->lineage = lineage_of(place->membership, place->partition->domain);
+    }
+    if (suspended_seconds(record) > 0) {
+        run_sum_suspensions(run, (Span){run->start_time, run->end_time}, suspended_seconds(record));
+    }
+    return run;
+}
+
+/* Finding the known run */
+
+/* Events have shown it to be a run by itself. */
+static bool stands_alone(const Run *run)
+{
+    return !run_assumes(run, ASSUMED_NUMBER) && run->outcome != OUTCOME_LOST;
+}
+
+static int rank_as_survivor(const Run *run, const Run *report)
+{
+    if (run->outcome == OUTCOME_NONE) {
+        return 5;
+    }
+    if (stands_alone(run)) {
+        return run->start_time == report->start_time ? 4 : 3;
+    }
+    return run_assumes(run, ASSUMED_NUMBER) ? 1 : 2;
+}
+
+static void add_match(Merge *merge, Run *run)
+{
+    if (merge->known == NULL) {
+        merge->known = run;
+    } else if (rank_as_survivor(run, merge->report) >
+               rank_as_survivor(merge->known, merge->report)) {
+        ARRAY_PUSH(merge->parts, merge->known);
+        merge->known = run;
+    } else {
+        ARRAY_PUSH(merge->parts, run);
+    }
+}
+
+static void find_matches(Merge *merge)
+{
+    const JobHistory *history = merge->history;
+    const char *user = merge->record->user;
+    merge->shift = same_run_in_other_zone(history, user, merge->report);
+    if (merge->shift.run != NULL) {
+        run_shift(merge->report, merge->shift.seconds);
+    }
+    Run *twin = merge->replaces ? same_run_only_twin(history, user, merge->report) : NULL;
+    Run *late = NULL;
+    size_t position = 0;
+    for (Run *run; (run = job_history_next_run(history, user, &position));) {
+        if (same_run(run, merge->report) || run == twin) {
+            add_match(merge, run);
+        } else if (same_run_reported_late(run, merge->report)) {
+            late = run;
+        }
+    }
+    merge->known = merge->known != NULL ? merge->known : late;
+}
+
+static bool has_other_size(const Run *run, const Run *report)
+{
+    return run_assumes(run, ASSUMED_NUMBER) &&
+           run->shape.size.of[RESOURCE_CORES] != report->shape.size.of[RESOURCE_CORES];
+}
+
+static bool is_conflict(const Merge *merge)
+{
+    if (merge->replaces) {
+        return false;
+    }
+    for (size_t i = 0; i < merge->parts.count; i++) {
+        const Run *part = merge->parts.items[i];
+        if (stands_alone(part) || has_other_size(part, merge->report) ||
+            same_run_is_doubtful(part, merge->report)) {
+            return true;
+        }
+    }
+    return has_other_size(merge->known, merge->report) ||
+           same_run_is_doubtful(merge->known, merge->report);
+}
+
+/* Merging */
+
+/* `sacct --truncate` cuts runs off at the ends of its window, which mostly are midnights. Such a
+ * time must not replace one that is assumed, and is hours away. */
+static bool looks_cut_off(const Merge *merge, int64_t time, int64_t seconds_lost)
+{
+    if (seconds_lost <= SECONDS_PER_HOUR) {
+        return false;
+    }
+    if (merge->record->utc_offset.given) {
+        int64_t as_read = time - merge->shift.seconds;
+        return (as_read + merge->record->utc_offset.value) % SECONDS_PER_DAY == 0;
+    }
+    if (merge->merged->partition == NULL) {
+        return false;
+    }
+    const Calendar *calendar = &merge->merged->partition->domain->calendar;
+    return calendar_day_start(calendar, calendar_day(calendar, time)) == time;
+}
+
+static void merge_start(const Merge *merge)
+{
+    Run *run = merge->merged;
+    int64_t time = merge->report->start_time;
+    bool yields = (merge->replaces || run_assumes(run, ASSUMED_START)) &&
+                  !looks_cut_off(merge, time, time - run->start_time);
+    if (yields || time < run->start_time) {
+        run->start_time = time;
+        run_set_assumed(run, ASSUMED_START, false);
+    }
+}
+
+static void merge_end(const Merge *merge)
+{
+    Run *run = merge->merged;
+    const Run *report = merge->report;
+    bool is_presumed = !run_has_stated_end(run) && !run_assumes(run, ASSUMED_END);
+    bool may_be_cut = report->outcome == OUTCOME_LOST ||
+                      looks_cut_off(merge, report->end_time, run->end_time - report->end_time);
+    bool yields =
+        is_presumed || ((merge->replaces || run_assumes(run, ASSUMED_END)) && !may_be_cut);
+    bool tells_more = report->end_time == run->end_time && run->outcome == OUTCOME_LOST;
+    if (yields || tells_more || report->end_time > run->end_time) {
+        run->end_time = report->end_time;
+        run->outcome = report->outcome;
+        run_set_assumed(run, ASSUMED_END, false);
+        run_set_assumed(run, ASSUMED_WHOLE, true);
+    }
+}
+
+/* A record without suspended time may just not know of it, so that takes none away. */
+static void merge_suspensions(const Merge *merge)
+{
+    Run *run = merge->merged;
+    Span window = {merge->report->start_time, merge->report->end_time};
+    int64_t seconds = suspended_seconds(merge->record);
+    Span summed = run->summed;
+    bool is_apart = summed.until <= window.from || summed.from >= window.until;
+    bool covers = window.from <= summed.from && window.until >= summed.until;
+    if (seconds == 0 && !(merge->replaces && covers && !is_apart)) {
+        return;
+    }
+    if (!is_apart && !covers) {
+        /* Only what lies outside the known sum is news. */
+        Span shared = {amount_max(window.from, summed.from),
+                       amount_min(window.until, summed.until)};
+        seconds -= run_suspended_within(run, shared);
+        window = window.until > summed.until ? (Span){summed.until, window.until}
+                                             : (Span){window.from, summed.from};
+        seconds = amount_min(seconds, window.until - window.from);
+    }
+    if (window.from < window.until && seconds >= 0) {
+        run_sum_suspensions(run, window, seconds);
+    }
+}
+
+static void merge_size(const Merge *merge, BillingTerms *terms)
+{
+    const Run *report = merge->report;
+    Run *run = merge->merged;
+    if (!run_assumes(run, ASSUMED_SIZE)) {
+        return;
+    }
+    int64_t cores = report->shape.size.of[RESOURCE_CORES];
+    if (cores != terms->size.of[RESOURCE_CORES] && run_assumes(run, ASSUMED_RATE)) {
+        terms->rate = (OptionalAmount){0};
+    }
+    terms->size.of[RESOURCE_CORES] = cores;
+    if (!merge->record->has_only_cores) {
+        terms->size = report->shape.size;
+    }
+    if (text_is_given(merge->record->partition) && report->partition != NULL) {
+        terms->partition = report->partition;
+    }
+    run_set_assumed(run, ASSUMED_SIZE, false);
+}
+
+/* Whether the report states what the run only assumes. If so, the run no longer does. */
+static bool settles(const Merge *merge, Assumption what)
+{
+    bool is_news = run_assumes(merge->merged, what) && !run_assumes(merge->report, what);
+    if (is_news) {
+        run_set_assumed(merge->merged, what, false);
+    }
+    return is_news;
+}
+
+static void merge_terms(const Merge *merge)
+{
+    Run *run = merge->merged;
+    const Run *report = merge->report;
+    BillingTerms terms = run_terms(run);
+    merge_size(merge, &terms);
+    terms.job_class = settles(merge, ASSUMED_CLASS) ? report->job_class : terms.job_class;
+    terms.rate = settles(merge, ASSUMED_RATE) ? report->stated.rate : terms.rate;
+    run_set_terms(run, &terms,
+                  settles(merge, ASSUMED_FACTOR) ? report->stated.factor : run->stated.factor);
+}
+
+/* What the record does not state stays as it is known. */
+static void replace_terms(const Merge *merge)
+{
+    Run *run = merge->merged;
+    const Run *report = merge->report;
+    run_set_assumed(run, ASSUMED_SIZE | ASSUMED_CLASS | ASSUMED_RATE | ASSUMED_FACTOR, true);
+    merge_terms(merge);
+    BillingTerms terms = run_terms(run);
+    run->width = billing_terms_width(&terms, run->stated.factor);
+    if (report->lineage.count > 0 && run->lineage.count > 0) {
+        lineage_free(&run->lineage);
+        run->lineage = lineage_of(merge->place->membership, run->partition->domain);
+    }
+}
+
+static void merge_all(Merge *merge)
+{
+    Run *run = run_draft(merge->known);
+    merge->merged = run;
+    for (size_t i = 0; !merge->replaces && i < merge->parts.count; i++) {
+        run_absorb(run, merge->parts.items[i]);
+    }
+    merge_start(merge);
+    merge_end(merge);
+    merge_suspensions(merge);
+    (merge->replaces ? replace_terms : merge_terms)(merge);
+    settles(merge, ASSUMED_ID);
+    settles(merge, ASSUMED_RAW_ID);
+    if (merge->shift.run == NULL && run->start_time == merge->report->start_time &&
+        settles(merge, ASSUMED_ZONE)) {
+        run->utc_offset = (OptionalAmount){0};
+    }
+    if (!run->submit_time.given) {
+        run->submit_time = merge->report->submit_time;
+    }
+}
+
+/* A record may graze the next run, as clocks differ. */
+static void end_before_next(const Merge *merge, Run *run)
+{
+    size_t position = 0;
+    for (const Run *other;
+         (other = job_history_next_run(merge->history, merge->record->user, &position));) {
+        bool is_merged = other == merge->known;
+        for (size_t i = 0; i < merge->parts.count; i++) {
+            is_merged = is_merged || other == merge->parts.items[i];
+        }
+        if (!is_merged && other->start_time > run->start_time) {
+            run->end_time = amount_min(run->end_time, other->start_time);
+        }
+    }
+}
+
+/* A refund is of the run as it was billed, so the run may only grow at its end. */
+static bool disturbs_refund(const Merge *merge)
+{
+    for (size_t i = 0; i < merge->parts.count; i++) {
+        if (merge->parts.items[i]->is_refunded) {
+            return true;
+        }
+    }
+    if (!merge->known->is_refunded) {
+        return false;
+    }
+    Run cut = *merge->merged;
+    cut.end_time = amount_min(cut.end_time, merge->known->end_time);
+    cut.outcome = merge->known->outcome;
+    return !run_is_billed_alike(merge->known, &cut);
+}
+
+static ImportVerdict judge_merged(const Merge *merge)
+{
+    const Run *known = merge->known;
+    if (disturbs_refund(merge)) {
+        return (ImportVerdict){.effect = IMPORTED_REFUNDED};
+    }
+    if (merge->parts.count == 0 && run_is_billed_alike(known, merge->merged)) {
+        return (ImportVerdict){.effect = IMPORTED_KNOWN};
+    }
+    int64_t usage =
+        usage_of(merge->merged) - (known->outcome != OUTCOME_NONE ? usage_of(known) : 0);
+    for (size_t i = 0; i < merge->parts.count; i++) {
+        usage = amount_add(usage, -usage_of(merge->parts.items[i]));
+    }
+    return (ImportVerdict){IMPORTED_CORRECTION, usage};
+}
+
+static Merge work_out(const JobHistory *history, const PastRun *record, const RunPlace *place,
+                      bool replaces)
+{
+    Merge merge = {history, record, place, replaces, .report = describe(record, place)};
+    find_matches(&merge);
+    const Run *known = merge.known;
+    if (known == NULL) {
+        end_before_next(&merge, merge.report);
+        merge.verdict = (ImportVerdict){IMPORTED_NEW, usage_of(merge.report)};
+    } else if (known->outcome == OUTCOME_NONE && record->outcome == OUTCOME_LOST) {
+        merge.verdict.effect = IMPORTED_KNOWN;
+    } else if (is_conflict(&merge)) {
+        bool is_exact = known->start_time == merge.report->start_time &&
+                        known->end_time == merge.report->end_time;
+        merge.verdict.effect = is_exact ? IMPORTED_KNOWN : IMPORTED_CONFLICT;
+    } else {
+        merge_all(&merge);
+        end_before_next(&merge, merge.merged);
+        merge.verdict = judge_merged(&merge);
+    }
+    return merge;
+}
+
+static void merge_free(Merge *merge)
+{
+    run_free(merge->report);
+    run_free(merge->merged);
+    ARRAY_FREE(merge->parts);
+}
+
+/* The times of a record are better than those of a run whose zone was assumed. */
+static bool corrects_zone(const Merge *merge)
+{
+    return merge->shift.run != NULL && run_assumes(merge->shift.run, ASSUMED_ZONE) &&
+           !merge->shift.run->is_refunded && (merge->replaces || !merge->record->utc_offset.given);
+}
+
+ImportVerdict run_import_judge(const JobHistory *history, const PastRun *run, const RunPlace *place,
+                               bool replaces)
+{
+    Merge merge = work_out(history, run, place, replaces);
+    ImportVerdict verdict = merge.verdict;
+    if (verdict.effect == IMPORTED_KNOWN && corrects_zone(&merge)) {
+        verdict.effect = IMPORTED_CORRECTION;
+    }
+    merge_free(&merge);
+    return verdict;
+}
+
+/* Applying */
+
+static bool awaits_run(const JobHistory *history, const Job *job, const Run *run)
+{
+    const Run *last = job_history_last_run(history, job);
+    bool is_open_to_it =
+        job->state == JOB_PENDING || job->state == JOB_LOST || job->state == JOB_REQUEUED;
+    return is_open_to_it && last != NULL && last->outcome == OUTCOME_REQUEUED &&
+           last->end_time <= run->start_time + CLOCK_SKEW_MAX;
+}
+
+/* The job with the run's submission time, or else the one before if its last word was a requeue. */
+static Job *find_job(const JobHistory *history, const PastRun *record, const Run *run)
+{
+    Job *latest = NULL;
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        Job *job = history->jobs.items[i];
+        if (strcmp(job->id, record->id) == 0 && job->submit_time <= run->submit_time.value &&
+            (latest == NULL || job->submit_time > latest->submit_time)) {
+            latest = job;
+        }
+    }
+    if (latest == NULL || strcmp(job_user(latest), record->user) != 0) {
+        return NULL;
+    }
+    return latest->submit_time == run->submit_time.value || awaits_run(history, latest, run)
+               ? latest
+               : NULL;
+}
+
+static bool is_submit_time_taken(const JobHistory *history, const Job *job)
+{
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        const Job *other = history->jobs.items[i];
+        if (other->submit_time == job->submit_time && strcmp(other->id, job->id) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static Job *create_job(JobHistory *history, const PastRun *record, const Run *run, Node *membership)
+{
+    Job *job = job_create(record->id);
+    job->membership = membership;
+    job->submit_time = run->submit_time.value;
+    job->state = JOB_LOST;
+    job->run_number = 1;
+    job->priority = PRIORITY_DEFAULT;
+    job->not_before = record->not_before;
+    job->is_imported = true;
+    /* Another user's job may have this id and time, which together name a job. */
+    while (is_submit_time_taken(history, job)) {
+        job->submit_time++;
+    }
+    ARRAY_PUSH(history->jobs, job);
+    return job;
+}
+
+/* The first that is free after the job's earlier runs. The number that the job is at is kept for
+ * its last run. */
+static int64_t choose_number(const JobHistory *history, const Job *job, const Run *run)
+{
+    int64_t least = 1;
+    bool is_last = job->run == NULL;
+    for (size_t i = 0; i < history->runs.count; i++) {
+        const Run *other = history->runs.items[i];
+        if (other->job == job && other->outcome != OUTCOME_MERGED) {
+            bool is_earlier = run_precedes(other, run);
+            least = is_earlier ? amount_max(least, other->number + 1) : least;
+            is_last = is_last && is_earlier;
+        }
+    }
+    if (is_last && run->outcome != OUTCOME_REQUEUED) {
+        least = amount_max(least, job->run_number);
+    }
+    int64_t number = job_history_free_number(history, job, least);
+    return number == job->run_number && !is_last ? job_history_free_number(history, job, number + 1)
+                                                 : number;
+}
+
+/* A job that no event has described is as its last run was. */
+static void describe_job(const JobHistory *history, Job *job, const PastRun *record,
+                         const RunPlace *place)
+{
+    job->cluster = place->cluster;
+    job->membership = place->membership;
+    job->partition = place->partition;
+    job->job_class = place->job_class;
+    job->shape = (Shape){.size = record->size, .time_limit = record->time_limit};
+    job->has_own_limit = record->time_limit > 0;
+    job->shape.time_limit = job_effective_limit(job);
+    job_set_billing_rate(job, place->stated.rate);
+    changes_note_job(&history->engine->changes, job);
+}
+
+static void enter(JobHistory *history, Merge *merge)
+{
+    const PastRun *record = merge->record;
+    Engine *engine = history->engine;
+    Run *run = merge->report;
+    merge->report = NULL;
+    Job *job = find_job(history, record, run);
+    if (job == NULL) {
+        job = create_job(history, record, run, merge->place->membership);
+        job->serial = ++engine->last_serial;
+        changes_retire_job(&engine->changes, job);
+    }
+    run->job = job;
+    job_history_cut_before(history, run);
+    run->number = choose_number(history, job, run);
+    const Run *last = job_history_last_run(history, job);
+    if (!job->is_imported || !job_has_ended(job)) {
+        BillingTerms terms = job_terms_for_run(&history->changes, run);
+        run_take_job_terms(run, &terms);
+    } else if (last == NULL || run_precedes(last, run)) {
+        describe_job(history, job, record, merge->place);
+    }
+    if (job->is_imported && job_has_ended(job)) {
+        job->waited +=
+            amount_max(record->start_time - amount_max(record->submit_time, record->not_before), 0);
+        changes_note_job(&engine->changes, job);
+    }
+    run->shape.time_limit = record->time_limit > 0 ? record->time_limit : job->shape.time_limit;
+    job_history_enter(history, run);
+    if (job_has_ended(job) || run->outcome != OUTCOME_LOST) {
+        job_history_follow_runs(history, job);
+    }
+    job_history_note_id(history, job, record->raw_id);
+}
+
+static void revise(JobHistory *history, Merge *merge)
+{
+    Run *run = merge->known;
+    Job *job = run->job;
+    Run *draft = merge->merged;
+    merge->merged = NULL;
+    for (size_t i = 0; i < merge->parts.count; i++) {
+        job_history_merge_away(history, merge->parts.items[i]);
+    }
+    bool was_open = run->outcome == OUTCOME_NONE;
+    if (was_open) {
+        /* If the import is undone, what the events said remains as a lost run. */
+        job_history_end(history, job, OUTCOME_LOST, draft->end_time);
+    }
+    if (job_history_revise(history, &run, draft)) {
+        job_history_cut_before(history, run);
+        job_history_follow_runs(history, job);
+    }
+    if (was_open && job->state == JOB_REQUEUED) {
+        job_history_skip_to_run(history, job, job->run_number, run->end_time);
+    }
+    job_history_note_id(history, job, merge->record->id);
+    job_history_note_id(history, job, merge->record->raw_id);
+}
+
+void run_import_apply(JobHistory *history, const PastRun *run, RunPlace *place, bool replaces)
+{
+    Merge merge = work_out(history, run, place, replaces);
+    bool needs_place = merge.verdict.effect == IMPORTED_NEW || (replaces && merge.merged != NULL);
+    bool adds_place = needs_place && (place->membership == NULL || place->partition == NULL);
+    if (adds_place) {
+        past_run_complete_place(history->engine, run, place);
+    }
+    bool shifts = corrects_zone(&merge);
+    if (shifts) {
+        job_history_shift(history, merge.shift.run, -merge.shift.seconds);
+    }
+    if (adds_place || shifts) {
+        merge_free(&merge);
+        merge = work_out(history, run, place, replaces);
+    }
+    if (merge.verdict.effect == IMPORTED_NEW) {
+        enter(history, &merge);
+    } else if (merge.merged != NULL && merge.verdict.effect != IMPORTED_REFUNDED) {
+        revise(history, &merge);
+    }
+    merge_free(&merge);
+}
+
+void run_import_pretend(JobHistory *history, const PastRun *run, const RunPlace *place,
+                        bool replaces, Node *user)
+{
+    Merge merge = work_out(history, run, place, replaces);
+    if (merge.verdict.effect == IMPORTED_NEW) {
+        merge.report->job = create_job(history, run, merge.report, user);
+        merge.report->import_id = history->import_id;
+        ARRAY_PUSH(history->runs, merge.report);
+        merge.report = NULL;
+    } else if (merge.verdict.effect == IMPORTED_CORRECTION &&
+               merge.known->outcome != OUTCOME_NONE) {
+        for (size_t i = 0; i < merge.parts.count; i++) {
+            merge.parts.items[i]->outcome = OUTCOME_MERGED;
+        }
+        Run replaced = *merge.known;
+        *merge.known = *merge.merged;
+        *merge.merged = replaced;
+    }
+    merge_free(&merge);
+}
+
+void run_import_undo(JobHistory *history, Run *run, Run *earlier)
+{
+    Job *job = run->job;
+    for (size_t i = 0; i < history->runs.count; i++) {
+        if (history->runs.items[i] == run) {
+            ARRAY_REMOVE(history->runs, i);
+        }
+    }
+    if (earlier != NULL) {
+        earlier->job = job;
+        ARRAY_PUSH(history->runs, earlier);
+        ARRAY_PUSH(history->engine->changes.runs, earlier);
+    }
+    settlement_undo(history->engine, run, earlier);
+    if (!job_has_ended(job) || job_history_drop_if_empty(history, job)) {
+        return;
+    }
+    if (run->number == job->run_number && !job->lacks_start) {
+        lifecycle_end_without_run(history->engine, job, run->number, OUTCOME_LOST, run->start_time);
+    }
+    job_history_follow_runs(history, job);
+}

@@ -1,0 +1,530 @@
+/* The events that give the times of a run: its start, its end, and its suspensions.
+ *
+ * Each looks for the run that it is about: the job's open one, a settled one with its number, or an
+ * imported one at its time. What it states then replaces what was assumed. Where two events state
+ * different times, the earlier stands, so that their order does not matter. */
+#include <inttypes.h>
+
+#include "lib/engine.h"
+#include "lib/jobs/lifecycle.h"
+#include "lib/jobs/same_run.h"
+#include "lib/jobs/transitions.h"
+
+static Outcome outcome_of(EventKind kind)
+{
+    switch (kind) {
+    case EVENT_FINISH:
+        return OUTCOME_FINISHED;
+    case EVENT_CANCEL:
+        return OUTCOME_CANCELLED;
+    case EVENT_REQUEUE:
+        return OUTCOME_REQUEUED;
+    default:
+        return OUTCOME_NONE;
+    }
+}
+
+/* Whether a dated event can be about this settled run. A start may be before an assumed one. */
+static bool falls_in(const JobEvent *event, const Run *run)
+{
+    int64_t time = event->time.value;
+    if (event->kind == EVENT_START) {
+        return time < run->end_time || time == run->start_time;
+    }
+    Outcome outcome = outcome_of(event->kind);
+    if (time < run->start_time) {
+        return false;
+    }
+    if (run->outcome == OUTCOME_LOST && outcome == OUTCOME_REQUEUED) {
+        const Run *open = run->job->run;
+        return run->number + 1 == run->job->run_number &&
+               (open == NULL || time <= open->start_time);
+    }
+    return time < run->end_time || (time == run->end_time && outcome == run->outcome);
+}
+
+int64_t run_event_number(const JobHistory *history, const JobEvent *event, const Job *job)
+{
+    if (event->run_number.given || !event_is_dated(event)) {
+        return amount_or(event->run_number, job->run_number);
+    }
+    const Run *first = NULL;
+    for (size_t i = 0; i < history->runs.count; i++) {
+        const Run *run = history->runs.items[i];
+        if (run->job == job && run->outcome != OUTCOME_MERGED && falls_in(event, run) &&
+            (first == NULL || run_precedes(run, first))) {
+            first = run;
+        }
+    }
+    return first != NULL ? first->number : job->run_number;
+}
+
+/* The run that has the event's number. For a dated event, an import's numbers do not count. */
+static Run *find_numbered(const Transition *step)
+{
+    Run *run = step->job->run;
+    if (run != NULL && run->number == step->run_number) {
+        return run;
+    }
+    run = job_history_run(step->history, step->job, step->run_number);
+    if (run == NULL || run->outcome == OUTCOME_MERGED) {
+        return NULL;
+    }
+    return step->is_dated && run_assumes(run, ASSUMED_NUMBER) ? NULL : run;
+}
+
+/* Passing over the event would leave its run unbilled. */
+static bool refuse_unstarted(const Transition *step)
+{
+    const Job *job = step->job;
+    if (job->lacks_start && job->state == JOB_CANCELLED && step->run_number == job->run_number) {
+        return FAIL(step->error, ERROR_FAILED_PRECONDITION,
+                    "job '%s' was cancelled before it started; if it ran after all, report its "
+                    "start with its time, or a start of run %" PRId64,
+                    job->id, job->run_number + 1);
+    }
+    return FAIL(step->error, ERROR_FAILED_PRECONDITION,
+                "job '%s' has not started (run %" PRId64 "); report its start first, or cancel it",
+                job->id, step->run_number);
+}
+
+static void revise(Transition *step, Run **run, Run *draft)
+{
+    if (job_history_revise(step->history, run, draft)) {
+        step->changed = true;
+    }
+}
+
+/* Makes an imported run the event's. An event without a number leaves it one that is free. */
+static Run *adopt(Transition *step, ZoneShift found)
+{
+    JobHistory *history = step->history;
+    Run *run = found.run;
+    if (!step->event->run_number.given) {
+        step->run_number = run->job == step->job
+                               ? run->number
+                               : job_history_free_number(history, step->job, step->run_number);
+    }
+    step->changed = step->changed || run->job != step->job;
+    job_history_claim_number(history, step->job, step->run_number, run);
+    if (found.seconds != 0) {
+        job_history_shift(history, run, -found.seconds);
+        run = job_history_run(history, step->job, step->run_number);
+        step->changed = true;
+    }
+    Run *draft = run_copy(run);
+    run_set_assumed(draft, ASSUMED_NUMBER | ASSUMED_ZONE | ASSUMED_ID, false);
+    draft->utc_offset = (OptionalAmount){0};
+    if (!run->is_refunded) {
+        BillingTerms terms = job_terms_for_run(&history->changes, draft);
+        run_take_job_terms(draft, &terms);
+    }
+    revise(step, &run, draft);
+    return run;
+}
+
+/* Takes in the imported runs that are this one: in another time zone, or cut in pieces. */
+static void absorb_imported(Transition *step, Run *draft)
+{
+    ZoneShift twin = same_run_in_other_zone(step->history, job_user(step->job), draft);
+    if (twin.run != NULL && run_assumes(twin.run, ASSUMED_NUMBER)) {
+        job_history_shift(step->history, twin.run, -twin.seconds);
+    }
+    size_t position = 0;
+    for (Run *part; (part = job_history_next_run(step->history, job_user(step->job), &position));) {
+        bool is_within = part->start_time >= draft->start_time - CLOCK_SKEW_MAX &&
+                         part->end_time <= draft->end_time + CLOCK_SKEW_MAX;
+        if (run_assumes(part, ASSUMED_NUMBER) && !part->is_refunded && is_within &&
+            same_run(part, draft)) {
+            run_absorb(draft, part);
+            job_history_merge_away(step->history, part);
+            step->changed = true;
+        }
+    }
+}
+
+/* Settles `draft` in the place of `run`, and makes its neighbours and its job agree with it. */
+static void correct(Transition *step, Run *run, Run *draft)
+{
+    JobHistory *history = step->history;
+    if (run_has_stated_end(draft) && !run->is_refunded) {
+        absorb_imported(step, draft);
+    }
+    int64_t latest = amount_max(job_history_next_start(history, draft), draft->start_time);
+    draft->end_time = amount_min(draft->end_time, latest);
+    if (run->is_refunded) {
+        /* Time that has been given back cannot be taken off again. */
+        draft->end_time = amount_max(draft->end_time, run->end_time);
+    }
+    revise(step, &run, draft);
+    job_history_cut_before(history, run);
+    job_history_follow_runs(history, step->job);
+}
+
+/* Starts */
+
+/* Takes the rate and the factor that a start states, where the run had none of its own. */
+static void take_stated_billing(Run *draft, StatedBilling stated)
+{
+    BillingTerms terms = run_terms(draft);
+    OptionalAmount factor = draft->stated.factor;
+    if (stated.rate.given && run_assumes(draft, ASSUMED_RATE)) {
+        terms.rate = stated.rate;
+        run_set_assumed(draft, ASSUMED_RATE, false);
+    }
+    if (stated.factor.given && run_assumes(draft, ASSUMED_FACTOR)) {
+        factor = stated.factor;
+        run_set_assumed(draft, ASSUMED_FACTOR, false);
+    }
+    run_set_terms(draft, &terms, factor);
+}
+
+/* The job's end may have come before its start, while only a part of the run was imported. */
+static void extend_to_job_end(Run *draft)
+{
+    const Job *job = draft->job;
+    if (job->lacks_start && !job->end_is_assumed && draft->number == job->run_number &&
+        outcome_is_final(draft->outcome) && run_assumes(draft, ASSUMED_WHOLE)) {
+        draft->end_time = amount_max(draft->end_time, job->end_time);
+    }
+}
+
+static void restate_start(Transition *step, Run *run)
+{
+    Run *draft = run_draft(run);
+    if (run_assumes(run, ASSUMED_START) || step->time < run->start_time) {
+        draft->start_time = step->time;
+        run_set_assumed(draft, ASSUMED_START, false);
+    }
+    take_stated_billing(draft, step->event->billing);
+    if (run->outcome != OUTCOME_NONE) {
+        draft->end_time = amount_max(draft->end_time, draft->start_time);
+        extend_to_job_end(draft);
+        correct(step, run, draft);
+        return;
+    }
+    if (lifecycle_restate_start(step->engine, step->job, draft)) {
+        step->changed = true;
+        job_history_cut_before(step->history, run);
+    }
+    run_free(draft);
+}
+
+static bool apply_repeated_start(Transition *step, Run *run)
+{
+    if (!step->is_dated || run->is_refunded) {
+        return true;
+    }
+    if (!step->event->run_number.given && !run_assumes(run, ASSUMED_START) &&
+        step->time > run->start_time + CLOCK_SKEW_MAX) {
+        return FAIL(step->error, ERROR_FAILED_PRECONDITION,
+                    "run %" PRId64 " of job '%s' started at %s; if this is another run, give its "
+                    "number, or report the requeue first",
+                    run->number, step->job->id, units_format_time(run->start_time).text);
+    }
+    restate_start(step, run);
+    return true;
+}
+
+/* The run that the start begins, without a lineage. */
+static Run describe_start(const Transition *step)
+{
+    const JobEvent *event = step->event;
+    Run run = {
+        .job = step->job,
+        .number = step->run_number,
+        .start_time = step->time,
+        .assumed = ASSUMED_SIZE | ASSUMED_CLASS,
+        .is_backfilled = event->is_backfilled,
+    };
+    run_set_assumed(&run, ASSUMED_START, !step->is_dated);
+    run_set_assumed(&run, ASSUMED_RATE, !event->billing.rate.given);
+    run_set_assumed(&run, ASSUMED_FACTOR, !event->billing.factor.given);
+    run_set_assumed(&run, ASSUMED_RAW_ID, !text_is_given(event->raw_id) && id_has_parts(event->id));
+    BillingTerms terms = job_terms_for_run(&step->history->changes, &run);
+    terms.rate = event->billing.rate.given ? event->billing.rate : terms.rate;
+    run.partition = terms.partition;
+    run.job_class = terms.job_class;
+    run.shape = (Shape){terms.size, step->job->shape.time_limit};
+    run.stated = (StatedBilling){terms.rate, event->billing.factor};
+    run.width = billing_terms_width(&terms, run.stated.factor);
+    return run;
+}
+
+/* An import saw the run while it was still going. */
+static bool is_glimpse(const Run *run, int64_t start_time)
+{
+    return run->outcome == OUTCOME_LOST && run_assumes(run, ASSUMED_NUMBER) &&
+           run->end_time > start_time && run->submit_time.value <= start_time + CLOCK_SKEW_MAX;
+}
+
+static bool has_later_run(const Transition *step, const Run *run)
+{
+    size_t position = 0;
+    for (const Run *other;
+         (other = job_history_next_run(step->history, job_user(step->job), &position));) {
+        bool is_later =
+            run_precedes(run, other) || (other->start_time == run->start_time &&
+                                         other->job == run->job && other->number > run->number);
+        if (is_later && !is_glimpse(other, run->start_time)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void start_live(Transition *step, Run *run)
+{
+    JobHistory *history = step->history;
+    Job *job = step->job;
+    job_history_claim_number(history, job, run->number, NULL);
+    if (job->state != JOB_PENDING || job->run_number != run->number) {
+        job_history_skip_to_run(history, job, run->number, step->time);
+    }
+    size_t position = 0;
+    for (Run *other; (other = job_history_next_run(history, job_user(job), &position));) {
+        if (is_glimpse(other, run->start_time)) {
+            job_history_merge_away(history, other);
+        }
+    }
+    lifecycle_start_run(step->engine, job, run);
+    job_history_cut_before(history, job->run);
+}
+
+/* The run is over by now. Unless its end has come already, it is lost until that does. */
+static void start_ended(Transition *step, const Run *described, bool has_end)
+{
+    JobHistory *history = step->history;
+    Job *job = step->job;
+    job_history_claim_number(history, job, described->number, NULL);
+    Run *run = run_copy(described);
+    run->lineage = lineage_of(job->membership, run->partition->domain);
+    run->outcome = OUTCOME_LOST;
+    run->end_time = amount_min(step->engine->now, run->start_time + run->shape.time_limit);
+    run->end_time = amount_min(run->end_time, transition_successor_time(step));
+    if (has_end) {
+        run->outcome = job->state == JOB_FINISHED ? OUTCOME_FINISHED : OUTCOME_CANCELLED;
+        run->end_time = job->end_time;
+        run_set_assumed(run, ASSUMED_END, job->end_is_assumed);
+        absorb_imported(step, run);
+    } else if (job_has_ended(job) && job->run_number > run->number) {
+        run->end_time = amount_min(run->end_time, job->end_time);
+    }
+    run->end_time = amount_min(run->end_time, job_history_next_start(history, run));
+    run->end_time = amount_max(run->end_time, run->start_time);
+    job_history_enter(history, run);
+    job_history_cut_before(history, run);
+    job_history_follow_runs(history, job);
+}
+
+static bool begin_run(Transition *step)
+{
+    Job *job = step->job;
+    /* An import may have given the number to another run, and so moved the job on. */
+    bool was_taken = job_history_run(step->history, job, step->run_number) != NULL;
+    if (was_taken && !step->event->run_number.given && !job->lacks_start) {
+        step->run_number = job_history_free_number(step->history, job, step->run_number);
+    }
+    Run run = describe_start(step);
+    bool is_latest = step->run_number >= job->run_number || (was_taken && job->run == NULL);
+    if (!is_latest && !step->is_dated) {
+        return true;
+    }
+    bool has_end = job->lacks_start && step->run_number == job->run_number;
+    if (has_end && (!step->is_dated || step->time > job->end_time)) {
+        return refuse_unstarted(step);
+    }
+    bool is_overtaken = step->is_dated && has_later_run(step, &run);
+    int64_t successor_time = transition_successor_time(step);
+    bool is_displaced =
+        step->is_dated && successor_time != TIME_NEVER && step->time <= successor_time;
+    if (!is_latest || has_end || is_overtaken || (is_displaced && job_has_ended(job))) {
+        start_ended(step, &run, has_end);
+    } else if (!job_has_ended(job) || transition_check_may_return(job, step->error)) {
+        start_live(step, &run);
+    } else {
+        return false;
+    }
+    step->changed = true;
+    return true;
+}
+
+bool run_event_start(Transition *step)
+{
+    Run *run = find_numbered(step);
+    if (run != NULL) {
+        return apply_repeated_start(step, run);
+    }
+    ZoneShift found = {0};
+    if (step->is_dated) {
+        found = same_run_starting_at(step->history, step->job, step->time);
+    }
+    if (found.run == NULL) {
+        return begin_run(step);
+    }
+    run = adopt(step, found);
+    if (run->is_refunded) {
+        job_history_follow_runs(step->history, step->job);
+    } else {
+        restate_start(step, run);
+    }
+    return true;
+}
+
+/* Ends */
+
+static void end_open_run(Transition *step, Outcome outcome)
+{
+    Run *run = step->job->run;
+    /* An end before an assumed start is moved up to that, and is then no better than it. */
+    run_set_assumed(run, ASSUMED_END, !step->is_dated || step->time < run->start_time);
+    job_history_end(step->history, step->job, outcome, step->time);
+    step->changed = true;
+    if (step->history->runs.count > 1) {
+        correct(step, run, run_copy(run));
+    }
+}
+
+/* Returns false if the run's end stands as it is. */
+static bool restate_end(const Transition *step, Run *draft, Outcome outcome)
+{
+    bool is_lost = draft->outcome == OUTCOME_LOST;
+    if (!is_lost && (!step->is_dated || step->time < draft->start_time)) {
+        return false;
+    }
+    if (run_has_stated_end(draft)) {
+        bool stands = run_assumes(draft, ASSUMED_WHOLE) ? step->time < draft->end_time
+                                                        : step->time >= draft->end_time;
+        if (stands) {
+            draft->outcome = is_lost ? outcome : draft->outcome;
+            return is_lost;
+        }
+    }
+    draft->outcome = outcome;
+    draft->end_time = amount_max(step->time, draft->start_time);
+    run_set_assumed(draft, ASSUMED_END, !step->is_dated || step->time < draft->start_time);
+    run_set_assumed(draft, ASSUMED_WHOLE, false);
+    return true;
+}
+
+static void end_settled_run(Transition *step, Run *run, Outcome outcome)
+{
+    Job *job = step->job;
+    bool was_lost = run->outcome == OUTCOME_LOST;
+    Run *draft = run_copy(run);
+    if (!restate_end(step, draft, outcome)) {
+        run_free(draft);
+        job_history_follow_runs(step->history, job);
+        return;
+    }
+    if (outcome_is_final(run->outcome) && outcome == OUTCOME_REQUEUED && job_has_ended(job) &&
+        job->run_number == run->number && draft->end_time < job->end_time) {
+        /* The end that the run had was that of the next one, whose start is still to come. */
+        job->run_number++;
+        job->lacks_start = true;
+        changes_note_job(&step->engine->changes, job);
+    }
+    correct(step, run, draft);
+    Error unused;
+    const Run *last = job_history_last_run(step->history, job);
+    if (was_lost && job->state == JOB_REQUEUED &&
+        job_history_next_start(step->history, last) == TIME_NEVER &&
+        transition_successor_time(step) == TIME_NEVER &&
+        transition_check_may_return(job, &unused)) {
+        job_history_skip_to_run(step->history, job, job->run_number, step->time);
+    }
+}
+
+/* If its start turns up later, the run ends here. */
+static bool cancel_unstarted(Transition *step)
+{
+    Job *job = step->job;
+    if (step->run_number < job->run_number) {
+        return !step->is_dated || refuse_unstarted(step);
+    }
+    if (job_is_over(job) && step->run_number == job->run_number) {
+        /* Else the job was ended by an import, which may have had a part of it, or another job. */
+        bool is_better = job->lacks_start
+                             ? job->end_is_assumed || step->time < job->end_time
+                             : step->time > job->end_time || step->event->run_number.given;
+        if (!step->is_dated || !is_better) {
+            return true;
+        }
+    }
+    if (job->run != NULL) {
+        job_history_skip_to_run(step->history, job, step->run_number, step->time);
+    }
+    lifecycle_end_without_run(step->engine, job, step->run_number, OUTCOME_CANCELLED, step->time);
+    job->lacks_start = true;
+    job->end_is_assumed = !step->is_dated;
+    step->changed = true;
+    return true;
+}
+
+bool run_event_end(Transition *step)
+{
+    Outcome outcome = outcome_of(step->event->kind);
+    Run *run = find_numbered(step);
+    if (run == NULL && step->is_dated) {
+        Run *imported = same_run_ending_at(step->history, step->job, step->time, outcome);
+        run = imported != NULL ? adopt(step, (ZoneShift){imported, 0}) : NULL;
+    }
+    if (run != NULL && run->outcome == OUTCOME_NONE) {
+        end_open_run(step, outcome);
+    } else if (run != NULL) {
+        end_settled_run(step, run, outcome);
+    } else if (outcome == OUTCOME_CANCELLED) {
+        return cancel_unstarted(step);
+    } else {
+        bool is_earlier = step->run_number < step->job->run_number;
+        bool is_repeat = outcome == OUTCOME_REQUEUED && step->run_number == step->job->run_number &&
+                         !(step->is_dated && step->event->run_number.given);
+        return is_repeat || (is_earlier && !step->is_dated) || refuse_unstarted(step);
+    }
+    return true;
+}
+
+/* Suspensions */
+
+static bool pause_settled_run(Transition *step, Run *run, bool suspends)
+{
+    bool may_grow = !run_has_stated_end(run) || run_assumes(run, ASSUMED_WHOLE);
+    if (step->is_dated ? step->time >= run->end_time && !may_grow
+                       : run->outcome != OUTCOME_LOST || run->number != step->job->run_number) {
+        return true;
+    }
+    /* What has been refunded stays as it was billed. */
+    int64_t time = run->is_refunded ? amount_max(step->time, run->end_time) : step->time;
+    Run *draft = run_copy(run);
+    run_pause(draft, suspends, time, step->is_dated);
+    if (run_is_billed_alike(run, draft)) {
+        run_free(draft);
+    } else {
+        revise(step, &run, draft);
+    }
+    return true;
+}
+
+bool run_event_suspend_or_resume(Transition *step)
+{
+    bool suspends = step->event->kind == EVENT_SUSPEND;
+    Run *run = find_numbered(step);
+    if (step->is_dated && (run == NULL || run->outcome != OUTCOME_NONE)) {
+        Run *imported = same_run_going_at(step->history, step->job, step->time);
+        /* An imported run may have a wrong time zone until a start has confirmed it. */
+        run = imported != NULL && (run != NULL || !run_assumes(imported, ASSUMED_ZONE) ||
+                                   imported->job == step->job)
+                  ? imported
+                  : run;
+    }
+    if (run == NULL) {
+        bool is_over = step->run_number < step->job->run_number ||
+                       (job_has_ended(step->job) && step->run_number == step->job->run_number);
+        return (is_over && !step->is_dated) || refuse_unstarted(step);
+    }
+    if (run->outcome != OUTCOME_NONE) {
+        return pause_settled_run(step, run, suspends);
+    }
+    step->changed = lifecycle_pause(step->engine, step->job, suspends, step->time, step->is_dated);
+    return true;
+}

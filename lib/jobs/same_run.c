@@ -1,0 +1,253 @@
+#include "lib/jobs/same_run.h"
+
+/* Every time zone is a whole number of quarter hours from UTC. */
+#define ZONE_STEP (15 * SECONDS_PER_MINUTE)
+
+static bool overlaps_stated(const Run *known, const Run *report)
+{
+    int64_t from = amount_max(known->start_time, report->start_time);
+    int64_t until = amount_min(known->end_time, report->end_time);
+    int64_t shorter =
+        amount_min(known->end_time - known->start_time, report->end_time - report->start_time);
+    return until > from && (until - from > CLOCK_SKEW_MAX || 2 * (until - from) > shorter);
+}
+
+static bool overlaps_unfinished(const Run *known, const Run *report)
+{
+    int64_t submit_time = amount_or(report->submit_time, 0);
+    int64_t doubt = run_assumes(known, ASSUMED_START) ? CLOCK_SKEW_MAX : 0;
+    if (submit_time > known->start_time + doubt || report->end_time <= known->start_time) {
+        return false;
+    }
+    if (report->start_time < known->start_time) {
+        int64_t overlap = report->end_time - known->start_time;
+        return overlap > CLOCK_SKEW_MAX || overlap >= known->start_time - report->start_time;
+    }
+    /* A part of a run that was still going does not end the one that goes on here. */
+    bool both_go_on = known->outcome == OUTCOME_NONE && report->outcome == OUTCOME_LOST;
+    return both_go_on || report->start_time <= known->start_time + CLOCK_SKEW_MAX;
+}
+
+/* The start was reported without a time, and so late that the whole run was over by then. */
+bool same_run_reported_late(const Run *known, const Run *report)
+{
+    const Job *job = known->job;
+    bool is_its_job = job->submit_time <= report->start_time ||
+                      job->submit_time == amount_or(report->submit_time, -1);
+    return run_assumes(known, ASSUMED_START) && report->start_time <= known->start_time &&
+           is_its_job && outcome_is_final(report->outcome) && known->number == job->run_number;
+}
+
+bool same_run(const Run *known, const Run *report)
+{
+    if (known->start_time == report->start_time && known->end_time == known->start_time &&
+        known->number == known->job->run_number) {
+        return true;
+    }
+    return run_has_stated_end(known) ? overlaps_stated(known, report)
+                                     : overlaps_unfinished(known, report);
+}
+
+static bool is_zone_difference(int64_t seconds)
+{
+    return seconds != 0 && seconds % ZONE_STEP == 0 && seconds > -SECONDS_PER_DAY &&
+           seconds < SECONDS_PER_DAY;
+}
+
+/* Slurm gives each later run of a job the time of the requeue as its submission time. */
+static bool was_submitted_at(const JobHistory *history, const Run *run, int64_t time)
+{
+    if (run->submit_time.given) {
+        return run->submit_time.value == time;
+    }
+    const Run *previous = job_history_run(history, run->job, run->number - 1);
+    return run->job->submit_time == time || (previous != NULL && previous->end_time == time);
+}
+
+/* A file without submission times has the start in their place. */
+static bool has_submit_time(const Run *run)
+{
+    return !run->submit_time.given || run->submit_time.value != run->start_time;
+}
+
+static bool submissions_differ_by(const JobHistory *history, const Run *known, const Run *report,
+                                  int64_t seconds)
+{
+    if (!has_submit_time(known) || !has_submit_time(report)) {
+        return true;
+    }
+    if (report->submit_time.given) {
+        return was_submitted_at(history, known, report->submit_time.value + seconds);
+    }
+    return known->submit_time.given &&
+           was_submitted_at(history, report, known->submit_time.value - seconds);
+}
+
+/* The same local times were read in two zones. */
+static int64_t shift_by_offsets(const Run *known, const Run *report)
+{
+    if (!known->utc_offset.given || !report->utc_offset.given) {
+        return 0;
+    }
+    int64_t seconds = report->utc_offset.value - known->utc_offset.value;
+    bool is_same_text = report->start_time + seconds == known->start_time ||
+                        report->submit_time.value + seconds == known->submit_time.value;
+    return is_same_text ? seconds : 0;
+}
+
+/* All times differ by the same amount, and all else is equal. */
+static int64_t shift_by_likeness(const JobHistory *history, const Run *known, const Run *report)
+{
+    int64_t seconds = known->start_time - report->start_time;
+    const Shape *shape = known->outcome == OUTCOME_NONE ? &known->job->shape : &known->shape;
+    if (!is_zone_difference(seconds) ||
+        shape->size.of[RESOURCE_CORES] != report->shape.size.of[RESOURCE_CORES] ||
+        !submissions_differ_by(history, known, report, seconds)) {
+        return 0;
+    }
+    if (!run_has_stated_end(known)) {
+        /* Without its length there is less to go by, so the two must overlap as well. */
+        bool overlaps = seconds > 0 && report->end_time > known->start_time;
+        return overlaps && !run_assumes(known, ASSUMED_START) ? seconds : 0;
+    }
+    bool ends_alike = outcome_is_final(known->outcome) == outcome_is_final(report->outcome);
+    return ends_alike && known->end_time - report->end_time == seconds ? seconds : 0;
+}
+
+/* A job that runs by the clock, as under scrontab, has runs that look alike in one zone. */
+static bool recurs(const JobHistory *history, const char *user, const Run *run, const Run *report)
+{
+    size_t position = 0;
+    for (const Run *other; (other = job_history_next_run(history, user, &position));) {
+        int64_t seconds = other->start_time - run->start_time;
+        if (!run_is_revision_of(other, report) && seconds != 0 && seconds % ZONE_STEP == 0 &&
+            other->end_time - run->end_time == seconds && other->outcome == run->outcome &&
+            submissions_differ_by(history, other, run, seconds)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+ZoneShift same_run_in_other_zone(const JobHistory *history, const char *user, const Run *report)
+{
+    ZoneShift by_offsets = {0};
+    ZoneShift by_likeness = {0};
+    bool has_own_start = false;
+    size_t position = 0;
+    for (Run *known; (known = job_history_next_run(history, user, &position));) {
+        bool is_same_file = history->import_id != 0 && known->import_id == history->import_id;
+        if (run_is_revision_of(known, report) || is_same_file ||
+            !(run_assumes(known, ASSUMED_ZONE) || run_assumes(report, ASSUMED_ZONE))) {
+            continue;
+        }
+        has_own_start = has_own_start || (known->start_time == report->start_time &&
+                                          submissions_differ_by(history, known, report, 0));
+        if (shift_by_offsets(known, report) != 0) {
+            by_offsets = (ZoneShift){known, shift_by_offsets(known, report)};
+        }
+        int64_t seconds = shift_by_likeness(history, known, report);
+        if (seconds != 0 && !recurs(history, user, known, report)) {
+            by_likeness = (ZoneShift){known, seconds};
+        }
+    }
+    if (by_offsets.run != NULL) {
+        return by_offsets;
+    }
+    return has_own_start ? (ZoneShift){0} : by_likeness;
+}
+
+Run *same_run_only_twin(const JobHistory *history, const char *user, const Run *report)
+{
+    Run *twin = NULL;
+    size_t count = 0;
+    size_t position = 0;
+    for (Run *known; (known = job_history_next_run(history, user, &position));) {
+        if (run_assumes(known, ASSUMED_ZONE) && known->import_id != history->import_id &&
+            shift_by_likeness(history, known, report) != 0) {
+            twin = known;
+            count++;
+        }
+    }
+    return count == 1 ? twin : NULL;
+}
+
+bool same_run_is_doubtful(const Run *known, const Run *report)
+{
+    if (!run_assumes(known, ASSUMED_ZONE) && !run_assumes(report, ASSUMED_ZONE)) {
+        return false;
+    }
+    bool shares_a_time = llabs(known->start_time - report->start_time) <= CLOCK_SKEW_MAX ||
+                         llabs(known->end_time - report->end_time) <= CLOCK_SKEW_MAX;
+    if (shares_a_time || !run_has_stated_end(known) || run_assumes(known, ASSUMED_START) ||
+        !has_submit_time(known) || !has_submit_time(report)) {
+        return false;
+    }
+    /* The parts of one run have one submission time, and it is not after their starts. */
+    if (known->submit_time.given) {
+        return known->submit_time.value != report->submit_time.value;
+    }
+    return report->submit_time.value > known->start_time ||
+           is_zone_difference(
+               known->number == 1 ? known->job->submit_time - report->submit_time.value : 0);
+}
+
+static bool is_imported(const Run *run)
+{
+    return run->outcome != OUTCOME_NONE && run_assumes(run, ASSUMED_NUMBER);
+}
+
+ZoneShift same_run_starting_at(const JobHistory *history, const Job *job, int64_t time)
+{
+    ZoneShift found = {0};
+    size_t position = 0;
+    for (Run *run; (run = job_history_next_run(history, job_user(job), &position));) {
+        if (run->outcome == OUTCOME_NONE || run->outcome == OUTCOME_LOST) {
+            continue;
+        }
+        if (run->start_time == time &&
+            (is_imported(run) || (run->job != job && run->end_time > time))) {
+            return (ZoneShift){run, 0};
+        }
+        int64_t seconds = run->start_time - time;
+        bool is_inside = seconds < 0 && run->end_time - time > amount_min(-seconds, CLOCK_SKEW_MAX);
+        bool is_near =
+            seconds > 0 && seconds <= CLOCK_SKEW_MAX && amount_or(run->submit_time, 0) <= time;
+        if (is_imported(run) && (is_inside || (is_near && found.run == NULL))) {
+            bool is_shifted =
+                run_assumes(run, ASSUMED_ZONE) && is_zone_difference(seconds) &&
+                (!has_submit_time(run) || run->submit_time.value - job->submit_time == seconds ||
+                 run->job->submit_time - job->submit_time == seconds);
+            found = (ZoneShift){run, is_shifted ? seconds : 0};
+        }
+    }
+    return found;
+}
+
+Run *same_run_ending_at(const JobHistory *history, const Job *job, int64_t time, Outcome outcome)
+{
+    Run *found = NULL;
+    size_t position = 0;
+    for (Run *run; (run = job_history_next_run(history, job_user(job), &position));) {
+        bool ends_alike = run->outcome == OUTCOME_LOST ||
+                          outcome_is_final(run->outcome) == outcome_is_final(outcome);
+        int64_t distance = llabs(run->end_time - time);
+        if (is_imported(run) && ends_alike && run->start_time < time &&
+            distance <= CLOCK_SKEW_MAX &&
+            (found == NULL || distance < llabs(found->end_time - time))) {
+            found = run;
+        }
+    }
+    return found;
+}
+
+Run *same_run_going_at(const JobHistory *history, const Job *job, int64_t time)
+{
+    size_t position = 0;
+    for (Run *run; (run = job_history_next_run(history, job_user(job), &position));) {
+        if (is_imported(run) && run->start_time <= time && time < run->end_time) {
+            return run;
+        }
+    }
+    return NULL;
+}

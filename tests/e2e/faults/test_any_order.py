@@ -1,0 +1,109 @@
+"""The bill follows the facts, whatever the order, number and source of the reports."""
+
+import random as randomness
+
+import pytest
+
+from faults.tools import true_history
+from faults.tools.form import seeds
+from faults.tools.true_history import HOUR, events_of_job, events_of_run, pieces, record
+from support.daemon import START
+from support.rpc_site import query
+
+CASES = 60  # ids for each seed
+BOTH_IDS = ("id", "raw_id")
+
+
+def tell_of_run(random, job, run, style):
+    """Reports that together tell all of the run: events, records, or some of each."""
+    submit_time = run.submit_time if style["renews_submit_time"] else job.submit_time
+
+    def row(first, last, ids=BOTH_IDS, **zone):
+        zone.setdefault("offset", random.choice([None, 0, 2 * HOUR]))
+        return "import", record(job, run, first, last, ids=ids, submit_time=submit_time, **zone)
+
+    events = [("event", event) for event in events_of_run(job, run)]
+    whole = [row(run.start, run.end, random.choice(style["ids"]))]
+    parts = [row(*span, style["ids"][0]) for span in pieces(random, run)]
+    some_events = random.sample(events, random.randint(0, len(events)))
+    choices = [events, whole, events + whole, whole + some_events, whole + parts]
+    if not run.suspensions:
+        choices += [parts, events + parts[-1:], events + parts[:1], parts + some_events]
+    if style["wrong_zone"]:
+        wrong = [row(run.start, run.end, offset=0, shift=style["wrong_zone"])]
+        choices = [wrong + events, wrong + whole]
+    return random.choice(choices)
+
+
+def tell_of(random, jobs):
+    is_simple = len(jobs) == 1 and len(jobs[0].runs) == 1
+    style = {
+        "renews_submit_time": random.random() < 0.5,
+        "ids": random.choice([[BOTH_IDS], [("id",)], [BOTH_IDS, ("id",), ("raw_id",)]]),
+        "wrong_zone": random.choice([0, 2 * HOUR, -7 * HOUR, 19800]) if is_simple else 0,
+    }
+    reports = []
+    for job in jobs:
+        of_runs = [report for run in job.runs for report in tell_of_run(random, job, run, style)]
+        if any(kind == "event" for kind, _ in of_runs):
+            reports += [("event", event) for event in events_of_job(job)]
+        reports += of_runs
+    reports += random.choices(reports, k=random.randint(0, len(reports)))
+    random.shuffle(reports)
+    return reports
+
+
+def send(site, kind, report):
+    """Returns whether it was taken. If not, nothing has changed."""
+    if kind == "import":
+        reply = site.ImportHistory(runs=[report])
+        return all(skipped.reason == "known already" for skipped in reply.skipped)
+    before = site.history(id=report["id"])
+    if not site.error_of(report).message:
+        return True
+    assert site.history(id=report["id"]) == before, report
+    return False
+
+
+def send_all(site, reports):
+    """What is refused is sent again, for as long as that helps."""
+    while reports:
+        refused = [report for report in reports if not send(site, *report)]
+        if len(refused) == len(reports):
+            break
+        reports = refused
+
+
+def bills(site):
+    return query(site.daemon, "SELECT job, run, start_time, end_time, usage FROM runs ORDER BY 1, 2")
+
+
+@pytest.mark.parametrize("seed", seeds(4, 300))
+def test_true_histories_in_any_order(daemon, connect, seed):
+    random = randomness.Random(seed)
+    site = connect(daemon)
+    site.add_partition("batch", 64)
+    for name, factor in true_history.CLASSES.items():
+        site.AddClass(name=f"batch/{name}", edit={"charge_factor": str(factor)})
+    site.advance(90 * 24 * HOUR)
+    everything = []
+    for case in range(1, CASES + 1):
+        project = f"p{case}"
+        site.AddProject(name=project)
+        site.AddUser(name="ada", project=project)
+        jobs = true_history.invent_jobs(random, case, project, START + random.randint(0, 3 * 10**6))
+        reports = tell_of(random, jobs)
+        send_all(site, reports)
+        usage = site.nodes(project=project)[project].usage
+        assert usage == sum(job.usage() for job in jobs), (case, jobs, reports)
+        everything += reports
+    daemon.fsctl("verify")
+
+    billed = bills(site)
+    site.restart()
+    random.shuffle(everything)
+    send_all(site, everything)
+    assert [row[2:] for row in sorted(bills(site), key=lambda row: row[2:])] == sorted(
+        row[2:] for row in billed
+    )
+    daemon.fsctl("verify")
