@@ -4,6 +4,7 @@
 #include "daemon/daemon.h"
 #include "daemon/rpc/command.h"
 #include "lib/jobs/events.h"
+#include "lib/jobs/placement.h"
 
 enum {
     SETTLING_SECONDS = 10 * 60,
@@ -60,10 +61,31 @@ void clock_watch_review(Daemon *daemon)
     }
 }
 
+/* A start that came without a date during the step was dated too early. Its run would be billed for
+ * the step. */
+static void move_assumed_starts(Engine *engine, const Fairshare__V1__ClockStep *step)
+{
+    JobList jobs = {0};
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        for (const Run *run = at->releases.runs; run != NULL; run = run->next) {
+            if (run_assumes(run, ASSUMED_START) && run->start_time >= step->since) {
+                ARRAY_PUSH(jobs, run->job);
+            }
+        }
+    }
+    for (size_t i = 0; i < jobs.count; i++) {
+        placement_withdraw(engine, jobs.items[i]);
+        run_shift(jobs.items[i]->run, step->seconds);
+        changes_note_job(&engine->changes, jobs.items[i]);
+    }
+    placement_restore(engine, &jobs);
+}
+
 static bool handle_clock_step(Call *call)
 {
     const Fairshare__V1__ClockStep *step = call->request;
     engine_advance(call->engine, call->engine->now + step->seconds);
+    move_assumed_starts(call->engine, step);
     clock_count_from(&call->daemon->clock, call->engine->now);
     return true;
 }

@@ -107,6 +107,20 @@ def test_a_bill_stops_at_the_time_limit_and_is_refunded_only_once(site):
     assert site.account("physics") == (130, 130)
 
 
+def test_an_import_corrects_the_estimated_times(site):
+    site.report(*started("1", limit=6000))
+    site.advance(YEARS)
+    site.report(event("finish", "1"), *started("2", limit=6000), event("finish", "2"))
+    come_back(site, START + HOUR)
+    assert site.account("physics")[1] == HOUR
+    rows = ["JobID|User|Account|Submit|Start|End|ElapsedRaw|TimelimitRaw|AllocCPUS"]
+    for job, start, end in ((1, START, START + 50), (2, START + 100, START + 300)):
+        rows.append(f"{job}|ada|physics|{start}|{start}|{end}|{end - start}|100|1")
+    site.daemon.fsctl("import history -", input="\n".join(rows) + "\n")
+    assert site.account("physics")[1] == 250
+    site.daemon.fsctl("verify")
+
+
 def test_a_released_database_comes_back(new_daemon):
     daemon = new_daemon()
     with gzip.open(RELEASED) as packed, daemon.database.open("wb") as file:
