@@ -104,6 +104,7 @@ static void read_history(KnownJob *known, const Fairshare__V1__ListHistoryRespon
         known->is_held = latest->held;
         known->not_before = latest->not_before;
         known->time_limit = latest->time_limit;
+        known->size.cores = latest->size != NULL ? latest->size->cores : 0;
     }
 }
 

@@ -50,13 +50,14 @@ typedef struct {
     ARRAY(OpenRun) lost_runs;
 
     bool is_loaded;
-    bool is_named;        /* some event has named it since it was loaded */
-    int restarts;         /* Slurm's count, when its runs were last known to be complete */
-    int64_t resize_time;  /* and the job's latest resize then, or 0 */
-    int64_t recall_since; /* when it began to wait for accounting, or 0 */
-    bool is_recalled;     /* accounting has answered since then */
-    int64_t retry_time;   /* after a refusal, it is left alone until then */
-    int64_t kept_start;   /* of its latest run that was kept for past_retry */
+    bool is_named;          /* some event has named it since it was loaded */
+    int restarts;           /* Slurm's count, when its runs were last known to be complete */
+    int64_t resize_time;    /* and the job's latest resize then, or 0 */
+    int64_t recall_since;   /* when it began to wait for accounting, or 0 */
+    bool is_recalled;       /* accounting has answered since then */
+    int64_t retry_time;     /* after a refusal, it is left alone until then */
+    int64_t repeated_start; /* of the lost run whose start was last reported again */
+    int64_t kept_start;     /* of its latest run that was kept for past_retry */
     UT_hash_handle hh;
     char id[];
 } KnownJob;

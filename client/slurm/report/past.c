@@ -1,7 +1,5 @@
 #include "client/slurm/report/past.h"
 
-#include "client/slurm/log.h"
-#include "client/slurm/report/messages.h"
 #include "client/slurm/report/reconcile.h"
 #include "client/slurm/report/relay.h"
 #include "lib/base/amount.h"
@@ -20,64 +18,6 @@ static bool may_ask_accounting(const Reporter *reporter)
     return !reporter->accounting_is_away || reporter->polls % POLLS_PER_RETRY == 0;
 }
 
-static Fairshare__V1__Outcome outcome_of(Phase phase)
-{
-    if (phase == PHASE_REQUEUED) {
-        return FAIRSHARE__V1__OUTCOME__OUTCOME_REQUEUED;
-    }
-    return phase == PHASE_CANCELLED ? FAIRSHARE__V1__OUTCOME__OUTCOME_CANCELLED
-                                    : FAIRSHARE__V1__OUTCOME__OUTCOME_FINISHED;
-}
-
-/* An import bills a run without touching the job that has its id now. */
-static bool import_run(Reporter *reporter, KnownJob *known, const SlurmJob *job, Error *error)
-{
-    Fairshare__V1__Resources size = message_size(job->size);
-    ShortText raw_id = message_raw_id(job);
-    ShortText billing_rate = message_billing_rate(job);
-    ShortText usage_factor = relay_usage_factor(reporter, job);
-    Fairshare__V1__PastRun run = FAIRSHARE__V1__PAST_RUN__INIT;
-    run.id = known->id;
-    run.raw_id = raw_id.text;
-    run.project = (char *)job->account;
-    run.user = (char *)job->user;
-    run.partition = (char *)job->partition;
-    run.qos = (char *)job->qos;
-    /* Under the live job's own time it would be left for events to report. */
-    run.submit_time = job->submit_time - (job->submit_time == known->run.submit_time);
-    run.start_time = job->start_time;
-    run.end_time = job->end_time;
-    run.run_time = job->end_time - job->start_time - job->paused;
-    run.time_limit = job->time_limit;
-    run.size = &size;
-    run.billing_rate = billing_rate.text;
-    run.usage_factor = usage_factor.text;
-    run.outcome = outcome_of(job->phase);
-    Fairshare__V1__ImportHistoryRequest request = FAIRSHARE__V1__IMPORT_HISTORY_REQUEST__INIT;
-    request.cluster = reporter->link->cluster;
-    request.runs = (Fairshare__V1__PastRun *[]){&run};
-    request.n_runs = 1;
-
-    Place unused;
-    if (!relay_place(reporter, job, &unused, error) || !relay_flush(reporter, error)) {
-        return false;
-    }
-    if (run.run_time > 0 && !link_tell(reporter->link, &request.base, error)) {
-        if (error->code == ERROR_UNAVAILABLE) {
-            return false;
-        }
-        log_line("an earlier run of job %s was refused: %s", known->id, error->message);
-    }
-    ARRAY_PUSH(known->billed_runs, ((BilledRun){job->start_time, job->paused}));
-    return true;
-}
-
-static bool report_run(Reporter *reporter, KnownJob *known, const SlurmJob *run, Error *error)
-{
-    return reconcile_is_late(known, run) ? import_run(reporter, known, run, error)
-                                         : relay_job(reporter, known, run, error);
-}
-
 static bool report_runs(Reporter *reporter, const SlurmJobs *runs, Error *error)
 {
     if (!relay_prepare(reporter, runs, time(NULL), error)) {
@@ -86,7 +26,7 @@ static bool report_runs(Reporter *reporter, const SlurmJobs *runs, Error *error)
     for (size_t i = 0; i < runs->jobs.count; i++) {
         const SlurmJob *run = &runs->jobs.items[i];
         KnownJob *known = known_get(&reporter->known, run->id);
-        if (known->is_loaded && !report_run(reporter, known, run, error)) {
+        if (known->is_loaded && !relay_job(reporter, known, run, error)) {
             return false;
         }
     }

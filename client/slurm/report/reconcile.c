@@ -11,6 +11,7 @@ typedef struct {
     KnownJob *known;
     const SlurmJob *job;
     Place place;
+    const char *usage_factor;
 } Step;
 
 static void *tell(const Step *step, EventKind kind, int64_t time)
@@ -39,13 +40,11 @@ static void note_description(const Step *step)
     step->known->not_before = step->job->not_before;
 }
 
-static void submit(const Step *step, int64_t submit_time, int64_t run_number)
+static void tell_submit(const Step *step, const OpenRun *run)
 {
     const SlurmJob *job = step->job;
-    KnownJob *known = step->known;
     Arena *arena = &step->batch->arena;
-    known->run = (OpenRun){.submit_time = submit_time, .number = run_number};
-    Fairshare__V1__SubmitEvent *event = tell(step, EVENT_SUBMIT, 0);
+    Fairshare__V1__SubmitEvent *event = batch_add(step->batch, step->known, run, EVENT_SUBMIT, 0);
     event->project = arena_copy_text(arena, job->account);
     event->user = arena_copy_text(arena, job->user);
     event->partition = (char *)step->place.partition;
@@ -56,9 +55,16 @@ static void submit(const Step *step, int64_t submit_time, int64_t run_number)
     event->time_limit = job->time_limit;
     event->not_before = job->not_before;
     event->held = is_blocked(job);
+}
+
+static void submit(const Step *step, int64_t submit_time)
+{
+    KnownJob *known = step->known;
+    known->run = (OpenRun){.submit_time = submit_time, .number = 1};
+    tell_submit(step, &known->run);
     known->state = KNOWN_PENDING;
-    known->is_held = event->held;
-    known_set_owner(known, job->account, job->user);
+    known->is_held = is_blocked(step->job);
+    known_set_owner(known, step->job->account, step->job->user);
     note_description(step);
 }
 
@@ -81,15 +87,22 @@ static Fairshare__V1__ChangeEvent *change_limit(const Step *step)
     return change;
 }
 
+static void change_size(const Step *step, Fairshare__V1__ChangeEvent *change)
+{
+    change->size = ARENA_MESSAGE(&step->batch->arena, resources_edit);
+    *change->size = message_size_edit(step->job->size);
+    change->billing_rate = billing_rate(step);
+    step->known->size = step->job->size;
+    step->known->billing = step->job->billing;
+}
+
 static void describe_pending(const Step *step)
 {
     if (!is_described(step)) {
         Fairshare__V1__ChangeEvent *change = change_limit(step);
         change->partition = (char *)step->place.partition;
         change->job_class = (char *)step->place.job_class;
-        change->size = ARENA_MESSAGE(&step->batch->arena, resources_edit);
-        *change->size = message_size_edit(step->job->size);
-        change->billing_rate = billing_rate(step);
+        change_size(step, change);
         change->optional_not_before_case =
             FAIRSHARE__V1__CHANGE_EVENT__OPTIONAL_NOT_BEFORE_NOT_BEFORE;
         change->not_before = step->job->not_before;
@@ -99,6 +112,16 @@ static void describe_pending(const Step *step)
         step->known->is_held = !step->known->is_held;
         tell(step, step->known->is_held ? EVENT_HOLD : EVENT_RELEASE, 0);
     }
+}
+
+/* The run takes its billing rate from the job, so that a change can still correct it. */
+static void tell_start(const Step *step, OpenRun *run)
+{
+    run->start_time = step->job->start_time;
+    Fairshare__V1__StartEvent *start =
+        batch_add(step->batch, step->known, run, EVENT_START, run->start_time);
+    start->backfilled = step->job->is_backfilled;
+    start->usage_factor = arena_copy_text(&step->batch->arena, step->usage_factor);
 }
 
 static EventKind event_of_end(Phase phase)
@@ -162,6 +185,10 @@ static void follow_pauses(const Step *step)
 
 static void follow_run(const Step *step)
 {
+    if (step->known->size.cores != step->job->size.cores) {
+        /* It was resized in the second in which this run began, so there is no new run. */
+        change_size(step, tell(step, EVENT_CHANGE, step->job->start_time));
+    }
     follow_pauses(step);
     if (!phase_is_live(step->job->phase)) {
         end_run(step, event_of_end(step->job->phase), step->job->end_time);
@@ -181,24 +208,47 @@ static size_t find_lost_run(const KnownJob *known, const SlurmJob *job)
     return i;
 }
 
-/* Returns whether the job's run is one that was closed as lost. It is put right once it ends. */
-static bool correct_lost_run(const Step *step)
+/* A run that an import saw still going counts as lost too, and its start brings it back. Any other
+ * stays lost until it ends. Loading the job anew shows which it was. */
+static void repeat_start(const Step *step, OpenRun run)
+{
+    KnownJob *known = step->known;
+    if (known->repeated_start != run.start_time) {
+        known->repeated_start = run.start_time;
+        tell_start(step, &run);
+        known->is_loaded = false;
+    }
+}
+
+static void end_lost_run(const Step *step, size_t index)
 {
     KnownJob *known = step->known;
     const SlurmJob *job = step->job;
-    size_t index = find_lost_run(known, job);
-    bool is_lost = index < known->lost_runs.count;
-    if (is_lost && !phase_is_live(job->phase)) {
-        OpenRun run = known->lost_runs.items[index];
-        /* It may have been lost while suspended. */
-        batch_add(step->batch, known, &run, EVENT_RESUME, run.presumed_end);
-        tell_missed_pauses(step, &run);
-        EventKind kind = job->phase == PHASE_CANCELLED ? EVENT_CANCEL : EVENT_FINISH;
-        batch_add(step->batch, known, &run, kind, job->end_time);
-        ARRAY_REMOVE(known->lost_runs, index);
-        note_billed(known, &run);
+    OpenRun run = known->lost_runs.items[index];
+    tell_start(step, &run);
+    /* It may have been lost while suspended. */
+    batch_add(step->batch, known, &run, EVENT_RESUME, run.presumed_end);
+    tell_missed_pauses(step, &run);
+    EventKind kind = job->phase == PHASE_CANCELLED ? EVENT_CANCEL : EVENT_FINISH;
+    batch_add(step->batch, known, &run, kind, job->end_time);
+    ARRAY_REMOVE(known->lost_runs, index);
+    note_billed(known, &run);
+}
+
+/* Returns whether the job's run is one that was closed as lost. */
+static bool correct_lost_run(const Step *step)
+{
+    const KnownJob *known = step->known;
+    size_t index = find_lost_run(known, step->job);
+    if (index == known->lost_runs.count) {
+        return false;
     }
-    return is_lost;
+    if (phase_is_live(step->job->phase)) {
+        repeat_start(step, known->lost_runs.items[index]);
+    } else {
+        end_lost_run(step, index);
+    }
+    return true;
 }
 
 static bool is_open_run(const KnownJob *known, const SlurmJob *job)
@@ -233,9 +283,10 @@ bool reconcile_misses_a_run(const KnownJob *known, const SlurmJob *job)
            (job->is_resized && job->start_time != known->resize_time);
 }
 
-bool reconcile_is_late(const KnownJob *known, const SlurmJob *run)
+/* Whether an ended run is unbilled, and the daemon has heard of what came after it. */
+static bool is_late(const KnownJob *known, const SlurmJob *run)
 {
-    if (known->state == KNOWN_ABSENT || run->start_time == 0 || is_open_run(known, run) ||
+    if (known->state == KNOWN_ABSENT || phase_is_live(run->phase) || is_open_run(known, run) ||
         is_billed(known, run) || find_lost_run(known, run) < known->lost_runs.count) {
         return false;
     }
@@ -245,6 +296,19 @@ bool reconcile_is_late(const KnownJob *known, const SlurmJob *run)
     }
     return has_later_run ||
            (run->submit_time < known->run.submit_time && run->end_time <= known->run.submit_time);
+}
+
+/* It becomes an earlier job with the same id, which leaves the known one as it is. */
+static void tell_late_run(const Step *step)
+{
+    const SlurmJob *job = step->job;
+    bool is_taken = job->submit_time == step->known->run.submit_time;
+    OpenRun run = {.submit_time = job->submit_time - is_taken, .number = 1};
+    tell_submit(step, &run);
+    tell_start(step, &run);
+    tell_missed_pauses(step, &run);
+    batch_add(step->batch, step->known, &run, event_of_end(job->phase), job->end_time);
+    note_billed(step->known, &run);
 }
 
 /* As against another job that was given the same id. */
@@ -267,7 +331,7 @@ static void make_pending(const Step *step)
     KnownJob *known = step->known;
     const SlurmJob *job = step->job;
     if (!is_same_job(known, job)) {
-        submit(step, job->submit_time, 1);
+        submit(step, job->submit_time);
         return;
     }
     if (known_has_open_run(known)) {
@@ -281,7 +345,7 @@ static void make_pending(const Step *step)
     if (strcasecmp(known->project, job->account) != 0) {
         /* The daemon's jobs stay with their projects, and a new job needs a later time. */
         tell(step, EVENT_CANCEL, 0);
-        submit(step, known->run.submit_time + 1, 1);
+        submit(step, known->run.submit_time + 1);
     }
     describe_pending(step);
 }
@@ -319,21 +383,19 @@ void reconcile(Batch *batch, KnownJob *known, const SlurmJob *job, Place place,
     SlurmJob run = *job;
     run.paused = paused_in_this_run(known, job);
     known->raw_id = message_raw_id(job);
-    Step step = {batch, known, &run, place};
+    Step step = {batch, known, &run, place, usage_factor};
     if (job->phase == PHASE_PENDING) {
         make_pending(&step);
     } else if (job->start_time == 0) {
         follow_cancelled_wait(&step);
     } else if (is_open_run(known, job)) {
         follow_run(&step);
+    } else if (is_late(known, job)) {
+        tell_late_run(&step);
     } else if (!is_billed(known, job) && !correct_lost_run(&step)) {
         make_pending(&step);
-        Fairshare__V1__StartEvent *start = tell(&step, EVENT_START, job->start_time);
-        start->backfilled = job->is_backfilled;
-        start->billing_rate = billing_rate(&step);
-        start->usage_factor = arena_copy_text(&batch->arena, usage_factor);
+        tell_start(&step, &known->run);
         known->state = KNOWN_RUNNING;
-        known->run.start_time = job->start_time;
         follow_run(&step);
     }
 }

@@ -13,10 +13,6 @@ bool reconcile_is_new_run(const KnownJob *known, const SlurmJob *job);
 /* Whether the controller's word on a job leaves out a run, or the end of one. */
 bool reconcile_misses_a_run(const KnownJob *known, const SlurmJob *job);
 
-/* Whether a run from accounting is unbilled, and the daemon has heard of what came after it. Events
- * cannot go back in time, so such a run is not for `reconcile`. */
-bool reconcile_is_late(const KnownJob *known, const SlurmJob *run);
-
 /* Adds the events to the batch, and takes them as told. An open run that the job has left behind is
  * ended at the job's new submission time. The texts of `place` must outlast `known`.
  * `usage_factor` is for a new run, and may be empty. */

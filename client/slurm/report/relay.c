@@ -103,7 +103,8 @@ bool relay_place(Reporter *reporter, const SlurmJob *job, Place *place, Error *e
            site_place(site, reporter->link, job, &reporter->qos, place, error);
 }
 
-ShortText relay_usage_factor(const Reporter *reporter, const SlurmJob *run)
+/* Empty if it is unknown. */
+static ShortText usage_factor_of(const Reporter *reporter, const SlurmJob *run)
 {
     Fraction factor;
     bool is_known = qos_factor_at(&reporter->qos, &reporter->accounts.factor_changes, run->qos,
@@ -119,7 +120,7 @@ bool relay_job(Reporter *reporter, KnownJob *known, const SlurmJob *job, Error *
     }
     ShortText factor = {0};
     if (reconcile_is_new_run(known, job)) {
-        factor = relay_usage_factor(reporter, job);
+        factor = usage_factor_of(reporter, job);
     }
     reconcile(&reporter->batch, known, job, place, factor.text);
     return !batch_is_full(&reporter->batch) || relay_send(reporter, error);

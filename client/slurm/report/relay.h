@@ -18,9 +18,6 @@ bool relay_prepare(Reporter *reporter, const SlurmJobs *jobs, int64_t now, Error
 /* Adds to the site what the job needs. */
 bool relay_place(Reporter *reporter, const SlurmJob *job, Place *place, Error *error);
 
-/* Of the run's QOS at its start, or empty if that is unknown. */
-ShortText relay_usage_factor(const Reporter *reporter, const SlurmJob *run);
-
 /* Places the job and adds its events to the batch, which is sent when full. */
 bool relay_job(Reporter *reporter, KnownJob *known, const SlurmJob *job, Error *error);
 

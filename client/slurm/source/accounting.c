@@ -291,7 +291,11 @@ static bool read_runs(const Database *database, RunFilter filter, SlurmJobs *run
     for (const slurmdb_job_rec_t *record; (record = slurm_list_next(each)) != NULL;) {
         SlurmJob run = read_run(database, &runs->arena, record);
         /* A job that was cancelled before accounting heard of it leaves a record of little else. */
-        if (run.partition[0] != '\0' && run.end_time != 0 && !phase_is_live(run.phase)) {
+        bool is_complete = run.partition[0] != '\0' && run.end_time != 0;
+        /* A size that lasted under a second has the same start as the next, which stands for both.
+         */
+        bool is_replaced = (record->state & JOB_RESIZING) != 0 && run.end_time == run.start_time;
+        if (is_complete && !is_replaced && !phase_is_live(run.phase)) {
             ARRAY_PUSH(runs->jobs, run);
         }
     }

@@ -44,6 +44,7 @@ BRIEF_JOBS = {
     "-p gpu --gres=gpu:v100:3": 24,
 }
 LIST_FACTORS = "sacctmgr -nP show qos format=Name,UsageFactor"
+COLUMNS = "User,Account,Partition,QOS,Submit,Start,End,ElapsedRaw,AllocTRES,State"
 
 
 def describe_gpus(directory):
@@ -72,7 +73,7 @@ def cluster():
         try:
             for qos, factor in FACTORS.items():
                 set_factor(slurm, "add", qos, factor)
-            slurm.add_account("chem,physics,optics")
+            slurm.add_account("chem,physics,optics,biology,geology")
             slurm.run(f"sacctmgr -i modify user {USER} set qos+={','.join(FACTORS)}")
             yield slurm
         finally:
@@ -130,6 +131,11 @@ def await_bills(bridge, account, expected):
     eventually(lambda: dict(bills_of(bridge, account)), dict(expected))
 
 
+def import_history(bridge, account, columns=f"JobID,JobIDRaw,{COLUMNS}"):
+    listing = sacct(bridge.slurm, account, columns)
+    bridge.daemon.fsctl("import history -", input=listing, env=bridge.slurm.environment)
+
+
 def factors_of(bridge):
     classes = bridge.daemon.json("class list")["classes"]
     return {entry["name"]: entry["charge_factor"] for entry in classes}
@@ -182,6 +188,18 @@ def test_every_job_costs_what_slurm_bills_however_it_is_reported(slurm, new_brid
     for bridge in (live, late):
         gpus = [int(bridge.job(job)["size"]["gpus"]) for job in rates]
         assert [count for count in gpus if count > 0] == [2, 3, 1]
+        import_history(bridge, "chem")
+        import_history(bridge, "chem", f"JobIDRaw,{COLUMNS}")
+        await_bills(bridge, "chem", expected)
+
+    imported = new_bridge()
+    import_history(imported, "chem")
+    await_bills(imported, "chem", expected)
+    await_bills(imported.start(), "chem", expected)
+
+    by_raw_ids = new_bridge()
+    import_history(by_raw_ids, "chem", f"JobIDRaw,{COLUMNS}")
+    assert by_raw_ids.start().usage("chem") == imported.usage("chem") > 0
 
 
 def width_of(bridge, job):
@@ -209,6 +227,41 @@ def test_a_factor_counts_as_soon_as_it_is_set(slurm, new_bridge):
     bridge.daemon.fsctl("class change cpu/urgent --charge-factor 10")
     set_factor(slurm, "modify", "urgent", 4)
     assert width_of(bridge, submit()) == "20"
+
+
+def test_a_job_that_is_resized_as_it_starts_is_billed_for_its_new_size(slurm, new_bridge):
+    live = new_bridge().start("--poll 50")
+    for _ in range(20):
+        job = slurm.submit("-A biology -p cpu -N2 --mem=16G")
+        live.await_job(job, state="RUNNING")
+        slurm.run(f"scontrol update job={job} numnodes=1")
+        resized = int(time.time())
+        started = int(live.job(job)["runs"][0]["start_time"])
+        if resized == started:
+            break
+        slurm.run(f"scancel {job}")
+    else:
+        pytest.skip("this machine is too slow to resize a job in the second of its start")
+    time.sleep(1)
+    slurm.run(f"scancel {job}")
+    expected = bills_of_slurm(slurm, "biology")[job]
+    live.await_job(job, state="CANCELLED")
+    assert bills_of(live, "biology")[job] == expected > 0
+    assert bills_of(new_bridge().start(), "biology")[job] == expected
+
+
+def test_a_job_that_an_import_saw_running_is_followed_to_its_end(slurm, new_bridge):
+    job = slurm.submit("-A geology -p cpu -n2 -q high")
+    await_running_in_accounting(slurm, job)
+    time.sleep(2)
+    bridge, late = new_bridge(), new_bridge()
+    for each in (bridge, late):
+        import_history(each, "geology", f"JobID,JobIDRaw,{COLUMNS} --truncate -E now")
+    bridge.start().await_job(job, state="RUNNING")
+    slurm.run(f"scancel {job}")
+    expected = bills_of_slurm(slurm, "geology")
+    await_bills(bridge, "geology", expected)
+    await_bills(late.start(), "geology", expected)
 
 
 def test_a_run_that_is_caught_up_has_the_factor_of_its_start(slurm, new_bridge):
