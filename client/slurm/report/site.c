@@ -42,7 +42,7 @@ typedef struct {
 static Key key_of(const char *kind, const char *name, const char *detail)
 {
     Key key;
-    snprintf(key.text, sizeof(key.text), "%s\n%s\n%s", kind, name, detail);
+    snprintf(key.text, sizeof(key.text), "%s\n%.250s\n%.250s", kind, name, detail);
     return key;
 }
 
