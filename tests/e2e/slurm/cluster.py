@@ -30,15 +30,17 @@ def eventually(read, expected=True):
     assert value == expected
 
 
-def free_ports():
-    """The first of eight in a row."""
-    for first in range(26817, 26977, 8):
+def reserve_ports():
+    """A socket on the port before eight free ones. While it is open, other tests keep off them."""
+    for first in range(26817, 26907, 9):
+        reservation = socket.socket()
         try:
-            for port in range(first, first + 8):
+            reservation.bind(("127.0.0.1", first))
+            for port in range(first + 1, first + 9):
                 socket.create_server(("127.0.0.1", port)).close()
-            return first
+            return reservation
         except OSError:
-            continue
+            reservation.close()
     raise RuntimeError("no ports are free for Slurm")
 
 
@@ -56,7 +58,9 @@ class Slurm:
     def up(self, settings, *options):
         self.directory.chmod(0o711)  # munged insists that everybody can reach its socket
         (self.directory / "extra.conf").write_text(settings)
-        extra = ["--port", free_ports(), "--conf", self.directory / "extra.conf"]
+        self.reservation = reserve_ports()
+        port = self.reservation.getsockname()[1] + 1
+        extra = ["--port", port, "--conf", self.directory / "extra.conf"]
         self.run(str(HERE / "slurm-up"), self.directory, *extra, *options)
         return self
 
@@ -64,6 +68,7 @@ class Slurm:
         self.run(str(HERE / "slurm-up"), self.directory, "down")
         for process in self.restarted:
             process.wait(PATIENCE)
+        self.reservation.close()
 
     def run(self, line, *more):
         """`line` is split at blanks; `more` is passed as it is."""
