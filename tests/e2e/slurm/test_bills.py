@@ -286,6 +286,8 @@ def test_factors_are_known_while_slurmdbd_is_away(slurm, new_bridge):
     job = slurm.submit("-A optics -p cpu -n3 -q high")
     slurm.kill("slurmdbd")
     try:
-        assert width_of(new_bridge().start(until="without accounting"), job) == "6"
+        bridge = new_bridge().start(until="without accounting")
+        assert width_of(bridge, job) == "6"
+        bridge.kill()  # libslurm leaks a failed connection, which a sanitizer would report
     finally:
         slurm.restart("slurmdbd")
