@@ -270,7 +270,8 @@ static void import_run(Importer *importer, const Fairshare__V1__PastRun *message
     JobHistory loaded = request->dry_run ? (JobHistory){0} : load_history(importer, &run, &place);
     JobHistory *history = request->dry_run ? trial_history(importer, &run, &place) : &loaded;
     ImportVerdict verdict = run_import_judge(history, &run, &place, request->replace);
-    if (verdict.effect == IMPORTED_NEW && may_be_archived(importer, &run, &place)) {
+    bool changes_bill = verdict.effect == IMPORTED_NEW || verdict.effect == IMPORTED_CORRECTION;
+    if (changes_bill && may_be_archived(importer, &run, &place)) {
         skip(call, "began in the time that has been archived", message->line);
     } else {
         count_run(importer, verdict, message->line);

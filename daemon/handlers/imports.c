@@ -55,12 +55,14 @@ static void undo_run(const Call *call, JobHistory *history, Run *run)
     run_import_undo(history, run, earlier);
 }
 
-static void undo_job(const Call *call, int64_t import_id, int64_t serial)
+/* Returns whether a run was put back. */
+static bool undo_job(const Call *call, int64_t import_id, int64_t serial)
 {
     Database *database = &call->daemon->store->database;
     Fairshare__V1__UndoImportResponse *response = call->response;
     JobHistory history = job_history_load_job(database, call->engine, serial);
     job_history_open(&history, call->engine);
+    int64_t restored_before = response->restored_runs;
     RunList undone = {0};
     for (size_t i = 0; i < history.runs.count; i++) {
         Run *run = history.runs.items[i];
@@ -74,6 +76,24 @@ static void undo_job(const Call *call, int64_t import_id, int64_t serial)
         undo_run(call, &history, undone.items[i]);
     }
     ARRAY_FREE(undone);
+    job_history_free(&history);
+    return response->restored_runs > restored_before;
+}
+
+/* A run that is put back may reach into its neighbour, which was corrected after it. */
+static void part_overlapping_runs(const Call *call, int64_t serial)
+{
+    Database *database = &call->daemon->store->database;
+    JobHistory history = job_history_load_job(database, call->engine, serial);
+    job_history_open(&history, call->engine);
+    for (size_t i = 0; i < history.runs.count; i++) {
+        if (history.runs.items[i]->outcome != OUTCOME_MERGED) {
+            job_history_cut_before(&history, history.runs.items[i]);
+        }
+    }
+    if (history.jobs.count > 0 && history.jobs.items[0]->run != NULL) {
+        job_history_cut_before(&history, history.jobs.items[0]->run);
+    }
     job_history_free(&history);
 }
 
@@ -96,13 +116,18 @@ bool handle_undo_import(Call *call)
     import_begin_undo(database, request->id, call->engine->now);
     int64_t serials[UNDONE_JOBS_MAX];
     size_t count = import_read_jobs(database, request->id, serials, COUNT_OF(serials));
+    bool has_restored[UNDONE_JOBS_MAX];
     for (size_t i = 0; i < count; i++) {
-        undo_job(call, request->id, serials[i]);
+        has_restored[i] = undo_job(call, request->id, serials[i]);
     }
     command_save_changes(call);
     for (size_t i = 0; i < count; i++) {
         import_delete_rows(database, request->id, serials[i]);
+        if (has_restored[i]) {
+            part_overlapping_runs(call, serials[i]);
+        }
     }
+    command_save_changes(call);
     response->is_done = count < COUNT_OF(serials);
     if (response->is_done) {
         values_rebuild_owed(database, call->engine);

@@ -30,15 +30,23 @@ enum {
     SIZE_MEMBERS ", 'has_own_limit', has_own_limit, 'priority', priority, 'held', held, " \
     "'not_before', not_before, 'value', value, 'duration', duration, 'work_done', work_done, " \
     "'expedited', expedited, 'run', run, 'waited', waited, " \
+    "'billing_rate', billing_rate, 'is_imported', is_imported, 'lacks_start', lacks_start, " \
+    "'end_is_assumed', end_is_assumed, " \
     "'settlements', " ROWS_OF("settlements", \
         "'run', run, 'revision', revision, 'outcome', outcome, 'start_time', start_time, " \
         "'end_time', end_time, 'run_time', run_time, 'width', width, 'usage', usage, " \
-        "'width_millionths', width_millionths, " \
+        "'width_millionths', width_millionths, 'assumed', assumed, 'billing_rate', billing_rate, " \
+        "'usage_factor', usage_factor, 'import', import, 'submit_time', submit_time, " \
+        "'utc_offset', utc_offset, 'summed_from', summed_from, 'summed_until', summed_until, " \
         "'domain', " NAME_IN("domains", "domain") ", " PLACE_MEMBERS ", " SIZE_MEMBERS ", " \
         "'lineage', json(lineage)") ", " \
     "'suspensions', " ROWS_OF("suspensions", \
         "'run', run, 'revision', revision, 'suspend_time', suspend_time, " \
         "'resume_time', resume_time") ", " \
+    "'changes', " ROWS_OF("job_changes", \
+        "'run', run, 'time', time, 'partition', " NAME_IN("partitions", "partition") ", " \
+        "'class', " NAME_IN("classes", "class") ", 'cores', cores, 'gpus', gpus, " \
+        "'memory_mib', memory_mib, 'nodes', nodes, 'billing_rate', billing_rate") ", " \
     "'other_ids', json((SELECT json_group_array(id) FROM job_aliases WHERE job = serial)), " \
     "'expedites', " ROWS_OF("expedites", \
         "'expedited', expedited, 'time', time, 'author', author, 'reason', reason") ")"

@@ -165,14 +165,18 @@ void values_mark_owed(Database *database, const Domain *domain)
     query_run(&query);
 }
 
+/* A merge of projects moves usage by a negative charge and its opposite, which count from when it
+ * was used. */
 static void read_charges(Database *database, const Engine *engine, const Domain *domain,
                          ValueRebuild *rebuild)
 {
-    Query query =
-        query_begin(database, "SELECT entry_time, amount, domain, lineage FROM manual_charges "
-                              "WHERE domain = ?1 UNION ALL "
-                              "SELECT entry_time, -amount, domain, lineage FROM refunds "
-                              "CROSS JOIN runs USING (job, run) WHERE domain = ?1");
+    Query query = query_begin(
+        database, "WITH moved AS (SELECT id FROM manual_charges "
+                  "WHERE amount < 0 AND reverses IS NULL) "
+                  "SELECT iif(id IN moved OR id - 1 IN moved, time, entry_time), "
+                  "amount, domain, lineage FROM manual_charges WHERE domain = ?1 UNION ALL "
+                  "SELECT entry_time, -amount, domain, lineage FROM refunds "
+                  "CROSS JOIN runs USING (job, run) WHERE domain = ?1");
     query_bind(&query, domain->entity.id);
     while (query_next_row(&query)) {
         int64_t time = query_integer(&query);

@@ -480,9 +480,20 @@ static int64_t choose_number(const JobHistory *history, const Job *job, const Ru
                                                  : number;
 }
 
-/* A job that no event has described is as its last run was. */
-static void describe_job(const JobHistory *history, Job *job, const PastRun *record,
-                         const RunPlace *place)
+/* Whether no event has said anything of the job that its bills could rest on. */
+static bool is_only_imported(const JobHistory *history, const Job *job)
+{
+    for (size_t i = 0; i < history->runs.count; i++) {
+        const Run *run = history->runs.items[i];
+        if (run->job == job && !run_assumes(run, ASSUMED_NUMBER)) {
+            return false;
+        }
+    }
+    return job->is_imported && job_has_ended(job);
+}
+
+/* Such a job is as its last run was. */
+static void describe_job(Job *job, const PastRun *record, const RunPlace *place)
 {
     job->cluster = place->cluster;
     job->membership = place->membership;
@@ -492,7 +503,6 @@ static void describe_job(const JobHistory *history, Job *job, const PastRun *rec
     job->has_own_limit = record->time_limit > 0;
     job->shape.time_limit = job_effective_limit(job);
     job_set_billing_rate(job, place->stated.rate);
-    changes_note_job(&history->engine->changes, job);
 }
 
 static void enter(JobHistory *history, Merge *merge)
@@ -511,16 +521,16 @@ static void enter(JobHistory *history, Merge *merge)
     job_history_cut_before(history, run);
     run->number = choose_number(history, job, run);
     const Run *last = job_history_last_run(history, job);
-    if (!job->is_imported || !job_has_ended(job)) {
+    if (is_only_imported(history, job)) {
+        if (last == NULL || run_precedes(last, run)) {
+            describe_job(job, record, merge->place);
+        }
+        int64_t eligible_time = amount_max(record->submit_time, record->not_before);
+        job->waited += amount_max(record->start_time - eligible_time, 0);
+        changes_note_job(&engine->changes, job);
+    } else if (!job->is_imported) {
         BillingTerms terms = job_terms_for_run(&history->changes, run);
         run_take_job_terms(run, &terms);
-    } else if (last == NULL || run_precedes(last, run)) {
-        describe_job(history, job, record, merge->place);
-    }
-    if (job->is_imported && job_has_ended(job)) {
-        job->waited +=
-            amount_max(record->start_time - amount_max(record->submit_time, record->not_before), 0);
-        changes_note_job(&engine->changes, job);
     }
     run->shape.time_limit = record->time_limit > 0 ? record->time_limit : job->shape.time_limit;
     job_history_enter(history, run);

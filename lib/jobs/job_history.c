@@ -276,6 +276,7 @@ static bool is_known_further(const JobHistory *history, const Job *job, const Ru
     if (job->lacks_start) {
         /* An imported run may be only a part of the one that the event ended. */
         bool reaches_end = run_assumes(last, ASSUMED_NUMBER) && outcome_is_final(last->outcome) &&
+                           last->start_time < job->end_time &&
                            (last->end_time >= job->end_time || job->end_is_assumed);
         return !reaches_end &&
                (run_assumes(last, ASSUMED_NUMBER) || last->number < job->run_number);

@@ -326,7 +326,8 @@ static bool begin_run(Transition *step)
         step->run_number = job_history_free_number(step->history, job, step->run_number);
     }
     Run run = describe_start(step);
-    bool is_latest = step->run_number >= job->run_number || (was_taken && job->run == NULL);
+    bool is_latest =
+        step->run_number >= job->run_number || (was_taken && job->run == NULL && !job->lacks_start);
     if (!is_latest && !step->is_dated) {
         return true;
     }

@@ -51,7 +51,7 @@ def test_slurms_own_output(later, name):
     command = "import history --time-zone UTC", slurm_sample(f"sacct-{name}.txt")
     trial = later.json(*command, "--dry-run")
     assert usage(later) == {}
-    assert later.json(*command) == trial | {"values_rebuilt": True}
+    assert later.json(*command) == trial | {"values_rebuilt": True, "import_id": "1"}
     assert usage(later) == expected and int(trial["usage"]) == sum(expected.values())
     before = later.json("shares")
     again = later.json(*command)
@@ -124,13 +124,13 @@ def test_partitions_classes_and_weights(site):
     assert usage(site)["biology/cy"] == 10
 
 
-def test_a_run_is_known_by_its_id_and_start(site):
+def test_a_repeated_run_is_known(site):
     site.fsctl("job submit 1 --project physics --user ada --cores 1 --time 60")
     site.fsctl("clock advance 5")
     site.fsctl("job start 1")
     site.fsctl("clock advance 10")
+    site.fsctl("job finish 1")
     assert "known already" in load(site, HEADER + line(1, START + 5)).stdout
-    site.fsctl("job requeue 1")
     requeued = line(2, START - 90).replace("COMPLETED", "REQUEUED")
     load(site, HEADER + line(1, START + 5) + requeued + line(2, START - 50) + requeued)
     assert usage(site) == {"physics/ada": 30}
@@ -144,7 +144,7 @@ def test_a_dry_run_counts_a_repeated_run_once(site):
     trial = json.loads(load(site, text, "--json --dry-run").stdout)
     assert (trial["runs"], trial["usage"]) == ("5002", "50020")
     assert [(s["count"], s["first_line"]) for s in trial["skipped"]] == [("1", "3"), ("2", "4")]
-    assert json.loads(load(site, text, "--json").stdout) == trial | {"values_rebuilt": True}
+    assert json.loads(load(site, text, "--json").stdout) == trial | {"values_rebuilt": True, "import_id": "1"}
 
 
 def test_a_job_shows_as_requeued_until_its_next_run(site):

@@ -129,7 +129,9 @@ TOUR = [
     ("ledger physics --year 2026 --domain default", "ListEntries",
      PHYSICS | {"year": 2026}),
     ("import awards -", "ImportAwards", {"rows": [{"line": 2, "project": "art", "amount": 3600}]}),
-    ("import history - --dry-run", "ImportHistory", None),
+    ("import history -", "ImportHistory", None),
+    ("import list", "ListImports", {}),
+    ("import undo 1", "UndoImport", {"id": 1}),
     ("import tree - --dry-run", "ImportTree",
      {"dry_run": True, "rows": [{"line": 2, "project": "art", "shares": 1}]}),
     ("usage add --project physics --user ada --core-hours 1 --date 2026-07-01 --reason Old",
@@ -219,7 +221,7 @@ def standard_json(message):
 def take_step(proxy, line, *options):
     begun = [reply.sync_id for reply in proxy.replies if hasattr(reply, "sync_id")]
     words = shlex.split(line.format(sync_id=begun[0] if begun else None, directory=proxy.path.parent))
-    text = IMPORTED[words[1]] if words[0] == "import" else json.dumps(event("start"))
+    text = IMPORTED.get(words[1]) if words[0] == "import" else json.dumps(event("start"))
     return run_fsctl("--socket", proxy.path, *options, *words, input=text)
 
 

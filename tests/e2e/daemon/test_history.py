@@ -99,7 +99,8 @@ def steps_of(daemon, phrase):
     [
         ("AND id = ?2", "INDEX ended_jobs_by_identity (id=?"),
         ("AND submit_time BETWEEN ?", "INDEX ended_jobs_by_identity (id=? AND cluster=?"),
-        ("AND cluster = ? ORDER BY submit_time", "ended_jobs_by_identity (id=? AND cluster=?"),
+        ("AND submit_time <= ? ORDER BY", "ended_jobs_by_identity (id=? AND cluster=?"),
+        ("AND submit_time > ? ORDER BY", "ended_jobs_by_identity (id=? AND cluster=?"),
         ("AND serial = ?10", "INTEGER PRIMARY KEY (rowid=?)"),
         ("AND serial < ?11", "INTEGER PRIMARY KEY (rowid<?)"),
     ],
@@ -107,6 +108,13 @@ def steps_of(daemon, phrase):
 def test_no_lookup_scans_the_history(daemon, phrase, access):
     (step,) = [step for step in steps_of(daemon, phrase) if " ended_jobs" in step]
     assert step.startswith("SEARCH") and access in step
+
+
+@pytest.mark.parametrize("phrase", ["AND start_time = ?4 AND", "AND start_time > ?4 - 86400"])
+def test_a_run_under_its_other_id_is_found_by_an_index(daemon, phrase):
+    steps = steps_of(daemon, phrase)
+    assert "settlements_lacking_an_id (<expr>=? AND membership=? AND <expr>=? AND start" in steps[0]
+    assert not [step for step in steps if step.startswith("SCAN")]
 
 
 def test_a_page_does_not_sort_the_history(daemon):

@@ -74,23 +74,31 @@ def send_all(site, reports):
         reports = refused
 
 
+def prepare(site):
+    site.add_partition("batch", 64)
+    for name, factor in true_history.CLASSES.items():
+        site.AddClass(name=f"batch/{name}", edit={"charge_factor": str(factor)})
+    return site
+
+
+def add_project(site, case):
+    site.AddProject(name=f"p{case}")
+    site.AddUser(name="ada", project=f"p{case}")
+    return f"p{case}"
+
+
 def bills(site):
-    return query(site.daemon, "SELECT job, run, start_time, end_time, usage FROM runs ORDER BY 1, 2")
+    return query(site.daemon, "SELECT membership, sum(usage) FROM runs GROUP BY 1")
 
 
 @pytest.mark.parametrize("seed", seeds(4, 300))
 def test_true_histories_in_any_order(daemon, connect, seed):
     random = randomness.Random(seed)
-    site = connect(daemon)
-    site.add_partition("batch", 64)
-    for name, factor in true_history.CLASSES.items():
-        site.AddClass(name=f"batch/{name}", edit={"charge_factor": str(factor)})
+    site = prepare(connect(daemon))
     site.advance(90 * 24 * HOUR)
     everything = []
     for case in range(1, CASES + 1):
-        project = f"p{case}"
-        site.AddProject(name=project)
-        site.AddUser(name="ada", project=project)
+        project = add_project(site, case)
         jobs = true_history.invent_jobs(random, case, project, START + random.randint(0, 3 * 10**6))
         reports = tell_of(random, jobs)
         send_all(site, reports)
@@ -103,7 +111,45 @@ def test_true_histories_in_any_order(daemon, connect, seed):
     site.restart()
     random.shuffle(everything)
     send_all(site, everything)
-    assert [row[2:] for row in sorted(bills(site), key=lambda row: row[2:])] == sorted(
-        row[2:] for row in billed
-    )
+    assert bills(site) == billed
+    daemon.fsctl("verify")
+
+
+def undated_events(random, job):
+    """As a simple manager sends them: in order, a little late, and perhaps without the last."""
+    dated = events_of_job(job)
+    dated += [event for run in job.runs for event in events_of_run(job, run)]
+    dated.sort(key=lambda e: (e["time"] or job.submit_time, e["run"], "change" not in e))
+    arrival = 0
+    for event in dated[: random.choice([None, None, -1])]:
+        arrival = max(arrival, (event["time"] or job.submit_time) + random.randint(0, 3))
+        yield arrival, "event", event | {"time": 0, "submit_time": 0, "run": 0}
+
+
+@pytest.mark.parametrize("seed", seeds(2, 100))
+def test_imports_correct_undated_events_and_can_be_undone(daemon, connect, seed):
+    random = randomness.Random(seed)
+    site = prepare(connect(daemon))
+    timeline, records, truth = [], [], {}
+    for case in range(1, CASES + 1):
+        job = true_history.invent_jobs(random, case, add_project(site, case), START + case)[0]
+        truth[job.project] = job.usage()
+        timeline += undated_events(random, job)
+        for run in job.runs:
+            row = record(job, run, run.start, run.end, ids=BOTH_IDS, submit_time=run.submit_time)
+            records.append(row)
+            timeline.append((run.end + random.randint(4, 9 * HOUR), "import", row))
+    for time, kind, report in sorted(timeline, key=lambda step: step[0]):
+        site.SetClock(time=time)
+        send(site, kind, report)
+
+    def usage():
+        return {name: node.usage for name, node in site.nodes().items() if name in truth}
+
+    assert usage() == truth
+    for entry in random.sample(list(site.ListImports().imports), CASES):
+        assert site.UndoImport(id=entry.id).is_done
+    daemon.fsctl("verify")
+    site.ImportHistory(runs=records)
+    assert usage() == truth
     daemon.fsctl("verify")

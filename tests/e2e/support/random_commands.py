@@ -185,6 +185,7 @@ class Commands:
             "ImportAwards": domain | dry_run | {"rows": rows},
             "ImportTree": domain | dry_run | {"rows": [self._tree_row() for _ in rows]},
             "ImportHistory": dry_run | self._history(),
+            "UndoImport": {"id": self.random.randint(0, 4)},
             "RefundUsage": dry_run | self._refund(),
             "ResetValues": domain | self._some(**project),
             "RunJeopardy": dry_run | closing | {"force": self._chance(0.7)},

@@ -49,7 +49,8 @@ CONTRADICTIONS = {
         WHERE month_of_year < 12
         GROUP BY domain, month HAVING sum(after - before) + carried <> carried_in + released""",
     "a run's usage is not its width times its time": """
-        SELECT job, run FROM settlements WHERE usage <> width * run_time OR run_time < 0""",
+        SELECT job, run FROM settlements WHERE run_time < 0
+            OR usage <> width * run_time + (width_millionths * run_time + 999999) / 1000000""",
     "a refund exceeds its run": """
         SELECT job, run FROM refunds JOIN runs USING (job, run) WHERE amount > usage""",
     "a job is both live and ended": "SELECT serial FROM live_jobs JOIN ended_jobs USING (serial)",

@@ -1,0 +1,406 @@
+"""What a run costs, and that it is billed once: by events, imports, or both."""
+
+import itertools
+import json
+from datetime import datetime, timezone
+
+import pytest
+
+from promises.tools import databases
+from support.allocation_year import HOUR, instant
+from support.paths import SOURCE
+from support.rpc_site import open_database, query
+
+NOW = "2026-09-01"
+MORNING = instant("2026-08-03T08:00:00+00:00")
+JULY_31 = instant("2026-07-31T12:00:00+00:00")
+TITLES = "User|Account|Partition|Submit|Start|End|ElapsedRaw|AllocTRES|State"
+
+
+def local(time):
+    return datetime.fromtimestamp(time, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S")
+
+
+def row(ids, start=MORNING, hours=10, tres="cpu=10", state="COMPLETED", submit=None, write=local):
+    end = start + int(hours * HOUR)
+    times = "|".join(map(str, map(write, (submit or start - HOUR, start, end))))
+    return f"{ids}|ann|chem|cpu|{times}|{end - start}|{tres}|{state}\n"
+
+
+def sacct(*rows, ids="JobID"):
+    return f"{ids}|{TITLES}\n" + "".join(rows)
+
+
+class Centre:
+    def __init__(self, daemon):
+        self.daemon = daemon
+        self.fsctl = daemon.fsctl
+
+    def load(self, text, options="", zone="UTC"):
+        line = f"--json import history - --time-zone {zone} {options}"
+        return json.loads(self.fsctl(line, input=text).stdout)
+
+    def submit(self, job_id, options="", cores=10, status=0):
+        line = f"job submit {job_id} --project chem --user ann --cores {cores} --time 2d"
+        return self.fsctl(f"{line} {options}", status=status)
+
+    def report(self, kind, job_id, hours, options="", status=0):
+        """Dated that many hours after MORNING."""
+        time = MORNING + int(hours * HOUR)
+        return self.fsctl(f"job {kind} {job_id} --at {time} {options}", status=status)
+
+    def go_to(self, hours, seconds=0):
+        self.fsctl(f"clock set {MORNING + int(hours * HOUR) + seconds}")
+
+    def bill(self):
+        """In core-hours, once all has been seen to add up."""
+        self.fsctl("verify")
+        (node,) = [n for n in self.daemon.json("shares")["nodes"] if n["project"] == "chem"][:1]
+        return int(node["usage"]) / HOUR
+
+
+@pytest.fixture
+def new_centre(new_daemon):
+    def create(clock=NOW, partition=""):
+        daemon = new_daemon().start(clock=clock)
+        daemon.fsctl(f"partition add cpu --cores 100 --memory 1T {partition}")
+        daemon.fsctl("project add chem --recovery-rate 0")
+        daemon.fsctl("user add ann --project chem")
+        return Centre(daemon)
+
+    return create
+
+
+@pytest.fixture
+def centre(new_centre):
+    return new_centre()
+
+
+@pytest.fixture
+def early(new_centre):
+    """Its clock stands an hour before MORNING."""
+    return new_centre(MORNING - HOUR)
+
+
+# What a run costs
+
+
+@pytest.mark.parametrize(
+    "weights, tres, bill",
+    [
+        ("", "billing=40,cpu=4,mem=160G", 400),
+        ("--core-weight 0.25", "cpu=1", 2.5),
+        ("--core-weight 1/3", "cpu=1", 10 / 3),
+        ("--core-weight 1", "billing=40,cpu=4", 40),
+        ("--core-weight 1 --memory-weight 0.25", "cpu=4,mem=160G", 440),
+        ("--core-weight 1 --memory-weight 0.25 --combine-weights max", "cpu=4,mem=160G", 400),
+        ("--core-weight 1 --memory-weight 0.25 --combine-weights max", "cpu=4,mem=4G", 40),
+    ],
+)
+def test_the_rate_is_the_weights_or_else_the_stated_one(new_centre, weights, tres, bill):
+    centre = new_centre(partition=weights)
+    centre.daemon.stop()
+    centre.daemon.start(clock=NOW)
+    centre.load(sacct(row(1, tres=tres)))
+    assert centre.bill() == bill
+
+
+def test_an_operators_factor_goes_before_the_managers(early):
+    early.fsctl("class add high")
+    for job_id, (factor, bill) in enumerate([("none", 128), ("1", 64), ("none", 128)]):
+        before = early.bill()
+        early.fsctl(f"class change high --charge-factor {factor}")
+        early.submit(job_id, "--class high --billing-rate 32")
+        early.fsctl(f"job start {job_id} --billing-rate 64 --usage-factor 2")
+        early.daemon.kill()
+        early.daemon.start(clock=MORNING - HOUR)
+        early.fsctl("clock advance 3600")
+        early.fsctl(f"job finish {job_id}")
+        assert early.bill() - before == bill
+
+
+def test_the_days_of_a_fractional_rate_add_up(new_centre):
+    centre = new_centre(partition="--core-weight 1/7")
+    centre.load(sacct(row(1, JULY_31 + 1, 72, "cpu=1")))
+    days = [usage for (usage,) in query(centre.daemon, "SELECT usage FROM daily_usage")]
+    assert len(days) == 4 and sum(days) == centre.bill() * HOUR == 37029
+    assert "0.142857" in centre.fsctl("job show 1").stdout
+
+
+# Imports of one run
+
+WHOLE = sacct(row(1, JULY_31, 24))
+JULY = sacct(row(1, JULY_31, 12))
+AUGUST = sacct(row(1, JULY_31 + 12 * HOUR, 12, submit=JULY_31 - HOUR))
+BOTH_IDS = sacct(row("42|40_1"), row("43|40_2"), ids="JobIDRaw|JobID")
+RAW_IDS = sacct(row(42), row(43), ids="JobIDRaw")
+TASK_IDS = sacct(row("40_1"), row("40_2"))
+
+
+@pytest.mark.parametrize(
+    "files, bill",
+    [
+        ([WHOLE, JULY], 240),
+        ([WHOLE, AUGUST], 240),
+        ([WHOLE, JULY, AUGUST], 240),
+        ([BOTH_IDS, RAW_IDS], 200),
+        ([RAW_IDS, TASK_IDS, BOTH_IDS], 200),
+    ],
+)
+def test_files_in_any_order(new_centre, files, bill):
+    for order in itertools.permutations(files):
+        centre = new_centre()
+        for text in order + order:
+            trial = centre.load(text, "--dry-run")
+            assert centre.load(text)["usage"] == trial["usage"]
+        assert centre.bill() == bill
+        centre.daemon.stop()
+
+
+@pytest.mark.parametrize("hours", [1, 10])
+def test_a_file_in_any_zone(centre, hours):
+    first = row(1, hours=hours, state="REQUEUED")
+    second = row(1, MORNING + (hours + 1) * HOUR, hours=0.5)
+    for zone in "Europe/Berlin", "UTC", "America/Los_Angeles", "Asia/Kolkata":
+        centre.load(sacct(first, second), zone=zone)
+    assert centre.bill() == 10 * hours + 5
+    exact = row(1, hours=hours, state="REQUEUED", write=int)
+    assert centre.load(sacct(exact))["corrected_runs"] == "1"
+    starts = query(centre.daemon, "SELECT start_time - ? FROM runs ORDER BY 1", MORNING)
+    assert (starts, centre.bill()) == ([(0,), ((hours + 1) * HOUR,)], 10 * hours + 5)
+
+
+def test_a_file_that_was_written_in_another_zone(centre):
+    centre.load(sacct(row(1, hours=1)))
+    centre.load(sacct(row(1, MORNING + 2 * HOUR, hours=1)))
+    assert centre.bill() == 10
+
+
+def test_a_job_that_runs_every_hour_is_billed_for_each_run(centre):
+    """There are more of them than are loaded at once."""
+    runs = [row(1, MORNING + i * HOUR, 0.1, state="REQUEUED") for i in range(60)]
+    for part in runs[30:], runs[:40], runs:
+        centre.load(sacct(*part))
+    assert centre.bill() == 60
+
+
+def test_an_id_of_another_user_is_another_job(centre):
+    centre.load(sacct(row(1), row(1).replace("ann", "bo")))
+    centre.load(sacct(row(1).replace("ann", "bo"), row(1)))
+    assert centre.bill() == 200
+
+
+def test_an_overlap_that_cannot_be_the_same_run_changes_nothing(centre):
+    centre.load(sacct(row(1)))
+    (skipped,) = centre.load(sacct(row(1, hours=12, tres="cpu=20")))["skipped"]
+    assert "at odds with a known run" in skipped["reason"] and centre.bill() == 100
+
+
+# Events and imports
+
+
+@pytest.mark.parametrize("start_late, end_late", [(2, 0), (0, 7200), (-2, 2), (11 * HOUR, 3 * HOUR)])
+def test_stated_times_replace_assumed_ones(early, start_late, end_late):
+    early.submit(1)
+    early.go_to(0, start_late)
+    early.fsctl("job start 1")
+    early.go_to(10, end_late)
+    early.fsctl("job finish 1")
+    early.load(sacct(row(1)))
+    assert early.bill() == 100
+
+
+def test_a_truncated_record_does_not_replace_an_assumed_time(new_centre):
+    centre = new_centre(JULY_31 - HOUR)
+    centre.submit(1)
+    centre.fsctl(f"clock set {JULY_31}")
+    centre.fsctl("job start 1")
+    centre.fsctl(f"clock advance {24 * HOUR}")
+    centre.fsctl("job finish 1")
+    for text in JULY, AUGUST:
+        centre.load(text)
+        assert centre.bill() == 240
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_an_import_ends_a_run_that_is_open_or_lost(early, is_lost):
+    early.submit(1)
+    early.go_to(0)
+    early.fsctl("job start 1")
+    early.go_to(30)
+    if is_lost:
+        early.fsctl("sync end", early.daemon.json("sync begin")["sync_id"])
+    early.load(sacct(row(1)))
+    assert early.bill() == 100
+    assert early.daemon.json("job show 1")["job"]["state"] == "JOB_STATE_FINISHED"
+
+
+def test_a_stated_rate_replaces_the_cores(centre):
+    centre.submit(1, f"--at {MORNING - HOUR}")
+    centre.report("start", 1, 0)
+    centre.report("finish", 1, 10)
+    centre.load(sacct(row(1, tres="billing=30,cpu=10")))
+    assert centre.bill() == 300
+    centre.fsctl("partition change cpu --core-weight 7")
+    centre.load(sacct(row(1, tres="billing=30,cpu=10")))
+    assert centre.bill() == 300
+
+
+@pytest.mark.parametrize(
+    "events, bill",
+    [
+        ([("start", 0, 1), ("start", 10, 2), ("requeue", 1, 1), ("finish", 11, 2)], 20),
+        ([("start", 5, 2), ("finish", 6, 2), ("start", 0, 1), ("requeue", 4, 1)], 50),
+        ([("cancel", 5, 0), ("start", 1, 0)], 40),
+        ([("start", 0, 0), ("finish", 9, 0), ("resume", 3, 0), ("suspend", 1, 0)], 70),
+        ([("start", 0, 0), ("finish", 6, 0), ("cancel", 5, 0)], 50),
+        ([("start", 0, 1), ("requeue", 3, 1), ("start", 2, 2), ("finish", 4, 2)], 40),
+    ],
+)
+def test_events_out_of_order_move_usage_and_values_alike(centre, events, bill):
+    centre.submit(1, f"--at {MORNING - HOUR}")
+    for kind, hours, run in events + events:
+        centre.report(kind, 1, hours, f"--run {run}" if run else "")
+    assert centre.bill() == bill
+    assert 10**12 - int(centre.daemon.json("shares")["nodes"][0]["value"]) == bill * HOUR
+
+
+@pytest.mark.parametrize("has_started", [False, True])
+def test_an_old_jobs_events_leave_the_next_with_its_id_alone(early, has_started):
+    early.submit(1)
+    early.go_to(8)
+    early.report("start", 1, 0)
+    early.report("finish", 1, 8)
+    early.go_to(9)
+    early.submit(1)
+    if has_started:
+        early.fsctl("job start 1")
+    before = early.daemon.json("history")
+    for kind, hours in ("start", 0), ("finish", 8):
+        assert "no change" in early.report(kind, 1, hours).stdout
+    assert early.daemon.json("history") == before
+
+
+def test_a_clock_that_was_never_set_is_refused(centre):
+    for time in "1000", "2016-02-11":
+        assert "resource manager's clock" in centre.submit(1, f"--at {time}", status=1).stderr
+    centre.submit(1)
+    for kind in "start", "suspend", "resume", "finish":
+        refusal = centre.fsctl(f"job {kind} 1 --at 1000", status=1).stderr
+        assert "resource manager's clock" in refusal
+        centre.fsctl(f"job {kind} 1")
+    centre.fsctl("job start 1 --at 1000", status=1)
+    since_1970 = row(2, 7200, (MORNING - 7200) / HOUR, write=int)
+    assert "clock was wrong" in centre.load(sacct(since_1970))["skipped"][0]["reason"]
+    assert centre.bill() == 0
+
+
+# Putting bills right
+
+
+def state_of(centre):
+    days = query(centre.daemon, "SELECT day, usage FROM daily_usage WHERE usage <> 0")
+    nodes = centre.daemon.json("shares")["nodes"]
+    accounts = [(node["project"], node["usage"], node["value"]) for node in nodes]
+    return centre.bill(), days, accounts, centre.daemon.json("history")["jobs"]
+
+
+def test_an_import_is_undone_as_a_whole(centre):
+    centre.load(JULY)
+    centre.load(AUGUST)
+    before = state_of(centre)
+    many = [row(job_id, hours=1) for job_id in range(2, 5500)]
+    assert centre.load(WHOLE + "".join(many))["import_id"] == "3"
+    centre.fsctl("usage refund 7 --reason test")
+    undone = centre.daemon.json("import undo 3")
+    assert (undone["removed_runs"], undone["restored_runs"]) == ("5498", "2")
+    assert int(undone["usage"]) == 5497 * 10 * HOUR
+    centre.daemon.kill()
+    centre.daemon.start(clock=NOW)
+    assert state_of(centre) == before
+    assert centre.daemon.json("import undo 3")["removed_runs"] == "0"
+    assert [i["is_undone"] for i in centre.daemon.json("import list")["imports"]] == [True, False, False]
+    assert "no import 4" in centre.fsctl("import undo 4", status=1).stderr
+
+
+def test_an_undo_after_a_closing_gives_the_balance_back(new_centre):
+    centre = new_centre("2026-07-01")
+    centre.fsctl("allocation award chem --core-hours 1000")
+    centre.fsctl(f"clock set {NOW}")
+    centre.load(WHOLE)
+    centre.fsctl("jeopardy run --force")
+    centre.fsctl("import undo 1")
+    assert centre.bill() == 0
+    assert int(centre.daemon.json("balance")["balances"][0]["usage"]) == 0
+
+
+def test_what_events_have_said_stays_after_an_undo(early):
+    early.submit(1)
+    early.go_to(0)
+    early.fsctl("job start 1")
+    early.go_to(30)
+    early.load(sacct(row(1), row(2), row(3)))
+    early.submit(2, f"--at {MORNING - HOUR}")
+    early.report("start", 2, 0)
+    early.fsctl("import undo 1")
+    jobs = {job["id"]: job["state"] for job in early.daemon.json("history")["jobs"]}
+    assert jobs == {"1": "JOB_STATE_LOST", "2": "JOB_STATE_FINISHED"}
+    assert early.bill() == 200
+
+
+def test_an_import_with_archived_jobs_is_not_undone(centre, tmp_path):
+    centre.load(JULY + row(2))
+    centre.fsctl("archive --before 2026-08-02", tmp_path / "old.jsonl.gz")
+    assert "have been archived" in centre.fsctl("import undo 1", status=1).stderr
+    centre.load(WHOLE)
+    assert centre.bill() == 220
+
+
+def bill_again_as_released(daemon, job_id, seconds):
+    """As release 0.1.0 did with a file in another zone: a second job, that much later."""
+    with open_database(daemon) as database:
+        database.executescript(f"""
+            CREATE TEMP TABLE job AS SELECT * FROM ended_jobs WHERE id = '{job_id}';
+            CREATE TEMP TABLE run AS SELECT * FROM settlements WHERE job IN (SELECT serial FROM job);
+            UPDATE engine SET last_serial = last_serial + 1;
+            UPDATE job SET serial = (SELECT last_serial FROM engine),
+                submit_time = submit_time + {seconds}, end_time = end_time + {seconds};
+            UPDATE run SET job = (SELECT serial FROM job),
+                start_time = start_time + {seconds}, end_time = end_time + {seconds};
+            INSERT INTO ended_jobs SELECT * FROM job;
+            INSERT INTO settlements SELECT * FROM run;
+            UPDATE settlements SET assumed = 8, import = NULL, submit_time = NULL, utc_offset = NULL;
+            UPDATE ended_jobs SET is_imported = 0;
+            UPDATE accounts SET usage = 2 * usage;
+            UPDATE daily_usage SET usage = 2 * usage;
+            UPDATE monthly_usage SET usage = 2 * usage;
+            UPDATE posted_usage SET usage = 2 * usage;
+        """)
+
+
+@pytest.mark.parametrize("hours", [1, 10])
+def test_old_double_bills_are_found_and_replaced(centre, hours):
+    centre.load(sacct(row(1, hours=hours)))
+    centre.daemon.stop()
+    bill_again_as_released(centre.daemon, 1, -2 * HOUR)
+    centre.daemon.start(clock=NOW)
+    if hours > 2:
+        assert "two runs of job '1' overlap" in centre.fsctl("verify", status=1).stdout
+    right = sacct(row(1, hours=hours, tres="billing=30,cpu=10"))
+    assert centre.load(right)["usage"] == "0"
+    centre.load(right, "--replace")
+    assert centre.bill() == 30 * hours
+
+
+def test_the_released_bills_stay_as_they_are(new_daemon):
+    daemon = new_daemon()
+    release = SOURCE / "tests/e2e/promises/releases/0.1.0"
+    databases.unpack(release / "site.db.gz", daemon.database)
+    bills = "SELECT job, run, usage FROM runs"
+    before = query(daemon, bills)
+    daemon.start(clock=json.loads((release / "answers.json").read_text())["time"])
+    reply = daemon.json("import history", release / "tour/sacct.txt")
+    assert (reply["runs"], reply["corrected_runs"]) == ("0", "0")
+    assert query(daemon, bills) == before
+    factors = {c["name"]: c["charge_factor_is_set"] for c in daemon.json("class list")["classes"]}
+    assert factors["express"] and not factors["default"]
