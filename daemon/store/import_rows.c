@@ -165,7 +165,7 @@ void values_mark_owed(Database *database, const Domain *domain)
     query_run(&query);
 }
 
-/* A merge of projects moves usage by a negative charge and its opposite, which count from when it
+/* A merge of projects moves usage by a charge and then its opposite, which count from when it
  * was used. */
 static void read_charges(Database *database, const Engine *engine, const Domain *domain,
                          ValueRebuild *rebuild)
@@ -173,7 +173,7 @@ static void read_charges(Database *database, const Engine *engine, const Domain 
     Query query = query_begin(
         database, "WITH moved AS (SELECT id FROM manual_charges "
                   "WHERE amount < 0 AND reverses IS NULL) "
-                  "SELECT iif(id IN moved OR id - 1 IN moved, time, entry_time), "
+                  "SELECT iif(id IN moved OR id + 1 IN moved, time, entry_time), "
                   "amount, domain, lineage FROM manual_charges WHERE domain = ?1 UNION ALL "
                   "SELECT entry_time, -amount, domain, lineage FROM refunds "
                   "CROSS JOIN runs USING (job, run) WHERE domain = ?1");

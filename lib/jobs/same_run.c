@@ -133,7 +133,7 @@ ZoneShift same_run_in_other_zone(const JobHistory *history, const char *user, co
 {
     ZoneShift by_offsets = {0};
     ZoneShift by_likeness = {0};
-    bool has_own_start = false;
+    bool has_own_times = false;
     size_t position = 0;
     for (Run *known; (known = job_history_next_run(history, user, &position));) {
         bool is_same_file = history->import_id != 0 && known->import_id == history->import_id;
@@ -141,8 +141,11 @@ ZoneShift same_run_in_other_zone(const JobHistory *history, const char *user, co
             !(run_assumes(known, ASSUMED_ZONE) || run_assumes(report, ASSUMED_ZONE))) {
             continue;
         }
-        has_own_start = has_own_start || (known->start_time == report->start_time &&
-                                          submissions_differ_by(history, known, report, 0));
+        bool ends_with_it = known->end_time == report->end_time || !run_has_stated_end(known);
+        if (known->start_time == report->start_time && ends_with_it &&
+            submissions_differ_by(history, known, report, 0)) {
+            has_own_times = true;
+        }
         if (shift_by_offsets(known, report) != 0) {
             by_offsets = (ZoneShift){known, shift_by_offsets(known, report)};
         }
@@ -154,7 +157,7 @@ ZoneShift same_run_in_other_zone(const JobHistory *history, const char *user, co
     if (by_offsets.run != NULL) {
         return by_offsets;
     }
-    return has_own_start ? (ZoneShift){0} : by_likeness;
+    return has_own_times ? (ZoneShift){0} : by_likeness;
 }
 
 Run *same_run_only_twin(const JobHistory *history, const char *user, const Run *report)

@@ -20,7 +20,7 @@
 bool same_run(const Run *known, const Run *report);
 bool same_run_reported_late(const Run *known, const Run *report);
 
-/* A known run that is the report by case 3, if no run has the report's own start. */
+/* A known run that is the report by case 3, if no run has the report's own times. */
 typedef struct {
     Run *run;        /* or NULL */
     int64_t seconds; /* by which that is later than the report */

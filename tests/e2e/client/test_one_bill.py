@@ -290,8 +290,9 @@ def test_a_clock_that_was_never_set_is_refused(centre):
         assert "resource manager's clock" in refusal
         centre.fsctl(f"job {kind} 1")
     centre.fsctl("job start 1 --at 1000", status=1)
-    since_1970 = row(2, 7200, (MORNING - 7200) / HOUR, write=int)
-    assert "clock was wrong" in centre.load(sacct(since_1970))["skipped"][0]["reason"]
+    unset = instant("2001-01-01T02:00:00+00:00")
+    for_years = row(2, unset, (MORNING - unset) / HOUR)
+    assert "clock was wrong" in centre.load(sacct(for_years))["skipped"][0]["reason"]
     assert centre.bill() == 0
 
 
@@ -311,7 +312,7 @@ def test_an_import_is_undone_as_a_whole(centre):
     before = state_of(centre)
     many = [row(job_id, hours=1) for job_id in range(2, 5500)]
     assert centre.load(WHOLE + "".join(many))["import_id"] == "3"
-    centre.fsctl("usage refund 7 --reason test")
+    centre.fsctl("usage refund --job 7 --reason test")
     undone = centre.daemon.json("import undo 3")
     assert (undone["removed_runs"], undone["restored_runs"]) == ("5498", "2")
     assert int(undone["usage"]) == 5497 * 10 * HOUR
@@ -404,3 +405,12 @@ def test_the_released_bills_stay_as_they_are(new_daemon):
     assert query(daemon, bills) == before
     factors = {c["name"]: c["charge_factor_is_set"] for c in daemon.json("class list")["classes"]}
     assert factors["express"] and not factors["default"]
+
+
+def test_an_import_after_a_merge_charges_no_value_for_old_usage(centre):
+    centre.fsctl("project change chem --recovery-rate 10")
+    centre.load(JULY.replace("chem", "old"))
+    centre.fsctl("project remove old --merge-into chem")
+    centre.load(sacct(row(2, hours=1)))
+    assert centre.bill() == 130
+    assert centre.daemon.json("shares")["nodes"][0]["value"] == str(10**12)

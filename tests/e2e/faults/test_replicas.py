@@ -7,7 +7,7 @@ import pytest
 
 from faults.tools.form import seeds, sized
 from support.group import metrics_of
-from support.random_commands import GOVERNING, Commands
+from support.random_commands import NEVER_MADE, Commands
 from support.rpc_site import event, submit
 
 STEPS = {"next_command": sized(900, 2000), "next_in_allocation_year": sized(300, 1000)}
@@ -41,7 +41,7 @@ def test_members_write_the_same_rows(api, etcd, new_group, kind, seed, tally):
                 group.start("c")
         assert len(accepted) > 8
         if kind == "next_command":
-            assert len(accepted) > 0.7 * len(set(api.writes) - GOVERNING)
+            assert len(accepted) > 0.7 * len(set(api.writes) - NEVER_MADE)
     tally["random commands"] += STEPS[kind]
     group.await_equal_contents()
     group.assert_none_diverged()

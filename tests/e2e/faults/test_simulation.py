@@ -9,7 +9,7 @@ from faults.tools.form import seeds, sized
 from faults.tools.readings import read_tables
 from faults.tools.simulation import Simulation
 from support.allocation_year import balances
-from support.random_commands import GOVERNING, PARTITIONS, PROJECTS, USERS
+from support.random_commands import NEVER_MADE, PARTITIONS, PROJECTS, USERS
 
 STEPS = sized(500, 2000)
 LEDGER_TABLES = ["settlements", "manual_charges", "posted_usage", "ledger", "closing_projects"]
@@ -61,7 +61,7 @@ def test_every_write_method(api, new_simulation, seed):
     if seed % 2 == 0:
         add_site(simulation)
     simulation.next_command = simulation.seek_new_methods
-    for _ in enough_steps(lambda: set(api.writes) - GOVERNING - simulation.accepted, STEPS):
+    for _ in enough_steps(lambda: set(api.writes) - NEVER_MADE - simulation.accepted, STEPS):
         simulation.step()
     simulation.finish()
 

@@ -8,7 +8,7 @@ from support.rpc_site import event, setting, submit
 
 PROJECTS = ["p0", "p1", "p2", "p3", "p4", "p5"]
 USERS = ["u0", "u1", "u2"]
-GOVERNING = {"CreateGroup", "HandOver"}  # methods that are never made here
+NEVER_MADE = {"CreateGroup", "HandOver", "ConfirmClock"}  # they need a group, or a real clock
 PARTITIONS = ["q0", "q1", "q2"]
 CLUSTERS = ["c0", "c0", "c0", "c1"]
 DOMAINS = ["default", "default", "default", "d1", "d1", "d2"]
