@@ -32,7 +32,7 @@ static inline uint32_t version_tree_position(const slurmdb_assoc_rec_t *record, 
 /* The query for every QOS, also the deleted ones. */
 static inline slurmdb_qos_cond_t version_any_qos(void)
 {
-#ifdef QOS_COND_FLAG_WITH_DELETED
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)
     return (slurmdb_qos_cond_t){.flags = QOS_COND_FLAG_WITH_DELETED};
 #else
     return (slurmdb_qos_cond_t){.with_deleted = 1};
@@ -41,10 +41,10 @@ static inline slurmdb_qos_cond_t version_any_qos(void)
 
 static inline bool version_allocates_memory(const slurm_conf_t *settings)
 {
-#ifdef CR_MEMORY
-    return settings->select_type_param & CR_MEMORY;
-#else
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
     return settings->select_type_param & SELECT_MEMORY;
+#else
+    return settings->select_type_param & CR_MEMORY;
 #endif
 }
 
