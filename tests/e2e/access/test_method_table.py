@@ -59,7 +59,7 @@ ALLOWED |= dict.fromkeys(
     RefundUsage ResetValues ImportTree WaivePenalty SetLimits ExpediteJob AddBooking
     RemoveBooking AddPartition MovePartition RemovePartition AddClass ChangeClass RemoveClass
     AddDomain ChangeDomain RemoveDomain ListRoles GrantRole RevokeRole ListAudit SetClock
-    ConfirmClock CreateGroup HandOver""".split(),
+    ConfirmClock CreateGroup HandOver ListImports UndoImport""".split(),
     (NOBODY_ELSE, {}),
 )
 OPEN_TO_THE_NAMELESS = {"GetHealth"}
