@@ -52,6 +52,7 @@ foreach(name fairshared.conf client.conf)
 endforeach()
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC PATTERN man EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC)
 if(TARGET reference)
     set(reference ${PROJECT_BINARY_DIR}/client/reference)
     install(FILES ${reference}/fsctl.bash RENAME fsctl

@@ -70,7 +70,8 @@ static bool is_later_job(const Job *job, const Job *other)
     return job->submit_time > other->submit_time;
 }
 
-static Job *choose_job(const JobHistory *history, const JobEvent *event)
+/* Of the jobs that the event's id and submission time fit. */
+static Job *find_latest_job(const JobHistory *history, const JobEvent *event)
 {
     Job *latest = NULL;
     for (size_t i = 0; i < history->jobs.count; i++) {
@@ -81,24 +82,33 @@ static Job *choose_job(const JobHistory *history, const JobEvent *event)
             latest = job;
         }
     }
+    return latest;
+}
+
+/* Of the earlier jobs that a dated event may be about, it is the last that had been submitted by
+ * then. If none had, it is the first, whose submission may have been reported late. */
+static Job *choose_job(const JobHistory *history, const JobEvent *event)
+{
+    Job *latest = find_latest_job(history, event);
     if (latest == NULL || event->submit_time.given || !event_is_dated(event)) {
         return latest;
     }
-    Job *chosen = latest;
+    int64_t submitted_by = is_end(event->kind) ? event->time.value - 1 : event->time.value;
+    Job *first = latest;
+    Job *submitted = NULL;
     for (size_t i = 0; i < history->jobs.count; i++) {
         Job *job = history->jobs.items[i];
-        /* The first such job is the one, unless a later one had been submitted by then. */
         if (strcmp(job->id, event->id) != 0 || job->submit_time >= latest->submit_time ||
             !is_about_earlier_job(event, job, latest)) {
             continue;
         }
-        bool is_earlier = job->submit_time < chosen->submit_time;
-        const Job *later = is_earlier ? chosen : job;
-        bool later_had_come =
-            later != latest && later->submit_time < event->time.value + !is_end(event->kind);
-        chosen = is_earlier != later_had_come ? job : chosen;
+        first = job->submit_time < first->submit_time ? job : first;
+        if (job->submit_time <= submitted_by &&
+            (submitted == NULL || job->submit_time > submitted->submit_time)) {
+            submitted = job;
+        }
     }
-    return chosen;
+    return submitted != NULL ? submitted : first;
 }
 
 int64_t event_time(const Engine *engine, const JobEvent *event)

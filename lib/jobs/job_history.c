@@ -234,7 +234,7 @@ void job_history_shift(JobHistory *history, const Run *run, int64_t seconds)
     int64_t import_id = run->import_id;
     for (size_t i = 0; i < history->runs.count; i++) {
         Run *other = history->runs.items[i];
-        bool came_with_it = other->job == job || (import_id != 0 && other->import_id == import_id);
+        bool came_with_it = other->import_id == import_id && (import_id != 0 || other->job == job);
         if (came_with_it && run_assumes(other, ASSUMED_ZONE) && !other->is_refunded) {
             Run *draft = run_copy(other);
             run_shift(draft, seconds);

@@ -149,6 +149,7 @@ static void correct(Transition *step, Run *run, Run *draft)
     JobHistory *history = step->history;
     if (run_has_stated_end(draft) && !run->is_refunded) {
         absorb_imported(step, draft);
+        run = job_history_run(history, step->job, draft->number); /* it may have been shifted */
     }
     int64_t latest = amount_max(job_history_next_start(history, draft), draft->start_time);
     draft->end_time = amount_min(draft->end_time, latest);
@@ -252,7 +253,7 @@ static Run describe_start(const Transition *step)
 }
 
 /* An import saw the run while it was still going. */
-static bool is_glimpse(const Run *run, int64_t start_time)
+static bool is_unfinished_import(const Run *run, int64_t start_time)
 {
     return run->outcome == OUTCOME_LOST && run_assumes(run, ASSUMED_NUMBER) &&
            run->end_time > start_time && run->submit_time.value <= start_time + CLOCK_SKEW_MAX;
@@ -266,7 +267,7 @@ static bool has_later_run(const Transition *step, const Run *run)
         bool is_later =
             run_precedes(run, other) || (other->start_time == run->start_time &&
                                          other->job == run->job && other->number > run->number);
-        if (is_later && !is_glimpse(other, run->start_time)) {
+        if (is_later && !is_unfinished_import(other, run->start_time)) {
             return true;
         }
     }
@@ -283,7 +284,7 @@ static void start_live(Transition *step, Run *run)
     }
     size_t position = 0;
     for (Run *other; (other = job_history_next_run(history, job_user(job), &position));) {
-        if (is_glimpse(other, run->start_time)) {
+        if (is_unfinished_import(other, run->start_time)) {
             job_history_merge_away(history, other);
         }
     }
@@ -444,10 +445,11 @@ static bool cancel_unstarted(Transition *step)
         return !step->is_dated || refuse_unstarted(step);
     }
     if (job_is_over(job) && step->run_number == job->run_number) {
-        /* Else the job was ended by an import, which may have had a part of it, or another job. */
-        bool is_better = job->lacks_start
-                             ? job->end_is_assumed || step->time < job->end_time
-                             : step->time > job->end_time || step->event->run_number.given;
+        /* Without lacks_start an import ended it, and may have had only a part of the run. */
+        bool is_better = step->time > job->end_time || step->event->run_number.given;
+        if (job->lacks_start) {
+            is_better = job->end_is_assumed || step->time < job->end_time;
+        }
         if (!step->is_dated || !is_better) {
             return true;
         }
@@ -487,12 +489,13 @@ bool run_event_end(Transition *step)
 
 /* Suspensions */
 
-static bool pause_settled_run(Transition *step, Run *run, bool suspends)
+static void pause_settled_run(Transition *step, Run *run, bool suspends)
 {
     bool may_grow = !run_has_stated_end(run) || run_assumes(run, ASSUMED_WHOLE);
-    if (step->is_dated ? step->time >= run->end_time && !may_grow
-                       : run->outcome != OUTCOME_LOST || run->number != step->job->run_number) {
-        return true;
+    bool may_go_on = run->outcome == OUTCOME_LOST && run->number == step->job->run_number;
+    bool matters = step->is_dated ? step->time < run->end_time || may_grow : may_go_on;
+    if (!matters) {
+        return;
     }
     /* What has been refunded stays as it was billed. */
     int64_t time = run->is_refunded ? amount_max(step->time, run->end_time) : step->time;
@@ -503,7 +506,6 @@ static bool pause_settled_run(Transition *step, Run *run, bool suspends)
     } else {
         revise(step, &run, draft);
     }
-    return true;
 }
 
 bool run_event_suspend_or_resume(Transition *step)
@@ -512,11 +514,10 @@ bool run_event_suspend_or_resume(Transition *step)
     Run *run = find_numbered(step);
     if (step->is_dated && (run == NULL || run->outcome != OUTCOME_NONE)) {
         Run *imported = same_run_going_at(step->history, step->job, step->time);
-        /* An imported run may have a wrong time zone until a start has confirmed it. */
-        run = imported != NULL && (run != NULL || !run_assumes(imported, ASSUMED_ZONE) ||
-                                   imported->job == step->job)
-                  ? imported
-                  : run;
+        /* Another job's run may have a wrong time zone, until a start has confirmed it. */
+        bool is_doubtful = imported != NULL && run == NULL && imported->job != step->job &&
+                           run_assumes(imported, ASSUMED_ZONE);
+        run = imported != NULL && !is_doubtful ? imported : run;
     }
     if (run == NULL) {
         bool is_over = step->run_number < step->job->run_number ||
@@ -524,8 +525,10 @@ bool run_event_suspend_or_resume(Transition *step)
         return (is_over && !step->is_dated) || refuse_unstarted(step);
     }
     if (run->outcome != OUTCOME_NONE) {
-        return pause_settled_run(step, run, suspends);
+        pause_settled_run(step, run, suspends);
+    } else {
+        step->changed =
+            lifecycle_pause(step->engine, step->job, suspends, step->time, step->is_dated);
     }
-    step->changed = lifecycle_pause(step->engine, step->job, suspends, step->time, step->is_dated);
     return true;
 }
