@@ -57,18 +57,17 @@ Run *job_history_run(const JobHistory *history, const Job *job, int64_t number)
     return NULL;
 }
 
-bool run_precedes(const Run *run, const Run *other)
+bool run_precedes(const Run *a, const Run *b)
 {
-    bool are_numbered = run->job == other->job && !run_assumes(run, ASSUMED_NUMBER) &&
-                        !run_assumes(other, ASSUMED_NUMBER);
+    bool are_numbered =
+        a->job == b->job && !run_assumes(a, ASSUMED_NUMBER) && !run_assumes(b, ASSUMED_NUMBER);
     if (are_numbered) {
-        return run->number < other->number;
+        return a->number < b->number;
     }
-    if (run->start_time != other->start_time) {
-        return run->start_time < other->start_time;
+    if (a->start_time != b->start_time) {
+        return a->start_time < b->start_time;
     }
-    return run->outcome != OUTCOME_NONE &&
-           (other->outcome == OUTCOME_NONE || run->end_time < other->end_time);
+    return a->outcome != OUTCOME_NONE && (b->outcome == OUTCOME_NONE || a->end_time < b->end_time);
 }
 
 Run *job_history_last_run(const JobHistory *history, const Job *job)

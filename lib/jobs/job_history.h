@@ -37,9 +37,9 @@ Run *job_history_last_run(const JobHistory *history, const Job *job);
 /* The first number from `least` on that no run of the job has, open or settled. */
 int64_t job_history_free_number(const JobHistory *history, const Job *job, int64_t least);
 
-/* Whether `run` comes before `other`: by their numbers if events gave both, else by their starts.
+/* Whether `a` comes before `b`: by their numbers if events gave both, else by their starts.
  */
-bool run_precedes(const Run *run, const Run *other);
+bool run_precedes(const Run *a, const Run *b);
 
 /* When the first run after this one began, or TIME_NEVER. */
 int64_t job_history_next_start(const JobHistory *history, const Run *run);

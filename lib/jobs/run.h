@@ -69,9 +69,9 @@ Run *run_copy(const Run *run);
 void run_free(Run *run);
 
 /* Whether the two are one run of one job, at any revisions. */
-static inline bool run_is_revision_of(const Run *run, const Run *other)
+static inline bool run_is_revision_of(const Run *a, const Run *b)
 {
-    return run->job == other->job && run->number == other->number;
+    return a->job == b->job && a->number == b->number;
 }
 
 static inline bool run_assumes(const Run *run, Assumption what)

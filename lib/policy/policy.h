@@ -75,12 +75,12 @@ static inline bool policy_reranks_siblings(const Policy *policy)
 /* An integer in the same order as the number, which is not NaN. 0 gives 0. */
 int64_t standing_of_number(double number);
 
-/* For a policy that ranks nodes. `siblings_usage` includes the node's own. */
+/* `siblings_usage` includes the node's own. Under a policy that ranks no nodes, all are equal. */
 static inline int64_t policy_standing(const Policy *policy, const Stake *stake,
                                       Usage siblings_usage)
 {
-    if (policy->standing != NULL) {
-        return policy->standing(stake);
+    if (policy->factor == NULL) {
+        return policy->standing != NULL ? policy->standing(stake) : 0;
     }
     double actual = stake_actual_share(stake, siblings_usage);
     return standing_of_number(-policy->factor((double)stake->target, actual));
