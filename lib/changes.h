@@ -35,21 +35,30 @@ typedef struct {
     int64_t time;
     const char *reason; /* borrowed from the command */
     int64_t reverses;   /* the number of the charge that this takes back, or 0 */
+    bool is_move;       /* one of a pair that moves usage to the project that a merge has left */
 } ManualCharge;
+
+typedef enum {
+    REFUND_GIVEN,
+    REFUND_MOVED, /* to another revision of its run, so that only its days change */
+    REFUND_DELETED,
+} RefundChange;
 
 typedef struct {
     Run *run; /* owned */
     int64_t job_serial;
-    int64_t amount;     /* negative for one that is taken back */
+    int64_t amount;
     const char *reason; /* borrowed from the command */
     ARRAY(DayUsage) days;
     int64_t until; /* it is for the last usage before this */
+    RefundChange change;
 } Refund;
 
 /* Usage that now counts against allocations. */
 typedef struct {
     Lineage lineage; /* borrowed from a run or a manual charge */
     MonthUsage usage;
+    bool is_move; /* as in ManualCharge */
 } Posting;
 
 /* Empty when zeroed. Each thing is listed once, an entity after those that it refers to. */

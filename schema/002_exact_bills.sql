@@ -14,6 +14,11 @@ UPDATE classes SET charge_factor_is_set = charge_factor <> '1' OR name IN (
     AND request ->> '$.name' <> '' AND request ->> '$.edit.charge_factor' <> ''
 );
 
+ALTER TABLE nodes ADD COLUMN merged_into INTEGER REFERENCES nodes /* of a removed project */;
+ALTER TABLE nodes ADD COLUMN merge_time INTEGER;
+
+ALTER TABLE manual_charges ADD COLUMN is_move INTEGER NOT NULL DEFAULT 0 /* by a merge */;
+
 -- Imports of history. Undoing one deletes its rows of settlements.
 CREATE TABLE imports (
     id INTEGER PRIMARY KEY,
@@ -42,7 +47,8 @@ ALTER TABLE ended_jobs ADD COLUMN end_is_assumed INTEGER NOT NULL DEFAULT 0 /* i
 -- Each correction of a run is a row with a higher revision. A run that turned out to be part of
 -- another has the outcome 'merged'. `assumed` is a sum of what a later report may still correct:
 -- 1 the start, 2 the end, 4 the run's number, 8 the time zone, 16 its size and partition, 32 its
--- class, 64 its rate, 128 its factor, 256 its id, 512 its raw id, 1024 that it ran no longer.
+-- class, 64 its rate, 128 its factor, 256 its id, 512 its raw id, 1024 that it ran no longer, 2048 its
+-- date, 4096 that it began no earlier, 8192 that no earlier run is missing.
 ALTER TABLE settlements ADD COLUMN width_millionths INTEGER NOT NULL DEFAULT 0 /* added to width */;
 ALTER TABLE settlements ADD COLUMN assumed INTEGER NOT NULL DEFAULT 0 /* a sum of bits */;
 ALTER TABLE settlements ADD COLUMN billing_rate INTEGER /* as stated for the run, or NULL */;
@@ -68,7 +74,7 @@ CREATE INDEX settlements_by_import ON settlements (import, job) WHERE import IS 
 
 -- To find a run that was imported under its other id.
 CREATE INDEX settlements_lacking_an_id
-ON settlements (assumed & 768, membership, end_time - start_time, start_time)
+ON settlements (assumed & 768, membership, start_time)
 WHERE assumed & 768;
 
 -- The second id of a job that has two, such as an array task's JobIDRaw.

@@ -10,11 +10,12 @@
 #include "daemon/store/import_rows.h"
 #include "daemon/store/job_history_rows.h"
 #include "lib/import/run_import.h"
+#include "lib/jobs/same_run.h"
 
 enum {
     PARTITIONS_MAX = 1000,
     SOURCE_LENGTH_MAX = 4096,
-    SKIP_REASONS = 5,
+    SKIP_REASONS = 7,
 };
 
 typedef Fairshare__V1__ImportHistoryRequest Request;
@@ -37,8 +38,9 @@ typedef struct {
     json_t *new_members;
     json_t *new_partitions;
     json_t *qos_without_factor;
-    Registry spellings;       /* of the new projects, which a dry run does not add */
-    Registry trial_histories; /* these two are for a dry run */
+    OptionalAmount has_running_tasks; /* without raw ids; looked up once */
+    Registry spellings;               /* of the new projects, which a dry run does not add */
+    Registry trial_histories;         /* these two are for a dry run */
     Registry trial_users;
 } Importer;
 
@@ -130,12 +132,19 @@ static void count_run(Importer *importer, ImportVerdict verdict, int64_t line)
     case IMPORTED_KNOWN:
         skip(importer->call, PAST_RUN_IS_KNOWN, line);
         break;
+    case IMPORTED_DIFFERENT:
+        skip(importer->call, "known, but billed otherwise; to bill it as this says, give --replace",
+             line);
+        break;
     case IMPORTED_CONFLICT:
         skip(importer->call,
-             "at odds with a known run of its job; check the time zone, or give --replace", line);
+             "at odds with a known run of its id; check the time zone and the cluster, or give "
+             "--replace",
+             line);
         break;
     case IMPORTED_REFUNDED:
-        skip(importer->call, "known with other times or another bill, and refunded as that", line);
+        skip(importer->call, "left as it was billed, because its refund would be wrong afterwards",
+             line);
         break;
     }
 }
@@ -166,9 +175,7 @@ static JobHistory read_history(const Importer *importer, const PastRun *run, con
         history = job_history_load(importer->database, engine, &key);
     }
     history.import_id = importer->import_id;
-    bool lacks_an_id =
-        run->has_only_raw_id || (!text_is_given(run->raw_id) && id_has_parts(run->id));
-    if (lacks_an_id && place->cluster != NULL && place->membership != NULL &&
+    if (past_run_lacks_an_id(run) && place->cluster != NULL && place->membership != NULL &&
         (history.jobs.count == 0 ||
          run_import_judge(&history, run, place, false).effect == IMPORTED_NEW)) {
         job_history_add_twin(&history, importer->database, engine, run, place);
@@ -256,6 +263,42 @@ static bool may_be_archived(const Importer *importer, const PastRun *run, const 
                                                     place->cluster->entity.id, run->start_time);
 }
 
+static bool has_running_task(const PastRun *run, const RunPlace *place)
+{
+    if (!run->has_only_raw_id || place->membership->jobs.running == 0) {
+        return false;
+    }
+    for (const Run *open = place->partition->releases.runs; open != NULL; open = open->next) {
+        if (run_assumes(open, ASSUMED_RAW_ID) && open->job->membership == place->membership &&
+            llabs(open->start_time - run->start_time) <= CLOCK_SKEW_MAX) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The tasks of an array differ in little but their ids, so one that is not exactly like the record
+ * may be the record's run or its sibling. */
+static bool may_have_other_id(Importer *importer, const PastRun *run, const RunPlace *place)
+{
+    if (!past_run_lacks_an_id(run) || place->membership == NULL || place->partition == NULL) {
+        return false;
+    }
+    if (!importer->has_running_tasks.given) {
+        bool found = false;
+        const Engine *engine = importer->call->engine;
+        for (const Partition *at = partition_next(engine, NULL); at;
+             at = partition_next(engine, at)) {
+            for (const Run *open = at->releases.runs; open != NULL && !found; open = open->next) {
+                found = run_assumes(open, ASSUMED_RAW_ID);
+            }
+        }
+        importer->has_running_tasks = amount_given(found);
+    }
+    return (importer->has_running_tasks.value && has_running_task(run, place)) ||
+           job_history_has_possible_twin(importer->database, run, place);
+}
+
 static void import_run(Importer *importer, const Fairshare__V1__PastRun *message)
 {
     const Call *call = importer->call;
@@ -273,6 +316,10 @@ static void import_run(Importer *importer, const Fairshare__V1__PastRun *message
     bool changes_bill = verdict.effect == IMPORTED_NEW || verdict.effect == IMPORTED_CORRECTION;
     if (changes_bill && may_be_archived(importer, &run, &place)) {
         skip(call, "began in the time that has been archived", message->line);
+    } else if (verdict.effect == IMPORTED_NEW && may_have_other_id(importer, &run, &place)) {
+        skip(call,
+             "perhaps an array task that is known by its other id; give both JobID and JobIDRaw",
+             message->line);
     } else {
         count_run(importer, verdict, message->line);
         if (verdict.effect == IMPORTED_NEW) {

@@ -30,8 +30,8 @@ static void undo_run(const Call *call, JobHistory *history, Run *run)
     Database *database = &call->daemon->store->database;
     Fairshare__V1__UndoImportResponse *response = call->response;
     Run *earlier = import_read_earlier_revision(database, call->engine, run);
-    if (run->is_refunded && earlier != NULL) {
-        /* The refund may be of what the import added, or of what was there before. */
+    if (earlier != NULL && !refund_fits(run, earlier)) {
+        /* More has been given back than the run would have used. */
         run->import_id = 0;
         ARRAY_PUSH(call->engine->changes.redescribed_runs, run);
         response->kept_runs++;
@@ -39,12 +39,7 @@ static void undo_run(const Call *call, JobHistory *history, Run *run)
         return;
     }
     int64_t usage = usage_of(run) - usage_of(earlier);
-    if (run->is_refunded) {
-        Refund refund = import_read_refund(database, run);
-        usage -= refund.amount;
-        refund_take_back(call->engine, refund);
-        run->is_refunded = false;
-    }
+    usage -= earlier == NULL ? run->refund : 0;
     values_mark_owed(database, run->lineage.accounts[0]->domain);
     if (earlier != NULL) {
         values_mark_owed(database, earlier->lineage.accounts[0]->domain);
@@ -80,19 +75,28 @@ static bool undo_job(const Call *call, int64_t import_id, int64_t serial)
     return response->restored_runs > restored_before;
 }
 
-/* A run that is put back may reach into its neighbour, which was corrected after it. */
+static bool has_assumed_times(const JobHistory *history)
+{
+    size_t position = 0;
+    for (const Run *run; (run = job_history_next_run(history, &position));) {
+        if (run->outcome != OUTCOME_NONE &&
+            (run_assumes(run, ASSUMED_START) || !run_has_stated_end(run))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Assumed times that are put back may reach into a neighbour, which was corrected after them. */
 static void part_overlapping_runs(const Call *call, int64_t serial)
 {
     Database *database = &call->daemon->store->database;
     JobHistory history = job_history_load_job(database, call->engine, serial);
     job_history_open(&history, call->engine);
-    for (size_t i = 0; i < history.runs.count; i++) {
-        if (history.runs.items[i]->outcome != OUTCOME_MERGED) {
-            job_history_cut_before(&history, history.runs.items[i]);
-        }
-    }
-    if (history.jobs.count > 0 && history.jobs.items[0]->run != NULL) {
-        job_history_cut_before(&history, history.jobs.items[0]->run);
+    size_t position = 0;
+    bool may_overlap = has_assumed_times(&history);
+    for (const Run *run; may_overlap && (run = job_history_next_run(&history, &position));) {
+        job_history_cut_before(&history, run);
     }
     job_history_free(&history);
 }

@@ -5,7 +5,8 @@
 /* Each part gives its InterventionKind first. The refunds of one command are one row. */
 #define CHARGES                                                                                    \
     "SELECT iif(reverses IS NULL, 1, 2), entry_time, coalesce(reverses, id), "                     \
-    "(SELECT name FROM nodes WHERE id = membership), 0, abs(amount), author, reason "              \
+    "(SELECT name FROM nodes WHERE id = membership), 0, iif(reverses IS NULL, amount, -amount), "  \
+    "author, reason "                                                                              \
     "FROM manual_charges WHERE domain = ?1 AND time >= ?3 AND time < ?4 AND " LINEAGE_HAS("?2")
 
 #define REFUNDS                                                                                    \

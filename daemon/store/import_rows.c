@@ -123,18 +123,6 @@ Run *import_read_earlier_revision(Database *database, const Engine *engine, cons
     return earlier;
 }
 
-Refund import_read_refund(Database *database, const Run *run)
-{
-    Refund refund = {.run = run_copy(run), .job_serial = run->job->serial};
-    Query query = begin_for_run(database, run,
-                                "SELECT amount, until_time FROM refunds WHERE job = ? AND run = ?");
-    while (query_next_row(&query)) {
-        refund.amount = query_integer(&query);
-        refund.until = query_integer(&query);
-    }
-    return refund;
-}
-
 bool import_wrote_revision(Database *database, int64_t id, const Run *run)
 {
     Query query = begin_for_run(
@@ -165,15 +153,12 @@ void values_mark_owed(Database *database, const Domain *domain)
     query_run(&query);
 }
 
-/* A merge of projects moves usage by a charge and then its opposite, which count from when it
- * was used. */
+/* Usage that a merge has moved counts from when it was used. */
 static void read_charges(Database *database, const Engine *engine, const Domain *domain,
                          ValueRebuild *rebuild)
 {
     Query query = query_begin(
-        database, "WITH moved AS (SELECT id FROM manual_charges "
-                  "WHERE amount < 0 AND reverses IS NULL) "
-                  "SELECT iif(id IN moved OR id + 1 IN moved, time, entry_time), "
+        database, "SELECT iif(is_move, time, entry_time), "
                   "amount, domain, lineage FROM manual_charges WHERE domain = ?1 UNION ALL "
                   "SELECT entry_time, -amount, domain, lineage FROM refunds "
                   "CROSS JOIN runs USING (job, run) WHERE domain = ?1");

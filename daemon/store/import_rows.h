@@ -30,9 +30,6 @@ size_t import_read_jobs(Database *database, int64_t id, int64_t *serials, size_t
 /* The run's latest revision from before its import, without a job; or NULL. The caller frees it. */
 Run *import_read_earlier_revision(Database *database, const Engine *engine, const Run *run);
 
-/* The refund of a refunded run, with a copy of the run. */
-Refund import_read_refund(Database *database, const Run *run);
-
 bool import_wrote_revision(Database *database, int64_t id, const Run *run);
 void import_delete_rows(Database *database, int64_t id, int64_t serial);
 

@@ -216,27 +216,39 @@ JobHistory job_history_load_job(Database *database, const Engine *engine, int64_
     return history;
 }
 
-/* A task's raw id is at least its array's, and it is no other job's id. The times may be those of
- * another zone. A later run that events reported has no submission time of its own. */
-#define SELECT_TWIN(start_condition)                                                               \
+/* The member's runs that have only the id which the record lacks. A task's raw id is at least its
+ * array's. ?4 and ?5 are the record's start and end, and ?6 its submission time. */
+#define SELECT_UNLINKED(condition)                                                                 \
     "SELECT job FROM runs JOIN ended_jobs ON serial = job "                                        \
-    "WHERE assumed & 768 AND assumed & 768 = ?1 AND runs.membership = ?2 "                         \
-    "AND runs.end_time - start_time = ?3 AND " start_condition " AND runs.cores = ?5 "             \
-    "AND (coalesce(runs.submit_time, ended_jobs.submit_time) - start_time = ?6 - ?4 "              \
-    "  OR (runs.run > 1 AND runs.submit_time IS NULL AND start_time = ?4)) "                       \
-    "AND cluster = ?7 AND iif(?1 = 256, 0 + id >= 0 + ?8, 0 + id <= 0 + ?8) "                      \
+    "WHERE assumed & 768 AND assumed & 768 = ?1 AND runs.membership = ?2 AND runs.cores = ?3 "     \
+    "AND " condition " AND cluster = ?7 AND iif(?1 = 256, 0 + id >= 0 + ?8, 0 + id <= 0 + ?8) "    \
     "AND NOT EXISTS (SELECT 1 FROM job_aliases WHERE job = serial) LIMIT 1"
 
-static int64_t find_twin(Database *database, const char *sql, const PastRun *run,
-                         const RunPlace *place)
+#define SUBMIT_TIME "coalesce(runs.submit_time, ended_jobs.submit_time)"
+
+/* A later run that events reported has no submission time of its own. */
+#define IS_EQUAL                                                                                   \
+    "start_time = ?4 AND runs.end_time = ?5 "                                                      \
+    "AND (" SUBMIT_TIME " = ?6 OR (runs.run > 1 AND runs.submit_time IS NULL))"
+
+#define IS_SHIFTED                                                                                 \
+    "start_time > ?4 - 86400 AND start_time < ?4 + 86400 AND (start_time - ?4) % 900 = 0 "         \
+    "AND runs.end_time - ?5 = start_time - ?4 AND " SUBMIT_TIME " - ?6 = start_time - ?4"
+
+#define OVERLAPS                                                                                   \
+    "start_time >= ?6 - 5 AND start_time < ?5 AND runs.end_time > ?4 "                             \
+    "AND (abs(" SUBMIT_TIME " - ?6) <= 5 OR (assumed & 1 AND abs(start_time - ?4) <= 5))"
+
+static int64_t find_unlinked(Database *database, const char *sql, const PastRun *run,
+                             const RunPlace *place)
 {
     _Static_assert(ASSUMED_ID == 256 && ASSUMED_RAW_ID == 512, "the index has these numbers");
     Query query = query_begin(database, sql);
     query_bind(&query, run->has_only_raw_id ? ASSUMED_RAW_ID : ASSUMED_ID);
     query_bind(&query, place->membership->entity.id);
-    query_bind(&query, run->end_time - run->start_time);
-    query_bind(&query, run->start_time);
     query_bind(&query, run->size.of[RESOURCE_CORES]);
+    query_bind(&query, run->start_time);
+    query_bind(&query, run->end_time);
     query_bind(&query, run->submit_time);
     query_bind(&query, place->cluster->entity.id);
     query_bind_text(&query, run->id);
@@ -246,12 +258,9 @@ static int64_t find_twin(Database *database, const char *sql, const PastRun *run
 void job_history_add_twin(JobHistory *history, Database *database, const Engine *engine,
                           const PastRun *run, const RunPlace *place)
 {
-    int64_t serial = find_twin(database, SELECT_TWIN("start_time = ?4"), run, place);
+    int64_t serial = find_unlinked(database, SELECT_UNLINKED(IS_EQUAL), run, place);
     if (serial == 0) {
-        serial = find_twin(database,
-                           SELECT_TWIN("start_time > ?4 - 86400 AND start_time < ?4 + 86400 "
-                                       "AND (start_time - ?4) % 900 = 0"),
-                           run, place);
+        serial = find_unlinked(database, SELECT_UNLINKED(IS_SHIFTED), run, place);
     }
     if (serial != 0) {
         Loader loader = {database, engine, history};
@@ -259,6 +268,11 @@ void job_history_add_twin(JobHistory *history, Database *database, const Engine 
         add_job_by_serial(&loader, serial, place->cluster);
         complete_jobs(&loader, first, NULL);
     }
+}
+
+bool job_history_has_possible_twin(Database *database, const PastRun *run, const RunPlace *place)
+{
+    return find_unlinked(database, SELECT_UNLINKED(OVERLAPS), run, place) != 0;
 }
 
 static OptionalAmount id_of(const void *entity)

@@ -26,6 +26,9 @@ JobHistory job_history_load(Database *database, const Engine *engine, const Hist
 void job_history_add_twin(JobHistory *history, Database *database, const Engine *engine,
                           const PastRun *run, const RunPlace *place);
 
+/* Whether such a job has a run that is only nearly like the record's, or overlaps it. */
+bool job_history_has_possible_twin(Database *database, const PastRun *run, const RunPlace *place);
+
 /* One job with all of its runs. */
 JobHistory job_history_load_job(Database *database, const Engine *engine, int64_t serial);
 

@@ -154,6 +154,25 @@ static void load_tree(Database *database, Engine *engine)
     }
 }
 
+static void load_merges(Database *database, Engine *engine)
+{
+    Query query = query_begin(database, "SELECT id, merged_into, merge_time FROM nodes "
+                                        "WHERE merged_into IS NOT NULL AND removed");
+    while (query_next_row(&query)) {
+        Node *project = query_entity(&query, &engine->nodes);
+        Node *target = query_entity(&query, &engine->nodes);
+        if (database->failed) {
+            continue;
+        }
+        if (project_after_merges(target) == project) {
+            database_fail_damaged(database, "a project is merged into itself");
+        } else {
+            project->merged_into = target;
+            project->merge_time = query_integer(&query);
+        }
+    }
+}
+
 static void load_classes(Database *database, Engine *engine)
 {
     Query query = query_begin(
@@ -268,6 +287,7 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
     load_partitions(database, engine);
     load_settings(database, engine);
     load_tree(database, engine);
+    load_merges(database, engine);
     load_classes(database, engine);
     load_accounts(database, engine);
     load_recent_runs(database, engine);

@@ -197,6 +197,14 @@ Run *query_settled_run(Query *query, const Engine *engine, int64_t serial)
     run->utc_offset = query_optional(query);
     run->summed.from = query_integer(query);
     run->summed.until = query_integer(query);
-    run->is_refunded = query_integer(query);
+    run->refund = query_integer(query);
+    run->is_refunded = run->refund != 0;
+    if (run->is_refunded) {
+        Query refund = query_begin(query->database,
+                                   "SELECT until_time FROM refunds WHERE job = ? AND run = ?");
+        query_bind(&refund, serial);
+        query_bind(&refund, number);
+        run->refund_until = query_only_integer(&refund);
+    }
     return run;
 }

@@ -37,4 +37,4 @@ Run *query_settled_run(Query *query, const Engine *engine, int64_t serial);
 #define SETTLED_RUN_COLUMNS                                                                        \
     "run, revision, start_time, width, width_millionths, outcome, end_time, domain, lineage, "     \
     "partition, " RUN_DESCRIPTION_COLUMNS ", "                                                     \
-    "EXISTS (SELECT 1 FROM refunds WHERE refunds.job = runs.job AND refunds.run = runs.run)"
+    "(SELECT amount FROM refunds WHERE refunds.job = runs.job AND refunds.run = runs.run)"

@@ -7,6 +7,7 @@
 #include "daemon/store/past_values.h"
 #include "daemon/store/site_rows.h"
 #include "daemon/store/usage_rows.h"
+#include "lib/ledger/project_merge.h"
 
 /* A run that moves frees its number for one that is written after it. */
 static void save_jobs_and_runs(Store *store, const Changes *changes)
@@ -43,6 +44,7 @@ static void save_jobs_and_runs(Store *store, const Changes *changes)
 void store_save(Store *store, Engine *engine, const char *author)
 {
     Database *database = &store->database;
+    project_merge_follow(engine);
     Changes *changes = &engine->changes;
     for (size_t i = 0; i < changes->entities.count; i++) {
         entity_save(database, changes->entities.items[i]);

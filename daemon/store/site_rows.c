@@ -139,10 +139,15 @@ static void save_node(Database *database, const Node *node)
 {
     Query query = begin_entity(
         database, &node->entity,
-        "INSERT INTO nodes (id, name, removed, kind, parent) VALUES (?1, ?2, ?3, ?4, nullif(?5, "
-        "0)) ON CONFLICT (id) DO UPDATE SET removed = ?3, parent = nullif(?5, 0)");
+        "INSERT INTO nodes (id, name, removed, kind, parent, merged_into, merge_time) "
+        "VALUES (?1, ?2, ?3, ?4, nullif(?5, 0), ?6, ?7) ON CONFLICT (id) DO UPDATE SET "
+        "removed = ?3, parent = nullif(?5, 0), merged_into = ?6, merge_time = ?7");
     query_bind_text(&query, entity_kind_name(node->entity.kind));
     query_bind(&query, node->parent != NULL ? node->parent->entity.id : 0);
+    const Node *target = node->merged_into;
+    query_bind_optional(&query,
+                        target != NULL ? amount_given(target->entity.id) : (OptionalAmount){0});
+    query_bind_optional(&query, (OptionalAmount){target != NULL, node->merge_time});
     query_run(&query);
 }
 

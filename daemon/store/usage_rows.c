@@ -86,8 +86,8 @@ void manual_charge_save(Database *database, const ManualCharge *charge, int64_t 
     payer_fill(&payer, &charge->lineage);
     Query query = query_begin(
         database,
-        "INSERT INTO manual_charges (id, time, entry_time, author, reason, amount, domain, "
-        "membership, lineage, reverses) VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))");
+        "INSERT INTO manual_charges (time, entry_time, author, reason, amount, domain, membership, "
+        "lineage, reverses, is_move) VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)");
     query_bind(&query, charge->time);
     query_bind(&query, now);
     query_bind_text(&query, author);
@@ -95,6 +95,7 @@ void manual_charge_save(Database *database, const ManualCharge *charge, int64_t 
     query_bind(&query, charge->amount);
     query_bind_payer(&query, &payer);
     query_bind(&query, charge->reverses);
+    query_bind(&query, charge->is_move);
     query_run(&query);
     Day day = calendar_day(calendar_of(&charge->lineage), charge->time);
     add_to_day(database, &payer, 0, day, charge->amount);
@@ -110,7 +111,7 @@ bool manual_charge_find_standing(Database *database, const Engine *engine, int64
 {
     Query query =
         query_begin(database, "SELECT amount, time, domain, lineage FROM manual_charges "
-                              "WHERE id = ?1 AND reverses IS NULL "
+                              "WHERE id = ?1 AND reverses IS NULL AND NOT is_move "
                               "AND NOT EXISTS (SELECT 1 FROM manual_charges WHERE reverses = ?1)");
     query_bind(&query, id);
     *charge = (ManualCharge){0};
@@ -149,9 +150,9 @@ static void insert_refund(Database *database, const Refund *refund, int64_t now,
 
 void refund_save(Database *database, const Refund *refund, int64_t now, const char *author)
 {
-    if (refund->amount < 0) {
+    if (refund->change == REFUND_DELETED) {
         delete_refund(database, refund);
-    } else {
+    } else if (refund->change == REFUND_GIVEN) {
         insert_refund(database, refund, now, author);
     }
     PayerColumns payer;

@@ -18,33 +18,7 @@ static const Rule file_rules[] = {
     "(" column " IN (SELECT serial FROM ended_jobs) OR " column                                    \
     " IN (SELECT serial FROM live_jobs))"
 
-/* Only ids with several jobs, and jobs with several runs, are sorted. A run that has been refunded
- * is not cut short by the next, so it is left out. */
-static const char overlapping_runs[] =
-    "WITH suspects (id, cluster) AS ("
-    "  SELECT id, cluster FROM ended_jobs GROUP BY id, cluster HAVING count(*) > 1 "
-    "  UNION SELECT id, cluster FROM jobs WHERE serial IN (SELECT job FROM settlements WHERE run > "
-    "1)"
-    "  UNION SELECT id, cluster FROM live_jobs WHERE start_time IS NOT NULL), "
-    "their_jobs AS (SELECT serial, id, cluster, membership, NULL AS open_since "
-    "  FROM suspects CROSS JOIN ended_jobs USING (id, cluster) "
-    "  UNION ALL SELECT serial, id, cluster, membership, start_time FROM live_jobs "
-    "  WHERE (id, cluster) IN suspects), "
-    "spans AS (SELECT id, cluster, their_jobs.membership, start_time, end_time "
-    "  FROM their_jobs CROSS JOIN runs ON job = serial WHERE end_time > start_time "
-    "  AND NOT EXISTS (SELECT 1 FROM refunds WHERE job = serial AND run = runs.run) "
-    "  UNION ALL SELECT id, cluster, membership, open_since, open_since FROM their_jobs "
-    "  WHERE open_since IS NOT NULL), "
-    "ordered AS (SELECT spans.id, start_time, max(end_time) OVER ("
-    "  PARTITION BY cluster, spans.id, name ORDER BY start_time, end_time DESC "
-    "  ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS earlier_end "
-    "  FROM spans JOIN nodes ON nodes.id = membership) "
-    "SELECT printf('two runs of job %Q overlap at %s, so it was billed twice; import its record "
-    "with --replace', id, strftime('%Y-%m-%dT%H:%M:%SZ', start_time, 'unixepoch')) "
-    "FROM ordered WHERE earlier_end > start_time";
-
 static const Rule row_rules[] = {
-    {"settlements", overlapping_runs},
     {"live_jobs", "SELECT printf('job %Q is both live and ended', id) FROM live_jobs "
                   "WHERE serial IN (SELECT serial FROM ended_jobs)"},
     {"live_jobs", "SELECT printf('job %Q refers to a row that is missing', id) FROM live_jobs "

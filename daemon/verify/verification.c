@@ -33,6 +33,19 @@ void verification_note(Verification *verification, const char *place, const char
     add(verification, (Comparison){.place = place}, &text);
 }
 
+void verification_warn(Verification *verification, const char *description)
+{
+    Fairshare__V1__VerifyDatabaseResponse *response = verification->response;
+    char **warnings = arena_new(verification->arena, response->n_warnings + 1, sizeof(*warnings));
+    for (size_t i = 0; i < response->n_warnings; i++) {
+        warnings[i] = response->warnings[i];
+    }
+    Error text;
+    error_set(&text, ERROR_NONE, "%s", description);
+    warnings[response->n_warnings++] = arena_copy_text(verification->arena, text.message);
+    response->warnings = warnings;
+}
+
 void verification_compare(Verification *verification, Comparison comparison, const char *subject,
                           ...)
 {

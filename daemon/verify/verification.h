@@ -17,11 +17,15 @@ typedef struct {
 /* In the order in which they run. A failure to read stays with the database. */
 typedef void Check(Verification *verification);
 Check check_file, check_rows;         /* row_checks.c */
+Check check_double_bills;             /* double_bills.c */
 Check check_usage;                    /* usage_checks.c */
 Check check_closings, check_balances; /* ledger_checks.c; they need the sums of check_usage */
 
 /* Records a difference. `place` is a literal. */
 void verification_note(Verification *verification, const char *place, const char *description);
+
+/* Records something that is suspect, but may be right. */
+void verification_warn(Verification *verification, const char *description);
 
 /* Records one if the numbers differ, as "SUBJECT is FOUND, but SOURCE gives EXPECTED". */
 typedef struct {

@@ -42,6 +42,7 @@ const ProtobufCMessage *verify_database(Database *database, const void *prepared
     verification.response->n_warnings = verification.remembered->warning_count;
     run_check(&verification, check_file, "the file");
     run_check(&verification, check_rows, "the rows");
+    run_check(&verification, check_double_bills, "the runs");
     if (run_check(&verification, check_usage, "usage, closings and balances")) {
         run_check(&verification, check_closings, "the closings");
         run_check(&verification, check_balances, "the balances");

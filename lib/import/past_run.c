@@ -14,6 +14,11 @@ bool past_run_is_absurd(const PastRun *run)
     return run->end_time - run->start_time > RUN_LENGTH_MAX;
 }
 
+bool past_run_lacks_an_id(const PastRun *run)
+{
+    return run->has_only_raw_id || (!text_is_given(run->raw_id) && id_has_parts(run->id));
+}
+
 static bool check_times(const Engine *engine, const PastRun *run, Error *error)
 {
     int64_t latest = engine->now + CLOCK_LEAD_MAX;

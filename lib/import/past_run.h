@@ -50,6 +50,9 @@ const char *past_run_choose_cluster(const struct Engine *engine, const char *sou
 bool past_run_locate(const struct Engine *engine, const PastRun *run, RunPlace *place,
                      Error *error);
 
+/* Whether it may be an array task or a component of which only one id is given. */
+bool past_run_lacks_an_id(const PastRun *run);
+
 /* Whether its times cannot be true, as from a clock that said 1970 at its start. */
 bool past_run_is_absurd(const PastRun *run);
 

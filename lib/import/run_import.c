@@ -4,6 +4,7 @@
 #include "lib/jobs/lifecycle.h"
 #include "lib/jobs/same_run.h"
 #include "lib/jobs/settlement.h"
+#include "lib/ledger/refund.h"
 
 /* What importing one record comes to. */
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     ZoneShift shift; /* by which the report has been moved */
     Run *known;      /* the run that it is, or NULL */
     RunList parts;   /* further known runs that are parts of that one */
+    Run *twin;       /* the one of these that is a copy in another zone, or NULL */
     Run *merged;     /* a draft of `known` that has all of these; owned */
     ImportVerdict verdict;
 } Merge;
@@ -32,7 +34,7 @@ static int64_t suspended_seconds(const PastRun *record)
 
 static unsigned assumptions_of(const PastRun *record, const RunPlace *place)
 {
-    Run run = {.assumed = ASSUMED_NUMBER | ASSUMED_WHOLE};
+    Run run = {.assumed = ASSUMED_NUMBER | ASSUMED_FIRST | ASSUMED_WHOLE};
     run_set_assumed(&run, ASSUMED_ZONE, record->utc_offset.given);
     run_set_assumed(&run, ASSUMED_CLASS, strcmp(place->job_class->entity.name, DEFAULT_NAME) == 0);
     run_set_assumed(&run, ASSUMED_RATE, !place->stated.rate.given);
@@ -77,10 +79,19 @@ static bool stands_alone(const Run *run)
     return !run_assumes(run, ASSUMED_NUMBER) && run->outcome != OUTCOME_LOST;
 }
 
+/* All that it used has been given back. */
+static bool is_free(const Run *run)
+{
+    return run->is_refunded && run->refund >= usage_of(run);
+}
+
 static int rank_as_survivor(const Run *run, const Run *report)
 {
     if (run->outcome == OUTCOME_NONE) {
         return 5;
+    }
+    if (is_free(run)) {
+        return 0;
     }
     if (stands_alone(run)) {
         return run->start_time == report->start_time ? 4 : 3;
@@ -101,47 +112,82 @@ static void add_match(Merge *merge, Run *run)
     }
 }
 
+/* The one known run that is the report in another zone, besides any with its own times. With more
+ * than one, they are the runs of a job that recurs. */
+static Run *find_only_twin(const Merge *merge)
+{
+    Run *twin = NULL;
+    size_t count = 0;
+    size_t position = 0;
+    for (Run *run; (run = job_history_next_run(merge->history, &position));) {
+        if (same_run_is_twin(merge->history, run, merge->report)) {
+            twin = run;
+            count++;
+        }
+    }
+    return count == 1 ? twin : NULL;
+}
+
+/* A second copy of a run that has been refunded costs nothing, and stays as it is. */
+static void pass_over_free_copies(Merge *merge)
+{
+    for (size_t i = merge->parts.count; i > 0; i--) {
+        const Run *part = merge->parts.items[i - 1];
+        if (is_free(part) && (part == merge->twin || same_run(part, merge->known))) {
+            ARRAY_REMOVE(merge->parts, i - 1);
+        }
+    }
+}
+
 static void find_matches(Merge *merge)
 {
     const JobHistory *history = merge->history;
-    const char *user = merge->record->user;
-    merge->shift = same_run_in_other_zone(history, user, merge->report);
+    merge->shift = same_run_in_other_zone(history, merge->report);
     if (merge->shift.run != NULL) {
         run_shift(merge->report, merge->shift.seconds);
     }
-    Run *twin = merge->replaces ? same_run_only_twin(history, user, merge->report) : NULL;
-    Run *late = NULL;
+    merge->twin = merge->replaces ? find_only_twin(merge) : NULL;
+    Run *misdated = NULL;
     size_t position = 0;
-    for (Run *run; (run = job_history_next_run(history, user, &position));) {
-        if (same_run(run, merge->report) || run == twin) {
+    for (Run *run; (run = job_history_next_run(history, &position));) {
+        if (same_run(run, merge->report) || run == merge->twin) {
             add_match(merge, run);
-        } else if (same_run_reported_late(run, merge->report)) {
-            late = run;
+        } else if (same_run_misdated(run, merge->report) &&
+                   (misdated == NULL || run_precedes(run, misdated))) {
+            misdated = run;
         }
     }
-    merge->known = merge->known != NULL ? merge->known : late;
+    merge->known = merge->known != NULL ? merge->known : misdated;
+    pass_over_free_copies(merge);
 }
 
-static bool has_other_size(const Run *run, const Run *report)
+static bool is_at_odds(const Merge *merge, const Run *run)
 {
-    return run_assumes(run, ASSUMED_NUMBER) &&
-           run->shape.size.of[RESOURCE_CORES] != report->shape.size.of[RESOURCE_CORES];
+    const Run *report = merge->report;
+    bool has_other_size =
+        run_assumes(run, ASSUMED_NUMBER) &&
+        run->shape.size.of[RESOURCE_CORES] != report->shape.size.of[RESOURCE_CORES];
+    return has_other_size || same_run_is_doubtful(run, report) ||
+           !name_equals_ignoring_case(job_user(run->job), merge->record->user);
 }
 
 static bool is_conflict(const Merge *merge)
 {
+    /* Without the run's end, too little shows that the report is in another zone. */
+    const Run *shifted = merge->shift.run;
+    if (shifted != NULL && (shifted->outcome == OUTCOME_NONE || shifted->outcome == OUTCOME_LOST) &&
+        !run_assumes(shifted, ASSUMED_ZONE) && merge->record->utc_offset.given) {
+        return true;
+    }
     if (merge->replaces) {
         return false;
     }
     for (size_t i = 0; i < merge->parts.count; i++) {
-        const Run *part = merge->parts.items[i];
-        if (stands_alone(part) || has_other_size(part, merge->report) ||
-            same_run_is_doubtful(part, merge->report)) {
+        if (stands_alone(merge->parts.items[i]) || is_at_odds(merge, merge->parts.items[i])) {
             return true;
         }
     }
-    return has_other_size(merge->known, merge->report) ||
-           same_run_is_doubtful(merge->known, merge->report);
+    return is_at_odds(merge, merge->known);
 }
 
 /* Merging */
@@ -150,7 +196,7 @@ static bool is_conflict(const Merge *merge)
  * time must not replace one that is assumed, and is hours away. */
 static bool looks_cut_off(const Merge *merge, int64_t time, int64_t seconds_lost)
 {
-    if (seconds_lost <= SECONDS_PER_HOUR) {
+    if (seconds_lost <= SECONDS_PER_HOUR || merge->replaces) {
         return false;
     }
     if (merge->record->utc_offset.given) {
@@ -168,11 +214,12 @@ static void merge_start(const Merge *merge)
 {
     Run *run = merge->merged;
     int64_t time = merge->report->start_time;
-    bool yields = (merge->replaces || run_assumes(run, ASSUMED_START)) &&
-                  !looks_cut_off(merge, time, time - run->start_time);
+    bool yields =
+        run_assumes(run, ASSUMED_START) && !looks_cut_off(merge, time, time - run->start_time);
     if (yields || time < run->start_time) {
         run->start_time = time;
         run_set_assumed(run, ASSUMED_START, false);
+        run_set_assumed(run, ASSUMED_FIRST, true);
     }
 }
 
@@ -183,8 +230,7 @@ static void merge_end(const Merge *merge)
     bool is_presumed = !run_has_stated_end(run) && !run_assumes(run, ASSUMED_END);
     bool may_be_cut = report->outcome == OUTCOME_LOST ||
                       looks_cut_off(merge, report->end_time, run->end_time - report->end_time);
-    bool yields =
-        is_presumed || ((merge->replaces || run_assumes(run, ASSUMED_END)) && !may_be_cut);
+    bool yields = is_presumed || (run_assumes(run, ASSUMED_END) && !may_be_cut);
     bool tells_more = report->end_time == run->end_time && run->outcome == OUTCOME_LOST;
     if (yields || tells_more || report->end_time > run->end_time) {
         run->end_time = report->end_time;
@@ -282,8 +328,14 @@ static void merge_all(Merge *merge)
 {
     Run *run = run_draft(merge->known);
     merge->merged = run;
-    for (size_t i = 0; !merge->replaces && i < merge->parts.count; i++) {
-        run_absorb(run, merge->parts.items[i]);
+    if (run_assumes(run, ASSUMED_DATE) || merge->known == merge->twin) {
+        run_shift(run, merge->report->start_time - run->start_time);
+        run_set_assumed(run, ASSUMED_DATE, false);
+    }
+    for (size_t i = 0; i < merge->parts.count; i++) {
+        if (merge->parts.items[i] != merge->twin) {
+            run_absorb(run, merge->parts.items[i]);
+        }
     }
     merge_start(merge);
     merge_end(merge);
@@ -304,19 +356,18 @@ static void merge_all(Merge *merge)
 static void end_before_next(const Merge *merge, Run *run)
 {
     size_t position = 0;
-    for (const Run *other;
-         (other = job_history_next_run(merge->history, merge->record->user, &position));) {
+    for (const Run *other; (other = job_history_next_run(merge->history, &position));) {
         bool is_merged = other == merge->known;
         for (size_t i = 0; i < merge->parts.count; i++) {
             is_merged = is_merged || other == merge->parts.items[i];
         }
-        if (!is_merged && other->start_time > run->start_time) {
+        if (!is_merged && !other->is_refunded && other->start_time > run->start_time) {
             run->end_time = amount_min(run->end_time, other->start_time);
         }
     }
 }
 
-/* A refund is of the run as it was billed, so the run may only grow at its end. */
+/* A run that was given back whole must not come to cost something by another rate. */
 static bool disturbs_refund(const Merge *merge)
 {
     for (size_t i = 0; i < merge->parts.count; i++) {
@@ -324,13 +375,30 @@ static bool disturbs_refund(const Merge *merge)
             return true;
         }
     }
-    if (!merge->known->is_refunded) {
-        return false;
-    }
-    Run cut = *merge->merged;
-    cut.end_time = amount_min(cut.end_time, merge->known->end_time);
-    cut.outcome = merge->known->outcome;
-    return !run_is_billed_alike(merge->known, &cut);
+    const Run *known = merge->known;
+    return known->is_refunded && !run_only_grows(known, merge->merged) &&
+           (is_free(known) || !refund_fits(known, merge->merged));
+}
+
+/* Whether --replace would give the known run another bill. */
+static bool would_differ(const Merge *merge)
+{
+    const Run *run = merge->merged;
+    const Run *report = merge->report;
+    bool states_width = report->stated.rate.given || !run->stated.rate.given;
+    bool has_cut_time = (run_assumes(run, ASSUMED_END) && report->end_time < run->end_time &&
+                         report->outcome != OUTCOME_LOST);
+    const Node *project = run->job->membership->parent;
+    bool has_other_project =
+        project != NULL && !project->entity.removed &&
+        !name_equals_ignoring_case(project->entity.name, merge->record->project);
+    BillingTerms terms = run_terms(run);
+    terms.rate = report->stated.rate;
+    OptionalAmount factor =
+        report->stated.factor.given ? report->stated.factor : run->stated.factor;
+    return has_cut_time || has_other_project ||
+           (states_width &&
+            billing_terms_width(&terms, factor).millionths != run->width.millionths);
 }
 
 static ImportVerdict judge_merged(const Merge *merge)
@@ -340,7 +408,8 @@ static ImportVerdict judge_merged(const Merge *merge)
         return (ImportVerdict){.effect = IMPORTED_REFUNDED};
     }
     if (merge->parts.count == 0 && run_is_billed_alike(known, merge->merged)) {
-        return (ImportVerdict){.effect = IMPORTED_KNOWN};
+        bool differs = !merge->replaces && would_differ(merge);
+        return (ImportVerdict){.effect = differs ? IMPORTED_DIFFERENT : IMPORTED_KNOWN};
     }
     int64_t usage =
         usage_of(merge->merged) - (known->outcome != OUTCOME_NONE ? usage_of(known) : 0);
@@ -362,7 +431,7 @@ static Merge work_out(const JobHistory *history, const PastRun *record, const Ru
     } else if (known->outcome == OUTCOME_NONE && record->outcome == OUTCOME_LOST) {
         merge.verdict.effect = IMPORTED_KNOWN;
     } else if (is_conflict(&merge)) {
-        bool is_exact = known->start_time == merge.report->start_time &&
+        bool is_exact = merge.parts.count > 0 && known->start_time == merge.report->start_time &&
                         known->end_time == merge.report->end_time;
         merge.verdict.effect = is_exact ? IMPORTED_KNOWN : IMPORTED_CONFLICT;
     } else {
@@ -383,8 +452,9 @@ static void merge_free(Merge *merge)
 /* The times of a record are better than those of a run whose zone was assumed. */
 static bool corrects_zone(const Merge *merge)
 {
-    return merge->shift.run != NULL && run_assumes(merge->shift.run, ASSUMED_ZONE) &&
-           !merge->shift.run->is_refunded && (merge->replaces || !merge->record->utc_offset.given);
+    return merge->merged != NULL && merge->shift.run != NULL &&
+           run_assumes(merge->shift.run, ASSUMED_ZONE) && !merge->shift.run->is_refunded &&
+           (merge->replaces || !merge->record->utc_offset.given);
 }
 
 ImportVerdict run_import_judge(const JobHistory *history, const PastRun *run, const RunPlace *place,
@@ -392,7 +462,8 @@ ImportVerdict run_import_judge(const JobHistory *history, const PastRun *run, co
 {
     Merge merge = work_out(history, run, place, replaces);
     ImportVerdict verdict = merge.verdict;
-    if (verdict.effect == IMPORTED_KNOWN && corrects_zone(&merge)) {
+    bool is_known = verdict.effect == IMPORTED_KNOWN || verdict.effect == IMPORTED_DIFFERENT;
+    if (is_known && corrects_zone(&merge)) {
         verdict.effect = IMPORTED_CORRECTION;
     }
     merge_free(&merge);
@@ -540,6 +611,18 @@ static void enter(JobHistory *history, Merge *merge)
     job_history_note_id(history, job, record->raw_id);
 }
 
+/* A job that has ended is listed under the member whom its run is billed to. */
+static void follow_payer(JobHistory *history, const Run *run)
+{
+    Job *job = run->job;
+    Node *membership = run->lineage.accounts[0]->node;
+    if (job_has_ended(job) && job->membership != membership &&
+        job_history_last_run(history, job) == run) {
+        job->membership = membership;
+        changes_note_job(&history->engine->changes, job);
+    }
+}
+
 static void revise(JobHistory *history, Merge *merge)
 {
     Run *run = merge->known;
@@ -557,6 +640,7 @@ static void revise(JobHistory *history, Merge *merge)
     if (job_history_revise(history, &run, draft)) {
         job_history_cut_before(history, run);
         job_history_follow_runs(history, job);
+        follow_payer(history, run);
     }
     if (was_open && job->state == JOB_REQUEUED) {
         job_history_skip_to_run(history, job, job->run_number, run->end_time);
@@ -624,6 +708,9 @@ void run_import_undo(JobHistory *history, Run *run, Run *earlier)
         ARRAY_PUSH(history->engine->changes.runs, earlier);
     }
     settlement_undo(history->engine, run, earlier);
+    if (earlier != NULL) {
+        follow_payer(history, earlier);
+    }
     if (!job_has_ended(job) || job_history_drop_if_empty(history, job)) {
         return;
     }

@@ -12,8 +12,9 @@ typedef enum {
     IMPORTED_NEW,
     IMPORTED_CORRECTION,
     IMPORTED_KNOWN,
-    IMPORTED_CONFLICT, /* it overlaps known runs that cannot be this one */
-    IMPORTED_REFUNDED, /* it would change a run that has been refunded */
+    IMPORTED_DIFFERENT, /* it is known, but the record would give another bill */
+    IMPORTED_CONFLICT,  /* it overlaps known runs that cannot be this one */
+    IMPORTED_REFUNDED,  /* it would change a run whose refund would then be wrong */
 } ImportEffect;
 
 typedef struct {

@@ -233,7 +233,7 @@ bool job_changes_record(JobHistory *history, Job *job, JobChange change, Job *ed
 
     bool has_billed = false;
     size_t position = 0;
-    for (Run *run; (run = job_history_next_run(history, job_user(job), &position));) {
+    for (Run *run; (run = job_history_next_run(history, &position));) {
         if (run->job == job && bill_again(history, &before, run)) {
             has_billed = true;
         }

@@ -32,14 +32,13 @@ void job_history_free(JobHistory *history)
     ARRAY_FREE(history->changes);
 }
 
-Run *job_history_next_run(const JobHistory *history, const char *user, size_t *position)
+Run *job_history_next_run(const JobHistory *history, size_t *position)
 {
     size_t settled = history->runs.count;
     while (*position < settled + history->jobs.count) {
         size_t at = (*position)++;
         Run *run = at < settled ? history->runs.items[at] : history->jobs.items[at - settled]->run;
-        if (run != NULL && run->outcome != OUTCOME_MERGED &&
-            strcmp(job_user(run->job), user) == 0) {
+        if (run != NULL && run->outcome != OUTCOME_MERGED) {
             return run;
         }
     }
@@ -97,8 +96,7 @@ int64_t job_history_next_start(const JobHistory *history, const Run *run)
 {
     int64_t start_time = TIME_NEVER;
     size_t position = 0;
-    for (const Run *other;
-         (other = job_history_next_run(history, job_user(run->job), &position));) {
+    for (const Run *other; (other = job_history_next_run(history, &position));) {
         if (!run_is_revision_of(other, run) && run_precedes(run, other)) {
             start_time = amount_min(start_time, other->start_time);
         }
@@ -136,17 +134,6 @@ void job_history_enter(JobHistory *history, Run *run)
     run->import_id = history->import_id;
     settlement_replace(history->engine, NULL, run);
     ARRAY_PUSH(history->runs, run);
-}
-
-bool run_is_billed_alike(const Run *run, const Run *other)
-{
-    size_t count = run->suspensions.count;
-    return run->start_time == other->start_time && run->end_time == other->end_time &&
-           run->outcome == other->outcome && run->width.millionths == other->width.millionths &&
-           run->partition == other->partition && lineage_equal(&run->lineage, &other->lineage) &&
-           count == other->suspensions.count &&
-           (count == 0 ||
-            memcmp(run->suspensions.items, other->suspensions.items, count * sizeof(Span)) == 0);
 }
 
 static bool are_equal(OptionalAmount a, OptionalAmount b)
@@ -209,9 +196,8 @@ void job_history_merge_away(JobHistory *history, Run *run)
 
 void job_history_cut_before(JobHistory *history, const Run *run)
 {
-    const char *user = job_user(run->job);
     size_t position = 0;
-    for (Run *earlier; (earlier = job_history_next_run(history, user, &position));) {
+    for (Run *earlier; (earlier = job_history_next_run(history, &position));) {
         if (run_is_revision_of(earlier, run) || !run_precedes(earlier, run)) {
             continue;
         }
@@ -267,6 +253,33 @@ void job_history_claim_number(JobHistory *history, Job *job, int64_t number, Run
     if (former != job && !job_history_drop_if_empty(history, former)) {
         job_history_follow_runs(history, former);
     }
+}
+
+static Run *find_open_or_settled(const JobHistory *history, const Job *job, int64_t number)
+{
+    bool is_open = job->run != NULL && job->run->number == number;
+    return is_open ? job->run : job_history_run(history, job, number);
+}
+
+bool job_history_insert_number(JobHistory *history, Job *job, int64_t number)
+{
+    if (number < history->least_number) {
+        return false;
+    }
+    int64_t free_number = job_history_free_number(history, job, number);
+    for (int64_t at = number; at < free_number; at++) {
+        if (!run_assumes(find_open_or_settled(history, job, at), ASSUMED_COUNT | ASSUMED_NUMBER)) {
+            return false;
+        }
+    }
+    for (int64_t at = free_number - 1; at >= number; at--) {
+        move_run(history, find_open_or_settled(history, job, at), job, at + 1);
+    }
+    if (job->run_number <= free_number) {
+        job->run_number++;
+        changes_note_job(&history->engine->changes, job);
+    }
+    return true;
 }
 
 /* Whether an event has told of a later run of the job, such as one that it still waits for. */

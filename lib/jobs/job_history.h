@@ -24,9 +24,9 @@ void job_history_open(JobHistory *history, struct Engine *engine);
 /* Frees the lists, and what they hold if the history was never opened. */
 void job_history_free(JobHistory *history);
 
-/* The runs of one user under this id, settled or open, without merged ones. Begin with `*position`
+/* The runs under this id, settled or open, without merged ones. Begin with `*position`
  * at 0. NULL after the last. */
-Run *job_history_next_run(const JobHistory *history, const char *user, size_t *position);
+Run *job_history_next_run(const JobHistory *history, size_t *position);
 
 /* The job's settled run with that number, which may be a merged one; or NULL. */
 Run *job_history_run(const JobHistory *history, const Job *job, int64_t number);
@@ -56,9 +56,6 @@ void job_history_note_id(JobHistory *history, const Job *job, const char *id);
 /* Settles a run that is new. Takes it over. */
 void job_history_enter(JobHistory *history, Run *run);
 
-/* Whether the two are billed alike: to the same accounts, for the same times, at the same width. */
-bool run_is_billed_alike(const Run *run, const Run *other);
-
 /* Puts `draft`, an edited copy that is taken over, in the place of `*run`, and updates that. If the
  * bill stays the same, only what is known about the run is noted, and this returns false. */
 bool job_history_revise(JobHistory *history, Run **run, Run *draft);
@@ -75,6 +72,10 @@ void job_history_shift(JobHistory *history, const Run *run, int64_t seconds);
 /* Gives the job's run that number, and another to an imported run that has it. `run` may be NULL to
  * only make room, or an imported run of another job. Do this before revising either. */
 void job_history_claim_number(JobHistory *history, Job *job, int64_t number, Run *run);
+
+/* Frees that number of the job for an earlier run, by giving each run from it on the next. Returns
+ * false, and changes nothing, if an event has given the number of one of them. */
+bool job_history_insert_number(JobHistory *history, Job *job, int64_t number);
 
 /* Brings the state of a job that is not running in line with its last run, unless something later
  * is known of the job. */

@@ -259,3 +259,22 @@ void run_shift(Run *run, int64_t seconds)
         span->until += span->until != TIME_NEVER ? seconds : 0;
     }
 }
+
+bool run_is_billed_alike(const Run *run, const Run *other)
+{
+    size_t count = run->suspensions.count;
+    return run->start_time == other->start_time && run->end_time == other->end_time &&
+           run->outcome == other->outcome && run->width.millionths == other->width.millionths &&
+           run->partition == other->partition && lineage_equal(&run->lineage, &other->lineage) &&
+           count == other->suspensions.count &&
+           (count == 0 ||
+            memcmp(run->suspensions.items, other->suspensions.items, count * sizeof(Span)) == 0);
+}
+
+bool run_only_grows(const Run *run, const Run *other)
+{
+    Run cut = *other;
+    cut.end_time = amount_min(cut.end_time, run->end_time);
+    cut.outcome = run->outcome;
+    return run_is_billed_alike(run, &cut);
+}

@@ -25,6 +25,10 @@ typedef enum {
     ASSUMED_ID = 256,     /* only its raw id is known, so it may be an array task */
     ASSUMED_RAW_ID = 512, /* it is an array task or a component, and its raw id is not known */
     ASSUMED_WHOLE = 1024, /* its end was imported, and the file may have cut the run off there */
+    ASSUMED_DATE = 2048,  /* the daemon's clock was wrong, so its times may be days off */
+    ASSUMED_FIRST =
+        4096, /* its start was imported, and the file may have left out what came before */
+    ASSUMED_COUNT = 8192, /* its start gave no number, so earlier runs may be missing */
 } Assumption;
 
 typedef struct Run {
@@ -51,6 +55,8 @@ typedef struct Run {
     struct JobClass *job_class;
     Shape shape;
     bool is_refunded;
+    int64_t refund; /* if so, its amount, of the last usage before refund_until */
+    int64_t refund_until;
 
     /* These come from imports. */
     int64_t import_id; /* that wrote this revision, or 0 */
@@ -123,3 +129,9 @@ void run_absorb(Run *run, const Run *part);
 
 /* Moves all of its times. */
 void run_shift(Run *run, int64_t seconds);
+
+/* Whether two settled runs are billed to the same accounts, for the same times, at one width. */
+bool run_is_billed_alike(const Run *run, const Run *other);
+
+/* The same, except that `other` may end later. */
+bool run_only_grows(const Run *run, const Run *other);

@@ -126,12 +126,12 @@ static Run *adopt(Transition *step, ZoneShift found)
 /* Takes in the imported runs that are this one: in another time zone, or cut in pieces. */
 static void absorb_imported(Transition *step, Run *draft)
 {
-    ZoneShift twin = same_run_in_other_zone(step->history, job_user(step->job), draft);
-    if (twin.run != NULL && run_assumes(twin.run, ASSUMED_NUMBER)) {
+    ZoneShift twin = same_run_in_other_zone(step->history, draft);
+    if (twin.run != NULL && run_assumes(twin.run, ASSUMED_NUMBER) && run_has_stated_end(twin.run)) {
         job_history_shift(step->history, twin.run, -twin.seconds);
     }
     size_t position = 0;
-    for (Run *part; (part = job_history_next_run(step->history, job_user(step->job), &position));) {
+    for (Run *part; (part = job_history_next_run(step->history, &position));) {
         bool is_within = part->start_time >= draft->start_time - CLOCK_SKEW_MAX &&
                          part->end_time <= draft->end_time + CLOCK_SKEW_MAX;
         if (run_assumes(part, ASSUMED_NUMBER) && !part->is_refunded && is_within &&
@@ -147,7 +147,7 @@ static void absorb_imported(Transition *step, Run *draft)
 static void correct(Transition *step, Run *run, Run *draft)
 {
     JobHistory *history = step->history;
-    if (run_has_stated_end(draft) && !run->is_refunded) {
+    if (draft->outcome != OUTCOME_LOST && !run->is_refunded) {
         absorb_imported(step, draft);
         run = job_history_run(history, step->job, draft->number); /* it may have been shifted */
     }
@@ -195,8 +195,8 @@ static void restate_start(Transition *step, Run *run)
     Run *draft = run_draft(run);
     if (run_assumes(run, ASSUMED_START) || step->time < run->start_time) {
         draft->start_time = step->time;
-        run_set_assumed(draft, ASSUMED_START, false);
     }
+    run_set_assumed(draft, ASSUMED_START | ASSUMED_FIRST | ASSUMED_DATE, false);
     take_stated_billing(draft, step->event->billing);
     if (run->outcome != OUTCOME_NONE) {
         draft->end_time = amount_max(draft->end_time, draft->start_time);
@@ -211,22 +211,6 @@ static void restate_start(Transition *step, Run *run)
     run_free(draft);
 }
 
-static bool apply_repeated_start(Transition *step, Run *run)
-{
-    if (!step->is_dated || run->is_refunded) {
-        return true;
-    }
-    if (!step->event->run_number.given && !run_assumes(run, ASSUMED_START) &&
-        step->time > run->start_time + CLOCK_SKEW_MAX) {
-        return FAIL(step->error, ERROR_FAILED_PRECONDITION,
-                    "run %" PRId64 " of job '%s' started at %s; if this is another run, give its "
-                    "number, or report the requeue first",
-                    run->number, step->job->id, units_format_time(run->start_time).text);
-    }
-    restate_start(step, run);
-    return true;
-}
-
 /* The run that the start begins, without a lineage. */
 static Run describe_start(const Transition *step)
 {
@@ -239,6 +223,7 @@ static Run describe_start(const Transition *step)
         .is_backfilled = event->is_backfilled,
     };
     run_set_assumed(&run, ASSUMED_START, !step->is_dated);
+    run_set_assumed(&run, ASSUMED_COUNT, !event->run_number.given);
     run_set_assumed(&run, ASSUMED_RATE, !event->billing.rate.given);
     run_set_assumed(&run, ASSUMED_FACTOR, !event->billing.factor.given);
     run_set_assumed(&run, ASSUMED_RAW_ID, !text_is_given(event->raw_id) && id_has_parts(event->id));
@@ -262,8 +247,7 @@ static bool is_unfinished_import(const Run *run, int64_t start_time)
 static bool has_later_run(const Transition *step, const Run *run)
 {
     size_t position = 0;
-    for (const Run *other;
-         (other = job_history_next_run(step->history, job_user(step->job), &position));) {
+    for (const Run *other; (other = job_history_next_run(step->history, &position));) {
         bool is_later =
             run_precedes(run, other) || (other->start_time == run->start_time &&
                                          other->job == run->job && other->number > run->number);
@@ -283,7 +267,7 @@ static void start_live(Transition *step, Run *run)
         job_history_skip_to_run(history, job, run->number, step->time);
     }
     size_t position = 0;
-    for (Run *other; (other = job_history_next_run(history, job_user(job), &position));) {
+    for (Run *other; (other = job_history_next_run(history, &position));) {
         if (is_unfinished_import(other, run->start_time)) {
             job_history_merge_away(history, other);
         }
@@ -299,6 +283,7 @@ static void start_ended(Transition *step, const Run *described, bool has_end)
     Job *job = step->job;
     job_history_claim_number(history, job, described->number, NULL);
     Run *run = run_copy(described);
+    lineage_free(&run->lineage);
     run->lineage = lineage_of(job->membership, run->partition->domain);
     run->outcome = OUTCOME_LOST;
     run->end_time = amount_min(step->engine->now, run->start_time + run->shape.time_limit);
@@ -316,6 +301,22 @@ static void start_ended(Transition *step, const Run *described, bool has_end)
     job_history_enter(history, run);
     job_history_cut_before(history, run);
     job_history_follow_runs(history, job);
+}
+
+/* The run may be known as another job's, from a time when the daemon's clock was wrong. */
+static void drop_misdated_run(Transition *step, const Run *run)
+{
+    size_t position = 0;
+    for (Run *other; step->is_dated && (other = job_history_next_run(step->history, &position));) {
+        if (other->job != step->job && run_assumes(other, ASSUMED_DATE) && !other->is_refunded &&
+            same_run_misdated(other, run)) {
+            if (other->outcome == OUTCOME_NONE) {
+                job_history_end(step->history, other->job, OUTCOME_LOST, other->start_time);
+            }
+            job_history_merge_away(step->history, other);
+            return;
+        }
+    }
 }
 
 static bool begin_run(Transition *step)
@@ -336,7 +337,13 @@ static bool begin_run(Transition *step)
     if (has_end && (!step->is_dated || step->time > job->end_time)) {
         return refuse_unstarted(step);
     }
+    drop_misdated_run(step, &run);
     bool is_overtaken = step->is_dated && has_later_run(step, &run);
+    /* The job's end was taken for that of an earlier run, but it came after this start. */
+    if (job_is_over(job) && step->run_number > job->run_number && step->is_dated &&
+        step->time < job->end_time && !job->end_is_assumed && !is_overtaken) {
+        has_end = true;
+    }
     int64_t successor_time = transition_successor_time(step);
     bool is_displaced =
         step->is_dated && successor_time != TIME_NEVER && step->time <= successor_time;
@@ -349,6 +356,29 @@ static bool begin_run(Transition *step)
     }
     step->changed = true;
     return true;
+}
+
+/* A start at another time than the one that an event has stated may be that of another run. */
+static bool apply_repeated_start(Transition *step, Run *run)
+{
+    if (!step->is_dated || run->is_refunded) {
+        return true;
+    }
+    bool are_numbered = step->event->run_number.given && !run_assumes(run, ASSUMED_COUNT);
+    bool is_earlier =
+        step->time < run->start_time - CLOCK_SKEW_MAX && !run_assumes(run, ASSUMED_FIRST);
+    bool is_later = step->time > run->start_time + CLOCK_SKEW_MAX;
+    if (are_numbered || run_assumes(run, ASSUMED_START) || !(is_earlier || is_later)) {
+        restate_start(step, run);
+        return true;
+    }
+    if (is_earlier && job_history_insert_number(step->history, step->job, run->number)) {
+        return begin_run(step);
+    }
+    return FAIL(step->error, ERROR_FAILED_PRECONDITION,
+                "run %" PRId64 " of job '%s' started at %s; if this is another run, give its "
+                "number, or report the requeue first",
+                run->number, step->job->id, units_format_time(run->start_time).text);
 }
 
 bool run_event_start(Transition *step)
@@ -464,13 +494,28 @@ static bool cancel_unstarted(Transition *step)
     return true;
 }
 
+/* An end that is dated before its run, and names no run, may be that of an earlier one. */
+static bool is_before_run(const Transition *step, const Run *run)
+{
+    bool names_run = step->event->run_number.given;
+    bool may_be_its_end = run->outcome == OUTCOME_NONE && step->event->kind != EVENT_REQUEUE;
+    return step->is_dated && !names_run && !may_be_its_end && !run_assumes(run, ASSUMED_START) &&
+           step->time < run->start_time - CLOCK_SKEW_MAX;
+}
+
 bool run_event_end(Transition *step)
 {
     Outcome outcome = outcome_of(step->event->kind);
     Run *run = find_numbered(step);
     if (run == NULL && step->is_dated) {
-        Run *imported = same_run_ending_at(step->history, step->job, step->time, outcome);
+        Run *imported = same_run_ending_at(step->history, step->time, outcome);
         run = imported != NULL ? adopt(step, (ZoneShift){imported, 0}) : NULL;
+    }
+    if (run != NULL && is_before_run(step, run)) {
+        return FAIL(step->error, ERROR_FAILED_PRECONDITION,
+                    "run %" PRId64 " of job '%s' started later, at %s; if this is the end of "
+                    "an earlier run, report that run's start first",
+                    run->number, step->job->id, units_format_time(run->start_time).text);
     }
     if (run != NULL && run->outcome == OUTCOME_NONE) {
         end_open_run(step, outcome);
@@ -481,7 +526,7 @@ bool run_event_end(Transition *step)
     } else {
         bool is_earlier = step->run_number < step->job->run_number;
         bool is_repeat = outcome == OUTCOME_REQUEUED && step->run_number == step->job->run_number &&
-                         !(step->is_dated && step->event->run_number.given);
+                         !step->is_dated;
         return is_repeat || (is_earlier && !step->is_dated) || refuse_unstarted(step);
     }
     return true;
@@ -513,7 +558,7 @@ bool run_event_suspend_or_resume(Transition *step)
     bool suspends = step->event->kind == EVENT_SUSPEND;
     Run *run = find_numbered(step);
     if (step->is_dated && (run == NULL || run->outcome != OUTCOME_NONE)) {
-        Run *imported = same_run_going_at(step->history, step->job, step->time);
+        Run *imported = same_run_going_at(step->history, step->time);
         /* Another job's run may have a wrong time zone, until a start has confirmed it. */
         bool is_doubtful = imported != NULL && run == NULL && imported->job != step->job &&
                            run_assumes(imported, ASSUMED_ZONE);

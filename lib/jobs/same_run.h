@@ -1,11 +1,11 @@
 /* The one definition of "the same run", for events and imports alike.
  *
- * A run belongs to a cluster, a job id and a user, and two such runs never overlap. So a report is
- * about a known run in these cases:
+ * A run belongs to a cluster and a job id, and two such runs never overlap. So a report is about a
+ * known run in these cases:
  *
  * 1. Their times overlap by more than clocks differ. If the known run's end is not stated, the
  *    report must not start later than it does, since it could then be of the next run.
- * 2. The known run's start was assumed, and the report is of its job's last run.
+ * 2. The known run's times were assumed so wrongly that it does not overlap its true self.
  * 3. They agree once one is moved by the difference of two time zones.
  *
  * The history holds the runs under both ids of a job, if it has two. */
@@ -16,21 +16,21 @@
 /* By how much two clocks, or two programs that note one event, may differ. */
 #define CLOCK_SKEW_MAX INT64_C(5)
 
-/* By case 1, and by case 2. `report` is a run of the same user that has ended. */
+/* By case 1, and by case 2. `report` is a run that has ended. */
 bool same_run(const Run *known, const Run *report);
-bool same_run_reported_late(const Run *known, const Run *report);
+bool same_run_misdated(const Run *known, const Run *report);
 
-/* A known run that is the report by case 3, if no run has the report's own times. */
 typedef struct {
     Run *run;        /* or NULL */
     int64_t seconds; /* by which that is later than the report */
 } ZoneShift;
 
-ZoneShift same_run_in_other_zone(const JobHistory *history, const char *user, const Run *report);
+/* The known run that is the report by case 3, if no run has the report's own times. One whose end
+ * is not known may also be the run before the report. */
+ZoneShift same_run_in_other_zone(const JobHistory *history, const Run *report);
 
-/* The one known run that is the report by case 3, also if another has the report's own times; or
- * NULL. Release 0.1.0 billed such a run twice. */
-Run *same_run_only_twin(const JobHistory *history, const char *user, const Run *report);
+/* Whether the two are equal but for a zone's difference, as when one run was billed twice. */
+bool same_run_is_twin(const JobHistory *history, const Run *known, const Run *report);
 
 /* Whether an overlap of the two may be due to a wrong time zone alone. */
 bool same_run_is_doubtful(const Run *known, const Run *report);
@@ -38,5 +38,5 @@ bool same_run_is_doubtful(const Run *known, const Run *report);
 /* For events that name a run which no event has started. Each finds the run that was imported, or
  * that was reported under another submission time, and gives NULL if there is none. */
 ZoneShift same_run_starting_at(const JobHistory *history, const Job *job, int64_t time);
-Run *same_run_ending_at(const JobHistory *history, const Job *job, int64_t time, Outcome outcome);
-Run *same_run_going_at(const JobHistory *history, const Job *job, int64_t time);
+Run *same_run_ending_at(const JobHistory *history, int64_t time, Outcome outcome);
+Run *same_run_going_at(const JobHistory *history, int64_t time);

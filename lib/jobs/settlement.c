@@ -2,6 +2,7 @@
 
 #include "lib/engine.h"
 #include "lib/ledger/posting.h"
+#include "lib/ledger/refund.h"
 #include "lib/tree/decayed_usage.h"
 
 static int64_t usage_of(const Run *run)
@@ -33,6 +34,26 @@ static void charge_difference(Engine *engine, const Run *before, const Run *afte
     if (after != NULL) {
         int64_t added = usage_of(after) - taken;
         lineage_charge(engine, &after->lineage, moves_values ? added : 0, added);
+    }
+}
+
+/* Either may be NULL. A refund stays on its days if the run only grows at its end. */
+static void exchange(Engine *engine, const Run *before, Run *after, bool moves_values)
+{
+    bool moves_refund =
+        before != NULL && before->refund > 0 && (after == NULL || !run_only_grows(before, after));
+    if (moves_refund) {
+        refund_take_out(engine, before, after == NULL);
+    }
+    if (before != NULL) {
+        take_out(engine, before);
+    }
+    charge_difference(engine, before, after, moves_values);
+    if (after != NULL) {
+        put_in(engine, after);
+        if (moves_refund) {
+            refund_put_back(engine, after);
+        }
     }
 }
 
@@ -72,21 +93,13 @@ void settlement_replace(Engine *engine, const Run *replaced, Run *run)
 {
     run->revision = replaced != NULL ? replaced->revision + 1 : 0;
     run->posted.count = 0;
-    if (replaced != NULL) {
-        take_out(engine, replaced);
-    }
-    charge_difference(engine, replaced, run, run->import_id == 0);
-    put_in(engine, run);
+    exchange(engine, replaced, run, run->import_id == 0);
     record(engine, (Settlement){.run = run, .replaced = replaced});
 }
 
 void settlement_undo(Engine *engine, const Run *undone, Run *restored)
 {
-    take_out(engine, undone);
-    charge_difference(engine, undone, restored, false);
-    if (restored != NULL) {
-        put_in(engine, restored);
-    }
+    exchange(engine, undone, restored, false);
     Settlement settlement = {.run = restored, .replaced = undone, .is_undo = true};
     ARRAY_PUSH(engine->changes.settlements, settlement);
 }

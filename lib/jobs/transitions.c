@@ -46,8 +46,7 @@ static bool is_past(const Transition *step)
         return false;
     }
     size_t position = 0;
-    for (const Run *run;
-         (run = job_history_next_run(step->history, job_user(step->job), &position));) {
+    for (const Run *run; (run = job_history_next_run(step->history, &position));) {
         if (run_has_stated_end(run) && run->end_time > step->time) {
             return true;
         }

@@ -48,9 +48,14 @@ void manual_charge_reverse(Engine *engine, int64_t id, ManualCharge charge)
 
 void manual_charge_move(Engine *engine, ManualCharge charge, const Node *membership)
 {
+    size_t first = engine->changes.postings.count;
+    charge.is_move = true;
     ManualCharge credit = charge;
     credit.amount = -charge.amount;
     charge.lineage = lineage_of(membership, credit.lineage.accounts[0]->domain);
     enter_charge(engine, charge, 0);
     enter_charge(engine, credit, 0);
+    for (size_t i = first; i < engine->changes.postings.count; i++) {
+        engine->changes.postings.items[i].is_move = true;
+    }
 }

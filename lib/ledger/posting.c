@@ -36,7 +36,7 @@ void posting_add(Engine *engine, const Lineage *lineage, MonthUsage ran)
             funding->year_posted = posted_in_year(lineage->accounts[i], year);
         }
     }
-    ARRAY_PUSH(engine->changes.postings, ((Posting){*lineage, ran}));
+    ARRAY_PUSH(engine->changes.postings, ((Posting){*lineage, .usage = ran}));
 }
 
 int64_t posting_owed(const Calendar *calendar, const Run *run, Month month, int64_t time)

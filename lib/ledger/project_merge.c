@@ -86,7 +86,68 @@ void project_merge(Engine *engine, Node *project, Node *target, const ManualChar
     }
     Error unused;
     tree_remove(engine, project, false, &unused);
+    project->merged_into = target;
+    project->merge_time = engine->now;
     for (size_t i = 0; i < engine->domains.all.count; i++) {
         funding_update_all(engine, (const Domain *)engine->domains.all.items[i]);
     }
+}
+
+/* The merged project whose usage the posting changes, if that usage was moved; or NULL. */
+static Node *find_merged(const Posting *posting)
+{
+    const Calendar *calendar = &posting->lineage.accounts[0]->domain->calendar;
+    for (size_t i = 1; i < posting->lineage.count && !posting->is_move; i++) {
+        Node *project = posting->lineage.accounts[i]->node;
+        if (project->merged_into != NULL &&
+            calendar_year_of_month(calendar, posting->usage.month) >=
+                calendar_year(calendar, project->merge_time)) {
+            return project;
+        }
+    }
+    return NULL;
+}
+
+typedef ARRAY(Posting) Postings;
+
+/* One for each lineage and month. */
+static void add_up(Postings *sums, Posting posting)
+{
+    posting.usage.usage = amount_add(posting.usage.usage, -posting.usage.refunded);
+    for (size_t i = 0; i < sums->count; i++) {
+        Posting *sum = &sums->items[i];
+        if (sum->usage.month == posting.usage.month &&
+            lineage_equal(&sum->lineage, &posting.lineage)) {
+            sum->usage.usage = amount_add(sum->usage.usage, posting.usage.usage);
+            return;
+        }
+    }
+    ARRAY_PUSH(*sums, posting);
+}
+
+void project_merge_follow(Engine *engine)
+{
+    Postings sums = {0};
+    for (size_t i = 0; i < engine->changes.postings.count; i++) {
+        if (find_merged(&engine->changes.postings.items[i]) != NULL) {
+            add_up(&sums, engine->changes.postings.items[i]);
+        }
+    }
+    for (size_t i = 0; i < sums.count; i++) {
+        const Posting *sum = &sums.items[i];
+        if (sum->usage.usage == 0) {
+            continue;
+        }
+        const Calendar *calendar = &sum->lineage.accounts[0]->domain->calendar;
+        ManualCharge charge = {
+            .lineage = lineage_copy(&sum->lineage),
+            .amount = sum->usage.usage,
+            .time =
+                amount_min(calendar_month_span(calendar, sum->usage.month).until - 1, engine->now),
+            .reason = "The usage of a merged project changed",
+        };
+        Node *project = find_merged(sum);
+        move_usage(engine, project, project_after_merges(project), charge);
+    }
+    ARRAY_FREE(sums);
 }

@@ -13,3 +13,7 @@ bool project_merge_check(const struct Engine *engine, const Node *project, const
 /* For a merge that has been checked. Gives the members and their pending jobs to `target`, and
  * removes `project`. `usage` is what is to be moved, and its lineages are taken over. */
 void project_merge(struct Engine *engine, Node *project, Node *target, const ManualCharges *usage);
+
+/* Call after a command, before its changes are read. If it has changed the usage of a project that
+ * was merged, as by a refund or a correction, this moves that change too. */
+void project_merge_follow(struct Engine *engine);

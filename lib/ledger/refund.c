@@ -46,11 +46,27 @@ void refund_give(Engine *engine, Refund refund, Span window)
     ARRAY_PUSH(engine->changes.refunds, refund);
 }
 
-void refund_take_back(Engine *engine, Refund refund)
+bool refund_fits(const Run *run, const Run *corrected)
 {
-    post_by_day(engine, &refund, (Span){0, refund.until}, -1);
-    lineage_charge(engine, &refund.run->lineage, 0, refund.amount);
-    decayed_usage_add_run(refund.run, refund.until, refund.amount);
-    refund.amount = -refund.amount;
+    return run->refund <= refund_limit(corrected, (Span){0, run->refund_until});
+}
+
+static void count_again(Engine *engine, const Run *run, int64_t sign, RefundChange change)
+{
+    Refund refund = {run_copy(run), run->job->serial, run->refund, .change = change};
+    Span window = cut_to_run((Span){0, run->refund_until}, run);
+    post_by_day(engine, &refund, window, sign);
+    lineage_charge(engine, &run->lineage, 0, -sign * refund.amount);
+    decayed_usage_add_run(run, window.until, -sign * refund.amount);
     ARRAY_PUSH(engine->changes.refunds, refund);
+}
+
+void refund_take_out(Engine *engine, const Run *run, bool is_for_good)
+{
+    count_again(engine, run, -1, is_for_good ? REFUND_DELETED : REFUND_MOVED);
+}
+
+void refund_put_back(Engine *engine, const Run *run)
+{
+    count_again(engine, run, 1, REFUND_MOVED);
 }

@@ -8,8 +8,9 @@
 
 #define MILLIONTHS INT64_C(1000000)
 
-/* Core-seconds per second, kept to a millionth. At most INT64_MAX whole ones. */
-typedef struct {
+/* Core-seconds per second, kept to a millionth. At most INT64_MAX whole ones. It is aligned like
+ * other numbers, so that arenas can hold it. */
+typedef struct __attribute__((packed, aligned(8))) {
     Wide millionths;
 } Width;
 

@@ -18,8 +18,10 @@ typedef struct Node {
     NodeList children;   /* those that are not removed */
     NameTable members;
     ARRAY(Account *) accounts; /* by domain */
-    JobCounts jobs;            /* of a membership */
-    Covers covers;             /* likewise */
+    struct Node *merged_into;  /* of a removed project, or NULL */
+    int64_t merge_time;
+    JobCounts jobs; /* of a membership */
+    Covers covers;  /* likewise */
 } Node;
 
 /* Creates a node that is not yet linked. A membership stays with its `parent` for good. */
@@ -35,6 +37,15 @@ void node_unlink(struct Engine *engine, Node *node);
 static inline Account *node_account(const Node *node, const Domain *domain)
 {
     return node->accounts.items[domain->entity.id - 1];
+}
+
+/* The project that this one has become by merges, or else itself. */
+static inline Node *project_after_merges(Node *project)
+{
+    while (project->merged_into != NULL) {
+        project = project->merged_into;
+    }
+    return project;
 }
 
 static inline bool node_is_project(const Node *node)

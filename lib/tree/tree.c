@@ -71,6 +71,7 @@ Node *tree_add(Engine *engine, EntityKind kind, const char *name, Node *parent,
         return NULL;
     }
     node->entity.removed = false;
+    node->merged_into = NULL;
     node->parent = parent;
     node_link(engine, node);
     changes_note_entity(&engine->changes, &node->entity);

@@ -33,6 +33,9 @@ static Entity *best_twin(Entity *entity)
 Node *project_to_charge(const Engine *engine, const char *name)
 {
     Entity *named = name_find(&engine->nodes.names, name);
+    if (named != NULL && ((Node *)named)->merged_into != NULL) {
+        return project_after_merges((Node *)named);
+    }
     if (named == NULL || named->next_spelling == named || is_awarded(named)) {
         return (Node *)named;
     }

@@ -5,7 +5,8 @@
 #include "lib/tree/node.h"
 
 /* The project that a job or a run with this name belongs to, removed or not; or NULL. It is the one
- * that name_find gives, unless that has no award to draw on and a twin has. */
+ * that name_find gives, unless that was merged into another, or has no award to draw on and a twin
+ * has. */
 Node *project_to_charge(const struct Engine *engine, const char *name);
 
 /* Whether two names mean one project, be it known or new. */

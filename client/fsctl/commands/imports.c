@@ -50,13 +50,21 @@ static void print_undone(const Session *session, const void *response)
 {
     (void)session;
     const Fairshare__V1__UndoImportResponse *total = response;
-    printf("Undid the import: %s runs taken out, %s put back as they were, %s core-hours less\n",
-           units_format_count(total->removed_runs).text,
-           units_format_count(total->restored_runs).text,
-           units_format_core_hours(total->usage).text);
+    if (total->removed_runs + total->restored_runs + total->kept_runs == 0) {
+        puts("Nothing of this import is left to undo");
+        return;
+    }
+    printf("Took out %s, and put %s back as before\n",
+           display_amount_of(total->removed_runs, "run").text,
+           display_amount_of(total->restored_runs, "corrected run").text);
+    printf("The usage %s by %s core-hours\n", total->usage < 0 ? "rose" : "fell",
+           units_format_core_hours(llabs(total->usage)).text);
     if (total->kept_runs > 0) {
-        printf("%s runs stay, because they have been corrected or refunded since\n",
-               units_format_count(total->kept_runs).text);
+        printf("Left %s, corrected or refunded since\n",
+               display_amount_of(total->kept_runs, "run").text);
+    }
+    if (total->removed_runs > 0) {
+        puts("If another file had some of those runs too, import it again");
     }
 }
 

@@ -25,9 +25,17 @@ static void print_verification(const Session *session, const void *response)
         puts("no differences");
         return;
     }
-    printf("%s\nAmounts are core-seconds. Keep a backup of this state, then restore an earlier "
-           "one.\n",
-           display_amount_of(result->difference_count, "difference").text);
+    puts(display_amount_of(result->difference_count, "difference").text);
+    size_t overlaps = 0;
+    for (size_t i = 0; i < result->n_differences; i++) {
+        overlaps += strcmp(result->differences[i]->place, "runs") == 0;
+    }
+    if (overlaps > 0) {
+        puts("Runs that overlap were billed twice. Import their records with --replace.");
+    }
+    if (overlaps < result->n_differences) {
+        puts("Amounts are core-seconds. Keep a backup of this state, then restore an earlier one.");
+    }
 }
 
 static ExitStatus run_verify(Session *session, const Command *command, Arguments *arguments)

@@ -170,10 +170,36 @@ def test_a_file_in_any_zone(centre, hours):
     assert (starts, centre.bill()) == ([(0,), ((hours + 1) * HOUR,)], 10 * hours + 5)
 
 
-def test_a_file_that_was_written_in_another_zone(centre):
+def test_runs_that_look_alike_in_one_zone_are_two(centre):
     centre.load(sacct(row(1, hours=1)))
-    centre.load(sacct(row(1, MORNING + 2 * HOUR, hours=1)))
-    assert centre.bill() == 10
+    centre.load(sacct(row(1, MORNING + 6 * HOUR, hours=1)))
+    assert centre.bill() == 20
+
+
+def test_a_file_that_was_written_in_another_zone(centre):
+    centre.load(sacct(row(1)))
+    centre.load(sacct(row(1, MORNING + 2 * HOUR)))
+    assert centre.bill() == 100
+
+
+def test_the_second_of_the_hours_that_the_clocks_repeat(new_centre):
+    centre = new_centre("2026-11-01")
+    start = instant("2026-10-25T01:10:00+00:00")
+    centre.load(sacct(row(1, start, 0.5, submit=start - 7 * HOUR, write=int)))
+    in_berlin = row(1, start + HOUR, 0.5, submit=start - 5 * HOUR)
+    centre.load(sacct(in_berlin), zone="Europe/Berlin")
+    assert centre.bill() == 5
+
+
+def test_a_part_of_a_task_under_its_other_id_alone_is_skipped(centre):
+    centre.load(WHOLE.replace("\n1|", "\n40_1|"))
+    part = AUGUST.replace("\n1|", "\n42|").replace("JobID", "JobIDRaw")
+    assert "give both JobID and JobIDRaw" in centre.load(part)["skipped"][0]["reason"]
+    centre.submit("50_1", f"--at {MORNING - HOUR}")
+    centre.report("start", "50_1", 0)
+    assert centre.load(sacct(row(52), ids="JobIDRaw"))["runs"] == "0"
+    centre.report("finish", "50_1", 10)
+    assert centre.bill() == 340
 
 
 def test_a_job_that_runs_every_hour_is_billed_for_each_run(centre):
@@ -184,10 +210,19 @@ def test_a_job_that_runs_every_hour_is_billed_for_each_run(centre):
     assert centre.bill() == 60
 
 
-def test_an_id_of_another_user_is_another_job(centre):
-    centre.load(sacct(row(1), row(1).replace("ann", "bo")))
-    centre.load(sacct(row(1).replace("ann", "bo"), row(1)))
-    assert centre.bill() == 200
+def test_a_record_of_another_user_or_bill_is_named_and_can_replace(centre):
+    centre.load(sacct(row(1, tres="billing=40,cpu=10")))
+    for other, reason in [
+        (row(1, tres="billing=40,cpu=10").replace("ann", "Ann"), "known already"),
+        (row(1, tres="billing=40,cpu=10").replace("chem", "bio"), "billed otherwise"),
+        (row(1, tres="billing=4,cpu=10"), "billed otherwise"),
+        (row(1, tres="billing=4,cpu=10").replace("ann", "bo"), "at odds"),
+    ]:
+        assert reason in centre.load(sacct(other))["skipped"][0]["reason"]
+    assert centre.bill() == 400
+    centre.load(sacct(other), "--replace")
+    assert centre.bill() == 40
+    assert centre.daemon.json("job show 1")["job"]["user"] == "bo"
 
 
 def test_an_overlap_that_cannot_be_the_same_run_changes_nothing(centre):
@@ -208,6 +243,19 @@ def test_stated_times_replace_assumed_ones(early, start_late, end_late):
     early.fsctl("job finish 1")
     early.load(sacct(row(1)))
     assert early.bill() == 100
+
+
+@pytest.mark.parametrize("hours", [1, 10])
+def test_a_wrong_zone_does_not_double_a_run_without_times(early, hours):
+    early.submit(1)
+    early.go_to(0, 2)
+    early.fsctl("job start 1")
+    early.go_to(hours + 3)
+    wrong = sacct(row(1, MORNING + 2 * HOUR, hours))
+    assert "check the time zone" in early.load(wrong)["skipped"][0]["reason"]
+    early.report("finish", 1, hours)
+    early.load(wrong)
+    assert early.bill() == 10 * hours
 
 
 def test_a_truncated_record_does_not_replace_an_assumed_time(new_centre):
@@ -263,6 +311,16 @@ def test_events_out_of_order_move_usage_and_values_alike(centre, events, bill):
         centre.report(kind, 1, hours, f"--run {run}" if run else "")
     assert centre.bill() == bill
     assert 10**12 - int(centre.daemon.json("shares")["nodes"][0]["value"]) == bill * HOUR
+
+
+def test_events_without_numbers_in_every_order(centre, connect):
+    site = connect(centre.daemon)
+    events = [("start", 1), ("requeue", 4), ("start", 5), ("cancel", 7)]
+    for job_id, order in enumerate(itertools.permutations(events), 1):
+        centre.submit(job_id, f"--at {MORNING - HOUR}")
+        sent = [{"id": str(job_id), "time": MORNING + hours * HOUR, kind: {}} for kind, hours in order]
+        site.ReportEvents(events=3 * sent)  # what is refused comes again
+        assert centre.bill() == 50 * job_id, order
 
 
 @pytest.mark.parametrize("has_started", [False, True])
@@ -385,12 +443,58 @@ def test_old_double_bills_are_found_and_replaced(centre, hours):
     centre.daemon.stop()
     bill_again_as_released(centre.daemon, 1, -2 * HOUR)
     centre.daemon.start(clock=NOW)
-    if hours > 2:
-        assert "two runs of job '1' overlap" in centre.fsctl("verify", status=1).stdout
+    found = centre.fsctl("verify", status=int(hours > 2))
+    assert "--replace" in found.stdout + found.stderr and "restore" not in found.stdout
     right = sacct(row(1, hours=hours, tres="billing=30,cpu=10"))
     assert centre.load(right)["usage"] == "0"
     centre.load(right, "--replace")
-    assert centre.bill() == 30 * hours
+    assert centre.bill() == 30 * hours and centre.fsctl("verify").stderr == ""
+    centre.fsctl("import undo 2")
+    assert query(centre.daemon, "SELECT sum(usage) FROM runs") == [(20 * hours * HOUR,)]
+
+
+def test_a_copy_that_was_refunded_leaves_the_paid_one(centre):
+    centre.load(sacct(row(1)))
+    centre.daemon.stop()
+    bill_again_as_released(centre.daemon, 1, -2 * HOUR)
+    centre.daemon.start(clock=NOW)
+    centre.fsctl("usage refund --job 1")
+    centre.load(sacct(row(1)), "--replace")
+    assert centre.bill() == 100
+
+
+def test_a_refund_stays_when_its_run_is_billed_afresh(centre):
+    centre.load(WHOLE + row(2))
+    centre.fsctl("usage refund --job 1 --core-hours 150")
+    centre.fsctl("usage refund --job 2")
+    dearer = (WHOLE + row(2)).replace("cpu=10", "billing=20,cpu=10")
+    assert "its refund" in centre.load(dearer, "--replace")["skipped"][0]["reason"]
+    assert centre.bill() == 330
+    centre.fsctl("import undo 2")
+    assert centre.bill() == 90
+
+
+def test_replacing_by_a_part_does_not_cut_the_run(centre):
+    centre.load(WHOLE)
+    centre.load(sacct(row(1, JULY_31 + 18 * HOUR, 6, submit=JULY_31 - HOUR)), "--replace")
+    assert centre.bill() == 240
+
+
+@pytest.mark.parametrize(
+    "command, bill",
+    [("usage refund --job 1", 0), ("import undo 1", 0), ("import history - --replace", 480)],
+)
+def test_later_changes_follow_a_merge(centre, command, bill):
+    centre.fsctl("allocation award chem --core-hours 1000 --date 2026-07-01")
+    old = WHOLE.replace("chem", "old")
+    centre.load(old)
+    centre.fsctl("project remove old --merge-into chem")
+    centre.daemon.kill()
+    centre.daemon.start(clock=NOW)
+    centre.fsctl(command, input=old.replace("cpu=10", "billing=20,cpu=10"), env={"TZ": "UTC"})
+    assert centre.bill() == int(centre.daemon.json("balance")["balances"][0]["usage"]) / HOUR == bill
+    of_old = "SELECT usage FROM accounts JOIN nodes ON id = node WHERE name = 'old'"
+    assert query(centre.daemon, of_old) == [(0,)]
 
 
 def test_the_released_bills_stay_as_they_are(new_daemon):

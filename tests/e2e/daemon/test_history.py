@@ -110,10 +110,10 @@ def test_no_lookup_scans_the_history(daemon, phrase, access):
     assert step.startswith("SEARCH") and access in step
 
 
-@pytest.mark.parametrize("phrase", ["AND start_time = ?4 AND", "AND start_time > ?4 - 86400"])
+@pytest.mark.parametrize("phrase", ["start_time = ?4 AND", "start_time > ?4 -", "start_time >= ?6"])
 def test_a_run_under_its_other_id_is_found_by_an_index(daemon, phrase):
     steps = steps_of(daemon, phrase)
-    assert "settlements_lacking_an_id (<expr>=? AND membership=? AND <expr>=? AND start" in steps[0]
+    assert "settlements_lacking_an_id (<expr>=? AND membership=? AND start" in steps[0]
     assert not [step for step in steps if step.startswith("SCAN")]
 
 
