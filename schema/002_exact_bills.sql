@@ -2,6 +2,9 @@
 -- No bill changes. Rates and factors that a resource manager states are whole millionths.
 
 ALTER TABLE engine ADD COLUMN dropped_jobs INTEGER NOT NULL DEFAULT 0 /* undone or merged */;
+ALTER TABLE engine ADD COLUMN needs_log INTEGER NOT NULL DEFAULT 0 /* 1 if read without its log */;
+ALTER TABLE engine ADD COLUMN clock_step INTEGER NOT NULL DEFAULT 0 /* in doubt, in seconds */;
+ALTER TABLE engine ADD COLUMN clock_step_since INTEGER NOT NULL DEFAULT 0 /* if there is one */;
 
 ALTER TABLE partitions ADD COLUMN combine_weights TEXT NOT NULL DEFAULT 'sum' /* or 'max' */;
 

@@ -6,10 +6,16 @@
 #include <sys/time.h>
 #include <time.h>
 
+/* How far the system's clock may be from the reference, and still be believed. */
+enum {
+    CLOCK_AHEAD_MAX = 5 * 60,
+    CLOCK_BEHIND_MAX = 60 * 60,
+};
+
 /* The system's clock, or a manual one. Either may step back.
  *
- * The system's is believed only while it is within a day of the reference: a time that was
- * believed, plus the time that the host has run since. Otherwise the reference is the time. */
+ * The system's is believed only while it is near the reference: a time that was believed, plus the
+ * time that the host has run since. Otherwise the reference is the time. */
 typedef struct {
     bool is_manual;
     int64_t manual_time;
@@ -21,6 +27,12 @@ typedef struct {
     int64_t time;
     int64_t step; /* how far the system's clock is ahead of that, if it is not believed; else 0 */
 } ClockReading;
+
+/* A step that is not believed. There is none when this is zeroed. */
+typedef struct {
+    int64_t step;
+    int64_t since; /* the first second that the daemon counted without the system's clock */
+} ClockDoubt;
 
 ClockReading clock_read(const Clock *clock);
 

@@ -20,7 +20,9 @@ enum {
 /* The start of the file -shm. */
 typedef struct {
     uint32_t version; /* 0 until SQLite has built the index */
-    uint32_t counter_and_page_size[3];
+    uint32_t unused_and_counter[2];
+    uint8_t flags[2];
+    uint16_t page_size;
     uint32_t frames; /* in the log */
     uint32_t pages_and_checksum[3];
     uint32_t salt[2]; /* new each time that the log begins anew */
@@ -73,27 +75,65 @@ static off_t size_of(const char *path, const char *suffix)
     return stat(file.path, &file.status) == 0 ? file.status.st_size : -1;
 }
 
-bool file_watch_check_before_opening(const char *path, Error *error)
+static int64_t log_size_for(int64_t frames, int64_t page_size)
 {
-    off_t log_size = size_of(path, "-wal");
-    if (size_of(path, "") == 0 && log_size > 0) {
-        return FAIL(error, ERROR_FAILED_PRECONDITION,
+    return LOG_HEADER_SIZE + frames * (FRAME_HEADER_SIZE + page_size);
+}
+
+static bool has_salt_of(const File *log, const IndexHeader *index)
+{
+    uint32_t salt[2] = {0};
+    return pread(log->descriptor, salt, sizeof(salt), LOG_SALT_OFFSET) == sizeof(salt) &&
+           memcmp(salt, index->salt, sizeof(salt)) == 0;
+}
+
+static bool fail_for_lost_log(Error *error)
+{
+    return FAIL(error, ERROR_FAILED_PRECONDITION,
+                "it was not stopped cleanly, and its log is missing or cut short, with the latest "
+                "writes; put its file -wal back, or go on without them: give fairshared --restore "
+                "a backup, or this file itself");
+}
+
+bool file_watch_check_has_log(const char *path, int64_t page_size, Error *error)
+{
+    return size_of(path, "-wal") >= log_size_for(1, page_size) || fail_for_lost_log(error);
+}
+
+/* After a power cut the index may be that of an earlier log, which had another salt. */
+static bool lacks_frames(const char *path, const IndexHeader *index)
+{
+    File log;
+    Error unused;
+    if (!open_file(&log, path, "-wal", &unused)) {
+        return size_of(path, "-wal") < 0;
+    }
+    bool is_cut = has_salt_of(&log, index) &&
+                  log.status.st_size < log_size_for(index->frames, index->page_size);
+    close(log.descriptor);
+    return is_cut;
+}
+
+bool file_watch_check_before_opening(const char *path, bool is_new, Error *error)
+{
+    if (size_of(path, "") == 0) {
+        /* A clean stop leaves an empty log. Whoever then removes the database means to. */
+        off_t log_size = size_of(path, "-wal");
+        return log_size < 0 || (log_size == 0 && is_new) ||
+               FAIL(error, ERROR_FAILED_PRECONDITION,
                     "it is missing or empty, but its log is there; put it back, restore a backup, "
                     "or remove %s-wal and -shm to begin anew",
                     path);
     }
     File index;
     Error unused;
-    if (log_size >= 0 || !open_file(&index, path, "-shm", &unused)) {
+    if (!open_file(&index, path, "-shm", &unused)) {
         return true;
     }
     IndexHeader header = read_index_header(&index);
     close(index.descriptor);
-    return size_of(path, "") == 0 || header.frames <= header.frames_copied ||
-           FAIL(error, ERROR_FAILED_PRECONDITION,
-                "its log is missing, with the latest writes; put %s-wal back, restore a backup, or "
-                "remove %s to go on without them",
-                path, index.path);
+    return header.frames <= header.frames_copied || !lacks_frames(path, &header) ||
+           fail_for_lost_log(error);
 }
 
 static void read_engine_page(const FileWatch *watch, uint8_t *page)
@@ -164,12 +204,9 @@ void file_watch_note_commit(FileWatch *watch)
 /* Whether the log has the frames that the index says. */
 static bool is_log_whole(const FileWatch *watch, const IndexHeader *index)
 {
-    uint32_t salt[2] = {0};
-    int64_t size = LOG_HEADER_SIZE + index->frames * (FRAME_HEADER_SIZE + watch->page_size);
     return index->frames == 0 ||
-           (watch->log.status.st_size >= size &&
-            pread(watch->log.descriptor, salt, sizeof(salt), LOG_SALT_OFFSET) == sizeof(salt) &&
-            memcmp(salt, index->salt, sizeof(salt)) == 0);
+           (watch->log.status.st_size >= log_size_for(index->frames, watch->page_size) &&
+            has_salt_of(&watch->log, index));
 }
 
 /* A change is no fault if another program has made a checkpoint, which shows in the index. */

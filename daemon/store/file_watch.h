@@ -14,9 +14,12 @@ typedef enum {
     FILES_DAMAGED,        /* what is open has lost contents; this lasts */
 } FilesState;
 
-/* Fails if a log is left without its database, or an index without the log that it describes, as
- * when a file was taken away after a crash. SQLite would start without those writes. */
-bool file_watch_check_before_opening(const char *path, Error *error);
+/* Fails if a log is left without its database, or an index without all of the log that it
+ * describes. SQLite would start without those writes. `is_new` says that the file was just made. */
+bool file_watch_check_before_opening(const char *path, bool is_new, Error *error);
+
+/* For a database that needs its log: fails unless that has room for a page. */
+bool file_watch_check_has_log(const char *path, int64_t page_size, Error *error);
 
 typedef struct FileWatch FileWatch;
 

@@ -282,6 +282,8 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
     *sequence = database_integer(database, "SELECT sequence FROM engine");
     Engine *engine = engine_create(database_integer(database, "SELECT time FROM engine"));
     engine->last_serial = database_integer(database, "SELECT last_serial FROM engine");
+    store->doubt.step = database_integer(database, "SELECT clock_step FROM engine");
+    store->doubt.since = database_integer(database, "SELECT clock_step_since FROM engine");
     load_clusters(database, engine);
     load_domains(database, engine);
     load_partitions(database, engine);

@@ -16,6 +16,8 @@
 
 enum {
     CHECKPOINT_PAGES = 1000, /* as SQLite has it */
+    MARKING_RETRY_MS = 1000,
+    FIRST_SCHEMA_WITH_MARK = 2,
 };
 
 /* flock does not meet SQLite's own locks, and holds under any name that the file has. Closing the
@@ -105,6 +107,7 @@ static bool checkpoint(Store *store, int mode)
     int result = sqlite3_wal_checkpoint_v2(store->database.handle, NULL, mode, &logged, &copied);
     if (result == SQLITE_OK) {
         store->log_size = copied == logged ? 0 : logged * store->page_size;
+        store->is_marked = store->is_marked && copied != logged;
     }
     if (store->watch != NULL) {
         file_watch_note_checkpoint(store->watch);
@@ -167,13 +170,64 @@ static void prepare_for_writing(Store *store)
     sqlite3_wal_hook(database->handle, on_commit, store);
 }
 
+static void begin_transaction(Database *database)
+{
+    Query query = query_begin(database, "BEGIN IMMEDIATE");
+    query_run(&query);
+}
+
+static bool finish_transaction(Database *database, Error *error)
+{
+    Query query = query_begin(database, "COMMIT");
+    query_run(&query);
+    if (database_check(database, error)) {
+        return true;
+    }
+    if (!sqlite3_get_autocommit(database->handle)) {
+        database_execute(database, "ROLLBACK");
+    }
+    return false;
+}
+
+static bool write_alone(Store *store, const char *sql)
+{
+    begin_transaction(&store->database);
+    database_execute(&store->database, sql);
+    Error unused;
+    return finish_transaction(&store->database, &unused);
+}
+
+/* While the mark stays set, the log must not be emptied, or the next start would miss it. */
+static void clear_mark(Store *store)
+{
+    bool is_cleared = write_alone(store, "UPDATE engine SET needs_log = 0");
+    set_checkpoint_on_close(&store->database, is_cleared);
+}
+
+static bool is_mark_set(Database *database)
+{
+    return database_integer(database, "SELECT needs_log FROM engine") != 0;
+}
+
+/* A crash while the mark is being made leaves it set too, but with a page or more in the log. */
+static bool check_has_log(Store *store, int64_t version, Error *error)
+{
+    Database *database = &store->database;
+    if (version < FIRST_SCHEMA_WITH_MARK || !is_mark_set(database)) {
+        return true;
+    }
+    return file_watch_check_has_log(store->path, database_integer(database, "PRAGMA page_size"),
+                                    error);
+}
+
 static bool open_database(Store *store, bool is_copy, Error *error)
 {
     Database *database = &store->database;
     database_open(database, store->path, SQLITE_OPEN_READWRITE);
     set_checkpoint_on_close(database, false);
     int64_t version = 0;
-    if (!migration_read_version(database, &version, error)) {
+    if (!migration_read_version(database, &version, error) ||
+        !(is_copy || check_has_log(store, version, error))) {
         return false;
     }
     bool is_upgrade = !is_copy && version > 0 && version < schema_version;
@@ -192,7 +246,10 @@ static bool open_database(Store *store, bool is_copy, Error *error)
     if (!database_check(database, error) || !sync_log(database, error)) {
         return false;
     }
-    /* If the disk is too full for this, reads still work. */
+    /* If the disk is too full for these, reads still work. */
+    if (is_mark_set(database)) {
+        clear_mark(store);
+    }
     store_checkpoint(store);
     return true;
 }
@@ -201,9 +258,11 @@ static Store *open_store(const char *path, bool is_copy, Error *error)
 {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* saves a lock on every allocation */
     Store *store = memory_new(1, sizeof(*store));
+    bool is_new = access(path, F_OK) != 0;
     if (!lock_file(store, path, error) || !check_threads(error) ||
-        !check_no_restore(store, error) || !file_watch_check_before_opening(store->path, error) ||
-        !check_size(store, error) || !open_database(store, is_copy, error)) {
+        !check_no_restore(store, error) ||
+        !file_watch_check_before_opening(store->path, is_new, error) || !check_size(store, error) ||
+        !open_database(store, is_copy, error)) {
         error_add_context(error, "cannot open the database %s", path);
         store_close(store);
         return NULL;
@@ -226,8 +285,10 @@ void store_close(Store *store)
     if (store == NULL) {
         return;
     }
-    Error unused;
-    store_check_files(store, &unused);
+    if (store->watch != NULL) {
+        /* Closing makes no checkpoint while another program has the database open. */
+        store_checkpoint(store);
+    }
     database_close(&store->database);
     file_watch_stop(store->watch);
     if (store->lock >= 0) {
@@ -240,32 +301,26 @@ void store_close(Store *store)
     free(store);
 }
 
+/* If a step fails, the transaction that follows most likely fails too, and says why. */
+static void mark_file(Store *store)
+{
+    database_set_patient(&store->database, false);
+    if (write_alone(store, "UPDATE engine SET needs_log = 1")) {
+        store->is_marked = checkpoint(store, SQLITE_CHECKPOINT_PASSIVE) && store->log_size == 0;
+        clear_mark(store);
+    }
+    database_set_patient(&store->database, true);
+    store->next_marking_ms = store->is_marked ? 0 : clock_monotonic_ms() + MARKING_RETRY_MS;
+}
+
 void store_begin(Store *store)
 {
+    if (store->watch != NULL && !store->is_marked && !store->database.failed &&
+        clock_monotonic_ms() >= store->next_marking_ms) {
+        mark_file(store);
+    }
     store->written = 0;
-    Query query = query_begin(&store->database, "BEGIN IMMEDIATE");
-    query_run(&query);
-}
-
-static bool finish_transaction(Database *database, Error *error)
-{
-    Query query = query_begin(database, "COMMIT");
-    query_run(&query);
-    if (database_check(database, error)) {
-        return true;
-    }
-    if (!sqlite3_get_autocommit(database->handle)) {
-        database_execute(database, "ROLLBACK");
-    }
-    return false;
-}
-
-static bool write_alone(Store *store, const char *sql)
-{
-    store_begin(store);
-    database_execute(&store->database, sql);
-    Error unused;
-    return finish_transaction(&store->database, &unused);
+    begin_transaction(&store->database);
 }
 
 /* A COMMIT that fails may have left all of its transaction in the log, where the next start would
@@ -278,10 +333,13 @@ static bool overwrite_failed_commit(Store *store)
 Commit store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error)
 {
     Query query =
-        query_begin(&store->database, "UPDATE engine SET sequence = ?, time = ?, last_serial = ?");
+        query_begin(&store->database, "UPDATE engine SET sequence = ?, time = ?, last_serial = ?, "
+                                      "clock_step = ?, clock_step_since = ?, needs_log = 0");
     query_bind(&query, sequence);
     query_bind(&query, engine->now);
     query_bind(&query, engine->last_serial);
+    query_bind(&query, store->doubt.step);
+    query_bind(&query, store->doubt.since);
     query_run(&query);
     bool failed_early = store->database.failed;
     /* Before the commit, which would fill a log that was cut short with zeros. It is made all the

@@ -1,6 +1,11 @@
-/* The database file: opened by one daemon at a time, migrated, and written in transactions. */
+/* The database file: opened by one daemon at a time, migrated, and written in transactions.
+ *
+ * The file itself tells whether it needs its log. Before the log gets a write that the file lacks,
+ * engine.needs_log is set in the file and cleared in the log. So it reads as set only without the
+ * log, and any program's checkpoint clears it. */
 #pragma once
 
+#include "daemon/base/clock.h"
 #include "daemon/base/roles.h"
 #include "daemon/store/contents.h"
 #include "daemon/store/database.h"
@@ -35,18 +40,22 @@ typedef struct {
     int64_t sequence; /* likewise */
     int64_t page_size;
     int64_t log_size; /* bytes in the write-ahead log; 0 once the next write can begin it anew */
-    KeyIndex keys;    /* of the table request_keys */
-    IdGap new_ids;    /* of the table ended_jobs */
-    Roles roles;      /* of the table role_grants */
-    JournalMark mark; /* of the table journal_mark */
-    uint64_t written; /* in a group, the sum of contents.h since the transaction began */
+    bool is_marked;   /* needs_log is set in the file */
+    int64_t next_marking_ms; /* when to try again, after a read or the disk prevented it */
+    ClockDoubt doubt;        /* as loaded, or to be stored with the next commit */
+    KeyIndex keys;           /* of the table request_keys */
+    IdGap new_ids;           /* of the table ended_jobs */
+    Roles roles;             /* of the table role_grants */
+    JournalMark mark;        /* of the table journal_mark */
+    uint64_t written;        /* in a group, the sum of contents.h since the transaction began */
 } Store;
 
-/* Creates the file if need be. One that is in use, half restored, not ours or from a newer version
- * is refused untouched. One from an older version is backed up, and then migrated. */
+/* Creates the file if need be. One that is in use, half restored, emptied, without its log, not
+ * ours or from a newer version is refused untouched. One from an older version is backed up, and
+ * then migrated. */
 Store *store_open(const char *path, Error *error);
 
-/* The same for a temporary copy, which needs no backup. */
+/* The same for a temporary copy, which needs no backup and is taken without any log. */
 Store *store_open_copy(const char *path, Error *error);
 
 /* Close any other connection to the file first. Takes NULL. */

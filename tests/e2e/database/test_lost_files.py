@@ -1,5 +1,6 @@
 """The database's files are taken from beneath the daemon."""
 
+import itertools
 import os
 import shutil
 import sqlite3
@@ -11,7 +12,7 @@ import pytest
 from database.tools import read, restore
 from support.daemon import wait_until
 from support.group import metrics_of
-from support.rpc_site import open_database, query
+from support.rpc_site import open_database, query, submit
 
 SUFFIXES = ["", "-wal", "-shm"]
 
@@ -170,3 +171,68 @@ def test_a_file_that_is_taken_away_after_a_crash_is_missed(site, suffix, phrase)
     assert not daemon.try_to_start() and phrase in daemon.log()
     moved.rename(path)
     assert projects_in(daemon.start()) == {"physics", "biology"}
+
+
+def remove_log_and_index(daemon):
+    for suffix in ("-wal", "-shm"):
+        Path(f"{daemon.database}{suffix}").unlink()
+
+
+def assert_does_not_start(daemon, phrase):
+    assert not daemon.try_to_start() and phrase in daemon.log().splitlines()[-1]
+    daemon.process = None
+
+
+@pytest.mark.parametrize("size", [None, 0, 3000, 20_000])
+def test_a_crashed_database_does_not_start_without_its_whole_log(site, size):
+    daemon = site.daemon
+    site.restart()
+    for _ in range(5):
+        site.charge(1)
+    daemon.kill()
+    if size is None:
+        remove_log_and_index(daemon)
+    else:
+        os.truncate(f"{daemon.database}-wal", size)
+    for _ in range(2):
+        assert_does_not_start(daemon, "not stopped cleanly")
+    restore(daemon.database, daemon.database)
+    assert projects_in(daemon.start()) == {"physics", "biology"}
+
+
+def test_the_file_still_needs_its_log_after_a_checkpoint(site):
+    size = site.daemon.database.stat().st_size
+    for number in itertools.count():
+        site.report(*(submit(f"{number}-{job}") for job in range(50)))
+        if site.daemon.database.stat().st_size > size:
+            break
+    site.charge(1)
+    site.daemon.kill()
+    remove_log_and_index(site.daemon)
+    assert_does_not_start(site.daemon, "not stopped cleanly")
+
+
+@pytest.mark.parametrize("end", ["stop", "stop while it is open", "kill and checkpoint"])
+def test_a_file_that_has_everything_starts_alone(site, end):
+    daemon = site.daemon
+    if end == "stop":
+        daemon.stop()
+    elif end == "kill and checkpoint":
+        daemon.kill()
+        query(daemon, "PRAGMA wal_checkpoint(TRUNCATE)")
+    else:
+        reader = sqlite3.connect(f"file:{daemon.database}?mode=ro", uri=True)
+        reader.execute("SELECT * FROM engine").fetchall()
+        daemon.stop()
+        reader.close()
+    daemon.database = daemon.database.rename(daemon.directory / "moved.db")
+    assert projects_in(daemon.start()) == {"physics", "biology"}
+
+
+def test_an_emptied_database_is_no_new_site_but_a_removed_one_is(site):
+    daemon = site.daemon
+    daemon.stop()
+    os.truncate(daemon.database, 0)
+    assert_does_not_start(daemon, "missing or empty")
+    daemon.database.unlink()
+    assert projects_in(daemon.start()) == set()
