@@ -67,8 +67,7 @@ static int run(const Options *options)
     case MODE_LEAVE_GROUP:
         return conclude(leave_group(options->database_path, &error), &error);
     case MODE_REWIND:
-        return conclude(restore_rewound(options->database_path, clock_now(&options->clock), &error),
-                        &error);
+        return conclude(restore_rewound(options->database_path, &options->clock, &error), &error);
     case MODE_SERVE:
         return serve(options);
     }

@@ -14,6 +14,7 @@ typedef struct {
     int copy_file;
     int64_t sequence;
     int64_t time;
+    bool is_time_given; /* by the operator, for a rewind */
     bool is_member;
     Revocations revocations;
     Rewound rewound;
@@ -188,7 +189,8 @@ bool restore_database(const char *backup_path, const char *database_path, Error 
 
 static bool prepare_rewound(Restore *restore, Store *copy, Error *error)
 {
-    return rewind_store(copy, restore->time, &restore->rewound, error);
+    return (restore->is_time_given || rewind_check_gap(&copy->database, restore->time, error)) &&
+           rewind_store(copy, restore->time, &restore->rewound, error);
 }
 
 static void print_rewound(const Restore *restore)
@@ -205,12 +207,12 @@ static void print_rewound(const Restore *restore)
     }
     printf("Start the daemon, and run fsctl verify. For the true times, let each resource manager "
            "sync, or import the jobs since %s.\n",
-           units_format_time(rewound->since).text);
+           rewound->since > 0 ? units_format_time(rewound->since).text : "the database was made");
 }
 
-bool restore_rewound(const char *database_path, int64_t time, Error *error)
+bool restore_rewound(const char *database_path, const Clock *clock, Error *error)
 {
-    Restore restore = {.time = time};
+    Restore restore = {.time = clock_now(clock), .is_time_given = clock->is_manual};
     if (!replace_by_copy(&restore, database_path, database_path, prepare_rewound, error)) {
         return FAIL_IN(error, "cannot rewind %s", database_path);
     }

@@ -75,6 +75,22 @@ static bool check_is_ahead(const Store *store, const Engine *engine, int64_t tim
                 units_format_time(engine->now).text);
 }
 
+bool rewind_check_gap(Database *database, int64_t time, Error *error)
+{
+    int64_t longest_gap = database_integer(
+        database, "SELECT max(gap) FROM (SELECT time - lag(time) OVER (ORDER BY time) AS gap "
+                  "FROM (SELECT time FROM audit UNION SELECT time FROM request_keys "
+                  "UNION SELECT time FROM engine))");
+    int64_t step = database_integer(database, "SELECT time FROM engine") - time;
+    bool has_gap = longest_gap >= step - CLOCK_AHEAD_MAX;
+    return database_check(database, error) &&
+           (has_gap ||
+            FAIL(error, ERROR_FAILED_PRECONDITION,
+                 "the clock says %s, and no step in the database's history explains that; set the "
+                 "clock right, or if it is right, give that time with --manual-clock",
+                 units_format_time(time).text));
+}
+
 /* Returns the engine as the rows have it now. Frees the one given. */
 static Engine *load_again(Store *store, Engine *engine, Error *error)
 {

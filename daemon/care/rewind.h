@@ -8,11 +8,15 @@
 
 typedef struct {
     int64_t from;     /* the database's time before */
-    int64_t since;    /* its last time before the clock went wrong */
+    int64_t since;    /* its last time before the clock went wrong, or 0 if it has none */
     int64_t runs;     /* settled ones whose times have changed */
     int64_t closings; /* undone */
     int64_t awards;   /* left in the future, since their projects have one for the present year */
 } Rewound;
+
+/* Fails unless the history has a gap that a step from `time` to the database's could have left.
+ * Without one, it is more likely that `time` is wrong. */
+bool rewind_check_gap(Database *database, int64_t time, Error *error);
 
 /* Use it on a copy: a failure leaves the transaction open. */
 bool rewind_store(Store *store, int64_t time, Rewound *rewound, Error *error);

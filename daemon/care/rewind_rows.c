@@ -159,15 +159,16 @@ static void settle_again(const Rewind *rewind, Query *row)
 }
 
 /* A run that began before the clock went wrong is not billed past its time limit. The new times are
- * marked as assumed, so that a report or an import corrects them. A run time of -1 marks the rows
+ * marked as assumed, so that a report or an import corrects them: 2 is ASSUMED_END, and 2051 adds
+ * ASSUMED_START and ASSUMED_DATE. A run time of -1 marks the rows
  * that are yet to be worked out. */
 static void move_runs(const Rewind *rewind)
 {
     static const char *const statements[] = {
         MOVE_ALL("suspensions", "suspend_time"),
         MOVE_ALL("suspensions", "resume_time"),
-        "UPDATE live_jobs SET assumed = assumed | 1 WHERE start_time > ?1",
-        "UPDATE settlements SET run_time = -1, assumed = assumed | iif(start_time > ?1, 3, 2), "
+        "UPDATE live_jobs SET assumed = assumed | 2051 WHERE start_time > ?1",
+        "UPDATE settlements SET run_time = -1, assumed = assumed | iif(start_time > ?1, 2051, 2), "
         "end_time = iif(start_time > ?1, " NEW_END ", max(start_time, min(" NEW_END
         ", end_time - run_time + time_limit))) WHERE end_time > ?1",
         "UPDATE ended_jobs SET end_is_assumed = 1, end_time = coalesce((SELECT max(end_time) "
@@ -193,7 +194,7 @@ static void move_runs(const Rewind *rewind)
 static void move_other_times(const Rewind *rewind)
 {
     static const char *const statements[] = {
-        "UPDATE engine SET time = ?1",
+        "UPDATE engine SET time = ?1, clock_step = 0, clock_step_since = 0",
         "UPDATE clusters SET heard_time = min(heard_time, ?3), sync_open = 0, "
         "sync_heard_time = min(sync_heard_time, ?3), catch_up_time = min(catch_up_time, ?3) "
         "WHERE heard_time > ?1",

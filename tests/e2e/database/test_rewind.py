@@ -14,14 +14,15 @@ from database.tools import read
 from support.allocation_year import DAY, HOUR, add_project, enter, go_to_month, run_job, start_job
 from support.daemon import PATIENCE, START
 from support.rpc_site import Site, event, query, started
+from support.shifted_clock import ShiftedClock
 
 YEARS = 3 * 365 * DAY
 RELEASED = Path(__file__).parents[1] / "promises/releases/0.1.0/site.db.gz"
 
 
-def rewind(daemon, time, status=0):
+def rewind(daemon, time, status=0, env=None):
     command = daemon.command("--rewind", clock=time)
-    result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+    result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, env=env)
     assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr
     assert result.returncode == status, result.stderr
     return result.stdout + result.stderr
@@ -119,6 +120,39 @@ def test_an_import_corrects_the_estimated_times(site):
     site.daemon.fsctl("import history -", input="\n".join(rows) + "\n")
     assert site.account("physics")[1] == 250
     site.daemon.fsctl("verify")
+
+
+@pytest.mark.parametrize("length, has_ended", [(0, True), (10 * HOUR, True), (10 * HOUR, False)])
+def test_a_run_that_the_rewind_puts_days_off_is_billed_once(site, length, has_ended):
+    site.advance(YEARS)
+    site.report(*started("1"))
+    site.advance(length)
+    if has_ended:
+        site.report(event("finish", "1"))
+    come_back(site, START + 10 * DAY)
+    start = START + DAY
+    rows = "JobID|User|Account|Submit|Start|End|AllocCPUS\n"
+    rows += f"1|ada|physics|{start}|{start}|{start + 10 * HOUR}|1\n"
+    site.daemon.fsctl("import history -", input=rows)
+    assert site.account("physics")[1] == 10 * HOUR
+    assert query(site.daemon, "SELECT start_time FROM runs") == [(start,)]
+    site.daemon.fsctl("verify")
+
+
+@pytest.mark.parametrize("slow_by", [YEARS, 15 * DAY])
+def test_a_slow_clock_is_questioned(new_daemon, connect, tmp_path, slow_by):
+    clock = ShiftedClock(tmp_path / "shifts")
+    now = clock.now()
+    site = connect(new_daemon().start(clock=now - 30 * DAY)).populate()
+    for _ in range(6):
+        site.advance(5 * DAY)
+    site.daemon.stop()
+    clock.step(-slow_by)
+    assert "set the clock right" in rewind(site.daemon, None, status=1, env=clock.environment)
+    site.daemon.start(clock=now + YEARS).fsctl("project add chemistry")
+    site.daemon.stop()
+    assert "Took" in rewind(site.daemon, None)
+    assert "since the database was made" in rewind(site.daemon, now - YEARS)
 
 
 def test_a_released_database_comes_back(new_daemon):
