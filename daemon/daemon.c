@@ -21,9 +21,16 @@ int64_t daemon_time(const Daemon *daemon)
     return amount_max(daemon->engine->now, clock_now(&daemon->clock));
 }
 
+int64_t daemon_latest_time(const Daemon *daemon)
+{
+    ClockReading reading = clock_read(&daemon->clock);
+    return amount_max(daemon->engine->now, reading.time + amount_max(reading.step, 0));
+}
+
 void daemon_catch_up(Daemon *daemon)
 {
     batch_commit(daemon);
+    clock_watch_look(daemon);
     leader_check_lease(daemon->group);
     if (group_leads(daemon->group)) {
         engine_advance(daemon->engine, clock_now(&daemon->clock));

@@ -82,6 +82,9 @@ void daemon_close(Daemon *daemon);
 /* The time that the engine would advance to now. */
 int64_t daemon_time(const Daemon *daemon);
 
+/* The later of that and the system's clock, believed or not. Tokens expire by this. */
+int64_t daemon_latest_time(const Daemon *daemon);
+
 /* Readies the engine for a read: commits the open batch, then advances to the present. A standby
  * stays at the journal's time. */
 void daemon_catch_up(Daemon *daemon);

@@ -56,6 +56,7 @@ static ExitStatus run_command(Session *session, CommandLine *line)
         (command->run != NULL ? command->run : command_call)(session, command, &line->arguments);
     if (!command->is_about_daemon) {
         warn_if_stale(session->client);
+        print_warning(status == EXIT_DONE ? fairshare_warning(session->client) : NULL);
     }
     fairshare_close(session->client);
     return status;

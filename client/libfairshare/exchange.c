@@ -115,6 +115,7 @@ Result result_copy_failure(const Result *failure)
     Result copy = *failure;
     copy.message = failure->message != NULL ? strdup(failure->message) : NULL;
     copy.staleness = NULL;
+    copy.warning = NULL;
     return copy;
 }
 
@@ -123,5 +124,6 @@ void result_free(Result *result)
     fairshare_free(result->response);
     free(result->message);
     free(result->staleness);
+    free(result->warning);
     *result = (Result){0};
 }

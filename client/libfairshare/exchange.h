@@ -12,6 +12,7 @@ typedef struct {
     char *message;              /* owned; NULL if there is none, or no memory for it */
     ProtobufCMessage *response; /* owned */
     char *staleness;            /* owned; why it may be stale, or NULL */
+    char *warning;              /* owned; the daemon's, or NULL */
 } Result;
 
 typedef struct Exchange {

@@ -27,6 +27,7 @@ struct Fairshare {
     uint64_t last_id;
     Result failure;
     char *staleness; /* of the latest reply */
+    char *warning;   /* likewise */
 };
 
 Fairshare *fairshare_open_service(const char *address, const ProtobufCServiceDescriptor *service)
@@ -54,6 +55,7 @@ void fairshare_close(Fairshare *client)
         client_options_free(&client->options);
         result_free(&client->failure);
         free(client->staleness);
+        free(client->warning);
         free(client);
     }
 }
@@ -157,6 +159,8 @@ static Exchange *queue_request(Fairshare *client, const ProtobufCMessage *reques
 {
     free(client->staleness);
     client->staleness = NULL;
+    free(client->warning);
+    client->warning = NULL;
     const ProtobufCMethodDescriptor *method = method_for(client, request);
     if (method == NULL || !ensure_options(client)) {
         return NULL;
@@ -198,6 +202,9 @@ static FairshareStatus hand_over(Fairshare *client, Exchange *exchange, Protobuf
     free(client->staleness);
     client->staleness = result.staleness;
     result.staleness = NULL;
+    free(client->warning);
+    client->warning = result.warning;
+    result.warning = NULL;
     if (result.status != FAIRSHARE_OK) {
         return fail(client, result);
     }
@@ -287,6 +294,11 @@ Fairshare__V1__Code fairshare_error_code(const Fairshare *client)
 const char *fairshare_staleness(const Fairshare *client)
 {
     return client->staleness;
+}
+
+const char *fairshare_warning(const Fairshare *client)
+{
+    return client->warning;
 }
 
 void fairshare_free(ProtobufCMessage *response)

@@ -218,6 +218,9 @@ static void take_answer(Link *link, const Fairshare__V1__Response *envelope)
     } else if (!response_is_turned_away(envelope)) {
         result.staleness = strdup(envelope->not_leading->reason);
     }
+    if (envelope->warning[0] != '\0') {
+        result.warning = strdup(envelope->warning);
+    }
     exchanges_settle(&link->exchanges, exchange, result, envelope->more);
     link->retry_delay_ms = 0;
 }

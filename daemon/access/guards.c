@@ -63,7 +63,7 @@ bool guard_check(Guard *guard, const Call *call)
                     "the daemon does not know who is calling; present a token, a client "
                     "certificate or a MUNGE credential");
     }
-    if (caller->token_id != 0 && caller->expiry_time <= daemon_time(call->daemon)) {
+    if (caller->token_id != 0 && caller->expiry_time <= daemon_latest_time(call->daemon)) {
         return FAIL(call->error, ERROR_UNAUTHENTICATED, "the token has expired; get a new one");
     }
     return check_not_outdated(guard, call) &&

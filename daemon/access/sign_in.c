@@ -114,7 +114,7 @@ static bool admit_by_token(Daemon *daemon, const Peer *peer, const char *secret,
                     "the token is not one of this daemon's; check that it is whole");
     }
     bool is_revoked = token->revocation_time != 0;
-    if (is_revoked || token->expiry_time <= daemon_time(daemon)) {
+    if (is_revoked || token->expiry_time <= daemon_latest_time(daemon)) {
         return FAIL(
             error, ERROR_UNAUTHENTICATED, "token %" PRId64 " %s at %s; get a new one", token->id,
             is_revoked ? "was revoked" : "expired",
@@ -179,8 +179,9 @@ static bool has_expired_by(const Caller *caller, const void *time)
 
 void sign_out_expired(Daemon *daemon)
 {
+    int64_t latest = daemon_latest_time(daemon);
+    connections_dismiss(&daemon->connections, has_expired_by, &latest);
     int64_t now = daemon_time(daemon);
-    connections_dismiss(&daemon->connections, has_expired_by, &now);
     passes_expire(&daemon->links, now);
     passes_expire(&daemon->sessions, now);
 }

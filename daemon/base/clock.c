@@ -1,9 +1,5 @@
 #include "daemon/base/clock.h"
 
-#include <stdlib.h>
-
-#include "lib/base/amount.h"
-
 /* Unlike CLOCK_MONOTONIC, this counts the time for which the host was suspended. */
 static int64_t uptime_ms(void)
 {
@@ -17,10 +13,11 @@ ClockReading clock_read(const Clock *clock)
     }
     int64_t system_time = clock_read_ms(CLOCK_REALTIME) / 1000;
     int64_t expected = (clock->boot_time_ms + uptime_ms()) / 1000;
-    if (!clock->has_reference || llabs(system_time - expected) <= SECONDS_PER_DAY) {
+    int64_t step = system_time - expected;
+    if (!clock->has_reference || (step >= -CLOCK_BEHIND_MAX && step <= CLOCK_AHEAD_MAX)) {
         return (ClockReading){.time = system_time};
     }
-    return (ClockReading){expected, .step = system_time - expected};
+    return (ClockReading){expected, .step = step};
 }
 
 void clock_count_from(Clock *clock, int64_t time)

@@ -1,91 +1,108 @@
 #include "daemon/care/clock_watch.h"
 
 #include "daemon/base/log.h"
+#include "daemon/care/undated_runs.h"
 #include "daemon/daemon.h"
 #include "daemon/rpc/command.h"
 #include "lib/jobs/events.h"
-#include "lib/jobs/placement.h"
 
 enum {
-    SETTLING_SECONDS = 10 * 60,
-    MANAGERS_STEP_MAX = 31 * SECONDS_PER_DAY,
+    STOP_MAX = SECONDS_PER_DAY, /* a longer stop counts as a step */
+    HOLDING_SECONDS = 15 * 60,  /* by then NTP has mended a clock that was wrong at boot */
+    HELD_STEP_MAX = 21 * SECONDS_PER_DAY,
 };
 
-bool clock_watch_warns(const Daemon *daemon, Error *warning)
+static bool is_believed_if_held(int64_t step)
 {
-    int64_t step = clock_read(&daemon->clock).step;
-    if (step != 0) {
-        error_set(warning, ERROR_UNAVAILABLE,
-                  "the system's clock is %s %s the daemon's time, and is not believed; set it "
-                  "right, or if it is right, %s",
-                  units_format_duration(llabs(step)).text, step > 0 ? "ahead of" : "behind",
-                  step > 0 ? "run fsctl clock confirm"
-                           : "stop the daemon and run fairshared --rewind");
-    }
-    return step != 0;
+    return step > 0 && step <= HELD_STEP_MAX;
 }
 
-/* Returns whether a step has just begun. */
-static bool note_step(Daemon *daemon)
+static void describe_step(int64_t step, Error *warning)
+{
+    error_set(warning, ERROR_UNAVAILABLE,
+              "the system's clock is %s %s the daemon's time, and is not believed; set it right, "
+              "or if it is right, %s%s",
+              units_format_duration(llabs(step)).text, step > 0 ? "ahead of" : "behind",
+              step > 0 ? "run fsctl clock confirm" : "stop the daemon and run fairshared --rewind",
+              is_believed_if_held(step) ? " or wait up to 15 minutes" : "");
+}
+
+void clock_watch_look(Daemon *daemon)
 {
     ClockWatch *watch = &daemon->clock_watch;
-    Error warning;
-    bool had_step = watch->has_step;
-    watch->has_step = clock_watch_warns(daemon, &warning);
-    if (watch->has_step && !had_step) {
-        watch->since = daemon->engine->now;
-        watch->settled_time = daemon_time(daemon) + SETTLING_SECONDS;
-        log_message(LOG_WARNING, "%s", warning.message);
-    } else if (had_step && !watch->has_step) {
-        log_message(LOG_INFO, "the daemon's time follows the system's clock again");
+    ClockDoubt *doubt = &daemon->store->doubt;
+    ClockReading reading = clock_read(&daemon->clock);
+    bool has_warned = watch->warning.code != ERROR_NONE;
+    if (reading.step == 0) {
+        if (has_warned) {
+            log_message(LOG_INFO, "the daemon's time follows the system's clock again");
+        }
+        *doubt = (ClockDoubt){0};
+        watch->warning.code = ERROR_NONE;
+        daemon->connections.warning = NULL;
+        return;
     }
-    return watch->has_step && !had_step;
+    if (doubt->step == 0) {
+        /* A second of its own tells what came after the step from what came just before it. */
+        doubt->since = daemon->engine->now + 1;
+        if (reading.time < doubt->since) {
+            clock_count_from(&daemon->clock, doubt->since);
+        }
+    }
+    if (!has_warned || llabs(reading.step - doubt->step) > CLOCK_AHEAD_MAX) {
+        watch->held_since = reading.time;
+    }
+    doubt->step = reading.step;
+    describe_step(reading.step, &watch->warning);
+    daemon->connections.warning = watch->warning.message;
+    if (!has_warned) {
+        log_message(LOG_WARNING, "%s", watch->warning.message);
+    }
+}
+
+static void warn_of_manual_time(const Daemon *daemon, int64_t system_time)
+{
+    int64_t time = daemon->clock.manual_time;
+    bool is_starting = daemon->reporter == NULL;
+    if (is_starting && time > amount_max(daemon->engine->now, system_time)) {
+        log_message(LOG_WARNING,
+                    "--manual-clock moves this database from %s into the future, to %s; if it is "
+                    "not a trial, stop the daemon and run fairshared --rewind",
+                    units_format_time(daemon->engine->now).text, units_format_time(time).text);
+    }
+}
+
+static bool is_short_stop(int64_t from, int64_t until)
+{
+    return until >= from && until - from <= STOP_MAX;
 }
 
 void clock_watch_resume(Daemon *daemon)
 {
-    if (daemon->engine->now == 0) {
+    int64_t time = daemon->engine->now;
+    if (time == 0) {
         return; /* a new database has no time to go by */
     }
-    clock_count_from(&daemon->clock, daemon->engine->now);
-    if (note_step(daemon)) {
-        daemon->clock_watch.settled_time = 0; /* the daemon may really have been away */
+    int64_t system_time = clock_read_ms(CLOCK_REALTIME) / 1000;
+    if (daemon->clock.is_manual) {
+        warn_of_manual_time(daemon, system_time);
     }
-}
-
-void clock_watch_review(Daemon *daemon)
-{
-    note_step(daemon);
-    if (!daemon->clock_watch.has_step) {
-        clock_count_from(&daemon->clock, clock_now(&daemon->clock));
+    /* A clock that was in doubt still tells how long the stop was, unless it has been set since. */
+    int64_t without_step = system_time - daemon->store->doubt.step;
+    if (is_short_stop(time - CLOCK_AHEAD_MAX, without_step)) {
+        time = amount_max(time, without_step);
+    } else if (is_short_stop(time, system_time)) {
+        time = system_time;
     }
-}
-
-/* A start that came without a date during the step was dated too early. Its run would be billed for
- * the step. */
-static void move_assumed_starts(Engine *engine, const Fairshare__V1__ClockStep *step)
-{
-    JobList jobs = {0};
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        for (const Run *run = at->releases.runs; run != NULL; run = run->next) {
-            if (run_assumes(run, ASSUMED_START) && run->start_time >= step->since) {
-                ARRAY_PUSH(jobs, run->job);
-            }
-        }
-    }
-    for (size_t i = 0; i < jobs.count; i++) {
-        placement_withdraw(engine, jobs.items[i]);
-        run_shift(jobs.items[i]->run, step->seconds);
-        changes_note_job(&engine->changes, jobs.items[i]);
-    }
-    placement_restore(engine, &jobs);
+    clock_count_from(&daemon->clock, time);
+    clock_watch_look(daemon);
 }
 
 static bool handle_clock_step(Call *call)
 {
     const Fairshare__V1__ClockStep *step = call->request;
     engine_advance(call->engine, call->engine->now + step->seconds);
-    move_assumed_starts(call->engine, step);
+    undated_runs_move(call, step->since, step->seconds);
     clock_count_from(&call->daemon->clock, call->engine->now);
     return true;
 }
@@ -93,64 +110,97 @@ static bool handle_clock_step(Call *call)
 const Method clock_step_method = {"ClockStep", METHOD_ADMINISTERS, for_administrators,
                                   handle_clock_step};
 
-static bool move_time(Daemon *daemon, int64_t seconds, Error *error)
+static bool believe_step(Daemon *daemon, Error *error)
 {
+    int64_t seconds = daemon_latest_time(daemon) - daemon_time(daemon);
     Fairshare__V1__ClockStep step = FAIRSHARE__V1__CLOCK_STEP__INIT;
-    step.since = daemon->clock_watch.since;
+    step.since = daemon->store->doubt.since;
     step.seconds = seconds;
     if (!command_issue(daemon, &clock_step_method, &step.base, error)) {
         return false;
     }
-    log_message(LOG_INFO, "a step of the clock by %s is confirmed",
+    log_message(LOG_INFO, "a step of the clock by %s is now believed",
                 units_format_duration(seconds).text);
+    clock_watch_look(daemon);
     return true;
+}
+
+void clock_watch_review(Daemon *daemon)
+{
+    clock_watch_look(daemon);
+    ClockWatch *watch = &daemon->clock_watch;
+    int64_t step = daemon->store->doubt.step;
+    int64_t now = daemon_time(daemon);
+    if (step == 0) {
+        clock_count_from(&daemon->clock, now);
+    } else if (!group_leads(daemon->group)) {
+        watch->held_since = now;
+    } else if (is_believed_if_held(step) && now - watch->held_since >= HOLDING_SECONDS) {
+        Error unused; /* the next review tries again */
+        believe_step(daemon, &unused);
+    }
 }
 
 bool clock_watch_confirm(Daemon *daemon, Error *error)
 {
-    note_step(daemon);
     ClockReading reading = clock_read(&daemon->clock);
-    if (reading.step < 0) {
+    int64_t lead = daemon_time(daemon) - (reading.time + reading.step);
+    if (lead > CLOCK_ROUNDING) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
-                    "a running daemon's time cannot go back; stop it, and run fairshared --rewind");
+                    "the daemon's time is %s ahead of the clock, and cannot go back while it runs; "
+                    "%sstop it, and run fairshared --rewind",
+                    units_format_duration(lead).text,
+                    reading.step == 0 ? "wait for the clock to catch up, or " : "");
     }
-    return reading.step == 0 ||
-           move_time(daemon, reading.time + reading.step - daemon_time(daemon), error);
+    return reading.step == 0 || believe_step(daemon, error);
 }
 
-/* The latest date of the events, of those that are not after `latest`. */
-static int64_t latest_date(const Fairshare__V1__ReportEventsRequest *request, int64_t latest)
+/* Whether an event is dated by the clock that is in doubt. The engine refuses later dates. */
+static bool is_dated_ahead(const Daemon *daemon, const Fairshare__V1__ReportEventsRequest *request)
 {
-    int64_t date = 0;
+    int64_t from = daemon_time(daemon) + CLOCK_AHEAD_MAX;
+    int64_t until = daemon_latest_time(daemon) + CLOCK_LEAD_MAX;
     for (size_t i = 0; i < request->n_events; i++) {
         int64_t time = amount_max(request->events[i]->time, request->events[i]->submit_time);
-        date = time <= latest ? amount_max(date, time) : date;
+        if (time > from && time <= until) {
+            return true;
+        }
     }
-    return date;
+    return false;
+}
+
+static bool needs_true_date(const Daemon *daemon, const ProtobufCMessage *request)
+{
+    static const ProtobufCMessageDescriptor *const types[] = {
+        &fairshare__v1__run_jeopardy_request__descriptor,
+        &fairshare__v1__import_history_request__descriptor,
+        &fairshare__v1__import_awards_request__descriptor,
+        &fairshare__v1__import_tree_request__descriptor,
+        &fairshare__v1__add_entry_request__descriptor,
+        &fairshare__v1__add_usage_request__descriptor,
+        &fairshare__v1__refund_usage_request__descriptor,
+        &fairshare__v1__add_booking_request__descriptor,
+        &fairshare__v1__add_token_request__descriptor,
+        &fairshare__v1__archive_jobs_request__descriptor,
+    };
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (request->descriptor == types[i]) {
+            return true;
+        }
+    }
+    if (request->descriptor == &fairshare__v1__add_project_request__descriptor) {
+        return ((const Fairshare__V1__AddProjectRequest *)request)->allocation != 0;
+    }
+    return request->descriptor == &fairshare__v1__report_events_request__descriptor &&
+           daemon->store->doubt.step > 0 && is_dated_ahead(daemon, (const void *)request);
 }
 
 bool clock_watch_admit(const Call *call)
 {
     Daemon *daemon = call->daemon;
-    const ProtobufCMessage *request = call->request;
-    if (request->descriptor != &fairshare__v1__report_events_request__descriptor) {
+    if (daemon->store->doubt.step == 0 || !needs_true_date(daemon, call->request)) {
         return true;
     }
-    ClockReading reading = clock_read(&daemon->clock);
-    if (reading.step <= 0) {
-        return true;
-    }
-    int64_t now = daemon_time(daemon);
-    int64_t system_time = reading.time + reading.step;
-    int64_t date = latest_date(call->request, system_time + CLOCK_LEAD_MAX);
-    if (date <= now + CLOCK_LEAD_MAX) {
-        return true;
-    }
-    note_step(daemon);
-    if (!call->is_guest && date - now <= MANAGERS_STEP_MAX &&
-        now >= daemon->clock_watch.settled_time) {
-        return move_time(daemon, amount_min(date, system_time) - now, call->error);
-    }
-    clock_watch_warns(daemon, call->error);
-    return FAIL_IN(call->error, "the events are dated ahead, and must be sent again later");
+    *call->error = daemon->clock_watch.warning;
+    return FAIL_IN(call->error, "this needs the true date, and must be sent again later");
 }

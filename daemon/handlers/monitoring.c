@@ -17,7 +17,7 @@ static bool is_writable(Daemon *daemon)
 }
 
 /* Anybody may ask, so this names no file and no member. */
-static const char *describe_problem(Daemon *daemon, Error *room)
+static const char *describe_problem(Daemon *daemon)
 {
     if (!is_writable(daemon)) {
         return daemon->store->files != FILES_IN_PLACE
@@ -27,15 +27,14 @@ static const char *describe_problem(Daemon *daemon, Error *room)
     if (!group_leads(daemon->group)) {
         return "this member does not lead";
     }
-    return clock_watch_warns(daemon, room) ? room->message : "";
+    return daemon->store->doubt.step != 0 ? daemon->clock_watch.warning.message : "";
 }
 
 bool handle_get_health(Call *call)
 {
     Fairshare__V1__GetHealthResponse *response = call->response;
     response->ready = is_writable(call->daemon) && group_leads(call->daemon->group);
-    Error room;
-    response->problem = arena_copy_text(call->arena, describe_problem(call->daemon, &room));
+    response->problem = arena_copy_text(call->arena, describe_problem(call->daemon));
     return true;
 }
 

@@ -75,8 +75,8 @@ static void add_daemon_warnings(const Call *call)
     if (!batch_check_writable(&daemon->batch, &warning)) {
         add_warning(call, &warning);
     }
-    if (clock_watch_warns(daemon, &warning)) {
-        add_warning(call, &warning);
+    if (daemon->clock_watch.warning.code != ERROR_NONE) {
+        add_warning(call, &daemon->clock_watch.warning);
     }
     if (daemon->log_warning.code != ERROR_NONE) {
         add_warning(call, &daemon->log_warning);
@@ -92,7 +92,7 @@ static void add_daemon_warnings(const Call *call)
         add_warning(call, &warning);
     }
     int64_t lag = call->engine->now - clock_now(&daemon->clock);
-    if (lag > 0) {
+    if (lag > CLOCK_ROUNDING) {
         error_set(
             &warning, ERROR_NONE,
             "the clock is %s behind the daemon's time, which stands still until it catches up",

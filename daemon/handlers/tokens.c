@@ -90,7 +90,8 @@ static const ProtobufCMessage *report_tokens(Database *database, const void *fil
 bool handle_list_tokens(Call *call)
 {
     const Fairshare__V1__ListTokensRequest *request = call->request;
-    TokenFilter filter = {.in_force_at = {.given = !request->ended, .value = call->engine->now}};
+    TokenFilter filter = {
+        .in_force_at = {.given = !request->ended, .value = daemon_latest_time(call->daemon)}};
     if (!rights_include(&call->rights, ROLE_ADMINISTRATOR)) {
         snprintf(filter.name, sizeof(filter.name), "%s", call->author);
     }

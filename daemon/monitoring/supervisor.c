@@ -35,7 +35,7 @@ static const char *status_of(const Daemon *daemon)
     if (daemon->config_error.code != ERROR_NONE) {
         return daemon->config_error.message;
     }
-    if (daemon->clock_watch.has_step) {
+    if (daemon->clock_watch.warning.code != ERROR_NONE) {
         return "The system's clock is not believed; see fsctl status";
     }
     return daemon->group != NULL ? daemon->group->notice.reason.message : "Ready";

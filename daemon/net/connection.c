@@ -52,7 +52,7 @@ void connection_begin_closing(Connection *connection, const Error *reason)
     const Receiver *receiver = &connection->owner->receiver;
     receiver->flush(receiver->context);
     if (reason != NULL && !connection->is_abandoned) {
-        reply_append(connection->owner->not_leading, bufferevent_get_output(connection->stream), 0,
+        reply_append(connection->owner, bufferevent_get_output(connection->stream), 0,
                      &(Reply){.error = reason});
     }
     connection->is_closing = true;

@@ -42,7 +42,8 @@ typedef struct {
     Receiver receiver;
     ConnectionLimits limits;
     const Fairshare__V1__NotLeading *not_leading; /* goes with each response, unless it is NULL */
-    struct Connection *by_id;                     /* the oldest first */
+    const char *warning;      /* likewise, but not with those that a batch holds */
+    struct Connection *by_id; /* the oldest first */
     uint64_t last_id;
     ARRAY(uint64_t) postponed; /* ids, the longest waiting first */
     Line guests;

@@ -18,13 +18,16 @@ size_t frame_append(struct evbuffer *buffer, const ProtobufCMessage *message)
     return size;
 }
 
-size_t reply_append(const Fairshare__V1__NotLeading *not_leading, struct evbuffer *buffer,
-                    uint64_t request_id, const Reply *reply)
+size_t reply_append(const Connections *connections, struct evbuffer *buffer, uint64_t request_id,
+                    const Reply *reply)
 {
     Fairshare__V1__Error error = FAIRSHARE__V1__ERROR__INIT;
     Fairshare__V1__Response response = FAIRSHARE__V1__RESPONSE__INIT;
     response.id = request_id;
-    response.not_leading = (Fairshare__V1__NotLeading *)not_leading;
+    if (connections != NULL) {
+        response.not_leading = (Fairshare__V1__NotLeading *)connections->not_leading;
+        response.warning = (char *)connections->warning;
+    }
     if (reply->error != NULL) {
         error.code = (Fairshare__V1__Code)reply->error->code;
         error.message = (char *)reply->error->message;
@@ -41,6 +44,6 @@ void reply_send(const Connections *connections, Address address, const Reply *re
     address.counts->by_code[reply_code(reply)] += !reply->more;
     struct evbuffer *output = connection_output(connections, address.connection_id);
     if (output != NULL) {
-        reply_append(connections->not_leading, output, address.request_id, reply);
+        reply_append(connections, output, address.request_id, reply);
     }
 }

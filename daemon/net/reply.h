@@ -20,9 +20,9 @@ typedef struct {
 /* Appends a message to a buffer as a frame. Returns the number of bytes. */
 size_t frame_append(struct evbuffer *buffer, const ProtobufCMessage *message);
 
-/* `not_leading` may be NULL. */
-size_t reply_append(const Fairshare__V1__NotLeading *not_leading, struct evbuffer *buffer,
-                    uint64_t request_id, const Reply *reply);
+/* `connections` has the notices that go with it, or is NULL for none. */
+size_t reply_append(const Connections *connections, struct evbuffer *buffer, uint64_t request_id,
+                    const Reply *reply);
 
 static inline ErrorCode reply_code(const Reply *reply)
 {

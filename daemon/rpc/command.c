@@ -103,6 +103,7 @@ bool command_apply(Call *call, const Method *method, Write *write)
         request_key_find(daemon->store, &call->peer->caller, write->key, call->arena, &first)) {
         return repeat_reply(call, method, write, &first);
     }
+    clock_watch_look(daemon);
     /* Only now: a repeat gets its reply even if the write would be refused by this time. */
     bool is_from_client = call->response != NULL;
     if ((is_from_client && !(check_caller(call, method) && clock_watch_admit(call))) ||

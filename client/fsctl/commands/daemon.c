@@ -182,7 +182,7 @@ const Command daemon_commands[] = {
         .name = "clock confirm",
         .summary = "Have the daemon believe a step forward of the system's clock.",
         .details =
-            "A step of over a day is not believed until then, as after a long stop. Check "
+            "A step is not believed at once, and a stop of over a day counts as one. Check "
             "the date on the daemon's host first: awards and tokens expire as time moves on.",
         .examples = "fsctl clock confirm\n",
         .request = REQUEST(confirm_clock),

@@ -228,6 +228,12 @@ static ExitStatus ask_time(const Session *session, int64_t *time)
         *time = ((const Fairshare__V1__GetStatusResponse *)reply)->time;
         fairshare_free(reply);
     }
+    /* The latest jobs would be skipped, as dated ahead. */
+    if (status == EXIT_DONE && fairshare_warning(session->client) != NULL) {
+        Error error;
+        error_set(&error, ERROR_UNAVAILABLE, "%s", fairshare_warning(session->client));
+        return session_fail(session, EXIT_REFUSED, &error);
+    }
     return status;
 }
 

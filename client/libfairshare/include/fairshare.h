@@ -134,6 +134,10 @@ Fairshare__V1__Code fairshare_error_code(const Fairshare *client);
  * stale. Then it says why, and lasts until the handle's next use. */
 const char *fairshare_staleness(const Fairshare *client);
 
+/* NULL, unless the latest reply was to a read, from a daemon that doubts its clock. Then it says
+ * what to do, and lasts until the handle's next use. */
+const char *fairshare_warning(const Fairshare *client);
+
 /* Takes NULL. */
 void fairshare_free(ProtobufCMessage *response);
 

@@ -1,4 +1,4 @@
-"""A step of the system's clock by over a day is not believed until it is confirmed."""
+"""A step of the system's clock is not believed until it is confirmed, or has lasted."""
 
 import time
 
@@ -10,6 +10,7 @@ from support.group import metrics_of
 from support.rpc_site import Site, event, query, started, submit
 from support.shifted_clock import ShiftedClock
 
+MINUTE = 60
 HOUR = 3600
 DAY = 24 * HOUR
 YEARS = 3 * 365 * DAY
@@ -42,7 +43,9 @@ def usage(site):
     return site.account("physics")[1]
 
 
-@pytest.mark.parametrize("step, remedy", [(YEARS, "clock confirm"), (-YEARS, "--rewind")])
+@pytest.mark.parametrize(
+    "step, remedy", [(YEARS, "clock confirm"), (-YEARS, "--rewind"), (-23 * HOUR, "--rewind")]
+)
 def test_service_goes_on_through_a_jump(site, clock, step, remedy):
     daemon = site.daemon
     enter(site, "award", "physics", 1000)
@@ -78,9 +81,30 @@ def test_a_jump_across_restarts_is_not_believed(site, clock):
 
 def test_a_small_step_and_a_suspended_host_are_believed(site, clock):
     clock.let_pass(7 * DAY)
-    clock.step(23 * HOUR)
+    clock.step(4 * MINUTE)
     assert is_near(site.GetStatus().time, clock.now())
     assert site.GetStatus().warnings == []
+
+
+def test_a_stop_of_under_a_day_is_believed(site, clock):
+    be_away(site, clock, 23 * HOUR)
+    assert is_near(site.GetStatus().time, clock.now())
+    assert site.GetStatus().warnings == []
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_glitch_of_hours_changes_no_bill(site, clock, restarts):
+    site.report(*started("a"))
+    clock.step(23 * HOUR)
+    site.report(event("finish", "a"))
+    if restarts:
+        be_away(site, clock, 0)
+    assert is_near(site.GetStatus().time, time.time())
+    clock.step(-23 * HOUR)
+    site.report(*started("b"))
+    clock.let_pass(HOUR)
+    site.report(event("finish", "b"))
+    assert is_near(usage(site), HOUR)
 
 
 def test_idle_days_before_a_crash_are_no_step(site, clock):
@@ -107,9 +131,63 @@ def test_an_operator_confirms_a_long_stop(site, clock):
     site.daemon.fsctl("verify")
 
 
-def test_a_step_back_cannot_be_confirmed(site, clock):
-    clock.step(-YEARS)
+def test_undated_events_move_with_the_step_across_restarts(site, clock):
+    site.report(*started("before"))
+    be_away(site, clock, 40 * DAY)
+    site.report(event("finish", "before"))
+    site.report(*started("whole", "biology/bo"), *started("open", "biology/bo"))
+    clock.let_pass(HOUR)
+    site.report(event("finish", "whole"))
+    be_away(site, clock, 2 * HOUR)
+    site.ConfirmClock()
+    site.report(event("finish", "open"))
+    assert is_near(usage(site), 40 * DAY)
+    assert is_near(site.account("biology")[1], HOUR + 3 * HOUR)
+    ends = dict(query(site.daemon, "SELECT id, end_time FROM ended_jobs"))
+    starts = query(site.daemon, "SELECT start_time FROM runs ORDER BY job")
+    assert is_near(ends["whole"], clock.now() - 2 * HOUR)
+    assert all(is_near(start, clock.now() - 3 * HOUR) for (start,) in starts[1:])
+    site.daemon.fsctl("verify")
+
+
+@pytest.mark.parametrize("step", [-YEARS, -22 * HOUR, -30 * MINUTE])
+def test_a_step_back_cannot_be_confirmed(site, clock, step):
+    clock.step(step)
     site.assert_refuses("ConfirmClock", "failed_precondition", "--rewind")
+
+
+def test_tokens_expire_by_the_later_time_and_a_glitch_leaves_no_trace(site, clock):
+    daemon = site.daemon
+    token = daemon.directory / "token"
+    token.write_text(daemon.fsctl("token add ada --lifetime 1d").stdout)
+    be_away(site, clock, 3 * DAY)
+    assert "expired" in daemon.fsctl(f"--token-file {token} whoami", status=1).stderr
+    assert len(site.ListTokens().tokens) == 0
+    clock.step(-3 * DAY)
+    daemon.fsctl(f"--token-file {token} whoami")
+
+
+def test_what_needs_the_date_is_refused_and_reads_warn(site, clock):
+    daemon = site.daemon
+    be_away(site, clock, 3 * DAY)
+    end = clock.now() - HOUR
+    jobs = f"JobID|User|Account|Start|End|AllocCPUS\n1|ada|physics|{end - 50}|{end}|1\n"
+    lines = [
+        "jeopardy run",
+        "import history -",
+        "usage add --project physics --user ada --core-hours 1",
+        "allocation award physics --core-hours 1",
+        "project add chemistry --allocation 1",
+        "token add ada",
+    ]
+    for line in lines:
+        assert "fsctl clock confirm" in daemon.fsctl(line, input=jobs, status=1).stderr
+    for line in ("queue", "balance", "me --user ada"):
+        assert "warning: the system's clock" in daemon.fsctl(line).stderr
+    daemon.fsctl("clock confirm")
+    for line in (*lines, "queue"):
+        assert "clock" not in daemon.fsctl(line, input=jobs).stderr
+    assert usage(site) == HOUR + 50
 
 
 def whole_job(job_id, start, end):
@@ -120,23 +198,51 @@ def whole_job(job_id, start, end):
     ]
 
 
-def test_a_managers_dates_confirm_a_stop_as_far_as_they_reach(site, clock):
-    stop = clock.now()
-    be_away(site, clock, 7 * DAY)
-    site.report(*whole_job("a", stop + 2 * DAY, stop + 3 * DAY))
-    assert is_near(site.GetStatus().time, stop + 3 * DAY)
-    site.report(*whole_job("b", stop + 6 * DAY, stop + 7 * DAY - HOUR))
-    assert is_near(site.GetStatus().time, clock.now())
-    assert usage(site) == 2 * DAY - HOUR
+def let_a_review_pass(site, clock, seconds):
+    """The daemon stores its time in the first review of each hour."""
+    assert seconds >= HOUR
+    expected = site.GetStatus().time + seconds
+    clock.let_pass(seconds)
+    wait_until(lambda: query(site.daemon, "SELECT time FROM engine")[0][0] >= expected)
 
 
-def test_a_manager_on_the_same_clock_confirms_no_short_jump(site, clock):
-    clock.step(7 * DAY)
+def test_an_idle_daemon_believes_a_weekend_after_a_quarter_of_an_hour(site, clock):
+    be_away(site, clock, 3 * DAY)
     events = whole_job("a", clock.now() - 100, clock.now())
     site.assert_refuses("ReportEvents", "unavailable", "sent again", events=events)
-    clock.let_pass(HOUR)
+    clock.let_pass(15 * MINUTE)
+    wait_until(lambda: "is now believed" in site.daemon.log())
+    assert is_near(site.GetStatus().time, clock.now())
     site.report(*events)
     assert usage(site) == 100
+
+
+def test_the_wait_begins_anew_when_the_step_changes(site, clock):
+    be_away(site, clock, 30 * DAY)
+    let_a_review_pass(site, clock, HOUR)
+    clock.step(-27 * DAY)
+    assert "wait up to 15 minutes" in site.GetStatus().warnings[0]
+    time.sleep(1.1)  # for a review, which leaves no sign
+    assert is_near(site.GetStatus().time, time.time() + HOUR)
+
+
+def test_a_manager_on_the_same_clock_is_no_witness(site, clock):
+    site.report(*started("a"))
+    be_away(site, clock, 30 * DAY)
+    let_a_review_pass(site, clock, HOUR)
+    events = [event("finish", "a", time=clock.now())]
+    site.assert_refuses("ReportEvents", "unavailable", "clock confirm", events=events)
+    clock.step(-30 * DAY)
+    site.report(event("finish", "a", time=clock.now()))
+    assert is_near(usage(site), HOUR) and site.GetStatus().warnings == []
+
+
+def test_a_manual_clock_that_takes_a_database_into_the_future_is_warned_of(site):
+    daemon = site.daemon
+    daemon.stop()
+    daemon.start(clock=int(time.time()) - DAY).stop()
+    assert "--rewind" not in daemon.log()
+    assert "into the future" in daemon.start(clock=int(time.time()) + YEARS).log()
 
 
 def test_events_of_years_ahead_wait_for_the_operator(site, clock):
