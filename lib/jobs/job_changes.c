@@ -70,7 +70,9 @@ static bool counts_for(const JobChange *change, const Run *run)
     if (run_assumes(run, ASSUMED_NUMBER) || change->run_number == run->number) {
         return change->time <= run->start_time;
     }
-    return change->run_number < run->number;
+    /* Runs that came without numbers may have been counted again since the change. */
+    return change->run_number < run->number &&
+           (!run_assumes(run, ASSUMED_COUNT) || change->time <= run->start_time);
 }
 
 /* `run` is NULL for all changes. */

@@ -58,9 +58,12 @@ Run *job_history_run(const JobHistory *history, const Job *job, int64_t number)
 
 bool run_precedes(const Run *a, const Run *b)
 {
-    bool are_numbered =
-        a->job == b->job && !run_assumes(a, ASSUMED_NUMBER) && !run_assumes(b, ASSUMED_NUMBER);
-    if (are_numbered) {
+    unsigned assumed = a->assumed | b->assumed;
+    bool are_numbered = a->job == b->job && (assumed & ASSUMED_NUMBER) == 0;
+    /* Stated starts say more than numbers that were only counted. */
+    bool go_by_time = (assumed & ASSUMED_COUNT) != 0 && (assumed & ASSUMED_START) == 0 &&
+                      a->start_time != b->start_time;
+    if (are_numbered && !go_by_time) {
         return a->number < b->number;
     }
     if (a->start_time != b->start_time) {

@@ -52,7 +52,6 @@ void lifecycle_start_run(Engine *engine, Job *job, const Run *described)
 {
     placement_withdraw(engine, job);
     bank_wait(engine, job, described->start_time);
-    job->state = JOB_RUNNING;
     job->held = false;
     job->run = memory_new(1, sizeof(Run));
     job->run->job = job;
@@ -60,6 +59,8 @@ void lifecycle_start_run(Engine *engine, Job *job, const Run *described)
     job->run->lineage = lineage_of(job->membership, job->partition->domain);
     job->run->is_backfilled = described->is_backfilled;
     take_start(job->run, described);
+    run_copy_pauses(job->run, described);
+    job->state = run_is_suspended(job->run) ? JOB_SUSPENDED : JOB_RUNNING;
     lineage_charge(engine, &job->run->lineage, job_running_charge(job), 0);
     place_and_note(engine, job);
 }

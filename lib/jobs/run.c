@@ -181,6 +181,21 @@ bool run_pause(Run *run, bool suspends, int64_t time, bool is_dated)
     return suspends ? suspend_at(run, time) : resume_at(run, time);
 }
 
+void run_copy_pauses(Run *run, const Run *other)
+{
+    for (size_t i = 0; i < other->suspensions.count; i++) {
+        Span span = other->suspensions.items[i];
+        if (span.from >= run->start_time && span.from < span.until) {
+            suspend_at(run, span.from);
+        }
+        bool is_last = i + 1 == other->suspensions.count;
+        int64_t following = is_last ? TIME_NEVER : other->suspensions.items[i + 1].from;
+        if (span.until > run->start_time && span.until != following) {
+            resume_at(run, span.until);
+        }
+    }
+}
+
 int64_t run_suspended_within(const Run *run, Span window)
 {
     int64_t active = run_seconds(run, window.until) - run_seconds(run, window.from);

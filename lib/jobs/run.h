@@ -118,6 +118,9 @@ bool run_is_suspended(const Run *run);
  * come in any order. Another comes after all that are known, at `time` or later. */
 bool run_pause(Run *run, bool suspends, int64_t time, bool is_dated);
 
+/* Records those suspensions and resumptions of `other` that came after the run's start. */
+void run_copy_pauses(Run *run, const Run *other);
+
 int64_t run_suspended_within(const Run *run, Span window);
 
 /* Records that it was suspended for that many seconds of `window`, without knowing when. If what is

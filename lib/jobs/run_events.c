@@ -24,21 +24,23 @@ static Outcome outcome_of(EventKind kind)
     }
 }
 
-/* Whether a dated event can be about this settled run. A start may be before an assumed one. */
-static bool falls_in(const JobEvent *event, const Run *run)
+/* Whether a dated event can be about this settled run. A start may be before an assumed one, and a
+ * change is for the run that the job was waiting for. */
+static bool falls_in(const JobHistory *history, const JobEvent *event, const Run *run)
 {
     int64_t time = event->time.value;
     if (event->kind == EVENT_START) {
         return time < run->end_time || time == run->start_time;
+    }
+    if (event->kind == EVENT_CHANGE) {
+        return time < run->end_time;
     }
     Outcome outcome = outcome_of(event->kind);
     if (time < run->start_time) {
         return false;
     }
     if (run->outcome == OUTCOME_LOST && outcome == OUTCOME_REQUEUED) {
-        const Run *open = run->job->run;
-        return run->number + 1 == run->job->run_number &&
-               (open == NULL || time <= open->start_time);
+        return time <= job_history_next_start(history, run);
     }
     return time < run->end_time || (time == run->end_time && outcome == run->outcome);
 }
@@ -51,7 +53,7 @@ int64_t run_event_number(const JobHistory *history, const JobEvent *event, const
     const Run *first = NULL;
     for (size_t i = 0; i < history->runs.count; i++) {
         const Run *run = history->runs.items[i];
-        if (run->job == job && run->outcome != OUTCOME_MERGED && falls_in(event, run) &&
+        if (run->job == job && run->outcome != OUTCOME_MERGED && falls_in(history, event, run) &&
             (first == NULL || run_precedes(run, first))) {
             first = run;
         }
@@ -114,6 +116,7 @@ static Run *adopt(Transition *step, ZoneShift found)
     }
     Run *draft = run_copy(run);
     run_set_assumed(draft, ASSUMED_NUMBER | ASSUMED_ZONE | ASSUMED_ID, false);
+    run_set_assumed(draft, ASSUMED_COUNT, !step->event->run_number.given);
     draft->utc_offset = (OptionalAmount){0};
     if (!run->is_refunded) {
         BillingTerms terms = job_terms_for_run(&history->changes, draft);
@@ -258,6 +261,18 @@ static bool has_later_run(const Transition *step, const Run *run)
     return false;
 }
 
+/* Without numbers, suspensions that came before the run's start were put on an earlier run. */
+static void take_later_suspensions(const Transition *step, Run *run)
+{
+    size_t position = 0;
+    for (const Run *other; (other = job_history_next_run(step->history, &position));) {
+        if (other->job == step->job && run_assumes(other, ASSUMED_COUNT) &&
+            other->start_time < run->start_time) {
+            run_copy_pauses(run, other);
+        }
+    }
+}
+
 static void start_live(Transition *step, Run *run)
 {
     JobHistory *history = step->history;
@@ -319,6 +334,40 @@ static void drop_misdated_run(Transition *step, const Run *run)
     }
 }
 
+/* A run without a number that the start lies in. It was given the end of this one. */
+static Run *find_run_around(const Transition *step)
+{
+    for (size_t i = 0; step->is_dated && i < step->history->runs.count; i++) {
+        Run *run = step->history->runs.items[i];
+        if (run->job == step->job && run_assumes(run, ASSUMED_COUNT) && !run->is_refunded &&
+            run->number < step->run_number && run_has_stated_end(run) &&
+            run->start_time < step->time && step->time < run->end_time - CLOCK_SKEW_MAX) {
+            return run;
+        }
+    }
+    return NULL;
+}
+
+/* The new run takes over the end. The first part is lost until its own end is reported. */
+static void split_run(Transition *step, Run *around, const Run *described)
+{
+    job_history_claim_number(step->history, step->job, described->number, NULL);
+    Run *rest = run_copy(around);
+    rest->number = described->number;
+    rest->start_time = described->start_time;
+    rest->assumed = described->assumed;
+    rest->suspensions.count = 0;
+    run_copy_pauses(rest, around);
+    BillingTerms terms = run_terms(described);
+    run_set_terms(rest, &terms, described->stated.factor);
+    Run *first = run_copy(around);
+    first->end_time = rest->start_time;
+    first->outcome = OUTCOME_LOST;
+    revise(step, &around, first);
+    job_history_enter(step->history, rest);
+    job_history_follow_runs(step->history, step->job);
+}
+
 static bool begin_run(Transition *step)
 {
     Job *job = step->job;
@@ -328,6 +377,11 @@ static bool begin_run(Transition *step)
         step->run_number = job_history_free_number(step->history, job, step->run_number);
     }
     Run run = describe_start(step);
+    Run *around = find_run_around(step);
+    if (around != NULL) {
+        split_run(step, around, &run);
+        return true;
+    }
     bool is_latest =
         step->run_number >= job->run_number || (was_taken && job->run == NULL && !job->lacks_start);
     if (!is_latest && !step->is_dated) {
@@ -347,13 +401,19 @@ static bool begin_run(Transition *step)
     int64_t successor_time = transition_successor_time(step);
     bool is_displaced =
         step->is_dated && successor_time != TIME_NEVER && step->time <= successor_time;
-    if (!is_latest || has_end || is_overtaken || (is_displaced && job_has_ended(job))) {
-        start_ended(step, &run, has_end);
-    } else if (!job_has_ended(job) || transition_check_may_return(job, step->error)) {
-        start_live(step, &run);
-    } else {
+    bool is_over = !is_latest || has_end || is_overtaken || (is_displaced && job_has_ended(job));
+    if (!is_over && job_has_ended(job) && !transition_check_may_return(job, step->error)) {
         return false;
     }
+    if (step->is_dated) {
+        take_later_suspensions(step, &run);
+    }
+    if (is_over) {
+        start_ended(step, &run, has_end);
+    } else {
+        start_live(step, &run);
+    }
+    ARRAY_FREE(run.suspensions);
     step->changed = true;
     return true;
 }
@@ -372,7 +432,17 @@ static bool apply_repeated_start(Transition *step, Run *run)
         restate_start(step, run);
         return true;
     }
-    if (is_earlier && job_history_insert_number(step->history, step->job, run->number)) {
+    int64_t number = run->number + is_later;
+    bool has_room =
+        is_earlier && number > 1 && job_history_run(step->history, step->job, number - 1) == NULL;
+    bool may_insert = is_earlier || (run->outcome != OUTCOME_NONE &&
+                                     run_assumes(run, ASSUMED_COUNT) && step->time < run->end_time);
+    if (has_room && !step->event->run_number.given) {
+        step->run_number = number - 1;
+        return begin_run(step);
+    }
+    if (may_insert && job_history_insert_number(step->history, step->job, number)) {
+        step->run_number = number;
         return begin_run(step);
     }
     return FAIL(step->error, ERROR_FAILED_PRECONDITION,
@@ -494,13 +564,31 @@ static bool cancel_unstarted(Transition *step)
     return true;
 }
 
-/* An end that is dated before its run, and names no run, may be that of an earlier one. */
+/* An event that is dated before its run, and names no run, may be that of an earlier one. */
 static bool is_before_run(const Transition *step, const Run *run)
 {
     bool names_run = step->event->run_number.given;
-    bool may_be_its_end = run->outcome == OUTCOME_NONE && step->event->kind != EVENT_REQUEUE;
+    bool may_be_its_end =
+        run->outcome == OUTCOME_NONE && outcome_is_final(outcome_of(step->event->kind));
     return step->is_dated && !names_run && !may_be_its_end && !run_assumes(run, ASSUMED_START) &&
            step->time < run->start_time - CLOCK_SKEW_MAX;
+}
+
+static bool refuse_before_run(const Transition *step, const Run *run)
+{
+    return FAIL(step->error, ERROR_FAILED_PRECONDITION,
+                "run %" PRId64 " of job '%s' started later, at %s; if this is about an earlier "
+                "run, report that run's start first",
+                run->number, step->job->id, units_format_time(run->start_time).text);
+}
+
+/* The requeue that the run has may be that of a later run, which is not known yet. */
+static bool would_displace_requeue(const Transition *step, const Run *run)
+{
+    return step->is_dated && step->event->kind == EVENT_REQUEUE &&
+           run->outcome == OUTCOME_REQUEUED && run_assumes(run, ASSUMED_COUNT) &&
+           run_has_stated_end(run) && !run_assumes(run, ASSUMED_WHOLE) &&
+           step->time < run->end_time - CLOCK_SKEW_MAX;
 }
 
 bool run_event_end(Transition *step)
@@ -512,10 +600,13 @@ bool run_event_end(Transition *step)
         run = imported != NULL ? adopt(step, (ZoneShift){imported, 0}) : NULL;
     }
     if (run != NULL && is_before_run(step, run)) {
+        return refuse_before_run(step, run);
+    }
+    if (run != NULL && would_displace_requeue(step, run)) {
         return FAIL(step->error, ERROR_FAILED_PRECONDITION,
-                    "run %" PRId64 " of job '%s' started later, at %s; if this is the end of "
-                    "an earlier run, report that run's start first",
-                    run->number, step->job->id, units_format_time(run->start_time).text);
+                    "job '%s' was requeued again later, at %s; report the start between the two "
+                    "requeues first",
+                    step->job->id, units_format_time(run->end_time).text);
     }
     if (run != NULL && run->outcome == OUTCOME_NONE) {
         end_open_run(step, outcome);
@@ -568,6 +659,9 @@ bool run_event_suspend_or_resume(Transition *step)
         bool is_over = step->run_number < step->job->run_number ||
                        (job_has_ended(step->job) && step->run_number == step->job->run_number);
         return (is_over && !step->is_dated) || refuse_unstarted(step);
+    }
+    if (is_before_run(step, run) && !run_assumes(run, ASSUMED_FIRST)) {
+        return refuse_before_run(step, run);
     }
     if (run->outcome != OUTCOME_NONE) {
         pause_settled_run(step, run, suspends);

@@ -518,3 +518,12 @@ def test_an_import_after_a_merge_charges_no_value_for_old_usage(centre):
     centre.load(sacct(row(2, hours=1)))
     assert centre.bill() == 130
     assert centre.daemon.json("shares")["nodes"][0]["value"] == str(10**12)
+
+
+def test_starts_without_numbers_confirm_runs_that_were_imported_last_first(centre):
+    centre.load(sacct(row(1, start=MORNING + 8 * HOUR, hours=5)))
+    centre.load(sacct(row(1, hours=2, state="REQUEUED")))
+    centre.submit(1, f"--at {MORNING - HOUR}")
+    centre.report("start", 1, 8)
+    centre.report("start", 1, 0)
+    assert centre.bill() == 70

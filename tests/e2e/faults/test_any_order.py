@@ -115,6 +115,27 @@ def test_true_histories_in_any_order(daemon, connect, seed):
     daemon.fsctl("verify")
 
 
+@pytest.mark.parametrize("seed", seeds(2, 100))
+def test_dated_events_without_run_numbers(daemon, connect, seed):
+    random = randomness.Random(seed)
+    site = prepare(connect(daemon))
+    site.advance(90 * 24 * HOUR)
+    for case in range(1, CASES + 1):
+        project = add_project(site, case)
+        job = true_history.invent_jobs(random, case, project, START + case)[0]
+        for run in job.runs:
+            run.cores, run.rate = 8, None
+            # A requeue within seconds of a start could be that of either run.
+            run.start += 6
+            run.suspensions = [span for span in run.suspensions if span[0] > run.start]
+        events = events_of_job(job) + [e for run in job.runs for e in events_of_run(job, run)]
+        reports = [("event", event | {"run": 0}) for event in events + random.sample(events, 2)]
+        random.shuffle(reports)
+        send_all(site, reports)
+        assert site.nodes(project=project)[project].usage == job.usage(), (job, reports)
+    daemon.fsctl("verify")
+
+
 def undated_events(random, job):
     """As a simple manager sends them: in order, a little late, and perhaps without the last."""
     dated = events_of_job(job)
