@@ -13,9 +13,10 @@ static json_t *encode(const void *bytes, size_t size)
     return json;
 }
 
+/* etcd takes a single NUL for either end of all keys. */
 static json_t *encode_key(const char *key)
 {
-    return encode(key, strlen(key));
+    return encode(key, key[0] != '\0' ? strlen(key) : 1);
 }
 
 /* A NUL follows the bytes. */

@@ -21,7 +21,8 @@ void txn_if_written(Txn *txn, const char *key, int64_t revision);
 void txn_put(Txn *txn, const char *key, ProtobufCBinaryData value, int64_t lease);
 void txn_put_message(Txn *txn, const char *key, const ProtobufCMessage *value, int64_t lease);
 
-/* The keys from `key` up to but not including `end`, or the one key if that is NULL. */
+/* The keys from `key` up to but not including `end`, or the one key if that is NULL. An empty
+ * `key` or `end` leaves that side open. */
 void txn_delete(Txn *txn, const char *key, const char *end);
 void txn_get(Txn *txn, const char *key, const char *end);
 

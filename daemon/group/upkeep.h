@@ -10,8 +10,8 @@
 typedef struct {
     int64_t term;
     int64_t trimmed_position;
-    int64_t compacted_revision;
-    Error failure; /* of the latest try, if etcd refused it */
+    int64_t compacted_revision; /* or at which that was last tried */
+    Error failure;              /* of the latest try, if etcd refused it or may have other users */
 } Upkeep;
 
 /* Does what is due, and waits for etcd. The view must show this member as the leader. */

@@ -94,6 +94,26 @@ bool group_check_prefix(const char *text, Settings *settings, Error *error)
                 PREFIX_LENGTH_MAX);
 }
 
+static bool parse_compaction(const char *text, Compaction *compaction, Error *error)
+{
+    bool is_on = false;
+    if (strcasecmp(text, "always") == 0) {
+        *compaction = COMPACT_ALWAYS;
+    } else if (setting_parse_switch(text, &is_on, error)) {
+        *compaction = is_on ? COMPACT_IF_ALONE : COMPACT_NEVER;
+    } else {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not true, false or always", text);
+    }
+    return true;
+}
+
+bool group_check_compaction(const char *text, Settings *settings, Error *error)
+{
+    (void)settings;
+    Compaction unused;
+    return parse_compaction(text, &unused, error);
+}
+
 bool group_check_member(const char *text, Settings *settings, Error *error)
 {
     (void)settings;
@@ -158,7 +178,7 @@ bool group_settings_resolve(const Overrides *overrides, GroupSettings *group, Er
     };
     /* Overrides hold valid text only. */
     parse_endpoints(setting_text_by_key(overrides, "etcd.endpoints"), group, error);
-    setting_parse_switch(setting_text_by_key(overrides, "etcd.compact"), &group->compacts, error);
+    parse_compaction(setting_text_by_key(overrides, "etcd.compact"), &group->compaction, error);
     units_parse_duration(setting_text_by_key(overrides, "group.lease_time"), &group->lease_time,
                          error);
     units_parse_memory(setting_text_by_key(overrides, "group.journal_limit"),

@@ -10,6 +10,12 @@ typedef struct {
     int port;
 } EtcdEndpoint;
 
+typedef enum {
+    COMPACT_NEVER,
+    COMPACT_IF_ALONE, /* while etcd is known to hold no key but the group's */
+    COMPACT_ALWAYS,
+} Compaction;
+
 enum {
     ETCD_ENDPOINTS_MAX = 9
 };
@@ -24,7 +30,7 @@ typedef struct {
     const char *key_path;
     const char *user;
     const char *password_path;
-    bool compacts;
+    Compaction compaction;
 
     const char *member;
     const char *address;
@@ -40,4 +46,4 @@ const char *group_settings_find_change(const Overrides *before, const Overrides 
 
 /* For the table of settings. They only check the text. */
 SettingParser group_check_endpoints, group_check_prefix, group_check_member, group_check_address;
-SettingParser group_check_lease_time;
+SettingParser group_check_lease_time, group_check_compaction;

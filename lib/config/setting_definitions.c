@@ -306,8 +306,9 @@ const SettingDefinition setting_definitions[SETTING_COUNT] = {
     {"etcd.password_file", SCOPE_HOST, "off", "The file with that user's password.",
      host_check_path},
     {"etcd.compact", SCOPE_HOST, "true",
-     "Whether the leader compacts etcd, which ends the history of all its keys.",
-     host_check_switch},
+     "Whether the leader compacts etcd, which ends the history of all its keys: true (if they are "
+     "all the group's), always or false.",
+     group_check_compaction},
     {"group.member", SCOPE_HOST, "off", "This daemon's name in its group.", group_check_member},
     {"group.address", SCOPE_HOST, "off",
      "Where the other members tell clients to find this one: tls://HOST:PORT.",

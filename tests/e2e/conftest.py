@@ -130,6 +130,8 @@ def etcd(shared_etcd):
     """Three members, which are given back running."""
     yield shared_etcd
     shared_etcd.start()
+    # The next leader would warn of keys that are not its group's.
+    shared_etcd.run("del", "--prefix", "/")
 
 
 @pytest.fixture

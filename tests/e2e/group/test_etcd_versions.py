@@ -145,12 +145,19 @@ def write_past_the_journals_limit(group):
 
 
 def test_a_refused_compaction_is_reported_with_the_remedy(secured):
-    group, gateway = secured(settings=["group.journal_limit = 1M"])
+    group, gateway = secured(settings=["group.journal_limit = 1M", "etcd.compact = always"])
     gateway.refuse = only_root_compacts
     write_past_the_journals_limit(group)
     remedy = "give etcd --auto-compaction-retention=1m and set etcd.compact = false"
     wait_until(lambda: remedy in group["a"].fsctl("group list").stdout)
     assert group["a"].log().count(remedy) == 1
+
+
+def test_a_leader_that_cannot_see_the_keys_of_others_does_not_compact(secured):
+    group, gateway = secured(settings=["group.journal_limit = 1M"])
+    write_past_the_journals_limit(group)
+    wait_until(lambda: "may not see whether" in group["a"].fsctl("group list").stdout)
+    assert gateway.count(COMPACTION) == 0
 
 
 def test_with_that_remedy_etcd_forgets_its_history_and_nothing_is_wrong(secured):

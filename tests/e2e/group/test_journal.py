@@ -145,6 +145,28 @@ def test_etcd_is_not_compacted_if_the_site_says_so(new_etcd, new_group):
     etcd.run("get", "x", "--rev=1")
 
 
+@pytest.mark.parametrize("key", ["/", "other"], ids=["before the prefix", "after it"])
+def test_the_history_of_another_program_is_kept_unless_the_site_says_so(new_etcd, new_group, key):
+    etcd = new_etcd(1)
+    etcd.run("put", key, "first")
+    etcd.run("put", key, "second")
+    group = new_group(etcd, "group.journal_limit = 1M").create("a")
+    with group.connect("a") as site:
+        site.populate()
+        for first in range(0, 14_000, 1000):
+            site.report(*big_jobs(first, 1000))
+    warning = "it holds keys outside etcd.prefix"
+    wait_until(lambda: warning in group["a"].fsctl("group list").stdout)
+    assert group["a"].log().count(warning) == 1
+    assert b"first" in etcd.run("get", key, "--rev=2").stdout
+
+    group["a"].stop()
+    group.configure("a", "etcd.compact = always")
+    group.start("a")
+    wait_until(lambda: b"compacted" in etcd.run("get", key, "--rev=2", check=False).stderr)
+    assert warning not in group["a"].fsctl("group list").stdout
+
+
 def test_new_members_copy_in_turn_and_go_on_after_the_leader_is_lost(etcd, new_group):
     group = new_group(etcd, SHORT_LEASE).create("a", "b")
     with group.connect("a") as site:
