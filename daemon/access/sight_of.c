@@ -36,6 +36,58 @@ static const uint8_t *own_nodes(const Call *call)
     return seen;
 }
 
+/* A reason about a person is for them and the project's coordinators. A suspension from all
+ * projects has no coordinator, since any of them could add the user to a project. A reason about a
+ * project is for those whose own it is. */
+static const uint8_t *readable_suspensions(const Call *call)
+{
+    const LimitsList *all = &call->engine->limits;
+    uint8_t *readable = arena_new(call->arena, all->count + 1, 1);
+    const uint8_t *own = NULL; /* found only if it is needed */
+    for (size_t i = 0; i < all->count; i++) {
+        const Limits *limits = all->items[i];
+        const LimitScope *scope = &limits->scope;
+        if (!limits->suspended) {
+            continue;
+        }
+        bool is_readable = true;
+        if (text_is_given(scope->user)) {
+            is_readable = strcmp(scope->user, call->author) == 0 ||
+                          rights_coordinate(&call->rights, scope->project);
+        } else if (scope->project != NULL) {
+            own = own != NULL ? own : own_nodes(call);
+            is_readable = own[scope->project->entity.id - 1];
+        }
+        readable[limits->id - 1] = is_readable;
+    }
+    return readable;
+}
+
+static ReasonSight sight_of_reasons(const Call *call)
+{
+    if (rights_include(&call->rights, ROLE_READER)) {
+        return (ReasonSight){0};
+    }
+    ReasonSight reasons = {
+        .name = arena_copy_text(call->arena, call->author),
+        .limits = readable_suspensions(call),
+        .limits_count = call->engine->limits.count,
+    };
+    if (!rights_include(&call->rights, ROLE_COORDINATOR)) {
+        return reasons;
+    }
+    const NameTable *projects = &call->engine->nodes.names;
+    reasons.coordinated =
+        arena_new(call->arena, call->engine->nodes.all.count, sizeof(*reasons.coordinated));
+    for (const Entity *entity = projects->head; entity != NULL; entity = entity->hh.next) {
+        if (rights_coordinate(&call->rights, (const Node *)entity)) {
+            reasons.coordinated[reasons.coordinated_count++] =
+                arena_copy_text(call->arena, entity->name);
+        }
+    }
+    return reasons;
+}
+
 Sight sight_of_allocations(const Call *call)
 {
     if (rights_include(&call->rights, ROLE_READER)) {
@@ -46,11 +98,16 @@ Sight sight_of_allocations(const Call *call)
     for (size_t i = 0; i < clusters->all.count; i++) {
         managed[i] = rights_manage(&call->rights, clusters->all.items[i]->name);
     }
-    return (Sight){own_nodes(call), call->engine->nodes.all.count, managed, clusters->all.count,
-                   arena_copy_text(call->arena, call->author)};
+    return (Sight){own_nodes(call),
+                   call->engine->nodes.all.count,
+                   managed,
+                   clusters->all.count,
+                   arena_copy_text(call->arena, call->author),
+                   sight_of_reasons(call)};
 }
 
 Sight sight_of_activity(const Call *call)
 {
-    return call->engine->settings.is_private ? sight_of_allocations(call) : (Sight){0};
+    return call->engine->settings.is_private ? sight_of_allocations(call)
+                                             : (Sight){.reasons = sight_of_reasons(call)};
 }

@@ -11,5 +11,6 @@
 /* For balances and closings, which are not everybody's business. */
 Sight sight_of_allocations(const Call *call);
 
-/* For jobs, usage and values, which are hidden only under access.privacy. */
+/* For jobs, usage and values, which are hidden only under access.privacy. Reasons are
+ * hidden without it too. */
 Sight sight_of_activity(const Call *call);

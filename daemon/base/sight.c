@@ -27,3 +27,20 @@ bool sight_has_limits_on(const Sight *sight, const Job *job, const Limits *limit
            strcmp(sight->name, job->membership->entity.name) == 0 ||
            sight->clusters[job->cluster->entity.id - 1];
 }
+
+bool sight_has_suspension_reason(const Sight *sight, const Limits *limits)
+{
+    const ReasonSight *reasons = &sight->reasons;
+    return reasons->name == NULL ||
+           ((size_t)limits->id <= reasons->limits_count && reasons->limits[limits->id - 1]);
+}
+
+bool sight_has_member_reason(const Sight *sight, const char *project, const char *user)
+{
+    const ReasonSight *reasons = &sight->reasons;
+    bool is_seen = reasons->name == NULL || strcmp(reasons->name, user) == 0;
+    for (size_t i = 0; !is_seen && i < reasons->coordinated_count; i++) {
+        is_seen = strcmp(reasons->coordinated[i], project) == 0;
+    }
+    return is_seen;
+}

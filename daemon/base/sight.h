@@ -5,6 +5,15 @@
 #include "lib/limits/limits.h"
 #include "lib/site/booking.h"
 
+/* Whose reasons the caller may read, whatever access.privacy says. All of them when zeroed. */
+typedef struct {
+    const char *name;      /* the caller's */
+    const uint8_t *limits; /* by id less one: 1 if the reason for the suspension may be read */
+    size_t limits_count;
+    const char **coordinated; /* the projects that the caller coordinates, and those beneath */
+    size_t coordinated_count;
+} ReasonSight;
+
 /* It lives in the call's arena and points into nothing else, so a thread or a child may use it. */
 typedef struct {
     /* By id less one: 1 for what is seen. Both are NULL when everything is. */
@@ -13,6 +22,7 @@ typedef struct {
     const uint8_t *clusters;
     size_t cluster_count;
     const char *name; /* the caller's, unless everything is seen */
+    ReasonSight reasons;
 } Sight;
 
 static inline bool sight_is_whole(const Sight *sight)
@@ -29,3 +39,9 @@ bool sight_has_booking(const Sight *sight, const Booking *booking);
 /* For a job in sight, and limits that cover it. What a user may run in other projects too, and why
  * they are suspended there, is their own business. */
 bool sight_has_limits_on(const Sight *sight, const Job *job, const Limits *limits);
+
+/* Whether the caller may read why the limits' scope is suspended. */
+bool sight_has_suspension_reason(const Sight *sight, const Limits *limits);
+
+/* Whether the caller may read a reason that is about that member, as for expediting a job. */
+bool sight_has_member_reason(const Sight *sight, const char *project, const char *user);

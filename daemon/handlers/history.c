@@ -36,6 +36,19 @@ int64_t call_job_serial(const Call *call, const char *cluster_name, const char *
     return serial;
 }
 
+static void read_page(Database *database, const HistoryFilter *filter, Arena *arena,
+                      Fairshare__V1__ListHistoryResponse *page)
+{
+    history_read(database, filter, arena, page);
+    for (size_t i = 0; i < page->n_jobs; i++) {
+        Fairshare__V1__Job *job = page->jobs[i];
+        if (job->expedite != NULL &&
+            !sight_has_member_reason(&filter->sight, job->project, job->user)) {
+            job->expedite->reason = "";
+        }
+    }
+}
+
 bool handle_get_job(Call *call)
 {
     const Fairshare__V1__GetJobRequest *request = call->request;
@@ -50,7 +63,7 @@ bool handle_get_job(Call *call)
         return false;
     }
     Fairshare__V1__ListHistoryResponse page = FAIRSHARE__V1__LIST_HISTORY_RESPONSE__INIT;
-    history_read(&call->daemon->store->database, &filter, call->arena, &page);
+    read_page(&call->daemon->store->database, &filter, call->arena, &page);
     response->job = page.jobs[0];
     return page.n_jobs > 0 || refuse_unknown_job(call, request->id, request->submit_time);
 }
@@ -76,7 +89,7 @@ static bool filter_by_state(const Call *call, Fairshare__V1__JobState state, His
 static const ProtobufCMessage *report_history(Database *database, const void *filter, Arena *arena)
 {
     Fairshare__V1__ListHistoryResponse *page = ARENA_MESSAGE(arena, list_history_response);
-    history_read(database, filter, arena, page);
+    read_page(database, filter, arena, page);
     return &page->base;
 }
 

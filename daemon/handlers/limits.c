@@ -99,7 +99,7 @@ static int64_t largest_total(const Limits *limits, const char *user, LimitKind k
 }
 
 static Fairshare__V1__Limits *limits_to_message(Arena *arena, const Limits *limits,
-                                                const char *user)
+                                                const Sight *sight, const char *user)
 {
     Fairshare__V1__Limits *message = ARENA_MESSAGE(arena, limits);
     message->scope = scope_to_message(arena, &limits->scope);
@@ -116,7 +116,7 @@ static Fairshare__V1__Limits *limits_to_message(Arena *arena, const Limits *limi
     message->start_time = limits->dates.from;
     message->end_time = limits->dates.until != TIME_NEVER ? limits->dates.until : 0;
     message->suspended = limits->suspended;
-    message->reason = limits->reason;
+    message->reason = sight_has_suspension_reason(sight, limits) ? limits->reason : "";
     return message;
 }
 
@@ -187,7 +187,7 @@ bool handle_list_limits(Call *call)
             is_listed(&sight, &limits->scope, project, request->user) &&
             is_in_sight(call, &sight, &limits->scope)) {
             response->limits[response->n_limits++] =
-                limits_to_message(call->arena, limits, counted_user);
+                limits_to_message(call->arena, limits, &sight, counted_user);
         }
     }
     return true;

@@ -26,6 +26,16 @@ bool decision_has_hidden_cause(const Decision *decision, const Sight *sight)
            !sight_has_limits_on(sight, decision->job, limits);
 }
 
+static Sentence describe_reason(const Decision *decision, const Sight *sight)
+{
+    const Limits *limits = decision->excess.limits;
+    if (decision->reason == REASON_SUSPENDED && text_is_given(limits->reason) &&
+        sight_has_suspension_reason(sight, limits)) {
+        return sentence_format("%s: %s", reason_describe(decision).text, limits->reason);
+    }
+    return reason_describe(decision);
+}
+
 Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision,
                                               const Sight *sight)
 {
@@ -42,7 +52,7 @@ Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *deci
         message->reason = FAIRSHARE__V1__REASON__REASON_LIMIT;
         message->reason_text = "over a limit of its user";
     } else if (decision->reason != REASON_NONE) {
-        message->reason_text = arena_copy_text(arena, reason_describe(decision).text);
+        message->reason_text = arena_copy_text(arena, describe_reason(decision, sight).text);
     }
     message->project = job->membership->parent->entity.name;
     message->user = job->membership->entity.name;

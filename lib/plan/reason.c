@@ -56,8 +56,7 @@ static Sentence describe_closed_scope(const Excess *excess)
         return sentence_format("%s ended at %s", scope.text,
                                units_format_time(limits->dates.until).text);
     }
-    return sentence_format("%s is suspended%s%s", scope.text, limits->reason[0] != '\0' ? ": " : "",
-                           limits->reason);
+    return sentence_format("%s is suspended", scope.text);
 }
 
 static Sentence describe_booking(const Booking *booking)

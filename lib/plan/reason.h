@@ -4,5 +4,5 @@
 #include "lib/base/sentence.h"
 #include "lib/plan/plan.h"
 
-/* Empty for REASON_NONE. */
+/* Empty for REASON_NONE. It leaves out why a scope was suspended, which not all may read. */
 Sentence reason_describe(const Decision *decision);
