@@ -70,20 +70,64 @@ bool link_caller_has(const Fairshare__V1__GetCallerResponse *caller, Fairshare__
     return false;
 }
 
+/* Slurm puts its cluster's name in lower case. These two find the name in any case, and prefer the
+ * exact one. They give NULL if there is none. */
+static const char *managed_spelling(const Fairshare__V1__GetCallerResponse *caller,
+                                    const char *name)
+{
+    const char *found = NULL;
+    for (size_t i = 0; i < caller->n_grants; i++) {
+        if (caller->grants[i]->role == FAIRSHARE__V1__ROLE__ROLE_RESOURCE_MANAGER) {
+            found = name_choose_spelling(name, found, caller->grants[i]->cluster);
+        }
+    }
+    return found;
+}
+
+static const char *known_spelling(const Fairshare__V1__ListPartitionsResponse *list,
+                                  const char *name)
+{
+    const char *found = NULL;
+    for (size_t i = 0; i < list->n_partitions; i++) {
+        found = name_choose_spelling(name, found, list->partitions[i]->cluster);
+    }
+    return found;
+}
+
 /* NULL if it is not clear. */
 static const char *obvious_cluster(const Fairshare__V1__ListPartitionsResponse *list,
                                    const char *slurm_name)
 {
-    const char *found = list->n_partitions > 0 ? DEFAULT_NAME : slurm_name;
+    if (list->n_partitions == 0 || known_spelling(list, slurm_name) != NULL) {
+        return slurm_name;
+    }
     for (size_t i = 0; i < list->n_partitions; i++) {
-        if (strcmp(list->partitions[i]->cluster, slurm_name) == 0) {
-            return slurm_name;
-        }
         if (strcmp(list->partitions[i]->cluster, DEFAULT_NAME) != 0) {
-            found = NULL;
+            return NULL;
         }
     }
-    return found;
+    return DEFAULT_NAME;
+}
+
+/* `wanted` may be NULL. */
+static bool choose_among_known(Link *link, const char *wanted, const char *slurm_name, Error *error)
+{
+    Fairshare__V1__ListPartitionsResponse *list = link_list_partitions(link, error);
+    if (list == NULL) {
+        return false;
+    }
+    const char *name = wanted != NULL ? wanted : obvious_cluster(list, slurm_name);
+    if (name != NULL) {
+        const char *known = known_spelling(list, name);
+        free(link->cluster);
+        link->cluster = memory_copy_text(known != NULL ? known : name);
+    }
+    fairshare_free(&list->base);
+    return name != NULL ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "fairshared has clusters, but none is named '%s'; give --cluster with the one "
+                "that is this Slurm, or with a new name",
+                slurm_name);
 }
 
 bool link_choose_cluster(Link *link, const char *wanted, const char *slurm_name, Error *error)
@@ -92,24 +136,8 @@ bool link_choose_cluster(Link *link, const char *wanted, const char *slurm_name,
     if (caller == NULL) {
         return false;
     }
-    if (wanted == NULL &&
-        link_caller_has(caller, FAIRSHARE__V1__ROLE__ROLE_RESOURCE_MANAGER, slurm_name)) {
-        wanted = slurm_name;
-    }
+    const char *name = wanted != NULL ? wanted : managed_spelling(caller, slurm_name);
+    bool is_chosen = choose_among_known(link, name, slurm_name, error);
     fairshare_free(&caller->base);
-    Fairshare__V1__ListPartitionsResponse *list = link_list_partitions(link, error);
-    if (list == NULL) {
-        return false;
-    }
-    const char *name = wanted != NULL ? wanted : obvious_cluster(list, slurm_name);
-    fairshare_free(&list->base);
-    if (name == NULL) {
-        return FAIL(error, ERROR_FAILED_PRECONDITION,
-                    "fairshared has clusters, but none is named '%s'; give --cluster with the one "
-                    "that is this Slurm, or with a new name",
-                    slurm_name);
-    }
-    free(link->cluster);
-    link->cluster = memory_copy_text(name);
-    return true;
+    return is_chosen;
 }

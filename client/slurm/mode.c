@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/base/memory.h"
+#include "lib/units/units.h"
 
 static const char *const names[] = {
     [MODE_SHADOW] = "shadow",
@@ -89,19 +90,25 @@ void mode_unlock(const ModeStore *store)
     flock(store->directory, LOCK_UN);
 }
 
-bool mode_write(const ModeStore *store, Mode mode, Error *error)
+bool mode_write_file(const ModeStore *store, const char *name, const char *line, Error *error)
 {
     int directory = store->directory;
-    int file = openat(directory, "mode.new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    ShortText draft = units_format("%s.new", name);
+    int file = openat(directory, draft.text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (file < 0) {
         return fail_to(store, "write in", error);
     }
-    bool is_written = dprintf(file, "%s\n", names[mode]) > 0 && fsync(file) == 0 &&
-                      renameat(directory, "mode.new", directory, "mode") == 0 &&
+    bool is_written = dprintf(file, "%s\n", line) > 0 && fsync(file) == 0 &&
+                      renameat(directory, draft.text, directory, name) == 0 &&
                       fsync(directory) == 0;
     if (!is_written) {
         fail_to(store, "write in", error);
     }
     close(file);
     return is_written;
+}
+
+bool mode_write(const ModeStore *store, Mode mode, Error *error)
+{
+    return mode_write_file(store, "mode", names[mode], error);
 }

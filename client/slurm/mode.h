@@ -30,4 +30,7 @@ void mode_unlock(const ModeStore *store);
 
 bool mode_write(const ModeStore *store, Mode mode, Error *error);
 
+/* Replaces a file of the state directory, wholly or not at all, and syncs it. */
+bool mode_write_file(const ModeStore *store, const char *name, const char *line, Error *error);
+
 const char *mode_name(Mode mode);

@@ -54,7 +54,7 @@ void options_print_help(FILE *stream)
           "                        commas. The default, and the proof, come from the\n"
           "                        environment or client.conf\n"
           "  --cluster NAME        in fairshared (ClusterName, or an unnamed only one)\n"
-          "  --state-dir PATH      where the mode is kept (" STATE_DIRECTORY ")\n"
+          "  --state-dir PATH      for the mode and unbilled runs (" STATE_DIRECTORY ")\n"
           "  --help, --version\n",
           stream);
 }

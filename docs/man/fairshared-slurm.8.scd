@@ -65,7 +65,8 @@ Run it as root, on a host where *squeue*(1) works. The usual steps are *check*,
 	The cluster's name in fairshared, if not Slurm's ClusterName.
 
 *--state-dir* _PATH_
-	Where the mode is kept. Give the same to every command.
+	Where the mode is kept, and the refused runs that are yet to be billed. Give
+	the same to every command.
 
 *--help*, *--version*
 	Print the commands and the options with their defaults, or the version.

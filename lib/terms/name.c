@@ -34,3 +34,10 @@ bool name_equals_ignoring_case(const char *a, const char *b)
     }
     return false;
 }
+
+const char *name_choose_spelling(const char *name, const char *best, const char *candidate)
+{
+    bool is_better =
+        best == NULL ? name_equals_ignoring_case(name, candidate) : strcmp(name, candidate) == 0;
+    return is_better ? candidate : best;
+}

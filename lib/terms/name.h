@@ -15,3 +15,7 @@ bool name_check(const char *what, const char *name, Error *error);
 
 /* Only the letters A to Z have a case here, whatever the locale: Slurm lowers no others. */
 bool name_equals_ignoring_case(const char *a, const char *b);
+
+/* A step in the search for `name` in any letter case. It gives `candidate` if that is the exact
+ * name, or the first to match; else `best`, which is NULL until one has matched. */
+const char *name_choose_spelling(const char *name, const char *best, const char *candidate);

@@ -3,6 +3,7 @@
 
 #include "client/slurm/commands.h"
 #include "client/slurm/report/pool.h"
+#include "client/slurm/report/unbilled.h"
 #include "client/slurm/source/controller.h"
 #include "client/slurm/source/factor.h"
 #include "client/slurm/steer/levels.h"
@@ -124,6 +125,19 @@ static void check_daemon(Check *check)
     link_close(&link);
 }
 
+static void check_unbilled(Check *check)
+{
+    SlurmJobs runs = {0};
+    Error error;
+    if (!unbilled_read(check->options->state_directory, &runs, &error)) {
+        say(check, VERDICT_ADVICE, "%s", error.message);
+    } else if (runs.jobs.count > 0) {
+        say(check, VERDICT_ADVICE, "%s; mend the cause that the bridge's log names",
+            unbilled_describe(&runs).text);
+    }
+    slurm_jobs_free(&runs);
+}
+
 static void check_accounting(Check *check)
 {
     const Layout *layout = &check->layout;
@@ -225,6 +239,7 @@ bool command_check(const Options *options, Error *error)
         say(&check, VERDICT_ADVICE, "run the bridge as root or SlurmUser, which this user is not");
     }
     check_daemon(&check);
+    check_unbilled(&check);
     check_pools(&check);
     check_accounting(&check);
     check_priorities(&check);

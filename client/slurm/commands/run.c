@@ -110,6 +110,7 @@ static bool serve(Bridge *bridge, Error *error)
                           (int)amount_max(timeout, TIMEOUT_SECONDS_MIN) * 1000);
     bridge->reporter.link = &bridge->link;
     bridge->reporter.pace = &bridge->pace;
+    bridge->reporter.store = &bridge->store;
     bridge->reporter.wanted_cluster = bridge->options->cluster;
     bridge->reporter.patience = bridge->options->patience;
     bridge->order_time = pace_milliseconds();
@@ -131,6 +132,7 @@ bool command_run(const Options *options, Error *error)
     Bridge bridge = {.options = options};
     bool has_run = mode_open(&bridge.store, options->state_directory, error) &&
                    mode_claim(&bridge.store, error) &&
+                   unbilled_read(options->state_directory, &bridge.reporter.unbilled.runs, error) &&
                    link_open(&bridge.link, options->socket_path, error) && serve(&bridge, error);
     reporter_free(&bridge.reporter);
     link_close(&bridge.link);

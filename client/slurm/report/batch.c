@@ -42,6 +42,7 @@ static void note_refusals(Batch *batch, const Fairshare__V1__ReportEventsRespons
             if (!batch->is_retry) {
                 log_line("job %s was refused: %s", job->id, response->results[i]->error->message);
             }
+            error_set(&batch->refusal, ERROR_NONE, "%s", response->results[i]->error->message);
             job->is_loaded = false;
             job->retry_time = now + RETRY_SECONDS;
             batch->had_refusal = true;

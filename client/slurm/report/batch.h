@@ -10,6 +10,7 @@ typedef struct {
     Arena arena;
     int64_t sequence; /* of the latest write */
     bool had_refusal; /* for the owner to clear */
+    Error refusal;    /* the latest */
     bool is_retry;    /* its refusals have been logged before */
 } Batch;
 

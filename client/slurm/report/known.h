@@ -1,5 +1,5 @@
 /* What fairshared has been told of each job id. It is only a cache: all of it is read back from the
- * daemon when an id is first met, so the bridge stores nothing that a crash could lose. */
+ * daemon when an id is first met, so a crash loses none of it. */
 #pragma once
 
 #include <uthash.h>

@@ -48,22 +48,25 @@ void past_keep_refused(Reporter *reporter, const SlurmJobs *runs)
         bool is_kept = known->kept_start == run->start_time && !reporter->batch.is_retry;
         if (!known->is_loaded && !is_kept) {
             known->kept_start = run->start_time;
-            slurm_jobs_add_copy(&reporter->refused, run);
+            slurm_jobs_add_copy(&reporter->unbilled.runs, run);
+            reporter->unbilled.is_unsaved |= !reporter->batch.is_retry;
         }
     }
 }
 
 bool past_retry(Reporter *reporter, Error *error)
 {
-    SlurmJobs runs = reporter->refused;
-    reporter->refused = (SlurmJobs){0};
+    Unbilled *unbilled = &reporter->unbilled;
+    SlurmJobs runs = unbilled->runs;
+    unbilled->runs = (SlurmJobs){0};
     reporter->batch.is_retry = true;
     bool is_reported = report_runs(reporter, &runs, error);
     reporter->batch.is_retry = false;
     if (is_reported) {
+        unbilled->is_unsaved |= unbilled->runs.jobs.count != runs.jobs.count;
         slurm_jobs_free(&runs);
     } else {
-        reporter->refused = runs;
+        unbilled->runs = runs;
     }
     return is_reported;
 }

@@ -17,8 +17,7 @@ bool past_catch_up(Reporter *reporter, int64_t *read_time, Error *error);
 /* Reports the earlier runs of the jobs in `recalls`. */
 bool past_recall(Reporter *reporter, Error *error);
 
-/* Keeps those of the runs that have ended and were just refused, as for want of their project. The
- * controller will forget them, and they must still be billed once the cause is mended. */
+/* Keeps those of the runs that have ended and were just refused, among the unbilled. */
 void past_keep_refused(Reporter *reporter, const SlurmJobs *runs);
 
 /* Reports the kept runs again. */

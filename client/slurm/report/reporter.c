@@ -39,11 +39,14 @@ static bool begin_sync(Reporter *reporter, Error *error)
     reporter->caught_up_to -= OVERLAP_SECONDS;
     reporter->is_in_step = true;
     fairshare_free(&sync->base);
-    return relay_qos(reporter, error) && relay_accounts(reporter, error);
+    return relay_qos(reporter, error) && relay_accounts(reporter, error) &&
+           past_retry(reporter, error);
 }
 
 static bool end_sync(Reporter *reporter, Error *error)
 {
+    /* Once the sync has ended, no catching up goes back to these runs. */
+    unbilled_save(&reporter->unbilled, reporter->store);
     Fairshare__V1__EndSyncRequest request = FAIRSHARE__V1__END_SYNC_REQUEST__INIT;
     request.cluster = reporter->link->cluster;
     request.sync_id = reporter->sync_id;
@@ -51,8 +54,8 @@ static bool end_sync(Reporter *reporter, Error *error)
     if (response == NULL) {
         return false;
     }
-    log_line("caught up with Slurm as cluster '%s'; %" PRId64 " jobs were closed as lost",
-             request.cluster, response->lost_jobs);
+    log_line("caught up with Slurm as cluster '%s'; %" PRId64 " %s closed as lost", request.cluster,
+             response->lost_jobs, response->lost_jobs == 1 ? "job was" : "jobs were");
     reporter->sync_id = 0;
     fairshare_free(&response->base);
     return true;
@@ -124,12 +127,14 @@ static bool poll_once(Reporter *reporter, Error *error)
 bool reporter_poll(Reporter *reporter, Error *error)
 {
     reporter->polls++;
-    if (!poll_once(reporter, error)) {
+    bool is_done = poll_once(reporter, error);
+    if (!is_done) {
         reporter->is_in_step = false;
         reporter->snapshot.last_update = 0;
-        return false;
     }
-    return true;
+    unbilled_save(&reporter->unbilled, reporter->store);
+    unbilled_remind(&reporter->unbilled, reporter->batch.refusal.message, time(NULL));
+    return is_done;
 }
 
 void reporter_free(Reporter *reporter)
@@ -138,7 +143,7 @@ void reporter_free(Reporter *reporter)
     known_clear(&reporter->known);
     site_forget(&reporter->site);
     slurm_jobs_free(&reporter->snapshot.list);
-    slurm_jobs_free(&reporter->refused);
+    slurm_jobs_free(&reporter->unbilled.runs);
     accounts_free(&reporter->accounts);
     qos_free(&reporter->qos);
     layout_free(&reporter->layout);

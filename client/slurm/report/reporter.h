@@ -6,12 +6,15 @@
 
 #include "client/slurm/pace.h"
 #include "client/slurm/report/batch.h"
+#include "client/slurm/report/unbilled.h"
 #include "client/slurm/source/controller.h"
 
-/* Zero it, and set the first four fields. The owner may read layout, accounts and snapshot. */
+/* Zero it, set the first five fields, and read the unbilled runs. The owner may read layout,
+ * accounts and snapshot. */
 typedef struct {
     Link *link;
     Pace *pace;
+    const ModeStore *store;
     const char *wanted_cluster; /* or NULL */
     int64_t patience;           /* the seconds that a job may wait for accounting */
 
@@ -34,7 +37,7 @@ typedef struct {
     bool accounting_is_away;
     ARRAY(uint32_t) recalls; /* the records whose earlier runs accounting is to be asked for */
     int64_t recall_from;     /* those runs ended after this */
-    SlurmJobs refused;       /* ended runs that fairshared has not taken yet */
+    Unbilled unbilled;
 } Reporter;
 
 /* Reads Slurm once, and reports what is new. After a failure the next poll catches up. */

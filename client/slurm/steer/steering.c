@@ -170,7 +170,8 @@ bool steering_let_go(Error *error)
             return false;
         }
         if (count == 0) {
-            log_line("let go of %zu jobs; the order is Slurm's own", cleared);
+            log_line("let go of %zu job%s; the order is Slurm's own", cleared,
+                     cleared == 1 ? "" : "s");
             return true;
         }
         cleared += count;

@@ -69,6 +69,22 @@ def test_check_names_what_a_bridge_on_another_host_lacks(slurm, accounts, bridge
     assert bridge.log().count("may not add") == 1
 
 
+def test_a_cluster_that_was_added_in_capitals_is_found(slurm, bridge):
+    name = slurm.name().upper()
+    bridge.daemon.fsctl(f"partition add batch+short --cluster {name} --cores 4")
+    for options in "", f"--cluster {name.lower()}":
+        assert f"is '{name}' in fairshared" in bridge.command(f"check {options}").stdout
+    bridge.start().await_job(slurm.submit("--hold"), cluster=name)
+
+
+def test_a_damaged_list_of_unbilled_runs_is_not_written_over(bridge):
+    bridge.command("let-go")
+    kept = bridge.daemon.directory / "bridge" / "unbilled.json"
+    kept.write_text('[{"id": "1"}]')
+    assert "unbilled.json is damaged" in bridge.command("run", status=1).stderr
+    assert kept.read_text() == '[{"id": "1"}]'
+
+
 def test_a_second_bridge_is_refused(bridge):
     assert "another bridge runs" in bridge.start().command("run", status=1).stderr
 

@@ -1,5 +1,6 @@
 """Whichever part is away, usage comes to what sacct says."""
 
+import re
 import signal
 import sqlite3
 import time
@@ -107,7 +108,18 @@ def test_forgotten_jobs_come_from_accounting_once_it_is_back(slurm, accounts, br
     assert sum(map(bridge.usage, accounts)) == used
 
 
-def test_a_refused_run_is_billed_after_slurm_forgets_it(slurm, accounts, new_daemon, authority):
+def test_refused_runs_are_billed_after_slurm_forgets_them(slurm, accounts, new_daemon, authority):
+    """One while the bridge runs. The other after a crash, with no accounting to catch up from."""
+
+    def count_unbilled():
+        """The runs of earlier tests are among them."""
+        found = re.search(r"(\d+) refused run", bridge.command("check").stdout)
+        return int(found[1]) if found else 0
+
+    def mend(account):
+        daemon.fsctl(f"project add {account}")
+        daemon.fsctl(f"user add {USER} --project {account}")
+
     bridge = Bridge(slurm, new_daemon().start(clock=None))
     bridge.move_away(authority)
     daemon = bridge.daemon
@@ -116,18 +128,32 @@ def test_a_refused_run_is_billed_after_slurm_forgets_it(slurm, accounts, new_dae
     daemon.fsctl("class add batch/normal")
     bridge.start("--poll 50")
     try:
-        job = slurm.submit(f"-A {accounts[0]} -n2", "sleep 1")
-        eventually(lambda: bool(slurm.usage(accounts[0])))
-        assert f"job {job} was refused: unknown project" in bridge.log()
+        jobs = [slurm.submit(f"-A {account} -n2", "sleep 1") for account in accounts]
+        eventually(lambda: all(map(slurm.usage, accounts)))
+        assert f"job {jobs[0]} was refused: unknown project" in bridge.log()
         time.sleep(2)
         slurm.configure(slurm.config.read_text() + "MinJobAge=2\n")
-        eventually(lambda: slurm.run(f"squeue -h -t all -A {accounts[0]}"), "")
-        daemon.fsctl(f"project add {accounts[0]}")
-        daemon.fsctl(f"user add {USER} --project {accounts[0]}")
+        eventually(lambda: slurm.run(f"squeue -h -t all -A {','.join(accounts)}"), "")
+        assert "not billed yet" in bridge.log()
+        mend(accounts[0])
         assert bridge.await_usage_of_sacct(accounts[0]) > 0
+
+        bridge.kill()
+        bridge.start("--poll 50", until="; the latest refusal: unknown project").kill()
+        left = count_unbilled()
+        mend(accounts[1])
+        owed = slurm.usage(accounts[1])
+        slurm.kill("slurmdbd")
+        try:
+            bridge.start("--poll 50", until="has started")
+            eventually(lambda: bridge.usage(accounts[1]), owed)
+        finally:
+            slurm.restart("slurmdbd")
+        eventually(count_unbilled, left - 1)
     finally:
         print(bridge.log())
-        bridge.stop()
+        if bridge.process is not None:
+            bridge.stop()
 
 
 def test_a_daemon_that_is_restored_from_a_backup_is_brought_up_to_date(slurm, accounts, bridge):
