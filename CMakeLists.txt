@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(fairshared VERSION 0.1.0 LANGUAGES C)
+project(fairshared VERSION 0.2.0 LANGUAGES C)
 
 # Inside another project, the default is libfairshare alone, and nothing to install.
 option(FAIRSHARED_PROGRAMS "Build the programs, besides libfairshare" ${PROJECT_IS_TOP_LEVEL})
