@@ -2,6 +2,7 @@
 #include "daemon/explain/sentences.h"
 
 #include "lib/explain/leads.h"
+#include "lib/tree/rates.h"
 
 typedef Fairshare__V1__Standing NodeStanding;
 
@@ -37,6 +38,11 @@ static void say_values(Paragraph *text, const Fairshare__V1__Lead *lead, int64_t
         paragraph_add(text, "Recovery closes the gap ");
         say_when(text, lead->turn_time, now);
         paragraph_add(text, ", and each job that %s starts narrows it.", name_of(lead->rival));
+    } else if (lead->horizon >= now + OUTLOOK_MAX) {
+        paragraph_add(text,
+                      "Recovery alone will not close the gap within a year, but each job that %s "
+                      "starts narrows it.",
+                      name_of(lead->rival));
     } else if (lead->horizon != 0) {
         paragraph_add(
             text, "Recovery alone will not close the gap before rates change or values are reset ");

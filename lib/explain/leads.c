@@ -140,6 +140,7 @@ static void measure(const Census *census, Lead *lead)
             rates_horizon(node_account(lead->rival.node, domain), now, census->next_change),
             rates_horizon(node_account(lead->own.node, domain), now, census->next_change));
         int64_t turn_time = margin_turn_time(domain, now, &lead->rival, &lead->own);
+        lead->horizon = rates_outlook(lead->horizon, turn_time, now);
         lead->turn_time = turn_time <= lead->horizon ? turn_time : TIME_NEVER;
     }
 }

@@ -32,7 +32,7 @@ typedef struct {
     bool counts_starts; /* the plan has charged one of the two */
     int64_t margin;     /* the least charge that takes the lead from the rival, or 0 for none */
     int64_t turn_time;  /* when recovery alone does, or TIME_NEVER if not by the horizon */
-    int64_t horizon;    /* the sooner rates_horizon of the two */
+    int64_t horizon;    /* the sooner rates_horizon of the two, as rates_outlook cuts it */
 } Lead;
 
 typedef ARRAY(Lead) Leads;

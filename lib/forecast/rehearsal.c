@@ -4,8 +4,7 @@
 #include "lib/forecast/work.h"
 #include "lib/jobs/lifecycle.h"
 #include "lib/plan/plan.h"
-
-#define LOOK_AHEAD_MAX (10 * SECONDS_PER_YEAR)
+#include "lib/tree/rates.h"
 
 /* The most pending jobs with which times are not rounded. */
 enum {
@@ -219,7 +218,7 @@ static void set_stage(Stage *stage)
 static int64_t play(Stage *stage)
 {
     int64_t now = stage->engine->now;
-    int64_t last = amount_min(now + LOOK_AHEAD_MAX, TIME_MAX);
+    int64_t last = amount_min(now + OUTLOOK_MAX, TIME_MAX);
     while (stage->awaited > 0 && now != TIME_NEVER) {
         if (now > last || stage->work > stage->rehearsal->work_max) {
             return amount_min(now - 1, last);

@@ -162,3 +162,9 @@ int64_t rates_horizon(const Account *account, int64_t now, int64_t next_change)
     return has_fixed_rate(account->node, account->domain, now) ? reset
                                                                : amount_min(reset, next_change);
 }
+
+int64_t rates_outlook(int64_t horizon, int64_t time, int64_t now)
+{
+    bool is_endless = horizon == TIME_NEVER && (time == TIME_NEVER || time <= now + OUTLOOK_MAX);
+    return is_endless ? TIME_NEVER : amount_min(horizon, now + OUTLOOK_MAX);
+}

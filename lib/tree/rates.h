@@ -31,3 +31,10 @@ int64_t rates_next_change(const struct Engine *engine, const struct Domain *doma
 /* When the account's value is next reset, or its rate may change; or TIME_NEVER. Nothing can be
  * extrapolated from the value beyond that. `next_change` is the domain's rates_next_change. */
 int64_t rates_horizon(const struct Account *account, int64_t now, int64_t next_change);
+
+/* Nothing is extrapolated further ahead than this. */
+#define OUTLOOK_MAX SECONDS_PER_YEAR
+
+/* How far to look for what recovery brings about at `time`: to the horizon, but at most
+ * OUTLOOK_MAX. It stays TIME_NEVER if nothing is cut off, so that "never" can still be told. */
+int64_t rates_outlook(int64_t horizon, int64_t time, int64_t now);

@@ -55,9 +55,10 @@ static Standing standing_of(const Listing *listing, const Node *node, Usage sibl
     stake.goes_last = shares_put_last(account);
     double actual_share = stake_actual_share(&stake, siblings_usage);
     const Policy *measure = listing->policy->factor != NULL ? listing->policy : &relative_policy;
-    int64_t horizon = rates_horizon(account, now, listing->next_change);
-    int64_t to_horizon = horizon != TIME_NEVER ? horizon - now : TIME_NEVER;
     int64_t to_full = value_seconds_to_full(&value, now);
+    int64_t horizon = rates_outlook(rates_horizon(account, now, listing->next_change),
+                                    amount_add(now, to_full), now);
+    int64_t to_horizon = horizon != TIME_NEVER ? horizon - now : TIME_NEVER;
     return (Standing){
         .account = account,
         .rank_key = policy_standing_among_siblings(listing->policy, &stake, siblings_usage),

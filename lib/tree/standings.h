@@ -15,7 +15,7 @@ typedef struct {
     int64_t value;
     int64_t usage;              /* running jobs included, up to now */
     int64_t seconds_to_full;    /* TIME_NEVER unless that is within the next */
-    int64_t seconds_to_horizon; /* see rates_horizon */
+    int64_t seconds_to_horizon; /* see rates_outlook */
     JobCounts jobs;             /* in the domain's partitions */
 } Standing;
 

@@ -135,6 +135,22 @@ def test_nor_beyond_a_reset_or_an_entry(site, rate, award, horizon):
 
 def test_a_rate_that_is_set_holds_whatever_the_awards_of_others(site):
     run(site, "project add other --allocation 1000")
-    run(site, "project change physics --recovery-rate 32")
+    run(site, "project change physics --recovery-rate 40")
     run(site, "project change biology --recovery-rate 1")
-    assert recovery(site) == (SEPTEMBER + 400 * DAY, 0, 400 * DAY)
+    assert recovery(site) == (SEPTEMBER + 320 * DAY, 0, 320 * DAY)
+
+
+def test_recovery_has_no_date_beyond_a_year(site):
+    run(site, "project change physics --recovery-rate 1/100")
+    assert recovery(site) == (0, SEPTEMBER + 365 * DAY, -1)
+    assert "will not close the gap within a year" in words(site.fsctl("explain ann"))
+    assert site.fsctl("shares").stdout.count("over 365d") == 2
+
+
+def test_nor_has_a_start(site):
+    run(site, "partition add cpu --cores 128")
+    start(site, "runs", 128, "400d")
+    run(site, "job submit first --project physics --user ann --cores 128 --time 400d")
+    run(site, "job submit second --project physics --user ann --cores 128 --time 1h")
+    forecast = site.json("explain second")["explanation"]["job"]["forecast"]
+    assert (int(forecast["expected_time"]), int(forecast["horizon"])) == (0, SEPTEMBER + 365 * DAY)

@@ -59,7 +59,7 @@ def test_a_job_beyond_the_horizon_is_counted_and_named(replayer):
     year = 365 * 86400
     trace = trace_text((1, 0, 100, 4, 11 * year), (2, 0, 100, 4, 100))
     figures = forecasts(replayer, trace)["all"]["forecast"]
-    assert (figures["beyond_horizon"], figures["median_error"]) == (1, 10 * year - 100)
+    assert (figures["beyond_horizon"], figures["median_error"]) == (1, year - 100)
     assert "1 forecast and 1 estimate did not reach" in replayer.run(trace, "--forecasts").stdout
 
 

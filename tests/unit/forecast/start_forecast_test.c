@@ -267,13 +267,13 @@ START_TEST(a_job_that_is_likely_to_start_has_one_even_if_it_may_not)
     }
 }
 
-START_TEST(it_looks_ten_years_ahead_at_most)
+START_TEST(it_looks_a_year_ahead_at_most)
 {
     Site *site = site_create(8);
-    submit_many(site, "a", 5, "red/ann", 8, 4 * SECONDS_PER_YEAR);
+    submit_many(site, "a", 5, "red/ann", 8, SECONDS_PER_YEAR * 2 / 5);
     StartForecasts forecasts = start_forecasts_make(site->engine, NULL);
     ck_assert_uint_eq(forecasts.jobs.count, 3);
-    ck_assert_int_eq(forecasts.horizon, 10 * SECONDS_PER_YEAR);
+    ck_assert_int_eq(forecasts.horizon, SECONDS_PER_YEAR);
     ARRAY_FREE(forecasts.jobs);
     site_free(site);
 }
@@ -322,7 +322,7 @@ Suite *start_forecast_suite(void)
         a_project_that_runs_out_waits_for_its_next_grant,
         jobs_that_cannot_start_have_none_and_do_not_keep_it_going,
         a_job_that_is_likely_to_start_has_one_even_if_it_may_not,
-        it_looks_ten_years_ahead_at_most,
+        it_looks_a_year_ahead_at_most,
         a_queue_that_is_too_much_work_has_a_horizon,
         a_long_queue_of_short_jobs_beside_long_ones_keeps_its_pace,
     };
