@@ -32,6 +32,8 @@ static JobEdit describe_run(const InProcess *self, const TraceJob *job)
     JobEdit edit = {
         .size[RESOURCE_CORES] = amount_given(job->cores),
         .time_limit = amount_given(job->time_limit),
+        .sets_billing_rate = true,
+        .billing_rate = job->billing_rate,
         .sets_value = job->value != NULL,
         .value = job->value,
         .sets_duration = job->duration != NULL,
@@ -45,7 +47,6 @@ static JobEdit describe_run(const InProcess *self, const TraceJob *job)
         edit.size[i] = amount_given(record->size.of[i]);
     }
     edit.job_class = record->job_class;
-    edit.sets_billing_rate = true;
     edit.billing_rate = record->billing_rate;
     edit.priority = amount_given(record->priority);
     edit.work_done = amount_given(record->work_done);

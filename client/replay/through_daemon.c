@@ -68,6 +68,9 @@ static Fairshare__V1__SubmitEvent *describe_job(Arena *arena, const TraceJob *jo
     submit->size = ARENA_MESSAGE(arena, resources);
     submit->size->cores = job->cores;
     submit->time_limit = job->time_limit;
+    if (job->billing_rate.given) {
+        submit->billing_rate = arena_copy_text(arena, width_format(trace_job_width(job)).text);
+    }
     if (job->value != NULL) {
         submit->value = arena_copy_text(arena, value_curve_text(job->value));
     }

@@ -35,6 +35,7 @@ typedef struct {
     int64_t run_time;    /* from a file, cut to the limit */
     int64_t time_limit;
     int64_t cores;
+    OptionalAmount billing_rate; /* in millionths, if a file states one */
     struct TraceUser *user;
     ValueCurve *value;       /* owned, or NULL; on a job's first run */
     Distribution *duration;  /* likewise */
@@ -96,7 +97,11 @@ static inline RunPeriod trace_job_period(const TraceJob *job)
 
 static inline Width trace_job_width(const TraceJob *job)
 {
-    return job->record != NULL ? job->record->width : width_of_whole(job->cores);
+    if (job->record != NULL) {
+        return job->record->width;
+    }
+    return job->billing_rate.given ? (Width){(Wide)job->billing_rate.value}
+                                   : width_of_whole(job->cores);
 }
 
 static inline size_t trace_job_earlier_runs(const TraceJob *job)

@@ -39,7 +39,8 @@ static bool take_run(void *context, const RunLine *line, Error *error)
         .cores = run->size->cores,
     };
     job.run_time = amount_min(run->run_time, job.time_limit);
-    if (!trace_job_check(&job, error)) {
+    if (!billing_parse_stated(run->billing_rate, &job.billing_rate, error) ||
+        !trace_job_check(&job, error)) {
         return false;
     }
     job.user = trace_ensure_user(trace, run->project, run->user);

@@ -92,12 +92,11 @@ static bool read_header(Reader *reader, Error *error)
         if (title != TITLE_UNKNOWN) {
             reader->columns[title] = i;
         } else if (row->cells[i][0] != '\0') {
-            Error note;
-            error_set(&note, ERROR_NONE, "ignored the column '%s'", row->cells[i]);
-            ARRAY_PUSH(reader->report->notes,
-                       remark_create(&reader->report->arena, row->line, note.message));
+            notes_add(&reader->report->notes, &reader->report->arena, row->line,
+                      "ignored the column '%s'", row->cells[i]);
         }
     }
+    notes_finish(&reader->report->notes, &reader->report->arena);
     return true;
 }
 
@@ -253,6 +252,6 @@ bool values_file_read(Trace *trace, const char *path, ValuesReport *report, Erro
 void values_report_free(ValuesReport *report)
 {
     ARRAY_FREE(report->problems);
-    ARRAY_FREE(report->notes);
+    notes_free(&report->notes);
     arena_free(&report->arena);
 }

@@ -4,12 +4,12 @@
 #pragma once
 
 #include "client/replay/trace.h"
-#include "client/sheets/remark.h"
+#include "client/sheets/notes.h"
 
 /* Each list is in order of line. Empty when zeroed. */
 typedef struct {
     Remarks problems; /* the first few bad rows */
-    Remarks notes;    /* what was passed over */
+    Notes notes;      /* what was passed over */
     Arena arena;
 } ValuesReport;
 

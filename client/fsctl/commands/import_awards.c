@@ -164,7 +164,7 @@ static ExitStatus import_file(const Session *session, Arena *arena, Request *req
     AwardFile file;
     Error error;
     bool is_read = award_file_read(&file, arena, path, &error);
-    remarks_print(path, "note: ", &file.notes);
+    remarks_print(path, "note: ", &file.notes.kept);
     ExitStatus status = is_read ? check_year(session, request, path, file.year)
                                 : session_fail(session, EXIT_REFUSED, &error);
     if (status == EXIT_DONE) {

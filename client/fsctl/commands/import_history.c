@@ -7,10 +7,12 @@
 #include "client/import/history/spool.h"
 #include "client/import/history/usage_factors.h"
 #include "client/output/display.h"
+#include "lib/base/sentence.h"
 #include "lib/terms/name.h"
 
 typedef Fairshare__V1__ImportHistoryRequest Request;
 typedef Fairshare__V1__ImportHistoryResponse Response;
+typedef Fairshare__V1__GetStatusResponse Status;
 
 enum {
     BATCHES_PER_LOG_LINE = 20
@@ -28,6 +30,7 @@ typedef struct {
     const char *path;
     const char *factors_path; /* or NULL */
     const Request *request;   /* with the options */
+    const Status *status;     /* of the daemon */
     Error factors_failure;    /* why sacctmgr gave none, if it was asked */
     Spool spool;
     SeenRuns seen; /* for PASS_COUNT */
@@ -64,19 +67,30 @@ static void print_qos_without_factor(const Response *result)
     puts("; --qos-factors can give it");
 }
 
+/* The reply has one sum, for the new runs and the corrections together. */
+static void print_counts(const Response *result, bool is_dry_run)
+{
+    printf("%s %s", is_dry_run ? "Would add" : "Added",
+           display_amount_of(result->runs, "run").text);
+    if (result->corrected_runs == 0) {
+        printf(" of %s core-hours", units_format_core_hours(result->usage).text);
+    }
+    printf(", %s and %s\n", display_amount_of((int64_t)result->n_new_projects, "project").text,
+           display_amount_of((int64_t)result->n_new_members, "member").text);
+    if (result->corrected_runs > 0) {
+        printf("%s %s\n", is_dry_run ? "Would correct" : "Corrected",
+               display_amount_of(result->corrected_runs, "known run").text);
+        printf("In all, the usage %s %s by %s core-hours\n", is_dry_run ? "would go" : "went",
+               result->usage < 0 ? "down" : "up",
+               units_format_core_hours(imaxabs(result->usage)).text);
+    }
+}
+
 static void print_import(const Session *session, const void *response)
 {
     const Response *result = response;
     print_skipped(result);
-    printf("%s %s of %s core-hours, %s and %s\n", session->is_dry_run ? "Would add" : "Added",
-           display_amount_of(result->runs, "run").text, units_format_core_hours(result->usage).text,
-           display_amount_of((int64_t)result->n_new_projects, "project").text,
-           display_amount_of((int64_t)result->n_new_members, "member").text);
-    if (result->corrected_runs > 0) {
-        printf("%s %s; the core-hours include the difference\n",
-               session->is_dry_run ? "Would correct" : "Corrected",
-               display_amount_of(result->corrected_runs, "known run").text);
-    }
+    print_counts(result, session->is_dry_run);
     print_qos_without_factor(result);
     if (result->n_new_projects > 0) {
         puts("New projects go at the top, and their usage will not follow them to a parent");
@@ -107,6 +121,12 @@ static void print_notes(const Import *import)
 {
     const Spool *spool = &import->spool;
     remarks_warn_of_bad_rows(&spool->bad_rows);
+    if (spool->rows_ahead.count > 0) {
+        print_warning(sentence_format("skipped %s dated in the future, from %s",
+                                      display_amount_of(spool->rows_ahead.count, "row").text,
+                                      spool->rows_ahead.first.message)
+                          .text);
+    }
     note_runs(spool->shortened_count, "had an Elapsed longer than from Start to End, which counts");
     note_runs(spool->bills.made_free, "had no billing in AllocTRES, which is how Slurm shows 0");
     note_runs(spool->is_from_sacct ? spool->bills.with_only_cores : 0,
@@ -148,6 +168,16 @@ static ExitStatus send_batch(const Session *session, const Request *batch, Histo
     return EXIT_DONE;
 }
 
+/* Slurm puts its cluster's name in lower case, which must not become a second cluster. */
+static char *spell_cluster(const Status *status, char *name)
+{
+    const char *known = NULL;
+    for (size_t i = 0; i < status->n_clusters; i++) {
+        known = name_choose_spelling(name, known, status->clusters[i]->name);
+    }
+    return known != NULL ? (char *)known : name;
+}
+
 static ExitStatus send_batches(Import *import, Pass pass)
 {
     Spool *spool = &import->spool;
@@ -163,7 +193,8 @@ static ExitStatus send_batches(Import *import, Pass pass)
             status = session_fail(import->session, EXIT_REFUSED, &error);
             break;
         }
-        batch->cluster = import->request->cluster;
+        batch->cluster = spell_cluster(import->status, import->request->cluster);
+        batch->from_cluster = spell_cluster(import->status, batch->from_cluster);
         batch->replace = import->request->replace;
         batch->source = source.message;
         batch->import_id = import->totals.import_id;
@@ -219,21 +250,26 @@ static ExitStatus import_file(Import *import, const HistoryOptions *options)
     return status;
 }
 
-static ExitStatus ask_time(const Session *session, int64_t *time)
+static ExitStatus import_with_status(Import *import, HistoryOptions options)
 {
     Fairshare__V1__GetStatusRequest question = FAIRSHARE__V1__GET_STATUS_REQUEST__INIT;
     ProtobufCMessage *reply = NULL;
-    ExitStatus status = session_exchange(session, &question.base, &reply);
-    if (status == EXIT_DONE) {
-        *time = ((const Fairshare__V1__GetStatusResponse *)reply)->time;
-        fairshare_free(reply);
+    ExitStatus status = session_exchange(import->session, &question.base, &reply);
+    if (status != EXIT_DONE) {
+        return status;
     }
-    /* The latest jobs would be skipped, as dated ahead. */
-    if (status == EXIT_DONE && fairshare_warning(session->client) != NULL) {
+    const char *warning = fairshare_warning(import->session->client);
+    if (warning != NULL) {
+        /* The latest jobs would be skipped, as dated ahead. */
         Error error;
-        error_set(&error, ERROR_UNAVAILABLE, "%s", fairshare_warning(session->client));
-        return session_fail(session, EXIT_REFUSED, &error);
+        error_set(&error, ERROR_UNAVAILABLE, "%s", warning);
+        status = session_fail(import->session, EXIT_REFUSED, &error);
+    } else {
+        import->status = (const Status *)reply;
+        options.daemon_time = import->status->time;
+        status = import_file(import, &options);
     }
+    fairshare_free(reply);
     return status;
 }
 
@@ -264,11 +300,7 @@ static ExitStatus run_import(Session *session, const Command *command, Arguments
     }
     import.request =
         (const Request *)session_request(session, &arena, command->request, arguments->json);
-    ExitStatus status =
-        import.request != NULL ? ask_time(session, &options.daemon_time) : EXIT_USAGE;
-    if (status == EXIT_DONE) {
-        status = import_file(&import, &options);
-    }
+    ExitStatus status = import.request != NULL ? import_with_status(&import, options) : EXIT_USAGE;
     arena_free(&arena);
     return status;
 }

@@ -83,8 +83,8 @@ static ExitStatus run_import(Session *session, const Command *command, Arguments
         TreeFile file;
         Error error;
         if (tree_file_read(&file, &arena, path, cluster, &error)) {
-            ARRAY_SORT(file.notes, remarks_compare_lines);
-            remarks_print(path, "note: ", &file.notes);
+            ARRAY_SORT(file.notes.kept, remarks_compare_lines);
+            remarks_print(path, "note: ", &file.notes.kept);
             status = send_rows(session, request, path, &file);
         } else {
             status = session_fail(session, EXIT_REFUSED, &error);

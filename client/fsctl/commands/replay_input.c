@@ -60,7 +60,7 @@ static bool read_site(ReplayInput *input, Error *error)
 {
     SiteFile *file = &input->site_file;
     bool is_read = site_file_read(file, input->site_path, &input->trace, error);
-    remarks_print(input->site_path, "note: ", &file->csv.notes);
+    remarks_print(input->site_path, "note: ", &file->csv.notes.kept);
     remarks_print(input->site_path, "", &file->csv.problems);
     if (is_read) {
         note_idle_projects(file);
@@ -72,7 +72,7 @@ static bool read_values(ReplayInput *input, Error *error)
 {
     ValuesReport report = {0};
     bool is_read = values_file_read(&input->trace, input->values_path, &report, error);
-    remarks_print(input->values_path, "note: ", &report.notes);
+    remarks_print(input->values_path, "note: ", &report.notes.kept);
     remarks_print(input->values_path, "", &report.problems);
     values_report_free(&report);
     return is_read;

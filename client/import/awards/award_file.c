@@ -22,11 +22,13 @@ typedef struct {
     Registry known_projects; /* the parents, and those of which a row says something */
 } Reader;
 
-static void add_note(Reader *reader, const SheetRow *row, const char *what, const char *quoted)
+__attribute__((format(printf, 3, 4))) static void add_note(Reader *reader, const SheetRow *row,
+                                                           const char *format, ...)
 {
-    Error note;
-    error_set(&note, ERROR_NONE, "%s '%s'", what, quoted);
-    ARRAY_PUSH(reader->file->notes, remark_create(reader->format.arena, row->line, note.message));
+    va_list arguments;
+    va_start(arguments, format);
+    notes_add_from_list(&reader->file->notes, reader->format.arena, row->line, format, arguments);
+    va_end(arguments);
 }
 
 static bool find_header(Reader *reader, const char *text, Error *error)
@@ -72,15 +74,16 @@ static bool read_header(Reader *reader, Error *error)
     }
     for (const SheetRow *above = sheet->rows.items; above < row; above++) {
         if (strncasecmp(first_filled_cell(above), "sep=", 4) != 0) {
-            add_note(reader, above, "skipped the title", first_filled_cell(above));
+            add_note(reader, above, "skipped the title '%s'", first_filled_cell(above));
         }
     }
     for (size_t i = 0; i < header->width; i++) {
         if (header->fields[i] == FIELD_END) {
-            add_note(reader, row, "an award lasts to the end of its allocation year, in spite of",
+            add_note(reader, row,
+                     "an award lasts to the end of its allocation year, in spite of '%s'",
                      row->cells[i]);
         } else if (is_ignored(header->fields[i]) && row->cells[i][0] != '\0') {
-            add_note(reader, row, "ignored the column", row->cells[i]);
+            add_note(reader, row, "ignored the column '%s'", row->cells[i]);
         }
     }
     return true;
@@ -221,16 +224,15 @@ static void read_row(Reader *reader, const SheetRow *row)
     const char *name = header_cell(header, row, FIELD_PROJECT);
     const char *label = name[0] != '\0' ? name : first_filled_cell(row);
     if (sheet_is_total(label) || repeats_header(header, row)) {
-        add_note(reader, row, "skipped the row", label);
+        add_note(reader, row, "skipped the row '%s'", label);
         return;
     }
     Error error;
     size_t refusal = SIZE_MAX;
     bool is_clear = status_read(header, row, &refusal, &error);
     if (refusal != SIZE_MAX) {
-        error_set(&error, ERROR_NONE, "skipped '%s', since its %s is", label,
-                  header->row->cells[refusal]);
-        add_note(reader, row, error.message, row->cells[refusal]);
+        add_note(reader, row, "skipped '%s', since its %s is '%s'", label,
+                 header->row->cells[refusal], row->cells[refusal]);
         return;
     }
     Fairshare__V1__AwardRow *award = is_clear ? award_row_read(&reader->format, row, &error) : NULL;
@@ -277,6 +279,7 @@ bool award_file_read(AwardFile *file, Arena *arena, const char *path, Error *err
     Reader reader = {.file = file, .format.arena = arena};
     bool is_read = find_header(&reader, text, error) && read_header(&reader, error) &&
                    read_rows(&reader, error);
+    notes_finish(&file->notes, arena);
     registry_free(&reader.known_projects, NULL);
     award_list_free(&reader.awards);
     sheet_free(&reader.sheet);
@@ -299,5 +302,5 @@ void award_file_free(AwardFile *file)
     ARRAY_FREE(file->rows);
     ARRAY_FREE(file->stand_ins);
     ARRAY_FREE(file->problems);
-    ARRAY_FREE(file->notes);
+    notes_free(&file->notes);
 }

@@ -3,7 +3,7 @@
  * Nothing is guessed: a cell that could mean two things makes its row a problem. */
 #pragma once
 
-#include "client/sheets/remark.h"
+#include "client/sheets/notes.h"
 #include "lib/base/error.h"
 #include "lib/site/entity.h"
 #include "lib/units/units.h"
@@ -22,7 +22,7 @@ typedef struct {
     AwardRows rows;      /* the good ones */
     AwardRows stand_ins; /* the bare projects of bad rows, which good ones may have as parents */
     Remarks problems;    /* a file that has any must not be applied */
-    Remarks notes;       /* what was passed over */
+    Notes notes;         /* what was passed over */
     int year;            /* that the file names for its awards without a date, or 0 */
     Registry ends;       /* of AwardEnd */
 } AwardFile;

@@ -23,7 +23,7 @@ typedef struct {
     void *context;
 } RunSink;
 
-/* The rows that could not be read. Empty when zeroed. */
+/* Rows that were skipped for a fault. Empty when zeroed. */
 typedef struct {
     int64_t count;
     Error first; /* with its line */

@@ -70,7 +70,7 @@ static const char *reason_to_skip(const SacctReader *reader, const SacctFields *
 {
     const char *cluster = reader->options.cluster;
     if (cluster != NULL && !fields->is_cut[SACCT_CLUSTER] &&
-        strcmp(fields->text[SACCT_CLUSTER], cluster) != 0) {
+        !name_equals_ignoring_case(fields->text[SACCT_CLUSTER], cluster)) {
         return "of another cluster";
     }
     if (state_is(fields, "PENDING")) {
@@ -159,7 +159,8 @@ static bool note_cluster(SacctReader *reader, const SacctFields *fields, Error *
         error_set(error, ERROR_INVALID_ARGUMENT, "it lacks the columns Cluster");
         return sacct_advise(error);
     }
-    reader->has_met_cluster |= wanted != NULL && strcmp(fields->text[SACCT_CLUSTER], wanted) == 0;
+    reader->has_met_cluster |=
+        wanted != NULL && name_equals_ignoring_case(fields->text[SACCT_CLUSTER], wanted);
     return true;
 }
 

@@ -173,8 +173,8 @@ static bool split_separated(const SacctLayout *layout, char *line, SacctFields *
     size_t wanted = layout->columns.count;
     if (count < wanted) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "it has %zu fields for %zu columns: it is cut short, or is no job", count,
-                    wanted);
+                    "it has %zu field%s for %zu columns: it is cut short, or is no job", count,
+                    count == 1 ? "" : "s", wanted);
     }
     if (count > wanted || strchr(line, '\n') != NULL) {
         char *found[SACCT_FIELD_COUNT] = {0};

@@ -81,7 +81,8 @@ static bool skip_if_need_be(Filler *filler, const RunLine *line)
         error_set(&reason, ERROR_NONE,
                   "it is dated over a day ahead of the daemon's time, %s; check both clocks",
                   units_format_time(now).text);
-        skip_bad_row(filler, run->line, reason.message);
+        bad_rows_add(&filler->spool->rows_ahead, run->line, reason.message);
+        history_totals_skip(filler->totals, reason.message, 1, run->line);
     } else {
         return false;
     }
@@ -155,6 +156,10 @@ static bool read_runs(Filler *filler, Lines *lines, Error *error)
         error_set(error, ERROR_INVALID_ARGUMENT, "no run can be read: %s",
                   spool->bad_rows.first.message);
         return spool->is_from_sacct && sacct_advise(error);
+    }
+    if (spool->run_count == 0 && spool->rows_ahead.count > 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "no run can be taken: %s",
+                    spool->rows_ahead.first.message);
     }
     guess_capacities(filler, cores);
     return (filler->batch.count == 0 && spool->batch_count > 0) || write_batch(filler, error);

@@ -27,6 +27,7 @@ typedef struct {
     Resizes resizes;
     SlurmBills bills; /* made_free is of the batches read since the first */
     BadRows bad_rows;
+    BadRows rows_ahead;      /* of the daemon's time */
     int64_t shortened_count; /* as in RunLine */
     bool is_from_sacct;
 } Spool;

@@ -92,8 +92,8 @@ bool swf_read_fields(char *line, int64_t fields[SWF_FIELD_COUNT], Error *error)
     }
     return count == SWF_FIELD_COUNT ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
-                "it has %zu fields; a job in the Standard Workload Format has %d", count,
-                SWF_FIELD_COUNT);
+                "it has %zu field%s; a job in the Standard Workload Format has %d", count,
+                count == 1 ? "" : "s", SWF_FIELD_COUNT);
 }
 
 ShortText swf_user_name(const int64_t fields[SWF_FIELD_COUNT])

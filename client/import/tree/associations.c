@@ -33,7 +33,8 @@ static bool choose_cluster(const Associations *associations, const char **cluste
     const char *first = associations->items[0].cluster;
     for (size_t i = 0; i < associations->count; i++) {
         const char *name = associations->items[i].cluster;
-        if (*cluster != NULL && strcmp(name, *cluster) == 0) {
+        if (*cluster != NULL && name_equals_ignoring_case(name, *cluster)) {
+            *cluster = name;
             return true;
         }
         if (*cluster == NULL && strcmp(name, first) != 0) {

@@ -12,7 +12,6 @@
 
 enum {
     FILE_MIB_MAX = 32,
-    LIKE_NOTES_MAX = 10,
 };
 
 void tree_file_add_problem(TreeFile *file, int line, const Error *error)
@@ -20,44 +19,12 @@ void tree_file_add_problem(TreeFile *file, int line, const Error *error)
     ARRAY_PUSH(file->problems, remark_create(file->arena, line, error->message));
 }
 
-static NoteKind *kind_of_note(TreeFile *file, const char *format)
-{
-    size_t position = 0;
-    while (position < file->note_kinds.count && file->note_kinds.items[position].format != format) {
-        position++;
-    }
-    if (position == file->note_kinds.count) {
-        ARRAY_PUSH(file->note_kinds, ((NoteKind){.format = format}));
-    }
-    return &file->note_kinds.items[position];
-}
-
 void tree_file_add_note(TreeFile *file, int line, const char *format, ...)
 {
-    NoteKind *kind = kind_of_note(file, format);
-    if (++kind->count > LIKE_NOTES_MAX) {
-        return;
-    }
-    Error printable;
     va_list arguments;
     va_start(arguments, format);
-    error_set_from_list(&printable, ERROR_NONE, format, arguments);
+    notes_add_from_list(&file->notes, file->arena, line, format, arguments);
     va_end(arguments);
-    kind->last_kept = remark_create(file->arena, line, printable.message);
-    ARRAY_PUSH(file->notes, kind->last_kept);
-}
-
-static void count_dropped_notes(TreeFile *file)
-{
-    for (size_t i = 0; i < file->note_kinds.count; i++) {
-        const NoteKind *kind = &file->note_kinds.items[i];
-        if (kind->count > LIKE_NOTES_MAX) {
-            Error longer;
-            error_set(&longer, ERROR_NONE, "%s (and %s more like this)", kind->last_kept->message,
-                      units_format_count((int64_t)(kind->count - LIKE_NOTES_MAX)).text);
-            kind->last_kept->message = arena_copy_text(file->arena, longer.message);
-        }
-    }
 }
 
 void tree_file_leave_setting(TreeFile *file, const char *name)
@@ -129,7 +96,7 @@ static bool read_text(TreeFile *file, char *text, const char *cluster, Error *er
     }
     is_read = is_read && associations_to_rows(file, &associations, cluster, error);
     ARRAY_FREE(associations);
-    count_dropped_notes(file);
+    notes_finish(&file->notes, file->arena);
     return is_read && (file->rows.count + file->problems.count > 0 ||
                        FAIL(error, ERROR_INVALID_ARGUMENT, "it has no projects and no users"));
 }
@@ -148,6 +115,5 @@ void tree_file_free(TreeFile *file)
 {
     ARRAY_FREE(file->rows);
     ARRAY_FREE(file->problems);
-    ARRAY_FREE(file->notes);
-    ARRAY_FREE(file->note_kinds);
+    notes_free(&file->notes);
 }

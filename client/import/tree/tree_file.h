@@ -3,24 +3,16 @@
 
 #include <fairshare/v1/import.pb-c.h>
 
-#include "client/sheets/remark.h"
+#include "client/sheets/notes.h"
 #include "lib/base/amount.h"
 #include "lib/base/error.h"
-
-/* The notes that were made from one format. */
-typedef struct {
-    const char *format;
-    size_t count;
-    Fairshare__V1__RowProblem *last_kept;
-} NoteKind;
 
 /* Everything but the lists themselves lives in the arena. */
 typedef struct {
     Arena *arena;
     ARRAY(Fairshare__V1__TreeRow *) rows;
-    Remarks problems; /* a file that has any must not be applied */
-    Remarks notes;    /* what was skipped, or could not be taken as it is */
-    ARRAY(NoteKind) note_kinds;
+    Remarks problems;        /* a file that has any must not be applied */
+    Notes notes;             /* what was skipped, or could not be taken as it is */
     char left_settings[256]; /* as " MaxJobs, QOS,", with as many as fit */
 } TreeFile;
 

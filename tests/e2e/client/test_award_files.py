@@ -312,6 +312,13 @@ def test_an_award_that_has_ended_is_not_entered_for_today(daemon):
     assert [balance["project"] for balance in daemon.json("balance")["balances"]] == ["chem"]
 
 
+def test_notes_of_one_kind_are_counted_after_the_first_few(importer):
+    titles = ",".join(f"x{number}" for number in range(3000))
+    notes = importer.run(f"Awards\nproject,award,{titles}\nchem,5\n").stderr.splitlines()
+    assert len(notes) == 11 and "skipped the title" in notes[0]
+    assert notes[-1].endswith("ignored the column 'x9' (and 2,990 more like this)")
+
+
 def test_a_very_wide_file_is_read(importer):
     """Work for each pair of a row and a column would be billions of steps."""
     titles = ",".join(f"c{number}" for number in range(50_000))

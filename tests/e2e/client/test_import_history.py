@@ -90,7 +90,7 @@ def test_a_refused_file_changes_nothing(site):
     many = HEADER + "".join(map(line, range(5001)))
     for text, cause in [
         (many + line(2, partition="far"), "line 5003: partition 'far' is of the cluster 'west'"),
-        (HEADER + line("x", START + 10**6), "no run can be read: line 2: it is dated"),
+        (HEADER + line("x", START + 10**6), "no run can be taken: line 2: it is dated"),
         (fixed.replace("physics", "physic+"), "Account 'physic+' is truncated; run: SLURM"),
         (line(1), "with --columns"),
         ("$ sacct -a\n" + good, "nor like the Standard Workload Format"),
@@ -174,6 +174,21 @@ def test_jobs_go_to_the_cluster_that_the_file_names(daemon):
     assert clusters_of_jobs(daemon) == ["east", "west", "west"]
 
 
+@pytest.mark.parametrize("options", ["", "--cluster lab", "--from-cluster LAB"])
+def test_a_cluster_is_found_in_any_letter_case(daemon, options):
+    daemon.fsctl("partition add batch --cluster LAB --cores 4")
+    load(daemon, "Cluster|" + HEADER + "lab|" + line(1, partition="new"), options)
+    assert clusters_of_jobs(daemon) == ["LAB"]
+
+
+def test_a_correction_is_told_apart_from_what_was_added(site):
+    added = load(site, HEADER + line(1, tres="cpu=1,billing=720")).stdout
+    assert "Added 1 run of 2.00 core-hours" in added
+    corrected = load(site, HEADER + line(1, tres="cpu=1,billing=180"), "--replace").stdout
+    assert "Added 0 runs, 0 projects and 0 members\nCorrected 1 known run\n" in corrected
+    assert "the usage went down by 1.50 core-hours" in corrected
+
+
 def test_a_cluster_that_was_never_named_takes_any_jobs(site):
     load(site, "Cluster|" + HEADER + "east|" + line(1))
     assert clusters_of_jobs(site) == ["default"]
@@ -223,6 +238,15 @@ def test_replay_and_compare_take_sacct_output(tmp_path):
         last = out.read_text().splitlines()[2:]
         assert last == [f"8,{START - 95},{second_start},{second_start + 10},3"]
     assert "fifo" in run_fsctl("compare", "-", input=text).stdout
+
+
+@pytest.mark.parametrize("options", [[], ["--through-daemon"]])
+def test_a_replay_charges_slurms_billing(options):
+    costly = line(1, START - 100, "cpu=1,billing=50", owner="ada|physics")
+    cheap = [line(number, START - 99, owner="bo|biology") for number in (2, 3)]
+    text = HEADER + costly + "".join(cheap)
+    replay = run_fsctl("--json", "replay", "-", "--cores", 1, *options, input=text)
+    assert [project["usage"] for project in json.loads(replay.stdout)["projects"]] == [500, 20]
 
 
 def test_jobs_of_the_root_account_are_billed(daemon):

@@ -69,14 +69,15 @@ def test_odd_rows_are_skipped_each_with_its_reason(importer):
         row(10).replace("ann", "a\033n"): "control character",
         row(""): "no JobID",
         row(11)[:12] + "\n": "4 fields for 8 columns",
-        "sacct: error: Connection timed out\n": "1 fields for 8 columns",
+        "sacct: error: Connection timed out\n": "1 field for 8 columns",
         row(12).replace("ann", "a|n"): "do not fit",
     }
     reasons = importer.skipped(HEADER + row(1) + "".join(odd) + row(13))
     assert list(reasons) == list(range(3, 3 + len(odd)))
     assert all(part in reason for part, reason in zip(odd.values(), reasons.values()))
     assert [run.id for run in importer.runs] == ["1", "13"]
-    assert f"skipped {len(odd)} rows that cannot be read, from line 3" in importer.notes
+    assert f"skipped {len(odd) - 1} rows that cannot be read, from line 3" in importer.notes
+    assert "skipped 1 row dated in the future, from line 6" in importer.notes
 
 
 def test_the_reasons_do_not_grow_with_the_file(importer):

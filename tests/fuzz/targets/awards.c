@@ -23,9 +23,9 @@ static bool test_import(const Input *input)
         check_rows(&file.rows);
         check_rows(&file.stand_ins);
         require_remarks(file.problems.items, file.problems.count);
-        require_remarks(file.notes.items, file.notes.count);
+        require_remarks(file.notes.kept.items, file.notes.kept.count);
         REQUIRE(file.stand_ins.count <= file.problems.count);
-        REQUIRE(file.rows.count + file.problems.count + file.notes.count > 0);
+        REQUIRE(file.rows.count + file.problems.count + file.notes.kept.count > 0);
     }
     bool has_rows = file.rows.count > 0;
     award_file_free(&file);

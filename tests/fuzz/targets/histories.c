@@ -85,7 +85,7 @@ static void test_values(const Input *input)
         REQUIRE((trace.jobs.items[1].value == NULL) == (trace.jobs.items[2].value == NULL));
     }
     require_remarks(report.problems.items, report.problems.count);
-    require_remarks(report.notes.items, report.notes.count);
+    require_remarks(report.notes.kept.items, report.notes.kept.count);
     values_report_free(&report);
     trace_free(&trace);
 }

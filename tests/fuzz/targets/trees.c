@@ -25,7 +25,7 @@ static void test_cluster(const Input *input, const char *cluster)
             check_row(file.rows.items[i]);
         }
         require_remarks(file.problems.items, file.problems.count);
-        require_remarks(file.notes.items, file.notes.count);
+        require_remarks(file.notes.kept.items, file.notes.kept.count);
     }
     tree_file_free(&file);
     arena_free(&arena);
