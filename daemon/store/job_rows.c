@@ -173,7 +173,7 @@ JobList live_jobs_read(Database *database, const Engine *engine)
         Job *job = read_job(&query, engine);
         job->waiting_since = query_integer(&query);
         job->report_time = query_integer(&query);
-        job->sync_id = query_integer(&query);
+        job->sync_id = (uint32_t)query_integer(&query);
         if (job_has_ended(job)) {
             database_fail_damaged(database, "a live job has ended");
         }

@@ -44,8 +44,6 @@ typedef struct Job {
     int64_t submit_time;
     int64_t serial; /* the order of arrival, from 1 */
     Seat seat;
-    JobState state;
-    uint32_t timer_slot; /* from 1 in the engine's timers, or 0 */
     Node *membership;
     Partition *partition;
 
@@ -64,7 +62,8 @@ typedef struct Job {
     int64_t waiting_since; /* when it last became pending, or had a hold or not_before changed */
 
     int64_t report_time; /* when the resource manager last changed it, or named it in a sync */
-    int64_t sync_id;     /* of the cluster's latest sync then */
+    uint32_t sync_id;    /* of the cluster's latest sync then; only its low bits, to save room */
+    uint32_t timer_slot; /* from 1 in the engine's timers, or 0 */
 
     struct Job *prev; /* these four are the job table's */
     struct Job *next;
@@ -72,6 +71,7 @@ typedef struct Job {
     uint32_t id_hash;
 
     uint8_t priority;
+    JobState state : 4;
     bool held : 1;
     bool expedited : 1;
     bool is_imported : 1;        /* no event has submitted it */

@@ -19,13 +19,18 @@ int64_t sync_begin(Engine *engine, Cluster *cluster)
     return cluster->sync_id;
 }
 
+static bool was_named_in(const Job *job, int64_t sync_id)
+{
+    return job->sync_id == (uint32_t)sync_id;
+}
+
 void sync_note_report(Engine *engine, Job *job)
 {
     const Cluster *cluster = job->cluster;
-    bool is_first_mention = cluster->sync_open && job->sync_id != cluster->sync_id;
+    bool is_first_mention = cluster->sync_open && !was_named_in(job, cluster->sync_id);
     if (job->unsaved || (is_first_mention && !job_has_ended(job))) {
         job->report_time = engine->now;
-        job->sync_id = cluster->sync_id;
+        job->sync_id = (uint32_t)cluster->sync_id;
         changes_note_job(&engine->changes, job);
     }
 }
@@ -34,7 +39,7 @@ void sync_note_report(Engine *engine, Job *job)
 static int64_t last_known_alive(const Job *job)
 {
     const Cluster *cluster = job->cluster;
-    bool was_named = job->sync_id == cluster->sync_id - 1;
+    bool was_named = was_named_in(job, cluster->sync_id - 1);
     return amount_max(was_named ? cluster->sync_heard_time : cluster->catch_up_time,
                       job->report_time);
 }
@@ -47,7 +52,7 @@ bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, 
                     cluster->entity.name);
     }
     for (Job *job = cluster->jobs.first; cluster->sync_open && job != NULL; job = job->next) {
-        if (job->sync_id != sync_id) {
+        if (!was_named_in(job, sync_id)) {
             ARRAY_PUSH(*lost, job);
         }
     }
