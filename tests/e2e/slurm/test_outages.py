@@ -150,6 +150,7 @@ def test_refused_runs_are_billed_after_slurm_forgets_them(slurm, accounts, new_d
         finally:
             slurm.restart("slurmdbd")
         eventually(count_unbilled, left - 1)
+        bridge.kill()  # libslurm leaks a failed connection, which a sanitizer would report
     finally:
         print(bridge.log())
         if bridge.process is not None:
