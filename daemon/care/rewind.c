@@ -28,7 +28,7 @@ static void add_decayed_usage(Database *database, const Engine *engine)
         int64_t refunded_until = query_integer(&runs);
         Run *run = query_settled_run(&runs, engine, serial);
         if (!database->failed) {
-            decayed_usage_add_run(run, run->end_time, run_usage(run, run->end_time));
+            decayed_usage_add_run(run, run->end_time, run_total_usage(run));
             decayed_usage_add_run(run, refunded_until, -refunded);
         }
         run_free(run);

@@ -130,7 +130,7 @@ static void limit_refund(Database *database, int64_t serial, const Run *run, int
                                         "WHERE job = ?1 AND run = ?2");
     query_bind(&query, serial);
     query_bind(&query, run->number);
-    query_bind(&query, old_usage - run_usage(run, run->end_time));
+    query_bind(&query, old_usage - run_total_usage(run));
     query_bind(&query, run->end_time);
     query_run(&query);
 }
@@ -150,7 +150,7 @@ static void settle_again(const Rewind *rewind, Query *row)
     Query update = query_begin(database, "UPDATE settlements SET run_time = ?, usage = ? "
                                          "WHERE job = ? AND run = ? AND revision = ?");
     query_bind(&update, run_seconds(run, run->end_time));
-    query_bind(&update, run_usage(run, run->end_time));
+    query_bind(&update, run_total_usage(run));
     query_bind(&update, serial);
     query_bind(&update, run->number);
     query_bind(&update, run->revision);

@@ -22,7 +22,7 @@ bool handle_list_imports(Call *call)
 
 static int64_t usage_of(const Run *run)
 {
-    return run != NULL ? run_usage(run, run->end_time) : 0;
+    return run != NULL ? run_total_usage(run) : 0;
 }
 
 static void undo_run(const Call *call, JobHistory *history, Run *run)

@@ -86,7 +86,7 @@ static void insert_run(Database *database, Run *run, const PayerColumns *payer)
     query_bind(&query, run->end_time);
     query_bind(&query, run_seconds(run, run->end_time));
     query_bind_width(&query, run->width);
-    query_bind(&query, run_usage(run, run->end_time));
+    query_bind(&query, run_total_usage(run));
     query_bind_payer(&query, payer);
     query_bind(&query, run->partition->entity.id);
     query_run(&query);

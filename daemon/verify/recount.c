@@ -69,7 +69,7 @@ static void check_run(const Recount *recount, Query *query, int64_t serial, cons
     int64_t run_time = query_integer(query);
     int64_t usage = query_integer(query);
     if (!is_possible_run(recount, run) || run_time != run_seconds(run, run->end_time) ||
-        usage != run_usage(run, run->end_time)) {
+        usage != run_total_usage(run)) {
         Error text;
         error_set(&text, ERROR_NONE,
                   "the times, width and usage of run %" PRId64 " of job number %" PRId64

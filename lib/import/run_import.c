@@ -22,11 +22,6 @@ typedef struct {
     ImportVerdict verdict;
 } Merge;
 
-static int64_t usage_of(const Run *run)
-{
-    return run_usage(run, run->end_time);
-}
-
 static int64_t suspended_seconds(const PastRun *record)
 {
     return record->end_time - record->start_time - record->run_time;
@@ -82,7 +77,7 @@ static bool stands_alone(const Run *run)
 /* All that it used has been given back. */
 static bool is_free(const Run *run)
 {
-    return run->is_refunded && run->refund >= usage_of(run);
+    return run->is_refunded && run->refund >= run_total_usage(run);
 }
 
 static int rank_as_survivor(const Run *run, const Run *report)
@@ -411,10 +406,10 @@ static ImportVerdict judge_merged(const Merge *merge)
         bool differs = !merge->replaces && would_differ(merge);
         return (ImportVerdict){.effect = differs ? IMPORTED_DIFFERENT : IMPORTED_KNOWN};
     }
-    int64_t usage =
-        usage_of(merge->merged) - (known->outcome != OUTCOME_NONE ? usage_of(known) : 0);
+    int64_t usage = run_total_usage(merge->merged) -
+                    (known->outcome != OUTCOME_NONE ? run_total_usage(known) : 0);
     for (size_t i = 0; i < merge->parts.count; i++) {
-        usage = amount_add(usage, -usage_of(merge->parts.items[i]));
+        usage = amount_add(usage, -run_total_usage(merge->parts.items[i]));
     }
     return (ImportVerdict){IMPORTED_CORRECTION, usage};
 }
@@ -427,7 +422,7 @@ static Merge work_out(const JobHistory *history, const PastRun *record, const Ru
     const Run *known = merge.known;
     if (known == NULL) {
         end_before_next(&merge, merge.report);
-        merge.verdict = (ImportVerdict){IMPORTED_NEW, usage_of(merge.report)};
+        merge.verdict = (ImportVerdict){IMPORTED_NEW, run_total_usage(merge.report)};
     } else if (known->outcome == OUTCOME_NONE && record->outcome == OUTCOME_LOST) {
         merge.verdict.effect = IMPORTED_KNOWN;
     } else if (is_conflict(&merge)) {

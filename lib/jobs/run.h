@@ -109,6 +109,12 @@ int64_t run_seconds(const Run *run, int64_t time);
 int64_t run_usage(const Run *run, int64_t time);
 int64_t run_usage_within(const Run *run, Span span);
 
+/* All the usage of a run that has ended. */
+static inline int64_t run_total_usage(const Run *run)
+{
+    return run_usage(run, run->end_time);
+}
+
 /* When a run that is not suspended will have lasted `time_limit`. */
 int64_t run_time_of_limit(const Run *run, int64_t time_limit);
 

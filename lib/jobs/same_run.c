@@ -186,10 +186,11 @@ ZoneShift same_run_in_other_zone(const JobHistory *history, const Run *report)
             submissions_differ_by(history, known, report, 0)) {
             return (ZoneShift){0};
         }
-        if (shift_by_offsets(known, report) != 0) {
-            by_offsets = (ZoneShift){known, shift_by_offsets(known, report)};
+        int64_t seconds = shift_by_offsets(known, report);
+        if (seconds != 0) {
+            by_offsets = (ZoneShift){known, seconds};
         }
-        int64_t seconds = shift_by_likeness(history, known, report);
+        seconds = shift_by_likeness(history, known, report);
         if (seconds != 0 && !is_look_alike(history, known, report)) {
             by_likeness = (ZoneShift){known, seconds};
         }

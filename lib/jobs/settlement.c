@@ -5,20 +5,15 @@
 #include "lib/ledger/refund.h"
 #include "lib/tree/decayed_usage.h"
 
-static int64_t usage_of(const Run *run)
-{
-    return run != NULL ? run_usage(run, run->end_time) : 0;
-}
-
 static void take_out(Engine *engine, const Run *run)
 {
-    decayed_usage_add_run(run, run->end_time, -usage_of(run));
+    decayed_usage_add_run(run, run->end_time, -run_total_usage(run));
     posting_take_back(engine, run);
 }
 
 static void put_in(Engine *engine, Run *run)
 {
-    decayed_usage_add_run(run, run->end_time, usage_of(run));
+    decayed_usage_add_run(run, run->end_time, run_total_usage(run));
     posting_settle(engine, run);
 }
 
@@ -26,13 +21,13 @@ static void put_in(Engine *engine, Run *run)
 static void charge_difference(Engine *engine, const Run *before, const Run *after,
                               bool moves_values)
 {
-    int64_t taken = usage_of(before);
+    int64_t taken = before != NULL ? run_total_usage(before) : 0;
     if (before != NULL && (after == NULL || !lineage_equal(&before->lineage, &after->lineage))) {
         lineage_charge(engine, &before->lineage, moves_values ? -taken : 0, -taken);
         taken = 0;
     }
     if (after != NULL) {
-        int64_t added = usage_of(after) - taken;
+        int64_t added = run_total_usage(after) - taken;
         lineage_charge(engine, &after->lineage, moves_values ? added : 0, added);
     }
 }
@@ -84,7 +79,8 @@ static void record(Engine *engine, Settlement settlement)
 void settlement_close(Engine *engine, Run *run, int64_t paid)
 {
     bool had_postings = run->posted.count > 0;
-    lineage_charge(engine, &run->lineage, usage_of(run) - paid, usage_of(run));
+    int64_t usage = run_total_usage(run);
+    lineage_charge(engine, &run->lineage, usage - paid, usage);
     put_in(engine, run);
     record(engine, (Settlement){.run = run, .had_postings = had_postings});
 }

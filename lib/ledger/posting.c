@@ -74,7 +74,7 @@ void posting_settle(Engine *engine, Run *run)
     const Calendar *calendar = &domain_of(&run->lineage)->calendar;
     Month last = calendar_month(calendar, run->end_time);
     if (run->posted.count == 0 && last == calendar_month(calendar, run->start_time)) {
-        posting_add(engine, &run->lineage, (MonthUsage){last, run_usage(run, run->end_time), 0});
+        posting_add(engine, &run->lineage, (MonthUsage){last, run_total_usage(run), 0});
         return;
     }
     if (run->posted.count > 0) {
