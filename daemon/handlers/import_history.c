@@ -165,7 +165,18 @@ static bool has_unsaved_job(const Importer *importer, const JobHistory *history)
     return false;
 }
 
-static JobHistory read_history(const Importer *importer, const PastRun *run, const RunPlace *place)
+static bool is_new_to(JobHistory *history, const PastRun *run, RunPlace *place)
+{
+    if (history->jobs.count == 0) {
+        return true;
+    }
+    RunMerge *merge = run_import_prepare(history, run, place, false);
+    bool is_new = run_import_verdict(merge).effect == IMPORTED_NEW;
+    run_import_free(merge);
+    return is_new;
+}
+
+static JobHistory read_history(const Importer *importer, const PastRun *run, RunPlace *place)
 {
     const Engine *engine = importer->call->engine;
     JobHistory history = {0};
@@ -176,15 +187,14 @@ static JobHistory read_history(const Importer *importer, const PastRun *run, con
     }
     history.import_id = importer->import_id;
     if (past_run_lacks_an_id(run) && place->cluster != NULL && place->membership != NULL &&
-        (history.jobs.count == 0 ||
-         run_import_judge(&history, run, place, false).effect == IMPORTED_NEW)) {
+        is_new_to(&history, run, place)) {
         job_history_add_twin(&history, importer->database, engine, run, place);
     }
     return history;
 }
 
 /* Saving only when a look-up needs it writes each account once, and not once a run. */
-static JobHistory load_history(Importer *importer, const PastRun *run, const RunPlace *place)
+static JobHistory load_history(Importer *importer, const PastRun *run, RunPlace *place)
 {
     if (json_object_get(importer->unsaved_ids, run->id) != NULL ||
         json_object_get(importer->unsaved_ids, run->raw_id) != NULL) {
@@ -214,13 +224,12 @@ static void mark_domains_owed(Importer *importer, size_t first)
     }
 }
 
-static void apply_run(Importer *importer, JobHistory *history, const PastRun *run, RunPlace *place)
+static void apply_run(Importer *importer, JobHistory *history, const PastRun *run, RunMerge *merge)
 {
     Engine *engine = importer->call->engine;
-    const Request *request = importer->call->request;
     size_t settled_before = engine->changes.settlements.count;
     job_history_open(history, engine);
-    run_import_apply(history, run, place, request->replace);
+    run_import_apply(merge);
     mark_domains_owed(importer, settled_before);
     for (size_t i = 0; i < history->jobs.count; i++) {
         json_object_set_new(importer->unsaved_ids, history->jobs.items[i]->id, json_true());
@@ -231,7 +240,7 @@ static void apply_run(Importer *importer, JobHistory *history, const PastRun *ru
     }
 }
 
-static JobHistory *trial_history(Importer *importer, const PastRun *run, const RunPlace *place)
+static JobHistory *trial_history(Importer *importer, const PastRun *run, RunPlace *place)
 {
     Registry *all = &importer->trial_histories;
     TrialHistory *trial = name_find(&all->names, run->id);
@@ -247,13 +256,11 @@ static void release_trial(void *entity)
     job_history_free(&((TrialHistory *)entity)->history);
 }
 
-static void pretend_run(Importer *importer, JobHistory *history, const PastRun *run,
-                        const RunPlace *place)
+static void pretend_run(Importer *importer, const PastRun *run, RunMerge *merge)
 {
-    const Request *request = importer->call->request;
     Registry *users = &importer->trial_users;
     Node *user = registry_ensure(users, &users->names, ENTITY_MEMBERSHIP, run->user, sizeof(*user));
-    run_import_pretend(history, run, place, request->replace, user);
+    run_import_pretend(merge, user);
 }
 
 /* Taken for a new run, an archived one would be billed twice. */
@@ -312,7 +319,8 @@ static void import_run(Importer *importer, const Fairshare__V1__PastRun *message
     past_run_locate(call->engine, &run, &place, call->error);
     JobHistory loaded = request->dry_run ? (JobHistory){0} : load_history(importer, &run, &place);
     JobHistory *history = request->dry_run ? trial_history(importer, &run, &place) : &loaded;
-    ImportVerdict verdict = run_import_judge(history, &run, &place, request->replace);
+    RunMerge *merge = run_import_prepare(history, &run, &place, request->replace);
+    ImportVerdict verdict = run_import_verdict(merge);
     bool changes_bill = verdict.effect == IMPORTED_NEW || verdict.effect == IMPORTED_CORRECTION;
     if (changes_bill && may_be_archived(importer, &run, &place)) {
         skip(call, "began in the time that has been archived", message->line);
@@ -326,11 +334,12 @@ static void import_run(Importer *importer, const Fairshare__V1__PastRun *message
             note_new_names(importer, &run, &place);
         }
         if (request->dry_run) {
-            pretend_run(importer, history, &run, &place);
+            pretend_run(importer, &run, merge);
         } else {
-            apply_run(importer, history, &run, &place);
+            apply_run(importer, history, &run, merge);
         }
     }
+    run_import_free(merge);
     job_history_free(&loaded);
 }
 

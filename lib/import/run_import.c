@@ -6,11 +6,10 @@
 #include "lib/jobs/settlement.h"
 #include "lib/ledger/refund.h"
 
-/* What importing one record comes to. */
-typedef struct {
-    const JobHistory *history;
+struct RunMerge {
+    JobHistory *history;
     const PastRun *record;
-    const RunPlace *place;
+    RunPlace *place;
     bool replaces;
 
     Run *report;     /* the record as a run without a job; owned */
@@ -20,7 +19,7 @@ typedef struct {
     Run *twin;       /* the one of these that is a copy in another zone, or NULL */
     Run *merged;     /* a draft of `known` that has all of these; owned */
     ImportVerdict verdict;
-} Merge;
+};
 
 static int64_t suspended_seconds(const PastRun *record)
 {
@@ -94,7 +93,7 @@ static int rank_as_survivor(const Run *run, const Run *report)
     return run_assumes(run, ASSUMED_NUMBER) ? 1 : 2;
 }
 
-static void add_match(Merge *merge, Run *run)
+static void add_match(RunMerge *merge, Run *run)
 {
     if (merge->known == NULL) {
         merge->known = run;
@@ -109,7 +108,7 @@ static void add_match(Merge *merge, Run *run)
 
 /* The one known run that is the report in another zone, besides any with its own times. With more
  * than one, they are the runs of a job that recurs. */
-static Run *find_only_twin(const Merge *merge)
+static Run *find_only_twin(const RunMerge *merge)
 {
     Run *twin = NULL;
     size_t count = 0;
@@ -124,7 +123,7 @@ static Run *find_only_twin(const Merge *merge)
 }
 
 /* A second copy of a run that has been refunded costs nothing, and stays as it is. */
-static void pass_over_free_copies(Merge *merge)
+static void pass_over_free_copies(RunMerge *merge)
 {
     for (size_t i = merge->parts.count; i > 0; i--) {
         const Run *part = merge->parts.items[i - 1];
@@ -134,7 +133,7 @@ static void pass_over_free_copies(Merge *merge)
     }
 }
 
-static void find_matches(Merge *merge)
+static void find_matches(RunMerge *merge)
 {
     const JobHistory *history = merge->history;
     merge->shift = same_run_in_other_zone(history, merge->report);
@@ -156,7 +155,7 @@ static void find_matches(Merge *merge)
     pass_over_free_copies(merge);
 }
 
-static bool is_at_odds(const Merge *merge, const Run *run)
+static bool is_at_odds(const RunMerge *merge, const Run *run)
 {
     const Run *report = merge->report;
     bool has_other_size =
@@ -166,7 +165,7 @@ static bool is_at_odds(const Merge *merge, const Run *run)
            !name_equals_ignoring_case(job_user(run->job), merge->record->user);
 }
 
-static bool is_conflict(const Merge *merge)
+static bool is_conflict(const RunMerge *merge)
 {
     /* Without the run's end, too little shows that the report is in another zone. */
     const Run *shifted = merge->shift.run;
@@ -189,7 +188,7 @@ static bool is_conflict(const Merge *merge)
 
 /* `sacct --truncate` cuts runs off at the ends of its window, which mostly are midnights. Such a
  * time must not replace one that is assumed, and is hours away. */
-static bool looks_cut_off(const Merge *merge, int64_t time, int64_t seconds_lost)
+static bool looks_cut_off(const RunMerge *merge, int64_t time, int64_t seconds_lost)
 {
     if (seconds_lost <= SECONDS_PER_HOUR || merge->replaces) {
         return false;
@@ -205,7 +204,7 @@ static bool looks_cut_off(const Merge *merge, int64_t time, int64_t seconds_lost
     return calendar_day_start(calendar, calendar_day(calendar, time)) == time;
 }
 
-static void merge_start(const Merge *merge)
+static void merge_start(const RunMerge *merge)
 {
     Run *run = merge->merged;
     int64_t time = merge->report->start_time;
@@ -218,7 +217,7 @@ static void merge_start(const Merge *merge)
     }
 }
 
-static void merge_end(const Merge *merge)
+static void merge_end(const RunMerge *merge)
 {
     Run *run = merge->merged;
     const Run *report = merge->report;
@@ -236,7 +235,7 @@ static void merge_end(const Merge *merge)
 }
 
 /* A record without suspended time may just not know of it, so that takes none away. */
-static void merge_suspensions(const Merge *merge)
+static void merge_suspensions(const RunMerge *merge)
 {
     Run *run = merge->merged;
     Span window = {merge->report->start_time, merge->report->end_time};
@@ -261,7 +260,7 @@ static void merge_suspensions(const Merge *merge)
     }
 }
 
-static void merge_size(const Merge *merge, BillingTerms *terms)
+static void merge_size(const RunMerge *merge, BillingTerms *terms)
 {
     const Run *report = merge->report;
     Run *run = merge->merged;
@@ -283,7 +282,7 @@ static void merge_size(const Merge *merge, BillingTerms *terms)
 }
 
 /* Whether the report states what the run only assumes. If so, the run no longer does. */
-static bool settles(const Merge *merge, Assumption what)
+static bool settles(const RunMerge *merge, Assumption what)
 {
     bool is_news = run_assumes(merge->merged, what) && !run_assumes(merge->report, what);
     if (is_news) {
@@ -292,7 +291,7 @@ static bool settles(const Merge *merge, Assumption what)
     return is_news;
 }
 
-static void merge_terms(const Merge *merge)
+static void merge_terms(const RunMerge *merge)
 {
     Run *run = merge->merged;
     const Run *report = merge->report;
@@ -305,7 +304,7 @@ static void merge_terms(const Merge *merge)
 }
 
 /* What the record does not state stays as it is known. */
-static void replace_terms(const Merge *merge)
+static void replace_terms(const RunMerge *merge)
 {
     Run *run = merge->merged;
     const Run *report = merge->report;
@@ -319,7 +318,7 @@ static void replace_terms(const Merge *merge)
     }
 }
 
-static void merge_all(Merge *merge)
+static void merge_all(RunMerge *merge)
 {
     Run *run = run_draft(merge->known);
     merge->merged = run;
@@ -348,7 +347,7 @@ static void merge_all(Merge *merge)
 }
 
 /* A record may graze the next run, as clocks differ. */
-static void end_before_next(const Merge *merge, Run *run)
+static void end_before_next(const RunMerge *merge, Run *run)
 {
     size_t position = 0;
     for (const Run *other; (other = job_history_next_run(merge->history, &position));) {
@@ -363,7 +362,7 @@ static void end_before_next(const Merge *merge, Run *run)
 }
 
 /* A run that was given back whole must not come to cost something by another rate. */
-static bool disturbs_refund(const Merge *merge)
+static bool disturbs_refund(const RunMerge *merge)
 {
     for (size_t i = 0; i < merge->parts.count; i++) {
         if (merge->parts.items[i]->is_refunded) {
@@ -376,7 +375,7 @@ static bool disturbs_refund(const Merge *merge)
 }
 
 /* Whether --replace would give the known run another bill. */
-static bool would_differ(const Merge *merge)
+static bool would_differ(const RunMerge *merge)
 {
     const Run *run = merge->merged;
     const Run *report = merge->report;
@@ -396,7 +395,7 @@ static bool would_differ(const Merge *merge)
             billing_terms_width(&terms, factor).millionths != run->width.millionths);
 }
 
-static ImportVerdict judge_merged(const Merge *merge)
+static ImportVerdict judge_merged(const RunMerge *merge)
 {
     const Run *known = merge->known;
     if (disturbs_refund(merge)) {
@@ -414,10 +413,9 @@ static ImportVerdict judge_merged(const Merge *merge)
     return (ImportVerdict){IMPORTED_CORRECTION, usage};
 }
 
-static Merge work_out(const JobHistory *history, const PastRun *record, const RunPlace *place,
-                      bool replaces)
+static RunMerge work_out(JobHistory *history, const PastRun *record, RunPlace *place, bool replaces)
 {
-    Merge merge = {history, record, place, replaces, .report = describe(record, place)};
+    RunMerge merge = {history, record, place, replaces, .report = describe(record, place)};
     find_matches(&merge);
     const Run *known = merge.known;
     if (known == NULL) {
@@ -437,7 +435,7 @@ static Merge work_out(const JobHistory *history, const PastRun *record, const Ru
     return merge;
 }
 
-static void merge_free(Merge *merge)
+static void merge_clear(RunMerge *merge)
 {
     run_free(merge->report);
     run_free(merge->merged);
@@ -445,24 +443,35 @@ static void merge_free(Merge *merge)
 }
 
 /* The times of a record are better than those of a run whose zone was assumed. */
-static bool corrects_zone(const Merge *merge)
+static bool corrects_zone(const RunMerge *merge)
 {
     return merge->merged != NULL && merge->shift.run != NULL &&
            run_assumes(merge->shift.run, ASSUMED_ZONE) && !merge->shift.run->is_refunded &&
            (merge->replaces || !merge->record->utc_offset.given);
 }
 
-ImportVerdict run_import_judge(const JobHistory *history, const PastRun *run, const RunPlace *place,
-                               bool replaces)
+RunMerge *run_import_prepare(JobHistory *history, const PastRun *run, RunPlace *place,
+                             bool replaces)
 {
-    Merge merge = work_out(history, run, place, replaces);
-    ImportVerdict verdict = merge.verdict;
+    RunMerge *merge = memory_new(1, sizeof(*merge));
+    *merge = work_out(history, run, place, replaces);
+    return merge;
+}
+
+ImportVerdict run_import_verdict(const RunMerge *merge)
+{
+    ImportVerdict verdict = merge->verdict;
     bool is_known = verdict.effect == IMPORTED_KNOWN || verdict.effect == IMPORTED_DIFFERENT;
-    if (is_known && corrects_zone(&merge)) {
+    if (is_known && corrects_zone(merge)) {
         verdict.effect = IMPORTED_CORRECTION;
     }
-    merge_free(&merge);
     return verdict;
+}
+
+void run_import_free(RunMerge *merge)
+{
+    merge_clear(merge);
+    free(merge);
 }
 
 /* Applying */
@@ -571,7 +580,7 @@ static void describe_job(Job *job, const PastRun *record, const RunPlace *place)
     job_set_billing_rate(job, place->stated.rate);
 }
 
-static void enter(JobHistory *history, Merge *merge)
+static void enter(JobHistory *history, RunMerge *merge)
 {
     const PastRun *record = merge->record;
     Engine *engine = history->engine;
@@ -618,7 +627,7 @@ static void follow_payer(JobHistory *history, const Run *run)
     }
 }
 
-static void revise(JobHistory *history, Merge *merge)
+static void revise(JobHistory *history, RunMerge *merge)
 {
     Run *run = merge->known;
     Job *job = run->job;
@@ -644,49 +653,48 @@ static void revise(JobHistory *history, Merge *merge)
     job_history_note_id(history, job, merge->record->raw_id);
 }
 
-void run_import_apply(JobHistory *history, const PastRun *run, RunPlace *place, bool replaces)
+void run_import_apply(RunMerge *merge)
 {
-    Merge merge = work_out(history, run, place, replaces);
-    bool needs_place = merge.verdict.effect == IMPORTED_NEW || (replaces && merge.merged != NULL);
+    JobHistory *history = merge->history;
+    RunPlace *place = merge->place;
+    bool needs_place =
+        merge->verdict.effect == IMPORTED_NEW || (merge->replaces && merge->merged != NULL);
     bool adds_place = needs_place && (place->membership == NULL || place->partition == NULL);
     if (adds_place) {
-        past_run_complete_place(history->engine, run, place);
+        past_run_complete_place(history->engine, merge->record, place);
     }
-    bool shifts = corrects_zone(&merge);
+    bool shifts = corrects_zone(merge);
     if (shifts) {
-        job_history_shift(history, merge.shift.run, -merge.shift.seconds);
+        job_history_shift(history, merge->shift.run, -merge->shift.seconds);
     }
     if (adds_place || shifts) {
-        merge_free(&merge);
-        merge = work_out(history, run, place, replaces);
+        merge_clear(merge);
+        *merge = work_out(history, merge->record, place, merge->replaces);
     }
-    if (merge.verdict.effect == IMPORTED_NEW) {
-        enter(history, &merge);
-    } else if (merge.merged != NULL && merge.verdict.effect != IMPORTED_REFUNDED) {
-        revise(history, &merge);
+    if (merge->verdict.effect == IMPORTED_NEW) {
+        enter(history, merge);
+    } else if (merge->merged != NULL && merge->verdict.effect != IMPORTED_REFUNDED) {
+        revise(history, merge);
     }
-    merge_free(&merge);
 }
 
-void run_import_pretend(JobHistory *history, const PastRun *run, const RunPlace *place,
-                        bool replaces, Node *user)
+void run_import_pretend(RunMerge *merge, Node *user)
 {
-    Merge merge = work_out(history, run, place, replaces);
-    if (merge.verdict.effect == IMPORTED_NEW) {
-        merge.report->job = create_job(history, run, merge.report, user);
-        merge.report->import_id = history->import_id;
-        ARRAY_PUSH(history->runs, merge.report);
-        merge.report = NULL;
-    } else if (merge.verdict.effect == IMPORTED_CORRECTION &&
-               merge.known->outcome != OUTCOME_NONE) {
-        for (size_t i = 0; i < merge.parts.count; i++) {
-            merge.parts.items[i]->outcome = OUTCOME_MERGED;
+    JobHistory *history = merge->history;
+    if (merge->verdict.effect == IMPORTED_NEW) {
+        merge->report->job = create_job(history, merge->record, merge->report, user);
+        merge->report->import_id = history->import_id;
+        ARRAY_PUSH(history->runs, merge->report);
+        merge->report = NULL;
+    } else if (merge->verdict.effect == IMPORTED_CORRECTION &&
+               merge->known->outcome != OUTCOME_NONE) {
+        for (size_t i = 0; i < merge->parts.count; i++) {
+            merge->parts.items[i]->outcome = OUTCOME_MERGED;
         }
-        Run replaced = *merge.known;
-        *merge.known = *merge.merged;
-        *merge.merged = replaced;
+        Run replaced = *merge->known;
+        *merge->known = *merge->merged;
+        *merge->merged = replaced;
     }
-    merge_free(&merge);
 }
 
 void run_import_undo(JobHistory *history, Run *run, Run *earlier)
