@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     char path[PATH_MAX + sizeof("-wal")];
     int descriptor;
-    struct stat status; /* as last seen */
+    struct statx status; /* as last seen */
 } File;
 
 struct FileWatch {
@@ -52,11 +52,24 @@ struct FileWatch {
     uint8_t *page; /* room for reading that again */
 };
 
+/* Leaves out the times. Once they have been asked for, Linux (from 6.13) gives the next write a new
+ * time, so that each commit would have to sync the log's inode too. */
+static bool read_status(int descriptor, const char *path, struct statx *status)
+{
+    return statx(descriptor, path, AT_EMPTY_PATH, STATX_INO | STATX_NLINK | STATX_SIZE, status) ==
+           0;
+}
+
+static off_t last_size(const File *file)
+{
+    return (off_t)file->status.stx_size;
+}
+
 static bool open_file(File *file, const char *path, const char *suffix, Error *error)
 {
     snprintf(file->path, sizeof(file->path), "%s%s", path, suffix);
     file->descriptor = open(file->path, O_RDWR | O_CLOEXEC);
-    return (file->descriptor >= 0 && fstat(file->descriptor, &file->status) == 0) ||
+    return (file->descriptor >= 0 && read_status(file->descriptor, "", &file->status)) ||
            FAIL(error, ERROR_UNAVAILABLE, "cannot open %s: %s", file->path, strerror(errno));
 }
 
@@ -72,7 +85,7 @@ static off_t size_of(const char *path, const char *suffix)
 {
     File file;
     snprintf(file.path, sizeof(file.path), "%s%s", path, suffix);
-    return stat(file.path, &file.status) == 0 ? file.status.st_size : -1;
+    return read_status(AT_FDCWD, file.path, &file.status) ? last_size(&file) : -1;
 }
 
 static int64_t log_size_for(int64_t frames, int64_t page_size)
@@ -108,8 +121,8 @@ static bool lacks_frames(const char *path, const IndexHeader *index)
     if (!open_file(&log, path, "-wal", &unused)) {
         return size_of(path, "-wal") < 0;
     }
-    bool is_cut = has_salt_of(&log, index) &&
-                  log.status.st_size < log_size_for(index->frames, index->page_size);
+    bool is_cut =
+        has_salt_of(&log, index) && last_size(&log) < log_size_for(index->frames, index->page_size);
     close(log.descriptor);
     return is_cut;
 }
@@ -170,20 +183,26 @@ FileWatch *file_watch_start(const char *path, int64_t page_size, int64_t engine_
     return watch;
 }
 
+static bool is_same_file(const struct statx *one, const struct statx *other)
+{
+    return one->stx_ino == other->stx_ino && one->stx_dev_major == other->stx_dev_major &&
+           one->stx_dev_minor == other->stx_dev_minor;
+}
+
 /* Brings file->status up to date. Returns how the file has lost its name, or NULL. */
 static const char *look_at(File *file)
 {
-    struct stat named;
-    bool is_there = stat(file->path, &named) == 0;
-    if (is_there && named.st_dev == file->status.st_dev && named.st_ino == file->status.st_ino) {
+    struct statx named;
+    bool is_there = read_status(AT_FDCWD, file->path, &named);
+    if (is_there && is_same_file(&named, &file->status)) {
         file->status = named;
         return NULL;
     }
-    fstat(file->descriptor, &file->status);
+    read_status(file->descriptor, "", &file->status);
     if (is_there) {
         return "replaced by another file";
     }
-    return file->status.st_nlink == 0 ? "deleted" : "moved";
+    return file->status.stx_nlink == 0 ? "deleted" : "moved";
 }
 
 static bool have_same_salt(const IndexHeader *one, const IndexHeader *other)
@@ -205,7 +224,7 @@ void file_watch_note_commit(FileWatch *watch)
 static bool is_log_whole(const FileWatch *watch, const IndexHeader *index)
 {
     return index->frames == 0 ||
-           (watch->log.status.st_size >= log_size_for(index->frames, watch->page_size) &&
+           (last_size(&watch->log) >= log_size_for(index->frames, watch->page_size) &&
             has_salt_of(&watch->log, index));
 }
 
@@ -213,7 +232,7 @@ static bool is_log_whole(const FileWatch *watch, const IndexHeader *index)
 static bool is_database_whole(FileWatch *watch)
 {
     read_engine_page(watch, watch->page);
-    if (watch->database.status.st_size == watch->database_size &&
+    if (last_size(&watch->database) == watch->database_size &&
         memcmp(watch->page, watch->engine_page, (size_t)watch->page_size) == 0) {
         return true;
     }
@@ -238,7 +257,7 @@ static void clear_index(const FileWatch *watch, off_t size)
 /* `index` was read before the files were looked at. */
 static const File *find_damage(FileWatch *watch, const IndexHeader *index, off_t index_size)
 {
-    if (watch->index.status.st_size < index_size ||
+    if (last_size(&watch->index) < index_size ||
         (index->version != 0 && index->version != INDEX_VERSION)) {
         clear_index(watch, index_size);
         return &watch->index;
@@ -256,7 +275,7 @@ static const File *find_damage(FileWatch *watch, const IndexHeader *index, off_t
 FilesState file_watch_check(FileWatch *watch, Error *cause)
 {
     IndexHeader index = read_index_header(&watch->index);
-    off_t index_size = watch->index.status.st_size;
+    off_t index_size = last_size(&watch->index);
     FilesState state = FILES_IN_PLACE;
     File *files[] = {&watch->index, &watch->log, &watch->database};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
