@@ -125,7 +125,7 @@ bool store_empty_log(Store *store)
     return checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE);
 }
 
-/* Takes the place of SQLite's automatic checkpoint. */
+/* Turns SQLite's automatic checkpoint off. store_commit makes them instead. */
 static int on_commit(void *context, sqlite3 *handle, const char *name, int pages)
 {
     (void)handle;
@@ -134,9 +134,6 @@ static int on_commit(void *context, sqlite3 *handle, const char *name, int pages
     store->log_size = pages * store->page_size;
     if (store->watch != NULL) {
         file_watch_note_commit(store->watch);
-    }
-    if (store_log_is_long(store)) {
-        store_checkpoint(store);
     }
     return SQLITE_OK;
 }
@@ -306,7 +303,9 @@ static void mark_file(Store *store)
 {
     database_set_patient(&store->database, false);
     if (write_alone(store, "UPDATE engine SET needs_log = 1")) {
-        store->is_marked = checkpoint(store, SQLITE_CHECKPOINT_PASSIVE) && store->log_size == 0;
+        if (checkpoint(store, SQLITE_CHECKPOINT_PASSIVE) && store->log_size == 0) {
+            store->is_marked = true;
+        }
         clear_mark(store);
     }
     database_set_patient(&store->database, true);
@@ -321,6 +320,18 @@ void store_begin(Store *store)
     }
     store->written = 0;
     begin_transaction(&store->database);
+}
+
+/* Marking makes a checkpoint too, so one serves for both. A log that was long before is held by a
+ * reader, and to mark at each commit would only add to it. */
+static void shorten_log(Store *store, bool was_long)
+{
+    if (store->watch != NULL && store->files == FILES_IN_PLACE && !was_long) {
+        mark_file(store);
+    }
+    if (store_log_is_long(store)) {
+        store_checkpoint(store);
+    }
 }
 
 /* A COMMIT that fails may have left all of its transaction in the log, where the next start would
@@ -345,9 +356,13 @@ Commit store_commit(Store *store, const Engine *engine, int64_t sequence, Error 
     /* Before the commit, which would fill a log that was cut short with zeros. It is made all the
      * same: after a rollback, SQLite would have to read again what it has in its cache. */
     bool is_in_place = store_check_files(store, error) == FILES_IN_PLACE;
+    bool was_long = store_log_is_long(store);
     if (finish_transaction(&store->database, error)) {
         store->time = engine->now;
         store->sequence = sequence;
+        if (store_log_is_long(store)) {
+            shorten_log(store, was_long);
+        }
         return is_in_place ? COMMIT_STORED : COMMIT_ASTRAY;
     }
     return failed_early || overwrite_failed_commit(store) ? COMMIT_UNDONE : COMMIT_IN_DOUBT;

@@ -77,7 +77,8 @@ typedef enum {
     COMMIT_ASTRAY,   /* made, but in files that are not in place */
 } Commit;
 
-/* Puts everything since store_begin on disk. Any other result sets `error`. */
+/* Puts everything since store_begin on disk, and checkpoints a long log. Any result but
+ * COMMIT_STORED sets `error`. */
 Commit store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error);
 
 /* Undoes everything since store_begin. */
