@@ -142,6 +142,22 @@ static bool names_known_job(const JobHistory *history, const JobEvent *event)
     return false;
 }
 
+/* An array task that the events know by one id may have been imported by the other. */
+static void absorb_twins(const Call *call, JobHistory *history, const Job *job)
+{
+    for (size_t i = 0; i < history->runs.count; i++) {
+        Run *run = history->runs.items[i];
+        if (run->job == job && run_assumes(run, ASSUMED_RAW_ID) && run_has_stated_end(run) &&
+            !run_assumes(run, ASSUMED_NUMBER) && !run->is_refunded) {
+            JobHistory twin = {0};
+            TwinKey key = twin_key_of_run(run);
+            job_history_add_twin(&twin, &call->daemon->store->database, call->engine, &key);
+            event_absorb_twin(history, run, &twin);
+            job_history_free(&twin);
+        }
+    }
+}
+
 static bool apply_event(const Call *call, const JobEvent *event, EventResult *result)
 {
     if (!event_needs_history(event)) {
@@ -150,6 +166,9 @@ static bool apply_event(const Call *call, const JobEvent *event, EventResult *re
     JobHistory history = load_history(call, event);
     bool is_applied = (names_known_job(&history, event) || check_not_archived(call, event)) &&
                       event_apply(call->engine, event, &history, result, call->error);
+    if (is_applied && result->changed) {
+        absorb_twins(call, &history, result->job);
+    }
     job_history_free(&history);
     return is_applied;
 }

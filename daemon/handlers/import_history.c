@@ -188,7 +188,8 @@ static JobHistory read_history(const Importer *importer, const PastRun *run, Run
     history.import_id = importer->import_id;
     if (past_run_lacks_an_id(run) && place->cluster != NULL && place->membership != NULL &&
         is_new_to(&history, run, place)) {
-        job_history_add_twin(&history, importer->database, engine, run, place);
+        TwinKey twin = twin_key_of_record(run, place);
+        job_history_add_twin(&history, importer->database, engine, &twin);
     }
     return history;
 }
@@ -302,8 +303,9 @@ static bool may_have_other_id(Importer *importer, const PastRun *run, const RunP
         }
         importer->has_running_tasks = amount_given(found);
     }
+    TwinKey twin = twin_key_of_record(run, place);
     return (importer->has_running_tasks.value && has_running_task(run, place)) ||
-           job_history_has_possible_twin(importer->database, run, place);
+           job_history_has_possible_twin(importer->database, &twin);
 }
 
 static void import_run(Importer *importer, const Fairshare__V1__PastRun *message)

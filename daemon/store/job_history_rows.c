@@ -160,7 +160,7 @@ static void add_changes(const Loader *loader, const Job *job)
     Query query = query_begin(
         loader->database,
         "SELECT run, time, partition, class, cores, gpus, memory_mib, nodes, billing_rate "
-        "FROM job_changes WHERE job = ? ORDER BY run, time");
+        "FROM job_changes WHERE job = ? ORDER BY time, run");
     query_bind(&query, job->serial);
     while (query_next_row(&query)) {
         JobChange change = {.serial = job->serial};
@@ -229,7 +229,7 @@ JobHistory job_history_load_job(Database *database, const Engine *engine, int64_
 /* A later run that events reported has no submission time of its own. */
 #define IS_EQUAL                                                                                   \
     "start_time = ?4 AND runs.end_time = ?5 "                                                      \
-    "AND (" SUBMIT_TIME " = ?6 OR (runs.run > 1 AND runs.submit_time IS NULL))"
+    "AND (" SUBMIT_TIME " = ?6 OR ?6 IS NULL OR (runs.run > 1 AND runs.submit_time IS NULL))"
 
 #define IS_SHIFTED                                                                                 \
     "start_time > ?4 - 86400 AND start_time < ?4 + 86400 AND (start_time - ?4) % 900 = 0 "         \
@@ -239,40 +239,65 @@ JobHistory job_history_load_job(Database *database, const Engine *engine, int64_
     "start_time >= ?6 - 5 AND start_time < ?5 AND runs.end_time > ?4 "                             \
     "AND (abs(" SUBMIT_TIME " - ?6) <= 5 OR (assumed & 1 AND abs(start_time - ?4) <= 5))"
 
-static int64_t find_unlinked(Database *database, const char *sql, const PastRun *run,
-                             const RunPlace *place)
+static int64_t find_unlinked(Database *database, const char *sql, const TwinKey *key)
 {
     _Static_assert(ASSUMED_ID == 256 && ASSUMED_RAW_ID == 512, "the index has these numbers");
     Query query = query_begin(database, sql);
-    query_bind(&query, run->has_only_raw_id ? ASSUMED_RAW_ID : ASSUMED_ID);
-    query_bind(&query, place->membership->entity.id);
-    query_bind(&query, run->size.of[RESOURCE_CORES]);
-    query_bind(&query, run->start_time);
-    query_bind(&query, run->end_time);
-    query_bind(&query, run->submit_time);
-    query_bind(&query, place->cluster->entity.id);
-    query_bind_text(&query, run->id);
+    query_bind(&query, key->has_only_raw_id ? ASSUMED_RAW_ID : ASSUMED_ID);
+    query_bind(&query, key->membership->entity.id);
+    query_bind(&query, key->cores);
+    query_bind(&query, key->span.from);
+    query_bind(&query, key->span.until);
+    query_bind_optional(&query, key->submit_time);
+    query_bind(&query, key->cluster->entity.id);
+    query_bind_text(&query, key->id);
     return query_only_integer(&query);
 }
 
-void job_history_add_twin(JobHistory *history, Database *database, const Engine *engine,
-                          const PastRun *run, const RunPlace *place)
+TwinKey twin_key_of_record(const PastRun *run, const RunPlace *place)
 {
-    int64_t serial = find_unlinked(database, SELECT_UNLINKED(IS_EQUAL), run, place);
+    return (TwinKey){
+        .cluster = place->cluster,
+        .membership = place->membership,
+        .id = run->id,
+        .has_only_raw_id = run->has_only_raw_id,
+        .cores = run->size.of[RESOURCE_CORES],
+        .submit_time = amount_given(run->submit_time),
+        .span = {run->start_time, run->end_time},
+    };
+}
+
+TwinKey twin_key_of_run(const Run *run)
+{
+    const Job *job = run->job;
+    return (TwinKey){
+        .cluster = job->cluster,
+        .membership = job->membership,
+        .id = job->id,
+        .cores = run->shape.size.of[RESOURCE_CORES],
+        .submit_time = {run->number == 1, job->submit_time},
+        .span = {run->start_time, run->end_time},
+    };
+}
+
+void job_history_add_twin(JobHistory *history, Database *database, const Engine *engine,
+                          const TwinKey *key)
+{
+    int64_t serial = find_unlinked(database, SELECT_UNLINKED(IS_EQUAL), key);
     if (serial == 0) {
-        serial = find_unlinked(database, SELECT_UNLINKED(IS_SHIFTED), run, place);
+        serial = find_unlinked(database, SELECT_UNLINKED(IS_SHIFTED), key);
     }
     if (serial != 0) {
         Loader loader = {database, engine, history};
         size_t first = history->jobs.count;
-        add_job_by_serial(&loader, serial, place->cluster);
+        add_job_by_serial(&loader, serial, key->cluster);
         complete_jobs(&loader, first, NULL);
     }
 }
 
-bool job_history_has_possible_twin(Database *database, const PastRun *run, const RunPlace *place)
+bool job_history_has_possible_twin(Database *database, const TwinKey *key)
 {
-    return find_unlinked(database, SELECT_UNLINKED(OVERLAPS), run, place) != 0;
+    return find_unlinked(database, SELECT_UNLINKED(OVERLAPS), key) != 0;
 }
 
 static OptionalAmount id_of(const void *entity)

@@ -21,13 +21,26 @@ typedef struct {
 
 JobHistory job_history_load(Database *database, const Engine *engine, const HistoryKey *key);
 
-/* For a record that has only one of an array task's two ids, and no known run under it. Adds a job
- * that is known only by the other id, and has a run just like the record's. */
-void job_history_add_twin(JobHistory *history, Database *database, const Engine *engine,
-                          const PastRun *run, const RunPlace *place);
+/* A run that is known by only one of an array task's two ids. */
+typedef struct {
+    const Cluster *cluster;
+    const Node *membership;
+    const char *id;
+    bool has_only_raw_id;
+    int64_t cores;
+    OptionalAmount submit_time; /* events give none for a run after a requeue */
+    Span span;
+} TwinKey;
 
-/* Whether such a job has a run that is only nearly like the record's, or overlaps it. */
-bool job_history_has_possible_twin(Database *database, const PastRun *run, const RunPlace *place);
+TwinKey twin_key_of_record(const PastRun *run, const RunPlace *place);
+TwinKey twin_key_of_run(const Run *run);
+
+/* Adds a job that is known only by the other id, and has a run just like that one. */
+void job_history_add_twin(JobHistory *history, Database *database, const Engine *engine,
+                          const TwinKey *key);
+
+/* Whether such a job has a run that is only nearly like it, or overlaps it. */
+bool job_history_has_possible_twin(Database *database, const TwinKey *key);
 
 /* One job with all of its runs. */
 JobHistory job_history_load_job(Database *database, const Engine *engine, int64_t serial);

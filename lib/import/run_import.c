@@ -155,13 +155,20 @@ static void find_matches(RunMerge *merge)
     pass_over_free_copies(merge);
 }
 
+/* Events without numbers gave the run the end of a later one, and left out the requeue between. */
+static bool spans_requeue(const Run *run, const Run *report)
+{
+    return run_assumes(run, ASSUMED_LATER) && run_has_stated_end(run) &&
+           same_run_shows_requeue(report, run, run->end_time);
+}
+
 static bool is_at_odds(const RunMerge *merge, const Run *run)
 {
     const Run *report = merge->report;
     bool has_other_size =
         run_assumes(run, ASSUMED_NUMBER) &&
         run->shape.size.of[RESOURCE_CORES] != report->shape.size.of[RESOURCE_CORES];
-    return has_other_size || same_run_is_doubtful(run, report) ||
+    return has_other_size || same_run_is_doubtful(run, report) || spans_requeue(run, report) ||
            !name_equals_ignoring_case(job_user(run->job), merge->record->user);
 }
 
@@ -224,7 +231,8 @@ static void merge_end(const RunMerge *merge)
     bool is_presumed = !run_has_stated_end(run) && !run_assumes(run, ASSUMED_END);
     bool may_be_cut = report->outcome == OUTCOME_LOST ||
                       looks_cut_off(merge, report->end_time, run->end_time - report->end_time);
-    bool yields = is_presumed || (run_assumes(run, ASSUMED_END) && !may_be_cut);
+    bool yields = is_presumed || (run_assumes(run, ASSUMED_END) && !may_be_cut) ||
+                  (report->outcome == OUTCOME_REQUEUED && spans_requeue(run, report));
     bool tells_more = report->end_time == run->end_time && run->outcome == OUTCOME_LOST;
     if (yields || tells_more || report->end_time > run->end_time) {
         run->end_time = report->end_time;

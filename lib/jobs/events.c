@@ -41,9 +41,23 @@ bool event_needs_history(const JobEvent *event)
     }
 }
 
+Outcome event_outcome(EventKind kind)
+{
+    switch (kind) {
+    case EVENT_FINISH:
+        return OUTCOME_FINISHED;
+    case EVENT_CANCEL:
+        return OUTCOME_CANCELLED;
+    case EVENT_REQUEUE:
+        return OUTCOME_REQUEUED;
+    default:
+        return OUTCOME_NONE;
+    }
+}
+
 static bool is_end(EventKind kind)
 {
-    return kind == EVENT_FINISH || kind == EVENT_CANCEL || kind == EVENT_REQUEUE;
+    return event_outcome(kind) != OUTCOME_NONE;
 }
 
 /* Whether a dated event falls in the life of a job whose id has since gone to `latest`. */

@@ -57,6 +57,13 @@ bool event_needs_history(const JobEvent *event);
 bool event_apply(struct Engine *engine, const JobEvent *event, JobHistory *history,
                  EventResult *result, Error *error);
 
+/* Makes one run of `run`, which events have settled in `history`, and of its copy in `twin`. That
+ * is the history of an array task that was imported by its raw id alone. It is opened here. */
+void event_absorb_twin(JobHistory *history, Run *run, JobHistory *twin);
+
+/* How the event ends a run, or OUTCOME_NONE. */
+Outcome event_outcome(EventKind kind);
+
 /* The time of a submit is the job's submission time, and not that of what the event stands for. */
 static inline bool event_is_dated(const JobEvent *event)
 {

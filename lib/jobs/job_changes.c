@@ -3,6 +3,7 @@
 #include "lib/engine.h"
 #include "lib/jobs/job_history.h"
 #include "lib/jobs/lifecycle.h"
+#include "lib/jobs/same_run.h"
 
 bool job_edit_affects_bill(const JobEdit *edit)
 {
@@ -64,15 +65,21 @@ static void apply_change(JobChange *state, const JobChange *change)
     }
 }
 
-/* The number of an imported run says nothing, so for it only the time counts. */
+/* The times decide, since numbers may have been counted and not given. The numbers decide where the
+ * times cannot: the two are within seconds of each other, or one is not stated. */
 static bool counts_for(const JobChange *change, const Run *run)
 {
     if (run_assumes(run, ASSUMED_NUMBER) || change->run_number == run->number) {
         return change->time <= run->start_time;
     }
-    /* Runs that came without numbers may have been counted again since the change. */
-    return change->run_number < run->number &&
-           (!run_assumes(run, ASSUMED_COUNT) || change->time <= run->start_time);
+    if (change->run_number > run->number) {
+        bool are_stated = change->time != 0 && !run_assumes(run, ASSUMED_START);
+        return are_stated && change->time < run->start_time - CLOCK_SKEW_MAX;
+    }
+    if (run_assumes(run, ASSUMED_COUNT)) {
+        return change->time <= run->start_time;
+    }
+    return run_assumes(run, ASSUMED_START) || change->time <= run->start_time + CLOCK_SKEW_MAX;
 }
 
 /* `run` is NULL for all changes. */
@@ -152,11 +159,11 @@ void run_take_job_terms(Run *run, const BillingTerms *terms)
     run_set_terms(run, &own, run->stated.factor);
 }
 
-int64_t job_changes_last_time(const JobChanges *changes, const Job *job, int64_t run_number)
+int64_t job_changes_last_time(const JobChanges *changes, const Job *job)
 {
     int64_t time = 0;
     for (size_t i = 0; i < changes->count; i++) {
-        if (changes->items[i].serial == job->serial && changes->items[i].run_number == run_number) {
+        if (changes->items[i].serial == job->serial) {
             time = changes->items[i].time;
         }
     }
@@ -169,9 +176,8 @@ static int compare_changes(const JobChange *known, const JobChange *change)
     if (known->serial != change->serial) {
         return -1;
     }
-    return known->run_number != change->run_number
-               ? amount_compare(known->run_number, change->run_number)
-               : amount_compare(known->time, change->time);
+    return known->time != change->time ? amount_compare(known->time, change->time)
+                                       : amount_compare(known->run_number, change->run_number);
 }
 
 /* Two changes of one second become one. */

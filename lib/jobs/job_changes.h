@@ -27,7 +27,7 @@ typedef struct {
     OptionalAmount rate;
 } JobChange;
 
-/* Those of one job are in the order of their runs, and then of their times. */
+/* Those of one job are in the order of their times, and then of their runs. */
 typedef ARRAY(JobChange) JobChanges;
 
 /* Whether the edit names anything that a job is billed by. */
@@ -46,8 +46,8 @@ void job_take_terms(Job *draft, const Job *other);
  * in `edited` to what all known changes give. Returns whether a bill changed. */
 bool job_changes_record(struct JobHistory *history, Job *job, JobChange change, Job *edited);
 
-/* The time of the latest change for that run of the job, or 0. */
-int64_t job_changes_last_time(const JobChanges *changes, const Job *job, int64_t run_number);
+/* The time of the job's latest change, or 0. */
+int64_t job_changes_last_time(const JobChanges *changes, const Job *job);
 
 /* The terms of the run's job at the run's start. */
 BillingTerms job_terms_for_run(const JobChanges *changes, const Run *run);

@@ -125,6 +125,13 @@ void job_history_skip_to_run(JobHistory *history, Job *job, int64_t run_number, 
     lifecycle_skip_to_run(history->engine, job, run_number, time);
 }
 
+void job_history_await_start(JobHistory *history, Job *job, int64_t run_number)
+{
+    job->run_number = run_number;
+    job->lacks_start = true;
+    changes_note_job(&history->engine->changes, job);
+}
+
 void job_history_note_id(JobHistory *history, const Job *job, const char *id)
 {
     if (text_is_given(id) && strcmp(id, job->id) != 0) {
@@ -278,7 +285,9 @@ bool job_history_insert_number(JobHistory *history, Job *job, int64_t number)
     for (int64_t at = free_number - 1; at >= number; at--) {
         move_run(history, find_open_or_settled(history, job, at), job, at + 1);
     }
-    if (job->run_number <= free_number) {
+    bool is_moved = job->run != NULL ? job->run->number != job->run_number
+                                     : job->run_number >= number && job->run_number <= free_number;
+    if (is_moved) {
         job->run_number++;
         changes_note_job(&history->engine->changes, job);
     }
@@ -307,6 +316,11 @@ static bool is_known_further(const JobHistory *history, const Job *job, const Ru
 void job_history_follow_runs(JobHistory *history, Job *job)
 {
     const Run *last = job_history_last_run(history, job);
+    if (job->lacks_start && last != NULL && last->outcome == OUTCOME_REQUEUED &&
+        last->end_time <= job->end_time && !run_assumes(last, ASSUMED_NUMBER) &&
+        last->number >= job->run_number) {
+        job_history_await_start(history, job, last->number + 1);
+    }
     if (job->run == NULL && last != NULL && !is_known_further(history, job, last)) {
         lifecycle_follow_run(history->engine, job, last);
     }

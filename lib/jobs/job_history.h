@@ -50,6 +50,9 @@ Run *job_history_end(JobHistory *history, Job *job, Outcome outcome, int64_t tim
 /* Likewise for lifecycle_skip_to_run. */
 void job_history_skip_to_run(JobHistory *history, Job *job, int64_t run_number, int64_t time);
 
+/* Notes that an ended job's end is that of this run, whose start has not been reported. */
+void job_history_await_start(JobHistory *history, Job *job, int64_t run_number);
+
 /* Records that the job has this id too, unless it is empty or the job's own. It is borrowed. */
 void job_history_note_id(JobHistory *history, const Job *job, const char *id);
 

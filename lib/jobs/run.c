@@ -194,6 +194,9 @@ void run_copy_pauses(Run *run, const Run *other)
             resume_at(run, span.until);
         }
     }
+    if (other->summed.until > run->start_time) {
+        run->summed = (Span){amount_max(other->summed.from, run->start_time), other->summed.until};
+    }
 }
 
 int64_t run_suspended_within(const Run *run, Span window)

@@ -28,7 +28,8 @@ typedef enum {
     ASSUMED_DATE = 2048,  /* the daemon's clock was wrong, so its times may be days off */
     ASSUMED_FIRST =
         4096, /* its start was imported, and the file may have left out what came before */
-    ASSUMED_COUNT = 8192, /* its start gave no number, so earlier runs may be missing */
+    ASSUMED_COUNT = 8192,  /* its start gave no number, so earlier runs may be missing */
+    ASSUMED_LATER = 16384, /* its end or a suspension gave none, and may be that of a later run */
 } Assumption;
 
 typedef struct Run {

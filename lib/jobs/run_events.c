@@ -7,59 +7,9 @@
 
 #include "lib/engine.h"
 #include "lib/jobs/lifecycle.h"
+#include "lib/jobs/run_number.h"
 #include "lib/jobs/same_run.h"
 #include "lib/jobs/transitions.h"
-
-static Outcome outcome_of(EventKind kind)
-{
-    switch (kind) {
-    case EVENT_FINISH:
-        return OUTCOME_FINISHED;
-    case EVENT_CANCEL:
-        return OUTCOME_CANCELLED;
-    case EVENT_REQUEUE:
-        return OUTCOME_REQUEUED;
-    default:
-        return OUTCOME_NONE;
-    }
-}
-
-/* Whether a dated event can be about this settled run. A start may be before an assumed one, and a
- * change is for the run that the job was waiting for. */
-static bool falls_in(const JobHistory *history, const JobEvent *event, const Run *run)
-{
-    int64_t time = event->time.value;
-    if (event->kind == EVENT_START) {
-        return time < run->end_time || time == run->start_time;
-    }
-    if (event->kind == EVENT_CHANGE) {
-        return time < run->end_time;
-    }
-    Outcome outcome = outcome_of(event->kind);
-    if (time < run->start_time) {
-        return false;
-    }
-    if (run->outcome == OUTCOME_LOST && outcome == OUTCOME_REQUEUED) {
-        return time <= job_history_next_start(history, run);
-    }
-    return time < run->end_time || (time == run->end_time && outcome == run->outcome);
-}
-
-int64_t run_event_number(const JobHistory *history, const JobEvent *event, const Job *job)
-{
-    if (event->run_number.given || !event_is_dated(event)) {
-        return amount_or(event->run_number, job->run_number);
-    }
-    const Run *first = NULL;
-    for (size_t i = 0; i < history->runs.count; i++) {
-        const Run *run = history->runs.items[i];
-        if (run->job == job && run->outcome != OUTCOME_MERGED && falls_in(history, event, run) &&
-            (first == NULL || run_precedes(run, first))) {
-            first = run;
-        }
-    }
-    return first != NULL ? first->number : job->run_number;
-}
 
 /* The run that has the event's number. For a dated event, an import's numbers do not count. */
 static Run *find_numbered(const Transition *step)
@@ -97,15 +47,25 @@ static void revise(Transition *step, Run **run, Run *draft)
     }
 }
 
+/* A number for another job's run. If the event's is that of a later run, the later ones move up. */
+static int64_t make_room_for(const Transition *step, const Run *run)
+{
+    const Run *holder = find_numbered(step);
+    bool is_freed = holder != NULL && holder->start_time > run->start_time &&
+                    job_history_insert_number(step->history, step->job, step->run_number);
+    return is_freed ? step->run_number
+                    : job_history_free_number(step->history, step->job, step->run_number);
+}
+
 /* Makes an imported run the event's. An event without a number leaves it one that is free. */
 static Run *adopt(Transition *step, ZoneShift found)
 {
     JobHistory *history = step->history;
     Run *run = found.run;
-    if (!step->event->run_number.given) {
-        step->run_number = run->job == step->job
-                               ? run->number
-                               : job_history_free_number(history, step->job, step->run_number);
+    if (!step->is_numbered && run->job == step->job) {
+        step->run_number = run->number;
+    } else if (!step->is_numbered) {
+        step->run_number = make_room_for(step, run);
     }
     step->changed = step->changed || run->job != step->job;
     job_history_claim_number(history, step->job, step->run_number, run);
@@ -116,7 +76,7 @@ static Run *adopt(Transition *step, ZoneShift found)
     }
     Run *draft = run_copy(run);
     run_set_assumed(draft, ASSUMED_NUMBER | ASSUMED_ZONE | ASSUMED_ID, false);
-    run_set_assumed(draft, ASSUMED_COUNT, !step->event->run_number.given);
+    run_set_assumed(draft, ASSUMED_COUNT, !step->is_numbered);
     draft->utc_offset = (OptionalAmount){0};
     if (!run->is_refunded) {
         BillingTerms terms = job_terms_for_run(&history->changes, draft);
@@ -124,6 +84,31 @@ static Run *adopt(Transition *step, ZoneShift found)
     }
     revise(step, &run, draft);
     return run;
+}
+
+/* Takes the rate and the factor that a report states, where the run had none of its own. */
+static void take_stated_billing(Run *draft, StatedBilling stated)
+{
+    BillingTerms terms = run_terms(draft);
+    OptionalAmount factor = draft->stated.factor;
+    if (stated.rate.given && run_assumes(draft, ASSUMED_RATE)) {
+        terms.rate = stated.rate;
+        run_set_assumed(draft, ASSUMED_RATE, false);
+    }
+    if (stated.factor.given && run_assumes(draft, ASSUMED_FACTOR)) {
+        factor = stated.factor;
+        run_set_assumed(draft, ASSUMED_FACTOR, false);
+    }
+    run_set_terms(draft, &terms, factor);
+}
+
+static void absorb(JobHistory *history, Run *draft, Run *part)
+{
+    run_absorb(draft, part);
+    StatedBilling stated = part->stated;
+    stated.rate.given = stated.rate.given && !run_assumes(part, ASSUMED_RATE);
+    take_stated_billing(draft, stated);
+    job_history_merge_away(history, part);
 }
 
 /* Takes in the imported runs that are this one: in another time zone, or cut in pieces. */
@@ -139,8 +124,7 @@ static void absorb_imported(Transition *step, Run *draft)
                          part->end_time <= draft->end_time + CLOCK_SKEW_MAX;
         if (run_assumes(part, ASSUMED_NUMBER) && !part->is_refunded && is_within &&
             same_run(part, draft)) {
-            run_absorb(draft, part);
-            job_history_merge_away(step->history, part);
+            absorb(step->history, draft, part);
             step->changed = true;
         }
     }
@@ -165,30 +149,26 @@ static void correct(Transition *step, Run *run, Run *draft)
     job_history_follow_runs(history, step->job);
 }
 
-/* Starts */
-
-/* Takes the rate and the factor that a start states, where the run had none of its own. */
-static void take_stated_billing(Run *draft, StatedBilling stated)
+/* An event that gives the run's number is believed, whatever imports have shown. */
+static bool is_requeued_before(const Transition *step, const Run *run, int64_t end_time)
 {
-    BillingTerms terms = run_terms(draft);
-    OptionalAmount factor = draft->stated.factor;
-    if (stated.rate.given && run_assumes(draft, ASSUMED_RATE)) {
-        terms.rate = stated.rate;
-        run_set_assumed(draft, ASSUMED_RATE, false);
+    size_t position = 0;
+    for (const Run *other; (other = job_history_next_run(step->history, &position));) {
+        if (!step->is_numbered && same_run_shows_requeue(other, run, end_time)) {
+            return true;
+        }
     }
-    if (stated.factor.given && run_assumes(draft, ASSUMED_FACTOR)) {
-        factor = stated.factor;
-        run_set_assumed(draft, ASSUMED_FACTOR, false);
-    }
-    run_set_terms(draft, &terms, factor);
+    return false;
 }
+
+/* Starts */
 
 /* The job's end may have come before its start, while only a part of the run was imported. */
 static void extend_to_job_end(Run *draft)
 {
     const Job *job = draft->job;
-    if (job->lacks_start && !job->end_is_assumed && draft->number == job->run_number &&
-        outcome_is_final(draft->outcome) && run_assumes(draft, ASSUMED_WHOLE)) {
+    if (job->lacks_start && !job->end_is_assumed && outcome_is_final(draft->outcome) &&
+        run_assumes(draft, ASSUMED_WHOLE)) {
         draft->end_time = amount_max(draft->end_time, job->end_time);
     }
 }
@@ -226,7 +206,7 @@ static Run describe_start(const Transition *step)
         .is_backfilled = event->is_backfilled,
     };
     run_set_assumed(&run, ASSUMED_START, !step->is_dated);
-    run_set_assumed(&run, ASSUMED_COUNT, !event->run_number.given);
+    run_set_assumed(&run, ASSUMED_COUNT, !step->is_numbered);
     run_set_assumed(&run, ASSUMED_RATE, !event->billing.rate.given);
     run_set_assumed(&run, ASSUMED_FACTOR, !event->billing.factor.given);
     run_set_assumed(&run, ASSUMED_RAW_ID, !text_is_given(event->raw_id) && id_has_parts(event->id));
@@ -247,14 +227,16 @@ static bool is_unfinished_import(const Run *run, int64_t start_time)
            run->end_time > start_time && run->submit_time.value <= start_time + CLOCK_SKEW_MAX;
 }
 
-static bool has_later_run(const Transition *step, const Run *run)
+/* Whether another run began after this one, and before `until`. */
+static bool has_later_run(const Transition *step, const Run *run, int64_t until)
 {
     size_t position = 0;
     for (const Run *other; (other = job_history_next_run(step->history, &position));) {
         bool is_later =
             run_precedes(run, other) || (other->start_time == run->start_time &&
                                          other->job == run->job && other->number > run->number);
-        if (is_later && !is_unfinished_import(other, run->start_time)) {
+        if (is_later && other->start_time < until &&
+            !is_unfinished_import(other, run->start_time)) {
             return true;
         }
     }
@@ -266,7 +248,7 @@ static void take_later_suspensions(const Transition *step, Run *run)
 {
     size_t position = 0;
     for (const Run *other; (other = job_history_next_run(step->history, &position));) {
-        if (other->job == step->job && run_assumes(other, ASSUMED_COUNT) &&
+        if (other->job == step->job && run_assumes(other, ASSUMED_COUNT | ASSUMED_LATER) &&
             other->start_time < run->start_time) {
             run_copy_pauses(run, other);
         }
@@ -307,9 +289,12 @@ static void start_ended(Transition *step, const Run *described, bool has_end)
         run->outcome = job->state == JOB_FINISHED ? OUTCOME_FINISHED : OUTCOME_CANCELLED;
         run->end_time = job->end_time;
         run_set_assumed(run, ASSUMED_END, job->end_is_assumed);
+        run_set_assumed(run, ASSUMED_LATER, true); /* the job does not keep how its end came */
         absorb_imported(step, run);
     } else if (job_has_ended(job) && job->run_number > run->number) {
         run->end_time = amount_min(run->end_time, job->end_time);
+    } else if (job->state == JOB_PENDING && job->waiting_since > run->start_time) {
+        run->end_time = amount_min(run->end_time, job->waiting_since);
     }
     run->end_time = amount_min(run->end_time, job_history_next_start(history, run));
     run->end_time = amount_max(run->end_time, run->start_time);
@@ -339,8 +324,8 @@ static Run *find_run_around(const Transition *step)
 {
     for (size_t i = 0; step->is_dated && i < step->history->runs.count; i++) {
         Run *run = step->history->runs.items[i];
-        if (run->job == step->job && run_assumes(run, ASSUMED_COUNT) && !run->is_refunded &&
-            run->number < step->run_number && run_has_stated_end(run) &&
+        if (run->job == step->job && run_assumes(run, ASSUMED_COUNT | ASSUMED_LATER) &&
+            !run->is_refunded && run->number < step->run_number && run_has_stated_end(run) &&
             run->start_time < step->time && step->time < run->end_time - CLOCK_SKEW_MAX) {
             return run;
         }
@@ -357,15 +342,60 @@ static void split_run(Transition *step, Run *around, const Run *described)
     rest->start_time = described->start_time;
     rest->assumed = described->assumed;
     rest->suspensions.count = 0;
+    rest->summed = (Span){0};
     run_copy_pauses(rest, around);
     BillingTerms terms = run_terms(described);
     run_set_terms(rest, &terms, described->stated.factor);
+    rest->width = described->width;
+    run_set_assumed(rest, ASSUMED_LATER, true);
     Run *first = run_copy(around);
     first->end_time = rest->start_time;
     first->outcome = OUTCOME_LOST;
+    /* What an import has stated for the whole may be true of the rest alone. */
+    run_set_assumed(first, ASSUMED_SIZE | ASSUMED_CLASS | ASSUMED_RATE, true);
+    BillingTerms own = job_terms_for_run(&step->history->changes, first);
+    if (memcmp(&own.size, &first->shape.size, sizeof(own.size)) != 0) {
+        run_take_job_terms(first, &own);
+    }
     revise(step, &around, first);
     job_history_enter(step->history, rest);
     job_history_follow_runs(step->history, step->job);
+}
+
+/* The job's end was taken for that of an earlier run, but it came after this one's start. */
+static bool takes_over_end(const Transition *step, const Run *run)
+{
+    const Job *job = step->job;
+    return job_is_over(job) && step->run_number > job->run_number && step->is_dated &&
+           step->time < job->end_time && !job->end_is_assumed &&
+           !has_later_run(step, run, job->end_time);
+}
+
+/* `has_end` says that the job's end is that of this run. */
+static bool enter_started_run(Transition *step, Run *run, bool is_latest, bool has_end)
+{
+    Job *job = step->job;
+    drop_misdated_run(step, run);
+    has_end = has_end || takes_over_end(step, run);
+    bool is_overtaken = step->is_dated && has_later_run(step, run, TIME_NEVER);
+    int64_t successor_time = transition_successor_time(step);
+    bool is_displaced =
+        step->is_dated && successor_time != TIME_NEVER && step->time <= successor_time;
+    bool is_over = !is_latest || has_end || is_overtaken || (is_displaced && job_has_ended(job));
+    if (!is_over && job_has_ended(job) && !transition_check_may_return(job, step->error)) {
+        return false;
+    }
+    if (step->is_dated) {
+        take_later_suspensions(step, run);
+    }
+    if (is_over) {
+        start_ended(step, run, has_end);
+    } else {
+        start_live(step, run);
+    }
+    ARRAY_FREE(run->suspensions);
+    step->changed = true;
+    return true;
 }
 
 static bool begin_run(Transition *step)
@@ -373,7 +403,8 @@ static bool begin_run(Transition *step)
     Job *job = step->job;
     /* An import may have given the number to another run, and so moved the job on. */
     bool was_taken = job_history_run(step->history, job, step->run_number) != NULL;
-    if (was_taken && !step->event->run_number.given && !job->lacks_start) {
+    bool is_open = job->run != NULL && job->run->number == step->run_number;
+    if (is_open || (was_taken && !step->is_numbered && !job->lacks_start)) {
         step->run_number = job_history_free_number(step->history, job, step->run_number);
     }
     Run run = describe_start(step);
@@ -391,31 +422,12 @@ static bool begin_run(Transition *step)
     if (has_end && (!step->is_dated || step->time > job->end_time)) {
         return refuse_unstarted(step);
     }
-    drop_misdated_run(step, &run);
-    bool is_overtaken = step->is_dated && has_later_run(step, &run);
-    /* The job's end was taken for that of an earlier run, but it came after this start. */
-    if (job_is_over(job) && step->run_number > job->run_number && step->is_dated &&
-        step->time < job->end_time && !job->end_is_assumed && !is_overtaken) {
-        has_end = true;
+    if (has_end && is_requeued_before(step, &run, job->end_time)) {
+        job_history_await_start(step->history, job,
+                                job_history_free_number(step->history, job, step->run_number + 1));
+        has_end = is_latest = false;
     }
-    int64_t successor_time = transition_successor_time(step);
-    bool is_displaced =
-        step->is_dated && successor_time != TIME_NEVER && step->time <= successor_time;
-    bool is_over = !is_latest || has_end || is_overtaken || (is_displaced && job_has_ended(job));
-    if (!is_over && job_has_ended(job) && !transition_check_may_return(job, step->error)) {
-        return false;
-    }
-    if (step->is_dated) {
-        take_later_suspensions(step, &run);
-    }
-    if (is_over) {
-        start_ended(step, &run, has_end);
-    } else {
-        start_live(step, &run);
-    }
-    ARRAY_FREE(run.suspensions);
-    step->changed = true;
-    return true;
+    return enter_started_run(step, &run, is_latest, has_end);
 }
 
 /* A start at another time than the one that an event has stated may be that of another run. */
@@ -424,9 +436,12 @@ static bool apply_repeated_start(Transition *step, Run *run)
     if (!step->is_dated || run->is_refunded) {
         return true;
     }
-    bool are_numbered = step->event->run_number.given && !run_assumes(run, ASSUMED_COUNT);
-    bool is_earlier =
-        step->time < run->start_time - CLOCK_SKEW_MAX && !run_assumes(run, ASSUMED_FIRST);
+    bool are_numbered = step->is_numbered && !run_assumes(run, ASSUMED_COUNT);
+    /* A file may have left out the first part of a run. Unless this is known to be the job's first
+     * run, that part is entered as a run by itself, which costs the same. */
+    bool may_reach_back =
+        run_assumes(run, ASSUMED_FIRST) && run->number == 1 && !run_assumes(run, ASSUMED_COUNT);
+    bool is_earlier = step->time < run->start_time - CLOCK_SKEW_MAX && !may_reach_back;
     bool is_later = step->time > run->start_time + CLOCK_SKEW_MAX;
     if (are_numbered || run_assumes(run, ASSUMED_START) || !(is_earlier || is_later)) {
         restate_start(step, run);
@@ -436,9 +451,10 @@ static bool apply_repeated_start(Transition *step, Run *run)
     bool has_room =
         is_earlier && number > 1 && job_history_run(step->history, step->job, number - 1) == NULL;
     bool may_insert = is_earlier || (run->outcome != OUTCOME_NONE &&
-                                     run_assumes(run, ASSUMED_COUNT) && step->time < run->end_time);
-    if (has_room && !step->event->run_number.given) {
-        step->run_number = number - 1;
+                                     run_assumes(run, ASSUMED_COUNT | ASSUMED_LATER) &&
+                                     step->time < run->end_time);
+    if (has_room && !step->is_numbered) {
+        step->run_number = run_number_after_previous(step, number);
         return begin_run(step);
     }
     if (may_insert && job_history_insert_number(step->history, step->job, number)) {
@@ -454,15 +470,14 @@ static bool apply_repeated_start(Transition *step, Run *run)
 bool run_event_start(Transition *step)
 {
     Run *run = find_numbered(step);
-    if (run != NULL) {
-        return apply_repeated_start(step, run);
-    }
+    bool is_sure = run != NULL && (step->is_numbered || run_assumes(run, ASSUMED_START) ||
+                                   llabs(run->start_time - step->time) <= CLOCK_SKEW_MAX);
     ZoneShift found = {0};
-    if (step->is_dated) {
+    if (step->is_dated && !is_sure) {
         found = same_run_starting_at(step->history, step->job, step->time);
     }
     if (found.run == NULL) {
-        return begin_run(step);
+        return run != NULL ? apply_repeated_start(step, run) : begin_run(step);
     }
     run = adopt(step, found);
     if (run->is_refunded) {
@@ -475,11 +490,19 @@ bool run_event_start(Transition *step)
 
 /* Ends */
 
+static void note_if_placed_by_time(const Transition *step, Run *run)
+{
+    if (step->is_dated && !step->is_numbered) {
+        run_set_assumed(run, ASSUMED_LATER, true);
+    }
+}
+
 static void end_open_run(Transition *step, Outcome outcome)
 {
     Run *run = step->job->run;
     /* An end before an assumed start is moved up to that, and is then no better than it. */
     run_set_assumed(run, ASSUMED_END, !step->is_dated || step->time < run->start_time);
+    note_if_placed_by_time(step, run);
     job_history_end(step->history, step->job, outcome, step->time);
     step->changed = true;
     if (step->history->runs.count > 1) {
@@ -506,6 +529,7 @@ static bool restate_end(const Transition *step, Run *draft, Outcome outcome)
     draft->end_time = amount_max(step->time, draft->start_time);
     run_set_assumed(draft, ASSUMED_END, !step->is_dated || step->time < draft->start_time);
     run_set_assumed(draft, ASSUMED_WHOLE, false);
+    note_if_placed_by_time(step, draft);
     return true;
 }
 
@@ -521,10 +545,8 @@ static void end_settled_run(Transition *step, Run *run, Outcome outcome)
     }
     if (outcome_is_final(run->outcome) && outcome == OUTCOME_REQUEUED && job_has_ended(job) &&
         job->run_number == run->number && draft->end_time < job->end_time) {
-        /* The end that the run had was that of the next one, whose start is still to come. */
-        job->run_number++;
-        job->lacks_start = true;
-        changes_note_job(&step->engine->changes, job);
+        /* The end that the run had was that of the next one. */
+        job_history_await_start(step->history, job, run->number + 1);
     }
     correct(step, run, draft);
     Error unused;
@@ -537,6 +559,24 @@ static void end_settled_run(Transition *step, Run *run, Outcome outcome)
     }
 }
 
+/* An event that is dated before its run, and names no run, may be that of an earlier one. */
+static bool is_before_run(const Transition *step, const Run *run)
+{
+    bool names_run = step->is_numbered;
+    bool may_be_its_end =
+        run->outcome == OUTCOME_NONE && outcome_is_final(event_outcome(step->event->kind));
+    return step->is_dated && !names_run && !may_be_its_end && !run_assumes(run, ASSUMED_START) &&
+           step->time < run->start_time - CLOCK_SKEW_MAX;
+}
+
+static bool refuse_before_run(const Transition *step, const Run *run)
+{
+    return FAIL(step->error, ERROR_FAILED_PRECONDITION,
+                "run %" PRId64 " of job '%s' started later, at %s; if this is about an earlier "
+                "run, report that run's start first",
+                run->number, step->job->id, units_format_time(run->start_time).text);
+}
+
 /* If its start turns up later, the run ends here. */
 static bool cancel_unstarted(Transition *step)
 {
@@ -545,8 +585,12 @@ static bool cancel_unstarted(Transition *step)
         return !step->is_dated || refuse_unstarted(step);
     }
     if (job_is_over(job) && step->run_number == job->run_number) {
+        const Run *last = job_history_last_run(step->history, job);
+        if (step->is_dated && last != NULL && step->time < last->start_time - CLOCK_SKEW_MAX) {
+            return refuse_before_run(step, last);
+        }
         /* Without lacks_start an import ended it, and may have had only a part of the run. */
-        bool is_better = step->time > job->end_time || step->event->run_number.given;
+        bool is_better = step->time > job->end_time || step->is_numbered;
         if (job->lacks_start) {
             is_better = job->end_is_assumed || step->time < job->end_time;
         }
@@ -564,37 +608,25 @@ static bool cancel_unstarted(Transition *step)
     return true;
 }
 
-/* An event that is dated before its run, and names no run, may be that of an earlier one. */
-static bool is_before_run(const Transition *step, const Run *run)
+/* Whether a requeue would take the place of the only record of a later run's end. A cancellation
+ * stays with the job, so it is safe unless an import has shown that the job ran until then. */
+static bool would_displace_end(const Transition *step, const Run *run)
 {
-    bool names_run = step->event->run_number.given;
-    bool may_be_its_end =
-        run->outcome == OUTCOME_NONE && outcome_is_final(outcome_of(step->event->kind));
-    return step->is_dated && !names_run && !may_be_its_end && !run_assumes(run, ASSUMED_START) &&
-           step->time < run->start_time - CLOCK_SKEW_MAX;
-}
-
-static bool refuse_before_run(const Transition *step, const Run *run)
-{
-    return FAIL(step->error, ERROR_FAILED_PRECONDITION,
-                "run %" PRId64 " of job '%s' started later, at %s; if this is about an earlier "
-                "run, report that run's start first",
-                run->number, step->job->id, units_format_time(run->start_time).text);
-}
-
-/* The requeue that the run has may be that of a later run, which is not known yet. */
-static bool would_displace_requeue(const Transition *step, const Run *run)
-{
-    return step->is_dated && step->event->kind == EVENT_REQUEUE &&
-           run->outcome == OUTCOME_REQUEUED && run_assumes(run, ASSUMED_COUNT) &&
-           run_has_stated_end(run) && !run_assumes(run, ASSUMED_WHOLE) &&
+    bool is_kept_by_job = run->outcome == OUTCOME_CANCELLED && !run->submit_time.given;
+    return step->is_dated && step->event->kind == EVENT_REQUEUE && !is_kept_by_job &&
+           run_assumes(run, ASSUMED_COUNT | ASSUMED_LATER) && run_has_stated_end(run) &&
            step->time < run->end_time - CLOCK_SKEW_MAX;
 }
 
 bool run_event_end(Transition *step)
 {
-    Outcome outcome = outcome_of(step->event->kind);
+    Outcome outcome = event_outcome(step->event->kind);
     Run *run = find_numbered(step);
+    if (run != NULL && step->is_dated && (!run_has_stated_end(run) || step->time > run->end_time) &&
+        is_requeued_before(step, run, step->time)) {
+        step->run_number = job_history_free_number(step->history, step->job, run->number + 1);
+        run = NULL;
+    }
     if (run == NULL && step->is_dated) {
         Run *imported = same_run_ending_at(step->history, step->time, outcome);
         run = imported != NULL ? adopt(step, (ZoneShift){imported, 0}) : NULL;
@@ -602,10 +634,9 @@ bool run_event_end(Transition *step)
     if (run != NULL && is_before_run(step, run)) {
         return refuse_before_run(step, run);
     }
-    if (run != NULL && would_displace_requeue(step, run)) {
+    if (run != NULL && would_displace_end(step, run)) {
         return FAIL(step->error, ERROR_FAILED_PRECONDITION,
-                    "job '%s' was requeued again later, at %s; report the start between the two "
-                    "requeues first",
+                    "job '%s' also ran later, until %s; report its start after this requeue first",
                     step->job->id, units_format_time(run->end_time).text);
     }
     if (run != NULL && run->outcome == OUTCOME_NONE) {
@@ -623,6 +654,26 @@ bool run_event_end(Transition *step)
     return true;
 }
 
+void event_absorb_twin(JobHistory *history, Run *run, JobHistory *twin)
+{
+    job_history_open(twin, history->engine);
+    ZoneShift other_zone = same_run_in_other_zone(twin, run);
+    if (other_zone.run != NULL) {
+        job_history_shift(twin, other_zone.run, -other_zone.seconds);
+    }
+    size_t position = 0;
+    for (Run *part; (part = job_history_next_run(twin, &position));) {
+        if (run_assumes(part, ASSUMED_NUMBER) && !part->is_refunded && same_run(part, run)) {
+            job_history_note_id(history, run->job, part->job->id);
+            job_history_note_id(history, part->job, run->job->id);
+            Run *draft = run_copy(run);
+            run_set_assumed(draft, ASSUMED_RAW_ID, false);
+            absorb(twin, draft, part);
+            job_history_revise(history, &run, draft);
+        }
+    }
+}
+
 /* Suspensions */
 
 static void pause_settled_run(Transition *step, Run *run, bool suspends)
@@ -637,6 +688,7 @@ static void pause_settled_run(Transition *step, Run *run, bool suspends)
     int64_t time = run->is_refunded ? amount_max(step->time, run->end_time) : step->time;
     Run *draft = run_copy(run);
     run_pause(draft, suspends, time, step->is_dated);
+    note_if_placed_by_time(step, draft);
     if (run_is_billed_alike(run, draft)) {
         run_free(draft);
     } else {
@@ -660,12 +712,13 @@ bool run_event_suspend_or_resume(Transition *step)
                        (job_has_ended(step->job) && step->run_number == step->job->run_number);
         return (is_over && !step->is_dated) || refuse_unstarted(step);
     }
-    if (is_before_run(step, run) && !run_assumes(run, ASSUMED_FIRST)) {
+    if (is_before_run(step, run)) {
         return refuse_before_run(step, run);
     }
     if (run->outcome != OUTCOME_NONE) {
         pause_settled_run(step, run, suspends);
     } else {
+        note_if_placed_by_time(step, run);
         step->changed =
             lifecycle_pause(step->engine, step->job, suspends, step->time, step->is_dated);
     }

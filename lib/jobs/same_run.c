@@ -224,6 +224,22 @@ bool same_run_is_doubtful(const Run *known, const Run *report)
            (known->number == 1 && is_zone_difference(apart));
 }
 
+bool same_run_shows_requeue(const Run *record, const Run *run, int64_t end_time)
+{
+    Span inner = {run->start_time + CLOCK_SKEW_MAX, end_time - CLOCK_SKEW_MAX};
+    bool may_be_shifted = run_assumes(record, ASSUMED_ZONE) &&
+                          is_zone_difference(record->start_time - run->start_time);
+    if (may_be_shifted || record->end_time <= inner.from || record->start_time >= inner.until) {
+        return false;
+    }
+    bool is_submitted_later =
+        has_submit_time(record) && amount_or(record->submit_time, 0) > inner.from;
+    bool is_resized = record->start_time > inner.from &&
+                      record->shape.size.of[RESOURCE_CORES] != run->shape.size.of[RESOURCE_CORES];
+    bool ends_earlier = record->outcome == OUTCOME_REQUEUED && record->end_time < inner.until;
+    return is_submitted_later || is_resized || ends_earlier;
+}
+
 static bool is_imported(const Run *run)
 {
     return run->outcome != OUTCOME_NONE && run_assumes(run, ASSUMED_NUMBER);

@@ -35,6 +35,10 @@ bool same_run_is_twin(const JobHistory *history, const Run *known, const Run *re
 /* Whether an overlap of the two may be due to a wrong time zone alone. */
 bool same_run_is_doubtful(const Run *known, const Run *report);
 
+/* Whether `record` shows that the job was requeued after the start of `run`, so that this cannot
+ * have lasted until `end_time`. */
+bool same_run_shows_requeue(const Run *record, const Run *run, int64_t end_time);
+
 /* For events that name a run which no event has started. Each finds the run that was imported, or
  * that was reported under another submission time, and gives NULL if there is none. */
 ZoneShift same_run_starting_at(const JobHistory *history, const Job *job, int64_t time);

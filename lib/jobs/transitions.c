@@ -2,6 +2,7 @@
 
 #include "lib/engine.h"
 #include "lib/jobs/lifecycle.h"
+#include "lib/jobs/run_number.h"
 #include "lib/limits/excess.h"
 
 bool transition_check_may_return(const Job *job, Error *error)
@@ -45,6 +46,10 @@ static bool is_past(const Transition *step)
     if (!step->is_dated) {
         return false;
     }
+    const Job *job = step->job;
+    if (job->lacks_start && !job->end_is_assumed && job->end_time > step->time) {
+        return true;
+    }
     size_t position = 0;
     for (const Run *run; (run = job_history_next_run(step->history, &position));) {
         if (run_has_stated_end(run) && run->end_time > step->time) {
@@ -83,8 +88,12 @@ static void record_change(Transition *step, Job *draft)
     change.run_number = step->run_number;
     change.time = step->time;
     if (!step->is_dated) {
-        change.run_number += job_is_started(step->job);
-        change.time = job_changes_last_time(&step->history->changes, step->job, change.run_number);
+        const Run *run = step->job->run;
+        change.run_number += run != NULL;
+        change.time = job_changes_last_time(&step->history->changes, step->job);
+        if (run != NULL && !run_assumes(run, ASSUMED_START)) {
+            change.time = amount_max(change.time, run->start_time);
+        }
     }
     if (job_changes_record(step->history, step->job, change, draft)) {
         step->changed = true;
@@ -170,11 +179,11 @@ bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, bool
         .event = event,
         .history = history,
         .job = job,
-        .run_number = run_event_number(history, event, job),
         .time = event_time(history->engine, event),
         .is_dated = event_is_dated(event),
         .error = error,
     };
+    run_number_choose(&step);
     bool accepted = dispatch(&step);
     *changed = step.changed;
     return accepted;

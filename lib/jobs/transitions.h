@@ -13,6 +13,7 @@ typedef struct {
     JobHistory *history;
     Job *job;
     int64_t run_number; /* that the event is about */
+    bool is_numbered;   /* the event gave that number */
     int64_t time;
     bool is_dated;
     bool changed; /* false for a repeat, or an event that came too late to matter */
@@ -30,7 +31,6 @@ bool transition_check_may_return(const Job *job, Error *error);
 int64_t transition_successor_time(const Transition *step);
 
 /* These are in run_events.c. */
-int64_t run_event_number(const JobHistory *history, const JobEvent *event, const Job *job);
 bool run_event_start(Transition *step);
 bool run_event_end(Transition *step);
 bool run_event_suspend_or_resume(Transition *step);

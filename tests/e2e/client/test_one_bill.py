@@ -202,6 +202,32 @@ def test_a_part_of_a_task_under_its_other_id_alone_is_skipped(centre):
     assert centre.bill() == 340
 
 
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin"])
+@pytest.mark.parametrize("order", [("start", "cancel"), ("cancel", "start")])
+def test_events_find_a_task_that_was_imported_by_its_raw_id(centre, order, zone):
+    tasks = {"40_1": 10, "40_2": 4}
+    rows = [row(41 + i, hours=h, tres="billing=30,cpu=10") for i, h in enumerate(tasks.values())]
+    centre.load(sacct(*rows, ids="JobIDRaw"), zone=zone)
+    for task, hours in reversed(tasks.items()):
+        centre.submit(task, f"--at {MORNING - HOUR}")
+        for kind in order:
+            centre.report(kind, task, 0 if kind == "start" else hours)
+    assert centre.bill() == 30 * 14
+    centre.load(sacct(*rows, ids="JobIDRaw"))
+    assert centre.bill() == 30 * 14
+
+
+def test_replacing_mends_a_requeue_that_events_left_out(centre):
+    centre.submit(1, f"--at {MORNING - HOUR}")
+    centre.report("start", 1, 0)
+    centre.report("finish", 1, 10)
+    second = row(1, MORNING + 7 * HOUR, 3, submit=MORNING + 2 * HOUR)
+    text = sacct(row(1, hours=2, state="REQUEUED"), second)
+    assert "give --replace" in centre.load(text)["skipped"][0]["reason"]
+    centre.load(text, "--replace")
+    assert centre.bill() == 50
+
+
 def test_a_job_that_runs_every_hour_is_billed_for_each_run(centre):
     """There are more of them than are loaded at once."""
     runs = [row(1, MORNING + i * HOUR, 0.1, state="REQUEUED") for i in range(60)]

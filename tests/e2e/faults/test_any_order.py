@@ -14,6 +14,11 @@ CASES = 60  # ids for each seed
 BOTH_IDS = ("id", "raw_id")
 
 
+def as_reports(random, events, numbered):
+    """Only the part `numbered` of the events keep their run numbers."""
+    return [("event", e if random.random() < numbered else e | {"run": 0}) for e in events]
+
+
 def tell_of_run(random, job, run, style):
     """Reports that together tell all of the run: events, records, or some of each."""
     submit_time = run.submit_time if style["renews_submit_time"] else job.submit_time
@@ -22,7 +27,7 @@ def tell_of_run(random, job, run, style):
         zone.setdefault("offset", random.choice([None, 0, 2 * HOUR]))
         return "import", record(job, run, first, last, ids=ids, submit_time=submit_time, **zone)
 
-    events = [("event", event) for event in events_of_run(job, run)]
+    events = as_reports(random, events_of_run(job, run), style["numbered"])
     whole = [row(run.start, run.end, random.choice(style["ids"]))]
     parts = [row(*span, style["ids"][0]) for span in pieces(random, run)]
     some_events = random.sample(events, random.randint(0, len(events)))
@@ -35,9 +40,10 @@ def tell_of_run(random, job, run, style):
     return random.choice(choices)
 
 
-def tell_of(random, jobs):
+def tell_of(random, jobs, numbered=1):
     is_simple = len(jobs) == 1 and len(jobs[0].runs) == 1
     style = {
+        "numbered": numbered,
         "renews_submit_time": random.random() < 0.5,
         "ids": random.choice([[BOTH_IDS], [("id",)], [BOTH_IDS, ("id",), ("raw_id",)]]),
         "wrong_zone": random.choice([0, 2 * HOUR, -7 * HOUR, 19800]) if is_simple else 0,
@@ -46,7 +52,7 @@ def tell_of(random, jobs):
     for job in jobs:
         of_runs = [report for run in job.runs for report in tell_of_run(random, job, run, style)]
         if any(kind == "event" for kind, _ in of_runs):
-            reports += [("event", event) for event in events_of_job(job)]
+            reports += as_reports(random, events_of_job(job), numbered)
         reports += of_runs
     reports += random.choices(reports, k=random.randint(0, len(reports)))
     random.shuffle(reports)
@@ -66,12 +72,13 @@ def send(site, kind, report):
 
 
 def send_all(site, reports):
-    """What is refused is sent again, for as long as that helps."""
+    """What is refused is sent again, for as long as that helps. Returns what is left."""
     while reports:
         refused = [report for report in reports if not send(site, *report)]
         if len(refused) == len(reports):
             break
         reports = refused
+    return reports
 
 
 def prepare(site):
@@ -115,24 +122,51 @@ def test_true_histories_in_any_order(daemon, connect, seed):
     daemon.fsctl("verify")
 
 
+def invent_jobs_with_gaps(random, case, project):
+    """Without its number, a requeue within seconds of a start could be that of either run."""
+    jobs = true_history.invent_jobs(random, case, project, START + case)
+    for run in (run for job in jobs for run in job.runs):
+        run.start += 6
+        run.suspensions = [span for span in run.suspensions if span[0] > run.start]
+    return jobs
+
+
+@pytest.mark.parametrize("numbered", [0, 0.5])
 @pytest.mark.parametrize("seed", seeds(2, 100))
-def test_dated_events_without_run_numbers(daemon, connect, seed):
+def test_dated_events_without_run_numbers(daemon, connect, seed, numbered):
     random = randomness.Random(seed)
     site = prepare(connect(daemon))
     site.advance(90 * 24 * HOUR)
     for case in range(1, CASES + 1):
         project = add_project(site, case)
-        job = true_history.invent_jobs(random, case, project, START + case)[0]
-        for run in job.runs:
-            run.cores, run.rate = 8, None
-            # A requeue within seconds of a start could be that of either run.
-            run.start += 6
-            run.suspensions = [span for span in run.suspensions if span[0] > run.start]
-        events = events_of_job(job) + [e for run in job.runs for e in events_of_run(job, run)]
-        reports = [("event", event | {"run": 0}) for event in events + random.sample(events, 2)]
+        jobs = invent_jobs_with_gaps(random, case, project)
+        events = [event for job in jobs for event in events_of_job(job)]
+        events += [e for job in jobs for run in job.runs for e in events_of_run(job, run)]
+        reports = as_reports(random, events + random.sample(events, 2), numbered)
         random.shuffle(reports)
-        send_all(site, reports)
-        assert site.nodes(project=project)[project].usage == job.usage(), (job, reports)
+        refused = send_all(site, reports)
+        usage = site.nodes(project=project)[project].usage
+        assert usage == sum(job.usage() for job in jobs), (jobs, reports, refused)
+    daemon.fsctl("verify")
+
+
+@pytest.mark.parametrize("numbered", [0, 0.5])
+@pytest.mark.parametrize("seed", seeds(2, 10))
+def test_events_without_run_numbers_among_imports(daemon, connect, seed, numbered):
+    """Some of these fit two histories, as when a requeue follows a truncated row."""
+    random = randomness.Random(seed)
+    site = prepare(connect(daemon))
+    site.advance(90 * 24 * HOUR)
+    right = 0
+    for case in range(1, CASES + 1):
+        project = add_project(site, case)
+        jobs = invent_jobs_with_gaps(random, case, project)
+        reports = tell_of(random, jobs, numbered)
+        refused = send_all(site, reports)
+        is_right = site.nodes(project=project)[project].usage == sum(job.usage() for job in jobs)
+        assert is_right or refused, (jobs, reports)
+        right += is_right
+    assert right > 0.75 * CASES
     daemon.fsctl("verify")
 
 
