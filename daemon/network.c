@@ -5,7 +5,7 @@
 #include <netinet/tcp.h>
 #include <unistd.h>
 
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 /* A peer whose host is gone is found out within two minutes. */
 enum {

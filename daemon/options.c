@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <getopt.h>
 
-#include "lib/base/suggestion.h"
+#include "lib/common/suggestion.h"
+#include "lib/common/units.h"
 #include "lib/config/config_file.h"
-#include "lib/units/units.h"
 
 #define DEFAULT_DATABASE_PATH "/var/lib/fairshared/fairshared.db"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/base/clock.h"
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "lib/config/settings.h"
 
 typedef enum {

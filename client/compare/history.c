@@ -1,6 +1,6 @@
 #include "client/compare/history.h"
 
-#include "lib/base/suggestion.h"
+#include "lib/common/suggestion.h"
 #include "lib/engine.h"
 
 #define LEAD_IN (90 * SECONDS_PER_DAY)

@@ -1,7 +1,7 @@
 /* Named settings, under each of which a comparison replays the workload. */
 #pragma once
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "lib/config/settings.h"
 
 typedef struct {

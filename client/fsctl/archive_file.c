@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 #define HEADER_START "{\"fairshared_archive\":1,\"before\":"
 #define RECORD_START "{\"serial\":"

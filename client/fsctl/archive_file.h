@@ -4,9 +4,9 @@
 
 #include <zlib.h>
 
-#include "lib/base/amount.h"
-#include "lib/base/memory.h"
-#include "lib/base/new_file.h"
+#include "lib/common/amount.h"
+#include "lib/common/memory.h"
+#include "lib/common/new_file.h"
 #include "proto/codec/digest.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "client/fsctl/command.h"
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 /* The list that each file of commands/ defines, ended by an empty command, in the order of help.
  * A NULL heading goes on under the one before. */

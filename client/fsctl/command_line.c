@@ -1,9 +1,9 @@
 #include "client/fsctl/command_line.h"
 
 #include "client/fsctl/values.h"
-#include "lib/base/memory.h"
-#include "lib/base/suggestion.h"
-#include "lib/units/units.h"
+#include "lib/common/memory.h"
+#include "lib/common/suggestion.h"
+#include "lib/common/units.h"
 
 const Command global_options = {
     .parameters = {PARAMETERS(

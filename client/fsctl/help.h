@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/fsctl/command.h"
-#include "lib/base/paragraph.h"
+#include "lib/common/paragraph.h"
 
 /* What holds for every command, as sentences ended by NULL. */
 extern const char *const help_notes[];

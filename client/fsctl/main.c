@@ -3,7 +3,7 @@
 
 #include "client/fsctl/command_line.h"
 #include "client/fsctl/help.h"
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 /* NULL when out of memory. */
 static Fairshare *open_client(Arguments *globals)

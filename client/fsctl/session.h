@@ -4,8 +4,8 @@
 #include <fairshare.h>
 #include <string.h>
 
-#include "lib/base/amount.h"
-#include "lib/base/error.h"
+#include "lib/common/amount.h"
+#include "lib/common/error.h"
 #include "proto/codec/json.h"
 
 typedef enum {

@@ -2,9 +2,9 @@
 
 #include <strings.h>
 
+#include "lib/common/number.h"
+#include "lib/common/units.h"
 #include "lib/terms/job_terms.h"
-#include "lib/units/number.h"
-#include "lib/units/units.h"
 #include "proto/codec/text.h"
 
 typedef bool NumberParser(const char *text, int64_t *number, Error *error);

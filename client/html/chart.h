@@ -1,10 +1,10 @@
-/* Describes a chart, as the options that lib/charts takes. html_add_chart takes the result over.
+/* Describes a chart, as the options that lib/web takes. html_add_chart takes the result over.
  * Text is copied. */
 #pragma once
 
 #include <jansson.h>
 
-#include "lib/calendar/calendar.h"
+#include "lib/common/calendar.h"
 
 /* Any other colour is a position in the palette. */
 enum {

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 
 #include "client/output/display.h"
-#include "lib/charts/charts.h"
+#include "lib/web/charts.h"
 
 /* The page may load nothing at all. */
 #define POLICY                                                                                     \

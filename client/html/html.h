@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "client/output/table.h"
-#include "lib/base/paragraph.h"
+#include "lib/common/paragraph.h"
 
 #define HTML_DOCTYPE "<!doctype html"
 

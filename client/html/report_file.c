@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/base/new_file.h"
+#include "lib/common/new_file.h"
 
 /* While it is written, the file's name is this much longer. */
 #define NAME_ROOM (sizeof(".partial-XXXXXX") - 1)

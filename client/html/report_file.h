@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/html/html.h"
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 /* Whether it could be written, for use before a long run. It changes nothing. */
 bool report_file_check(const char *path, Error *error);

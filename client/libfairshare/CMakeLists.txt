@@ -8,8 +8,8 @@ function(add_libfairshare name type)
 endfunction()
 
 # Of lib/ it has only two files, which neither allocate nor abort.
-add_libfairshare(fairshare SHARED ${PROJECT_SOURCE_DIR}/lib/base/error.c
-    ${PROJECT_SOURCE_DIR}/lib/base/ini_text.c)
+add_libfairshare(fairshare SHARED ${PROJECT_SOURCE_DIR}/lib/common/error.c
+    ${PROJECT_SOURCE_DIR}/lib/common/ini_text.c)
 add_library(fairshare::fairshare ALIAS fairshare)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(fairshare PROPERTIES
@@ -19,5 +19,5 @@ target_link_options(fairshare PRIVATE LINKER:--version-script=${exports})
 # The project's own programs link this one, and so run from anywhere.
 if(FAIRSHARED_PROGRAMS)
     add_libfairshare(fairshare_static STATIC)
-    target_link_libraries(fairshare_static PRIVATE engine)
+    target_link_libraries(fairshare_static PRIVATE common)
 endif()

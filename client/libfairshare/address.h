@@ -1,7 +1,7 @@
 /* Where a daemon is: the path of its Unix socket, or tls://HOST:PORT. */
 #pragma once
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 typedef struct {
     const char *text; /* as it was given, and for a socket its path; borrowed */

@@ -3,7 +3,7 @@
 
 #include <fairshare.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 /* How a request went, or for a watch how it stands. */
 typedef struct {

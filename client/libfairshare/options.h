@@ -4,7 +4,7 @@
 
 #include <fairshare.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 enum {
     OPTION_COUNT = FAIRSHARE_MUNGE_SOCKET + 1

@@ -7,7 +7,7 @@
 
 #include "client/libfairshare/route.h"
 #include "client/libfairshare/small_file.h"
-#include "lib/base/ini_text.h"
+#include "lib/common/ini_text.h"
 
 enum {
     FILE_CAPACITY = 64 << 10

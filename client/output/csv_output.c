@@ -3,8 +3,8 @@
 #include <csv.h>
 #include <inttypes.h>
 
-#include "lib/base/amount.h"
-#include "lib/base/memory.h"
+#include "lib/common/amount.h"
+#include "lib/common/memory.h"
 
 static void begin_cell(CsvRow *row)
 {

@@ -5,9 +5,9 @@
 
 #include "client/output/paragraph.h"
 #include "client/output/table.h"
-#include "lib/base/amount.h"
-#include "lib/terms/name.h"
-#include "lib/units/units.h"
+#include "lib/common/amount.h"
+#include "lib/common/name.h"
+#include "lib/common/units.h"
 
 /* Each of these is empty for 0. */
 ShortText display_count(int64_t count);

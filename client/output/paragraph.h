@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/base/paragraph.h"
+#include "lib/common/paragraph.h"
 
 enum {
     PARAGRAPH_WIDTH = 79

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "client/output/layout.h"
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 /* It holds bare text until it is printed, so that a million rows can share one layout. */
 typedef struct {

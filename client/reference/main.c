@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "client/reference/sections.h"
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 #define MARK "# insert "
 

@@ -2,7 +2,7 @@
 
 #include "client/fsctl/command_line.h"
 #include "client/fsctl/help.h"
-#include "lib/base/paragraph.h"
+#include "lib/common/paragraph.h"
 #include "lib/config/settings.h"
 
 static void list_parameters(const Markup *markup, const Command *command)

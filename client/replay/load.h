@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/replay/trace.h"
-#include "lib/calendar/calendar.h"
+#include "lib/common/calendar.h"
 
 enum {
     LOAD_STEPS_MAX = 240

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "client/replay/child.h"
-#include "lib/base/memory.h"
-#include "lib/units/units.h"
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
 
 enum {
     START_POLL_MS = 5,

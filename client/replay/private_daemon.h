@@ -5,7 +5,7 @@
 #include <fairshare.h>
 #include <sys/types.h>
 
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 #include "lib/config/settings.h"
 
 /* Stopped when zeroed. */

@@ -3,7 +3,7 @@
 
 #include <fairshare.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "lib/site/resources.h"
 
 struct Engine;

@@ -1,6 +1,6 @@
 #include "client/replay/replay.h"
 
-#include "lib/base/heap.h"
+#include "lib/common/heap.h"
 
 enum {
     PROGRESS_STEPS = 200,

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "client/import/history/run_sink.h"
+#include "lib/common/units.h"
 #include "lib/jobs/events.h"
-#include "lib/units/units.h"
 #include "proto/codec/arena.h"
 
 typedef enum {

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "proto/codec/text.h"
 
 #define SAVE_AS_CSV "; save the sheet as CSV UTF-8"

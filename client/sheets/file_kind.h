@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 /* Fails for such a file, with a message that names the kind and says what to do. `head` has a NUL
  * after its `size` bytes. */

@@ -1,7 +1,7 @@
 #include "client/sheets/notes.h"
 
-#include "lib/base/error.h"
-#include "lib/units/units.h"
+#include "lib/common/error.h"
+#include "lib/common/units.h"
 
 enum {
     LIKE_NOTES_MAX = 10,

@@ -3,7 +3,7 @@
 
 #include <fairshare/v1/ledger.pb-c.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "proto/codec/arena.h"
 
 typedef ARRAY(Fairshare__V1__RowProblem *) Remarks;

@@ -1,7 +1,7 @@
 /* CSV text as rows of cells, each row with the line on which it begins. */
 #pragma once
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "proto/codec/arena.h"
 
 typedef struct {

@@ -4,8 +4,8 @@
 #include <jansson.h>
 
 #include "client/sheets/file_kind.h"
-#include "lib/base/memory.h"
-#include "lib/base/stream.h"
+#include "lib/common/memory.h"
+#include "lib/common/stream.h"
 #include "proto/codec/text.h"
 
 static bool check_text(const char *text, size_t size, Error *error)

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 /* Without a byte-order mark; the caller frees it. The path "-" is standard input. Returns NULL on
  * failure, with a message that leaves out the path. */

@@ -1,6 +1,6 @@
 # Apart from libslurm, so that unit tests can link it.
 add_library(slurm_levels STATIC steer/levels.c)
-target_link_libraries(slurm_levels PUBLIC engine)
+target_link_libraries(slurm_levels PUBLIC common)
 
 if(NOT FAIRSHARED_WITH_SLURM OR NOT SLURM_INCLUDE_DIR OR NOT SLURM_LIBRARY)
     message(STATUS "Without libslurm, fairshared-slurm is not built")

@@ -1,7 +1,7 @@
 #include "client/slurm/link.h"
 
-#include "lib/base/memory.h"
-#include "lib/terms/name.h"
+#include "lib/common/memory.h"
+#include "lib/common/name.h"
 
 bool link_open(Link *link, const char *socket_path, Error *error)
 {

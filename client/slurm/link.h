@@ -3,7 +3,7 @@
 
 #include <fairshare.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 typedef struct {
     Fairshare *client;

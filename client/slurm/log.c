@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 void log_line(const char *format, ...)
 {

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/base/memory.h"
-#include "lib/units/units.h"
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
 
 static const char *const names[] = {
     [MODE_SHADOW] = "shadow",

@@ -2,7 +2,7 @@
  * and can be set whether or not a bridge runs. Whoever changes the mode or Slurm holds the lock. */
 #pragma once
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 typedef enum {
     MODE_SHADOW,

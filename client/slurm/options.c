@@ -3,8 +3,8 @@
 #include <getopt.h>
 #include <inttypes.h>
 
-#include "lib/base/memory.h"
-#include "lib/units/units.h"
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
 
 #define STATE_DIRECTORY "/var/lib/fairshared-slurm"
 #define FOR(command) (1U << COMMAND_##command)

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 typedef enum {
     COMMAND_RUN,

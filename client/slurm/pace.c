@@ -4,7 +4,7 @@
 
 #include "client/slurm/service.h"
 #include "client/slurm/stop.h"
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 enum {
     PULSE_MILLISECONDS = 1000,

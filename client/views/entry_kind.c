@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 static const char *display_entry_kind(Fairshare__V1__EntryKind kind)
 {

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "client/views/statement_parts.h"
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 bool statement_report_write(const char *path, const Statement *statement, Error *error);

@@ -2,8 +2,8 @@
 
 #include <uthash.h>
 
-#include "lib/base/memory.h"
-#include "lib/units/units.h"
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
 
 enum {
     QUOTA_MIB = 8,

@@ -4,8 +4,8 @@
 
 #include <stddef.h>
 
-#include "lib/base/amount.h"
-#include "lib/base/error.h"
+#include "lib/common/amount.h"
+#include "lib/common/error.h"
 
 /* Empty when zeroed. */
 typedef struct {

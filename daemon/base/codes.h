@@ -1,7 +1,7 @@
 /* The words for error codes, as the Connect protocol and the labels of metrics spell them. */
 #pragma once
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 /* Only the HTTP gateway gives this one. */
 #define ERROR_DEADLINE_EXCEEDED ((ErrorCode)4)

@@ -1,7 +1,7 @@
 #include "daemon/base/counters.h"
 
 #include "daemon/base/clock.h"
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 const int64_t bucket_bounds[BUCKET_COUNT] = {
     250,   500,    1000,   2500,   5000,    10000,   25000,

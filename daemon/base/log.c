@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 /* The variable is inherited, so it names the stream that it is about. */
 static bool is_logging_to_journal(void)

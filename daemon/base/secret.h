@@ -1,7 +1,7 @@
 /* The code of a link to the status page, or the cookie of a session there. */
 #pragma once
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 enum {
     LINK_SECONDS = 5 * 60,

@@ -1,6 +1,6 @@
 #include "daemon/base/service.h"
 
-#include "lib/base/suggestion.h"
+#include "lib/common/suggestion.h"
 
 const ProtobufCMethodDescriptor *service_find_method(const char *name, Error *error)
 {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 struct Worker {
     pthread_t thread;

@@ -3,7 +3,7 @@
 
 #include <event2/event.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 typedef struct Worker Worker;
 

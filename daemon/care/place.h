@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <stdint.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 #define PLACE_ASIDE_SUFFIX ".replaced-"
 

@@ -7,7 +7,7 @@
  * A member of a group needs no restore unless its files are damaged. Its copy is FILE.saved. */
 #pragma once
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 struct Daemon;
 

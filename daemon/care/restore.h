@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "daemon/base/clock.h"
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 /* Changes nothing unless a copy of the backup passes SQLite's checks and loads. The old database
  * is kept with its log, as place.h describes. Says on standard output what was done. */

@@ -6,7 +6,7 @@
 
 #include "daemon/base/clock.h"
 #include "daemon/etcd/http_link.h"
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "proto/codec/text.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <openssl/evp.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 static json_t *encode(const void *bytes, size_t size)
 {

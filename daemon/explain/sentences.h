@@ -4,8 +4,8 @@
 
 #include <fairshare/v1/explain.pb-c.h>
 
-#include "lib/base/paragraph.h"
-#include "lib/units/units.h"
+#include "lib/common/paragraph.h"
+#include "lib/common/units.h"
 #include "proto/codec/arena.h"
 
 /* For a pending job. One without an id has not been submitted. */

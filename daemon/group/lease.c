@@ -6,7 +6,7 @@
 #include "daemon/base/clock.h"
 #include "daemon/base/worker.h"
 #include "daemon/group/records.h"
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 enum {
     RENEWALS_PER_LEASE = 5,

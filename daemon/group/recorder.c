@@ -2,7 +2,7 @@
  * batch of its own. */
 #include "daemon/group/recorder.h"
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "proto/codec/frame.h"
 
 typedef struct {

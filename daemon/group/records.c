@@ -4,8 +4,8 @@
 #include <sqlite3.h>
 #include <zlib.h>
 
-#include "lib/base/memory.h"
-#include "lib/units/units.h"
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
 #include "proto/codec/text.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "daemon/group/view.h"
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "proto/codec/frame.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include "daemon/http/files.h"
 
 #include "daemon/page/page_files.h"
-#include "lib/base/memory.h"
-#include "lib/charts/charts.h"
+#include "lib/common/memory.h"
+#include "lib/web/charts.h"
 
 static const char restrictions[] =
     "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; "

@@ -3,7 +3,7 @@
 #include <fairshare/v1/daemon.pb-c.h>
 #include <http_parser.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "proto/codec/json.h"
 
 #define TEXT_TYPE "text/plain; charset=utf-8"

@@ -4,7 +4,7 @@
 #include <http_parser.h>
 
 #include "daemon/http/response.h"
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 /* Other headers are skipped. */
 typedef enum {

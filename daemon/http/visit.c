@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 #include "proto/codec/text.h"
 #include "proto/codec/token.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/base/counters.h"
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "proto/codec/arena.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 struct Daemon;
 

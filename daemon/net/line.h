@@ -7,7 +7,7 @@
 #include <event2/event.h>
 #include <stdint.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 /* libevent gives other events the middle priority, so these two run only when it is idle. */
 enum {

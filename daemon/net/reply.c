@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "proto/codec/frame.h"
 
 size_t frame_append(struct evbuffer *buffer, const ProtobufCMessage *message)

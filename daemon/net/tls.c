@@ -3,8 +3,8 @@
 #include <event2/bufferevent_ssl.h>
 #include <openssl/err.h>
 
-#include "lib/base/memory.h"
-#include "lib/units/units.h"
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
 #include "proto/codec/text.h"
 
 bool tls_refuse_file(const char *key, const char *path, const char *needs, Error *error)

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "daemon/rpc/call.h"
-#include "lib/base/memory.h"
-#include "lib/units/units.h"
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
 
 typedef struct Listing Listing;
 

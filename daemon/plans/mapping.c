@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 enum {
     SMALLEST_CAPACITY = 1 << 16

@@ -11,7 +11,7 @@
 
 #include "daemon/base/clock.h"
 #include "daemon/net/reply.h"
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 struct Daemon;
 

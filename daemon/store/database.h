@@ -7,8 +7,8 @@
 
 #include <sqlite3.h>
 
-#include "lib/base/error.h"
-#include "lib/calendar/calendar.h"
+#include "lib/common/calendar.h"
+#include "lib/common/error.h"
 #include "lib/site/billing.h"
 #include "lib/site/entity.h"
 

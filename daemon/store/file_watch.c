@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 enum {
     INDEX_VERSION = 3007000,

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 typedef enum {
     FILES_IN_PLACE,

@@ -2,7 +2,7 @@
 
 #include <stdbool.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 enum {
     CAPACITY_MIN = 16

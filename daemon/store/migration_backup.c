@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "daemon/base/log.h"
-#include "lib/base/new_file.h"
+#include "lib/common/new_file.h"
 
 enum {
     NAME_SIZE = PATH_MAX + 64,

@@ -11,7 +11,7 @@
 
 #include "daemon/base/clock.h"
 #include "daemon/base/priority.h"
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 enum {
     CHILDREN_MAX = 4,

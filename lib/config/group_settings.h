@@ -1,8 +1,8 @@
 /* The settings that make a daemon a member of a group. Like the host's, they are never stored. */
 #pragma once
 
+#include "lib/common/name.h"
 #include "lib/config/settings.h"
-#include "lib/terms/name.h"
 
 typedef struct {
     bool is_tls;

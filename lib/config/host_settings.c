@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "lib/base/memory.h"
-#include "lib/terms/name.h"
-#include "lib/units/units.h"
+#include "lib/common/memory.h"
+#include "lib/common/name.h"
+#include "lib/common/units.h"
 
 #define SEPARATORS ", \t"
 #define ALPHANUMERICS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"

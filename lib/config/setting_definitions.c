@@ -2,12 +2,12 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "lib/base/memory.h"
-#include "lib/calendar/calendar.h"
+#include "lib/common/calendar.h"
+#include "lib/common/memory.h"
+#include "lib/common/number.h"
 #include "lib/config/host_settings.h"
 #include "lib/llv/value_curve.h"
 #include "lib/policy/policy.h"
-#include "lib/units/number.h"
 
 static bool is_word(const char *text, const char *word)
 {

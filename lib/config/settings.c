@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#include "lib/base/memory.h"
-#include "lib/base/suggestion.h"
+#include "lib/common/memory.h"
+#include "lib/common/suggestion.h"
 #include "lib/policy/policy.h"
 
 bool settings_appraise_jobs(const Settings *settings)

@@ -3,9 +3,9 @@
 
 #include <stddef.h>
 
-#include "lib/base/error.h"
-#include "lib/base/fraction.h"
-#include "lib/calendar/zone.h"
+#include "lib/common/error.h"
+#include "lib/common/fraction.h"
+#include "lib/common/zone.h"
 
 struct Policy;
 

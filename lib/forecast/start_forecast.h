@@ -4,7 +4,7 @@
  * job is expected at the median of its starts in them. */
 #pragma once
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "lib/plan/plan.h"
 
 /* early <= expected <= late, and none is before the forecast's time. */

@@ -1,8 +1,8 @@
 /* Why one row of an import is refused. */
 #pragma once
 
-#include "lib/base/error.h"
-#include "lib/base/memory.h"
+#include "lib/common/error.h"
+#include "lib/common/memory.h"
 
 typedef struct {
     int line;

@@ -1,6 +1,6 @@
 #include "lib/import/value_rebuild.h"
 
-#include "lib/base/heap.h"
+#include "lib/common/heap.h"
 #include "lib/engine.h"
 #include "lib/ledger/funding.h"
 

@@ -4,7 +4,7 @@
  * move, and it takes half the memory of uthash. */
 #pragma once
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 struct Job;
 

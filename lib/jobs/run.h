@@ -1,7 +1,7 @@
 /* A run: one stretch of a job from a start to its end or requeue, with its suspensions. */
 #pragma once
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "lib/queue/shape.h"
 #include "lib/site/billing.h"
 #include "lib/terms/job_terms.h"

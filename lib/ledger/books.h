@@ -1,8 +1,8 @@
 /* What the ledger keeps: its entries, and its parts of a domain and of a project's account. */
 #pragma once
 
-#include "lib/base/memory.h"
-#include "lib/calendar/calendar.h"
+#include "lib/common/calendar.h"
+#include "lib/common/memory.h"
 
 struct Account;
 

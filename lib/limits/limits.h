@@ -6,10 +6,10 @@
 
 #include <uthash.h>
 
-#include "lib/base/amount.h"
-#include "lib/base/error.h"
-#include "lib/base/memory.h"
-#include "lib/calendar/calendar.h"
+#include "lib/common/amount.h"
+#include "lib/common/calendar.h"
+#include "lib/common/error.h"
+#include "lib/common/memory.h"
 #include "lib/terms/limit_kind.h"
 
 struct Engine;

@@ -1,8 +1,8 @@
 /* Limits in words. */
 #pragma once
 
+#include "lib/common/name.h"
 #include "lib/limits/limits.h"
-#include "lib/terms/name.h"
 
 typedef struct {
     char text[3 * NAME_LENGTH_MAX + 48];

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "lib/llv/words.h"
 
 #define SIGMA_MIN 1e-6

@@ -4,7 +4,7 @@
  * They are kept whether or not durations.learn is on, so that it works from the moment it is. */
 #pragma once
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "lib/llv/distribution.h"
 #include "lib/queue/shape.h"
 

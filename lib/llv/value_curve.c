@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
 #include "lib/llv/words.h"
-#include "lib/units/units.h"
 
 typedef struct {
     int64_t age;

@@ -13,7 +13,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 enum {
     CURVE_POINTS_MAX = 128 /* in all of a job's curves */

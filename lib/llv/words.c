@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 #define NUMBER_MAX 1e15
 

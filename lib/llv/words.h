@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 enum {
     WORDS_LENGTH_MAX = 8192

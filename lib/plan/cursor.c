@@ -1,6 +1,6 @@
 #include "lib/plan/cursor.h"
 
-#include "lib/base/heap.h"
+#include "lib/common/heap.h"
 #include "lib/jobs/job.h"
 
 static bool is_before(const Candidate *a, const Candidate *b)

@@ -1,6 +1,6 @@
 #include "lib/plan/order.h"
 
-#include "lib/base/heap.h"
+#include "lib/common/heap.h"
 #include "lib/engine.h"
 #include "lib/plan/appraisals.h"
 #include "lib/plan/order_entry.h"

@@ -1,7 +1,7 @@
 /* Changes to the free resources of a partition, in order of time. */
 #pragma once
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "lib/site/resources.h"
 
 typedef struct {

@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#include "lib/base/memory.h"
-#include "lib/base/paragraph.h"
+#include "lib/common/memory.h"
+#include "lib/common/paragraph.h"
 
 #define POLICY_ADDRESS(name, joint) &name##_policy,
 

@@ -6,7 +6,7 @@
  * job priority, if the policy honours it, and then submission. */
 #pragma once
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 #include "lib/policy/stake.h"
 
 struct Job;

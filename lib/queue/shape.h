@@ -1,7 +1,7 @@
 /* What a job asks for, and the bounds within which a job can start now. */
 #pragma once
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "lib/site/resources.h"
 
 typedef struct {

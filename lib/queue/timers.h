@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 struct Job;
 

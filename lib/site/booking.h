@@ -2,8 +2,8 @@
  * project. It changes plans only; plan/set_aside.h says how. */
 #pragma once
 
-#include "lib/base/memory.h"
-#include "lib/calendar/calendar.h"
+#include "lib/common/calendar.h"
+#include "lib/common/memory.h"
 #include "lib/site/resources.h"
 
 struct Engine;

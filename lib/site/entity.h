@@ -13,10 +13,10 @@
 
 #include <uthash.h>
 
-#include "lib/base/amount.h"
-#include "lib/base/error.h"
-#include "lib/base/memory.h"
-#include "lib/terms/name.h"
+#include "lib/common/amount.h"
+#include "lib/common/error.h"
+#include "lib/common/memory.h"
+#include "lib/common/name.h"
 
 typedef enum {
     ENTITY_CLUSTER,

@@ -1,8 +1,8 @@
 /* The resources that plans count, as a vector. */
 #pragma once
 
-#include "lib/base/amount.h"
-#include "lib/units/units.h"
+#include "lib/common/amount.h"
+#include "lib/common/units.h"
 
 typedef enum {
     RESOURCE_CORES,

@@ -1,7 +1,7 @@
 /* What a limit can be set on. */
 #pragma once
 
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 typedef enum {
     /* On all of the scope's jobs together, in all partitions. */

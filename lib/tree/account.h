@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 #include "lib/ledger/books.h"
 #include "lib/llv/recent_runs.h"
 #include "lib/tree/decay.h"

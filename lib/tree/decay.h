@@ -7,7 +7,7 @@
  * leaves what was there before. */
 #pragma once
 
-#include "lib/calendar/calendar.h"
+#include "lib/common/calendar.h"
 
 /* Core-seconds, with more bits than a double, so that what is derived rounds as if exact. */
 typedef long double Usage;

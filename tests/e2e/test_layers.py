@@ -8,7 +8,7 @@ import pytest
 
 from support.paths import SOURCE
 
-PLAIN = ("lib/base/", "lib/units/", "lib/calendar/", "lib/terms/", "lib/charts/")  # nothing of the engine
+PLAIN = ("lib/common/", "lib/units/", "lib/calendar/", "lib/terms/", "lib/web/")  # nothing of the engine
 USERS_OF_THE_ENGINE = ("import", "replay", "compare", "reference")
 DAEMON_BASE = ("lib/", "proto/", "daemon/base/")
 
@@ -29,7 +29,7 @@ MAY_USE = {
     "daemon/http/": (*DAEMON_BASE, "daemon/net/", "daemon/page/"),
     "client/": (*PLAIN, "proto/"),
     **{f"client/{name}/": ("client/", "lib/", "proto/") for name in USERS_OF_THE_ENGINE},
-    "client/libfairshare/": ("lib/base/", "proto/"),
+    "client/libfairshare/": ("lib/common/", "proto/"),
     "client/slurm/": (*PLAIN, "proto/"),
     "client/examples/": (),
 }
@@ -73,7 +73,7 @@ def test_each_folder_includes_only_what_it_may(includes):
     "path, included",
     [
         ("lib/plan/plan.c", "proto/codec/json.h"),
-        ("lib/base/error.c", "lib/engine.h"),
+        ("lib/common/error.c", "lib/engine.h"),
         ("daemon/store/save.c", "daemon/daemon.h"),
         ("daemon/access/guards.c", "daemon/handlers/handlers.h"),
         ("daemon/main.c", "client/libfairshare/link.h"),

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/target.h"
 

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 enum {
     TIMEOUT_SECONDS = 60

@@ -3,7 +3,7 @@
 
 #include <check.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 /* Each test is a case of its own, so that CK_RUN_CASE can name it. */
 Suite *suite_of(const char *name, const TTest *const *tests, size_t count);

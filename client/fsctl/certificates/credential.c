@@ -3,8 +3,8 @@
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
 
-#include "lib/base/amount.h"
-#include "lib/base/memory.h"
+#include "lib/common/amount.h"
+#include "lib/common/memory.h"
 
 enum {
     SERIAL_BITS = 127,

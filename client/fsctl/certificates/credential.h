@@ -4,7 +4,7 @@
 #include <openssl/x509.h>
 #include <stdint.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 /* Empty when zeroed. Free it after a failure too. */
 typedef struct {

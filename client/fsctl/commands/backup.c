@@ -6,7 +6,7 @@
 
 #include "client/fsctl/command.h"
 #include "client/output/display.h"
-#include "lib/base/new_file.h"
+#include "lib/common/new_file.h"
 #include "proto/codec/digest.h"
 
 #define SQLITE_HEADER "SQLite format 3"

@@ -8,7 +8,7 @@
 #include "client/fsctl/command.h"
 #include "client/libfairshare/address.h"
 #include "client/output/paragraph.h"
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 #define AUTHORITY_STEM "ca"
 #define DAEMON_STEM "daemon"

@@ -7,8 +7,8 @@
 #include "client/import/history/spool.h"
 #include "client/import/history/usage_factors.h"
 #include "client/output/display.h"
-#include "lib/base/sentence.h"
-#include "lib/terms/name.h"
+#include "lib/common/name.h"
+#include "lib/common/sentence.h"
 
 typedef Fairshare__V1__ImportHistoryRequest Request;
 typedef Fairshare__V1__ImportHistoryResponse Response;

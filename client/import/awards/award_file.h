@@ -4,9 +4,9 @@
 #pragma once
 
 #include "client/sheets/notes.h"
-#include "lib/base/error.h"
+#include "lib/common/error.h"
+#include "lib/common/units.h"
 #include "lib/site/entity.h"
-#include "lib/units/units.h"
 
 /* The last day of an award that has no date, and so takes effect when the daemon says. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 #include "proto/codec/text.h"
 
 #define DIGITS "0123456789"

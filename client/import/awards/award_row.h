@@ -4,7 +4,7 @@
 #include <fairshare/v1/ledger.pb-c.h>
 
 #include "client/import/awards/header.h"
-#include "lib/units/number.h"
+#include "lib/common/number.h"
 
 typedef struct {
     Arena *arena;

@@ -5,7 +5,7 @@
 
 #include "client/import/awards/status.h"
 #include "client/import/awards/words.h"
-#include "lib/units/number.h"
+#include "lib/common/number.h"
 
 enum {
     UNKNOWN_TITLES_LENGTH = 200 /* in a message */

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "client/sheets/sheet.h"
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 typedef enum {
     FIELD_UNKNOWN,

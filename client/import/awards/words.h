@@ -1,7 +1,7 @@
 /* Looks for known words in the titles and cells of a sheet. */
 #pragma once
 
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 #define WORD_GAPS " \n\t-_()[],.:/*?"
 

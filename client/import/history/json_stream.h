@@ -6,8 +6,8 @@
 #include <jansson.h>
 
 #include "client/import/history/lines.h"
-#include "lib/base/memory.h"
-#include "lib/units/units.h"
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
 
 /* Begin with `lines`, and the rest zeroed. */
 typedef struct {

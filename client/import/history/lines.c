@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "client/sheets/file_kind.h"
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "proto/codec/text.h"
 
 enum {

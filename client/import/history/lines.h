@@ -1,7 +1,7 @@
 /* Reads a file of any size line by line, plain or gzipped. */
 #pragma once
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

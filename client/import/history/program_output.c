@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "client/import/history/scratch.h"
-#include "lib/base/memory.h"
-#include "lib/base/stream.h"
+#include "lib/common/memory.h"
+#include "lib/common/stream.h"
 
 enum {
     OUTPUT_SIZE_MAX = 4 << 20,

@@ -1,6 +1,6 @@
 #include "client/import/history/resizes.h"
 
-#include "lib/calendar/calendar.h"
+#include "lib/common/calendar.h"
 
 typedef struct {
     Entity entity;

@@ -4,7 +4,7 @@
 #include <fairshare/v1/import.pb-c.h>
 #include <inttypes.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 /* What it points to lasts for the call. */
 typedef struct {

@@ -7,8 +7,8 @@
 #include "client/import/history/sacct_size.h"
 #include "client/import/history/sacct_table.h"
 #include "client/import/history/sacct_times.h"
-#include "lib/base/memory.h"
-#include "lib/terms/name.h"
+#include "lib/common/memory.h"
+#include "lib/common/name.h"
 #include "proto/codec/text.h"
 
 typedef struct {

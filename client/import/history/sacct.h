@@ -3,7 +3,7 @@
 
 #include "client/import/history/lines.h"
 #include "client/import/history/run_sink.h"
-#include "lib/calendar/zone.h"
+#include "lib/common/zone.h"
 
 typedef struct {
     const Zone *zone;    /* of times without an offset; NULL for the local one */

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "lib/base/memory.h"
-#include "lib/units/units.h"
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
 
 #define DIGITS "0123456789"
 

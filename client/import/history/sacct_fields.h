@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 #define SACCT_COMMAND                                                                              \
     "SLURM_TIME_FORMAT=%s sacct -a -X -P --duplicates -S 1970-01-02 -E now -s "                    \

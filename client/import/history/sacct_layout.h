@@ -3,7 +3,7 @@
 
 #include "client/import/history/lines.h"
 #include "client/import/history/sacct_fields.h"
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 typedef struct {
     SacctField field;

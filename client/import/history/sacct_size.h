@@ -4,7 +4,7 @@
 #include <fairshare/v1/import.pb-c.h>
 
 #include "client/import/history/sacct_fields.h"
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 /* Fills in the run's size and billing rate. The rate's text is kept in `billing`. */
 bool sacct_size_read(const SacctFields *fields, Fairshare__V1__PastRun *run, ShortText *billing,

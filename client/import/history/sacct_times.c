@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "client/import/history/resizes.h"
-#include "lib/calendar/calendar.h"
-#include "lib/units/units.h"
+#include "lib/common/calendar.h"
+#include "lib/common/units.h"
 
 /* Slurm is younger. It shows a time that it never set as 1970. */
 #define EARLIEST_TIME (30 * SECONDS_PER_YEAR)

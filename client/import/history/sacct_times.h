@@ -3,7 +3,7 @@
 
 #include "client/import/history/run_sink.h"
 #include "client/import/history/sacct_fields.h"
-#include "lib/calendar/zone.h"
+#include "lib/common/zone.h"
 
 /* Fills in the run's times, run time and limit, for a job that has started and ended. A time
  * without an offset is in `zone`, or for NULL in the local one. Of an hour that the clocks repeat,

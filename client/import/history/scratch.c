@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 static const char *directory(void)
 {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 /* For reading and writing. NULL on failure. */
 FILE *scratch_open(Error *error);

@@ -5,7 +5,7 @@
 #include <fairshare/v1/import.pb-c.h>
 
 #include "client/import/history/history_totals.h"
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 typedef struct {
     uint64_t *slots; /* 0 for a free one */

@@ -3,7 +3,7 @@
 #include "client/import/history/sacct_fields.h"
 #include "client/import/history/scratch.h"
 #include "client/import/history/swf.h"
-#include "lib/calendar/calendar.h"
+#include "lib/common/calendar.h"
 #include "lib/jobs/job.h"
 #include "lib/site/entity.h"
 #include "lib/site/resources.h"

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <strings.h>
 
-#include "lib/base/amount.h"
-#include "lib/base/memory.h"
+#include "lib/common/amount.h"
+#include "lib/common/memory.h"
 
 #define BLANKS " \t\r\n\f\v"
 

@@ -3,7 +3,7 @@
 
 #include "client/import/history/lines.h"
 #include "client/import/history/run_sink.h"
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 enum {
     SWF_ID = 0,

@@ -5,7 +5,7 @@
 #include "client/import/history/program_output.h"
 #include "client/sheets/sheet.h"
 #include "client/sheets/text_file.h"
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 enum {
     FILE_MIB_MAX = 4,

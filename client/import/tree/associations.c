@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
+#include "lib/common/units.h"
 #include "lib/tree/node.h"
-#include "lib/units/units.h"
 
 /* How a dump writes Fairshare=parent. */
 #define PARENT_AS_NUMBER INT64_C(2147483647)

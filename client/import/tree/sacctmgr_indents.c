@@ -1,6 +1,6 @@
 #include "client/import/tree/sacctmgr_indents.h"
 
-#include "lib/terms/name.h"
+#include "lib/common/name.h"
 
 static const char *after_next(const char *text, char mark)
 {

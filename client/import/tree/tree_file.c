@@ -7,7 +7,7 @@
 #include "client/import/tree/tree_table.h"
 #include "client/sheets/sheet.h"
 #include "client/sheets/text_file.h"
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 #include "proto/codec/text.h"
 
 enum {

@@ -4,8 +4,8 @@
 #include <fairshare/v1/import.pb-c.h>
 
 #include "client/sheets/notes.h"
-#include "lib/base/amount.h"
-#include "lib/base/error.h"
+#include "lib/common/amount.h"
+#include "lib/common/error.h"
 
 /* Everything but the lists themselves lives in the arena. */
 typedef struct {

@@ -6,8 +6,8 @@
 #include "client/import/awards/header.h"
 #include "client/import/tree/sacctmgr_indents.h"
 #include "client/sheets/sheet.h"
-#include "lib/units/number.h"
-#include "lib/units/units.h"
+#include "lib/common/number.h"
+#include "lib/common/units.h"
 
 #define SACCTMGR_COMMAND                                                                           \
     "sacctmgr -P show assoc format=Cluster,Account,User,Partition,ParentName,Share"

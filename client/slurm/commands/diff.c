@@ -1,7 +1,7 @@
 #include "client/slurm/commands.h"
 #include "client/slurm/source/factor.h"
 #include "client/slurm/steer/order.h"
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 typedef struct {
     const SlurmJob *job;

@@ -6,7 +6,7 @@
 #include "client/slurm/service.h"
 #include "client/slurm/steer/levels.h"
 #include "client/slurm/steer/steering.h"
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 enum {
     TIMEOUT_SECONDS_MIN = 2,

@@ -6,7 +6,7 @@
 
 #include "client/slurm/link.h"
 #include "client/slurm/report/site.h"
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 typedef enum {
     KNOWN_ABSENT,

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "client/slurm/source/job.h"
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 /* Empty if it is unknown. */
 static inline ShortText message_billing_rate(const SlurmJob *job)

@@ -2,7 +2,7 @@
 
 #include "client/slurm/report/reconcile.h"
 #include "client/slurm/report/relay.h"
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 enum {
     POLLS_PER_RETRY = 30,

@@ -4,7 +4,7 @@
 
 #include "client/slurm/report/messages.h"
 #include "client/slurm/source/factor.h"
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 typedef struct {
     Batch *batch;

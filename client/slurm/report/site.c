@@ -7,7 +7,7 @@
 #include "client/slurm/log.h"
 #include "client/slurm/report/pool.h"
 #include "client/slurm/service.h"
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 enum {
     ADDITIONS_AT_ONCE = 32,

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "client/slurm/log.h"
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 enum {
     CHANGE_LOG_SECONDS = 60,

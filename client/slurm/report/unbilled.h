@@ -4,7 +4,7 @@
 
 #include "client/slurm/mode.h"
 #include "client/slurm/source/job.h"
-#include "lib/base/sentence.h"
+#include "lib/common/sentence.h"
 
 #define UNBILLED_FILE "unbilled.json"
 

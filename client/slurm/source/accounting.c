@@ -7,8 +7,8 @@
 #include "client/slurm/source/controller.h"
 #include "client/slurm/source/fields.h"
 #include "client/slurm/source/versions.h"
-#include "lib/base/amount.h"
-#include "lib/units/units.h"
+#include "lib/common/amount.h"
+#include "lib/common/units.h"
 
 /* Accounting names resources by number. This one is the same at every site. */
 #define TRES_CORES "1"

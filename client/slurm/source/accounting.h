@@ -4,7 +4,7 @@
 
 #include "client/slurm/source/job.h"
 #include "client/slurm/source/qos.h"
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 typedef struct {
     const char *account;

@@ -6,7 +6,7 @@
 #include "client/slurm/source/factor.h"
 #include "client/slurm/source/fields.h"
 #include "client/slurm/source/versions.h"
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 bool controller_open(Error *error)
 {

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "client/slurm/source/job.h"
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 /* Empty when zeroed. */
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 static bool check_settings(const Layout *layout, Error *error)
 {

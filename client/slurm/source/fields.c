@@ -4,8 +4,8 @@
 #include <pwd.h>
 
 #include "client/slurm/source/versions.h"
-#include "lib/base/amount.h"
-#include "lib/units/units.h"
+#include "lib/common/amount.h"
+#include "lib/common/units.h"
 
 static const char *next_item(const char *item)
 {

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "proto/codec/arena.h"
 
 typedef enum {

@@ -5,7 +5,7 @@
 #include "client/slurm/source/controller.h"
 #include "client/slurm/source/fields.h"
 #include "client/slurm/source/versions.h"
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 /* Bits of AccountingStorageEnforce, which the public headers leave out. */
 #define ENFORCE_ASSOCIATIONS 1

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/slurm/source/job.h"
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 typedef struct {
     const char *name; /* its Slurm partitions, sorted and joined by "+" */

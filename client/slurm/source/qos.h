@@ -2,9 +2,9 @@
  * slurmdbd is away. A job's record has none, so earlier ones come from slurmdbd's transactions. */
 #pragma once
 
-#include "lib/base/error.h"
-#include "lib/base/fraction.h"
-#include "lib/base/memory.h"
+#include "lib/common/error.h"
+#include "lib/common/fraction.h"
+#include "lib/common/memory.h"
 #include "proto/codec/arena.h"
 
 typedef struct {

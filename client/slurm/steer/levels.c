@@ -2,8 +2,8 @@
 
 #include <stdbool.h>
 
-#include "lib/base/amount.h"
-#include "lib/base/memory.h"
+#include "lib/common/amount.h"
+#include "lib/common/memory.h"
 
 #define NONE SIZE_MAX
 

@@ -4,7 +4,7 @@
 #include "client/slurm/service.h"
 #include "client/slurm/steer/levels.h"
 #include "client/slurm/stop.h"
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 enum {
     /* A project with very many jobs to hold must not keep the order waiting. */

@@ -4,7 +4,7 @@
 #include <sqlite3.h>
 #include <stddef.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 static inline bool database_fail(sqlite3 *database, Error *error)
 {

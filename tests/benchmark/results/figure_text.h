@@ -1,7 +1,7 @@
 /* Figures as people read them, to about three digits. */
 #pragma once
 
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 #include "tests/benchmark/results/table.h"
 
 ShortText number_text(double number);

@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 
 /* In /proc/PID/stat, counted from 1. */
 enum {

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 
 /* Empty when zeroed. */
 typedef struct {

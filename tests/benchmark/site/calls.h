@@ -4,7 +4,7 @@
 
 #include <fairshare.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 enum {
     CALL_PATIENCE_MS = 300000

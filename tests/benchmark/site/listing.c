@@ -1,6 +1,6 @@
 #include "tests/benchmark/site/listing.h"
 
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 enum {
     PAGE_JOBS = 10000

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <sys/types.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 #define SLURM_FOLDER "slurm"
 

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "lib/units/units.h"
+#include "lib/common/units.h"
 #include "tests/benchmark/site/calls.h"
 
 typedef struct {

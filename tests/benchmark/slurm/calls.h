@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 /* For the cluster that SLURM_CONF names. */
 void slurm_calls_begin(void);

@@ -13,7 +13,7 @@ TYPES = {
 }
 FILES = [
     path
-    for folder in ("daemon/page", "lib/charts")
+    for folder in ("daemon/page", "lib/web")
     for path in (SOURCE / folder).iterdir()
     if path.suffix in TYPES
 ]

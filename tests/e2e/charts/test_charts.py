@@ -26,7 +26,7 @@ START = moment("2026-04-01T00:00+09:00")
 
 class Files(SimpleHTTPRequestHandler):
     def __init__(self, *arguments):
-        super().__init__(*arguments, directory=SOURCE / "lib" / "charts")
+        super().__init__(*arguments, directory=SOURCE / "lib" / "web")
 
     def do_GET(self):
         if self.path != "/":

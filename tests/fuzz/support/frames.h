@@ -1,7 +1,7 @@
 /* Between the bytes on a connection and its envelopes. */
 #pragma once
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "proto/codec/arena.h"
 
 typedef struct {

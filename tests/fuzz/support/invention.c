@@ -3,9 +3,9 @@
 #include <fairshare/v1/common.pb-c.h>
 #include <math.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
 #include "lib/config/settings.h"
-#include "lib/units/units.h"
 #include "proto/codec/fields.h"
 
 /* One of the words between the blanks. */

@@ -3,7 +3,7 @@
 
 #include <fairshare/v1/ledger.pb-c.h>
 
-#include "lib/base/error.h"
+#include "lib/common/error.h"
 
 #define REQUIRE(condition) REQUIRE_OF("", condition)
 

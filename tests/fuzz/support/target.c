@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "tests/fuzz/support/require.h"
 
 const Target *target_find(const char *name)

@@ -3,7 +3,7 @@
 
 #include <fairshare/v1/frame.pb-c.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "proto/codec/arena.h"
 
 typedef struct TestDaemon TestDaemon;

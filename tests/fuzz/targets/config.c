@@ -1,7 +1,7 @@
 /* The config file, and settings as --set gives them. */
 #include <arpa/inet.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "lib/config/config_file.h"
 #include "lib/config/host_settings.h"
 #include "tests/fuzz/support/require.h"

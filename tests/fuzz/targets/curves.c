@@ -1,7 +1,7 @@
 /* Value curves and durations, one on a line. What is accepted gives the planner sound numbers. */
 #include <math.h>
 
-#include "lib/base/memory.h"
+#include "lib/common/memory.h"
 #include "lib/llv/continuous.h"
 #include "lib/llv/value_curve.h"
 #include "tests/fuzz/support/require.h"

@@ -1,9 +1,9 @@
 /* Typed values, one on a line. Each is in range, and reads back the same from its printed form. */
 #include <inttypes.h>
 
-#include "lib/base/memory.h"
-#include "lib/calendar/calendar.h"
-#include "lib/units/number.h"
+#include "lib/common/calendar.h"
+#include "lib/common/memory.h"
+#include "lib/common/number.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/target.h"
 

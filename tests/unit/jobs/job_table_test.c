@@ -1,5 +1,5 @@
+#include "lib/common/units.h"
 #include "lib/jobs/job.h"
-#include "lib/units/units.h"
 #include "tests/unit/suites.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Seeded random numbers (SplitMix64), the same on every machine. */
 #pragma once
 
-#include "lib/base/amount.h"
+#include "lib/common/amount.h"
 
 typedef struct {
     uint64_t state; /* the seed, at first */
