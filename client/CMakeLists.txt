@@ -1,8 +1,6 @@
-add_subdirectory(sheets)
 add_subdirectory(import)
 
-add_subdirectory(replay)
-add_subdirectory(compare)
+add_subdirectory(simulator)
 
 add_subdirectory(fsctl)
 # The build runs the program that makes the reference, which a cross build cannot.

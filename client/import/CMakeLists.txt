@@ -1,3 +1,3 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(import STATIC ${sources})
-target_link_libraries(import PUBLIC sheets PkgConfig::ZLIB m)
+target_link_libraries(import PUBLIC engine codec ${CSV_LIBRARY} PkgConfig::ZLIB m)

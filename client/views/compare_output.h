@@ -3,9 +3,9 @@
 
 #include <jansson.h>
 
-#include "client/compare/comparison.h"
-#include "client/compare/history.h"
 #include "client/output/table.h"
+#include "client/simulator/comparison.h"
+#include "client/simulator/history.h"
 
 /* All of it is borrowed. */
 typedef struct {

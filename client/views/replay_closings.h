@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "client/output/table.h"
-#include "client/replay/months.h"
+#include "client/simulator/months.h"
 
 #define CLOSINGS_LEGEND                                                                            \
     "Amounts are core-hours. MONTHS has a letter for each closing: P penalized,\n"                 \

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "client/output/table.h"
-#include "client/replay/forecast_check.h"
+#include "client/simulator/forecast_check.h"
 
 json_t *replay_forecasts_to_json(const ForecastCheck *check, const Trace *trace);
 Table replay_forecasts_table(const ForecastCheck *check, const Trace *trace);

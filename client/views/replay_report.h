@@ -1,8 +1,8 @@
 /* The HTML report of a replay. */
 #pragma once
 
-#include "client/replay/forecast_check.h"
-#include "client/replay/input.h"
+#include "client/simulator/forecast_check.h"
+#include "client/simulator/replay_files.h"
 
 /* The input's trace has been replayed. `forecasts` is NULL unless they were measured. */
 bool replay_report_write(const char *path, const ReplayInput *input, const Months *months,

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "client/output/table.h"
-#include "client/replay/summary.h"
+#include "client/simulator/summary.h"
 
 #define REPLAY_JSON_FLAGS (JSON_INDENT(2) | JSON_REAL_PRECISION(12))
 

@@ -1,10 +1,10 @@
 /* What the reports of a replay and of a comparison have in common. */
 #pragma once
 
-#include "client/compare/comparison.h"
 #include "client/html/chart.h"
 #include "client/html/html.h"
-#include "client/replay/input.h"
+#include "client/simulator/comparison.h"
+#include "client/simulator/replay_files.h"
 
 enum {
     CHARTED_PROJECTS_MAX = 10

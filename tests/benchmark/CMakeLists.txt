@@ -9,7 +9,7 @@ if(trouble)
     list(FILTER sources EXCLUDE REGEX "/benchmark/slurm/")
 endif()
 add_executable(benchmark ${sources})
-target_link_libraries(benchmark PRIVATE replay PkgConfig::SQLITE Threads::Threads)
+target_link_libraries(benchmark PRIVATE simulator PkgConfig::SQLITE Threads::Threads)
 add_dependencies(benchmark fairshared)
 target_compile_definitions(benchmark PRIVATE
     SLURM_UP="${PROJECT_SOURCE_DIR}/tests/e2e/slurm/slurm-up")

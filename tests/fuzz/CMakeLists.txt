@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS support/*.c targets/*.c)
 add_library(fuzz_targets STATIC ${sources} ../unit/support/snapshot.c)
-target_link_libraries(fuzz_targets PUBLIC daemon replay)
+target_link_libraries(fuzz_targets PUBLIC daemon simulator)
 target_link_options(fuzz_targets PUBLIC LINKER:--wrap=getsockopt)
 target_compile_definitions(fuzz_targets PRIVATE
     FUZZ_SITE_PATH="${CMAKE_CURRENT_SOURCE_DIR}/site.json")

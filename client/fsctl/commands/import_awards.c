@@ -1,6 +1,6 @@
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/commands/remarks.h"
-#include "client/import/awards/award_file.h"
+#include "client/import/award_file.h"
 #include "client/output/display.h"
 
 typedef Fairshare__V1__ImportAwardsRequest Request;

@@ -3,9 +3,9 @@
 
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/commands/remarks.h"
-#include "client/import/history/seen_runs.h"
-#include "client/import/history/spool.h"
-#include "client/import/history/usage_factors.h"
+#include "client/import/history_totals.h"
+#include "client/import/slurm_billing.h"
+#include "client/import/spool.h"
 #include "client/output/display.h"
 #include "lib/common/name.h"
 #include "lib/common/sentence.h"

@@ -1,8 +1,8 @@
 /* The commands that report job events. */
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/commands/preview.h"
+#include "client/import/text_file.h"
 #include "client/output/display.h"
-#include "client/sheets/text_file.h"
 
 enum {
     REPORT_FILE_MIB_MAX = 16

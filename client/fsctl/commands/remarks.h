@@ -2,8 +2,8 @@
 #pragma once
 
 #include "client/fsctl/session.h"
-#include "client/import/history/run_sink.h"
-#include "client/sheets/remark.h"
+#include "client/import/past_runs.h"
+#include "client/import/remarks.h"
 
 /* On standard error. `kind` goes before each, and is "note: " or empty. */
 void remarks_print(const char *path, const char *kind, const Remarks *remarks);

@@ -1,4 +1,4 @@
-#include "client/replay/replay.h"
+#include "client/simulator/replay.h"
 
 #include <unistd.h>
 
@@ -6,7 +6,7 @@
 #include "client/fsctl/commands/replay_input.h"
 #include "client/html/report_file.h"
 #include "client/output/display.h"
-#include "client/replay/jobs_file.h"
+#include "client/simulator/replay_files.h"
 #include "client/views/replay_closings.h"
 #include "client/views/replay_forecasts.h"
 #include "client/views/replay_report.h"

@@ -1,7 +1,7 @@
 #include "client/fsctl/commands/replay_input.h"
 
 #include "client/fsctl/commands/remarks.h"
-#include "client/replay/values_file.h"
+#include "client/simulator/values_file.h"
 
 static bool read_settings(const json_t *list, Overrides *settings, Error *error)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/fsctl/commands/options.h"
-#include "client/replay/input.h"
+#include "client/simulator/replay_files.h"
 
 #define SITE_FILE_OPTION                                                                           \
     OPTION("--site FILE", VALUE_PATH, "site", OPTIONAL,                                            \

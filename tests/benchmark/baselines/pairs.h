@@ -1,7 +1,7 @@
 /* The baseline for Least Lost Value: the published method, which takes every pair of jobs. */
 #pragma once
 
-#include "client/replay/trace.h"
+#include "client/simulator/trace.h"
 
 enum {
     POINT_COUNT = 4,

@@ -2,6 +2,6 @@
  */
 #pragma once
 
-#include "client/replay/scheduler.h"
+#include "client/simulator/scheduler.h"
 
 Scheduler *scheduler_plain_scan(ReplaySite site, Error *error);

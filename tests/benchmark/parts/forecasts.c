@@ -1,7 +1,7 @@
 /* Start forecasts in process: their time and how many jobs they reach. */
 #include <stdio.h>
 
-#include "client/replay/site_engine.h"
+#include "client/simulator/site.h"
 #include "lib/engine.h"
 #include "tests/benchmark/benchmark.h"
 

@@ -1,4 +1,4 @@
-#include "client/replay/replay.h"
+#include "client/simulator/replay.h"
 
 #include <unistd.h>
 

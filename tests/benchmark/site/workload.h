@@ -1,7 +1,7 @@
 /* The jobs of a site: first those that run, then those that wait, then some that arrive later. */
 #pragma once
 
-#include "client/replay/trace.h"
+#include "client/simulator/trace.h"
 
 enum {
     PAST_JOBS_PER_PENDING = 10 /* in a full history */

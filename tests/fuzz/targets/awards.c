@@ -1,5 +1,5 @@
 /* The sheet of awards, as an import reads it and as a replay enters it in an engine. */
-#include "client/replay/site_file.h"
+#include "client/simulator/site_file.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/target.h"
 

@@ -1,7 +1,7 @@
 /* sacct's output and the Standard Workload Format, as a history to import and as a trace to replay;
  * and the file of values for a trace. */
-#include "client/import/history/spool.h"
-#include "client/replay/values_file.h"
+#include "client/import/spool.h"
+#include "client/simulator/values_file.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/target.h"
 

@@ -1,5 +1,5 @@
 /* The files of a share tree: sacctmgr's dump, its table of associations, and CSV. */
-#include "client/import/tree/tree_file.h"
+#include "client/import/tree_file.h"
 #include "lib/common/units.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/target.h"

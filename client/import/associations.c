@@ -1,0 +1,434 @@
+#include "client/import/associations.h"
+
+#include <strings.h>
+
+#include "lib/common/units.h"
+#include "lib/tree/node.h"
+
+#define BLANKS " \t"
+
+typedef enum {
+    LINE_CLUSTER,
+    LINE_PARENT,
+    LINE_ACCOUNT,
+    LINE_USER,
+    LINE_QOS,
+    LINE_UNKNOWN,
+} LineKind;
+
+typedef struct {
+    TreeFile *file;
+    Associations *associations;
+    const char *cluster;
+    const char *parent;
+} DumpReader;
+
+/* `*rest_offset` is where the name begins. */
+static LineKind kind_of(const char *line, size_t *rest_offset)
+{
+    static const char *const words[] = {"Cluster", "Parent", "Account", "User", "QOS"};
+    const char *word = line + strspn(line, BLANKS);
+    for (LineKind kind = LINE_CLUSTER; kind < LINE_UNKNOWN; kind++) {
+        size_t length = strlen(words[kind]);
+        if (strncasecmp(word, words[kind], length) != 0) {
+            continue;
+        }
+        const char *dash = word + length + strspn(word + length, BLANKS);
+        if (*dash == '-') {
+            *rest_offset = (size_t)(dash + 1 - line);
+            return kind;
+        }
+    }
+    return LINE_UNKNOWN;
+}
+
+/* A table's row may begin with a name such as "cluster-a", but a separator follows that. */
+static bool is_heading(const char *line)
+{
+    size_t offset = 0;
+    if (kind_of(line, &offset) > LINE_PARENT) {
+        return false;
+    }
+    const char *name = line + offset + strspn(line + offset, BLANKS);
+    return strcspn(name, ":\n,;|\t") == strcspn(name, ":\n");
+}
+
+bool sacctmgr_dump_is_in(const char *text)
+{
+    for (const char *line = text; *line != '\0'; line += strspn(line, "\n")) {
+        if (is_heading(line)) {
+            return true;
+        }
+        line = strchrnul(line, '\n');
+    }
+    return false;
+}
+
+/* Cuts off the text up to the next colon outside quotes, and drops the quotes and outer blanks.
+ * NULL if a quote is never closed. */
+static char *take_part(char **rest)
+{
+    char *part = *rest + strspn(*rest, BLANKS);
+    char *to = part;
+    char quote = '\0';
+    char *at = part;
+    for (; *at != '\0' && (*at != ':' || quote != '\0'); at++) {
+        if (*at == quote) {
+            quote = '\0';
+        } else if (quote == '\0' && (*at == '\'' || *at == '"')) {
+            quote = *at;
+        } else {
+            *to++ = *at;
+        }
+    }
+    *rest = *at != '\0' ? at + 1 : at;
+    while (to > part && (to[-1] == ' ' || to[-1] == '\t')) {
+        to--;
+    }
+    *to = '\0';
+    return quote == '\0' ? part : NULL;
+}
+
+static void take_option(const DumpReader *reader, char *option, Association *association)
+{
+    const char *key = strsep(&option, "=");
+    const char *value = arena_copy_text(reader->file->arena, option != NULL ? option : "");
+    if (strcasecmp(key, "Fairshare") == 0 || strcasecmp(key, "Shares") == 0 ||
+        strcasecmp(key, "Share") == 0) {
+        association->shares = value;
+    } else if (strcasecmp(key, "Partition") == 0) {
+        association->partition = value;
+    } else {
+        tree_file_leave_setting(reader->file, key);
+    }
+}
+
+static void take_entry(DumpReader *reader, LineKind kind, const char *name, Association association)
+{
+    name = arena_copy_text(reader->file->arena, name);
+    if (kind == LINE_CLUSTER) {
+        reader->cluster = name;
+        reader->parent = SLURM_ROOT_ACCOUNT;
+    } else if (kind == LINE_PARENT) {
+        reader->parent = name;
+    } else {
+        association.cluster = reader->cluster;
+        association.account = kind == LINE_USER ? reader->parent : name;
+        association.user = kind == LINE_USER ? name : "";
+        association.parent = reader->parent;
+        ARRAY_PUSH(*reader->associations, association);
+    }
+}
+
+static bool read_line(DumpReader *reader, char *text, int line, Error *error)
+{
+    size_t rest_offset = 0;
+    LineKind kind = kind_of(text, &rest_offset);
+    if (kind == LINE_UNKNOWN) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "'%.40s' does not begin with Cluster, Parent, Account or User and a dash",
+                    text);
+    }
+    if (kind == LINE_QOS) {
+        tree_file_leave_setting(reader->file, "QOS");
+        return true;
+    }
+    char *rest = text + rest_offset;
+    const char *name = take_part(&rest);
+    if (!text_is_given(name)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "the name is missing, or its quote is open");
+    }
+    Association association = {.line = line, .partition = "", .shares = ""};
+    while (*rest != '\0') {
+        char *option = take_part(&rest);
+        if (option == NULL) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT, "a quote is never closed");
+        }
+        take_option(reader, option, &association);
+    }
+    take_entry(reader, kind, name, association);
+    return true;
+}
+
+void sacctmgr_dump_read(TreeFile *file, char *text, Associations *associations)
+{
+    DumpReader reader = {file, associations, "", SLURM_ROOT_ACCOUNT};
+    for (int line = 1; text != NULL; line++) {
+        char *content = strsep(&text, "\n");
+        content += strspn(content, BLANKS);
+        Error error;
+        if (*content != '\0' && *content != '#' && !read_line(&reader, content, line, &error)) {
+            tree_file_add_problem(file, line, &error);
+        }
+    }
+}
+
+/* How a dump writes Fairshare=parent. */
+#define PARENT_AS_NUMBER INT64_C(2147483647)
+
+/* An account, or a user's associations with one. */
+typedef struct Holder {
+    Entity entity;
+    int line;
+    const char *parent; /* NULL for an account that only its users name */
+    int64_t shares;
+    bool uses_parent; /* Fairshare=parent */
+
+    NameTable users; /* this and the rest are an account's */
+    int64_t user_shares;
+    int64_t sub_account_shares;
+    bool has_sub_accounts;
+} Holder;
+
+typedef struct {
+    TreeFile *file;
+    Registry accounts;
+    Registry users;
+} Converter;
+
+static bool choose_cluster(const Associations *associations, const char **cluster, Error *error)
+{
+    const char *first = associations->items[0].cluster;
+    for (size_t i = 0; i < associations->count; i++) {
+        const char *name = associations->items[i].cluster;
+        if (*cluster != NULL && name_equals_ignoring_case(name, *cluster)) {
+            *cluster = name;
+            return true;
+        }
+        if (*cluster == NULL && strcmp(name, first) != 0) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "it has the clusters '%s' and '%s', each with shares of its own; pick one "
+                        "with --from-cluster, and give each its --domain",
+                        first, name);
+        }
+    }
+    if (*cluster != NULL) {
+        return FAIL(error, ERROR_NOT_FOUND, "it has no cluster '%s'; its first is '%s'", *cluster,
+                    first);
+    }
+    *cluster = first;
+    return true;
+}
+
+static Holder *ensure_holder(Registry *registry, NameTable *names, EntityKind kind,
+                             const char *name, int line)
+{
+    Holder *holder = name_find(names, name);
+    if (holder == NULL) {
+        holder = registry_create(registry, names, kind, name, sizeof(*holder));
+        holder->line = line;
+    }
+    return holder;
+}
+
+static bool read_shares(const char *text, int64_t *shares, Error *error)
+{
+    *shares = strcasecmp(text, "parent") == 0 ? PARENT_AS_NUMBER : 1;
+    if (text[0] == '\0' || *shares == PARENT_AS_NUMBER) {
+        return true;
+    }
+    return (units_parse_count(text, shares, error) && *shares <= UINT32_MAX) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "the shares '%s' are neither a whole number below 2^32 nor 'parent'", text);
+}
+
+static bool take_account(Holder *account, const Association *association, int64_t shares,
+                         Error *error)
+{
+    if (association->parent[0] == '\0') {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "account '%s' has no parent; name one, or root",
+                    association->account);
+    }
+    bool uses_parent = shares == PARENT_AS_NUMBER;
+    if (account->parent != NULL &&
+        (account->shares != shares ||
+         !name_equals_ignoring_case(account->parent, association->parent))) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "line %d gives account '%s' another parent or other shares; if they are of "
+                    "two clusters, add the column Cluster",
+                    account->line, association->account);
+    }
+    account->line = association->line;
+    account->parent = association->parent;
+    account->shares = shares;
+    account->uses_parent = uses_parent;
+    return true;
+}
+
+/* Fair Tree has a sibling for each partition. Their usage is one here, so their shares add up. */
+static void take_user(Converter *converter, Holder *account, const Association *association,
+                      int64_t shares)
+{
+    Holder *user = ensure_holder(&converter->users, &account->users, ENTITY_MEMBERSHIP,
+                                 association->user, association->line);
+    if (association->partition[0] != '\0') {
+        tree_file_add_note(converter->file, association->line,
+                           "the shares of user '%s' in '%s' for partition '%s' count for all "
+                           "partitions, added to any others that the user has there",
+                           association->user, association->account, association->partition);
+    } else if (user->parent != NULL) {
+        tree_file_add_note(converter->file, association->line,
+                           "skipped user '%s' in '%s', who is there already", association->user,
+                           association->account);
+        return;
+    } else {
+        user->parent = association->account;
+    }
+    if (shares == PARENT_AS_NUMBER) {
+        user->uses_parent = true;
+    } else {
+        user->shares += shares;
+        account->user_shares += shares;
+    }
+}
+
+static bool take_association(Converter *converter, const Association *association, Error *error)
+{
+    int64_t shares = 0;
+    if (!name_check("account", association->account, error) ||
+        !read_shares(association->shares, &shares, error)) {
+        return false;
+    }
+    bool is_user = association->user[0] != '\0';
+    if (name_equals_ignoring_case(association->account, SLURM_ROOT_ACCOUNT)) {
+        if (is_user) {
+            tree_file_add_note(converter->file, association->line,
+                               "skipped user '%s' of the account root, which is no project",
+                               association->user);
+        }
+        return true;
+    }
+    Registry *accounts = &converter->accounts;
+    Holder *account = ensure_holder(accounts, &accounts->names, ENTITY_PROJECT,
+                                    association->account, association->line);
+    if (is_user) {
+        take_user(converter, account, association, shares);
+        return true;
+    }
+    return take_account(account, association, shares, error);
+}
+
+/* Fair Tree passes over an account with Fairshare=parent. The bound ends a circle, which the daemon
+ * then refuses. */
+static const char *ranking_parent(const Converter *converter, const Holder *account)
+{
+    const char *name = account->parent;
+    for (size_t steps = 0; name != NULL && steps < PROJECT_DEPTH_MAX; steps++) {
+        const Holder *above = name_find(&converter->accounts.names, name);
+        if (above == NULL || !above->uses_parent) {
+            break;
+        }
+        name = above->parent;
+    }
+    return name != NULL && name_equals_ignoring_case(name, SLURM_ROOT_ACCOUNT) ? "" : name;
+}
+
+static int64_t shares_of_account(const Holder *account)
+{
+    if (!account->uses_parent) {
+        return account->shares;
+    }
+    bool has_heirs = false;
+    for (const Entity *user = account->users.head; user != NULL; user = user->hh.next) {
+        has_heirs = has_heirs || ((const Holder *)user)->uses_parent;
+    }
+    return amount_max(account->user_shares, has_heirs);
+}
+
+/* Fair Tree puts a user with Fairshare=parent before the siblings, as the most shares do. But those
+ * would leave sub-projects no recovery rate. */
+static int64_t shares_of_heir(const Converter *converter, const Holder *account, const Holder *user)
+{
+    int64_t others = account->user_shares + account->sub_account_shares;
+    if (account->has_sub_accounts && others > 0) {
+        tree_file_add_note(converter->file, user->line,
+                           "user '%s' has Fairshare=parent beside sub-accounts, and gets as many "
+                           "shares as all others in '%s'; Slurm ranks the user first there",
+                           user->entity.name, account->entity.name);
+        return amount_min(others, SHARES_MAX);
+    }
+    if (others > 0) {
+        tree_file_add_note(converter->file, user->line,
+                           "user '%s' has Fairshare=parent, and gets 10^12 shares so as to go "
+                           "first in '%s'",
+                           user->entity.name, account->entity.name);
+    }
+    return others > 0 ? SHARES_MAX : 1;
+}
+
+static void add_rows(const Converter *converter, const Holder *account)
+{
+    const char *name = account->entity.name;
+    if (account->uses_parent) {
+        tree_file_add_note(converter->file, account->line,
+                           "account '%s' has Fairshare=parent: it gets the sum of its users' "
+                           "shares, and any sub-accounts go beside it%s",
+                           name,
+                           HASH_COUNT(account->users.head) > 1
+                               ? ". Its users rank as a group, where Slurm ranks each alone"
+                               : "");
+    }
+    if (account->parent != NULL) {
+        tree_file_add_row(converter->file, account->line, name, "",
+                          ranking_parent(converter, account),
+                          amount_given(shares_of_account(account)));
+    }
+    for (const Entity *at = account->users.head; at != NULL; at = at->hh.next) {
+        const Holder *user = (const Holder *)at;
+        int64_t shares =
+            user->uses_parent ? shares_of_heir(converter, account, user) : user->shares;
+        tree_file_add_row(converter->file, user->line, name, at->name, NULL, amount_given(shares));
+    }
+}
+
+static void convert(const Converter *converter)
+{
+    const Registry *accounts = &converter->accounts;
+    for (size_t i = 0; i < accounts->all.count; i++) {
+        const Holder *account = (const Holder *)accounts->all.items[i];
+        const char *parent = ranking_parent(converter, account);
+        Holder *above = parent != NULL ? name_find(&accounts->names, parent) : NULL;
+        if (above != NULL) {
+            above->has_sub_accounts = true;
+            above->sub_account_shares += shares_of_account(account);
+        }
+    }
+    for (size_t i = 0; i < accounts->all.count; i++) {
+        add_rows(converter, (const Holder *)accounts->all.items[i]);
+    }
+}
+
+static void release_account(void *entity)
+{
+    name_table_clear(&((Holder *)entity)->users);
+}
+
+bool associations_to_rows(TreeFile *file, const Associations *associations, const char *cluster,
+                          Error *error)
+{
+    if (associations->count == 0) {
+        return cluster == NULL ||
+               FAIL(error, ERROR_INVALID_ARGUMENT, "it names no cluster; leave out --from-cluster");
+    }
+    if (!choose_cluster(associations, &cluster, error)) {
+        return false;
+    }
+    Converter converter = {.file = file};
+    const char *previous = cluster;
+    for (size_t i = 0; i < associations->count; i++) {
+        const Association *association = &associations->items[i];
+        Error problem;
+        if (strcmp(association->cluster, cluster) == 0) {
+            if (!take_association(&converter, association, &problem)) {
+                tree_file_add_problem(file, association->line, &problem);
+            }
+        } else if (strcmp(association->cluster, previous) != 0) {
+            previous = association->cluster;
+            tree_file_add_note(file, association->line, "skipped the cluster '%s'", previous);
+        }
+    }
+    convert(&converter);
+    registry_free(&converter.accounts, release_account);
+    registry_free(&converter.users, NULL);
+    return true;
+}

@@ -1,0 +1,421 @@
+#include "client/import/award_file.h"
+
+#include <fairshare/v1/ledger.pb-c.h>
+#include <jansson.h>
+#include <strings.h>
+
+#include "client/import/award_header.h"
+#include "client/import/award_row.h"
+#include "client/import/text_file.h"
+#include "proto/codec/text.h"
+
+/* Empty when zeroed. It borrows the rows. */
+typedef struct {
+    Registry projects;
+    const SheetRow *first_row;
+} AwardList;
+
+typedef struct {
+    Entity entity;
+    const SheetRow *row; /* the first with the amount */
+    int64_t amount;
+    json_t *members; /* of the rows with the amount, as keys */
+} AwardedProject;
+
+/* Returns whether the row has a cell for members, and all are new. */
+static bool add_members(AwardedProject *project, const Header *header, const SheetRow *row,
+                        const Fairshare__V1__AwardRow *award)
+{
+    bool are_new = award->n_users > 0 || header_cell(header, row, FIELD_MEMBERS)[0] != '\0';
+    for (size_t i = 0; i < award->n_users; i++) {
+        are_new = are_new && json_object_get(project->members, award->users[i]) == NULL;
+    }
+    for (size_t i = 0; i < award->n_users; i++) {
+        json_object_set_new(project->members, award->users[i], json_true());
+    }
+    return are_new;
+}
+
+static bool may_tell_awards_apart(Field field)
+{
+    return field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT || field == FIELD_REASON ||
+           field == FIELD_END;
+}
+
+/* The position of a cell that sets the row apart from the earlier one, or SIZE_MAX. */
+static size_t find_difference(const Header *header, const SheetRow *earlier, const SheetRow *row)
+{
+    for (size_t i = 0; i < header_cell_count(header, row); i++) {
+        if (may_tell_awards_apart(header->fields[i]) && !cell_is_blank(row->cells[i]) &&
+            strcmp(row->cells[i], sheet_cell(earlier, i)) != 0) {
+            return i;
+        }
+    }
+    return SIZE_MAX;
+}
+
+static bool check_repeat(AwardedProject *project, const Header *header, const SheetRow *row,
+                         const Fairshare__V1__AwardRow *award, Error *error)
+{
+    size_t difference = find_difference(header, project->row, row);
+    bool is_for_a_member = add_members(project, header, row, award) &&
+                           header_cell(header, project->row, FIELD_MEMBERS)[0] != '\0';
+    if (is_for_a_member && award->amount == project->amount && difference == SIZE_MAX) {
+        return true;
+    }
+    Error detail = {0};
+    if (difference != SIZE_MAX) {
+        error_set(&detail, ERROR_NONE, ", as they differ in '%s'", header->row->cells[difference]);
+    }
+    return FAIL(error, ERROR_INVALID_ARGUMENT,
+                "line %d gives project '%s' an award, and line %d seems to give it another "
+                "award%s; write its whole award in "
+                "one of them, and leave the other's amount empty",
+                project->row->line, award->project, row->line, detail.message);
+}
+
+static bool check_same_resource(const Header *header, const SheetRow *first, const SheetRow *row,
+                                Error *error)
+{
+    for (size_t i = 0; i < header_cell_count(header, row); i++) {
+        if (header->fields[i] == FIELD_RESOURCE &&
+            strcasecmp(row->cells[i], sheet_cell(first, i)) != 0) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "%s is '%s' here and '%s' in line %d; import each domain's rows from a "
+                        "file of their own, or remove the column if all are one domain's "
+                        "core-hours",
+                        header->row->cells[i], row->cells[i], sheet_cell(first, i), first->line);
+        }
+    }
+    return true;
+}
+
+/* For an award with an amount. Fails, naming the earlier row, if it may be the project's second, or
+ * if it is for another resource than the first. */
+static bool award_list_add(AwardList *list, const Header *header, const SheetRow *row,
+                           const Fairshare__V1__AwardRow *award, Error *error)
+{
+    if (list->first_row == NULL) {
+        list->first_row = row;
+    }
+    if (!check_same_resource(header, list->first_row, row, error)) {
+        return false;
+    }
+    AwardedProject *project = registry_ensure(&list->projects, &list->projects.names,
+                                              ENTITY_PROJECT, award->project, sizeof(*project));
+    if (project->row != NULL) {
+        return check_repeat(project, header, row, award, error);
+    }
+    project->row = row;
+    project->amount = award->amount;
+    project->members = json_object();
+    add_members(project, header, row, award);
+    return true;
+}
+
+static void release_project(void *entity)
+{
+    json_decref(((AwardedProject *)entity)->members);
+}
+
+static void award_list_free(AwardList *list)
+{
+    registry_free(&list->projects, release_project);
+}
+
+enum {
+    FILE_MIB_MAX = 4,
+    ROWS_MAX = 20000,
+};
+
+typedef struct {
+    AwardFile *file;
+    Sheet sheet;
+    size_t header_index;
+    RowFormat format;
+    AwardList awards;
+    Registry known_projects; /* the parents, and those of which a row says something */
+} Reader;
+
+__attribute__((format(printf, 3, 4))) static void add_note(Reader *reader, const SheetRow *row,
+                                                           const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    notes_add_from_list(&reader->file->notes, reader->format.arena, row->line, format, arguments);
+    va_end(arguments);
+}
+
+static bool find_header(Reader *reader, const char *text, Error *error)
+{
+    char separator = ',';
+    size_t *index = &reader->header_index;
+    bool is_whole = sheet_find_header(text, header_score, &separator, index);
+    if (!is_whole && !sheet_find_header(text, header_partial_score, &separator, index)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "no header was found; begin with a row such as project,core-hours,members, "
+                    "separated by commas, semicolons or tabs");
+    }
+    reader->sheet = sheet_parse(text, separator, *index + ROWS_MAX + 2);
+    return is_whole || header_refuse_partial(&reader->sheet.rows.items[*index], error);
+}
+
+static const char *first_filled_cell(const SheetRow *row)
+{
+    for (size_t i = 0; i < row->cell_count; i++) {
+        if (row->cells[i][0] != '\0') {
+            return row->cells[i];
+        }
+    }
+    return "";
+}
+
+static bool is_ignored(Field field)
+{
+    return field == FIELD_UNKNOWN || field >= FIELD_END;
+}
+
+static bool read_header(Reader *reader, Error *error)
+{
+    Sheet *sheet = &reader->sheet;
+    const SheetRow *row = &sheet->rows.items[reader->header_index];
+    Header *header = &reader->format.header;
+    if (!header_read(header, &sheet->arena, row, sheet->rows.count - reader->header_index - 1,
+                     error)) {
+        return FAIL_IN(error, "line %d", row->line);
+    }
+    if (!header_check_titles(sheet->rows.items, reader->header_index, error)) {
+        return false;
+    }
+    for (const SheetRow *above = sheet->rows.items; above < row; above++) {
+        if (strncasecmp(first_filled_cell(above), "sep=", 4) != 0) {
+            add_note(reader, above, "skipped the title '%s'", first_filled_cell(above));
+        }
+    }
+    for (size_t i = 0; i < header->width; i++) {
+        if (header->fields[i] == FIELD_END) {
+            add_note(reader, row,
+                     "an award lasts to the end of its allocation year, in spite of '%s'",
+                     row->cells[i]);
+        } else if (is_ignored(header->fields[i]) && row->cells[i][0] != '\0') {
+            add_note(reader, row, "ignored the column '%s'", row->cells[i]);
+        }
+    }
+    return true;
+}
+
+static bool repeats_header(const Header *header, const SheetRow *row)
+{
+    if (row->cell_count < header->width) {
+        return false;
+    }
+    for (size_t i = 0; i < header->width; i++) {
+        if (strcmp(row->cells[i], header->row->cells[i]) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_only_a_name(const Header *header, const SheetRow *row)
+{
+    for (size_t i = 0; i < row->cell_count; i++) {
+        if (i != header->positions[FIELD_PROJECT] && row->cells[i][0] != '\0') {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void add_known_project(Reader *reader, const char *name)
+{
+    Registry *known = &reader->known_projects;
+    registry_ensure(known, &known->names, ENTITY_PROJECT, name, sizeof(Entity));
+}
+
+static void survey_row(Reader *reader, const SheetRow *row)
+{
+    const Header *header = &reader->format.header;
+    award_row_learn_style(&reader->format, row);
+    add_known_project(reader, header_cell(header, row, FIELD_PARENT));
+    if (!has_only_a_name(header, row)) {
+        add_known_project(reader, header_cell(header, row, FIELD_PROJECT));
+    }
+}
+
+/* A footnote or a subheading would otherwise become a project. */
+static bool check_is_project(const Reader *reader, const SheetRow *row, const char *name,
+                             Error *error)
+{
+    return !has_only_a_name(&reader->format.header, row) ||
+           name_find(&reader->known_projects.names, name) != NULL ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "'%s' stands alone; if it is a project, give it members or an award (0 for none), "
+                "and if not, remove the line",
+                name);
+}
+
+/* All awards without a date go into one year, so the file must not name two for them. */
+static bool take_year(Reader *reader, const SheetRow *row, const Fairshare__V1__AwardRow *award,
+                      Error *error)
+{
+    if (text_is_given(award->date)) {
+        return true;
+    }
+    const Header *header = &reader->format.header;
+    const char *cell = header_cell(header, row, FIELD_YEAR);
+    int year = header_find_year(cell);
+    if (year == 0 && !cell_is_blank(cell)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not a year such as 2026", cell);
+    }
+    AwardFile *file = reader->file;
+    if (file->year == 0) {
+        file->year = header->year != 0 ? header->year : year;
+    }
+    return year == 0 || year == file->year ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "the year is %d here and %d above; import each year from a file of its own", year,
+                file->year);
+}
+
+/* Of a date in another form than ours, only the year is sure. Empty if not even that is. */
+static ShortText last_day_of(const char *cell)
+{
+    int64_t time = 0;
+    Error unused;
+    if (strchr(cell, '-') != NULL && units_parse_time(cell, &time, &unused)) {
+        return units_format("%.10s", cell);
+    }
+    int year = header_find_year(cell);
+    return year != 0 ? units_format("%d-12-31", year) : (ShortText){""};
+}
+
+static bool check_ends_after(const char *last_day, const char *first_day, Error *error)
+{
+    return strncmp(last_day, first_day, strlen(last_day)) >= 0 ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "the award has ended by %s, but would take effect on %s; remove the row, or give "
+                "it its date",
+                last_day, first_day);
+}
+
+static bool take_end(Reader *reader, const SheetRow *row, const Fairshare__V1__AwardRow *award,
+                     Error *error)
+{
+    ShortText day = last_day_of(header_cell(&reader->format.header, row, FIELD_END));
+    if (day.text[0] == '\0' || text_is_given(award->date)) {
+        return check_ends_after(day.text, award->date, error);
+    }
+    Registry *ends = &reader->file->ends;
+    AwardEnd *end =
+        registry_ensure(ends, &ends->names, ENTITY_PROJECT, award->project, sizeof(*end));
+    end->line = row->line;
+    end->day = day;
+    return true;
+}
+
+static bool take_award(Reader *reader, const SheetRow *row, const Fairshare__V1__AwardRow *award,
+                       Error *error)
+{
+    return award->amount == 0 ||
+           (take_year(reader, row, award, error) &&
+            award_list_add(&reader->awards, &reader->format.header, row, award, error) &&
+            take_end(reader, row, award, error));
+}
+
+static void add_stand_in(Reader *reader, int line, const char *name)
+{
+    if (name[0] != '\0' && text_fault(name, strlen(name)) == NULL) {
+        Fairshare__V1__AwardRow *stand_in = ARENA_MESSAGE(reader->format.arena, award_row);
+        stand_in->line = line;
+        stand_in->project = arena_copy_text(reader->format.arena, name);
+        ARRAY_PUSH(reader->file->stand_ins, stand_in);
+    }
+}
+
+static void read_row(Reader *reader, const SheetRow *row)
+{
+    const Header *header = &reader->format.header;
+    const char *name = header_cell(header, row, FIELD_PROJECT);
+    const char *label = name[0] != '\0' ? name : first_filled_cell(row);
+    if (sheet_is_total(label) || repeats_header(header, row)) {
+        add_note(reader, row, "skipped the row '%s'", label);
+        return;
+    }
+    Error error;
+    size_t refusal = SIZE_MAX;
+    bool is_clear = status_read(header, row, &refusal, &error);
+    if (refusal != SIZE_MAX) {
+        add_note(reader, row, "skipped '%s', since its %s is '%s'", label,
+                 header->row->cells[refusal], row->cells[refusal]);
+        return;
+    }
+    Fairshare__V1__AwardRow *award = is_clear ? award_row_read(&reader->format, row, &error) : NULL;
+    if (award != NULL && check_is_project(reader, row, name, &error) &&
+        take_award(reader, row, award, &error)) {
+        ARRAY_PUSH(reader->file->rows, award);
+    } else {
+        ARRAY_PUSH(reader->file->problems,
+                   remark_create(reader->format.arena, row->line, error.message));
+        add_stand_in(reader, row->line, name);
+    }
+}
+
+static bool read_rows(Reader *reader, Error *error)
+{
+    const SheetRow *rows = reader->sheet.rows.items + reader->header_index + 1;
+    size_t count = reader->sheet.rows.count - reader->header_index - 1;
+    if (count == 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "there are no rows beneath the header");
+    }
+    if (count > ROWS_MAX) {
+        return FAIL(error, ERROR_RESOURCE_EXHAUSTED, "more than the limit of %d rows; split it",
+                    ROWS_MAX);
+    }
+    /* Where the comma is the decimal mark, spreadsheets separate cells by something else. */
+    reader->format.style.commas_separate = reader->sheet.separator == ',';
+    for (size_t i = 0; i < count; i++) {
+        survey_row(reader, &rows[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        read_row(reader, &rows[i]);
+    }
+    return true;
+}
+
+bool award_file_read(AwardFile *file, Arena *arena, const char *path, Error *error)
+{
+    *file = (AwardFile){0};
+    char *text = text_file_read(path, FILE_MIB_MAX, error);
+    if (text == NULL) {
+        return FAIL_IN(error, "%s", path);
+    }
+    sheet_tidy_text(text);
+    Reader reader = {.file = file, .format.arena = arena};
+    bool is_read = find_header(&reader, text, error) && read_header(&reader, error) &&
+                   read_rows(&reader, error);
+    notes_finish(&file->notes, arena);
+    registry_free(&reader.known_projects, NULL);
+    award_list_free(&reader.awards);
+    sheet_free(&reader.sheet);
+    free(text);
+    return is_read || FAIL_IN(error, "%s", path);
+}
+
+void award_file_check_end(AwardFile *file, Arena *arena, const char *project, const char *day)
+{
+    const AwardEnd *end = name_find(&file->ends.names, project);
+    Error error;
+    if (end != NULL && day[0] != '\0' && !check_ends_after(end->day.text, day, &error)) {
+        ARRAY_PUSH(file->problems, remark_create(arena, end->line, error.message));
+    }
+}
+
+void award_file_free(AwardFile *file)
+{
+    registry_free(&file->ends, NULL);
+    ARRAY_FREE(file->rows);
+    ARRAY_FREE(file->stand_ins);
+    ARRAY_FREE(file->problems);
+    notes_free(&file->notes);
+}

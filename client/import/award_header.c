@@ -1,0 +1,468 @@
+#include "client/import/award_header.h"
+
+#include <ctype.h>
+#include <regex.h>
+#include <string.h>
+
+#include "lib/common/number.h"
+#include "lib/common/units.h"
+
+#define WORD_GAPS " \n\t-_()[],.:/*?"
+
+/* The list has its words in lower case, each between blanks. It may be NULL. */
+static bool words_include(const char *list, const char *word)
+{
+    size_t length = strlen(word);
+    const char *at = list != NULL && length > 0 ? strcasestr(list, word) : NULL;
+    while (at != NULL && (at == list || at[-1] != ' ' || at[length] != ' ')) {
+        at = strcasestr(at + 1, word);
+    }
+    return at != NULL;
+}
+
+/* Without gaps, digits and what is in brackets: "Member 2 (login)" gives "Member". */
+static ShortText words_bare(const char *text)
+{
+    ShortText bare = {""};
+    size_t length = 0;
+    for (; strchr("([", *text) == NULL && length + 1 < sizeof(bare.text); text++) {
+        if (strchr(WORD_GAPS, *text) == NULL && !isdigit((unsigned char)*text)) {
+            bare.text[length++] = *text;
+        }
+    }
+    return bare;
+}
+
+/* Whether any word of the list is part of the text, in any letter case. */
+static bool words_occur_in(const char *list, const char *text)
+{
+    for (list += strspn(list, " "); *list != '\0'; list += strspn(list, " ")) {
+        ShortText word = {""};
+        size_t length = strcspn(list, " ");
+        memcpy(word.text, list, length);
+        if (strcasestr(text, word.text) != NULL) {
+            return true;
+        }
+        list += length;
+    }
+    return false;
+}
+
+/* As from words_bare. */
+static const char granted_words[] =
+    " active approved awarded granted accepted allocated funded current open enabled valid "
+    "confirmed renewed extended running ongoing live paid ok ";
+static const char refused_words[] =
+    " denied rejected declined refused unsuccessful notapproved notawarded notfunded notgranted "
+    "unfunded pending submitted requested proposed underreview inreview awaitingapproval "
+    "pendingapproval pendingreview paymentpending paymentrequested paymentdeclined waitlisted "
+    "deferred draft onhold expired revoked withdrawn cancelled canceled terminated inactive "
+    "disabled suspended archived deleted removed superseded void ";
+/* In other columns these are common, and say nothing of the award. */
+static const char refused_only_as_status[] = " new closed ended completed finished ";
+static const char other_meanings[] =
+    " gpuhour gpuhours gpuh nodehour nodehours nodeh coreminutes cpuminutes coreseconds cpuseconds "
+    "storage usd eur dollars euros thousands millions monthly permonth quarterly perquarter "
+    "withdrawal deduction debit refund reduction transfer ";
+
+static bool says_yes(const char *cell)
+{
+    return words_include(" yes y true x 1 ", cell);
+}
+
+static bool says_no(const char *cell)
+{
+    return words_include(" no n false 0 ", cell);
+}
+
+static bool says_granted(const char *cell)
+{
+    return says_yes(cell) || words_include(granted_words, words_bare(cell).text);
+}
+
+static bool says_refused(const char *cell)
+{
+    ShortText bare = words_bare(cell);
+    return says_no(cell) || words_include(refused_words, bare.text) ||
+           words_include(refused_only_as_status, bare.text);
+}
+
+bool status_is_known(const char *cell)
+{
+    return says_granted(cell) || says_no(cell) ||
+           words_include(refused_words, words_bare(cell).text);
+}
+
+static bool check_unread_cell(const char *cell, Error *error)
+{
+    ShortText bare = words_bare(cell);
+    if (words_include(refused_words, bare.text)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "'%s' suggests that this is not granted; remove the row, or else that word",
+                    cell);
+    }
+    return !words_include(other_meanings, bare.text) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "'%s' suggests that this is no award in core-hours for a year; convert or remove "
+                "the row, or else remove that word",
+                cell);
+}
+
+/* For a cell that is not blank. */
+static bool read_cell(Field field, const char *cell, bool *is_refused, Error *error)
+{
+    if (field == FIELD_STATUS) {
+        *is_refused = says_refused(cell);
+        return *is_refused || says_granted(cell) ||
+               FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "'%s' does not say whether this is granted; write 'approved' or 'denied', or "
+                    "remove the column",
+                    cell);
+    }
+    *is_refused = says_yes(cell) || words_include(refused_words, words_bare(cell).text);
+    return *is_refused || says_no(cell) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither yes nor no", cell);
+}
+
+static bool check_unread_cells(const Header *header, const SheetRow *row, Error *error)
+{
+    for (size_t i = 0; i < header_cell_count(header, row); i++) {
+        Field field = header->fields[i];
+        bool is_unread = field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT ||
+                         field == FIELD_RESOURCE || field == FIELD_REASON;
+        if (is_unread && !check_unread_cell(row->cells[i], error)) {
+            return FAIL_IN(error, "%s", header->row->cells[i]);
+        }
+    }
+    return true;
+}
+
+bool status_read(const Header *header, const SheetRow *row, size_t *refusal, Error *error)
+{
+    *refusal = SIZE_MAX;
+    bool is_clear = true;
+    bool has_status = false;
+    for (size_t i = 0; i < header_cell_count(header, row); i++) {
+        Field field = header->fields[i];
+        bool is_refused = false;
+        if ((field != FIELD_STATUS && field != FIELD_REFUSAL) || cell_is_blank(row->cells[i])) {
+            continue;
+        }
+        if (!read_cell(field, row->cells[i], &is_refused, error)) {
+            is_clear = FAIL_IN(error, "%s", header->row->cells[i]);
+        } else if (is_refused) {
+            *refusal = i;
+            return true;
+        }
+        has_status = has_status || field == FIELD_STATUS;
+    }
+    if (!is_clear || cell_is_blank(header_cell(header, row, FIELD_AMOUNT))) {
+        return is_clear;
+    }
+    if (header_has(header, FIELD_STATUS) && !has_status) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "%s is empty; write 'approved' or 'denied'",
+                    header_cell(header, header->row, FIELD_STATUS));
+    }
+    return check_unread_cells(header, row, error);
+}
+
+enum {
+    UNKNOWN_TITLES_LENGTH = 200 /* in a message */
+};
+
+/* Parts of regular expressions. */
+#define WHOLE(words) "(^|[^a-z0-9])(" words ")([^a-z0-9]|$)"
+#define HOURS "(h|hrs?|hours?)"
+
+/* In lower case, without gaps, and each between blanks. */
+static const char *const titles[FIELD_COUNT] = {
+    [FIELD_PROJECT] = " project projects projectname projectid projectcode account accountname ",
+    [FIELD_PARENT] = " parent parentproject parentaccount parentname ",
+    [FIELD_UNIT] = " unit units unitofmeasure uom allocationunit allocationunits awardunit "
+                   "amountunit resourceunit resourceunits currency multiplier ",
+    [FIELD_MEMBERS] = " member members user users username usernames login logins projectmembers ",
+    [FIELD_DATE] =
+        " date start starts startdate awarddate effective effectivedate validfrom begin begins "
+        "begindate awardstart awardstartdate allocationstart allocationstartdate ",
+    [FIELD_YEAR] = " year allocationyear awardyear fiscalyear fy ",
+    [FIELD_DOMAIN] = " domain domains ",
+    [FIELD_REASON] = " reason note notes comment comments remark remarks ",
+    [FIELD_SHARES] = " share shares fairshare ",
+    [FIELD_USER_SHARES] = " usershare usershares ",
+    [FIELD_RATE] = " rate recoveryrate ",
+    [FIELD_STATUS] = " status allocationstatus awardstatus requeststatus projectstatus "
+                     "approvalstatus decision active isactive enabled ",
+    [FIELD_REFUSAL] = " denied rejected declined pending revoked expired cancelled canceled "
+                      "withdrawn deleted suspended inactive disabled archived closed ",
+    [FIELD_END] = " end ends enddate awardend awardenddate allocationend allocationenddate "
+                  "projectend projectenddate expires expiry expirydate expiration expirationdate "
+                  "until validuntil validto ",
+    [FIELD_RESOURCE] = " resource resources resourcename resourcetype cluster partition queue "
+                       "machine system platform ",
+};
+
+static const char amount_words[] =
+    " allocation allocations allocated award awards awarded amount grant granted budget hour hours "
+    "hrs h approved corehour corehours corehrs coreh cpuhours cpuh ";
+static const char filler_words[] = " core cpu in of total annual yearly fy ";
+
+/* Parts of titles. */
+static const char amount_hints[] = "alloc award amount budget grant hour hrs core- node-";
+static const char status_hints[] =
+    "status state stage decision outcome result approv awarded granted "
+    "accept funded valid";
+static const char member_hints[] = "mail role user member first last surname full phone orcid "
+                                   "used usage position affiliation";
+
+/* What the cells of a column are like. */
+typedef struct {
+    bool has_status;
+    bool has_number;
+    bool has_other_text;
+} ColumnCells;
+
+static bool is_year(const char *word)
+{
+    word += strncasecmp(word, "fy", 2) == 0 ? 2 : 0;
+    return strlen(word) == 4 && strspn(word, "0123456789") == 4 && strncmp(word, "20", 2) == 0;
+}
+
+bool header_means_core_hours(const char *text)
+{
+    bool names_amount = false;
+    for (text += strspn(text, WORD_GAPS); *text != '\0'; text += strspn(text, WORD_GAPS)) {
+        size_t length = strcspn(text, WORD_GAPS);
+        ShortText word = units_format("%.*s", (int)length, text);
+        if (words_include(amount_words, word.text)) {
+            names_amount = true;
+        } else if (!words_include(filler_words, word.text) && !is_year(word.text)) {
+            return false;
+        }
+        text += length;
+    }
+    return names_amount;
+}
+
+int header_find_year(const char *text)
+{
+    for (text += strspn(text, WORD_GAPS); *text != '\0'; text += strspn(text, WORD_GAPS)) {
+        size_t length = strcspn(text, WORD_GAPS);
+        ShortText word = units_format("%.*s", (int)length, text);
+        if (is_year(word.text)) {
+            return (int)strtol(word.text + strcspn(word.text, "2"), NULL, 10);
+        }
+        text += length;
+    }
+    return 0;
+}
+
+static bool check_title(const regex_t *other_unit, const SheetRow *row, Error *error)
+{
+    for (size_t i = 0; i < row->cell_count; i++) {
+        /* An unquoted "x 1,000" falls into two cells. */
+        Error joined;
+        const char *title = row->cells[i];
+        if (strncmp(sheet_cell(row, i + 1), "000", 3) == 0) {
+            error_set(&joined, ERROR_NONE, "%s,%s", row->cells[i], row->cells[i + 1]);
+            title = joined.message;
+        }
+        if (title[0] != '\0' && regexec(other_unit, title, 0, NULL, 0) == 0) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "line %d: '%s' suggests that the awards are not in plain core-hours; "
+                        "convert them if need be, and remove the line",
+                        row->line, title);
+        }
+    }
+    return true;
+}
+
+bool header_check_titles(const SheetRow *rows, size_t count, Error *error)
+{
+    static const char *const patterns[] = {
+        "million|billion|thousand",
+        WHOLE("mio|[km][- ]?((core|cpu)[- ]?)?" HOURS),
+        "[[(](in )?[km][])]",
+        WHOLE("in [km]"),
+        "(gpu|node)[- ]?" HOURS "([^a-z]|$)",
+        "(^|[^a-z0-9])(x|\\*|\u00d7|in|units of) ?(1[ ,.']?000|1e[0-9]|10\\^[0-9])",
+        WHOLE("1?[,.']?000s|'000"),
+    };
+    bool is_plain = true;
+    for (size_t i = 0; i < COUNT_OF(patterns) && count > 0 && is_plain; i++) {
+        regex_t pattern;
+        if (regcomp(&pattern, patterns[i], REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0) {
+            memory_exhausted();
+        }
+        for (size_t j = 0; j < count && is_plain; j++) {
+            is_plain = check_title(&pattern, &rows[j], error);
+        }
+        regfree(&pattern);
+    }
+    return is_plain;
+}
+
+/* In brackets, a rate would have some other unit than ours. "Year 2" holds no years. */
+static bool is_lookalike(Field field, const char *title)
+{
+    return (field == FIELD_RATE && strpbrk(title, "([") != NULL) ||
+           (field == FIELD_YEAR && strpbrk(title, "0123456789") != NULL);
+}
+
+static Field field_of(const char *title)
+{
+    if (title[0] == '\0') {
+        return FIELD_UNKNOWN;
+    }
+    ShortText bare = words_bare(title);
+    for (Field field = FIELD_PROJECT; field < FIELD_COUNT; field++) {
+        if (words_include(titles[field], bare.text) && !is_lookalike(field, title)) {
+            return field;
+        }
+    }
+    if (header_means_core_hours(title)) {
+        return FIELD_AMOUNT;
+    }
+    return words_occur_in(amount_hints, title) ? FIELD_OTHER_AMOUNT : FIELD_UNKNOWN;
+}
+
+size_t header_score(const SheetRow *row)
+{
+    size_t known_count = 0;
+    bool has_project = false;
+    for (size_t i = 0; i < row->cell_count; i++) {
+        Field field = field_of(row->cells[i]);
+        known_count += field != FIELD_UNKNOWN;
+        has_project = has_project || field == FIELD_PROJECT;
+    }
+    return has_project && known_count > 1 ? known_count : 0;
+}
+
+size_t header_partial_score(const SheetRow *row)
+{
+    size_t known_count = 0;
+    size_t filled_count = 0;
+    for (size_t i = 0; i < row->cell_count; i++) {
+        Field field = field_of(row->cells[i]);
+        known_count += field == FIELD_PROJECT || field == FIELD_AMOUNT || field == FIELD_MEMBERS;
+        filled_count += row->cells[i][0] != '\0';
+    }
+    return filled_count > 1 ? known_count : 0;
+}
+
+bool header_refuse_partial(const SheetRow *row, Error *error)
+{
+    Error unknown = {0};
+    bool has_project = false;
+    for (size_t i = 0; i < row->cell_count; i++) {
+        Field field = field_of(row->cells[i]);
+        has_project = has_project || field == FIELD_PROJECT;
+        if (field == FIELD_UNKNOWN && row->cells[i][0] != '\0' &&
+            strlen(unknown.message) < UNKNOWN_TITLES_LENGTH) {
+            Error so_far = unknown;
+            error_set(&unknown, ERROR_NONE, "%s%s '%.60s'", so_far.message,
+                      so_far.message[0] != '\0' ? "," : "; not known:", row->cells[i]);
+        }
+    }
+    return FAIL(error, ERROR_INVALID_ARGUMENT, "line %d: the header has no column %s%s", row->line,
+                has_project ? "'core-hours' for the awards, which must be in that unit"
+                            : "'project' for the projects",
+                unknown.message);
+}
+
+static bool is_number(const char *cell)
+{
+    Fraction unused_number;
+    Error unused_error;
+    return isdigit((unsigned char)cell[0]) &&
+           (cell[strspn(cell, "0123456789 ,.")] == '\0' ||
+            number_parse(cell, (NumberStyle){0}, &unused_number, &unused_error));
+}
+
+static ColumnCells *survey_columns(Arena *arena, const SheetRow *header_row, size_t row_count)
+{
+    ColumnCells *columns = arena_new(arena, header_row->cell_count, sizeof(*columns));
+    for (const SheetRow *row = header_row + 1; row <= header_row + row_count; row++) {
+        for (size_t i = 0; i < row->cell_count && i < header_row->cell_count; i++) {
+            const char *cell = row->cells[i];
+            if (is_number(cell)) {
+                columns[i].has_number = true;
+            } else if (!cell_is_blank(cell)) {
+                columns[i].has_other_text = true;
+                columns[i].has_status = columns[i].has_status || status_is_known(cell);
+            }
+        }
+    }
+    return columns;
+}
+
+/* Such a column is no amount, though it has only numbers. */
+static bool names_a_number(const char *title)
+{
+    return words_include(" id gid uid no nr ", words_bare(title).text) ||
+           words_occur_in("_id number code phone room year date #", title) ||
+           strcasestr(title, " id") != NULL || strstr(title, "ID") != NULL;
+}
+
+/* "State" may be a status or a part of a country, and "Approved" a status or an amount. */
+static Field field_of_column(const char *title, ColumnCells cells)
+{
+    Field field = field_of(title);
+    bool is_open = field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT;
+    if ((is_open || field == FIELD_AMOUNT) && cells.has_status && !cells.has_number &&
+        words_occur_in(status_hints, title)) {
+        return FIELD_STATUS;
+    }
+    if (field != FIELD_UNKNOWN || title[0] == '\0') {
+        return field;
+    }
+    if (cells.has_number && !cells.has_other_text && !names_a_number(title)) {
+        return FIELD_OTHER_AMOUNT;
+    }
+    bool is_about_member = strcasecmp(title, "name") == 0 || words_occur_in(member_hints, title);
+    return is_about_member ? FIELD_ABOUT_MEMBER : FIELD_UNKNOWN;
+}
+
+static bool may_repeat(Field field)
+{
+    return field == FIELD_UNKNOWN || field == FIELD_MEMBERS || field == FIELD_REASON ||
+           field == FIELD_UNIT || field >= FIELD_STATUS;
+}
+
+static bool check_fields(const Header *header, Error *error)
+{
+    if (header_has(header, FIELD_OTHER_AMOUNT) && !header_has(header, FIELD_AMOUNT)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the column '%s' may not be awards in plain core-hours; convert it and call it "
+                    "'core-hours', or remove it",
+                    header_cell(header, header->row, FIELD_OTHER_AMOUNT));
+    }
+    return !header_has(header, FIELD_DOMAIN) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "the column '%s' cannot be followed, as a file is for one domain; remove or "
+                "rename it, and import each domain's rows with --domain",
+                header_cell(header, header->row, FIELD_DOMAIN));
+}
+
+bool header_read(Header *header, Arena *arena, const SheetRow *row, size_t row_count, Error *error)
+{
+    *header = (Header){.row = row, .fields = arena_new(arena, row->cell_count, sizeof(Field))};
+    for (Field field = FIELD_UNKNOWN; field < FIELD_COUNT; field++) {
+        header->positions[field] = SIZE_MAX;
+    }
+    const ColumnCells *columns = survey_columns(arena, row, row_count);
+    for (size_t i = 0; i < row->cell_count; i++) {
+        const char *title = row->cells[i];
+        Field field = field_of_column(title, columns[i]);
+        if (!header_has(header, field)) {
+            header->positions[field] = i;
+        } else if (!may_repeat(field)) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "the columns '%s' and '%s' mean the same; remove or rename one",
+                        header_cell(header, row, field), title);
+        }
+        header->fields[i] = field;
+        header->width = title[0] != '\0' ? i + 1 : header->width;
+    }
+    header->year = header_find_year(header_cell(header, row, FIELD_AMOUNT));
+    return check_fields(header, error);
+}

@@ -1,0 +1,578 @@
+#include "client/import/sacct.h"
+
+#include <ctype.h>
+#include <fairshare/v1/import.pb-c.h>
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+
+#include "client/import/sacct_fields.h"
+#include "client/import/sacct_json.h"
+#include "client/import/sacct_table.h"
+#include "lib/common/calendar.h"
+#include "lib/common/memory.h"
+#include "lib/common/name.h"
+#include "lib/common/units.h"
+#include "lib/site/resources.h"
+#include "proto/codec/text.h"
+
+/* Slurm's own number for the name "gpu", which some versions print in its place. */
+#define GPU_AS_NUMBER "7696487"
+
+/* Slurm may count the same GPUs twice: all together, and by type. */
+typedef struct {
+    int64_t of_any_type;
+    int64_t by_type;
+} GpuCounts;
+
+static int64_t gpu_total(GpuCounts counts)
+{
+    return amount_max(counts.of_any_type, counts.by_type);
+}
+
+static char *after_prefix(char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+/* sacct writes 1,536 as 1.50K. Does nothing for empty text. */
+static bool read_count(const char *title, char *text, int64_t *count, Error *error)
+{
+    size_t length = strlen(text);
+    if (length < 2 || text[length - 1] != 'K') {
+        return length == 0 || units_parse_count(text, count, error) || FAIL_IN(error, "%s", title);
+    }
+    text[length - 1] = 'G'; /* which is 1,024 of the unit of memory */
+    return units_parse_memory(text, count, error) || FAIL_IN(error, "%s", title);
+}
+
+static bool add_gpus(GpuCounts *counts, bool has_type, char *text, Error *error)
+{
+    int64_t count = 0;
+    int64_t *sum = has_type ? &counts->by_type : &counts->of_any_type;
+    bool is_read = read_count("GPUs", text, &count, error);
+    *sum = amount_add(*sum, count);
+    return is_read;
+}
+
+/* Does nothing for empty text. */
+static bool read_billing(char *text, Fairshare__V1__PastRun *run, ShortText *billing, Error *error)
+{
+    if (text[0] == '\0') {
+        return true;
+    }
+    Fraction rate = FRACTION_ZERO;
+    bool is_read = strchr(text, 'K') != NULL
+                       ? read_count("billing", text, &rate.numerator, error)
+                       : units_parse_fraction(text, &rate, error) || FAIL_IN(error, "billing");
+    if (is_read && rate.numerator / rate.denominator > RESOURCE_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "its billing is over 10^12");
+    }
+    *billing =
+        rate.denominator == 1 ? units_format_name("", rate.numerator) : units_format_fraction(rate);
+    run->billing_rate = billing->text;
+    return is_read;
+}
+
+/* Such as "billing=4,cpu=4,gres/gpu:a100=1,gres/gpu=1,mem=8G,node=1". */
+static bool read_tres(char *text, Fairshare__V1__PastRun *run, ShortText *billing, Error *error)
+{
+    Fairshare__V1__Resources *size = run->size;
+    GpuCounts gpus = {0};
+    bool is_read = true;
+    while (is_read && text_is_given(text)) {
+        char *amount = strsep(&text, ",");
+        char *key = strsep(&amount, "=");
+        if (amount == NULL) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT, "'%.40s' in AllocTRES has no amount", key);
+        }
+        key += strspn(key, " ");
+        const char *gpu_type = after_prefix(key, "gres/gpu");
+        if (strcmp(key, "cpu") == 0) {
+            is_read = read_count(key, amount, &size->cores, error);
+        } else if (strcmp(key, "node") == 0) {
+            is_read = read_count(key, amount, &size->nodes, error);
+        } else if (strcmp(key, "billing") == 0) {
+            is_read = read_billing(amount, run, billing, error);
+        } else if (gpu_type != NULL && (*gpu_type == '\0' || *gpu_type == ':')) {
+            is_read = add_gpus(&gpus, *gpu_type == ':', amount, error);
+        } else if (strcmp(key, "mem") == 0) {
+            is_read = units_parse_memory(amount, &size->memory_mib, error) || FAIL_IN(error, "mem");
+        }
+    }
+    size->gpus = gpu_total(gpus);
+    return is_read;
+}
+
+/* Such as "gpu", "gpu:2", "gpu:a100", "gpu:1g.5gb:2(IDX:0-1)" or "gres/gpu=2". */
+static bool read_one_gres(char *text, GpuCounts *gpus, Error *error)
+{
+    *strchrnul(text, '(') = '\0';
+    const char *name = strsep(&text, ":=");
+    if (strcmp(name, "gres") == 0 && text != NULL) {
+        name = strsep(&text, ":=");
+    }
+    if (strcmp(name, "gpu") != 0 && strcmp(name, "gres/gpu") != 0 &&
+        strcmp(name, GPU_AS_NUMBER) != 0) {
+        return true;
+    }
+    bool has_type = text != NULL && text[strspn(text, "0123456789")] != '\0';
+    if (has_type) {
+        strsep(&text, ":=");
+    }
+    return add_gpus(gpus, has_type, text != NULL ? text : (char[]){"1"}, error);
+}
+
+/* A site that has no TRES for its GPUs shows them only here. */
+static bool read_gres(char *text, Fairshare__V1__Resources *size, Error *error)
+{
+    GpuCounts gpus = {0};
+    while (text_is_given(text)) {
+        if (!read_one_gres(strsep(&text, ","), &gpus, error)) {
+            return FAIL_IN(error, "AllocGRES");
+        }
+    }
+    size->gpus = size->gpus > 0 ? size->gpus : gpu_total(gpus);
+    return true;
+}
+
+static bool refuse_truncated(SacctField field, Error *error)
+{
+    error_set(error, SACCT_FILE_IS_UNFIT, "%s is truncated", sacct_field_title(field));
+    return sacct_advise(error);
+}
+
+/* At its default width, AllocTRES shows little more than "billing=4+". The cores stand in for that,
+ * unless the digits show that Slurm billed something else. */
+static bool read_truncated_tres(const SacctFields *fields, Fairshare__V1__PastRun *run,
+                                ShortText *billing, Error *error)
+{
+    char *digits = after_prefix(fields->text[SACCT_TRES], "billing=");
+    if (!fields->has[SACCT_CPUS]) {
+        return refuse_truncated(SACCT_TRES, error);
+    }
+    if (digits == NULL) {
+        return true;
+    }
+    size_t length = strcspn(digits, ",+");
+    if (digits[length] == ',') {
+        digits[length] = '\0';
+        return read_billing(digits, run, billing, error);
+    }
+    return strncmp(digits, fields->text[SACCT_CPUS], length) == 0 ||
+           refuse_truncated(SACCT_TRES, error);
+}
+
+static bool check_size(const Fairshare__V1__Resources *size, Error *error)
+{
+    int64_t largest =
+        amount_max(amount_max(size->cores, size->gpus), amount_max(size->memory_mib, size->nodes));
+    return largest <= RESOURCE_MAX ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "the job has over 10^12 of a resource");
+}
+
+/* Fills in the run's size and billing rate. The rate's text is kept in `billing`. */
+static bool sacct_size_read(const SacctFields *fields, Fairshare__V1__PastRun *run,
+                            ShortText *billing, Error *error)
+{
+    if (fields->is_cut[SACCT_GRES]) {
+        return refuse_truncated(SACCT_GRES, error);
+    }
+    char *const *text = fields->text;
+    bool is_cut = fields->is_cut[SACCT_TRES];
+    run->only_cores = text[SACCT_TRES][0] == '\0' || is_cut;
+    return read_count("AllocCPUS", text[SACCT_CPUS], &run->size->cores, error) &&
+           read_count("NNodes", text[SACCT_NODES], &run->size->nodes, error) &&
+           read_billing(text[SACCT_BILLING], run, billing, error) &&
+           (is_cut ? read_truncated_tres(fields, run, billing, error)
+                   : read_tres(text[SACCT_TRES], run, billing, error)) &&
+           read_gres(text[SACCT_GRES], run->size, error) && check_size(run->size, error);
+}
+
+/* Slurm is younger. It shows a time that it never set as 1970. */
+#define EARLIEST_TIME (30 * SECONDS_PER_YEAR)
+
+/* The two instants that a time may mean, in order. They differ only in a repeated hour. */
+typedef struct {
+    int64_t of[2];
+    bool is_local;
+    int64_t as_utc; /* what a local time would be in UTC */
+} Readings;
+
+static int64_t offset_at(const Zone *zone, int64_t time)
+{
+    return zone != NULL ? zone_offset(zone, time) : zone_local_offset(time);
+}
+
+static bool is_wall_time(const char *text)
+{
+    return strchr(text, '-') != NULL && strpbrk(text + strcspn(text, "Tt "), "Zz+-") == NULL;
+}
+
+static bool read_time(const SacctFields *fields, SacctField field, const Zone *zone,
+                      Readings *readings, Error *error)
+{
+    const char *text = fields->text[field];
+    int64_t time = 0;
+    if (!units_parse_time(text, &time, error) || strlen(text) < strlen("999999999") ||
+        (strchr(text, '-') != NULL && strchr(text, ':') == NULL)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "%s '%.40s' is not a whole date and time",
+                    sacct_field_title(field), text);
+    }
+    *readings = (Readings){{time, time}, is_wall_time(text), time};
+    if (!readings->is_local) {
+        return true;
+    }
+    int64_t before = offset_at(zone, time - SECONDS_PER_DAY);
+    int64_t after = offset_at(zone, time + SECONDS_PER_DAY);
+    bool fits_before = before == after || offset_at(zone, time - before) == before;
+    bool fits_after = before == after || offset_at(zone, time - after) == after;
+    readings->of[0] = time - (fits_before ? before : after);
+    readings->of[1] = time - (fits_after ? after : before);
+    return fits_before || fits_after ||
+           FAIL(error, SACCT_FILE_IS_UNFIT,
+                "the clocks skip %s in this time zone; name the one that sacct ran in", text);
+}
+
+/* [D-]HH:MM:SS or MM:SS. Does nothing for an empty field. */
+static bool read_length(const SacctFields *fields, SacctField field, int64_t unit,
+                        OptionalAmount *seconds, Error *error)
+{
+    const char *text = fields->text[field];
+    if (text[0] == '\0' || seconds->given) {
+        return true;
+    }
+    const char *colon = strchr(text, ':');
+    bool lacks_hours = colon != NULL && colon == strrchr(text, ':');
+    bool is_read = colon != NULL
+                       ? units_parse_duration(lacks_hours ? units_format("00:%s", text).text : text,
+                                              &seconds->value, error)
+                       : units_parse_count(text, &seconds->value, error);
+    *seconds = amount_given(amount_multiply(seconds->value, colon != NULL ? 1 : unit));
+    return (is_read && seconds->value <= DURATION_MAX) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "%s '%.40s' is not a length of time",
+                sacct_field_title(field), text);
+}
+
+/* UNLIMITED, Partition_Limit and INVALID are no limit of the job's own. */
+static bool read_limit(const SacctFields *fields, Fairshare__V1__PastRun *run, Error *error)
+{
+    SacctField field = fields->text[SACCT_RAW_LIMIT][0] != '\0' ? SACCT_RAW_LIMIT : SACCT_LIMIT;
+    OptionalAmount limit = {0};
+    if (isalpha((unsigned char)fields->text[field][0])) {
+        return true;
+    }
+    bool is_read = read_length(fields, field, SECONDS_PER_MINUTE, &limit, error);
+    run->time_limit = amount_or(limit, run->run_time);
+    return is_read;
+}
+
+/* The pair whose distance exceeds `length` by the least. */
+static Span choose_span(Readings submit, Readings start, Readings end, int64_t length)
+{
+    Span best = {start.of[0], end.of[1]};
+    int64_t least = INT64_MAX;
+    for (size_t i = 0; i < 2; i++) {
+        for (size_t j = 0; j < 2; j++) {
+            int64_t excess = end.of[j] - start.of[i] - length;
+            bool is_possible = excess >= 0 && (i == 1 || start.of[i] >= submit.of[0]);
+            if (is_possible && excess < least) {
+                least = excess;
+                best = (Span){start.of[i], end.of[j]};
+            }
+        }
+    }
+    return best;
+}
+
+/* Leaves `readings` as they are for a time that Slurm does not know. */
+static bool read_optional(const SacctFields *fields, SacctField field, const Zone *zone,
+                          Readings *readings, Error *error)
+{
+    const char *text = fields->text[field];
+    return !sacct_time_is_known(text) || read_time(fields, field, zone, readings, error);
+}
+
+/* Elapsed is longer than the span if the times have lost their seconds, or if they are read in a
+ * zone whose clocks did not go back. Otherwise they were cut to a window, and the span counts. */
+static bool span_may_be_short_by(int64_t seconds, bool is_local)
+{
+    return seconds < SECONDS_PER_MINUTE || (is_local && seconds == SECONDS_PER_HOUR);
+}
+
+static bool set_span(RunLine *line, Span span, int64_t run_time, bool is_local, Error *error)
+{
+    int64_t length = span.until - span.from;
+    if (run_time > 0 && span.from < EARLIEST_TIME) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "its Start is before the year 2000");
+    }
+    if (run_time > 0 && !span_may_be_short_by(run_time - length, is_local)) {
+        if (length < 0) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT, "its End is before its Start");
+        }
+        run_time = length;
+        line->is_shortened = true;
+    }
+    line->run->start_time = span.from;
+    line->run->run_time = run_time;
+    line->run->end_time = amount_max(span.until, span.from + run_time);
+    return true;
+}
+
+static void set_waiting_times(Fairshare__V1__PastRun *run, int64_t submit_time,
+                              int64_t eligible_time)
+{
+    /* The row that follows a resize is submitted then, but may keep the job's first start. */
+    if (submit_time > run->start_time && submit_time <= run->end_time) {
+        resize_begin_run(run, submit_time);
+    }
+    run->submit_time =
+        submit_time >= EARLIEST_TIME ? amount_min(submit_time, run->start_time) : run->start_time;
+    if (eligible_time > run->submit_time) {
+        run->not_before = amount_min(eligible_time, run->start_time);
+    }
+}
+
+/* Fills in the run's times, run time and limit, for a job that has started and ended. A time
+ * without an offset is in `zone`, or for NULL in the local one. Of an hour that the clocks repeat,
+ * the one is taken that agrees with Elapsed, and else the first. */
+static bool sacct_times_read(const SacctFields *fields, const Zone *zone, RunLine *line,
+                             Error *error)
+{
+    Fairshare__V1__PastRun *run = line->run;
+    OptionalAmount elapsed = {0};
+    OptionalAmount suspended = {0};
+    Readings start = {0};
+    if (!read_time(fields, SACCT_START, zone, &start, error) ||
+        !read_length(fields, SACCT_RAW_ELAPSED, 1, &elapsed, error) ||
+        !read_length(fields, SACCT_ELAPSED, 1, &elapsed, error) ||
+        !read_length(fields, SACCT_SUSPENDED, 1, &suspended, error)) {
+        return false;
+    }
+    int64_t length = elapsed.value + suspended.value;
+    Readings end = {.of = {start.of[0] + length, start.of[1] + length}};
+    Readings submit = start;
+    Readings eligible = {0};
+    bool was_held = strcmp(fields->text[SACCT_ELIGIBLE], fields->text[SACCT_SUBMIT]) != 0;
+    if (!read_optional(fields, SACCT_END, zone, &end, error) ||
+        !read_optional(fields, SACCT_SUBMIT, zone, &submit, error) ||
+        (was_held && !read_optional(fields, SACCT_ELIGIBLE, zone, &eligible, error))) {
+        return false;
+    }
+    Span span = choose_span(submit, start, end, length);
+    int64_t run_time = amount_or(elapsed, amount_max(span.until - span.from - suspended.value, 0));
+    if (!set_span(line, span, run_time, start.is_local, error)) {
+        return false;
+    }
+    if (start.is_local) {
+        run->optional_utc_offset_case = FAIRSHARE__V1__PAST_RUN__OPTIONAL_UTC_OFFSET_UTC_OFFSET;
+        run->utc_offset = (int32_t)(start.as_utc - span.from);
+    }
+    set_waiting_times(run, submit.of[0], eligible.of[0]);
+    return read_limit(fields, run, error);
+}
+
+typedef struct {
+    SacctOptions options;
+    RunSink sink;
+    char *first_cluster;  /* of a run that was taken */
+    bool has_met_cluster; /* that of the options */
+} SacctReader;
+
+/* A job of the Standard Workload Format is all numbers, but for a slip. */
+static bool is_mostly_numbers(const char *line)
+{
+    int surplus = 0;
+    while (*line != '\0' && *line != ';') {
+        size_t length = strcspn(line, " \t;");
+        surplus += strspn(line, "0123456789.-") == length ? 1 : -1;
+        line += length + strspn(line + length, " \t");
+    }
+    return surplus > 0;
+}
+
+bool sacct_may_read(Lines *lines)
+{
+    if (lines_are_json(lines)) {
+        return true;
+    }
+    const char *line = lines_peek(lines);
+    const char *text = line != NULL ? line + strspn(line, " \t") : ";";
+    return *text != ';' && !is_mostly_numbers(text);
+}
+
+static bool state_is(const SacctFields *fields, const char *word)
+{
+    return strncasecmp(fields->text[SACCT_STATE], word, strlen(word)) == 0;
+}
+
+static bool is_still_running(const SacctFields *fields)
+{
+    return state_is(fields, "RUNNING") || state_is(fields, "SUSPENDED");
+}
+
+static Fairshare__V1__Outcome outcome_of(const SacctFields *fields)
+{
+    /* With sacct --truncate, such a job has an End: it ran at least until then. */
+    if (is_still_running(fields)) {
+        return FAIRSHARE__V1__OUTCOME__OUTCOME_LOST;
+    }
+    if (state_is(fields, "REQUEUE") || state_is(fields, "RESIZING")) {
+        return FAIRSHARE__V1__OUTCOME__OUTCOME_REQUEUED;
+    }
+    if (state_is(fields, "CANCELLED") || state_is(fields, "PREEMPTED") ||
+        state_is(fields, "NODE_FAIL")) {
+        return FAIRSHARE__V1__OUTCOME__OUTCOME_CANCELLED;
+    }
+    return FAIRSHARE__V1__OUTCOME__OUTCOME_FINISHED;
+}
+
+static const char *reason_to_skip(const SacctReader *reader, const SacctFields *fields)
+{
+    const char *cluster = reader->options.cluster;
+    if (cluster != NULL && !fields->is_cut[SACCT_CLUSTER] &&
+        !name_equals_ignoring_case(fields->text[SACCT_CLUSTER], cluster)) {
+        return "of another cluster";
+    }
+    if (state_is(fields, "PENDING")) {
+        return "still pending";
+    }
+    if (!sacct_time_is_known(fields->text[SACCT_START])) {
+        return "never ran";
+    }
+    if (fields->has[SACCT_END] ? !sacct_time_is_known(fields->text[SACCT_END])
+                               : is_still_running(fields)) {
+        return "still running";
+    }
+    return fields->text[SACCT_USER][0] == '\0' ? "without a user" : NULL;
+}
+
+static bool check_names(const SacctFields *fields, Error *error)
+{
+    static const SacctField named[] = {SACCT_ID,        SACCT_RAW_ID, SACCT_USER,   SACCT_ACCOUNT,
+                                       SACCT_PARTITION, SACCT_QOS,    SACCT_CLUSTER};
+    for (size_t i = 0; i < COUNT_OF(named); i++) {
+        const char *title = sacct_field_title(named[i]);
+        const char *text = fields->text[named[i]];
+        if (fields->is_cut[named[i]]) {
+            error_set(error, SACCT_FILE_IS_UNFIT, "%s '%s' is truncated", title, text);
+            return sacct_advise(error);
+        }
+        const char *fault = text_fault(text, strlen(text));
+        if (fault != NULL) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT, "the %s %s", title, fault);
+        }
+        if (text[0] != '\0' && !name_check(title, text, error)) {
+            return false;
+        }
+    }
+    return fields->text[SACCT_ID][0] != '\0' || fields->text[SACCT_RAW_ID][0] != '\0' ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "it has no JobID");
+}
+
+static bool check_one_cluster(SacctReader *reader, const char *cluster, Error *error)
+{
+    if (reader->first_cluster == NULL) {
+        reader->first_cluster = memory_copy_text(cluster);
+    }
+    return strcmp(cluster, reader->first_cluster) == 0 ||
+           FAIL(error, SACCT_FILE_IS_UNFIT,
+                "it has jobs of the clusters '%s' and '%s'; pick one with sacct -M, or in an "
+                "import with --from-cluster",
+                reader->first_cluster, cluster);
+}
+
+/* Where Slurm lists several, the bridge takes the first too. */
+static char *first_of_list(char *names)
+{
+    *strchrnul(names, ',') = '\0';
+    return names;
+}
+
+static bool read_run(SacctReader *reader, const SacctFields *fields, RunLine *line,
+                     ShortText *billing, Error *error)
+{
+    Fairshare__V1__PastRun *run = line->run;
+    char *account = fields->text[SACCT_ACCOUNT];
+    run->project = account[0] != '\0' && strcmp(account, "(null)") != 0 ? account : DEFAULT_NAME;
+    run->user = fields->text[SACCT_USER];
+    run->partition = first_of_list(fields->text[SACCT_PARTITION]);
+    run->qos = first_of_list(fields->text[SACCT_QOS]);
+    run->outcome = outcome_of(fields);
+    line->is_resized = state_is(fields, "RESIZING");
+    if (!check_names(fields, error) ||
+        !sacct_times_read(fields, reader->options.zone, line, error) ||
+        !sacct_size_read(fields, run, billing, error)) {
+        return false;
+    }
+    if (run->run_time == 0 || run->size->cores == 0) {
+        line->skip_reason = "no run time or no cores";
+    } else if (fields->has[SACCT_PARTITION] && run->partition[0] == '\0') {
+        line->skip_reason = "without a partition";
+    }
+    return check_one_cluster(reader, line->cluster, error);
+}
+
+static bool note_cluster(SacctReader *reader, const SacctFields *fields, Error *error)
+{
+    const char *wanted = reader->options.cluster;
+    if (wanted != NULL && !fields->has[SACCT_CLUSTER]) {
+        error_set(error, ERROR_INVALID_ARGUMENT, "it lacks the columns Cluster");
+        return sacct_advise(error);
+    }
+    reader->has_met_cluster |=
+        wanted != NULL && name_equals_ignoring_case(fields->text[SACCT_CLUSTER], wanted);
+    return true;
+}
+
+static bool take_fields(SacctReader *reader, const SacctFields *fields, Error *error)
+{
+    Fairshare__V1__Resources size = FAIRSHARE__V1__RESOURCES__INIT;
+    Fairshare__V1__PastRun run = FAIRSHARE__V1__PAST_RUN__INIT;
+    run.line = fields->line;
+    run.size = &size;
+    run.id = fields->text[SACCT_ID];
+    run.raw_id = fields->text[SACCT_RAW_ID];
+    RunLine line = {
+        .run = &run,
+        .number = strtoll(run.raw_id[0] != '\0' ? run.raw_id : run.id, NULL, 10),
+        .cluster = fields->text[SACCT_CLUSTER],
+        .is_step = strchr(past_run_any_id(&run), '.') != NULL,
+    };
+    line.skip_reason =
+        line.is_step ? "steps, whose jobs have the usage" : reason_to_skip(reader, fields);
+    ShortText billing;
+    Error fault;
+    if (line.skip_reason == NULL && !read_run(reader, fields, &line, &billing, &fault)) {
+        if (fault.code == SACCT_FILE_IS_UNFIT) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT, "%s", fault.message);
+        }
+        line.skip_reason = fault.message;
+        line.is_bad = true;
+    }
+    return reader->sink.take(reader->sink.context, &line, error);
+}
+
+static bool take_row(void *context, const SacctFields *fields, const Error *fault, Error *error)
+{
+    SacctReader *reader = context;
+    if (fault != NULL) {
+        return run_sink_take_bad(reader->sink, fields->line, fault, error);
+    }
+    return note_cluster(reader, fields, error) &&
+           (take_fields(reader, fields, error) || FAIL_IN(error, "line %" PRId64, fields->line));
+}
+
+bool sacct_read(Lines *lines, SacctOptions options, RunSink sink, Error *error)
+{
+    tzset();
+    SacctReader reader = {.options = options, .sink = sink};
+    SacctSink rows = {take_row, &reader};
+    bool is_read = lines_are_json(lines) ? sacct_json_read(lines, rows, error)
+                                         : sacct_table_read(lines, options.columns, rows, error);
+    free(reader.first_cluster);
+    return lines_check(lines, error) && is_read &&
+           (options.cluster == NULL || reader.has_met_cluster ||
+            FAIL(error, ERROR_NOT_FOUND, "it has no job of the cluster '%s'; check --from-cluster",
+                 options.cluster));
+}

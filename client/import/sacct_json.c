@@ -1,0 +1,480 @@
+#include "client/import/sacct_json.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
+#include "proto/codec/arena.h"
+
+/* Begin with `lines`, and the rest zeroed. */
+typedef struct {
+    Lines *lines;
+    const char *at;
+    size_t left;        /* bytes from there on */
+    int64_t line_feeds; /* that have been passed */
+    ARRAY(char) value;
+    Error failure;
+} JsonStream;
+
+enum {
+    VALUE_SIZE_MAX = 1 << 20
+};
+
+/* How far a value has been passed. */
+typedef struct {
+    int64_t depth;
+    bool is_in_string;
+    bool is_escaped;
+    bool is_whole;
+} Scan;
+
+static void fail(JsonStream *stream, const char *what)
+{
+    if (stream->failure.code == ERROR_NONE) {
+        error_set(&stream->failure, ERROR_INVALID_ARGUMENT, "line %" PRId64 ": the JSON %s",
+                  stream->line_feeds + 1, what);
+    }
+}
+
+static bool has_bytes(JsonStream *stream)
+{
+    if (stream->left == 0) {
+        stream->at = lines_take_bytes(stream->lines, &stream->left);
+    }
+    return stream->left > 0 && stream->failure.code == ERROR_NONE;
+}
+
+static void pass(JsonStream *stream, size_t size)
+{
+    stream->at += size;
+    stream->left -= size;
+}
+
+static bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r';
+}
+
+/* The first character of the next value, or NUL at the end. */
+static char json_stream_peek(JsonStream *stream)
+{
+    while (has_bytes(stream) && is_blank(*stream->at)) {
+        stream->line_feeds += *stream->at == '\n';
+        pass(stream, 1);
+    }
+    if (!has_bytes(stream)) {
+        return '\0';
+    }
+    if (*stream->at == '\0') {
+        fail(stream, "has NUL bytes");
+    }
+    return *stream->at;
+}
+
+/* Steps into the next value, if it begins with that bracket. */
+static bool json_stream_enter(JsonStream *stream, char bracket)
+{
+    bool is_next = json_stream_peek(stream) == bracket;
+    if (is_next) {
+        pass(stream, 1);
+    }
+    return is_next;
+}
+
+/* Returns false, and the value is whole, if the byte is the first after it. */
+static bool scan_byte(Scan *scan, char byte)
+{
+    if (scan->is_in_string) {
+        scan->is_in_string = scan->is_escaped || byte != '"';
+        scan->is_escaped = !scan->is_escaped && byte == '\\';
+        scan->is_whole = !scan->is_in_string && scan->depth == 0;
+        return true;
+    }
+    bool closes = byte == '}' || byte == ']';
+    if (scan->depth == 0 && (closes || byte == ',' || is_blank(byte))) {
+        scan->is_whole = true;
+        return false;
+    }
+    scan->is_in_string = byte == '"';
+    scan->depth += (byte == '{' || byte == '[') - closes;
+    scan->is_whole = closes && scan->depth == 0;
+    return true;
+}
+
+/* Keeps the value's text, if `size_max` allows. Returns its size. */
+static size_t pass_value(JsonStream *stream, size_t size_max)
+{
+    json_stream_peek(stream);
+    Scan scan = {0};
+    size_t total = 0;
+    while (!scan.is_whole && has_bytes(stream)) {
+        size_t size = 0;
+        while (size < stream->left && !scan.is_whole && scan_byte(&scan, stream->at[size])) {
+            stream->line_feeds += stream->at[size++] == '\n';
+        }
+        if (size > 0 && total + size <= size_max) {
+            ARRAY_RESERVE(stream->value, total + size);
+            memcpy(stream->value.items + total, stream->at, size);
+        }
+        total += size;
+        pass(stream, size);
+    }
+    if (!scan.is_whole || total == 0) {
+        fail(stream, scan.is_whole ? "lacks a value" : "is cut short");
+    }
+    return total;
+}
+
+static bool is_kept(const JsonStream *stream, size_t size)
+{
+    return stream->failure.code == ERROR_NONE && size <= VALUE_SIZE_MAX;
+}
+
+/* The next value, which the caller owns. NULL if it is not valid, or over 1 MiB. */
+static json_t *json_stream_read(JsonStream *stream)
+{
+    size_t size = pass_value(stream, VALUE_SIZE_MAX);
+    return is_kept(stream, size) ? json_loadb(stream->value.items, size, JSON_DECODE_ANY, NULL)
+                                 : NULL;
+}
+
+/* Passes the next value. Only its brackets and quotes are checked. */
+static void json_stream_skip(JsonStream *stream)
+{
+    pass_value(stream, 0);
+}
+
+static bool has_more_before(JsonStream *stream, char bracket)
+{
+    json_stream_enter(stream, ',');
+    if (json_stream_peek(stream) == '\0') {
+        fail(stream, "is cut short");
+        return false;
+    }
+    return !json_stream_enter(stream, bracket);
+}
+
+/* Within an array: whether another item follows. If none does, it steps out. */
+static bool json_stream_next_item(JsonStream *stream)
+{
+    return has_more_before(stream, ']');
+}
+
+/* The same within an object. A long key is cut. */
+static bool json_stream_next_member(JsonStream *stream, ShortText *key)
+{
+    if (!has_more_before(stream, '}')) {
+        return false;
+    }
+    size_t size = json_stream_peek(stream) == '"' ? pass_value(stream, VALUE_SIZE_MAX) : 0;
+    if (size == 0 || !is_kept(stream, size) || !json_stream_enter(stream, ':')) {
+        fail(stream, has_bytes(stream) ? "lacks the name of a member" : "is cut short");
+        return false;
+    }
+    size_t length = size - 2 < sizeof(key->text) ? size - 2 : sizeof(key->text) - 1;
+    *(char *)mempcpy(key->text, stream->value.items + 1, length) = '\0';
+    return true;
+}
+
+static bool json_stream_check(const JsonStream *stream, Error *error)
+{
+    if (stream->failure.code != ERROR_NONE) {
+        *error = stream->failure;
+    }
+    return stream->failure.code == ERROR_NONE;
+}
+
+static void json_stream_free(JsonStream *stream)
+{
+    ARRAY_FREE(stream->value);
+}
+
+/* From here up, a plain number is Slurm's mark for "not set" or "no limit". */
+#define NO_VALUE INT64_C(0xFFFFFFFE)
+
+typedef struct {
+    JsonStream stream;
+    SacctSink sink;
+    Arena arena; /* of one row's text */
+    bool has[SACCT_FIELD_COUNT];
+} JsonReader;
+
+static const json_t *member(const json_t *object, const char *outer, const char *inner)
+{
+    return json_object_get(json_object_get(object, outer), inner);
+}
+
+/* Slurm 22.05 has a number or null. Later versions may have {"set", "infinite", "number"}. */
+static OptionalAmount number_of(const json_t *value)
+{
+    if (json_is_false(json_object_get(value, "set")) ||
+        json_is_true(json_object_get(value, "infinite"))) {
+        return (OptionalAmount){0};
+    }
+    const json_t *plain = json_is_object(value) ? json_object_get(value, "number") : value;
+    double number = json_number_value(plain);
+    bool is_set = json_is_number(plain) && number >= 0 && number < (double)NO_VALUE;
+    return is_set ? amount_given((int64_t)number) : (OptionalAmount){0};
+}
+
+static const char *text_of(const json_t *value)
+{
+    return json_is_string(value) ? json_string_value(value) : "";
+}
+
+/* Empty if there is none. */
+static ShortText format_number(OptionalAmount number)
+{
+    return number.given ? units_format_name("", number.value) : (ShortText){""};
+}
+
+static ShortText format_time(int64_t time)
+{
+    return format_number((OptionalAmount){.given = time > 0, .value = time});
+}
+
+/* As in the column JobID. */
+static ShortText id_of(const json_t *job)
+{
+    int64_t array = number_of(member(job, "array", "job_id")).value;
+    OptionalAmount task = number_of(member(job, "array", "task_id"));
+    if (array > 0 && task.given) {
+        return units_format("%" PRId64 "_%" PRId64, array, task.value);
+    }
+    int64_t leader = number_of(member(job, "het", "job_id")).value;
+    OptionalAmount offset = number_of(member(job, "het", "job_offset"));
+    if (leader > 0 && offset.given) {
+        return units_format("%" PRId64 "+%" PRId64, leader, offset.value);
+    }
+    return format_number(number_of(json_object_get(job, "job_id")));
+}
+
+/* From Slurm 23.11 it is a list, in which a run that was requeued is ["PENDING", "REQUEUED"]. */
+static const char *state_of(const json_t *job)
+{
+    const json_t *state = member(job, "state", "current");
+    for (size_t i = 1; i < json_array_size(state); i++) {
+        const char *flag = text_of(json_array_get(state, i));
+        if (strncmp(flag, "REQUEUE", strlen("REQUEUE")) == 0 || strcmp(flag, "RESIZING") == 0) {
+            return flag;
+        }
+    }
+    return text_of(json_is_array(state) ? json_array_get(state, 0) : state);
+}
+
+/* The job's own, or else that of its association. */
+static const char *name_of(const json_t *job, const char *key)
+{
+    const char *own = text_of(json_object_get(job, key));
+    return own[0] != '\0' ? own : text_of(member(job, "association", key));
+}
+
+/* As in the column AllocTRES. The caller frees it. */
+static char *format_tres(const json_t *list)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = memory_require(open_memstream(&text, &size));
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *tres = json_array_get(list, i);
+        const char *name = text_of(json_object_get(tres, "name"));
+        OptionalAmount count = number_of(json_object_get(tres, "count"));
+        if (count.given) {
+            fprintf(out, "%s%s%s=%" PRId64 ",", text_of(json_object_get(tres, "type")),
+                    name[0] != '\0' ? "/" : "", name, count.value);
+        }
+    }
+    fclose(out);
+    return memory_require(text);
+}
+
+static void set_text(JsonReader *reader, SacctFields *fields, SacctField field, const char *text)
+{
+    fields->text[field] = arena_copy_text(&reader->arena, text);
+}
+
+static void set_times(JsonReader *reader, SacctFields *fields, const json_t *times)
+{
+    OptionalAmount elapsed = number_of(json_object_get(times, "elapsed"));
+    OptionalAmount suspended = number_of(json_object_get(times, "suspended"));
+    OptionalAmount limit = number_of(json_object_get(times, "limit"));
+    int64_t submit = number_of(json_object_get(times, "submission")).value;
+    int64_t eligible = number_of(json_object_get(times, "eligible")).value;
+    int64_t start = number_of(json_object_get(times, "start")).value;
+    int64_t end = number_of(json_object_get(times, "end")).value;
+    /* Some versions print the eligible time as the start. */
+    if (start > 0 && start == eligible && elapsed.given && suspended.given) {
+        start = amount_max(start, end - elapsed.value - suspended.value);
+    }
+    set_text(reader, fields, SACCT_SUBMIT, format_time(submit).text);
+    set_text(reader, fields, SACCT_ELIGIBLE, format_time(eligible).text);
+    set_text(reader, fields, SACCT_START, format_time(start).text);
+    set_text(reader, fields, SACCT_END, format_time(end).text);
+    set_text(reader, fields, SACCT_RAW_ELAPSED, format_number(elapsed).text);
+    set_text(reader, fields, SACCT_SUSPENDED, format_number(suspended).text);
+    set_text(reader, fields, SACCT_RAW_LIMIT,
+             limit.given ? format_number(limit).text : "UNLIMITED");
+}
+
+static void set_fields(JsonReader *reader, SacctFields *fields, const json_t *job)
+{
+    char *nothing = arena_copy_text(&reader->arena, "");
+    for (SacctField field = SACCT_ID; field < SACCT_FIELD_COUNT; field++) {
+        fields->text[field] = nothing;
+    }
+    set_text(reader, fields, SACCT_ID, id_of(job).text);
+    set_text(reader, fields, SACCT_RAW_ID,
+             format_number(number_of(json_object_get(job, "job_id"))).text);
+    set_text(reader, fields, SACCT_USER, name_of(job, "user"));
+    set_text(reader, fields, SACCT_ACCOUNT, name_of(job, "account"));
+    set_text(reader, fields, SACCT_CLUSTER, name_of(job, "cluster"));
+    set_text(reader, fields, SACCT_PARTITION, text_of(json_object_get(job, "partition")));
+    set_text(reader, fields, SACCT_QOS, text_of(json_object_get(job, "qos")));
+    set_text(reader, fields, SACCT_STATE, state_of(job));
+    char *tres = format_tres(member(job, "tres", "allocated"));
+    set_text(reader, fields, SACCT_TRES, tres);
+    free(tres);
+    set_times(reader, fields, json_object_get(job, "time"));
+    reader->has[SACCT_PARTITION] = json_object_get(job, "partition") != NULL;
+}
+
+static bool check_job(const json_t *job, const char *bad_key, Error *error)
+{
+    if (bad_key != NULL) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "its \"%s\" is not valid JSON", bad_key);
+    }
+    return (json_is_object(json_object_get(job, "time")) &&
+            json_is_object(json_object_get(job, "tres"))) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "it is not a job of sacct --json, which has \"time\" and \"tres\"");
+}
+
+/* The constant with that text, or NULL. All else is passed over, be it ever so large. */
+static const char *find_wanted_key(const char *key)
+{
+    static const char *const keys[] = {"account", "array",  "association", "cluster", "errors",
+                                       "het",     "job_id", "partition",   "qos",     "state",
+                                       "time",    "tres",   "user"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (strcmp(key, keys[i]) == 0) {
+            return keys[i];
+        }
+    }
+    return NULL;
+}
+
+/* What was read of an object. */
+typedef struct {
+    int64_t line;
+    json_t *wanted;
+    const char *bad_key; /* of a wanted member that could not be parsed */
+} Members;
+
+static void read_member(JsonStream *stream, const char *name, Members *members)
+{
+    const char *key = find_wanted_key(name);
+    if (key == NULL) {
+        json_stream_skip(stream);
+    } else if (json_object_set_new_nocheck(members->wanted, key, json_stream_read(stream)) != 0) {
+        members->bad_key = key;
+    }
+}
+
+static bool take_job(JsonReader *reader, const Members *job, Error *error)
+{
+    if (!json_stream_check(&reader->stream, error)) {
+        return false;
+    }
+    SacctFields fields = {.line = job->line, .has = reader->has};
+    Error fault;
+    bool is_job = check_job(job->wanted, job->bad_key, &fault);
+    if (is_job) {
+        set_fields(reader, &fields, job->wanted);
+    }
+    bool is_taken = reader->sink.take(reader->sink.context, &fields, is_job ? NULL : &fault, error);
+    arena_reset(&reader->arena);
+    return is_taken;
+}
+
+/* The stream is within the list. */
+static bool read_jobs(JsonReader *reader, Error *error)
+{
+    JsonStream *stream = &reader->stream;
+    bool is_read = true;
+    while (is_read && json_stream_next_item(stream)) {
+        Members job = {.line = stream->line_feeds + 1, .wanted = json_object()};
+        if (json_stream_enter(stream, '{')) {
+            for (ShortText key; json_stream_next_member(stream, &key);) {
+                read_member(stream, key.text, &job);
+            }
+        } else {
+            json_stream_skip(stream);
+        }
+        is_read = take_job(reader, &job, error);
+        json_decref(job.wanted);
+    }
+    return is_read;
+}
+
+static bool refuse_without_jobs(const json_t *output, Error *error)
+{
+    const json_t *first = json_array_get(json_object_get(output, "errors"), 0);
+    if (first != NULL) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "it has no jobs, but an error of Slurm's: %s",
+                    text_of(json_object_get(first, "description")));
+    }
+    return FAIL(error, ERROR_INVALID_ARGUMENT,
+                "it is JSON, but not that of sacct --json, which has a list \"jobs\"");
+}
+
+/* A whole output or a single job. The stream is within the object. */
+static bool read_object(JsonReader *reader, Error *error)
+{
+    JsonStream *stream = &reader->stream;
+    Members members = {.line = stream->line_feeds + 1, .wanted = json_object()};
+    bool has_jobs = false;
+    bool is_read = true;
+    for (ShortText key; is_read && json_stream_next_member(stream, &key);) {
+        if (strcmp(key.text, "jobs") == 0 && json_stream_enter(stream, '[')) {
+            has_jobs = true;
+            is_read = read_jobs(reader, error);
+        } else {
+            read_member(stream, key.text, &members);
+        }
+    }
+    if (is_read && !has_jobs) {
+        is_read = json_object_get(members.wanted, "job_id") != NULL
+                      ? take_job(reader, &members, error)
+                      : refuse_without_jobs(members.wanted, error);
+    }
+    json_decref(members.wanted);
+    return is_read;
+}
+
+bool sacct_json_read(Lines *lines, SacctSink sink, Error *error)
+{
+    JsonReader reader = {
+        .stream.lines = lines,
+        .sink = sink,
+        .has = {[SACCT_END] = true, [SACCT_CLUSTER] = true},
+    };
+    JsonStream *stream = &reader.stream;
+    bool is_read = true;
+    while (is_read && json_stream_peek(stream) != '\0') {
+        if (json_stream_enter(stream, '{')) {
+            is_read = read_object(&reader, error);
+        } else if (json_stream_enter(stream, '[')) {
+            is_read = read_jobs(&reader, error);
+        } else {
+            is_read = FAIL(error, ERROR_INVALID_ARGUMENT,
+                           "line %" PRId64 ": other text follows the JSON; remove it",
+                           stream->line_feeds + 1);
+        }
+    }
+    is_read = json_stream_check(stream, error) && is_read;
+    json_stream_free(stream);
+    arena_free(&reader.arena);
+    return is_read;
+}

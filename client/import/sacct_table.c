@@ -1,0 +1,548 @@
+#include "client/import/sacct_table.h"
+
+#include <stdio.h>
+
+#include "lib/common/memory.h"
+
+typedef struct {
+    SacctField field;
+    size_t offset; /* this and the next in fixed width */
+    size_t width;
+} SacctColumn;
+
+/* Empty when zeroed. */
+typedef struct {
+    char separator; /* NUL for fixed width */
+    ARRAY(SacctColumn) columns;
+    bool has[SACCT_FIELD_COUNT];
+} SacctLayout;
+
+/* How many fields the line has, if every separator in it is one. Not for fixed width. */
+static size_t sacct_layout_count(const SacctLayout *layout, const char *line)
+{
+    size_t count = 1;
+    for (const char *at = line; (at = strchr(at, layout->separator)) != NULL; at++) {
+        count++;
+    }
+    return count;
+}
+
+enum {
+    SURPLUS_MAX = 1000,
+    FIELD_LENGTH_MAX = 1024, /* of any that is read */
+};
+
+/* The text between two separators. */
+typedef struct {
+    char *text;
+    size_t length;
+    bool has_line_break;
+} Piece;
+
+/* A column's shift is how many of the surplus separators lie before it, so its text begins with
+ * the piece `column + shift`. */
+typedef struct {
+    const SacctLayout *layout;
+    ARRAY(Piece) pieces;
+    size_t surplus;
+    bool *possible; /* for each column and for the row's end, whether it can have each shift */
+} Row;
+
+static bool *shifts_of(const Row *row, size_t column)
+{
+    return &row->possible[column * (row->surplus + 1)];
+}
+
+/* Unless `is_strict`, it may be a step's row, or have odd text in a column that is not read. */
+static bool fits(SacctField field, const Piece *piece, bool is_strict)
+{
+    if (piece->has_line_break) {
+        return false;
+    }
+    if (field > SACCT_FIELD_COUNT) {
+        return !is_strict || sacct_field_may_hold(field, piece->text);
+    }
+    bool is_padded =
+        piece->length > 0 && (piece->text[0] == ' ' || piece->text[piece->length - 1] == ' ');
+    if (piece->length > FIELD_LENGTH_MAX || is_padded) {
+        return false;
+    }
+    return field == SACCT_USER && piece->length == 0 ? !is_strict
+                                                     : sacct_field_may_hold(field, piece->text);
+}
+
+/* Marks the shifts that the columns to the left allow. Returns whether there is any reading. */
+static bool mark_from_left(const Row *row, bool is_strict)
+{
+    size_t count = row->layout->columns.count;
+    shifts_of(row, 0)[0] = true;
+    for (size_t column = 0; column < count; column++) {
+        SacctField field = row->layout->columns.items[column].field;
+        const bool *own = shifts_of(row, column);
+        bool *next = shifts_of(row, column + 1);
+        bool has_begun = false;
+        for (size_t shift = 0; shift <= row->surplus; shift++) {
+            has_begun = has_begun || own[shift];
+            const Piece *piece = &row->pieces.items[column + shift];
+            next[shift] =
+                field == SACCT_FREE_TEXT ? has_begun : own[shift] && fits(field, piece, is_strict);
+        }
+    }
+    return shifts_of(row, count)[row->surplus];
+}
+
+/* Keeps the shifts from which the row's end can be reached. */
+static void unmark_from_right(const Row *row)
+{
+    size_t column = row->layout->columns.count;
+    memset(shifts_of(row, column), false, row->surplus * sizeof(bool));
+    while (column-- > 0) {
+        bool is_free = row->layout->columns.items[column].field == SACCT_FREE_TEXT;
+        bool *own = shifts_of(row, column);
+        const bool *next = shifts_of(row, column + 1);
+        bool can_end = false;
+        for (size_t shift = row->surplus + 1; shift-- > 0;) {
+            can_end = next[shift] || (is_free && can_end);
+            own[shift] = own[shift] && can_end;
+        }
+    }
+}
+
+/* Sets `*text` if all readings give the column the same. */
+static bool settle_column(const Row *row, size_t column, char **text, Error *error)
+{
+    char *first = NULL;
+    for (size_t shift = 0; shift <= row->surplus; shift++) {
+        char *other = row->pieces.items[column + shift].text;
+        if (!shifts_of(row, column)[shift]) {
+            continue;
+        }
+        if (first != NULL && strcmp(first, other) != 0) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "it has an extra '%c', so its %s may be '%.40s' or '%.40s'",
+                        row->layout->separator,
+                        sacct_field_title(row->layout->columns.items[column].field), first, other);
+        }
+        first = other;
+    }
+    *text = first;
+    return true;
+}
+
+static bool settle_fields(const Row *row, char *found[SACCT_FIELD_COUNT], Error *error)
+{
+    bool is_settled = true;
+    for (size_t column = row->layout->columns.count; column-- > 0;) {
+        SacctField field = row->layout->columns.items[column].field;
+        if (field < SACCT_FIELD_COUNT && !settle_column(row, column, &found[field], error)) {
+            is_settled = false;
+        }
+    }
+    const char *id = found[row->layout->has[SACCT_ID] ? SACCT_ID : SACCT_RAW_ID];
+    return is_settled || (id != NULL && strchr(id, '.') != NULL);
+}
+
+/* The line has at least as many fields as there are columns, and is cut up. Sets `found` for each
+ * field that the layout has; for a step, perhaps only for its id. */
+static bool sacct_free_text_split(const SacctLayout *layout, char *line,
+                                  char *found[SACCT_FIELD_COUNT], Error *error)
+{
+    Row row = {.layout = layout};
+    row.surplus = sacct_layout_count(layout, line) - layout->columns.count;
+    if (row.surplus > SURPLUS_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "it has more than the limit of %d extra '%c'",
+                    SURPLUS_MAX, layout->separator);
+    }
+    do {
+        char *text = strsep(&line, (char[]){layout->separator, '\0'});
+        ARRAY_PUSH(row.pieces, ((Piece){text, strlen(text), strchr(text, '\n') != NULL}));
+    } while (line != NULL);
+    row.possible = memory_new((layout->columns.count + 1) * (row.surplus + 1), sizeof(bool));
+    bool is_split = mark_from_left(&row, true) || mark_from_left(&row, false);
+    if (is_split) {
+        unmark_from_right(&row);
+        is_split = settle_fields(&row, found, error);
+    } else {
+        error_set(error, ERROR_INVALID_ARGUMENT,
+                  "its %zu fields do not fit the %zu columns, wherever an extra '%c' or a line "
+                  "break lies",
+                  row.pieces.count, layout->columns.count, layout->separator);
+    }
+    free(row.possible);
+    ARRAY_FREE(row.pieces);
+    return is_split;
+}
+
+#define SEPARATORS "|;\t"
+#define TITLE_GAPS SEPARATORS " ,\""
+
+enum {
+    HEADER_TITLES_MIN = 3,
+    COLUMNS_MAX = 1000,
+};
+
+/* Stops at HEADER_TITLES_MIN. */
+static size_t count_titles(const char *line)
+{
+    size_t count = 0;
+    while (*line != '\0' && count < HEADER_TITLES_MIN) {
+        size_t length = strcspn(line, TITLE_GAPS);
+        count += sacct_field_of(line, length) < SACCT_FIELD_COUNT;
+        line += length + strspn(line + length, TITLE_GAPS);
+    }
+    return count;
+}
+
+static bool has_digit(const char *line)
+{
+    return strpbrk(line, "0123456789") != NULL;
+}
+
+/* Whether the line has several titles of fields, and no digit. */
+static bool sacct_line_is_header(const char *line)
+{
+    return !has_digit(line) && count_titles(line) == HEADER_TITLES_MIN;
+}
+
+/* Less strict, for the first line. */
+static bool sacct_line_may_be_header(const char *line)
+{
+    return count_titles(line) >= (has_digit(line) ? HEADER_TITLES_MIN : 1);
+}
+
+static void sacct_layout_free(SacctLayout *layout)
+{
+    ARRAY_FREE(layout->columns);
+    memset(layout, 0, sizeof(*layout));
+}
+
+static void add_column(SacctLayout *layout, const char *header, size_t offset, size_t width)
+{
+    const char *title = header + strnlen(header, offset);
+    SacctField field = sacct_field_of(title, strnlen(title, width));
+    if (field < SACCT_FIELD_COUNT) {
+        layout->has[field] = true;
+    }
+    ARRAY_PUSH(layout->columns, ((SacctColumn){field, offset, width}));
+}
+
+static void add_separated_columns(SacctLayout *layout, const char *header, char separator)
+{
+    for (const char *at = header; at != NULL && layout->columns.count <= COLUMNS_MAX;) {
+        const char *end = strchrnul(at, separator);
+        add_column(layout, at, 0, (size_t)(end - at));
+        at = *end != '\0' ? end + 1 : NULL;
+    }
+}
+
+static bool add_fixed_columns(SacctLayout *layout, const char *header, const char *dashes,
+                              Error *error)
+{
+    if (dashes == NULL || dashes[strspn(dashes, "- ")] != '\0') {
+        error_set(error, ERROR_INVALID_ARGUMENT, "its header has %s",
+                  strchr(header, ',') != NULL
+                      ? "commas between the titles; save it with semicolons or tabs"
+                      : "neither '|' between the titles nor dashes beneath them");
+        return sacct_advise(error);
+    }
+    const char *at = strchr(dashes, '-');
+    for (; at != NULL && layout->columns.count <= COLUMNS_MAX; at = strchr(at, '-')) {
+        size_t width = strspn(at, "-");
+        add_column(layout, header, (size_t)(at - dashes), width);
+        at += width;
+    }
+    return true;
+}
+
+static bool check_column_count(const SacctLayout *layout, Error *error)
+{
+    return layout->columns.count <= COLUMNS_MAX ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "it has more than the limit of %d columns",
+                COLUMNS_MAX);
+}
+
+/* Replaces the layout by that of the next line, which is a header, and the dashes beneath it. */
+static bool sacct_layout_read(SacctLayout *layout, Lines *lines, Error *error)
+{
+    sacct_layout_free(layout);
+    char *header = memory_copy_text(lines_next(lines));
+    layout->separator = header[strcspn(header, SEPARATORS)];
+    bool is_read = true;
+    if (layout->separator != '\0') {
+        add_separated_columns(layout, header, layout->separator);
+    } else {
+        is_read = add_fixed_columns(layout, header, lines_next(lines), error);
+    }
+    free(header);
+    return is_read && check_column_count(layout, error);
+}
+
+/* For a file without a header. `titles` are separated by commas, as for sacct -o. */
+static bool sacct_layout_make(SacctLayout *layout, const char *titles, const char *first_row,
+                              Error *error)
+{
+    const char *separator = strchr(first_row, '|') != NULL ? "|" : strpbrk(first_row, SEPARATORS);
+    if (separator == NULL) {
+        error_set(error, ERROR_INVALID_ARGUMENT, "it has no '|' between its fields");
+        return sacct_advise(error);
+    }
+    layout->separator = *separator;
+    add_separated_columns(layout, titles, ',');
+    /* sacct -p ends each line with the separator. */
+    if (first_row[strlen(first_row) - 1] == *separator &&
+        sacct_layout_count(layout, first_row) > layout->columns.count) {
+        add_column(layout, "", 0, 0);
+    }
+    return check_column_count(layout, error);
+}
+
+static void set_field(SacctFields *fields, SacctField field, char *text, char *end)
+{
+    while (end > text && end[-1] == ' ') {
+        end--;
+    }
+    *end = '\0';
+    if (field >= SACCT_FIELD_COUNT) {
+        return;
+    }
+    text += strspn(text, " ");
+    /* A spreadsheet may have put quotes around it. */
+    if (text[0] == '"' && end - text >= 2 && end[-1] == '"') {
+        text++;
+        end[-1] = '\0';
+    }
+    fields->text[field] = text;
+}
+
+static bool split_fixed(const SacctLayout *layout, char *line, SacctFields *fields, Error *error)
+{
+    size_t length = strlen(line);
+    for (size_t i = 0; i < layout->columns.count; i++) {
+        const SacctColumn *column = &layout->columns.items[i];
+        size_t end = column->offset + column->width;
+        bool is_last = i + 1 == layout->columns.count;
+        if ((end < length && line[end] != ' ') || (end > length && !is_last)) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT, "it does not fit the header's columns");
+        }
+        if (column->field < SACCT_FIELD_COUNT && column->offset < length) {
+            fields->is_cut[column->field] = end <= length && line[end - 1] == '+';
+            set_field(fields, column->field, line + column->offset,
+                      line + (end < length ? end : length));
+        }
+    }
+    return true;
+}
+
+static bool split_separated(const SacctLayout *layout, char *line, SacctFields *fields,
+                            Error *error)
+{
+    size_t count = sacct_layout_count(layout, line);
+    size_t wanted = layout->columns.count;
+    if (count < wanted) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "it has %zu field%s for %zu columns: it is cut short, or is no job", count,
+                    count == 1 ? "" : "s", wanted);
+    }
+    if (count > wanted || strchr(line, '\n') != NULL) {
+        char *found[SACCT_FIELD_COUNT] = {0};
+        bool is_split = sacct_free_text_split(layout, line, found, error);
+        for (SacctField field = SACCT_ID; is_split && field < SACCT_FIELD_COUNT; field++) {
+            if (found[field] != NULL) {
+                set_field(fields, field, found[field], found[field] + strlen(found[field]));
+            }
+        }
+        return is_split;
+    }
+    for (size_t i = 0; i < wanted; i++) {
+        char *end = strchrnul(line, layout->separator);
+        set_field(fields, layout->columns.items[i].field, line, end);
+        line = end + 1;
+    }
+    return true;
+}
+
+/* Cuts up the line, into which the fields then point. It may be several, joined by line feeds. */
+static bool sacct_layout_split(const SacctLayout *layout, char *line, SacctFields *fields,
+                               Error *error)
+{
+    char *nothing = line + strlen(line);
+    fields->has = layout->has;
+    for (SacctField field = SACCT_ID; field < SACCT_FIELD_COUNT; field++) {
+        fields->text[field] = nothing;
+        fields->is_cut[field] = false;
+    }
+    return layout->separator != '\0' ? split_separated(layout, line, fields, error)
+                                     : split_fixed(layout, line, fields, error);
+}
+
+enum {
+    JOINED_SIZE_MAX = 4 << 20,
+    JOIN_TRIALS_MAX = 100,
+};
+
+typedef struct {
+    Lines *lines;
+    SacctLayout layout;
+    ARRAY(char) joined; /* the lines of a row that has line breaks */
+} Table;
+
+static bool check_columns(const SacctLayout *layout, Error *error)
+{
+    const bool *has = layout->has;
+    bool has_elapsed = has[SACCT_ELAPSED] || has[SACCT_RAW_ELAPSED];
+    const struct {
+        SacctField field;
+        bool can_do_without;
+    } needs[] = {
+        {SACCT_ID, has[SACCT_RAW_ID]},
+        {SACCT_USER, false},
+        {SACCT_ACCOUNT, false},
+        {SACCT_START, false},
+        {SACCT_END, has_elapsed && has[SACCT_STATE]},
+        {SACCT_CPUS, has[SACCT_TRES]},
+    };
+    char missing[128] = "";
+    size_t length = 0;
+    for (size_t i = 0; i < COUNT_OF(needs); i++) {
+        if (!has[needs[i].field] && !needs[i].can_do_without) {
+            length += (size_t)snprintf(missing + length, sizeof(missing) - length, "%s%s",
+                                       length > 0 ? ", " : "", sacct_field_title(needs[i].field));
+        }
+    }
+    if (length == 0) {
+        return true;
+    }
+    error_set(error, ERROR_INVALID_ARGUMENT, "it lacks the columns %s", missing);
+    return sacct_advise(error);
+}
+
+static bool refuse_first_line(const char *line, Error *error)
+{
+    if (strchr(line, '|') != NULL) {
+        error_set(error, ERROR_INVALID_ARGUMENT,
+                  "it does not begin with a header of sacct's; if it is from sacct --noheader, "
+                  "name its columns in a first line, or in an import with --columns");
+    } else {
+        error_set(error, ERROR_INVALID_ARGUMENT,
+                  "it does not begin with a header of sacct's, nor like the Standard Workload "
+                  "Format, which has numbers separated by blanks");
+    }
+    return sacct_advise(error);
+}
+
+static bool read_first_layout(Table *table, const char *titles, Error *error)
+{
+    const char *first = lines_peek(table->lines);
+    if (first == NULL) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "it is empty");
+    }
+    if (titles != NULL && !sacct_line_is_header(first)) {
+        return sacct_layout_make(&table->layout, titles, first, error);
+    }
+    return sacct_line_may_be_header(first) ? sacct_layout_read(&table->layout, table->lines, error)
+                                           : refuse_first_line(first, error);
+}
+
+/* Whether the line is a header or a whole row, and so does not continue the one before it. */
+static bool stands_alone(const SacctLayout *layout, const char *line)
+{
+    if (sacct_layout_count(layout, line) < layout->columns.count) {
+        return sacct_line_is_header(line);
+    }
+    char *copy = memory_copy_text(line);
+    SacctFields fields;
+    Error unused;
+    SacctField id_field = layout->has[SACCT_ID] ? SACCT_ID : SACCT_RAW_ID;
+    bool is_row = sacct_layout_split(layout, copy, &fields, &unused) &&
+                  sacct_field_may_hold(id_field, fields.text[id_field]);
+    free(copy);
+    return is_row || sacct_line_is_header(line);
+}
+
+static void append(Table *table, const char *text)
+{
+    size_t length = strlen(text);
+    ARRAY_RESERVE(table->joined, table->joined.count + length + 1);
+    memcpy(table->joined.items + table->joined.count, text, length + 1);
+    table->joined.count += length;
+}
+
+static bool joined_is_whole(const Table *table)
+{
+    char *copy = memory_copy_text(table->joined.items);
+    SacctFields fields;
+    Error unused;
+    bool is_whole = sacct_layout_split(&table->layout, copy, &fields, &unused);
+    free(copy);
+    return is_whole;
+}
+
+/* A line break in a job's name or command leaves its first line short of fields. */
+static bool may_end_in_free_text(const SacctLayout *layout, const char *line)
+{
+    for (size_t i = 0; layout->separator != '\0' && i < layout->columns.count; i++) {
+        if (layout->columns.items[i].field == SACCT_FREE_TEXT) {
+            size_t count = sacct_layout_count(layout, line);
+            return count > i && count < layout->columns.count;
+        }
+    }
+    return false;
+}
+
+/* Joins the lines that follow to the first, until they are a row. */
+static char *join_lines(Table *table, const char *first)
+{
+    const SacctLayout *layout = &table->layout;
+    size_t count = sacct_layout_count(layout, first);
+    table->joined.count = 0;
+    append(table, first);
+    for (int trials = 0; trials < JOIN_TRIALS_MAX && table->joined.count < JOINED_SIZE_MAX;) {
+        const char *next = lines_peek(table->lines);
+        if (next == NULL || stands_alone(layout, next)) {
+            break;
+        }
+        size_t added = sacct_layout_count(layout, next) - 1;
+        count += added;
+        append(table, "\n");
+        append(table, lines_next(table->lines));
+        if (added > 0 && count >= layout->columns.count) {
+            trials++;
+            if (joined_is_whole(table)) {
+                break;
+            }
+        }
+    }
+    return table->joined.items;
+}
+
+static bool read_row(Table *table, SacctSink sink, Error *error)
+{
+    const SacctLayout *layout = &table->layout;
+    char *line = lines_next(table->lines);
+    SacctFields fields = {.line = lines_number(table->lines)};
+    if (may_end_in_free_text(layout, line)) {
+        line = join_lines(table, line);
+    }
+    Error fault;
+    bool is_split = sacct_layout_split(layout, line, &fields, &fault);
+    return sink.take(sink.context, &fields, is_split ? NULL : &fault, error);
+}
+
+bool sacct_table_read(Lines *lines, const char *titles, SacctSink sink, Error *error)
+{
+    Table table = {.lines = lines};
+    lines_allow_long(lines);
+    bool is_read = read_first_layout(&table, titles, error) && check_columns(&table.layout, error);
+    for (const char *line = NULL; is_read && (line = lines_peek(lines)) != NULL;) {
+        if (sacct_line_is_header(line)) {
+            is_read = (sacct_layout_read(&table.layout, lines, error) &&
+                       check_columns(&table.layout, error)) ||
+                      lines_fail(lines, error);
+        } else {
+            is_read = read_row(&table, sink, error);
+        }
+    }
+    sacct_layout_free(&table.layout);
+    ARRAY_FREE(table.joined);
+    return is_read;
+}

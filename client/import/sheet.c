@@ -1,0 +1,190 @@
+#include "client/import/sheet.h"
+
+#include <csv.h>
+#include <ctype.h>
+#include <strings.h>
+
+static const struct {
+    const char *found;
+    const char *plain; /* no longer than what it replaces */
+} replacements[] = {
+    {"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}, {"\u00A0", " "}, /* no-break space */
+    {"\u2007", " "},                                                 /* figure space */
+    {"\u2009", " "},                                                 /* thin space */
+    {"\u202F", " "},                                                 /* narrow no-break space */
+    {"\u3000", " "},                                                 /* ideographic space */
+    {"\u200B", ""},                                                  /* zero-width space */
+    {"\uFEFF", ""}, /* the byte-order mark of a file that was appended */
+};
+
+/* Moves both ends on by one character, or by one replacement. */
+static void tidy_next(const char **from, char **to)
+{
+    bool is_plain = isascii((unsigned char)**from) && **from != '\r';
+    for (size_t i = 0; !is_plain && i < COUNT_OF(replacements); i++) {
+        size_t size = strlen(replacements[i].found);
+        if (strncmp(*from, replacements[i].found, size) == 0) {
+            *to = mempcpy(*to, replacements[i].plain, strlen(replacements[i].plain));
+            *from += size;
+            return;
+        }
+    }
+    *(*to)++ = *(*from)++;
+}
+
+void sheet_tidy_text(char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from != '\0';) {
+        tidy_next(&from, &to);
+    }
+    *to = '\0';
+}
+
+typedef struct {
+    Sheet *sheet;
+    struct csv_parser parser;
+    ARRAY(const char *) cells; /* of the row being read */
+    bool has_content;
+    bool has_ended;
+} RowReader;
+
+static void take_cell(void *content, size_t size, void *context)
+{
+    RowReader *reader = context;
+    const char *text = content;
+    while (size > 0 && isspace((unsigned char)text[size - 1])) {
+        size--;
+    }
+    for (; size > 0 && isspace((unsigned char)*text); size--) {
+        text++;
+    }
+    const char *cell = "";
+    if (size > 0) {
+        cell = memcpy(arena_new(&reader->sheet->arena, size + 1, 1), text, size);
+        reader->has_content = true;
+    }
+    ARRAY_PUSH(reader->cells, cell);
+}
+
+static void end_row(int terminator, void *context)
+{
+    (void)terminator;
+    ((RowReader *)context)->has_ended = true;
+}
+
+static const char *after_line(const char *text)
+{
+    const char *end = strchrnul(text, '\n');
+    return *end != '\0' ? end + 1 : end;
+}
+
+/* Feeds the parser whole lines until a row ends. Returns how many, or 0 for a stray quote. */
+static int read_cells(RowReader *reader, const char *text)
+{
+    reader->cells.count = 0;
+    reader->has_content = false;
+    reader->has_ended = false;
+    int line_count = 0;
+    for (; !reader->has_ended && *text != '\0'; line_count++) {
+        size_t size = (size_t)(after_line(text) - text);
+        if (csv_parse(&reader->parser, text, size, take_cell, end_row, reader) != size) {
+            return 0;
+        }
+        text += size;
+    }
+    return csv_fini(&reader->parser, take_cell, end_row, reader) == 0 ? line_count : 0;
+}
+
+/* Strict, since otherwise one stray quote swallows the rows after it. */
+static void open_parser(RowReader *reader)
+{
+    csv_init(&reader->parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_set_delim(&reader->parser, (unsigned char)reader->sheet->separator);
+}
+
+/* Returns the number of lines that the row takes. */
+static int read_row(RowReader *reader, const char *text, int line)
+{
+    Sheet *sheet = reader->sheet;
+    int line_count = read_cells(reader, text);
+    if (line_count == 0) {
+        ARRAY_PUSH(sheet->rows, ((SheetRow){.line = line, .has_stray_quote = true}));
+        csv_free(&reader->parser);
+        open_parser(reader);
+        return 1;
+    }
+    if (reader->has_content) {
+        SheetRow row = {.line = line, .cell_count = reader->cells.count};
+        row.cells = arena_new(&sheet->arena, row.cell_count, sizeof(*row.cells));
+        memcpy(row.cells, reader->cells.items, row.cell_count * sizeof(*row.cells));
+        ARRAY_PUSH(sheet->rows, row);
+    }
+    return line_count;
+}
+
+Sheet sheet_parse(const char *text, char separator, size_t rows_max)
+{
+    Sheet sheet = {.separator = separator};
+    RowReader reader = {.sheet = &sheet};
+    open_parser(&reader);
+    for (int line = 1; *text != '\0' && sheet.rows.count < rows_max;) {
+        for (int end = line + read_row(&reader, text, line); line < end; line++) {
+            text = after_line(text);
+        }
+    }
+    csv_free(&reader.parser);
+    ARRAY_FREE(reader.cells);
+    return sheet;
+}
+
+void sheet_free(Sheet *sheet)
+{
+    ARRAY_FREE(sheet->rows);
+    arena_free(&sheet->arena);
+}
+
+bool sheet_row_goes_past(const SheetRow *row, size_t position)
+{
+    while (position < row->cell_count && row->cells[position][0] == '\0') {
+        position++;
+    }
+    return position < row->cell_count;
+}
+
+bool sheet_find_header(const char *text, HeaderScore *score, char *separator, size_t *row_index)
+{
+    static const size_t rows_searched = 50;
+    size_t best_score = 0;
+    for (const char *tried = ",;\t"; *tried != '\0'; tried++) {
+        Sheet top = sheet_parse(text, *tried, rows_searched);
+        for (size_t i = 0, found = 0; i < top.rows.count && found == 0; i++) {
+            found = score(&top.rows.items[i]);
+            if (found > best_score) {
+                best_score = found;
+                *separator = *tried;
+                *row_index = i;
+            }
+        }
+        sheet_free(&top);
+    }
+    return best_score > 0;
+}
+
+static bool is_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+    return strncasecmp(text, word, length) == 0 && strchr(" :", text[length]) != NULL;
+}
+
+bool sheet_is_total(const char *label)
+{
+    static const char *const words[] = {"total", "totals", "subtotal", "sum"};
+    const char *last_blank = strrchr(label, ' ');
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (is_word(label, words[i]) || (last_blank != NULL && is_word(last_blank + 1, words[i]))) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,228 @@
+#include "client/import/spool.h"
+
+#include "client/import/sacct_fields.h"
+#include "client/import/swf.h"
+#include "client/import/temp_file.h"
+#include "lib/common/calendar.h"
+#include "lib/jobs/job.h"
+#include "lib/site/entity.h"
+#include "lib/site/resources.h"
+
+enum {
+    BATCH_RUNS = 5000,
+    BATCH_SIZE_MAX = 3 << 20, /* a request has room for that, and for the runs' factors */
+    REASONS_MAX = 50,
+};
+
+/* What the runs show of a partition's size. */
+typedef struct {
+    Entity entity;
+    int64_t most_cores;
+    int64_t most_gpus;
+    int64_t usage;
+    Span span;
+} PartitionLoad;
+
+typedef struct {
+    Spool *spool;
+    const HistoryOptions *options;
+    HistoryTotals *totals;
+    Registry partitions;
+    ARRAY(uint8_t) batch; /* packed requests of one run each, which joined are one request */
+} Filler;
+
+static bool write_batch(Filler *filler, Error *error)
+{
+    FILE *file = filler->spool->file;
+    size_t size = filler->batch.count;
+    filler->batch.count = 0;
+    filler->spool->batch_count++;
+    return (fwrite(&size, sizeof(size), 1, file) == 1 &&
+            (size == 0 || fwrite(filler->batch.items, size, 1, file) == 1) && fflush(file) == 0) ||
+           scratch_fail(error);
+}
+
+static void note_load(Registry *partitions, const Fairshare__V1__PastRun *run)
+{
+    PartitionLoad *load = name_find(&partitions->names, run->partition);
+    if (load == NULL) {
+        load = registry_create(partitions, &partitions->names, ENTITY_PARTITION, run->partition,
+                               sizeof(*load));
+        load->span = (Span){run->start_time, run->end_time};
+    }
+    load->most_cores = amount_max(load->most_cores, run->size->cores);
+    load->most_gpus = amount_max(load->most_gpus, run->size->gpus);
+    load->usage = amount_add(load->usage, amount_multiply(run->size->cores, run->run_time));
+    load->span.from = amount_min(load->span.from, run->start_time);
+    load->span.until = amount_max(load->span.until, run->end_time);
+}
+
+/* The reason may quote the row, so that there can be as many reasons as rows. */
+static void skip_bad_row(Filler *filler, int64_t line, const char *reason)
+{
+    bad_rows_add(&filler->spool->bad_rows, line, reason);
+    bool is_listed =
+        filler->totals->skipped.count < REASONS_MAX || history_totals_find(filler->totals, reason);
+    history_totals_skip(filler->totals, is_listed ? reason : "cannot be read, for other reasons", 1,
+                        line);
+}
+
+/* Returns whether it did. */
+static bool skip_if_need_be(Filler *filler, const RunLine *line)
+{
+    const Fairshare__V1__PastRun *run = line->run;
+    int64_t now = filler->options->daemon_time;
+    if (line->is_bad) {
+        skip_bad_row(filler, run->line, line->skip_reason);
+    } else if (line->skip_reason != NULL) {
+        history_totals_skip(filler->totals, line->skip_reason, 1, run->line);
+    } else if (now > 0 && run->end_time > now + CLOCK_LEAD_MAX) {
+        Error reason;
+        error_set(&reason, ERROR_NONE,
+                  "it is dated over a day ahead of the daemon's time, %s; check both clocks",
+                  units_format_time(now).text);
+        bad_rows_add(&filler->spool->rows_ahead, run->line, reason.message);
+        history_totals_skip(filler->totals, reason.message, 1, run->line);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool take_run(void *context, const RunLine *line, Error *error)
+{
+    Filler *filler = context;
+    Fairshare__V1__PastRun *run = line->run;
+    if (skip_if_need_be(filler, line)) {
+        return true;
+    }
+    resizes_note(&filler->spool->resizes, line);
+    slurm_bills_note(&filler->spool->bills, run);
+    filler->spool->shortened_count += line->is_shortened;
+    if (filler->options->partition != NULL) {
+        run->partition = (char *)filler->options->partition;
+    }
+    if (filler->spool->cluster == NULL && line->cluster != NULL) {
+        filler->spool->cluster = arena_copy_text(&filler->spool->arena, line->cluster);
+    }
+    note_load(&filler->partitions, run);
+    Fairshare__V1__ImportHistoryRequest one = FAIRSHARE__V1__IMPORT_HISTORY_REQUEST__INIT;
+    one.runs = &run;
+    one.n_runs = 1;
+    size_t size = protobuf_c_message_get_packed_size(&one.base);
+    ARRAY_RESERVE(filler->batch, filler->batch.count + size);
+    filler->batch.count +=
+        protobuf_c_message_pack(&one.base, filler->batch.items + filler->batch.count);
+    bool is_full =
+        ++filler->spool->run_count % BATCH_RUNS == 0 || filler->batch.count > BATCH_SIZE_MAX;
+    return !is_full || write_batch(filler, error);
+}
+
+/* A partition has at least its widest job, and its mean load. */
+static void guess_capacities(const Filler *filler, int64_t stated_cores)
+{
+    Spool *spool = filler->spool;
+    for (size_t i = 0; i < filler->partitions.all.count; i++) {
+        const PartitionLoad *load = (const PartitionLoad *)filler->partitions.all.items[i];
+        int64_t seconds = amount_max(load->span.until - load->span.from, 1);
+        int64_t least =
+            amount_max(load->most_cores, amount_divide_up((Wide)load->usage, (Wide)seconds));
+        Fairshare__V1__PartitionGuess *guess = ARENA_MESSAGE(&spool->arena, partition_guess);
+        guess->name = arena_copy_text(&spool->arena, load->entity.name);
+        guess->capacity = ARENA_MESSAGE(&spool->arena, resources);
+        guess->capacity->cores = amount_min(stated_cores > 0 ? stated_cores : least, RESOURCE_MAX);
+        guess->capacity->gpus = load->most_gpus;
+        ARRAY_PUSH(spool->guesses, guess);
+    }
+}
+
+static bool read_runs(Filler *filler, Lines *lines, Error *error)
+{
+    const HistoryOptions *options = filler->options;
+    RunSink sink = {take_run, filler};
+    Spool *spool = filler->spool;
+    spool->is_from_sacct = options->sacct.columns != NULL || sacct_may_read(lines);
+    if (!spool->is_from_sacct && lines_peek(lines) == NULL) {
+        return lines_check(lines, error) && FAIL(error, ERROR_INVALID_ARGUMENT, "it is empty");
+    }
+    int64_t cores = 0;
+    bool is_read = spool->is_from_sacct
+                       ? sacct_read(lines, options->sacct, sink, error)
+                       : swf_read_history(lines, options->origin, sink, &cores, error);
+    if (!is_read) {
+        return false;
+    }
+    if (spool->run_count == 0 && spool->bad_rows.count > 0) {
+        error_set(error, ERROR_INVALID_ARGUMENT, "no run can be read: %s",
+                  spool->bad_rows.first.message);
+        return spool->is_from_sacct && sacct_advise(error);
+    }
+    if (spool->run_count == 0 && spool->rows_ahead.count > 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "no run can be taken: %s",
+                    spool->rows_ahead.first.message);
+    }
+    guess_capacities(filler, cores);
+    return (filler->batch.count == 0 && spool->batch_count > 0) || write_batch(filler, error);
+}
+
+bool spool_fill(Spool *spool, const char *path, const HistoryOptions *options,
+                HistoryTotals *totals, Error *error)
+{
+    *spool = (Spool){0};
+    Lines *lines = lines_open(path, error);
+    if (lines == NULL) {
+        return false;
+    }
+    Filler filler = {.spool = spool, .options = options, .totals = totals};
+    spool->file = scratch_open(error);
+    bool is_filled =
+        spool->file != NULL && (read_runs(&filler, lines, error) || FAIL_IN(error, "%s", path));
+    lines_close(lines);
+    registry_free(&filler.partitions, NULL);
+    ARRAY_FREE(filler.batch);
+    return is_filled;
+}
+
+Fairshare__V1__ImportHistoryRequest *spool_read(Spool *spool, size_t position, Arena *arena,
+                                                Error *error)
+{
+    if (position == 0) {
+        rewind(spool->file);
+        spool->bills.made_free = 0;
+    }
+    ProtobufCBinaryData packed = {0};
+    Fairshare__V1__ImportHistoryRequest *request = NULL;
+    if (fread(&packed.len, sizeof(packed.len), 1, spool->file) == 1) {
+        packed.data = arena_new(arena, packed.len, 1);
+        if (fread(packed.data, 1, packed.len, spool->file) == packed.len) {
+            request =
+                arena_unpack(arena, &fairshare__v1__import_history_request__descriptor, packed);
+        }
+    }
+    if (request == NULL) {
+        scratch_fail(error);
+        return NULL;
+    }
+    if (spool->cluster != NULL) {
+        request->from_cluster = spool->cluster;
+    }
+    for (size_t i = 0; i < request->n_runs; i++) {
+        resizes_apply(&spool->resizes, request->runs[i]);
+        slurm_bills_complete(&spool->bills, request->runs[i]);
+    }
+    request->partitions = spool->guesses.items;
+    request->n_partitions = spool->guesses.count;
+    request->is_last = position + 1 == spool->batch_count;
+    return request;
+}
+
+void spool_free(Spool *spool)
+{
+    if (spool->file != NULL) {
+        fclose(spool->file);
+    }
+    resizes_free(&spool->resizes);
+    slurm_bills_free(&spool->bills);
+    ARRAY_FREE(spool->guesses);
+    arena_free(&spool->arena);
+}

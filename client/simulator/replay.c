@@ -1,0 +1,248 @@
+#include "client/simulator/replay.h"
+
+#include "lib/common/heap.h"
+
+enum {
+    PROGRESS_STEPS = 200,
+    /* An award that is far too small would let a few blocked jobs through a year, for millennia. */
+    YEARS_MAX = 100,
+};
+
+#define NO_JOB SIZE_MAX
+
+/* A time at which something happens to the job at that position in the trace. */
+typedef struct {
+    int64_t time;
+    size_t position;
+} Moment;
+
+typedef ARRAY(Moment) Moments;
+
+typedef struct {
+    Trace *trace;
+    Scheduler *scheduler;
+    Months *months;       /* or NULL */
+    int64_t month_end;    /* in the trace's seconds; TIME_NEVER without months */
+    Moments submissions;  /* the latest first */
+    Moments appointments; /* likewise: starts as recorded, and with NO_JOB, times to plan at */
+    Moments ends;         /* a binary heap */
+    JobPositions starts;
+    size_t started_count;
+} Replay;
+
+static bool is_before(const Moment *a, const Moment *b)
+{
+    return a->time != b->time ? a->time < b->time : a->position < b->position;
+}
+
+static int compare_latest_first(const void *a, const void *b)
+{
+    return is_before(a, b) - is_before(b, a);
+}
+
+/* A trace mostly is in order already. */
+static void sort_latest_first(Moments *moments)
+{
+    for (size_t i = 1; i < moments->count; i++) {
+        if (is_before(&moments->items[i - 1], &moments->items[i])) {
+            ARRAY_SORT(*moments, compare_latest_first);
+            return;
+        }
+    }
+}
+
+static size_t take_first_end(Moments *heap)
+{
+    size_t position = heap->items[0].position;
+    HEAP_DROP_TOP(*heap, is_before);
+    return position;
+}
+
+static int64_t next_end_time(const Replay *replay)
+{
+    return replay->ends.count > 0 ? replay->ends.items[0].time : TIME_NEVER;
+}
+
+static int64_t next_time(const Moments *latest_first)
+{
+    size_t count = latest_first->count;
+    return count > 0 ? latest_first->items[count - 1].time : TIME_NEVER;
+}
+
+static size_t take_next(Moments *latest_first)
+{
+    return latest_first->items[--latest_first->count].position;
+}
+
+static int64_t next_event_time(const Replay *replay)
+{
+    int64_t listed = amount_min(next_time(&replay->submissions), next_time(&replay->appointments));
+    return amount_min(listed, next_end_time(replay));
+}
+
+static int64_t next_month_end(const Replay *replay)
+{
+    const Months *months = replay->months;
+    return months != NULL ? replay->trace->first_submit_time + months_next_end(months) : TIME_NEVER;
+}
+
+static size_t unfinished_count(const Replay *replay)
+{
+    return replay->trace->jobs.count - replay->started_count + replay->ends.count;
+}
+
+/* With awards, jobs that are blocked on an empty machine wait for a reward or a new year. */
+static bool has_more(const Replay *replay)
+{
+    return replay->months != NULL ? unfinished_count(replay) > 0
+                                  : next_event_time(replay) != TIME_NEVER;
+}
+
+static bool end_month(Replay *replay, Error *error)
+{
+    Scheduler *scheduler = replay->scheduler;
+    Months *months = replay->months;
+    size_t number = months->closed.count + 1;
+    if (!scheduler->close_month(scheduler, months, error)) {
+        return false;
+    }
+    if (months->closed.count != number) {
+        return FAIL(error, ERROR_INTERNAL, "month %zu of the replay was not closed once", number);
+    }
+    if (number / MONTHS_PER_YEAR == YEARS_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "%zu of the jobs had not ended after %d years; raise the awards that block "
+                    "them, or check the trace's times",
+                    unfinished_count(replay), YEARS_MAX);
+    }
+    replay->month_end = next_month_end(replay);
+    return number % MONTHS_PER_YEAR != 0 || scheduler->enter_awards(scheduler, error);
+}
+
+static void start_run(Replay *replay, size_t position, int64_t now)
+{
+    trace_set_start(replay->trace, position, now);
+    replay->scheduler->report(replay->scheduler, EVENT_START, position);
+    int64_t end_time = trace_job_end_time(&replay->trace->jobs.items[position]);
+    Moment end = {end_time, position};
+    HEAP_PUSH(replay->ends, end, is_before);
+    replay->started_count++;
+}
+
+static void end_run(const Replay *replay, size_t position)
+{
+    Scheduler *scheduler = replay->scheduler;
+    EventKind ending = trace_job_ending(&replay->trace->jobs.items[position]);
+    scheduler->report(scheduler, ending, position);
+    if (ending == EVENT_REQUEUE) {
+        scheduler->report(scheduler, EVENT_CHANGE, position + 1);
+    }
+}
+
+static bool start_offers(Replay *replay, int64_t now, Error *error)
+{
+    replay->starts.count = 0;
+    if (!replay->scheduler->plan(replay->scheduler, &replay->starts, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < replay->starts.count; i++) {
+        size_t waiting_run = replay->starts.items[i];
+        while (replay->trace->jobs.items[waiting_run].start_time != TIME_NEVER) {
+            waiting_run++;
+        }
+        start_run(replay, waiting_run, now);
+    }
+    return true;
+}
+
+static bool replay_second(Replay *replay, int64_t now, Error *error)
+{
+    Scheduler *scheduler = replay->scheduler;
+    if (now > TIME_MAX - REPLAY_EPOCH) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the jobs run past the year 9999; check the trace's times and cores");
+    }
+    scheduler->advance(scheduler, now);
+    if (now == replay->month_end && !end_month(replay, error)) {
+        return false;
+    }
+    while (next_end_time(replay) == now) {
+        end_run(replay, take_first_end(&replay->ends));
+    }
+    while (next_time(&replay->submissions) == now) {
+        scheduler->report(scheduler, EVENT_SUBMIT, take_next(&replay->submissions));
+    }
+    while (next_time(&replay->appointments) == now) {
+        size_t position = take_next(&replay->appointments);
+        if (position != NO_JOB) {
+            start_run(replay, position, now);
+        }
+    }
+    return now < replay->trace->opening_time || start_offers(replay, now, error);
+}
+
+static void list_moments(Replay *replay)
+{
+    Trace *trace = replay->trace;
+    for (size_t i = trace->jobs.count; i-- > 0;) {
+        TraceJob *job = &trace->jobs.items[i];
+        job->start_time = TIME_NEVER;
+        if (trace_job_earlier_runs(job) == 0) {
+            ARRAY_PUSH(replay->submissions, ((Moment){job->submit_time, i}));
+        }
+        if (trace_job_period(job) == RUN_BEFORE_WINDOW) {
+            ARRAY_PUSH(replay->appointments, ((Moment){job->record->start_time, i}));
+        } else if (trace_job_not_before(job) != 0) {
+            ARRAY_PUSH(replay->appointments, ((Moment){trace_job_not_before(job), NO_JOB}));
+        }
+    }
+    if (trace->opening_time != 0) {
+        ARRAY_PUSH(replay->appointments, ((Moment){trace->opening_time, NO_JOB}));
+    }
+    sort_latest_first(&replay->submissions);
+    sort_latest_first(&replay->appointments);
+}
+
+bool replay_run(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgress *progress,
+                Error *error)
+{
+    Replay replay = {.trace = trace, .scheduler = scheduler, .months = months};
+    replay.month_end = next_month_end(&replay);
+    list_moments(&replay);
+
+    bool is_going = true;
+    size_t next_progress = 0;
+    while (is_going && has_more(&replay)) {
+        int64_t now = amount_min(next_event_time(&replay), replay.month_end);
+        is_going = replay_second(&replay, now, error);
+        if (progress != NULL && replay.started_count >= next_progress) {
+            progress(replay.started_count, trace->jobs.count);
+            next_progress = replay.started_count + trace->jobs.count / PROGRESS_STEPS + 1;
+        }
+    }
+    ARRAY_FREE(replay.submissions);
+    ARRAY_FREE(replay.appointments);
+    ARRAY_FREE(replay.ends);
+    ARRAY_FREE(replay.starts);
+    return is_going && (replay.started_count == trace->jobs.count ||
+                        FAIL(error, ERROR_INTERNAL, "%zu jobs were never started",
+                             trace->jobs.count - replay.started_count));
+}
+
+bool replay_site(ReplaySite site, Trace *trace, Months *months, SchedulerFactory *create,
+                 ReplayProgress *progress, Error *error)
+{
+    Months *to_close = site.file != NULL && site.file->has_awards ? months : NULL;
+    if (to_close != NULL) {
+        months_begin(to_close, site.settings);
+    }
+    site.trace = trace;
+    site.months = to_close;
+    Scheduler *scheduler = create(site, error);
+    if (scheduler == NULL) {
+        return false;
+    }
+    bool is_done = replay_run(trace, scheduler, to_close, progress, error);
+    scheduler->free(scheduler);
+    return is_done;
+}

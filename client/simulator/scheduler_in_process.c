@@ -1,0 +1,188 @@
+#include "client/simulator/scheduler.h"
+
+#include "client/simulator/site.h"
+#include "lib/engine.h"
+#include "lib/jeopardy/jeopardy.h"
+#include "lib/plan/plan.h"
+
+typedef struct {
+    Scheduler scheduler;
+    ReplaySite site;
+    Engine *engine;
+    Partition *partition;
+    Planner planner;
+    JobPositions to_forecast; /* submitted since the last plan */
+    Error failure;
+} InProcess;
+
+static void advance(Scheduler *scheduler, int64_t trace_time)
+{
+    InProcess *self = (InProcess *)scheduler;
+    engine_advance(self->engine, trace_time + replay_epoch(self->site));
+}
+
+static ShortText id_of(size_t position)
+{
+    return units_format_name("", (int64_t)position);
+}
+
+/* All that the engine learns of a run before it ends. The run time is no part of it. */
+static JobEdit describe_run(const InProcess *self, const TraceJob *job)
+{
+    JobEdit edit = {
+        .size[RESOURCE_CORES] = amount_given(job->cores),
+        .time_limit = amount_given(job->time_limit),
+        .sets_billing_rate = true,
+        .billing_rate = job->billing_rate,
+        .sets_value = job->value != NULL,
+        .value = job->value,
+        .sets_duration = job->duration != NULL,
+        .duration = job->duration,
+    };
+    const RunRecord *record = job->record;
+    if (record == NULL) {
+        return edit;
+    }
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        edit.size[i] = amount_given(record->size.of[i]);
+    }
+    edit.job_class = record->job_class;
+    edit.billing_rate = record->billing_rate;
+    edit.priority = amount_given(record->priority);
+    edit.work_done = amount_given(record->work_done);
+    if (record->not_before != 0) {
+        edit.not_before = amount_given(record->not_before + replay_epoch(self->site));
+    }
+    return edit;
+}
+
+static void report(Scheduler *scheduler, EventKind kind, size_t position)
+{
+    InProcess *self = (InProcess *)scheduler;
+    const TraceJob *job = &self->site.trace->jobs.items[position];
+    ShortText id = id_of(position - trace_job_earlier_runs(job));
+    JobEvent event = {.kind = kind, .cluster = self->partition->cluster, .id = id.text};
+    if (kind == EVENT_SUBMIT || kind == EVENT_CHANGE) {
+        event.project = job->user->project->entity.name;
+        event.user = job->user->entity.name;
+        event.edit = describe_run(self, job);
+    }
+    EventResult result;
+    if (self->failure.code == ERROR_NONE) {
+        event_apply(self->engine, &event, NULL, &result, &self->failure);
+    }
+    changes_clear(&self->engine->changes);
+    if (kind == EVENT_SUBMIT && forecast_check_takes(self->site.forecasts, position)) {
+        ARRAY_PUSH(self->to_forecast, position);
+    }
+}
+
+static void list_starts(InProcess *self, JobPositions *starts)
+{
+    Decision decision;
+    engine_review(self->engine);
+    if (!plan_may_start_any(self->partition)) {
+        return;
+    }
+    plan_begin(&self->planner, self->engine, self->partition, PLAN_OFFERS);
+    while (plan_next(&self->planner, &decision)) {
+        if (decision.action != ACTION_RESERVED) {
+            ARRAY_PUSH(*starts, strtoull(decision.job->id, NULL, 10));
+        }
+    }
+}
+
+static bool is_listed(const JobPositions *positions, size_t position)
+{
+    for (size_t i = 0; i < positions->count; i++) {
+        if (positions->items[i] == position) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool forecast_new_jobs(InProcess *self, const JobPositions *starts, Error *error)
+{
+    bool is_going = true;
+    for (size_t i = 0; is_going && i < self->to_forecast.count; i++) {
+        size_t position = self->to_forecast.items[i];
+        const Job *job = job_find(self->partition->cluster, id_of(position).text);
+        is_going = is_listed(starts, position) ||
+                   forecast_check_add(self->site.forecasts, self->engine, job, position, error);
+    }
+    self->to_forecast.count = 0;
+    return is_going;
+}
+
+static bool plan(Scheduler *scheduler, JobPositions *starts, Error *error)
+{
+    InProcess *self = (InProcess *)scheduler;
+    if (self->failure.code != ERROR_NONE) {
+        *error = self->failure;
+        return false;
+    }
+    list_starts(self, starts);
+    return forecast_new_jobs(self, starts, error);
+}
+
+static void record_closing(Months *months, const Closing *closing)
+{
+    months_add_closing(months, closing->pool, closing->carried);
+    for (size_t i = 0; i < closing->projects.count; i++) {
+        const ClosingProject *project = &closing->projects.items[i];
+        ClosedProject closed = {
+            .project = project->account->node->entity.name,
+            .outcome = project->outcome,
+            .grants = project->grants,
+            .usage = project->usage,
+            .before = project->before,
+            .after = project->after,
+        };
+        months_add_project(months, closed);
+    }
+}
+
+static bool close_month(Scheduler *scheduler, Months *months, Error *error)
+{
+    (void)error;
+    InProcess *self = (InProcess *)scheduler;
+    JeopardyRun run = {.author = REPLAY_AUTHOR};
+    Closings closings = {0};
+    jeopardy_close(self->engine, self->partition->domain, &run, &closings);
+    for (size_t i = 0; i < closings.count; i++) {
+        record_closing(months, &closings.items[i]);
+    }
+    closings_free(&closings);
+    changes_clear(&self->engine->changes);
+    return true;
+}
+
+static bool enter_awards(Scheduler *scheduler, Error *error)
+{
+    InProcess *self = (InProcess *)scheduler;
+    return site_engine_enter_awards(self->engine, self->site.file, error);
+}
+
+static void free_scheduler(Scheduler *scheduler)
+{
+    InProcess *self = (InProcess *)scheduler;
+    planner_free(&self->planner);
+    ARRAY_FREE(self->to_forecast);
+    engine_free(self->engine);
+    free(self);
+}
+
+Scheduler *scheduler_in_process(ReplaySite site, Error *error)
+{
+    Engine *engine = site_engine_create(site, error);
+    if (engine == NULL) {
+        return NULL;
+    }
+    InProcess *self = memory_new(1, sizeof(*self));
+    self->scheduler = (Scheduler){advance, report, plan, free_scheduler, close_month, enter_awards};
+    self->site = site;
+    self->engine = engine;
+    self->partition = partition_next(engine, NULL);
+    return &self->scheduler;
+}

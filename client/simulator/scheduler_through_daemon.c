@@ -1,0 +1,283 @@
+#include "client/simulator/scheduler.h"
+
+#include "client/simulator/private_daemon.h"
+#include "proto/codec/arena.h"
+
+enum {
+    BATCH_EVENTS = 1000
+};
+
+/* Requests are pipelined, and their replies read when a plan is wanted. */
+typedef struct {
+    Scheduler scheduler;
+    ReplaySite site;
+    PrivateDaemon daemon;
+    Arena arena; /* of the events that are yet to be sent */
+    Fairshare__V1__JobEvent *events[BATCH_EVENTS];
+    size_t event_count;
+    Error failure;
+} ThroughDaemon;
+
+static void note_failure(ThroughDaemon *self, Fairshare__V1__Code code, const char *message)
+{
+    if (self->failure.code == ERROR_NONE) {
+        error_set(&self->failure, (ErrorCode)code, "the private daemon: %s", message);
+    }
+}
+
+static void check_status(ThroughDaemon *self, FairshareStatus status)
+{
+    const Fairshare *client = self->daemon.client;
+    if (status != FAIRSHARE_OK) {
+        note_failure(self, fairshare_error_code(client), fairshare_error_message(client));
+    }
+}
+
+static void send_request(ThroughDaemon *self, const void *request)
+{
+    check_status(self, fairshare_send(self->daemon.client, request, NULL));
+}
+
+static void send_events(ThroughDaemon *self)
+{
+    if (self->event_count > 0) {
+        Fairshare__V1__ReportEventsRequest request = FAIRSHARE__V1__REPORT_EVENTS_REQUEST__INIT;
+        request.events = self->events;
+        request.n_events = self->event_count;
+        send_request(self, &request);
+    }
+    self->event_count = 0;
+    arena_reset(&self->arena);
+}
+
+static void advance(Scheduler *scheduler, int64_t trace_time)
+{
+    ThroughDaemon *self = (ThroughDaemon *)scheduler;
+    send_events(self);
+    Fairshare__V1__SetClockRequest request = FAIRSHARE__V1__SET_CLOCK_REQUEST__INIT;
+    request.change_case = FAIRSHARE__V1__SET_CLOCK_REQUEST__CHANGE_TIME;
+    request.time = trace_time + replay_epoch(self->site);
+    send_request(self, &request);
+}
+
+static Fairshare__V1__SubmitEvent *describe_job(Arena *arena, const TraceJob *job)
+{
+    Fairshare__V1__SubmitEvent *submit = ARENA_MESSAGE(arena, submit_event);
+    submit->project = job->user->project->entity.name;
+    submit->user = job->user->entity.name;
+    submit->size = ARENA_MESSAGE(arena, resources);
+    submit->size->cores = job->cores;
+    submit->time_limit = job->time_limit;
+    if (job->billing_rate.given) {
+        submit->billing_rate = arena_copy_text(arena, width_format(trace_job_width(job)).text);
+    }
+    if (job->value != NULL) {
+        submit->value = arena_copy_text(arena, value_curve_text(job->value));
+    }
+    if (job->duration != NULL) {
+        submit->duration = arena_copy_text(arena, distribution_text(job->duration));
+    }
+    return submit;
+}
+
+static void report(Scheduler *scheduler, EventKind kind, size_t position)
+{
+    ThroughDaemon *self = (ThroughDaemon *)scheduler;
+    Arena *arena = &self->arena;
+    Fairshare__V1__JobEvent *event = ARENA_MESSAGE(arena, job_event);
+    event->id = arena_copy_text(arena, units_format("%zu", position).text);
+    if (kind == EVENT_SUBMIT) {
+        event->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT;
+        event->submit = describe_job(arena, &self->site.trace->jobs.items[position]);
+    } else if (kind == EVENT_START) {
+        event->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_START;
+        event->start = ARENA_MESSAGE(arena, start_event);
+    } else {
+        event->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_FINISH;
+        event->finish = ARENA_MESSAGE(arena, finish_event);
+    }
+    self->events[self->event_count++] = event;
+    if (self->event_count == BATCH_EVENTS) {
+        send_events(self);
+    }
+}
+
+static void check_results(ThroughDaemon *self, const ProtobufCMessage *response)
+{
+    if (response == NULL ||
+        response->descriptor != &fairshare__v1__report_events_response__descriptor) {
+        return;
+    }
+    const Fairshare__V1__ReportEventsResponse *batch = (const void *)response;
+    for (size_t i = 0; i < batch->n_results; i++) {
+        const Fairshare__V1__Error *error = batch->results[i]->error;
+        if (error != NULL) {
+            note_failure(self, error->code, error->message);
+        }
+    }
+}
+
+static void read_replies(ThroughDaemon *self)
+{
+    FairshareReply reply;
+    FairshareStatus status = FAIRSHARE_OK;
+    while ((status = fairshare_receive(self->daemon.client, FAIRSHARE_FOREVER, &reply)) !=
+           FAIRSHARE_AGAIN) {
+        check_status(self, status);
+        check_results(self, reply.response);
+        fairshare_free(reply.response);
+    }
+}
+
+/* The response, which the caller frees; or NULL if this or any earlier request has failed. */
+static void *call(ThroughDaemon *self, const ProtobufCMessage *request, Error *error)
+{
+    send_events(self);
+    ProtobufCMessage *response = NULL;
+    check_status(self, fairshare_call(self->daemon.client, request, &response));
+    read_replies(self);
+    if (self->failure.code != ERROR_NONE) {
+        *error = self->failure;
+        fairshare_free(response);
+        return NULL;
+    }
+    return response;
+}
+
+static bool plan(Scheduler *scheduler, JobPositions *starts, Error *error)
+{
+    Fairshare__V1__GetPlanRequest request = FAIRSHARE__V1__GET_PLAN_REQUEST__INIT;
+    Fairshare__V1__GetPlanResponse *response =
+        call((ThroughDaemon *)scheduler, &request.base, error);
+    if (response == NULL) {
+        return false;
+    }
+    const Fairshare__V1__Plan *offers = response->plan;
+    for (size_t i = 0; i < offers->n_jobs; i++) {
+        if (offers->jobs[i]->action != FAIRSHARE__V1__ACTION__ACTION_RESERVED) {
+            ARRAY_PUSH(*starts, strtoull(offers->jobs[i]->id, NULL, 10));
+        }
+    }
+    fairshare_free(&response->base);
+    return true;
+}
+
+static void record_closing(Months *months, const Fairshare__V1__Closing *closing)
+{
+    months_add_closing(months, closing->pool, closing->carried);
+    for (size_t i = 0; i < closing->n_projects; i++) {
+        const Fairshare__V1__ClosingProject *project = closing->projects[i];
+        ClosedProject closed = {
+            .project = project->project,
+            .outcome = (ClosingOutcome)project->outcome,
+            .grants = project->grants,
+            .usage = project->usage,
+            .before = project->before,
+            .after = project->after,
+        };
+        months_add_project(months, closed);
+    }
+}
+
+static bool close_month(Scheduler *scheduler, Months *months, Error *error)
+{
+    Fairshare__V1__RunJeopardyRequest request = FAIRSHARE__V1__RUN_JEOPARDY_REQUEST__INIT;
+    /* The cluster seems silent, but it has reported all that happened before this second. */
+    request.force = true;
+    Fairshare__V1__RunJeopardyResponse *response =
+        call((ThroughDaemon *)scheduler, &request.base, error);
+    if (response == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < response->n_months; i++) {
+        record_closing(months, response->months[i]);
+    }
+    fairshare_free(&response->base);
+    return true;
+}
+
+static bool enter_awards(Scheduler *scheduler, Error *error)
+{
+    ThroughDaemon *self = (ThroughDaemon *)scheduler;
+    Fairshare__V1__ImportAwardsRequest request = FAIRSHARE__V1__IMPORT_AWARDS_REQUEST__INIT;
+    request.rows = self->site.file->messages.items;
+    request.n_rows = self->site.file->messages.count;
+    Fairshare__V1__ImportAwardsResponse *response = call(self, &request.base, error);
+    if (response == NULL) {
+        return false;
+    }
+    bool is_applied =
+        response->n_problems == 0 || FAIL(error, ERROR_INVALID_ARGUMENT, "the private daemon: %s",
+                                          response->problems[0]->message);
+    fairshare_free(&response->base);
+    return is_applied;
+}
+
+static void free_scheduler(Scheduler *scheduler)
+{
+    ThroughDaemon *self = (ThroughDaemon *)scheduler;
+    private_daemon_stop(&self->daemon);
+    arena_free(&self->arena);
+    free(self);
+}
+
+static void add_partition(ThroughDaemon *self)
+{
+    Arena *arena = &self->arena;
+    Fairshare__V1__AddPartitionRequest *request = ARENA_MESSAGE(arena, add_partition_request);
+    request->name = arena_copy_text(arena, REPLAY_PARTITION);
+    request->edit = ARENA_MESSAGE(arena, partition_edit);
+    Fairshare__V1__ResourcesEdit *capacity = ARENA_MESSAGE(arena, resources_edit);
+    capacity->optional_cores_case = FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_CORES_CORES;
+    capacity->cores = self->site.trace->cores;
+    request->edit->capacity = capacity;
+    send_request(self, request);
+}
+
+static void add_project(ThroughDaemon *self, const TraceProject *project)
+{
+    ShortText rate = trace_recovery_rate(self->site.trace, project);
+    Fairshare__V1__AccountEdit account = FAIRSHARE__V1__ACCOUNT_EDIT__INIT;
+    account.shares_change_case = FAIRSHARE__V1__ACCOUNT_EDIT__SHARES_CHANGE_SHARES;
+    account.shares = site_file_default_shares(self->site.trace, project);
+    account.recovery_rate_change_case =
+        FAIRSHARE__V1__ACCOUNT_EDIT__RECOVERY_RATE_CHANGE_RECOVERY_RATE;
+    account.recovery_rate = rate.text;
+    Fairshare__V1__AddProjectRequest request = FAIRSHARE__V1__ADD_PROJECT_REQUEST__INIT;
+    request.name = project->entity.name;
+    request.account = &account;
+    send_request(self, &request);
+    for (const Entity *user = project->users.head; user != NULL; user = user->hh.next) {
+        Fairshare__V1__AddUserRequest membership = FAIRSHARE__V1__ADD_USER_REQUEST__INIT;
+        membership.name = user->name;
+        membership.project = project->entity.name;
+        send_request(self, &membership);
+    }
+}
+
+static bool set_up(ThroughDaemon *self, ReplaySite site, Error *error)
+{
+    if (!private_daemon_start(&self->daemon, site.settings, replay_start_time(site), error)) {
+        return false;
+    }
+    add_partition(self);
+    for (size_t i = 0; i < site.trace->projects.all.count; i++) {
+        const TraceProject *project = (const TraceProject *)site.trace->projects.all.items[i];
+        if (!site_file_names(site.file, project)) {
+            add_project(self, project);
+        }
+    }
+    return site.file == NULL || enter_awards(&self->scheduler, error);
+}
+
+Scheduler *scheduler_through_daemon(ReplaySite site, Error *error)
+{
+    ThroughDaemon *self = memory_new(1, sizeof(*self));
+    self->scheduler = (Scheduler){advance, report, plan, free_scheduler, close_month, enter_awards};
+    self->site = site;
+    if (!set_up(self, site, error)) {
+        free_scheduler(&self->scheduler);
+        return NULL;
+    }
+    return &self->scheduler;
+}

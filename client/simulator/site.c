@@ -1,0 +1,173 @@
+#include "client/simulator/site.h"
+
+#include "lib/engine.h"
+#include "lib/tree/tree.h"
+
+/* What siblings' shares add up to. Of the numbers up to SHARES_MAX it has the most divisors, so
+ * that the usual fractions stay exact. */
+#define ALL_SHARES INT64_C(963761198400)
+
+Resources recorded_resources(const Fairshare__V1__Resources *message)
+{
+    return (Resources){{message->cores, message->gpus, message->memory_mib, message->nodes}};
+}
+
+static bool add_partition(Engine *engine, const Fairshare__V1__Partition *partition, Error *error)
+{
+    const Fairshare__V1__Weights *weights = partition->weights;
+    PartitionEdit edit = {
+        .weights = {weights->core, weights->gpu, weights->memory_gib, weights->node},
+        .combine_weights = weights->combine};
+    Resources capacity = recorded_resources(partition->capacity);
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        edit.capacity[i] = amount_given(capacity.of[i]);
+    }
+    return partition_add(engine, partition->name, (PartitionPlace){0}, &edit, error) != NULL;
+}
+
+static bool add_class(Engine *engine, const Fairshare__V1__JobClass *described, Error *error)
+{
+    JobClassEdit edit = {
+        .tier = amount_given(described->tier),
+        .charge_factor = described->charge_factor,
+        .max_value = amount_given(described->max_value),
+    };
+    JobClass *job_class = name_find(&engine->classes.names, described->name);
+    return job_class != NULL ? job_class_change(engine, job_class, &edit, error)
+                             : job_class_add(engine, described->name, &edit, error) != NULL;
+}
+
+static bool add_classes(Engine *engine, const RecordedSite *site, Error *error)
+{
+    for (size_t i = 0; i < site->classes->n_classes; i++) {
+        if (!add_class(engine, site->classes->classes[i], error)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < site->removed_classes.count; i++) {
+        if (!job_class_add(engine, site->removed_classes.items[i], &(JobClassEdit){0}, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Projects whose names differ only in letter case are replayed as one. */
+static bool add_node(Engine *engine, const Fairshare__V1__ShareNode *node, Error *error)
+{
+    Fraction share;
+    if (!units_parse_fraction(node->share_fraction, &share, error)) {
+        return false;
+    }
+    int64_t shares = amount_divide_up((Wide)share.numerator * ALL_SHARES, (Wide)share.denominator);
+    AccountEdit edit = {.shares = amount_given(shares)};
+    Node *parent = name_find(&engine->nodes.names, node->parent);
+    if (text_is_given(node->user)) {
+        return name_find(&parent->members, node->user) != NULL ||
+               tree_add(engine, ENTITY_MEMBERSHIP, node->user, parent, &edit, error) != NULL;
+    }
+    /* A rate of its own would take it out of the last place. */
+    edit.rate = node->goes_last ? NULL : node->recovery_rate;
+    return project_find(engine, node->project) != NULL ||
+           tree_add(engine, ENTITY_PROJECT, node->project, parent, &edit, error) != NULL;
+}
+
+bool recorded_site_fill(const RecordedSite *site, Engine *engine, Error *error)
+{
+    if (!add_partition(engine, site->partition, error) || !add_classes(engine, site, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < site->shares->n_nodes; i++) {
+        if (!add_node(engine, site->shares->nodes[i], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool apply_settings(Engine *engine, const Overrides *settings, Error *error)
+{
+    SettingEdit edits[SETTING_COUNT];
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        const char *value = settings->values[i];
+        edits[i] = (SettingEdit){setting_definitions[i].key, value != NULL ? value : ""};
+    }
+    return engine_change_settings(engine, edits, SETTING_COUNT, error);
+}
+
+static bool add_machine(Engine *engine, ReplaySite site, Error *error)
+{
+    if (site.recorded != NULL) {
+        return recorded_site_fill(site.recorded, engine, error);
+    }
+    PartitionEdit edit = {.capacity[RESOURCE_CORES] = amount_given(site.trace->cores)};
+    return partition_add(engine, REPLAY_PARTITION, (PartitionPlace){0}, &edit, error) != NULL;
+}
+
+/* A project that a recorded site has since removed comes back without shares or rate of its own. */
+static Node *ensure_project(Engine *engine, ReplaySite site, const TraceProject *project,
+                            Error *error)
+{
+    Node *node = name_find(&engine->nodes.names, project->entity.name);
+    if (node != NULL) {
+        return node;
+    }
+    ShortText rate = trace_recovery_rate(site.trace, project);
+    AccountEdit edit = {0};
+    if (site.recorded == NULL) {
+        edit.shares = amount_given(site_file_default_shares(site.trace, project));
+        edit.rate = rate.text;
+    }
+    return tree_add(engine, ENTITY_PROJECT, project->entity.name, NULL, &edit, error);
+}
+
+static bool add_members(Engine *engine, Node *node, const TraceProject *project, Error *error)
+{
+    for (const Entity *user = project->users.head; user != NULL; user = user->hh.next) {
+        if (name_find(&node->members, user->name) == NULL &&
+            !tree_add(engine, ENTITY_MEMBERSHIP, user->name, node, &(AccountEdit){0}, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_projects(Engine *engine, ReplaySite site, Error *error)
+{
+    for (size_t i = 0; i < site.trace->projects.all.count; i++) {
+        const TraceProject *project = (const TraceProject *)site.trace->projects.all.items[i];
+        if (site_file_names(site.file, project)) {
+            continue;
+        }
+        Node *node = ensure_project(engine, site, project, error);
+        if (node == NULL || !add_members(engine, node, project, error)) {
+            return false;
+        }
+    }
+    return site.file == NULL || site_engine_enter_awards(engine, site.file, error);
+}
+
+Engine *site_engine_create(ReplaySite site, Error *error)
+{
+    Engine *engine = engine_create(replay_start_time(site));
+    engine_add_defaults(engine);
+    if (!add_machine(engine, site, error) || !apply_settings(engine, site.settings, error) ||
+        !add_projects(engine, site, error)) {
+        engine_free(engine);
+        return NULL;
+    }
+    rates_derive(engine);
+    return engine;
+}
+
+bool site_engine_enter_awards(Engine *engine, const SiteFile *file, Error *error)
+{
+    AwardImportResult result = {0};
+    bool is_applied = site_file_import(file, engine, &result);
+    if (!is_applied) {
+        *error = result.problems.items[0].error;
+    }
+    award_import_result_free(&result);
+    changes_clear(&engine->changes);
+    return is_applied;
+}

@@ -1,0 +1,220 @@
+#include "client/simulator/site_file.h"
+
+#include "lib/engine.h"
+#include "lib/tree/tree.h"
+
+static bool check_has_no_dates(const AwardRows *rows, Error *error)
+{
+    for (size_t i = 0; i < rows->count; i++) {
+        if (text_is_given(rows->items[i]->date)) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "line %d: a replay enters every award at the start of each year, so it "
+                        "takes no dates; remove the date column",
+                        rows->items[i]->line);
+        }
+    }
+    return true;
+}
+
+/* A row of the trace's users goes before the project's first row. NULL for a later one. */
+static Fairshare__V1__AwardRow *members_from_trace(SiteFile *file, const Trace *trace,
+                                                   const Fairshare__V1__AwardRow *first)
+{
+    const TraceProject *project = name_find(&trace->projects.names, first->project);
+    if (project == NULL || site_file_names(file, project)) {
+        return NULL;
+    }
+    file->is_named[project->entity.id - 1] = true;
+    Fairshare__V1__AwardRow *row = ARENA_MESSAGE(&file->arena, award_row);
+    row->line = first->line;
+    row->project = first->project;
+    row->users = arena_new(&file->arena, HASH_COUNT(project->users.head), sizeof(*row->users));
+    for (const Entity *user = project->users.head; user != NULL; user = user->hh.next) {
+        row->users[row->n_users++] = user->name;
+    }
+    return row;
+}
+
+static void add_row(SiteFile *file, Fairshare__V1__AwardRow *row)
+{
+    AwardRow taken = {
+        .line = row->line,
+        .project = row->project,
+        .parent = row->parent,
+        .amount = row->amount,
+        .users = row->users,
+        .user_count = row->n_users,
+        .user_shares = {.given = row->optional_user_shares_case != 0, .value = row->user_shares},
+        .shares = {.given = row->optional_shares_case != 0, .value = row->shares},
+        .rate = row->recovery_rate,
+    };
+    ARRAY_PUSH(file->messages, row);
+    ARRAY_PUSH(file->rows, taken);
+    file->has_awards = file->has_awards || row->amount != 0;
+}
+
+static void take_rows(SiteFile *file, const Trace *trace, const AwardRows *rows)
+{
+    for (size_t i = 0; i < rows->count; i++) {
+        Fairshare__V1__AwardRow *row = rows->items[i];
+        Fairshare__V1__AwardRow *members = members_from_trace(file, trace, row);
+        if (members != NULL) {
+            add_row(file, members);
+        }
+        if (row->optional_user_shares_case == 0) {
+            row->n_users = 0;
+        }
+        add_row(file, row);
+    }
+}
+
+/* The problems stay in order of line, with one for each. */
+static void add_problem(SiteFile *file, const RowProblem *problem)
+{
+    Remarks *problems = &file->csv.problems;
+    size_t position = 0;
+    while (position < problems->count && problems->items[position]->line < problem->line) {
+        position++;
+    }
+    if (position == problems->count || problems->items[position]->line != problem->line) {
+        Fairshare__V1__RowProblem *remark =
+            remark_create(&file->arena, problem->line, problem->error.message);
+        ARRAY_INSERT(*problems, position, remark);
+    }
+}
+
+static void find_idle_projects(SiteFile *file, const Trace *trace, const Engine *engine)
+{
+    bool *has_jobs = memory_new(engine->nodes.all.count + 1, sizeof(*has_jobs));
+    for (size_t i = 0; i < trace->projects.all.count; i++) {
+        const Node *node = name_find(&engine->nodes.names, trace->projects.all.items[i]->name);
+        for (; node != NULL; node = node->parent) {
+            has_jobs[node->entity.id] = true;
+        }
+    }
+    for (size_t i = 0; i < engine->nodes.all.count; i++) {
+        const Entity *node = engine->nodes.all.items[i];
+        if (node->kind == ENTITY_PROJECT && !has_jobs[node->id]) {
+            ARRAY_PUSH(file->idle_projects, arena_copy_text(&file->arena, node->name));
+        }
+    }
+    free(has_jobs);
+}
+
+/* 0 if the project has none. The engine has only the default domain. */
+static int64_t shares_set_on(const Node *project)
+{
+    return amount_or(project->accounts.items[0]->spec.shares, 0);
+}
+
+/* The usage beneath the top projects that have shares from the file, as default shares. */
+static int64_t usage_under_shares(const Trace *trace, const Engine *engine)
+{
+    int64_t usage = 0;
+    for (size_t i = 0; i < trace->projects.all.count; i++) {
+        const TraceProject *project = (const TraceProject *)trace->projects.all.items[i];
+        const Node *top = project_find(engine, project->entity.name);
+        while (top->parent != NULL) {
+            top = top->parent;
+        }
+        usage += shares_set_on(top) > 0 ? site_file_default_shares(trace, project) : 0;
+    }
+    return usage;
+}
+
+static bool names_all(const SiteFile *file, const Trace *trace)
+{
+    return memchr(file->is_named, false, trace->projects.all.count * sizeof(bool)) == NULL;
+}
+
+/* Projects that the file leaves out have their usage as shares, which cannot be compared with the
+ * file's numbers. So the file's top projects split, by their shares, what they used together. */
+static void scale_top_shares(SiteFile *file, const Trace *trace, const Engine *engine)
+{
+    Wide usage = (Wide)usage_under_shares(trace, engine);
+    Wide total = 0;
+    for (size_t i = 0; i < engine->top_projects.count; i++) {
+        total += (uint64_t)shares_set_on(engine->top_projects.items[i]);
+    }
+    for (size_t i = 0; total > 0 && i < file->rows.count; i++) {
+        AwardRow *row = &file->rows.items[i];
+        if (amount_or(row->shares, 0) > 0 && project_find(engine, row->project)->parent == NULL) {
+            row->shares.value =
+                amount_max(amount_divide_up(usage * (uint64_t)row->shares.value, total), 1);
+            file->messages.items[i]->shares = row->shares.value;
+        }
+    }
+}
+
+/* On an engine of its own, so that bad rows show before the replay, and alike in both its modes. */
+static void try_import(SiteFile *file, const Trace *trace)
+{
+    Engine *engine = engine_create(0);
+    engine_add_defaults(engine);
+    for (size_t i = 0; i < trace->projects.all.count; i++) {
+        Error unused;
+        if (!file->is_named[i]) {
+            tree_add(engine, ENTITY_PROJECT, trace->projects.all.items[i]->name, NULL,
+                     &(AccountEdit){0}, &unused);
+        }
+    }
+    AwardImportResult result = {0};
+    site_file_import(file, engine, &result);
+    for (size_t i = 0; i < result.problems.count; i++) {
+        add_problem(file, &result.problems.items[i]);
+    }
+    find_idle_projects(file, trace, engine);
+    if (file->csv.problems.count == 0 && !names_all(file, trace)) {
+        scale_top_shares(file, trace, engine);
+    }
+    award_import_result_free(&result);
+    engine_free(engine);
+}
+
+bool site_file_read(SiteFile *file, const char *path, const Trace *trace, Error *error)
+{
+    *file = (SiteFile){.is_named = memory_new(trace->projects.all.count, sizeof(bool))};
+    if (!award_file_read(&file->csv, &file->arena, path, error)) {
+        return false;
+    }
+    if (!check_has_no_dates(&file->csv.rows, error)) {
+        return FAIL_IN(error, "%s", path);
+    }
+    take_rows(file, trace, &file->csv.rows);
+    take_rows(file, trace, &file->csv.stand_ins);
+    try_import(file, trace);
+    return file->csv.problems.count == 0 ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "%s: nothing was replayed; correct the bad rows",
+                path);
+}
+
+bool site_file_names(const SiteFile *file, const TraceProject *project)
+{
+    return file != NULL && file->is_named[project->entity.id - 1];
+}
+
+int64_t site_file_default_shares(const Trace *trace, const TraceProject *project)
+{
+    return project->usage / amount_divide_up((Wide)trace->usage, SHARES_MAX);
+}
+
+bool site_file_import(const SiteFile *file, Engine *engine, AwardImportResult *result)
+{
+    AwardImport import = {
+        .domain = name_find(&engine->domains.names, DEFAULT_NAME),
+        .rows = file->rows.items,
+        .row_count = file->rows.count,
+        .signature = {.author = REPLAY_AUTHOR, .reason = ""},
+    };
+    return award_import(engine, &import, result);
+}
+
+void site_file_free(SiteFile *file)
+{
+    award_file_free(&file->csv);
+    ARRAY_FREE(file->messages);
+    ARRAY_FREE(file->rows);
+    ARRAY_FREE(file->idle_projects);
+    free(file->is_named);
+    arena_free(&file->arena);
+}

@@ -1,0 +1,238 @@
+#include "client/simulator/trace.h"
+
+#include <inttypes.h>
+
+#include "client/import/sacct.h"
+#include "client/import/swf.h"
+#include "client/import/text_file.h"
+#include "lib/site/resources.h"
+
+TraceUser *trace_ensure_user(Trace *trace, const char *project_name, const char *name)
+{
+    TraceProject *project = registry_ensure(&trace->projects, &trace->projects.names,
+                                            ENTITY_PROJECT, project_name, sizeof(*project));
+    TraceUser *user =
+        registry_ensure(&trace->users, &project->users, ENTITY_MEMBERSHIP, name, sizeof(*user));
+    user->project = project;
+    return user;
+}
+
+void trace_add_job(Trace *trace, TraceJob job)
+{
+    int64_t usage = width_usage(trace_job_width(&job), job.run_time);
+    job.user->project->usage = amount_add(job.user->project->usage, usage);
+    trace->usage = amount_add(trace->usage, usage);
+    if (trace->jobs.count == 0 || job.submit_time < trace->first_submit_time) {
+        trace->first_submit_time = job.submit_time;
+    }
+    trace->last_submit_time = amount_max(trace->last_submit_time, job.submit_time);
+    ARRAY_PUSH(trace->jobs, job);
+}
+
+void trace_set_start(Trace *trace, size_t position, int64_t time)
+{
+    TraceJob *job = &trace->jobs.items[position];
+    job->start_time = time;
+    if (trace_job_ending(job) == EVENT_REQUEUE) {
+        trace->jobs.items[position + 1].submit_time = trace_job_end_time(job);
+    }
+}
+
+ShortText trace_recovery_rate(const Trace *trace, const TraceProject *project)
+{
+    int64_t span = amount_max(trace->last_submit_time - trace->first_submit_time, 1);
+    return units_format("%" PRId64 "/%" PRId64, project->usage, span);
+}
+
+static void release_project(void *entity)
+{
+    TraceProject *project = entity;
+    name_table_clear(&project->users);
+}
+
+void trace_free(Trace *trace)
+{
+    registry_free(&trace->projects, release_project);
+    registry_free(&trace->users, NULL);
+    for (size_t i = 0; i < trace->jobs.count; i++) {
+        free(trace->jobs.items[i].value);
+        free(trace->jobs.items[i].duration);
+    }
+    ARRAY_FREE(trace->jobs);
+    ARRAY_FREE(trace->skipped_ids);
+    arena_free(&trace->records);
+}
+
+typedef struct {
+    int64_t time;
+    int64_t cores; /* taken then, or if negative freed */
+} LoadChange;
+
+typedef struct {
+    Trace *trace;
+    ARRAY(LoadChange) changes;
+    Resizes resizes;
+} TraceReader;
+
+static bool take_run(void *context, const RunLine *line, Error *error)
+{
+    TraceReader *reader = context;
+    Trace *trace = reader->trace;
+    Fairshare__V1__PastRun *run = line->run;
+    if (line->is_step) {
+        return true;
+    }
+    if (line->is_bad) {
+        bad_rows_add(&trace->bad_rows, run->line, line->skip_reason);
+    } else if (line->skip_reason == NULL) {
+        resizes_note(&reader->resizes, line);
+        resizes_apply(&reader->resizes, run);
+    }
+    if (line->skip_reason != NULL || (trace->cores > 0 && run->size->cores > trace->cores)) {
+        ARRAY_PUSH(trace->skipped_ids, line->number);
+        return true;
+    }
+    TraceJob job = {
+        .id = line->number,
+        .submit_time = amount_max(run->submit_time, run->not_before),
+        .time_limit = run->time_limit > 0 ? run->time_limit : run->run_time,
+        .cores = run->size->cores,
+    };
+    job.run_time = amount_min(run->run_time, job.time_limit);
+    if (!billing_parse_stated(run->billing_rate, &job.billing_rate, error) ||
+        !trace_job_check(&job, error)) {
+        return false;
+    }
+    job.user = trace_ensure_user(trace, run->project, run->user);
+    trace_add_job(trace, job);
+    ARRAY_PUSH(reader->changes, ((LoadChange){run->start_time, job.cores}));
+    ARRAY_PUSH(reader->changes, ((LoadChange){run->start_time + run->run_time, -job.cores}));
+    return true;
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+    const LoadChange *a = left;
+    const LoadChange *b = right;
+    return a->time != b->time ? amount_compare(a->time, b->time)
+                              : amount_compare(a->cores, b->cores);
+}
+
+static int64_t peak_cores(TraceReader *reader)
+{
+    ARRAY_SORT(reader->changes, compare_changes);
+    int64_t peak = 0;
+    int64_t in_use = 0;
+    for (size_t i = 0; i < reader->changes.count; i++) {
+        in_use = amount_add(in_use, reader->changes.items[i].cores);
+        peak = amount_max(peak, in_use);
+    }
+    return amount_min(peak, RESOURCE_MAX);
+}
+
+/* A trace without cores gets the most that were in use at once. */
+static bool trace_read_sacct(Trace *trace, Lines *lines, Error *error)
+{
+    TraceReader reader = {.trace = trace};
+    bool is_read = sacct_read(lines, (SacctOptions){0}, (RunSink){take_run, &reader}, error);
+    if (trace->cores == 0) {
+        trace->cores = peak_cores(&reader);
+    }
+    ARRAY_FREE(reader.changes);
+    resizes_free(&reader.resizes);
+    if (is_read && trace->jobs.count == 0 && trace->bad_rows.count > 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "no run can be read: %s",
+                    trace->bad_rows.first.message);
+    }
+    return is_read && (trace->jobs.count > 0 ||
+                       FAIL(error, ERROR_INVALID_ARGUMENT,
+                            "it has no job that ran, has ended and fits the capacity"));
+}
+
+/* Submission times may be epoch seconds, and must leave the replay room before the year 9999. */
+#define SUBMIT_TIME_MAX (TIME_MAX / 2)
+
+bool trace_job_check(const TraceJob *job, Error *error)
+{
+    if (job->submit_time < 0 || job->submit_time > SUBMIT_TIME_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the submit time, %" PRId64 ", is out of range; give seconds from 0",
+                    job->submit_time);
+    }
+    if (job->time_limit > DURATION_MAX ||
+        amount_multiply(job->cores, job->time_limit) == INT64_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the job asks for over 100 years, or over 2^63 core-seconds; check its times");
+    }
+    return true;
+}
+
+static bool read_job(Trace *trace, char *line, Error *error)
+{
+    int64_t fields[SWF_FIELD_COUNT];
+    if (!swf_read_fields(line, fields, error)) {
+        return false;
+    }
+    if (trace->cores < 1 || trace->cores > RESOURCE_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "no '; MaxProcs: N' line with N from 1 to 10^12 comes before the first job; "
+                    "give --cores");
+    }
+    TraceJob job = {
+        .id = fields[SWF_ID],
+        .submit_time = fields[SWF_SUBMIT_TIME],
+        .time_limit = fields[fields[SWF_TIME_LIMIT] > 0 ? SWF_TIME_LIMIT : SWF_RUN_TIME],
+        .cores = fields[SWF_CORES],
+    };
+    job.run_time = amount_min(fields[SWF_RUN_TIME], job.time_limit);
+    if (job.run_time <= 0 || job.cores <= 0 || job.cores > trace->cores) {
+        ARRAY_PUSH(trace->skipped_ids, job.id);
+        return true;
+    }
+    if (!trace_job_check(&job, error)) {
+        return false;
+    }
+    job.user = trace_ensure_user(trace, swf_project_name(fields).text, swf_user_name(fields).text);
+    trace_add_job(trace, job);
+    return true;
+}
+
+static bool read_lines(Trace *trace, Lines *lines, Error *error)
+{
+    for (char *line = lines_next(lines); line != NULL; line = lines_next(lines)) {
+        bool is_read = swf_is_comment(line) ? swf_read_label(line, "MaxProcs", &trace->cores, error)
+                                            : read_job(trace, line, error);
+        if (!is_read) {
+            return lines_fail(lines, error);
+        }
+    }
+    return lines_check(lines, error);
+}
+
+static bool check_has_jobs(const Trace *trace, Error *error)
+{
+    if (trace->jobs.count > 0) {
+        return true;
+    }
+    if (trace->skipped_ids.count == 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "it has no jobs, only comments or nothing");
+    }
+    return FAIL(error, ERROR_INVALID_ARGUMENT,
+                "all its jobs were skipped, for having no run time (field 4), or cores (field 5) "
+                "outside 1 to %" PRId64,
+                trace->cores);
+}
+
+bool trace_read(Trace *trace, const char *path, int64_t cores, Error *error)
+{
+    *trace = (Trace){.cores = cores};
+    Lines *lines = lines_open(path, error);
+    if (lines == NULL) {
+        return false;
+    }
+    bool is_valid = sacct_may_read(lines)
+                        ? trace_read_sacct(trace, lines, error)
+                        : read_lines(trace, lines, error) && check_has_jobs(trace, error);
+    lines_close(lines);
+    return is_valid || FAIL_IN(error, "%s", path);
+}
