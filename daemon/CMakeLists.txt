@@ -1,7 +1,7 @@
 file(GLOB page_files CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
 embed_files(page_files ${page_files})
 
-add_messages(group_records ${PROJECT_SOURCE_DIR} daemon/group/records.proto)
+add_messages(group_records ${PROJECT_SOURCE_DIR} daemon/standby/records.proto)
 target_link_libraries(group_records PUBLIC fairshare_messages)
 
 # All but main, so that tests can run a daemon in their own process.

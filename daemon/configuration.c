@@ -1,8 +1,8 @@
 #include "daemon/configuration.h"
 
-#include "daemon/access/sign_in.h"
-#include "daemon/base/log.h"
+#include "daemon/auth/sign_in.h"
 #include "daemon/daemon.h"
+#include "daemon/os/log.h"
 #include "daemon/site_settings.h"
 
 bool configuration_read(const Options *options, Configuration *configuration, Error *error)
@@ -46,7 +46,7 @@ static bool check_needs_no_restart(const Daemon *daemon, const Configuration *wa
 static bool is_known_by_certificate(const Caller *caller, const void *unused)
 {
     (void)unused;
-    return caller->proof == PROOF_CERTIFICATE || caller->basis == PROOF_CERTIFICATE;
+    return caller->auth == AUTH_CERTIFICATE || caller->basis == AUTH_CERTIFICATE;
 }
 
 /* Those whose authority is still trusted come back, and show their certificate again. */

@@ -4,15 +4,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "daemon/access/credentials.h"
-#include "daemon/access/sign_in.h"
-#include "daemon/base/log.h"
-#include "daemon/care/log_watch.h"
-#include "daemon/care/rescue.h"
+#include "daemon/auth/credentials.h"
+#include "daemon/auth/sign_in.h"
+#include "daemon/backup/rescue.h"
 #include "daemon/configuration.h"
-#include "daemon/group/leader.h"
-#include "daemon/rpc/dispatch.h"
+#include "daemon/dispatch.h"
+#include "daemon/os/log.h"
+#include "daemon/reads/log_watch.h"
 #include "daemon/site_settings.h"
+#include "daemon/standby/leader.h"
 #include "daemon/store/load.h"
 #include "lib/tree/twins.h"
 
@@ -167,8 +167,8 @@ static bool start(Daemon *daemon, Error *error)
     if (!group_start(daemon, error) || !site_settings_apply(daemon, &daemon->configured, error)) {
         return false;
     }
-    daemon->reporter = reporter_start(daemon, error);
-    daemon->user_inquirer = daemon->reporter != NULL ? worker_start(daemon->loop, error) : NULL;
+    daemon->readers = readers_start(daemon, error);
+    daemon->user_inquirer = daemon->readers != NULL ? worker_start(daemon->loop, error) : NULL;
     daemon->munge_inquirer = daemon->user_inquirer ? worker_start(daemon->loop, error) : NULL;
     return daemon->munge_inquirer != NULL;
 }
@@ -183,7 +183,7 @@ Daemon *daemon_open(const Options *options, Error *error)
     Daemon *daemon = memory_new(1, sizeof(*daemon));
     daemon->options = options;
     daemon->clock = options->clock;
-    daemon->self = (Caller){.proof = PROOF_SOCKET, .is_owner = true};
+    daemon->self = (Caller){.auth = AUTH_SOCKET, .is_owner = true};
     credentials_name_user(geteuid(), &daemon->self);
     daemon->network.tls = TLS_OFF;
     counters_init(&daemon->counters, method_count());
@@ -245,9 +245,9 @@ void daemon_close(Daemon *daemon)
     worker_stop(daemon->user_inquirer);
     worker_stop(daemon->munge_inquirer);
     quotas_clear(&daemon->quotas);
-    passes_clear(&daemon->links);
-    passes_clear(&daemon->sessions);
-    reporter_stop(daemon->reporter);
+    secret_table_clear(&daemon->links);
+    secret_table_clear(&daemon->sessions);
+    readers_stop(daemon->readers);
     backup_free(&daemon->backup);
     tasks_free(&daemon->tasks);
     connections_free(&daemon->connections);

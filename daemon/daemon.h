@@ -6,25 +6,25 @@
 
 #include <event2/event.h>
 
-#include "daemon/access/passes.h"
-#include "daemon/access/quota.h"
-#include "daemon/base/counters.h"
-#include "daemon/base/worker.h"
-#include "daemon/care/backup.h"
-#include "daemon/care/clock_watch.h"
-#include "daemon/group/group.h"
-#include "daemon/monitoring/supervisor.h"
+#include "daemon/auth/quota.h"
+#include "daemon/auth/secret_table.h"
+#include "daemon/backup/backup.h"
+#include "daemon/commit/batch.h"
+#include "daemon/metrics/counters.h"
 #include "daemon/net/connection.h"
 #include "daemon/net/unix_listener.h"
 #include "daemon/network.h"
 #include "daemon/options.h"
+#include "daemon/os/systemd.h"
+#include "daemon/os/tasks.h"
+#include "daemon/os/worker.h"
 #include "daemon/plans/forecaster.h"
 #include "daemon/plans/listings.h"
 #include "daemon/plans/watches.h"
-#include "daemon/rpc/batch.h"
+#include "daemon/reads/readers.h"
+#include "daemon/standby/group.h"
 #include "daemon/store/store.h"
-#include "daemon/work/reporter.h"
-#include "daemon/work/tasks.h"
+#include "daemon/timekeeping/clock_watch.h"
 #include "lib/plan/plan.h"
 
 typedef struct Daemon {
@@ -54,8 +54,8 @@ typedef struct Daemon {
     Worker *user_inquirer;  /* asks the host who a local caller is */
     Worker *munge_inquirer; /* apart, since anybody on the network can keep it busy */
     Quotas quotas;
-    Passes links; /* to the status page */
-    Passes sessions;
+    SecretTable links; /* to the status page */
+    SecretTable sessions;
     Connections connections;
     Arena arena; /* of the request in hand */
 
@@ -64,7 +64,7 @@ typedef struct Daemon {
     Listings listings;
     Forecaster forecaster;
     Tasks tasks;
-    Reporter *reporter;
+    Readers *readers;
 
     Counters counters;
     Supervisor supervisor;

@@ -1,7 +1,7 @@
 /* The command line of fairshared. */
 #pragma once
 
-#include "daemon/base/clock.h"
+#include "daemon/os/clock.h"
 #include "lib/common/memory.h"
 #include "lib/config/settings.h"
 

@@ -1,9 +1,9 @@
 #include "daemon/site_settings.h"
 
-#include "daemon/base/log.h"
-#include "daemon/base/messages.h"
+#include "daemon/api/messages.h"
+#include "daemon/commit/command.h"
 #include "daemon/daemon.h"
-#include "daemon/rpc/command.h"
+#include "daemon/os/log.h"
 
 static bool is_new_site(const Engine *engine)
 {

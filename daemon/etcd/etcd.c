@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <poll.h>
 
-#include "daemon/base/clock.h"
 #include "daemon/etcd/http_link.h"
+#include "daemon/os/clock.h"
 #include "lib/common/memory.h"
 #include "proto/codec/text.h"
 

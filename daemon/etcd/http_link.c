@@ -7,8 +7,8 @@
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
 
-#include "daemon/base/clock.h"
 #include "daemon/net/tls.h"
+#include "daemon/os/clock.h"
 
 enum {
     RESPONSE_SIZE_MAX = 64 << 20

@@ -1,7 +1,7 @@
 /* What the plan does with the job, and what keeps it from starting. */
 #include "daemon/explain/sentences.h"
 
-#include "daemon/base/messages.h"
+#include "daemon/api/messages.h"
 #include "lib/limits/wording.h"
 #include "lib/plan/plan.h"
 

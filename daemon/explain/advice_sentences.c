@@ -1,7 +1,7 @@
 /* What would help. */
 #include "daemon/explain/sentences.h"
 
-#include "daemon/base/messages.h"
+#include "daemon/api/messages.h"
 
 enum {
     CLAUSES_MAX = RESOURCE_COUNT + 4, /* and a hold, a not-before time, a limit and a priority */

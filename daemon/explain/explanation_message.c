@@ -1,8 +1,8 @@
 #include "daemon/explain/explanation_message.h"
 
-#include "daemon/access/sight_of.h"
-#include "daemon/base/messages.h"
+#include "daemon/api/messages.h"
 #include "daemon/plans/offers.h"
+#include "daemon/rpc/visibility_of.h"
 #include "lib/limits/wording.h"
 
 enum {
@@ -11,7 +11,7 @@ enum {
 
 typedef struct {
     Arena *arena;
-    Sight sight;
+    Visibility visibility;
     const Domain *domain;
     const Policy *policy;
 } View;
@@ -39,7 +39,7 @@ static Fairshare__V1__Standing *standing_to_message(const View *view, const Cont
 static bool may_name(const View *view, const Contender *contender)
 {
     return contender->node != NULL && !contender->is_padding &&
-           sight_has_node(&view->sight, contender->node->entity.id);
+           visibility_has_node(&view->visibility, contender->node->entity.id);
 }
 
 static Fairshare__V1__Lead *add_lead(const View *view, Fairshare__V1__Explanation *message,
@@ -122,7 +122,7 @@ static Fairshare__V1__Advice *advice_to_message(Arena *arena, const Advice *advi
 static Fairshare__V1__QueuedJob *turn_to_message(const View *view, const Turn *turn)
 {
     Fairshare__V1__QueuedJob *message =
-        decision_to_message(view->arena, &turn->decision, &view->sight);
+        decision_to_message(view->arena, &turn->decision, &view->visibility);
     message->id = arena_copy_text(view->arena, message->id);
     message->position = turn->position;
     return message;
@@ -148,7 +148,7 @@ static void add_cause(const View *view, const Decision *decision,
     } else if (decision->reason == REASON_LIMIT) {
         message->excess = excess_to_message(arena, decision->job, &decision->excess);
     } else if (decision->reason == REASON_BOOKING) {
-        message->booking = booking_to_message(arena, decision->booking, &view->sight);
+        message->booking = booking_to_message(arena, decision->booking, &view->visibility);
         message->booking->author = arena_copy_text(arena, message->booking->author);
         message->booking->reason = arena_copy_text(arena, message->booking->reason);
     }
@@ -158,7 +158,8 @@ Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Expla
 {
     Arena *arena = call->arena;
     const Partition *partition = explanation->turn.decision.job->partition;
-    View view = {arena, sight_of_activity(call), partition->domain, partition->settings.policy};
+    View view = {arena, visibility_of_activity(call), partition->domain,
+                 partition->settings.policy};
     Fairshare__V1__Explanation *message = ARENA_MESSAGE(arena, explanation);
     message->time = call->engine->now;
     message->state = FAIRSHARE__V1__JOB_STATE__JOB_STATE_PENDING;
@@ -170,12 +171,12 @@ Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Expla
     message->free = resources_to_message(arena, &explanation->free);
 
     const Decision *obstacle = &explanation->obstacle.decision;
-    if (obstacle->job != NULL && sight_has_job(&view.sight, obstacle->job)) {
+    if (obstacle->job != NULL && visibility_has_job(&view.visibility, obstacle->job)) {
         message->obstacle = turn_to_message(&view, &explanation->obstacle);
     }
     message->obstacle_time = obstacle->start_time;
     message->overdue_time = explanation->overdue_time != TIME_NEVER ? explanation->overdue_time : 0;
-    if (decision_has_hidden_cause(&explanation->turn.decision, &view.sight)) {
+    if (decision_has_hidden_cause(&explanation->turn.decision, &view.visibility)) {
         return message;
     }
     add_cause(&view, &explanation->turn.decision, message);
@@ -190,12 +191,12 @@ Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Expla
 Fairshare__V1__Rank **ranks_to_messages(const Call *call, const Account *membership,
                                         const Policy *policy, int64_t charge, size_t *count)
 {
-    View view = {call->arena, sight_of_activity(call), membership->domain, policy};
+    View view = {call->arena, visibility_of_activity(call), membership->domain, policy};
     size_t depth = node_depth(membership->node);
     Fairshare__V1__Rank **messages = arena_new(call->arena, depth, sizeof(*messages));
     size_t first = depth;
     for (const Node *node = membership->node; node != NULL; node = node->parent) {
-        if (sight_has_node(&view.sight, node->entity.id)) {
+        if (visibility_has_node(&view.visibility, node->entity.id)) {
             Rank rank = rank_after_charge(call->engine, view.domain, policy, node, charge);
             Fairshare__V1__Rank *message = ARENA_MESSAGE(call->arena, rank);
             message->standing = standing_to_message(&view, &rank.contender);

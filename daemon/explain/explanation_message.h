@@ -1,7 +1,7 @@
 /* An explanation as its caller may see it. The sentences are left to sentences.h. */
 #pragma once
 
-#include "daemon/base/sight.h"
+#include "daemon/identity/visibility.h"
 #include "daemon/rpc/call.h"
 #include "lib/explain/explanation.h"
 

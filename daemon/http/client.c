@@ -3,8 +3,8 @@
 #include <event2/bufferevent_ssl.h>
 #include <utlist.h>
 
-#include "daemon/base/clock.h"
 #include "daemon/net/tls.h"
+#include "daemon/os/clock.h"
 
 enum {
     CLIENTS_MAX = 1024,

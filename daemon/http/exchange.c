@@ -14,7 +14,7 @@ static bool open_relay(Client *client)
     Arrival arrival = client->identity;
     const char *authorization = client->request.headers[HEADER_AUTHORIZATION];
     const Route *route = &client->route;
-    if (!visit_read(route, &client->request, &arrival.peer.visit, &client->cookie,
+    if (!visit_read(route, &client->request, &arrival.peer.web, &client->cookie,
                     &client->response)) {
         return false;
     }
@@ -61,7 +61,8 @@ static bool read_caller(Client *client, ProtobufCBinaryData packed_caller)
         arena_unpack(&arena, &fairshare__v1__get_caller_response__descriptor, packed_caller);
     snprintf(client->share.holder, sizeof(client->share.holder), "%s",
              caller != NULL ? caller->name : "");
-    bool has_say = caller != NULL && !caller_is_visitor(&(Caller){.proof = (Proof)caller->proof});
+    bool has_say =
+        caller != NULL && !caller_is_web_user(&(Caller){.auth = (AuthMethod)caller->proof});
     bool may = false;
     for (size_t i = 0; has_say && i < caller->n_grants; i++) {
         Role role = (Role)caller->grants[i]->role;
@@ -161,7 +162,7 @@ static void end_call(Client *client, const Fairshare__V1__Response *answer)
     route_answer(&client->route, answer, &client->response);
     if (route_changes_session(&client->route) && answer->error == NULL) {
         bool is_over_tls = bufferevent_openssl_get_ssl(client->stream) != NULL;
-        bool signs_in = client->route.page->visit == VISIT_SIGN_IN;
+        bool signs_in = client->route.page->visit == WEB_SIGN_IN;
         visit_set_cookie(&client->request, is_over_tls, signs_in ? &client->cookie : NULL,
                          &client->response);
     }

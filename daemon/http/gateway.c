@@ -4,9 +4,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "daemon/base/worker.h"
 #include "daemon/http/client.h"
 #include "daemon/net/acceptor.h"
+#include "daemon/os/worker.h"
 
 typedef struct {
     Gateway *gateway;
@@ -15,7 +15,7 @@ typedef struct {
 } Door;
 
 struct Gateway {
-    Chore chore; /* the thread's only one: to run the loop of `clients` */
+    WorkItem work; /* the thread's only one: to run the loop of `clients` */
     Worker *worker;
     Tls *tls;
     Clients clients;
@@ -61,16 +61,16 @@ static void on_bell(evutil_socket_t bell, short what, void *context)
     clients_review(&gateway->clients);
 }
 
-static void run(Chore *chore)
+static void run(WorkItem *work)
 {
-    const Gateway *gateway = (Gateway *)chore;
+    const Gateway *gateway = (Gateway *)work;
     event_base_dispatch(gateway->clients.loop);
 }
 
-static void leave(Chore *chore, bool is_wanted)
+static void leave(WorkItem *work, bool is_wanted)
 {
     (void)is_wanted;
-    clients_free(&((Gateway *)chore)->clients);
+    clients_free(&((Gateway *)work)->clients);
 }
 
 Gateway *gateway_create(Connections *connections, Tls *tls, int64_t idle_time, Error *error)
@@ -85,7 +85,7 @@ Gateway *gateway_create(Connections *connections, Tls *tls, int64_t idle_time, E
         return NULL;
     }
     Gateway *gateway = memory_new(1, sizeof(*gateway));
-    gateway->chore = (Chore){.perform = run, .finish = leave};
+    gateway->work = (WorkItem){.perform = run, .finish = leave};
     gateway->tls = tls;
     gateway->clients.loop = loop;
     gateway->clients.idle_time = idle_time;
@@ -107,7 +107,7 @@ bool gateway_start(Gateway *gateway, Error *error)
 {
     gateway->worker = worker_start(gateway->clients.intake.connections->loop, error);
     if (gateway->worker != NULL) {
-        worker_add(gateway->worker, &gateway->chore);
+        worker_add(gateway->worker, &gateway->work);
     }
     return gateway->worker != NULL;
 }

@@ -10,7 +10,7 @@ enum {
 
 bool intake_is_stale(Intake *intake, const Arrival *arrival)
 {
-    return arrival->peer.caller.proof == PROOF_CERTIFICATE &&
+    return arrival->peer.caller.auth == AUTH_CERTIFICATE &&
            arrival->distrust_count != atomic_load(&intake->distrust_count);
 }
 

@@ -1,4 +1,4 @@
-/* Passes connections from the gateway's thread to the daemon's loop. */
+/* SecretTable connections from the gateway's thread to the daemon's loop. */
 #pragma once
 
 #include <pthread.h>

@@ -49,8 +49,8 @@ const Page *page_find(const char *path)
         {"/healthz", "GetHealth", .is_probe = true, show_health},
         {"/readyz", "GetHealth", .is_probe = true, show_readiness},
         {"/metrics", "GetMetrics", .is_probe = false, show_metrics},
-        {"/sign-in", "GetCaller", .show = show_caller, .visit = VISIT_SIGN_IN},
-        {"/sign-out", "GetHealth", .show = show_nothing, .visit = VISIT_SIGN_OUT},
+        {"/sign-in", "GetCaller", .show = show_caller, .visit = WEB_SIGN_IN},
+        {"/sign-out", "GetHealth", .show = show_nothing, .visit = WEB_SIGN_OUT},
     };
     for (size_t i = 0; i < COUNT_OF(pages); i++) {
         if (strcmp(path, pages[i].path) == 0) {

@@ -2,15 +2,15 @@
  * under its guard. */
 #pragma once
 
-#include "daemon/base/peer.h"
 #include "daemon/http/response.h"
+#include "daemon/identity/peer.h"
 
 typedef struct {
     const char *path;
     const char *method; /* is called with an empty request */
     bool is_probe;      /* is asked without a name, and must be answered soon */
     void (*show)(const void *message, HttpResponse *response);
-    VisitKind visit; /* to sign in or out, which takes a POST; the others take a GET */
+    WebRequestKind visit; /* to sign in or out, which takes a POST; the others take a GET */
 } Page;
 
 /* NULL if there is none. */

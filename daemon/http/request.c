@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "daemon/base/peer.h"
+#include "daemon/identity/peer.h"
 #include "proto/codec/frame.h"
 
 enum {

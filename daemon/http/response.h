@@ -4,7 +4,7 @@
 #include <event2/buffer.h>
 #include <jansson.h>
 
-#include "daemon/base/codes.h"
+#include "daemon/api/codes.h"
 
 #define JSON_TYPE "application/json"
 #define PROTO_TYPE "application/proto"

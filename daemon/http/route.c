@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "daemon/base/service.h"
+#include "daemon/api/service.h"
 #include "proto/codec/json.h"
 #include "proto/codec/text.h"
 
@@ -25,7 +25,7 @@ static bool refuse_verb(const HttpRequest *request, const char *allow, HttpRespo
 
 bool route_changes_session(const Route *route)
 {
-    return route->page != NULL && route->page->visit != VISIT_NONE;
+    return route->page != NULL && route->page->visit != WEB_NONE;
 }
 
 static bool check_verb(const HttpRequest *request, const Route *route, HttpResponse *refusal)

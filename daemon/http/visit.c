@@ -88,7 +88,7 @@ static bool read_code(const HttpRequest *request, Digest *digest, Error *error)
                            "send {\"code\": \"CODE\"}, with the code of a link from fsctl page");
 }
 
-static bool read_user(const char *user, Visit *visit, Error *error)
+static bool read_user(const char *user, WebCredentials *visit, Error *error)
 {
     const char *fault = text_fault(user, strlen(user));
     if (fault != NULL) {
@@ -98,34 +98,33 @@ static bool read_user(const char *user, Visit *visit, Error *error)
     return name_check("user", user, error) || FAIL_IN(error, "the header " USER_HEADER);
 }
 
-static VisitKind kind_of(const Route *route, const HttpRequest *request, bool has_cookie)
+static WebRequestKind kind_of(const Route *route, const HttpRequest *request, bool has_cookie)
 {
-    if (route->page != NULL && (route->page->visit != VISIT_NONE || route->page->is_probe)) {
+    if (route->page != NULL && (route->page->visit != WEB_NONE || route->page->is_probe)) {
         return route->page->visit;
     }
     if (request->headers[HEADER_USER] != NULL) {
-        return VISIT_PROXY;
+        return WEB_PROXY;
     }
-    return has_cookie && request->headers[HEADER_AUTHORIZATION] == NULL ? VISIT_SESSION
-                                                                        : VISIT_NONE;
+    return has_cookie && request->headers[HEADER_AUTHORIZATION] == NULL ? WEB_SESSION : WEB_NONE;
 }
 
-static bool read_visit(const Route *route, const HttpRequest *request, Visit *visit, Secret *cookie,
-                       Error *error)
+static bool read_visit(const Route *route, const HttpRequest *request, WebCredentials *visit,
+                       Secret *cookie, Error *error)
 {
     *cookie = (Secret){""};
-    *visit = (Visit){.kind = kind_of(route, request, find_cookie(request, cookie))};
-    if (visit->kind == VISIT_NONE) {
+    *visit = (WebCredentials){.kind = kind_of(route, request, find_cookie(request, cookie))};
+    if (visit->kind == WEB_NONE) {
         return true;
     }
     if (!is_from_own_page(request)) {
         return FAIL(error, ERROR_PERMISSION_DENIED,
                     "the request comes from another site's page; open the status page itself");
     }
-    if (visit->kind == VISIT_PROXY) {
+    if (visit->kind == WEB_PROXY) {
         return read_user(request->headers[HEADER_USER], visit, error);
     }
-    if (visit->kind == VISIT_SIGN_IN &&
+    if (visit->kind == WEB_SIGN_IN &&
         !(read_code(request, &visit->code, error) && secret_make(cookie, error))) {
         return false;
     }
@@ -133,8 +132,8 @@ static bool read_visit(const Route *route, const HttpRequest *request, Visit *vi
     return true;
 }
 
-bool visit_read(const Route *route, const HttpRequest *request, Visit *visit, Secret *cookie,
-                HttpResponse *refusal)
+bool visit_read(const Route *route, const HttpRequest *request, WebCredentials *visit,
+                Secret *cookie, HttpResponse *refusal)
 {
     Error error;
     return read_visit(route, request, visit, cookie, &error) || response_fail(refusal, &error);

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "daemon/base/clock.h"
-#include "daemon/base/log.h"
+#include "daemon/os/clock.h"
+#include "daemon/os/log.h"
 
 enum {
     RETRY_DELAY_MS = 100

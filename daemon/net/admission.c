@@ -1,8 +1,8 @@
 /* The limits on connections: how many there may be, and for how long. */
 #include <inttypes.h>
 
-#include "daemon/base/clock.h"
 #include "daemon/net/connection_private.h"
+#include "daemon/os/clock.h"
 
 enum {
     NAMELESS_MAX = 2048,
@@ -11,7 +11,7 @@ enum {
 
 static bool is_nameless(const Connection *connection)
 {
-    return connection->peer.caller.proof == PROOF_NONE;
+    return connection->peer.caller.auth == AUTH_NONE;
 }
 
 static bool has_precedence(const Connections *connections, const Caller *caller)
@@ -66,7 +66,7 @@ bool connection_admit(Connections *connections, uint64_t id, const Caller *calle
         return false;
     }
     connection->is_guest = false;
-    bool is_guest = caller->proof != PROOF_NONE && !has_precedence(connections, caller);
+    bool is_guest = caller->auth != AUTH_NONE && !has_precedence(connections, caller);
     Error error;
     if (is_guest && !check_room_for_guest(connections, caller->name, &error)) {
         connection_refuse(connections, id, &error);

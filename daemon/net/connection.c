@@ -4,9 +4,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "daemon/base/clock.h"
 #include "daemon/net/reply.h"
 #include "daemon/net/tls.h"
+#include "daemon/os/clock.h"
 #include "proto/codec/frame.h"
 
 enum {

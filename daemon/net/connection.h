@@ -10,7 +10,7 @@
 #include <event2/bufferevent.h>
 #include <fairshare/v1/frame.pb-c.h>
 
-#include "daemon/base/peer.h"
+#include "daemon/identity/peer.h"
 #include "daemon/net/line.h"
 
 typedef enum {

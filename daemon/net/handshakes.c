@@ -3,7 +3,7 @@
 #include <openssl/err.h>
 #include <unistd.h>
 
-#include "daemon/base/clock.h"
+#include "daemon/os/clock.h"
 
 enum {
     HANDSHAKES_MAX = 2048,

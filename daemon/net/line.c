@@ -1,6 +1,6 @@
 #include "daemon/net/line.h"
 
-#include "daemon/base/clock.h"
+#include "daemon/os/clock.h"
 
 enum {
     TURN_MS = 2

@@ -1,7 +1,7 @@
 /* The answer to a request, and how it becomes a frame. */
 #pragma once
 
-#include "daemon/base/counters.h"
+#include "daemon/metrics/counters.h"
 #include "daemon/net/connection.h"
 
 typedef struct {

@@ -165,10 +165,10 @@ bool tls_read_caller(struct bufferevent *stream, Caller *caller, Error *error)
     if (length > 0 && length <= NAME_LENGTH_MAX &&
         text_fault((const char *)name, (size_t)length) == NULL) {
         memcpy(caller->name, name, (size_t)length);
-        caller->proof = PROOF_CERTIFICATE;
+        caller->auth = AUTH_CERTIFICATE;
     }
     OPENSSL_free(name);
-    return caller->proof != PROOF_NONE ||
+    return caller->auth != AUTH_NONE ||
            FAIL(error, ERROR_UNAUTHENTICATED,
                 "a client certificate must have one common name, of up to %d bytes of plain text",
                 NAME_LENGTH_MAX);

@@ -5,7 +5,7 @@
 #include <openssl/ssl.h>
 #include <pthread.h>
 
-#include "daemon/base/peer.h"
+#include "daemon/identity/peer.h"
 #include "lib/config/host_settings.h"
 
 typedef struct {

@@ -3,8 +3,8 @@
 #include <event2/util.h>
 #include <inttypes.h>
 
-#include "daemon/base/clock.h"
-#include "daemon/plans/mapping.h"
+#include "daemon/os/clock.h"
+#include "daemon/os/mapping.h"
 #include "proto/codec/frame.h"
 
 enum {
@@ -23,8 +23,8 @@ struct Listing {
     bool is_for_guest;
     bool is_finished;
     Mapping frames;
-    ARRAY(size_t) page_ends; /* in the frames, of the pages that are whole */
-    ARRAY(Promise) waiters;  /* for the page after those */
+    ARRAY(size_t) page_ends;      /* in the frames, of the pages that are whole */
+    ARRAY(DeferredReply) waiters; /* for the page after those */
 };
 
 /* A token from before a restart must not name a new listing. */
@@ -38,7 +38,7 @@ Listing *listings_begin(Listings *listings, Call *call)
     Listing *listing = memory_new(1, sizeof(*listing));
     *listing = (Listing){listings, ++listings->last_id, .caller = call->peer->caller,
                          .is_for_guest = call->is_guest};
-    ARRAY_PUSH(listing->waiters, call_promise(call));
+    ARRAY_PUSH(listing->waiters, call_defer(call));
     ARRAY_PUSH(listings->kept, listing);
     return listing;
 }
@@ -128,7 +128,7 @@ static Reply reply_with_page(const Listing *listing, size_t number)
 static void answer_waiters(Listing *listing, Reply reply)
 {
     for (size_t i = 0; i < listing->waiters.count; i++) {
-        promise_keep(&listing->waiters.items[i], &reply);
+        deferred_reply_send(&listing->waiters.items[i], &reply);
     }
     listing->waiters.count = 0;
 }
@@ -197,12 +197,12 @@ bool listings_send_page(Listings *listings, Call *call, const char *token)
                     "the page token '%s' is unknown or has expired; list the queue again", token);
     }
     mark_used(listing);
-    Promise promise = call_promise(call);
+    DeferredReply deferred = call_defer(call);
     if (is_made) {
         Reply reply = reply_with_page(listing, number);
-        promise_keep(&promise, &reply);
+        deferred_reply_send(&deferred, &reply);
     } else {
-        ARRAY_PUSH(listing->waiters, promise);
+        ARRAY_PUSH(listing->waiters, deferred);
     }
     return true;
 }

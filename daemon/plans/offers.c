@@ -1,8 +1,8 @@
 #include "daemon/plans/offers.h"
 
-#include "daemon/base/checksum.h"
-#include "daemon/base/messages.h"
+#include "daemon/api/messages.h"
 #include "daemon/daemon.h"
+#include "daemon/os/checksum.h"
 #include "lib/llv/remaining.h"
 #include "lib/plan/effort.h"
 #include "lib/plan/reason.h"
@@ -19,25 +19,25 @@ typedef struct {
     int64_t began_us;
 } Recipient;
 
-bool decision_has_hidden_cause(const Decision *decision, const Sight *sight)
+bool decision_has_hidden_cause(const Decision *decision, const Visibility *visibility)
 {
     const Limits *limits = decision->excess.limits;
     return limits != NULL && decision->reason == decision->excess.reason &&
-           !sight_has_limits_on(sight, decision->job, limits);
+           !visibility_has_limits_on(visibility, decision->job, limits);
 }
 
-static Sentence describe_reason(const Decision *decision, const Sight *sight)
+static Sentence describe_reason(const Decision *decision, const Visibility *visibility)
 {
     const Limits *limits = decision->excess.limits;
     if (decision->reason == REASON_SUSPENDED && text_is_given(limits->reason) &&
-        sight_has_suspension_reason(sight, limits)) {
+        visibility_has_suspension_reason(visibility, limits)) {
         return sentence_format("%s: %s", reason_describe(decision).text, limits->reason);
     }
     return reason_describe(decision);
 }
 
 Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision,
-                                              const Sight *sight)
+                                              const Visibility *visibility)
 {
     const Job *job = decision->job;
     Fairshare__V1__QueuedJob *message = ARENA_MESSAGE(arena, queued_job);
@@ -47,12 +47,12 @@ Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *deci
     message->action = (Fairshare__V1__Action)decision->action;
     message->start_time = decision->start_time;
     message->reason = (Fairshare__V1__Reason)decision->reason;
-    if (decision_has_hidden_cause(decision, sight)) {
+    if (decision_has_hidden_cause(decision, visibility)) {
         /* That a user is suspended is private too, so it reads like any limit. */
         message->reason = FAIRSHARE__V1__REASON__REASON_LIMIT;
         message->reason_text = "over a limit of its user";
     } else if (decision->reason != REASON_NONE) {
-        message->reason_text = arena_copy_text(arena, describe_reason(decision, sight).text);
+        message->reason_text = arena_copy_text(arena, describe_reason(decision, visibility).text);
     }
     message->project = job->membership->parent->entity.name;
     message->user = job->membership->entity.name;
@@ -94,7 +94,7 @@ static void produce(const void *context, struct evbuffer *output)
     Decision decision;
     plan_begin(planner, input->daemon->engine, input->partition, PLAN_OFFERS);
     while (plan_next(planner, &decision)) {
-        ARRAY_PUSH(jobs, decision_to_message(&arena, &decision, &(Sight){0}));
+        ARRAY_PUSH(jobs, decision_to_message(&arena, &decision, &(Visibility){0}));
         signature = sign(signature, &decision);
     }
 

@@ -3,7 +3,7 @@
 
 #include <fairshare/v1/plan.pb-c.h>
 
-#include "daemon/base/sight.h"
+#include "daemon/identity/visibility.h"
 #include "daemon/net/connection.h"
 #include "lib/plan/plan.h"
 #include "proto/codec/arena.h"
@@ -27,7 +27,7 @@ void offers_request(struct Daemon *daemon, const Partition *partition, bool is_f
 
 /* The result borrows the job's names. */
 Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision,
-                                              const Sight *sight);
+                                              const Visibility *visibility);
 
 /* Whether the job is blocked by limits that the caller may not see. */
-bool decision_has_hidden_cause(const Decision *decision, const Sight *sight);
+bool decision_has_hidden_cause(const Decision *decision, const Visibility *visibility);

@@ -45,7 +45,7 @@ static int64_t listed_bound(const QueueQuery *query, const Partition *partition)
     if (text_is_given(request->id)) {
         const Job *job = job_find(partition->cluster, request->id);
         return job != NULL && job->partition == partition && job->state == JOB_PENDING &&
-               sight_has_job(&query->sight, job);
+               visibility_has_job(&query->visibility, job);
     }
     return request->limit > 0 ? amount_min(request->limit, partition->jobs.pending)
                               : partition->jobs.pending;
@@ -59,7 +59,7 @@ static PlanKind plan_kind_of(const QueueQuery *query)
 bool queue_pages_are_slow(const QueueQuery *query)
 {
     const Fairshare__V1__ListQueueRequest *request = query->request;
-    bool is_filtered = !sight_is_whole(&query->sight) || query->project != NULL ||
+    bool is_filtered = !visibility_is_full(&query->visibility) || query->project != NULL ||
                        text_is_given(request->user) || text_is_given(request->id) ||
                        text_is_given(request->search);
     int64_t walked = 0;
@@ -84,7 +84,7 @@ static bool mentions(const Job *job, const char *text)
 static bool is_wanted(const QueueQuery *query, const Job *job)
 {
     const Fairshare__V1__ListQueueRequest *request = query->request;
-    return sight_has_job(&query->sight, job) &&
+    return visibility_has_job(&query->visibility, job) &&
            (query->project == NULL || node_is_within(job->membership, query->project)) &&
            (!text_is_given(request->user) ||
             strcmp(request->user, job->membership->entity.name) == 0) &&
@@ -106,7 +106,7 @@ static void pack_group(Paging *paging)
     Fairshare__V1__QueuedJob *jobs[GROUP_SIZE];
     for (size_t i = 0; i < paging->group_count; i++) {
         const Decision *decision = &paging->group[i].decision;
-        jobs[i] = decision_to_message(&paging->group_arena, decision, &query->sight);
+        jobs[i] = decision_to_message(&paging->group_arena, decision, &query->visibility);
         jobs[i]->position = paging->group[i].position;
         if (query->request->with_forecast) {
             jobs[i]->forecast = forecaster_describe(query->daemon, &paging->group_arena, decision);

@@ -4,7 +4,7 @@
 #include <event2/buffer.h>
 #include <fairshare/v1/plan.pb-c.h>
 
-#include "daemon/base/sight.h"
+#include "daemon/identity/visibility.h"
 #include "lib/site/partition.h"
 #include "lib/tree/node.h"
 
@@ -13,7 +13,7 @@ typedef struct {
     const Fairshare__V1__ListQueueRequest *request;
     const Partition *partition; /* or NULL for all */
     const Node *project;        /* or NULL for all */
-    Sight sight;
+    Visibility visibility;
     size_t page_size;
     uint64_t listing_id;
 } QueueQuery;

@@ -20,7 +20,7 @@ static void add_usage(UsageReport *report, TallyKey key, int64_t usage)
 {
     const UsageQuery *query = report->query;
     if ((query->partition == 0 || query->partition == key.partition) &&
-        sight_has_node(&query->sight, key.membership)) {
+        visibility_has_node(&query->visibility, key.membership)) {
         key.month = GROUPS_BY(query, MONTH) ? key.month : 0;
         key.partition = GROUPS_BY(query, PARTITION) ? key.partition : 0;
         tally_add(&report->tally, key, usage, 0);

@@ -2,7 +2,7 @@
  * two ends from theirs, so the cost follows the number of memberships and not of jobs. */
 #pragma once
 
-#include "daemon/base/sight.h"
+#include "daemon/identity/visibility.h"
 #include "daemon/reports/report.h"
 
 enum {
@@ -20,7 +20,7 @@ typedef struct {
     int64_t project;
     char user[NAME_LENGTH_MAX + 1];
     int64_t partition;
-    Sight sight;
+    Visibility visibility;
     int64_t now;
 } UsageQuery;
 

@@ -26,15 +26,15 @@ bool call_consult(const Call *call, Handler *handler, const void *request, void 
     return handler(&inner);
 }
 
-Promise call_promise(Call *call)
+DeferredReply call_defer(Call *call)
 {
     call->answer = ANSWER_LATER;
     connection_set_paused(&call->daemon->connections, call->address.connection_id, true);
-    return (Promise){&call->daemon->connections, call->address};
+    return (DeferredReply){&call->daemon->connections, call->address};
 }
 
-void promise_keep(const Promise *promise, const Reply *reply)
+void deferred_reply_send(const DeferredReply *deferred, const Reply *reply)
 {
-    reply_send(promise->connections, promise->address, reply);
-    connection_set_paused(promise->connections, promise->address.connection_id, false);
+    reply_send(deferred->connections, deferred->address, reply);
+    connection_set_paused(deferred->connections, deferred->address.connection_id, false);
 }

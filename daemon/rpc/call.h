@@ -3,7 +3,7 @@
 
 #include <fairshare/v1/service.pb-c.h>
 
-#include "daemon/base/roles.h"
+#include "daemon/identity/roles.h"
 #include "daemon/net/reply.h"
 #include "lib/engine.h"
 #include "proto/codec/arena.h"
@@ -43,7 +43,7 @@ bool call_consult(const Call *call, Handler *handler, const void *request, void 
 typedef struct {
     Connections *connections;
     Address address;
-} Promise;
+} DeferredReply;
 
-Promise call_promise(Call *call);
-void promise_keep(const Promise *promise, const Reply *reply);
+DeferredReply call_defer(Call *call);
+void deferred_reply_send(const DeferredReply *deferred, const Reply *reply);

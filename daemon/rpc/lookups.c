@@ -1,14 +1,14 @@
 #include "daemon/rpc/lookups.h"
 
-#include "daemon/access/sight_of.h"
+#include "daemon/rpc/visibility_of.h"
 
 /* The error for an unknown name suggests a close one, which could be private. Returns false. */
 static bool hide_suggestion(const Call *call, EntityKind kind, const char *name)
 {
     bool is_in_tree = kind == ENTITY_PROJECT || kind == ENTITY_MEMBERSHIP;
     if (is_in_tree && call->error->code == ERROR_NOT_FOUND) {
-        Sight sight = sight_of_activity(call);
-        if (!sight_is_whole(&sight)) {
+        Visibility visibility = visibility_of_activity(call);
+        if (!visibility_is_full(&visibility)) {
             error_set(call->error, ERROR_NOT_FOUND, "unknown %s '%s'; check the name",
                       entity_kind_name(kind), name);
         }

@@ -1,11 +1,11 @@
 #include "daemon/rpc/methods.h"
 
-#include "daemon/base/service.h"
-#include "daemon/handlers/handlers.h"
+#include "daemon/api/service.h"
+#include "daemon/methods/handlers.h"
 
 static const Method methods[] = {
 #define METHOD(name, kind, guard, handler) {#name, METHOD_##kind, guard, handler},
-#include "daemon/handlers/table.h"
+#include "daemon/methods/table.h"
 #undef METHOD
 };
 

@@ -1,13 +1,13 @@
 /* A method, as a row of handlers/table.h gives it. */
 #pragma once
 
-#include "daemon/access/guards.h"
+#include "daemon/auth/guards.h"
 
 /* A write that is a dry run is taken as a read, under the same guard. */
 typedef enum {
     METHOD_READS,
     METHOD_HANDS_OUT,     /* reads, and makes a link or a file, which the status page may not */
-    METHOD_SURVEYS,       /* reads, as rpc/survey.h describes */
+    METHOD_SCANS,         /* reads, as rpc/survey.h describes */
     METHOD_ADMINISTERS,   /* writes, and goes in the audit log */
     METHOD_REPORTS,       /* writes what a cluster reports, which has its own history */
     METHOD_REPORTS_ITEMS, /* likewise, and the handler checks the text of each item by itself */
@@ -25,7 +25,7 @@ typedef struct Method {
 static inline bool method_only_reads(const Method *method)
 {
     return method->kind == METHOD_READS || method->kind == METHOD_HANDS_OUT ||
-           method->kind == METHOD_SURVEYS;
+           method->kind == METHOD_SCANS;
 }
 
 /* NULL, with an error, for an unknown name. */

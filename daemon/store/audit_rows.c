@@ -39,7 +39,7 @@ void audit_save(Database *database, const AuditedChange *change)
     query_bind(&query, change->sequence);
     query_bind(&query, change->time);
     query_bind_text(&query, change->peer->caller.name);
-    query_bind_text(&query, proof_name(change->peer->caller.proof));
+    query_bind_text(&query, auth_method_name(change->peer->caller.auth));
     query_bind_text(&query, change->peer->address);
     query_bind_text(&query, change->method);
     query_bind_text(&query, text);
@@ -54,7 +54,7 @@ static Fairshare__V1__AuditRecord *read_record(Query *query, Arena *arena)
     record->sequence = query_integer(query);
     record->time = query_integer(query);
     record->author = arena_copy_text(arena, query_text(query));
-    record->proof = (Fairshare__V1__Proof)proof_named(query_text(query));
+    record->proof = (Fairshare__V1__Proof)auth_method_named(query_text(query));
     record->address = arena_copy_text(arena, query_text(query));
     record->method = arena_copy_text(arena, query_text(query));
     record->request = arena_copy_text(arena, query_text(query));

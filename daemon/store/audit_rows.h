@@ -3,7 +3,7 @@
 
 #include <fairshare/v1/access.pb-c.h>
 
-#include "daemon/base/peer.h"
+#include "daemon/identity/peer.h"
 #include "daemon/store/database.h"
 #include "proto/codec/arena.h"
 

@@ -89,7 +89,7 @@ static void read_projects(Database *database, const ClosingFilter *filter, Arena
         "ceiling, reward_threshold, explanation FROM closing_projects "
         "WHERE domain = ? AND month = ? AND (?3 IS NULL OR +project IN (SELECT name "
         "FROM nodes WHERE kind = 'project' AND substr(?3, id, 1) = x'01')) ORDER BY project");
-    query_bind_bytes(&query, filter->sight.nodes, filter->sight.node_count);
+    query_bind_bytes(&query, filter->visibility.nodes, filter->visibility.node_count);
     ARRAY(Fairshare__V1__ClosingProject *) projects = {0};
     while (query_next_row(&query)) {
         Fairshare__V1__ClosingProject *project = ARENA_MESSAGE(arena, closing_project);

@@ -3,7 +3,7 @@
 
 #include <fairshare/v1/jeopardy.pb-c.h>
 
-#include "daemon/base/sight.h"
+#include "daemon/identity/visibility.h"
 #include "daemon/store/database.h"
 #include "proto/codec/arena.h"
 
@@ -16,7 +16,7 @@ bool closing_exists(Database *database, const Domain *domain, Month month);
 typedef struct {
     int64_t domain;
     char *domain_name;
-    Sight sight; /* other projects are left out */
+    Visibility visibility; /* other projects are left out */
 } ClosingFilter;
 
 /* NULL for a month that has not been closed. */

@@ -1,7 +1,7 @@
 #define SQLITE_ENABLE_PREUPDATE_HOOK /* declares it */
 #include "daemon/store/contents.h"
 
-#include "daemon/base/checksum.h"
+#include "daemon/os/checksum.h"
 
 /* Most builds of SQLite lack these, which are then NULL. A single daemon never calls them. */
 #pragma weak sqlite3_preupdate_count

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "daemon/base/messages.h"
+#include "daemon/api/messages.h"
 #include "daemon/store/archive_rows.h"
 #include "daemon/store/job_rows.h"
 
@@ -51,8 +51,8 @@ static Query select_jobs(Database *database, const HistoryFilter *filter)
     query_bind(&query, filter->serial);
     query_bind(&query, filter->before_serial != 0 ? filter->before_serial : INT64_MAX);
     query_bind(&query, (int64_t)filter->page_size + 1);
-    query_bind_bytes(&query, filter->sight.nodes, filter->sight.node_count);
-    query_bind_bytes(&query, filter->sight.clusters, filter->sight.cluster_count);
+    query_bind_bytes(&query, filter->visibility.nodes, filter->visibility.node_count);
+    query_bind_bytes(&query, filter->visibility.clusters, filter->visibility.cluster_count);
     return query;
 }
 

@@ -4,7 +4,7 @@
 
 #include <fairshare/v1/history.pb-c.h>
 
-#include "daemon/base/sight.h"
+#include "daemon/identity/visibility.h"
 #include "daemon/store/database.h"
 #include "proto/codec/arena.h"
 
@@ -21,7 +21,7 @@ typedef struct {
     int64_t until;
     int64_t serial;
     int64_t before_serial;
-    Sight sight;
+    Visibility visibility;
 
     size_t page_size;
     int64_t now; /* what running jobs are counted up to */

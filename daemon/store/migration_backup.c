@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/base/log.h"
+#include "daemon/os/log.h"
 #include "lib/common/new_file.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "daemon/store/request_keys.h"
 
-#include "daemon/base/checksum.h"
+#include "daemon/os/checksum.h"
 
 enum {
     WRITES_KEPT = 10000,

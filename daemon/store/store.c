@@ -8,7 +8,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "daemon/base/log.h"
+#include "daemon/os/log.h"
 #include "daemon/store/migration.h"
 #include "daemon/store/migration_backup.h"
 #include "lib/common/new_file.h"

@@ -5,8 +5,8 @@
  * log, and any program's checkpoint clears it. */
 #pragma once
 
-#include "daemon/base/clock.h"
-#include "daemon/base/roles.h"
+#include "daemon/identity/roles.h"
+#include "daemon/os/clock.h"
 #include "daemon/store/contents.h"
 #include "daemon/store/database.h"
 #include "daemon/store/file_watch.h"
@@ -17,10 +17,10 @@
 
 #define MIB (INT64_C(1) << 20)
 
-/* While FILE.replacing exists, FILE may be parted from its log. See care/place.h. */
+/* While FILE.replacing exists, FILE may be parted from its log. See backup/swap.h. */
 #define STORE_REPLACING_SUFFIX ".replacing"
 
-/* See care/rescue.h. */
+/* See backup/rescue.h. */
 #define STORE_RESCUED_SUFFIX ".rescued"
 
 enum {

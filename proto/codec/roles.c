@@ -5,8 +5,8 @@
 static const char *const role_names[ROLE_COUNT] = {"",       "administrator", "resource-manager",
                                                    "closer", "coordinator",   "reader"};
 
-static const char *const proof_names[PROOF_COUNT] = {"",      "socket",  "munge", "certificate",
-                                                     "token", "session", "proxy"};
+static const char *const auth_method_names[AUTH_COUNT] = {
+    "", "socket", "munge", "certificate", "token", "session", "proxy"};
 
 static int position_of(const char *name, const char *const *names, int count)
 {
@@ -22,9 +22,9 @@ const char *role_name(Role role)
     return role_names[role];
 }
 
-const char *proof_name(Proof proof)
+const char *auth_method_name(AuthMethod proof)
 {
-    return proof_names[proof];
+    return auth_method_names[proof];
 }
 
 Role role_named(const char *name)
@@ -32,7 +32,7 @@ Role role_named(const char *name)
     return (Role)position_of(name, role_names, ROLE_COUNT);
 }
 
-Proof proof_named(const char *name)
+AuthMethod auth_method_named(const char *name)
 {
-    return (Proof)position_of(name, proof_names, PROOF_COUNT);
+    return (AuthMethod)position_of(name, auth_method_names, AUTH_COUNT);
 }

@@ -13,19 +13,19 @@ typedef enum {
 } Role;
 
 typedef enum {
-    PROOF_NONE,
-    PROOF_SOCKET,
-    PROOF_MUNGE,
-    PROOF_CERTIFICATE,
-    PROOF_TOKEN,
-    PROOF_SESSION,
-    PROOF_PROXY,
-    PROOF_COUNT,
-} Proof;
+    AUTH_NONE,
+    AUTH_SOCKET,
+    AUTH_MUNGE,
+    AUTH_CERTIFICATE,
+    AUTH_TOKEN,
+    AUTH_SESSION,
+    AUTH_PROXY,
+    AUTH_COUNT,
+} AuthMethod;
 
 const char *role_name(Role role);
-const char *proof_name(Proof proof);
+const char *auth_method_name(AuthMethod proof);
 
 /* The one with the number 0 for an unknown word. */
 Role role_named(const char *name);
-Proof proof_named(const char *name);
+AuthMethod auth_method_named(const char *name);

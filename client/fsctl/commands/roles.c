@@ -12,8 +12,8 @@ static const char *display_role(Fairshare__V1__Role role)
 
 const char *display_proof(Fairshare__V1__Proof proof)
 {
-    return (int)proof >= PROOF_NONE && (int)proof < PROOF_COUNT ? proof_name((Proof)proof)
-                                                                : "unknown";
+    return (int)proof >= AUTH_NONE && (int)proof < AUTH_COUNT ? auth_method_name((AuthMethod)proof)
+                                                              : "unknown";
 }
 
 static const char *scope_of(const Fairshare__V1__Grant *grant)

@@ -22,16 +22,16 @@ static bool translate(const HttpRequest *request, HttpResponse *refusal)
     Arena arena = {0};
     Route route;
     Fairshare__V1__Request call = FAIRSHARE__V1__REQUEST__INIT;
-    Visit visit = {0};
+    WebCredentials visit = {0};
     Secret cookie;
     bool is_call =
         route_find(request, &route, refusal) &&
         (route.file != NULL || (route_make_call(&route, request, &arena, &call, refusal) &&
                                 visit_read(&route, request, &visit, &cookie, refusal)));
-    if (is_call && visit.kind == VISIT_PROXY) {
+    if (is_call && visit.kind == WEB_PROXY) {
         REQUIRE(strcmp(visit.user, request->headers[HEADER_USER]) == 0);
     }
-    if (is_call && visit.kind == VISIT_SIGN_IN) {
+    if (is_call && visit.kind == WEB_SIGN_IN) {
         visit_set_cookie(request, true, &cookie, refusal);
         REQUIRE_OF(refusal->cookie, strcmp(strrchr(refusal->cookie, ';'), "; Secure") == 0);
         REQUIRE_OF(refusal->cookie, strpbrk(refusal->cookie, "\r\n") == NULL);

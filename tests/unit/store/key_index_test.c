@@ -1,4 +1,4 @@
-#include "daemon/base/checksum.h"
+#include "daemon/os/checksum.h"
 #include "daemon/store/key_index.h"
 #include "tests/unit/suites.h"
 

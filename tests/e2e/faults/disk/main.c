@@ -1,6 +1,6 @@
 /* fairshared on a disk that fails. The fields of Fault come from FAULT_* in the environment. */
-#include "daemon/base/log.h"
 #include "daemon/daemon.h"
+#include "daemon/os/log.h"
 #include "tests/e2e/faults/disk/faulty_vfs.h"
 
 static int64_t number_from(const char *variable, int64_t otherwise)

@@ -1,0 +1,159 @@
+#include "daemon/api/messages.h"
+
+#include "lib/engine.h"
+
+enum {
+    PAGE_SIZE_DEFAULT = 1000,
+    PAGE_SIZE_MAX = 10000,
+};
+
+Fairshare__V1__Resources *resources_to_message(Arena *arena, const Resources *resources)
+{
+    Fairshare__V1__Resources *message = ARENA_MESSAGE(arena, resources);
+    message->cores = resources->of[RESOURCE_CORES];
+    message->gpus = resources->of[RESOURCE_GPUS];
+    message->memory_mib = resources->of[RESOURCE_MEMORY];
+    message->nodes = resources->of[RESOURCE_NODES];
+    return message;
+}
+
+Resources resources_of(const Fairshare__V1__Resources *message)
+{
+    if (message == NULL) {
+        return (Resources){0};
+    }
+    return (Resources){{message->cores, message->gpus, message->memory_mib, message->nodes}};
+}
+
+void resources_edit_of(const Fairshare__V1__ResourcesEdit *edit,
+                       OptionalAmount amounts[RESOURCE_COUNT])
+{
+    if (edit != NULL) {
+        amounts[RESOURCE_CORES] = OPTIONAL_FIELD(edit, cores);
+        amounts[RESOURCE_GPUS] = OPTIONAL_FIELD(edit, gpus);
+        amounts[RESOURCE_MEMORY] = OPTIONAL_FIELD(edit, memory_mib);
+        amounts[RESOURCE_NODES] = OPTIONAL_FIELD(edit, nodes);
+    }
+}
+
+char *fraction_to_text(Arena *arena, Fraction fraction)
+{
+    return arena_copy_text(arena, units_format_fraction(fraction).text);
+}
+
+Fairshare__V1__Error *error_to_message(Arena *arena, const Error *error)
+{
+    Fairshare__V1__Error *message = ARENA_MESSAGE(arena, error);
+    message->code = (Fairshare__V1__Code)error->code;
+    message->message = arena_copy_text(arena, error->message);
+    return message;
+}
+
+Fairshare__V1__RowProblem **problems_to_messages(Arena *arena, const RowProblems *problems,
+                                                 size_t *count)
+{
+    Fairshare__V1__RowProblem **messages = arena_new(arena, problems->count, sizeof(*messages));
+    for (size_t i = 0; i < problems->count; i++) {
+        messages[i] = ARENA_MESSAGE(arena, row_problem);
+        messages[i]->line = problems->items[i].line;
+        messages[i]->message = arena_copy_text(arena, problems->items[i].error.message);
+    }
+    *count = problems->count;
+    return messages;
+}
+
+const SettingEdit *setting_edits_of(Arena *arena, Fairshare__V1__Setting *const *settings,
+                                    size_t count)
+{
+    SettingEdit *edits = arena_new(arena, count, sizeof(*edits));
+    for (size_t i = 0; i < count; i++) {
+        edits[i] = (SettingEdit){settings[i]->key, settings[i]->value};
+    }
+    return edits;
+}
+
+Fairshare__V1__Setting **overrides_to_messages(Arena *arena, const Overrides *overrides,
+                                               size_t *count)
+{
+    Fairshare__V1__Setting **settings = arena_new(arena, SETTING_COUNT, sizeof(*settings));
+    *count = 0;
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        if (overrides->values[i] != NULL) {
+            Fairshare__V1__Setting *setting = ARENA_MESSAGE(arena, setting);
+            setting->key = arena_copy_text(arena, setting_definitions[i].key);
+            setting->value = overrides->values[i];
+            settings[(*count)++] = setting;
+        }
+    }
+    return settings;
+}
+
+bool page_size_of(int32_t requested, size_t *page_size, Error *error)
+{
+    if (requested < 0 || requested > PAGE_SIZE_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "the page size must be from 0 to %d, not %d",
+                    PAGE_SIZE_MAX, requested);
+    }
+    *page_size = requested > 0 ? (size_t)requested : PAGE_SIZE_DEFAULT;
+    return true;
+}
+
+bool page_start_of(const char *token, int64_t *start, Error *error)
+{
+    return !text_is_given(token) || units_parse_count(token, start, error) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "'%s' is not a page token; send the one from the page before", token);
+}
+
+Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking,
+                                           const Visibility *visibility)
+{
+    Fairshare__V1__Booking *message = ARENA_MESSAGE(arena, booking);
+    Resources size = booking_size(booking);
+    message->id = booking->id;
+    message->partition = booking->partition->entity.name;
+    message->project = booking->project != NULL ? booking->project->entity.name : "";
+    message->start_time = booking->span.from;
+    message->end_time = booking->span.until;
+    message->size = resources_to_message(arena, &size);
+    message->whole = booking->is_whole;
+    if (visibility_has_booking(visibility, booking)) {
+        message->author = booking->author;
+        message->reason = booking->reason;
+    }
+    return message;
+}
+
+PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const char *cluster,
+                    const Fairshare__V1__PastRun *message)
+{
+    PastRun run = {
+        .cluster = cluster,
+        .id = text_is_given(message->id) ? message->id : message->raw_id,
+        .raw_id = message->raw_id,
+        .has_only_raw_id = !text_is_given(message->id),
+        .utc_offset = OPTIONAL_FIELD(message, utc_offset),
+        .billing_rate = message->billing_rate,
+        .usage_factor = message->usage_factor,
+        .project = message->project,
+        .user = message->user,
+        .partition = message->partition,
+        .qos = message->qos,
+        .submit_time = message->submit_time,
+        .not_before = message->not_before,
+        .start_time = message->start_time,
+        .end_time = message->end_time,
+        .run_time = message->run_time,
+        .time_limit = message->time_limit,
+        .size = resources_of(message->size),
+        .has_only_cores = message->only_cores,
+        .outcome = (Outcome)message->outcome,
+        .new_capacity = resources_of(message->size),
+    };
+    for (size_t i = 0; i < request->n_partitions; i++) {
+        if (strcmp(request->partitions[i]->name, run.partition) == 0) {
+            run.new_capacity = resources_of(request->partitions[i]->capacity);
+        }
+    }
+    return run;
+}

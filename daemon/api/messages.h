@@ -1,0 +1,65 @@
+/* Converts between the engine's types and the messages that several handlers share.
+ *
+ * Results live in the arena. They may borrow the engine's names, so pack them before it changes. */
+#pragma once
+
+#include <fairshare/v1/common.pb-c.h>
+#include <fairshare/v1/import.pb-c.h>
+#include <fairshare/v1/ledger.pb-c.h>
+#include <fairshare/v1/limits.pb-c.h>
+
+#include "daemon/identity/visibility.h"
+#include "lib/config/settings.h"
+#include "lib/import/past_run.h"
+#include "lib/import/row_problem.h"
+#include "lib/site/booking.h"
+#include "lib/site/resources.h"
+#include "proto/codec/arena.h"
+
+enum {
+    IMPORTED_RUNS_MAX = 10000 /* in one request */
+};
+
+/* A field in a one-member oneof, such as OPTIONAL_FIELD(edit, max_time). */
+#define OPTIONAL_FIELD(message, field)                                                             \
+    ((OptionalAmount){.given = (message)->optional_##field##_case != 0, .value = (message)->field})
+
+/* A field in which 0 means "not given". */
+static inline OptionalAmount amount_unless_zero(int64_t value)
+{
+    return (OptionalAmount){.given = value != 0, .value = value};
+}
+
+Fairshare__V1__Resources *resources_to_message(Arena *arena, const Resources *resources);
+
+/* `message` may be NULL, which gives none of anything. */
+Resources resources_of(const Fairshare__V1__Resources *message);
+
+/* `edit` may be NULL, which gives nothing. */
+void resources_edit_of(const Fairshare__V1__ResourcesEdit *edit,
+                       OptionalAmount amounts[RESOURCE_COUNT]);
+
+char *fraction_to_text(Arena *arena, Fraction fraction);
+
+Fairshare__V1__Error *error_to_message(Arena *arena, const Error *error);
+Fairshare__V1__RowProblem **problems_to_messages(Arena *arena, const RowProblems *problems,
+                                                 size_t *count);
+
+const SettingEdit *setting_edits_of(Arena *arena, Fairshare__V1__Setting *const *settings,
+                                    size_t count);
+
+Fairshare__V1__Setting **overrides_to_messages(Arena *arena, const Overrides *overrides,
+                                               size_t *count);
+
+/* The page size that a request asks for: 1,000 for 0, and at most 10,000. */
+bool page_size_of(int32_t requested, size_t *page_size, Error *error);
+
+/* For pages that go on before a number, which is their token. No token leaves `*start` alone. */
+bool page_start_of(const char *token, int64_t *start, Error *error);
+
+Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking,
+                                           const Visibility *visibility);
+
+/* One run of the request, for that cluster. It borrows the text. */
+PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const char *cluster,
+                    const Fairshare__V1__PastRun *message);

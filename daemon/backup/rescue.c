@@ -1,0 +1,94 @@
+#include "daemon/backup/rescue.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "daemon/backup/swap.h"
+#include "daemon/daemon.h"
+#include "daemon/os/log.h"
+
+/* Unless its files are damaged, a member may just start again: the group has what it lacks. */
+static bool can_catch_up(const Daemon *daemon)
+{
+    return daemon->group != NULL && daemon->store->files != FILES_DAMAGED;
+}
+
+static Path rescued_path(const Daemon *daemon)
+{
+    return path_of(daemon->store->path, can_catch_up(daemon) ? ".saved" : STORE_RESCUED_SUFFIX);
+}
+
+/* An empty file keeps the next start from using a damaged database. */
+static void leave_sign(const Path *path)
+{
+    int file = open(path->text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (file >= 0) {
+        close(file);
+    }
+}
+
+static void save_state(Daemon *daemon, Error *remedy)
+{
+    Store *store = daemon->store;
+    Path path = rescued_path(daemon);
+    if (store->files == FILES_LOG_MOVED && store_empty_log(store)) {
+        error_set(remedy, ERROR_NONE, "nothing is lost, so restart the daemon");
+        return;
+    }
+    supervisor_begin_loading(&daemon->supervisor);
+    Error failure;
+    bool is_saved = store_copy_at_once(store, path.text, &failure);
+    supervisor_end_loading(&daemon->supervisor);
+    if (!is_saved) {
+        leave_sign(&path);
+        error_set(remedy, ERROR_NONE,
+                  "the state could not be saved beside it (%s); try fsctl backup before you stop "
+                  "the daemon, and restore that or the latest backup",
+                  failure.message);
+        return;
+    }
+    /* A database that was renamed is then whole, and one that took its name gets no foreign log. */
+    store_empty_log(store);
+    error_set(remedy, ERROR_NONE, "the state is saved as %s; %s", path.text,
+              can_catch_up(daemon) ? "restart the daemon, and it catches up with its group"
+                                   : "stop the daemon, and restore that with fairshared --restore");
+}
+
+bool rescue_check_files(Daemon *daemon)
+{
+    Store *store = daemon->store;
+    Error cause;
+    FilesState state = store_check_files(store, &cause);
+    if (state == daemon->rescued_state) {
+        return state == FILES_IN_PLACE;
+    }
+    daemon->rescued_state = state;
+    if (state == FILES_IN_PLACE) {
+        unlink(rescued_path(daemon).text); /* it would be out of date after the next write */
+        return true;
+    }
+    Error remedy;
+    save_state(daemon, &remedy);
+    error_set(&daemon->batch.failure, ERROR_UNAVAILABLE, "changes are refused because %s; %s",
+              cause.message, remedy.message);
+    log_message(LOG_ERR, "%s", daemon->batch.failure.message);
+    return false;
+}
+
+bool rescue_check_none_waits(const char *database_path, Error *error)
+{
+    char resolved[PATH_MAX];
+    Path path = path_of(realpath(database_path, resolved) != NULL ? resolved : database_path,
+                        STORE_RESCUED_SUFFIX);
+    struct stat status;
+    if (stat(path.text, &status) != 0) {
+        return true;
+    }
+    return FAIL(error, ERROR_FAILED_PRECONDITION,
+                "the database's files were removed or damaged beneath a daemon, which %s %s; "
+                "restore %s with fairshared --restore, or move that file away to go on with the "
+                "database as it is",
+                status.st_size > 0 ? "saved its state as" : "could not save its state in",
+                path.text, status.st_size > 0 ? "it" : "a backup");
+}

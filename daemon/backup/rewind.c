@@ -1,0 +1,127 @@
+#include "daemon/backup/rewind.h"
+
+#include "daemon/store/import_rows.h"
+#include "daemon/store/job_rows.h"
+#include "daemon/store/load.h"
+#include "daemon/store/save.h"
+#include "daemon/store/usage_rows.h"
+#include "lib/ledger/funding.h"
+#include "lib/tree/decayed_usage.h"
+
+static void clear_decayed_usage(Engine *engine, const Domain *domain)
+{
+    for (size_t i = 0; i < engine->nodes.all.count; i++) {
+        Account *account = node_account((const Node *)engine->nodes.all.items[i], domain);
+        account->decayed = (Decayed){0};
+        changes_note_account(&engine->changes, account);
+    }
+}
+
+static void add_decayed_usage(Database *database, const Engine *engine)
+{
+    Query runs = query_begin(
+        database, "SELECT job, coalesce(amount, 0), coalesce(until_time, 0), " SETTLED_RUN_COLUMNS
+                  " FROM runs LEFT JOIN refunds USING (job, run)");
+    while (query_next_row(&runs)) {
+        int64_t serial = query_integer(&runs);
+        int64_t refunded = query_integer(&runs);
+        int64_t refunded_until = query_integer(&runs);
+        Run *run = query_settled_run(&runs, engine, serial);
+        if (!database->failed) {
+            decayed_usage_add_run(run, run->end_time, run_total_usage(run));
+            decayed_usage_add_run(run, refunded_until, -refunded);
+        }
+        run_free(run);
+    }
+    Query others =
+        query_begin(database, "SELECT time, usage, domain, lineage FROM archived_usage UNION ALL "
+                              "SELECT time, amount, domain, lineage FROM manual_charges");
+    while (query_next_row(&others)) {
+        int64_t time = query_integer(&others);
+        int64_t amount = query_integer(&others);
+        Lineage lineage = query_lineage(&others, engine);
+        if (!database->failed) {
+            decayed_usage_add_charge(&lineage, time, amount);
+        }
+        lineage_free(&lineage);
+    }
+}
+
+/* Values recover at the rates of awards, and those rates depend on what the values lack. So the
+ * values are worked out twice. */
+static void rebuild_values(Database *database, Engine *engine)
+{
+    for (size_t i = 0; i < engine->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)engine->domains.all.items[i];
+        clear_decayed_usage(engine, domain);
+        funding_update_all(engine, domain);
+        for (int round = 0; round < 2; round++) {
+            values_mark_owed(database, domain);
+            values_rebuild_owed(database, engine);
+        }
+    }
+    add_decayed_usage(database, engine);
+    rates_apply(engine);
+}
+
+static bool check_is_ahead(const Store *store, const Engine *engine, int64_t time, Error *error)
+{
+    if (store->mark.group_id != 0) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "it belongs to a group; stop all members, and run fairshared --leave-group");
+    }
+    return engine->now > time ||
+           FAIL(error, ERROR_FAILED_PRECONDITION, "its time, %s, is not ahead of the clock",
+                units_format_time(engine->now).text);
+}
+
+bool rewind_check_gap(Database *database, int64_t time, Error *error)
+{
+    int64_t longest_gap = database_integer(
+        database, "SELECT max(gap) FROM (SELECT time - lag(time) OVER (ORDER BY time) AS gap "
+                  "FROM (SELECT time FROM audit UNION SELECT time FROM request_keys "
+                  "UNION SELECT time FROM engine))");
+    int64_t step = database_integer(database, "SELECT time FROM engine") - time;
+    bool has_gap = longest_gap >= step - CLOCK_AHEAD_MAX;
+    return database_check(database, error) &&
+           (has_gap ||
+            FAIL(error, ERROR_FAILED_PRECONDITION,
+                 "the clock says %s, and no step in the database's history explains that; set the "
+                 "clock right, or if it is right, give that time with --manual-clock",
+                 units_format_time(time).text));
+}
+
+/* Returns the engine as the rows have it now. Frees the one given. */
+static Engine *load_again(Store *store, Engine *engine, Error *error)
+{
+    engine_free(engine);
+    int64_t sequence = 0;
+    return database_check(&store->database, error) ? store_load(store, &sequence, error) : NULL;
+}
+
+bool rewind_store(Store *store, int64_t time, Rewound *rewound, Error *error)
+{
+    Database *database = &store->database;
+    int64_t sequence = 0;
+    Engine *engine = store_load(store, &sequence, error);
+    if (engine == NULL || !check_is_ahead(store, engine, time, error)) {
+        engine_free(engine);
+        return false;
+    }
+    store_begin(store);
+    rewind_rows(database, engine, time, rewound);
+    engine = load_again(store, engine, error);
+    if (engine == NULL) {
+        return false;
+    }
+    rewind_sums(database, engine);
+    engine = load_again(store, engine, error);
+    if (engine == NULL) {
+        return false;
+    }
+    rebuild_values(database, engine);
+    store_save(store, engine, "");
+    bool is_stored = store_commit(store, engine, sequence, error) == COMMIT_STORED;
+    engine_free(engine);
+    return is_stored;
+}

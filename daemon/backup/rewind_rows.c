@@ -1,0 +1,255 @@
+#include "daemon/backup/rewind.h"
+
+#include "daemon/store/job_rows.h"
+#include "daemon/verify/verification.h"
+
+/* In every statement here ?1 is the present, ?2 how far the time goes back, and ?3 the last time
+ * before the clock went wrong. */
+#define BACK(column) "iif(" column " > ?1, max(min(" column " - ?2, ?1), ?3), " column ")"
+#define MOVE_ALL(table, column)                                                                    \
+    "UPDATE " table " SET " column " = " BACK(column) " WHERE " column " > ?1"
+#define NEW_START BACK("start_time")
+#define NEW_END BACK("end_time")
+#define NEW_ENTRY_TIME BACK("entry_time")
+
+#define CLOSING_YEAR "(" MONTH_NUMBER " - month_of_year + 1) / 12"
+#define CLOSINGS_OF_YEAR                                                                           \
+    "FROM closings WHERE domain = ledger_years.domain AND " CLOSING_YEAR " = ledger_years.year"
+#define IS_UNDONE "(domain, month) IN (SELECT domain, month FROM closings WHERE closing_time > ?1)"
+
+typedef struct {
+    Database *database;
+    int64_t time;
+    Rewound *rewound;
+} Rewind;
+
+/* The caller binds any further parameters, from ?4 on. */
+static Query begin(const Rewind *rewind, const char *sql)
+{
+    Query query = query_begin(rewind->database, sql);
+    const int64_t values[] = {rewind->time, rewind->rewound->from - rewind->time,
+                              rewind->rewound->since};
+    size_t wanted = (size_t)sqlite3_bind_parameter_count(query.statement);
+    for (size_t i = 0; i < COUNT_OF(values) && i < wanted; i++) {
+        query_bind(&query, values[i]);
+    }
+    return query;
+}
+
+static int64_t run_statement(const Rewind *rewind, const char *sql)
+{
+    Query query = begin(rewind, sql);
+    return query_only_integer(&query);
+}
+
+static void run_statements(const Rewind *rewind, const char *const *statements, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        run_statement(rewind, statements[i]);
+    }
+}
+
+/* The ledger is append-only, so what the closings entered is reversed. */
+static void undo_closings(const Rewind *rewind)
+{
+    rewind->rewound->closings =
+        run_statement(rewind, "SELECT count(*) FROM closings WHERE closing_time > ?1");
+    Query reversals = begin(
+        rewind,
+        "INSERT INTO ledger (project, domain, year, kind, amount, effective_time, "
+        "entry_time, author, reason, reverses) SELECT project, domain, year, 'reversal', "
+        "-amount, effective_time, ?1, 'fairshared', 'The clock was wrong at the closing.', id "
+        "FROM ledger AS this WHERE kind IN ('reward', 'penalty', 'expiry') "
+        "AND entry_time > ?1 AND NOT EXISTS (SELECT 1 FROM ledger WHERE reverses = this.id) "
+        "ORDER BY id");
+    query_run(&reversals);
+    static const char *const statements[] = {
+        "DELETE FROM closing_projects WHERE " IS_UNDONE,
+        "DELETE FROM closing_settings WHERE " IS_UNDONE,
+        "DELETE FROM closings WHERE closing_time > ?1",
+        "UPDATE ledger_years SET "
+        "last_closed = (SELECT coalesce(max(month_of_year), 0) " CLOSINGS_OF_YEAR "), "
+        "carried = coalesce((SELECT carried " CLOSINGS_OF_YEAR " ORDER BY month DESC), 0), "
+        "released = (SELECT coalesce(sum(released), 0) " CLOSINGS_OF_YEAR ")",
+        "DELETE FROM run_postings WHERE month > (SELECT coalesce(max(month), '') FROM closings "
+        "WHERE domain = (SELECT domain FROM live_jobs JOIN partitions ON partitions.id = partition "
+        "WHERE serial = job))",
+    };
+    run_statements(rewind, statements, COUNT_OF(statements));
+}
+
+/* Entries that were given no date, and so took effect in the future. ?4 is the domain, ?5 the
+ * present year, ?6 the number of the present month, ?7 the year's start and ?8 its reset. */
+#define IS_UNDATED                                                                                 \
+    "domain = ?4 AND entry_time > ?1 AND effective_time = entry_time AND reverses IS NULL "
+#define IS_SECOND_AWARD                                                                            \
+    "kind = 'award' AND year <> ?5 AND EXISTS (SELECT 1 FROM ledger AS first "                     \
+    "WHERE (project, domain, year, kind) = (ledger.project, ?4, ?5, 'award') "                     \
+    "AND NOT EXISTS (SELECT 1 FROM ledger WHERE reverses = first.id))"
+
+static void move_to_present_year(const Rewind *rewind, const Domain *domain)
+{
+    static const char *const statements[] = {
+        "SELECT count(*) FROM ledger WHERE " IS_UNDATED "AND " IS_SECOND_AWARD,
+        "INSERT OR IGNORE INTO ledger_years (domain, year, first_month, last_closed, carried, "
+        "released) SELECT ?4, ?5, ?6, 0, 0, 0 FROM ledger WHERE " IS_UNDATED,
+        "UPDATE ledger SET year = ?5, effective_time = max(?7, " NEW_ENTRY_TIME ") "
+        "WHERE " IS_UNDATED "AND NOT (" IS_SECOND_AWARD ")",
+        "DELETE FROM ledger_years WHERE domain = ?4 AND year > ?5 AND year NOT IN "
+        "(SELECT year FROM ledger WHERE domain = ?4 AND reverses IS NULL)",
+        "UPDATE ledger_years SET first_month = min(first_month, iif(year = ?5, ?6, 1)) "
+        "WHERE domain = ?4 AND year >= ?5",
+        "UPDATE accounts SET reset_time = ?8 WHERE domain = ?4 AND reset_time > ?1",
+    };
+    const Calendar *calendar = &domain->calendar;
+    int64_t year = calendar_year(calendar, rewind->time);
+    int64_t year_start = calendar_year_span(calendar, year).from;
+    const int64_t values[] = {
+        domain->entity.id,
+        year,
+        calendar_month_number(calendar, calendar_month(calendar, rewind->time)),
+        year_start,
+        domain->settings.resets_at_year_start ? year_start : 0,
+    };
+    for (size_t i = 0; i < COUNT_OF(statements); i++) {
+        Query query = begin(rewind, statements[i]);
+        for (size_t j = 0;
+             query.bound < sqlite3_bind_parameter_count(query.statement) && j < COUNT_OF(values);
+             j++) {
+            query_bind(&query, values[j]);
+        }
+        rewind->rewound->awards += query_only_integer(&query);
+    }
+}
+
+/* What was left of the old bill after the refund, the run pays at most. */
+static void limit_refund(Database *database, int64_t serial, const Run *run, int64_t old_usage)
+{
+    Query query = query_begin(database, "UPDATE refunds SET amount = amount - max(?3, 0), "
+                                        "until_time = min(until_time, ?4) "
+                                        "WHERE job = ?1 AND run = ?2");
+    query_bind(&query, serial);
+    query_bind(&query, run->number);
+    query_bind(&query, old_usage - run_total_usage(run));
+    query_bind(&query, run->end_time);
+    query_run(&query);
+}
+
+static void settle_again(const Rewind *rewind, Query *row)
+{
+    Database *database = rewind->database;
+    int64_t serial = query_integer(row);
+    int64_t number = query_integer(row);
+    Run *run = query_bare_run(row, serial, number, query_integer(row));
+    run->end_time = query_integer(row);
+    int64_t old_usage = query_integer(row);
+    if (query_integer(row)) {
+        limit_refund(database, serial, run, old_usage);
+        rewind->rewound->runs++;
+    }
+    Query update = query_begin(database, "UPDATE settlements SET run_time = ?, usage = ? "
+                                         "WHERE job = ? AND run = ? AND revision = ?");
+    query_bind(&update, run_seconds(run, run->end_time));
+    query_bind(&update, run_total_usage(run));
+    query_bind(&update, serial);
+    query_bind(&update, run->number);
+    query_bind(&update, run->revision);
+    query_run(&update);
+    run_free(run);
+}
+
+/* A run that began before the clock went wrong is not billed past its time limit. The new times are
+ * marked as assumed, so that a report or an import corrects them: 2 is ASSUMED_END, and 2051 adds
+ * ASSUMED_START and ASSUMED_DATE. A run time of -1 marks the rows
+ * that are yet to be worked out. */
+static void move_runs(const Rewind *rewind)
+{
+    static const char *const statements[] = {
+        MOVE_ALL("suspensions", "suspend_time"),
+        MOVE_ALL("suspensions", "resume_time"),
+        "UPDATE live_jobs SET assumed = assumed | 2051 WHERE start_time > ?1",
+        "UPDATE settlements SET run_time = -1, assumed = assumed | iif(start_time > ?1, 2051, 2), "
+        "end_time = iif(start_time > ?1, " NEW_END ", max(start_time, min(" NEW_END
+        ", end_time - run_time + time_limit))) WHERE end_time > ?1",
+        "UPDATE ended_jobs SET end_is_assumed = 1, end_time = coalesce((SELECT max(end_time) "
+        "FROM runs WHERE job = serial AND run = ended_jobs.run), " NEW_END ") WHERE end_time > ?1",
+        MOVE_ALL("settlements", "start_time"),
+        MOVE_ALL("settlements", "submit_time"),
+        MOVE_ALL("settlements", "summed_from"),
+        MOVE_ALL("settlements", "summed_until"),
+    };
+    run_statements(rewind, statements, COUNT_OF(statements));
+    Query row = query_begin(
+        rewind->database, "SELECT job, run, revision, start_time, width, width_millionths, "
+                          "end_time, usage, revision = (SELECT "
+                          "max(revision) FROM settlements WHERE job = this.job AND run = this.run) "
+                          "FROM settlements AS this WHERE run_time = -1");
+    while (query_next_row(&row)) {
+        settle_again(rewind, &row);
+    }
+    run_statement(rewind, "DELETE FROM refunds WHERE amount <= 0");
+}
+
+/* Each cluster is asked to report again all that has happened since the clock went wrong. */
+static void move_other_times(const Rewind *rewind)
+{
+    static const char *const statements[] = {
+        "UPDATE engine SET time = ?1, clock_step = 0, clock_step_since = 0",
+        "UPDATE clusters SET heard_time = min(heard_time, ?3), sync_open = 0, "
+        "sync_heard_time = min(sync_heard_time, ?3), catch_up_time = min(catch_up_time, ?3) "
+        "WHERE heard_time > ?1",
+        MOVE_ALL("live_jobs", "submit_time"),
+        MOVE_ALL("live_jobs", "waiting_since"),
+        MOVE_ALL("live_jobs", "report_time"),
+        MOVE_ALL("live_jobs", "start_time"),
+        "UPDATE live_jobs SET waited = ?1 - submit_time WHERE waited > ?1 - submit_time",
+        MOVE_ALL("OR IGNORE ended_jobs", "submit_time"),
+        "UPDATE ended_jobs SET waited = 0 WHERE waited > ?1 - submit_time",
+        MOVE_ALL("OR REPLACE job_changes", "time"),
+        "UPDATE recent_runs SET duration = min(duration, time_limit) "
+        "WHERE submit_time + duration > ?1",
+        MOVE_ALL("recent_runs", "submit_time"),
+        "UPDATE accounts SET since = ?1, deficit = 0, carried = 0 WHERE since > ?1",
+        "DELETE FROM past_values WHERE until > ?1",
+        "UPDATE tokens SET expiry_time = expiry_time - entry_time + " NEW_ENTRY_TIME,
+        "UPDATE bookings SET end_time = end_time - start_time + " NEW_START
+        ", start_time = " NEW_START " WHERE entry_time > ?1 AND start_time = entry_time",
+        MOVE_ALL("tokens", "entry_time"),
+        MOVE_ALL("imports", "time"),
+        MOVE_ALL("imports", "undo_time"),
+        MOVE_ALL("tokens", "revocation_time"),
+        MOVE_ALL("bookings", "entry_time"),
+        MOVE_ALL("bookings", "removal_time"),
+        MOVE_ALL("ledger", "entry_time"),
+        MOVE_ALL("manual_charges", "time"),
+        MOVE_ALL("manual_charges", "entry_time"),
+        MOVE_ALL("refunds", "entry_time"),
+        MOVE_ALL("waivers", "entry_time"),
+        MOVE_ALL("expedites", "time"),
+        MOVE_ALL("archives", "until_time"),
+        MOVE_ALL("audit", "time"),
+        MOVE_ALL("request_keys", "time"),
+    };
+    run_statements(rewind, statements, COUNT_OF(statements));
+}
+
+void rewind_rows(Database *database, const Engine *engine, int64_t time, Rewound *rewound)
+{
+    *rewound = (Rewound){.from = engine->now};
+    Rewind rewind = {database, time, rewound};
+    rewound->since = run_statement(
+        &rewind, "SELECT max(time) FROM (SELECT time FROM audit UNION ALL "
+                 "SELECT time FROM request_keys UNION ALL SELECT report_time FROM live_jobs "
+                 "UNION ALL SELECT since FROM accounts) WHERE time <= ?1");
+    database_execute(database, "PRAGMA defer_foreign_keys = ON");
+    undo_closings(&rewind);
+    for (size_t i = 0; i < engine->domains.all.count; i++) {
+        move_to_present_year(&rewind, (const Domain *)engine->domains.all.items[i]);
+    }
+    run_statement(&rewind,
+                  "UPDATE ledger SET (year, effective_time) = (SELECT year, effective_time "
+                  "FROM ledger AS other WHERE id = ledger.reverses) "
+                  "WHERE reverses IS NOT NULL AND entry_time > ?1");
+    move_runs(&rewind);
+    move_other_times(&rewind);
+}

@@ -1,0 +1,50 @@
+/* The roles that names have. The table `role_grants` is the truth, and this is its copy in memory.
+ */
+#pragma once
+
+#include "daemon/identity/peer.h"
+#include "lib/tree/node.h"
+
+typedef struct {
+    Role role;
+    char scope[NAME_LENGTH_MAX + 1]; /* a resource manager's cluster, or a coordinator's project */
+} Grant;
+
+typedef ARRAY(Grant) Grants;
+
+/* Empty when zeroed. */
+typedef struct {
+    struct Holder *by_name;
+} Roles;
+
+void roles_add(Roles *roles, const char *name, const Grant *grant);
+
+/* Returns whether the name had it. */
+bool roles_remove(Roles *roles, const char *name, const Grant *grant);
+
+void roles_clear(Roles *roles);
+
+/* Borrowed until the roles change. */
+Grants roles_of(const Roles *roles, const char *name);
+
+bool grants_include(Grants grants, const Grant *grant);
+
+/* What one caller may do, for the length of a call. */
+typedef struct {
+    const Caller *caller;
+    Grants grants;
+} Rights;
+
+Rights rights_of(const Roles *roles, const Caller *caller);
+
+/* In any scope. An administrator has every role, here and below. */
+bool rights_include(const Rights *rights, Role role);
+
+bool rights_manage(const Rights *rights, const char *cluster);
+
+/* Whether the caller coordinates the project or one above it. `project` may be NULL. */
+bool rights_coordinate(const Rights *rights, const Node *project);
+
+/* Administrators and resource managers are served before the others, who are guests. On the
+ * status page everybody is a guest. */
+bool rights_give_precedence(const Rights *rights);

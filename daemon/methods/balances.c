@@ -1,0 +1,118 @@
+#include "daemon/methods/handlers.h"
+#include "daemon/rpc/visibility_of.h"
+#include "lib/jeopardy/projection.h"
+#include "lib/ledger/balance.h"
+
+typedef struct {
+    const Call *call;
+    const Domain *domain;
+    RunningTotals *running;
+    int64_t *pending;
+    Projections projections;
+} Balances;
+
+/* An expired award no longer matters once the project is gone, or is under another. */
+static bool is_worth_showing(const Account *account)
+{
+    if (account->funding.has_award) {
+        return true;
+    }
+    for (const Node *above = account->node->parent; above != NULL; above = above->parent) {
+        if (node_account(above, account->domain)->funding.has_award) {
+            return false;
+        }
+    }
+    return account->funding.had_award && !account->node->entity.removed;
+}
+
+static int compare_to_project(const void *name, const void *projection)
+{
+    return strcmp(name, ((const Projection *)projection)->account->node->entity.name);
+}
+
+static void add_run_out_time(const Balances *balances, Fairshare__V1__Balance *message)
+{
+    const Projections *projections = &balances->projections;
+    const Projection *projection = bsearch(message->project, projections->items, projections->count,
+                                           sizeof(*projection), compare_to_project);
+    int64_t time = projection_run_out_time(projection, message->usage);
+    if (time != TIME_NEVER) {
+        message->run_out_time = time;
+        Day day = calendar_day(&balances->domain->calendar, time);
+        message->run_out_day = arena_copy_text(balances->call->arena, day_format(day).text);
+    }
+}
+
+static Fairshare__V1__Balance *balance_to_message(const Balances *balances, const Account *account)
+{
+    Balance balance = balance_of(account, balances->running);
+    Fairshare__V1__Balance *message = ARENA_MESSAGE(balances->call->arena, balance);
+    message->project = account->node->entity.name;
+    message->allocation = balance.allocation;
+    message->usage = balance.usage;
+    message->balance = balance.balance;
+    message->running = balances->running[account->node->entity.id].unspent;
+    message->pending = balances->pending[account->node->entity.id];
+    message->exhausted = balance.is_exhausted;
+    message->expired = !account->funding.has_award;
+    if (balance.balance > 0 && balances->projections.items != NULL) {
+        add_run_out_time(balances, message);
+    }
+    return message;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp((*(Fairshare__V1__Balance *const *)a)->project,
+                  (*(Fairshare__V1__Balance *const *)b)->project);
+}
+
+static void list_balances(const Balances *balances, const Node *project)
+{
+    Fairshare__V1__ListBalancesResponse *response = balances->call->response;
+    const Books *books = &balances->domain->books;
+    response->balances =
+        arena_new(balances->call->arena, books->holders.count, sizeof(*response->balances));
+    Visibility visibility = visibility_of_allocations(balances->call);
+    for (size_t i = 0; i < books->holders.count; i++) {
+        const Account *account = books->holders.items[i];
+        if (is_worth_showing(account) && award_concerns(account, project) &&
+            visibility_has_node(&visibility, account->node->entity.id)) {
+            response->balances[response->n_balances++] = balance_to_message(balances, account);
+        }
+    }
+    qsort(response->balances, response->n_balances, sizeof(*response->balances), compare_names);
+}
+
+bool handle_list_balances(Call *call)
+{
+    const Fairshare__V1__ListBalancesRequest *request = call->request;
+    Fairshare__V1__ListBalancesResponse *response = call->response;
+    const Engine *engine = call->engine;
+    const Domain *domain = call_domain(call, request->domain);
+    Node *project = NULL;
+    if (domain == NULL || !call_optional_project(call, request->project, &project)) {
+        return false;
+    }
+    int64_t year = calendar_year(&domain->calendar, engine->now);
+    Balances balances = {
+        .call = call,
+        .domain = domain,
+        .running = running_totals(engine, domain, year),
+        .pending = pending_charges(engine, domain),
+    };
+    if (books_find_year(&domain->books, year) != NULL) {
+        Worksheet sheet = worksheet_of(engine, domain, year);
+        balances.projections = projections_of(engine, &sheet);
+        ARRAY_FREE(sheet.projects);
+    }
+    response->domain = domain->entity.name;
+    response->time = engine->now;
+    response->year = (int32_t)year;
+    response->year_end_time = calendar_year_span(&domain->calendar, year).until;
+    list_balances(&balances, project);
+    free(balances.running);
+    free(balances.pending);
+    projections_free(&balances.projections);
+    return true;
+}

@@ -1,0 +1,45 @@
+#include <inttypes.h>
+
+#include "daemon/commit/command.h"
+#include "daemon/daemon.h"
+#include "daemon/methods/handlers.h"
+#include "daemon/store/usage_rows.h"
+#include "lib/ledger/manual_charge.h"
+
+bool handle_add_usage(Call *call)
+{
+    const Fairshare__V1__AddUsageRequest *request = call->request;
+    Fairshare__V1__AddUsageResponse *response = call->response;
+    const Node *membership =
+        membership_require(call->engine, request->project, request->user, call->error);
+    const Domain *domain = membership != NULL ? call_domain(call, request->domain) : NULL;
+    ManualCharge charge = {
+        .amount = request->amount, .time = call->engine->now, .reason = request->reason};
+    if (domain == NULL ||
+        (text_is_given(request->date) &&
+         !calendar_parse_date(&domain->calendar, request->date, &charge.time, call->error)) ||
+        !manual_charge_add(call->engine, membership, domain, charge, call->error)) {
+        return false;
+    }
+    command_save_changes(call);
+    response->id = manual_charge_last_id(&call->daemon->store->database);
+    return true;
+}
+
+bool handle_reverse_usage(Call *call)
+{
+    const Fairshare__V1__ReverseUsageRequest *request = call->request;
+    Fairshare__V1__ReverseUsageResponse *response = call->response;
+    ManualCharge charge;
+    if (!manual_charge_find_standing(&call->daemon->store->database, call->engine, request->id,
+                                     &charge)) {
+        return FAIL(call->error, ERROR_NOT_FOUND,
+                    "there is no manual charge %" PRId64
+                    ", or it has been reversed; see the project's statement",
+                    request->id);
+    }
+    response->amount = charge.amount;
+    charge.reason = request->reason;
+    manual_charge_reverse(call->engine, request->id, charge);
+    return true;
+}

@@ -1,0 +1,32 @@
+/* The handler of each method, and what some of them share. The .proto files say what they do. */
+#pragma once
+
+#include "daemon/rpc/lookups.h"
+#include "lib/jobs/events.h"
+
+#define METHOD(name, kind, guard, handler) Handler handler;
+#include "daemon/methods/table.h"
+#undef METHOD
+
+/* Every partition, and every booking that has not ended: for their lists and for the status. */
+Fairshare__V1__Partition **partitions_to_messages(const Call *call, size_t *count);
+Fairshare__V1__Booking **bookings_to_messages(const Call *call, size_t *count);
+
+/* The roles that the caller has. */
+Fairshare__V1__Grant **grants_to_messages(const Call *call, const Caller *caller, size_t *count);
+
+/* Reads an event and finds its cluster. The caller frees the value and the duration of the event's
+ * edit, even if this fails. */
+bool call_read_event(const Call *call, const char *cluster, const Fairshare__V1__JobEvent *message,
+                     JobEvent *event);
+
+/* The serial of a live or ended job; or 0, with the call's error set. */
+int64_t call_job_serial(const Call *call, const char *cluster_name, const char *id,
+                        int64_t submit_time);
+
+/* Whether the award of `holder` covers `project` or is beneath it. NULL stands for all projects. */
+static inline bool award_concerns(const Account *holder, const Node *project)
+{
+    return project == NULL || node_is_within(project, holder->node) ||
+           node_is_within(holder->node, project);
+}

@@ -1,0 +1,435 @@
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+
+#include "daemon/api/messages.h"
+#include "daemon/commit/command.h"
+#include "daemon/daemon.h"
+#include "daemon/methods/handlers.h"
+#include "daemon/store/archive_rows.h"
+#include "daemon/store/import_rows.h"
+#include "daemon/store/job_history_rows.h"
+#include "lib/import/run_import.h"
+#include "lib/jobs/same_run.h"
+
+enum {
+    PARTITIONS_MAX = 1000,
+    SOURCE_LENGTH_MAX = 4096,
+    SKIP_REASONS = 7,
+};
+
+typedef Fairshare__V1__ImportHistoryRequest Request;
+typedef Fairshare__V1__ImportHistoryResponse Response;
+
+/* In a dry run, what is known under one id, with the batch's earlier runs. */
+typedef struct {
+    Entity entity; /* has the id as its name */
+    JobHistory history;
+} TrialHistory;
+
+typedef struct {
+    Call *call;
+    Database *database;
+    const char *cluster;
+    int64_t import_id;
+    const Domain *owed_domain; /* the latest that was marked */
+    json_t *unsaved_ids;       /* this and the next four are sets */
+    json_t *new_projects;
+    json_t *new_members;
+    json_t *new_partitions;
+    json_t *qos_without_factor;
+    OptionalAmount has_running_tasks; /* without raw ids; looked up once */
+    Registry spellings;               /* of the new projects, which a dry run does not add */
+    Registry trial_histories;         /* these two are for a dry run */
+    Registry trial_users;
+} Importer;
+
+static bool check_request(const Call *call, const char *cluster)
+{
+    const Request *request = call->request;
+    if (request->n_runs > IMPORTED_RUNS_MAX || request->n_partitions > PARTITIONS_MAX) {
+        return FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,
+                    "the limit for one request is %d runs and %d partitions; split them",
+                    IMPORTED_RUNS_MAX, PARTITIONS_MAX);
+    }
+    if (strlen(request->source) > SOURCE_LENGTH_MAX) {
+        return FAIL(call->error, ERROR_INVALID_ARGUMENT,
+                    "the source is over %d bytes long; shorten it", SOURCE_LENGTH_MAX);
+    }
+    ImportState state = import_find(&call->daemon->store->database, request->import_id);
+    if (request->import_id != 0 && (state == IMPORT_UNKNOWN || state == IMPORT_UNDONE)) {
+        return FAIL(call->error, ERROR_FAILED_PRECONDITION,
+                    "import %" PRId64 " is unknown, or has been undone; begin a new one",
+                    request->import_id);
+    }
+    for (size_t i = 0; i < request->n_runs; i++) {
+        const Fairshare__V1__PastRun *message = request->runs[i];
+        PastRun run = past_run_of(request, cluster, message);
+        RunPlace place;
+        if (!past_run_locate(call->engine, &run, &place, call->error)) {
+            return FAIL_IN(call->error, "line %" PRId64, message->line);
+        }
+        /* Or else the partition of the one could be lost among those that the other adds. */
+        if (text_is_given(run.partition) != text_is_given(request->runs[0]->partition)) {
+            return FAIL(call->error, ERROR_INVALID_ARGUMENT,
+                        "line %" PRId64 ": name the partition of every run, or of none",
+                        message->line);
+        }
+    }
+    return true;
+}
+
+static void skip(const Call *call, const char *reason, int64_t line)
+{
+    Response *response = call->response;
+    size_t position = 0;
+    while (position < response->n_skipped && response->skipped[position]->reason != reason) {
+        position++;
+    }
+    if (position == response->n_skipped) {
+        response->skipped[response->n_skipped++] = ARENA_MESSAGE(call->arena, skipped_runs);
+        response->skipped[position]->reason = (char *)reason;
+        response->skipped[position]->first_line = line;
+    }
+    response->skipped[position]->count++;
+}
+
+static void note_new_names(Importer *importer, const PastRun *run, const RunPlace *place)
+{
+    const Entity *project = (const Entity *)place->project;
+    if (project == NULL) {
+        project = registry_ensure(&importer->spellings, &importer->spellings.names, ENTITY_PROJECT,
+                                  run->project, sizeof(*project));
+        json_object_set_new(importer->new_projects, project->name, json_true());
+    }
+    if (place->membership == NULL) {
+        char name[2 * NAME_LENGTH_MAX + 2];
+        snprintf(name, sizeof(name), "%s/%s", project->name, run->user);
+        json_object_set_new(importer->new_members, name, json_true());
+    }
+    if (place->partition == NULL) {
+        json_object_set_new(importer->new_partitions, past_run_partition_name(run), json_true());
+    }
+    const JobClassSpec *spec = &place->job_class->spec;
+    bool has_factor =
+        place->stated.factor.given || spec->charge_factor_is_set || spec->usage_factor.given;
+    if (text_is_given(run->qos) && !has_factor) {
+        json_object_set_new(importer->qos_without_factor, run->qos, json_true());
+    }
+}
+
+static void count_run(Importer *importer, ImportVerdict verdict, int64_t line)
+{
+    Response *response = importer->call->response;
+    response->usage = amount_add(response->usage, verdict.usage);
+    switch (verdict.effect) {
+    case IMPORTED_NEW:
+        response->runs++;
+        break;
+    case IMPORTED_CORRECTION:
+        response->corrected_runs++;
+        break;
+    case IMPORTED_KNOWN:
+        skip(importer->call, PAST_RUN_IS_KNOWN, line);
+        break;
+    case IMPORTED_DIFFERENT:
+        skip(importer->call, "known, but billed otherwise; to bill it as this says, give --replace",
+             line);
+        break;
+    case IMPORTED_CONFLICT:
+        skip(importer->call,
+             "at odds with a known run of its id; check the time zone and the cluster, or give "
+             "--replace",
+             line);
+        break;
+    case IMPORTED_REFUNDED:
+        skip(importer->call, "left as it was billed, because its refund would be wrong afterwards",
+             line);
+        break;
+    }
+}
+
+static void save_runs(Importer *importer)
+{
+    command_save_changes(importer->call);
+    json_object_clear(importer->unsaved_ids);
+}
+
+static bool has_unsaved_job(const Importer *importer, const JobHistory *history)
+{
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        if (json_object_get(importer->unsaved_ids, history->jobs.items[i]->id) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_new_to(JobHistory *history, const PastRun *run, RunPlace *place)
+{
+    if (history->jobs.count == 0) {
+        return true;
+    }
+    RunMerge *merge = run_import_prepare(history, run, place, false);
+    bool is_new = run_import_verdict(merge).effect == IMPORTED_NEW;
+    run_import_free(merge);
+    return is_new;
+}
+
+static JobHistory read_history(const Importer *importer, const PastRun *run, RunPlace *place)
+{
+    const Engine *engine = importer->call->engine;
+    JobHistory history = {0};
+    if (place->cluster != NULL) {
+        HistoryKey key = {place->cluster, run->id, run->raw_id, run->submit_time,
+                          .time = run->start_time};
+        history = job_history_load(importer->database, engine, &key);
+    }
+    history.import_id = importer->import_id;
+    if (past_run_lacks_an_id(run) && place->cluster != NULL && place->membership != NULL &&
+        is_new_to(&history, run, place)) {
+        TwinKey twin = twin_key_of_record(run, place);
+        job_history_add_twin(&history, importer->database, engine, &twin);
+    }
+    return history;
+}
+
+/* Saving only when a look-up needs it writes each account once, and not once a run. */
+static JobHistory load_history(Importer *importer, const PastRun *run, RunPlace *place)
+{
+    if (json_object_get(importer->unsaved_ids, run->id) != NULL ||
+        json_object_get(importer->unsaved_ids, run->raw_id) != NULL) {
+        save_runs(importer);
+    }
+    JobHistory history = read_history(importer, run, place);
+    if (has_unsaved_job(importer, &history)) {
+        job_history_free(&history);
+        save_runs(importer);
+        history = read_history(importer, run, place);
+    }
+    return history;
+}
+
+static void mark_domains_owed(Importer *importer, size_t first)
+{
+    const Changes *changes = &importer->call->engine->changes;
+    for (size_t i = first; i < changes->settlements.count; i++) {
+        const Settlement *settlement = &changes->settlements.items[i];
+        const Run *runs[] = {settlement->replaced, settlement->run};
+        for (size_t j = 0; j < COUNT_OF(runs); j++) {
+            if (runs[j] != NULL && runs[j]->lineage.accounts[0]->domain != importer->owed_domain) {
+                importer->owed_domain = runs[j]->lineage.accounts[0]->domain;
+                values_mark_owed(importer->database, importer->owed_domain);
+            }
+        }
+    }
+}
+
+static void apply_run(Importer *importer, JobHistory *history, const PastRun *run, RunMerge *merge)
+{
+    Engine *engine = importer->call->engine;
+    size_t settled_before = engine->changes.settlements.count;
+    job_history_open(history, engine);
+    run_import_apply(merge);
+    mark_domains_owed(importer, settled_before);
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        json_object_set_new(importer->unsaved_ids, history->jobs.items[i]->id, json_true());
+    }
+    json_object_set_new(importer->unsaved_ids, run->id, json_true());
+    if (text_is_given(run->raw_id)) {
+        json_object_set_new(importer->unsaved_ids, run->raw_id, json_true());
+    }
+}
+
+static JobHistory *trial_history(Importer *importer, const PastRun *run, RunPlace *place)
+{
+    Registry *all = &importer->trial_histories;
+    TrialHistory *trial = name_find(&all->names, run->id);
+    if (trial == NULL) {
+        trial = registry_create(all, &all->names, ENTITY_MEMBERSHIP, run->id, sizeof(*trial));
+        trial->history = read_history(importer, run, place);
+    }
+    return &trial->history;
+}
+
+static void release_trial(void *entity)
+{
+    job_history_free(&((TrialHistory *)entity)->history);
+}
+
+static void pretend_run(Importer *importer, const PastRun *run, RunMerge *merge)
+{
+    Registry *users = &importer->trial_users;
+    Node *user = registry_ensure(users, &users->names, ENTITY_MEMBERSHIP, run->user, sizeof(*user));
+    run_import_pretend(merge, user);
+}
+
+/* Taken for a new run, an archived one would be billed twice. */
+static bool may_be_archived(const Importer *importer, const PastRun *run, const RunPlace *place)
+{
+    return place->cluster != NULL && archive_covers(importer->database, importer->call->engine,
+                                                    place->cluster->entity.id, run->start_time);
+}
+
+static bool has_running_task(const PastRun *run, const RunPlace *place)
+{
+    if (!run->has_only_raw_id || place->membership->jobs.running == 0) {
+        return false;
+    }
+    for (const Run *open = place->partition->releases.runs; open != NULL; open = open->next) {
+        if (run_assumes(open, ASSUMED_RAW_ID) && open->job->membership == place->membership &&
+            llabs(open->start_time - run->start_time) <= CLOCK_SKEW_MAX) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The tasks of an array differ in little but their ids, so one that is not exactly like the record
+ * may be the record's run or its sibling. */
+static bool may_have_other_id(Importer *importer, const PastRun *run, const RunPlace *place)
+{
+    if (!past_run_lacks_an_id(run) || place->membership == NULL || place->partition == NULL) {
+        return false;
+    }
+    if (!importer->has_running_tasks.given) {
+        bool found = false;
+        const Engine *engine = importer->call->engine;
+        for (const Partition *at = partition_next(engine, NULL); at;
+             at = partition_next(engine, at)) {
+            for (const Run *open = at->releases.runs; open != NULL && !found; open = open->next) {
+                found = run_assumes(open, ASSUMED_RAW_ID);
+            }
+        }
+        importer->has_running_tasks = amount_given(found);
+    }
+    TwinKey twin = twin_key_of_record(run, place);
+    return (importer->has_running_tasks.value && has_running_task(run, place)) ||
+           job_history_has_possible_twin(importer->database, &twin);
+}
+
+static void import_run(Importer *importer, const Fairshare__V1__PastRun *message)
+{
+    const Call *call = importer->call;
+    const Request *request = call->request;
+    PastRun run = past_run_of(request, importer->cluster, message);
+    if (past_run_is_absurd(&run)) {
+        skip(call, "over five years long, so the clock was wrong at its start", message->line);
+        return;
+    }
+    RunPlace place;
+    past_run_locate(call->engine, &run, &place, call->error);
+    JobHistory loaded = request->dry_run ? (JobHistory){0} : load_history(importer, &run, &place);
+    JobHistory *history = request->dry_run ? trial_history(importer, &run, &place) : &loaded;
+    RunMerge *merge = run_import_prepare(history, &run, &place, request->replace);
+    ImportVerdict verdict = run_import_verdict(merge);
+    bool changes_bill = verdict.effect == IMPORTED_NEW || verdict.effect == IMPORTED_CORRECTION;
+    if (changes_bill && may_be_archived(importer, &run, &place)) {
+        skip(call, "began in the time that has been archived", message->line);
+    } else if (verdict.effect == IMPORTED_NEW && may_have_other_id(importer, &run, &place)) {
+        skip(call,
+             "perhaps an array task that is known by its other id; give both JobID and JobIDRaw",
+             message->line);
+    } else {
+        count_run(importer, verdict, message->line);
+        if (verdict.effect == IMPORTED_NEW) {
+            note_new_names(importer, &run, &place);
+        }
+        if (request->dry_run) {
+            pretend_run(importer, &run, merge);
+        } else {
+            apply_run(importer, history, &run, merge);
+        }
+    }
+    run_import_free(merge);
+    job_history_free(&loaded);
+}
+
+/* Takes over the set. */
+static char **list_names(Arena *arena, json_t *set, size_t *count)
+{
+    char **names = arena_new(arena, json_object_size(set), sizeof(*names));
+    for (void *at = json_object_iter(set); at != NULL; at = json_object_iter_next(set, at)) {
+        names[(*count)++] = arena_copy_text(arena, json_object_iter_key(at));
+    }
+    json_decref(set);
+    return names;
+}
+
+/* An import gets its number with the first batch that changes a bill. */
+static void record_import(const Importer *importer)
+{
+    const Call *call = importer->call;
+    const Request *request = call->request;
+    Response *response = call->response;
+    response->import_id = request->import_id;
+    if (request->dry_run || response->runs + response->corrected_runs == 0) {
+        return;
+    }
+    Fairshare__V1__Import batch = FAIRSHARE__V1__IMPORT__INIT;
+    batch.id = importer->import_id;
+    batch.time = call->engine->now;
+    batch.author = (char *)call->author;
+    batch.source = request->source;
+    batch.runs = response->runs;
+    batch.corrected_runs = response->corrected_runs;
+    batch.usage = response->usage;
+    import_save(importer->database, &batch);
+    response->import_id = batch.id;
+}
+
+/* Frees what the importer holds. */
+static void finish(Importer *importer)
+{
+    Response *response = importer->call->response;
+    Arena *arena = importer->call->arena;
+    response->new_projects = list_names(arena, importer->new_projects, &response->n_new_projects);
+    response->new_members = list_names(arena, importer->new_members, &response->n_new_members);
+    response->new_partitions =
+        list_names(arena, importer->new_partitions, &response->n_new_partitions);
+    response->qos_without_factor =
+        list_names(arena, importer->qos_without_factor, &response->n_qos_without_factor);
+    json_decref(importer->unsaved_ids);
+    registry_free(&importer->spellings, NULL);
+    registry_free(&importer->trial_histories, release_trial);
+    registry_free(&importer->trial_users, NULL);
+}
+
+bool handle_import_history(Call *call)
+{
+    const Request *request = call->request;
+    Response *response = call->response;
+    const char *cluster =
+        text_is_given(request->cluster)
+            ? request->cluster
+            : past_run_choose_cluster(call->engine, request->from_cluster, call->error);
+    if (cluster == NULL || !check_request(call, cluster)) {
+        return false;
+    }
+    if (request->check_only) {
+        return true;
+    }
+    Database *database = &call->daemon->store->database;
+    Importer importer = {
+        .call = call,
+        .database = database,
+        .cluster = cluster,
+        .import_id = request->import_id != 0 ? request->import_id : import_next_id(database),
+        .unsaved_ids = json_object(),
+        .new_projects = json_object(),
+        .new_members = json_object(),
+        .new_partitions = json_object(),
+        .qos_without_factor = json_object(),
+    };
+    response->skipped = arena_new(call->arena, SKIP_REASONS, sizeof(*response->skipped));
+    for (size_t i = 0; i < request->n_runs; i++) {
+        import_run(&importer, request->runs[i]);
+    }
+    record_import(&importer);
+    if (request->is_last && !request->dry_run) {
+        command_save_changes(call);
+        response->values_rebuilt = values_rebuild_owed(database, call->engine);
+    }
+    finish(&importer);
+    return true;
+}

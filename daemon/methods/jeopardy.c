@@ -1,0 +1,302 @@
+#include "lib/jeopardy/jeopardy.h"
+
+#include "daemon/daemon.h"
+#include "daemon/methods/handlers.h"
+#include "daemon/rpc/visibility_of.h"
+#include "daemon/store/closing_rows.h"
+#include "lib/jeopardy/explanation.h"
+#include "lib/jeopardy/forecast.h"
+#include "lib/jeopardy/waiver.h"
+
+typedef ARRAY(Fairshare__V1__Closing *) ClosingMessages;
+
+static bool read_month(const Call *call, const char *text, OptionalAmount *month)
+{
+    *month = (OptionalAmount){.given = text_is_given(text)};
+    return !month->given || month_parse(text, &month->value, call->error);
+}
+
+static Fairshare__V1__ClosingProject *project_to_message(Arena *arena, const Closing *closing,
+                                                         const ClosingProject *project)
+{
+    Fairshare__V1__ClosingProject *message = ARENA_MESSAGE(arena, closing_project);
+    message->project = project->account->node->entity.name;
+    message->outcome = (Fairshare__V1__ClosingOutcome)project->outcome;
+    message->before = project->before;
+    message->after = project->after;
+    message->usage = project->usage;
+    message->year_usage = project->year_usage;
+    message->grants = project->grants;
+    message->ceiling = project->ceiling;
+    message->reward_threshold = project->reward_threshold;
+    message->explanation = arena_copy_text(arena, closing_explain(closing, project).text);
+    return message;
+}
+
+static bool bears_on_closings(const char *key)
+{
+    return strncmp(key, "jeopardy.", strlen("jeopardy.")) == 0 ||
+           strcmp(key, "allocation.year_start") == 0 || strcmp(key, "allocation.time_zone") == 0;
+}
+
+static void add_settings(const Call *call, const Domain *domain, Fairshare__V1__Closing *message)
+{
+    message->settings = arena_new(call->arena, SETTING_COUNT, sizeof(*message->settings));
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        if (bears_on_closings(setting_definitions[i].key)) {
+            Fairshare__V1__Setting *setting = ARENA_MESSAGE(call->arena, setting);
+            setting->key = arena_copy_text(call->arena, setting_definitions[i].key);
+            setting->value = arena_copy_text(
+                call->arena, setting_text(&call->engine->overrides, &domain->overrides, i));
+            message->settings[message->n_settings++] = setting;
+        }
+    }
+}
+
+static Fairshare__V1__Closing *closing_to_message(const Call *call, const Closing *closing)
+{
+    Arena *arena = call->arena;
+    Fairshare__V1__Closing *message = ARENA_MESSAGE(arena, closing);
+    message->domain = closing->domain->entity.name;
+    message->month = arena_copy_text(arena, month_format(closing->month).text);
+    message->month_of_year = closing->month_of_year;
+    message->pool = closing->pool;
+    message->carried = closing->carried;
+    message->carried_in = closing->carried_in;
+    message->released = closing->released;
+    message->unreleased = closing->unreleased;
+    message->closing_time = call->engine->now;
+    message->author = arena_copy_text(arena, call->author);
+    message->forced = closing->is_forced;
+    add_settings(call, closing->domain, message);
+    message->projects = arena_new(arena, closing->projects.count, sizeof(*message->projects));
+    for (size_t i = 0; i < closing->projects.count; i++) {
+        message->projects[message->n_projects++] =
+            project_to_message(arena, closing, &closing->projects.items[i]);
+    }
+    return message;
+}
+
+static void add_stored(const Call *call, const Domain *domain, Month month,
+                       ClosingMessages *messages)
+{
+    ClosingFilter filter = {.domain = domain->entity.id, .domain_name = domain->entity.name};
+    Fairshare__V1__Closing *stored =
+        closing_read(&call->daemon->store->database, &filter, month, call->arena);
+    if (stored != NULL) {
+        ARRAY_PUSH(*messages, stored);
+    }
+}
+
+/* The domain after `previous` that has a ledger, of all or of just `only`. */
+static Domain *next_domain(const Engine *engine, const Domain *only, const Domain *previous)
+{
+    int64_t id = previous != NULL ? previous->entity.id : 0;
+    Domain *domain = NULL;
+    do {
+        domain = registry_get(&engine->domains, ++id);
+    } while (domain != NULL && (domain->entity.removed || domain->books.years.count == 0 ||
+                                (only != NULL && domain != only)));
+    return domain;
+}
+
+static bool check_has_ended(const Call *call, const Domain *domain, const JeopardyRun *run)
+{
+    Month month = run->last_month.value;
+    if (run->last_month.given && month >= calendar_month(&domain->calendar, call->engine->now)) {
+        return FAIL(call->error, ERROR_FAILED_PRECONDITION,
+                    "%s has not ended; it can be closed from %s, and forecast until then",
+                    month_format(month).text,
+                    units_format_time(calendar_month_span(&domain->calendar, month).until).text);
+    }
+    return true;
+}
+
+/* Stops short of the months that a silent cluster holds up, and says so in the response. */
+static void limit_to_vouched_months(const Call *call, const Domain *domain, JeopardyRun *run)
+{
+    Fairshare__V1__RunJeopardyResponse *response = call->response;
+    Error refusal;
+    if (!jeopardy_check(call->engine, domain, run, &refusal)) {
+        if (call->engine->domains.all.count > 1) {
+            error_add_context(&refusal, "domain '%s'", domain->entity.name);
+        }
+        response->refusals[response->n_refusals++] = arena_copy_text(call->arena, refusal.message);
+        run->last_month = amount_given(jeopardy_last_vouched_month(call->engine, domain));
+    }
+}
+
+static void close_domain(const Call *call, Domain *domain, JeopardyRun run,
+                         ClosingMessages *messages)
+{
+    if (run.last_month.given) {
+        add_stored(call, domain, run.last_month.value, messages);
+    }
+    limit_to_vouched_months(call, domain, &run);
+    Closings closings = {0};
+    jeopardy_close(call->engine, domain, &run, &closings);
+    for (size_t i = 0; i < closings.count; i++) {
+        Fairshare__V1__Closing *message = closing_to_message(call, &closings.items[i]);
+        if (!run.is_dry_run) {
+            closing_save(&call->daemon->store->database, domain, message,
+                         (int64_t)call->engine->entries.count);
+        }
+        ARRAY_PUSH(*messages, message);
+    }
+    closings_free(&closings);
+}
+
+bool handle_run_jeopardy(Call *call)
+{
+    const Fairshare__V1__RunJeopardyRequest *request = call->request;
+    Fairshare__V1__RunJeopardyResponse *response = call->response;
+    const Engine *engine = call->engine;
+    JeopardyRun run = {
+        .is_dry_run = request->dry_run, .is_forced = request->force, .author = call->author};
+    const Domain *only = text_is_given(request->domain) ? call_domain(call, request->domain) : NULL;
+    if ((text_is_given(request->domain) && only == NULL) ||
+        !read_month(call, request->month, &run.last_month)) {
+        return false;
+    }
+    for (Domain *at = next_domain(engine, only, NULL); at; at = next_domain(engine, only, at)) {
+        if (!check_has_ended(call, at, &run)) {
+            return false;
+        }
+    }
+    ClosingMessages messages = {0};
+    response->refusals = arena_new(call->arena, engine->domains.all.count, sizeof(char *));
+    for (Domain *at = next_domain(engine, only, NULL); at; at = next_domain(engine, only, at)) {
+        close_domain(call, at, run, &messages);
+    }
+    response->n_months = messages.count;
+    response->months = arena_take_pointers(call->arena, messages.items, messages.count);
+    if (response->n_months == 0 && response->n_refusals > 0) {
+        return FAIL(call->error, ERROR_FAILED_PRECONDITION, "%s", response->refusals[0]);
+    }
+    return response->n_months > 0 || !run.last_month.given ||
+           FAIL(call->error, ERROR_NOT_FOUND,
+                "%s is not to be closed: a year's closings begin with the month in which its first "
+                "award is entered; name a later month",
+                request->month);
+}
+
+/* 0 if none has been closed. */
+static Month last_closed_month(const Domain *domain)
+{
+    for (size_t i = domain->books.years.count; i > 0; i--) {
+        const LedgerYear *year = &domain->books.years.items[i - 1];
+        if (year->last_closed > 0) {
+            return calendar_nth_month(&domain->calendar, year->year, year->last_closed);
+        }
+    }
+    return 0;
+}
+
+typedef struct {
+    ClosingFilter filter;
+    Month first_month;
+    int month_count;
+} ClosingsQuery;
+
+static const ProtobufCMessage *report_closings(Database *database, const void *input, Arena *arena)
+{
+    const ClosingsQuery *query = input;
+    Fairshare__V1__ListClosingsResponse *response = ARENA_MESSAGE(arena, list_closings_response);
+    response->months = arena_new(arena, MONTHS_PER_YEAR, sizeof(*response->months));
+    for (int i = 0; i < query->month_count; i++) {
+        Fairshare__V1__Closing *closing =
+            closing_read(database, &query->filter, query->first_month + i, arena);
+        if (closing != NULL) {
+            response->months[response->n_months++] = closing;
+        }
+    }
+    return &response->base;
+}
+
+bool handle_list_closings(Call *call)
+{
+    const Fairshare__V1__ListClosingsRequest *request = call->request;
+    const Domain *domain = call_domain(call, request->domain);
+    OptionalAmount month;
+    if (domain == NULL || !read_month(call, request->month, &month)) {
+        return false;
+    }
+    if (month.given && !closing_exists(&call->daemon->store->database, domain, month.value)) {
+        return FAIL(call->error, ERROR_NOT_FOUND, "%s has not been closed; name another month",
+                    request->month);
+    }
+    ClosingsQuery query = {
+        .filter = {domain->entity.id, arena_copy_text(call->arena, domain->entity.name),
+                   visibility_of_allocations(call)},
+        .first_month = amount_or(month, last_closed_month(domain)),
+        .month_count = month.given || request->year == 0,
+    };
+    if (!month.given && request->year > 0) {
+        query.first_month = calendar_nth_month(&domain->calendar, request->year, 1);
+        query.month_count = MONTHS_PER_YEAR;
+    }
+    readers_answer(call->daemon->readers, call, report_closings, &query, sizeof(query));
+    return true;
+}
+
+bool handle_waive_penalty(Call *call)
+{
+    const Fairshare__V1__WaivePenaltyRequest *request = call->request;
+    Fairshare__V1__WaivePenaltyResponse *response = call->response;
+    const Domain *domain = call_domain(call, request->domain);
+    const Node *project =
+        domain != NULL ? project_require(call->engine, request->project, call->error) : NULL;
+    OptionalAmount month;
+    if (project == NULL || !read_month(call, request->month, &month) ||
+        !jeopardy_waive(call->engine, node_account(project, domain), &month, request->undo,
+                        (Signature){call->author, request->reason}, call->error)) {
+        return false;
+    }
+    response->month = arena_copy_text(call->arena, month_format(month.value).text);
+    return true;
+}
+
+static Fairshare__V1__ProjectForecast *forecast_to_message(Arena *arena,
+                                                           const ProjectForecast *forecast)
+{
+    Fairshare__V1__ProjectForecast *message = ARENA_MESSAGE(arena, project_forecast);
+    message->project = forecast->account->node->entity.name;
+    message->balance = forecast->balance;
+    message->usage = forecast->usage;
+    message->to_avoid_penalty = forecast->to_avoid_penalty;
+    message->to_earn_reward = forecast->to_earn_reward;
+    message->expected_usage = forecast->expected_usage;
+    message->expected_outcome = (Fairshare__V1__ClosingOutcome)forecast->expected_outcome;
+    message->expected_loss = amount_max(-forecast->expected_change, 0);
+    message->expected_reward = amount_max(forecast->expected_change, 0);
+    return message;
+}
+
+bool handle_get_jeopardy_forecast(Call *call)
+{
+    const Fairshare__V1__GetJeopardyForecastRequest *request = call->request;
+    Fairshare__V1__GetJeopardyForecastResponse *response = call->response;
+    const Domain *domain = call_domain(call, request->domain);
+    Node *project = NULL;
+    if (domain == NULL || !call_optional_project(call, request->project, &project)) {
+        return false;
+    }
+    Month month = calendar_month(&domain->calendar, call->engine->now);
+    response->domain = domain->entity.name;
+    response->time = call->engine->now;
+    response->month = arena_copy_text(call->arena, month_format(month).text);
+    response->month_end_time = calendar_month_span(&domain->calendar, month).until;
+    ProjectForecasts forecasts = forecast_closing(call->engine, domain);
+    response->projects = arena_new(call->arena, forecasts.count, sizeof(*response->projects));
+    Visibility visibility = visibility_of_allocations(call);
+    for (size_t i = 0; i < forecasts.count; i++) {
+        const Account *account = forecasts.items[i].account;
+        if (award_concerns(account, project) &&
+            visibility_has_node(&visibility, account->node->entity.id)) {
+            response->projects[response->n_projects++] =
+                forecast_to_message(call->arena, &forecasts.items[i]);
+        }
+    }
+    ARRAY_FREE(forecasts);
+    return true;
+}

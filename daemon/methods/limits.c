@@ -1,0 +1,195 @@
+#include <strings.h>
+
+#include "daemon/api/messages.h"
+#include "daemon/methods/handlers.h"
+#include "daemon/rpc/visibility_of.h"
+#include "proto/codec/limit_amounts.h"
+
+static bool read_scope(const Call *call, const Fairshare__V1__LimitScope *message,
+                       LimitScope *scope)
+{
+    if (message == NULL) {
+        return true;
+    }
+    Node *project = NULL;
+    if (!call_optional_project(call, message->project, &project) ||
+        !call_optional_user(call, message->user)) {
+        return false;
+    }
+    *scope = (LimitScope){project, message->user, .each_user = message->each_user};
+    if (text_is_given(message->job_class)) {
+        scope->job_class = call_class(call, message->job_class);
+        return scope->job_class != NULL;
+    }
+    return true;
+}
+
+static bool read_amounts(const Fairshare__V1__SetLimitsRequest *request, LimitsEdit *edit,
+                         Error *error)
+{
+    for (LimitKind kind = LIMIT_RUNNING_JOBS; request->most && kind < LIMIT_KIND_COUNT; kind++) {
+        edit->most[kind].given = limit_amounts_get(request->most, kind, &edit->most[kind].value);
+    }
+    for (size_t i = 0; i < request->n_clear; i++) {
+        LimitKind kind = LIMIT_RUNNING_JOBS;
+        if (strcasecmp(request->clear[i], "all") == 0) {
+            memset(edit->clears, true, sizeof(edit->clears));
+        } else if (limit_kind_parse(request->clear[i], &kind, error)) {
+            edit->clears[kind] = true;
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A last day lasts until the next begins. */
+static bool read_date(const Call *call, const char *text, bool is_end, OptionalAmount *time)
+{
+    time->given = text_is_given(text);
+    if (!time->given || strcasecmp(text, "none") == 0) {
+        time->value = is_end ? TIME_NEVER : 0;
+        return true;
+    }
+    Calendar calendar = {0};
+    zone_load(&calendar.zone, call->engine->settings.time_zone);
+    Day day = 0;
+    if (is_end && day_parse(text, &day, call->error)) {
+        time->value = calendar_day_start(&calendar, day + 1);
+        return true;
+    }
+    return calendar_parse_date(&calendar, text, &time->value, call->error);
+}
+
+bool handle_set_limits(Call *call)
+{
+    const Fairshare__V1__SetLimitsRequest *request = call->request;
+    Fairshare__V1__SetLimitsResponse *response = call->response;
+    LimitScope scope = {0};
+    LimitsEdit edit = {.suspended = OPTIONAL_FIELD(request, suspended), .reason = request->reason};
+    bool is_done = read_scope(call, request->scope, &scope) &&
+                   read_amounts(request, &edit, call->error) &&
+                   read_date(call, request->start_date, false, &edit.start_time) &&
+                   read_date(call, request->end_date, true, &edit.end_time) &&
+                   limits_change(call->engine, scope, &edit, call->error);
+    response->changed = call->engine->changes.limits.count > 0;
+    return is_done;
+}
+
+static Fairshare__V1__LimitScope *scope_to_message(Arena *arena, const LimitScope *scope)
+{
+    Fairshare__V1__LimitScope *message = ARENA_MESSAGE(arena, limit_scope);
+    message->project = scope->project != NULL ? scope->project->entity.name : "";
+    message->user = (char *)scope->user;
+    message->job_class = scope->job_class != NULL ? scope->job_class->entity.name : "";
+    message->each_user = scope->each_user;
+    return message;
+}
+
+/* `user` may be empty. */
+static int64_t largest_total(const Limits *limits, const char *user, LimitKind kind)
+{
+    int64_t largest = 0;
+    for (const Counter *counter = limits->counters; counter != NULL; counter = counter->hh.next) {
+        if (user[0] == '\0' || counter->user[0] == '\0' || strcmp(user, counter->user) == 0) {
+            largest = amount_max(largest, counter->used.of[kind]);
+        }
+    }
+    return largest;
+}
+
+static Fairshare__V1__Limits *limits_to_message(Arena *arena, const Limits *limits,
+                                                const Visibility *visibility, const char *user)
+{
+    Fairshare__V1__Limits *message = ARENA_MESSAGE(arena, limits);
+    message->scope = scope_to_message(arena, &limits->scope);
+    message->most = ARENA_MESSAGE(arena, limit_amounts);
+    message->used = ARENA_MESSAGE(arena, limit_amounts);
+    for (LimitKind kind = LIMIT_RUNNING_JOBS; kind < LIMIT_KIND_COUNT; kind++) {
+        if (limits->most[kind].given) {
+            limit_amounts_set(message->most, kind, limits->most[kind].value);
+        }
+        if (kind < LIMIT_TOTAL_COUNT) {
+            limit_amounts_set(message->used, kind, largest_total(limits, user, kind));
+        }
+    }
+    message->start_time = limits->dates.from;
+    message->end_time = limits->dates.until != TIME_NEVER ? limits->dates.until : 0;
+    message->suspended = limits->suspended;
+    message->reason = visibility_has_suspension_reason(visibility, limits) ? limits->reason : "";
+    return message;
+}
+
+static bool is_member_beneath(const Visibility *visibility, const Node *project, const char *user)
+{
+    const Entity *membership = name_find_present(&project->members, user);
+    bool is_member = membership != NULL && visibility_has_node(visibility, membership->id);
+    for (size_t i = 0; !is_member && i < project->children.count; i++) {
+        is_member = is_member_beneath(visibility, project->children.items[i], user);
+    }
+    return is_member;
+}
+
+static bool is_listed(const Visibility *visibility, const LimitScope *scope, const Node *project,
+                      const char *user)
+{
+    if ((scope->project != NULL && scope->project->entity.removed) ||
+        (scope->job_class != NULL && scope->job_class->entity.removed)) {
+        return false;
+    }
+    if (user[0] != '\0' &&
+        ((scope->user[0] != '\0' && strcmp(scope->user, user) != 0) ||
+         (scope->project != NULL && !is_member_beneath(visibility, scope->project, user)))) {
+        return false;
+    }
+    if (project == NULL) {
+        return true;
+    }
+    return (scope->user[0] == '\0' || is_member_beneath(visibility, project, scope->user)) &&
+           (scope->project == NULL || node_is_within(project, scope->project) ||
+            node_is_within(scope->project, project));
+}
+
+/* A limit on a user in all projects is that user's own business. */
+static bool is_in_sight(const Call *call, const Visibility *visibility, const LimitScope *scope)
+{
+    if (scope->project == NULL) {
+        return visibility_is_full(visibility) || scope->user[0] == '\0' ||
+               strcmp(scope->user, call->author) == 0;
+    }
+    const Entity *membership = name_find(&scope->project->members, scope->user);
+    return scope->user[0] == '\0' || strcmp(scope->user, call->author) == 0
+               ? visibility_has_node(visibility, scope->project->entity.id)
+               : visibility_is_full(visibility) ||
+                     (membership && visibility_has_node(visibility, membership->id));
+}
+
+bool handle_list_limits(Call *call)
+{
+    const Fairshare__V1__ListLimitsRequest *request = call->request;
+    Fairshare__V1__ListLimitsResponse *response = call->response;
+    Node *project = NULL;
+    if (!call_optional_project(call, request->project, &project) ||
+        !call_optional_user(call, request->user)) {
+        return false;
+    }
+    Visibility visibility = visibility_of_activity(call);
+    /* The limits that apply to a hidden project would show where it is, and who is in it. */
+    if (project != NULL && !visibility_has_node(&visibility, project->entity.id)) {
+        return true;
+    }
+    /* What another user has in use would show through a limit on each user. */
+    const char *counted_user = visibility_is_full(&visibility) ? request->user : call->author;
+    const LimitsList *all = &call->engine->limits;
+    response->limits = arena_new(call->arena, all->count, sizeof(*response->limits));
+    for (size_t i = 0; i < all->count; i++) {
+        const Limits *limits = all->items[i];
+        if (!limits_are_empty(limits) &&
+            is_listed(&visibility, &limits->scope, project, request->user) &&
+            is_in_sight(call, &visibility, &limits->scope)) {
+            response->limits[response->n_limits++] =
+                limits_to_message(call->arena, limits, &visibility, counted_user);
+        }
+    }
+    return true;
+}

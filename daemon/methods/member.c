@@ -1,0 +1,71 @@
+#include "daemon/methods/member.h"
+
+#include "daemon/methods/handlers.h"
+#include "daemon/rpc/visibility_of.h"
+
+static int compare_projects(const void *a, const void *b)
+{
+    return strcmp((*(Node *const *)a)->parent->entity.name,
+                  (*(Node *const *)b)->parent->entity.name);
+}
+
+bool member_check_trial(const Call *call, const char *user)
+{
+    Visibility visibility = visibility_of_activity(call);
+    return visibility_is_full(&visibility) || strcmp(user, call->author) == 0 ||
+           FAIL(call->error, ERROR_PERMISSION_DENIED,
+                "what '%s' may run is private; ask about a job of your own", user);
+}
+
+NodeList member_memberships(const Call *call, const char *user, const char *project)
+{
+    Visibility visibility = visibility_of_activity(call);
+    const Node *named = project_find(call->engine, project);
+    NodeList memberships = {0};
+    for (const Entity *at = call->engine->nodes.names.head; at != NULL; at = at->hh.next) {
+        Node *membership = name_find_present(&((const Node *)at)->members, user);
+        if (membership != NULL && (!text_is_given(project) || membership->parent == named) &&
+            visibility_has_node(&visibility, membership->entity.id)) {
+            ARRAY_PUSH(memberships, membership);
+        }
+    }
+    ARRAY_SORT(memberships, compare_projects);
+    return memberships;
+}
+
+bool member_refuse(const Call *call, const char *user, const char *project)
+{
+    const char *hidden = call->engine->settings.is_private ? ", as far as you may see" : "";
+    if (text_is_given(project)) {
+        return FAIL(call->error, ERROR_NOT_FOUND,
+                    "'%s' is not a member of a project '%s'%s; check the user and the project",
+                    user, project, hidden);
+    }
+    return FAIL(call->error, ERROR_NOT_FOUND,
+                "'%s' is not a member of any project%s; name a user who is", user, hidden);
+}
+
+Fairshare__V1__ListBalancesResponse member_list_balances(const Call *call, const Domain *domain)
+{
+    Fairshare__V1__ListBalancesRequest question = FAIRSHARE__V1__LIST_BALANCES_REQUEST__INIT;
+    Fairshare__V1__ListBalancesResponse answer = FAIRSHARE__V1__LIST_BALANCES_RESPONSE__INIT;
+    question.domain = domain->entity.name;
+    call_consult(call, handle_list_balances, &question, &answer);
+    return answer;
+}
+
+Fairshare__V1__Balance *member_find_balance(const Fairshare__V1__ListBalancesResponse *balances,
+                                            const Account *membership)
+{
+    for (const Node *node = membership->node->parent; node != NULL; node = node->parent) {
+        for (size_t i = 0; i < balances->n_balances; i++) {
+            if (strcmp(balances->balances[i]->project, node->entity.name) == 0) {
+                return balances->balances[i];
+            }
+        }
+        if (node_account(node, membership->domain)->funding.has_award) {
+            break;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,218 @@
+/* Health, and the metrics. No label names a project, a user or a job. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "daemon/backup/rescue.h"
+#include "daemon/daemon.h"
+#include "daemon/methods/handlers.h"
+#include "daemon/metrics/exposition.h"
+#include "daemon/rpc/methods.h"
+#include "daemon/standby/metrics.h"
+#include "lib/jeopardy/jeopardy.h"
+
+static bool is_writable(Daemon *daemon)
+{
+    Error unused;
+    return rescue_check_files(daemon) && batch_check_writable(&daemon->batch, &unused);
+}
+
+/* Anybody may ask, so this names no file and no member. */
+static const char *describe_problem(Daemon *daemon)
+{
+    if (!is_writable(daemon)) {
+        return daemon->store->files != FILES_IN_PLACE
+                   ? "the database's files were deleted, moved, replaced or damaged"
+                   : "the database cannot be written";
+    }
+    if (!group_leads(daemon->group)) {
+        return "this member does not lead";
+    }
+    return daemon->store->doubt.step != 0 ? daemon->clock_watch.warning.message : "";
+}
+
+bool handle_get_health(Call *call)
+{
+    Fairshare__V1__GetHealthResponse *response = call->response;
+    response->ready = is_writable(call->daemon) && group_leads(call->daemon->group);
+    response->problem = arena_copy_text(call->arena, describe_problem(call->daemon));
+    return true;
+}
+
+static void expose_requests(Exposition *out, const Counters *counters)
+{
+    expose_family(out, "fairshared_requests_total", "Requests answered, by method and outcome.");
+    for (size_t i = 0; i <= method_count(); i++) {
+        const char *method = i < method_count() ? method_at(i)->name : "unknown";
+        for (int code = 0; code < CODE_COUNT; code++) {
+            int64_t count = counters->replies[i].by_code[code];
+            if (count > 0) {
+                const char *word = code_forms((ErrorCode)code).word;
+                expose_sample(out, LABELS("method", method, "code", word), count);
+            }
+        }
+    }
+}
+
+static void expose_work(Exposition *out, const Counters *counters)
+{
+    expose_family(out, "fairshared_events_total", "Job events reported, by outcome.");
+    expose_sample(out, LABELS("outcome", "applied"), counters->events_applied);
+    expose_sample(out, LABELS("outcome", "unchanged"), counters->events_unchanged);
+    expose_sample(out, LABELS("outcome", "refused"), counters->events_refused);
+    expose_histogram(out, "fairshared_commit_duration_seconds",
+                     "Time to put a batch of writes on disk.", &counters->commits);
+    expose_value(out, "fairshared_commit_failures_total", "Batches that could not be put on disk.",
+                 counters->failed_commits);
+    expose_histogram(out, "fairshared_plan_duration_seconds", "Time to make a partition's plan.",
+                     &counters->plans);
+}
+
+static void expose_connections(Exposition *out, const Daemon *daemon)
+{
+    const Connections *connections = &daemon->connections;
+    GatewayCounts http = gateway_counts(daemon->network.gateway);
+    expose_family(out, "fairshared_connections", "Open connections.");
+    expose_sample(out, LABELS("transport", "socket"), connections->open_counts[TRANSPORT_SOCKET]);
+    expose_sample(out, LABELS("transport", "tls"), connections->open_counts[TRANSPORT_TLS]);
+    expose_sample(out, LABELS("transport", "http"), http.open);
+    expose_value(out, "fairshared_connections_refused_total",
+                 "Connections turned away at a limit, or for a bad credential.",
+                 connections->refused_count + http.dropped);
+    expose_value(out, "fairshared_http_refusals_total",
+                 "HTTP requests that were malformed, too large or too slow to reach a method.",
+                 http.refused);
+}
+
+static void expose_jobs(Exposition *out, const Engine *engine)
+{
+    expose_family(out, "fairshared_jobs", "Live jobs. Suspended ones count as running.");
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        const char *cluster = at->cluster->entity.name;
+        const char *name = at->entity.name;
+        expose_sample(out, LABELS("cluster", cluster, "partition", name, "state", "pending"),
+                      at->jobs.pending);
+        expose_sample(out, LABELS("cluster", cluster, "partition", name, "state", "running"),
+                      at->jobs.running);
+    }
+}
+
+static void expose_resource(Exposition *out, const Engine *engine, size_t resource, int64_t unit)
+{
+    static const char *const measures[] = {"capacity", "available", "in_use"};
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        int64_t capacity = at->spec.capacity.of[resource];
+        const int64_t amounts[] = {capacity, capacity - at->spec.unavailable.of[resource],
+                                   at->releases.in_use.of[resource]};
+        for (size_t i = 0; i < COUNT_OF(measures); i++) {
+            expose_sample(out,
+                          LABELS("cluster", at->cluster->entity.name, "partition", at->entity.name,
+                                 "measure", measures[i]),
+                          amount_min(amounts[i], INT64_MAX / unit) * unit);
+        }
+    }
+}
+
+static void expose_resources(Exposition *out, const Engine *engine)
+{
+    expose_family(out, "fairshared_partition_cores", "A partition's cores.");
+    expose_resource(out, engine, RESOURCE_CORES, 1);
+    expose_family(out, "fairshared_partition_gpus", "A partition's GPUs.");
+    expose_resource(out, engine, RESOURCE_GPUS, 1);
+    expose_family(out, "fairshared_partition_nodes", "A partition's whole nodes.");
+    expose_resource(out, engine, RESOURCE_NODES, 1);
+    expose_family(out, "fairshared_partition_memory_bytes", "A partition's memory.");
+    expose_resource(out, engine, RESOURCE_MEMORY, 1 << 20);
+}
+
+static void expose_site(Exposition *out, const Engine *engine)
+{
+    expose_value(out, "fairshared_time_seconds", "The daemon's time, which never goes back.",
+                 engine->now);
+    expose_family(out, "fairshared_cluster_heard_time_seconds",
+                  "When the cluster's resource manager last reported, or 0.");
+    for (size_t i = 0; i < engine->clusters.all.count; i++) {
+        const Cluster *cluster = (const Cluster *)engine->clusters.all.items[i];
+        if (!cluster->entity.removed) {
+            expose_sample(out, LABELS("cluster", cluster->entity.name), cluster->heard_time);
+        }
+    }
+    expose_family(out, "fairshared_closing_overdue",
+                  "1 if a month that ended over three days ago has not been closed.");
+    for (size_t i = 0; i < engine->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)engine->domains.all.items[i];
+        Error unused;
+        if (!domain->entity.removed) {
+            expose_sample(out, LABELS("domain", domain->entity.name),
+                          jeopardy_is_overdue(engine, domain, &unused));
+        }
+    }
+}
+
+/* Opening the file, and closing it again, would drop SQLite's locks. */
+static int64_t size_of_file(const char *path, const char *suffix)
+{
+    char name[PATH_MAX + sizeof("-wal")];
+    snprintf(name, sizeof(name), "%s%s", path, suffix);
+    struct stat status;
+    return stat(name, &status) == 0 ? status.st_size : 0;
+}
+
+static int64_t resident_bytes(void)
+{
+    char line[128] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (file == NULL) {
+        return 0;
+    }
+    const char *second = fgets(line, sizeof(line), file) != NULL ? strchr(line, ' ') : NULL;
+    fclose(file);
+    return second != NULL ? strtoll(second, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
+}
+
+static void expose_process(Exposition *out, Daemon *daemon)
+{
+    expose_family(out, "fairshared_build_info", "The daemon's version.");
+    expose_sample(out, LABELS("version", FAIRSHARED_VERSION), 1);
+    expose_value(out, "fairshared_writable", "0 while the database cannot be written.",
+                 is_writable(daemon));
+    expose_value(out, "fairshared_files_in_place",
+                 "0 if the database's files were deleted, moved, replaced or damaged.",
+                 daemon->store->files == FILES_IN_PLACE);
+    expose_value(out, "fairshared_clock_step_seconds",
+                 "How far the system's clock is ahead, while it is not believed. Otherwise 0.",
+                 clock_read(&daemon->clock).step);
+    expose_value(out, "fairshared_config_accepted", "0 if the latest reload was rejected.",
+                 daemon->config_error.code == ERROR_NONE);
+    int64_t expiry_time = tls_expiry_time(&daemon->network.tls);
+    if (expiry_time != 0) {
+        expose_value(out, "fairshared_certificate_expiry_time_seconds",
+                     "When the daemon's certificate expires.", expiry_time);
+    }
+    expose_value(out, "fairshared_database_bytes", "The size of the database file.",
+                 size_of_file(daemon->store->path, ""));
+    expose_value(out, "fairshared_wal_bytes", "The size of the database's write-ahead log.",
+                 size_of_file(daemon->store->path, "-wal"));
+    expose_value(out, "process_resident_memory_bytes", "The daemon's memory.", resident_bytes());
+    expose_value(out, "process_start_time_seconds", "When the daemon started.",
+                 daemon->counters.start_time);
+}
+
+bool handle_get_metrics(Call *call)
+{
+    Fairshare__V1__GetMetricsResponse *response = call->response;
+    Daemon *daemon = call->daemon;
+    Exposition out = {.arena = call->arena};
+    expose_process(&out, daemon);
+    expose_requests(&out, &daemon->counters);
+    expose_work(&out, &daemon->counters);
+    expose_connections(&out, daemon);
+    expose_jobs(&out, call->engine);
+    expose_resources(&out, call->engine);
+    expose_site(&out, call->engine);
+    if (daemon->group != NULL) {
+        group_expose(daemon->group, &out);
+    }
+    response->n_lines = out.lines.count;
+    response->lines = arena_take_pointers(call->arena, out.lines.items, out.lines.count);
+    return true;
+}

@@ -1,0 +1,60 @@
+#include <limits.h>
+#include <unistd.h>
+
+#include "daemon/auth/web_sessions.h"
+#include "daemon/daemon.h"
+#include "daemon/methods/handlers.h"
+
+/* The first that is for HTTP, or NULL. */
+static const Port *find_port(const Daemon *daemon, const Endpoint **endpoint)
+{
+    for (size_t i = 0; i < daemon->network.port_count; i++) {
+        *endpoint = &daemon->host.endpoints.items[i];
+        if ((*endpoint)->scheme != SCHEME_TLS) {
+            return &daemon->network.ports[i];
+        }
+    }
+    return NULL;
+}
+
+/* A browser cannot go to "every interface", so the host's name stands for that. */
+static const char *url_of_port(Arena *arena, const Port *port, const Endpoint *endpoint)
+{
+    if (strcmp(endpoint->host, "0.0.0.0") != 0 && strcmp(endpoint->host, "::") != 0) {
+        return port->url.text;
+    }
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof(host));
+    char url[sizeof(host) + sizeof(port->url)];
+    snprintf(url, sizeof(url), "https://%s%s", host, strrchr(port->url.text, ':'));
+    return arena_copy_text(arena, url);
+}
+
+static char *make_link(Arena *arena, const char *url, const Secret *code)
+{
+    size_t size = strlen(url) + strlen("/#code=") + sizeof(code->text);
+    char *link = arena_new(arena, size, 1);
+    snprintf(link, size, "%s%s#code=%s", url, url[strlen(url) - 1] == '/' ? "" : "/", code->text);
+    return link;
+}
+
+bool handle_get_page_link(Call *call)
+{
+    Fairshare__V1__GetPageLinkResponse *response = call->response;
+    const Endpoint *endpoint = NULL;
+    const Port *port = find_port(call->daemon, &endpoint);
+    if (port == NULL) {
+        return FAIL(call->error, ERROR_FAILED_PRECONDITION,
+                    "the daemon serves no status page; have an address such as "
+                    "http://127.0.0.1:7080 or https://0.0.0.0:7443 added to network.listen, and "
+                    "the daemon restarted");
+    }
+    Secret code;
+    if (!web_sessions_add_link(call, &code, &response->expiry_time)) {
+        return false;
+    }
+    const char *url = call->daemon->host.page_url;
+    url = url != NULL ? url : url_of_port(call->arena, port, endpoint);
+    response->link = make_link(call->arena, url, &code);
+    return true;
+}

@@ -1,0 +1,94 @@
+#include "daemon/reports/share_history.h"
+#include "daemon/daemon.h"
+#include "daemon/methods/handlers.h"
+#include "daemon/rpc/visibility_of.h"
+#include "daemon/store/past_values.h"
+
+enum {
+    DEFAULT_DAYS = 7
+};
+
+static void mark_subtree(uint32_t *places, const Node *node, uint32_t place)
+{
+    places[node->entity.id] = place;
+    for (size_t i = 0; i < node->children.count; i++) {
+        mark_subtree(places, node->children.items[i], place);
+    }
+}
+
+static void add_siblings(const Call *call, const Domain *domain, const Node *parent,
+                         const Visibility *visibility, ShareHistoryQuery *query)
+{
+    const Fairshare__V1__GetShareHistoryRequest *request = call->request;
+    const Policy *policy = standings_default_policy(call->engine, domain);
+    Standings standings = standings_list_level(call->engine, domain, policy, parent);
+    query->policy = policy->name;
+    query->node_count = call->engine->nodes.all.count;
+    query->places = arena_new(call->arena, query->node_count + 1, sizeof(*query->places));
+    query->sibling_count = standings.count;
+    query->siblings = arena_new(call->arena, standings.count, sizeof(Sibling));
+    for (size_t i = 0; i < standings.count; i++) {
+        const Node *node = standings.items[i].account->node;
+        query->siblings[i] = (Sibling){
+            .id = node->entity.id,
+            .name = arena_copy_text(call->arena, node->entity.name),
+            .is_project = node_is_project(node),
+            .is_wanted = visibility_has_node(visibility, node->entity.id) &&
+                         strcasestr(node->entity.name, request->search) != NULL,
+            .standing = standings.items[i],
+        };
+        query->siblings[i].standing.account = NULL;
+        mark_subtree(query->places, node, (uint32_t)i + 1);
+    }
+    ARRAY_FREE(standings);
+}
+
+static void add_ancestors(Arena *arena, const Node *parent, ShareHistoryQuery *query)
+{
+    size_t count = node_depth(parent->parent);
+    query->ancestor_count = count;
+    query->ancestors = arena_new(arena, count, sizeof(*query->ancestors));
+    for (const Node *above = parent->parent; above != NULL; above = above->parent) {
+        query->ancestors[--count] = arena_copy_text(arena, above->entity.name);
+    }
+}
+
+bool handle_get_share_history(Call *call)
+{
+    const Fairshare__V1__GetShareHistoryRequest *request = call->request;
+    const Engine *engine = call->engine;
+    const Domain *domain = call_domain(call, request->domain);
+    Node *parent = NULL;
+    if (domain == NULL || !call_optional_project(call, request->project, &parent)) {
+        return false;
+    }
+    Visibility visibility = visibility_of_activity(call);
+    if (parent != NULL && !visibility_has_node(&visibility, parent->entity.id)) {
+        return FAIL(call->error, ERROR_PERMISSION_DENIED,
+                    "the usage of '%s' is private; ask about a project of your own",
+                    parent->entity.name);
+    }
+    if (request->days < 0 || request->days > PAST_VALUES_DAYS) {
+        return FAIL(call->error, ERROR_INVALID_ARGUMENT, "days must be from 1 to %d, not %d",
+                    PAST_VALUES_DAYS, request->days);
+    }
+    int64_t days = request->days != 0 ? request->days : DEFAULT_DAYS;
+    ShareHistoryQuery query = {
+        .domain = domain->entity.id,
+        .domain_name = arena_copy_text(call->arena, domain->entity.name),
+        .time_zone = arena_copy_text(call->arena, domain->settings.time_zone),
+        .calendar = domain->calendar,
+        .maximum = domain->settings.recovery_maximum,
+        .now = engine->now,
+        .first_day = calendar_day(&domain->calendar, engine->now) + 1 - days,
+        .day_count = (size_t)days,
+        .parent = parent != NULL ? parent->entity.id : 0,
+        .parent_name = arena_copy_text(call->arena, parent != NULL ? parent->entity.name : ""),
+    };
+    add_siblings(call, domain, parent, &visibility, &query);
+    if (parent != NULL) {
+        add_ancestors(call->arena, parent, &query);
+    }
+    readers_answer(call->daemon->readers, call, share_history_write, &query, sizeof(query));
+    return true;
+}

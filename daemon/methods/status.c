@@ -1,0 +1,166 @@
+#include "daemon/api/messages.h"
+#include "daemon/backup/rescue.h"
+#include "daemon/daemon.h"
+#include "daemon/methods/handlers.h"
+#include "daemon/standby/members.h"
+#include "lib/jeopardy/jeopardy.h"
+#include "lib/tree/twins.h"
+
+enum {
+    DAEMON_WARNINGS_MAX = 7,
+    CERTIFICATE_NOTICE_DAYS = 14,
+};
+
+static void list_clusters(const Call *call, Fairshare__V1__GetStatusResponse *status)
+{
+    const Registry *clusters = &call->engine->clusters;
+    status->clusters = arena_new(call->arena, clusters->all.count, sizeof(*status->clusters));
+    for (size_t i = 0; i < clusters->all.count; i++) {
+        const Cluster *cluster = (const Cluster *)clusters->all.items[i];
+        if (!cluster->entity.removed) {
+            Fairshare__V1__Cluster *message = ARENA_MESSAGE(call->arena, cluster);
+            message->name = cluster->entity.name;
+            message->heard_time = cluster->heard_time;
+            message->open_sync_id = cluster->sync_open ? cluster->sync_id : 0;
+            status->clusters[status->n_clusters++] = message;
+        }
+    }
+}
+
+static void list_urls(const Call *call, Fairshare__V1__GetStatusResponse *status)
+{
+    const Network *network = &call->daemon->network;
+    status->urls = arena_new(call->arena, network->port_count, sizeof(*status->urls));
+    for (size_t i = 0; i < network->port_count; i++) {
+        status->urls[status->n_urls++] = arena_copy_text(call->arena, network->ports[i].url.text);
+    }
+}
+
+static void add_warning(const Call *call, const Error *warning)
+{
+    Fairshare__V1__GetStatusResponse *status = call->response;
+    status->warnings[status->n_warnings++] = arena_copy_text(call->arena, warning->message);
+}
+
+static void add_group_warnings(const Call *call, const Fairshare__V1__ListMembersResponse *group)
+{
+    Error warning;
+    if (!group_leads(call->daemon->group)) {
+        error_set(&warning, ERROR_NONE, "changes are refused here, and answers may be stale: %s",
+                  call->daemon->group->notice.reason.message);
+        add_warning(call, &warning);
+    }
+    size_t standbys = 0;
+    for (size_t i = 0; i < group->n_members; i++) {
+        const Member *member = group->members[i];
+        standbys += member->state == MEMBER_STANDBY;
+        bool is_said = member->name == group->answered_by && member->state != MEMBER_LEADER &&
+                       member->state != MEMBER_STANDBY;
+        if (text_is_given(member->problem) && !is_said) {
+            error_set(&warning, ERROR_NONE, "member %s: %s", member->name, member->problem);
+            add_warning(call, &warning);
+        }
+    }
+    if (group_leads(call->daemon->group) && standbys == 0) {
+        error_set(&warning, ERROR_NONE, "no standby is ready to take over");
+        add_warning(call, &warning);
+    }
+}
+
+static void add_daemon_warnings(const Call *call)
+{
+    Daemon *daemon = call->daemon;
+    Error warning;
+    rescue_check_files(daemon);
+    if (!batch_check_writable(&daemon->batch, &warning)) {
+        add_warning(call, &warning);
+    }
+    if (daemon->clock_watch.warning.code != ERROR_NONE) {
+        add_warning(call, &daemon->clock_watch.warning);
+    }
+    if (daemon->log_warning.code != ERROR_NONE) {
+        add_warning(call, &daemon->log_warning);
+    }
+    if (daemon->config_error.code != ERROR_NONE) {
+        add_warning(call, &daemon->config_error);
+    }
+    int64_t expiry_time = tls_expiry_time(&daemon->network.tls);
+    if (expiry_time != 0 && expiry_time < time(NULL) + CERTIFICATE_NOTICE_DAYS * SECONDS_PER_DAY) {
+        error_set(&warning, ERROR_NONE,
+                  "the daemon's certificate is valid only until %s; replace it, and reload",
+                  units_format_time(expiry_time).text);
+        add_warning(call, &warning);
+    }
+    int64_t lag = call->engine->now - clock_now(&daemon->clock);
+    if (lag > CLOCK_ROUNDING) {
+        error_set(
+            &warning, ERROR_NONE,
+            "the clock is %s behind the daemon's time, which stands still until it catches up",
+            units_format_duration(lag).text);
+        add_warning(call, &warning);
+    }
+}
+
+static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *status,
+                          const Fairshare__V1__ListMembersResponse *group)
+{
+    const Engine *engine = call->engine;
+    /* They say who has an award. */
+    bool may_see_twins = rights_include(&call->rights, ROLE_READER);
+    TwinWarnings twins = may_see_twins ? twins_warnings(engine) : (TwinWarnings){0};
+    status->warnings = arena_new(call->arena,
+                                 DAEMON_WARNINGS_MAX + group->n_members + status->n_partitions +
+                                     engine->domains.all.count + twins.count,
+                                 sizeof(char *));
+    if (call->daemon->group != NULL) {
+        add_group_warnings(call, group);
+    }
+    add_daemon_warnings(call);
+    for (size_t i = 0; i < twins.count; i++) {
+        add_warning(call, &twins.items[i]);
+    }
+    ARRAY_FREE(twins);
+    Error warning;
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        if (partition_is_overfull(at, &warning)) {
+            add_warning(call, &warning);
+        }
+    }
+    for (size_t i = 0; i < engine->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)engine->domains.all.items[i];
+        if (!domain->entity.removed && jeopardy_is_overdue(engine, domain, &warning)) {
+            add_warning(call, &warning);
+        }
+    }
+}
+
+bool handle_get_status(Call *call)
+{
+    Fairshare__V1__GetStatusResponse *status = call->response;
+    const Engine *engine = call->engine;
+    status->version = arena_copy_text(call->arena, FAIRSHARED_VERSION);
+    status->time = engine->now;
+    status->manual_clock = call->daemon->clock.is_manual;
+    status->sequence = call->daemon->sequence;
+    for (size_t i = 0; i < engine->nodes.all.count; i++) {
+        const Entity *node = engine->nodes.all.items[i];
+        status->projects += !node->removed && node->kind == ENTITY_PROJECT;
+        status->memberships += !node->removed && node->kind == ENTITY_MEMBERSHIP;
+    }
+    status->partitions = partitions_to_messages(call, &status->n_partitions);
+    for (size_t i = 0; i < status->n_partitions; i++) {
+        status->pending_jobs += status->partitions[i]->pending_jobs;
+        status->running_jobs += status->partitions[i]->running_jobs;
+    }
+    status->bookings = bookings_to_messages(call, &status->n_bookings);
+    list_clusters(call, status);
+    list_urls(call, status);
+    Fairshare__V1__ListMembersResponse *group = ARENA_MESSAGE(call->arena, list_members_response);
+    if (call->daemon->group != NULL) {
+        members_list(call->daemon->group, call->arena, group);
+    }
+    status->member = group->answered_by;
+    status->leader = group->leader;
+    list_warnings(call, status, group);
+    return true;
+}

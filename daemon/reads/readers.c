@@ -1,0 +1,289 @@
+#include "daemon/reads/readers.h"
+
+#include <stdatomic.h>
+
+#include "daemon/daemon.h"
+#include "daemon/os/priority.h"
+
+enum {
+    STEPS_BETWEEN_LOOKS = 1000
+};
+
+/* A thread and its connection, which is the loop's while there is no report. */
+typedef struct {
+    Database database;
+    Worker *worker;
+    struct Report *report;
+    int64_t log_size_before;
+    atomic_bool is_ended;
+    bool gives_way; /* the thread's own */
+} ReaderThread;
+
+typedef struct Report {
+    WorkItem work;
+    Readers *owner;
+    ReaderThread *reader;
+    DeferredReply deferred;
+    Caller caller;
+    int64_t round; /* the lowest goes first: 0 for all but guests, who have one report in each */
+    ReportPreparation *prepare; /* or NULL */
+    ReportFunction *function;
+    const void *input;
+    Arena arena;
+    Reply reply;
+    Error error;
+} Report;
+
+struct Readers {
+    Daemon *daemon;
+    ReaderThread usual;
+    ReaderThread lengthy;
+    ARRAY(Report *) waiting;
+    int64_t round; /* of the guests, so far */
+};
+
+static void write_report(WorkItem *work)
+{
+    Report *report = (Report *)work;
+    if (!report->reader->gives_way) {
+        priority_lower();
+        report->reader->gives_way = true;
+    }
+    Database *database = &report->reader->database;
+    const ProtobufCMessage *response = report->function(database, report->input, &report->arena);
+    if (database_check(database, &report->error)) {
+        report->reply.body = arena_pack(&report->arena, response);
+    } else {
+        error_add_context(&report->error, "cannot read the history");
+        report->reply.error = &report->error;
+    }
+}
+
+static void free_report(Report *report)
+{
+    arena_free(&report->arena);
+    free(report);
+}
+
+static void begin_report(Daemon *daemon, Report *report)
+{
+    ReaderThread *reader = report->reader;
+    bool is_log_long = store_log_is_long(daemon->store);
+    if (is_log_long || report->prepare != NULL) {
+        daemon_catch_up(daemon);
+    }
+    if (is_log_long) {
+        store_checkpoint(daemon->store);
+    }
+    /* A transaction sees the database as it is at its first read. */
+    database_execute(&reader->database, "BEGIN");
+    database_integer(&reader->database, "SELECT sequence FROM engine");
+    if (report->prepare != NULL) {
+        report->input = report->prepare(daemon->engine, daemon->sequence, &report->arena);
+    }
+    reader->report = report;
+    reader->log_size_before = daemon->store->log_size;
+    worker_add(reader->worker, &report->work);
+}
+
+static void drop_abandoned(Readers *readers)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < readers->waiting.count; i++) {
+        Report *report = readers->waiting.items[i];
+        const DeferredReply *deferred = &report->deferred;
+        if (connection_output(deferred->connections, deferred->address.connection_id) != NULL) {
+            readers->waiting.items[kept++] = report;
+        } else {
+            free_report(report);
+        }
+    }
+    readers->waiting.count = kept;
+}
+
+static Report *take_next_report(Readers *readers)
+{
+    Report *first = NULL;
+    size_t position = 0;
+    for (size_t i = 0; i < readers->waiting.count; i++) {
+        Report *at = readers->waiting.items[i];
+        if (at->reader->report == NULL && (first == NULL || at->round < first->round)) {
+            first = at;
+            position = i;
+        }
+    }
+    if (first != NULL) {
+        ARRAY_REMOVE(readers->waiting, position);
+    }
+    return first;
+}
+
+/* A lengthy read too begins only between two reports, or reads could overlap for ever. */
+static void begin_next(Readers *readers)
+{
+    drop_abandoned(readers);
+    while (readers->usual.report == NULL) {
+        Report *report = take_next_report(readers);
+        if (report == NULL) {
+            return;
+        }
+        readers->round = amount_max(readers->round, report->round);
+        begin_report(readers->daemon, report);
+    }
+}
+
+static void end_transaction(ReaderThread *reader)
+{
+    reader->report = NULL;
+    reader->is_ended = false;
+    if (!sqlite3_get_autocommit(reader->database.handle)) {
+        database_execute(&reader->database, "ROLLBACK");
+    }
+}
+
+static void send_report(WorkItem *work, bool is_wanted)
+{
+    Report *report = (Report *)work;
+    Readers *readers = report->owner;
+    if (is_wanted && report->reader->is_ended) {
+        error_set(&report->error, ERROR_RESOURCE_EXHAUSTED,
+                  "the read was ended because over %s of changes had to wait for it in the "
+                  "database's log; ask for less, try at a quieter time, or raise "
+                  "database.log_limit",
+                  units_format_memory(readers->daemon->host.log_limit_mib).text);
+        report->reply = (Reply){.error = &report->error};
+    }
+    if (is_wanted) {
+        end_transaction(report->reader);
+        deferred_reply_send(&report->deferred, &report->reply);
+        begin_next(readers);
+    }
+    free_report(report);
+}
+
+static int is_ended(void *reader)
+{
+    return ((ReaderThread *)reader)->is_ended;
+}
+
+/* The flag ends later statements too. The interrupt reaches into SQLite's integrity check. */
+static void end_read(ReaderThread *reader)
+{
+    if (reader->report != NULL) {
+        reader->is_ended = true;
+        sqlite3_interrupt(reader->database.handle);
+    }
+}
+
+static bool open_desk(ReaderThread *reader, const Daemon *daemon, Error *error)
+{
+    database_open(&reader->database, daemon->store->path, SQLITE_OPEN_READONLY);
+    /* The first read opens the log. Later, clients may have taken every descriptor. */
+    database_integer(&reader->database, "SELECT sequence FROM engine");
+    if (database_check(&reader->database, error)) {
+        sqlite3_progress_handler(reader->database.handle, STEPS_BETWEEN_LOOKS, is_ended, reader);
+        reader->worker = worker_start(daemon->loop, error);
+    }
+    return reader->worker != NULL;
+}
+
+static void close_desk(ReaderThread *reader)
+{
+    end_read(reader);
+    worker_stop(reader->worker);
+    database_close(&reader->database);
+}
+
+Readers *readers_start(Daemon *daemon, Error *error)
+{
+    Readers *readers = memory_new(1, sizeof(*readers));
+    readers->daemon = daemon;
+    if (!open_desk(&readers->usual, daemon, error) ||
+        !open_desk(&readers->lengthy, daemon, error)) {
+        error_add_context(error, "cannot start the reader of history");
+        readers_stop(readers);
+        return NULL;
+    }
+    return readers;
+}
+
+static int64_t next_round_of(const Readers *readers, const char *name)
+{
+    int64_t latest = readers->round;
+    for (size_t i = 0; i < readers->waiting.count; i++) {
+        const Report *at = readers->waiting.items[i];
+        if (at->round > latest && strcmp(at->caller.name, name) == 0) {
+            latest = at->round;
+        }
+    }
+    return latest + 1;
+}
+
+static Report *add_report(Readers *readers, ReaderThread *reader, Call *call,
+                          ReportFunction *function)
+{
+    Report *report = memory_new(1, sizeof(*report));
+    *report = (Report){
+        .work = {.perform = write_report, .finish = send_report},
+        .caller = call->peer->caller,
+        .round = call->is_guest ? next_round_of(readers, call->author) : 0,
+        .owner = readers,
+        .reader = reader,
+        .deferred = call_defer(call),
+        .function = function,
+        .arena = *call->arena,
+    };
+    *call->arena = (Arena){0};
+    ARRAY_PUSH(readers->waiting, report);
+    return report;
+}
+
+void readers_answer(Readers *readers, Call *call, ReportFunction *function, const void *input,
+                    size_t input_size)
+{
+    Report *report = add_report(readers, &readers->usual, call, function);
+    report->input = memcpy(arena_new(&report->arena, 1, input_size), input, input_size);
+    begin_next(readers);
+}
+
+void readers_answer_at_length(Readers *readers, Call *call, ReportPreparation *prepare,
+                              ReportFunction *function)
+{
+    add_report(readers, &readers->lengthy, call, function)->prepare = prepare;
+    begin_next(readers);
+}
+
+/* By growth and not by size, so that reports go on while an outside program holds the log. */
+static void review_desk(const Daemon *daemon, ReaderThread *reader)
+{
+    if ((daemon->store->log_size - reader->log_size_before) / MIB >= daemon->host.log_limit_mib) {
+        end_read(reader);
+    }
+}
+
+void readers_review(Readers *readers)
+{
+    if (readers != NULL) {
+        review_desk(readers->daemon, &readers->usual);
+        review_desk(readers->daemon, &readers->lengthy);
+    }
+}
+
+bool readers_is_reading(const Readers *readers)
+{
+    return readers->usual.report != NULL || readers->lengthy.report != NULL;
+}
+
+void readers_stop(Readers *readers)
+{
+    if (readers == NULL) {
+        return;
+    }
+    close_desk(&readers->usual);
+    close_desk(&readers->lengthy);
+    for (size_t i = 0; i < readers->waiting.count; i++) {
+        free_report(readers->waiting.items[i]);
+    }
+    ARRAY_FREE(readers->waiting);
+    free(readers);
+}

@@ -1,0 +1,116 @@
+#include "daemon/standby/group.h"
+
+#include "daemon/daemon.h"
+#include "daemon/standby/apply.h"
+#include "daemon/standby/leader.h"
+#include "daemon/standby/standby.h"
+
+bool group_check_needs(const GroupSettings *settings, Error *error)
+{
+    return settings->endpoint_count == 0 ||
+           (contents_check_can_follow(error) && etcd_check_files(settings, error));
+}
+
+bool group_start(Daemon *daemon, Error *error)
+{
+    Store *store = daemon->store;
+    if (daemon->host.group.endpoint_count == 0) {
+        return store->mark.group_id == 0 ||
+               FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "%s is the database of a member of a group; set etcd.endpoints, or make it a "
+                    "single daemon's with fairshared --leave-group",
+                    store->path);
+    }
+    Group *group = memory_new(1, sizeof(*group));
+    daemon->group = group;
+    group->daemon = daemon;
+    group->overrides = overrides_copy(&daemon->configured);
+    group_settings_resolve(&group->overrides, &group->settings, error);
+    group->rules = units_format("version %s%s", FAIRSHARED_VERSION,
+                                daemon->clock.is_manual ? " with a manual clock" : "");
+    group->journal = (Journal){etcd_open(&group->settings), .settings = &group->settings};
+    group->state = MEMBER_STANDBY;
+    recorder_init(&group->recorder);
+    contents_follow(&store->database, &store->written);
+    snapshot_fetcher_clear(group);
+    group->lease = lease_start(&group->settings, daemon->loop, error);
+    if (group->lease == NULL || !etcd_watcher_start(group, error)) {
+        return false;
+    }
+    notice_review(group);
+    return true;
+}
+
+/* The lease goes last, since a fetcher's thread may drop it. */
+void group_stop(Group *group)
+{
+    if (group == NULL) {
+        return;
+    }
+    group->daemon->connections.not_leading = NULL;
+    snapshot_fetcher_free(&group->fetcher);
+    snapshot_sender_free(&group->sender);
+    etcd_watcher_stop(&group->watcher);
+    lease_stop(group->lease);
+    etcd_close(group->journal.etcd);
+    recorder_free(&group->recorder);
+    overrides_clear(&group->overrides);
+    free(group);
+}
+
+bool group_store_mark(Group *group, JournalMark mark, Error *error)
+{
+    Daemon *daemon = group->daemon;
+    if (!batch_check_writable(&daemon->batch, error)) {
+        return false;
+    }
+    store_begin(daemon->store);
+    journal_end_batch(daemon);
+    daemon->store->mark = mark;
+    journal_mark_save(&daemon->store->database, &mark);
+    return batch_store(daemon) || batch_check_writable(&daemon->batch, error);
+}
+
+static bool has_all_writes(const JournalMark *mark, const Head *head)
+{
+    return head == NULL || (mark->group_id == head->group_id && mark->position == head->position &&
+                            !mark->has_other_past);
+}
+
+void group_review(Group *group)
+{
+    const View *view = group->watcher.view;
+    if (group_leads(group)) {
+        leader_review(group, view);
+    } else {
+        standby_review(group, view);
+    }
+    bool leads = group_leads(group);
+    if (leads || has_all_writes(&group->daemon->store->mark, view->head)) {
+        group->current_ms = clock_monotonic_ms();
+    }
+    snapshot_sender_review(group, leads ? view->snapshot_request : NULL);
+    snapshot_fetcher_review(group,
+                            !leads && group->state == MEMBER_COPYING && view->leader != NULL);
+}
+
+bool group_has_quorum(const Group *group)
+{
+    const EtcdWatcher *watcher = &group->watcher;
+    return watcher->failure.code == ERROR_NONE ||
+           (watcher->failure.code == ERROR_UNAVAILABLE &&
+            clock_monotonic_ms() - watcher->view_ms < group->settings.lease_time * 1000);
+}
+
+bool group_is_current(const Group *group)
+{
+    return group_leads(group) ||
+           (group->current_ms != 0 &&
+            clock_monotonic_ms() - group->current_ms < group->settings.lease_time * 1000);
+}
+
+bool group_check_leads(const Group *group, Error *error)
+{
+    return group_leads(group) || FAIL(error, ERROR_UNAVAILABLE, "this is for the leader, but %s",
+                                      group->notice.reason.message);
+}

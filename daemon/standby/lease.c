@@ -1,0 +1,218 @@
+#include "daemon/standby/lease.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+#include "daemon/os/clock.h"
+#include "daemon/os/worker.h"
+#include "daemon/standby/records.h"
+#include "lib/common/memory.h"
+
+enum {
+    RENEWALS_PER_LEASE = 5,
+    RETRY_INTERVAL_MS = 200,
+    PATIENCE_MS = 500,
+    SILENCE_MAX_MS = 60000,
+};
+
+struct Lease {
+    WorkItem work;
+    const GroupSettings *settings;
+    Worker *worker;
+    sem_t bell;
+
+    /* The thread's own. */
+    Etcd *etcd;
+    int64_t granted; /* or 0 */
+    bool has_name;
+
+    pthread_mutex_t mutex; /* guards what follows */
+    int64_t id;            /* once it has the name; 0 again when it has lapsed or is dropped */
+    int64_t end_ms;
+    int64_t asked_ms;
+    Error trouble;
+    bool is_stopping;
+};
+
+/* This one runs on while the host sleeps, as etcd's does. */
+static int64_t now_ms(void)
+{
+    return clock_read_ms(CLOCK_BOOTTIME);
+}
+
+static json_t *about_granted(const Lease *lease)
+{
+    return json_pack("{so}", "ID", etcd_number(lease->granted));
+}
+
+static bool give_back(Lease *lease, Error *error)
+{
+    if (!etcd_tell(lease->etcd, "/v3/lease/revoke", about_granted(lease), PATIENCE_MS, error) &&
+        error->code != ERROR_NOT_FOUND) {
+        return false;
+    }
+    lease->granted = 0;
+    lease->has_name = false;
+    return true;
+}
+
+static bool obtain(Lease *lease, Error *error)
+{
+    json_t *request = json_pack("{so}", "TTL", etcd_number(lease->settings->lease_time));
+    json_t *response = etcd_call(lease->etcd, "/v3/lease/grant", request, PATIENCE_MS, error);
+    lease->granted = etcd_number_at(response, "ID");
+    json_decref(response);
+    return response != NULL;
+}
+
+static bool renew(Lease *lease, Error *error)
+{
+    json_t *response =
+        etcd_call(lease->etcd, "/v3/lease/keepalive", about_granted(lease), PATIENCE_MS, error);
+    bool is_renewed = etcd_number_at(json_object_get(response, "result"), "TTL") > 0;
+    if (response != NULL && !is_renewed) {
+        lease_drop(lease, lease->granted);
+        lease->granted = 0;
+        lease->has_name = false;
+        error_set(error, ERROR_NONE, "its lease has lapsed");
+    }
+    json_decref(response);
+    return is_renewed;
+}
+
+static bool claim_name(Lease *lease, Error *error)
+{
+    Key key = key_of_member(lease->settings);
+    Txn txn = txn_begin();
+    txn_if_created(&txn, key.text, 0);
+    txn_put(&txn, key.text, (ProtobufCBinaryData){0}, lease->granted);
+    txn_else_get(&txn, key.text);
+    Arena arena = {0};
+    TxnResult result;
+    if (txn_run(&txn, lease->etcd, PATIENCE_MS, &arena, &result, error)) {
+        lease->has_name = result.succeeded || txn_found(&result, 0).lease == lease->granted ||
+                          FAIL(error, ERROR_ALREADY_EXISTS,
+                               "its name is taken, by its own last run until that lease lapses, "
+                               "or by another daemon with the same group.member");
+    }
+    arena_free(&arena);
+    return lease->has_name;
+}
+
+static void expire(Lease *lease)
+{
+    if (now_ms() >= lease->end_ms) {
+        lease->id = 0;
+    }
+}
+
+/* Returns whether it is held. A lease that may have lapsed is never used again. */
+static bool maintain(Lease *lease)
+{
+    int64_t began_ms = now_ms();
+    pthread_mutex_lock(&lease->mutex);
+    expire(lease);
+    bool had_name = lease->has_name;
+    bool is_spent = had_name && lease->id == 0;
+    bool is_silent = began_ms - lease->asked_ms > SILENCE_MAX_MS;
+    pthread_mutex_unlock(&lease->mutex);
+
+    Error error = {0};
+    bool is_held = !is_silent && (!is_spent || give_back(lease, &error)) &&
+                   (lease->granted == 0 ? obtain(lease, &error) : renew(lease, &error)) &&
+                   (lease->has_name || claim_name(lease, &error));
+
+    pthread_mutex_lock(&lease->mutex);
+    if (is_held) {
+        lease->end_ms = began_ms + lease->settings->lease_time * 1000;
+        lease->id = is_spent || !had_name ? lease->granted : lease->id;
+        error.code = ERROR_NONE;
+    }
+    lease->trouble = error;
+    pthread_mutex_unlock(&lease->mutex);
+    return is_held;
+}
+
+/* Returns whether to go on. */
+static bool rest(Lease *lease, int64_t ms)
+{
+    int64_t until_ms = clock_monotonic_ms() + ms;
+    sem_clockwait(&lease->bell, CLOCK_MONOTONIC,
+                  &(struct timespec){until_ms / 1000, until_ms % 1000 * 1000000});
+    pthread_mutex_lock(&lease->mutex);
+    bool is_stopping = lease->is_stopping;
+    pthread_mutex_unlock(&lease->mutex);
+    return !is_stopping;
+}
+
+static void keep(WorkItem *work)
+{
+    Lease *lease = (Lease *)work;
+    int64_t interval_ms = lease->settings->lease_time * 1000 / RENEWALS_PER_LEASE;
+    while (rest(lease, maintain(lease) ? interval_ms : RETRY_INTERVAL_MS)) {
+    }
+    Error unused;
+    if (lease->granted != 0) {
+        give_back(lease, &unused);
+    }
+}
+
+static void finish(WorkItem *work, bool is_wanted)
+{
+    (void)is_wanted;
+    etcd_close(((Lease *)work)->etcd);
+}
+
+Lease *lease_start(const GroupSettings *settings, struct event_base *loop, Error *error)
+{
+    Worker *worker = worker_start(loop, error);
+    if (worker == NULL) {
+        return NULL;
+    }
+    Lease *lease = memory_new(1, sizeof(*lease));
+    *lease = (Lease){{keep, .finish = finish}, settings, worker, .etcd = etcd_open(settings)};
+    lease->asked_ms = now_ms();
+    sem_init(&lease->bell, 0, 0);
+    pthread_mutex_init(&lease->mutex, NULL);
+    worker_add(worker, &lease->work);
+    return lease;
+}
+
+void lease_stop(Lease *lease)
+{
+    if (lease == NULL) {
+        return;
+    }
+    pthread_mutex_lock(&lease->mutex);
+    lease->is_stopping = true;
+    pthread_mutex_unlock(&lease->mutex);
+    sem_post(&lease->bell);
+    worker_stop(lease->worker);
+    free(lease);
+}
+
+int64_t lease_id(Lease *lease)
+{
+    pthread_mutex_lock(&lease->mutex);
+    lease->asked_ms = now_ms();
+    expire(lease);
+    int64_t id = lease->id;
+    pthread_mutex_unlock(&lease->mutex);
+    return id;
+}
+
+Error lease_trouble(Lease *lease)
+{
+    pthread_mutex_lock(&lease->mutex);
+    Error trouble = lease->trouble;
+    pthread_mutex_unlock(&lease->mutex);
+    return trouble;
+}
+
+void lease_drop(Lease *lease, int64_t id)
+{
+    pthread_mutex_lock(&lease->mutex);
+    lease->id = lease->id == id ? 0 : lease->id;
+    pthread_mutex_unlock(&lease->mutex);
+    sem_post(&lease->bell);
+}
