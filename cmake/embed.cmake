@@ -7,10 +7,10 @@ function(embed_text array path)
 endfunction()
 
 # embed_files(NAME FILE...) makes the library NAME, with the files' text in `const EmbeddedFile NAME[]`.
-# See lib/common/embedded_file.h.
+# See lib/common/file.h.
 function(embed_files name)
     set(rows "")
-    set(source "#include \"lib/common/embedded_file.h\"\n")
+    set(source "#include \"lib/common/file.h\"\n")
     foreach(path IN LISTS ARGN)
         get_filename_component(file ${path} NAME)
         string(MAKE_C_IDENTIFIER "text_${file}" array)

@@ -6,7 +6,7 @@
 #include "daemon/daemon.h"
 #include "daemon/reads/scan.h"
 #include "daemon/standby/leader.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 enum {
     KEY_LENGTH_MAX = 64
@@ -14,9 +14,9 @@ enum {
 
 static bool check_text(const void *message, bool deep, Error *error)
 {
-    Problem problem;
+    Error problem;
     return text_check_message(message, deep, &problem) ||
-           FAIL(error, ERROR_INVALID_ARGUMENT, "%s", problem.text);
+           FAIL(error, ERROR_INVALID_ARGUMENT, "%s", problem.message);
 }
 
 static bool only_reads(const Method *method, const ProtobufCMessage *request)

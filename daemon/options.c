@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <getopt.h>
 
-#include "lib/common/suggestion.h"
+#include "lib/common/name.h"
 #include "lib/common/units.h"
 #include "lib/config/config_file.h"
 

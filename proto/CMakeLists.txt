@@ -8,5 +8,5 @@ set_target_properties(fairshare_messages PROPERTIES
 if(FAIRSHARED_PROGRAMS)
     file(GLOB codec_sources CONFIGURE_DEPENDS codec/*.c)
     add_library(codec STATIC ${codec_sources})
-    target_link_libraries(codec PUBLIC fairshare_messages PkgConfig::JANSSON OpenSSL::SSL)
+    target_link_libraries(codec PUBLIC common fairshare_messages PkgConfig::JANSSON OpenSSL::SSL)
 endif()

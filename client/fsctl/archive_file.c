@@ -41,7 +41,7 @@ bool archive_writer_keep(ArchiveWriter *writer, Error *error)
 {
     int result = gzclose(writer->stream);
     writer->stream = NULL;
-    return result == Z_OK ? new_file_keep(&writer->file, error) : fail_to_write(writer, error);
+    return result == Z_OK ? new_file_commit(&writer->file, error) : fail_to_write(writer, error);
 }
 
 void archive_writer_close(ArchiveWriter *writer)

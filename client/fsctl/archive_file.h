@@ -5,8 +5,8 @@
 #include <zlib.h>
 
 #include "lib/common/amount.h"
+#include "lib/common/file.h"
 #include "lib/common/memory.h"
-#include "lib/common/new_file.h"
 #include "proto/codec/digest.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "client/fsctl/values.h"
 #include "lib/common/memory.h"
-#include "lib/common/suggestion.h"
+#include "lib/common/name.h"
 #include "lib/common/units.h"
 
 const Command global_options = {

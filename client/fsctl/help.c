@@ -55,31 +55,31 @@ void help_print_overview(FILE *stream, const char *subject)
     fputs("\nfsctl help COMMAND describes one, with examples.\n", stream);
 }
 
-Paragraph help_usage(const Command *command)
+TextBuffer help_usage(const Command *command)
 {
-    Paragraph usage = {0};
+    TextBuffer usage = {0};
     bool has_options = false;
-    paragraph_add(&usage, "fsctl %s", command->name);
+    text_append(&usage, "fsctl %s", command->name);
     for (const Parameter *at = parameter_next(command, NULL); at;
          at = parameter_next(command, at)) {
         if (at->role == REQUIRED || at->role == REQUIRED_IN_EARNEST) {
-            paragraph_add(&usage, " %s", at->usage);
+            text_append(&usage, " %s", at->usage);
         } else if (!parameter_is_option(at)) {
-            paragraph_add(&usage, " [%s]", at->usage);
+            text_append(&usage, " [%s]", at->usage);
         } else {
             has_options = true;
         }
     }
     if (has_options) {
-        paragraph_add(&usage, command->needs_a_change ? " OPTION..." : " [OPTION]...");
+        text_append(&usage, command->needs_a_change ? " OPTION..." : " [OPTION]...");
     }
-    paragraph_add(&usage, "\n");
+    text_append(&usage, "\n");
     return usage;
 }
 
 void help_print_command(const Command *command)
 {
-    Paragraph usage = help_usage(command);
+    TextBuffer usage = help_usage(command);
     printf("Usage: %s", usage.items);
     ARRAY_FREE(usage);
     print_wrapped(stdout, command->summary, 0, 0);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/fsctl/command.h"
-#include "lib/common/paragraph.h"
+#include "lib/common/text.h"
 
 /* What holds for every command, as sentences ended by NULL. */
 extern const char *const help_notes[];
@@ -11,6 +11,6 @@ extern const char *const help_notes[];
 void help_print_overview(FILE *stream, const char *subject);
 
 /* One line, such as "fsctl backup FILE [OPTION]...". The caller frees it. */
-Paragraph help_usage(const Command *command);
+TextBuffer help_usage(const Command *command);
 
 void help_print_command(const Command *command);

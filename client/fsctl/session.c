@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 void print_json(json_t *json, size_t flags)
 {
@@ -63,10 +63,10 @@ ExitStatus session_fail_usage(const Session *session, const char *message)
 ProtobufCMessage *session_request(const Session *session, Arena *arena,
                                   const ProtobufCMessageDescriptor *type, json_t *json)
 {
-    Problem problem;
+    Error problem;
     ProtobufCMessage *request = message_from_json(arena, type, json, &problem);
     if (request == NULL) {
-        session_fail_usage(session, problem.text);
+        session_fail_usage(session, problem.message);
     }
     return request;
 }

@@ -5,7 +5,7 @@
 #include "lib/common/number.h"
 #include "lib/common/units.h"
 #include "lib/terms/job_terms.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 typedef bool NumberParser(const char *text, int64_t *number, Error *error);
 

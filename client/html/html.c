@@ -18,7 +18,7 @@ enum {
 
 static void add_markup(Html *html, const char *markup)
 {
-    paragraph_add(&html->markup, "%s", markup);
+    text_append(&html->markup, "%s", markup);
 }
 
 /* Fit for an element's content, and for an attribute in single quotes. */
@@ -26,19 +26,19 @@ static void add_escaped(Html *html, const char *text)
 {
     while (*text != '\0') {
         size_t plain = strcspn(text, "&<>'");
-        paragraph_add(&html->markup, "%.*s", (int)plain, text);
+        text_append(&html->markup, "%.*s", (int)plain, text);
         text += plain;
         if (*text != '\0') {
-            paragraph_add(&html->markup, "&#%d;", *text++);
+            text_append(&html->markup, "&#%d;", *text++);
         }
     }
 }
 
 static void add_element(Html *html, const char *tag, const char *attributes, const char *text)
 {
-    paragraph_add(&html->markup, "<%s%s>", tag, attributes);
+    text_append(&html->markup, "<%s%s>", tag, attributes);
     add_escaped(html, text);
-    paragraph_add(&html->markup, "</%s>", tag);
+    text_append(&html->markup, "</%s>", tag);
 }
 
 static void leave_group(Html *html)
@@ -82,7 +82,7 @@ static void add_files(Html *html, const EmbeddedFile *files, const char *extensi
         for (const char *line = file->text; *line != '\0';) {
             size_t length = strcspn(line, "\n");
             if (!ends_with(line, length, ".js\";")) {
-                paragraph_add(&html->markup, "%.*s\n", (int)length, line);
+                text_append(&html->markup, "%.*s\n", (int)length, line);
             }
             line += length + (line[length] == '\n');
         }
@@ -128,10 +128,10 @@ void html_begin_section(Html *html, const char *heading)
 
 void html_add_text(Html *html, const char *format, ...)
 {
-    Paragraph text = {0};
+    TextBuffer text = {0};
     va_list arguments;
     va_start(arguments, format);
-    paragraph_add_from_list(&text, format, arguments);
+    text_append_from_list(&text, format, arguments);
     va_end(arguments);
 
     leave_group(html);
@@ -223,7 +223,7 @@ static void add_details(Html *html, const char *attributes, const char *caption,
 {
     if (table->depths.count > 0) {
         leave_group(html);
-        paragraph_add(&html->markup, "<details%s><summary>", attributes);
+        text_append(&html->markup, "<details%s><summary>", attributes);
         add_element(html, "span", "", caption);
         add_element(html, "small", "", display_amount_of((int64_t)table->depths.count, "row").text);
         add_markup(html, "</summary>\n<div class='scrolls'><table aria-label='");

@@ -5,12 +5,12 @@
 #include <jansson.h>
 
 #include "client/output/table.h"
-#include "lib/common/paragraph.h"
+#include "lib/common/text.h"
 
 #define HTML_DOCTYPE "<!doctype html"
 
 typedef struct {
-    Paragraph markup;
+    TextBuffer markup;
     const char *group; /* what opened the run of like parts that is being added, or NULL */
     const char *group_end;
     bool is_in_section;

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/common/new_file.h"
+#include "lib/common/file.h"
 
 /* While it is written, the file's name is this much longer. */
 #define NAME_ROOM (sizeof(".partial-XXXXXX") - 1)
@@ -84,7 +84,7 @@ bool report_file_write(const char *path, Html *html, Error *error)
     NewFile file;
     bool is_kept = open_report(&file, path, error) &&
                    new_file_write(&file, html->markup.items, html->markup.count, error) &&
-                   new_file_keep(&file, error);
+                   new_file_commit(&file, error);
     new_file_close(&file);
     ARRAY_FREE(html->markup);
     return is_kept;

@@ -7,7 +7,7 @@
 #include "client/import/award_header.h"
 #include "client/import/award_row.h"
 #include "client/import/text_file.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 /* Empty when zeroed. It borrows the rows. */
 typedef struct {

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "lib/common/units.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 #define DIGITS "0123456789"
 #define NAME_SEPARATORS ",;|\n\t"

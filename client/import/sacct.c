@@ -13,8 +13,9 @@
 #include "lib/common/memory.h"
 #include "lib/common/name.h"
 #include "lib/common/units.h"
+#include "lib/common/zone_file.h"
 #include "lib/site/resources.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 /* Slurm's own number for the name "gpu", which some versions print in its place. */
 #define GPU_AS_NUMBER "7696487"

@@ -3,7 +3,7 @@
 
 #include "client/import/past_runs.h"
 #include "client/import/text_file.h"
-#include "lib/common/zone.h"
+#include "lib/common/calendar.h"
 
 typedef struct {
     const Zone *zone;    /* of times without an offset; NULL for the local one */

@@ -12,8 +12,8 @@
 #include "client/import/temp_file.h"
 #include "client/import/text_file.h"
 #include "lib/common/error.h"
+#include "lib/common/file.h"
 #include "lib/common/memory.h"
-#include "lib/common/stream.h"
 #include "lib/common/units.h"
 
 enum {

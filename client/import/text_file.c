@@ -8,9 +8,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "lib/common/file.h"
 #include "lib/common/memory.h"
-#include "lib/common/stream.h"
-#include "proto/codec/text.h"
+#include "lib/common/text.h"
 
 #define SAVE_AS_CSV "; save the sheet as CSV UTF-8"
 #define UNPACK "; unpack it first"

@@ -12,7 +12,7 @@
 #include "lib/common/name.h"
 #include "lib/common/number.h"
 #include "lib/common/units.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 static const char *after_next(const char *text, char mark)
 {

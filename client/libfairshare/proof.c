@@ -10,8 +10,8 @@
 #endif
 
 #include "client/libfairshare/small_file.h"
+#include "lib/common/text.h"
 #include "proto/codec/frame.h"
-#include "proto/codec/text.h"
 
 #define BLANKS " \t\r\n"
 

@@ -77,10 +77,10 @@ const char *display_unless_default(const char *name)
     return strcmp(name, DEFAULT_NAME) != 0 ? name : "";
 }
 
-void paragraph_add_domain(Paragraph *paragraph, const char *domain)
+void paragraph_add_domain(TextBuffer *paragraph, const char *domain)
 {
     if (text_is_given(display_unless_default(domain))) {
-        paragraph_add(paragraph, " in domain %s", domain);
+        text_append(paragraph, " in domain %s", domain);
     }
 }
 
@@ -89,7 +89,7 @@ void table_add_core_hours(Table *table, int64_t core_seconds)
     table_add_cell(table, units_format_core_hours(core_seconds).text);
 }
 
-void table_add_paragraph(Table *table, Paragraph *text)
+void table_add_paragraph(Table *table, TextBuffer *text)
 {
     table_add_cell(table, text->count > 0 ? text->items : "");
     ARRAY_FREE(*text);
@@ -97,18 +97,18 @@ void table_add_paragraph(Table *table, Paragraph *text)
 
 void table_add_settings(Table *table, Fairshare__V1__Setting *const *settings, size_t count)
 {
-    Paragraph joined = {0};
+    TextBuffer joined = {0};
     for (size_t i = 0; i < count; i++) {
-        paragraph_add(&joined, "%s%s=%s", i > 0 ? " " : "", settings[i]->key, settings[i]->value);
+        text_append(&joined, "%s%s=%s", i > 0 ? " " : "", settings[i]->key, settings[i]->value);
     }
     table_add_paragraph(table, &joined);
 }
 
 void table_add_names(Table *table, char *const *names, size_t count)
 {
-    Paragraph joined = {0};
+    TextBuffer joined = {0};
     for (size_t i = 0; i < count; i++) {
-        paragraph_add(&joined, "%s%s", i > 0 ? "," : "", names[i]);
+        text_append(&joined, "%s%s", i > 0 ? "," : "", names[i]);
     }
     table_add_paragraph(table, &joined);
 }

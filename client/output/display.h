@@ -48,12 +48,12 @@ void print_explanation(const Fairshare__V1__Explanation *explanation);
 const char *display_unless_default(const char *name);
 
 /* Adds " in domain NAME", unless it is the default. */
-void paragraph_add_domain(Paragraph *paragraph, const char *domain);
+void paragraph_add_domain(TextBuffer *paragraph, const char *domain);
 
 void table_add_core_hours(Table *table, int64_t core_seconds);
 
 /* Adds the text as one cell, and empties it. */
-void table_add_paragraph(Table *table, Paragraph *text);
+void table_add_paragraph(Table *table, TextBuffer *text);
 
 /* Adds one cell with KEY=VALUE for each setting, or with each name. */
 void table_add_settings(Table *table, Fairshare__V1__Setting *const *settings, size_t count);

@@ -19,7 +19,7 @@ void print_wrapped(FILE *stream, const char *text, int column, int indent)
     fputc('\n', stream);
 }
 
-void paragraph_print(Paragraph *paragraph, int indent)
+void paragraph_print(TextBuffer *paragraph, int indent)
 {
     ARRAY_PUSH(*paragraph, '\0');
     print_wrapped(stdout, paragraph->items, 0, indent);

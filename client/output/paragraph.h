@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/common/paragraph.h"
+#include "lib/common/text.h"
 
 enum {
     PARAGRAPH_WIDTH = 79
@@ -13,4 +13,4 @@ enum {
 void print_wrapped(FILE *stream, const char *text, int column, int indent);
 
 /* Prints it to standard output, with lines after the first at `indent`, and empties it. */
-void paragraph_print(Paragraph *paragraph, int indent);
+void paragraph_print(TextBuffer *paragraph, int indent);

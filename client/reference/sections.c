@@ -2,7 +2,7 @@
 
 #include "client/fsctl/command_line.h"
 #include "client/fsctl/help.h"
-#include "lib/common/paragraph.h"
+#include "lib/common/text.h"
 #include "lib/config/settings.h"
 
 static void list_parameters(const Markup *markup, const Command *command)
@@ -31,7 +31,7 @@ void insert_notes(const Markup *markup)
 static void describe_command(const Markup *markup, const Command *command)
 {
     markup_subheading(markup, command->name);
-    Paragraph usage = help_usage(command);
+    TextBuffer usage = help_usage(command);
     markup_code(markup, usage.items);
     ARRAY_FREE(usage);
     markup_paragraph(markup, command->summary);
@@ -55,13 +55,13 @@ void insert_commands(const Markup *markup)
 
 static void describe_setting(const Markup *markup, const SettingDefinition *setting)
 {
-    Paragraph name = {0};
-    Paragraph text = {0};
-    paragraph_add(&name, "%s = %s", strchr(setting->key, '.') + 1, setting->default_value);
-    paragraph_add(&text, "%s", setting->help);
+    TextBuffer name = {0};
+    TextBuffer text = {0};
+    text_append(&name, "%s = %s", strchr(setting->key, '.') + 1, setting->default_value);
+    text_append(&text, "%s", setting->help);
     if (setting->scope == SCOPE_DOMAIN || setting->scope == SCOPE_PARTITION) {
-        paragraph_add(&text, " A %s may have its own.",
-                      setting->scope == SCOPE_DOMAIN ? "domain" : "partition");
+        text_append(&text, " A %s may have its own.",
+                    setting->scope == SCOPE_DOMAIN ? "domain" : "partition");
     }
     markup_entry(markup, name.items, text.items);
     ARRAY_FREE(name);
@@ -74,8 +74,8 @@ void insert_settings(const Markup *markup)
         const char *key = setting_definitions[i].key;
         size_t length = strcspn(key, ".");
         if (i == 0 || strncmp(key, setting_definitions[i - 1].key, length + 1) != 0) {
-            Paragraph section = {0};
-            paragraph_add(&section, "[%.*s]", (int)length, key);
+            TextBuffer section = {0};
+            text_append(&section, "[%.*s]", (int)length, key);
             markup_subheading(markup, section.items);
             ARRAY_FREE(section);
         }

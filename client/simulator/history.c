@@ -1,6 +1,6 @@
 #include "client/simulator/history.h"
 
-#include "lib/common/suggestion.h"
+#include "lib/common/name.h"
 #include "lib/engine.h"
 
 static const JobClass *ensure_class(const HistoryJobs *jobs, const char *name, Error *error)

@@ -1,5 +1,7 @@
 #include "client/simulator/months.h"
 
+#include "lib/common/zone_file.h"
+
 /* Fixed, so that a replay always gives the same result. It has 365 days in whichever month it
  * starts. */
 enum {

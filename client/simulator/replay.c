@@ -54,7 +54,7 @@ static void sort_latest_first(Moments *moments)
 static size_t take_first_end(Moments *heap)
 {
     size_t position = heap->items[0].position;
-    HEAP_DROP_TOP(*heap, is_before);
+    HEAP_POP(*heap, is_before);
     return position;
 }
 

@@ -113,8 +113,8 @@ static Html begin_report(const History *history, const ReplayInput *input)
                              "under each of the settings below.");
         return html;
     }
-    Paragraph title = {0};
-    paragraph_add(&title, "Settings compared on the history of %s", history->site.partition->name);
+    TextBuffer title = {0};
+    text_append(&title, "Settings compared on the history of %s", history->site.partition->name);
     Html html = html_begin(title.items);
     ARRAY_FREE(title);
     html_add_text(&html,

@@ -12,15 +12,15 @@ static const char *display_entry_kind(Fairshare__V1__EntryKind kind)
     return (size_t)kind < COUNT_OF(names) ? names[kind] : "?";
 }
 
-void paragraph_add_entry_kind(Paragraph *paragraph, const Fairshare__V1__Entry *entry)
+void paragraph_add_entry_kind(TextBuffer *paragraph, const Fairshare__V1__Entry *entry)
 {
-    paragraph_add(paragraph, "%s", display_entry_kind(entry->kind));
+    text_append(paragraph, "%s", display_entry_kind(entry->kind));
     if (entry->reverses != 0) {
-        paragraph_add(paragraph, " of %" PRId64, entry->reverses);
+        text_append(paragraph, " of %" PRId64, entry->reverses);
     } else if (text_is_given(entry->other_project)) {
-        paragraph_add(paragraph, " %s %s", entry->amount < 0 ? "to" : "from", entry->other_project);
+        text_append(paragraph, " %s %s", entry->amount < 0 ? "to" : "from", entry->other_project);
     }
     if (entry->reversed_by != 0) {
-        paragraph_add(paragraph, " (reversed by %" PRId64 ")", entry->reversed_by);
+        text_append(paragraph, " (reversed by %" PRId64 ")", entry->reversed_by);
     }
 }

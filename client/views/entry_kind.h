@@ -6,4 +6,4 @@
 #include "client/output/paragraph.h"
 
 /* Adds such as "award", "transfer to biology", "reversal of 3" or "award (reversed by 7)". */
-void paragraph_add_entry_kind(Paragraph *paragraph, const Fairshare__V1__Entry *entry);
+void paragraph_add_entry_kind(TextBuffer *paragraph, const Fairshare__V1__Entry *entry);

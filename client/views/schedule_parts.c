@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "client/output/display.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 int schedules_color(Schedules schedules, size_t position)
 {
@@ -18,20 +18,20 @@ size_t schedules_charted_projects(Schedules schedules)
 }
 
 /* Without its folder, which is nothing to pass on. A file's name may be any bytes. */
-static void paragraph_add_file_name(Paragraph *text, const char *path)
+static void paragraph_add_file_name(TextBuffer *text, const char *path)
 {
     bool is_piped = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
     const char *name = is_piped ? "standard input" : basename(path);
     bool is_fit = text_fault(name, strlen(name)) == NULL;
     for (const char *at = name; *at != '\0'; at++) {
-        paragraph_add(text, "%c", is_fit || (*at >= ' ' && *at <= '~') ? *at : '?');
+        text_append(text, "%c", is_fit || (*at >= ' ' && *at <= '~') ? *at : '?');
     }
 }
 
 Html schedules_begin_report(const char *kind, const ReplayInput *input)
 {
-    Paragraph title = {0};
-    paragraph_add(&title, "%s ", kind);
+    TextBuffer title = {0};
+    text_append(&title, "%s ", kind);
     paragraph_add_file_name(&title, input->trace_path);
     Html html = html_begin(title.items);
     ARRAY_FREE(title);
@@ -41,7 +41,7 @@ Html schedules_begin_report(const char *kind, const ReplayInput *input)
 static void add_file(Html *html, const char *label, const char *path)
 {
     if (path != NULL) {
-        Paragraph name = {0};
+        TextBuffer name = {0};
         paragraph_add_file_name(&name, path);
         html_add_fact(html, label, name.items);
         ARRAY_FREE(name);
@@ -107,10 +107,10 @@ static double largest_share(Schedules schedules)
 
 static json_t *share_chart(Schedules schedules, const Result *result)
 {
-    Paragraph title = {0};
-    paragraph_add(&title, "Share of the largest projects");
+    TextBuffer title = {0};
+    text_append(&title, "Share of the largest projects");
     if (schedules.count > 1) {
-        paragraph_add(&title, ": %s", result->name);
+        text_append(&title, ": %s", result->name);
     }
     json_t *chart = bar_chart_new(title.items, "No job ever waited.");
     ARRAY_FREE(title);

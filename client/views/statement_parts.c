@@ -5,12 +5,12 @@
 #include "client/output/display.h"
 #include "client/views/entry_kind.h"
 
-Paragraph statement_title(const Statement *statement)
+TextBuffer statement_title(const Statement *statement)
 {
-    Paragraph title = {0};
-    paragraph_add(&title, "Statement of %s", statement->project);
+    TextBuffer title = {0};
+    text_append(&title, "Statement of %s", statement->project);
     paragraph_add_domain(&title, statement->domain);
-    paragraph_add(&title, " for allocation year %d", statement->year);
+    text_append(&title, " for allocation year %d", statement->year);
     return title;
 }
 
@@ -73,62 +73,62 @@ Table statement_members_table(const Statement *statement)
     return table;
 }
 
-void paragraph_add_negative_usage(Paragraph *text, const StatementMonth *month)
+void paragraph_add_negative_usage(TextBuffer *text, const StatementMonth *month)
 {
-    paragraph_add(text,
-                  "The usage of %s is negative because a job's end that was reported "
-                  "late, or a reversed charge, took back usage of a closed month.",
-                  month->month);
+    text_append(text,
+                "The usage of %s is negative because a job's end that was reported "
+                "late, or a reversed charge, took back usage of a closed month.",
+                month->month);
 }
 
-void paragraph_add_entry(Paragraph *text, const Fairshare__V1__Entry *entry)
+void paragraph_add_entry(TextBuffer *text, const Fairshare__V1__Entry *entry)
 {
-    paragraph_add(text, "Entry %" PRId64 ", ", entry->id);
+    text_append(text, "Entry %" PRId64 ", ", entry->id);
     paragraph_add_entry_kind(text, entry);
-    paragraph_add(text, ": %s%s", entry->amount > 0 ? "+" : "",
-                  units_format_core_hours(entry->amount).text);
+    text_append(text, ": %s%s", entry->amount > 0 ? "+" : "",
+                units_format_core_hours(entry->amount).text);
     if (text_is_given(entry->author)) {
-        paragraph_add(text, ", by %s", entry->author);
+        text_append(text, ", by %s", entry->author);
     }
     if (entry->after_closing) {
-        paragraph_add(text, ", entered after its month was closed");
+        text_append(text, ", entered after its month was closed");
     }
-    paragraph_add(text, ". %s", entry->reason);
+    text_append(text, ". %s", entry->reason);
 }
 
-static void add_deed(Paragraph *text, const Intervention *deed)
+static void add_deed(TextBuffer *text, const Intervention *deed)
 {
     ShortText hours = units_format_core_hours(deed->amount);
     switch (deed->kind) {
     case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_CHARGE:
-        paragraph_add(text, "Charge %s of %s core-hours to %s was entered", deed->subject,
-                      hours.text, deed->user);
+        text_append(text, "Charge %s of %s core-hours to %s was entered", deed->subject, hours.text,
+                    deed->user);
         break;
     case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_CHARGE_REVERSAL:
-        paragraph_add(text, "Charge %s of %s core-hours to %s was reversed", deed->subject,
-                      hours.text, deed->user);
+        text_append(text, "Charge %s of %s core-hours to %s was reversed", deed->subject,
+                    hours.text, deed->user);
         break;
     case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_REFUND:
         if (text_is_given(deed->subject)) {
-            paragraph_add(text, "%s core-hours of job %s were refunded", hours.text, deed->subject);
+            text_append(text, "%s core-hours of job %s were refunded", hours.text, deed->subject);
         } else {
-            paragraph_add(text, "%s core-hours of %s were refunded", hours.text,
-                          display_amount_of(deed->runs, "run").text);
+            text_append(text, "%s core-hours of %s were refunded", hours.text,
+                        display_amount_of(deed->runs, "run").text);
         }
         break;
     case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_WAIVER:
-        paragraph_add(text, "Any penalty for %s was waived", deed->subject);
+        text_append(text, "Any penalty for %s was waived", deed->subject);
         break;
     default:
-        paragraph_add(text, "A change that this fsctl does not know was made");
+        text_append(text, "A change that this fsctl does not know was made");
     }
 }
 
-void paragraph_add_intervention(Paragraph *text, const Intervention *deed)
+void paragraph_add_intervention(TextBuffer *text, const Intervention *deed)
 {
     add_deed(text, deed);
     if (text_is_given(deed->author)) {
-        paragraph_add(text, " by %s", deed->author);
+        text_append(text, " by %s", deed->author);
     }
-    paragraph_add(text, ". %s", deed->reason);
+    text_append(text, ". %s", deed->reason);
 }

@@ -11,13 +11,13 @@ typedef Fairshare__V1__StatementMonth StatementMonth;
 typedef Fairshare__V1__Intervention Intervention;
 
 /* The caller frees what these three return. */
-Paragraph statement_title(const Statement *statement);
+TextBuffer statement_title(const Statement *statement);
 Table statement_months_table(const Statement *statement);
 Table statement_members_table(const Statement *statement);
 
 /* For a month whose usage is negative. */
-void paragraph_add_negative_usage(Paragraph *text, const StatementMonth *month);
+void paragraph_add_negative_usage(TextBuffer *text, const StatementMonth *month);
 
 /* Both leave out the day. */
-void paragraph_add_entry(Paragraph *text, const Fairshare__V1__Entry *entry);
-void paragraph_add_intervention(Paragraph *text, const Intervention *deed);
+void paragraph_add_entry(TextBuffer *text, const Fairshare__V1__Entry *entry);
+void paragraph_add_intervention(TextBuffer *text, const Intervention *deed);

@@ -87,7 +87,7 @@ static void add_balance(Html *html, const Statement *statement)
     html_add_table(html, "Month by month", statement_months_table(statement));
     for (size_t i = 0; i < statement->n_months; i++) {
         if (statement->months[i]->usage < 0) {
-            Paragraph text = {0};
+            TextBuffer text = {0};
             paragraph_add_negative_usage(&text, statement->months[i]);
             html_add_text(html, "%s", text.items);
             ARRAY_FREE(text);
@@ -168,7 +168,7 @@ static void add_usage(Html *html, const Statement *statement)
 
 static const Column dated_columns[] = {{"DAY", COLUMN_WHOLE}, {"WHAT AND WHY", 0}};
 
-static void add_dated_row(Table *table, const char *day, Paragraph *text)
+static void add_dated_row(Table *table, const char *day, TextBuffer *text)
 {
     table_add_row(table, 0);
     table_add_cell(table, day);
@@ -178,7 +178,7 @@ static void add_dated_row(Table *table, const char *day, Paragraph *text)
 static void add_entry_rows(Table *table, Fairshare__V1__Entry *const *entries, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        Paragraph text = {0};
+        TextBuffer text = {0};
         paragraph_add_entry(&text, entries[i]);
         add_dated_row(table, entries[i]->day, &text);
     }
@@ -199,7 +199,7 @@ static void add_record(Html *html, const Statement *statement)
 
     Table deeds = table_create(dated_columns, COUNT_OF(dated_columns));
     for (size_t i = 0; i < statement->n_interventions; i++) {
-        Paragraph text = {0};
+        TextBuffer text = {0};
         paragraph_add_intervention(&text, statement->interventions[i]);
         add_dated_row(&deeds, statement->interventions[i]->day, &text);
     }
@@ -208,7 +208,7 @@ static void add_record(Html *html, const Statement *statement)
 
 bool statement_report_write(const char *path, const Statement *statement, Error *error)
 {
-    Paragraph title = statement_title(statement);
+    TextBuffer title = statement_title(statement);
     Html html = html_begin(title.items);
     ARRAY_FREE(title);
     html_add_text(&html, "As it stood at %s. All amounts are core-hours.",

@@ -1,6 +1,6 @@
 #include "daemon/api/service.h"
 
-#include "lib/common/suggestion.h"
+#include "lib/common/name.h"
 
 const ProtobufCMethodDescriptor *service_find_method(const char *name, Error *error)
 {

@@ -1,6 +1,6 @@
 /* Who may change the share tree, and read a project's ledger. */
 #include "daemon/auth/guards.h"
-#include "proto/codec/fields.h"
+#include "proto/codec/message.h"
 
 static const Node *find_project(const Call *call, const char *name)
 {

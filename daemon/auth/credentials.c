@@ -7,7 +7,7 @@
 #endif
 
 #include "proto/codec/frame.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 void credentials_name_user(uid_t uid, Caller *caller)
 {

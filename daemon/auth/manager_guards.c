@@ -4,7 +4,7 @@
 #include "daemon/api/messages.h"
 #include "daemon/auth/guards.h"
 #include "daemon/rpc/lookups.h"
-#include "proto/codec/fields.h"
+#include "proto/codec/message.h"
 
 enum {
     OWN_CHANGES_MAX = 100

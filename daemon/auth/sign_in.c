@@ -8,7 +8,7 @@
 #include "daemon/auth/web_sessions.h"
 #include "daemon/daemon.h"
 #include "daemon/store/token_rows.h"
-#include "proto/codec/token.h"
+#include "proto/codec/digest.h"
 
 /* A question for the host: whose uid is this, or whose MUNGE credential? */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "daemon/auth/web_sessions.h"
 
 #include "daemon/daemon.h"
-#include "proto/codec/token.h"
+#include "proto/codec/digest.h"
 
 static Caller visitor_from(const Caller *caller, AuthMethod proof)
 {

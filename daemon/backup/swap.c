@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "daemon/store/store.h"
-#include "lib/common/new_file.h"
+#include "lib/common/file.h"
 
 enum {
     NUMBER_MAX = 100000

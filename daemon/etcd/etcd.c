@@ -7,7 +7,8 @@
 #include "daemon/etcd/http_link.h"
 #include "daemon/os/clock.h"
 #include "lib/common/memory.h"
-#include "proto/codec/text.h"
+#include "lib/common/text.h"
+#include "proto/codec/message.h"
 
 enum {
     ATTEMPT_MIN_MS = 1000,

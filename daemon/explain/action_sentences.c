@@ -10,59 +10,59 @@ typedef Fairshare__V1__QueuedJob QueuedJob;
 
 #define NEVER " As it is, it will never start."
 
-static void say_shortage(Paragraph *text, const Message *message)
+static void say_shortage(TextBuffer *text, const Message *message)
 {
     Resource lacking = RESOURCE_CORES;
     while (strcmp(resource_name(lacking), message->lacking) != 0) {
         lacking++;
     }
     int64_t room = resources_of(message->free).of[lacking];
-    paragraph_add(text, "It needs %s, but the partition has ",
-                  resource_describe(lacking, resources_of(message->job->size).of[lacking]).text);
+    text_append(text, "It needs %s, but the partition has ",
+                resource_describe(lacking, resources_of(message->job->size).of[lacking]).text);
     if (room > 0) {
-        paragraph_add(text, "only %s left for it.", resource_describe(lacking, room).text);
+        text_append(text, "only %s left for it.", resource_describe(lacking, room).text);
     } else {
-        paragraph_add(text, "none left for it.");
+        text_append(text, "none left for it.");
     }
 }
 
-static void say_obstacle(Paragraph *text, const QueuedJob *obstacle)
+static void say_obstacle(TextBuffer *text, const QueuedJob *obstacle)
 {
     if (obstacle == NULL) {
-        paragraph_add(text, "a job of another project");
+        text_append(text, "a job of another project");
         return;
     }
-    paragraph_add(text, "job %s (%s of %s, %s)", obstacle->id, obstacle->user, obstacle->project,
-                  resource_describe(RESOURCE_CORES, obstacle->size->cores).text);
+    text_append(text, "job %s (%s of %s, %s)", obstacle->id, obstacle->user, obstacle->project,
+                resource_describe(RESOURCE_CORES, obstacle->size->cores).text);
 }
 
 /* The reason for a booking or a suspension may be a sentence of its own. */
-static void say_with_full_stop(Paragraph *text, const char *words)
+static void say_with_full_stop(TextBuffer *text, const char *words)
 {
-    paragraph_add(text, "%s", words);
+    text_append(text, "%s", words);
     if (strchr(".!?", text->items[text->count - 1]) == NULL) {
-        paragraph_add(text, ".");
+        text_append(text, ".");
     }
 }
 
-static void say_booking(Paragraph *text, const Message *message)
+static void say_booking(TextBuffer *text, const Message *message)
 {
     const Fairshare__V1__Booking *booking = message->booking;
     bool is_ahead = booking->start_time > message->time;
     if (is_ahead) {
-        paragraph_add(text, "Enough is free, but with its time limit of %s it could run into ",
-                      units_format_duration(message->job->time_limit).text);
+        text_append(text, "Enough is free, but with its time limit of %s it could run into ",
+                    units_format_duration(message->job->time_limit).text);
     } else {
-        paragraph_add(text, "It does not fit beside ");
+        text_append(text, "It does not fit beside ");
     }
     if (text_is_given(booking->project)) {
-        paragraph_add(text, "a booking for %s", booking->project);
+        text_append(text, "a booking for %s", booking->project);
     } else {
-        paragraph_add(text, "downtime");
+        text_append(text, "downtime");
     }
-    paragraph_add(text, ", which %s ", is_ahead ? "begins" : "ends");
+    text_append(text, ", which %s ", is_ahead ? "begins" : "ends");
     say_when(text, is_ahead ? booking->start_time : booking->end_time, message->time);
-    paragraph_add(text, "%s", booking->reason[0] != '\0' ? ": " : "");
+    text_append(text, "%s", booking->reason[0] != '\0' ? ": " : "");
     say_with_full_stop(text, booking->reason);
 }
 
@@ -82,25 +82,25 @@ static ShortText describe_amount(LimitKind kind, int64_t amount)
     }
 }
 
-static void say_excess(Paragraph *text, const Fairshare__V1__Excess *excess)
+static void say_excess(TextBuffer *text, const Fairshare__V1__Excess *excess)
 {
     if (excess == NULL) {
-        paragraph_add(text, "It is blocked by a limit on its user.");
+        text_append(text, "It is blocked by a limit on its user.");
         return;
     }
     LimitKind kind = LIMIT_RUNNING_JOBS;
     while (strcmp(limit_kind_name(kind), excess->limit) != 0) {
         kind++;
     }
-    paragraph_add(text, "It is blocked by the limit of %s %s for %s",
-                  describe_amount(kind, excess->most).text,
-                  kind < LIMIT_TOTAL_COUNT ? "at a time" : "per job", excess->scope);
+    text_append(text, "It is blocked by the limit of %s %s for %s",
+                describe_amount(kind, excess->most).text,
+                kind < LIMIT_TOTAL_COUNT ? "at a time" : "per job", excess->scope);
     if (excess->asked > excess->most) {
-        paragraph_add(text, ", since it asks for %s." NEVER,
-                      describe_amount(kind, excess->asked).text);
+        text_append(text, ", since it asks for %s." NEVER,
+                    describe_amount(kind, excess->asked).text);
     } else {
-        paragraph_add(text, ", with %s in use. It must wait for other jobs to end.",
-                      units_format_count(excess->used).text);
+        text_append(text, ", with %s in use. It must wait for other jobs to end.",
+                    units_format_count(excess->used).text);
     }
 }
 
@@ -123,7 +123,7 @@ static const char *way_out(Reason reason)
     }
 }
 
-static void say_cause(Paragraph *text, const Message *message)
+static void say_cause(TextBuffer *text, const Message *message)
 {
     const QueuedJob *job = message->job;
     Reason reason = (Reason)job->reason;
@@ -132,17 +132,17 @@ static void say_cause(Paragraph *text, const Message *message)
         say_shortage(text, message);
         break;
     case REASON_RESERVATION:
-        paragraph_add(text, "Enough is free, but with its time limit of %s it could delay ",
-                      units_format_duration(job->time_limit).text);
+        text_append(text, "Enough is free, but with its time limit of %s it could delay ",
+                    units_format_duration(job->time_limit).text);
         say_obstacle(text, message->obstacle);
-        paragraph_add(text, ", which is reserved to start ");
+        text_append(text, ", which is reserved to start ");
         say_when(text, message->obstacle_time, message->time);
-        paragraph_add(text, ".");
+        text_append(text, ".");
         break;
     case REASON_BACKFILL_OFF:
-        paragraph_add(text, "Enough is free, but backfill is off, so it may not pass ");
+        text_append(text, "Enough is free, but backfill is off, so it may not pass ");
         say_obstacle(text, message->obstacle);
-        paragraph_add(text, ".");
+        text_append(text, ".");
         break;
     case REASON_BOOKING:
         say_booking(text, message);
@@ -151,37 +151,37 @@ static void say_cause(Paragraph *text, const Message *message)
         say_excess(text, message->excess);
         break;
     case REASON_HELD:
-        paragraph_add(text, "It is held, and cannot start until it is released.");
+        text_append(text, "It is held, and cannot start until it is released.");
         break;
     case REASON_NOT_BEFORE:
-        paragraph_add(text, "It is set to start %s.", job->reason_text);
+        text_append(text, "It is set to start %s.", job->reason_text);
         break;
     case REASON_TIME_LIMIT:
     case REASON_TOO_LARGE:
     case REASON_UNAVAILABLE:
-        paragraph_add(text, "It %s.", job->reason_text);
+        text_append(text, "It %s.", job->reason_text);
         break;
     default:
-        paragraph_add(text, "It is blocked, because ");
+        text_append(text, "It is blocked, because ");
         say_with_full_stop(text, job->reason_text);
     }
-    paragraph_add(text, "%s", way_out(reason));
+    text_append(text, "%s", way_out(reason));
 }
 
-void say_action(Paragraph *text, const Message *message)
+void say_action(TextBuffer *text, const Message *message)
 {
     Action action = (Action)message->job->action;
     if (action_starts(action)) {
-        paragraph_add(text, "It can start now%s.%s",
-                      action == ACTION_BACKFILL ? ", by backfill: it delays no reserved job" : "",
-                      text_is_given(message->job->id) ? " It waits only for the resource manager."
-                                                      : "");
+        text_append(text, "It can start now%s.%s",
+                    action == ACTION_BACKFILL ? ", by backfill: it delays no reserved job" : "",
+                    text_is_given(message->job->id) ? " It waits only for the resource manager."
+                                                    : "");
         return;
     }
     say_cause(text, message);
     if (action == ACTION_RESERVED) {
-        paragraph_add(text, " It is reserved to start ");
+        text_append(text, " It is reserved to start ");
         say_when(text, message->job->start_time, message->time);
-        paragraph_add(text, ": sooner if jobs end early, and later if others go ahead of it.");
+        text_append(text, ": sooner if jobs end early, and later if others go ahead of it.");
     }
 }

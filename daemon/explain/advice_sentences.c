@@ -45,24 +45,24 @@ static Clauses clauses_of(const Fairshare__V1__Advice *advice)
     return clauses;
 }
 
-void say_advice(Paragraph *text, const Fairshare__V1__Advice *advice)
+void say_advice(TextBuffer *text, const Fairshare__V1__Advice *advice)
 {
     const Fairshare__V1__ChangeEvent *change = advice->change;
     bool moves = text_is_given(change->partition) || text_is_given(change->job_class);
-    paragraph_add(text, "It would start now");
+    text_append(text, "It would start now");
     if (moves) {
-        paragraph_add(text, " in %s %s%s", text_is_given(change->partition) ? "partition" : "class",
-                      change->partition, change->job_class);
+        text_append(text, " in %s %s%s", text_is_given(change->partition) ? "partition" : "class",
+                    change->partition, change->job_class);
     }
     Clauses clauses = clauses_of(advice);
     for (size_t i = 0; i < clauses.count; i++) {
         const char *link = i + 1 < clauses.count ? "," : " and";
-        paragraph_add(text, "%s %s", i == 0 ? " with" : link, clauses.items[i].text);
+        text_append(text, "%s %s", i == 0 ? " with" : link, clauses.items[i].text);
     }
     if (moves) {
-        paragraph_add(text, ", for a charge of %s core-hours",
-                      units_format_core_hours(advice->charge).text);
+        text_append(text, ", for a charge of %s core-hours",
+                    units_format_core_hours(advice->charge).text);
     }
-    paragraph_add(text, ".%s",
-                  advice->shrinks ? " That gap shrinks by the second, so leave a margin." : "");
+    text_append(text, ".%s",
+                advice->shrinks ? " That gap shrinks by the second, so leave a margin." : "");
 }

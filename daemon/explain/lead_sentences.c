@@ -6,12 +6,12 @@
 
 typedef Fairshare__V1__Standing NodeStanding;
 
-static void say_node(Paragraph *text, const NodeStanding *node)
+static void say_node(TextBuffer *text, const NodeStanding *node)
 {
     if (text_is_given(node->user)) {
-        paragraph_add(text, "user %s in %s", node->user, node->project);
+        text_append(text, "user %s in %s", node->user, node->project);
     } else {
-        paragraph_add(text, "project %s", node->project);
+        text_append(text, "project %s", node->project);
     }
 }
 
@@ -28,28 +28,28 @@ static ShortText describe_margin(int64_t core_seconds)
                : units_format("%s core-hours", units_format_core_hours(core_seconds).text);
 }
 
-static void say_values(Paragraph *text, const Fairshare__V1__Lead *lead, int64_t now)
+static void say_values(TextBuffer *text, const Fairshare__V1__Lead *lead, int64_t now)
 {
-    paragraph_add(text, "the fairshare value of %s is %s above that of ", name_of(lead->rival),
-                  describe_margin(lead->rival->value - lead->own->value).text);
+    text_append(text, "the fairshare value of %s is %s above that of ", name_of(lead->rival),
+                describe_margin(lead->rival->value - lead->own->value).text);
     say_node(text, lead->own);
-    paragraph_add(text, "%s. ", lead->counts_starts ? ", counting the jobs that start now" : "");
+    text_append(text, "%s. ", lead->counts_starts ? ", counting the jobs that start now" : "");
     if (lead->turn_time != 0) {
-        paragraph_add(text, "Recovery closes the gap ");
+        text_append(text, "Recovery closes the gap ");
         say_when(text, lead->turn_time, now);
-        paragraph_add(text, ", and each job that %s starts narrows it.", name_of(lead->rival));
+        text_append(text, ", and each job that %s starts narrows it.", name_of(lead->rival));
     } else if (lead->horizon >= now + OUTLOOK_MAX) {
-        paragraph_add(text,
-                      "Recovery alone will not close the gap within a year, but each job that %s "
-                      "starts narrows it.",
-                      name_of(lead->rival));
+        text_append(text,
+                    "Recovery alone will not close the gap within a year, but each job that %s "
+                    "starts narrows it.",
+                    name_of(lead->rival));
     } else if (lead->horizon != 0) {
-        paragraph_add(
+        text_append(
             text, "Recovery alone will not close the gap before rates change or values are reset ");
         say_when(text, lead->horizon, now);
-        paragraph_add(text, ", but each job that %s starts narrows it.", name_of(lead->rival));
+        text_append(text, ", but each job that %s starts narrows it.", name_of(lead->rival));
     } else {
-        paragraph_add(
+        text_append(
             text, "Recovery alone will not close the gap, but each job that %s starts narrows it.",
             name_of(lead->rival));
     }
@@ -62,19 +62,19 @@ static ShortText describe_share(double share)
                                      : units_format("%.3g%%", 100 * share);
 }
 
-static void say_shares(Paragraph *text, const Fairshare__V1__Lead *lead)
+static void say_shares(TextBuffer *text, const Fairshare__V1__Lead *lead)
 {
-    paragraph_add(text, "%s is entitled to %s and has had %s of recent usage, while ",
-                  name_of(lead->rival), describe_share(lead->rival->target_share).text,
-                  describe_share(lead->rival->actual_share).text);
+    text_append(text, "%s is entitled to %s and has had %s of recent usage, while ",
+                name_of(lead->rival), describe_share(lead->rival->target_share).text,
+                describe_share(lead->rival->actual_share).text);
     say_node(text, lead->own);
-    paragraph_add(text, " is entitled to %s and has had %s%s.",
-                  describe_share(lead->own->target_share).text,
-                  describe_share(lead->own->actual_share).text,
-                  lead->counts_starts ? ", counting the jobs that start now" : "");
+    text_append(text, " is entitled to %s and has had %s%s.",
+                describe_share(lead->own->target_share).text,
+                describe_share(lead->own->actual_share).text,
+                lead->counts_starts ? ", counting the jobs that start now" : "");
     if (lead->margin != 0) {
-        paragraph_add(text, " That lead ends once %s has started %s more.", name_of(lead->rival),
-                      describe_margin(lead->margin).text);
+        text_append(text, " That lead ends once %s has started %s more.", name_of(lead->rival),
+                    describe_margin(lead->margin).text);
     }
 }
 
@@ -112,7 +112,7 @@ static bool follows_same_key(const Fairshare__V1__Explanation *explanation,
     return false;
 }
 
-void say_lead(Paragraph *text, const Fairshare__V1__Explanation *explanation,
+void say_lead(TextBuffer *text, const Fairshare__V1__Explanation *explanation,
               const Fairshare__V1__Lead *lead)
 {
     OrderKey key = (OrderKey)lead->key;
@@ -120,19 +120,19 @@ void say_lead(Paragraph *text, const Fairshare__V1__Explanation *explanation,
     const char *verb = lead->jobs == 1 ? "is" : "are";
     ShortText count = units_format_count(lead->jobs);
     if (lead->rival == NULL) {
-        paragraph_add(text, "%s %s%s %s ahead because %s", count.text,
-                      follows_same_key(explanation, lead) ? "more " : "", noun, verb,
-                      cause_of(key, lead->jobs == 1));
+        text_append(text, "%s %s%s %s ahead because %s", count.text,
+                    follows_same_key(explanation, lead) ? "more " : "", noun, verb,
+                    cause_of(key, lead->jobs == 1));
         if (key == KEY_NET_LOST_VALUE) {
-            paragraph_add(text, ". This job's net lost value is %.6g, and the lowest goes first",
-                          explanation->job->net_lost_value);
+            text_append(text, ". This job's net lost value is %.6g, and the lowest goes first",
+                        explanation->job->net_lost_value);
         }
-        paragraph_add(text, ".");
+        text_append(text, ".");
         return;
     }
-    paragraph_add(text, "%s %s of ", count.text, noun);
+    text_append(text, "%s %s of ", count.text, noun);
     say_node(text, lead->rival);
-    paragraph_add(text, " %s ahead: ", verb);
+    text_append(text, " %s ahead: ", verb);
     if (key == KEY_VALUE) {
         say_values(text, lead, explanation->time);
     } else {

@@ -5,33 +5,33 @@
 typedef Fairshare__V1__Explanation Message;
 typedef Fairshare__V1__QueuedJob QueuedJob;
 
-void say_when(Paragraph *text, int64_t time, int64_t now)
+void say_when(TextBuffer *text, int64_t time, int64_t now)
 {
-    paragraph_add(text, "in %s, at %s", units_format_rough_duration(time - now).text,
-                  units_format_time(time).text);
+    text_append(text, "in %s, at %s", units_format_rough_duration(time - now).text,
+                units_format_time(time).text);
 }
 
-static void say_place(Paragraph *text, const Message *message)
+static void say_place(TextBuffer *text, const Message *message)
 {
     const QueuedJob *job = message->job;
     if (text_is_given(job->id)) {
-        paragraph_add(text, "Job %s is", job->id);
+        text_append(text, "Job %s is", job->id);
     } else {
-        paragraph_add(text, "The job would be");
+        text_append(text, "The job would be");
     }
-    paragraph_add(text, " number %s of %s pending in partition %s.",
-                  units_format_count(job->position).text,
-                  units_format_count(message->pending_jobs).text, job->partition);
+    text_append(text, " number %s of %s pending in partition %s.",
+                units_format_count(job->position).text,
+                units_format_count(message->pending_jobs).text, job->partition);
     if (message->blocked_ahead > 0 && (Action)job->action != ACTION_BLOCKED) {
-        paragraph_add(text, " Of those before it, %s blocked and can be ignored.",
-                      units_format("%s %s", units_format_count(message->blocked_ahead).text,
-                                   message->blocked_ahead == 1 ? "is" : "are")
-                          .text);
+        text_append(text, " Of those before it, %s blocked and can be ignored.",
+                    units_format("%s %s", units_format_count(message->blocked_ahead).text,
+                                 message->blocked_ahead == 1 ? "is" : "are")
+                        .text);
     }
 }
 
 /* Only what the policy decides gives way to order.max_wait. */
-static void say_max_wait(Paragraph *text, const Message *message)
+static void say_max_wait(TextBuffer *text, const Message *message)
 {
     bool passes_any = false;
     for (size_t i = 0; i < message->n_leads; i++) {
@@ -39,13 +39,13 @@ static void say_max_wait(Paragraph *text, const Message *message)
         passes_any = passes_any || (key > KEY_MAX_WAIT && key != KEY_SUBMISSION);
     }
     if (message->overdue_time != 0 && passes_any && !action_starts((Action)message->job->action)) {
-        paragraph_add(text, "If it still waits ");
+        text_append(text, "If it still waits ");
         say_when(text, message->overdue_time, message->time);
-        paragraph_add(text, ", it goes ahead of jobs that have waited less.");
+        text_append(text, ", it goes ahead of jobs that have waited less.");
     }
 }
 
-static void say_forecast(Paragraph *text, const Message *message)
+static void say_forecast(TextBuffer *text, const Message *message)
 {
     const Fairshare__V1__StartForecast *forecast = message->job->forecast;
     int64_t now = message->time;
@@ -54,38 +54,38 @@ static void say_forecast(Paragraph *text, const Message *message)
         return;
     }
     if (forecast->expected_time == 0) {
-        paragraph_add(
+        text_append(
             text, "It is not expected to start within %s, which is as far as the forecast looked.",
             units_format_rough_duration(forecast->horizon - now).text);
     } else if (forecast->expected_time <= now) {
-        paragraph_add(text, "It is expected to start at any moment.");
+        text_append(text, "It is expected to start at any moment.");
     } else {
-        paragraph_add(text, "It is expected to start ");
+        text_append(text, "It is expected to start ");
         say_when(text, forecast->expected_time, now);
-        paragraph_add(text, ".");
+        text_append(text, ".");
     }
     if (forecast->late_time > forecast->early_time) {
-        paragraph_add(text, " The wait is likely to be between %s and %s.",
-                      units_format_rough_duration(forecast->early_time - now).text,
-                      units_format_rough_duration(forecast->late_time - now).text);
+        text_append(text, " The wait is likely to be between %s and %s.",
+                    units_format_rough_duration(forecast->early_time - now).text,
+                    units_format_rough_duration(forecast->late_time - now).text);
     }
     if (forecast->time == now) {
-        paragraph_add(text, " This forecast is new.");
+        text_append(text, " This forecast is new.");
     } else {
-        paragraph_add(text, " This forecast is %s old.",
-                      units_format_rough_duration(now - forecast->time).text);
+        text_append(text, " This forecast is %s old.",
+                    units_format_rough_duration(now - forecast->time).text);
     }
 }
 
-static void say_no_advice(Paragraph *text, const Message *message)
+static void say_no_advice(TextBuffer *text, const Message *message)
 {
     Action action = (Action)message->job->action;
     if (message->n_advice == 0 && (action == ACTION_RESERVED || action == ACTION_WAITING)) {
-        paragraph_add(text, "No shorter time limit or smaller size would start it now.");
+        text_append(text, "No shorter time limit or smaller size would start it now.");
     }
 }
 
-static void end_sentence(Arena *arena, Paragraph *text, Message *message)
+static void end_sentence(Arena *arena, TextBuffer *text, Message *message)
 {
     if (text->count > 0) {
         message->sentences[message->n_sentences++] = arena_copy_text(arena, text->items);
@@ -95,12 +95,12 @@ static void end_sentence(Arena *arena, Paragraph *text, Message *message)
 
 void sentences_write(Arena *arena, Message *message)
 {
-    static void (*const openings[])(Paragraph *, const Message *) = {say_place, say_action};
-    static void (*const outlooks[])(Paragraph *, const Message *) = {say_max_wait, say_forecast,
-                                                                     say_no_advice};
+    static void (*const openings[])(TextBuffer *, const Message *) = {say_place, say_action};
+    static void (*const outlooks[])(TextBuffer *, const Message *) = {say_max_wait, say_forecast,
+                                                                      say_no_advice};
     size_t most = COUNT_OF(openings) + message->n_leads + COUNT_OF(outlooks) + message->n_advice;
     message->sentences = arena_new(arena, most, sizeof(*message->sentences));
-    Paragraph text = {0};
+    TextBuffer text = {0};
     for (size_t i = 0; i < COUNT_OF(openings); i++) {
         openings[i](&text, message);
         end_sentence(arena, &text, message);

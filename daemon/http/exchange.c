@@ -109,7 +109,7 @@ static bool try_to_advance(Client *client)
         return false;
     }
     client->is_routed = true;
-    if (request->body_size > GUEST_REQUEST_SIZE_MAX && !client->is_vetted) {
+    if (request->body_size > UNPRIVILEGED_REQUEST_SIZE_MAX && !client->is_vetted) {
         return begin_vetting(client);
     }
     if (client->is_vetted && !room_take_for_body(client)) {
@@ -136,7 +136,7 @@ void exchange_advance(Client *client)
 
 static bool has_large_response(const Client *client)
 {
-    return evbuffer_get_length(client->response.body) > GUEST_REQUEST_SIZE_MAX;
+    return evbuffer_get_length(client->response.body) > UNPRIVILEGED_REQUEST_SIZE_MAX;
 }
 
 void exchange_respond(Client *client)

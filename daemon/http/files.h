@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/http/response.h"
-#include "lib/common/embedded_file.h"
+#include "lib/common/file.h"
 
 /* NULL if there is none. */
 const EmbeddedFile *file_find(const char *path);

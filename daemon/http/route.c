@@ -4,7 +4,7 @@
 
 #include "daemon/api/service.h"
 #include "proto/codec/json.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 #define SERVICE_PATH "/fairshare.v1.Service/"
 
@@ -156,13 +156,13 @@ static bool pack_json(const Route *route, Arena *arena, ProtobufCBinaryData *bod
                                "the body cannot be read as JSON (%s); see line %d, column %d",
                                cause, fault.line, fault.column);
     }
-    Problem problem;
+    Error problem;
     const ProtobufCMessage *message =
         message_from_json(arena, route->method->input, json, &problem);
     json_decref(json);
     if (message == NULL) {
         return response_refuse(refusal, HTTP_STATUS_BAD_REQUEST, ERROR_INVALID_ARGUMENT, "%s",
-                               problem.text);
+                               problem.message);
     }
     *body = arena_pack(arena, message);
     return true;

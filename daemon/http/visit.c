@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "lib/common/units.h"
-#include "proto/codec/text.h"
-#include "proto/codec/token.h"
+#include "proto/codec/digest.h"
+#include "proto/codec/message.h"
 
 static const char *header_or_empty(const HttpRequest *request, Header header)
 {

@@ -6,7 +6,7 @@
 #include "daemon/store/archive_rows.h"
 #include "daemon/store/job_history_rows.h"
 #include "lib/jobs/sync.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 enum {
     BATCH_EVENTS_MAX = 10000,
@@ -63,9 +63,9 @@ static bool read_event(const Fairshare__V1__JobEvent *message, JobEvent *event, 
     _Static_assert(FAIRSHARE__V1__JOB_EVENT__KIND_CHANGE - FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT ==
                        EVENT_CHANGE,
                    "the kinds of event are numbered alike");
-    Problem problem;
+    Error problem;
     if (!text_check_message(&message->base, true, &problem)) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT, "%s", problem.text);
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "%s", problem.message);
     }
     if (message->kind_case == FAIRSHARE__V1__JOB_EVENT__KIND__NOT_SET) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,

@@ -28,17 +28,17 @@ static bool explain_pending(Call *call)
     return true;
 }
 
-static void say_state(Paragraph *text, const Fairshare__V1__Job *job)
+static void say_state(TextBuffer *text, const Fairshare__V1__Job *job)
 {
     JobState state = (JobState)job->state;
-    paragraph_add(text, "Job %s is not waiting: ", job->id);
+    text_append(text, "Job %s is not waiting: ", job->id);
     if (state >= JOB_FINISHED) {
-        paragraph_add(text, "it %s%s at %s.", state == JOB_FINISHED ? "" : "was ",
-                      job_state_name(state), units_format_time(job->end_time).text);
+        text_append(text, "it %s%s at %s.", state == JOB_FINISHED ? "" : "was ",
+                    job_state_name(state), units_format_time(job->end_time).text);
     } else {
-        paragraph_add(text, "it started at %s, and is %s.",
-                      units_format_time(job->runs[job->n_runs - 1]->start_time).text,
-                      job_state_name(state));
+        text_append(text, "it started at %s, and is %s.",
+                    units_format_time(job->runs[job->n_runs - 1]->start_time).text,
+                    job_state_name(state));
     }
 }
 
@@ -67,7 +67,7 @@ static bool explain_other(Call *call)
     if (!call_consult(call, handle_get_job, &question, &answer)) {
         return point_to_cluster(call, request->id);
     }
-    Paragraph text = {0};
+    TextBuffer text = {0};
     say_state(&text, answer.job);
     Fairshare__V1__Explanation *explanation = ARENA_MESSAGE(call->arena, explanation);
     explanation->time = call->engine->now;

@@ -3,6 +3,7 @@
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
+#include "lib/common/zone_file.h"
 #include "proto/codec/limit_amounts.h"
 
 static bool read_scope(const Call *call, const Fairshare__V1__LimitScope *message,

@@ -6,7 +6,7 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/token_rows.h"
-#include "proto/codec/token.h"
+#include "proto/codec/digest.h"
 
 #define LIFETIME_DEFAULT (90 * SECONDS_PER_DAY)
 #define LIFETIME_MAX (3653 * SECONDS_PER_DAY)

@@ -5,7 +5,7 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/store/grant_rows.h"
 #include "daemon/store/year_usage.h"
-#include "lib/common/sentence.h"
+#include "lib/common/text.h"
 #include "lib/ledger/awarded_project.h"
 
 static AccountEdit read_account_edit(const Fairshare__V1__AccountEdit *message)

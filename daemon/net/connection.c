@@ -71,7 +71,7 @@ static bool check_frame_size(size_t size, bool has_precedence, Error *error)
         return FAIL(error, ERROR_RESOURCE_EXHAUSTED,
                     "a frame of %zu bytes is over the limit of 4 MiB; send smaller batches", size);
     }
-    return has_precedence || size <= GUEST_REQUEST_SIZE_MAX ||
+    return has_precedence || size <= UNPRIVILEGED_REQUEST_SIZE_MAX ||
            FAIL(error, ERROR_PERMISSION_DENIED,
                 "a request of %zu bytes is over 64 KiB, and so for an administrator or a resource "
                 "manager; ask for that role",

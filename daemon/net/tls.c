@@ -5,7 +5,7 @@
 
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 bool tls_refuse_file(const char *key, const char *path, const char *needs, Error *error)
 {

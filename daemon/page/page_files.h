@@ -1,6 +1,6 @@
 /* The source of the status page. */
 #pragma once
 
-#include "lib/common/embedded_file.h"
+#include "lib/common/file.h"
 
 extern const EmbeddedFile page_files[];

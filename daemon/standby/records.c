@@ -6,7 +6,7 @@
 
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 enum {
     INFLATED_SIZE_MAX = 64 << 20
@@ -34,7 +34,7 @@ Key key_of_journal(const GroupSettings *settings, int64_t position)
 void *record_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, KeyValue found)
 {
     void *record = found.key != NULL ? arena_unpack(arena, type, found.value) : NULL;
-    Problem unused;
+    Error unused;
     return record != NULL && text_check_message(record, true, &unused) ? record : NULL;
 }
 

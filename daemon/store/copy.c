@@ -7,7 +7,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "lib/common/new_file.h"
+#include "lib/common/file.h"
 
 #define TARGET_SETTINGS                                                                            \
     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -512"

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "daemon/os/log.h"
-#include "lib/common/new_file.h"
+#include "lib/common/file.h"
 
 enum {
     NAME_SIZE = PATH_MAX + 64,

@@ -11,7 +11,7 @@
 #include "daemon/os/log.h"
 #include "daemon/store/migration.h"
 #include "daemon/store/migration_backup.h"
-#include "lib/common/new_file.h"
+#include "lib/common/file.h"
 #include "schema/migrations.h"
 
 enum {

@@ -1,4 +1,7 @@
-/* Whole 64-bit amounts and times: arithmetic that saturates, and their bounds. */
+/* Exact arithmetic on amounts, times and fractions.
+ *
+ * The engine counts in whole 64-bit numbers, so that every machine gets the same result. A sum or
+ * product that would overflow saturates instead: it stops at INT64_MAX or -INT64_MAX. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,7 +20,7 @@ __extension__ typedef unsigned __int128 Wide;
 #define TIME_MAX INT64_C(253402300799) /* the last second of the year 9999 */
 #define TIME_NEVER INT64_MAX
 
-/* A field of an edit, which leaves the old value alone unless `given`. */
+/* A field of a request to edit something. Unless `given`, the old value is kept. */
 typedef struct {
     bool given;
     int64_t value;
@@ -28,7 +31,7 @@ static inline OptionalAmount amount_given(int64_t value)
     return (OptionalAmount){.given = true, .value = value};
 }
 
-/* The same for a field of text, where NULL or empty leaves the old value. */
+/* A text field of such a request keeps the old value if it is NULL or empty. */
 static inline bool text_is_given(const char *text)
 {
     return text != NULL && text[0] != '\0';
@@ -55,7 +58,7 @@ static inline int amount_compare(int64_t a, int64_t b)
     return (a > b) - (a < b);
 }
 
-/* The same for qsort, on an array of amounts. */
+/* amount_compare for qsort, on an array of int64_t. */
 static inline int amount_compare_items(const void *a, const void *b)
 {
     return amount_compare(*(const int64_t *)a, *(const int64_t *)b);
@@ -88,3 +91,29 @@ static inline int64_t amount_divide_up(Wide dividend, Wide divisor)
 {
     return amount_from_wide(dividend / divisor + (dividend % divisor != 0));
 }
+
+/* Rounds towards minus infinity, where C rounds towards 0. `divisor` is above 0. */
+static inline int64_t amount_divide_down(int64_t dividend, int64_t divisor)
+{
+    return dividend / divisor - (dividend % divisor < 0);
+}
+
+/* A rate, weight or factor of 0 or more, always in lowest terms. */
+typedef struct {
+    int64_t numerator;
+    int64_t denominator; /* above 0 */
+} Fraction;
+
+#define FRACTION_ZERO ((Fraction){0, 1})
+#define FRACTION_ONE ((Fraction){1, 1})
+
+/* These three are exact when the result's lowest terms fit 63 bits. Otherwise the result is rounded
+ * down to 62 significant bits or to a multiple of 2^-62, whichever is coarser, and saturates. */
+Fraction fraction_make(Wide numerator, Wide denominator);
+Fraction fraction_add(Fraction a, Fraction b);
+Fraction fraction_multiply(Fraction a, Fraction b);
+
+bool fraction_equal(Fraction a, Fraction b);
+
+/* The least multiple of `denominator` that `fraction` can be written over; saturates. */
+int64_t fraction_common_denominator(int64_t denominator, Fraction fraction);

@@ -1,15 +1,58 @@
 #include "lib/common/calendar.h"
 
-#include <string.h>
+enum {
+    EPOCH_YEAR = 1970,
+    DAYS_IN_400_YEARS = 146097,
+};
 
-#include "lib/common/date.h"
+static int64_t leap_years_through(int64_t year)
+{
+    return amount_divide_down(year, 4) - amount_divide_down(year, 100) +
+           amount_divide_down(year, 400);
+}
+
+Day date_to_day(CivilDate date)
+{
+    static const int days_before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334};
+    int64_t leap_days = leap_years_through(date.month > 2 ? date.year : date.year - 1) -
+                        leap_years_through(EPOCH_YEAR - 1);
+    return (date.year - EPOCH_YEAR) * 365 + leap_days + days_before[date.month - 1] + date.day - 1;
+}
+
+/* The year and the month are each guessed too late if anything, and then corrected. */
+CivilDate date_of_day(Day day)
+{
+    CivilDate date = {EPOCH_YEAR + amount_divide_down(day * 400, DAYS_IN_400_YEARS) + 1, 1, 1};
+    while (date_to_day(date) > day) {
+        date.year--;
+    }
+    date.month = (int)((day - date_to_day(date)) / 31) + 1;
+    date.month += date.month < 12;
+    if (date_to_day(date) > day) {
+        date.month--;
+    }
+    date.day += (int)(day - date_to_day(date));
+    return date;
+}
+
+int64_t zone_offset(const Zone *zone, int64_t time)
+{
+    size_t low = 0;
+    size_t high = zone->change_count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(zone->changes[middle].time <= time ? &low : &high) = middle;
+    }
+    return high > 0 ? zone->changes[low].offset : 0;
+}
 
 Day calendar_day(const Calendar *calendar, int64_t time)
 {
-    return divide_down(time + zone_offset(&calendar->zone, time), SECONDS_PER_DAY);
+    return amount_divide_down(time + zone_offset(&calendar->zone, time), SECONDS_PER_DAY);
 }
 
-/* A change of offset may skip midnight or repeat it, so near one the second is searched for. */
+/* A change of offset may skip midnight or repeat it. Near a change, the day's first second is
+ * therefore found by binary search. */
 int64_t calendar_day_start(const Calendar *calendar, Day day)
 {
     int64_t midnight = day * SECONDS_PER_DAY;
@@ -34,7 +77,7 @@ Month month_of_day(Day day)
 
 Day month_first_day(Month month)
 {
-    int64_t year = divide_down(month, MONTHS_PER_YEAR);
+    int64_t year = amount_divide_down(month, MONTHS_PER_YEAR);
     return date_to_day((CivilDate){year, (int)(month - year * MONTHS_PER_YEAR) + 1, 1});
 }
 

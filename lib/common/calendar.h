@@ -1,41 +1,31 @@
-/* A domain's days, months and allocation years. */
+/* Days, months and allocation years in a time zone.
+ *
+ * Everything here is arithmetic on plain data. A Zone is a table of offsets, which zone_file.h
+ * reads from the host's files. The C library's gmtime_r and timegm are avoided too: they take a
+ * lock, and a forked child would wait for ever if another thread held that lock at the fork. */
 #pragma once
 
 #include "lib/common/units.h"
-#include "lib/common/zone.h"
 
-typedef int64_t Day;   /* days since 1970-01-01 on the wall calendar */
+typedef int64_t Day;   /* days since 1970-01-01, by the local date */
 typedef int64_t Month; /* 12 x the calendar year, plus 0 for January */
 
 enum {
-    MONTHS_PER_YEAR = 12
+    MONTHS_PER_YEAR = 12,
+    ZONE_NAME_SIZE = 64,
+    ZONE_CHANGES_MAX = 1024,
 };
 
-/* From `from`, up to and not including `until`. */
+/* A date of the Gregorian calendar. */
 typedef struct {
-    int64_t from;
-    int64_t until;
-} Span;
+    int64_t year;
+    int month; /* from 1 to 12 */
+    int day;   /* from 1 */
+} CivilDate;
 
-/* An allocation year is named by the calendar year in which it begins. */
-typedef struct {
-    int64_t year_start; /* the month of the calendar year, from 1 */
-    Zone zone;
-} Calendar;
-
-Day calendar_day(const Calendar *calendar, int64_t time);
-int64_t calendar_day_start(const Calendar *calendar, Day day);
-
-Month calendar_month(const Calendar *calendar, int64_t time);
-Span calendar_month_span(const Calendar *calendar, Month month);
-
-int64_t calendar_year(const Calendar *calendar, int64_t time);
-int64_t calendar_year_of_month(const Calendar *calendar, Month month);
-Span calendar_year_span(const Calendar *calendar, int64_t year);
-
-/* Between a month and its number in the allocation year, from 1 to 12. */
-int calendar_month_number(const Calendar *calendar, Month month);
-Month calendar_nth_month(const Calendar *calendar, int64_t year, int number);
+/* A day past the end of its month counts on into the next month. */
+Day date_to_day(CivilDate date);
+CivilDate date_of_day(Day day);
 
 Month month_of_day(Day day);
 Day month_first_day(Month month);
@@ -45,6 +35,47 @@ ShortText month_format(Month month); /* 2026-09 */
 bool day_parse(const char *text, Day *day, Error *error);
 bool month_parse(const char *text, Month *month, Error *error);
 
-/* A day means its first second in the calendar's zone. Any other time is as for units_parse_time.
- */
+typedef struct {
+    int64_t time;
+    int64_t offset; /* seconds east of UTC, from that time on */
+} ZoneChange;
+
+/* A time zone, with its changes of offset in order of time. The first offset also holds before its
+ * time. A zone without changes is UTC. */
+typedef struct {
+    char name[ZONE_NAME_SIZE];
+    size_t change_count;
+    ZoneChange changes[ZONE_CHANGES_MAX];
+} Zone;
+
+int64_t zone_offset(const Zone *zone, int64_t time);
+
+/* The times from `from`, up to and not including `until`. */
+typedef struct {
+    int64_t from;
+    int64_t until;
+} Span;
+
+/* A domain's calendar. An allocation year is named by the calendar year in which it begins. */
+typedef struct {
+    int64_t year_start; /* the month in which the allocation year begins, from 1 */
+    Zone zone;
+} Calendar;
+
+Day calendar_day(const Calendar *calendar, int64_t time);
+int64_t calendar_day_start(const Calendar *calendar, Day day);
+
+Month calendar_month(const Calendar *calendar, int64_t time);
+Span calendar_month_span(const Calendar *calendar, Month month);
+
+/* The years of these three are allocation years. */
+int64_t calendar_year(const Calendar *calendar, int64_t time);
+int64_t calendar_year_of_month(const Calendar *calendar, Month month);
+Span calendar_year_span(const Calendar *calendar, int64_t year);
+
+/* Converts between a month and its number in the allocation year, from 1 to 12. */
+int calendar_month_number(const Calendar *calendar, Month month);
+Month calendar_nth_month(const Calendar *calendar, int64_t year, int number);
+
+/* As units_parse_time, but a date without a time means the start of that day in the zone. */
 bool calendar_parse_date(const Calendar *calendar, const char *text, int64_t *time, Error *error);

@@ -20,7 +20,7 @@ static void drop_last_character(char *text, size_t length)
 /* The bytes of the first character, or 0 if it is a control character or not UTF-8. */
 static size_t printable_size(const char *text)
 {
-    /* Below these, a character is a control or has a shorter form. */
+    /* A code point below these is a control character, or has a shorter encoding. */
     static const unsigned least_by_size[] = {[2] = 0xA0, [3] = 0x800, [4] = 0x10000};
     unsigned first = (unsigned char)text[0];
     if (first < 0xC0 || first >= 0xF8) {

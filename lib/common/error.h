@@ -1,5 +1,8 @@
-/* Why something was refused: a code for programs, and for people a message that names the cause
- * and the remedy. */
+/* Why something was refused or failed: a code for programs, and for people a message that names the
+ * cause and the remedy.
+ *
+ * A function that can fail returns false and fills in its caller's Error. Callers further up may
+ * add context. libfairshare compiles error.c too, so nothing here allocates or ends the process. */
 #pragma once
 
 #include <stdarg.h>
@@ -30,7 +33,7 @@ typedef struct {
 } Error;
 
 /* Control characters and bytes that are not UTF-8 become '?', and a long message is cut between
- * characters, so it is safe to log, print or send whatever input it quotes. */
+ * characters. The message is therefore safe to log, print or send, whatever input it quotes. */
 void error_set(Error *error, ErrorCode code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
@@ -40,6 +43,6 @@ void error_set_from_list(Error *error, ErrorCode code, const char *format, va_li
 /* Puts "CONTEXT: " before the message. */
 void error_add_context(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* For `return FAIL(...)` in functions that return success. */
+/* error_set and error_add_context with the value false, for `return FAIL(...)`. */
 #define FAIL(error, ...) (error_set(error, __VA_ARGS__), false)
 #define FAIL_IN(error, ...) (error_add_context(error, __VA_ARGS__), false)

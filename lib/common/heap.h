@@ -1,13 +1,14 @@
-/* Binary heaps in arrays, with the first item on top.
+/* Binary heaps in arrays. items[0] is the item that comes before all others.
  *
- * `is_before(a, b)` takes the addresses of two items. These are macros so that it is inlined, which
- * the planner needs. They evaluate their arguments more than once. */
+ * `is_before(a, b)` takes the addresses of two items. The operations are macros so that `is_before`
+ * is inlined, which the planner needs. They evaluate their arguments more than once. */
 #pragma once
 
 #include "lib/common/memory.h"
 
-/* Moves the item at `position` down to its place. A position of 0 needs room for one item. */
-#define HEAP_SINK(items, count, position, is_before)                                               \
+/* Moves the item at `position` down until the heap is in order. items[position] is read and written
+ * even if `count` is 0. */
+#define HEAP_SIFT_DOWN(items, count, position, is_before)                                          \
     do {                                                                                           \
         size_t hole = (position);                                                                  \
         __typeof__(*(items)) sinking = (items)[hole];                                              \
@@ -21,7 +22,7 @@
         (items)[hole] = sinking;                                                                   \
     } while (0)
 
-/* These two are for an ARRAY. */
+/* HEAP_PUSH and HEAP_POP take an ARRAY. Read items[0] before HEAP_POP removes it. */
 #define HEAP_PUSH(array, item, is_before)                                                          \
     do {                                                                                           \
         ARRAY_PUSH(array, item);                                                                   \
@@ -33,8 +34,8 @@
         (array).items[hole] = (item);                                                              \
     } while (0)
 
-#define HEAP_DROP_TOP(array, is_before)                                                            \
+#define HEAP_POP(array, is_before)                                                                 \
     do {                                                                                           \
         (array).items[0] = (array).items[--(array).count];                                         \
-        HEAP_SINK((array).items, (array).count, 0, is_before);                                     \
+        HEAP_SIFT_DOWN((array).items, (array).count, 0, is_before);                                \
     } while (0)

@@ -14,18 +14,18 @@ enum {
 typedef struct {
     const char *next_line;
     int line_number;
-    const char *value; /* of the line that inih has now; it ends with the line or at a comment */
-    IniTaker *take;
+    const char *value; /* in inih's current line; it ends with the line or at a comment */
+    IniHandler *handle;
     void *context;
     Error *error;
     int error_line;
-} Reading;
+} Parser;
 
-static int fail_line(Reading *reading, const Error *cause)
+static int fail_line(Parser *parser, const Error *cause)
 {
-    if (reading->error_line == 0) {
-        *reading->error = *cause;
-        reading->error_line = reading->line_number;
+    if (parser->error_line == 0) {
+        *parser->error = *cause;
+        parser->error_line = parser->line_number;
     }
     return 0;
 }
@@ -34,32 +34,32 @@ static int fail_line(Reading *reading, const Error *cause)
  * and the comment are left out too, since inih's buffer holds only 200 bytes. */
 static char *read_line(char *line, int size, void *context)
 {
-    Reading *reading = context;
-    if (*reading->next_line == '\0') {
+    Parser *parser = context;
+    if (*parser->next_line == '\0') {
         return NULL;
     }
-    const char *start = reading->next_line + strspn(reading->next_line, " \t");
+    const char *start = parser->next_line + strspn(parser->next_line, " \t");
     size_t length = strcspn(start, "=:" VALUE_ENDS);
     length += start[length] == '=' || start[length] == ':';
-    reading->value = start + length;
+    parser->value = start + length;
     const char *end = start + strcspn(start, "\r\n");
     end += *end == '\r';
     end += *end == '\n';
-    reading->next_line = end;
-    reading->line_number++;
+    parser->next_line = end;
+    parser->line_number++;
 
     if (length + 2 > (size_t)size) {
         Error cause;
         error_set(&cause, ERROR_INVALID_ARGUMENT,
                   "the name is longer than the limit of %d characters", size - 3);
-        fail_line(reading, &cause);
+        fail_line(parser, &cause);
         return NULL;
     }
     snprintf(line, (size_t)size, "%.*s\n", (int)length, start);
     return line;
 }
 
-/* `*length` is that of the text, before and after. */
+/* Returns the start of the text without `padding` at its ends, and updates `*length`. */
 static const char *trim(const char *text, const char *padding, size_t *length)
 {
     for (; *length > 0 && strchr(padding, text[0]) != NULL; (*length)--) {
@@ -71,26 +71,26 @@ static const char *trim(const char *text, const char *padding, size_t *length)
     return text;
 }
 
-static bool take_value(const Reading *reading, const char *key, Error *error)
+static bool handle_value(const Parser *parser, const char *key, Error *error)
 {
-    size_t length = strcspn(reading->value, VALUE_ENDS);
-    const char *quoted = trim(reading->value, " \t\f\v", &length);
+    size_t length = strcspn(parser->value, VALUE_ENDS);
+    const char *quoted = trim(parser->value, " \t\f\v", &length);
     const char *start = trim(quoted, "\"'", &length);
     if (length == 0) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "%s has no value; give one or remove the line",
                     key);
     }
     char *value = strndup(start, length);
-    bool is_taken = value != NULL ? reading->take(reading->context, key, value, error)
-                                  : FAIL(error, ERROR_INTERNAL, "out of memory");
+    bool is_handled = value != NULL ? parser->handle(parser->context, key, value, error)
+                                    : FAIL(error, ERROR_INTERNAL, "out of memory");
     free(value);
-    return is_taken;
+    return is_handled;
 }
 
-static int take_line(void *context, const char *section, const char *name, const char *no_value)
+static int handle_line(void *context, const char *section, const char *name, const char *no_value)
 {
     (void)no_value;
-    Reading *reading = context;
+    Parser *parser = context;
     size_t length = strlen(section);
     section = trim(section, " \t", &length);
     char key[KEY_SIZE];
@@ -100,19 +100,19 @@ static int take_line(void *context, const char *section, const char *name, const
         snprintf(key, sizeof(key), "%.*s.%s", (int)length, section, name);
     }
     Error cause;
-    return take_value(reading, key, &cause) ? 1 : fail_line(reading, &cause);
+    return handle_value(parser, key, &cause) ? 1 : fail_line(parser, &cause);
 }
 
-bool ini_text_parse(const char *text, size_t size, IniTaker *take, void *context, Error *error)
+bool ini_text_parse(const char *text, size_t size, IniHandler *handle, void *context, Error *error)
 {
     if (strlen(text) != size) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "it has NUL bytes; save it as UTF-8 text");
     }
-    Reading reading = {.next_line = text, .take = take, .context = context, .error = error};
-    int bad_line = ini_parse_stream(read_line, &reading, take_line, &reading);
-    if (bad_line != 0 && bad_line != reading.error_line) {
+    Parser parser = {.next_line = text, .handle = handle, .context = context, .error = error};
+    int bad_line = ini_parse_stream(read_line, &parser, handle_line, &parser);
+    if (bad_line != 0 && bad_line != parser.error_line) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "line %d: neither a [section] nor a name = value", bad_line);
     }
-    return reading.error_line == 0 || FAIL_IN(error, "line %d", reading.error_line);
+    return parser.error_line == 0 || FAIL_IN(error, "line %d", parser.error_line);
 }

@@ -1,31 +1,32 @@
 /* Allocation that ends the process when memory runs out, and growable arrays.
  *
- * Stopping is safe: everything that was acknowledged is in the database. */
+ * Callers therefore never check for NULL. Ending the daemon is safe, because everything that it has
+ * acknowledged is in the database. libfairshare must not call these functions. */
 #pragma once
 
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Says so on standard error, and exits with status 1. */
+/* Prints "out of memory" on standard error, and exits with status 1. */
 _Noreturn void memory_exhausted(void);
 
-/* uthash's own would exit without a word. */
+/* By default uthash would exit without a message. */
 #undef uthash_fatal
 #define uthash_fatal(message) memory_exhausted()
 
-/* For a library that takes an allocator. Never NULL. */
+/* As malloc, for a library that takes an allocator. */
 void *memory_allocate(size_t size) __attribute__((returns_nonnull));
 
-/* Passes on what a library has allocated. Never NULL. */
+/* Returns `memory`, which a library has allocated, or exits if it is NULL. */
 void *memory_require(void *memory) __attribute__((returns_nonnull));
 
-/* Zeroed memory for `count` items. Never NULL; release with free(). */
+/* Zeroed memory for `count` items. Release it with free(). */
 void *memory_new(size_t count, size_t item_size) __attribute__((returns_nonnull));
 
 char *memory_copy_text(const char *text) __attribute__((returns_nonnull));
 
-/* Returns `items`, moved if need be, with room for `wanted`. Use the ARRAY macros instead. */
+/* Reallocates `items` to hold at least `wanted` items. The ARRAY macros call this. */
 void *memory_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
     __attribute__((returns_nonnull));
 

@@ -14,15 +14,15 @@ enum {
     EXPONENT_MAX = 18,
 };
 
-/* A number taken apart. */
+/* The parts of a written number. */
 typedef struct {
     ShortText figures; /* digits and marks, up to any exponent or suffix */
     const char *tail;  /* the text after those */
     bool has_exponent;
-    int exponent;      /* with the suffix's */
+    int exponent;      /* including that of a suffix such as M */
     char group_mark;   /* or 0 */
     char decimal_mark; /* or 0 */
-    bool is_ambiguous; /* its one mark, taken for a group mark, could be a decimal one */
+    bool is_ambiguous; /* the only mark is read as a group mark, but could be a decimal mark */
 } Numeral;
 
 static bool scan_figures(const char **at, ShortText *figures)
@@ -134,20 +134,22 @@ void number_style_learn(NumberStyle *style, const char *text)
     if (take_apart(text, &numeral) && !numeral.is_ambiguous) {
         style->commas_group |= numeral.group_mark == ',';
         style->dots_group |= numeral.group_mark == '.';
-        style->commas_divide |= numeral.decimal_mark == ',';
-        style->dots_divide |= numeral.decimal_mark == '.';
+        style->commas_are_decimal |= numeral.decimal_mark == ',';
+        style->dots_are_decimal |= numeral.decimal_mark == '.';
     }
 }
 
-/* A source that mixes the two ways proves neither. */
+/* A file that uses a mark in both ways proves nothing. */
 static bool is_proven_to_group(NumberStyle style, const Numeral *numeral)
 {
-    /* Spreadsheets write no suffixes, so 1,500M was typed, and the separator says nothing of it. */
+    /* Spreadsheets write no suffixes. So a person typed 1,500M, and the separator is no evidence.
+     */
     bool commas_group = style.commas_group || (style.commas_separate && numeral->exponent == 0);
     if (numeral->group_mark == ',') {
-        return commas_group && !style.dots_group && !style.commas_divide;
+        return commas_group && !style.dots_group && !style.commas_are_decimal;
     }
-    return style.dots_group && !style.commas_group && !style.commas_separate && !style.dots_divide;
+    return style.dots_group && !style.commas_group && !style.commas_separate &&
+           !style.dots_are_decimal;
 }
 
 /* With a decimal point, and without group marks. */

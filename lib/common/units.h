@@ -1,11 +1,12 @@
-/* Numbers, sizes and times as people type and read them.
+/* Parses and formats numbers, sizes and times, as people type and read them.
  *
- * Parsers take the whole text, refuse anything negative or too large, and on failure leave a
- * message that quotes it and shows the accepted forms. */
+ * A parser reads the whole text, and refuses anything negative or too large. Its error message
+ * quotes the text and shows the accepted forms. number.h reads the numbers of spreadsheets. */
 #pragma once
 
+#include "lib/common/amount.h"
 #include "lib/common/error.h"
-#include "lib/common/fraction.h"
+#include "lib/common/text.h"
 
 bool units_parse_count(const char *text, int64_t *count, Error *error);
 
@@ -27,14 +28,11 @@ bool units_parse_memory(const char *text, int64_t *mib, Error *error);
 /* Core-hours, to the nearest core-second. */
 bool units_parse_core_hours(const char *text, int64_t *core_seconds, Error *error);
 
-/* Short text returned by value. `units_format_x(...).text` lasts to the end of the statement. */
-typedef struct {
-    char text[48];
-} ShortText;
-
+/* As printf. What does not fit is cut off. */
 ShortText units_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 ShortText units_format_count(int64_t count);                   /* 1,234,567 */
-ShortText units_format_name(const char *word, int64_t number); /* user17: a short word, or "" */
+ShortText units_format_name(const char *word, int64_t number); /* user17; `word` must be short */
 ShortText units_format_fraction(Fraction fraction);            /* 5/2 or 3: exact */
 ShortText units_format_duration(int64_t seconds);              /* 1d2h3m4s, less the zero parts */
 ShortText units_format_rough_duration(int64_t seconds);        /* the two largest parts of that */

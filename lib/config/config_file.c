@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <strings.h>
 
+#include "lib/common/file.h"
 #include "lib/common/ini_text.h"
 #include "lib/common/memory.h"
-#include "lib/common/stream.h"
 
 enum {
     FILE_SIZE_MAX = 1 << 20

@@ -5,6 +5,7 @@
 #include "lib/common/calendar.h"
 #include "lib/common/memory.h"
 #include "lib/common/number.h"
+#include "lib/common/zone_file.h"
 #include "lib/config/host_settings.h"
 #include "lib/llv/value_curve.h"
 #include "lib/policy/policy.h"

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "lib/common/memory.h"
-#include "lib/common/suggestion.h"
+#include "lib/common/name.h"
 #include "lib/policy/policy.h"
 
 bool settings_appraise_jobs(const Settings *settings)

@@ -3,9 +3,9 @@
 
 #include <stddef.h>
 
+#include "lib/common/amount.h"
+#include "lib/common/calendar.h"
 #include "lib/common/error.h"
-#include "lib/common/fraction.h"
-#include "lib/common/zone.h"
 
 struct Policy;
 

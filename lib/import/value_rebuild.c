@@ -57,7 +57,7 @@ static void go_back_to(ValueRebuild *rebuild, int64_t time)
 {
     while (rebuild->waiting.count > 0 && rebuild->waiting.items[0].time >= time) {
         Charge latest = rebuild->waiting.items[0];
-        HEAP_DROP_TOP(rebuild->waiting, is_later);
+        HEAP_POP(rebuild->waiting, is_later);
         count_charge(rebuild, &latest);
         lineage_free(&latest.lineage);
     }

@@ -10,7 +10,7 @@ static bool is_before(const Candidate *a, const Candidate *b)
 
 static void sink(Cursor *cursor, size_t position)
 {
-    HEAP_SINK(cursor->listed, cursor->listed_count, position, is_before);
+    HEAP_SIFT_DOWN(cursor->listed, cursor->listed_count, position, is_before);
 }
 
 static const Fit *fit_of(const Cursor *cursor, const Walk *walk)

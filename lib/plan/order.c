@@ -17,7 +17,7 @@ static inline bool is_before(Entry *const *a, Entry *const *b)
 static void sink(Entry *branch, size_t position)
 {
     Entry **heap = branch->heap;
-    HEAP_SINK(heap, branch->heap_size, position, is_before);
+    HEAP_SIFT_DOWN(heap, branch->heap_size, position, is_before);
 }
 
 static void drop_top_if_spent(Entry *branch)

@@ -1,7 +1,7 @@
 /* Why a pending job does not start now, in words. */
 #pragma once
 
-#include "lib/common/sentence.h"
+#include "lib/common/text.h"
 #include "lib/plan/plan.h"
 
 /* Empty for REASON_NONE. It leaves out why a scope was suspended, which not all may read. */

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "lib/common/memory.h"
-#include "lib/common/paragraph.h"
+#include "lib/common/text.h"
 
 #define POLICY_ADDRESS(name, joint) &name##_policy,
 
@@ -16,9 +16,9 @@ const Policy *policy_find(const char *name, Error *error)
             return *at;
         }
     }
-    Paragraph choices = {0};
+    TextBuffer choices = {0};
     for (const Policy *const *at = all_policies; *at != NULL; at++) {
-        paragraph_add(&choices, "%s%s", choices.count > 0 ? ", " : "", (*at)->name);
+        text_append(&choices, "%s%s", choices.count > 0 ? ", " : "", (*at)->name);
     }
     error_set(error, ERROR_INVALID_ARGUMENT, "unknown policy '%s'; choose from %s", name,
               choices.items);
@@ -28,14 +28,14 @@ const Policy *policy_find(const char *name, Error *error)
 
 static void refuse_for_ranking(const Policy *policy, Error *error)
 {
-    Paragraph others = {0};
+    TextBuffer others = {0};
     const char *last = NULL;
     for (const Policy *const *at = all_policies; *at != NULL; at++) {
         if (!policy_ranks_nodes(*at)) {
             continue;
         }
         if (last != NULL) {
-            paragraph_add(&others, "%s%s", others.count > 0 ? ", " : "", last);
+            text_append(&others, "%s%s", others.count > 0 ? ", " : "", last);
         }
         last = (*at)->name;
     }

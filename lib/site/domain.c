@@ -1,5 +1,6 @@
 #include "lib/site/domain.h"
 
+#include "lib/common/zone_file.h"
 #include "lib/engine.h"
 #include "lib/jobs/placement.h"
 #include "lib/ledger/ledger.h"

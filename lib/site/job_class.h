@@ -1,7 +1,7 @@
 /* A class: a kind of job, such as a quality of service. */
 #pragma once
 
-#include "lib/common/fraction.h"
+#include "lib/common/amount.h"
 #include "lib/tree/node.h"
 
 /* Who may use a class: these users, and everybody beneath these projects. Empty allows all. */

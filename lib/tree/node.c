@@ -1,6 +1,6 @@
 #include "lib/tree/node.h"
 
-#include "lib/common/suggestion.h"
+#include "lib/common/name.h"
 #include "lib/engine.h"
 
 Node *node_create(Engine *engine, EntityKind kind, const char *name, Node *parent)

@@ -8,7 +8,7 @@
  * function may be called with a time before `since`. */
 #pragma once
 
-#include "lib/common/fraction.h"
+#include "lib/common/amount.h"
 
 typedef struct {
     int64_t deficit; /* 0 or more */

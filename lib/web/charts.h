@@ -4,6 +4,6 @@
  * level, and none uses another's names while it loads. */
 #pragma once
 
-#include "lib/common/embedded_file.h"
+#include "lib/common/file.h"
 
 extern const EmbeddedFile chart_files[];

@@ -1,10 +1,6 @@
 #include "proto/codec/arena.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include "lib/common/memory.h"
 
 enum {
 #ifdef FAIRSHARED_LIBFUZZER
@@ -25,20 +21,10 @@ typedef struct ArenaBlock {
     Word words[];
 } Block;
 
-void *codec_require(void *memory)
-{
-    if (memory == NULL) {
-        fprintf(stderr, "%s: out of memory; give it less to do, or more memory (see ulimit -v)\n",
-                program_invocation_short_name);
-        _exit(EXIT_FAILURE);
-    }
-    return memory;
-}
-
 static void add_block(Arena *arena, size_t least_words)
 {
     size_t capacity = least_words > BLOCK_WORDS ? least_words : BLOCK_WORDS;
-    Block *block = codec_require(malloc(sizeof(Block) + capacity * sizeof(Word)));
+    Block *block = memory_allocate(sizeof(Block) + capacity * sizeof(Word));
     *block = (Block){.next = arena->blocks, .capacity = capacity};
     arena->blocks = block;
 }

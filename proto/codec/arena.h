@@ -1,4 +1,7 @@
-/* Memory for messages, released all at once. Ends the process when memory runs out. */
+/* Memory for protobuf messages, which is released all at once.
+ *
+ * Unpack a request into an arena, build the reply there, and then reset or free the arena. As in
+ * lib/common/memory.h, the process ends when memory runs out. */
 #pragma once
 
 #include <protobuf-c/protobuf-c.h>
@@ -8,15 +11,12 @@
 typedef struct {
     struct ArenaBlock *blocks; /* the latest first */
     size_t allocated;
-    bool is_over_limit; /* by the latest arena_unpack */
+    bool is_over_limit; /* whether the latest arena_unpack failed because of its size */
 } Arena;
 
 enum {
     ARENA_UNPACKED_MIB_MAX = 64
 };
-
-/* Passes on what a library has allocated, or says that memory has run out and exits with 1. */
-void *codec_require(void *memory) __attribute__((returns_nonnull));
 
 /* Zeroed memory for `count` items. */
 void *arena_new(Arena *arena, size_t count, size_t item_size) __attribute__((returns_nonnull));
@@ -26,7 +26,8 @@ size_t arena_size_of(const void *memory);
 
 char *arena_copy_text(Arena *arena, const char *text) __attribute__((returns_nonnull));
 
-/* Moves an array of pointers from malloc into the arena. It may be NULL when `count` is 0. */
+/* Moves an array of pointers from malloc into the arena. `pointers` may be NULL when `count` is 0.
+ */
 void *arena_take_pointers(Arena *arena, void *pointers, size_t count);
 
 /* A message with every field at its default. */
@@ -36,8 +37,8 @@ void *arena_message(Arena *arena, const ProtobufCMessageDescriptor *descriptor)
 /* ARENA_MESSAGE(arena, queued_job) is a new fairshare.v1.QueuedJob. */
 #define ARENA_MESSAGE(arena, name) arena_message(arena, &fairshare__v1__##name##__descriptor)
 
-/* NULL if the bytes are no such message, or would take over ARENA_UNPACKED_MIB_MAX, which sets
- * arena->is_over_limit: a small input can unpack to eighty times its size. */
+/* NULL if the bytes are not such a message, or if it would take over ARENA_UNPACKED_MIB_MAX. The
+ * limit is needed because an input can unpack to eighty times its size. */
 void *arena_unpack(Arena *arena, const ProtobufCMessageDescriptor *descriptor,
                    ProtobufCBinaryData packed);
 

@@ -2,12 +2,12 @@
 
 #include <openssl/sha.h>
 
-#include "proto/codec/arena.h"
+#include "lib/common/memory.h"
 
 EVP_MD_CTX *digest_begin(void)
 {
-    EVP_MD_CTX *context = codec_require(EVP_MD_CTX_new());
-    return codec_require(EVP_DigestInit_ex(context, EVP_sha256(), NULL) ? context : NULL);
+    EVP_MD_CTX *context = memory_require(EVP_MD_CTX_new());
+    return memory_require(EVP_DigestInit_ex(context, EVP_sha256(), NULL) ? context : NULL);
 }
 
 Digest digest_finish(EVP_MD_CTX *context)
@@ -30,4 +30,9 @@ Digest digest_of(const void *bytes, size_t size)
     Digest digest = digest_finish(context);
     EVP_MD_CTX_free(context);
     return digest;
+}
+
+TokenHash token_hash(const char *secret)
+{
+    return digest_of(secret, strlen(secret));
 }

@@ -1,9 +1,10 @@
-/* The fields of fairshare.v1.LimitAmounts by position, which is the engine's LimitKind. */
+/* Reads and writes the fields of fairshare.v1.LimitAmounts by position. A field's position is the
+ * engine's LimitKind. */
 #pragma once
 
 #include <fairshare/v1/limits.pb-c.h>
 
-#include "proto/codec/fields.h"
+#include "proto/codec/message.h"
 
 /* Returns whether the field is set. */
 static inline bool limit_amounts_get(const Fairshare__V1__LimitAmounts *amounts, size_t position,

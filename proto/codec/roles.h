@@ -1,7 +1,8 @@
-/* Roles and proofs, with the words that people and the database use for them. The numbers are those
- * of access.proto. */
+/* The roles that a caller can have and the ways in which it can authenticate, with the words that
+ * people and the database use for them. */
 #pragma once
 
+/* fairshare.v1.Role under shorter names. */
 typedef enum {
     ROLE_NONE,
     ROLE_ADMINISTRATOR,
@@ -12,6 +13,7 @@ typedef enum {
     ROLE_COUNT,
 } Role;
 
+/* fairshare.v1.AuthMethod under shorter names. */
 typedef enum {
     AUTH_NONE,
     AUTH_SOCKET,
@@ -24,8 +26,8 @@ typedef enum {
 } AuthMethod;
 
 const char *role_name(Role role);
-const char *auth_method_name(AuthMethod proof);
+const char *auth_method_name(AuthMethod method);
 
-/* The one with the number 0 for an unknown word. */
+/* An unknown word gives ROLE_NONE or AUTH_NONE. */
 Role role_named(const char *name);
 AuthMethod auth_method_named(const char *name);

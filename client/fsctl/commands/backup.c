@@ -6,7 +6,7 @@
 
 #include "client/fsctl/command.h"
 #include "client/output/display.h"
-#include "lib/common/new_file.h"
+#include "lib/common/file.h"
 #include "proto/codec/digest.h"
 
 #define SQLITE_HEADER "SQLite format 3"
@@ -87,7 +87,7 @@ static bool take_piece(Download *download)
     }
     EVP_DigestUpdate(download->hashing, data.data, data.len);
     return new_file_write(&download->file, data.data, data.len, &download->error) &&
-           new_file_write_out(&download->file, &download->error);
+           new_file_start_writeback(&download->file, &download->error);
 }
 
 static bool keep(Download *download)
@@ -97,7 +97,7 @@ static bool keep(Download *download)
         return refuse_download(download);
     }
     return check_target(download->file.path, &download->error) &&
-           new_file_keep(&download->file, &download->error);
+           new_file_commit(&download->file, &download->error);
 }
 
 static bool has_more(const Download *download)

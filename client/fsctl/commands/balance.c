@@ -32,10 +32,10 @@ static void print_balances(const Session *session, const void *response)
     }
     table_print(&table);
     putchar('\n');
-    Paragraph ending = {0};
-    paragraph_add(&ending, "Core-hours of allocation year %d", list->year);
+    TextBuffer ending = {0};
+    text_append(&ending, "Core-hours of allocation year %d", list->year);
     paragraph_add_domain(&ending, list->domain);
-    paragraph_add(&ending, " at %s", units_format_time(list->time).text);
+    text_append(&ending, " at %s", units_format_time(list->time).text);
     paragraph_print(&ending, 0);
 }
 

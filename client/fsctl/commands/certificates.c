@@ -90,9 +90,9 @@ static ExitStatus place_order(const Session *session, Order *order, Arguments *a
 
 /* The daemon's names, in three forms. */
 typedef struct {
-    Paragraph for_openssl;
-    Paragraph for_people;
-    Paragraph first_address;
+    TextBuffer for_openssl;
+    TextBuffer for_people;
+    TextBuffer first_address;
     bool is_first_ipv6;
 } Names;
 
@@ -100,18 +100,18 @@ typedef struct {
 static bool add_name(Names *names, const char *name, Error *error)
 {
     bool is_six = strchr(name, ':') != NULL && name[0] != '[';
-    Paragraph url = {0};
-    paragraph_add(&url, "tls://%s%s%s:" USUAL_PORT, is_six ? "[" : "", name, is_six ? "]" : "");
+    TextBuffer url = {0};
+    text_append(&url, "tls://%s%s%s:" USUAL_PORT, is_six ? "[" : "", name, is_six ? "]" : "");
     Address address;
     bool is_good = address_parse(url.items, &address, error);
     bool is_first = names->first_address.count == 0;
     if (is_good) {
-        paragraph_add(&names->for_openssl, "%s%s:%s", is_first ? "" : ",",
-                      address.is_numeric ? "IP" : "DNS", address.host);
-        paragraph_add(&names->for_people, "%s%s", is_first ? "" : ", ", address.host);
+        text_append(&names->for_openssl, "%s%s:%s", is_first ? "" : ",",
+                    address.is_numeric ? "IP" : "DNS", address.host);
+        text_append(&names->for_people, "%s%s", is_first ? "" : ", ", address.host);
     }
     if (is_good && is_first) {
-        paragraph_add(&names->first_address, "%s", url.items);
+        text_append(&names->first_address, "%s", url.items);
         names->is_first_ipv6 = strchr(address.host, ':') != NULL;
     }
     ARRAY_FREE(url);
@@ -142,9 +142,9 @@ static bool gather_names(Names *names, Arguments *arguments, Error *error)
 
 static void print_made(const Order *order, const char *whom, const char *advice)
 {
-    Paragraph paragraph = {0};
-    paragraph_add(&paragraph, "Made a certificate for %s, until %s. %s", whom,
-                  units_format_time(order->expiry_time).text, advice);
+    TextBuffer paragraph = {0};
+    text_append(&paragraph, "Made a certificate for %s, until %s. %s", whom,
+                units_format_time(order->expiry_time).text, advice);
     paragraph_print(&paragraph, 0);
 }
 

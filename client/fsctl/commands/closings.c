@@ -19,10 +19,10 @@ static const char *display_closing_outcome(Fairshare__V1__ClosingOutcome outcome
 
 static void print_heading(const Closing *closing)
 {
-    Paragraph heading = {0};
-    paragraph_add(&heading, "Closing of %s", closing->month);
+    TextBuffer heading = {0};
+    text_append(&heading, "Closing of %s", closing->month);
     paragraph_add_domain(&heading, closing->domain);
-    paragraph_add(&heading, " (month %d of %d)", closing->month_of_year, LAST_MONTH);
+    text_append(&heading, " (month %d of %d)", closing->month_of_year, LAST_MONTH);
     size_t length = heading.count;
     paragraph_print(&heading, 0);
     for (size_t i = 0; i < length && i < PARAGRAPH_WIDTH; i++) {
@@ -31,7 +31,7 @@ static void print_heading(const Closing *closing)
     puts("\n");
 }
 
-static void add_pool_sources(Paragraph *sentence, const Closing *closing)
+static void add_pool_sources(TextBuffer *sentence, const Closing *closing)
 {
     const struct {
         int64_t amount;
@@ -44,8 +44,8 @@ static void add_pool_sources(Paragraph *sentence, const Closing *closing)
     const char *separator = ":";
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         if (sources[i].amount > 0) {
-            paragraph_add(sentence, "%s %s %s", separator,
-                          units_format_core_hours(sources[i].amount).text, sources[i].origin);
+            text_append(sentence, "%s %s %s", separator,
+                        units_format_core_hours(sources[i].amount).text, sources[i].origin);
             separator = ",";
         }
     }
@@ -63,26 +63,26 @@ static int64_t count_rewarded(const Closing *closing)
 
 static void print_pool(const Closing *closing)
 {
-    Paragraph text = {0};
+    TextBuffer text = {0};
     if (closing->pool == 0) {
-        paragraph_add(&text, "The pool is empty.");
+        text_append(&text, "The pool is empty.");
     } else {
-        paragraph_add(&text, "The pool is %s core-hours",
-                      units_format_core_hours(closing->pool).text);
+        text_append(&text, "The pool is %s core-hours",
+                    units_format_core_hours(closing->pool).text);
         add_pool_sources(&text, closing);
-        paragraph_add(&text, ".");
+        text_append(&text, ".");
     }
     if (closing->month_of_year == LAST_MONTH) {
-        paragraph_add(&text, " The year is over, and whatever is left expires.");
+        text_append(&text, " The year is over, and whatever is left expires.");
     } else if (closing->carried > 0) {
-        paragraph_add(&text, " Nobody earned a reward, so it is carried to the next month.");
+        text_append(&text, " Nobody earned a reward, so it is carried to the next month.");
     } else if (closing->pool > 0) {
-        paragraph_add(&text, " It goes to %s.",
-                      display_amount_of(count_rewarded(closing), "project").text);
+        text_append(&text, " It goes to %s.",
+                    display_amount_of(count_rewarded(closing), "project").text);
     }
     if (closing->unreleased > 0 && closing->month_of_year != LAST_MONTH) {
-        paragraph_add(&text, " The reserve has %s core-hours left.",
-                      units_format_core_hours(closing->unreleased).text);
+        text_append(&text, " The reserve has %s core-hours left.",
+                    units_format_core_hours(closing->unreleased).text);
     }
     paragraph_print(&text, 0);
 }
@@ -119,8 +119,8 @@ static void print_explanations(const Closing *closing)
             project->outcome == FAIRSHARE__V1__CLOSING_OUTCOME__CLOSING_OUTCOME_WAIVED) {
             fputs(gap, stdout);
             gap = "";
-            Paragraph sentence = {0};
-            paragraph_add(&sentence, "%s: %s", project->project, project->explanation);
+            TextBuffer sentence = {0};
+            text_append(&sentence, "%s: %s", project->project, project->explanation);
             paragraph_print(&sentence, SENTENCE_INDENT);
         }
     }
@@ -129,15 +129,15 @@ static void print_explanations(const Closing *closing)
 static void print_record(const Session *session, const Closing *closing)
 {
     putchar('\n');
-    Paragraph text = {0};
+    TextBuffer text = {0};
     if (!session->is_dry_run) {
-        paragraph_add(&text, "Closed at %s by %s%s.", units_format_time(closing->closing_time).text,
-                      closing->author, closing->forced ? ", although a cluster was silent" : "");
+        text_append(&text, "Closed at %s by %s%s.", units_format_time(closing->closing_time).text,
+                    closing->author, closing->forced ? ", although a cluster was silent" : "");
         paragraph_print(&text, 0);
     }
-    paragraph_add(&text, "Settings:");
+    text_append(&text, "Settings:");
     for (size_t i = 0; i < closing->n_settings; i++) {
-        paragraph_add(&text, " %s=%s", closing->settings[i]->key, closing->settings[i]->value);
+        text_append(&text, " %s=%s", closing->settings[i]->key, closing->settings[i]->value);
     }
     paragraph_print(&text, SENTENCE_INDENT);
 }

@@ -10,22 +10,22 @@ static void print_sentences(const Session *session, const void *response)
 
 static void print_slots_ending(const Fairshare__V1__ListSlotsResponse *list)
 {
-    Paragraph text = {0};
+    TextBuffer text = {0};
     bool is_for_user = text_is_given(list->user);
-    paragraph_add(&text, "%s job%s%s", list->n_slots > 0 ? "A" : "No", is_for_user ? " of " : "",
-                  list->user);
+    text_append(&text, "%s job%s%s", list->n_slots > 0 ? "A" : "No", is_for_user ? " of " : "",
+                list->user);
     if (list->n_slots > 0) {
-        paragraph_add(&text, " within one of these");
+        text_append(&text, " within one of these");
     } else if (list->incomplete) {
-        paragraph_add(&text, " that was tried");
+        text_append(&text, " that was tried");
     }
-    paragraph_add(&text, " would start now, at %s.", units_format_time(list->time).text);
+    text_append(&text, " would start now, at %s.", units_format_time(list->time).text);
     if (list->n_slots > 0) {
-        paragraph_add(&text, " Gaps shrink by the second, so leave a margin.");
+        text_append(&text, " Gaps shrink by the second, so leave a margin.");
     }
     if (!is_for_user) {
-        paragraph_add(&text, " This is for the end of the queue, and leaves out the limits on "
-                             "users and projects; for one user's own slots, give --user.");
+        text_append(&text, " This is for the end of the queue, and leaves out the limits on "
+                           "users and projects; for one user's own slots, give --user.");
     }
     fputs(list->n_slots > 0 ? "\n" : "", stdout);
     paragraph_print(&text, 0);

@@ -21,14 +21,14 @@ static ShortText display_outlook(const Fairshare__V1__ProjectForecast *project)
 
 static void print_key(const Fairshare__V1__GetJeopardyForecastResponse *forecast)
 {
-    Paragraph key = {0};
-    paragraph_add(&key, "Core-hours for %s", forecast->month);
+    TextBuffer key = {0};
+    text_append(&key, "Core-hours for %s", forecast->month);
     paragraph_add_domain(&key, forecast->domain);
-    paragraph_add(&key,
-                  ", with %s to go. A project must still run TO KEEP to lose nothing, and TO EARN "
-                  "to be rewarded. The OUTLOOK holds if running jobs reach their limits, and all "
-                  "keep their pace.",
-                  units_format_rough_duration(forecast->month_end_time - forecast->time).text);
+    text_append(&key,
+                ", with %s to go. A project must still run TO KEEP to lose nothing, and TO EARN "
+                "to be rewarded. The OUTLOOK holds if running jobs reach their limits, and all "
+                "keep their pace.",
+                units_format_rough_duration(forecast->month_end_time - forecast->time).text);
     putchar('\n');
     paragraph_print(&key, 0);
 }

@@ -8,7 +8,8 @@
 #include "client/import/spool.h"
 #include "client/output/display.h"
 #include "lib/common/name.h"
-#include "lib/common/sentence.h"
+#include "lib/common/text.h"
+#include "lib/common/zone_file.h"
 
 typedef Fairshare__V1__ImportHistoryRequest Request;
 typedef Fairshare__V1__ImportHistoryResponse Response;

@@ -89,9 +89,9 @@ static ExitStatus run_report(Session *session, const Command *command, Arguments
     Arena arena = {0};
     const void *request = NULL;
     if (json != NULL) {
-        Problem problem = {""};
+        Error problem = {0};
         request = message_from_json(&arena, command->request, json, &problem);
-        error_set(&error, ERROR_INVALID_ARGUMENT, "%s", problem.text);
+        error_set(&error, ERROR_INVALID_ARGUMENT, "%s", problem.message);
     }
     error_add_context(&error, "%s", path);
     ExitStatus status = request != NULL ? send_events(session, request)

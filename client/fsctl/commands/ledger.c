@@ -21,7 +21,7 @@ static void print_entries(Fairshare__V1__Entry *const *entries, size_t count)
     Table table = table_create(columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++) {
         const Fairshare__V1__Entry *entry = entries[i];
-        Paragraph kind = {0};
+        TextBuffer kind = {0};
         paragraph_add_entry_kind(&kind, entry);
         table_add_row(&table, 0);
         table_add_cell(&table, units_format("%" PRId64, entry->id).text);

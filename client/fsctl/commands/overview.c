@@ -7,13 +7,13 @@ typedef Fairshare__V1__GetOverviewResponse Overview;
 /* The projects' ranks from the top, or else the membership's. */
 static void add_ranks(Table *table, const Fairshare__V1__ProjectOverview *project, bool of_user)
 {
-    Paragraph text = {0};
+    TextBuffer text = {0};
 
     for (size_t i = 0; i < project->n_ranks; i++) {
         const Fairshare__V1__Rank *rank = project->ranks[i];
         if (text_is_given(rank->standing->user) == of_user) {
-            paragraph_add(&text, "%s%d of %d", text.count > 0 ? ", " : "", rank->rank,
-                          rank->siblings);
+            text_append(&text, "%s%d of %d", text.count > 0 ? ", " : "", rank->rank,
+                        rank->siblings);
         }
     }
     table_add_paragraph(table, &text);
@@ -70,14 +70,14 @@ static void print_jeopardy(const Overview *overview)
             shares_award_with_earlier(overview, i)) {
             continue;
         }
-        Paragraph text = {0};
-        paragraph_add(&text, "Warning: at its present pace, %s loses %s core-hours",
-                      jeopardy->project, units_format_core_hours(jeopardy->expected_loss).text);
+        TextBuffer text = {0};
+        text_append(&text, "Warning: at its present pace, %s loses %s core-hours",
+                    jeopardy->project, units_format_core_hours(jeopardy->expected_loss).text);
         paragraph_add_domain(&text, project->domain);
-        paragraph_add(&text,
-                      " when the month ends in %s. To lose nothing, it must run %s more by then.",
-                      units_format_rough_duration(project->month_end_time - overview->time).text,
-                      display_target(jeopardy->to_avoid_penalty).text);
+        text_append(&text,
+                    " when the month ends in %s. To lose nothing, it must run %s more by then.",
+                    units_format_rough_duration(project->month_end_time - overview->time).text,
+                    display_target(jeopardy->to_avoid_penalty).text);
         putchar('\n');
         paragraph_print(&text, 0);
     }

@@ -2,52 +2,51 @@
 
 #include "client/output/display.h"
 
-static void add_balance(Paragraph *text, const Fairshare__V1__GetPreviewResponse *preview)
+static void add_balance(TextBuffer *text, const Fairshare__V1__GetPreviewResponse *preview)
 {
     const Fairshare__V1__Balance *balance = preview->balance;
-    paragraph_add(text, "The balance of %s would go from %s to %s core-hours", balance->project,
-                  units_format_core_hours(balance->balance).text,
-                  units_format_core_hours(preview->balance_after).text);
+    text_append(text, "The balance of %s would go from %s to %s core-hours", balance->project,
+                units_format_core_hours(balance->balance).text,
+                units_format_core_hours(preview->balance_after).text);
     int64_t committed = amount_add(balance->running, balance->pending);
     if (committed > 0) {
-        paragraph_add(text, ", and its other jobs may take %s more",
-                      units_format_core_hours(committed).text);
+        text_append(text, ", and its other jobs may take %s more",
+                    units_format_core_hours(committed).text);
     }
-    paragraph_add(text, ".");
+    text_append(text, ".");
     if (balance->balance <= 0) {
-        paragraph_add(text,
-                      balance->expired ? " Its award has expired." : " It is used up already.");
+        text_append(text, balance->expired ? " Its award has expired." : " It is used up already.");
     } else if (preview->balance_after <= committed) {
-        paragraph_add(text, " That would use it up.");
+        text_append(text, " That would use it up.");
     }
 }
 
-static void add_rank(Paragraph *text, const Fairshare__V1__Rank *before,
+static void add_rank(TextBuffer *text, const Fairshare__V1__Rank *before,
                      const Fairshare__V1__Rank *after)
 {
     const Fairshare__V1__Standing *node = before->standing;
     if (text_is_given(node->user)) {
-        paragraph_add(text, "Within %s, user %s", node->project, node->user);
+        text_append(text, "Within %s, user %s", node->project, node->user);
     } else {
-        paragraph_add(text, "Project %s", node->project);
+        text_append(text, "Project %s", node->project);
     }
     if (after->rank == before->rank) {
-        paragraph_add(text, " would stay at rank %d of %d.", before->rank, before->siblings);
+        text_append(text, " would stay at rank %d of %d.", before->rank, before->siblings);
     } else {
-        paragraph_add(text, " would go from rank %d to %d of %d.", before->rank, after->rank,
-                      before->siblings);
+        text_append(text, " would go from rank %d to %d of %d.", before->rank, after->rank,
+                    before->siblings);
     }
 }
 
 static void print_preview(const Session *session, const void *response)
 {
     const Fairshare__V1__GetPreviewResponse *preview = response;
-    Paragraph text = {0};
-    paragraph_add(&text,
-                  "Project %s would be charged %s core-hours at the start, for a time limit of %s. "
-                  "What the job leaves unused comes back.",
-                  preview->explanation->job->project, units_format_core_hours(preview->charge).text,
-                  units_format_duration(preview->explanation->job->time_limit).text);
+    TextBuffer text = {0};
+    text_append(&text,
+                "Project %s would be charged %s core-hours at the start, for a time limit of %s. "
+                "What the job leaves unused comes back.",
+                preview->explanation->job->project, units_format_core_hours(preview->charge).text,
+                units_format_duration(preview->explanation->job->time_limit).text);
     paragraph_print(&text, 0);
     if (preview->balance != NULL) {
         add_balance(&text, preview);

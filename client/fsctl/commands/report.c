@@ -79,10 +79,10 @@ static void print_report(const Session *session, const void *response)
     (void)session;
     const Report *report = response;
     print_rows(report);
-    Paragraph total = {0};
-    paragraph_add(&total, "Total: %s core-hours", units_format_core_hours(report->usage).text);
+    TextBuffer total = {0};
+    text_append(&total, "Total: %s core-hours", units_format_core_hours(report->usage).text);
     paragraph_add_domain(&total, report->domain);
-    paragraph_add(&total, " from %s to %s", report->first_day, report->last_day);
+    text_append(&total, " from %s to %s", report->first_day, report->last_day);
     paragraph_print(&total, 0);
 }
 

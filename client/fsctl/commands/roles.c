@@ -21,13 +21,13 @@ static const char *scope_of(const Fairshare__V1__Grant *grant)
     return text_is_given(grant->cluster) ? grant->cluster : grant->project;
 }
 
-void paragraph_add_roles(Paragraph *paragraph, Fairshare__V1__Grant *const *grants, size_t count)
+void paragraph_add_roles(TextBuffer *paragraph, Fairshare__V1__Grant *const *grants, size_t count)
 {
-    paragraph_add(paragraph, "%s", count == 0 ? "ordinary user" : "");
+    text_append(paragraph, "%s", count == 0 ? "ordinary user" : "");
     for (size_t i = 0; i < count; i++) {
         const char *scope = scope_of(grants[i]);
-        paragraph_add(paragraph, "%s%s%s%s", i > 0 ? ", " : "", display_role(grants[i]->role),
-                      text_is_given(scope) ? " of " : "", scope);
+        text_append(paragraph, "%s%s%s%s", i > 0 ? ", " : "", display_role(grants[i]->role),
+                    text_is_given(scope) ? " of " : "", scope);
     }
 }
 
@@ -35,8 +35,8 @@ static void print_caller(const Session *session, const void *response)
 {
     (void)session;
     const Fairshare__V1__GetCallerResponse *caller = response;
-    Paragraph paragraph = {0};
-    paragraph_add(&paragraph, "%s, known by %s: ", caller->name, display_proof(caller->proof));
+    TextBuffer paragraph = {0};
+    text_append(&paragraph, "%s, known by %s: ", caller->name, display_proof(caller->proof));
     paragraph_add_roles(&paragraph, caller->grants, caller->n_grants);
     paragraph_print(&paragraph, 2);
 }

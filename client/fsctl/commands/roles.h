@@ -5,6 +5,6 @@
 #include "client/output/paragraph.h"
 
 /* Adds "coordinator of physics, reader", or "ordinary user" for none. */
-void paragraph_add_roles(Paragraph *paragraph, Fairshare__V1__Grant *const *grants, size_t count);
+void paragraph_add_roles(TextBuffer *paragraph, Fairshare__V1__Grant *const *grants, size_t count);
 
 const char *display_proof(Fairshare__V1__Proof proof);

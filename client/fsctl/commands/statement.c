@@ -15,7 +15,7 @@ static void explain_negative_usage(const Statement *statement)
         if (statement->months[i]->usage < 0) {
             fputs(gap, stdout);
             gap = "";
-            Paragraph text = {0};
+            TextBuffer text = {0};
             paragraph_add_negative_usage(&text, statement->months[i]);
             paragraph_print(&text, 0);
         }
@@ -29,8 +29,8 @@ static void print_entries(const char **heading, Fairshare__V1__Entry *const *ent
         const Fairshare__V1__Entry *entry = entries[i];
         fputs(*heading, stdout);
         *heading = "";
-        Paragraph text = {0};
-        paragraph_add(&text, "%s ", entry->day);
+        TextBuffer text = {0};
+        text_append(&text, "%s ", entry->day);
         paragraph_add_entry(&text, entry);
         paragraph_print(&text, (int)strlen(entry->day) + 1);
     }
@@ -41,8 +41,8 @@ static void print_interventions(const Statement *statement)
     fputs(statement->n_interventions > 0 ? "\nDone by hand:\n" : "", stdout);
     for (size_t i = 0; i < statement->n_interventions; i++) {
         const Intervention *deed = statement->interventions[i];
-        Paragraph text = {0};
-        paragraph_add(&text, "%s ", deed->day);
+        TextBuffer text = {0};
+        text_append(&text, "%s ", deed->day);
         paragraph_add_intervention(&text, deed);
         paragraph_print(&text, (int)strlen(deed->day) + 1);
     }
@@ -52,7 +52,7 @@ static void print_statement(const Session *session, const void *response)
 {
     (void)session;
     const Statement *statement = response;
-    Paragraph title = statement_title(statement);
+    TextBuffer title = statement_title(statement);
     paragraph_print(&title, 0);
     printf("Balance: %s core-hours at %s\n", units_format_core_hours(statement->balance).text,
            units_format_time(statement->time).text);
@@ -113,7 +113,7 @@ static void write_month(const char *project, const StatementMonth *month)
 {
     for (size_t i = 0; i < month->n_entries; i++) {
         const Fairshare__V1__Entry *entry = month->entries[i];
-        Paragraph item = {0};
+        TextBuffer item = {0};
         paragraph_add_entry_kind(&item, entry);
         bool counts = entry->reverses == 0 && entry->reversed_by == 0;
         write_line(month, (Line){item.items, entry->project, .change = {counts, entry->amount},

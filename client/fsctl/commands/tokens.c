@@ -7,7 +7,7 @@
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/commands/roles.h"
 #include "client/output/display.h"
-#include "proto/codec/token.h"
+#include "proto/codec/digest.h"
 
 /* The prefix lets a scanner for leaked secrets know one. */
 typedef struct {
@@ -29,12 +29,12 @@ static bool make_secret(Secret *secret, Error *error)
 /* A secret has standard output to itself, so that it can be sent to a file. */
 static void describe_added(const Fairshare__V1__AddTokenResponse *added, bool has_secret)
 {
-    Paragraph paragraph = {0};
-    paragraph_add(&paragraph, "Added token %" PRId64 " for %s (", added->token->id,
-                  added->token->name);
+    TextBuffer paragraph = {0};
+    text_append(&paragraph, "Added token %" PRId64 " for %s (", added->token->id,
+                added->token->name);
     paragraph_add_roles(&paragraph, added->grants, added->n_grants);
-    paragraph_add(&paragraph, "), until %s.%s", units_format_time(added->token->expiry_time).text,
-                  has_secret ? " Its secret is not shown again." : "");
+    text_append(&paragraph, "), until %s.%s", units_format_time(added->token->expiry_time).text,
+                has_secret ? " Its secret is not shown again." : "");
     print_wrapped(has_secret ? stderr : stdout, paragraph.items, 0, 0);
     ARRAY_FREE(paragraph);
 }

@@ -4,7 +4,7 @@
 
 #include "client/slurm/mode.h"
 #include "client/slurm/source/job.h"
-#include "lib/common/sentence.h"
+#include "lib/common/text.h"
 
 #define UNBILLED_FILE "unbilled.json"
 

@@ -2,8 +2,8 @@
  * slurmdbd is away. A job's record has none, so earlier ones come from slurmdbd's transactions. */
 #pragma once
 
+#include "lib/common/amount.h"
 #include "lib/common/error.h"
-#include "lib/common/fraction.h"
 #include "lib/common/memory.h"
 #include "proto/codec/arena.h"
 

@@ -104,7 +104,7 @@ make_request(Caller *caller, Arena *arena, const ProtobufCMessageDescriptor *typ
         *quote = '"';
     }
     json_t *json = json_loads(text, 0, NULL);
-    Problem unused;
+    Error unused;
     void *request = json != NULL ? message_from_json(arena, type, json, &unused) : NULL;
     json_decref(json);
     if (request == NULL) {

@@ -6,7 +6,7 @@
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
 #include "lib/config/settings.h"
-#include "proto/codec/fields.h"
+#include "proto/codec/message.h"
 
 /* One of the words between the blanks. */
 static char *pick_word(Arena *arena, const char *words, Random *random)

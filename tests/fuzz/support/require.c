@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "proto/codec/arena.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 
 void require_fail(const char *file, int line, const char *condition, const char *subject)
 {
@@ -43,8 +43,8 @@ void require_sendable(const ProtobufCMessage *message)
     const ProtobufCMessage *received =
         arena_unpack(&arena, message->descriptor, arena_pack(&arena, message));
     REQUIRE(received != NULL);
-    Problem problem;
-    REQUIRE_OF(problem.text, text_check_message(received, true, &problem));
+    Error problem;
+    REQUIRE_OF(problem.message, text_check_message(received, true, &problem));
     arena_free(&arena);
 }
 

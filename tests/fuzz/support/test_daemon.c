@@ -154,9 +154,9 @@ static void call_with_json(TestClient *client, const char *method_name, json_t *
         &fairshare__v1__service__descriptor, method_name);
     REQUIRE_OF(method_name, method != NULL);
     Arena arena = {0};
-    Problem problem;
+    Error problem;
     const ProtobufCMessage *body = message_from_json(&arena, method->input, json, &problem);
-    REQUIRE_OF(problem.text, body != NULL);
+    REQUIRE_OF(problem.message, body != NULL);
     const Fairshare__V1__Error *error = test_client_call(client, &arena, method_name, body)->error;
     REQUIRE_OF(error->message, error == NULL);
     arena_free(&arena);

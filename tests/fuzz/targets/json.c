@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "proto/codec/json.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 #include "tests/fuzz/support/invention.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/target.h"
@@ -58,9 +58,9 @@ static void require_round_trip(Arena *arena, const ProtobufCMessage *message)
     char *text = json_dumps(written, 0);
     REQUIRE(text != NULL);
     json_t *read = json_loads(text, 0, NULL);
-    Problem problem;
+    Error problem;
     const ProtobufCMessage *again = message_from_json(arena, message->descriptor, read, &problem);
-    REQUIRE_OF(problem.text, again != NULL);
+    REQUIRE_OF(problem.message, again != NULL);
     require_same(message, again);
     json_decref(read);
     free(text);
@@ -70,12 +70,12 @@ static void require_round_trip(Arena *arena, const ProtobufCMessage *message)
 static void test_json(Arena *arena, json_t *json)
 {
     for (size_t i = 0; i < 2 * (size_t)SERVICE->n_methods; i++) {
-        Problem problem = {""};
+        Error problem = {0};
         const ProtobufCMessage *message = message_from_json(arena, nth_type(i), json, &problem);
         if (message != NULL) {
             require_round_trip(arena, message);
         } else {
-            REQUIRE(problem.text[0] != '\0');
+            REQUIRE(problem.message[0] != '\0');
         }
     }
 }
@@ -84,7 +84,7 @@ static void test_binary(Arena *arena, const Input *input)
 {
     ProtobufCBinaryData packed = {input->size - 1, (uint8_t *)input->bytes + 1};
     const ProtobufCMessage *message = arena_unpack(arena, nth_type(input->bytes[0]), packed);
-    Problem problem;
+    Error problem;
     if (message != NULL && text_check_message(message, true, &problem)) {
         require_round_trip(arena, message);
     }

@@ -9,7 +9,7 @@
 
 #include "proto/codec/frame.h"
 #include "proto/codec/json.h"
-#include "proto/codec/text.h"
+#include "proto/codec/message.h"
 #include "tests/fuzz/support/frames.h"
 #include "tests/fuzz/support/invention.h"
 #include "tests/fuzz/support/require.h"
@@ -102,9 +102,9 @@ static bool check_answer(Talk *talk, const Request *request)
     REQUIRE_OF(request->method, method_of(request) != NULL);
     const ProtobufCMessage *body =
         arena_unpack(&talk->arena, method_of(request)->output, response->body);
-    Problem problem;
+    Error problem;
     REQUIRE_OF(request->method, body != NULL);
-    REQUIRE_OF(problem.text, text_check_message(body, true, &problem));
+    REQUIRE_OF(problem.message, text_check_message(body, true, &problem));
     if (response->more) {
         ARRAY_PUSH(talk->watch_ids, response->id);
     }

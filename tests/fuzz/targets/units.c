@@ -53,7 +53,7 @@ static void test_written_number(const char *text)
     NumberStyle own = {0};
     number_style_learn(&own, text);
     const NumberStyle styles[] = {
-        own, {.commas_group = true}, {.commas_divide = true}, {.commas_separate = true}};
+        own, {.commas_group = true}, {.commas_are_decimal = true}, {.commas_separate = true}};
     Fraction plain;
     Error error = {0};
     bool is_clear = explained(number_parse(text, (NumberStyle){0}, &plain, &error), &error);

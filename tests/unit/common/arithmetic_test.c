@@ -1,5 +1,5 @@
 /* Amounts that saturate, and fractions that round only when they must. */
-#include "lib/common/fraction.h"
+#include "lib/common/amount.h"
 #include "tests/unit/suites.h"
 
 START_TEST(amounts_saturate)

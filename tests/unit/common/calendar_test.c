@@ -2,7 +2,7 @@
 #include <time.h>
 
 #include "lib/common/calendar.h"
-#include "lib/common/date.h"
+#include "lib/common/zone_file.h"
 #include "tests/unit/suites.h"
 
 static Calendar calendar_in(const char *zone, int year_start)

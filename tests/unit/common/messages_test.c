@@ -1,5 +1,5 @@
 /* Error messages, names and suggestions for mistyped ones. */
-#include "lib/common/suggestion.h"
+#include "lib/common/name.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/site.h"
 

@@ -37,11 +37,11 @@ static const ProtobufCMessage *request_of(Arena *arena, json_t *order)
 {
     const ProtobufCMethodDescriptor *method = protobuf_c_service_descriptor_get_method_by_name(
         &fairshare__v1__service__descriptor, json_string_value(json_array_get(order, 1)));
-    Problem problem;
+    Error problem;
     const ProtobufCMessage *request =
         message_from_json(arena, method->input, json_array_get(order, 2), &problem);
     if (request == NULL) {
-        fprintf(stderr, "library-driver: %s\n", problem.text);
+        fprintf(stderr, "library-driver: %s\n", problem.message);
         abort();
     }
     return request;

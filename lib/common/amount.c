@@ -1,4 +1,4 @@
-#include "lib/common/fraction.h"
+#include "lib/common/amount.h"
 
 enum {
     ROUNDED_BITS = 62

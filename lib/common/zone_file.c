@@ -1,4 +1,4 @@
-#include "lib/common/zone.h"
+#include "lib/common/zone_file.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -96,15 +96,4 @@ void zone_load(Zone *zone, const char *name)
     }
     tzset();
     free(saved);
-}
-
-int64_t zone_offset(const Zone *zone, int64_t time)
-{
-    size_t low = 0;
-    size_t high = zone->change_count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        *(zone->changes[middle].time <= time ? &low : &high) = middle;
-    }
-    return high > 0 ? zone->changes[low].offset : 0;
 }

@@ -1,4 +1,4 @@
-#include "lib/common/new_file.h"
+#include "lib/common/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +10,21 @@
 #include "lib/common/memory.h"
 
 #define PARTIAL_SUFFIX ".partial-XXXXXX"
+
+char *stream_read_all(FILE *file, size_t size_max, size_t *size)
+{
+    char *text = NULL;
+    size_t capacity = 0;
+    *size = 0;
+    do {
+        if (*size + BUFSIZ >= capacity) {
+            text = memory_grow(text, &capacity, *size + BUFSIZ + 1, 1);
+        }
+        *size += fread(text + *size, 1, BUFSIZ, file);
+    } while (!feof(file) && !ferror(file) && *size <= size_max);
+    text[*size] = '\0';
+    return text;
+}
 
 static bool fail(const NewFile *file, Error *error)
 {
@@ -82,7 +97,7 @@ bool new_file_write(const NewFile *file, const void *bytes, size_t size, Error *
     return true;
 }
 
-bool new_file_write_out(const NewFile *file, Error *error)
+bool new_file_start_writeback(const NewFile *file, Error *error)
 {
     unsigned steps = SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE;
     return sync_file_range(file->descriptor, 0, 0, steps) == 0 || fail(file, error);
@@ -95,7 +110,7 @@ static bool link_unnamed(const NewFile *file, const char *path)
     return linkat(AT_FDCWD, own_path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
-/* Only a file with a name can take another's place. */
+/* rename needs a source with a name, so an unnamed file first gets a temporary one. */
 static bool name_as_partial(NewFile *file)
 {
     int placeholder = create_partial(file);
@@ -112,12 +127,12 @@ static bool give_name(NewFile *file)
     if (file->partial_path == NULL) {
         return link_unnamed(file, file->path);
     }
-    /* NFS lacks the first, and FAT the second. */
+    /* NFS lacks RENAME_NOREPLACE, and FAT lacks hard links. */
     return renameat2(AT_FDCWD, file->partial_path, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0 ||
            link(file->partial_path, file->path) == 0;
 }
 
-bool new_file_keep(NewFile *file, Error *error)
+bool new_file_commit(NewFile *file, Error *error)
 {
     return (fsync(file->descriptor) == 0 && give_name(file) && directory_sync(file->path)) ||
            fail(file, error);

@@ -1,0 +1,35 @@
+/* Builds text with printf formats.
+ *
+ * ShortText and Sentence have a fixed size and are returned by value, so nothing has to be freed.
+ * `f(...).text` is valid until the end of the statement. TextBuffer grows, for longer text. */
+#pragma once
+
+#include <stdarg.h>
+
+#include "lib/common/memory.h"
+
+/* A formatted number, time or short name. units.h has the functions that make one. */
+typedef struct {
+    char text[48];
+} ShortText;
+
+typedef struct {
+    char text[768];
+} Sentence;
+
+/* What does not fit is cut off. */
+Sentence sentence_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Empty when zeroed. After the first text_append, `items` ends in a NUL that `count` leaves out.
+ * Release with ARRAY_FREE. */
+typedef ARRAY(char) TextBuffer;
+
+void text_append(TextBuffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void text_append_from_list(TextBuffer *buffer, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+
+/* Skips the byte order mark with which some editors begin a UTF-8 file. */
+static inline const char *text_after_byte_order_mark(const char *text)
+{
+    return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
+}
