@@ -121,7 +121,7 @@ static JobHistory load_history(const Call *call, const JobEvent *event)
     HistoryKey key = {
         .cluster = event->cluster,
         .id = event->id,
-        .raw_id = event->kind == EVENT_START ? event->raw_id : NULL,
+        .raw_id = event->raw_id,
         .submit_time = amount_or(event->submit_time, time),
         .time = time,
         .run_number = amount_or(event->run_number, 0),
@@ -152,8 +152,14 @@ static void absorb_twins(const Call *call, JobHistory *history, const Job *job)
             JobHistory twin = {0};
             TwinKey key = twin_key_of_run(run);
             job_history_add_twin(&twin, &call->daemon->store->database, call->engine, &key);
-            event_absorb_twin(history, run, &twin);
+            bool is_found = twin.jobs.count > 0;
+            if (is_found && !job_history_has_job(history, twin.jobs.items[0]->serial)) {
+                event_absorb_twin(history, run, &twin);
+            }
             job_history_free(&twin);
+            if (is_found) {
+                return; /* the two ids are linked, so later reports find the twin's other runs */
+            }
         }
     }
 }

@@ -15,19 +15,9 @@ typedef struct {
     JobHistory *history;
 } Loader;
 
-static bool has_job(const JobHistory *history, int64_t serial)
-{
-    for (size_t i = 0; i < history->jobs.count; i++) {
-        if (history->jobs.items[i]->serial == serial) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void add_live_job(JobHistory *history, Job *job)
 {
-    if (job != NULL && !has_job(history, job->serial)) {
+    if (job != NULL && !job_history_has_job(history, job->serial)) {
         ARRAY_PUSH(history->jobs, job);
     }
 }
@@ -38,7 +28,7 @@ static size_t read_ended_jobs(const Loader *loader, Query *query)
     size_t count = 0;
     for (; query_next_row(query); count++) {
         Job *job = query_ended_job(query, loader->engine);
-        if (loader->database->failed || has_job(loader->history, job->serial)) {
+        if (loader->database->failed || job_history_has_job(loader->history, job->serial)) {
             job_free(job);
         } else {
             ARRAY_PUSH(loader->history->jobs, job);
@@ -231,6 +221,10 @@ JobHistory job_history_load_job(Database *database, const Engine *engine, int64_
     "start_time = ?4 AND runs.end_time = ?5 "                                                      \
     "AND (" SUBMIT_TIME " = ?6 OR ?6 IS NULL OR (runs.run > 1 AND runs.submit_time IS NULL))"
 
+#define IS_NEAR                                                                                    \
+    "start_time BETWEEN ?4 - 5 AND ?4 + 5 AND abs(runs.end_time - ?5) <= 5 "                       \
+    "AND (?6 IS NULL OR abs(" SUBMIT_TIME " - ?6) <= 5)"
+
 #define IS_SHIFTED                                                                                 \
     "start_time > ?4 - 86400 AND start_time < ?4 + 86400 AND (start_time - ?4) % 900 = 0 "         \
     "AND runs.end_time - ?5 = start_time - ?4 AND " SUBMIT_TIME " - ?6 = start_time - ?4"
@@ -274,6 +268,7 @@ TwinKey twin_key_of_run(const Run *run)
         .cluster = job->cluster,
         .membership = job->membership,
         .id = job->id,
+        .is_from_events = true,
         .cores = run->shape.size.of[RESOURCE_CORES],
         .submit_time = {run->number == 1, job->submit_time},
         .span = {run->start_time, run->end_time},
@@ -286,6 +281,9 @@ void job_history_add_twin(JobHistory *history, Database *database, const Engine 
     int64_t serial = find_unlinked(database, SELECT_UNLINKED(IS_EQUAL), key);
     if (serial == 0) {
         serial = find_unlinked(database, SELECT_UNLINKED(IS_SHIFTED), key);
+    }
+    if (serial == 0 && key->is_from_events) {
+        serial = find_unlinked(database, SELECT_UNLINKED(IS_NEAR), key);
     }
     if (serial != 0) {
         Loader loader = {database, engine, history};

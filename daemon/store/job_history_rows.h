@@ -27,6 +27,7 @@ typedef struct {
     const Node *membership;
     const char *id;
     bool has_only_raw_id;
+    bool is_from_events; /* which cannot be skipped as a row can, so times within seconds will do */
     int64_t cores;
     OptionalAmount submit_time; /* events give none for a run after a requeue */
     Span span;

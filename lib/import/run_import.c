@@ -155,11 +155,12 @@ static void find_matches(RunMerge *merge)
     pass_over_free_copies(merge);
 }
 
-/* Events without numbers gave the run the end of a later one, and left out the requeue between. */
+/* Events left out a requeue, and so gave the run the end of a later one. */
 static bool spans_requeue(const Run *run, const Run *report)
 {
-    return run_assumes(run, ASSUMED_LATER) && run_has_stated_end(run) &&
-           same_run_shows_requeue(report, run, run->end_time);
+    RunEnd end = {run->end_time, run->outcome, !run_assumes(run, ASSUMED_LATER)};
+    return !run_assumes(run, ASSUMED_NUMBER) && run_has_stated_end(run) &&
+           same_run_shows_requeue(report, run, end);
 }
 
 static bool is_at_odds(const RunMerge *merge, const Run *run)
@@ -421,10 +422,22 @@ static ImportVerdict judge_merged(const RunMerge *merge)
     return (ImportVerdict){IMPORTED_CORRECTION, usage};
 }
 
+/* Entering such a record ends the known run at its start. */
+static bool is_later_run_within(const RunMerge *merge)
+{
+    const Run *known = merge->known;
+    return known != NULL && merge->parts.count == 0 && !known->is_refunded &&
+           merge->report->start_time > known->start_time + CLOCK_SKEW_MAX &&
+           spans_requeue(known, merge->report);
+}
+
 static RunMerge work_out(JobHistory *history, const PastRun *record, RunPlace *place, bool replaces)
 {
     RunMerge merge = {history, record, place, replaces, .report = describe(record, place)};
     find_matches(&merge);
+    if (replaces && is_later_run_within(&merge)) {
+        merge.known = NULL;
+    }
     const Run *known = merge.known;
     if (known == NULL) {
         end_before_next(&merge, merge.report);
@@ -493,7 +506,14 @@ static bool awaits_run(const JobHistory *history, const Job *job, const Run *run
            last->end_time <= run->start_time + CLOCK_SKEW_MAX;
 }
 
-/* The job with the run's submission time, or else the one before if its last word was a requeue. */
+static bool runs_again_after(const JobHistory *history, const Job *job, const Run *run)
+{
+    const Run *last = job->run != NULL ? job->run : job_history_last_run(history, job);
+    return !job->is_imported && last != NULL && last->start_time >= run->end_time;
+}
+
+/* The job with the run's submission time. Or else the one before, if its last word was a requeue or
+ * it ran again later. */
 static Job *find_job(const JobHistory *history, const PastRun *record, const Run *run)
 {
     Job *latest = NULL;
@@ -507,9 +527,9 @@ static Job *find_job(const JobHistory *history, const PastRun *record, const Run
     if (latest == NULL || strcmp(job_user(latest), record->user) != 0) {
         return NULL;
     }
-    return latest->submit_time == run->submit_time.value || awaits_run(history, latest, run)
-               ? latest
-               : NULL;
+    bool is_its_job = latest->submit_time == run->submit_time.value ||
+                      awaits_run(history, latest, run) || runs_again_after(history, latest, run);
+    return is_its_job ? latest : NULL;
 }
 
 static bool is_submit_time_taken(const JobHistory *history, const Job *job)
@@ -727,6 +747,11 @@ void run_import_undo(JobHistory *history, Run *run, Run *earlier)
     }
     if (run->number == job->run_number && !job->lacks_start) {
         lifecycle_end_without_run(history->engine, job, run->number, OUTCOME_LOST, run->start_time);
+    }
+    if (earlier != NULL && outcome_is_final(earlier->outcome) && job->state == JOB_LOST &&
+        job_history_last_run(history, job) == earlier) {
+        /* The later runs that the job had gone on to were the import's. */
+        lifecycle_follow_run(history->engine, job, earlier);
     }
     job_history_follow_runs(history, job);
 }

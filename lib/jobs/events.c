@@ -23,10 +23,18 @@ static Job *find_live(const JobEvent *event)
     return job;
 }
 
+static bool has_raw_id(const JobEvent *event)
+{
+    return text_is_given(event->raw_id) && strcmp(event->raw_id, event->id) != 0;
+}
+
 bool event_needs_history(const JobEvent *event)
 {
     const Job *job = find_live(event);
     if (job == NULL || amount_or(event->run_number, job->run_number) != job->run_number) {
+        return true;
+    }
+    if (has_raw_id(event)) {
         return true;
     }
     switch (event->kind) {
@@ -193,13 +201,18 @@ static bool dispatch(JobHistory *history, const JobEvent *event, Job **job, Even
                     event->cluster->entity.name, event->id,
                     event->submit_time.given ? " with that submission time" : "");
     }
-    if (!transition_apply(history, event, *job, &result->changed, error)) {
-        return false;
+    return transition_apply(history, event, *job, &result->changed, error);
+}
+
+/* From then on, a report under either id finds the runs under both. */
+static void link_ids(JobHistory *history, const JobEvent *event, const Job *job)
+{
+    job_history_note_id(history, job, event->raw_id);
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        if (strcmp(history->jobs.items[i]->id, event->raw_id) == 0) {
+            job_history_note_id(history, history->jobs.items[i], event->id);
+        }
     }
-    if (event->kind == EVENT_START) {
-        job_history_note_id(history, *job, event->raw_id);
-    }
-    return true;
 }
 
 static const char *doubt_about(const JobEvent *event, const Job *job, bool changed)
@@ -228,6 +241,9 @@ static bool apply_with(JobHistory *history, const JobEvent *event, EventResult *
     *result = (EventResult){0};
     bool accepted =
         check_event(engine, event, error) && dispatch(history, event, &job, result, error);
+    if (accepted && has_raw_id(event)) {
+        link_ids(history, event, job);
+    }
     if (accepted && !event->is_from_user) {
         cluster_hear(engine, event->cluster);
     }

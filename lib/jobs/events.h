@@ -26,7 +26,7 @@ typedef struct {
     EventKind kind;
     Cluster *cluster;
     const char *id;
-    const char *raw_id; /* a second id, for a start; or NULL or empty */
+    const char *raw_id; /* a second id; or NULL or empty */
     OptionalAmount submit_time;
     OptionalAmount run_number;
     OptionalAmount time;      /* when it happened; now unless given */

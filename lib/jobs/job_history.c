@@ -32,6 +32,16 @@ void job_history_free(JobHistory *history)
     ARRAY_FREE(history->changes);
 }
 
+bool job_history_has_job(const JobHistory *history, int64_t serial)
+{
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        if (history->jobs.items[i]->serial == serial) {
+            return true;
+        }
+    }
+    return false;
+}
+
 Run *job_history_next_run(const JobHistory *history, size_t *position)
 {
     size_t settled = history->runs.count;

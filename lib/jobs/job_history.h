@@ -24,6 +24,8 @@ void job_history_open(JobHistory *history, struct Engine *engine);
 /* Frees the lists, and what they hold if the history was never opened. */
 void job_history_free(JobHistory *history);
 
+bool job_history_has_job(const JobHistory *history, int64_t serial);
+
 /* The runs under this id, settled or open, without merged ones. Begin with `*position`
  * at 0. NULL after the last. */
 Run *job_history_next_run(const JobHistory *history, size_t *position);

@@ -149,12 +149,14 @@ static void correct(Transition *step, Run *run, Run *draft)
     job_history_follow_runs(history, step->job);
 }
 
-/* An event that gives the run's number is believed, whatever imports have shown. */
-static bool is_requeued_before(const Transition *step, const Run *run, int64_t end_time)
+/* Whether an imported run shows a requeue between the run's start and that end. */
+static bool is_requeued_before(const Transition *step, const Run *run, int64_t time,
+                               Outcome outcome)
 {
+    RunEnd end = {time, outcome, step->is_numbered};
     size_t position = 0;
     for (const Run *other; (other = job_history_next_run(step->history, &position));) {
-        if (!step->is_numbered && same_run_shows_requeue(other, run, end_time)) {
+        if (other->submit_time.given && same_run_shows_requeue(other, run, end)) {
             return true;
         }
     }
@@ -422,7 +424,7 @@ static bool begin_run(Transition *step)
     if (has_end && (!step->is_dated || step->time > job->end_time)) {
         return refuse_unstarted(step);
     }
-    if (has_end && is_requeued_before(step, &run, job->end_time)) {
+    if (has_end && is_requeued_before(step, &run, job->end_time, OUTCOME_CANCELLED)) {
         job_history_await_start(step->history, job,
                                 job_history_free_number(step->history, job, step->run_number + 1));
         has_end = is_latest = false;
@@ -510,6 +512,15 @@ static void end_open_run(Transition *step, Outcome outcome)
     }
 }
 
+/* A requeue without a number, at the run's start, may have been that of the run before. An end that
+ * names the run shows that it was. */
+static bool has_end_of_previous(const Transition *step, const Run *run)
+{
+    return step->is_numbered && step->is_dated && run->outcome == OUTCOME_REQUEUED &&
+           run_assumes(run, ASSUMED_LATER) && run->end_time <= run->start_time + CLOCK_SKEW_MAX &&
+           step->time > run->end_time;
+}
+
 /* Returns false if the run's end stands as it is. */
 static bool restate_end(const Transition *step, Run *draft, Outcome outcome)
 {
@@ -517,7 +528,7 @@ static bool restate_end(const Transition *step, Run *draft, Outcome outcome)
     if (!is_lost && (!step->is_dated || step->time < draft->start_time)) {
         return false;
     }
-    if (run_has_stated_end(draft)) {
+    if (run_has_stated_end(draft) && !has_end_of_previous(step, draft)) {
         bool stands = run_assumes(draft, ASSUMED_WHOLE) ? step->time < draft->end_time
                                                         : step->time >= draft->end_time;
         if (stands) {
@@ -547,6 +558,9 @@ static void end_settled_run(Transition *step, Run *run, Outcome outcome)
         job->run_number == run->number && draft->end_time < job->end_time) {
         /* The end that the run had was that of the next one. */
         job_history_await_start(step->history, job, run->number + 1);
+    }
+    if (has_end_of_previous(step, run) && outcome_is_final(outcome) && job->run == NULL) {
+        lifecycle_end_without_run(step->engine, job, run->number, outcome, step->time);
     }
     correct(step, run, draft);
     Error unused;
@@ -623,7 +637,8 @@ bool run_event_end(Transition *step)
     Outcome outcome = event_outcome(step->event->kind);
     Run *run = find_numbered(step);
     if (run != NULL && step->is_dated && (!run_has_stated_end(run) || step->time > run->end_time) &&
-        is_requeued_before(step, run, step->time)) {
+        is_requeued_before(step, run, step->time, outcome)) {
+        step->is_numbered = false;
         step->run_number = job_history_free_number(step->history, step->job, run->number + 1);
         run = NULL;
     }

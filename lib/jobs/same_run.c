@@ -224,11 +224,12 @@ bool same_run_is_doubtful(const Run *known, const Run *report)
            (known->number == 1 && is_zone_difference(apart));
 }
 
-bool same_run_shows_requeue(const Run *record, const Run *run, int64_t end_time)
+bool same_run_shows_requeue(const Run *record, const Run *run, RunEnd end)
 {
-    Span inner = {run->start_time + CLOCK_SKEW_MAX, end_time - CLOCK_SKEW_MAX};
-    bool may_be_shifted = run_assumes(record, ASSUMED_ZONE) &&
-                          is_zone_difference(record->start_time - run->start_time);
+    Span inner = {run->start_time + CLOCK_SKEW_MAX, end.time - CLOCK_SKEW_MAX};
+    int64_t shift = record->start_time - run->start_time;
+    bool may_be_shifted = run_assumes(record, ASSUMED_ZONE) && is_zone_difference(shift) &&
+                          is_near(record->end_time, end.time + shift);
     if (may_be_shifted || record->end_time <= inner.from || record->start_time >= inner.until) {
         return false;
     }
@@ -237,6 +238,10 @@ bool same_run_shows_requeue(const Run *record, const Run *run, int64_t end_time)
     bool is_resized = record->start_time > inner.from &&
                       record->shape.size.of[RESOURCE_CORES] != run->shape.size.of[RESOURCE_CORES];
     bool ends_earlier = record->outcome == OUTCOME_REQUEUED && record->end_time < inner.until;
+    if (end.is_numbered) {
+        /* The record may be a truncated part of the run, or the run's size may be out of date. */
+        return is_submitted_later || (ends_earlier && outcome_is_final(end.outcome));
+    }
     return is_submitted_later || is_resized || ends_earlier;
 }
 

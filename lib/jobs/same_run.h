@@ -35,9 +35,15 @@ bool same_run_is_twin(const JobHistory *history, const Run *known, const Run *re
 /* Whether an overlap of the two may be due to a wrong time zone alone. */
 bool same_run_is_doubtful(const Run *known, const Run *report);
 
-/* Whether `record` shows that the job was requeued after the start of `run`, so that this cannot
- * have lasted until `end_time`. */
-bool same_run_shows_requeue(const Run *record, const Run *run, int64_t end_time);
+typedef struct {
+    int64_t time;
+    Outcome outcome;
+    bool is_numbered; /* its event named the run, so it takes more to doubt it */
+} RunEnd;
+
+/* Whether `record` shows that the job was requeued after the start of `run`, so that `end` must be
+ * that of a later run. */
+bool same_run_shows_requeue(const Run *record, const Run *run, RunEnd end);
 
 /* For events that name a run which no event has started. Each finds the run that was imported, or
  * that was reported under another submission time, and gives NULL if there is none. */

@@ -51,7 +51,8 @@ static void print_undone(const Session *session, const void *response)
     (void)session;
     const Fairshare__V1__UndoImportResponse *total = response;
     if (total->removed_runs + total->restored_runs + total->kept_runs == 0) {
-        puts("Nothing of this import is left to undo");
+        puts("Nothing of this import is left to undo. Runs that events have confirmed, or that "
+             "later reports have corrected, stay");
         return;
     }
     printf("Took out %s, and put %s back as before\n",

@@ -217,15 +217,68 @@ def test_events_find_a_task_that_was_imported_by_its_raw_id(centre, order, zone)
     assert centre.bill() == 30 * 14
 
 
-def test_replacing_mends_a_requeue_that_events_left_out(centre):
+REQUEUED_ROWS = [
+    row(1, hours=2, state="REQUEUED"),
+    row(1, MORNING + 7 * HOUR, 3, submit=MORNING + 2 * HOUR),
+]
+
+
+@pytest.mark.parametrize("rows", [REQUEUED_ROWS, REQUEUED_ROWS[::-1]])
+@pytest.mark.parametrize("number", ["", "--run 1"])
+def test_replacing_mends_a_requeue_that_events_left_out(centre, rows, number):
     centre.submit(1, f"--at {MORNING - HOUR}")
-    centre.report("start", 1, 0)
-    centre.report("finish", 1, 10)
-    second = row(1, MORNING + 7 * HOUR, 3, submit=MORNING + 2 * HOUR)
-    text = sacct(row(1, hours=2, state="REQUEUED"), second)
-    assert "give --replace" in centre.load(text)["skipped"][0]["reason"]
-    centre.load(text, "--replace")
+    centre.report("start", 1, 0, number)
+    centre.report("finish", 1, 10, number)
+    assert "give --replace" in centre.load(sacct(*rows))["skipped"][0]["reason"]
+    import_id = centre.load(sacct(*rows), "--replace")["import_id"]
     assert centre.bill() == 50
+    centre.fsctl(f"import undo {import_id}")
+    assert centre.bill() == 100
+    assert "lost" not in centre.fsctl("job show 1").stdout
+
+
+@pytest.mark.parametrize("number", ["", "--run 1"])
+def test_a_late_finish_leaves_the_requeue_that_an_import_has_shown(centre, number):
+    centre.submit(1, f"--at {MORNING - HOUR}")
+    centre.report("start", 1, 0, number)
+    centre.load(sacct(*REQUEUED_ROWS))
+    centre.report("finish", 1, 10, number)
+    assert centre.bill() == 50
+
+
+def test_a_numbered_end_moves_a_requeue_at_the_start_to_the_run_before(centre):
+    centre.submit(1, f"--at {MORNING - HOUR}")
+    centre.report("start", 1, 1, "--run 2")
+    centre.report("requeue", 1, 1)
+    centre.report("start", 1, 0, "--run 1")
+    assert "finished" in centre.report("finish", 1, 3, "--run 2").stdout
+    assert centre.bill() == 30
+
+
+def test_an_imported_run_between_two_that_events_gave_is_of_their_job(centre):
+    centre.submit(1, f"--at {MORNING - HOUR}")
+    centre.report("start", 1, 0, "--run 1")
+    centre.report("requeue", 1, 1, "--run 1")
+    centre.report("start", 1, 4, "--run 3")
+    second = row(1, MORNING + 2 * HOUR, 0.5, state="REQUEUED", submit=MORNING + HOUR)
+    centre.load(sacct(second, row(1, MORNING + 4 * HOUR, 1, submit=MORNING + 3 * HOUR)))
+    centre.report("finish", 1, 5, "--run 3")
+    assert centre.bill() == 25
+    assert len(centre.daemon.json("history")["jobs"]) == 1
+
+
+@pytest.mark.parametrize("carrier", ["submit", "start", "finish", None])
+def test_any_event_may_give_the_raw_id(centre, carrier):
+    def raw_id(kind):
+        return "--raw-id 42" if kind == carrier else ""
+
+    centre.load(sacct(row(42), ids="JobIDRaw"))
+    centre.submit("40_2", f"--at {MORNING - HOUR} {raw_id('submit')}")
+    centre.report("start", "40_2", 0, raw_id("start"))
+    centre.fsctl(f"job finish 40_2 --at {MORNING + 10 * HOUR + 1} {raw_id('finish')}")
+    assert centre.bill() == pytest.approx(100, abs=0.01)
+    centre.load(sacct(row(43), ids="JobIDRaw"))
+    assert centre.bill() == pytest.approx(200, abs=0.01)
 
 
 def test_a_job_that_runs_every_hour_is_billed_for_each_run(centre):
