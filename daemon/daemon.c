@@ -14,7 +14,7 @@
 #include "daemon/site_settings.h"
 #include "daemon/standby/leader.h"
 #include "daemon/store/load.h"
-#include "lib/tree/twins.h"
+#include "lib/engine/commands/project_names.h"
 
 int64_t daemon_time(const Daemon *daemon)
 {
@@ -35,7 +35,7 @@ void daemon_catch_up(Daemon *daemon)
     if (group_leads(daemon->group)) {
         engine_advance(daemon->engine, clock_now(&daemon->clock));
     }
-    engine_review(daemon->engine);
+    engine_refresh(daemon->engine);
 }
 
 void daemon_reload_engine(Daemon *daemon)
@@ -209,7 +209,7 @@ static void stop_listening(Daemon *daemon)
 
 static void log_twins(const Engine *engine)
 {
-    TwinWarnings twins = twins_warnings(engine);
+    NameWarnings twins = duplicate_name_warnings(engine);
     for (size_t i = 0; i < twins.count; i++) {
         log_message(LOG_WARNING, "%s", twins.items[i].message);
     }

@@ -25,7 +25,7 @@
 #include "daemon/standby/group.h"
 #include "daemon/store/store.h"
 #include "daemon/timekeeping/clock_watch.h"
-#include "lib/plan/plan.h"
+#include "lib/engine/plan/plan.h"
 
 typedef struct Daemon {
     const Options *options;

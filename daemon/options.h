@@ -3,7 +3,7 @@
 
 #include "daemon/os/clock.h"
 #include "lib/common/memory.h"
-#include "lib/config/settings.h"
+#include "lib/engine/model/settings.h"
 
 typedef enum {
     MODE_SERVE,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/rpc/methods.h"
-#include "lib/config/settings.h"
+#include "lib/engine/model/settings.h"
 
 /* That command's. No client can call it. */
 extern const Method site_settings_method;

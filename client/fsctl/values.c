@@ -4,7 +4,7 @@
 
 #include "lib/common/number.h"
 #include "lib/common/units.h"
-#include "lib/terms/job_terms.h"
+#include "lib/engine/model/job_terms.h"
 #include "proto/codec/message.h"
 
 typedef bool NumberParser(const char *text, int64_t *number, Error *error);

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "lib/common/units.h"
-#include "lib/tree/node.h"
+#include "lib/engine/model/share_node.h"
 
 #define BLANKS " \t"
 

@@ -6,7 +6,7 @@
 #include "client/import/remarks.h"
 #include "lib/common/error.h"
 #include "lib/common/units.h"
-#include "lib/site/entity.h"
+#include "lib/engine/model/entity.h"
 
 /* The last day of an award that has no date, and so takes effect when the daemon says. */
 typedef struct {

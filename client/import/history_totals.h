@@ -4,7 +4,7 @@
 #include <fairshare/v1/import.pb-c.h>
 
 #include "lib/common/error.h"
-#include "lib/site/entity.h"
+#include "lib/engine/model/entity.h"
 #include "proto/codec/arena.h"
 
 /* Empty when zeroed. */

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "lib/common/error.h"
-#include "lib/site/entity.h"
+#include "lib/engine/model/entity.h"
 
 /* What it points to lasts for the call. */
 typedef struct {

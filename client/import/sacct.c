@@ -14,7 +14,7 @@
 #include "lib/common/name.h"
 #include "lib/common/units.h"
 #include "lib/common/zone_file.h"
-#include "lib/site/resources.h"
+#include "lib/engine/model/resources.h"
 #include "proto/codec/message.h"
 
 /* Slurm's own number for the name "gpu", which some versions print in its place. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/import/past_runs.h"
-#include "lib/site/entity.h"
+#include "lib/engine/model/entity.h"
 
 #define USAGE_FACTORS_COMMAND "sacctmgr -P show qos format=Name,UsageFactor"
 

@@ -4,9 +4,9 @@
 #include "client/import/swf.h"
 #include "client/import/temp_file.h"
 #include "lib/common/calendar.h"
-#include "lib/jobs/job.h"
-#include "lib/site/entity.h"
-#include "lib/site/resources.h"
+#include "lib/engine/model/entity.h"
+#include "lib/engine/model/job.h"
+#include "lib/engine/model/resources.h"
 
 enum {
     BATCH_RUNS = 5000,

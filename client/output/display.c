@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "lib/terms/job_terms.h"
+#include "lib/engine/model/job_terms.h"
 
 static const ShortText nothing = {""};
 

@@ -3,7 +3,7 @@
 #include "client/fsctl/command_line.h"
 #include "client/fsctl/help.h"
 #include "lib/common/text.h"
-#include "lib/config/settings.h"
+#include "lib/engine/model/settings.h"
 
 static void list_parameters(const Markup *markup, const Command *command)
 {

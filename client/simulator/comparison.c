@@ -10,7 +10,7 @@
 
 #include "client/simulator/child.h"
 #include "client/simulator/site.h"
-#include "lib/engine.h"
+#include "lib/engine/commands/engine.h"
 
 /* Called as each replay ends, in no fixed order, with the trace's start times set by that replay.
  */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "lib/engine.h"
+#include "lib/engine/commands/engine.h"
 
 /* Stands in for no shares, so that such projects split what all others leave. */
 #define WEIGHT_MIN 1e-60
@@ -37,27 +37,27 @@ typedef struct {
 
 typedef ARRAY(Step) Steps;
 
-static Claim *claim_of_subtree(const Claims *claims, const Node *project)
+static Claim *claim_of_subtree(const Claims *claims, const ShareNode *project)
 {
     return &claims->all[2 * project->entity.id - 1];
 }
 
-static Claim *claim_of_members(const Claims *claims, const Node *project)
+static Claim *claim_of_members(const Claims *claims, const ShareNode *project)
 {
     return &claims->all[2 * project->entity.id];
 }
 
 /* `members` is the claim that the memberships among the siblings make up. */
-static void weigh_siblings(const Claims *claims, const NodeList *siblings, const Domain *domain,
-                           Claim *parent, Claim *members)
+static void weigh_siblings(const Claims *claims, const ShareNodeList *siblings,
+                           const Domain *domain, Claim *parent, Claim *members)
 {
     for (size_t i = 0; i < siblings->count; i++) {
-        const Node *node = siblings->items[i];
-        Fraction share = node_account(node, domain)->share;
-        Claim *claim = node_is_project(node) ? claim_of_subtree(claims, node) : members;
+        const ShareNode *node = siblings->items[i];
+        Fraction share = share_node_account(node, domain)->share;
+        Claim *claim = share_node_is_project(node) ? claim_of_subtree(claims, node) : members;
         claim->parent = parent;
         claim->weight += fmax((double)share.numerator / (double)share.denominator, WEIGHT_MIN);
-        if (node_is_project(node)) {
+        if (share_node_is_project(node)) {
             weigh_siblings(claims, &node->children, domain, claim, claim_of_members(claims, node));
         }
     }
@@ -173,7 +173,7 @@ static Entitlement entitlement_of(const Claim *members, const Claim *root)
 
 Entitlements entitlements_of(const Trace *trace, const Engine *site, Span span)
 {
-    Claims claims = {.count = 2 * site->nodes.all.count + 1};
+    Claims claims = {.count = 2 * site->share_nodes.all.count + 1};
     claims.all = memory_new(claims.count, sizeof(Claim));
     Claim *root = claims.all;
     weigh_siblings(&claims, &site->top_projects, partition_next(site, NULL)->domain, root, root);
@@ -181,7 +181,8 @@ Entitlements entitlements_of(const Trace *trace, const Engine *site, Span span)
     size_t project_count = trace->projects.all.count;
     Claim **by_project = memory_new(project_count, sizeof(*by_project));
     for (size_t i = 0; i < project_count; i++) {
-        const Node *node = name_find(&site->nodes.names, trace->projects.all.items[i]->name);
+        const ShareNode *node =
+            name_find(&site->share_nodes.names, trace->projects.all.items[i]->name);
         by_project[i] = claim_of_members(&claims, node);
     }
     Steps steps = list_steps(trace, by_project);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "client/simulator/child.h"
-#include "lib/forecast/checkpoint.h"
+#include "lib/engine/analysis/checkpoint.h"
 
 typedef ARRAY(int64_t) Seconds;
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "client/simulator/trace.h"
-#include "lib/forecast/start_forecast.h"
+#include "lib/engine/analysis/start_forecast.h"
 
 /* Seconds from the submission. A forecast that did not look far enough gives how far it did. */
 typedef struct {

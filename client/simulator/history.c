@@ -1,7 +1,7 @@
 #include "client/simulator/history.h"
 
 #include "lib/common/name.h"
-#include "lib/engine.h"
+#include "lib/engine/commands/engine.h"
 
 static const JobClass *ensure_class(const HistoryJobs *jobs, const char *name, Error *error)
 {
@@ -118,7 +118,7 @@ bool history_jobs_add(HistoryJobs *jobs, const Fairshare__V1__Job *job, Error *e
         return true;
     }
     Resources size = recorded_resources(job->size);
-    Resources room = partition_configured_room(partition_next(jobs->engine, NULL));
+    Resources room = partition_configured(partition_next(jobs->engine, NULL));
     if (!resources_fit(&size, &room)) {
         jobs->counts.too_large += is_counted;
         return true;

@@ -3,7 +3,7 @@
 
 #include "client/simulator/site.h"
 #include "client/simulator/trace.h"
-#include "lib/config/settings.h"
+#include "lib/engine/model/settings.h"
 
 /* Of the jobs that were live within the window. */
 typedef struct {

@@ -3,7 +3,7 @@
  * The trace's first submission falls in the first second of an allocation year. */
 #pragma once
 
-#include "lib/jeopardy/closing.h"
+#include "lib/engine/ledger/closing.h"
 #include "proto/codec/arena.h"
 
 /* The fields of both are those of fairshare.v1.ClosingProject and fairshare.v1.Closing. */

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "lib/common/amount.h"
-#include "lib/config/settings.h"
+#include "lib/engine/model/settings.h"
 
 /* Stopped when zeroed. */
 typedef struct {

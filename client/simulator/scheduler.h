@@ -4,7 +4,7 @@
 #pragma once
 
 #include "client/simulator/site.h"
-#include "lib/jobs/events.h"
+#include "lib/engine/commands/events.h"
 
 typedef ARRAY(size_t) JobPositions;
 

@@ -1,9 +1,9 @@
 #include "client/simulator/scheduler.h"
 
 #include "client/simulator/site.h"
-#include "lib/engine.h"
-#include "lib/jeopardy/jeopardy.h"
-#include "lib/plan/plan.h"
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/jeopardy.h"
+#include "lib/engine/plan/plan.h"
 
 typedef struct {
     Scheduler scheduler;
@@ -80,7 +80,7 @@ static void report(Scheduler *scheduler, EventKind kind, size_t position)
 static void list_starts(InProcess *self, JobPositions *starts)
 {
     Decision decision;
-    engine_review(self->engine);
+    engine_refresh(self->engine);
     if (!plan_may_start_any(self->partition)) {
         return;
     }

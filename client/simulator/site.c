@@ -1,7 +1,7 @@
 #include "client/simulator/site.h"
 
-#include "lib/engine.h"
-#include "lib/tree/tree.h"
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/share_tree.h"
 
 /* What siblings' shares add up to. Of the numbers up to SHARES_MAX it has the most divisors, so
  * that the usual fractions stay exact. */
@@ -22,7 +22,7 @@ static bool add_partition(Engine *engine, const Fairshare__V1__Partition *partit
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         edit.capacity[i] = amount_given(capacity.of[i]);
     }
-    return partition_add(engine, partition->name, (PartitionPlace){0}, &edit, error) != NULL;
+    return partition_add(engine, partition->name, (PartitionLocation){0}, &edit, error) != NULL;
 }
 
 static bool add_class(Engine *engine, const Fairshare__V1__JobClass *described, Error *error)
@@ -61,7 +61,7 @@ static bool add_node(Engine *engine, const Fairshare__V1__ShareNode *node, Error
     }
     int64_t shares = amount_divide_up((Wide)share.numerator * ALL_SHARES, (Wide)share.denominator);
     AccountEdit edit = {.shares = amount_given(shares)};
-    Node *parent = name_find(&engine->nodes.names, node->parent);
+    ShareNode *parent = name_find(&engine->share_nodes.names, node->parent);
     if (text_is_given(node->user)) {
         return name_find(&parent->members, node->user) != NULL ||
                tree_add(engine, ENTITY_MEMBERSHIP, node->user, parent, &edit, error) != NULL;
@@ -101,14 +101,14 @@ static bool add_machine(Engine *engine, ReplaySite site, Error *error)
         return recorded_site_fill(site.recorded, engine, error);
     }
     PartitionEdit edit = {.capacity[RESOURCE_CORES] = amount_given(site.trace->cores)};
-    return partition_add(engine, REPLAY_PARTITION, (PartitionPlace){0}, &edit, error) != NULL;
+    return partition_add(engine, REPLAY_PARTITION, (PartitionLocation){0}, &edit, error) != NULL;
 }
 
 /* A project that a recorded site has since removed comes back without shares or rate of its own. */
-static Node *ensure_project(Engine *engine, ReplaySite site, const TraceProject *project,
-                            Error *error)
+static ShareNode *ensure_project(Engine *engine, ReplaySite site, const TraceProject *project,
+                                 Error *error)
 {
-    Node *node = name_find(&engine->nodes.names, project->entity.name);
+    ShareNode *node = name_find(&engine->share_nodes.names, project->entity.name);
     if (node != NULL) {
         return node;
     }
@@ -121,7 +121,7 @@ static Node *ensure_project(Engine *engine, ReplaySite site, const TraceProject 
     return tree_add(engine, ENTITY_PROJECT, project->entity.name, NULL, &edit, error);
 }
 
-static bool add_members(Engine *engine, Node *node, const TraceProject *project, Error *error)
+static bool add_members(Engine *engine, ShareNode *node, const TraceProject *project, Error *error)
 {
     for (const Entity *user = project->users.head; user != NULL; user = user->hh.next) {
         if (name_find(&node->members, user->name) == NULL &&
@@ -139,7 +139,7 @@ static bool add_projects(Engine *engine, ReplaySite site, Error *error)
         if (site_file_names(site.file, project)) {
             continue;
         }
-        Node *node = ensure_project(engine, site, project, error);
+        ShareNode *node = ensure_project(engine, site, project, error);
         if (node == NULL || !add_members(engine, node, project, error)) {
             return false;
         }

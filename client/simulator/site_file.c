@@ -1,7 +1,7 @@
 #include "client/simulator/site_file.h"
 
-#include "lib/engine.h"
-#include "lib/tree/tree.h"
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/share_tree.h"
 
 static bool check_has_no_dates(const AwardRows *rows, Error *error)
 {
@@ -85,15 +85,16 @@ static void add_problem(SiteFile *file, const RowProblem *problem)
 
 static void find_idle_projects(SiteFile *file, const Trace *trace, const Engine *engine)
 {
-    bool *has_jobs = memory_new(engine->nodes.all.count + 1, sizeof(*has_jobs));
+    bool *has_jobs = memory_new(engine->share_nodes.all.count + 1, sizeof(*has_jobs));
     for (size_t i = 0; i < trace->projects.all.count; i++) {
-        const Node *node = name_find(&engine->nodes.names, trace->projects.all.items[i]->name);
+        const ShareNode *node =
+            name_find(&engine->share_nodes.names, trace->projects.all.items[i]->name);
         for (; node != NULL; node = node->parent) {
             has_jobs[node->entity.id] = true;
         }
     }
-    for (size_t i = 0; i < engine->nodes.all.count; i++) {
-        const Entity *node = engine->nodes.all.items[i];
+    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
+        const Entity *node = engine->share_nodes.all.items[i];
         if (node->kind == ENTITY_PROJECT && !has_jobs[node->id]) {
             ARRAY_PUSH(file->idle_projects, arena_copy_text(&file->arena, node->name));
         }
@@ -102,7 +103,7 @@ static void find_idle_projects(SiteFile *file, const Trace *trace, const Engine 
 }
 
 /* 0 if the project has none. The engine has only the default domain. */
-static int64_t shares_set_on(const Node *project)
+static int64_t shares_set_on(const ShareNode *project)
 {
     return amount_or(project->accounts.items[0]->spec.shares, 0);
 }
@@ -113,7 +114,7 @@ static int64_t usage_under_shares(const Trace *trace, const Engine *engine)
     int64_t usage = 0;
     for (size_t i = 0; i < trace->projects.all.count; i++) {
         const TraceProject *project = (const TraceProject *)trace->projects.all.items[i];
-        const Node *top = project_find(engine, project->entity.name);
+        const ShareNode *top = project_find(engine, project->entity.name);
         while (top->parent != NULL) {
             top = top->parent;
         }

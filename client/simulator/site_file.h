@@ -3,7 +3,7 @@
 
 #include "client/import/award_file.h"
 #include "client/simulator/trace.h"
-#include "lib/import/award_import.h"
+#include "lib/engine/commands/award_import.h"
 
 #define REPLAY_AUTHOR "replay"
 

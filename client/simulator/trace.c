@@ -5,7 +5,7 @@
 #include "client/import/sacct.h"
 #include "client/import/swf.h"
 #include "client/import/text_file.h"
-#include "lib/site/resources.h"
+#include "lib/engine/model/resources.h"
 
 TraceUser *trace_ensure_user(Trace *trace, const char *project_name, const char *name)
 {

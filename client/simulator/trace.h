@@ -3,7 +3,7 @@
 
 #include "client/import/past_runs.h"
 #include "lib/common/units.h"
-#include "lib/jobs/events.h"
+#include "lib/engine/commands/events.h"
 #include "proto/codec/arena.h"
 
 typedef enum {

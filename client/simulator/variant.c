@@ -4,8 +4,8 @@
 #include <errno.h>
 
 #include "lib/config/config_file.h"
-#include "lib/policy/policy.h"
-#include "lib/site/entity.h"
+#include "lib/engine/fairshare/policy.h"
+#include "lib/engine/model/entity.h"
 
 static bool begins_with_key(const char *text)
 {

@@ -1,6 +1,6 @@
 #include "daemon/api/messages.h"
 
-#include "lib/engine.h"
+#include "lib/engine/commands/engine.h"
 
 enum {
     PAGE_SIZE_DEFAULT = 1000,

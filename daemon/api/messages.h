@@ -9,11 +9,11 @@
 #include <fairshare/v1/limits.pb-c.h>
 
 #include "daemon/identity/visibility.h"
-#include "lib/config/settings.h"
-#include "lib/import/past_run.h"
-#include "lib/import/row_problem.h"
-#include "lib/site/booking.h"
-#include "lib/site/resources.h"
+#include "lib/engine/commands/past_run.h"
+#include "lib/engine/commands/row_problem.h"
+#include "lib/engine/model/booking.h"
+#include "lib/engine/model/resources.h"
+#include "lib/engine/model/settings.h"
 #include "proto/codec/arena.h"
 
 enum {

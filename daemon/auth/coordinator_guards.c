@@ -2,13 +2,13 @@
 #include "daemon/auth/guards.h"
 #include "proto/codec/message.h"
 
-static const Node *find_project(const Call *call, const char *name)
+static const ShareNode *find_project(const Call *call, const char *name)
 {
-    return name_find(&call->engine->nodes.names, name);
+    return name_find(&call->engine->share_nodes.names, name);
 }
 
 /* `project` must be the one that the handler will find by `name`, or NULL. */
-static bool check_coordinates_node(const Call *call, const Node *project, const char *name)
+static bool check_coordinates_node(const Call *call, const ShareNode *project, const char *name)
 {
     return rights_coordinate(&call->rights, project) ||
            guard_refuse(call, "a coordinator of project '%s'", name);
@@ -34,7 +34,7 @@ static bool check_only_shares(const Call *call, const Fairshare__V1__AccountEdit
 bool guard_add_project(const Call *call)
 {
     const Fairshare__V1__AddProjectRequest *request = call->request;
-    const Node *known = find_project(call, request->name);
+    const ShareNode *known = find_project(call, request->name);
     bool is_plain = request->allocation == 0 && changes_only_shares(request->account) &&
                     (known == NULL || !known->entity.removed);
     return (guard_may_auto_create(call) && is_plain) ||
@@ -44,7 +44,7 @@ bool guard_add_project(const Call *call)
 bool guard_change_project(const Call *call)
 {
     const Fairshare__V1__ChangeProjectRequest *request = call->request;
-    const Node *project = find_project(call, request->name);
+    const ShareNode *project = find_project(call, request->name);
     if (project == NULL || !rights_coordinate(&call->rights, project->parent)) {
         return guard_refuse(call, "a coordinator of a project above '%s'", request->name);
     }
@@ -54,7 +54,7 @@ bool guard_change_project(const Call *call)
 /* Not itself, which would show it the project, nor one whom an administrator has removed. */
 static bool may_auto_create_member(const Call *call, const Fairshare__V1__AddUserRequest *request)
 {
-    const Node *project = find_project(call, request->project);
+    const ShareNode *project = find_project(call, request->project);
     const Entity *known = project != NULL ? name_find(&project->members, request->name) : NULL;
     return guard_may_auto_create(call) && (known == NULL || !known->removed) &&
            (known != NULL || strcmp(request->name, call->author) != 0);
@@ -76,14 +76,15 @@ bool guard_change_user(const Call *call)
 /* The user's jobs move too, and must not get out from under a limit or a suspension. */
 static bool check_keeps_limits(const Call *call, const Fairshare__V1__MoveUserRequest *request)
 {
-    const Node *from = find_project(call, request->project);
-    const Node *to = find_project(call, request->to_project);
+    const ShareNode *from = find_project(call, request->project);
+    const ShareNode *to = find_project(call, request->to_project);
     for (size_t i = 0; i < call->engine->limits.count; i++) {
         const Limits *limits = call->engine->limits.items[i];
         const LimitScope *scope = &limits->scope;
         if (!limits_are_empty(limits) && scope->project != NULL &&
             (scope->user[0] == '\0' || strcmp(scope->user, request->name) == 0) &&
-            node_is_within(from, scope->project) && !node_is_within(to, scope->project)) {
+            share_node_is_within(from, scope->project) &&
+            !share_node_is_within(to, scope->project)) {
             return guard_refuse(call, "an administrator to move a user out of the limits on '%s'",
                                 scope->project->entity.name);
         }
@@ -112,7 +113,7 @@ static bool check_may_read_ledger(const Call *call, const char *project)
     if (!text_is_given(project)) {
         return guard_refuse(call, "a reader, or a coordinator who names the project");
     }
-    return check_coordinates_node(call, name_find_ever(&call->engine->nodes.names, project),
+    return check_coordinates_node(call, name_find_ever(&call->engine->share_nodes.names, project),
                                   project);
 }
 

@@ -5,13 +5,14 @@
 #include "daemon/store/load.h"
 #include "daemon/store/save.h"
 #include "daemon/store/usage_rows.h"
-#include "lib/ledger/funding.h"
-#include "lib/tree/decayed_usage.h"
+#include "lib/engine/fairshare/decayed_usage.h"
+#include "lib/engine/ledger/funding.h"
 
 static void clear_decayed_usage(Engine *engine, const Domain *domain)
 {
-    for (size_t i = 0; i < engine->nodes.all.count; i++) {
-        Account *account = node_account((const Node *)engine->nodes.all.items[i], domain);
+    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
+        Account *account =
+            share_node_account((const ShareNode *)engine->share_nodes.all.items[i], domain);
         account->decayed = (Decayed){0};
         changes_note_account(&engine->changes, account);
     }

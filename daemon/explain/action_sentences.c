@@ -2,8 +2,8 @@
 #include "daemon/explain/sentences.h"
 
 #include "daemon/api/messages.h"
-#include "lib/limits/wording.h"
-#include "lib/plan/plan.h"
+#include "lib/engine/model/limit_wording.h"
+#include "lib/engine/plan/plan.h"
 
 typedef Fairshare__V1__Explanation Message;
 typedef Fairshare__V1__QueuedJob QueuedJob;

@@ -3,7 +3,7 @@
 #include "daemon/api/messages.h"
 #include "daemon/plans/offers.h"
 #include "daemon/rpc/visibility_of.h"
-#include "lib/limits/wording.h"
+#include "lib/engine/model/limit_wording.h"
 
 enum {
     NAMED_RIVALS_MAX = 3
@@ -18,18 +18,18 @@ typedef struct {
 
 static Fairshare__V1__Standing *standing_to_message(const View *view, const Contender *contender)
 {
-    const Node *node = contender->node;
-    const Stake *stake = &contender->stake;
+    const ShareNode *node = contender->node;
+    const ShareState *stake = &contender->share;
     Fairshare__V1__Standing *message = ARENA_MESSAGE(view->arena, standing);
-    message->project = (node_is_project(node) ? node : node->parent)->entity.name;
-    if (!node_is_project(node)) {
+    message->project = (share_node_is_project(node) ? node : node->parent)->entity.name;
+    if (!share_node_is_project(node)) {
         message->user = node->entity.name;
     }
     if (view->policy->factor == NULL) {
         message->value = view->domain->settings.recovery_maximum - stake->deficit;
     } else {
         message->target_share = (double)stake->target;
-        message->actual_share = stake_actual_share(stake, contender->siblings_usage);
+        message->actual_share = share_state_actual_share(stake, contender->siblings_usage);
         message->factor = view->policy->factor(message->target_share, message->actual_share);
     }
     return message;
@@ -128,14 +128,15 @@ static Fairshare__V1__QueuedJob *turn_to_message(const View *view, const Turn *t
     return message;
 }
 
-static Fairshare__V1__Excess *excess_to_message(Arena *arena, const Job *job, const Excess *excess)
+static Fairshare__V1__Excess *excess_to_message(Arena *arena, const Job *job,
+                                                const LimitCheck *excess)
 {
     Fairshare__V1__Excess *message = ARENA_MESSAGE(arena, excess);
     message->limit = (char *)limit_kind_name(excess->kind);
     message->scope = arena_copy_text(arena, limit_scope_describe(&excess->limits->scope).text);
     message->most = excess->limits->most[excess->kind].value;
     message->used = excess->used;
-    message->asked = excess_asked(job, excess->kind);
+    message->asked = limit_check_asked(job, excess->kind);
     return message;
 }
 
@@ -146,7 +147,7 @@ static void add_cause(const View *view, const Decision *decision,
     if (decision->reason == REASON_RESOURCES) {
         message->lacking = (char *)resource_name(decision->lacking);
     } else if (decision->reason == REASON_LIMIT) {
-        message->excess = excess_to_message(arena, decision->job, &decision->excess);
+        message->excess = excess_to_message(arena, decision->job, &decision->limit_check);
     } else if (decision->reason == REASON_BOOKING) {
         message->booking = booking_to_message(arena, decision->booking, &view->visibility);
         message->booking->author = arena_copy_text(arena, message->booking->author);
@@ -192,10 +193,10 @@ Fairshare__V1__Rank **ranks_to_messages(const Call *call, const Account *members
                                         const Policy *policy, int64_t charge, size_t *count)
 {
     View view = {call->arena, visibility_of_activity(call), membership->domain, policy};
-    size_t depth = node_depth(membership->node);
+    size_t depth = share_node_depth(membership->node);
     Fairshare__V1__Rank **messages = arena_new(call->arena, depth, sizeof(*messages));
     size_t first = depth;
-    for (const Node *node = membership->node; node != NULL; node = node->parent) {
+    for (const ShareNode *node = membership->node; node != NULL; node = node->parent) {
         if (visibility_has_node(&view.visibility, node->entity.id)) {
             Rank rank = rank_after_charge(call->engine, view.domain, policy, node, charge);
             Fairshare__V1__Rank *message = ARENA_MESSAGE(call->arena, rank);

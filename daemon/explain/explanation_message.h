@@ -3,7 +3,7 @@
 
 #include "daemon/identity/visibility.h"
 #include "daemon/rpc/call.h"
-#include "lib/explain/explanation.h"
+#include "lib/engine/analysis/explanation.h"
 
 /* It copies the ids of jobs and the texts of bookings, so it outlasts a forecast on the same
  * engine. */

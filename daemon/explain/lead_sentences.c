@@ -1,8 +1,8 @@
 /* Why other jobs are ahead. */
 #include "daemon/explain/sentences.h"
 
-#include "lib/explain/leads.h"
-#include "lib/tree/rates.h"
+#include "lib/engine/analysis/leads.h"
+#include "lib/engine/fairshare/rates.h"
 
 typedef Fairshare__V1__Standing NodeStanding;
 

@@ -4,7 +4,7 @@
 #include <netinet/in.h>
 #include <sys/types.h>
 
-#include "lib/site/entity.h"
+#include "lib/engine/model/entity.h"
 #include "proto/codec/digest.h"
 #include "proto/codec/roles.h"
 

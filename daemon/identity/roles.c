@@ -97,7 +97,7 @@ bool rights_manage(const Rights *rights, const char *cluster)
     return has_role(rights, ROLE_RESOURCE_MANAGER, cluster);
 }
 
-bool rights_coordinate(const Rights *rights, const Node *project)
+bool rights_coordinate(const Rights *rights, const ShareNode *project)
 {
     while (project != NULL && !has_role(rights, ROLE_COORDINATOR, project->entity.name)) {
         project = project->parent;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/identity/peer.h"
-#include "lib/tree/node.h"
+#include "lib/engine/model/share_node.h"
 
 typedef struct {
     Role role;
@@ -43,7 +43,7 @@ bool rights_include(const Rights *rights, Role role);
 bool rights_manage(const Rights *rights, const char *cluster);
 
 /* Whether the caller coordinates the project or one above it. `project` may be NULL. */
-bool rights_coordinate(const Rights *rights, const Node *project);
+bool rights_coordinate(const Rights *rights, const ShareNode *project);
 
 /* Administrators and resource managers are served before the others, who are guests. On the
  * status page everybody is a guest. */

@@ -1,7 +1,7 @@
 #include "daemon/identity/visibility.h"
 
-#include "lib/site/cluster.h"
-#include "lib/tree/node.h"
+#include "lib/engine/model/cluster.h"
+#include "lib/engine/model/share_node.h"
 
 bool visibility_has_node(const Visibility *visibility, int64_t id)
 {

@@ -1,7 +1,7 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
-#include "lib/jeopardy/closing.h"
-#include "lib/ledger/balance.h"
+#include "lib/engine/ledger/balance.h"
+#include "lib/engine/ledger/closing.h"
 
 enum {
     PROJECTS_MAX = 50
@@ -73,11 +73,11 @@ static Fairshare__V1__BalanceHistory *project_to_message(const Call *call, const
     return message;
 }
 
-static bool is_asked_for(const Call *call, const Node *node)
+static bool is_asked_for(const Call *call, const ShareNode *node)
 {
     const Fairshare__V1__GetBalanceHistoryRequest *request = call->request;
     for (size_t i = 0; i < request->n_projects; i++) {
-        if (name_find_ever(&call->engine->nodes.names, request->projects[i]) == node) {
+        if (name_find_ever(&call->engine->share_nodes.names, request->projects[i]) == node) {
             return true;
         }
     }
@@ -91,7 +91,7 @@ static void add_projects(const Call *call, const Worksheet *sheet)
     Visibility visibility = visibility_of_allocations(call);
     for (size_t i = 0; i < sheet->projects.count; i++) {
         const WorksheetProject *project = &sheet->projects.items[i];
-        const Node *node = project->account->node;
+        const ShareNode *node = project->account->node;
         if (is_asked_for(call, node) && visibility_has_node(&visibility, node->entity.id)) {
             response->projects[response->n_projects++] = project_to_message(call, sheet, project);
         }
@@ -116,7 +116,7 @@ bool handle_get_balance_history(Call *call)
     response->time_zone = arena_copy_text(call->arena, domain->settings.time_zone);
     response->time = call->engine->now;
     response->year = (int32_t)year;
-    if (books_find_year(&domain->books, year) != NULL) {
+    if (ledger_find_year(&domain->ledger, year) != NULL) {
         Worksheet sheet = worksheet_of(call->engine, domain, year);
         add_projects(call, &sheet);
         ARRAY_FREE(sheet.projects);

@@ -1,7 +1,7 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
-#include "lib/jeopardy/projection.h"
-#include "lib/ledger/balance.h"
+#include "lib/engine/analysis/projection.h"
+#include "lib/engine/ledger/balance.h"
 
 typedef struct {
     const Call *call;
@@ -17,8 +17,8 @@ static bool is_worth_showing(const Account *account)
     if (account->funding.has_award) {
         return true;
     }
-    for (const Node *above = account->node->parent; above != NULL; above = above->parent) {
-        if (node_account(above, account->domain)->funding.has_award) {
+    for (const ShareNode *above = account->node->parent; above != NULL; above = above->parent) {
+        if (share_node_account(above, account->domain)->funding.has_award) {
             return false;
         }
     }
@@ -67,10 +67,10 @@ static int compare_names(const void *a, const void *b)
                   (*(Fairshare__V1__Balance *const *)b)->project);
 }
 
-static void list_balances(const Balances *balances, const Node *project)
+static void list_balances(const Balances *balances, const ShareNode *project)
 {
     Fairshare__V1__ListBalancesResponse *response = balances->call->response;
-    const Books *books = &balances->domain->books;
+    const Ledger *books = &balances->domain->ledger;
     response->balances =
         arena_new(balances->call->arena, books->holders.count, sizeof(*response->balances));
     Visibility visibility = visibility_of_allocations(balances->call);
@@ -90,7 +90,7 @@ bool handle_list_balances(Call *call)
     Fairshare__V1__ListBalancesResponse *response = call->response;
     const Engine *engine = call->engine;
     const Domain *domain = call_domain(call, request->domain);
-    Node *project = NULL;
+    ShareNode *project = NULL;
     if (domain == NULL || !call_optional_project(call, request->project, &project)) {
         return false;
     }
@@ -101,7 +101,7 @@ bool handle_list_balances(Call *call)
         .running = running_totals(engine, domain, year),
         .pending = pending_charges(engine, domain),
     };
-    if (books_find_year(&domain->books, year) != NULL) {
+    if (ledger_find_year(&domain->ledger, year) != NULL) {
         Worksheet sheet = worksheet_of(engine, domain, year);
         balances.projections = projections_of(engine, &sheet);
         ARRAY_FREE(sheet.projects);

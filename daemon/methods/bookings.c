@@ -8,12 +8,12 @@ static bool is_in_doubt(const Booking *booking, int64_t now)
     Resources needed = booking_size(booking);
     for (const Run *run = booking->partition->releases.runs; run != NULL; run = run->next) {
         bool is_insider =
-            booking->project && node_is_within(run->job->membership, booking->project);
+            booking->project && share_node_is_within(run->job->membership, booking->project);
         if (!is_insider && job_assumed_end(run->job, now) > booking->span.from) {
             resources_add(&needed, &run->job->shape.size, 1);
         }
     }
-    Resources room = partition_configured_room(booking->partition);
+    Resources room = partition_configured(booking->partition);
     return !resources_fit(&needed, &room);
 }
 
@@ -21,7 +21,7 @@ bool handle_add_booking(Call *call)
 {
     const Fairshare__V1__AddBookingRequest *request = call->request;
     Fairshare__V1__AddBookingResponse *response = call->response;
-    Node *project = NULL;
+    ShareNode *project = NULL;
     Partition *partition = call_partition(call, request->partition);
     if (partition == NULL || !call_optional_project(call, request->project, &project)) {
         return false;

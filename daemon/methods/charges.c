@@ -4,13 +4,13 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/usage_rows.h"
-#include "lib/ledger/manual_charge.h"
+#include "lib/engine/commands/manual_charge.h"
 
 bool handle_add_usage(Call *call)
 {
     const Fairshare__V1__AddUsageRequest *request = call->request;
     Fairshare__V1__AddUsageResponse *response = call->response;
-    const Node *membership =
+    const ShareNode *membership =
         membership_require(call->engine, request->project, request->user, call->error);
     const Domain *domain = membership != NULL ? call_domain(call, request->domain) : NULL;
     ManualCharge charge = {

@@ -1,11 +1,11 @@
-#include "lib/jobs/events.h"
+#include "lib/engine/commands/events.h"
 #include "daemon/api/messages.h"
 #include "daemon/commit/command.h"
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/archive_rows.h"
 #include "daemon/store/job_history_rows.h"
-#include "lib/jobs/sync.h"
+#include "lib/engine/commands/sync.h"
 #include "proto/codec/message.h"
 
 enum {
@@ -154,7 +154,7 @@ static void absorb_twins(const Call *call, JobHistory *history, const Job *job)
             job_history_add_twin(&twin, &call->daemon->store->database, call->engine, &key);
             bool is_found = twin.jobs.count > 0;
             if (is_found && !job_history_has_job(history, twin.jobs.items[0]->serial)) {
-                event_absorb_twin(history, run, &twin);
+                event_absorb_duplicate(history, run, &twin);
             }
             job_history_free(&twin);
             if (is_found) {

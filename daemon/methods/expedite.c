@@ -1,7 +1,7 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/job_rows.h"
-#include "lib/jobs/lifecycle.h"
+#include "lib/engine/commands/lifecycle.h"
 
 bool handle_expedite_job(Call *call)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/rpc/lookups.h"
-#include "lib/jobs/events.h"
+#include "lib/engine/commands/events.h"
 
 #define METHOD(name, kind, guard, handler) Handler handler;
 #include "daemon/methods/table.h"
@@ -25,8 +25,8 @@ int64_t call_job_serial(const Call *call, const char *cluster_name, const char *
                         int64_t submit_time);
 
 /* Whether the award of `holder` covers `project` or is beneath it. NULL stands for all projects. */
-static inline bool award_concerns(const Account *holder, const Node *project)
+static inline bool award_concerns(const Account *holder, const ShareNode *project)
 {
-    return project == NULL || node_is_within(project, holder->node) ||
-           node_is_within(holder->node, project);
+    return project == NULL || share_node_is_within(project, holder->node) ||
+           share_node_is_within(holder->node, project);
 }

@@ -105,7 +105,8 @@ bool handle_list_history(Call *call)
     };
     bool is_valid =
         call_filter(call, &engine->clusters, ENTITY_CLUSTER, request->cluster, &filter.cluster) &&
-        call_filter(call, &engine->nodes, ENTITY_PROJECT, request->project, &filter.project) &&
+        call_filter(call, &engine->share_nodes, ENTITY_PROJECT, request->project,
+                    &filter.project) &&
         call_filter(call, &engine->partitions, ENTITY_PARTITION, request->partition,
                     &filter.partition) &&
         call_filter(call, &engine->classes, ENTITY_CLASS, request->job_class, &filter.job_class) &&

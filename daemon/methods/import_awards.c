@@ -1,6 +1,6 @@
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
-#include "lib/import/award_import.h"
+#include "lib/engine/commands/award_import.h"
 
 enum {
     ROWS_MAX = 20000

@@ -9,8 +9,8 @@
 #include "daemon/store/archive_rows.h"
 #include "daemon/store/import_rows.h"
 #include "daemon/store/job_history_rows.h"
-#include "lib/import/run_import.h"
-#include "lib/jobs/same_run.h"
+#include "lib/engine/commands/run_import.h"
+#include "lib/engine/commands/same_run.h"
 
 enum {
     PARTITIONS_MAX = 1000,
@@ -65,7 +65,7 @@ static bool check_request(const Call *call, const char *cluster)
     for (size_t i = 0; i < request->n_runs; i++) {
         const Fairshare__V1__PastRun *message = request->runs[i];
         PastRun run = past_run_of(request, cluster, message);
-        RunPlace place;
+        RunLocation place;
         if (!past_run_locate(call->engine, &run, &place, call->error)) {
             return FAIL_IN(call->error, "line %" PRId64, message->line);
         }
@@ -94,7 +94,7 @@ static void skip(const Call *call, const char *reason, int64_t line)
     response->skipped[position]->count++;
 }
 
-static void note_new_names(Importer *importer, const PastRun *run, const RunPlace *place)
+static void note_new_names(Importer *importer, const PastRun *run, const RunLocation *place)
 {
     const Entity *project = (const Entity *)place->project;
     if (project == NULL) {
@@ -165,7 +165,7 @@ static bool has_unsaved_job(const Importer *importer, const JobHistory *history)
     return false;
 }
 
-static bool is_new_to(JobHistory *history, const PastRun *run, RunPlace *place)
+static bool is_new_to(JobHistory *history, const PastRun *run, RunLocation *place)
 {
     if (history->jobs.count == 0) {
         return true;
@@ -176,7 +176,7 @@ static bool is_new_to(JobHistory *history, const PastRun *run, RunPlace *place)
     return is_new;
 }
 
-static JobHistory read_history(const Importer *importer, const PastRun *run, RunPlace *place)
+static JobHistory read_history(const Importer *importer, const PastRun *run, RunLocation *place)
 {
     const Engine *engine = importer->call->engine;
     JobHistory history = {0};
@@ -195,7 +195,7 @@ static JobHistory read_history(const Importer *importer, const PastRun *run, Run
 }
 
 /* Saving only when a look-up needs it writes each account once, and not once a run. */
-static JobHistory load_history(Importer *importer, const PastRun *run, RunPlace *place)
+static JobHistory load_history(Importer *importer, const PastRun *run, RunLocation *place)
 {
     if (json_object_get(importer->unsaved_ids, run->id) != NULL ||
         json_object_get(importer->unsaved_ids, run->raw_id) != NULL) {
@@ -241,7 +241,7 @@ static void apply_run(Importer *importer, JobHistory *history, const PastRun *ru
     }
 }
 
-static JobHistory *trial_history(Importer *importer, const PastRun *run, RunPlace *place)
+static JobHistory *trial_history(Importer *importer, const PastRun *run, RunLocation *place)
 {
     Registry *all = &importer->trial_histories;
     TrialHistory *trial = name_find(&all->names, run->id);
@@ -260,18 +260,19 @@ static void release_trial(void *entity)
 static void pretend_run(Importer *importer, const PastRun *run, RunMerge *merge)
 {
     Registry *users = &importer->trial_users;
-    Node *user = registry_ensure(users, &users->names, ENTITY_MEMBERSHIP, run->user, sizeof(*user));
+    ShareNode *user =
+        registry_ensure(users, &users->names, ENTITY_MEMBERSHIP, run->user, sizeof(*user));
     run_import_pretend(merge, user);
 }
 
 /* Taken for a new run, an archived one would be billed twice. */
-static bool may_be_archived(const Importer *importer, const PastRun *run, const RunPlace *place)
+static bool may_be_archived(const Importer *importer, const PastRun *run, const RunLocation *place)
 {
     return place->cluster != NULL && archive_covers(importer->database, importer->call->engine,
                                                     place->cluster->entity.id, run->start_time);
 }
 
-static bool has_running_task(const PastRun *run, const RunPlace *place)
+static bool has_running_task(const PastRun *run, const RunLocation *place)
 {
     if (!run->has_only_raw_id || place->membership->jobs.running == 0) {
         return false;
@@ -287,7 +288,7 @@ static bool has_running_task(const PastRun *run, const RunPlace *place)
 
 /* The tasks of an array differ in little but their ids, so one that is not exactly like the record
  * may be the record's run or its sibling. */
-static bool may_have_other_id(Importer *importer, const PastRun *run, const RunPlace *place)
+static bool may_have_other_id(Importer *importer, const PastRun *run, const RunLocation *place)
 {
     if (!past_run_lacks_an_id(run) || place->membership == NULL || place->partition == NULL) {
         return false;
@@ -317,7 +318,7 @@ static void import_run(Importer *importer, const Fairshare__V1__PastRun *message
         skip(call, "over five years long, so the clock was wrong at its start", message->line);
         return;
     }
-    RunPlace place;
+    RunLocation place;
     past_run_locate(call->engine, &run, &place, call->error);
     JobHistory loaded = request->dry_run ? (JobHistory){0} : load_history(importer, &run, &place);
     JobHistory *history = request->dry_run ? trial_history(importer, &run, &place) : &loaded;

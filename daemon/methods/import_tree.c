@@ -1,6 +1,6 @@
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
-#include "lib/import/tree_import.h"
+#include "lib/engine/commands/tree_import.h"
 
 enum {
     ROWS_MAX = 200000
@@ -18,7 +18,7 @@ static TreeRow read_row(const Fairshare__V1__TreeRow *row)
     };
 }
 
-static Fairshare__V1__NodeCounts *counts_to_message(Arena *arena, NodeCounts counts)
+static Fairshare__V1__NodeCounts *counts_to_message(Arena *arena, TreeImportCounts counts)
 {
     Fairshare__V1__NodeCounts *message = ARENA_MESSAGE(arena, node_counts);
     message->added = counts.added;

@@ -7,8 +7,8 @@
 #include "daemon/store/archive_rows.h"
 #include "daemon/store/import_rows.h"
 #include "daemon/store/job_history_rows.h"
-#include "lib/import/run_import.h"
-#include "lib/ledger/refund.h"
+#include "lib/engine/commands/refund.h"
+#include "lib/engine/commands/run_import.h"
 
 enum {
     UNDONE_JOBS_MAX = 2000 /* in one call */

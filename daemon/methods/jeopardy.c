@@ -1,12 +1,12 @@
-#include "lib/jeopardy/jeopardy.h"
+#include "lib/engine/commands/jeopardy.h"
 
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
 #include "daemon/store/closing_rows.h"
-#include "lib/jeopardy/explanation.h"
-#include "lib/jeopardy/forecast.h"
-#include "lib/jeopardy/waiver.h"
+#include "lib/engine/analysis/closing_forecast.h"
+#include "lib/engine/commands/waiver.h"
+#include "lib/engine/ledger/closing_text.h"
 
 typedef ARRAY(Fairshare__V1__Closing *) ClosingMessages;
 
@@ -95,7 +95,7 @@ static Domain *next_domain(const Engine *engine, const Domain *only, const Domai
     Domain *domain = NULL;
     do {
         domain = registry_get(&engine->domains, ++id);
-    } while (domain != NULL && (domain->entity.removed || domain->books.years.count == 0 ||
+    } while (domain != NULL && (domain->entity.removed || domain->ledger.years.count == 0 ||
                                 (only != NULL && domain != only)));
     return domain;
 }
@@ -122,7 +122,7 @@ static void limit_to_vouched_months(const Call *call, const Domain *domain, Jeop
             error_add_context(&refusal, "domain '%s'", domain->entity.name);
         }
         response->refusals[response->n_refusals++] = arena_copy_text(call->arena, refusal.message);
-        run->last_month = amount_given(jeopardy_last_vouched_month(call->engine, domain));
+        run->last_month = amount_given(jeopardy_last_reported_month(call->engine, domain));
     }
 }
 
@@ -183,8 +183,8 @@ bool handle_run_jeopardy(Call *call)
 /* 0 if none has been closed. */
 static Month last_closed_month(const Domain *domain)
 {
-    for (size_t i = domain->books.years.count; i > 0; i--) {
-        const LedgerYear *year = &domain->books.years.items[i - 1];
+    for (size_t i = domain->ledger.years.count; i > 0; i--) {
+        const LedgerYear *year = &domain->ledger.years.items[i - 1];
         if (year->last_closed > 0) {
             return calendar_nth_month(&domain->calendar, year->year, year->last_closed);
         }
@@ -244,11 +244,11 @@ bool handle_waive_penalty(Call *call)
     const Fairshare__V1__WaivePenaltyRequest *request = call->request;
     Fairshare__V1__WaivePenaltyResponse *response = call->response;
     const Domain *domain = call_domain(call, request->domain);
-    const Node *project =
+    const ShareNode *project =
         domain != NULL ? project_require(call->engine, request->project, call->error) : NULL;
     OptionalAmount month;
     if (project == NULL || !read_month(call, request->month, &month) ||
-        !jeopardy_waive(call->engine, node_account(project, domain), &month, request->undo,
+        !jeopardy_waive(call->engine, share_node_account(project, domain), &month, request->undo,
                         (Signature){call->author, request->reason}, call->error)) {
         return false;
     }
@@ -277,7 +277,7 @@ bool handle_get_jeopardy_forecast(Call *call)
     const Fairshare__V1__GetJeopardyForecastRequest *request = call->request;
     Fairshare__V1__GetJeopardyForecastResponse *response = call->response;
     const Domain *domain = call_domain(call, request->domain);
-    Node *project = NULL;
+    ShareNode *project = NULL;
     if (domain == NULL || !call_optional_project(call, request->project, &project)) {
         return false;
     }

@@ -1,4 +1,4 @@
-#include "lib/ledger/ledger.h"
+#include "lib/engine/ledger/ledger.h"
 
 #include <inttypes.h>
 
@@ -6,7 +6,7 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/ledger_rows.h"
-#include "lib/ledger/funding.h"
+#include "lib/engine/ledger/funding.h"
 
 /* The entries that the call has made, after the `count_before` that there were. */
 static Fairshare__V1__Entry **new_entries(const Call *call, size_t count_before, size_t *count)
@@ -22,9 +22,9 @@ static Fairshare__V1__Entry **new_entries(const Call *call, size_t count_before,
 static Account *find_account(const Call *call, const Domain *domain, const char *name,
                              bool may_be_removed)
 {
-    const Node *project = (may_be_removed ? name_require_ever : name_require)(
-        &call->engine->nodes.names, ENTITY_PROJECT, name, call->error);
-    return project != NULL ? node_account(project, domain) : NULL;
+    const ShareNode *project = (may_be_removed ? name_require_ever : name_require)(
+        &call->engine->share_nodes.names, ENTITY_PROJECT, name, call->error);
+    return project != NULL ? share_node_account(project, domain) : NULL;
 }
 
 static bool read_entry_request(const Call *call, const Domain *domain, EntryRequest *entry)
@@ -114,7 +114,7 @@ bool handle_list_entries(Call *call)
     }
     EntryFilter filter = {domain->entity.id, .includes_beneath = true, .year = request->year,
                           .calendar = domain->calendar};
-    if (!call_filter(call, &call->engine->nodes, ENTITY_PROJECT, request->project,
+    if (!call_filter(call, &call->engine->share_nodes, ENTITY_PROJECT, request->project,
                      &filter.project)) {
         return false;
     }
@@ -126,7 +126,7 @@ bool handle_reset_values(Call *call)
 {
     const Fairshare__V1__ResetValuesRequest *request = call->request;
     const Domain *domain = call_domain(call, request->domain);
-    Node *top = NULL;
+    ShareNode *top = NULL;
     if (domain == NULL || !call_optional_project(call, request->project, &top)) {
         return false;
     }

@@ -12,7 +12,7 @@ static bool read_scope(const Call *call, const Fairshare__V1__LimitScope *messag
     if (message == NULL) {
         return true;
     }
-    Node *project = NULL;
+    ShareNode *project = NULL;
     if (!call_optional_project(call, message->project, &project) ||
         !call_optional_user(call, message->user)) {
         return false;
@@ -121,7 +121,8 @@ static Fairshare__V1__Limits *limits_to_message(Arena *arena, const Limits *limi
     return message;
 }
 
-static bool is_member_beneath(const Visibility *visibility, const Node *project, const char *user)
+static bool is_member_beneath(const Visibility *visibility, const ShareNode *project,
+                              const char *user)
 {
     const Entity *membership = name_find_present(&project->members, user);
     bool is_member = membership != NULL && visibility_has_node(visibility, membership->id);
@@ -131,8 +132,8 @@ static bool is_member_beneath(const Visibility *visibility, const Node *project,
     return is_member;
 }
 
-static bool is_listed(const Visibility *visibility, const LimitScope *scope, const Node *project,
-                      const char *user)
+static bool is_listed(const Visibility *visibility, const LimitScope *scope,
+                      const ShareNode *project, const char *user)
 {
     if ((scope->project != NULL && scope->project->entity.removed) ||
         (scope->job_class != NULL && scope->job_class->entity.removed)) {
@@ -147,8 +148,8 @@ static bool is_listed(const Visibility *visibility, const LimitScope *scope, con
         return true;
     }
     return (scope->user[0] == '\0' || is_member_beneath(visibility, project, scope->user)) &&
-           (scope->project == NULL || node_is_within(project, scope->project) ||
-            node_is_within(scope->project, project));
+           (scope->project == NULL || share_node_is_within(project, scope->project) ||
+            share_node_is_within(scope->project, project));
 }
 
 /* A limit on a user in all projects is that user's own business. */
@@ -169,7 +170,7 @@ bool handle_list_limits(Call *call)
 {
     const Fairshare__V1__ListLimitsRequest *request = call->request;
     Fairshare__V1__ListLimitsResponse *response = call->response;
-    Node *project = NULL;
+    ShareNode *project = NULL;
     if (!call_optional_project(call, request->project, &project) ||
         !call_optional_user(call, request->user)) {
         return false;

@@ -5,8 +5,8 @@
 
 static int compare_projects(const void *a, const void *b)
 {
-    return strcmp((*(Node *const *)a)->parent->entity.name,
-                  (*(Node *const *)b)->parent->entity.name);
+    return strcmp((*(ShareNode *const *)a)->parent->entity.name,
+                  (*(ShareNode *const *)b)->parent->entity.name);
 }
 
 bool member_check_trial(const Call *call, const char *user)
@@ -17,13 +17,13 @@ bool member_check_trial(const Call *call, const char *user)
                 "what '%s' may run is private; ask about a job of your own", user);
 }
 
-NodeList member_memberships(const Call *call, const char *user, const char *project)
+ShareNodeList member_memberships(const Call *call, const char *user, const char *project)
 {
     Visibility visibility = visibility_of_activity(call);
-    const Node *named = project_find(call->engine, project);
-    NodeList memberships = {0};
-    for (const Entity *at = call->engine->nodes.names.head; at != NULL; at = at->hh.next) {
-        Node *membership = name_find_present(&((const Node *)at)->members, user);
+    const ShareNode *named = project_find(call->engine, project);
+    ShareNodeList memberships = {0};
+    for (const Entity *at = call->engine->share_nodes.names.head; at != NULL; at = at->hh.next) {
+        ShareNode *membership = name_find_present(&((const ShareNode *)at)->members, user);
         if (membership != NULL && (!text_is_given(project) || membership->parent == named) &&
             visibility_has_node(&visibility, membership->entity.id)) {
             ARRAY_PUSH(memberships, membership);
@@ -57,13 +57,13 @@ Fairshare__V1__ListBalancesResponse member_list_balances(const Call *call, const
 Fairshare__V1__Balance *member_find_balance(const Fairshare__V1__ListBalancesResponse *balances,
                                             const Account *membership)
 {
-    for (const Node *node = membership->node->parent; node != NULL; node = node->parent) {
+    for (const ShareNode *node = membership->node->parent; node != NULL; node = node->parent) {
         for (size_t i = 0; i < balances->n_balances; i++) {
             if (strcmp(balances->balances[i]->project, node->entity.name) == 0) {
                 return balances->balances[i];
             }
         }
-        if (node_account(node, membership->domain)->funding.has_award) {
+        if (share_node_account(node, membership->domain)->funding.has_award) {
             break;
         }
     }

@@ -15,7 +15,7 @@ bool member_check_trial(const Call *call, const char *user);
 
 /* The user's memberships that the caller may see, by the name of the project; with `project`, only
  * that one. The caller frees the array. */
-NodeList member_memberships(const Call *call, const char *user, const char *project);
+ShareNodeList member_memberships(const Call *call, const char *user, const char *project);
 
 /* For a user who has none of those. It is worded alike whether they are hidden or do not exist.
  * Returns false. */

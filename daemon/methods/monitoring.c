@@ -8,7 +8,7 @@
 #include "daemon/metrics/exposition.h"
 #include "daemon/rpc/methods.h"
 #include "daemon/standby/metrics.h"
-#include "lib/jeopardy/jeopardy.h"
+#include "lib/engine/commands/jeopardy.h"
 
 static bool is_writable(Daemon *daemon)
 {

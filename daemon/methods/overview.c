@@ -6,7 +6,7 @@
 #include "daemon/plans/offers.h"
 #include "daemon/reads/scan.h"
 #include "daemon/rpc/visibility_of.h"
-#include "lib/tree/standings.h"
+#include "lib/engine/analysis/standings.h"
 
 enum {
     JOBS_SHOWN = 5
@@ -15,7 +15,7 @@ enum {
 typedef struct {
     const Call *call;
     Fairshare__V1__GetOverviewResponse *response;
-    NodeList memberships;
+    ShareNodeList memberships;
     Visibility visibility;
 } Overview;
 
@@ -63,7 +63,7 @@ static void add_domain(const Overview *overview, const Domain *domain)
 
     const Policy *policy = standings_default_policy(call->engine, domain);
     for (size_t i = 0; i < overview->memberships.count; i++) {
-        const Account *account = node_account(overview->memberships.items[i], domain);
+        const Account *account = share_node_account(overview->memberships.items[i], domain);
         Fairshare__V1__ProjectOverview *project = ARENA_MESSAGE(call->arena, project_overview);
         project->project = account->node->parent->entity.name;
         project->domain = domain->entity.name;
@@ -125,7 +125,7 @@ static void add_running(const Overview *overview)
     response->running = arena_take_pointers(overview->call->arena, jobs.items, jobs.count);
 }
 
-static int64_t count_pending(const NodeList *memberships, const Partition *partition)
+static int64_t count_pending(const ShareNodeList *memberships, const Partition *partition)
 {
     const Queue *queue = &partition->queue;
     size_t count = 0;
@@ -196,7 +196,7 @@ static bool has_pending_jobs(const Call *call)
 {
     const Fairshare__V1__GetOverviewRequest *request = call->request;
     const Engine *engine = call->engine;
-    NodeList memberships = member_memberships(call, member_name(call, request->user), NULL);
+    ShareNodeList memberships = member_memberships(call, member_name(call, request->user), NULL);
     int64_t count = 0;
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         count += count_pending(&memberships, at);

@@ -1,6 +1,6 @@
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
-#include "lib/policy/policy.h"
+#include "lib/engine/fairshare/policy.h"
 
 static PartitionEdit read_edit(Arena *arena, const Fairshare__V1__PartitionEdit *message)
 {
@@ -26,7 +26,7 @@ static PartitionEdit read_edit(Arena *arena, const Fairshare__V1__PartitionEdit 
 bool handle_add_partition(Call *call)
 {
     const Fairshare__V1__AddPartitionRequest *request = call->request;
-    PartitionPlace place = {.cluster = request->cluster, .domain = request->domain};
+    PartitionLocation place = {.cluster = request->cluster, .domain = request->domain};
     PartitionEdit edit = read_edit(call->arena, request->edit);
     return partition_add(call->engine, request->name, place, &edit, call->error) != NULL;
 }
@@ -51,7 +51,7 @@ bool handle_move_partition(Call *call)
 {
     const Fairshare__V1__MovePartitionRequest *request = call->request;
     Partition *partition = call_partition(call, request->name);
-    PartitionPlace place = {.cluster = request->cluster, .domain = request->domain};
+    PartitionLocation place = {.cluster = request->cluster, .domain = request->domain};
     return partition != NULL && partition_move(call->engine, partition, place, call->error);
 }
 

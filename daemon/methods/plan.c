@@ -61,7 +61,7 @@ static bool read_queue_query(const Call *call, QueueQuery *query)
             return false;
         }
     }
-    Node *project = NULL;
+    ShareNode *project = NULL;
     bool is_valid = call_optional_project(call, request->project, &project) &&
                     call_optional_user(call, request->user) &&
                     page_size_of(request->page_size, &query->page_size, call->error);

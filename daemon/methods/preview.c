@@ -18,7 +18,7 @@ static bool choose_owner(const Call *call, JobEvent *event)
     if (text_is_given(event->project) && (visibility_is_full(&visibility) || is_manager)) {
         return true;
     }
-    NodeList memberships = member_memberships(call, event->user, event->project);
+    ShareNodeList memberships = member_memberships(call, event->user, event->project);
     size_t count = memberships.count;
     event->project = count == 1 ? memberships.items[0]->parent->entity.name : event->project;
     ARRAY_FREE(memberships);
@@ -49,7 +49,7 @@ static Job *submit(const Call *call)
 
 static void add_costs(const Call *call, const Job *job, Fairshare__V1__GetPreviewResponse *response)
 {
-    const Account *account = node_account(job->membership, job->partition->domain);
+    const Account *account = share_node_account(job->membership, job->partition->domain);
     response->charge = job_charge(job);
     Fairshare__V1__ListBalancesResponse balances = member_list_balances(call, account->domain);
     response->balance = member_find_balance(&balances, account);

@@ -2,7 +2,7 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/store/archive_rows.h"
 #include "daemon/store/settled_runs.h"
-#include "lib/ledger/refund.h"
+#include "lib/engine/commands/refund.h"
 
 enum {
     RUNS_MAX = 200000,
@@ -102,7 +102,7 @@ static void note_refund(const Call *call, const SettledRun *found, int64_t amoun
     response->amount = amount_add(response->amount, amount);
     response->refunded_runs++;
     if (response->n_refunds < LISTED_MAX) {
-        const Node *membership = found->run->lineage.accounts[0]->node;
+        const ShareNode *membership = found->run->lineage.accounts[0]->node;
         Fairshare__V1__Refund *refund = ARENA_MESSAGE(call->arena, refund);
         refund->id = arena_copy_text(call->arena, found->job_id);
         refund->run = found->run->number;

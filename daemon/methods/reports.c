@@ -12,9 +12,9 @@ static void copy_name(char copy[NAME_LENGTH_MAX + 1], const char *name)
     snprintf(copy, NAME_LENGTH_MAX + 1, "%s", name);
 }
 
-static bool has_entries(const Node *project, const Domain *domain, int64_t year)
+static bool has_entries(const ShareNode *project, const Domain *domain, int64_t year)
 {
-    const EntryList *entries = &node_account(project, domain)->funding.entries;
+    const EntryList *entries = &share_node_account(project, domain)->funding.entries;
     for (size_t i = 0; i < entries->count; i++) {
         if (entries->items[i]->year == year) {
             return true;
@@ -23,9 +23,10 @@ static bool has_entries(const Node *project, const Domain *domain, int64_t year)
     return false;
 }
 
-static bool check_has_entries(const Node *project, const Domain *domain, int64_t year, Error *error)
+static bool check_has_entries(const ShareNode *project, const Domain *domain, int64_t year,
+                              Error *error)
 {
-    const Node *holder = project;
+    const ShareNode *holder = project;
     while (holder != NULL && !has_entries(holder, domain, year)) {
         holder = holder->parent;
     }
@@ -49,8 +50,8 @@ bool handle_get_statement(Call *call)
     if (domain == NULL) {
         return false;
     }
-    const Node *project =
-        name_require_ever(&engine->nodes.names, ENTITY_PROJECT, request->project, call->error);
+    const ShareNode *project = name_require_ever(&engine->share_nodes.names, ENTITY_PROJECT,
+                                                 request->project, call->error);
     int64_t year =
         request->year != 0 ? request->year : calendar_year(&domain->calendar, engine->now);
     if (project == NULL || !check_has_entries(project, domain, year, call->error)) {
@@ -129,7 +130,7 @@ bool handle_get_report(Call *call)
     bool is_valid =
         read_period(call, &query) && read_groupings(call, &query) &&
         call_optional_user(call, request->user) &&
-        call_filter(call, &engine->nodes, ENTITY_PROJECT, request->project, &query.project) &&
+        call_filter(call, &engine->share_nodes, ENTITY_PROJECT, request->project, &query.project) &&
         call_filter(call, &engine->partitions, ENTITY_PARTITION, request->partition,
                     &query.partition);
     if (is_valid) {

@@ -4,7 +4,7 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/grant_rows.h"
-#include "lib/tree/twins.h"
+#include "lib/engine/commands/project_names.h"
 
 static Fairshare__V1__Grant *grant_to_message(Arena *arena, const char *name, const Grant *grant)
 {

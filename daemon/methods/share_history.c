@@ -8,7 +8,7 @@ enum {
     DEFAULT_DAYS = 7
 };
 
-static void mark_subtree(uint32_t *places, const Node *node, uint32_t place)
+static void mark_subtree(uint32_t *places, const ShareNode *node, uint32_t place)
 {
     places[node->entity.id] = place;
     for (size_t i = 0; i < node->children.count; i++) {
@@ -16,23 +16,23 @@ static void mark_subtree(uint32_t *places, const Node *node, uint32_t place)
     }
 }
 
-static void add_siblings(const Call *call, const Domain *domain, const Node *parent,
+static void add_siblings(const Call *call, const Domain *domain, const ShareNode *parent,
                          const Visibility *visibility, ShareHistoryQuery *query)
 {
     const Fairshare__V1__GetShareHistoryRequest *request = call->request;
     const Policy *policy = standings_default_policy(call->engine, domain);
     Standings standings = standings_list_level(call->engine, domain, policy, parent);
     query->policy = policy->name;
-    query->node_count = call->engine->nodes.all.count;
+    query->node_count = call->engine->share_nodes.all.count;
     query->places = arena_new(call->arena, query->node_count + 1, sizeof(*query->places));
     query->sibling_count = standings.count;
     query->siblings = arena_new(call->arena, standings.count, sizeof(Sibling));
     for (size_t i = 0; i < standings.count; i++) {
-        const Node *node = standings.items[i].account->node;
+        const ShareNode *node = standings.items[i].account->node;
         query->siblings[i] = (Sibling){
             .id = node->entity.id,
             .name = arena_copy_text(call->arena, node->entity.name),
-            .is_project = node_is_project(node),
+            .is_project = share_node_is_project(node),
             .is_wanted = visibility_has_node(visibility, node->entity.id) &&
                          strcasestr(node->entity.name, request->search) != NULL,
             .standing = standings.items[i],
@@ -43,12 +43,12 @@ static void add_siblings(const Call *call, const Domain *domain, const Node *par
     ARRAY_FREE(standings);
 }
 
-static void add_ancestors(Arena *arena, const Node *parent, ShareHistoryQuery *query)
+static void add_ancestors(Arena *arena, const ShareNode *parent, ShareHistoryQuery *query)
 {
-    size_t count = node_depth(parent->parent);
+    size_t count = share_node_depth(parent->parent);
     query->ancestor_count = count;
     query->ancestors = arena_new(arena, count, sizeof(*query->ancestors));
-    for (const Node *above = parent->parent; above != NULL; above = above->parent) {
+    for (const ShareNode *above = parent->parent; above != NULL; above = above->parent) {
         query->ancestors[--count] = arena_copy_text(arena, above->entity.name);
     }
 }
@@ -58,7 +58,7 @@ bool handle_get_share_history(Call *call)
     const Fairshare__V1__GetShareHistoryRequest *request = call->request;
     const Engine *engine = call->engine;
     const Domain *domain = call_domain(call, request->domain);
-    Node *parent = NULL;
+    ShareNode *parent = NULL;
     if (domain == NULL || !call_optional_project(call, request->project, &parent)) {
         return false;
     }

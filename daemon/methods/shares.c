@@ -1,16 +1,16 @@
-#include "lib/tree/shares.h"
+#include "lib/engine/fairshare/shares.h"
 
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
-#include "lib/tree/standings.h"
+#include "lib/engine/analysis/standings.h"
 
 static Fairshare__V1__ShareNode *standing_to_message(Arena *arena, const Standing *standing)
 {
     const Account *account = standing->account;
-    const Node *node = account->node;
+    const ShareNode *node = account->node;
     Fairshare__V1__ShareNode *message = ARENA_MESSAGE(arena, share_node);
-    if (node_is_project(node)) {
+    if (share_node_is_project(node)) {
         message->project = node->entity.name;
     } else {
         message->project = node->parent->entity.name;
@@ -62,7 +62,7 @@ bool handle_get_shares(Call *call)
     const Fairshare__V1__GetSharesRequest *request = call->request;
     Fairshare__V1__GetSharesResponse *response = call->response;
     const Domain *domain = call_domain(call, request->domain);
-    Node *top = NULL;
+    ShareNode *top = NULL;
     if (domain == NULL || !call_optional_project(call, request->project, &top)) {
         return false;
     }

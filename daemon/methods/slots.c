@@ -1,4 +1,4 @@
-#include "lib/explain/slots.h"
+#include "lib/engine/analysis/slots.h"
 #include "daemon/api/messages.h"
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
@@ -48,7 +48,7 @@ static void add_slots(Findings *findings, const SlotQuery *query)
 }
 
 /* `wanted` has the class, and a partition unless all are wanted. */
-static void answer(const Call *call, SlotQuery wanted, const NodeList *memberships)
+static void answer(const Call *call, SlotQuery wanted, const ShareNodeList *memberships)
 {
     const Engine *engine = call->engine;
     Findings findings = {.call = call};
@@ -98,7 +98,7 @@ static bool list_slots(Call *call)
     if (!member_check_trial(call, user)) {
         return false;
     }
-    NodeList memberships = member_memberships(call, user, request->project);
+    ShareNodeList memberships = member_memberships(call, user, request->project);
     if (memberships.count == 0 &&
         (text_is_given(request->user) || text_is_given(request->project))) {
         return member_refuse(call, user, request->project);

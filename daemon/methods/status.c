@@ -3,8 +3,8 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/standby/members.h"
-#include "lib/jeopardy/jeopardy.h"
-#include "lib/tree/twins.h"
+#include "lib/engine/commands/jeopardy.h"
+#include "lib/engine/commands/project_names.h"
 
 enum {
     DAEMON_WARNINGS_MAX = 7,
@@ -107,7 +107,7 @@ static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *st
     const Engine *engine = call->engine;
     /* They say who has an award. */
     bool may_see_twins = rights_include(&call->rights, ROLE_READER);
-    TwinWarnings twins = may_see_twins ? twins_warnings(engine) : (TwinWarnings){0};
+    NameWarnings twins = may_see_twins ? duplicate_name_warnings(engine) : (NameWarnings){0};
     status->warnings = arena_new(call->arena,
                                  DAEMON_WARNINGS_MAX + group->n_members + status->n_partitions +
                                      engine->domains.all.count + twins.count,
@@ -142,8 +142,8 @@ bool handle_get_status(Call *call)
     status->time = engine->now;
     status->manual_clock = call->daemon->clock.is_manual;
     status->sequence = call->daemon->sequence;
-    for (size_t i = 0; i < engine->nodes.all.count; i++) {
-        const Entity *node = engine->nodes.all.items[i];
+    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
+        const Entity *node = engine->share_nodes.all.items[i];
         status->projects += !node->removed && node->kind == ENTITY_PROJECT;
         status->memberships += !node->removed && node->kind == ENTITY_MEMBERSHIP;
     }

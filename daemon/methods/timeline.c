@@ -3,7 +3,7 @@
 #include "daemon/plans/offers.h"
 #include "daemon/reads/scan.h"
 #include "daemon/rpc/visibility_of.h"
-#include "lib/explain/blocks.h"
+#include "lib/engine/analysis/blocks.h"
 
 static Fairshare__V1__Block *block_to_message(Arena *arena, const Block *block,
                                               const Visibility *visibility)
@@ -28,7 +28,7 @@ static Fairshare__V1__Block *block_to_message(Arena *arena, const Block *block,
         message->project = block->job->membership->parent->entity.name;
     }
     if (block->booking != NULL) {
-        const Node *project = block->booking->project;
+        const ShareNode *project = block->booking->project;
         message->project = project != NULL ? project->entity.name : message->project;
         message->reason =
             visibility_has_booking(visibility, block->booking) ? block->booking->reason : "";
@@ -50,7 +50,7 @@ static bool get_timeline(Call *call)
     response->partition = partition->entity.name;
     response->time = call->engine->now;
     response->cores = partition->spec.capacity.of[RESOURCE_CORES];
-    response->available_cores = partition_available_room(partition).of[RESOURCE_CORES];
+    response->available_cores = partition_available(partition).of[RESOURCE_CORES];
     response->omitted_jobs = blocks.omitted_jobs;
     response->n_blocks = blocks.list.count;
     response->blocks = arena_new(call->arena, blocks.list.count, sizeof(*response->blocks));

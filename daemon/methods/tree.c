@@ -1,4 +1,4 @@
-#include "lib/tree/tree.h"
+#include "lib/engine/commands/share_tree.h"
 
 #include "daemon/commit/command.h"
 #include "daemon/daemon.h"
@@ -6,7 +6,7 @@
 #include "daemon/store/grant_rows.h"
 #include "daemon/store/year_usage.h"
 #include "lib/common/text.h"
-#include "lib/ledger/awarded_project.h"
+#include "lib/engine/commands/awarded_project.h"
 
 static AccountEdit read_account_edit(const Fairshare__V1__AccountEdit *message)
 {
@@ -29,20 +29,21 @@ static AccountEdit read_account_edit(const Fairshare__V1__AccountEdit *message)
     return edit;
 }
 
-static bool add_node(const Call *call, EntityKind kind, const char *name, Node *parent,
+static bool add_node(const Call *call, EntityKind kind, const char *name, ShareNode *parent,
                      const Fairshare__V1__AccountEdit *account)
 {
     AccountEdit edit = read_account_edit(account);
     return tree_add(call->engine, kind, name, parent, &edit, call->error) != NULL;
 }
 
-static bool change_node(const Call *call, Node *node, const Fairshare__V1__AccountEdit *account)
+static bool change_node(const Call *call, ShareNode *node,
+                        const Fairshare__V1__AccountEdit *account)
 {
     AccountEdit edit = read_account_edit(account);
     return node != NULL && tree_change(call->engine, node, &edit, call->error);
 }
 
-static bool add_project_with_award(const Call *call, Node *parent)
+static bool add_project_with_award(const Call *call, ShareNode *parent)
 {
     const Fairshare__V1__AddProjectRequest *request = call->request;
     AwardedProject project = {request->name, parent, read_account_edit(request->account),
@@ -53,7 +54,7 @@ static bool add_project_with_award(const Call *call, Node *parent)
 bool handle_add_project(Call *call)
 {
     const Fairshare__V1__AddProjectRequest *request = call->request;
-    Node *parent = NULL;
+    ShareNode *parent = NULL;
     if (!call_optional_project(call, request->parent, &parent)) {
         return false;
     }
@@ -65,22 +66,22 @@ bool handle_add_project(Call *call)
 bool handle_change_project(Call *call)
 {
     const Fairshare__V1__ChangeProjectRequest *request = call->request;
-    Node *project = project_require(call->engine, request->name, call->error);
+    ShareNode *project = project_require(call->engine, request->name, call->error);
     return change_node(call, project, request->account);
 }
 
 bool handle_move_project(Call *call)
 {
     const Fairshare__V1__MoveProjectRequest *request = call->request;
-    Node *project = project_require(call->engine, request->name, call->error);
-    Node *parent = NULL;
+    ShareNode *project = project_require(call->engine, request->name, call->error);
+    ShareNode *parent = NULL;
     return project != NULL && call_optional_project(call, request->parent, &parent) &&
            tree_move_project(call->engine, project, parent, call->error);
 }
 
-static bool merge_project(const Call *call, Node *project, const char *target_name)
+static bool merge_project(const Call *call, ShareNode *project, const char *target_name)
 {
-    Node *target = project_require(call->engine, target_name, call->error);
+    ShareNode *target = project_require(call->engine, target_name, call->error);
     if (target == NULL || !project_merge_check(call->engine, project, target, call->error)) {
         return false;
     }
@@ -96,7 +97,7 @@ static bool merge_project(const Call *call, Node *project, const char *target_na
 bool handle_remove_project(Call *call)
 {
     const Fairshare__V1__RemoveProjectRequest *request = call->request;
-    Node *project = project_require(call->engine, request->name, call->error);
+    ShareNode *project = project_require(call->engine, request->name, call->error);
     if (project == NULL) {
         return false;
     }
@@ -115,7 +116,7 @@ bool handle_remove_project(Call *call)
 bool handle_add_user(Call *call)
 {
     const Fairshare__V1__AddUserRequest *request = call->request;
-    Node *project = project_require(call->engine, request->project, call->error);
+    ShareNode *project = project_require(call->engine, request->project, call->error);
     return project != NULL &&
            add_node(call, ENTITY_MEMBERSHIP, request->name, project, request->account);
 }
@@ -123,7 +124,7 @@ bool handle_add_user(Call *call)
 bool handle_change_user(Call *call)
 {
     const Fairshare__V1__ChangeUserRequest *request = call->request;
-    Node *membership =
+    ShareNode *membership =
         membership_require(call->engine, request->project, request->name, call->error);
     return change_node(call, membership, request->account);
 }
@@ -131,19 +132,19 @@ bool handle_change_user(Call *call)
 bool handle_move_user(Call *call)
 {
     const Fairshare__V1__MoveUserRequest *request = call->request;
-    Node *membership =
+    ShareNode *membership =
         membership_require(call->engine, request->project, request->name, call->error);
     if (membership == NULL) {
         return false;
     }
-    Node *project = project_require(call->engine, request->to_project, call->error);
+    ShareNode *project = project_require(call->engine, request->to_project, call->error);
     return project != NULL && tree_move_membership(call->engine, membership, project, call->error);
 }
 
 bool handle_remove_user(Call *call)
 {
     const Fairshare__V1__RemoveUserRequest *request = call->request;
-    Node *membership =
+    ShareNode *membership =
         membership_require(call->engine, request->project, request->name, call->error);
     return membership != NULL && tree_remove(call->engine, membership, false, call->error);
 }

@@ -139,7 +139,7 @@ start_forecast_to_message(Arena *arena, const StartForecasts *forecasts, int64_t
 /* Whether only somebody's action can lift the job's block. An older forecast may not know of it. */
 static bool is_stuck(const Decision *decision)
 {
-    const Excess *excess = &decision->excess;
+    const LimitCheck *excess = &decision->limit_check;
     switch (decision->reason) {
     case REASON_TIME_LIMIT:
     case REASON_TOO_LARGE:
@@ -148,7 +148,8 @@ static bool is_stuck(const Decision *decision)
     case REASON_PROJECT_ENDED:
         return true;
     case REASON_LIMIT:
-        return excess_asked(decision->job, excess->kind) > excess->limits->most[excess->kind].value;
+        return limit_check_asked(decision->job, excess->kind) >
+               excess->limits->most[excess->kind].value;
     default:
         return false;
     }

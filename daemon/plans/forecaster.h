@@ -6,7 +6,7 @@
 #pragma once
 
 #include "daemon/rpc/call.h"
-#include "lib/forecast/start_forecast.h"
+#include "lib/engine/analysis/start_forecast.h"
 
 /* The state that forecasts were made from. */
 typedef struct {

@@ -3,9 +3,9 @@
 #include "daemon/api/messages.h"
 #include "daemon/daemon.h"
 #include "daemon/os/checksum.h"
-#include "lib/llv/remaining.h"
-#include "lib/plan/effort.h"
-#include "lib/plan/reason.h"
+#include "lib/engine/fairshare/remaining.h"
+#include "lib/engine/plan/effort.h"
+#include "lib/engine/plan/reason.h"
 
 typedef struct {
     Daemon *daemon;
@@ -21,14 +21,14 @@ typedef struct {
 
 bool decision_has_hidden_cause(const Decision *decision, const Visibility *visibility)
 {
-    const Limits *limits = decision->excess.limits;
-    return limits != NULL && decision->reason == decision->excess.reason &&
+    const Limits *limits = decision->limit_check.limits;
+    return limits != NULL && decision->reason == decision->limit_check.reason &&
            !visibility_has_limits_on(visibility, decision->job, limits);
 }
 
 static Sentence describe_reason(const Decision *decision, const Visibility *visibility)
 {
-    const Limits *limits = decision->excess.limits;
+    const Limits *limits = decision->limit_check.limits;
     if (decision->reason == REASON_SUSPENDED && text_is_given(limits->reason) &&
         visibility_has_suspension_reason(visibility, limits)) {
         return sentence_format("%s: %s", reason_describe(decision).text, limits->reason);
@@ -61,7 +61,7 @@ Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *deci
     message->size = resources_to_message(arena, &job->shape.size);
     message->time_limit = job->shape.time_limit;
     message->priority = job->priority;
-    message->exhausted = job->seat.exhausted;
+    message->exhausted = job->position.exhausted;
     message->expedited = job->expedited;
     message->overdue = job_is_overdue(job);
     message->expected_duration = remaining_expected_seconds(job);

@@ -5,7 +5,7 @@
 
 #include "daemon/identity/visibility.h"
 #include "daemon/net/connection.h"
-#include "lib/plan/plan.h"
+#include "lib/engine/plan/plan.h"
 #include "proto/codec/arena.h"
 
 struct Daemon;

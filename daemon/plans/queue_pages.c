@@ -4,7 +4,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/plans/offers.h"
-#include "lib/plan/effort.h"
+#include "lib/engine/plan/effort.h"
 
 enum {
     QUICK_JOBS_MAX = 2000, /* a few milliseconds of the loop */
@@ -85,7 +85,7 @@ static bool is_wanted(const QueueQuery *query, const Job *job)
 {
     const Fairshare__V1__ListQueueRequest *request = query->request;
     return visibility_has_job(&query->visibility, job) &&
-           (query->project == NULL || node_is_within(job->membership, query->project)) &&
+           (query->project == NULL || share_node_is_within(job->membership, query->project)) &&
            (!text_is_given(request->user) ||
             strcmp(request->user, job->membership->entity.name) == 0) &&
            (!text_is_given(request->id) || strcmp(request->id, job->id) == 0) &&

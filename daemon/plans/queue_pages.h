@@ -5,14 +5,14 @@
 #include <fairshare/v1/plan.pb-c.h>
 
 #include "daemon/identity/visibility.h"
-#include "lib/site/partition.h"
-#include "lib/tree/node.h"
+#include "lib/engine/model/partition.h"
+#include "lib/engine/model/share_node.h"
 
 typedef struct {
     struct Daemon *daemon;
     const Fairshare__V1__ListQueueRequest *request;
     const Partition *partition; /* or NULL for all */
-    const Node *project;        /* or NULL for all */
+    const ShareNode *project;   /* or NULL for all */
     Visibility visibility;
     size_t page_size;
     uint64_t listing_id;

@@ -18,7 +18,7 @@ static bool is_slow(const Engine *engine)
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         jobs += at->jobs.pending + at->jobs.running;
     }
-    return engine->nodes.all.count > QUICK_NODES_MAX || jobs > QUICK_JOBS_MAX;
+    return engine->share_nodes.all.count > QUICK_NODES_MAX || jobs > QUICK_JOBS_MAX;
 }
 
 /* An Error, then the packed response unless that has a code. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/reports/report.h"
-#include "lib/tree/standings.h"
+#include "lib/engine/analysis/standings.h"
 
 /* A node as the engine has it now. */
 typedef struct {

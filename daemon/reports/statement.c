@@ -3,7 +3,7 @@
 #include "daemon/reports/interventions.h"
 #include "daemon/reports/tally.h"
 #include "daemon/store/usage_rows.h"
-#include "lib/ledger/posting.h"
+#include "lib/engine/ledger/posting.h"
 
 typedef struct {
     const StatementQuery *query;

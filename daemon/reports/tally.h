@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/store/database.h"
-#include "lib/jobs/run.h"
+#include "lib/engine/model/run.h"
 #include "proto/codec/arena.h"
 
 typedef struct {

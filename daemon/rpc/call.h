@@ -5,7 +5,7 @@
 
 #include "daemon/identity/roles.h"
 #include "daemon/net/reply.h"
-#include "lib/engine.h"
+#include "lib/engine/commands/engine.h"
 #include "proto/codec/arena.h"
 
 typedef enum {

@@ -16,7 +16,7 @@ static bool hide_suggestion(const Call *call, EntityKind kind, const char *name)
     return false;
 }
 
-bool call_optional_project(const Call *call, const char *name, Node **project)
+bool call_optional_project(const Call *call, const char *name, ShareNode **project)
 {
     *project = text_is_given(name) ? project_require(call->engine, name, call->error) : NULL;
     return *project != NULL || !text_is_given(name) || hide_suggestion(call, ENTITY_PROJECT, name);

@@ -26,7 +26,7 @@ static inline JobClass *call_class(const Call *call, const char *name)
 }
 
 /* For a project that may be left out: `*project` is then NULL. */
-bool call_optional_project(const Call *call, const char *name, Node **project);
+bool call_optional_project(const Call *call, const char *name, ShareNode **project);
 
 /* For a filter by user, which may be left out. */
 bool call_optional_user(const Call *call, const char *name);

@@ -1,6 +1,6 @@
 #include "daemon/rpc/visibility_of.h"
 
-static void see_path(uint8_t *seen, const Node *node)
+static void see_path(uint8_t *seen, const ShareNode *node)
 {
     for (; node != NULL; node = node->parent) {
         seen[node->entity.id - 1] = 1;
@@ -8,7 +8,7 @@ static void see_path(uint8_t *seen, const Node *node)
 }
 
 /* Former members are included, since their jobs are still the project's. */
-static void see_members(uint8_t *seen, const Node *project)
+static void see_members(uint8_t *seen, const ShareNode *project)
 {
     for (const Entity *member = project->members.head; member != NULL; member = member->hh.next) {
         seen[member->id - 1] = 1;
@@ -18,11 +18,11 @@ static void see_members(uint8_t *seen, const Node *project)
 /* One who has left a project still sees their own past in it, and nothing else. */
 static const uint8_t *own_nodes(const Call *call)
 {
-    const Registry *nodes = &call->engine->nodes;
+    const Registry *nodes = &call->engine->share_nodes;
     uint8_t *seen = arena_new(call->arena, nodes->all.count + 1, 1);
     bool is_coordinator = rights_include(&call->rights, ROLE_COORDINATOR);
     for (const Entity *entity = nodes->names.head; entity != NULL; entity = entity->hh.next) {
-        const Node *project = (const Node *)entity;
+        const ShareNode *project = (const ShareNode *)entity;
         const Entity *membership = name_find(&project->members, call->author);
         if (membership != NULL) {
             seen[membership->id - 1] = 1;
@@ -76,11 +76,11 @@ static ReasonVisibility visibility_of_reasons(const Call *call)
     if (!rights_include(&call->rights, ROLE_COORDINATOR)) {
         return reasons;
     }
-    const NameTable *projects = &call->engine->nodes.names;
+    const NameTable *projects = &call->engine->share_nodes.names;
     reasons.coordinated =
-        arena_new(call->arena, call->engine->nodes.all.count, sizeof(*reasons.coordinated));
+        arena_new(call->arena, call->engine->share_nodes.all.count, sizeof(*reasons.coordinated));
     for (const Entity *entity = projects->head; entity != NULL; entity = entity->hh.next) {
-        if (rights_coordinate(&call->rights, (const Node *)entity)) {
+        if (rights_coordinate(&call->rights, (const ShareNode *)entity)) {
             reasons.coordinated[reasons.coordinated_count++] =
                 arena_copy_text(call->arena, entity->name);
         }
@@ -99,7 +99,7 @@ Visibility visibility_of_allocations(const Call *call)
         managed[i] = rights_manage(&call->rights, clusters->all.items[i]->name);
     }
     return (Visibility){own_nodes(call),
-                        call->engine->nodes.all.count,
+                        call->engine->share_nodes.all.count,
                         managed,
                         clusters->all.count,
                         arena_copy_text(call->arena, call->author),

@@ -3,7 +3,7 @@
 
 #include <fairshare/v1/frame.pb-c.h>
 
-#include "lib/site/entity.h"
+#include "lib/engine/model/entity.h"
 
 struct Group;
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "daemon/store/job_rows.h"
-#include "lib/jobs/day_walk.h"
+#include "lib/engine/model/day_walk.h"
 #include "proto/codec/digest.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "daemon/store/closing_rows.h"
 
-#include "lib/jeopardy/closing.h"
+#include "lib/engine/ledger/closing.h"
 
 static Query begin_for(Database *database, int64_t domain, const char *month, const char *sql)
 {

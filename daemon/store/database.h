@@ -9,8 +9,8 @@
 
 #include "lib/common/calendar.h"
 #include "lib/common/error.h"
-#include "lib/site/billing.h"
-#include "lib/site/entity.h"
+#include "lib/engine/model/billing.h"
+#include "lib/engine/model/entity.h"
 
 typedef struct {
     sqlite3 *handle;

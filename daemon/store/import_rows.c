@@ -2,7 +2,7 @@
 
 #include "daemon/store/run_rows.h"
 #include "daemon/store/usage_rows.h"
-#include "lib/import/value_rebuild.h"
+#include "lib/engine/commands/value_rebuild.h"
 
 enum {
     LISTED_IMPORTS_MAX = 1000

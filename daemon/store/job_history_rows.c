@@ -248,7 +248,7 @@ static int64_t find_unlinked(Database *database, const char *sql, const TwinKey 
     return query_only_integer(&query);
 }
 
-TwinKey twin_key_of_record(const PastRun *run, const RunPlace *place)
+TwinKey twin_key_of_record(const PastRun *run, const RunLocation *place)
 {
     return (TwinKey){
         .cluster = place->cluster,

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "lib/import/past_run.h"
-#include "lib/jobs/job_history.h"
+#include "lib/engine/commands/job_history.h"
+#include "lib/engine/commands/past_run.h"
 
 typedef struct {
     const Cluster *cluster;
@@ -24,7 +24,7 @@ JobHistory job_history_load(Database *database, const Engine *engine, const Hist
 /* A run that is known by only one of an array task's two ids. */
 typedef struct {
     const Cluster *cluster;
-    const Node *membership;
+    const ShareNode *membership;
     const char *id;
     bool has_only_raw_id;
     bool is_from_events; /* which cannot be skipped as a row can, so times within seconds will do */
@@ -33,7 +33,7 @@ typedef struct {
     Span span;
 } TwinKey;
 
-TwinKey twin_key_of_record(const PastRun *run, const RunPlace *place);
+TwinKey twin_key_of_record(const PastRun *run, const RunLocation *place);
 TwinKey twin_key_of_run(const Run *run);
 
 /* Adds a job that is known only by the other id, and has a run just like that one. */

@@ -1,6 +1,6 @@
 #include "daemon/store/job_rows.h"
 
-#include "lib/jobs/job_edit.h"
+#include "lib/engine/commands/job_edit.h"
 
 #define JOB_PARAMETERS "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
 
@@ -58,7 +58,7 @@ static Job *read_job(Query *query, const Engine *engine)
     job->cluster = cluster;
     job->submit_time = query_integer(query);
     job->state = query_job_state(query);
-    job->membership = query_entity(query, &engine->nodes);
+    job->membership = query_entity(query, &engine->share_nodes);
     job->partition = query_entity(query, &engine->partitions);
     job->job_class = query_entity(query, &engine->classes);
     job->shape.size = query_resources(query);

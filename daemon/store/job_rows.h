@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/store/run_rows.h"
-#include "lib/ledger/ledger.h"
+#include "lib/engine/ledger/ledger.h"
 
 void job_save(Store *store, const Job *job);
 

@@ -1,8 +1,8 @@
 #include "daemon/store/ledger_rows.h"
 
 #include "daemon/store/usage_rows.h"
-#include "lib/ledger/funding.h"
-#include "lib/ledger/ledger.h"
+#include "lib/engine/ledger/funding.h"
+#include "lib/engine/ledger/ledger.h"
 
 void entry_save(Database *database, const LedgerEntry *entry)
 {
@@ -29,8 +29,8 @@ static void save_waivers(Database *database, const Domain *domain)
     Query query = query_begin(database, "DELETE FROM waivers WHERE domain = ?");
     query_bind(&query, domain->entity.id);
     query_run(&query);
-    for (size_t i = 0; i < domain->books.waivers.count; i++) {
-        const Waiver *waiver = &domain->books.waivers.items[i];
+    for (size_t i = 0; i < domain->ledger.waivers.count; i++) {
+        const Waiver *waiver = &domain->ledger.waivers.items[i];
         query = query_begin(database, "INSERT INTO waivers (project, domain, month, entry_time, "
                                       "author, reason) VALUES (?, ?, ?, ?, ?, ?)");
         query_bind(&query, waiver->account->node->entity.id);
@@ -45,8 +45,8 @@ static void save_waivers(Database *database, const Domain *domain)
 
 void books_save(Database *database, const Domain *domain)
 {
-    for (size_t i = 0; i < domain->books.years.count; i++) {
-        const LedgerYear *year = &domain->books.years.items[i];
+    for (size_t i = 0; i < domain->ledger.years.count; i++) {
+        const LedgerYear *year = &domain->ledger.years.items[i];
         Query query = query_begin(
             database, "INSERT INTO ledger_years (domain, year, first_month, last_closed, carried, "
                       "released) VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET "
@@ -78,7 +78,7 @@ static Month load_years(Database *database, const Engine *engine)
         year.carried = query_integer(&query);
         year.released = query_integer(&query);
         if (domain != NULL) {
-            books_add_year(&domain->books, year);
+            ledger_add_year(&domain->ledger, year);
         }
         if (year.last_closed < MONTHS_PER_YEAR) {
             first_needed = amount_min(first_needed, year.year * MONTHS_PER_YEAR);
@@ -90,9 +90,9 @@ static Month load_years(Database *database, const Engine *engine)
 /* Reads a project and a domain. NULL if either is missing. */
 static Account *query_account(Query *query, const Engine *engine)
 {
-    const Node *project = query_entity(query, &engine->nodes);
+    const ShareNode *project = query_entity(query, &engine->share_nodes);
     const Domain *domain = query_entity(query, &engine->domains);
-    return project != NULL && domain != NULL ? node_account(project, domain) : NULL;
+    return project != NULL && domain != NULL ? share_node_account(project, domain) : NULL;
 }
 
 static EntryKind query_entry_kind(Query *query)
@@ -125,7 +125,7 @@ static void load_entries(Database *database, Engine *engine)
         entry.reverses = query_integer(&query);
         if (entry.account == NULL || entry.id != (int64_t)engine->entries.count + 1 ||
             entry.reverses < 0 || entry.reverses >= entry.id ||
-            books_find_year(&entry.account->domain->books, entry.year) == NULL) {
+            ledger_find_year(&entry.account->domain->ledger, entry.year) == NULL) {
             database_fail_damaged(database, "a row of the ledger has been deleted");
         } else {
             ledger_restore(engine, entry);
@@ -145,7 +145,7 @@ static void load_waivers(Database *database, const Engine *engine)
             waiver.entry_time = query_integer(&query);
             waiver.author = memory_copy_text(query_text(&query));
             waiver.reason = memory_copy_text(query_text(&query));
-            ARRAY_PUSH(waiver.account->domain->books.waivers, waiver);
+            ARRAY_PUSH(waiver.account->domain->ledger.waivers, waiver);
         }
     }
 }

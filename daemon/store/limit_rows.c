@@ -49,7 +49,7 @@ static void load_limits(Database *database, Engine *engine)
     while (query_next_row(&query)) {
         int64_t id = query_integer(&query);
         LimitScope scope;
-        scope.project = query_optional_entity(&query, &engine->nodes);
+        scope.project = query_optional_entity(&query, &engine->share_nodes);
         scope.user = query_text(&query);
         scope.job_class = query_optional_entity(&query, &engine->classes);
         scope.each_user = query_integer(&query);
@@ -102,7 +102,7 @@ static void load_bookings(Database *database, Engine *engine)
         Booking booking;
         booking.id = query_integer(&query);
         booking.partition = query_entity(&query, &engine->partitions);
-        booking.project = query_optional_entity(&query, &engine->nodes);
+        booking.project = query_optional_entity(&query, &engine->share_nodes);
         booking.span.from = query_integer(&query);
         booking.span.until = query_integer(&query);
         booking.is_whole = query_integer(&query);

@@ -1,7 +1,7 @@
 /* A lineage as the tables have it: a JSON list of node ids, from the membership up. */
 #pragma once
 
-#include "lib/tree/node.h"
+#include "lib/engine/model/share_node.h"
 
 enum {
     LINEAGE_COUNT_MAX = PROJECT_DEPTH_MAX + 1,

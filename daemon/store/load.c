@@ -7,7 +7,7 @@
 #include "daemon/store/ledger_rows.h"
 #include "daemon/store/limit_rows.h"
 #include "daemon/store/request_keys.h"
-#include "lib/jobs/lifecycle.h"
+#include "lib/engine/commands/lifecycle.h"
 
 /* Reads id, name and removed. Ids run from 1 without gaps, so creating in order restores them. */
 typedef struct {
@@ -124,9 +124,11 @@ static void create_nodes(Database *database, Engine *engine)
     while (query_next_row(&query)) {
         EntityRow row = read_entity_row(&query);
         EntityKind kind = query_integer(&query) ? ENTITY_PROJECT : ENTITY_MEMBERSHIP;
-        Node *project = kind == ENTITY_MEMBERSHIP ? query_entity(&query, &engine->nodes) : NULL;
+        ShareNode *project =
+            kind == ENTITY_MEMBERSHIP ? query_entity(&query, &engine->share_nodes) : NULL;
         if (!database->failed) {
-            finish_entity(&query, &node_create(engine, kind, row.name, project)->entity, &row);
+            finish_entity(&query, &share_node_create(engine, kind, row.name, project)->entity,
+                          &row);
         }
     }
 }
@@ -138,18 +140,18 @@ static void load_tree(Database *database, Engine *engine)
     Query query = query_begin(database, "SELECT id, parent FROM nodes "
                                         "WHERE kind = 'project' AND parent IS NOT NULL");
     while (query_next_row(&query)) {
-        Node *project = query_entity(&query, &engine->nodes);
-        Node *parent = query_entity(&query, &engine->nodes);
-        if (node_is_within(parent, project)) {
+        ShareNode *project = query_entity(&query, &engine->share_nodes);
+        ShareNode *parent = query_entity(&query, &engine->share_nodes);
+        if (share_node_is_within(parent, project)) {
             database_fail_damaged(database, "a project is beneath itself");
         } else if (project != NULL) {
             project->parent = parent;
         }
     }
-    for (size_t i = 0; i < engine->nodes.all.count; i++) {
-        Node *node = (Node *)engine->nodes.all.items[i];
+    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
+        ShareNode *node = (ShareNode *)engine->share_nodes.all.items[i];
         if (!node->entity.removed) {
-            node_link(engine, node);
+            share_node_link(engine, node);
         }
     }
 }
@@ -159,8 +161,8 @@ static void load_merges(Database *database, Engine *engine)
     Query query = query_begin(database, "SELECT id, merged_into, merge_time FROM nodes "
                                         "WHERE merged_into IS NOT NULL AND removed");
     while (query_next_row(&query)) {
-        Node *project = query_entity(&query, &engine->nodes);
-        Node *target = query_entity(&query, &engine->nodes);
+        ShareNode *project = query_entity(&query, &engine->share_nodes);
+        ShareNode *target = query_entity(&query, &engine->share_nodes);
         if (database->failed) {
             continue;
         }
@@ -195,7 +197,7 @@ static void load_classes(Database *database, Engine *engine)
         if (job_class != NULL && user[0] != '\0') {
             ARRAY_PUSH(job_class->access.users, memory_copy_text(user));
         } else if (job_class != NULL) {
-            ARRAY_PUSH(job_class->access.projects, query_entity(&query, &engine->nodes));
+            ARRAY_PUSH(job_class->access.projects, query_entity(&query, &engine->share_nodes));
         }
     }
 }
@@ -207,12 +209,12 @@ static void load_accounts(Database *database, Engine *engine)
         "SELECT node, domain, shares, set_rate, usage, deficit, carried, since, rate, award_rate, "
         "decayed_sum, decayed_residue, decayed_era, reset_time FROM accounts");
     while (query_next_row(&query)) {
-        const Node *node = query_entity(&query, &engine->nodes);
+        const ShareNode *node = query_entity(&query, &engine->share_nodes);
         const Domain *domain = query_entity(&query, &engine->domains);
         if (node == NULL || domain == NULL) {
             continue;
         }
-        Account *account = node_account(node, domain);
+        Account *account = share_node_account(node, domain);
         account->spec.shares = query_optional(&query);
         account->spec.has_rate = query_fraction(&query, &account->spec.rate);
         account->usage = query_integer(&query);
@@ -235,7 +237,7 @@ static void load_recent_runs(Database *database, Engine *engine)
                                         "gpus, memory_mib, nodes, duration, submit_time, "
                                         "partition, class FROM recent_runs ORDER BY 1, 2, 3");
     while (query_next_row(&query)) {
-        const Node *node = query_entity(&query, &engine->nodes);
+        const ShareNode *node = query_entity(&query, &engine->share_nodes);
         const Domain *domain = query_entity(&query, &engine->domains);
         int64_t number = query_integer(&query);
         RecentRun run;
@@ -246,7 +248,7 @@ static void load_recent_runs(Database *database, Engine *engine)
         run.partition = query_entity(&query, &engine->partitions);
         run.job_class = query_entity(&query, &engine->classes);
         if (node != NULL && domain != NULL) {
-            RecentRuns *runs = &node_account(node, domain)->recent_runs;
+            RecentRuns *runs = &share_node_account(node, domain)->recent_runs;
             runs->count = number;
             recent_runs_add(runs, run);
         }

@@ -1,6 +1,6 @@
 #include "daemon/store/past_values.h"
 
-#include "lib/tree/node.h"
+#include "lib/engine/model/share_node.h"
 
 static Query begin_for_account(Database *database, const Account *account, const char *sql)
 {

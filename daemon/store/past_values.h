@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/store/database.h"
-#include "lib/tree/account.h"
+#include "lib/engine/model/account.h"
 
 enum {
     PAST_VALUES_DAYS = 31

@@ -7,7 +7,7 @@
 #include "daemon/store/past_values.h"
 #include "daemon/store/site_rows.h"
 #include "daemon/store/usage_rows.h"
-#include "lib/ledger/project_merge.h"
+#include "lib/engine/commands/project_merge.h"
 
 /* A run that moves frees its number for one that is written after it. */
 static void save_jobs_and_runs(Store *store, const Changes *changes)

@@ -135,7 +135,7 @@ static void save_class(Database *database, const JobClass *job_class)
     save_access(database, job_class);
 }
 
-static void save_node(Database *database, const Node *node)
+static void save_node(Database *database, const ShareNode *node)
 {
     Query query = begin_entity(
         database, &node->entity,
@@ -144,7 +144,7 @@ static void save_node(Database *database, const Node *node)
         "removed = ?3, parent = nullif(?5, 0), merged_into = ?6, merge_time = ?7");
     query_bind_text(&query, entity_kind_name(node->entity.kind));
     query_bind(&query, node->parent != NULL ? node->parent->entity.id : 0);
-    const Node *target = node->merged_into;
+    const ShareNode *target = node->merged_into;
     query_bind_optional(&query,
                         target != NULL ? amount_given(target->entity.id) : (OptionalAmount){0});
     query_bind_optional(&query, (OptionalAmount){target != NULL, node->merge_time});
@@ -168,7 +168,7 @@ void entity_save(Database *database, const Entity *entity)
         break;
     case ENTITY_PROJECT:
     case ENTITY_MEMBERSHIP:
-        save_node(database, (const Node *)entity);
+        save_node(database, (const ShareNode *)entity);
         break;
     }
 }

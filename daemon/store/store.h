@@ -13,7 +13,7 @@
 #include "daemon/store/id_gap.h"
 #include "daemon/store/journal_mark.h"
 #include "daemon/store/key_index.h"
-#include "lib/engine.h"
+#include "lib/engine/commands/engine.h"
 
 #define MIB (INT64_C(1) << 20)
 

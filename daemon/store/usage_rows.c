@@ -30,11 +30,11 @@ Lineage query_lineage(Query *query, const Engine *engine)
     bool is_well_formed = lineage_ids_parse(query_text(query), &ids);
     Lineage lineage = {.accounts = memory_new(ids.count, sizeof(Account *))};
     while (domain != NULL && lineage.count < ids.count) {
-        const Node *node = registry_get(&engine->nodes, ids.items[lineage.count]);
+        const ShareNode *node = registry_get(&engine->share_nodes, ids.items[lineage.count]);
         if (node == NULL) {
             break;
         }
-        lineage.accounts[lineage.count++] = node_account(node, domain);
+        lineage.accounts[lineage.count++] = share_node_account(node, domain);
     }
     if (!is_well_formed || lineage.count < ids.count) {
         database_fail_damaged(query->database, "a run has an unreadable lineage");

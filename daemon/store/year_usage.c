@@ -27,7 +27,7 @@ static void read_month(Database *database, const Engine *engine, const Account *
     }
 }
 
-ManualCharges year_usage_read(Database *database, const Engine *engine, const Node *project,
+ManualCharges year_usage_read(Database *database, const Engine *engine, const ShareNode *project,
                               const char *reason)
 {
     ManualCharges charges = {0};

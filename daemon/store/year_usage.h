@@ -2,10 +2,10 @@
 #pragma once
 
 #include "daemon/store/database.h"
-#include "lib/engine.h"
-#include "lib/ledger/project_merge.h"
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/project_merge.h"
 
 /* One charge for each domain, lineage and month, dated at the end of that month or else now. The
  * caller frees the array and the lineages. */
-ManualCharges year_usage_read(Database *database, const Engine *engine, const Node *project,
+ManualCharges year_usage_read(Database *database, const Engine *engine, const ShareNode *project,
                               const char *reason);

@@ -4,7 +4,7 @@
 #include "daemon/daemon.h"
 #include "daemon/os/log.h"
 #include "daemon/timekeeping/undated_runs.h"
-#include "lib/jobs/events.h"
+#include "lib/engine/commands/events.h"
 
 enum {
     STOP_MAX = SECONDS_PER_DAY, /* a longer stop counts as a step */

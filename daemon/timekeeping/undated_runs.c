@@ -3,7 +3,7 @@
 #include "daemon/commit/command.h"
 #include "daemon/daemon.h"
 #include "daemon/store/job_history_rows.h"
-#include "lib/jobs/placement.h"
+#include "lib/engine/queue/live_jobs.h"
 
 static bool has_undated_start(const Run *run, int64_t since)
 {
@@ -21,11 +21,11 @@ static void move_open_runs(Engine *engine, int64_t since, int64_t seconds)
         }
     }
     for (size_t i = 0; i < jobs.count; i++) {
-        placement_withdraw(engine, jobs.items[i]);
+        live_jobs_remove(engine, jobs.items[i]);
         run_shift(jobs.items[i]->run, seconds);
         changes_note_job(&engine->changes, jobs.items[i]);
     }
-    placement_restore(engine, &jobs);
+    live_jobs_insert_all(engine, &jobs);
 }
 
 static void move_settled_runs(JobHistory *history, int64_t since, int64_t seconds)

@@ -1,6 +1,6 @@
 #include "daemon/verify/buckets.h"
 
-#include "lib/ledger/posting.h"
+#include "lib/engine/ledger/posting.h"
 
 static void load_mixed_days(Database *database, int64_t domain, Buckets *buckets)
 {
@@ -24,7 +24,7 @@ static void load_years(Database *database, int64_t domain, Buckets *buckets)
     while (query_next_row(&query)) {
         LedgerYear year = {.year = query_integer(&query)};
         year.last_closed = (int)amount_min(amount_max(query_integer(&query), 0), MONTHS_PER_YEAR);
-        books_add_year(&buckets->domain.books, year);
+        ledger_add_year(&buckets->domain.ledger, year);
         Month first = calendar_nth_month(&buckets->domain.calendar, year.year, 1);
         buckets->mixes_closed_year |=
             year.last_closed == MONTHS_PER_YEAR && first <= buckets->last_mixed_month;
@@ -50,7 +50,7 @@ Buckets *buckets_load(const Verification *verification)
 void buckets_free(Buckets *all, const Verification *verification)
 {
     for (int64_t i = 0; i < verification->remembered->domain_count; i++) {
-        books_free(&all[i].domain.books);
+        ledger_free(&all[i].domain.ledger);
     }
     free(all);
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "daemon/store/job_rows.h"
-#include "lib/jobs/day_walk.h"
+#include "lib/engine/model/day_walk.h"
 
 Source recount_read_source(const Recount *recount, Query *query)
 {

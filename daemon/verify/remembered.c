@@ -4,8 +4,8 @@ static void copy_balances(Remembered *copy, const Engine *engine, const Domain *
 {
     RunningTotals *running =
         running_totals(engine, domain, calendar_year(&domain->calendar, engine->now));
-    for (size_t i = 0; i < domain->books.holders.count; i++) {
-        const Account *account = domain->books.holders.items[i];
+    for (size_t i = 0; i < domain->ledger.holders.count; i++) {
+        const Account *account = domain->ledger.holders.items[i];
         copy->balances[copy->balance_count++] = (RememberedBalance){
             domain->entity.id, account->node->entity.id, balance_of(account, running)};
     }
@@ -15,12 +15,12 @@ static void copy_balances(Remembered *copy, const Engine *engine, const Domain *
 static void copy_domain(Remembered *copy, const Engine *engine, const Domain *domain)
 {
     copy->calendars[domain->entity.id - 1] = domain->calendar;
-    for (size_t i = 0; i < engine->nodes.all.count; i++) {
-        const Node *node = (const Node *)engine->nodes.all.items[i];
+    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
+        const ShareNode *node = (const ShareNode *)engine->share_nodes.all.items[i];
         *remembered_usage(copy, domain->entity.id, node->entity.id) =
-            node_account(node, domain)->usage;
+            share_node_account(node, domain)->usage;
     }
-    if (domain->books.holders.count > 0) {
+    if (domain->ledger.holders.count > 0) {
         copy_balances(copy, engine, domain);
     }
 }
@@ -35,9 +35,9 @@ Remembered *remembered_copy(const Engine *engine, int64_t sequence, Arena *arena
         .last_serial = engine->last_serial,
         .entry_count = (int64_t)engine->entries.count,
         .domain_count = (int64_t)domain_count,
-        .node_count = (int64_t)engine->nodes.all.count,
+        .node_count = (int64_t)engine->share_nodes.all.count,
         .calendars = arena_new(arena, domain_count, sizeof(Calendar)),
-        .usages = arena_new(arena, domain_count * engine->nodes.all.count, sizeof(int64_t)),
+        .usages = arena_new(arena, domain_count * engine->share_nodes.all.count, sizeof(int64_t)),
         /* Each holder has an entry. */
         .balances = arena_new(arena, engine->entries.count, sizeof(RememberedBalance)),
     };

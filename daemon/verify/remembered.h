@@ -1,8 +1,8 @@
 /* A copy of the engine's figures, for another thread to hold the database to. */
 #pragma once
 
-#include "lib/engine.h"
-#include "lib/ledger/balance.h"
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/ledger/balance.h"
 #include "proto/codec/arena.h"
 
 typedef struct {

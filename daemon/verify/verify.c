@@ -1,12 +1,12 @@
 #include "daemon/verify/verify.h"
 
 #include "daemon/verify/verification.h"
-#include "lib/tree/twins.h"
+#include "lib/engine/commands/project_names.h"
 
 const void *verify_prepare(const Engine *engine, int64_t sequence, Arena *arena)
 {
     Remembered *remembered = remembered_copy(engine, sequence, arena);
-    TwinWarnings twins = twins_warnings(engine);
+    NameWarnings twins = duplicate_name_warnings(engine);
     remembered->warnings = arena_new(arena, twins.count, sizeof(*remembered->warnings));
     for (size_t i = 0; i < twins.count; i++) {
         remembered->warnings[remembered->warning_count++] =

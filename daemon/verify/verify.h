@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/store/database.h"
-#include "lib/engine.h"
+#include "lib/engine/commands/engine.h"
 #include "proto/codec/arena.h"
 
 /* Copies from the engine what is to be compared. Call it when the engine has nothing uncommitted,

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "lib/config/settings.h"
+#include "lib/engine/model/settings.h"
 
 /* Reads `file` into `overrides`, which must be empty. An error names the line, and leaves
  * `overrides` empty. */

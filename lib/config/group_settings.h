@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/common/name.h"
-#include "lib/config/settings.h"
+#include "lib/engine/model/settings.h"
 
 typedef struct {
     bool is_tls;

@@ -1,7 +1,7 @@
 /* jeopardy run, show and waive. What they print is sent on as email, so it is plain and narrow. */
 #include "client/fsctl/commands/options.h"
 #include "client/output/display.h"
-#include "lib/terms/closing_outcome.h"
+#include "lib/engine/model/closing_outcome.h"
 
 typedef Fairshare__V1__Closing Closing;
 

@@ -2,7 +2,7 @@
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/pages.h"
 #include "client/output/display.h"
-#include "lib/terms/job_terms.h"
+#include "lib/engine/model/job_terms.h"
 
 static const char *display_outcome(Fairshare__V1__Outcome outcome)
 {

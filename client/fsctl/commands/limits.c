@@ -1,7 +1,7 @@
 /* The commands on limits, projects' dates and suspensions. */
 #include "client/fsctl/commands/options.h"
 #include "client/output/display.h"
-#include "lib/terms/limit_kind.h"
+#include "lib/engine/model/limit_kind.h"
 #include "proto/codec/limit_amounts.h"
 
 static void begin_row(Table *table, const Fairshare__V1__LimitScope *scope, const char *limit)

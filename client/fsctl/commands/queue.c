@@ -1,7 +1,7 @@
 /* queue, plan and watch. */
 #include "client/fsctl/pages.h"
 #include "client/output/display.h"
-#include "lib/terms/job_terms.h"
+#include "lib/engine/model/job_terms.h"
 
 /* The time of day alone, when it is the day of the plan. */
 static ShortText display_start(const Fairshare__V1__QueuedJob *job, int64_t now)

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "client/simulator/site.h"
-#include "lib/engine.h"
+#include "lib/engine/commands/engine.h"
 #include "tests/benchmark/benchmark.h"
 
 enum {

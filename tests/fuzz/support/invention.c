@@ -5,7 +5,7 @@
 
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
-#include "lib/config/settings.h"
+#include "lib/engine/model/settings.h"
 #include "proto/codec/message.h"
 
 /* One of the words between the blanks. */

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "lib/common/memory.h"
-#include "lib/llv/continuous.h"
-#include "lib/llv/value_curve.h"
+#include "lib/engine/fairshare/continuous.h"
+#include "lib/engine/model/value_curve.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/target.h"
 

@@ -1,5 +1,5 @@
 /* Settings: their defaults, their values and who may set them. */
-#include "lib/policy/policy.h"
+#include "lib/engine/fairshare/policy.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/site.h"
 
@@ -162,7 +162,7 @@ START_TEST(each_scope_sets_only_its_own)
 
 START_TEST(partition_overrides_the_site_until_it_inherits_again)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     SettingEdit own = {"backfill.reservations", "7"};
     PartitionEdit edit = {.settings = &own, .setting_count = 1};
     change_partition(site, edit);

@@ -1,18 +1,18 @@
 /* The numbers in an explanation, held against what then happens. */
-#include "lib/explain/explanation.h"
+#include "lib/engine/analysis/explanation.h"
 
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
-static Explanation explain(Site *site, const char *id)
+static Explanation explain(TestSite *site, const char *id)
 {
-    engine_review(site->engine);
+    engine_refresh(site->engine);
     Explanation explanation = explanation_of(site->engine, &site->planner, (Job *)job_of(site, id));
     site_commit(site);
     return explanation;
 }
 
-static Lead only_lead(Site *site, const char *id)
+static Lead only_lead(TestSite *site, const char *id)
 {
     Explanation explanation = explain(site, id);
     ck_assert_uint_eq(explanation.leads.count, 1);
@@ -22,9 +22,9 @@ static Lead only_lead(Site *site, const char *id)
 }
 
 /* The machine is full for long. "mine" of red came before "theirs" of blue. */
-static Site *create_contest(const char *policy)
+static TestSite *create_contest(const char *policy)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_setting(site, "order.policy", policy);
     add_project(site, "green", NULL, "0");
     add_user(site, "green", "gus");
@@ -34,7 +34,7 @@ static Site *create_contest(const char *policy)
     return site;
 }
 
-static bool goes_first(Site *site, const char *id)
+static bool goes_first(TestSite *site, const char *id)
 {
     return strncmp(plan_of(site, PLAN_QUEUE), id, strlen(id)) == 0;
 }
@@ -47,7 +47,7 @@ START_TEST(recovery_turns_a_lead_at_the_very_second)
         int64_t seconds;
     } cases[] = {{"5", "2", 200}, {"2", "5", 500}, {"5/2", "0", 240}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        Site *site = create_contest("recovery");
+        TestSite *site = create_contest("recovery");
         set_rate(site, "red", cases[i].own_rate);
         set_rate(site, "blue", cases[i].rival_rate);
         add_usage(site, "red/ann", 1000);
@@ -67,7 +67,7 @@ START_TEST(recovery_turns_a_lead_at_the_very_second)
 
 START_TEST(a_value_that_does_not_recover_never_turns)
 {
-    Site *site = create_contest("recovery");
+    TestSite *site = create_contest("recovery");
     add_usage(site, "red/ann", 1);
     ck_assert_int_eq(only_lead(site, "mine").turn_time, TIME_NEVER);
     site_free(site);
@@ -77,7 +77,7 @@ START_TEST(the_margin_is_the_least_charge_that_turns_a_share)
 {
     static const char *const policies[] = {"relative", "absolute"};
     for (size_t i = 0; i < COUNT_OF(policies); i++) {
-        Site *site = create_contest(policies[i]);
+        TestSite *site = create_contest(policies[i]);
         change_node(site, "red", (AccountEdit){.shares = amount_given(3)});
         change_node(site, "blue", (AccountEdit){.shares = amount_given(7)});
         add_usage(site, "red/ann", 1000);
@@ -93,7 +93,7 @@ START_TEST(the_margin_is_the_least_charge_that_turns_a_share)
 
 START_TEST(within_a_project_the_rival_is_a_user)
 {
-    Site *site = create_contest("recovery");
+    TestSite *site = create_contest("recovery");
     report(site, EVENT_CANCEL, "theirs");
     add_user(site, "red", "al");
     add_usage(site, "red/ann", 5);
@@ -107,7 +107,7 @@ START_TEST(within_a_project_the_rival_is_a_user)
 
 START_TEST(a_lead_counts_what_the_plan_starts)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit(site, "first", "red/ann", 8, 100);
     submit(site, "mine", "red/ann", 8, 100);
     submit(site, "theirs", "blue/bob", 8, 100);
@@ -122,7 +122,7 @@ START_TEST(a_lead_counts_what_the_plan_starts)
 
 START_TEST(each_key_is_named)
 {
-    Site *site = create_contest("recovery");
+    TestSite *site = create_contest("recovery");
     ck_assert_int_eq(only_lead(site, "theirs").key, KEY_SUBMISSION);
     change_job(site, "theirs", (JobEdit){.priority = amount_given(200)});
     ck_assert_int_eq(only_lead(site, "mine").key, KEY_PRIORITY);
@@ -150,7 +150,7 @@ START_TEST(each_key_is_named)
 
 START_TEST(of_several_reservations_the_one_in_the_way_is_named)
 {
-    Site *site = site_create(10);
+    TestSite *site = site_create(10);
     set_setting(site, "order.policy", "fifo");
     set_setting(site, "backfill.reservations", "2");
     launch(site, "running", "red/ann", 6, 100);

@@ -1,12 +1,12 @@
 /* Start forecasts, by example. */
-#include "lib/forecast/start_forecast.h"
+#include "lib/engine/analysis/start_forecast.h"
 
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 
 #define MINUTE SECONDS_PER_MINUTE
 
-static StartForecast forecast_and_free(Site *site, const char *id)
+static StartForecast forecast_and_free(TestSite *site, const char *id)
 {
     int64_t serial = job_of(site, id)->serial;
     StartForecasts forecasts = start_forecasts_make(site->engine, NULL);
@@ -21,7 +21,7 @@ static StartForecast forecast_and_free(Site *site, const char *id)
 #define ASSERT_EXPECTED(site, id, time) ck_assert_int_eq(forecast_and_free(site, id).expected, time)
 
 /* Sixteen runs of 8 cores and a limit of 10 hours, so long ago that none is expected again. */
-static int64_t add_history(Site *site, const char *owner, int64_t seconds)
+static int64_t add_history(TestSite *site, const char *owner, int64_t seconds)
 {
     for (int i = 0; i < RECENT_RUNS_MAX; i++) {
         ShortText id = units_format("%s%d", owner, i);
@@ -32,7 +32,7 @@ static int64_t add_history(Site *site, const char *owner, int64_t seconds)
     return site->engine->now;
 }
 
-static void change_limits(Site *site, LimitScope scope, LimitsEdit edit)
+static void change_limits(TestSite *site, LimitScope scope, LimitsEdit edit)
 {
     ASSERT_DONE(site, limits_change(site->engine, scope, &edit, &site->error));
     site_commit(site);
@@ -40,7 +40,7 @@ static void change_limits(Site *site, LimitScope scope, LimitsEdit edit)
 
 START_TEST(without_history_jobs_follow_each_other_at_their_limits)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "running", "red/ann", 8, HOUR);
     submit(site, "next", "blue/bob", 8, 2 * HOUR);
     submit(site, "last", "blue/bob", 8, HOUR);
@@ -52,7 +52,7 @@ START_TEST(without_history_jobs_follow_each_other_at_their_limits)
 
 START_TEST(a_job_that_starts_now_has_no_range)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     int64_t now = add_history(site, "red/ann", HOUR);
     launch(site, "running", "red/ann", 4, 10 * HOUR);
     submit(site, "wide", "blue/bob", 8, HOUR);
@@ -66,7 +66,7 @@ START_TEST(a_job_that_starts_now_has_no_range)
 /* Red lacks 4 core-hours and blue none, until blue's first job costs it 8. */
 START_TEST(charges_turn_the_order_around)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     add_usage(site, "red/ann", 4 * HOUR);
     submit_many(site, "b", 3, "blue/bob", 8, HOUR);
     submit(site, "red", "red/ann", 8, HOUR);
@@ -77,7 +77,7 @@ START_TEST(charges_turn_the_order_around)
 START_TEST(recovery_turns_the_order_around)
 {
     for (int recovers = 0; recovers <= 1; recovers++) {
-        Site *site = site_create(8);
+        TestSite *site = site_create(8);
         set_rate(site, "red", recovers ? "4" : "0");
         add_usage(site, "red/ann", 20 * HOUR);
         submit_many(site, "b", 5, "blue/bob", 8, HOUR);
@@ -88,7 +88,7 @@ START_TEST(recovery_turns_the_order_around)
 
 START_TEST(jobs_run_as_long_as_their_owners_have)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     int64_t now = add_history(site, "red/ann", HOUR);
     launch(site, "running", "red/ann", 8, 10 * HOUR);
     advance_to(site, now + 20 * MINUTE);
@@ -98,7 +98,7 @@ START_TEST(jobs_run_as_long_as_their_owners_have)
 
 START_TEST(runs_with_another_limit_tell_the_part_that_is_used)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     int64_t now = add_history(site, "red/ann", HOUR);
     launch(site, "running", "red/ann", 8, 20 * HOUR);
     submit(site, "next", "blue/bob", 8, HOUR);
@@ -107,7 +107,7 @@ START_TEST(runs_with_another_limit_tell_the_part_that_is_used)
 
 START_TEST(a_job_that_has_outlived_its_like_is_not_about_to_end)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     int64_t start = add_history(site, "red/ann", HOUR);
     launch(site, "running", "red/ann", 8, 10 * HOUR);
     advance_to(site, start + 2 * HOUR);
@@ -120,7 +120,7 @@ START_TEST(a_job_that_has_outlived_its_like_is_not_about_to_end)
 
 START_TEST(a_job_past_its_limit_ends_as_plans_assume)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "running", "red/ann", 8, HOUR);
     advance_to(site, 2 * HOUR);
     submit(site, "next", "blue/bob", 8, HOUR);
@@ -129,7 +129,7 @@ START_TEST(a_job_past_its_limit_ends_as_plans_assume)
 
 START_TEST(a_stated_duration_less_the_work_done_comes_before_what_was_learned)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     int64_t now = add_history(site, "red/ann", HOUR);
     JobEvent event = submission(site, "first", "red/ann", 8, 10 * HOUR);
     event.edit.work_done = amount_given(HOUR);
@@ -141,7 +141,7 @@ START_TEST(a_stated_duration_less_the_work_done_comes_before_what_was_learned)
 
 START_TEST(an_uncertain_duration_widens_the_range)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     JobEvent event = submission(site, "first", "red/ann", 8, 10 * HOUR);
     ASSERT_DONE(site, try_valued(site, event, NULL, "uniform:2h,6h"));
     submit(site, "next", "red/ann", 8, HOUR);
@@ -156,7 +156,7 @@ START_TEST(an_uncertain_duration_widens_the_range)
 START_TEST(those_who_submit_every_day_are_expected_to_go_on)
 {
     for (int is_recent = 0; is_recent <= 1; is_recent++) {
-        Site *site = site_create(8);
+        TestSite *site = site_create(8);
         add_usage(site, "red/ann", 10000 * HOUR);
         for (int i = 0; i < 15; i++) {
             advance_to(site, 12 * HOUR * i);
@@ -178,7 +178,7 @@ START_TEST(those_who_submit_every_day_are_expected_to_go_on)
 
 START_TEST(the_wait_for_a_not_before_time_is_certain)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     JobEvent event = submission(site, "later", "red/ann", 8, HOUR);
     event.edit.not_before = amount_given(DAY);
     apply_event(site, event);
@@ -188,7 +188,7 @@ START_TEST(the_wait_for_a_not_before_time_is_certain)
 
 START_TEST(so_is_the_wait_for_a_project_to_start)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     change_limits(site, (LimitScope){.project = node_of(site, "red")},
                   (LimitsEdit){.start_time = amount_given(DAY)});
     submit(site, "later", "red/ann", 8, HOUR);
@@ -198,7 +198,7 @@ START_TEST(so_is_the_wait_for_a_project_to_start)
 
 START_TEST(no_range_begins_in_a_downtime)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     Booking downtime = {.partition = site->partition,
                         .span = {90 * MINUTE, DAY},
                         .is_whole = true,
@@ -213,18 +213,18 @@ START_TEST(no_range_begins_in_a_downtime)
 
 START_TEST(a_limit_on_running_jobs_holds_across_partitions)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     LimitsEdit edit = {.most[LIMIT_RUNNING_JOBS] = amount_given(1)};
     change_limits(site, (LimitScope){.user = "ann"}, edit);
     launch(site, "here", "red/ann", 1, HOUR);
-    site->partition = add_partition(site, "other", (PartitionPlace){0}, 8);
+    site->partition = add_partition(site, "other", (PartitionLocation){0}, 8);
     submit_many(site, "there", 2, "red/ann", 1, 2 * HOUR);
     ASSERT_EXPECTED(site, "there2", 3 * HOUR);
 }
 
 START_TEST(a_project_that_runs_out_waits_for_its_next_grant)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     int64_t now = site->engine->now;
     set_setting(site, "allocation.when_exhausted", "block");
     add_awarded(site, "red", 100 * HOUR);
@@ -235,7 +235,7 @@ START_TEST(a_project_that_runs_out_waits_for_its_next_grant)
 
 START_TEST(jobs_that_cannot_start_have_none_and_do_not_keep_it_going)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     set_setting(site, "allocation.when_exhausted", "block");
     add_awarded(site, "red", 100 * HOUR);
     submit(site, "held", "red/ann", 1, HOUR);
@@ -256,7 +256,7 @@ START_TEST(jobs_that_cannot_start_have_none_and_do_not_keep_it_going)
 START_TEST(a_job_that_is_likely_to_start_has_one_even_if_it_may_not)
 {
     for (int serial = 0; serial < 40; serial++) {
-        Site *site = site_create(8);
+        TestSite *site = site_create(8);
         site->engine->last_serial = serial;
         change_limits(site, (LimitScope){.project = node_of(site, "red")},
                       (LimitsEdit){.end_time = amount_given(5 * HOUR)});
@@ -269,7 +269,7 @@ START_TEST(a_job_that_is_likely_to_start_has_one_even_if_it_may_not)
 
 START_TEST(it_looks_a_year_ahead_at_most)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit_many(site, "a", 5, "red/ann", 8, SECONDS_PER_YEAR * 2 / 5);
     StartForecasts forecasts = start_forecasts_make(site->engine, NULL);
     ck_assert_uint_eq(forecasts.jobs.count, 3);
@@ -281,7 +281,7 @@ START_TEST(it_looks_a_year_ahead_at_most)
 /* Each plan appraises all 3,000 jobs, and starts one. */
 START_TEST(a_queue_that_is_too_much_work_has_a_horizon)
 {
-    Site *site = site_create(1);
+    TestSite *site = site_create(1);
     set_setting(site, "order.policy", "llv");
     submit_many(site, "a", 3000, "red/ann", 1, 1);
     StartForecasts forecasts = start_forecasts_by_limits(site->engine, NULL);
@@ -294,7 +294,7 @@ START_TEST(a_queue_that_is_too_much_work_has_a_horizon)
 /* Rounding their ends as it does those of long jobs would hold each of them up. */
 START_TEST(a_long_queue_of_short_jobs_beside_long_ones_keeps_its_pace)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "long", "blue/bob", 7, 30 * DAY);
     submit_many(site, "a", 2001, "red/ann", 1, 100);
     int64_t expected = forecast_and_free(site, "a2001").expected;

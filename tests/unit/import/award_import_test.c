@@ -1,13 +1,13 @@
 /* Awards from the rows of a spreadsheet: all of them, or none. */
 #include <stdio.h>
 
-#include "lib/import/award_import.h"
+#include "lib/engine/commands/award_import.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 #include "tests/unit/support/snapshot.h"
 
 /* Numbers the rows from 1. Returns the lines that have problems, such as "2 5". */
-static const char *import_rows(Site *site, AwardRow *rows, size_t count, bool is_dry_run)
+static const char *import_rows(TestSite *site, AwardRow *rows, size_t count, bool is_dry_run)
 {
     for (size_t i = 0; i < count; i++) {
         rows[i].line = (int)i + 1;
@@ -46,7 +46,7 @@ START_TEST(import_adds_projects_members_and_awards_and_can_be_repeated)
         {.project = "top", .shares = amount_given(5), .rate = "5/2"},
         {.project = "next", .amount = 700, .date = "2027-07-01", .reason = "renewal"},
     };
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     ck_assert_str_eq(import_rows(site, rows, COUNT_OF(rows), true), "");
     for (int round = 0; round < 2; round++) {
         ASSERT_BAD_ROWS(site, rows, "");
@@ -86,14 +86,14 @@ START_TEST(every_bad_row_is_named_and_nothing_is_applied)
         {.project = "egg", .parent = "hen"},
         {.project = "settled", .parent = "fine"},
     };
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "old", 1200);
     add_project(site, "settled", NULL, NULL);
     ASSERT_BAD_ROWS(site, rows, "2 3 4 5 6 7 8 9 10 12 13 14 15 16");
     site_free(site);
 }
 
-static void remove_project(Site *site, const char *name)
+static void remove_project(TestSite *site, const char *name)
 {
     ASSERT_DONE(site, tree_remove(site->engine, node_of(site, name), true, &site->error));
 }
@@ -102,7 +102,7 @@ START_TEST(removed_project_does_not_come_back_beneath_an_award_of_any_year)
 {
     const char *const dates[] = {"2026-07-01", "2027-07-01"};
     for (int i = 0; i < 2; i++) {
-        Site *site = site_create_in_year();
+        TestSite *site = site_create_in_year();
         add_project(site, "old", NULL, NULL);
         enter_dated(site, month_start(1 + 12 * i), ENTRY_AWARD, "old", 100);
         remove_project(site, "old");
@@ -115,7 +115,7 @@ START_TEST(removed_project_does_not_come_back_beneath_an_award_of_any_year)
 
 START_TEST(removed_projects_are_judged_by_their_new_place)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_project(site, "former", NULL, NULL);
     add_project(site, "middle", "former", NULL);
     add_project(site, "leaf", "middle", NULL);

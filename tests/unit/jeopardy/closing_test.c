@@ -2,9 +2,9 @@
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 
-static Site *site_with_award(void)
+static TestSite *site_with_award(void)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", 1200);
     return site;
 }
@@ -23,7 +23,7 @@ START_TEST(five_months_of_four_projects_to_the_core_second)
         "brisk=2964000 fast=5928000 idle=3600000P steady=2880000 pool=684000 carried=684000",
         "brisk=2964000 fast=5352000R idle=3240000P steady=2520000 pool=864000 carried=0",
     };
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     set_setting(site, "jeopardy.reserve", "360");
     add_awarded(site, "idle", 1200 * HOUR);
     add_awarded(site, "fast", 2400 * HOUR);
@@ -44,7 +44,7 @@ START_TEST(five_months_of_four_projects_to_the_core_second)
 
 START_TEST(reward_takes_exactly_110_percent_of_the_pace)
 {
-    Site *site = site_with_award();
+    TestSite *site = site_with_award();
     add_awarded(site, "b", 1200);
     add_usage(site, "a/ann", 109);
     add_usage(site, "b/ann", 110);
@@ -54,7 +54,7 @@ START_TEST(reward_takes_exactly_110_percent_of_the_pace)
 
 START_TEST(published_form_divides_by_the_months_elapsed)
 {
-    Site *site = site_with_award();
+    TestSite *site = site_with_award();
     set_setting(site, "jeopardy.annualize", "months-elapsed");
     add_awarded(site, "b", 1200);
     add_usage(site, "a/ann", 109);
@@ -68,7 +68,7 @@ START_TEST(published_form_divides_by_the_months_elapsed)
 
 START_TEST(grace_months_move_the_ceiling_and_its_beginning)
 {
-    Site *site = site_with_award();
+    TestSite *site = site_with_award();
     set_setting(site, "jeopardy.grace_months", "4");
     ASSERT_CLOSES(site, 4, "a=1200 pool=0 carried=0");
     ASSERT_CLOSES(site, 5, "a=1100P pool=100 carried=100");
@@ -82,7 +82,7 @@ START_TEST(grace_months_move_the_ceiling_and_its_beginning)
 
 START_TEST(small_projects_are_neither_penalized_nor_rewarded)
 {
-    Site *site = site_with_award();
+    TestSite *site = site_with_award();
     set_setting(site, "jeopardy.small_project", "1");
     add_awarded(site, "below", 3599);
     add_awarded(site, "level", 3600);
@@ -94,7 +94,7 @@ START_TEST(small_projects_are_neither_penalized_nor_rewarded)
 
 START_TEST(reserve_is_released_in_floored_parts_until_none_is_left)
 {
-    Site *site = site_with_award();
+    TestSite *site = site_with_award();
     set_setting(site, "jeopardy.grace_months", "12");
     set_setting(site, "jeopardy.reserve", "1");
     set_setting(site, "jeopardy.reserve_months", "7");
@@ -107,7 +107,7 @@ START_TEST(reserve_is_released_in_floored_parts_until_none_is_left)
 
 static void assert_second_month_by_basis(const char *basis, const char *expected)
 {
-    Site *site = site_with_award();
+    TestSite *site = site_with_award();
     add_awarded(site, "b", 1200);
     add_usage(site, "a/ann", 300);
     close_month(site, 1);
@@ -129,7 +129,7 @@ START_TEST(pool_is_shared_by_the_usage_of_the_month_or_the_year)
 START_TEST(equal_remainders_go_by_name)
 {
     const char *const names[] = {"c", "a", "b"};
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     set_setting(site, "jeopardy.reserve", "0.0025");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         add_awarded(site, names[i], 1200);
@@ -141,7 +141,7 @@ START_TEST(equal_remainders_go_by_name)
 
 START_TEST(unused_reward_is_taken_back)
 {
-    Site *site = site_with_award();
+    TestSite *site = site_with_award();
     set_setting(site, "jeopardy.reserve", "1");
     set_setting(site, "jeopardy.reserve_months", "1");
     add_usage(site, "a/ann", 110);
@@ -152,7 +152,7 @@ START_TEST(unused_reward_is_taken_back)
 
 START_TEST(overdrawn_project_is_not_rewarded_and_the_pool_is_carried)
 {
-    Site *site = site_with_award();
+    TestSite *site = site_with_award();
     set_setting(site, "jeopardy.reserve", "1");
     add_usage(site, "a/ann", 2100);
     ASSERT_CLOSES(site, 1, "a=0R pool=900 carried=0");
@@ -163,7 +163,7 @@ START_TEST(overdrawn_project_is_not_rewarded_and_the_pool_is_carried)
 
 START_TEST(month_12_moves_nothing_and_all_expires)
 {
-    Site *site = site_with_award();
+    TestSite *site = site_with_award();
     add_awarded(site, "b", 1200);
     add_usage(site, "b/ann", 1300);
     enter_dated(site, month_start(13), ENTRY_AWARD, "a", 2400);
@@ -179,7 +179,7 @@ START_TEST(month_12_moves_nothing_and_all_expires)
 
 START_TEST(project_that_joins_in_month_6_has_its_own_grace)
 {
-    Site *site = site_with_award();
+    TestSite *site = site_with_award();
     add_usage(site, "a/ann", 1200);
     advance_to(site, month_start(6) + DAY);
     add_awarded(site, "late", 700);
@@ -191,7 +191,7 @@ START_TEST(project_that_joins_in_month_6_has_its_own_grace)
 
 START_TEST(supplement_raises_the_ceiling_from_its_own_month)
 {
-    Site *site = site_with_award();
+    TestSite *site = site_with_award();
     enter_dated(site, month_start(4), ENTRY_SUPPLEMENT, "a", 900);
     ASSERT_CLOSES(site, 3, "a=1100P pool=100 carried=100");
     ASSERT_CLOSES(site, 4, "a=1900P pool=200 carried=200");
@@ -201,7 +201,7 @@ START_TEST(supplement_raises_the_ceiling_from_its_own_month)
 
 START_TEST(ceiling_is_floored_once)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", 1207);
     enter_dated(site, month_start(2), ENTRY_SUPPLEMENT, "a", 6);
     /* 1005 5/6 and 5 5/11 */
@@ -211,7 +211,7 @@ START_TEST(ceiling_is_floored_once)
 
 START_TEST(transfer_raises_one_ceiling_and_does_not_lower_the_other)
 {
-    Site *site = site_with_award();
+    TestSite *site = site_with_award();
     add_project(site, "b", NULL, NULL);
     advance_to(site, month_start(3));
     ASSERT_DONE(site, try_transfer(site, "a", "b", 300));
@@ -223,7 +223,7 @@ START_TEST(transfer_raises_one_ceiling_and_does_not_lower_the_other)
 
 START_TEST(refund_raises_the_ceiling)
 {
-    Site *site = site_with_award();
+    TestSite *site = site_with_award();
     launch(site, "job", "a/ann", 1, 600);
     report_at(site, month_start(1) + 600, EVENT_FINISH, "job");
     close_month(site, 2);
@@ -236,7 +236,7 @@ START_TEST(refund_raises_the_ceiling)
 
 START_TEST(mistyped_award_counts_for_nothing_once_reversed)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", 12000);
     close_month(site, 1);
     ASSERT_DONE(site, try_reverse(site, 1));
@@ -248,7 +248,7 @@ START_TEST(mistyped_award_counts_for_nothing_once_reversed)
 
 START_TEST(entry_of_a_penalty_explains_it)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", 1200 * HOUR);
     close_month(site, 3);
     const LedgerEntry *penalty = site->engine->entries.items[1];

@@ -1,9 +1,9 @@
 /* A forecast says exactly what it takes. */
-#include "lib/jeopardy/forecast.h"
+#include "lib/engine/analysis/closing_forecast.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 
-static ProjectForecast first_forecast(const Site *site)
+static ProjectForecast first_forecast(const TestSite *site)
 {
     ProjectForecasts forecasts = forecast_closing(site->engine, site->partition->domain);
     ck_assert_uint_gt(forecasts.count, 0);
@@ -13,9 +13,9 @@ static ProjectForecast first_forecast(const Site *site)
 }
 
 /* Ten days into the month, with earlier months still open. "a" and "b" are alike. */
-static Site *site_in_month(int month)
+static TestSite *site_in_month(int month)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", 12007);
     add_awarded(site, "b", 12007);
     advance_to(site, month_start(month) + 10 * DAY);
@@ -25,7 +25,8 @@ static Site *site_in_month(int month)
 }
 
 /* "a" runs the amount, and "b" one core-second less. */
-static void assert_decides(Site *site, int64_t amount, ClosingOutcome with, ClosingOutcome without)
+static void assert_decides(TestSite *site, int64_t amount, ClosingOutcome with,
+                           ClosingOutcome without)
 {
     add_usage(site, "a/ann", amount);
     add_usage(site, "b/ann", amount - 1);
@@ -44,7 +45,7 @@ static void assert_decides(Site *site, int64_t amount, ClosingOutcome with, Clos
 START_TEST(running_what_it_says_just_avoids_the_penalty)
 {
     for (int month = 3; month <= 11; month++) {
-        Site *site = site_in_month(month);
+        TestSite *site = site_in_month(month);
         assert_decides(site, first_forecast(site).to_avoid_penalty, CLOSING_UNCHANGED,
                        CLOSING_PENALIZED);
     }
@@ -53,7 +54,7 @@ START_TEST(running_what_it_says_just_avoids_the_penalty)
 START_TEST(running_what_it_says_just_earns_the_reward)
 {
     for (int month = 1; month <= 11; month++) {
-        Site *site = site_in_month(month);
+        TestSite *site = site_in_month(month);
         assert_decides(site, first_forecast(site).to_earn_reward, CLOSING_REWARDED,
                        CLOSING_UNCHANGED);
     }
@@ -61,7 +62,7 @@ START_TEST(running_what_it_says_just_earns_the_reward)
 
 START_TEST(reward_takes_getting_below_the_ceiling_too)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", 1200);
     add_awarded(site, "b", 1200);
     for (int month = 3; month <= 5; month++) {
@@ -74,7 +75,7 @@ START_TEST(reward_takes_getting_below_the_ceiling_too)
 
 START_TEST(expected_loss_follows_the_present_pace)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", 1200 * DAY);
     advance_to(site, month_start(3));
     launch(site, "job", "a/ann", 2, 60 * DAY);
@@ -91,7 +92,7 @@ START_TEST(expected_loss_follows_the_present_pace)
 
 START_TEST(in_month_12_the_whole_balance_is_at_stake)
 {
-    Site *site = site_in_month(12);
+    TestSite *site = site_in_month(12);
     ProjectForecast forecast = first_forecast(site);
     ck_assert_int_eq(forecast.to_avoid_penalty, 12007 * 3 / 12 - 100);
     ck_assert_int_eq(forecast.to_earn_reward, CLOSING_NO_BOUND);
@@ -100,7 +101,7 @@ START_TEST(in_month_12_the_whole_balance_is_at_stake)
 
 START_TEST(year_without_awards_has_no_forecast)
 {
-    Site *site = site_in_month(13);
+    TestSite *site = site_in_month(13);
     ck_assert_uint_eq(forecast_closing(site->engine, site->partition->domain).count, 0);
     site_free(site);
 }

@@ -4,7 +4,7 @@
 
 START_TEST(month_closes_once_and_only_after_it_has_ended)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", 1200);
     advance_to(site, month_start(2) - 1);
     ck_assert_str_eq(run_closings(site, (JeopardyRun){0}), "");
@@ -16,7 +16,7 @@ START_TEST(month_closes_once_and_only_after_it_has_ended)
 
 START_TEST(site_that_begins_in_mid_year_closes_no_earlier_month)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     set_setting(site, "jeopardy.reserve", "1");
     add_project(site, "a", NULL, NULL);
     add_user(site, "a", "ann");
@@ -30,7 +30,7 @@ START_TEST(site_that_begins_in_mid_year_closes_no_earlier_month)
 
 START_TEST(one_run_closes_the_old_year_and_then_the_new)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     advance_to(site, month_start(12));
     add_awarded(site, "a", 100);
     enter_dated(site, month_start(13), ENTRY_AWARD, "a", 1200);
@@ -42,7 +42,7 @@ START_TEST(one_run_closes_the_old_year_and_then_the_new)
 
 START_TEST(silent_cluster_with_running_jobs_holds_up_a_closing)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     Domain *domain = site->partition->domain;
     add_awarded(site, "a", 1200);
     launch(site, "job", "a/ann", 1, 100);
@@ -59,13 +59,13 @@ START_TEST(silent_cluster_with_running_jobs_holds_up_a_closing)
 
 START_TEST(domains_close_apart_under_their_own_settings)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     Partition *first = site->partition;
     add_awarded(site, "a", 1200);
     add_usage(site, "a/ann", 50);
     SettingEdit strict = {"jeopardy.grace_months", "0"};
     ASSERT_DONE(site, domain_add(site->engine, "gpu", &strict, 1, &site->error));
-    site->partition = add_partition(site, "cards", (PartitionPlace){.domain = "gpu"}, 8);
+    site->partition = add_partition(site, "cards", (PartitionLocation){.domain = "gpu"}, 8);
     enter(site, ENTRY_AWARD, "a", 2400);
     ASSERT_CLOSES(site, 1, "a=2200P pool=200 carried=200");
     site->partition = first;
@@ -75,7 +75,7 @@ START_TEST(domains_close_apart_under_their_own_settings)
 
 START_TEST(waiver_spares_a_project_for_one_month)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", 1200);
     close_month(site, 2);
     ASSERT_DONE(site, try_waive(site, "a", 0, false));
@@ -86,7 +86,7 @@ START_TEST(waiver_spares_a_project_for_one_month)
 
 START_TEST(waiver_can_be_revoked_and_needs_an_open_month)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", 1200);
     add_project(site, "unfunded", NULL, NULL);
     ASSERT_DONE(site, try_waive(site, "a", 3, false));

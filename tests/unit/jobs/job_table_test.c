@@ -1,5 +1,5 @@
 #include "lib/common/units.h"
-#include "lib/jobs/job.h"
+#include "lib/engine/model/job.h"
 #include "tests/unit/suites.h"
 
 enum {

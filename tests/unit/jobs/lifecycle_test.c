@@ -4,7 +4,7 @@
 
 START_TEST(cancel_before_start)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "runs", "red/ann", 2, 100);
     submit(site, "waits", "red/ann", 4, 1000);
     report_at(site, 10, EVENT_CANCEL, "waits");
@@ -19,7 +19,7 @@ START_TEST(cancel_before_start)
 
 START_TEST(cancel_of_a_running_job_settles_it)
 {
-    Site *site = site_create(10);
+    TestSite *site = site_create(10);
     launch(site, "a", "red/ann", 10, 1000);
     report_at(site, 400, EVENT_CANCEL, "a");
     ck_assert_int_eq(deficit_of(site, "red"), 4000);
@@ -30,7 +30,7 @@ START_TEST(cancel_of_a_running_job_settles_it)
 
 START_TEST(requeue)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "a", "red/ann", 2, 1000);
     advance_to(site, 50);
     submit(site, "younger", "red/ann", 1, 10);
@@ -49,7 +49,7 @@ START_TEST(requeue)
 
 START_TEST(held_job_is_blocked_until_released)
 {
-    Site *site = site_create(1);
+    TestSite *site = site_create(1);
     JobEvent event = submission(site, "a", "red/ann", 1, 100);
     event.held = true;
     apply_event(site, event);
@@ -63,7 +63,7 @@ START_TEST(held_job_is_blocked_until_released)
 
 START_TEST(job_is_eligible_from_its_not_before_time)
 {
-    Site *site = site_create(1);
+    TestSite *site = site_create(1);
     JobEvent event = submission(site, "a", "red/ann", 1, 100);
     event.edit.not_before = amount_given(60);
     apply_event(site, event);
@@ -77,7 +77,7 @@ START_TEST(job_is_eligible_from_its_not_before_time)
 
 START_TEST(suspension_counts_toward_neither_usage_nor_the_limit)
 {
-    Site *site = site_create(2);
+    TestSite *site = site_create(2);
     launch(site, "a", "red/ann", 2, 100);
     submit(site, "next", "blue/bob", 2, 100);
     report_at(site, 30, EVENT_SUSPEND, "a");
@@ -93,7 +93,7 @@ START_TEST(suspension_counts_toward_neither_usage_nor_the_limit)
 
 START_TEST(change_of_a_pending_job_keeps_its_other_fields)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit_many(site, "j", 2, "red/ann", 3, 100);
     change_job(site, "j2", (JobEdit){.priority = amount_given(200)});
     change_job(site, "j2", (JobEdit){.size[RESOURCE_CORES] = amount_given(6)});
@@ -104,9 +104,9 @@ START_TEST(change_of_a_pending_job_keeps_its_other_fields)
 
 START_TEST(pending_job_may_change_partition)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit(site, "a", "red/ann", 16, 100);
-    Partition *large = add_partition(site, "large", (PartitionPlace){0}, 16);
+    Partition *large = add_partition(site, "large", (PartitionLocation){0}, 16);
     change_job(site, "a", (JobEdit){.partition = "large"});
     ASSERT_QUEUE(site, "");
     site->partition = large;
@@ -116,7 +116,7 @@ START_TEST(pending_job_may_change_partition)
 
 START_TEST(shorter_limit_returns_the_difference)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "a", "red/ann", 4, 1000);
     change_job(site, "a", (JobEdit){.time_limit = amount_given(300)});
     ck_assert_int_eq(deficit_of(site, "red"), 1200);
@@ -127,7 +127,7 @@ START_TEST(shorter_limit_returns_the_difference)
 
 START_TEST(start_that_was_not_offered_is_recorded_and_charged)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit(site, "a", "red/ann", 20, 100);
     report(site, EVENT_HOLD, "a");
     report(site, EVENT_START, "a");
@@ -138,7 +138,7 @@ START_TEST(start_that_was_not_offered_is_recorded_and_charged)
 
 START_TEST(unknown_owner_is_created_only_if_the_site_says_so)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     JobEvent event = submission(site, "a", "red/ann", 1, 100);
     event.project = "green";
     event.user = "gus";

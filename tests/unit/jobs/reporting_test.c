@@ -2,7 +2,7 @@
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
-static void apply_twice(Site *site, JobEvent event)
+static void apply_twice(TestSite *site, JobEvent event)
 {
     apply_event(site, event);
     ck_assert_msg(site->result.changed, "event %d changed nothing", event.kind);
@@ -11,7 +11,7 @@ static void apply_twice(Site *site, JobEvent event)
                   event.kind);
 }
 
-static JobEvent dated_submission(const Site *site, const char *id, int64_t submit_time)
+static JobEvent dated_submission(const TestSite *site, const char *id, int64_t submit_time)
 {
     JobEvent event = submission(site, id, "red/ann", 1, 100);
     event.submit_time = amount_given(submit_time);
@@ -20,7 +20,7 @@ static JobEvent dated_submission(const Site *site, const char *id, int64_t submi
 
 START_TEST(retries)
 {
-    Site *site = site_create(10);
+    TestSite *site = site_create(10);
     apply_twice(site, submission(site, "a", "red/ann", 10, 1000));
     apply_twice(site, (JobEvent){.kind = EVENT_START, .id = "a"});
     ck_assert_int_eq(deficit_of(site, "red"), 10000);
@@ -35,7 +35,7 @@ START_TEST(every_other_event_may_be_repeated_too)
 {
     static const EventKind kinds[] = {EVENT_HOLD,   EVENT_RELEASE, EVENT_START,   EVENT_SUSPEND,
                                       EVENT_RESUME, EVENT_CHANGE,  EVENT_REQUEUE, EVENT_CANCEL};
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit(site, "a", "red/ann", 1, 100);
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         advance_to(site, site->engine->now + 10);
@@ -48,7 +48,7 @@ START_TEST(every_other_event_may_be_repeated_too)
 
 START_TEST(repeated_submission_that_differs_is_flagged)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit(site, "a", "red/ann", 1, 100);
     submit(site, "a", "red/ann", 2, 100);
     ASSERT_CONTAINS(site->result.warning, "differs");
@@ -61,7 +61,7 @@ START_TEST(repeated_submission_that_differs_is_flagged)
 
 START_TEST(event_for_an_earlier_run_changes_nothing)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "a", "red/ann", 1, 100);
     report_at(site, 10, EVENT_REQUEUE, "a");
     report_for_run(site, 1, EVENT_START, "a");
@@ -76,7 +76,7 @@ START_TEST(event_for_an_earlier_run_changes_nothing)
 
 START_TEST(start_of_a_later_run_settles_the_open_one)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "a", "red/ann", 1, 100);
     advance_to(site, 30);
     report_for_run(site, 3, EVENT_START, "a");
@@ -88,7 +88,7 @@ START_TEST(start_of_a_later_run_settles_the_open_one)
 
 START_TEST(submission_of_a_later_run_stands_in_for_a_requeue)
 {
-    Site *site = site_create(1);
+    TestSite *site = site_create(1);
     launch(site, "a", "red/ann", 1, 100);
     advance_to(site, 30);
     JobEvent event = dated_submission(site, "a", 0);
@@ -106,7 +106,7 @@ START_TEST(submission_of_a_later_run_stands_in_for_a_requeue)
 
 START_TEST(start_of_a_later_run_brings_an_ended_job_back)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "a", "red/ann", 1, 100);
     report_at(site, 30, EVENT_FINISH, "a");
     report_for_run(site, 2, EVENT_START, "a");
@@ -118,7 +118,7 @@ START_TEST(start_of_a_later_run_brings_an_ended_job_back)
 
 START_TEST(reused_id)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "a", "red/ann", 1, 100);
     report_at(site, 30, EVENT_FINISH, "a");
     advance_to(site, 500);
@@ -134,7 +134,7 @@ START_TEST(reused_id)
 
 START_TEST(undated_submission_is_new_only_in_a_later_second)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit(site, "a", "red/ann", 1, 100);
     report_at(site, 30, EVENT_CANCEL, "a");
     submit(site, "a", "red/ann", 1, 100);
@@ -147,7 +147,7 @@ START_TEST(undated_submission_is_new_only_in_a_later_second)
 
 START_TEST(new_submission_time_on_a_live_id_loses_the_old_job)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "a", "red/ann", 1, 100);
     advance_to(site, 5000);
     apply_event(site, dated_submission(site, "a", 5000));
@@ -161,7 +161,7 @@ START_TEST(new_submission_time_on_a_live_id_loses_the_old_job)
 
 START_TEST(late_event_moves_values_on_arrival_and_counts_its_own_time)
 {
-    Site *site = site_create(10);
+    TestSite *site = site_create(10);
     set_rate(site, "red", "1");
     submit(site, "a", "red/ann", 10, 1000);
     advance_to(site, 300);
@@ -177,7 +177,7 @@ START_TEST(late_event_moves_values_on_arrival_and_counts_its_own_time)
 
 START_TEST(end_dated_before_the_start_ran_for_no_time)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     advance_to(site, 100);
     launch(site, "a", "red/ann", 4, 1000);
     advance_to(site, 200);
@@ -189,7 +189,7 @@ START_TEST(end_dated_before_the_start_ran_for_no_time)
 
 START_TEST(stale_suspend_and_resume_are_ignored)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "a", "red/ann", 1, 1000);
     report_at(site, 10, EVENT_SUSPEND, "a");
     report_at(site, 20, EVENT_RESUME, "a");
@@ -205,7 +205,7 @@ START_TEST(stale_suspend_and_resume_are_ignored)
 
 START_TEST(finish_without_a_start_is_refused_until_the_start_comes)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit(site, "a", "red/ann", 1, 1000);
     advance_to(site, 100);
     ASSERT_REFUSED(site, try_report(site, EVENT_FINISH, "a"), ERROR_FAILED_PRECONDITION);

@@ -1,15 +1,15 @@
 /* A sync after the resource manager was away, and what corrects it. */
-#include "lib/jobs/sync.h"
+#include "lib/engine/commands/sync.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
-static int64_t begin(Site *site)
+static int64_t begin(TestSite *site)
 {
     return sync_begin(site->engine, site->partition->cluster);
 }
 
 /* The number of jobs lost, or -1 if refused. */
-static int64_t end(Site *site, int64_t sync_id)
+static int64_t end(TestSite *site, int64_t sync_id)
 {
     JobList lost = {0};
     bool ended = sync_end(site->engine, site->partition->cluster, sync_id, &lost, &site->error);
@@ -21,9 +21,9 @@ static int64_t end(Site *site, int64_t sync_id)
 
 /* "ghost" of red/ann has run on 2 cores since 0, and "kept" waits. The resource manager was last
  * heard at 100, and it is now 500. */
-static Site *create_silent_site(void)
+static TestSite *create_silent_site(void)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "ghost", "red/ann", 2, 1000);
     advance_to(site, 100);
     submit(site, "kept", "blue/bob", 1, 10);
@@ -33,7 +33,7 @@ static Site *create_silent_site(void)
 
 START_TEST(ghost_jobs)
 {
-    Site *site = create_silent_site();
+    TestSite *site = create_silent_site();
     int64_t sync_id = begin(site);
     submit(site, "kept", "blue/bob", 1, 10);
     submit(site, "new", "blue/bob", 1, 10);
@@ -49,7 +49,7 @@ START_TEST(true_end_corrects_a_lost_job_once)
 {
     const int64_t true_ends[] = {40, 350};
     for (size_t i = 0; i < COUNT_OF(true_ends); i++) {
-        Site *site = create_silent_site();
+        TestSite *site = create_silent_site();
         ck_assert_int_eq(end(site, begin(site)), 2);
         report_dated(site, true_ends[i], EVENT_FINISH, "ghost");
         report(site, EVENT_FINISH, "ghost");
@@ -62,7 +62,7 @@ START_TEST(true_end_corrects_a_lost_job_once)
 
 START_TEST(correction_goes_to_the_projects_that_were_charged)
 {
-    Site *site = create_silent_site();
+    TestSite *site = create_silent_site();
     end(site, begin(site));
     ASSERT_DONE(site, tree_move_project(site->engine, node_of(site, "red"), node_of(site, "blue"),
                                         &site->error));
@@ -74,7 +74,7 @@ START_TEST(correction_goes_to_the_projects_that_were_charged)
 
 START_TEST(lost_jobs_come_back_with_a_requeue_or_a_first_start)
 {
-    Site *site = create_silent_site();
+    TestSite *site = create_silent_site();
     end(site, begin(site));
     report_dated(site, 300, EVENT_REQUEUE, "ghost");
     report(site, EVENT_START, "kept");
@@ -87,7 +87,7 @@ START_TEST(lost_jobs_come_back_with_a_requeue_or_a_first_start)
 
 START_TEST(unfinished_sync_closes_nothing)
 {
-    Site *site = create_silent_site();
+    TestSite *site = create_silent_site();
     int64_t abandoned = begin(site);
     advance_to(site, 900);
     int64_t latest = begin(site);
@@ -100,7 +100,7 @@ START_TEST(unfinished_sync_closes_nothing)
 
 START_TEST(ending_a_sync_again_closes_nothing)
 {
-    Site *site = create_silent_site();
+    TestSite *site = create_silent_site();
     int64_t sync_id = begin(site);
     report(site, EVENT_START, "ghost");
     ck_assert_int_eq(end(site, sync_id), 1);
@@ -112,7 +112,7 @@ START_TEST(ending_a_sync_again_closes_nothing)
 
 START_TEST(refused_event_still_names_its_job)
 {
-    Site *site = create_silent_site();
+    TestSite *site = create_silent_site();
     int64_t sync_id = begin(site);
     ASSERT_REFUSED(site, try_report(site, EVENT_FINISH, "kept"), ERROR_FAILED_PRECONDITION);
     ck_assert_int_eq(end(site, sync_id), 1);
@@ -122,9 +122,9 @@ START_TEST(refused_event_still_names_its_job)
 
 START_TEST(sync_leaves_other_clusters_alone)
 {
-    Site *site = create_silent_site();
+    TestSite *site = create_silent_site();
     Partition *first = site->partition;
-    site->partition = add_partition(site, "far", (PartitionPlace){.cluster = "east"}, 8);
+    site->partition = add_partition(site, "far", (PartitionLocation){.cluster = "east"}, 8);
     submit(site, "kept", "red/ann", 1, 10);
     ck_assert_int_eq(end(site, begin(site)), 1);
     site->partition = first;

@@ -3,16 +3,16 @@
 #include "tests/unit/support/allocations.h"
 
 /* "a" has 1200, and "b" nothing. */
-static Site *site_of_two(void)
+static TestSite *site_of_two(void)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", 1200);
     add_project(site, "b", NULL, NULL);
     add_user(site, "b", "bob");
     return site;
 }
 
-static bool try_date(Site *site, int64_t year, const char *text, EntryDate *date)
+static bool try_date(TestSite *site, int64_t year, const char *text, EntryDate *date)
 {
     return ledger_resolve_date(site->engine, site->partition->domain, year, text, date,
                                &site->error);
@@ -20,7 +20,7 @@ static bool try_date(Site *site, int64_t year, const char *text, EntryDate *date
 
 START_TEST(allocation_is_the_sum_of_the_entries)
 {
-    Site *site = site_of_two();
+    TestSite *site = site_of_two();
     enter(site, ENTRY_SUPPLEMENT, "a", 300);
     enter(site, ENTRY_WITHDRAWAL, "a", 20);
     ASSERT_DONE(site, try_transfer(site, "a", "b", 400));
@@ -33,7 +33,7 @@ START_TEST(allocation_is_the_sum_of_the_entries)
 
 START_TEST(future_entry_counts_from_its_second_and_a_backdated_one_at_once)
 {
-    Site *site = site_of_two();
+    TestSite *site = site_of_two();
     enter_dated(site, month_start(2), ENTRY_SUPPLEMENT, "a", 300);
     advance_to(site, month_start(2) - 1);
     ASSERT_BALANCE(site, "a", 1200);
@@ -47,7 +47,7 @@ START_TEST(future_entry_counts_from_its_second_and_a_backdated_one_at_once)
 
 START_TEST(usage_shows_while_the_first_award_is_still_to_come)
 {
-    Site *site = site_of_two();
+    TestSite *site = site_of_two();
     add_usage(site, "b/bob", 70);
     enter_dated(site, month_start(2), ENTRY_AWARD, "b", 100);
     add_usage(site, "b/bob", 5);
@@ -58,7 +58,7 @@ START_TEST(usage_shows_while_the_first_award_is_still_to_come)
 
 START_TEST(date_is_now_or_the_first_second_of_a_year_to_come)
 {
-    Site *site = site_of_two();
+    TestSite *site = site_of_two();
     advance_to(site, month_start(3));
     EntryDate date;
     ASSERT_DONE(site, try_date(site, 0, "", &date));
@@ -78,7 +78,7 @@ START_TEST(date_is_now_or_the_first_second_of_a_year_to_come)
 
 START_TEST(impossible_entries_are_refused)
 {
-    Site *site = site_of_two();
+    TestSite *site = site_of_two();
     add_usage(site, "a/ann", 200);
     ASSERT_REFUSED(site, try_enter(site, ENTRY_AWARD, "a", 1), ERROR_ALREADY_EXISTS);
     ASSERT_REFUSED(site, try_enter(site, ENTRY_AWARD, "b", 0), ERROR_INVALID_ARGUMENT);
@@ -94,7 +94,7 @@ START_TEST(impossible_entries_are_refused)
 
 START_TEST(what_is_taken_must_be_there_at_every_later_date)
 {
-    Site *site = site_of_two();
+    TestSite *site = site_of_two();
     enter_dated(site, month_start(3), ENTRY_WITHDRAWAL, "a", 1000);
     enter_dated(site, month_start(5), ENTRY_SUPPLEMENT, "a", 1000);
     ASSERT_REFUSED(site, try_enter(site, ENTRY_WITHDRAWAL, "a", 201), ERROR_FAILED_PRECONDITION);
@@ -104,7 +104,7 @@ START_TEST(what_is_taken_must_be_there_at_every_later_date)
 
 START_TEST(what_is_taken_cannot_be_dated_before_it_was_granted)
 {
-    Site *site = site_of_two();
+    TestSite *site = site_of_two();
     advance_to(site, month_start(3));
     enter(site, ENTRY_SUPPLEMENT, "a", 5000);
     add_usage(site, "a/ann", 2000);
@@ -118,7 +118,7 @@ START_TEST(what_is_taken_cannot_be_dated_before_it_was_granted)
 
 START_TEST(largest_award_can_be_withdrawn)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", INT64_C(1) << 61);
     ASSERT_REFUSED(site, try_enter(site, ENTRY_SUPPLEMENT, "a", 1), ERROR_INVALID_ARGUMENT);
     enter(site, ENTRY_WITHDRAWAL, "a", INT64_C(1) << 61);
@@ -129,7 +129,7 @@ START_TEST(largest_award_can_be_withdrawn)
 START_TEST(either_half_of_a_transfer_reverses_both_once)
 {
     for (int64_t id = 2; id <= 3; id++) {
-        Site *site = site_of_two();
+        TestSite *site = site_of_two();
         ASSERT_DONE(site, try_transfer(site, "a", "b", 400));
         ASSERT_DONE(site, try_reverse(site, id));
         ASSERT_BALANCE(site, "a", 1200);
@@ -144,7 +144,7 @@ START_TEST(either_half_of_a_transfer_reverses_both_once)
 
 START_TEST(awards_of_one_year_do_not_nest)
 {
-    Site *site = site_of_two();
+    TestSite *site = site_of_two();
     add_project(site, "under_a", "a", NULL);
     add_project(site, "middle", "b", NULL);
     add_project(site, "under_b", "middle", NULL);
@@ -158,10 +158,10 @@ START_TEST(awards_of_one_year_do_not_nest)
 
 START_TEST(moving_or_adding_again_does_not_nest_awards)
 {
-    Site *site = site_of_two();
+    TestSite *site = site_of_two();
     Engine *engine = site->engine;
-    Node *a = node_of(site, "a");
-    Node *sub = add_project(site, "sub", "b", NULL);
+    ShareNode *a = node_of(site, "a");
+    ShareNode *sub = add_project(site, "sub", "b", NULL);
     enter(site, ENTRY_AWARD, "sub", 100);
     ASSERT_REFUSED(site, tree_move_project(engine, node_of(site, "b"), a, &site->error),
                    ERROR_FAILED_PRECONDITION);
@@ -180,7 +180,7 @@ START_TEST(calendar_is_fixed_once_there_is_a_ledger)
 {
     const SettingEdit edits[] = {{"allocation.year_start", "1"},
                                  {"allocation.time_zone", "Asia/Tokyo"}};
-    Site *site = site_of_two();
+    TestSite *site = site_of_two();
     Domain *domain = site->partition->domain;
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         ASSERT_REFUSED(site, engine_change_settings(site->engine, &edits[i], 1, &site->error),

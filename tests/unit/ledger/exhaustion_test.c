@@ -3,9 +3,9 @@
 #include "tests/unit/support/allocations.h"
 
 /* First come, first served. "poor" has 1000, and its job "p" came before "r" of "rich". */
-static Site *site_of_two_jobs(const char *when_exhausted)
+static TestSite *site_of_two_jobs(const char *when_exhausted)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     set_setting(site, "order.policy", "fifo");
     set_setting(site, "allocation.when_exhausted", when_exhausted);
     add_awarded(site, "poor", 1000);
@@ -17,7 +17,7 @@ static Site *site_of_two_jobs(const char *when_exhausted)
 
 START_TEST(jobs_go_last_at_a_balance_of_0_until_there_is_more)
 {
-    Site *site = site_of_two_jobs("last");
+    TestSite *site = site_of_two_jobs("last");
     add_usage(site, "poor/ann", 999);
     ASSERT_QUEUE(site, "p:start r:start");
     add_usage(site, "poor/ann", 1);
@@ -29,7 +29,7 @@ START_TEST(jobs_go_last_at_a_balance_of_0_until_there_is_more)
 
 START_TEST(jobs_are_blocked_or_carry_on_as_the_setting_says)
 {
-    Site *site = site_of_two_jobs("block");
+    TestSite *site = site_of_two_jobs("block");
     add_usage(site, "poor/ann", 1000);
     ASSERT_QUEUE(site, "r:start p:blocked");
     ck_assert_str_eq(reason_of(site, "p"), "no allocation is left");
@@ -40,7 +40,7 @@ START_TEST(jobs_are_blocked_or_carry_on_as_the_setting_says)
 
 START_TEST(running_job_exhausts_the_award_at_the_exact_second)
 {
-    Site *site = site_of_two_jobs("block");
+    TestSite *site = site_of_two_jobs("block");
     advance_to(site, month_start(2) - 60);
     launch(site, "job", "poor/ann", 10, 1000);
     close_month(site, 1);
@@ -55,7 +55,7 @@ START_TEST(running_job_exhausts_the_award_at_the_exact_second)
 
 START_TEST(neither_max_wait_nor_a_tier_lifts_an_exhausted_job)
 {
-    Site *site = site_of_two_jobs("last");
+    TestSite *site = site_of_two_jobs("last");
     set_setting(site, "order.max_wait", "100");
     add_class(site, "urgent", (JobClassEdit){.tier = amount_given(9)});
     submit_in_class(site, "u", "poor/ann", "urgent");
@@ -72,7 +72,7 @@ START_TEST(neither_max_wait_nor_a_tier_lifts_an_exhausted_job)
 
 START_TEST(award_that_is_not_renewed_leaves_a_balance_of_0)
 {
-    Site *site = site_of_two_jobs("block");
+    TestSite *site = site_of_two_jobs("block");
     add_project(site, "never", NULL, NULL);
     add_user(site, "never", "bob");
     submit(site, "n", "never/bob", 1, 100);
@@ -88,7 +88,7 @@ START_TEST(award_that_is_not_renewed_leaves_a_balance_of_0)
 
 START_TEST(new_award_on_the_path_replaces_an_expired_one)
 {
-    Site *site = site_of_two_jobs("block");
+    TestSite *site = site_of_two_jobs("block");
     add_project(site, "sub", "poor", NULL);
     add_user(site, "sub", "bob");
     submit(site, "s", "sub/bob", 1, 100);
@@ -101,7 +101,7 @@ START_TEST(new_award_on_the_path_replaces_an_expired_one)
 
 START_TEST(reversed_award_was_never_had)
 {
-    Site *site = site_of_two_jobs("block");
+    TestSite *site = site_of_two_jobs("block");
     add_usage(site, "poor/ann", 1000);
     ASSERT_OFFERS(site, "r:start");
     ASSERT_DONE(site, try_reverse(site, 1));

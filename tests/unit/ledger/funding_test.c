@@ -1,5 +1,5 @@
 /* Rates, default shares and values follow the ledger. */
-#include "lib/ledger/funding.h"
+#include "lib/engine/ledger/funding.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 
@@ -12,26 +12,26 @@ static void assert_fraction(Fraction actual, int64_t numerator, int64_t denomina
     ck_assert_str_eq(found.text, expected.text);
 }
 
-static Fraction rate_of(const Site *site, const char *path)
+static Fraction rate_of(const TestSite *site, const char *path)
 {
     return standing_of(site, path).account->rate;
 }
 
-static int64_t seconds_left(const Site *site)
+static int64_t seconds_left(const TestSite *site)
 {
     return month_start(13) - site->engine->now;
 }
 
-static Site *site_at_rate_10(void)
+static TestSite *site_at_rate_10(void)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", AWARD);
     return site;
 }
 
 START_TEST(award_gives_its_rate_to_all_beneath_and_its_sum_to_those_above)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_project(site, "top", NULL, NULL);
     add_project(site, "a", "top", NULL);
     add_project(site, "b", "top", "3");
@@ -47,7 +47,7 @@ START_TEST(award_gives_its_rate_to_all_beneath_and_its_sum_to_those_above)
 
 START_TEST(rate_delivers_the_balance_with_running_jobs_in_full_and_the_deficit)
 {
-    Site *site = site_at_rate_10();
+    TestSite *site = site_at_rate_10();
     add_usage(site, "a/ann", 5000);
     advance_to(site, month_start(7) - 100);
     launch(site, "job", "a/ann", 20, 1000);
@@ -60,7 +60,7 @@ START_TEST(rate_delivers_the_balance_with_running_jobs_in_full_and_the_deficit)
 
 START_TEST(rate_follows_a_closing_a_reset_and_a_reversal)
 {
-    Site *site = site_at_rate_10();
+    TestSite *site = site_at_rate_10();
     close_month(site, 3);
     assert_fraction(rate_of(site, "a"), AWARD * 11 / 12, seconds_left(site));
     add_usage(site, "a/ann", 5000);
@@ -73,7 +73,7 @@ START_TEST(rate_follows_a_closing_a_reset_and_a_reversal)
 
 START_TEST(rate_is_over_at_least_a_day_and_at_least_0)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "overdrawn", 100);
     add_usage(site, "overdrawn/ann", 1000);
     advance_to(site, month_start(13) - 10);
@@ -84,9 +84,9 @@ START_TEST(rate_is_over_at_least_a_day_and_at_least_0)
     site_free(site);
 }
 
-static Site *site_with_entries_ahead(void)
+static TestSite *site_with_entries_ahead(void)
 {
-    Site *site = site_at_rate_10();
+    TestSite *site = site_at_rate_10();
     set_setting(site, "allocation.yearly_reset", "false");
     enter_dated(site, month_start(4) + 17, ENTRY_SUPPLEMENT, "a", 123456789);
     enter_dated(site, month_start(9) + 5, ENTRY_WITHDRAWAL, "a", 987654);
@@ -97,8 +97,8 @@ static Site *site_with_entries_ahead(void)
 
 START_TEST(one_step_of_the_clock_equals_many)
 {
-    Site *leaping = site_with_entries_ahead();
-    Site *walking = site_with_entries_ahead();
+    TestSite *leaping = site_with_entries_ahead();
+    TestSite *walking = site_with_entries_ahead();
     for (int64_t time = month_start(1); time < month_start(15); time += 99991) {
         advance_to(walking, time);
     }
@@ -115,7 +115,7 @@ START_TEST(one_step_of_the_clock_equals_many)
 
 START_TEST(future_entry_sets_the_rate_as_of_its_own_second)
 {
-    Site *site = site_at_rate_10();
+    TestSite *site = site_at_rate_10();
     enter_dated(site, month_start(7), ENTRY_SUPPLEMENT, "a", 500);
     advance_to(site, month_start(9));
     assert_fraction(rate_of(site, "a"), AWARD + 500, month_start(13) - month_start(7));
@@ -124,7 +124,7 @@ START_TEST(future_entry_sets_the_rate_as_of_its_own_second)
 
 START_TEST(default_shares_are_the_allocations_in_core_hours)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", 1200 * HOUR);
     add_project(site, "group", NULL, NULL);
     add_project(site, "sub", "group", NULL);
@@ -140,9 +140,9 @@ START_TEST(default_shares_are_the_allocations_in_core_hours)
 }
 
 /* "a" and "unfunded" never recover. Each has used 500, and "a" runs a job charged at 2000. */
-static Site *site_on_the_last_second(void)
+static TestSite *site_on_the_last_second(void)
 {
-    Site *site = site_at_rate_10();
+    TestSite *site = site_at_rate_10();
     set_rate(site, "a", "0");
     add_project(site, "unfunded", NULL, "0");
     add_user(site, "unfunded", "bob");
@@ -155,7 +155,7 @@ static Site *site_on_the_last_second(void)
 
 START_TEST(new_year_resets_projects_with_awards_and_keeps_running_jobs_charged)
 {
-    Site *site = site_on_the_last_second();
+    TestSite *site = site_on_the_last_second();
     advance_to(site, month_start(13));
     ck_assert_int_eq(deficit_of(site, "a"), 2000);
     ck_assert_int_eq(deficit_of(site, "a/ann"), 2000);
@@ -165,7 +165,7 @@ START_TEST(new_year_resets_projects_with_awards_and_keeps_running_jobs_charged)
 
 START_TEST(yearly_reset_can_be_turned_off)
 {
-    Site *site = site_on_the_last_second();
+    TestSite *site = site_on_the_last_second();
     set_setting(site, "allocation.yearly_reset", "false");
     advance_to(site, month_start(13));
     ck_assert_int_eq(deficit_of(site, "a"), 2500);
@@ -174,7 +174,7 @@ START_TEST(yearly_reset_can_be_turned_off)
 
 START_TEST(reset_of_a_subtree_leaves_the_rest)
 {
-    Site *site = site_on_the_last_second();
+    TestSite *site = site_on_the_last_second();
     funding_reset_values(site->engine, site->partition->domain, node_of(site, "unfunded"));
     ck_assert_int_eq(deficit_of(site, "unfunded/bob"), 0);
     ck_assert_int_eq(deficit_of(site, "a"), 2500);

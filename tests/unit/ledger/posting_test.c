@@ -1,14 +1,14 @@
 /* Usage belongs to the month in which it ran, unless that is closed. */
-#include "lib/jobs/sync.h"
-#include "lib/ledger/manual_charge.h"
-#include "lib/ledger/refund.h"
+#include "lib/engine/commands/manual_charge.h"
+#include "lib/engine/commands/refund.h"
+#include "lib/engine/commands/sync.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 
 /* "a" has 12000 this year and the next. Its job of 2 cores starts 100 s before `end`. */
-static Site *site_running_across(int64_t end)
+static TestSite *site_running_across(int64_t end)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     set_setting(site, "jeopardy.grace_months", "12");
     add_awarded(site, "a", 12000);
     enter_dated(site, month_start(13), ENTRY_AWARD, "a", 12000);
@@ -17,7 +17,7 @@ static Site *site_running_across(int64_t end)
     return site;
 }
 
-static int64_t posted_in(const Site *site, int number)
+static int64_t posted_in(const TestSite *site, int number)
 {
     Month month = calendar_nth_month(&site->partition->domain->calendar, YEAR, number);
     return month_usages_sum(&account_of(site, "a")->funding.posted, month, month);
@@ -31,7 +31,7 @@ static int64_t posted_in(const Site *site, int number)
 
 START_TEST(job_is_split_at_the_end_of_the_month)
 {
-    Site *site = site_running_across(month_start(2));
+    TestSite *site = site_running_across(month_start(2));
     report_at(site, month_start(2) + 30, EVENT_FINISH, "job");
     ASSERT_BOOKED(site, 1, 200, 60);
     ASSERT_CLOSES(site, 1, "a=11800 pool=0 carried=0");
@@ -41,7 +41,7 @@ START_TEST(job_is_split_at_the_end_of_the_month)
 
 START_TEST(running_job_is_split_and_counted_once)
 {
-    Site *site = site_running_across(month_start(2));
+    TestSite *site = site_running_across(month_start(2));
     advance_to(site, month_start(2) + 30);
     ASSERT_BALANCE(site, "a", 11740);
     ASSERT_CLOSES(site, 1, "a=11800 pool=0 carried=0");
@@ -54,7 +54,7 @@ START_TEST(running_job_is_split_and_counted_once)
 
 START_TEST(month_ends_at_midnight_in_the_zone)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     set_setting(site, "allocation.time_zone", "Europe/Zurich");
     add_awarded(site, "a", 12000);
     int64_t end_of_october = month_start(5) - HOUR;
@@ -67,7 +67,7 @@ START_TEST(month_ends_at_midnight_in_the_zone)
 
 START_TEST(suspended_time_belongs_to_no_month)
 {
-    Site *site = site_running_across(month_start(2));
+    TestSite *site = site_running_across(month_start(2));
     report_at(site, month_start(2) - 60, EVENT_SUSPEND, "job");
     ASSERT_CLOSES(site, 1, "a=11920 pool=0 carried=0");
     report_at(site, month_start(2) + 500, EVENT_RESUME, "job");
@@ -78,7 +78,7 @@ START_TEST(suspended_time_belongs_to_no_month)
 
 START_TEST(late_end_before_the_closing_is_in_its_own_month)
 {
-    Site *site = site_running_across(month_start(2));
+    TestSite *site = site_running_across(month_start(2));
     advance_to(site, month_start(2) + 500);
     report_dated(site, month_start(2) - 40, EVENT_FINISH, "job");
     ASSERT_CLOSES(site, 1, "a=11880 pool=0 carried=0");
@@ -88,7 +88,7 @@ START_TEST(late_end_before_the_closing_is_in_its_own_month)
 
 START_TEST(late_end_after_the_closing_is_made_good_in_the_open_month)
 {
-    Site *site = site_running_across(month_start(2));
+    TestSite *site = site_running_across(month_start(2));
     close_month(site, 1);
     report_dated(site, month_start(2) - 40, EVENT_FINISH, "job");
     ASSERT_BOOKED(site, 1, 200, -80);
@@ -98,7 +98,7 @@ START_TEST(late_end_after_the_closing_is_made_good_in_the_open_month)
 
 START_TEST(job_is_split_at_the_end_of_the_year)
 {
-    Site *site = site_running_across(month_start(13));
+    TestSite *site = site_running_across(month_start(13));
     advance_to(site, month_start(13) + 30);
     ASSERT_BALANCE(site, "a", 11940);
     close_month(site, 12);
@@ -111,7 +111,7 @@ START_TEST(job_is_split_at_the_end_of_the_year)
 
 START_TEST(late_news_of_a_closed_year_is_in_the_history_alone)
 {
-    Site *site = site_running_across(month_start(13));
+    TestSite *site = site_running_across(month_start(13));
     close_month(site, 12);
     report_dated(site, month_start(13) - 40, EVENT_FINISH, "job");
     add_usage_dated(site, month_start(12), "a/ann", 7);
@@ -123,7 +123,7 @@ START_TEST(late_news_of_a_closed_year_is_in_the_history_alone)
 
 START_TEST(late_usage_goes_to_the_first_open_month)
 {
-    Site *site = site_create_in_year();
+    TestSite *site = site_create_in_year();
     add_awarded(site, "a", 12000);
     close_month(site, 2);
     advance_to(site, month_start(5));
@@ -139,7 +139,7 @@ START_TEST(late_usage_goes_to_the_first_open_month)
     site_free(site);
 }
 
-static void lose_job(Site *site)
+static void lose_job(TestSite *site)
 {
     Cluster *cluster = site->partition->cluster;
     JobList lost = {0};
@@ -154,7 +154,7 @@ START_TEST(true_end_of_a_lost_run_books_only_the_difference)
 {
     const int64_t ends[] = {-70, 10, 45};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        Site *site = site_running_across(month_start(2));
+        TestSite *site = site_running_across(month_start(2));
         advance_to(site, month_start(2) + 20);
         cluster_hear(site->engine, site->partition->cluster);
         advance_to(site, month_start(2) + 500);
@@ -169,7 +169,7 @@ START_TEST(true_end_of_a_lost_run_books_only_the_difference)
 
 START_TEST(refund_gives_back_the_latest_time_first_and_raises_the_values)
 {
-    Site *site = site_running_across(month_start(2));
+    TestSite *site = site_running_across(month_start(2));
     set_rate(site, "a", "0");
     report_at(site, month_start(2) + 30, EVENT_FINISH, "job");
     refund_job(site, "job", 75, (Span){0, TIME_NEVER});
@@ -181,7 +181,7 @@ START_TEST(refund_gives_back_the_latest_time_first_and_raises_the_values)
 
 START_TEST(refund_for_an_outage_takes_only_its_window)
 {
-    Site *site = site_running_across(month_start(2));
+    TestSite *site = site_running_across(month_start(2));
     report_at(site, month_start(2) + 30, EVENT_FINISH, "job");
     const Run *run = job_of(site, "job")->run;
     Span outage = {month_start(2) - 10, month_start(2) + 5};

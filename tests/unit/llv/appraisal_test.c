@@ -2,17 +2,17 @@
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 
-static Site *create_site(const char *key)
+static TestSite *create_site(const char *key)
 {
-    Site *site = site_create(1);
+    TestSite *site = site_create(1);
     set_setting(site, key, "llv");
     return site;
 }
 
-static Appraisal appraisal_of(Site *site, const char *id)
+static Appraisal appraisal_of(TestSite *site, const char *id)
 {
     Decision decision;
-    engine_review(site->engine);
+    engine_refresh(site->engine);
     plan_begin(&site->planner, site->engine, site->partition, PLAN_QUEUE);
     do {
         ck_assert(plan_next(&site->planner, &decision));
@@ -27,7 +27,7 @@ START_TEST(worked_table_comes_out_exactly)
         double lost, gained, net_by_mean, net_by_max;
     } rows[] = {
         {"a", 55, 44.5, 10.5, -5}, {"b", 43.5, 100, -56.5, -56.5}, {"c", 160, 9.75, 150.25, 145.5}};
-    Site *site = create_site("order.policy");
+    TestSite *site = create_site("order.policy");
     submit_valued(site, "a", "red/ann", HOUR, "0:100, 1000:0", "fixed:100");
     submit_valued(site, "b", "red/ann", HOUR, "0:80, 400:80, 400:-20", "histogram:200=1,380=1");
     submit_valued(site, "c", "blue/bob", HOUR, "0:300, 6000:0", "fixed:600");
@@ -46,7 +46,7 @@ START_TEST(worked_table_comes_out_exactly)
 
 START_TEST(job_without_a_curve_has_the_default_and_alone_has_no_net_value)
 {
-    Site *site = create_site("order.policy");
+    TestSite *site = create_site("order.policy");
     submit(site, "plain", "red/ann", 1, HOUR);
     ck_assert_double_eq(appraisal_net(appraisal_of(site, "plain")), 0);
     submit_valued(site, "long", "red/ann", 7 * DAY / 2, "0:0", NULL);
@@ -58,7 +58,7 @@ START_TEST(job_without_a_curve_has_the_default_and_alone_has_no_net_value)
 
 START_TEST(whole_mean_meets_a_deadline_exactly_despite_rounding)
 {
-    Site *site = create_site("order.policy");
+    TestSite *site = create_site("order.policy");
     submit_valued(site, "due", "red/ann", 100, "deadline:1100", NULL);
     for (int deviation = 1; deviation <= 40; deviation++) {
         ShortText id = units_format("j%d", deviation);
@@ -73,7 +73,7 @@ START_TEST(whole_mean_meets_a_deadline_exactly_despite_rounding)
 
 START_TEST(job_with_nothing_left_to_lose_goes_first_after_a_week)
 {
-    Site *site = create_site("order.policy");
+    TestSite *site = create_site("order.policy");
     submit_valued(site, "spent", "red/ann", HOUR, "deadline:1", NULL);
     advance_to(site, 7 * DAY - 1);
     submit(site, "fresh", "blue/bob", 1, HOUR);
@@ -87,7 +87,7 @@ START_TEST(inflated_values_gain_nothing_on_other_users)
 {
     static const char *const policies[] = {"recovery", "relative", "absolute", "fifo"};
     for (size_t i = 0; i < COUNT_OF(policies); i++) {
-        Site *site = create_site("order.within_user");
+        TestSite *site = create_site("order.within_user");
         set_setting(site, "order.policy", policies[i]);
         submit(site, "bob1", "blue/bob", 1, 100);
         submit(site, "ann1", "red/ann", 1, 100);

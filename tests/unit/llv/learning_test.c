@@ -1,31 +1,31 @@
 /* Expected durations, learned or a job's own, and the backfill orders that go by them. */
-#include "lib/llv/remaining.h"
+#include "lib/engine/fairshare/remaining.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
-static Site *create_learning_site(void)
+static TestSite *create_learning_site(void)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_setting(site, "durations.learn", "true");
     return site;
 }
 
 /* Ann runs a job of one core. */
-static void run_for(Site *site, int64_t seconds, int64_t limit, EventKind ending)
+static void run_for(TestSite *site, int64_t seconds, int64_t limit, EventKind ending)
 {
     ShortText id = units_format("past%d", (int)site->engine->last_serial);
     launch(site, id.text, "red/ann", 1, limit);
     report_at(site, site->engine->now + seconds, ending, id.text);
 }
 
-static int64_t expected(const Site *site, const char *id)
+static int64_t expected(const TestSite *site, const char *id)
 {
     return remaining_expected_seconds(job_of(site, id));
 }
 
 START_TEST(guess_is_the_mean_of_the_two_latest_like_runs)
 {
-    Site *site = create_learning_site();
+    TestSite *site = create_learning_site();
     submit(site, "like", "red/ann", 1, 1000);
     submit(site, "unlike", "red/ann", 2, 2000);
     submit(site, "others", "blue/bob", 1, 1000);
@@ -45,7 +45,7 @@ START_TEST(guess_is_the_mean_of_the_two_latest_like_runs)
 
 START_TEST(old_runs_are_forgotten_and_guesses_stop_at_the_limit)
 {
-    Site *site = create_learning_site();
+    TestSite *site = create_learning_site();
     submit(site, "job", "red/ann", 1, 1000);
     run_for(site, 10, 1000, EVENT_FINISH);
     for (int i = 0; i < RECENT_RUNS_MAX; i++) {
@@ -58,7 +58,7 @@ START_TEST(old_runs_are_forgotten_and_guesses_stop_at_the_limit)
 
 START_TEST(nothing_is_learned_from_a_run_until_it_finishes)
 {
-    Site *site = create_learning_site();
+    TestSite *site = create_learning_site();
     submit(site, "job", "red/ann", 1, 1000);
     run_for(site, 5, 1000, EVENT_CANCEL);
     run_for(site, 5, 1000, EVENT_REQUEUE);
@@ -73,7 +73,7 @@ START_TEST(nothing_is_learned_from_a_run_until_it_finishes)
 
 START_TEST(reservations_rest_on_limits_whatever_is_guessed)
 {
-    Site *site = create_learning_site();
+    TestSite *site = create_learning_site();
     set_setting(site, "backfill.order", "shortest");
     set_setting(site, "order.policy", "fifo");
     run_for(site, 10, 1000, EVENT_FINISH);
@@ -88,7 +88,7 @@ START_TEST(reservations_rest_on_limits_whatever_is_guessed)
 
 START_TEST(shortest_and_smallest_go_by_expected_durations)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_setting(site, "backfill.reservations", "0");
     launch(site, "busy", "blue/bob", 8, HOUR);
     submit(site, "plain", "red/ann", 1, 300);

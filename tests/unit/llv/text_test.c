@@ -1,5 +1,5 @@
 /* The texts of value curves and durations: what is read, and what is refused. */
-#include "lib/llv/words.h"
+#include "lib/engine/model/words.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 #include "tests/unit/support/snapshot.h"
@@ -8,7 +8,7 @@
 static void assert_refused(const char *value, const char *duration, ErrorCode code,
                            const char *reason)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit_valued(site, "old", "red/ann", HOUR, "deadline:1h", "fixed:60");
     char *before = snapshot_take(site->engine);
     JobEvent events[] = {
@@ -94,7 +94,7 @@ static const char *repeated(const char *first, const char *next, int count)
 
 START_TEST(sizes_are_taken_up_to_their_limits)
 {
-    Site *site = site_create(1);
+    TestSite *site = site_create(1);
     submit_valued(site, "points", "red/ann", 1, repeated("0:1", ",0:1", CURVE_POINTS_MAX), NULL);
     submit_valued(site, "bins", "red/ann", 1, NULL,
                   repeated("histogram:1=1", ",1=1", HISTOGRAM_BINS_MAX));
@@ -108,7 +108,7 @@ START_TEST(sizes_are_taken_up_to_their_limits)
 
 START_TEST(change_refused_for_another_field_keeps_the_curve_and_none_removes_it)
 {
-    Site *site = site_create(1);
+    TestSite *site = site_create(1);
     submit_valued(site, "job", "red/ann", HOUR, "deadline:1h", "fixed:60");
     JobEvent change = {.kind = EVENT_CHANGE, .id = "job", .edit.work_done = amount_given(-1)};
     ASSERT_REFUSED(site, try_valued(site, change, "0:5", "none"), ERROR_INVALID_ARGUMENT);

@@ -17,24 +17,24 @@ typedef struct {
 } User;
 
 typedef struct {
-    Site *site;
+    TestSite *site;
     const User *users;
     int starts[USERS_MAX];
-} Simulation;
+} ConvergenceRun;
 
-static void submit_for(Simulation *simulation, size_t user)
+static void submit_for(ConvergenceRun *simulation, size_t user)
 {
     ShortText id = units_format("%zu_%d", user, (int)simulation->site->engine->last_serial);
     submit(simulation->site, id.text, simulation->users[user].path, 1, RUN_TIME);
 }
 
 /* Fills the machine as the plan says, replaces what started, and lets it all run to its limit. */
-static void run_round(Simulation *simulation)
+static void run_round(ConvergenceRun *simulation)
 {
-    Site *site = simulation->site;
+    TestSite *site = simulation->site;
     ShortText ids[CORES];
     Decision decision;
-    engine_review(site->engine);
+    engine_refresh(site->engine);
     plan_begin(&site->planner, site->engine, site->partition, PLAN_OFFERS);
     for (size_t i = 0; i < CORES; i++) {
         if (!plan_next(&site->planner, &decision) || decision.action != ACTION_START) {
@@ -57,9 +57,9 @@ static void run_round(Simulation *simulation)
 }
 
 /* Frees the site. */
-static void assert_settles(Site *site, const char *policy, const User *users, size_t count)
+static void assert_settles(TestSite *site, const char *policy, const User *users, size_t count)
 {
-    Simulation simulation = {site, users, {0}};
+    ConvergenceRun simulation = {site, users, {0}};
     set_setting(site, "order.policy", policy);
     for (size_t i = 0; i < count * CORES; i++) {
         submit_for(&simulation, i % count);
@@ -77,13 +77,13 @@ static void assert_settles(Site *site, const char *policy, const User *users, si
     site_free(site);
 }
 
-static void add_shared_project(Site *site, const char *name, const char *parent, int64_t shares)
+static void add_shared_project(TestSite *site, const char *name, const char *parent, int64_t shares)
 {
     add_project(site, name, parent, NULL);
     change_node(site, name, (AccountEdit){.shares = amount_given(shares)});
 }
 
-static void add_shared_user(Site *site, const char *project, const char *user, int64_t shares)
+static void add_shared_user(TestSite *site, const char *project, const char *user, int64_t shares)
 {
     add_user(site, project, user);
     change_node(site, units_format("%s/%s", project, user).text,
@@ -92,7 +92,7 @@ static void add_shared_user(Site *site, const char *project, const char *user, i
 
 static void assert_split(const char *policy, double part_of_small)
 {
-    Site *site = site_create_empty(CORES);
+    TestSite *site = site_create_empty(CORES);
     add_shared_project(site, "idle", NULL, 50);
     add_shared_project(site, "small", NULL, 20);
     add_shared_project(site, "large", NULL, 30);
@@ -115,7 +115,7 @@ START_TEST(absolute_and_recovery_hand_out_unused_share_in_equal_parts)
 
 START_TEST(relative_is_proportional_at_each_of_three_levels)
 {
-    Site *site = site_create_empty(CORES);
+    TestSite *site = site_create_empty(CORES);
     add_shared_project(site, "idle", NULL, 50);
     add_shared_user(site, "idle", "away", 1);
     add_shared_project(site, "a", NULL, 20);

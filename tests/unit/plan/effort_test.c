@@ -1,16 +1,16 @@
 /* What is known of a plan before it is made. */
-#include "lib/plan/effort.h"
+#include "lib/engine/plan/effort.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
-static bool offers_are_slow(const Site *site)
+static bool offers_are_slow(const TestSite *site)
 {
     return plan_is_slow(site->partition, PLAN_OFFERS, 0);
 }
 
 START_TEST(start_is_possible_only_for_a_ready_job_that_fits)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "busy", "blue/bob", 6, HOUR);
     submit(site, "wide", "red/ann", 3, HOUR);
     ck_assert(!plan_may_start_any(site->partition));
@@ -40,7 +40,7 @@ START_TEST(long_queue_is_slow_only_where_each_job_is_looked_at)
         {"backfill.order", "smallest", true, false},
         {"durations.learn", "false", false, false},
     };
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit_many(site, "j", 5001, "red/ann", 1, HOUR);
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         set_setting(site, steps[i].key, steps[i].value);
@@ -54,7 +54,7 @@ START_TEST(long_queue_is_slow_only_where_each_job_is_looked_at)
 
 START_TEST(intricate_jobs_are_slow_to_appraise_until_they_leave)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_setting(site, "order.policy", "llv");
     for (int i = 0; !offers_are_slow(site); i++) {
         ck_assert_int_lt(i, 500);
@@ -68,7 +68,7 @@ START_TEST(intricate_jobs_are_slow_to_appraise_until_they_leave)
 
 START_TEST(absolute_is_slow_with_many_charges_among_many_nodes)
 {
-    Site *site = site_create(1000);
+    TestSite *site = site_create(1000);
     for (int i = 0; i < 400; i++) {
         ShortText name = units_format("u%d", i);
         add_user(site, "red", name.text);

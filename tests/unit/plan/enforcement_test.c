@@ -1,29 +1,29 @@
 /* Limits, dates, suspensions, bookings and expedited jobs, by example. */
-#include "lib/jobs/lifecycle.h"
-#include "lib/jobs/sync.h"
+#include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/commands/sync.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
-static void change_limits(Site *site, LimitScope scope, LimitsEdit edit)
+static void change_limits(TestSite *site, LimitScope scope, LimitsEdit edit)
 {
     ASSERT_DONE(site, limits_change(site->engine, scope, &edit, &site->error));
     site_commit(site);
 }
 
-static void set_limit(Site *site, LimitScope scope, LimitKind kind, int64_t most)
+static void set_limit(TestSite *site, LimitScope scope, LimitKind kind, int64_t most)
 {
     LimitsEdit edit = {0};
     edit.most[kind] = amount_given(most);
     change_limits(site, scope, edit);
 }
 
-static LimitScope project_scope(const Site *site, const char *name)
+static LimitScope project_scope(const TestSite *site, const char *name)
 {
     return (LimitScope){.project = node_of(site, name)};
 }
 
 /* 0 cores is the whole partition, and no project is downtime. */
-static bool try_book(Site *site, const char *project, int64_t cores, Span span)
+static bool try_book(TestSite *site, const char *project, int64_t cores, Span span)
 {
     Booking booking = {.partition = site->partition, .span = span, .author = "", .reason = ""};
     booking.project = project != NULL ? node_of(site, project) : NULL;
@@ -34,7 +34,7 @@ static bool try_book(Site *site, const char *project, int64_t cores, Span span)
 
 START_TEST(one_running_job_allowed_offers_exactly_one)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "first", "red/ann", 1, HOUR);
     set_limit(site, (LimitScope){.user = "ann"}, LIMIT_RUNNING_JOBS, 1);
     submit_many(site, "a", 5, "red/ann", 1, HOUR);
@@ -47,7 +47,7 @@ START_TEST(one_running_job_allowed_offers_exactly_one)
 
 START_TEST(an_impossible_head_is_blocked_at_once_and_the_others_run)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_limit(site, project_scope(site, "red"), LIMIT_CORES, 4);
     submit(site, "head", "red/ann", 5, HOUR);
     submit(site, "small", "red/ann", 4, HOUR);
@@ -58,7 +58,7 @@ START_TEST(an_impossible_head_is_blocked_at_once_and_the_others_run)
 
 START_TEST(jobs_over_a_limit_are_not_scanned)
 {
-    Site *site = site_create(64);
+    TestSite *site = site_create(64);
     launch(site, "first", "red/ann", 6, HOUR);
     submit_many(site, "a", 20000, "red/ann", 4, HOUR);
     submit(site, "last", "red/ann", 2, HOUR);
@@ -70,7 +70,7 @@ START_TEST(jobs_over_a_limit_are_not_scanned)
 
 START_TEST(a_limit_on_submitted_jobs_refuses_new_jobs_and_changes_of_class)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     JobClass *debug = add_class(site, "debug", (JobClassEdit){0});
     set_limit(site, (LimitScope){.job_class = debug, .each_user = true}, LIMIT_SUBMITTED_JOBS, 1);
     submit_in_class(site, "a", "red/ann", "debug");
@@ -93,7 +93,7 @@ START_TEST(a_limit_on_submitted_jobs_refuses_new_jobs_and_changes_of_class)
 
 START_TEST(a_job_without_a_time_limit_takes_its_projects)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit(site, "open", "red/ann", 1, 0);
     submit(site, "long", "red/ann", 1, 3 * HOUR);
     set_limit(site, project_scope(site, "red"), LIMIT_JOB_TIME, 2 * HOUR);
@@ -104,7 +104,7 @@ START_TEST(a_job_without_a_time_limit_takes_its_projects)
 
 START_TEST(jobs_start_only_between_a_projects_dates)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit(site, "a", "red/ann", 1, HOUR);
     LimitsEdit dates = {.start_time = amount_given(100), .end_time = amount_given(200)};
     change_limits(site, project_scope(site, "red"), dates);
@@ -119,7 +119,7 @@ START_TEST(jobs_start_only_between_a_projects_dates)
 
 START_TEST(jobs_that_end_before_downtime_still_backfill)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     ASSERT_DONE(site, try_book(site, NULL, 0, (Span){HOUR, 2 * HOUR}));
     submit(site, "long", "red/ann", 2, HOUR + 1);
     submit(site, "short", "red/ann", 2, HOUR);
@@ -130,7 +130,7 @@ START_TEST(jobs_that_end_before_downtime_still_backfill)
 
 START_TEST(a_project_uses_its_booking_first_and_others_get_the_rest)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     ASSERT_DONE(site, try_book(site, "red", 6, (Span){0, 2 * HOUR}));
     launch(site, "inside", "red/ann", 4, HOUR);
     submit(site, "three", "blue/bob", 3, HOUR);
@@ -147,9 +147,9 @@ START_TEST(a_project_uses_its_booking_first_and_others_get_the_rest)
 
 START_TEST(a_project_with_a_booking_is_not_removed)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     ASSERT_DONE(site, try_book(site, "red", 6, (Span){0, HOUR}));
-    Node *red = node_of(site, "red");
+    ShareNode *red = node_of(site, "red");
     ASSERT_REFUSED(site, tree_remove(site->engine, red, true, &site->error),
                    ERROR_FAILED_PRECONDITION);
     advance_to(site, HOUR);
@@ -159,7 +159,7 @@ START_TEST(a_project_with_a_booking_is_not_removed)
 
 START_TEST(a_sync_is_not_held_to_the_limit_on_submitted_jobs)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_limit(site, (LimitScope){.user = "ann"}, LIMIT_SUBMITTED_JOBS, 1);
     launch(site, "gone", "red/ann", 1, HOUR);
     ASSERT_REFUSED(site, try_event(site, submission(site, "real", "red/ann", 1, HOUR)),
@@ -171,7 +171,7 @@ START_TEST(a_sync_is_not_held_to_the_limit_on_submitted_jobs)
 
 START_TEST(bookings_may_not_promise_more_than_there_is)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     ASSERT_DONE(site, try_book(site, "red", 6, (Span){100, 200}));
     ASSERT_REFUSED(site, try_book(site, "blue", 3, (Span){0, 101}), ERROR_FAILED_PRECONDITION);
     ASSERT_REFUSED(site, try_book(site, NULL, 9, (Span){0, 50}), ERROR_INVALID_ARGUMENT);
@@ -183,7 +183,7 @@ START_TEST(bookings_may_not_promise_more_than_there_is)
 
 START_TEST(an_expedited_job_goes_before_tiers_and_overdue_jobs)
 {
-    Site *site = site_create(1);
+    TestSite *site = site_create(1);
     set_setting(site, "order.max_wait", "10");
     add_class(site, "high", (JobClassEdit){.tier = amount_given(5)});
     submit_in_class(site, "old", "blue/bob", "high");

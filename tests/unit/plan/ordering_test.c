@@ -2,7 +2,8 @@
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
-static void submit_with_priority(Site *site, const char *id, const char *owner, int64_t priority)
+static void submit_with_priority(TestSite *site, const char *id, const char *owner,
+                                 int64_t priority)
 {
     JobEvent event = submission(site, id, owner, 1, 100);
     event.edit.priority = amount_given(priority);
@@ -10,9 +11,9 @@ static void submit_with_priority(Site *site, const char *id, const char *owner, 
 }
 
 /* A full machine with no reservations, where the queue is just the policy's order. */
-static Site *create_full_site(void)
+static TestSite *create_full_site(void)
 {
-    Site *site = site_create(1);
+    TestSite *site = site_create(1);
     add_project(site, "other", NULL, "0");
     add_user(site, "other", "zed");
     launch(site, "filler", "other/zed", 1, SECONDS_PER_YEAR);
@@ -22,7 +23,7 @@ static Site *create_full_site(void)
 
 START_TEST(project_value_comes_before_user_value)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     add_user(site, "red", "fresh");
     add_usage(site, "red/ann", 20);
     add_usage(site, "blue/bob", 10);
@@ -35,7 +36,7 @@ START_TEST(project_value_comes_before_user_value)
 
 START_TEST(priority_then_submission_then_arrival_break_ties)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     advance_to(site, 100);
     submit_with_priority(site, "low", "red/ann", 126);
     submit(site, "first", "blue/bob", 1, 100);
@@ -50,7 +51,7 @@ START_TEST(priority_then_submission_then_arrival_break_ties)
 
 START_TEST(shorter_path_is_padded_with_the_maximum)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     add_project(site, "sub", "red", NULL);
     add_user(site, "sub", "used");
     add_user(site, "sub", "fresh");
@@ -66,7 +67,7 @@ START_TEST(shorter_path_is_padded_with_the_maximum)
 
 START_TEST(padding_goes_on_for_as_many_levels_as_are_tied)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     set_setting(site, "recovery.user_rate", "0");
     add_project(site, "sub", "red", "10");
     add_project(site, "deep", "sub", "10");
@@ -81,7 +82,7 @@ START_TEST(padding_goes_on_for_as_many_levels_as_are_tied)
 
 START_TEST(recovery_alone_reorders_the_queue)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     set_rate(site, "red", "1");
     add_usage(site, "red/ann", 100);
     add_usage(site, "blue/bob", 50);
@@ -96,7 +97,7 @@ START_TEST(recovery_alone_reorders_the_queue)
 
 START_TEST(fifo_ignores_values_and_priority_but_keeps_them)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     set_setting(site, "order.policy", "fifo");
     add_usage(site, "red/ann", 100);
     submit_with_priority(site, "a", "red/ann", 0);
@@ -111,7 +112,7 @@ START_TEST(fifo_ignores_values_and_priority_but_keeps_them)
 
 START_TEST(tier_comes_before_max_wait_and_values)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     add_class(site, "urgent", (JobClassEdit){.tier = amount_given(1)});
     add_class(site, "spare", (JobClassEdit){.tier = amount_given(-1)});
     set_setting(site, "order.max_wait", "100");
@@ -126,7 +127,7 @@ START_TEST(tier_comes_before_max_wait_and_values)
 
 START_TEST(overdue_jobs_go_first_in_submission_order)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     set_setting(site, "order.max_wait", "100");
     add_usage(site, "red/ann", 100);
     submit_with_priority(site, "a", "red/ann", 0);
@@ -143,7 +144,7 @@ START_TEST(overdue_jobs_go_first_in_submission_order)
 }
 
 /* Job "a" of red/ann must pass order.max_wait at exactly `time`. */
-static void assert_overdue_at(Site *site, int64_t time)
+static void assert_overdue_at(TestSite *site, int64_t time)
 {
     add_usage(site, "red/ann", 100);
     advance_to(site, time - 1);
@@ -155,7 +156,7 @@ static void assert_overdue_at(Site *site, int64_t time)
 
 START_TEST(max_wait_leaves_out_time_held)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     set_setting(site, "order.max_wait", "100");
     submit(site, "a", "red/ann", 1, 100);
     report_at(site, 30, EVENT_HOLD, "a");
@@ -166,7 +167,7 @@ START_TEST(max_wait_leaves_out_time_held)
 
 START_TEST(max_wait_leaves_out_a_hold_reported_after_another_change)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     set_setting(site, "order.max_wait", "100");
     submit(site, "a", "red/ann", 1, 100);
     advance_to(site, 90);
@@ -179,7 +180,7 @@ START_TEST(max_wait_leaves_out_a_hold_reported_after_another_change)
 
 START_TEST(max_wait_leaves_out_time_before_eligibility)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     set_setting(site, "order.max_wait", "100");
     submit(site, "a", "red/ann", 1, 100);
     advance_to(site, 20);
@@ -190,7 +191,7 @@ START_TEST(max_wait_leaves_out_time_before_eligibility)
 
 START_TEST(max_wait_leaves_out_time_run)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     set_setting(site, "order.max_wait", "100");
     submit(site, "a", "red/ann", 1, 100);
     report_at(site, 40, EVENT_START, "a");
@@ -201,7 +202,7 @@ START_TEST(max_wait_leaves_out_time_run)
 
 START_TEST(unstable_ties)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     for (int i = 100; i > 0; i--) {
         submit(site, units_format("j%d", i).text, i % 3 == 0 ? "red/ann" : "blue/bob", 1, 100);
     }
@@ -222,7 +223,7 @@ START_TEST(unstable_ties)
 
 START_TEST(projected_queue_charges_each_job_in_turn)
 {
-    Site *site = create_full_site();
+    TestSite *site = create_full_site();
     submit(site, "long", "red/ann", 1, 250);
     submit(site, "next", "red/ann", 1, 100);
     submit_many(site, "b", 4, "blue/bob", 1, 100);

@@ -9,9 +9,9 @@ enum {
 
 /* 8 of 64 cores are free for an hour. Narrow long jobs and wide short ones wait, and none fits,
  * though a job with the least cores and the least time among them would. */
-static Site *create_jammed_site(void)
+static TestSite *create_jammed_site(void)
 {
-    Site *site = site_create(64);
+    TestSite *site = site_create(64);
     launch(site, "busy", "blue/bob", 56, HOUR);
     submit(site, "head", "red/ann", 64, 1);
     for (int i = 0; i < QUEUE_LENGTH; i++) {
@@ -22,7 +22,7 @@ static Site *create_jammed_site(void)
     return site;
 }
 
-static void assert_cheap_offers(Site *site, const char *expected)
+static void assert_cheap_offers(TestSite *site, const char *expected)
 {
     ASSERT_OFFERS(site, expected);
     ck_assert_uint_gt(site->planner.order.walk.steps, 0);
@@ -31,7 +31,7 @@ static void assert_cheap_offers(Site *site, const char *expected)
 
 START_TEST(queue_is_not_scanned_when_nothing_or_only_the_last_job_fits)
 {
-    Site *site = create_jammed_site();
+    TestSite *site = create_jammed_site();
     assert_cheap_offers(site, "head:reserved@3600");
     submit(site, "last", "red/ann", 8, HOUR);
     assert_cheap_offers(site, "head:reserved@3600 last:backfill");
@@ -48,7 +48,7 @@ START_TEST(relative_and_absolute_plan_on_the_same_index_as_recovery)
 {
     static const char *const orders[] = {"policy", "shortest", "smallest"};
     static const char *const policies[] = {"relative", "absolute"};
-    Site *site = create_jammed_site();
+    TestSite *site = create_jammed_site();
     ASSERT_DONE(site,
                 try_valued(site, submission(site, "last", "red/ann", 8, HOUR), NULL, "fixed:5"));
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
@@ -67,7 +67,7 @@ START_TEST(relative_and_absolute_plan_on_the_same_index_as_recovery)
 
 START_TEST(jobs_that_have_left_mislead_one_plan_at_most)
 {
-    Site *site = site_create(64);
+    TestSite *site = site_create(64);
     launch(site, "busy", "blue/bob", 56, HOUR);
     for (int i = 0; i < QUEUE_LENGTH; i++) {
         submit(site, units_format("j%d", i).text, "red/ann", i % 10 == 9 ? 1 : 64, 60);
@@ -82,7 +82,7 @@ START_TEST(jobs_that_have_left_mislead_one_plan_at_most)
 
 START_TEST(blocked_jobs_are_not_scanned)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit_many(site, "huge", QUEUE_LENGTH / 10, "red/ann", 9, 60);
     submit(site, "last", "red/ann", 8, 60);
     assert_cheap_offers(site, "last:start");
@@ -92,7 +92,7 @@ START_TEST(blocked_jobs_are_not_scanned)
 START_TEST(only_the_branches_that_matter_are_opened)
 {
     const int project_count = 50;
-    Site *site = site_create(64);
+    TestSite *site = site_create(64);
     launch(site, "busy", "blue/bob", 56, HOUR);
     for (int i = 0; i < project_count; i++) {
         ShortText project = units_format("p%d", i);

@@ -3,16 +3,16 @@
 #include "tests/unit/support/jobs.h"
 
 /* 8 cores of which 4 are busy for an hour, and a job at the head that needs all 8 for an hour. */
-static Site *create_half_busy_site(void)
+static TestSite *create_half_busy_site(void)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_setting(site, "order.policy", "fifo");
     launch(site, "busy", "red/ann", 4, HOUR);
     submit(site, "head", "red/ann", 8, HOUR);
     return site;
 }
 
-static void submit_with_gpus(Site *site, const char *id, int64_t gpus, int64_t time_limit)
+static void submit_with_gpus(TestSite *site, const char *id, int64_t gpus, int64_t time_limit)
 {
     JobEvent event = submission(site, id, "blue/bob", 4, time_limit);
     event.edit.size[RESOURCE_GPUS] = amount_given(gpus);
@@ -21,7 +21,7 @@ static void submit_with_gpus(Site *site, const char *id, int64_t gpus, int64_t t
 
 START_TEST(burst)
 {
-    Site *site = site_create(10);
+    TestSite *site = site_create(10);
     submit_many(site, "a", 100, "red/ann", 1, HOUR);
     submit_many(site, "b", 100, "blue/bob", 1, HOUR);
     ASSERT_OFFERS(site, "a1:start b1:start a2:start b2:start a3:start b3:start a4:start b4:start "
@@ -32,7 +32,7 @@ START_TEST(burst)
 
 START_TEST(overrun)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "late", "red/ann", 8, 60);
     submit(site, "next", "blue/bob", 1, 10);
     advance_to(site, 90);
@@ -46,7 +46,7 @@ START_TEST(overrun)
 
 START_TEST(longer_limit)
 {
-    Site *site = create_half_busy_site();
+    TestSite *site = create_half_busy_site();
     ASSERT_OFFERS(site, "head:reserved@3600");
     change_job(site, "busy", (JobEdit){.time_limit = amount_given(2 * HOUR)});
     ck_assert_int_eq(deficit_of(site, "red"), 14400 + 14400);
@@ -56,7 +56,7 @@ START_TEST(longer_limit)
 
 START_TEST(scan_depth)
 {
-    Site *site = create_half_busy_site();
+    TestSite *site = create_half_busy_site();
     submit_many(site, "wide", 500, "red/ann", 5, 60);
     submit_many(site, "huge", 500, "red/ann", 9, 60);
     submit_many(site, "fits", 2, "red/ann", 2, 60);
@@ -66,7 +66,7 @@ START_TEST(scan_depth)
 
 START_TEST(stale_estimate)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_setting(site, "backfill.reservations", "2");
     launch(site, "busy", "red/ann", 8, 100);
     submit(site, "old", "red/ann", 8, 1000);
@@ -78,7 +78,7 @@ START_TEST(stale_estimate)
 
 START_TEST(zero_request)
 {
-    Site *site = create_half_busy_site();
+    TestSite *site = create_half_busy_site();
     change_partition(site, (PartitionEdit){.capacity[RESOURCE_GPUS] = amount_given(2)});
     submit_with_gpus(site, "long", 0, 4 * HOUR);
     ASSERT_OFFERS(site, "head:reserved@3600");
@@ -90,7 +90,7 @@ START_TEST(zero_request)
 
 START_TEST(impossible_head)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     change_partition(site, (PartitionEdit){.max_time = amount_given(HOUR)});
     submit(site, "long", "red/ann", 1, HOUR + 1);
     submit(site, "wide", "red/ann", 9, HOUR);
@@ -105,7 +105,7 @@ START_TEST(impossible_head)
 
 START_TEST(shrunk_machine)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "busy", "red/ann", 8, 100);
     submit(site, "next", "blue/bob", 1, 10);
     ck_assert(!partition_is_overfull(site->partition, &site->error));
@@ -118,7 +118,7 @@ START_TEST(shrunk_machine)
 
 START_TEST(backfill_may_end_just_as_the_reservation_begins)
 {
-    Site *site = create_half_busy_site();
+    TestSite *site = create_half_busy_site();
     submit(site, "over", "blue/bob", 4, HOUR + 1);
     submit(site, "exact", "blue/bob", 4, HOUR);
     ASSERT_QUEUE(site, "head:reserved@3600 over:waiting exact:backfill");
@@ -127,7 +127,7 @@ START_TEST(backfill_may_end_just_as_the_reservation_begins)
 
 START_TEST(backfill_may_use_what_the_reservation_leaves)
 {
-    Site *site = create_half_busy_site();
+    TestSite *site = create_half_busy_site();
     change_job(site, "head", (JobEdit){.size[RESOURCE_CORES] = amount_given(6)});
     submit_many(site, "long", 2, "blue/bob", 2, SECONDS_PER_DAY);
     ASSERT_QUEUE(site, "head:reserved@3600 long1:backfill long2:waiting");
@@ -136,7 +136,7 @@ START_TEST(backfill_may_use_what_the_reservation_leaves)
 
 START_TEST(backfill_off_starts_nothing_after_the_first_misfit)
 {
-    Site *site = create_half_busy_site();
+    TestSite *site = create_half_busy_site();
     set_setting(site, "backfill.enabled", "false");
     submit(site, "small", "blue/bob", 1, 10);
     ASSERT_QUEUE(site, "head:reserved@3600 small:waiting");
@@ -149,7 +149,7 @@ START_TEST(backfill_off_starts_nothing_after_the_first_misfit)
 
 START_TEST(each_reservation_protects_its_job)
 {
-    Site *site = create_half_busy_site();
+    TestSite *site = create_half_busy_site();
     change_job(site, "head", (JobEdit){.size[RESOURCE_CORES] = amount_given(6)});
     submit(site, "second", "red/ann", 8, HOUR);
     submit(site, "long", "blue/bob", 2, 3 * HOUR);
@@ -166,7 +166,7 @@ START_TEST(each_reservation_protects_its_job)
 
 START_TEST(shortest_goes_first_once_the_reservations_are_made)
 {
-    Site *site = create_half_busy_site();
+    TestSite *site = create_half_busy_site();
     submit(site, "slow", "blue/bob", 4, 900);
     submit_many(site, "quick", 2, "blue/bob", 4, 60);
     ASSERT_OFFERS(site, "head:reserved@3600 slow:backfill");
@@ -179,7 +179,7 @@ START_TEST(shortest_goes_first_once_the_reservations_are_made)
 
 START_TEST(job_is_blocked_while_capacity_is_unavailable)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit(site, "wide", "red/ann", 8, 100);
     submit(site, "small", "red/ann", 2, 100);
     change_partition(site, (PartitionEdit){.available[RESOURCE_CORES] = amount_given(6)});
@@ -193,7 +193,7 @@ START_TEST(job_is_blocked_while_capacity_is_unavailable)
 START_TEST(memory_and_nodes_count_only_once_configured)
 {
     for (Resource resource = RESOURCE_MEMORY; resource <= RESOURCE_NODES; resource++) {
-        Site *site = site_create(8);
+        TestSite *site = site_create(8);
         JobEdit needs = {0};
         needs.size[resource] = amount_given(3);
         submit_many(site, "j", 2, "red/ann", 1, 100);
@@ -211,7 +211,7 @@ START_TEST(memory_and_nodes_count_only_once_configured)
 
 START_TEST(suspended_job_frees_its_cores_and_keeps_the_rest)
 {
-    Site *site = site_create(4);
+    TestSite *site = site_create(4);
     change_partition(site, (PartitionEdit){.capacity[RESOURCE_GPUS] = amount_given(1)});
     submit_with_gpus(site, "paused", 1, 100);
     report(site, EVENT_START, "paused");

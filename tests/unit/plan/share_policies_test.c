@@ -5,7 +5,7 @@
 static const char *const share_policies[] = {"relative", "absolute"};
 
 /* A top project with the user "u", who has one job of the project's name. */
-static void add_contender(Site *site, const char *name, int64_t shares, int64_t usage)
+static void add_contender(TestSite *site, const char *name, int64_t shares, int64_t usage)
 {
     ShortText owner = units_format("%s/u", name);
     add_project(site, name, NULL, NULL);
@@ -17,7 +17,7 @@ static void add_contender(Site *site, const char *name, int64_t shares, int64_t 
     submit(site, name, owner.text, 1, 1);
 }
 
-static void assert_factors(Site *site, const Policy *policy, const double expected[3])
+static void assert_factors(TestSite *site, const Policy *policy, const double expected[3])
 {
     Standings standings = standings_list(site->engine, site->partition->domain, policy, NULL);
     ck_assert_uint_eq(standings.count, 6);
@@ -30,7 +30,7 @@ static void assert_factors(Site *site, const Policy *policy, const double expect
 
 START_TEST(worked_example_gives_its_factors)
 {
-    Site *site = site_create_empty(1);
+    TestSite *site = site_create_empty(1);
     add_contender(site, "b", 20, 40);
     add_contender(site, "c", 30, 35);
     add_contender(site, "a", 50, 25);
@@ -44,7 +44,7 @@ START_TEST(worked_example_gives_its_factors)
 START_TEST(burst_of_tied_projects_is_split_evenly)
 {
     for (size_t i = 0; i < COUNT_OF(share_policies); i++) {
-        Site *site = site_create(10);
+        TestSite *site = site_create(10);
         set_setting(site, "order.policy", share_policies[i]);
         set_setting(site, "backfill.reservations", "0");
         submit_many(site, "r", 100, "red/ann", 1, HOUR);
@@ -63,7 +63,7 @@ START_TEST(equal_jobs_keep_their_order_of_arrival)
         {"order.within_user", "llv"},
         {"order.policy", "llv"},
     };
-    Site *site = site_create(1);
+    TestSite *site = site_create(1);
     set_setting(site, "order.policy", "fifo");
     for (int i = 0; i < 100; i++) {
         submit_valued(site, units_format("j%d", i).text, "red/ann", HOUR, "0:1,77m:0.3",
@@ -82,7 +82,7 @@ START_TEST(equal_jobs_keep_their_order_of_arrival)
 
 START_TEST(ten_idle_years_leave_finite_factors_and_the_same_order)
 {
-    Site *site = site_create_empty(1);
+    TestSite *site = site_create_empty(1);
     add_contender(site, "unshared", 0, 0);
     add_contender(site, "heavy", 1, 3000);
     add_contender(site, "light", 1, 1000);
@@ -109,7 +109,7 @@ START_TEST(ten_idle_years_leave_finite_factors_and_the_same_order)
 
 START_TEST(relative_parts_siblings_whose_factors_round_alike)
 {
-    Site *site = site_create_empty(1);
+    TestSite *site = site_create_empty(1);
     set_setting(site, "order.policy", "relative");
     set_setting(site, "usage.half_life", "1");
     add_contender(site, "more", 1, 2);

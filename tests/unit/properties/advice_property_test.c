@@ -1,7 +1,7 @@
 /* Whoever follows a piece of advice, or submits a job within a slot, is started by the naive
  * planner. */
-#include "lib/explain/explanation.h"
-#include "lib/explain/slots.h"
+#include "lib/engine/analysis/explanation.h"
+#include "lib/engine/analysis/slots.h"
 #include "tests/unit/properties/scenario.h"
 #include "tests/unit/suites.h"
 
@@ -12,7 +12,7 @@ enum {
 
 typedef struct {
     Scenario scenario;
-    Site *site;
+    TestSite *site;
     int seed;
     int round;
     int followed;
@@ -37,7 +37,7 @@ static bool naive_planner_starts(Case *test, const Job *job)
 {
     Engine *engine = test->site->engine;
     add_stopwatches(test);
-    engine_review(engine);
+    engine_refresh(engine);
     NaivePlan plan = naive_plan(engine, job->partition, test->scenario.stopwatches.items, false);
     bool starts = false;
     for (size_t i = 0; i < plan.count; i++) {
@@ -65,7 +65,7 @@ static JobEdit edit_back_to(const Job *job)
 /* By events, as a resource manager would report them. The job is then put back. */
 static bool starts_after(Case *test, const Job *job, const Remedy *remedy)
 {
-    Site *site = test->site;
+    TestSite *site = test->site;
     JobEvent back = {EVENT_CHANGE, .id = job->id, .is_already_accepted = true,
                      .edit = edit_back_to(job)};
     change_job(site, job->id, remedy->edit);
@@ -115,7 +115,7 @@ static void check_leads(const Case *test, const Explanation *explanation)
         REQUIRE(test, lead->key != KEY_NO_SHARES ||
                           decision->job->partition->settings.policy == &recovery_policy);
         REQUIRE(test, lead->key != KEY_VALUE || lead->rival.is_padding ||
-                          lead->margin == lead->own.stake.deficit - lead->rival.stake.deficit);
+                          lead->margin == lead->own.share.deficit - lead->rival.share.deficit);
     }
     REQUIRE(test, decision->action == ACTION_BLOCKED || ahead == explanation->turn.position - 1);
 }
@@ -135,7 +135,7 @@ static void check_obstacle(const Case *test, const Explanation *explanation)
 
 static void explain(Case *test, Job *job)
 {
-    Site *site = test->site;
+    TestSite *site = test->site;
     char *queue = memory_copy_text(plan_of(site, PLAN_QUEUE));
     Explanation explanation = explanation_of(site->engine, &site->planner, job);
     site_commit(site);
@@ -207,14 +207,14 @@ static void fill_slots(Case *test, const SlotQuery *query, Slots *slots)
 static void try_slots(Case *test)
 {
     Scenario *scenario = &test->scenario;
-    Site *site = test->site;
+    TestSite *site = test->site;
     Engine *engine = site->engine;
-    const NodeList *members = &scenario->memberships;
+    const ShareNodeList *members = &scenario->memberships;
     SlotQuery query = {
         site->partition, name_find_present(&engine->classes.names, scenario_class_name(scenario)),
         .membership = members->items[random_index(&scenario->random, members->count)]};
     Slots slots;
-    engine_review(engine);
+    engine_refresh(engine);
     bool is_eligible = slots_of_member(engine, &site->planner, &query, &slots, &site->error);
     site_commit(site);
     if (is_eligible && slots.count == 0 && !settings_appraise_jobs(&site->partition->settings)) {

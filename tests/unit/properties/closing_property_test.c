@@ -1,7 +1,7 @@
 /* Whatever happens in a year, closings follow the rule and keep the books whole. */
 #include <inttypes.h>
 
-#include "lib/ledger/exhaustion.h"
+#include "lib/engine/ledger/exhaustion.h"
 #include "tests/unit/properties/story.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/snapshot.h"
@@ -58,10 +58,10 @@ START_TEST(closings_match_the_naive_model)
 }
 
 /* The balances as users see them, the carried pool and the unreleased reserve. */
-static int64_t all_time(const Site *site)
+static int64_t all_time(const TestSite *site)
 {
     const Domain *domain = site->partition->domain;
-    const LedgerYear *year = books_find_year(&domain->books, YEAR);
+    const LedgerYear *year = ledger_find_year(&domain->ledger, YEAR);
     int64_t total = year->carried + domain->settings.reserve - year->released;
     for (int i = 0; i < NAIVE_PROJECTS; i++) {
         total += balance_now(site, story_project(i).text).balance;
@@ -104,7 +104,7 @@ START_TEST(closing_all_at_once_equals_closing_monthly)
     story_free(&prompt);
 }
 
-static void compare_dry_run(Site *site)
+static void compare_dry_run(TestSite *site)
 {
     char *before = snapshot_take(site->engine);
     char *foretold = memory_copy_text(run_closings(site, (JeopardyRun){.is_dry_run = true}));
@@ -128,9 +128,9 @@ START_TEST(dry_run_equals_the_real_one_and_changes_nothing)
     story_free(&story);
 }
 
-static void compare_exhaustion(const Site *site)
+static void compare_exhaustion(const TestSite *site)
 {
-    engine_review(site->engine);
+    engine_refresh(site->engine);
     for (int i = 0; i < NAIVE_PROJECTS; i++) {
         ShortText name = story_project(i);
         bool is_enforced = exhaustion_applies(node_of(site, name.text), site->partition->domain);

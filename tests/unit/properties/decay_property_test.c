@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "lib/jobs/sync.h"
-#include "lib/ledger/funding.h"
-#include "lib/ledger/manual_charge.h"
+#include "lib/engine/commands/manual_charge.h"
+#include "lib/engine/commands/sync.h"
+#include "lib/engine/ledger/funding.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 #include "tests/unit/support/random.h"
@@ -18,7 +18,7 @@ enum {
 };
 
 typedef struct {
-    Site *site;
+    TestSite *site;
     Random random;
     int seed;
     int64_t origin; /* the time of used[0] */
@@ -112,7 +112,7 @@ static void use(History *history, Span span, int64_t per_second)
 
 static void charge(History *history)
 {
-    Site *site = history->site;
+    TestSite *site = history->site;
     int64_t time = now_of(history) - roll(history, 0, LATENESS_MAX);
     int64_t amount = roll(history, 1, 1000000);
     int64_t counted = time >= history->reset_time ? amount : 0;
@@ -168,7 +168,7 @@ static void refund(History *history, const Stint *stint)
 
 static Stint begin_stint(History *history)
 {
-    Site *site = history->site;
+    TestSite *site = history->site;
     Stint stint = {.id = units_format("j%" PRId64, site->engine->last_serial),
                    .width = roll(history, 1, 1000)};
     stint.before.from = now_of(history) - roll(history, 0, LATENESS_MAX);
@@ -205,7 +205,7 @@ static void run_job(History *history)
 
 static void lose_job(History *history)
 {
-    Site *site = history->site;
+    TestSite *site = history->site;
     Stint stint = begin_stint(history);
     report(site, EVENT_RESUME, stint.id.text); /* the last that is heard of it */
     stint.after.until = now_of(history);

@@ -52,7 +52,7 @@ static void write_duration(char *text, const DirectJob *job)
     }
 }
 
-void direct_submit(Site *site, const char *id, const DirectJob *job)
+void direct_submit(TestSite *site, const char *id, const DirectJob *job)
 {
     char value[TEXT_SIZE] = "";
     char duration[TEXT_SIZE] = "";

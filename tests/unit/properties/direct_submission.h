@@ -5,4 +5,4 @@
 #include "tests/unit/support/jobs.h"
 
 /* A job with a cap goes in the class "capped". */
-void direct_submit(Site *site, const char *id, const DirectJob *job);
+void direct_submit(TestSite *site, const char *id, const DirectJob *job);

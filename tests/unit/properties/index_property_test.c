@@ -1,5 +1,5 @@
 /* The job index answers as a scan of a sorted array does, while it grows and drains. */
-#include "lib/jobs/job.h"
+#include "lib/engine/model/job.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/random.h"
 

@@ -127,9 +127,10 @@ static DirectJob narrow_job(Dice *dice)
     return job;
 }
 
-static Site *create_site(const DirectJob *jobs, size_t count, bool horizon_is_max, bool has_overdue)
+static TestSite *create_site(const DirectJob *jobs, size_t count, bool horizon_is_max,
+                             bool has_overdue)
 {
-    Site *site = site_create(1);
+    TestSite *site = site_create(1);
     advance_to(site, 1000000);
     add_class(site, "capped", (JobClassEdit){.max_value = amount_given(CAP)});
     set_setting(site, "order.policy", "llv");
@@ -138,11 +139,11 @@ static Site *create_site(const DirectJob *jobs, size_t count, bool horizon_is_ma
     for (size_t i = 0; i < count; i++) {
         direct_submit(site, units_format("j%zu", i).text, &jobs[i]);
     }
-    engine_review(site->engine);
+    engine_refresh(site->engine);
     return site;
 }
 
-static double worst_error(Site *site, const DirectJob *jobs, size_t count)
+static double worst_error(TestSite *site, const DirectJob *jobs, size_t count)
 {
     double worst = 0;
     Decision decision;
@@ -176,7 +177,7 @@ static void compare(int seed, Law last_law, size_t count, DirectJob (*make_job)(
         largest = jobs[i].held ? largest : fmax(largest, fabs(jobs[i].lost - jobs[i].gained));
         at_stake += direct_stake(&jobs[i]);
     }
-    Site *site = create_site(jobs, count, horizon_is_max, random_one_in(&dice.random, 3));
+    TestSite *site = create_site(jobs, count, horizon_is_max, random_one_in(&dice.random, 3));
     double error = worst_error(site, jobs, count);
     double part = last_law < LAW_UNIFORM ? EXACT : PROMISED;
     ck_assert_msg(error <= part * largest + ROUNDING * at_stake,

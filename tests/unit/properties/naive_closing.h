@@ -4,7 +4,7 @@
  * its end, less what the closing before had seen. */
 #pragma once
 
-#include "lib/jeopardy/closing.h"
+#include "lib/engine/ledger/closing.h"
 
 enum {
     NAIVE_PROJECTS = 5

@@ -1,27 +1,27 @@
 #include "tests/unit/properties/naive_exhaustion.h"
 
 /* A scenario stays within one allocation year, so all usage counts. */
-static int64_t usage_beneath(const Partition *partition, const Node *node,
+static int64_t usage_beneath(const Partition *partition, const ShareNode *node,
                              const Stopwatch *stopwatches)
 {
-    int64_t usage = node_account(node, partition->domain)->usage;
+    int64_t usage = share_node_account(node, partition->domain)->usage;
     for (const Job *job = partition->cluster->jobs.first; job != NULL; job = job->next) {
         if (job_is_started(job) && job->partition->domain == partition->domain &&
-            node_is_within(job->membership, node)) {
+            share_node_is_within(job->membership, node)) {
             usage += width_usage(job->run->width, stopwatches[job->serial].ran);
         }
     }
     return usage;
 }
 
-static bool is_exhausted(const Partition *partition, const Node *membership, int64_t now,
+static bool is_exhausted(const Partition *partition, const ShareNode *membership, int64_t now,
                          const Stopwatch *stopwatches)
 {
     const Domain *domain = partition->domain;
     int64_t year = calendar_year(&domain->calendar, now);
     bool has_expired = false;
-    for (const Node *node = membership; node != NULL; node = node->parent) {
-        const EntryList *entries = &node_account(node, domain)->funding.entries;
+    for (const ShareNode *node = membership; node != NULL; node = node->parent) {
+        const EntryList *entries = &share_node_account(node, domain)->funding.entries;
         int64_t granted = 0;
         for (size_t i = 0; i < entries->count; i++) {
             const LedgerEntry *entry = entries->items[i];
@@ -38,10 +38,10 @@ static bool is_exhausted(const Partition *partition, const Node *membership, int
 bool *naive_exhaustion(const Engine *engine, const Partition *partition,
                        const Stopwatch *stopwatches)
 {
-    bool *exhausted = memory_new(engine->nodes.all.count + 1, sizeof(bool));
+    bool *exhausted = memory_new(engine->share_nodes.all.count + 1, sizeof(bool));
     bool is_ignored = partition->domain->settings.when_exhausted == EXHAUSTED_IGNORE;
-    for (size_t i = 0; !is_ignored && i < engine->nodes.all.count; i++) {
-        const Node *node = (const Node *)engine->nodes.all.items[i];
+    for (size_t i = 0; !is_ignored && i < engine->share_nodes.all.count; i++) {
+        const ShareNode *node = (const ShareNode *)engine->share_nodes.all.items[i];
         exhausted[node->entity.id] = is_exhausted(partition, node, engine->now, stopwatches);
     }
     return exhausted;

@@ -2,7 +2,7 @@
 
 static bool is_in_scope(const LimitScope *scope, const Job *job)
 {
-    return (scope->project == NULL || node_is_within(job->membership, scope->project)) &&
+    return (scope->project == NULL || share_node_is_within(job->membership, scope->project)) &&
            (scope->user[0] == '\0' || strcmp(scope->user, job->membership->entity.name) == 0) &&
            (scope->job_class == NULL || scope->job_class == job->job_class);
 }
@@ -78,7 +78,7 @@ typedef struct {
 } Question;
 
 /* NULL gives the downtime. */
-static int64_t booked_for(const Question *question, const Node *project)
+static int64_t booked_for(const Question *question, const ShareNode *project)
 {
     const Partition *partition = question->job->partition;
     int64_t sum = 0;
@@ -94,10 +94,10 @@ static int64_t booked_for(const Question *question, const Node *project)
 }
 
 /* What the jobs beneath the node use beyond the bookings at and beneath it. */
-static int64_t overflow_of(Question *question, const Node *node)
+static int64_t overflow_of(Question *question, const ShareNode *node)
 {
     int64_t used = 0;
-    for (size_t i = 0; !node_is_project(node) && i < question->taken->count; i++) {
+    for (size_t i = 0; !share_node_is_project(node) && i < question->taken->count; i++) {
         const Interval *interval = &question->taken->items[i];
         bool holds = interval->from <= question->time && question->time < interval->until;
         used += holds && interval->membership == node ? interval->size.of[question->resource] : 0;
@@ -106,7 +106,7 @@ static int64_t overflow_of(Question *question, const Node *node)
         used += overflow_of(question, node->children.items[i]);
     }
     int64_t booked = booked_for(question, node);
-    if (!node_is_within(question->job->membership, node)) {
+    if (!share_node_is_within(question->job->membership, node)) {
         question->withheld += amount_max(booked - used, 0);
     }
     return amount_max(used - booked, 0);
@@ -127,7 +127,7 @@ bool naive_has_booking_now(const Engine *engine, const Job *job)
     const Bookings *bookings = &job->partition->bookings;
     for (size_t i = 0; i < bookings->count; i++) {
         const Booking *booking = &bookings->items[i];
-        if (booking->project != NULL && node_is_within(job->membership, booking->project) &&
+        if (booking->project != NULL && share_node_is_within(job->membership, booking->project) &&
             booking->span.from <= engine->now && engine->now < booking->span.until) {
             return true;
         }

@@ -1,14 +1,14 @@
 /* Limits and bookings worked out from their definitions, by looking at every job each time. */
 #pragma once
 
-#include "lib/engine.h"
+#include "lib/engine/commands/engine.h"
 
 /* Resources that a job holds, or is planned to. */
 typedef struct {
     int64_t from;
     int64_t until;
     Resources size;
-    const Node *membership;
+    const ShareNode *membership;
 } Interval;
 
 typedef ARRAY(Interval) Intervals;

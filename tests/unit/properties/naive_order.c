@@ -2,16 +2,16 @@
 
 #include <math.h>
 
-#include "lib/policy/policy.h"
-#include "lib/tree/decayed_usage.h"
+#include "lib/engine/fairshare/decayed_usage.h"
+#include "lib/engine/fairshare/policy.h"
 
-static void read_children(NaiveOrder *order, int64_t parent, const NodeList *children)
+static void read_children(NaiveOrder *order, int64_t parent, const ShareNodeList *children)
 {
     const Domain *domain = order->partition->domain;
     Instant instant = decay_instant(domain->settings.half_life, order->engine->now);
     for (size_t i = 0; i < children->count; i++) {
-        const Node *child = children->items[i];
-        const Account *account = node_account(child, domain);
+        const ShareNode *child = children->items[i];
+        const Account *account = share_node_account(child, domain);
         NaiveNode *node = &order->nodes[child->entity.id];
         node->value =
             domain->settings.recovery_maximum - value_deficit(&account->value, order->engine->now);
@@ -27,7 +27,7 @@ static void read_children(NaiveOrder *order, int64_t parent, const NodeList *chi
 NaiveOrder naive_order_begin(const Engine *engine, const Partition *partition)
 {
     NaiveOrder order = {partition, engine,
-                        memory_new(engine->nodes.all.count + 1, sizeof(NaiveNode))};
+                        memory_new(engine->share_nodes.all.count + 1, sizeof(NaiveNode))};
     read_children(&order, 0, &engine->top_projects);
     return order;
 }
@@ -44,7 +44,8 @@ static int64_t length_of(const Contender *contender)
         bins = job->duration->bins;
         count = job->duration->bin_count;
     } else if (partition->settings.learns_durations) {
-        const RecentRuns *runs = &node_account(job->membership, partition->domain)->recent_runs;
+        const RecentRuns *runs =
+            &share_node_account(job->membership, partition->domain)->recent_runs;
         count += recent_runs_guess(runs, &job->shape, guessed) > 1;
     }
     int64_t sum = 0;
@@ -64,7 +65,7 @@ static int64_t length_of(const Contender *contender)
 }
 
 /* Those of one membership, or with NULL all. */
-static void appraise(const NaiveOrder *order, Contenders *queue, const Node *membership)
+static void appraise(const NaiveOrder *order, Contenders *queue, const ShareNode *membership)
 {
     const Job **jobs = memory_new(queue->count + 1, sizeof(*jobs));
     size_t *places = memory_new(queue->count + 1, sizeof(*places));
@@ -248,7 +249,8 @@ static void challenge(NaiveOrder *order, int64_t id, Contender *contender, bool 
     }
 }
 
-static void promote(NaiveOrder *order, int64_t parent, const NodeList *children, bool by_length)
+static void promote(NaiveOrder *order, int64_t parent, const ShareNodeList *children,
+                    bool by_length)
 {
     for (size_t i = 0; i < children->count; i++) {
         int64_t id = children->items[i]->entity.id;

@@ -4,8 +4,8 @@
  * the engine's, since a second arithmetic would round ties another way. */
 #pragma once
 
-#include "lib/engine.h"
-#include "lib/jobs/job.h"
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/model/job.h"
 
 typedef struct {
     int64_t submit_time;

@@ -39,14 +39,14 @@ static void add_pending(Naive *naive, const Job *job, int64_t waited, bool exhau
                                                  naive_longest_time(naive->order.engine, job)),
         .exhausted = exhausted,
         .overdue = !exhausted && max_wait != SETTING_OFF && waited >= max_wait,
-        .depth = node_depth(job->membership),
+        .depth = share_node_depth(job->membership),
     };
     if (candidate.limit == TIME_NEVER) {
         candidate.limit = SECONDS_PER_YEAR;
     }
     candidate.path = memory_new(candidate.depth, sizeof(int64_t));
     size_t level = candidate.depth;
-    for (const Node *node = job->membership; node != NULL; node = node->parent) {
+    for (const ShareNode *node = job->membership; node != NULL; node = node->parent) {
         candidate.path[--level] = node->entity.id;
     }
     ARRAY_PUSH(naive->queue, candidate);

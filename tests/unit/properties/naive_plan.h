@@ -5,8 +5,8 @@
  * The order is in naive_order.h. */
 #pragma once
 
-#include "lib/engine.h"
-#include "lib/plan/plan.h"
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/plan/plan.h"
 
 /* Seconds that the test itself has counted for a job. */
 typedef struct {

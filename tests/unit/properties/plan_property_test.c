@@ -20,7 +20,7 @@ static bool agrees(const Decision *actual, const NaiveDecision *expected)
 static void compare_plan(const Trial *trial, const Partition *partition, PlanKind kind,
                          const NaivePlan *naive)
 {
-    Site *site = trial->scenario.site;
+    TestSite *site = trial->scenario.site;
     Decision actual;
     plan_begin(&site->planner, site->engine, partition, kind);
     for (size_t i = 0; i < naive->count; i++) {
@@ -68,7 +68,7 @@ static void compare_shortcut(const Trial *trial, const Partition *partition, con
 static void compare_plans(const Trial *trial)
 {
     Engine *engine = trial->scenario.site->engine;
-    engine_review(engine);
+    engine_refresh(engine);
     const Stopwatch *stopwatches = trial->scenario.stopwatches.items;
     for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
         NaivePlan queue = naive_plan(engine, at, stopwatches, false);

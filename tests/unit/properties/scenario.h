@@ -6,13 +6,13 @@
 #include "tests/unit/support/random.h"
 
 typedef struct {
-    Site *site;
+    TestSite *site;
     Random random;
     bool is_deep;       /* nearly all jobs share a lane, and few are reserved */
     int resource_count; /* how many kinds jobs ask for */
     int64_t time_step;  /* times are multiples of this, so that a large one makes many ties */
-    NodeList projects;
-    NodeList memberships;
+    ShareNodeList projects;
+    ShareNodeList memberships;
     ARRAY(Stopwatch) stopwatches; /* by the jobs' serial numbers */
 } Scenario;
 

@@ -63,7 +63,7 @@ void scenario_submit(Scenario *scenario)
     int64_t delay = random_one_in(random, 5) ? scenario_duration(scenario, 10) : 0;
     size_t owners =
         scenario->is_deep && !random_one_in(random, 10) ? 1 : scenario->memberships.count;
-    const Node *membership = scenario->memberships.items[random_index(random, owners)];
+    const ShareNode *membership = scenario->memberships.items[random_index(random, owners)];
     ShortText id = units_format("j%zu", scenario->stopwatches.count);
     JobEvent event = {
         .kind = EVENT_SUBMIT,
@@ -124,10 +124,10 @@ void scenario_report(Scenario *scenario)
 
 void scenario_start_offers(Scenario *scenario)
 {
-    Site *site = scenario->site;
+    TestSite *site = scenario->site;
     ARRAY(const Job *) offers = {0};
     Decision decision;
-    engine_review(site->engine);
+    engine_refresh(site->engine);
     plan_begin(&site->planner, site->engine, site->partition, PLAN_OFFERS);
     while (plan_next(&site->planner, &decision)) {
         if (decision.action != ACTION_RESERVED && random_one_in(&scenario->random, 2)) {
@@ -142,7 +142,7 @@ void scenario_start_offers(Scenario *scenario)
 
 void scenario_advance(Scenario *scenario)
 {
-    Site *site = scenario->site;
+    TestSite *site = scenario->site;
     int64_t from = site->engine->now;
     int64_t until = from + scenario_duration(scenario, 4);
     for (const Job *job = site->partition->cluster->jobs.first; job != NULL; job = job->next) {

@@ -1,11 +1,11 @@
 /* What an operator enforces in a scenario. Some of it is refused; plans must be right either way.
  */
-#include "lib/jobs/lifecycle.h"
+#include "lib/engine/commands/lifecycle.h"
 #include "tests/unit/properties/scenario.h"
 
-static const Node *pick_project_or_none(Scenario *scenario)
+static const ShareNode *pick_project_or_none(Scenario *scenario)
 {
-    const NodeList *projects = &scenario->projects;
+    const ShareNodeList *projects = &scenario->projects;
     size_t position = random_index(&scenario->random, projects->count);
     return random_one_in(&scenario->random, 4) ? NULL : projects->items[position];
 }
@@ -14,7 +14,7 @@ static void try_limits(Scenario *scenario)
 {
     static const char *const users[] = {"", "", "ann", "bob"};
     Random *random = &scenario->random;
-    Site *site = scenario->site;
+    TestSite *site = scenario->site;
     LimitScope scope = {.project = pick_project_or_none(scenario)};
     scope.user = RANDOM_ITEM(random, users);
     scope.each_user = random_one_in(random, 4);
@@ -55,7 +55,7 @@ static void try_booking(Scenario *scenario)
 
 static void toggle_expedited(Scenario *scenario)
 {
-    Site *site = scenario->site;
+    TestSite *site = scenario->site;
     for (Job *job = site->partition->cluster->jobs.first; job != NULL; job = job->next) {
         if (random_one_in(&scenario->random, 8)) {
             lifecycle_set_expedited(site->engine, job, !job->expedited);
@@ -65,7 +65,7 @@ static void toggle_expedited(Scenario *scenario)
 
 void scenario_enforce(Scenario *scenario)
 {
-    Site *site = scenario->site;
+    TestSite *site = scenario->site;
     int64_t roll = random_between(&scenario->random, 0, 7);
     if (roll < 2) {
         try_limits(scenario);

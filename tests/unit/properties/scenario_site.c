@@ -1,5 +1,5 @@
 /* The operator's part of a scenario. */
-#include "lib/ledger/manual_charge.h"
+#include "lib/engine/commands/manual_charge.h"
 #include "tests/unit/properties/scenario.h"
 #include "tests/unit/support/allocations.h"
 
@@ -26,7 +26,7 @@ const char *scenario_partition_name(Scenario *scenario)
     return pick_entity(scenario, &scenario->site->engine->partitions)->name;
 }
 
-static Node *pick_node(Scenario *scenario, const NodeList *nodes)
+static ShareNode *pick_node(Scenario *scenario, const ShareNodeList *nodes)
 {
     return nodes->items[random_index(&scenario->random, nodes->count)];
 }
@@ -69,14 +69,14 @@ static void reshape(Scenario *scenario, Partition *partition)
             edit.weights[i] = is_weighted ? RANDOM_ITEM(random, weights) : "0";
         }
     }
-    Site *site = scenario->site;
+    TestSite *site = scenario->site;
     ASSERT_DONE(site, partition_change(site->engine, partition, &edit, &site->error));
 }
 
 /* Makes the edit for the whole site, or for one partition, or has a partition inherit it. */
 static void apply_setting(Scenario *scenario, const char *key, const char *value)
 {
-    Site *site = scenario->site;
+    TestSite *site = scenario->site;
     if (!random_one_in(&scenario->random, 4)) {
         set_setting(site, key, value);
         return;
@@ -120,20 +120,21 @@ static void change_settings(Scenario *scenario)
 static void grow_tree(Scenario *scenario)
 {
     Random *random = &scenario->random;
-    NodeList *projects = &scenario->projects;
+    ShareNodeList *projects = &scenario->projects;
     int64_t count = random_between(random, 1, scenario->is_deep ? 2 : 10);
     for (int i = 0; i < count; i++) {
-        const Node *parent = NULL;
+        const ShareNode *parent = NULL;
         if (i > 0 && !random_one_in(random, 3)) {
             parent =
                 random_one_in(random, 2) ? projects->items[i - 1] : pick_node(scenario, projects);
         }
         ShortText name = units_format("p%d", i);
         const char *parent_name = parent != NULL ? parent->entity.name : NULL;
-        Node *project = add_project(scenario->site, name.text, parent_name, pick_rate(scenario));
+        ShareNode *project =
+            add_project(scenario->site, name.text, parent_name, pick_rate(scenario));
         ARRAY_PUSH(*projects, project);
         for (int64_t users = random_between(random, i == 0, 2); users > 0; users--) {
-            Node *membership = add_user(scenario->site, name.text, users == 1 ? "ann" : "bob");
+            ShareNode *membership = add_user(scenario->site, name.text, users == 1 ? "ann" : "bob");
             ARRAY_PUSH(scenario->memberships, membership);
         }
     }
@@ -141,8 +142,8 @@ static void grow_tree(Scenario *scenario)
 
 static void add_second_partition(Scenario *scenario)
 {
-    Site *site = scenario->site;
-    PartitionPlace place = {0};
+    TestSite *site = scenario->site;
+    PartitionLocation place = {0};
     if (random_one_in(&scenario->random, 2)) {
         place.domain = "other";
         ASSERT_DONE(site, domain_add(site->engine, place.domain, NULL, 0, &site->error));
@@ -153,7 +154,7 @@ static void add_second_partition(Scenario *scenario)
 /* Some are last year's, some yet to come, and some refused for nesting. Jobs soon use them up. */
 static void try_grant(Scenario *scenario)
 {
-    Site *site = scenario->site;
+    TestSite *site = scenario->site;
     const int64_t offsets[] = {0, 0, 0, scenario_duration(scenario, 10), -SECONDS_PER_YEAR};
     int64_t time = site->engine->now + RANDOM_ITEM(&scenario->random, offsets);
     const char *project = pick_node(scenario, &scenario->projects)->entity.name;
@@ -201,7 +202,7 @@ void scenario_free(Scenario *scenario)
 
 static void change_class(Scenario *scenario)
 {
-    Site *site = scenario->site;
+    TestSite *site = scenario->site;
     JobClass *job_class = (JobClass *)pick_entity(scenario, &site->engine->classes);
     JobClassEdit edit = pick_class(scenario);
     edit.max_time.given = random_one_in(&scenario->random, 2);
@@ -211,13 +212,14 @@ static void change_class(Scenario *scenario)
 /* Moves are often refused, for running jobs or for a loop; plans must be right either way. */
 static void try_moves(Scenario *scenario)
 {
-    Site *site = scenario->site;
-    Node *project = pick_node(scenario, &scenario->projects);
-    Node *parent = pick_node(scenario, &scenario->projects);
+    TestSite *site = scenario->site;
+    ShareNode *project = pick_node(scenario, &scenario->projects);
+    ShareNode *parent = pick_node(scenario, &scenario->projects);
     tree_move_project(site->engine, project, parent != project ? parent : NULL, &site->error);
 
-    NodeList *memberships = &scenario->memberships;
-    Node **membership = &memberships->items[random_index(&scenario->random, memberships->count)];
+    ShareNodeList *memberships = &scenario->memberships;
+    ShareNode **membership =
+        &memberships->items[random_index(&scenario->random, memberships->count)];
     if (tree_move_membership(site->engine, *membership, parent, &site->error)) {
         *membership = name_find(&parent->members, (*membership)->entity.name);
     }
@@ -225,8 +227,8 @@ static void try_moves(Scenario *scenario)
 
 static void charge_manually(Scenario *scenario)
 {
-    Site *site = scenario->site;
-    const Node *membership = pick_node(scenario, &scenario->memberships);
+    TestSite *site = scenario->site;
+    const ShareNode *membership = pick_node(scenario, &scenario->memberships);
     ManualCharge charge = {.amount = scenario_duration(scenario, 200), .time = site->engine->now};
     ASSERT_DONE(site, manual_charge_add(site->engine, membership, site->partition->domain, charge,
                                         &site->error));
@@ -234,9 +236,10 @@ static void charge_manually(Scenario *scenario)
 
 static void change_shares(Scenario *scenario)
 {
-    Site *site = scenario->site;
+    TestSite *site = scenario->site;
     Random *random = &scenario->random;
-    const NodeList *nodes = random_one_in(random, 2) ? &scenario->projects : &scenario->memberships;
+    const ShareNodeList *nodes =
+        random_one_in(random, 2) ? &scenario->projects : &scenario->memberships;
     AccountEdit edit = {.shares = amount_given(random_between(random, 0, 3))};
     ASSERT_DONE(site, tree_change(site->engine, pick_node(scenario, nodes), &edit, &site->error));
 }

@@ -2,8 +2,8 @@
  * has grown from the same seed. */
 #include <utlist.h>
 
-#include "lib/forecast/checkpoint.h"
-#include "lib/forecast/start_forecast.h"
+#include "lib/engine/analysis/checkpoint.h"
+#include "lib/engine/analysis/start_forecast.h"
 #include "tests/unit/properties/scenario.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/snapshot.h"
@@ -13,7 +13,7 @@ enum {
     SECONDS_FOLLOWED = 3000,
 };
 
-static JobList live_jobs(const Site *site)
+static JobList live_jobs(const TestSite *site)
 {
     JobList jobs = {0};
     for (Job *job = site->partition->cluster->jobs.first; job != NULL; job = job->next) {
@@ -65,7 +65,7 @@ static int64_t true_end(const Job *job, int64_t origin)
 }
 
 /* Whether anything happens in this second that a resource manager asks for a plan after. */
-static bool finish_due_jobs(Site *site, int64_t origin, int64_t now)
+static bool finish_due_jobs(TestSite *site, int64_t origin, int64_t now)
 {
     const Timer *timer = timers_first(&site->engine->timers);
     bool is_eventful =
@@ -95,10 +95,10 @@ static bool bookings_change(const Engine *engine)
     return false;
 }
 
-static void add_offers(Site *site, const Partition *partition, JobList *offers)
+static void add_offers(TestSite *site, const Partition *partition, JobList *offers)
 {
     Decision decision;
-    engine_review(site->engine);
+    engine_refresh(site->engine);
     plan_begin(&site->planner, site->engine, partition, PLAN_QUEUE);
     while (plan_next(&site->planner, &decision)) {
         if (action_starts(decision.action)) {
@@ -108,7 +108,7 @@ static void add_offers(Site *site, const Partition *partition, JobList *offers)
 }
 
 /* Returns how many. At the forecast's own time, no plan has seen the starts of another. */
-static size_t start_as_forecast(Site *site, const StartForecasts *forecasts)
+static size_t start_as_forecast(TestSite *site, const StartForecasts *forecasts)
 {
     const Engine *engine = site->engine;
     JobList offers = {0};
@@ -129,7 +129,7 @@ static size_t start_as_forecast(Site *site, const StartForecasts *forecasts)
 }
 
 /* Plans in a rehearsal go by the durations that had been learned when it began. */
-static void stop_learning(Site *site)
+static void stop_learning(TestSite *site)
 {
     Engine *engine = site->engine;
     PartitionEdit edit = {.settings = &(SettingEdit){"durations.learn", "false"},
@@ -176,7 +176,7 @@ static int compare_serials(const Job *a, const Job *b)
     return amount_compare(a->serial, b->serial);
 }
 
-static char *sorted_snapshot(const Site *site)
+static char *sorted_snapshot(const TestSite *site)
 {
     DL_SORT(site->partition->cluster->jobs.first, compare_serials);
     return snapshot_take(site->engine);
@@ -199,7 +199,7 @@ START_TEST(a_rewound_engine_gives_the_forecasts_of_an_untouched_one)
 
     Scenario untouched = grow(_i, true);
     checkpoint_restore(&checkpoint, engine);
-    engine_review(untouched.site->engine);
+    engine_refresh(untouched.site->engine);
     site_commit(untouched.site);
     char *expected = sorted_snapshot(untouched.site);
     char *found = sorted_snapshot(rewound.site);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "lib/ledger/funding.h"
+#include "lib/engine/ledger/funding.h"
 
 ShortText story_project(int index)
 {
@@ -66,7 +66,7 @@ static int64_t pick_entry_time(Story *story)
 
 static void grant(Story *story, int index)
 {
-    Site *site = story->site;
+    TestSite *site = story->site;
     ShortText name = story_project(index);
     bool is_first = !holds_award(account_of(site, name.text), YEAR, TIME_NEVER);
     int64_t amount = random_between(&story->random, 1, (is_first ? 24 : 3) * story->scale);
@@ -84,7 +84,7 @@ static void grant(Story *story, int index)
 /* Unchecked, since what a project can afford depends on which months have been closed. */
 static void withdraw(Story *story, int index)
 {
-    Site *site = story->site;
+    TestSite *site = story->site;
     LedgerEntry entry = {.year = YEAR, .kind = ENTRY_WITHDRAWAL, .author = "", .reason = ""};
     entry.account = account_of(site, story_project(index).text);
     entry.amount = -random_between(&story->random, 1, story->scale);

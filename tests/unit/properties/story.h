@@ -6,7 +6,7 @@
 #include "tests/unit/support/random.h"
 
 typedef struct {
-    Site *site;
+    TestSite *site;
     Random random;
     NaiveYear model;
     bool has_late_news; /* else nothing is ever said of an earlier time, or reversed */

@@ -33,7 +33,7 @@ typedef struct {
 } ModelJob;
 
 typedef struct {
-    Site *site;
+    TestSite *site;
     Random random;
     int64_t values[NODE_COUNT]; /* in parts */
     int64_t rates[NODE_COUNT];  /* likewise */

@@ -2,7 +2,7 @@
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
-static void launch_sized(Site *site, const char *id, Resources size, const char *job_class)
+static void launch_sized(TestSite *site, const char *id, Resources size, const char *job_class)
 {
     JobEvent event = submission(site, id, "red/ann", 1, 100);
     event.edit.job_class = job_class;
@@ -15,7 +15,7 @@ static void launch_sized(Site *site, const char *id, Resources size, const char 
 
 START_TEST(width_is_the_cores_without_weights)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch_sized(site, "a", (Resources){{3, 2, 4096, 1}}, NULL);
     ck_assert_int_eq(deficit_of(site, "red"), 300);
     site_free(site);
@@ -23,7 +23,7 @@ START_TEST(width_is_the_cores_without_weights)
 
 START_TEST(width_is_the_weighted_sum_with_memory_in_gib)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     change_partition(site, (PartitionEdit){.weights = {"1", "10", "0.25", "100"}});
     launch_sized(site, "a", (Resources){{3, 2, 8192, 1}}, NULL);
     ck_assert_int_eq(deficit_of(site, "red"), 12500);
@@ -32,7 +32,7 @@ START_TEST(width_is_the_weighted_sum_with_memory_in_gib)
 
 START_TEST(charge_is_rounded_up_and_the_width_is_not)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     change_partition(site, (PartitionEdit){.weights = {"1/3", "1/2"}});
     add_class(site, "dear", (JobClassEdit){.charge_factor = "2.5"});
     /* (1/3 + 1/2) x 5/2 is 25/12, and (1/3 + 1/2) x 6/5 is exactly 1. */
@@ -46,7 +46,7 @@ START_TEST(charge_is_rounded_up_and_the_width_is_not)
 
 START_TEST(free_class_charges_nothing_but_takes_room)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     add_class(site, "free", (JobClassEdit){.charge_factor = "0"});
     launch_sized(site, "a", (Resources){{8}}, "free");
     submit(site, "b", "red/ann", 1, 100);
@@ -59,7 +59,7 @@ START_TEST(free_class_charges_nothing_but_takes_room)
 
 START_TEST(width_is_fixed_when_the_job_starts)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     add_class(site, "dear", (JobClassEdit){.charge_factor = "7"});
     submit(site, "a", "red/ann", 2, 100);
     change_partition(site, (PartitionEdit){.weights[RESOURCE_CORES] = "2"});
@@ -75,7 +75,7 @@ START_TEST(width_is_fixed_when_the_job_starts)
 
 START_TEST(request_that_overflows_is_refused_but_a_report_saturates)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     ASSERT_REFUSED(site, try_event(site, submission(site, "a", "red/ann", RESOURCE_MAX, 10000000)),
                    ERROR_INVALID_ARGUMENT);
     submit_many(site, "j", 2, "red/ann", RESOURCE_MAX, 9000000);

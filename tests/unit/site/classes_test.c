@@ -2,7 +2,7 @@
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
-static bool try_submit_in(Site *site, const char *job_class, const char *owner)
+static bool try_submit_in(TestSite *site, const char *job_class, const char *owner)
 {
     ShortText id = units_format("%s in %s", owner, job_class);
     JobEvent event = submission(site, id.text, owner, 1, 100);
@@ -10,7 +10,7 @@ static bool try_submit_in(Site *site, const char *job_class, const char *owner)
     return try_event(site, event);
 }
 
-static void change_class(Site *site, JobClass *job_class, JobClassEdit edit)
+static void change_class(TestSite *site, JobClass *job_class, JobClassEdit edit)
 {
     ASSERT_DONE(site, job_class_change(site->engine, job_class, &edit, &site->error));
 }
@@ -28,7 +28,7 @@ static JobClassEdit open_to_red_and_cat(void)
 
 START_TEST(class_is_open_to_its_users_and_all_beneath_its_projects)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     add_project(site, "sub", "red", NULL);
     add_user(site, "sub", "dan");
     add_user(site, "blue", "cat");
@@ -45,7 +45,7 @@ START_TEST(class_is_open_to_its_users_and_all_beneath_its_projects)
 
 START_TEST(access_lasts_until_it_is_replaced)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     JobClass *club = add_class(site, "club", open_to_red_and_cat());
     change_class(site, club, (JobClassEdit){.tier = amount_given(3)});
     ASSERT_REFUSED(site, try_submit_in(site, "club", "blue/bob"), ERROR_PERMISSION_DENIED);
@@ -57,7 +57,7 @@ START_TEST(access_lasts_until_it_is_replaced)
 
 START_TEST(job_without_a_limit_has_the_longest_allowed_or_a_year)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     JobClass *brief = add_class(site, "brief", (JobClassEdit){.max_time = amount_given(600)});
     submit(site, "a", "red/ann", 1, 0);
     ck_assert_int_eq(job_of(site, "a")->shape.time_limit, SECONDS_PER_YEAR);
@@ -73,7 +73,7 @@ START_TEST(job_without_a_limit_has_the_longest_allowed_or_a_year)
 
 START_TEST(changed_class_applies_to_waiting_jobs_at_once)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     JobClass *brief = add_class(site, "brief", (JobClassEdit){.max_time = amount_given(60)});
     submit(site, "plain", "red/ann", 1, 100);
     submit_in_class(site, "a", "red/ann", "brief");
@@ -87,7 +87,7 @@ START_TEST(changed_class_applies_to_waiting_jobs_at_once)
 
 START_TEST(class_is_removed_once_it_has_no_jobs)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     JobClass *club = add_class(site, "club", open_to_red_and_cat());
     submit_in_class(site, "a", "red/ann", "club");
     ASSERT_REFUSED(site, job_class_remove(site->engine, club, &site->error),

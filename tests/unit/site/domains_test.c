@@ -3,17 +3,17 @@
 #include "tests/unit/support/jobs.h"
 
 /* Adds the domain "gpu" with a partition of 10 cores, which becomes the site's. */
-static Domain *switch_to_new_domain(Site *site)
+static Domain *switch_to_new_domain(TestSite *site)
 {
     Domain *domain = domain_add(site->engine, "gpu", NULL, 0, &site->error);
     ASSERT_DONE(site, domain != NULL);
-    site->partition = add_partition(site, "gpus", (PartitionPlace){.domain = "gpu"}, 10);
+    site->partition = add_partition(site, "gpus", (PartitionLocation){.domain = "gpu"}, 10);
     return domain;
 }
 
 START_TEST(usage_in_one_domain_does_not_order_another)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     Partition *first = site->partition;
     add_usage(site, "red/ann", 5000);
     switch_to_new_domain(site);
@@ -29,9 +29,9 @@ START_TEST(usage_in_one_domain_does_not_order_another)
 
 START_TEST(partitions_of_one_domain_share_values_across_clusters)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "a", "red/ann", 1, 100);
-    site->partition = add_partition(site, "far", (PartitionPlace){.cluster = "east"}, 8);
+    site->partition = add_partition(site, "far", (PartitionLocation){.cluster = "east"}, 8);
     launch(site, "a", "red/ann", 2, 100);
     ck_assert_int_eq(deficit_of(site, "red"), 300);
     site_free(site);
@@ -39,7 +39,7 @@ START_TEST(partitions_of_one_domain_share_values_across_clusters)
 
 START_TEST(rates_and_settings_are_per_domain)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     Partition *first = site->partition;
     add_usage(site, "red/ann", 500);
     Domain *domain = switch_to_new_domain(site);
@@ -58,14 +58,14 @@ START_TEST(rates_and_settings_are_per_domain)
 
 START_TEST(pending_jobs_follow_their_partition_to_another_domain)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     add_usage(site, "red/ann", 5000);
     Domain *domain = switch_to_new_domain(site);
     submit(site, "a", "red/ann", 1, 100);
     submit(site, "b", "blue/bob", 1, 100);
     ASSERT_REFUSED(site, domain_remove(site->engine, domain, &site->error),
                    ERROR_FAILED_PRECONDITION);
-    PartitionPlace place = {.domain = "default"};
+    PartitionLocation place = {.domain = "default"};
     ASSERT_DONE(site, partition_move(site->engine, site->partition, place, &site->error));
     ASSERT_PROJECTED(site, "b a");
     ASSERT_DONE(site, domain_remove(site->engine, domain, &site->error));

@@ -2,22 +2,22 @@
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
-static bool try_move(Site *site, const char *cluster)
+static bool try_move(TestSite *site, const char *cluster)
 {
-    PartitionPlace place = {.cluster = cluster};
+    PartitionLocation place = {.cluster = cluster};
     return partition_move(site->engine, site->partition, place, &site->error);
 }
 
 START_TEST(partition_needs_naming_only_among_several)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     JobEvent event = submission(site, "a", "red/ann", 1, 100);
     event.edit.partition = NULL;
-    add_partition(site, "far", (PartitionPlace){.cluster = "east"}, 8);
+    add_partition(site, "far", (PartitionLocation){.cluster = "east"}, 8);
     apply_event(site, event);
     ASSERT_QUEUE(site, "a:start");
 
-    add_partition(site, "near", (PartitionPlace){0}, 8);
+    add_partition(site, "near", (PartitionLocation){0}, 8);
     event.id = "b";
     ASSERT_REFUSED(site, try_event(site, event), ERROR_INVALID_ARGUMENT);
     ASSERT_CONTAINS(site->error.message, "near");
@@ -29,9 +29,9 @@ START_TEST(partition_needs_naming_only_among_several)
 
 START_TEST(another_clusters_default_partition_is_not_chosen)
 {
-    Site *site = site_create(8);
-    add_partition(site, "near", (PartitionPlace){0}, 8);
-    add_partition(site, "default", (PartitionPlace){.cluster = "east"}, 8);
+    TestSite *site = site_create(8);
+    add_partition(site, "near", (PartitionLocation){0}, 8);
+    add_partition(site, "default", (PartitionLocation){.cluster = "east"}, 8);
     JobEvent event = submission(site, "a", "red/ann", 1, 100);
     event.edit.partition = NULL;
     ASSERT_REFUSED(site, try_event(site, event), ERROR_INVALID_ARGUMENT);
@@ -40,16 +40,16 @@ START_TEST(another_clusters_default_partition_is_not_chosen)
 
 START_TEST(what_is_down_stays_down_when_the_capacity_changes)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     change_partition(site, (PartitionEdit){.available[RESOURCE_CORES] = amount_given(6)});
     change_partition(site, (PartitionEdit){.capacity[RESOURCE_CORES] = amount_given(16)});
-    ck_assert_int_eq(partition_available_room(site->partition).of[RESOURCE_CORES], 14);
+    ck_assert_int_eq(partition_available(site->partition).of[RESOURCE_CORES], 14);
     site_free(site);
 }
 
 START_TEST(jobs_keep_a_partition_in_its_cluster)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     const Cluster *old_cluster = site->partition->cluster;
     submit(site, "a", "red/ann", 1, 100);
     ASSERT_REFUSED(site, try_move(site, "east"), ERROR_FAILED_PRECONDITION);
@@ -62,8 +62,8 @@ START_TEST(jobs_keep_a_partition_in_its_cluster)
 
 START_TEST(removed_partition_keeps_its_usage_and_takes_no_more_runs)
 {
-    Site *site = site_create(8);
-    Partition *spare = add_partition(site, "spare", (PartitionPlace){0}, 8);
+    TestSite *site = site_create(8);
+    Partition *spare = add_partition(site, "spare", (PartitionLocation){0}, 8);
     launch(site, "a", "red/ann", 1, 100);
     report_at(site, 30, EVENT_FINISH, "a");
     ASSERT_DONE(site, partition_remove(site->engine, site->partition, &site->error));

@@ -1,11 +1,11 @@
 /* A refused command changes nothing, even when only its last part is wrong. */
-#include "lib/ledger/manual_charge.h"
+#include "lib/engine/commands/manual_charge.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 #include "tests/unit/support/snapshot.h"
 
 typedef struct {
-    Site *site;
+    TestSite *site;
     Engine *engine;
     Error *error;
     char *before;
@@ -14,10 +14,10 @@ typedef struct {
 /* "runs" is running and "waits" is pending, both of red/ann. */
 static Guard guard_create(void)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     add_project(site, "sub", "blue", NULL);
     add_user(site, "sub", "bob");
-    add_partition(site, "spare", (PartitionPlace){0}, 8);
+    add_partition(site, "spare", (PartitionLocation){0}, 8);
     set_setting(site, "tree.auto_create", "true");
     advance_to(site, 100);
     launch(site, "runs", "red/ann", 2, 100);
@@ -90,7 +90,7 @@ START_TEST(refused_job_edits)
 START_TEST(refused_events)
 {
     Guard guard = guard_create();
-    Site *site = guard.site;
+    TestSite *site = guard.site;
     ASSERT_INVALID(guard, try_report(site, EVENT_START, ""));
     JobEvent start = {.kind = EVENT_START, .id = "waits", .time = amount_given(-1)};
     ASSERT_INVALID(guard, try_event(site, start));
@@ -116,9 +116,9 @@ START_TEST(refused_tree_commands)
 {
     Guard guard = guard_create();
     Engine *engine = guard.engine;
-    Node *blue = node_of(guard.site, "blue");
-    Node *sub = node_of(guard.site, "sub");
-    Node *bob = node_of(guard.site, "blue/bob");
+    ShareNode *blue = node_of(guard.site, "blue");
+    ShareNode *sub = node_of(guard.site, "sub");
+    ShareNode *bob = node_of(guard.site, "blue/bob");
     const Domain *domain = guard.site->partition->domain;
     AccountEdit bad_rate = {.shares = amount_given(5), .rate = "1/0"};
     AccountEdit bad_shares = {.shares = amount_given(-1), .rate = "1"};
@@ -151,7 +151,7 @@ START_TEST(refused_partition_commands)
     };
     Guard guard = guard_create();
     Partition *partition = guard.site->partition;
-    PartitionPlace east = {.cluster = "east"};
+    PartitionLocation east = {.cluster = "east"};
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         ASSERT_INVALID(guard, partition_add(guard.engine, "new", east, &edits[i], guard.error));
         ASSERT_INVALID(guard, partition_change(guard.engine, partition, &edits[i], guard.error));

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "lib/jeopardy/waiver.h"
-#include "lib/ledger/refund.h"
+#include "lib/engine/commands/refund.h"
+#include "lib/engine/commands/waiver.h"
 #include "tests/unit/support/history.h"
 
 int64_t month_start(int month)
@@ -13,31 +13,31 @@ int64_t month_start(int month)
     return timegm(&(struct tm){.tm_year = YEAR - 1900, .tm_mon = 5 + month, .tm_mday = 1});
 }
 
-Site *site_create_in_year(void)
+TestSite *site_create_in_year(void)
 {
-    Site *site = site_create_empty(100);
+    TestSite *site = site_create_empty(100);
     advance_to(site, month_start(1));
     return site;
 }
 
-static const Calendar *calendar_of(const Site *site)
+static const Calendar *calendar_of(const TestSite *site)
 {
     return &site->partition->domain->calendar;
 }
 
-Account *account_of(const Site *site, const char *path)
+Account *account_of(const TestSite *site, const char *path)
 {
-    return node_account(node_of(site, path), site->partition->domain);
+    return share_node_account(node_of(site, path), site->partition->domain);
 }
 
-void add_awarded(Site *site, const char *project, int64_t amount)
+void add_awarded(TestSite *site, const char *project, int64_t amount)
 {
     add_project(site, project, NULL, NULL);
     add_user(site, project, "ann");
     enter(site, ENTRY_AWARD, project, amount);
 }
 
-EntryRequest entry_request(const Site *site, int64_t time, EntryKind kind, const char *project,
+EntryRequest entry_request(const TestSite *site, int64_t time, EntryKind kind, const char *project,
                            int64_t amount)
 {
     return (EntryRequest){
@@ -49,46 +49,46 @@ EntryRequest entry_request(const Site *site, int64_t time, EntryKind kind, const
     };
 }
 
-bool try_request(Site *site, EntryRequest request)
+bool try_request(TestSite *site, EntryRequest request)
 {
     return ledger_enter(site->engine, &request, &site->error);
 }
 
-bool try_enter(Site *site, EntryKind kind, const char *project, int64_t amount)
+bool try_enter(TestSite *site, EntryKind kind, const char *project, int64_t amount)
 {
     return try_request(site, entry_request(site, site->engine->now, kind, project, amount));
 }
 
-void enter(Site *site, EntryKind kind, const char *project, int64_t amount)
+void enter(TestSite *site, EntryKind kind, const char *project, int64_t amount)
 {
     enter_dated(site, site->engine->now, kind, project, amount);
 }
 
-void enter_dated(Site *site, int64_t time, EntryKind kind, const char *project, int64_t amount)
+void enter_dated(TestSite *site, int64_t time, EntryKind kind, const char *project, int64_t amount)
 {
     ASSERT_DONE(site, try_request(site, entry_request(site, time, kind, project, amount)));
 }
 
-bool try_transfer(Site *site, const char *from, const char *to, int64_t amount)
+bool try_transfer(TestSite *site, const char *from, const char *to, int64_t amount)
 {
     EntryRequest request = entry_request(site, site->engine->now, ENTRY_TRANSFER_OUT, from, amount);
     request.recipient = account_of(site, to);
     return try_request(site, request);
 }
 
-bool try_reverse(Site *site, int64_t id)
+bool try_reverse(TestSite *site, int64_t id)
 {
     return ledger_reverse(site->engine, id, SIGNATURE, &site->error);
 }
 
-bool try_waive(Site *site, const char *project, int month, bool revokes)
+bool try_waive(TestSite *site, const char *project, int month, bool revokes)
 {
     OptionalAmount which = {month != 0, calendar_nth_month(calendar_of(site), YEAR, month)};
     return jeopardy_waive(site->engine, account_of(site, project), &which, revokes, SIGNATURE,
                           &site->error);
 }
 
-void refund_job(Site *site, const char *id, int64_t amount, Span window)
+void refund_job(TestSite *site, const char *id, int64_t amount, Span window)
 {
     const Job *job = job_of(site, id);
     Refund refund = {.run = run_copy(job->run), .job_serial = job->serial, .amount = amount};
@@ -97,7 +97,7 @@ void refund_job(Site *site, const char *id, int64_t amount, Span window)
     site_commit(site);
 }
 
-Balance balance_now(const Site *site, const char *project)
+Balance balance_now(const TestSite *site, const char *project)
 {
     int64_t year = calendar_year(calendar_of(site), site->engine->now);
     RunningTotals *running = running_totals(site->engine, site->partition->domain, year);
@@ -120,7 +120,7 @@ static void print_closing(FILE *stream, const Closing *closing)
     fprintf(stream, "pool=%" PRId64 " carried=%" PRId64, closing->pool, closing->carried);
 }
 
-const char *run_closings(Site *site, JeopardyRun run)
+const char *run_closings(TestSite *site, JeopardyRun run)
 {
     Closings closings = {0};
     run.author = "cron";
@@ -137,7 +137,7 @@ const char *run_closings(Site *site, JeopardyRun run)
     return site->text;
 }
 
-const char *close_month(Site *site, int month)
+const char *close_month(TestSite *site, int month)
 {
     advance_to(site, month_start(month + 1));
     Month last = calendar_nth_month(calendar_of(site), YEAR, month);

@@ -3,8 +3,8 @@
  * Amounts are core-seconds, and all is in the domain of the site's partition. */
 #pragma once
 
-#include "lib/jeopardy/jeopardy.h"
-#include "lib/ledger/balance.h"
+#include "lib/engine/commands/jeopardy.h"
+#include "lib/engine/ledger/balance.h"
 #include "tests/unit/support/jobs.h"
 
 #define DAY SECONDS_PER_DAY
@@ -18,38 +18,38 @@ enum {
 int64_t month_start(int month);
 
 /* 100 cores and no projects, at the year's first second. */
-Site *site_create_in_year(void);
+TestSite *site_create_in_year(void);
 
-Account *account_of(const Site *site, const char *path);
+Account *account_of(const TestSite *site, const char *path);
 
 /* Adds a top project with the user "ann" and an award, dated now. */
-void add_awarded(Site *site, const char *project, int64_t amount);
+void add_awarded(TestSite *site, const char *project, int64_t amount);
 
 /* The request of an entry dated `time`, to be adjusted and then entered. */
-EntryRequest entry_request(const Site *site, int64_t time, EntryKind kind, const char *project,
+EntryRequest entry_request(const TestSite *site, int64_t time, EntryKind kind, const char *project,
                            int64_t amount);
-bool try_request(Site *site, EntryRequest request);
-bool try_enter(Site *site, EntryKind kind, const char *project, int64_t amount);
-void enter(Site *site, EntryKind kind, const char *project, int64_t amount);
-void enter_dated(Site *site, int64_t time, EntryKind kind, const char *project, int64_t amount);
-bool try_transfer(Site *site, const char *from, const char *to, int64_t amount);
-bool try_reverse(Site *site, int64_t id);
+bool try_request(TestSite *site, EntryRequest request);
+bool try_enter(TestSite *site, EntryKind kind, const char *project, int64_t amount);
+void enter(TestSite *site, EntryKind kind, const char *project, int64_t amount);
+void enter_dated(TestSite *site, int64_t time, EntryKind kind, const char *project, int64_t amount);
+bool try_transfer(TestSite *site, const char *from, const char *to, int64_t amount);
+bool try_reverse(TestSite *site, int64_t id);
 
 /* For the project's first open month, unless `month` is a month's number. */
-bool try_waive(Site *site, const char *project, int month, bool revokes);
+bool try_waive(TestSite *site, const char *project, int month, bool revokes);
 
 /* Gives back `amount` of what an ended job used within `window`. */
-void refund_job(Site *site, const char *id, int64_t amount, Span window);
+void refund_job(TestSite *site, const char *id, int64_t amount, Span window);
 
-Balance balance_now(const Site *site, const char *project);
+Balance balance_now(const TestSite *site, const char *project);
 
 /* The closings that are due, joined by "; ". Each is such as "a=1100P b=900 pool=100 carried=100":
  * the balances after it, marked Penalized, Rewarded, Waived, Small or eXpired. The text lasts until
  * the next closing or plan. */
-const char *run_closings(Site *site, JeopardyRun run);
+const char *run_closings(TestSite *site, JeopardyRun run);
 
 /* Advances to the end of the month if need be, and closes up to it. Returns that closing's text. */
-const char *close_month(Site *site, int month);
+const char *close_month(TestSite *site, int month);
 
 #define ASSERT_CLOSES(site, month, expected) ck_assert_str_eq(close_month(site, month), expected)
 #define ASSERT_BALANCE(site, project, expected)                                                    \

@@ -1,8 +1,8 @@
 /* Stands in for the database: keeps ended jobs and their runs, and hands them back with events. */
 #pragma once
 
-#include "lib/changes.h"
-#include "lib/jobs/events.h"
+#include "lib/engine/commands/events.h"
+#include "lib/engine/model/changes.h"
 
 /* Each job is a copy, whose `run` is its last settled one. Earlier runs are not kept. */
 void history_record(JobList *history, const Changes *changes);

@@ -2,10 +2,10 @@
 
 #include "tests/unit/support/history.h"
 
-JobEvent submission(const Site *site, const char *id, const char *owner, int64_t cores,
+JobEvent submission(const TestSite *site, const char *id, const char *owner, int64_t cores,
                     int64_t time_limit)
 {
-    const Node *membership = node_of(site, owner);
+    const ShareNode *membership = node_of(site, owner);
     return (JobEvent){
         .kind = EVENT_SUBMIT,
         .id = id,
@@ -17,7 +17,7 @@ JobEvent submission(const Site *site, const char *id, const char *owner, int64_t
     };
 }
 
-bool try_event(Site *site, JobEvent event)
+bool try_event(TestSite *site, JobEvent event)
 {
     site_commit(site);
     event.cluster = site->partition->cluster;
@@ -31,7 +31,7 @@ bool try_event(Site *site, JobEvent event)
     return accepted;
 }
 
-void apply_event(Site *site, JobEvent event)
+void apply_event(TestSite *site, JobEvent event)
 {
     /* An assertion writes to a file even when it holds, and some tests send many events. */
     if (!try_event(site, event)) {
@@ -39,7 +39,7 @@ void apply_event(Site *site, JobEvent event)
     }
 }
 
-bool try_valued(Site *site, JobEvent event, const char *value, const char *duration)
+bool try_valued(TestSite *site, JobEvent event, const char *value, const char *duration)
 {
     bool accepted =
         job_edit_parse(&event.edit, value, duration, &site->error) && try_event(site, event);
@@ -48,26 +48,26 @@ bool try_valued(Site *site, JobEvent event, const char *value, const char *durat
     return accepted;
 }
 
-void submit_valued(Site *site, const char *id, const char *owner, int64_t time_limit,
+void submit_valued(TestSite *site, const char *id, const char *owner, int64_t time_limit,
                    const char *value, const char *duration)
 {
     ASSERT_DONE(site,
                 try_valued(site, submission(site, id, owner, 1, time_limit), value, duration));
 }
 
-void submit(Site *site, const char *id, const char *owner, int64_t cores, int64_t time_limit)
+void submit(TestSite *site, const char *id, const char *owner, int64_t cores, int64_t time_limit)
 {
     apply_event(site, submission(site, id, owner, cores, time_limit));
 }
 
-void submit_in_class(Site *site, const char *id, const char *owner, const char *job_class)
+void submit_in_class(TestSite *site, const char *id, const char *owner, const char *job_class)
 {
     JobEvent event = submission(site, id, owner, 1, 100);
     event.edit.job_class = job_class;
     apply_event(site, event);
 }
 
-void submit_many(Site *site, const char *prefix, int count, const char *owner, int64_t cores,
+void submit_many(TestSite *site, const char *prefix, int count, const char *owner, int64_t cores,
                  int64_t time_limit)
 {
     for (int i = 1; i <= count; i++) {
@@ -76,49 +76,49 @@ void submit_many(Site *site, const char *prefix, int count, const char *owner, i
     }
 }
 
-void launch(Site *site, const char *id, const char *owner, int64_t cores, int64_t time_limit)
+void launch(TestSite *site, const char *id, const char *owner, int64_t cores, int64_t time_limit)
 {
     submit(site, id, owner, cores, time_limit);
     report(site, EVENT_START, id);
 }
 
-bool try_report(Site *site, EventKind kind, const char *id)
+bool try_report(TestSite *site, EventKind kind, const char *id)
 {
     return try_event(site, (JobEvent){.kind = kind, .id = id});
 }
 
-void report(Site *site, EventKind kind, const char *id)
+void report(TestSite *site, EventKind kind, const char *id)
 {
     apply_event(site, (JobEvent){.kind = kind, .id = id});
 }
 
-void report_at(Site *site, int64_t time, EventKind kind, const char *id)
+void report_at(TestSite *site, int64_t time, EventKind kind, const char *id)
 {
     advance_to(site, time);
     report(site, kind, id);
 }
 
-void report_dated(Site *site, int64_t time, EventKind kind, const char *id)
+void report_dated(TestSite *site, int64_t time, EventKind kind, const char *id)
 {
     apply_event(site, (JobEvent){.kind = kind, .id = id, .time = amount_given(time)});
 }
 
-void report_for_run(Site *site, int64_t run_number, EventKind kind, const char *id)
+void report_for_run(TestSite *site, int64_t run_number, EventKind kind, const char *id)
 {
     apply_event(site, (JobEvent){.kind = kind, .id = id, .run_number = amount_given(run_number)});
 }
 
-bool try_change(Site *site, const char *id, JobEdit edit)
+bool try_change(TestSite *site, const char *id, JobEdit edit)
 {
     return try_event(site, (JobEvent){.kind = EVENT_CHANGE, .id = id, .edit = edit});
 }
 
-void change_job(Site *site, const char *id, JobEdit edit)
+void change_job(TestSite *site, const char *id, JobEdit edit)
 {
     ASSERT_DONE(site, try_change(site, id, edit));
 }
 
-const Job *job_of(const Site *site, const char *id)
+const Job *job_of(const TestSite *site, const char *id)
 {
     const Job *job = job_find(site->partition->cluster, id);
     for (size_t i = site->history.count; job == NULL && i > 0; i--) {

@@ -3,22 +3,22 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "lib/ledger/manual_charge.h"
-#include "lib/plan/reason.h"
+#include "lib/engine/commands/manual_charge.h"
+#include "lib/engine/plan/reason.h"
 #include "tests/unit/support/history.h"
 
-Site *site_create_empty(int64_t cores)
+TestSite *site_create_empty(int64_t cores)
 {
-    Site *site = memory_new(1, sizeof(*site));
+    TestSite *site = memory_new(1, sizeof(*site));
     site->engine = engine_create(0);
     engine_add_defaults(site->engine);
-    site->partition = add_partition(site, "main", (PartitionPlace){0}, cores);
+    site->partition = add_partition(site, "main", (PartitionLocation){0}, cores);
     return site;
 }
 
-Site *site_create(int64_t cores)
+TestSite *site_create(int64_t cores)
 {
-    Site *site = site_create_empty(cores);
+    TestSite *site = site_create_empty(cores);
     add_project(site, "red", NULL, "0");
     add_user(site, "red", "ann");
     add_project(site, "blue", NULL, "0");
@@ -26,7 +26,7 @@ Site *site_create(int64_t cores)
     return site;
 }
 
-void site_free(Site *site)
+void site_free(TestSite *site)
 {
     history_free(&site->history);
     planner_free(&site->planner);
@@ -35,7 +35,7 @@ void site_free(Site *site)
     free(site);
 }
 
-void site_commit(Site *site)
+void site_commit(TestSite *site)
 {
     Changes *changes = &site->engine->changes;
     site->settled_runs += changes->settlements.count;
@@ -43,46 +43,47 @@ void site_commit(Site *site)
     changes_clear(changes);
 }
 
-void advance_to(Site *site, int64_t time)
+void advance_to(TestSite *site, int64_t time)
 {
     engine_advance(site->engine, time);
     site_commit(site);
 }
 
-void set_setting(Site *site, const char *key, const char *value)
+void set_setting(TestSite *site, const char *key, const char *value)
 {
     SettingEdit edit = {key, value};
     ASSERT_DONE(site, engine_change_settings(site->engine, &edit, 1, &site->error));
     site_commit(site);
 }
 
-static Node *add_node(Site *site, EntityKind kind, const char *name, const char *parent,
-                      const char *rate)
+static ShareNode *add_node(TestSite *site, EntityKind kind, const char *name, const char *parent,
+                           const char *rate)
 {
-    Node *node = tree_add(site->engine, kind, name, parent != NULL ? node_of(site, parent) : NULL,
-                          &(AccountEdit){.rate = rate}, &site->error);
+    ShareNode *node =
+        tree_add(site->engine, kind, name, parent != NULL ? node_of(site, parent) : NULL,
+                 &(AccountEdit){.rate = rate}, &site->error);
     ASSERT_DONE(site, node != NULL);
     return node;
 }
 
-Node *add_project(Site *site, const char *name, const char *parent, const char *rate)
+ShareNode *add_project(TestSite *site, const char *name, const char *parent, const char *rate)
 {
     return add_node(site, ENTITY_PROJECT, name, parent, rate);
 }
 
-Node *add_user(Site *site, const char *project, const char *user)
+ShareNode *add_user(TestSite *site, const char *project, const char *user)
 {
     return add_node(site, ENTITY_MEMBERSHIP, user, project, NULL);
 }
 
-JobClass *add_class(Site *site, const char *name, JobClassEdit edit)
+JobClass *add_class(TestSite *site, const char *name, JobClassEdit edit)
 {
     JobClass *job_class = job_class_add(site->engine, name, &edit, &site->error);
     ASSERT_DONE(site, job_class != NULL);
     return job_class;
 }
 
-Partition *add_partition(Site *site, const char *name, PartitionPlace place, int64_t cores)
+Partition *add_partition(TestSite *site, const char *name, PartitionLocation place, int64_t cores)
 {
     PartitionEdit edit = {.capacity[RESOURCE_CORES] = amount_given(cores)};
     Partition *partition = partition_add(site->engine, name, place, &edit, &site->error);
@@ -90,52 +91,53 @@ Partition *add_partition(Site *site, const char *name, PartitionPlace place, int
     return partition;
 }
 
-void change_partition(Site *site, PartitionEdit edit)
+void change_partition(TestSite *site, PartitionEdit edit)
 {
     ASSERT_DONE(site, partition_change(site->engine, site->partition, &edit, &site->error));
     site_commit(site);
 }
 
-void change_node(Site *site, const char *path, AccountEdit edit)
+void change_node(TestSite *site, const char *path, AccountEdit edit)
 {
     ASSERT_DONE(site, tree_change(site->engine, node_of(site, path), &edit, &site->error));
 }
 
-void set_rate(Site *site, const char *project, const char *rate)
+void set_rate(TestSite *site, const char *project, const char *rate)
 {
     change_node(site, project, (AccountEdit){.rate = rate});
 }
 
-void add_usage(Site *site, const char *path, int64_t amount)
+void add_usage(TestSite *site, const char *path, int64_t amount)
 {
     add_usage_dated(site, site->engine->now, path, amount);
 }
 
-void add_usage_dated(Site *site, int64_t time, const char *path, int64_t amount)
+void add_usage_dated(TestSite *site, int64_t time, const char *path, int64_t amount)
 {
     ManualCharge charge = {.amount = amount, .time = time};
     ASSERT_DONE(site, manual_charge_add(site->engine, node_of(site, path), site->partition->domain,
                                         charge, &site->error));
 }
 
-Node *node_of(const Site *site, const char *path)
+ShareNode *node_of(const TestSite *site, const char *path)
 {
     const char *slash = strchr(path, '/');
     ShortText project = units_format("%.*s", (int)strcspn(path, "/"), path);
     Error error;
-    Node *node = slash != NULL ? membership_require(site->engine, project.text, slash + 1, &error)
-                               : project_require(site->engine, path, &error);
+    ShareNode *node = slash != NULL
+                          ? membership_require(site->engine, project.text, slash + 1, &error)
+                          : project_require(site->engine, path, &error);
     if (node == NULL) {
         ck_abort_msg("%s", error.message);
     }
     return node;
 }
 
-Standing standing_of(const Site *site, const char *path)
+Standing standing_of(const TestSite *site, const char *path)
 {
     Standings standings =
         standings_list(site->engine, site->partition->domain, &recovery_policy, NULL);
-    const Node *node = node_of(site, path);
+    const ShareNode *node = node_of(site, path);
     Standing found = {0};
     for (size_t i = 0; i < standings.count; i++) {
         if (standings.items[i].account->node == node) {
@@ -149,17 +151,17 @@ Standing standing_of(const Site *site, const char *path)
     return found;
 }
 
-int64_t value_of(const Site *site, const char *path)
+int64_t value_of(const TestSite *site, const char *path)
 {
     return standing_of(site, path).value;
 }
 
-int64_t deficit_of(const Site *site, const char *path)
+int64_t deficit_of(const TestSite *site, const char *path)
 {
     return FULL_VALUE - value_of(site, path);
 }
 
-int64_t usage_of(const Site *site, const char *path)
+int64_t usage_of(const TestSite *site, const char *path)
 {
     return standing_of(site, path).usage;
 }
@@ -180,13 +182,13 @@ static void print_decision(FILE *stream, const Decision *decision)
     }
 }
 
-const char *plan_of(Site *site, PlanKind kind)
+const char *plan_of(TestSite *site, PlanKind kind)
 {
     free(site->text);
     size_t size = 0;
     FILE *stream = open_memstream(&site->text, &size);
     Decision decision;
-    engine_review(site->engine);
+    engine_refresh(site->engine);
     plan_begin(&site->planner, site->engine, site->partition, kind);
     for (const char *gap = ""; plan_next(&site->planner, &decision); gap = " ") {
         fputs(gap, stream);
@@ -196,10 +198,10 @@ const char *plan_of(Site *site, PlanKind kind)
     return site->text;
 }
 
-const char *reason_of(Site *site, const char *id)
+const char *reason_of(TestSite *site, const char *id)
 {
     Decision decision;
-    engine_review(site->engine);
+    engine_refresh(site->engine);
     plan_begin(&site->planner, site->engine, site->partition, PLAN_QUEUE);
     do {
         ck_assert_msg(plan_next(&site->planner, &decision), "'%s' is not in the queue", id);

@@ -41,9 +41,9 @@ static void print_cluster(FILE *stream, const Cluster *cluster)
 static void print_domain(FILE *stream, const Domain *domain)
 {
     print_overrides(stream, &domain->overrides);
-    PRINT_NUMBERS(stream, (int64_t)domain->books.waivers.count);
-    for (size_t i = 0; i < domain->books.years.count; i++) {
-        const LedgerYear *year = &domain->books.years.items[i];
+    PRINT_NUMBERS(stream, (int64_t)domain->ledger.waivers.count);
+    for (size_t i = 0; i < domain->ledger.years.count; i++) {
+        const LedgerYear *year = &domain->ledger.years.items[i];
         PRINT_NUMBERS(stream, year->year, year->last_closed, year->carried, year->released);
     }
 }
@@ -69,7 +69,7 @@ static void print_class(FILE *stream, const JobClass *job_class)
                   (int64_t)job_class->access.users.count);
 }
 
-static void print_node(FILE *stream, const Node *node)
+static void print_node(FILE *stream, const ShareNode *node)
 {
     PRINT_NUMBERS(stream, node->parent != NULL ? node->parent->entity.id : 0,
                   (int64_t)node->children.count);
@@ -106,7 +106,7 @@ static void print_entity(FILE *stream, const Entity *entity)
         break;
     case ENTITY_PROJECT:
     case ENTITY_MEMBERSHIP:
-        print_node(stream, (const Node *)entity);
+        print_node(stream, (const ShareNode *)entity);
         break;
     }
 }
@@ -123,7 +123,7 @@ char *snapshot_take(const Engine *engine)
     print_overrides(stream, &engine->overrides);
 
     const Registry *registries[] = {&engine->clusters, &engine->domains, &engine->partitions,
-                                    &engine->classes, &engine->nodes};
+                                    &engine->classes, &engine->share_nodes};
     for (size_t i = 0; i < COUNT_OF(registries); i++) {
         for (size_t j = 0; j < registries[i]->all.count; j++) {
             print_entity(stream, registries[i]->all.items[j]);

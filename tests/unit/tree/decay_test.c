@@ -1,8 +1,8 @@
 /* Decayed usage at its edges: long times, many additions, and what is taken back. */
 #include <math.h>
 
-#include "lib/jobs/sync.h"
-#include "lib/ledger/manual_charge.h"
+#include "lib/engine/commands/manual_charge.h"
+#include "lib/engine/commands/sync.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 
@@ -10,19 +10,19 @@
 #define ASSERT_NEAR(actual, expected)                                                              \
     ck_assert_double_eq_tol((double)(actual) / (expected), 1, 1e-9)
 
-static double decayed(const Site *site)
+static double decayed(const TestSite *site)
 {
     return standing_of(site, "red/ann").decayed_usage;
 }
 
-static Site *create_site(const char *half_life)
+static TestSite *create_site(const char *half_life)
 {
-    Site *site = site_create(100);
+    TestSite *site = site_create(100);
     set_setting(site, "usage.half_life", half_life);
     return site;
 }
 
-static void reverse(Site *site, int64_t time, int64_t amount)
+static void reverse(TestSite *site, int64_t time, int64_t amount)
 {
     Lineage lineage = lineage_of(node_of(site, "red/ann"), site->partition->domain);
     manual_charge_reverse(site->engine, 1,
@@ -31,7 +31,7 @@ static void reverse(Site *site, int64_t time, int64_t amount)
 
 START_TEST(running_job_counts_whole_and_then_by_the_second)
 {
-    Site *site = create_site("1");
+    TestSite *site = create_site("1");
     launch(site, "job", "red/ann", 8, 100);
     advance_to(site, 3);
     ck_assert_double_eq(decayed(site), 800);
@@ -44,7 +44,7 @@ START_TEST(running_job_counts_whole_and_then_by_the_second)
 
 START_TEST(ten_idle_years_follow_the_formula_however_often_they_are_read)
 {
-    Site *sites[] = {create_site("7d"), create_site("7d")};
+    TestSite *sites[] = {create_site("7d"), create_site("7d")};
     add_usage(sites[0], "red/ann", 1000000);
     add_usage(sites[1], "red/ann", 1000000);
     for (int day = 10; day <= 3650; day += 10) {
@@ -71,8 +71,8 @@ START_TEST(a_million_additions_build_up_no_error)
 
 START_TEST(full_refund_and_reversal_leave_exactly_what_was_there)
 {
-    Site *untouched = create_site("1h");
-    Site *site = create_site("1h");
+    TestSite *untouched = create_site("1h");
+    TestSite *site = create_site("1h");
     advance_to(untouched, 17);
     advance_to(site, 17);
     add_usage(untouched, "red/ann", 7);
@@ -94,7 +94,7 @@ START_TEST(full_refund_and_reversal_leave_exactly_what_was_there)
 
 START_TEST(partial_refund_leaves_the_faint_beginning_of_a_run)
 {
-    Site *site = create_site("1");
+    TestSite *site = create_site("1");
     launch(site, "job", "red/ann", 3, 100);
     report_at(site, 51, EVENT_FINISH, "job");
     refund_job(site, "job", 151, ALL_TIME);
@@ -104,7 +104,7 @@ START_TEST(partial_refund_leaves_the_faint_beginning_of_a_run)
 
 START_TEST(refund_of_a_lost_run_outlasts_its_correction)
 {
-    Site *site = create_site("0");
+    TestSite *site = create_site("0");
     add_usage(site, "red/ann", 10);
     launch(site, "job", "red/ann", 1, 1000);
     report_at(site, 100, EVENT_START, "job"); /* the last that is heard of it */
@@ -124,7 +124,7 @@ START_TEST(refund_of_a_lost_run_outlasts_its_correction)
 
 START_TEST(taking_back_after_a_change_of_half_life_leaves_no_debt_and_no_gain)
 {
-    Site *site = create_site("10");
+    TestSite *site = create_site("10");
     add_usage(site, "red/ann", 1000);
     launch(site, "job", "red/ann", 10, 1000);
     report_at(site, 100, EVENT_FINISH, "job");
@@ -142,7 +142,7 @@ START_TEST(taking_back_after_a_change_of_half_life_leaves_no_debt_and_no_gain)
 
 START_TEST(end_dated_far_ahead_counts_no_more_than_was_used)
 {
-    Site *site = create_site("1");
+    TestSite *site = create_site("1");
     launch(site, "job", "red/ann", 2, 1000);
     report_dated(site, 200, EVENT_FINISH, "job");
     ck_assert_double_eq(decayed(site), 400);

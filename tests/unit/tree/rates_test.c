@@ -3,7 +3,7 @@
 #include "tests/unit/support/jobs.h"
 
 /* Over 60 s, so that thirds and quarters come out whole. Charges the membership first. */
-static int64_t minute_of_recovery(Site *site, const char *membership, const char *measured)
+static int64_t minute_of_recovery(TestSite *site, const char *membership, const char *measured)
 {
     add_usage(site, membership, 1000000);
     int64_t before = value_of(site, measured);
@@ -11,15 +11,15 @@ static int64_t minute_of_recovery(Site *site, const char *membership, const char
     return value_of(site, measured) - before;
 }
 
-static void set_shares(Site *site, const char *path, int64_t shares)
+static void set_shares(TestSite *site, const char *path, int64_t shares)
 {
     change_node(site, path, (AccountEdit){.shares = amount_given(shares)});
 }
 
 /* 120 cores and no rates or shares: science (physics (theory), biology), and arts. */
-static Site *create_university(void)
+static TestSite *create_university(void)
 {
-    Site *site = site_create_empty(120);
+    TestSite *site = site_create_empty(120);
     add_project(site, "science", NULL, NULL);
     add_project(site, "physics", "science", NULL);
     add_project(site, "theory", "physics", NULL);
@@ -33,7 +33,7 @@ static Site *create_university(void)
 
 START_TEST(rate_set_on_a_project_comes_first)
 {
-    Site *site = create_university();
+    TestSite *site = create_university();
     set_rate(site, "science", "9");
     set_rate(site, "theory", "1/3");
     set_rate(site, "biology", "0");
@@ -45,7 +45,7 @@ START_TEST(rate_set_on_a_project_comes_first)
 
 START_TEST(rate_is_inherited_from_the_nearest_project_above)
 {
-    Site *site = create_university();
+    TestSite *site = create_university();
     set_rate(site, "science", "9");
     ck_assert_int_eq(minute_of_recovery(site, "theory/ann", "theory"), 540);
     set_rate(site, "physics", "2");
@@ -56,7 +56,7 @@ START_TEST(rate_is_inherited_from_the_nearest_project_above)
 
 START_TEST(inherited_rate_comes_before_the_sum_beneath)
 {
-    Site *site = create_university();
+    TestSite *site = create_university();
     set_rate(site, "science", "9");
     set_rate(site, "theory", "1");
     ck_assert_int_eq(minute_of_recovery(site, "theory/ann", "physics"), 540);
@@ -65,7 +65,7 @@ START_TEST(inherited_rate_comes_before_the_sum_beneath)
 
 START_TEST(rate_set_beneath_makes_a_project_sum_its_sub_projects)
 {
-    Site *site = create_university();
+    TestSite *site = create_university();
     set_rate(site, "theory", "5/2");
     ck_assert_int_eq(minute_of_recovery(site, "theory/ann", "physics"), 150);
     /* Biology still has a quarter of the machine. */
@@ -75,7 +75,7 @@ START_TEST(rate_set_beneath_makes_a_project_sum_its_sub_projects)
 
 START_TEST(shares_multiply_down_the_tree)
 {
-    Site *site = create_university();
+    TestSite *site = create_university();
     set_shares(site, "science", 3);
     set_shares(site, "arts", 1);
     set_shares(site, "physics", 10);
@@ -89,7 +89,7 @@ START_TEST(shares_multiply_down_the_tree)
 
 START_TEST(node_without_shares_has_the_mean_of_its_siblings)
 {
-    Site *site = create_university();
+    TestSite *site = create_university();
     add_user(site, "science", "dean");
     set_shares(site, "physics", 1);
     set_shares(site, "science/dean", 3);
@@ -100,10 +100,10 @@ START_TEST(node_without_shares_has_the_mean_of_its_siblings)
 
 START_TEST(rate_from_shares_follows_the_configured_capacity)
 {
-    Site *site = create_university();
+    TestSite *site = create_university();
     change_partition(site, (PartitionEdit){.available[RESOURCE_CORES] = amount_given(10)});
     ck_assert_int_eq(minute_of_recovery(site, "arts/cat", "arts"), 3600);
-    add_partition(site, "second", (PartitionPlace){0}, 20);
+    add_partition(site, "second", (PartitionLocation){0}, 20);
     ck_assert_int_eq(minute_of_recovery(site, "arts/cat", "arts"), 4200);
     change_partition(site, (PartitionEdit){.weights[RESOURCE_CORES] = "1/2"});
     ck_assert_int_eq(minute_of_recovery(site, "arts/cat", "arts"), 2400);
@@ -112,7 +112,7 @@ START_TEST(rate_from_shares_follows_the_configured_capacity)
 
 START_TEST(cleared_rate_goes_back_to_the_shares)
 {
-    Site *site = create_university();
+    TestSite *site = create_university();
     set_rate(site, "arts", "1");
     ck_assert_int_eq(minute_of_recovery(site, "arts/cat", "arts"), 60);
     change_node(site, "arts", (AccountEdit){.clears_rate = true});
@@ -122,7 +122,7 @@ START_TEST(cleared_rate_goes_back_to_the_shares)
 
 START_TEST(membership_has_its_projects_rate_or_the_user_rate)
 {
-    Site *site = create_university();
+    TestSite *site = create_university();
     add_user(site, "arts", "dan");
     set_rate(site, "arts", "7");
     ck_assert_int_eq(minute_of_recovery(site, "arts/cat", "arts/cat"), 420);
@@ -134,7 +134,7 @@ START_TEST(membership_has_its_projects_rate_or_the_user_rate)
 
 START_TEST(membership_takes_no_rate_of_its_own)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     AccountEdit edit = {.rate = "3"};
     ASSERT_REFUSED(site, tree_change(site->engine, node_of(site, "red/ann"), &edit, &site->error),
                    ERROR_INVALID_ARGUMENT);
@@ -148,7 +148,7 @@ START_TEST(membership_takes_no_rate_of_its_own)
 
 START_TEST(rate_from_awkward_shares_is_right_to_a_billionth)
 {
-    Site *site = site_create_empty(1000000);
+    TestSite *site = site_create_empty(1000000);
     const int64_t primes[] = {999999937, 999999929, 999999893, 999999883};
     double expected = 1000000;
     ShortText parent = {""};

@@ -4,7 +4,7 @@
 
 START_TEST(worked_example_at_rate_five_halves)
 {
-    Site *site = site_create(64);
+    TestSite *site = site_create(64);
     set_rate(site, "red", "5/2");
     ck_assert_int_eq(value_of(site, "red"), 1000000000000);
     launch(site, "a", "red/ann", 64, HOUR);
@@ -26,7 +26,7 @@ START_TEST(worked_example_at_rate_five_halves)
 
 static int64_t deficit_after_an_hour(int64_t step)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_rate(site, "red", "3/7");
     for (int64_t time = step; time <= HOUR; time += step) {
         /* A charge makes the engine work the value out, which is where a fraction could be lost. */
@@ -46,7 +46,7 @@ START_TEST(one_step_equals_many)
 
 START_TEST(fraction_is_dropped_at_the_maximum)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_rate(site, "red", "5/2");
     add_usage(site, "red/ann", 2);
     advance_to(site, 1);
@@ -58,7 +58,7 @@ START_TEST(fraction_is_dropped_at_the_maximum)
 
 START_TEST(return_stops_at_the_maximum_and_drops_the_fraction)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_rate(site, "red", "5/2");
     launch(site, "a", "red/ann", 1, 1000);
     report_at(site, 9, EVENT_FINISH, "a");
@@ -71,7 +71,7 @@ START_TEST(return_stops_at_the_maximum_and_drops_the_fraction)
 
 START_TEST(value_may_go_below_zero)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_setting(site, "recovery.maximum", "1000");
     add_usage(site, "red/ann", 1500);
     ck_assert_int_eq(value_of(site, "red"), -500);
@@ -82,7 +82,7 @@ START_TEST(value_may_go_below_zero)
 
 START_TEST(clock_stepping_back_recovers_nothing_twice)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_rate(site, "red", "1");
     add_usage(site, "red/ann", 1000);
     advance_to(site, 300);
@@ -95,7 +95,7 @@ START_TEST(clock_stepping_back_recovers_nothing_twice)
 
 START_TEST(new_rate_counts_from_when_it_is_set)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_rate(site, "red", "1");
     add_usage(site, "red/ann", 1000);
     advance_to(site, 100);
@@ -109,7 +109,7 @@ START_TEST(new_rate_counts_from_when_it_is_set)
 
 START_TEST(overflow)
 {
-    Site *site = site_create(100000);
+    TestSite *site = site_create(100000);
     launch(site, "huge", "red/ann", 100000, SECONDS_PER_DAY);
     report_at(site, SECONDS_PER_DAY, EVENT_FINISH, "huge");
     add_usage(site, "blue/bob", 1000000000);
@@ -121,7 +121,7 @@ START_TEST(overflow)
 
 START_TEST(job_never_billed)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     launch(site, "long", "red/ann", 1, HOUR);
     advance_to(site, 100);
     launch(site, "short", "red/ann", 1, HOUR);
@@ -136,7 +136,7 @@ START_TEST(job_never_billed)
 
 START_TEST(tiny_usage)
 {
-    Site *site = site_create_empty(8);
+    TestSite *site = site_create_empty(8);
     const char *const projects[] = {"none", "tiny", "idle"};
     for (size_t i = 0; i < COUNT_OF(projects); i++) {
         add_project(site, projects[i], NULL, NULL);

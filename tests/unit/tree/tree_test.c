@@ -2,26 +2,26 @@
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
-static bool try_move(Site *site, const char *project, const char *parent)
+static bool try_move(TestSite *site, const char *project, const char *parent)
 {
     return tree_move_project(site->engine, node_of(site, project),
                              parent != NULL ? node_of(site, parent) : NULL, &site->error);
 }
 
-static bool try_move_user(Site *site, const char *membership, const char *project)
+static bool try_move_user(TestSite *site, const char *membership, const char *project)
 {
     return tree_move_membership(site->engine, node_of(site, membership), node_of(site, project),
                                 &site->error);
 }
 
-static bool try_remove(Site *site, const char *path, bool recursive)
+static bool try_remove(TestSite *site, const char *path, bool recursive)
 {
     return tree_remove(site->engine, node_of(site, path), recursive, &site->error);
 }
 
 START_TEST(removed_user)
 {
-    Site *site = site_create(1000);
+    TestSite *site = site_create(1000);
     launch(site, "a", "red/ann", 1000, 1000);
     report_at(site, 1000, EVENT_FINISH, "a");
     ASSERT_DONE(site, try_remove(site, "red/ann", false));
@@ -36,7 +36,7 @@ START_TEST(removed_user)
 
 START_TEST(removed_project_goes_on_recovering)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     set_rate(site, "red", "2");
     add_usage(site, "red/ann", 1000);
     ASSERT_DONE(site, try_remove(site, "red", true));
@@ -52,7 +52,7 @@ START_TEST(removed_project_goes_on_recovering)
 
 START_TEST(partial_edit)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     add_project(site, "sub", "red", "5/2");
     const AccountSpec *spec = &standing_of(site, "sub").account->spec;
     change_node(site, "sub", (AccountEdit){.shares = amount_given(7)});
@@ -68,7 +68,7 @@ START_TEST(partial_edit)
 
 START_TEST(past_usage_stays_behind_when_a_project_moves)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     add_project(site, "sub", "red", NULL);
     add_user(site, "sub", "cat");
     add_usage(site, "sub/cat", 500);
@@ -82,7 +82,7 @@ START_TEST(past_usage_stays_behind_when_a_project_moves)
 
 START_TEST(pending_jobs_follow_a_moved_project)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     add_project(site, "sub", "red", NULL);
     add_user(site, "sub", "cat");
     add_usage(site, "red/ann", 9000);
@@ -98,7 +98,7 @@ START_TEST(pending_jobs_follow_a_moved_project)
 
 START_TEST(moved_user_takes_shares_and_jobs_but_not_usage)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     change_node(site, "red/ann", (AccountEdit){.shares = amount_given(7)});
     add_usage(site, "red/ann", 500);
     submit(site, "a", "red/ann", 1, 100);
@@ -113,7 +113,7 @@ START_TEST(moved_user_takes_shares_and_jobs_but_not_usage)
 
 START_TEST(jobs_keep_nodes_in_place)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     submit(site, "a", "red/ann", 1, 100);
     ASSERT_REFUSED(site, try_remove(site, "red", true), ERROR_FAILED_PRECONDITION);
     report(site, EVENT_START, "a");
@@ -129,7 +129,7 @@ START_TEST(jobs_keep_nodes_in_place)
 
 START_TEST(depth_is_bounded)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     ShortText deepest = {"red"};
     for (int depth = 2; depth <= PROJECT_DEPTH_MAX; depth++) {
         ShortText name = units_format("level%d", depth);
@@ -146,7 +146,7 @@ START_TEST(depth_is_bounded)
     site_free(site);
 }
 
-static ShortText list_standings(Site *site, const Node *top)
+static ShortText list_standings(TestSite *site, const ShareNode *top)
 {
     Standings standings =
         standings_list(site->engine, site->partition->domain, &recovery_policy, top);
@@ -162,7 +162,7 @@ static ShortText list_standings(Site *site, const Node *top)
 
 START_TEST(standings_list_siblings_by_rank_then_name)
 {
-    Site *site = site_create(8);
+    TestSite *site = site_create(8);
     add_project(site, "aqua", NULL, "0");
     add_user(site, "blue", "cat");
     add_usage(site, "blue/bob", 1);

@@ -1,0 +1,401 @@
+#include "lib/engine/commands/award_import.h"
+
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/project_names.h"
+#include "lib/engine/commands/share_tree.h"
+#include "lib/engine/ledger/balance.h"
+#include "lib/engine/ledger/funding.h"
+#include "lib/engine/ledger/nesting.h"
+
+typedef struct {
+    Entity entity;
+    OptionalAmount shares;
+} Member;
+
+typedef struct {
+    Engine *engine;
+    const AwardImport *import;
+    AwardImportResult *result;
+    int64_t awarded;  /* by the projects checked so far */
+    Registry users;   /* of all projects, and of the rows so far */
+    Registry members; /* of the imported projects */
+} Importer;
+
+static ImportedProject *find_imported(const Importer *importer, const char *name)
+{
+    const NameTable *names = &importer->result->projects.names;
+    return text_is_given(name) ? project_find_in(importer->engine, names, name) : NULL;
+}
+
+static bool refuse_disagreement(const ImportedProject *project, const char *what, Error *error)
+{
+    return FAIL(error, ERROR_INVALID_ARGUMENT,
+                "line %d gives project '%s' another %s; make them agree", project->said.line,
+                project->entity.name, what);
+}
+
+static bool merge_text(const char **known, const char *text)
+{
+    if (!text_is_given(*known)) {
+        *known = text;
+    }
+    return !text_is_given(text) || strcmp(*known, text) == 0;
+}
+
+static bool merge_parent(const Importer *importer, const char **known, const char *parent)
+{
+    return merge_text(known, parent) || project_names_match(importer->engine, *known, parent);
+}
+
+/* The same amount for another reason is a second award, which must not be lost as a repeat. */
+static bool check_is_one_award(const ImportedProject *project, const AwardRow *row, Error *error)
+{
+    const AwardRow *said = &project->said;
+    if (row->amount == 0 || said->amount != row->amount || !text_is_given(row->reason) ||
+        !text_is_given(said->reason) || strcmp(said->reason, row->reason) == 0) {
+        return true;
+    }
+    return FAIL(
+        error, ERROR_INVALID_ARGUMENT,
+        "line %d gives project '%s' an award too, for another reason; add them up in one row",
+        said->line, project->entity.name);
+}
+
+static bool merge_row(const Importer *importer, ImportedProject *project, const AwardRow *row,
+                      Error *error)
+{
+    if (!check_is_one_award(project, row, error)) {
+        return false;
+    }
+    AwardRow *said = &project->said;
+    if (said->line == 0 || (said->amount == 0 && row->amount != 0)) {
+        said->line = row->line;
+        said->amount = row->amount;
+    }
+    said->shares = said->shares.given ? said->shares : row->shares;
+    merge_text(&said->reason, row->reason);
+    return (row->amount == 0 || row->amount == said->amount ||
+            refuse_disagreement(project, "award", error)) &&
+           (amount_or(row->shares, said->shares.value) == said->shares.value ||
+            refuse_disagreement(project, "number of shares", error)) &&
+           (merge_parent(importer, &said->parent, row->parent) ||
+            refuse_disagreement(project, "parent", error)) &&
+           (merge_text(&said->date, row->date) || refuse_disagreement(project, "date", error)) &&
+           (merge_text(&said->rate, row->rate) ||
+            refuse_disagreement(project, "recovery rate", error));
+}
+
+static void note_user(Registry *users, const char *name)
+{
+    registry_ensure(users, &users->names, ENTITY_MEMBERSHIP, name, sizeof(Entity));
+}
+
+/* A spreadsheet's "Ann" is probably ann, but may be another user, who must not get her rights. */
+static bool check_spelling(Registry *users, const char *name, Error *error)
+{
+    const Entity *other = name_find_any_case(&users->names, name);
+    if (other != NULL && name_find(&users->names, name) == NULL) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "user '%s' differs from '%s' only in letter case; spell it the same, or add "
+                    "it with fsctl user add if it is another user",
+                    name, other->name);
+    }
+    note_user(users, name);
+    return true;
+}
+
+static bool note_user_shares(ImportedProject *project, Member *member, UserShares given,
+                             Error *error)
+{
+    if (member->shares.given) {
+        return member->shares.value == given.shares ||
+               FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "an earlier row gives user '%s' another number of shares; make them agree",
+                    given.user);
+    }
+    member->shares = amount_given(given.shares);
+    ARRAY_PUSH(project->user_shares, given);
+    return account_spec_edit(&(AccountSpec){0}, &(AccountEdit){.shares = member->shares}, error);
+}
+
+static bool take_user(Importer *importer, ImportedProject *project, const char *user,
+                      OptionalAmount shares, Error *error)
+{
+    if (!name_check("user", user, error) || !check_spelling(&importer->users, user, error)) {
+        return false;
+    }
+    Member *member = name_find(&project->members, user);
+    if (member == NULL) {
+        member = registry_create(&importer->members, &project->members, ENTITY_MEMBERSHIP, user,
+                                 sizeof(*member));
+        const ShareNode *node =
+            name_find(&importer->engine->share_nodes.names, project->entity.name);
+        if (node == NULL || name_find_present(&node->members, user) == NULL) {
+            ARRAY_PUSH(project->new_users, user);
+        }
+    }
+    return !shares.given ||
+           note_user_shares(project, member, (UserShares){user, shares.value}, error);
+}
+
+static bool take_row(Importer *importer, const AwardRow *row, Error *error)
+{
+    AccountSpec spec = {0};
+    if (!name_check("project", text_is_given(row->project) ? row->project : "", error)) {
+        return false;
+    }
+    ImportedProject *project = find_imported(importer, row->project);
+    if (project == NULL) {
+        Registry *projects = &importer->result->projects;
+        project =
+            registry_create(projects, &projects->names, ENTITY_PROJECT,
+                            project_spelling(importer->engine, row->project), sizeof(*project));
+        project->is_new = project_find(importer->engine, row->project) == NULL;
+    }
+    bool is_valid =
+        merge_row(importer, project, row, error) &&
+        account_spec_edit(&spec, &(AccountEdit){.shares = row->shares, .rate = row->rate}, error);
+    for (size_t i = 0; is_valid && i < row->user_count; i++) {
+        is_valid = take_user(importer, project, row->users[i], row->user_shares, error);
+    }
+    return is_valid;
+}
+
+static bool check_award(Importer *importer, ImportedProject *project, Error *error)
+{
+    const AwardImport *import = importer->import;
+    const AwardRow *said = &project->said;
+    const char *date = text_is_given(said->date) ? said->date : import->date;
+    if (!ledger_resolve_date(importer->engine, import->domain, import->year, date, &project->date,
+                             error)) {
+        return false;
+    }
+    int64_t year = project->date.year;
+    const ShareNode *node = name_find(&importer->engine->share_nodes.names, project->entity.name);
+    const Account *account = node != NULL ? share_node_account(node, import->domain) : NULL;
+    const LedgerEntry *award = account != NULL ? ledger_find_award(account, year) : NULL;
+    if (award != NULL) {
+        return award->amount == said->amount || ledger_refuse_second_award(award, error);
+    }
+    project->gets_award =
+        ledger_check_grant_size(import->domain, year, said->amount, importer->awarded, error) &&
+        (project->is_new || account == NULL || nesting_check_award(account, year, error));
+    importer->awarded += project->gets_award ? said->amount : 0;
+    return project->gets_award;
+}
+
+/* The name of the project above, once the import is done. NULL or empty at the top. */
+static const char *parent_name(const Importer *importer, const char *name)
+{
+    const ShareNode *node = project_find(importer->engine, name);
+    if (node != NULL) {
+        return node->parent != NULL ? node->parent->entity.name : NULL;
+    }
+    const ImportedProject *project = find_imported(importer, name);
+    return project != NULL ? project->said.parent : NULL;
+}
+
+static bool will_hold_award(const Importer *importer, const char *name, int64_t year)
+{
+    const ImportedProject *project = find_imported(importer, name);
+    const ShareNode *node = name_find(&importer->engine->share_nodes.names, name);
+    return (project != NULL && project->gets_award && project->date.year == year) ||
+           (node != NULL &&
+            holds_award(share_node_account(node, importer->import->domain), year, TIME_NEVER));
+}
+
+static bool check_parent(const Importer *importer, const ImportedProject *project, Error *error)
+{
+    const char *wanted = project->said.parent;
+    const char *actual = parent_name(importer, project->entity.name);
+    if (!text_is_given(wanted)) {
+        return true;
+    }
+    if (actual == NULL || !project_names_match(importer->engine, actual, wanted)) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "project '%s' exists, and is not beneath '%s'; move it first",
+                    project->entity.name, wanted);
+    }
+    return find_imported(importer, wanted) != NULL ||
+           project_require(importer->engine, wanted, error) != NULL;
+}
+
+/* Whether the import gives `name` an award for a year in which `other` will have one too. */
+static bool gets_clashing_award(const Importer *importer, const char *name, const char *other,
+                                int64_t *year)
+{
+    const ImportedProject *project = find_imported(importer, name);
+    if (project == NULL || !project->gets_award) {
+        return false;
+    }
+    *year = project->date.year;
+    return will_hold_award(importer, other, *year);
+}
+
+/* A removed project comes back with its old awards, so those are checked too. */
+static bool check_nesting(const Importer *importer, const char *upper, const char *lower,
+                          Error *error)
+{
+    int64_t year = 0;
+    if (gets_clashing_award(importer, lower, upper, &year) ||
+        gets_clashing_award(importer, upper, lower, &year)) {
+        return nesting_refuse(upper, lower, year, error);
+    }
+    const Engine *engine = importer->engine;
+    const ShareNode *upper_node = name_find(&engine->share_nodes.names, upper);
+    const ShareNode *lower_node = name_find(&engine->share_nodes.names, lower);
+    return upper_node == NULL || lower_node == NULL ||
+           nesting_check_pair(engine, upper_node, lower_node, error);
+}
+
+static bool check_path(const Importer *importer, const ImportedProject *project, Error *error)
+{
+    const char *name = project->entity.name;
+    int depth = 1;
+    for (const char *at = parent_name(importer, name); text_is_given(at);
+         at = parent_name(importer, at)) {
+        if (++depth > PROJECT_DEPTH_MAX || project_names_match(importer->engine, at, name)) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "project '%s' is beneath itself, or over %d deep; check the parents", name,
+                        PROJECT_DEPTH_MAX);
+        }
+        if (!check_nesting(importer, at, name, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void note_problem(const Importer *importer, int line, const Error *error)
+{
+    AwardImportResult *result = importer->result;
+    size_t position = result->problems.count;
+    while (position > 0 && result->problems.items[position - 1].line > line) {
+        position--;
+    }
+    if (position == 0 || result->problems.items[position - 1].line != line) {
+        ARRAY_INSERT(result->problems, position, ((RowProblem){line, *error}));
+    }
+}
+
+static void check_all(Importer *importer)
+{
+    const AwardImport *import = importer->import;
+    const Registry *projects = &importer->result->projects;
+    Error error;
+    for (size_t i = 0; i < import->row_count; i++) {
+        if (!take_row(importer, &import->rows[i], &error)) {
+            note_problem(importer, import->rows[i].line, &error);
+        }
+    }
+    for (size_t i = 0; i < projects->all.count; i++) {
+        ImportedProject *project = (ImportedProject *)projects->all.items[i];
+        if (project->said.amount != 0 && !check_award(importer, project, &error)) {
+            note_problem(importer, project->said.line, &error);
+        }
+    }
+    for (size_t i = 0; i < projects->all.count; i++) {
+        const ImportedProject *project = (const ImportedProject *)projects->all.items[i];
+        if (!check_parent(importer, project, &error) || !check_path(importer, project, &error)) {
+            note_problem(importer, project->said.line, &error);
+        }
+    }
+}
+
+/* Everything has been checked, so from here on nothing is refused. */
+static ShareNode *ensure_project(const Importer *importer, const char *name)
+{
+    ShareNode *node = project_find(importer->engine, name);
+    if (node != NULL || !text_is_given(name)) {
+        return node;
+    }
+    ShareNode *parent = ensure_project(importer, parent_name(importer, name));
+    const char *spelling = find_imported(importer, name)->entity.name;
+    Error unused;
+    return tree_add(importer->engine, ENTITY_PROJECT, spelling, parent, &(AccountEdit){0}, &unused);
+}
+
+static void apply_project(const Importer *importer, const ImportedProject *project)
+{
+    const AwardImport *import = importer->import;
+    const AwardRow *said = &project->said;
+    ShareNode *node = project_find(importer->engine, project->entity.name);
+    Error unused;
+    for (size_t i = 0; i < project->new_users.count; i++) {
+        tree_add(importer->engine, ENTITY_MEMBERSHIP, project->new_users.items[i], node,
+                 &(AccountEdit){0}, &unused);
+    }
+    for (size_t i = 0; i < project->user_shares.count; i++) {
+        UserShares given = project->user_shares.items[i];
+        AccountEdit of_user = {import->domain->entity.name, .shares = amount_given(given.shares)};
+        tree_change(importer->engine, name_find(&node->members, given.user), &of_user, &unused);
+    }
+    AccountEdit edit = {import->domain->entity.name, .shares = said->shares, .rate = said->rate};
+    tree_change(importer->engine, node, &edit, &unused);
+    if (project->gets_award) {
+        ledger_append(
+            importer->engine,
+            (LedgerEntry){
+                .account = share_node_account(node, import->domain),
+                .year = project->date.year,
+                .kind = ENTRY_AWARD,
+                .amount = said->amount,
+                .effective_time = project->date.time,
+                .author = import->signature.author,
+                .reason = text_is_given(said->reason) ? said->reason : import->signature.reason,
+            });
+    }
+}
+
+static void note_known_users(Importer *importer)
+{
+    const Registry *nodes = &importer->engine->share_nodes;
+    for (size_t i = 0; i < nodes->all.count; i++) {
+        const Entity *node = nodes->all.items[i];
+        if (!node->removed && node->kind == ENTITY_MEMBERSHIP) {
+            note_user(&importer->users, node->name);
+        }
+    }
+}
+
+static void release_users(Importer *importer)
+{
+    const Registry *projects = &importer->result->projects;
+    for (size_t i = 0; i < projects->all.count; i++) {
+        name_table_clear(&((ImportedProject *)projects->all.items[i])->members);
+    }
+    registry_free(&importer->members, NULL);
+    registry_free(&importer->users, NULL);
+}
+
+bool award_import(Engine *engine, const AwardImport *import, AwardImportResult *result)
+{
+    Importer importer = {.engine = engine, .import = import, .result = result};
+    note_known_users(&importer);
+    check_all(&importer);
+    release_users(&importer);
+    if (import->is_dry_run || result->problems.count > 0) {
+        return false;
+    }
+    for (size_t i = 0; i < result->projects.all.count; i++) {
+        ensure_project(&importer, result->projects.all.items[i]->name);
+    }
+    for (size_t i = 0; i < result->projects.all.count; i++) {
+        apply_project(&importer, (const ImportedProject *)result->projects.all.items[i]);
+    }
+    funding_update_all(engine, import->domain);
+    return true;
+}
+
+static void release_project(void *entity)
+{
+    ImportedProject *project = entity;
+    ARRAY_FREE(project->new_users);
+    ARRAY_FREE(project->user_shares);
+}
+
+void award_import_result_free(AwardImportResult *result)
+{
+    registry_free(&result->projects, release_project);
+    ARRAY_FREE(result->problems);
+}

@@ -1,0 +1,58 @@
+/* The engine: a deterministic state machine, with no clock, file or connection of its own.
+ * Only its settings are worked out with the help of the system's time zones.
+ *
+ * To drive it: advance it to the time of a command, apply the command (site/, tree/tree.h,
+ * jobs/events.h, jobs/sync.h, ledger/, jeopardy/), then read and clear its changes. Plans
+ * (plan/plan.h) only read, after engine_refresh.
+ * Pointers to jobs last until the next command; keep ids instead. */
+#pragma once
+
+#include "lib/engine/fairshare/rates.h"
+#include "lib/engine/model/changes.h"
+#include "lib/engine/queue/timers.h"
+
+typedef struct Engine {
+    int64_t now;         /* never goes back */
+    int64_t last_serial; /* of the latest job */
+    Overrides overrides;
+    Settings settings;
+
+    Registry clusters;
+    Registry domains;
+    Registry partitions;
+    Registry classes;
+    Registry share_nodes; /* its names are the projects' */
+    ShareNodeList top_projects;
+
+    EntryList entries;  /* the ledgers of all domains, by id */
+    int64_t ledger_due; /* when an entry next takes effect or a year turns */
+
+    LimitsList limits; /* by id */
+    size_t counter_count;
+    int64_t last_booking_id;
+
+    RatesState rates;
+    Timers timers;
+    Changes changes;
+} Engine;
+
+/* An engine with nothing in it, for a loader to fill or for engine_add_defaults. */
+Engine *engine_create(int64_t now);
+void engine_free(Engine *engine);
+
+/* Adds the domain and the class that a new site begins with. */
+void engine_add_defaults(Engine *engine);
+
+/* Moves on to `time`, if that is later, and applies what falls due on the way, each at its own
+ * instant. One step gives the same result as many. */
+void engine_advance(Engine *engine, int64_t time);
+
+/* Brings up to date what plans read and commands leave stale: the shares, and who is out of
+ * allocation. It changes nothing that is stored. */
+void engine_refresh(Engine *engine);
+
+/* Changes the settings of the whole site: all of the edits or, if one is invalid, none. */
+bool engine_change_settings(Engine *engine, const SettingEdit *edits, size_t count, Error *error);
+
+/* Works out the settings in force for the site, each domain and each partition. */
+void engine_resolve_settings(Engine *engine);

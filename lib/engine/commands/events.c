@@ -1,0 +1,272 @@
+#include "lib/engine/commands/events.h"
+
+#include <inttypes.h>
+
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/submission.h"
+#include "lib/engine/commands/sync.h"
+#include "lib/engine/commands/transitions.h"
+
+#define RUN_NUMBER_MAX INT64_C(1000000000)
+
+/* How long ago a new job may have been submitted. One that a resource manager has accepted may have
+ * been held and forgotten for years. */
+#define PENDING_AGE_MAX (2 * SECONDS_PER_YEAR)
+#define ACCEPTED_AGE_MAX (10 * SECONDS_PER_YEAR)
+
+static Job *find_live(const JobEvent *event)
+{
+    Job *job = job_find(event->cluster, event->id);
+    if (job != NULL && amount_or(event->submit_time, job->submit_time) != job->submit_time) {
+        return NULL;
+    }
+    return job;
+}
+
+static bool has_raw_id(const JobEvent *event)
+{
+    return text_is_given(event->raw_id) && strcmp(event->raw_id, event->id) != 0;
+}
+
+bool event_needs_history(const JobEvent *event)
+{
+    const Job *job = find_live(event);
+    if (job == NULL || amount_or(event->run_number, job->run_number) != job->run_number) {
+        return true;
+    }
+    if (has_raw_id(event)) {
+        return true;
+    }
+    switch (event->kind) {
+    case EVENT_SUBMIT:
+        return job->is_imported;
+    case EVENT_START:
+        return event->time.given || job->run_number > 1;
+    case EVENT_CHANGE:
+        return event->time.given || job_edit_affects_bill(&event->edit);
+    default:
+        return event->time.given;
+    }
+}
+
+Outcome event_outcome(EventKind kind)
+{
+    switch (kind) {
+    case EVENT_FINISH:
+        return OUTCOME_FINISHED;
+    case EVENT_CANCEL:
+        return OUTCOME_CANCELLED;
+    case EVENT_REQUEUE:
+        return OUTCOME_REQUEUED;
+    default:
+        return OUTCOME_NONE;
+    }
+}
+
+static bool is_end(EventKind kind)
+{
+    return event_outcome(kind) != OUTCOME_NONE;
+}
+
+/* Whether a dated event falls in the life of a job whose id has since gone to `latest`. */
+static bool is_about_earlier_job(const JobEvent *event, const Job *job, const Job *latest)
+{
+    int64_t time = event->time.value;
+    if (time > latest->submit_time || (job->is_imported && !latest->is_imported)) {
+        return false;
+    }
+    if (time < job->end_time || (time == job->end_time && is_end(event->kind))) {
+        return true;
+    }
+    /* The end of a lost job is only presumed. */
+    bool latest_was_running = latest->run != NULL && latest->run->start_time <= time;
+    return job->state == JOB_LOST && event->kind != EVENT_START && !latest_was_running &&
+           (time < latest->submit_time || is_end(event->kind));
+}
+
+static bool is_later_job(const Job *job, const Job *other)
+{
+    if (job_has_ended(job) != job_has_ended(other)) {
+        return !job_has_ended(job);
+    }
+    return job->submit_time > other->submit_time;
+}
+
+/* Of the jobs that the event's id and submission time fit. */
+static Job *find_latest_job(const JobHistory *history, const JobEvent *event)
+{
+    Job *latest = NULL;
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        Job *job = history->jobs.items[i];
+        if (strcmp(job->id, event->id) == 0 &&
+            amount_or(event->submit_time, job->submit_time) == job->submit_time &&
+            (latest == NULL || is_later_job(job, latest))) {
+            latest = job;
+        }
+    }
+    return latest;
+}
+
+/* Of the earlier jobs that a dated event may be about, it is the last that had been submitted by
+ * then. If none had, it is the first, whose submission may have been reported late. */
+static Job *choose_job(const JobHistory *history, const JobEvent *event)
+{
+    Job *latest = find_latest_job(history, event);
+    if (latest == NULL || event->submit_time.given || !event_is_dated(event)) {
+        return latest;
+    }
+    int64_t submitted_by = is_end(event->kind) ? event->time.value - 1 : event->time.value;
+    Job *first = latest;
+    Job *submitted = NULL;
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        Job *job = history->jobs.items[i];
+        if (strcmp(job->id, event->id) != 0 || job->submit_time >= latest->submit_time ||
+            !is_about_earlier_job(event, job, latest)) {
+            continue;
+        }
+        first = job->submit_time < first->submit_time ? job : first;
+        if (job->submit_time <= submitted_by &&
+            (submitted == NULL || job->submit_time > submitted->submit_time)) {
+            submitted = job;
+        }
+    }
+    return submitted != NULL ? submitted : first;
+}
+
+int64_t event_time(const Engine *engine, const JobEvent *event)
+{
+    return amount_or(event->time, engine->now);
+}
+
+static bool check_time(const Engine *engine, const char *what, OptionalAmount time, Error *error)
+{
+    if (time.given && (time.value < 0 || time.value > engine->now + CLOCK_LEAD_MAX)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the %s %" PRId64 " is negative or over a day ahead of the daemon's time, "
+                    "%" PRId64 "; give epoch seconds, and check both clocks",
+                    what, time.value, engine->now);
+    }
+    return true;
+}
+
+/* A clock that was never set says 1970, or the year in which the machine was made. A run from then
+ * would cost millions, or nothing if only its end is dated so. */
+static bool check_not_long_ago(const Engine *engine, const JobEvent *event, const Job *job,
+                               Error *error)
+{
+    OptionalAmount time = event->time;
+    int64_t earliest = engine->now - SECONDS_PER_YEAR;
+    if (job == NULL) {
+        time = event->submit_time;
+        earliest = engine->now - (event->is_already_accepted ? ACCEPTED_AGE_MAX : PENDING_AGE_MAX);
+    } else if (event->kind == EVENT_SUBMIT) {
+        return true;
+    } else if (job_has_ended(job) && job->end_time < earliest) {
+        earliest = job->submit_time - SECONDS_PER_YEAR;
+    } else {
+        earliest -= job->shape.time_limit;
+    }
+    return !time.given || time.value >= earliest ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "job '%s' is dated %s, over a year before the daemon's time, %s; check the "
+                "resource manager's clock. Jobs that really are so old can be imported",
+                event->id, units_format_time(time.value).text, units_format_time(engine->now).text);
+}
+
+static bool check_event(const Engine *engine, const JobEvent *event, Error *error)
+{
+    int64_t run_number = amount_or(event->run_number, 1);
+    if (run_number < 1 || run_number > RUN_NUMBER_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "runs are numbered from 1 to 10^9, not %" PRId64,
+                    run_number);
+    }
+    return name_check("job id", event->id, error) &&
+           (!text_is_given(event->raw_id) || name_check("raw id", event->raw_id, error)) &&
+           check_time(engine, "submission time", event->submit_time, error) &&
+           check_time(engine, "event's time", event->time, error);
+}
+
+static bool dispatch(JobHistory *history, const JobEvent *event, Job **job, EventResult *result,
+                     Error *error)
+{
+    bool is_submit = event->kind == EVENT_SUBMIT;
+    if ((is_submit || *job != NULL) && !check_not_long_ago(history->engine, event, *job, error)) {
+        return false;
+    }
+    if (is_submit) {
+        return submission_apply(history, event, job, result, error);
+    }
+    if (*job == NULL) {
+        return FAIL(error, ERROR_NOT_FOUND, "cluster '%s' has no job '%s'%s; submit it first",
+                    event->cluster->entity.name, event->id,
+                    event->submit_time.given ? " with that submission time" : "");
+    }
+    return transition_apply(history, event, *job, &result->changed, error);
+}
+
+/* From then on, a report under either id finds the runs under both. */
+static void link_ids(JobHistory *history, const JobEvent *event, const Job *job)
+{
+    job_history_note_id(history, job, event->raw_id);
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        if (strcmp(history->jobs.items[i]->id, event->raw_id) == 0) {
+            job_history_note_id(history, history->jobs.items[i], event->id);
+        }
+    }
+}
+
+static const char *doubt_about(const JobEvent *event, const Job *job, bool changed)
+{
+    if (job->state == JOB_LOST && !changed &&
+        amount_or(event->run_number, job->run_number) >= job->run_number) {
+        return "the job was closed as lost; report its end or, if it is still there, its next run";
+    }
+    if (event->kind == EVENT_START && changed && job->run != NULL &&
+        job->run->start_time < job->submit_time - CLOCK_LEAD_MAX) {
+        return "the start is over a day before the submission, and is billed from then; check the "
+               "time";
+    }
+    if (event->edit.value != NULL && changed &&
+        value_curve_scale(event->edit.value, job->job_class->spec.max_value) < 1) {
+        return "the value curve falls further than the job's class allows, and is scaled down";
+    }
+    return NULL;
+}
+
+static bool apply_with(JobHistory *history, const JobEvent *event, EventResult *result,
+                       Error *error)
+{
+    Engine *engine = history->engine;
+    Job *job = choose_job(history, event);
+    *result = (EventResult){0};
+    bool accepted =
+        check_event(engine, event, error) && dispatch(history, event, &job, result, error);
+    if (accepted && has_raw_id(event)) {
+        link_ids(history, event, job);
+    }
+    if (accepted && !event->is_from_user) {
+        cluster_hear(engine, event->cluster);
+    }
+    if (accepted && result->warning == NULL) {
+        result->warning = doubt_about(event, job, result->changed);
+    }
+    if (job != NULL && !event->is_from_user) {
+        sync_note_report(engine, job);
+    }
+    result->job = job;
+    return accepted;
+}
+
+bool event_apply(Engine *engine, const JobEvent *event, JobHistory *history, EventResult *result,
+                 Error *error)
+{
+    if (history != NULL) {
+        job_history_open(history, engine);
+        return apply_with(history, event, result, error);
+    }
+    Job *live = job_find(event->cluster, event->id);
+    JobHistory alone = {.jobs = {.items = &live, .count = live != NULL}, .engine = engine};
+    bool accepted = apply_with(&alone, event, result, error);
+    ARRAY_FREE(alone.runs);
+    return accepted;
+}

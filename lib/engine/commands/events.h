@@ -1,0 +1,74 @@
+/* Job events: what a resource manager reports. Any of them may be repeated safely.
+ *
+ * A job is (cluster, id, submission time), and an event names the run. Left out, these mean the
+ * id's latest job and its current run. If the event is dated, they mean the job and the run of that
+ * time. An event that has been applied already succeeds and changes nothing. Dated events give the
+ * same bill in any order, except that one which needs a submission or a start is refused until that
+ * has come. */
+#pragma once
+
+#include "lib/engine/commands/job_history.h"
+
+typedef enum {
+    EVENT_SUBMIT,
+    EVENT_START,
+    EVENT_FINISH,
+    EVENT_CANCEL,
+    EVENT_HOLD,
+    EVENT_RELEASE,
+    EVENT_SUSPEND,
+    EVENT_RESUME,
+    EVENT_REQUEUE,
+    EVENT_CHANGE,
+} EventKind;
+
+typedef struct {
+    EventKind kind;
+    Cluster *cluster;
+    const char *id;
+    const char *raw_id; /* a second id; or NULL or empty */
+    OptionalAmount submit_time;
+    OptionalAmount run_number;
+    OptionalAmount time;      /* when it happened; now unless given */
+    bool is_already_accepted; /* so access lists and limits on submitted jobs do not refuse it */
+    bool is_from_user; /* so it vouches neither for the cluster nor, in a sync, for the job */
+
+    bool is_backfilled; /* these two for a start */
+    StatedBilling billing;
+
+    const char *project; /* these three for a submission */
+    const char *user;
+    bool held;
+    JobEdit edit; /* for a submission or a change */
+} JobEvent;
+
+typedef struct {
+    const Job *job; /* as the event left it; lasts until the changes are cleared */
+    bool changed;
+    const char *warning; /* a constant, if the event was taken but looks like a mistake; or NULL */
+} EventResult;
+
+/* Whether the event may concern more than its live job. If so, the caller loads the id's history.
+ */
+bool event_needs_history(const JobEvent *event);
+
+/* `history` is that, or NULL; it is opened here, and the caller frees it. A refused event changes
+ * nothing, except that it names the job for a sync. */
+bool event_apply(struct Engine *engine, const JobEvent *event, JobHistory *history,
+                 EventResult *result, Error *error);
+
+/* Makes one run of `run`, which events have settled in `history`, and of its copy in `twin`. That
+ * is the history of an array task that was imported by its raw id alone. It is opened here. */
+void event_absorb_duplicate(JobHistory *history, Run *run, JobHistory *twin);
+
+/* How the event ends a run, or OUTCOME_NONE. */
+Outcome event_outcome(EventKind kind);
+
+/* The time of a submit is the job's submission time, and not that of what the event stands for. */
+static inline bool event_is_dated(const JobEvent *event)
+{
+    return event->time.given && event->kind != EVENT_SUBMIT;
+}
+
+/* When the event happened. */
+int64_t event_time(const struct Engine *engine, const JobEvent *event);

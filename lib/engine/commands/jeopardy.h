@@ -1,0 +1,32 @@
+/* The command that closes months. Months close once, in order, and only after
+ * they have ended. The result does not depend on how late that is done. */
+#pragma once
+
+#include "lib/engine/ledger/closing.h"
+#include "lib/engine/ledger/ledger.h"
+
+typedef struct {
+    OptionalAmount last_month; /* close none after this */
+    bool is_dry_run;
+    bool is_forced;
+    const char *author;
+} JeopardyRun;
+
+typedef ARRAY(Closing) Closings;
+
+/* Refuses, unless forced, while a cluster with running jobs has not been heard from since the end
+ * of a month that is due. */
+bool jeopardy_check(const struct Engine *engine, const Domain *domain, const JeopardyRun *run,
+                    Error *error);
+
+/* The last month since whose end every cluster with running jobs has been heard from. */
+Month jeopardy_last_reported_month(const struct Engine *engine, const Domain *domain);
+
+/* Closes the months that are due, or in a dry run only works them out, and appends them. */
+void jeopardy_close(struct Engine *engine, Domain *domain, const JeopardyRun *run,
+                    Closings *closings);
+
+/* Whether a month has been left open for over three days. If so, `warning` says which. */
+bool jeopardy_is_overdue(const struct Engine *engine, const Domain *domain, Error *warning);
+
+void closings_free(Closings *closings);

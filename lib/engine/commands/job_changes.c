@@ -1,0 +1,257 @@
+#include "lib/engine/commands/job_changes.h"
+
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/job_history.h"
+#include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/commands/same_run.h"
+
+bool job_edit_affects_bill(const JobEdit *edit)
+{
+    bool gives_size = false;
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        gives_size = gives_size || edit->size[i].given;
+    }
+    return gives_size || edit->sets_billing_rate || text_is_given(edit->partition) ||
+           text_is_given(edit->job_class);
+}
+
+JobChange job_change_of(const JobEdit *edit, const Job *edited)
+{
+    JobChange change = {
+        .serial = edited->serial,
+        .partition = text_is_given(edit->partition) ? edited->partition : NULL,
+        .job_class = text_is_given(edit->job_class) ? edited->job_class : NULL,
+        .sets_rate = edit->sets_billing_rate,
+        .rate = edit->billing_rate,
+    };
+    memcpy(change.size, edit->size, sizeof(change.size));
+    return change;
+}
+
+JobChange job_change_to(const Job *job)
+{
+    JobChange change = {job->serial, .partition = job->partition, .job_class = job->job_class,
+                        .sets_rate = true, .rate = job_billing_rate(job)};
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        change.size[i] = amount_given(job->shape.size.of[i]);
+    }
+    return change;
+}
+
+void job_take_terms(Job *draft, const Job *other)
+{
+    draft->partition = other->partition;
+    draft->job_class = other->job_class;
+    draft->shape.size = other->shape.size;
+    job_set_billing_rate(draft, job_billing_rate(other));
+}
+
+/* Another size without a rate leaves none, as in an edit. */
+static void apply_change(JobChange *state, const JobChange *change)
+{
+    bool resizes = false;
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        if (change->size[i].given) {
+            resizes =
+                resizes || (state->size[i].given && state->size[i].value != change->size[i].value);
+            state->size[i] = change->size[i];
+        }
+    }
+    state->partition = change->partition != NULL ? change->partition : state->partition;
+    state->job_class = change->job_class != NULL ? change->job_class : state->job_class;
+    if (change->sets_rate || resizes) {
+        state->sets_rate = true;
+        state->rate = change->rate;
+    }
+}
+
+/* The times decide, since numbers may have been counted and not given. The numbers decide where the
+ * times cannot: the two are within seconds of each other, or one is not stated. */
+static bool counts_for(const JobChange *change, const Run *run)
+{
+    if (run_assumes(run, ASSUMED_NUMBER) || change->run_number == run->number) {
+        return change->time <= run->start_time;
+    }
+    if (change->run_number > run->number) {
+        bool are_stated = change->time != 0 && !run_assumes(run, ASSUMED_START);
+        return are_stated && change->time < run->start_time - CLOCK_SKEW_MAX;
+    }
+    if (run_assumes(run, ASSUMED_COUNT)) {
+        return change->time <= run->start_time;
+    }
+    return run_assumes(run, ASSUMED_START) || change->time <= run->start_time + CLOCK_SKEW_MAX;
+}
+
+/* `run` is NULL for all changes. */
+static JobChange add_up(const JobChanges *changes, const Job *job, const Run *run)
+{
+    JobChange state = job_change_to(job);
+    for (size_t i = 0; i < changes->count; i++) {
+        const JobChange *change = &changes->items[i];
+        if (change->serial == job->serial && (run == NULL || counts_for(change, run))) {
+            apply_change(&state, change);
+        }
+    }
+    return state;
+}
+
+static BillingTerms terms_of(const JobChange *state)
+{
+    BillingTerms terms = {state->partition, state->job_class, .rate = state->rate};
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        terms.size.of[i] = state->size[i].value;
+    }
+    return terms;
+}
+
+BillingTerms job_terms_for_run(const JobChanges *changes, const Run *run)
+{
+    JobChange state = add_up(changes, run->job, run);
+    return terms_of(&state);
+}
+
+BillingTerms run_terms(const Run *run)
+{
+    return (BillingTerms){run->partition, run->job_class, run->shape.size, run->stated.rate};
+}
+
+Width billing_terms_width(const BillingTerms *terms, OptionalAmount stated_factor)
+{
+    const Weights *weights =
+        terms->partition != NULL ? &terms->partition->spec.weights : &WEIGHTS_NONE;
+    return billing_width(weights, terms->rate,
+                         job_class_factor(&terms->job_class->spec, stated_factor), &terms->size);
+}
+
+void run_set_terms(Run *run, const BillingTerms *terms, OptionalAmount stated_factor)
+{
+    BillingTerms old = run_terms(run);
+    Width width = billing_terms_width(terms, stated_factor);
+    if (width.millionths != billing_terms_width(&old, run->stated.factor).millionths) {
+        run->width = width;
+    }
+    if (terms->partition != run->partition && run->lineage.count > 0 &&
+        terms->partition->domain != run->lineage.accounts[0]->domain) {
+        const ShareNode *membership = run->lineage.accounts[0]->node;
+        lineage_free(&run->lineage);
+        run->lineage = lineage_of(membership, terms->partition->domain);
+    }
+    run->partition = terms->partition;
+    run->job_class = terms->job_class;
+    run->shape.size = terms->size;
+    run->stated = (StatedBilling){terms->rate, stated_factor};
+}
+
+void run_take_job_terms(Run *run, const BillingTerms *terms)
+{
+    BillingTerms own = run_terms(run);
+    if (run_assumes(run, ASSUMED_SIZE)) {
+        own.partition = terms->partition;
+        own.size = terms->size;
+    }
+    if (run_assumes(run, ASSUMED_CLASS)) {
+        own.job_class = terms->job_class;
+    }
+    if (run_assumes(run, ASSUMED_RATE)) {
+        bool is_same_size = own.size.of[RESOURCE_CORES] == terms->size.of[RESOURCE_CORES];
+        own.rate = is_same_size ? terms->rate : (OptionalAmount){0};
+    }
+    run_set_terms(run, &own, run->stated.factor);
+}
+
+int64_t job_changes_last_time(const JobChanges *changes, const Job *job)
+{
+    int64_t time = 0;
+    for (size_t i = 0; i < changes->count; i++) {
+        if (changes->items[i].serial == job->serial) {
+            time = changes->items[i].time;
+        }
+    }
+    return time;
+}
+
+/* Those of another job count as earlier. */
+static int compare_changes(const JobChange *known, const JobChange *change)
+{
+    if (known->serial != change->serial) {
+        return -1;
+    }
+    return known->time != change->time ? amount_compare(known->time, change->time)
+                                       : amount_compare(known->run_number, change->run_number);
+}
+
+/* Two changes of one second become one. */
+static void keep(JobHistory *history, JobChange change)
+{
+    JobChanges *changes = &history->changes;
+    size_t at = 0;
+    while (at < changes->count && compare_changes(&changes->items[at], &change) < 0) {
+        at++;
+    }
+    if (at < changes->count && compare_changes(&changes->items[at], &change) == 0) {
+        apply_change(&changes->items[at], &change);
+    } else {
+        ARRAY_INSERT(*changes, at, change);
+    }
+    ARRAY_PUSH(history->engine->changes.job_changes, changes->items[at]);
+}
+
+static bool are_same_terms(const BillingTerms *a, const BillingTerms *b)
+{
+    return a->partition == b->partition && a->job_class == b->job_class &&
+           memcmp(&a->size, &b->size, sizeof(Resources)) == 0 &&
+           amount_or(a->rate, -1) == amount_or(b->rate, -1);
+}
+
+static bool bill_again(JobHistory *history, const JobChanges *before, Run *run)
+{
+    BillingTerms old = job_terms_for_run(before, run);
+    BillingTerms terms = job_terms_for_run(&history->changes, run);
+    if (are_same_terms(&old, &terms) || run->is_refunded ||
+        !run_assumes(run, ASSUMED_SIZE | ASSUMED_CLASS | ASSUMED_RATE)) {
+        return false;
+    }
+    Run *draft = run_draft(run);
+    if (run->outcome != OUTCOME_NONE) {
+        run_take_job_terms(draft, &terms);
+        return job_history_revise(history, &run, draft);
+    }
+    /* The job may have changed since its start, but it stays in its partition. */
+    draft->job_class = old.job_class;
+    draft->shape.size = old.size;
+    terms.partition = draft->partition;
+    run_take_job_terms(draft, &terms);
+    bool has_billed = lifecycle_restate_start(history->engine, run->job, draft);
+    run_free(draft);
+    return has_billed;
+}
+
+bool job_changes_record(JobHistory *history, Job *job, JobChange change, Job *edited)
+{
+    JobChanges before = {0};
+    for (size_t i = 0; i < history->changes.count; i++) {
+        if (history->changes.items[i].serial == job->serial) {
+            ARRAY_PUSH(before, history->changes.items[i]);
+        }
+    }
+    if (before.count == 0) {
+        keep(history, job_change_to(job));
+    }
+    keep(history, change);
+
+    bool has_billed = false;
+    size_t position = 0;
+    for (Run *run; (run = job_history_next_run(history, &position));) {
+        if (run->job == job && bill_again(history, &before, run)) {
+            has_billed = true;
+        }
+    }
+    ARRAY_FREE(before);
+
+    JobChange state = add_up(&history->changes, job, NULL);
+    edited->partition = job_is_started(job) ? job->partition : state.partition;
+    edited->job_class = state.job_class;
+    edited->shape.size = terms_of(&state).size;
+    job_set_billing_rate(edited, state.rate);
+    return has_billed;
+}

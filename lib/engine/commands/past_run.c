@@ -1,0 +1,215 @@
+#include "lib/engine/commands/past_run.h"
+
+#include <stdio.h>
+
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/project_names.h"
+#include "lib/engine/commands/share_tree.h"
+
+/* No cluster lets a job run so long. */
+#define RUN_LENGTH_MAX (5 * SECONDS_PER_YEAR)
+
+bool past_run_is_absurd(const PastRun *run)
+{
+    return run->end_time - run->start_time > RUN_LENGTH_MAX;
+}
+
+bool past_run_lacks_an_id(const PastRun *run)
+{
+    return run->has_only_raw_id || (!text_is_given(run->raw_id) && id_has_parts(run->id));
+}
+
+static bool check_times(const Engine *engine, const PastRun *run, Error *error)
+{
+    int64_t latest = engine->now + CLOCK_LEAD_MAX;
+    const int64_t times[] = {run->submit_time, run->not_before, run->start_time, run->end_time};
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        if (times[i] < 0 || times[i] > latest) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "job '%s' is dated before 1970, or over a day ahead of the daemon's time, "
+                        "%s; check both clocks",
+                        run->id, units_format_time(engine->now).text);
+        }
+    }
+    if (run->run_time <= 0 || run->run_time > run->end_time - run->start_time) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the run time of job '%s' must be above 0, and fit between its start and end",
+                    run->id);
+    }
+    return time_limit_check(run->time_limit, error);
+}
+
+static bool check_size(Resources size, Error *error)
+{
+    return resources_edit(&size, (OptionalAmount[RESOURCE_COUNT]){0}, error);
+}
+
+static bool check_run(const Engine *engine, const PastRun *run, Error *error)
+{
+    if (run->outcome < OUTCOME_FINISHED || run->outcome > OUTCOME_LOST) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the outcome must be finished, cancelled, requeued or lost");
+    }
+    if (llabs(amount_or(run->utc_offset, 0)) > SECONDS_PER_DAY) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "the offset from UTC must be at most a day");
+    }
+    if (text_is_given(run->raw_id) && !name_check("raw id", run->raw_id, error)) {
+        return false;
+    }
+    return name_check("job id", run->id, error) && name_check("project", run->project, error) &&
+           name_check("user", run->user, error) &&
+           name_check("partition", past_run_partition_name(run), error) &&
+           check_times(engine, run, error) && check_size(run->size, error) &&
+           check_size(run->new_capacity, error);
+}
+
+const char *past_run_partition_name(const PastRun *run)
+{
+    return text_is_given(run->partition) ? run->partition : DEFAULT_NAME;
+}
+
+const char *past_run_choose_cluster(const Engine *engine, const char *source, Error *error)
+{
+    if (!text_is_given(source) || name_find_present(&engine->clusters.names, source) != NULL ||
+        partition_next(engine, NULL) == NULL) {
+        return source;
+    }
+    /* Two clusters' jobs share ids, and must not be mixed by oversight. */
+    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        if (strcmp(at->cluster->entity.name, DEFAULT_NAME) != 0) {
+            error_set(error, ERROR_FAILED_PRECONDITION,
+                      "the jobs are of the cluster '%s', which is unknown here; give --cluster %s "
+                      "to add it, or another such as --cluster %s",
+                      source, source, at->cluster->entity.name);
+            return NULL;
+        }
+    }
+    return "";
+}
+
+static bool find_cluster(const Engine *engine, const char *name, Cluster **cluster, Error *error)
+{
+    if (text_is_given(name)) {
+        *cluster = name_find(&engine->clusters.names, name);
+        return name_check("cluster", name, error);
+    }
+    if (partition_next(engine, NULL) == NULL) {
+        *cluster = name_find(&engine->clusters.names, DEFAULT_NAME);
+        return true;
+    }
+    *cluster = name_resolve(&engine->clusters.names, ENTITY_CLUSTER, NULL, error);
+    return *cluster != NULL;
+}
+
+static Partition *find_present(const Engine *engine, const Cluster *cluster, const char *name)
+{
+    Partition *named = name_find_present(&engine->partitions.names, name);
+    if (named != NULL && named->cluster == cluster) {
+        return named;
+    }
+    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        if (at->cluster == cluster && partition_has_part(at, name)) {
+            return at;
+        }
+    }
+    return NULL;
+}
+
+static bool find_partition(const Engine *engine, const PastRun *run, RunLocation *place,
+                           Error *error)
+{
+    const Cluster *cluster = place->cluster;
+    if (!text_is_given(run->partition) && cluster != NULL && !cluster->entity.removed) {
+        place->partition = partition_resolve_in(engine, cluster, NULL, error);
+        return place->partition != NULL;
+    }
+    const char *name = past_run_partition_name(run);
+    place->partition = find_present(engine, cluster, name);
+    if (place->partition == NULL) {
+        place->partition = name_find(&engine->partitions.names, name);
+    }
+    if (place->partition == NULL) {
+        return name_resolve(&engine->domains.names, ENTITY_DOMAIN, NULL, error) != NULL ||
+               FAIL_IN(error, "add the partition '%s' first", name);
+    }
+    return place->partition->cluster == cluster ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "partition '%s' is of the cluster '%s'; name that cluster, or another partition",
+                name, place->partition->cluster->entity.name);
+}
+
+static JobClass *find_class(const Engine *engine, const PastRun *run)
+{
+    const NameTable *names = &engine->classes.names;
+    JobClass *job_class = NULL;
+    if (text_is_given(run->qos)) {
+        char name[NAME_LENGTH_MAX + 2];
+        snprintf(name, sizeof(name), "%s/%s", run->partition, run->qos);
+        job_class = name_find(names, name);
+    }
+    return job_class != NULL ? job_class : name_find(names, DEFAULT_NAME);
+}
+
+static bool check_billable(const PastRun *run, const Partition *partition, Error *error)
+{
+    for (Resource i = RESOURCE_GPUS; run->has_only_cores && partition && i < RESOURCE_COUNT; i++) {
+        if (partition->spec.weights.of[i].numerator != 0 && run->size.of[i] == 0) {
+            return FAIL(error, ERROR_FAILED_PRECONDITION,
+                        "partition '%s' bills for %s, but only the cores of job '%s' are known; "
+                        "use sacct -P, with the column AllocTRES",
+                        partition->entity.name, resource_name(i), run->id);
+        }
+    }
+    return true;
+}
+
+bool past_run_locate(const Engine *engine, const PastRun *run, RunLocation *place, Error *error)
+{
+    *place = (RunLocation){0};
+    if (!check_run(engine, run, error) ||
+        !billing_parse_stated_run(run->billing_rate, run->usage_factor, &place->stated, error) ||
+        !find_cluster(engine, run->cluster, &place->cluster, error) ||
+        !find_partition(engine, run, place, error)) {
+        return false;
+    }
+    place->job_class = find_class(engine, run);
+    place->project = project_to_charge(engine, run->project);
+    if (place->project != NULL) {
+        place->membership = name_find(&place->project->members, run->user);
+    }
+    return check_billable(run, place->partition, error);
+}
+
+static ShareNode *add_membership(Engine *engine, ShareNode *project, const char *user)
+{
+    if (!project->entity.removed) {
+        Error unused;
+        return tree_add(engine, ENTITY_MEMBERSHIP, user, project, &(AccountEdit){0}, &unused);
+    }
+    ShareNode *membership = share_node_create(engine, ENTITY_MEMBERSHIP, user, project);
+    membership->entity.removed = true;
+    changes_note_entity(&engine->changes, &membership->entity);
+    return membership;
+}
+
+void past_run_complete_location(Engine *engine, const PastRun *run, RunLocation *place)
+{
+    Error unused;
+    if (place->partition == NULL) {
+        PartitionEdit edit = {0};
+        for (Resource i = RESOURCE_CORES; i < RESOURCE_COUNT; i++) {
+            edit.capacity[i] = amount_given(run->new_capacity.of[i]);
+        }
+        place->partition =
+            partition_add(engine, past_run_partition_name(run),
+                          (PartitionLocation){.cluster = run->cluster}, &edit, &unused);
+        place->cluster = place->partition->cluster;
+    }
+    if (place->project == NULL) {
+        place->project =
+            tree_add(engine, ENTITY_PROJECT, run->project, NULL, &(AccountEdit){0}, &unused);
+    }
+    if (place->membership == NULL) {
+        place->membership = add_membership(engine, place->project, run->user);
+    }
+}

@@ -1,0 +1,741 @@
+/* The events that give the times of a run: its start, its end, and its suspensions.
+ *
+ * Each looks for the run that it is about: the job's open one, a settled one with its number, or an
+ * imported one at its time. What it states then replaces what was assumed. Where two events state
+ * different times, the earlier stands, so that their order does not matter. */
+#include <inttypes.h>
+
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/commands/run_number.h"
+#include "lib/engine/commands/same_run.h"
+#include "lib/engine/commands/transitions.h"
+
+/* The run that has the event's number. For a dated event, an import's numbers do not count. */
+static Run *find_numbered(const Transition *step)
+{
+    Run *run = step->job->run;
+    if (run != NULL && run->number == step->run_number) {
+        return run;
+    }
+    run = job_history_run(step->history, step->job, step->run_number);
+    if (run == NULL || run->outcome == OUTCOME_MERGED) {
+        return NULL;
+    }
+    return step->is_dated && run_assumes(run, ASSUMED_NUMBER) ? NULL : run;
+}
+
+/* Passing over the event would leave its run unbilled. */
+static bool refuse_unstarted(const Transition *step)
+{
+    const Job *job = step->job;
+    if (job->lacks_start && job->state == JOB_CANCELLED && step->run_number == job->run_number) {
+        return FAIL(step->error, ERROR_FAILED_PRECONDITION,
+                    "job '%s' was cancelled before it started; if it ran after all, report its "
+                    "start with its time, or a start of run %" PRId64,
+                    job->id, job->run_number + 1);
+    }
+    return FAIL(step->error, ERROR_FAILED_PRECONDITION,
+                "job '%s' has not started (run %" PRId64 "); report its start first, or cancel it",
+                job->id, step->run_number);
+}
+
+static void revise(Transition *step, Run **run, Run *draft)
+{
+    if (job_history_revise(step->history, run, draft)) {
+        step->changed = true;
+    }
+}
+
+/* A number for another job's run. If the event's is that of a later run, the later ones move up. */
+static int64_t make_room_for(const Transition *step, const Run *run)
+{
+    const Run *holder = find_numbered(step);
+    bool is_freed = holder != NULL && holder->start_time > run->start_time &&
+                    job_history_insert_number(step->history, step->job, step->run_number);
+    return is_freed ? step->run_number
+                    : job_history_free_number(step->history, step->job, step->run_number);
+}
+
+/* Makes an imported run the event's. An event without a number leaves it one that is free. */
+static Run *adopt(Transition *step, ZoneShift found)
+{
+    JobHistory *history = step->history;
+    Run *run = found.run;
+    if (!step->is_numbered && run->job == step->job) {
+        step->run_number = run->number;
+    } else if (!step->is_numbered) {
+        step->run_number = make_room_for(step, run);
+    }
+    step->changed = step->changed || run->job != step->job;
+    job_history_claim_number(history, step->job, step->run_number, run);
+    if (found.seconds != 0) {
+        job_history_shift(history, run, -found.seconds);
+        run = job_history_run(history, step->job, step->run_number);
+        step->changed = true;
+    }
+    Run *draft = run_copy(run);
+    run_set_assumed(draft, ASSUMED_NUMBER | ASSUMED_ZONE | ASSUMED_ID, false);
+    run_set_assumed(draft, ASSUMED_COUNT, !step->is_numbered);
+    draft->utc_offset = (OptionalAmount){0};
+    if (!run->is_refunded) {
+        BillingTerms terms = job_terms_for_run(&history->changes, draft);
+        run_take_job_terms(draft, &terms);
+    }
+    revise(step, &run, draft);
+    return run;
+}
+
+/* Takes the rate and the factor that a report states, where the run had none of its own. */
+static void take_stated_billing(Run *draft, StatedBilling stated)
+{
+    BillingTerms terms = run_terms(draft);
+    OptionalAmount factor = draft->stated.factor;
+    if (stated.rate.given && run_assumes(draft, ASSUMED_RATE)) {
+        terms.rate = stated.rate;
+        run_set_assumed(draft, ASSUMED_RATE, false);
+    }
+    if (stated.factor.given && run_assumes(draft, ASSUMED_FACTOR)) {
+        factor = stated.factor;
+        run_set_assumed(draft, ASSUMED_FACTOR, false);
+    }
+    run_set_terms(draft, &terms, factor);
+}
+
+static void absorb(JobHistory *history, Run *draft, Run *part)
+{
+    run_absorb(draft, part);
+    StatedBilling stated = part->stated;
+    stated.rate.given = stated.rate.given && !run_assumes(part, ASSUMED_RATE);
+    take_stated_billing(draft, stated);
+    job_history_merge_away(history, part);
+}
+
+/* Takes in the imported runs that are this one: in another time zone, or cut in pieces. */
+static void absorb_imported(Transition *step, Run *draft)
+{
+    ZoneShift twin = same_run_in_other_zone(step->history, draft);
+    if (twin.run != NULL && run_assumes(twin.run, ASSUMED_NUMBER) && run_has_stated_end(twin.run)) {
+        job_history_shift(step->history, twin.run, -twin.seconds);
+    }
+    size_t position = 0;
+    for (Run *part; (part = job_history_next_run(step->history, &position));) {
+        bool is_within = part->start_time >= draft->start_time - CLOCK_SKEW_MAX &&
+                         part->end_time <= draft->end_time + CLOCK_SKEW_MAX;
+        if (run_assumes(part, ASSUMED_NUMBER) && !part->is_refunded && is_within &&
+            same_run(part, draft)) {
+            absorb(step->history, draft, part);
+            step->changed = true;
+        }
+    }
+}
+
+/* Settles `draft` in the place of `run`, and makes its neighbours and its job agree with it. */
+static void correct(Transition *step, Run *run, Run *draft)
+{
+    JobHistory *history = step->history;
+    if (draft->outcome != OUTCOME_LOST && !run->is_refunded) {
+        absorb_imported(step, draft);
+        run = job_history_run(history, step->job, draft->number); /* it may have been shifted */
+    }
+    int64_t latest = amount_max(job_history_next_start(history, draft), draft->start_time);
+    draft->end_time = amount_min(draft->end_time, latest);
+    if (run->is_refunded) {
+        /* Time that has been given back cannot be taken off again. */
+        draft->end_time = amount_max(draft->end_time, run->end_time);
+    }
+    revise(step, &run, draft);
+    job_history_cut_before(history, run);
+    job_history_follow_runs(history, step->job);
+}
+
+/* Whether an imported run shows a requeue between the run's start and that end. */
+static bool is_requeued_before(const Transition *step, const Run *run, int64_t time,
+                               Outcome outcome)
+{
+    RunEnd end = {time, outcome, step->is_numbered};
+    size_t position = 0;
+    for (const Run *other; (other = job_history_next_run(step->history, &position));) {
+        if (other->submit_time.given && same_run_shows_requeue(other, run, end)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Starts */
+
+/* The job's end may have come before its start, while only a part of the run was imported. */
+static void extend_to_job_end(Run *draft)
+{
+    const Job *job = draft->job;
+    if (job->lacks_start && !job->end_is_assumed && outcome_is_final(draft->outcome) &&
+        run_assumes(draft, ASSUMED_WHOLE)) {
+        draft->end_time = amount_max(draft->end_time, job->end_time);
+    }
+}
+
+static void restate_start(Transition *step, Run *run)
+{
+    Run *draft = run_draft(run);
+    if (run_assumes(run, ASSUMED_START) || step->time < run->start_time) {
+        draft->start_time = step->time;
+    }
+    run_set_assumed(draft, ASSUMED_START | ASSUMED_FIRST | ASSUMED_DATE, false);
+    take_stated_billing(draft, step->event->billing);
+    if (run->outcome != OUTCOME_NONE) {
+        draft->end_time = amount_max(draft->end_time, draft->start_time);
+        extend_to_job_end(draft);
+        correct(step, run, draft);
+        return;
+    }
+    if (lifecycle_restate_start(step->engine, step->job, draft)) {
+        step->changed = true;
+        job_history_cut_before(step->history, run);
+    }
+    run_free(draft);
+}
+
+/* The run that the start begins, without a lineage. */
+static Run describe_start(const Transition *step)
+{
+    const JobEvent *event = step->event;
+    Run run = {
+        .job = step->job,
+        .number = step->run_number,
+        .start_time = step->time,
+        .assumed = ASSUMED_SIZE | ASSUMED_CLASS,
+        .is_backfilled = event->is_backfilled,
+    };
+    run_set_assumed(&run, ASSUMED_START, !step->is_dated);
+    run_set_assumed(&run, ASSUMED_COUNT, !step->is_numbered);
+    run_set_assumed(&run, ASSUMED_RATE, !event->billing.rate.given);
+    run_set_assumed(&run, ASSUMED_FACTOR, !event->billing.factor.given);
+    run_set_assumed(&run, ASSUMED_RAW_ID, !text_is_given(event->raw_id) && id_has_parts(event->id));
+    BillingTerms terms = job_terms_for_run(&step->history->changes, &run);
+    terms.rate = event->billing.rate.given ? event->billing.rate : terms.rate;
+    run.partition = terms.partition;
+    run.job_class = terms.job_class;
+    run.shape = (Shape){terms.size, step->job->shape.time_limit};
+    run.stated = (StatedBilling){terms.rate, event->billing.factor};
+    run.width = billing_terms_width(&terms, run.stated.factor);
+    return run;
+}
+
+/* An import saw the run while it was still going. */
+static bool is_unfinished_import(const Run *run, int64_t start_time)
+{
+    return run->outcome == OUTCOME_LOST && run_assumes(run, ASSUMED_NUMBER) &&
+           run->end_time > start_time && run->submit_time.value <= start_time + CLOCK_SKEW_MAX;
+}
+
+/* Whether another run began after this one, and before `until`. */
+static bool has_later_run(const Transition *step, const Run *run, int64_t until)
+{
+    size_t position = 0;
+    for (const Run *other; (other = job_history_next_run(step->history, &position));) {
+        bool is_later =
+            run_precedes(run, other) || (other->start_time == run->start_time &&
+                                         other->job == run->job && other->number > run->number);
+        if (is_later && other->start_time < until &&
+            !is_unfinished_import(other, run->start_time)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Without numbers, suspensions that came before the run's start were put on an earlier run. */
+static void take_later_suspensions(const Transition *step, Run *run)
+{
+    size_t position = 0;
+    for (const Run *other; (other = job_history_next_run(step->history, &position));) {
+        if (other->job == step->job && run_assumes(other, ASSUMED_COUNT | ASSUMED_LATER) &&
+            other->start_time < run->start_time) {
+            run_copy_pauses(run, other);
+        }
+    }
+}
+
+static void start_live(Transition *step, Run *run)
+{
+    JobHistory *history = step->history;
+    Job *job = step->job;
+    job_history_claim_number(history, job, run->number, NULL);
+    if (job->state != JOB_PENDING || job->run_number != run->number) {
+        job_history_skip_to_run(history, job, run->number, step->time);
+    }
+    size_t position = 0;
+    for (Run *other; (other = job_history_next_run(history, &position));) {
+        if (is_unfinished_import(other, run->start_time)) {
+            job_history_merge_away(history, other);
+        }
+    }
+    lifecycle_start_run(step->engine, job, run);
+    job_history_cut_before(history, job->run);
+}
+
+/* The run is over by now. Unless its end has come already, it is lost until that does. */
+static void start_ended(Transition *step, const Run *described, bool has_end)
+{
+    JobHistory *history = step->history;
+    Job *job = step->job;
+    job_history_claim_number(history, job, described->number, NULL);
+    Run *run = run_copy(described);
+    lineage_free(&run->lineage);
+    run->lineage = lineage_of(job->membership, run->partition->domain);
+    run->outcome = OUTCOME_LOST;
+    run->end_time = amount_min(step->engine->now, run->start_time + run->shape.time_limit);
+    run->end_time = amount_min(run->end_time, transition_successor_time(step));
+    if (has_end) {
+        run->outcome = job->state == JOB_FINISHED ? OUTCOME_FINISHED : OUTCOME_CANCELLED;
+        run->end_time = job->end_time;
+        run_set_assumed(run, ASSUMED_END, job->end_is_assumed);
+        run_set_assumed(run, ASSUMED_LATER, true); /* the job does not keep how its end came */
+        absorb_imported(step, run);
+    } else if (job_has_ended(job) && job->run_number > run->number) {
+        run->end_time = amount_min(run->end_time, job->end_time);
+    } else if (job->state == JOB_PENDING && job->waiting_since > run->start_time) {
+        run->end_time = amount_min(run->end_time, job->waiting_since);
+    }
+    run->end_time = amount_min(run->end_time, job_history_next_start(history, run));
+    run->end_time = amount_max(run->end_time, run->start_time);
+    job_history_enter(history, run);
+    job_history_cut_before(history, run);
+    job_history_follow_runs(history, job);
+}
+
+/* The run may be known as another job's, from a time when the daemon's clock was wrong. */
+static void drop_misdated_run(Transition *step, const Run *run)
+{
+    size_t position = 0;
+    for (Run *other; step->is_dated && (other = job_history_next_run(step->history, &position));) {
+        if (other->job != step->job && run_assumes(other, ASSUMED_DATE) && !other->is_refunded &&
+            same_run_misdated(other, run)) {
+            if (other->outcome == OUTCOME_NONE) {
+                job_history_end(step->history, other->job, OUTCOME_LOST, other->start_time);
+            }
+            job_history_merge_away(step->history, other);
+            return;
+        }
+    }
+}
+
+/* A run without a number that the start lies in. It was given the end of this one. */
+static Run *find_run_around(const Transition *step)
+{
+    for (size_t i = 0; step->is_dated && i < step->history->runs.count; i++) {
+        Run *run = step->history->runs.items[i];
+        if (run->job == step->job && run_assumes(run, ASSUMED_COUNT | ASSUMED_LATER) &&
+            !run->is_refunded && run->number < step->run_number && run_has_stated_end(run) &&
+            run->start_time < step->time && step->time < run->end_time - CLOCK_SKEW_MAX) {
+            return run;
+        }
+    }
+    return NULL;
+}
+
+/* The new run takes over the end. The first part is lost until its own end is reported. */
+static void split_run(Transition *step, Run *around, const Run *described)
+{
+    job_history_claim_number(step->history, step->job, described->number, NULL);
+    Run *rest = run_copy(around);
+    rest->number = described->number;
+    rest->start_time = described->start_time;
+    rest->assumed = described->assumed;
+    rest->suspensions.count = 0;
+    rest->summed = (Span){0};
+    run_copy_pauses(rest, around);
+    BillingTerms terms = run_terms(described);
+    run_set_terms(rest, &terms, described->stated.factor);
+    rest->width = described->width;
+    run_set_assumed(rest, ASSUMED_LATER, true);
+    Run *first = run_copy(around);
+    first->end_time = rest->start_time;
+    first->outcome = OUTCOME_LOST;
+    /* What an import has stated for the whole may be true of the rest alone. */
+    run_set_assumed(first, ASSUMED_SIZE | ASSUMED_CLASS | ASSUMED_RATE, true);
+    BillingTerms own = job_terms_for_run(&step->history->changes, first);
+    if (memcmp(&own.size, &first->shape.size, sizeof(own.size)) != 0) {
+        run_take_job_terms(first, &own);
+    }
+    revise(step, &around, first);
+    job_history_enter(step->history, rest);
+    job_history_follow_runs(step->history, step->job);
+}
+
+/* The job's end was taken for that of an earlier run, but it came after this one's start. */
+static bool takes_over_end(const Transition *step, const Run *run)
+{
+    const Job *job = step->job;
+    return job_is_over(job) && step->run_number > job->run_number && step->is_dated &&
+           step->time < job->end_time && !job->end_is_assumed &&
+           !has_later_run(step, run, job->end_time);
+}
+
+/* `has_end` says that the job's end is that of this run. */
+static bool enter_started_run(Transition *step, Run *run, bool is_latest, bool has_end)
+{
+    Job *job = step->job;
+    drop_misdated_run(step, run);
+    has_end = has_end || takes_over_end(step, run);
+    bool is_overtaken = step->is_dated && has_later_run(step, run, TIME_NEVER);
+    int64_t successor_time = transition_successor_time(step);
+    bool is_displaced =
+        step->is_dated && successor_time != TIME_NEVER && step->time <= successor_time;
+    bool is_over = !is_latest || has_end || is_overtaken || (is_displaced && job_has_ended(job));
+    if (!is_over && job_has_ended(job) && !transition_check_may_return(job, step->error)) {
+        return false;
+    }
+    if (step->is_dated) {
+        take_later_suspensions(step, run);
+    }
+    if (is_over) {
+        start_ended(step, run, has_end);
+    } else {
+        start_live(step, run);
+    }
+    ARRAY_FREE(run->suspensions);
+    step->changed = true;
+    return true;
+}
+
+static bool begin_run(Transition *step)
+{
+    Job *job = step->job;
+    /* An import may have given the number to another run, and so moved the job on. */
+    bool was_taken = job_history_run(step->history, job, step->run_number) != NULL;
+    bool is_open = job->run != NULL && job->run->number == step->run_number;
+    if (is_open || (was_taken && !step->is_numbered && !job->lacks_start)) {
+        step->run_number = job_history_free_number(step->history, job, step->run_number);
+    }
+    Run run = describe_start(step);
+    Run *around = find_run_around(step);
+    if (around != NULL) {
+        split_run(step, around, &run);
+        return true;
+    }
+    bool is_latest =
+        step->run_number >= job->run_number || (was_taken && job->run == NULL && !job->lacks_start);
+    if (!is_latest && !step->is_dated) {
+        return true;
+    }
+    bool has_end = job->lacks_start && step->run_number == job->run_number;
+    if (has_end && (!step->is_dated || step->time > job->end_time)) {
+        return refuse_unstarted(step);
+    }
+    if (has_end && is_requeued_before(step, &run, job->end_time, OUTCOME_CANCELLED)) {
+        job_history_await_start(step->history, job,
+                                job_history_free_number(step->history, job, step->run_number + 1));
+        has_end = is_latest = false;
+    }
+    return enter_started_run(step, &run, is_latest, has_end);
+}
+
+/* A start at another time than the one that an event has stated may be that of another run. */
+static bool apply_repeated_start(Transition *step, Run *run)
+{
+    if (!step->is_dated || run->is_refunded) {
+        return true;
+    }
+    bool are_numbered = step->is_numbered && !run_assumes(run, ASSUMED_COUNT);
+    /* A file may have left out the first part of a run. Unless this is known to be the job's first
+     * run, that part is entered as a run by itself, which costs the same. */
+    bool may_reach_back =
+        run_assumes(run, ASSUMED_FIRST) && run->number == 1 && !run_assumes(run, ASSUMED_COUNT);
+    bool is_earlier = step->time < run->start_time - CLOCK_SKEW_MAX && !may_reach_back;
+    bool is_later = step->time > run->start_time + CLOCK_SKEW_MAX;
+    if (are_numbered || run_assumes(run, ASSUMED_START) || !(is_earlier || is_later)) {
+        restate_start(step, run);
+        return true;
+    }
+    int64_t number = run->number + is_later;
+    bool has_room =
+        is_earlier && number > 1 && job_history_run(step->history, step->job, number - 1) == NULL;
+    bool may_insert = is_earlier || (run->outcome != OUTCOME_NONE &&
+                                     run_assumes(run, ASSUMED_COUNT | ASSUMED_LATER) &&
+                                     step->time < run->end_time);
+    if (has_room && !step->is_numbered) {
+        step->run_number = run_number_after_previous(step, number);
+        return begin_run(step);
+    }
+    if (may_insert && job_history_insert_number(step->history, step->job, number)) {
+        step->run_number = number;
+        return begin_run(step);
+    }
+    return FAIL(step->error, ERROR_FAILED_PRECONDITION,
+                "run %" PRId64 " of job '%s' started at %s; if this is another run, give its "
+                "number, or report the requeue first",
+                run->number, step->job->id, units_format_time(run->start_time).text);
+}
+
+bool run_event_start(Transition *step)
+{
+    Run *run = find_numbered(step);
+    bool is_sure = run != NULL && (step->is_numbered || run_assumes(run, ASSUMED_START) ||
+                                   llabs(run->start_time - step->time) <= CLOCK_SKEW_MAX);
+    ZoneShift found = {0};
+    if (step->is_dated && !is_sure) {
+        found = same_run_starting_at(step->history, step->job, step->time);
+    }
+    if (found.run == NULL) {
+        return run != NULL ? apply_repeated_start(step, run) : begin_run(step);
+    }
+    run = adopt(step, found);
+    if (run->is_refunded) {
+        job_history_follow_runs(step->history, step->job);
+    } else {
+        restate_start(step, run);
+    }
+    return true;
+}
+
+/* Ends */
+
+static void note_if_placed_by_time(const Transition *step, Run *run)
+{
+    if (step->is_dated && !step->is_numbered) {
+        run_set_assumed(run, ASSUMED_LATER, true);
+    }
+}
+
+static void end_open_run(Transition *step, Outcome outcome)
+{
+    Run *run = step->job->run;
+    /* An end before an assumed start is moved up to that, and is then no better than it. */
+    run_set_assumed(run, ASSUMED_END, !step->is_dated || step->time < run->start_time);
+    note_if_placed_by_time(step, run);
+    job_history_end(step->history, step->job, outcome, step->time);
+    step->changed = true;
+    if (step->history->runs.count > 1) {
+        correct(step, run, run_copy(run));
+    }
+}
+
+/* A requeue without a number, at the run's start, may have been that of the run before. An end that
+ * names the run shows that it was. */
+static bool has_end_of_previous(const Transition *step, const Run *run)
+{
+    return step->is_numbered && step->is_dated && run->outcome == OUTCOME_REQUEUED &&
+           run_assumes(run, ASSUMED_LATER) && run->end_time <= run->start_time + CLOCK_SKEW_MAX &&
+           step->time > run->end_time;
+}
+
+/* Returns false if the run's end stands as it is. */
+static bool restate_end(const Transition *step, Run *draft, Outcome outcome)
+{
+    bool is_lost = draft->outcome == OUTCOME_LOST;
+    if (!is_lost && (!step->is_dated || step->time < draft->start_time)) {
+        return false;
+    }
+    if (run_has_stated_end(draft) && !has_end_of_previous(step, draft)) {
+        bool stands = run_assumes(draft, ASSUMED_WHOLE) ? step->time < draft->end_time
+                                                        : step->time >= draft->end_time;
+        if (stands) {
+            draft->outcome = is_lost ? outcome : draft->outcome;
+            return is_lost;
+        }
+    }
+    draft->outcome = outcome;
+    draft->end_time = amount_max(step->time, draft->start_time);
+    run_set_assumed(draft, ASSUMED_END, !step->is_dated || step->time < draft->start_time);
+    run_set_assumed(draft, ASSUMED_WHOLE, false);
+    note_if_placed_by_time(step, draft);
+    return true;
+}
+
+static void end_settled_run(Transition *step, Run *run, Outcome outcome)
+{
+    Job *job = step->job;
+    bool was_lost = run->outcome == OUTCOME_LOST;
+    Run *draft = run_copy(run);
+    if (!restate_end(step, draft, outcome)) {
+        run_free(draft);
+        job_history_follow_runs(step->history, job);
+        return;
+    }
+    if (outcome_is_final(run->outcome) && outcome == OUTCOME_REQUEUED && job_has_ended(job) &&
+        job->run_number == run->number && draft->end_time < job->end_time) {
+        /* The end that the run had was that of the next one. */
+        job_history_await_start(step->history, job, run->number + 1);
+    }
+    if (has_end_of_previous(step, run) && outcome_is_final(outcome) && job->run == NULL) {
+        lifecycle_end_without_run(step->engine, job, run->number, outcome, step->time);
+    }
+    correct(step, run, draft);
+    Error unused;
+    const Run *last = job_history_last_run(step->history, job);
+    if (was_lost && job->state == JOB_REQUEUED &&
+        job_history_next_start(step->history, last) == TIME_NEVER &&
+        transition_successor_time(step) == TIME_NEVER &&
+        transition_check_may_return(job, &unused)) {
+        job_history_skip_to_run(step->history, job, job->run_number, step->time);
+    }
+}
+
+/* An event that is dated before its run, and names no run, may be that of an earlier one. */
+static bool is_before_run(const Transition *step, const Run *run)
+{
+    bool names_run = step->is_numbered;
+    bool may_be_its_end =
+        run->outcome == OUTCOME_NONE && outcome_is_final(event_outcome(step->event->kind));
+    return step->is_dated && !names_run && !may_be_its_end && !run_assumes(run, ASSUMED_START) &&
+           step->time < run->start_time - CLOCK_SKEW_MAX;
+}
+
+static bool refuse_before_run(const Transition *step, const Run *run)
+{
+    return FAIL(step->error, ERROR_FAILED_PRECONDITION,
+                "run %" PRId64 " of job '%s' started later, at %s; if this is about an earlier "
+                "run, report that run's start first",
+                run->number, step->job->id, units_format_time(run->start_time).text);
+}
+
+/* If its start turns up later, the run ends here. */
+static bool cancel_unstarted(Transition *step)
+{
+    Job *job = step->job;
+    if (step->run_number < job->run_number) {
+        return !step->is_dated || refuse_unstarted(step);
+    }
+    if (job_is_over(job) && step->run_number == job->run_number) {
+        const Run *last = job_history_last_run(step->history, job);
+        if (step->is_dated && last != NULL && step->time < last->start_time - CLOCK_SKEW_MAX) {
+            return refuse_before_run(step, last);
+        }
+        /* Without lacks_start an import ended it, and may have had only a part of the run. */
+        bool is_better = step->time > job->end_time || step->is_numbered;
+        if (job->lacks_start) {
+            is_better = job->end_is_assumed || step->time < job->end_time;
+        }
+        if (!step->is_dated || !is_better) {
+            return true;
+        }
+    }
+    if (job->run != NULL) {
+        job_history_skip_to_run(step->history, job, step->run_number, step->time);
+    }
+    lifecycle_end_without_run(step->engine, job, step->run_number, OUTCOME_CANCELLED, step->time);
+    job->lacks_start = true;
+    job->end_is_assumed = !step->is_dated;
+    step->changed = true;
+    return true;
+}
+
+/* Whether a requeue would take the place of the only record of a later run's end. A cancellation
+ * stays with the job, so it is safe unless an import has shown that the job ran until then. */
+static bool would_displace_end(const Transition *step, const Run *run)
+{
+    bool is_kept_by_job = run->outcome == OUTCOME_CANCELLED && !run->submit_time.given;
+    return step->is_dated && step->event->kind == EVENT_REQUEUE && !is_kept_by_job &&
+           run_assumes(run, ASSUMED_COUNT | ASSUMED_LATER) && run_has_stated_end(run) &&
+           step->time < run->end_time - CLOCK_SKEW_MAX;
+}
+
+bool run_event_end(Transition *step)
+{
+    Outcome outcome = event_outcome(step->event->kind);
+    Run *run = find_numbered(step);
+    if (run != NULL && step->is_dated && (!run_has_stated_end(run) || step->time > run->end_time) &&
+        is_requeued_before(step, run, step->time, outcome)) {
+        step->is_numbered = false;
+        step->run_number = job_history_free_number(step->history, step->job, run->number + 1);
+        run = NULL;
+    }
+    if (run == NULL && step->is_dated) {
+        Run *imported = same_run_ending_at(step->history, step->time, outcome);
+        run = imported != NULL ? adopt(step, (ZoneShift){imported, 0}) : NULL;
+    }
+    if (run != NULL && is_before_run(step, run)) {
+        return refuse_before_run(step, run);
+    }
+    if (run != NULL && would_displace_end(step, run)) {
+        return FAIL(step->error, ERROR_FAILED_PRECONDITION,
+                    "job '%s' also ran later, until %s; report its start after this requeue first",
+                    step->job->id, units_format_time(run->end_time).text);
+    }
+    if (run != NULL && run->outcome == OUTCOME_NONE) {
+        end_open_run(step, outcome);
+    } else if (run != NULL) {
+        end_settled_run(step, run, outcome);
+    } else if (outcome == OUTCOME_CANCELLED) {
+        return cancel_unstarted(step);
+    } else {
+        bool is_earlier = step->run_number < step->job->run_number;
+        bool is_repeat = outcome == OUTCOME_REQUEUED && step->run_number == step->job->run_number &&
+                         !step->is_dated;
+        return is_repeat || (is_earlier && !step->is_dated) || refuse_unstarted(step);
+    }
+    return true;
+}
+
+void event_absorb_duplicate(JobHistory *history, Run *run, JobHistory *twin)
+{
+    job_history_open(twin, history->engine);
+    ZoneShift other_zone = same_run_in_other_zone(twin, run);
+    if (other_zone.run != NULL) {
+        job_history_shift(twin, other_zone.run, -other_zone.seconds);
+    }
+    size_t position = 0;
+    for (Run *part; (part = job_history_next_run(twin, &position));) {
+        if (run_assumes(part, ASSUMED_NUMBER) && !part->is_refunded && same_run(part, run)) {
+            job_history_note_id(history, run->job, part->job->id);
+            job_history_note_id(history, part->job, run->job->id);
+            Run *draft = run_copy(run);
+            run_set_assumed(draft, ASSUMED_RAW_ID, false);
+            absorb(twin, draft, part);
+            job_history_revise(history, &run, draft);
+        }
+    }
+}
+
+/* Suspensions */
+
+static void pause_settled_run(Transition *step, Run *run, bool suspends)
+{
+    bool may_grow = !run_has_stated_end(run) || run_assumes(run, ASSUMED_WHOLE);
+    bool may_go_on = run->outcome == OUTCOME_LOST && run->number == step->job->run_number;
+    bool matters = step->is_dated ? step->time < run->end_time || may_grow : may_go_on;
+    if (!matters) {
+        return;
+    }
+    /* What has been refunded stays as it was billed. */
+    int64_t time = run->is_refunded ? amount_max(step->time, run->end_time) : step->time;
+    Run *draft = run_copy(run);
+    run_pause(draft, suspends, time, step->is_dated);
+    note_if_placed_by_time(step, draft);
+    if (run_is_billed_alike(run, draft)) {
+        run_free(draft);
+    } else {
+        revise(step, &run, draft);
+    }
+}
+
+bool run_event_suspend_or_resume(Transition *step)
+{
+    bool suspends = step->event->kind == EVENT_SUSPEND;
+    Run *run = find_numbered(step);
+    if (step->is_dated && (run == NULL || run->outcome != OUTCOME_NONE)) {
+        Run *imported = same_run_going_at(step->history, step->time);
+        /* Another job's run may have a wrong time zone, until a start has confirmed it. */
+        bool is_doubtful = imported != NULL && run == NULL && imported->job != step->job &&
+                           run_assumes(imported, ASSUMED_ZONE);
+        run = imported != NULL && !is_doubtful ? imported : run;
+    }
+    if (run == NULL) {
+        bool is_over = step->run_number < step->job->run_number ||
+                       (job_has_ended(step->job) && step->run_number == step->job->run_number);
+        return (is_over && !step->is_dated) || refuse_unstarted(step);
+    }
+    if (is_before_run(step, run)) {
+        return refuse_before_run(step, run);
+    }
+    if (run->outcome != OUTCOME_NONE) {
+        pause_settled_run(step, run, suspends);
+    } else {
+        note_if_placed_by_time(step, run);
+        step->changed =
+            lifecycle_pause(step->engine, step->job, suspends, step->time, step->is_dated);
+    }
+    return true;
+}

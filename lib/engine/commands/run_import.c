@@ -1,0 +1,759 @@
+#include "lib/engine/commands/run_import.h"
+
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/commands/refund.h"
+#include "lib/engine/commands/same_run.h"
+#include "lib/engine/commands/settlement.h"
+
+struct RunMerge {
+    JobHistory *history;
+    const PastRun *record;
+    RunLocation *place;
+    bool replaces;
+
+    Run *report;     /* the record as a run without a job; owned */
+    ZoneShift shift; /* by which the report has been moved */
+    Run *known;      /* the run that it is, or NULL */
+    RunList parts;   /* further known runs that are parts of that one */
+    Run *twin;       /* the one of these that is a copy in another zone, or NULL */
+    Run *merged;     /* a draft of `known` that has all of these; owned */
+    ImportVerdict verdict;
+};
+
+static int64_t suspended_seconds(const PastRun *record)
+{
+    return record->end_time - record->start_time - record->run_time;
+}
+
+static unsigned assumptions_of(const PastRun *record, const RunLocation *place)
+{
+    Run run = {.assumed = ASSUMED_NUMBER | ASSUMED_FIRST | ASSUMED_WHOLE};
+    run_set_assumed(&run, ASSUMED_ZONE, record->utc_offset.given);
+    run_set_assumed(&run, ASSUMED_CLASS, strcmp(place->job_class->entity.name, DEFAULT_NAME) == 0);
+    run_set_assumed(&run, ASSUMED_RATE, !place->stated.rate.given);
+    run_set_assumed(&run, ASSUMED_FACTOR, !place->stated.factor.given);
+    run_set_assumed(&run, ASSUMED_ID, record->has_only_raw_id);
+    run_set_assumed(&run, ASSUMED_RAW_ID,
+                    !text_is_given(record->raw_id) && id_has_parts(record->id));
+    return run.assumed;
+}
+
+static Run *describe(const PastRun *record, const RunLocation *place)
+{
+    Run *run = memory_new(1, sizeof(*run));
+    *run = (Run){
+        .start_time = record->start_time,
+        .end_time = record->end_time,
+        .outcome = record->outcome,
+        .assumed = assumptions_of(record, place),
+        .stated = place->stated,
+        .partition = place->partition,
+        .job_class = place->job_class,
+        .shape = {record->size, record->time_limit},
+        .submit_time = amount_given(record->submit_time),
+        .utc_offset = record->utc_offset,
+    };
+    BillingTerms terms = run_terms(run);
+    run->width = billing_terms_width(&terms, run->stated.factor);
+    if (place->membership != NULL && place->partition != NULL) {
+        run->lineage = lineage_of(place->membership, place->partition->domain);
+    }
+    if (suspended_seconds(record) > 0) {
+        run_sum_suspensions(run, (Span){run->start_time, run->end_time}, suspended_seconds(record));
+    }
+    return run;
+}
+
+/* Finding the known run */
+
+/* Events have shown it to be a run by itself. */
+static bool stands_alone(const Run *run)
+{
+    return !run_assumes(run, ASSUMED_NUMBER) && run->outcome != OUTCOME_LOST;
+}
+
+/* All that it used has been given back. */
+static bool is_free(const Run *run)
+{
+    return run->is_refunded && run->refund >= run_total_usage(run);
+}
+
+static int rank_as_survivor(const Run *run, const Run *report)
+{
+    if (run->outcome == OUTCOME_NONE) {
+        return 5;
+    }
+    if (is_free(run)) {
+        return 0;
+    }
+    if (stands_alone(run)) {
+        return run->start_time == report->start_time ? 4 : 3;
+    }
+    return run_assumes(run, ASSUMED_NUMBER) ? 1 : 2;
+}
+
+static void add_match(RunMerge *merge, Run *run)
+{
+    if (merge->known == NULL) {
+        merge->known = run;
+    } else if (rank_as_survivor(run, merge->report) >
+               rank_as_survivor(merge->known, merge->report)) {
+        ARRAY_PUSH(merge->parts, merge->known);
+        merge->known = run;
+    } else {
+        ARRAY_PUSH(merge->parts, run);
+    }
+}
+
+/* The one known run that is the report in another zone, besides any with its own times. With more
+ * than one, they are the runs of a job that recurs. */
+static Run *find_only_twin(const RunMerge *merge)
+{
+    Run *twin = NULL;
+    size_t count = 0;
+    size_t position = 0;
+    for (Run *run; (run = job_history_next_run(merge->history, &position));) {
+        if (same_run_is_duplicate(merge->history, run, merge->report)) {
+            twin = run;
+            count++;
+        }
+    }
+    return count == 1 ? twin : NULL;
+}
+
+/* A second copy of a run that has been refunded costs nothing, and stays as it is. */
+static void pass_over_free_copies(RunMerge *merge)
+{
+    for (size_t i = merge->parts.count; i > 0; i--) {
+        const Run *part = merge->parts.items[i - 1];
+        if (is_free(part) && (part == merge->twin || same_run(part, merge->known))) {
+            ARRAY_REMOVE(merge->parts, i - 1);
+        }
+    }
+}
+
+static void find_matches(RunMerge *merge)
+{
+    const JobHistory *history = merge->history;
+    merge->shift = same_run_in_other_zone(history, merge->report);
+    if (merge->shift.run != NULL) {
+        run_shift(merge->report, merge->shift.seconds);
+    }
+    merge->twin = merge->replaces ? find_only_twin(merge) : NULL;
+    Run *misdated = NULL;
+    size_t position = 0;
+    for (Run *run; (run = job_history_next_run(history, &position));) {
+        if (same_run(run, merge->report) || run == merge->twin) {
+            add_match(merge, run);
+        } else if (same_run_misdated(run, merge->report) &&
+                   (misdated == NULL || run_precedes(run, misdated))) {
+            misdated = run;
+        }
+    }
+    merge->known = merge->known != NULL ? merge->known : misdated;
+    pass_over_free_copies(merge);
+}
+
+/* Events left out a requeue, and so gave the run the end of a later one. */
+static bool spans_requeue(const Run *run, const Run *report)
+{
+    RunEnd end = {run->end_time, run->outcome, !run_assumes(run, ASSUMED_LATER)};
+    return !run_assumes(run, ASSUMED_NUMBER) && run_has_stated_end(run) &&
+           same_run_shows_requeue(report, run, end);
+}
+
+static bool is_at_odds(const RunMerge *merge, const Run *run)
+{
+    const Run *report = merge->report;
+    bool has_other_size =
+        run_assumes(run, ASSUMED_NUMBER) &&
+        run->shape.size.of[RESOURCE_CORES] != report->shape.size.of[RESOURCE_CORES];
+    return has_other_size || same_run_is_doubtful(run, report) || spans_requeue(run, report) ||
+           !name_equals_ignoring_case(job_user(run->job), merge->record->user);
+}
+
+static bool is_conflict(const RunMerge *merge)
+{
+    /* Without the run's end, too little shows that the report is in another zone. */
+    const Run *shifted = merge->shift.run;
+    if (shifted != NULL && (shifted->outcome == OUTCOME_NONE || shifted->outcome == OUTCOME_LOST) &&
+        !run_assumes(shifted, ASSUMED_ZONE) && merge->record->utc_offset.given) {
+        return true;
+    }
+    if (merge->replaces) {
+        return false;
+    }
+    for (size_t i = 0; i < merge->parts.count; i++) {
+        if (stands_alone(merge->parts.items[i]) || is_at_odds(merge, merge->parts.items[i])) {
+            return true;
+        }
+    }
+    return is_at_odds(merge, merge->known);
+}
+
+/* Merging */
+
+/* `sacct --truncate` cuts runs off at the ends of its window, which mostly are midnights. Such a
+ * time must not replace one that is assumed, and is hours away. */
+static bool looks_cut_off(const RunMerge *merge, int64_t time, int64_t seconds_lost)
+{
+    if (seconds_lost <= SECONDS_PER_HOUR || merge->replaces) {
+        return false;
+    }
+    if (merge->record->utc_offset.given) {
+        int64_t as_read = time - merge->shift.seconds;
+        return (as_read + merge->record->utc_offset.value) % SECONDS_PER_DAY == 0;
+    }
+    if (merge->merged->partition == NULL) {
+        return false;
+    }
+    const Calendar *calendar = &merge->merged->partition->domain->calendar;
+    return calendar_day_start(calendar, calendar_day(calendar, time)) == time;
+}
+
+static void merge_start(const RunMerge *merge)
+{
+    Run *run = merge->merged;
+    int64_t time = merge->report->start_time;
+    bool yields =
+        run_assumes(run, ASSUMED_START) && !looks_cut_off(merge, time, time - run->start_time);
+    if (yields || time < run->start_time) {
+        run->start_time = time;
+        run_set_assumed(run, ASSUMED_START, false);
+        run_set_assumed(run, ASSUMED_FIRST, true);
+    }
+}
+
+static void merge_end(const RunMerge *merge)
+{
+    Run *run = merge->merged;
+    const Run *report = merge->report;
+    bool is_presumed = !run_has_stated_end(run) && !run_assumes(run, ASSUMED_END);
+    bool may_be_cut = report->outcome == OUTCOME_LOST ||
+                      looks_cut_off(merge, report->end_time, run->end_time - report->end_time);
+    bool yields = is_presumed || (run_assumes(run, ASSUMED_END) && !may_be_cut) ||
+                  (report->outcome == OUTCOME_REQUEUED && spans_requeue(run, report));
+    bool tells_more = report->end_time == run->end_time && run->outcome == OUTCOME_LOST;
+    if (yields || tells_more || report->end_time > run->end_time) {
+        run->end_time = report->end_time;
+        run->outcome = report->outcome;
+        run_set_assumed(run, ASSUMED_END, false);
+        run_set_assumed(run, ASSUMED_WHOLE, true);
+    }
+}
+
+/* A record without suspended time may just not know of it, so that takes none away. */
+static void merge_suspensions(const RunMerge *merge)
+{
+    Run *run = merge->merged;
+    Span window = {merge->report->start_time, merge->report->end_time};
+    int64_t seconds = suspended_seconds(merge->record);
+    Span summed = run->summed;
+    bool is_apart = summed.until <= window.from || summed.from >= window.until;
+    bool covers = window.from <= summed.from && window.until >= summed.until;
+    if (seconds == 0 && !(merge->replaces && covers && !is_apart)) {
+        return;
+    }
+    if (!is_apart && !covers) {
+        /* Only what lies outside the known sum is news. */
+        Span shared = {amount_max(window.from, summed.from),
+                       amount_min(window.until, summed.until)};
+        seconds -= run_suspended_within(run, shared);
+        window = window.until > summed.until ? (Span){summed.until, window.until}
+                                             : (Span){window.from, summed.from};
+        seconds = amount_min(seconds, window.until - window.from);
+    }
+    if (window.from < window.until && seconds >= 0) {
+        run_sum_suspensions(run, window, seconds);
+    }
+}
+
+static void merge_size(const RunMerge *merge, BillingTerms *terms)
+{
+    const Run *report = merge->report;
+    Run *run = merge->merged;
+    if (!run_assumes(run, ASSUMED_SIZE)) {
+        return;
+    }
+    int64_t cores = report->shape.size.of[RESOURCE_CORES];
+    if (cores != terms->size.of[RESOURCE_CORES] && run_assumes(run, ASSUMED_RATE)) {
+        terms->rate = (OptionalAmount){0};
+    }
+    terms->size.of[RESOURCE_CORES] = cores;
+    if (!merge->record->has_only_cores) {
+        terms->size = report->shape.size;
+    }
+    if (text_is_given(merge->record->partition) && report->partition != NULL) {
+        terms->partition = report->partition;
+    }
+    run_set_assumed(run, ASSUMED_SIZE, false);
+}
+
+/* Whether the report states what the run only assumes. If so, the run no longer does. */
+static bool settles(const RunMerge *merge, Assumption what)
+{
+    bool is_news = run_assumes(merge->merged, what) && !run_assumes(merge->report, what);
+    if (is_news) {
+        run_set_assumed(merge->merged, what, false);
+    }
+    return is_news;
+}
+
+static void merge_terms(const RunMerge *merge)
+{
+    Run *run = merge->merged;
+    const Run *report = merge->report;
+    BillingTerms terms = run_terms(run);
+    merge_size(merge, &terms);
+    terms.job_class = settles(merge, ASSUMED_CLASS) ? report->job_class : terms.job_class;
+    terms.rate = settles(merge, ASSUMED_RATE) ? report->stated.rate : terms.rate;
+    run_set_terms(run, &terms,
+                  settles(merge, ASSUMED_FACTOR) ? report->stated.factor : run->stated.factor);
+}
+
+/* What the record does not state stays as it is known. */
+static void replace_terms(const RunMerge *merge)
+{
+    Run *run = merge->merged;
+    const Run *report = merge->report;
+    run_set_assumed(run, ASSUMED_SIZE | ASSUMED_CLASS | ASSUMED_RATE | ASSUMED_FACTOR, true);
+    merge_terms(merge);
+    BillingTerms terms = run_terms(run);
+    run->width = billing_terms_width(&terms, run->stated.factor);
+    if (report->lineage.count > 0 && run->lineage.count > 0) {
+        lineage_free(&run->lineage);
+        run->lineage = lineage_of(merge->place->membership, run->partition->domain);
+    }
+}
+
+static void merge_all(RunMerge *merge)
+{
+    Run *run = run_draft(merge->known);
+    merge->merged = run;
+    if (run_assumes(run, ASSUMED_DATE) || merge->known == merge->twin) {
+        run_shift(run, merge->report->start_time - run->start_time);
+        run_set_assumed(run, ASSUMED_DATE, false);
+    }
+    for (size_t i = 0; i < merge->parts.count; i++) {
+        if (merge->parts.items[i] != merge->twin) {
+            run_absorb(run, merge->parts.items[i]);
+        }
+    }
+    merge_start(merge);
+    merge_end(merge);
+    merge_suspensions(merge);
+    (merge->replaces ? replace_terms : merge_terms)(merge);
+    settles(merge, ASSUMED_ID);
+    settles(merge, ASSUMED_RAW_ID);
+    if (merge->shift.run == NULL && run->start_time == merge->report->start_time &&
+        settles(merge, ASSUMED_ZONE)) {
+        run->utc_offset = (OptionalAmount){0};
+    }
+    if (!run->submit_time.given) {
+        run->submit_time = merge->report->submit_time;
+    }
+}
+
+/* A record may graze the next run, as clocks differ. */
+static void end_before_next(const RunMerge *merge, Run *run)
+{
+    size_t position = 0;
+    for (const Run *other; (other = job_history_next_run(merge->history, &position));) {
+        bool is_merged = other == merge->known;
+        for (size_t i = 0; i < merge->parts.count; i++) {
+            is_merged = is_merged || other == merge->parts.items[i];
+        }
+        if (!is_merged && !other->is_refunded && other->start_time > run->start_time) {
+            run->end_time = amount_min(run->end_time, other->start_time);
+        }
+    }
+}
+
+/* A run that was given back whole must not come to cost something by another rate. */
+static bool disturbs_refund(const RunMerge *merge)
+{
+    for (size_t i = 0; i < merge->parts.count; i++) {
+        if (merge->parts.items[i]->is_refunded) {
+            return true;
+        }
+    }
+    const Run *known = merge->known;
+    return known->is_refunded && !run_only_grows(known, merge->merged) &&
+           (is_free(known) || !refund_fits(known, merge->merged));
+}
+
+/* Whether --replace would give the known run another bill. */
+static bool would_differ(const RunMerge *merge)
+{
+    const Run *run = merge->merged;
+    const Run *report = merge->report;
+    bool states_width = report->stated.rate.given || !run->stated.rate.given;
+    bool has_cut_time = (run_assumes(run, ASSUMED_END) && report->end_time < run->end_time &&
+                         report->outcome != OUTCOME_LOST);
+    const ShareNode *project = run->job->membership->parent;
+    bool has_other_project =
+        project != NULL && !project->entity.removed &&
+        !name_equals_ignoring_case(project->entity.name, merge->record->project);
+    BillingTerms terms = run_terms(run);
+    terms.rate = report->stated.rate;
+    OptionalAmount factor =
+        report->stated.factor.given ? report->stated.factor : run->stated.factor;
+    return has_cut_time || has_other_project ||
+           (states_width &&
+            billing_terms_width(&terms, factor).millionths != run->width.millionths);
+}
+
+static ImportVerdict judge_merged(const RunMerge *merge)
+{
+    const Run *known = merge->known;
+    if (disturbs_refund(merge)) {
+        return (ImportVerdict){.effect = IMPORTED_REFUNDED};
+    }
+    if (merge->parts.count == 0 && run_is_billed_alike(known, merge->merged)) {
+        bool differs = !merge->replaces && would_differ(merge);
+        return (ImportVerdict){.effect = differs ? IMPORTED_DIFFERENT : IMPORTED_KNOWN};
+    }
+    int64_t usage = run_total_usage(merge->merged) -
+                    (known->outcome != OUTCOME_NONE ? run_total_usage(known) : 0);
+    for (size_t i = 0; i < merge->parts.count; i++) {
+        usage = amount_add(usage, -run_total_usage(merge->parts.items[i]));
+    }
+    return (ImportVerdict){IMPORTED_CORRECTION, usage};
+}
+
+/* Entering such a record ends the known run at its start. */
+static bool is_later_run_within(const RunMerge *merge)
+{
+    const Run *known = merge->known;
+    return known != NULL && merge->parts.count == 0 && !known->is_refunded &&
+           merge->report->start_time > known->start_time + CLOCK_SKEW_MAX &&
+           spans_requeue(known, merge->report);
+}
+
+static RunMerge work_out(JobHistory *history, const PastRun *record, RunLocation *place,
+                         bool replaces)
+{
+    RunMerge merge = {history, record, place, replaces, .report = describe(record, place)};
+    find_matches(&merge);
+    if (replaces && is_later_run_within(&merge)) {
+        merge.known = NULL;
+    }
+    const Run *known = merge.known;
+    if (known == NULL) {
+        end_before_next(&merge, merge.report);
+        merge.verdict = (ImportVerdict){IMPORTED_NEW, run_total_usage(merge.report)};
+    } else if (known->outcome == OUTCOME_NONE && record->outcome == OUTCOME_LOST) {
+        merge.verdict.effect = IMPORTED_KNOWN;
+    } else if (is_conflict(&merge)) {
+        bool is_exact = merge.parts.count > 0 && known->start_time == merge.report->start_time &&
+                        known->end_time == merge.report->end_time;
+        merge.verdict.effect = is_exact ? IMPORTED_KNOWN : IMPORTED_CONFLICT;
+    } else {
+        merge_all(&merge);
+        end_before_next(&merge, merge.merged);
+        merge.verdict = judge_merged(&merge);
+    }
+    return merge;
+}
+
+static void merge_clear(RunMerge *merge)
+{
+    run_free(merge->report);
+    run_free(merge->merged);
+    ARRAY_FREE(merge->parts);
+}
+
+/* The times of a record are better than those of a run whose zone was assumed. */
+static bool corrects_zone(const RunMerge *merge)
+{
+    return merge->merged != NULL && merge->shift.run != NULL &&
+           run_assumes(merge->shift.run, ASSUMED_ZONE) && !merge->shift.run->is_refunded &&
+           (merge->replaces || !merge->record->utc_offset.given);
+}
+
+RunMerge *run_import_prepare(JobHistory *history, const PastRun *run, RunLocation *place,
+                             bool replaces)
+{
+    RunMerge *merge = memory_new(1, sizeof(*merge));
+    *merge = work_out(history, run, place, replaces);
+    return merge;
+}
+
+ImportVerdict run_import_verdict(const RunMerge *merge)
+{
+    ImportVerdict verdict = merge->verdict;
+    bool is_known = verdict.effect == IMPORTED_KNOWN || verdict.effect == IMPORTED_DIFFERENT;
+    if (is_known && corrects_zone(merge)) {
+        verdict.effect = IMPORTED_CORRECTION;
+    }
+    return verdict;
+}
+
+void run_import_free(RunMerge *merge)
+{
+    merge_clear(merge);
+    free(merge);
+}
+
+/* Applying */
+
+static bool awaits_run(const JobHistory *history, const Job *job, const Run *run)
+{
+    const Run *last = job_history_last_run(history, job);
+    bool is_open_to_it =
+        job->state == JOB_PENDING || job->state == JOB_LOST || job->state == JOB_REQUEUED;
+    return is_open_to_it && last != NULL && last->outcome == OUTCOME_REQUEUED &&
+           last->end_time <= run->start_time + CLOCK_SKEW_MAX;
+}
+
+static bool runs_again_after(const JobHistory *history, const Job *job, const Run *run)
+{
+    const Run *last = job->run != NULL ? job->run : job_history_last_run(history, job);
+    return !job->is_imported && last != NULL && last->start_time >= run->end_time;
+}
+
+/* The job with the run's submission time. Or else the one before, if its last word was a requeue or
+ * it ran again later. */
+static Job *find_job(const JobHistory *history, const PastRun *record, const Run *run)
+{
+    Job *latest = NULL;
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        Job *job = history->jobs.items[i];
+        if (strcmp(job->id, record->id) == 0 && job->submit_time <= run->submit_time.value &&
+            (latest == NULL || job->submit_time > latest->submit_time)) {
+            latest = job;
+        }
+    }
+    if (latest == NULL || strcmp(job_user(latest), record->user) != 0) {
+        return NULL;
+    }
+    bool is_its_job = latest->submit_time == run->submit_time.value ||
+                      awaits_run(history, latest, run) || runs_again_after(history, latest, run);
+    return is_its_job ? latest : NULL;
+}
+
+static bool is_submit_time_taken(const JobHistory *history, const Job *job)
+{
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        const Job *other = history->jobs.items[i];
+        if (other->submit_time == job->submit_time && strcmp(other->id, job->id) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static Job *create_job(JobHistory *history, const PastRun *record, const Run *run,
+                       ShareNode *membership)
+{
+    Job *job = job_create(record->id);
+    job->membership = membership;
+    job->submit_time = run->submit_time.value;
+    job->state = JOB_LOST;
+    job->run_number = 1;
+    job->priority = PRIORITY_DEFAULT;
+    job->not_before = record->not_before;
+    job->is_imported = true;
+    /* Another user's job may have this id and time, which together name a job. */
+    while (is_submit_time_taken(history, job)) {
+        job->submit_time++;
+    }
+    ARRAY_PUSH(history->jobs, job);
+    return job;
+}
+
+/* The first that is free after the job's earlier runs. The number that the job is at is kept for
+ * its last run. */
+static int64_t choose_number(const JobHistory *history, const Job *job, const Run *run)
+{
+    int64_t least = 1;
+    bool is_last = job->run == NULL;
+    for (size_t i = 0; i < history->runs.count; i++) {
+        const Run *other = history->runs.items[i];
+        if (other->job == job && other->outcome != OUTCOME_MERGED) {
+            bool is_earlier = run_precedes(other, run);
+            least = is_earlier ? amount_max(least, other->number + 1) : least;
+            is_last = is_last && is_earlier;
+        }
+    }
+    if (is_last && run->outcome != OUTCOME_REQUEUED) {
+        least = amount_max(least, job->run_number);
+    }
+    int64_t number = job_history_free_number(history, job, least);
+    return number == job->run_number && !is_last ? job_history_free_number(history, job, number + 1)
+                                                 : number;
+}
+
+/* Whether no event has said anything of the job that its bills could rest on. */
+static bool is_only_imported(const JobHistory *history, const Job *job)
+{
+    for (size_t i = 0; i < history->runs.count; i++) {
+        const Run *run = history->runs.items[i];
+        if (run->job == job && !run_assumes(run, ASSUMED_NUMBER)) {
+            return false;
+        }
+    }
+    return job->is_imported && job_has_ended(job);
+}
+
+/* Such a job is as its last run was. */
+static void describe_job(Job *job, const PastRun *record, const RunLocation *place)
+{
+    job->cluster = place->cluster;
+    job->membership = place->membership;
+    job->partition = place->partition;
+    job->job_class = place->job_class;
+    job->shape = (Shape){.size = record->size, .time_limit = record->time_limit};
+    job->has_own_limit = record->time_limit > 0;
+    job->shape.time_limit = job_effective_limit(job);
+    job_set_billing_rate(job, place->stated.rate);
+}
+
+static void enter(JobHistory *history, RunMerge *merge)
+{
+    const PastRun *record = merge->record;
+    Engine *engine = history->engine;
+    Run *run = merge->report;
+    merge->report = NULL;
+    Job *job = find_job(history, record, run);
+    if (job == NULL) {
+        job = create_job(history, record, run, merge->place->membership);
+        job->serial = ++engine->last_serial;
+        changes_retire_job(&engine->changes, job);
+    }
+    run->job = job;
+    job_history_cut_before(history, run);
+    run->number = choose_number(history, job, run);
+    const Run *last = job_history_last_run(history, job);
+    if (is_only_imported(history, job)) {
+        if (last == NULL || run_precedes(last, run)) {
+            describe_job(job, record, merge->place);
+        }
+        int64_t eligible_time = amount_max(record->submit_time, record->not_before);
+        job->waited += amount_max(record->start_time - eligible_time, 0);
+        changes_note_job(&engine->changes, job);
+    } else if (!job->is_imported) {
+        BillingTerms terms = job_terms_for_run(&history->changes, run);
+        run_take_job_terms(run, &terms);
+    }
+    run->shape.time_limit = record->time_limit > 0 ? record->time_limit : job->shape.time_limit;
+    job_history_enter(history, run);
+    if (job_has_ended(job) || run->outcome != OUTCOME_LOST) {
+        job_history_follow_runs(history, job);
+    }
+    job_history_note_id(history, job, record->raw_id);
+}
+
+/* A job that has ended is listed under the member whom its run is billed to. */
+static void follow_payer(JobHistory *history, const Run *run)
+{
+    Job *job = run->job;
+    ShareNode *membership = run->lineage.accounts[0]->node;
+    if (job_has_ended(job) && job->membership != membership &&
+        job_history_last_run(history, job) == run) {
+        job->membership = membership;
+        changes_note_job(&history->engine->changes, job);
+    }
+}
+
+static void revise(JobHistory *history, RunMerge *merge)
+{
+    Run *run = merge->known;
+    Job *job = run->job;
+    Run *draft = merge->merged;
+    merge->merged = NULL;
+    for (size_t i = 0; i < merge->parts.count; i++) {
+        job_history_merge_away(history, merge->parts.items[i]);
+    }
+    bool was_open = run->outcome == OUTCOME_NONE;
+    if (was_open) {
+        /* If the import is undone, what the events said remains as a lost run. */
+        job_history_end(history, job, OUTCOME_LOST, draft->end_time);
+    }
+    if (job_history_revise(history, &run, draft)) {
+        job_history_cut_before(history, run);
+        job_history_follow_runs(history, job);
+        follow_payer(history, run);
+    }
+    if (was_open && job->state == JOB_REQUEUED) {
+        job_history_skip_to_run(history, job, job->run_number, run->end_time);
+    }
+    job_history_note_id(history, job, merge->record->id);
+    job_history_note_id(history, job, merge->record->raw_id);
+}
+
+void run_import_apply(RunMerge *merge)
+{
+    JobHistory *history = merge->history;
+    RunLocation *place = merge->place;
+    bool needs_place =
+        merge->verdict.effect == IMPORTED_NEW || (merge->replaces && merge->merged != NULL);
+    bool adds_place = needs_place && (place->membership == NULL || place->partition == NULL);
+    if (adds_place) {
+        past_run_complete_location(history->engine, merge->record, place);
+    }
+    bool shifts = corrects_zone(merge);
+    if (shifts) {
+        job_history_shift(history, merge->shift.run, -merge->shift.seconds);
+    }
+    if (adds_place || shifts) {
+        merge_clear(merge);
+        *merge = work_out(history, merge->record, place, merge->replaces);
+    }
+    if (merge->verdict.effect == IMPORTED_NEW) {
+        enter(history, merge);
+    } else if (merge->merged != NULL && merge->verdict.effect != IMPORTED_REFUNDED) {
+        revise(history, merge);
+    }
+}
+
+void run_import_pretend(RunMerge *merge, ShareNode *user)
+{
+    JobHistory *history = merge->history;
+    if (merge->verdict.effect == IMPORTED_NEW) {
+        merge->report->job = create_job(history, merge->record, merge->report, user);
+        merge->report->import_id = history->import_id;
+        ARRAY_PUSH(history->runs, merge->report);
+        merge->report = NULL;
+    } else if (merge->verdict.effect == IMPORTED_CORRECTION &&
+               merge->known->outcome != OUTCOME_NONE) {
+        for (size_t i = 0; i < merge->parts.count; i++) {
+            merge->parts.items[i]->outcome = OUTCOME_MERGED;
+        }
+        Run replaced = *merge->known;
+        *merge->known = *merge->merged;
+        *merge->merged = replaced;
+    }
+}
+
+void run_import_undo(JobHistory *history, Run *run, Run *earlier)
+{
+    Job *job = run->job;
+    for (size_t i = 0; i < history->runs.count; i++) {
+        if (history->runs.items[i] == run) {
+            ARRAY_REMOVE(history->runs, i);
+        }
+    }
+    if (earlier != NULL) {
+        earlier->job = job;
+        ARRAY_PUSH(history->runs, earlier);
+        ARRAY_PUSH(history->engine->changes.runs, earlier);
+    }
+    settlement_undo(history->engine, run, earlier);
+    if (earlier != NULL) {
+        follow_payer(history, earlier);
+    }
+    if (!job_has_ended(job) || job_history_drop_if_empty(history, job)) {
+        return;
+    }
+    if (run->number == job->run_number && !job->lacks_start) {
+        lifecycle_end_without_run(history->engine, job, run->number, OUTCOME_LOST, run->start_time);
+    }
+    if (earlier != NULL && outcome_is_final(earlier->outcome) && job->state == JOB_LOST &&
+        job_history_last_run(history, job) == earlier) {
+        /* The later runs that the job had gone on to were the import's. */
+        lifecycle_follow_run(history->engine, job, earlier);
+    }
+    job_history_follow_runs(history, job);
+}

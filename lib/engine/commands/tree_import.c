@@ -1,0 +1,324 @@
+#include "lib/engine/commands/tree_import.h"
+
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/project_names.h"
+#include "lib/engine/commands/share_tree.h"
+#include "lib/engine/ledger/nesting.h"
+
+enum {
+    PROBLEMS_MAX = 100
+};
+
+/* What all the rows say about one node. */
+typedef struct {
+    Entity entity;
+    int line;           /* of a project's first row */
+    const char *parent; /* as in TreeRow */
+    OptionalAmount shares;
+    const char *rate;
+    NameTable members;
+    bool is_described; /* a project that more than its members name */
+    size_t depth;      /* of a project, once all is applied */
+} Wanted;
+
+typedef struct {
+    Engine *engine;
+    const Domain *domain;
+    Registry projects;
+    Registry members; /* the parent of each is its project */
+    TreeImportResult *result;
+} Importer;
+
+static void add_problem(const Importer *importer, int line, const Error *error)
+{
+    if (importer->result->problems.count < PROBLEMS_MAX) {
+        ARRAY_PUSH(importer->result->problems, ((RowProblem){.line = line, .error = *error}));
+    }
+}
+
+static Wanted *find_project(const Importer *importer, const char *name)
+{
+    return project_find_in(importer->engine, &importer->projects.names, name);
+}
+
+static Wanted *want_project(Importer *importer, const TreeRow *row)
+{
+    Wanted *project = find_project(importer, row->project);
+    if (project == NULL) {
+        project =
+            registry_create(&importer->projects, &importer->projects.names, ENTITY_PROJECT,
+                            project_spelling(importer->engine, row->project), sizeof(*project));
+        project->line = row->line;
+    }
+    return project;
+}
+
+static Wanted *want_member(Importer *importer, Wanted *project, const TreeRow *row)
+{
+    Wanted *member = registry_ensure(&importer->members, &project->members, ENTITY_MEMBERSHIP,
+                                     row->user, sizeof(*member));
+    member->parent = project->entity.name;
+    return member;
+}
+
+static bool refuse_disagreement(const Wanted *wanted, const char *what, Error *error)
+{
+    return FAIL(error, ERROR_INVALID_ARGUMENT,
+                "an earlier row gives %s '%s' another %s; make them agree",
+                entity_kind_name(wanted->entity.kind), wanted->entity.name, what);
+}
+
+static bool merge_account(Wanted *wanted, const TreeRow *row, Error *error)
+{
+    if (row->shares.given) {
+        if (amount_or(wanted->shares, row->shares.value) != row->shares.value) {
+            return refuse_disagreement(wanted, "number of shares", error);
+        }
+        wanted->shares = row->shares;
+    }
+    if (text_is_given(row->rate)) {
+        if (wanted->rate != NULL && strcmp(wanted->rate, row->rate) != 0) {
+            return refuse_disagreement(wanted, "recovery rate", error);
+        }
+        wanted->rate = row->rate;
+    }
+    return true;
+}
+
+static bool take_row(Importer *importer, const TreeRow *row, Error *error)
+{
+    if (!name_check("project", row->project, error)) {
+        return false;
+    }
+    Wanted *project = want_project(importer, row);
+    project->is_described |= row->parent != NULL || !text_is_given(row->user);
+    if (row->parent != NULL) {
+        if (project->parent != NULL &&
+            !project_names_match(importer->engine, project->parent, row->parent)) {
+            return refuse_disagreement(project, "parent", error);
+        }
+        project->parent = row->parent;
+    }
+    AccountEdit edit = {.shares = row->shares, .rate = row->rate};
+    if (!account_spec_edit(&(AccountSpec){0}, &edit, error)) {
+        return false;
+    }
+    if (!text_is_given(row->user)) {
+        return merge_account(project, row, error);
+    }
+    if (text_is_given(row->rate)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "a user has no recovery rate; give it in a row of the project's own");
+    }
+    Wanted *member = want_member(importer, project, row);
+    return name_check("user", row->user, error) && merge_account(member, row, error);
+}
+
+static const char *parent_name(const ShareNode *project)
+{
+    return project != NULL && project->parent != NULL ? project->parent->entity.name : "";
+}
+
+/* The name of the project's parent once all is applied; empty for the top. */
+static const char *final_parent(const Importer *importer, const char *name)
+{
+    const Wanted *wanted = find_project(importer, name);
+    if (wanted != NULL && wanted->parent != NULL) {
+        return wanted->parent;
+    }
+    return parent_name(project_find(importer->engine, name));
+}
+
+static bool moves(const Importer *importer, const ShareNode *project)
+{
+    return share_node_is_project(project) &&
+           !project_names_match(importer->engine, final_parent(importer, project->entity.name),
+                                parent_name(project));
+}
+
+/* Checks the path that the project will have, and the paths of those that go along with it. */
+static bool check_path(const Importer *importer, const char *name, size_t *depth, Error *error)
+{
+    const Engine *engine = importer->engine;
+    const ShareNode *node = name_find(&engine->share_nodes.names, name);
+    const char *above = final_parent(importer, name);
+    for (*depth = 1; above[0] != '\0'; above = final_parent(importer, above)) {
+        if (project_names_match(engine, above, name) || ++*depth > PROJECT_DEPTH_MAX) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "the parents of project '%s' go round in a circle, or nest over %d deep; "
+                        "correct them",
+                        name, PROJECT_DEPTH_MAX);
+        }
+        const ShareNode *upper = name_find(&engine->share_nodes.names, above);
+        if (node != NULL && upper != NULL && !nesting_check_pair(engine, upper, node, error)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; node != NULL && i < node->children.count; i++) {
+        const Entity *child = &node->children.items[i]->entity;
+        size_t child_depth = 0;
+        if (child->kind == ENTITY_PROJECT && find_project(importer, child->name) == NULL &&
+            !check_path(importer, child->name, &child_depth, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_project(const Importer *importer, Wanted *project, Error *error)
+{
+    if (!project->is_described &&
+        project_require(importer->engine, project->entity.name, error) == NULL) {
+        return FAIL_IN(error, "a user's project has no row of its own");
+    }
+    const char *parent = project->parent;
+    if (text_is_given(parent) && find_project(importer, parent) == NULL &&
+        project_require(importer->engine, parent, error) == NULL) {
+        return FAIL_IN(error, "the parent");
+    }
+    const ShareNode *node = project_find(importer->engine, project->entity.name);
+    if (node != NULL && moves(importer, node) && !share_node_check_movable(node, error)) {
+        return false;
+    }
+    return check_path(importer, project->entity.name, &project->depth, error);
+}
+
+static void check_rows(Importer *importer, const TreeImport *import)
+{
+    Error error;
+    for (size_t i = 0; i < import->row_count; i++) {
+        if (!take_row(importer, &import->rows[i], &error)) {
+            add_problem(importer, import->rows[i].line, &error);
+        }
+    }
+    for (size_t i = 0; i < importer->projects.all.count; i++) {
+        Wanted *project = (Wanted *)importer->projects.all.items[i];
+        if (!check_project(importer, project, &error)) {
+            add_problem(importer, project->line, &error);
+        }
+    }
+}
+
+static ShareNode *find_node(const Importer *importer, const Wanted *wanted)
+{
+    if (wanted->entity.kind == ENTITY_PROJECT) {
+        return project_find(importer->engine, wanted->entity.name);
+    }
+    const ShareNode *project = project_find(importer->engine, wanted->parent);
+    return project != NULL ? name_find_present(&project->members, wanted->entity.name) : NULL;
+}
+
+static AccountEdit edit_of(const Importer *importer, const Wanted *wanted)
+{
+    return (AccountEdit){
+        .domain = importer->domain->entity.name, .shares = wanted->shares, .rate = wanted->rate};
+}
+
+static bool changes_account(const Importer *importer, const Wanted *wanted, const ShareNode *node)
+{
+    const AccountSpec *old = &share_node_account(node, importer->domain)->spec;
+    AccountSpec spec = *old;
+    AccountEdit edit = edit_of(importer, wanted);
+    Error unused;
+    account_spec_edit(&spec, &edit, &unused);
+    return spec.shares.given != old->shares.given || spec.shares.value != old->shares.value ||
+           spec.has_rate != old->has_rate ||
+           (spec.has_rate && !fraction_equal(spec.rate, old->rate));
+}
+
+static TreeImportCounts count_nodes(const Importer *importer, const Registry *registry)
+{
+    TreeImportCounts counts = {0};
+    for (size_t i = 0; i < registry->all.count; i++) {
+        const Wanted *wanted = (const Wanted *)registry->all.items[i];
+        const ShareNode *node = find_node(importer, wanted);
+        if (node == NULL) {
+            counts.added++;
+        } else if (moves(importer, node) || changes_account(importer, wanted, node)) {
+            counts.changed++;
+        } else {
+            counts.unchanged++;
+        }
+    }
+    return counts;
+}
+
+static int64_t count_moved_with_usage(const Importer *importer)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < importer->projects.all.count; i++) {
+        const ShareNode *node =
+            project_find(importer->engine, importer->projects.all.items[i]->name);
+        count += node != NULL && moves(importer, node) &&
+                 share_node_account(node, importer->domain)->usage > 0;
+    }
+    return count;
+}
+
+static void apply_node(const Importer *importer, const Wanted *wanted)
+{
+    Engine *engine = importer->engine;
+    ShareNode *node = find_node(importer, wanted);
+    ShareNode *parent = project_find(importer->engine, wanted->parent);
+    AccountEdit edit = edit_of(importer, wanted);
+    Error unused;
+    if (node == NULL) {
+        tree_add(engine, wanted->entity.kind, wanted->entity.name, parent, &edit, &unused);
+        return;
+    }
+    if (moves(importer, node)) {
+        tree_move_project(engine, node, parent, &unused);
+    }
+    if (changes_account(importer, wanted, node)) {
+        tree_change(engine, node, &edit, &unused);
+    }
+}
+
+/* Projects that move go to the top first, and all are then placed from the top down. So every path
+ * on the way is part of a final one, which has been checked, and no step can fail. */
+static void apply(const Importer *importer)
+{
+    const Registry *projects = &importer->projects;
+    for (size_t i = 0; i < projects->all.count; i++) {
+        ShareNode *node = project_find(importer->engine, projects->all.items[i]->name);
+        Error unused;
+        if (node != NULL && moves(importer, node)) {
+            tree_move_project(importer->engine, node, NULL, &unused);
+        }
+    }
+    for (size_t depth = 1; depth <= PROJECT_DEPTH_MAX; depth++) {
+        for (size_t i = 0; i < projects->all.count; i++) {
+            const Wanted *project = (const Wanted *)projects->all.items[i];
+            if (project->depth == depth) {
+                apply_node(importer, project);
+            }
+        }
+    }
+    for (size_t i = 0; i < importer->members.all.count; i++) {
+        apply_node(importer, (const Wanted *)importer->members.all.items[i]);
+    }
+}
+
+static void release_project(void *entity)
+{
+    name_table_clear(&((Wanted *)entity)->members);
+}
+
+bool tree_import(Engine *engine, const TreeImport *import, TreeImportResult *result)
+{
+    Importer importer = {.engine = engine, .domain = import->domain, .result = result};
+    check_rows(&importer, import);
+    bool is_valid = result->problems.count == 0;
+    if (is_valid) {
+        result->projects = count_nodes(&importer, &importer.projects);
+        result->members = count_nodes(&importer, &importer.members);
+        result->moved_with_usage = count_moved_with_usage(&importer);
+    }
+    bool applies = is_valid && !import->is_dry_run;
+    if (applies) {
+        apply(&importer);
+    }
+    registry_free(&importer.projects, release_project);
+    registry_free(&importer.members, NULL);
+    return applies;
+}

@@ -1,0 +1,16 @@
+/* The node that is furthest below its target goes first. So share that is left unused goes to the
+ * active siblings in equal parts.
+ *
+ *     F = target - actual, and -1 for a target of 0 */
+#include "lib/engine/fairshare/policy.h"
+
+static double factor(double target, double actual)
+{
+    return target > 0 ? target - actual : -1;
+}
+
+const Policy absolute_policy = {
+    .name = "absolute",
+    .honours_priority = true,
+    .factor = factor,
+};

@@ -1,0 +1,63 @@
+#include "lib/engine/fairshare/policy.h"
+
+#include <strings.h>
+
+#include "lib/common/memory.h"
+#include "lib/common/text.h"
+
+#define POLICY_ADDRESS(name, joint) &name##_policy,
+
+const Policy *const all_policies[] = {POLICY_LIST(POLICY_ADDRESS) NULL};
+
+const Policy *policy_find(const char *name, Error *error)
+{
+    for (const Policy *const *at = all_policies; *at != NULL; at++) {
+        if (strcasecmp(name, (*at)->name) == 0) {
+            return *at;
+        }
+    }
+    TextBuffer choices = {0};
+    for (const Policy *const *at = all_policies; *at != NULL; at++) {
+        text_append(&choices, "%s%s", choices.count > 0 ? ", " : "", (*at)->name);
+    }
+    error_set(error, ERROR_INVALID_ARGUMENT, "unknown policy '%s'; choose from %s", name,
+              choices.items);
+    ARRAY_FREE(choices);
+    return NULL;
+}
+
+static void refuse_for_ranking(const Policy *policy, Error *error)
+{
+    TextBuffer others = {0};
+    const char *last = NULL;
+    for (const Policy *const *at = all_policies; *at != NULL; at++) {
+        if (!policy_ranks_nodes(*at)) {
+            continue;
+        }
+        if (last != NULL) {
+            text_append(&others, "%s%s", others.count > 0 ? ", " : "", last);
+        }
+        last = (*at)->name;
+    }
+    error_set(error, ERROR_INVALID_ARGUMENT, "%s does not rank the share tree; choose %s or %s",
+              policy->name, others.items, last);
+    ARRAY_FREE(others);
+}
+
+const Policy *policy_find_ranking(const char *name, Error *error)
+{
+    const Policy *policy = policy_find(name, error);
+    if (policy != NULL && !policy_ranks_nodes(policy)) {
+        refuse_for_ranking(policy, error);
+        return NULL;
+    }
+    return policy;
+}
+
+/* A double is a sign and a magnitude, and magnitudes order as their bits do. */
+int64_t standing_of_number(double number)
+{
+    int64_t bits = 0;
+    memcpy(&bits, &number, sizeof(bits));
+    return bits < 0 ? -(bits & INT64_MAX) : bits;
+}

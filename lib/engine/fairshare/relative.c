@@ -1,0 +1,25 @@
+/* The node that has had the least for its shares goes first. So share that is left unused goes to
+ * the active siblings in proportion to their own.
+ *
+ *     F = (target - actual) / the larger of the two, and -1 for a target of 0 */
+#include <math.h>
+
+#include "lib/engine/fairshare/policy.h"
+
+static double factor(double target, double actual)
+{
+    return target > 0 ? (target - actual) / fmax(target, actual) : -1;
+}
+
+/* F falls as actual / target rises, and siblings' actual shares have one divisor. */
+static double sibling_key(const ShareState *share)
+{
+    return share->target > 0 ? (double)(share->usage / share->target) : INFINITY;
+}
+
+const Policy relative_policy = {
+    .name = "relative",
+    .honours_priority = true,
+    .factor = factor,
+    .sibling_key = sibling_key,
+};

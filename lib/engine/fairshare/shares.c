@@ -1,0 +1,195 @@
+#include "lib/engine/fairshare/shares.h"
+
+#define AWARDED_PART_MAX ((Fraction){9, 10})
+
+typedef enum {
+    BASIS_SHARES,      /* that are set on the node */
+    BASIS_ALLOCATIONS, /* on or beneath it */
+    BASIS_MEAN,
+    BASIS_COUNT,
+} Basis;
+
+/* What a node's fraction rests on. */
+typedef struct {
+    Basis basis;
+    Wide amount; /* in 3,600ths of a share, or in core-seconds */
+} Weight;
+
+typedef struct {
+    Wide sums[BASIS_COUNT];
+    size_t counts[BASIS_COUNT];
+} Totals;
+
+/* The siblings that split one part of the whole by their weights. */
+typedef struct {
+    Wide sum; /* of the weights that are known */
+    size_t known_count;
+    size_t mean_count;
+} Group;
+
+/* Adds the allocations of the node or beneath it. Returns whether there are any. */
+static bool add_allocations(const ShareNode *node, const Domain *domain, Wide *sum)
+{
+    const Funding *funding = &share_node_account(node, domain)->funding;
+    if (funding->has_award) {
+        *sum += (uint64_t)amount_max(funding->allocation, 0);
+        return true;
+    }
+    bool has_any = false;
+    for (size_t i = 0; domain->ledger.holders.count > 0 && i < node->children.count; i++) {
+        has_any |= add_allocations(node->children.items[i], domain, sum);
+    }
+    return has_any;
+}
+
+static Weight weight_of(const Account *account)
+{
+    if (account->spec.shares.given) {
+        return (Weight){BASIS_SHARES, (Wide)account->spec.shares.value * SECONDS_PER_HOUR};
+    }
+    Wide sum = 0;
+    bool has_any = add_allocations(account->node, account->domain, &sum);
+    return (Weight){has_any ? BASIS_ALLOCATIONS : BASIS_MEAN, sum};
+}
+
+static Totals totals_of(const ShareNodeList *siblings, const Domain *domain)
+{
+    Totals totals = {0};
+    for (size_t i = 0; i < siblings->count; i++) {
+        Weight weight = weight_of(share_node_account(siblings->items[i], domain));
+        totals.sums[weight.basis] += weight.amount;
+        totals.counts[weight.basis]++;
+    }
+    return totals;
+}
+
+static Fraction fraction_in_group(const Group *group, Weight weight)
+{
+    size_t count = group->known_count + group->mean_count;
+    if (group->sum == 0) {
+        return weight.basis == BASIS_MEAN ? fraction_make(1, group->mean_count) : FRACTION_ZERO;
+    }
+    if (weight.basis == BASIS_MEAN) {
+        return fraction_make(1, count);
+    }
+    /* Filling the gaps with the mean makes the whole sum * count / known_count. */
+    return fraction_make(weight.amount * group->known_count, group->sum * count);
+}
+
+static OptionalAmount as_whole_shares(Weight weight)
+{
+    int64_t shares = amount_min(amount_divide_up(weight.amount, SECONDS_PER_HOUR), SHARES_MAX);
+    return (OptionalAmount){.given = weight.basis != BASIS_MEAN, .value = shares};
+}
+
+static void divide_by_weights(const ShareNodeList *siblings, const Domain *domain,
+                              const Totals *totals)
+{
+    Group all = {
+        .sum = totals->sums[BASIS_SHARES] + totals->sums[BASIS_ALLOCATIONS],
+        .known_count = totals->counts[BASIS_SHARES] + totals->counts[BASIS_ALLOCATIONS],
+        .mean_count = totals->counts[BASIS_MEAN],
+    };
+    for (size_t i = 0; i < siblings->count; i++) {
+        Account *account = share_node_account(siblings->items[i], domain);
+        Weight weight = weight_of(account);
+        account->share = fraction_in_group(&all, weight);
+        account->effective_shares = as_whole_shares(weight);
+    }
+}
+
+/* An award's time is from its first grant to the end of the year, and at least a day. */
+static int64_t seconds_of_award(const Account *account)
+{
+    const Funding *funding = &account->funding;
+    int64_t end = calendar_year_span(&account->domain->calendar, funding->year).until;
+    int64_t seconds = SECONDS_PER_DAY;
+    for (size_t i = 0; i < funding->entries.count; i++) {
+        const LedgerEntry *entry = funding->entries.items[i];
+        if (entry->year == funding->year && entry_is_grant(entry) && entry_counts(entry)) {
+            seconds = amount_max(seconds, end - entry->effective_time);
+        }
+    }
+    return seconds;
+}
+
+/* The width that delivers the allocations on or beneath the node in their time. */
+static Fraction awarded_width(const ShareNode *node, const Domain *domain)
+{
+    const Account *account = share_node_account(node, domain);
+    if (account->funding.has_award) {
+        return fraction_make((uint64_t)amount_max(account->funding.allocation, 0),
+                             (uint64_t)seconds_of_award(account));
+    }
+    Fraction width = FRACTION_ZERO;
+    for (size_t i = 0; i < node->children.count; i++) {
+        if (share_node_is_project(node->children.items[i])) {
+            width = fraction_add(width, awarded_width(node->children.items[i], domain));
+        }
+    }
+    return width;
+}
+
+/* `b` is above 0, unless `a` is 0 too. */
+static Fraction quotient(Fraction a, Fraction b)
+{
+    return a.numerator > 0 ? fraction_multiply(a, (Fraction){b.denominator, b.numerator}) : a;
+}
+
+static bool is_less(Fraction a, Fraction b)
+{
+    return (Wide)a.numerator * (Wide)b.denominator < (Wide)b.numerator * (Wide)a.denominator;
+}
+
+static Fraction total_awarded_width(const ShareNodeList *siblings, const Domain *domain)
+{
+    Fraction width = FRACTION_ZERO;
+    for (size_t i = 0; i < siblings->count; i++) {
+        if (!share_node_account(siblings->items[i], domain)->spec.shares.given) {
+            width = fraction_add(width, awarded_width(siblings->items[i], domain));
+        }
+    }
+    return width;
+}
+
+/* The weight that would give a member of the group `fraction` of what the group has. */
+static Weight equivalent_weight(const Group *group, Fraction fraction)
+{
+    Wide whole = group->sum * (group->known_count + group->mean_count) / group->known_count;
+    long double amount = (long double)whole * fraction.numerator / fraction.denominator;
+    return (Weight){BASIS_SHARES, (Wide)amount};
+}
+
+static void divide_beside_awards(const ShareNodeList *siblings, const Domain *domain,
+                                 const Totals *totals, Fraction capacity)
+{
+    Fraction awarded = total_awarded_width(siblings, domain);
+    Fraction least_whole = quotient(awarded, AWARDED_PART_MAX);
+    Fraction whole = is_less(capacity, least_whole) ? least_whole : capacity;
+    Fraction taken = quotient(awarded, whole);
+    Fraction rest = {taken.denominator - taken.numerator, taken.denominator};
+    Group others = {totals->sums[BASIS_SHARES], totals->counts[BASIS_SHARES],
+                    totals->counts[BASIS_MEAN]};
+    for (size_t i = 0; i < siblings->count; i++) {
+        Account *account = share_node_account(siblings->items[i], domain);
+        Weight weight = weight_of(account);
+        if (weight.basis == BASIS_ALLOCATIONS) {
+            account->share = quotient(awarded_width(account->node, domain), whole);
+            weight = equivalent_weight(&others, quotient(account->share, rest));
+        } else {
+            account->share = fraction_multiply(rest, fraction_in_group(&others, weight));
+        }
+        account->effective_shares = as_whole_shares(weight);
+    }
+}
+
+void shares_divide(const ShareNodeList *siblings, const Domain *domain, Fraction capacity)
+{
+    Totals totals = totals_of(siblings, domain);
+    /* Shares of 0 can stand beside core-hours, and could not take up what the awards leave. */
+    if (totals.sums[BASIS_SHARES] > 0 && totals.counts[BASIS_ALLOCATIONS] > 0) {
+        divide_beside_awards(siblings, domain, &totals, capacity);
+    } else {
+        divide_by_weights(siblings, domain, &totals);
+    }
+}

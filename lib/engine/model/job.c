@@ -1,0 +1,181 @@
+#include "lib/engine/model/job.h"
+
+#include "lib/engine/ledger/exhaustion.h"
+#include "lib/engine/queue/limit_check.h"
+
+static int compare_serials(const void *a, const void *b)
+{
+    return amount_compare((*(Job *const *)a)->serial, (*(Job *const *)b)->serial);
+}
+
+void job_list_sort(JobList *jobs)
+{
+    ARRAY_SORT(*jobs, compare_serials);
+}
+
+Job *job_create(const char *id)
+{
+    size_t id_size = strlen(id) + 1;
+    Job *job = memory_new(1, sizeof(Job) + id_size);
+    memcpy(job->id, id, id_size);
+    return job;
+}
+
+void job_free(Job *job)
+{
+    if (job != NULL) {
+        run_free(job->run);
+        free(job->value);
+        free(job->duration);
+        free(job);
+    }
+}
+
+void job_set_value(Job *job, const ValueCurve *value)
+{
+    ValueCurve *copy = value_curve_copy(value);
+    free(job->value);
+    job->value = copy;
+}
+
+void job_set_duration(Job *job, const Distribution *duration)
+{
+    Distribution *copy = distribution_copy(duration);
+    free(job->duration);
+    job->duration = copy;
+}
+
+Job *job_find(const Cluster *cluster, const char *id)
+{
+    return job_table_find(&cluster->jobs, id);
+}
+
+Width job_width(const Job *job)
+{
+    return billing_width(&job->partition->spec.weights, job_billing_rate(job),
+                         job->job_class->spec.charge_factor, &job->shape.size);
+}
+
+int64_t job_charge(const Job *job)
+{
+    return width_usage(job_width(job), job->shape.time_limit);
+}
+
+int64_t job_running_charge(const Job *job)
+{
+    return width_usage(job->run->width, job->shape.time_limit);
+}
+
+Resources job_held_resources(const Job *job)
+{
+    Resources held = job->shape.size;
+    if (job->state == JOB_SUSPENDED) {
+        held.of[RESOURCE_CORES] = 0;
+    }
+    return held;
+}
+
+bool id_has_parts(const char *id)
+{
+    size_t digits = strspn(id, "0123456789");
+    return digits > 0 && (id[digits] == '_' || id[digits] == '+');
+}
+
+int64_t job_presumed_end(const Job *job, int64_t time)
+{
+    if (job->state != JOB_RUNNING) {
+        return time;
+    }
+    return amount_min(time, run_time_of_limit(job->run, job->shape.time_limit));
+}
+
+Run *run_draft(const Run *run)
+{
+    Run *draft = run_copy(run);
+    if (run->outcome == OUTCOME_NONE) {
+        draft->partition = run->job->partition;
+        draft->job_class = run->job->job_class;
+        draft->shape = run->job->shape;
+    }
+    return draft;
+}
+
+int64_t job_assumed_end(const Job *job, int64_t now)
+{
+    int64_t end = job->state == JOB_SUSPENDED
+                      ? now + job->shape.time_limit - run_seconds(job->run, now)
+                      : run_time_of_limit(job->run, job->shape.time_limit);
+    return end > now ? end : now + OVERRUN_SECONDS;
+}
+
+static int64_t shorter_limit(int64_t a, int64_t b)
+{
+    return a == 0 || b == 0 ? amount_max(a, b) : amount_min(a, b);
+}
+
+int64_t job_longest_limit(const Job *job)
+{
+    int64_t of_site = shorter_limit(job->job_class->spec.max_time, job->partition->spec.max_time);
+    return shorter_limit(of_site, limit_check_longest_time(job));
+}
+
+int64_t job_effective_limit(const Job *job)
+{
+    if (job->has_own_limit) {
+        return job->shape.time_limit;
+    }
+    int64_t longest = job_longest_limit(job);
+    return longest > 0 ? longest : SECONDS_PER_YEAR;
+}
+
+/* What will never pass by itself is named before what will. */
+Reason job_blocking_reason(const Job *job, int64_t now)
+{
+    if (job->held) {
+        return REASON_HELD;
+    }
+    Reason by_limits = limit_check_job(job, now).reason;
+    if (by_limits != REASON_NONE) {
+        return by_limits;
+    }
+    int64_t longest = job_longest_limit(job);
+    if (longest > 0 && job_effective_limit(job) > longest) {
+        return REASON_TIME_LIMIT;
+    }
+    Resources available = partition_available(job->partition);
+    if (!resources_fit(&job->shape.size, &available)) {
+        Resources configured = partition_configured(job->partition);
+        return resources_fit(&job->shape.size, &configured) ? REASON_UNAVAILABLE : REASON_TOO_LARGE;
+    }
+    const Domain *domain = job->partition->domain;
+    if (domain->settings.when_exhausted == EXHAUSTED_BLOCK &&
+        exhaustion_applies(job->membership, domain)) {
+        return REASON_EXHAUSTED;
+    }
+    return job->not_before > now ? REASON_NOT_BEFORE : REASON_NONE;
+}
+
+bool job_is_booked_out(const Job *job, int64_t now)
+{
+    if (job->partition->bookings.count == 0) {
+        return false;
+    }
+    Resources room = booking_resources_left(job->partition, job->membership, now);
+    return !resources_fit(&job->shape.size, &room);
+}
+
+int64_t job_waited(const Job *job, int64_t time)
+{
+    int64_t eligible_since = amount_max(job->waiting_since, job->not_before);
+    return job->waited + (job->held ? 0 : amount_max(time - eligible_since, 0));
+}
+
+int64_t job_overdue_time(const Job *job)
+{
+    int64_t max_wait = job->partition->settings.max_wait;
+    if (job->held || max_wait == SETTING_OFF || job_goes_by_submission(job) ||
+        job->position.exhausted) {
+        return TIME_NEVER;
+    }
+    return amount_max(job->waiting_since, job->not_before) + max_wait - job->waited;
+}

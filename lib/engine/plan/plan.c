@@ -1,0 +1,189 @@
+#include "lib/engine/plan/plan.h"
+
+#include "lib/engine/commands/engine.h"
+
+void plan_begin(Planner *planner, const Engine *engine, const Partition *partition, PlanKind kind)
+{
+    int64_t now = engine->now;
+    planner->settings = &partition->settings;
+    planner->kind = kind;
+    planner->reservations_left = partition->settings.reservations;
+    planner->last_reserved_time = now;
+    planner->passed_over = false;
+    planned_totals_begin(&planner->planned, engine);
+    planner->filter.planned = &planner->planned;
+    planner->filter.partition = partition;
+    planner->filter.now = now;
+    planner->filter.profile = NULL;
+    order_begin(&planner->order, engine, partition, kind == PLAN_OFFERS ? &planner->filter : NULL);
+    profile_begin(&planner->profile, partition, now);
+}
+
+static bool is_closed_to_starts(const Planner *planner)
+{
+    return planner->passed_over && !planner->settings->backfill_enabled;
+}
+
+/* Without backfill, a job that waits for a booking to end must not keep its project out of it. */
+static bool is_closed_to(const Planner *planner, const ShareNode *membership)
+{
+    const Booked *booked = &planner->profile.booked;
+    return is_closed_to_starts(planner) &&
+           !(booked->any_is_in_force &&
+             booked->groups.items[booked_group_of(booked, membership)].is_in_force);
+}
+
+const Fit *plan_fit(Planner *planner, const ShareNode *membership)
+{
+    return is_closed_to(planner, membership) ? NULL : profile_fit(&planner->profile, membership);
+}
+
+/* Once the reservations are made, only jobs that fit now can still be offered, so the index is
+ * asked for just those. Returns whether anything can follow. */
+static bool prepare_order(Planner *planner)
+{
+    Order *order = &planner->order;
+    if (planner->reservations_left > 0 || planner->kind == PLAN_PROJECTED) {
+        return true;
+    }
+    bool only_fitting = planner->kind == PLAN_OFFERS && planner->passed_over;
+    bool is_full = profile_free_now(&planner->profile)->of[RESOURCE_CORES] <= 0;
+    bool is_closed = is_closed_to_starts(planner) && !planner->profile.booked.any_is_in_force;
+    if (only_fitting && (is_full || is_closed)) {
+        return false;
+    }
+    if (only_fitting && planner->filter.profile == NULL) {
+        planner->filter.profile = &planner->profile;
+        order_narrow(order);
+    }
+    if (!order->walk.by_length && settings_backfill_by_length(planner->settings)) {
+        order_by_length(order);
+    }
+    return true;
+}
+
+/* For a job that `fit` does not admit: the booking at the first step that is too small. */
+static const Booking *find_booking(const Job *job, const Fit *fit, int64_t now)
+{
+    const FitStep *step = fit->items;
+    while (resources_fit(&job->shape.size, &step->room)) {
+        step++;
+    }
+    return booking_in_the_way(job->partition, job->membership, (Span){now, now + step->after + 1},
+                              resources_lacking(&job->shape.size, &step->room));
+}
+
+static void explain_wait(Planner *planner, Decision *decision)
+{
+    const Job *job = decision->job;
+    Profile *profile = &planner->profile;
+    decision->lacking = resources_lacking(&job->shape.size, profile_free_now(profile));
+    if (decision->lacking != RESOURCE_COUNT) {
+        decision->reason = REASON_RESOURCES;
+    } else if (is_closed_to(planner, job->membership)) {
+        decision->reason = REASON_BACKFILL_OFF;
+    } else if (!fit_admits(&profile->fit, &job->shape)) {
+        decision->reason = REASON_RESERVATION;
+    } else {
+        decision->reason = REASON_BOOKING;
+        decision->booking = find_booking(job, profile_fit(profile, job->membership), profile->now);
+    }
+}
+
+static void decide_to_pass_over(Planner *planner, Decision *decision)
+{
+    const Job *job = decision->job;
+    Profile *profile = &planner->profile;
+    explain_wait(planner, decision);
+    planner->passed_over = true;
+    decision->action = ACTION_WAITING;
+    if (planner->reservations_left == 0) {
+        return;
+    }
+    /* Without backfill no job overtakes another, so reserved times follow the queue. */
+    bool in_order = !planner->settings->backfill_enabled;
+    int64_t not_before = in_order ? planner->last_reserved_time : profile->now;
+    decision->action = ACTION_RESERVED;
+    decision->start_time = profile_earliest_start(profile, job, not_before);
+    profile_take(profile, job, decision->start_time);
+    planner->last_reserved_time = decision->start_time;
+    planner->reservations_left--;
+}
+
+/* Returns whether the job is charged. */
+static bool decide(Planner *planner, Decision *decision)
+{
+    const Job *job = decision->job;
+    Profile *profile = &planner->profile;
+    decision->limit_check = job->position.blocked ? limit_check_job(job, profile->now)
+                                                  : limit_check_start(job, &planner->planned);
+    decision->reason = job->position.blocked ? job_blocking_reason(job, profile->now)
+                                             : decision->limit_check.reason;
+    if (decision->reason == REASON_NONE && job_is_booked_out(job, profile->now)) {
+        FitStep beside = {
+            .room = booking_resources_left(job->partition, job->membership, profile->now)};
+        decision->reason = REASON_BOOKING;
+        decision->booking = find_booking(job, &(Fit){.items = &beside, .count = 1}, profile->now);
+    }
+    if (decision->reason != REASON_NONE) {
+        decision->action = planner->kind == PLAN_PROJECTED ? ACTION_NONE : ACTION_BLOCKED;
+        return false;
+    }
+    if (planner->kind == PLAN_PROJECTED) {
+        return true;
+    }
+    const Fit *fit = plan_fit(planner, job->membership);
+    if (fit == NULL || !fit_admits(fit, &job->shape)) {
+        decide_to_pass_over(planner, decision);
+        return false;
+    }
+    decision->action = planner->passed_over ? ACTION_BACKFILL : ACTION_START;
+    decision->start_time = profile->now;
+    profile_take(profile, job, profile->now);
+    planned_totals_add_start(&planner->planned, job);
+    return true;
+}
+
+const Candidate *plan_peek(Planner *planner)
+{
+    return prepare_order(planner) ? order_best(&planner->order) : NULL;
+}
+
+bool plan_next(Planner *planner, Decision *decision)
+{
+    do {
+        const Candidate *best = plan_peek(planner);
+        if (best == NULL) {
+            return false;
+        }
+        const Job *job = best->job;
+        *decision = (Decision){
+            .job = job,
+            .is_appraised = best->is_appraised,
+            .appraisal = best->appraisal,
+        };
+        bool is_charged = decide(planner, decision);
+        order_take(&planner->order, is_charged ? job_charge(job) : 0);
+    } while (planner->kind == PLAN_OFFERS && decision->action == ACTION_WAITING);
+    return true;
+}
+
+bool plan_may_start_any(const Partition *partition)
+{
+    FitStep free_now = {.room = partition_available(partition)};
+    resources_add(&free_now.room, &partition->releases.in_use, -1);
+    Fit fit = {.items = &free_now, .count = 1};
+    Branch *top = free_now.room.of[RESOURCE_CORES] > 0 ? partition->queue.root.children : NULL;
+    while (top != NULL && !branch_has_fit(top, &fit)) {
+        top = top->next;
+    }
+    return top != NULL;
+}
+
+void planner_free(Planner *planner)
+{
+    order_free(&planner->order);
+    profile_free(&planner->profile);
+    ARRAY_FREE(planner->planned);
+    ARRAY_FREE(planner->filter.scratch);
+}

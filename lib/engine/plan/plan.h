@@ -1,0 +1,75 @@
+/* The planner: what to do with each pending job of one partition, at one instant.
+ *
+ * It takes the best job not yet taken, again and again. One that fits now for its whole limit
+ * without delaying a reservation starts, and is charged within the plan. The first few that do not
+ * are reserved at the earliest time they fit. A plan changes nothing in the engine. */
+#pragma once
+
+#include "lib/engine/model/job.h"
+#include "lib/engine/plan/order.h"
+#include "lib/engine/plan/profile.h"
+
+/* The numbers are those of fairshare.v1.Action. */
+typedef enum {
+    ACTION_NONE,
+    ACTION_START,
+    ACTION_BACKFILL,
+    ACTION_RESERVED,
+    ACTION_WAITING,
+    ACTION_BLOCKED,
+} Action;
+
+typedef enum {
+    PLAN_OFFERS,    /* only the starts, backfills and reservations */
+    PLAN_QUEUE,     /* every pending job */
+    PLAN_PROJECTED, /* every pending job, with no actions: all but the blocked are charged */
+} PlanKind;
+
+typedef struct {
+    const Job *job;
+    Action action;
+    int64_t start_time;     /* of a start, backfill or reservation */
+    Reason reason;          /* why it does not start now */
+    Resource lacking;       /* with REASON_RESOURCES */
+    LimitCheck limit_check; /* with the reasons that limits give */
+    const Booking *booking; /* with REASON_BOOKING */
+    bool is_appraised;
+    Appraisal appraisal;
+} Decision;
+
+static inline bool action_starts(Action action)
+{
+    return action == ACTION_START || action == ACTION_BACKFILL;
+}
+
+/* Zero it once; it keeps its memory from plan to plan. */
+typedef struct {
+    Order order;
+    Profile profile;
+    PlannedTotals planned;
+    Filter filter;
+    const Settings *settings;
+    PlanKind kind;
+    int64_t reservations_left;
+    int64_t last_reserved_time;
+    bool passed_over; /* a reserved or waiting job has been taken */
+} Planner;
+
+/* Call engine_refresh first. The engine must not change until the last call of plan_next. */
+void plan_begin(Planner *planner, const struct Engine *engine, const Partition *partition,
+                PlanKind kind);
+
+/* The next decision, in the order of the queue. False when there are no more. */
+bool plan_next(Planner *planner, Decision *decision);
+
+/* The job whose turn it is, or NULL. It lasts until plan_next. */
+const Candidate *plan_peek(Planner *planner);
+
+/* The bounds within which a job of the membership would start if its turn were now, limits apart;
+ * or NULL if none would. A NULL membership has no bookings. They last until the next call. */
+const Fit *plan_fit(Planner *planner, const ShareNode *membership);
+
+/* Whether any job fits in what is free. If not, a caller that wants only starts needs no plan. */
+bool plan_may_start_any(const Partition *partition);
+
+void planner_free(Planner *planner);

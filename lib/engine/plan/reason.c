@@ -1,0 +1,106 @@
+#include "lib/engine/plan/reason.h"
+
+#include <inttypes.h>
+
+#include "lib/engine/model/limit_wording.h"
+
+/* For the reasons that most of a long queue has, where printf would be a tenth of a listing. */
+static Sentence join(const char *first, const char *second)
+{
+    Sentence result;
+    stpcpy(stpcpy(result.text, first), second);
+    return result;
+}
+
+static Sentence describe_shortfall(const Job *job, Resources room, const char *holder)
+{
+    Resource lacking = resources_lacking(&job->shape.size, &room);
+    return sentence_format("needs %s; %s %s",
+                           resource_describe(lacking, job->shape.size.of[lacking]).text, holder,
+                           resource_describe(lacking, room.of[lacking]).text);
+}
+
+static Sentence describe_time_limit(const Job *job)
+{
+    int64_t longest = job_longest_limit(job);
+    return sentence_format("asks for %s; its %s allows %s",
+                           units_format_duration(job->shape.time_limit).text,
+                           longest == job->job_class->spec.max_time ? "class" : "partition",
+                           units_format_duration(longest).text);
+}
+
+static Sentence describe_limit(const Job *job, const LimitCheck *excess)
+{
+    LimitKind kind = excess->kind;
+    ScopeText scope = limit_scope_describe(&excess->limits->scope);
+    ShortText most = limit_format_amount(kind, excess->limits->most[kind].value);
+    if (kind < LIMIT_TOTAL_COUNT) {
+        return sentence_format("%s: %s of %s used (limit of %s)", limit_kind_name(kind),
+                               units_format_count(excess->used).text, most.text, scope.text);
+    }
+    int64_t asked =
+        kind == LIMIT_JOB_TIME ? job->shape.time_limit : job->shape.size.of[kind - LIMIT_JOB_CORES];
+    return sentence_format("%s: %s is over %s (limit of %s)", limit_kind_name(kind),
+                           limit_format_amount(kind, asked).text, most.text, scope.text);
+}
+
+static Sentence describe_closed_scope(const LimitCheck *excess)
+{
+    const Limits *limits = excess->limits;
+    ScopeText scope = limit_scope_describe(&limits->scope);
+    if (excess->reason == REASON_PROJECT_NOT_STARTED) {
+        return sentence_format("%s starts at %s", scope.text,
+                               units_format_time(limits->dates.from).text);
+    }
+    if (excess->reason == REASON_PROJECT_ENDED) {
+        return sentence_format("%s ended at %s", scope.text,
+                               units_format_time(limits->dates.until).text);
+    }
+    return sentence_format("%s is suspended", scope.text);
+}
+
+static Sentence describe_booking(const Booking *booking)
+{
+    return sentence_format("booking %" PRId64 ": %s%s, %s to %s", booking->id,
+                           booking->project != NULL ? "for " : "downtime",
+                           booking->project != NULL ? booking->project->entity.name : "",
+                           units_format_time(booking->span.from).text,
+                           units_format_time(booking->span.until).text);
+}
+
+Sentence reason_describe(const Decision *decision)
+{
+    const Job *job = decision->job;
+    switch (decision->reason) {
+    case REASON_NONE:
+        break;
+    case REASON_HELD:
+        return join("held", "");
+    case REASON_NOT_BEFORE:
+        return sentence_format("not before %s", units_format_time(job->not_before).text);
+    case REASON_TIME_LIMIT:
+        return describe_time_limit(job);
+    case REASON_TOO_LARGE:
+        return describe_shortfall(job, partition_configured(job->partition), "the partition has");
+    case REASON_UNAVAILABLE:
+        return describe_shortfall(job, partition_available(job->partition),
+                                  "the partition is down to");
+    case REASON_RESOURCES:
+        return join("waits for ", resource_name(decision->lacking));
+    case REASON_RESERVATION:
+        return join("would delay a reserved job", "");
+    case REASON_BACKFILL_OFF:
+        return join("backfill is off", "");
+    case REASON_EXHAUSTED:
+        return join("no allocation is left", "");
+    case REASON_LIMIT:
+        return describe_limit(job, &decision->limit_check);
+    case REASON_SUSPENDED:
+    case REASON_PROJECT_NOT_STARTED:
+    case REASON_PROJECT_ENDED:
+        return describe_closed_scope(&decision->limit_check);
+    case REASON_BOOKING:
+        return describe_booking(decision->booking);
+    }
+    return (Sentence){""};
+}

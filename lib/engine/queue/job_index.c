@@ -1,0 +1,252 @@
+#include "lib/engine/queue/job_index.h"
+
+#include "lib/engine/model/job.h"
+
+enum {
+    PAGE_SLOTS = 32,
+    SLOTS_ADDED = 8, /* at a time, since most indexes have few jobs */
+};
+
+typedef struct IndexPage Page;
+
+/* In an inner page, every key beneath a slot but the first is at least the slot's key. */
+typedef struct {
+    IndexKey key;
+    union {
+        Job *job;
+        Page *page;
+    };
+} Slot;
+
+/* A page is freed when it is empty and never merged: jobs leave mostly from the front. */
+struct IndexPage {
+    bool is_leaf;
+    bool is_loose; /* the corners may still allow for jobs that have left */
+    uint16_t capacity;
+    size_t count;
+    Corners corners;
+    Slot slots[];
+};
+
+static Page *page_create(bool is_leaf, size_t capacity)
+{
+    Page *page = memory_new(1, sizeof(*page) + capacity * sizeof(Slot));
+    page->is_leaf = is_leaf;
+    page->capacity = (uint16_t)capacity;
+    return page;
+}
+
+/* Returns the page, moved if need be, with room for another slot unless it has them all. */
+static Page *page_make_room(Page *page)
+{
+    if (page->count < page->capacity || page->capacity == PAGE_SLOTS) {
+        return page;
+    }
+    Page *larger = page_create(page->is_leaf, page->capacity + SLOTS_ADDED);
+    larger->is_loose = page->is_loose;
+    larger->count = page->count;
+    larger->corners = page->corners;
+    memcpy(larger->slots, page->slots, page->count * sizeof(Slot));
+    free(page);
+    return larger;
+}
+
+/* In a leaf, the number of slots up to `key`. In an inner page, one past the slot that holds it. */
+static size_t position_after(const Page *page, const IndexKey *key)
+{
+    size_t low = page->is_leaf ? 0 : 1;
+    size_t high = page->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (index_key_compare(&page->slots[middle].key, key) <= 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static void tighten_corners(Page *page)
+{
+    page->is_loose = false;
+    page->corners.count = 0;
+    for (size_t i = 0; i < page->count; i++) {
+        if (page->is_leaf) {
+            corners_add(&page->corners, &page->slots[i].job->shape);
+            continue;
+        }
+        Page *child = page->slots[i].page;
+        if (child->is_loose) {
+            tighten_corners(child);
+        }
+        corners_add_all(&page->corners, &child->corners);
+    }
+}
+
+static void put_slot(Page *page, size_t position, Slot slot)
+{
+    memmove(&page->slots[position + 1], &page->slots[position],
+            (page->count - position) * sizeof(Slot));
+    page->slots[position] = slot;
+    page->count++;
+}
+
+/* Returns the new page on the right if `page` had to be split. */
+static Page *add_slot(Page *page, size_t position, Slot slot, bool ends_index)
+{
+    if (page->count < PAGE_SLOTS) {
+        put_slot(page, position, slot);
+        return NULL;
+    }
+    /* Jobs mostly arrive in order, so a split at the end of the index leaves a full page behind.
+     * Anywhere else, that would give each job that arrives backwards a page of its own. */
+    size_t kept = ends_index ? PAGE_SLOTS : PAGE_SLOTS / 2;
+    Page *right = page_create(page->is_leaf, PAGE_SLOTS - kept + SLOTS_ADDED);
+    right->count = PAGE_SLOTS - kept;
+    memcpy(right->slots, page->slots + kept, right->count * sizeof(Slot));
+    page->count = kept;
+    if (position < kept) {
+        put_slot(page, position, slot);
+    } else {
+        put_slot(right, position - kept, slot);
+    }
+    tighten_corners(page);
+    tighten_corners(right);
+    return right;
+}
+
+static Slot slot_for_page(Page *page)
+{
+    return (Slot){.key = page->slots[0].key, .page = page};
+}
+
+/* `is_last` says that no page lies to the right of this one. */
+static Page *page_insert(Page *page, Slot slot, bool is_last)
+{
+    corners_add(&page->corners, &slot.job->shape);
+    size_t position = position_after(page, &slot.key);
+    bool ends_index = is_last && position == page->count;
+    if (page->is_leaf) {
+        return add_slot(page, position, slot, ends_index);
+    }
+    Slot *child = &page->slots[position - 1];
+    child->page = page_make_room(child->page);
+    Page *split = page_insert(child->page, slot, ends_index);
+    return split != NULL ? add_slot(page, position, slot_for_page(split), ends_index) : NULL;
+}
+
+void job_index_insert(JobIndex *index, IndexKey key, Job *job)
+{
+    index->root =
+        index->root != NULL ? page_make_room(index->root) : page_create(true, SLOTS_ADDED);
+    Page *split = page_insert(index->root, (Slot){.key = key, .job = job}, true);
+    if (split != NULL) {
+        Page *root = page_create(false, SLOTS_ADDED);
+        put_slot(root, 0, slot_for_page(index->root));
+        put_slot(root, 1, slot_for_page(split));
+        tighten_corners(root);
+        index->root = root;
+    }
+}
+
+static void page_remove(Page *page, const IndexKey *key)
+{
+    size_t position = position_after(page, key) - 1;
+    page->is_loose = true;
+    if (!page->is_leaf) {
+        Page *child = page->slots[position].page;
+        page_remove(child, key);
+        if (child->count > 0) {
+            return;
+        }
+        free(child);
+    }
+    page->count--;
+    memmove(&page->slots[position], &page->slots[position + 1],
+            (page->count - position) * sizeof(Slot));
+}
+
+void job_index_remove(JobIndex *index, IndexKey key)
+{
+    Page *root = index->root;
+    page_remove(root, &key);
+    while (!root->is_leaf && root->count == 1) {
+        Page *only_child = root->slots[0].page;
+        free(root);
+        root = only_child;
+    }
+    if (root->count == 0) {
+        free(root);
+        root = NULL;
+    }
+    index->root = root;
+}
+
+static const Slot *page_search(Page *page, const IndexKey *after, const Fit *fit, size_t *steps)
+{
+    (*steps)++;
+    if (fit != NULL && !corners_may_fit(&page->corners, fit)) {
+        return NULL;
+    }
+    size_t position = position_after(page, after);
+    if (page->is_leaf) {
+        for (size_t i = position; i < page->count; i++) {
+            (*steps)++;
+            if (fit == NULL || fit_admits(fit, &page->slots[i].job->shape)) {
+                return &page->slots[i];
+            }
+        }
+    } else {
+        for (size_t i = position - 1; i < page->count; i++) {
+            const Slot *found = page_search(page->slots[i].page, after, fit, steps);
+            if (found != NULL) {
+                return found;
+            }
+        }
+    }
+    if (fit != NULL && page->is_loose) {
+        tighten_corners(page);
+    }
+    return NULL;
+}
+
+Job *job_index_next(JobIndex *index, IndexKey *key, const Fit *fit, size_t *steps)
+{
+    const Slot *found = index->root != NULL ? page_search(index->root, key, fit, steps) : NULL;
+    if (found == NULL) {
+        return NULL;
+    }
+    *key = found->key;
+    return found->job;
+}
+
+IndexKey job_index_first_key(const JobIndex *index)
+{
+    const Page *page = index->root;
+    while (!page->is_leaf) {
+        page = page->slots[0].page;
+    }
+    return page->slots[0].key;
+}
+
+const Corners *job_index_corners(const JobIndex *index)
+{
+    return &index->root->corners;
+}
+
+static void page_free(Page *page)
+{
+    for (size_t i = 0; !page->is_leaf && i < page->count; i++) {
+        page_free(page->slots[i].page);
+    }
+    free(page);
+}
+
+void job_index_free(JobIndex *index)
+{
+    if (index->root != NULL) {
+        page_free(index->root);
+        index->root = NULL;
+    }
+}

@@ -1,0 +1,212 @@
+#include "lib/engine/queue/limit_check.h"
+
+#include <inttypes.h>
+
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/model/limit_wording.h"
+
+static bool applies_to(const Limits *limits, const JobClass *job_class)
+{
+    return limits->scope.job_class == NULL || limits->scope.job_class == job_class;
+}
+
+/* Of a job that runs, or would. */
+static LimitTotals running_totals_of(const Job *job)
+{
+    Resources held = job_held_resources(job);
+    return (LimitTotals){{[LIMIT_RUNNING_JOBS] = 1,
+                          [LIMIT_CORES] = held.of[RESOURCE_CORES],
+                          [LIMIT_GPUS] = held.of[RESOURCE_GPUS]}};
+}
+
+static void add_totals(LimitTotals *sum, LimitTotals term, int64_t sign)
+{
+    for (int kind = 0; kind < LIMIT_TOTAL_COUNT; kind++) {
+        sum->of[kind] += sign * term.of[kind];
+    }
+}
+
+void cover_count_job(const AppliedLimits *cover, const Job *job, int64_t sign)
+{
+    if (applies_to(cover->limits, job->job_class)) {
+        LimitTotals totals = job_is_started(job) ? running_totals_of(job) : (LimitTotals){0};
+        totals.of[LIMIT_SUBMITTED_JOBS] = 1;
+        add_totals(&cover->counter->used, totals, sign);
+    }
+}
+
+int64_t limit_check_asked(const Job *job, LimitKind kind)
+{
+    if (kind < LIMIT_TOTAL_COUNT) {
+        return running_totals_of(job).of[kind];
+    }
+    return kind == LIMIT_JOB_TIME ? job_effective_limit(job)
+                                  : job->shape.size.of[kind - LIMIT_JOB_CORES];
+}
+
+static LimitCheck excess_under(const Limits *limits, const Job *job, int64_t now)
+{
+    if (limits->suspended) {
+        return (LimitCheck){REASON_SUSPENDED, .limits = limits};
+    }
+    if (now < limits->dates.from || now >= limits->dates.until) {
+        bool is_early = now < limits->dates.from;
+        return (LimitCheck){is_early ? REASON_PROJECT_NOT_STARTED : REASON_PROJECT_ENDED,
+                            .limits = limits};
+    }
+    for (LimitKind kind = LIMIT_JOB_CORES; kind < LIMIT_KIND_COUNT; kind++) {
+        if (limits->most[kind].given && limit_check_asked(job, kind) > limits->most[kind].value) {
+            return (LimitCheck){REASON_LIMIT, limits, .kind = kind};
+        }
+    }
+    return (LimitCheck){0};
+}
+
+LimitCheck limit_check_job(const Job *job, int64_t now)
+{
+    const AppliedLimitsList *covers = &job->membership->covers;
+    LimitCheck excess = {0};
+    for (size_t i = 0; excess.reason == REASON_NONE && i < covers->count; i++) {
+        if (applies_to(covers->items[i].limits, job->job_class)) {
+            excess = excess_under(covers->items[i].limits, job, now);
+        }
+    }
+    return excess;
+}
+
+int64_t limit_check_next_date(const Job *job, int64_t now)
+{
+    const AppliedLimitsList *covers = &job->membership->covers;
+    int64_t next = TIME_NEVER;
+    for (size_t i = 0; i < covers->count; i++) {
+        Span dates = covers->items[i].limits->dates;
+        int64_t date = dates.from > now ? dates.from : dates.until;
+        next = date > now ? amount_min(next, date) : next;
+    }
+    return next;
+}
+
+int64_t limit_check_longest_time(const Job *job)
+{
+    int64_t longest = TIME_NEVER;
+    for (size_t i = 0; job->membership != NULL && i < job->membership->covers.count; i++) {
+        const Limits *limits = job->membership->covers.items[i].limits;
+        if (applies_to(limits, job->job_class)) {
+            longest = amount_min(longest, amount_or(limits->most[LIMIT_JOB_TIME], TIME_NEVER));
+        }
+    }
+    return longest != TIME_NEVER ? longest : 0;
+}
+
+static int64_t used_of(const AppliedLimits *cover, const PlannedTotals *planned, LimitKind kind)
+{
+    int64_t in_plan = planned != NULL ? planned->items[cover->counter->number].of[kind] : 0;
+    return cover->counter->used.of[kind] + in_plan;
+}
+
+/* Negative if the limit was lowered beneath what runs. */
+static int64_t headroom_of(const AppliedLimits *cover, const PlannedTotals *planned, LimitKind kind)
+{
+    OptionalAmount most = cover->limits->most[kind];
+    return most.given ? most.value - used_of(cover, planned, kind) : INT64_MAX;
+}
+
+LimitCheck limit_check_start(const Job *job, const PlannedTotals *planned)
+{
+    const AppliedLimitsList *covers = &job->membership->covers;
+    for (size_t i = 0; i < covers->count; i++) {
+        const AppliedLimits *cover = &covers->items[i];
+        LimitTotals needed =
+            applies_to(cover->limits, job->job_class) ? running_totals_of(job) : (LimitTotals){0};
+        for (LimitKind kind = LIMIT_RUNNING_JOBS; kind < LIMIT_TOTAL_COUNT; kind++) {
+            if (needed.of[kind] > amount_max(headroom_of(cover, planned, kind), 0)) {
+                return (LimitCheck){REASON_LIMIT, cover->limits, kind,
+                                    used_of(cover, planned, kind)};
+            }
+        }
+    }
+    return (LimitCheck){0};
+}
+
+void limit_check_lower_to_totals(const ShareNode *membership, const JobClass *job_class,
+                                 const PlannedTotals *planned, Resources *room)
+{
+    for (size_t i = 0; i < membership->covers.count; i++) {
+        const AppliedLimits *cover = &membership->covers.items[i];
+        if (applies_to(cover->limits, job_class)) {
+            /* Every job needs a core. */
+            bool has_slot = headroom_of(cover, planned, LIMIT_RUNNING_JOBS) > 0;
+            Resources headroom = {{has_slot ? headroom_of(cover, planned, LIMIT_CORES) : 0,
+                                   headroom_of(cover, planned, LIMIT_GPUS), INT64_MAX, INT64_MAX}};
+            resources_lower_to(room, &headroom);
+        }
+    }
+}
+
+void limit_check_lower_to_job_size(const Job *job, Resources *room)
+{
+    const AppliedLimitsList *covers = &job->membership->covers;
+    for (size_t i = 0; i < covers->count; i++) {
+        const Limits *limits = covers->items[i].limits;
+        for (int kind = 0; kind < RESOURCE_COUNT && applies_to(limits, job->job_class); kind++) {
+            int64_t most = amount_or(limits->most[LIMIT_JOB_CORES + kind], INT64_MAX);
+            room->of[kind] = amount_min(room->of[kind], most);
+        }
+    }
+}
+
+void planned_totals_begin(PlannedTotals *planned, const Engine *engine)
+{
+    for (planned->count = 0; planned->count < engine->counter_count;) {
+        ARRAY_PUSH(*planned, (LimitTotals){0});
+    }
+}
+
+void planned_totals_add_start(PlannedTotals *planned, const Job *job)
+{
+    const AppliedLimitsList *covers = &job->membership->covers;
+    for (size_t i = 0; i < covers->count; i++) {
+        if (applies_to(covers->items[i].limits, job->job_class)) {
+            add_totals(&planned->items[covers->items[i].counter->number], running_totals_of(job),
+                       1);
+        }
+    }
+}
+
+static bool check_room_to_submit(const Limits *limits, const char *user, const JobClass *job_class,
+                                 const JobClass *old_class, Error *error)
+{
+    OptionalAmount most = limits->most[LIMIT_SUBMITTED_JOBS];
+    if (!most.given || !applies_to(limits, job_class) ||
+        (old_class != NULL && applies_to(limits, old_class))) {
+        return true;
+    }
+    const Counter *counter = limits_find_counter(limits, user);
+    int64_t used = counter != NULL ? counter->used.of[LIMIT_SUBMITTED_JOBS] : 0;
+    return used < most.value || FAIL(error, ERROR_RESOURCE_EXHAUSTED,
+                                     "the limit submitted-jobs of %s is %" PRId64 ", with %" PRId64
+                                     " pending or running; submit it when some have ended",
+                                     limit_scope_describe(&limits->scope).text, most.value, used);
+}
+
+bool limit_check_submission(const Engine *engine, const ShareNode *project, const char *user,
+                            const JobClass *job_class, const JobClass *old_class, Error *error)
+{
+    if (engine->limits.count == 0) {
+        return true;
+    }
+    const ShareNode *membership =
+        project != NULL ? name_find_present(&project->members, user) : NULL;
+    bool is_allowed = true;
+    for (size_t i = 0; membership != NULL && is_allowed && i < membership->covers.count; i++) {
+        const Limits *limits = membership->covers.items[i].limits;
+        is_allowed = check_room_to_submit(limits, user, job_class, old_class, error);
+    }
+    /* A membership that the job is about to create has no covers yet. */
+    for (size_t i = 0; membership == NULL && is_allowed && i < engine->limits.count; i++) {
+        const Limits *limits = engine->limits.items[i];
+        is_allowed = !limit_scope_covers(&limits->scope, project, user) ||
+                     check_room_to_submit(limits, user, job_class, old_class, error);
+    }
+    return is_allowed;
+}

@@ -1,0 +1,217 @@
+#include "lib/engine/queue/live_jobs.h"
+
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/fairshare/decayed_usage.h"
+#include "lib/engine/fairshare/policy.h"
+#include "lib/engine/ledger/exhaustion.h"
+#include "lib/engine/ledger/posting.h"
+#include "lib/engine/queue/limit_check.h"
+
+enum {
+    PREFETCH_DISTANCE = 4, /* jobs */
+};
+
+static void count_job(Job *job, int64_t change)
+{
+    JobCounts *counts[] = {&job->membership->jobs, &job->partition->jobs, &job->job_class->jobs};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        if (job->state == JOB_PENDING) {
+            counts[i]->pending += change;
+        } else {
+            counts[i]->running += change;
+        }
+    }
+    for (size_t i = 0; i < job->membership->covers.count; i++) {
+        cover_count_job(&job->membership->covers.items[i], job, change);
+    }
+}
+
+static QueuePosition choose_position(const Job *job, int64_t now)
+{
+    const Settings *settings = &job->partition->settings;
+    bool honours_priority = settings->policy->honours_priority && settings->within_user == NULL;
+    QueuePosition position = {
+        .precedence = honours_priority ? job->priority : 0,
+        .blocked = job_blocking_reason(job, now) != REASON_NONE,
+        .exhausted = exhaustion_applies(job->membership, job->partition->domain),
+        .by_length = settings_index_lengths(settings),
+    };
+    position.length = position.by_length ? queue_length(job) : 0;
+    if (job->expedited) {
+        position.precedence = PRECEDENCE_EXPEDITED;
+    } else if (!position.exhausted && settings->max_wait != SETTING_OFF &&
+               job_waited(job, now) >= settings->max_wait) {
+        position.precedence = PRECEDENCE_OVERDUE;
+    }
+    return position;
+}
+
+static int64_t next_change_by_waiting(const Job *job, int64_t now)
+{
+    return !job->held && job->not_before > now ? job->not_before : job_overdue_time(job);
+}
+
+/* When the seat of a pending job next changes with nothing but time passing. */
+static int64_t next_position_change(const Job *job, int64_t now)
+{
+    return amount_min(next_change_by_waiting(job, now), limit_check_next_date(job, now));
+}
+
+void live_jobs_insert(Engine *engine, Job *job)
+{
+    count_job(job, 1);
+    if (job->state == JOB_PENDING) {
+        job->shape.time_limit = job_effective_limit(job);
+        queue_insert(&job->partition->queue, job, choose_position(job, engine->now));
+        timers_set(&engine->timers, job, next_position_change(job, engine->now));
+    } else {
+        releases_add(&job->partition->releases, job);
+        accrual_add(job->run, engine->now);
+        decayed_usage_set_running(job, true);
+    }
+}
+
+void live_jobs_remove(Engine *engine, Job *job)
+{
+    count_job(job, -1);
+    if (job->state == JOB_PENDING) {
+        queue_remove(&job->partition->queue, job);
+        timers_set(&engine->timers, job, TIME_NEVER);
+    } else {
+        releases_remove(&job->partition->releases, job);
+        accrual_remove(job->run);
+        decayed_usage_set_running(job, false);
+    }
+}
+
+static bool is_in_position(const Job *job, int64_t now)
+{
+    QueuePosition position = choose_position(job, now);
+    return position.precedence == job->position.precedence &&
+           position.blocked == job->position.blocked &&
+           position.exhausted == job->position.exhausted &&
+           position.by_length == job->position.by_length &&
+           position.length == job->position.length &&
+           job_effective_limit(job) == job->shape.time_limit;
+}
+
+void live_jobs_refresh_job(Engine *engine, Job *job)
+{
+    if (is_in_position(job, engine->now)) {
+        timers_set(&engine->timers, job, next_position_change(job, engine->now));
+        return;
+    }
+    if (job_effective_limit(job) != job->shape.time_limit) {
+        changes_note_job(&engine->changes, job);
+    }
+    live_jobs_remove(engine, job);
+    live_jobs_insert(engine, job);
+}
+
+void live_jobs_refresh_partition(Engine *engine, const Partition *partition)
+{
+    for (Job *job = partition->cluster->jobs.first; job != NULL; job = job->next) {
+        if (job->partition == partition && job->state == JOB_PENDING) {
+            live_jobs_refresh_job(engine, job);
+        }
+    }
+}
+
+void live_jobs_refresh_all(Engine *engine)
+{
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        live_jobs_refresh_partition(engine, at);
+    }
+}
+
+/* Passes over branches whose jobs all fit `room`, unless that is NULL. */
+static void list_branch(const Branch *branch, const Resources *room, JobList *jobs)
+{
+    if (room != NULL && resources_fit(&branch->largest, room)) {
+        return;
+    }
+    for (Subqueue *subqueue = branch->subqueues; subqueue != NULL; subqueue = subqueue->next) {
+        IndexKey key = INDEX_KEY_FIRST;
+        size_t steps = 0;
+        for (Job *job = NULL; (job = job_index_next(&subqueue->by_policy, &key, NULL, &steps));) {
+            ARRAY_PUSH(*jobs, job);
+        }
+    }
+    for (const Branch *child = branch->children; child != NULL; child = child->next) {
+        list_branch(child, room, jobs);
+    }
+}
+
+static JobList pending_beneath(const Engine *engine, const ShareNode *node)
+{
+    JobList jobs = {0};
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        const Branch *branch = queue_branch(&at->queue, node);
+        if (branch != NULL) {
+            list_branch(branch, NULL, &jobs);
+        }
+    }
+    return jobs;
+}
+
+static void review_and_free(Engine *engine, JobList jobs)
+{
+    for (size_t i = 0; i < jobs.count; i++) {
+        live_jobs_refresh_job(engine, jobs.items[i]);
+    }
+    ARRAY_FREE(jobs);
+}
+
+void live_jobs_refresh_beneath(Engine *engine, const ShareNode *node)
+{
+    review_and_free(engine, pending_beneath(engine, node));
+}
+
+void live_jobs_refresh_larger(Engine *engine, const Partition *partition, const Resources *room)
+{
+    JobList jobs = {0};
+    list_branch(&partition->queue.root, room, &jobs);
+    review_and_free(engine, jobs);
+}
+
+JobList live_jobs_remove_beneath(Engine *engine, const ShareNode *node)
+{
+    JobList jobs = pending_beneath(engine, node);
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        for (const Run *run = at->releases.runs; run != NULL; run = run->next) {
+            if (share_node_is_within(run->job->membership, node)) {
+                ARRAY_PUSH(jobs, run->job);
+            }
+        }
+    }
+    for (size_t i = 0; i < jobs.count; i++) {
+        live_jobs_remove(engine, jobs.items[i]);
+    }
+    return jobs;
+}
+
+/* Pending jobs go by membership, so that its part of the queue stays in the processor's cache. */
+void live_jobs_insert_all(Engine *engine, JobList *jobs)
+{
+    size_t node_count = engine->share_nodes.all.count;
+    JobList *by_node = memory_new(node_count, sizeof(*by_node));
+    for (size_t i = 0; i < jobs->count; i++) {
+        Job *job = jobs->items[i];
+        if (job->state == JOB_PENDING) {
+            ARRAY_PUSH(by_node[job->membership->entity.id - 1], job);
+        } else {
+            live_jobs_insert(engine, job);
+        }
+    }
+    ARRAY_FREE(*jobs);
+    for (JobList *own = by_node; own < by_node + node_count; own++) {
+        for (size_t i = 0; i < own->count; i++) {
+            if (i + PREFETCH_DISTANCE < own->count) {
+                job_prefetch(own->items[i + PREFETCH_DISTANCE]);
+            }
+            live_jobs_insert(engine, own->items[i]);
+        }
+        ARRAY_FREE(*own);
+    }
+    free(by_node);
+}

@@ -1,0 +1,189 @@
+#include "lib/engine/queue/queue.h"
+
+#include <utlist.h>
+
+#include "lib/engine/fairshare/remaining.h"
+
+/* Leaves room for the precedence in a key. */
+#define LENGTH_MAX (INT64_MAX / (PRECEDENCE_OVERDUE + 1) - 1)
+
+enum {
+    CONTINUOUS_BINS = 64 /* as many as cost about what a continuous duration does */
+};
+
+IndexKey queue_policy_key(const Job *job)
+{
+    return (IndexKey){PRECEDENCE_OVERDUE - job->position.precedence, job->submit_time, job->serial};
+}
+
+int64_t queue_length(const Job *job)
+{
+    const Partition *partition = job->partition;
+    int64_t length = job->expedited ? 0 : remaining_expected_seconds(job);
+    if (partition->settings.backfill_order == BACKFILL_SMALLEST) {
+        Width weight = billing_width(&partition->spec.weights, job_billing_rate(job), FRACTION_ONE,
+                                     &job->shape.size);
+        length = width_usage(weight, length);
+    }
+    return amount_min(length, LENGTH_MAX);
+}
+
+/* `sign` is 1, or -1 as unsigned arithmetic has it. */
+static void count_loss_terms(Queue *queue, const Job *job, size_t sign)
+{
+    size_t bins = 1;
+    if (job->duration != NULL) {
+        bins = job->duration->bin_count > 0 ? job->duration->bin_count : CONTINUOUS_BINS;
+    }
+    if (job->value != NULL) {
+        queue->loss_terms += sign * bins * (job->value->fall_count + 1);
+    } else {
+        queue->default_curve_bins += sign * bins;
+    }
+}
+
+static IndexKey length_key(const Job *job)
+{
+    IndexKey key = queue_policy_key(job);
+    key.major += job->position.length * (PRECEDENCE_OVERDUE + 1);
+    return key;
+}
+
+static Branch *ensure_branch(Queue *queue, const ShareNode *node)
+{
+    if (node == NULL) {
+        return &queue->root;
+    }
+    size_t id = (size_t)node->entity.id;
+    while (queue->branches.count <= id) {
+        ARRAY_PUSH(queue->branches, NULL);
+    }
+    if (queue->branches.items[id] == NULL) {
+        Branch *branch = memory_new(1, sizeof(*branch));
+        branch->node = node;
+        branch->corners = share_node_is_project(node) ? memory_new(1, sizeof(Corners)) : NULL;
+        branch->parent = ensure_branch(queue, node->parent);
+        DL_APPEND(branch->parent->children, branch);
+        branch->parent->child_count++;
+        queue->branches.items[id] = branch;
+        queue->part_count++;
+    }
+    return queue->branches.items[id];
+}
+
+static bool is_subqueue_of(const Subqueue *subqueue, const Job *job)
+{
+    return subqueue->job_class == job->job_class && subqueue->blocked == job->position.blocked;
+}
+
+/* The link that points to the job's lane, or the empty one where that lane would go. */
+static Subqueue **find_subqueue(Branch *branch, const Job *job)
+{
+    Subqueue **link = &branch->subqueues;
+    while (*link != NULL && !is_subqueue_of(*link, job)) {
+        link = &(*link)->next;
+    }
+    return link;
+}
+
+void queue_insert(Queue *queue, Job *job, QueuePosition position)
+{
+    job->position = position;
+    count_loss_terms(queue, job, 1);
+    Branch *branch = ensure_branch(queue, job->membership);
+    Subqueue **link = find_subqueue(branch, job);
+    if (*link == NULL) {
+        *link = memory_new(1, sizeof(Subqueue));
+        **link = (Subqueue){.membership = job->membership,
+                            .job_class = job->job_class,
+                            .blocked = position.blocked};
+        queue->part_count++;
+    }
+    IndexKey key = queue_policy_key(job);
+    job_index_insert(&(*link)->by_policy, key, job);
+    if (position.by_length) {
+        job_index_insert(&(*link)->by_length, length_key(job), job);
+    }
+    for (; branch != NULL; branch = branch->parent) {
+        branch_add_job(branch, job, &key);
+    }
+}
+
+/* Returns whether that was the lane's last job. */
+static bool remove_from_subqueue(Queue *queue, Branch *branch, const Job *job)
+{
+    Subqueue **link = &branch->subqueues;
+    while (!is_subqueue_of(*link, job)) {
+        link = &(*link)->next;
+    }
+    Subqueue *subqueue = *link;
+    job_index_remove(&subqueue->by_policy, queue_policy_key(job));
+    if (job->position.by_length) {
+        job_index_remove(&subqueue->by_length, length_key(job));
+    }
+    if (subqueue->by_policy.root != NULL) {
+        return false;
+    }
+    *link = subqueue->next;
+    free(subqueue);
+    queue->part_count--;
+    return true;
+}
+
+static void free_branch(Branch *branch)
+{
+    while (branch->subqueues != NULL) {
+        Subqueue *subqueue = branch->subqueues;
+        branch->subqueues = subqueue->next;
+        job_index_free(&subqueue->by_policy);
+        job_index_free(&subqueue->by_length);
+        free(subqueue);
+    }
+    free(branch->corners);
+    free(branch);
+}
+
+void queue_remove(Queue *queue, Job *job)
+{
+    Branch *branch = queue->branches.items[job->membership->entity.id];
+    bool ends_subqueue = remove_from_subqueue(queue, branch, job);
+    IndexKey key = queue_policy_key(job);
+    count_loss_terms(queue, job, (size_t)-1);
+    while (branch != NULL) {
+        Branch *parent = branch->parent;
+        branch_remove_job(branch, job, &key, ends_subqueue);
+        if (branch->job_count == 0 && parent != NULL) {
+            DL_DELETE(parent->children, branch);
+            parent->child_count--;
+            queue->branches.items[branch->node->entity.id] = NULL;
+            queue->part_count--;
+            free_branch(branch);
+        }
+        branch = parent;
+    }
+}
+
+Branch *queue_branch(const Queue *queue, const ShareNode *node)
+{
+    size_t id = (size_t)node->entity.id;
+    return id < queue->branches.count ? queue->branches.items[id] : NULL;
+}
+
+void queue_note_tiers(Queue *queue)
+{
+    for (size_t i = 0; i < queue->branches.count; i++) {
+        if (queue->branches.items[i] != NULL) {
+            queue->branches.items[i]->is_best_key_stale = true;
+        }
+    }
+}
+
+void queue_free(Queue *queue)
+{
+    for (size_t i = 0; i < queue->branches.count; i++) {
+        if (queue->branches.items[i] != NULL) {
+            free_branch(queue->branches.items[i]);
+        }
+    }
+    ARRAY_FREE(queue->branches);
+}

@@ -1,4 +1,0 @@
-/* Submission order: every node stands equal, and job priority is ignored. */
-#include "lib/policy/policy.h"
-
-const Policy fifo_policy = {.name = "fifo"};
