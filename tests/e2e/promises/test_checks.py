@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from promises.tools import abi, client_settings, commands, databases, proto, routes, settings
-from promises.tools import shapes
+from promises.tools import changelog, shapes
 from promises.tools.records import RELEASES_FOLDER, breaks, read, write
 from promises.tools.tour import Tour
 from support.paths import FAIRSHARED, SOURCE
@@ -32,6 +32,41 @@ def test_a_record_is_read_as_it_was_written(tmp_path):
     record = {"one thing": ["a fact", "requires another"], "without facts": []}
     write(tmp_path / "record", record)
     assert read(tmp_path / "record") == record
+
+
+CHANGELOG = """| change | to upgrade |
+|---|---|
+| `--old` is gone. | Use `--new`. |
+| `--odd` is gone. | |
+"""
+LOST_FLAG = "fsctl queue: lost --old"
+
+
+@pytest.mark.parametrize(
+    "found, announced, phrase",
+    [
+        ([LOST_FLAG], {"`--old` is gone": [f"fsctl: {LOST_FLAG}"]}, None),
+        ([LOST_FLAG], {}, "lost --old"),
+        ([LOST_FLAG], {"`--old` is gone": [f"http: {LOST_FLAG}"]}, "lost --old"),
+        ([LOST_FLAG], {"`--other` is gone": [f"fsctl: {LOST_FLAG}"]}, "has no row"),
+        ([LOST_FLAG], {"`--odd` is gone": [f"fsctl: {LOST_FLAG}"]}, "an upgrade step"),
+        ([], {"`--old` is gone": [f"fsctl: {LOST_FLAG}"]}, "not found"),
+    ],
+)
+def test_a_break_passes_only_with_its_row_of_the_changelog(found, announced, phrase):
+    assert_verdict(changelog.unexplained(found, "fsctl", announced, CHANGELOG), phrase)
+
+
+def test_a_reshaped_table_is_read_through_a_temporary_view(tmp_path):
+    path = tmp_path / "db"
+    with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.executescript("CREATE TABLE awards (hours); INSERT INTO awards VALUES (2)")
+        before = databases.contents(path)
+        database.executescript("CREATE TABLE grants AS SELECT hours * 3600 AS seconds FROM awards")
+        database.executescript("DROP TABLE awards")
+    view = "CREATE TEMP VIEW awards AS SELECT seconds / {} AS hours FROM grants"
+    assert databases.lost_rows(before, path, view.format(3600)) == []
+    assert databases.lost_rows(before, path, view.format(60)) == ["awards: (2,)"]
 
 
 API = """syntax = "proto3"; package fairshare.v1;

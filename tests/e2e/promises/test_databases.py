@@ -6,9 +6,16 @@ import shlex
 import pytest
 
 from promises.tools import databases
+from promises.tools.changelog import BREAKS_FOLDER, assert_announced
 from promises.tools.tour import Tour
 from support.allocation_year import DAY, close_months
 from support.rpc_site import event, ids, query
+
+
+def views_of(release):
+    """SQL for temporary views that show reshaped tables as the release had them."""
+    path = BREAKS_FOLDER / f"{release.name}.sql"
+    return path.read_text() if path.exists() else ""
 
 
 @pytest.fixture
@@ -36,13 +43,13 @@ def test_every_table_has_rows(release, tmp_path):
     assert member["journal_mark"][1]
 
 
-def test_no_row_is_lost_and_all_adds_up(tour):
-    assert databases.lost_rows(tour.written, tour.daemon.database) == []
+def test_no_row_is_lost_and_all_adds_up(release, tour):
+    assert databases.lost_rows(tour.written, tour.daemon.database, views_of(release)) == []
     tour.daemon.fsctl("verify")
 
 
-def test_reads_are_answered_as_they_were(tour, answers):
-    assert databases.differences(answers, tour.answers()) == []
+def test_reads_are_answered_as_they_were(release, tour, answers):
+    assert_announced(release, "answers", databases.differences(answers, tour.answers()))
 
 
 def test_a_retry_gets_the_stored_reply_and_changes_nothing(tour, answers):
@@ -78,7 +85,7 @@ def test_a_member_opens_its_database_and_leads_again(release, etcd, new_group):
     written = databases.contents(member.database)
     group.start("b")
     group.await_state("b", "unfit")  # this etcd has never heard of its group
-    assert databases.lost_rows(written, member.database) == []
+    assert databases.lost_rows(written, member.database, views_of(release)) == []
     member.fsctl("group create b")
     member.fsctl("job submit 1 --project physics --user ada --cores 1 --time 60")
     member.fsctl("verify")

@@ -1,16 +1,16 @@
-"""This build offers all that each release did. docs/compatibility.md says what to do if not."""
+"""This build offers all that each release did, but for the breaks that the changelog names."""
 
 import pytest
 
 from promises.tools import abi, client_settings, commands, databases, membership, proto, records
 from promises.tools import routes, settings
+from promises.tools.changelog import assert_announced
 from promises.tools.tour import Tour
 from support.paths import FAIRSHARED, SOURCE
 
 
 def assert_kept(release, name, offered):
-    broken = records.breaks(records.read(release / f"{name}.txt"), offered)
-    assert not broken, "\n".join([f"This breaks what {release.name} offers:", *broken])
+    assert_announced(release, name, records.breaks(records.read(release / f"{name}.txt"), offered))
 
 
 def test_the_api(release):
@@ -57,4 +57,5 @@ def test_the_output_and_metrics_of_a_group(release, etcd, new_group):
 
 
 def test_its_migrations_are_never_edited(release):
-    assert_kept(release, "schema", databases.observe_schema(SOURCE / "schema"))
+    released = records.read(release / "schema.txt")
+    assert records.breaks(released, databases.observe_schema(SOURCE / "schema")) == []

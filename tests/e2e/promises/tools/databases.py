@@ -39,9 +39,10 @@ def contents(path):
         return tables
 
 
-def lost_rows(before, path):
-    """Tables and columns may be added. A view may stand in for a table that was reshaped."""
+def lost_rows(before, path, views=""):
+    """Tables and columns may be added. `views` makes temporary views for tables that were reshaped."""
     with open_to_read(path) as database:
+        database.executescript(views)
         return [
             f"{table}: {row}"
             for table, (columns, rows) in before.items()
