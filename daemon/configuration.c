@@ -17,7 +17,7 @@ bool configuration_read(const Options *options, Configuration *configuration, Er
 void configuration_free(Configuration *configuration)
 {
     overrides_clear(&configuration->overrides);
-    SSL_CTX_free(configuration->tls_context);
+    tls_context_release(configuration->tls_context);
 }
 
 void configuration_hand_over(Configuration *configuration, Daemon *daemon)
@@ -26,9 +26,10 @@ void configuration_hand_over(Configuration *configuration, Daemon *daemon)
     overrides_clear(&daemon->configured);
     daemon->configured = configuration->overrides;
     daemon->host = *host;
-    daemon->connections.limits =
-        (ConnectionLimits){host->connections_total, host->connections_per_user, host->idle_time};
-    tls_use(&daemon->network.tls, configuration->tls_context);
+    connections_set_limits(
+        daemon->connections,
+        (ConnectionLimits){host->connections_total, host->connections_per_user, host->idle_time});
+    tls_use(network_tls(daemon->network), configuration->tls_context);
     *configuration = (Configuration){0};
 }
 
@@ -52,7 +53,7 @@ static bool is_known_by_certificate(const Caller *caller, const void *unused)
 /* Those whose authority is still trusted come back, and show their certificate again. */
 static void dismiss_certificate_holders(Daemon *daemon)
 {
-    handshakes_drop(&daemon->handshakes);
+    network_drop_handshakes(daemon->network);
     sign_out_matching(daemon, is_known_by_certificate, NULL);
 }
 
@@ -63,12 +64,13 @@ void configuration_reload(Daemon *daemon)
     if (configuration_read(daemon->options, &wanted, &error) &&
         check_needs_no_restart(daemon, &wanted, &error) &&
         site_settings_apply(daemon, &wanted.overrides, &error)) {
-        bool drops_authority = !tls_keeps_authorities(&daemon->network.tls, wanted.tls_context);
+        bool drops_authority =
+            !tls_keeps_authorities(network_tls(daemon->network), wanted.tls_context);
         if (drops_authority) {
             dismiss_certificate_holders(daemon);
         }
         configuration_hand_over(&wanted, daemon);
-        gateway_reload(daemon->network.gateway, daemon->host.idle_time, drops_authority);
+        gateway_reload(network_gateway(daemon->network), daemon->host.idle_time, drops_authority);
         daemon->config_error.code = ERROR_NONE;
         log_message(LOG_INFO, "reloaded the settings");
     } else {

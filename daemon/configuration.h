@@ -8,8 +8,8 @@ struct Daemon;
 
 typedef struct {
     Overrides overrides;
-    HostSettings host;    /* borrows from the overrides */
-    SSL_CTX *tls_context; /* or NULL */
+    HostSettings host;       /* borrows from the overrides */
+    TlsContext *tls_context; /* or NULL */
 } Configuration;
 
 /* Reads the certificates too. Call configuration_free even if this fails. */

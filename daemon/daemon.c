@@ -86,8 +86,8 @@ static void on_tick(evutil_socket_t unused, short what, void *context)
     watches_review(daemon);
     listings_expire(&daemon->listings);
     sign_out_expired(daemon);
-    connections_expire(&daemon->connections);
-    connections_send_heartbeats(&daemon->connections);
+    connections_expire(daemon->connections);
+    connections_send_heartbeats(daemon->connections);
     supervisor_tick(daemon);
     schedule_tick(daemon);
 }
@@ -136,19 +136,18 @@ static void create_loop(Daemon *daemon)
     batch_init(daemon);
     watches_init(daemon);
     listings_init(&daemon->listings);
-    connections_init(&daemon->connections, daemon->loop, dispatch_receiver(daemon));
-    handshakes_init(&daemon->handshakes, &daemon->connections);
-    daemon->network.handshakes = &daemon->handshakes;
-    tasks_init(&daemon->tasks, &daemon->connections);
+    daemon->connections = connections_create(daemon->loop, dispatch_frame_handler(daemon));
+    daemon->network = network_create(daemon->connections);
+    tasks_init(&daemon->tasks, daemon->connections);
 }
 
 /* Listening comes first: clients then wait while a large database loads, and are not refused. */
 static bool start(Daemon *daemon, Error *error)
 {
     const Options *options = daemon->options;
-    Connections *connections = &daemon->connections;
-    if (!unix_listener_open(&daemon->listener, connections, options->socket_path, error) ||
-        !network_open(&daemon->network, connections, &daemon->host, error)) {
+    Connections *connections = daemon->connections;
+    if (!connections_listen(connections, options->socket_path, &daemon->listener, error) ||
+        !network_open(daemon->network, &daemon->host, error)) {
         return false;
     }
     if (!rescue_check_none_waits(options->database_path, error)) {
@@ -185,7 +184,6 @@ Daemon *daemon_open(const Options *options, Error *error)
     daemon->clock = options->clock;
     daemon->self = (Caller){.auth = AUTH_SOCKET, .is_owner = true};
     credentials_name_user(geteuid(), &daemon->self);
-    daemon->network.tls = TLS_OFF;
     counters_init(&daemon->counters, method_count());
     supervisor_init(&daemon->supervisor);
     prepare_process();
@@ -203,8 +201,8 @@ Daemon *daemon_open(const Options *options, Error *error)
 
 static void stop_listening(Daemon *daemon)
 {
-    unix_listener_close(&daemon->listener);
-    network_close(&daemon->network);
+    listener_close(&daemon->listener);
+    network_close(daemon->network);
 }
 
 static void log_twins(const Engine *engine)
@@ -219,8 +217,8 @@ static void log_twins(const Engine *engine)
 void daemon_serve(Daemon *daemon)
 {
     log_twins(daemon->engine);
-    for (size_t i = 0; i < daemon->network.port_count; i++) {
-        log_message(LOG_INFO, "listening on %s", daemon->network.ports[i].url.text);
+    for (size_t i = 0; i < network_port_count(daemon->network); i++) {
+        log_message(LOG_INFO, "listening on %s", network_url(daemon->network, i)->text);
     }
     log_message(LOG_INFO, "fairshared %s is ready on %s, with the database %s%s",
                 FAIRSHARED_VERSION, daemon->options->socket_path, daemon->store->path,
@@ -231,7 +229,7 @@ void daemon_serve(Daemon *daemon)
 
     supervisor_tell_stopping();
     stop_listening(daemon);
-    connections_stop_reading(&daemon->connections);
+    connections_stop_reading(daemon->connections);
     store_time(daemon);
     event_base_loop(daemon->loop, EVLOOP_NONBLOCK); /* lets the last replies out */
 }
@@ -241,7 +239,6 @@ void daemon_close(Daemon *daemon)
     stop_listening(daemon);
     group_stop(daemon->group);
     daemon->group = NULL;
-    handshakes_free(&daemon->handshakes);
     worker_stop(daemon->user_inquirer);
     worker_stop(daemon->munge_inquirer);
     quotas_clear(&daemon->quotas);
@@ -250,8 +247,8 @@ void daemon_close(Daemon *daemon)
     readers_stop(daemon->readers);
     backup_free(&daemon->backup);
     tasks_free(&daemon->tasks);
-    connections_free(&daemon->connections);
-    network_free(&daemon->network);
+    connections_free(daemon->connections);
+    network_free(daemon->network);
     watches_free(&daemon->watches);
     listings_free(&daemon->listings);
     forecaster_free(&daemon->forecaster);

@@ -10,10 +10,10 @@
 #include "daemon/auth/secret_table.h"
 #include "daemon/backup/backup.h"
 #include "daemon/commit/batch.h"
+#include "daemon/http/network.h"
 #include "daemon/metrics/counters.h"
 #include "daemon/net/connection.h"
-#include "daemon/net/unix_listener.h"
-#include "daemon/network.h"
+#include "daemon/net/listener.h"
 #include "daemon/options.h"
 #include "daemon/os/systemd.h"
 #include "daemon/os/tasks.h"
@@ -48,15 +48,14 @@ typedef struct Daemon {
     Backup backup;
     Group *group; /* NULL for a single daemon */
 
-    UnixListener listener;
-    Network network;
-    Handshakes handshakes;
+    Listener *listener;
+    Network *network;
     Worker *user_inquirer;  /* asks the host who a local caller is */
     Worker *munge_inquirer; /* apart, since anybody on the network can keep it busy */
     Quotas quotas;
     SecretTable links; /* to the status page */
     SecretTable sessions;
-    Connections connections;
+    Connections *connections;
     Arena arena; /* of the request in hand */
 
     Planner planner;

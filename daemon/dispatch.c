@@ -77,7 +77,7 @@ static void run_read(Call *call, const Method *method)
     }
     if (call->answer == ANSWER_NOW) {
         reply.body = reply.error == NULL ? arena_pack(call->arena, call->response) : reply.body;
-        reply_send(&daemon->connections, call->address, &reply);
+        reply_send(daemon->connections, call->address, &reply);
     }
 }
 
@@ -104,7 +104,7 @@ static FrameVerdict take_request(Daemon *daemon, const Peer *peer,
     const Method *method = read_request(&call, request);
     if (method == NULL) {
         batch_commit(daemon); /* keeps the replies in order */
-        reply_send(&daemon->connections, call.address, &(Reply){.error = &error});
+        reply_send(daemon->connections, call.address, &(Reply){.error = &error});
     } else if (only_reads(method, call.request)) {
         run_read(&call, method);
     } else {
@@ -125,7 +125,7 @@ static void take_authorization(Daemon *daemon, const Peer *peer, bool is_first,
         sign_in_with(daemon, peer, request->authorization);
         return;
     }
-    connection_refuse(&daemon->connections, peer->connection_id, &error);
+    connection_refuse(daemon->connections, peer->connection_id, &error);
 }
 
 static FrameVerdict take_frame(void *context, const Peer *peer, bool is_first,
@@ -141,7 +141,7 @@ static FrameVerdict take_frame(void *context, const Peer *peer, bool is_first,
     } else if (request != NULL && request->id != 0) {
         verdict = take_request(daemon, peer, request);
     } else if (request != NULL && request->wants_heartbeats) {
-        connection_ask_for_heartbeats(&daemon->connections, peer->connection_id);
+        connection_ask_for_heartbeats(daemon->connections, peer->connection_id);
         verdict = FRAME_TAKEN;
     }
     arena_reset(&daemon->arena);
@@ -165,7 +165,7 @@ static void flush(void *context)
     batch_commit(context);
 }
 
-Receiver dispatch_receiver(Daemon *daemon)
+FrameHandler dispatch_frame_handler(Daemon *daemon)
 {
-    return (Receiver){greet, has_precedence, take_frame, flush, .context = daemon};
+    return (FrameHandler){greet, has_precedence, take_frame, flush, .context = daemon};
 }

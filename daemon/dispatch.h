@@ -5,4 +5,4 @@
 
 struct Daemon;
 
-Receiver dispatch_receiver(struct Daemon *daemon);
+FrameHandler dispatch_frame_handler(struct Daemon *daemon);

@@ -27,9 +27,9 @@ static void admit(Daemon *daemon, const Peer *peer, Caller caller)
 {
     Error error;
     if (web_sessions_resolve_proxy(daemon, peer, &caller, &error)) {
-        connection_admit(&daemon->connections, peer->connection_id, &caller);
+        connection_admit(daemon->connections, peer->connection_id, &caller);
     } else {
-        connection_refuse(&daemon->connections, peer->connection_id, &error);
+        connection_refuse(daemon->connections, peer->connection_id, &error);
     }
 }
 
@@ -50,7 +50,7 @@ static void conclude(WorkItem *work, bool is_wanted)
     if (is_wanted && inquiry->caller.auth != AUTH_NONE) {
         admit(inquiry->daemon, &inquiry->peer, inquiry->caller);
     } else if (is_wanted) {
-        connection_refuse(&inquiry->daemon->connections, inquiry->peer.connection_id,
+        connection_refuse(inquiry->daemon->connections, inquiry->peer.connection_id,
                           &inquiry->error);
     }
     free(inquiry->munge_socket_path);
@@ -61,7 +61,7 @@ static void conclude(WorkItem *work, bool is_wanted)
 static bool is_abandoned(const WorkItem *work)
 {
     const Inquiry *inquiry = (const Inquiry *)work;
-    return connection_output(&inquiry->daemon->connections, inquiry->peer.connection_id) == NULL;
+    return connection_output(inquiry->daemon->connections, inquiry->peer.connection_id) == NULL;
 }
 
 /* `credential` is NULL to ask about the peer's uid. The limits on connections bound the backlog. */
@@ -78,7 +78,7 @@ static void begin_inquiry(Daemon *daemon, const Peer *peer, const char *credenti
         inquiry->munge_socket_path = memory_copy_text(daemon->host.munge_socket_path);
         inquiry->credential = memory_copy_text(credential);
     }
-    connection_set_paused(&daemon->connections, peer->connection_id, true);
+    connection_set_paused(daemon->connections, peer->connection_id, true);
     worker_add(inquirer, &inquiry->work);
 }
 
@@ -88,12 +88,12 @@ void sign_in_on_arrival(Daemon *daemon, const Peer *peer)
     if (peer->web.kind != WEB_NONE && peer->web.kind != WEB_PROXY) {
         Error error;
         if (!web_sessions_admit(daemon, peer, &error)) {
-            connection_refuse(&daemon->connections, peer->connection_id, &error);
+            connection_refuse(daemon->connections, peer->connection_id, &error);
         }
     } else if (peer->transport != TRANSPORT_SOCKET) {
         admit(daemon, peer, peer->caller);
     } else if (peer->uid == 0 || peer->uid == geteuid()) {
-        connection_admit(&daemon->connections, peer->connection_id,
+        connection_admit(daemon->connections, peer->connection_id,
                          peer->uid == 0 ? &root : &daemon->self);
     } else {
         begin_inquiry(daemon, peer, NULL);
@@ -160,13 +160,13 @@ void sign_in_with(Daemon *daemon, const Peer *peer, const char *authorization)
 {
     Error error;
     if (!try_to_sign_in(daemon, peer, authorization, &error)) {
-        connection_refuse(&daemon->connections, peer->connection_id, &error);
+        connection_refuse(daemon->connections, peer->connection_id, &error);
     }
 }
 
 void sign_out_matching(Daemon *daemon, CallerTest *matches, const void *sought)
 {
-    connections_dismiss(&daemon->connections, matches, sought);
+    connections_disconnect(daemon->connections, matches, sought);
     secret_table_remove_matching(&daemon->links, matches, sought);
     secret_table_remove_matching(&daemon->sessions, matches, sought);
 }
@@ -179,7 +179,7 @@ static bool has_expired_by(const Caller *caller, const void *time)
 void sign_out_expired(Daemon *daemon)
 {
     int64_t latest = daemon_latest_time(daemon);
-    connections_dismiss(&daemon->connections, has_expired_by, &latest);
+    connections_disconnect(daemon->connections, has_expired_by, &latest);
     int64_t now = daemon_time(daemon);
     secret_table_expire(&daemon->links, now);
     secret_table_expire(&daemon->sessions, now);

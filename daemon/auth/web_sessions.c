@@ -39,7 +39,7 @@ static bool begin_session(Daemon *daemon, const Peer *peer, Error *error)
                     "the link has been used, has expired or is not whole; run fsctl page for a "
                     "new one");
     }
-    if (!connection_admit(&daemon->connections, peer->connection_id, holder)) {
+    if (!connection_admit(daemon->connections, peer->connection_id, holder)) {
         return true; /* it has been told why */
     }
     if (!secret_table_add(&daemon->sessions, &visit->session, holder,
@@ -58,7 +58,7 @@ bool web_sessions_admit(Daemon *daemon, const Peer *peer, Error *error)
     }
     if (visit->kind == WEB_SIGN_OUT) {
         secret_table_remove(&daemon->sessions, &visit->session);
-        connection_admit(&daemon->connections, peer->connection_id, &(Caller){0});
+        connection_admit(daemon->connections, peer->connection_id, &(Caller){0});
         return true;
     }
     const Caller *holder =
@@ -67,7 +67,7 @@ bool web_sessions_admit(Daemon *daemon, const Peer *peer, Error *error)
         return FAIL(error, ERROR_UNAUTHENTICATED,
                     "the session has ended; run fsctl page for a new link");
     }
-    connection_admit(&daemon->connections, peer->connection_id, holder);
+    connection_admit(daemon->connections, peer->connection_id, holder);
     return true;
 }
 

@@ -182,7 +182,7 @@ static bool is_wanted_by_another(const Backup *backup, const Call *call)
     }
     return backup->connection_id == 0 ||
            (backup->connection_id != call->address.connection_id &&
-            connection_output(&call->daemon->connections, backup->connection_id) != NULL);
+            connection_output(call->daemon->connections, backup->connection_id) != NULL);
 }
 
 bool backup_begin(const Call *call)

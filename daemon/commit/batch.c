@@ -85,11 +85,11 @@ bool batch_open(Daemon *daemon, Error *error)
     return true;
 }
 
-void batch_hold_reply(Daemon *daemon, Address address, const Reply *reply)
+void batch_hold_reply(Daemon *daemon, ReplyAddress address, const Reply *reply)
 {
     Batch *batch = &daemon->batch;
     if (!batch->is_open) {
-        reply_send(&daemon->connections, address, reply);
+        reply_send(daemon->connections, address, reply);
         return;
     }
     HeldReply held = {address, reply_append(NULL, batch->frames, address.request_id, reply),
@@ -107,7 +107,7 @@ static void release_replies(Daemon *daemon)
         const HeldReply *held = &batch->replies.items[i];
         held->address.counts->by_code[held->code]++;
         struct evbuffer *output =
-            connection_output(&daemon->connections, held->address.connection_id);
+            connection_output(daemon->connections, held->address.connection_id);
         if (output != NULL) {
             evbuffer_remove_buffer(batch->frames, output, held->frame_size);
         } else {
@@ -123,11 +123,11 @@ static void refuse_replies(Daemon *daemon)
     Batch *batch = &daemon->batch;
     evbuffer_drain(batch->frames, evbuffer_get_length(batch->frames));
     for (size_t i = 0; i < batch->replies.count; i++) {
-        Address address = batch->replies.items[i].address;
+        ReplyAddress address = batch->replies.items[i].address;
         if (daemon->group != NULL) {
-            connection_abandon(&daemon->connections, address.connection_id);
+            connection_abandon(daemon->connections, address.connection_id);
         } else {
-            reply_send(&daemon->connections, address, &(Reply){.error = &batch->failure});
+            reply_send(daemon->connections, address, &(Reply){.error = &batch->failure});
         }
     }
 }

@@ -16,7 +16,7 @@
 struct Daemon;
 
 typedef struct {
-    Address address;
+    ReplyAddress address;
     size_t frame_size;
     ErrorCode code;
 } HeldReply;
@@ -42,7 +42,7 @@ void batch_free(Batch *batch);
 bool batch_open(struct Daemon *daemon, Error *error);
 
 /* Sends the reply after the commit, or at once if no batch is open. May commit. */
-void batch_hold_reply(struct Daemon *daemon, Address address, const Reply *reply);
+void batch_hold_reply(struct Daemon *daemon, ReplyAddress address, const Reply *reply);
 
 /* Does nothing if no batch is open. May replace daemon->engine. */
 void batch_commit(struct Daemon *daemon);

@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "daemon/http/client.h"
-#include "daemon/net/acceptor.h"
+#include "daemon/net/listener.h"
 #include "daemon/os/worker.h"
 
 typedef struct {
     Gateway *gateway;
-    Acceptor acceptor;
+    Listener *listener;
     Scheme scheme;
 } Door;
 
@@ -26,14 +26,14 @@ struct Gateway {
     atomic_bool is_closed;
 };
 
-static void greet(void *context, int descriptor, const char *address)
+static void greet(void *context, int descriptor, const struct sockaddr_storage *address)
 {
     const Door *door = context;
     Clients *clients = &door->gateway->clients;
     /* Before the handshake takes the authorities, so that a drop in between makes it stale. */
     Arrival identity = {.peer.transport = TRANSPORT_HTTP,
                         .distrust_count = clients->intake.distrust_count};
-    snprintf(identity.peer.address, sizeof(identity.peer.address), "%s", address);
+    socket_address_format((const struct sockaddr *)address, identity.peer.address);
     struct bufferevent *stream =
         door->scheme == SCHEME_HTTPS
             ? tls_accept(door->gateway->tls, clients->loop, descriptor)
@@ -44,7 +44,7 @@ static void greet(void *context, int descriptor, const char *address)
 static void close_doors(Gateway *gateway)
 {
     for (size_t i = 0; i < gateway->door_count; i++) {
-        acceptor_close(&gateway->doors[i].acceptor);
+        listener_close(&gateway->doors[i].listener);
     }
 }
 
@@ -100,12 +100,12 @@ void gateway_listen(Gateway *gateway, int descriptor, Scheme scheme)
 {
     Door *door = &gateway->doors[gateway->door_count++];
     *door = (Door){.gateway = gateway, .scheme = scheme};
-    acceptor_open(&door->acceptor, gateway->clients.loop, descriptor, greet, door);
+    door->listener = listener_create(gateway->clients.loop, descriptor, greet, door);
 }
 
 bool gateway_start(Gateway *gateway, Error *error)
 {
-    gateway->worker = worker_start(gateway->clients.intake.connections->loop, error);
+    gateway->worker = worker_start(connections_loop(gateway->clients.intake.connections), error);
     if (gateway->worker != NULL) {
         worker_add(gateway->worker, &gateway->work);
     }

@@ -29,8 +29,8 @@ static void take_arrivals(Intake *intake, bool is_closing)
             close(arrival->descriptor);
             continue;
         }
-        struct bufferevent *stream =
-            bufferevent_socket_new(connections->loop, arrival->descriptor, BEV_OPT_CLOSE_ON_FREE);
+        struct bufferevent *stream = bufferevent_socket_new(
+            connections_loop(connections), arrival->descriptor, BEV_OPT_CLOSE_ON_FREE);
         connections_add(connections, stream, arrival->peer);
     }
     ARRAY_FREE(arrivals);
@@ -46,7 +46,8 @@ static void on_bell(evutil_socket_t bell, short what, void *context)
 void intake_init(Intake *intake, Connections *connections, int bell)
 {
     *intake = (Intake){.connections = connections, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    intake->rung = event_new(connections->loop, bell, EV_READ | EV_PERSIST, on_bell, intake);
+    intake->rung =
+        event_new(connections_loop(connections), bell, EV_READ | EV_PERSIST, on_bell, intake);
     intake->bell = bell;
     event_add(intake->rung, NULL);
 }

@@ -69,15 +69,17 @@ static void expose_work(Exposition *out, const Counters *counters)
 
 static void expose_connections(Exposition *out, const Daemon *daemon)
 {
-    const Connections *connections = &daemon->connections;
-    GatewayCounts http = gateway_counts(daemon->network.gateway);
+    const Connections *connections = daemon->connections;
+    GatewayCounts http = gateway_counts(network_gateway(daemon->network));
     expose_family(out, "fairshared_connections", "Open connections.");
-    expose_sample(out, LABELS("transport", "socket"), connections->open_counts[TRANSPORT_SOCKET]);
-    expose_sample(out, LABELS("transport", "tls"), connections->open_counts[TRANSPORT_TLS]);
+    expose_sample(out, LABELS("transport", "socket"),
+                  connections_counts(connections).open[TRANSPORT_SOCKET]);
+    expose_sample(out, LABELS("transport", "tls"),
+                  connections_counts(connections).open[TRANSPORT_TLS]);
     expose_sample(out, LABELS("transport", "http"), http.open);
     expose_value(out, "fairshared_connections_refused_total",
                  "Connections turned away at a limit, or for a bad credential.",
-                 connections->refused_count + http.dropped);
+                 connections_counts(connections).refused + http.dropped);
     expose_value(out, "fairshared_http_refusals_total",
                  "HTTP requests that were malformed, too large or too slow to reach a method.",
                  http.refused);
@@ -183,7 +185,7 @@ static void expose_process(Exposition *out, Daemon *daemon)
                  clock_read(&daemon->clock).step);
     expose_value(out, "fairshared_config_accepted", "0 if the latest reload was rejected.",
                  daemon->config_error.code == ERROR_NONE);
-    int64_t expiry_time = tls_expiry_time(&daemon->network.tls);
+    int64_t expiry_time = tls_expiry_time(network_tls(daemon->network));
     if (expiry_time != 0) {
         expose_value(out, "fairshared_certificate_expiry_time_seconds",
                      "When the daemon's certificate expires.", expiry_time);

@@ -6,27 +6,27 @@
 #include "daemon/methods/handlers.h"
 
 /* The first that is for HTTP, or NULL. */
-static const Port *find_port(const Daemon *daemon, const Endpoint **endpoint)
+static const Url *find_port(const Daemon *daemon, const Endpoint **endpoint)
 {
-    for (size_t i = 0; i < daemon->network.port_count; i++) {
+    for (size_t i = 0; i < network_port_count(daemon->network); i++) {
         *endpoint = &daemon->host.endpoints.items[i];
         if ((*endpoint)->scheme != SCHEME_TLS) {
-            return &daemon->network.ports[i];
+            return network_url(daemon->network, i);
         }
     }
     return NULL;
 }
 
 /* A browser cannot go to "every interface", so the host's name stands for that. */
-static const char *url_of_port(Arena *arena, const Port *port, const Endpoint *endpoint)
+static const char *url_of_port(Arena *arena, const Url *port, const Endpoint *endpoint)
 {
     if (strcmp(endpoint->host, "0.0.0.0") != 0 && strcmp(endpoint->host, "::") != 0) {
-        return port->url.text;
+        return port->text;
     }
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof(host));
-    char url[sizeof(host) + sizeof(port->url)];
-    snprintf(url, sizeof(url), "https://%s%s", host, strrchr(port->url.text, ':'));
+    char url[sizeof(host) + sizeof(port->text)];
+    snprintf(url, sizeof(url), "https://%s%s", host, strrchr(port->text, ':'));
     return arena_copy_text(arena, url);
 }
 
@@ -42,7 +42,7 @@ bool handle_get_page_link(Call *call)
 {
     Fairshare__V1__GetPageLinkResponse *response = call->response;
     const Endpoint *endpoint = NULL;
-    const Port *port = find_port(call->daemon, &endpoint);
+    const Url *port = find_port(call->daemon, &endpoint);
     if (port == NULL) {
         return FAIL(call->error, ERROR_FAILED_PRECONDITION,
                     "the daemon serves no status page; have an address such as "

@@ -29,10 +29,11 @@ static void list_clusters(const Call *call, Fairshare__V1__GetStatusResponse *st
 
 static void list_urls(const Call *call, Fairshare__V1__GetStatusResponse *status)
 {
-    const Network *network = &call->daemon->network;
-    status->urls = arena_new(call->arena, network->port_count, sizeof(*status->urls));
-    for (size_t i = 0; i < network->port_count; i++) {
-        status->urls[status->n_urls++] = arena_copy_text(call->arena, network->ports[i].url.text);
+    const Network *network = call->daemon->network;
+    status->urls = arena_new(call->arena, network_port_count(network), sizeof(*status->urls));
+    for (size_t i = 0; i < network_port_count(network); i++) {
+        status->urls[status->n_urls++] =
+            arena_copy_text(call->arena, network_url(network, i)->text);
     }
 }
 
@@ -84,7 +85,7 @@ static void add_daemon_warnings(const Call *call)
     if (daemon->config_error.code != ERROR_NONE) {
         add_warning(call, &daemon->config_error);
     }
-    int64_t expiry_time = tls_expiry_time(&daemon->network.tls);
+    int64_t expiry_time = tls_expiry_time(network_tls(daemon->network));
     if (expiry_time != 0 && expiry_time < time(NULL) + CERTIFICATE_NOTICE_DAYS * SECONDS_PER_DAY) {
         error_set(&warning, ERROR_NONE,
                   "the daemon's certificate is valid only until %s; replace it, and reload",

@@ -1,8 +1,10 @@
-#include "daemon/net/connection_private.h"
+#include "daemon/net/connection.h"
 
+#include <inttypes.h>
 #include <linux/sockios.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#include <uthash.h>
 
 #include "daemon/net/reply.h"
 #include "daemon/net/tls.h"
@@ -11,18 +13,56 @@
 
 enum {
     OUTPUT_SIZE_MAX = 1 << 20, /* beyond this, requests wait until the peer has read */
-    SERVICE_MS = 5, /* for one connection with precedence, before the others get a look */
-    GUEST_PATIENCE_MS = 10,
+    TIME_SLICE_MS = 5,         /* for one caller with precedence, before the others are polled */
+    GUEST_MAX_DELAY_MS = 10,
+    ANONYMOUS_MAX = 2048,
+    ANONYMOUS_LIFETIME_MS = 10000,
 };
 
-Connection *connection_find(const Connections *connections, uint64_t id)
+typedef struct {
+    Peer peer;
+    Connections *owner;
+    struct bufferevent *stream;
+    uint64_t bytes_queued; /* since it opened */
+    int64_t opened_ms;
+    int64_t active_ms; /* when the peer last sent a request or read some output */
+    bool has_sent_frame;
+    bool is_guest; /* it counts against the limits on guests */
+    bool is_watching;
+    bool wants_heartbeats;
+    bool is_paused;
+    bool is_postponed;
+    bool is_queued;    /* it waits for a turn in a WaitQueue */
+    bool must_close;   /* it begins closing when it is next served */
+    bool is_abandoned; /* it is sent no further replies */
+    bool is_closing;   /* it takes no more frames, and closes once its output has left */
+    bool is_reading;
+    bool is_serving; /* serve() is running for it */
+    UT_hash_handle hh;
+} Connection;
+
+struct Connections {
+    struct event_base *loop;
+    FrameHandler handler;
+    ConnectionLimits limits;
+    ReplyNotices notices;
+    ConnectionCounts counts;
+    Connection *by_id; /* the oldest first */
+    uint64_t last_id;
+    ARRAY(uint64_t) postponed; /* ids, the longest waiting first */
+    WaitQueue *guests;
+    WaitQueue *preempted; /* callers with precedence that have used up their time slice */
+};
+
+/* Returns NULL if the connection has closed. */
+static Connection *connection_find(const Connections *connections, uint64_t id)
 {
     Connection *connection = NULL;
     HASH_FIND(hh, connections->by_id, &id, sizeof(id), connection);
     return connection;
 }
 
-size_t connection_output_size(const Connection *connection)
+static size_t output_size(const Connection *connection)
 {
     return evbuffer_get_length(bufferevent_get_output(connection->stream));
 }
@@ -38,19 +78,20 @@ static void count_output(struct evbuffer *output, const struct evbuffer_cb_info 
     }
 }
 
-void connection_close(Connection *connection)
+static void connection_close(Connection *connection)
 {
     HASH_DEL(connection->owner->by_id, connection);
-    connection->owner->open_counts[connection->peer.transport]--;
+    connection->owner->counts.open[connection->peer.transport]--;
     evbuffer_remove_cb(bufferevent_get_output(connection->stream), count_output, connection);
     bufferevent_free(connection->stream);
     free(connection);
 }
 
-void connection_begin_closing(Connection *connection, const Error *reason)
+/* Sends the reason first, unless it is NULL. */
+static void begin_closing(Connection *connection, const Error *reason)
 {
-    const Receiver *receiver = &connection->owner->receiver;
-    receiver->flush(receiver->context);
+    const FrameHandler *handler = &connection->owner->handler;
+    handler->flush(handler->context);
     if (reason != NULL && !connection->is_abandoned) {
         reply_append(connection->owner, bufferevent_get_output(connection->stream), 0,
                      &(Reply){.error = reason});
@@ -58,11 +99,16 @@ void connection_begin_closing(Connection *connection, const Error *reason)
     connection->is_closing = true;
 }
 
+static bool caller_has_precedence(const Connections *connections, const Caller *caller)
+{
+    return connections->handler.has_precedence(connections->handler.context, caller);
+}
+
 static bool wants_frames(const Connection *connection)
 {
-    return !connection->is_paused && !connection->is_postponed && !connection->is_in_line &&
-           !connection->is_dismissed && !connection->is_closing &&
-           connection_output_size(connection) < OUTPUT_SIZE_MAX;
+    return !connection->is_paused && !connection->is_postponed && !connection->is_queued &&
+           !connection->must_close && !connection->is_closing &&
+           output_size(connection) < OUTPUT_SIZE_MAX;
 }
 
 static bool check_frame_size(size_t size, bool has_precedence, Error *error)
@@ -78,7 +124,7 @@ static bool check_frame_size(size_t size, bool has_precedence, Error *error)
                 size);
 }
 
-/* Whether a whole frame waits. One that is too large is refused by its header alone. */
+/* Whether a whole frame has arrived. A frame that is too large is refused from its header alone. */
 static bool has_frame(Connection *connection, bool has_precedence, size_t *size)
 {
     struct evbuffer *input = bufferevent_get_input(connection->stream);
@@ -89,7 +135,7 @@ static bool has_frame(Connection *connection, bool has_precedence, size_t *size)
     *size = frame_message_size(header);
     Error error;
     if (!check_frame_size(*size, has_precedence, &error)) {
-        connection_begin_closing(connection, &error);
+        begin_closing(connection, &error);
         return false;
     }
     return evbuffer_get_length(input) >= FRAME_HEADER_SIZE + *size;
@@ -99,13 +145,13 @@ static void offer_frame(Connection *connection, size_t size)
 {
     struct evbuffer *input = bufferevent_get_input(connection->stream);
     uint8_t *frame = evbuffer_pullup(input, (ev_ssize_t)(FRAME_HEADER_SIZE + size));
-    const Receiver *receiver = &connection->owner->receiver;
+    const FrameHandler *handler = &connection->owner->handler;
     ProtobufCBinaryData message = {.len = size, .data = frame + FRAME_HEADER_SIZE};
     if (connection->peer.asked_us == 0) {
         connection->peer.asked_us = clock_monotonic_us();
     }
-    FrameVerdict verdict = receiver->take_frame(receiver->context, &connection->peer,
-                                                !connection->has_sent_frame, message);
+    FrameVerdict verdict = handler->take_frame(handler->context, &connection->peer,
+                                               !connection->has_sent_frame, message);
     connection->has_sent_frame = true;
     connection->active_ms = clock_monotonic_ms();
     if (verdict == FRAME_TAKEN) {
@@ -118,27 +164,28 @@ static void offer_frame(Connection *connection, size_t size)
         Error error;
         error_set(&error, ERROR_INVALID_ARGUMENT,
                   "the frame is not a fairshare.v1.Request with an id; see frame.proto");
-        connection_begin_closing(connection, &error);
+        begin_closing(connection, &error);
     }
 }
 
-/* A guest has one request taken in each turn. The first frame may change who the caller is. */
+/* Takes one request from a guest in each turn, and requests from a caller with precedence until its
+ * time slice ends. Precedence is asked for each frame, since the first may change who is calling.
+ */
 static void offer_frames(Connection *connection, bool has_turn)
 {
     Connections *owner = connection->owner;
-    const Receiver *receiver = &owner->receiver;
-    int64_t end_ms = clock_monotonic_ms() + SERVICE_MS;
+    int64_t end_ms = clock_monotonic_ms() + TIME_SLICE_MS;
     bool has_time = true;
     while (wants_frames(connection)) {
-        bool has_precedence = receiver->has_precedence(receiver->context, &connection->peer.caller);
+        bool has_precedence = caller_has_precedence(owner, &connection->peer.caller);
         size_t size = 0;
         if (!has_frame(connection, has_precedence, &size)) {
             return;
         }
         if (has_precedence ? !has_time : !has_turn) {
-            connection->is_in_line = true;
-            line_join(has_precedence ? &owner->overtime : &owner->guests,
-                      connection->peer.connection_id);
+            connection->is_queued = true;
+            wait_queue_push(has_precedence ? owner->preempted : owner->guests,
+                            connection->peer.connection_id);
             return;
         }
         offer_frame(connection, size);
@@ -151,11 +198,11 @@ static void serve(Connection *connection, bool has_turn)
 {
     connection->is_serving = true;
     offer_frames(connection, has_turn);
-    if (connection->is_dismissed && !connection->is_closing) {
-        connection_begin_closing(connection, NULL);
+    if (connection->must_close && !connection->is_closing) {
+        begin_closing(connection, NULL);
     }
     connection->is_serving = false;
-    if (connection->is_closing && connection_output_size(connection) == 0) {
+    if (connection->is_closing && output_size(connection) == 0) {
         connection_close(connection);
     } else if (connection->is_reading != wants_frames(connection)) {
         connection->is_reading = !connection->is_reading;
@@ -176,12 +223,12 @@ static void take_turn(void *context, uint64_t id)
     Connections *connections = context;
     Connection *connection = connection_find(connections, id);
     if (connection != NULL) {
-        connection->is_in_line = false;
+        connection->is_queued = false;
         serve(connection, true);
     }
 }
 
-void connection_serve_soon(const Connection *connection)
+static void serve_soon(const Connection *connection)
 {
     if (!connection->is_serving) {
         bufferevent_trigger(connection->stream, EV_READ,
@@ -189,15 +236,39 @@ void connection_serve_soon(const Connection *connection)
     }
 }
 
-static void greet(Connection *connection)
+static bool is_anonymous(const Connection *connection)
 {
-    const Receiver *receiver = &connection->owner->receiver;
+    return connection->peer.caller.auth == AUTH_NONE;
+}
+
+/* Closes the oldest and not the newest, so that silent connections cannot keep others out. */
+static void limit_anonymous_connections(Connections *connections)
+{
+    if (HASH_COUNT(connections->by_id) < ANONYMOUS_MAX) {
+        return;
+    }
+    Connection *oldest = NULL;
+    int count = 0;
+    for (Connection *at = connections->by_id; at != NULL; at = at->hh.next) {
+        if (is_anonymous(at) && count++ == 0) {
+            oldest = at;
+        }
+    }
+    if (count >= ANONYMOUS_MAX) {
+        connections->counts.refused++;
+        connection_close(oldest);
+    }
+}
+
+static void announce(Connection *connection)
+{
+    const FrameHandler *handler = &connection->owner->handler;
     connection->is_paused = true;
     connection->is_serving = true;
     Error error;
     if (connection->peer.transport != TRANSPORT_TLS ||
         tls_read_caller(connection->stream, &connection->peer.caller, &error)) {
-        receiver->greet(receiver->context, &connection->peer);
+        handler->on_open(handler->context, &connection->peer);
     } else {
         connection_refuse(connection->owner, connection->peer.connection_id, &error);
     }
@@ -212,7 +283,7 @@ static void on_stream_event(struct bufferevent *stream, short what, void *contex
     Connection *connection = context;
     if (what == (BEV_EVENT_EOF | BEV_EVENT_READING) &&
         connection->peer.transport != TRANSPORT_TLS) {
-        connection_begin_closing(connection, NULL);
+        begin_closing(connection, NULL);
         serve(connection, false);
     } else {
         connection_close(connection);
@@ -221,7 +292,7 @@ static void on_stream_event(struct bufferevent *stream, short what, void *contex
 
 void connections_add(Connections *connections, struct bufferevent *stream, Peer peer)
 {
-    connections_make_room(connections);
+    limit_anonymous_connections(connections);
     Connection *connection = memory_new(1, sizeof(*connection));
     peer.connection_id = ++connections->last_id;
     *connection = (Connection){peer, connections, stream, .opened_ms = clock_monotonic_ms()};
@@ -229,11 +300,11 @@ void connections_add(Connections *connections, struct bufferevent *stream, Peer 
     bufferevent_setcb(stream, on_progress, on_progress, on_stream_event, connection);
     evbuffer_add_cb(bufferevent_get_output(stream), count_output, connection);
     HASH_ADD(hh, connections->by_id, peer.connection_id, sizeof(uint64_t), connection);
-    connections->open_counts[peer.transport]++;
+    connections->counts.open[peer.transport]++;
     if (peer.transport != TRANSPORT_TLS) {
         bufferevent_set_max_single_write(stream, OUTPUT_SIZE_MAX);
     }
-    greet(connection);
+    announce(connection);
 }
 
 void connections_accept(Connections *connections, int descriptor)
@@ -249,7 +320,75 @@ void connections_accept(Connections *connections, int descriptor)
                     (Peer){.transport = TRANSPORT_SOCKET, .uid = credentials.uid});
 }
 
-/* At once and not by way of the loop, where any other event of a connection would jump the line. */
+static void on_accept(void *connections, int descriptor, const struct sockaddr_storage *address)
+{
+    (void)address;
+    connections_accept(connections, descriptor);
+}
+
+bool connections_listen(Connections *connections, const char *path, Listener **listener,
+                        Error *error)
+{
+    *listener = listener_open_unix(connections->loop, path, on_accept, connections, error);
+    return *listener != NULL;
+}
+
+/* Closing connections count too, since they stay open for as long as their output is unread. */
+static bool check_guest_limits(const Connections *connections, const char *name, Error *error)
+{
+    int64_t total = 0;
+    int64_t own = 0;
+    for (const Connection *at = connections->by_id; at != NULL; at = at->hh.next) {
+        total += at->is_guest;
+        own += at->is_guest && strcmp(at->peer.caller.name, name) == 0;
+    }
+    if (own >= connections->limits.per_user) {
+        return FAIL(error, ERROR_RESOURCE_EXHAUSTED,
+                    "a user may have %" PRId64 " connections at a time; close some",
+                    connections->limits.per_user);
+    }
+    return total < connections->limits.total ||
+           FAIL(error, ERROR_RESOURCE_EXHAUSTED,
+                "the daemon has its limit of %" PRId64
+                " connections; try again, or have connections.total raised",
+                connections->limits.total);
+}
+
+bool connection_admit(Connections *connections, uint64_t id, const Caller *caller)
+{
+    Connection *connection = connection_find(connections, id);
+    if (connection == NULL) {
+        return false;
+    }
+    connection->is_guest = false;
+    bool is_guest = caller->auth != AUTH_NONE && !caller_has_precedence(connections, caller);
+    Error error;
+    if (is_guest && !check_guest_limits(connections, caller->name, &error)) {
+        connection_refuse(connections, id, &error);
+        return false;
+    }
+    connection->peer.caller = *caller;
+    connection->is_guest = is_guest;
+    connection_set_paused(connections, id, false);
+    return true;
+}
+
+void connection_refuse(Connections *connections, uint64_t id, const Error *reason)
+{
+    Connection *connection = connection_find(connections, id);
+    if (connection != NULL) {
+        connections->counts.refused++;
+        begin_closing(connection, reason);
+        serve_soon(connection);
+    }
+}
+
+void connections_count_refusal(Connections *connections)
+{
+    connections->counts.refused++;
+}
+
+/* Serves them directly. By way of the loop, a connection with any other event would go first. */
 void connections_retry_postponed(Connections *connections)
 {
     for (size_t left = connections->postponed.count; left > 0; left--) {
@@ -260,33 +399,6 @@ void connections_retry_postponed(Connections *connections)
             serve(connection, false);
         }
     }
-}
-
-void connections_stop_reading(Connections *connections)
-{
-    for (Connection *at = connections->by_id; at != NULL; at = at->hh.next) {
-        at->is_closing = true;
-        connection_serve_soon(at);
-    }
-}
-
-void connections_init(Connections *connections, struct event_base *loop, Receiver receiver)
-{
-    *connections = (Connections){.loop = loop, .receiver = receiver};
-    line_init(&connections->guests, loop, GUEST_PATIENCE_MS, take_turn, connections);
-    line_init(&connections->overtime, loop, 0, take_turn, connections);
-}
-
-void connections_free(Connections *connections)
-{
-    for (Connection *next = connections->by_id; next != NULL;) {
-        Connection *connection = next;
-        next = connection->hh.next;
-        connection_close(connection);
-    }
-    ARRAY_FREE(connections->postponed);
-    line_free(&connections->guests);
-    line_free(&connections->overtime);
 }
 
 struct evbuffer *connection_output(const Connections *connections, uint64_t id)
@@ -301,7 +413,7 @@ void connection_set_paused(Connections *connections, uint64_t id, bool paused)
     Connection *connection = connection_find(connections, id);
     if (connection != NULL) {
         connection->is_paused = paused;
-        connection_serve_soon(connection);
+        serve_soon(connection);
     }
 }
 
@@ -321,9 +433,149 @@ bool connection_has_read(const Connections *connections, uint64_t id, uint64_t m
     if (connection == NULL) {
         return false;
     }
-    /* The kernel counts its own overhead too, so this errs toward unread. */
+    /* The kernel counts its own overhead too, so this may overstate what is unread. */
     int in_socket = 0;
     ioctl(bufferevent_getfd(connection->stream), SIOCOUTQ, &in_socket);
-    return connection_output_size(connection) + (size_t)in_socket <=
-           connection->bytes_queued - mark;
+    return output_size(connection) + (size_t)in_socket <= connection->bytes_queued - mark;
+}
+
+void connection_ask_for_heartbeats(Connections *connections, uint64_t id)
+{
+    Connection *connection = connection_find(connections, id);
+    if (connection != NULL) {
+        connection->wants_heartbeats = true;
+    }
+}
+
+static bool waits_for_daemon(const Connection *connection)
+{
+    return connection->is_paused || connection->is_postponed || connection->is_queued ||
+           connection->is_watching;
+}
+
+/* A heartbeat counts as activity. So a guest that has sent only part of a request gets none: it
+ * could otherwise stay connected for ever. */
+static bool needs_heartbeat(const Connection *connection)
+{
+    bool is_sending = evbuffer_get_length(bufferevent_get_input(connection->stream)) > 0;
+    return waits_for_daemon(connection) || (is_sending && !connection->is_guest);
+}
+
+void connections_send_heartbeats(Connections *connections)
+{
+    for (Connection *at = connections->by_id; at != NULL; at = at->hh.next) {
+        if (at->wants_heartbeats && !at->is_closing && needs_heartbeat(at) &&
+            output_size(at) == 0) {
+            reply_append(NULL, bufferevent_get_output(at->stream), 0, &(Reply){.more = true});
+        }
+    }
+}
+
+static bool has_expired(const Connection *connection, int64_t now_ms)
+{
+    const Connections *connections = connection->owner;
+    if (is_anonymous(connection)) {
+        return now_ms - connection->opened_ms >= ANONYMOUS_LIFETIME_MS;
+    }
+    if (waits_for_daemon(connection) && output_size(connection) == 0) {
+        return false;
+    }
+    return (now_ms - connection->active_ms) / 1000 >= connections->limits.idle_time &&
+           (connection->is_closing ||
+            !caller_has_precedence(connections, &connection->peer.caller));
+}
+
+void connections_expire(Connections *connections)
+{
+    int64_t now_ms = clock_monotonic_ms();
+    for (Connection *next = connections->by_id; next != NULL;) {
+        Connection *connection = next;
+        next = connection->hh.next;
+        if (has_expired(connection, now_ms)) {
+            connection_close(connection);
+        }
+    }
+}
+
+void connections_disconnect(Connections *connections, CallerTest *matches, const void *sought)
+{
+    for (Connection *at = connections->by_id; at != NULL; at = at->hh.next) {
+        if (!at->must_close && matches(&at->peer.caller, sought)) {
+            at->must_close = true;
+            serve_soon(at);
+        }
+    }
+}
+
+void connection_abandon(Connections *connections, uint64_t id)
+{
+    Connection *connection = connection_find(connections, id);
+    if (connection != NULL) {
+        connection->is_abandoned = true;
+        connection->must_close = true;
+        serve_soon(connection);
+    }
+}
+
+void connections_stop_reading(Connections *connections)
+{
+    for (Connection *at = connections->by_id; at != NULL; at = at->hh.next) {
+        at->is_closing = true;
+        serve_soon(at);
+    }
+}
+
+Connections *connections_create(struct event_base *loop, FrameHandler handler)
+{
+    Connections *connections = memory_new(1, sizeof(*connections));
+    *connections = (Connections){
+        .loop = loop,
+        .handler = handler,
+        .guests = wait_queue_create(loop, GUEST_MAX_DELAY_MS, take_turn, connections),
+        .preempted = wait_queue_create(loop, 0, take_turn, connections),
+    };
+    return connections;
+}
+
+void connections_free(Connections *connections)
+{
+    for (Connection *next = connections->by_id; next != NULL;) {
+        Connection *connection = next;
+        next = connection->hh.next;
+        connection_close(connection);
+    }
+    ARRAY_FREE(connections->postponed);
+    wait_queue_free(connections->guests);
+    wait_queue_free(connections->preempted);
+    free(connections);
+}
+
+void connections_set_limits(Connections *connections, ConnectionLimits limits)
+{
+    connections->limits = limits;
+}
+
+void connections_set_not_leading(Connections *connections, const Fairshare__V1__NotLeading *notice)
+{
+    connections->notices.not_leading = notice;
+}
+
+void connections_set_warning(Connections *connections, const char *warning)
+{
+    connections->notices.warning = warning;
+}
+
+struct event_base *connections_loop(const Connections *connections)
+{
+    return connections->loop;
+}
+
+ReplyNotices connections_notices(const Connections *connections)
+{
+    return connections->notices;
+}
+
+ConnectionCounts connections_counts(const Connections *connections)
+{
+    return connections->counts;
 }

@@ -1,9 +1,19 @@
-/* Clients' connections: frames in, frames out, backpressure, and whose turn it is.
+/* The clients' connections on the daemon's loop: frames in, frames out, backpressure, the order in
+ * which clients are served, and the limits on their number and idle time.
  *
- * A connection with precedence is served as its requests come. The others are guests, and wait in a
- * line, so that together they hold it up by one request at most.
+ * The life of a connection:
+ *  1. A listener, a finished TLS handshake or the HTTP gateway calls connections_add.
+ *  2. FrameHandler.on_open finds out who is calling, at once or later. It then calls
+ *     connection_admit or connection_refuse.
+ *  3. Each whole frame goes to FrameHandler.take_frame. Replies are sent through reply.h.
+ *  4. The peer hangs up, a limit is passed, or the daemon calls connections_disconnect.
  *
- * Others know a connection by its id, which is never reused, so it may close at any time. */
+ * A caller with precedence, such as a resource manager, is served as its requests come. All other
+ * callers are guests. They wait in one queue, so that together they delay a caller with precedence
+ * by one request at most.
+ *
+ * Other files know a connection only by its id, which is never reused. So a connection may close at
+ * any time, and the functions here do nothing for an id that has closed. */
 #pragma once
 
 #include <event2/buffer.h>
@@ -11,50 +21,62 @@
 #include <fairshare/v1/frame.pb-c.h>
 
 #include "daemon/identity/peer.h"
-#include "daemon/net/line.h"
+#include "daemon/net/listener.h"
+#include "daemon/net/wait_queue.h"
+#include "lib/common/memory.h"
+
+typedef struct Connections Connections;
 
 typedef enum {
     FRAME_TAKEN,
-    FRAME_POSTPONED, /* offer it again after connections_retry_postponed */
+    FRAME_POSTPONED, /* it is offered again after connections_retry_postponed */
     FRAME_UNREADABLE,
 } FrameVerdict;
 
+/* The callbacks by which connections reach the rest of the daemon. */
 typedef struct {
-    /* A connection is ready. It is paused until connection_admit or connection_refuse. */
-    void (*greet)(void *context, const Peer *peer);
+    /* The new connection stays paused until connection_admit or connection_refuse. */
+    void (*on_open)(void *context, const Peer *peer);
     bool (*has_precedence)(void *context, const Caller *caller);
     FrameVerdict (*take_frame)(void *context, const Peer *peer, bool is_first,
                                ProtobufCBinaryData message);
-    /* Must send at once any replies that it is holding back. */
+    /* Called before a connection closes. It must send any replies that are being held back. */
     void (*flush)(void *context);
     void *context;
-} Receiver;
+} FrameHandler;
 
-/* For guests. */
+/* The limits on guests' connections. */
 typedef struct {
     int64_t total;
     int64_t per_user;
     int64_t idle_time;
 } ConnectionLimits;
 
+/* What the daemon adds to its replies. Each is borrowed, and NULL when there is nothing to say. */
 typedef struct {
-    struct event_base *loop;
-    Receiver receiver;
-    ConnectionLimits limits;
-    const Fairshare__V1__NotLeading *not_leading; /* goes with each response, unless it is NULL */
-    const char *warning;      /* likewise, but not with those that a batch holds */
-    struct Connection *by_id; /* the oldest first */
-    uint64_t last_id;
-    ARRAY(uint64_t) postponed; /* ids, the longest waiting first */
-    Line guests;
-    Line overtime; /* those with precedence that have used up their time */
+    const Fairshare__V1__NotLeading *not_leading;
+    const char *warning;
+} ReplyNotices;
 
-    int64_t open_counts[TRANSPORT_COUNT];
-    int64_t refused_count; /* ever, for a limit or for want of proof */
-} Connections;
+typedef struct {
+    int64_t open[TRANSPORT_COUNT];
+    int64_t refused; /* since the start, at a limit or for bad credentials */
+} ConnectionCounts;
 
-void connections_init(Connections *connections, struct event_base *loop, Receiver receiver);
+Connections *connections_create(struct event_base *loop, FrameHandler handler);
 void connections_free(Connections *connections);
+
+void connections_set_limits(Connections *connections, ConnectionLimits limits);
+void connections_set_not_leading(Connections *connections, const Fairshare__V1__NotLeading *notice);
+void connections_set_warning(Connections *connections, const char *warning);
+
+struct event_base *connections_loop(const Connections *connections);
+ReplyNotices connections_notices(const Connections *connections);
+ConnectionCounts connections_counts(const Connections *connections);
+
+/* Listens for connections on the Unix socket: see listener_open_unix. */
+bool connections_listen(Connections *connections, const char *path, Listener **listener,
+                        Error *error);
 
 /* Takes over the descriptor of a Unix socket, and asks the kernel who is at its other end. */
 void connections_accept(Connections *connections, int descriptor);
@@ -62,41 +84,47 @@ void connections_accept(Connections *connections, int descriptor);
 /* Takes over the stream. On TRANSPORT_TLS its handshake must be done. */
 void connections_add(Connections *connections, struct bufferevent *stream, Peer peer);
 
-void connections_retry_postponed(Connections *connections);
-void connections_stop_reading(Connections *connections);
-
-/* Lets the connection go on as `caller`, who may be nobody, unless that is past a limit: then
- * it is refused. Returns whether it goes on. */
+/* Lets the connection go on as `caller`, who may be anonymous. If that would pass a limit on
+ * guests, it refuses the connection instead, and returns false. */
 bool connection_admit(Connections *connections, uint64_t id, const Caller *caller);
 
-/* Sends the reason, with the id 0, and hangs up. */
+/* Sends the reason in a reply with the id 0, and hangs up. */
 void connection_refuse(Connections *connections, uint64_t id, const Error *reason);
 
-/* Takes no more requests from the callers that match, and soon hangs up on them. A handler may
- * call this. */
-void connections_dismiss(Connections *connections, CallerTest *matches, const void *sought);
+/* Counts a connection that was refused before it could be added, as in a TLS handshake. */
+void connections_count_refusal(Connections *connections);
 
-/* The same for one connection, which is sent nothing more meanwhile. */
-void connection_abandon(Connections *connections, uint64_t id);
-
-/* Call each second. Closes those that have been idle, or nameless, for too long. */
-void connections_expire(Connections *connections);
-
-/* From now on it gets a heartbeat from connections_send_heartbeats while it waits for the daemon.
- */
-void connection_ask_for_heartbeats(Connections *connections, uint64_t id);
-
-/* Call each second. */
-void connections_send_heartbeats(Connections *connections);
-
-/* Where to append frames for the connection, or NULL if it has closed. */
-struct evbuffer *connection_output(const Connections *connections, uint64_t id);
+/* Offers the postponed frames again, the oldest first. */
+void connections_retry_postponed(Connections *connections);
 
 /* A paused connection hands over no more frames, so that its replies stay in order. */
 void connection_set_paused(Connections *connections, uint64_t id, bool paused);
 
-/* Marks the end of the output so far, to ask later whether the peer has read up to there. Over TCP
- * that means that it has reached the peer's host. The answer may be no for a little longer than is
- * true. From then on the connection counts as idle only while it has unread output. */
+/* Where to append frames for the connection, or NULL if it has closed. */
+struct evbuffer *connection_output(const Connections *connections, uint64_t id);
+
+/* Returns the position of the end of the output so far, for connection_has_read. From then on the
+ * connection is a watcher, which counts as idle only while it has unread output. */
 uint64_t connection_mark(const Connections *connections, uint64_t id);
+
+/* Whether the peer has read up to the mark. Over TCP, that means that the bytes have reached the
+ * peer's host. The answer may be no for a little longer than is true. */
 bool connection_has_read(const Connections *connections, uint64_t id, uint64_t mark);
+
+/* From now on the connection gets heartbeats while it waits for the daemon. They let a client tell
+ * a slow daemon from a frozen one. */
+void connection_ask_for_heartbeats(Connections *connections, uint64_t id);
+
+/* Call both each second. The first closes connections that are idle or anonymous for too long. */
+void connections_expire(Connections *connections);
+void connections_send_heartbeats(Connections *connections);
+
+/* Takes no more requests from the callers that match, and hangs up once their replies have left.
+ * A method's handler may call this. */
+void connections_disconnect(Connections *connections, CallerTest *matches, const void *sought);
+
+/* Disconnects one connection, and sends it no further replies. */
+void connection_abandon(Connections *connections, uint64_t id);
+
+/* For the daemon's shutdown: takes no more requests from anybody. */
+void connections_stop_reading(Connections *connections);

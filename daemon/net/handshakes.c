@@ -2,16 +2,17 @@
 
 #include <openssl/err.h>
 #include <unistd.h>
+#include <uthash.h>
 
 #include "daemon/os/clock.h"
 
 enum {
     HANDSHAKES_MAX = 2048,
     LIFETIME_MS = 10000,
-    PATIENCE_MS = 10,
+    MAX_DELAY_MS = 10,
 };
 
-typedef struct Handshake {
+typedef struct {
     uint64_t id;
     Handshakes *owner;
     SSL *session;
@@ -22,7 +23,15 @@ typedef struct Handshake {
     UT_hash_handle hh;
 } Handshake;
 
-static void forget(Handshake *handshake)
+struct Handshakes {
+    Connections *connections;
+    struct event_base *loop;
+    Handshake *by_id; /* the oldest first */
+    uint64_t last_id;
+    WaitQueue *queue;
+};
+
+static void handshake_free(Handshake *handshake)
 {
     HASH_DEL(handshake->owner->by_id, handshake);
     event_free(handshake->ready);
@@ -32,9 +41,9 @@ static void forget(Handshake *handshake)
 static void hang_up(Handshake *handshake)
 {
     int descriptor = handshake->descriptor;
-    handshake->owner->connections->refused_count++;
+    connections_count_refusal(handshake->owner->connections);
     SSL_free(handshake->session);
-    forget(handshake);
+    handshake_free(handshake);
     close(descriptor);
 }
 
@@ -45,7 +54,7 @@ static void on_ready(evutil_socket_t unused, short what, void *context)
     if (what & EV_TIMEOUT) {
         hang_up(handshake);
     } else {
-        line_join(&handshake->owner->line, handshake->id);
+        wait_queue_push(handshake->owner->queue, handshake->id);
     }
 }
 
@@ -53,8 +62,8 @@ static void wait_for(Handshake *handshake, short what)
 {
     struct timeval left =
         clock_interval(amount_max(handshake->deadline_ms - clock_monotonic_ms(), 0));
-    event_assign(handshake->ready, handshake->owner->connections->loop, handshake->descriptor, what,
-                 on_ready, handshake);
+    event_assign(handshake->ready, handshake->owner->loop, handshake->descriptor, what, on_ready,
+                 handshake);
     event_add(handshake->ready, &left);
 }
 
@@ -70,10 +79,9 @@ static void take_step(void *context, uint64_t id)
     int outcome = SSL_get_error(handshake->session, SSL_accept(handshake->session));
     ERR_clear_error();
     if (outcome == SSL_ERROR_NONE) {
-        Connections *connections = handshakes->connections;
-        connections_add(connections, tls_open_stream(connections->loop, handshake->session),
-                        handshake->peer);
-        forget(handshake);
+        connections_add(handshakes->connections,
+                        tls_open_stream(handshakes->loop, handshake->session), handshake->peer);
+        handshake_free(handshake);
     } else if (outcome == SSL_ERROR_WANT_READ || outcome == SSL_ERROR_WANT_WRITE) {
         wait_for(handshake, outcome == SSL_ERROR_WANT_READ ? EV_READ : EV_WRITE);
     } else {
@@ -81,7 +89,8 @@ static void take_step(void *context, uint64_t id)
     }
 }
 
-void handshakes_begin(Handshakes *handshakes, Tls *tls, int descriptor, const char *address)
+void handshakes_begin(Handshakes *handshakes, Tls *tls, int descriptor,
+                      const struct sockaddr_storage *address)
 {
     if (HASH_COUNT(handshakes->by_id) >= HANDSHAKES_MAX) {
         hang_up(handshakes->by_id);
@@ -94,9 +103,9 @@ void handshakes_begin(Handshakes *handshakes, Tls *tls, int descriptor, const ch
         .descriptor = descriptor,
         .peer.transport = TRANSPORT_TLS,
         .deadline_ms = clock_monotonic_ms() + LIFETIME_MS,
-        .ready = evtimer_new(handshakes->connections->loop, on_ready, handshake),
+        .ready = evtimer_new(handshakes->loop, on_ready, handshake),
     };
-    snprintf(handshake->peer.address, sizeof(handshake->peer.address), "%s", address);
+    socket_address_format((const struct sockaddr *)address, handshake->peer.address);
     SSL_set_fd(handshake->session, descriptor);
     HASH_ADD(hh, handshakes->by_id, id, sizeof(handshake->id), handshake);
     wait_for(handshake, EV_READ);
@@ -111,14 +120,18 @@ void handshakes_drop(Handshakes *handshakes)
     }
 }
 
-void handshakes_init(Handshakes *handshakes, Connections *connections)
+Handshakes *handshakes_create(Connections *connections)
 {
-    *handshakes = (Handshakes){.connections = connections};
-    line_init(&handshakes->line, connections->loop, PATIENCE_MS, take_step, handshakes);
+    Handshakes *handshakes = memory_new(1, sizeof(*handshakes));
+    handshakes->connections = connections;
+    handshakes->loop = connections_loop(connections);
+    handshakes->queue = wait_queue_create(handshakes->loop, MAX_DELAY_MS, take_step, handshakes);
+    return handshakes;
 }
 
 void handshakes_free(Handshakes *handshakes)
 {
     handshakes_drop(handshakes);
-    line_free(&handshakes->line);
+    wait_queue_free(handshakes->queue);
+    free(handshakes);
 }

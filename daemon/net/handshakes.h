@@ -1,22 +1,22 @@
-/* TLS handshakes. Each step costs a signature and anybody can ask for one, so the steps wait in a
- * line, as guests' requests do. A handshake has 10 s, and of too many the oldest is dropped. */
+/* The TLS handshakes of tls:// ports, from an accepted socket to a connection.
+ *
+ * A step of a handshake costs a signature, and anybody can ask for one. So the steps wait in a
+ * queue, as guests' requests do. A handshake may take 10 s. When 2,048 are under way, a new one
+ * replaces the oldest. */
 #pragma once
 
 #include "daemon/net/connection.h"
 #include "daemon/net/tls.h"
 
-typedef struct {
-    Connections *connections; /* takes those that succeed */
-    struct Handshake *by_id;  /* the oldest first */
-    uint64_t last_id;
-    Line line;
-} Handshakes;
+typedef struct Handshakes Handshakes;
 
-void handshakes_init(Handshakes *handshakes, Connections *connections);
+/* Each handshake that succeeds is added to `connections`. */
+Handshakes *handshakes_create(Connections *connections);
 void handshakes_free(Handshakes *handshakes);
 
 /* Takes over the descriptor. */
-void handshakes_begin(Handshakes *handshakes, Tls *tls, int descriptor, const char *address);
+void handshakes_begin(Handshakes *handshakes, Tls *tls, int descriptor,
+                      const struct sockaddr_storage *address);
 
 /* Hangs up on all that are under way. */
 void handshakes_drop(Handshakes *handshakes);

@@ -25,8 +25,9 @@ size_t reply_append(const Connections *connections, struct evbuffer *buffer, uin
     Fairshare__V1__Response response = FAIRSHARE__V1__RESPONSE__INIT;
     response.id = request_id;
     if (connections != NULL) {
-        response.not_leading = (Fairshare__V1__NotLeading *)connections->not_leading;
-        response.warning = (char *)connections->warning;
+        ReplyNotices notices = connections_notices(connections);
+        response.not_leading = (Fairshare__V1__NotLeading *)notices.not_leading;
+        response.warning = (char *)notices.warning;
     }
     if (reply->error != NULL) {
         error.code = (Fairshare__V1__Code)reply->error->code;
@@ -39,7 +40,7 @@ size_t reply_append(const Connections *connections, struct evbuffer *buffer, uin
     return frame_append(buffer, &response.base);
 }
 
-void reply_send(const Connections *connections, Address address, const Reply *reply)
+void reply_send(const Connections *connections, ReplyAddress address, const Reply *reply)
 {
     address.counts->by_code[reply_code(reply)] += !reply->more;
     struct evbuffer *output = connection_output(connections, address.connection_id);

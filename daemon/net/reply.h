@@ -1,4 +1,5 @@
-/* The answer to a request, and how it becomes a frame. */
+/* Replies, and how they become frames. Most callers need only reply_send. To hold a reply back, as
+ * until a commit, build it with reply_append and later move it to connection_output. */
 #pragma once
 
 #include "daemon/metrics/counters.h"
@@ -7,20 +8,20 @@
 typedef struct {
     const Error *error;       /* NULL unless the request was refused */
     ProtobufCBinaryData body; /* the packed response message */
-    bool more;
+    bool more;                /* further replies to the same request will follow */
 } Reply;
 
-/* Whom a reply goes to. */
+/* Where a reply goes. */
 typedef struct {
     uint64_t connection_id;
     uint64_t request_id;
     ReplyCounts *counts; /* of its method */
-} Address;
+} ReplyAddress;
 
 /* Appends a message to a buffer as a frame. Returns the number of bytes. */
 size_t frame_append(struct evbuffer *buffer, const ProtobufCMessage *message);
 
-/* `connections` has the notices that go with it, or is NULL for none. */
+/* Appends the reply as a frame, with the notices of `connections` unless that is NULL. */
 size_t reply_append(const Connections *connections, struct evbuffer *buffer, uint64_t request_id,
                     const Reply *reply);
 
@@ -29,5 +30,6 @@ static inline ErrorCode reply_code(const Reply *reply)
     return reply->error != NULL ? reply->error->code : ERROR_NONE;
 }
 
-/* Counts the reply, unless more follow. Sends nothing if the connection has closed. */
-void reply_send(const Connections *connections, Address address, const Reply *reply);
+/* Sends the reply, unless the connection has closed. Counts it for the metrics, unless more follow.
+ */
+void reply_send(const Connections *connections, ReplyAddress address, const Reply *reply);

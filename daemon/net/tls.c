@@ -2,10 +2,20 @@
 
 #include <event2/bufferevent_ssl.h>
 #include <openssl/err.h>
+#include <pthread.h>
 
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
 #include "proto/codec/message.h"
+
+struct TlsContext {
+    SSL_CTX *openssl;
+};
+
+struct Tls {
+    pthread_mutex_t mutex; /* guards the pointer */
+    TlsContext *context;   /* NULL without a certificate */
+};
 
 bool tls_refuse_file(const char *key, const char *path, const char *needs, Error *error)
 {
@@ -63,7 +73,7 @@ static bool load_files(SSL_CTX *context, const HostSettings *host, Error *error)
     return true;
 }
 
-bool tls_context_load(const HostSettings *host, SSL_CTX **context, Error *error)
+bool tls_context_load(const HostSettings *host, TlsContext **context, Error *error)
 {
     *context = NULL;
     if (host->certificate_path == NULL) {
@@ -82,25 +92,48 @@ bool tls_context_load(const HostSettings *host, SSL_CTX **context, Error *error)
         SSL_CTX_free(loaded);
         return false;
     }
-    *context = loaded;
+    *context = memory_new(1, sizeof(**context));
+    (*context)->openssl = loaded;
     return true;
 }
 
-void tls_use(Tls *tls, SSL_CTX *context)
+void tls_context_release(TlsContext *context)
+{
+    if (context != NULL) {
+        SSL_CTX_free(context->openssl);
+        free(context);
+    }
+}
+
+Tls *tls_create(void)
+{
+    Tls *tls = memory_new(1, sizeof(*tls));
+    pthread_mutex_init(&tls->mutex, NULL);
+    return tls;
+}
+
+void tls_free(Tls *tls)
+{
+    tls_context_release(tls->context);
+    free(tls);
+}
+
+void tls_use(Tls *tls, TlsContext *context)
 {
     pthread_mutex_lock(&tls->mutex);
-    SSL_CTX_free(tls->context);
+    tls_context_release(tls->context);
     tls->context = context;
     pthread_mutex_unlock(&tls->mutex);
 }
 
-bool tls_keeps_authorities(const Tls *tls, const SSL_CTX *next)
+bool tls_keeps_authorities(const Tls *tls, const TlsContext *next)
 {
     if (tls->context == NULL || next == NULL) {
         return tls->context == NULL;
     }
-    STACK_OF(X509) *present = X509_STORE_get1_all_certs(SSL_CTX_get_cert_store(tls->context));
-    STACK_OF(X509) *coming = X509_STORE_get1_all_certs(SSL_CTX_get_cert_store(next));
+    STACK_OF(X509) *present =
+        X509_STORE_get1_all_certs(SSL_CTX_get_cert_store(tls->context->openssl));
+    STACK_OF(X509) *coming = X509_STORE_get1_all_certs(SSL_CTX_get_cert_store(next->openssl));
     int kept = 0;
     for (int i = 0; i < sk_X509_num(present); i++) {
         int j = 0;
@@ -122,7 +155,8 @@ int64_t tls_expiry_time(Tls *tls)
     pthread_mutex_lock(&tls->mutex);
     bool is_known =
         tls->context != NULL &&
-        ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(tls->context)), &expiry) == 1;
+        ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(tls->context->openssl)),
+                        &expiry) == 1;
     pthread_mutex_unlock(&tls->mutex);
     return is_known ? timegm(&expiry) : 0;
 }
@@ -130,7 +164,7 @@ int64_t tls_expiry_time(Tls *tls)
 SSL *tls_new_session(Tls *tls)
 {
     pthread_mutex_lock(&tls->mutex);
-    SSL *session = SSL_new(tls->context);
+    SSL *session = SSL_new(tls->context->openssl);
     pthread_mutex_unlock(&tls->mutex);
     return memory_require(session);
 }

@@ -3,26 +3,25 @@
 
 #include <event2/bufferevent.h>
 #include <openssl/ssl.h>
-#include <pthread.h>
 
 #include "daemon/identity/peer.h"
 #include "lib/config/host_settings.h"
 
-typedef struct {
-    pthread_mutex_t mutex; /* guards the pointer */
-    SSL_CTX *context;      /* NULL without a certificate */
-} Tls;
+typedef struct Tls Tls;
+typedef struct TlsContext TlsContext;
 
-#define TLS_OFF ((Tls){.mutex = PTHREAD_MUTEX_INITIALIZER})
+Tls *tls_create(void);
+void tls_free(Tls *tls);
 
 /* Reads and checks the files. `*context` is NULL if the settings name none. */
-bool tls_context_load(const HostSettings *host, SSL_CTX **context, Error *error);
+bool tls_context_load(const HostSettings *host, TlsContext **context, Error *error);
+void tls_context_release(TlsContext *context);
 
 /* Takes over `context`, which may be NULL. Sessions that have begun go on as they were. */
-void tls_use(Tls *tls, SSL_CTX *context);
+void tls_use(Tls *tls, TlsContext *context);
 
 /* Whether `next` trusts every authority that is trusted now. For the loop's thread only. */
-bool tls_keeps_authorities(const Tls *tls, const SSL_CTX *next);
+bool tls_keeps_authorities(const Tls *tls, const TlsContext *next);
 
 /* When the certificate in use expires, or 0 if there is none. */
 int64_t tls_expiry_time(Tls *tls);

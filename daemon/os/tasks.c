@@ -42,7 +42,8 @@ static void on_rested(evutil_socket_t unused, short what, void *context)
 
 void tasks_init(Tasks *tasks, Connections *connections)
 {
-    *tasks = (Tasks){connections, .rest = evtimer_new(connections->loop, on_rested, tasks)};
+    *tasks =
+        (Tasks){connections, .rest = evtimer_new(connections_loop(connections), on_rested, tasks)};
 }
 
 bool tasks_have_room(const Tasks *tasks, bool is_for_guest)
@@ -121,7 +122,7 @@ static void reap(evutil_socket_t unused, short what, void *context)
     if (waitpid(child->pid, &status, WNOHANG) == 0) {
         struct timeval pause = clock_interval(REAP_PAUSE_MS);
         event_del(child->event);
-        evtimer_assign(child->event, tasks->connections->loop, reap, child);
+        evtimer_assign(child->event, connections_loop(tasks->connections), reap, child);
         evtimer_add(child->event, &pause);
         return;
     }
@@ -169,8 +170,8 @@ static bool start_child(Tasks *tasks, const Task *task)
     }
     Child *child = memory_new(1, sizeof(*child));
     *child = (Child){tasks, *task, pid, ends[0], .output = evbuffer_new()};
-    child->event =
-        event_new(tasks->connections->loop, ends[0], EV_READ | EV_PERSIST, on_readable, child);
+    child->event = event_new(connections_loop(tasks->connections), ends[0], EV_READ | EV_PERSIST,
+                             on_readable, child);
     event_add(child->event, NULL);
     LL_PREPEND(tasks->children, child);
     return true;

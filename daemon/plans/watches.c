@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct {
-    Address address;
+    ReplyAddress address;
     int64_t first_sequence; /* no earlier plan will do */
     bool has_plan;
     uint64_t signature; /* of the plan that it was sent last */
@@ -40,7 +40,7 @@ static bool is_current(const Feed *feed)
 
 static bool is_ready(const Feed *feed, const Watcher *watcher)
 {
-    return !watcher->has_plan || connection_has_read(&feed->daemon->connections,
+    return !watcher->has_plan || connection_has_read(feed->daemon->connections,
                                                      watcher->address.connection_id, watcher->mark);
 }
 
@@ -51,7 +51,7 @@ static bool lacks_latest(const Feed *feed, const Watcher *watcher)
 
 static void push(Feed *feed)
 {
-    const Connections *connections = &feed->daemon->connections;
+    const Connections *connections = feed->daemon->connections;
     for (size_t i = 0; i < feed->watchers.count; i++) {
         Watcher *watcher = &feed->watchers.items[i];
         if (!lacks_latest(feed, watcher)) {
@@ -93,7 +93,7 @@ static void end_watches(Feed *feed, const Partition *partition)
     error_set(&error, ERROR_NOT_FOUND, "partition '%s' was removed; watch another",
               partition->entity.name);
     for (size_t i = 0; i < feed->watchers.count; i++) {
-        reply_send(&feed->daemon->connections, feed->watchers.items[i].address,
+        reply_send(feed->daemon->connections, feed->watchers.items[i].address,
                    &(Reply){.error = &error});
     }
     feed->watchers.count = 0;
@@ -106,7 +106,7 @@ static bool drop_departed(Feed *feed)
     size_t kept = 0;
     for (size_t i = 0; i < feed->watchers.count; i++) {
         const Watcher *watcher = &feed->watchers.items[i];
-        if (connection_output(&feed->daemon->connections, watcher->address.connection_id) != NULL) {
+        if (connection_output(feed->daemon->connections, watcher->address.connection_id) != NULL) {
             any_is_ready = any_is_ready || is_ready(feed, watcher);
             feed->watchers.items[kept++] = *watcher;
         }

@@ -29,8 +29,8 @@ bool call_consult(const Call *call, Handler *handler, const void *request, void 
 DeferredReply call_defer(Call *call)
 {
     call->answer = ANSWER_LATER;
-    connection_set_paused(&call->daemon->connections, call->address.connection_id, true);
-    return (DeferredReply){&call->daemon->connections, call->address};
+    connection_set_paused(call->daemon->connections, call->address.connection_id, true);
+    return (DeferredReply){call->daemon->connections, call->address};
 }
 
 void deferred_reply_send(const DeferredReply *deferred, const Reply *reply)

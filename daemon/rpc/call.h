@@ -22,7 +22,7 @@ typedef struct {
     const char *author; /* the caller's name */
     Rights rights;      /* stale after a commit, or a change of roles */
     bool is_guest;      /* whose work yields to that of administrators and resource managers */
-    Address address;
+    ReplyAddress address;
 
     const void *request;
     void *response; /* empty at first; NULL for a command that the daemon issues itself */
@@ -42,7 +42,7 @@ bool call_consult(const Call *call, Handler *handler, const void *request, void 
 /* An answer that is still to come. Its connection's later requests wait for it. */
 typedef struct {
     Connections *connections;
-    Address address;
+    ReplyAddress address;
 } DeferredReply;
 
 DeferredReply call_defer(Call *call);

@@ -47,7 +47,7 @@ void group_stop(Group *group)
     if (group == NULL) {
         return;
     }
-    group->daemon->connections.not_leading = NULL;
+    connections_set_not_leading(group->daemon->connections, NULL);
     snapshot_fetcher_free(&group->fetcher);
     snapshot_sender_free(&group->sender);
     etcd_watcher_stop(&group->watcher);

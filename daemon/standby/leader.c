@@ -31,7 +31,7 @@ static void change_role(Group *group)
     group->problem.code = ERROR_NONE;
     group->vacant_since_ms = 0;
     group->successor[0] = '\0';
-    connections_dismiss(&group->daemon->connections, is_anybody, NULL);
+    connections_disconnect(group->daemon->connections, is_anybody, NULL);
     etcd_watcher_note_change(&group->watcher);
     notice_review(group);
 }

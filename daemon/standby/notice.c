@@ -96,5 +96,6 @@ void notice_review(Group *group)
     const Head *head = group->watcher.view != NULL ? group->watcher.view->head : NULL;
     bool is_foreign = head != NULL && head->group_id != group->daemon->store->mark.group_id;
     notice->message.sequence = is_foreign ? 0 : group->daemon->sequence;
-    group->daemon->connections.not_leading = group_leads(group) ? NULL : &notice->message;
+    connections_set_not_leading(group->daemon->connections,
+                                group_leads(group) ? NULL : &notice->message);
 }

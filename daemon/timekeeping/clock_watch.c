@@ -39,7 +39,7 @@ void clock_watch_look(Daemon *daemon)
         }
         *doubt = (ClockDoubt){0};
         watch->warning.code = ERROR_NONE;
-        daemon->connections.warning = NULL;
+        connections_set_warning(daemon->connections, NULL);
         return;
     }
     if (doubt->step == 0) {
@@ -54,7 +54,7 @@ void clock_watch_look(Daemon *daemon)
     }
     doubt->step = reading.step;
     describe_step(reading.step, &watch->warning);
-    daemon->connections.warning = watch->warning.message;
+    connections_set_warning(daemon->connections, watch->warning.message);
     if (!has_warned) {
         log_message(LOG_WARNING, "%s", watch->warning.message);
     }

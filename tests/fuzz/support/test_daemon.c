@@ -49,7 +49,7 @@ TestClient test_client_connect(TestDaemon *daemon, bool is_administrator)
     int ends[2];
     REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) == 0);
     REQUIRE(is_administrator || fcntl(ends[1], F_SETFL, O_NONBLOCK | ORDINARY_MARK) == 0);
-    connections_accept(&daemon->real->connections, ends[1]);
+    connections_accept(daemon->real->connections, ends[1]);
     TestClient client = {.daemon = daemon, .socket = ends[0]};
     ARRAY_RESERVE(client.unread, BUFSIZ);
     return client;

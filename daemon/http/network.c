@@ -1,25 +1,40 @@
-#include "daemon/network.h"
+#include "daemon/http/network.h"
 
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <unistd.h>
 
+#include "daemon/net/handshakes.h"
 #include "lib/common/units.h"
 
-/* A peer whose host is gone is found out within two minutes. */
+/* A peer whose host is gone is detected within two minutes. */
 enum {
     KEEPALIVE_IDLE_SECONDS = 60,
     KEEPALIVE_INTERVAL_SECONDS = 10,
     KEEPALIVE_PROBES = 6,
 };
 
+typedef struct {
+    Url url;
+    Listener *listener; /* NULL if the gateway has the port */
+} Port;
+
+struct Network {
+    Connections *connections;
+    Tls *tls;
+    Handshakes *handshakes;
+    Gateway *gateway;
+    Port ports[ENDPOINTS_MAX];
+    size_t port_count;
+};
+
 static Url url_of(const Endpoint *endpoint, const char *port)
 {
     Url url;
-    bool is_six = strchr(endpoint->host, ':') != NULL;
+    bool is_ipv6 = strchr(endpoint->host, ':') != NULL;
     snprintf(url.text, sizeof(url.text), "%.5s://%s%s%s:%.5s", scheme_name(endpoint->scheme),
-             is_six ? "[" : "", endpoint->host, is_six ? "]" : "", port);
+             is_ipv6 ? "[" : "", endpoint->host, is_ipv6 ? "]" : "", port);
     return url;
 }
 
@@ -69,21 +84,29 @@ static int listen_on(const Endpoint *endpoint, Url *url, Error *error)
     return descriptor;
 }
 
-static void greet_over_tls(void *context, int descriptor, const char *address)
+static void on_tls_accept(void *context, int descriptor, const struct sockaddr_storage *address)
 {
-    Network *network = context;
-    handshakes_begin(network->handshakes, &network->tls, descriptor, address);
+    const Network *network = context;
+    handshakes_begin(network->handshakes, network->tls, descriptor, address);
 }
 
-bool network_open(Network *network, Connections *connections, const HostSettings *host,
-                  Error *error)
+Network *network_create(Connections *connections)
 {
+    Network *network = memory_new(1, sizeof(*network));
     network->connections = connections;
+    network->tls = tls_create();
+    network->handshakes = handshakes_create(connections);
+    return network;
+}
+
+bool network_open(Network *network, const HostSettings *host, Error *error)
+{
     for (size_t i = 0; i < host->endpoints.count; i++) {
         const Endpoint *endpoint = &host->endpoints.items[i];
         Port *port = &network->ports[i];
         if (endpoint->scheme != SCHEME_TLS && network->gateway == NULL) {
-            network->gateway = gateway_create(connections, &network->tls, host->idle_time, error);
+            network->gateway =
+                gateway_create(network->connections, network->tls, host->idle_time, error);
             if (network->gateway == NULL) {
                 return false;
             }
@@ -93,7 +116,8 @@ bool network_open(Network *network, Connections *connections, const HostSettings
             return false;
         }
         if (endpoint->scheme == SCHEME_TLS) {
-            acceptor_open(&port->acceptor, connections->loop, descriptor, greet_over_tls, network);
+            port->listener = listener_create(connections_loop(network->connections), descriptor,
+                                             on_tls_accept, network);
         } else {
             gateway_listen(network->gateway, descriptor, endpoint->scheme);
         }
@@ -105,14 +129,42 @@ bool network_open(Network *network, Connections *connections, const HostSettings
 void network_close(Network *network)
 {
     for (size_t i = 0; i < network->port_count; i++) {
-        acceptor_close(&network->ports[i].acceptor);
+        listener_close(&network->ports[i].listener);
     }
     network->port_count = 0;
+    handshakes_drop(network->handshakes);
     gateway_close(network->gateway);
 }
 
 void network_free(Network *network)
 {
     gateway_free(network->gateway);
-    tls_use(&network->tls, NULL);
+    handshakes_free(network->handshakes);
+    tls_free(network->tls);
+    free(network);
+}
+
+void network_drop_handshakes(Network *network)
+{
+    handshakes_drop(network->handshakes);
+}
+
+Tls *network_tls(const Network *network)
+{
+    return network->tls;
+}
+
+Gateway *network_gateway(const Network *network)
+{
+    return network->gateway;
+}
+
+size_t network_port_count(const Network *network)
+{
+    return network->port_count;
+}
+
+const Url *network_url(const Network *network, size_t port)
+{
+    return &network->ports[port].url;
 }

@@ -1,0 +1,38 @@
+/* The daemon's TCP ports, as network.listen names them. A tls:// port carries frames, and is served
+ * on the daemon's loop. An http:// or https:// port is served by the gateway.
+ *
+ * The order of use is network_create, tls_use on network_tls, network_open, and at the end
+ * network_close and network_free. */
+#pragma once
+
+#include "daemon/http/gateway.h"
+
+typedef struct Network Network;
+
+typedef struct {
+    char text[INET6_ADDRSTRLEN + sizeof("https://[]:65535")];
+} Url;
+
+Network *network_create(Connections *connections);
+
+/* Listens on every port. Call network_close even if this fails. */
+bool network_open(Network *network, const HostSettings *host, Error *error);
+
+/* Stops listening, and hangs up on unfinished handshakes. A second call does nothing. */
+void network_close(Network *network);
+
+/* Call after network_close. It waits for the gateway's thread. */
+void network_free(Network *network);
+
+/* Hangs up on the tls:// handshakes that are under way, as when an authority is dropped. */
+void network_drop_handshakes(Network *network);
+
+Tls *network_tls(const Network *network);
+
+/* NULL unless a port is for HTTP. */
+Gateway *network_gateway(const Network *network);
+
+/* The open ports, in the order of network.listen. Where that says port 0, the URL has the port that
+ * the kernel chose. */
+size_t network_port_count(const Network *network);
+const Url *network_url(const Network *network, size_t port);
