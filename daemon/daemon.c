@@ -13,7 +13,7 @@
 #include "daemon/reads/log_watch.h"
 #include "daemon/site_settings.h"
 #include "daemon/standby/leader.h"
-#include "daemon/store/load.h"
+#include "daemon/store/store.h"
 #include "lib/engine/commands/project_names.h"
 
 int64_t daemon_time(const Daemon *daemon)
@@ -52,7 +52,7 @@ void daemon_reload_engine(Daemon *daemon)
 }
 
 /* Time passes without writes too. The next start holds the clock to the time that is stored. */
-static void store_time(Daemon *daemon)
+static void save_engine_time(Daemon *daemon)
 {
     daemon_catch_up(daemon);
     Error unused;
@@ -79,8 +79,9 @@ static void on_tick(evutil_socket_t unused, short what, void *context)
         leader_step_down(daemon->group, "its database's files are not in place");
     }
     batch_try_to_recover(daemon);
-    if (!daemon->clock.is_manual && daemon->engine->now - daemon->store->time >= SECONDS_PER_HOUR) {
-        store_time(daemon);
+    if (!daemon->clock.is_manual &&
+        daemon->engine->now - store_time(daemon->store) >= SECONDS_PER_HOUR) {
+        save_engine_time(daemon);
     }
     log_watch_review(daemon);
     watches_review(daemon);
@@ -194,7 +195,7 @@ Daemon *daemon_open(const Options *options, Error *error)
         return NULL;
     }
     clock_watch_review(daemon);
-    store_time(daemon);
+    save_engine_time(daemon);
     supervisor_end_loading(&daemon->supervisor);
     return daemon;
 }
@@ -221,7 +222,7 @@ void daemon_serve(Daemon *daemon)
         log_message(LOG_INFO, "listening on %s", network_url(daemon->network, i)->text);
     }
     log_message(LOG_INFO, "fairshared %s is ready on %s, with the database %s%s",
-                FAIRSHARED_VERSION, daemon->options->socket_path, daemon->store->path,
+                FAIRSHARED_VERSION, daemon->options->socket_path, store_path(daemon->store),
                 daemon->clock.is_manual ? " and a manual clock" : "");
     supervisor_tell_ready(daemon);
     schedule_tick(daemon);
@@ -230,7 +231,7 @@ void daemon_serve(Daemon *daemon)
     supervisor_tell_stopping();
     stop_listening(daemon);
     connections_stop_reading(daemon->connections);
-    store_time(daemon);
+    save_engine_time(daemon);
     event_base_loop(daemon->loop, EVLOOP_NONBLOCK); /* lets the last replies out */
 }
 

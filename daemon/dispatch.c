@@ -66,12 +66,12 @@ static void run_read(Call *call, const Method *method)
     Daemon *daemon = call->daemon;
     daemon_catch_up(daemon);
     call->engine = daemon->engine;
-    call->rights = rights_of(&daemon->store->roles, &call->peer->caller);
+    call->rights = rights_of(store_roles(daemon->store), &call->peer->caller);
     bool is_answered =
         guard_check(method->guard, call) &&
         (method->kind == METHOD_SCANS ? scan_answer(call, method->handler) : method->handler(call));
     Reply reply = {.error = is_answered ? NULL : call->error};
-    if (!database_check(&daemon->store->database, call->error)) {
+    if (!database_check(store_database(daemon->store), call->error)) {
         error_add_context(call->error, "cannot read the database");
         reply.error = call->error;
     }
@@ -156,7 +156,7 @@ static void greet(void *context, const Peer *peer)
 static bool has_precedence(void *context, const Caller *caller)
 {
     const Daemon *daemon = context;
-    Rights rights = rights_of(&daemon->store->roles, caller);
+    Rights rights = rights_of(store_roles(daemon->store), caller);
     return rights_give_precedence(&rights);
 }
 

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 
 #include "daemon/daemon.h"
-#include "daemon/store/token_rows.h"
+#include "daemon/store/access.h"
 
 #define OWN_TOKEN_LIFETIME_MAX (366 * SECONDS_PER_DAY)
 
@@ -121,7 +121,7 @@ bool guard_add_token(const Call *call)
     if (request->lifetime > OWN_TOKEN_LIFETIME_MAX) {
         return guard_refuse(call, "an administrator to add a token for over a year");
     }
-    return tokens_count_recent(&call->daemon->store->database, call->author,
+    return tokens_count_recent(store_database(call->daemon->store), call->author,
                                daemon_time(call->daemon)) < OWN_TOKENS_MAX ||
            FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,
                 "a name may have %d tokens that are in force or less than a day old; revoke "
@@ -133,7 +133,7 @@ bool guard_revoke_token(const Call *call)
 {
     const Fairshare__V1__RevokeTokenRequest *request = call->request;
     const Fairshare__V1__Token *token =
-        token_find_by_id(&call->daemon->store->database, request->id, call->arena);
+        token_find_by_id(store_database(call->daemon->store), request->id, call->arena);
     return (token != NULL && strcmp(token->name, call->author) == 0) ||
            guard_refuse(call, "the holder of token %" PRId64, request->id);
 }

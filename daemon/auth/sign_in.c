@@ -7,7 +7,7 @@
 #include "daemon/auth/credentials.h"
 #include "daemon/auth/web_sessions.h"
 #include "daemon/daemon.h"
-#include "daemon/store/token_rows.h"
+#include "daemon/store/access.h"
 #include "proto/codec/digest.h"
 
 /* A question for the host: whose uid is this, or whose MUNGE credential? */
@@ -103,7 +103,7 @@ void sign_in_on_arrival(Daemon *daemon, const Peer *peer)
 static bool admit_by_token(Daemon *daemon, const Peer *peer, const char *secret, Error *error)
 {
     batch_commit(daemon); /* a token counts once it is on disk */
-    Database *database = &daemon->store->database;
+    Database *database = store_database(daemon->store);
     const Fairshare__V1__Token *token =
         token_find_by_hash(database, token_hash(secret).text, &daemon->arena);
     if (!database_check(database, error)) {

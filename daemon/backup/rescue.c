@@ -11,12 +11,13 @@
 /* Unless its files are damaged, a member may just start again: the group has what it lacks. */
 static bool can_catch_up(const Daemon *daemon)
 {
-    return daemon->group != NULL && daemon->store->files != FILES_DAMAGED;
+    return daemon->group != NULL && store_files(daemon->store) != FILES_DAMAGED;
 }
 
 static Path rescued_path(const Daemon *daemon)
 {
-    return path_of(daemon->store->path, can_catch_up(daemon) ? ".saved" : STORE_RESCUED_SUFFIX);
+    return path_of(store_path(daemon->store),
+                   can_catch_up(daemon) ? ".saved" : STORE_RESCUED_SUFFIX);
 }
 
 /* An empty file keeps the next start from using a damaged database. */
@@ -32,7 +33,7 @@ static void save_state(Daemon *daemon, Error *remedy)
 {
     Store *store = daemon->store;
     Path path = rescued_path(daemon);
-    if (store->files == FILES_LOG_MOVED && store_empty_log(store)) {
+    if (store_files(store) == FILES_LOG_MOVED && store_empty_log(store)) {
         error_set(remedy, ERROR_NONE, "nothing is lost, so restart the daemon");
         return;
     }

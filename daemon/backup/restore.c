@@ -6,7 +6,7 @@
 
 #include "daemon/backup/revocations.h"
 #include "daemon/backup/rewind.h"
-#include "daemon/store/load.h"
+#include "daemon/store/store.h"
 
 typedef struct {
     Place place;
@@ -103,12 +103,13 @@ static bool prepare_backup(Restore *restore, Store *copy, Error *error)
     }
     restore->time = engine->now;
     engine_free(engine);
-    restore->is_member = copy->mark.group_id != 0;
+    restore->is_member = store_journal_mark(copy)->group_id != 0;
     if (!restore->is_member) {
-        revocations_copy(&restore->revocations, &copy->database, &restore->place.path);
-        revocations_copy_from_aside(&restore->revocations, &copy->database, &restore->place.path);
+        revocations_copy(&restore->revocations, store_database(copy), &restore->place.path);
+        revocations_copy_from_aside(&restore->revocations, store_database(copy),
+                                    &restore->place.path);
     }
-    return database_check(&copy->database, error);
+    return database_check(store_database(copy), error);
 }
 
 static bool prepare_copy(Restore *restore, Preparation *prepare, Error *error)
@@ -189,7 +190,8 @@ bool restore_database(const char *backup_path, const char *database_path, Error 
 
 static bool prepare_rewound(Restore *restore, Store *copy, Error *error)
 {
-    return (restore->is_time_given || rewind_check_gap(&copy->database, restore->time, error)) &&
+    return (restore->is_time_given ||
+            rewind_check_gap(store_database(copy), restore->time, error)) &&
            rewind_store(copy, restore->time, &restore->rewound, error);
 }
 

@@ -1,10 +1,9 @@
 #include "daemon/backup/rewind.h"
 
-#include "daemon/store/import_rows.h"
-#include "daemon/store/job_rows.h"
-#include "daemon/store/load.h"
-#include "daemon/store/save.h"
-#include "daemon/store/usage_rows.h"
+#include "daemon/store/imports.h"
+#include "daemon/store/jobs.h"
+#include "daemon/store/store.h"
+#include "daemon/store/usage.h"
 #include "lib/engine/fairshare/decayed_usage.h"
 #include "lib/engine/ledger/funding.h"
 
@@ -57,17 +56,17 @@ static void rebuild_values(Database *database, Engine *engine)
         clear_decayed_usage(engine, domain);
         funding_update_all(engine, domain);
         for (int round = 0; round < 2; round++) {
-            values_mark_owed(database, domain);
-            values_rebuild_owed(database, engine);
+            values_mark_stale(database, domain);
+            values_rebuild_stale(database, engine);
         }
     }
     add_decayed_usage(database, engine);
     rates_apply(engine);
 }
 
-static bool check_is_ahead(const Store *store, const Engine *engine, int64_t time, Error *error)
+static bool check_is_ahead(Store *store, const Engine *engine, int64_t time, Error *error)
 {
-    if (store->mark.group_id != 0) {
+    if (store_journal_mark(store)->group_id != 0) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
                     "it belongs to a group; stop all members, and run fairshared --leave-group");
     }
@@ -97,12 +96,13 @@ static Engine *load_again(Store *store, Engine *engine, Error *error)
 {
     engine_free(engine);
     int64_t sequence = 0;
-    return database_check(&store->database, error) ? store_load(store, &sequence, error) : NULL;
+    return database_check(store_database(store), error) ? store_load(store, &sequence, error)
+                                                        : NULL;
 }
 
 bool rewind_store(Store *store, int64_t time, Rewound *rewound, Error *error)
 {
-    Database *database = &store->database;
+    Database *database = store_database(store);
     int64_t sequence = 0;
     Engine *engine = store_load(store, &sequence, error);
     if (engine == NULL || !check_is_ahead(store, engine, time, error)) {

@@ -1,6 +1,6 @@
 #include "daemon/backup/rewind.h"
 
-#include "daemon/store/job_rows.h"
+#include "daemon/store/jobs.h"
 #include "daemon/verify/verification.h"
 
 /* In every statement here ?1 is the present, ?2 how far the time goes back, and ?3 the last time
@@ -140,7 +140,7 @@ static void settle_again(const Rewind *rewind, Query *row)
     Database *database = rewind->database;
     int64_t serial = query_integer(row);
     int64_t number = query_integer(row);
-    Run *run = query_bare_run(row, serial, number, query_integer(row));
+    Run *run = query_run_timing(row, serial, number, query_integer(row));
     run->end_time = query_integer(row);
     int64_t old_usage = query_integer(row);
     if (query_integer(row)) {

@@ -4,7 +4,7 @@
 #include "daemon/daemon.h"
 #include "daemon/os/log.h"
 #include "daemon/standby/leader.h"
-#include "daemon/store/save.h"
+#include "daemon/store/store.h"
 
 enum {
     WORK_MAX = 2048, /* 1,024 requests of one event each */
@@ -95,7 +95,7 @@ void batch_hold_reply(Daemon *daemon, ReplyAddress address, const Reply *reply)
     HeldReply held = {address, reply_append(NULL, batch->frames, address.request_id, reply),
                       reply_code(reply)};
     ARRAY_PUSH(batch->replies, held);
-    if (++batch->work >= WORK_MAX || daemon->store->database.failed) {
+    if (++batch->work >= WORK_MAX || store_database(daemon->store)->failed) {
         batch_commit(daemon);
     }
 }
@@ -137,14 +137,14 @@ bool batch_store(Daemon *daemon)
     Batch *batch = &daemon->batch;
     Error cause;
     int64_t began_us = clock_monotonic_us();
-    Commit commit = store_commit(daemon->store, daemon->engine, daemon->sequence, &cause);
+    CommitResult commit = store_commit(daemon->store, daemon->engine, daemon->sequence, &cause);
     histogram_add_since(&daemon->counters.commits, began_us);
     if (commit == COMMIT_STORED) {
         readers_review(daemon->readers);
         return true;
     }
     daemon->counters.failed_commits++;
-    if (commit == COMMIT_ASTRAY) {
+    if (commit == COMMIT_MISPLACED) {
         rescue_check_files(daemon);
         Error refusal = batch->failure.code != ERROR_NONE ? batch->failure : cause;
         error_set(&batch->failure, ERROR_UNAVAILABLE, "%s%s", refusal.message, doubt);

@@ -2,9 +2,9 @@
 
 #include "daemon/daemon.h"
 #include "daemon/os/checksum.h"
-#include "daemon/store/audit_rows.h"
+#include "daemon/store/access.h"
 #include "daemon/store/request_keys.h"
-#include "daemon/store/save.h"
+#include "daemon/store/store.h"
 
 enum {
     JOURNAL_BYTES_PER_WORK = 512 /* so that a batch is committed at about a MiB */
@@ -51,7 +51,8 @@ static void remember_reply(const Call *call, const Method *method, const Write *
         reply.reply.data = (uint8_t *)call->error->message;
         reply.reply.len = strlen(call->error->message);
     }
-    request_key_save(call->daemon->store, origin_of(call), call->engine->now, write->key, &reply);
+    request_key_save(store_request_keys(call->daemon->store), origin_of(call), call->engine->now,
+                     write->key, &reply);
 }
 
 bool command_execute(Call *call, const Method *method, Write *write, int64_t time)
@@ -62,7 +63,7 @@ bool command_execute(Call *call, const Method *method, Write *write, int64_t tim
     bool accepted = method->kind == METHOD_GOVERNS || method->handler(call);
     store_save(daemon->store, call->engine, call->author);
     if (accepted && (method->kind == METHOD_ADMINISTERS || method->kind == METHOD_GOVERNS)) {
-        audit_save(&daemon->store->database,
+        audit_save(store_database(daemon->store),
                    &(AuditedChange){daemon->sequence, call->engine->now, call->peer, method->name,
                                     call->request});
     }
@@ -72,7 +73,7 @@ bool command_execute(Call *call, const Method *method, Write *write, int64_t tim
     if (text_is_given(write->key)) {
         remember_reply(call, method, write, accepted);
     }
-    request_keys_prune(daemon->store, daemon->sequence, call->engine->now);
+    request_keys_prune(store_request_keys(daemon->store), daemon->sequence, call->engine->now);
     return accepted;
 }
 
@@ -100,7 +101,8 @@ bool command_apply(Call *call, const Method *method, Write *write)
     Daemon *daemon = call->daemon;
     KeyedReply first;
     if (text_is_given(write->key) &&
-        request_key_find(daemon->store, &call->peer->caller, write->key, call->arena, &first)) {
+        request_key_find(store_request_keys(daemon->store), &call->peer->caller, write->key,
+                         call->arena, &first)) {
         return repeat_reply(call, method, write, &first);
     }
     clock_watch_look(daemon);

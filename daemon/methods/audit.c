@@ -1,7 +1,7 @@
 #include "daemon/api/messages.h"
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/store/audit_rows.h"
+#include "daemon/store/access.h"
 
 static const ProtobufCMessage *report_audit(Database *database, const void *filter, Arena *arena)
 {

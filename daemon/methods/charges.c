@@ -3,7 +3,7 @@
 #include "daemon/commit/command.h"
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/store/usage_rows.h"
+#include "daemon/store/usage.h"
 #include "lib/engine/commands/manual_charge.h"
 
 bool handle_add_usage(Call *call)
@@ -22,7 +22,7 @@ bool handle_add_usage(Call *call)
         return false;
     }
     command_save_changes(call);
-    response->id = manual_charge_last_id(&call->daemon->store->database);
+    response->id = manual_charge_last_id(store_database(call->daemon->store));
     return true;
 }
 
@@ -31,8 +31,8 @@ bool handle_reverse_usage(Call *call)
     const Fairshare__V1__ReverseUsageRequest *request = call->request;
     Fairshare__V1__ReverseUsageResponse *response = call->response;
     ManualCharge charge;
-    if (!manual_charge_find_standing(&call->daemon->store->database, call->engine, request->id,
-                                     &charge)) {
+    if (!manual_charge_find_reversible(store_database(call->daemon->store), call->engine,
+                                       request->id, &charge)) {
         return FAIL(call->error, ERROR_NOT_FOUND,
                     "there is no manual charge %" PRId64
                     ", or it has been reversed; see the project's statement",

@@ -2,7 +2,7 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/os/log.h"
-#include "daemon/store/archive_rows.h"
+#include "daemon/store/archive.h"
 #include "daemon/verify/verify.h"
 
 enum {
@@ -98,8 +98,8 @@ bool handle_archive_jobs(Call *call)
         return false;
     }
     for (size_t i = 0; i < request->n_jobs; i++) {
-        archive_job(&call->daemon->store->database, call->engine, request->before, request->jobs[i],
-                    call->response);
+        archive_job(store_database(call->daemon->store), call->engine, request->before,
+                    request->jobs[i], call->response);
     }
     call->daemon->batch.work += request->n_jobs;
     return true;

@@ -3,8 +3,8 @@
 #include "daemon/commit/command.h"
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/store/archive_rows.h"
-#include "daemon/store/job_history_rows.h"
+#include "daemon/store/archive.h"
+#include "daemon/store/job_lookup.h"
 #include "lib/engine/commands/sync.h"
 #include "proto/codec/message.h"
 
@@ -104,7 +104,7 @@ bool call_read_event(const Call *call, const char *cluster, const Fairshare__V1_
 /* Taken for a new job, an archived one would be billed twice. */
 static bool check_not_archived(const Call *call, const JobEvent *event)
 {
-    Database *database = &call->daemon->store->database;
+    Database *database = store_database(call->daemon->store);
     int64_t cluster = event->cluster->entity.id;
     return !event->submit_time.given ||
            !archive_covers(database, call->engine, cluster, event->submit_time.value) ||
@@ -125,10 +125,9 @@ static JobHistory load_history(const Call *call, const JobEvent *event)
         .submit_time = amount_or(event->submit_time, time),
         .time = time,
         .run_number = amount_or(event->run_number, 0),
-        .is_new_id = event->kind == EVENT_SUBMIT &&
-                     id_gap_includes(&store->new_ids, &store->database, event->id),
+        .is_new_id = event->kind == EVENT_SUBMIT && store_is_new_job_id(store, event->id),
     };
-    return job_history_load(&store->database, call->engine, &key);
+    return job_history_load(store_database(store), call->engine, &key);
 }
 
 static bool names_known_job(const JobHistory *history, const JobEvent *event)
@@ -150,8 +149,9 @@ static void absorb_twins(const Call *call, JobHistory *history, const Job *job)
         if (run->job == job && run_assumes(run, ASSUMED_RAW_ID) && run_has_stated_end(run) &&
             !run_assumes(run, ASSUMED_NUMBER) && !run->is_refunded) {
             JobHistory twin = {0};
-            TwinKey key = twin_key_of_run(run);
-            job_history_add_twin(&twin, &call->daemon->store->database, call->engine, &key);
+            DuplicateKey key = duplicate_key_of_run(run);
+            job_history_add_duplicate(&twin, store_database(call->daemon->store), call->engine,
+                                      &key);
             bool is_found = twin.jobs.count > 0;
             if (is_found && !job_history_has_job(history, twin.jobs.items[0]->serial)) {
                 event_absorb_duplicate(history, run, &twin);

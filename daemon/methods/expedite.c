@@ -1,6 +1,6 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/store/job_rows.h"
+#include "daemon/store/jobs.h"
 #include "lib/engine/commands/lifecycle.h"
 
 bool handle_expedite_job(Call *call)
@@ -21,7 +21,7 @@ bool handle_expedite_job(Call *call)
     }
     if (job->expedited || !request->undo) {
         lifecycle_set_expedited(call->engine, job, !request->undo);
-        expedite_save(&call->daemon->store->database, job, call->engine->now,
+        expedite_save(store_database(call->daemon->store), job, call->engine->now,
                       (Signature){call->author, request->reason});
     }
     return true;

@@ -6,12 +6,12 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
-#include "daemon/store/archive_rows.h"
-#include "daemon/store/job_rows.h"
+#include "daemon/store/archive.h"
+#include "daemon/store/jobs.h"
 
 static bool refuse_unknown_job(const Call *call, const char *id, int64_t submit_time)
 {
-    bool has_archive = archived_until(&call->daemon->store->database, 0) > 0;
+    bool has_archive = archived_until(store_database(call->daemon->store), 0) > 0;
     return FAIL(call->error, ERROR_NOT_FOUND, "the cluster has no job '%s'%s; check the id%s", id,
                 submit_time != 0 ? " with that submission time" : "",
                 has_archive ? ", or look among the archived jobs" : "");
@@ -28,7 +28,7 @@ int64_t call_job_serial(const Call *call, const char *cluster_name, const char *
     if (cluster == NULL) {
         return 0;
     }
-    int64_t serial = job_find_serial(&call->daemon->store->database, cluster, id,
+    int64_t serial = job_find_serial(store_database(call->daemon->store), cluster, id,
                                      amount_unless_zero(submit_time));
     if (serial == 0) {
         refuse_unknown_job(call, id, submit_time);
@@ -63,7 +63,7 @@ bool handle_get_job(Call *call)
         return false;
     }
     Fairshare__V1__ListHistoryResponse page = FAIRSHARE__V1__LIST_HISTORY_RESPONSE__INIT;
-    read_page(&call->daemon->store->database, &filter, call->arena, &page);
+    read_page(store_database(call->daemon->store), &filter, call->arena, &page);
     response->job = page.jobs[0];
     return page.n_jobs > 0 || refuse_unknown_job(call, request->id, request->submit_time);
 }

@@ -6,9 +6,9 @@
 #include "daemon/commit/command.h"
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/store/archive_rows.h"
-#include "daemon/store/import_rows.h"
-#include "daemon/store/job_history_rows.h"
+#include "daemon/store/archive.h"
+#include "daemon/store/imports.h"
+#include "daemon/store/job_lookup.h"
 #include "lib/engine/commands/run_import.h"
 #include "lib/engine/commands/same_run.h"
 
@@ -56,7 +56,7 @@ static bool check_request(const Call *call, const char *cluster)
         return FAIL(call->error, ERROR_INVALID_ARGUMENT,
                     "the source is over %d bytes long; shorten it", SOURCE_LENGTH_MAX);
     }
-    ImportState state = import_find(&call->daemon->store->database, request->import_id);
+    ImportState state = import_find(store_database(call->daemon->store), request->import_id);
     if (request->import_id != 0 && (state == IMPORT_UNKNOWN || state == IMPORT_UNDONE)) {
         return FAIL(call->error, ERROR_FAILED_PRECONDITION,
                     "import %" PRId64 " is unknown, or has been undone; begin a new one",
@@ -188,8 +188,8 @@ static JobHistory read_history(const Importer *importer, const PastRun *run, Run
     history.import_id = importer->import_id;
     if (past_run_lacks_an_id(run) && place->cluster != NULL && place->membership != NULL &&
         is_new_to(&history, run, place)) {
-        TwinKey twin = twin_key_of_record(run, place);
-        job_history_add_twin(&history, importer->database, engine, &twin);
+        DuplicateKey twin = duplicate_key_of_record(run, place);
+        job_history_add_duplicate(&history, importer->database, engine, &twin);
     }
     return history;
 }
@@ -219,7 +219,7 @@ static void mark_domains_owed(Importer *importer, size_t first)
         for (size_t j = 0; j < COUNT_OF(runs); j++) {
             if (runs[j] != NULL && runs[j]->lineage.accounts[0]->domain != importer->owed_domain) {
                 importer->owed_domain = runs[j]->lineage.accounts[0]->domain;
-                values_mark_owed(importer->database, importer->owed_domain);
+                values_mark_stale(importer->database, importer->owed_domain);
             }
         }
     }
@@ -304,9 +304,9 @@ static bool may_have_other_id(Importer *importer, const PastRun *run, const RunL
         }
         importer->has_running_tasks = amount_given(found);
     }
-    TwinKey twin = twin_key_of_record(run, place);
+    DuplicateKey twin = duplicate_key_of_record(run, place);
     return (importer->has_running_tasks.value && has_running_task(run, place)) ||
-           job_history_has_possible_twin(importer->database, &twin);
+           job_history_has_possible_duplicate(importer->database, &twin);
 }
 
 static void import_run(Importer *importer, const Fairshare__V1__PastRun *message)
@@ -410,7 +410,7 @@ bool handle_import_history(Call *call)
     if (request->check_only) {
         return true;
     }
-    Database *database = &call->daemon->store->database;
+    Database *database = store_database(call->daemon->store);
     Importer importer = {
         .call = call,
         .database = database,
@@ -429,7 +429,7 @@ bool handle_import_history(Call *call)
     record_import(&importer);
     if (request->is_last && !request->dry_run) {
         command_save_changes(call);
-        response->values_rebuilt = values_rebuild_owed(database, call->engine);
+        response->values_rebuilt = values_rebuild_stale(database, call->engine);
     }
     finish(&importer);
     return true;

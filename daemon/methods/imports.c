@@ -4,9 +4,9 @@
 #include "daemon/commit/command.h"
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/store/archive_rows.h"
-#include "daemon/store/import_rows.h"
-#include "daemon/store/job_history_rows.h"
+#include "daemon/store/archive.h"
+#include "daemon/store/imports.h"
+#include "daemon/store/job_lookup.h"
 #include "lib/engine/commands/refund.h"
 #include "lib/engine/commands/run_import.h"
 
@@ -16,7 +16,7 @@ enum {
 
 bool handle_list_imports(Call *call)
 {
-    imports_read(&call->daemon->store->database, call->arena, call->response);
+    imports_read(store_database(call->daemon->store), call->arena, call->response);
     return true;
 }
 
@@ -27,7 +27,7 @@ static int64_t usage_of(const Run *run)
 
 static void undo_run(const Call *call, JobHistory *history, Run *run)
 {
-    Database *database = &call->daemon->store->database;
+    Database *database = store_database(call->daemon->store);
     Fairshare__V1__UndoImportResponse *response = call->response;
     Run *earlier = import_read_earlier_revision(database, call->engine, run);
     if (earlier != NULL && !refund_fits(run, earlier)) {
@@ -40,9 +40,9 @@ static void undo_run(const Call *call, JobHistory *history, Run *run)
     }
     int64_t usage = usage_of(run) - usage_of(earlier);
     usage -= earlier == NULL ? run->refund : 0;
-    values_mark_owed(database, run->lineage.accounts[0]->domain);
+    values_mark_stale(database, run->lineage.accounts[0]->domain);
     if (earlier != NULL) {
-        values_mark_owed(database, earlier->lineage.accounts[0]->domain);
+        values_mark_stale(database, earlier->lineage.accounts[0]->domain);
     }
     response->usage = amount_add(response->usage, usage);
     response->restored_runs += earlier != NULL;
@@ -53,7 +53,7 @@ static void undo_run(const Call *call, JobHistory *history, Run *run)
 /* Returns whether a run was put back. */
 static bool undo_job(const Call *call, int64_t import_id, int64_t serial)
 {
-    Database *database = &call->daemon->store->database;
+    Database *database = store_database(call->daemon->store);
     Fairshare__V1__UndoImportResponse *response = call->response;
     JobHistory history = job_history_load_job(database, call->engine, serial);
     job_history_open(&history, call->engine);
@@ -90,7 +90,7 @@ static bool has_assumed_times(const JobHistory *history)
 /* Assumed times that are put back may reach into a neighbour, which was corrected after them. */
 static void part_overlapping_runs(const Call *call, int64_t serial)
 {
-    Database *database = &call->daemon->store->database;
+    Database *database = store_database(call->daemon->store);
     JobHistory history = job_history_load_job(database, call->engine, serial);
     job_history_open(&history, call->engine);
     size_t position = 0;
@@ -105,7 +105,7 @@ bool handle_undo_import(Call *call)
 {
     const Fairshare__V1__UndoImportRequest *request = call->request;
     Fairshare__V1__UndoImportResponse *response = call->response;
-    Database *database = &call->daemon->store->database;
+    Database *database = store_database(call->daemon->store);
     ImportState state = import_find(database, request->id);
     if (state == IMPORT_UNKNOWN) {
         return FAIL(call->error, ERROR_NOT_FOUND,
@@ -134,7 +134,7 @@ bool handle_undo_import(Call *call)
     command_save_changes(call);
     response->is_done = count < COUNT_OF(serials);
     if (response->is_done) {
-        values_rebuild_owed(database, call->engine);
+        values_rebuild_stale(database, call->engine);
     }
     return true;
 }

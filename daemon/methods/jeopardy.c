@@ -3,7 +3,7 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
-#include "daemon/store/closing_rows.h"
+#include "daemon/store/closings.h"
 #include "lib/engine/analysis/closing_forecast.h"
 #include "lib/engine/commands/waiver.h"
 #include "lib/engine/ledger/closing_text.h"
@@ -82,7 +82,7 @@ static void add_stored(const Call *call, const Domain *domain, Month month,
 {
     ClosingFilter filter = {.domain = domain->entity.id, .domain_name = domain->entity.name};
     Fairshare__V1__Closing *stored =
-        closing_read(&call->daemon->store->database, &filter, month, call->arena);
+        closing_read(store_database(call->daemon->store), &filter, month, call->arena);
     if (stored != NULL) {
         ARRAY_PUSH(*messages, stored);
     }
@@ -138,7 +138,7 @@ static void close_domain(const Call *call, Domain *domain, JeopardyRun run,
     for (size_t i = 0; i < closings.count; i++) {
         Fairshare__V1__Closing *message = closing_to_message(call, &closings.items[i]);
         if (!run.is_dry_run) {
-            closing_save(&call->daemon->store->database, domain, message,
+            closing_save(store_database(call->daemon->store), domain, message,
                          (int64_t)call->engine->entries.count);
         }
         ARRAY_PUSH(*messages, message);
@@ -221,7 +221,7 @@ bool handle_list_closings(Call *call)
     if (domain == NULL || !read_month(call, request->month, &month)) {
         return false;
     }
-    if (month.given && !closing_exists(&call->daemon->store->database, domain, month.value)) {
+    if (month.given && !closing_exists(store_database(call->daemon->store), domain, month.value)) {
         return FAIL(call->error, ERROR_NOT_FOUND, "%s has not been closed; name another month",
                     request->month);
     }

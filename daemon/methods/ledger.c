@@ -5,7 +5,7 @@
 #include "daemon/commit/command.h"
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/store/ledger_rows.h"
+#include "daemon/store/ledger.h"
 #include "lib/engine/ledger/funding.h"
 
 /* The entries that the call has made, after the `count_before` that there were. */
@@ -15,7 +15,7 @@ static Fairshare__V1__Entry **new_entries(const Call *call, size_t count_before,
     EntryFilter filter = {domain->entity.id, .first_id = (int64_t)count_before + 1,
                           .calendar = domain->calendar};
     command_save_changes(call);
-    return entries_read(&call->daemon->store->database, &filter, call->arena, count);
+    return entries_read(store_database(call->daemon->store), &filter, call->arena, count);
 }
 
 /* A removed project may still give up its time, but gets none. */

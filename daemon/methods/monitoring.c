@@ -20,14 +20,14 @@ static bool is_writable(Daemon *daemon)
 static const char *describe_problem(Daemon *daemon)
 {
     if (!is_writable(daemon)) {
-        return daemon->store->files != FILES_IN_PLACE
+        return store_files(daemon->store) != FILES_IN_PLACE
                    ? "the database's files were deleted, moved, replaced or damaged"
                    : "the database cannot be written";
     }
     if (!group_leads(daemon->group)) {
         return "this member does not lead";
     }
-    return daemon->store->doubt.step != 0 ? daemon->clock_watch.warning.message : "";
+    return store_clock_doubt(daemon->store)->step != 0 ? daemon->clock_watch.warning.message : "";
 }
 
 bool handle_get_health(Call *call)
@@ -179,7 +179,7 @@ static void expose_process(Exposition *out, Daemon *daemon)
                  is_writable(daemon));
     expose_value(out, "fairshared_files_in_place",
                  "0 if the database's files were deleted, moved, replaced or damaged.",
-                 daemon->store->files == FILES_IN_PLACE);
+                 store_files(daemon->store) == FILES_IN_PLACE);
     expose_value(out, "fairshared_clock_step_seconds",
                  "How far the system's clock is ahead, while it is not believed. Otherwise 0.",
                  clock_read(&daemon->clock).step);
@@ -191,9 +191,9 @@ static void expose_process(Exposition *out, Daemon *daemon)
                      "When the daemon's certificate expires.", expiry_time);
     }
     expose_value(out, "fairshared_database_bytes", "The size of the database file.",
-                 size_of_file(daemon->store->path, ""));
+                 size_of_file(store_path(daemon->store), ""));
     expose_value(out, "fairshared_wal_bytes", "The size of the database's write-ahead log.",
-                 size_of_file(daemon->store->path, "-wal"));
+                 size_of_file(store_path(daemon->store), "-wal"));
     expose_value(out, "process_resident_memory_bytes", "The daemon's memory.", resident_bytes());
     expose_value(out, "process_start_time_seconds", "When the daemon started.",
                  daemon->counters.start_time);

@@ -1,7 +1,7 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/store/archive_rows.h"
-#include "daemon/store/settled_runs.h"
+#include "daemon/store/archive.h"
+#include "daemon/store/runs.h"
 #include "lib/engine/commands/refund.h"
 
 enum {
@@ -39,7 +39,7 @@ static bool read_filter(const Call *call, RunFilter *filter)
 
 static bool check_not_archived(const Call *call, const RunFilter *filter)
 {
-    int64_t until = archived_until(&call->daemon->store->database, filter->cluster);
+    int64_t until = archived_until(store_database(call->daemon->store), filter->cluster);
     return filter->serial != 0 || filter->window.from >= until ||
            FAIL(call->error, ERROR_FAILED_PRECONDITION,
                 "runs before %s have been archived, and cannot be refunded; begin the window "
@@ -150,7 +150,7 @@ bool handle_refund_usage(Call *call)
     }
     response->open_runs = count_open_runs(call->engine, &filter);
     SettledRuns runs =
-        settled_runs_find(&call->daemon->store->database, call->engine, &filter, RUNS_MAX + 1);
+        settled_runs_find(store_database(call->daemon->store), call->engine, &filter, RUNS_MAX + 1);
     bool is_valid =
         runs.count <= RUNS_MAX ||
         FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,

@@ -3,7 +3,7 @@
 #include "daemon/auth/sign_in.h"
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/store/grant_rows.h"
+#include "daemon/store/access.h"
 #include "lib/engine/commands/project_names.h"
 
 static Fairshare__V1__Grant *grant_to_message(Arena *arena, const char *name, const Grant *grant)
@@ -32,7 +32,7 @@ static int compare_grants(const void *left, const void *right)
 Fairshare__V1__Grant **grants_to_messages(const Call *call, const Caller *caller, size_t *count)
 {
     static const Grant ownership = {.role = ROLE_ADMINISTRATOR};
-    Grants grants = roles_of(&call->daemon->store->roles, caller->name);
+    Grants grants = roles_of(store_roles(call->daemon->store), caller->name);
     Fairshare__V1__Grant **messages = arena_new(call->arena, grants.count + 1, sizeof(*messages));
     *count = 0;
     if (caller->is_owner && !grants_include(grants, &ownership)) {
@@ -91,8 +91,8 @@ bool handle_grant_role(Call *call)
          project_require(call->engine, grant.scope, call->error) == NULL)) {
         return false;
     }
-    if (!grants_include(roles_of(&store->roles, request->grant->name), &grant)) {
-        grant_save(store, request->grant->name, &grant);
+    if (!grants_include(roles_of(store_roles(store), request->grant->name), &grant)) {
+        store_add_grant(store, request->grant->name, &grant);
     }
     return true;
 }
@@ -110,7 +110,7 @@ bool handle_revoke_role(Call *call)
     if (!read_grant(call, request->grant, &grant)) {
         return false;
     }
-    if (!grant_delete(call->daemon->store, request->grant->name, &grant)) {
+    if (!store_remove_grant(call->daemon->store, request->grant->name, &grant)) {
         return FAIL(call->error, ERROR_NOT_FOUND,
                     "%s was not granted that role; see the list of roles", request->grant->name);
     }
@@ -133,7 +133,7 @@ bool handle_list_roles(Call *call)
 {
     Fairshare__V1__ListRolesResponse *response = call->response;
     GrantList list = {.arena = call->arena};
-    grants_visit(&call->daemon->store->database, list_grant, &list);
+    grants_visit(store_database(call->daemon->store), list_grant, &list);
     response->n_grants = list.messages.count;
     response->grants = arena_take_pointers(call->arena, list.messages.items, list.messages.count);
     return true;

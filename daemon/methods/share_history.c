@@ -2,7 +2,7 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
-#include "daemon/store/past_values.h"
+#include "daemon/store/accounts.h"
 
 enum {
     DEFAULT_DAYS = 7

@@ -5,7 +5,7 @@
 #include "daemon/auth/sign_in.h"
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/store/token_rows.h"
+#include "daemon/store/access.h"
 #include "proto/codec/digest.h"
 
 #define LIFETIME_DEFAULT (90 * SECONDS_PER_DAY)
@@ -29,7 +29,7 @@ bool handle_add_token(Call *call)
 {
     const Fairshare__V1__AddTokenRequest *request = call->request;
     Fairshare__V1__AddTokenResponse *response = call->response;
-    Database *database = &call->daemon->store->database;
+    Database *database = store_database(call->daemon->store);
     const char *name = text_is_given(request->name) ? request->name : call->author;
     TokenHash hash;
     if (!name_check("caller", name, call->error) || !read_hash(request->hash, &hash, call->error)) {
@@ -65,7 +65,7 @@ static bool holds_token(const Caller *caller, const void *id)
 bool handle_revoke_token(Call *call)
 {
     const Fairshare__V1__RevokeTokenRequest *request = call->request;
-    Database *database = &call->daemon->store->database;
+    Database *database = store_database(call->daemon->store);
     const Fairshare__V1__Token *token = token_find_by_id(database, request->id, call->arena);
     if (token == NULL) {
         return FAIL(call->error, ERROR_NOT_FOUND,

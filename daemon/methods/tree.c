@@ -3,8 +3,8 @@
 #include "daemon/commit/command.h"
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/store/grant_rows.h"
-#include "daemon/store/year_usage.h"
+#include "daemon/store/access.h"
+#include "daemon/store/usage.h"
 #include "lib/common/text.h"
 #include "lib/engine/commands/awarded_project.h"
 
@@ -87,8 +87,8 @@ static bool merge_project(const Call *call, ShareNode *project, const char *targ
     }
     Sentence reason =
         sentence_format("%s was merged into %s", project->entity.name, target->entity.name);
-    ManualCharges usage = year_usage_read(&call->daemon->store->database, call->engine, project,
-                                          arena_copy_text(call->arena, reason.text));
+    ManualCharges usage = year_usage_read(store_database(call->daemon->store), call->engine,
+                                          project, arena_copy_text(call->arena, reason.text));
     project_merge(call->engine, project, target, &usage);
     ARRAY_FREE(usage);
     return true;
@@ -109,7 +109,7 @@ bool handle_remove_project(Call *call)
     }
     /* The name may come back for other people. */
     command_save_changes(call);
-    grants_delete_orphans(call->daemon->store);
+    store_remove_orphaned_grants(call->daemon->store);
     return true;
 }
 

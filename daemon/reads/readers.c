@@ -82,7 +82,7 @@ static void begin_report(Daemon *daemon, Report *report)
         report->input = report->prepare(daemon->engine, daemon->sequence, &report->arena);
     }
     reader->report = report;
-    reader->log_size_before = daemon->store->log_size;
+    reader->log_size_before = store_log_size(daemon->store);
     worker_add(reader->worker, &report->work);
 }
 
@@ -177,7 +177,7 @@ static void end_read(ReaderThread *reader)
 
 static bool open_desk(ReaderThread *reader, const Daemon *daemon, Error *error)
 {
-    database_open(&reader->database, daemon->store->path, SQLITE_OPEN_READONLY);
+    database_open(&reader->database, store_path(daemon->store), SQLITE_OPEN_READONLY);
     /* The first read opens the log. Later, clients may have taken every descriptor. */
     database_integer(&reader->database, "SELECT sequence FROM engine");
     if (database_check(&reader->database, error)) {
@@ -256,7 +256,8 @@ void readers_answer_at_length(Readers *readers, Call *call, ReportPreparation *p
 /* By growth and not by size, so that reports go on while an outside program holds the log. */
 static void review_desk(const Daemon *daemon, ReaderThread *reader)
 {
-    if ((daemon->store->log_size - reader->log_size_before) / MIB >= daemon->host.log_limit_mib) {
+    if ((store_log_size(daemon->store) - reader->log_size_before) / MIB >=
+        daemon->host.log_limit_mib) {
         end_read(reader);
     }
 }

@@ -1,6 +1,6 @@
 #include "daemon/reports/interventions.h"
 
-#include "daemon/store/usage_rows.h"
+#include "daemon/store/usage.h"
 
 /* Each part gives its InterventionKind first. The refunds of one command are one row. */
 #define CHARGES                                                                                    \

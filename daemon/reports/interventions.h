@@ -4,7 +4,7 @@
 
 #include <fairshare/v1/reports.pb-c.h>
 
-#include "daemon/store/ledger_rows.h"
+#include "daemon/store/ledger.h"
 
 /* `subject` names the domain, the project and the year. In the order done. */
 Fairshare__V1__Intervention **interventions_read(Database *database, const EntryFilter *subject,

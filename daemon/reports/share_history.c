@@ -1,9 +1,8 @@
 #include "daemon/reports/share_history.h"
 
 #include "daemon/reports/tally.h"
-#include "daemon/store/lineage_ids.h"
-#include "daemon/store/past_values.h"
-#include "daemon/store/usage_rows.h"
+#include "daemon/store/accounts.h"
+#include "daemon/store/usage.h"
 
 enum {
     LISTED_NODES_MAX = 50,

@@ -2,7 +2,7 @@
 
 #include "daemon/reports/interventions.h"
 #include "daemon/reports/tally.h"
-#include "daemon/store/usage_rows.h"
+#include "daemon/store/usage.h"
 #include "lib/engine/ledger/posting.h"
 
 typedef struct {

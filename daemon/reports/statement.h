@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/reports/report.h"
-#include "daemon/store/ledger_rows.h"
+#include "daemon/store/ledger.h"
 
 typedef struct {
     EntryFilter entries; /* names the domain, the project and the year */

@@ -1,6 +1,6 @@
 #include "daemon/reports/tally.h"
 
-#include "daemon/store/job_rows.h"
+#include "daemon/store/jobs.h"
 
 void tally_add(Tally *tally, TallyKey key, int64_t usage, int64_t refunded)
 {

@@ -1,7 +1,7 @@
 #include "daemon/reports/usage_report.h"
 
 #include "daemon/reports/tally.h"
-#include "daemon/store/usage_rows.h"
+#include "daemon/store/usage.h"
 
 #define SELECT_USAGE(table, period)                                                                \
     "SELECT membership, partition, usage FROM " table " WHERE " period " BETWEEN ?1 AND ?2 "       \

@@ -4,7 +4,7 @@
 
 Call call_begin(Daemon *daemon, const Peer *peer, Error *error)
 {
-    Rights rights = rights_of(&daemon->store->roles, &peer->caller);
+    Rights rights = rights_of(store_roles(daemon->store), &peer->caller);
     return (Call){
         .daemon = daemon,
         .engine = daemon->engine,

@@ -4,7 +4,7 @@
 #include "daemon/daemon.h"
 #include "daemon/site_settings.h"
 #include "daemon/standby/records.h"
-#include "daemon/store/save.h"
+#include "daemon/store/store.h"
 #include "proto/codec/frame.h"
 
 static Peer peer_of(const Fairshared__Origin *origin)
@@ -45,7 +45,7 @@ static bool replay_command(Daemon *daemon, const Fairshared__Command *command, c
 static ApplyOutcome replay_batch(Daemon *daemon, const Fairshared__Batch *batch, const char *rules)
 {
     Store *store = daemon->store;
-    if (batch == NULL || batch->checksum_before != store->mark.checksum) {
+    if (batch == NULL || batch->checksum_before != store_journal_mark(store)->checksum) {
         return APPLY_OTHER_PAST;
     }
     if (strcmp(batch->rules, rules) != 0) {
@@ -61,7 +61,8 @@ static ApplyOutcome replay_batch(Daemon *daemon, const Fairshared__Batch *batch,
     }
     engine_advance(daemon->engine, batch->time);
     journal_end_batch(daemon);
-    return is_understood && store->mark.checksum == batch->checksum ? APPLY_DONE : APPLY_DIFFERS;
+    return is_understood && store_journal_mark(store)->checksum == batch->checksum ? APPLY_DONE
+                                                                                   : APPLY_DIFFERS;
 }
 
 /* NULL if the bytes are none. */
@@ -90,14 +91,14 @@ static void begin(Daemon *daemon, const Fairshared__Batch *first)
 static ApplyOutcome conclude(Daemon *daemon, ApplyOutcome outcome, bool has_begun_batch)
 {
     Store *store = daemon->store;
-    if (outcome != APPLY_DONE && !store->database.failed) {
+    if (outcome != APPLY_DONE && !store_database(store)->failed) {
         store_roll_back(store);
         if (has_begun_batch) {
             daemon_reload_engine(daemon);
         }
         return outcome;
     }
-    journal_mark_save(&store->database, &store->mark);
+    journal_mark_save(store_database(store), store_journal_mark(store));
     return batch_store(daemon) ? APPLY_DONE : APPLY_NOT_STORED;
 }
 
@@ -118,7 +119,7 @@ ApplyOutcome journal_apply(Daemon *daemon, struct evbuffer *batches, const char 
         outcome = replay_batch(daemon, batch, rules);
         arena_free(&arena);
         size_t size = FRAME_HEADER_SIZE + packed.len;
-        daemon->store->mark.position += outcome == APPLY_DONE ? (int64_t)size : 0;
+        store_journal_mark(daemon->store)->position += outcome == APPLY_DONE ? (int64_t)size : 0;
         frame += size;
         left -= size;
     }
@@ -132,6 +133,5 @@ void journal_end_batch(Daemon *daemon)
 {
     rates_apply(daemon->engine);
     store_save(daemon->store, daemon->engine, daemon->self.name);
-    daemon->store->mark.checksum =
-        contents_take(&daemon->store->written, daemon->store->mark.checksum);
+    store_update_checksum(daemon->store);
 }

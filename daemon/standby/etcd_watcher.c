@@ -62,7 +62,7 @@ static int64_t next_interval_ms(const Group *group, int64_t position_before, int
     if (watcher->failure.code != ERROR_NONE) {
         return INTERVAL_AFTER_FAILURE_MS;
     }
-    int64_t position = group->daemon->store->mark.position;
+    int64_t position = store_journal_mark(group->daemon->store)->position;
     const Head *head = watcher->view != NULL ? watcher->view->head : NULL;
     bool is_catching_up = !group_leads(group) && position > position_before && head != NULL &&
                           position < head->position;
@@ -83,7 +83,7 @@ static void conclude_round(Group *group, Round *round)
         log_message(LOG_WARNING, "%s", round->upkeep.failure.message);
     }
     watcher->upkeep = round->upkeep;
-    int64_t position = group->daemon->store->mark.position;
+    int64_t position = store_journal_mark(group->daemon->store)->position;
     if (round->view != NULL) {
         take_view(group, round);
     } else {
@@ -134,7 +134,7 @@ static void begin_round(evutil_socket_t unused, short what, void *context)
         .group = group,
         .epoch = group->watcher.epoch,
         .term = group->journal.term,
-        .position = {follows, group->daemon->store->mark.position},
+        .position = {follows, store_journal_mark(group->daemon->store)->position},
         .lease_id = lease_id(group->lease),
         .upkeep = group->watcher.upkeep,
     };

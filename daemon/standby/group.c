@@ -8,18 +8,18 @@
 bool group_check_needs(const GroupSettings *settings, Error *error)
 {
     return settings->endpoint_count == 0 ||
-           (contents_check_can_follow(error) && etcd_check_files(settings, error));
+           (checksum_check_supported(error) && etcd_check_files(settings, error));
 }
 
 bool group_start(Daemon *daemon, Error *error)
 {
     Store *store = daemon->store;
     if (daemon->host.group.endpoint_count == 0) {
-        return store->mark.group_id == 0 ||
+        return store_journal_mark(store)->group_id == 0 ||
                FAIL(error, ERROR_FAILED_PRECONDITION,
                     "%s is the database of a member of a group; set etcd.endpoints, or make it a "
                     "single daemon's with fairshared --leave-group",
-                    store->path);
+                    store_path(store));
     }
     Group *group = memory_new(1, sizeof(*group));
     daemon->group = group;
@@ -31,7 +31,7 @@ bool group_start(Daemon *daemon, Error *error)
     group->journal = (Journal){etcd_open(&group->settings), .settings = &group->settings};
     group->state = MEMBER_STANDBY;
     recorder_init(&group->recorder);
-    contents_follow(&store->database, &store->written);
+    store_track_checksum(store);
     snapshot_fetcher_clear(group);
     group->lease = lease_start(&group->settings, daemon->loop, error);
     if (group->lease == NULL || !etcd_watcher_start(group, error)) {
@@ -66,8 +66,8 @@ bool group_store_mark(Group *group, JournalMark mark, Error *error)
     }
     store_begin(daemon->store);
     journal_end_batch(daemon);
-    daemon->store->mark = mark;
-    journal_mark_save(&daemon->store->database, &mark);
+    *store_journal_mark(daemon->store) = mark;
+    journal_mark_save(store_database(daemon->store), &mark);
     return batch_store(daemon) || batch_check_writable(&daemon->batch, error);
 }
 
@@ -86,7 +86,7 @@ void group_review(Group *group)
         standby_review(group, view);
     }
     bool leads = group_leads(group);
-    if (leads || has_all_writes(&group->daemon->store->mark, view->head)) {
+    if (leads || has_all_writes(store_journal_mark(group->daemon->store), view->head)) {
         group->current_ms = clock_monotonic_ms();
     }
     snapshot_sender_review(group, leads ? view->snapshot_request : NULL);

@@ -41,7 +41,7 @@ static bool take_lead(Group *group, const View *view, int64_t lease, Error *erro
     Journal *journal = &group->journal;
     journal->lease_id = lease;
     journal->head_revision = view->head_revision;
-    Head head = head_of(group, &group->daemon->store->mark);
+    Head head = head_of(group, store_journal_mark(group->daemon->store));
     Arena arena = {0};
     bool has_won = journal_take_lead(journal, &head, members_describe_self(group, &arena), error);
     arena_free(&arena);
@@ -150,7 +150,7 @@ static void end_term(Group *group)
 
 static void hand_over(Group *group)
 {
-    Head head = head_of(group, &group->daemon->store->mark);
+    Head head = head_of(group, store_journal_mark(group->daemon->store));
     head.successor = group->successor;
     Error error;
     if (journal_hand_over(&group->journal, &head, &error)) {
@@ -185,16 +185,16 @@ bool leader_append(Group *group, Error *error)
     Fairshared__Batch batch = FAIRSHARED__BATCH__INIT;
     batch.rules = group->rules.text;
     batch.time = daemon->engine->now;
-    batch.checksum_before = store->mark.checksum;
+    batch.checksum_before = store_journal_mark(store)->checksum;
     journal_end_batch(daemon);
-    batch.checksum = store->mark.checksum;
+    batch.checksum = store_journal_mark(store)->checksum;
     ProtobufCBinaryData frame = recorder_seal(&group->recorder, &batch);
-    store->mark.position += (int64_t)frame.len;
-    journal_mark_save(&store->database, &store->mark);
-    if (store->database.failed) {
+    store_journal_mark(store)->position += (int64_t)frame.len;
+    journal_mark_save(store_database(store), store_journal_mark(store));
+    if (store_database(store)->failed) {
         return true; /* nothing is appended, and the commit says why */
     }
-    Head head = head_of(group, &store->mark);
+    Head head = head_of(group, store_journal_mark(store));
     int64_t began_us = clock_monotonic_us();
     bool is_appended = journal_append(&group->journal, frame, &head, error);
     histogram_add_since(&group->appends, began_us);

@@ -9,26 +9,26 @@
 
 static bool remove_mark(Store *store, Error *error)
 {
-    Database *database = &store->database;
+    Database *database = store_database(store);
     bool is_member = journal_mark_load(database).group_id != 0;
     int64_t sequence = database_integer(database, "SELECT sequence FROM engine");
     Revocations revocations = {0};
     if (is_member) {
-        Path place = path_of(store->path, "");
+        Path place = path_of(store_path(store), "");
         revocations_copy_from_aside(&revocations, database, &place);
     }
     database_execute(database, "DELETE FROM journal_mark");
     if (!database_check(database, error)) {
-        return FAIL_IN(error, "cannot change %s", store->path);
+        return FAIL_IN(error, "cannot change %s", store_path(store));
     }
     revocations_print(&revocations);
     if (is_member) {
         printf("%s is now a single daemon's, as of write %s\n"
                "Stop the other members, remove etcd.endpoints from the config file, and start the "
                "daemon.\n",
-               store->path, units_format_count(sequence).text);
+               store_path(store), units_format_count(sequence).text);
     } else {
-        printf("%s is a single daemon's already\n", store->path);
+        printf("%s is a single daemon's already\n", store_path(store));
     }
     return true;
 }

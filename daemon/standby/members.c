@@ -51,8 +51,8 @@ Presence *members_describe_self(const Group *group, Arena *arena)
     Presence *presence = arena_message(arena, &fairshared__presence__descriptor);
     presence->member = member;
     presence->rules = arena_copy_text(arena, group->rules.text);
-    presence->group_id = group->daemon->store->mark.group_id;
-    presence->position = group->daemon->store->mark.position;
+    presence->group_id = store_journal_mark(group->daemon->store)->group_id;
+    presence->position = store_journal_mark(group->daemon->store)->position;
     return presence;
 }
 

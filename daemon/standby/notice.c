@@ -94,7 +94,8 @@ void notice_review(Group *group)
     notice->message.leader_address = notice->leader_address;
     notice->message.leader_expected = is_leader_expected(group, &trouble);
     const Head *head = group->watcher.view != NULL ? group->watcher.view->head : NULL;
-    bool is_foreign = head != NULL && head->group_id != group->daemon->store->mark.group_id;
+    bool is_foreign =
+        head != NULL && head->group_id != store_journal_mark(group->daemon->store)->group_id;
     notice->message.sequence = is_foreign ? 0 : group->daemon->sequence;
     connections_set_not_leading(group->daemon->connections,
                                 group_leads(group) ? NULL : &notice->message);

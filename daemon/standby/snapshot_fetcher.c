@@ -37,7 +37,7 @@ typedef struct Fetching {
 
 static Path snapshot_path(const Group *group)
 {
-    return path_of(group->daemon->store->path, ".snapshot");
+    return path_of(store_path(group->daemon->store), ".snapshot");
 }
 
 /* Makes way for the next piece. */

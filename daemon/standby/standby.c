@@ -7,7 +7,7 @@
 #include "daemon/standby/apply.h"
 #include "daemon/standby/leader.h"
 #include "daemon/standby/old_databases.h"
-#include "daemon/store/load.h"
+#include "daemon/store/store.h"
 
 enum {
     DEFERENCE_MS = 3000 /* to a member that has a better claim to the lead */
@@ -20,7 +20,7 @@ enum {
 /* For good: once the journal is trimmed, the member would only seem to be far behind. */
 static void note_other_past(Group *group)
 {
-    JournalMark mark = group->daemon->store->mark;
+    JournalMark mark = *store_journal_mark(group->daemon->store);
     Error unused;
     if (!mark.has_other_past) {
         mark.has_other_past = true;
@@ -50,7 +50,7 @@ static const Member *find_member_ahead(const View *view)
 static bool check_fit(const Group *group, const View *view, Error *problem)
 {
     const Daemon *daemon = group->daemon;
-    const JournalMark *mark = &daemon->store->mark;
+    const JournalMark *mark = store_journal_mark(daemon->store);
     const Head *head = view->head;
     if (head == NULL) {
         return FAIL(problem, ERROR_FAILED_PRECONDITION,
@@ -113,14 +113,14 @@ static void apply_sequel(Group *group, const View *view)
 
 static void judge_state(Group *group, const View *view)
 {
-    if (is_past_head(&group->daemon->store->mark, view->head)) {
+    if (is_past_head(store_journal_mark(group->daemon->store), view->head)) {
         note_other_past(group);
     }
     if (!check_fit(group, view, &group->problem)) {
         group->state = MEMBER_UNFIT;
         return;
     }
-    bool is_new = group->daemon->store->mark.group_id != view->head->group_id;
+    bool is_new = store_journal_mark(group->daemon->store)->group_id != view->head->group_id;
     if (!is_new && group->snapshot_reason == NULL) {
         group->state = MEMBER_STANDBY;
         group->problem.code = ERROR_NONE;
@@ -158,7 +158,7 @@ void standby_review(Group *group, const View *view)
         group->vacant_since_ms = clock_monotonic_ms();
     }
     if (group->state == MEMBER_STANDBY && view->leader == NULL &&
-        group->daemon->store->mark.position == view->head->position &&
+        store_journal_mark(group->daemon->store)->position == view->head->position &&
         !must_defer(group, view->head)) {
         leader_campaign(group, view);
     }
@@ -171,7 +171,7 @@ static bool check_snapshot(const Group *group, Store *snapshot, Error *error)
     bool loads = engine != NULL;
     engine_free(engine);
     const Head *head = group->watcher.view->head;
-    return loads && ((head != NULL && snapshot->mark.group_id == head->group_id) ||
+    return loads && ((head != NULL && store_journal_mark(snapshot)->group_id == head->group_id) ||
                      FAIL(error, ERROR_UNAVAILABLE, "the group was replaced meanwhile"));
 }
 

@@ -26,21 +26,21 @@ static bool fail_for_system(Error *error)
                 "cannot copy the database: %s; check its directory and its disk", strerror(errno));
 }
 
-static bool check_room(const StoreCopy *copy, const Store *store, int64_t pages, Error *error)
+static bool check_free_space(const StoreCopy *copy, int64_t pages, Error *error)
 {
     struct statvfs disk;
     if (fstatvfs(copy->file, &disk) != 0) {
         return fail_for_system(error);
     }
     int64_t free_mib = amount_from_wide((Wide)disk.f_bavail * disk.f_frsize) / MIB;
-    int64_t needed_mib = pages * store->page_size / MIB + 1 + SPARE_MIB;
+    int64_t needed_mib = pages * copy->page_size / MIB + 1 + SPARE_MIB;
     return free_mib >= needed_mib ||
            FAIL(error, ERROR_RESOURCE_EXHAUSTED,
                 "a backup needs %s free on the database's disk, which has %s; free some space",
                 units_format_memory(needed_mib).text, units_format_memory(free_mib).text);
 }
 
-/* SQLite opens only by name, so the file has one for an instant. */
+/* SQLite opens a file only by name, so the copy has a name for an instant. */
 static bool open_target(StoreCopy *copy, const char *neighbour, Error *error)
 {
     char *path = sqlite3_mprintf("%s.copy-XXXXXX", neighbour);
@@ -56,7 +56,7 @@ static bool open_target(StoreCopy *copy, const char *neighbour, Error *error)
            (database_check(&copy->target, error) || FAIL_IN(error, "cannot copy the database"));
 }
 
-/* The database's folder may be gone. */
+/* For when the database has moved, since its folder may be gone too. */
 static bool open_temporary_target(StoreCopy *copy, Error *error)
 {
     const char *folder = getenv("TMPDIR");
@@ -68,14 +68,16 @@ static bool open_temporary_target(StoreCopy *copy, Error *error)
 
 static bool begin_pages(StoreCopy *copy, Store *store, Error *error)
 {
-    int64_t pages = database_integer(&store->database, "PRAGMA page_count");
-    if (!database_check(&store->database, error)) {
+    copy->page_size = database_integer(store_database(store), "PRAGMA page_size");
+    int64_t pages = database_integer(store_database(store), "PRAGMA page_count");
+    if (!database_check(store_database(store), error)) {
         return FAIL_IN(error, "cannot copy the database");
     }
-    if (!check_room(copy, store, pages, error)) {
+    if (!check_free_space(copy, pages, error)) {
         return false;
     }
-    copy->backup = sqlite3_backup_init(copy->target.handle, "main", store->database.handle, "main");
+    copy->backup =
+        sqlite3_backup_init(copy->target.handle, "main", store_database(store)->handle, "main");
     return copy->backup != NULL || FAIL(error, ERROR_INTERNAL, "cannot copy the database: %s",
                                         sqlite3_errmsg(copy->target.handle));
 }
@@ -83,8 +85,8 @@ static bool begin_pages(StoreCopy *copy, Store *store, Error *error)
 bool store_copy_begin(StoreCopy *copy, Store *store, Error *error)
 {
     *copy = (StoreCopy){.file = -1, .hashing = digest_begin()};
-    bool is_open = open_target(copy, store->path, error) ||
-                   (copy->file < 0 && store->files == FILES_DATABASE_MOVED &&
+    bool is_open = open_target(copy, store_path(store), error) ||
+                   (copy->file < 0 && store_files(store) == FILES_DATABASE_MOVED &&
                     open_temporary_target(copy, error));
     return is_open && begin_pages(copy, store, error);
 }
@@ -103,27 +105,29 @@ static bool check_pages(const StoreCopy *copy, Store *store, Error *error)
     if (store_check_files(store, &cause) != FILES_DAMAGED) {
         return true;
     }
-    Database *database = &store->database;
+    Database *database = store_database(store);
     bool is_sound = database_integer(
         database, "SELECT integrity_check = 'ok' FROM pragma_integrity_check LIMIT 1");
-    return (database_check(database, error) && is_sound && copy->sequence >= store->sequence) ||
+    return (database_check(database, error) && is_sound &&
+            copy->sequence >= store_sequence(store)) ||
            FAIL(error, ERROR_FAILED_PRECONDITION, "the database is damaged, since %s",
                 cause.message);
 }
 
-/* Marked as having no write-ahead log, the copy can be read where nothing can be written. */
+/* The copy's header is changed to say that it has no write-ahead log. It can then be read in a
+ * read-only directory. */
 static bool finish_pages(StoreCopy *copy, Store *store, Error *error)
 {
     close_target(copy);
-    copy->sequence = database_integer(&store->database, "SELECT sequence FROM engine");
+    copy->sequence = database_integer(store_database(store), "SELECT sequence FROM engine");
     copy->size = lseek(copy->file, 0, SEEK_END);
-    return check_pages(copy, store, error) && database_check(&store->database, error) &&
+    return check_pages(copy, store, error) && database_check(store_database(store), error) &&
            (pwrite(copy->file, "\1\1", 2, JOURNAL_MODE_OFFSET) == 2 || fail_for_system(error));
 }
 
 static bool copy_pages(StoreCopy *copy, Store *store, Error *error)
 {
-    int result = sqlite3_backup_step(copy->backup, (int)(COPY_STEP_SIZE / store->page_size));
+    int result = sqlite3_backup_step(copy->backup, (int)(COPY_STEP_SIZE / copy->page_size));
     if (result == SQLITE_DONE) {
         return finish_pages(copy, store, error);
     }
@@ -131,7 +135,7 @@ static bool copy_pages(StoreCopy *copy, Store *store, Error *error)
         return FAIL(error, ERROR_UNAVAILABLE, "cannot copy the database: %s; check its disk",
                     sqlite3_errstr(result));
     }
-    return check_room(copy, store, sqlite3_backup_remaining(copy->backup), error);
+    return check_free_space(copy, sqlite3_backup_remaining(copy->backup), error);
 }
 
 static bool hash_pages(StoreCopy *copy, Error *error)
@@ -188,7 +192,7 @@ static bool fill_file(Store *store, const char *path, Error *error)
 bool store_copy_at_once(Store *store, const char *path, Error *error)
 {
     char partial[PATH_MAX + sizeof(PARTIAL_SUFFIX)];
-    snprintf(partial, sizeof(partial), "%s" PARTIAL_SUFFIX, store->path);
+    snprintf(partial, sizeof(partial), "%s" PARTIAL_SUFFIX, store_path(store));
     bool is_made = fill_file(store, partial, error) &&
                    ((rename(partial, path) == 0 && directory_sync(path)) || fail_for_system(error));
     unlink(partial);

@@ -12,6 +12,12 @@
 #include "lib/engine/model/billing.h"
 #include "lib/engine/model/entity.h"
 
+#define MIB (INT64_C(1) << 20)
+
+enum {
+    STORE_APPLICATION_ID = 0x46534844, /* "FSHD", in the header of every database of ours */
+};
+
 typedef struct {
     sqlite3 *handle;
     struct CachedStatement *statements;

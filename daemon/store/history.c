@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "daemon/api/messages.h"
-#include "daemon/store/archive_rows.h"
-#include "daemon/store/job_rows.h"
+#include "daemon/store/archive.h"
+#include "daemon/store/jobs.h"
 
 #define JOB_COLUMNS                                                                                \
     "serial, id, (SELECT name FROM clusters WHERE id = cluster), submit_time, state, "             \

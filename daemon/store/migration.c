@@ -1,9 +1,15 @@
 #include "daemon/store/migration.h"
+#include "daemon/os/log.h"
 
-#include <inttypes.h>
-
-#include "daemon/store/store.h"
+#include "lib/common/file.h"
 #include "schema/migrations.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 bool migration_read_version(Database *database, int64_t *version, Error *error)
 {
@@ -65,4 +71,120 @@ bool migration_apply(Database *database, int64_t version, Error *error)
                   version, schema_version, cause.message);
     }
     return false;
+}
+
+enum {
+    NAME_SIZE = PATH_MAX + 64,
+    COMPARED_AT_ONCE = 16 << 10,
+};
+
+typedef struct {
+    const OldDatabase *old;
+    char partial_path[NAME_SIZE];
+    char path[NAME_SIZE];
+    int file;
+} Backup;
+
+static bool fail_for_system(Error *error)
+{
+    return FAIL(error, ERROR_UNAVAILABLE, "%s", strerror(errno));
+}
+
+static void remove_partial(const Backup *backup)
+{
+    char journal[NAME_SIZE + sizeof("-journal")];
+    snprintf(journal, sizeof(journal), "%s-journal", backup->partial_path);
+    unlink(journal);
+    unlink(backup->partial_path);
+}
+
+/* Under the store's lock, an existing partial copy can only be left over from an interrupted start.
+ * The copy gets the database's owner: root may be running this on the database of the daemon's
+ * user, who must be able to restore the copy. */
+static bool create_partial(Backup *backup, Error *error)
+{
+    remove_partial(backup);
+    backup->file = open(backup->partial_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    struct stat original;
+    return (backup->file >= 0 && fstat(backup->old->descriptor, &original) == 0 &&
+            (geteuid() != 0 || fchown(backup->file, original.st_uid, original.st_gid) == 0)) ||
+           fail_for_system(error);
+}
+
+/* Unlike a copy of the pages, VACUUM reads every row, and so fails if one is unreadable. */
+static bool fill_partial(const Backup *backup, Error *error)
+{
+    Database *database = backup->old->database;
+    Query query = query_begin(database, "VACUUM INTO ?");
+    query_bind_text(&query, backup->partial_path);
+    query_run(&query);
+    return database_check(database, error) && (fsync(backup->file) == 0 || fail_for_system(error));
+}
+
+static bool have_same_bytes(int one, int other)
+{
+    char ones[COMPARED_AT_ONCE];
+    char others[COMPARED_AT_ONCE];
+    for (off_t offset = 0;;) {
+        ssize_t size = pread(one, ones, sizeof(ones), offset);
+        if (size < 0 || pread(other, others, sizeof(others), offset) != size ||
+            memcmp(ones, others, (size_t)size) != 0) {
+            return false;
+        }
+        if (size == 0) {
+            return true;
+        }
+        offset += size;
+    }
+}
+
+static bool is_name_taken(const Backup *backup)
+{
+    struct stat earlier;
+    if (lstat(backup->path, &earlier) != 0) {
+        return false;
+    }
+    /* A second name of the database itself must not be opened: closing it would drop the locks. */
+    if (!S_ISREG(earlier.st_mode) || file_has_name(backup->old->descriptor, backup->path)) {
+        return true;
+    }
+    int file = open(backup->path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return true;
+    }
+    bool differs = !have_same_bytes(file, backup->file);
+    close(file);
+    return differs;
+}
+
+static bool give_name(Backup *backup, Error *error)
+{
+    int length = snprintf(backup->path, NAME_SIZE, "%s.schema-%" PRId64, backup->old->path,
+                          backup->old->version);
+    for (int number = 2; is_name_taken(backup); number++) {
+        snprintf(backup->path + length, (size_t)(NAME_SIZE - length), ".%d", number);
+    }
+    return (rename(backup->partial_path, backup->path) == 0 && directory_sync(backup->path)) ||
+           fail_for_system(error);
+}
+
+bool migration_back_up(const OldDatabase *old, Error *error)
+{
+    Backup backup = {.old = old};
+    snprintf(backup.partial_path, NAME_SIZE, "%s.partial-copy", old->path);
+    bool is_made =
+        create_partial(&backup, error) && fill_partial(&backup, error) && give_name(&backup, error);
+    if (backup.file >= 0) {
+        close(backup.file);
+    }
+    if (is_made) {
+        log_message(LOG_INFO, "backed up the database as %s, to migrate it", backup.path);
+        return true;
+    }
+    remove_partial(&backup);
+    Error cause = *error;
+    return FAIL(error, cause.code,
+                "it must be migrated, and no backup can be made first (%s); it is unchanged, so "
+                "make room for a copy in its directory, and start again",
+                cause.message);
 }

@@ -1,27 +1,46 @@
 #include "daemon/store/request_keys.h"
 
 #include "daemon/os/checksum.h"
+#include "daemon/store/key_index.h"
 
 enum {
     WRITES_KEPT = 10000,
     PRUNE_INTERVAL = 256, /* writes */
 };
 
+struct RequestKeys {
+    Database *database;
+    KeyIndex index;
+};
+
+RequestKeys *request_keys_create(Database *database)
+{
+    RequestKeys *keys = memory_new(1, sizeof(*keys));
+    keys->database = database;
+    return keys;
+}
+
+void request_keys_free(RequestKeys *keys)
+{
+    key_index_clear(&keys->index);
+    free(keys);
+}
+
 static uint64_t hash_of(const char *caller, const char *key)
 {
     return checksum_add(checksum_add(CHECKSUM_EMPTY, caller, strlen(caller) + 1), key, strlen(key));
 }
 
-void request_keys_load(Store *store)
+void request_keys_load(RequestKeys *keys)
 {
-    key_index_clear(&store->keys);
+    key_index_clear(&keys->index);
     Query query =
-        query_begin(&store->database, "SELECT sequence, caller, key "
-                                      "FROM request_keys WHERE sequence > 0 ORDER BY sequence");
+        query_begin(keys->database, "SELECT sequence, caller, key "
+                                    "FROM request_keys WHERE sequence > 0 ORDER BY sequence");
     while (query_next_row(&query)) {
         int64_t sequence = query_integer(&query);
         const char *caller = query_text(&query);
-        key_index_add(&store->keys, hash_of(caller, query_text(&query)), sequence);
+        key_index_add(&keys->index, hash_of(caller, query_text(&query)), sequence);
     }
 }
 
@@ -48,25 +67,25 @@ static bool read_reply(Database *database, Origin origin, const char *key, Arena
     return exists;
 }
 
-bool request_key_find(Store *store, const Caller *caller, const char *key, Arena *arena,
+bool request_key_find(RequestKeys *keys, const Caller *caller, const char *key, Arena *arena,
                       KeyedReply *found)
 {
     uint64_t hash = hash_of(caller->name, key);
     size_t probe = 0;
-    int64_t sequence = key_index_next(&store->keys, hash, &probe);
+    int64_t sequence = key_index_next(&keys->index, hash, &probe);
     while (sequence != 0 &&
-           !read_reply(&store->database, (Origin){sequence, caller}, key, arena, found)) {
-        sequence = key_index_next(&store->keys, hash, &probe);
+           !read_reply(keys->database, (Origin){sequence, caller}, key, arena, found)) {
+        sequence = key_index_next(&keys->index, hash, &probe);
     }
     return sequence != 0;
 }
 
-void request_key_save(Store *store, Origin origin, int64_t time, const char *key,
+void request_key_save(RequestKeys *keys, Origin origin, int64_t time, const char *key,
                       const KeyedReply *reply)
 {
     Query query = query_begin(
-        &store->database, "INSERT INTO request_keys (sequence, time, caller, is_owner, key, "
-                          "request_checksum, error_code, reply) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
+        keys->database, "INSERT INTO request_keys (sequence, time, caller, is_owner, key, "
+                        "request_checksum, error_code, reply) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
     query_bind(&query, origin.sequence);
     query_bind(&query, time);
     query_bind_text(&query, origin.caller->name);
@@ -76,21 +95,21 @@ void request_key_save(Store *store, Origin origin, int64_t time, const char *key
     query_bind(&query, reply->error_code);
     query_bind_bytes(&query, reply->reply.data, reply->reply.len);
     query_run(&query);
-    key_index_add(&store->keys, hash_of(origin.caller->name, key), origin.sequence);
+    key_index_add(&keys->index, hash_of(origin.caller->name, key), origin.sequence);
 }
 
-/* Looks at twice as many writes as have come since the last time, so a backlog drains. */
-void request_keys_prune(Store *store, int64_t sequence, int64_t time)
+/* Each pruning covers twice as many writes as have come since the last one, so a backlog drains. */
+void request_keys_prune(RequestKeys *keys, int64_t sequence, int64_t time)
 {
     if (sequence % PRUNE_INTERVAL != 0) {
         return;
     }
-    Database *database = &store->database;
+    Database *database = keys->database;
     int64_t first = database_integer(database, "SELECT min(sequence) FROM request_keys");
     Query query =
         query_begin(database, "DELETE FROM request_keys WHERE time < ? AND sequence <= ?");
     query_bind(&query, time - SECONDS_PER_HOUR);
     query_bind(&query, amount_min(sequence - WRITES_KEPT, first + INT64_C(2) * PRUNE_INTERVAL));
     query_run(&query);
-    store->keys.first_kept = first;
+    keys->index.first_kept = first;
 }

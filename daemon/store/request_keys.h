@@ -1,13 +1,19 @@
-/* The replies to keyed writes, stored in the same transaction as the writes themselves.
+/* Idempotency keys: the replies to recent writes, so that a retry gets the first reply again.
  *
- * A key belongs to a name, but root on the Unix socket shares none with a root from elsewhere.
- * A key is kept for an hour, and for as long as it is among the latest 10,000 writes. */
+ * Call request_key_find before a write that has a key. If the key is new, do the write, and call
+ * request_key_save in the same transaction. Call request_keys_prune for every write.
+ *
+ * A key belongs to the caller's name, but root on the Unix socket shares no keys with a root from
+ * elsewhere. A key is kept for an hour, and for as long as it is among the latest 10,000 writes. */
 #pragma once
 
-#include "daemon/store/store.h"
+#include "daemon/identity/peer.h"
+#include "daemon/store/database.h"
 #include "proto/codec/arena.h"
 
-/* The command that had a key. */
+typedef struct RequestKeys RequestKeys;
+
+/* The write that had a key: its number, and who made it. */
 typedef struct {
     int64_t sequence;
     const Caller *caller;
@@ -19,16 +25,20 @@ typedef struct {
     ProtobufCBinaryData reply; /* the response message, or the error's text */
 } KeyedReply;
 
-/* Call whenever the engine is loaded. A failure stays with the database. */
-void request_keys_load(Store *store);
+/* The result borrows `database`. */
+RequestKeys *request_keys_create(Database *database);
+void request_keys_free(RequestKeys *keys);
+
+/* Builds the index in memory from the table. */
+void request_keys_load(RequestKeys *keys);
 
 /* Whether the caller has used the key. If so, the reply is copied into the arena with a NUL after
  * it. */
-bool request_key_find(Store *store, const Caller *caller, const char *key, Arena *arena,
+bool request_key_find(RequestKeys *keys, const Caller *caller, const char *key, Arena *arena,
                       KeyedReply *found);
 
-void request_key_save(Store *store, Origin origin, int64_t time, const char *key,
+void request_key_save(RequestKeys *keys, Origin origin, int64_t time, const char *key,
                       const KeyedReply *reply);
 
-/* Call for every write. Now and then it forgets old keys. */
-void request_keys_prune(Store *store, int64_t sequence, int64_t time);
+/* Deletes old keys, once in every few hundred writes. */
+void request_keys_prune(RequestKeys *keys, int64_t sequence, int64_t time);

@@ -1,27 +1,61 @@
+/* The database file itself tells whether it needs its write-ahead log, so that a start can refuse a
+ * file whose log has been lost. Before the log gets a write that the file lacks, the flag
+ * engine.needs_log is set in the file and cleared again in the log. So the flag reads as set only
+ * without the log, and a checkpoint by any program clears it in the file. */
 #include "daemon/store/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "daemon/os/log.h"
+#include "daemon/store/access.h"
+#include "daemon/store/accounts.h"
+#include "daemon/store/jobs.h"
+#include "daemon/store/ledger.h"
 #include "daemon/store/migration.h"
-#include "daemon/store/migration_backup.h"
+#include "daemon/store/site.h"
+#include "daemon/store/usage.h"
 #include "lib/common/file.h"
+#include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/commands/project_merge.h"
 #include "schema/migrations.h"
 
 enum {
     CHECKPOINT_PAGES = 1000, /* as SQLite has it */
-    MARKING_RETRY_MS = 1000,
-    FIRST_SCHEMA_WITH_MARK = 2,
+    FLAGGING_RETRY_MS = 1000,
+    FIRST_SCHEMA_WITH_FLAG = 2,
 };
 
-/* flock does not meet SQLite's own locks, and holds under any name that the file has. Closing the
- * descriptor would drop SQLite's locks, so it stays open until they are gone. */
+struct Store {
+    Database database;
+    char *path;
+    int lock;
+    int64_t time;
+    int64_t sequence;
+
+    FileWatch *watch; /* or NULL */
+    FilesState files;
+    int64_t page_size;
+    int64_t log_size;
+    bool is_flagged;          /* needs_log is set in the file */
+    int64_t next_flagging_ms; /* when to try again, after a reader or the disk prevented it */
+
+    Roles roles;
+    RequestKeys *keys;
+    IdRange unused_ids;
+    ClockDoubt doubt;
+    JournalMark mark;
+    uint64_t changed_rows; /* their checksum, which is still to be added to that of `mark` */
+};
+
+/* flock is independent of SQLite's own locks, and holds under any name that the file has. Closing
+ * the descriptor would drop SQLite's locks, so it stays open until the connection is closed. */
 static bool lock_file(Store *store, const char *path, Error *error)
 {
     store->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, STORE_FILE_MODE);
@@ -44,9 +78,9 @@ static bool check_no_restore(const Store *store, Error *error)
     if (!file_has_name(store->lock, store->path)) {
         return FAIL(error, ERROR_UNAVAILABLE, "it was replaced just now; start again");
     }
-    char sign[PATH_MAX + sizeof(STORE_REPLACING_SUFFIX)];
-    snprintf(sign, sizeof(sign), "%s" STORE_REPLACING_SUFFIX, store->path);
-    return access(sign, F_OK) != 0 ||
+    char marker[PATH_MAX + sizeof(STORE_REPLACING_SUFFIX)];
+    snprintf(marker, sizeof(marker), "%s" STORE_REPLACING_SUFFIX, store->path);
+    return access(marker, F_OK) != 0 ||
            FAIL(error, ERROR_FAILED_PRECONDITION,
                 "a restore was interrupted; run fairshared --restore again");
 }
@@ -95,7 +129,7 @@ FilesState store_check_files(Store *store, Error *cause)
     return store->files;
 }
 
-/* One of damaged files would spread the damage, and hide it from the watch. */
+/* A checkpoint of damaged files would spread the damage, and hide it from the file watch. */
 static bool checkpoint(Store *store, int mode)
 {
     Error unused;
@@ -107,7 +141,7 @@ static bool checkpoint(Store *store, int mode)
     int result = sqlite3_wal_checkpoint_v2(store->database.handle, NULL, mode, &logged, &copied);
     if (result == SQLITE_OK) {
         store->log_size = copied == logged ? 0 : logged * store->page_size;
-        store->is_marked = store->is_marked && copied != logged;
+        store->is_flagged = store->is_flagged && copied != logged;
     }
     if (store->watch != NULL) {
         file_watch_note_checkpoint(store->watch);
@@ -125,7 +159,7 @@ bool store_empty_log(Store *store)
     return checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE);
 }
 
-/* Turns SQLite's automatic checkpoint off. store_commit makes them instead. */
+/* This hook replaces SQLite's automatic checkpoints. store_commit makes them instead. */
 static int on_commit(void *context, sqlite3 *handle, const char *name, int pages)
 {
     (void)handle;
@@ -138,8 +172,9 @@ static int on_commit(void *context, sqlite3 *handle, const char *name, int pages
     return SQLITE_OK;
 }
 
-/* A killed daemon's last commit may be written but not synced, and a read or a retry would vouch
- * for it. A checkpoint is not enough: it syncs nothing while another program's read holds it up. */
+/* A killed daemon's last commit may be written but not synced, and the answer to a read or a retry
+ * would present it as durable. A checkpoint is not enough, because it syncs nothing while another
+ * program's read holds it up. */
 static bool sync_log(const Database *database, Error *error)
 {
     sqlite3_file *log = NULL;
@@ -186,7 +221,7 @@ static bool finish_transaction(Database *database, Error *error)
     return false;
 }
 
-static bool write_alone(Store *store, const char *sql)
+static bool write_and_commit(Store *store, const char *sql)
 {
     begin_transaction(&store->database);
     database_execute(&store->database, sql);
@@ -194,23 +229,23 @@ static bool write_alone(Store *store, const char *sql)
     return finish_transaction(&store->database, &unused);
 }
 
-/* While the mark stays set, the log must not be emptied, or the next start would miss it. */
-static void clear_mark(Store *store)
+/* While the flag stays set, the log must not be emptied: the next start would take it for lost. */
+static void clear_flag(Store *store)
 {
-    bool is_cleared = write_alone(store, "UPDATE engine SET needs_log = 0");
+    bool is_cleared = write_and_commit(store, "UPDATE engine SET needs_log = 0");
     set_checkpoint_on_close(&store->database, is_cleared);
 }
 
-static bool is_mark_set(Database *database)
+static bool is_flag_set(Database *database)
 {
     return database_integer(database, "SELECT needs_log FROM engine") != 0;
 }
 
-/* A crash while the mark is being made leaves it set too, but with a page or more in the log. */
+/* A crash during flag_file leaves the flag set too, but then the log has at least one page. */
 static bool check_has_log(Store *store, int64_t version, Error *error)
 {
     Database *database = &store->database;
-    if (version < FIRST_SCHEMA_WITH_MARK || !is_mark_set(database)) {
+    if (version < FIRST_SCHEMA_WITH_FLAG || !is_flag_set(database)) {
         return true;
     }
     return file_watch_check_has_log(store->path, database_integer(database, "PRAGMA page_size"),
@@ -228,7 +263,8 @@ static bool open_database(Store *store, bool is_copy, Error *error)
         return false;
     }
     bool is_upgrade = !is_copy && version > 0 && version < schema_version;
-    if (is_upgrade && !migration_back_up(store, version, error)) {
+    OldDatabase old = {database, store->path, store->lock, version};
+    if (is_upgrade && !migration_back_up(&old, error)) {
         return false;
     }
     prepare_for_writing(store);
@@ -243,9 +279,9 @@ static bool open_database(Store *store, bool is_copy, Error *error)
     if (!database_check(database, error) || !sync_log(database, error)) {
         return false;
     }
-    /* If the disk is too full for these, reads still work. */
-    if (is_mark_set(database)) {
-        clear_mark(store);
+    /* These two steps may fail on a full disk. The daemon can then still serve reads. */
+    if (is_flag_set(database)) {
+        clear_flag(store);
     }
     store_checkpoint(store);
     return true;
@@ -255,6 +291,7 @@ static Store *open_store(const char *path, bool is_copy, Error *error)
 {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* saves a lock on every allocation */
     Store *store = memory_new(1, sizeof(*store));
+    store->keys = request_keys_create(&store->database);
     bool is_new = access(path, F_OK) != 0;
     if (!lock_file(store, path, error) || !check_threads(error) ||
         !check_no_restore(store, error) ||
@@ -291,43 +328,112 @@ void store_close(Store *store)
     if (store->lock >= 0) {
         close(store->lock);
     }
-    key_index_clear(&store->keys);
-    id_gap_clear(&store->new_ids);
+    request_keys_free(store->keys);
+    id_range_clear(&store->unused_ids);
     roles_clear(&store->roles);
     free(store->path);
     free(store);
 }
 
+static void load_grants(Store *store)
+{
+    roles_clear(&store->roles);
+    grants_load(&store->database, &store->roles);
+}
+
+static void *load_request_keys(void *keys)
+{
+    request_keys_load(keys);
+    return NULL;
+}
+
+/* Entering the jobs in the queue needs no database, so a thread reads the keys meanwhile. */
+static void load_jobs_and_keys(Store *store, Engine *engine)
+{
+    JobList jobs = live_jobs_read(&store->database, engine);
+    pthread_t thread;
+    bool has_thread = pthread_create(&thread, NULL, load_request_keys, store->keys) == 0;
+    lifecycle_admit_all(engine, &jobs);
+    if (has_thread) {
+        pthread_join(thread, NULL);
+    } else {
+        request_keys_load(store->keys);
+    }
+}
+
+Engine *store_load(Store *store, int64_t *sequence, Error *error)
+{
+    Database *database = &store->database;
+    if (database_integer(database, "SELECT count(*) FROM engine") != 1) {
+        database_fail_damaged(database, "a row has been deleted");
+    }
+    *sequence = database_integer(database, "SELECT sequence FROM engine");
+    Engine *engine = engine_create(database_integer(database, "SELECT time FROM engine"));
+    engine->last_serial = database_integer(database, "SELECT last_serial FROM engine");
+    site_load(database, engine);
+    accounts_load(database, engine);
+    ledger_load(database, engine);
+    limits_and_bookings_load(database, engine);
+    load_jobs_and_keys(store, engine);
+
+    id_range_clear(&store->unused_ids);
+    load_grants(store);
+    store->doubt.step = database_integer(database, "SELECT clock_step FROM engine");
+    store->doubt.since = database_integer(database, "SELECT clock_step_since FROM engine");
+    store->mark = journal_mark_load(database);
+    if (!database_check(database, error)) {
+        error_add_context(error, "cannot load %s", store->path);
+        engine_free(engine);
+        return NULL;
+    }
+    return engine;
+}
+
 /* If a step fails, the transaction that follows most likely fails too, and says why. */
-static void mark_file(Store *store)
+static void flag_file(Store *store)
 {
     database_set_patient(&store->database, false);
-    if (write_alone(store, "UPDATE engine SET needs_log = 1")) {
+    if (write_and_commit(store, "UPDATE engine SET needs_log = 1")) {
         if (checkpoint(store, SQLITE_CHECKPOINT_PASSIVE) && store->log_size == 0) {
-            store->is_marked = true;
+            store->is_flagged = true;
         }
-        clear_mark(store);
+        clear_flag(store);
     }
     database_set_patient(&store->database, true);
-    store->next_marking_ms = store->is_marked ? 0 : clock_monotonic_ms() + MARKING_RETRY_MS;
+    store->next_flagging_ms = store->is_flagged ? 0 : clock_monotonic_ms() + FLAGGING_RETRY_MS;
 }
 
 void store_begin(Store *store)
 {
-    if (store->watch != NULL && !store->is_marked && !store->database.failed &&
-        clock_monotonic_ms() >= store->next_marking_ms) {
-        mark_file(store);
+    if (store->watch != NULL && !store->is_flagged && !store->database.failed &&
+        clock_monotonic_ms() >= store->next_flagging_ms) {
+        flag_file(store);
     }
-    store->written = 0;
+    store->changed_rows = 0;
     begin_transaction(&store->database);
 }
 
-/* Marking makes a checkpoint too, so one serves for both. A log that was long before is held by a
- * reader, and to mark at each commit would only add to it. */
+/* A row is written after the rows that it refers to. */
+void store_save(Store *store, Engine *engine, const char *author)
+{
+    Database *database = &store->database;
+    project_merge_follow(engine);
+    Changes *changes = &engine->changes;
+    site_save(database, engine, changes);
+    accounts_save(database, changes);
+    jobs_save(database, changes, &store->unused_ids);
+    usage_save(database, changes, engine->now, author);
+    ledger_save(database, changes);
+    limits_and_bookings_save(database, engine);
+    changes_clear(changes);
+}
+
+/* flag_file makes a checkpoint too, which then serves both purposes. If the log was long before
+ * this commit, a reader is holding it, and flagging at each commit would only make it longer. */
 static void shorten_log(Store *store, bool was_long)
 {
     if (store->watch != NULL && store->files == FILES_IN_PLACE && !was_long) {
-        mark_file(store);
+        flag_file(store);
     }
     if (store_log_is_long(store)) {
         store_checkpoint(store);
@@ -335,13 +441,14 @@ static void shorten_log(Store *store, bool was_long)
 }
 
 /* A COMMIT that fails may have left all of its transaction in the log, where the next start would
- * take it up. Any later commit is written over its beginning, and this one needs a single page. */
+ * take it up. Any later commit is written over its beginning, and this write needs a single page.
+ */
 static bool overwrite_failed_commit(Store *store)
 {
-    return write_alone(store, units_format("PRAGMA user_version = %d", schema_version).text);
+    return write_and_commit(store, units_format("PRAGMA user_version = %d", schema_version).text);
 }
 
-Commit store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error)
+CommitResult store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error)
 {
     Query query =
         query_begin(&store->database, "UPDATE engine SET sequence = ?, time = ?, last_serial = ?, "
@@ -363,7 +470,7 @@ Commit store_commit(Store *store, const Engine *engine, int64_t sequence, Error 
         if (store_log_is_long(store)) {
             shorten_log(store, was_long);
         }
-        return is_in_place ? COMMIT_STORED : COMMIT_ASTRAY;
+        return is_in_place ? COMMIT_STORED : COMMIT_MISPLACED;
     }
     return failed_early || overwrite_failed_commit(store) ? COMMIT_UNDONE : COMMIT_IN_DOUBT;
 }
@@ -391,10 +498,95 @@ bool store_probe(Store *store)
     store_checkpoint(store);
     database_set_patient(&store->database, false);
     bool is_writable =
-        write_alone(store, "INSERT OR REPLACE INTO request_keys (sequence, time, caller, is_owner, "
-                           "key, request_checksum, error_code, reply) VALUES (0, 0, '', 0, '', 0, "
-                           "0, randomblob(262144))") &&
-        write_alone(store, "DELETE FROM request_keys WHERE sequence = 0");
+        write_and_commit(store,
+                         "INSERT OR REPLACE INTO request_keys (sequence, time, caller, is_owner, "
+                         "key, request_checksum, error_code, reply) VALUES (0, 0, '', 0, '', 0, "
+                         "0, randomblob(262144))") &&
+        write_and_commit(store, "DELETE FROM request_keys WHERE sequence = 0");
     database_set_patient(&store->database, true);
     return is_writable;
+}
+
+Database *store_database(Store *store)
+{
+    return &store->database;
+}
+
+const char *store_path(const Store *store)
+{
+    return store->path;
+}
+
+int64_t store_time(const Store *store)
+{
+    return store->time;
+}
+
+int64_t store_sequence(const Store *store)
+{
+    return store->sequence;
+}
+
+FilesState store_files(const Store *store)
+{
+    return store->files;
+}
+
+int64_t store_log_size(const Store *store)
+{
+    return store->log_size;
+}
+
+RequestKeys *store_request_keys(Store *store)
+{
+    return store->keys;
+}
+
+ClockDoubt *store_clock_doubt(Store *store)
+{
+    return &store->doubt;
+}
+
+JournalMark *store_journal_mark(Store *store)
+{
+    return &store->mark;
+}
+
+const Roles *store_roles(const Store *store)
+{
+    return &store->roles;
+}
+
+void store_add_grant(Store *store, const char *name, const Grant *grant)
+{
+    grant_insert(&store->database, name, grant);
+    roles_add(&store->roles, name, grant);
+}
+
+bool store_remove_grant(Store *store, const char *name, const Grant *grant)
+{
+    grant_erase(&store->database, name, grant);
+    return roles_remove(&store->roles, name, grant);
+}
+
+void store_remove_orphaned_grants(Store *store)
+{
+    grants_erase_orphans(&store->database);
+    load_grants(store);
+}
+
+bool store_is_new_job_id(Store *store, const char *id)
+{
+    return job_id_is_unused(&store->database, &store->unused_ids, id);
+}
+
+void store_track_checksum(Store *store)
+{
+    checksum_track(&store->database, &store->changed_rows);
+}
+
+void store_update_checksum(Store *store)
+{
+    store->mark.checksum = (int64_t)((uint64_t)store->mark.checksum + store->changed_rows);
+    store->changed_rows = 0;
 }

@@ -1,94 +1,134 @@
-/* The database file: opened by one daemon at a time, migrated, and written in transactions.
+/* The store: the SQLite file that holds everything that the daemon has acknowledged.
  *
- * The file itself tells whether it needs its log. Before the log gets a write that the file lacks,
- * engine.needs_log is set in the file and cleared in the log. So it reads as set only without the
- * log, and any program's checkpoint clears it. */
+ * The functions are used in this order:
+ *
+ *   1. store_open locks the file, checks it and migrates it.
+ *   2. store_load builds the engine from it.
+ *   3. For each batch of commands: store_begin, store_save after each command, and store_commit.
+ *   4. After a commit that failed: store_load again, and store_probe until writing works.
+ *
+ * The other headers of this folder read the tables, and write the few that the engine does not
+ * hold. They take a Database: on the event loop store_database(), and on any other thread a
+ * read-only connection of that thread's own. */
 #pragma once
 
 #include "daemon/identity/roles.h"
 #include "daemon/os/clock.h"
-#include "daemon/store/contents.h"
 #include "daemon/store/database.h"
 #include "daemon/store/file_watch.h"
-#include "daemon/store/id_gap.h"
 #include "daemon/store/journal_mark.h"
-#include "daemon/store/key_index.h"
+#include "daemon/store/request_keys.h"
 #include "lib/engine/commands/engine.h"
 
-#define MIB (INT64_C(1) << 20)
-
-/* While FILE.replacing exists, FILE may be parted from its log. See backup/swap.h. */
+/* FILE.replacing exists while a restore replaces FILE, which may then be parted from its log. */
 #define STORE_REPLACING_SUFFIX ".replacing"
 
-/* See backup/rescue.h. */
+/* FILE.rescued is the copy that a daemon saves when its files are moved or deleted under it. */
 #define STORE_RESCUED_SUFFIX ".rescued"
 
 enum {
-    STORE_APPLICATION_ID = 0x46534844, /* "FSHD" */
     STORE_FILE_MODE = 0600,
 };
 
-typedef struct {
-    /* The only connection that writes or checkpoints, and it must stay so: before 3.51.3, SQLite
-     * can lose pages if one connection checkpoints while another commits. */
-    Database database;
-    char *path; /* absolute */
-    int lock;
-    FileWatch *watch; /* or NULL */
-    FilesState files; /* as last checked */
-    int64_t time;     /* of the engine, at the latest commit since it was opened */
-    int64_t sequence; /* likewise */
-    int64_t page_size;
-    int64_t log_size; /* bytes in the write-ahead log; 0 once the next write can begin it anew */
-    bool is_marked;   /* needs_log is set in the file */
-    int64_t next_marking_ms; /* when to try again, after a read or the disk prevented it */
-    ClockDoubt doubt;        /* as loaded, or to be stored with the next commit */
-    KeyIndex keys;           /* of the table request_keys */
-    IdGap new_ids;           /* of the table ended_jobs */
-    Roles roles;             /* of the table role_grants */
-    JournalMark mark;        /* of the table journal_mark */
-    uint64_t written;        /* in a group, the sum of contents.h since the transaction began */
-} Store;
+typedef struct Store Store;
 
-/* Creates the file if need be. One that is in use, half restored, emptied, without its log, not
- * ours or from a newer version is refused untouched. One from an older version is backed up, and
- * then migrated. */
+/* Creates the file if it is missing. A file from an older version is backed up and then migrated.
+ * A file is refused, and left untouched, if it is in use, half restored, emptied, without its log,
+ * another program's or from a newer version. */
 Store *store_open(const char *path, Error *error);
 
-/* The same for a temporary copy, which needs no backup and is taken without any log. */
+/* Opens a temporary copy of a database. It is not backed up first, and it needs no log. */
 Store *store_open_copy(const char *path, Error *error);
 
-/* Close any other connection to the file first. Takes NULL. */
+/* Close any other connection to the file first. `store` may be NULL. */
 void store_close(Store *store);
 
-/* Begins to watch the files. store_check_files may be called from then on, and commits call it. */
-bool store_watch_files(Store *store, Error *error);
+/* Builds the engine as of the latest write, and gives that write's number in `sequence`. It reads
+ * the live state only, never the history. The caller owns the engine. */
+Engine *store_load(Store *store, int64_t *sequence, Error *error);
 
-/* As file_watch_check. Once the files are damaged there are no more checkpoints. */
-FilesState store_check_files(Store *store, Error *cause);
+/* --- Transactions --- */
 
 void store_begin(Store *store);
+
+/* Writes the engine's change set into the transaction, and clears the change set. Call it after
+ * each job event, because the next event may look the job up in the tables. `author` is the caller
+ * who made the changes. A failure is reported by store_commit. */
+void store_save(Store *store, Engine *engine, const char *author);
 
 typedef enum {
     COMMIT_STORED,
     COMMIT_UNDONE,
-    COMMIT_IN_DOUBT, /* undone for now, but a start before the next good commit may find it stored
-                      */
-    COMMIT_ASTRAY,   /* made, but in files that are not in place */
-} Commit;
+    COMMIT_IN_DOUBT,  /* undone, but a restart before the next good commit may find it stored */
+    COMMIT_MISPLACED, /* written, but to files that have been moved, deleted or damaged */
+} CommitResult;
 
-/* Puts everything since store_begin on disk, and checkpoints a long log. Any result but
+/* Puts everything since store_begin on disk, and checkpoints the log if it is long. Any result but
  * COMMIT_STORED sets `error`. */
-Commit store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error);
+CommitResult store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error);
 
 /* Undoes everything since store_begin. */
 void store_roll_back(Store *store);
 
-/* Makes the database a copy of the other, all at once. The engine must then be loaded again. */
-bool store_replace_contents(Store *store, const Store *other, Error *error);
-
 /* Whether a transaction the size of a full batch can be written. */
 bool store_probe(Store *store);
+
+/* The only connection that writes or checkpoints. There must be no second one: before 3.51.3,
+ * SQLite can lose pages if one connection checkpoints while another commits. */
+Database *store_database(Store *store);
+
+/* The engine's time, and the number of the last write, at the latest commit since store_open. */
+int64_t store_time(const Store *store);
+int64_t store_sequence(const Store *store);
+
+/* --- What the store keeps in memory, in step with its tables --- */
+
+const Roles *store_roles(const Store *store);
+
+/* The name must not have the grant yet. */
+void store_add_grant(Store *store, const char *name, const Grant *grant);
+
+/* Returns whether the name had the grant. */
+bool store_remove_grant(Store *store, const char *name, const Grant *grant);
+
+/* Removes the coordinators of removed projects. Save the removal first. */
+void store_remove_orphaned_grants(Store *store);
+
+RequestKeys *store_request_keys(Store *store);
+
+/* Whether no ended job of any cluster has the id. For ascending ids this seldom needs a query. */
+bool store_is_new_job_id(Store *store, const char *id);
+
+/* The step of the system's clock that the daemon does not believe. The caller may change it, and
+ * each commit stores it. */
+ClockDoubt *store_clock_doubt(Store *store);
+
+/* The journal mark as it was loaded. The caller may change it, and saves it with
+ * journal_mark_save. */
+JournalMark *store_journal_mark(Store *store);
+
+/* For a member of a group. Call store_track_checksum before the first write. store_update_checksum
+ * then adds to the journal mark's checksum the rows that have changed in the open transaction, and
+ * that it has not added before. */
+void store_track_checksum(Store *store);
+void store_update_checksum(Store *store);
+
+/* --- The files --- */
+
+/* An absolute path. */
+const char *store_path(const Store *store);
+
+/* Begins to watch the files, as file_watch.h describes. Each commit then checks them. */
+bool store_watch_files(Store *store, Error *error);
+
+/* Checks the files now. Once they are damaged, the store makes no more checkpoints. */
+FilesState store_check_files(Store *store, Error *cause);
+
+/* The result of the latest check. */
+FilesState store_files(const Store *store);
+
+/* The bytes in the write-ahead log, or 0 if the next write can reuse the log from its start. */
+int64_t store_log_size(const Store *store);
 
 /* Whether the log is past the size at which commits try to checkpoint it. */
 bool store_log_is_long(const Store *store);
@@ -96,5 +136,8 @@ bool store_log_is_long(const Store *store);
 /* Copies the log into the database, as far as readers allow. No transaction may be open. */
 void store_checkpoint(Store *store);
 
-/* Copies all of the log into the database, and cuts it to nothing. Returns whether it could. */
+/* Copies all of the log into the database, and truncates the log. Returns whether it could. */
 bool store_empty_log(Store *store);
+
+/* Makes the database a copy of `other`, all at once. The engine must then be loaded again. */
+bool store_replace_contents(Store *store, const Store *other, Error *error);

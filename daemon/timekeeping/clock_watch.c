@@ -30,7 +30,7 @@ static void describe_step(int64_t step, Error *warning)
 void clock_watch_look(Daemon *daemon)
 {
     ClockWatch *watch = &daemon->clock_watch;
-    ClockDoubt *doubt = &daemon->store->doubt;
+    ClockDoubt *doubt = store_clock_doubt(daemon->store);
     ClockReading reading = clock_read(&daemon->clock);
     bool has_warned = watch->warning.code != ERROR_NONE;
     if (reading.step == 0) {
@@ -88,7 +88,7 @@ void clock_watch_resume(Daemon *daemon)
         warn_of_manual_time(daemon, system_time);
     }
     /* A clock that was in doubt still tells how long the stop was, unless it has been set since. */
-    int64_t without_step = system_time - daemon->store->doubt.step;
+    int64_t without_step = system_time - store_clock_doubt(daemon->store)->step;
     if (is_short_stop(time - CLOCK_AHEAD_MAX, without_step)) {
         time = amount_max(time, without_step);
     } else if (is_short_stop(time, system_time)) {
@@ -114,7 +114,7 @@ static bool believe_step(Daemon *daemon, Error *error)
 {
     int64_t seconds = daemon_latest_time(daemon) - daemon_time(daemon);
     Fairshare__V1__ClockStep step = FAIRSHARE__V1__CLOCK_STEP__INIT;
-    step.since = daemon->store->doubt.since;
+    step.since = store_clock_doubt(daemon->store)->since;
     step.seconds = seconds;
     if (!command_issue(daemon, &clock_step_method, &step.base, error)) {
         return false;
@@ -129,7 +129,7 @@ void clock_watch_review(Daemon *daemon)
 {
     clock_watch_look(daemon);
     ClockWatch *watch = &daemon->clock_watch;
-    int64_t step = daemon->store->doubt.step;
+    int64_t step = store_clock_doubt(daemon->store)->step;
     int64_t now = daemon_time(daemon);
     if (step == 0) {
         clock_count_from(&daemon->clock, now);
@@ -192,13 +192,14 @@ static bool needs_true_date(const Daemon *daemon, const ProtobufCMessage *reques
         return ((const Fairshare__V1__AddProjectRequest *)request)->allocation != 0;
     }
     return request->descriptor == &fairshare__v1__report_events_request__descriptor &&
-           daemon->store->doubt.step > 0 && is_dated_ahead(daemon, (const void *)request);
+           store_clock_doubt(daemon->store)->step > 0 &&
+           is_dated_ahead(daemon, (const void *)request);
 }
 
 bool clock_watch_admit(const Call *call)
 {
     Daemon *daemon = call->daemon;
-    if (daemon->store->doubt.step == 0 || !needs_true_date(daemon, call->request)) {
+    if (store_clock_doubt(daemon->store)->step == 0 || !needs_true_date(daemon, call->request)) {
         return true;
     }
     *call->error = daemon->clock_watch.warning;

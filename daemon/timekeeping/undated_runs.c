@@ -2,7 +2,7 @@
 
 #include "daemon/commit/command.h"
 #include "daemon/daemon.h"
-#include "daemon/store/job_history_rows.h"
+#include "daemon/store/job_lookup.h"
 #include "lib/engine/queue/live_jobs.h"
 
 static bool has_undated_start(const Run *run, int64_t since)
@@ -50,7 +50,7 @@ void undated_runs_move(const Call *call, int64_t since, int64_t seconds)
 {
     move_open_runs(call->engine, since, seconds);
     command_save_changes(call);
-    Database *database = &call->daemon->store->database;
+    Database *database = store_database(call->daemon->store);
     Query query = query_begin(database, "SELECT DISTINCT job FROM settlements "
                                         "INDEXED BY settlements_by_end WHERE end_time >= ?");
     query_bind(&query, since);

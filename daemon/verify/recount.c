@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "daemon/store/job_rows.h"
+#include "daemon/store/jobs.h"
 #include "lib/engine/model/day_walk.h"
 
 Source recount_read_source(const Recount *recount, Query *query)
@@ -99,7 +99,7 @@ static Run *read_run(Query *query, int64_t *serial)
 {
     *serial = query_integer(query);
     int64_t number = query_integer(query);
-    Run *run = query_bare_run(query, *serial, number, query_integer(query));
+    Run *run = query_run_timing(query, *serial, number, query_integer(query));
     run->end_time = query_integer(query);
     return run;
 }

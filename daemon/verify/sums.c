@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "daemon/store/lineage_ids.h"
+#include "daemon/store/usage.h"
 
 enum {
     PAYER_KEY_SIZE = (LINEAGE_COUNT_MAX + 3) * 21,

@@ -130,7 +130,7 @@ static void start(TestDaemon *daemon)
     Error error;
     daemon->real = daemon_open(&daemon->options, &error);
     REQUIRE_OF(error.message, daemon->real != NULL);
-    sqlite3_trace_v2(daemon->real->store->database.handle, SQLITE_TRACE_PROFILE, count_rows,
+    sqlite3_trace_v2(store_database(daemon->real->store)->handle, SQLITE_TRACE_PROFILE, count_rows,
                      daemon);
 }
 

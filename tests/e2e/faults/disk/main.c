@@ -35,8 +35,8 @@ static int checkpoint_early(void *store, sqlite3 *handle, const char *name, int 
 /* So that a few writes see it checkpointed, begun again and cut back, as thousands otherwise do. */
 static void keep_log_short(Store *store)
 {
-    sqlite3_wal_hook(store->database.handle, checkpoint_early, store);
-    database_execute(&store->database, "PRAGMA journal_size_limit = 50000");
+    sqlite3_wal_hook(store_database(store)->handle, checkpoint_early, store);
+    database_execute(store_database(store), "PRAGMA journal_size_limit = 50000");
 }
 
 int main(int argc, char **argv)

@@ -1,4 +1,4 @@
-#include "daemon/store/closing_rows.h"
+#include "daemon/store/closings.h"
 
 #include "lib/engine/ledger/closing.h"
 

@@ -1,7 +1,8 @@
 /* The rows of runs, open and settled, with their suspensions. */
 #pragma once
 
-#include "daemon/store/store.h"
+#include "daemon/store/database.h"
+#include "lib/engine/commands/engine.h"
 
 /* Writes the suspensions that are not stored yet. */
 void run_save_suspensions(Database *database, Run *run);
@@ -22,7 +23,7 @@ Outcome query_outcome(Query *query);
 
 /* Reads the columns start_time, width and width_millionths, and looks up the suspensions. The
  * caller frees the run. */
-Run *query_bare_run(Query *query, int64_t serial, int64_t number, int64_t revision);
+Run *query_run_timing(Query *query, int64_t serial, int64_t number, int64_t revision);
 
 /* The same, with the postings of a run that is still going. */
 Run *query_open_run(Query *query, int64_t serial, int64_t number);
@@ -38,3 +39,29 @@ Run *query_settled_run(Query *query, const Engine *engine, int64_t serial);
     "run, revision, start_time, width, width_millionths, outcome, end_time, domain, lineage, "     \
     "partition, " RUN_DESCRIPTION_COLUMNS ", "                                                     \
     "(SELECT amount FROM refunds WHERE refunds.job = runs.job AND refunds.run = runs.run)"
+
+/* Finds settled runs, to refund them. */
+
+/* Either one job's runs, or those that overlap a window. 0 lets every run pass. */
+typedef struct {
+    int64_t serial;
+    int64_t run_number;
+    Span window;
+    int64_t cluster;
+    int64_t partition;
+} RunFilter;
+
+typedef struct {
+    Run *run; /* owned, and without its job */
+    int64_t job_serial;
+    char *job_id; /* owned */
+} SettledRun;
+
+typedef ARRAY(SettledRun) SettledRuns;
+
+/* At most `limit` of them, the latest end first. */
+SettledRuns settled_runs_find(Database *database, const Engine *engine, const RunFilter *filter,
+                              size_t limit);
+
+/* Frees the runs that have not been set to NULL. */
+void settled_runs_free(SettledRuns *runs);

@@ -3,10 +3,11 @@
 
 #include <fairshare/v1/ledger.pb-c.h>
 
-#include "daemon/store/store.h"
+#include "daemon/store/database.h"
+#include "lib/engine/commands/engine.h"
 #include "proto/codec/arena.h"
 
-void entry_save(Database *database, const LedgerEntry *entry);
+void ledger_save(Database *database, const Changes *changes);
 
 /* The domain's years and waivers. */
 void books_save(Database *database, const Domain *domain);

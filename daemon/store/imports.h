@@ -3,12 +3,13 @@
 
 #include <fairshare/v1/import.pb-c.h>
 
-#include "daemon/store/store.h"
+#include "daemon/store/database.h"
+#include "lib/engine/commands/engine.h"
 #include "proto/codec/arena.h"
 
 typedef enum {
     IMPORT_UNKNOWN,
-    IMPORT_STANDS,
+    IMPORT_ACTIVE,
     IMPORT_ARCHIVED, /* some of its jobs have been */
     IMPORT_UNDONE,   /* or it is being undone */
 } ImportState;
@@ -34,8 +35,8 @@ bool import_wrote_revision(Database *database, int64_t id, const Run *run);
 void import_delete_rows(Database *database, int64_t id, int64_t serial);
 
 /* Records that the domain has runs which its values do not reflect. */
-void values_mark_owed(Database *database, const Domain *domain);
+void values_mark_stale(Database *database, const Domain *domain);
 
 /* Works out the values of each such domain from its whole history. Returns whether there was one.
  */
-bool values_rebuild_owed(Database *database, Engine *engine);
+bool values_rebuild_stale(Database *database, Engine *engine);

@@ -1,7 +1,17 @@
-#include "daemon/store/usage_rows.h"
-
+#include "daemon/store/usage.h"
 #include <inttypes.h>
 #include <stdio.h>
+
+bool lineage_ids_parse(const char *text, LineageIds *ids)
+{
+    ids->count = 0;
+    while ((*text == '[' || *text == ',') && ids->count < LINEAGE_COUNT_MAX) {
+        char *end = NULL;
+        ids->items[ids->count++] = strtoll(text + 1, &end, 10);
+        text = end;
+    }
+    return ids->count > 0 && *text == ']';
+}
 
 void payer_fill(PayerColumns *payer, const Lineage *lineage)
 {
@@ -79,8 +89,8 @@ void run_add_to_days(Database *database, const PayerColumns *payer, const Run *r
     }
 }
 
-void manual_charge_save(Database *database, const ManualCharge *charge, int64_t now,
-                        const char *author)
+static void manual_charge_save(Database *database, const ManualCharge *charge, int64_t now,
+                               const char *author)
 {
     PayerColumns payer;
     payer_fill(&payer, &charge->lineage);
@@ -106,8 +116,8 @@ int64_t manual_charge_last_id(Database *database)
     return database_integer(database, "SELECT max(id) FROM manual_charges");
 }
 
-bool manual_charge_find_standing(Database *database, const Engine *engine, int64_t id,
-                                 ManualCharge *charge)
+bool manual_charge_find_reversible(Database *database, const Engine *engine, int64_t id,
+                                   ManualCharge *charge)
 {
     Query query =
         query_begin(database, "SELECT amount, time, domain, lineage FROM manual_charges "
@@ -148,7 +158,7 @@ static void insert_refund(Database *database, const Refund *refund, int64_t now,
     query_run(&query);
 }
 
-void refund_save(Database *database, const Refund *refund, int64_t now, const char *author)
+static void refund_save(Database *database, const Refund *refund, int64_t now, const char *author)
 {
     if (refund->change == REFUND_DELETED) {
         delete_refund(database, refund);
@@ -163,7 +173,7 @@ void refund_save(Database *database, const Refund *refund, int64_t now, const ch
     }
 }
 
-void posting_save(Database *database, const Posting *posting)
+static void posting_save(Database *database, const Posting *posting)
 {
     PayerColumns payer;
     payer_fill(&payer, &posting->lineage);
@@ -188,4 +198,60 @@ void zone_save(Database *database, const Domain *domain)
     query_bind(&query, domain->entity.id);
     query_bind_text(&query, domain->calendar.zone.name);
     query_run(&query);
+}
+
+static void read_month(Database *database, const Engine *engine, const Account *account,
+                       Month month, ManualCharges *charges)
+{
+    Query query =
+        query_begin(database, "SELECT sum(usage), domain, lineage FROM monthly_usage "
+                              "WHERE month = ?1 AND domain = ?2 AND " LINEAGE_HAS(
+                                  "?3") " "
+                                        "GROUP BY lineage HAVING sum(usage) <> 0 ORDER BY lineage");
+    ShortText month_text = month_format(month);
+    query_bind_text(&query, month_text.text);
+    query_bind(&query, account->domain->entity.id);
+    query_bind(&query, account->node->entity.id);
+    int64_t last_second = calendar_month_span(&account->domain->calendar, month).until - 1;
+    while (query_next_row(&query)) {
+        ManualCharge charge = {.time = amount_min(last_second, engine->now)};
+        charge.amount = query_integer(&query);
+        charge.lineage = query_lineage(&query, engine);
+        if (database->failed) {
+            lineage_free(&charge.lineage);
+        } else {
+            ARRAY_PUSH(*charges, charge);
+        }
+    }
+}
+
+ManualCharges year_usage_read(Database *database, const Engine *engine, const ShareNode *project,
+                              const char *reason)
+{
+    ManualCharges charges = {0};
+    for (size_t i = 0; i < project->accounts.count; i++) {
+        const Account *account = project->accounts.items[i];
+        const Calendar *calendar = &account->domain->calendar;
+        Month first = calendar_nth_month(calendar, calendar_year(calendar, engine->now), 1);
+        for (Month month = first; month <= calendar_month(calendar, engine->now); month++) {
+            read_month(database, engine, account, month, &charges);
+        }
+    }
+    for (size_t i = 0; i < charges.count; i++) {
+        charges.items[i].reason = reason;
+    }
+    return charges;
+}
+
+void usage_save(Database *database, const Changes *changes, int64_t now, const char *author)
+{
+    for (size_t i = 0; i < changes->manual_charges.count; i++) {
+        manual_charge_save(database, &changes->manual_charges.items[i], now, author);
+    }
+    for (size_t i = 0; i < changes->refunds.count; i++) {
+        refund_save(database, &changes->refunds.items[i], now, author);
+    }
+    for (size_t i = 0; i < changes->postings.count; i++) {
+        posting_save(database, &changes->postings.items[i]);
+    }
 }

@@ -1,7 +1,7 @@
-#include "daemon/store/import_rows.h"
+#include "daemon/store/imports.h"
 
-#include "daemon/store/run_rows.h"
-#include "daemon/store/usage_rows.h"
+#include "daemon/store/runs.h"
+#include "daemon/store/usage.h"
 #include "lib/engine/commands/value_rebuild.h"
 
 enum {
@@ -18,7 +18,7 @@ ImportState import_find(Database *database, int64_t id)
         if (query_optional(&query).given) {
             state = IMPORT_UNDONE;
         } else {
-            state = query_integer(&query) ? IMPORT_ARCHIVED : IMPORT_STANDS;
+            state = query_integer(&query) ? IMPORT_ARCHIVED : IMPORT_ACTIVE;
         }
     }
     return state;
@@ -146,7 +146,7 @@ void import_delete_rows(Database *database, int64_t id, int64_t serial)
     }
 }
 
-void values_mark_owed(Database *database, const Domain *domain)
+void values_mark_stale(Database *database, const Domain *domain)
 {
     Query query = query_begin(database, "INSERT OR IGNORE INTO owed_values (domain) VALUES (?)");
     query_bind(&query, domain->entity.id);
@@ -193,7 +193,7 @@ static void read_runs(Database *database, const Engine *engine, const Domain *do
     }
 }
 
-bool values_rebuild_owed(Database *database, Engine *engine)
+bool values_rebuild_stale(Database *database, Engine *engine)
 {
     bool was_owed = false;
     Query query = query_begin(database, "SELECT domain FROM owed_values");

@@ -5,7 +5,8 @@
  * history is left without any ended job. The caller frees it with job_history_free. */
 #pragma once
 
-#include "daemon/store/store.h"
+#include "daemon/store/database.h"
+#include "lib/engine/commands/engine.h"
 #include "lib/engine/commands/job_history.h"
 #include "lib/engine/commands/past_run.h"
 
@@ -31,20 +32,17 @@ typedef struct {
     int64_t cores;
     OptionalAmount submit_time; /* events give none for a run after a requeue */
     Span span;
-} TwinKey;
+} DuplicateKey;
 
-TwinKey twin_key_of_record(const PastRun *run, const RunLocation *place);
-TwinKey twin_key_of_run(const Run *run);
+DuplicateKey duplicate_key_of_record(const PastRun *run, const RunLocation *place);
+DuplicateKey duplicate_key_of_run(const Run *run);
 
 /* Adds a job that is known only by the other id, and has a run just like that one. */
-void job_history_add_twin(JobHistory *history, Database *database, const Engine *engine,
-                          const TwinKey *key);
+void job_history_add_duplicate(JobHistory *history, Database *database, const Engine *engine,
+                               const DuplicateKey *key);
 
 /* Whether such a job has a run that is only nearly like it, or overlaps it. */
-bool job_history_has_possible_twin(Database *database, const TwinKey *key);
+bool job_history_has_possible_duplicate(Database *database, const DuplicateKey *key);
 
 /* One job with all of its runs. */
 JobHistory job_history_load_job(Database *database, const Engine *engine, int64_t serial);
-
-void job_change_save(Database *database, const JobChange *change);
-void job_alias_save(Database *database, const JobAlias *alias);

@@ -1,6 +1,6 @@
-#include "daemon/store/run_rows.h"
-
-#include "daemon/store/usage_rows.h"
+#include "daemon/store/runs.h"
+#include "daemon/store/jobs.h"
+#include "daemon/store/usage.h"
 
 void run_save_suspensions(Database *database, Run *run)
 {
@@ -154,7 +154,7 @@ Outcome query_outcome(Query *query)
     return OUTCOME_LOST;
 }
 
-Run *query_bare_run(Query *query, int64_t serial, int64_t number, int64_t revision)
+Run *query_run_timing(Query *query, int64_t serial, int64_t number, int64_t revision)
 {
     Run *run = memory_new(1, sizeof(*run));
     run->number = number;
@@ -167,7 +167,7 @@ Run *query_bare_run(Query *query, int64_t serial, int64_t number, int64_t revisi
 
 Run *query_open_run(Query *query, int64_t serial, int64_t number)
 {
-    Run *run = query_bare_run(query, serial, number, 0);
+    Run *run = query_run_timing(query, serial, number, 0);
     Query postings =
         query_begin(query->database, "SELECT month, usage FROM run_postings WHERE job = ?");
     query_bind(&postings, serial);
@@ -181,7 +181,7 @@ Run *query_open_run(Query *query, int64_t serial, int64_t number)
 Run *query_settled_run(Query *query, const Engine *engine, int64_t serial)
 {
     int64_t number = query_integer(query);
-    Run *run = query_bare_run(query, serial, number, query_integer(query));
+    Run *run = query_run_timing(query, serial, number, query_integer(query));
     run->outcome = query_outcome(query);
     run->end_time = query_integer(query);
     run->lineage = query_lineage(query, engine);
@@ -207,4 +207,50 @@ Run *query_settled_run(Query *query, const Engine *engine, int64_t serial)
         run->refund_until = query_only_integer(&refund);
     }
     return run;
+}
+
+/* The join makes SQLite test the times in the index, before it reads a row. */
+#define SELECT_RUNS(condition)                                                                     \
+    "SELECT job, coalesce((SELECT id FROM ended_jobs WHERE serial = job), "                        \
+    "  (SELECT id FROM live_jobs WHERE serial = job)), " SETTLED_RUN_COLUMNS " "                   \
+    "FROM (SELECT job, run, revision, start_time, end_time FROM settlements) "                     \
+    "CROSS JOIN runs USING (job, run, revision, start_time, end_time) "                            \
+    "WHERE " condition " AND ?2 IN (0, run) AND ?6 IN (0, partition) "                             \
+    "AND (?5 = 0 OR ?5 = coalesce((SELECT cluster FROM ended_jobs WHERE serial = job), "           \
+    "  (SELECT cluster FROM live_jobs WHERE serial = job))) "                                      \
+    "ORDER BY end_time DESC, job DESC, run DESC LIMIT ?7"
+
+SettledRuns settled_runs_find(Database *database, const Engine *engine, const RunFilter *filter,
+                              size_t limit)
+{
+    Query query = query_begin(database, filter->serial != 0
+                                            ? SELECT_RUNS("job = ?1")
+                                            : SELECT_RUNS("end_time > ?3 AND start_time < ?4"));
+    query_bind(&query, filter->serial);
+    query_bind(&query, filter->run_number);
+    query_bind(&query, filter->window.from);
+    query_bind(&query, filter->window.until);
+    query_bind(&query, filter->cluster);
+    query_bind(&query, filter->partition);
+    query_bind(&query, (int64_t)limit);
+    SettledRuns runs = {0};
+    while (query_next_row(&query)) {
+        SettledRun found = {.job_serial = query_integer(&query)};
+        found.job_id = memory_copy_text(query_text(&query));
+        found.run = query_settled_run(&query, engine, found.job_serial);
+        ARRAY_PUSH(runs, found);
+    }
+    if (database->failed) {
+        settled_runs_free(&runs);
+    }
+    return runs;
+}
+
+void settled_runs_free(SettledRuns *runs)
+{
+    for (size_t i = 0; i < runs->count; i++) {
+        run_free(runs->items[i].run);
+        free(runs->items[i].job_id);
+    }
+    ARRAY_FREE(*runs);
 }

@@ -1,10 +1,10 @@
-#include "daemon/store/ledger_rows.h"
+#include "daemon/store/ledger.h"
 
-#include "daemon/store/usage_rows.h"
+#include "daemon/store/usage.h"
 #include "lib/engine/ledger/funding.h"
 #include "lib/engine/ledger/ledger.h"
 
-void entry_save(Database *database, const LedgerEntry *entry)
+static void entry_save(Database *database, const LedgerEntry *entry)
 {
     Query query = query_begin(
         database,
@@ -22,6 +22,13 @@ void entry_save(Database *database, const LedgerEntry *entry)
     query_bind_text(&query, entry->reason);
     query_bind(&query, entry->reverses);
     query_run(&query);
+}
+
+void ledger_save(Database *database, const Changes *changes)
+{
+    for (size_t i = 0; i < changes->entries.count; i++) {
+        entry_save(database, changes->entries.items[i]);
+    }
 }
 
 static void save_waivers(Database *database, const Domain *domain)

@@ -1,5 +1,4 @@
-#include "daemon/store/job_rows.h"
-
+#include "daemon/store/jobs.h"
 #include "lib/engine/commands/job_edit.h"
 
 #define JOB_PARAMETERS "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
@@ -122,9 +121,8 @@ static void delete_job(Database *database, int64_t serial, const char *sql)
     query_run(&query);
 }
 
-void job_save(Store *store, const Job *job)
+static void job_save(Database *database, const Job *job, IdRange *unused_ids)
 {
-    Database *database = &store->database;
     if (job->retired) {
         delete_job(database, job->serial, "DELETE FROM ended_jobs WHERE serial = ?");
     }
@@ -132,7 +130,7 @@ void job_save(Store *store, const Job *job)
         save_live(database, job);
         return;
     }
-    id_gap_clear(&store->new_ids);
+    id_range_clear(unused_ids);
     delete_job(database, job->serial, "DELETE FROM live_jobs WHERE serial = ?");
     Query query = begin_job(database, job,
                             "INSERT INTO ended_jobs (" ENDED_JOB_COLUMNS ") "
@@ -143,7 +141,7 @@ void job_save(Store *store, const Job *job)
     query_run(&query);
 }
 
-void job_drop(Database *database, int64_t serial)
+static void job_drop(Database *database, int64_t serial)
 {
     delete_job(database, serial, "DELETE FROM ended_jobs WHERE serial = ?");
     delete_job(database, serial, "DELETE FROM job_aliases WHERE job = ?");
@@ -223,4 +221,94 @@ void expedite_save(Database *database, const Job *job, int64_t time, Signature s
     query_bind_text(&query, signature.author);
     query_bind_text(&query, signature.reason);
     query_run(&query);
+}
+
+static bool is_within(const IdRange *range, const char *id)
+{
+    return range->from != NULL && strcmp(range->from, id) <= 0 &&
+           (range->until == NULL || strcmp(id, range->until) < 0);
+}
+
+bool job_id_is_unused(Database *database, IdRange *range, const char *id)
+{
+    if (is_within(range, id)) {
+        return true;
+    }
+    id_range_clear(range);
+    Query query = query_begin(database, "SELECT id FROM ended_jobs WHERE id >= ? "
+                                        "ORDER BY id LIMIT 1");
+    query_bind_text(&query, id);
+    if (query_next_row(&query)) {
+        range->until = memory_copy_text(query_text(&query));
+        query_end(&query);
+    }
+    range->from = database->failed ? NULL : memory_copy_text(id);
+    return is_within(range, id);
+}
+
+void id_range_clear(IdRange *range)
+{
+    free(range->from);
+    free(range->until);
+    range->from = NULL;
+    range->until = NULL;
+}
+
+static OptionalAmount id_of(const void *entity)
+{
+    return entity != NULL ? amount_given(((const Entity *)entity)->id) : (OptionalAmount){0};
+}
+
+static void job_change_save(Database *database, const JobChange *change)
+{
+    Query query = query_begin(
+        database,
+        "INSERT OR REPLACE INTO job_changes (job, run, time, partition, class, "
+        "cores, gpus, memory_mib, nodes, billing_rate) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    query_bind(&query, change->serial);
+    query_bind(&query, change->run_number);
+    query_bind(&query, change->time);
+    query_bind_optional(&query, id_of(change->partition));
+    query_bind_optional(&query, id_of(change->job_class));
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        query_bind_optional(&query, change->size[i]);
+    }
+    query_bind_optional(&query, (OptionalAmount){change->sets_rate, amount_or(change->rate, -1)});
+    query_run(&query);
+}
+
+static void job_alias_save(Database *database, const JobAlias *alias)
+{
+    Query query =
+        query_begin(database, "INSERT OR IGNORE INTO job_aliases (id, job) VALUES (?, ?)");
+    query_bind_text(&query, alias->id);
+    query_bind(&query, alias->serial);
+    query_run(&query);
+}
+
+/* A run that moves frees its number for one that is written after it. */
+void jobs_save(Database *database, const Changes *changes, IdRange *unused_ids)
+{
+    for (size_t i = 0; i < changes->run_moves.count; i++) {
+        run_move_save(database, &changes->run_moves.items[i]);
+    }
+    for (size_t i = 0; i < changes->jobs.count; i++) {
+        job_save(database, changes->jobs.items[i], unused_ids);
+    }
+    for (size_t i = 0; i < changes->settlements.count; i++) {
+        const Settlement *settlement = &changes->settlements.items[i];
+        settlement_save(database, settlement);
+    }
+    for (size_t i = 0; i < changes->redescribed_runs.count; i++) {
+        run_save_description(database, changes->redescribed_runs.items[i]);
+    }
+    for (size_t i = 0; i < changes->job_changes.count; i++) {
+        job_change_save(database, &changes->job_changes.items[i]);
+    }
+    for (size_t i = 0; i < changes->aliases.count; i++) {
+        job_alias_save(database, &changes->aliases.items[i]);
+    }
+    for (size_t i = 0; i < changes->dropped_jobs.count; i++) {
+        job_drop(database, changes->dropped_jobs.items[i]);
+    }
 }

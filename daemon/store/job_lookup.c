@@ -1,7 +1,7 @@
-#include "daemon/store/job_history_rows.h"
+#include "daemon/store/job_lookup.h"
 
-#include "daemon/store/job_rows.h"
-#include "daemon/store/run_rows.h"
+#include "daemon/store/jobs.h"
+#include "daemon/store/runs.h"
 
 enum {
     JOBS_MAX = 8,  /* the latest, and as many on each side of the report */
@@ -233,7 +233,7 @@ JobHistory job_history_load_job(Database *database, const Engine *engine, int64_
     "start_time >= ?6 - 5 AND start_time < ?5 AND runs.end_time > ?4 "                             \
     "AND (abs(" SUBMIT_TIME " - ?6) <= 5 OR (assumed & 1 AND abs(start_time - ?4) <= 5))"
 
-static int64_t find_unlinked(Database *database, const char *sql, const TwinKey *key)
+static int64_t find_unlinked(Database *database, const char *sql, const DuplicateKey *key)
 {
     _Static_assert(ASSUMED_ID == 256 && ASSUMED_RAW_ID == 512, "the index has these numbers");
     Query query = query_begin(database, sql);
@@ -248,9 +248,9 @@ static int64_t find_unlinked(Database *database, const char *sql, const TwinKey 
     return query_only_integer(&query);
 }
 
-TwinKey twin_key_of_record(const PastRun *run, const RunLocation *place)
+DuplicateKey duplicate_key_of_record(const PastRun *run, const RunLocation *place)
 {
-    return (TwinKey){
+    return (DuplicateKey){
         .cluster = place->cluster,
         .membership = place->membership,
         .id = run->id,
@@ -261,10 +261,10 @@ TwinKey twin_key_of_record(const PastRun *run, const RunLocation *place)
     };
 }
 
-TwinKey twin_key_of_run(const Run *run)
+DuplicateKey duplicate_key_of_run(const Run *run)
 {
     const Job *job = run->job;
-    return (TwinKey){
+    return (DuplicateKey){
         .cluster = job->cluster,
         .membership = job->membership,
         .id = job->id,
@@ -275,8 +275,8 @@ TwinKey twin_key_of_run(const Run *run)
     };
 }
 
-void job_history_add_twin(JobHistory *history, Database *database, const Engine *engine,
-                          const TwinKey *key)
+void job_history_add_duplicate(JobHistory *history, Database *database, const Engine *engine,
+                               const DuplicateKey *key)
 {
     int64_t serial = find_unlinked(database, SELECT_UNLINKED(IS_EQUAL), key);
     if (serial == 0) {
@@ -293,40 +293,7 @@ void job_history_add_twin(JobHistory *history, Database *database, const Engine 
     }
 }
 
-bool job_history_has_possible_twin(Database *database, const TwinKey *key)
+bool job_history_has_possible_duplicate(Database *database, const DuplicateKey *key)
 {
     return find_unlinked(database, SELECT_UNLINKED(OVERLAPS), key) != 0;
-}
-
-static OptionalAmount id_of(const void *entity)
-{
-    return entity != NULL ? amount_given(((const Entity *)entity)->id) : (OptionalAmount){0};
-}
-
-void job_change_save(Database *database, const JobChange *change)
-{
-    Query query = query_begin(
-        database,
-        "INSERT OR REPLACE INTO job_changes (job, run, time, partition, class, "
-        "cores, gpus, memory_mib, nodes, billing_rate) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    query_bind(&query, change->serial);
-    query_bind(&query, change->run_number);
-    query_bind(&query, change->time);
-    query_bind_optional(&query, id_of(change->partition));
-    query_bind_optional(&query, id_of(change->job_class));
-    for (int i = 0; i < RESOURCE_COUNT; i++) {
-        query_bind_optional(&query, change->size[i]);
-    }
-    query_bind_optional(&query,
-                        (OptionalAmount){change->sets_rate, amount_or(change->rate, NO_RATE)});
-    query_run(&query);
-}
-
-void job_alias_save(Database *database, const JobAlias *alias)
-{
-    Query query =
-        query_begin(database, "INSERT OR IGNORE INTO job_aliases (id, job) VALUES (?, ?)");
-    query_bind_text(&query, alias->id);
-    query_bind(&query, alias->serial);
-    query_run(&query);
 }

@@ -4,7 +4,8 @@
 
 #include <fairshare/v1/database.pb-c.h>
 
-#include "daemon/store/store.h"
+#include "daemon/store/database.h"
+#include "lib/engine/commands/engine.h"
 #include "proto/codec/arena.h"
 
 /* Younger jobs stay for late events and refunds. So nothing younger need look for that time. */

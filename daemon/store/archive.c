@@ -1,8 +1,8 @@
-#include "daemon/store/archive_rows.h"
+#include "daemon/store/archive.h"
 
 #include <inttypes.h>
 
-#include "daemon/store/job_rows.h"
+#include "daemon/store/jobs.h"
 #include "lib/engine/model/day_walk.h"
 #include "proto/codec/digest.h"
 

@@ -1,13 +1,9 @@
 /* The rows of live and ended jobs, written and read. */
 #pragma once
 
-#include "daemon/store/run_rows.h"
+#include "daemon/store/database.h"
+#include "daemon/store/runs.h"
 #include "lib/engine/ledger/ledger.h"
-
-void job_save(Store *store, const Job *job);
-
-/* Deletes an ended job that has no runs. */
-void job_drop(Database *database, int64_t serial);
 
 /* In order of arrival, for the caller to admit to an engine that has everything else loaded. */
 JobList live_jobs_read(Database *database, const Engine *engine);
@@ -32,3 +28,20 @@ int64_t job_find_serial(Database *database, const Cluster *cluster, const char *
 
 /* Records that the job was expedited or, if it now is not, put back. */
 void expedite_save(Database *database, const Job *job, int64_t time, Signature signature);
+
+/* A stretch of ids that no ended job has. New ids mostly ascend, so one look at the history's index
+ * answers for many submissions. */
+
+/* Empty when zeroed. */
+typedef struct {
+    char *from;
+    char *until; /* the first id past the stretch, or NULL if it has no end */
+} IdRange;
+
+/* Whether no ended job of any cluster has the id. Moves the range there if need be. */
+bool job_id_is_unused(Database *database, IdRange *range, const char *id);
+
+/* Call whenever ended_jobs may have gained a row, also by a rollback. */
+void id_range_clear(IdRange *range);
+
+void jobs_save(Database *database, const Changes *changes, IdRange *unused_ids);

@@ -1,0 +1,246 @@
+#include "daemon/store/access.h"
+#include "proto/codec/json.h"
+#include <fairshare/v1/database.pb-c.h>
+#include <fairshare/v1/import.pb-c.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+void grants_visit(Database *database,
+                  void (*visit)(void *context, const char *name, const Grant *grant), void *context)
+{
+    Query query =
+        query_begin(database, "SELECT role, scope, name FROM role_grants ORDER BY 3, 1, 2");
+    while (query_next_row(&query)) {
+        Grant grant = {.role = role_named(query_text(&query))};
+        snprintf(grant.scope, sizeof(grant.scope), "%s", query_text(&query));
+        const char *name = query_text(&query);
+        if (grant.role == ROLE_NONE || !text_is_given(name)) {
+            database_fail_damaged(database, "a grant has no name or no known role");
+        } else {
+            visit(context, name, &grant);
+        }
+    }
+}
+
+static void add_to_roles(void *roles, const char *name, const Grant *grant)
+{
+    roles_add(roles, name, grant);
+}
+
+void grants_load(Database *database, Roles *roles)
+{
+    grants_visit(database, add_to_roles, roles);
+}
+
+static void write_grant(Database *database, const char *sql, const char *name, const Grant *grant)
+{
+    Query query = query_begin(database, sql);
+    query_bind_text(&query, name);
+    query_bind_text(&query, role_name(grant->role));
+    query_bind_text(&query, grant->scope);
+    query_run(&query);
+}
+
+void grant_insert(Database *database, const char *name, const Grant *grant)
+{
+    write_grant(database, "INSERT INTO role_grants (name, role, scope) VALUES (?, ?, ?)", name,
+                grant);
+}
+
+void grant_erase(Database *database, const char *name, const Grant *grant)
+{
+    write_grant(database, "DELETE FROM role_grants WHERE name = ? AND role = ? AND scope = ?", name,
+                grant);
+}
+
+void grants_erase_orphans(Database *database)
+{
+    Query query =
+        query_begin(database, "DELETE FROM role_grants WHERE role = ? AND scope IN "
+                              "(SELECT name FROM nodes WHERE kind = 'project' AND removed)");
+    query_bind_text(&query, role_name(ROLE_COORDINATOR));
+    query_run(&query);
+}
+
+#define SELECT_TOKENS                                                                              \
+    "SELECT id, name, author, reason, entry_time, expiry_time, revocation_time FROM tokens "
+
+#define IN_FORCE "(revocation_time IS NULL AND expiry_time > ?2)"
+
+void token_save(Database *database, Fairshare__V1__Token *token, const char *hash)
+{
+    Query query = query_begin(
+        database, "INSERT INTO tokens (id, hash, name, author, reason, entry_time, expiry_time, "
+                  "revocation_time) VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)");
+    query_bind_text(&query, hash);
+    query_bind_text(&query, token->name);
+    query_bind_text(&query, token->author);
+    query_bind_text(&query, token->reason);
+    query_bind(&query, token->entry_time);
+    query_bind(&query, token->expiry_time);
+    query_run(&query);
+    token->id = sqlite3_last_insert_rowid(database->handle);
+}
+
+void token_save_revocation(Database *database, int64_t id, int64_t time)
+{
+    Query query = query_begin(database, "UPDATE tokens SET revocation_time = ? WHERE id = ?");
+    query_bind(&query, time);
+    query_bind(&query, id);
+    query_run(&query);
+}
+
+static Fairshare__V1__Token *read_token(Query *query, Arena *arena)
+{
+    Fairshare__V1__Token *token = ARENA_MESSAGE(arena, token);
+    token->id = query_integer(query);
+    token->name = arena_copy_text(arena, query_text(query));
+    token->author = arena_copy_text(arena, query_text(query));
+    token->reason = arena_copy_text(arena, query_text(query));
+    token->entry_time = query_integer(query);
+    token->expiry_time = query_integer(query);
+    token->revocation_time = query_integer(query);
+    return token;
+}
+
+static Fairshare__V1__Token *read_only_token(Query *query, Arena *arena)
+{
+    Fairshare__V1__Token *token = NULL;
+    while (query_next_row(query)) {
+        token = read_token(query, arena);
+    }
+    return token;
+}
+
+Fairshare__V1__Token *token_find_by_id(Database *database, int64_t id, Arena *arena)
+{
+    Query query = query_begin(database, SELECT_TOKENS "WHERE id = ?");
+    query_bind(&query, id);
+    return read_only_token(&query, arena);
+}
+
+Fairshare__V1__Token *token_find_by_hash(Database *database, const char *hash, Arena *arena)
+{
+    Query query = query_begin(database, SELECT_TOKENS "WHERE hash = ?");
+    query_bind_text(&query, hash);
+    return read_only_token(&query, arena);
+}
+
+Fairshare__V1__Token **tokens_read(Database *database, const TokenFilter *filter, Arena *arena,
+                                   size_t *count)
+{
+    Query query =
+        query_begin(database, SELECT_TOKENS "WHERE ?1 IN ('', name) "
+                                            "AND (?2 IS NULL OR " IN_FORCE ") ORDER BY id");
+    query_bind_text(&query, filter->name);
+    query_bind_optional(&query, filter->in_force_at);
+    ARRAY(Fairshare__V1__Token *) tokens = {0};
+    while (query_next_row(&query)) {
+        ARRAY_PUSH(tokens, read_token(&query, arena));
+    }
+    *count = tokens.count;
+    return arena_take_pointers(arena, tokens.items, tokens.count);
+}
+
+int64_t tokens_count_recent(Database *database, const char *name, int64_t now)
+{
+    Query query = query_begin(database, "SELECT count(*) FROM tokens "
+                                        "WHERE name = ?1 AND (" IN_FORCE " OR entry_time > ?3)");
+    query_bind_text(&query, name);
+    query_bind(&query, now);
+    query_bind(&query, now - SECONDS_PER_DAY);
+    return query_only_integer(&query);
+}
+
+enum {
+    PAGE_TEXT_MAX = 1 << 20
+};
+
+/* Imported runs and archived jobs are only counted, since they would fill the table. */
+static json_t *describe(const ProtobufCMessage *request)
+{
+    if (request->descriptor == &fairshare__v1__archive_jobs_request__descriptor) {
+        const Fairshare__V1__ArchiveJobsRequest *archive = (const void *)request;
+        return json_pack("{sosI}", "before", json_sprintf("%" PRId64, archive->before), "jobs",
+                         (json_int_t)archive->n_jobs);
+    }
+    if (request->descriptor != &fairshare__v1__import_history_request__descriptor) {
+        return message_to_brief_json(request);
+    }
+    Fairshare__V1__ImportHistoryRequest rest =
+        *(const Fairshare__V1__ImportHistoryRequest *)request;
+    json_int_t run_count = (json_int_t)rest.n_runs;
+    rest.n_runs = 0;
+    json_t *json = message_to_brief_json(&rest.base);
+    json_object_set_new(json, "runs", json_integer(run_count));
+    return json;
+}
+
+void audit_save(Database *database, const AuditedChange *change)
+{
+    json_t *json = describe(change->request);
+    char *text = json_dumps(json, JSON_COMPACT);
+    Query query = query_begin(database, "INSERT INTO audit (sequence, time, author, proof, "
+                                        "address, method, request) VALUES (?, ?, ?, ?, ?, ?, ?)");
+    query_bind(&query, change->sequence);
+    query_bind(&query, change->time);
+    query_bind_text(&query, change->peer->caller.name);
+    query_bind_text(&query, auth_method_name(change->peer->caller.auth));
+    query_bind_text(&query, change->peer->address);
+    query_bind_text(&query, change->method);
+    query_bind_text(&query, text);
+    query_run(&query);
+    free(text);
+    json_decref(json);
+}
+
+static Fairshare__V1__AuditRecord *read_record(Query *query, Arena *arena)
+{
+    Fairshare__V1__AuditRecord *record = ARENA_MESSAGE(arena, audit_record);
+    record->sequence = query_integer(query);
+    record->time = query_integer(query);
+    record->author = arena_copy_text(arena, query_text(query));
+    record->proof = (Fairshare__V1__Proof)auth_method_named(query_text(query));
+    record->address = arena_copy_text(arena, query_text(query));
+    record->method = arena_copy_text(arena, query_text(query));
+    record->request = arena_copy_text(arena, query_text(query));
+    return record;
+}
+
+static Query select_records(Database *database, const AuditFilter *filter)
+{
+    const Fairshare__V1__ListAuditRequest *request = filter->request;
+    Query query = query_begin(
+        database, "SELECT sequence, time, author, proof, address, method, request FROM audit WHERE "
+                  "sequence < ?1 AND time >= ?2 AND time < ?3 AND ?4 IN ('', author) AND (?5 = '' "
+                  "OR method = ?5 COLLATE NOCASE) AND (?6 = '' OR EXISTS (SELECT 1 FROM "
+                  "json_tree(request) WHERE atom = ?6 COLLATE NOCASE)) ORDER BY sequence DESC");
+    query_bind(&query, filter->before_sequence != 0 ? filter->before_sequence : INT64_MAX);
+    query_bind(&query, request->since);
+    query_bind(&query, request->until != 0 ? request->until : INT64_MAX);
+    query_bind_text(&query, request->author);
+    query_bind_text(&query, request->method);
+    query_bind_text(&query, request->about);
+    return query;
+}
+
+Fairshare__V1__ListAuditResponse *audit_read(Database *database, const AuditFilter *filter,
+                                             Arena *arena)
+{
+    Fairshare__V1__ListAuditResponse *page = ARENA_MESSAGE(arena, list_audit_response);
+    page->records = arena_new(arena, filter->page_size, sizeof(*page->records));
+    size_t text_size = 0;
+    Query query = select_records(database, filter);
+    while (query_next_row(&query)) {
+        if (page->n_records == filter->page_size || text_size >= PAGE_TEXT_MAX) {
+            int64_t last = page->records[page->n_records - 1]->sequence;
+            page->next_page_token = arena_copy_text(arena, units_format("%" PRId64, last).text);
+            query_end(&query);
+            break;
+        }
+        Fairshare__V1__AuditRecord *record = read_record(&query, arena);
+        text_size += strlen(record->request);
+        page->records[page->n_records++] = record;
+    }
+    return page;
+}
