@@ -23,7 +23,7 @@ typedef struct {
     const char *parent;
 } DumpReader;
 
-/* `*rest_offset` is where the name begins. */
+/* Sets `*rest_offset` to the position after the dash, where the name begins. */
 static LineKind kind_of(const char *line, size_t *rest_offset)
 {
     static const char *const words[] = {"Cluster", "Parent", "Account", "User", "QOS"};
@@ -42,7 +42,8 @@ static LineKind kind_of(const char *line, size_t *rest_offset)
     return LINE_UNKNOWN;
 }
 
-/* A table's row may begin with a name such as "cluster-a", but a separator follows that. */
+/* Whether the line is a dump's Cluster or Parent line. A table's row may begin with a name such
+ * as "cluster-a" too, but then a separator follows the name. */
 static bool is_heading(const char *line)
 {
     size_t offset = 0;
@@ -64,8 +65,8 @@ bool sacctmgr_dump_is_in(const char *text)
     return false;
 }
 
-/* Cuts off the text up to the next colon outside quotes, and drops the quotes and outer blanks.
- * NULL if a quote is never closed. */
+/* Takes the text up to the next colon outside quotes, without the quotes and the outer blanks.
+ * Returns NULL if a quote is never closed. */
 static char *take_part(char **rest)
 {
     char *part = *rest + strspn(*rest, BLANKS);
@@ -99,7 +100,7 @@ static void take_option(const DumpReader *reader, char *option, Association *ass
     } else if (strcasecmp(key, "Partition") == 0) {
         association->partition = value;
     } else {
-        tree_file_leave_setting(reader->file, key);
+        tree_file_ignore_setting(reader->file, key);
     }
 }
 
@@ -130,7 +131,7 @@ static bool read_line(DumpReader *reader, char *text, int line, Error *error)
                     text);
     }
     if (kind == LINE_QOS) {
-        tree_file_leave_setting(reader->file, "QOS");
+        tree_file_ignore_setting(reader->file, "QOS");
         return true;
     }
     char *rest = text + rest_offset;
@@ -166,19 +167,19 @@ void sacctmgr_dump_read(TreeFile *file, char *text, Associations *associations)
 /* How a dump writes Fairshare=parent. */
 #define PARENT_AS_NUMBER INT64_C(2147483647)
 
-/* An account, or a user's associations with one. */
-typedef struct Holder {
+/* An account, or all of one user's associations with one account. */
+typedef struct SlurmNode {
     Entity entity;
     int line;
-    const char *parent; /* NULL for an account that only its users name */
+    const char *parent; /* NULL for an account that appears only in its users' lines */
     int64_t shares;
     bool uses_parent; /* Fairshare=parent */
 
-    NameTable users; /* this and the rest are an account's */
+    NameTable users; /* the fields from here on are only an account's */
     int64_t user_shares;
     int64_t sub_account_shares;
     bool has_sub_accounts;
-} Holder;
+} SlurmNode;
 
 typedef struct {
     TreeFile *file;
@@ -210,15 +211,15 @@ static bool choose_cluster(const Associations *associations, const char **cluste
     return true;
 }
 
-static Holder *ensure_holder(Registry *registry, NameTable *names, EntityKind kind,
-                             const char *name, int line)
+static SlurmNode *ensure_node(Registry *registry, NameTable *names, EntityKind kind,
+                              const char *name, int line)
 {
-    Holder *holder = name_find(names, name);
-    if (holder == NULL) {
-        holder = registry_create(registry, names, kind, name, sizeof(*holder));
-        holder->line = line;
+    SlurmNode *node = name_find(names, name);
+    if (node == NULL) {
+        node = registry_create(registry, names, kind, name, sizeof(*node));
+        node->line = line;
     }
-    return holder;
+    return node;
 }
 
 static bool read_shares(const char *text, int64_t *shares, Error *error)
@@ -232,7 +233,7 @@ static bool read_shares(const char *text, int64_t *shares, Error *error)
                 "the shares '%s' are neither a whole number below 2^32 nor 'parent'", text);
 }
 
-static bool take_account(Holder *account, const Association *association, int64_t shares,
+static bool take_account(SlurmNode *account, const Association *association, int64_t shares,
                          Error *error)
 {
     if (association->parent[0] == '\0') {
@@ -255,21 +256,22 @@ static bool take_account(Holder *account, const Association *association, int64_
     return true;
 }
 
-/* Fair Tree has a sibling for each partition. Their usage is one here, so their shares add up. */
-static void take_user(Converter *converter, Holder *account, const Association *association,
+/* Fair Tree ranks a user's association with each partition separately. Here the user has one
+ * usage for all partitions, so the shares are added up. */
+static void take_user(Converter *converter, SlurmNode *account, const Association *association,
                       int64_t shares)
 {
-    Holder *user = ensure_holder(&converter->users, &account->users, ENTITY_MEMBERSHIP,
-                                 association->user, association->line);
+    SlurmNode *user = ensure_node(&converter->users, &account->users, ENTITY_MEMBERSHIP,
+                                  association->user, association->line);
     if (association->partition[0] != '\0') {
-        tree_file_add_note(converter->file, association->line,
-                           "the shares of user '%s' in '%s' for partition '%s' count for all "
-                           "partitions, added to any others that the user has there",
-                           association->user, association->account, association->partition);
+        notes_add(&converter->file->notes, association->line,
+                  "the shares of user '%s' in '%s' for partition '%s' count for all "
+                  "partitions, added to any others that the user has there",
+                  association->user, association->account, association->partition);
     } else if (user->parent != NULL) {
-        tree_file_add_note(converter->file, association->line,
-                           "skipped user '%s' in '%s', who is there already", association->user,
-                           association->account);
+        notes_add(&converter->file->notes, association->line,
+                  "skipped user '%s' in '%s', who is there already", association->user,
+                  association->account);
         return;
     } else {
         user->parent = association->account;
@@ -292,15 +294,15 @@ static bool take_association(Converter *converter, const Association *associatio
     bool is_user = association->user[0] != '\0';
     if (name_equals_ignoring_case(association->account, SLURM_ROOT_ACCOUNT)) {
         if (is_user) {
-            tree_file_add_note(converter->file, association->line,
-                               "skipped user '%s' of the account root, which is no project",
-                               association->user);
+            notes_add(&converter->file->notes, association->line,
+                      "skipped user '%s' of the account root, which is no project",
+                      association->user);
         }
         return true;
     }
     Registry *accounts = &converter->accounts;
-    Holder *account = ensure_holder(accounts, &accounts->names, ENTITY_PROJECT,
-                                    association->account, association->line);
+    SlurmNode *account = ensure_node(accounts, &accounts->names, ENTITY_PROJECT,
+                                     association->account, association->line);
     if (is_user) {
         take_user(converter, account, association, shares);
         return true;
@@ -308,13 +310,13 @@ static bool take_association(Converter *converter, const Association *associatio
     return take_account(account, association, shares, error);
 }
 
-/* Fair Tree passes over an account with Fairshare=parent. The bound ends a circle, which the daemon
- * then refuses. */
-static const char *ranking_parent(const Converter *converter, const Holder *account)
+/* The parent under which Fair Tree ranks the account: it skips ancestors that have
+ * Fairshare=parent. The bound on steps ends a cycle, which the daemon then refuses. */
+static const char *ranking_parent(const Converter *converter, const SlurmNode *account)
 {
     const char *name = account->parent;
     for (size_t steps = 0; name != NULL && steps < PROJECT_DEPTH_MAX; steps++) {
-        const Holder *above = name_find(&converter->accounts.names, name);
+        const SlurmNode *above = name_find(&converter->accounts.names, name);
         if (above == NULL || !above->uses_parent) {
             break;
         }
@@ -323,50 +325,52 @@ static const char *ranking_parent(const Converter *converter, const Holder *acco
     return name != NULL && name_equals_ignoring_case(name, SLURM_ROOT_ACCOUNT) ? "" : name;
 }
 
-static int64_t shares_of_account(const Holder *account)
+static int64_t shares_of_account(const SlurmNode *account)
 {
     if (!account->uses_parent) {
         return account->shares;
     }
-    bool has_heirs = false;
+    bool has_parent_users = false;
     for (const Entity *user = account->users.head; user != NULL; user = user->hh.next) {
-        has_heirs = has_heirs || ((const Holder *)user)->uses_parent;
+        has_parent_users = has_parent_users || ((const SlurmNode *)user)->uses_parent;
     }
-    return amount_max(account->user_shares, has_heirs);
+    return amount_max(account->user_shares, has_parent_users);
 }
 
-/* Fair Tree puts a user with Fairshare=parent before the siblings, as the most shares do. But those
- * would leave sub-projects no recovery rate. */
-static int64_t shares_of_heir(const Converter *converter, const Holder *account, const Holder *user)
+/* Fair Tree ranks a user with Fairshare=parent before all siblings. The largest number of shares
+ * has the same effect, but would leave sub-projects no recovery rate. So beside sub-accounts the
+ * user gets as many shares as all siblings together. */
+static int64_t shares_of_parent_user(const Converter *converter, const SlurmNode *account,
+                                     const SlurmNode *user)
 {
     int64_t others = account->user_shares + account->sub_account_shares;
     if (account->has_sub_accounts && others > 0) {
-        tree_file_add_note(converter->file, user->line,
-                           "user '%s' has Fairshare=parent beside sub-accounts, and gets as many "
-                           "shares as all others in '%s'; Slurm ranks the user first there",
-                           user->entity.name, account->entity.name);
+        notes_add(&converter->file->notes, user->line,
+                  "user '%s' has Fairshare=parent beside sub-accounts, and gets as many "
+                  "shares as all others in '%s'; Slurm ranks the user first there",
+                  user->entity.name, account->entity.name);
         return amount_min(others, SHARES_MAX);
     }
     if (others > 0) {
-        tree_file_add_note(converter->file, user->line,
-                           "user '%s' has Fairshare=parent, and gets 10^12 shares so as to go "
-                           "first in '%s'",
-                           user->entity.name, account->entity.name);
+        notes_add(&converter->file->notes, user->line,
+                  "user '%s' has Fairshare=parent, and gets 10^12 shares so as to go "
+                  "first in '%s'",
+                  user->entity.name, account->entity.name);
     }
     return others > 0 ? SHARES_MAX : 1;
 }
 
-static void add_rows(const Converter *converter, const Holder *account)
+static void add_rows(const Converter *converter, const SlurmNode *account)
 {
     const char *name = account->entity.name;
     if (account->uses_parent) {
-        tree_file_add_note(converter->file, account->line,
-                           "account '%s' has Fairshare=parent: it gets the sum of its users' "
-                           "shares, and any sub-accounts go beside it%s",
-                           name,
-                           HASH_COUNT(account->users.head) > 1
-                               ? ". Its users rank as a group, where Slurm ranks each alone"
-                               : "");
+        notes_add(&converter->file->notes, account->line,
+                  "account '%s' has Fairshare=parent: it gets the sum of its users' "
+                  "shares, and any sub-accounts go beside it%s",
+                  name,
+                  HASH_COUNT(account->users.head) > 1
+                      ? ". Its users rank as a group, where Slurm ranks each alone"
+                      : "");
     }
     if (account->parent != NULL) {
         tree_file_add_row(converter->file, account->line, name, "",
@@ -374,9 +378,9 @@ static void add_rows(const Converter *converter, const Holder *account)
                           amount_given(shares_of_account(account)));
     }
     for (const Entity *at = account->users.head; at != NULL; at = at->hh.next) {
-        const Holder *user = (const Holder *)at;
+        const SlurmNode *user = (const SlurmNode *)at;
         int64_t shares =
-            user->uses_parent ? shares_of_heir(converter, account, user) : user->shares;
+            user->uses_parent ? shares_of_parent_user(converter, account, user) : user->shares;
         tree_file_add_row(converter->file, user->line, name, at->name, NULL, amount_given(shares));
     }
 }
@@ -385,22 +389,22 @@ static void convert(const Converter *converter)
 {
     const Registry *accounts = &converter->accounts;
     for (size_t i = 0; i < accounts->all.count; i++) {
-        const Holder *account = (const Holder *)accounts->all.items[i];
+        const SlurmNode *account = (const SlurmNode *)accounts->all.items[i];
         const char *parent = ranking_parent(converter, account);
-        Holder *above = parent != NULL ? name_find(&accounts->names, parent) : NULL;
+        SlurmNode *above = parent != NULL ? name_find(&accounts->names, parent) : NULL;
         if (above != NULL) {
             above->has_sub_accounts = true;
             above->sub_account_shares += shares_of_account(account);
         }
     }
     for (size_t i = 0; i < accounts->all.count; i++) {
-        add_rows(converter, (const Holder *)accounts->all.items[i]);
+        add_rows(converter, (const SlurmNode *)accounts->all.items[i]);
     }
 }
 
 static void release_account(void *entity)
 {
-    name_table_clear(&((Holder *)entity)->users);
+    name_table_clear(&((SlurmNode *)entity)->users);
 }
 
 bool associations_to_rows(TreeFile *file, const Associations *associations, const char *cluster,
@@ -424,7 +428,7 @@ bool associations_to_rows(TreeFile *file, const Associations *associations, cons
             }
         } else if (strcmp(association->cluster, previous) != 0) {
             previous = association->cluster;
-            tree_file_add_note(file, association->line, "skipped the cluster '%s'", previous);
+            notes_add(&file->notes, association->line, "skipped the cluster '%s'", previous);
         }
     }
     convert(&converter);

@@ -1,5 +1,9 @@
-/* Turns Slurm's associations into projects and memberships that `relative` ranks as Fair Tree
- * ranks them, and notes where it cannot. */
+/* Slurm's associations: reads them from the output of `sacctmgr dump`, and converts them into
+ * projects and memberships.
+ *
+ * tree_file.c collects the associations, with sacctmgr_dump_read or from a table, and then calls
+ * associations_to_rows. The conversion chooses shares so that the policy `relative` ranks users
+ * as Slurm's Fair Tree does. Where it cannot, it adds a note. */
 #pragma once
 
 #include "client/import/tree_file.h"
@@ -19,12 +23,14 @@ typedef struct {
 
 typedef ARRAY(Association) Associations;
 
-/* `cluster` picks one of several, or is NULL. Fails only if that choice is missing or wrong. */
+/* Adds the rows, notes and problems to `file`. `cluster` picks one of several clusters, or is
+ * NULL. Fails only if that choice is missing or wrong. */
 bool associations_to_rows(TreeFile *file, const Associations *associations, const char *cluster,
                           Error *error);
 
-/* Whether the text, whose lines end in line feeds, is such a file. */
+/* Whether the text is a dump, with lines such as Account - 'name':Key=value:Key='text'. Its
+ * lines must end in line feeds. */
 bool sacctmgr_dump_is_in(const char *text);
 
-/* Appends to `associations`, and gives `file` the problems and notes. Cuts up `text`. */
+/* Appends to `associations`, and adds the problems and notes to `file`. Modifies `text`. */
 void sacctmgr_dump_read(TreeFile *file, char *text, Associations *associations);

@@ -6,10 +6,18 @@
 
 #include "client/import/award_header.h"
 #include "client/import/award_row.h"
-#include "client/import/text_file.h"
 #include "proto/codec/message.h"
 
-/* Empty when zeroed. It borrows the rows. */
+enum {
+    FILE_MIB_MAX = 4,
+    ROWS_MAX = 20000,
+};
+
+/* The awards that the file has given so far, to check each further one against them. It borrows
+ * the rows. Empty when zeroed.
+ *
+ * A project has one award in a year. Its amount may be repeated in a row for each of its
+ * members. Any other repeat may be a second award, which must not be lost silently. */
 typedef struct {
     Registry projects;
     const SheetRow *first_row;
@@ -17,13 +25,14 @@ typedef struct {
 
 typedef struct {
     Entity entity;
-    const SheetRow *row; /* the first with the amount */
+    const SheetRow *row; /* the first row that gives the amount */
     int64_t amount;
-    json_t *members; /* of the rows with the amount, as keys */
+    json_t *members; /* a set: the members in the rows that give the amount */
 } AwardedProject;
 
-/* Returns whether the row has a cell for members, and all are new. */
-static bool add_members(AwardedProject *project, const Header *header, const SheetRow *row,
+/* Adds the row's members to the project. Returns whether the row has members, and all of them
+ * are new. */
+static bool add_members(AwardedProject *project, const AwardHeader *header, const SheetRow *row,
                         const Fairshare__V1__AwardRow *award)
 {
     bool are_new = award->n_users > 0 || header_cell(header, row, FIELD_MEMBERS)[0] != '\0';
@@ -42,8 +51,9 @@ static bool may_tell_awards_apart(Field field)
            field == FIELD_END;
 }
 
-/* The position of a cell that sets the row apart from the earlier one, or SIZE_MAX. */
-static size_t find_difference(const Header *header, const SheetRow *earlier, const SheetRow *row)
+/* The position of a cell that distinguishes the row from the earlier one, or SIZE_MAX. */
+static size_t find_difference(const AwardHeader *header, const SheetRow *earlier,
+                              const SheetRow *row)
 {
     for (size_t i = 0; i < header_cell_count(header, row); i++) {
         if (may_tell_awards_apart(header->fields[i]) && !cell_is_blank(row->cells[i]) &&
@@ -54,7 +64,7 @@ static size_t find_difference(const Header *header, const SheetRow *earlier, con
     return SIZE_MAX;
 }
 
-static bool check_repeat(AwardedProject *project, const Header *header, const SheetRow *row,
+static bool check_repeat(AwardedProject *project, const AwardHeader *header, const SheetRow *row,
                          const Fairshare__V1__AwardRow *award, Error *error)
 {
     size_t difference = find_difference(header, project->row, row);
@@ -74,8 +84,8 @@ static bool check_repeat(AwardedProject *project, const Header *header, const Sh
                 project->row->line, award->project, row->line, detail.message);
 }
 
-static bool check_same_resource(const Header *header, const SheetRow *first, const SheetRow *row,
-                                Error *error)
+static bool check_same_resource(const AwardHeader *header, const SheetRow *first,
+                                const SheetRow *row, Error *error)
 {
     for (size_t i = 0; i < header_cell_count(header, row); i++) {
         if (header->fields[i] == FIELD_RESOURCE &&
@@ -90,9 +100,9 @@ static bool check_same_resource(const Header *header, const SheetRow *first, con
     return true;
 }
 
-/* For an award with an amount. Fails, naming the earlier row, if it may be the project's second, or
- * if it is for another resource than the first. */
-static bool award_list_add(AwardList *list, const Header *header, const SheetRow *row,
+/* Adds an award that has an amount. Fails if it may be the project's second award, or if it is
+ * for another resource than the file's first award. The message names the earlier row. */
+static bool award_list_add(AwardList *list, const AwardHeader *header, const SheetRow *row,
                            const Fairshare__V1__AwardRow *award, Error *error)
 {
     if (list->first_row == NULL) {
@@ -123,28 +133,14 @@ static void award_list_free(AwardList *list)
     registry_free(&list->projects, release_project);
 }
 
-enum {
-    FILE_MIB_MAX = 4,
-    ROWS_MAX = 20000,
-};
-
 typedef struct {
     AwardFile *file;
     Sheet sheet;
     size_t header_index;
     RowFormat format;
     AwardList awards;
-    Registry known_projects; /* the parents, and those of which a row says something */
+    Registry known_projects; /* parents, and projects whose row has more than a name */
 } Reader;
-
-__attribute__((format(printf, 3, 4))) static void add_note(Reader *reader, const SheetRow *row,
-                                                           const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    notes_add_from_list(&reader->file->notes, reader->format.arena, row->line, format, arguments);
-    va_end(arguments);
-}
 
 static bool find_header(Reader *reader, const char *text, Error *error)
 {
@@ -179,7 +175,7 @@ static bool read_header(Reader *reader, Error *error)
 {
     Sheet *sheet = &reader->sheet;
     const SheetRow *row = &sheet->rows.items[reader->header_index];
-    Header *header = &reader->format.header;
+    AwardHeader *header = &reader->format.header;
     if (!header_read(header, &sheet->arena, row, sheet->rows.count - reader->header_index - 1,
                      error)) {
         return FAIL_IN(error, "line %d", row->line);
@@ -189,35 +185,23 @@ static bool read_header(Reader *reader, Error *error)
     }
     for (const SheetRow *above = sheet->rows.items; above < row; above++) {
         if (strncasecmp(first_filled_cell(above), "sep=", 4) != 0) {
-            add_note(reader, above, "skipped the title '%s'", first_filled_cell(above));
+            notes_add(&reader->file->notes, above->line, "skipped the title '%s'",
+                      first_filled_cell(above));
         }
     }
     for (size_t i = 0; i < header->width; i++) {
         if (header->fields[i] == FIELD_END) {
-            add_note(reader, row,
-                     "an award lasts to the end of its allocation year, in spite of '%s'",
-                     row->cells[i]);
+            notes_add(&reader->file->notes, row->line,
+                      "an award lasts to the end of its allocation year, in spite of '%s'",
+                      row->cells[i]);
         } else if (is_ignored(header->fields[i]) && row->cells[i][0] != '\0') {
-            add_note(reader, row, "ignored the column '%s'", row->cells[i]);
+            notes_add(&reader->file->notes, row->line, "ignored the column '%s'", row->cells[i]);
         }
     }
     return true;
 }
 
-static bool repeats_header(const Header *header, const SheetRow *row)
-{
-    if (row->cell_count < header->width) {
-        return false;
-    }
-    for (size_t i = 0; i < header->width; i++) {
-        if (strcmp(row->cells[i], header->row->cells[i]) != 0) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool has_only_a_name(const Header *header, const SheetRow *row)
+static bool has_only_a_name(const AwardHeader *header, const SheetRow *row)
 {
     for (size_t i = 0; i < row->cell_count; i++) {
         if (i != header->positions[FIELD_PROJECT] && row->cells[i][0] != '\0') {
@@ -233,9 +217,9 @@ static void add_known_project(Reader *reader, const char *name)
     registry_ensure(known, &known->names, ENTITY_PROJECT, name, sizeof(Entity));
 }
 
-static void survey_row(Reader *reader, const SheetRow *row)
+static void inspect_row(Reader *reader, const SheetRow *row)
 {
-    const Header *header = &reader->format.header;
+    const AwardHeader *header = &reader->format.header;
     award_row_learn_style(&reader->format, row);
     add_known_project(reader, header_cell(header, row, FIELD_PARENT));
     if (!has_only_a_name(header, row)) {
@@ -243,7 +227,8 @@ static void survey_row(Reader *reader, const SheetRow *row)
     }
 }
 
-/* A footnote or a subheading would otherwise become a project. */
+/* Refuses a row that has only an unknown name. A footnote or a subheading would otherwise become
+ * a project. */
 static bool check_is_project(const Reader *reader, const SheetRow *row, const char *name,
                              Error *error)
 {
@@ -262,7 +247,7 @@ static bool take_year(Reader *reader, const SheetRow *row, const Fairshare__V1__
     if (text_is_given(award->date)) {
         return true;
     }
-    const Header *header = &reader->format.header;
+    const AwardHeader *header = &reader->format.header;
     const char *cell = header_cell(header, row, FIELD_YEAR);
     int year = header_find_year(cell);
     if (year == 0 && !cell_is_blank(cell)) {
@@ -278,7 +263,8 @@ static bool take_year(Reader *reader, const SheetRow *row, const Fairshare__V1__
                 file->year);
 }
 
-/* Of a date in another form than ours, only the year is sure. Empty if not even that is. */
+/* The last day that the cell can mean. For a date that is not in ISO form, only the year is
+ * certain, so this is the year's last day. Empty if the cell has no year. */
 static ShortText last_day_of(const char *cell)
 {
     int64_t time = 0;
@@ -323,31 +309,31 @@ static bool take_award(Reader *reader, const SheetRow *row, const Fairshare__V1_
             take_end(reader, row, award, error));
 }
 
-static void add_stand_in(Reader *reader, int line, const char *name)
+static void add_placeholder(Reader *reader, int line, const char *name)
 {
     if (name[0] != '\0' && text_fault(name, strlen(name)) == NULL) {
-        Fairshare__V1__AwardRow *stand_in = ARENA_MESSAGE(reader->format.arena, award_row);
-        stand_in->line = line;
-        stand_in->project = arena_copy_text(reader->format.arena, name);
-        ARRAY_PUSH(reader->file->stand_ins, stand_in);
+        Fairshare__V1__AwardRow *placeholder = ARENA_MESSAGE(reader->format.arena, award_row);
+        placeholder->line = line;
+        placeholder->project = arena_copy_text(reader->format.arena, name);
+        ARRAY_PUSH(reader->file->placeholders, placeholder);
     }
 }
 
 static void read_row(Reader *reader, const SheetRow *row)
 {
-    const Header *header = &reader->format.header;
+    const AwardHeader *header = &reader->format.header;
     const char *name = header_cell(header, row, FIELD_PROJECT);
     const char *label = name[0] != '\0' ? name : first_filled_cell(row);
-    if (sheet_is_total(label) || repeats_header(header, row)) {
-        add_note(reader, row, "skipped the row '%s'", label);
+    if (sheet_is_total(label) || sheet_row_repeats(row, header->row, header->width)) {
+        notes_add(&reader->file->notes, row->line, "skipped the row '%s'", label);
         return;
     }
     Error error;
     size_t refusal = SIZE_MAX;
-    bool is_clear = status_read(header, row, &refusal, &error);
+    bool is_clear = header_read_status(header, row, &refusal, &error);
     if (refusal != SIZE_MAX) {
-        add_note(reader, row, "skipped '%s', since its %s is '%s'", label,
-                 header->row->cells[refusal], row->cells[refusal]);
+        notes_add(&reader->file->notes, row->line, "skipped '%s', since its %s is '%s'", label,
+                  header->row->cells[refusal], row->cells[refusal]);
         return;
     }
     Fairshare__V1__AwardRow *award = is_clear ? award_row_read(&reader->format, row, &error) : NULL;
@@ -357,7 +343,7 @@ static void read_row(Reader *reader, const SheetRow *row)
     } else {
         ARRAY_PUSH(reader->file->problems,
                    remark_create(reader->format.arena, row->line, error.message));
-        add_stand_in(reader, row->line, name);
+        add_placeholder(reader, row->line, name);
     }
 }
 
@@ -375,7 +361,7 @@ static bool read_rows(Reader *reader, Error *error)
     /* Where the comma is the decimal mark, spreadsheets separate cells by something else. */
     reader->format.style.commas_separate = reader->sheet.separator == ',';
     for (size_t i = 0; i < count; i++) {
-        survey_row(reader, &rows[i]);
+        inspect_row(reader, &rows[i]);
     }
     for (size_t i = 0; i < count; i++) {
         read_row(reader, &rows[i]);
@@ -386,15 +372,15 @@ static bool read_rows(Reader *reader, Error *error)
 bool award_file_read(AwardFile *file, Arena *arena, const char *path, Error *error)
 {
     *file = (AwardFile){0};
-    char *text = text_file_read(path, FILE_MIB_MAX, error);
+    char *text = sheet_read_text(path, FILE_MIB_MAX, error);
     if (text == NULL) {
         return FAIL_IN(error, "%s", path);
     }
-    sheet_tidy_text(text);
+
     Reader reader = {.file = file, .format.arena = arena};
     bool is_read = find_header(&reader, text, error) && read_header(&reader, error) &&
                    read_rows(&reader, error);
-    notes_finish(&file->notes, arena);
+    notes_finish(&file->notes);
     registry_free(&reader.known_projects, NULL);
     award_list_free(&reader.awards);
     sheet_free(&reader.sheet);
@@ -415,7 +401,7 @@ void award_file_free(AwardFile *file)
 {
     registry_free(&file->ends, NULL);
     ARRAY_FREE(file->rows);
-    ARRAY_FREE(file->stand_ins);
+    ARRAY_FREE(file->placeholders);
     ARRAY_FREE(file->problems);
     notes_free(&file->notes);
 }

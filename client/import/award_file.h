@@ -1,4 +1,10 @@
-/* Reads awards, projects and members from CSV, as spreadsheets and people save it.
+/* Reads awards, projects and members from a sheet, for `fsctl import awards` and `replay
+ * --site`.
+ *
+ * award_file_read finds the header (award_header.h), reads each row (award_row.h), and checks
+ * the rows against each other. The result is the rows of an ImportAwardsRequest. After a dry run
+ * has shown when the awards take effect, award_file_check_end checks them against their end
+ * dates.
  *
  * Nothing is guessed: a cell that could mean two things makes its row a problem. */
 #pragma once
@@ -8,7 +14,8 @@
 #include "lib/common/units.h"
 #include "lib/engine/model/entity.h"
 
-/* The last day of an award that has no date, and so takes effect when the daemon says. */
+/* The last day of an award that has no date of its own. Only the daemon knows when such an award
+ * takes effect. */
 typedef struct {
     Entity project;
     int line;
@@ -17,22 +24,22 @@ typedef struct {
 
 typedef ARRAY(Fairshare__V1__AwardRow *) AwardRows;
 
-/* Each list is in order of line. The messages live in the arena. */
+/* Each list is in order of line. The rows and the problems live in the caller's arena. */
 typedef struct {
-    AwardRows rows;      /* the good ones */
-    AwardRows stand_ins; /* the bare projects of bad rows, which good ones may have as parents */
-    Remarks problems;    /* a file that has any must not be applied */
-    Notes notes;         /* what was passed over */
-    int year;            /* that the file names for its awards without a date, or 0 */
-    Registry ends;       /* of AwardEnd */
+    AwardRows rows;         /* the good rows */
+    AwardRows placeholders; /* only the projects of bad rows, which good rows may have as parents */
+    Remarks problems;       /* a file that has any must not be applied */
+    Notes notes;            /* what was skipped or ignored */
+    int year;               /* the year of the awards that have no date, or 0 */
+    Registry ends;          /* of AwardEnd */
 } AwardFile;
 
-/* The path "-" is standard input. Fails, with a message that begins with the path, if the file as
- * a whole is of no use; bad rows are no failure. Call award_file_free either way. */
+/* The path "-" is standard input. Fails only if the whole file is unusable, with a message that
+ * begins with the path. Bad rows go to `problems`. Call award_file_free even if this fails. */
 bool award_file_read(AwardFile *file, Arena *arena, const char *path, Error *error);
 
-/* Adds a problem if the file says that the project's award ends before `day`, on which it would
- * take effect. */
+/* Adds a problem if the file says that the project's award ends before `day`, the day on which
+ * the award would take effect. */
 void award_file_check_end(AwardFile *file, Arena *arena, const char *project, const char *day);
 
 void award_file_free(AwardFile *file);

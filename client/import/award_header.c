@@ -9,163 +9,6 @@
 
 #define WORD_GAPS " \n\t-_()[],.:/*?"
 
-/* The list has its words in lower case, each between blanks. It may be NULL. */
-static bool words_include(const char *list, const char *word)
-{
-    size_t length = strlen(word);
-    const char *at = list != NULL && length > 0 ? strcasestr(list, word) : NULL;
-    while (at != NULL && (at == list || at[-1] != ' ' || at[length] != ' ')) {
-        at = strcasestr(at + 1, word);
-    }
-    return at != NULL;
-}
-
-/* Without gaps, digits and what is in brackets: "Member 2 (login)" gives "Member". */
-static ShortText words_bare(const char *text)
-{
-    ShortText bare = {""};
-    size_t length = 0;
-    for (; strchr("([", *text) == NULL && length + 1 < sizeof(bare.text); text++) {
-        if (strchr(WORD_GAPS, *text) == NULL && !isdigit((unsigned char)*text)) {
-            bare.text[length++] = *text;
-        }
-    }
-    return bare;
-}
-
-/* Whether any word of the list is part of the text, in any letter case. */
-static bool words_occur_in(const char *list, const char *text)
-{
-    for (list += strspn(list, " "); *list != '\0'; list += strspn(list, " ")) {
-        ShortText word = {""};
-        size_t length = strcspn(list, " ");
-        memcpy(word.text, list, length);
-        if (strcasestr(text, word.text) != NULL) {
-            return true;
-        }
-        list += length;
-    }
-    return false;
-}
-
-/* As from words_bare. */
-static const char granted_words[] =
-    " active approved awarded granted accepted allocated funded current open enabled valid "
-    "confirmed renewed extended running ongoing live paid ok ";
-static const char refused_words[] =
-    " denied rejected declined refused unsuccessful notapproved notawarded notfunded notgranted "
-    "unfunded pending submitted requested proposed underreview inreview awaitingapproval "
-    "pendingapproval pendingreview paymentpending paymentrequested paymentdeclined waitlisted "
-    "deferred draft onhold expired revoked withdrawn cancelled canceled terminated inactive "
-    "disabled suspended archived deleted removed superseded void ";
-/* In other columns these are common, and say nothing of the award. */
-static const char refused_only_as_status[] = " new closed ended completed finished ";
-static const char other_meanings[] =
-    " gpuhour gpuhours gpuh nodehour nodehours nodeh coreminutes cpuminutes coreseconds cpuseconds "
-    "storage usd eur dollars euros thousands millions monthly permonth quarterly perquarter "
-    "withdrawal deduction debit refund reduction transfer ";
-
-static bool says_yes(const char *cell)
-{
-    return words_include(" yes y true x 1 ", cell);
-}
-
-static bool says_no(const char *cell)
-{
-    return words_include(" no n false 0 ", cell);
-}
-
-static bool says_granted(const char *cell)
-{
-    return says_yes(cell) || words_include(granted_words, words_bare(cell).text);
-}
-
-static bool says_refused(const char *cell)
-{
-    ShortText bare = words_bare(cell);
-    return says_no(cell) || words_include(refused_words, bare.text) ||
-           words_include(refused_only_as_status, bare.text);
-}
-
-bool status_is_known(const char *cell)
-{
-    return says_granted(cell) || says_no(cell) ||
-           words_include(refused_words, words_bare(cell).text);
-}
-
-static bool check_unread_cell(const char *cell, Error *error)
-{
-    ShortText bare = words_bare(cell);
-    if (words_include(refused_words, bare.text)) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "'%s' suggests that this is not granted; remove the row, or else that word",
-                    cell);
-    }
-    return !words_include(other_meanings, bare.text) ||
-           FAIL(error, ERROR_INVALID_ARGUMENT,
-                "'%s' suggests that this is no award in core-hours for a year; convert or remove "
-                "the row, or else remove that word",
-                cell);
-}
-
-/* For a cell that is not blank. */
-static bool read_cell(Field field, const char *cell, bool *is_refused, Error *error)
-{
-    if (field == FIELD_STATUS) {
-        *is_refused = says_refused(cell);
-        return *is_refused || says_granted(cell) ||
-               FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "'%s' does not say whether this is granted; write 'approved' or 'denied', or "
-                    "remove the column",
-                    cell);
-    }
-    *is_refused = says_yes(cell) || words_include(refused_words, words_bare(cell).text);
-    return *is_refused || says_no(cell) ||
-           FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither yes nor no", cell);
-}
-
-static bool check_unread_cells(const Header *header, const SheetRow *row, Error *error)
-{
-    for (size_t i = 0; i < header_cell_count(header, row); i++) {
-        Field field = header->fields[i];
-        bool is_unread = field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT ||
-                         field == FIELD_RESOURCE || field == FIELD_REASON;
-        if (is_unread && !check_unread_cell(row->cells[i], error)) {
-            return FAIL_IN(error, "%s", header->row->cells[i]);
-        }
-    }
-    return true;
-}
-
-bool status_read(const Header *header, const SheetRow *row, size_t *refusal, Error *error)
-{
-    *refusal = SIZE_MAX;
-    bool is_clear = true;
-    bool has_status = false;
-    for (size_t i = 0; i < header_cell_count(header, row); i++) {
-        Field field = header->fields[i];
-        bool is_refused = false;
-        if ((field != FIELD_STATUS && field != FIELD_REFUSAL) || cell_is_blank(row->cells[i])) {
-            continue;
-        }
-        if (!read_cell(field, row->cells[i], &is_refused, error)) {
-            is_clear = FAIL_IN(error, "%s", header->row->cells[i]);
-        } else if (is_refused) {
-            *refusal = i;
-            return true;
-        }
-        has_status = has_status || field == FIELD_STATUS;
-    }
-    if (!is_clear || cell_is_blank(header_cell(header, row, FIELD_AMOUNT))) {
-        return is_clear;
-    }
-    if (header_has(header, FIELD_STATUS) && !has_status) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT, "%s is empty; write 'approved' or 'denied'",
-                    header_cell(header, header->row, FIELD_STATUS));
-    }
-    return check_unread_cells(header, row, error);
-}
-
 enum {
     UNKNOWN_TITLES_LENGTH = 200 /* in a message */
 };
@@ -174,7 +17,7 @@ enum {
 #define WHOLE(words) "(^|[^a-z0-9])(" words ")([^a-z0-9]|$)"
 #define HOURS "(h|hrs?|hours?)"
 
-/* In lower case, without gaps, and each between blanks. */
+/* The spellings of each field's title: in lower case, without gaps, and each between blanks. */
 static const char *const titles[FIELD_COUNT] = {
     [FIELD_PROJECT] = " project projects projectname projectid projectcode account accountname ",
     [FIELD_PARENT] = " parent parentproject parentaccount parentname ",
@@ -206,13 +49,175 @@ static const char amount_words[] =
     "hrs h approved corehour corehours corehrs coreh cpuhours cpuh ";
 static const char filler_words[] = " core cpu in of total annual yearly fy ";
 
-/* Parts of titles. */
+/* A title that contains one of these words may be an amount, a status or a fact about a member. */
 static const char amount_hints[] = "alloc award amount budget grant hour hrs core- node-";
 static const char status_hints[] =
     "status state stage decision outcome result approv awarded granted "
     "accept funded valid";
 static const char member_hints[] = "mail role user member first last surname full phone orcid "
                                    "used usage position affiliation";
+
+/* The words of a status, in the form that words_bare gives. */
+static const char granted_words[] =
+    " active approved awarded granted accepted allocated funded current open enabled valid "
+    "confirmed renewed extended running ongoing live paid ok ";
+static const char refused_words[] =
+    " denied rejected declined refused unsuccessful notapproved notawarded notfunded notgranted "
+    "unfunded pending submitted requested proposed underreview inreview awaitingapproval "
+    "pendingapproval pendingreview paymentpending paymentrequested paymentdeclined waitlisted "
+    "deferred draft onhold expired revoked withdrawn cancelled canceled terminated inactive "
+    "disabled suspended archived deleted removed superseded void ";
+/* These words refuse an award only in a status column. In other columns they are common, and say
+ * nothing about the award. */
+static const char refused_only_as_status[] = " new closed ended completed finished ";
+static const char other_meanings[] =
+    " gpuhour gpuhours gpuh nodehour nodehours nodeh coreminutes cpuminutes coreseconds cpuseconds "
+    "storage usd eur dollars euros thousands millions monthly permonth quarterly perquarter "
+    "withdrawal deduction debit refund reduction transfer ";
+
+/* Whether the word is in the list, in any letter case. The list has each word between blanks,
+ * and may be NULL. */
+static bool words_include(const char *list, const char *word)
+{
+    size_t length = strlen(word);
+    const char *at = list != NULL && length > 0 ? strcasestr(list, word) : NULL;
+    while (at != NULL && (at == list || at[-1] != ' ' || at[length] != ' ')) {
+        at = strcasestr(at + 1, word);
+    }
+    return at != NULL;
+}
+
+/* The text without gaps, digits and anything from a bracket on: "Member 2 (login)" gives
+ * "Member". */
+static ShortText words_bare(const char *text)
+{
+    ShortText bare = {""};
+    size_t length = 0;
+    for (; strchr("([", *text) == NULL && length + 1 < sizeof(bare.text); text++) {
+        if (strchr(WORD_GAPS, *text) == NULL && !isdigit((unsigned char)*text)) {
+            bare.text[length++] = *text;
+        }
+    }
+    return bare;
+}
+
+/* Whether any word of the list is part of the text, in any letter case. */
+static bool words_occur_in(const char *list, const char *text)
+{
+    for (list += strspn(list, " "); *list != '\0'; list += strspn(list, " ")) {
+        ShortText word = {""};
+        size_t length = strcspn(list, " ");
+        memcpy(word.text, list, length);
+        if (strcasestr(text, word.text) != NULL) {
+            return true;
+        }
+        list += length;
+    }
+    return false;
+}
+
+static bool says_yes(const char *cell)
+{
+    return words_include(" yes y true x 1 ", cell);
+}
+
+static bool says_no(const char *cell)
+{
+    return words_include(" no n false 0 ", cell);
+}
+
+static bool says_granted(const char *cell)
+{
+    return says_yes(cell) || words_include(granted_words, words_bare(cell).text);
+}
+
+static bool says_refused(const char *cell)
+{
+    ShortText bare = words_bare(cell);
+    return says_no(cell) || words_include(refused_words, bare.text) ||
+           words_include(refused_only_as_status, bare.text);
+}
+
+/* Whether the cell is a word such as "Active", "Denied" or "yes". */
+static bool status_is_known(const char *cell)
+{
+    return says_granted(cell) || says_no(cell) ||
+           words_include(refused_words, words_bare(cell).text);
+}
+
+static bool check_unread_status_cell(const char *cell, Error *error)
+{
+    ShortText bare = words_bare(cell);
+    if (words_include(refused_words, bare.text)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "'%s' suggests that this is not granted; remove the row, or else that word",
+                    cell);
+    }
+    return !words_include(other_meanings, bare.text) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "'%s' suggests that this is no award in core-hours for a year; convert or remove "
+                "the row, or else remove that word",
+                cell);
+}
+
+/* The cell must not be blank. */
+static bool read_status_cell(Field field, const char *cell, bool *is_refused, Error *error)
+{
+    if (field == FIELD_STATUS) {
+        *is_refused = says_refused(cell);
+        return *is_refused || says_granted(cell) ||
+               FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "'%s' does not say whether this is granted; write 'approved' or 'denied', or "
+                    "remove the column",
+                    cell);
+    }
+    *is_refused = says_yes(cell) || words_include(refused_words, words_bare(cell).text);
+    return *is_refused || says_no(cell) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither yes nor no", cell);
+}
+
+static bool check_unread_cells(const AwardHeader *header, const SheetRow *row, Error *error)
+{
+    for (size_t i = 0; i < header_cell_count(header, row); i++) {
+        Field field = header->fields[i];
+        bool is_unread = field == FIELD_UNKNOWN || field == FIELD_OTHER_AMOUNT ||
+                         field == FIELD_RESOURCE || field == FIELD_REASON;
+        if (is_unread && !check_unread_status_cell(row->cells[i], error)) {
+            return FAIL_IN(error, "%s", header->row->cells[i]);
+        }
+    }
+    return true;
+}
+
+bool header_read_status(const AwardHeader *header, const SheetRow *row, size_t *refusal,
+                        Error *error)
+{
+    *refusal = SIZE_MAX;
+    bool is_clear = true;
+    bool has_status = false;
+    for (size_t i = 0; i < header_cell_count(header, row); i++) {
+        Field field = header->fields[i];
+        bool is_refused = false;
+        if ((field != FIELD_STATUS && field != FIELD_REFUSAL) || cell_is_blank(row->cells[i])) {
+            continue;
+        }
+        if (!read_status_cell(field, row->cells[i], &is_refused, error)) {
+            is_clear = FAIL_IN(error, "%s", header->row->cells[i]);
+        } else if (is_refused) {
+            *refusal = i;
+            return true;
+        }
+        has_status = has_status || field == FIELD_STATUS;
+    }
+    if (!is_clear || cell_is_blank(header_cell(header, row, FIELD_AMOUNT))) {
+        return is_clear;
+    }
+    if (header_has(header, FIELD_STATUS) && !has_status) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "%s is empty; write 'approved' or 'denied'",
+                    header_cell(header, header->row, FIELD_STATUS));
+    }
+    return check_unread_cells(header, row, error);
+}
 
 /* What the cells of a column are like. */
 typedef struct {
@@ -301,8 +306,9 @@ bool header_check_titles(const SheetRow *rows, size_t count, Error *error)
     return is_plain;
 }
 
-/* In brackets, a rate would have some other unit than ours. "Year 2" holds no years. */
-static bool is_lookalike(Field field, const char *title)
+/* Whether a title only looks like the field's. A rate with brackets has another unit than ours,
+ * and a column "Year 2" holds no years. */
+static bool is_false_match(Field field, const char *title)
 {
     return (field == FIELD_RATE && strpbrk(title, "([") != NULL) ||
            (field == FIELD_YEAR && strpbrk(title, "0123456789") != NULL);
@@ -315,7 +321,7 @@ static Field field_of(const char *title)
     }
     ShortText bare = words_bare(title);
     for (Field field = FIELD_PROJECT; field < FIELD_COUNT; field++) {
-        if (words_include(titles[field], bare.text) && !is_lookalike(field, title)) {
+        if (words_include(titles[field], bare.text) && !is_false_match(field, title)) {
             return field;
         }
     }
@@ -378,7 +384,7 @@ static bool is_number(const char *cell)
             number_parse(cell, (NumberStyle){0}, &unused_number, &unused_error));
 }
 
-static ColumnCells *survey_columns(Arena *arena, const SheetRow *header_row, size_t row_count)
+static ColumnCells *inspect_columns(Arena *arena, const SheetRow *header_row, size_t row_count)
 {
     ColumnCells *columns = arena_new(arena, header_row->cell_count, sizeof(*columns));
     for (const SheetRow *row = header_row + 1; row <= header_row + row_count; row++) {
@@ -395,7 +401,7 @@ static ColumnCells *survey_columns(Arena *arena, const SheetRow *header_row, siz
     return columns;
 }
 
-/* Such a column is no amount, though it has only numbers. */
+/* Whether the title names a number that is not an amount, such as an id or a phone number. */
 static bool names_a_number(const char *title)
 {
     return words_include(" id gid uid no nr ", words_bare(title).text) ||
@@ -428,7 +434,7 @@ static bool may_repeat(Field field)
            field == FIELD_UNIT || field >= FIELD_STATUS;
 }
 
-static bool check_fields(const Header *header, Error *error)
+static bool check_fields(const AwardHeader *header, Error *error)
 {
     if (header_has(header, FIELD_OTHER_AMOUNT) && !header_has(header, FIELD_AMOUNT)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
@@ -443,13 +449,14 @@ static bool check_fields(const Header *header, Error *error)
                 header_cell(header, header->row, FIELD_DOMAIN));
 }
 
-bool header_read(Header *header, Arena *arena, const SheetRow *row, size_t row_count, Error *error)
+bool header_read(AwardHeader *header, Arena *arena, const SheetRow *row, size_t row_count,
+                 Error *error)
 {
-    *header = (Header){.row = row, .fields = arena_new(arena, row->cell_count, sizeof(Field))};
+    *header = (AwardHeader){.row = row, .fields = arena_new(arena, row->cell_count, sizeof(Field))};
     for (Field field = FIELD_UNKNOWN; field < FIELD_COUNT; field++) {
         header->positions[field] = SIZE_MAX;
     }
-    const ColumnCells *columns = survey_columns(arena, row, row_count);
+    const ColumnCells *columns = inspect_columns(arena, row, row_count);
     for (size_t i = 0; i < row->cell_count; i++) {
         const char *title = row->cells[i];
         Field field = field_of_column(title, columns[i]);

@@ -1,4 +1,10 @@
-/* What the columns of a file of awards mean, going by their titles and cells. */
+/* Works out what each column of a sheet of awards means, from its title and its cells. Sheets
+ * come from many allocation offices, so each field has many spellings.
+ *
+ * header_score picks the header's row for sheet_find_header. If no row has a score,
+ * header_partial_score and header_refuse_partial explain what is missing. header_read then gives
+ * each column its field. For each row beneath, header_read_status says whether the award was
+ * granted, and header_cell finds its cells. */
 #pragma once
 
 #include <stdint.h>
@@ -21,8 +27,8 @@ typedef enum {
     FIELD_USER_SHARES,
     FIELD_RATE,
     FIELD_STATUS,
-    FIELD_REFUSAL, /* a status the other way round, such as "Revoked" with yes or no */
-    /* Nothing is sent of those that follow. */
+    FIELD_REFUSAL, /* a negative status, such as "Revoked" with yes or no */
+    /* The fields from here on are checked, but not sent to the daemon. */
     FIELD_END,
     FIELD_RESOURCE,     /* what the award is for, such as a cluster */
     FIELD_ABOUT_MEMBER, /* such as an address for mail */
@@ -34,36 +40,40 @@ typedef struct {
     const SheetRow *row;
     Field *fields;                 /* for each column */
     size_t width;                  /* up to the last column that has a title */
-    size_t positions[FIELD_COUNT]; /* of the first column of each, or SIZE_MAX */
-    int year;                      /* that the amount's title names, or 0 */
-} Header;
+    size_t positions[FIELD_COUNT]; /* of each field's first column, or SIZE_MAX */
+    int year;                      /* named in the title of the amount's column, or 0 */
+} AwardHeader;
 
-/* How many of the row's titles are known; 0 unless one is the project's and there is another. */
+/* How many of the row's titles are known. Returns 0 unless there are two, and one is the
+ * project's. */
 size_t header_score(const SheetRow *row);
 
-/* For a sheet without such a row: how many titles are known, if it has others too. */
+/* A weaker score, for a sheet in which no row has a header_score: how many titles name the
+ * project, the amount or the members. Returns 0 for a row with only one filled cell. */
 size_t header_partial_score(const SheetRow *row);
 
-/* Says what a row with only a partial score lacks. Always false. */
+/* Sets an error that says which column a row with only a partial score lacks. Always returns
+ * false. */
 bool header_refuse_partial(const SheetRow *row, Error *error);
 
-/* For a row with a score, which `row_count` rows follow in memory. Fails if it is unclear which
- * column to read, or in what unit. */
-bool header_read(Header *header, Arena *arena, const SheetRow *row, size_t row_count, Error *error);
+/* Reads a row that has a score. The `row_count` rows of data must follow it in memory. Fails if
+ * it is unclear which column to read, or in what unit. */
+bool header_read(AwardHeader *header, Arena *arena, const SheetRow *row, size_t row_count,
+                 Error *error);
 
-static inline bool header_has(const Header *header, Field field)
+static inline bool header_has(const AwardHeader *header, Field field)
 {
     return header->positions[field] != SIZE_MAX;
 }
 
-/* The row's cell in the first column of that kind; empty if there is none. */
-static inline const char *header_cell(const Header *header, const SheetRow *row, Field field)
+/* The row's cell in the field's first column, or "" if there is none. */
+static inline const char *header_cell(const AwardHeader *header, const SheetRow *row, Field field)
 {
     return sheet_cell(row, header->positions[field]);
 }
 
 /* How many of the row's cells are beneath the header. */
-static inline size_t header_cell_count(const Header *header, const SheetRow *row)
+static inline size_t header_cell_count(const AwardHeader *header, const SheetRow *row)
 {
     return row->cell_count < header->width ? row->cell_count : header->width;
 }
@@ -82,9 +92,8 @@ int header_find_year(const char *text);
 /* Fails if a row above the header says something like "in millions". */
 bool header_check_titles(const SheetRow *rows, size_t count, Error *error);
 
-/* Whether the cell is a word such as "Active", "Denied" or "yes". */
-bool status_is_known(const char *cell);
-
-/* Sets `*refusal` to the position of a status that leaves the row out, or to SIZE_MAX. Fails if a
- * status is unclear, or if a column that is not read changes the row's meaning. */
-bool status_read(const Header *header, const SheetRow *row, size_t *refusal, Error *error);
+/* Reads the row's status columns. Sets `*refusal` to the position of a status that says "not
+ * granted", or else to SIZE_MAX. Fails if a status is unclear, or if a word in an ignored column
+ * would change the row's meaning. */
+bool header_read_status(const AwardHeader *header, const SheetRow *row, size_t *refusal,
+                        Error *error);

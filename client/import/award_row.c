@@ -32,7 +32,7 @@ static bool check_text(const char *text, Error *error)
     return fault == NULL || FAIL(error, ERROR_INVALID_ARGUMENT, "the text %s", fault);
 }
 
-/* As one line. */
+/* Copies the cell, with line feeds and tabs turned into blanks. */
 static bool read_text(Arena *arena, const char *cell, char **text, Error *error)
 {
     *text = arena_copy_text(arena, cell);
@@ -42,7 +42,7 @@ static bool read_text(Arena *arena, const char *cell, char **text, Error *error)
     return check_text(*text, error);
 }
 
-/* Several columns may each give a part. */
+/* Appends the cell to the reason, because several columns may each give a part. */
 static bool read_reason(Arena *arena, const char *cell, char **reason, Error *error)
 {
     size_t size = strlen(*reason) + strlen(cell) + sizeof("; ");
@@ -62,7 +62,7 @@ static bool means_nobody(const char *name)
     return false;
 }
 
-/* Blanks separate nothing, or "Ada Lovelace" would be two users. */
+/* A blank is not a separator. Otherwise "Ada Lovelace" would become two users. */
 static bool read_members(Arena *arena, const char *cell, Names *names, Error *error)
 {
     char *rest = arena_copy_text(arena, cell);
@@ -97,7 +97,8 @@ static bool read_date(Arena *arena, const char *cell, char **date, Error *error)
         return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not a date such as 2026-07-01", cell);
     }
     *date = arena_copy_text(arena, cell);
-    /* Spreadsheets add a midnight to a day. It means the site's midnight, as the day alone does. */
+    /* Spreadsheets add 00:00 to a day. Cut it off, so that the day begins at the site's
+     * midnight. */
     char *time = *date + strcspn(*date, "Tt ");
     if (time[0] != '\0' && time[1 + strspn(time + 1, "0:.")] == '\0') {
         time[0] = '\0';
@@ -151,7 +152,7 @@ static bool read_cell(const RowFormat *format, Field field, const char *cell,
 static bool read_cells(const RowFormat *format, const SheetRow *row, Fairshare__V1__AwardRow *award,
                        Names *members, Error *error)
 {
-    const Header *header = &format->header;
+    const AwardHeader *header = &format->header;
     for (size_t i = 0; i < header_cell_count(header, row); i++) {
         const char *cell = row->cells[i];
         if (!cell_is_blank(cell) &&
@@ -166,7 +167,8 @@ static bool read_cells(const RowFormat *format, const SheetRow *row, Fairshare__
            FAIL(error, ERROR_INVALID_ARGUMENT, "no project is named; name one in every row");
 }
 
-/* An unquoted 12,000 or 1,5M can spill into a column that the row would have left empty. */
+/* Whether the cell and the next may be one number, such as an unquoted 12,000 or 1,5M. The
+ * second part can land in a column that the row would have left empty. */
 static bool seems_split(const RowFormat *format, const SheetRow *row, size_t position)
 {
     const char *cell = sheet_cell(row, position);
@@ -189,7 +191,7 @@ static bool seems_split(const RowFormat *format, const SheetRow *row, size_t pos
 
 static bool check_shape(const RowFormat *format, const SheetRow *row, Error *error)
 {
-    const Header *header = &format->header;
+    const AwardHeader *header = &format->header;
     if (row->has_stray_quote) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "a quote is stray or never closed; quote the whole cell, and double any "

@@ -1,4 +1,7 @@
-/* Turns one row of a sheet into an AwardRow. */
+/* Turns one row of a sheet of awards into the API's AwardRow.
+ *
+ * First call award_row_learn_style for every row, because any row may show whether the file's
+ * commas are decimal marks or group digits. Then call award_row_read for each row. */
 #pragma once
 
 #include <fairshare/v1/ledger.pb-c.h>
@@ -8,12 +11,13 @@
 
 typedef struct {
     Arena *arena;
-    Header header;
+    AwardHeader header;
     NumberStyle style;
 } RowFormat;
 
-/* Adds what the row's numbers prove to the style. */
+/* Adds to the format's style what the row's numbers show about how numbers are written. */
 void award_row_learn_style(RowFormat *format, const SheetRow *row);
 
-/* Returns NULL for a bad row, with its first fault. */
+/* The result lives in the format's arena. Returns NULL for a bad row, with its first fault as
+ * the error. */
 Fairshare__V1__AwardRow *award_row_read(const RowFormat *format, const SheetRow *row, Error *error);

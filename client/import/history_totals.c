@@ -115,22 +115,22 @@ void history_totals_free(HistoryTotals *totals)
 bool seen_runs_open(SeenRuns *seen, size_t count, Error *error)
 {
     *seen = (SeenRuns){.slot_count = count + count / 2 + 1};
-    FILE *file = scratch_open(error);
+    FILE *file = temp_file_open(error);
     if (file == NULL) {
         return false;
     }
     size_t size = seen->slot_count * sizeof(*seen->slots);
-    /* On a full disk, a write to a hole in the mapping would be a signal. */
+    /* Allocate first: on a full disk, a write to a hole in the mapping would raise SIGBUS. */
     errno = posix_fallocate(fileno(file), 0, (off_t)size);
     void *slots = errno == 0 ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file), 0)
                              : MAP_FAILED;
-    bool is_open = slots != MAP_FAILED || scratch_fail(error);
+    bool is_open = slots != MAP_FAILED || temp_file_fail(error);
     fclose(file);
     seen->slots = is_open ? slots : NULL;
     return is_open;
 }
 
-/* Two unrelated hashes of 32 bits. Never 0. */
+/* Joins two unrelated hashes of 32 bits. Never returns 0. */
 static uint64_t hash_of(const Fairshare__V1__PastRun *run)
 {
     const char *id = past_run_any_id(run);
@@ -142,7 +142,7 @@ static uint64_t hash_of(const Fairshare__V1__PastRun *run)
     return hash != 0 ? hash : 1;
 }
 
-/* Returns whether it is new. */
+/* Returns whether the run is new. */
 static bool add_run(SeenRuns *seen, const Fairshare__V1__PastRun *run)
 {
     uint64_t hash = hash_of(run);

@@ -8,7 +8,7 @@ typedef struct {
 } ResizedJob;
 
 enum {
-    ROWS_MAX = 1000 /* of one job, since each of its rows is compared with all */
+    ROWS_MAX = 1000 /* of one job, because each row is compared with all the others */
 };
 
 void resize_begin_run(Fairshare__V1__PastRun *run, int64_t time)

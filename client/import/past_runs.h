@@ -1,4 +1,9 @@
-/* What a reader of accounting records hands its runs to. */
+/* What all readers of accounting records share. sacct.h and swf.h hand each row to a RunSink, as
+ * the API's PastRun. The sink is the spool of an import, or the trace of a replay.
+ *
+ * A sink also has to mend resized jobs. Slurm ends a row at each resize, and older versions give
+ * the next row the job's first start, so that the rows overlap. Call resizes_note for each row,
+ * and then resizes_apply to make the runs follow each other. */
 #pragma once
 
 #include <fairshare/v1/import.pb-c.h>
@@ -7,27 +12,28 @@
 #include "lib/common/error.h"
 #include "lib/engine/model/entity.h"
 
-/* What it points to lasts for the call. */
+/* One row of a file. What the fields point to lasts only for the call to the sink. */
 typedef struct {
-    Fairshare__V1__PastRun *run; /* only its line is sure if it is skipped */
-    int64_t number;              /* the job's, where a number is needed */
+    Fairshare__V1__PastRun *run; /* if the row is skipped, only `line` is certain */
+    int64_t number;              /* the job's id as a number */
     const char *cluster;         /* NULL or empty if the file names none */
     const char *skip_reason;     /* or NULL */
     bool is_step;                /* skipped, and no job at all */
     bool is_bad;                 /* skipped, because it cannot be read */
     bool is_resized;             /* the job went on with another size */
-    bool is_shortened;           /* its Elapsed was longer than from its start to its end */
+    bool is_shortened;           /* Elapsed was cut to the time from start to end */
 } RunLine;
 
+/* Receives every row of a file. Reading stops if `take` fails. */
 typedef struct {
     bool (*take)(void *context, const RunLine *line, Error *error);
     void *context;
 } RunSink;
 
-/* Rows that were skipped for a fault. Empty when zeroed. */
+/* Counts the rows that were skipped because they cannot be read. Empty when zeroed. */
 typedef struct {
     int64_t count;
-    Error first; /* with its line */
+    Error first; /* the first row's fault, with its line */
 } BadRows;
 
 static inline void bad_rows_add(BadRows *rows, int64_t line, const char *reason)
@@ -45,7 +51,7 @@ static inline bool run_sink_take_bad(RunSink sink, int64_t line, const Error *fa
     return sink.take(sink.context, &bad, error);
 }
 
-/* The id that the run has, of the two. */
+/* The run's id, or else its raw id. */
 static inline const char *past_run_any_id(const Fairshare__V1__PastRun *run)
 {
     return run->id[0] != '\0' ? run->id : run->raw_id;
@@ -56,10 +62,11 @@ typedef Registry Resizes;
 
 void resizes_note(Resizes *resizes, const RunLine *line);
 
-/* Begins the run at the last resize that was noted within it. */
+/* Moves the run's start to the last resize that was noted within the run. */
 void resizes_apply(const Resizes *resizes, Fairshare__V1__PastRun *run);
 
 void resizes_free(Resizes *resizes);
 
-/* Leaves out what the run has before `time`. That may be all of its run time. */
+/* Moves the run's start to `time`, and shortens its run time to match. That may leave no run
+ * time. */
 void resize_begin_run(Fairshare__V1__PastRun *run, int64_t time);

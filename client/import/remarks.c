@@ -1,11 +1,21 @@
 #include "client/import/remarks.h"
 
+#include <stdarg.h>
+
 #include "lib/common/error.h"
 #include "lib/common/units.h"
 
 enum {
     LIKE_NOTES_MAX = 10,
 };
+
+Fairshare__V1__RowProblem *remark_create(Arena *arena, int line, const char *message)
+{
+    Fairshare__V1__RowProblem *remark = ARENA_MESSAGE(arena, row_problem);
+    remark->line = line;
+    remark->message = arena_copy_text(arena, message);
+    return remark;
+}
 
 static NoteKind *kind_of_note(Notes *notes, const char *format)
 {
@@ -19,28 +29,22 @@ static NoteKind *kind_of_note(Notes *notes, const char *format)
     return &notes->kinds.items[position];
 }
 
-void notes_add_from_list(Notes *notes, Arena *arena, int line, const char *format,
-                         va_list arguments)
+void notes_add(Notes *notes, int line, const char *format, ...)
 {
     NoteKind *kind = kind_of_note(notes, format);
     if (++kind->count > LIKE_NOTES_MAX) {
         return;
     }
     Error printable;
+    va_list arguments;
+    va_start(arguments, format);
     error_set_from_list(&printable, ERROR_NONE, format, arguments);
-    kind->last_kept = remark_create(arena, line, printable.message);
+    va_end(arguments);
+    kind->last_kept = remark_create(&notes->arena, line, printable.message);
     ARRAY_PUSH(notes->kept, kind->last_kept);
 }
 
-void notes_add(Notes *notes, Arena *arena, int line, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    notes_add_from_list(notes, arena, line, format, arguments);
-    va_end(arguments);
-}
-
-void notes_finish(Notes *notes, Arena *arena)
+void notes_finish(Notes *notes)
 {
     for (size_t i = 0; i < notes->kinds.count; i++) {
         const NoteKind *kind = &notes->kinds.items[i];
@@ -48,7 +52,7 @@ void notes_finish(Notes *notes, Arena *arena)
             Error longer;
             error_set(&longer, ERROR_NONE, "%s (and %s more like this)", kind->last_kept->message,
                       units_format_count((int64_t)(kind->count - LIKE_NOTES_MAX)).text);
-            kind->last_kept->message = arena_copy_text(arena, longer.message);
+            kind->last_kept->message = arena_copy_text(&notes->arena, longer.message);
         }
     }
 }
@@ -57,4 +61,5 @@ void notes_free(Notes *notes)
 {
     ARRAY_FREE(notes->kept);
     ARRAY_FREE(notes->kinds);
+    arena_free(&notes->arena);
 }

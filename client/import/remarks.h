@@ -1,8 +1,12 @@
-/* What the reader of a file has to say about its lines. */
+/* A remark is a message about one line of an input file. It is a problem, which stops the
+ * import, or a note, which says what was skipped or changed.
+ *
+ * A reader adds problems to a Remarks list with remark_create. It adds notes with notes_add, and
+ * calls notes_finish once after the last. Only the first few notes of each kind are kept, so
+ * that a large file does not flood the terminal. */
 #pragma once
 
 #include <fairshare/v1/ledger.pb-c.h>
-#include <stdarg.h>
 
 #include "lib/common/memory.h"
 #include "proto/codec/arena.h"
@@ -10,34 +14,27 @@
 typedef ARRAY(Fairshare__V1__RowProblem *) Remarks;
 
 /* The remark and a copy of its message live in the arena. */
-static inline Fairshare__V1__RowProblem *remark_create(Arena *arena, int line, const char *message)
-{
-    Fairshare__V1__RowProblem *remark = ARENA_MESSAGE(arena, row_problem);
-    remark->line = line;
-    remark->message = arena_copy_text(arena, message);
-    return remark;
-}
+Fairshare__V1__RowProblem *remark_create(Arena *arena, int line, const char *message);
 
-/* The notes that were made from one format. */
+/* The notes that were made from one format string. */
 typedef struct {
     const char *format;
     size_t count;
     Fairshare__V1__RowProblem *last_kept;
 } NoteKind;
 
-/* Empty when zeroed. The messages live in the arena that they were added with. */
+/* Empty when zeroed. */
 typedef struct {
     Remarks kept;
     ARRAY(NoteKind) kinds;
+    Arena arena; /* owns the kept notes */
 } Notes;
 
-/* The format is a literal, whose address tells the kind. */
-void notes_add(Notes *notes, Arena *arena, int line, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
-void notes_add_from_list(Notes *notes, Arena *arena, int line, const char *format,
-                         va_list arguments) __attribute__((format(printf, 4, 0)));
+/* `format` must be a literal, because its address identifies the kind of note. */
+void notes_add(Notes *notes, int line, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
-/* Has the last kept note of each kind say how many were left out. Call it once, after the last. */
-void notes_finish(Notes *notes, Arena *arena);
+/* Adds "(and N more like this)" to the last kept note of each kind that had too many. */
+void notes_finish(Notes *notes);
 
 void notes_free(Notes *notes);

@@ -17,6 +17,9 @@
 #include "lib/engine/model/resources.h"
 #include "proto/codec/message.h"
 
+/* No Slurm job is from before 2000. Slurm shows a time that it never set as 1970. */
+#define EARLIEST_TIME (30 * SECONDS_PER_YEAR)
+
 /* Slurm's own number for the name "gpu", which some versions print in its place. */
 #define GPU_AS_NUMBER "7696487"
 
@@ -43,7 +46,7 @@ static bool read_count(const char *title, char *text, int64_t *count, Error *err
     if (length < 2 || text[length - 1] != 'K') {
         return length == 0 || units_parse_count(text, count, error) || FAIL_IN(error, "%s", title);
     }
-    text[length - 1] = 'G'; /* which is 1,024 of the unit of memory */
+    text[length - 1] = 'G'; /* parsed as memory, 1G is 1,024 MiB */
     return units_parse_memory(text, count, error) || FAIL_IN(error, "%s", title);
 }
 
@@ -75,7 +78,7 @@ static bool read_billing(char *text, Fairshare__V1__PastRun *run, ShortText *bil
     return is_read;
 }
 
-/* Such as "billing=4,cpu=4,gres/gpu:a100=1,gres/gpu=1,mem=8G,node=1". */
+/* Reads AllocTRES, such as "billing=4,cpu=4,gres/gpu:a100=1,gres/gpu=1,mem=8G,node=1". */
 static bool read_tres(char *text, Fairshare__V1__PastRun *run, ShortText *billing, Error *error)
 {
     Fairshare__V1__Resources *size = run->size;
@@ -105,7 +108,8 @@ static bool read_tres(char *text, Fairshare__V1__PastRun *run, ShortText *billin
     return is_read;
 }
 
-/* Such as "gpu", "gpu:2", "gpu:a100", "gpu:1g.5gb:2(IDX:0-1)" or "gres/gpu=2". */
+/* Reads one item of AllocGRES, such as "gpu", "gpu:2", "gpu:a100", "gpu:1g.5gb:2(IDX:0-1)" or
+ * "gres/gpu=2". */
 static bool read_one_gres(char *text, GpuCounts *gpus, Error *error)
 {
     *strchrnul(text, '(') = '\0';
@@ -124,7 +128,7 @@ static bool read_one_gres(char *text, GpuCounts *gpus, Error *error)
     return add_gpus(gpus, has_type, text != NULL ? text : (char[]){"1"}, error);
 }
 
-/* A site that has no TRES for its GPUs shows them only here. */
+/* A site that has no TRES for its GPUs shows them only in AllocGRES. */
 static bool read_gres(char *text, Fairshare__V1__Resources *size, Error *error)
 {
     GpuCounts gpus = {0};
@@ -139,12 +143,12 @@ static bool read_gres(char *text, Fairshare__V1__Resources *size, Error *error)
 
 static bool refuse_truncated(SacctField field, Error *error)
 {
-    error_set(error, SACCT_FILE_IS_UNFIT, "%s is truncated", sacct_field_title(field));
-    return sacct_advise(error);
+    error_set(error, SACCT_FILE_ERROR, "%s is truncated", sacct_field_title(field));
+    return sacct_suggest_command(error);
 }
 
-/* At its default width, AllocTRES shows little more than "billing=4+". The cores stand in for that,
- * unless the digits show that Slurm billed something else. */
+/* At its default width, AllocTRES shows little more than "billing=4+". The job is then billed by
+ * its cores, unless the visible digits show that Slurm billed something else. */
 static bool read_truncated_tres(const SacctFields *fields, Fairshare__V1__PastRun *run,
                                 ShortText *billing, Error *error)
 {
@@ -173,8 +177,8 @@ static bool check_size(const Fairshare__V1__Resources *size, Error *error)
 }
 
 /* Fills in the run's size and billing rate. The rate's text is kept in `billing`. */
-static bool sacct_size_read(const SacctFields *fields, Fairshare__V1__PastRun *run,
-                            ShortText *billing, Error *error)
+static bool read_size(const SacctFields *fields, Fairshare__V1__PastRun *run, ShortText *billing,
+                      Error *error)
 {
     if (fields->is_cut[SACCT_GRES]) {
         return refuse_truncated(SACCT_GRES, error);
@@ -190,15 +194,13 @@ static bool sacct_size_read(const SacctFields *fields, Fairshare__V1__PastRun *r
            read_gres(text[SACCT_GRES], run->size, error) && check_size(run->size, error);
 }
 
-/* Slurm is younger. It shows a time that it never set as 1970. */
-#define EARLIEST_TIME (30 * SECONDS_PER_YEAR)
-
-/* The two instants that a time may mean, in order. They differ only in a repeated hour. */
+/* The two instants that a local time may mean, the earlier first. They differ only in the hour
+ * that is repeated when the clocks go back. */
 typedef struct {
     int64_t of[2];
     bool is_local;
     int64_t as_utc; /* what a local time would be in UTC */
-} Readings;
+} TimeCandidates;
 
 static int64_t offset_at(const Zone *zone, int64_t time)
 {
@@ -211,7 +213,7 @@ static bool is_wall_time(const char *text)
 }
 
 static bool read_time(const SacctFields *fields, SacctField field, const Zone *zone,
-                      Readings *readings, Error *error)
+                      TimeCandidates *candidates, Error *error)
 {
     const char *text = fields->text[field];
     int64_t time = 0;
@@ -220,22 +222,23 @@ static bool read_time(const SacctFields *fields, SacctField field, const Zone *z
         return FAIL(error, ERROR_INVALID_ARGUMENT, "%s '%.40s' is not a whole date and time",
                     sacct_field_title(field), text);
     }
-    *readings = (Readings){{time, time}, is_wall_time(text), time};
-    if (!readings->is_local) {
+    *candidates = (TimeCandidates){{time, time}, is_wall_time(text), time};
+    if (!candidates->is_local) {
         return true;
     }
     int64_t before = offset_at(zone, time - SECONDS_PER_DAY);
     int64_t after = offset_at(zone, time + SECONDS_PER_DAY);
     bool fits_before = before == after || offset_at(zone, time - before) == before;
     bool fits_after = before == after || offset_at(zone, time - after) == after;
-    readings->of[0] = time - (fits_before ? before : after);
-    readings->of[1] = time - (fits_after ? after : before);
+    candidates->of[0] = time - (fits_before ? before : after);
+    candidates->of[1] = time - (fits_after ? after : before);
     return fits_before || fits_after ||
-           FAIL(error, SACCT_FILE_IS_UNFIT,
+           FAIL(error, SACCT_FILE_ERROR,
                 "the clocks skip %s in this time zone; name the one that sacct ran in", text);
 }
 
-/* [D-]HH:MM:SS or MM:SS. Does nothing for an empty field. */
+/* Reads [D-]HH:MM:SS, MM:SS, or a plain number of `unit` seconds. Does nothing if the field is
+ * empty, or if `seconds` is given already. */
 static bool read_length(const SacctFields *fields, SacctField field, int64_t unit,
                         OptionalAmount *seconds, Error *error)
 {
@@ -255,7 +258,7 @@ static bool read_length(const SacctFields *fields, SacctField field, int64_t uni
                 sacct_field_title(field), text);
 }
 
-/* UNLIMITED, Partition_Limit and INVALID are no limit of the job's own. */
+/* UNLIMITED, Partition_Limit and INVALID all mean that the job has no limit of its own. */
 static bool read_limit(const SacctFields *fields, Fairshare__V1__PastRun *run, Error *error)
 {
     SacctField field = fields->text[SACCT_RAW_LIMIT][0] != '\0' ? SACCT_RAW_LIMIT : SACCT_LIMIT;
@@ -268,8 +271,10 @@ static bool read_limit(const SacctFields *fields, Fairshare__V1__PastRun *run, E
     return is_read;
 }
 
-/* The pair whose distance exceeds `length` by the least. */
-static Span choose_span(Readings submit, Readings start, Readings end, int64_t length)
+/* Of the candidates for the start and the end, picks the pair whose distance exceeds `length` by
+ * the least. */
+static Span choose_span(TimeCandidates submit, TimeCandidates start, TimeCandidates end,
+                        int64_t length)
 {
     Span best = {start.of[0], end.of[1]};
     int64_t least = INT64_MAX;
@@ -286,16 +291,17 @@ static Span choose_span(Readings submit, Readings start, Readings end, int64_t l
     return best;
 }
 
-/* Leaves `readings` as they are for a time that Slurm does not know. */
+/* Leaves `candidates` unchanged for a time that Slurm does not know. */
 static bool read_optional(const SacctFields *fields, SacctField field, const Zone *zone,
-                          Readings *readings, Error *error)
+                          TimeCandidates *candidates, Error *error)
 {
     const char *text = fields->text[field];
-    return !sacct_time_is_known(text) || read_time(fields, field, zone, readings, error);
+    return !sacct_time_is_known(text) || read_time(fields, field, zone, candidates, error);
 }
 
-/* Elapsed is longer than the span if the times have lost their seconds, or if they are read in a
- * zone whose clocks did not go back. Otherwise they were cut to a window, and the span counts. */
+/* Whether to believe an Elapsed that is `seconds` longer than the time from Start to End. That
+ * happens if the times have lost their seconds, or are read in a zone whose clocks did not go
+ * back. Any other excess means that sacct cut the times to a window, and then the span counts. */
 static bool span_may_be_short_by(int64_t seconds, bool is_local)
 {
     return seconds < SECONDS_PER_MINUTE || (is_local && seconds == SECONDS_PER_HOUR);
@@ -323,7 +329,8 @@ static bool set_span(RunLine *line, Span span, int64_t run_time, bool is_local, 
 static void set_waiting_times(Fairshare__V1__PastRun *run, int64_t submit_time,
                               int64_t eligible_time)
 {
-    /* The row that follows a resize is submitted then, but may keep the job's first start. */
+    /* The row that follows a resize has the resize as its Submit, but may keep the job's first
+     * Start. */
     if (submit_time > run->start_time && submit_time <= run->end_time) {
         resize_begin_run(run, submit_time);
     }
@@ -335,15 +342,14 @@ static void set_waiting_times(Fairshare__V1__PastRun *run, int64_t submit_time,
 }
 
 /* Fills in the run's times, run time and limit, for a job that has started and ended. A time
- * without an offset is in `zone`, or for NULL in the local one. Of an hour that the clocks repeat,
- * the one is taken that agrees with Elapsed, and else the first. */
-static bool sacct_times_read(const SacctFields *fields, const Zone *zone, RunLine *line,
-                             Error *error)
+ * without an offset is in `zone`, or in the local zone if that is NULL. A time in a repeated
+ * hour is read so that it agrees with Elapsed, or else as the earlier one. */
+static bool read_times(const SacctFields *fields, const Zone *zone, RunLine *line, Error *error)
 {
     Fairshare__V1__PastRun *run = line->run;
     OptionalAmount elapsed = {0};
     OptionalAmount suspended = {0};
-    Readings start = {0};
+    TimeCandidates start = {0};
     if (!read_time(fields, SACCT_START, zone, &start, error) ||
         !read_length(fields, SACCT_RAW_ELAPSED, 1, &elapsed, error) ||
         !read_length(fields, SACCT_ELAPSED, 1, &elapsed, error) ||
@@ -351,9 +357,9 @@ static bool sacct_times_read(const SacctFields *fields, const Zone *zone, RunLin
         return false;
     }
     int64_t length = elapsed.value + suspended.value;
-    Readings end = {.of = {start.of[0] + length, start.of[1] + length}};
-    Readings submit = start;
-    Readings eligible = {0};
+    TimeCandidates end = {.of = {start.of[0] + length, start.of[1] + length}};
+    TimeCandidates submit = start;
+    TimeCandidates eligible = {0};
     bool was_held = strcmp(fields->text[SACCT_ELIGIBLE], fields->text[SACCT_SUBMIT]) != 0;
     if (!read_optional(fields, SACCT_END, zone, &end, error) ||
         !read_optional(fields, SACCT_SUBMIT, zone, &submit, error) ||
@@ -377,10 +383,10 @@ typedef struct {
     SacctOptions options;
     RunSink sink;
     char *first_cluster;  /* of a run that was taken */
-    bool has_met_cluster; /* that of the options */
+    bool has_met_cluster; /* whether a row had the cluster of the options */
 } SacctReader;
 
-/* A job of the Standard Workload Format is all numbers, but for a slip. */
+/* A line of the Standard Workload Format is all numbers, unless it has a typing mistake. */
 static bool is_mostly_numbers(const char *line)
 {
     int surplus = 0;
@@ -456,8 +462,8 @@ static bool check_names(const SacctFields *fields, Error *error)
         const char *title = sacct_field_title(named[i]);
         const char *text = fields->text[named[i]];
         if (fields->is_cut[named[i]]) {
-            error_set(error, SACCT_FILE_IS_UNFIT, "%s '%s' is truncated", title, text);
-            return sacct_advise(error);
+            error_set(error, SACCT_FILE_ERROR, "%s '%s' is truncated", title, text);
+            return sacct_suggest_command(error);
         }
         const char *fault = text_fault(text, strlen(text));
         if (fault != NULL) {
@@ -477,13 +483,13 @@ static bool check_one_cluster(SacctReader *reader, const char *cluster, Error *e
         reader->first_cluster = memory_copy_text(cluster);
     }
     return strcmp(cluster, reader->first_cluster) == 0 ||
-           FAIL(error, SACCT_FILE_IS_UNFIT,
+           FAIL(error, SACCT_FILE_ERROR,
                 "it has jobs of the clusters '%s' and '%s'; pick one with sacct -M, or in an "
                 "import with --from-cluster",
                 reader->first_cluster, cluster);
 }
 
-/* Where Slurm lists several, the bridge takes the first too. */
+/* Where Slurm lists several partitions or QOS, take the first, as the bridge does. */
 static char *first_of_list(char *names)
 {
     *strchrnul(names, ',') = '\0';
@@ -501,9 +507,8 @@ static bool read_run(SacctReader *reader, const SacctFields *fields, RunLine *li
     run->qos = first_of_list(fields->text[SACCT_QOS]);
     run->outcome = outcome_of(fields);
     line->is_resized = state_is(fields, "RESIZING");
-    if (!check_names(fields, error) ||
-        !sacct_times_read(fields, reader->options.zone, line, error) ||
-        !sacct_size_read(fields, run, billing, error)) {
+    if (!check_names(fields, error) || !read_times(fields, reader->options.zone, line, error) ||
+        !read_size(fields, run, billing, error)) {
         return false;
     }
     if (run->run_time == 0 || run->size->cores == 0) {
@@ -519,7 +524,7 @@ static bool note_cluster(SacctReader *reader, const SacctFields *fields, Error *
     const char *wanted = reader->options.cluster;
     if (wanted != NULL && !fields->has[SACCT_CLUSTER]) {
         error_set(error, ERROR_INVALID_ARGUMENT, "it lacks the columns Cluster");
-        return sacct_advise(error);
+        return sacct_suggest_command(error);
     }
     reader->has_met_cluster |=
         wanted != NULL && name_equals_ignoring_case(fields->text[SACCT_CLUSTER], wanted);
@@ -545,7 +550,7 @@ static bool take_fields(SacctReader *reader, const SacctFields *fields, Error *e
     ShortText billing;
     Error fault;
     if (line.skip_reason == NULL && !read_run(reader, fields, &line, &billing, &fault)) {
-        if (fault.code == SACCT_FILE_IS_UNFIT) {
+        if (fault.code == SACCT_FILE_ERROR) {
             return FAIL(error, ERROR_INVALID_ARGUMENT, "%s", fault.message);
         }
         line.skip_reason = fault.message;

@@ -8,7 +8,8 @@
 
 #define DIGITS "0123456789"
 
-/* The first is the usual one. A fixed width cuts the longer titles. */
+/* Each field's usual title, and then another that is accepted. A fixed width cuts the longer
+ * titles. */
 static const char *const titles[SACCT_FIELD_COUNT][2] = {
     [SACCT_ID] = {"JobID"},
     [SACCT_RAW_ID] = {"JobIDRaw"},
@@ -39,7 +40,7 @@ const char *sacct_field_title(SacctField field)
     return titles[field][0];
 }
 
-bool sacct_advise(Error *error)
+bool sacct_suggest_command(Error *error)
 {
     Error cause = *error;
     return FAIL(error, cause.code, "%s; run: %s", cause.message, SACCT_COMMAND);

@@ -1,4 +1,7 @@
-/* The columns of sacct: their titles, which of them are read, and what their text looks like. */
+/* The columns of sacct: their titles, which of them are read, and what their text looks like.
+ *
+ * The readers of sacct's table and of its JSON both produce a SacctFields for each job, and hand
+ * it to a SacctSink. So sacct.c interprets both formats with the same code. */
 #pragma once
 
 #include <stddef.h>
@@ -11,8 +14,9 @@
     "CD,CA,F,TO,NF,PR,BF,DL,OOM,RQ,RS -o JobID,JobIDRaw,User,"                                     \
     "Account,Partition,QOS,Submit,Eligible,Start,End,ElapsedRaw,Timelimit,AllocTRES,State,Cluster"
 
-/* The code of an error in a row that shows all the file to be wrong. Any other skips its row. */
-#define SACCT_FILE_IS_UNFIT ERROR_FAILED_PRECONDITION
+/* The code of an error in one row that shows the whole file to be wrong. An error with any other
+ * code only skips its row. */
+#define SACCT_FILE_ERROR ERROR_FAILED_PRECONDITION
 
 typedef enum {
     SACCT_ID,
@@ -38,37 +42,40 @@ typedef enum {
     SACCT_BILLING,
     SACCT_STATE,
     SACCT_FIELD_COUNT,
-    /* Those that are not read. */
+    /* The kinds of column that are not read. */
     SACCT_OTHER_NUMBER, /* empty, or it begins with a digit */
     SACCT_OTHER_WORD,   /* any text that Slurm makes itself */
     SACCT_FREE_TEXT,    /* may hold the separator or a line break; so may any unknown column */
 } SacctField;
 
-/* One row. The text is trimmed, and empty for a column that is not there. A reader may cut it. */
+/* One row. Each text is trimmed, and is empty if the file lacks the column. The sink may modify
+ * the text. */
 typedef struct {
     int64_t line;
     const bool *has; /* for each field, whether the file has the column */
     char *text[SACCT_FIELD_COUNT];
-    bool is_cut[SACCT_FIELD_COUNT]; /* by a fixed width */
+    bool is_cut[SACCT_FIELD_COUNT]; /* truncated by a column of fixed width */
 } SacctFields;
 
-/* What the rows of a file are handed to. With a `fault`, the row could not be split into its
- * fields, and only its line is set. Reading stops if it fails. */
+/* Receives the rows of a file. If `fault` is not NULL, the row could not be split into fields,
+ * and only its line is set. Reading stops if `take` fails. */
 typedef struct {
     bool (*take)(void *context, const SacctFields *fields, const Error *fault, Error *error);
     void *context;
 } SacctSink;
 
-/* Blanks and quotes around the title, its letter case and a width such as "%20" do not matter. */
+/* The field with that title. Blanks and quotes around the title, its letter case and a width
+ * such as "%20" are ignored. */
 SacctField sacct_field_of(const char *title, size_t length);
 
 const char *sacct_field_title(SacctField field);
 
-/* Whether sacct may print the text in that column, for a job. It errs toward yes. */
+/* Whether sacct could print this text in that column, for a job. In doubt it returns true. */
 bool sacct_field_may_hold(SacctField field, const char *text);
 
-/* False for "Unknown", "None" and nothing. */
+/* Returns false for "Unknown", "None" and empty text. */
 bool sacct_time_is_known(const char *text);
 
-/* Ends the message with the command that gives output which can be read. Always false. */
-bool sacct_advise(Error *error);
+/* Appends to the error's message the sacct command whose output can be read. Always returns
+ * false. */
+bool sacct_suggest_command(Error *error);

@@ -8,21 +8,26 @@
 #include "lib/common/units.h"
 #include "proto/codec/arena.h"
 
-/* Begin with `lines`, and the rest zeroed. */
-typedef struct {
-    Lines *lines;
-    const char *at;
-    size_t left;        /* bytes from there on */
-    int64_t line_feeds; /* that have been passed */
-    ARRAY(char) value;
-    Error failure;
-} JsonStream;
+/* From here up, a plain number is Slurm's mark for "not set" or "no limit". */
+#define NO_VALUE INT64_C(0xFFFFFFFE)
 
 enum {
     VALUE_SIZE_MAX = 1 << 20
 };
 
-/* How far a value has been passed. */
+/* Walks through JSON of any size, and parses only the values that are asked for. To begin, set
+ * `lines` and zero the rest. After a failure every call does nothing, and json_stream_check
+ * gives the cause. */
+typedef struct {
+    Lines *lines;
+    const char *at;
+    size_t left;        /* the number of bytes from `at` on */
+    int64_t line_feeds; /* how many have been consumed */
+    ARRAY(char) value;
+    Error failure;
+} JsonStream;
+
+/* The state of a scan through one value. */
 typedef struct {
     int64_t depth;
     bool is_in_string;
@@ -46,7 +51,7 @@ static bool has_bytes(JsonStream *stream)
     return stream->left > 0 && stream->failure.code == ERROR_NONE;
 }
 
-static void pass(JsonStream *stream, size_t size)
+static void consume(JsonStream *stream, size_t size)
 {
     stream->at += size;
     stream->left -= size;
@@ -62,7 +67,7 @@ static char json_stream_peek(JsonStream *stream)
 {
     while (has_bytes(stream) && is_blank(*stream->at)) {
         stream->line_feeds += *stream->at == '\n';
-        pass(stream, 1);
+        consume(stream, 1);
     }
     if (!has_bytes(stream)) {
         return '\0';
@@ -73,17 +78,17 @@ static char json_stream_peek(JsonStream *stream)
     return *stream->at;
 }
 
-/* Steps into the next value, if it begins with that bracket. */
+/* Consumes the next character if it is that bracket or other mark, and returns whether it was. */
 static bool json_stream_enter(JsonStream *stream, char bracket)
 {
     bool is_next = json_stream_peek(stream) == bracket;
     if (is_next) {
-        pass(stream, 1);
+        consume(stream, 1);
     }
     return is_next;
 }
 
-/* Returns false, and the value is whole, if the byte is the first after it. */
+/* Returns whether the byte is part of the value. Sets `is_whole` once the value has ended. */
 static bool scan_byte(Scan *scan, char byte)
 {
     if (scan->is_in_string) {
@@ -103,8 +108,9 @@ static bool scan_byte(Scan *scan, char byte)
     return true;
 }
 
-/* Keeps the value's text, if `size_max` allows. Returns its size. */
-static size_t pass_value(JsonStream *stream, size_t size_max)
+/* Consumes the next value, and returns its size. Keeps its text in `value` if that is at most
+ * `size_max` bytes. */
+static size_t scan_value(JsonStream *stream, size_t size_max)
 {
     json_stream_peek(stream);
     Scan scan = {0};
@@ -119,7 +125,7 @@ static size_t pass_value(JsonStream *stream, size_t size_max)
             memcpy(stream->value.items + total, stream->at, size);
         }
         total += size;
-        pass(stream, size);
+        consume(stream, size);
     }
     if (!scan.is_whole || total == 0) {
         fail(stream, scan.is_whole ? "lacks a value" : "is cut short");
@@ -135,15 +141,15 @@ static bool is_kept(const JsonStream *stream, size_t size)
 /* The next value, which the caller owns. NULL if it is not valid, or over 1 MiB. */
 static json_t *json_stream_read(JsonStream *stream)
 {
-    size_t size = pass_value(stream, VALUE_SIZE_MAX);
+    size_t size = scan_value(stream, VALUE_SIZE_MAX);
     return is_kept(stream, size) ? json_loadb(stream->value.items, size, JSON_DECODE_ANY, NULL)
                                  : NULL;
 }
 
-/* Passes the next value. Only its brackets and quotes are checked. */
+/* Skips the next value. Only its brackets and quotes are checked. */
 static void json_stream_skip(JsonStream *stream)
 {
-    pass_value(stream, 0);
+    scan_value(stream, 0);
 }
 
 static bool has_more_before(JsonStream *stream, char bracket)
@@ -156,19 +162,19 @@ static bool has_more_before(JsonStream *stream, char bracket)
     return !json_stream_enter(stream, bracket);
 }
 
-/* Within an array: whether another item follows. If none does, it steps out. */
+/* Within an array: returns whether another item follows. If none does, it leaves the array. */
 static bool json_stream_next_item(JsonStream *stream)
 {
     return has_more_before(stream, ']');
 }
 
-/* The same within an object. A long key is cut. */
+/* The same within an object, where it also reads the member's key. A long key is cut. */
 static bool json_stream_next_member(JsonStream *stream, ShortText *key)
 {
     if (!has_more_before(stream, '}')) {
         return false;
     }
-    size_t size = json_stream_peek(stream) == '"' ? pass_value(stream, VALUE_SIZE_MAX) : 0;
+    size_t size = json_stream_peek(stream) == '"' ? scan_value(stream, VALUE_SIZE_MAX) : 0;
     if (size == 0 || !is_kept(stream, size) || !json_stream_enter(stream, ':')) {
         fail(stream, has_bytes(stream) ? "lacks the name of a member" : "is cut short");
         return false;
@@ -185,14 +191,6 @@ static bool json_stream_check(const JsonStream *stream, Error *error)
     }
     return stream->failure.code == ERROR_NONE;
 }
-
-static void json_stream_free(JsonStream *stream)
-{
-    ARRAY_FREE(stream->value);
-}
-
-/* From here up, a plain number is Slurm's mark for "not set" or "no limit". */
-#define NO_VALUE INT64_C(0xFFFFFFFE)
 
 typedef struct {
     JsonStream stream;
@@ -224,7 +222,7 @@ static const char *text_of(const json_t *value)
     return json_is_string(value) ? json_string_value(value) : "";
 }
 
-/* Empty if there is none. */
+/* Empty if the number is not given. */
 static ShortText format_number(OptionalAmount number)
 {
     return number.given ? units_format_name("", number.value) : (ShortText){""};
@@ -235,7 +233,7 @@ static ShortText format_time(int64_t time)
     return format_number((OptionalAmount){.given = time > 0, .value = time});
 }
 
-/* As in the column JobID. */
+/* The job's id, as the column JobID shows it. */
 static ShortText id_of(const json_t *job)
 {
     int64_t array = number_of(member(job, "array", "job_id")).value;
@@ -251,7 +249,8 @@ static ShortText id_of(const json_t *job)
     return format_number(number_of(json_object_get(job, "job_id")));
 }
 
-/* From Slurm 23.11 it is a list, in which a run that was requeued is ["PENDING", "REQUEUED"]. */
+/* From Slurm 23.11 the state is a list, in which a run that was requeued is ["PENDING",
+ * "REQUEUED"]. */
 static const char *state_of(const json_t *job)
 {
     const json_t *state = member(job, "state", "current");
@@ -264,14 +263,14 @@ static const char *state_of(const json_t *job)
     return text_of(json_is_array(state) ? json_array_get(state, 0) : state);
 }
 
-/* The job's own, or else that of its association. */
+/* The job's own value for the key, or else that of its association. */
 static const char *name_of(const json_t *job, const char *key)
 {
     const char *own = text_of(json_object_get(job, key));
     return own[0] != '\0' ? own : text_of(member(job, "association", key));
 }
 
-/* As in the column AllocTRES. The caller frees it. */
+/* The list as the column AllocTRES shows it. The caller frees the text. */
 static char *format_tres(const json_t *list)
 {
     char *text = NULL;
@@ -351,7 +350,8 @@ static bool check_job(const json_t *job, const char *bad_key, Error *error)
                 "it is not a job of sacct --json, which has \"time\" and \"tres\"");
 }
 
-/* The constant with that text, or NULL. All else is passed over, be it ever so large. */
+/* Returns a constant copy of the key if its member is needed, or else NULL. Other members are
+ * skipped, however large they are. */
 static const char *find_wanted_key(const char *key)
 {
     static const char *const keys[] = {"account", "array",  "association", "cluster", "errors",
@@ -365,7 +365,7 @@ static const char *find_wanted_key(const char *key)
     return NULL;
 }
 
-/* What was read of an object. */
+/* The needed members of one object. */
 typedef struct {
     int64_t line;
     json_t *wanted;
@@ -398,7 +398,7 @@ static bool take_job(JsonReader *reader, const Members *job, Error *error)
     return is_taken;
 }
 
-/* The stream is within the list. */
+/* Reads a list of jobs, after its opening bracket. */
 static bool read_jobs(JsonReader *reader, Error *error)
 {
     JsonStream *stream = &reader->stream;
@@ -429,7 +429,7 @@ static bool refuse_without_jobs(const json_t *output, Error *error)
                 "it is JSON, but not that of sacct --json, which has a list \"jobs\"");
 }
 
-/* A whole output or a single job. The stream is within the object. */
+/* Reads a whole output or a single job, after its opening brace. */
 static bool read_object(JsonReader *reader, Error *error)
 {
     JsonStream *stream = &reader->stream;
@@ -474,7 +474,7 @@ bool sacct_json_read(Lines *lines, SacctSink sink, Error *error)
         }
     }
     is_read = json_stream_check(stream, error) && is_read;
-    json_stream_free(stream);
+    ARRAY_FREE(stream->value);
     arena_free(&reader.arena);
     return is_read;
 }

@@ -1,6 +1,7 @@
-/* Reads the output of sacct --json, one job at a time, as rows like those of its table.
+/* Turns the output of sacct --json into rows of fields like those of sacct's table, for sacct.c.
  *
- * It may also be several outputs, a list of jobs, or one job after another. */
+ * The output can be gigabytes long, so it is streamed, and only the needed members of each job
+ * are parsed. The file may also hold several outputs, a list of jobs, or one job after another. */
 #pragma once
 
 #include "client/import/sacct_fields.h"

@@ -4,21 +4,33 @@
 
 #include "lib/common/memory.h"
 
+#define SEPARATORS "|;\t"
+#define TITLE_GAPS SEPARATORS " ,\""
+
+enum {
+    HEADER_TITLES_MIN = 3,
+    COLUMNS_MAX = 1000,
+    SURPLUS_MAX = 1000,      /* separators within the free text of one row */
+    FIELD_LENGTH_MAX = 1024, /* of a field that is read */
+    JOINED_SIZE_MAX = 4 << 20,
+    JOIN_TRIALS_MAX = 100,
+};
+
 typedef struct {
     SacctField field;
-    size_t offset; /* this and the next in fixed width */
+    size_t offset; /* `offset` and `width` are only for fixed width */
     size_t width;
-} SacctColumn;
+} Column;
 
 /* Empty when zeroed. */
 typedef struct {
     char separator; /* NUL for fixed width */
-    ARRAY(SacctColumn) columns;
+    ARRAY(Column) columns;
     bool has[SACCT_FIELD_COUNT];
-} SacctLayout;
+} Layout;
 
-/* How many fields the line has, if every separator in it is one. Not for fixed width. */
-static size_t sacct_layout_count(const SacctLayout *layout, const char *line)
+/* How many fields the line has if all its separators divide fields. Not for fixed width. */
+static size_t count_fields(const Layout *layout, const char *line)
 {
     size_t count = 1;
     for (const char *at = line; (at = strchr(at, layout->separator)) != NULL; at++) {
@@ -27,11 +39,6 @@ static size_t sacct_layout_count(const SacctLayout *layout, const char *line)
     return count;
 }
 
-enum {
-    SURPLUS_MAX = 1000,
-    FIELD_LENGTH_MAX = 1024, /* of any that is read */
-};
-
 /* The text between two separators. */
 typedef struct {
     char *text;
@@ -39,10 +46,14 @@ typedef struct {
     bool has_line_break;
 } Piece;
 
-/* A column's shift is how many of the surplus separators lie before it, so its text begins with
- * the piece `column + shift`. */
+/* A row that has more separators than its layout, because its free text contains some.
+ *
+ * Any column of free text may hold the surplus. A column's shift is how many of the surplus
+ * separators lie before it, so its text begins with the piece `column + shift`. A reading gives
+ * each column a shift. It is possible if every column that is not free text gets text of the
+ * right form. The row is accepted only if all possible readings agree on each field. */
 typedef struct {
-    const SacctLayout *layout;
+    const Layout *layout;
     ARRAY(Piece) pieces;
     size_t surplus;
     bool *possible; /* for each column and for the row's end, whether it can have each shift */
@@ -53,7 +64,8 @@ static bool *shifts_of(const Row *row, size_t column)
     return &row->possible[column * (row->surplus + 1)];
 }
 
-/* Unless `is_strict`, it may be a step's row, or have odd text in a column that is not read. */
+/* Whether the piece has the form of the field. Without `is_strict`, this also accepts a step's
+ * empty user, and any text in a column that is not read. */
 static bool fits(SacctField field, const Piece *piece, bool is_strict)
 {
     if (piece->has_line_break) {
@@ -108,8 +120,8 @@ static void unmark_from_right(const Row *row)
     }
 }
 
-/* Sets `*text` if all readings give the column the same. */
-static bool settle_column(const Row *row, size_t column, char **text, Error *error)
+/* Sets `*text` if all readings give the column the same text, and fails otherwise. */
+static bool resolve_column(const Row *row, size_t column, char **text, Error *error)
 {
     char *first = NULL;
     for (size_t shift = 0; shift <= row->surplus; shift++) {
@@ -129,26 +141,26 @@ static bool settle_column(const Row *row, size_t column, char **text, Error *err
     return true;
 }
 
-static bool settle_fields(const Row *row, char *found[SACCT_FIELD_COUNT], Error *error)
+static bool resolve_fields(const Row *row, char *found[SACCT_FIELD_COUNT], Error *error)
 {
-    bool is_settled = true;
+    bool is_resolved = true;
     for (size_t column = row->layout->columns.count; column-- > 0;) {
         SacctField field = row->layout->columns.items[column].field;
-        if (field < SACCT_FIELD_COUNT && !settle_column(row, column, &found[field], error)) {
-            is_settled = false;
+        if (field < SACCT_FIELD_COUNT && !resolve_column(row, column, &found[field], error)) {
+            is_resolved = false;
         }
     }
     const char *id = found[row->layout->has[SACCT_ID] ? SACCT_ID : SACCT_RAW_ID];
-    return is_settled || (id != NULL && strchr(id, '.') != NULL);
+    return is_resolved || (id != NULL && strchr(id, '.') != NULL);
 }
 
-/* The line has at least as many fields as there are columns, and is cut up. Sets `found` for each
- * field that the layout has; for a step, perhaps only for its id. */
-static bool sacct_free_text_split(const SacctLayout *layout, char *line,
-                                  char *found[SACCT_FIELD_COUNT], Error *error)
+/* The line must have at least as many fields as there are columns, and is modified. Sets `found`
+ * for each field that the layout has. For a step, it may set only the id. */
+static bool split_with_free_text(const Layout *layout, char *line, char *found[SACCT_FIELD_COUNT],
+                                 Error *error)
 {
     Row row = {.layout = layout};
-    row.surplus = sacct_layout_count(layout, line) - layout->columns.count;
+    row.surplus = count_fields(layout, line) - layout->columns.count;
     if (row.surplus > SURPLUS_MAX) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "it has more than the limit of %d extra '%c'",
                     SURPLUS_MAX, layout->separator);
@@ -161,7 +173,7 @@ static bool sacct_free_text_split(const SacctLayout *layout, char *line,
     bool is_split = mark_from_left(&row, true) || mark_from_left(&row, false);
     if (is_split) {
         unmark_from_right(&row);
-        is_split = settle_fields(&row, found, error);
+        is_split = resolve_fields(&row, found, error);
     } else {
         error_set(error, ERROR_INVALID_ARGUMENT,
                   "its %zu fields do not fit the %zu columns, wherever an extra '%c' or a line "
@@ -173,15 +185,7 @@ static bool sacct_free_text_split(const SacctLayout *layout, char *line,
     return is_split;
 }
 
-#define SEPARATORS "|;\t"
-#define TITLE_GAPS SEPARATORS " ,\""
-
-enum {
-    HEADER_TITLES_MIN = 3,
-    COLUMNS_MAX = 1000,
-};
-
-/* Stops at HEADER_TITLES_MIN. */
+/* Counts the known titles in the line, up to HEADER_TITLES_MIN. */
 static size_t count_titles(const char *line)
 {
     size_t count = 0;
@@ -199,34 +203,34 @@ static bool has_digit(const char *line)
 }
 
 /* Whether the line has several titles of fields, and no digit. */
-static bool sacct_line_is_header(const char *line)
+static bool is_header(const char *line)
 {
     return !has_digit(line) && count_titles(line) == HEADER_TITLES_MIN;
 }
 
-/* Less strict, for the first line. */
-static bool sacct_line_may_be_header(const char *line)
+/* A less strict test, for the file's first line. */
+static bool may_be_header(const char *line)
 {
     return count_titles(line) >= (has_digit(line) ? HEADER_TITLES_MIN : 1);
 }
 
-static void sacct_layout_free(SacctLayout *layout)
+static void layout_free(Layout *layout)
 {
     ARRAY_FREE(layout->columns);
     memset(layout, 0, sizeof(*layout));
 }
 
-static void add_column(SacctLayout *layout, const char *header, size_t offset, size_t width)
+static void add_column(Layout *layout, const char *header, size_t offset, size_t width)
 {
     const char *title = header + strnlen(header, offset);
     SacctField field = sacct_field_of(title, strnlen(title, width));
     if (field < SACCT_FIELD_COUNT) {
         layout->has[field] = true;
     }
-    ARRAY_PUSH(layout->columns, ((SacctColumn){field, offset, width}));
+    ARRAY_PUSH(layout->columns, ((Column){field, offset, width}));
 }
 
-static void add_separated_columns(SacctLayout *layout, const char *header, char separator)
+static void add_separated_columns(Layout *layout, const char *header, char separator)
 {
     for (const char *at = header; at != NULL && layout->columns.count <= COLUMNS_MAX;) {
         const char *end = strchrnul(at, separator);
@@ -235,15 +239,14 @@ static void add_separated_columns(SacctLayout *layout, const char *header, char 
     }
 }
 
-static bool add_fixed_columns(SacctLayout *layout, const char *header, const char *dashes,
-                              Error *error)
+static bool add_fixed_columns(Layout *layout, const char *header, const char *dashes, Error *error)
 {
     if (dashes == NULL || dashes[strspn(dashes, "- ")] != '\0') {
         error_set(error, ERROR_INVALID_ARGUMENT, "its header has %s",
                   strchr(header, ',') != NULL
                       ? "commas between the titles; save it with semicolons or tabs"
                       : "neither '|' between the titles nor dashes beneath them");
-        return sacct_advise(error);
+        return sacct_suggest_command(error);
     }
     const char *at = strchr(dashes, '-');
     for (; at != NULL && layout->columns.count <= COLUMNS_MAX; at = strchr(at, '-')) {
@@ -254,17 +257,18 @@ static bool add_fixed_columns(SacctLayout *layout, const char *header, const cha
     return true;
 }
 
-static bool check_column_count(const SacctLayout *layout, Error *error)
+static bool check_column_count(const Layout *layout, Error *error)
 {
     return layout->columns.count <= COLUMNS_MAX ||
            FAIL(error, ERROR_INVALID_ARGUMENT, "it has more than the limit of %d columns",
                 COLUMNS_MAX);
 }
 
-/* Replaces the layout by that of the next line, which is a header, and the dashes beneath it. */
-static bool sacct_layout_read(SacctLayout *layout, Lines *lines, Error *error)
+/* Reads the header on the next line, and for fixed width the dashes beneath it. Replaces the
+ * layout. */
+static bool layout_from_header(Layout *layout, Lines *lines, Error *error)
 {
-    sacct_layout_free(layout);
+    layout_free(layout);
     char *header = memory_copy_text(lines_next(lines));
     layout->separator = header[strcspn(header, SEPARATORS)];
     bool is_read = true;
@@ -278,19 +282,19 @@ static bool sacct_layout_read(SacctLayout *layout, Lines *lines, Error *error)
 }
 
 /* For a file without a header. `titles` are separated by commas, as for sacct -o. */
-static bool sacct_layout_make(SacctLayout *layout, const char *titles, const char *first_row,
-                              Error *error)
+static bool layout_from_titles(Layout *layout, const char *titles, const char *first_row,
+                               Error *error)
 {
     const char *separator = strchr(first_row, '|') != NULL ? "|" : strpbrk(first_row, SEPARATORS);
     if (separator == NULL) {
         error_set(error, ERROR_INVALID_ARGUMENT, "it has no '|' between its fields");
-        return sacct_advise(error);
+        return sacct_suggest_command(error);
     }
     layout->separator = *separator;
     add_separated_columns(layout, titles, ',');
     /* sacct -p ends each line with the separator. */
     if (first_row[strlen(first_row) - 1] == *separator &&
-        sacct_layout_count(layout, first_row) > layout->columns.count) {
+        count_fields(layout, first_row) > layout->columns.count) {
         add_column(layout, "", 0, 0);
     }
     return check_column_count(layout, error);
@@ -314,11 +318,11 @@ static void set_field(SacctFields *fields, SacctField field, char *text, char *e
     fields->text[field] = text;
 }
 
-static bool split_fixed(const SacctLayout *layout, char *line, SacctFields *fields, Error *error)
+static bool split_fixed(const Layout *layout, char *line, SacctFields *fields, Error *error)
 {
     size_t length = strlen(line);
     for (size_t i = 0; i < layout->columns.count; i++) {
-        const SacctColumn *column = &layout->columns.items[i];
+        const Column *column = &layout->columns.items[i];
         size_t end = column->offset + column->width;
         bool is_last = i + 1 == layout->columns.count;
         if ((end < length && line[end] != ' ') || (end > length && !is_last)) {
@@ -333,10 +337,9 @@ static bool split_fixed(const SacctLayout *layout, char *line, SacctFields *fiel
     return true;
 }
 
-static bool split_separated(const SacctLayout *layout, char *line, SacctFields *fields,
-                            Error *error)
+static bool split_separated(const Layout *layout, char *line, SacctFields *fields, Error *error)
 {
-    size_t count = sacct_layout_count(layout, line);
+    size_t count = count_fields(layout, line);
     size_t wanted = layout->columns.count;
     if (count < wanted) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
@@ -345,7 +348,7 @@ static bool split_separated(const SacctLayout *layout, char *line, SacctFields *
     }
     if (count > wanted || strchr(line, '\n') != NULL) {
         char *found[SACCT_FIELD_COUNT] = {0};
-        bool is_split = sacct_free_text_split(layout, line, found, error);
+        bool is_split = split_with_free_text(layout, line, found, error);
         for (SacctField field = SACCT_ID; is_split && field < SACCT_FIELD_COUNT; field++) {
             if (found[field] != NULL) {
                 set_field(fields, field, found[field], found[field] + strlen(found[field]));
@@ -361,9 +364,9 @@ static bool split_separated(const SacctLayout *layout, char *line, SacctFields *
     return true;
 }
 
-/* Cuts up the line, into which the fields then point. It may be several, joined by line feeds. */
-static bool sacct_layout_split(const SacctLayout *layout, char *line, SacctFields *fields,
-                               Error *error)
+/* Modifies the line, and points the fields into it. It may be several lines, joined by line
+ * feeds. */
+static bool split_line(const Layout *layout, char *line, SacctFields *fields, Error *error)
 {
     char *nothing = line + strlen(line);
     fields->has = layout->has;
@@ -375,18 +378,13 @@ static bool sacct_layout_split(const SacctLayout *layout, char *line, SacctField
                                      : split_fixed(layout, line, fields, error);
 }
 
-enum {
-    JOINED_SIZE_MAX = 4 << 20,
-    JOIN_TRIALS_MAX = 100,
-};
-
 typedef struct {
     Lines *lines;
-    SacctLayout layout;
+    Layout layout;
     ARRAY(char) joined; /* the lines of a row that has line breaks */
 } Table;
 
-static bool check_columns(const SacctLayout *layout, Error *error)
+static bool check_columns(const Layout *layout, Error *error)
 {
     const bool *has = layout->has;
     bool has_elapsed = has[SACCT_ELAPSED] || has[SACCT_RAW_ELAPSED];
@@ -413,7 +411,7 @@ static bool check_columns(const SacctLayout *layout, Error *error)
         return true;
     }
     error_set(error, ERROR_INVALID_ARGUMENT, "it lacks the columns %s", missing);
-    return sacct_advise(error);
+    return sacct_suggest_command(error);
 }
 
 static bool refuse_first_line(const char *line, Error *error)
@@ -427,7 +425,7 @@ static bool refuse_first_line(const char *line, Error *error)
                   "it does not begin with a header of sacct's, nor like the Standard Workload "
                   "Format, which has numbers separated by blanks");
     }
-    return sacct_advise(error);
+    return sacct_suggest_command(error);
 }
 
 static bool read_first_layout(Table *table, const char *titles, Error *error)
@@ -436,27 +434,27 @@ static bool read_first_layout(Table *table, const char *titles, Error *error)
     if (first == NULL) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "it is empty");
     }
-    if (titles != NULL && !sacct_line_is_header(first)) {
-        return sacct_layout_make(&table->layout, titles, first, error);
+    if (titles != NULL && !is_header(first)) {
+        return layout_from_titles(&table->layout, titles, first, error);
     }
-    return sacct_line_may_be_header(first) ? sacct_layout_read(&table->layout, table->lines, error)
-                                           : refuse_first_line(first, error);
+    return may_be_header(first) ? layout_from_header(&table->layout, table->lines, error)
+                                : refuse_first_line(first, error);
 }
 
 /* Whether the line is a header or a whole row, and so does not continue the one before it. */
-static bool stands_alone(const SacctLayout *layout, const char *line)
+static bool is_header_or_row(const Layout *layout, const char *line)
 {
-    if (sacct_layout_count(layout, line) < layout->columns.count) {
-        return sacct_line_is_header(line);
+    if (count_fields(layout, line) < layout->columns.count) {
+        return is_header(line);
     }
     char *copy = memory_copy_text(line);
     SacctFields fields;
     Error unused;
     SacctField id_field = layout->has[SACCT_ID] ? SACCT_ID : SACCT_RAW_ID;
-    bool is_row = sacct_layout_split(layout, copy, &fields, &unused) &&
+    bool is_row = split_line(layout, copy, &fields, &unused) &&
                   sacct_field_may_hold(id_field, fields.text[id_field]);
     free(copy);
-    return is_row || sacct_line_is_header(line);
+    return is_row || is_header(line);
 }
 
 static void append(Table *table, const char *text)
@@ -472,36 +470,36 @@ static bool joined_is_whole(const Table *table)
     char *copy = memory_copy_text(table->joined.items);
     SacctFields fields;
     Error unused;
-    bool is_whole = sacct_layout_split(&table->layout, copy, &fields, &unused);
+    bool is_whole = split_line(&table->layout, copy, &fields, &unused);
     free(copy);
     return is_whole;
 }
 
 /* A line break in a job's name or command leaves its first line short of fields. */
-static bool may_end_in_free_text(const SacctLayout *layout, const char *line)
+static bool may_end_in_free_text(const Layout *layout, const char *line)
 {
     for (size_t i = 0; layout->separator != '\0' && i < layout->columns.count; i++) {
         if (layout->columns.items[i].field == SACCT_FREE_TEXT) {
-            size_t count = sacct_layout_count(layout, line);
+            size_t count = count_fields(layout, line);
             return count > i && count < layout->columns.count;
         }
     }
     return false;
 }
 
-/* Joins the lines that follow to the first, until they are a row. */
+/* Joins the following lines to the first, until together they are a row. */
 static char *join_lines(Table *table, const char *first)
 {
-    const SacctLayout *layout = &table->layout;
-    size_t count = sacct_layout_count(layout, first);
+    const Layout *layout = &table->layout;
+    size_t count = count_fields(layout, first);
     table->joined.count = 0;
     append(table, first);
     for (int trials = 0; trials < JOIN_TRIALS_MAX && table->joined.count < JOINED_SIZE_MAX;) {
         const char *next = lines_peek(table->lines);
-        if (next == NULL || stands_alone(layout, next)) {
+        if (next == NULL || is_header_or_row(layout, next)) {
             break;
         }
-        size_t added = sacct_layout_count(layout, next) - 1;
+        size_t added = count_fields(layout, next) - 1;
         count += added;
         append(table, "\n");
         append(table, lines_next(table->lines));
@@ -517,14 +515,14 @@ static char *join_lines(Table *table, const char *first)
 
 static bool read_row(Table *table, SacctSink sink, Error *error)
 {
-    const SacctLayout *layout = &table->layout;
+    const Layout *layout = &table->layout;
     char *line = lines_next(table->lines);
     SacctFields fields = {.line = lines_number(table->lines)};
     if (may_end_in_free_text(layout, line)) {
         line = join_lines(table, line);
     }
     Error fault;
-    bool is_split = sacct_layout_split(layout, line, &fields, &fault);
+    bool is_split = split_line(layout, line, &fields, &fault);
     return sink.take(sink.context, &fields, is_split ? NULL : &fault, error);
 }
 
@@ -534,15 +532,15 @@ bool sacct_table_read(Lines *lines, const char *titles, SacctSink sink, Error *e
     lines_allow_long(lines);
     bool is_read = read_first_layout(&table, titles, error) && check_columns(&table.layout, error);
     for (const char *line = NULL; is_read && (line = lines_peek(lines)) != NULL;) {
-        if (sacct_line_is_header(line)) {
-            is_read = (sacct_layout_read(&table.layout, lines, error) &&
+        if (is_header(line)) {
+            is_read = (layout_from_header(&table.layout, lines, error) &&
                        check_columns(&table.layout, error)) ||
                       lines_fail(lines, error);
         } else {
             is_read = read_row(&table, sink, error);
         }
     }
-    sacct_layout_free(&table.layout);
+    layout_free(&table.layout);
     ARRAY_FREE(table.joined);
     return is_read;
 }

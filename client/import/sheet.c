@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "client/import/text_file.h"
+
 static const struct {
     const char *found;
     const char *plain; /* no longer than what it replaces */
@@ -17,7 +19,7 @@ static const struct {
     {"\uFEFF", ""}, /* the byte-order mark of a file that was appended */
 };
 
-/* Moves both ends on by one character, or by one replacement. */
+/* Copies one character or one replacement, and advances both pointers. */
 static void tidy_next(const char **from, char **to)
 {
     bool is_plain = isascii((unsigned char)**from) && **from != '\r';
@@ -39,6 +41,22 @@ void sheet_tidy_text(char *text)
         tidy_next(&from, &to);
     }
     *to = '\0';
+}
+
+char *sheet_read_text(const char *path, int mib_max, Error *error)
+{
+    char *text = text_file_read(path, mib_max, error);
+    if (text == NULL) {
+        return NULL;
+    }
+    if (text_is_json(text)) {
+        error_set(error, ERROR_INVALID_ARGUMENT,
+                  "it is JSON; give a table, such as CSV or the output of sacctmgr -P");
+        free(text);
+        return NULL;
+    }
+    sheet_tidy_text(text);
+    return text;
 }
 
 typedef struct {
@@ -79,7 +97,8 @@ static const char *after_line(const char *text)
     return *end != '\0' ? end + 1 : end;
 }
 
-/* Feeds the parser whole lines until a row ends. Returns how many, or 0 for a stray quote. */
+/* Feeds the parser whole lines until a row ends. Returns the number of lines, or 0 for a stray
+ * quote. */
 static int read_cells(RowReader *reader, const char *text)
 {
     reader->cells.count = 0;
@@ -96,7 +115,7 @@ static int read_cells(RowReader *reader, const char *text)
     return csv_fini(&reader->parser, take_cell, end_row, reader) == 0 ? line_count : 0;
 }
 
-/* Strict, since otherwise one stray quote swallows the rows after it. */
+/* The parser is strict, because otherwise one stray quote would swallow the rows after it. */
 static void open_parser(RowReader *reader)
 {
     csv_init(&reader->parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
@@ -150,6 +169,15 @@ bool sheet_row_goes_past(const SheetRow *row, size_t position)
         position++;
     }
     return position < row->cell_count;
+}
+
+bool sheet_row_repeats(const SheetRow *row, const SheetRow *header, size_t width)
+{
+    bool is_same = row->cell_count >= width;
+    for (size_t i = 0; is_same && i < width; i++) {
+        is_same = strcmp(row->cells[i], header->cells[i]) == 0;
+    }
+    return is_same;
 }
 
 bool sheet_find_header(const char *text, HeaderScore *score, char *separator, size_t *row_index)

@@ -1,13 +1,19 @@
-/* CSV text as rows of cells, each row with the line on which it begins. */
+/* A sheet is a table in CSV, as spreadsheets and people save it. Awards, share trees and job
+ * values all come as sheets.
+ *
+ * Read the text with sheet_read_text. Then sheet_find_header finds the separator and the
+ * header's row, and sheet_parse splits the text into rows of cells. Each row keeps its line
+ * number, for messages. */
 #pragma once
 
+#include "lib/common/error.h"
 #include "lib/common/memory.h"
 #include "proto/codec/arena.h"
 
 typedef struct {
     int line;
-    bool has_stray_quote; /* and then no cells */
-    const char **cells;   /* trimmed; they may have line feeds within */
+    bool has_stray_quote; /* if so, the row has no cells */
+    const char **cells;   /* trimmed; a cell may contain line feeds */
     size_t cell_count;
 } SheetRow;
 
@@ -18,14 +24,17 @@ typedef struct {
     Arena arena;
 } Sheet;
 
-/* Makes every line end a line feed and every kind of space a plain one. */
+/* Turns every line end into a line feed, and every kind of Unicode space into a plain one. */
 void sheet_tidy_text(char *text);
 
-/* The text has been tidied. Stops after `rows_max` rows. */
+/* Reads a file whole as text_file_read does, refuses JSON, and tidies the text. */
+char *sheet_read_text(const char *path, int mib_max, Error *error);
+
+/* The text must have been tidied. Stops after `rows_max` rows. */
 Sheet sheet_parse(const char *text, char separator, size_t rows_max);
 void sheet_free(Sheet *sheet);
 
-/* Empty beyond the row's end. */
+/* The cell at that position, or "" beyond the row's end. */
 static inline const char *sheet_cell(const SheetRow *row, size_t position)
 {
     return position < row->cell_count ? row->cells[position] : "";
@@ -34,12 +43,17 @@ static inline const char *sheet_cell(const SheetRow *row, size_t position)
 /* Whether any cell from that position on has text. */
 bool sheet_row_goes_past(const SheetRow *row, size_t position);
 
-/* How well a row would do as the header; 0 if it is none. */
+/* Whether the first `width` cells of the row are those of the header, which has as many. */
+bool sheet_row_repeats(const SheetRow *row, const SheetRow *header, size_t width);
+
+/* How likely a row is to be the header: the higher the likelier, and 0 if it cannot be. */
 typedef size_t HeaderScore(const SheetRow *row);
 
-/* Looks near the top for a header. The separator is the one that gives the best, so Excel's "sep=;"
- * is just a title. */
+/* Looks for a header in the first rows, with each of comma, semicolon and tab as the separator.
+ * The best score wins. Excel's line "sep=;" needs no special case: it is a title above the
+ * header. */
 bool sheet_find_header(const char *text, HeaderScore *score, char *separator, size_t *row_index);
 
-/* "Total", "Grand total:", or a spreadsheet's subtotal such as "physics Total". */
+/* Whether the label is like "Total", "Grand total:", or a spreadsheet's subtotal "physics
+ * Total". */
 bool sheet_is_total(const char *label);

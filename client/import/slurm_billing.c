@@ -10,20 +10,40 @@
 
 #include "client/import/sheet.h"
 #include "client/import/temp_file.h"
-#include "client/import/text_file.h"
 #include "lib/common/error.h"
 #include "lib/common/file.h"
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
 
+/* A file's first billed run shows that Slurm stated `billing`. Assume that it did so this long
+ * before that run too, because the first runs may have been free. */
+#define MARGIN (90 * SECONDS_PER_DAY)
+
+/* The start of 2021. Slurm had stated `billing` for three years by then. */
+#define STATED_EVERYWHERE_SINCE 1609459200
+
 enum {
+    FILE_MIB_MAX = 4,
+    ROWS_MAX = 100000,
     OUTPUT_SIZE_MAX = 4 << 20,
+    ANSWER_SECONDS = 15,
     CHECKS_PER_SECOND = 100,
 };
 
-static bool start(const char *const *arguments, const char *variable, FILE *output, pid_t *child,
-                  Error *error)
+typedef struct {
+    int64_t time;
+    ShortText factor;
+} FactorChange;
+
+typedef struct {
+    Entity entity;
+    ShortText present;           /* empty for a QOS that was deleted */
+    ARRAY(FactorChange) changes; /* in order */
+} Qos;
+
+static bool spawn(const char *const *arguments, FILE *output, pid_t *child, Error *error)
 {
+    static const char variable[] = "SLURM_TIME_FORMAT=%s";
     ARRAY(char *) variables = {0};
     ARRAY_PUSH(variables, (char *)variable);
     size_t name_size = strcspn(variable, "=") + 1;
@@ -47,76 +67,57 @@ static bool start(const char *const *arguments, const char *variable, FILE *outp
            FAIL(error, ERROR_UNAVAILABLE, "cannot run %s: %s", arguments[0], strerror(code));
 }
 
-static bool await_success(const char *name, pid_t child, int seconds, Error *error)
+static bool await_success(pid_t child, Error *error)
 {
     static const struct timespec pause = {.tv_nsec = 1000000000 / CHECKS_PER_SECOND};
-    for (int i = 0; i < seconds * CHECKS_PER_SECOND; i++) {
+    for (int i = 0; i < ANSWER_SECONDS * CHECKS_PER_SECOND; i++) {
         int status = 0;
         if (waitpid(child, &status, WNOHANG) == child) {
             return (WIFEXITED(status) && WEXITSTATUS(status) == 0) ||
-                   FAIL(error, ERROR_UNAVAILABLE, "%s failed", name);
+                   FAIL(error, ERROR_UNAVAILABLE, "sacctmgr failed");
         }
         nanosleep(&pause, NULL);
     }
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
-    return FAIL(error, ERROR_UNAVAILABLE, "%s gave no answer in %d s", name, seconds);
+    return FAIL(error, ERROR_UNAVAILABLE, "sacctmgr gave no answer in %d s", ANSWER_SECONDS);
 }
 
-static char *read_output(const char *name, FILE *output, Error *error)
+static char *read_output(FILE *output, Error *error)
 {
     size_t size = 0;
     bool is_at_start = fseek(output, 0, SEEK_SET) == 0;
     char *text = stream_read_all(output, OUTPUT_SIZE_MAX, &size);
     if (!is_at_start || ferror(output) || size > OUTPUT_SIZE_MAX) {
-        error_set(error, ERROR_UNAVAILABLE, "cannot read all that %s printed", name);
+        error_set(error, ERROR_UNAVAILABLE, "cannot read all that sacctmgr printed");
         free(text);
         return NULL;
     }
     return text;
 }
 
-/* The caller frees the text. NULL if the program cannot run, fails, prints over 4 MiB or takes
- * longer than `seconds`. `arguments` begin with its name, and end with NULL. `variable`, as
- * "NAME=value", is set in its environment. */
-static char *program_output(const char *const *arguments, const char *variable, int seconds,
-                            Error *error)
+/* Runs the sacctmgr that is on the PATH, without a shell. Returns what it printed, which the caller
+ * frees; or NULL if it cannot run, fails, prints too much or takes too long. `arguments` begin with
+ * the program's name, and end with NULL. */
+static char *run_sacctmgr(const char *const *arguments, Error *error)
 {
-    FILE *output = scratch_open(error);
+    FILE *output = temp_file_open(error);
     if (output == NULL) {
         return NULL;
     }
     pid_t child = 0;
-    bool has_run = start(arguments, variable, output, &child, error) &&
-                   await_success(arguments[0], child, seconds, error);
-    char *text = has_run ? read_output(arguments[0], output, error) : NULL;
+    bool has_run = spawn(arguments, output, &child, error) && await_success(child, error);
+    char *text = has_run ? read_output(output, error) : NULL;
     fclose(output);
     return text;
 }
 
-enum {
-    FILE_MIB_MAX = 4,
-    ROWS_MAX = 100000,
-    ANSWER_SECONDS = 15,
-};
-
-typedef struct {
-    int64_t time;
-    ShortText factor;
-} FactorChange;
-
-typedef struct {
-    Entity entity;
-    ShortText present;           /* empty for one that was deleted */
-    ARRAY(FactorChange) changes; /* in order */
-} Qos;
-
-static Qos *ensure_qos(UsageFactors *factors, const char *name)
+static Qos *ensure_qos(Registry *factors, const char *name)
 {
     return registry_ensure(factors, &factors->names, ENTITY_CLASS, name, sizeof(Qos));
 }
 
-/* SIZE_MAX if the row has no such cell. */
+/* The position of the cell with that text, or SIZE_MAX. */
 static size_t find_cell(const SheetRow *row, const char *text)
 {
     for (size_t i = 0; i < row->cell_count; i++) {
@@ -127,7 +128,7 @@ static size_t find_cell(const SheetRow *row, const char *text)
     return SIZE_MAX;
 }
 
-static bool add_factor(UsageFactors *factors, const char *name, const char *text, Error *error)
+static bool add_factor(Registry *factors, const char *name, const char *text, Error *error)
 {
     Fraction factor;
     if (!units_parse_fraction(text, &factor, error)) {
@@ -138,7 +139,7 @@ static bool add_factor(UsageFactors *factors, const char *name, const char *text
 }
 
 /* Without a header, each row is a name and a factor. */
-static bool add_factors(UsageFactors *factors, const Sheet *sheet, Error *error)
+static bool add_factors(Registry *factors, const Sheet *sheet, Error *error)
 {
     const SheetRow *rows = sheet->rows.items;
     size_t name = sheet->rows.count > 0 ? find_cell(rows, "Name") : SIZE_MAX;
@@ -160,7 +161,7 @@ static bool add_factors(UsageFactors *factors, const Sheet *sheet, Error *error)
 }
 
 /* Frees the text, which may be NULL after a failure. */
-static bool take_listing(UsageFactors *factors, char *text, Error *error)
+static bool take_listing(Registry *factors, char *text, Error *error)
 {
     if (text == NULL) {
         return false;
@@ -173,18 +174,14 @@ static bool take_listing(UsageFactors *factors, char *text, Error *error)
     return is_read;
 }
 
-bool usage_factors_read(UsageFactors *factors, const char *path, Error *error)
+bool slurm_billing_read_factors(SlurmBilling *billing, const char *path, Error *error)
 {
-    return take_listing(factors, text_file_read(path, FILE_MIB_MAX, error), error) ||
+    return take_listing(&billing->factors, sheet_read_text(path, FILE_MIB_MAX, error), error) ||
            FAIL_IN(error, "%s", path);
 }
 
-static char *run_sacctmgr(const char *const *command, Error *error)
-{
-    return program_output(command, "SLURM_TIME_FORMAT=%s", ANSWER_SECONDS, error);
-}
-
-/* In settings such as "description='a, b', usage_factor=2.000000". Cuts them up. */
+/* Finds the factor in settings such as "description='a, b', usage_factor=2.000000". Modifies the
+ * settings. */
 static bool find_factor(char *settings, Fraction *factor)
 {
     static const char key[] = "usage_factor=";
@@ -200,7 +197,7 @@ static bool find_factor(char *settings, Fraction *factor)
 }
 
 /* The line is "TIME|low|SETTINGS" or "TIME|(name='low' || name='idle')|SETTINGS". */
-static void add_transaction(UsageFactors *factors, char *line)
+static void add_transaction(Registry *factors, char *line)
 {
     FactorChange change;
     Fraction factor;
@@ -223,8 +220,8 @@ static void add_transaction(UsageFactors *factors, char *line)
     }
 }
 
-/* Slurm may show them to administrators only. */
-static void ask_for_transactions(UsageFactors *factors)
+/* A failure is ignored, because Slurm may show transactions only to administrators. */
+static void ask_for_transactions(Registry *factors)
 {
     static const char *const command[] = {"sacctmgr",
                                           "-nP",
@@ -258,19 +255,8 @@ static bool check_cluster_is_known(const char *cluster, Error *error)
            FAIL(error, ERROR_NOT_FOUND, "sacctmgr does not know the cluster '%s'", cluster);
 }
 
-bool usage_factors_ask(UsageFactors *factors, const char *cluster, Error *error)
-{
-    static const char *const command[] = {
-        "sacctmgr", "-P", "show", "qos", "format=Name,UsageFactor", NULL};
-    if ((cluster[0] != '\0' && !check_cluster_is_known(cluster, error)) ||
-        !take_listing(factors, run_sacctmgr(command, error), error)) {
-        return false;
-    }
-    ask_for_transactions(factors);
-    return true;
-}
-
-const char *usage_factor_at(const UsageFactors *factors, const char *name, int64_t time)
+/* The factor as the text of a fraction, which `factors` owns; or NULL if it is not known. */
+static const char *usage_factor_at(const Registry *factors, const char *name, int64_t time)
 {
     const Qos *qos = name_find(&factors->names, name);
     if (qos == NULL) {
@@ -290,61 +276,57 @@ const char *usage_factor_at(const UsageFactors *factors, const char *name, int64
     return strcmp(name, "normal") == 0 ? "1" : NULL;
 }
 
-static void release_qos(void *entity)
+static void note_stated_at(SlurmBilling *billing, int64_t time)
 {
-    ARRAY_FREE(((Qos *)entity)->changes);
+    billing->stated_since = amount_given(amount_min(time, amount_or(billing->stated_since, time)));
 }
 
-void usage_factors_free(UsageFactors *factors)
-{
-    registry_free(factors, release_qos);
-}
-
-/* A free job may come some time before the first that is not. */
-#define MARGIN (90 * SECONDS_PER_DAY)
-
-/* The start of 2021. Slurm had stated `billing` for three years by then. */
-#define STATED_EVERYWHERE_SINCE 1609459200
-
-static void note_stated_at(SlurmBills *bills, int64_t time)
-{
-    bills->stated_since = amount_given(amount_min(time, amount_or(bills->stated_since, time)));
-}
-
-void slurm_bills_note(SlurmBills *bills, const Fairshare__V1__PastRun *run)
+void slurm_billing_note(SlurmBilling *billing, const Fairshare__V1__PastRun *run)
 {
     bool has_billing = text_is_given(run->billing_rate);
     if (has_billing) {
-        note_stated_at(bills, amount_min(run->start_time - MARGIN, STATED_EVERYWHERE_SINCE));
+        note_stated_at(billing, amount_min(run->start_time - MARGIN, STATED_EVERYWHERE_SINCE));
     }
-    bills->with_qos += text_is_given(run->qos);
-    bills->billed_without_qos += has_billing && !text_is_given(run->qos);
-    bills->with_only_cores += run->only_cores && !has_billing;
+    billing->with_qos += text_is_given(run->qos);
+    billing->billed_without_qos += has_billing && !text_is_given(run->qos);
+    billing->with_only_cores += run->only_cores && !has_billing;
 }
 
-bool slurm_bills_ask(SlurmBills *bills, const char *cluster, Error *error)
+bool slurm_billing_fetch_factors(SlurmBilling *billing, const char *cluster, Error *error)
 {
-    bool has_answered = usage_factors_ask(&bills->factors, cluster, error);
-    if (has_answered && cluster[0] != '\0') {
-        note_stated_at(bills, STATED_EVERYWHERE_SINCE);
+    static const char *const command[] = {
+        "sacctmgr", "-P", "show", "qos", "format=Name,UsageFactor", NULL};
+    bool has_cluster = cluster[0] != '\0';
+    if ((has_cluster && !check_cluster_is_known(cluster, error)) ||
+        !take_listing(&billing->factors, run_sacctmgr(command, error), error)) {
+        return false;
     }
-    return has_answered;
+    ask_for_transactions(&billing->factors);
+    if (has_cluster) {
+        note_stated_at(billing, STATED_EVERYWHERE_SINCE);
+    }
+    return true;
 }
 
-void slurm_bills_complete(SlurmBills *bills, Fairshare__V1__PastRun *run)
+void slurm_billing_complete(SlurmBilling *billing, Fairshare__V1__PastRun *run)
 {
-    bool is_stated = bills->stated_since.given && run->start_time >= bills->stated_since.value;
+    bool is_stated = billing->stated_since.given && run->start_time >= billing->stated_since.value;
     if (is_stated && !run->only_cores && !text_is_given(run->billing_rate)) {
         run->billing_rate = "0";
-        bills->made_free++;
+        billing->billed_as_zero++;
     }
-    const char *factor = usage_factor_at(&bills->factors, run->qos, run->start_time);
+    const char *factor = usage_factor_at(&billing->factors, run->qos, run->start_time);
     if (factor != NULL) {
         run->usage_factor = (char *)factor;
     }
 }
 
-void slurm_bills_free(SlurmBills *bills)
+static void release_qos(void *entity)
 {
-    usage_factors_free(&bills->factors);
+    ARRAY_FREE(((Qos *)entity)->changes);
+}
+
+void slurm_billing_free(SlurmBilling *billing)
+{
+    registry_free(&billing->factors, release_qos);
 }

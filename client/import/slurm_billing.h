@@ -1,4 +1,14 @@
-/* The UsageFactor of each of Slurm's QOS, which sacct does not print. */
+/* Works out what Slurm billed for imported runs, where sacct does not say. Two things are
+ * missing:
+ *
+ * Slurm leaves a `billing` of 0 out of AllocTRES. Before 17.11 it had no `billing` at all, and
+ * billed the cores. So a run without one is free only if its Slurm is known to state `billing`.
+ *
+ * sacct does not print the UsageFactor of a run's QOS. That comes from sacctmgr.
+ *
+ * Call slurm_billing_note for every run of the file. Then get the factors, with
+ * slurm_billing_read_factors or slurm_billing_fetch_factors. Then call slurm_billing_complete
+ * for every run. */
 #pragma once
 
 #include "client/import/past_runs.h"
@@ -6,39 +16,31 @@
 
 #define USAGE_FACTORS_COMMAND "sacctmgr -P show qos format=Name,UsageFactor"
 
-/* By QOS. Empty when zeroed. */
-typedef Registry UsageFactors;
-
-/* Reads a saved listing, whose factors then count at all times. The message begins with the path.
- */
-bool usage_factors_read(UsageFactors *factors, const char *path, Error *error);
-
-/* Runs the sacctmgr that is on the PATH, for some seconds at most. Fails unless its Slurm knows the
- * cluster, which may be empty for any. Earlier factors come from its transactions, if it shows
- * them. So do those of a deleted QOS, whose own record Slurm sets back to 1. */
-bool usage_factors_ask(UsageFactors *factors, const char *cluster, Error *error);
-
-/* A fraction, which the factors own; or NULL if it is not known. */
-const char *usage_factor_at(const UsageFactors *factors, const char *name, int64_t time);
-
-void usage_factors_free(UsageFactors *factors);
-
 /* Empty when zeroed. */
 typedef struct {
-    OptionalAmount stated_since; /* the time from which no `billing` means 0 */
-    UsageFactors factors;
-    int64_t with_qos; /* these three count the runs that were noted */
+    OptionalAmount stated_since; /* from this time on, a missing `billing` means 0 */
+    Registry factors;            /* the UsageFactor of each QOS, by name */
+    int64_t with_qos;            /* this and the next two count the runs that were noted */
     int64_t billed_without_qos;
     int64_t with_only_cores;
-    int64_t made_free; /* by slurm_bills_complete */
-} SlurmBills;
+    int64_t billed_as_zero; /* by slurm_billing_complete */
+} SlurmBilling;
 
-void slurm_bills_note(SlurmBills *bills, const Fairshare__V1__PastRun *run);
+void slurm_billing_note(SlurmBilling *billing, const Fairshare__V1__PastRun *run);
 
-/* Gets the factors from sacctmgr. `cluster` is the one that the file names, or empty. */
-bool slurm_bills_ask(SlurmBills *bills, const char *cluster, Error *error);
+/* Reads the saved output of USAGE_FACTORS_COMMAND, whose factors then count at all times. The
+ * error's message begins with the path. */
+bool slurm_billing_read_factors(SlurmBilling *billing, const char *path, Error *error);
 
-/* The run then borrows from the bills. */
-void slurm_bills_complete(SlurmBills *bills, Fairshare__V1__PastRun *run);
+/* Runs the sacctmgr that is on the PATH, with a time limit. `cluster` is the one that the file
+ * names, or empty. Fails if Slurm does not know that cluster.
+ *
+ * Earlier factors come from Slurm's transactions, if it shows them. So do the factors of a
+ * deleted QOS, whose own record Slurm sets back to 1. */
+bool slurm_billing_fetch_factors(SlurmBilling *billing, const char *cluster, Error *error);
 
-void slurm_bills_free(SlurmBills *bills);
+/* Sets the run's usage factor and its billing of 0, where they apply. The run then borrows from
+ * `billing`. */
+void slurm_billing_complete(SlurmBilling *billing, Fairshare__V1__PastRun *run);
+
+void slurm_billing_free(SlurmBilling *billing);

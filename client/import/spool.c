@@ -10,7 +10,7 @@
 
 enum {
     BATCH_RUNS = 5000,
-    BATCH_SIZE_MAX = 3 << 20, /* a request has room for that, and for the runs' factors */
+    BATCH_SIZE_MAX = 3 << 20, /* leaves space in a request for the runs' factors */
     REASONS_MAX = 50,
 };
 
@@ -28,18 +28,18 @@ typedef struct {
     const HistoryOptions *options;
     HistoryTotals *totals;
     Registry partitions;
-    ARRAY(uint8_t) batch; /* packed requests of one run each, which joined are one request */
-} Filler;
+    ARRAY(uint8_t) batch; /* packed requests of one run each; joined, they are one request */
+} SpoolWriter;
 
-static bool write_batch(Filler *filler, Error *error)
+static bool write_batch(SpoolWriter *writer, Error *error)
 {
-    FILE *file = filler->spool->file;
-    size_t size = filler->batch.count;
-    filler->batch.count = 0;
-    filler->spool->batch_count++;
+    FILE *file = writer->spool->file;
+    size_t size = writer->batch.count;
+    writer->batch.count = 0;
+    writer->spool->batch_count++;
     return (fwrite(&size, sizeof(size), 1, file) == 1 &&
-            (size == 0 || fwrite(filler->batch.items, size, 1, file) == 1) && fflush(file) == 0) ||
-           scratch_fail(error);
+            (size == 0 || fwrite(writer->batch.items, size, 1, file) == 1) && fflush(file) == 0) ||
+           temp_file_fail(error);
 }
 
 static void note_load(Registry *partitions, const Fairshare__V1__PastRun *run)
@@ -57,32 +57,33 @@ static void note_load(Registry *partitions, const Fairshare__V1__PastRun *run)
     load->span.until = amount_max(load->span.until, run->end_time);
 }
 
-/* The reason may quote the row, so that there can be as many reasons as rows. */
-static void skip_bad_row(Filler *filler, int64_t line, const char *reason)
+/* A reason may quote its row, so there can be as many reasons as rows. Only the first
+ * REASONS_MAX are listed. */
+static void skip_bad_row(SpoolWriter *writer, int64_t line, const char *reason)
 {
-    bad_rows_add(&filler->spool->bad_rows, line, reason);
+    bad_rows_add(&writer->spool->bad_rows, line, reason);
     bool is_listed =
-        filler->totals->skipped.count < REASONS_MAX || history_totals_find(filler->totals, reason);
-    history_totals_skip(filler->totals, is_listed ? reason : "cannot be read, for other reasons", 1,
+        writer->totals->skipped.count < REASONS_MAX || history_totals_find(writer->totals, reason);
+    history_totals_skip(writer->totals, is_listed ? reason : "cannot be read, for other reasons", 1,
                         line);
 }
 
-/* Returns whether it did. */
-static bool skip_if_need_be(Filler *filler, const RunLine *line)
+/* Returns whether the row is skipped. */
+static bool count_if_skipped(SpoolWriter *writer, const RunLine *line)
 {
     const Fairshare__V1__PastRun *run = line->run;
-    int64_t now = filler->options->daemon_time;
+    int64_t now = writer->options->daemon_time;
     if (line->is_bad) {
-        skip_bad_row(filler, run->line, line->skip_reason);
+        skip_bad_row(writer, run->line, line->skip_reason);
     } else if (line->skip_reason != NULL) {
-        history_totals_skip(filler->totals, line->skip_reason, 1, run->line);
+        history_totals_skip(writer->totals, line->skip_reason, 1, run->line);
     } else if (now > 0 && run->end_time > now + CLOCK_LEAD_MAX) {
         Error reason;
         error_set(&reason, ERROR_NONE,
                   "it is dated over a day ahead of the daemon's time, %s; check both clocks",
                   units_format_time(now).text);
-        bad_rows_add(&filler->spool->rows_ahead, run->line, reason.message);
-        history_totals_skip(filler->totals, reason.message, 1, run->line);
+        bad_rows_add(&writer->spool->rows_ahead, run->line, reason.message);
+        history_totals_skip(writer->totals, reason.message, 1, run->line);
     } else {
         return false;
     }
@@ -91,39 +92,40 @@ static bool skip_if_need_be(Filler *filler, const RunLine *line)
 
 static bool take_run(void *context, const RunLine *line, Error *error)
 {
-    Filler *filler = context;
+    SpoolWriter *writer = context;
     Fairshare__V1__PastRun *run = line->run;
-    if (skip_if_need_be(filler, line)) {
+    if (count_if_skipped(writer, line)) {
         return true;
     }
-    resizes_note(&filler->spool->resizes, line);
-    slurm_bills_note(&filler->spool->bills, run);
-    filler->spool->shortened_count += line->is_shortened;
-    if (filler->options->partition != NULL) {
-        run->partition = (char *)filler->options->partition;
+    resizes_note(&writer->spool->resizes, line);
+    slurm_billing_note(&writer->spool->billing, run);
+    writer->spool->shortened_count += line->is_shortened;
+    if (writer->options->partition != NULL) {
+        run->partition = (char *)writer->options->partition;
     }
-    if (filler->spool->cluster == NULL && line->cluster != NULL) {
-        filler->spool->cluster = arena_copy_text(&filler->spool->arena, line->cluster);
+    if (writer->spool->cluster == NULL && line->cluster != NULL) {
+        writer->spool->cluster = arena_copy_text(&writer->spool->arena, line->cluster);
     }
-    note_load(&filler->partitions, run);
+    note_load(&writer->partitions, run);
     Fairshare__V1__ImportHistoryRequest one = FAIRSHARE__V1__IMPORT_HISTORY_REQUEST__INIT;
     one.runs = &run;
     one.n_runs = 1;
     size_t size = protobuf_c_message_get_packed_size(&one.base);
-    ARRAY_RESERVE(filler->batch, filler->batch.count + size);
-    filler->batch.count +=
-        protobuf_c_message_pack(&one.base, filler->batch.items + filler->batch.count);
+    ARRAY_RESERVE(writer->batch, writer->batch.count + size);
+    writer->batch.count +=
+        protobuf_c_message_pack(&one.base, writer->batch.items + writer->batch.count);
     bool is_full =
-        ++filler->spool->run_count % BATCH_RUNS == 0 || filler->batch.count > BATCH_SIZE_MAX;
-    return !is_full || write_batch(filler, error);
+        ++writer->spool->run_count % BATCH_RUNS == 0 || writer->batch.count > BATCH_SIZE_MAX;
+    return !is_full || write_batch(writer, error);
 }
 
-/* A partition has at least its widest job, and its mean load. */
-static void guess_capacities(const Filler *filler, int64_t stated_cores)
+/* Unless the file states the cores, a partition gets those of its widest job or its mean load,
+ * whichever is more. */
+static void guess_capacities(const SpoolWriter *writer, int64_t stated_cores)
 {
-    Spool *spool = filler->spool;
-    for (size_t i = 0; i < filler->partitions.all.count; i++) {
-        const PartitionLoad *load = (const PartitionLoad *)filler->partitions.all.items[i];
+    Spool *spool = writer->spool;
+    for (size_t i = 0; i < writer->partitions.all.count; i++) {
+        const PartitionLoad *load = (const PartitionLoad *)writer->partitions.all.items[i];
         int64_t seconds = amount_max(load->span.until - load->span.from, 1);
         int64_t least =
             amount_max(load->most_cores, amount_divide_up((Wide)load->usage, (Wide)seconds));
@@ -136,11 +138,11 @@ static void guess_capacities(const Filler *filler, int64_t stated_cores)
     }
 }
 
-static bool read_runs(Filler *filler, Lines *lines, Error *error)
+static bool read_runs(SpoolWriter *writer, Lines *lines, Error *error)
 {
-    const HistoryOptions *options = filler->options;
-    RunSink sink = {take_run, filler};
-    Spool *spool = filler->spool;
+    const HistoryOptions *options = writer->options;
+    RunSink sink = {take_run, writer};
+    Spool *spool = writer->spool;
     spool->is_from_sacct = options->sacct.columns != NULL || sacct_may_read(lines);
     if (!spool->is_from_sacct && lines_peek(lines) == NULL) {
         return lines_check(lines, error) && FAIL(error, ERROR_INVALID_ARGUMENT, "it is empty");
@@ -155,14 +157,14 @@ static bool read_runs(Filler *filler, Lines *lines, Error *error)
     if (spool->run_count == 0 && spool->bad_rows.count > 0) {
         error_set(error, ERROR_INVALID_ARGUMENT, "no run can be read: %s",
                   spool->bad_rows.first.message);
-        return spool->is_from_sacct && sacct_advise(error);
+        return spool->is_from_sacct && sacct_suggest_command(error);
     }
     if (spool->run_count == 0 && spool->rows_ahead.count > 0) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "no run can be taken: %s",
                     spool->rows_ahead.first.message);
     }
-    guess_capacities(filler, cores);
-    return (filler->batch.count == 0 && spool->batch_count > 0) || write_batch(filler, error);
+    guess_capacities(writer, cores);
+    return (writer->batch.count == 0 && spool->batch_count > 0) || write_batch(writer, error);
 }
 
 bool spool_fill(Spool *spool, const char *path, const HistoryOptions *options,
@@ -173,13 +175,13 @@ bool spool_fill(Spool *spool, const char *path, const HistoryOptions *options,
     if (lines == NULL) {
         return false;
     }
-    Filler filler = {.spool = spool, .options = options, .totals = totals};
-    spool->file = scratch_open(error);
+    SpoolWriter writer = {.spool = spool, .options = options, .totals = totals};
+    spool->file = temp_file_open(error);
     bool is_filled =
-        spool->file != NULL && (read_runs(&filler, lines, error) || FAIL_IN(error, "%s", path));
+        spool->file != NULL && (read_runs(&writer, lines, error) || FAIL_IN(error, "%s", path));
     lines_close(lines);
-    registry_free(&filler.partitions, NULL);
-    ARRAY_FREE(filler.batch);
+    registry_free(&writer.partitions, NULL);
+    ARRAY_FREE(writer.batch);
     return is_filled;
 }
 
@@ -188,7 +190,7 @@ Fairshare__V1__ImportHistoryRequest *spool_read(Spool *spool, size_t position, A
 {
     if (position == 0) {
         rewind(spool->file);
-        spool->bills.made_free = 0;
+        spool->billing.billed_as_zero = 0;
     }
     ProtobufCBinaryData packed = {0};
     Fairshare__V1__ImportHistoryRequest *request = NULL;
@@ -200,7 +202,7 @@ Fairshare__V1__ImportHistoryRequest *spool_read(Spool *spool, size_t position, A
         }
     }
     if (request == NULL) {
-        scratch_fail(error);
+        temp_file_fail(error);
         return NULL;
     }
     if (spool->cluster != NULL) {
@@ -208,7 +210,7 @@ Fairshare__V1__ImportHistoryRequest *spool_read(Spool *spool, size_t position, A
     }
     for (size_t i = 0; i < request->n_runs; i++) {
         resizes_apply(&spool->resizes, request->runs[i]);
-        slurm_bills_complete(&spool->bills, request->runs[i]);
+        slurm_billing_complete(&spool->billing, request->runs[i]);
     }
     request->partitions = spool->guesses.items;
     request->n_partitions = spool->guesses.count;
@@ -222,7 +224,7 @@ void spool_free(Spool *spool)
         fclose(spool->file);
     }
     resizes_free(&spool->resizes);
-    slurm_bills_free(&spool->bills);
+    slurm_billing_free(&spool->billing);
     ARRAY_FREE(spool->guesses);
     arena_free(&spool->arena);
 }

@@ -1,5 +1,11 @@
-/* A file of history, read whole into batches on disk, so that it can be checked before any of it is
- * sent. It is an unnamed file under $TMPDIR. */
+/* The spool holds a whole file of history as batches of runs, in a temporary file. So `fsctl
+ * import history` can check all of the file before the daemon enters any of it, in bounded
+ * memory.
+ *
+ * spool_fill reads the file. The caller then gets the usage factors into `billing`
+ * (slurm_billing.h). spool_read returns each batch as a request, and completes its runs with
+ * what only the whole file shows: resizes, billing and the sizes of partitions. The batches may
+ * be read more than once. */
 #pragma once
 
 #include <stdio.h>
@@ -23,23 +29,23 @@ typedef struct {
     size_t batch_count; /* at least one, which may be empty */
     ARRAY(Fairshare__V1__PartitionGuess *) guesses;
     char *cluster; /* that the runs name, or NULL */
-    Arena arena;   /* of these two */
+    Arena arena;   /* holds the guesses and the cluster */
     Resizes resizes;
-    SlurmBills bills; /* made_free is of the batches read since the first */
+    SlurmBilling billing; /* billed_as_zero counts since batch 0 was last read */
     BadRows bad_rows;
-    BadRows rows_ahead;      /* of the daemon's time */
-    int64_t shortened_count; /* as in RunLine */
+    BadRows rows_ahead;      /* dated after the daemon's time */
+    int64_t shortened_count; /* the runs that have RunLine.is_shortened */
     bool is_from_sacct;
 } Spool;
 
-/* Reads sacct's output or the Standard Workload Format, and counts what it skips in `totals`. Bad
- * rows are among those, unless there is no run beside them: then it fails. The path "-" is standard
- * input. Call spool_free either way. */
+/* Reads sacct's output or the Standard Workload Format, and counts the skipped rows in `totals`.
+ * Bad rows are skipped too, but it fails if there are bad rows and no good run. The path "-" is
+ * standard input. Call spool_free even if this fails. */
 bool spool_fill(Spool *spool, const char *path, const HistoryOptions *options,
                 HistoryTotals *totals, Error *error);
 
-/* Batches are read in turn, and position 0 begins again. The result lives in the arena and borrows
- * from the spool; NULL on failure. */
+/* Read the batches in order. Position 0 begins again. The request lives in the arena, and
+ * borrows from the spool. Returns NULL on failure. */
 Fairshare__V1__ImportHistoryRequest *spool_read(Spool *spool, size_t position, Arena *arena,
                                                 Error *error);
 

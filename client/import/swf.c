@@ -54,9 +54,9 @@ static char *skip_blanks(char *text)
     return text;
 }
 
-/* Returns where the field ends, or NULL if it is no number. Some logs give fractions of a second,
- * which are rounded. Nearly all fields are a few digits, and strtoll on those was a tenth of a
- * replay. */
+/* Returns where the field ends, or NULL if it is not a number. Some logs give fractions of a
+ * second, which are rounded. Nearly all fields are a few digits, and these are parsed here
+ * because strtoll would take a tenth of a replay's time. */
 static char *read_field(char *text, int64_t *value)
 {
     char *digits = text + (*text == '-');

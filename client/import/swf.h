@@ -1,4 +1,8 @@
-/* The lines of the Standard Workload Format. */
+/* Reads the Standard Workload Format of the Parallel Workloads Archive.
+ *
+ * swf_read_history reads a whole file for an import, with each job as it really ran. A replay
+ * has other rules for the same lines, and reads them with the functions before it:
+ * swf_read_label for a line that swf_is_comment, and swf_read_fields for any other. */
 #pragma once
 
 #include "client/import/past_runs.h"
@@ -23,14 +27,14 @@ bool swf_is_comment(const char *line);
 /* Sets `*value` if it is 0 and the comment has that label, as "; MaxProcs: 64" has. */
 bool swf_read_label(const char *comment, const char *label, int64_t *value, Error *error);
 
-/* Cuts up the line. */
+/* Modifies the line. */
 bool swf_read_fields(char *line, int64_t fields[SWF_FIELD_COUNT], Error *error);
 
 ShortText swf_user_name(const int64_t fields[SWF_FIELD_COUNT]);
 
-/* The group's, or the user's where there is none. */
+/* The name of the job's group, or of its user if it has no group. */
 ShortText swf_project_name(const int64_t fields[SWF_FIELD_COUNT]);
 
-/* Hands over each job as it really ran. `origin` is when the file's time 0 was, or 0 to go by its
- * UnixStartTime. Sets `*cores` to its MaxProcs, if it has that. */
+/* Hands each job to the sink. `origin` is the real time of the file's second 0, or 0 to use the
+ * file's UnixStartTime. Sets `*cores` to the file's MaxProcs, if it has one. */
 bool swf_read_history(Lines *lines, int64_t origin, RunSink sink, int64_t *cores, Error *error);

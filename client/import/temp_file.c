@@ -9,22 +9,22 @@
 
 #include "lib/common/amount.h"
 
-static const char *directory(void)
+const char *temp_directory(void)
 {
     const char *chosen = getenv("TMPDIR");
     return text_is_given(chosen) ? chosen : "/tmp";
 }
 
-bool scratch_fail(Error *error)
+bool temp_file_fail(Error *error)
 {
     return FAIL(error, ERROR_UNAVAILABLE, "cannot keep a copy under %s: %s; set TMPDIR",
-                directory(), strerror(errno));
+                temp_directory(), strerror(errno));
 }
 
-FILE *scratch_open(Error *error)
+FILE *temp_file_open(Error *error)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof(path), "%s/fsctl-XXXXXX", directory());
+    snprintf(path, sizeof(path), "%s/fsctl-XXXXXX", temp_directory());
     int descriptor = mkostemp(path, O_CLOEXEC);
     FILE *file = NULL;
     if (descriptor >= 0) {
@@ -32,7 +32,7 @@ FILE *scratch_open(Error *error)
         file = fdopen(descriptor, "w+");
     }
     if (file == NULL) {
-        scratch_fail(error);
+        temp_file_fail(error);
     }
     return file;
 }

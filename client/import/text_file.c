@@ -21,14 +21,17 @@
 #define TWO_DIGITS "[0-9][0-9]"
 
 enum {
-    FIRST_LINE_SIZE = 256
+    FIRST_LINE_SIZE = 256,
+    BLOCK_SIZE = 1 << 16,
+    LINE_KIB_MAX = 64,
+    LONG_LINE_KIB_MAX = 4096,
 };
 
 static const char *binary_kind(const char *head, size_t size)
 {
     static const struct {
         const char *start;
-        const char *part; /* that it has further on */
+        const char *part; /* text that must occur later in the file */
         const char *kind;
     } kinds[] = {
         {"PK\3\4", "opendocument.spreadsheet", "an OpenDocument workbook (.ods)" SAVE_AS_CSV},
@@ -93,7 +96,7 @@ static const char *text_kind(const char *head)
     return NULL;
 }
 
-/* Fails for such a file, with a message that names the kind and says what to do. `head` has a NUL
+/* Fails for a kind of file that no import reads. `head` is the start of the file, and has a NUL
  * after its `size` bytes. */
 static bool file_kind_check(const char *head, size_t size, Error *error)
 {
@@ -104,13 +107,13 @@ static bool file_kind_check(const char *head, size_t size, Error *error)
     return kind == NULL || FAIL(error, ERROR_INVALID_ARGUMENT, "it is %s", kind);
 }
 
-static bool file_kind_is_json(const char *head)
+bool text_is_json(const char *head)
 {
     const char *text = first_text(head);
     if (text[0] != '{' && text[0] != '[') {
         return false;
     }
-    /* The title of a sheet, such as "[draft]", is not. */
+    /* A sheet that begins with a title such as "[draft]" is not JSON. */
     char next = *first_text(text + 1);
     return next != '\0' && strchr("\"{}]", next) != NULL;
 }
@@ -146,7 +149,7 @@ static bool read_into(char **text, FILE *file, int mib_max, Error *error)
     return check_text(*text, size, error);
 }
 
-char *text_file_read_any(const char *path, int mib_max, Error *error)
+char *text_file_read(const char *path, int mib_max, Error *error)
 {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
     if (file == NULL) {
@@ -161,24 +164,6 @@ char *text_file_read_any(const char *path, int mib_max, Error *error)
     fclose(file);
     return text;
 }
-
-char *text_file_read(const char *path, int mib_max, Error *error)
-{
-    char *text = text_file_read_any(path, mib_max, error);
-    if (text != NULL && file_kind_is_json(text)) {
-        error_set(error, ERROR_INVALID_ARGUMENT,
-                  "it is JSON; give a table, such as CSV or the output of sacctmgr -P");
-        free(text);
-        return NULL;
-    }
-    return text;
-}
-
-enum {
-    BLOCK_SIZE = 1 << 16,
-    LINE_KIB_MAX = 64,
-    LONG_LINE_KIB_MAX = 4096,
-};
 
 struct Lines {
     gzFile file;
@@ -202,7 +187,8 @@ static bool check_stream(gzFile file, Error *error)
                 code == Z_ERRNO ? strerror(errno) : "the gzip data is damaged or cut short");
 }
 
-/* Reads another block if need be. False at the end, or on a failure. */
+/* Reads another block if the last one is used up. Returns false at the end of the file, or on a
+ * failure. */
 static bool has_unread(Lines *lines)
 {
     if (lines->unread == lines->end && lines->failure.code == ERROR_NONE) {
@@ -226,7 +212,7 @@ Lines *lines_open(const char *path, Error *error)
     lines->kib_max = LINE_KIB_MAX;
     if (has_unread(lines)) {
         file_kind_check(lines->block, (size_t)(lines->end - lines->block), &lines->failure);
-        lines->is_json = file_kind_is_json(lines->block);
+        lines->is_json = text_is_json(lines->block);
         lines->unread = (char *)text_after_byte_order_mark(lines->block);
     }
     return lines;
@@ -267,7 +253,8 @@ static bool extend_line(Lines *lines, Error *error)
            FAIL(error, ERROR_INVALID_ARGUMENT, "it has NUL bytes; save the file as UTF-8 text");
 }
 
-/* Reads the next line without its end, be that LF, CR LF or CR. False when there are no more. */
+/* Reads the next line without its end, which may be LF, CR LF or CR. Returns false if there are
+ * no more. */
 static bool read_line(Lines *lines)
 {
     if (!has_unread(lines)) {

@@ -1,4 +1,10 @@
-/* Reads a small file of UTF-8 text whole. */
+/* Reads the text files that users give to imports and replays. The path "-" is standard input.
+ *
+ * A small file is read whole with text_file_read. A file of any size, plain or gzipped, is read
+ * with lines_open, then lines_next until that returns NULL, then lines_check and lines_close.
+ *
+ * Both ways recognise other kinds of file by their first bytes, such as an Excel workbook or a
+ * log of PBS. The error then names the kind, and says how to convert it. */
 #pragma once
 
 #include <stddef.h>
@@ -6,17 +12,17 @@
 
 #include "lib/common/error.h"
 
-/* Without a byte-order mark; the caller frees it. The path "-" is standard input. Returns NULL on
- * failure, with a message that leaves out the path. */
-char *text_file_read_any(const char *path, int mib_max, Error *error);
-
-/* The same for a table: JSON is refused. */
+/* Returns the file's UTF-8 text without a byte-order mark. The caller frees it. Returns NULL on
+ * failure, with a message that does not name the path. */
 char *text_file_read(const char *path, int mib_max, Error *error);
+
+/* Whether a text that begins with `head` looks like JSON. */
+bool text_is_json(const char *head);
 
 typedef struct Lines Lines;
 
-/* The path "-" is standard input. NULL on failure, with a message that names the path. A file of
- * another kind, such as a workbook, has no lines, and lines_check says what it is. */
+/* Returns NULL if the file cannot be opened, with a message that names the path. A file of
+ * another kind opens but has no lines, and lines_check then gives the error. */
 Lines *lines_open(const char *path, Error *error);
 
 /* Raises the limit for a line from 64 KiB to 4 MiB. */
@@ -24,23 +30,24 @@ void lines_allow_long(Lines *lines);
 
 bool lines_are_json(const Lines *lines);
 
-/* For a file that is not read by lines: some more of its bytes, which last until the next call.
- * `*size` is 0 at the end, or on a failure. */
+/* Reads the next block of bytes, for a format that does not go by lines. The bytes last until
+ * the next call. `*size` is 0 at the end of the file, or on a failure. */
 const char *lines_take_bytes(Lines *lines, size_t *size);
 
-/* The next line that is not blank, without its end or a byte-order mark. The caller may change it
- * until the next call. NULL at the end, or on a failure that lines_check then gives. */
+/* The next line that is not blank, without its line end or a byte-order mark. The caller may
+ * modify it until the next call. Returns NULL at the end of the file, or on a failure. */
 char *lines_next(Lines *lines);
 
-/* The line that lines_next will give. */
+/* The line that lines_next will return. */
 const char *lines_peek(Lines *lines);
 
-/* Of the latest line, from 1. */
+/* The number of the latest line, from 1. */
 int64_t lines_number(const Lines *lines);
 
+/* Fails if reading has failed. */
 bool lines_check(const Lines *lines, Error *error);
 
-/* Puts the latest line's number before the message. Always false. */
+/* Puts the latest line's number before the error's message. Always returns false. */
 bool lines_fail(const Lines *lines, Error *error);
 
 void lines_close(Lines *lines);

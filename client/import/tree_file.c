@@ -2,62 +2,21 @@
 
 #include <ctype.h>
 #include <jansson.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "client/import/associations.h"
 #include "client/import/award_header.h"
 #include "client/import/sheet.h"
-#include "client/import/text_file.h"
 #include "lib/common/name.h"
 #include "lib/common/number.h"
 #include "lib/common/units.h"
 #include "proto/codec/message.h"
 
-static const char *after_next(const char *text, char mark)
-{
-    const char *end = strchrnul(text, mark);
-    return *end != '\0' ? end + 1 : end;
-}
-
-static size_t indent_of(const char *line, size_t position)
-{
-    for (size_t i = 0; i < position; i++) {
-        line = after_next(line, '|');
-    }
-    return strspn(line, " ");
-}
-
-/* Gives each account its parent. The associations are in order of line, and their accounts in the
- * field at `position` of the lines of `text`. False if the blanks show no tree beneath root. */
-static bool sacctmgr_indents_read(const char *text, size_t position, Associations *associations)
-{
-    ARRAY(const char *) path = {0}; /* from root down to the latest account */
-    bool is_tree = true;
-    int line = 1;
-    for (size_t i = 0; is_tree && i < associations->count; i++) {
-        Association *association = &associations->items[i];
-        for (; line < association->line; line++) {
-            text = after_next(text, '\n');
-        }
-        if (association->user[0] != '\0') {
-            continue;
-        }
-        size_t depth = indent_of(text, position);
-        bool is_root = name_equals_ignoring_case(association->account, SLURM_ROOT_ACCOUNT);
-        is_tree = depth <= path.count && is_root == (depth == 0);
-        if (is_tree) {
-            association->parent = is_root ? "" : path.items[depth - 1];
-            path.count = depth;
-            ARRAY_PUSH(path, association->account);
-        }
-    }
-    ARRAY_FREE(path);
-    return is_tree;
-}
-
 #define SACCTMGR_COMMAND                                                                           \
     "sacctmgr -P show assoc format=Cluster,Account,User,Partition,ParentName,Share"
+
+enum {
+    FILE_MIB_MAX = 32
+};
 
 typedef enum {
     TITLE_PROJECT,
@@ -79,10 +38,10 @@ typedef struct {
     size_t positions[TITLE_UNKNOWN]; /* SIZE_MAX for a column that is not there */
     bool is_from_slurm;
     NumberStyle style;
-    json_t *used_projects; /* as keys: those with a parent, a user or a project beneath them */
+    json_t *used_projects; /* a set: the projects that have a parent, a user or a sub-project */
 } TableReader;
 
-/* Its letters and digits between blanks, as in " ParentName ". */
+/* The title's letters and digits, between blanks, as in " ParentName ". */
 static ShortText bare_title(const char *title)
 {
     ShortText bare = {" "};
@@ -177,10 +136,10 @@ static void note_unknown_columns(const TableReader *reader)
             continue;
         }
         if (!reader->is_from_slurm) {
-            tree_file_add_note(reader->file, header->line, "ignored the column '%s'%s", text,
-                               header_means_core_hours(text) ? "; import awards takes it" : "");
+            notes_add(&reader->file->notes, header->line, "ignored the column '%s'%s", text,
+                      header_means_core_hours(text) ? "; import awards takes it" : "");
         } else if (is_filled(reader, i)) {
-            tree_file_leave_setting(reader->file, text);
+            tree_file_ignore_setting(reader->file, text);
         }
     }
 }
@@ -189,7 +148,7 @@ static bool read_header(TableReader *reader, Error *error)
 {
     const SheetRow *header = reader->header;
     for (const SheetRow *above = reader->sheet.rows.items; above < header; above++) {
-        tree_file_add_note(reader->file, above->line, "skipped this line above the header");
+        notes_add(&reader->file->notes, above->line, "skipped this line above the header");
     }
     for (Title title = TITLE_PROJECT; title < TITLE_UNKNOWN; title++) {
         reader->positions[title] = SIZE_MAX;
@@ -219,7 +178,8 @@ static bool read_header(TableReader *reader, Error *error)
             (has_column(reader, TITLE_SHARES) || refuse_without("Share", error)));
 }
 
-/* Without the apostrophe that keeps a spreadsheet from taking a name for a formula. */
+/* The row's cell in that column. Drops the apostrophe that keeps a spreadsheet from taking a
+ * name for a formula. */
 static const char *cell_of(const TableReader *reader, const SheetRow *row, Title title)
 {
     const char *cell = sheet_cell(row, reader->positions[title]);
@@ -261,7 +221,8 @@ static bool read_rate(const TableReader *reader, const char *cell, ShortText *te
     return true;
 }
 
-/* In a user's row, the shares are the user's unless those have a column of their own. */
+/* In a user's row, the column of shares gives the user's shares, unless the file has a column of
+ * user shares. */
 static bool read_csv_row(const TableReader *reader, const SheetRow *row, Error *error)
 {
     const char *project = cell_of(reader, row, TITLE_PROJECT);
@@ -316,16 +277,7 @@ static bool check_shape(const TableReader *reader, const SheetRow *row, Error *e
            FAIL(error, ERROR_INVALID_ARGUMENT, "it has fewer fields than the header");
 }
 
-static bool repeats_header(const TableReader *reader, const SheetRow *row)
-{
-    bool is_same = row->cell_count == reader->header->cell_count;
-    for (size_t i = 0; is_same && i < row->cell_count; i++) {
-        is_same = strcmp(row->cells[i], reader->header->cells[i]) == 0;
-    }
-    return is_same;
-}
-
-static void survey_row(TableReader *reader, const SheetRow *row)
+static void inspect_row(TableReader *reader, const SheetRow *row)
 {
     for (Title title = TITLE_SHARES; title <= TITLE_RATE; title++) {
         number_style_learn(&reader->style, cell_of(reader, row, title));
@@ -338,7 +290,8 @@ static void survey_row(TableReader *reader, const SheetRow *row)
     }
 }
 
-/* A project may be called "sum", but then the file has more to say of it. */
+/* Whether the row is a total. A real project may be called "sum", but then it has a parent, a
+ * user or a sub-project in the file. */
 static bool is_total(const TableReader *reader, const char *name)
 {
     return !reader->is_from_slurm && sheet_is_total(name) &&
@@ -350,16 +303,17 @@ static void read_rows(TableReader *reader, Associations *associations)
     const SheetRow *end = reader->sheet.rows.items + reader->sheet.rows.count;
     reader->style.commas_separate = reader->sheet.separator == ',';
     for (const SheetRow *row = reader->header + 1; row < end; row++) {
-        survey_row(reader, row);
+        inspect_row(reader, row);
     }
     for (const SheetRow *row = reader->header + 1; row < end; row++) {
         Error error;
-        if (repeats_header(reader, row)) {
+        if (row->cell_count == reader->header->cell_count &&
+            sheet_row_repeats(row, reader->header, row->cell_count)) {
             continue;
         }
         const char *name = cell_of(reader, row, TITLE_PROJECT);
         if (is_total(reader, name)) {
-            tree_file_add_note(reader->file, row->line, "skipped the row '%s'", name);
+            notes_add(&reader->file->notes, row->line, "skipped the row '%s'", name);
         } else if (!check_shape(reader, row, &error) ||
                    (!reader->is_from_slurm && !read_csv_row(reader, row, &error))) {
             tree_file_add_problem(reader->file, row->line, &error);
@@ -369,22 +323,66 @@ static void read_rows(TableReader *reader, Associations *associations)
     }
 }
 
-/* Plain `show assoc` lists each account after its parent, but so it does after a sibling. */
+static const char *after_next(const char *text, char mark)
+{
+    const char *end = strchrnul(text, mark);
+    return *end != '\0' ? end + 1 : end;
+}
+
+static size_t indent_of(const char *line, size_t position)
+{
+    for (size_t i = 0; i < position; i++) {
+        line = after_next(line, '|');
+    }
+    return strspn(line, " ");
+}
+
+/* `sacctmgr show assoc tree` indents each account by one blank for each level. Sets each
+ * account's parent from that. The associations are in order of line, and the accounts are in the
+ * field at `position` of the lines of `text`. Returns false if the indents show no tree beneath
+ * root. */
+static bool read_parents_from_indents(const char *text, size_t position, Associations *associations)
+{
+    ARRAY(const char *) path = {0}; /* from root down to the latest account */
+    bool is_tree = true;
+    int line = 1;
+    for (size_t i = 0; is_tree && i < associations->count; i++) {
+        Association *association = &associations->items[i];
+        for (; line < association->line; line++) {
+            text = after_next(text, '\n');
+        }
+        if (association->user[0] != '\0') {
+            continue;
+        }
+        size_t depth = indent_of(text, position);
+        bool is_root = name_equals_ignoring_case(association->account, SLURM_ROOT_ACCOUNT);
+        is_tree = depth <= path.count && is_root == (depth == 0);
+        if (is_tree) {
+            association->parent = is_root ? "" : path.items[depth - 1];
+            path.count = depth;
+            ARRAY_PUSH(path, association->account);
+        }
+    }
+    ARRAY_FREE(path);
+    return is_tree;
+}
+
+/* Without a column of parents, only indents show the tree. The order of the rows does not: an
+ * account follows its siblings as well as its parent. */
 static bool find_parents(const TableReader *reader, const char *text, Associations *associations,
                          Error *error)
 {
     return !reader->is_from_slurm || has_column(reader, TITLE_PARENT) ||
            (reader->sheet.separator == '|' &&
-            sacctmgr_indents_read(text, reader->positions[TITLE_PROJECT], associations)) ||
+            read_parents_from_indents(text, reader->positions[TITLE_PROJECT], associations)) ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "it does not show which account is beneath which, as it lacks the column "
                 "ParentName; run: " SACCTMGR_COMMAND);
 }
 
-/* The text has been tidied. A table of Slurm's goes to `associations`, and any other straight into
- * the file's rows. Fails if the header is of no use. */
-static bool tree_table_read(TreeFile *file, const char *text, Associations *associations,
-                            Error *error)
+/* Reads a table with a header. A table from sacctmgr goes to `associations`, and any other
+ * straight to the file's rows. Fails if the header is unusable. */
+static bool read_table(TreeFile *file, const char *text, Associations *associations, Error *error)
 {
     TableReader reader = {.file = file, .used_projects = json_object()};
     bool is_read = find_header(&reader, text, error) && read_header(&reader, error);
@@ -397,44 +395,33 @@ static bool tree_table_read(TreeFile *file, const char *text, Associations *asso
     return is_read;
 }
 
-enum {
-    FILE_MIB_MAX = 32,
-};
-
 void tree_file_add_problem(TreeFile *file, int line, const Error *error)
 {
     ARRAY_PUSH(file->problems, remark_create(file->arena, line, error->message));
 }
 
-void tree_file_add_note(TreeFile *file, int line, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    notes_add_from_list(&file->notes, file->arena, line, format, arguments);
-    va_end(arguments);
-}
-
-void tree_file_leave_setting(TreeFile *file, const char *name)
+void tree_file_ignore_setting(TreeFile *file, const char *name)
 {
     static const char descriptive[] =
         " Description, Descr, Organization, Org, DefaultAccount, Comment, ID, ParentID,";
     ShortText entry = units_format(" %s,", name);
-    size_t length = strlen(file->left_settings);
+    size_t length = strlen(file->ignored_settings);
     if (name[0] != '\0' && strcasestr(descriptive, entry.text) == NULL &&
-        strcasestr(file->left_settings, entry.text) == NULL &&
-        length + strlen(entry.text) < sizeof(file->left_settings)) {
-        memcpy(file->left_settings + length, entry.text, strlen(entry.text) + 1);
+        strcasestr(file->ignored_settings, entry.text) == NULL &&
+        length + strlen(entry.text) < sizeof(file->ignored_settings)) {
+        memcpy(file->ignored_settings + length, entry.text, strlen(entry.text) + 1);
     }
 }
 
-/* A listing may leave the limits out, so this is said even if it shows none. */
+/* A listing may leave out the limits that the site has, so the note is given even if the file
+ * shows none. */
 static void note_limits(TreeFile *file, int line)
 {
-    int length = (int)strlen(file->left_settings);
-    tree_file_add_note(file, line,
-                       "Slurm's limits and other settings are not imported%s%.*s. Slurm goes on "
-                       "enforcing them; for another resource manager, use fsctl limit set",
-                       length > 0 ? ":" : "", length > 0 ? length - 1 : 0, file->left_settings);
+    int length = (int)strlen(file->ignored_settings);
+    notes_add(&file->notes, line,
+              "Slurm's limits and other settings are not imported%s%.*s. Slurm goes on "
+              "enforcing them; for another resource manager, use fsctl limit set",
+              length > 0 ? ":" : "", length > 0 ? length - 1 : 0, file->ignored_settings);
 }
 
 static char *copy_name(TreeFile *file, int line, const char *name)
@@ -470,20 +457,20 @@ Fairshare__V1__TreeRow *tree_file_add_row(TreeFile *file, int line, const char *
 
 static bool read_text(TreeFile *file, char *text, const char *cluster, Error *error)
 {
-    sheet_tidy_text(text);
+
     Associations associations = {0};
     bool is_read = true;
     if (sacctmgr_dump_is_in(text)) {
         sacctmgr_dump_read(file, text, &associations);
     } else {
-        is_read = tree_table_read(file, text, &associations, error);
+        is_read = read_table(file, text, &associations, error);
     }
     if (associations.count > 0) {
         note_limits(file, associations.items[0].line);
     }
     is_read = is_read && associations_to_rows(file, &associations, cluster, error);
     ARRAY_FREE(associations);
-    notes_finish(&file->notes, file->arena);
+    notes_finish(&file->notes);
     return is_read && (file->rows.count + file->problems.count > 0 ||
                        FAIL(error, ERROR_INVALID_ARGUMENT, "it has no projects and no users"));
 }
@@ -492,7 +479,7 @@ bool tree_file_read(TreeFile *file, Arena *arena, const char *path, const char *
                     Error *error)
 {
     *file = (TreeFile){.arena = arena};
-    char *text = text_file_read(path, FILE_MIB_MAX, error);
+    char *text = sheet_read_text(path, FILE_MIB_MAX, error);
     bool is_read = text != NULL && read_text(file, text, cluster, error);
     free(text);
     return is_read || FAIL_IN(error, "%s", path);

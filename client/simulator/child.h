@@ -1,11 +1,11 @@
-/* The processes that replays and comparisons start. */
+/* Starts the child processes of the simulator: workers, forecasts and the private daemon. */
 #pragma once
 
 #include <signal.h>
 #include <unistd.h>
 
-/* As fork, but the child can be waited for. A program that ignores SIGCHLD passes that on to
- * those that it runs, and then no exit status would be kept. */
+/* As fork, but makes sure that waitpid gets the child's exit status. The program that ran fsctl
+ * may have left SIGCHLD ignored, and then the kernel keeps no status. */
 static inline pid_t child_fork(void)
 {
     signal(SIGCHLD, SIG_DFL);

@@ -12,164 +12,40 @@
 #include "client/simulator/site.h"
 #include "lib/engine/commands/engine.h"
 
-/* Called as each replay ends, in no fixed order, with the trace's start times set by that replay.
- */
-typedef void ScheduleTaker(void *context, size_t variant_position);
-
 /* Memory that a worker shares with its parent. */
 typedef struct {
     Error error;
     int64_t start_times[];
-} Answer;
+} WorkerOutput;
 
 typedef struct {
     pid_t pid;
     size_t variant_position;
-    Answer *answer;
+    WorkerOutput *output;
 } Worker;
 
 typedef struct {
     ReplaySite site;
     Trace *trace;
     const Variants *variants;
-    ScheduleTaker *take;
-    void *context;
+    const Engine *share_tree; /* from create_engine_at_year_start */
+    Result *results;          /* one for each variant */
+    ReplayProgress *progress; /* or NULL */
+    size_t ended_count;
     ARRAY(Worker) running;
-    size_t first_failed; /* the position of a variant, or their count */
+    size_t first_failed; /* the position of the first failed variant, or else their count */
     Error *error;
 } Pool;
 
-static size_t cpu_count(void)
-{
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) {
-        return (size_t)CPU_COUNT(&allowed);
-    }
-    return (size_t)amount_max(sysconf(_SC_NPROCESSORS_ONLN), 1);
-}
-
-static size_t answer_size(const Pool *pool)
-{
-    return sizeof(Answer) + pool->trace->jobs.count * sizeof(int64_t);
-}
-
-static void note_failure(Pool *pool, size_t variant_position, const Error *cause)
-{
-    if (variant_position < pool->first_failed) {
-        pool->first_failed = variant_position;
-        *pool->error = *cause;
-        error_add_context(pool->error, "%s", pool->variants->items[variant_position].name);
-    }
-}
-
-static _Noreturn void work(const Pool *pool, Worker worker, pid_t parent)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    ReplaySite site = pool->site;
-    site.settings = &pool->variants->items[worker.variant_position].settings;
-    Months months = {0};
-    if (getppid() != parent || !replay_site(site, pool->trace, &months, scheduler_in_process, NULL,
-                                            &worker.answer->error)) {
-        _exit(EXIT_FAILURE);
-    }
-    for (size_t i = 0; i < pool->trace->jobs.count; i++) {
-        worker.answer->start_times[i] = pool->trace->jobs.items[i].start_time;
-    }
-    _exit(EXIT_SUCCESS);
-}
-
-static void start_worker(Pool *pool, size_t variant_position)
-{
-    pid_t parent = getpid();
-    Worker worker = {.variant_position = variant_position};
-    worker.answer =
-        mmap(NULL, answer_size(pool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    worker.pid = worker.answer != MAP_FAILED ? child_fork() : -1;
-    if (worker.pid == 0) {
-        work(pool, worker, parent);
-    }
-    if (worker.pid > 0) {
-        ARRAY_PUSH(pool->running, worker);
-        return;
-    }
-    Error cause;
-    error_set(&cause, ERROR_RESOURCE_EXHAUSTED, "cannot start a process: %s", strerror(errno));
-    note_failure(pool, variant_position, &cause);
-    if (worker.answer != MAP_FAILED) {
-        munmap(worker.answer, answer_size(pool));
-    }
-}
-
-static void take_answer(Pool *pool, Worker worker, int status)
-{
-    Answer *answer = worker.answer;
-    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS) {
-        for (size_t i = 0; i < pool->trace->jobs.count; i++) {
-            trace_set_start(pool->trace, i, answer->start_times[i]);
-        }
-        pool->take(pool->context, worker.variant_position);
-        return;
-    }
-    /* A worker that exits with no error has been ended by memory_exhausted. */
-    if (answer->error.code == ERROR_NONE) {
-        error_set(&answer->error, ERROR_INTERNAL, "the replay's process ended early: %s",
-                  WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it ran out of memory");
-    }
-    note_failure(pool, worker.variant_position, &answer->error);
-}
-
-static void await_worker(Pool *pool)
-{
-    int status = 0;
-    pid_t pid = wait(&status);
-    for (size_t i = 0; i < pool->running.count; i++) {
-        Worker worker = pool->running.items[i];
-        if (worker.pid == pid) {
-            ARRAY_REMOVE(pool->running, i);
-            take_answer(pool, worker, status);
-            munmap(worker.answer, answer_size(pool));
-            return;
-        }
-    }
-}
-
-/* `site` has the trace, and its settings are not used. If replays fail, the error is that of the
- * first variant among them. No process outlives the call, or the caller. */
-static bool workers_replay(ReplaySite site, Trace *trace, const Variants *variants,
-                           ScheduleTaker *take, void *context, Error *error)
-{
-    Pool pool = {site,          trace, variants, take, context, .first_failed = variants->count,
-                 .error = error};
-    size_t running_max = cpu_count();
-    size_t next = 0;
-    while (next < pool.first_failed || pool.running.count > 0) {
-        if (next < pool.first_failed && pool.running.count < running_max) {
-            start_worker(&pool, next++);
-        } else {
-            await_worker(&pool);
-        }
-    }
-    ARRAY_FREE(pool.running);
-    return pool.first_failed == variants->count;
-}
-
-typedef struct {
-    const Trace *trace;
-    const Engine *site;
-    Result *results; /* one for each variant */
-    size_t variant_count;
-    size_t ended_count;
-    ReplayProgress *progress;
-} Measuring;
-
-static void measure(Result *result, const Trace *trace, const Engine *site)
+static void measure(Result *result, const Trace *trace, const Engine *share_tree)
 {
     result->summary = summary_of(trace);
-    result->entitlements = entitlements_of(trace, site, result->summary.span);
+    result->entitlements = entitlements_of(trace, share_tree, result->summary.span);
     result->load = load_of(trace, result->summary.span);
 }
 
-/* An award's part of the shares depends on its time, which in a replay is a whole year. */
+/* Shares that come from an award depend on the award's date. In a replay every award covers a
+ * whole year, so the engine is set up at the start of one. */
 static Engine *create_engine_at_year_start(ReplaySite site, Error *error)
 {
     Months months = {0};
@@ -197,28 +73,132 @@ void result_clear(Result *result)
     free(result->entitlements.projects);
 }
 
-static void show_progress(const Measuring *measuring)
+static void show_progress(const Pool *pool)
 {
-    if (measuring->progress != NULL) {
-        measuring->progress(measuring->ended_count, measuring->variant_count);
+    if (pool->progress != NULL) {
+        pool->progress(pool->ended_count, pool->variants->count);
     }
 }
 
-static void take_schedule(void *context, size_t variant_position)
+static size_t cpu_count(void)
 {
-    Measuring *measuring = context;
-    measure(&measuring->results[variant_position], measuring->trace, measuring->site);
-    measuring->ended_count++;
-    show_progress(measuring);
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) {
+        return (size_t)CPU_COUNT(&allowed);
+    }
+    return (size_t)amount_max(sysconf(_SC_NPROCESSORS_ONLN), 1);
 }
 
-static void add_actual(Comparison *comparison, Trace *trace, const Measuring *measuring)
+static size_t output_size(const Pool *pool)
+{
+    return sizeof(WorkerOutput) + pool->trace->jobs.count * sizeof(int64_t);
+}
+
+static void note_failure(Pool *pool, size_t variant_position, const Error *cause)
+{
+    if (variant_position < pool->first_failed) {
+        pool->first_failed = variant_position;
+        *pool->error = *cause;
+        error_add_context(pool->error, "%s", pool->variants->items[variant_position].name);
+    }
+}
+
+static _Noreturn void run_worker(const Pool *pool, Worker worker, pid_t parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ReplaySite site = pool->site;
+    site.settings = &pool->variants->items[worker.variant_position].settings;
+    Months months = {0};
+    if (getppid() != parent || !replay_site(site, pool->trace, &months, scheduler_in_process, NULL,
+                                            &worker.output->error)) {
+        _exit(EXIT_FAILURE);
+    }
+    for (size_t i = 0; i < pool->trace->jobs.count; i++) {
+        worker.output->start_times[i] = pool->trace->jobs.items[i].start_time;
+    }
+    _exit(EXIT_SUCCESS);
+}
+
+static void start_worker(Pool *pool, size_t variant_position)
+{
+    pid_t parent = getpid();
+    Worker worker = {.variant_position = variant_position};
+    worker.output =
+        mmap(NULL, output_size(pool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    worker.pid = worker.output != MAP_FAILED ? child_fork() : -1;
+    if (worker.pid == 0) {
+        run_worker(pool, worker, parent);
+    }
+    if (worker.pid > 0) {
+        ARRAY_PUSH(pool->running, worker);
+        return;
+    }
+    Error cause;
+    error_set(&cause, ERROR_RESOURCE_EXHAUSTED, "cannot start a process: %s", strerror(errno));
+    note_failure(pool, variant_position, &cause);
+    if (worker.output != MAP_FAILED) {
+        munmap(worker.output, output_size(pool));
+    }
+}
+
+static void take_output(Pool *pool, Worker worker, int status)
+{
+    WorkerOutput *output = worker.output;
+    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS) {
+        for (size_t i = 0; i < pool->trace->jobs.count; i++) {
+            trace_set_start(pool->trace, i, output->start_times[i]);
+        }
+        measure(&pool->results[worker.variant_position], pool->trace, pool->share_tree);
+        pool->ended_count++;
+        show_progress(pool);
+        return;
+    }
+    /* If a worker failed without an error or a signal, memory_exhausted has ended it. */
+    if (output->error.code == ERROR_NONE) {
+        error_set(&output->error, ERROR_INTERNAL, "the replay's process ended early: %s",
+                  WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it ran out of memory");
+    }
+    note_failure(pool, worker.variant_position, &output->error);
+}
+
+static void await_worker(Pool *pool)
+{
+    int status = 0;
+    pid_t pid = wait(&status);
+    for (size_t i = 0; i < pool->running.count; i++) {
+        Worker worker = pool->running.items[i];
+        if (worker.pid == pid) {
+            ARRAY_REMOVE(pool->running, i);
+            take_output(pool, worker, status);
+            munmap(worker.output, output_size(pool));
+            return;
+        }
+    }
+}
+
+/* Runs as many workers at a time as there are CPUs. After a failure it starts no more. */
+static bool run_workers(Pool *pool)
+{
+    size_t running_max = cpu_count();
+    size_t next = 0;
+    while (next < pool->first_failed || pool->running.count > 0) {
+        if (next < pool->first_failed && pool->running.count < running_max) {
+            start_worker(pool, next++);
+        } else {
+            await_worker(pool);
+        }
+    }
+    ARRAY_FREE(pool->running);
+    return pool->first_failed == pool->variants->count;
+}
+
+static void add_actual(Comparison *comparison, Trace *trace, const Engine *share_tree)
 {
     for (size_t i = 0; i < trace->jobs.count; i++) {
         trace_set_start(trace, i, trace->jobs.items[i].record->start_time);
     }
     Result actual = {.name = ACTUAL_NAME};
-    measure(&actual, trace, measuring->site);
+    measure(&actual, trace, share_tree);
     ARRAY_PUSH(comparison->results, actual);
 }
 
@@ -235,7 +215,7 @@ static bool took_part(const Comparison *comparison, size_t position)
     return false;
 }
 
-/* A history also has the projects that ran only outside its window. */
+/* Removes the projects of a history that ran only outside its window. */
 static void drop_absent_projects(Comparison *comparison)
 {
     for (size_t end = comparison->results.items[0].summary.projects.count; end > 0; end--) {
@@ -255,18 +235,26 @@ bool comparison_run(Comparison *comparison, ReplaySite site, Trace *trace, const
     if (engine == NULL) {
         return false;
     }
-    Measuring measuring = {trace, engine, .variant_count = variants->count, .progress = progress};
-    show_progress(&measuring);
+    Pool pool = {
+        .site = site,
+        .trace = trace,
+        .variants = variants,
+        .share_tree = engine,
+        .progress = progress,
+        .first_failed = variants->count,
+        .error = error,
+    };
+    show_progress(&pool);
     if (site.recorded != NULL) {
-        add_actual(comparison, trace, &measuring);
+        add_actual(comparison, trace, engine);
     }
     size_t first = comparison->results.count;
     for (size_t i = 0; i < variants->count; i++) {
         Result result = {.name = variants->items[i].name, .settings = &variants->items[i].settings};
         ARRAY_PUSH(comparison->results, result);
     }
-    measuring.results = comparison->results.items + first;
-    bool is_done = workers_replay(site, trace, variants, take_schedule, &measuring, error);
+    pool.results = comparison->results.items + first;
+    bool is_done = run_workers(&pool);
     engine_free(engine);
     if (is_done) {
         drop_absent_projects(comparison);

@@ -1,4 +1,8 @@
-/* What came of one workload under each of several variants. */
+/* Replays one workload under several variants, and measures each schedule.
+ *
+ * comparison_run replays each variant in a worker process, as many at a time as there are CPUs.
+ * A worker returns only its start times, and this process measures them. No worker outlives the
+ * call, or the calling process. result_measure gives the same figures for a single replay. */
 #pragma once
 
 #include "client/simulator/entitlement.h"
@@ -6,10 +10,10 @@
 #include "client/simulator/summary.h"
 #include "client/simulator/variant.h"
 
-/* The name of what really happened. */
+/* The name of the result that shows what really happened in a history. */
 #define ACTUAL_NAME "actual"
 
-/* The name and the settings are borrowed. */
+/* The figures of one schedule. The name and the settings are borrowed. */
 typedef struct {
     const char *name;
     const Overrides *settings; /* NULL for what really happened */
@@ -23,20 +27,22 @@ bool result_measure(Result *result, ReplaySite site, Error *error);
 
 void result_clear(Result *result);
 
-/* For a history the first result is what really happened; the rest are in the variants' order. All
- * have the same projects and bands of size, in the same order. Empty when zeroed. */
+/* For a history, the first result is what really happened. The others are in the order of the
+ * variants. All results have the same projects and bands of size, in the same order. Empty when
+ * zeroed. */
 typedef struct {
     ARRAY(Result) results;
 } Comparison;
 
-/* `site` has the trace, whose start times are left as some replay set them. `progress`, unless
- * NULL, is told how many of the replays have ended. Call comparison_free even if this fails. */
+/* `trace` is the site's trace, and is left with the start times of any one of the replays.
+ * `progress` may be NULL, and is told how many replays have ended. If replays fail, the error is
+ * that of the first failed variant. Call comparison_free even then. */
 bool comparison_run(Comparison *comparison, ReplaySite site, Trace *trace, const Variants *variants,
                     ReplayProgress *progress, Error *error);
 
 void comparison_free(Comparison *comparison);
 
-/* Of the project at that position in the summary. */
+/* The entitlement of the project at that position in the result's summary. */
 static inline Entitlement result_entitlement(const Result *result, size_t position)
 {
     const TraceProject *project = result->summary.projects.items[position].project;

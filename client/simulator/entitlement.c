@@ -4,121 +4,127 @@
 
 #include "lib/engine/commands/engine.h"
 
-/* Stands in for no shares, so that such projects split what all others leave. */
+/* The weight of a project without shares. Such projects split what all others leave. */
 #define WEIGHT_MIN 1e-60
 
-/* In millionths. It keeps the sums of widths within 64 bits. */
+/* The most that one job's width counts, in millionths. It keeps the sums within 64 bits. */
 #define WIDTH_MAX INT64_C(100000000000000)
 
-/* A project with all that is beneath it, or just a project's own members. */
-typedef struct Claim {
-    struct Claim *parent;
+/* A node of the tree that the width is divided among. Each project has two: one for its whole
+ * subtree, and beneath that, one for its own members. */
+typedef struct Consumer {
+    struct Consumer *parent;
     double weight;  /* its fraction of its siblings' shares */
     int64_t demand; /* the width running and waiting, in millionths */
     int64_t running;
-    ARRAY(struct Claim *) active; /* children that have demand, the least for its weight first */
-    double weight_onward;         /* of it and the active siblings after it */
-    double delivered;             /* width x time, as is the next */
+    ARRAY(struct Consumer *) active; /* children that have demand, the least for its weight first */
+    double weight_onward;            /* of this node and the active siblings after it */
+    double delivered;                /* width x time, like `entitled` */
     double entitled;
-} Claim;
+} Consumer;
 
 typedef struct {
-    Claim *all; /* the root, then two for each node of the engine */
+    Consumer *all; /* the root, then two for each node of the engine */
     size_t count;
-} Claims;
+} Consumers;
 
 /* A change in what one project has running and waiting. */
 typedef struct {
     int64_t time;
-    Claim *claim;
+    Consumer *consumer;
     int64_t demand;
     int64_t running;
 } Step;
 
 typedef ARRAY(Step) Steps;
 
-static Claim *claim_of_subtree(const Claims *claims, const ShareNode *project)
+static Consumer *subtree_of(const Consumers *consumers, const ShareNode *project)
 {
-    return &claims->all[2 * project->entity.id - 1];
+    return &consumers->all[2 * project->entity.id - 1];
 }
 
-static Claim *claim_of_members(const Claims *claims, const ShareNode *project)
+static Consumer *members_of(const Consumers *consumers, const ShareNode *project)
 {
-    return &claims->all[2 * project->entity.id];
+    return &consumers->all[2 * project->entity.id];
 }
 
-/* `members` is the claim that the memberships among the siblings make up. */
-static void weigh_siblings(const Claims *claims, const ShareNodeList *siblings,
-                           const Domain *domain, Claim *parent, Claim *members)
+/* Sets the parent and the weight of the siblings' consumers, and of all beneath them. Siblings
+ * that are users add their weights to `members`. */
+static void weigh_siblings(const Consumers *consumers, const ShareNodeList *siblings,
+                           const Domain *domain, Consumer *parent, Consumer *members)
 {
     for (size_t i = 0; i < siblings->count; i++) {
         const ShareNode *node = siblings->items[i];
         Fraction share = share_node_account(node, domain)->share;
-        Claim *claim = share_node_is_project(node) ? claim_of_subtree(claims, node) : members;
-        claim->parent = parent;
-        claim->weight += fmax((double)share.numerator / (double)share.denominator, WEIGHT_MIN);
+        Consumer *consumer = share_node_is_project(node) ? subtree_of(consumers, node) : members;
+        consumer->parent = parent;
+        consumer->weight += fmax((double)share.numerator / (double)share.denominator, WEIGHT_MIN);
         if (share_node_is_project(node)) {
-            weigh_siblings(claims, &node->children, domain, claim, claim_of_members(claims, node));
+            weigh_siblings(consumers, &node->children, domain, consumer,
+                           members_of(consumers, node));
         }
     }
 }
 
-static double level_of(const Claim *claim)
+static double level_of(const Consumer *consumer)
 {
-    return (double)claim->demand / claim->weight;
+    return (double)consumer->demand / consumer->weight;
 }
 
-/* Gives the claim its place among its parent's active ones, after a change of demand. */
-static void reseat(Claim *claim)
+/* After a change of demand, moves the consumer to its position in the `active` list of its
+ * parent. */
+static void reorder(Consumer *consumer)
 {
-    Claim *parent = claim->parent;
+    Consumer *parent = consumer->parent;
     for (size_t i = 0; i < parent->active.count; i++) {
-        if (parent->active.items[i] == claim) {
+        if (parent->active.items[i] == consumer) {
             ARRAY_REMOVE(parent->active, i);
             break;
         }
     }
-    if (claim->demand == 0) {
+    if (consumer->demand == 0) {
         return;
     }
-    size_t place = 0;
-    while (place < parent->active.count &&
-           level_of(parent->active.items[place]) < level_of(claim)) {
-        place++;
+    size_t position = 0;
+    while (position < parent->active.count &&
+           level_of(parent->active.items[position]) < level_of(consumer)) {
+        position++;
     }
-    ARRAY_INSERT(parent->active, place, claim);
+    ARRAY_INSERT(parent->active, position, consumer);
 }
 
 static void apply_step(const Step *step)
 {
-    for (Claim *claim = step->claim; claim != NULL; claim = claim->parent) {
-        claim->demand = amount_add(claim->demand, step->demand);
-        claim->running = amount_add(claim->running, step->running);
-        if (step->demand != 0 && claim->parent != NULL) {
-            reseat(claim);
+    for (Consumer *consumer = step->consumer; consumer != NULL; consumer = consumer->parent) {
+        consumer->demand = amount_add(consumer->demand, step->demand);
+        consumer->running = amount_add(consumer->running, step->running);
+        if (step->demand != 0 && consumer->parent != NULL) {
+            reorder(consumer);
         }
     }
 }
 
-/* Credits the claim with `width` for that long, and divides the width among its children. */
-static void divide(Claim *claim, double width, double seconds)
+/* Adds `width` for `seconds` to the consumer's entitlement, and divides that width among its
+ * children. */
+static void divide(Consumer *consumer, double width, double seconds)
 {
-    claim->entitled += width * seconds;
-    claim->delivered += (double)claim->running * seconds;
+    consumer->entitled += width * seconds;
+    consumer->delivered += (double)consumer->running * seconds;
     double weight = 0;
-    for (size_t i = claim->active.count; i > 0; i--) {
-        weight += claim->active.items[i - 1]->weight;
-        claim->active.items[i - 1]->weight_onward = weight;
+    for (size_t i = consumer->active.count; i > 0; i--) {
+        weight += consumer->active.items[i - 1]->weight;
+        consumer->active.items[i - 1]->weight_onward = weight;
     }
-    for (size_t i = 0; i < claim->active.count; i++) {
-        Claim *child = claim->active.items[i];
+    for (size_t i = 0; i < consumer->active.count; i++) {
+        Consumer *child = consumer->active.items[i];
         double part = fmin((double)child->demand, width * (child->weight / child->weight_onward));
         divide(child, part, seconds);
         width -= part;
     }
 }
 
-/* Within a second only the sum of the steps counts, and nothing should go below 0 on the way. */
+/* Within one second only the sum of the steps counts. Increases go first, so that no demand is
+ * negative in between. */
 static int compare_steps(const void *left, const void *right)
 {
     const Step *a = left;
@@ -127,23 +133,23 @@ static int compare_steps(const void *left, const void *right)
                               : amount_compare(b->demand, a->demand);
 }
 
-static Steps list_steps(const Trace *trace, Claim *const *by_project)
+static Steps list_steps(const Trace *trace, Consumer *const *by_project)
 {
     Steps steps = {0};
     for (size_t i = 0; i < trace->jobs.count; i++) {
         const TraceJob *job = &trace->jobs.items[i];
-        Claim *claim = by_project[job->user->project->entity.id - 1];
+        Consumer *consumer = by_project[job->user->project->entity.id - 1];
         int64_t width = amount_min(width_usage(trace_job_width(job), MILLIONTHS), WIDTH_MAX);
-        ARRAY_PUSH(steps, ((Step){trace_job_eligible_time(job), claim, .demand = width}));
-        ARRAY_PUSH(steps, ((Step){job->start_time, claim, .running = width}));
-        ARRAY_PUSH(steps, ((Step){trace_job_end_time(job), claim, -width, -width}));
+        ARRAY_PUSH(steps, ((Step){trace_job_eligible_time(job), consumer, .demand = width}));
+        ARRAY_PUSH(steps, ((Step){job->start_time, consumer, .running = width}));
+        ARRAY_PUSH(steps, ((Step){trace_job_end_time(job), consumer, -width, -width}));
     }
     ARRAY_SORT(steps, compare_steps);
     return steps;
 }
 
 /* Returns the seconds in which jobs were waiting. */
-static int64_t sweep(Claim *root, const Steps *steps, Span span)
+static int64_t sweep(Consumer *root, const Steps *steps, Span span)
 {
     int64_t contended_time = 0;
     for (size_t i = 0; i + 1 < steps->count; i++) {
@@ -158,11 +164,11 @@ static int64_t sweep(Claim *root, const Steps *steps, Span span)
     return contended_time;
 }
 
-static Entitlement entitlement_of(const Claim *members, const Claim *root)
+static Entitlement entitlement_of(const Consumer *members, const Consumer *root)
 {
     Entitlement entitlement = {.target = 1};
-    for (const Claim *claim = members; claim != root; claim = claim->parent) {
-        entitlement.target *= claim->weight > sqrt(WEIGHT_MIN) ? claim->weight : 0;
+    for (const Consumer *consumer = members; consumer != root; consumer = consumer->parent) {
+        entitlement.target *= consumer->weight > sqrt(WEIGHT_MIN) ? consumer->weight : 0;
     }
     if (root->delivered > 0) {
         entitlement.delivered = members->delivered / root->delivered;
@@ -173,17 +179,17 @@ static Entitlement entitlement_of(const Claim *members, const Claim *root)
 
 Entitlements entitlements_of(const Trace *trace, const Engine *site, Span span)
 {
-    Claims claims = {.count = 2 * site->share_nodes.all.count + 1};
-    claims.all = memory_new(claims.count, sizeof(Claim));
-    Claim *root = claims.all;
-    weigh_siblings(&claims, &site->top_projects, partition_next(site, NULL)->domain, root, root);
+    Consumers consumers = {.count = 2 * site->share_nodes.all.count + 1};
+    consumers.all = memory_new(consumers.count, sizeof(Consumer));
+    Consumer *root = consumers.all;
+    weigh_siblings(&consumers, &site->top_projects, partition_next(site, NULL)->domain, root, root);
 
     size_t project_count = trace->projects.all.count;
-    Claim **by_project = memory_new(project_count, sizeof(*by_project));
+    Consumer **by_project = memory_new(project_count, sizeof(*by_project));
     for (size_t i = 0; i < project_count; i++) {
         const ShareNode *node =
             name_find(&site->share_nodes.names, trace->projects.all.items[i]->name);
-        by_project[i] = claim_of_members(&claims, node);
+        by_project[i] = members_of(&consumers, node);
     }
     Steps steps = list_steps(trace, by_project);
     Entitlements result = {.contended_time = sweep(root, &steps, span)};
@@ -194,10 +200,10 @@ Entitlements entitlements_of(const Trace *trace, const Engine *site, Span span)
         result.projects[i] = entitlement_of(by_project[i], root);
         result.misplaced += fmax(result.projects[i].delivered - result.projects[i].entitled, 0);
     }
-    for (size_t i = 0; i < claims.count; i++) {
-        ARRAY_FREE(claims.all[i].active);
+    for (size_t i = 0; i < consumers.count; i++) {
+        ARRAY_FREE(consumers.all[i].active);
     }
     free(by_project);
-    free(claims.all);
+    free(consumers.all);
     return result;
 }

@@ -1,23 +1,27 @@
-/* What each project got while jobs were waiting, against what its shares entitled it to.
+/* Measures how fair a schedule was: what each project got while jobs were waiting, against what
+ * its shares entitled it to.
  *
- * At each such instant the width in use is divided down the share tree by weighted max-min
- * fairness: in proportion to shares, but to nobody more than they have running and waiting. */
+ * At each instant when a job waits, the width in use is divided down the share tree by weighted
+ * max-min fairness. That is in proportion to shares, except that no project is entitled to more
+ * than it has running and waiting. */
 #pragma once
 
 #include "client/simulator/trace.h"
 
-/* Of a project's own jobs, without those of its sub-projects. Each is a fraction of the whole. */
+/* The figures of a project's own jobs, without those of its sub-projects. Each is a fraction of
+ * the whole site's. */
 typedef struct {
     double target;    /* of the shares, multiplied down the tree */
-    double delivered; /* of the usage while jobs were waiting; 0 if none ever was */
-    double entitled;  /* likewise */
+    double delivered; /* of the usage while jobs were waiting; 0 if no job waited */
+    double entitled;  /* of that same usage */
 } Entitlement;
 
 typedef struct {
-    Entitlement *projects; /* by position in the trace; the caller frees it */
+    Entitlement *projects; /* in the order of the trace's projects; the caller frees it */
     int64_t contended_time;
     double misplaced; /* the fraction that projects were delivered beyond their entitlements */
 } Entitlements;
 
-/* Measures the trace's schedule within `span`. `site` is from site_engine_create. */
+/* Measures the trace's schedule within `span`. `site` gives the share tree, and is made by
+ * site_engine_create. */
 Entitlements entitlements_of(const Trace *trace, const struct Engine *site, Span span);

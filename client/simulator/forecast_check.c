@@ -23,7 +23,7 @@ static ForecastWait take_wait(StartForecasts forecasts, int64_t serial)
     return wait;
 }
 
-/* Uses the engine up. */
+/* Changes the engine, so only a child process calls this. */
 static void make_sample(ForecastSample *sample, Engine *engine, const Job *job)
 {
     Checkpoint origin = checkpoint_take(engine);
@@ -74,7 +74,7 @@ bool forecast_check_add(ForecastCheck *check, Engine *engine, const Job *job, si
     return is_made;
 }
 
-/* The least that is not below that percentage of them. Sorts them. */
+/* The percentile by nearest rank. Sorts `seconds`. */
 static int64_t percentile(Seconds *seconds, size_t percent)
 {
     ARRAY_SORT(*seconds, amount_compare_items);
@@ -92,7 +92,7 @@ static void describe_errors(ForecastErrors *figures, Seconds *errors)
     figures->mean = errors->count > 0 ? sum / (double)errors->count : 0;
 }
 
-/* One item for each job. */
+/* Each list has one item for each sampled job. */
 typedef struct {
     Seconds waits;
     Seconds widths;

@@ -1,13 +1,18 @@
-/* Holds the start forecasts that a replay's jobs get at submission against their real starts.
+/* Measures start forecasts for `replay --forecasts`: it compares the forecast that a job gets at
+ * submission with the job's start in the replay.
  *
- * Each is made by a child process, from the engine alone, so it neither knows a run time that is
- * still to come nor changes the replay. */
+ * During the replay, the scheduler calls forecast_check_add for each job that
+ * forecast_check_takes. After the replay, forecast_check_figures gives the errors.
+ *
+ * A child process makes each forecast from the engine alone. So a forecast cannot know the true
+ * run times, and cannot change the replay. */
 #pragma once
 
 #include "client/simulator/trace.h"
 #include "lib/engine/analysis/start_forecast.h"
 
-/* Seconds from the submission. A forecast that did not look far enough gives how far it did. */
+/* A forecast wait, in seconds from the submission. If the job starts beyond the forecast's
+ * horizon, all three are the time to that horizon. */
 typedef struct {
     int64_t early;
     int64_t expected;
@@ -21,10 +26,10 @@ typedef struct {
     ForecastWait by_limits;
 } ForecastSample;
 
-/* Zero it and set `interval`; free `samples`. */
+/* To begin, zero the struct and set `interval`. At the end, free `samples`. */
 typedef struct {
-    size_t interval;               /* it takes one job in this many, in file order */
-    ARRAY(ForecastSample) samples; /* of those, the ones that did not start at once */
+    size_t interval;               /* one job in this many is sampled, in file order */
+    ARRAY(ForecastSample) samples; /* the sampled jobs that had to wait */
 } ForecastCheck;
 
 static inline bool forecast_check_takes(const ForecastCheck *check, size_t position)
@@ -32,7 +37,7 @@ static inline bool forecast_check_takes(const ForecastCheck *check, size_t posit
     return check != NULL && position % check->interval == 0;
 }
 
-/* For a job that has just been submitted, and that the plan does not start. */
+/* Makes the forecasts for a job that has just been submitted, and that the plan does not start. */
 bool forecast_check_add(ForecastCheck *check, struct Engine *engine, const Job *job,
                         size_t position, Error *error);
 
@@ -41,7 +46,7 @@ typedef struct {
     int64_t median;
     double mean;
     int64_t percentile_90;
-    int64_t beyond_horizon; /* how many jobs it did not reach */
+    int64_t beyond_horizon; /* how many jobs were beyond the forecast's horizon */
 } ForecastErrors;
 
 /* All 0 where no job waited. */
@@ -50,11 +55,11 @@ typedef struct {
     int64_t median_wait;
     ForecastErrors learned;
     ForecastErrors by_limits;
-    int64_t before_range; /* how many jobs started before theirs */
+    int64_t before_range; /* how many jobs started before their forecast range */
     int64_t after_range;
     int64_t median_width; /* of the ranges */
 } ForecastFigures;
 
-/* Of the samples at positions from `from` and before `until`, once the replay has ended. */
+/* The figures of the samples whose positions are from `from` up to, but not including, `until`. */
 ForecastFigures forecast_check_figures(const ForecastCheck *check, const Trace *trace, size_t from,
                                        size_t until);

@@ -2,8 +2,8 @@
 
 #include "lib/common/zone_file.h"
 
-/* Fixed, so that a replay always gives the same result. It has 365 days in whichever month it
- * starts. */
+/* The year is fixed, so that a replay always gives the same result. An allocation year that
+ * begins in 2025 has 365 days, in whichever month it begins. */
 enum {
     FIRST_YEAR = 2025
 };

@@ -1,12 +1,16 @@
-/* The months of a replay that has awards: when each ends, and what its closing did.
+/* The months of a replay that has awards: when each month ends, and what its closing did.
  *
- * The trace's first submission falls in the first second of an allocation year. */
+ * The trace's first submission is placed at the first second of an allocation year. After
+ * months_begin, the replay runs until months_next_end. The scheduler then closes the month, and
+ * records that with months_add_closing and one months_add_project for each project. */
 #pragma once
 
-#include "lib/engine/ledger/closing.h"
+#include "lib/common/calendar.h"
+#include "lib/engine/model/closing_outcome.h"
+#include "lib/engine/model/settings.h"
 #include "proto/codec/arena.h"
 
-/* The fields of both are those of fairshare.v1.ClosingProject and fairshare.v1.Closing. */
+/* ClosedProject and ClosedMonth have the fields of the API's ClosingProject and Closing. */
 typedef struct {
     const char *project;
     ClosingOutcome outcome;
@@ -37,10 +41,10 @@ void months_begin(Months *months, const Overrides *settings);
 /* The seconds from the start to the end of the open month. */
 int64_t months_next_end(const Months *months);
 
-/* Records the closing of the open month, and opens the next. Its projects are added after it. */
+/* Records the closing of the open month, and opens the next. */
 void months_add_closing(Months *months, int64_t pool, int64_t carried);
 
-/* The name is copied. */
+/* Adds a project to the latest closing. Its name is copied. */
 void months_add_project(Months *months, ClosedProject project);
 
 void months_free(Months *months);

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/import/temp_file.h"
 #include "client/simulator/child.h"
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
@@ -33,7 +34,7 @@ static char *join(const char *first, const char *separator, const char *second)
     return text;
 }
 
-static _Noreturn void become_daemon(const char *directory, const Overrides *settings, int64_t time)
+static _Noreturn void exec_daemon(const char *directory, const Overrides *settings, int64_t time)
 {
     char self[PATH_MAX] = "";
     if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0 || chdir(directory) != 0 ||
@@ -55,28 +56,29 @@ static _Noreturn void become_daemon(const char *directory, const Overrides *sett
     _exit(EXIT_FAILURE);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
 {
     (void)status;
     (void)kind;
-    (void)place;
+    (void)walk;
     return remove(path);
 }
 
-/* A process of its own session, so that it is there to tidy up after an interrupt or a kill. The
- * daemon inherits `alive`, which tells the program if the daemon has gone. */
-static _Noreturn void keep(const char *directory, int lifeline, int alive,
-                           const Overrides *settings, int64_t time)
+/* The supervisor has its own session, so that it survives an interrupt or a kill of fsctl and
+ * can clean up. Only the daemon keeps `exit_pipe` open, so fsctl sees from it if the daemon
+ * exits. */
+static _Noreturn void supervise(const char *directory, int stop_pipe, int exit_pipe,
+                                const Overrides *settings, int64_t time)
 {
     setsid();
     pid_t pid = child_fork();
     if (pid == 0) {
-        fcntl(alive, F_SETFD, 0);
-        become_daemon(directory, settings, time);
+        fcntl(exit_pipe, F_SETFD, 0);
+        exec_daemon(directory, settings, time);
     }
-    close(alive);
+    close(exit_pipe);
     char byte = 0;
-    while (read(lifeline, &byte, 1) < 0 && errno == EINTR) {
+    while (read(stop_pipe, &byte, 1) < 0 && errno == EINTR) {
     }
     if (pid > 0) {
         kill(pid, SIGKILL);
@@ -86,27 +88,27 @@ static _Noreturn void keep(const char *directory, int lifeline, int alive,
     _exit(EXIT_SUCCESS);
 }
 
-static bool explain_death(const PrivateDaemon *daemon, Error *error)
+static bool fail_with_log(const PrivateDaemon *daemon, Error *error)
 {
-    char last_words[ERROR_MESSAGE_SIZE] = "";
+    char last_line[ERROR_MESSAGE_SIZE] = "";
     char *path = join(daemon->directory, "/", LOG_NAME);
     FILE *log = fopen(path, "re");
     free(path);
     if (log != NULL) {
-        while (fgets(last_words, sizeof(last_words), log) != NULL) {
+        while (fgets(last_line, sizeof(last_line), log) != NULL) {
         }
         fclose(log);
     }
     return FAIL(error, ERROR_UNAVAILABLE, "the private daemon did not start: %.*s",
-                (int)strcspn(last_words, "\n"), last_words);
+                (int)strcspn(last_line, "\n"), last_line);
 }
 
-static bool wait_until_ready(const PrivateDaemon *daemon, int alive, Error *error)
+static bool wait_until_ready(const PrivateDaemon *daemon, int exit_pipe, Error *error)
 {
     Fairshare__V1__GetStatusRequest request = FAIRSHARE__V1__GET_STATUS_REQUEST__INIT;
     for (int waited = 0; waited < START_TIMEOUT_MS; waited += START_POLL_MS) {
-        if (poll(&(struct pollfd){.fd = alive, .events = POLLIN}, 1, START_POLL_MS) > 0) {
-            return explain_death(daemon, error);
+        if (poll(&(struct pollfd){.fd = exit_pipe, .events = POLLIN}, 1, START_POLL_MS) > 0) {
+            return fail_with_log(daemon, error);
         }
         if (fairshare_call(daemon->client, &request.base, NULL) == FAIRSHARE_OK) {
             return true;
@@ -117,20 +119,20 @@ static bool wait_until_ready(const PrivateDaemon *daemon, int alive, Error *erro
 
 static bool create_directory(PrivateDaemon *daemon, Error *error)
 {
-    const char *parent = getenv("TMPDIR");
-    parent = text_is_given(parent) ? parent : P_tmpdir;
+    const char *parent = temp_directory();
     daemon->directory = join(parent, "/", "fsctl-XXXXXX");
     return mkdtemp(daemon->directory) != NULL ||
            FAIL(error, ERROR_UNAVAILABLE, "cannot make a directory in %s: %s; set TMPDIR", parent,
                 strerror(errno));
 }
 
-/* By way of the open directory, since its own path may be too long for a socket's address. */
+/* Connects through the directory's descriptor, because the directory's path may be too long for
+ * a socket's address. */
 static Fairshare *open_client(const PrivateDaemon *daemon)
 {
     Fairshare *client = fairshare_open(
         units_format("/proc/self/fd/%d/" SOCKET_NAME, daemon->directory_descriptor).text);
-    /* A token in the environment is another daemon's. */
+    /* A token in the environment is meant for another daemon. */
     if (client != NULL && fairshare_set_option(client, FAIRSHARE_TOKEN, "") != FAIRSHARE_OK) {
         fairshare_close(client);
         return NULL;
@@ -141,38 +143,38 @@ static Fairshare *open_client(const PrivateDaemon *daemon)
 bool private_daemon_start(PrivateDaemon *daemon, const Overrides *settings, int64_t time,
                           Error *error)
 {
-    int lifeline[2];
-    int alive[2];
+    int stop_pipe[2];
+    int exit_pipe[2];
     if (!create_directory(daemon, error)) {
         return false;
     }
-    if (pipe2(lifeline, O_CLOEXEC) != 0 || pipe2(alive, O_CLOEXEC) != 0 ||
-        (daemon->keeper = child_fork()) < 0) {
+    if (pipe2(stop_pipe, O_CLOEXEC) != 0 || pipe2(exit_pipe, O_CLOEXEC) != 0 ||
+        (daemon->supervisor = child_fork()) < 0) {
         error_set(error, ERROR_UNAVAILABLE, "cannot start a daemon: %s", strerror(errno));
         rmdir(daemon->directory);
         return false;
     }
-    if (daemon->keeper == 0) {
-        close(lifeline[1]);
-        keep(daemon->directory, lifeline[0], alive[1], settings, time);
+    if (daemon->supervisor == 0) {
+        close(stop_pipe[1]);
+        supervise(daemon->directory, stop_pipe[0], exit_pipe[1], settings, time);
     }
-    close(lifeline[0]);
-    close(alive[1]);
-    daemon->lifeline = lifeline[1];
+    close(stop_pipe[0]);
+    close(exit_pipe[1]);
+    daemon->stop_pipe = stop_pipe[1];
     daemon->directory_descriptor = open(daemon->directory, O_PATH | O_CLOEXEC);
     daemon->client = open_client(daemon);
-    bool is_ready = wait_until_ready(daemon, alive[0], error);
-    close(alive[0]);
+    bool is_ready = wait_until_ready(daemon, exit_pipe[0], error);
+    close(exit_pipe[0]);
     return is_ready;
 }
 
 void private_daemon_stop(PrivateDaemon *daemon)
 {
-    if (daemon->keeper > 0) {
+    if (daemon->supervisor > 0) {
         fairshare_close(daemon->client);
         close(daemon->directory_descriptor);
-        close(daemon->lifeline);
-        waitpid(daemon->keeper, NULL, 0);
+        close(daemon->stop_pipe);
+        waitpid(daemon->supervisor, NULL, 0);
     }
     free(daemon->directory);
     *daemon = (PrivateDaemon){0};

@@ -4,33 +4,34 @@
 
 enum {
     PROGRESS_STEPS = 200,
-    /* An award that is far too small would let a few blocked jobs through a year, for millennia. */
+    /* With an award that is far too small, only a few jobs start each year. The replay would
+     * then go on for thousands of years. */
     YEARS_MAX = 100,
 };
 
 #define NO_JOB SIZE_MAX
 
-/* A time at which something happens to the job at that position in the trace. */
+/* A time, and the position in the trace of the job that has an event then. */
 typedef struct {
     int64_t time;
     size_t position;
-} Moment;
+} TimedJob;
 
-typedef ARRAY(Moment) Moments;
+typedef ARRAY(TimedJob) TimedJobs;
 
 typedef struct {
     Trace *trace;
     Scheduler *scheduler;
-    Months *months;       /* or NULL */
-    int64_t month_end;    /* in the trace's seconds; TIME_NEVER without months */
-    Moments submissions;  /* the latest first */
-    Moments appointments; /* likewise: starts as recorded, and with NO_JOB, times to plan at */
-    Moments ends;         /* a binary heap */
+    Months *months;        /* or NULL */
+    int64_t month_end;     /* in the trace's seconds; TIME_NEVER without months */
+    TimedJobs submissions; /* the latest first */
+    TimedJobs timers;      /* the latest first: recorded starts, or NO_JOB for a plan alone */
+    TimedJobs ends;        /* a binary heap */
     JobPositions starts;
     size_t started_count;
 } Replay;
 
-static bool is_before(const Moment *a, const Moment *b)
+static bool is_before(const TimedJob *a, const TimedJob *b)
 {
     return a->time != b->time ? a->time < b->time : a->position < b->position;
 }
@@ -40,18 +41,18 @@ static int compare_latest_first(const void *a, const void *b)
     return is_before(a, b) - is_before(b, a);
 }
 
-/* A trace mostly is in order already. */
-static void sort_latest_first(Moments *moments)
+/* Checks first, because most traces are in order already. */
+static void sort_latest_first(TimedJobs *list)
 {
-    for (size_t i = 1; i < moments->count; i++) {
-        if (is_before(&moments->items[i - 1], &moments->items[i])) {
-            ARRAY_SORT(*moments, compare_latest_first);
+    for (size_t i = 1; i < list->count; i++) {
+        if (is_before(&list->items[i - 1], &list->items[i])) {
+            ARRAY_SORT(*list, compare_latest_first);
             return;
         }
     }
 }
 
-static size_t take_first_end(Moments *heap)
+static size_t take_first_end(TimedJobs *heap)
 {
     size_t position = heap->items[0].position;
     HEAP_POP(*heap, is_before);
@@ -63,20 +64,20 @@ static int64_t next_end_time(const Replay *replay)
     return replay->ends.count > 0 ? replay->ends.items[0].time : TIME_NEVER;
 }
 
-static int64_t next_time(const Moments *latest_first)
+static int64_t next_time(const TimedJobs *latest_first)
 {
     size_t count = latest_first->count;
     return count > 0 ? latest_first->items[count - 1].time : TIME_NEVER;
 }
 
-static size_t take_next(Moments *latest_first)
+static size_t take_next(TimedJobs *latest_first)
 {
     return latest_first->items[--latest_first->count].position;
 }
 
 static int64_t next_event_time(const Replay *replay)
 {
-    int64_t listed = amount_min(next_time(&replay->submissions), next_time(&replay->appointments));
+    int64_t listed = amount_min(next_time(&replay->submissions), next_time(&replay->timers));
     return amount_min(listed, next_end_time(replay));
 }
 
@@ -91,7 +92,8 @@ static size_t unfinished_count(const Replay *replay)
     return replay->trace->jobs.count - replay->started_count + replay->ends.count;
 }
 
-/* With awards, jobs that are blocked on an empty machine wait for a reward or a new year. */
+/* With awards, blocked jobs may wait on an empty machine for a closing or a new year. So the
+ * replay goes on even if no job has an event to come. */
 static bool has_more(const Replay *replay)
 {
     return replay->months != NULL ? unfinished_count(replay) > 0
@@ -124,7 +126,7 @@ static void start_run(Replay *replay, size_t position, int64_t now)
     trace_set_start(replay->trace, position, now);
     replay->scheduler->report(replay->scheduler, EVENT_START, position);
     int64_t end_time = trace_job_end_time(&replay->trace->jobs.items[position]);
-    Moment end = {end_time, position};
+    TimedJob end = {end_time, position};
     HEAP_PUSH(replay->ends, end, is_before);
     replay->started_count++;
 }
@@ -139,6 +141,7 @@ static void end_run(const Replay *replay, size_t position)
     }
 }
 
+/* A plan names a job by its first run. The run to start is the first that has not started. */
 static bool start_offers(Replay *replay, int64_t now, Error *error)
 {
     replay->starts.count = 0;
@@ -172,35 +175,35 @@ static bool replay_second(Replay *replay, int64_t now, Error *error)
     while (next_time(&replay->submissions) == now) {
         scheduler->report(scheduler, EVENT_SUBMIT, take_next(&replay->submissions));
     }
-    while (next_time(&replay->appointments) == now) {
-        size_t position = take_next(&replay->appointments);
+    while (next_time(&replay->timers) == now) {
+        size_t position = take_next(&replay->timers);
         if (position != NO_JOB) {
             start_run(replay, position, now);
         }
     }
-    return now < replay->trace->opening_time || start_offers(replay, now, error);
+    return now < replay->trace->window_start || start_offers(replay, now, error);
 }
 
-static void list_moments(Replay *replay)
+static void list_known_events(Replay *replay)
 {
     Trace *trace = replay->trace;
     for (size_t i = trace->jobs.count; i-- > 0;) {
         TraceJob *job = &trace->jobs.items[i];
         job->start_time = TIME_NEVER;
         if (trace_job_earlier_runs(job) == 0) {
-            ARRAY_PUSH(replay->submissions, ((Moment){job->submit_time, i}));
+            ARRAY_PUSH(replay->submissions, ((TimedJob){job->submit_time, i}));
         }
         if (trace_job_period(job) == RUN_BEFORE_WINDOW) {
-            ARRAY_PUSH(replay->appointments, ((Moment){job->record->start_time, i}));
+            ARRAY_PUSH(replay->timers, ((TimedJob){job->record->start_time, i}));
         } else if (trace_job_not_before(job) != 0) {
-            ARRAY_PUSH(replay->appointments, ((Moment){trace_job_not_before(job), NO_JOB}));
+            ARRAY_PUSH(replay->timers, ((TimedJob){trace_job_not_before(job), NO_JOB}));
         }
     }
-    if (trace->opening_time != 0) {
-        ARRAY_PUSH(replay->appointments, ((Moment){trace->opening_time, NO_JOB}));
+    if (trace->window_start != 0) {
+        ARRAY_PUSH(replay->timers, ((TimedJob){trace->window_start, NO_JOB}));
     }
     sort_latest_first(&replay->submissions);
-    sort_latest_first(&replay->appointments);
+    sort_latest_first(&replay->timers);
 }
 
 bool replay_run(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgress *progress,
@@ -208,7 +211,7 @@ bool replay_run(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgre
 {
     Replay replay = {.trace = trace, .scheduler = scheduler, .months = months};
     replay.month_end = next_month_end(&replay);
-    list_moments(&replay);
+    list_known_events(&replay);
 
     bool is_going = true;
     size_t next_progress = 0;
@@ -221,7 +224,7 @@ bool replay_run(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgre
         }
     }
     ARRAY_FREE(replay.submissions);
-    ARRAY_FREE(replay.appointments);
+    ARRAY_FREE(replay.timers);
     ARRAY_FREE(replay.ends);
     ARRAY_FREE(replay.starts);
     return is_going && (replay.started_count == trace->jobs.count ||

@@ -1,11 +1,14 @@
-/* Runs a workload through a scheduler in simulated time.
+/* Runs a trace through a scheduler in simulated time. Most callers need only replay_site.
  *
- * At each second that has events it applies the ends, then the submissions in file order, then
- * makes one plan and starts what that offers. With awards, the end of a month is such a second too,
- * and begins with the month's closing.
+ * Time jumps from one second that has events to the next. In each such second the replay reports
+ * the jobs that end, and then those that are submitted, in file order. Then it asks for one
+ * plan, and starts what the plan offers.
  *
- * In a history, a not-before time and the opening of the window are such seconds as well. Before
- * the opening there are no plans, and jobs start when they really did. */
+ * If the site has awards, the replay also stops at the end of each month, and closes the month
+ * first.
+ *
+ * In a history it also stops at each not-before time, and at the start of the window. Before the
+ * window there are no plans, and jobs start when they really did. */
 #pragma once
 
 #include "client/simulator/scheduler.h"
@@ -19,7 +22,8 @@ bool replay_run(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgre
 
 typedef Scheduler *SchedulerFactory(ReplaySite site, Error *error);
 
-/* The same on a new scheduler for `site`, whose `trace` and `months` are set here. `months` is
- * empty, and gets the closings if the site has awards; the caller frees it. */
+/* Creates a scheduler for `site`, runs the trace through it, and frees it. The site's `trace`
+ * and `months` are set here. `months` must be empty, and receives the closings if the site has
+ * awards. The caller frees it. */
 bool replay_site(ReplaySite site, Trace *trace, Months *months, SchedulerFactory *create,
                  ReplayProgress *progress, Error *error);

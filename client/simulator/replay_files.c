@@ -34,7 +34,7 @@ static bool is_same_file(const char *path, const struct stat *other)
            file.st_ino == other->st_ino;
 }
 
-/* What the file is to the replay, or NULL if it is not read. */
+/* The name of the input that is this same file, or NULL. */
 static const char *name_of_input(const ReplayInput *input, const struct stat *file)
 {
     if (is_same_file(input->trace_path, file)) {

@@ -1,6 +1,9 @@
-/* What a replay drives: the engine in this process, or a private daemon over its socket.
+/* The interface between a replay and the scheduler that it drives. There are two schedulers: the
+ * engine in this process, and a private daemon over its socket. They give the same schedule.
  *
- * A job's id is the position of its first run in the trace, since a trace's own ids may repeat. */
+ * For each second that has events, the replay calls `advance`, then `report` for each event,
+ * then `plan`. It reports the starts that the plan offers. Both schedulers get their events from
+ * trace_job_event, so a job is described in one place. */
 #pragma once
 
 #include "client/simulator/site.h"
@@ -9,20 +12,21 @@
 typedef ARRAY(size_t) JobPositions;
 
 typedef struct Scheduler {
-    /* These two cannot fail by themselves. What goes wrong shows at the next plan. */
+    /* `advance` and `report` return no error, so that they can be pipelined. The next `plan`
+     * returns their first failure. */
     void (*advance)(struct Scheduler *self, int64_t trace_time);
     void (*report)(struct Scheduler *self, EventKind kind, size_t position);
 
-    /* Appends the ids of the jobs that are to start now. */
+    /* Appends the jobs that are to start now, each as the position of its first run. */
     bool (*plan)(struct Scheduler *self, JobPositions *starts, Error *error);
     void (*free)(struct Scheduler *self);
 
-    /* These two are called only with awards. The first adds its closing to `months`; the second
-     * enters the site file's awards for the present year. */
+    /* Called only if the site has awards. `close_month` adds its closing to `months`.
+     * `enter_awards` enters the site file's awards for the present year. */
     bool (*close_month)(struct Scheduler *self, Months *months, Error *error);
     bool (*enter_awards)(struct Scheduler *self, Error *error);
 } Scheduler;
 
-/* Both give NULL on failure. */
+/* Both return NULL on failure. Release the scheduler with its `free`. */
 Scheduler *scheduler_in_process(ReplaySite site, Error *error);
 Scheduler *scheduler_through_daemon(ReplaySite site, Error *error);

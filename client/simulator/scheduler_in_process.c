@@ -1,3 +1,5 @@
+/* The scheduler that calls the engine in this process. It also makes the start forecasts that
+ * forecast_check.h measures. */
 #include "client/simulator/scheduler.h"
 
 #include "client/simulator/site.h"
@@ -8,65 +10,27 @@
 typedef struct {
     Scheduler scheduler;
     ReplaySite site;
+    int64_t epoch;
     Engine *engine;
     Partition *partition;
     Planner planner;
     JobPositions to_forecast; /* submitted since the last plan */
-    Error failure;
+    Error failure;            /* of the first event that was refused */
 } InProcess;
 
 static void advance(Scheduler *scheduler, int64_t trace_time)
 {
     InProcess *self = (InProcess *)scheduler;
-    engine_advance(self->engine, trace_time + replay_epoch(self->site));
-}
-
-static ShortText id_of(size_t position)
-{
-    return units_format_name("", (int64_t)position);
-}
-
-/* All that the engine learns of a run before it ends. The run time is no part of it. */
-static JobEdit describe_run(const InProcess *self, const TraceJob *job)
-{
-    JobEdit edit = {
-        .size[RESOURCE_CORES] = amount_given(job->cores),
-        .time_limit = amount_given(job->time_limit),
-        .sets_billing_rate = true,
-        .billing_rate = job->billing_rate,
-        .sets_value = job->value != NULL,
-        .value = job->value,
-        .sets_duration = job->duration != NULL,
-        .duration = job->duration,
-    };
-    const RunRecord *record = job->record;
-    if (record == NULL) {
-        return edit;
-    }
-    for (int i = 0; i < RESOURCE_COUNT; i++) {
-        edit.size[i] = amount_given(record->size.of[i]);
-    }
-    edit.job_class = record->job_class;
-    edit.billing_rate = record->billing_rate;
-    edit.priority = amount_given(record->priority);
-    edit.work_done = amount_given(record->work_done);
-    if (record->not_before != 0) {
-        edit.not_before = amount_given(record->not_before + replay_epoch(self->site));
-    }
-    return edit;
+    engine_advance(self->engine, trace_time + self->epoch);
 }
 
 static void report(Scheduler *scheduler, EventKind kind, size_t position)
 {
     InProcess *self = (InProcess *)scheduler;
-    const TraceJob *job = &self->site.trace->jobs.items[position];
-    ShortText id = id_of(position - trace_job_earlier_runs(job));
-    JobEvent event = {.kind = kind, .cluster = self->partition->cluster, .id = id.text};
-    if (kind == EVENT_SUBMIT || kind == EVENT_CHANGE) {
-        event.project = job->user->project->entity.name;
-        event.user = job->user->entity.name;
-        event.edit = describe_run(self, job);
-    }
+    const Trace *trace = self->site.trace;
+    ShortText id = trace_scheduler_id(trace, position);
+    JobEvent event = trace_job_event(&trace->jobs.items[position], kind, id.text, self->epoch);
+    event.cluster = self->partition->cluster;
     EventResult result;
     if (self->failure.code == ERROR_NONE) {
         event_apply(self->engine, &event, NULL, &result, &self->failure);
@@ -107,7 +71,8 @@ static bool forecast_new_jobs(InProcess *self, const JobPositions *starts, Error
     bool is_going = true;
     for (size_t i = 0; is_going && i < self->to_forecast.count; i++) {
         size_t position = self->to_forecast.items[i];
-        const Job *job = job_find(self->partition->cluster, id_of(position).text);
+        ShortText id = trace_scheduler_id(self->site.trace, position);
+        const Job *job = job_find(self->partition->cluster, id.text);
         is_going = is_listed(starts, position) ||
                    forecast_check_add(self->site.forecasts, self->engine, job, position, error);
     }
@@ -182,6 +147,7 @@ Scheduler *scheduler_in_process(ReplaySite site, Error *error)
     InProcess *self = memory_new(1, sizeof(*self));
     self->scheduler = (Scheduler){advance, report, plan, free_scheduler, close_month, enter_awards};
     self->site = site;
+    self->epoch = replay_epoch(site);
     self->engine = engine;
     self->partition = partition_next(engine, NULL);
     return &self->scheduler;

@@ -1,3 +1,4 @@
+/* The scheduler that sends every event and plan to a private daemon, through the API. */
 #include "client/simulator/scheduler.h"
 
 #include "client/simulator/private_daemon.h"
@@ -7,15 +8,15 @@ enum {
     BATCH_EVENTS = 1000
 };
 
-/* Requests are pipelined, and their replies read when a plan is wanted. */
+/* Requests are pipelined. Their replies are read at the next call that needs an answer. */
 typedef struct {
     Scheduler scheduler;
     ReplaySite site;
     PrivateDaemon daemon;
-    Arena arena; /* of the events that are yet to be sent */
+    Arena arena; /* holds the events that are not sent yet */
     Fairshare__V1__JobEvent *events[BATCH_EVENTS];
     size_t event_count;
-    Error failure;
+    Error failure; /* of the first request or event that failed */
 } ThroughDaemon;
 
 static void note_failure(ThroughDaemon *self, Fairshare__V1__Code code, const char *message)
@@ -60,43 +61,55 @@ static void advance(Scheduler *scheduler, int64_t trace_time)
     send_request(self, &request);
 }
 
-static Fairshare__V1__SubmitEvent *describe_job(Arena *arena, const TraceJob *job)
+/* The one place that copies a job's fields from the engine's event to the API's. */
+static Fairshare__V1__SubmitEvent *submit_to_message(Arena *arena, const JobEvent *event)
 {
+    const JobEdit *edit = &event->edit;
     Fairshare__V1__SubmitEvent *submit = ARENA_MESSAGE(arena, submit_event);
-    submit->project = job->user->project->entity.name;
-    submit->user = job->user->entity.name;
+    submit->project = (char *)event->project;
+    submit->user = (char *)event->user;
     submit->size = ARENA_MESSAGE(arena, resources);
-    submit->size->cores = job->cores;
-    submit->time_limit = job->time_limit;
-    if (job->billing_rate.given) {
-        submit->billing_rate = arena_copy_text(arena, width_format(trace_job_width(job)).text);
+    submit->size->cores = edit->size[RESOURCE_CORES].value;
+    submit->time_limit = edit->time_limit.value;
+    if (edit->billing_rate.given) {
+        Width width = {(Wide)edit->billing_rate.value};
+        submit->billing_rate = arena_copy_text(arena, width_format(width).text);
     }
-    if (job->value != NULL) {
-        submit->value = arena_copy_text(arena, value_curve_text(job->value));
+    if (edit->value != NULL) {
+        submit->value = arena_copy_text(arena, value_curve_text(edit->value));
     }
-    if (job->duration != NULL) {
-        submit->duration = arena_copy_text(arena, distribution_text(job->duration));
+    if (edit->duration != NULL) {
+        submit->duration = arena_copy_text(arena, distribution_text(edit->duration));
     }
     return submit;
+}
+
+/* Only traces from files come this way, and their jobs have only these three kinds of event. */
+static Fairshare__V1__JobEvent *event_to_message(Arena *arena, const JobEvent *event)
+{
+    Fairshare__V1__JobEvent *message = ARENA_MESSAGE(arena, job_event);
+    message->id = arena_copy_text(arena, event->id);
+    if (event->kind == EVENT_SUBMIT) {
+        message->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT;
+        message->submit = submit_to_message(arena, event);
+    } else if (event->kind == EVENT_START) {
+        message->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_START;
+        message->start = ARENA_MESSAGE(arena, start_event);
+    } else {
+        message->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_FINISH;
+        message->finish = ARENA_MESSAGE(arena, finish_event);
+    }
+    return message;
 }
 
 static void report(Scheduler *scheduler, EventKind kind, size_t position)
 {
     ThroughDaemon *self = (ThroughDaemon *)scheduler;
-    Arena *arena = &self->arena;
-    Fairshare__V1__JobEvent *event = ARENA_MESSAGE(arena, job_event);
-    event->id = arena_copy_text(arena, units_format("%zu", position).text);
-    if (kind == EVENT_SUBMIT) {
-        event->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT;
-        event->submit = describe_job(arena, &self->site.trace->jobs.items[position]);
-    } else if (kind == EVENT_START) {
-        event->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_START;
-        event->start = ARENA_MESSAGE(arena, start_event);
-    } else {
-        event->kind_case = FAIRSHARE__V1__JOB_EVENT__KIND_FINISH;
-        event->finish = ARENA_MESSAGE(arena, finish_event);
-    }
-    self->events[self->event_count++] = event;
+    const Trace *trace = self->site.trace;
+    ShortText id = trace_scheduler_id(trace, position);
+    JobEvent event =
+        trace_job_event(&trace->jobs.items[position], kind, id.text, replay_epoch(self->site));
+    self->events[self->event_count++] = event_to_message(&self->arena, &event);
     if (self->event_count == BATCH_EVENTS) {
         send_events(self);
     }
@@ -129,7 +142,8 @@ static void read_replies(ThroughDaemon *self)
     }
 }
 
-/* The response, which the caller frees; or NULL if this or any earlier request has failed. */
+/* Returns the response, which the caller frees. Returns NULL if this request or any earlier one
+ * has failed. */
 static void *call(ThroughDaemon *self, const ProtobufCMessage *request, Error *error)
 {
     send_events(self);
@@ -182,7 +196,7 @@ static void record_closing(Months *months, const Fairshare__V1__Closing *closing
 static bool close_month(Scheduler *scheduler, Months *months, Error *error)
 {
     Fairshare__V1__RunJeopardyRequest request = FAIRSHARE__V1__RUN_JEOPARDY_REQUEST__INIT;
-    /* The cluster seems silent, but it has reported all that happened before this second. */
+    /* The daemon takes the cluster for silent, but every event before this second is reported. */
     request.force = true;
     Fairshare__V1__RunJeopardyResponse *response =
         call((ThroughDaemon *)scheduler, &request.base, error);

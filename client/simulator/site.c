@@ -3,8 +3,8 @@
 #include "lib/engine/commands/engine.h"
 #include "lib/engine/commands/share_tree.h"
 
-/* What siblings' shares add up to. Of the numbers up to SHARES_MAX it has the most divisors, so
- * that the usual fractions stay exact. */
+/* The total of the shares of siblings. Among the numbers up to SHARES_MAX this one has the most
+ * divisors, so the usual fractions stay exact. */
 #define ALL_SHARES INT64_C(963761198400)
 
 Resources recorded_resources(const Fairshare__V1__Resources *message)
@@ -66,7 +66,7 @@ static bool add_node(Engine *engine, const Fairshare__V1__ShareNode *node, Error
         return name_find(&parent->members, node->user) != NULL ||
                tree_add(engine, ENTITY_MEMBERSHIP, node->user, parent, &edit, error) != NULL;
     }
-    /* A rate of its own would take it out of the last place. */
+    /* A project that ranks last would stop doing so if it had a rate of its own. */
     edit.rate = node->goes_last ? NULL : node->recovery_rate;
     return project_find(engine, node->project) != NULL ||
            tree_add(engine, ENTITY_PROJECT, node->project, parent, &edit, error) != NULL;
@@ -104,7 +104,8 @@ static bool add_machine(Engine *engine, ReplaySite site, Error *error)
     return partition_add(engine, REPLAY_PARTITION, (PartitionLocation){0}, &edit, error) != NULL;
 }
 
-/* A project that a recorded site has since removed comes back without shares or rate of its own. */
+/* Adds a project of the trace if the engine lacks it. In a history that is a project which the
+ * site has removed since, and it gets no shares or rate of its own. */
 static ShareNode *ensure_project(Engine *engine, ReplaySite site, const TraceProject *project,
                                  Error *error)
 {

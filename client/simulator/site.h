@@ -1,4 +1,10 @@
-/* One partition of a real site, with its classes and share tree, as its daemon describes them. */
+/* The site that a replay simulates: its settings, its one partition, and its share tree.
+ *
+ * For a trace from a file, the partition has the trace's cores, and the tree comes from the
+ * trace's projects and the site file. For a history, both are copied from the real site.
+ *
+ * Fill in a ReplaySite, and give it to a scheduler. site_engine_create builds an engine from it.
+ * Nothing is stored, so the engine's changes are thrown away. */
 #pragma once
 
 #include <fairshare.h>
@@ -9,35 +15,36 @@
 
 struct Engine;
 
-/* All of it is borrowed, but for the array. */
+/* One partition of a real site, with its classes and share tree, as the site's daemon describes
+ * them. The messages are borrowed. */
 typedef struct {
     const Fairshare__V1__Partition *partition;
     const Fairshare__V1__ListClassesResponse *classes;
     const Fairshare__V1__GetSharesResponse *shares; /* of the partition's domain */
-    ARRAY(const char *) removed_classes;            /* that past jobs had */
+    ARRAY(const char *) removed_classes; /* that past jobs had; the owner frees the array */
 } RecordedSite;
 
 /* Adds the partition, the classes and the tree to an engine that has only its defaults. Each
- * node gets for good the fraction of the shares and the rate that the daemon has worked out. Limits
- * on time and access are left out, since the jobs did run. */
+ * node keeps, for the whole replay, the share and the recovery rate that the daemon reports for
+ * it. Limits on time and access are left out, because the jobs did run. */
 bool recorded_site_fill(const RecordedSite *site, struct Engine *engine, Error *error);
 
 Resources recorded_resources(const Fairshare__V1__Resources *message);
 
-/* Without awards the scheduler's time is the trace's plus this, because the API takes a time of 0
- * for none. */
+/* Without awards, the scheduler's time is the trace's time plus this offset. The API would take
+ * a time of 0 to mean "not given". */
 #define REPLAY_EPOCH SECONDS_PER_DAY
 
 #define REPLAY_PARTITION "replay"
 
-/* What a scheduler is set up from. All of it is borrowed. */
+/* What a scheduler is set up from. Everything is borrowed. */
 typedef struct {
     const Trace *trace;
     const Overrides *settings;
     const SiteFile *file;         /* or NULL */
     const Months *months;         /* NULL unless the file has awards */
-    const RecordedSite *recorded; /* for a history, which runs only in process; else NULL */
-    ForecastCheck *forecasts;     /* to be filled, likewise only in process; or NULL */
+    const RecordedSite *recorded; /* for a history, or NULL; only in process */
+    ForecastCheck *forecasts;     /* to be filled, or NULL; only in process */
 } ReplaySite;
 
 /* The scheduler's time when it is set up. */
@@ -52,7 +59,7 @@ static inline int64_t replay_epoch(ReplaySite site)
     return replay_start_time(site) - (site.months != NULL ? site.trace->first_submit_time : 0);
 }
 
-/* NULL on failure. Release it with engine_free. */
+/* Returns NULL on failure. Release the engine with engine_free. */
 struct Engine *site_engine_create(ReplaySite site, Error *error);
 
 /* Enters the file's awards for the engine's present year. */

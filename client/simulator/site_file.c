@@ -16,7 +16,8 @@ static bool check_has_no_dates(const AwardRows *rows, Error *error)
     return true;
 }
 
-/* A row of the trace's users goes before the project's first row. NULL for a later one. */
+/* Makes a row that adds the project's users from the trace, to go before the project's first
+ * row. Returns NULL if the project has had a row already, or is not in the trace. */
 static Fairshare__V1__AwardRow *members_from_trace(SiteFile *file, const Trace *trace,
                                                    const Fairshare__V1__AwardRow *first)
 {
@@ -68,7 +69,7 @@ static void take_rows(SiteFile *file, const Trace *trace, const AwardRows *rows)
     }
 }
 
-/* The problems stay in order of line, with one for each. */
+/* Keeps the problems in order of line, with at most one for each line. */
 static void add_problem(SiteFile *file, const RowProblem *problem)
 {
     Remarks *problems = &file->csv.problems;
@@ -102,13 +103,14 @@ static void find_idle_projects(SiteFile *file, const Trace *trace, const Engine 
     free(has_jobs);
 }
 
-/* 0 if the project has none. The engine has only the default domain. */
+/* Returns 0 if no shares are set. The engine has only the default domain. */
 static int64_t shares_set_on(const ShareNode *project)
 {
     return amount_or(project->accounts.items[0]->spec.shares, 0);
 }
 
-/* The usage beneath the top projects that have shares from the file, as default shares. */
+/* The sum of the default shares of the trace's projects, counting those whose top project has
+ * shares from the file. */
 static int64_t usage_under_shares(const Trace *trace, const Engine *engine)
 {
     int64_t usage = 0;
@@ -128,8 +130,8 @@ static bool names_all(const SiteFile *file, const Trace *trace)
     return memchr(file->is_named, false, trace->projects.all.count * sizeof(bool)) == NULL;
 }
 
-/* Projects that the file leaves out have their usage as shares, which cannot be compared with the
- * file's numbers. So the file's top projects split, by their shares, what they used together. */
+/* Projects that the file leaves out have their usage as shares, and the file's numbers are in
+ * some other unit. So the file's top projects get their combined usage, split by their shares. */
 static void scale_top_shares(SiteFile *file, const Trace *trace, const Engine *engine)
 {
     Wide usage = (Wide)usage_under_shares(trace, engine);
@@ -147,7 +149,8 @@ static void scale_top_shares(SiteFile *file, const Trace *trace, const Engine *e
     }
 }
 
-/* On an engine of its own, so that bad rows show before the replay, and alike in both its modes. */
+/* Imports the file into a temporary engine. So bad rows show before the replay begins, and with
+ * the same messages for both schedulers. */
 static void try_import(SiteFile *file, const Trace *trace)
 {
     Engine *engine = engine_create(0);
@@ -182,7 +185,7 @@ bool site_file_read(SiteFile *file, const char *path, const Trace *trace, Error 
         return FAIL_IN(error, "%s", path);
     }
     take_rows(file, trace, &file->csv.rows);
-    take_rows(file, trace, &file->csv.stand_ins);
+    take_rows(file, trace, &file->csv.placeholders);
     try_import(file, trace);
     return file->csv.problems.count == 0 ||
            FAIL(error, ERROR_INVALID_ARGUMENT, "%s: nothing was replayed; correct the bad rows",

@@ -1,4 +1,9 @@
-/* The projects, rates, shares and awards that a replay is given, in the CSV of an import. */
+/* The file given with --site: projects, recovery rates, shares and awards for a replay. It has
+ * the format of `fsctl import awards`.
+ *
+ * Read the trace first, because the trace's users become members of the file's projects.
+ * site_file_read then checks every row, so that the replay cannot fail on one later. A scheduler
+ * imports the rows when it is set up, and again at the start of each allocation year. */
 #pragma once
 
 #include "client/import/award_file.h"
@@ -11,22 +16,23 @@
 typedef struct {
     Arena arena;
     AwardFile csv;
-    AwardRows messages; /* its rows, with the trace's users and those that have shares as members */
-    ARRAY(AwardRow) rows; /* the same, for an engine */
-    bool *is_named;       /* for each project of the trace, by position */
+    AwardRows messages;   /* the rows to import, with their members, for a daemon */
+    ARRAY(AwardRow) rows; /* the same rows, for an engine */
+    bool *is_named;       /* whether a row is for each project of the trace */
     bool has_awards;
-    ARRAY(const char *) idle_projects; /* those of the file that have no jobs beneath them */
+    ARRAY(const char *) idle_projects; /* the file's projects with no jobs beneath them */
 } SiteFile;
 
-/* Fails if the file or any row is bad; `csv.problems` then has each bad row. It borrows from the
- * trace. Call site_file_free even if this fails. */
+/* Fails if the file or any row is bad, and `csv.problems` then lists the bad rows. The file
+ * borrows from the trace. Call site_file_free even if this fails. */
 bool site_file_read(SiteFile *file, const char *path, const Trace *trace, Error *error);
 
-/* Whether a row is for that project. `file` may be NULL. */
+/* Whether the file has a row for the project. `file` may be NULL. */
 bool site_file_names(const SiteFile *file, const TraceProject *project);
 
-/* The shares of a project that no row is for: its usage, scaled down if need be to fit. Beside
- * such projects, site_file_read scales the shares of the file's top projects to the same unit. */
+/* The shares of a project that has no row: its usage, scaled down if that exceeds SHARES_MAX. If
+ * there are such projects, site_file_read scales the shares of the file's top projects to the
+ * same unit. */
 int64_t site_file_default_shares(const Trace *trace, const TraceProject *project);
 
 /* Adds the file's projects where they are missing, and its awards for the engine's present year.

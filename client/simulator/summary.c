@@ -41,7 +41,8 @@ static void count_job(Figures *figures, const TraceJob *job)
     figures->usage = amount_add(figures->usage, width_usage(trace_job_width(job), job->run_time));
 }
 
-/* Waits come shortest first, once all are counted. The percentiles are by nearest rank. */
+/* Call this after count_job has seen all the group's jobs, and with the shortest wait first. The
+ * percentiles are by nearest rank. */
 static void add_wait(Figures *figures, Wait wait)
 {
     int64_t rank = figures->ranked_count++;
@@ -101,7 +102,8 @@ static Waits sorted_waits(const Trace *trace)
     return waits;
 }
 
-/* One core, and then up to each power of the least factor that keeps the bands few. */
+/* The first band is one core. Each further band ends at the next power of a factor, which is the
+ * least power of 2 that gives at most SIZE_BANDS_MAX bands. */
 static void choose_size_bands(Summary *summary, int64_t cores)
 {
     for (int64_t factor = 2; summary->sizes.count == 0 || summary->sizes.count > SIZE_BANDS_MAX;
@@ -132,7 +134,7 @@ static Span span_of(const Trace *trace, const Waits *waits)
         span.from = amount_min(span.from, waits->items[i].job->submit_time);
         span.until = amount_max(span.until, trace_job_end_time(waits->items[i].job));
     }
-    span.from = amount_max(span.from, trace->opening_time);
+    span.from = amount_max(span.from, trace->window_start);
     return span;
 }
 
@@ -148,7 +150,7 @@ static double utilisation_within(const Trace *trace, Span span)
     return used / (double)trace->cores / (double)(span.until - span.from);
 }
 
-/* When the job of these runs would have ended if none of them had waited. */
+/* When the job would have ended if none of its runs, `first` to `last`, had waited. */
 static int64_t earliest_end_time(const TraceJob *first, const TraceJob *last)
 {
     int64_t time = first->submit_time;
@@ -207,7 +209,7 @@ void summary_free(Summary *summary)
 
 static int64_t choose_step_length(Span span)
 {
-    /* Through 1m, 5m, 15m, 1h, 3h, 6h, 12h and 1d. From there on it doubles. */
+    /* The lengths include 1m, 5m, 15m, 1h, 3h, 6h, 12h and 1d. After that they double. */
     static const int64_t factors[] = {5, 3, 4, 5, 3, 4, 3};
     int64_t length = 1;
     for (size_t i = 0; (span.until - 1) / length - span.from / length >= LOAD_STEPS_MAX; i++) {

@@ -1,14 +1,17 @@
-/* What came of a replay: waits, slowdown, utilisation, value, and each project's part.
+/* Measures the schedule of a trace, once a replay has set its start times.
  *
- * Of a history it measures the runs in the window. */
+ * summary_of gives waits, slowdown, utilisation and delivered value: overall, by project and by
+ * size of job. For a history it measures only the runs in the window. load_of gives the cores in
+ * use and the jobs waiting over time, for charts. Its span is usually the summary's. */
 #pragma once
 
 #include "client/simulator/trace.h"
 #include "lib/common/calendar.h"
 
-/* Of all jobs, or of those of one project or size. All 0 where there are none. */
+/* The figures of a group of jobs: all of them, or those of one project or size. All are 0 if the
+ * group is empty. */
 typedef struct {
-    const TraceProject *project; /* borrowed; NULL unless they are a project's */
+    const TraceProject *project; /* borrowed; NULL unless the group is a project */
     int64_t job_count;
     int64_t usage;
     double mean_wait;
@@ -16,7 +19,7 @@ typedef struct {
     int64_t wait_95th_percentile;
     int64_t longest_wait;
     double slowdown;      /* the mean of max(1, (wait + run) / max(run, 10 s)) */
-    int64_t ranked_count; /* used while they are worked out */
+    int64_t ranked_count; /* how many waits have been added so far */
 } Figures;
 
 typedef struct {
@@ -25,24 +28,24 @@ typedef struct {
     Figures figures;
 } SizeBand;
 
-/* Of the jobs that have a curve and finish. */
+/* The value of the jobs that have a value curve and finish. */
 typedef struct {
     int64_t job_count;
     double delivered; /* the sum of each curve at its job's age at completion */
     double possible;  /* the same if no job had waited */
 } ValueFigures;
 
-/* Which projects and bands there are, and their order, do not depend on the schedule. */
+/* The projects and bands, and their order, are the same for every schedule of a trace. */
 typedef struct {
     Figures overall;
     Span span;          /* from the first submission to the last end */
-    double utilisation; /* the part of the cores in use over the span */
+    double utilisation; /* the mean fraction of the cores in use over the span */
     ValueFigures value;
     ARRAY(Figures) projects; /* the largest usage first */
-    ARRAY(SizeBand) sizes;   /* those that have jobs, the smallest first */
+    ARRAY(SizeBand) sizes;   /* the bands that have jobs, the smallest first */
 } Summary;
 
-/* The trace has a job in its window, and a start time for every job. */
+/* The trace must have a job in its window, and a start time for every job. */
 Summary summary_of(const Trace *trace);
 void summary_free(Summary *summary);
 
@@ -55,16 +58,17 @@ typedef struct {
     double jobs_waiting;
 } LoadLevel;
 
-/* Steps begin at multiples of their length. Of two loads, the shorter length divides the longer. */
+/* The load over time, in steps of equal length. Steps begin at multiples of that length. Two
+ * loads can be drawn together, because the shorter of their step lengths divides the longer. */
 typedef struct {
     Span span;
     int64_t step_length;
-    LoadLevel sums[LOAD_STEPS_MAX]; /* over the seconds of each step, within the span */
+    LoadLevel sums[LOAD_STEPS_MAX]; /* summed over each step's seconds within the span */
 } Load;
 
-/* The span is not empty. Jobs outside a history's window count too. */
+/* The span must not be empty. Jobs outside a history's window count too. */
 Load load_of(const Trace *trace, Span span);
 
-/* The mean over the part of `steps` that is within the span; false if none is. `steps` begins and
- * ends at multiples of the step's length. */
+/* Sets `mean` to the mean load over the part of `steps` that is within the load's span. Returns
+ * false if there is no such part. `steps` must begin and end at multiples of the step length. */
 bool load_mean(const Load *load, Span steps, LoadLevel *mean);

@@ -7,6 +7,9 @@
 #include "client/import/text_file.h"
 #include "lib/engine/model/resources.h"
 
+/* Submission times may be epoch seconds, and must leave the replay room before the year 9999. */
+#define SUBMIT_TIME_MAX (TIME_MAX / 2)
+
 TraceUser *trace_ensure_user(Trace *trace, const char *project_name, const char *name)
 {
     TraceProject *project = registry_ensure(&trace->projects, &trace->projects.names,
@@ -15,6 +18,21 @@ TraceUser *trace_ensure_user(Trace *trace, const char *project_name, const char 
         registry_ensure(&trace->users, &project->users, ENTITY_MEMBERSHIP, name, sizeof(*user));
     user->project = project;
     return user;
+}
+
+bool trace_job_check(const TraceJob *job, Error *error)
+{
+    if (job->submit_time < 0 || job->submit_time > SUBMIT_TIME_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the submit time, %" PRId64 ", is out of range; give seconds from 0",
+                    job->submit_time);
+    }
+    if (job->time_limit > DURATION_MAX ||
+        amount_multiply(job->cores, job->time_limit) == INT64_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "the job asks for over 100 years, or over 2^63 core-seconds; check its times");
+    }
+    return true;
 }
 
 void trace_add_job(Trace *trace, TraceJob job)
@@ -36,6 +54,41 @@ void trace_set_start(Trace *trace, size_t position, int64_t time)
     if (trace_job_ending(job) == EVENT_REQUEUE) {
         trace->jobs.items[position + 1].submit_time = trace_job_end_time(job);
     }
+}
+
+ShortText trace_scheduler_id(const Trace *trace, size_t position)
+{
+    size_t first_run = position - trace_job_earlier_runs(&trace->jobs.items[position]);
+    return units_format_name("", (int64_t)first_run);
+}
+
+/* All that a scheduler learns of a run before it ends. The run time is no part of that. */
+static void describe_request(JobEdit *edit, const TraceJob *job, int64_t epoch)
+{
+    if (job->record != NULL) {
+        *edit = job->record->request;
+        edit->not_before.value += edit->not_before.given ? epoch : 0;
+    } else {
+        edit->size[RESOURCE_CORES] = amount_given(job->cores);
+        edit->billing_rate = job->billing_rate;
+    }
+    edit->sets_billing_rate = true;
+    edit->time_limit = amount_given(job->time_limit);
+    edit->sets_value = job->value != NULL;
+    edit->value = job->value;
+    edit->sets_duration = job->duration != NULL;
+    edit->duration = job->duration;
+}
+
+JobEvent trace_job_event(const TraceJob *job, EventKind kind, const char *id, int64_t epoch)
+{
+    JobEvent event = {.kind = kind, .id = id};
+    if (kind == EVENT_SUBMIT || kind == EVENT_CHANGE) {
+        event.project = job->user->project->entity.name;
+        event.user = job->user->entity.name;
+        describe_request(&event.edit, job, epoch);
+    }
+    return event;
 }
 
 ShortText trace_recovery_rate(const Trace *trace, const TraceProject *project)
@@ -65,18 +118,18 @@ void trace_free(Trace *trace)
 
 typedef struct {
     int64_t time;
-    int64_t cores; /* taken then, or if negative freed */
+    int64_t cores; /* taken at that time; negative if freed */
 } LoadChange;
 
 typedef struct {
     Trace *trace;
     ARRAY(LoadChange) changes;
     Resizes resizes;
-} TraceReader;
+} SacctTrace;
 
-static bool take_run(void *context, const RunLine *line, Error *error)
+static bool take_sacct_run(void *context, const RunLine *line, Error *error)
 {
-    TraceReader *reader = context;
+    SacctTrace *reader = context;
     Trace *trace = reader->trace;
     Fairshare__V1__PastRun *run = line->run;
     if (line->is_step) {
@@ -118,7 +171,7 @@ static int compare_changes(const void *left, const void *right)
                               : amount_compare(a->cores, b->cores);
 }
 
-static int64_t peak_cores(TraceReader *reader)
+static int64_t peak_cores(SacctTrace *reader)
 {
     ARRAY_SORT(reader->changes, compare_changes);
     int64_t peak = 0;
@@ -131,10 +184,12 @@ static int64_t peak_cores(TraceReader *reader)
 }
 
 /* A trace without cores gets the most that were in use at once. */
-static bool trace_read_sacct(Trace *trace, Lines *lines, Error *error)
+/* Each run becomes a job, submitted when it became eligible. All partitions count as one. If no
+ * number of cores was given, the trace gets the most that were in use at once. */
+static bool read_sacct(Trace *trace, Lines *lines, Error *error)
 {
-    TraceReader reader = {.trace = trace};
-    bool is_read = sacct_read(lines, (SacctOptions){0}, (RunSink){take_run, &reader}, error);
+    SacctTrace reader = {.trace = trace};
+    bool is_read = sacct_read(lines, (SacctOptions){0}, (RunSink){take_sacct_run, &reader}, error);
     if (trace->cores == 0) {
         trace->cores = peak_cores(&reader);
     }
@@ -149,25 +204,7 @@ static bool trace_read_sacct(Trace *trace, Lines *lines, Error *error)
                             "it has no job that ran, has ended and fits the capacity"));
 }
 
-/* Submission times may be epoch seconds, and must leave the replay room before the year 9999. */
-#define SUBMIT_TIME_MAX (TIME_MAX / 2)
-
-bool trace_job_check(const TraceJob *job, Error *error)
-{
-    if (job->submit_time < 0 || job->submit_time > SUBMIT_TIME_MAX) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "the submit time, %" PRId64 ", is out of range; give seconds from 0",
-                    job->submit_time);
-    }
-    if (job->time_limit > DURATION_MAX ||
-        amount_multiply(job->cores, job->time_limit) == INT64_MAX) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "the job asks for over 100 years, or over 2^63 core-seconds; check its times");
-    }
-    return true;
-}
-
-static bool read_job(Trace *trace, char *line, Error *error)
+static bool read_swf_job(Trace *trace, char *line, Error *error)
 {
     int64_t fields[SWF_FIELD_COUNT];
     if (!swf_read_fields(line, fields, error)) {
@@ -197,11 +234,11 @@ static bool read_job(Trace *trace, char *line, Error *error)
     return true;
 }
 
-static bool read_lines(Trace *trace, Lines *lines, Error *error)
+static bool read_swf(Trace *trace, Lines *lines, Error *error)
 {
     for (char *line = lines_next(lines); line != NULL; line = lines_next(lines)) {
         bool is_read = swf_is_comment(line) ? swf_read_label(line, "MaxProcs", &trace->cores, error)
-                                            : read_job(trace, line, error);
+                                            : read_swf_job(trace, line, error);
         if (!is_read) {
             return lines_fail(lines, error);
         }
@@ -231,8 +268,8 @@ bool trace_read(Trace *trace, const char *path, int64_t cores, Error *error)
         return false;
     }
     bool is_valid = sacct_may_read(lines)
-                        ? trace_read_sacct(trace, lines, error)
-                        : read_lines(trace, lines, error) && check_has_jobs(trace, error);
+                        ? read_sacct(trace, lines, error)
+                        : read_swf(trace, lines, error) && check_has_jobs(trace, error);
     lines_close(lines);
     return is_valid || FAIL_IN(error, "%s", path);
 }

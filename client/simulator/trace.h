@@ -1,4 +1,11 @@
-/* A workload: a file in the Standard Workload Format or from sacct, or a site's history. */
+/* A trace is the workload that a replay runs: jobs, with their users and projects.
+ *
+ * trace_read fills a trace from a file, in the Standard Workload Format or from sacct. history.h
+ * fills one from a daemon. Every reader calls trace_ensure_user and then trace_add_job for each
+ * job, so another format needs only another reader.
+ *
+ * A replay then turns the jobs into events with trace_job_event, and records the schedule with
+ * trace_set_start. A job is named by its position in `jobs`. */
 #pragma once
 
 #include "client/import/past_runs.h"
@@ -6,44 +13,41 @@
 #include "lib/engine/commands/events.h"
 #include "proto/codec/arena.h"
 
+/* A replay of a site's history measures only a window of time. This says where a run lies. */
 typedef enum {
     RUN_IN_WINDOW,
     RUN_BEFORE_WINDOW, /* starts when it really did */
     RUN_AFTER_WINDOW,  /* competes, but is not measured */
 } RunPeriod;
 
-/* What a site's history knows beyond the Standard Workload Format. */
+/* What a site's history knows about a run, beyond the Standard Workload Format. To replay
+ * another field of a job, a reader sets it in `request`. */
 typedef struct {
     RunPeriod period;
     size_t earlier_runs; /* of the same job, which come just before this one in the trace */
     EventKind ending;    /* a finish, a cancellation or a requeue */
     int64_t start_time;  /* as it really was */
-    Resources size;
-    Width width;                 /* as it was billed */
-    OptionalAmount billing_rate; /* that gives this width, where there are no weights */
-    const char *job_class;
-    int64_t max_value; /* of the class */
-    int64_t priority;
-    int64_t not_before;
-    int64_t work_done;
+    Width width;         /* as it was billed */
+    int64_t max_value;   /* of the job's class */
+    JobEdit request;     /* what the run asks for, beyond what TraceJob holds */
 } RunRecord;
 
 /* A job, or one run of a job that was requeued. Times are the trace's own seconds. */
 typedef struct {
     int64_t id;
-    int64_t submit_time; /* of a later run, the end of the one before */
-    int64_t run_time;    /* from a file, cut to the limit */
+    int64_t submit_time; /* for a later run, the end of the run before */
+    int64_t run_time;    /* a file's run time is cut to the limit */
     int64_t time_limit;
     int64_t cores;
     OptionalAmount billing_rate; /* in millionths, if a file states one */
     struct TraceUser *user;
-    ValueCurve *value;       /* owned, or NULL; on a job's first run */
-    Distribution *duration;  /* likewise */
+    ValueCurve *value;       /* owned, or NULL; only on a job's first run */
+    Distribution *duration;  /* the same */
     const RunRecord *record; /* NULL for a job from a file */
     int64_t start_time;      /* set by the replay */
 } TraceJob;
 
-/* A group, or a user who has none. */
+/* A group or an account of the trace. A user who has none is a project alone. */
 typedef struct TraceProject {
     Entity entity;
     NameTable users;
@@ -59,33 +63,43 @@ typedef struct TraceUser {
 typedef struct {
     int64_t cores;
     ARRAY(TraceJob) jobs;       /* in file order */
-    ARRAY(int64_t) skipped_ids; /* of a file's jobs with no run time or no cores, or too many */
-    BadRows bad_rows;           /* of sacct's output; they are among the skipped */
+    ARRAY(int64_t) skipped_ids; /* a file's jobs that did not run, or are too large */
+    BadRows bad_rows;           /* of sacct's output; also in skipped_ids */
     Registry projects;
     Registry users;
     int64_t usage;
     int64_t first_submit_time;
     int64_t last_submit_time;
-    int64_t opening_time; /* of the window: nothing is planned before it */
+    int64_t window_start; /* nothing is planned before this time */
     Arena records;
 } Trace;
 
 /* `cores` replaces the file's MaxProcs, unless it is 0. Call trace_free even if this fails. */
 bool trace_read(Trace *trace, const char *path, int64_t cores, Error *error);
 
-/* Whether a replay can hold the times and the charge of a job from a file. */
+/* Fails if a job from a file has times or a charge too large for a replay. */
 bool trace_job_check(const TraceJob *job, Error *error);
 
-/* Finds the member, or adds it and if need be its project. */
+/* Finds the user in the project. Adds the user, and the project, if they are new. */
 TraceUser *trace_ensure_user(Trace *trace, const char *project_name, const char *name);
 
-/* Appends the job, and takes over what it owns. */
+/* Appends the job. The trace takes over the job's value and duration. */
 void trace_add_job(Trace *trace, TraceJob job);
 
-/* Also sets the submission time of the job's next run, if it has one. */
+/* Sets the run's start time. If the job is requeued, this also sets the submission time of its
+ * next run. */
 void trace_set_start(Trace *trace, size_t position, int64_t time);
 
-/* The project's usage over the seconds from the first submission to the last. */
+/* The id by which a scheduler knows the job. It is the position of the job's first run, because a
+ * trace's own ids may repeat. */
+ShortText trace_scheduler_id(const Trace *trace, size_t position);
+
+/* The event that tells a scheduler about the run. It has no cluster, and borrows from
+ * the trace and from `id`. `epoch` is the scheduler's time at the trace's second 0. */
+JobEvent trace_job_event(const TraceJob *job, EventKind kind, const char *id, int64_t epoch);
+
+/* The project's mean use, as a fraction: its usage divided by the seconds from the trace's first
+ * submission to the last. */
 ShortText trace_recovery_rate(const Trace *trace, const TraceProject *project);
 
 void trace_free(Trace *trace);
@@ -116,10 +130,10 @@ static inline EventKind trace_job_ending(const TraceJob *job)
 
 static inline int64_t trace_job_not_before(const TraceJob *job)
 {
-    return job->record != NULL ? job->record->not_before : 0;
+    return job->record != NULL ? job->record->request.not_before.value : 0;
 }
 
-/* When its wait begins. */
+/* When the job's wait begins. */
 static inline int64_t trace_job_eligible_time(const TraceJob *job)
 {
     return amount_max(job->submit_time, trace_job_not_before(job));

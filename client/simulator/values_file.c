@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "client/import/sheet.h"
-#include "client/import/text_file.h"
 
 enum {
     FILE_MIB_MAX = 256,
@@ -22,8 +21,8 @@ typedef enum {
 
 typedef struct {
     int64_t id;
-    TraceJob *job; /* NULL for one that the trace skipped */
-    int line;      /* of the row that named it, or 0 */
+    TraceJob *job; /* NULL for a job that the trace skipped */
+    int line;      /* of the row that named the job, or 0 */
 } KnownJob;
 
 typedef struct {
@@ -92,11 +91,10 @@ static bool read_header(Reader *reader, Error *error)
         if (title != TITLE_UNKNOWN) {
             reader->columns[title] = i;
         } else if (row->cells[i][0] != '\0') {
-            notes_add(&reader->report->notes, &reader->report->arena, row->line,
-                      "ignored the column '%s'", row->cells[i]);
+            notes_add(&reader->report->notes, row->line, "ignored the column '%s'", row->cells[i]);
         }
     }
-    notes_finish(&reader->report->notes, &reader->report->arena);
+    notes_finish(&reader->report->notes);
     return true;
 }
 
@@ -117,7 +115,7 @@ static void index_jobs(Reader *reader, Trace *trace)
     ARRAY_SORT(reader->known, compare_ids);
 }
 
-/* Tools that have taken the column for real numbers write 15 as 15.0. */
+/* Accepts 15.0 for 15, as written by tools that take the column for real numbers. */
 static bool parse_id(const char *cell, int64_t *id, Error *error)
 {
     char *text = memory_copy_text(cell);
@@ -130,8 +128,9 @@ static bool parse_id(const char *cell, int64_t *id, Error *error)
     return is_valid || FAIL_IN(error, "the job id");
 }
 
-/* The first job with the row's id, or NULL if there is none or an earlier row has named it. */
-static KnownJob *claim_job(const Reader *reader, const SheetRow *row, Error *error)
+/* Finds the first job with the row's id, and marks it as named. Fails if there is none, or if an
+ * earlier row has named it. */
+static KnownJob *match_job(const Reader *reader, const SheetRow *row, Error *error)
 {
     KnownJob wanted = {0};
     if (!parse_id(sheet_cell(row, reader->columns[TITLE_ID]), &wanted.id, error)) {
@@ -159,7 +158,7 @@ static KnownJob *claim_job(const Reader *reader, const SheetRow *row, Error *err
     return found;
 }
 
-/* Whether the cell after the value, or the duration, reads as more of it. */
+/* Whether a value or a duration has an unquoted comma, and so continues in the next cell. */
 static bool is_cell_split(const Reader *reader, const SheetRow *row, Title title)
 {
     size_t column = reader->columns[title];
@@ -195,7 +194,7 @@ static bool check_cells(const Reader *reader, const SheetRow *row, Error *error)
 
 static bool read_row(const Reader *reader, const SheetRow *row, Error *error)
 {
-    const KnownJob *first = check_cells(reader, row, error) ? claim_job(reader, row, error) : NULL;
+    const KnownJob *first = check_cells(reader, row, error) ? match_job(reader, row, error) : NULL;
     if (first == NULL) {
         return false;
     }
@@ -234,11 +233,11 @@ static bool read_rows(Reader *reader, Error *error)
 
 bool values_file_read(Trace *trace, const char *path, ValuesReport *report, Error *error)
 {
-    char *text = text_file_read(path, FILE_MIB_MAX, error);
+    char *text = sheet_read_text(path, FILE_MIB_MAX, error);
     if (text == NULL) {
         return FAIL_IN(error, "%s", path);
     }
-    sheet_tidy_text(text);
+
     Reader reader = {.columns = {NO_COLUMN, NO_COLUMN, NO_COLUMN}, .report = report};
     index_jobs(&reader, trace);
     bool is_read = find_header(&reader, text, error) && read_header(&reader, error) &&

@@ -1,6 +1,7 @@
-/* Gives a trace's jobs their value curves and durations, from CSV as people save it.
+/* The file given with --values: a value curve and an expected duration for jobs of a trace.
  *
- * The columns are job_id, value and, optionally, duration. A row is for every job with its id. */
+ * It is CSV with the columns job_id, value and, optionally, duration. A row applies to every job
+ * with its id. Read the trace first, and then this file, which changes the trace's jobs. */
 #pragma once
 
 #include "client/import/remarks.h"
@@ -9,7 +10,7 @@
 /* Each list is in order of line. Empty when zeroed. */
 typedef struct {
     Remarks problems; /* the first few bad rows */
-    Notes notes;      /* what was passed over */
+    Notes notes;      /* what was ignored */
     Arena arena;
 } ValuesReport;
 

@@ -19,7 +19,7 @@ static bool begins_with_key(const char *text)
     return *text == '=';
 }
 
-/* Ends the first setting of the list, and returns the rest or NULL. */
+/* Cuts the list after its first setting. Returns the rest, or NULL if there is none. */
 static char *cut_after_setting(char *list)
 {
     for (char *comma = strchr(list, ','); comma != NULL; comma = strchr(comma + 1, ',')) {
@@ -68,7 +68,7 @@ static char *copy_stem(const char *path)
     return stem;
 }
 
-/* Cuts `text` up. Even on failure, the caller frees the variant. */
+/* Modifies `text`. The caller frees the variant, even on failure. */
 static bool read_variant(char *text, Variant *variant, Error *error)
 {
     char *colon = strchr(text, ':');

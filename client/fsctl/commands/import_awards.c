@@ -81,8 +81,8 @@ static ExitStatus send_rows(const Session *session, Request *request, const char
     if (file->rows.count == 0 && file->problems.count > 0) {
         return refuse(session, path, &file->problems);
     }
-    for (size_t i = 0; i < file->stand_ins.count; i++) {
-        ARRAY_PUSH(file->rows, file->stand_ins.items[i]);
+    for (size_t i = 0; i < file->placeholders.count; i++) {
+        ARRAY_PUSH(file->rows, file->placeholders.items[i]);
     }
     request->rows = file->rows.items;
     request->n_rows = file->rows.count;

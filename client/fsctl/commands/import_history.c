@@ -129,10 +129,11 @@ static void print_notes(const Import *import)
                           .text);
     }
     note_runs(spool->shortened_count, "had an Elapsed longer than from Start to End, which counts");
-    note_runs(spool->bills.made_free, "had no billing in AllocTRES, which is how Slurm shows 0");
-    note_runs(spool->is_from_sacct ? spool->bills.with_only_cores : 0,
+    note_runs(spool->billing.billed_as_zero,
+              "had no billing in AllocTRES, which is how Slurm shows 0");
+    note_runs(spool->is_from_sacct ? spool->billing.with_only_cores : 0,
               "had no whole AllocTRES, so the cores stand in for Slurm's billing");
-    note_runs(spool->bills.billed_without_qos, "had no QOS, so no UsageFactor is applied");
+    note_runs(spool->billing.billed_without_qos, "had no QOS, so no UsageFactor is applied");
     if (import->factors_failure.code != ERROR_NONE &&
         import->totals.qos_without_factor.all.count > 0) {
         fprintf(stderr, "fsctl: note: Slurm gave no UsageFactor: %s\n",
@@ -219,10 +220,10 @@ static bool find_factors(Import *import, Error *error)
 {
     Spool *spool = &import->spool;
     if (import->factors_path != NULL) {
-        return usage_factors_read(&spool->bills.factors, import->factors_path, error);
+        return slurm_billing_read_factors(&spool->billing, import->factors_path, error);
     }
-    if (spool->bills.with_qos > 0) {
-        slurm_bills_ask(&spool->bills, spool->cluster, &import->factors_failure);
+    if (spool->billing.with_qos > 0) {
+        slurm_billing_fetch_factors(&spool->billing, spool->cluster, &import->factors_failure);
     }
     return true;
 }

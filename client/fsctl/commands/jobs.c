@@ -67,7 +67,7 @@ static ExitStatus run_submit(Session *session, const Command *command, Arguments
 
 static json_t *read_json_file(const char *path, Error *error)
 {
-    char *text = text_file_read_any(path, REPORT_FILE_MIB_MAX, error);
+    char *text = text_file_read(path, REPORT_FILE_MIB_MAX, error);
     if (text == NULL) {
         return NULL;
     }

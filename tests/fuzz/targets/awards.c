@@ -21,10 +21,10 @@ static bool test_import(const Input *input)
     Error error = {0};
     if (explained(award_file_read(&file, &arena, input->path, &error), &error)) {
         check_rows(&file.rows);
-        check_rows(&file.stand_ins);
+        check_rows(&file.placeholders);
         require_remarks(file.problems.items, file.problems.count);
         require_remarks(file.notes.kept.items, file.notes.kept.count);
-        REQUIRE(file.stand_ins.count <= file.problems.count);
+        REQUIRE(file.placeholders.count <= file.problems.count);
         REQUIRE(file.rows.count + file.problems.count + file.notes.kept.count > 0);
     }
     bool has_rows = file.rows.count > 0;
