@@ -54,7 +54,7 @@ endforeach()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC PATTERN man EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC)
 if(TARGET reference)
-    set(reference ${PROJECT_BINARY_DIR}/client/reference)
+    set(reference ${PROJECT_BINARY_DIR}/client/fsctl/reference)
     install(FILES ${reference}/fsctl.bash RENAME fsctl
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
     install(DIRECTORY ${reference}/man/ TYPE MAN)

@@ -1,9 +1,176 @@
 #include "client/fsctl/command_line.h"
 
-#include "client/fsctl/values.h"
+#include <strings.h>
+
+#include "client/fsctl/command_list.h"
 #include "lib/common/memory.h"
 #include "lib/common/name.h"
+#include "lib/common/number.h"
 #include "lib/common/units.h"
+#include "lib/engine/model/job_terms.h"
+#include "proto/codec/message.h"
+
+/* ---- Turning one argument into JSON ---- */
+
+typedef bool NumberParser(const char *text, int64_t *number, Error *error);
+
+static bool parse_job_state(const char *text, int64_t *state, Error *error)
+{
+    for (*state = JOB_PENDING; *state <= JOB_REQUEUED; (*state)++) {
+        if (strcasecmp(text, job_state_name((JobState)*state)) == 0) {
+            return true;
+        }
+    }
+    return FAIL(error, ERROR_INVALID_ARGUMENT,
+                "'%s' is not a state; choose from pending, running, suspended, finished, "
+                "cancelled, lost, requeued",
+                text);
+}
+
+static bool parse_time_above_zero(const char *text, int64_t *time, Error *error)
+{
+    return units_parse_time(text, time, error) &&
+           (*time > 0 ||
+            FAIL(error, ERROR_INVALID_ARGUMENT, "give a time after the first second of 1970"));
+}
+
+static NumberParser *number_parser(ValueKind kind)
+{
+    static NumberParser *const parsers[VALUE_SETTING + 1] = {
+        [VALUE_COUNT] = units_parse_count,
+        [VALUE_INTEGER] = units_parse_integer,
+        [VALUE_DURATION] = units_parse_duration,
+        [VALUE_TIME] = units_parse_time,
+        [VALUE_TIME_ABOVE_ZERO] = parse_time_above_zero,
+        [VALUE_MEMORY] = units_parse_memory,
+        [VALUE_CORE_HOURS] = number_parse_typed_core_hours,
+        [VALUE_JOB_STATE] = parse_job_state,
+    };
+    return parsers[kind];
+}
+
+static json_t *parse_names(const char *text)
+{
+    json_t *names = json_array();
+    while (*text != '\0') {
+        text += strspn(text, ", ");
+        size_t length = strcspn(text, ",");
+        size_t trimmed = length;
+        while (trimmed > 0 && text[trimmed - 1] == ' ') {
+            trimmed--;
+        }
+        if (trimmed > 0) {
+            json_array_append_new(names, json_stringn(text, trimmed));
+        }
+        text += length;
+    }
+    return names;
+}
+
+static json_t *parse_setting(const char *text, Error *error)
+{
+    const char *equals = strchr(text, '=');
+    if (equals == NULL) {
+        error_set(error, ERROR_INVALID_ARGUMENT,
+                  "'%s' has no value; write KEY=VALUE, such as order.policy=fifo", text);
+        return NULL;
+    }
+    return json_pack("[{ss%ss}]", "key", text, (size_t)(equals - text), "value", equals + 1);
+}
+
+static json_t *parse_text(ValueKind kind, const char *text, Error *error)
+{
+    const char *fault = text_fault(text, strlen(text));
+    if (fault != NULL) {
+        error_set(error, ERROR_INVALID_ARGUMENT, "the text %s", fault);
+        return NULL;
+    }
+    Fraction fraction;
+    bool is_fraction =
+        kind == VALUE_FRACTION || (kind == VALUE_FRACTION_OR_NONE && strcmp(text, "none") != 0);
+    if (is_fraction && !units_parse_fraction(text, &fraction, error)) {
+        return NULL;
+    }
+    if (kind == VALUE_NAMES) {
+        return parse_names(text);
+    }
+    if (kind == VALUE_TEXTS) {
+        return json_pack("[s]", text);
+    }
+    return kind == VALUE_SETTING ? parse_setting(text, error) : json_string(text);
+}
+
+static json_t *parse_value(Arguments *arguments, ValueKind kind, const char *text, Error *error)
+{
+    if (kind == VALUE_NONE) {
+        return json_true();
+    }
+    /* The API takes empty text for "not given", which would hide an unset shell variable. */
+    if (text[strspn(text, kind == VALUE_NAMES ? ", " : "")] == '\0') {
+        error_set(error, ERROR_INVALID_ARGUMENT, "it is empty; give a value");
+        return NULL;
+    }
+    if (kind == VALUE_PATH) {
+        arguments->paths[arguments->path_count] = text;
+        return json_integer((json_int_t)arguments->path_count++);
+    }
+    NumberParser *parse_number = number_parser(kind);
+    if (parse_number == NULL) {
+        return parse_text(kind, text, error);
+    }
+    int64_t number = 0;
+    return parse_number(text, &number, error) ? json_integer(number) : NULL;
+}
+
+/* Returns the object that holds the last part of the path, and creates the objects that are
+ * missing on the way. Moves `*path` on to that last part. */
+static json_t *ensure_parent(json_t *object, const char **path)
+{
+    for (const char *dot = strchr(*path, '.'); dot != NULL; dot = strchr(*path, '.')) {
+        size_t length = (size_t)(dot - *path);
+        if (json_object_getn(object, *path, length) == NULL) {
+            json_object_setn_new(object, *path, length, json_object());
+        }
+        object = json_object_getn(object, *path, length);
+        *path = dot + 1;
+    }
+    return object;
+}
+
+/* Returns the value at the parameter's path, or NULL. */
+static const json_t *value_find(const Arguments *arguments, const Parameter *parameter)
+{
+    const json_t *value = arguments->json;
+    for (const char *path = parameter->path; *path != '\0'; path += *path == '.') {
+        size_t length = strcspn(path, ".");
+        value = json_object_getn(value, path, length);
+        path += length;
+    }
+    return value;
+}
+
+/* Sets the value at the parameter's path, or adds to it if it is a list. `text` is NULL for a
+ * flag. */
+static bool value_store(Arguments *arguments, const Parameter *parameter, const char *text,
+                        Error *error)
+{
+    const char *key = parameter->path;
+    json_t *parent = ensure_parent(arguments->json, &key);
+    json_t *earlier = json_object_get(parent, key);
+    if (earlier != NULL && !json_is_array(earlier) && parameter->kind != VALUE_NONE) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "it is given twice; give it once");
+    }
+    json_t *value = parse_value(arguments, parameter->kind, text, error);
+    if (json_is_array(earlier) && value != NULL) {
+        json_array_extend(earlier, value);
+        json_decref(value);
+    } else if (value != NULL) {
+        json_object_set_new(parent, key, value);
+    }
+    return value != NULL;
+}
+
+/* ---- Reading the words of the command line ---- */
 
 const Command global_options = {
     .parameters = {PARAMETERS(
@@ -39,20 +206,15 @@ static ShortText first_word(const char *text)
     return units_format("%.*s", (int)strcspn(text, " ="), text);
 }
 
-bool command_is_about(const Command *command, const char *subject)
-{
-    size_t length = strlen(subject);
-    return strncmp(command->name, subject, length) == 0 && command->name[length] == ' ';
-}
-
 static ShortText help_hint(const CommandLine *line)
 {
-    const char *topic = line->command != NULL ? line->command->name : line->subject;
+    const char *topic = line->command != NULL ? line->command->name : line->noun;
     return units_format("see fsctl help%s%s", topic != NULL ? " " : "", topic != NULL ? topic : "");
 }
 
-/* Suggestion borrows its names, and these are made as they are considered. */
-static void consider(Suggestion *suggestion, ShortText name, ShortText *best)
+/* A Suggestion borrows its best name, and `name` is temporary. So a new best name is copied to
+ * `best`. */
+static void consider_name(Suggestion *suggestion, ShortText name, ShortText *best)
 {
     suggestion_consider(suggestion, name.text);
     if (suggestion->best == name.text) {
@@ -61,14 +223,14 @@ static void consider(Suggestion *suggestion, ShortText name, ShortText *best)
     }
 }
 
-/* For a second word given without its first, or the two the wrong way round: "submit". */
+/* Finds what was meant by a verb without its noun ("submit"), or by the two words in the wrong
+ * order ("submit job"). */
 static const Command *find_by_verb(const char *verb, const char *next_word)
 {
     const Command *found = NULL;
     for (const Command *at = command_next(NULL); at != NULL; at = command_next(at)) {
-        const char *space = strchr(at->name, ' ');
-        if (space != NULL && strcmp(space + 1, verb) == 0 &&
-            (found == NULL || (next_word != NULL && command_is_about(at, next_word)))) {
+        if (*verb != '\0' && strcmp(command_verb(at), verb) == 0 &&
+            (found == NULL || (next_word != NULL && command_has_noun(at, next_word)))) {
             found = at;
         }
     }
@@ -81,32 +243,32 @@ static bool take_command_word(Parser *parser, const char *word)
     Suggestion suggestion = {.typed = word};
     ShortText best;
     for (const Command *at = command_next(NULL); at != NULL; at = command_next(at)) {
-        if (line->subject != NULL && !command_is_about(at, line->subject)) {
+        if (line->noun != NULL && !command_has_noun(at, line->noun)) {
             continue;
         }
-        const char *rest = at->name + (line->subject != NULL ? strlen(line->subject) + 1 : 0);
+        const char *rest = at->name + (line->noun != NULL ? strlen(line->noun) + 1 : 0);
         if (strcmp(word, rest) == 0) {
             line->command = at;
             return true;
         }
-        if (line->subject == NULL && command_is_about(at, word)) {
-            line->subject = word;
+        if (line->noun == NULL && command_has_noun(at, word)) {
+            line->noun = word;
             return true;
         }
-        consider(&suggestion, first_word(rest), &best);
+        consider_name(&suggestion, first_word(rest), &best);
     }
-    const Command *meant = line->subject == NULL ? find_by_verb(word, *parser->next) : NULL;
+    const Command *meant = line->noun == NULL ? find_by_verb(word, *parser->next) : NULL;
     if (meant != NULL) {
         suggestion.best = meant->name;
     }
     error_set(parser->error, ERROR_INVALID_ARGUMENT, "unknown command '%s%s%s'",
-              line->subject != NULL ? line->subject : "", line->subject != NULL ? " " : "", word);
+              line->noun != NULL ? line->noun : "", line->noun != NULL ? " " : "", word);
     suggestion_explain(&suggestion, help_hint(line).text, parser->error);
     return false;
 }
 
-static bool store(Parser *parser, Arguments *arguments, const Parameter *parameter,
-                  const char *text)
+static bool store_argument(Parser *parser, Arguments *arguments, const Parameter *parameter,
+                           const char *text)
 {
     return value_store(arguments, parameter, text, parser->error) ||
            FAIL_IN(parser->error, "%s", first_word(parameter->usage).text);
@@ -126,7 +288,7 @@ static bool take_word(Parser *parser, const char *word)
     for (const Parameter *at = parameter_next(command, NULL); at;
          at = parameter_next(command, at)) {
         if (!parameter_is_option(at) && value_find(&line->arguments, at) == NULL) {
-            return store(parser, &line->arguments, at, word);
+            return store_argument(parser, &line->arguments, at, word);
         }
     }
     return FAIL(parser->error, ERROR_INVALID_ARGUMENT, "unexpected argument '%s'; %s", word,
@@ -142,7 +304,7 @@ static const Parameter *find_option(const Command *command, Suggestion *suggesti
             if (strcmp(name.text, suggestion->typed) == 0) {
                 return at;
             }
-            consider(suggestion, name, best);
+            consider_name(suggestion, name, best);
         }
     }
     return NULL;
@@ -152,18 +314,18 @@ static bool take_value(Parser *parser, Arguments *arguments, const Parameter *op
                        const char *attached)
 {
     if (option->kind == VALUE_NONE) {
-        return attached == NULL ? store(parser, arguments, option, NULL)
+        return attached == NULL ? store_argument(parser, arguments, option, NULL)
                                 : FAIL(parser->error, ERROR_INVALID_ARGUMENT, "%s takes no value",
                                        option->usage);
     }
     if (attached != NULL) {
-        return store(parser, arguments, option, attached + 1);
+        return store_argument(parser, arguments, option, attached + 1);
     }
     if (*parser->next == NULL || strncmp(*parser->next, "--", 2) == 0) {
         return FAIL(parser->error, ERROR_INVALID_ARGUMENT, "%s needs a value, as in %s",
                     first_word(option->usage).text, option->usage);
     }
-    return store(parser, arguments, option, *parser->next++);
+    return store_argument(parser, arguments, option, *parser->next++);
 }
 
 static bool take_option(Parser *parser, const char *word)
@@ -192,7 +354,7 @@ static bool check_complete(const Parser *parser)
     const Command *command = line->command;
     for (const Parameter *at = parameter_next(command, NULL); at;
          at = parameter_next(command, at)) {
-        bool is_needed = at->role == REQUIRED || (at->role == REQUIRED_IN_EARNEST &&
+        bool is_needed = at->role == REQUIRED || (at->role == REQUIRED_UNLESS_DRY_RUN &&
                                                   !arguments_have(&line->arguments, "dry_run"));
         if (is_needed && value_find(&line->arguments, at) == NULL) {
             return FAIL(parser->error, ERROR_INVALID_ARGUMENT, "%s needs %s; %s", command->name,

@@ -1,28 +1,24 @@
-/* Reads the command line: finds the command, and gathers its arguments. */
+/* Parses the command line: finds the command, and stores its arguments as JSON.
+ *
+ * Call command_line_parse, run the command, and call command_line_free. A CommandLine borrows
+ * text from argv. */
 #pragma once
 
-#include "client/fsctl/command.h"
+#include "client/fsctl/framework/command.h"
 
 /* The options that every command takes, before or after its name. */
 extern const Command global_options;
 
 typedef struct {
-    const Command *command; /* NULL until the words name one */
-    const char *subject;    /* the first of two words, such as "job"; or NULL */
+    const Command *command; /* NULL if the words name no whole command */
+    const char *noun;       /* the first of two words, such as "job"; or NULL */
     Arguments arguments;
     Arguments globals;
     bool wants_help;
 } CommandLine;
 
-/* On failure, the options before the fault have been read, and so has --json wherever it is. Call
- * command_line_free either way. */
+/* After a failure, `globals` has the options that came before the mistake. It has --json
+ * wherever that came, so that the error can be printed as JSON. Call command_line_free even
+ * after a failure. */
 bool command_line_parse(CommandLine *line, int argc, char **argv, Error *error);
 void command_line_free(CommandLine *line);
-
-/* Whether the command's name begins with the word `subject`, and has another. */
-bool command_is_about(const Command *command, const char *subject);
-
-static inline bool parameter_is_option(const Parameter *parameter)
-{
-    return parameter->usage[0] == '-';
-}

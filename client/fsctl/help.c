@@ -1,7 +1,8 @@
 #include "client/fsctl/help.h"
 
 #include "client/fsctl/command_line.h"
-#include "client/output/paragraph.h"
+#include "client/fsctl/command_list.h"
+#include "client/fsctl/output/display.h"
 
 enum {
     TEXT_COLUMN = 26,
@@ -30,19 +31,19 @@ static void print_parameters(FILE *stream, const Command *command)
     }
 }
 
-void help_print_overview(FILE *stream, const char *subject)
+void help_print_overview(FILE *stream, const char *noun)
 {
     fputs("Usage: fsctl [--socket ADDRESS] [--json] COMMAND\n", stream);
-    fputs(subject != NULL ? "\nCommands:\n" : "", stream);
+    fputs(noun != NULL ? "\nCommands:\n" : "", stream);
     for (const Command *at = command_next(NULL); at != NULL; at = command_next(at)) {
-        if (subject == NULL && command_heading(at) != NULL) {
+        if (noun == NULL && command_heading(at) != NULL) {
             fprintf(stream, "\n%s:\n", command_heading(at));
         }
-        if (subject == NULL || command_is_about(at, subject)) {
+        if (noun == NULL || command_has_noun(at, noun)) {
             print_entry(stream, at->name, at->summary);
         }
     }
-    if (subject == NULL) {
+    if (noun == NULL) {
         fputs("\nOptions of every command:\n", stream);
         print_parameters(stream, &global_options);
         fputs("\nThe config file is $FAIRSHARED_CLIENT_CONFIG, or else\n" FAIRSHARED_CLIENT_CONFIG
@@ -62,7 +63,7 @@ TextBuffer help_usage(const Command *command)
     text_append(&usage, "fsctl %s", command->name);
     for (const Parameter *at = parameter_next(command, NULL); at;
          at = parameter_next(command, at)) {
-        if (at->role == REQUIRED || at->role == REQUIRED_IN_EARNEST) {
+        if (at->role == REQUIRED || at->role == REQUIRED_UNLESS_DRY_RUN) {
             text_append(&usage, " %s", at->usage);
         } else if (!parameter_is_option(at)) {
             text_append(&usage, " [%s]", at->usage);

@@ -1,3 +1,4 @@
+/* fsctl: parses the command line, opens the connection, and runs the command. */
 #include <errno.h>
 #include <limits.h>
 
@@ -5,7 +6,7 @@
 #include "client/fsctl/help.h"
 #include "lib/common/memory.h"
 
-/* NULL when out of memory. */
+/* Returns NULL when out of memory. */
 static Fairshare *open_client(Arguments *globals)
 {
     static const struct {
@@ -42,7 +43,7 @@ static ExitStatus run_command(Session *session, CommandLine *line)
 {
     session->client = open_client(&line->globals);
     if (session->client == NULL) {
-        return session_fail(session, EXIT_REFUSED, &(Error){ERROR_INTERNAL, "out of memory"});
+        return session_refuse(session, ERROR_INTERNAL, "out of memory");
     }
     OptionalAmount timeout = arguments_take_amount(&line->globals, "timeout");
     session->has_timeout = timeout.given;
@@ -69,7 +70,7 @@ static ExitStatus run(Session *session, CommandLine *line)
     } else if (line->command == NULL && !line->wants_help && session->prints_json) {
         return session_fail_usage(session, "the command is missing or incomplete; see fsctl help");
     } else if (line->command == NULL) {
-        help_print_overview(line->wants_help ? stdout : stderr, line->subject);
+        help_print_overview(line->wants_help ? stdout : stderr, line->noun);
         return line->wants_help ? EXIT_DONE : EXIT_USAGE;
     } else if (line->wants_help) {
         help_print_command(line->command);
@@ -81,13 +82,16 @@ static ExitStatus run(Session *session, CommandLine *line)
 
 int main(int argc, char **argv)
 {
-    json_set_alloc_funcs(memory_allocate, free); /* else values would go missing in silence */
+    /* With its own allocator, jansson would drop values silently when memory runs out. */
+    json_set_alloc_funcs(memory_allocate, free);
     CommandLine line;
     Error error;
     bool is_valid = command_line_parse(&line, argc, argv, &error);
-    Session session = {.prints_json = arguments_take_flag(&line.globals, "json")};
+    Arena arena = {0};
+    Session session = {.arena = &arena, .prints_json = arguments_take_flag(&line.globals, "json")};
     ExitStatus status =
         is_valid ? run(&session, &line) : session_fail(&session, EXIT_USAGE, &error);
+    arena_free(&arena);
     command_line_free(&line);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "fsctl: cannot write the output: %s\n", strerror(errno));

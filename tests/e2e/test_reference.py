@@ -1,4 +1,4 @@
-"""The man pages, the bash completion and docs/commands.md, which client/reference/ makes."""
+"""The man pages, the bash completion and docs/commands.md, which client/fsctl/reference/ makes."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support.paths import BUILD, FAIRSHARED, FSCTL, SOURCE
 
-REFERENCE = BUILD / "client/reference"
+REFERENCE = BUILD / "client/fsctl/reference"
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 
 

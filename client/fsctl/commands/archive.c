@@ -1,10 +1,164 @@
-/* The jobs are first written to the file. Then the file is read back, and each line's checksum
- * lets the daemon delete that job. So the second half can be run again by itself. */
+/* The archive command, which moves old jobs out of the database.
+ *
+ * It first writes the jobs to a file. It then reads the file back and sends each line's
+ * checksum, which lets the daemon delete that job. After an interruption, the second step can
+ * run by itself.
+ *
+ * The file is lines of JSON, compressed with gzip. The first line marks it as an archive, and
+ * gives the time before which its jobs ended. Each other line is a job's record, as the daemon
+ * sent it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
+#include <zlib.h>
 
-#include "client/fsctl/archive_file.h"
 #include "client/fsctl/commands/options.h"
-#include "client/output/display.h"
+#include "client/fsctl/output/display.h"
+#include "lib/common/amount.h"
+#include "lib/common/file.h"
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
+#include "proto/codec/digest.h"
+
+typedef struct {
+    NewFile file;
+    gzFile stream;
+} ArchiveWriter;
+
+typedef struct {
+    const char *path;
+    gzFile stream;
+    ARRAY(char) line;
+} ArchiveReader;
+
+/* ---- The file ---- */
+
+#define HEADER_START "{\"fairshared_archive\":1,\"before\":"
+#define RECORD_START "{\"serial\":"
+
+enum {
+    READ_SIZE = 1 << 16
+};
+
+static bool fail_to_write(const ArchiveWriter *writer, Error *error)
+{
+    return FAIL(error, ERROR_UNAVAILABLE, "cannot write %s: %s; check its disk", writer->file.path,
+                strerror(errno));
+}
+
+/* The file appears only after archive_writer_keep. Call archive_writer_close even if this fails. */
+static bool archive_writer_open(ArchiveWriter *writer, const char *path, int64_t before,
+                                Error *error)
+{
+    writer->stream = NULL;
+    if (!new_file_open(&writer->file, path, false, error)) {
+        return false;
+    }
+    writer->stream = gzdopen(dup(writer->file.descriptor), "wb3");
+    return (writer->stream != NULL &&
+            gzprintf(writer->stream, HEADER_START "%" PRId64 "}\n", before) > 0) ||
+           fail_to_write(writer, error);
+}
+
+static bool archive_writer_add(ArchiveWriter *writer, const void *lines, size_t size, Error *error)
+{
+    return gzfwrite(lines, 1, size, writer->stream) == size || fail_to_write(writer, error);
+}
+
+static bool archive_writer_keep(ArchiveWriter *writer, Error *error)
+{
+    int result = gzclose(writer->stream);
+    writer->stream = NULL;
+    return result == Z_OK ? new_file_commit(&writer->file, error) : fail_to_write(writer, error);
+}
+
+static void archive_writer_close(ArchiveWriter *writer)
+{
+    gzclose(writer->stream);
+    new_file_close(&writer->file);
+}
+
+/* Reads the next line, without its line feed. Returns the number that follows `start` in it, or
+ * 0 if the line does not begin with `start`. */
+static int64_t read_line(ArchiveReader *reader, const char *start)
+{
+    reader->line.count = 0;
+    do {
+        ARRAY_RESERVE(reader->line, reader->line.count + READ_SIZE);
+        char *end = reader->line.items + reader->line.count;
+        if (gzgets(reader->stream, end, READ_SIZE) == NULL || *end == '\0') {
+            return 0;
+        }
+        reader->line.count += strlen(end);
+    } while (reader->line.items[reader->line.count - 1] != '\n');
+    reader->line.count--;
+    size_t length = strlen(start);
+    return strncmp(reader->line.items, start, length) == 0
+               ? strtoll(reader->line.items + length, NULL, 10)
+               : 0;
+}
+
+/* Checks that the whole file was read without an error. */
+static bool archive_reader_check(const ArchiveReader *reader, Error *error)
+{
+    int result = Z_OK;
+    gzerror(reader->stream, &result);
+    return (result == Z_OK && gzeof(reader->stream)) ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "%s is damaged or cut short; check its disk, and give another name", reader->path);
+}
+
+static bool check_header(ArchiveReader *reader, int64_t before, Error *error)
+{
+    int64_t found = read_line(reader, HEADER_START);
+    if (found <= 0 || found > TIME_MAX) {
+        return FAIL(error, ERROR_ALREADY_EXISTS,
+                    "%s exists, and is not an archive; give another name", reader->path);
+    }
+    return found == before ||
+           FAIL(error, ERROR_ALREADY_EXISTS,
+                "%s is the archive of jobs before %s; give that time to finish it, or another name",
+                reader->path, units_format_time(found).text);
+}
+
+/* Refuses a file that is not a whole archive of the jobs before that time, and makes sure that
+ * the file is on disk. gzip's checksum is at the end, so the file is read through once here.
+ * Call archive_reader_close even if this fails. */
+static bool archive_reader_open(ArchiveReader *reader, const char *path, int64_t before,
+                                Error *error)
+{
+    *reader = (ArchiveReader){.path = path};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    reader->stream = gzdopen(descriptor, "rb");
+    if (reader->stream == NULL || fsync(descriptor) != 0 || !directory_sync(path)) {
+        return FAIL(error, ERROR_UNAVAILABLE, "cannot rely on %s: %s; give another name", path,
+                    strerror(errno));
+    }
+    if (!check_header(reader, before, error)) {
+        return false;
+    }
+    while (read_line(reader, RECORD_START) > 0) {
+    }
+    return archive_reader_check(reader, error) && gzrewind(reader->stream) == 0 &&
+           check_header(reader, before, error);
+}
+
+/* Returns false at the end of the file. */
+static bool archive_reader_next(ArchiveReader *reader, int64_t *serial, Digest *digest)
+{
+    *serial = read_line(reader, RECORD_START);
+    *digest = digest_of(reader->line.items, reader->line.count);
+    return *serial > 0;
+}
+
+static void archive_reader_close(ArchiveReader *reader)
+{
+    gzclose(reader->stream);
+    ARRAY_FREE(reader->line);
+}
+
+/* ---- The command ---- */
 
 enum {
     BATCH_SIZE = 100
@@ -16,10 +170,10 @@ typedef Fairshare__V1__ArchiveJobsResponse Totals;
 static void print_counts(const Session *session, const void *response)
 {
     const Page *counts = response;
-    printf("Would archive %s\n", display_amount_of(counts->archivable_jobs, "job").text);
+    printf("Would archive %s\n", display_quantity(counts->archivable_jobs, "job").text);
     if (counts->refunded_jobs > 0) {
         printf("Would keep %s, which statements list\n",
-               display_amount_of(counts->refunded_jobs, "refunded job").text);
+               display_quantity(counts->refunded_jobs, "refunded job").text);
     }
     print_dry_run_notice(session);
 }
@@ -28,14 +182,14 @@ static void print_totals(const Session *session, const void *response)
 {
     (void)session;
     const Totals *totals = response;
-    printf("Archived %s\n", display_amount_of(totals->archived_jobs, "job").text);
+    printf("Archived %s\n", display_quantity(totals->archived_jobs, "job").text);
     if (totals->absent_jobs > 0) {
         printf("%s of the file had left the database already\n",
-               display_amount_of(totals->absent_jobs, "job").text);
+               display_quantity(totals->absent_jobs, "job").text);
     }
     if (totals->changed_jobs > 0) {
         printf("Kept %s that changed after the file was written; archive again into another\n",
-               display_amount_of(totals->changed_jobs, "job").text);
+               display_quantity(totals->changed_jobs, "job").text);
     }
 }
 
@@ -48,7 +202,7 @@ static ExitStatus fetch_pages(const Session *session, ArchiveWriter *writer, int
     Error error;
     do {
         ProtobufCMessage *response = NULL;
-        ExitStatus status = session_exchange(session, &request.base, &response);
+        ExitStatus status = session_call(session, &request.base, &response);
         if (status != EXIT_DONE) {
             return status;
         }

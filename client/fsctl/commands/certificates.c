@@ -1,47 +1,281 @@
-/* certificate init and issue, which need no daemon. */
+/* The commands that run a private certificate authority. They need no daemon.
+ *
+ * A credential is a certificate with its key. It is kept in a folder as STEM.crt and STEM.key. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/x509.h>
+#include <openssl/x509v3.h>
+#include <stdint.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/fsctl/certificates/credential.h"
-#include "client/fsctl/command.h"
+#include "client/fsctl/framework/command.h"
+#include "client/fsctl/output/display.h"
 #include "client/libfairshare/address.h"
-#include "client/output/paragraph.h"
+#include "lib/common/amount.h"
+#include "lib/common/error.h"
+#include "lib/common/memory.h"
 #include "lib/common/units.h"
+
+/* Empty when zeroed. Call credential_free even after a failure. */
+typedef struct {
+    X509 *certificate;
+    EVP_PKEY *key;
+} Credential;
+
+typedef enum {
+    PURPOSE_AUTHORITY,
+    PURPOSE_DAEMON,
+    PURPOSE_CLIENT,
+} CertificatePurpose;
+
+typedef struct {
+    CertificatePurpose purpose;
+    const char *common_name;
+    const char *host_names; /* for a daemon, as in "DNS:a.example.org,IP:192.0.2.1" */
+    int64_t lifetime;       /* shortened if the authority expires sooner */
+} Subject;
+
+/* ---- Making a credential ---- */
+
+enum {
+    SERIAL_BITS = 127,
+    CLOCK_SLACK_SECONDS = 3600, /* makes a new certificate valid on a host whose clock is behind */
+};
+
+static bool add_extension(X509V3_CTX *context, X509 *certificate, int kind, const char *value)
+{
+    X509_EXTENSION *extension = X509V3_EXT_conf_nid(NULL, context, kind, value);
+    bool is_added = extension != NULL && X509_add_ext(certificate, extension, -1) == 1;
+    X509_EXTENSION_free(extension);
+    return is_added;
+}
+
+/* Strict verifiers require all of these extensions. The extended key usage keeps a client from
+ * posing as the daemon. */
+static bool add_extensions(X509 *certificate, const Subject *subject, X509 *issuer)
+{
+    bool is_authority = subject->purpose == PURPOSE_AUTHORITY;
+    const char *use = subject->purpose == PURPOSE_DAEMON ? "serverAuth" : "clientAuth";
+    const struct {
+        int kind;
+        const char *value;
+    } extensions[] = {
+        {NID_basic_constraints, is_authority ? "critical,CA:TRUE,pathlen:0" : "critical,CA:FALSE"},
+        {NID_key_usage,
+         is_authority ? "critical,keyCertSign,cRLSign" : "critical,digitalSignature"},
+        {NID_ext_key_usage, is_authority ? NULL : use},
+        {NID_subject_alt_name, subject->host_names},
+        {NID_subject_key_identifier, "hash"},
+        {NID_authority_key_identifier, is_authority ? NULL : "keyid,issuer"},
+    };
+    X509V3_CTX context = {0};
+    X509V3_set_ctx(&context, issuer, certificate, NULL, NULL, 0);
+    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
+        if (extensions[i].value != NULL &&
+            !add_extension(&context, certificate, extensions[i].kind, extensions[i].value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool set_random_serial(X509 *certificate)
+{
+    BIGNUM *number = BN_new();
+    bool is_set = number != NULL &&
+                  BN_rand(number, SERIAL_BITS, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) == 1 &&
+                  BN_to_ASN1_INTEGER(number, X509_get_serialNumber(certificate)) != NULL;
+    BN_free(number);
+    return is_set;
+}
+
+static bool set_names(X509 *certificate, const char *common_name, const X509 *issuer)
+{
+    return X509_NAME_add_entry_by_NID(X509_get_subject_name(certificate), NID_commonName,
+                                      MBSTRING_UTF8, (const unsigned char *)common_name, -1, -1,
+                                      0) == 1 &&
+           X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) == 1;
+}
+
+static bool fill_and_sign(const Credential *made, const Subject *subject, const Credential *signer,
+                          int64_t expiry_time)
+{
+    X509 *certificate = made->certificate;
+    return X509_set_version(certificate, X509_VERSION_3) == 1 && set_random_serial(certificate) &&
+           set_names(certificate, subject->common_name, signer->certificate) &&
+           X509_gmtime_adj(X509_getm_notBefore(certificate), -CLOCK_SLACK_SECONDS) != NULL &&
+           ASN1_TIME_set(X509_getm_notAfter(certificate), expiry_time) != NULL &&
+           X509_set_pubkey(certificate, made->key) == 1 &&
+           add_extensions(certificate, subject, signer->certificate) &&
+           X509_sign(certificate, signer->key, EVP_sha256()) > 0;
+}
+
+static int64_t credential_expiry_time(const Credential *credential)
+{
+    struct tm parts;
+    return ASN1_TIME_to_tm(X509_get0_notAfter(credential->certificate), &parts) == 1
+               ? timegm(&parts)
+               : 0;
+}
+
+/* Makes a new key and its certificate. `authority` is NULL for a certificate that signs itself. */
+static bool credential_make(Credential *made, const Subject *subject, const Credential *authority,
+                            Error *error)
+{
+    int64_t now = time(NULL);
+    int64_t lifetime = subject->lifetime;
+    if (authority != NULL) {
+        lifetime = amount_min(lifetime, credential_expiry_time(authority) - now);
+    }
+    if (lifetime <= 0) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "the authority has expired; make another, in a new folder");
+    }
+    *made = (Credential){X509_new(), EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256")};
+    if (made->certificate != NULL && made->key != NULL &&
+        fill_and_sign(made, subject, authority != NULL ? authority : made, now + lifetime)) {
+        return true;
+    }
+    const char *reason = ERR_reason_error_string(ERR_get_error());
+    return FAIL(error, ERROR_INTERNAL, "OpenSSL cannot make the certificate: %s",
+                reason != NULL ? reason : "it gives no reason");
+}
+
+static void credential_free(Credential *credential)
+{
+    X509_free(credential->certificate);
+    EVP_PKEY_free(credential->key);
+    *credential = (Credential){0};
+}
+
+/* ---- A credential's files ---- */
+
+typedef struct {
+    char certificate[2 * PATH_MAX];
+    char key[2 * PATH_MAX];
+} CredentialPaths;
+
+static CredentialPaths credential_paths(const char *folder, const char *stem)
+{
+    CredentialPaths paths;
+    snprintf(paths.certificate, sizeof(paths.certificate), "%s/%s.crt", folder, stem);
+    snprintf(paths.key, sizeof(paths.key), "%s/%s.key", folder, stem);
+    return paths;
+}
+
+/* Whether either of the two files exists. */
+static bool credential_exists(const char *folder, const char *stem)
+{
+    CredentialPaths paths = credential_paths(folder, stem);
+    struct stat status;
+    return lstat(paths.certificate, &status) == 0 || lstat(paths.key, &status) == 0;
+}
+
+static bool write_pem_file(const char *path, const Credential *credential, bool is_key,
+                           Error *error)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, is_key ? 0600 : 0644);
+    if (descriptor < 0 && errno == EEXIST) {
+        return FAIL(error, ERROR_ALREADY_EXISTS,
+                    "%s exists; to have a new one made, move the .crt and the .key away", path);
+    }
+    if (descriptor < 0) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION, "cannot make %s: %s", path, strerror(errno));
+    }
+    BIO *file = BIO_new_fd(descriptor, BIO_NOCLOSE);
+    bool is_written =
+        file != NULL &&
+        (is_key ? PEM_write_bio_PrivateKey(file, credential->key, NULL, NULL, 0, NULL, NULL)
+                : PEM_write_bio_X509(file, credential->certificate)) == 1 &&
+        fsync(descriptor) == 0;
+    if (!is_written) {
+        error_set(error, ERROR_FAILED_PRECONDITION, "cannot write %s: %s", path, strerror(errno));
+        unlink(path);
+    }
+    BIO_free(file);
+    close(descriptor);
+    return is_written;
+}
+
+/* Writes both files or neither, and never replaces a file. Only its owner may read the key. */
+static bool credential_save(const Credential *credential, const char *folder, const char *stem,
+                            Error *error)
+{
+    CredentialPaths paths = credential_paths(folder, stem);
+    if (!write_pem_file(paths.certificate, credential, false, error)) {
+        return false;
+    }
+    if (!write_pem_file(paths.key, credential, true, error)) {
+        unlink(paths.certificate);
+        return false;
+    }
+    return true;
+}
+
+static bool read_pem_file(const char *path, Credential *credential, bool is_key, Error *error)
+{
+    FILE *file = fopen(path, "re");
+    if (file == NULL) {
+        return FAIL(error, ERROR_NOT_FOUND,
+                    "cannot read %s: %s; give the folder of fsctl certificate init, as its owner",
+                    path, strerror(errno));
+    }
+    bool is_read = is_key ? PEM_read_PrivateKey(file, &credential->key, NULL, "") != NULL
+                          : PEM_read_X509(file, &credential->certificate, NULL, "") != NULL;
+    fclose(file);
+    return is_read || FAIL(error, ERROR_INVALID_ARGUMENT,
+                           "%s is not as fsctl certificate init made it; use a new folder", path);
+}
+
+static bool credential_load(Credential *credential, const char *folder, const char *stem,
+                            Error *error)
+{
+    CredentialPaths paths = credential_paths(folder, stem);
+    return read_pem_file(paths.certificate, credential, false, error) &&
+           read_pem_file(paths.key, credential, true, error) &&
+           (X509_check_private_key(credential->certificate, credential->key) == 1 ||
+            FAIL(error, ERROR_INVALID_ARGUMENT, "%s is not the key of %s; use a new folder",
+                 paths.key, paths.certificate));
+}
+
+/* ---- certificate init and certificate issue ---- */
 
 #define AUTHORITY_STEM "ca"
 #define DAEMON_STEM "daemon"
-#define USUAL_PORT "7440"
+#define PORT_DEFAULT "7440"
 #define AUTHORITY_LIFETIME (3650 * SECONDS_PER_DAY)
-#define USUAL_LIFETIME (365 * SECONDS_PER_DAY)
+#define LIFETIME_DEFAULT (365 * SECONDS_PER_DAY)
 
 enum {
     COMMON_NAME_LENGTH_MAX = 64 /* by RFC 5280 */
 };
 
-/* One certificate that is to be made, and then what became of it. */
+/* A certificate to be made. issue_certificate fills in the last two members. */
 typedef struct {
     Subject subject;
     const char *stem;
-    char folder[PATH_MAX]; /* in full, since it goes into config files */
+    char folder[PATH_MAX]; /* an absolute path, since it goes into config files */
     int64_t expiry_time;
-} Order;
+} CertificateRequest;
 
 static bool make_authority(Credential *authority, const char *folder, Error *error)
 {
-    /* Dated, to tell it from the one that it replaces. */
+    /* The name has the date, to tell this authority from one that it replaces. */
     ShortText name = units_format("fairshared authority %s", units_format_time(time(NULL)).text);
     Subject subject = {PURPOSE_AUTHORITY, name.text, .lifetime = AUTHORITY_LIFETIME};
     return credential_make(authority, &subject, NULL, error) &&
            credential_save(authority, folder, AUTHORITY_STEM, error);
 }
 
-static bool fill_order(Order *order, const char *folder, Error *error)
+static bool issue_certificate(CertificateRequest *request, const char *folder, Error *error)
 {
-    bool is_for_daemon = order->subject.purpose == PURPOSE_DAEMON;
+    bool is_for_daemon = request->subject.purpose == PURPOSE_DAEMON;
     if ((is_for_daemon && mkdir(folder, 0755) != 0 && errno != EEXIST) ||
-        realpath(folder, order->folder) == NULL) {
+        realpath(folder, request->folder) == NULL) {
         return FAIL(error, ERROR_NOT_FOUND, "cannot use the folder %s: %s; %s", folder,
                     strerror(errno),
                     is_for_daemon ? "give one in a folder that you may write to"
@@ -57,33 +291,34 @@ static bool fill_order(Order *order, const char *folder, Error *error)
     Credential made = {0};
     bool is_done = (is_new ? make_authority(&authority, folder, error)
                            : credential_load(&authority, folder, AUTHORITY_STEM, error)) &&
-                   credential_make(&made, &order->subject, &authority, error) &&
-                   credential_save(&made, folder, order->stem, error);
-    order->expiry_time = is_done ? credential_expiry_time(&made) : 0;
+                   credential_make(&made, &request->subject, &authority, error) &&
+                   credential_save(&made, folder, request->stem, error);
+    request->expiry_time = is_done ? credential_expiry_time(&made) : 0;
     credential_free(&made);
     credential_free(&authority);
     return is_done;
 }
 
-static ExitStatus place_order(const Session *session, Order *order, Arguments *arguments)
+static ExitStatus run_request(const Session *session, CertificateRequest *request,
+                              Arguments *arguments)
 {
     OptionalAmount lifetime = arguments_take_amount(arguments, "lifetime");
-    order->subject.lifetime = lifetime.given ? lifetime.value : USUAL_LIFETIME;
-    if (order->subject.lifetime == 0) {
+    request->subject.lifetime = amount_or(lifetime, LIFETIME_DEFAULT);
+    if (request->subject.lifetime == 0) {
         return session_fail_usage(session, "give --lifetime with a second or more");
     }
     Error error;
-    if (!fill_order(order, arguments_take_path(arguments, "folder"), &error)) {
+    if (!issue_certificate(request, arguments_take_path(arguments, "folder"), &error)) {
         return session_fail(session, EXIT_REFUSED, &error);
     }
     if (session->prints_json) {
-        print_json(json_pack("{so* so* so* ss}", "ca",
-                             json_sprintf("%s/" AUTHORITY_STEM ".crt", order->folder),
-                             "certificate", json_sprintf("%s/%s.crt", order->folder, order->stem),
-                             "key", json_sprintf("%s/%s.key", order->folder, order->stem),
-                             "expiry_time",
-                             units_format("%lld", (long long)order->expiry_time).text),
-                   JSON_INDENT(2));
+        print_json(
+            json_pack("{so* so* so* ss}", "ca",
+                      json_sprintf("%s/" AUTHORITY_STEM ".crt", request->folder), "certificate",
+                      json_sprintf("%s/%s.crt", request->folder, request->stem), "key",
+                      json_sprintf("%s/%s.key", request->folder, request->stem), "expiry_time",
+                      units_format("%lld", (long long)request->expiry_time).text),
+            JSON_INDENT(2));
     }
     return EXIT_DONE;
 }
@@ -94,14 +329,15 @@ typedef struct {
     TextBuffer for_people;
     TextBuffer first_address;
     bool is_first_ipv6;
-} Names;
+} HostNames;
 
-/* A name is good if a client could connect by it. */
-static bool add_name(Names *names, const char *name, Error *error)
+/* A name is valid if a client could connect by it. */
+static bool add_name(HostNames *names, const char *name, Error *error)
 {
-    bool is_six = strchr(name, ':') != NULL && name[0] != '[';
+    bool is_bare_ipv6 = strchr(name, ':') != NULL && name[0] != '[';
     TextBuffer url = {0};
-    text_append(&url, "tls://%s%s%s:" USUAL_PORT, is_six ? "[" : "", name, is_six ? "]" : "");
+    text_append(&url, "tls://%s%s%s:" PORT_DEFAULT, is_bare_ipv6 ? "[" : "", name,
+                is_bare_ipv6 ? "]" : "");
     Address address;
     bool is_good = address_parse(url.items, &address, error);
     bool is_first = names->first_address.count == 0;
@@ -121,7 +357,7 @@ static bool add_name(Names *names, const char *name, Error *error)
                            name);
 }
 
-static bool gather_names(Names *names, Arguments *arguments, Error *error)
+static bool gather_names(HostNames *names, Arguments *arguments, Error *error)
 {
     if (!arguments_have(arguments, "names")) {
         char host[HOST_NAME_MAX + 1] = "";
@@ -140,24 +376,24 @@ static bool gather_names(Names *names, Arguments *arguments, Error *error)
     return true;
 }
 
-static void print_made(const Order *order, const char *whom, const char *advice)
+static void print_made(const CertificateRequest *request, const char *whom, const char *advice)
 {
     TextBuffer paragraph = {0};
     text_append(&paragraph, "Made a certificate for %s, until %s. %s", whom,
-                units_format_time(order->expiry_time).text, advice);
+                units_format_time(request->expiry_time).text, advice);
     paragraph_print(&paragraph, 0);
 }
 
-static void print_daemon_settings(const Order *order, const Names *names)
+static void print_daemon_settings(const CertificateRequest *request, const HostNames *names)
 {
-    const char *folder = order->folder;
-    print_made(order, names->for_people.items,
+    const char *folder = request->folder;
+    print_made(request, names->for_people.items,
                "The daemon's user must be able to read daemon.key. Whoever can read ca.key can "
                "pose as anybody.");
     printf("\n# For the daemon's fairshared.conf:\n"
-           "[network]\nlisten = tls://0.0.0.0:" USUAL_PORT "%s\n"
+           "[network]\nlisten = tls://0.0.0.0:" PORT_DEFAULT "%s\n"
            "[tls]\ncertificate = %s/daemon.crt\nkey = %s/daemon.key\nclient_ca = %s/ca.crt\n",
-           names->is_first_ipv6 ? ", tls://[::]:" USUAL_PORT : "", folder, folder, folder);
+           names->is_first_ipv6 ? ", tls://[::]:" PORT_DEFAULT : "", folder, folder, folder);
     printf("\n# For client.conf on other hosts, with a copy of ca.crt:\n"
            "address = %s\nca = %s/ca.crt\n",
            names->first_address.items, folder);
@@ -166,15 +402,15 @@ static void print_daemon_settings(const Order *order, const Names *names)
 static ExitStatus run_init(Session *session, const Command *command, Arguments *arguments)
 {
     (void)command;
-    Names names = {0};
+    HostNames names = {0};
     Error error;
     ExitStatus status = EXIT_USAGE;
     if (gather_names(&names, arguments, &error)) {
-        Order order = {{PURPOSE_DAEMON, "fairshared", names.for_openssl.items, 0},
-                       .stem = DAEMON_STEM};
-        status = place_order(session, &order, arguments);
+        CertificateRequest request = {{PURPOSE_DAEMON, "fairshared", names.for_openssl.items, 0},
+                                      .stem = DAEMON_STEM};
+        status = run_request(session, &request, arguments);
         if (status == EXIT_DONE && !session->prints_json) {
-            print_daemon_settings(&order, &names);
+            print_daemon_settings(&request, &names);
         }
     } else {
         session_fail(session, status, &error);
@@ -188,19 +424,19 @@ static ExitStatus run_init(Session *session, const Command *command, Arguments *
 static ExitStatus run_issue(Session *session, const Command *command, Arguments *arguments)
 {
     (void)command;
-    const char *name = json_string_value(json_object_get(arguments->json, "name"));
+    const char *name = arguments_text(arguments, "name");
     if (strlen(name) > COMMON_NAME_LENGTH_MAX || strpbrk(name, "/#;") != NULL) {
         return session_fail_usage(session, "give a NAME of up to 64 bytes, without /, # or ;");
     }
     char stem[sizeof("client-") + COMMON_NAME_LENGTH_MAX];
     snprintf(stem, sizeof(stem), "client-%s", name);
-    Order order = {{PURPOSE_CLIENT, name, NULL, 0}, .stem = stem};
-    ExitStatus status = place_order(session, &order, arguments);
+    CertificateRequest request = {{PURPOSE_CLIENT, name, NULL, 0}, .stem = stem};
+    ExitStatus status = run_request(session, &request, arguments);
     if (status == EXIT_DONE && !session->prints_json) {
-        print_made(&order, name, "Whoever has its key has the roles of that name.");
+        print_made(&request, name, "Whoever has its key has the roles of that name.");
         printf("\n# For client.conf on its host, with copies of the two files:\n"
                "certificate = %s/%s.crt\nkey = %s/%s.key\n",
-               order.folder, stem, order.folder, stem);
+               request.folder, stem, request.folder, stem);
     }
     return status;
 }

@@ -1,7 +1,10 @@
-/* jeopardy run, show and waive. What they print is sent on as email, so it is plain and narrow. */
+/* The jeopardy commands, which run, show and forecast the monthly closing. Sites send their
+ * output on as email, so it is plain and narrow. */
 #include "client/fsctl/commands/options.h"
-#include "client/output/display.h"
+#include "client/fsctl/output/display.h"
 #include "lib/engine/model/closing_outcome.h"
+
+/* ---- jeopardy run, show and waive ---- */
 
 typedef Fairshare__V1__Closing Closing;
 
@@ -78,7 +81,7 @@ static void print_pool(const Closing *closing)
         text_append(&text, " Nobody earned a reward, so it is carried to the next month.");
     } else if (closing->pool > 0) {
         text_append(&text, " It goes to %s.",
-                    display_amount_of(count_rewarded(closing), "project").text);
+                    display_quantity(count_rewarded(closing), "project").text);
     }
     if (closing->unreleased > 0 && closing->month_of_year != LAST_MONTH) {
         text_append(&text, " The reserve has %s core-hours left.",
@@ -96,18 +99,18 @@ static void print_projects(const Closing *closing)
         {"AFTER", COLUMN_RIGHT},
         {"OUTCOME", COLUMN_WHOLE},
     };
-    Table table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create(columns, COUNT_OF(columns));
     for (size_t i = 0; i < closing->n_projects; i++) {
         const Fairshare__V1__ClosingProject *project = closing->projects[i];
-        table_add_row(&table, 0);
-        table_add_cell(&table, project->project);
-        table_add_core_hours(&table, project->usage);
-        table_add_core_hours(&table, project->before);
-        table_add_core_hours(&table, project->after);
-        table_add_cell(&table, display_closing_outcome(project->outcome));
+        table_add_row(table);
+        table_add_cell(table, project->project);
+        table_add_core_hours(table, project->usage);
+        table_add_core_hours(table, project->before);
+        table_add_core_hours(table, project->after);
+        table_add_cell(table, display_closing_outcome(project->outcome));
     }
     fputs(closing->n_projects > 0 ? "\n" : "", stdout);
-    table_print(&table);
+    table_print(table);
 }
 
 static void print_explanations(const Closing *closing)
@@ -126,7 +129,7 @@ static void print_explanations(const Closing *closing)
     }
 }
 
-static void print_record(const Session *session, const Closing *closing)
+static void print_author_and_settings(const Session *session, const Closing *closing)
 {
     putchar('\n');
     TextBuffer text = {0};
@@ -150,7 +153,7 @@ static void print_closings(const Session *session, Closing *const *closings, siz
         print_pool(closings[i]);
         print_projects(closings[i]);
         print_explanations(closings[i]);
-        print_record(session, closings[i]);
+        print_author_and_settings(session, closings[i]);
     }
 }
 
@@ -165,29 +168,22 @@ static void print_run(const Session *session, const void *response)
     print_dry_run_notice(session);
 }
 
-static void print_past(const Session *session, const void *response)
+static void print_past_closings(const Session *session, const void *response)
 {
     const Fairshare__V1__ListClosingsResponse *past = response;
     fputs(past->n_months == 0 ? "No closings match\n" : "", stdout);
     print_closings(session, past->months, past->n_months);
 }
 
-static ExitStatus run_closings(Session *session, const Command *command, Arguments *arguments)
+/* Prints why months stayed open, with --json too. */
+static bool report_refusals(const void *response)
 {
-    ProtobufCMessage *reply = NULL;
-    ExitStatus status = session_call(session, command->request, arguments->json, &reply);
-    if (status != EXIT_DONE) {
-        return status;
-    }
-    session_print(session, reply, command->print);
+    const Fairshare__V1__RunJeopardyResponse *run = response;
     fflush(stdout);
-    const Fairshare__V1__RunJeopardyResponse *run = (const void *)reply;
     for (size_t i = 0; i < run->n_refusals; i++) {
         fprintf(stderr, "fsctl: %s\n", run->refusals[i]);
-        status = EXIT_REFUSED;
     }
-    fairshare_free(reply);
-    return status;
+    return run->n_refusals > 0;
 }
 
 static ExitStatus run_show(Session *session, const Command *command, Arguments *arguments)
@@ -201,19 +197,85 @@ static ExitStatus run_show(Session *session, const Command *command, Arguments *
 static ExitStatus run_waive(Session *session, const Command *command, Arguments *arguments)
 {
     ProtobufCMessage *reply = NULL;
-    ExitStatus status = session_call(session, command->request, arguments->json, &reply);
+    ExitStatus status = session_call_json(session, command->request, arguments->json, &reply);
     if (status != EXIT_DONE) {
         return status;
     }
     session_print(session, reply, NULL);
     if (!session->prints_json) {
-        printf("Project %s is %s a penalty for %s\n",
-               json_string_value(json_object_get(arguments->json, "project")),
+        printf("Project %s is %s a penalty for %s\n", arguments_text(arguments, "project"),
                arguments_have(arguments, "undo") ? "no longer spared" : "spared",
                ((const Fairshare__V1__WaivePenaltyResponse *)reply)->month);
     }
     fairshare_free(reply);
     return EXIT_DONE;
+}
+
+/* ---- jeopardy forecast ---- */
+
+static ShortText display_outlook(const Fairshare__V1__ProjectForecast *project)
+{
+    if (project->expected_loss > 0) {
+        return units_format("loses %s", units_format_core_hours(project->expected_loss).text);
+    }
+    if (project->expected_reward > 0) {
+        return units_format("gains %s", units_format_core_hours(project->expected_reward).text);
+    }
+    switch (project->expected_outcome) {
+    case FAIRSHARE__V1__CLOSING_OUTCOME__CLOSING_OUTCOME_WAIVED:
+        return units_format("waived");
+    case FAIRSHARE__V1__CLOSING_OUTCOME__CLOSING_OUTCOME_EXEMPT:
+        return units_format("exempt");
+    default:
+        return units_format("unchanged");
+    }
+}
+
+static void print_legend(const Fairshare__V1__GetJeopardyForecastResponse *forecast)
+{
+    TextBuffer legend = {0};
+    text_append(&legend, "Core-hours for %s", forecast->month);
+    paragraph_add_domain(&legend, forecast->domain);
+    text_append(&legend,
+                ", with %s to go. A project must still run TO KEEP to lose nothing, and TO EARN "
+                "to be rewarded. The OUTLOOK holds if running jobs reach their limits, and all "
+                "keep their pace.",
+                units_format_rough_duration(forecast->month_end_time - forecast->time).text);
+    putchar('\n');
+    paragraph_print(&legend, 0);
+}
+
+static void print_forecast(const Session *session, const void *response)
+{
+    (void)session;
+    static const Column columns[] = {
+        {"PROJECT", 0},
+        {"BALANCE", COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"USED", COLUMN_RIGHT | COLUMN_SECONDARY},
+        {"EXPECTED", COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"TO KEEP", COLUMN_RIGHT},
+        {"TO EARN", COLUMN_RIGHT},
+        {"OUTLOOK", COLUMN_WHOLE},
+    };
+    const Fairshare__V1__GetJeopardyForecastResponse *forecast = response;
+    if (forecast->n_projects == 0) {
+        printf("No awards for %s; see fsctl help allocation award\n", forecast->month);
+        return;
+    }
+    Table *table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < forecast->n_projects; i++) {
+        const Fairshare__V1__ProjectForecast *project = forecast->projects[i];
+        table_add_row(table);
+        table_add_cell(table, project->project);
+        table_add_core_hours(table, project->balance);
+        table_add_core_hours(table, project->usage);
+        table_add_core_hours(table, project->expected_usage);
+        table_add_cell(table, display_target(project->to_avoid_penalty).text);
+        table_add_cell(table, display_target(project->to_earn_reward).text);
+        table_add_cell(table, display_outlook(project).text);
+    }
+    table_print(table);
+    print_legend(forecast);
 }
 
 const Command closing_commands[] = {
@@ -234,8 +296,8 @@ const Command closing_commands[] = {
              "Close although a cluster with running jobs has been silent since the month ended."},
             {"--domain NAME", VALUE_TEXT, "domain", QUALIFIER, "Only this domain; else all."})},
         .request = REQUEST(run_jeopardy),
-        .run = run_closings,
         .print = print_run,
+        .is_failure = report_refusals,
     },
     {
         .name = "jeopardy show",
@@ -247,7 +309,7 @@ const Command closing_commands[] = {
                                   DOMAIN_OPTION("domain"))},
         .request = REQUEST(list_closings),
         .run = run_show,
-        .print = print_past,
+        .print = print_past_closings,
     },
     {
         .name = "jeopardy waive",
@@ -261,6 +323,19 @@ const Command closing_commands[] = {
             DOMAIN_OPTION("domain"))},
         .request = REQUEST(waive_penalty),
         .run = run_waive,
+    },
+    {
+        .name = "jeopardy forecast",
+        .summary = "Show what each project must still run this month.",
+        .details = "USED is the month's usage so far, and EXPECTED that of the whole month, if "
+                   "running jobs reach their limits and the project keeps at least its "
+                   "present pace. TO EARN is - for a project that cannot be rewarded. "
+                   "Earlier months that are still open count as if they were closed.",
+        .examples = "fsctl jeopardy forecast\n"
+                    "fsctl jeopardy forecast physics\n",
+        .parameters = {PARAMETERS(COVERED_PROJECT, DOMAIN_OPTION("domain"))},
+        .request = REQUEST(get_jeopardy_forecast),
+        .print = print_forecast,
     },
     {0},
 };

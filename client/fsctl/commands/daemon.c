@@ -1,9 +1,9 @@
-/* status, health, metrics, settings and clock. */
+/* The commands about the daemon itself: status, health, metrics, settings and clock. */
 #include <inttypes.h>
 
-#include "client/fsctl/command.h"
 #include "client/fsctl/commands/partitions.h"
-#include "client/output/display.h"
+#include "client/fsctl/framework/command.h"
+#include "client/fsctl/output/display.h"
 
 static void print_cluster(const Fairshare__V1__Cluster *cluster)
 {
@@ -14,10 +14,10 @@ static void print_cluster(const Fairshare__V1__Cluster *cluster)
              cluster->open_sync_id != 0
                  ? units_format(", in sync %" PRId64, cluster->open_sync_id).text
                  : "");
-    print_fact("Cluster", line);
+    print_field("Cluster", line);
 }
 
-/* Only the one that begins first, since there may be hundreds. */
+/* Prints only the booking that begins first, since there may be hundreds. */
 static void print_next_booking(const Fairshare__V1__GetStatusResponse *status)
 {
     const Fairshare__V1__Booking *next = NULL;
@@ -34,33 +34,33 @@ static void print_next_booking(const Fairshare__V1__GetStatusResponse *status)
              text_is_given(next->project) ? next->project : "downtime",
              units_format_time(next->start_time).text, units_format_time(next->end_time).text,
              status->n_bookings > 1 ? "; see fsctl booking list for more" : "");
-    print_fact("Booked", line);
+    print_field("Booked", line);
 }
 
 static void print_status(const Session *session, const void *response)
 {
     (void)session;
     const Fairshare__V1__GetStatusResponse *status = response;
-    print_fact("Version", status->version);
-    print_fact("Time", units_format("%s%s", units_format_time(status->time).text,
-                                    status->manual_clock ? " (manual clock)" : "")
-                           .text);
+    print_field("Version", status->version);
+    print_field("Time", units_format("%s%s", units_format_time(status->time).text,
+                                     status->manual_clock ? " (manual clock)" : "")
+                            .text);
     for (size_t i = 0; i < status->n_urls; i++) {
-        print_fact("Listening", status->urls[i]);
+        print_field("Listening", status->urls[i]);
     }
-    print_fact("Member", status->member);
-    print_fact("Leader", status->leader);
-    print_fact("Writes", units_format_count(status->sequence).text);
-    print_fact("Projects", units_format_count(status->projects).text);
-    print_fact("Memberships", units_format_count(status->memberships).text);
-    print_fact("Running jobs", units_format_count(status->running_jobs).text);
-    print_fact("Pending jobs", units_format_count(status->pending_jobs).text);
+    print_field("Member", status->member);
+    print_field("Leader", status->leader);
+    print_field("Writes", units_format_count(status->sequence).text);
+    print_field("Projects", units_format_count(status->projects).text);
+    print_field("Memberships", units_format_count(status->memberships).text);
+    print_field("Running jobs", units_format_count(status->running_jobs).text);
+    print_field("Pending jobs", units_format_count(status->pending_jobs).text);
     for (size_t i = 0; i < status->n_clusters; i++) {
         print_cluster(status->clusters[i]);
     }
     print_next_booking(status);
     for (size_t i = 0; i < status->n_warnings; i++) {
-        print_fact("Warning", status->warnings[i]);
+        print_field("Warning", status->warnings[i]);
     }
     putchar('\n');
     print_partitions(status->partitions, status->n_partitions);
@@ -71,21 +71,12 @@ static void print_health(const Session *session, const void *response)
     (void)session;
     const Fairshare__V1__GetHealthResponse *health = response;
     puts(health->ready ? "Ready" : "Not ready: changes are refused; fsctl status says why");
-    if (text_is_given(health->problem)) {
-        print_fact("Problem", health->problem);
-    }
+    print_field("Problem", health->problem);
 }
 
-static ExitStatus run_health(Session *session, const Command *command, Arguments *arguments)
+static bool is_not_ready(const void *response)
 {
-    ProtobufCMessage *response = NULL;
-    ExitStatus status = session_call(session, command->request, arguments->json, &response);
-    if (status == EXIT_DONE) {
-        session_print(session, response, print_health);
-        status = ((Fairshare__V1__GetHealthResponse *)response)->ready ? EXIT_DONE : EXIT_REFUSED;
-        fairshare_free(response);
-    }
-    return status;
+    return !((const Fairshare__V1__GetHealthResponse *)response)->ready;
 }
 
 static void print_metrics(const Session *session, const void *response)
@@ -105,15 +96,15 @@ static void print_settings(const Session *session, const void *response)
                                      {"DEFAULT", COLUMN_OPTIONAL},
                                      {"MEANING", COLUMN_OPTIONAL}};
     const Fairshare__V1__ListSettingsResponse *list = response;
-    Table table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create(columns, COUNT_OF(columns));
     for (size_t i = 0; i < list->n_settings; i++) {
-        table_add_row(&table, 0);
-        table_add_cell(&table, list->settings[i]->key);
-        table_add_cell(&table, list->settings[i]->value);
-        table_add_cell(&table, list->settings[i]->default_value);
-        table_add_cell(&table, list->settings[i]->help);
+        table_add_row(table);
+        table_add_cell(table, list->settings[i]->key);
+        table_add_cell(table, list->settings[i]->value);
+        table_add_cell(table, list->settings[i]->default_value);
+        table_add_cell(table, list->settings[i]->help);
     }
-    table_print(&table);
+    table_print(table);
 }
 
 static void print_clock(const Session *session, const void *response)
@@ -149,7 +140,8 @@ const Command daemon_commands[] = {
                    "answer.",
         .examples = "fsctl health\n",
         .request = REQUEST(get_health),
-        .run = run_health,
+        .print = print_health,
+        .is_failure = is_not_ready,
         .is_about_daemon = true,
     },
     {

@@ -1,12 +1,12 @@
-/* group list, group create and group hand-over. */
+/* The commands that manage a leader and its standbys. */
 #include <poll.h>
 
-#include "client/fsctl/command.h"
-#include "client/output/display.h"
+#include "client/fsctl/framework/command.h"
+#include "client/fsctl/output/display.h"
 
 enum {
-    LOOK_INTERVAL_MS = 20,
-    LOOKS_MAX = 500,
+    POLL_INTERVAL_MS = 20,
+    POLLS_MAX = 500,
 };
 
 typedef Fairshare__V1__ListMembersResponse Members;
@@ -26,18 +26,18 @@ static void print_members(const Session *session, const void *response)
         {"WRITES", COLUMN_RIGHT},     {"LAG", COLUMN_RIGHT},
         {"VERSION", COLUMN_OPTIONAL}, {"ADDRESS", COLUMN_IF_USED | COLUMN_OPTIONAL}};
     const Members *list = response;
-    Table table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create(columns, COUNT_OF(columns));
     for (size_t i = 0; i < list->n_members; i++) {
         const Fairshare__V1__Member *member = list->members[i];
-        table_add_row(&table, 0);
-        table_add_cell(&table, member->name);
-        table_add_cell(&table, display_state(member->state));
-        table_add_cell(&table, units_format_count(member->sequence).text);
-        table_add_cell(&table, units_format_count(member->lag).text);
-        table_add_cell(&table, member->version);
-        table_add_cell(&table, member->address);
+        table_add_row(table);
+        table_add_cell(table, member->name);
+        table_add_cell(table, display_state(member->state));
+        table_add_count(table, member->sequence);
+        table_add_count(table, member->lag);
+        table_add_cell(table, member->version);
+        table_add_cell(table, member->address);
     }
-    table_print(&table);
+    table_print(table);
     for (size_t i = 0; i < list->n_members; i++) {
         if (text_is_given(list->members[i]->problem)) {
             printf("\n%s: %s\n", list->members[i]->name, list->members[i]->problem);
@@ -47,21 +47,18 @@ static void print_members(const Session *session, const void *response)
 
 static ExitStatus list_members(const Session *session, Members **list)
 {
-    json_t *request = json_object();
-    ExitStatus status =
-        session_call(session, REQUEST(list_members), request, (ProtobufCMessage **)list);
-    json_decref(request);
-    return status;
+    Fairshare__V1__ListMembersRequest request = FAIRSHARE__V1__LIST_MEMBERS_REQUEST__INIT;
+    return session_call(session, &request.base, (ProtobufCMessage **)list);
 }
 
-/* Leaves the latest list in `list`, with a leader unless none came in time. */
+/* Polls until the group has a leader, or the time is up. Leaves the latest response in `list`. */
 static ExitStatus await_leader(const Session *session, Members **list)
 {
     ExitStatus status = list_members(session, list);
-    for (int looks = 1; status == EXIT_DONE && !text_is_given((*list)->leader) && looks < LOOKS_MAX;
-         looks++) {
+    for (int polls = 1; status == EXIT_DONE && !text_is_given((*list)->leader) && polls < POLLS_MAX;
+         polls++) {
         fairshare_free(&(*list)->base);
-        poll(NULL, 0, LOOK_INTERVAL_MS);
+        poll(NULL, 0, POLL_INTERVAL_MS);
         status = list_members(session, list);
     }
     return status;
@@ -86,23 +83,22 @@ static ExitStatus report_leader(const Session *session, const char *wanted, cons
         (wanted != NULL ? strcmp(list->leader, wanted) == 0 : strcmp(list->leader, former) != 0)) {
         session_print(session, &list->base, print_leader);
     } else {
-        Error error;
-        error_set(&error, ERROR_UNAVAILABLE, "%s did not take over, and %s leads; see its log",
-                  wanted != NULL ? wanted : "the standby", has_leader ? list->leader : "no member");
-        status = session_fail(session, EXIT_REFUSED, &error);
+        status = session_refuse(
+            session, ERROR_UNAVAILABLE, "%s did not take over, and %s leads; see its log",
+            wanted != NULL ? wanted : "the standby", has_leader ? list->leader : "no member");
     }
     fairshare_free(&list->base);
     return status;
 }
 
-static ExitStatus run_change(Session *session, const Command *command, Arguments *arguments)
+static ExitStatus run_leader_change(Session *session, const Command *command, Arguments *arguments)
 {
-    const char *wanted = json_string_value(json_object_get(arguments->json, "member"));
+    const char *wanted = arguments_text(arguments, "member");
     wanted = text_is_given(wanted) ? wanted : NULL;
     Members *before = NULL;
     ExitStatus status = wanted == NULL ? list_members(session, &before) : EXIT_DONE;
     if (status == EXIT_DONE) {
-        status = session_call(session, command->request, arguments->json, NULL);
+        status = session_call_json(session, command->request, arguments->json, NULL);
     }
     if (status == EXIT_DONE) {
         status = report_leader(session, wanted, before != NULL ? before->leader : "");
@@ -133,7 +129,7 @@ const Command group_commands[] = {
             {"--replace", VALUE_NONE, "replace", OPTIONAL,
              "End the group that etcd has. What only its journal holds is lost."})},
         .request = REQUEST(create_group),
-        .run = run_change,
+        .run = run_leader_change,
         .is_about_daemon = true,
     },
     {
@@ -145,7 +141,7 @@ const Command group_commands[] = {
         .parameters = {PARAMETERS({"MEMBER", VALUE_TEXT, "member", OPTIONAL,
                                    "The standby; else the one that lags least."})},
         .request = REQUEST(hand_over),
-        .run = run_change,
+        .run = run_leader_change,
         .is_about_daemon = true,
     },
     {0},

@@ -1,15 +1,21 @@
+/* The commands that import past jobs, list those imports and undo one.
+ *
+ * An import first reads the whole file into a spool of batches. It then sends every batch twice:
+ * once to be checked, and once to be stored. A dry run sends each batch once. */
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "client/fsctl/commands/options.h"
-#include "client/fsctl/commands/remarks.h"
+#include "client/fsctl/commands/row_problems.h"
+#include "client/fsctl/output/display.h"
 #include "client/import/history_totals.h"
 #include "client/import/slurm_billing.h"
 #include "client/import/spool.h"
-#include "client/output/display.h"
 #include "lib/common/name.h"
 #include "lib/common/text.h"
 #include "lib/common/zone_file.h"
+
+/* ---- import history ---- */
 
 typedef Fairshare__V1__ImportHistoryRequest Request;
 typedef Fairshare__V1__ImportHistoryResponse Response;
@@ -21,20 +27,20 @@ enum {
 
 /* What the daemon does with the batches. */
 typedef enum {
-    PASS_CHECK,
-    PASS_COUNT,
-    PASS_ENTER,
-} Pass;
+    PHASE_CHECK,   /* only looks for a reason to refuse them */
+    PHASE_DRY_RUN, /* counts what they would change */
+    PHASE_STORE,
+} Phase;
 
 typedef struct {
     const Session *session;
     const char *path;
     const char *factors_path; /* or NULL */
-    const Request *request;   /* with the options */
+    const Request *request;   /* holds the command's options, and no runs */
     const Status *status;     /* of the daemon */
-    Error factors_failure;    /* why sacctmgr gave none, if it was asked */
+    Error factors_failure;    /* why sacctmgr gave no usage factors, if it was asked */
     Spool spool;
-    SeenRuns seen; /* for PASS_COUNT */
+    SeenRuns seen; /* lets a dry run count a repeated run once */
     HistoryTotals totals;
 } Import;
 
@@ -45,14 +51,14 @@ static void print_skipped(const Response *result)
         {"FIRST LINE", COLUMN_RIGHT},
         {"WHY", 0},
     };
-    Table table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create(columns, COUNT_OF(columns));
     for (size_t i = 0; i < result->n_skipped; i++) {
-        table_add_row(&table, 0);
-        table_add_cell(&table, units_format_count(result->skipped[i]->count).text);
-        table_add_cell(&table, units_format("%" PRId64, result->skipped[i]->first_line).text);
-        table_add_cell(&table, result->skipped[i]->reason);
+        table_add_row(table);
+        table_add_count(table, result->skipped[i]->count);
+        table_add_cell(table, units_format("%" PRId64, result->skipped[i]->first_line).text);
+        table_add_cell(table, result->skipped[i]->reason);
     }
-    table_print(&table);
+    table_print(table);
     fputs(result->n_skipped > 0 ? "\n" : "", stdout);
 }
 
@@ -68,19 +74,18 @@ static void print_qos_without_factor(const Response *result)
     puts("; --qos-factors can give it");
 }
 
-/* The reply has one sum, for the new runs and the corrections together. */
+/* The response has one sum of usage, for the new runs and the corrections together. */
 static void print_counts(const Response *result, bool is_dry_run)
 {
-    printf("%s %s", is_dry_run ? "Would add" : "Added",
-           display_amount_of(result->runs, "run").text);
+    printf("%s %s", is_dry_run ? "Would add" : "Added", display_quantity(result->runs, "run").text);
     if (result->corrected_runs == 0) {
         printf(" of %s core-hours", units_format_core_hours(result->usage).text);
     }
-    printf(", %s and %s\n", display_amount_of((int64_t)result->n_new_projects, "project").text,
-           display_amount_of((int64_t)result->n_new_members, "member").text);
+    printf(", %s and %s\n", display_quantity((int64_t)result->n_new_projects, "project").text,
+           display_quantity((int64_t)result->n_new_members, "member").text);
     if (result->corrected_runs > 0) {
         printf("%s %s\n", is_dry_run ? "Would correct" : "Corrected",
-               display_amount_of(result->corrected_runs, "known run").text);
+               display_quantity(result->corrected_runs, "known run").text);
         printf("In all, the usage %s %s by %s core-hours\n", is_dry_run ? "would go" : "went",
                result->usage < 0 ? "down" : "up",
                units_format_core_hours(imaxabs(result->usage)).text);
@@ -113,18 +118,18 @@ static void print_import(const Session *session, const void *response)
 static void note_runs(int64_t count, const char *what)
 {
     if (count > 0) {
-        fprintf(stderr, "fsctl: note: %s %s\n", display_amount_of(count, "run").text, what);
+        fprintf(stderr, "fsctl: note: %s %s\n", display_quantity(count, "run").text, what);
     }
 }
 
-/* What the bills rest on, where the file leaves it open. */
+/* Prints what was skipped, and what was assumed for billing where the file did not say. */
 static void print_notes(const Import *import)
 {
     const Spool *spool = &import->spool;
-    remarks_warn_of_bad_rows(&spool->bad_rows);
+    row_problems_warn_of_skipped(&spool->bad_rows);
     if (spool->rows_ahead.count > 0) {
         print_warning(sentence_format("skipped %s dated in the future, from %s",
-                                      display_amount_of(spool->rows_ahead.count, "row").text,
+                                      display_quantity(spool->rows_ahead.count, "row").text,
                                       spool->rows_ahead.first.message)
                           .text);
     }
@@ -141,7 +146,7 @@ static void print_notes(const Import *import)
     }
 }
 
-/* One line that is written over on a terminal, and a few in a log. */
+/* On a terminal, keeps rewriting one line. In a log, prints a line every few batches. */
 static void show_progress(const Spool *spool, size_t position, bool is_check)
 {
     size_t done = position + 1;
@@ -151,14 +156,14 @@ static void show_progress(const Spool *spool, size_t position, bool is_check)
     }
     fprintf(stderr, "fsctl: %s %zu%% of %s%s", is_check ? "checked" : "imported",
             100 * done / spool->batch_count,
-            display_amount_of((int64_t)spool->run_count, "run").text,
+            display_quantity((int64_t)spool->run_count, "run").text,
             is_terminal && done < spool->batch_count ? "\r" : "\n");
 }
 
 static ExitStatus send_batch(const Session *session, const Request *batch, HistoryTotals *totals)
 {
     ProtobufCMessage *reply = NULL;
-    ExitStatus status = session_exchange(session, &batch->base, &reply);
+    ExitStatus status = session_call(session, &batch->base, &reply);
     if (status != EXIT_DONE) {
         if (!batch->dry_run) {
             print_warning("the import is incomplete; run it again to finish it");
@@ -170,7 +175,8 @@ static ExitStatus send_batch(const Session *session, const Request *batch, Histo
     return EXIT_DONE;
 }
 
-/* Slurm puts its cluster's name in lower case, which must not become a second cluster. */
+/* Returns the daemon's spelling of a cluster's name. Slurm puts the name in lower case, and that
+ * must not create a second cluster. */
 static char *spell_cluster(const Status *status, char *name)
 {
     const char *known = NULL;
@@ -180,12 +186,12 @@ static char *spell_cluster(const Status *status, char *name)
     return known != NULL ? (char *)known : name;
 }
 
-static ExitStatus send_batches(Import *import, Pass pass)
+static ExitStatus send_batches(Import *import, Phase phase)
 {
     Spool *spool = &import->spool;
     Arena arena = {0};
     ExitStatus status = EXIT_DONE;
-    Error source; /* made fit to send, whatever the path is */
+    Error source; /* error_set makes valid text of any path */
     error_set(&source, ERROR_NONE, "%s",
               strcmp(import->path, "-") == 0 ? "standard input" : import->path);
     for (size_t i = 0; status == EXIT_DONE && i < spool->batch_count; i++) {
@@ -200,9 +206,9 @@ static ExitStatus send_batches(Import *import, Pass pass)
         batch->replace = import->request->replace;
         batch->source = source.message;
         batch->import_id = import->totals.import_id;
-        batch->dry_run = pass != PASS_ENTER;
-        batch->check_only = pass == PASS_CHECK;
-        if (pass == PASS_COUNT) {
+        batch->dry_run = phase != PHASE_STORE;
+        batch->check_only = phase == PHASE_CHECK;
+        if (phase == PHASE_DRY_RUN) {
             seen_runs_skip_repeats(&import->seen, batch, &import->totals);
         }
         status = send_batch(import->session, batch, &import->totals);
@@ -215,7 +221,8 @@ static ExitStatus send_batches(Import *import, Pass pass)
     return status;
 }
 
-/* Where Slurm gives none, the daemon may have them from the bridge. */
+/* Gets the UsageFactor of each QOS from a file or from Slurm. It is no failure if Slurm gives
+ * none, because the daemon may have them from the bridge. */
 static bool find_factors(Import *import, Error *error)
 {
     Spool *spool = &import->spool;
@@ -228,7 +235,7 @@ static bool find_factors(Import *import, Error *error)
     return true;
 }
 
-/* The daemon checks all the batches first, so that it refuses none half way. */
+/* The daemon checks all the batches first, so that a refusal cannot leave half an import. */
 static ExitStatus import_file(Import *import, const HistoryOptions *options)
 {
     bool is_dry_run = import->request->dry_run;
@@ -236,10 +243,10 @@ static ExitStatus import_file(Import *import, const HistoryOptions *options)
     bool is_ready = spool_fill(&import->spool, import->path, options, &import->totals, &error) &&
                     find_factors(import, &error) &&
                     (!is_dry_run || seen_runs_open(&import->seen, import->spool.run_count, &error));
-    ExitStatus status = is_ready ? send_batches(import, is_dry_run ? PASS_COUNT : PASS_CHECK)
+    ExitStatus status = is_ready ? send_batches(import, is_dry_run ? PHASE_DRY_RUN : PHASE_CHECK)
                                  : session_fail(import->session, EXIT_REFUSED, &error);
     if (status == EXIT_DONE && !is_dry_run) {
-        status = send_batches(import, PASS_ENTER);
+        status = send_batches(import, PHASE_STORE);
     }
     if (status == EXIT_DONE) {
         print_notes(import);
@@ -254,18 +261,17 @@ static ExitStatus import_file(Import *import, const HistoryOptions *options)
 
 static ExitStatus import_with_status(Import *import, HistoryOptions options)
 {
-    Fairshare__V1__GetStatusRequest question = FAIRSHARE__V1__GET_STATUS_REQUEST__INIT;
+    Fairshare__V1__GetStatusRequest request = FAIRSHARE__V1__GET_STATUS_REQUEST__INIT;
     ProtobufCMessage *reply = NULL;
-    ExitStatus status = session_exchange(import->session, &question.base, &reply);
+    ExitStatus status = session_call(import->session, &request.base, &reply);
     if (status != EXIT_DONE) {
         return status;
     }
     const char *warning = fairshare_warning(import->session->client);
     if (warning != NULL) {
-        /* The latest jobs would be skipped, as dated ahead. */
-        Error error;
-        error_set(&error, ERROR_UNAVAILABLE, "%s", warning);
-        status = session_fail(import->session, EXIT_REFUSED, &error);
+        /* The daemon's time is behind, so the latest jobs would be skipped as being in the future.
+         */
+        status = session_refuse(import->session, ERROR_UNAVAILABLE, "%s", warning);
     } else {
         import->status = (const Status *)reply;
         options.daemon_time = import->status->time;
@@ -294,16 +300,105 @@ static ExitStatus run_import(Session *session, const Command *command, Arguments
         (options.partition != NULL && !name_check("partition", options.partition, &error))) {
         return session_fail(session, EXIT_USAGE, &error);
     }
-    Arena arena = {0};
     if (zone_name != NULL) {
-        Zone *zone = arena_new(&arena, 1, sizeof(*zone));
+        Zone *zone = arena_new(session->arena, 1, sizeof(*zone));
         zone_load(zone, zone_name);
         options.sacct.zone = zone;
     }
-    import.request =
-        (const Request *)session_request(session, &arena, command->request, arguments->json);
-    ExitStatus status = import.request != NULL ? import_with_status(&import, options) : EXIT_USAGE;
-    arena_free(&arena);
+    import.request = session_make_request(session, command->request, arguments->json);
+    return import.request != NULL ? import_with_status(&import, options) : EXIT_USAGE;
+}
+
+/* ---- import list and import undo ---- */
+
+static const char *describe_state(const Fairshare__V1__Import *import)
+{
+    if (import->undo_time == 0) {
+        return "";
+    }
+    return import->is_undone ? "undone" : "partly undone";
+}
+
+static void print_imports(const Session *session, const void *response)
+{
+    (void)session;
+    static const Column columns[] = {
+        {"IMPORT", COLUMN_RIGHT},
+        {"TIME", COLUMN_WHOLE},
+        {"BY", COLUMN_OPTIONAL},
+        {"RUNS", COLUMN_RIGHT},
+        {"CORRECTED", COLUMN_RIGHT | COLUMN_IF_USED},
+        {"CORE-HOURS", COLUMN_RIGHT},
+        {"STATE", COLUMN_IF_USED},
+        {"SOURCE", COLUMN_IF_USED},
+    };
+    const Fairshare__V1__ListImportsResponse *list = response;
+    if (list->n_imports == 0) {
+        puts("No history has been imported");
+        return;
+    }
+    Table *table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < list->n_imports; i++) {
+        const Fairshare__V1__Import *import = list->imports[i];
+        table_add_row(table);
+        table_add_cell(table, units_format("%" PRId64, import->id).text);
+        table_add_cell(table, display_time(import->time).text);
+        table_add_cell(table, import->author);
+        table_add_count(table, import->runs);
+        table_add_cell(table, display_count(import->corrected_runs).text);
+        table_add_core_hours(table, import->usage);
+        table_add_cell(table, describe_state(import));
+        table_add_cell(table, import->source);
+    }
+    table_print(table);
+}
+
+static void print_undone(const Session *session, const void *response)
+{
+    (void)session;
+    const Fairshare__V1__UndoImportResponse *total = response;
+    if (total->removed_runs + total->restored_runs + total->kept_runs == 0) {
+        puts("Nothing of this import is left to undo. Runs that events have confirmed, or that "
+             "later reports have corrected, stay");
+        return;
+    }
+    printf("Took out %s, and put %s back as before\n",
+           display_quantity(total->removed_runs, "run").text,
+           display_quantity(total->restored_runs, "corrected run").text);
+    printf("The usage %s by %s core-hours\n", total->usage < 0 ? "rose" : "fell",
+           units_format_core_hours(llabs(total->usage)).text);
+    if (total->kept_runs > 0) {
+        printf("Left %s, corrected or refunded since\n",
+               display_quantity(total->kept_runs, "run").text);
+    }
+    if (total->removed_runs > 0) {
+        puts("If another file had some of those runs too, import it again");
+    }
+}
+
+/* The daemon undoes a part in each call, so that it can answer others in between. */
+static ExitStatus run_undo(Session *session, const Command *command, Arguments *arguments)
+{
+    const ProtobufCMessage *request =
+        session_make_request(session, command->request, arguments->json);
+    ExitStatus status = request != NULL ? EXIT_DONE : EXIT_USAGE;
+    Fairshare__V1__UndoImportResponse total = FAIRSHARE__V1__UNDO_IMPORT_RESPONSE__INIT;
+    while (status == EXIT_DONE && !total.is_done) {
+        ProtobufCMessage *reply = NULL;
+        status = session_call(session, request, &reply);
+        if (status == EXIT_DONE) {
+            const Fairshare__V1__UndoImportResponse *part = (const void *)reply;
+            total.removed_runs += part->removed_runs;
+            total.restored_runs += part->restored_runs;
+            total.kept_runs += part->kept_runs;
+            total.usage = amount_add(total.usage, part->usage);
+            total.is_done = part->is_done;
+            fairshare_free(reply);
+        }
+    }
+    if (status == EXIT_DONE) {
+        session_print(session, &total.base, print_undone);
+    }
     return status;
 }
 
@@ -341,6 +436,26 @@ const Command import_history_commands[] = {
             DRY_RUN_OPTION)},
         .request = REQUEST(import_history),
         .run = run_import,
+    },
+    {
+        .name = "import list",
+        .summary = "List the imports of history, the latest first.",
+        .examples = "fsctl import list\n",
+        .request = REQUEST(list_imports),
+        .print = print_imports,
+    },
+    {
+        .name = "import undo",
+        .summary = "Undo an import of history.",
+        .details = "Its runs are taken out with their refunds, and the runs that it corrected are "
+                   "put back as they were. Runs that an event or another import has confirmed or "
+                   "corrected since then stay. So do the projects, users and partitions that it "
+                   "added. If it is interrupted, run it again.",
+        .examples = "fsctl import undo 3\n",
+        .parameters = {PARAMETERS(
+            {"NUMBER", VALUE_COUNT, "id", REQUIRED, "The import, as in `fsctl import list`."})},
+        .request = REQUEST(undo_import),
+        .run = run_undo,
     },
     {0},
 };

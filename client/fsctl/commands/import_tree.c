@@ -1,7 +1,11 @@
+/* The commands that import the share tree from a file, and export it as CSV. */
 #include "client/fsctl/commands/options.h"
-#include "client/fsctl/commands/remarks.h"
+#include "client/fsctl/commands/row_problems.h"
+#include "client/fsctl/output/csv.h"
+#include "client/fsctl/output/display.h"
 #include "client/import/tree_file.h"
-#include "client/output/display.h"
+
+/* ---- import tree ---- */
 
 typedef Fairshare__V1__ImportTreeRequest Request;
 typedef Fairshare__V1__ImportTreeResponse Response;
@@ -9,11 +13,11 @@ typedef Fairshare__V1__ImportTreeResponse Response;
 static void add_counts(Table *table, const char *label, const Fairshare__V1__NodeCounts *counts)
 {
     if (counts != NULL) {
-        table_add_row(table, 0);
+        table_add_row(table);
         table_add_cell(table, label);
-        table_add_cell(table, units_format_count(counts->added).text);
-        table_add_cell(table, units_format_count(counts->changed).text);
-        table_add_cell(table, units_format_count(counts->unchanged).text);
+        table_add_count(table, counts->added);
+        table_add_count(table, counts->changed);
+        table_add_count(table, counts->unchanged);
     }
 }
 
@@ -26,45 +30,47 @@ static void print_import(const Session *session, const void *response)
         {"UNCHANGED", COLUMN_RIGHT},
     };
     const Response *result = response;
-    Table table = table_create(columns, COUNT_OF(columns));
-    add_counts(&table, "projects", result->projects);
-    add_counts(&table, "members", result->members);
-    table_print(&table);
+    Table *table = table_create(columns, COUNT_OF(columns));
+    add_counts(table, "projects", result->projects);
+    add_counts(table, "members", result->members);
+    table_print(table);
     if (result->moved_with_usage > 0) {
         printf("\nThe past usage of %s does not follow the move to a new parent.\n"
                "If it is from import history, use a new database and import the tree first.\n",
-               display_amount_of(result->moved_with_usage, "project").text);
+               display_quantity(result->moved_with_usage, "project").text);
     }
     print_dry_run_notice(session);
 }
 
-static ExitStatus refuse(const Session *session, const char *path, Remarks *problems)
+static ExitStatus refuse_file(const Session *session, const char *path, Remarks *problems)
 {
-    ARRAY_SORT(*problems, remarks_compare_lines);
+    ARRAY_SORT(*problems, row_problems_compare_lines);
     Response response = FAIRSHARE__V1__IMPORT_TREE_RESPONSE__INIT;
     response.problems = problems->items;
     response.n_problems = problems->count;
     session_print(session, &response.base, NULL);
-    return remarks_refuse(path, problems);
+    return row_problems_refuse(path, problems);
 }
 
 static ExitStatus send_rows(const Session *session, Request *request, const char *path,
                             TreeFile *file)
 {
+    ARRAY_SORT(file->notes.kept, row_problems_compare_lines);
+    row_problems_print(path, "note: ", &file->notes.kept);
     if (file->problems.count > 0) {
-        return refuse(session, path, &file->problems);
+        return refuse_file(session, path, &file->problems);
     }
     request->rows = file->rows.items;
     request->n_rows = file->rows.count;
     ProtobufCMessage *reply = NULL;
-    ExitStatus status = session_exchange(session, &request->base, &reply);
+    ExitStatus status = session_call(session, &request->base, &reply);
     if (status != EXIT_DONE) {
         return status;
     }
     const Response *response = (const Response *)reply;
     Remarks problems = {.items = response->problems, .count = response->n_problems};
     if (problems.count > 0) {
-        status = refuse(session, path, &problems);
+        status = refuse_file(session, path, &problems);
     } else {
         session_print(session, reply, print_import);
     }
@@ -76,22 +82,93 @@ static ExitStatus run_import(Session *session, const Command *command, Arguments
 {
     const char *path = arguments_take_path(arguments, "file");
     const char *cluster = arguments_take_path(arguments, "from_cluster");
-    Arena arena = {0};
-    Request *request = (void *)session_request(session, &arena, command->request, arguments->json);
-    ExitStatus status = EXIT_USAGE;
-    if (request != NULL) {
-        TreeFile file;
-        Error error;
-        if (tree_file_read(&file, &arena, path, cluster, &error)) {
-            ARRAY_SORT(file.notes.kept, remarks_compare_lines);
-            remarks_print(path, "note: ", &file.notes.kept);
-            status = send_rows(session, request, path, &file);
-        } else {
-            status = session_fail(session, EXIT_REFUSED, &error);
-        }
-        tree_file_free(&file);
+    Request *request = session_make_request(session, command->request, arguments->json);
+    if (request == NULL) {
+        return EXIT_USAGE;
     }
-    arena_free(&arena);
+    TreeFile file;
+    Error error;
+    ExitStatus status = tree_file_read(&file, session->arena, path, cluster, &error)
+                            ? send_rows(session, request, path, &file)
+                            : session_fail(session, EXIT_REFUSED, &error);
+    tree_file_free(&file);
+    return status;
+}
+
+/* ---- export tree ---- */
+
+static void add_shares(CsvRow *row, const Fairshare__V1__ShareNode *node, bool applies)
+{
+    if (applies && node->optional_shares_case != 0) {
+        csv_row_add_integer(row, node->shares);
+    } else {
+        csv_row_add_text(row, "");
+    }
+}
+
+static void print_node(const Fairshare__V1__ShareNode *node, const json_t *allocations)
+{
+    bool is_user = text_is_given(node->user);
+    CsvRow row = {0};
+    csv_row_add_text(&row, node->project);
+    csv_row_add_text(&row, is_user ? "" : node->parent);
+    add_shares(&row, node, !is_user);
+    csv_row_add_text(&row, node->recovery_rate_is_set ? node->recovery_rate : "");
+    if (is_user) {
+        csv_row_add_text(&row, "");
+    } else {
+        int64_t allocation = json_integer_value(json_object_get(allocations, node->project));
+        csv_row_add_core_hours(&row, amount_max(allocation, 0));
+    }
+    csv_row_add_text(&row, node->user);
+    add_shares(&row, node, is_user);
+    csv_row_end(&row);
+}
+
+/* Sorts by name and not by rank, so that two exports of one tree are the same. */
+static int compare_names(const void *left, const void *right)
+{
+    const Fairshare__V1__ShareNode *a = *(Fairshare__V1__ShareNode *const *)left;
+    const Fairshare__V1__ShareNode *b = *(Fairshare__V1__ShareNode *const *)right;
+    int by_project = strcmp(a->project, b->project);
+    return by_project != 0 ? by_project : strcmp(a->user, b->user);
+}
+
+static void print_tree(Fairshare__V1__GetSharesResponse *tree,
+                       const Fairshare__V1__ListBalancesResponse *balances)
+{
+    json_t *allocations = json_object();
+    for (size_t i = 0; i < balances->n_balances; i++) {
+        json_object_set_new(allocations, balances->balances[i]->project,
+                            json_integer(balances->balances[i]->allocation));
+    }
+    if (tree->n_nodes > 1) {
+        qsort(tree->nodes, tree->n_nodes, sizeof(*tree->nodes), compare_names);
+    }
+    puts("project,parent,shares,recovery rate,core-hours,user,user shares");
+    for (size_t i = 0; i < tree->n_nodes; i++) {
+        print_node(tree->nodes[i], allocations);
+    }
+    json_decref(allocations);
+}
+
+static ExitStatus run_export(Session *session, const Command *command, Arguments *arguments)
+{
+    if (session->prints_json) {
+        return command_call(session, command, arguments);
+    }
+    ProtobufCMessage *tree = NULL;
+    ProtobufCMessage *balances = NULL;
+    ExitStatus status = session_call_json(session, command->request, arguments->json, &tree);
+    if (status != EXIT_DONE) {
+        return status;
+    }
+    status = session_call_json(session, REQUEST(list_balances), arguments->json, &balances);
+    if (status == EXIT_DONE) {
+        print_tree((void *)tree, (const void *)balances);
+        fairshare_free(balances);
+    }
+    fairshare_free(tree);
     return status;
 }
 
@@ -110,6 +187,16 @@ const Command import_tree_commands[] = {
             FROM_CLUSTER_OPTION, DRY_RUN_OPTION, DOMAIN_OPTION("domain"))},
         .request = REQUEST(import_tree),
         .run = run_import,
+    },
+    {
+        .name = "export tree",
+        .summary = "Print the tree as CSV, for an import or a replay.",
+        .details = "It has the shares and rates that are set, and this year's allocations, which "
+                   "import awards and replay --site read.",
+        .examples = "fsctl export tree > tree.csv\n",
+        .parameters = {PARAMETERS(DOMAIN_OPTION("domain"))},
+        .request = REQUEST(get_shares),
+        .run = run_export,
     },
     {0},
 };

@@ -1,14 +1,268 @@
-/* The commands that report job events. */
+/* The commands that show jobs, and those that report their events as a resource manager does.
+ *
+ * A job's fields are given in JOB_DESCRIPTION, shown by print_job and listed by add_history_row. */
+#include <inttypes.h>
+
 #include "client/fsctl/commands/options.h"
-#include "client/fsctl/commands/preview.h"
+#include "client/fsctl/output/display.h"
 #include "client/import/text_file.h"
-#include "client/output/display.h"
+#include "lib/engine/model/job_terms.h"
+
+/* ---- job show and history ---- */
+
+static const char *display_outcome(Fairshare__V1__Outcome outcome)
+{
+    return (Outcome)outcome <= OUTCOME_LOST ? outcome_name((Outcome)outcome) : "?";
+}
+
+static void print_runs(const Fairshare__V1__Job *job)
+{
+    static const Column columns[] = {
+        {"RUN", COLUMN_RIGHT},
+        {"START", COLUMN_WHOLE | COLUMN_SECONDARY},
+        {"END", COLUMN_IF_USED | COLUMN_OPTIONAL},
+        {"RAN", COLUMN_RIGHT},
+        {"WIDTH", COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"CORE-HOURS", COLUMN_RIGHT},
+        {"REFUNDED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_SECONDARY},
+        {"OUTCOME", COLUMN_IF_USED},
+    };
+    Table *table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < job->n_runs; i++) {
+        const Fairshare__V1__Run *run = job->runs[i];
+        table_add_row(table);
+        table_add_count(table, run->run);
+        table_add_cell(table, units_format_time(run->start_time).text);
+        table_add_cell(table, display_time(run->end_time).text);
+        table_add_cell(table, units_format_duration(run->run_time).text);
+        table_add_cell(table, run->exact_width);
+        table_add_core_hours(table, run->usage);
+        table_add_cell(table, display_core_hours(run->refunded).text);
+        table_add_cell(table, display_outcome(run->outcome));
+    }
+    fputs(job->n_runs > 0 ? "\n" : "", stdout);
+    table_print(table);
+}
+
+/* Prints nothing if the job has left the queue in the meantime. */
+static void print_queue_position(const Session *session, const Fairshare__V1__Job *job)
+{
+    Fairshare__V1__ListQueueRequest request = FAIRSHARE__V1__LIST_QUEUE_REQUEST__INIT;
+    request.partition = job->partition;
+    request.id = job->id;
+    ProtobufCMessage *reply = NULL;
+    fairshare_call(session->client, &request.base, &reply);
+    const Fairshare__V1__ListQueueResponse *page = (const void *)reply;
+    if (page != NULL && page->n_jobs > 0) {
+        const Fairshare__V1__QueuedJob *queued = page->jobs[0];
+        print_field("Place", units_format("%s of %s", units_format_count(queued->position).text,
+                                          units_format_count(page->pending_jobs).text)
+                                 .text);
+        print_field("Action", display_action(queued->action));
+        print_field("Start", display_time(queued->start_time).text);
+        print_field("Reason", queued->reason_text);
+        print_field("Net value",
+                    queued->appraised ? display_job_value(queued->net_lost_value).text : "");
+        print_field("Allocation", queued->exhausted ? "exhausted" : "");
+    }
+    fairshare_free(reply);
+}
+
+static int64_t refunded_of(const Fairshare__V1__Job *job)
+{
+    int64_t refunded = 0;
+    for (size_t i = 0; i < job->n_runs; i++) {
+        refunded = amount_add(refunded, job->runs[i]->refunded);
+    }
+    return refunded;
+}
+
+static void print_job(const Session *session, const void *response)
+{
+    const Fairshare__V1__Job *job = ((const Fairshare__V1__GetJobResponse *)response)->job;
+    print_field("Job", job->id);
+    print_field("State", display_job_state(job->state));
+    print_field("Held", job->held ? "yes" : "");
+    if (job->state == FAIRSHARE__V1__JOB_STATE__JOB_STATE_PENDING) {
+        print_queue_position(session, job);
+    }
+    if (job->expedite != NULL) {
+        print_field("Expedited", units_format_time(job->expedite->time).text);
+        print_field("By", job->expedite->author);
+        print_field("Because", job->expedite->reason);
+    }
+    print_field("Project", job->project);
+    print_field("User", job->user);
+    print_field("Cluster", display_unless_default(job->cluster));
+    print_field("Partition", job->partition);
+    print_field("Class", display_unless_default(job->job_class));
+    print_field("Cores", display_count(job->size->cores).text);
+    print_field("GPUs", display_count(job->size->gpus).text);
+    print_field("Memory", display_memory(job->size->memory_mib).text);
+    print_field("Nodes", display_count(job->size->nodes).text);
+    print_field("Time limit", display_duration(job->time_limit).text);
+    print_field("Priority", units_format("%d", job->priority).text);
+    print_field("Value", job->value);
+    print_field("Duration", job->duration);
+    print_field("Work done", display_duration(job->work_done).text);
+    print_field("Submitted", units_format_time(job->submit_time).text);
+    print_field("Not before", display_time(job->not_before).text);
+    print_field("Ended", display_time(job->end_time).text);
+    print_field("Core-hours", job->n_runs > 0 ? units_format_core_hours(job->usage).text : "");
+    print_field("Refunded", display_core_hours(refunded_of(job)).text);
+    print_runs(job);
+}
+
+static void add_history_row(Table *table, const Fairshare__V1__Job *job)
+{
+    int64_t run_time = 0;
+    for (size_t i = 0; i < job->n_runs; i++) {
+        run_time += job->runs[i]->run_time;
+    }
+    bool has_run = job->n_runs > 0;
+    table_add_row(table);
+    table_add_cell(table, job->id);
+    table_add_cell(table, job->project);
+    table_add_cell(table, job->user);
+    table_add_cell(table, display_job_state(job->state));
+    table_add_cell(table, units_format_time(job->submit_time).text);
+    table_add_size(table, job->size);
+    table_add_cell(table, has_run ? units_format_rough_duration(run_time).text : "");
+    table_add_cell(table, has_run ? units_format_core_hours(job->usage).text : "");
+    table_add_cell(
+        table, has_run
+                   ? units_format_rough_duration(job->runs[0]->start_time - job->submit_time).text
+                   : "");
+    table_add_cell(table, job->partition);
+    table_add_cell(table, display_unless_default(job->job_class));
+}
+
+static void add_history_page(Table *table, const void *response)
+{
+    const Fairshare__V1__ListHistoryResponse *page = response;
+    for (size_t i = 0; i < page->n_jobs; i++) {
+        add_history_row(table, page->jobs[i]);
+    }
+}
+
+static void print_history_ending(const void *response, int64_t shown, bool is_at_limit)
+{
+    const Fairshare__V1__ListHistoryResponse *page = response;
+    if (shown == 0) {
+        puts("No jobs match");
+    } else if (is_at_limit && text_is_given(page->next_page_token)) {
+        puts("\nThere are earlier jobs; give --limit N or --all");
+    }
+    if (page->archived_until != 0 && !text_is_given(page->next_page_token)) {
+        printf("\nJobs that ended before %s may have been archived\n",
+               units_format_time(page->archived_until).text);
+    }
+}
+
+static ExitStatus run_history(Session *session, const Command *command, Arguments *arguments)
+{
+    static const Column columns[] = {
+        {"ID", COLUMN_WHOLE},
+        {"PROJECT", COLUMN_SECONDARY},
+        {"USER", 0},
+        {"STATE", COLUMN_WHOLE},
+        {"SUBMITTED", COLUMN_WHOLE | COLUMN_OPTIONAL},
+        SIZE_COLUMNS,
+        {"RAN", COLUMN_RIGHT | COLUMN_SECONDARY},
+        {"CORE-HOURS", COLUMN_RIGHT},
+        {"WAITED", COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"PARTITION", COLUMN_OPTIONAL},
+        {"CLASS", COLUMN_IF_USED | COLUMN_OPTIONAL},
+    };
+    static const Listing listing = {columns, COUNT_OF(columns), add_history_page,
+                                    print_history_ending, .field = "jobs"};
+    return command_list_pages(session, command, arguments, &listing);
+}
+
+/* ---- job submit --dry-run ---- */
+
+static void add_balance(TextBuffer *text, const Fairshare__V1__GetPreviewResponse *preview)
+{
+    const Fairshare__V1__Balance *balance = preview->balance;
+    text_append(text, "The balance of %s would go from %s to %s core-hours", balance->project,
+                units_format_core_hours(balance->balance).text,
+                units_format_core_hours(preview->balance_after).text);
+    int64_t committed = amount_add(balance->running, balance->pending);
+    if (committed > 0) {
+        text_append(text, ", and its other jobs may take %s more",
+                    units_format_core_hours(committed).text);
+    }
+    text_append(text, ".");
+    if (balance->balance <= 0) {
+        text_append(text, balance->expired ? " Its award has expired." : " It is used up already.");
+    } else if (preview->balance_after <= committed) {
+        text_append(text, " That would use it up.");
+    }
+}
+
+static void add_rank(TextBuffer *text, const Fairshare__V1__Rank *before,
+                     const Fairshare__V1__Rank *after)
+{
+    const Fairshare__V1__Standing *node = before->standing;
+    if (text_is_given(node->user)) {
+        text_append(text, "Within %s, user %s", node->project, node->user);
+    } else {
+        text_append(text, "Project %s", node->project);
+    }
+    if (after->rank == before->rank) {
+        text_append(text, " would stay at rank %d of %d.", before->rank, before->siblings);
+    } else {
+        text_append(text, " would go from rank %d to %d of %d.", before->rank, after->rank,
+                    before->siblings);
+    }
+}
+
+static void print_preview(const Session *session, const void *response)
+{
+    const Fairshare__V1__GetPreviewResponse *preview = response;
+    TextBuffer text = {0};
+    text_append(&text,
+                "Project %s would be charged %s core-hours at the start, for a time limit of %s. "
+                "What the job leaves unused comes back.",
+                preview->explanation->job->project, units_format_core_hours(preview->charge).text,
+                units_format_duration(preview->explanation->job->time_limit).text);
+    paragraph_print(&text, 0);
+    if (preview->balance != NULL) {
+        add_balance(&text, preview);
+        paragraph_print(&text, 0);
+    }
+    for (size_t i = 0; i < preview->n_ranks_before && i < preview->n_ranks_after; i++) {
+        if (preview->ranks_before[i]->siblings > 1) {
+            add_rank(&text, preview->ranks_before[i], preview->ranks_after[i]);
+            paragraph_print(&text, 0);
+        }
+    }
+    putchar('\n');
+    print_explanation(preview->explanation);
+    print_dry_run_notice(session);
+}
+
+/* Takes the arguments of job submit, and asks for a preview instead. */
+static ExitStatus run_preview(Session *session, const Arguments *arguments)
+{
+    static const Command preview = {.request = REQUEST(get_preview), .print = print_preview};
+    json_t *submit = json_object_get(json_object_get(arguments->json, "event"), "submit");
+    Arguments request = {
+        .json = json_pack("{sOsO*}", "submit", submit, "cluster",
+                          json_object_get(arguments->json, "cluster")),
+    };
+    ExitStatus status = command_call(session, &preview, &request);
+    json_decref(request.json);
+    return status;
+}
+
+/* ---- job submit, and the other events ---- */
 
 enum {
     REPORT_FILE_MIB_MAX = 16
 };
 
-static void print_result(const char *id, const Fairshare__V1__EventResult *result)
+static void print_event_result(const char *id, const Fairshare__V1__EventResult *result)
 {
     printf("Job %s is %s%s\n", id, display_job_state(result->state),
            result->changed ? "" : " (no change)");
@@ -19,7 +273,7 @@ static ExitStatus send_events(const Session *session,
                               const Fairshare__V1__ReportEventsRequest *request)
 {
     ProtobufCMessage *reply = NULL;
-    ExitStatus status = session_exchange(session, &request->base, &reply);
+    ExitStatus status = session_call(session, &request->base, &reply);
     if (status != EXIT_DONE) {
         return status;
     }
@@ -34,34 +288,31 @@ static ExitStatus send_events(const Session *session,
                     result->error->message);
             status = EXIT_REFUSED;
         } else if (!session->prints_json) {
-            print_result(request->events[i]->id, result);
+            print_event_result(request->events[i]->id, result);
         }
     }
     fairshare_free(reply);
     return status;
 }
 
-/* The command's second word is the kind of the event. */
+/* The command's verb is the kind of the event. */
 static ExitStatus run_event(Session *session, const Command *command, Arguments *arguments)
 {
     json_t *event = json_object_get(arguments->json, "event");
-    const char *kind = strchr(command->name, ' ') + 1;
+    const char *kind = command_verb(command);
     if (json_object_get(event, kind) == NULL) {
         json_object_set_new(event, kind, json_object());
     }
     json_object_set_new(arguments->json, "events", json_pack("[O]", event));
     json_object_del(arguments->json, "event");
 
-    Arena arena = {0};
-    const void *request = session_request(session, &arena, command->request, arguments->json);
-    ExitStatus status = request != NULL ? send_events(session, request) : EXIT_USAGE;
-    arena_free(&arena);
-    return status;
+    const void *request = session_make_request(session, command->request, arguments->json);
+    return request != NULL ? send_events(session, request) : EXIT_USAGE;
 }
 
 static ExitStatus run_submit(Session *session, const Command *command, Arguments *arguments)
 {
-    return session->is_dry_run ? preview_run(session, arguments)
+    return session->is_dry_run ? run_preview(session, arguments)
                                : run_event(session, command, arguments);
 }
 
@@ -86,18 +337,16 @@ static ExitStatus run_report(Session *session, const Command *command, Arguments
     const char *path = arguments_take_path(arguments, "file");
     Error error;
     json_t *json = read_json_file(path, &error);
-    Arena arena = {0};
     const void *request = NULL;
     if (json != NULL) {
         Error problem = {0};
-        request = message_from_json(&arena, command->request, json, &problem);
+        request = message_from_json(session->arena, command->request, json, &problem);
         error_set(&error, ERROR_INVALID_ARGUMENT, "%s", problem.message);
     }
     error_add_context(&error, "%s", path);
     ExitStatus status = request != NULL ? send_events(session, request)
                                         : session_fail(session, EXIT_REFUSED, &error);
     json_decref(json);
-    arena_free(&arena);
     return status;
 }
 
@@ -106,7 +355,7 @@ static const Parameter job_id[] = {
     {0},
 };
 
-static const Parameter occasion[] = {
+static const Parameter event_options[] = {
     {"--at TIME", VALUE_TIME_ABOVE_ZERO, "event.time", QUALIFIER, "When it happened, if not now."},
     CLUSTER_OPTION,
     {"--submit-time TIME", VALUE_TIME_ABOVE_ZERO, "event.submit_time", QUALIFIER,
@@ -118,7 +367,7 @@ static const Parameter occasion[] = {
     {0},
 };
 
-/* What a submission and a change have in common, under the kind's name. */
+/* The options that job submit and job change share. `kind` is "submit" or "change". */
 #define JOB_DESCRIPTION(kind)                                                                      \
     {"--time LIMIT", VALUE_DURATION, "event." kind ".time_limit", OPTIONAL,                        \
      "The time limit. None, or 0, is the longest that the class and partition allow, or a year."}, \
@@ -149,10 +398,78 @@ static const Parameter occasion[] = {
 #define EVENT_COMMAND(kind, what, example_lines)                                                   \
     {                                                                                              \
         .name = "job " kind, .summary = (what), .examples = (example_lines),                       \
-        .parameters = {job_id, occasion}, .request = REQUEST(report_events), .run = run_event,     \
+        .parameters = {job_id, event_options}, .request = REQUEST(report_events),                  \
+        .run = run_event,                                                                          \
     }
 
-const Command job_commands[] = {
+/* ---- sync begin and sync end ---- */
+
+static void print_sync_begun(const Session *session, const void *response)
+{
+    (void)session;
+    const Fairshare__V1__BeginSyncResponse *sync = response;
+    printf("Began sync %" PRId64 "; the cluster was %s%s\n", sync->sync_id,
+           sync->heard_time != 0 ? "last heard from at " : "never heard from",
+           display_time(sync->heard_time).text);
+}
+
+static void print_sync_ended(const Session *session, const void *response)
+{
+    (void)session;
+    const Fairshare__V1__EndSyncResponse *sync = response;
+    printf("Ended the sync, and closed %s as lost\n",
+           display_quantity(sync->lost_jobs, "job").text);
+    for (size_t i = 0; i < sync->n_lost_ids; i++) {
+        puts(sync->lost_ids[i]);
+    }
+}
+
+static const Parameter cluster[] = {
+    CLUSTER_OPTION,
+    {0},
+};
+
+const Command history_commands[] = {
+    {
+        .name = "job show",
+        .summary = "Show one job, live or ended, with its runs.",
+        .examples = "fsctl job show 101\n",
+        .parameters = {PARAMETERS(JOB_ID("id", REQUIRED), CLUSTER_OPTION,
+                                  {"--submit-time TIME", VALUE_TIME_ABOVE_ZERO, "submit_time",
+                                   OPTIONAL, "For an earlier job with this id."})},
+        .request = REQUEST(get_job),
+        .print = print_job,
+    },
+    {
+        .name = "history",
+        .summary = "List jobs past and present, the latest first.",
+        .examples = "fsctl history\n"
+                    "fsctl history --project physics --since 2026-07-01 --all\n"
+                    "fsctl --json history --state lost\n",
+        .parameters =
+            {PARAMETERS(
+                 {"--project P", VALUE_TEXT, "project", OPTIONAL,
+                  "Only jobs in or beneath this project."},
+                 {"--user U", VALUE_TEXT, "user", OPTIONAL, "Only this user's jobs."},
+                 {"--state STATE", VALUE_JOB_STATE, "state", OPTIONAL,
+                  "Only pending, running, suspended, finished, cancelled, lost or requeued jobs."},
+                 {"--since TIME", VALUE_TIME, "since", OPTIONAL,
+                  "Only jobs that had not ended before then."},
+                 {"--until TIME", VALUE_TIME_ABOVE_ZERO, "until", OPTIONAL,
+                  "Only jobs submitted before then."},
+                 {"--id ID", VALUE_TEXT, "id", OPTIONAL, "Only jobs with this id."},
+                 {"--cluster NAME", VALUE_TEXT, "cluster", OPTIONAL, "Only this cluster's jobs."},
+                 {"--partition NAME", VALUE_TEXT, "partition", OPTIONAL,
+                  "Only this partition's jobs."},
+                 {"--class NAME", VALUE_TEXT, "job_class", OPTIONAL, "Only this class's jobs."}),
+             LIMIT_PARAMETERS},
+        .request = REQUEST(list_history),
+        .run = run_history,
+    },
+    {0},
+};
+
+const Command event_commands[] = {
     {
         .name = "job submit",
         .summary = "Report a new job.",
@@ -165,18 +482,18 @@ const Command job_commands[] = {
                     "fsctl job submit 103 --project physics --user ada --cores 8 --time 2h "
                     "--value '100*deadline:6h' --duration uniform:30m,90m\n"
                     "fsctl job submit --dry-run --user ada --cores 32 --time 4h\n",
-        .parameters = {PARAMETERS(JOB_ID("event.id", REQUIRED_IN_EARNEST),
+        .parameters = {PARAMETERS(JOB_ID("event.id", REQUIRED_UNLESS_DRY_RUN),
                                   {"--project P", VALUE_TEXT, "event.submit.project",
-                                   REQUIRED_IN_EARNEST, "The project to charge."},
-                                  {"--user U", VALUE_TEXT, "event.submit.user", REQUIRED_IN_EARNEST,
-                                   "A member of that project."},
+                                   REQUIRED_UNLESS_DRY_RUN, "The project to charge."},
+                                  {"--user U", VALUE_TEXT, "event.submit.user",
+                                   REQUIRED_UNLESS_DRY_RUN, "A member of that project."},
                                   {"--cores N", VALUE_COUNT, "event.submit.size.cores", REQUIRED,
                                    "Cores."},
                                   JOB_DESCRIPTION("submit"),
                                   {"--held", VALUE_NONE, "event.submit.held", OPTIONAL,
                                    "The job is blocked until released."},
                                   DRY_RUN_OPTION),
-                       occasion},
+                       event_options},
         .request = REQUEST(report_events),
         .run = run_submit,
     },
@@ -192,7 +509,7 @@ const Command job_commands[] = {
                                    "What the resource manager bills this run for each second."},
                                   {"--usage-factor F", VALUE_FRACTION, "event.start.usage_factor",
                                    OPTIONAL, "The resource manager's factor for this run."}),
-                       occasion},
+                       event_options},
         .request = REQUEST(report_events),
         .run = run_event,
     },
@@ -219,7 +536,7 @@ const Command job_commands[] = {
                        PARAMETERS({"--cores N", VALUE_COUNT, "event.change.size.cores", OPTIONAL,
                                    "Cores."},
                                   JOB_DESCRIPTION("change")),
-                       occasion},
+                       event_options},
         .needs_a_change = true,
         .request = REQUEST(report_events),
         .run = run_event,
@@ -237,6 +554,28 @@ const Command job_commands[] = {
             {"FILE", VALUE_PATH, "file", REQUIRED, "The file, or - for standard input."})},
         .request = REQUEST(report_events),
         .run = run_report,
+    },
+    {
+        .name = "sync begin",
+        .summary = "Begin a sync, for a resource manager that was away.",
+        .details = "Then name every job that the cluster has, by any event, and end the sync. One "
+                   "that is not ended closes nothing.",
+        .examples = "fsctl sync begin\n",
+        .parameters = {cluster},
+        .request = REQUEST(begin_sync),
+        .print = print_sync_begun,
+    },
+    {
+        .name = "sync end",
+        .summary = "End a sync, and close the jobs that it did not name.",
+        .details = "They are closed as lost, at the time when the cluster was last heard from. "
+                   "Reporting a true end later corrects the usage.",
+        .examples = "fsctl sync end 1\n",
+        .parameters = {PARAMETERS({"SYNC", VALUE_COUNT, "sync_id", REQUIRED,
+                                   "The number that sync begin gave."}),
+                       cluster},
+        .request = REQUEST(end_sync),
+        .print = print_sync_ended,
     },
     {0},
 };

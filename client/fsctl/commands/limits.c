@@ -1,48 +1,53 @@
-/* The commands on limits, projects' dates and suspensions. */
+/* The commands that decide which jobs may start: limits, projects' dates, suspensions,
+ * expediting and bookings. */
+#include <inttypes.h>
+
 #include "client/fsctl/commands/options.h"
-#include "client/output/display.h"
+#include "client/fsctl/output/display.h"
 #include "lib/engine/model/limit_kind.h"
 #include "proto/codec/limit_amounts.h"
 
-static void begin_row(Table *table, const Fairshare__V1__LimitScope *scope, const char *limit)
+/* ---- Limits, dates and suspensions ---- */
+
+static void begin_limit_row(Table *table, const Fairshare__V1__LimitScope *scope, const char *limit)
 {
-    table_add_row(table, 0);
+    table_add_row(table);
     table_add_cell(table, scope->project);
     table_add_cell(table, scope->each_user ? "(each)" : scope->user);
     table_add_cell(table, scope->job_class);
     table_add_cell(table, limit);
 }
 
-static void add_fact(Table *table, const Fairshare__V1__Limits *limits, const char *limit,
-                     const char *note)
+static void add_note_row(Table *table, const Fairshare__V1__Limits *limits, const char *limit,
+                         const char *note)
 {
-    begin_row(table, limits->scope, limit);
+    begin_limit_row(table, limits->scope, limit);
     table_add_cell(table, "");
     table_add_cell(table, "");
     table_add_cell(table, note);
 }
 
-static void add_rows(Table *table, const Fairshare__V1__Limits *limits)
+static void add_limit_rows(Table *table, const Fairshare__V1__Limits *limits)
 {
     for (LimitKind kind = LIMIT_RUNNING_JOBS; kind < LIMIT_KIND_COUNT; kind++) {
         int64_t most = 0;
         int64_t used = 0;
         if (limit_amounts_get(limits->most, kind, &most)) {
             bool is_total = limit_amounts_get(limits->used, kind, &used);
-            begin_row(table, limits->scope, limit_kind_name(kind));
+            begin_limit_row(table, limits->scope, limit_kind_name(kind));
             table_add_cell(table, limit_format_amount(kind, most).text);
             table_add_cell(table, is_total ? units_format_count(used).text : "");
             table_add_cell(table, "");
         }
     }
     if (limits->start_time != 0) {
-        add_fact(table, limits, "starts", display_time(limits->start_time).text);
+        add_note_row(table, limits, "starts", display_time(limits->start_time).text);
     }
     if (limits->end_time != 0) {
-        add_fact(table, limits, "ends", display_time(limits->end_time).text);
+        add_note_row(table, limits, "ends", display_time(limits->end_time).text);
     }
     if (limits->suspended) {
-        add_fact(table, limits, "suspended", limits->reason);
+        add_note_row(table, limits, "suspended", limits->reason);
     }
 }
 
@@ -59,11 +64,11 @@ static void print_limits(const Session *session, const void *response)
         {"NOTE", COLUMN_IF_USED | COLUMN_WHOLE},
     };
     const Fairshare__V1__ListLimitsResponse *list = response;
-    Table table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create(columns, COUNT_OF(columns));
     for (size_t i = 0; i < list->n_limits; i++) {
-        add_rows(&table, list->limits[i]);
+        add_limit_rows(table, list->limits[i]);
     }
-    table_print(&table);
+    table_print(table);
     fputs(list->n_limits == 0 ? "There are no such limits; see fsctl help limit set\n" : "",
           stdout);
 }
@@ -75,10 +80,10 @@ static void print_change(const Session *session, const void *response)
     puts(result->changed ? "Done" : "No change; fsctl limit list shows what is set, and on whom");
 }
 
-/* The command's second word says which way. */
+/* The command's verb is suspend or resume. */
 static ExitStatus run_suspension(Session *session, const Command *command, Arguments *arguments)
 {
-    bool suspends = strcmp(strchr(command->name, ' '), " suspend") == 0;
+    bool suspends = strcmp(command_verb(command), "suspend") == 0;
     json_object_set_new(arguments->json, "suspended", json_boolean(suspends));
     return command_call(session, command, arguments);
 }
@@ -118,10 +123,51 @@ static const Parameter user[] = {
     {0},
 };
 
-static const Parameter why[] = {
+static const Parameter suspension_reason[] = {
     {"--reason TEXT", VALUE_TEXT, "reason", OPTIONAL, "Why. It is shown with each blocked job."},
     {0},
 };
+
+/* ---- Bookings ---- */
+
+static void print_bookings(const Session *session, const void *response)
+{
+    (void)session;
+    static const Column columns[] = {
+        {"ID", COLUMN_RIGHT},
+        {"PARTITION", COLUMN_OPTIONAL},
+        {"FOR", 0},
+        {"FROM", COLUMN_WHOLE},
+        {"UNTIL", COLUMN_WHOLE},
+        SIZE_COLUMNS,
+        {"BY", COLUMN_OPTIONAL},
+        {"REASON", COLUMN_IF_USED | COLUMN_SECONDARY},
+    };
+    const Fairshare__V1__ListBookingsResponse *list = response;
+    Table *table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < list->n_bookings; i++) {
+        const Fairshare__V1__Booking *booking = list->bookings[i];
+        table_add_row(table);
+        table_add_cell(table, units_format("%" PRId64, booking->id).text);
+        table_add_cell(table, booking->partition);
+        table_add_cell(table, text_is_given(booking->project) ? booking->project : "(downtime)");
+        table_add_cell(table, units_format_time(booking->start_time).text);
+        table_add_cell(table, units_format_time(booking->end_time).text);
+        table_add_size(table, booking->size);
+        table_add_cell(table, booking->author);
+        table_add_cell(table, booking->reason);
+    }
+    table_print(table);
+    fputs(list->n_bookings == 0 ? "There are no bookings to come\n" : "", stdout);
+}
+
+static void print_added_booking(const Session *session, const void *response)
+{
+    (void)session;
+    const Fairshare__V1__AddBookingResponse *added = response;
+    printf("Added booking %" PRId64 "\n", added->id);
+    print_warning(added->warning);
+}
 
 const Command limit_commands[] = {
     {
@@ -169,7 +215,7 @@ const Command limit_commands[] = {
         .name = "project suspend",
         .summary = "Block a project's pending and future jobs.",
         .examples = "fsctl project suspend physics --reason 'Report overdue'\n",
-        .parameters = {project, why},
+        .parameters = {project, suspension_reason},
         .request = REQUEST(set_limits),
         .run = run_suspension,
         .print = print_change,
@@ -187,7 +233,7 @@ const Command limit_commands[] = {
         .name = "user suspend",
         .summary = "Block a user's pending and future jobs.",
         .examples = "fsctl user suspend ada --reason 'Account under review'\n",
-        .parameters = {user, why},
+        .parameters = {user, suspension_reason},
         .request = REQUEST(set_limits),
         .run = run_suspension,
         .print = print_change,
@@ -201,6 +247,61 @@ const Command limit_commands[] = {
         .request = REQUEST(set_limits),
         .run = run_suspension,
         .print = print_change,
+    },
+    {
+        .name = "job expedite",
+        .summary = "Put a pending job at the head of the queue.",
+        .details = "Who did so, and why, is recorded and shown with the job. Holds, limits and "
+                   "bookings still apply.",
+        .examples = "fsctl job expedite 101 --reason 'Storm forecast'\n"
+                    "fsctl job expedite 101 --undo\n",
+        .parameters = {PARAMETERS(
+            JOB_ID("id", REQUIRED), REASON_OPTION,
+            {"--undo", VALUE_NONE, "undo", OPTIONAL, "Put it back in its usual place."},
+            CLUSTER_OPTION)},
+        .request = REQUEST(expedite_job),
+        .done = "Changed the job's place",
+    },
+    {
+        .name = "booking list",
+        .summary = "List the bookings that have not ended.",
+        .examples = "fsctl booking list\n",
+        .request = REQUEST(list_bookings),
+        .print = print_bookings,
+    },
+    {
+        .name = "booking add",
+        .summary = "Book downtime, or set resources aside for a project.",
+        .details = "Without a size it takes the whole partition. Jobs that end before it begins "
+                   "still backfill, and running jobs are not stopped.",
+        .examples = "fsctl booking add --start 2026-09-01T06:00Z --end 2026-09-01T18:00Z "
+                    "--reason 'New switches'\n"
+                    "fsctl booking add --project physics --cores 8 --end 2026-08-01\n",
+        .parameters = {PARAMETERS(
+            {"--end TIME", VALUE_TIME_ABOVE_ZERO, "end_time", REQUIRED,
+             "When it ends. A day means its first second, in UTC."},
+            {"--start TIME", VALUE_TIME_ABOVE_ZERO, "start_time", OPTIONAL,
+             "When it begins, if not now."},
+            {"--project P", VALUE_TEXT, "project", OPTIONAL,
+             "Whose jobs may use it. Without one it is downtime."},
+            {"--partition NAME", VALUE_TEXT, "partition", OPTIONAL,
+             "If not the only one, or the one called default."},
+            {"--cores N", VALUE_COUNT, "size.cores", OPTIONAL, "Cores."},
+            {"--gpus N", VALUE_COUNT, "size.gpus", OPTIONAL, "GPUs."},
+            {"--memory SIZE", VALUE_MEMORY, "size.memory_mib", OPTIONAL, "Memory in all."},
+            {"--nodes N", VALUE_COUNT, "size.nodes", OPTIONAL, "Nodes. Give their cores too."},
+            REASON_OPTION)},
+        .request = REQUEST(add_booking),
+        .print = print_added_booking,
+    },
+    {
+        .name = "booking remove",
+        .summary = "Remove a booking, or end it now.",
+        .examples = "fsctl booking remove 1\n",
+        .parameters = {PARAMETERS({"BOOKING", VALUE_COUNT, "id", REQUIRED,
+                                   "Its number, as fsctl booking list shows it."})},
+        .request = REQUEST(remove_booking),
+        .done = "Removed the booking",
     },
     {0},
 };

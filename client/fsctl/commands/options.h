@@ -1,7 +1,7 @@
-/* Parameters that commands on several subjects share. */
+/* Parameters that several files of commands share. */
 #pragma once
 
-#include "client/fsctl/command.h"
+#include "client/fsctl/framework/command.h"
 
 #define OPTION(...)                                                                                \
     {                                                                                              \

@@ -1,10 +1,11 @@
-/* me. */
-#include "client/fsctl/command.h"
-#include "client/output/display.h"
+/* The commands that give a user an overview: `me` on the terminal, and `page` in a browser. */
+#include "client/fsctl/framework/command.h"
+#include "client/fsctl/output/display.h"
 
 typedef Fairshare__V1__GetOverviewResponse Overview;
 
-/* The projects' ranks from the top, or else the membership's. */
+/* Adds one cell with the user's own rank or, unless `of_user`, the projects' ranks from the top
+ * down. */
 static void add_ranks(Table *table, const Fairshare__V1__ProjectOverview *project, bool of_user)
 {
     TextBuffer text = {0};
@@ -30,22 +31,22 @@ static void print_projects(const Overview *overview)
         {"BALANCE", COLUMN_RIGHT | COLUMN_IF_USED},
         {"RUNS OUT", COLUMN_IF_USED | COLUMN_WHOLE},
     };
-    Table table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create(columns, COUNT_OF(columns));
     for (size_t i = 0; i < overview->n_projects; i++) {
         const Fairshare__V1__ProjectOverview *project = overview->projects[i];
         const Fairshare__V1__Balance *balance = project->balance;
-        table_add_row(&table, 0);
-        table_add_cell(&table, project->project);
-        table_add_cell(&table, project->domain);
-        add_ranks(&table, project, false);
-        add_ranks(&table, project, true);
+        table_add_row(table);
+        table_add_cell(table, project->project);
+        table_add_cell(table, project->domain);
+        add_ranks(table, project, false);
+        add_ranks(table, project, true);
         bool is_from_above = balance != NULL && strcmp(balance->project, project->project) != 0;
-        table_add_cell(&table, is_from_above ? balance->project : "");
-        table_add_cell(&table,
+        table_add_cell(table, is_from_above ? balance->project : "");
+        table_add_cell(table,
                        balance != NULL ? units_format_core_hours(balance->balance).text : "");
-        table_add_cell(&table, balance != NULL ? display_run_out(balance) : "");
+        table_add_cell(table, balance != NULL ? display_run_out(balance) : "");
     }
-    table_print(&table);
+    table_print(table);
 }
 
 static bool shares_award_with_earlier(const Overview *overview, size_t position)
@@ -95,7 +96,7 @@ static const Column job_columns[] = {
     {"REASON", COLUMN_IF_USED | COLUMN_SECONDARY},
 };
 
-/* Nobody knows when a suspended job will run on. */
+/* A suspended job shows no end, because nobody knows when it will resume. */
 static ShortText describe_end(const Fairshare__V1__StartedJob *job, int64_t now)
 {
     if (job->state == FAIRSHARE__V1__JOB_STATE__JOB_STATE_SUSPENDED) {
@@ -108,7 +109,7 @@ static ShortText describe_end(const Fairshare__V1__StartedJob *job, int64_t now)
 
 static void add_running(Table *table, const Fairshare__V1__StartedJob *job, int64_t now)
 {
-    table_add_row(table, 0);
+    table_add_row(table);
     table_add_cell(table, job->id);
     table_add_cell(table, job->partition);
     table_add_cell(table, job->project);
@@ -122,13 +123,13 @@ static void add_running(Table *table, const Fairshare__V1__StartedJob *job, int6
 
 static void add_pending(Table *table, const Fairshare__V1__QueuedJob *job, int64_t now)
 {
-    table_add_row(table, 0);
+    table_add_row(table);
     table_add_cell(table, job->id);
     table_add_cell(table, job->partition);
     table_add_cell(table, job->project);
     table_add_size(table, job->size);
     table_add_cell(table, display_action(job->action));
-    table_add_cell(table, units_format_count(job->position).text);
+    table_add_count(table, job->position);
     table_add_cell(table, "");
     table_add_cell(table, display_expected_start(job->forecast, now).text);
     table_add_cell(table, job->reason_text);
@@ -136,17 +137,17 @@ static void add_pending(Table *table, const Fairshare__V1__QueuedJob *job, int64
 
 static void print_jobs(const Overview *overview)
 {
-    Table table = table_create(job_columns, COUNT_OF(job_columns));
+    Table *table = table_create(job_columns, COUNT_OF(job_columns));
     for (size_t i = 0; i < overview->n_running; i++) {
-        add_running(&table, overview->running[i], overview->time);
+        add_running(table, overview->running[i], overview->time);
     }
     for (size_t i = 0; i < overview->n_pending; i++) {
-        add_pending(&table, overview->pending[i], overview->time);
+        add_pending(table, overview->pending[i], overview->time);
     }
     int64_t shown = (int64_t)(overview->n_running + overview->n_pending);
     fputs(shown > 0 ? "\n" : "", stdout);
-    table_print(&table);
-    printf("\n%s running and %s pending", display_amount_of(overview->running_jobs, "job").text,
+    table_print(table);
+    printf("\n%s running and %s pending", display_quantity(overview->running_jobs, "job").text,
            units_format_count(overview->pending_jobs).text);
     if (shown < overview->running_jobs + overview->pending_jobs) {
         printf(", of which %s are shown", units_format_count(shown).text);
@@ -170,6 +171,15 @@ static void print_overview(const Session *session, const void *response)
     print_jobs(overview);
 }
 
+/* Only the link goes to standard output, so that it can be handed to a browser. */
+static void print_link(const Session *session, const void *response)
+{
+    (void)session;
+    const Fairshare__V1__GetPageLinkResponse *page = response;
+    fputs("Open this link within 5 minutes. It works once, and signs in as you.\n", stderr);
+    puts(page->link);
+}
+
 const Command overview_commands[] = {
     {
         .name = "me",
@@ -184,6 +194,15 @@ const Command overview_commands[] = {
             {"--user U", VALUE_TEXT, "user", OPTIONAL, "For this user, if not you."})},
         .request = REQUEST(get_overview),
         .print = print_overview,
+    },
+    {
+        .name = "page",
+        .summary = "Print a link that signs you in to the status page.",
+        .details = "The link works once, within 5 minutes. The page then shows what you may see, "
+                   "for 12 hours, and can change nothing.",
+        .examples = "fsctl page\n",
+        .request = REQUEST(get_page_link),
+        .print = print_link,
     },
     {0},
 };

@@ -1,9 +1,12 @@
+/* The commands that describe the site: its partitions, classes and domains. */
 #include "client/fsctl/commands/partitions.h"
 
-#include "client/fsctl/command.h"
-#include "client/output/display.h"
+#include "client/fsctl/framework/command.h"
+#include "client/fsctl/output/display.h"
 
-/* Such as "48/120", and "48/120 (8 down)". */
+/* ---- Partitions ---- */
+
+/* Returns text such as "48/120", or "48/120 (8 down)". */
 static ShortText display_load(int64_t in_use, int64_t available, int64_t capacity,
                               ShortText (*format)(int64_t))
 {
@@ -32,12 +35,12 @@ static void add_weights(Table *table, const Fairshare__V1__Weights *weights)
     table_add_settings(table, used, count);
 }
 
-static void add_row(Table *table, const Fairshare__V1__Partition *partition)
+static void add_partition_row(Table *table, const Fairshare__V1__Partition *partition)
 {
     const Fairshare__V1__Resources *used = partition->in_use;
     const Fairshare__V1__Resources *up = partition->available;
     const Fairshare__V1__Resources *all = partition->capacity;
-    table_add_row(table, 0);
+    table_add_row(table);
     table_add_cell(table, partition->name);
     table_add_cell(table, display_unless_default(partition->cluster));
     table_add_cell(table,
@@ -48,8 +51,8 @@ static void add_row(Table *table, const Fairshare__V1__Partition *partition)
         display_load(used->memory_mib, up->memory_mib, all->memory_mib, units_format_memory).text);
     table_add_cell(table,
                    display_load(used->nodes, up->nodes, all->nodes, units_format_count).text);
-    table_add_cell(table, units_format_count(partition->running_jobs).text);
-    table_add_cell(table, units_format_count(partition->pending_jobs).text);
+    table_add_count(table, partition->running_jobs);
+    table_add_count(table, partition->pending_jobs);
     table_add_cell(table, partition->policy);
     table_add_cell(table, display_duration(partition->max_time).text);
     table_add_cell(table, display_unless_default(partition->domain));
@@ -74,27 +77,27 @@ void print_partitions(Fairshare__V1__Partition *const *partitions, size_t count)
     if (count == 0) {
         puts("There are no partitions yet; see fsctl help partition add");
     }
-    Table table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create(columns, COUNT_OF(columns));
     for (size_t i = 0; i < count; i++) {
-        add_row(&table, partitions[i]);
+        add_partition_row(table, partitions[i]);
     }
-    table_print(&table);
+    table_print(table);
 }
 
-static void print_list(const Session *session, const void *response)
+static void print_partition_list(const Session *session, const void *response)
 {
     (void)session;
     const Fairshare__V1__ListPartitionsResponse *list = response;
     print_partitions(list->partitions, list->n_partitions);
 }
 
-static void print_change(const Session *session, const void *response)
+static void print_partition_change(const Session *session, const void *response)
 {
     (void)session;
     print_warning(((const Fairshare__V1__ChangePartitionResponse *)response)->warning);
 }
 
-static const Parameter description[] = {
+static const Parameter partition_options[] = {
     {"--gpus N", VALUE_COUNT, "edit.capacity.gpus", OPTIONAL, "Its GPUs."},
     {"--memory SIZE", VALUE_MEMORY, "edit.capacity.memory_mib", OPTIONAL,
      "Its memory, such as 2T. Not counted if none is given."},
@@ -123,13 +126,115 @@ static const Parameter description[] = {
     {0},
 };
 
+/* ---- Classes ---- */
+
+static void print_classes(const Session *session, const void *response)
+{
+    (void)session;
+    static const Column columns[] = {
+        {"CLASS", 0},
+        {"TIER", COLUMN_RIGHT},
+        {"CHARGE FACTOR", COLUMN_RIGHT},
+        {"MAX TIME", COLUMN_RIGHT | COLUMN_IF_USED},
+        {"MAX VALUE", COLUMN_RIGHT | COLUMN_IF_USED},
+        {"RUNNING", COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"PENDING", COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"PROJECTS", COLUMN_IF_USED},
+        {"USERS", COLUMN_IF_USED},
+        {"OTHERS ALLOWED", COLUMN_RIGHT | COLUMN_IF_USED},
+    };
+    const Fairshare__V1__ListClassesResponse *list = response;
+    Table *table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < list->n_classes; i++) {
+        const Fairshare__V1__JobClass *job_class = list->classes[i];
+        table_add_row(table);
+        table_add_cell(table, job_class->name);
+        table_add_count(table, job_class->tier);
+        table_add_cell(table, job_class->charge_factor);
+        table_add_cell(table, display_duration(job_class->max_time).text);
+        table_add_cell(table, display_count(job_class->max_value).text);
+        table_add_count(table, job_class->running_jobs);
+        table_add_count(table, job_class->pending_jobs);
+        table_add_names(table, job_class->access->projects, job_class->access->n_projects);
+        table_add_names(table, job_class->access->users, job_class->access->n_users);
+        table_add_cell(table, display_count(job_class->hidden_access_entries).text);
+    }
+    table_print(table);
+}
+
+static ExitStatus run_class_change(Session *session, const Command *command, Arguments *arguments)
+{
+    json_t *edit = json_object_get(arguments->json, "edit");
+    if (json_object_del(edit, "allow_all") == 0) {
+        if (json_object_get(edit, "access") != NULL) {
+            return session_fail_usage(session, "give --allow-all or a list, not both");
+        }
+        json_object_set_new(edit, "access", json_object());
+    }
+    return command_call(session, command, arguments);
+}
+
+static const Parameter class_options[] = {
+    {"--tier N", VALUE_INTEGER, "edit.tier", OPTIONAL,
+     "Jobs of a higher tier go first; at first 0."},
+    {"--charge-factor F", VALUE_FRACTION_OR_NONE, "edit.charge_factor", OPTIONAL,
+     "What its jobs' widths are multiplied by. With none, as at first, it is the factor that the "
+     "resource manager states, or else 1."},
+    {"--max-time LENGTH", VALUE_DURATION, "edit.max_time", OPTIONAL,
+     "The longest time limit, or 0 for any."},
+    {"--max-value N", VALUE_COUNT, "edit.max_value", OPTIONAL,
+     "The most value that a job can stand to lose, or 0 for any. A curve that falls further is "
+     "scaled down."},
+    {"--allow-projects P,...", VALUE_NAMES, "edit.access.projects", OPTIONAL,
+     "Open it only to these projects, and to --allow-users."},
+    {"--allow-users U,...", VALUE_NAMES, "edit.access.users", OPTIONAL,
+     "Open it only to these users, and to --allow-projects."},
+    {0},
+};
+
+static const Parameter class_name[] = {
+    {"NAME", VALUE_TEXT, "name", REQUIRED, "The class."},
+    {0},
+};
+
+/* ---- Domains ---- */
+
+static void print_domains(const Session *session, const void *response)
+{
+    (void)session;
+    static const Column columns[] = {
+        {"DOMAIN", 0}, {"WIDTH", COLUMN_RIGHT}, {"PARTITIONS", 0}, {"SETTINGS", COLUMN_IF_USED}};
+    const Fairshare__V1__ListDomainsResponse *list = response;
+    Table *table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < list->n_domains; i++) {
+        const Fairshare__V1__Domain *domain = list->domains[i];
+        table_add_row(table);
+        table_add_cell(table, domain->name);
+        table_add_count(table, domain->width);
+        table_add_names(table, domain->partitions, domain->n_partitions);
+        table_add_settings(table, domain->settings, domain->n_settings);
+    }
+    table_print(table);
+}
+
+static const Parameter domain_name[] = {
+    {"NAME", VALUE_TEXT, "name", REQUIRED, "The domain."},
+    {0},
+};
+
+static const Parameter settings[] = {
+    {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
+     "Override a recovery, allocation or jeopardy setting. KEY= goes back to the site's."},
+    {0},
+};
+
 const Command partition_commands[] = {
     {
         .name = "partition list",
         .summary = "List the partitions, with what is in use and available.",
         .examples = "fsctl partition list\n",
         .request = REQUEST(list_partitions),
-        .print = print_list,
+        .print = print_partition_list,
     },
     {
         .name = "partition add",
@@ -143,7 +248,7 @@ const Command partition_commands[] = {
                          "Its cluster, which is created if new."},
                         {"--domain NAME", VALUE_TEXT, "domain", OPTIONAL,
                          "Its domain, if not the default."}),
-             description},
+             partition_options},
         .request = REQUEST(add_partition),
         .done = "Added partition",
     },
@@ -156,10 +261,10 @@ const Command partition_commands[] = {
                                    "The partition, if not the only or default one."},
                                   {"--cores N", VALUE_COUNT, "edit.capacity.cores", OPTIONAL,
                                    "Its cores."}),
-                       description},
+                       partition_options},
         .needs_a_change = true,
         .request = REQUEST(change_partition),
-        .print = print_change,
+        .print = print_partition_change,
         .done = "Changed partition",
     },
     {
@@ -184,6 +289,77 @@ const Command partition_commands[] = {
             {"NAME", VALUE_TEXT, "name", REQUIRED, "A partition with no jobs."})},
         .request = REQUEST(remove_partition),
         .done = "Removed partition",
+    },
+    {
+        .name = "class list",
+        .summary = "List the classes.",
+        .examples = "fsctl class list\n",
+        .request = REQUEST(list_classes),
+        .print = print_classes,
+    },
+    {
+        .name = "class add",
+        .summary = "Add a class of job, such as a quality of service.",
+        .examples = "fsctl class add express --tier 1 --charge-factor 2 --max-time 1h\n"
+                    "fsctl class add scavenge --tier -1 --charge-factor 0\n",
+        .parameters = {class_name, class_options},
+        .request = REQUEST(add_class),
+        .done = "Added class",
+    },
+    {
+        .name = "class change",
+        .summary = "Change a class.",
+        .details = "Giving either list of who may use it replaces both.",
+        .examples = "fsctl class change express --allow-projects physics --allow-users ada\n",
+        .parameters = {class_name, class_options,
+                       PARAMETERS({"--allow-all", VALUE_NONE, "edit.allow_all", OPTIONAL,
+                                   "Open it to everybody."})},
+        .needs_a_change = true,
+        .request = REQUEST(change_class),
+        .run = run_class_change,
+        .done = "Changed class",
+    },
+    {
+        .name = "class remove",
+        .summary = "Remove a class, and keep its history.",
+        .examples = "fsctl class remove scavenge\n",
+        .parameters = {class_name},
+        .request = REQUEST(remove_class),
+        .done = "Removed class",
+    },
+    {
+        .name = "domain list",
+        .summary = "List the domains.",
+        .examples = "fsctl domain list\n",
+        .request = REQUEST(list_domains),
+        .print = print_domains,
+    },
+    {
+        .name = "domain add",
+        .summary = "Add a domain: partitions that are accounted together.",
+        .details = "Projects and users are common to all domains. Values, usage, shares and rates "
+                   "are kept for each.",
+        .examples = "fsctl domain add accelerators\n",
+        .parameters = {domain_name, settings},
+        .request = REQUEST(add_domain),
+        .done = "Added domain",
+    },
+    {
+        .name = "domain change",
+        .summary = "Change a domain's settings.",
+        .examples = "fsctl domain change accelerators --set recovery.user_rate=8\n",
+        .parameters = {domain_name, settings},
+        .needs_a_change = true,
+        .request = REQUEST(change_domain),
+        .done = "Changed domain",
+    },
+    {
+        .name = "domain remove",
+        .summary = "Remove a domain without partitions; keep its history.",
+        .examples = "fsctl domain remove accelerators\n",
+        .parameters = {domain_name},
+        .request = REQUEST(remove_domain),
+        .done = "Removed domain",
     },
     {0},
 };

@@ -1,4 +1,4 @@
-/* The table of partitions, which status shows too. */
+/* The table of partitions, which `partition list` and `status` both print. */
 #pragma once
 
 #include <fairshare/v1/site.pb-c.h>

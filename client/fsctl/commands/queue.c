@@ -1,9 +1,11 @@
-/* queue, plan and watch. */
-#include "client/fsctl/pages.h"
-#include "client/output/display.h"
+/* The commands that show the queue: its order, the plan, why a job waits, and what could start. */
+#include "client/fsctl/commands/options.h"
+#include "client/fsctl/output/display.h"
 #include "lib/engine/model/job_terms.h"
 
-/* The time of day alone, when it is the day of the plan. */
+/* ---- queue, plan and watch ---- */
+
+/* On the day of the plan, shows only the time of day. */
 static ShortText display_start(const Fairshare__V1__QueuedJob *job, int64_t now)
 {
     if (job->action < FAIRSHARE__V1__ACTION__ACTION_START ||
@@ -52,9 +54,9 @@ static void add_expectations(Table *table, const Fairshare__V1__QueuedJob *job)
     }
 }
 
-static void add_row(Table *table, const Fairshare__V1__QueuedJob *job, int64_t now)
+static void add_job_row(Table *table, const Fairshare__V1__QueuedJob *job, int64_t now)
 {
-    table_add_row(table, 0);
+    table_add_row(table);
     table_add_cell(table, job->id);
     table_add_cell(table, job->partition);
     table_add_cell(table, job->project);
@@ -79,7 +81,7 @@ static void add_page(Table *table, const void *response)
 {
     const Fairshare__V1__ListQueueResponse *page = response;
     for (size_t i = 0; i < page->n_jobs; i++) {
-        add_row(table, page->jobs[i], page->time);
+        add_job_row(table, page->jobs[i], page->time);
     }
 }
 
@@ -91,7 +93,7 @@ static void print_ending(const void *response, int64_t shown, bool is_at_limit)
     if (is_partial) {
         printf("%s of ", units_format_count(shown).text);
     }
-    printf("%s at %s\n", display_amount_of(page->pending_jobs, "pending job").text,
+    printf("%s at %s\n", display_quantity(page->pending_jobs, "pending job").text,
            units_format_time(page->time).text);
     if (page->forecast_time != 0 && shown > 0) {
         int64_t age = page->time - page->forecast_time;
@@ -109,9 +111,7 @@ static void print_ending(const void *response, int64_t shown, bool is_at_limit)
     if (is_partial && is_at_limit) {
         puts("For more, give --limit N or --all");
     }
-    for (size_t i = 0; i < page->n_warnings; i++) {
-        print_warning(page->warnings[i]);
-    }
+    print_warnings(page->warnings, page->n_warnings);
 }
 
 static ExitStatus run_queue(Session *session, const Command *command, Arguments *arguments)
@@ -122,28 +122,28 @@ static ExitStatus run_queue(Session *session, const Command *command, Arguments 
     if (!arguments_take_flag(arguments, "no_forecast") && !arguments_have(arguments, "projected")) {
         json_object_set_new(arguments->json, "with_forecast", json_true());
     }
-    return pages_print(session, command, arguments, &listing);
+    return command_list_pages(session, command, arguments, &listing);
 }
 
-static void print_offers(const Fairshare__V1__Plan *plan)
+static void print_plan(const Fairshare__V1__Plan *plan)
 {
     printf("Plan for %s at %s%s\n", plan->partition, units_format_time(plan->time).text,
            plan->n_jobs == 0 ? ": nothing to start or reserve" : "");
-    Table table = table_create(job_columns, COUNT_OF(job_columns));
+    Table *table = table_create(job_columns, COUNT_OF(job_columns));
     for (size_t i = 0; i < plan->n_jobs; i++) {
-        add_row(&table, plan->jobs[i], plan->time);
+        add_job_row(table, plan->jobs[i], plan->time);
     }
-    table_print(&table);
+    table_print(table);
     print_warning(plan->warning);
 }
 
-static void print_plan(const Session *session, const void *response)
+static void print_plan_response(const Session *session, const void *response)
 {
     (void)session;
-    print_offers(((const Fairshare__V1__GetPlanResponse *)response)->plan);
+    print_plan(((const Fairshare__V1__GetPlanResponse *)response)->plan);
 }
 
-static ExitStatus print_pushes(const Session *session, int64_t count)
+static ExitStatus print_watched_plans(const Session *session, int64_t count)
 {
     for (int64_t i = 0; i < count && fflush(stdout) == 0; i++) {
         FairshareReply reply;
@@ -155,7 +155,7 @@ static ExitStatus print_pushes(const Session *session, int64_t count)
             print_json(message_to_json(reply.response), 0);
         } else {
             fputs(i > 0 ? "\n" : "", stdout);
-            print_offers(((const Fairshare__V1__WatchPlanResponse *)reply.response)->plan);
+            print_plan(((const Fairshare__V1__WatchPlanResponse *)reply.response)->plan);
         }
         fairshare_free(reply.response);
     }
@@ -165,17 +165,14 @@ static ExitStatus print_pushes(const Session *session, int64_t count)
 static ExitStatus run_watch(Session *session, const Command *command, Arguments *arguments)
 {
     int64_t count = amount_or(arguments_take_amount(arguments, "count"), INT64_MAX);
-    Arena arena = {0};
     const ProtobufCMessage *request =
-        session_request(session, &arena, command->request, arguments->json);
-    ExitStatus result = EXIT_USAGE;
-    if (request != NULL) {
-        FairshareStatus status = fairshare_send(session->client, request, NULL);
-        result = status == FAIRSHARE_OK ? print_pushes(session, count)
-                                        : session_fail_call(session, status);
+        session_make_request(session, command->request, arguments->json);
+    if (request == NULL) {
+        return EXIT_USAGE;
     }
-    arena_free(&arena);
-    return result;
+    FairshareStatus status = fairshare_send(session->client, request, NULL);
+    return status == FAIRSHARE_OK ? print_watched_plans(session, count)
+                                  : session_fail_call(session, status);
 }
 
 static const Parameter one_partition[] = {
@@ -183,6 +180,67 @@ static const Parameter one_partition[] = {
      "If not the only one, or the one called default."},
     {0},
 };
+
+/* ---- explain and slots ---- */
+
+static void print_explanation_response(const Session *session, const void *response)
+{
+    (void)session;
+    print_explanation(((const Fairshare__V1__GetExplanationResponse *)response)->explanation);
+}
+
+static void print_slots_ending(const Fairshare__V1__ListSlotsResponse *list)
+{
+    TextBuffer text = {0};
+    bool is_for_user = text_is_given(list->user);
+    text_append(&text, "%s job%s%s", list->n_slots > 0 ? "A" : "No", is_for_user ? " of " : "",
+                list->user);
+    if (list->n_slots > 0) {
+        text_append(&text, " within one of these");
+    } else if (list->incomplete) {
+        text_append(&text, " that was tried");
+    }
+    text_append(&text, " would start now, at %s.", units_format_time(list->time).text);
+    if (list->n_slots > 0) {
+        text_append(&text, " Gaps shrink by the second, so leave a margin.");
+    }
+    if (!is_for_user) {
+        text_append(&text, " This is for the end of the queue, and leaves out the limits on "
+                           "users and projects; for one user's own slots, give --user.");
+    }
+    fputs(list->n_slots > 0 ? "\n" : "", stdout);
+    paragraph_print(&text, 0);
+}
+
+/* Shows 0 if the partition has the resource, because an empty cell would read as "no bound". */
+static void add_slot_resource(Table *table, ShortText most, int64_t capacity)
+{
+    table_add_cell(table, !text_is_given(most.text) && capacity > 0 ? "0" : most.text);
+}
+
+static void print_slots(const Session *session, const void *response)
+{
+    (void)session;
+    static const Column columns[] = {
+        {"PARTITION", 0}, {"PROJECT", COLUMN_IF_USED}, SIZE_COLUMNS, {"LIMIT", COLUMN_RIGHT}};
+    const Fairshare__V1__ListSlotsResponse *list = response;
+    Table *table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < list->n_slots; i++) {
+        const Fairshare__V1__Slot *slot = list->slots[i];
+        table_add_row(table);
+        table_add_cell(table, slot->partition);
+        table_add_cell(table, slot->project);
+        table_add_cell(table, display_count(slot->size->cores).text);
+        add_slot_resource(table, display_count(slot->size->gpus), slot->capacity->gpus);
+        add_slot_resource(table, display_memory(slot->size->memory_mib),
+                          slot->capacity->memory_mib);
+        add_slot_resource(table, display_count(slot->size->nodes), slot->capacity->nodes);
+        table_add_cell(table, units_format_duration(slot->time_limit).text);
+    }
+    table_print(table);
+    print_slots_ending(list);
+    print_warnings(list->warnings, list->n_warnings);
+}
 
 const Command queue_commands[] = {
     {
@@ -222,7 +280,7 @@ const Command queue_commands[] = {
                     "fsctl --json plan --partition batch\n",
         .parameters = {one_partition},
         .request = REQUEST(get_plan),
-        .print = print_plan,
+        .print = print_plan_response,
     },
     {
         .name = "watch",
@@ -234,6 +292,32 @@ const Command queue_commands[] = {
                                                   "Stop after N plans."})},
         .request = REQUEST(watch_plan),
         .run = run_watch,
+    },
+    {
+        .name = "explain",
+        .summary = "Say why a job waits, when it may start, and what would help.",
+        .details = "Each piece of advice has been tried on the planner, and holds for this second.",
+        .examples = "fsctl explain 101\n"
+                    "fsctl --json explain 101\n",
+        .parameters = {PARAMETERS(JOB_ID("id", REQUIRED), CLUSTER_OPTION)},
+        .request = REQUEST(get_explanation),
+        .print = print_explanation_response,
+    },
+    {
+        .name = "slots",
+        .summary = "List the sizes and lengths of job that would start now.",
+        .details = "Each row is the most that a job of yours may ask for, with the longest time "
+                   "limit for that. A limit that ends at a reservation or a booking shrinks by the "
+                   "second, so leave a margin.",
+        .examples = "fsctl slots\n"
+                    "fsctl slots --user ada --project physics\n",
+        .parameters = {PARAMETERS(
+            {"--partition NAME", VALUE_TEXT, "partition", OPTIONAL, "Only this partition."},
+            {"--project P", VALUE_TEXT, "project", OPTIONAL, "Only this project."},
+            {"--user U", VALUE_TEXT, "user", OPTIONAL, "For this user, if not you."},
+            {"--class NAME", VALUE_TEXT, "job_class", OPTIONAL, "The class, if not the default."})},
+        .request = REQUEST(list_slots),
+        .print = print_slots,
     },
     {0},
 };

@@ -1,12 +1,371 @@
+/* The statement command: one project's allocation year as text, as CSV and as an HTML report. */
+#include <fairshare/v1/reports.pb-c.h>
 #include <inttypes.h>
 
 #include "client/fsctl/commands/options.h"
-#include "client/html/report_file.h"
-#include "client/output/csv_output.h"
-#include "client/output/display.h"
-#include "client/views/entry_kind.h"
-#include "client/views/statement_parts.h"
-#include "client/views/statement_report.h"
+#include "client/fsctl/output/chart.h"
+#include "client/fsctl/output/csv.h"
+#include "client/fsctl/output/display.h"
+#include "client/fsctl/output/html.h"
+#include "client/fsctl/output/table.h"
+
+typedef Fairshare__V1__GetStatementResponse Statement;
+typedef Fairshare__V1__StatementMonth StatementMonth;
+typedef Fairshare__V1__Intervention Intervention;
+
+/* ---- The tables and sentences that the text and the HTML report share ---- */
+
+static TextBuffer statement_title(const Statement *statement)
+{
+    TextBuffer title = {0};
+    text_append(&title, "Statement of %s", statement->project);
+    paragraph_add_domain(&title, statement->domain);
+    text_append(&title, " for allocation year %d", statement->year);
+    return title;
+}
+
+static Table *statement_months_table(const Statement *statement)
+{
+    static const Column columns[] = {
+        {"MONTH", COLUMN_WHOLE},
+        {"OPENING", COLUMN_RIGHT | COLUMN_OPTIONAL},
+        {"GRANTED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
+        {"WITHDRAWN", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
+        {"USED", COLUMN_RIGHT | COLUMN_KEPT},
+        {"REFUNDED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
+        {"REWARD", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
+        {"PENALTY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
+        {"EXPIRED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
+        {"BALANCE", COLUMN_RIGHT | COLUMN_KEPT},
+        {"CLOSED", COLUMN_OPTIONAL},
+    };
+    Table *table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < statement->n_months; i++) {
+        const StatementMonth *month = statement->months[i];
+        table_add_row(table);
+        table_add_cell(table, month->month);
+        table_add_core_hours(table, month->opening_balance);
+        table_add_cell(table, display_core_hours(month->granted).text);
+        table_add_cell(table, display_core_hours(month->withdrawn).text);
+        table_add_core_hours(table, month->usage);
+        table_add_cell(table, display_core_hours(month->refunded).text);
+        table_add_cell(table, display_core_hours(month->rewarded).text);
+        table_add_cell(table, display_core_hours(month->penalized).text);
+        table_add_cell(table, display_core_hours(month->expired).text);
+        table_add_core_hours(table, month->closing_balance);
+        table_add_cell(table, month->closed ? "yes" : "no");
+    }
+    return table;
+}
+
+static Table *statement_members_table(const Statement *statement)
+{
+    static const Column columns[] = {
+        {"MONTH", COLUMN_WHOLE},
+        {"PROJECT", COLUMN_SECONDARY},
+        {"USER", 0},
+        {"USED", COLUMN_RIGHT},
+        {"REFUNDED", COLUMN_RIGHT | COLUMN_IF_USED},
+    };
+    Table *table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < statement->n_months; i++) {
+        const StatementMonth *month = statement->months[i];
+        for (size_t j = 0; j < month->n_members; j++) {
+            const Fairshare__V1__MemberUsage *member = month->members[j];
+            table_add_row(table);
+            table_add_cell(table, month->month);
+            table_add_cell(table, member->project);
+            table_add_cell(table, member->user);
+            table_add_core_hours(table, member->usage);
+            table_add_cell(table, display_core_hours(member->refunded).text);
+        }
+    }
+    return table;
+}
+
+static void paragraph_add_negative_usage(TextBuffer *text, const StatementMonth *month)
+{
+    text_append(text,
+                "The usage of %s is negative because a job's end that was reported "
+                "late, or a reversed charge, took back usage of a closed month.",
+                month->month);
+}
+
+/* Leaves out the day. */
+static void paragraph_add_entry(TextBuffer *text, const Fairshare__V1__Entry *entry)
+{
+    text_append(text, "Entry %" PRId64 ", ", entry->id);
+    paragraph_add_entry_kind(text, entry);
+    text_append(text, ": %s%s", entry->amount > 0 ? "+" : "",
+                units_format_core_hours(entry->amount).text);
+    if (text_is_given(entry->author)) {
+        text_append(text, ", by %s", entry->author);
+    }
+    if (entry->after_closing) {
+        text_append(text, ", entered after its month was closed");
+    }
+    text_append(text, ". %s", entry->reason);
+}
+
+static void add_intervention_summary(TextBuffer *text, const Intervention *intervention)
+{
+    ShortText hours = units_format_core_hours(intervention->amount);
+    switch (intervention->kind) {
+    case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_CHARGE:
+        text_append(text, "Charge %s of %s core-hours to %s was entered", intervention->subject,
+                    hours.text, intervention->user);
+        break;
+    case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_CHARGE_REVERSAL:
+        text_append(text, "Charge %s of %s core-hours to %s was reversed", intervention->subject,
+                    hours.text, intervention->user);
+        break;
+    case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_REFUND:
+        if (text_is_given(intervention->subject)) {
+            text_append(text, "%s core-hours of job %s were refunded", hours.text,
+                        intervention->subject);
+        } else {
+            text_append(text, "%s core-hours of %s were refunded", hours.text,
+                        display_quantity(intervention->runs, "run").text);
+        }
+        break;
+    case FAIRSHARE__V1__INTERVENTION_KIND__INTERVENTION_KIND_WAIVER:
+        text_append(text, "Any penalty for %s was waived", intervention->subject);
+        break;
+    default:
+        text_append(text, "A change that this fsctl does not know was made");
+    }
+}
+
+/* An intervention is a charge, refund or waiver that was made by hand. This leaves out its day. */
+static void paragraph_add_intervention(TextBuffer *text, const Intervention *intervention)
+{
+    add_intervention_summary(text, intervention);
+    if (text_is_given(intervention->author)) {
+        text_append(text, " by %s", intervention->author);
+    }
+    text_append(text, ". %s", intervention->reason);
+}
+
+/* ---- The HTML report ---- */
+
+typedef Fairshare__V1__MemberUsage MemberUsage;
+typedef ARRAY(MemberUsage) Members;
+
+enum {
+    CHARTED_USERS_MAX = 12
+};
+
+static StatementMonth sum_of_months(const Statement *statement)
+{
+    StatementMonth sum = FAIRSHARE__V1__STATEMENT_MONTH__INIT;
+    for (size_t i = 0; i < statement->n_months; i++) {
+        const StatementMonth *month = statement->months[i];
+        sum.granted = amount_add(sum.granted, month->granted);
+        sum.withdrawn = amount_add(sum.withdrawn, month->withdrawn);
+        sum.usage = amount_add(sum.usage, month->usage);
+        sum.refunded = amount_add(sum.refunded, month->refunded);
+        sum.rewarded = amount_add(sum.rewarded, month->rewarded);
+        sum.penalized = amount_add(sum.penalized, month->penalized);
+        sum.expired = amount_add(sum.expired, month->expired);
+    }
+    return sum;
+}
+
+static void add_unless_zero(Html *html, const char *label, int64_t amount)
+{
+    if (amount != 0) {
+        html_add_headline(html, label, units_format_core_hours(amount).text);
+    }
+}
+
+static void add_headlines(Html *html, const Statement *statement)
+{
+    StatementMonth sum = sum_of_months(statement);
+    html_add_headline(html, "Granted", units_format_core_hours(sum.granted).text);
+    add_unless_zero(html, "Withdrawn", sum.withdrawn);
+    html_add_headline(html, "Used", units_format_core_hours(sum.usage).text);
+    add_unless_zero(html, "Refunded", sum.refunded);
+    add_unless_zero(html, "Rewards", sum.rewarded);
+    add_unless_zero(html, "Penalties", sum.penalized);
+    add_unless_zero(html, "Expired", sum.expired);
+    html_add_headline(html, "Balance", units_format_core_hours(statement->balance).text);
+}
+
+static json_t *balance_chart(const Statement *statement)
+{
+    Month first = 0;
+    Error unused;
+    bool has_begun =
+        statement->n_months > 0 && month_parse(statement->months[0]->month, &first, &unused);
+    json_t *chart = line_chart_new("Balance", "core-hours", AXIS_CALENDAR,
+                                   chart_months_span(first, MONTHS_PER_YEAR));
+    line_chart_add_series(chart, "Balance", 0, LINE_SHADED);
+    for (size_t i = 0; has_begun && i < statement->n_months; i++) {
+        const StatementMonth *month = statement->months[i];
+        Span span = chart_months_span(first + (Month)i, 1);
+        bool is_past = month->closed || i + 1 < statement->n_months;
+        int64_t end = is_past ? span.until - 1
+                              : amount_max(span.from, amount_min(statement->time, span.until - 1));
+        double start = chart_core_hours(month->opening_balance) + chart_core_hours(month->granted) -
+                       chart_core_hours(month->withdrawn);
+        line_chart_add_point(chart, span.from, start);
+        line_chart_add_point(
+            chart, end, start - chart_core_hours(month->usage) + chart_core_hours(month->refunded));
+        line_chart_add_point(chart, end, chart_core_hours(month->closing_balance));
+    }
+    return chart;
+}
+
+static void add_balance(Html *html, const Statement *statement)
+{
+    html_begin_section(html, "From award to balance");
+    if (statement->n_months == 0) {
+        html_add_text(html, "The year has not begun.");
+        return;
+    }
+    html_add_text(
+        html,
+        "Usage is known by the month, so each month is drawn as a straight line. Its "
+        "grants and withdrawals are at its start, and its reward, penalty or expiry at its end.");
+    html_add_chart(html, balance_chart(statement));
+    html_add_table(html, "Month by month", statement_months_table(statement));
+    for (size_t i = 0; i < statement->n_months; i++) {
+        if (statement->months[i]->usage < 0) {
+            TextBuffer text = {0};
+            paragraph_add_negative_usage(&text, statement->months[i]);
+            html_add_text(html, "%s", text.items);
+            ARRAY_FREE(text);
+        }
+    }
+}
+
+static int compare_users(const void *left, const void *right)
+{
+    return strcmp(((const MemberUsage *)left)->user, ((const MemberUsage *)right)->user);
+}
+
+static int compare_usage(const void *left, const void *right)
+{
+    const MemberUsage *a = left;
+    const MemberUsage *b = right;
+    return a->usage != b->usage ? amount_compare(b->usage, a->usage) : compare_users(a, b);
+}
+
+/* Adds up each user's usage over all months and projects, and sorts the largest first. The names
+ * are borrowed from the statement. */
+static Members usage_by_user(const Statement *statement)
+{
+    Members all = {0};
+    for (size_t i = 0; i < statement->n_months; i++) {
+        for (size_t j = 0; j < statement->months[i]->n_members; j++) {
+            ARRAY_PUSH(all, *statement->months[i]->members[j]);
+        }
+    }
+    ARRAY_SORT(all, compare_users);
+    size_t kept = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        if (kept > 0 && compare_users(&all.items[kept - 1], &all.items[i]) == 0) {
+            all.items[kept - 1].usage = amount_add(all.items[kept - 1].usage, all.items[i].usage);
+        } else {
+            all.items[kept++] = all.items[i];
+        }
+    }
+    all.count = kept;
+    ARRAY_SORT(all, compare_usage);
+    return all;
+}
+
+static json_t *new_usage_chart(const char *title)
+{
+    json_t *chart = bar_chart_new(title, NULL);
+    bar_chart_add_series(chart, "Used", 0);
+    return chart;
+}
+
+static void add_usage_bar(json_t *chart, const char *name, int64_t usage)
+{
+    bar_chart_add_row(chart, name, COLOR_OF_SERIES);
+    bar_chart_add_bar(chart, chart_core_hours(usage), units_format_core_hours(usage));
+}
+
+static void add_usage(Html *html, const Statement *statement)
+{
+    html_begin_section(html, "Usage");
+    Members users = usage_by_user(statement);
+    if (users.count == 0) {
+        html_add_text(html, "Nothing has been used.");
+        return;
+    }
+    json_t *by_month = new_usage_chart("By month");
+    for (size_t i = 0; i < statement->n_months; i++) {
+        add_usage_bar(by_month, statement->months[i]->month, statement->months[i]->usage);
+    }
+    json_t *by_user =
+        new_usage_chart(users.count > CHARTED_USERS_MAX ? "By user, the largest" : "By user");
+    for (size_t i = 0; i < users.count && i < CHARTED_USERS_MAX; i++) {
+        add_usage_bar(by_user, users.items[i].user, users.items[i].usage);
+    }
+    ARRAY_FREE(users);
+    html_add_small_chart(html, by_month);
+    html_add_small_chart(html, by_user);
+    html_add_table(html, "Usage by user", statement_members_table(statement));
+}
+
+static const Column dated_columns[] = {{"DAY", COLUMN_WHOLE}, {"WHAT AND WHY", 0}};
+
+static void add_dated_row(Table *table, const char *day, TextBuffer *text)
+{
+    table_add_row(table);
+    table_add_cell(table, day);
+    table_add_paragraph(table, text);
+}
+
+static void add_entry_rows(Table *table, Fairshare__V1__Entry *const *entries, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        TextBuffer text = {0};
+        paragraph_add_entry(&text, entries[i]);
+        add_dated_row(table, entries[i]->day, &text);
+    }
+}
+
+static void add_entries_and_interventions(Html *html, const Statement *statement)
+{
+    html_begin_section(html, "The record");
+    Table *entries = table_create(dated_columns, COUNT_OF(dated_columns));
+    for (size_t i = 0; i < statement->n_months; i++) {
+        add_entry_rows(entries, statement->months[i]->entries, statement->months[i]->n_entries);
+    }
+    html_add_table(html, "Entries", entries);
+
+    Table *future = table_create(dated_columns, COUNT_OF(dated_columns));
+    add_entry_rows(future, statement->future_entries, statement->n_future_entries);
+    html_add_table(html, "Entries yet to take effect", future);
+
+    Table *interventions = table_create(dated_columns, COUNT_OF(dated_columns));
+    for (size_t i = 0; i < statement->n_interventions; i++) {
+        TextBuffer text = {0};
+        paragraph_add_intervention(&text, statement->interventions[i]);
+        add_dated_row(interventions, statement->interventions[i]->day, &text);
+    }
+    html_add_table(html, "Done by hand", interventions);
+}
+
+static bool write_html_report(const char *path, const Statement *statement, Error *error)
+{
+    TextBuffer title = statement_title(statement);
+    Html *html = html_begin(title.items);
+    ARRAY_FREE(title);
+    html_add_text(html, "As it stood at %s. All amounts are core-hours.",
+                  units_format_time(statement->time).text);
+    add_headlines(html, statement);
+    add_balance(html, statement);
+    add_usage(html, statement);
+    add_entries_and_interventions(html, statement);
+    return html_write_file(html, path, error);
+}
+
+/* ---- Text ---- */
 
 static void explain_negative_usage(const Statement *statement)
 {
@@ -40,11 +399,11 @@ static void print_interventions(const Statement *statement)
 {
     fputs(statement->n_interventions > 0 ? "\nDone by hand:\n" : "", stdout);
     for (size_t i = 0; i < statement->n_interventions; i++) {
-        const Intervention *deed = statement->interventions[i];
+        const Intervention *intervention = statement->interventions[i];
         TextBuffer text = {0};
-        text_append(&text, "%s ", deed->day);
-        paragraph_add_intervention(&text, deed);
-        paragraph_print(&text, (int)strlen(deed->day) + 1);
+        text_append(&text, "%s ", intervention->day);
+        paragraph_add_intervention(&text, intervention);
+        paragraph_print(&text, (int)strlen(intervention->day) + 1);
     }
 }
 
@@ -56,13 +415,12 @@ static void print_statement(const Session *session, const void *response)
     paragraph_print(&title, 0);
     printf("Balance: %s core-hours at %s\n", units_format_core_hours(statement->balance).text,
            units_format_time(statement->time).text);
-    Table months = statement_months_table(statement);
     fputs(statement->n_months > 0 ? "\n" : "", stdout);
-    table_print(&months);
+    table_print(statement_months_table(statement));
     explain_negative_usage(statement);
-    Table members = statement_members_table(statement);
-    fputs(members.depths.count > 0 ? "\nUsage by user:\n" : "", stdout);
-    table_print(&members);
+    Table *members = statement_members_table(statement);
+    fputs(table_row_count(members) > 0 ? "\nUsage by user:\n" : "", stdout);
+    table_print(members);
 
     const char *heading = "\nEntries:\n";
     for (size_t i = 0; i < statement->n_months; i++) {
@@ -73,7 +431,9 @@ static void print_statement(const Session *session, const void *response)
     print_interventions(statement);
 }
 
-/* A row of the CSV. The changes add up to the balance. */
+/* ---- CSV ---- */
+
+/* The changes of all lines add up to the balance. */
 typedef struct {
     const char *item;
     const char *project;
@@ -81,7 +441,7 @@ typedef struct {
     OptionalAmount change;
     OptionalAmount balance;
     const Fairshare__V1__Entry *entry; /* or NULL */
-} Line;
+} CsvLine;
 
 static void add_optional(CsvRow *row, OptionalAmount amount)
 {
@@ -92,7 +452,7 @@ static void add_optional(CsvRow *row, OptionalAmount amount)
     }
 }
 
-static void write_line(const StatementMonth *month, Line line)
+static void print_csv_line(const StatementMonth *month, CsvLine line)
 {
     const Fairshare__V1__Entry *entry = line.entry;
     CsvRow row = {0};
@@ -109,40 +469,43 @@ static void write_line(const StatementMonth *month, Line line)
     csv_row_end(&row);
 }
 
-static void write_month(const char *project, const StatementMonth *month)
+static void print_csv_month(const char *project, const StatementMonth *month)
 {
     for (size_t i = 0; i < month->n_entries; i++) {
         const Fairshare__V1__Entry *entry = month->entries[i];
         TextBuffer item = {0};
         paragraph_add_entry_kind(&item, entry);
         bool counts = entry->reverses == 0 && entry->reversed_by == 0;
-        write_line(month, (Line){item.items, entry->project, .change = {counts, entry->amount},
-                                 .entry = entry});
+        print_csv_line(month, (CsvLine){item.items, entry->project,
+                                        .change = {counts, entry->amount}, .entry = entry});
         ARRAY_FREE(item);
     }
     for (size_t i = 0; i < month->n_members; i++) {
         const Fairshare__V1__MemberUsage *member = month->members[i];
         if (member->usage != 0) {
-            write_line(month, (Line){"usage", member->project, member->user,
-                                     .change = amount_given(-member->usage)});
+            print_csv_line(month, (CsvLine){"usage", member->project, member->user,
+                                            .change = amount_given(-member->usage)});
         }
         if (member->refunded != 0) {
-            write_line(month, (Line){"refund", member->project, member->user,
-                                     .change = amount_given(member->refunded)});
+            print_csv_line(month, (CsvLine){"refund", member->project, member->user,
+                                            .change = amount_given(member->refunded)});
         }
     }
-    write_line(month, (Line){"balance", project, .balance = amount_given(month->closing_balance)});
+    print_csv_line(month,
+                   (CsvLine){"balance", project, .balance = amount_given(month->closing_balance)});
 }
 
-static void write_statement(const Session *session, const void *response)
+static void print_csv(const Session *session, const void *response)
 {
     (void)session;
     const Statement *statement = response;
     puts("month,item,project,user,core_hours,balance,entry,day,author,reason");
     for (size_t i = 0; i < statement->n_months; i++) {
-        write_month(statement->project, statement->months[i]);
+        print_csv_month(statement->project, statement->months[i]);
     }
 }
+
+/* ---- The command ---- */
 
 static ExitStatus run_statement(Session *session, const Command *command, Arguments *arguments)
 {
@@ -152,16 +515,16 @@ static ExitStatus run_statement(Session *session, const Command *command, Argume
         return EXIT_USAGE;
     }
     Error error;
-    if (html_path != NULL && !report_file_check(html_path, &error)) {
+    if (html_path != NULL && !html_check_path(html_path, &error)) {
         return session_fail(session, EXIT_REFUSED, &error);
     }
     ProtobufCMessage *response = NULL;
-    ExitStatus status = session_call(session, command->request, arguments->json, &response);
+    ExitStatus status = session_call_json(session, command->request, arguments->json, &response);
     if (status != EXIT_DONE) {
         return status;
     }
-    if (html_path == NULL || statement_report_write(html_path, (Statement *)response, &error)) {
-        session_print(session, response, prints_csv ? write_statement : print_statement);
+    if (html_path == NULL || write_html_report(html_path, (Statement *)response, &error)) {
+        session_print(session, response, prints_csv ? print_csv : print_statement);
     } else {
         status = session_fail(session, EXIT_REFUSED, &error);
     }

@@ -1,0 +1,348 @@
+/* The commands that manage roles and tokens, and the one that lists the audit log. */
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "client/fsctl/commands/options.h"
+#include "client/fsctl/output/display.h"
+#include "proto/codec/digest.h"
+#include "proto/codec/roles.h"
+
+/* ---- Roles ---- */
+
+static const char *display_role(Fairshare__V1__Role role)
+{
+    return (int)role > ROLE_NONE && (int)role < ROLE_COUNT ? role_name((Role)role) : "unknown";
+}
+
+static const char *display_authentication(Fairshare__V1__Proof proof)
+{
+    return (int)proof >= AUTH_NONE && (int)proof < AUTH_COUNT ? auth_method_name((AuthMethod)proof)
+                                                              : "unknown";
+}
+
+static const char *scope_of(const Fairshare__V1__Grant *grant)
+{
+    return text_is_given(grant->cluster) ? grant->cluster : grant->project;
+}
+
+/* Adds text such as "coordinator of physics, reader", or "ordinary user" if there are no roles. */
+static void paragraph_add_roles(TextBuffer *paragraph, Fairshare__V1__Grant *const *grants,
+                                size_t count)
+{
+    text_append(paragraph, "%s", count == 0 ? "ordinary user" : "");
+    for (size_t i = 0; i < count; i++) {
+        const char *scope = scope_of(grants[i]);
+        text_append(paragraph, "%s%s%s%s", i > 0 ? ", " : "", display_role(grants[i]->role),
+                    text_is_given(scope) ? " of " : "", scope);
+    }
+}
+
+static void print_caller(const Session *session, const void *response)
+{
+    (void)session;
+    const Fairshare__V1__GetCallerResponse *caller = response;
+    TextBuffer paragraph = {0};
+    text_append(&paragraph, "%s, known by %s: ", caller->name,
+                display_authentication(caller->proof));
+    paragraph_add_roles(&paragraph, caller->grants, caller->n_grants);
+    paragraph_print(&paragraph, 2);
+}
+
+static void print_roles(const Session *session, const void *response)
+{
+    (void)session;
+    static const Column columns[] = {{"NAME", 0}, {"ROLE", COLUMN_WHOLE}, {"OF", COLUMN_IF_USED}};
+    const Fairshare__V1__ListRolesResponse *list = response;
+    Table *table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < list->n_grants; i++) {
+        table_add_row(table);
+        table_add_cell(table, list->grants[i]->name);
+        table_add_cell(table, display_role(list->grants[i]->role));
+        table_add_cell(table, scope_of(list->grants[i]));
+    }
+    table_print(table);
+    fputs(list->n_grants == 0 ? "No roles have been granted\n" : "", stdout);
+}
+
+static ExitStatus run_with_role(Session *session, const Command *command, Arguments *arguments)
+{
+    json_t *grant = json_object_get(arguments->json, "grant");
+    const char *word = json_string_value(json_object_get(grant, "role"));
+    Role role = role_named(word);
+    if (role == ROLE_NONE) {
+        return session_fail_usage(
+            session,
+            "'%s' is not a role; choose from administrator, resource-manager, closer, "
+            "coordinator, reader",
+            word);
+    }
+    json_object_set_new(grant, "role", json_integer(role));
+    return command_call(session, command, arguments);
+}
+
+static const Parameter grant_parameters[] = {
+    {"ROLE", VALUE_TEXT, "grant.role", REQUIRED,
+     "administrator, resource-manager, closer, coordinator or reader."},
+    {"NAME", VALUE_TEXT, "grant.name", REQUIRED,
+     "A user's name, a certificate's common name, or the name of a token."},
+    {"--cluster NAME", VALUE_TEXT, "grant.cluster", OPTIONAL, "A resource manager's cluster."},
+    {"--project P", VALUE_TEXT, "grant.project", OPTIONAL, "A coordinator's project."},
+    {0},
+};
+
+/* ---- Tokens ---- */
+
+/* The prefix lets a scanner for leaked secrets recognise a token. */
+typedef struct {
+    char text[sizeof("fairshared_") + 64];
+} Secret;
+
+static bool make_secret(Secret *secret, Error *error)
+{
+    uint64_t words[4];
+    if (getentropy(words, sizeof(words)) != 0) {
+        return FAIL(error, ERROR_INTERNAL, "cannot get random bytes: %s", strerror(errno));
+    }
+    snprintf(secret->text, sizeof(secret->text),
+             "fairshared_%016" PRIx64 "%016" PRIx64 "%016" PRIx64 "%016" PRIx64, words[0], words[1],
+             words[2], words[3]);
+    return true;
+}
+
+/* Only the secret goes to standard output, so that it can be redirected to a file. */
+static void describe_added_token(const Fairshare__V1__AddTokenResponse *added, bool has_secret)
+{
+    TextBuffer paragraph = {0};
+    text_append(&paragraph, "Added token %" PRId64 " for %s (", added->token->id,
+                added->token->name);
+    paragraph_add_roles(&paragraph, added->grants, added->n_grants);
+    text_append(&paragraph, "), until %s.%s", units_format_time(added->token->expiry_time).text,
+                has_secret ? " Its secret is not shown again." : "");
+    print_wrapped(has_secret ? stderr : stdout, paragraph.items, 0, 0);
+    ARRAY_FREE(paragraph);
+}
+
+/* The shell creates a redirected file by the umask, which usually lets everybody read it. */
+static void make_output_private(void)
+{
+    struct stat output;
+    if (fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode) &&
+        fchmod(STDOUT_FILENO, output.st_mode & S_IRWXU) != 0) {
+        print_warning("others may be able to read the file with the secret; check its mode");
+    }
+}
+
+static void print_added_token(const Session *session, const Fairshare__V1__AddTokenResponse *added,
+                              const char *secret)
+{
+    if (text_is_given(secret)) {
+        make_output_private();
+    }
+    if (session->prints_json) {
+        json_t *json = message_to_json(&added->base);
+        if (text_is_given(secret)) {
+            json_object_set_new(json, "secret", json_string(secret));
+        }
+        print_json(json, JSON_INDENT(2));
+        return;
+    }
+    describe_added_token(added, text_is_given(secret));
+    if (text_is_given(secret)) {
+        puts(secret);
+    }
+}
+
+static ExitStatus run_token_add(Session *session, const Command *command, Arguments *arguments)
+{
+    if (arguments_have_zero(arguments, "lifetime")) {
+        return session_fail_usage(session, "give --lifetime with a second or more");
+    }
+    Secret secret = {""};
+    if (!arguments_have(arguments, "hash")) {
+        Error error;
+        if (!make_secret(&secret, &error)) {
+            return session_fail(session, EXIT_REFUSED, &error);
+        }
+        json_object_set_new(arguments->json, "hash", json_string(token_hash(secret.text).text));
+    }
+    ProtobufCMessage *response = NULL;
+    ExitStatus status = session_call_json(session, command->request, arguments->json, &response);
+    if (status == EXIT_DONE) {
+        print_added_token(session, (const Fairshare__V1__AddTokenResponse *)response, secret.text);
+        fairshare_free(response);
+    }
+    return status;
+}
+
+static void print_tokens(const Session *session, const void *response)
+{
+    (void)session;
+    static const Column columns[] = {
+        {"ID", COLUMN_RIGHT},
+        {"NAME", 0},
+        {"EXPIRES", COLUMN_WHOLE},
+        {"REVOKED", COLUMN_WHOLE | COLUMN_IF_USED},
+        {"ADDED", COLUMN_WHOLE | COLUMN_OPTIONAL},
+        {"BY", COLUMN_OPTIONAL},
+        {"REASON", COLUMN_IF_USED | COLUMN_SECONDARY},
+    };
+    const Fairshare__V1__ListTokensResponse *list = response;
+    Table *table = table_create(columns, COUNT_OF(columns));
+    for (size_t i = 0; i < list->n_tokens; i++) {
+        const Fairshare__V1__Token *token = list->tokens[i];
+        table_add_row(table);
+        table_add_cell(table, units_format("%" PRId64, token->id).text);
+        table_add_cell(table, token->name);
+        table_add_cell(table, display_time(token->expiry_time).text);
+        table_add_cell(table, display_time(token->revocation_time).text);
+        table_add_cell(table, display_time(token->entry_time).text);
+        table_add_cell(table, token->author);
+        table_add_cell(table, token->reason);
+    }
+    table_print(table);
+    fputs(list->n_tokens == 0 ? "There are no tokens\n" : "", stdout);
+}
+
+/* ---- The audit log ---- */
+
+static void add_audit_page(Table *table, const void *response)
+{
+    const Fairshare__V1__ListAuditResponse *page = response;
+    for (size_t i = 0; i < page->n_records; i++) {
+        const Fairshare__V1__AuditRecord *record = page->records[i];
+        table_add_row(table);
+        table_add_cell(table, display_time(record->time).text);
+        table_add_cell(table, record->author);
+        table_add_cell(table, display_authentication(record->proof));
+        table_add_cell(table, record->address);
+        table_add_cell(table, record->method);
+        table_add_cell(table, record->request);
+    }
+}
+
+static void print_audit_ending(const void *response, int64_t shown, bool is_at_limit)
+{
+    const Fairshare__V1__ListAuditResponse *page = response;
+    if (shown == 0) {
+        puts("No changes match");
+    } else if (is_at_limit && text_is_given(page->next_page_token)) {
+        puts("\nThere are earlier changes; give --limit N or --all");
+    }
+}
+
+static ExitStatus run_audit(Session *session, const Command *command, Arguments *arguments)
+{
+    static const Column columns[] = {
+        {"TIME", COLUMN_WHOLE},
+        {"BY", 0},
+        {"PROOF", COLUMN_IF_USED | COLUMN_OPTIONAL},
+        {"FROM", COLUMN_IF_USED | COLUMN_OPTIONAL},
+        {"METHOD", COLUMN_WHOLE},
+        {"REQUEST", 0},
+    };
+    static const Listing listing = {columns, COUNT_OF(columns), add_audit_page, print_audit_ending,
+                                    .field = "records"};
+    return command_list_pages(session, command, arguments, &listing);
+}
+
+const Command access_commands[] = {
+    {
+        .name = "whoami",
+        .summary = "Say who the daemon takes you for, and with which roles.",
+        .examples = "fsctl whoami\n",
+        .request = REQUEST(get_caller),
+        .print = print_caller,
+    },
+    {
+        .name = "role list",
+        .summary = "List who has which role.",
+        .details = "Root and the daemon's own user are not listed: on the Unix socket they are "
+                   "always administrators.",
+        .examples = "fsctl role list\n",
+        .request = REQUEST(list_roles),
+        .print = print_roles,
+    },
+    {
+        .name = "role grant",
+        .summary = "Give a role to a name.",
+        .details = "The name has it however it is proved: on the Unix socket, by MUNGE, by a "
+                   "certificate or by a token.",
+        .examples = "fsctl role grant coordinator ada --project physics\n"
+                    "fsctl role grant resource-manager slurm-east --cluster east\n"
+                    "fsctl role grant closer cron\n",
+        .parameters = {grant_parameters},
+        .request = REQUEST(grant_role),
+        .run = run_with_role,
+        .done = "Granted the role",
+    },
+    {
+        .name = "role revoke",
+        .summary = "Take a role away.",
+        .examples = "fsctl role revoke coordinator ada --project physics\n",
+        .parameters = {grant_parameters},
+        .request = REQUEST(revoke_role),
+        .run = run_with_role,
+        .done = "Revoked the role",
+    },
+    {
+        .name = "token list",
+        .summary = "List your tokens or, as an administrator, all of them.",
+        .examples = "fsctl token list\n",
+        .parameters = {PARAMETERS({"--ended", VALUE_NONE, "ended", OPTIONAL,
+                                   "Also those that have expired or were revoked."})},
+        .request = REQUEST(list_tokens),
+        .print = print_tokens,
+    },
+    {
+        .name = "token add",
+        .summary = "Make a token, and print its secret.",
+        .details = "Whoever presents the secret is taken for NAME, and has the roles of that name. "
+                   "The daemon gets only its hash.",
+        .examples = "fsctl token add cron --lifetime 365d --reason 'Monthly closing'\n"
+                    "fsctl token add --lifetime 8h\n",
+        .parameters = {PARAMETERS({"NAME", VALUE_TEXT, "name", OPTIONAL,
+                                   "Whom it stands for, if not you. That takes an administrator."},
+                                  {"--lifetime LENGTH", VALUE_DURATION, "lifetime", OPTIONAL,
+                                   "For how long it works; 90d unless given."},
+                                  {"--hash HEX", VALUE_TEXT, "hash", OPTIONAL,
+                                   "The SHA-256 of a secret that was made elsewhere."},
+                                  REASON_OPTION)},
+        .request = REQUEST(add_token),
+        .run = run_token_add,
+    },
+    {
+        .name = "token revoke",
+        .summary = "End a token at once.",
+        .examples = "fsctl token revoke 1\n",
+        .parameters = {PARAMETERS(
+            {"TOKEN", VALUE_COUNT, "id", REQUIRED, "Its number, as fsctl token list shows it."})},
+        .request = REQUEST(revoke_token),
+        .done = "Revoked the token",
+    },
+    {0},
+};
+
+const Command audit_commands[] = {
+    {
+        .name = "audit",
+        .summary = "List administrative changes, the latest first.",
+        .examples = "fsctl audit\n"
+                    "fsctl audit --about physics --since 2026-07-01 --all\n"
+                    "fsctl --json audit --method GrantRole\n",
+        .parameters = {PARAMETERS(
+                           {"--about NAME", VALUE_TEXT, "about", OPTIONAL,
+                            "Only requests that name this project, user, job or other thing."},
+                           {"--author NAME", VALUE_TEXT, "author", OPTIONAL, "Only this caller's."},
+                           {"--method METHOD", VALUE_TEXT, "method", OPTIONAL,
+                            "Only those by this method, such as AddEntry."},
+                           {"--since TIME", VALUE_TIME, "since", OPTIONAL, "Only from then on."},
+                           {"--until TIME", VALUE_TIME_ABOVE_ZERO, "until", OPTIONAL,
+                            "Only before then."}),
+                       LIMIT_PARAMETERS},
+        .request = REQUEST(list_audit),
+        .run = run_audit,
+    },
+    {0},
+};

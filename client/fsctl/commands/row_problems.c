@@ -1,0 +1,39 @@
+#include "client/fsctl/commands/row_problems.h"
+
+#include "client/fsctl/output/display.h"
+
+void row_problems_print(const char *path, const char *kind, const Remarks *remarks)
+{
+    for (size_t i = 0; i < remarks->count; i++) {
+        Error line; /* error_set makes printable text of any path */
+        error_set(&line, ERROR_NONE, "%s%s: line %d: %s", kind, path, remarks->items[i]->line,
+                  remarks->items[i]->message);
+        fprintf(stderr, "fsctl: %s\n", line.message);
+    }
+}
+
+void row_problems_warn_of_skipped(const BadRows *rows)
+{
+    if (rows->count > 0) {
+        Error warning;
+        error_set(&warning, ERROR_NONE, "skipped %s that cannot be read, from %s",
+                  display_quantity(rows->count, "row").text, rows->first.message);
+        print_warning(warning.message);
+    }
+}
+
+int row_problems_compare_lines(const void *a, const void *b)
+{
+    const Fairshare__V1__RowProblem *const *first = a;
+    const Fairshare__V1__RowProblem *const *second = b;
+    return amount_compare((*first)->line, (*second)->line);
+}
+
+ExitStatus row_problems_refuse(const char *path, const Remarks *problems)
+{
+    fflush(stdout);
+    row_problems_print(path, "", problems);
+    fprintf(stderr, "fsctl: nothing was imported, because of %s\n",
+            display_quantity((int64_t)problems->count, "problem").text);
+    return EXIT_REFUSED;
+}

@@ -1,0 +1,423 @@
+/* The replay and compare commands. This file reads their options and runs the simulator;
+ * results/ prints the outcome. */
+#include <unistd.h>
+
+#include "client/fsctl/commands/options.h"
+#include "client/fsctl/commands/row_problems.h"
+#include "client/fsctl/output/display.h"
+#include "client/fsctl/output/html.h"
+#include "client/fsctl/results/compare_output.h"
+#include "client/fsctl/results/replay_output.h"
+#include "client/fsctl/results/schedules.h"
+#include "client/simulator/replay.h"
+#include "client/simulator/replay_files.h"
+#include "client/simulator/values_file.h"
+
+#define SITE_FILE_OPTION                                                                           \
+    OPTION("--site FILE", VALUE_PATH, "site", OPTIONAL,                                            \
+           "Awards, parents, shares and rates, in the CSV of 'import awards', for projects named " \
+           "like group6 or user12.")
+#define VALUES_FILE_OPTION                                                                         \
+    OPTION("--values FILE", VALUE_PATH, "values", OPTIONAL,                                        \
+           "Value curves for the trace's jobs: CSV with the columns job_id, value and, if you "    \
+           "like, duration.")
+#define TRACE_CORES_OPTION                                                                         \
+    OPTION("--cores N", VALUE_COUNT, "cores", OPTIONAL,                                            \
+           "The capacity, if not the trace's MaxProcs.")
+
+/* ---- The options and files that both commands take ---- */
+
+static bool read_settings(const json_t *list, Overrides *settings, Error *error)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *setting = json_array_get(list, i);
+        SettingEdit edit = {json_string_value(json_object_get(setting, "key")),
+                            json_string_value(json_object_get(setting, "value"))};
+        if (!overrides_edit(settings, SCOPE_SITE, &edit, 1, error)) {
+            return FAIL_IN(error, "--set");
+        }
+    }
+    return true;
+}
+
+static bool is_standard_input(const char *path)
+{
+    return path != NULL && strcmp(path, "-") == 0;
+}
+
+/* A failure is wrong usage. Call replay_input_free even after a failure. */
+static bool take_input_options(ReplayInput *input, Arguments *arguments, Error *error)
+{
+    *input = (ReplayInput){
+        .trace_path = arguments_take_path(arguments, "trace"),
+        .site_path = arguments_take_path(arguments, "site"),
+        .values_path = arguments_take_path(arguments, "values"),
+        .cores = arguments_take_amount(arguments, "cores"),
+    };
+    if (input->cores.given && (input->cores.value < 1 || input->cores.value > RESOURCE_MAX)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "--cores: give from 1 to 10^12");
+    }
+    int readers = is_standard_input(input->trace_path) + is_standard_input(input->site_path) +
+                  is_standard_input(input->values_path);
+    if (readers > 1) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "only one of the trace, --site and --values can come from standard input");
+    }
+    if (is_standard_input(input->trace_path)) {
+        input->trace_path = "/dev/stdin";
+    }
+    return read_settings(json_object_get(arguments->json, "settings"), &input->settings, error);
+}
+
+static void note_idle_projects(const SiteFile *file)
+{
+    if (file->idle_projects.count == 0) {
+        return;
+    }
+    fputs("fsctl: note: the trace has no jobs beneath these projects of the site file:", stderr);
+    for (size_t i = 0; i < file->idle_projects.count; i++) {
+        fprintf(stderr, "%s %s", i > 0 ? "," : "", file->idle_projects.items[i]);
+    }
+    fputc('\n', stderr);
+}
+
+static bool read_site(ReplayInput *input, Error *error)
+{
+    SiteFile *file = &input->site_file;
+    bool is_read = site_file_read(file, input->site_path, &input->trace, error);
+    row_problems_print(input->site_path, "note: ", &file->csv.notes.kept);
+    row_problems_print(input->site_path, "", &file->csv.problems);
+    if (is_read) {
+        note_idle_projects(file);
+    }
+    return is_read;
+}
+
+static bool read_values(ReplayInput *input, Error *error)
+{
+    ValuesReport report = {0};
+    bool is_read = values_file_read(&input->trace, input->values_path, &report, error);
+    row_problems_print(input->values_path, "note: ", &report.notes.kept);
+    row_problems_print(input->values_path, "", &report.problems);
+    values_report_free(&report);
+    return is_read;
+}
+
+static bool read_trace(ReplayInput *input, Error *error)
+{
+    bool is_read = trace_read(&input->trace, input->trace_path, amount_or(input->cores, 0), error);
+    if (is_read) {
+        row_problems_warn_of_skipped(&input->trace.bad_rows);
+    }
+    return is_read;
+}
+
+/* Also prints the notes and bad rows of the files on standard error. */
+static bool read_input_files(ReplayInput *input, Error *error)
+{
+    return read_trace(input, error) && (input->site_path == NULL || read_site(input, error)) &&
+           (input->values_path == NULL || read_values(input, error));
+}
+
+/* ---- replay ---- */
+
+enum {
+    FORECAST_SAMPLE_DEFAULT = 2000
+};
+
+typedef struct {
+    ReplayInput input;
+    const char *jobs_path; /* or NULL */
+    const char *html_path; /* or NULL */
+    bool through_daemon;
+    int64_t forecast_sample; /* the most jobs to forecast; 0 without --forecasts */
+    ForecastCheck forecasts;
+} ReplayOptions;
+
+static void show_replay_progress(size_t started_count, size_t job_count)
+{
+    fprintf(stderr, "\rReplaying: %zu%% of %s", 100 * started_count / job_count,
+            display_quantity((int64_t)job_count, "job").text);
+}
+
+static bool simulate(ReplayOptions *options, Months *months, Error *error)
+{
+    SchedulerFactory *create =
+        options->through_daemon ? scheduler_through_daemon : scheduler_in_process;
+    ReplaySite site = replay_input_site(&options->input);
+    if (options->forecast_sample > 0) {
+        site.forecasts = &options->forecasts;
+        site.forecasts->interval = (size_t)amount_divide_up(options->input.trace.jobs.count,
+                                                            (Wide)options->forecast_sample);
+    }
+    bool is_terminal = isatty(STDERR_FILENO);
+    bool is_done = replay_site(site, &options->input.trace, months, create,
+                               is_terminal ? show_replay_progress : NULL, error);
+    fputs(is_terminal ? "\r\033[K" : "", stderr);
+    return is_done;
+}
+
+static bool check_html_path(const ReplayOptions *options, Error *error)
+{
+    if (options->jobs_path != NULL && strcmp(options->jobs_path, options->html_path) == 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "give --html and --jobs-out different files");
+    }
+    return html_check_path(options->html_path, error);
+}
+
+static ExitStatus replay_and_print(const Session *session, ReplayOptions *options)
+{
+    const char *jobs_path = options->jobs_path;
+    Months months = {0};
+    ReplayOutput output = {&options->input, &months,
+                           options->forecast_sample > 0 ? &options->forecasts : NULL};
+    Error error;
+    bool is_done =
+        (options->html_path == NULL || check_html_path(options, &error)) &&
+        read_input_files(&options->input, &error) &&
+        (jobs_path == NULL || jobs_file_check(jobs_path, &options->input, &error)) &&
+        simulate(options, &months, &error) &&
+        (jobs_path == NULL || jobs_file_write(jobs_path, &options->input.trace, &error)) &&
+        (options->html_path == NULL || replay_write_html(output, options->html_path, &error));
+    if (is_done && session->prints_json) {
+        print_json(replay_to_json(output), RESULTS_JSON_FLAGS);
+    } else if (is_done) {
+        replay_print_tables(output);
+    }
+    months_free(&months);
+    return is_done ? EXIT_DONE : session_fail(session, EXIT_REFUSED, &error);
+}
+
+static bool take_forecast_options(ReplayOptions *options, Arguments *arguments, Error *error)
+{
+    bool is_asked = arguments_take_flag(arguments, "forecasts");
+    OptionalAmount sample = arguments_take_amount(arguments, "sample");
+    if (!is_asked) {
+        return !sample.given || FAIL(error, ERROR_INVALID_ARGUMENT, "--sample needs --forecasts");
+    }
+    if (options->through_daemon) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "--forecasts are made in this process; leave out --through-daemon");
+    }
+    options->forecast_sample = amount_or(sample, FORECAST_SAMPLE_DEFAULT);
+    return options->forecast_sample > 0 ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "--sample: give 1 or more jobs");
+}
+
+static ExitStatus run_replay(Session *session, const Command *command, Arguments *arguments)
+{
+    (void)command;
+    ReplayOptions options = {
+        .jobs_path = arguments_take_path(arguments, "jobs_out"),
+        .html_path = arguments_take_path(arguments, "html"),
+        .through_daemon = arguments_take_flag(arguments, "through_daemon"),
+    };
+    Error error;
+    ExitStatus status = take_input_options(&options.input, arguments, &error) &&
+                                take_forecast_options(&options, arguments, &error)
+                            ? replay_and_print(session, &options)
+                            : session_fail(session, EXIT_USAGE, &error);
+    ARRAY_FREE(options.forecasts.samples);
+    replay_input_free(&options.input);
+    return status;
+}
+
+/* ---- compare ---- */
+
+typedef struct {
+    ReplayInput input; /* without a path for the trace, the workload is the daemon's history */
+    HistoryQuery query;
+    Variants variants;
+    const char *html_path; /* or NULL */
+    bool prints_csv;
+    bool shows_all_projects;
+} CompareOptions;
+
+static bool take_query(CompareOptions *options, Arguments *arguments, Error *error)
+{
+    const ReplayInput *input = &options->input;
+    const char *partition = arguments_text(arguments, "partition");
+    OptionalAmount since = arguments_take_amount(arguments, "since");
+    OptionalAmount until = arguments_take_amount(arguments, "until");
+    options->query = (HistoryQuery){partition, {amount_or(since, 0), amount_or(until, TIME_NEVER)}};
+    if (input->trace_path != NULL) {
+        return (partition == NULL && !since.given && !until.given) ||
+               FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "--since, --until and --partition are for the daemon's history; give them or a "
+                    "trace");
+    }
+    if (input->site_path != NULL || input->values_path != NULL || input->cores.given) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "--site, --values and --cores are for a trace; give one, or leave them out");
+    }
+    return options->query.window.from < options->query.window.until ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "--until must be later than --since");
+}
+
+static bool take_variants(CompareOptions *options, const Arguments *arguments, Error *error)
+{
+    const json_t *texts = json_object_get(arguments->json, "variants");
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        if (!variants_add(&options->variants, json_string_value(json_array_get(texts, i)), error)) {
+            return FAIL_IN(error, "--with");
+        }
+    }
+    if (options->input.trace_path == NULL && variants_have(&options->variants, ACTUAL_NAME)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "--with: the name '" ACTUAL_NAME "' is for what really happened; give another");
+    }
+    if (options->variants.count == 0) {
+        variants_add_defaults(&options->variants, options->input.values_path != NULL);
+    }
+    variants_inherit(&options->variants, &options->input.settings);
+    return true;
+}
+
+static void show_compare_progress(size_t ended_count, size_t variant_count)
+{
+    fprintf(stderr, "\rReplaying: %zu of %zu done", ended_count, variant_count);
+}
+
+/* `history` is NULL if the workload is a trace file. */
+static bool compare_and_print(const Session *session, CompareOptions *options,
+                              const History *history, Error *error)
+{
+    Trace *trace = &options->input.trace;
+    ReplaySite site = replay_input_site(&options->input);
+    if (history != NULL) {
+        site.recorded = &history->site;
+        variants_inherit(&options->variants, &history->settings);
+    }
+    Comparison comparison = {0};
+    bool is_terminal = isatty(STDERR_FILENO);
+    bool is_done = comparison_run(&comparison, site, trace, &options->variants,
+                                  is_terminal ? show_compare_progress : NULL, error);
+    fputs(is_terminal ? "\r\033[K" : "", stderr);
+    CompareOutput output = {&comparison, &options->input, history};
+    if (is_done && options->html_path != NULL) {
+        is_done = compare_write_html(output, options->html_path, error);
+    }
+    if (is_done && session->prints_json) {
+        print_json(compare_to_json(output), RESULTS_JSON_FLAGS);
+    } else if (is_done && options->prints_csv) {
+        compare_print_csv(output);
+    } else if (is_done) {
+        compare_print_tables(output, options->shows_all_projects);
+    }
+    comparison_free(&comparison);
+    return is_done;
+}
+
+static ExitStatus compare_file(const Session *session, CompareOptions *options)
+{
+    Error error;
+    bool is_done = read_input_files(&options->input, &error) &&
+                   compare_and_print(session, options, NULL, &error);
+    return is_done ? EXIT_DONE : session_fail(session, EXIT_REFUSED, &error);
+}
+
+static ExitStatus compare_history(const Session *session, CompareOptions *options)
+{
+    History history = {0};
+    Error error;
+    bool is_done =
+        history_fetch(&history, session->client, options->query, &options->input.trace, &error) &&
+        compare_and_print(session, options, &history, &error);
+    FairshareStatus call_status = history.status;
+    history_free(&history);
+    if (call_status != FAIRSHARE_OK) {
+        return session_fail_call(session, call_status);
+    }
+    return is_done ? EXIT_DONE : session_fail(session, EXIT_REFUSED, &error);
+}
+
+static ExitStatus run_compare(Session *session, const Command *command, Arguments *arguments)
+{
+    (void)command;
+    CompareOptions options = {
+        .html_path = arguments_take_path(arguments, "html"),
+        .shows_all_projects = arguments_take_flag(arguments, "all"),
+    };
+    if (arguments_take_csv(arguments, session, &options.prints_csv) != EXIT_DONE) {
+        return EXIT_USAGE;
+    }
+    Error error;
+    ExitStatus status = EXIT_DONE;
+    if (!take_input_options(&options.input, arguments, &error) ||
+        !take_query(&options, arguments, &error) || !take_variants(&options, arguments, &error)) {
+        status = session_fail(session, EXIT_USAGE, &error);
+    } else if (options.html_path != NULL && !html_check_path(options.html_path, &error)) {
+        status = session_fail(session, EXIT_REFUSED, &error);
+    } else if (options.input.trace_path != NULL) {
+        status = compare_file(session, &options);
+    } else {
+        status = compare_history(session, &options);
+    }
+    variants_free(&options.variants);
+    replay_input_free(&options.input);
+    return status;
+}
+
+const Command simulation_commands[] = {
+    {
+        .name = "replay",
+        .summary = "Run a recorded workload through the scheduler.",
+        .details = "It needs no daemon, and touches none that is running. Each group of the trace "
+                   "is a project, whose recovery rate is its mean use over the trace. With "
+                   "awards from a site file, it closes each month and shows the closings.",
+        .examples = "fsctl replay workload.swf.gz\n"
+                    "fsctl replay workload.swf.gz --set order.max_wait=3d --jobs-out jobs.csv\n"
+                    "fsctl replay workload.swf.gz --site awards.csv --html replay.html\n",
+        .parameters = {PARAMETERS(
+            {"TRACE", VALUE_PATH, "trace", REQUIRED,
+             "A file in the Standard Workload Format or from sacct, plain or "
+             "gzipped, or - for standard input."},
+            {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
+             "A setting, such as order.policy=fifo. May be repeated."},
+            SITE_FILE_OPTION, VALUES_FILE_OPTION, TRACE_CORES_OPTION,
+            {"--jobs-out FILE", VALUE_PATH, "jobs_out", OPTIONAL,
+             "Write each job's submission, start and end as CSV."},
+            HTML_OPTION,
+            {"--forecasts", VALUE_NONE, "forecasts", OPTIONAL,
+             "Measure the start forecasts that jobs get at submission."},
+            {"--sample N", VALUE_COUNT, "sample", OPTIONAL,
+             "The most jobs to forecast, spread evenly. The default is 2,000."},
+            {"--through-daemon", VALUE_NONE, "through_daemon", OPTIONAL,
+             "Start a private daemon under $TMPDIR, and send every event and "
+             "plan over its socket."})},
+        .run = run_replay,
+    },
+    {
+        .name = "compare",
+        .summary = "Replay one workload under several settings, side by side.",
+        .details = "The workload is a trace or, without one, the daemon's history. Then the "
+                   "settings begin as the site's own, and a column shows what really happened. "
+                   "Without --with it compares all policies, but llv only with --values. It "
+                   "changes nothing in the daemon.",
+        .examples =
+            "fsctl compare workload.swf.gz --html policies.html\n"
+            "fsctl compare workload.swf.gz --with plain: --with capped:order.max_wait=3d\n"
+            "fsctl compare workload.swf.gz --values values.csv --csv\n"
+            "fsctl compare --since 2026-07-01 --until 2026-10-01 --with fifo:order.policy=fifo\n",
+        .parameters = {PARAMETERS(
+            {"TRACE", VALUE_PATH, "trace", OPTIONAL,
+             "A file in the Standard Workload Format or from sacct, plain or gzipped, or - for "
+             "standard input."},
+            {"--with SETTINGS", VALUE_TEXTS, "variants", OPTIONAL,
+             "One column: NAME:KEY=VALUE,KEY=VALUE, or NAME:FILE for a config file, or just FILE, "
+             "or NAME: for no change. May be repeated."},
+            {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
+             "A setting for every column that does not set it. May be repeated."},
+            SITE_FILE_OPTION, VALUES_FILE_OPTION, TRACE_CORES_OPTION,
+            {"--since TIME", VALUE_TIME, "since", OPTIONAL,
+             "Only jobs that had not started before then."},
+            {"--until TIME", VALUE_TIME_ABOVE_ZERO, "until", OPTIONAL,
+             "Only jobs submitted before then."},
+            {"--partition NAME", VALUE_TEXT, "partition", OPTIONAL,
+             "Whose history, if there are several."},
+            {"--all", VALUE_NONE, "all", OPTIONAL, "Show every project, and not just the largest."},
+            CSV_OPTION, HTML_OPTION)},
+        .run = run_compare,
+    },
+    {0},
+};

@@ -1,0 +1,161 @@
+/* The report command, which adds up usage by project, user, partition or month. */
+#include <strings.h>
+
+#include "client/fsctl/commands/options.h"
+#include "client/fsctl/output/csv.h"
+#include "client/fsctl/output/display.h"
+
+typedef Fairshare__V1__GetReportResponse Report;
+
+/* Something that usage can be grouped by. Rows are sorted by the keys in the order of all_keys. */
+typedef struct {
+    Fairshare__V1__Grouping grouping;
+    const char *name;
+    const char *title;
+    size_t offset; /* of its text in a ReportRow */
+} Key;
+
+#define KEY(field, NAME)                                                                           \
+    {                                                                                              \
+        FAIRSHARE__V1__GROUPING__GROUPING_##NAME, #field, #NAME,                                   \
+            offsetof(Fairshare__V1__ReportRow, field)                                              \
+    }
+
+static const Key all_keys[] = {
+    KEY(month, MONTH),
+    KEY(project, PROJECT),
+    KEY(user, USER),
+    KEY(partition, PARTITION),
+};
+
+typedef struct {
+    const Key *items[COUNT_OF(all_keys)];
+    size_t count;
+} Keys;
+
+static Keys keys_of(const Report *report)
+{
+    Keys keys = {0};
+    for (size_t i = 0; i < COUNT_OF(all_keys); i++) {
+        bool is_used = false;
+        for (size_t j = 0; j < report->n_by; j++) {
+            is_used = is_used || report->by[j] == all_keys[i].grouping;
+        }
+        if (is_used) {
+            keys.items[keys.count++] = &all_keys[i];
+        }
+    }
+    return keys;
+}
+
+static const char *key_text(const Key *key, const Fairshare__V1__ReportRow *row)
+{
+    return *(char *const *)((const char *)row + key->offset);
+}
+
+static void print_rows(const Report *report)
+{
+    Keys keys = keys_of(report);
+    Table *table = table_create(NULL, 0);
+    for (size_t i = 0; i < keys.count; i++) {
+        table_add_column(table, keys.items[i]->title, 0);
+    }
+    table_add_column(table, "CORE-HOURS", COLUMN_RIGHT);
+    for (size_t i = 0; i < report->n_rows; i++) {
+        table_add_row(table);
+        for (size_t j = 0; j < keys.count; j++) {
+            /* The only key that can be empty is the partition of a manual charge. */
+            const char *text = key_text(keys.items[j], report->rows[i]);
+            table_add_cell(table, text_is_given(text) ? text : "(manual)");
+        }
+        table_add_core_hours(table, report->rows[i]->usage);
+    }
+    table_print(table);
+    fputs(report->n_rows > 0 ? "\n" : "", stdout);
+}
+
+static void print_report(const Session *session, const void *response)
+{
+    (void)session;
+    const Report *report = response;
+    print_rows(report);
+    TextBuffer total = {0};
+    text_append(&total, "Total: %s core-hours", units_format_core_hours(report->usage).text);
+    paragraph_add_domain(&total, report->domain);
+    text_append(&total, " from %s to %s", report->first_day, report->last_day);
+    paragraph_print(&total, 0);
+}
+
+/* Leaves out the total, which a sum or a pivot table would count twice. */
+static void print_csv(const Session *session, const void *response)
+{
+    (void)session;
+    const Report *report = response;
+    Keys keys = keys_of(report);
+    CsvRow row = {0};
+    for (size_t i = 0; i < keys.count; i++) {
+        csv_row_add_text(&row, keys.items[i]->name);
+    }
+    csv_row_add_text(&row, "core_hours");
+    csv_row_end(&row);
+    for (size_t i = 0; i < report->n_rows; i++) {
+        for (size_t j = 0; j < keys.count; j++) {
+            csv_row_add_text(&row, key_text(keys.items[j], report->rows[i]));
+        }
+        csv_row_add_core_hours(&row, report->rows[i]->usage);
+        csv_row_end(&row);
+    }
+}
+
+static const Key *find_key(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(all_keys); i++) {
+        if (strcasecmp(name, all_keys[i].name) == 0) {
+            return &all_keys[i];
+        }
+    }
+    return NULL;
+}
+
+static ExitStatus run_report(Session *session, const Command *command, Arguments *arguments)
+{
+    json_t *groupings = json_object_get(arguments->json, "by");
+    for (size_t i = 0; i < json_array_size(groupings); i++) {
+        const char *name = json_string_value(json_array_get(groupings, i));
+        const Key *key = find_key(name);
+        if (key == NULL) {
+            return session_fail_usage(
+                session, "--by: '%s' is unknown; choose from project, user, partition, month",
+                name);
+        }
+        json_array_set_new(groupings, i, json_integer(key->grouping));
+    }
+    return command_call(session, command, arguments);
+}
+
+const Command usage_report_commands[] = {
+    {
+        .name = "report",
+        .summary = "Add up usage by project, user, partition or month.",
+        .details = "Usage counts on the day that it ran, in allocation.time_zone, less refunds. "
+                   "Running jobs count up to this second.",
+        .examples = "fsctl report\n"
+                    "fsctl report --by month,user --project physics\n"
+                    "fsctl report --by partition --from 2026-07-01 --to 2026-09-30 --csv\n",
+        .parameters = {PARAMETERS(
+            {"--by KEYS", VALUE_NAMES, "by", OPTIONAL,
+             "Any of project, user, partition and month, with commas; project unless given."},
+            {"--from DAY", VALUE_TEXT, "first_day", OPTIONAL,
+             "The first day, or a month; else the start of the allocation year."},
+            {"--to DAY", VALUE_TEXT, "last_day", OPTIONAL, "The last day, or a month; else today."},
+            {"--project P", VALUE_TEXT, "project", OPTIONAL, "Only in or beneath this project."},
+            {"--user U", VALUE_TEXT, "user", OPTIONAL, "Only this user's."},
+            {"--partition NAME", VALUE_TEXT, "partition", OPTIONAL, "Only this partition's."},
+            CSV_OPTION, DOMAIN_OPTION("domain"))},
+        .request = REQUEST(get_report),
+        .run = run_report,
+        .print = print_report,
+        .print_csv = print_csv,
+    },
+    {0},
+};

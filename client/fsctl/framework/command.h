@@ -1,0 +1,137 @@
+/* How a command of fsctl is declared and run.
+ *
+ * A Command lists its parameters. The parser stores each argument in a JSON object, at the path
+ * that its parameter names, and that object becomes the request. So most commands are only a
+ * table entry and a function that prints the response, and command_call does the rest.
+ *
+ * A command that needs more has a `run` function. That function first takes out the arguments
+ * that are not fields of the request, with arguments_take_*. It then uses command_call,
+ * command_list_pages or the functions of session.h. */
+#pragma once
+
+#include "client/fsctl/framework/session.h"
+#include "client/fsctl/output/table.h"
+
+typedef enum {
+    VALUE_NONE, /* a flag, which sets true */
+    VALUE_TEXT,
+    VALUE_COUNT,
+    VALUE_INTEGER,
+    VALUE_FRACTION,
+    VALUE_FRACTION_OR_NONE,
+    VALUE_DURATION,
+    VALUE_TIME,
+    VALUE_TIME_ABOVE_ZERO, /* for a field in which 0 means "not given" */
+    VALUE_MEMORY,
+    VALUE_CORE_HOURS,
+    VALUE_JOB_STATE,
+    VALUE_PATH,    /* may be any bytes, so it is kept in Arguments.paths */
+    VALUE_NAMES,   /* separated by commas; may be repeated */
+    VALUE_TEXTS,   /* may be repeated */
+    VALUE_SETTING, /* KEY=VALUE; may be repeated */
+} ValueKind;
+
+typedef enum {
+    OPTIONAL,
+    REQUIRED,
+    REQUIRED_UNLESS_DRY_RUN,
+    QUALIFIER, /* optional; it says where or when, so it does not count for needs_a_change */
+} ParameterRole;
+
+typedef struct {
+    const char *usage; /* "--cores N", "--held", or "ID" for one given by position */
+    ValueKind kind;
+    const char *path; /* such as "edit.capacity.cores" */
+    ParameterRole role;
+    const char *help;
+} Parameter;
+
+enum {
+    PARAMETER_GROUPS_MAX = 3,
+    PATHS_MAX = 8,
+};
+
+/* A group of parameters, ended by an empty one. */
+#define PARAMETERS(...) ((const Parameter[]){__VA_ARGS__, {0}})
+
+/* For a VALUE_PATH parameter, the JSON holds only the position of its text in `paths`. */
+typedef struct {
+    json_t *json;
+    const char *paths[PATHS_MAX];
+    size_t path_count;
+} Arguments;
+
+typedef struct Command {
+    const char *name; /* one or two words */
+    const char *summary;
+    const char *details;  /* or NULL */
+    const char *examples; /* lines, each ended by a line feed */
+    const Parameter *parameters[PARAMETER_GROUPS_MAX];
+    bool needs_a_change; /* at least one OPTIONAL option must be given */
+    bool
+        is_about_daemon; /* it describes the daemon that answers, so it never warns of stale data */
+
+    const ProtobufCMessageDescriptor *request;
+    /* If NULL, command_call is used. The members below say what command_call does. */
+    ExitStatus (*run)(Session *session, const struct Command *command, Arguments *arguments);
+    Printer *print;     /* or NULL */
+    Printer *print_csv; /* for a command that has CSV_OPTION */
+    const char *done;   /* printed on success, followed by the request's `name`; or NULL */
+    /* Whether the response, once printed, makes the exit status 1. May be NULL. */
+    bool (*is_failure)(const void *response);
+} Command;
+
+#define REQUEST(name) (&fairshare__v1__##name##_request__descriptor)
+
+/* Returns the parameter after `previous`, or the first if that is NULL. NULL follows the last. */
+const Parameter *parameter_next(const Command *command, const Parameter *previous);
+
+/* Whether the parameter is named on the command line, and not given by position. */
+static inline bool parameter_is_option(const Parameter *parameter)
+{
+    return parameter->usage[0] == '-';
+}
+
+/* Whether the command's name has two words, and the first is `noun`. */
+bool command_has_noun(const Command *command, const char *noun);
+
+/* The second word of the command's name, or "" if it has only one. */
+const char *command_verb(const Command *command);
+
+/* Makes the request from the arguments, calls the daemon and prints the response. */
+ExitStatus command_call(Session *session, const Command *command, Arguments *arguments);
+
+bool arguments_have(const Arguments *arguments, const char *name);
+
+/* Whether the number was given as 0. The API would read that as "not given". */
+bool arguments_have_zero(const Arguments *arguments, const char *name);
+
+/* Returns the argument's text, which stays in the arguments, or NULL if it was not given. */
+const char *arguments_text(const Arguments *arguments, const char *name);
+
+/* Each removes an argument that is for fsctl and not for the request, and returns its value. */
+bool arguments_take_flag(Arguments *arguments, const char *name);
+OptionalAmount arguments_take_amount(Arguments *arguments, const char *name);
+const char *arguments_take_path(Arguments *arguments, const char *name);
+
+/* Takes the flag of CSV_OPTION, and reports wrong usage if --json is given too. */
+ExitStatus arguments_take_csv(Arguments *arguments, const Session *session, bool *prints_csv);
+
+#define LIMIT_PARAMETERS                                                                           \
+    PARAMETERS({"--limit N", VALUE_COUNT, "limit", OPTIONAL, "List at most N; 100 unless given."}, \
+               {"--all", VALUE_NONE, "all", OPTIONAL, "List them all."})
+
+/* How to print a list that comes in pages. Each response has the field `next_page_token`. */
+typedef struct {
+    const Column *columns;
+    size_t column_count;
+    void (*add_rows)(Table *table, const void *page);
+    void (*print_ending)(const void *last_page, int64_t count, bool is_at_limit);
+    const char *field;         /* the name of the list in the response */
+    bool daemon_applies_limit; /* the request has the field `limit` */
+} Listing;
+
+/* Runs a command that has LIMIT_PARAMETERS, and prints all its pages as one list. JSON is printed
+ * as it comes. A table is printed at the end, when the widths of its columns are known. */
+ExitStatus command_list_pages(const Session *session, const Command *command, Arguments *arguments,
+                              const Listing *listing);

@@ -1,0 +1,95 @@
+/* Formats the values that several commands show to people, and prints wrapped text. The
+ * display_* functions return text, and the table_add_* functions add cells to the latest row. */
+#pragma once
+
+#include <fairshare/v1/explain.pb-c.h>
+#include <fairshare/v1/ledger.pb-c.h>
+#include <stdio.h>
+
+#include "client/fsctl/output/table.h"
+#include "lib/common/amount.h"
+#include "lib/common/name.h"
+#include "lib/common/text.h"
+#include "lib/common/units.h"
+
+/* Running text has this width whatever it is printed on, so that it suits email. */
+enum {
+    PARAGRAPH_WIDTH = 79
+};
+
+/* Wraps the text. The first line continues from `column`, and the others begin at `indent`. */
+void print_wrapped(FILE *stream, const char *text, int column, int indent);
+
+/* Wraps the paragraph onto standard output, and empties it. */
+void paragraph_print(TextBuffer *paragraph, int indent);
+
+/* These five return empty text for 0. */
+ShortText display_count(int64_t count);
+ShortText display_memory(int64_t mib);
+ShortText display_duration(int64_t seconds);
+ShortText display_time(int64_t time);
+ShortText display_core_hours(int64_t core_seconds);
+
+/* A fraction as a decimal with that many significant digits, after multiplying by `scale`. */
+ShortText display_fraction(const char *fraction, int digits, double scale);
+
+/* A part of 1, such as "12.5%". */
+ShortText display_percent(double part);
+
+/* A length of time that need not be whole, such as a mean wait, rounded for reading. */
+ShortText display_wait(double seconds);
+
+/* An amount of a job's value, to six digits, or three below 1. */
+ShortText display_job_value(double value);
+
+/* Core-hours that a project must still run, or "-" if negative. They are rounded up, so that
+ * running what is shown is enough. */
+ShortText display_target(int64_t core_seconds);
+
+const char *display_run_out(const Fairshare__V1__Balance *balance);
+const char *display_job_state(Fairshare__V1__JobState state);
+const char *display_action(Fairshare__V1__Action action);
+
+/* Such as "in 3h20m", "now" or "after 9d"; empty without a forecast, which may be NULL. */
+ShortText display_expected_start(const Fairshare__V1__StartForecast *forecast, int64_t now);
+
+/* Such as "2h-5h10m"; empty where there is no range. */
+ShortText display_start_range(const Fairshare__V1__StartForecast *forecast, int64_t now);
+
+void print_explanation(const Fairshare__V1__Explanation *explanation);
+
+/* Returns the name, or "" if it is the default name. */
+const char *display_unless_default(const char *name);
+
+/* Adds " in domain NAME", except for the default domain. */
+void paragraph_add_domain(TextBuffer *paragraph, const char *domain);
+
+/* Adds text such as "award", "transfer to biology", "reversal of 3" or "award (reversed by 7)". */
+void paragraph_add_entry_kind(TextBuffer *paragraph, const Fairshare__V1__Entry *entry);
+
+void table_add_count(Table *table, int64_t count);
+void table_add_core_hours(Table *table, int64_t core_seconds);
+
+/* Adds the paragraph as one cell, and empties the paragraph. */
+void table_add_paragraph(Table *table, TextBuffer *text);
+
+/* Adds one cell with KEY=VALUE for each setting, or with each name. */
+void table_add_settings(Table *table, Fairshare__V1__Setting *const *settings, size_t count);
+void table_add_names(Table *table, char *const *names, size_t count);
+
+/* Adds the four cells of SIZE_COLUMNS. */
+void table_add_size(Table *table, const Fairshare__V1__Resources *size);
+
+#define SIZE_COLUMNS                                                                               \
+    {"CORES", COLUMN_RIGHT | COLUMN_SECONDARY},                                                    \
+        {"GPUS", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_SECONDARY},                                \
+        {"MEMORY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},                               \
+    {                                                                                              \
+        "NODES", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL                                   \
+    }
+
+/* Prints one line of a "Label:  text" listing. Does nothing if the text is empty. */
+void print_field(const char *label, const char *text);
+
+/* "1 job" or "2 jobs". */
+ShortText display_quantity(int64_t count, const char *singular);

@@ -1,0 +1,379 @@
+#include "client/fsctl/output/table.h"
+
+#include <langinfo.h>
+#include <locale.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <wchar.h>
+
+#include "lib/common/memory.h"
+
+enum {
+    COLUMN_GAP = 2,
+    TREE_INDENT = 2,
+    TERMINAL_WIDTH_DEFAULT = 80,
+    WRITE_SIZE = 1 << 16,
+};
+
+/* A table holds bare text until it is printed, so that a million rows can share one layout. */
+struct Table {
+    ARRAY(Column) columns;
+    ARRAY(size_t) widths; /* of each column; while printing, 0 for one that is dropped */
+    size_t tree_width;    /* of the branches before the deepest row */
+    ARRAY(char) cells;    /* row by row, each ended by a NUL */
+    ARRAY(size_t) depths; /* one for each row */
+    size_t next_column;
+    bool draws_in_ascii;
+};
+
+/* The beginning of some text: its size in bytes, and its width on a terminal. */
+typedef struct {
+    size_t size;
+    size_t width;
+} Prefix;
+
+static bool is_plain(char character)
+{
+    return character >= ' ' && character <= '~';
+}
+
+static Prefix longest_prefix(const char *text, size_t width_max)
+{
+    Prefix prefix = {0};
+    while (prefix.width < width_max && is_plain(text[prefix.size])) {
+        prefix.width = ++prefix.size;
+    }
+    if (text[prefix.size] == '\0') {
+        return prefix;
+    }
+    wchar_t character = 0;
+    for (int size = 0; (size = mbtowc(&character, text + prefix.size, MB_CUR_MAX)) > 0;) {
+        size_t width = (size_t)abs(wcwidth(character));
+        if (prefix.width + width > width_max) {
+            break;
+        }
+        prefix.size += (size_t)size;
+        prefix.width += width;
+    }
+    return prefix;
+}
+
+static const char *next_cell(const char *cell)
+{
+    return *cell == '\0' ? cell + 1 : cell + strlen(cell) + 1;
+}
+
+static size_t indent_of(const Column *column, size_t depth)
+{
+    return column->flags & COLUMN_TREE ? TREE_INDENT * depth : 0;
+}
+
+static void widen(size_t *width, size_t wanted)
+{
+    *width = wanted > *width ? wanted : *width;
+}
+
+Table *table_create(const Column *columns, size_t column_count)
+{
+    setlocale(LC_CTYPE, "");
+    bool shows_utf8 = isatty(STDOUT_FILENO) && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+    /* Names are UTF-8 whatever the locale, and have to be measured as that. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    Table *table = memory_new(1, sizeof(*table));
+    table->draws_in_ascii = !shows_utf8;
+    for (size_t i = 0; i < column_count; i++) {
+        table_add_column(table, columns[i].title, columns[i].flags);
+    }
+    return table;
+}
+
+void table_add_column(Table *table, const char *title, unsigned flags)
+{
+    ARRAY_PUSH(table->columns, ((Column){title, flags}));
+    ARRAY_PUSH(table->widths, 0);
+}
+
+void table_add_row(Table *table)
+{
+    table_add_nested_row(table, 0);
+}
+
+void table_add_nested_row(Table *table, size_t depth)
+{
+    size_t row_count = table->depths.count;
+    size_t deepest = row_count > 0 ? table->depths.items[row_count - 1] + 1 : 0;
+    depth = depth < deepest ? depth : deepest;
+    ARRAY_PUSH(table->depths, depth);
+    widen(&table->tree_width, TREE_INDENT * depth);
+    table->next_column = 0;
+}
+
+void table_add_cell(Table *table, const char *text)
+{
+    size_t position = table->next_column++;
+    size_t depth = table->depths.items[table->depths.count - 1];
+    size_t indent = indent_of(&table->columns.items[position], depth);
+    Prefix whole = *text != '\0' ? longest_prefix(text, SIZE_MAX) : (Prefix){0};
+    widen(&table->widths.items[position], indent + whole.width);
+
+    size_t size = text[whole.size] == '\0' ? whole.size : strlen(text);
+    ARRAY_RESERVE(table->cells, table->cells.count + size + 1);
+    char *cell = table->cells.items + table->cells.count;
+    *(char *)mempcpy(cell, text, size) = '\0';
+    table->cells.count += size + 1;
+}
+
+size_t table_row_count(const Table *table)
+{
+    return table->depths.count;
+}
+
+size_t table_column_count(const Table *table)
+{
+    return table->columns.count;
+}
+
+const Column *table_column(const Table *table, size_t position)
+{
+    const Column *column = &table->columns.items[position];
+    return column->flags & COLUMN_IF_USED && table->widths.items[position] == 0 ? NULL : column;
+}
+
+const char *table_next_cell(const Table *table, const char *previous)
+{
+    return previous != NULL ? next_cell(previous) : table->cells.items;
+}
+
+/* ---- Choosing the columns and their widths ---- */
+
+static bool is_varied(const Table *table, size_t position)
+{
+    const char *first = NULL;
+    const char *cell = table->cells.items;
+    for (size_t row = 0; row < table->depths.count; row++) {
+        for (size_t i = 0; i < table->columns.count; i++, cell = next_cell(cell)) {
+            first = row == 0 && i == position ? cell : first;
+            if (i == position && strcmp(cell, first) != 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* How far text may be cut at each stage of fitting. */
+enum {
+    TEXT_WIDTH_AMPLE = 28,
+    TEXT_WIDTH_READABLE = 10,
+    TEXT_WIDTH_LEAST = 5,
+};
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* The width of a column if text is cut to `text_width`. */
+static size_t width_when_cut(const Table *table, size_t position, size_t text_width)
+{
+    const Column *column = &table->columns.items[position];
+    if (column->flags & COLUMN_RIGHT) {
+        return table->widths.items[position];
+    }
+    if (column->flags & COLUMN_WHOLE) {
+        text_width = larger(text_width, TEXT_WIDTH_AMPLE);
+    }
+    if (column->flags & COLUMN_TREE) {
+        text_width += table->tree_width;
+    }
+    return smaller(table->widths.items[position], larger(text_width, strlen(column->title)));
+}
+
+static size_t total_when_cut(const Table *table, size_t text_width)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (table->widths.items[i] > 0) {
+            total += (total > 0 ? COLUMN_GAP : 0) + width_when_cut(table, i, text_width);
+        }
+    }
+    return total;
+}
+
+/* Until a line fits, drops columns that have all of `flags`. The first column always stays. */
+static void drop_columns(Table *table, unsigned flags, size_t text_width, size_t line_width)
+{
+    for (size_t i = table->columns.count - 1;
+         i > 0 && total_when_cut(table, text_width) > line_width; i--) {
+        if ((table->columns.items[i].flags & (flags | COLUMN_KEPT)) == flags) {
+            table->widths.items[i] = 0;
+        }
+    }
+}
+
+/* Narrows the columns until a line takes no more than `line_width`. */
+static void fit_columns(Table *table, size_t line_width)
+{
+    drop_columns(table, COLUMN_OPTIONAL, TEXT_WIDTH_AMPLE, line_width);
+    drop_columns(table, COLUMN_SECONDARY, TEXT_WIDTH_READABLE, line_width);
+    drop_columns(table, 0, TEXT_WIDTH_LEAST, line_width);
+
+    size_t text_width = line_width;
+    while (text_width > TEXT_WIDTH_LEAST && total_when_cut(table, text_width) > line_width) {
+        text_width--;
+    }
+    for (size_t i = 0; i < table->columns.count; i++) {
+        table->widths.items[i] = smaller(width_when_cut(table, i, text_width), line_width);
+    }
+}
+
+static size_t terminal_width(void)
+{
+    struct winsize size = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    return size.ws_col > 0 ? size.ws_col : TERMINAL_WIDTH_DEFAULT;
+}
+
+static void choose_widths(Table *table)
+{
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const Column *column = table_column(table, i);
+        if (column == NULL || (column->flags & COLUMN_IF_VARIED && !is_varied(table, i))) {
+            table->widths.items[i] = 0;
+        } else {
+            widen(&table->widths.items[i], strlen(column->title));
+        }
+    }
+    if (isatty(STDOUT_FILENO)) {
+        fit_columns(table, terminal_width());
+    }
+}
+
+/* ---- Printing ---- */
+
+typedef struct {
+    const Table *table;
+    ARRAY(char) text;        /* not yet written */
+    size_t blanks;           /* written only if text follows, so that no line ends in blanks */
+    ARRAY(bool) has_sibling; /* by depth: whether the latest row there has a later sibling */
+} Output;
+
+static void put(Output *output, const char *text, size_t size)
+{
+    ARRAY_RESERVE(output->text, output->text.count + output->blanks + size);
+    char *end = output->text.items + output->text.count;
+    memset(end, ' ', output->blanks);
+    memcpy(end + output->blanks, text, size);
+    output->text.count += output->blanks + size;
+    output->blanks = 0;
+}
+
+static void put_branches(Output *output, size_t depth)
+{
+    static const char *const unicode[2][2] = {{"  ", "│ "}, {"└─", "├─"}};
+    static const char *const ascii[2][2] = {{"  ", "| "}, {"`-", "|-"}};
+    for (size_t level = 1; level <= depth; level++) {
+        const char *const *marks =
+            (output->table->draws_in_ascii ? ascii : unicode)[level == depth];
+        const char *mark = marks[output->has_sibling.items[level]];
+        put(output, mark, strlen(mark));
+    }
+}
+
+static void put_cell(Output *output, size_t position, const char *cell, size_t depth)
+{
+    const Table *table = output->table;
+    const Column *column = &table->columns.items[position];
+    size_t width = table->widths.items[position];
+    size_t indent = indent_of(column, depth);
+    if (indent > 0) {
+        put_branches(output, depth);
+        width = width > indent ? width - indent : 1;
+    }
+    Prefix shown = longest_prefix(cell, width);
+    bool is_cut = cell[shown.size] != '\0';
+    shown = is_cut ? longest_prefix(cell, width - 1) : shown;
+    size_t padding = width - shown.width - is_cut;
+    size_t before = column->flags & COLUMN_RIGHT ? padding : 0;
+    output->blanks += before;
+    if (shown.size > 0) {
+        put(output, cell, shown.size);
+    }
+    if (is_cut) {
+        put(output, "+", 1);
+    }
+    output->blanks += padding - before + COLUMN_GAP;
+}
+
+static void end_line(Output *output, bool is_last)
+{
+    output->blanks = 0;
+    put(output, "\n", 1);
+    if (is_last || output->text.count >= WRITE_SIZE) {
+        fwrite(output->text.items, 1, output->text.count, stdout);
+        output->text.count = 0;
+    }
+}
+
+static bool has_later_sibling(const Table *table, size_t row)
+{
+    const size_t *depths = table->depths.items;
+    size_t next = row + 1;
+    while (next < table->depths.count && depths[next] > depths[row]) {
+        next++;
+    }
+    return next < table->depths.count && depths[next] == depths[row];
+}
+
+static void print_rows(const Table *table)
+{
+    Output output = {.table = table};
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (table->widths.items[i] > 0) {
+            put_cell(&output, i, table->columns.items[i].title, 0);
+        }
+    }
+    end_line(&output, false);
+    const char *cell = table->cells.items;
+    for (size_t row = 0; row < table->depths.count; row++) {
+        size_t depth = table->depths.items[row];
+        output.has_sibling.count = depth;
+        ARRAY_PUSH(output.has_sibling, has_later_sibling(table, row));
+        for (size_t i = 0; i < table->columns.count; i++, cell = next_cell(cell)) {
+            if (table->widths.items[i] > 0) {
+                put_cell(&output, i, cell, depth);
+            }
+        }
+        end_line(&output, row + 1 == table->depths.count);
+    }
+    ARRAY_FREE(output.text);
+    ARRAY_FREE(output.has_sibling);
+}
+
+void table_print(Table *table)
+{
+    if (table->depths.count > 0) {
+        choose_widths(table);
+        print_rows(table);
+    }
+    table_free(table);
+}
+
+void table_free(Table *table)
+{
+    if (table != NULL) {
+        ARRAY_FREE(table->columns);
+        ARRAY_FREE(table->widths);
+        ARRAY_FREE(table->cells);
+        ARRAY_FREE(table->depths);
+        free(table);
+    }
+}

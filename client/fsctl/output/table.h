@@ -1,0 +1,58 @@
+/* Tables and trees for people.
+ *
+ * Create a table, add each row followed by all of its cells, and print it. On a terminal the
+ * table is made to fit the width, and text that is cut ends in "+". In a pipe nothing is cut,
+ * and everything but names is ASCII. */
+#pragma once
+
+#include <stddef.h>
+
+/* On a narrow terminal, optional columns are dropped first. Then text is cut, and then secondary
+ * columns are dropped. Among columns of one kind, the last is dropped first. */
+enum {
+    COLUMN_RIGHT = 1 << 0,     /* for numbers, which are never cut */
+    COLUMN_TREE = 1 << 1,      /* shows how the rows nest */
+    COLUMN_WHOLE = 1 << 2,     /* text that is useless when cut */
+    COLUMN_OPTIONAL = 1 << 3,  /* dropped to keep names whole */
+    COLUMN_SECONDARY = 1 << 4, /* dropped to keep names readable */
+    COLUMN_IF_USED = 1 << 5,   /* dropped if all of its cells are empty */
+    COLUMN_IF_VARIED = 1 << 6, /* dropped if all of its cells are the same */
+    COLUMN_KEPT = 1 << 7,      /* never dropped, even if lines wrap; for the terms of a sum */
+};
+
+typedef struct {
+    const char *title;
+    unsigned flags;
+} Column;
+
+typedef struct Table Table;
+
+/* The columns are copied, but their titles are borrowed. */
+Table *table_create(const Column *columns, size_t column_count);
+
+/* Adds one more column. Call it before the first row. */
+void table_add_column(Table *table, const char *title, unsigned flags);
+
+void table_add_row(Table *table);
+
+/* Begins a row of a tree. Its parent is the latest row whose depth is one less. */
+void table_add_nested_row(Table *table, size_t depth);
+
+/* Fills the next cell of the latest row. The text is copied. */
+void table_add_cell(Table *table, const char *text);
+
+/* Prints the table to standard output, unless it has no rows, and frees it. */
+void table_print(Table *table);
+
+/* `table` may be NULL. */
+void table_free(Table *table);
+
+/* The functions below read a table back, to write it in another format. */
+size_t table_row_count(const Table *table);
+size_t table_column_count(const Table *table);
+
+/* Returns NULL for a COLUMN_IF_USED whose cells are all empty. */
+const Column *table_column(const Table *table, size_t position);
+
+/* Returns the cell after `previous`, row by row, or the first cell if that is NULL. */
+const char *table_next_cell(const Table *table, const char *previous);

@@ -1,0 +1,558 @@
+#include "client/fsctl/results/compare_output.h"
+
+#include "client/fsctl/output/csv.h"
+#include "client/fsctl/output/display.h"
+#include "client/fsctl/output/html.h"
+#include "client/fsctl/results/schedules.h"
+
+/* ---- Tables, with a column for each result ---- */
+
+enum {
+    PROJECTS_SHOWN = 10
+};
+
+typedef enum {
+    TOPIC_ALL_JOBS,
+    TOPIC_SIZE_MEAN_WAIT,
+    TOPIC_SIZE_PERCENTILE,
+    TOPIC_SHARE,
+    TOPIC_PROJECT_MEAN_WAIT,
+    TOPIC_PROJECT_SLOWDOWN,
+    TOPIC_COUNT,
+} CompareTopic;
+
+static const char *const topic_headings[TOPIC_COUNT] = {
+    [TOPIC_ALL_JOBS] = "All jobs",
+    [TOPIC_SIZE_MEAN_WAIT] = "Mean wait by job size",
+    [TOPIC_SIZE_PERCENTILE] = "95th percentile of waits by job size",
+    [TOPIC_SHARE] = "Share while jobs were waiting, in percent: delivered/entitled",
+    [TOPIC_PROJECT_MEAN_WAIT] = "Mean wait by project",
+    [TOPIC_PROJECT_SLOWDOWN] = "Slowdown by project",
+};
+
+/* Returns a result's text in one row. `row` is an OverallRow, a size band or a project. */
+typedef ShortText Cell(const Result *result, size_t row);
+
+/* The rows of a table, and the two columns of labels on their left. */
+typedef struct {
+    const char *title;
+    const char *detail_title;
+    size_t count;
+    void (*add_labels)(Table *table, const Result *result, size_t row);
+} Rows;
+
+typedef enum {
+    ROW_MEAN_WAIT,
+    ROW_95TH_PERCENTILE,
+    ROW_LONGEST_WAIT,
+    ROW_SLOWDOWN,
+    ROW_UTILISATION,
+    ROW_MISPLACED,
+    ROW_VALUE, /* the last two are only for jobs with value curves */
+    ROW_POSSIBLE_VALUE,
+    OVERALL_ROW_COUNT,
+} OverallRow;
+
+/* One figure of one result, for a row of a table or a bar of a chart. */
+typedef struct {
+    const char *title;
+    double value;
+    ShortText text;
+} OverallFigure;
+
+static OverallFigure wait_figure(const char *title, double seconds)
+{
+    return (OverallFigure){title, seconds, display_wait(seconds)};
+}
+
+static OverallFigure percent_figure(const char *title, double part)
+{
+    return (OverallFigure){title, part, display_percent(part)};
+}
+
+static OverallFigure decimal_figure(const char *title, double value)
+{
+    return (OverallFigure){title, value, units_format("%.2f", value)};
+}
+
+static OverallFigure overall_figure(const Result *result, size_t row)
+{
+    const Summary *summary = &result->summary;
+    const Figures *all = &summary->overall;
+    const OverallFigure figures[OVERALL_ROW_COUNT] = {
+        [ROW_MEAN_WAIT] = wait_figure("Mean wait", all->mean_wait),
+        [ROW_95TH_PERCENTILE] = wait_figure("95% within", (double)all->wait_95th_percentile),
+        [ROW_LONGEST_WAIT] = wait_figure("Longest wait", (double)all->longest_wait),
+        [ROW_SLOWDOWN] = decimal_figure("Slowdown", all->slowdown),
+        [ROW_UTILISATION] = percent_figure("Utilisation", summary->utilisation),
+        [ROW_MISPLACED] = percent_figure("Misplaced share", result->entitlements.misplaced),
+        [ROW_VALUE] = decimal_figure("Value delivered", summary->value.delivered),
+        [ROW_POSSIBLE_VALUE] = decimal_figure("Value possible", summary->value.possible),
+    };
+    return figures[row];
+}
+
+static void label_overall(Table *table, const Result *result, size_t row)
+{
+    table_add_cell(table, overall_figure(result, row).title);
+    table_add_cell(table, "");
+}
+
+static ShortText overall_cell(const Result *result, size_t row)
+{
+    return overall_figure(result, row).text;
+}
+
+static void label_size(Table *table, const Result *result, size_t row)
+{
+    const SizeBand *band = &result->summary.sizes.items[row];
+    table_add_cell(table, size_band_name(band).text);
+    table_add_count(table, band->figures.job_count);
+}
+
+static ShortText size_mean_cell(const Result *result, size_t row)
+{
+    return display_wait(result->summary.sizes.items[row].figures.mean_wait);
+}
+
+static ShortText size_percentile_cell(const Result *result, size_t row)
+{
+    return units_format_rough_duration(
+        result->summary.sizes.items[row].figures.wait_95th_percentile);
+}
+
+static void label_share(Table *table, const Result *result, size_t row)
+{
+    table_add_cell(table, result->summary.projects.items[row].project->entity.name);
+    table_add_cell(table, display_percent(result_entitlement(result, row).target).text);
+}
+
+static ShortText share_cell(const Result *result, size_t row)
+{
+    if (result->entitlements.contended_time == 0) {
+        return units_format("-");
+    }
+    Entitlement entitlement = result_entitlement(result, row);
+    return units_format("%.1f/%.1f", 100 * entitlement.delivered, 100 * entitlement.entitled);
+}
+
+static void label_project(Table *table, const Result *result, size_t row)
+{
+    const Figures *figures = &result->summary.projects.items[row];
+    table_add_cell(table, figures->project->entity.name);
+    table_add_count(table, figures->job_count);
+}
+
+static ShortText project_wait_cell(const Result *result, size_t row)
+{
+    const Figures *figures = &result->summary.projects.items[row];
+    return figures->job_count > 0 ? display_wait(figures->mean_wait) : units_format("-");
+}
+
+static ShortText project_slowdown_cell(const Result *result, size_t row)
+{
+    const Figures *figures = &result->summary.projects.items[row];
+    return figures->job_count > 0 ? units_format("%.2f", figures->slowdown) : units_format("-");
+}
+
+static Table *make_table(const Comparison *comparison, Rows rows, Cell *cell)
+{
+    const Result *results = comparison->results.items;
+    Table *table = table_create(&(Column){rows.title, COLUMN_WHOLE}, 1);
+    table_add_column(table, rows.detail_title, COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_SECONDARY);
+    for (size_t i = 0; i < comparison->results.count; i++) {
+        table_add_column(table, results[i].name, COLUMN_RIGHT | COLUMN_KEPT);
+    }
+    for (size_t row = 0; row < rows.count; row++) {
+        table_add_row(table);
+        rows.add_labels(table, &results[0], row);
+        for (size_t i = 0; i < comparison->results.count; i++) {
+            table_add_cell(table, cell(&results[i], row).text);
+        }
+    }
+    return table;
+}
+
+/* A table of projects has only the largest `project_count` of them. */
+static Table *topic_table(const Comparison *comparison, CompareTopic topic, size_t project_count)
+{
+    const Summary *first = &comparison->results.items[0].summary;
+    size_t overall_count = first->value.job_count > 0 ? OVERALL_ROW_COUNT : ROW_VALUE;
+    Rows overall = {"FIGURE", "", overall_count, label_overall};
+    Rows sizes = {"CORES", "JOBS", first->sizes.count, label_size};
+    Rows shares = {"PROJECT", "TARGET", project_count, label_share};
+    Rows projects = {"PROJECT", "JOBS", project_count, label_project};
+    switch (topic) {
+    case TOPIC_ALL_JOBS:
+        return make_table(comparison, overall, overall_cell);
+    case TOPIC_SIZE_MEAN_WAIT:
+        return make_table(comparison, sizes, size_mean_cell);
+    case TOPIC_SIZE_PERCENTILE:
+        return make_table(comparison, sizes, size_percentile_cell);
+    case TOPIC_SHARE:
+        return make_table(comparison, shares, share_cell);
+    case TOPIC_PROJECT_MEAN_WAIT:
+        return make_table(comparison, projects, project_wait_cell);
+    default:
+        return make_table(comparison, projects, project_slowdown_cell);
+    }
+}
+
+static void print_count(const char *label, int64_t count, const char *meaning)
+{
+    if (count > 0) {
+        printf("%-14s%s %s\n", label, units_format_count(count).text, meaning);
+    }
+}
+
+static void print_workload(CompareOutput output, const Summary *summary)
+{
+    if (output.history != NULL) {
+        print_field("Partition", output.history->site.partition->name);
+        print_field("From", units_format_time(summary->span.from).text);
+    }
+    print_field("Cores", units_format_count(output.input->trace.cores).text);
+    print_field("Jobs", units_format_count(summary->overall.job_count).text);
+    print_field("With curves", display_count(summary->value.job_count).text);
+    print_field("Skipped", display_count((int64_t)output.input->trace.skipped_ids.count).text);
+    if (output.history != NULL) {
+        const HistoryCounts *counts = &output.history->counts;
+        print_count("Requeued:", counts->requeued, "of the jobs, as runs after a requeue");
+        print_count("Unfinished:", counts->still_running, "of the jobs, cut to their time so far");
+        print_count("Carried in:", counts->running_at_opening, "more, already running");
+        print_count("Skipped:", counts->never_started, "that never started");
+        print_count("Skipped:", counts->too_large, "too large for the partition as it is now");
+    }
+}
+
+void compare_print_tables(CompareOutput output, bool shows_all_projects)
+{
+    const Comparison *comparison = output.comparison;
+    const Summary *first = &comparison->results.items[0].summary;
+    size_t shown = first->projects.count;
+    if (!shows_all_projects && shown > PROJECTS_SHOWN) {
+        shown = PROJECTS_SHOWN;
+    }
+    print_workload(output, first);
+    for (CompareTopic topic = 0; topic < TOPIC_COUNT; topic++) {
+        printf("\n%s\n", topic_headings[topic]);
+        table_print(topic_table(comparison, topic, shown));
+    }
+    if (shown < first->projects.count) {
+        printf("\nThese are the largest %zu of %zu projects; give --all for the rest\n", shown,
+               first->projects.count);
+    }
+}
+
+/* ---- JSON, with the names and units of a replay's ---- */
+
+static json_t *settings_to_json(const Overrides *settings)
+{
+    json_t *json = json_object();
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        if (settings->values[i] != NULL) {
+            json_object_set_new(json, setting_definitions[i].key, json_string(settings->values[i]));
+        }
+    }
+    return json;
+}
+
+static json_t *sizes_to_json(const Summary *summary)
+{
+    json_t *sizes = json_array();
+    for (size_t i = 0; i < summary->sizes.count; i++) {
+        const SizeBand *band = &summary->sizes.items[i];
+        json_t *json = json_pack("{sI sI}", "least_cores", (json_int_t)band->least_cores,
+                                 "most_cores", (json_int_t)band->most_cores);
+        json_object_update_new(json, figures_to_json(&band->figures));
+        json_array_append_new(sizes, json);
+    }
+    return sizes;
+}
+
+static json_t *projects_to_json(const Result *result)
+{
+    json_t *projects = json_array();
+    for (size_t i = 0; i < result->summary.projects.count; i++) {
+        Entitlement entitlement = result_entitlement(result, i);
+        json_t *json = figures_to_json(&result->summary.projects.items[i]);
+        json_object_set_new(json, "target_share", json_real(entitlement.target));
+        json_object_set_new(json, "delivered_share", json_real(entitlement.delivered));
+        json_object_set_new(json, "entitled_share", json_real(entitlement.entitled));
+        json_array_append_new(projects, json);
+    }
+    return projects;
+}
+
+static json_t *result_to_json(const Result *result)
+{
+    json_t *json = json_pack("{ss}", "name", result->name);
+    if (result->settings != NULL) {
+        json_object_set_new(json, "settings", settings_to_json(result->settings));
+    }
+    json_object_update_new(json, overall_to_json(&result->summary));
+    json_object_set_new(json, "contended_time", json_integer(result->entitlements.contended_time));
+    json_object_set_new(json, "misplaced_share", json_real(result->entitlements.misplaced));
+    json_object_set_new(json, "sizes", sizes_to_json(&result->summary));
+    json_object_set_new(json, "projects", projects_to_json(result));
+    return json;
+}
+
+static json_t *history_to_json(const History *history)
+{
+    const HistoryCounts *counts = &history->counts;
+    json_t *json = json_pack("{ss}", "partition", history->site.partition->name);
+    json_object_set_new(json, "never_started", json_integer(counts->never_started));
+    json_object_set_new(json, "too_large", json_integer(counts->too_large));
+    json_object_set_new(json, "running_at_opening", json_integer(counts->running_at_opening));
+    json_object_set_new(json, "still_running", json_integer(counts->still_running));
+    json_object_set_new(json, "requeued", json_integer(counts->requeued));
+    return json;
+}
+
+json_t *compare_to_json(CompareOutput output)
+{
+    json_t *json = json_pack("{sI}", "cores", (json_int_t)output.input->trace.cores);
+    int64_t skipped = (int64_t)output.input->trace.skipped_ids.count;
+    if (output.history != NULL) {
+        skipped = output.history->counts.never_started + output.history->counts.too_large;
+        json_object_set_new(json, "history", history_to_json(output.history));
+    }
+    json_object_set_new(json, "skipped_jobs", json_integer(skipped));
+    json_t *results = json_array();
+    for (size_t i = 0; i < output.comparison->results.count; i++) {
+        json_array_append_new(results, result_to_json(&output.comparison->results.items[i]));
+    }
+    json_object_set_new(json, "results", results);
+    return json;
+}
+
+/* ---- CSV ---- */
+
+/* Each result has a row for all jobs, one for each size band and one for each project. Cells that
+ * do not apply to a row are empty. */
+#define CSV_HEADER                                                                                 \
+    "name,scope,project,least_cores,most_cores,jobs,core_hours,mean_wait,wait_95th_percentile,"    \
+    "longest_wait,slowdown,target_share,delivered_share,entitled_share,misplaced_share,"           \
+    "utilisation,value_delivered,value_possible"
+
+enum {
+    BAND_CELLS = 2,
+    SHARE_CELLS = 3,
+    VALUE_CELLS = 2,
+    OVERALL_CELLS = 2 + VALUE_CELLS,
+};
+
+static void add_empty_cells(CsvRow *row, int count)
+{
+    for (int i = 0; i < count; i++) {
+        csv_row_add_text(row, "");
+    }
+}
+
+/* Prints the cells up to the slowdown. `band` may be NULL. */
+static CsvRow begin_csv_row(const Result *result, const char *scope, const Figures *figures,
+                            const SizeBand *band)
+{
+    CsvRow row = {0};
+    csv_row_add_text(&row, result->name);
+    csv_row_add_text(&row, scope);
+    csv_row_add_text(&row, figures->project != NULL ? figures->project->entity.name : "");
+    if (band != NULL) {
+        csv_row_add_integer(&row, band->least_cores);
+        csv_row_add_integer(&row, band->most_cores);
+    } else {
+        add_empty_cells(&row, BAND_CELLS);
+    }
+    csv_row_add_integer(&row, figures->job_count);
+    csv_row_add_core_hours(&row, figures->usage);
+    csv_row_add_real(&row, figures->mean_wait);
+    csv_row_add_integer(&row, figures->wait_95th_percentile);
+    csv_row_add_integer(&row, figures->longest_wait);
+    csv_row_add_real(&row, figures->slowdown);
+    return row;
+}
+
+static void print_csv_overall(const Result *result)
+{
+    const Summary *summary = &result->summary;
+    CsvRow row = begin_csv_row(result, "all", &summary->overall, NULL);
+    add_empty_cells(&row, SHARE_CELLS);
+    csv_row_add_real(&row, result->entitlements.misplaced);
+    csv_row_add_real(&row, summary->utilisation);
+    if (summary->value.job_count > 0) {
+        csv_row_add_real(&row, summary->value.delivered);
+        csv_row_add_real(&row, summary->value.possible);
+    } else {
+        add_empty_cells(&row, VALUE_CELLS);
+    }
+    csv_row_end(&row);
+}
+
+static void print_csv_size(const Result *result, const SizeBand *band)
+{
+    CsvRow row = begin_csv_row(result, "size", &band->figures, band);
+    add_empty_cells(&row, SHARE_CELLS + OVERALL_CELLS);
+    csv_row_end(&row);
+}
+
+static void print_csv_project(const Result *result, size_t position)
+{
+    Entitlement entitlement = result_entitlement(result, position);
+    CsvRow row = begin_csv_row(result, "project", &result->summary.projects.items[position], NULL);
+    csv_row_add_real(&row, entitlement.target);
+    csv_row_add_real(&row, entitlement.delivered);
+    csv_row_add_real(&row, entitlement.entitled);
+    add_empty_cells(&row, OVERALL_CELLS);
+    csv_row_end(&row);
+}
+
+void compare_print_csv(CompareOutput output)
+{
+    puts(CSV_HEADER);
+    for (size_t i = 0; i < output.comparison->results.count; i++) {
+        const Result *result = &output.comparison->results.items[i];
+        print_csv_overall(result);
+        for (size_t j = 0; j < result->summary.sizes.count; j++) {
+            print_csv_size(result, &result->summary.sizes.items[j]);
+        }
+        for (size_t j = 0; j < result->summary.projects.count; j++) {
+            print_csv_project(result, j);
+        }
+    }
+}
+
+/* ---- The HTML report ---- */
+
+static void add_table(Html *html, const Comparison *comparison, CompareTopic topic)
+{
+    size_t project_count = comparison->results.items[0].summary.projects.count;
+    html_add_table(html, topic_headings[topic], topic_table(comparison, topic, project_count));
+}
+
+static void add_overall_charts(Html *html, Schedules schedules)
+{
+    size_t count = schedules.items[0].summary.value.job_count > 0 ? ROW_POSSIBLE_VALUE : ROW_VALUE;
+    for (size_t position = 0; position < count; position++) {
+        const char *title = overall_figure(&schedules.items[0], position).title;
+        json_t *chart = bar_chart_new(title, NULL);
+        bar_chart_add_series(chart, title, 0);
+        for (size_t i = 0; i < schedules.count; i++) {
+            OverallFigure figure = overall_figure(&schedules.items[i], position);
+            bar_chart_add_row(chart, schedules.items[i].name, schedules_color(schedules, i));
+            bar_chart_add_bar(chart, figure.value, figure.text);
+        }
+        html_add_small_chart(html, chart);
+    }
+}
+
+static json_t *new_wait_chart(const char *title, Schedules schedules)
+{
+    json_t *chart = bar_chart_new(title, NULL);
+    for (size_t i = 0; i < schedules.count; i++) {
+        bar_chart_add_series(chart, schedules.items[i].name, schedules_color(schedules, i));
+    }
+    return chart;
+}
+
+static void add_mean_wait(json_t *chart, const Figures *figures)
+{
+    ShortText label = figures->job_count > 0 ? display_wait(figures->mean_wait) : units_format("-");
+    bar_chart_add_bar(chart, figures->mean_wait, label);
+}
+
+static json_t *sizes_chart(Schedules schedules)
+{
+    const Summary *first = &schedules.items[0].summary;
+    json_t *chart = new_wait_chart("Mean wait by the job's cores", schedules);
+    for (size_t row = 0; row < first->sizes.count; row++) {
+        bar_chart_add_row(chart, size_band_name(&first->sizes.items[row]).text, COLOR_OF_SERIES);
+        for (size_t i = 0; i < schedules.count; i++) {
+            add_mean_wait(chart, &schedules.items[i].summary.sizes.items[row].figures);
+        }
+    }
+    return chart;
+}
+
+static json_t *projects_chart(Schedules schedules)
+{
+    const Summary *first = &schedules.items[0].summary;
+    json_t *chart = new_wait_chart("Mean wait in the largest projects", schedules);
+    for (size_t row = 0; row < schedules_charted_projects(schedules); row++) {
+        bar_chart_add_row(chart, first->projects.items[row].project->entity.name, COLOR_OF_SERIES);
+        for (size_t i = 0; i < schedules.count; i++) {
+            add_mean_wait(chart, &schedules.items[i].summary.projects.items[row]);
+        }
+    }
+    return chart;
+}
+
+static Html *begin_report(const History *history, const ReplayInput *input)
+{
+    if (history == NULL) {
+        Html *html = schedules_begin_report("Settings compared on", input);
+        html_add_text(html, "A recorded workload, run through the scheduler in simulated time "
+                            "under each of the settings below.");
+        return html;
+    }
+    TextBuffer title = {0};
+    text_append(&title, "Settings compared on the history of %s", history->site.partition->name);
+    Html *html = html_begin(title.items);
+    ARRAY_FREE(title);
+    html_add_text(html,
+                  "The site's own jobs, run through the scheduler in simulated time under each of "
+                  "the settings below. What really happened is called " ACTUAL_NAME ". Only its "
+                  "waits include holds, limits and downtime, so judge a change against another "
+                  "replay.");
+    return html;
+}
+
+static void add_history(Html *html, const History *history, Span span)
+{
+    const HistoryCounts *counts = &history->counts;
+    html_add_field(html, "Partition", history->site.partition->name);
+    html_add_field(html, "From", units_format_time(span.from).text);
+    html_add_field(html, "Last real end", units_format_time(span.until).text);
+    html_add_field(html, "Runs after a requeue", display_count(counts->requeued).text);
+    html_add_field(html, "Cut to their time so far", display_count(counts->still_running).text);
+    html_add_field(html, "Already running", display_count(counts->running_at_opening).text);
+    html_add_field(html, "Skipped: never started", display_count(counts->never_started).text);
+    html_add_field(html, "Skipped: too large now", display_count(counts->too_large).text);
+}
+
+bool compare_write_html(CompareOutput output, const char *path, Error *error)
+{
+    const ReplayInput *input = output.input;
+    const Comparison *comparison = output.comparison;
+    Schedules schedules = {comparison->results.items, comparison->results.count, &input->trace,
+                           output.history != NULL};
+    Html *html = begin_report(output.history, input);
+    html_begin_section(html, "What was run");
+    schedules_add_workload(html, schedules, input);
+    if (output.history != NULL) {
+        add_history(html, output.history, schedules.items[0].summary.span);
+    }
+    schedules_add_settings(html, schedules);
+
+    html_begin_section(html, "Side by side");
+    html_add_text(html, "%s Less is better, except for utilisation and value.", WAIT_MEANING);
+    add_overall_charts(html, schedules);
+    add_table(html, comparison, TOPIC_ALL_JOBS);
+
+    schedules_add_load(html, schedules);
+
+    html_begin_section(html, "Who waits");
+    html_add_small_chart(html, sizes_chart(schedules));
+    html_add_small_chart(html, projects_chart(schedules));
+    add_table(html, comparison, TOPIC_SIZE_MEAN_WAIT);
+    add_table(html, comparison, TOPIC_SIZE_PERCENTILE);
+    add_table(html, comparison, TOPIC_PROJECT_MEAN_WAIT);
+    add_table(html, comparison, TOPIC_PROJECT_SLOWDOWN);
+
+    schedules_add_shares(html, schedules);
+    add_table(html, comparison, TOPIC_SHARE);
+    html_add_text(
+        html, "Entitlement has no memory, so a policy that makes a project wait for its past "
+              "usage can misplace more than one that does not. Read it together with the waits.");
+    return html_write_file(html, path, error);
+}

@@ -1,0 +1,290 @@
+#include "client/fsctl/results/schedules.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "client/fsctl/output/display.h"
+#include "proto/codec/message.h"
+
+json_t *figures_to_json(const Figures *figures)
+{
+    const char *project = figures->project != NULL ? figures->project->entity.name : NULL;
+    return json_pack("{ss* sI sI sf sI sI sI sf}", "project", project, "jobs",
+                     (json_int_t)figures->job_count, "usage", (json_int_t)figures->usage,
+                     "mean_wait", figures->mean_wait, "median_wait",
+                     (json_int_t)figures->median_wait, "wait_95th_percentile",
+                     (json_int_t)figures->wait_95th_percentile, "longest_wait",
+                     (json_int_t)figures->longest_wait, "slowdown", figures->slowdown);
+}
+
+json_t *overall_to_json(const Summary *summary)
+{
+    json_t *json = figures_to_json(&summary->overall);
+    json_object_set_new(json, "span", json_integer(summary->span.until - summary->span.from));
+    json_object_set_new(json, "utilisation", json_real(summary->utilisation));
+    const ValueFigures *value = &summary->value;
+    if (value->job_count > 0) {
+        json_object_set_new(json, "value",
+                            json_pack("{sI sf sf}", "jobs", (json_int_t)value->job_count,
+                                      "delivered", value->delivered, "possible", value->possible));
+    }
+    return json;
+}
+
+ShortText size_band_name(const SizeBand *band)
+{
+    return band->least_cores < band->most_cores
+               ? units_format("%" PRId64 "-%" PRId64, band->least_cores, band->most_cores)
+               : units_format("%" PRId64, band->most_cores);
+}
+
+/* ---- Parts of the HTML reports ---- */
+
+int schedules_color(Schedules schedules, size_t position)
+{
+    bool is_actual = schedules.items[position].settings == NULL;
+    return is_actual ? COLOR_GREY : (int)position - schedules.is_history;
+}
+
+size_t schedules_charted_projects(Schedules schedules)
+{
+    size_t count = schedules.items[0].summary.projects.count;
+    return count < CHARTED_PROJECTS_MAX ? count : CHARTED_PROJECTS_MAX;
+}
+
+/* Leaves out the folder, because a report is passed on to others. A file's name may be any
+ * bytes, so one that is not valid text is reduced to ASCII. */
+static void paragraph_add_file_name(TextBuffer *text, const char *path)
+{
+    bool is_piped = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
+    const char *name = is_piped ? "standard input" : basename(path);
+    bool is_valid = text_fault(name, strlen(name)) == NULL;
+    for (const char *at = name; *at != '\0'; at++) {
+        text_append(text, "%c", is_valid || (*at >= ' ' && *at <= '~') ? *at : '?');
+    }
+}
+
+Html *schedules_begin_report(const char *kind, const ReplayInput *input)
+{
+    TextBuffer title = {0};
+    text_append(&title, "%s ", kind);
+    paragraph_add_file_name(&title, input->trace_path);
+    Html *html = html_begin(title.items);
+    ARRAY_FREE(title);
+    return html;
+}
+
+static void add_file(Html *html, const char *label, const char *path)
+{
+    if (path != NULL) {
+        TextBuffer name = {0};
+        paragraph_add_file_name(&name, path);
+        html_add_field(html, label, name.items);
+        ARRAY_FREE(name);
+    }
+}
+
+void schedules_add_workload(Html *html, Schedules schedules, const ReplayInput *input)
+{
+    const Summary *summary = &schedules.items[0].summary;
+    add_file(html, "Trace", input->trace_path);
+    add_file(html, "Site file", input->site_path);
+    add_file(html, "Value curves", input->values_path);
+    html_add_field(html, "Cores", units_format_count(schedules.trace->cores).text);
+    html_add_field(html, "Projects", units_format_count((int64_t)summary->projects.count).text);
+    html_add_field(html, "Jobs", units_format_count(summary->overall.job_count).text);
+    html_add_field(html, "With curves", display_count(summary->value.job_count).text);
+    html_add_field(html, "Skipped",
+                   display_count((int64_t)schedules.trace->skipped_ids.count).text);
+}
+
+static bool is_setting_shown(const Result *first, const Result *end, size_t setting)
+{
+    bool is_set = strcmp(setting_definitions[setting].key, "order.policy") == 0;
+    for (const Result *result = first; result < end; result++) {
+        is_set = is_set || result->settings->values[setting] != NULL;
+    }
+    return is_set && setting_definitions[setting].scope != SCOPE_HOST;
+}
+
+void schedules_add_settings(Html *html, Schedules schedules)
+{
+    const Result *first = schedules.items + schedules.is_history;
+    const Result *end = schedules.items + schedules.count;
+    Table *table = table_create(&(Column){"SETTING", COLUMN_WHOLE}, 1);
+    for (const Result *result = first; result < end; result++) {
+        table_add_column(table, schedules.count > 1 ? result->name : "VALUE", 0);
+    }
+    for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
+        if (is_setting_shown(first, end, setting)) {
+            table_add_row(table);
+            table_add_cell(table, setting_definitions[setting].key);
+            for (const Result *result = first; result < end; result++) {
+                table_add_cell(table, setting_text(result->settings, NULL, setting));
+            }
+        }
+    }
+    html_add_table(html, "Settings; all others have their defaults", table);
+}
+
+static double largest_share(Schedules schedules)
+{
+    double largest = 0;
+    for (size_t i = 0; i < schedules.count; i++) {
+        for (size_t project = 0; project < schedules_charted_projects(schedules); project++) {
+            Entitlement share = result_entitlement(&schedules.items[i], project);
+            largest = fmax(largest, fmax(share.delivered, share.entitled));
+        }
+    }
+    return largest;
+}
+
+static json_t *share_chart(Schedules schedules, const Result *result)
+{
+    TextBuffer title = {0};
+    text_append(&title, "Share of the largest projects");
+    if (schedules.count > 1) {
+        text_append(&title, ": %s", result->name);
+    }
+    json_t *chart = bar_chart_new(title.items, "No job ever waited.");
+    ARRAY_FREE(title);
+    bar_chart_add_series(chart, "Delivered", 0);
+    bar_chart_add_series(chart, "Entitled", COLOR_GREY);
+    bar_chart_extend_scale(chart, largest_share(schedules));
+    size_t count =
+        result->entitlements.contended_time > 0 ? schedules_charted_projects(schedules) : 0;
+    for (size_t i = 0; i < count; i++) {
+        Entitlement share = result_entitlement(result, i);
+        bar_chart_add_row(chart, result->summary.projects.items[i].project->entity.name,
+                          COLOR_OF_SERIES);
+        bar_chart_add_bar(chart, share.delivered, display_percent(share.delivered));
+        bar_chart_add_bar(chart, share.entitled, display_percent(share.entitled));
+    }
+    return chart;
+}
+
+void schedules_add_shares(Html *html, Schedules schedules)
+{
+    html_begin_section(html, "Delivered and entitled share");
+    html_add_text(html,
+                  "Only the time in which some job was waiting counts. A project was delivered its "
+                  "part of the usage in that time. It was entitled to the part that its shares "
+                  "would have given it, but never to more than it had running and waiting. Its "
+                  "target is its fraction of all shares. The misplaced share adds up what "
+                  "projects were delivered beyond their entitlements.");
+    for (size_t i = 0; i < schedules.count; i++) {
+        html_add_small_chart(html, share_chart(schedules, &schedules.items[i]));
+    }
+}
+
+/* ---- Cores in use and jobs waiting, over time ---- */
+
+/* The year 1990. A trace that begins later is assumed to count in epoch seconds, as sacct does. */
+#define DATED_TIME_MIN INT64_C(631152000)
+
+/* The steps of time in which all the schedules are drawn. */
+typedef struct {
+    Span span;
+    int64_t length;
+    bool is_dated;
+} Steps;
+
+typedef struct {
+    const char *title;
+    const char *unit;
+    const char *caption;
+    double (*of)(LoadLevel level);
+} Measure;
+
+static double cores_in_use(LoadLevel level)
+{
+    return level.cores_in_use;
+}
+
+static double jobs_waiting(LoadLevel level)
+{
+    return level.jobs_waiting;
+}
+
+static Steps steps_of(Schedules schedules)
+{
+    Steps steps = {.span = schedules.items[0].load.span, .length = 1};
+    for (size_t i = 0; i < schedules.count; i++) {
+        const Load *load = &schedules.items[i].load;
+        steps.span.from = amount_min(steps.span.from, load->span.from);
+        steps.span.until = amount_max(steps.span.until, load->span.until);
+        steps.length = amount_max(steps.length, load->step_length);
+    }
+    steps.is_dated = schedules.is_history || steps.span.from >= DATED_TIME_MIN;
+    return steps;
+}
+
+static Span step_around(Steps steps, int64_t time)
+{
+    int64_t from = time - time % steps.length;
+    return (Span){from, from + steps.length};
+}
+
+static void add_points(json_t *chart, const Load *load, Steps steps, Measure measure)
+{
+    LoadLevel mean = {0};
+    for (Span step = step_around(steps, load->span.from); load_mean(load, step, &mean);
+         step = step_around(steps, step.until)) {
+        line_chart_add_point(chart, amount_max(step.from, load->span.from), measure.of(mean));
+    }
+    line_chart_add_point(chart, load->span.until, measure.of(mean));
+}
+
+static json_t *load_chart(Schedules schedules, Steps steps, Measure measure)
+{
+    TimeAxis axis = steps.is_dated ? AXIS_UTC : AXIS_ELAPSED;
+    json_t *chart = line_chart_new(measure.title, measure.unit, axis, steps.span);
+    bool is_alone = schedules.count == 1;
+    for (size_t i = 0; i < schedules.count; i++) {
+        int color = schedules_color(schedules, i);
+        unsigned style =
+            LINE_STEPS | (is_alone ? LINE_SHADED : 0) | (color >= COLOR_COUNT ? LINE_DASHED : 0);
+        line_chart_add_series(chart, is_alone ? measure.title : schedules.items[i].name, color,
+                              style);
+        add_points(chart, &schedules.items[i].load, steps, measure);
+    }
+    return chart;
+}
+
+static void add_load_table(Html *html, Schedules schedules, Steps steps, Measure measure)
+{
+    Table *table = table_create(&(Column){"FROM", COLUMN_WHOLE}, 1);
+    for (size_t i = 0; i < schedules.count; i++) {
+        table_add_column(table, schedules.count > 1 ? schedules.items[i].name : "MEAN",
+                         COLUMN_RIGHT);
+    }
+    for (int64_t from = steps.span.from; from < steps.span.until;
+         from = step_around(steps, from).until) {
+        table_add_row(table);
+        table_add_cell(
+            table, (steps.is_dated ? units_format_time(from) : units_format_duration(from)).text);
+        for (size_t i = 0; i < schedules.count; i++) {
+            LoadLevel mean;
+            bool is_known = load_mean(&schedules.items[i].load, step_around(steps, from), &mean);
+            table_add_cell(table, is_known ? units_format("%.2f", measure.of(mean)).text : "-");
+        }
+    }
+    html_add_optional_table(html, measure.caption, table);
+}
+
+void schedules_add_load(Html *html, Schedules schedules)
+{
+    const Measure use = {"Cores in use", "cores", "Cores in use, step by step", cores_in_use};
+    const Measure queue = {"Jobs waiting", "jobs", "Jobs waiting, step by step", jobs_waiting};
+    Steps steps = steps_of(schedules);
+    html_begin_section(html, "The machine and the queue");
+    html_add_text(html, "Each step is the mean over %s.%s",
+                  units_format_duration(steps.length).text,
+                  steps.is_dated ? "" : " Time counts from the beginning of the trace.");
+    json_t *use_chart = load_chart(schedules, steps, use);
+    line_chart_add_reference(use_chart, "Capacity", (double)schedules.trace->cores);
+    html_add_chart(html, use_chart);
+    html_add_chart(html, load_chart(schedules, steps, queue));
+    add_load_table(html, schedules, steps, use);
+    add_load_table(html, schedules, steps, queue);
+}
