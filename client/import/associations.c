@@ -1,3 +1,4 @@
+/* In order: the reader of a dump, and then the conversion. */
 #include "client/import/associations.h"
 
 #include <strings.h>

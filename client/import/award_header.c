@@ -1,3 +1,4 @@
+/* In order: the known words, the status of a row, and then the titles of the columns. */
 #include "client/import/award_header.h"
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+/* In order: a run's size and billing, its times, and then the whole row. */
 #include "client/import/sacct.h"
 
 #include <ctype.h>

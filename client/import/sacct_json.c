@@ -1,8 +1,8 @@
+/* In order: the streaming reader, the fields of one job, and then the walk through the output. */
 #include "client/import/sacct_json.h"
 
 #include <inttypes.h>
 #include <jansson.h>
-#include <stdio.h>
 
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
@@ -270,28 +270,26 @@ static const char *name_of(const json_t *job, const char *key)
     return own[0] != '\0' ? own : text_of(member(job, "association", key));
 }
 
-/* The list as the column AllocTRES shows it. The caller frees the text. */
-static char *format_tres(const json_t *list)
+static void set_text(JsonReader *reader, SacctFields *fields, SacctField field, const char *text)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = memory_require(open_memstream(&text, &size));
+    fields->text[field] = arena_copy_text(&reader->arena, text);
+}
+
+/* Sets the field to the list, as the column AllocTRES shows it. */
+static void set_tres(JsonReader *reader, SacctFields *fields, const json_t *list)
+{
+    TextBuffer text = {0};
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *tres = json_array_get(list, i);
         const char *name = text_of(json_object_get(tres, "name"));
         OptionalAmount count = number_of(json_object_get(tres, "count"));
         if (count.given) {
-            fprintf(out, "%s%s%s=%" PRId64 ",", text_of(json_object_get(tres, "type")),
-                    name[0] != '\0' ? "/" : "", name, count.value);
+            text_append(&text, "%s%s%s=%" PRId64 ",", text_of(json_object_get(tres, "type")),
+                        name[0] != '\0' ? "/" : "", name, count.value);
         }
     }
-    fclose(out);
-    return memory_require(text);
-}
-
-static void set_text(JsonReader *reader, SacctFields *fields, SacctField field, const char *text)
-{
-    fields->text[field] = arena_copy_text(&reader->arena, text);
+    set_text(reader, fields, SACCT_TRES, text.count > 0 ? text.items : "");
+    ARRAY_FREE(text);
 }
 
 static void set_times(JsonReader *reader, SacctFields *fields, const json_t *times)
@@ -332,9 +330,7 @@ static void set_fields(JsonReader *reader, SacctFields *fields, const json_t *jo
     set_text(reader, fields, SACCT_PARTITION, text_of(json_object_get(job, "partition")));
     set_text(reader, fields, SACCT_QOS, text_of(json_object_get(job, "qos")));
     set_text(reader, fields, SACCT_STATE, state_of(job));
-    char *tres = format_tres(member(job, "tres", "allocated"));
-    set_text(reader, fields, SACCT_TRES, tres);
-    free(tres);
+    set_tres(reader, fields, member(job, "tres", "allocated"));
     set_times(reader, fields, json_object_get(job, "time"));
     reader->has[SACCT_PARTITION] = json_object_get(job, "partition") != NULL;
 }

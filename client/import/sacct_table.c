@@ -1,8 +1,8 @@
+/* In order: rows with extra separators, the header's layout, splitting one line, and then the
+ * loop over the lines. */
 #include "client/import/sacct_table.h"
 
-#include <stdio.h>
-
-#include "lib/common/memory.h"
+#include "lib/common/text.h"
 
 #define SEPARATORS "|;\t"
 #define TITLE_GAPS SEPARATORS " ,\""
@@ -381,7 +381,7 @@ static bool split_line(const Layout *layout, char *line, SacctFields *fields, Er
 typedef struct {
     Lines *lines;
     Layout layout;
-    ARRAY(char) joined; /* the lines of a row that has line breaks */
+    TextBuffer joined; /* the lines of a row that has line breaks */
 } Table;
 
 static bool check_columns(const Layout *layout, Error *error)
@@ -399,18 +399,18 @@ static bool check_columns(const Layout *layout, Error *error)
         {SACCT_END, has_elapsed && has[SACCT_STATE]},
         {SACCT_CPUS, has[SACCT_TRES]},
     };
-    char missing[128] = "";
-    size_t length = 0;
+    TextBuffer missing = {0};
     for (size_t i = 0; i < COUNT_OF(needs); i++) {
         if (!has[needs[i].field] && !needs[i].can_do_without) {
-            length += (size_t)snprintf(missing + length, sizeof(missing) - length, "%s%s",
-                                       length > 0 ? ", " : "", sacct_field_title(needs[i].field));
+            text_append(&missing, "%s%s", missing.count > 0 ? ", " : "",
+                        sacct_field_title(needs[i].field));
         }
     }
-    if (length == 0) {
+    if (missing.count == 0) {
         return true;
     }
-    error_set(error, ERROR_INVALID_ARGUMENT, "it lacks the columns %s", missing);
+    error_set(error, ERROR_INVALID_ARGUMENT, "it lacks the columns %s", missing.items);
+    ARRAY_FREE(missing);
     return sacct_suggest_command(error);
 }
 
@@ -457,14 +457,6 @@ static bool is_header_or_row(const Layout *layout, const char *line)
     return is_row || is_header(line);
 }
 
-static void append(Table *table, const char *text)
-{
-    size_t length = strlen(text);
-    ARRAY_RESERVE(table->joined, table->joined.count + length + 1);
-    memcpy(table->joined.items + table->joined.count, text, length + 1);
-    table->joined.count += length;
-}
-
 static bool joined_is_whole(const Table *table)
 {
     char *copy = memory_copy_text(table->joined.items);
@@ -493,7 +485,7 @@ static char *join_lines(Table *table, const char *first)
     const Layout *layout = &table->layout;
     size_t count = count_fields(layout, first);
     table->joined.count = 0;
-    append(table, first);
+    text_append(&table->joined, "%s", first);
     for (int trials = 0; trials < JOIN_TRIALS_MAX && table->joined.count < JOINED_SIZE_MAX;) {
         const char *next = lines_peek(table->lines);
         if (next == NULL || is_header_or_row(layout, next)) {
@@ -501,8 +493,7 @@ static char *join_lines(Table *table, const char *first)
         }
         size_t added = count_fields(layout, next) - 1;
         count += added;
-        append(table, "\n");
-        append(table, lines_next(table->lines));
+        text_append(&table->joined, "\n%s", lines_next(table->lines));
         if (added > 0 && count >= layout->columns.count) {
             trials++;
             if (joined_is_whole(table)) {

@@ -1,3 +1,4 @@
+/* In order: running sacctmgr, reading the factors that it prints, and then completing the runs. */
 #include "client/import/slurm_billing.h"
 
 #include <fcntl.h>

@@ -1,5 +1,4 @@
-/* Works out what Slurm billed for imported runs, where sacct does not say. Two things are
- * missing:
+/* Works out what Slurm billed for imported runs, where sacct does not say.
  *
  * Slurm leaves a `billing` of 0 out of AllocTRES. Before 17.11 it had no `billing` at all, and
  * billed the cores. So a run without one is free only if its Slurm is known to state `billing`.

@@ -1,3 +1,4 @@
+/* In order: a table's header, its rows, and then the file as a whole. */
 #include "client/import/tree_file.h"
 
 #include <ctype.h>

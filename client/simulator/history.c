@@ -1,3 +1,5 @@
+/* In order: turning one job into runs, fetching the site and its settings, and then fetching the
+ * jobs. */
 #include "client/simulator/history.h"
 
 #include "lib/common/name.h"

@@ -28,10 +28,9 @@ enum {
 
 static char *join(const char *first, const char *separator, const char *second)
 {
-    size_t size = strlen(first) + strlen(separator) + strlen(second) + 1;
-    char *text = memory_new(size, 1);
-    snprintf(text, size, "%s%s%s", first, separator, second);
-    return text;
+    TextBuffer text = {0};
+    text_append(&text, "%s%s%s", first, separator, second);
+    return text.items;
 }
 
 static _Noreturn void exec_daemon(const char *directory, const Overrides *settings, int64_t time)

@@ -206,8 +206,9 @@ static void list_known_events(Replay *replay)
     sort_latest_first(&replay->timers);
 }
 
-bool replay_run(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgress *progress,
-                Error *error)
+/* `months` is NULL without awards. */
+static bool run_trace(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgress *progress,
+                      Error *error)
 {
     Replay replay = {.trace = trace, .scheduler = scheduler, .months = months};
     replay.month_end = next_month_end(&replay);
@@ -245,7 +246,7 @@ bool replay_site(ReplaySite site, Trace *trace, Months *months, SchedulerFactory
     if (scheduler == NULL) {
         return false;
     }
-    bool is_done = replay_run(trace, scheduler, to_close, progress, error);
+    bool is_done = run_trace(trace, scheduler, to_close, progress, error);
     scheduler->free(scheduler);
     return is_done;
 }

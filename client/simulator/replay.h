@@ -1,4 +1,4 @@
-/* Runs a trace through a scheduler in simulated time. Most callers need only replay_site.
+/* Runs a trace through a scheduler in simulated time.
  *
  * Time jumps from one second that has events to the next. In each such second the replay reports
  * the jobs that end, and then those that are submitted, in file order. Then it asks for one
@@ -16,14 +16,10 @@
 /* Called now and then with the number of jobs that have started. */
 typedef void ReplayProgress(size_t started_count, size_t job_count);
 
-/* Sets the start time of every job. `months` is NULL without awards, and `progress` may be NULL. */
-bool replay_run(Trace *trace, Scheduler *scheduler, Months *months, ReplayProgress *progress,
-                Error *error);
-
 typedef Scheduler *SchedulerFactory(ReplaySite site, Error *error);
 
-/* Creates a scheduler for `site`, runs the trace through it, and frees it. The site's `trace`
- * and `months` are set here. `months` must be empty, and receives the closings if the site has
- * awards. The caller frees it. */
+/* Creates a scheduler for `site`, and runs the trace through it, which sets the start time of every
+ * job. The site's `trace` and `months` are set here. `months` must be empty, and receives the
+ * closings if the site has awards. The caller frees it. `progress` may be NULL. */
 bool replay_site(ReplaySite site, Trace *trace, Months *months, SchedulerFactory *create,
                  ReplayProgress *progress, Error *error);

@@ -29,7 +29,8 @@ static void report(Scheduler *scheduler, EventKind kind, size_t position)
     InProcess *self = (InProcess *)scheduler;
     const Trace *trace = self->site.trace;
     ShortText id = trace_scheduler_id(trace, position);
-    JobEvent event = trace_job_event(&trace->jobs.items[position], kind, id.text, self->epoch);
+    JobEvent event;
+    trace_job_event(&trace->jobs.items[position], kind, id.text, self->epoch, &event);
     event.cluster = self->partition->cluster;
     EventResult result;
     if (self->failure.code == ERROR_NONE) {

@@ -107,8 +107,8 @@ static void report(Scheduler *scheduler, EventKind kind, size_t position)
     ThroughDaemon *self = (ThroughDaemon *)scheduler;
     const Trace *trace = self->site.trace;
     ShortText id = trace_scheduler_id(trace, position);
-    JobEvent event =
-        trace_job_event(&trace->jobs.items[position], kind, id.text, replay_epoch(self->site));
+    JobEvent event;
+    trace_job_event(&trace->jobs.items[position], kind, id.text, replay_epoch(self->site), &event);
     self->events[self->event_count++] = event_to_message(&self->arena, &event);
     if (self->event_count == BATCH_EVENTS) {
         send_events(self);

@@ -7,7 +7,7 @@
 #include "client/import/text_file.h"
 #include "lib/engine/model/resources.h"
 
-/* Submission times may be epoch seconds, and must leave the replay room before the year 9999. */
+/* Submission times may be epoch seconds, and the replay must still end before the year 9999. */
 #define SUBMIT_TIME_MAX (TIME_MAX / 2)
 
 TraceUser *trace_ensure_user(Trace *trace, const char *project_name, const char *name)
@@ -56,12 +56,6 @@ void trace_set_start(Trace *trace, size_t position, int64_t time)
     }
 }
 
-ShortText trace_scheduler_id(const Trace *trace, size_t position)
-{
-    size_t first_run = position - trace_job_earlier_runs(&trace->jobs.items[position]);
-    return units_format_name("", (int64_t)first_run);
-}
-
 /* All that a scheduler learns of a run before it ends. The run time is no part of that. */
 static void describe_request(JobEdit *edit, const TraceJob *job, int64_t epoch)
 {
@@ -80,15 +74,15 @@ static void describe_request(JobEdit *edit, const TraceJob *job, int64_t epoch)
     edit->duration = job->duration;
 }
 
-JobEvent trace_job_event(const TraceJob *job, EventKind kind, const char *id, int64_t epoch)
+void trace_job_event(const TraceJob *job, EventKind kind, const char *id, int64_t epoch,
+                     JobEvent *event)
 {
-    JobEvent event = {.kind = kind, .id = id};
+    *event = (JobEvent){.kind = kind, .id = id};
     if (kind == EVENT_SUBMIT || kind == EVENT_CHANGE) {
-        event.project = job->user->project->entity.name;
-        event.user = job->user->entity.name;
-        describe_request(&event.edit, job, epoch);
+        event->project = job->user->project->entity.name;
+        event->user = job->user->entity.name;
+        describe_request(&event->edit, job, epoch);
     }
-    return event;
 }
 
 ShortText trace_recovery_rate(const Trace *trace, const TraceProject *project)

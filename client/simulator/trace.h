@@ -90,13 +90,10 @@ void trace_add_job(Trace *trace, TraceJob job);
  * next run. */
 void trace_set_start(Trace *trace, size_t position, int64_t time);
 
-/* The id by which a scheduler knows the job. It is the position of the job's first run, because a
- * trace's own ids may repeat. */
-ShortText trace_scheduler_id(const Trace *trace, size_t position);
-
-/* The event that tells a scheduler about the run. It has no cluster, and borrows from
- * the trace and from `id`. `epoch` is the scheduler's time at the trace's second 0. */
-JobEvent trace_job_event(const TraceJob *job, EventKind kind, const char *id, int64_t epoch);
+/* Sets `event` to what a scheduler is told about the run. The event has no cluster, and borrows
+ * from the trace and from `id`. `epoch` is the scheduler's time at the trace's second 0. */
+void trace_job_event(const TraceJob *job, EventKind kind, const char *id, int64_t epoch,
+                     JobEvent *event);
 
 /* The project's mean use, as a fraction: its usage divided by the seconds from the trace's first
  * submission to the last. */
@@ -142,4 +139,12 @@ static inline int64_t trace_job_eligible_time(const TraceJob *job)
 static inline int64_t trace_job_end_time(const TraceJob *job)
 {
     return job->start_time + job->run_time;
+}
+
+/* The id by which a scheduler knows the job. It is the position of the job's first run, because a
+ * trace's own ids may repeat. */
+static inline ShortText trace_scheduler_id(const Trace *trace, size_t position)
+{
+    size_t first_run = position - trace_job_earlier_runs(&trace->jobs.items[position]);
+    return units_format_name("", (int64_t)first_run);
 }

@@ -14,12 +14,9 @@ static bool time_replay(const char *path, SchedulerFactory *create, Trace *trace
         return false;
     }
     Overrides defaults = {0};
-    Scheduler *scheduler = create((ReplaySite){.trace = trace, .settings = &defaults}, error);
-    if (scheduler == NULL) {
-        return false;
-    }
-    bool is_done = replay_run(trace, scheduler, NULL, NULL, error);
-    scheduler->free(scheduler);
+    Months months = {0};
+    bool is_done =
+        replay_site((ReplaySite){.settings = &defaults}, trace, &months, create, NULL, error);
     stopwatch_stop(&watch, samples);
     return is_done;
 }
