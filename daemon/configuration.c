@@ -8,23 +8,23 @@
 bool configuration_read(const Options *options, Configuration *configuration, Error *error)
 {
     *configuration = (Configuration){0};
-    return options_read_settings(options, &configuration->overrides, error) &&
-           host_settings_resolve(&configuration->overrides, &configuration->host, error) &&
+    return options_read_settings(options, &configuration->config, error) &&
+           config_resolve(&configuration->config, &configuration->host, error) &&
            group_check_needs(&configuration->host.group, error) &&
            tls_context_load(&configuration->host, &configuration->tls_context, error);
 }
 
 void configuration_free(Configuration *configuration)
 {
-    overrides_clear(&configuration->overrides);
+    config_clear(&configuration->config);
     tls_context_release(configuration->tls_context);
 }
 
 void configuration_hand_over(Configuration *configuration, Daemon *daemon)
 {
     const HostSettings *host = &configuration->host;
-    overrides_clear(&daemon->configured);
-    daemon->configured = configuration->overrides;
+    config_clear(&daemon->configured);
+    daemon->configured = configuration->config;
     daemon->host = *host;
     connections_set_limits(
         daemon->connections,
@@ -35,11 +35,7 @@ void configuration_hand_over(Configuration *configuration, Daemon *daemon)
 
 static bool check_needs_no_restart(const Daemon *daemon, const Configuration *wanted, Error *error)
 {
-    const char *key = "network.listen";
-    if (strcmp(setting_text_by_key(&daemon->configured, key),
-               setting_text_by_key(&wanted->overrides, key)) == 0) {
-        key = group_settings_find_change(&daemon->configured, &wanted->overrides);
-    }
+    const char *key = config_find_restart_key(&daemon->configured, &wanted->config);
     return key == NULL ||
            FAIL(error, ERROR_FAILED_PRECONDITION, "%s has changed; restart the daemon", key);
 }
@@ -63,7 +59,7 @@ void configuration_reload(Daemon *daemon)
     Error error;
     if (configuration_read(daemon->options, &wanted, &error) &&
         check_needs_no_restart(daemon, &wanted, &error) &&
-        site_settings_apply(daemon, &wanted.overrides, &error)) {
+        site_settings_apply(daemon, &wanted.config.site, &error)) {
         bool drops_authority =
             !tls_keeps_authorities(network_tls(daemon->network), wanted.tls_context);
         if (drops_authority) {

@@ -3,12 +3,13 @@
 
 #include "daemon/net/tls.h"
 #include "daemon/options.h"
+#include "lib/config/config.h"
 
 struct Daemon;
 
 typedef struct {
-    Overrides overrides;
-    HostSettings host;       /* borrows from the overrides */
+    Config config;
+    HostSettings host;       /* borrows from `config` */
     TlsContext *tls_context; /* or NULL */
 } Configuration;
 

@@ -113,9 +113,6 @@ static void prepare_process(void)
     signal(SIGXFSZ, SIG_IGN);
     /* If this is inherited as ignored, children leave no exit status. */
     signal(SIGCHLD, SIG_DFL);
-    /* Loading a zone sets this for a moment. If that added it, the environment could move while
-     * another thread reads it. */
-    setenv("TZ", "UTC", false);
     /* The usual soft limit, 1,024, is below connections.total. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
@@ -164,7 +161,8 @@ static bool start(Daemon *daemon, Error *error)
         return false;
     }
     clock_watch_resume(daemon);
-    if (!group_start(daemon, error) || !site_settings_apply(daemon, &daemon->configured, error)) {
+    if (!group_start(daemon, error) ||
+        !site_settings_apply(daemon, &daemon->configured.site, error)) {
         return false;
     }
     daemon->readers = readers_start(daemon, error);
@@ -259,7 +257,7 @@ void daemon_close(Daemon *daemon)
     engine_free(daemon->engine);
     store_close(daemon->store);
     counters_free(&daemon->counters);
-    overrides_clear(&daemon->configured);
+    config_clear(&daemon->configured);
     for (size_t i = 0; i < COUNT_OF(daemon->signals); i++) {
         event_free(daemon->signals[i]);
     }

@@ -34,10 +34,10 @@ typedef struct Daemon {
     struct event *signals[3];
     Clock clock;
     ClockWatch clock_watch;
-    Caller self;          /* its own user, looked up once: a directory service may be slow */
-    Overrides configured; /* by the config file and --set */
-    HostSettings host;    /* borrows from those */
-    Error config_error;   /* why the latest reload was rejected, if it was */
+    Caller self;        /* its own user, looked up once: a directory service may be slow */
+    Config configured;  /* by the config file and --set */
+    HostSettings host;  /* borrows from those */
+    Error config_error; /* why the latest reload was rejected, if it was */
 
     Store *store;
     Engine *engine;   /* replaced after a failed commit: keep ids, not pointers into it */

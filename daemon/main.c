@@ -6,6 +6,7 @@
 #include "daemon/daemon.h"
 #include "daemon/os/log.h"
 #include "daemon/standby/leave_group.h"
+#include "lib/config/config.h"
 
 enum {
     EXIT_USAGE = 2
@@ -19,9 +20,8 @@ static int check_config(const Options *options)
     if (!is_valid) {
         fprintf(stderr, "fairshared: %s\n", error.message);
     }
-    for (size_t i = 0; is_valid && i < SETTING_COUNT; i++) {
-        printf("%s = %s\n", setting_definitions[i].key,
-               setting_text(&configuration.overrides, NULL, i));
+    for (size_t i = 0; is_valid && i < CONFIG_SETTING_COUNT; i++) {
+        printf("%s = %s\n", config_definition(i).key, config_text(&configuration.config, i));
     }
     configuration_free(&configuration);
     return is_valid ? EXIT_SUCCESS : EXIT_FAILURE;

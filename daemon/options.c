@@ -5,7 +5,7 @@
 
 #include "lib/common/name.h"
 #include "lib/common/units.h"
-#include "lib/config/config_file.h"
+#include "lib/config/config.h"
 
 #define DEFAULT_DATABASE_PATH "/var/lib/fairshared/fairshared.db"
 
@@ -41,9 +41,9 @@ void options_print_help(void)
          "  --help, --version\n"
          "\n"
          "Settings, with their defaults. In the file, order.policy is policy under [order].");
-    for (size_t i = 0; i < SETTING_COUNT; i++) {
-        const SettingDefinition *setting = &setting_definitions[i];
-        printf("  %s=%s\n      %s\n", setting->key, setting->default_value, setting->help);
+    for (size_t i = 0; i < CONFIG_SETTING_COUNT; i++) {
+        SettingDefinition setting = config_definition(i);
+        printf("  %s=%s\n      %s\n", setting.key, setting.default_value, setting.help);
     }
     puts("\nExample:\n"
          "  fairshared --db site.db --socket site.sock --set order.max_wait=3d");
@@ -131,25 +131,25 @@ void options_free(Options *options)
     ARRAY_FREE(options->assignments);
 }
 
-static bool read_config_file(const char *path, Overrides *overrides, Error *error)
+static bool read_config_file(const char *path, Config *config, Error *error)
 {
     FILE *file = fopen(path, "re");
     if (file == NULL) {
         return FAIL(error, ERROR_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
     }
-    bool is_valid = config_file_read(file, overrides, error);
+    bool is_valid = config_read_file(file, config, error);
     fclose(file);
     return is_valid || FAIL_IN(error, "%s", path);
 }
 
-bool options_read_settings(const Options *options, Overrides *overrides, Error *error)
+bool options_read_settings(const Options *options, Config *config, Error *error)
 {
-    if (options->config_path != NULL && !read_config_file(options->config_path, overrides, error)) {
+    if (options->config_path != NULL && !read_config_file(options->config_path, config, error)) {
         return false;
     }
     for (size_t i = 0; i < options->assignments.count; i++) {
-        if (!overrides_assign(overrides, options->assignments.items[i], error)) {
-            overrides_clear(overrides);
+        if (!config_assign(config, options->assignments.items[i], error)) {
+            config_clear(config);
             return FAIL_IN(error, "--set");
         }
     }

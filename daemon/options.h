@@ -3,7 +3,7 @@
 
 #include "daemon/os/clock.h"
 #include "lib/common/memory.h"
-#include "lib/engine/model/settings.h"
+#include "lib/config/config.h"
 
 typedef enum {
     MODE_SERVE,
@@ -32,5 +32,5 @@ void options_free(Options *options);
 
 void options_print_help(void);
 
-/* Reads the config file, then applies each --set. Fills the empty `overrides` only on success. */
-bool options_read_settings(const Options *options, Overrides *overrides, Error *error);
+/* Reads the config file, then applies each --set. Fills the empty `config` only on success. */
+bool options_read_settings(const Options *options, Config *config, Error *error);

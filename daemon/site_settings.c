@@ -25,14 +25,13 @@ const Method site_settings_method = {"SettingsChange", METHOD_ADMINISTERS, for_a
 
 static bool differs(const Overrides *present, const Overrides *wanted, size_t position)
 {
-    return setting_definitions[position].scope != SCOPE_HOST &&
-           strcmp(setting_text(present, NULL, position), setting_text(wanted, NULL, position)) != 0;
+    return strcmp(setting_text(present, NULL, position), setting_text(wanted, NULL, position)) != 0;
 }
 
 const char *site_settings_find_difference(const Daemon *daemon)
 {
     for (size_t i = 0; i < SETTING_COUNT; i++) {
-        if (differs(&daemon->engine->overrides, &daemon->configured, i)) {
+        if (differs(&daemon->engine->overrides, &daemon->configured.site, i)) {
             return setting_definitions[i].key;
         }
     }

@@ -3,6 +3,7 @@
 #include "client/simulator/history.h"
 
 #include "lib/common/name.h"
+#include "lib/config/config.h"
 #include "lib/engine/commands/engine.h"
 
 /* Jobs of this long before the window are replayed too, to set the fairshare values. */
@@ -229,7 +230,7 @@ static bool fetch_site(const Reader *reader, const char *partition)
 
 static bool take_setting(const Reader *reader, SettingEdit edit)
 {
-    return overrides_edit(&reader->history->settings, SCOPE_SITE, &edit, 1, reader->error) ||
+    return config_edit_site(&reader->history->settings, &edit, reader->error) ||
            FAIL_IN(reader->error, "the daemon's settings");
 }
 

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 
-#include "lib/config/config_file.h"
+#include "lib/config/config.h"
 #include "lib/engine/fairshare/policy.h"
 #include "lib/engine/model/entity.h"
 
@@ -35,7 +35,7 @@ static bool read_list(char *list, Overrides *settings, Error *error)
 {
     while (list != NULL) {
         char *rest = cut_after_setting(list);
-        if (!overrides_assign(settings, list + strspn(list, " "), error)) {
+        if (!config_assign_site(settings, list + strspn(list, " "), error)) {
             return false;
         }
         list = rest;
@@ -52,7 +52,7 @@ static bool read_file(const char *path, Overrides *settings, Error *error)
                     "first:order.policy=fifo",
                     path, strerror(errno));
     }
-    bool is_valid = config_file_read(file, settings, error);
+    bool is_valid = config_read_site_file(file, settings, error);
     fclose(file);
     return is_valid || FAIL_IN(error, "%s", path);
 }

@@ -4,7 +4,7 @@
 
 #include <event2/buffer.h>
 
-#include "lib/config/group_settings.h"
+#include "lib/config/host_settings.h"
 
 typedef struct HttpLink HttpLink;
 

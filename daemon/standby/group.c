@@ -24,8 +24,10 @@ bool group_start(Daemon *daemon, Error *error)
     Group *group = memory_new(1, sizeof(*group));
     daemon->group = group;
     group->daemon = daemon;
-    group->overrides = overrides_copy(&daemon->configured);
-    group_settings_resolve(&group->overrides, &group->settings, error);
+    group->config = config_copy(&daemon->configured);
+    HostSettings host;
+    config_resolve(&group->config, &host, error);
+    group->settings = host.group;
     group->rules = units_format("version %s%s", FAIRSHARED_VERSION,
                                 daemon->clock.is_manual ? " with a manual clock" : "");
     group->journal = (Journal){etcd_open(&group->settings), .settings = &group->settings};
@@ -54,7 +56,7 @@ void group_stop(Group *group)
     lease_stop(group->lease);
     etcd_close(group->journal.etcd);
     recorder_free(&group->recorder);
-    overrides_clear(&group->overrides);
+    config_clear(&group->config);
     free(group);
 }
 

@@ -12,10 +12,11 @@
 #include "daemon/standby/snapshot_fetcher.h"
 #include "daemon/standby/snapshot_sender.h"
 #include "daemon/store/journal_mark.h"
+#include "lib/config/config.h"
 
 typedef struct Group {
     struct Daemon *daemon;
-    Overrides overrides;    /* as at start-up */
+    Config config;          /* as at start-up */
     GroupSettings settings; /* borrows from those; threads read it */
     ShortText rules;        /* members apply only batches that were made by the same */
     Lease *lease;

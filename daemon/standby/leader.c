@@ -169,7 +169,7 @@ void leader_follow_up(Group *group)
         return;
     }
     Error error;
-    if (group->is_new && !site_settings_apply(daemon, &daemon->configured, &error)) {
+    if (group->is_new && !site_settings_apply(daemon, &daemon->configured.site, &error)) {
         log_message(LOG_ERR, "the config file's settings were rejected: %s", error.message);
     }
     group->is_new = false;

@@ -6,7 +6,7 @@
 
 #include <event2/event.h>
 
-#include "lib/config/group_settings.h"
+#include "lib/config/host_settings.h"
 
 typedef struct Lease Lease;
 

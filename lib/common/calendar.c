@@ -35,7 +35,8 @@ CivilDate date_of_day(Day day)
     return date;
 }
 
-int64_t zone_offset(const Zone *zone, int64_t time)
+/* The position of the change that is in force at `time`, or 0 if there is none. */
+static size_t find_change(const Zone *zone, int64_t time)
 {
     size_t low = 0;
     size_t high = zone->change_count;
@@ -43,30 +44,83 @@ int64_t zone_offset(const Zone *zone, int64_t time)
         size_t middle = (low + high) / 2;
         *(zone->changes[middle].time <= time ? &low : &high) = middle;
     }
-    return high > 0 ? zone->changes[low].offset : 0;
+    return low;
 }
 
-Day calendar_day(const Calendar *calendar, int64_t time)
+int64_t zone_offset(const Zone *zone, int64_t time)
 {
-    return amount_divide_down(time + zone_offset(&calendar->zone, time), SECONDS_PER_DAY);
+    return zone->change_count > 0 ? zone->changes[find_change(zone, time)].offset : 0;
+}
+
+static Day zone_day(const Zone *zone, int64_t time)
+{
+    return amount_divide_down(time + zone_offset(zone, time), SECONDS_PER_DAY);
 }
 
 /* A change of offset may skip midnight or repeat it. Near a change, the day's first second is
  * therefore found by binary search. */
-int64_t calendar_day_start(const Calendar *calendar, Day day)
+static int64_t zone_day_start(const Zone *zone, Day day)
 {
     int64_t midnight = day * SECONDS_PER_DAY;
     int64_t low = midnight - SECONDS_PER_DAY;
     int64_t high = midnight + SECONDS_PER_DAY;
-    int64_t offset = zone_offset(&calendar->zone, low);
-    if (offset == zone_offset(&calendar->zone, high)) {
-        return midnight - offset;
+    if (zone->change_count == 0) {
+        return midnight;
+    }
+    size_t change = find_change(zone, low);
+    if (change + 1 == zone->change_count || zone->changes[change + 1].time > high) {
+        return midnight - zone->changes[change].offset;
     }
     while (high - low > 1) {
         int64_t middle = low + (high - low) / 2;
-        *(calendar_day(calendar, middle) < day ? &low : &high) = middle;
+        *(zone_day(zone, middle) < day ? &low : &high) = middle;
     }
     return high;
+}
+
+bool zone_add_change(Zone *zone, int64_t time, int64_t offset)
+{
+    while (zone->change_count > 0 && zone->changes[zone->change_count - 1].time >= time) {
+        zone->change_count--;
+    }
+    if (zone->change_count > 0 && zone->changes[zone->change_count - 1].offset == offset) {
+        return true;
+    }
+    if (zone->change_count == ZONE_CHANGES_MAX || offset <= -SECONDS_PER_DAY ||
+        offset >= SECONDS_PER_DAY) {
+        return false;
+    }
+    zone->changes[zone->change_count++] = (ZoneChange){time, offset};
+    return true;
+}
+
+bool zone_has_same_offsets(const Zone *a, const Zone *b)
+{
+    return a->change_count == b->change_count &&
+           memcmp(a->changes, b->changes, a->change_count * sizeof(ZoneChange)) == 0;
+}
+
+bool zone_update(Zone *zone, const Zone *newer, int64_t now)
+{
+    /* If it is still yesterday by the newer table, the old offset holds until today begins. */
+    Day today = zone_day(zone, now);
+    int64_t from = zone_day(newer, now + 1) < today ? zone_day_start(newer, today) : now + 1;
+    from = amount_max(from, now + 1);
+    bool fits = zone_add_change(zone, from, zone_offset(newer, from));
+    for (size_t i = find_change(newer, from) + 1; fits && i < newer->change_count; i++) {
+        fits = zone_add_change(zone, newer->changes[i].time, newer->changes[i].offset);
+    }
+    return fits;
+}
+
+Day calendar_day(const Calendar *calendar, int64_t time)
+{
+    return zone_day(&calendar->zone, time);
+}
+
+int64_t calendar_day_start(const Calendar *calendar, Day day)
+{
+    return zone_day_start(&calendar->zone, day);
 }
 
 Month month_of_day(Day day)

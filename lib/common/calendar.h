@@ -50,6 +50,17 @@ typedef struct {
 
 int64_t zone_offset(const Zone *zone, int64_t time);
 
+/* Makes `offset` hold from `time` on, in place of any changes at or after that time. Fails if the
+ * table is full, or if the offset is a day or more. */
+bool zone_add_change(Zone *zone, int64_t time, int64_t offset);
+
+/* Whether the two tables are the same, whatever their names. */
+bool zone_has_same_offsets(const Zone *a, const Zone *b);
+
+/* Brings the future of `zone` in line with `newer`, a later edition of the same zone. No time up to
+ * `now` changes its date, and the date does not step back. Fails as zone_add_change does. */
+bool zone_update(Zone *zone, const Zone *newer, int64_t now);
+
 /* The times from `from`, up to and not including `until`. */
 typedef struct {
     int64_t from;

@@ -1,9 +1,13 @@
-/* The settings that belong to one daemon and its host. They are never stored in the database. */
+/* The settings that belong to one daemon and its host, including those that make it a member of a
+ * group. Unlike the engine's settings, they are never stored in the database.
+ *
+ * This file has their records and their rows of the table of settings. Use config.h to read them.
+ */
 #pragma once
 
 #include <netinet/in.h>
 
-#include "lib/config/group_settings.h"
+#include "lib/engine/model/settings.h"
 
 typedef enum {
     SCHEME_TLS,   /* frames over TLS */
@@ -11,11 +15,13 @@ typedef enum {
     SCHEME_HTTP,  /* plain HTTP, on loopback only */
 } Scheme;
 
-/* Where to listen. */
+const char *scheme_name(Scheme scheme);
+
+/* An address to listen on. */
 typedef struct {
     Scheme scheme;
     char host[INET6_ADDRSTRLEN]; /* a numeric address, without brackets */
-    int port;                    /* 0 for any that is free */
+    int port;                    /* 0 for any free port */
 } Endpoint;
 
 enum {
@@ -27,7 +33,41 @@ typedef struct {
     size_t count;
 } Endpoints;
 
-/* Texts are borrowed from the overrides, and NULL when they are off. */
+typedef struct {
+    bool is_tls;
+    char host[256]; /* a name or an address, without brackets */
+    int port;
+} EtcdEndpoint;
+
+typedef enum {
+    COMPACT_NEVER,
+    COMPACT_IF_ALONE, /* while etcd is known to hold no key but the group's */
+    COMPACT_ALWAYS,
+} Compaction;
+
+enum {
+    ETCD_ENDPOINTS_MAX = 9
+};
+
+/* The texts are borrowed from the Config, and are NULL when the setting is off. */
+typedef struct {
+    EtcdEndpoint endpoints[ETCD_ENDPOINTS_MAX];
+    size_t endpoint_count; /* 0 for a single daemon */
+    const char *prefix;
+    const char *ca_path;
+    const char *certificate_path;
+    const char *key_path;
+    const char *user;
+    const char *password_path;
+    Compaction compaction;
+
+    const char *member;
+    const char *address;
+    int64_t lease_time;
+    int64_t journal_limit_mib;
+} GroupSettings;
+
+/* The texts are as in GroupSettings. */
 typedef struct {
     Endpoints endpoints;
     const char *certificate_path;
@@ -43,11 +83,19 @@ typedef struct {
     GroupSettings group;
 } HostSettings;
 
+typedef struct {
+    const char *key;
+    const char *default_value;
+    const char *help;
+    bool (*parse)(const char *text, void *field, Error *error);
+    size_t offset; /* of the field in HostSettings */
+} HostSettingDefinition;
+
+enum {
+    HOST_SETTING_COUNT = 23
+};
+
+extern const HostSettingDefinition host_setting_definitions[HOST_SETTING_COUNT];
+
 /* Fails if the settings, each valid by itself, do not go together. */
-bool host_settings_resolve(const Overrides *overrides, HostSettings *host, Error *error);
-
-const char *scheme_name(Scheme scheme);
-
-/* For the table of settings. They only check the text. */
-SettingParser host_check_endpoints, host_check_path, host_check_count, host_check_duration;
-SettingParser host_check_size, host_check_url, host_check_name, host_check_switch;
+bool host_settings_check(const HostSettings *host, Error *error);

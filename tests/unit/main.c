@@ -27,6 +27,7 @@ static Suite *(*const suites[])(void) = {
     index_property_suite,
     value_property_suite,
     calendar_suite,
+    zone_file_suite,
     entries_suite,
     posting_suite,
     funding_suite,

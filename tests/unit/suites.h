@@ -38,6 +38,7 @@ Suite *plan_property_suite(void);
 Suite *index_property_suite(void);
 Suite *value_property_suite(void);
 Suite *calendar_suite(void);
+Suite *zone_file_suite(void);
 Suite *entries_suite(void);
 Suite *posting_suite(void);
 Suite *funding_suite(void);

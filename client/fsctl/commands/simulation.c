@@ -12,6 +12,7 @@
 #include "client/simulator/replay.h"
 #include "client/simulator/replay_files.h"
 #include "client/simulator/values_file.h"
+#include "lib/config/config.h"
 
 #define SITE_FILE_OPTION                                                                           \
     OPTION("--site FILE", VALUE_PATH, "site", OPTIONAL,                                            \
@@ -33,7 +34,7 @@ static bool read_settings(const json_t *list, Overrides *settings, Error *error)
         const json_t *setting = json_array_get(list, i);
         SettingEdit edit = {json_string_value(json_object_get(setting, "key")),
                             json_string_value(json_object_get(setting, "value"))};
-        if (!overrides_edit(settings, SCOPE_SITE, &edit, 1, error)) {
+        if (!config_edit_site(settings, &edit, error)) {
             return FAIL_IN(error, "--set");
         }
     }

@@ -11,6 +11,7 @@
 #include "client/fsctl/help.h"
 #include "lib/common/memory.h"
 #include "lib/common/text.h"
+#include "lib/config/config.h"
 #include "lib/engine/model/settings.h"
 
 /* ---- Markdown and scdoc ---- */
@@ -143,16 +144,17 @@ static void describe_setting(const Markup *markup, const SettingDefinition *sett
 
 static void insert_settings(const Markup *markup)
 {
-    for (size_t i = 0; i < SETTING_COUNT; i++) {
-        const char *key = setting_definitions[i].key;
+    for (size_t i = 0; i < CONFIG_SETTING_COUNT; i++) {
+        const char *key = config_definition(i).key;
         size_t length = strcspn(key, ".");
-        if (i == 0 || strncmp(key, setting_definitions[i - 1].key, length + 1) != 0) {
+        if (i == 0 || strncmp(key, config_definition(i - 1).key, length + 1) != 0) {
             TextBuffer section = {0};
             text_append(&section, "[%.*s]", (int)length, key);
             print_styled(&markup->subheading, section.items);
             ARRAY_FREE(section);
         }
-        describe_setting(markup, &setting_definitions[i]);
+        SettingDefinition setting = config_definition(i);
+        describe_setting(markup, &setting);
     }
     fputs(markup->list_end, stdout);
 }

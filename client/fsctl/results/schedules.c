@@ -104,7 +104,7 @@ static bool is_setting_shown(const Result *first, const Result *end, size_t sett
     for (const Result *result = first; result < end; result++) {
         is_set = is_set || result->settings->values[setting] != NULL;
     }
-    return is_set && setting_definitions[setting].scope != SCOPE_HOST;
+    return is_set;
 }
 
 void schedules_add_settings(Html *html, Schedules schedules)

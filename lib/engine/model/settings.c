@@ -37,7 +37,6 @@ static bool check_edit(SettingScope scope, const SettingEdit *edit, size_t *posi
         [SCOPE_SITE] = "the whole site, in the config file",
         [SCOPE_DOMAIN] = "a domain, or in the config file",
         [SCOPE_PARTITION] = "a partition, or in the config file",
-        [SCOPE_HOST] = "the daemon, in the config file",
     };
     if (!find_setting(edit->key, position, error)) {
         return false;
@@ -77,21 +76,6 @@ bool overrides_edit(Overrides *overrides, SettingScope scope, const SettingEdit 
     return true;
 }
 
-bool overrides_assign(Overrides *overrides, const char *assignment, Error *error)
-{
-    size_t key_length = strcspn(assignment, "=");
-    if (assignment[key_length] == '\0' || assignment[key_length + 1] == '\0') {
-        return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "'%s' has no value; write KEY=VALUE, such as order.policy=fifo", assignment);
-    }
-    char *key = memory_copy_text(assignment);
-    key[key_length] = '\0';
-    SettingEdit edit = {key, key + key_length + 1};
-    bool assigned = overrides_edit(overrides, SCOPE_SITE, &edit, 1, error);
-    free(key);
-    return assigned;
-}
-
 Overrides overrides_copy(const Overrides *overrides)
 {
     Overrides copy = {0};
@@ -123,17 +107,6 @@ const char *setting_text_by_key(const Overrides *site, const char *key)
     size_t position = 0;
     Error unused;
     return find_setting(key, &position, &unused) ? setting_text(site, NULL, position) : "";
-}
-
-bool setting_is_off(const char *text)
-{
-    return strcasecmp(text, "off") == 0;
-}
-
-const char *setting_text_unless_off(const Overrides *site, const char *key)
-{
-    const char *text = setting_text_by_key(site, key);
-    return setting_is_off(text) ? NULL : text;
 }
 
 Settings settings_resolve(const Overrides *site, const Overrides *own)

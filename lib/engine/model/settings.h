@@ -77,7 +77,6 @@ typedef enum {
     SCOPE_SITE,
     SCOPE_DOMAIN,
     SCOPE_PARTITION,
-    SCOPE_HOST, /* only the config file; see host_settings.h */
 } SettingScope;
 
 typedef bool SettingParser(const char *text, Settings *settings, Error *error);
@@ -91,7 +90,7 @@ typedef struct {
 } SettingDefinition;
 
 enum {
-    SETTING_COUNT = 47
+    SETTING_COUNT = 24
 };
 
 extern const SettingDefinition setting_definitions[SETTING_COUNT];
@@ -112,9 +111,6 @@ typedef struct {
 bool overrides_edit(Overrides *overrides, SettingScope scope, const SettingEdit *edits,
                     size_t count, Error *error);
 
-/* Applies "KEY=VALUE" to the site's overrides. */
-bool overrides_assign(Overrides *overrides, const char *assignment, Error *error);
-
 Overrides overrides_copy(const Overrides *overrides);
 void overrides_clear(Overrides *overrides);
 
@@ -123,11 +119,6 @@ const char *setting_text(const Overrides *site, const Overrides *own, size_t pos
 
 /* The same for the site, by a key that is in the table. */
 const char *setting_text_by_key(const Overrides *site, const char *key);
-
-bool setting_is_off(const char *text);
-
-/* As setting_text_by_key, or NULL for "off". */
-const char *setting_text_unless_off(const Overrides *site, const char *key);
 
 bool setting_parse_switch(const char *text, bool *on, Error *error);
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "client/simulator/site.h"
+#include "lib/config/config.h"
 #include "lib/engine/commands/engine.h"
 #include "tests/benchmark/benchmark.h"
 
@@ -71,7 +72,7 @@ static bool measure(Bench *bench, const Workload *workload, const char *setting,
     Overrides settings = {0};
     const Trace *trace = &workload->trace;
     Engine *engine =
-        overrides_assign(&settings, setting, bench->error)
+        config_assign_site(&settings, setting, bench->error)
             ? site_engine_create((ReplaySite){.trace = trace, .settings = &settings}, bench->error)
             : NULL;
     bool is_ready = engine != NULL && add_history(engine, trace, bench->error) &&

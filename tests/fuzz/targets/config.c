@@ -2,24 +2,29 @@
 #include <arpa/inet.h>
 
 #include "lib/common/memory.h"
-#include "lib/config/config_file.h"
-#include "lib/config/host_settings.h"
+#include "lib/config/config.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/target.h"
 
-static void require_same(const Overrides *a, const Overrides *b)
+static const char *given_text(const Config *config, size_t position)
 {
-    for (size_t i = 0; i < SETTING_COUNT; i++) {
-        const char *key = setting_definitions[i].key;
-        REQUIRE_OF(key, (a->values[i] == NULL) == (b->values[i] == NULL));
-        REQUIRE_OF(key, a->values[i] == NULL || strcmp(a->values[i], b->values[i]) == 0);
+    return position < SETTING_COUNT ? config->site.values[position]
+                                    : config->host[position - SETTING_COUNT];
+}
+
+static void require_same(const Config *a, const Config *b)
+{
+    for (size_t i = 0; i < CONFIG_SETTING_COUNT; i++) {
+        const char *key = config_definition(i).key;
+        REQUIRE_OF(key, (given_text(a, i) == NULL) == (given_text(b, i) == NULL));
+        REQUIRE_OF(key, strcmp(config_text(a, i), config_text(b, i)) == 0);
     }
 }
 
 /* What the engine divides by, indexes with or calls through. */
-static void require_usable(const Overrides *overrides)
+static void require_usable(const Config *config)
 {
-    Settings settings = settings_resolve(overrides, NULL);
+    Settings settings = settings_resolve(&config->site, NULL);
     REQUIRE(settings.policy != NULL);
     REQUIRE(settings.max_wait == SETTING_OFF || settings.max_wait >= 0);
     REQUIRE(settings.half_life >= 0 && settings.half_life <= DURATION_MAX);
@@ -31,11 +36,11 @@ static void require_usable(const Overrides *overrides)
     REQUIRE(settings.small_project >= 0 && settings.reserve >= 0);
 }
 
-static void require_safe_host(const Overrides *overrides)
+static void require_safe_host(const Config *config)
 {
     HostSettings host;
     Error error = {0};
-    if (!explained(host_settings_resolve(overrides, &host, &error), &error)) {
+    if (!explained(config_resolve(config, &host, &error), &error)) {
         return;
     }
     REQUIRE(host.endpoints.count <= ENDPOINTS_MAX);
@@ -52,45 +57,47 @@ static void require_safe_host(const Overrides *overrides)
 }
 
 /* The daemon stores the text of its settings, and has to take it again at the next start. */
-static void require_reloadable(const Overrides *overrides)
+static void require_reloadable(const Config *config)
 {
-    Overrides again = {0};
-    for (size_t i = 0; i < SETTING_COUNT; i++) {
-        SettingEdit edit = {setting_definitions[i].key, overrides->values[i]};
+    Config again = {0};
+    for (size_t i = 0; i < CONFIG_SETTING_COUNT; i++) {
+        TextBuffer assignment = {0};
+        text_append(&assignment, "%s=%s", config_definition(i).key, config_text(config, i));
         Error error;
-        REQUIRE_OF(error.message,
-                   edit.value == NULL || overrides_edit(&again, SCOPE_SITE, &edit, 1, &error));
+        REQUIRE_OF(error.message, given_text(config, i) == NULL ||
+                                      config_assign(&again, assignment.items, &error));
+        ARRAY_FREE(assignment);
     }
-    require_same(overrides, &again);
-    overrides_clear(&again);
+    require_same(config, &again);
+    config_clear(&again);
 }
 
-static void check_outcome(bool is_taken, Overrides *overrides)
+static void check_outcome(bool is_taken, Config *config)
 {
     if (is_taken) {
-        require_usable(overrides);
-        require_safe_host(overrides);
-        require_reloadable(overrides);
+        require_usable(config);
+        require_safe_host(config);
+        require_reloadable(config);
     } else {
-        require_same(overrides, &(Overrides){0});
+        require_same(config, &(Config){0});
     }
-    overrides_clear(overrides);
+    config_clear(config);
 }
 
 static void test_assignment(const char *line)
 {
-    Overrides overrides = {0};
+    Config config = {0};
     Error error = {0};
-    check_outcome(explained(overrides_assign(&overrides, line, &error), &error), &overrides);
+    check_outcome(explained(config_assign(&config, line, &error), &error), &config);
 }
 
 static void test(const Input *input)
 {
     FILE *file = fopen(input->path, "re");
     REQUIRE(file != NULL);
-    Overrides overrides = {0};
+    Config config = {0};
     Error error = {0};
-    check_outcome(explained(config_file_read(file, &overrides, &error), &error), &overrides);
+    check_outcome(explained(config_read_file(file, &config, &error), &error), &config);
     fclose(file);
     input_test_lines(input, test_assignment);
 }

@@ -9,8 +9,7 @@ static Calendar calendar_in(const char *zone, int year_start)
 {
     Calendar calendar = {.year_start = year_start};
     Error error;
-    ck_assert_msg(zone_check_name(zone, &error), "%s", error.message);
-    zone_load(&calendar.zone, zone);
+    ck_assert_msg(zone_file_read(zone, &calendar.zone, &error), "%s", error.message);
     return calendar;
 }
 
@@ -98,16 +97,6 @@ START_TEST(malformed_days_and_months_are_refused)
     }
 }
 
-START_TEST(loading_a_zone_leaves_the_process_in_its_own)
-{
-    setenv("TZ", "EST5", true);
-    calendar_in("Asia/Tokyo", 4);
-    ck_assert_pstr_eq(getenv("TZ"), "EST5");
-    unsetenv("TZ");
-    calendar_in("Asia/Tokyo", 4);
-    ck_assert_ptr_null(getenv("TZ"));
-}
-
 START_TEST(every_date_is_that_of_the_c_library)
 {
     int64_t wrong = 0;
@@ -130,7 +119,6 @@ Suite *calendar_suite(void)
         year_is_named_by_its_beginning_and_numbers_its_months,
         bare_day_is_local_and_any_other_time_is_not,
         malformed_days_and_months_are_refused,
-        loading_a_zone_leaves_the_process_in_its_own,
         every_date_is_that_of_the_c_library,
     };
     return suite_of("calendar", tests, COUNT_OF(tests));

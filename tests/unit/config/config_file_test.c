@@ -1,38 +1,41 @@
 /* The config file, as people and their editors write it. */
-#include "lib/config/config_file.h"
+#include "lib/config/config.h"
 #include "lib/engine/fairshare/policy.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/site.h"
 
-static bool read_bytes(const char *bytes, size_t size, Overrides *overrides, Error *error)
+static bool read_bytes(const char *bytes, size_t size, Config *config, Error *error)
 {
     FILE *file = tmpfile();
     ck_assert_ptr_nonnull(file);
     ck_assert_uint_eq(fwrite(bytes, 1, size, file), size);
     ck_assert_int_eq(fseek(file, 0, SEEK_SET), 0);
-    bool read = config_file_read(file, overrides, error);
+    bool read = config_read_file(file, config, error);
     fclose(file);
     return read;
 }
 
 static Settings settings_from(const char *text)
 {
-    Overrides overrides = {0};
+    Config config = {0};
     Error error;
-    ck_assert_msg(read_bytes(text, strlen(text), &overrides, &error), "%s", error.message);
-    Settings settings = settings_resolve(&overrides, NULL);
-    overrides_clear(&overrides);
+    ck_assert_msg(read_bytes(text, strlen(text), &config, &error), "%s", error.message);
+    Settings settings = settings_resolve(&config.site, NULL);
+    config_clear(&config);
     return settings;
 }
 
 static void assert_refused(const char *bytes, size_t size, const char *expected)
 {
-    Overrides overrides = {0};
+    Config config = {0};
     Error error;
-    ck_assert_msg(!read_bytes(bytes, size, &overrides, &error), "no error for: %s", expected);
+    ck_assert_msg(!read_bytes(bytes, size, &config, &error), "no error for: %s", expected);
     ASSERT_CONTAINS(error.message, expected);
     for (size_t i = 0; i < SETTING_COUNT; i++) {
-        ck_assert_ptr_null(overrides.values[i]);
+        ck_assert_ptr_null(config.site.values[i]);
+    }
+    for (size_t i = 0; i < HOST_SETTING_COUNT; i++) {
+        ck_assert_ptr_null(config.host[i]);
     }
 }
 

@@ -1,4 +1,5 @@
 /* Settings: their defaults, their values and who may set them. */
+#include "lib/config/config.h"
 #include "lib/engine/fairshare/policy.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/site.h"
@@ -23,7 +24,7 @@ START_TEST(defaults)
 
 START_TEST(every_setting_can_be_assigned)
 {
-    const char *const assignments[SETTING_COUNT] = {
+    const char *const assignments[CONFIG_SETTING_COUNT] = {
         "Order.Policy=FIFO",
         "order.max_wait=3d",
         "order.within_user=llv",
@@ -74,8 +75,8 @@ START_TEST(every_setting_can_be_assigned)
     };
     Overrides overrides = {0};
     Error error;
-    for (size_t i = 0; i < SETTING_COUNT; i++) {
-        ck_assert_msg(overrides_assign(&overrides, assignments[i], &error), "%s", error.message);
+    for (size_t i = 0; i < CONFIG_SETTING_COUNT; i++) {
+        ck_assert_msg(config_assign_site(&overrides, assignments[i], &error), "%s", error.message);
     }
     Settings settings = settings_resolve(&overrides, NULL);
     ck_assert_ptr_eq(settings.policy, &fifo_policy);
@@ -107,8 +108,8 @@ START_TEST(core_hours_are_written_as_in_commands)
     for (size_t i = 0; i < COUNT_OF(assignments); i++) {
         Overrides overrides = {0};
         Error error;
-        ck_assert_msg(overrides_assign(&overrides, assignments[i][0], &error) &&
-                          overrides_assign(&overrides, assignments[i][1], &error),
+        ck_assert_msg(config_assign_site(&overrides, assignments[i][0], &error) &&
+                          config_assign_site(&overrides, assignments[i][1], &error),
                       "%s", error.message);
         Settings settings = settings_resolve(&overrides, NULL);
         ck_assert_int_eq(settings.reserve, 1500000 * HOUR);
@@ -144,7 +145,7 @@ START_TEST(bad_assignment_names_the_cause)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Error error;
-        ck_assert_msg(!overrides_assign(&(Overrides){0}, cases[i][0], &error), "%s", cases[i][0]);
+        ck_assert_msg(!config_assign_site(&(Overrides){0}, cases[i][0], &error), "%s", cases[i][0]);
         ASSERT_CONTAINS(error.message, cases[i][1]);
     }
 }
