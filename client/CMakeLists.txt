@@ -4,6 +4,6 @@ add_subdirectory(simulator)
 
 add_subdirectory(fsctl)
 
-add_subdirectory(slurm)
+add_subdirectory(bridges)
 
 add_subdirectory(examples)

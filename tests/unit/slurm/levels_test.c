@@ -1,5 +1,5 @@
 /* The levels by which the bridge steers Slurm. */
-#include "client/slurm/steer/levels.h"
+#include "client/bridges/slurm/levels.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/random.h"
 

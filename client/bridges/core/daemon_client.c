@@ -1,0 +1,173 @@
+#include "client/bridges/core/daemon_client.h"
+
+#include "lib/common/memory.h"
+#include "lib/common/name.h"
+
+struct DaemonClient {
+    Fairshare *client;
+    char *cluster; /* NULL until it is chosen */
+};
+
+DaemonClient *daemon_open(const char *address, Error *error)
+{
+    Fairshare *client = fairshare_open(address);
+    if (client == NULL) {
+        error_set(error, ERROR_INTERNAL, "the system has no memory or random bytes to give");
+        return NULL;
+    }
+    DaemonClient *daemon = memory_new(1, sizeof(*daemon));
+    daemon->client = client;
+    return daemon;
+}
+
+void daemon_close(DaemonClient *daemon)
+{
+    if (daemon != NULL) {
+        fairshare_close(daemon->client);
+        free(daemon->cluster);
+        free(daemon);
+    }
+}
+
+void daemon_set_timeout(DaemonClient *daemon, int milliseconds)
+{
+    fairshare_set_timeout(daemon->client, milliseconds);
+}
+
+/* Turns any status but a fresh FAIRSHARE_OK into an error. */
+static bool check_status(DaemonClient *daemon, FairshareStatus status, Error *error)
+{
+    const char *staleness = fairshare_staleness(daemon->client);
+    if (staleness != NULL && (status == FAIRSHARE_OK || status == FAIRSHARE_REFUSED)) {
+        return FAIL(error, ERROR_UNAVAILABLE, "fairshared's answers may be stale: %s", staleness);
+    }
+    if (status == FAIRSHARE_OK) {
+        return true;
+    }
+    /* A failed authentication says nothing about the request, which must be made again. */
+    ErrorCode code = (ErrorCode)fairshare_error_code(daemon->client);
+    bool is_away = status != FAIRSHARE_REFUSED || code == ERROR_UNAUTHENTICATED;
+    return FAIL(error, is_away ? ERROR_UNAVAILABLE : code, "%s",
+                fairshare_error_message(daemon->client));
+}
+
+void *daemon_call(DaemonClient *daemon, const ProtobufCMessage *request, Error *error)
+{
+    ProtobufCMessage *response = NULL;
+    if (!check_status(daemon, fairshare_call(daemon->client, request, &response), error)) {
+        fairshare_free(response);
+        return NULL;
+    }
+    return response;
+}
+
+bool daemon_change(DaemonClient *daemon, const ProtobufCMessage *request, Error *error)
+{
+    return check_status(daemon, fairshare_call(daemon->client, request, NULL), error);
+}
+
+PartitionList *daemon_list_partitions(DaemonClient *daemon, Error *error)
+{
+    Fairshare__V1__ListPartitionsRequest request = FAIRSHARE__V1__LIST_PARTITIONS_REQUEST__INIT;
+    return daemon_call(daemon, &request.base, error);
+}
+
+Fairshare__V1__GetCallerResponse *daemon_get_caller(DaemonClient *daemon, Error *error)
+{
+    Fairshare__V1__GetCallerRequest request = FAIRSHARE__V1__GET_CALLER_REQUEST__INIT;
+    return daemon_call(daemon, &request.base, error);
+}
+
+Fairshare__V1__GetStatusResponse *daemon_get_status(DaemonClient *daemon, Error *error)
+{
+    Fairshare__V1__GetStatusRequest request = FAIRSHARE__V1__GET_STATUS_REQUEST__INIT;
+    return daemon_call(daemon, &request.base, error);
+}
+
+bool daemon_send(DaemonClient *daemon, const ProtobufCMessage *request, uint64_t *id, Error *error)
+{
+    return check_status(daemon, fairshare_send(daemon->client, request, id), error);
+}
+
+bool daemon_receive(DaemonClient *daemon, FairshareReply *reply, Error *error)
+{
+    return check_status(daemon, fairshare_receive(daemon->client, FAIRSHARE_FOREVER, reply), error);
+}
+
+void daemon_discard_replies(DaemonClient *daemon)
+{
+    FairshareReply reply;
+    while (fairshare_receive(daemon->client, FAIRSHARE_FOREVER, &reply) != FAIRSHARE_AGAIN) {
+        fairshare_free(reply.response);
+    }
+}
+
+/* Looks for the name among the clusters that the bridge has a role for. The letter case may differ,
+ * since Slurm lowers its cluster's name, but an exact match is preferred. NULL if none matches. */
+static const char *find_granted_cluster(const Fairshare__V1__GetCallerResponse *caller,
+                                        const char *name)
+{
+    const char *found = NULL;
+    for (size_t i = 0; i < caller->n_grants; i++) {
+        if (caller->grants[i]->role == FAIRSHARE__V1__ROLE__ROLE_RESOURCE_MANAGER) {
+            found = name_choose_spelling(name, found, caller->grants[i]->cluster);
+        }
+    }
+    return found;
+}
+
+/* The same search, among the clusters that have partitions. */
+static const char *find_listed_cluster(const PartitionList *list, const char *name)
+{
+    const char *found = NULL;
+    for (size_t i = 0; i < list->n_partitions; i++) {
+        found = name_choose_spelling(name, found, list->partitions[i]->cluster);
+    }
+    return found;
+}
+
+/* The cluster to use when nobody has named one, or NULL if that is not clear. */
+static const char *obvious_cluster(const PartitionList *list, const char *managers_cluster)
+{
+    if (list->n_partitions == 0 || find_listed_cluster(list, managers_cluster) != NULL) {
+        return managers_cluster;
+    }
+    for (size_t i = 0; i < list->n_partitions; i++) {
+        if (strcmp(list->partitions[i]->cluster, DEFAULT_NAME) != 0) {
+            return NULL;
+        }
+    }
+    return DEFAULT_NAME;
+}
+
+bool daemon_choose_cluster(DaemonClient *daemon, const char *wanted, const char *manager_name,
+                           const char *managers_cluster, Error *error)
+{
+    Fairshare__V1__GetCallerResponse *caller = daemon_get_caller(daemon, error);
+    PartitionList *list = caller != NULL ? daemon_list_partitions(daemon, error) : NULL;
+    if (list == NULL) {
+        fairshare_free((ProtobufCMessage *)caller);
+        return false;
+    }
+    const char *name = wanted != NULL ? wanted : find_granted_cluster(caller, managers_cluster);
+    if (name == NULL) {
+        name = obvious_cluster(list, managers_cluster);
+    }
+    if (name != NULL) {
+        const char *listed = find_listed_cluster(list, name);
+        free(daemon->cluster);
+        daemon->cluster = memory_copy_text(listed != NULL ? listed : name);
+    }
+    fairshare_free(&list->base);
+    fairshare_free(&caller->base);
+    return name != NULL ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "fairshared has clusters, but none is named '%s'; give --cluster with the one "
+                "that is this %s, or with a new name",
+                managers_cluster, manager_name);
+}
+
+char *daemon_cluster(const DaemonClient *daemon)
+{
+    return daemon->cluster;
+}

@@ -1,0 +1,52 @@
+/* A bridge's client of fairshared, for one of the daemon's clusters. It wraps libfairshare so that
+ * every failure is an Error, and so that a stale answer from a standby counts as a failure.
+ *
+ * Open the client, choose the cluster, and then make requests. The code ERROR_UNAVAILABLE means
+ * that the daemon has not judged the request, which must be made again. Any other code is the
+ * daemon's reason for refusing it. */
+#pragma once
+
+#include <fairshare.h>
+
+#include "lib/common/error.h"
+
+typedef struct DaemonClient DaemonClient;
+
+typedef Fairshare__V1__ListPartitionsResponse PartitionList;
+
+/* `address` is as for fairshare_open. Returns NULL on failure. */
+DaemonClient *daemon_open(const char *address, Error *error);
+
+/* Takes NULL. */
+void daemon_close(DaemonClient *daemon);
+
+void daemon_set_timeout(DaemonClient *daemon, int milliseconds);
+
+/* Decides which of the daemon's clusters the bridge reports to. That is `wanted`, unless it is
+ * NULL. Otherwise it is `managers_cluster`, the manager's own name for the cluster; or the daemon's
+ * only cluster, if that has no name. If the daemon has only other clusters, this fails rather than
+ * guess, since they may belong to other managers. `manager_name` is for the message. */
+bool daemon_choose_cluster(DaemonClient *daemon, const char *wanted, const char *manager_name,
+                           const char *managers_cluster, Error *error);
+
+/* The chosen cluster. The text lasts until the next choice, and is not const so as to fit requests.
+ */
+char *daemon_cluster(const DaemonClient *daemon);
+
+/* Returns the response, which the caller frees with fairshare_free, or NULL on failure. */
+void *daemon_call(DaemonClient *daemon, const ProtobufCMessage *request, Error *error);
+
+/* Like daemon_call, for a request whose response is not needed. */
+bool daemon_change(DaemonClient *daemon, const ProtobufCMessage *request, Error *error);
+
+/* Shorthands for daemon_call. The list has the partitions of all clusters. */
+PartitionList *daemon_list_partitions(DaemonClient *daemon, Error *error);
+Fairshare__V1__GetCallerResponse *daemon_get_caller(DaemonClient *daemon, Error *error);
+Fairshare__V1__GetStatusResponse *daemon_get_status(DaemonClient *daemon, Error *error);
+
+/* To have several requests in flight, send them all, and then receive as many replies. The caller
+ * frees each reply's response, also on failure. A caller that gives up early must discard the
+ * remaining replies, or the next caller would receive them. */
+bool daemon_send(DaemonClient *daemon, const ProtobufCMessage *request, uint64_t *id, Error *error);
+bool daemon_receive(DaemonClient *daemon, FairshareReply *reply, Error *error);
+void daemon_discard_replies(DaemonClient *daemon);

@@ -1,0 +1,248 @@
+#include "client/bridges/core/job_cache.h"
+
+#include "client/bridges/core/service.h"
+
+enum {
+    LOOKUPS_AT_ONCE = 32,
+    CLOCK_ATTEMPTS = 10,
+};
+
+/* A request for the history of one id, which is in flight. */
+typedef struct {
+    CachedJob *job;
+    uint64_t request;
+} Lookup;
+
+CachedJob *job_cache_get(JobCache *cache, const char *id)
+{
+    CachedJob *job = NULL;
+    HASH_FIND_STR(cache->table, id, job);
+    if (job == NULL) {
+        size_t size = strlen(id) + 1;
+        job = memory_new(1, sizeof(*job) + size);
+        memcpy(job->id, id, size);
+        HASH_ADD_STR(cache->table, id, job);
+    }
+    return job;
+}
+
+void cached_job_set_owner(CachedJob *job, const char *project, const char *user)
+{
+    free(job->project);
+    free(job->user);
+    job->project = memory_copy_text(project);
+    job->user = memory_copy_text(user);
+}
+
+void cached_job_give_up_run(CachedJob *job, int64_t submit_time)
+{
+    OpenRun run = job->run;
+    run.presumed_end = submit_time;
+    if (job->state == CACHED_SUSPENDED) {
+        run.suspended_seconds = submit_time - run.start_time - run.run_seconds;
+    }
+    ARRAY_PUSH(job->lost_runs, run);
+    job->state = CACHED_ABSENT;
+}
+
+static CachedState state_of(const Fairshare__V1__Job *job)
+{
+    switch (job->state) {
+    case FAIRSHARE__V1__JOB_STATE__JOB_STATE_PENDING:
+        return CACHED_PENDING;
+    case FAIRSHARE__V1__JOB_STATE__JOB_STATE_RUNNING:
+        return CACHED_RUNNING;
+    case FAIRSHARE__V1__JOB_STATE__JOB_STATE_SUSPENDED:
+        return CACHED_SUSPENDED;
+    default:
+        return CACHED_ENDED;
+    }
+}
+
+static void read_runs(CachedJob *cached, const Fairshare__V1__Job *job)
+{
+    for (size_t i = 0; i < job->n_runs; i++) {
+        const Fairshare__V1__Run *run = job->runs[i];
+        OpenRun open = {job->submit_time, run->run, run->start_time, .run_seconds = run->run_time};
+        int64_t suspended_seconds = run->end_time - run->start_time - run->run_time;
+        if (run->outcome == FAIRSHARE__V1__OUTCOME__OUTCOME_UNSPECIFIED) {
+            cached->run = open;
+        } else if (run->outcome == FAIRSHARE__V1__OUTCOME__OUTCOME_LOST) {
+            open.presumed_end = run->end_time;
+            open.suspended_seconds = suspended_seconds;
+            ARRAY_PUSH(cached->lost_runs, open);
+        } else {
+            ARRAY_PUSH(cached->billed_runs, ((BilledRun){run->start_time, suspended_seconds}));
+        }
+    }
+}
+
+/* Orders the jobs of one id. A live job counts as the latest, whenever it was submitted. */
+static bool is_later(const Fairshare__V1__Job *job, const Fairshare__V1__Job *other)
+{
+    bool is_live = state_of(job) != CACHED_ENDED;
+    if (is_live != (state_of(other) != CACHED_ENDED)) {
+        return is_live;
+    }
+    return job->submit_time > other->submit_time;
+}
+
+static void read_history(CachedJob *cached, const Fairshare__V1__ListHistoryResponse *history)
+{
+    const Fairshare__V1__Job *latest = NULL;
+    for (size_t i = 0; i < history->n_jobs; i++) {
+        read_runs(cached, history->jobs[i]);
+        if (latest == NULL || is_later(history->jobs[i], latest)) {
+            latest = history->jobs[i];
+        }
+    }
+    if (latest != NULL) {
+        cached->state = state_of(latest);
+        cached->run.submit_time = latest->submit_time;
+        cached->run.number = latest->run;
+        cached->restarts = (int)latest->run - 1;
+        cached_job_set_owner(cached, latest->project, latest->user);
+        cached->is_held = latest->held;
+        cached->not_before = latest->not_before;
+        cached->time_limit = latest->time_limit;
+        cached->size.cores = latest->size != NULL ? latest->size->cores : 0;
+    }
+}
+
+/* Forgets what the daemon has. The bridge's own notes about the id stay. */
+static void reset_entry(CachedJob *job)
+{
+    free(job->user);
+    free(job->project);
+    job->user = NULL;
+    job->project = NULL;
+    ARRAY_FREE(job->billed_runs);
+    ARRAY_FREE(job->lost_runs);
+    job->state = CACHED_ABSENT;
+    job->run = (OpenRun){0};
+    job->target = (JobTarget){0};
+    job->is_reported = false;
+}
+
+static bool load_histories(DaemonClient *daemon, Lookup *lookups, size_t count, Error *error)
+{
+    bool is_loaded = true;
+    for (size_t i = 0; is_loaded && i < count; i++) {
+        Fairshare__V1__ListHistoryRequest request = FAIRSHARE__V1__LIST_HISTORY_REQUEST__INIT;
+        request.cluster = daemon_cluster(daemon);
+        request.id = lookups[i].job->id;
+        is_loaded = daemon_send(daemon, &request.base, &lookups[i].request, error);
+    }
+    for (size_t received = 0; is_loaded && received < count; received++) {
+        FairshareReply reply;
+        is_loaded = daemon_receive(daemon, &reply, error);
+        for (size_t i = 0; is_loaded && i < count; i++) {
+            if (lookups[i].request == reply.id) {
+                read_history(lookups[i].job, (Fairshare__V1__ListHistoryResponse *)reply.response);
+            }
+        }
+        fairshare_free(reply.response);
+    }
+    if (!is_loaded) {
+        daemon_discard_replies(daemon);
+    }
+    return is_loaded;
+}
+
+static bool read_clock(DaemonClient *daemon, int64_t *time, Error *error)
+{
+    Fairshare__V1__GetStatusResponse *status = daemon_get_status(daemon, error);
+    if (status == NULL) {
+        return false;
+    }
+    *time = status->time;
+    fairshare_free(&status->base);
+    return true;
+}
+
+/* The daemon gives only the seconds that a job has run so far. To derive the seconds that it was
+ * suspended, one must know in which second the daemon answered. So the daemon's clock is read
+ * before and after, until both readings agree. */
+static bool load_suspended_seconds(DaemonClient *daemon, CachedJob *job, Error *error)
+{
+    Fairshare__V1__GetJobRequest request = FAIRSHARE__V1__GET_JOB_REQUEST__INIT;
+    request.cluster = daemon_cluster(daemon);
+    request.id = job->id;
+    request.submit_time = job->run.submit_time;
+    int64_t before = 0;
+    int64_t after = 1;
+    for (int attempt = 0; before != after && attempt < CLOCK_ATTEMPTS; attempt++) {
+        Fairshare__V1__GetJobResponse *reply =
+            read_clock(daemon, &before, error) ? daemon_call(daemon, &request.base, error) : NULL;
+        if (reply == NULL) {
+            return false;
+        }
+        if (reply->job != NULL && reply->job->n_runs > 0) {
+            const Fairshare__V1__Run *run = reply->job->runs[reply->job->n_runs - 1];
+            job->run.suspended_seconds = before - run->start_time - run->run_time;
+        }
+        fairshare_free(&reply->base);
+        if (!read_clock(daemon, &after, error)) {
+            return false;
+        }
+    }
+    job->run.suspended_seconds = job->run.suspended_seconds > 0 ? job->run.suspended_seconds : 0;
+    return true;
+}
+
+static bool load_entries(DaemonClient *daemon, Lookup *lookups, size_t count, Error *error)
+{
+    service_ping_watchdog();
+    if (!load_histories(daemon, lookups, count, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (lookups[i].job->state == CACHED_RUNNING &&
+            !load_suspended_seconds(daemon, lookups[i].job, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool job_cache_load(JobCache *cache, DaemonClient *daemon, const JobList *jobs, int64_t now,
+                    Error *error)
+{
+    Lookup lookups[LOOKUPS_AT_ONCE];
+    size_t count = 0;
+    for (size_t i = 0; i < jobs->jobs.count; i++) {
+        CachedJob *job = job_cache_get(cache, jobs->jobs.items[i]->id);
+        if (job->is_loaded || job->retry_time > now) {
+            continue;
+        }
+        reset_entry(job);
+        job->is_loaded = true;
+        lookups[count++] = (Lookup){.job = job};
+        if (count == LOOKUPS_AT_ONCE) {
+            if (!load_entries(daemon, lookups, count, error)) {
+                return false;
+            }
+            count = 0;
+        }
+    }
+    return load_entries(daemon, lookups, count, error);
+}
+
+void job_cache_remove(JobCache *cache, CachedJob *job)
+{
+    HASH_DEL(cache->table, job);
+    reset_entry(job);
+    free(job);
+}
+
+void job_cache_clear(JobCache *cache)
+{
+    CachedJob *job = cache->table;
+    HASH_CLEAR(hh, cache->table);
+    while (job != NULL) {
+        CachedJob *next = job->hh.next;
+        reset_entry(job);
+        free(job);
+        job = next;
+    }
+}

@@ -1,0 +1,102 @@
+#include "client/bridges/core/service.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+#ifdef HAVE_SYSTEMD
+#include <systemd/sd-daemon.h>
+#endif
+
+#include "lib/common/amount.h"
+#include "lib/common/error.h"
+
+enum {
+    WATCHDOG_PING_MS = 1000,
+};
+
+void log_line(const char *format, ...)
+{
+    Error printable;
+    va_list arguments;
+    va_start(arguments, format);
+    error_set_from_list(&printable, ERROR_NONE, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, printable.message);
+}
+
+static sigset_t stop_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    return signals;
+}
+
+void service_defer_stop_signals(void)
+{
+    sigset_t signals = stop_signals();
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+bool service_should_stop(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    return sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT);
+}
+
+/* Returns early if a stop signal arrives. */
+static void sleep_until_stopped(int64_t milliseconds)
+{
+    sigset_t signals = stop_signals();
+    struct timespec length = {milliseconds / 1000, milliseconds % 1000 * 1000000};
+    int taken = sigtimedwait(&signals, NULL, &length);
+    if (taken > 0) {
+        /* Waiting has consumed the signal. Raised again, it stays pending for service_should_stop,
+         * because it is blocked. */
+        raise(taken);
+    }
+}
+
+static void notify(const char *state)
+{
+#ifdef HAVE_SYSTEMD
+    sd_notify(0, state);
+#else
+    (void)state;
+#endif
+}
+
+void service_notify_ready(void)
+{
+    notify("READY=1");
+}
+
+void service_ping_watchdog(void)
+{
+    notify("WATCHDOG=1");
+}
+
+int64_t service_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+bool rate_limiter_sleep(RateLimiter *limiter, int64_t period_ms)
+{
+    int64_t now = service_now_ms();
+    int64_t worked = now - limiter->work_start_ms;
+    int64_t end = now + amount_max(worked, period_ms - worked);
+    for (; now < end && !service_should_stop(); now = service_now_ms()) {
+        service_ping_watchdog();
+        sleep_until_stopped(amount_min(end - now, WATCHDOG_PING_MS));
+    }
+    limiter->work_start_ms = service_now_ms();
+    return !service_should_stop();
+}

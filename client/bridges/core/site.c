@@ -1,0 +1,534 @@
+#include "client/bridges/core/site.h"
+
+#include <stdio.h>
+#include <strings.h>
+#include <uthash.h>
+
+#include "client/bridges/core/service.h"
+#include "lib/common/units.h"
+
+enum {
+    REQUESTS_AT_ONCE = 32,
+};
+
+/* Something that the daemon has, or has refused to add. */
+typedef struct {
+    const char *name; /* in the daemon */
+    bool is_stale;
+    bool was_refused;
+    UT_hash_handle hh;
+} SiteEntry;
+
+struct Site {
+    DaemonClient *daemon;
+    const Source *source;
+    SiteEntry *entries; /* a uthash table, by Key */
+    const char *domain; /* in which shares are set; NULL until a partition has shown it */
+    bool was_denied;    /* the daemon has denied the bridge the right to add something */
+    Arena arena;
+};
+
+/* A kind of thing and two names. A name may be cut short, if it is too long for the daemon anyway.
+ */
+typedef struct {
+    char text[512];
+} Key;
+
+typedef struct {
+    Key key;
+    Key name;
+    uint64_t id;
+} SentRequest;
+
+/* Requests that are sent without waiting for replies, so that the daemon commits them together. */
+typedef struct {
+    Site *site;
+    SentRequest sent[REQUESTS_AT_ONCE];
+    size_t count;
+} Pipeline;
+
+Site *site_create(DaemonClient *daemon, const Source *source)
+{
+    Site *site = memory_new(1, sizeof(*site));
+    *site = (Site){.daemon = daemon, .source = source};
+    return site;
+}
+
+void site_free(Site *site)
+{
+    site_forget(site);
+    free(site);
+}
+
+void site_forget(Site *site)
+{
+    HASH_CLEAR(hh, site->entries);
+    arena_free(&site->arena);
+    site->domain = NULL;
+}
+
+void site_mark_stale(Site *site)
+{
+    for (SiteEntry *entry = site->entries; entry != NULL; entry = entry->hh.next) {
+        entry->is_stale = true;
+    }
+}
+
+static Key key_of(const char *kind, const char *name, const char *detail)
+{
+    Key key;
+    snprintf(key.text, sizeof(key.text), "%s\n%.250s\n%.250s", kind, name, detail);
+    return key;
+}
+
+static SiteEntry *find_entry(const Site *site, const Key *key)
+{
+    SiteEntry *entry = NULL;
+    HASH_FIND_STR(site->entries, key->text, entry);
+    return entry;
+}
+
+static bool is_known(const Site *site, const Key *key)
+{
+    const SiteEntry *entry = find_entry(site, key);
+    return entry != NULL && !entry->is_stale;
+}
+
+static bool was_refused(const Site *site, const Key *key)
+{
+    return is_known(site, key) && find_entry(site, key)->was_refused;
+}
+
+static SiteEntry *remember(Site *site, const Key *key, const char *name)
+{
+    SiteEntry *entry = find_entry(site, key);
+    if (entry == NULL) {
+        entry = arena_new(&site->arena, 1, sizeof(*entry));
+        const char *text = arena_copy_text(&site->arena, key->text);
+        HASH_ADD_KEYPTR(hh, site->entries, text, (unsigned)strlen(text), entry);
+    }
+    if (entry->name == NULL || strcmp(entry->name, name) != 0) {
+        entry->name = arena_copy_text(&site->arena, name);
+    }
+    entry->is_stale = false;
+    return entry;
+}
+
+/* A bridge that lacks the right to add things is denied even those that the daemon has. So a denial
+ * is logged only once. */
+static void log_refusal(Site *site, const char *name, const Error *error)
+{
+    if (error->code != ERROR_PERMISSION_DENIED) {
+        log_line("cannot add '%s': %s", name, error->message);
+    } else if (!site->was_denied) {
+        site->was_denied = true;
+        log_line("may not add accounts or classes such as '%s', so add any that fairshared lacks "
+                 "with fsctl: %s",
+                 name, error->message);
+    }
+}
+
+/* Receives the replies, and remembers the outcome of each request. Fails only if the daemon is
+ * unavailable: one name that the daemon refuses must not stop the others. */
+static bool await_replies(Pipeline *pipeline, Error *error)
+{
+    Site *site = pipeline->site;
+    service_ping_watchdog();
+    for (size_t received = 0; received < pipeline->count; received++) {
+        FairshareReply reply;
+        bool exists =
+            daemon_receive(site->daemon, &reply, error) || error->code == ERROR_ALREADY_EXISTS;
+        fairshare_free(reply.response);
+        if (!exists && error->code == ERROR_UNAVAILABLE) {
+            daemon_discard_replies(site->daemon);
+            return false;
+        }
+        for (size_t i = 0; i < pipeline->count; i++) {
+            const SentRequest *sent = &pipeline->sent[i];
+            if (sent->id != reply.id) {
+                continue;
+            }
+            if (!exists) {
+                log_refusal(site, sent->name.text, error);
+            }
+            remember(site, &sent->key, sent->name.text)->was_refused = !exists;
+        }
+    }
+    pipeline->count = 0;
+    return true;
+}
+
+/* After a failure no reply is outstanding, and the pipeline must not be used again. */
+static bool send_request(Pipeline *pipeline, const Key *key, const char *name,
+                         const ProtobufCMessage *request, Error *error)
+{
+    SentRequest *sent = &pipeline->sent[pipeline->count];
+    sent->key = *key;
+    snprintf(sent->name.text, sizeof(sent->name.text), "%s", name);
+    if (!daemon_send(pipeline->site->daemon, request, &sent->id, error)) {
+        daemon_discard_replies(pipeline->site->daemon);
+        return false;
+    }
+    return ++pipeline->count < REQUESTS_AT_ONCE || await_replies(pipeline, error);
+}
+
+/* ---- Projects and users ---- */
+
+static bool add_association(Pipeline *pipeline, const Association *association, Error *error)
+{
+    const Site *site = pipeline->site;
+    Key key = key_of("account", association->account, association->user);
+    if (is_known(site, &key)) {
+        return true;
+    }
+    Fairshare__V1__AccountEdit account = FAIRSHARE__V1__ACCOUNT_EDIT__INIT;
+    account.domain = (char *)(site->domain != NULL ? site->domain : "");
+    if (association->shares >= 0) {
+        account.shares_change_case = FAIRSHARE__V1__ACCOUNT_EDIT__SHARES_CHANGE_SHARES;
+        account.shares = association->shares;
+    }
+    if (association->user[0] == '\0') {
+        Fairshare__V1__AddProjectRequest project = FAIRSHARE__V1__ADD_PROJECT_REQUEST__INIT;
+        project.name = (char *)association->account;
+        project.parent = (char *)association->parent;
+        project.account = &account;
+        return send_request(pipeline, &key, project.name, &project.base, error);
+    }
+    Fairshare__V1__AddUserRequest user = FAIRSHARE__V1__ADD_USER_REQUEST__INIT;
+    user.name = (char *)association->user;
+    user.project = (char *)association->account;
+    user.account = &account;
+    return send_request(pipeline, &key, user.name, &user.base, error);
+}
+
+bool site_update_accounts(Site *site, Error *error)
+{
+    const Accounts *accounts = site->source->accounts;
+    Pipeline pipeline = {.site = site};
+    for (size_t i = 0; i < accounts->associations.count; i++) {
+        if (!add_association(&pipeline, &accounts->associations.items[i], error)) {
+            return false;
+        }
+    }
+    return await_replies(&pipeline, error);
+}
+
+/* ---- Partitions ---- */
+
+/* Whether two names joined by "+" have a part in common. */
+static bool names_overlap(const char *left, const char *right)
+{
+    for (const char *one = left; *one != '\0'; one += *one == '+') {
+        size_t length = strcspn(one, "+");
+        for (const char *other = right; *other != '\0'; other += *other == '+') {
+            size_t other_length = strcspn(other, "+");
+            if (length == other_length && strncmp(one, other, length) == 0) {
+                return true;
+            }
+            other += other_length;
+        }
+        one += length;
+    }
+    return false;
+}
+
+/* A partition that has exactly the name of a pool is left to that pool. */
+static bool names_a_pool(const Layout *layout, const char *name)
+{
+    for (size_t i = 0; layout != NULL && i < layout->pools.count; i++) {
+        if (strcmp(layout->pools.items[i].name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Finds the daemon's partition for the pool called `name`. A partition with that very name is best.
+ * Otherwise the pool adopts one that shares a part of its name, as `batch+short` adopts `batch`.
+ *
+ * Returns the index, or the length of the list if there is none. `taken` marks the partitions that
+ * other pools have adopted. `taken` and `layout` may be NULL. */
+static size_t find_partition(const PartitionList *list, const char *cluster, const Layout *layout,
+                             const bool *taken, const char *name)
+{
+    size_t found = list->n_partitions;
+    for (size_t i = list->n_partitions; i-- > 0;) {
+        const Fairshare__V1__Partition *partition = list->partitions[i];
+        if (strcmp(partition->cluster, cluster) != 0 || (taken != NULL && taken[i])) {
+            continue;
+        }
+        if (strcmp(partition->name, name) == 0) {
+            return i;
+        }
+        if (names_overlap(partition->name, name) && !names_a_pool(layout, partition->name)) {
+            found = i;
+        }
+    }
+    return found;
+}
+
+/* Partition names are unique across clusters. So if `name` is in use, this gives CLUSTER+NAME. */
+static const char *name_new_partition(Arena *arena, const PartitionList *list, const char *cluster,
+                                      const char *name)
+{
+    for (size_t i = 0; i < list->n_partitions; i++) {
+        if (strcmp(list->partitions[i]->name, name) == 0) {
+            size_t size = strlen(cluster) + strlen(name) + 2;
+            char *longer = arena_new(arena, size, 1);
+            snprintf(longer, size, "%s+%s", cluster, name);
+            return longer;
+        }
+    }
+    return name;
+}
+
+const char *site_name_missing_partition(Arena *arena, const PartitionList *list,
+                                        const char *cluster, const Layout *layout,
+                                        const NodePool *pool)
+{
+    bool exists = find_partition(list, cluster, layout, NULL, pool->name) < list->n_partitions;
+    return exists ? NULL : name_new_partition(arena, list, cluster, pool->name);
+}
+
+Fairshare__V1__ResourcesEdit *size_to_edit(Arena *arena, Size size)
+{
+    Fairshare__V1__ResourcesEdit *edit = ARENA_MESSAGE(arena, resources_edit);
+    edit->optional_cores_case = FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_CORES_CORES;
+    edit->optional_gpus_case = FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_GPUS_GPUS;
+    edit->optional_memory_mib_case = FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_MEMORY_MIB_MEMORY_MIB;
+    edit->optional_nodes_case = FAIRSHARE__V1__RESOURCES_EDIT__OPTIONAL_NODES_NODES;
+    edit->cores = size.cores;
+    edit->gpus = size.gpus;
+    edit->memory_mib = size.memory_mib;
+    edit->nodes = size.nodes;
+    return edit;
+}
+
+static bool is_size(const Fairshare__V1__Resources *resources, Size size)
+{
+    return resources != NULL && resources->cores == size.cores && resources->gpus == size.gpus &&
+           resources->memory_mib == size.memory_mib && resources->nodes == size.nodes;
+}
+
+/* Gives the partition the pool's sizes. If `existing` is NULL, adds one with the pool's name. */
+static bool put_partition(DaemonClient *daemon, const NodePool *pool,
+                          const Fairshare__V1__Partition *existing, Error *error)
+{
+    Size capacity = pool->capacity;
+    capacity.cores = capacity.cores > 0 ? capacity.cores : 1;
+    Arena arena = {0};
+    Fairshare__V1__PartitionEdit edit = FAIRSHARE__V1__PARTITION_EDIT__INIT;
+    edit.capacity = size_to_edit(&arena, capacity);
+    edit.available = size_to_edit(&arena, pool->available);
+    bool is_done = true;
+    if (existing == NULL) {
+        Fairshare__V1__AddPartitionRequest add = FAIRSHARE__V1__ADD_PARTITION_REQUEST__INIT;
+        add.name = (char *)pool->name;
+        add.cluster = daemon_cluster(daemon);
+        add.edit = &edit;
+        is_done =
+            daemon_change(daemon, &add.base, error) ||
+            FAIL_IN(error, "cannot add partition '%s' to cluster '%s'", add.name, add.cluster);
+    } else if (!is_size(existing->capacity, capacity) ||
+               !is_size(existing->available, pool->available)) {
+        Fairshare__V1__ChangePartitionRequest change =
+            FAIRSHARE__V1__CHANGE_PARTITION_REQUEST__INIT;
+        change.name = existing->name;
+        change.edit = &edit;
+        is_done = daemon_change(daemon, &change.base, error);
+    }
+    arena_free(&arena);
+    return is_done;
+}
+
+/* Maps each of the manager's partitions in the pool to the daemon's partition `name`. */
+static void remember_pool(Site *site, const Layout *layout, size_t pool, const char *name)
+{
+    for (size_t i = 0; i < layout->partitions.count; i++) {
+        if (layout->partitions.items[i].pool == pool) {
+            Key key = key_of("partition", layout->partitions.items[i].name, "");
+            remember(site, &key, name);
+        }
+    }
+}
+
+bool site_update_partitions(Site *site, Error *error)
+{
+    PartitionList *list = daemon_list_partitions(site->daemon, error);
+    if (list == NULL) {
+        return false;
+    }
+    const Layout *layout = site->source->layout;
+    const char *cluster = daemon_cluster(site->daemon);
+    bool *taken = memory_new(list->n_partitions + 1, sizeof(*taken));
+    bool is_updated = true;
+    for (size_t i = 0; is_updated && i < layout->pools.count; i++) {
+        NodePool pool = layout->pools.items[i];
+        size_t index = find_partition(list, cluster, layout, taken, pool.name);
+        const Fairshare__V1__Partition *existing =
+            index < list->n_partitions ? list->partitions[index] : NULL;
+        taken[index] = true;
+        pool.name = existing != NULL ? existing->name
+                                     : name_new_partition(&site->arena, list, cluster, pool.name);
+        is_updated = put_partition(site->daemon, &pool, existing, error);
+        remember_pool(site, layout, i, pool.name);
+        if (existing != NULL && site->domain == NULL) {
+            site->domain = arena_copy_text(&site->arena, existing->domain);
+        }
+    }
+    free(taken);
+    fairshare_free(&list->base);
+    return is_updated;
+}
+
+/* ---- Classes ---- */
+
+static Key name_of_class(const char *partition, const char *qos)
+{
+    Key name;
+    snprintf(name.text, sizeof(name.text), "%s%s%s", partition, qos[0] != '\0' ? "/" : "", qos);
+    return name;
+}
+
+static bool add_class(Pipeline *pipeline, const char *partition, const char *qos, Fraction factor,
+                      Error *error)
+{
+    Key key = key_of("class", partition, qos);
+    Key name = name_of_class(partition, qos);
+    ShortText text = units_format_fraction(factor);
+    Fairshare__V1__JobClassEdit edit = FAIRSHARE__V1__JOB_CLASS_EDIT__INIT;
+    edit.usage_factor = text.text;
+    Fairshare__V1__AddClassRequest request = FAIRSHARE__V1__ADD_CLASS_REQUEST__INIT;
+    request.name = name.text;
+    request.edit = fraction_equal(factor, FRACTION_ONE) ? NULL : &edit;
+    return was_refused(pipeline->site, &key) ||
+           send_request(pipeline, &key, name.text, &request.base, error);
+}
+
+static bool change_usage_factor(Pipeline *pipeline, const char *name, Fraction factor, Error *error)
+{
+    ShortText text = units_format_fraction(factor);
+    Key key = key_of("factor", name, text.text);
+    Fairshare__V1__JobClassEdit edit = FAIRSHARE__V1__JOB_CLASS_EDIT__INIT;
+    edit.usage_factor = text.text;
+    Fairshare__V1__ChangeClassRequest request = FAIRSHARE__V1__CHANGE_CLASS_REQUEST__INIT;
+    request.name = (char *)name;
+    request.edit = &edit;
+    return was_refused(pipeline->site, &key) ||
+           send_request(pipeline, &key, name, &request.base, error);
+}
+
+/* Ignores letter case, as the daemon does when it looks for a class. */
+static int compare_classes(const void *left, const void *right)
+{
+    return strcasecmp((*(Fairshare__V1__JobClass *const *)left)->name,
+                      (*(Fairshare__V1__JobClass *const *)right)->name);
+}
+
+/* `classes` is sorted by name. */
+static bool update_usage_factor(Pipeline *pipeline,
+                                const Fairshare__V1__ListClassesResponse *classes,
+                                const char *partition, const Qos *qos, Error *error)
+{
+    Key name = name_of_class(partition, qos->name);
+    const Fairshare__V1__JobClass *wanted = &(Fairshare__V1__JobClass){.name = name.text};
+    Fairshare__V1__JobClass **found =
+        bsearch(&wanted, classes->classes, classes->n_classes, sizeof(wanted), compare_classes);
+    /* A class that is missing, or has no factor, bills as if its factor were 1. */
+    bool is_stated = found != NULL && (*found)->usage_factor[0] != '\0';
+    const char *stated = is_stated ? (*found)->usage_factor : "1";
+    if (strcmp(stated, units_format_fraction(qos->usage_factor).text) == 0) {
+        return true;
+    }
+    return found != NULL ? change_usage_factor(pipeline, name.text, qos->usage_factor, error)
+                         : add_class(pipeline, partition, qos->name, qos->usage_factor, error);
+}
+
+bool site_update_classes(Site *site, Error *error)
+{
+    Fairshare__V1__ListClassesRequest request = FAIRSHARE__V1__LIST_CLASSES_REQUEST__INIT;
+    Fairshare__V1__ListClassesResponse *classes = daemon_call(site->daemon, &request.base, error);
+    if (classes == NULL) {
+        return false;
+    }
+    qsort(classes->classes, classes->n_classes, sizeof(*classes->classes), compare_classes);
+    const Layout *layout = site->source->layout;
+    const QosList *qos = site->source->qos;
+    Pipeline pipeline = {.site = site};
+    bool is_sent = true;
+    for (size_t i = 0; is_sent && i < layout->partitions.count; i++) {
+        const char *partition = layout->partitions.items[i].name;
+        for (size_t j = 0; is_sent && j < qos->all.count; j++) {
+            is_sent = update_usage_factor(&pipeline, classes, partition, &qos->all.items[j], error);
+        }
+    }
+    fairshare_free(&classes->base);
+    return is_sent && await_replies(&pipeline, error);
+}
+
+/* ---- What one job needs ---- */
+
+bool site_has_partition(const Site *site, const ManagerJob *job)
+{
+    Key key = key_of("partition", job->partition, "");
+    return is_known(site, &key);
+}
+
+bool site_has_member(const Site *site, const ManagerJob *job)
+{
+    Key key = key_of("account", job->account, job->user);
+    return is_known(site, &key);
+}
+
+/* For a job whose partition the manager no longer has. If the daemon lacks that partition too, it
+ * is added with nothing available. */
+static bool add_removed_partition(Site *site, const ManagerJob *job, Error *error)
+{
+    PartitionList *list = daemon_list_partitions(site->daemon, error);
+    if (list == NULL) {
+        return false;
+    }
+    const char *cluster = daemon_cluster(site->daemon);
+    size_t index = find_partition(list, cluster, NULL, NULL, job->partition);
+    bool exists = index < list->n_partitions;
+    NodePool pool = {.name = exists
+                                 ? list->partitions[index]->name
+                                 : name_new_partition(&site->arena, list, cluster, job->partition)};
+    bool is_answered = exists || put_partition(site->daemon, &pool, NULL, error) ||
+                       error->code != ERROR_UNAVAILABLE;
+    Key key = key_of("partition", job->partition, "");
+    remember(site, &key, pool.name);
+    fairshare_free(&list->base);
+    return is_answered;
+}
+
+static bool add_class_of_job(Site *site, const ManagerJob *job, Error *error)
+{
+    const Qos *qos = qos_list_find(site->source->qos, job->qos);
+    Fraction factor = qos != NULL ? qos->usage_factor : FRACTION_ONE;
+    Pipeline pipeline = {.site = site};
+    return add_class(&pipeline, job->partition, job->qos, factor, error) &&
+           await_replies(&pipeline, error);
+}
+
+static bool add_member(Site *site, const ManagerJob *job, Error *error)
+{
+    Association project = {.account = job->account, .parent = "", .user = "", .shares = -1};
+    Association member = {.account = job->account, .user = job->user, .shares = -1};
+    Pipeline pipeline = {.site = site};
+    return add_association(&pipeline, &project, error) &&
+           add_association(&pipeline, &member, error) && await_replies(&pipeline, error);
+}
+
+bool site_prepare_job(Site *site, const ManagerJob *job, JobTarget *target, Error *error)
+{
+    Key partition = key_of("partition", job->partition, "");
+    Key job_class = key_of("class", job->partition, job->qos);
+    if ((!is_known(site, &partition) && !add_removed_partition(site, job, error)) ||
+        (!is_known(site, &job_class) && !add_class_of_job(site, job, error)) ||
+        (!site_has_member(site, job) && !add_member(site, job, error))) {
+        return false;
+    }
+    *target = (JobTarget){find_entry(site, &partition)->name, find_entry(site, &job_class)->name};
+    return true;
+}
