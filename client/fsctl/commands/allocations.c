@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "client/fsctl/commands/options.h"
-#include "client/fsctl/commands/row_problems.h"
+#include "client/fsctl/commands/remark_output.h"
 #include "client/fsctl/output/display.h"
 #include "client/import/award_file.h"
 
@@ -190,13 +190,12 @@ static void merge_problems(Remarks *problems, const Response *result)
 {
     size_t own_count = problems->count;
     for (size_t i = 0; i < result->n_problems; i++) {
-        if (own_count == 0 ||
-            bsearch(&result->problems[i], problems->items, own_count, sizeof(*problems->items),
-                    row_problems_compare_lines) == NULL) {
+        if (own_count == 0 || bsearch(&result->problems[i], problems->items, own_count,
+                                      sizeof(*problems->items), remarks_compare_lines) == NULL) {
             ARRAY_PUSH(*problems, result->problems[i]);
         }
     }
-    ARRAY_SORT(*problems, row_problems_compare_lines);
+    ARRAY_SORT(*problems, remarks_compare_lines);
 }
 
 static ExitStatus refuse_file(const Session *session, const char *path, const Remarks *problems)
@@ -205,7 +204,7 @@ static ExitStatus refuse_file(const Session *session, const char *path, const Re
     merged.problems = problems->items;
     merged.n_problems = problems->count;
     session_print(session, &merged.base, NULL);
-    return row_problems_refuse(path, problems);
+    return remarks_refuse(path, problems);
 }
 
 /* A file with bad rows is still sent, as a dry run, so that all its problems show at once. */
@@ -225,7 +224,7 @@ static ExitStatus send_rows(const Session *session, Request *request, const char
     ProtobufCMessage *reply = NULL;
     FairshareStatus call_status = fairshare_call(session->client, &request->base, &reply);
     if (call_status != FAIRSHARE_OK) {
-        row_problems_print(path, "", &file->problems);
+        remarks_print(path, "", &file->problems);
         return session_fail_call(session, call_status);
     }
     merge_problems(&file->problems, (const Response *)reply);
@@ -288,7 +287,7 @@ static ExitStatus check_end_dates(const Session *session, const Request *request
         award_file_check_end(file, session->arena, result->projects[i]->project,
                              result->projects[i]->day);
     }
-    ARRAY_SORT(file->problems, row_problems_compare_lines);
+    ARRAY_SORT(file->problems, remarks_compare_lines);
     fairshare_free(reply);
     return EXIT_DONE;
 }
@@ -303,7 +302,7 @@ static ExitStatus run_import(Session *session, const Command *command, Arguments
     AwardFile file;
     Error error;
     bool is_read = award_file_read(&file, session->arena, path, &error);
-    row_problems_print(path, "note: ", &file.notes.kept);
+    remarks_print(path, "note: ", &file.notes.kept);
     ExitStatus status = is_read ? check_year(session, request, path, file.year)
                                 : session_fail(session, EXIT_REFUSED, &error);
     if (status == EXIT_DONE) {

@@ -21,6 +21,8 @@
 #include "lib/common/units.h"
 #include "proto/codec/digest.h"
 
+/* ---- The file ---- */
+
 typedef struct {
     NewFile file;
     gzFile stream;
@@ -31,8 +33,6 @@ typedef struct {
     gzFile stream;
     ARRAY(char) line;
 } ArchiveReader;
-
-/* ---- The file ---- */
 
 #define HEADER_START "{\"fairshared_archive\":1,\"before\":"
 #define RECORD_START "{\"serial\":"

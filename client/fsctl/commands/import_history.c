@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "client/fsctl/commands/options.h"
-#include "client/fsctl/commands/row_problems.h"
+#include "client/fsctl/commands/remark_output.h"
 #include "client/fsctl/output/display.h"
 #include "client/import/history_totals.h"
 #include "client/import/slurm_billing.h"
@@ -126,7 +126,7 @@ static void note_runs(int64_t count, const char *what)
 static void print_notes(const Import *import)
 {
     const Spool *spool = &import->spool;
-    row_problems_warn_of_skipped(&spool->bad_rows);
+    remarks_warn_of_bad_rows(&spool->bad_rows);
     if (spool->rows_ahead.count > 0) {
         print_warning(sentence_format("skipped %s dated in the future, from %s",
                                       display_quantity(spool->rows_ahead.count, "row").text,
@@ -269,8 +269,7 @@ static ExitStatus import_with_status(Import *import, HistoryOptions options)
     }
     const char *warning = fairshare_warning(import->session->client);
     if (warning != NULL) {
-        /* The daemon's time is behind, so the latest jobs would be skipped as being in the future.
-         */
+        /* The daemon's time is behind, so the latest jobs would be skipped as future ones. */
         status = session_refuse(import->session, ERROR_UNAVAILABLE, "%s", warning);
     } else {
         import->status = (const Status *)reply;

@@ -1,6 +1,6 @@
 /* The commands that import the share tree from a file, and export it as CSV. */
 #include "client/fsctl/commands/options.h"
-#include "client/fsctl/commands/row_problems.h"
+#include "client/fsctl/commands/remark_output.h"
 #include "client/fsctl/output/csv.h"
 #include "client/fsctl/output/display.h"
 #include "client/import/tree_file.h"
@@ -44,19 +44,19 @@ static void print_import(const Session *session, const void *response)
 
 static ExitStatus refuse_file(const Session *session, const char *path, Remarks *problems)
 {
-    ARRAY_SORT(*problems, row_problems_compare_lines);
+    ARRAY_SORT(*problems, remarks_compare_lines);
     Response response = FAIRSHARE__V1__IMPORT_TREE_RESPONSE__INIT;
     response.problems = problems->items;
     response.n_problems = problems->count;
     session_print(session, &response.base, NULL);
-    return row_problems_refuse(path, problems);
+    return remarks_refuse(path, problems);
 }
 
 static ExitStatus send_rows(const Session *session, Request *request, const char *path,
                             TreeFile *file)
 {
-    ARRAY_SORT(file->notes.kept, row_problems_compare_lines);
-    row_problems_print(path, "note: ", &file->notes.kept);
+    ARRAY_SORT(file->notes.kept, remarks_compare_lines);
+    remarks_print(path, "note: ", &file->notes.kept);
     if (file->problems.count > 0) {
         return refuse_file(session, path, &file->problems);
     }

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "client/fsctl/commands/options.h"
-#include "client/fsctl/commands/row_problems.h"
+#include "client/fsctl/commands/remark_output.h"
 #include "client/fsctl/output/display.h"
 #include "client/fsctl/output/html.h"
 #include "client/fsctl/results/compare_output.h"
@@ -14,6 +14,10 @@
 #include "client/simulator/values_file.h"
 #include "lib/config/config.h"
 
+#define TRACE_FILE(role)                                                                           \
+    OPTION("TRACE", VALUE_PATH, "trace", role,                                                     \
+           "A file in the Standard Workload Format or from sacct, plain or gzipped, or - for "     \
+           "standard input.")
 #define SITE_FILE_OPTION                                                                           \
     OPTION("--site FILE", VALUE_PATH, "site", OPTIONAL,                                            \
            "Awards, parents, shares and rates, in the CSV of 'import awards', for projects named " \
@@ -86,8 +90,8 @@ static bool read_site(ReplayInput *input, Error *error)
 {
     SiteFile *file = &input->site_file;
     bool is_read = site_file_read(file, input->site_path, &input->trace, error);
-    row_problems_print(input->site_path, "note: ", &file->csv.notes.kept);
-    row_problems_print(input->site_path, "", &file->csv.problems);
+    remarks_print(input->site_path, "note: ", &file->csv.notes.kept);
+    remarks_print(input->site_path, "", &file->csv.problems);
     if (is_read) {
         note_idle_projects(file);
     }
@@ -98,8 +102,8 @@ static bool read_values(ReplayInput *input, Error *error)
 {
     ValuesReport report = {0};
     bool is_read = values_file_read(&input->trace, input->values_path, &report, error);
-    row_problems_print(input->values_path, "note: ", &report.notes.kept);
-    row_problems_print(input->values_path, "", &report.problems);
+    remarks_print(input->values_path, "note: ", &report.notes.kept);
+    remarks_print(input->values_path, "", &report.problems);
     values_report_free(&report);
     return is_read;
 }
@@ -108,7 +112,7 @@ static bool read_trace(ReplayInput *input, Error *error)
 {
     bool is_read = trace_read(&input->trace, input->trace_path, amount_or(input->cores, 0), error);
     if (is_read) {
-        row_problems_warn_of_skipped(&input->trace.bad_rows);
+        remarks_warn_of_bad_rows(&input->trace.bad_rows);
     }
     return is_read;
 }
@@ -370,9 +374,7 @@ const Command simulation_commands[] = {
                     "fsctl replay workload.swf.gz --set order.max_wait=3d --jobs-out jobs.csv\n"
                     "fsctl replay workload.swf.gz --site awards.csv --html replay.html\n",
         .parameters = {PARAMETERS(
-            {"TRACE", VALUE_PATH, "trace", REQUIRED,
-             "A file in the Standard Workload Format or from sacct, plain or "
-             "gzipped, or - for standard input."},
+            TRACE_FILE(REQUIRED),
             {"--set KEY=VALUE", VALUE_SETTING, "settings", OPTIONAL,
              "A setting, such as order.policy=fifo. May be repeated."},
             SITE_FILE_OPTION, VALUES_FILE_OPTION, TRACE_CORES_OPTION,
@@ -401,9 +403,7 @@ const Command simulation_commands[] = {
             "fsctl compare workload.swf.gz --values values.csv --csv\n"
             "fsctl compare --since 2026-07-01 --until 2026-10-01 --with fifo:order.policy=fifo\n",
         .parameters = {PARAMETERS(
-            {"TRACE", VALUE_PATH, "trace", OPTIONAL,
-             "A file in the Standard Workload Format or from sacct, plain or gzipped, or - for "
-             "standard input."},
+            TRACE_FILE(OPTIONAL),
             {"--with SETTINGS", VALUE_TEXTS, "variants", OPTIONAL,
              "One column: NAME:KEY=VALUE,KEY=VALUE, or NAME:FILE for a config file, or just FILE, "
              "or NAME: for no change. May be repeated."},

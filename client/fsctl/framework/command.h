@@ -67,9 +67,8 @@ typedef struct Command {
     const char *details;  /* or NULL */
     const char *examples; /* lines, each ended by a line feed */
     const Parameter *parameters[PARAMETER_GROUPS_MAX];
-    bool needs_a_change; /* at least one OPTIONAL option must be given */
-    bool
-        is_about_daemon; /* it describes the daemon that answers, so it never warns of stale data */
+    bool needs_a_change;  /* at least one OPTIONAL option must be given */
+    bool is_about_daemon; /* so a standby's answer needs no warning that it may be stale */
 
     const ProtobufCMessageDescriptor *request;
     /* If NULL, command_call is used. The members below say what command_call does. */

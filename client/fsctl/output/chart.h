@@ -43,8 +43,7 @@ typedef enum {
 json_t *line_chart_new(const char *title, const char *unit, TimeAxis axis, Span span);
 void line_chart_add_series(json_t *chart, const char *name, int color, unsigned style);
 
-/* Adds to the latest series. Points must come in order of time. The value is kept to two decimals.
- */
+/* Adds to the latest series, in order of time. The value is rounded to two decimals. */
 void line_chart_add_point(json_t *chart, int64_t time, double value);
 
 void line_chart_add_reference(json_t *chart, const char *name, double value);

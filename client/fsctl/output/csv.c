@@ -19,7 +19,7 @@ void csv_row_add_text(CsvRow *row, const char *text)
     size_t size = strlen(text) + 2;
     char *cell = memory_new(size, 1);
     snprintf(cell, size, "%s%s", seems_formula ? "'" : "", text);
-    /* libcsv quotes whatever it writes, which plain names are easier to read without. */
+    /* libcsv quotes every cell that it writes, so a cell that needs no quotes bypasses it. */
     if (strpbrk(cell, "\",; ") != NULL) {
         csv_fwrite(stdout, cell, strlen(cell));
     } else {

@@ -1,12 +1,9 @@
 #include "client/fsctl/results/replay_output.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <math.h>
 
 #include "client/fsctl/output/display.h"
-#include "client/fsctl/output/html.h"
-#include "client/fsctl/output/table.h"
 #include "client/fsctl/results/schedules.h"
 #include "client/simulator/months.h"
 

@@ -1,8 +1,8 @@
-#include "client/fsctl/commands/row_problems.h"
+#include "client/fsctl/commands/remark_output.h"
 
 #include "client/fsctl/output/display.h"
 
-void row_problems_print(const char *path, const char *kind, const Remarks *remarks)
+void remarks_print(const char *path, const char *kind, const Remarks *remarks)
 {
     for (size_t i = 0; i < remarks->count; i++) {
         Error line; /* error_set makes printable text of any path */
@@ -12,7 +12,7 @@ void row_problems_print(const char *path, const char *kind, const Remarks *remar
     }
 }
 
-void row_problems_warn_of_skipped(const BadRows *rows)
+void remarks_warn_of_bad_rows(const BadRows *rows)
 {
     if (rows->count > 0) {
         Error warning;
@@ -22,17 +22,17 @@ void row_problems_warn_of_skipped(const BadRows *rows)
     }
 }
 
-int row_problems_compare_lines(const void *a, const void *b)
+int remarks_compare_lines(const void *a, const void *b)
 {
     const Fairshare__V1__RowProblem *const *first = a;
     const Fairshare__V1__RowProblem *const *second = b;
     return amount_compare((*first)->line, (*second)->line);
 }
 
-ExitStatus row_problems_refuse(const char *path, const Remarks *problems)
+ExitStatus remarks_refuse(const char *path, const Remarks *problems)
 {
     fflush(stdout);
-    row_problems_print(path, "", problems);
+    remarks_print(path, "", problems);
     fprintf(stderr, "fsctl: nothing was imported, because of %s\n",
             display_quantity((int64_t)problems->count, "problem").text);
     return EXIT_REFUSED;
