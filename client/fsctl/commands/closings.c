@@ -6,7 +6,7 @@
 
 /* ---- jeopardy run, show and waive ---- */
 
-typedef Fairshare__V1__Closing Closing;
+typedef Fairshare__V1__Closing ClosingMessage;
 
 enum {
     LAST_MONTH = 12,
@@ -20,7 +20,7 @@ static const char *display_closing_outcome(Fairshare__V1__ClosingOutcome outcome
                                                                   : "?";
 }
 
-static void print_heading(const Closing *closing)
+static void print_heading(const ClosingMessage *closing)
 {
     TextBuffer heading = {0};
     text_append(&heading, "Closing of %s", closing->month);
@@ -34,7 +34,7 @@ static void print_heading(const Closing *closing)
     puts("\n");
 }
 
-static void add_pool_sources(TextBuffer *sentence, const Closing *closing)
+static void add_pool_sources(TextBuffer *sentence, const ClosingMessage *closing)
 {
     const struct {
         int64_t amount;
@@ -54,7 +54,7 @@ static void add_pool_sources(TextBuffer *sentence, const Closing *closing)
     }
 }
 
-static int64_t count_rewarded(const Closing *closing)
+static int64_t count_rewarded(const ClosingMessage *closing)
 {
     int64_t count = 0;
     for (size_t i = 0; i < closing->n_projects; i++) {
@@ -64,7 +64,7 @@ static int64_t count_rewarded(const Closing *closing)
     return count;
 }
 
-static void print_pool(const Closing *closing)
+static void print_pool(const ClosingMessage *closing)
 {
     TextBuffer text = {0};
     if (closing->pool == 0) {
@@ -90,7 +90,7 @@ static void print_pool(const Closing *closing)
     paragraph_print(&text, 0);
 }
 
-static void print_projects(const Closing *closing)
+static void print_projects(const ClosingMessage *closing)
 {
     static const Column columns[] = {
         {"PROJECT", 0},
@@ -113,7 +113,7 @@ static void print_projects(const Closing *closing)
     table_print(table);
 }
 
-static void print_explanations(const Closing *closing)
+static void print_explanations(const ClosingMessage *closing)
 {
     const char *gap = "\n";
     for (size_t i = 0; i < closing->n_projects; i++) {
@@ -129,7 +129,7 @@ static void print_explanations(const Closing *closing)
     }
 }
 
-static void print_author_and_settings(const Session *session, const Closing *closing)
+static void print_author_and_settings(const Session *session, const ClosingMessage *closing)
 {
     putchar('\n');
     TextBuffer text = {0};
@@ -145,7 +145,7 @@ static void print_author_and_settings(const Session *session, const Closing *clo
     paragraph_print(&text, SENTENCE_INDENT);
 }
 
-static void print_closings(const Session *session, Closing *const *closings, size_t count)
+static void print_closings(const Session *session, ClosingMessage *const *closings, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         fputs(i > 0 ? "\n" : "", stdout);

@@ -1,4 +1,5 @@
 #include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/project_merge.h"
 
 #include "lib/engine/ledger/exhaustion.h"
 #include "lib/engine/ledger/funding.h"
@@ -114,4 +115,15 @@ void engine_resolve_settings(Engine *engine)
         at->settings = settings_resolve(&engine->overrides, &at->overrides);
     }
     rates_invalidate(engine);
+}
+
+const Changes *engine_finish_changes(Engine *engine)
+{
+    project_merge_follow(engine);
+    return &engine->changes;
+}
+
+void engine_clear_changes(Engine *engine)
+{
+    changes_clear(&engine->changes);
 }

@@ -56,3 +56,8 @@ bool engine_change_settings(Engine *engine, const SettingEdit *edits, size_t cou
 
 /* Works out the settings in force for the site, each domain and each partition. */
 void engine_resolve_settings(Engine *engine);
+
+/* Completes the change set of the commands since it was last cleared, and returns it. Call this
+ * once, write what it lists, and then clear it. */
+const Changes *engine_finish_changes(Engine *engine);
+void engine_clear_changes(Engine *engine);

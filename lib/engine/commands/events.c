@@ -6,6 +6,7 @@
 #include "lib/engine/commands/submission.h"
 #include "lib/engine/commands/sync.h"
 #include "lib/engine/commands/transitions.h"
+#include "lib/engine/queue/live_jobs.h"
 
 #define RUN_NUMBER_MAX INT64_C(1000000000)
 
@@ -47,6 +48,21 @@ bool event_needs_history(const JobEvent *event)
     default:
         return event->time.given;
     }
+}
+
+JobHistoryQuery event_history_query(const Engine *engine, const JobEvent *event)
+{
+    int64_t time = event_time(engine, event);
+    return (JobHistoryQuery){
+        .cluster = event->cluster,
+        .id = event->id,
+        .raw_id = event->raw_id,
+        .submit_time = amount_or(event->submit_time, time),
+        .time = time,
+        .run_number = amount_or(event->run_number, 0),
+        .is_submission = event->kind == EVENT_SUBMIT,
+        .archive_time = event->submit_time,
+    };
 }
 
 Outcome event_outcome(EventKind kind)
@@ -257,16 +273,99 @@ static bool apply_with(JobHistory *history, const JobEvent *event, EventResult *
     return accepted;
 }
 
+/* An archived job that was taken for a new one would be billed twice. */
+static bool check_not_archived(const JobHistory *history, const JobEvent *event, Error *error)
+{
+    return history->archived_until == 0 || find_latest_job(history, event) != NULL ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "job '%s' is not in the database, and jobs submitted before %s may have been "
+                "archived; if it was never billed, report it with a later submission time",
+                event->id, units_format_time(history->archived_until).text);
+}
+
 bool event_apply(Engine *engine, const JobEvent *event, JobHistory *history, EventResult *result,
                  Error *error)
 {
     if (history != NULL) {
         job_history_open(history, engine);
-        return apply_with(history, event, result, error);
+        return check_not_archived(history, event, error) &&
+               apply_with(history, event, result, error);
     }
     Job *live = job_find(event->cluster, event->id);
     JobHistory alone = {.jobs = {.items = &live, .count = live != NULL}, .engine = engine};
     bool accepted = apply_with(&alone, event, result, error);
     ARRAY_FREE(alone.runs);
     return accepted;
+}
+
+DuplicateQueries event_duplicate_queries(const JobHistory *history, const EventResult *result)
+{
+    DuplicateQueries queries = {0};
+    for (size_t i = 0; result->changed && i < history->runs.count; i++) {
+        Run *run = history->runs.items[i];
+        const Job *job = run->job;
+        if (job == result->job && run_assumes(run, ASSUMED_RAW_ID) && run_has_stated_end(run) &&
+            !run_assumes(run, ASSUMED_NUMBER) && !run->is_refunded) {
+            DuplicateQuery query = {
+                .cluster = job->cluster,
+                .membership = job->membership,
+                .id = job->id,
+                .cores = run->shape.size.of[RESOURCE_CORES],
+                .submit_time = {run->number == 1, job->submit_time},
+                .span = {run->start_time, run->end_time},
+                .reported = run,
+            };
+            ARRAY_PUSH(queries, query);
+        }
+    }
+    return queries;
+}
+
+void event_merge_duplicate(JobHistory *history, const DuplicateQuery *query, JobHistory *found)
+{
+    if (!job_history_has_job(history, found->jobs.items[0]->serial)) {
+        event_absorb_duplicate(history, query->reported, found);
+    }
+}
+
+static bool has_undated_start(const Run *run, int64_t since)
+{
+    return run_assumes(run, ASSUMED_START) && run->start_time >= since;
+}
+
+void undated_runs_shift_open(Engine *engine, int64_t since, int64_t seconds)
+{
+    JobList jobs = {0};
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        for (const Run *run = at->releases.runs; run != NULL; run = run->next) {
+            if (has_undated_start(run, since)) {
+                ARRAY_PUSH(jobs, run->job);
+            }
+        }
+    }
+    for (size_t i = 0; i < jobs.count; i++) {
+        live_jobs_remove(engine, jobs.items[i]);
+        run_shift(jobs.items[i]->run, seconds);
+        changes_note_job(&engine->changes, jobs.items[i]);
+    }
+    live_jobs_insert_all(engine, &jobs);
+}
+
+void undated_runs_shift_settled(Engine *engine, JobHistory *history, int64_t since, int64_t seconds)
+{
+    job_history_open(history, engine);
+    for (size_t i = 0; i < history->runs.count; i++) {
+        Run *run = history->runs.items[i];
+        if (!run_assumes(run, ASSUMED_END) || run->end_time < since) {
+            continue;
+        }
+        Run *draft = run_copy(run);
+        if (has_undated_start(run, since)) {
+            run_shift(draft, seconds);
+        } else if (run->start_time < since) {
+            draft->end_time += seconds;
+        }
+        job_history_revise(history, &run, draft);
+        job_history_follow_runs(history, run->job);
+    }
 }

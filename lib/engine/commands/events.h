@@ -72,3 +72,21 @@ static inline bool event_is_dated(const JobEvent *event)
 
 /* When the event happened. */
 int64_t event_time(const struct Engine *engine, const JobEvent *event);
+
+/* Which history to load, if event_needs_history. */
+JobHistoryQuery event_history_query(const struct Engine *engine, const JobEvent *event);
+
+/* After an event that was applied with a history: the runs of its job that may also have been
+ * imported under another id. Mostly there are none. The caller frees the array. */
+DuplicateQueries event_duplicate_queries(const JobHistory *history, const EventResult *result);
+
+/* Makes one run of the queried run and its copy in `found`, which has a job. This links the two
+ * ids, so later reports find the job's other runs, and the remaining queries need no answer. */
+void event_merge_duplicate(JobHistory *history, const DuplicateQuery *query, JobHistory *found);
+
+/* An event without a time is dated by the engine's clock. When that clock turns out to have been
+ * wrong from `since` on, these move the times that it gave by `seconds`: first those of the open
+ * runs, then those of the settled runs of each job. The caller frees the history. */
+void undated_runs_shift_open(struct Engine *engine, int64_t since, int64_t seconds);
+void undated_runs_shift_settled(struct Engine *engine, JobHistory *history, int64_t since,
+                                int64_t seconds);

@@ -97,7 +97,7 @@ static void enter_outcome(Engine *engine, const Closing *closing, const ClosingP
         [CLOSING_EXPIRED] = ENTRY_EXPIRY,
     };
     const Calendar *calendar = &closing->domain->calendar;
-    Sentence explanation = closing_explain(closing, project);
+
     ledger_append(engine,
                   (LedgerEntry){
                       .account = project->account,
@@ -106,7 +106,7 @@ static void enter_outcome(Engine *engine, const Closing *closing, const ClosingP
                       .amount = project->after - project->before,
                       .effective_time = calendar_month_span(calendar, closing->month).until - 1,
                       .author = author,
-                      .reason = explanation.text,
+                      .reason = project->explanation,
                   });
 }
 
@@ -127,6 +127,32 @@ static void commit(Engine *engine, Domain *domain, const Closing *closing, const
     changes_note_entity(&engine->changes, &domain->entity);
 }
 
+static bool bears_on_closings(const char *key)
+{
+    return strncmp(key, "jeopardy.", strlen("jeopardy.")) == 0 ||
+           strcmp(key, "allocation.year_start") == 0 || strcmp(key, "allocation.time_zone") == 0;
+}
+
+/* Adds to the arithmetic what is needed to understand the closing later. */
+static void describe(const Engine *engine, Closing *closing, const char *author)
+{
+    const Domain *domain = closing->domain;
+    closing->is_forced = find_silent_cluster(engine, domain, closing->month) != NULL;
+    closing->closing_time = engine->now;
+    closing->author = author;
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        const char *key = setting_definitions[i].key;
+        if (bears_on_closings(key)) {
+            SettingEdit setting = {key, setting_text(&engine->overrides, &domain->overrides, i)};
+            ARRAY_PUSH(closing->settings, setting);
+        }
+    }
+    for (size_t i = 0; i < closing->projects.count; i++) {
+        ClosingProject *project = &closing->projects.items[i];
+        project->explanation = memory_copy_text(closing_explain(closing, project).text);
+    }
+}
+
 static void close_year(Engine *engine, Domain *domain, int64_t year, const JeopardyRun *run,
                        Closings *closings)
 {
@@ -134,7 +160,7 @@ static void close_year(Engine *engine, Domain *domain, int64_t year, const Jeopa
     int last = last_due_month(engine, domain, &sheet.year, run);
     while (ledger_year_next_month(&sheet.year) <= last) {
         Closing closing = closing_work_out(&sheet);
-        closing.is_forced = find_silent_cluster(engine, domain, closing.month) != NULL;
+        describe(engine, &closing, run->author);
         closing_enter_on_sheet(&closing, &sheet);
         if (!run->is_dry_run) {
             commit(engine, domain, &closing, &sheet, run->author);
@@ -153,15 +179,102 @@ void jeopardy_close(Engine *engine, Domain *domain, const JeopardyRun *run, Clos
             close_year(engine, domain, year->year, run, closings);
         }
     }
-    if (!run->is_dry_run && closings->count > count_before) {
-        funding_update_all(engine, domain);
+    if (run->is_dry_run || closings->count == count_before) {
+        return;
+    }
+    funding_update_all(engine, domain);
+    for (size_t i = count_before; i < closings->count; i++) {
+        closings->items[i].last_entry = (int64_t)engine->entries.count;
+        ARRAY_PUSH(engine->changes.closings, closing_copy(&closings->items[i]));
     }
 }
 
-void closings_free(Closings *closings)
+/* The domain after `previous` that the run covers, or NULL. Only one with a ledger has closings. */
+static Domain *next_domain(const Engine *engine, const JeopardyRun *run, const Domain *previous)
 {
-    for (size_t i = 0; i < closings->count; i++) {
-        ARRAY_FREE(closings->items[i].projects);
+    int64_t id = previous != NULL ? previous->entity.id : 0;
+    Domain *domain = NULL;
+    do {
+        domain = registry_get(&engine->domains, ++id);
+    } while (domain != NULL && (domain->entity.removed || domain->ledger.years.count == 0 ||
+                                (run->domain != NULL && domain != run->domain)));
+    return domain;
+}
+
+static bool check_has_ended(const Engine *engine, const Domain *domain, Month month, Error *error)
+{
+    return month < calendar_month(&domain->calendar, engine->now) ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "%s has not ended; it can be closed from %s, and forecast until then",
+                month_format(month).text,
+                units_format_time(calendar_month_span(&domain->calendar, month).until).text);
+}
+
+static bool is_closed(const Domain *domain, Month month)
+{
+    const LedgerYear *year =
+        ledger_find_year(&domain->ledger, calendar_year_of_month(&domain->calendar, month));
+    int number = calendar_month_number(&domain->calendar, month);
+    return year != NULL && number >= year->first_month && number <= year->last_closed;
+}
+
+/* Stops short of the months that a silent cluster holds up. */
+static DomainClosings close_domain(Engine *engine, Domain *domain, JeopardyRun run)
+{
+    DomainClosings done = {
+        .domain = domain,
+        .was_closed = run.last_month.given && is_closed(domain, run.last_month.value),
+    };
+    done.is_held_up = !jeopardy_check(engine, domain, &run, &done.refusal);
+    if (done.is_held_up) {
+        if (engine->domains.all.count > 1) {
+            error_add_context(&done.refusal, "domain '%s'", domain->entity.name);
+        }
+        run.last_month = amount_given(jeopardy_last_reported_month(engine, domain));
     }
-    ARRAY_FREE(*closings);
+    jeopardy_close(engine, domain, &run, &done.closings);
+    return done;
+}
+
+/* A run that has no closing to show fails if it was held up, or if it named a month. */
+static bool check_result(const JeopardyRun *run, const JeopardyResult *result, Error *error)
+{
+    const Error *refusal = NULL;
+    for (size_t i = 0; i < result->count; i++) {
+        const DomainClosings *done = &result->items[i];
+        if (done->was_closed || done->closings.count > 0) {
+            return true;
+        }
+        refusal = refusal == NULL && done->is_held_up ? &done->refusal : refusal;
+    }
+    if (refusal != NULL) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION, "%s", refusal->message);
+    }
+    return !run->last_month.given ||
+           FAIL(error, ERROR_NOT_FOUND,
+                "%s is not to be closed: a year's closings begin with the month in which its first "
+                "award is entered; name a later month",
+                month_format(run->last_month.value).text);
+}
+
+bool jeopardy_run(Engine *engine, const JeopardyRun *run, JeopardyResult *result, Error *error)
+{
+    *result = (JeopardyResult){0};
+    for (Domain *at = next_domain(engine, run, NULL); at; at = next_domain(engine, run, at)) {
+        if (run->last_month.given && !check_has_ended(engine, at, run->last_month.value, error)) {
+            return false;
+        }
+    }
+    for (Domain *at = next_domain(engine, run, NULL); at; at = next_domain(engine, run, at)) {
+        ARRAY_PUSH(*result, close_domain(engine, at, *run));
+    }
+    return check_result(run, result, error);
+}
+
+void jeopardy_result_free(JeopardyResult *result)
+{
+    for (size_t i = 0; i < result->count; i++) {
+        closings_free(&result->items[i].closings);
+    }
+    ARRAY_FREE(*result);
 }

@@ -2,6 +2,8 @@
  * they have ended. The result does not depend on how late that is done. */
 #pragma once
 
+#include "lib/engine/commands/engine.h"
+
 #include "lib/engine/ledger/closing.h"
 #include "lib/engine/ledger/ledger.h"
 
@@ -10,9 +12,25 @@ typedef struct {
     bool is_dry_run;
     bool is_forced;
     const char *author;
+    const Domain *domain; /* NULL for all */
 } JeopardyRun;
 
-typedef ARRAY(Closing) Closings;
+/* What a run has done in one domain. */
+typedef struct {
+    const Domain *domain;
+    bool was_closed;   /* the run's last_month had been closed by an earlier run */
+    Closings closings; /* in order of month */
+    bool is_held_up;   /* by a silent cluster, so that some months that are due stay open */
+    Error refusal;     /* says which cluster, if it is held up */
+} DomainClosings;
+
+typedef ARRAY(DomainClosings) JeopardyResult;
+
+/* Closes the months that are due, and enters each closing in the change set. A dry run only works
+ * them out. Unless the run is forced, a month stays open while a cluster with running jobs has not
+ * reported since the month ended. Free the result even if this fails. */
+bool jeopardy_run(Engine *engine, const JeopardyRun *run, JeopardyResult *result, Error *error);
+void jeopardy_result_free(JeopardyResult *result);
 
 /* Refuses, unless forced, while a cluster with running jobs has not been heard from since the end
  * of a month that is due. */
@@ -28,5 +46,3 @@ void jeopardy_close(struct Engine *engine, Domain *domain, const JeopardyRun *ru
 
 /* Whether a month has been left open for over three days. If so, `warning` says which. */
 bool jeopardy_is_overdue(const struct Engine *engine, const Domain *domain, Error *warning);
-
-void closings_free(Closings *closings);

@@ -9,14 +9,47 @@
 
 /* Empty when zeroed. */
 typedef struct JobHistory {
-    JobList jobs;         /* live and ended */
-    RunList runs;         /* the latest revision of each settled run, merged ones included */
-    JobChanges changes;   /* of those jobs */
-    bool is_loaded;       /* else it has only the live job, and no changes are kept */
-    int64_t least_number; /* of a job with very many runs, those below this may be left out */
-    int64_t import_id;    /* that makes the corrections, or 0 for an event */
+    JobList jobs;           /* live and ended */
+    RunList runs;           /* the latest revision of each settled run, merged ones included */
+    JobChanges changes;     /* of those jobs */
+    bool is_loaded;         /* else it has only the live job, and no changes are kept */
+    int64_t least_number;   /* of a job with very many runs, those below this may be left out */
+    int64_t import_id;      /* that makes the corrections, or 0 for an event */
+    int64_t archived_until; /* see JobHistoryQuery.archive_time */
     struct Engine *engine;
 } JobHistory;
+
+/* Which history the engine needs in order to judge a report. The text is borrowed from the report.
+ */
+typedef struct {
+    const Cluster *cluster;
+    const char *id;
+    const char *raw_id;  /* a second id of the job; or NULL or empty */
+    int64_t submit_time; /* of the report's job if it is stated, or else the report's time */
+    int64_t time;        /* of the report */
+    int64_t run_number;  /* that the report names, or 0 */
+    bool is_submission;  /* so the id is most likely new */
+    /* If jobs that were submitted at this time may have been archived, the loader sets
+     * JobHistory.archived_until to the end of what has been archived. */
+    OptionalAmount archive_time;
+} JobHistoryQuery;
+
+/* An array task has two ids, such as 40_1 and the raw id 41. This describes a run that is known by
+ * only one of them. The same run may be stored under the other, and must not be billed twice. */
+typedef struct {
+    const Cluster *cluster;
+    const ShareNode *membership;
+    const char *id;
+    bool has_only_raw_id;
+    int64_t cores;
+    OptionalAmount submit_time; /* events give none for a run after a requeue */
+    Span span;
+    /* The run that events have reported, or NULL for an imported one. An event cannot be skipped as
+     * a row of a file can, so for this run times that agree within seconds will do. */
+    Run *reported;
+} DuplicateQuery;
+
+typedef ARRAY(DuplicateQuery) DuplicateQueries;
 
 /* Hands the ended jobs and the runs over to the engine's changes. Call it before any step below. */
 void job_history_open(JobHistory *history, struct Engine *engine);

@@ -757,3 +757,95 @@ void run_import_undo(JobHistory *history, Run *run, Run *earlier)
     }
     job_history_follow_runs(history, job);
 }
+
+JobHistoryQuery run_import_history_query(const PastRun *run, const RunLocation *location)
+{
+    return (JobHistoryQuery){location->cluster, run->id, run->raw_id, run->submit_time,
+                             .time = run->start_time};
+}
+
+bool run_import_needs_duplicate(JobHistory *history, const PastRun *run, RunLocation *location)
+{
+    if (!past_run_lacks_an_id(run) || location->cluster == NULL || location->membership == NULL) {
+        return false;
+    }
+    if (history->jobs.count == 0) {
+        return true;
+    }
+    RunMerge *merge = run_import_prepare(history, run, location, false);
+    bool is_new = run_import_verdict(merge).effect == IMPORTED_NEW;
+    run_import_free(merge);
+    return is_new;
+}
+
+DuplicateQuery run_import_duplicate_query(const PastRun *run, const RunLocation *location)
+{
+    return (DuplicateQuery){
+        .cluster = location->cluster,
+        .membership = location->membership,
+        .id = run->id,
+        .has_only_raw_id = run->has_only_raw_id,
+        .cores = run->size.of[RESOURCE_CORES],
+        .submit_time = amount_given(run->submit_time),
+        .span = {run->start_time, run->end_time},
+    };
+}
+
+bool run_import_has_running_tasks(const Engine *engine)
+{
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        for (const Run *open = at->releases.runs; open != NULL; open = open->next) {
+            if (run_assumes(open, ASSUMED_RAW_ID)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool run_import_is_running_task(const PastRun *run, const RunLocation *location)
+{
+    if (!run->has_only_raw_id || location->membership->jobs.running == 0) {
+        return false;
+    }
+    for (const Run *open = location->partition->releases.runs; open != NULL; open = open->next) {
+        if (run_assumes(open, ASSUMED_RAW_ID) && open->job->membership == location->membership &&
+            llabs(open->start_time - run->start_time) <= CLOCK_SKEW_MAX) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool run_import_keep_refunded(JobHistory *history, Run *run, Run *earlier)
+{
+    if (earlier == NULL || refund_fits(run, earlier)) {
+        return false;
+    }
+    run->import_id = 0;
+    ARRAY_PUSH(history->engine->changes.redescribed_runs, run);
+    run_free(earlier);
+    return true;
+}
+
+static bool has_assumed_times(const JobHistory *history)
+{
+    size_t position = 0;
+    for (const Run *run; (run = job_history_next_run(history, &position));) {
+        if (run->outcome != OUTCOME_NONE &&
+            (run_assumes(run, ASSUMED_START) || !run_has_stated_end(run))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void run_import_separate_runs(Engine *engine, JobHistory *history)
+{
+    job_history_open(history, engine);
+    bool may_overlap = has_assumed_times(history);
+    size_t position = 0;
+    for (const Run *run; may_overlap && (run = job_history_next_run(history, &position));) {
+        job_history_cut_before(history, run);
+    }
+}

@@ -45,3 +45,25 @@ void run_import_free(RunMerge *merge);
 /* Takes back the revision `run`, which an import wrote. `earlier` is the revision before, which is
  * taken over, or NULL. */
 void run_import_undo(JobHistory *history, Run *run, Run *earlier);
+
+/* Which history to load for a run whose cluster exists. */
+JobHistoryQuery run_import_history_query(const PastRun *run, const RunLocation *location);
+
+/* Whether the run is new to its history, but may be stored under an array task's other id. If so,
+ * add the job that run_import_duplicate_query finds to the history. */
+bool run_import_needs_duplicate(JobHistory *history, const PastRun *run, RunLocation *location);
+DuplicateQuery run_import_duplicate_query(const PastRun *run, const RunLocation *location);
+
+/* Whether any array task is running whose raw id is not known. If none is, no run of an import
+ * needs run_import_is_running_task, which walks the running jobs. */
+bool run_import_has_running_tasks(const struct Engine *engine);
+/* Whether the run may be one of those tasks. Its membership and partition must exist. */
+bool run_import_is_running_task(const PastRun *run, const RunLocation *location);
+
+/* Call before run_import_undo. If more has been refunded than `earlier` would have used, the run
+ * stays as it is and no longer counts as imported. This then frees `earlier` and returns true. */
+bool run_import_keep_refunded(JobHistory *history, Run *run, Run *earlier);
+
+/* Call with a history that is loaded again after an undo has put earlier revisions back. Their
+ * assumed times may reach into a neighbour that was corrected later, and are then cut short. */
+void run_import_separate_runs(struct Engine *engine, JobHistory *history);

@@ -2,6 +2,7 @@
 
 #include "lib/common/heap.h"
 #include "lib/engine/commands/engine.h"
+#include "lib/engine/fairshare/decayed_usage.h"
 #include "lib/engine/ledger/funding.h"
 
 typedef struct {
@@ -120,4 +121,26 @@ void value_rebuild_free(ValueRebuild *rebuild)
     ARRAY_FREE(rebuild->waiting);
     free(rebuild->tallies);
     free(rebuild);
+}
+
+void decayed_rebuild_begin(Engine *engine, const Domain *domain)
+{
+    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
+        const ShareNode *node = (const ShareNode *)engine->share_nodes.all.items[i];
+        Account *account = share_node_account(node, domain);
+        account->decayed = (Decayed){0};
+        changes_note_account(&engine->changes, account);
+    }
+    funding_update_all(engine, domain);
+}
+
+void decayed_rebuild_add_run(const Run *run, int64_t refund, int64_t refund_until)
+{
+    decayed_usage_add_run(run, run->end_time, run_total_usage(run));
+    decayed_usage_add_run(run, refund_until, -refund);
+}
+
+void decayed_rebuild_add_charge(const Lineage *lineage, int64_t time, int64_t amount)
+{
+    decayed_usage_add_charge(lineage, time, amount);
 }

@@ -24,3 +24,9 @@ void value_rebuild_add_run(ValueRebuild *rebuild, Lineage lineage, Span span, in
 void value_rebuild_apply(ValueRebuild *rebuild);
 
 void value_rebuild_free(ValueRebuild *rebuild);
+
+/* These work out a domain's decayed usage again. The first clears it, and brings the rates of
+ * awards up to date. Then give every settled run and every manual charge, in any order. */
+void decayed_rebuild_begin(struct Engine *engine, const Domain *domain);
+void decayed_rebuild_add_run(const Run *run, int64_t refund, int64_t refund_until);
+void decayed_rebuild_add_charge(const Lineage *lineage, int64_t time, int64_t amount);

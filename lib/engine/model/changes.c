@@ -46,6 +46,7 @@ void changes_clear(Changes *changes)
     changes->limits.count = 0;
     changes->added_bookings.count = 0;
     changes->removed_bookings.count = 0;
+    closings_free(&changes->closings);
     while (changes->refunds.count > 0) {
         Refund *refund = &changes->refunds.items[--changes->refunds.count];
         run_free(refund->run);

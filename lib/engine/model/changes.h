@@ -4,6 +4,7 @@
 #pragma once
 
 #include "lib/engine/commands/job_changes.h"
+#include "lib/engine/model/closing_outcome.h"
 #include "lib/engine/model/day_walk.h"
 
 /* A run that has been settled, or corrected. */
@@ -77,6 +78,7 @@ typedef struct {
     ARRAY(Refund) refunds;
     ARRAY(Posting) postings;
     EntryList entries;
+    Closings closings;
     LimitsList limits;
     Bookings added_bookings; /* their text is borrowed from the command */
     ARRAY(int64_t) removed_bookings;

@@ -1,0 +1,209 @@
+#include "lib/engine/commands/restore.h"
+
+#include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/ledger/funding.h"
+#include "lib/engine/ledger/ledger.h"
+
+AccountRecord account_record(const Account *account)
+{
+    AccountRecord record = {
+        .node = account->node,
+        .domain = account->domain,
+        .spec = account->spec,
+        .usage = account->usage,
+        .value = account->value,
+        .has_award_rate = account->funding.has_rate,
+        .award_rate = account->funding.rate,
+        .decayed = account->decayed,
+        .reset_time = account->reset_time,
+    };
+    /* The rate of a full value changes without a write, so its time would depend on when the engine
+     * was restored. Members of a group must write the same rows. */
+    if (record.value.deficit == 0) {
+        record.value.since = 0;
+    }
+    return record;
+}
+
+Engine *restore_begin(int64_t now, int64_t last_serial, int64_t last_booking_id)
+{
+    Engine *engine = engine_create(now);
+    engine->last_serial = last_serial;
+    engine->last_booking_id = last_booking_id;
+    return engine;
+}
+
+/* Ids run from 1 without gaps, so creating the entities in order gives each its stored id. */
+static bool restore_entity(Entity *entity, const Entity *record)
+{
+    entity->removed = record->removed;
+    return entity->id == record->id;
+}
+
+bool restore_cluster(Engine *engine, const Cluster *record)
+{
+    Registry *clusters = &engine->clusters;
+    Cluster *cluster = registry_create(clusters, &clusters->names, ENTITY_CLUSTER,
+                                       record->entity.name, sizeof(*cluster));
+    cluster->heard_time = record->heard_time;
+    cluster->sync_id = record->sync_id;
+    cluster->sync_open = record->sync_open;
+    cluster->sync_heard_time = record->sync_heard_time;
+    cluster->catch_up_time = record->catch_up_time;
+    return restore_entity(&cluster->entity, &record->entity);
+}
+
+bool restore_domain(Engine *engine, const Domain *record)
+{
+    return restore_entity(&domain_create(engine, record->entity.name)->entity, &record->entity);
+}
+
+bool restore_partition(Engine *engine, const Partition *record)
+{
+    Registry *partitions = &engine->partitions;
+    Partition *partition = registry_create(partitions, &partitions->names, ENTITY_PARTITION,
+                                           record->entity.name, sizeof(*partition));
+    partition->cluster = record->cluster;
+    partition->domain = record->domain;
+    partition->spec = record->spec;
+    partition->settings = engine->settings;
+    return restore_entity(&partition->entity, &record->entity);
+}
+
+bool restore_setting(Engine *engine, Entity *owner, SettingEdit setting, Error *error)
+{
+    if (owner != NULL && owner->kind == ENTITY_PARTITION) {
+        Partition *partition = (Partition *)owner;
+        bool is_valid = overrides_edit(&partition->overrides, SCOPE_SITE, &setting, 1, error);
+        partition->settings = settings_resolve(&engine->overrides, &partition->overrides);
+        return is_valid;
+    }
+    Overrides *overrides = owner != NULL ? &((Domain *)owner)->overrides : &engine->overrides;
+    bool is_valid = overrides_edit(overrides, SCOPE_SITE, &setting, 1, error);
+    engine_resolve_settings(engine);
+    return is_valid;
+}
+
+bool restore_share_node(Engine *engine, const ShareNode *record)
+{
+    ShareNode *parent = share_node_is_project(record) ? NULL : record->parent;
+    ShareNode *node = share_node_create(engine, record->entity.kind, record->entity.name, parent);
+    return restore_entity(&node->entity, &record->entity);
+}
+
+bool restore_project_parent(ShareNode *project, ShareNode *parent)
+{
+    if (share_node_is_within(parent, project)) {
+        return false;
+    }
+    project->parent = parent;
+    return true;
+}
+
+bool restore_project_merge(ShareNode *project, ShareNode *target, int64_t time)
+{
+    if (project_after_merges(target) == project) {
+        return false;
+    }
+    project->merged_into = target;
+    project->merge_time = time;
+    return true;
+}
+
+bool restore_class(Engine *engine, const JobClass *record)
+{
+    Registry *classes = &engine->classes;
+    JobClass *job_class = registry_create(classes, &classes->names, ENTITY_CLASS,
+                                          record->entity.name, sizeof(*job_class));
+    job_class->spec = record->spec;
+    return restore_entity(&job_class->entity, &record->entity);
+}
+
+void restore_class_access(JobClass *job_class, ShareNode *project, const char *user)
+{
+    if (text_is_given(user)) {
+        ARRAY_PUSH(job_class->access.users, memory_copy_text(user));
+    } else {
+        ARRAY_PUSH(job_class->access.projects, project);
+    }
+}
+
+void restore_account(const AccountRecord *record)
+{
+    Account *account = share_node_account(record->node, record->domain);
+    account->spec = record->spec;
+    account->usage = record->usage;
+    account->value = record->value;
+    account->rate = record->value.rate;
+    account->decayed = record->decayed;
+    account->reset_time = record->reset_time;
+    account->funding.has_rate = record->has_award_rate;
+    account->funding.rate = record->award_rate;
+}
+
+void restore_recent_run(Account *account, int64_t number, const RecentRun *record)
+{
+    account->recent_runs.count = number;
+    recent_runs_add(&account->recent_runs, *record);
+}
+
+void restore_ledger_year(Domain *domain, const LedgerYear *record)
+{
+    ledger_add_year(&domain->ledger, *record);
+}
+
+bool restore_ledger_entry(Engine *engine, const LedgerEntry *record)
+{
+    if (record->account == NULL || record->id != (int64_t)engine->entries.count + 1 ||
+        record->reverses < 0 || record->reverses >= record->id ||
+        ledger_find_year(&record->account->domain->ledger, record->year) == NULL) {
+        return false;
+    }
+    ledger_restore(engine, *record);
+    return true;
+}
+
+void restore_waiver(const Waiver *record)
+{
+    Waiver waiver = *record;
+    waiver.author = memory_copy_text(record->author);
+    waiver.reason = memory_copy_text(record->reason);
+    ARRAY_PUSH(waiver.account->domain->ledger.waivers, waiver);
+}
+
+void restore_posting(const Lineage *lineage, MonthUsage posted)
+{
+    for (size_t i = 1; i < lineage->count; i++) {
+        MonthUsage *sum = month_usages_at(&lineage->accounts[i]->funding.posted, posted.month);
+        sum->usage = amount_add(sum->usage, posted.usage);
+        sum->refunded = amount_add(sum->refunded, posted.refunded);
+    }
+}
+
+bool restore_limits(Engine *engine, const Limits *record)
+{
+    Limits *limits = limits_create(engine, record->scope);
+    memcpy(limits->most, record->most, sizeof(limits->most));
+    limits->dates = record->dates;
+    limits->suspended = record->suspended;
+    free(limits->reason);
+    limits->reason = memory_copy_text(record->reason);
+    return limits->id == record->id;
+}
+
+void restore_booking(const Booking *record)
+{
+    booking_restore(*record);
+}
+
+void restore_finish(Engine *engine, JobList *jobs)
+{
+    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
+        ShareNode *node = (ShareNode *)engine->share_nodes.all.items[i];
+        if (!node->entity.removed) {
+            share_node_link(engine, node);
+        }
+    }
+    funding_restore(engine);
+    lifecycle_admit_all(engine, jobs);
+}
