@@ -120,7 +120,7 @@ static void start(Manager *manager, Job *job, Fairshare__V1__Action action)
     }
 }
 
-/* A pushed plan may be from before our latest report, so this asks for one that is not. */
+/* A pushed plan may be older than our latest report, so this asks for a fresh plan. */
 static void follow_plan(Manager *manager)
 {
     Fairshare__V1__GetPlanRequest request = FAIRSHARE__V1__GET_PLAN_REQUEST__INIT;
@@ -155,8 +155,8 @@ int main(int argc, char **argv)
     if (manager->client == NULL) {
         die("out of memory");
     }
-    signal(SIGCHLD, SIG_DFL); /* if it is inherited as ignored, children cannot be waited for */
-    /* A bad line is passed over: stopping would leave the earlier jobs in everybody's way. */
+    signal(SIGCHLD, SIG_DFL); /* waitpid fails if our parent has left SIGCHLD ignored */
+    /* A bad line is skipped. Stopping would leave the earlier jobs in the queue for ever. */
     bool is_all_valid = true;
     char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, stdin) > 0;) {

@@ -24,7 +24,7 @@ from google.protobuf.message import Message
 
 HEADER_SIZE = 4
 CALL_ID, WATCH_ID = 1, 2  # One call is open at a time, so all can have the same id.
-PATIENCE = 30  # seconds
+TIMEOUT = 30  # seconds
 PAUSE = 0.05
 JOB_LINE = re.compile(r"(\S+)\s+(\S+)\s+(\d{1,12})\s+(\d{1,12})\s+(.+)")
 
@@ -66,12 +66,12 @@ class Client:
 
     def _connect(self) -> None:
         self.socket = socket.socket(socket.AF_UNIX)
-        self.socket.settimeout(PATIENCE)
+        self.socket.settimeout(TIMEOUT)
         self.socket.connect(self.path)
         self._send(frame_pb2.Request(id=WATCH_ID, method="WatchPlan"))
 
     def _reconnect(self) -> None:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while True:
             self.socket.close()
             time.sleep(PAUSE)
@@ -129,7 +129,7 @@ class Manager:
         return is_accepted
 
     def follow_plan(self) -> None:
-        """A pushed plan may be from before our latest report, so this asks for one that is not."""
+        """A pushed plan may be older than our latest report, so this asks for a fresh plan."""
         self.client.plan_changed = False
         reply = self.client.call("GetPlan", plan_pb2.GetPlanRequest(), plan_pb2.GetPlanResponse)
         for job in reply.plan.jobs:
@@ -158,7 +158,7 @@ class Manager:
 
 def main(path: str) -> int:
     manager = Manager(Client(path))
-    # A bad line is passed over: stopping would leave the earlier jobs in everybody's way.
+    # A bad line is skipped. Stopping would leave the earlier jobs in the queue for ever.
     accepted = [manager.submit(line) for line in sys.stdin if line.strip()]
     manager.run()
     return 0 if all(accepted) else 1

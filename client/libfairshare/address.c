@@ -8,10 +8,12 @@
 #include <string.h>
 
 #define SCHEME "tls://"
+#define BLANKS " \t"
 #define DIGITS "0123456789"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_." DIGITS
 
-bool address_is_url(const char *text)
+/* Whether the text is meant as a network address, well formed or not. */
+static bool is_url(const char *text)
 {
     return strncmp(text + strcspn(text, ":/"), "://", 3) == 0;
 }
@@ -23,7 +25,7 @@ static bool parse_port(const char *text, Address *address)
     return port >= 1 && port <= UINT16_MAX;
 }
 
-/* OpenSSL would take a name that begins with a dot for any name beneath it. */
+/* A name may not begin with a dot, because OpenSSL would match it with any name in that domain. */
 static bool parse_host(const char *text, size_t length, Address *address)
 {
     bool has_brackets = length >= 2 && text[0] == '[' && text[length - 1] == ']';
@@ -38,7 +40,7 @@ static bool parse_host(const char *text, size_t length, Address *address)
 
 bool address_parse(const char *text, Address *address, Error *error)
 {
-    *address = (Address){.text = text, .is_tls = address_is_url(text)};
+    *address = (Address){.text = text, .is_tls = is_url(text)};
     if (!address->is_tls) {
         return true;
     }
@@ -82,4 +84,82 @@ bool address_fail_to_reach(const Address *address, int cause, Error *error)
     }
     return FAIL(error, ERROR_UNAVAILABLE, "cannot reach fairshared at %s: %s; %s", address->text,
                 strerror(cause), remedy_for(address, cause));
+}
+
+/* The length of the first address in a list. A path may contain commas too, so a comma separates
+ * only where it follows a network address, or comes before something that must be an address. */
+static size_t length_of_first(const char *text)
+{
+    const char *comma = strchr(text, ',');
+    for (; comma != NULL; comma = strchr(comma + 1, ',')) {
+        const char *next = comma + 1 + strspn(comma + 1, BLANKS);
+        if (is_url(text) || is_url(next) || next[strspn(next, ".")] == '/') {
+            break;
+        }
+    }
+    return comma != NULL ? (size_t)(comma - text) : strlen(text);
+}
+
+/* The rest of the list, or NULL if the first address is the last. */
+static const char *after_first(const char *text)
+{
+    const char *end = text + length_of_first(text);
+    return *end != '\0' ? end + 1 + strspn(end + 1, BLANKS) : NULL;
+}
+
+bool address_list_names_socket(const char *text)
+{
+    while (text != NULL && is_url(text)) {
+        text = after_first(text);
+    }
+    return text != NULL;
+}
+
+static bool add_address(AddressList *list, char *text, size_t length, bool is_listed, Error *error)
+{
+    while (is_listed && length > 0 && strchr(BLANKS, text[length - 1]) != NULL) {
+        length--;
+    }
+    text[length] = '\0';
+    if (list->count == ADDRESSES_MAX) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "give at most %d addresses", ADDRESSES_MAX);
+    }
+    if (is_listed && !is_url(text) && strchr(text, '/') == NULL) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "cannot read the address '%s'; in a list, write each as tls://HOST:PORT or as "
+                    "a path with a slash",
+                    text);
+    }
+    return address_parse(text, &list->addresses[list->count++], error);
+}
+
+bool address_list_parse(const char *text, AddressList *list, Error *error)
+{
+    *list = (AddressList){.texts = strdup(text)};
+    if (list->texts == NULL) {
+        return FAIL(error, ERROR_INTERNAL, "out of memory");
+    }
+    bool is_list = after_first(text) != NULL;
+    for (const char *at = text; at != NULL; at = after_first(at)) {
+        if (!add_address(list, list->texts + (at - text), length_of_first(at), is_list, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool address_list_is_mixed(const AddressList *list)
+{
+    for (size_t i = 1; i < list->count; i++) {
+        if (list->addresses[i].is_tls != list->addresses[0].is_tls) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void address_list_free(AddressList *list)
+{
+    free(list->texts);
+    *list = (AddressList){0};
 }

@@ -1,34 +1,133 @@
+/* The functions of fairshare.h. A handle adds each request to its queue (requests.h), has the
+ * transport (transport.h) send it and set its result, and hands that result to the program. This is
+ * the only file that waits for the daemon. */
 #include <fairshare.h>
 
 #include <fairshare/v1/frame.pb-c.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "client/libfairshare/unpacked.h"
-#include "client/libfairshare/waker.h"
+#include "client/libfairshare/transport.h"
 #include "proto/codec/frame.h"
 
 enum {
-    TIMEOUT_DEFAULT_MS = 30000,
     KEY_SIZE = 48,
+    FALLBACK_POLL_MS = 50, /* how often to wake the program if its socket cannot be watched */
 };
+
+#define MISUSE(...)                                                                                \
+    request_result_failure(FAIRSHARE_MISUSE, FAIRSHARE__V1__CODE__CODE_INVALID_ARGUMENT,           \
+                           __VA_ARGS__)
+
+/* What fairshare_descriptor returns: an epoll instance that is readable whenever the handle has
+ * work. It holds a timer, and whichever socket the transport has at the moment. */
+typedef struct {
+    int epoll; /* -1 until the program asks for it */
+    int timer;
+    int socket; /* a duplicate of the transport's, or -1 */
+    uint64_t socket_count;
+} EventSource;
+
+#define EVENT_SOURCE_CLOSED ((EventSource){.epoll = -1, .timer = -1, .socket = -1})
 
 struct Fairshare {
     const ProtobufCServiceDescriptor *service;
     ClientOptions given;   /* by the program */
     ClientOptions options; /* from all sources; empty until the first request */
-    Link link;
-    Waker waker;
+    AddressList addresses; /* parsed from the options */
+    RequestQueue queue;
+    Transport *transport;
+    EventSource events;
     uint64_t key_prefix[2]; /* random, so that no two handles make the same key */
     uint64_t last_id;
-    Result failure;
-    char *staleness; /* of the latest reply */
-    char *warning;   /* likewise */
+    RequestResult failure; /* the latest that a call returned */
+    RequestResult latest;  /* the staleness and warning of the latest reply */
 };
+
+/* Closing a socket removes it from an epoll instance only if no forked child has it open too. So
+ * the instance is given a duplicate, which can still be removed after the transport has closed its
+ * own. */
+static void forget_socket(EventSource *events)
+{
+    if (events->socket >= 0) {
+        epoll_ctl(events->epoll, EPOLL_CTL_DEL, events->socket, NULL);
+        close(events->socket);
+        events->socket = -1;
+    }
+}
+
+static void event_source_close(EventSource *events)
+{
+    forget_socket(events);
+    if (events->timer >= 0) {
+        close(events->timer);
+    }
+    if (events->epoll >= 0) {
+        close(events->epoll);
+    }
+    *events = EVENT_SOURCE_CLOSED;
+}
+
+static bool event_source_open(EventSource *events)
+{
+    events->epoll = epoll_create1(EPOLL_CLOEXEC);
+    events->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+    struct epoll_event interest = {.events = EPOLLIN};
+    if (epoll_ctl(events->epoll, EPOLL_CTL_ADD, events->timer, &interest) != 0) {
+        event_source_close(events);
+        return false;
+    }
+    return true;
+}
+
+static bool follow_socket(EventSource *events, PollInterest interest)
+{
+    if (interest.socket < 0 || interest.socket_count != events->socket_count) {
+        forget_socket(events);
+    }
+    if (interest.socket < 0) {
+        return true;
+    }
+    int operation = EPOLL_CTL_MOD;
+    if (events->socket < 0) {
+        events->socket = fcntl(interest.socket, F_DUPFD_CLOEXEC, 0);
+        events->socket_count = interest.socket_count;
+        operation = EPOLL_CTL_ADD;
+    }
+    struct epoll_event event = {.events = EPOLLIN};
+    event.events |= interest.waits_to_write ? EPOLLOUT : 0;
+    return epoll_ctl(events->epoll, operation, events->socket, &event) == 0;
+}
+
+/* Call it after anything has been done with the transport or the queue. */
+static void update_event_source(Fairshare *client)
+{
+    EventSource *events = &client->events;
+    if (events->epoll < 0) {
+        return;
+    }
+    PollInterest interest = transport_interest(client->transport);
+    int64_t deadline = interest.deadline_ms;
+    if (!follow_socket(events, interest)) {
+        deadline = deadline_now_ms() + FALLBACK_POLL_MS;
+    }
+    if (client->queue.ready != NULL) {
+        deadline = 0;
+    }
+    struct itimerspec when = {0};
+    if (deadline != DEADLINE_NEVER) {
+        /* A time of exactly 0 would stop the timer. */
+        when.it_value = (struct timespec){deadline / 1000, deadline % 1000 * 1000000 + 1};
+    }
+    timerfd_settime(events->timer, TFD_TIMER_ABSTIME, &when, NULL);
+}
 
 Fairshare *fairshare_open_service(const char *address, const ProtobufCServiceDescriptor *service)
 {
@@ -36,9 +135,10 @@ Fairshare *fairshare_open_service(const char *address, const ProtobufCServiceDes
     if (client == NULL) {
         return NULL;
     }
-    *client = (Fairshare){.service = service, .waker = WAKER_CLOSED};
-    link_init(&client->link, &client->options, TIMEOUT_DEFAULT_MS);
-    if (!client_options_set(&client->given, FAIRSHARE_ADDRESS, address) ||
+    *client = (Fairshare){.service = service, .events = EVENT_SOURCE_CLOSED};
+    client->transport = transport_create(&client->queue, &client->options, &client->addresses);
+    if (client->transport == NULL ||
+        !client_options_set(&client->given, FAIRSHARE_ADDRESS, address) ||
         getentropy(client->key_prefix, sizeof(client->key_prefix)) != 0) {
         fairshare_close(client);
         return NULL;
@@ -49,26 +149,27 @@ Fairshare *fairshare_open_service(const char *address, const ProtobufCServiceDes
 void fairshare_close(Fairshare *client)
 {
     if (client != NULL) {
-        waker_close(&client->waker);
-        link_free(&client->link);
+        event_source_close(&client->events);
+        transport_free(client->transport);
+        request_queue_free(&client->queue);
+        address_list_free(&client->addresses);
         client_options_free(&client->given);
         client_options_free(&client->options);
-        result_free(&client->failure);
-        free(client->staleness);
-        free(client->warning);
+        request_result_free(&client->failure);
+        request_result_free(&client->latest);
         free(client);
     }
 }
 
 void fairshare_set_timeout(Fairshare *client, int milliseconds)
 {
-    client->link.timeout_ms = milliseconds;
-    waker_update(&client->waker, &client->link);
+    transport_set_timeout(client->transport, milliseconds);
+    update_event_source(client);
 }
 
-static FairshareStatus fail(Fairshare *client, Result failure)
+static FairshareStatus fail(Fairshare *client, RequestResult failure)
 {
-    result_free(&client->failure);
+    request_result_free(&client->failure);
     client->failure = failure;
     return failure.status;
 }
@@ -82,41 +183,40 @@ FairshareStatus fairshare_set_option(Fairshare *client, FairshareOption option, 
 {
     if ((unsigned)option >= OPTION_COUNT || has_options(client)) {
         return fail(client,
-                    result_failure(FAIRSHARE_MISUSE, FAIRSHARE__V1__CODE__CODE_INVALID_ARGUMENT,
-                                   "set options before the first request, and only those of "
-                                   "FairshareOption"));
+                    request_result_failure(
+                        FAIRSHARE_MISUSE, FAIRSHARE__V1__CODE__CODE_INVALID_ARGUMENT,
+                        "set options before the first request, and only those of FairshareOption"));
     }
     if (!client_options_set(&client->given, option, value)) {
-        return fail(client, (Result){.status = FAIRSHARE_FAILED,
-                                     .code = FAIRSHARE__V1__CODE__CODE_INTERNAL});
+        return fail(client, RESULT_OUT_OF_MEMORY);
     }
     return FAIRSHARE_OK;
 }
 
-/* A key belongs to a caller, so a write that another caller sends again is applied again. */
+/* The daemon keeps the keys of requests apart for each caller. If a write were sent again under
+ * another caller's name, it would be applied twice. */
 static bool check_one_caller(const Fairshare *client, Error *error)
 {
-    return !route_is_mixed(&client->link.route) ||
-           client_options_get(&client->options, FAIRSHARE_TOKEN) != NULL ||
-           client_options_get(&client->options, FAIRSHARE_TOKEN_FILE) != NULL ||
+    return !address_list_is_mixed(&client->addresses) ||
+           client_options_have_token(&client->options) ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "a socket and a tls:// address would know you as different callers; give only "
                 "tls:// addresses, or a token");
 }
 
-/* After a failure, the next request tries again. */
+/* Gathers the options at the first request. After a failure, the next request tries again. */
 static bool ensure_options(Fairshare *client)
 {
     Error error;
-    if (has_options(client) ||
-        (client_options_gather(&client->given, &client->options, &error) &&
-         route_parse(client->options.values[FAIRSHARE_ADDRESS], &client->link.route, &error) &&
-         check_one_caller(client, &error))) {
+    if (has_options(client) || (client_options_gather(&client->given, &client->options, &error) &&
+                                address_list_parse(client->options.values[FAIRSHARE_ADDRESS],
+                                                   &client->addresses, &error) &&
+                                check_one_caller(client, &error))) {
         return true;
     }
     client_options_free(&client->options);
-    route_free(&client->link.route);
-    fail(client, result_of_error(&error));
+    address_list_free(&client->addresses);
+    fail(client, request_result_of_error(&error));
     return false;
 }
 
@@ -128,39 +228,36 @@ static const ProtobufCMethodDescriptor *method_for(Fairshare *client,
             return &client->service->methods[i];
         }
     }
-    fail(client,
-         result_failure(FAIRSHARE_MISUSE, FAIRSHARE__V1__CODE__CODE_INVALID_ARGUMENT,
-                        "%s is not a request; see service.proto", request->descriptor->name));
+    fail(client, request_result_failure(
+                     FAIRSHARE_MISUSE, FAIRSHARE__V1__CODE__CODE_INVALID_ARGUMENT,
+                     "%s is not a request; see service.proto", request->descriptor->name));
     return NULL;
 }
 
-static Exchange *queue_envelope(Fairshare *client, const Fairshare__V1__Request *envelope,
-                                const ProtobufCMethodDescriptor *method)
+static Request *queue_envelope(Fairshare *client, const Fairshare__V1__Request *envelope,
+                               const ProtobufCMethodDescriptor *method)
 {
     size_t size = protobuf_c_message_get_packed_size(&envelope->base);
-    Result failure = {.status = FAIRSHARE_FAILED, .code = FAIRSHARE__V1__CODE__CODE_INTERNAL};
-    Exchange *exchange = NULL;
+    RequestResult failure = RESULT_OUT_OF_MEMORY;
+    Request *queued = NULL;
     if (size > REQUEST_SIZE_MAX) {
-        failure = result_failure(
+        failure = request_result_failure(
             FAIRSHARE_REFUSED, FAIRSHARE__V1__CODE__CODE_RESOURCE_EXHAUSTED,
             "a request of %zu bytes is over the limit of 4 MiB; send smaller batches", size);
-    } else if (envelope->body.data != NULL && link_prepare(&client->link, &failure)) {
-        exchange =
-            exchanges_add(&client->link.exchanges, envelope->id, &envelope->base, method->output);
+    } else if (envelope->body.data != NULL && transport_prepare(client->transport, &failure)) {
+        queued = request_queue_add(&client->queue, envelope->id, &envelope->base, method->output);
     }
-    if (exchange == NULL) {
+    if (queued == NULL) {
         fail(client, failure);
     }
-    return exchange;
+    return queued;
 }
 
-/* NULL on failure. A handle's keys ascend, which the daemon's index takes fastest. */
-static Exchange *queue_request(Fairshare *client, const ProtobufCMessage *request)
+/* Returns NULL on failure. The keys of a handle ascend, because the daemon's index of keys is
+ * fastest that way. */
+static Request *queue_request(Fairshare *client, const ProtobufCMessage *request)
 {
-    free(client->staleness);
-    client->staleness = NULL;
-    free(client->warning);
-    client->warning = NULL;
+    request_result_free(&client->latest);
     const ProtobufCMethodDescriptor *method = method_for(client, request);
     if (method == NULL || !ensure_options(client)) {
         return NULL;
@@ -176,34 +273,34 @@ static Exchange *queue_request(Fairshare *client, const ProtobufCMessage *reques
     if (envelope.body.data != NULL) {
         envelope.body.len = protobuf_c_message_pack(request, envelope.body.data);
     }
-    Exchange *exchange = queue_envelope(client, &envelope, method);
+    Request *queued = queue_envelope(client, &envelope, method);
     free(envelope.body.data);
-    link_write(&client->link);
-    return exchange;
+    transport_write(client->transport);
+    return queued;
 }
 
-static void wait_for_link(Link *link, int64_t deadline_ms)
+/* Waits until the transport has work, but not past the deadline, and then has it do that work. */
+static void wait_and_advance(Transport *transport, int64_t deadline_ms)
 {
-    int64_t wait = deadline_earlier(link_deadline_ms(link), deadline_ms) - deadline_now_ms();
-    struct pollfd interest = {.fd = link->channel.socket, .events = POLLIN};
-    if (link_waits_to_write(link)) {
-        interest.events |= POLLOUT;
+    PollInterest interest = transport_interest(transport);
+    int64_t wait = deadline_earlier(interest.deadline_ms, deadline_ms) - deadline_now_ms();
+    struct pollfd socket = {.fd = interest.socket, .events = POLLIN};
+    if (interest.waits_to_write) {
+        socket.events |= POLLOUT;
     }
     if (wait > 0) {
-        poll(&interest, 1, wait < INT_MAX ? (int)wait : INT_MAX);
+        poll(&socket, 1, wait < INT_MAX ? (int)wait : INT_MAX);
     }
-    link_pump(link);
+    transport_advance(transport);
 }
 
-static FairshareStatus hand_over(Fairshare *client, Exchange *exchange, ProtobufCMessage **response)
+static FairshareStatus take_result(Fairshare *client, Request *queued, ProtobufCMessage **response)
 {
-    Result result = exchanges_take(&client->link.exchanges, exchange);
-    waker_update(&client->waker, &client->link);
-    free(client->staleness);
-    client->staleness = result.staleness;
+    RequestResult result = request_queue_take_result(&client->queue, queued);
+    update_event_source(client);
+    request_result_free(&client->latest);
+    client->latest = (RequestResult){.staleness = result.staleness, .warning = result.warning};
     result.staleness = NULL;
-    free(client->warning);
-    client->warning = result.warning;
     result.warning = NULL;
     if (result.status != FAIRSHARE_OK) {
         return fail(client, result);
@@ -223,59 +320,57 @@ FairshareStatus fairshare_call(Fairshare *client, const ProtobufCMessage *reques
         *response = NULL;
     }
     if (strncmp(request->descriptor->short_name, "Watch", strlen("Watch")) == 0) {
-        return fail(client,
-                    result_failure(FAIRSHARE_MISUSE, FAIRSHARE__V1__CODE__CODE_INVALID_ARGUMENT,
-                                   "a watch has many replies; use fairshare_send"));
+        return fail(client, MISUSE("a watch has many replies; use fairshare_send"));
     }
-    Exchange *exchange = queue_request(client, request);
-    if (exchange == NULL) {
+    Request *queued = queue_request(client, request);
+    if (queued == NULL) {
         return client->failure.status;
     }
-    while (!exchange->is_ready) {
-        wait_for_link(&client->link, DEADLINE_NEVER);
+    while (!queued->is_ready) {
+        wait_and_advance(client->transport, DEADLINE_NEVER);
     }
-    return hand_over(client, exchange, response);
+    return take_result(client, queued, response);
 }
 
 FairshareStatus fairshare_send(Fairshare *client, const ProtobufCMessage *request, uint64_t *id)
 {
-    const Exchange *exchange = queue_request(client, request);
+    const Request *queued = queue_request(client, request);
     if (id != NULL) {
-        *id = exchange != NULL ? exchange->id : 0;
+        *id = queued != NULL ? queued->id : 0;
     }
-    waker_update(&client->waker, &client->link);
-    return exchange != NULL ? FAIRSHARE_OK : client->failure.status;
+    update_event_source(client);
+    return queued != NULL ? FAIRSHARE_OK : client->failure.status;
 }
 
 FairshareStatus fairshare_receive(Fairshare *client, int milliseconds, FairshareReply *reply)
 {
-    const Exchanges *exchanges = &client->link.exchanges;
+    const RequestQueue *queue = &client->queue;
     *reply = (FairshareReply){0};
-    if (exchanges->ready == NULL) {
+    if (queue->ready == NULL) {
         int64_t deadline = milliseconds >= 0 ? deadline_now_ms() + milliseconds : DEADLINE_NEVER;
-        link_pump(&client->link);
-        while (exchanges->ready == NULL && exchanges->open != NULL &&
-               deadline_now_ms() < deadline) {
-            wait_for_link(&client->link, deadline);
+        transport_advance(client->transport);
+        while (queue->ready == NULL && queue->open != NULL && deadline_now_ms() < deadline) {
+            wait_and_advance(client->transport, deadline);
         }
     }
-    if (exchanges->ready == NULL) {
-        waker_update(&client->waker, &client->link);
+    if (queue->ready == NULL) {
+        update_event_source(client);
         return FAIRSHARE_AGAIN;
     }
-    reply->id = exchanges->ready->id;
-    reply->more = exchanges->ready->is_open;
-    return hand_over(client, exchanges->ready, &reply->response);
+    reply->id = queue->ready->id;
+    reply->more = queue->ready->is_open;
+    return take_result(client, queue->ready, &reply->response);
 }
 
 int fairshare_descriptor(Fairshare *client)
 {
-    if (client->waker.poller < 0 && !waker_open(&client->waker)) {
-        fail(client, result_failure(FAIRSHARE_FAILED, FAIRSHARE__V1__CODE__CODE_RESOURCE_EXHAUSTED,
+    if (client->events.epoll < 0 && !event_source_open(&client->events)) {
+        fail(client,
+             request_result_failure(FAIRSHARE_FAILED, FAIRSHARE__V1__CODE__CODE_RESOURCE_EXHAUSTED,
                                     "no descriptors are left; raise the limit on open files"));
     }
-    waker_update(&client->waker, &client->link);
-    return client->waker.poller;
+    update_event_source(client);
+    return client->events.epoll;
 }
 
 const char *fairshare_error_message(const Fairshare *client)
@@ -293,15 +388,10 @@ Fairshare__V1__Code fairshare_error_code(const Fairshare *client)
 
 const char *fairshare_staleness(const Fairshare *client)
 {
-    return client->staleness;
+    return client->latest.staleness;
 }
 
 const char *fairshare_warning(const Fairshare *client)
 {
-    return client->warning;
-}
-
-void fairshare_free(ProtobufCMessage *response)
-{
-    unpacked_free(response);
+    return client->latest.warning;
 }

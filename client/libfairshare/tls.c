@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 #include <sys/socket.h>
-
-#include "client/libfairshare/tls_context.h"
 
 enum {
     OUTPUT_SIZE = 1 << 16
@@ -15,11 +15,81 @@ struct TlsSession {
     int socket;
     const Address *address;
     const ClientOptions *options;
-    /* OpenSSL writes to this memory, since its own writes to a socket raise SIGPIPE. */
+    /* OpenSSL writes to this buffer, because its own writes to a socket raise SIGPIPE. */
     BIO *output;
     size_t sent_size; /* of the output */
     bool was_asked_for_certificate;
 };
+
+static const char *describe_error(unsigned long code)
+{
+    if (ERR_SYSTEM_ERROR(code)) {
+        return strerror(ERR_GET_REASON(code));
+    }
+    return ERR_reason_error_string(code) != NULL ? ERR_reason_error_string(code) : "no reason";
+}
+
+static bool fail_to_load(const char *what, const char *path, const char *remedy, Error *error)
+{
+    return FAIL(error, ERROR_INVALID_ARGUMENT, "cannot use %s as %s (%s); %s", path, what,
+                describe_error(ERR_peek_error()), remedy);
+}
+
+static bool load_authorities(SSL_CTX *context, const char *path, Error *error)
+{
+    if (path == NULL) {
+        return SSL_CTX_set_default_verify_paths(context) == 1 ||
+               FAIL(error, ERROR_INTERNAL, "out of memory");
+    }
+    return SSL_CTX_load_verify_file(context, path) == 1 ||
+           fail_to_load("the authority", path, "give its certificate in PEM form", error);
+}
+
+static bool load_own_certificate(SSL_CTX *context, const ClientOptions *options, Error *error)
+{
+    const char *certificate = client_options_get(options, FAIRSHARE_CERTIFICATE);
+    const char *key = client_options_get(options, FAIRSHARE_KEY);
+    key = key != NULL ? key : certificate;
+    if (certificate == NULL) {
+        return true;
+    }
+    if (SSL_CTX_use_certificate_chain_file(context, certificate) != 1) {
+        return fail_to_load("the client certificate", certificate, "give one in PEM form", error);
+    }
+    return (SSL_CTX_use_PrivateKey_file(context, key, SSL_FILETYPE_PEM) == 1 &&
+            SSL_CTX_check_private_key(context) == 1) ||
+           fail_to_load("the key", key,
+                        "give the client certificate's own, in PEM form and without a passphrase",
+                        error);
+}
+
+/* A context that refuses any server whose chain is not trusted, or NULL. The thread's OpenSSL error
+ * queue must be empty before, and may have errors afterwards. */
+static SSL_CTX *create_context(const ClientOptions *options, Error *error)
+{
+    SSL_CTX *context = SSL_CTX_new(TLS_client_method());
+    if (context == NULL) {
+        error_set(error, ERROR_INTERNAL, "OpenSSL cannot start; check its configuration");
+        return NULL;
+    }
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    /* The host must be in the alternative names. A common name is a caller's name, and the same
+     * authority may sign one for anybody. */
+    X509_VERIFY_PARAM_set_hostflags(SSL_CTX_get0_param(context),
+                                    X509_CHECK_FLAG_NEVER_CHECK_SUBJECT |
+                                        X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+    /* A frame begins with its length, so a truncated one is noticed without TLS's close_notify. */
+    SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF | SSL_OP_NO_RENEGOTIATION);
+    /* With no passphrase at all, OpenSSL would prompt for one. */
+    SSL_CTX_set_default_passwd_cb_userdata(context, "");
+    if (load_authorities(context, client_options_get(options, FAIRSHARE_CA), error) &&
+        load_own_certificate(context, options, error)) {
+        return context;
+    }
+    SSL_CTX_free(context);
+    return NULL;
+}
 
 static int note_request_for_certificate(SSL *ssl, void *context)
 {
@@ -55,7 +125,7 @@ TlsSession *tls_session_begin(int socket, const Address *address, const ClientOp
                               Error *error)
 {
     ERR_clear_error();
-    SSL_CTX *context = tls_context_create(options, error);
+    SSL_CTX *context = create_context(options, error);
     TlsSession *session = context != NULL ? malloc(sizeof(*session)) : NULL;
     if (session != NULL) {
         *session = (TlsSession){.socket = socket, .address = address, .options = options};
@@ -105,27 +175,28 @@ static bool is_about_our_certificate(int reason)
 
 static void explain_tls_failure(const TlsSession *session, unsigned long code, Error *error)
 {
-    const char *place = session->address->text;
+    const char *address = session->address->text;
     long verdict = SSL_get_verify_result(session->ssl);
     if (verdict != X509_V_OK) {
         error_set(error, ERROR_UNAUTHENTICATED, "the certificate of %s is not trusted (%s); %s",
-                  place, X509_verify_cert_error_string(verdict),
+                  address, X509_verify_cert_error_string(verdict),
                   remedy_for_distrust(session, verdict));
     } else if (ERR_GET_LIB(code) == ERR_LIB_SSL && is_about_our_certificate(ERR_GET_REASON(code))) {
         error_set(error, ERROR_UNAUTHENTICATED,
                   "fairshared at %s refuses the client certificate (%s); give one that is in "
                   "force, from an authority in its tls.client_ca",
-                  place, tls_reason(code));
+                  address, describe_error(code));
     } else {
         error_set(error, ERROR_UNAVAILABLE,
                   "TLS with %s failed (%s); check that it is a tls:// address in the daemon's "
                   "network.listen",
-                  place, tls_reason(code));
+                  address, describe_error(code));
     }
 }
 
-/* Call straight after the function of OpenSSL that returned `result`. */
-static int conclude(TlsSession *session, int result, Error *error)
+/* Call it straight after the OpenSSL function that returned `result`. Returns that result on
+ * success, 0 if more bytes must come, or -1 on failure. */
+static int check_result(TlsSession *session, int result, Error *error)
 {
     int cause = errno;
     int kind = SSL_get_error(session->ssl, result);
@@ -146,19 +217,17 @@ static int conclude(TlsSession *session, int result, Error *error)
 static bool has_only_a_certificate(const ClientOptions *options)
 {
     return client_options_get(options, FAIRSHARE_CERTIFICATE) != NULL &&
-           client_options_get(options, FAIRSHARE_TOKEN) == NULL &&
-           client_options_get(options, FAIRSHARE_TOKEN_FILE) == NULL;
+           !client_options_have_token(options);
 }
 
-int tls_session_shake_hands(TlsSession *session, Error *error)
+int tls_session_handshake(TlsSession *session, Error *error)
 {
     ERR_clear_error();
-    int result = conclude(session, SSL_connect(session->ssl), error);
+    int result = check_result(session, SSL_connect(session->ssl), error);
     if (result <= 0) {
         return result;
     }
-    /* A cipher without certificates, if the host's OpenSSL is set to allow one, verifies nothing.
-     */
+    /* The host's OpenSSL may be set to allow ciphers without certificates, which verify nothing. */
     if (SSL_get0_peer_certificate(session->ssl) == NULL) {
         error_set(error, ERROR_UNAUTHENTICATED, "%s shows no certificate; check the address",
                   session->address->text);
@@ -178,7 +247,7 @@ ssize_t tls_session_read(TlsSession *session, void *bytes, size_t capacity, Erro
 {
     ERR_clear_error();
     int size = capacity < INT_MAX ? (int)capacity : INT_MAX;
-    return conclude(session, SSL_read(session->ssl, bytes, size), error);
+    return check_result(session, SSL_read(session->ssl, bytes, size), error);
 }
 
 size_t tls_session_write(TlsSession *session, const struct iovec *parts, size_t count)

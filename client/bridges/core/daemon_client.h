@@ -29,8 +29,8 @@ void daemon_set_timeout(DaemonClient *daemon, int milliseconds);
 bool daemon_choose_cluster(DaemonClient *daemon, const char *wanted, const char *manager_name,
                            const char *managers_cluster, Error *error);
 
-/* The chosen cluster. The text lasts until the next choice, and is not const so as to fit requests.
- */
+/* The chosen cluster. The text lasts until the next choice, and is not const so as to fit
+ * requests. */
 char *daemon_cluster(const DaemonClient *daemon);
 
 /* Returns the response, which the caller frees with fairshare_free, or NULL on failure. */

@@ -28,8 +28,8 @@ struct Site {
     Arena arena;
 };
 
-/* A kind of thing and two names. A name may be cut short, if it is too long for the daemon anyway.
- */
+/* A kind of thing and two names. A name may be cut short, if it is too long for the daemon
+ * anyway. */
 typedef struct {
     char text[512];
 } Key;
@@ -390,6 +390,7 @@ static Key name_of_class(const char *partition, const char *qos)
     return name;
 }
 
+/* Adds the class, unless the daemon has refused that before. */
 static bool add_class(Pipeline *pipeline, const char *partition, const char *qos, Fraction factor,
                       Error *error)
 {

@@ -160,7 +160,7 @@ typedef struct {
     void *context;            /* passed to each function */
 
     /* The source's latest readings, which are empty at first. Each read function below replaces one
-     * of them, or fails and leaves it as it was. */
+     * of them, and never leaves it half filled. */
     const Layout *layout;
     const JobList *jobs; /* all that the controller has, sorted by job_list_sort */
     const QosList *qos;

@@ -303,8 +303,8 @@ static bool retry_unbilled_runs(Synchronizer *sync, Error *error)
 
 /* ---- Runs that only accounting has ---- */
 
-/* While accounting is down it is tried only now and then, because each attempt is slow and noisy.
- */
+/* While accounting is down it is tried only now and then, because each attempt is slow and
+ * noisy. */
 static bool may_read_accounting(const Synchronizer *sync)
 {
     const Source *source = sync->setup.source;

@@ -101,7 +101,7 @@ static void take_job(const OrderReader *reader, Queue *queue,
     }
 }
 
-/* A limit of 0 is none. `is_cut` tells whether the limit left jobs out. */
+/* A limit of 0 is none. `is_truncated` tells whether the limit left jobs out. */
 static bool read_pages(const OrderReader *reader, Queue *queue, int64_t limit, bool *is_truncated,
                        Error *error)
 {

@@ -33,9 +33,8 @@ typedef struct {
 } Order;
 
 typedef struct {
-    size_t depth; /* the most jobs to take from each partition */
-    bool
-        with_exhausted; /* also fill in Order.exhausted, which takes a listing of the whole queue */
+    size_t depth;        /* the most jobs to take from each partition */
+    bool with_exhausted; /* also fill in Order.exhausted, which needs the whole queue */
 } OrderQuery;
 
 /* Reads the projected queue of each partition of the bridge's cluster. A job whose site factor

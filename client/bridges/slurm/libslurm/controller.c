@@ -159,8 +159,8 @@ static void add_record(JobList *list, const slurm_job_info_t *record)
     }
 }
 
-/* Fills in the fields that depend on a job's place in the sorted list. Running tasks do not count
- * toward a throttle, so that the tasks to replace them are steered in good time. */
+/* Fills in the fields that depend on a job's position in the sorted list. Running tasks do not
+ * count toward a throttle, so that the tasks to replace them are steered in good time. */
 static void mark_jobs(JobList *list)
 {
     uint32_t array = 0;

@@ -1,0 +1,73 @@
+/* One connection to one address, from the first attempt until it is closed.
+ *
+ * Start the connection, and advance it whenever its socket is ready. It goes through TCP's and
+ * TLS's handshakes, if the address needs them, and then writes the caller's credentials. Only then
+ * is it open, for the caller to read and write.
+ *
+ * Nothing waits for the daemon, but looking up a host's name, reading files and asking munged may
+ * wait. After a failure, close the connection. It can then be started again, which is worth doing
+ * only if the code was ERROR_UNAVAILABLE. */
+#pragma once
+
+#include <time.h>
+
+#include "client/libfairshare/tls.h"
+
+/* Deadlines are in milliseconds, on the clock of deadline_now_ms. */
+#define DEADLINE_NEVER INT64_MAX
+
+static inline int64_t deadline_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static inline int64_t deadline_earlier(int64_t one, int64_t other)
+{
+    return one < other ? one : other;
+}
+
+typedef enum {
+    CONNECTION_CLOSED,
+    CONNECTION_CONNECTING,
+    CONNECTION_TLS_HANDSHAKE,
+    CONNECTION_OPEN,
+} ConnectionState;
+
+/* What a caller needs in order to wait for a connection. */
+typedef struct {
+    int socket;            /* or -1 */
+    uint64_t socket_count; /* tells sockets apart, since descriptors are reused */
+    bool waits_to_write;   /* poll the socket for writing, as well as for reading */
+    int64_t deadline_ms;   /* advance at this time even if the socket is not ready, or never */
+} PollInterest;
+
+typedef struct ClientConnection ClientConnection;
+
+/* The connection is closed at first. It borrows the options. Returns NULL when out of memory. */
+ClientConnection *client_connection_create(const ClientOptions *options);
+void client_connection_free(ClientConnection *connection);
+
+ConnectionState client_connection_state(const ClientConnection *connection);
+PollInterest client_connection_interest(const ClientConnection *connection);
+
+/* Whether a daemon has ever been there, even one that was too busy to accept the connection. */
+bool client_connection_has_reached_daemon(const ClientConnection *connection);
+
+/* The connection must be closed. It borrows the address. */
+bool client_connection_start(ClientConnection *connection, const Address *address,
+                             bool wants_heartbeats, Error *error);
+
+/* Goes on with the handshakes, and sends the bytes that TLS has buffered. */
+bool client_connection_advance(ClientConnection *connection, Error *error);
+
+/* Returns the number of bytes read, 0 if none have come, or -1 on failure. */
+ssize_t client_connection_read(ClientConnection *connection, void *bytes, size_t capacity,
+                               Error *error);
+
+/* Returns the number of bytes taken. A failure shows in client_connection_read, after the bytes
+ * that had come before it. */
+size_t client_connection_write(ClientConnection *connection, struct iovec *parts, size_t count);
+
+void client_connection_close(ClientConnection *connection);
