@@ -1,0 +1,16 @@
+/* The table zone_offsets, which holds the engine's time zones.
+ *
+ * A database therefore gives the same calendar on every host, with any zone files or none. */
+#pragma once
+
+#include "daemon/store/database.h"
+#include "lib/engine/model/zones.h"
+
+/* Call this before the settings are loaded. `zones` must be empty. */
+void zone_offsets_load(Database *database, Zones *zones);
+
+void zone_offsets_save(Database *database, const Zones *zones);
+
+/* The last step of a migration. Schema 1 had only the names of zones, and relied on the host's zone
+ * files, so their offsets are copied from there. */
+bool zone_offsets_fill(Database *database, Error *error);
