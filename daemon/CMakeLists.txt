@@ -9,7 +9,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(daemon STATIC ${sources})
 target_link_libraries(daemon PUBLIC engine codec schema page_files chart_files group_records
-    PkgConfig::LIBEVENT PkgConfig::SQLITE PkgConfig::ZLIB ${HTTP_PARSER} Threads::Threads)
+    PkgConfig::LIBEVENT PkgConfig::SQLITE PkgConfig::ZLIB PkgConfig::MICROHTTPD Threads::Threads)
 link_optional_libraries(daemon SYSTEMD MUNGE)
 
 add_executable(fairshared main.c)

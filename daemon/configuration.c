@@ -66,7 +66,7 @@ void configuration_reload(Daemon *daemon)
             dismiss_certificate_holders(daemon);
         }
         configuration_hand_over(&wanted, daemon);
-        gateway_reload(network_gateway(daemon->network), daemon->host.idle_time, drops_authority);
+        gateway_reload(network_gateway(daemon->network), daemon->host.idle_time);
         daemon->config_error.code = ERROR_NONE;
         log_message(LOG_INFO, "reloaded the settings");
     } else {

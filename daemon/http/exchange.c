@@ -1,201 +1,234 @@
-/* One request, from its bytes to its response. */
-#include <event2/bufferevent_ssl.h>
-#include <fairshare/v1/access.pb-c.h>
-#include <strings.h>
+#include "daemon/http/exchange.h"
 
-#include "daemon/http/room.h"
+#include <fairshare/v1/access.pb-c.h>
+
+#include "daemon/http/web_credentials.h"
 #include "proto/codec/frame.h"
 
-static bool open_relay(Client *client)
+/* What the call that is with the daemon is for. */
+typedef enum {
+    CALL_CHECKS_SENDER, /* GetCaller, before a large body */
+    CALL_IS_REQUESTED,
+    CALL_FINDS_HOLDER, /* GetCaller, after a large reply */
+} CallPurpose;
+
+typedef struct {
+    Upstream *upstream;
+    HttpConnection *connection;
+    HttpRequest *request;
+    HttpResponse *response;
+    bool is_routed;
+    Route route;
+    Secret cookie; /* of the request's session, or of the session that it begins */
+    SetCookie set_cookie;
+    UpstreamConnection *link; /* carries every call, since a MUNGE credential is good only once */
+    CallPurpose purpose;
+    bool may_send_large_body;
+    char caller_name[NAME_LENGTH_MAX + 1]; /* empty until GetCaller has answered */
+} Exchange;
+
+static ReplyHandler on_reply;
+
+static bool connect_upstream(Exchange *exchange)
 {
-    if (client->relay.stream != NULL) {
-        return true;
-    }
-    Arrival arrival = client->identity;
-    const char *authorization = client->request.headers[HEADER_AUTHORIZATION];
-    const Route *route = &client->route;
-    if (!visit_read(route, &client->request, &arrival.peer.web, &client->cookie,
-                    &client->response)) {
-        return false;
-    }
-    if (route_changes_session(route) || (route->page != NULL && route->page->is_probe)) {
-        arrival.peer.caller = (Caller){0};
+    const Route *route = &exchange->route;
+    HttpClient client = *exchange->request->client;
+    const char *authorization = exchange->request->headers[HEADER_AUTHORIZATION];
+    if (route->session_change != WEB_NONE || route->is_probe) {
+        client.peer.caller = (Caller){0};
         authorization = NULL;
     }
-    Clients *clients = client->owner;
     Error error;
-    return relay_open(&client->relay, clients->loop, &clients->intake, arrival, authorization,
-                      &error) ||
-           response_fail(&client->response, &error);
+    if (web_credentials_read(route, exchange->request, &client.peer.web, &exchange->cookie,
+                             &error)) {
+        exchange->link = upstream_connect(exchange->upstream, &client, authorization, on_reply,
+                                          exchange, &error);
+    }
+    return exchange->link != NULL || response_fail(exchange->response, &error);
 }
 
-static bool send_call(Client *client, Fairshare__V1__Request *call, Phase phase)
+static bool send_call(Exchange *exchange, Fairshare__V1__Request *call, CallPurpose purpose)
 {
-    if (!open_relay(client)) {
+    if (exchange->link == NULL && !connect_upstream(exchange)) {
         return false;
     }
-    relay_send(&client->relay, call);
-    client_enter(client, phase, client->route.timeout_ms);
+    upstream_send(exchange->link, call);
+    exchange->purpose = purpose;
+    /* The search for the holder runs within the deadline of the requested call. */
+    if (purpose != CALL_FINDS_HOLDER) {
+        http_pause(exchange->connection, exchange->route.timeout_ms);
+    }
     return true;
 }
 
-/* The daemon would refuse a guest's large request too, but only once it was held and parsed here.
- * The same relay then carries the call, since a MUNGE credential is good only once. */
-static bool begin_vetting(Client *client)
+static bool ask_who_calls(Exchange *exchange, CallPurpose purpose)
 {
-    if (client->route.file != NULL || route_changes_session(&client->route)) {
-        return response_refuse(
-            &client->response, HTTP_STATUS_PAYLOAD_TOO_LARGE, ERROR_RESOURCE_EXHAUSTED,
-            "the body is over the limit of 64 KiB for %s; send less", client->request.path);
-    }
     Fairshare__V1__Request call = FAIRSHARE__V1__REQUEST__INIT;
     call.method = "GetCaller";
-    return send_call(client, &call, PHASE_VETTING);
+    return send_call(exchange, &call, purpose);
 }
 
-/* Notes the caller's name in the client's share. Returns whether it may send a large body. */
-static bool read_caller(Client *client, ProtobufCBinaryData packed_caller)
+/* Notes the caller's name from a reply of GetCaller, and whether it may send a large body. */
+static void read_caller(Exchange *exchange, ProtobufCBinaryData packed_caller)
 {
     Arena arena = {0};
     const Fairshare__V1__GetCallerResponse *caller =
         arena_unpack(&arena, &fairshare__v1__get_caller_response__descriptor, packed_caller);
-    snprintf(client->share.holder, sizeof(client->share.holder), "%s",
+    snprintf(exchange->caller_name, sizeof(exchange->caller_name), "%s",
              caller != NULL ? caller->name : "");
-    bool has_say =
+    bool has_own_roles =
         caller != NULL && !caller_is_web_user(&(Caller){.auth = (AuthMethod)caller->proof});
-    bool may = false;
-    for (size_t i = 0; has_say && i < caller->n_grants; i++) {
+    for (size_t i = 0; has_own_roles && i < caller->n_grants; i++) {
         Role role = (Role)caller->grants[i]->role;
-        may = may || role == ROLE_ADMINISTRATOR || role == ROLE_RESOURCE_MANAGER;
+        exchange->may_send_large_body |=
+            role == ROLE_ADMINISTRATOR || role == ROLE_RESOURCE_MANAGER;
     }
     arena_free(&arena);
-    return may;
 }
 
-static bool begin_call(Client *client)
+/* The loop would refuse a guest's large request too, but only after it was held and parsed here. */
+static bool check_sender(Exchange *exchange)
+{
+    if (exchange->route.file != NULL || exchange->route.session_change != WEB_NONE) {
+        return response_refuse(
+            exchange->response, MHD_HTTP_CONTENT_TOO_LARGE, ERROR_RESOURCE_EXHAUSTED,
+            "the body is over the limit of 64 KiB for %s; send less", exchange->request->path);
+    }
+    return ask_who_calls(exchange, CALL_CHECKS_SENDER);
+}
+
+static bool send_requested_call(Exchange *exchange)
 {
     Arena arena = {0};
     Fairshare__V1__Request call = FAIRSHARE__V1__REQUEST__INIT;
-    HttpRequest *request = &client->request;
-    bool is_sent = route_make_call(&client->route, request, &arena, &call, &client->response) &&
-                   send_call(client, &call, PHASE_CALLING);
+    const HttpRequest *request = exchange->request;
+    bool is_sent = route_make_call(&exchange->route, request, &arena, &call, exchange->response) &&
+                   send_call(exchange, &call, CALL_IS_REQUESTED);
     evbuffer_drain(request->body, evbuffer_get_length(request->body));
     arena_free(&arena);
     return is_sent;
 }
 
-static void invite_body(Client *client)
+/* Goes as far as the request so far allows. Fails with a refusal in the response. */
+static bool advance(Exchange *exchange)
 {
-    static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
-    const char *expectation = client->request.headers[HEADER_EXPECT];
-    if (!client->is_invited && expectation != NULL &&
-        strcasecmp(expectation, "100-continue") == 0) {
-        bufferevent_write(client->stream, go_on, strlen(go_on));
-    }
-    client->is_invited = true;
-}
-
-static bool try_to_advance(Client *client)
-{
-    HttpRequest *request = &client->request;
-    if (!request_read(request, bufferevent_get_input(client->stream), &client->response)) {
-        client->is_last = true;
-        return false;
-    }
-    if (!request->has_head) {
+    const HttpRequest *request = exchange->request;
+    bool is_large = request->body_size > UNPRIVILEGED_REQUEST_SIZE_MAX;
+    /* An earlier refusal would close the connection, so a small body is read first. */
+    if (!request->is_whole && !is_large && request->headers[HEADER_EXPECT] == NULL) {
         return true;
     }
-    if (!client->is_routed && !route_find(request, &client->route, &client->response)) {
+    if (!exchange->is_routed && !route_find(request, &exchange->route, exchange->response)) {
         return false;
     }
-    client->is_routed = true;
-    if (request->body_size > UNPRIVILEGED_REQUEST_SIZE_MAX && !client->is_vetted) {
-        return begin_vetting(client);
+    exchange->is_routed = true;
+    if (is_large && !exchange->may_send_large_body) {
+        return check_sender(exchange);
     }
-    if (client->is_vetted && !room_take_for_body(client)) {
+    if (is_large && !http_reserve_for_body(exchange->connection, exchange->caller_name)) {
         return false;
     }
-    if (request->is_whole && client->route.file != NULL) {
-        file_show(client->route.file, &client->response);
-        client_respond(client);
+    if (request->is_whole && exchange->route.file != NULL) {
+        route_show_file(&exchange->route, exchange->response);
+        http_respond(exchange->connection);
         return true;
     }
-    if (request->is_whole) {
-        return begin_call(client);
-    }
-    invite_body(client);
-    return true;
+    return !request->is_whole || send_requested_call(exchange);
 }
 
-void exchange_advance(Client *client)
+static void on_progress(void *state)
 {
-    if (!try_to_advance(client)) {
-        client_refuse(client);
+    Exchange *exchange = state;
+    if (!advance(exchange)) {
+        http_refuse(exchange->connection);
     }
 }
 
-static bool has_large_response(const Client *client)
+static bool has_large_response(const Exchange *exchange)
 {
-    return evbuffer_get_length(client->response.body) > UNPRIVILEGED_REQUEST_SIZE_MAX;
+    return evbuffer_get_length(exchange->response->body) > UNPRIVILEGED_REQUEST_SIZE_MAX;
 }
 
-void exchange_respond(Client *client)
+/* If a large response does not fit in the memory budget, a refusal goes in its place. */
+static void respond(const Exchange *exchange)
 {
-    if (has_large_response(client)) {
-        room_take_for_response(client);
+    if (has_large_response(exchange)) {
+        http_reserve_for_response(exchange->connection, exchange->caller_name);
     }
-    client_respond(client);
+    http_respond(exchange->connection);
 }
 
-/* Only the daemon knows whose a token is. Meanwhile the call's deadline runs on, and the limits on
- * the daemon's connections bound what is held. */
-static void begin_naming(Client *client)
+static void take_requested_reply(Exchange *exchange, const Fairshare__V1__Response *reply)
 {
-    Fairshare__V1__Request call = FAIRSHARE__V1__REQUEST__INIT;
-    call.method = "GetCaller";
-    relay_send(&client->relay, &call);
-    client->phase = PHASE_NAMING;
-}
-
-static void end_call(Client *client, const Fairshare__V1__Response *answer)
-{
-    route_answer(&client->route, answer, &client->response);
-    if (route_changes_session(&client->route) && answer->error == NULL) {
-        bool is_over_tls = bufferevent_openssl_get_ssl(client->stream) != NULL;
-        bool signs_in = client->route.page->visit == WEB_SIGN_IN;
-        visit_set_cookie(&client->request, is_over_tls, signs_in ? &client->cookie : NULL,
-                         &client->response);
+    route_show_reply(&exchange->route, reply, exchange->response);
+    WebRequestKind change = exchange->route.session_change;
+    if (change != WEB_NONE && reply->error == NULL) {
+        exchange->set_cookie = web_credentials_set_cookie(
+            exchange->request, change == WEB_SIGN_IN ? &exchange->cookie : NULL);
+        response_add_header(exchange->response, "Set-Cookie", exchange->set_cookie.text);
     }
-    if (has_large_response(client) && !client->is_vetted) {
-        begin_naming(client);
+    /* Until the holder is known, the limits on the daemon's connections bound the memory. */
+    if (has_large_response(exchange) && !exchange->may_send_large_body) {
+        ask_who_calls(exchange, CALL_FINDS_HOLDER);
     } else {
-        exchange_respond(client);
+        respond(exchange);
     }
 }
 
-static void end_vetting(Client *client, ProtobufCBinaryData packed_caller)
+static void take_sender(Exchange *exchange, const Fairshare__V1__Response *reply)
 {
-    if (read_caller(client, packed_caller)) {
-        client->is_vetted = true;
-        client_read_on(client);
-        exchange_advance(client);
+    read_caller(exchange, reply->body);
+    if (exchange->may_send_large_body) {
+        http_resume(exchange->connection);
+        on_progress(exchange);
     } else {
-        response_refuse(&client->response, HTTP_STATUS_FORBIDDEN, ERROR_PERMISSION_DENIED,
+        response_refuse(exchange->response, MHD_HTTP_FORBIDDEN, ERROR_PERMISSION_DENIED,
                         "a body over 64 KiB is for an administrator or a resource manager; ask for "
                         "that role");
-        client_refuse(client);
+        http_refuse(exchange->connection);
     }
 }
 
-void exchange_take_answer(void *context, const Fairshare__V1__Response *answer)
+static void on_reply(void *context, const Fairshare__V1__Response *reply)
 {
-    Client *client = context;
-    if (client->phase == PHASE_NAMING) {
-        read_caller(client, answer->body);
-        exchange_respond(client);
-    } else if (client->phase == PHASE_VETTING && answer->error == NULL) {
-        end_vetting(client, answer->body);
+    Exchange *exchange = context;
+    if (exchange->purpose == CALL_FINDS_HOLDER) {
+        read_caller(exchange, reply->body);
+        respond(exchange);
+    } else if (exchange->purpose == CALL_CHECKS_SENDER && reply->error == NULL) {
+        take_sender(exchange, reply);
     } else {
-        end_call(client, answer);
+        take_requested_reply(exchange, reply);
     }
+}
+
+static void on_timeout(void *state)
+{
+    const Exchange *exchange = state;
+    if (exchange->purpose != CALL_FINDS_HOLDER) {
+        response_refuse(exchange->response, MHD_HTTP_GATEWAY_TIMEOUT, ERROR_DEADLINE_EXCEEDED,
+                        "the daemon did not answer in time, and may yet make a change; try again, "
+                        "with the same Idempotency-Key");
+    }
+    respond(exchange);
+}
+
+static void *on_begin(void *upstream, HttpConnection *connection)
+{
+    Exchange *exchange = memory_new(1, sizeof(*exchange));
+    *exchange = (Exchange){upstream, connection, http_request(connection),
+                           .response = http_response(connection)};
+    return exchange;
+}
+
+static void on_end(void *state)
+{
+    Exchange *exchange = state;
+    upstream_disconnect(exchange->link);
+    free(exchange);
+}
+
+HttpHandler exchange_handler(Upstream *upstream)
+{
+    return (HttpHandler){on_begin, on_progress, on_timeout, on_end, .context = upstream};
 }

@@ -1,123 +1,123 @@
 #include "daemon/http/gateway.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "daemon/http/client.h"
-#include "daemon/net/listener.h"
+#include "daemon/http/exchange.h"
 #include "daemon/os/worker.h"
 
-typedef struct {
-    Gateway *gateway;
-    Listener *listener;
-    Scheme scheme;
-} Door;
-
 struct Gateway {
-    WorkItem work; /* the thread's only one: to run the loop of `clients` */
+    WorkItem work; /* the thread's only one, which runs `loop` */
     Worker *worker;
-    Tls *tls;
-    Clients clients;
-    Door doors[ENDPOINTS_MAX];
-    size_t door_count;
-    int bell; /* rung after a reload, and to stop */
-    struct event *rung;
+    Connections *connections;
+    struct event_base *loop;
+    Upstream *upstream;
+    HttpServer *server;
+    Listener *listeners[ENDPOINTS_MAX];
+    size_t listener_count;
+    int wakeup; /* an eventfd, which tells the thread of a reload or of gateway_close */
+    struct event *woken;
     atomic_bool is_closed;
 };
 
-static void greet(void *context, int descriptor, const struct sockaddr_storage *address)
+static void accept_http(void *server, int descriptor, const struct sockaddr_storage *address)
 {
-    const Door *door = context;
-    Clients *clients = &door->gateway->clients;
-    /* Before the handshake takes the authorities, so that a drop in between makes it stale. */
-    Arrival identity = {.peer.transport = TRANSPORT_HTTP,
-                        .distrust_count = clients->intake.distrust_count};
-    socket_address_format((const struct sockaddr *)address, identity.peer.address);
-    struct bufferevent *stream =
-        door->scheme == SCHEME_HTTPS
-            ? tls_accept(door->gateway->tls, clients->loop, descriptor)
-            : bufferevent_socket_new(clients->loop, descriptor, BEV_OPT_CLOSE_ON_FREE);
-    clients_add(clients, stream, identity);
+    http_server_add(server, descriptor, address, false);
 }
 
-static void close_doors(Gateway *gateway)
+static void accept_https(void *server, int descriptor, const struct sockaddr_storage *address)
 {
-    for (size_t i = 0; i < gateway->door_count; i++) {
-        listener_close(&gateway->doors[i].listener);
+    http_server_add(server, descriptor, address, true);
+}
+
+static void close_listeners(Gateway *gateway)
+{
+    for (size_t i = 0; i < gateway->listener_count; i++) {
+        listener_close(&gateway->listeners[i]);
     }
 }
 
-static void on_bell(evutil_socket_t bell, short what, void *context)
+static void on_wakeup(evutil_socket_t wakeup, short what, void *context)
 {
     (void)what;
     Gateway *gateway = context;
-    eventfd_read(bell, &(eventfd_t){0});
-    if (gateway->is_closed && !gateway->clients.is_stopping) {
-        gateway->clients.is_stopping = true;
-        close_doors(gateway);
-        event_base_loopexit(gateway->clients.loop, &(struct timeval){.tv_sec = 1});
+    eventfd_read(wakeup, &(eventfd_t){0});
+    if (gateway->is_closed) {
+        close_listeners(gateway);
+        event_base_loopexit(gateway->loop, &(struct timeval){.tv_sec = 1});
+        http_server_stop(gateway->server);
+    } else {
+        http_server_review(gateway->server);
     }
-    clients_review(&gateway->clients);
 }
 
-static void run(WorkItem *work)
+static void run_loop(WorkItem *work)
 {
-    const Gateway *gateway = (Gateway *)work;
-    event_base_dispatch(gateway->clients.loop);
+    event_base_dispatch(((Gateway *)work)->loop);
 }
 
-static void leave(WorkItem *work, bool is_wanted)
+/* The work item is part of the gateway, and is freed with it. */
+static void finish_loop(WorkItem *work, bool is_wanted)
 {
+    (void)work;
     (void)is_wanted;
-    clients_free(&((Gateway *)work)->clients);
+}
+
+static bool create_parts(Gateway *gateway, Tls *tls, int64_t idle_time)
+{
+    gateway->wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    gateway->loop = gateway->wakeup >= 0 ? event_base_new() : NULL;
+    if (gateway->loop == NULL) {
+        return false;
+    }
+    gateway->woken =
+        event_new(gateway->loop, gateway->wakeup, EV_READ | EV_PERSIST, on_wakeup, gateway);
+    event_add(gateway->woken, NULL);
+    gateway->upstream = upstream_create(gateway->connections, tls, gateway->loop);
+    if (gateway->upstream == NULL) {
+        return false;
+    }
+    gateway->server =
+        http_server_create(gateway->loop, tls, exchange_handler(gateway->upstream), idle_time);
+    return gateway->server != NULL;
 }
 
 Gateway *gateway_create(Connections *connections, Tls *tls, int64_t idle_time, Error *error)
 {
-    int bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    int loop_bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    struct event_base *loop = bell >= 0 && loop_bell >= 0 ? event_base_new() : NULL;
-    if (loop == NULL) {
+    Gateway *gateway = memory_new(1, sizeof(*gateway));
+    gateway->work = (WorkItem){.perform = run_loop, .finish = finish_loop};
+    gateway->connections = connections;
+    if (!create_parts(gateway, tls, idle_time)) {
         error_set(error, ERROR_UNAVAILABLE, "cannot serve HTTP: %s", strerror(errno));
-        evutil_closesocket(bell);
-        evutil_closesocket(loop_bell);
+        gateway_free(gateway);
         return NULL;
     }
-    Gateway *gateway = memory_new(1, sizeof(*gateway));
-    gateway->work = (WorkItem){.perform = run, .finish = leave};
-    gateway->tls = tls;
-    gateway->clients.loop = loop;
-    gateway->clients.idle_time = idle_time;
-    intake_init(&gateway->clients.intake, connections, loop_bell);
-    gateway->bell = bell;
-    gateway->rung = event_new(loop, bell, EV_READ | EV_PERSIST, on_bell, gateway);
-    event_add(gateway->rung, NULL);
     return gateway;
 }
 
 void gateway_listen(Gateway *gateway, int descriptor, Scheme scheme)
 {
-    Door *door = &gateway->doors[gateway->door_count++];
-    *door = (Door){.gateway = gateway, .scheme = scheme};
-    door->listener = listener_create(gateway->clients.loop, descriptor, greet, door);
+    gateway->listeners[gateway->listener_count++] =
+        listener_create(gateway->loop, descriptor,
+                        scheme == SCHEME_HTTPS ? accept_https : accept_http, gateway->server);
 }
 
 bool gateway_start(Gateway *gateway, Error *error)
 {
-    gateway->worker = worker_start(connections_loop(gateway->clients.intake.connections), error);
+    gateway->worker = worker_start(connections_loop(gateway->connections), error);
     if (gateway->worker != NULL) {
         worker_add(gateway->worker, &gateway->work);
     }
     return gateway->worker != NULL;
 }
 
-void gateway_reload(Gateway *gateway, int64_t idle_time, bool drops_authority)
+void gateway_reload(Gateway *gateway, int64_t idle_time)
 {
     if (gateway != NULL) {
-        gateway->clients.idle_time = idle_time;
-        gateway->clients.intake.distrust_count += drops_authority;
-        eventfd_write(gateway->bell, 1);
+        http_server_set_idle_time(gateway->server, idle_time);
+        eventfd_write(gateway->wakeup, 1);
     }
 }
 
@@ -125,8 +125,8 @@ void gateway_close(Gateway *gateway)
 {
     if (gateway != NULL) {
         gateway->is_closed = true;
-        eventfd_write(gateway->bell, 1);
-        intake_close(&gateway->clients.intake);
+        eventfd_write(gateway->wakeup, 1);
+        upstream_shut_down(gateway->upstream);
     }
 }
 
@@ -136,19 +136,22 @@ void gateway_free(Gateway *gateway)
         return;
     }
     worker_stop(gateway->worker);
-    close_doors(gateway);
-    intake_free(&gateway->clients.intake);
-    event_free(gateway->rung);
-    close(gateway->bell);
-    event_base_free(gateway->clients.loop);
+    close_listeners(gateway);
+    if (gateway->server != NULL) {
+        http_server_free(gateway->server);
+    }
+    if (gateway->upstream != NULL) {
+        upstream_free(gateway->upstream);
+    }
+    if (gateway->loop != NULL) {
+        event_free(gateway->woken);
+        event_base_free(gateway->loop);
+    }
+    evutil_closesocket(gateway->wakeup);
     free(gateway);
 }
 
-GatewayCounts gateway_counts(Gateway *gateway)
+HttpCounts gateway_counts(const Gateway *gateway)
 {
-    if (gateway == NULL) {
-        return (GatewayCounts){0};
-    }
-    const Clients *clients = &gateway->clients;
-    return (GatewayCounts){clients->open_count, clients->dropped_count, clients->refused_count};
+    return gateway != NULL ? http_server_counts(gateway->server) : (HttpCounts){0};
 }

@@ -1,38 +1,35 @@
-/* HTTP, on a thread of its own, so that handshakes and JSON never hold up the engine.
+/* Runs the HTTP server on a thread of its own, so that handshakes and JSON never delay the engine.
  *
- * It passes each request to the daemon's loop as frames, and so has no guards or handlers of its
- * own. Call all of these from the loop's thread. */
+ * A request passes through these files: server (the connection and its limits), exchange (the
+ * order of the steps), routes (the call that it stands for) and upstream (to the daemon's loop).
+ *
+ * Call these functions from the loop's thread: gateway_create, gateway_listen for each port,
+ * gateway_start, and at the end gateway_close and gateway_free. */
 #pragma once
 
+#include "daemon/http/server.h"
 #include "daemon/net/connection.h"
-#include "daemon/net/tls.h"
 
 typedef struct Gateway Gateway;
 
-typedef struct {
-    int64_t open;    /* connections */
-    int64_t dropped; /* connections, ever, to make room */
-    int64_t refused; /* requests, ever, before they reached a method */
-} GatewayCounts;
-
-/* No client is waited for longer than `idle_time`. NULL if it fails. */
+/* No client is waited for longer than `idle_time` seconds. Returns NULL on failure. */
 Gateway *gateway_create(Connections *connections, Tls *tls, int64_t idle_time, Error *error);
 
-/* Takes over a listening descriptor. Only before gateway_start. */
+/* Takes over a listening descriptor. */
 void gateway_listen(Gateway *gateway, int descriptor, Scheme scheme);
 
 bool gateway_start(Gateway *gateway, Error *error);
 
-/* Those below take NULL. */
+/* The functions below accept a NULL gateway. */
 
-/* Call once the new certificates are in use. If an authority has been dropped, whoever was known by
- * a certificate must connect again. */
-void gateway_reload(Gateway *gateway, int64_t idle_time, bool drops_authority);
+/* Call after tls_use. If that dropped an authority, clients that showed a certificate must connect
+ * again. */
+void gateway_reload(Gateway *gateway, int64_t idle_time);
 
-/* Takes no more requests. Those that the loop has answered get a second to leave. */
+/* Takes no more requests. The responses that are ready get a second to leave. */
 void gateway_close(Gateway *gateway);
 
-/* After gateway_close. Waits for the thread. */
+/* Waits for the thread. */
 void gateway_free(Gateway *gateway);
 
-GatewayCounts gateway_counts(Gateway *gateway);
+HttpCounts gateway_counts(const Gateway *gateway);

@@ -2,16 +2,22 @@
 
 #include <strings.h>
 
-#include "daemon/identity/peer.h"
+#include "lib/common/memory.h"
 #include "proto/codec/frame.h"
 
+#define DIGITS "0123456789"
+#define TOKEN_CHARACTERS                                                                           \
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-!#$%&'*+.^_`|~" DIGITS
+
 enum {
-    HEAD_SIZE_MAX = 16 << 10
+    HEAD_SIZE_MAX = 16 << 10,
+    LINE_END_SIZE = 2,
 };
 
 static const char *const header_names[HEADER_COUNT] = {
     [HEADER_AUTHORIZATION] = "Authorization",
     [HEADER_CONTENT_ENCODING] = "Content-Encoding",
+    [HEADER_CONTENT_LENGTH] = "Content-Length",
     [HEADER_CONTENT_TYPE] = "Content-Type",
     [HEADER_COOKIE] = "Cookie",
     [HEADER_EXPECT] = "Expect",
@@ -22,162 +28,21 @@ static const char *const header_names[HEADER_COUNT] = {
     [HEADER_PROTOCOL_VERSION] = "Connect-Protocol-Version",
     [HEADER_SESSION_KEY] = "Fairshare-Session-Key",
     [HEADER_TIMEOUT] = "Connect-Timeout-Ms",
+    [HEADER_TRANSFER_ENCODING] = "Transfer-Encoding",
     [HEADER_USER] = USER_HEADER,
 };
 
-/* Keeps a NUL after them. */
-static void add_piece(Pieces *pieces, const char *bytes, size_t size)
-{
-    ARRAY_RESERVE(*pieces, pieces->count + size + 1);
-    memcpy(pieces->items + pieces->count, bytes, size);
-    pieces->count += size;
-    pieces->items[pieces->count] = '\0';
-}
+typedef struct {
+    HttpRequest *request;
+    bool has_bad_character;
+    Header repeated;       /* or HEADER_COUNT */
+    const char *next_line; /* where the next line should begin in libmicrohttpd's buffer */
+    bool has_gap;          /* a line began elsewhere */
+} HeadReader;
 
-static void end_header(HttpRequest *request)
+void request_init(HttpRequest *request, const HttpClient *client)
 {
-    Pieces *value = &request->value;
-    while (value->count > 0 && strchr(" \t", value->items[value->count - 1]) != NULL) {
-        value->items[--value->count] = '\0';
-    }
-    for (size_t i = 0; i < HEADER_COUNT && request->is_in_value; i++) {
-        if (strcasecmp(request->name.items, header_names[i]) != 0) {
-            continue;
-        }
-        if (request->headers[i] != NULL) {
-            request->repeated_header = header_names[i];
-        } else {
-            request->headers[i] = memory_copy_text(value->items);
-        }
-    }
-    request->name.count = 0;
-    value->count = 0;
-    request->is_in_value = false;
-}
-
-static int on_target(http_parser *parser, const char *bytes, size_t size)
-{
-    HttpRequest *request = parser->data;
-    add_piece(&request->target, bytes, size);
-    return 0;
-}
-
-/* The parser gives trailers as it gives headers. They are skipped. */
-static int on_name(http_parser *parser, const char *bytes, size_t size)
-{
-    HttpRequest *request = parser->data;
-    if (request->is_in_value) {
-        end_header(request);
-    }
-    if (!request->has_head) {
-        add_piece(&request->name, bytes, size);
-    }
-    return 0;
-}
-
-static int on_value(http_parser *parser, const char *bytes, size_t size)
-{
-    HttpRequest *request = parser->data;
-    if (!request->has_head) {
-        add_piece(&request->value, bytes, size);
-        request->is_in_value = true;
-    }
-    return 0;
-}
-
-/* A proxy may send a whole URL. The result is empty if it has no path. */
-static char *path_of(const Pieces *target)
-{
-    struct http_parser_url url;
-    http_parser_url_init(&url);
-    if (http_parser_parse_url(target->items, target->count, false, &url) != 0) {
-        return memory_copy_text("");
-    }
-    size_t length = url.field_data[UF_PATH].len;
-    return memcpy(memory_new(length + 1, 1), target->items + url.field_data[UF_PATH].off, length);
-}
-
-static int on_head(http_parser *parser)
-{
-    HttpRequest *request = parser->data;
-    end_header(request);
-    request->has_head = true;
-    request->verb = (enum http_method)parser->method;
-    request->path = path_of(&request->target);
-    request->keeps_alive =
-        parser->http_major == 1 && parser->http_minor >= 1 && http_should_keep_alive(parser);
-    request->body_size = (parser->flags & F_CONTENTLENGTH) != 0 ? parser->content_length : 0;
-    return 0;
-}
-
-static int on_body(http_parser *parser, const char *bytes, size_t size)
-{
-    HttpRequest *request = parser->data;
-    int result = evbuffer_add(request->body, bytes, size);
-    size_t received = evbuffer_get_length(request->body);
-    request->body_size = received > request->body_size ? received : request->body_size;
-    return result;
-}
-
-static int on_end(http_parser *parser)
-{
-    HttpRequest *request = parser->data;
-    request->is_whole = true;
-    http_parser_pause(parser, true);
-    return 0;
-}
-
-static bool check_progress(const HttpRequest *request, HttpResponse *refusal)
-{
-    enum http_errno fault = HTTP_PARSER_ERRNO(&request->parser);
-    if (fault != HPE_OK && fault != HPE_PAUSED) {
-        return response_refuse(refusal, HTTP_STATUS_BAD_REQUEST, ERROR_INVALID_ARGUMENT,
-                               "the request is malformed (%s); send HTTP/1.1",
-                               http_errno_description(fault));
-    }
-    if (request->repeated_header != NULL) {
-        return response_refuse(refusal, HTTP_STATUS_BAD_REQUEST, ERROR_INVALID_ARGUMENT,
-                               "the header %s comes twice; give it once", request->repeated_header);
-    }
-    if (!request->has_head && request->head_size == HEAD_SIZE_MAX) {
-        return response_refuse(refusal, HTTP_STATUS_REQUEST_HEADER_FIELDS_TOO_LARGE,
-                               ERROR_RESOURCE_EXHAUSTED,
-                               "the path and the headers are over the limit of 16 KiB; send fewer");
-    }
-    return request->body_size <= REQUEST_SIZE_MAX ||
-           response_refuse(refusal, HTTP_STATUS_PAYLOAD_TOO_LARGE, ERROR_RESOURCE_EXHAUSTED,
-                           "the body is over the limit of 4 MiB; send smaller batches");
-}
-
-bool request_read(HttpRequest *request, struct evbuffer *input, HttpResponse *refusal)
-{
-    static const http_parser_settings callbacks = {
-        .on_url = on_target,
-        .on_header_field = on_name,
-        .on_header_value = on_value,
-        .on_headers_complete = on_head,
-        .on_body = on_body,
-        .on_message_complete = on_end,
-    };
-    request->parser.data = request;
-    while (!request->is_whole && evbuffer_get_length(input) > 0) {
-        size_t room = HEAD_SIZE_MAX - (request->has_head ? 0 : request->head_size);
-        size_t size = evbuffer_get_length(input) < room ? evbuffer_get_length(input) : room;
-        const char *bytes = (const char *)evbuffer_pullup(input, (ev_ssize_t)size);
-        size_t used = http_parser_execute(&request->parser, &callbacks, bytes, size);
-        evbuffer_drain(input, used);
-        request->head_size += request->has_head ? 0 : used;
-        if (!check_progress(request, refusal)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-void request_init(HttpRequest *request)
-{
-    *request = (HttpRequest){.verb = HTTP_GET, .body = evbuffer_new()};
-    http_parser_init(&request->parser, HTTP_REQUEST);
+    *request = (HttpRequest){.client = client, .body = memory_require(evbuffer_new())};
 }
 
 void request_free(HttpRequest *request)
@@ -187,7 +52,172 @@ void request_free(HttpRequest *request)
     }
     free(request->path);
     evbuffer_free(request->body);
-    ARRAY_FREE(request->target);
-    ARRAY_FREE(request->name);
-    ARRAY_FREE(request->value);
+}
+
+bool request_has_verb(const HttpRequest *request, const char *verb)
+{
+    return request->verb != NULL && strcmp(request->verb, verb) == 0;
+}
+
+void request_set_target(HttpRequest *request, const char *target)
+{
+    request->target_length = strlen(target);
+    /* A proxy may send a whole URL. */
+    const char *host = target[0] != '/' ? strstr(target, "://") : NULL;
+    if (host != NULL) {
+        host += strlen("://");
+        target = host + strcspn(host, "/?#");
+    }
+    request->path = memory_require(strndup(target, strcspn(target, "?#")));
+}
+
+/* Before version 1.0, libmicrohttpd ends a line at a NUL, takes a line that begins with a NUL for
+ * the end of the headers or trailers, and joins a folded line to the name of the header above. */
+static bool has_lenient_parser(void)
+{
+    return MHD_get_version()[0] == '0';
+}
+
+static bool is_token(const char *text)
+{
+    return text[0] != '\0' && text[strspn(text, TOKEN_CHARACTERS)] == '\0';
+}
+
+static bool has_control_character(const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = (unsigned char)text[i];
+        if ((byte < ' ' && byte != '\t') || byte == 0x7f) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static enum MHD_Result read_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                   size_t name_length, const char *value, size_t length)
+{
+    (void)kind;
+    (void)name_length;
+    HeadReader *reader = context;
+    reader->has_gap |= name != reader->next_line;
+    reader->next_line = value + length + LINE_END_SIZE;
+    reader->has_bad_character |= !is_token(name) || has_control_character(value, length);
+    /* The lenient parser would not take "chunked " for chunked, so neither may this file. */
+    bool may_trim = strcasecmp(name, header_names[HEADER_TRANSFER_ENCODING]) != 0;
+    while (may_trim && length > 0 && (value[length - 1] == ' ' || value[length - 1] == '\t')) {
+        length--;
+    }
+    for (Header header = 0; header < HEADER_COUNT; header++) {
+        if (strcasecmp(name, header_names[header]) != 0) {
+            continue;
+        }
+        if (reader->request->headers[header] != NULL) {
+            reader->repeated = header;
+        } else {
+            reader->request->headers[header] = memory_require(strndup(value, length));
+        }
+    }
+    return MHD_YES;
+}
+
+/* The lenient parser leaves each text where it arrived. So it has dropped or moved nothing if the
+ * texts and their line ends fill the head exactly. */
+static bool is_parsed_in_full(const HeadReader *reader, RequestLine line, size_t head_size)
+{
+    return !reader->has_gap && line.url == line.verb + strlen(line.verb) + 1 &&
+           line.version == line.url + reader->request->target_length + 1 &&
+           reader->next_line + LINE_END_SIZE == line.verb + head_size;
+}
+
+/* What makes the body's length uncertain, or NULL. */
+static const char *find_framing_fault(const HeadReader *reader, bool is_version_1_0)
+{
+    const char *length = reader->request->headers[HEADER_CONTENT_LENGTH];
+    const char *encoding = reader->request->headers[HEADER_TRANSFER_ENCODING];
+    if (reader->repeated == HEADER_CONTENT_LENGTH || (length != NULL && encoding != NULL)) {
+        return "the body's length is given twice";
+    }
+    if (encoding != NULL && (strcasecmp(encoding, "chunked") != 0 || is_version_1_0)) {
+        return "the only Transfer-Encoding is chunked, in HTTP/1.1";
+    }
+    if (length != NULL && (length[0] == '\0' || length[strspn(length, DIGITS)] != '\0')) {
+        return "Content-Length is not a number";
+    }
+    return NULL;
+}
+
+static const char *find_fault(const HeadReader *reader, RequestLine line, size_t head_size)
+{
+    const char *path = reader->request->path;
+    if (reader->has_bad_character || !is_token(line.verb) ||
+        has_control_character(path, strlen(path))) {
+        return "it has a character that is not allowed there";
+    }
+    if (has_lenient_parser() && !is_parsed_in_full(reader, line, head_size)) {
+        return "a line is folded, has a NUL, or does not end with CR LF";
+    }
+    return find_framing_fault(reader, strcmp(line.version, MHD_HTTP_VERSION_1_0) == 0);
+}
+
+static bool check_head(const HeadReader *reader, RequestLine line, size_t size,
+                       HttpResponse *refusal)
+{
+    if (size > HEAD_SIZE_MAX) {
+        return response_refuse(refusal, MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE,
+                               ERROR_RESOURCE_EXHAUSTED,
+                               "the path and the headers are over the limit of 16 KiB; send fewer");
+    }
+    const char *fault = find_fault(reader, line, size);
+    if (fault != NULL) {
+        return response_refuse(refusal, MHD_HTTP_BAD_REQUEST, ERROR_INVALID_ARGUMENT,
+                               "the request is malformed (%s); send HTTP/1.1", fault);
+    }
+    return reader->repeated == HEADER_COUNT ||
+           response_refuse(refusal, MHD_HTTP_BAD_REQUEST, ERROR_INVALID_ARGUMENT,
+                           "the header %s comes twice; give it once",
+                           header_names[reader->repeated]);
+}
+
+static bool check_body_size(const HttpRequest *request, HttpResponse *refusal)
+{
+    return request->body_size <= REQUEST_SIZE_MAX ||
+           response_refuse(refusal, MHD_HTTP_CONTENT_TOO_LARGE, ERROR_RESOURCE_EXHAUSTED,
+                           "the body is over the limit of 4 MiB; send smaller batches");
+}
+
+/* The lenient parser also takes a bare LF as the end of a line among chunks, and those lines cannot
+ * be checked as the head is. So what seems to follow a chunked body might be a part of it. */
+static bool may_hide_a_request(const HttpRequest *request)
+{
+    return request->headers[HEADER_TRANSFER_ENCODING] != NULL && has_lenient_parser();
+}
+
+bool request_read_head(HttpRequest *request, struct MHD_Connection *source, RequestLine line,
+                       HttpResponse *refusal)
+{
+    request->verb = line.verb;
+    HeadReader reader = {request, .repeated = HEADER_COUNT,
+                         .next_line = line.version + strlen(line.version) + LINE_END_SIZE};
+    MHD_get_connection_values_n(source, MHD_HEADER_KIND, read_header, &reader);
+    size_t size =
+        MHD_get_connection_info(source, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
+    if (!check_head(&reader, line, size, refusal)) {
+        return false;
+    }
+    request->may_keep_alive =
+        strcmp(line.version, MHD_HTTP_VERSION_1_0) != 0 && !may_hide_a_request(request);
+    const char *length = request->headers[HEADER_CONTENT_LENGTH];
+    request->body_size = length != NULL ? strtoull(length, NULL, 10) : 0;
+    return check_body_size(request, refusal);
+}
+
+bool request_add_body(HttpRequest *request, const char *bytes, size_t size, HttpResponse *refusal)
+{
+    if (evbuffer_add(request->body, bytes, size) != 0) {
+        memory_exhausted();
+    }
+    size_t received = evbuffer_get_length(request->body);
+    request->body_size = received > request->body_size ? received : request->body_size;
+    return check_body_size(request, refusal);
 }

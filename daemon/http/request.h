@@ -1,15 +1,20 @@
-/* One HTTP/1.x request, read from bytes as they come. */
+/* An HTTP request, filled in from what libmicrohttpd has parsed: first request_set_target, then
+ * request_read_head, then request_add_body for each part of the body.
+ *
+ * These functions enforce the limits on size. They also refuse every request whose end a proxy in
+ * front of the daemon might see elsewhere, since the rest could then pass for another user's
+ * request (request smuggling). After a refusal the connection must be closed. */
 #pragma once
 
-#include <http_parser.h>
-
 #include "daemon/http/response.h"
-#include "lib/common/memory.h"
+#include "daemon/identity/peer.h"
+#include "daemon/net/tls.h"
 
-/* Other headers are skipped. */
+/* The headers that the daemon reads. Each may come only once. */
 typedef enum {
     HEADER_AUTHORIZATION,
     HEADER_CONTENT_ENCODING,
+    HEADER_CONTENT_LENGTH,
     HEADER_CONTENT_TYPE,
     HEADER_COOKIE,
     HEADER_EXPECT,
@@ -20,32 +25,55 @@ typedef enum {
     HEADER_PROTOCOL_VERSION,
     HEADER_SESSION_KEY,
     HEADER_TIMEOUT,
+    HEADER_TRANSFER_ENCODING,
     HEADER_USER,
     HEADER_COUNT,
 } Header;
 
-typedef ARRAY(char) Pieces;
+/* The client, as its connection shows it. */
+typedef struct {
+    Peer peer; /* its caller is the name in the client's certificate, or else anonymous */
+    bool is_over_tls;
+    int trust_epoch; /* in which the certificate was verified: see net/tls.h */
+} HttpClient;
+
+/* Whether the client's name rests on a certificate that was verified before an authority was
+ * dropped. */
+static inline bool client_is_distrusted(const HttpClient *client, const Tls *tls)
+{
+    return client->peer.caller.auth == AUTH_CERTIFICATE &&
+           client->trust_epoch != tls_trust_epoch(tls);
+}
 
 typedef struct {
-    bool has_head; /* from then on the next five are set */
-    enum http_method verb;
-    char *path;                  /* without the query */
+    const HttpClient *client;
+    char *path; /* without the query, and not decoded */
+    size_t target_length;
+    const char *verb;            /* libmicrohttpd's; NULL until the head has been read */
     char *headers[HEADER_COUNT]; /* NULL if absent */
-    bool keeps_alive;
-    uint64_t body_size; /* as announced, or else so far */
+    bool may_keep_alive;
+    uint64_t body_size; /* as announced, or else as much as has arrived */
     struct evbuffer *body;
     bool is_whole;
-
-    http_parser parser;
-    size_t head_size;
-    Pieces target, name, value;
-    bool is_in_value;
-    const char *repeated_header;
 } HttpRequest;
 
-void request_init(HttpRequest *request);
+/* The first line of a request, as libmicrohttpd passes it. */
+typedef struct {
+    const char *verb;
+    const char *url;
+    const char *version;
+} RequestLine;
+
+/* `client` is borrowed. */
+void request_init(HttpRequest *request, const HttpClient *client);
 void request_free(HttpRequest *request);
 
-/* Takes what there is of this request from `input`, and leaves what follows it. Fails, with a
- * refusal, if it is malformed or past a limit; the connection is then of no more use. */
-bool request_read(HttpRequest *request, struct evbuffer *input, HttpResponse *refusal);
+/* `target` is the second word of the request, as it was sent. */
+void request_set_target(HttpRequest *request, const char *target);
+
+bool request_read_head(HttpRequest *request, struct MHD_Connection *source, RequestLine line,
+                       HttpResponse *refusal);
+bool request_add_body(HttpRequest *request, const char *bytes, size_t size, HttpResponse *refusal);
+
+/* False until the head has been read. */
+bool request_has_verb(const HttpRequest *request, const char *verb);

@@ -1,17 +1,31 @@
 #include "daemon/http/response.h"
 
-#include <http_parser.h>
+#include <assert.h>
 #include <stdarg.h>
 #include <time.h>
 
+#include "lib/common/memory.h"
+
 void response_init(HttpResponse *response)
 {
-    *response = (HttpResponse){.status = HTTP_STATUS_OK, .body = evbuffer_new()};
+    *response = (HttpResponse){.status = MHD_HTTP_OK, .body = evbuffer_new()};
 }
 
 void response_free(HttpResponse *response)
 {
     evbuffer_free(response->body);
+}
+
+void response_clear(HttpResponse *response)
+{
+    evbuffer_drain(response->body, evbuffer_get_length(response->body));
+    *response = (HttpResponse){.status = MHD_HTTP_OK, .body = response->body};
+}
+
+void response_add_header(HttpResponse *response, const char *name, const char *value)
+{
+    assert(response->header_count < EXTRA_HEADERS_MAX);
+    response->headers[response->header_count++] = (HttpHeader){name, value};
 }
 
 static int append(const char *bytes, size_t size, void *body)
@@ -32,7 +46,7 @@ bool response_fail(HttpResponse *response, const Error *error)
     CodeForms forms = code_forms(error->code);
     response->status = forms.http_status;
     if (error->code == ERROR_UNAUTHENTICATED) {
-        response->header = "WWW-Authenticate: Bearer realm=\"fairshared\"";
+        response_add_header(response, "WWW-Authenticate", "Bearer realm=\"fairshared\"");
     }
     response_add_json(response, json_pack("{ssss}", "code", forms.word, "message", error->message));
     return false;
@@ -52,34 +66,49 @@ bool response_refuse(HttpResponse *response, int status, ErrorCode code, const c
     return false;
 }
 
-void response_write(HttpResponse *response, bool has_body, bool is_last, struct evbuffer *output)
+typedef struct {
+    HttpHeader items[EXTRA_HEADERS_MAX + 4];
+    size_t count;
+} HeaderList;
+
+/* All but Date and Content-Length. */
+static HeaderList list_headers(const HttpResponse *response, bool is_last)
+{
+    HeaderList list = {0};
+    list.items[list.count++] = (HttpHeader){"Content-Type", response->content_type};
+    list.items[list.count++] = (HttpHeader){"Cache-Control", "no-store"};
+    list.items[list.count++] = (HttpHeader){"X-Content-Type-Options", "nosniff"};
+    for (size_t i = 0; i < response->header_count; i++) {
+        list.items[list.count++] = response->headers[i];
+    }
+    if (is_last) {
+        list.items[list.count++] = (HttpHeader){"Connection", "close"};
+    }
+    return list;
+}
+
+void response_copy_headers(const HttpResponse *response, bool is_last, struct MHD_Response *copy)
+{
+    HeaderList list = list_headers(response, is_last);
+    for (size_t i = 0; i < list.count; i++) {
+        MHD_add_response_header(copy, list.items[i].name, list.items[i].value);
+    }
+}
+
+struct evbuffer *response_format(HttpResponse *response, bool has_body)
 {
     char date[64];
     evutil_date_rfc1123(date, sizeof(date), gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
-    size_t size = evbuffer_get_length(response->body);
-    evbuffer_add_printf(output,
-                        "HTTP/1.1 %d %s\r\n"
-                        "Date: %s\r\n"
-                        "Content-Type: %s\r\n"
-                        "Content-Length: %zu\r\n"
-                        "Cache-Control: no-store\r\n"
-                        "X-Content-Type-Options: nosniff\r\n",
-                        response->status, http_status_str((enum http_status)response->status), date,
-                        response->content_type, size);
-    if (response->header != NULL) {
-        evbuffer_add_printf(output, "%s\r\n", response->header);
+    struct evbuffer *bytes = memory_require(evbuffer_new());
+    evbuffer_add_printf(bytes, "HTTP/1.1 %d %s\r\nDate: %s\r\n", response->status,
+                        MHD_get_reason_phrase_for((unsigned)response->status), date);
+    HeaderList list = list_headers(response, true);
+    for (size_t i = 0; i < list.count; i++) {
+        evbuffer_add_printf(bytes, "%s: %s\r\n", list.items[i].name, list.items[i].value);
     }
-    if (response->may_be_stale) {
-        evbuffer_add_printf(output, "Fairshare-Stale: true\r\n");
-    }
-    if (response->cookie[0] != '\0') {
-        evbuffer_add_printf(output, "Set-Cookie: %s\r\n", response->cookie);
-    }
-    evbuffer_add_printf(output, "%s\r\n", is_last ? "Connection: close\r\n" : "");
+    evbuffer_add_printf(bytes, "Content-Length: %zu\r\n\r\n", evbuffer_get_length(response->body));
     if (has_body) {
-        evbuffer_add_buffer(output, response->body);
-    } else {
-        evbuffer_drain(response->body, size);
+        evbuffer_add_buffer(bytes, response->body);
     }
-    *response = (HttpResponse){.status = HTTP_STATUS_OK, .body = response->body};
+    return bytes;
 }

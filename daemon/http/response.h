@@ -1,35 +1,55 @@
-/* An HTTP response. A refusal has the Connect protocol's JSON for its body. */
+/* An HTTP response, as a route builds it and the server sends it. The body of a refusal is the
+ * Connect protocol's JSON for an error. */
 #pragma once
 
 #include <event2/buffer.h>
 #include <jansson.h>
+#include <microhttpd.h>
 
 #include "daemon/api/codes.h"
 
 #define JSON_TYPE "application/json"
 #define PROTO_TYPE "application/proto"
 
+enum {
+    EXTRA_HEADERS_MAX = 6
+};
+
+typedef struct {
+    const char *name;
+    const char *value;
+} HttpHeader;
+
 typedef struct {
     int status;
     const char *content_type;
-    const char *header; /* more of them, without the last line ending; or NULL */
-    char cookie[160];   /* the value of Set-Cookie, or empty */
-    bool may_be_stale;
+    HttpHeader headers[EXTRA_HEADERS_MAX]; /* beyond those that every response has */
+    size_t header_count;
     struct evbuffer *body;
 } HttpResponse;
 
 void response_init(HttpResponse *response);
 void response_free(HttpResponse *response);
 
+/* Makes it an empty response with the status 200 again. */
+void response_clear(HttpResponse *response);
+
+/* Borrows both texts until the response is cleared. */
+void response_add_header(HttpResponse *response, const char *name, const char *value);
+
 /* Takes over `json`, and appends it to the body. */
 void response_add_json(HttpResponse *response, json_t *json);
 
-/* With the status that the protocol gives the code. Returns false. */
+/* A refusal with the status that the Connect protocol gives the error's code. Returns false. */
 bool response_fail(HttpResponse *response, const Error *error);
 
-/* For what HTTP has a status of its own for. Returns false. */
+/* A refusal for which HTTP has a more exact status. Returns false. */
 bool response_refuse(HttpResponse *response, int status, ErrorCode code, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
-/* Moves the response to `output`, and leaves it empty for the next. */
-void response_write(HttpResponse *response, bool has_body, bool is_last, struct evbuffer *output);
+/* Copies the headers to a response of libmicrohttpd. `is_last` adds "Connection: close". */
+void response_copy_headers(const HttpResponse *response, bool is_last, struct MHD_Response *copy);
+
+/* The bytes of the last response on a connection, for when libmicrohttpd cannot send it. It moves
+ * the body out of `response`. The caller frees the result. */
+struct evbuffer *response_format(HttpResponse *response, bool has_body);

@@ -70,7 +70,7 @@ static void expose_work(Exposition *out, const Counters *counters)
 static void expose_connections(Exposition *out, const Daemon *daemon)
 {
     const Connections *connections = daemon->connections;
-    GatewayCounts http = gateway_counts(network_gateway(daemon->network));
+    HttpCounts http = gateway_counts(network_gateway(daemon->network));
     expose_family(out, "fairshared_connections", "Open connections.");
     expose_sample(out, LABELS("transport", "socket"),
                   connections_counts(connections).open[TRANSPORT_SOCKET]);

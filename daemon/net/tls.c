@@ -3,18 +3,30 @@
 #include <event2/bufferevent_ssl.h>
 #include <openssl/err.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
 #include "proto/codec/message.h"
 
 struct TlsContext {
+    atomic_int references;
     SSL_CTX *openssl;
+    gnutls_certificate_credentials_t gnutls; /* NULL unless a port is for HTTPS */
+    bool has_authorities;
 };
 
 struct Tls {
-    pthread_mutex_t mutex; /* guards the pointer */
+    pthread_mutex_t mutex; /* guards every change of the other two */
     TlsContext *context;   /* NULL without a certificate */
+    atomic_int trust_epoch;
+};
+
+struct HttpsSession {
+    gnutls_session_t gnutls;
+    TlsContext *context;
+    int trust_epoch;
+    X509 *client_certificate; /* NULL until one has been verified */
 };
 
 bool tls_refuse_file(const char *key, const char *path, const char *needs, Error *error)
@@ -73,6 +85,88 @@ static bool load_files(SSL_CTX *context, const HostSettings *host, Error *error)
     return true;
 }
 
+static gnutls_datum_t contents_of(BIO *memory)
+{
+    char *bytes = NULL;
+    long size = BIO_get_mem_data(memory, &bytes);
+    return (gnutls_datum_t){(unsigned char *)bytes, (unsigned)size};
+}
+
+static void write_certificates(BIO *pem, const STACK_OF(X509) * certificates)
+{
+    for (int i = 0; i < sk_X509_num(certificates); i++) {
+        PEM_write_bio_X509(pem, sk_X509_value(certificates, i));
+    }
+}
+
+/* Returns GnuTLS's result, which is negative on failure. */
+static int copy_pair_to_gnutls(const TlsContext *context)
+{
+    /* For a certificate that comes alone, OpenSSL sends the chain that the authorities give. */
+    STACK_OF(X509) *chain = NULL;
+    SSL_CTX_get0_chain_certs(context->openssl, &chain);
+    if (chain == NULL) {
+        SSL_CTX_build_cert_chain(context->openssl, SSL_BUILD_CHAIN_FLAG_IGNORE_ERROR);
+        SSL_CTX_get0_chain_certs(context->openssl, &chain);
+        ERR_clear_error();
+    }
+    BIO *certificates = memory_require(BIO_new(BIO_s_mem()));
+    PEM_write_bio_X509(certificates, SSL_CTX_get0_certificate(context->openssl));
+    write_certificates(certificates, chain);
+    BIO *key = memory_require(BIO_new(BIO_s_secmem()));
+    PEM_write_bio_PrivateKey(key, SSL_CTX_get0_privatekey(context->openssl), NULL, NULL, 0, NULL,
+                             NULL);
+    gnutls_datum_t texts[] = {contents_of(certificates), contents_of(key)};
+    int result = gnutls_certificate_set_x509_key_mem(context->gnutls, &texts[0], &texts[1],
+                                                     GNUTLS_X509_FMT_PEM);
+    BIO_free(certificates);
+    BIO_free(key);
+    return result;
+}
+
+/* GnuTLS only names them to the client, which chooses its certificate by them. */
+static int copy_authorities_to_gnutls(const TlsContext *context)
+{
+    STACK_OF(X509) *all = X509_STORE_get1_all_certs(SSL_CTX_get_cert_store(context->openssl));
+    BIO *pem = memory_require(BIO_new(BIO_s_mem()));
+    write_certificates(pem, all);
+    gnutls_datum_t text = contents_of(pem);
+    int result = gnutls_certificate_set_x509_trust_mem(context->gnutls, &text, GNUTLS_X509_FMT_PEM);
+    BIO_free(pem);
+    sk_X509_pop_free(all, X509_free);
+    return result;
+}
+
+static bool check_gnutls(int result, const char *key, const char *path, Error *error)
+{
+    return result >= 0 || FAIL(error, ERROR_INVALID_ARGUMENT,
+                               "%s: cannot use %s for https:// (%s); use keys of the type RSA, "
+                               "P-256, P-384, P-521 or Ed25519",
+                               key, path, gnutls_strerror(result));
+}
+
+static bool load_gnutls(TlsContext *context, const HostSettings *host, Error *error)
+{
+    if (gnutls_certificate_allocate_credentials(&context->gnutls) < 0) {
+        memory_exhausted();
+    }
+    return check_gnutls(copy_pair_to_gnutls(context), "tls.certificate", host->certificate_path,
+                        error) &&
+           (!context->has_authorities ||
+            check_gnutls(copy_authorities_to_gnutls(context), "tls.client_ca", host->client_ca_path,
+                         error));
+}
+
+static bool has_https_port(const HostSettings *host)
+{
+    for (size_t i = 0; i < host->endpoints.count; i++) {
+        if (host->endpoints.items[i].scheme == SCHEME_HTTPS) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool tls_context_load(const HostSettings *host, TlsContext **context, Error *error)
 {
     *context = NULL;
@@ -83,26 +177,31 @@ bool tls_context_load(const HostSettings *host, TlsContext **context, Error *err
     if (loaded == NULL) {
         return false;
     }
-    /* A resumed session would outlive the authority that vouched for its client. */
+    /* No resumption: a resumed session would skip verification after its authority was dropped. */
     SSL_CTX_set_options(loaded, SSL_OP_NO_TICKET);
     SSL_CTX_set_session_cache_mode(loaded, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_num_tickets(loaded, 0);
     SSL_CTX_set_mode(loaded, SSL_MODE_RELEASE_BUFFERS);
-    if (!load_files(loaded, host, error)) {
-        SSL_CTX_free(loaded);
-        return false;
-    }
     *context = memory_new(1, sizeof(**context));
-    (*context)->openssl = loaded;
-    return true;
+    **context = (TlsContext){1, loaded, .has_authorities = host->client_ca_path != NULL};
+    if (!load_files(loaded, host, error) ||
+        (has_https_port(host) && !load_gnutls(*context, host, error))) {
+        tls_context_release(*context);
+        *context = NULL;
+    }
+    return *context != NULL;
 }
 
 void tls_context_release(TlsContext *context)
 {
-    if (context != NULL) {
-        SSL_CTX_free(context->openssl);
-        free(context);
+    if (context == NULL || --context->references > 0) {
+        return;
     }
+    SSL_CTX_free(context->openssl);
+    if (context->gnutls != NULL) {
+        gnutls_certificate_free_credentials(context->gnutls);
+    }
+    free(context);
 }
 
 Tls *tls_create(void)
@@ -120,7 +219,9 @@ void tls_free(Tls *tls)
 
 void tls_use(Tls *tls, TlsContext *context)
 {
+    bool drops_authority = !tls_keeps_authorities(tls, context);
     pthread_mutex_lock(&tls->mutex);
+    tls->trust_epoch += drops_authority;
     tls_context_release(tls->context);
     tls->context = context;
     pthread_mutex_unlock(&tls->mutex);
@@ -149,6 +250,11 @@ bool tls_keeps_authorities(const Tls *tls, const TlsContext *next)
     return keeps_all;
 }
 
+int tls_trust_epoch(const Tls *tls)
+{
+    return tls->trust_epoch;
+}
+
 int64_t tls_expiry_time(Tls *tls)
 {
     struct tm expiry;
@@ -175,16 +281,9 @@ struct bufferevent *tls_open_stream(struct event_base *loop, SSL *session)
         loop, SSL_get_fd(session), session, BUFFEREVENT_SSL_OPEN, BEV_OPT_CLOSE_ON_FREE));
 }
 
-struct bufferevent *tls_accept(Tls *tls, struct event_base *loop, int descriptor)
-{
-    return memory_require(bufferevent_openssl_socket_new(
-        loop, descriptor, tls_new_session(tls), BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE));
-}
-
-bool tls_read_caller(struct bufferevent *stream, Caller *caller, Error *error)
+static bool read_caller(const X509 *certificate, Caller *caller, Error *error)
 {
     *caller = (Caller){0};
-    const X509 *certificate = SSL_get0_peer_certificate(bufferevent_openssl_get_ssl(stream));
     if (certificate == NULL) {
         return true;
     }
@@ -206,4 +305,113 @@ bool tls_read_caller(struct bufferevent *stream, Caller *caller, Error *error)
            FAIL(error, ERROR_UNAUTHENTICATED,
                 "a client certificate must have one common name, of up to %d bytes of plain text",
                 NAME_LENGTH_MAX);
+}
+
+bool tls_read_caller(struct bufferevent *stream, Caller *caller, Error *error)
+{
+    return read_caller(SSL_get0_peer_certificate(bufferevent_openssl_get_ssl(stream)), caller,
+                       error);
+}
+
+/* Verifies a chain as OpenSSL does in its own handshakes. Returns X509_V_OK or the fault. */
+static int verify_chain(const SSL_CTX *openssl, STACK_OF(X509) * chain)
+{
+    X509_STORE_CTX *verifier = memory_require(X509_STORE_CTX_new());
+    int fault = X509_V_ERR_UNSPECIFIED;
+    if (X509_STORE_CTX_init(verifier, SSL_CTX_get_cert_store(openssl), sk_X509_value(chain, 0),
+                            chain) == 1 &&
+        X509_STORE_CTX_set_default(verifier, "ssl_client") == 1) {
+        X509_VERIFY_PARAM_set_auth_level(X509_STORE_CTX_get0_param(verifier),
+                                         SSL_CTX_get_security_level(openssl));
+        if (X509_verify_cert(verifier) == 1) {
+            fault = X509_V_OK;
+        } else if (X509_STORE_CTX_get_error(verifier) != X509_V_OK) {
+            fault = X509_STORE_CTX_get_error(verifier);
+        }
+    }
+    X509_STORE_CTX_free(verifier);
+    return fault;
+}
+
+static gnutls_alert_description_t alert_for(int fault)
+{
+    switch (fault) {
+    case X509_V_ERR_CERT_HAS_EXPIRED:
+        return GNUTLS_A_CERTIFICATE_EXPIRED;
+    case X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT:
+    case X509_V_ERR_SELF_SIGNED_CERT_IN_CHAIN:
+    case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT:
+    case X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT_LOCALLY:
+        return GNUTLS_A_UNKNOWN_CA;
+    default:
+        return GNUTLS_A_BAD_CERTIFICATE;
+    }
+}
+
+/* GnuTLS calls this during the handshake, which fails unless the result is 0. */
+static int verify_client(gnutls_session_t gnutls)
+{
+    HttpsSession *session = gnutls_session_get_ptr(gnutls);
+    unsigned count = 0;
+    const gnutls_datum_t *shown = gnutls_certificate_get_peers(gnutls, &count);
+    if (shown == NULL || count == 0) {
+        return 0;
+    }
+    STACK_OF(X509) *chain = memory_require(sk_X509_new_reserve(NULL, (int)count));
+    bool is_readable = true;
+    for (unsigned i = 0; i < count && is_readable; i++) {
+        const unsigned char *bytes = shown[i].data;
+        X509 *certificate = d2i_X509(NULL, &bytes, shown[i].size);
+        is_readable = certificate != NULL && sk_X509_push(chain, certificate) > 0;
+    }
+    int fault =
+        is_readable ? verify_chain(session->context->openssl, chain) : X509_V_ERR_UNSPECIFIED;
+    if (fault == X509_V_OK) {
+        X509_free(session->client_certificate);
+        session->client_certificate = sk_X509_shift(chain);
+    } else {
+        gnutls_alert_send(gnutls, GNUTLS_AL_FATAL, alert_for(fault));
+    }
+    sk_X509_pop_free(chain, X509_free);
+    ERR_clear_error();
+    return fault == X509_V_OK ? 0 : GNUTLS_E_CERTIFICATE_ERROR;
+}
+
+HttpsSession *https_session_begin(Tls *tls, gnutls_session_t gnutls)
+{
+    HttpsSession *session = memory_new(1, sizeof(*session));
+    pthread_mutex_lock(&tls->mutex);
+    *session = (HttpsSession){gnutls, tls->context, .trust_epoch = tls->trust_epoch};
+    session->context->references++;
+    pthread_mutex_unlock(&tls->mutex);
+
+    gnutls_credentials_set(gnutls, GNUTLS_CRD_CERTIFICATE, session->context->gnutls);
+    if (session->context->has_authorities) {
+        gnutls_session_set_ptr(gnutls, session);
+        gnutls_session_set_verify_function(gnutls, verify_client);
+        gnutls_certificate_server_set_request(gnutls, GNUTLS_CERT_REQUEST);
+    }
+    return session;
+}
+
+void https_session_free(HttpsSession *session)
+{
+    X509_free(session->client_certificate);
+    tls_context_release(session->context);
+    free(session);
+}
+
+bool https_session_read_caller(const HttpsSession *session, Caller *caller, Error *error)
+{
+    return read_caller(session->client_certificate, caller, error);
+}
+
+int https_session_trust_epoch(const HttpsSession *session)
+{
+    return session->trust_epoch;
+}
+
+void https_session_send(const HttpsSession *session, const void *bytes, size_t size)
+{
+    gnutls_record_send(session->gnutls, bytes, size);
 }

@@ -1,52 +1,84 @@
-/* The daemon's certificate, and the server's side of TLS. Any thread may begin a session. */
+/* The daemon's certificate, the authorities that it trusts, and the server's side of TLS.
+ *
+ * At start-up and at each reload, tls_context_load reads the files and tls_use puts them in force.
+ * A session keeps the files that were in force when it began. Any thread may begin a session.
+ *
+ * A tls:// port speaks TLS through OpenSSL, and an https:// port through GnuTLS, which
+ * libmicrohttpd requires. For both, OpenSSL reads the files and verifies clients' certificates. So
+ * both kinds of port accept the same files and the same clients. */
 #pragma once
 
 #include <event2/bufferevent.h>
+#include <gnutls/gnutls.h>
 #include <openssl/ssl.h>
 
 #include "daemon/identity/peer.h"
 #include "lib/config/host_settings.h"
 
-typedef struct Tls Tls;
-typedef struct TlsContext TlsContext;
+/* GnuTLS's usual ciphers, with the same versions that tls_context_begin allows. */
+#define HTTPS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
+
+typedef struct TlsContext TlsContext; /* the files, as they were read at one time */
+typedef struct Tls Tls;               /* holds the context that is in force */
+typedef struct HttpsSession HttpsSession;
+
+/* Reads and checks the files. `*context` is NULL if the settings name none. */
+bool tls_context_load(const HostSettings *host, TlsContext **context, Error *error);
+
+/* Takes NULL. */
+void tls_context_release(TlsContext *context);
 
 Tls *tls_create(void);
 void tls_free(Tls *tls);
 
-/* Reads and checks the files. `*context` is NULL if the settings name none. */
-bool tls_context_load(const HostSettings *host, TlsContext **context, Error *error);
-void tls_context_release(TlsContext *context);
-
-/* Takes over `context`, which may be NULL. Sessions that have begun go on as they were. */
+/* Takes over `context`, which may be NULL. For the loop's thread only. */
 void tls_use(Tls *tls, TlsContext *context);
 
 /* Whether `next` trusts every authority that is trusted now. For the loop's thread only. */
 bool tls_keeps_authorities(const Tls *tls, const TlsContext *next);
 
-/* When the certificate in use expires, or 0 if there is none. */
+/* A number that grows whenever tls_use drops an authority. A client's certificate that was verified
+ * in an earlier epoch must be verified again, in a new handshake. */
+int tls_trust_epoch(const Tls *tls);
+
+/* When the daemon's certificate expires, or 0 if there is none. */
 int64_t tls_expiry_time(Tls *tls);
 
-/* There must be a certificate. The caller frees the session. */
+/* For tls:// ports. There must be a certificate. */
+
+/* The caller frees the session, or passes it to tls_open_stream. */
 SSL *tls_new_session(Tls *tls);
 
 /* Takes over a session whose handshake is done, and its descriptor. */
 struct bufferevent *tls_open_stream(struct event_base *loop, SSL *session);
 
-/* A stream that accepts a session on the descriptor, which may be -1 for now, and closes it when
- * freed. There must be a certificate. It is never NULL, which evhttp would take for plain text. */
-struct bufferevent *tls_accept(Tls *tls, struct event_base *loop, int descriptor);
-
-/* After the handshake: who the client's certificate says it is, or nobody if it has shown none.
- * Fails for a certificate without exactly one usable common name. */
+/* Reads the name in the client's certificate. The caller is anonymous if it has shown none. Fails
+ * for a certificate without exactly one usable common name. */
 bool tls_read_caller(struct bufferevent *stream, Caller *caller, Error *error);
 
-/* For the daemon's own connections to etcd too. NULL on failure. */
+/* For https:// ports. There must be a certificate. */
+
+/* Gives the certificates to a GnuTLS session whose handshake has not begun. Free the result after
+ * that session. */
+HttpsSession *https_session_begin(Tls *tls, gnutls_session_t gnutls);
+void https_session_free(HttpsSession *session);
+
+/* As tls_read_caller, after the handshake. */
+bool https_session_read_caller(const HttpsSession *session, Caller *caller, Error *error);
+int https_session_trust_epoch(const HttpsSession *session);
+
+/* Sends what the socket takes without blocking. */
+void https_session_send(const HttpsSession *session, const void *bytes, size_t size);
+
+/* For the daemon's connections to etcd too. */
+
+/* An OpenSSL context for TLS 1.2 or later. Returns NULL on failure. */
 SSL_CTX *tls_context_begin(const SSL_METHOD *method, Error *error);
 
 /* Loads the files of the settings SECTION.certificate and SECTION.key. */
 bool tls_load_pair(SSL_CTX *context, const char *section, const char *certificate_path,
                    const char *key_path, Error *error);
 
-/* Says, with OpenSSL's reason, that the file of the setting `key` is not what it `needs`. Returns
- * false. */
+/* Reports, with OpenSSL's reason, that the file of the setting `key` cannot be used. `needs` says
+ * what the file should hold. Returns false. */
 bool tls_refuse_file(const char *key, const char *path, const char *needs, Error *error);

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import shutil
+import socket
 import subprocess
 
 import pytest
@@ -12,6 +13,7 @@ from google.protobuf.descriptor import FieldDescriptor as Field
 from support.network import Authority, Callers, add_token, grant, port_of
 from support.rpc_http import JSON, SERVICE, head, post
 from support.rpc_site import submit
+from support.troubles import stuck_loop
 
 
 @pytest.fixture
@@ -135,6 +137,7 @@ def test_the_forms_that_http_allows_are_taken(callers, as_admin):
     chunked = head("POST", SERVICE + "GetCaller", JSON | {"Transfer-Encoding": "chunked"})
     trailer = f"Authorization: {as_admin['Authorization']}\r\n\r\n".encode()
     assert wire.send(chunked + b"1\r\n{\r\n1\r\n}\r\n0\r\n" + trailer).receive().status == 401
+    wire = callers.wire()
     assert wire.send(b"GET /healthz HTTP/1.0\r\n\r\n").receive().status == 200
     assert wire.receive() is None
 
@@ -145,6 +148,14 @@ def test_pipelined_requests_are_answered_in_order_each_as_its_own_caller(site, c
     wire = callers.wire("https")
     wire.send(b"".join(post("GetCaller", headers=proofs.get(name)) for name in names))
     assert [wire.receive().json().get("name") for _ in names] == names
+
+
+def test_a_client_that_has_finished_sending_still_gets_its_replies(site, callers, as_admin):
+    wire = callers.wire()
+    with stuck_loop(site.daemon):
+        wire.send(post("GetCaller", headers=as_admin) * 2).socket.shutdown(socket.SHUT_WR)
+    assert [wire.receive().json()["name"] for _ in range(2)] == ["boss", "boss"]
+    assert wire.receive() is None
 
 
 def test_a_key_makes_a_write_safe_to_repeat_in_either_format(site, callers, as_admin):
@@ -220,7 +231,8 @@ def test_a_reload_that_keeps_the_authorities_keeps_the_connections(callers, auth
     framed = callers.over_tls(certificate=shown)
     assert idle.post("GetCaller").json()["name"] == framed.GetCaller().name == "ada"
     request = post("AddProject", b'{"name": "late"}', {"Expect": "100-continue"})
-    assert midway.send(request[:-1]).receive().status == 100
+    assert midway.send(request.partition(b"{")[0]).receive().status == 100
+    midway.send(b'{"name": "late"')
 
     callers.site.reload()
     assert midway.send(request[-1:]).receive().status == 200
@@ -237,7 +249,8 @@ def test_dropping_an_authority_ends_connections_that_rest_on_a_certificate(
     framed = trusting.over_tls(certificate=shown)
     assert framed.GetCaller().name == "ada"
     request = post("AddProject", b'{"name": "late"}', {"Expect": "100-continue"})
-    assert midway.send(request[:-1]).receive().status == 100
+    assert midway.send(request.partition(b"{")[0]).receive().status == 100
+    midway.send(b'{"name": "late"')
 
     shutil.copy(authority.certificate, tmp_path / "authorities.crt")
     trusting.site.reload()

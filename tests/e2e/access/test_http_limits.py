@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import socket
 
@@ -26,11 +27,9 @@ def metric(site, name):
 def test_a_malformed_or_oversized_request_is_refused_and_ends_the_connection(callers, scheme):
     invalid = 400, "invalid_argument"
     for request, refusal in [
-        (b"\x00\x00\x00\x02hello", (*invalid, "HTTP/1.1")),
-        (announce(2, {"Transfer-Encoding": "chunked"}), (*invalid, "malformed")),
+        (head("G\xffT", "/healthz"), (*invalid, "HTTP/1.1")),
         (announce(2, {"content-length": 3}), (*invalid, "malformed")),
-        (announce(-1), (*invalid, "malformed")),
-        (announce(0, {"Authorization": "Bearer a\0b"}), (*invalid, "malformed")),
+        (announce(0, {"Authorization": "Bearer a\x01b"}), (*invalid, "malformed")),
         (announce(0, {"Authorization": "a", "authorization": "b"}), (*invalid, "twice")),
         (announce(0, {"Cookie": "x" * 16384}), (431, "resource_exhausted", "16 KiB")),
         (announce(2**22 + 1) + bytes(2**20), (413, "resource_exhausted", "4 MiB")),
@@ -38,6 +37,51 @@ def test_a_malformed_or_oversized_request_is_refused_and_ends_the_connection(cal
         wire = callers.wire(scheme)
         wire.send(request).receive().assert_refusal(*refusal)
         assert wire.receive() is None
+
+
+def statuses_until_the_end(wire):
+    """Also of replies that are not well formed, as some of libmicrohttpd's refusals are not."""
+    return {int(status) for status in re.findall(rb"HTTP/1\.1 (\d{3}) ", wire.input.read())}
+
+
+PROBE = head("GET", "/healthz")
+CALL = head("POST", SERVICE + "GetHealth", JSON).removesuffix(b"\r\n")
+CHUNKED = CALL + b"Transfer-Encoding: chunked\r\n\r\n"
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_request_whose_end_is_in_doubt_is_refused_with_all_that_follows(callers, scheme):
+    """The words are libmicrohttpd's or the daemon's, as the library's version has it."""
+    for request in [
+        announce(2, {"Transfer-Encoding": "chunked"}) + b"0\r\n\r\n",
+        announce(-1),
+        announce("+0"),
+        announce(0, {"Authorization": "Bearer a\0b"}),
+        announce(0, {"Accept": "a\rb"}),
+        CALL + b"\0\r\n",
+        CALL + b"Content-Length : 0\r\n\r\n",
+        CALL + b"Content-Lengt: 0\r\n h\r\n\r\n",
+        CALL + b"Content-Length: 0\n\n",
+        CALL + b"Transfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n",
+        CHUNKED + b"1\r\n{}\r\n0\r\n\r\n",
+    ]:
+        assert statuses_until_the_end(callers.wire(scheme).send(request + PROBE)) == {400}, request
+
+
+def test_no_request_can_be_hidden_in_a_chunked_body(callers):
+    for ending in (b"0\n\n", b"0\r\n\0\r\n"):
+        hidden = head("GET", "/absent")
+        assert statuses_until_the_end(callers.wire().send(CHUNKED + ending + hidden)) in ({200}, {400})
+
+
+def test_bytes_that_are_not_http_end_the_connection(callers, configure):
+    configure("connections.idle_time = 1")
+    for scheme in ("http", "https"):
+        assert statuses_until_the_end(callers.wire(scheme).send(b"\0\0\0\2hello")) <= {400}
+
+
+def test_a_head_that_overflows_the_buffer_is_refused(callers):
+    assert statuses_until_the_end(callers.wire().send(announce(0, {"Accept": "x" * 10**5}))) == {431}
 
 
 def test_a_large_body_is_invited_only_from_those_with_a_use_for_it(site, callers, as_admin):

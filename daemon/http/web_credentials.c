@@ -1,4 +1,4 @@
-#include "daemon/http/visit.h"
+#include "daemon/http/web_credentials.h"
 
 #include <strings.h>
 
@@ -11,8 +11,9 @@ static const char *header_or_empty(const HttpRequest *request, Header header)
     return request->headers[header] != NULL ? request->headers[header] : "";
 }
 
-/* A host's ports share their cookies. With the port in the name, as the browser sees it, daemons
- * that are reached by tunnels to one host do not sign each other's users out. */
+/* A browser sends a host's cookies to all of its ports. So the cookie's name has the port in it.
+ * Otherwise two daemons that are reached by tunnels to one host would sign each other's users out.
+ */
 static ShortText cookie_name(const HttpRequest *request)
 {
     const char *colon = strrchr(header_or_empty(request, HEADER_HOST), ':');
@@ -21,7 +22,7 @@ static ShortText cookie_name(const HttpRequest *request)
     return has_port ? units_format("fairshared-%.5s", port) : units_format("fairshared");
 }
 
-/* Of several with the name, the browser puts first the one with the longest path. */
+/* Takes the first cookie of that name. A browser puts the one with the longest path first. */
 static bool find_cookie(const HttpRequest *request, Secret *cookie)
 {
     ShortText start = units_format("%s=", cookie_name(request).text);
@@ -40,8 +41,8 @@ static bool find_cookie(const HttpRequest *request, Secret *cookie)
     return true;
 }
 
-/* So a session works only at the address where it began, and with the key that began it. Another
- * port of the host is sent the cookie too, but cannot read the key from the page's storage. */
+/* The digest covers the Host and the session key, so that a session works only with those that
+ * began it. Another port of the host is sent the cookie too, but cannot read the page's key. */
 static Digest session_digest(const HttpRequest *request, const Secret *cookie)
 {
     const char *parts[] = {cookie->text, header_or_empty(request, HEADER_HOST),
@@ -55,8 +56,9 @@ static Digest session_digest(const HttpRequest *request, const Secret *cookie)
     return digest;
 }
 
-/* SameSite does not tell ports or sibling hosts apart, and says nothing of a proxy's sign-in.
- * Older browsers give only the Origin. A request with neither header is not a browser's. */
+/* The cookie's SameSite is not enough: it does not tell ports or sibling hosts apart, and does not
+ * cover a proxy's sign-in. Older browsers send only Origin. A request with neither header does not
+ * come from a browser. */
 static bool is_from_own_page(const HttpRequest *request)
 {
     const char *site = request->headers[HEADER_FETCH_SITE];
@@ -88,20 +90,20 @@ static bool read_code(const HttpRequest *request, Digest *digest, Error *error)
                            "send {\"code\": \"CODE\"}, with the code of a link from fsctl page");
 }
 
-static bool read_user(const char *user, WebCredentials *visit, Error *error)
+static bool read_user(const char *user, WebCredentials *credentials, Error *error)
 {
     const char *fault = text_fault(user, strlen(user));
     if (fault != NULL) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "the header " USER_HEADER " %s", fault);
     }
-    snprintf(visit->user, sizeof(visit->user), "%s", user);
+    snprintf(credentials->user, sizeof(credentials->user), "%s", user);
     return name_check("user", user, error) || FAIL_IN(error, "the header " USER_HEADER);
 }
 
 static WebRequestKind kind_of(const Route *route, const HttpRequest *request, bool has_cookie)
 {
-    if (route->page != NULL && (route->page->visit != WEB_NONE || route->page->is_probe)) {
-        return route->page->visit;
+    if (route->session_change != WEB_NONE || route->is_probe) {
+        return route->session_change;
     }
     if (request->headers[HEADER_USER] != NULL) {
         return WEB_PROXY;
@@ -109,45 +111,39 @@ static WebRequestKind kind_of(const Route *route, const HttpRequest *request, bo
     return has_cookie && request->headers[HEADER_AUTHORIZATION] == NULL ? WEB_SESSION : WEB_NONE;
 }
 
-static bool read_visit(const Route *route, const HttpRequest *request, WebCredentials *visit,
-                       Secret *cookie, Error *error)
+bool web_credentials_read(const Route *route, const HttpRequest *request,
+                          WebCredentials *credentials, Secret *cookie, Error *error)
 {
     *cookie = (Secret){""};
-    *visit = (WebCredentials){.kind = kind_of(route, request, find_cookie(request, cookie))};
-    if (visit->kind == WEB_NONE) {
+    *credentials = (WebCredentials){.kind = kind_of(route, request, find_cookie(request, cookie))};
+    if (credentials->kind == WEB_NONE) {
         return true;
     }
     if (!is_from_own_page(request)) {
         return FAIL(error, ERROR_PERMISSION_DENIED,
                     "the request comes from another site's page; open the status page itself");
     }
-    if (visit->kind == WEB_PROXY) {
-        return read_user(request->headers[HEADER_USER], visit, error);
+    if (credentials->kind == WEB_PROXY) {
+        return read_user(request->headers[HEADER_USER], credentials, error);
     }
-    if (visit->kind == WEB_SIGN_IN &&
-        !(read_code(request, &visit->code, error) && secret_make(cookie, error))) {
+    if (credentials->kind == WEB_SIGN_IN &&
+        !(read_code(request, &credentials->code, error) && secret_make(cookie, error))) {
         return false;
     }
-    visit->session = session_digest(request, cookie);
+    credentials->session = session_digest(request, cookie);
     return true;
 }
 
-bool visit_read(const Route *route, const HttpRequest *request, WebCredentials *visit,
-                Secret *cookie, HttpResponse *refusal)
-{
-    Error error;
-    return read_visit(route, request, visit, cookie, &error) || response_fail(refusal, &error);
-}
-
-/* With no Path, the cookie is for the page's own folder, whatever prefix a proxy gives that. The
- * Origin tells of a proxy that speaks HTTPS to the browser. */
-void visit_set_cookie(const HttpRequest *request, bool is_over_tls, const Secret *cookie,
-                      HttpResponse *response)
+/* The cookie has no Path, so it is for the page's own folder, whatever prefix a proxy gives that.
+ * An Origin with https: shows that a proxy speaks HTTPS to the browser. */
+SetCookie web_credentials_set_cookie(const HttpRequest *request, const Secret *cookie)
 {
     const char *origin = header_or_empty(request, HEADER_ORIGIN);
-    bool is_secure = is_over_tls || strncmp(origin, "https:", strlen("https:")) == 0;
-    snprintf(response->cookie, sizeof(response->cookie),
-             "%s=%s; Max-Age=%d; HttpOnly; SameSite=Strict%s", cookie_name(request).text,
-             cookie != NULL ? cookie->text : "", cookie != NULL ? SESSION_SECONDS : 0,
-             is_secure ? "; Secure" : "");
+    bool is_secure =
+        request->client->is_over_tls || strncmp(origin, "https:", strlen("https:")) == 0;
+    SetCookie header;
+    snprintf(header.text, sizeof(header.text), "%s=%s; Max-Age=%d; HttpOnly; SameSite=Strict%s",
+             cookie_name(request).text, cookie != NULL ? cookie->text : "",
+             cookie != NULL ? SESSION_SECONDS : 0, is_secure ? "; Secure" : "");
+    return header;
 }

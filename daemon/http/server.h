@@ -1,0 +1,80 @@
+/* The HTTP server: libmicrohttpd on a libevent loop, with the daemon's limits on connections, time
+ * and memory. It knows no routes.
+ *
+ * A connection has one request at a time, and is not read from until the response has left. For
+ * each request:
+ *  1. HttpHandler.on_begin is called when the head has arrived.
+ *  2. on_progress is called then too, after each part of the body, and when the request is whole.
+ *  3. At any of these points the handler may call http_pause, to wait for something else. It goes
+ *     on later with http_resume, or with step 4.
+ *  4. The handler fills in http_response and calls http_respond or http_refuse. If the request is
+ *     not yet whole, that also closes the connection.
+ *  5. on_end is called from inside step 4, or earlier if the client leaves or passes a limit.
+ *
+ * Use a server only from the thread that runs its loop, unless a function says otherwise. */
+#pragma once
+
+#include "daemon/http/request.h"
+#include "daemon/net/tls.h"
+
+typedef struct HttpServer HttpServer;
+typedef struct HttpConnection HttpConnection;
+
+typedef struct {
+    /* Returns the handler's state for this request, which the other three are given. */
+    void *(*on_begin)(void *context, HttpConnection *connection);
+    void (*on_progress)(void *state);
+    /* The timeout of http_pause has passed. The handler must respond. */
+    void (*on_timeout)(void *state);
+    /* Frees the state. The connection and its request may not be used from then on. */
+    void (*on_end)(void *state);
+    void *context;
+} HttpHandler;
+
+typedef struct {
+    int64_t open;    /* connections */
+    int64_t dropped; /* connections that were closed at a limit, since the start */
+    int64_t refused; /* requests that did not reach a method, since the start */
+} HttpCounts;
+
+/* No client is waited for longer than `idle_time` seconds. Returns NULL on failure. */
+HttpServer *http_server_create(struct event_base *loop, Tls *tls, HttpHandler handler,
+                               int64_t idle_time);
+void http_server_free(HttpServer *server);
+
+/* Takes over the descriptor of an accepted socket. */
+void http_server_add(HttpServer *server, int descriptor, const struct sockaddr_storage *address,
+                     bool is_https);
+
+/* Any thread may call these two. */
+void http_server_set_idle_time(HttpServer *server, int64_t idle_time);
+HttpCounts http_server_counts(const HttpServer *server);
+
+/* Call after a reload. If an authority has been dropped, it closes the idle connections that showed
+ * a certificate. Those with a request in progress close after their response. */
+void http_server_review(HttpServer *server);
+
+/* Closes the connections that are owed no response, and the others after their response. When none
+ * is left, it ends the loop. */
+void http_server_stop(HttpServer *server);
+
+HttpRequest *http_request(HttpConnection *connection);
+HttpResponse *http_response(HttpConnection *connection);
+
+/* Stops reading the request, for at most `timeout_ms`, or without limit if that is 0. From now
+ * until its response, the connection is not dropped to make way for a new one. */
+void http_pause(HttpConnection *connection, int64_t timeout_ms);
+
+/* Reads the rest of the request, and allows it the time for a large body. */
+void http_resume(HttpConnection *connection);
+
+/* These count a large body, or a large response in its place, against the memory budget of the
+ * caller `holder`. They may end other connections' requests, but never this one's. On failure they
+ * leave a refusal in http_response. */
+bool http_reserve_for_body(HttpConnection *connection, const char *holder);
+bool http_reserve_for_response(HttpConnection *connection, const char *holder);
+
+void http_respond(HttpConnection *connection);
+
+/* As http_respond, and counts the request as one that did not reach a method. */
+void http_refuse(HttpConnection *connection);
