@@ -130,11 +130,7 @@ DROP VIEW runs;
 
 -- Each settled run as it finally stands.
 CREATE VIEW runs AS
-SELECT job, run, revision, outcome, start_time, end_time, run_time, width, usage, domain,
-    membership, lineage, partition, class, cores, gpus, memory_mib, nodes, time_limit,
-    width_millionths, assumed, billing_rate, usage_factor, import, submit_time, utc_offset,
-    summed_from, summed_until
-FROM settlements AS this
+SELECT * FROM settlements AS this
 WHERE outcome <> 'merged' AND NOT EXISTS (
     SELECT 1 FROM settlements
     WHERE job = this.job AND run = this.run AND revision > this.revision

@@ -1,7 +1,7 @@
 #include "daemon/backup/rewind.h"
 
 #include "daemon/store/imports.h"
-#include "daemon/store/jobs.h"
+#include "daemon/store/runs.h"
 #include "daemon/store/store.h"
 #include "daemon/store/usage.h"
 #include "lib/engine/fairshare/decayed_usage.h"
@@ -19,9 +19,10 @@ static void clear_decayed_usage(Engine *engine, const Domain *domain)
 
 static void add_decayed_usage(Database *database, const Engine *engine)
 {
-    Query runs = query_begin(
-        database, "SELECT job, coalesce(amount, 0), coalesce(until_time, 0), " SETTLED_RUN_COLUMNS
-                  " FROM runs LEFT JOIN refunds USING (job, run)");
+    Query runs =
+        table_query(database, &settlements_table,
+                    "SELECT job, coalesce(amount, 0), coalesce(until_time, 0), " SETTLED_RUN_COLUMNS
+                    " FROM runs LEFT JOIN refunds USING (job, run)");
     while (query_next_row(&runs)) {
         int64_t serial = query_integer(&runs);
         int64_t refunded = query_integer(&runs);

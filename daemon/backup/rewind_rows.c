@@ -1,6 +1,6 @@
 #include "daemon/backup/rewind.h"
 
-#include "daemon/store/jobs.h"
+#include "daemon/store/runs.h"
 #include "daemon/verify/verification.h"
 
 /* In every statement here ?1 is the present, ?2 how far the time goes back, and ?3 the last time

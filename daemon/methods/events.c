@@ -118,16 +118,16 @@ static JobHistory load_history(const Call *call, const JobEvent *event)
 {
     Store *store = call->daemon->store;
     int64_t time = event_time(call->engine, event);
-    HistoryKey key = {
+    JobHistoryQuery key = {
         .cluster = event->cluster,
         .id = event->id,
         .raw_id = event->raw_id,
         .submit_time = amount_or(event->submit_time, time),
         .time = time,
         .run_number = amount_or(event->run_number, 0),
-        .is_new_id = event->kind == EVENT_SUBMIT && store_is_new_job_id(store, event->id),
+        .is_submission = event->kind == EVENT_SUBMIT,
     };
-    return job_history_load(store_database(store), call->engine, &key);
+    return store_load_job_history(store, call->engine, &key);
 }
 
 static bool names_known_job(const JobHistory *history, const JobEvent *event)
@@ -149,7 +149,13 @@ static void absorb_twins(const Call *call, JobHistory *history, const Job *job)
         if (run->job == job && run_assumes(run, ASSUMED_RAW_ID) && run_has_stated_end(run) &&
             !run_assumes(run, ASSUMED_NUMBER) && !run->is_refunded) {
             JobHistory twin = {0};
-            DuplicateKey key = duplicate_key_of_run(run);
+            DuplicateQuery key = {job->cluster,
+                                  job->membership,
+                                  job->id,
+                                  .cores = run->shape.size.of[RESOURCE_CORES],
+                                  .submit_time = {run->number == 1, job->submit_time},
+                                  .span = {run->start_time, run->end_time},
+                                  .reported = run};
             job_history_add_duplicate(&twin, store_database(call->daemon->store), call->engine,
                                       &key);
             bool is_found = twin.jobs.count > 0;

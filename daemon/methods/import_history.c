@@ -181,14 +181,14 @@ static JobHistory read_history(const Importer *importer, const PastRun *run, Run
     const Engine *engine = importer->call->engine;
     JobHistory history = {0};
     if (place->cluster != NULL) {
-        HistoryKey key = {place->cluster, run->id, run->raw_id, run->submit_time,
-                          .time = run->start_time};
+        JobHistoryQuery key = {place->cluster, run->id, run->raw_id, run->submit_time,
+                               .time = run->start_time};
         history = job_history_load(importer->database, engine, &key);
     }
     history.import_id = importer->import_id;
     if (past_run_lacks_an_id(run) && place->cluster != NULL && place->membership != NULL &&
         is_new_to(&history, run, place)) {
-        DuplicateKey twin = duplicate_key_of_record(run, place);
+        DuplicateQuery twin = run_import_duplicate_query(run, place);
         job_history_add_duplicate(&history, importer->database, engine, &twin);
     }
     return history;
@@ -304,7 +304,7 @@ static bool may_have_other_id(Importer *importer, const PastRun *run, const RunL
         }
         importer->has_running_tasks = amount_given(found);
     }
-    DuplicateKey twin = duplicate_key_of_record(run, place);
+    DuplicateQuery twin = run_import_duplicate_query(run, place);
     return (importer->has_running_tasks.value && has_running_task(run, place)) ||
            job_history_has_possible_duplicate(importer->database, &twin);
 }

@@ -3,7 +3,7 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
-#include "daemon/store/closings.h"
+#include "daemon/store/ledger.h"
 #include "lib/engine/analysis/closing_forecast.h"
 #include "lib/engine/commands/waiver.h"
 #include "lib/engine/ledger/closing_text.h"
@@ -137,10 +137,6 @@ static void close_domain(const Call *call, Domain *domain, JeopardyRun run,
     jeopardy_close(call->engine, domain, &run, &closings);
     for (size_t i = 0; i < closings.count; i++) {
         Fairshare__V1__Closing *message = closing_to_message(call, &closings.items[i]);
-        if (!run.is_dry_run) {
-            closing_save(store_database(call->daemon->store), domain, message,
-                         (int64_t)call->engine->entries.count);
-        }
         ARRAY_PUSH(*messages, message);
     }
     closings_free(&closings);

@@ -1,6 +1,6 @@
 #include "daemon/reports/tally.h"
 
-#include "daemon/store/jobs.h"
+#include "daemon/store/runs.h"
 
 void tally_add(Tally *tally, TallyKey key, int64_t usage, int64_t refunded)
 {

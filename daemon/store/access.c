@@ -1,4 +1,5 @@
 #include "daemon/store/access.h"
+#include "daemon/store/record.h"
 #include "proto/codec/json.h"
 #include <fairshare/v1/database.pb-c.h>
 #include <fairshare/v1/import.pb-c.h>
@@ -93,13 +94,7 @@ void token_save_revocation(Database *database, int64_t id, int64_t time)
 static Fairshare__V1__Token *read_token(Query *query, Arena *arena)
 {
     Fairshare__V1__Token *token = ARENA_MESSAGE(arena, token);
-    token->id = query_integer(query);
-    token->name = arena_copy_text(arena, query_text(query));
-    token->author = arena_copy_text(arena, query_text(query));
-    token->reason = arena_copy_text(arena, query_text(query));
-    token->entry_time = query_integer(query);
-    token->expiry_time = query_integer(query);
-    token->revocation_time = query_integer(query);
+    query_message(query, &token->base, arena);
     return token;
 }
 
@@ -156,8 +151,9 @@ enum {
     PAGE_TEXT_MAX = 1 << 20
 };
 
-/* Imported runs and archived jobs are only counted, since they would fill the table. */
-static json_t *describe(const ProtobufCMessage *request)
+/* The request as JSON. Imported runs and archived jobs are only counted, since they would fill the
+ * table. */
+static json_t *describe_request(const ProtobufCMessage *request)
 {
     if (request->descriptor == &fairshare__v1__archive_jobs_request__descriptor) {
         const Fairshare__V1__ArchiveJobsRequest *archive = (const void *)request;
@@ -178,7 +174,7 @@ static json_t *describe(const ProtobufCMessage *request)
 
 void audit_save(Database *database, const AuditedChange *change)
 {
-    json_t *json = describe(change->request);
+    json_t *json = describe_request(change->request);
     char *text = json_dumps(json, JSON_COMPACT);
     Query query = query_begin(database, "INSERT INTO audit (sequence, time, author, proof, "
                                         "address, method, request) VALUES (?, ?, ?, ?, ?, ?, ?)");
@@ -194,24 +190,19 @@ void audit_save(Database *database, const AuditedChange *change)
     json_decref(json);
 }
 
-static Fairshare__V1__AuditRecord *read_record(Query *query, Arena *arena)
+static Fairshare__V1__AuditRecord *read_audit_record(Query *query, Arena *arena)
 {
     Fairshare__V1__AuditRecord *record = ARENA_MESSAGE(arena, audit_record);
-    record->sequence = query_integer(query);
-    record->time = query_integer(query);
-    record->author = arena_copy_text(arena, query_text(query));
     record->proof = (Fairshare__V1__Proof)auth_method_named(query_text(query));
-    record->address = arena_copy_text(arena, query_text(query));
-    record->method = arena_copy_text(arena, query_text(query));
-    record->request = arena_copy_text(arena, query_text(query));
+    query_message(query, &record->base, arena);
     return record;
 }
 
-static Query select_records(Database *database, const AuditFilter *filter)
+static Query select_audit_records(Database *database, const AuditFilter *filter)
 {
     const Fairshare__V1__ListAuditRequest *request = filter->request;
     Query query = query_begin(
-        database, "SELECT sequence, time, author, proof, address, method, request FROM audit WHERE "
+        database, "SELECT proof, * FROM audit WHERE "
                   "sequence < ?1 AND time >= ?2 AND time < ?3 AND ?4 IN ('', author) AND (?5 = '' "
                   "OR method = ?5 COLLATE NOCASE) AND (?6 = '' OR EXISTS (SELECT 1 FROM "
                   "json_tree(request) WHERE atom = ?6 COLLATE NOCASE)) ORDER BY sequence DESC");
@@ -230,7 +221,7 @@ Fairshare__V1__ListAuditResponse *audit_read(Database *database, const AuditFilt
     Fairshare__V1__ListAuditResponse *page = ARENA_MESSAGE(arena, list_audit_response);
     page->records = arena_new(arena, filter->page_size, sizeof(*page->records));
     size_t text_size = 0;
-    Query query = select_records(database, filter);
+    Query query = select_audit_records(database, filter);
     while (query_next_row(&query)) {
         if (page->n_records == filter->page_size || text_size >= PAGE_TEXT_MAX) {
             int64_t last = page->records[page->n_records - 1]->sequence;
@@ -238,7 +229,7 @@ Fairshare__V1__ListAuditResponse *audit_read(Database *database, const AuditFilt
             query_end(&query);
             break;
         }
-        Fairshare__V1__AuditRecord *record = read_record(&query, arena);
+        Fairshare__V1__AuditRecord *record = read_audit_record(&query, arena);
         text_size += strlen(record->request);
         page->records[page->n_records++] = record;
     }

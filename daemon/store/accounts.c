@@ -1,6 +1,80 @@
 #include "daemon/store/accounts.h"
 
-#include "lib/engine/model/share_node.h"
+#include "daemon/store/record.h"
+#include "lib/engine/commands/restore.h"
+
+/* --- The tables --- */
+
+static void bind_set_rate(Query *query, const void *field)
+{
+    const AccountSpec *spec = field;
+    query_bind_fraction(query, spec->has_rate ? &spec->rate : NULL);
+}
+
+static void read_set_rate(Query *query, void *field, const Engine *engine)
+{
+    (void)engine;
+    AccountSpec *spec = field;
+    spec->has_rate = query_fraction(query, &spec->rate);
+}
+
+static const ColumnType set_rate_column = {bind_set_rate, read_set_rate};
+
+static void bind_award_rate(Query *query, const void *record)
+{
+    const AccountRecord *account = record;
+    query_bind_fraction(query, account->has_award_rate ? &account->award_rate : NULL);
+}
+
+static void read_award_rate(Query *query, void *record, const Engine *engine)
+{
+    (void)engine;
+    AccountRecord *account = record;
+    account->has_award_rate = query_fraction(query, &account->award_rate);
+}
+
+static const ColumnType award_rate_column = {bind_award_rate, read_award_rate};
+
+static const Column account_columns[] = {
+    {"node", FIELD(AccountRecord, node)},
+    {"domain", FIELD(AccountRecord, domain)},
+    {"shares", FIELD(AccountRecord, spec.shares)},
+    {"set_rate", FIELD_AS(AccountRecord, spec, &set_rate_column)},
+    {"usage", FIELD(AccountRecord, usage)},
+    {"deficit", FIELD(AccountRecord, value.deficit)},
+    {"carried", FIELD(AccountRecord, value.carried)},
+    {"since", FIELD(AccountRecord, value.since)},
+    {"rate", FIELD(AccountRecord, value.rate)},
+    {"award_rate", COMPUTED(&award_rate_column)},
+    {"decayed_sum", FIELD(AccountRecord, decayed.sum)},
+    {"decayed_residue", FIELD(AccountRecord, decayed.residue)},
+    {"decayed_era", FIELD(AccountRecord, decayed.era)},
+    {"reset_time", FIELD(AccountRecord, reset_time)},
+    {0},
+};
+
+typedef struct {
+    Account *account;
+    int64_t number;
+    RecentRun run;
+} RecentRunRow;
+
+static const Column recent_run_columns[] = {
+    ACCOUNT_COLUMNS("membership", RecentRunRow, account),
+    {"number", FIELD(RecentRunRow, number)},
+    {"time_limit", FIELD(RecentRunRow, run.shape.time_limit)},
+    RESOURCE_COLUMNS("", RecentRunRow, run.shape.size.of),
+    {"duration", FIELD(RecentRunRow, run.duration)},
+    {"submit_time", FIELD(RecentRunRow, run.submit_time)},
+    {"partition", FIELD(RecentRunRow, run.partition)},
+    {"class", FIELD(RecentRunRow, run.job_class)},
+    {0},
+};
+
+static const Table accounts_table = {"accounts", {account_columns}};
+static const Table recent_runs_table = {"recent_runs", {recent_run_columns}};
+
+/* --- Writing --- */
 
 static Query begin_for_account(Database *database, const Account *account, const char *sql)
 {
@@ -10,7 +84,9 @@ static Query begin_for_account(Database *database, const Account *account, const
     return query;
 }
 
-static void past_value_save(Database *database, const Account *account)
+/* If the stored value dates from an earlier hour, this copies it to past_values before the
+ * account's row is replaced. */
+static void keep_past_value(Database *database, const Account *account)
 {
     int64_t hour = account->value.since - account->value.since % SECONDS_PER_HOUR;
     Query keep = begin_for_account(
@@ -29,6 +105,48 @@ static void past_value_save(Database *database, const Account *account)
     }
 }
 
+static void save_recent_run(Database *database, Account *account, int64_t number)
+{
+    int64_t slot = number % RECENT_RUNS_MAX;
+    Query query = table_query(
+        database, &recent_runs_table,
+        "INSERT OR REPLACE INTO recent_runs (slot, {columns}) VALUES (?, {parameters})");
+    query_bind(&query, slot);
+    query_bind_record(&query, &(RecentRunRow){account, number, account->recent_runs.ring[slot]});
+    query_run(&query);
+}
+
+void accounts_save(Database *database, const Changes *changes)
+{
+    for (size_t i = 0; i < changes->accounts.count; i++) {
+        keep_past_value(database, changes->accounts.items[i]);
+        AccountRecord account = account_record(changes->accounts.items[i]);
+        record_write(database, &accounts_table, REPLACE_ROW, &account);
+    }
+    for (size_t i = 0; i < changes->settlements.count; i++) {
+        const Settlement *settlement = &changes->settlements.items[i];
+        if (settlement->recent_number.given) {
+            save_recent_run(database, settlement->run->lineage.accounts[0],
+                            settlement->recent_number.value);
+        }
+    }
+}
+
+/* --- Reading --- */
+
+void accounts_load(Database *database, Engine *engine)
+{
+    Query query = table_query(database, &accounts_table, "SELECT {loaded} FROM accounts");
+    for (AccountRecord account; query_next_record(&query, &account, sizeof(account), engine);) {
+        restore_account(&account);
+    }
+    query = table_query(database, &recent_runs_table,
+                        "SELECT {loaded} FROM recent_runs ORDER BY membership, domain, number");
+    for (RecentRunRow row; query_next_record(&query, &row, sizeof(row), engine);) {
+        restore_recent_run(row.account, row.number, &row.run);
+    }
+}
+
 void past_values_read(Database *database, int64_t node, int64_t domain, SampleTimes times,
                       int64_t *deficits)
 {
@@ -42,7 +160,7 @@ void past_values_read(Database *database, int64_t node, int64_t domain, SampleTi
     query_bind(&query, times.from);
     query_bind(&query, TIME_NEVER);
 
-    /* A time that no row covers is one at the maximum. */
+    /* At a time that no row covers, the value was at the maximum. */
     memset(deficits, 0, times.count * sizeof(*deficits));
     size_t next = 0;
     int64_t time = times.from;
@@ -54,124 +172,6 @@ void past_values_read(Database *database, int64_t node, int64_t domain, SampleTi
         query_fraction(&query, &value.rate);
         for (; next < times.count && time <= until; next++, time += times.step) {
             deficits[next] = value.since < time ? value_deficit(&value, time) : 0;
-        }
-    }
-}
-
-static void account_save(Database *database, const Account *account)
-{
-    Query query = query_begin(
-        database, "INSERT OR REPLACE INTO accounts (node, domain, shares, set_rate, usage, "
-                  "deficit, carried, since, rate, award_rate, decayed_sum, decayed_residue, "
-                  "decayed_era, reset_time) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    query_bind(&query, account->node->entity.id);
-    query_bind(&query, account->domain->entity.id);
-    query_bind_optional(&query, account->spec.shares);
-    query_bind_fraction(&query, account->spec.has_rate ? &account->spec.rate : NULL);
-    query_bind(&query, account->usage);
-    query_bind(&query, account->value.deficit);
-    query_bind(&query, account->value.carried);
-    /* A full value's rate changes without a write, so its time depends on when it was loaded. */
-    query_bind(&query, account->value.deficit > 0 ? account->value.since : 0);
-    query_bind_fraction(&query, &account->value.rate);
-    query_bind_fraction(&query, account->funding.has_rate ? &account->funding.rate : NULL);
-    query_bind_real(&query, account->decayed.sum);
-    query_bind_real(&query, account->decayed.residue);
-    query_bind(&query, account->decayed.era);
-    query_bind(&query, account->reset_time);
-    query_run(&query);
-}
-
-static void recent_run_save(Database *database, const Account *account, int64_t number)
-{
-    const RecentRun *run = &account->recent_runs.ring[number % RECENT_RUNS_MAX];
-    Query query = query_begin(
-        database, "INSERT OR REPLACE INTO recent_runs (membership, domain, slot, number, "
-                  "time_limit, cores, gpus, memory_mib, nodes, duration, submit_time, partition, "
-                  "class) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    query_bind(&query, account->node->entity.id);
-    query_bind(&query, account->domain->entity.id);
-    query_bind(&query, number % RECENT_RUNS_MAX);
-    query_bind(&query, number);
-    query_bind(&query, run->shape.time_limit);
-    query_bind_resources(&query, &run->shape.size);
-    query_bind(&query, run->duration);
-    query_bind(&query, run->submit_time);
-    query_bind(&query, run->partition->entity.id);
-    query_bind(&query, run->job_class->entity.id);
-    query_run(&query);
-}
-
-static void load_accounts(Database *database, Engine *engine)
-{
-    Query query = query_begin(
-        database,
-        "SELECT node, domain, shares, set_rate, usage, deficit, carried, since, rate, award_rate, "
-        "decayed_sum, decayed_residue, decayed_era, reset_time FROM accounts");
-    while (query_next_row(&query)) {
-        const ShareNode *node = query_entity(&query, &engine->share_nodes);
-        const Domain *domain = query_entity(&query, &engine->domains);
-        if (node == NULL || domain == NULL) {
-            continue;
-        }
-        Account *account = share_node_account(node, domain);
-        account->spec.shares = query_optional(&query);
-        account->spec.has_rate = query_fraction(&query, &account->spec.rate);
-        account->usage = query_integer(&query);
-        account->value.deficit = query_integer(&query);
-        account->value.carried = query_integer(&query);
-        account->value.since = query_integer(&query);
-        query_fraction(&query, &account->value.rate);
-        account->funding.has_rate = query_fraction(&query, &account->funding.rate);
-        account->rate = account->value.rate;
-        account->decayed.sum = query_real(&query);
-        account->decayed.residue = query_real(&query);
-        account->decayed.era = query_integer(&query);
-        account->reset_time = query_integer(&query);
-    }
-}
-
-static void load_recent_runs(Database *database, Engine *engine)
-{
-    Query query = query_begin(database, "SELECT membership, domain, number, time_limit, cores, "
-                                        "gpus, memory_mib, nodes, duration, submit_time, "
-                                        "partition, class FROM recent_runs ORDER BY 1, 2, 3");
-    while (query_next_row(&query)) {
-        const ShareNode *node = query_entity(&query, &engine->share_nodes);
-        const Domain *domain = query_entity(&query, &engine->domains);
-        int64_t number = query_integer(&query);
-        RecentRun run;
-        run.shape.time_limit = query_integer(&query);
-        run.shape.size = query_resources(&query);
-        run.duration = query_integer(&query);
-        run.submit_time = query_integer(&query);
-        run.partition = query_entity(&query, &engine->partitions);
-        run.job_class = query_entity(&query, &engine->classes);
-        if (node != NULL && domain != NULL) {
-            RecentRuns *runs = &share_node_account(node, domain)->recent_runs;
-            runs->count = number;
-            recent_runs_add(runs, run);
-        }
-    }
-}
-
-void accounts_load(Database *database, Engine *engine)
-{
-    load_accounts(database, engine);
-    load_recent_runs(database, engine);
-}
-
-void accounts_save(Database *database, const Changes *changes)
-{
-    for (size_t i = 0; i < changes->accounts.count; i++) {
-        past_value_save(database, changes->accounts.items[i]);
-        account_save(database, changes->accounts.items[i]);
-    }
-    for (size_t i = 0; i < changes->settlements.count; i++) {
-        const Settlement *settlement = &changes->settlements.items[i];
-        if (settlement->recent_number.given) {
-            recent_run_save(database, settlement->run->lineage.accounts[0],
-                            settlement->recent_number.value);
         }
     }
 }

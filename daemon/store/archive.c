@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "daemon/store/jobs.h"
+#include "daemon/store/runs.h"
 #include "lib/engine/model/day_walk.h"
 #include "proto/codec/digest.h"
 
@@ -11,46 +12,6 @@ enum {
 };
 
 /* clang-format off */
-#define NAME_IN(table, column) "(SELECT name FROM " table " WHERE id = " column ")"
-#define SIZE_MEMBERS \
-    "'cores', cores, 'gpus', gpus, 'memory_mib', memory_mib, 'nodes', nodes, " \
-    "'time_limit', time_limit"
-#define PLACE_MEMBERS \
-    "'project', (SELECT project FROM memberships WHERE id = membership), " \
-    "'user', " NAME_IN("nodes", "membership") ", " \
-    "'partition', " NAME_IN("partitions", "partition") ", " \
-    "'class', " NAME_IN("classes", "class")
-#define ROWS_OF(table, members) \
-    "json((SELECT json_group_array(json_object(" members ")) FROM " table " WHERE job = serial))"
-
-/* Of a row of ended_jobs. */
-#define RECORD \
-    "json_object('serial', serial, 'cluster', " NAME_IN("clusters", "cluster") ", 'id', id, " \
-    "'submit_time', submit_time, 'end_time', end_time, 'state', state, " PLACE_MEMBERS ", " \
-    SIZE_MEMBERS ", 'has_own_limit', has_own_limit, 'priority', priority, 'held', held, " \
-    "'not_before', not_before, 'value', value, 'duration', duration, 'work_done', work_done, " \
-    "'expedited', expedited, 'run', run, 'waited', waited, " \
-    "'billing_rate', billing_rate, 'is_imported', is_imported, 'lacks_start', lacks_start, " \
-    "'end_is_assumed', end_is_assumed, " \
-    "'settlements', " ROWS_OF("settlements", \
-        "'run', run, 'revision', revision, 'outcome', outcome, 'start_time', start_time, " \
-        "'end_time', end_time, 'run_time', run_time, 'width', width, 'usage', usage, " \
-        "'width_millionths', width_millionths, 'assumed', assumed, 'billing_rate', billing_rate, " \
-        "'usage_factor', usage_factor, 'import', import, 'submit_time', submit_time, " \
-        "'utc_offset', utc_offset, 'summed_from', summed_from, 'summed_until', summed_until, " \
-        "'domain', " NAME_IN("domains", "domain") ", " PLACE_MEMBERS ", " SIZE_MEMBERS ", " \
-        "'lineage', json(lineage)") ", " \
-    "'suspensions', " ROWS_OF("suspensions", \
-        "'run', run, 'revision', revision, 'suspend_time', suspend_time, " \
-        "'resume_time', resume_time") ", " \
-    "'changes', " ROWS_OF("job_changes", \
-        "'run', run, 'time', time, 'partition', " NAME_IN("partitions", "partition") ", " \
-        "'class', " NAME_IN("classes", "class") ", 'cores', cores, 'gpus', gpus, " \
-        "'memory_mib', memory_mib, 'nodes', nodes, 'billing_rate', billing_rate") ", " \
-    "'other_ids', json((SELECT json_group_array(id) FROM job_aliases WHERE job = serial)), " \
-    "'expedites', " ROWS_OF("expedites", \
-        "'expedited', expedited, 'time', time, 'author', author, 'reason', reason") ")"
-
 #define LAST_TIME \
     "max(submit_time, end_time, " \
     "coalesce((SELECT max(end_time) FROM settlements WHERE job = serial), 0))"
@@ -58,6 +19,31 @@ enum {
 #define IS_REFUNDED "EXISTS (SELECT 1 FROM refunds WHERE job = serial)"
 #define IS_ARCHIVABLE "(" IS_OLD " AND NOT " IS_REFUNDED ")"
 /* clang-format on */
+
+#define ROWS_OF_JOB                                                                                \
+    "json((SELECT json_group_array(json_object({json})) FROM {table} WHERE job = serial))"
+
+/* Puts in the place of the `%s` in `text` the expression for a job's line in the archive: its row
+ * of ended_jobs as JSON, with the rows that belong to it. */
+static void build_with_record(sqlite3_str *sql, const char *text, const void *ended_jobs)
+{
+    const char *place = strstr(text, "%s");
+    sqlite3_str_append(sql, text, (int)(place - text));
+    table_expand(sql, "json_object({json}", ended_jobs);
+    table_expand(sql, ", 'settlements', " ROWS_OF_JOB, &settlements_table);
+    table_expand(sql, ", 'suspensions', " ROWS_OF_JOB, &suspensions_table);
+    table_expand(sql, ", 'changes', " ROWS_OF_JOB, &job_changes_table);
+    sqlite3_str_appendall(
+        sql,
+        ", 'other_ids', json((SELECT json_group_array(id) FROM job_aliases WHERE job = serial))");
+    table_expand(sql, ", 'expedites', " ROWS_OF_JOB ")", &expedites_table);
+    sqlite3_str_appendall(sql, place + strlen("%s"));
+}
+
+static Query query_with_record(Database *database, const char *sql)
+{
+    return query_begin_built(database, sql, &ended_jobs_table, build_with_record);
+}
 
 static void count_jobs(Database *database, int64_t before,
                        Fairshare__V1__ListArchivableJobsResponse *page)
@@ -75,8 +61,9 @@ static void count_jobs(Database *database, int64_t before,
 static void read_records(Database *database, const ArchiveFilter *filter, Arena *arena,
                          Fairshare__V1__ListArchivableJobsResponse *page)
 {
-    Query query = query_begin(database, "SELECT serial, " RECORD " || char(10) FROM ended_jobs "
-                                        "WHERE serial > ?2 AND " IS_ARCHIVABLE " ORDER BY serial");
+    Query query =
+        query_with_record(database, "SELECT serial, %s || char(10) FROM ended_jobs "
+                                    "WHERE serial > ?2 AND " IS_ARCHIVABLE " ORDER BY serial");
     query_bind(&query, filter->before);
     query_bind(&query, filter->after_serial);
     ARRAY(uint8_t) lines = {0};
@@ -132,9 +119,10 @@ static void keep_usage(Database *database, int64_t serial, const Run *run)
     }
 }
 
-static void take_out(Database *database, const Engine *engine, int64_t serial)
+static void delete_job(Database *database, const Engine *engine, int64_t serial)
 {
-    Query query = query_begin(database, "SELECT " SETTLED_RUN_COLUMNS " FROM runs WHERE job = ?");
+    Query query = table_query(database, &settlements_table,
+                              "SELECT " SETTLED_RUN_COLUMNS " FROM runs WHERE job = ?");
     query_bind(&query, serial);
     while (query_next_row(&query)) {
         Run *run = query_settled_run(&query, engine, serial);
@@ -158,9 +146,7 @@ static void take_out(Database *database, const Engine *engine, int64_t serial)
         "DELETE FROM ended_jobs WHERE serial = ?",
     };
     for (size_t i = 0; i < COUNT_OF(statements); i++) {
-        query = query_begin(database, statements[i]);
-        query_bind(&query, serial);
-        query_run(&query);
+        database_run_for(database, statements[i], serial);
     }
 }
 
@@ -168,9 +154,10 @@ void archive_job(Database *database, const Engine *engine, int64_t before,
                  const Fairshare__V1__StoredRecord *stored,
                  Fairshare__V1__ArchiveJobsResponse *response)
 {
-    Query query = query_begin(database, "SELECT iif(" IS_ARCHIVABLE ", " RECORD ", '') "
-                                        "FROM ended_jobs WHERE serial = ?2 "
-                                        "UNION ALL SELECT '' FROM live_jobs WHERE serial = ?2");
+    Query query =
+        query_with_record(database, "SELECT iif(" IS_ARCHIVABLE ", %s, '') "
+                                    "FROM ended_jobs WHERE serial = ?2 "
+                                    "UNION ALL SELECT '' FROM live_jobs WHERE serial = ?2");
     query_bind(&query, before);
     query_bind(&query, stored->serial);
     int64_t *count = &response->absent_jobs;
@@ -182,7 +169,7 @@ void archive_job(Database *database, const Engine *engine, int64_t before,
     }
     ++*count;
     if (count == &response->archived_jobs) {
-        take_out(database, engine, stored->serial);
+        delete_job(database, engine, stored->serial);
     }
 }
 

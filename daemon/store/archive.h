@@ -1,5 +1,11 @@
-/* Takes old jobs out of the history. What stays of them is their usage by day and, for each
- * cluster, a time before which a job that is not found may be one of them. */
+/* Archiving: taking old jobs out of the database.
+ *
+ * The client first lists the jobs with archivable_read, as lines of JSON, and writes them to a
+ * file. It then sends each line's digest to archive_job, which deletes the job if it has not
+ * changed.
+ *
+ * Two things remain of archived jobs: their usage by day, and for each cluster the time up to which
+ * jobs may have been archived. */
 #pragma once
 
 #include <fairshare/v1/database.pb-c.h>
@@ -8,7 +14,7 @@
 #include "lib/engine/commands/engine.h"
 #include "proto/codec/arena.h"
 
-/* Younger jobs stay for late events and refunds. So nothing younger need look for that time. */
+/* Younger jobs stay, for late events and refunds. So archive_covers needs no query for them. */
 #define ARCHIVE_AGE_MIN (30 * SECONDS_PER_DAY)
 
 typedef struct {
@@ -17,17 +23,18 @@ typedef struct {
     bool counts_only;
 } ArchiveFilter;
 
-/* The next page's token is its `after_serial`. It needs no engine. */
+/* Reads one page. Its token is the next page's `after_serial`. Any thread may call this. */
 Fairshare__V1__ListArchivableJobsResponse *
 archivable_read(Database *database, const ArchiveFilter *filter, Arena *arena);
 
-/* Deletes the job if it is archivable and as its record says, and counts it in the response. */
+/* Deletes the job if it is archivable and its line still has the digest in `stored`. In the
+ * response it counts the job as archived, changed or absent. */
 void archive_job(Database *database, const Engine *engine, int64_t before,
                  const Fairshare__V1__StoredRecord *stored,
                  Fairshare__V1__ArchiveJobsResponse *response);
 
-/* Every archived job of the cluster, or of any for 0, was submitted and ended before this. It is 0
- * if there are none. */
+/* The time before which all archived jobs of the cluster were submitted and ended, or 0 if there
+ * are none. A `cluster` of 0 means all clusters. */
 int64_t archived_until(Database *database, int64_t cluster);
 
 /* Whether a job of the cluster that was live at `time` may have been archived. */

@@ -4,9 +4,15 @@ enum {
     BUSY_TIMEOUT_MS = 1000
 };
 
+typedef struct {
+    const char *text;
+    const void *context;
+} StatementKey;
+
 typedef struct CachedStatement {
-    const char *sql;
+    StatementKey key;
     sqlite3_stmt *statement;
+    void *attachment;
     UT_hash_handle hh;
 } CachedStatement;
 
@@ -43,6 +49,7 @@ void database_close(Database *database)
     while (cached != NULL) {
         CachedStatement *next = cached->hh.next;
         sqlite3_finalize(cached->statement);
+        free(cached->attachment);
         free(cached);
         cached = next;
     }
@@ -61,6 +68,13 @@ int64_t database_integer(Database *database, const char *sql)
 {
     Query query = query_begin(database, sql);
     return query_only_integer(&query);
+}
+
+void database_run_for(Database *database, const char *sql, int64_t id)
+{
+    Query query = query_begin(database, sql);
+    query_bind(&query, id);
+    query_run(&query);
 }
 
 void database_fail_damaged(Database *database, const char *what)
@@ -82,27 +96,57 @@ bool database_check(Database *database, Error *error)
     return false;
 }
 
-Query query_begin(Database *database, const char *sql)
+/* Much cheaper than uthash's own hash, and this is needed for every statement that runs. */
+static unsigned hash_of(StatementKey key)
 {
-    Query query = {.database = database};
+    uint64_t addresses = (uintptr_t)key.text ^ (uintptr_t)key.context;
+    return (unsigned)(addresses * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
+/* NULL on failure. */
+static sqlite3_stmt *prepare(Database *database, StatementKey key, SqlBuilder *build)
+{
+    char *built = NULL;
+    if (build != NULL) {
+        sqlite3_str *sql = sqlite3_str_new(NULL);
+        build(sql, key.text, key.context);
+        built = memory_require(sqlite3_str_finish(sql));
+    }
+    sqlite3_stmt *statement = NULL;
+    check_result(database, sqlite3_prepare_v3(database->handle, built != NULL ? built : key.text,
+                                              -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL));
+    sqlite3_free(built);
+    return statement;
+}
+
+Query query_begin_built(Database *database, const char *text, const void *context,
+                        SqlBuilder *build)
+{
+    Query query = {.database = database, .context = context};
     if (database->failed) {
         return query;
     }
+    StatementKey key = {text, context};
     CachedStatement *cached = NULL;
-    HASH_FIND_PTR(database->statements, &sql, cached);
-    if (cached != NULL) {
-        query.statement = cached->statement;
-        return query;
-    }
-    check_result(database, sqlite3_prepare_v3(database->handle, sql, -1, SQLITE_PREPARE_PERSISTENT,
-                                              &query.statement, NULL));
-    if (query.statement != NULL) {
+    HASH_FIND_BYHASHVALUE(hh, database->statements, &key, sizeof(key), hash_of(key), cached);
+    if (cached == NULL) {
+        sqlite3_stmt *statement = prepare(database, key, build);
+        if (statement == NULL) {
+            return query;
+        }
         cached = memory_new(1, sizeof(*cached));
-        cached->statement = query.statement;
-        cached->sql = sql;
-        HASH_ADD_PTR(database->statements, sql, cached);
+        cached->key = key;
+        cached->statement = statement;
+        HASH_ADD_BYHASHVALUE(hh, database->statements, key, sizeof(key), hash_of(key), cached);
     }
+    query.statement = cached->statement;
+    query.attachment = &cached->attachment;
     return query;
+}
+
+Query query_begin(Database *database, const char *sql)
+{
+    return query_begin_built(database, sql, NULL, NULL);
 }
 
 void query_bind(Query *query, int64_t integer)
@@ -133,9 +177,14 @@ void query_bind_text(Query *query, const char *text)
     bind_text(query, text, SQLITE_STATIC);
 }
 
+void query_bind_copied_text(Query *query, const char *text)
+{
+    bind_text(query, text, SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr): SQLite's
+}
+
 void query_bind_short_text(Query *query, ShortText text)
 {
-    bind_text(query, text.text, SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr): SQLite's
+    query_bind_copied_text(query, text.text);
 }
 
 void query_bind_optional(Query *query, OptionalAmount amount)
@@ -164,17 +213,9 @@ void query_bind_fraction(Query *query, const Fraction *fraction)
     query_bind_short_text(query, units_format_fraction(*fraction));
 }
 
-void query_bind_width(Query *query, Width width)
+void query_bind_entity(Query *query, const Entity *entity)
 {
-    query_bind(query, (int64_t)(width.millionths / MILLIONTHS));
-    query_bind(query, (int64_t)(width.millionths % MILLIONTHS));
-}
-
-void query_bind_resources(Query *query, const Resources *resources)
-{
-    for (int i = 0; i < RESOURCE_COUNT; i++) {
-        query_bind(query, resources->of[i]);
-    }
+    query_bind_optional(query, entity != NULL ? amount_given(entity->id) : (OptionalAmount){0});
 }
 
 bool query_next_row(Query *query)
@@ -277,6 +318,15 @@ void *query_entity(Query *query, const Registry *registry)
 {
     void *entity = registry_get(registry, query_integer(query));
     if (entity == NULL) {
+        database_fail_damaged(query->database, "a row refers to one that is missing");
+    }
+    return entity;
+}
+
+void *query_optional_entity(Query *query, const Registry *registry)
+{
+    void *entity = registry_get(registry, query_integer(query));
+    if (entity == NULL && sqlite3_column_type(query->statement, query->column - 1) != SQLITE_NULL) {
         database_fail_damaged(query->database, "a row refers to one that is missing");
     }
     return entity;

@@ -1,8 +1,11 @@
-/* A SQLite connection with cached statements, whose first failure sticks.
+/* A SQLite connection that caches its statements and remembers its first failure.
  *
- * After a failure every call does nothing and queries give no rows, so a caller may run many
- * statements and check once. That also keeps a statement from running outside the transaction that
- * a full disk has rolled back. One thread uses a Database at a time. */
+ * To run a statement: query_begin, one query_bind for each parameter, and then either query_run, or
+ * query_next_row and one reading function for each column. Call database_check at the end.
+ *
+ * After a failure, every call does nothing and queries give no rows. So a caller may run many
+ * statements and check once. This also keeps a statement from running outside the transaction that
+ * a full disk has rolled back. Only one thread may use a Database at a time. */
 #pragma once
 
 #include <sqlite3.h>
@@ -29,7 +32,7 @@ typedef struct {
 void database_open(Database *database, const char *path, int flags);
 void database_close(Database *database);
 
-/* Whether to wait up to a second for another program's lock. At first it does. */
+/* Whether to wait up to a second for another program's lock. A new connection does wait. */
 void database_set_patient(Database *database, bool patient);
 
 /* Runs any number of statements without parameters. */
@@ -38,10 +41,14 @@ void database_execute(Database *database, const char *script);
 /* The value that a query of one row and column gives. `sql` is as for query_begin. */
 int64_t database_integer(Database *database, const char *sql);
 
-/* Records that the contents make no sense. */
+/* Runs a statement whose only parameter is an id or a serial. `sql` is as for query_begin. */
+void database_run_for(Database *database, const char *sql, int64_t id);
+
+/* Records a failure because the rows contradict each other or cannot be parsed. */
 void database_fail_damaged(Database *database, const char *what);
 
-/* Returns whether all went well. If not, gives the failure and makes the connection usable. */
+/* Returns whether all went well. If not, gives the failure and makes the connection usable
+ * again. */
 bool database_check(Database *database, Error *error);
 
 /* One use of a statement: bind each parameter in turn, then run it or read its rows to the end. */
@@ -50,21 +57,32 @@ typedef struct {
     sqlite3_stmt *statement;
     int bound;
     int column;
+    const void *context; /* as given to query_begin_built */
+    void **attachment;   /* a place for memory that is kept, and freed, with the cached statement */
 } Query;
 
 /* `sql` must be a literal: statements are cached by its address. */
 Query query_begin(Database *database, const char *sql);
+
+/* Appends to `sql` the statement that `text` stands for. */
+typedef void SqlBuilder(sqlite3_str *sql, const char *text, const void *context);
+
+/* For SQL that is put together at run time. The statement is cached by the addresses of `text` and
+ * `context`, which must both be constants, so `build` runs once for each connection. */
+Query query_begin_built(Database *database, const char *text, const void *context,
+                        SqlBuilder *build);
 
 /* Text and bytes are borrowed until the query has ended. NULL text is SQL's NULL. */
 void query_bind(Query *query, int64_t integer);
 void query_bind_real(Query *query, double real);
 void query_bind_optional(Query *query, OptionalAmount amount);
 void query_bind_text(Query *query, const char *text);
-void query_bind_short_text(Query *query, ShortText text); /* copied */
+void query_bind_copied_text(Query *query, const char *text);
+void query_bind_short_text(Query *query, ShortText text); /* copied too */
 void query_bind_bytes(Query *query, const void *bytes, size_t size);
 void query_bind_fraction(Query *query, const Fraction *fraction);
-void query_bind_resources(Query *query, const Resources *resources);
-void query_bind_width(Query *query, Width width); /* as width, width_millionths */
+
+void query_bind_entity(Query *query, const Entity *entity); /* its id; it may be NULL */
 
 void query_run(Query *query);
 bool query_next_row(Query *query);
@@ -81,8 +99,8 @@ double query_real(Query *query);
 OptionalAmount query_optional(Query *query);
 const char *query_text(Query *query); /* empty for NULL */
 const void *query_bytes(Query *query, size_t *size);
-Resources query_resources(Query *query);
-Width query_width(Query *query);
+Resources query_resources(Query *query); /* one column for each resource */
+Width query_width(Query *query);         /* two columns: width and width_millionths */
 Month query_month(Query *query);
 
 /* False for NULL, which leaves `fraction` alone. */
@@ -90,6 +108,9 @@ bool query_fraction(Query *query, Fraction *fraction);
 
 /* The entity with the column's id. If there is none, fails the database and gives NULL. */
 void *query_entity(Query *query, const Registry *registry);
+
+/* The same, except that SQL's NULL is no failure. */
+void *query_optional_entity(Query *query, const Registry *registry);
 
 /* Begins a query with the table `subtree`: the ids of the node bound to the parameter, and of all
  * that are now beneath it. */

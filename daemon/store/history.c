@@ -5,14 +5,10 @@
 #include "daemon/api/messages.h"
 #include "daemon/store/archive.h"
 #include "daemon/store/jobs.h"
+#include "daemon/store/runs.h"
 
-#define JOB_COLUMNS                                                                                \
-    "serial, id, (SELECT name FROM clusters WHERE id = cluster), submit_time, state, "             \
-    "(SELECT project FROM memberships WHERE id = membership), "                                    \
-    "(SELECT name FROM nodes WHERE id = membership), "                                             \
-    "(SELECT name FROM partitions WHERE id = partition), "                                         \
-    "(SELECT name FROM classes WHERE id = class), cores, gpus, memory_mib, nodes, time_limit, "    \
-    "priority, held, not_before, value, duration, work_done, expedited, run"
+/* The columns that read_job converts itself. query_message fills in all other fields by name. */
+#define CONVERTED "serial, state, cores, gpus, memory_mib, nodes, expedited, run"
 
 #define FILTERS                                                                                    \
     "?1 IN (0, cluster) AND ?2 IN ('', id) AND (?3 = 0 OR +membership IN subtree) "                \
@@ -21,15 +17,18 @@
     "AND (?9 = 0 OR submit_time < ?9) AND (?13 IS NULL OR substr(?13, membership, 1) = x'01' "     \
     "OR substr(?14, cluster, 1) = x'01')"
 
-/* This merges the two tables and stops at the page's end. The view `jobs` would be sorted whole. */
+/* SQLite merges the two tables and stops at the end of the page. With the view `jobs`, it would
+ * sort all jobs first. */
 #define SELECT_JOBS(condition)                                                                     \
     WITH_SUBTREE("?3")                                                                             \
-    "SELECT " JOB_COLUMNS ", NULL, start_time, width, width_millionths FROM live_jobs "            \
-    "WHERE " FILTERS " AND " condition " UNION ALL "                                               \
-    "SELECT " JOB_COLUMNS ", end_time, NULL, NULL, NULL FROM ended_jobs "                          \
-    "WHERE " FILTERS " AND end_time >= ?8 AND " condition " ORDER BY serial DESC LIMIT ?12"
+    "SELECT " CONVERTED ", start_time, width, width_millionths, NULL AS end_time, {fields} "       \
+    "FROM live_jobs WHERE " FILTERS " AND " condition " UNION ALL "                                \
+    "SELECT " CONVERTED ", NULL, NULL, NULL, end_time, {fields} "                                  \
+    "FROM ended_jobs WHERE " FILTERS " AND end_time >= ?8 AND " condition " "                      \
+    "ORDER BY 1 DESC LIMIT ?12"
 
-/* SQLite uses an index only for a condition that holds whatever the parameters. */
+/* SQLite uses an index only for a condition that no parameter can switch off. So a search by
+ * serial and a search by id each have their own statement. */
 static Query select_jobs(Database *database, const HistoryFilter *filter)
 {
     const char *sql = SELECT_JOBS("serial < ?11");
@@ -38,7 +37,7 @@ static Query select_jobs(Database *database, const HistoryFilter *filter)
     } else if (filter->id[0] != '\0') {
         sql = SELECT_JOBS("id = ?2 AND +serial < ?11");
     }
-    Query query = query_begin(database, sql);
+    Query query = table_query(database, &any_jobs_table, sql);
     query_bind(&query, filter->cluster);
     query_bind_text(&query, filter->id);
     query_bind(&query, filter->project);
@@ -67,20 +66,16 @@ static void describe_width(Fairshare__V1__Run *run, Width width, Arena *arena)
 static void read_settled_runs(Database *database, int64_t serial, Arena *arena, Runs *runs)
 {
     Query query = query_begin(
-        database, "SELECT run, start_time, end_time, run_time, width, width_millionths, usage, "
-                  "outcome, (SELECT amount FROM refunds WHERE job = runs.job AND run = runs.run) "
-                  "FROM runs WHERE job = ? ORDER BY start_time, run");
+        database,
+        "SELECT width, width_millionths, outcome, run, start_time, end_time, run_time, usage, "
+        "(SELECT amount FROM refunds WHERE job = runs.job AND run = runs.run) AS refunded "
+        "FROM runs WHERE job = ? ORDER BY start_time, run");
     query_bind(&query, serial);
     while (query_next_row(&query)) {
         Fairshare__V1__Run *run = ARENA_MESSAGE(arena, run);
-        run->run = query_integer(&query);
-        run->start_time = query_integer(&query);
-        run->end_time = query_integer(&query);
-        run->run_time = query_integer(&query);
         describe_width(run, query_width(&query), arena);
-        run->usage = query_integer(&query);
         run->outcome = (Fairshare__V1__Outcome)query_outcome(&query);
-        run->refunded = query_integer(&query);
+        query_message(&query, &run->base, arena);
         ARRAY_PUSH(*runs, run);
     }
 }
@@ -96,7 +91,7 @@ static Fairshare__V1__Run *describe_open_run(const Run *open, int64_t now, Arena
     return run;
 }
 
-/* Reads the row's last columns, which describe the run that is still open. */
+/* For a running or suspended job, this reads the three columns of the open run. */
 static void read_runs(Query *query, int64_t serial, int64_t now, Arena *arena,
                       Fairshare__V1__Job *job)
 {
@@ -123,38 +118,23 @@ static Fairshare__V1__Expedite *read_expedite(Database *database, int64_t serial
         "SELECT time, author, reason FROM expedites WHERE job = ? ORDER BY id DESC LIMIT 1");
     query_bind(&query, serial);
     while (query_next_row(&query)) {
-        expedite->time = query_integer(&query);
-        expedite->author = arena_copy_text(arena, query_text(&query));
-        expedite->reason = arena_copy_text(arena, query_text(&query));
+        query_message(&query, &expedite->base, arena);
     }
     return expedite;
 }
 
-static Fairshare__V1__Job *read_job(Query *query, int64_t serial, Arena *arena)
+static Fairshare__V1__Job *read_job(Query *query, int64_t serial, int64_t now, Arena *arena)
 {
     Fairshare__V1__Job *job = ARENA_MESSAGE(arena, job);
-    job->id = arena_copy_text(arena, query_text(query));
-    job->cluster = arena_copy_text(arena, query_text(query));
-    job->submit_time = query_integer(query);
     job->state = (Fairshare__V1__JobState)query_job_state(query);
-    job->project = arena_copy_text(arena, query_text(query));
-    job->user = arena_copy_text(arena, query_text(query));
-    job->partition = arena_copy_text(arena, query_text(query));
-    job->job_class = arena_copy_text(arena, query_text(query));
     Resources size = query_resources(query);
     job->size = resources_to_message(arena, &size);
-    job->time_limit = query_integer(query);
-    job->priority = (int32_t)query_integer(query);
-    job->held = query_integer(query) != 0;
-    job->not_before = query_integer(query);
-    job->value = arena_copy_text(arena, query_text(query));
-    job->duration = arena_copy_text(arena, query_text(query));
-    job->work_done = query_integer(query);
     if (query_integer(query) != 0) {
         job->expedite = read_expedite(query->database, serial, arena);
     }
     job->run = query_integer(query);
-    job->end_time = query_integer(query);
+    read_runs(query, serial, now, arena, job);
+    query_message(query, &job->base, arena);
     return job;
 }
 
@@ -171,8 +151,6 @@ void history_read(Database *database, const HistoryFilter *filter, Arena *arena,
             continue;
         }
         serial = query_integer(&query);
-        Fairshare__V1__Job *job = read_job(&query, serial, arena);
-        read_runs(&query, serial, filter->now, arena, job);
-        page->jobs[page->n_jobs++] = job;
+        page->jobs[page->n_jobs++] = read_job(&query, serial, filter->now, arena);
     }
 }

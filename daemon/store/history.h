@@ -1,5 +1,5 @@
-/* Reads jobs, live and ended, with their runs. It needs no engine, so any thread may do it on a
- * connection of its own. */
+/* Lists jobs for the API, both live and ended, with their runs. This needs no engine, so any
+ * thread may do it on a connection of its own. */
 #pragma once
 
 #include <fairshare/v1/history.pb-c.h>
@@ -8,7 +8,7 @@
 #include "daemon/store/database.h"
 #include "proto/codec/arena.h"
 
-/* 0, or empty text, lets every job pass. Entities are given by id. */
+/* A field that is 0 or empty matches every job. Entities are given by id. */
 typedef struct {
     int64_t cluster;
     char id[NAME_LENGTH_MAX + 1];
@@ -24,9 +24,9 @@ typedef struct {
     Visibility visibility;
 
     size_t page_size;
-    int64_t now; /* what running jobs are counted up to */
+    int64_t now; /* the usage of running jobs is counted up to this time */
 } HistoryFilter;
 
-/* Fills `page` from the arena. The next page's token is its `before_serial`. */
+/* Fills `page` from the arena, the latest job first. Its token is the next `before_serial`. */
 void history_read(Database *database, const HistoryFilter *filter, Arena *arena,
                   Fairshare__V1__ListHistoryResponse *page);

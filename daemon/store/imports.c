@@ -50,23 +50,13 @@ void import_save(Database *database, const Fairshare__V1__Import *batch)
 void imports_read(Database *database, Arena *arena, Fairshare__V1__ListImportsResponse *response)
 {
     response->imports = arena_new(arena, LISTED_IMPORTS_MAX, sizeof(*response->imports));
-    Query query = query_begin(
-        database,
-        "SELECT id, time, author, source, runs, corrected_runs, usage, undo_time, "
-        "undo_time IS NOT NULL AND NOT EXISTS (SELECT 1 FROM settlements WHERE import = id) "
-        "FROM imports ORDER BY id DESC LIMIT ?");
+    Query query = query_begin(database, "SELECT *, undo_time IS NOT NULL AND NOT EXISTS (SELECT 1 "
+                                        "FROM settlements WHERE import = id) "
+                                        "AS is_undone FROM imports ORDER BY id DESC LIMIT ?");
     query_bind(&query, LISTED_IMPORTS_MAX);
     while (query_next_row(&query)) {
         Fairshare__V1__Import *import = ARENA_MESSAGE(arena, import);
-        import->id = query_integer(&query);
-        import->time = query_integer(&query);
-        import->author = arena_copy_text(arena, query_text(&query));
-        import->source = arena_copy_text(arena, query_text(&query));
-        import->runs = query_integer(&query);
-        import->corrected_runs = query_integer(&query);
-        import->usage = query_integer(&query);
-        import->undo_time = query_integer(&query);
-        import->is_undone = query_integer(&query) != 0;
+        query_message(&query, &import->base, arena);
         response->imports[response->n_imports++] = import;
     }
 }
@@ -93,24 +83,17 @@ size_t import_read_jobs(Database *database, int64_t id, int64_t *serials, size_t
     return count;
 }
 
-/* Begins with the parameters job and run. */
-static Query begin_for_run(Database *database, const Run *run, const char *sql)
-{
-    Query query = query_begin(database, sql);
-    query_bind(&query, run->job->serial);
-    query_bind(&query, run->number);
-    return query;
-}
-
 Run *import_read_earlier_revision(Database *database, const Engine *engine, const Run *run)
 {
     if (run->revision == 0) {
         return NULL;
     }
-    Query query = begin_for_run(
-        database, run,
-        "SELECT " SETTLED_RUN_COLUMNS " FROM settlements AS runs "
-        "WHERE job = ? AND run = ? AND import IS NOT ? ORDER BY revision DESC LIMIT 1");
+    Query query =
+        table_query(database, &settlements_table,
+                    "SELECT " SETTLED_RUN_COLUMNS " FROM settlements AS runs "
+                    "WHERE job = ? AND run = ? AND import IS NOT ? ORDER BY revision DESC LIMIT 1");
+    query_bind(&query, run->job->serial);
+    query_bind(&query, run->number);
     query_bind(&query, run->import_id);
     Run *earlier = NULL;
     while (query_next_row(&query)) {
@@ -125,8 +108,10 @@ Run *import_read_earlier_revision(Database *database, const Engine *engine, cons
 
 bool import_wrote_revision(Database *database, int64_t id, const Run *run)
 {
-    Query query = begin_for_run(
-        database, run, "SELECT count(*) FROM settlements WHERE job = ? AND run = ? AND import = ?");
+    Query query = query_begin(
+        database, "SELECT count(*) FROM settlements WHERE job = ? AND run = ? AND import = ?");
+    query_bind(&query, run->job->serial);
+    query_bind(&query, run->number);
     query_bind(&query, id);
     return query_only_integer(&query) > 0;
 }
@@ -148,9 +133,8 @@ void import_delete_rows(Database *database, int64_t id, int64_t serial)
 
 void values_mark_stale(Database *database, const Domain *domain)
 {
-    Query query = query_begin(database, "INSERT OR IGNORE INTO owed_values (domain) VALUES (?)");
-    query_bind(&query, domain->entity.id);
-    query_run(&query);
+    database_run_for(database, "INSERT OR IGNORE INTO owed_values (domain) VALUES (?)",
+                     domain->entity.id);
 }
 
 /* Usage that a merge has moved counts from when it was used. */
@@ -170,7 +154,7 @@ static void read_charges(Database *database, const Engine *engine, const Domain 
     }
 }
 
-/* What is archived of a day counts as one run in its last second. */
+/* A day's archived usage counts as one run in the last second of that day. */
 static void read_runs(Database *database, const Engine *engine, const Domain *domain,
                       ValueRebuild *rebuild)
 {
@@ -195,7 +179,7 @@ static void read_runs(Database *database, const Engine *engine, const Domain *do
 
 bool values_rebuild_stale(Database *database, Engine *engine)
 {
-    bool was_owed = false;
+    bool was_stale = false;
     Query query = query_begin(database, "SELECT domain FROM owed_values");
     while (query_next_row(&query)) {
         const Domain *domain = query_entity(&query, &engine->domains);
@@ -205,11 +189,11 @@ bool values_rebuild_stale(Database *database, Engine *engine)
             read_runs(database, engine, domain, rebuild);
             value_rebuild_apply(rebuild);
             value_rebuild_free(rebuild);
-            was_owed = true;
+            was_stale = true;
         }
     }
-    if (was_owed) {
+    if (was_stale) {
         database_execute(database, "DELETE FROM owed_values");
     }
-    return was_owed;
+    return was_stale;
 }

@@ -1,18 +1,19 @@
 #include "daemon/store/job_lookup.h"
 
+#include "daemon/store/archive.h"
 #include "daemon/store/jobs.h"
 #include "daemon/store/runs.h"
 
 enum {
-    JOBS_MAX = 8,  /* the latest, and as many on each side of the report */
-    RUNS_MAX = 16, /* of each job: the latest, and as many near the report */
-    NO_RATE = -1,
+    JOBS_MAX = 8,  /* this many of the latest jobs, and this many on each side of the report */
+    RUNS_MAX = 16, /* this many of a job's latest runs, and this many near the report */
 };
 
 typedef struct {
     Database *database;
     const Engine *engine;
     JobHistory *history;
+    bool is_new_id; /* no ended job has the id */
 } Loader;
 
 static void add_live_job(JobHistory *history, Job *job)
@@ -39,10 +40,10 @@ static size_t read_ended_jobs(const Loader *loader, Query *query)
 
 #define JOBS_WITH_ID "SELECT " ENDED_JOB_COLUMNS " FROM ended_jobs WHERE id = ? AND cluster = ? "
 
-static size_t read_jobs_from(const Loader *loader, const HistoryKey *key, const char *sql,
+static size_t read_jobs_from(const Loader *loader, const JobHistoryQuery *key, const char *sql,
                              int64_t submit_time)
 {
-    Query query = query_begin(loader->database, sql);
+    Query query = table_query(loader->database, &ended_jobs_table, sql);
     query_bind_text(&query, key->id);
     query_bind(&query, key->cluster->entity.id);
     query_bind(&query, submit_time);
@@ -50,24 +51,25 @@ static size_t read_jobs_from(const Loader *loader, const HistoryKey *key, const 
     return read_ended_jobs(loader, &query);
 }
 
-static void add_jobs_with_id(const Loader *loader, const HistoryKey *key)
+static void add_jobs_with_id(const Loader *loader, const JobHistoryQuery *key)
 {
     static const char before[] =
         JOBS_WITH_ID "AND submit_time <= ? ORDER BY submit_time DESC LIMIT ?";
     static const char after[] = JOBS_WITH_ID "AND submit_time > ? ORDER BY submit_time LIMIT ?";
     add_live_job(loader->history, job_find(key->cluster, key->id));
-    if (!key->is_new_id && read_jobs_from(loader, key, before, TIME_NEVER) == JOBS_MAX) {
+    if (!loader->is_new_id && read_jobs_from(loader, key, before, TIME_NEVER) == JOBS_MAX) {
         read_jobs_from(loader, key, before, key->submit_time);
         read_jobs_from(loader, key, after, key->submit_time);
     }
 }
 
-/* `cluster` is NULL for any. */
+/* If `cluster` is not NULL, the job must be of that cluster. */
 static void add_job_by_serial(const Loader *loader, int64_t serial, const Cluster *cluster)
 {
     int64_t cluster_id = cluster != NULL ? cluster->entity.id : 0;
-    Query query = query_begin(loader->database, "SELECT " ENDED_JOB_COLUMNS " FROM ended_jobs "
-                                                "WHERE serial = ? AND ? IN (0, cluster)");
+    Query query = table_query(loader->database, &ended_jobs_table,
+                              "SELECT " ENDED_JOB_COLUMNS " FROM ended_jobs "
+                              "WHERE serial = ? AND ? IN (0, cluster)");
     query_bind(&query, serial);
     query_bind(&query, cluster_id);
     if (read_ended_jobs(loader, &query) > 0) {
@@ -85,7 +87,7 @@ static void add_job_by_serial(const Loader *loader, int64_t serial, const Cluste
     }
 }
 
-static void add_jobs_with_alias(const Loader *loader, const HistoryKey *key)
+static void add_jobs_with_alias(const Loader *loader, const JobHistoryQuery *key)
 {
     Query query = query_begin(loader->database,
                               "SELECT job FROM job_aliases WHERE id = ? ORDER BY job DESC LIMIT ?");
@@ -96,7 +98,7 @@ static void add_jobs_with_alias(const Loader *loader, const HistoryKey *key)
     }
 }
 
-/* Returns the last row's run, or NULL. */
+/* Returns the last run that it added, or NULL. */
 static const Run *read_runs(const Loader *loader, Query *query, Job *job)
 {
     const Run *last = NULL;
@@ -113,17 +115,18 @@ static const Run *read_runs(const Loader *loader, Query *query, Job *job)
     return last;
 }
 
-/* Unlike the view `runs`, this has merged runs, which keep their numbers. */
+/* Unlike the view `runs`, this includes merged runs, because their numbers stay taken. */
 #define RUNS_OF_JOB                                                                                \
     "SELECT " SETTLED_RUN_COLUMNS " FROM settlements AS runs WHERE job = ?1 AND NOT EXISTS ("      \
     "SELECT 1 FROM settlements WHERE job = ?1 AND run = runs.run AND revision > runs.revision) "
 
-/* `key` is NULL for all of them. */
-static void add_runs(const Loader *loader, Job *job, const HistoryKey *key)
+/* Without a `key`, this adds all of the job's runs. */
+static void add_runs(const Loader *loader, Job *job, const JobHistoryQuery *key)
 {
     JobHistory *history = loader->history;
     size_t count = history->runs.count;
-    Query query = query_begin(loader->database, RUNS_OF_JOB "ORDER BY run DESC LIMIT ?2");
+    Query query =
+        table_query(loader->database, &settlements_table, RUNS_OF_JOB "ORDER BY run DESC LIMIT ?2");
     query_bind(&query, job->serial);
     query_bind(&query, key != NULL ? RUNS_MAX : INT64_MAX);
     const Run *oldest = read_runs(loader, &query, job);
@@ -133,8 +136,9 @@ static void add_runs(const Loader *loader, Job *job, const HistoryKey *key)
     history->least_number = amount_max(history->least_number, oldest->number);
     if (oldest->end_time >= key->time ||
         (key->run_number != 0 && key->run_number < oldest->number)) {
-        query = query_begin(
-            loader->database, RUNS_OF_JOB
+        query = table_query(
+            loader->database, &settlements_table,
+            RUNS_OF_JOB
             "AND run IN (SELECT ?2 UNION ALL SELECT run FROM (SELECT run FROM settlements "
             "WHERE job = ?1 ORDER BY abs(start_time - ?3) LIMIT ?4))");
         query_bind(&query, job->serial);
@@ -147,29 +151,18 @@ static void add_runs(const Loader *loader, Job *job, const HistoryKey *key)
 
 static void add_changes(const Loader *loader, const Job *job)
 {
-    Query query = query_begin(
-        loader->database,
-        "SELECT run, time, partition, class, cores, gpus, memory_mib, nodes, billing_rate "
-        "FROM job_changes WHERE job = ? ORDER BY time, run");
+    Query query = table_query(loader->database, &job_changes_table,
+                              "SELECT {loaded} FROM job_changes WHERE job = ? ORDER BY time, run");
     query_bind(&query, job->serial);
     while (query_next_row(&query)) {
         JobChange change = {.serial = job->serial};
-        change.run_number = query_integer(&query);
-        change.time = query_integer(&query);
-        change.partition = registry_get(&loader->engine->partitions, query_integer(&query));
-        change.job_class = registry_get(&loader->engine->classes, query_integer(&query));
-        for (int i = 0; i < RESOURCE_COUNT; i++) {
-            change.size[i] = query_optional(&query);
-        }
-        OptionalAmount rate = query_optional(&query);
-        change.sets_rate = rate.given;
-        change.rate = rate.value != NO_RATE ? rate : (OptionalAmount){0};
+        query_record(&query, &change, loader->engine);
         ARRAY_PUSH(loader->history->changes, change);
     }
 }
 
-/* For the jobs from that position on. */
-static void complete_jobs(const Loader *loader, size_t first, const HistoryKey *key)
+/* Adds the runs and changes of the history's jobs, from the position `first` on. */
+static void complete_jobs(const Loader *loader, size_t first, const JobHistoryQuery *key)
 {
     JobHistory *history = loader->history;
     for (size_t i = first; i < history->jobs.count; i++) {
@@ -179,36 +172,54 @@ static void complete_jobs(const Loader *loader, size_t first, const HistoryKey *
     history->is_loaded = true;
 }
 
-JobHistory job_history_load(Database *database, const Engine *engine, const HistoryKey *key)
+static JobHistory load(Database *database, const Engine *engine, const JobHistoryQuery *key,
+                       bool is_new_id)
 {
     JobHistory history = {0};
-    Loader loader = {database, engine, &history};
+    Loader loader = {database, engine, &history, is_new_id};
     add_jobs_with_id(&loader, key);
-    if (!key->is_new_id) {
+    if (!is_new_id) {
         add_jobs_with_alias(&loader, key);
     }
     if (text_is_given(key->raw_id) && strcmp(key->raw_id, key->id) != 0) {
-        HistoryKey raw = *key;
+        JobHistoryQuery raw = *key;
         raw.id = key->raw_id;
         add_jobs_with_id(&loader, &raw);
         add_jobs_with_alias(&loader, &raw);
     }
     complete_jobs(&loader, 0, key);
+    int64_t cluster = key->cluster->entity.id;
+    if (key->archive_time.given &&
+        archive_covers(database, engine, cluster, key->archive_time.value)) {
+        history.archived_until = archived_until(database, cluster);
+    }
     return history;
+}
+
+JobHistory job_history_load(Database *database, const Engine *engine, const JobHistoryQuery *key)
+{
+    return load(database, engine, key, false);
+}
+
+JobHistory job_history_load_new(Database *database, const Engine *engine,
+                                const JobHistoryQuery *key)
+{
+    return load(database, engine, key, true);
 }
 
 JobHistory job_history_load_job(Database *database, const Engine *engine, int64_t serial)
 {
     JobHistory history = {0};
-    Loader loader = {database, engine, &history};
+    Loader loader = {database, engine, .history = &history};
     add_job_by_serial(&loader, serial, NULL);
     complete_jobs(&loader, 0, NULL);
     return history;
 }
 
-/* The member's runs that have only the id which the record lacks. A task's raw id is at least its
- * array's. ?4 and ?5 are the record's start and end, and ?6 its submission time. */
-#define SELECT_UNLINKED(condition)                                                                 \
+/* Selects a job of the same membership whose run is known only by the kind of id that the key
+ * lacks. An array task's raw id is never below the id of its array. ?4 and ?5 are the key's start
+ * and end, and ?6 is its submission time. */
+#define SELECT_DUPLICATE(condition)                                                                \
     "SELECT job FROM runs JOIN ended_jobs ON serial = job "                                        \
     "WHERE assumed & 768 AND assumed & 768 = ?1 AND runs.membership = ?2 AND runs.cores = ?3 "     \
     "AND " condition " AND cluster = ?7 AND iif(?1 = 256, 0 + id >= 0 + ?8, 0 + id <= 0 + ?8) "    \
@@ -221,10 +232,12 @@ JobHistory job_history_load_job(Database *database, const Engine *engine, int64_
     "start_time = ?4 AND runs.end_time = ?5 "                                                      \
     "AND (" SUBMIT_TIME " = ?6 OR ?6 IS NULL OR (runs.run > 1 AND runs.submit_time IS NULL))"
 
+/* The same run, by clocks that differ by a few seconds. */
 #define IS_NEAR                                                                                    \
     "start_time BETWEEN ?4 - 5 AND ?4 + 5 AND abs(runs.end_time - ?5) <= 5 "                       \
     "AND (?6 IS NULL OR abs(" SUBMIT_TIME " - ?6) <= 5)"
 
+/* The same run, read in another time zone. Zones differ by multiples of 15 minutes. */
 #define IS_SHIFTED                                                                                 \
     "start_time > ?4 - 86400 AND start_time < ?4 + 86400 AND (start_time - ?4) % 900 = 0 "         \
     "AND runs.end_time - ?5 = start_time - ?4 AND " SUBMIT_TIME " - ?6 = start_time - ?4"
@@ -233,7 +246,7 @@ JobHistory job_history_load_job(Database *database, const Engine *engine, int64_
     "start_time >= ?6 - 5 AND start_time < ?5 AND runs.end_time > ?4 "                             \
     "AND (abs(" SUBMIT_TIME " - ?6) <= 5 OR (assumed & 1 AND abs(start_time - ?4) <= 5))"
 
-static int64_t find_unlinked(Database *database, const char *sql, const DuplicateKey *key)
+static int64_t find_duplicate(Database *database, const char *sql, const DuplicateQuery *key)
 {
     _Static_assert(ASSUMED_ID == 256 && ASSUMED_RAW_ID == 512, "the index has these numbers");
     Query query = query_begin(database, sql);
@@ -248,52 +261,25 @@ static int64_t find_unlinked(Database *database, const char *sql, const Duplicat
     return query_only_integer(&query);
 }
 
-DuplicateKey duplicate_key_of_record(const PastRun *run, const RunLocation *place)
-{
-    return (DuplicateKey){
-        .cluster = place->cluster,
-        .membership = place->membership,
-        .id = run->id,
-        .has_only_raw_id = run->has_only_raw_id,
-        .cores = run->size.of[RESOURCE_CORES],
-        .submit_time = amount_given(run->submit_time),
-        .span = {run->start_time, run->end_time},
-    };
-}
-
-DuplicateKey duplicate_key_of_run(const Run *run)
-{
-    const Job *job = run->job;
-    return (DuplicateKey){
-        .cluster = job->cluster,
-        .membership = job->membership,
-        .id = job->id,
-        .is_from_events = true,
-        .cores = run->shape.size.of[RESOURCE_CORES],
-        .submit_time = {run->number == 1, job->submit_time},
-        .span = {run->start_time, run->end_time},
-    };
-}
-
 void job_history_add_duplicate(JobHistory *history, Database *database, const Engine *engine,
-                               const DuplicateKey *key)
+                               const DuplicateQuery *key)
 {
-    int64_t serial = find_unlinked(database, SELECT_UNLINKED(IS_EQUAL), key);
+    int64_t serial = find_duplicate(database, SELECT_DUPLICATE(IS_EQUAL), key);
     if (serial == 0) {
-        serial = find_unlinked(database, SELECT_UNLINKED(IS_SHIFTED), key);
+        serial = find_duplicate(database, SELECT_DUPLICATE(IS_SHIFTED), key);
     }
-    if (serial == 0 && key->is_from_events) {
-        serial = find_unlinked(database, SELECT_UNLINKED(IS_NEAR), key);
+    if (serial == 0 && key->reported != NULL) {
+        serial = find_duplicate(database, SELECT_DUPLICATE(IS_NEAR), key);
     }
     if (serial != 0) {
-        Loader loader = {database, engine, history};
+        Loader loader = {database, engine, .history = history};
         size_t first = history->jobs.count;
         add_job_by_serial(&loader, serial, key->cluster);
         complete_jobs(&loader, first, NULL);
     }
 }
 
-bool job_history_has_possible_duplicate(Database *database, const DuplicateKey *key)
+bool job_history_has_possible_duplicate(Database *database, const DuplicateQuery *key)
 {
-    return find_unlinked(database, SELECT_UNLINKED(OVERLAPS), key) != 0;
+    return find_duplicate(database, SELECT_DUPLICATE(OVERLAPS), key) != 0;
 }

@@ -1,80 +1,40 @@
 #include "daemon/store/jobs.h"
-#include "lib/engine/commands/job_edit.h"
 
-#define JOB_PARAMETERS "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+#include "daemon/store/runs.h"
 
-#define LIVE_JOB_COLUMNS                                                                           \
-    JOB_ROW_COLUMNS ", waiting_since, report_time, sync_id, start_time, width, width_millionths, " \
-                    "backfilled, assumed, run_billing_rate, run_usage_factor"
+enum {
+    NO_RATE = -1 /* in job_changes, where NULL means that the rate did not change */
+};
 
-static Query begin_job(Database *database, const Job *job, const char *sql)
+/* --- The columns that need conversions of their own --- */
+
+/* A bit field has no offset, so it needs a column type of its own. */
+#define FLAG_COLUMN(flag)                                                                          \
+    static void bind_##flag(Query *query, const void *job)                                         \
+    {                                                                                              \
+        query_bind(query, ((const Job *)job)->flag);                                               \
+    }                                                                                              \
+    static void read_##flag(Query *query, void *job, const Engine *engine)                         \
+    {                                                                                              \
+        (void)engine;                                                                              \
+        ((Job *)job)->flag = query_integer(query) != 0;                                            \
+    }                                                                                              \
+    static const ColumnType flag##_column = {bind_##flag, read_##flag}
+
+FLAG_COLUMN(has_own_limit);
+FLAG_COLUMN(held);
+FLAG_COLUMN(expedited);
+FLAG_COLUMN(is_imported);
+FLAG_COLUMN(lacks_start);
+FLAG_COLUMN(end_is_assumed);
+
+static void bind_id(Query *query, const void *id)
 {
-    Query query = query_begin(database, sql);
-    query_bind(&query, job->serial);
-    query_bind(&query, job->cluster->entity.id);
-    query_bind_text(&query, job->id);
-    query_bind(&query, job->submit_time);
-    query_bind_text(&query, job_state_name(job->state));
-    query_bind(&query, job->membership->entity.id);
-    query_bind(&query, job->partition->entity.id);
-    query_bind(&query, job->job_class->entity.id);
-    query_bind_resources(&query, &job->shape.size);
-    query_bind(&query, job->shape.time_limit);
-    query_bind(&query, job->has_own_limit);
-    query_bind(&query, job->priority);
-    query_bind(&query, job->held);
-    query_bind(&query, job->not_before);
-    query_bind_text(&query, value_curve_text(job->value));
-    query_bind_text(&query, distribution_text(job->duration));
-    query_bind(&query, job->work_done);
-    query_bind(&query, job->expedited);
-    query_bind(&query, job->run_number);
-    query_bind(&query, job->waited);
-    query_bind_optional(&query, job_billing_rate(job));
-    query_bind(&query, job->is_imported);
-    return query;
+    query_bind_text(query, id);
 }
 
-static void read_value_and_duration(Query *query, Job *job)
-{
-    const char *value = query_text(query);
-    const char *duration = query_text(query);
-    JobEdit edit = {0};
-    Error error;
-    if (!job_edit_parse(&edit, value, duration, &error)) {
-        database_fail_damaged(query->database, error.message);
-    }
-    job->value = edit.value;
-    job->duration = edit.duration;
-}
-
-static Job *read_job(Query *query, const Engine *engine)
-{
-    int64_t serial = query_integer(query);
-    Cluster *cluster = query_entity(query, &engine->clusters);
-    Job *job = job_create(query_text(query));
-    job->serial = serial;
-    job->cluster = cluster;
-    job->submit_time = query_integer(query);
-    job->state = query_job_state(query);
-    job->membership = query_entity(query, &engine->share_nodes);
-    job->partition = query_entity(query, &engine->partitions);
-    job->job_class = query_entity(query, &engine->classes);
-    job->shape.size = query_resources(query);
-    job->shape.time_limit = query_integer(query);
-    job->has_own_limit = query_integer(query);
-    job->priority = (uint8_t)query_integer(query);
-    job->held = query_integer(query);
-    job->not_before = query_integer(query);
-    read_value_and_duration(query, job);
-    job->work_done = query_integer(query);
-    job->expedited = query_integer(query);
-    job->run_number = query_integer(query);
-    job->waited = query_integer(query);
-    job_set_billing_rate(job, query_optional(query));
-    job->is_imported = query_integer(query);
-    return job;
-}
+/* The id decides how large the struct is, so it is selected by itself, before the other columns. */
+static const ColumnType id_column = {bind_id, NULL};
 
 JobState query_job_state(Query *query)
 {
@@ -88,90 +48,303 @@ JobState query_job_state(Query *query)
     return JOB_LOST;
 }
 
-static void save_live(Database *database, const Job *job)
+static void bind_state(Query *query, const void *job)
 {
-    static const Run none;
-    const Run *run = job->run != NULL ? job->run : &none;
-    Query query = begin_job(database, job,
-                            "INSERT OR REPLACE INTO live_jobs (" LIVE_JOB_COLUMNS ") "
-                            "VALUES (" JOB_PARAMETERS ", ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    query_bind(&query, job->waiting_since);
-    query_bind(&query, job->report_time);
-    query_bind(&query, job->sync_id);
-    bool is_started = job->run != NULL;
-    query_bind_optional(&query, (OptionalAmount){is_started, run->start_time});
-    query_bind_optional(
-        &query, (OptionalAmount){is_started, (int64_t)(run->width.millionths / MILLIONTHS)});
-    query_bind(&query, (int64_t)(run->width.millionths % MILLIONTHS));
-    query_bind(&query, run->is_backfilled);
-    query_bind(&query, run->assumed);
-    query_bind_optional(&query, run->stated.rate);
-    query_bind_optional(&query, run->stated.factor);
-    query_run(&query);
-    if (is_started) {
-        run_save_suspensions(database, job->run);
-        run_save_postings(database, run);
+    query_bind_text(query, job_state_name(((const Job *)job)->state));
+}
+
+static void read_state(Query *query, void *job, const Engine *engine)
+{
+    (void)engine;
+    ((Job *)job)->state = query_job_state(query);
+}
+
+static const ColumnType state_column = {bind_state, read_state};
+
+static void bind_value(Query *query, const void *curve)
+{
+    query_bind_text(query, value_curve_text(*(ValueCurve *const *)curve));
+}
+
+static void read_value(Query *query, void *curve, const Engine *engine)
+{
+    (void)engine;
+    const char *text = query_text(query);
+    Error error;
+    if (text[0] != '\0' && !value_curve_parse(text, curve, &error)) {
+        error_add_context(&error, "the value");
+        database_fail_damaged(query->database, error.message);
     }
 }
 
-static void delete_job(Database *database, int64_t serial, const char *sql)
+static const ColumnType value_column = {bind_value, read_value};
+
+static void bind_duration(Query *query, const void *distribution)
 {
-    Query query = query_begin(database, sql);
-    query_bind(&query, serial);
+    query_bind_text(query, distribution_text(*(Distribution *const *)distribution));
+}
+
+static void read_duration(Query *query, void *distribution, const Engine *engine)
+{
+    (void)engine;
+    const char *text = query_text(query);
+    Error error;
+    if (text[0] != '\0' && !distribution_parse(text, distribution, &error)) {
+        error_add_context(&error, "the duration");
+        database_fail_damaged(query->database, error.message);
+    }
+}
+
+static const ColumnType duration_column = {bind_duration, read_duration};
+
+static void bind_billing_rate(Query *query, const void *job)
+{
+    query_bind_optional(query, job_billing_rate(job));
+}
+
+static void read_billing_rate(Query *query, void *job, const Engine *engine)
+{
+    (void)engine;
+    job_set_billing_rate(job, query_optional(query));
+}
+
+static const ColumnType billing_rate_column = {bind_billing_rate, read_billing_rate};
+
+static void bind_changed_rate(Query *query, const void *record)
+{
+    const JobChange *change = record;
+    query_bind_optional(query,
+                        (OptionalAmount){change->sets_rate, amount_or(change->rate, NO_RATE)});
+}
+
+static void read_changed_rate(Query *query, void *record, const Engine *engine)
+{
+    (void)engine;
+    JobChange *change = record;
+    OptionalAmount rate = query_optional(query);
+    change->sets_rate = rate.given;
+    change->rate = rate.value != NO_RATE ? rate : (OptionalAmount){0};
+}
+
+static const ColumnType changed_rate_column = {bind_changed_rate, read_changed_rate};
+
+/* --- The tables --- */
+
+/* A column that is added here is saved, loaded and archived. The history shows it too, if the
+ * message fairshare.v1.Job has a field of the same name. An archived job must begin with `serial`.
+ */
+static const Column job_columns[] = {
+    {"serial", FIELD(Job, serial)},
+    {"cluster", FIELD(Job, cluster)},
+    {"id", FIELD_AS(Job, id, &id_column)},
+    {"submit_time", FIELD(Job, submit_time)},
+    {"state", COMPUTED(&state_column)},
+    {"membership", FIELD(Job, membership)},
+    {"partition", FIELD(Job, partition)},
+    {"class", FIELD(Job, job_class)},
+    RESOURCE_COLUMNS("", Job, shape.size.of),
+    {"time_limit", FIELD(Job, shape.time_limit)},
+    {"has_own_limit", COMPUTED(&has_own_limit_column)},
+    {"priority", FIELD(Job, priority)},
+    {"held", COMPUTED(&held_column)},
+    {"not_before", FIELD(Job, not_before)},
+    {"value", FIELD_AS(Job, value, &value_column)},
+    {"duration", FIELD_AS(Job, duration, &duration_column)},
+    {"work_done", FIELD(Job, work_done)},
+    {"expedited", COMPUTED(&expedited_column)},
+    {"run", FIELD(Job, run_number)},
+    {"waited", FIELD(Job, waited)},
+    {"billing_rate", COMPUTED(&billing_rate_column)},
+    {"is_imported", COMPUTED(&is_imported_column)},
+    {0},
+};
+
+static const Column ended_job_columns[] = {
+    {"end_time", FIELD(Job, end_time)},
+    {"lacks_start", COMPUTED(&lacks_start_column)},
+    {"end_is_assumed", COMPUTED(&end_is_assumed_column)},
+    {0},
+};
+
+static const Column live_job_columns[] = {
+    {"waiting_since", FIELD(Job, waiting_since)},
+    {"report_time", FIELD(Job, report_time)},
+    {"sync_id", FIELD(Job, sync_id)},
+    {0},
+};
+
+/* A pending job is saved with a zeroed run. */
+static bool has_started(const void *run)
+{
+    return ((const Run *)run)->job != NULL;
+}
+
+static const Column open_run_columns[] = {
+    {"start_time", FIELD(Run, start_time), .only_if = has_started},
+    {"width", FIELD_AS(Run, width, &whole_width_column), .only_if = has_started},
+    {"width_millionths", FIELD_AS(Run, width, &width_millionths_column)},
+    {"backfilled", FIELD(Run, is_backfilled)},
+    {"assumed", FIELD(Run, assumed)},
+    {"run_billing_rate", FIELD(Run, stated.rate)},
+    {"run_usage_factor", FIELD(Run, stated.factor)},
+    {0},
+};
+
+static const Column job_change_columns[] = {
+    {"run", FIELD(JobChange, run_number)},
+    {"time", FIELD(JobChange, time)},
+    {"partition", FIELD_AS(JobChange, partition, &optional_partition_column)},
+    {"class", FIELD_AS(JobChange, job_class, &optional_class_column)},
+    RESOURCE_COLUMNS("", JobChange, size),
+    {"billing_rate", COMPUTED(&changed_rate_column)},
+    {0},
+};
+
+typedef struct {
+    bool expedited;
+    int64_t time;
+    Signature signature;
+} Expedite;
+
+static const Column expedite_columns[] = {
+    {"expedited", FIELD(Expedite, expedited)},
+    {"time", FIELD(Expedite, time)},
+    {"author", FIELD(Expedite, signature.author)},
+    {"reason", FIELD(Expedite, signature.reason)},
+    {0},
+};
+
+static const Table live_jobs_table = {"live_jobs",
+                                      {job_columns, live_job_columns, open_run_columns}};
+const Table ended_jobs_table = {"ended_jobs", {job_columns, ended_job_columns}};
+const Table any_jobs_table = {.parts = {job_columns}};
+const Table job_changes_table = {"job_changes", {job_change_columns}};
+const Table expedites_table = {"expedites", {expedite_columns}};
+
+/* --- Writing --- */
+
+static void save_live(Database *database, const Job *job)
+{
+    static const Run no_run;
+    Query query = table_query(database, &live_jobs_table, REPLACE_ROW);
+    query_bind_columns(&query, job_columns, job);
+    query_bind_columns(&query, live_job_columns, job);
+    query_bind_columns(&query, open_run_columns, job->run != NULL ? job->run : &no_run);
     query_run(&query);
+    if (job->run != NULL) {
+        open_run_save(database, job->run);
+    }
 }
 
 static void job_save(Database *database, const Job *job, IdRange *unused_ids)
 {
     if (job->retired) {
-        delete_job(database, job->serial, "DELETE FROM ended_jobs WHERE serial = ?");
+        database_run_for(database, "DELETE FROM ended_jobs WHERE serial = ?", job->serial);
     }
     if (!job_has_ended(job)) {
         save_live(database, job);
         return;
     }
     id_range_clear(unused_ids);
-    delete_job(database, job->serial, "DELETE FROM live_jobs WHERE serial = ?");
-    Query query = begin_job(database, job,
-                            "INSERT INTO ended_jobs (" ENDED_JOB_COLUMNS ") "
-                            "VALUES (" JOB_PARAMETERS ", ?, ?, ?)");
-    query_bind(&query, job->end_time);
-    query_bind(&query, job->lacks_start);
-    query_bind(&query, job->end_is_assumed);
-    query_run(&query);
+    database_run_for(database, "DELETE FROM live_jobs WHERE serial = ?", job->serial);
+    record_write(database, &ended_jobs_table, INSERT_ROW, job);
 }
 
+/* For an ended job that has no runs. */
 static void job_drop(Database *database, int64_t serial)
 {
-    delete_job(database, serial, "DELETE FROM ended_jobs WHERE serial = ?");
-    delete_job(database, serial, "DELETE FROM job_aliases WHERE job = ?");
-    delete_job(database, serial, "DELETE FROM job_changes WHERE job = ?");
+    database_run_for(database, "DELETE FROM ended_jobs WHERE serial = ?", serial);
+    database_run_for(database, "DELETE FROM job_aliases WHERE job = ?", serial);
+    database_run_for(database, "DELETE FROM job_changes WHERE job = ?", serial);
     Query query = query_begin(database, "UPDATE engine SET dropped_jobs = dropped_jobs + 1");
     query_run(&query);
 }
 
+static void write_for_job(Database *database, const Table *table, int64_t serial,
+                          const void *record)
+{
+    Query query =
+        table_query(database, table,
+                    "INSERT OR REPLACE INTO {table} (job, {columns}) VALUES (?, {parameters})");
+    query_bind(&query, serial);
+    query_bind_record(&query, record);
+    query_run(&query);
+}
+
+static void job_alias_save(Database *database, const JobAlias *alias)
+{
+    Query query =
+        query_begin(database, "INSERT OR IGNORE INTO job_aliases (id, job) VALUES (?, ?)");
+    query_bind_text(&query, alias->id);
+    query_bind(&query, alias->serial);
+    query_run(&query);
+}
+
+/* Moves come first, because a run that moves frees its number for another run. */
+void jobs_save(Database *database, const Changes *changes, IdRange *unused_ids)
+{
+    for (size_t i = 0; i < changes->run_moves.count; i++) {
+        run_move_save(database, &changes->run_moves.items[i]);
+    }
+    for (size_t i = 0; i < changes->jobs.count; i++) {
+        job_save(database, changes->jobs.items[i], unused_ids);
+    }
+    for (size_t i = 0; i < changes->settlements.count; i++) {
+        settlement_save(database, &changes->settlements.items[i]);
+    }
+    for (size_t i = 0; i < changes->redescribed_runs.count; i++) {
+        run_save_description(database, changes->redescribed_runs.items[i]);
+    }
+    for (size_t i = 0; i < changes->job_changes.count; i++) {
+        const JobChange *change = &changes->job_changes.items[i];
+        write_for_job(database, &job_changes_table, change->serial, change);
+    }
+    for (size_t i = 0; i < changes->aliases.count; i++) {
+        job_alias_save(database, &changes->aliases.items[i]);
+    }
+    for (size_t i = 0; i < changes->dropped_jobs.count; i++) {
+        job_drop(database, changes->dropped_jobs.items[i]);
+    }
+}
+
+void expedite_save(Database *database, const Job *job, int64_t time, Signature signature)
+{
+    write_for_job(database, &expedites_table, job->serial,
+                  &(Expedite){job->expedited, time, signature});
+}
+
+/* --- Reading --- */
+
 Job *query_ended_job(Query *query, const Engine *engine)
 {
-    Job *job = read_job(query, engine);
-    job->end_time = query_integer(query);
-    job->lacks_start = query_integer(query);
-    job->end_is_assumed = query_integer(query);
+    Job *job = job_create(query_text(query));
+    query_record(query, job, engine);
     if (!job_has_ended(job)) {
         database_fail_damaged(query->database, "an ended job is live");
     }
     return job;
 }
 
+static Run *read_open_run(Query *query, Job *job, const Engine *engine)
+{
+    Run *run = memory_new(1, sizeof(*run));
+    run->job = job;
+    run->number = job->run_number;
+    run->lineage = lineage_of(job->membership, job->partition->domain);
+    query_columns(query, open_run_columns, run, engine);
+    open_run_load(query->database, job->serial, run);
+    return run;
+}
+
 JobList live_jobs_read(Database *database, const Engine *engine)
 {
     JobList jobs = {0};
-    Query query =
-        query_begin(database, "SELECT " LIVE_JOB_COLUMNS " FROM live_jobs ORDER BY serial");
+    Query query = table_query(database, &live_jobs_table,
+                              "SELECT id, {loaded} FROM live_jobs ORDER BY serial");
     while (query_next_row(&query)) {
-        Job *job = read_job(&query, engine);
-        job->waiting_since = query_integer(&query);
-        job->report_time = query_integer(&query);
-        job->sync_id = (uint32_t)query_integer(&query);
+        Job *job = job_create(query_text(&query));
+        query_columns(&query, job_columns, job, engine);
+        query_columns(&query, live_job_columns, job, engine);
         if (job_has_ended(job)) {
             database_fail_damaged(database, "a live job has ended");
         }
@@ -180,13 +353,7 @@ JobList live_jobs_read(Database *database, const Engine *engine)
             continue;
         }
         if (job_is_started(job)) {
-            job->run = query_open_run(&query, job->serial, job->run_number);
-            job->run->is_backfilled = query_integer(&query);
-            job->run->assumed = (unsigned)query_integer(&query);
-            job->run->stated.rate = query_optional(&query);
-            job->run->stated.factor = query_optional(&query);
-            job->run->job = job;
-            job->run->lineage = lineage_of(job->membership, job->partition->domain);
+            job->run = read_open_run(&query, job, engine);
         }
         ARRAY_PUSH(jobs, job);
     }
@@ -209,18 +376,6 @@ int64_t job_find_serial(Database *database, const Cluster *cluster, const char *
     query_bind(&query, amount_or(submit_time, 0));
     query_bind(&query, amount_or(submit_time, TIME_NEVER));
     return query_only_integer(&query);
-}
-
-void expedite_save(Database *database, const Job *job, int64_t time, Signature signature)
-{
-    Query query = query_begin(database, "INSERT INTO expedites (id, job, expedited, time, author, "
-                                        "reason) VALUES (NULL, ?, ?, ?, ?, ?)");
-    query_bind(&query, job->serial);
-    query_bind(&query, job->expedited);
-    query_bind(&query, time);
-    query_bind_text(&query, signature.author);
-    query_bind_text(&query, signature.reason);
-    query_run(&query);
 }
 
 static bool is_within(const IdRange *range, const char *id)
@@ -252,63 +407,4 @@ void id_range_clear(IdRange *range)
     free(range->until);
     range->from = NULL;
     range->until = NULL;
-}
-
-static OptionalAmount id_of(const void *entity)
-{
-    return entity != NULL ? amount_given(((const Entity *)entity)->id) : (OptionalAmount){0};
-}
-
-static void job_change_save(Database *database, const JobChange *change)
-{
-    Query query = query_begin(
-        database,
-        "INSERT OR REPLACE INTO job_changes (job, run, time, partition, class, "
-        "cores, gpus, memory_mib, nodes, billing_rate) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    query_bind(&query, change->serial);
-    query_bind(&query, change->run_number);
-    query_bind(&query, change->time);
-    query_bind_optional(&query, id_of(change->partition));
-    query_bind_optional(&query, id_of(change->job_class));
-    for (int i = 0; i < RESOURCE_COUNT; i++) {
-        query_bind_optional(&query, change->size[i]);
-    }
-    query_bind_optional(&query, (OptionalAmount){change->sets_rate, amount_or(change->rate, -1)});
-    query_run(&query);
-}
-
-static void job_alias_save(Database *database, const JobAlias *alias)
-{
-    Query query =
-        query_begin(database, "INSERT OR IGNORE INTO job_aliases (id, job) VALUES (?, ?)");
-    query_bind_text(&query, alias->id);
-    query_bind(&query, alias->serial);
-    query_run(&query);
-}
-
-/* A run that moves frees its number for one that is written after it. */
-void jobs_save(Database *database, const Changes *changes, IdRange *unused_ids)
-{
-    for (size_t i = 0; i < changes->run_moves.count; i++) {
-        run_move_save(database, &changes->run_moves.items[i]);
-    }
-    for (size_t i = 0; i < changes->jobs.count; i++) {
-        job_save(database, changes->jobs.items[i], unused_ids);
-    }
-    for (size_t i = 0; i < changes->settlements.count; i++) {
-        const Settlement *settlement = &changes->settlements.items[i];
-        settlement_save(database, settlement);
-    }
-    for (size_t i = 0; i < changes->redescribed_runs.count; i++) {
-        run_save_description(database, changes->redescribed_runs.items[i]);
-    }
-    for (size_t i = 0; i < changes->job_changes.count; i++) {
-        job_change_save(database, &changes->job_changes.items[i]);
-    }
-    for (size_t i = 0; i < changes->aliases.count; i++) {
-        job_alias_save(database, &changes->aliases.items[i]);
-    }
-    for (size_t i = 0; i < changes->dropped_jobs.count; i++) {
-        job_drop(database, changes->dropped_jobs.items[i]);
-    }
 }

@@ -1,47 +1,53 @@
-/* The rows of live and ended jobs, written and read. */
+/* The tables of jobs: live_jobs and ended_jobs, and the rows that belong to a job's serial.
+ *
+ * A job is a row of live_jobs until it ends, and then a row of ended_jobs. The two are apart so
+ * that start-up reads no history, and a submission updates no index. jobs.c lists the columns. */
 #pragma once
 
-#include "daemon/store/database.h"
-#include "daemon/store/runs.h"
+#include "daemon/store/record.h"
 #include "lib/engine/ledger/ledger.h"
 
-/* In order of arrival, for the caller to admit to an engine that has everything else loaded. */
+/* The columns that live_jobs and ended_jobs have in common. */
+extern const Table any_jobs_table;
+
+extern const Table ended_jobs_table;
+
+/* These two tables also have a column `job`, with the job's serial. */
+extern const Table job_changes_table;
+extern const Table expedites_table;
+
+/* A range of ids that no ended job has. New ids mostly ascend, so one look at the index of
+ * ended_jobs answers for many submissions. It is empty when zeroed. */
+typedef struct {
+    char *from;
+    char *until; /* the first id past the range, or NULL if the range has no end */
+} IdRange;
+
+/* Whether no ended job of any cluster has the id. If the id is outside `range`, this looks it up,
+ * and makes the range begin there. */
+bool job_id_is_unused(Database *database, IdRange *range, const char *id);
+
+/* Call whenever ended_jobs may have gained a row, which a rollback may also cause. */
+void id_range_clear(IdRange *range);
+
+/* Writes the jobs and runs of the change set, and clears `unused_ids` if a job has ended. */
+void jobs_save(Database *database, const Changes *changes, IdRange *unused_ids);
+
+/* Records who expedited the job or, if it is not expedited any more, who put it back. */
+void expedite_save(Database *database, const Job *job, int64_t time, Signature signature);
+
+/* Reads the live jobs in order of arrival. The engine must have everything else loaded. The caller
+ * hands the jobs to the engine. */
 JobList live_jobs_read(Database *database, const Engine *engine);
 
-/* What live_jobs and ended_jobs have in common. */
-#define JOB_ROW_COLUMNS                                                                            \
-    "serial, cluster, id, submit_time, state, membership, partition, class, cores, gpus, "         \
-    "memory_mib, nodes, time_limit, has_own_limit, priority, held, not_before, value, duration, "  \
-    "work_done, expedited, run, waited, billing_rate, is_imported"
-#define ENDED_JOB_COLUMNS JOB_ROW_COLUMNS ", end_time, lacks_start, end_is_assumed"
-
-/* Reads ENDED_JOB_COLUMNS. The caller frees the job. */
+/* What query_ended_job reads, in a table_query on ended_jobs_table. The caller frees the job. */
+#define ENDED_JOB_COLUMNS "id, {loaded}"
 Job *query_ended_job(Query *query, const Engine *engine);
 
 /* Reads a state's name from the next column. */
 JobState query_job_state(Query *query);
 
-/* The serial of the live or ended job with that submission time or, without one, of the id's
- * latest; or 0. */
+/* The serial of the live or ended job with that submission time, or of the id's latest job if no
+ * time is given. It is 0 if there is no such job. */
 int64_t job_find_serial(Database *database, const Cluster *cluster, const char *id,
                         OptionalAmount submit_time);
-
-/* Records that the job was expedited or, if it now is not, put back. */
-void expedite_save(Database *database, const Job *job, int64_t time, Signature signature);
-
-/* A stretch of ids that no ended job has. New ids mostly ascend, so one look at the history's index
- * answers for many submissions. */
-
-/* Empty when zeroed. */
-typedef struct {
-    char *from;
-    char *until; /* the first id past the stretch, or NULL if it has no end */
-} IdRange;
-
-/* Whether no ended job of any cluster has the id. Moves the range there if need be. */
-bool job_id_is_unused(Database *database, IdRange *range, const char *id);
-
-/* Call whenever ended_jobs may have gained a row, also by a rollback. */
-void id_range_clear(IdRange *range);
-
-void jobs_save(Database *database, const Changes *changes, IdRange *unused_ids);

@@ -2,31 +2,33 @@
 #include "daemon/store/journal_mark.h"
 
 #include "daemon/os/checksum.h"
+#include "daemon/store/record.h"
+
+static const Column mark_columns[] = {
+    {"group_id", FIELD(JournalMark, group_id)},
+    {"position", FIELD(JournalMark, position)},
+    {"checksum", FIELD(JournalMark, checksum)},
+    {"has_other_past", FIELD(JournalMark, has_other_past)},
+    {0},
+};
+
+static const Table mark_table = {"journal_mark", {mark_columns}};
 
 JournalMark journal_mark_load(Database *database)
 {
     JournalMark mark = {0};
-    Query query = query_begin(
-        database, "SELECT group_id, position, checksum, has_other_past FROM journal_mark");
+    Query query = table_query(database, &mark_table, "SELECT {loaded} FROM journal_mark");
     while (query_next_row(&query)) {
-        mark.group_id = query_integer(&query);
-        mark.position = query_integer(&query);
-        mark.checksum = query_integer(&query);
-        mark.has_other_past = query_integer(&query);
+        query_record(&query, &mark, NULL);
     }
     return mark;
 }
 
 void journal_mark_save(Database *database, const JournalMark *mark)
 {
-    Query query =
-        query_begin(database, "INSERT OR REPLACE INTO journal_mark (id, group_id, position, "
-                              "checksum, has_other_past) VALUES (1, ?, ?, ?, ?)");
-    query_bind(&query, mark->group_id);
-    query_bind(&query, mark->position);
-    query_bind(&query, mark->checksum);
-    query_bind(&query, mark->has_other_past);
-    query_run(&query);
+    record_write(database, &mark_table,
+                 "INSERT OR REPLACE INTO journal_mark (id, {columns}) VALUES (1, {parameters})",
+                 mark);
 }
 
 /* Most builds of SQLite lack these functions, which are then NULL. A single daemon never calls

@@ -1,106 +1,10 @@
 #include "daemon/store/ledger.h"
 
+#include "daemon/store/record.h"
 #include "daemon/store/usage.h"
-#include "lib/engine/ledger/funding.h"
-#include "lib/engine/ledger/ledger.h"
+#include "lib/engine/commands/restore.h"
 
-static void entry_save(Database *database, const LedgerEntry *entry)
-{
-    Query query = query_begin(
-        database,
-        "INSERT INTO ledger (id, project, domain, year, kind, amount, effective_time, entry_time, "
-        "author, reason, reverses) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0))");
-    query_bind(&query, entry->id);
-    query_bind(&query, entry->account->node->entity.id);
-    query_bind(&query, entry->account->domain->entity.id);
-    query_bind(&query, entry->year);
-    query_bind_text(&query, entry_kind_name(entry->kind));
-    query_bind(&query, entry->amount);
-    query_bind(&query, entry->effective_time);
-    query_bind(&query, entry->entry_time);
-    query_bind_text(&query, entry->author);
-    query_bind_text(&query, entry->reason);
-    query_bind(&query, entry->reverses);
-    query_run(&query);
-}
-
-void ledger_save(Database *database, const Changes *changes)
-{
-    for (size_t i = 0; i < changes->entries.count; i++) {
-        entry_save(database, changes->entries.items[i]);
-    }
-}
-
-static void save_waivers(Database *database, const Domain *domain)
-{
-    Query query = query_begin(database, "DELETE FROM waivers WHERE domain = ?");
-    query_bind(&query, domain->entity.id);
-    query_run(&query);
-    for (size_t i = 0; i < domain->ledger.waivers.count; i++) {
-        const Waiver *waiver = &domain->ledger.waivers.items[i];
-        query = query_begin(database, "INSERT INTO waivers (project, domain, month, entry_time, "
-                                      "author, reason) VALUES (?, ?, ?, ?, ?, ?)");
-        query_bind(&query, waiver->account->node->entity.id);
-        query_bind(&query, domain->entity.id);
-        query_bind_short_text(&query, month_format(waiver->month));
-        query_bind(&query, waiver->entry_time);
-        query_bind_text(&query, waiver->author);
-        query_bind_text(&query, waiver->reason);
-        query_run(&query);
-    }
-}
-
-void books_save(Database *database, const Domain *domain)
-{
-    for (size_t i = 0; i < domain->ledger.years.count; i++) {
-        const LedgerYear *year = &domain->ledger.years.items[i];
-        Query query = query_begin(
-            database, "INSERT INTO ledger_years (domain, year, first_month, last_closed, carried, "
-                      "released) VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET "
-                      "(last_closed, carried, released) = (?4, ?5, ?6)");
-        query_bind(&query, domain->entity.id);
-        query_bind(&query, year->year);
-        query_bind(&query, year->first_month);
-        query_bind(&query, year->last_closed);
-        query_bind(&query, year->carried);
-        query_bind(&query, year->released);
-        query_run(&query);
-    }
-    save_waivers(database, domain);
-}
-
-/* Returns the first month whose posted usage can still matter: to an open year, or to an award for
- * the year before this one. */
-static Month load_years(Database *database, const Engine *engine)
-{
-    Month first_needed = month_of_day(engine->now / SECONDS_PER_DAY) - INT64_C(2) * MONTHS_PER_YEAR;
-    Query query = query_begin(
-        database,
-        "SELECT domain, year, first_month, last_closed, carried, released FROM ledger_years");
-    while (query_next_row(&query)) {
-        Domain *domain = query_entity(&query, &engine->domains);
-        LedgerYear year = {.year = query_integer(&query)};
-        year.first_month = (int)query_integer(&query);
-        year.last_closed = (int)query_integer(&query);
-        year.carried = query_integer(&query);
-        year.released = query_integer(&query);
-        if (domain != NULL) {
-            ledger_add_year(&domain->ledger, year);
-        }
-        if (year.last_closed < MONTHS_PER_YEAR) {
-            first_needed = amount_min(first_needed, year.year * MONTHS_PER_YEAR);
-        }
-    }
-    return first_needed;
-}
-
-/* Reads a project and a domain. NULL if either is missing. */
-static Account *query_account(Query *query, const Engine *engine)
-{
-    const ShareNode *project = query_entity(query, &engine->share_nodes);
-    const Domain *domain = query_entity(query, &engine->domains);
-    return project != NULL && domain != NULL ? share_node_account(project, domain) : NULL;
-}
+/* --- The columns that need conversions of their own --- */
 
 static EntryKind query_entry_kind(Query *query)
 {
@@ -114,64 +18,195 @@ static EntryKind query_entry_kind(Query *query)
     return ENTRY_REVERSAL;
 }
 
-static void load_entries(Database *database, Engine *engine)
+static void bind_kind(Query *query, const void *kind)
 {
-    Query query =
-        query_begin(database, "SELECT id, project, domain, year, kind, amount, effective_time, "
-                              "entry_time, author, reason, reverses FROM ledger ORDER BY id");
-    while (query_next_row(&query)) {
-        LedgerEntry entry = {.id = query_integer(&query)};
-        entry.account = query_account(&query, engine);
-        entry.year = query_integer(&query);
-        entry.kind = query_entry_kind(&query);
-        entry.amount = query_integer(&query);
-        entry.effective_time = query_integer(&query);
-        entry.entry_time = query_integer(&query);
-        entry.author = query_text(&query);
-        entry.reason = query_text(&query);
-        entry.reverses = query_integer(&query);
-        if (entry.account == NULL || entry.id != (int64_t)engine->entries.count + 1 ||
-            entry.reverses < 0 || entry.reverses >= entry.id ||
-            ledger_find_year(&entry.account->domain->ledger, entry.year) == NULL) {
-            database_fail_damaged(database, "a row of the ledger has been deleted");
-        } else {
-            ledger_restore(engine, entry);
-        }
+    query_bind_text(query, entry_kind_name(*(const EntryKind *)kind));
+}
+
+static void read_kind(Query *query, void *kind, const Engine *engine)
+{
+    (void)engine;
+    *(EntryKind *)kind = query_entry_kind(query);
+}
+
+static const ColumnType kind_column = {bind_kind, read_kind};
+
+static void bind_project_name(Query *query, const void *account)
+{
+    query_bind_text(query, (*(Account *const *)account)->node->entity.name);
+}
+
+static void bind_outcome(Query *query, const void *outcome)
+{
+    query_bind_text(query, closing_outcome_name(*(const ClosingOutcome *)outcome));
+}
+
+/* The engine never loads a closing. closing_read reads the rows straight into a message. */
+static const ColumnType project_name_column = {bind_project_name, NULL};
+static const ColumnType outcome_column = {bind_outcome, NULL};
+
+/* --- The tables --- */
+
+static const Column entry_columns[] = {
+    {"id", FIELD(LedgerEntry, id)},
+    ACCOUNT_COLUMNS("project", LedgerEntry, account),
+    {"year", FIELD(LedgerEntry, year)},
+    {"kind", FIELD_AS(LedgerEntry, kind, &kind_column)},
+    {"amount", FIELD(LedgerEntry, amount)},
+    {"effective_time", FIELD(LedgerEntry, effective_time)},
+    {"entry_time", FIELD(LedgerEntry, entry_time)},
+    {"author", FIELD(LedgerEntry, author)},
+    {"reason", FIELD(LedgerEntry, reason)},
+    {"reverses", FIELD_AS(LedgerEntry, reverses, &null_if_zero_column)},
+    {0},
+};
+
+static const Column year_columns[] = {
+    {"year", FIELD(LedgerYear, year), .is_fixed = true},
+    {"first_month", FIELD(LedgerYear, first_month), .is_fixed = true},
+    {"last_closed", FIELD(LedgerYear, last_closed)},
+    {"carried", FIELD(LedgerYear, carried)},
+    {"released", FIELD(LedgerYear, released)},
+    {0},
+};
+
+static const Column waiver_columns[] = {
+    ACCOUNT_COLUMNS("project", Waiver, account), {"month", FIELD_AS(Waiver, month, &month_column)},
+    {"entry_time", FIELD(Waiver, entry_time)},   {"author", FIELD(Waiver, author)},
+    {"reason", FIELD(Waiver, reason)},           {0},
+};
+
+/* The three tables of a closing all begin with these two columns. */
+static const Column closing_key_columns[] = {
+    {"domain", FIELD(Closing, domain)},
+    {"month", FIELD_AS(Closing, month, &month_column)},
+    {0},
+};
+
+static const Column closing_columns[] = {
+    {"month_of_year", FIELD(Closing, month_of_year)},
+    {"pool", FIELD(Closing, pool)},
+    {"carried", FIELD(Closing, carried)},
+    {"carried_in", FIELD(Closing, carried_in)},
+    {"released", FIELD(Closing, released)},
+    {"unreleased", FIELD(Closing, unreleased)},
+    {"closing_time", FIELD(Closing, closing_time)},
+    {"author", FIELD(Closing, author)},
+    {"forced", FIELD(Closing, is_forced)},
+    {"last_entry", FIELD(Closing, last_entry)},
+    {0},
+};
+
+static const Column setting_columns[] = {
+    {"key", FIELD(SettingEdit, key)},
+    {"value", FIELD(SettingEdit, value)},
+    {0},
+};
+
+static const Column project_columns[] = {
+    {"project", FIELD_AS(ClosingProject, account, &project_name_column)},
+    {"outcome", FIELD_AS(ClosingProject, outcome, &outcome_column)},
+    {"before", FIELD(ClosingProject, before)},
+    {"after", FIELD(ClosingProject, after)},
+    {"usage", FIELD(ClosingProject, usage)},
+    {"year_usage", FIELD(ClosingProject, year_usage)},
+    {"grants", FIELD(ClosingProject, grants)},
+    {"ceiling", FIELD(ClosingProject, ceiling)},
+    {"reward_threshold", FIELD(ClosingProject, reward_threshold)},
+    {"explanation", FIELD(ClosingProject, explanation)},
+    {0},
+};
+
+static const Table entries_table = {"ledger", {entry_columns}};
+static const Table years_table = {"ledger_years", {year_columns}};
+static const Table waivers_table = {"waivers", {waiver_columns}};
+static const Table closings_table = {"closings", {closing_key_columns, closing_columns}};
+static const Table closing_settings_table = {"closing_settings",
+                                             {closing_key_columns, setting_columns}};
+static const Table closing_projects_table = {"closing_projects",
+                                             {closing_key_columns, project_columns}};
+
+/* --- Writing --- */
+
+void ledger_save_domain(Database *database, const Domain *domain)
+{
+    for (size_t i = 0; i < domain->ledger.years.count; i++) {
+        Query query =
+            table_query(database, &years_table,
+                        "INSERT INTO ledger_years (domain, {columns}) VALUES (?, {parameters}) "
+                        "ON CONFLICT DO UPDATE SET {updates}");
+        query_bind(&query, domain->entity.id);
+        query_bind_record(&query, &domain->ledger.years.items[i]);
+        query_run(&query);
+    }
+    database_run_for(database, "DELETE FROM waivers WHERE domain = ?", domain->entity.id);
+    for (size_t i = 0; i < domain->ledger.waivers.count; i++) {
+        record_write(database, &waivers_table, INSERT_ROW, &domain->ledger.waivers.items[i]);
     }
 }
 
-static void load_waivers(Database *database, const Engine *engine)
+/* `detail` is one of the closing's settings or projects. */
+static void save_detail(Database *database, const Table *table, const Closing *closing,
+                        const void *detail)
 {
-    Query query = query_begin(
-        database,
-        "SELECT project, domain, month, entry_time, author, reason FROM waivers ORDER BY rowid");
-    while (query_next_row(&query)) {
-        Waiver waiver = {.account = query_account(&query, engine)};
-        if (waiver.account != NULL) {
-            waiver.month = query_month(&query);
-            waiver.entry_time = query_integer(&query);
-            waiver.author = memory_copy_text(query_text(&query));
-            waiver.reason = memory_copy_text(query_text(&query));
-            ARRAY_PUSH(waiver.account->domain->ledger.waivers, waiver);
+    Query query = table_query(database, table, INSERT_ROW);
+    query_bind_columns(&query, table->parts[0], closing);
+    query_bind_columns(&query, table->parts[1], detail);
+    query_run(&query);
+}
+
+static void save_closing(Database *database, const Closing *closing)
+{
+    record_write(database, &closings_table, INSERT_ROW, closing);
+    for (size_t i = 0; i < closing->settings.count; i++) {
+        save_detail(database, &closing_settings_table, closing, &closing->settings.items[i]);
+    }
+    for (size_t i = 0; i < closing->projects.count; i++) {
+        save_detail(database, &closing_projects_table, closing, &closing->projects.items[i]);
+    }
+}
+
+void ledger_save(Database *database, const Changes *changes)
+{
+    for (size_t i = 0; i < changes->entries.count; i++) {
+        record_write(database, &entries_table, INSERT_ROW, changes->entries.items[i]);
+    }
+    for (size_t i = 0; i < changes->closings.count; i++) {
+        save_closing(database, &changes->closings.items[i]);
+    }
+}
+
+/* --- Loading --- */
+
+/* Returns the first month whose posted usage can still matter. That is the start of the earliest
+ * open year, but at least two years back, since an award may be entered for last year. */
+static Month load_years(Database *database, const Engine *engine)
+{
+    Month first_needed = month_of_day(engine->now / SECONDS_PER_DAY) - INT64_C(2) * MONTHS_PER_YEAR;
+    Query query = table_query(database, &years_table, "SELECT {loaded}, domain FROM ledger_years");
+    for (LedgerYear year; query_next_record(&query, &year, sizeof(year), engine);) {
+        Domain *domain = query_entity(&query, &engine->domains);
+        if (domain != NULL) {
+            restore_ledger_year(domain, &year);
+        }
+        if (year.last_closed < MONTHS_PER_YEAR) {
+            first_needed = amount_min(first_needed, year.year * MONTHS_PER_YEAR);
         }
     }
+    return first_needed;
 }
 
 static void load_postings(Database *database, const Engine *engine, Month first)
 {
-    Query query = query_begin(database, "SELECT month, domain, lineage, usage, refunded "
+    Query query = query_begin(database, "SELECT month, usage, refunded, domain, lineage "
                                         "FROM posted_usage WHERE month >= ?");
     query_bind_short_text(&query, month_format(first));
     while (query_next_row(&query)) {
-        Month month = query_month(&query);
+        MonthUsage posted = {.month = query_month(&query)};
+        posted.usage = query_integer(&query);
+        posted.refunded = query_integer(&query);
         Lineage lineage = query_lineage(&query, engine);
-        int64_t usage = query_integer(&query);
-        int64_t refunded = query_integer(&query);
-        for (size_t i = 1; i < lineage.count; i++) {
-            MonthUsage *posted = month_usages_at(&lineage.accounts[i]->funding.posted, month);
-            posted->usage = amount_add(posted->usage, usage);
-            posted->refunded = amount_add(posted->refunded, refunded);
-        }
+        restore_posting(&lineage, posted);
         lineage_free(&lineage);
     }
 }
@@ -179,39 +214,39 @@ static void load_postings(Database *database, const Engine *engine, Month first)
 void ledger_load(Database *database, Engine *engine)
 {
     Month first_needed = load_years(database, engine);
-    load_entries(database, engine);
-    load_waivers(database, engine);
+    Query query = table_query(database, &entries_table, "SELECT {loaded} FROM ledger ORDER BY id");
+    for (LedgerEntry entry; query_next_record(&query, &entry, sizeof(entry), engine);) {
+        if (!restore_ledger_entry(engine, &entry)) {
+            database_fail_damaged(database, "a row of the ledger has been deleted");
+        }
+    }
+    query = table_query(database, &waivers_table, "SELECT {loaded} FROM waivers ORDER BY rowid");
+    for (Waiver waiver; query_next_record(&query, &waiver, sizeof(waiver), engine);) {
+        restore_waiver(&waiver);
+    }
     load_postings(database, engine, first_needed);
-    funding_restore(engine);
 }
+
+/* --- Listing entries --- */
 
 static Fairshare__V1__Entry *read_entry(Query *query, const Calendar *calendar, Arena *arena)
 {
     Fairshare__V1__Entry *entry = ARENA_MESSAGE(arena, entry);
-    entry->id = query_integer(query);
-    entry->project = arena_copy_text(arena, query_text(query));
-    entry->year = (int32_t)query_integer(query);
     entry->kind = (Fairshare__V1__EntryKind)query_entry_kind(query);
-    entry->amount = query_integer(query);
-    entry->effective_time = query_integer(query);
+    query_message(query, &entry->base, arena);
     entry->day =
         arena_copy_text(arena, day_format(calendar_day(calendar, entry->effective_time)).text);
-    entry->entry_time = query_integer(query);
-    entry->author = arena_copy_text(arena, query_text(query));
-    entry->reason = arena_copy_text(arena, query_text(query));
-    entry->other_project = arena_copy_text(arena, query_text(query));
-    entry->reverses = query_integer(query);
-    entry->reversed_by = query_integer(query);
     return entry;
 }
 
 #define SELECT_ENTRIES                                                                             \
-    "SELECT id, (SELECT name FROM nodes WHERE id = project), year, kind, amount, "                 \
+    "SELECT kind, id, (SELECT name FROM nodes WHERE id = project) AS project, year, amount, "      \
     "  effective_time, entry_time, author, reason, "                                               \
     "  (SELECT name FROM ledger AS other JOIN nodes ON nodes.id = other.project "                  \
     "    WHERE other.id = this.id + "                                                              \
-    "      CASE this.kind WHEN 'transfer out' THEN 1 WHEN 'transfer in' THEN -1 END), "            \
-    "  reverses, (SELECT id FROM ledger WHERE reverses = this.id) "                                \
+    "      CASE this.kind WHEN 'transfer out' THEN 1 WHEN 'transfer in' THEN -1 END) "             \
+    "  AS other_project, "                                                                         \
+    "  reverses, (SELECT id FROM ledger WHERE reverses = this.id) AS reversed_by "                 \
     "FROM ledger AS this WHERE domain = ?1 AND ?4 IN (0, year) AND id >= ?5 "                      \
     "  AND (?2 IN (0, project) OR (?3 AND project IN subtree)) ORDER BY id"
 
@@ -230,4 +265,88 @@ Fairshare__V1__Entry **entries_read(Database *database, const EntryFilter *filte
     }
     *count = entries.count;
     return arena_take_pointers(arena, entries.items, entries.count);
+}
+
+/* --- Reading closings --- */
+
+static Query begin_for_closing(Database *database, int64_t domain, const char *month,
+                               const char *sql)
+{
+    Query query = query_begin(database, sql);
+    query_bind(&query, domain);
+    query_bind_text(&query, month);
+    return query;
+}
+
+static Fairshare__V1__ClosingOutcome query_closing_outcome(Query *query)
+{
+    const char *name = query_text(query);
+    for (ClosingOutcome outcome = CLOSING_UNCHANGED; outcome <= CLOSING_EXPIRED; outcome++) {
+        if (strcmp(name, closing_outcome_name(outcome)) == 0) {
+            return (Fairshare__V1__ClosingOutcome)outcome;
+        }
+    }
+    database_fail_damaged(query->database, "a closing has an unknown outcome");
+    return FAIRSHARE__V1__CLOSING_OUTCOME__CLOSING_OUTCOME_UNSPECIFIED;
+}
+
+bool closing_exists(Database *database, const Domain *domain, Month month)
+{
+    ShortText text = month_format(month);
+    Query query = begin_for_closing(database, domain->entity.id, text.text,
+                                    "SELECT count(*) FROM closings WHERE domain = ? AND month = ?");
+    return query_only_integer(&query) > 0;
+}
+
+static void read_closing_projects(Database *database, const ClosingFilter *filter, Arena *arena,
+                                  Fairshare__V1__Closing *closing)
+{
+    Query query = begin_for_closing(
+        database, filter->domain, closing->month,
+        "SELECT outcome, * FROM closing_projects "
+        "WHERE domain = ? AND month = ? AND (?3 IS NULL OR +project IN (SELECT name "
+        "FROM nodes WHERE kind = 'project' AND substr(?3, id, 1) = x'01')) ORDER BY project");
+    query_bind_bytes(&query, filter->visibility.nodes, filter->visibility.node_count);
+    ARRAY(Fairshare__V1__ClosingProject *) projects = {0};
+    while (query_next_row(&query)) {
+        Fairshare__V1__ClosingProject *project = ARENA_MESSAGE(arena, closing_project);
+        project->outcome = query_closing_outcome(&query);
+        query_message(&query, &project->base, arena);
+        ARRAY_PUSH(projects, project);
+    }
+    closing->n_projects = projects.count;
+    closing->projects = arena_take_pointers(arena, projects.items, projects.count);
+}
+
+static void read_closing_settings(Database *database, const ClosingFilter *filter, Arena *arena,
+                                  Fairshare__V1__Closing *closing)
+{
+    Query query = begin_for_closing(database, filter->domain, closing->month,
+                                    "SELECT key, value FROM closing_settings "
+                                    "WHERE domain = ? AND month = ? ORDER BY rowid");
+    ARRAY(Fairshare__V1__Setting *) settings = {0};
+    while (query_next_row(&query)) {
+        Fairshare__V1__Setting *setting = ARENA_MESSAGE(arena, setting);
+        query_message(&query, &setting->base, arena);
+        ARRAY_PUSH(settings, setting);
+    }
+    closing->n_settings = settings.count;
+    closing->settings = arena_take_pointers(arena, settings.items, settings.count);
+}
+
+Fairshare__V1__Closing *closing_read(Database *database, const ClosingFilter *filter, Month month,
+                                     Arena *arena)
+{
+    ShortText month_text = month_format(month);
+    Query query = begin_for_closing(database, filter->domain, month_text.text,
+                                    "SELECT * FROM closings WHERE domain = ? AND month = ?");
+    Fairshare__V1__Closing *closing = NULL;
+    while (query_next_row(&query)) {
+        closing = ARENA_MESSAGE(arena, closing);
+        query_message(&query, &closing->base, arena);
+        closing->domain = filter->domain_name; /* the column has the id */
+        read_closing_settings(database, filter, arena, closing);
+        read_closing_projects(database, filter, arena, closing);
+    }
+    return closing;
 }

@@ -1,44 +1,126 @@
 #include "daemon/store/runs.h"
-#include "daemon/store/jobs.h"
+
 #include "daemon/store/usage.h"
 
-void run_save_suspensions(Database *database, Run *run)
+/* --- The columns that need conversions of their own --- */
+
+Outcome query_outcome(Query *query)
+{
+    const char *name = query_text(query);
+    for (Outcome outcome = OUTCOME_FINISHED; outcome <= OUTCOME_MERGED; outcome++) {
+        if (strcmp(name, outcome_name(outcome)) == 0) {
+            return outcome;
+        }
+    }
+    database_fail_damaged(query->database, "a run has an unknown outcome");
+    return OUTCOME_LOST;
+}
+
+static void bind_outcome(Query *query, const void *outcome)
+{
+    query_bind_text(query, outcome_name(*(const Outcome *)outcome));
+}
+
+static void read_outcome(Query *query, void *outcome, const Engine *engine)
+{
+    (void)engine;
+    *(Outcome *)outcome = query_outcome(query);
+}
+
+static const ColumnType outcome_column = {bind_outcome, read_outcome};
+
+static void bind_run_time(Query *query, const void *record)
+{
+    const Run *run = record;
+    query_bind(query, run_seconds(run, run->end_time));
+}
+
+static const ColumnType run_time_column = {bind_run_time, NULL};
+
+static void bind_usage(Query *query, const void *run)
+{
+    query_bind(query, run_total_usage(run));
+}
+
+static const ColumnType usage_column = {bind_usage, NULL};
+
+static bool has_summed_suspensions(const void *record)
+{
+    const Run *run = record;
+    return run->summed.from < run->summed.until;
+}
+
+/* --- The tables --- */
+
+/* These columns never change. A correction of one of them is a new revision. */
+static const Column bill_columns[] = {
+    {"run", FIELD(Run, number)},
+    {"revision", FIELD(Run, revision)},
+    {"outcome", FIELD_AS(Run, outcome, &outcome_column)},
+    {"start_time", FIELD(Run, start_time)},
+    {"end_time", FIELD(Run, end_time)},
+    {"run_time", COMPUTED(&run_time_column)},
+    {"width", FIELD_AS(Run, width, &whole_width_column)},
+    {"width_millionths", FIELD_AS(Run, width, &width_millionths_column)},
+    {"usage", COMPUTED(&usage_column)},
+    {"partition", FIELD(Run, partition)},
+    LINEAGE_COLUMNS(Run, lineage),
+    {0},
+};
+
+/* These columns are updated in place when more becomes known about the run. */
+static const Column description_columns[] = {
+    {"class", FIELD(Run, job_class)},
+    RESOURCE_COLUMNS("", Run, shape.size.of),
+    {"time_limit", FIELD(Run, shape.time_limit)},
+    {"assumed", FIELD(Run, assumed)},
+    {"billing_rate", FIELD(Run, stated.rate)},
+    {"usage_factor", FIELD(Run, stated.factor)},
+    {"import", FIELD_AS(Run, import_id, &null_if_zero_column)},
+    {"submit_time", FIELD(Run, submit_time)},
+    {"utc_offset", FIELD(Run, utc_offset)},
+    {"summed_from", FIELD(Run, summed.from), .only_if = has_summed_suspensions},
+    {"summed_until", FIELD(Run, summed.until), .only_if = has_summed_suspensions},
+    {0},
+};
+
+typedef struct {
+    int64_t run;
+    int64_t revision;
+    Span span;
+} Suspension;
+
+static const Column suspension_columns[] = {
+    {"run", FIELD(Suspension, run)},
+    {"revision", FIELD(Suspension, revision)},
+    {"suspend_time", FIELD(Suspension, span.from)},
+    {"resume_time", FIELD_AS(Suspension, span.until, &null_if_never_column)},
+    {0},
+};
+
+const Table settlements_table = {"settlements", {bill_columns, description_columns}};
+static const Table descriptions_table = {"settlements", {description_columns}};
+const Table suspensions_table = {"suspensions", {suspension_columns}};
+
+/* --- Writing --- */
+
+static void save_new_suspensions(Database *database, Run *run)
 {
     for (; run->saved_suspensions < run->suspensions.count; run->saved_suspensions++) {
         Span span = run->suspensions.items[run->saved_suspensions];
-        Query query =
-            query_begin(database, "INSERT OR REPLACE INTO suspensions "
-                                  "(job, run, revision, number, suspend_time, resume_time) "
-                                  "VALUES (?, ?, ?, ?, ?, ?)");
+        Query query = table_query(database, &suspensions_table,
+                                  "INSERT OR REPLACE INTO suspensions (job, number, {columns}) "
+                                  "VALUES (?, ?, {parameters})");
         query_bind(&query, run->job->serial);
-        query_bind(&query, run->number);
-        query_bind(&query, run->revision);
         query_bind(&query, (int64_t)run->saved_suspensions + 1);
-        query_bind(&query, span.from);
-        query_bind_optional(&query, (OptionalAmount){span.until != TIME_NEVER, span.until});
+        query_bind_record(&query, &(Suspension){run->number, run->revision, span});
         query_run(&query);
     }
 }
 
-static void load_suspensions(Database *database, int64_t serial, Run *run)
+void open_run_save(Database *database, Run *run)
 {
-    Query query =
-        query_begin(database, "SELECT suspend_time, resume_time FROM suspensions "
-                              "WHERE job = ? AND run = ? AND revision = ? ORDER BY number");
-    query_bind(&query, serial);
-    query_bind(&query, run->number);
-    query_bind(&query, run->revision);
-    while (query_next_row(&query)) {
-        Span span;
-        span.from = query_integer(&query);
-        span.until = amount_or(query_optional(&query), TIME_NEVER);
-        ARRAY_PUSH(run->suspensions, span);
-    }
-    run->saved_suspensions = run->suspensions.count;
-}
-
-void run_save_postings(Database *database, const Run *run)
-{
+    save_new_suspensions(database, run);
     for (size_t i = 0; i < run->posted.count; i++) {
         Query query = query_begin(
             database, "INSERT OR REPLACE INTO run_postings (job, month, usage) VALUES (?, ?, ?)");
@@ -49,79 +131,43 @@ void run_save_postings(Database *database, const Run *run)
     }
 }
 
-/* Begins with the parameters job, run, revision and RUN_DESCRIPTION_COLUMNS. */
-static Query begin_run(Database *database, const Run *run, const char *sql)
+static void insert_run(Database *database, Run *run)
 {
-    bool is_summed = run->summed.from < run->summed.until;
-    Query query = query_begin(database, sql);
+    Query query = table_query(database, &settlements_table,
+                              "INSERT INTO settlements (job, {columns}) VALUES (?, {parameters})");
     query_bind(&query, run->job->serial);
-    query_bind(&query, run->number);
-    query_bind(&query, run->revision);
-    query_bind(&query, run->job_class->entity.id);
-    query_bind_resources(&query, &run->shape.size);
-    query_bind(&query, run->shape.time_limit);
-    query_bind(&query, run->assumed);
-    query_bind_optional(&query, run->stated.rate);
-    query_bind_optional(&query, run->stated.factor);
-    query_bind_optional(&query, (OptionalAmount){run->import_id != 0, run->import_id});
-    query_bind_optional(&query, run->submit_time);
-    query_bind_optional(&query, run->utc_offset);
-    query_bind_optional(&query, (OptionalAmount){is_summed, run->summed.from});
-    query_bind_optional(&query, (OptionalAmount){is_summed, run->summed.until});
-    return query;
-}
-
-#define DESCRIPTION_PARAMETERS "?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17"
-
-static void insert_run(Database *database, Run *run, const PayerColumns *payer)
-{
-    Query query = begin_run(
-        database, run,
-        "INSERT INTO settlements (job, run, revision, " RUN_DESCRIPTION_COLUMNS ", "
-        "outcome, start_time, end_time, run_time, width, width_millionths, usage, "
-        "domain, membership, lineage, partition) "
-        "VALUES (?1, ?2, ?3, " DESCRIPTION_PARAMETERS ", ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    query_bind_text(&query, outcome_name(run->outcome));
-    query_bind(&query, run->start_time);
-    query_bind(&query, run->end_time);
-    query_bind(&query, run_seconds(run, run->end_time));
-    query_bind_width(&query, run->width);
-    query_bind(&query, run_total_usage(run));
-    query_bind_payer(&query, payer);
-    query_bind(&query, run->partition->entity.id);
+    query_bind_record(&query, run);
     query_run(&query);
-    run_save_suspensions(database, run);
+    save_new_suspensions(database, run);
 }
 
 void settlement_save(Database *database, const Settlement *settlement)
 {
-    PayerColumns payer;
     if (settlement->replaced != NULL) {
-        payer_fill(&payer, &settlement->replaced->lineage);
-        run_add_to_days(database, &payer, settlement->replaced, -1);
+        usage_add_run(database, settlement->replaced, -1);
     }
     Run *run = settlement->run;
     if (run == NULL) {
         return;
     }
-    payer_fill(&payer, &run->lineage);
-    run_add_to_days(database, &payer, run, 1);
+    usage_add_run(database, run, 1);
     if (!settlement->is_undo) {
-        insert_run(database, run, &payer);
+        insert_run(database, run);
     }
     if (settlement->had_postings) {
-        Query query = query_begin(database, "DELETE FROM run_postings WHERE job = ?");
-        query_bind(&query, run->job->serial);
-        query_run(&query);
+        database_run_for(database, "DELETE FROM run_postings WHERE job = ?", run->job->serial);
     }
 }
 
 void run_save_description(Database *database, const Run *run)
 {
-    Query query =
-        begin_run(database, run,
-                  "UPDATE settlements SET (" RUN_DESCRIPTION_COLUMNS ") = "
-                  "(" DESCRIPTION_PARAMETERS ") WHERE job = ?1 AND run = ?2 AND revision = ?3");
+    Query query = table_query(database, &descriptions_table,
+                              "UPDATE settlements SET ({columns}) = ({parameters}) "
+                              "WHERE job = ? AND run = ? AND revision = ?");
+    query_bind_record(&query, run);
+    query_bind(&query, run->job->serial);
+    query_bind(&query, run->number);
+    query_bind(&query, run->revision);
     query_run(&query);
 }
 
@@ -142,16 +188,38 @@ void run_move_save(Database *database, const RunMove *move)
     }
 }
 
-Outcome query_outcome(Query *query)
+/* --- Reading --- */
+
+static void load_suspensions(Database *database, int64_t serial, Run *run)
 {
-    const char *name = query_text(query);
-    for (Outcome outcome = OUTCOME_FINISHED; outcome <= OUTCOME_MERGED; outcome++) {
-        if (strcmp(name, outcome_name(outcome)) == 0) {
-            return outcome;
-        }
+    Query query = table_query(database, &suspensions_table,
+                              "SELECT {loaded} FROM suspensions "
+                              "WHERE job = ? AND run = ? AND revision = ? ORDER BY number");
+    query_bind(&query, serial);
+    query_bind(&query, run->number);
+    query_bind(&query, run->revision);
+    while (query_next_row(&query)) {
+        Suspension suspension = {0};
+        query_record(&query, &suspension, NULL);
+        ARRAY_PUSH(run->suspensions, suspension.span);
     }
-    database_fail_damaged(query->database, "a run has an unknown outcome");
-    return OUTCOME_LOST;
+    run->saved_suspensions = run->suspensions.count;
+}
+
+static void load_postings(Database *database, int64_t serial, Run *run)
+{
+    Query query = query_begin(database, "SELECT month, usage FROM run_postings WHERE job = ?");
+    query_bind(&query, serial);
+    while (query_next_row(&query)) {
+        MonthUsage *posted = month_usages_at(&run->posted, query_month(&query));
+        posted->usage = query_integer(&query);
+    }
+}
+
+void open_run_load(Database *database, int64_t serial, Run *run)
+{
+    load_suspensions(database, serial, run);
+    load_postings(database, serial, run);
 }
 
 Run *query_run_timing(Query *query, int64_t serial, int64_t number, int64_t revision)
@@ -168,42 +236,22 @@ Run *query_run_timing(Query *query, int64_t serial, int64_t number, int64_t revi
 Run *query_open_run(Query *query, int64_t serial, int64_t number)
 {
     Run *run = query_run_timing(query, serial, number, 0);
-    Query postings =
-        query_begin(query->database, "SELECT month, usage FROM run_postings WHERE job = ?");
-    query_bind(&postings, serial);
-    while (query_next_row(&postings)) {
-        MonthUsage *posted = month_usages_at(&run->posted, query_month(&postings));
-        posted->usage = query_integer(&postings);
-    }
+    load_postings(query->database, serial, run);
     return run;
 }
 
 Run *query_settled_run(Query *query, const Engine *engine, int64_t serial)
 {
-    int64_t number = query_integer(query);
-    Run *run = query_run_timing(query, serial, number, query_integer(query));
-    run->outcome = query_outcome(query);
-    run->end_time = query_integer(query);
-    run->lineage = query_lineage(query, engine);
-    run->partition = query_entity(query, &engine->partitions);
-    run->job_class = query_entity(query, &engine->classes);
-    run->shape.size = query_resources(query);
-    run->shape.time_limit = query_integer(query);
-    run->assumed = (unsigned)query_integer(query);
-    run->stated.rate = query_optional(query);
-    run->stated.factor = query_optional(query);
-    run->import_id = query_integer(query);
-    run->submit_time = query_optional(query);
-    run->utc_offset = query_optional(query);
-    run->summed.from = query_integer(query);
-    run->summed.until = query_integer(query);
+    Run *run = memory_new(1, sizeof(*run));
+    query_record(query, run, engine);
+    load_suspensions(query->database, serial, run);
     run->refund = query_integer(query);
     run->is_refunded = run->refund != 0;
     if (run->is_refunded) {
         Query refund = query_begin(query->database,
                                    "SELECT until_time FROM refunds WHERE job = ? AND run = ?");
         query_bind(&refund, serial);
-        query_bind(&refund, number);
+        query_bind(&refund, run->number);
         run->refund_until = query_only_integer(&refund);
     }
     return run;
@@ -223,9 +271,10 @@ Run *query_settled_run(Query *query, const Engine *engine, int64_t serial)
 SettledRuns settled_runs_find(Database *database, const Engine *engine, const RunFilter *filter,
                               size_t limit)
 {
-    Query query = query_begin(database, filter->serial != 0
-                                            ? SELECT_RUNS("job = ?1")
-                                            : SELECT_RUNS("end_time > ?3 AND start_time < ?4"));
+    Query query =
+        table_query(database, &settlements_table,
+                    filter->serial != 0 ? SELECT_RUNS("job = ?1")
+                                        : SELECT_RUNS("end_time > ?3 AND start_time < ?4"));
     query_bind(&query, filter->serial);
     query_bind(&query, filter->run_number);
     query_bind(&query, filter->window.from);

@@ -1,48 +1,55 @@
-/* The rows of runs, open and settled, with their suspensions. */
+/* The tables of runs: settlements, with the view `runs`, and suspensions and run_postings.
+ *
+ * A run that is still going is "open", and is part of its job's row in live_jobs. When the run
+ * ends, it is "settled" and becomes a row of settlements. A correction is a further row with a
+ * higher revision, and the view `runs` shows only the latest one. */
 #pragma once
 
-#include "daemon/store/database.h"
-#include "lib/engine/commands/engine.h"
+#include "daemon/store/record.h"
 
-/* Writes the suspensions that are not stored yet. */
-void run_save_suspensions(Database *database, Run *run);
+/* These two tables also have a column `job`, with the job's serial. */
+extern const Table settlements_table;
+extern const Table suspensions_table;
 
-/* Writes what closings have posted of a run that is still going. */
-void run_save_postings(Database *database, const Run *run);
+/* --- Writing, for jobs_save --- */
 
-/* Writes the run's row and its usage by day, in the place of the revision that it replaces. */
+/* Writes an open run's new suspensions, and the usage that closings have posted of it. */
+void open_run_save(Database *database, Run *run);
+
+/* Writes the run's row and adds its usage by day. If it corrects an earlier revision, that
+ * revision's usage is subtracted. */
 void settlement_save(Database *database, const Settlement *settlement);
 
-/* Writes what is known about a settled run, but for its bill. */
+/* Updates those columns of a settled run that do not affect its bill. */
 void run_save_description(Database *database, const Run *run);
 
 void run_move_save(Database *database, const RunMove *move);
 
+/* --- Reading. The runs have no job, and the caller frees them. --- */
+
+/* Adds its suspensions and postings to an open run that has its number. */
+void open_run_load(Database *database, int64_t serial, Run *run);
+
+/* Reads the columns start_time, width and width_millionths, and looks up the suspensions. That is
+ * enough to work out the run's usage. */
+Run *query_run_timing(Query *query, int64_t serial, int64_t number, int64_t revision);
+
+/* The same for an open run, with its postings. */
+Run *query_open_run(Query *query, int64_t serial, int64_t number);
+
+/* What query_settled_run reads, in a table_query on settlements_table. Select it from the view
+ * `runs`, or from `settlements AS runs`. */
+#define SETTLED_RUN_COLUMNS                                                                        \
+    "{loaded}, (SELECT amount FROM refunds WHERE refunds.job = runs.job AND refunds.run = "        \
+    "runs.run)"
+Run *query_settled_run(Query *query, const Engine *engine, int64_t serial);
+
 /* Reads an outcome's name from the next column. */
 Outcome query_outcome(Query *query);
 
-/* Reads the columns start_time, width and width_millionths, and looks up the suspensions. The
- * caller frees the run. */
-Run *query_run_timing(Query *query, int64_t serial, int64_t number, int64_t revision);
+/* --- Finding the runs for a refund --- */
 
-/* The same, with the postings of a run that is still going. */
-Run *query_open_run(Query *query, int64_t serial, int64_t number);
-
-/* Reads SETTLED_RUN_COLUMNS of the view `runs`, or of `settlements AS runs`. The run has no job. */
-Run *query_settled_run(Query *query, const Engine *engine, int64_t serial);
-
-#define RUN_DESCRIPTION_COLUMNS                                                                    \
-    "class, cores, gpus, memory_mib, nodes, time_limit, assumed, billing_rate, usage_factor, "     \
-    "import, submit_time, utc_offset, summed_from, summed_until"
-
-#define SETTLED_RUN_COLUMNS                                                                        \
-    "run, revision, start_time, width, width_millionths, outcome, end_time, domain, lineage, "     \
-    "partition, " RUN_DESCRIPTION_COLUMNS ", "                                                     \
-    "(SELECT amount FROM refunds WHERE refunds.job = runs.job AND refunds.run = runs.run)"
-
-/* Finds settled runs, to refund them. */
-
-/* Either one job's runs, or those that overlap a window. 0 lets every run pass. */
+/* Either one job's runs, or the runs that overlap a window. A field of 0 matches every run. */
 typedef struct {
     int64_t serial;
     int64_t run_number;
@@ -52,16 +59,16 @@ typedef struct {
 } RunFilter;
 
 typedef struct {
-    Run *run; /* owned, and without its job */
+    Run *run; /* owned */
     int64_t job_serial;
     char *job_id; /* owned */
 } SettledRun;
 
 typedef ARRAY(SettledRun) SettledRuns;
 
-/* At most `limit` of them, the latest end first. */
+/* Finds at most `limit` runs, the latest end first. */
 SettledRuns settled_runs_find(Database *database, const Engine *engine, const RunFilter *filter,
                               size_t limit);
 
-/* Frees the runs that have not been set to NULL. */
+/* To keep a run, set its pointer to NULL first. */
 void settled_runs_free(SettledRuns *runs);

@@ -1,6 +1,150 @@
 #include "daemon/store/site.h"
+
 #include "daemon/store/ledger.h"
+#include "daemon/store/record.h"
 #include "daemon/store/usage.h"
+#include "lib/engine/commands/restore.h"
+
+/* --- The columns that need conversions of their own --- */
+
+static void bind_combine(Query *query, const void *weights)
+{
+    query_bind_text(query, billing_combine_name(weights));
+}
+
+static void read_combine(Query *query, void *weights, const Engine *engine)
+{
+    (void)engine;
+    Error error;
+    if (!billing_edit_combine(weights, query_text(query), &error)) {
+        database_fail_damaged(query->database, error.message);
+    }
+}
+
+static const ColumnType combine_column = {bind_combine, read_combine};
+
+static void bind_node_kind(Query *query, const void *kind)
+{
+    query_bind_text(query, entity_kind_name(*(const EntityKind *)kind));
+}
+
+static void read_node_kind(Query *query, void *kind, const Engine *engine)
+{
+    (void)engine;
+    bool is_project = strcmp(query_text(query), entity_kind_name(ENTITY_PROJECT)) == 0;
+    *(EntityKind *)kind = is_project ? ENTITY_PROJECT : ENTITY_MEMBERSHIP;
+}
+
+static const ColumnType node_kind_column = {bind_node_kind, read_node_kind};
+
+static void bind_link(Query *query, const void *node)
+{
+    optional_share_node_column.bind(query, node);
+}
+
+/* A node may refer to a younger one, so load_tree reads these columns once all nodes exist. */
+static const ColumnType link_column = {bind_link, NULL};
+
+static bool is_merged(const void *node)
+{
+    return ((const ShareNode *)node)->merged_into != NULL;
+}
+
+/* --- The tables --- */
+
+/* Every entity's struct begins with an Entity. */
+static const Column entity_columns[] = {
+    {"id", FIELD(Entity, id), .is_fixed = true},
+    {"name", FIELD(Entity, name), .is_fixed = true},
+    {"removed", FIELD(Entity, removed)},
+    {0},
+};
+
+static const Column cluster_columns[] = {
+    {"heard_time", FIELD(Cluster, heard_time)},
+    {"sync_id", FIELD(Cluster, sync_id)},
+    {"sync_open", FIELD(Cluster, sync_open)},
+    {"sync_heard_time", FIELD(Cluster, sync_heard_time)},
+    {"catch_up_time", FIELD(Cluster, catch_up_time)},
+    {0},
+};
+
+static const Column partition_columns[] = {
+    {"cluster", FIELD(Partition, cluster)},
+    {"domain", FIELD(Partition, domain)},
+    {"max_time", FIELD(Partition, spec.max_time)},
+    RESOURCE_COLUMNS("", Partition, spec.capacity.of),
+    RESOURCE_COLUMNS("unavailable_", Partition, spec.unavailable.of),
+    {"core_weight", FIELD(Partition, spec.weights.of[RESOURCE_CORES])},
+    {"gpu_weight", FIELD(Partition, spec.weights.of[RESOURCE_GPUS])},
+    {"memory_gib_weight", FIELD(Partition, spec.weights.of[RESOURCE_MEMORY])},
+    {"node_weight", FIELD(Partition, spec.weights.of[RESOURCE_NODES])},
+    {"combine_weights", FIELD_AS(Partition, spec.weights, &combine_column)},
+    {0},
+};
+
+static const Column class_columns[] = {
+    {"tier", FIELD(JobClass, spec.tier)},
+    {"charge_factor", FIELD(JobClass, spec.charge_factor)},
+    {"charge_factor_is_set", FIELD(JobClass, spec.charge_factor_is_set)},
+    {"usage_factor", FIELD(JobClass, spec.usage_factor)},
+    {"max_time", FIELD(JobClass, spec.max_time)},
+    {"max_value", FIELD(JobClass, spec.max_value)},
+    {0},
+};
+
+static const Column share_node_columns[] = {
+    {"kind", FIELD_AS(ShareNode, entity.kind, &node_kind_column), .is_fixed = true},
+    {"parent", FIELD_AS(ShareNode, parent, &link_column)},
+    {"merged_into", FIELD_AS(ShareNode, merged_into, &link_column)},
+    {"merge_time", FIELD(ShareNode, merge_time), .only_if = is_merged},
+    {0},
+};
+
+static const Column limits_columns[] = {
+    {"id", FIELD(Limits, id)},
+    {"project", FIELD_AS(Limits, scope.project, &optional_share_node_column)},
+    {"user", FIELD(Limits, scope.user)},
+    {"class", FIELD_AS(Limits, scope.job_class, &optional_class_column)},
+    {"each_user", FIELD(Limits, scope.each_user)},
+    {"running_jobs", FIELD(Limits, most[LIMIT_RUNNING_JOBS])},
+    {"submitted_jobs", FIELD(Limits, most[LIMIT_SUBMITTED_JOBS])},
+    {"cores", FIELD(Limits, most[LIMIT_CORES])},
+    {"gpus", FIELD(Limits, most[LIMIT_GPUS])},
+    {"job_cores", FIELD(Limits, most[LIMIT_JOB_CORES])},
+    {"job_gpus", FIELD(Limits, most[LIMIT_JOB_GPUS])},
+    {"job_memory_mib", FIELD(Limits, most[LIMIT_JOB_MEMORY])},
+    {"job_nodes", FIELD(Limits, most[LIMIT_JOB_NODES])},
+    {"job_time", FIELD(Limits, most[LIMIT_JOB_TIME])},
+    {"start_time", FIELD_AS(Limits, dates.from, &null_if_zero_column)},
+    {"end_time", FIELD_AS(Limits, dates.until, &null_if_never_column)},
+    {"suspended", FIELD(Limits, suspended)},
+    {"reason", FIELD(Limits, reason)},
+    {0},
+};
+
+static const Column booking_columns[] = {
+    {"id", FIELD(Booking, id)},
+    {"partition", FIELD(Booking, partition)},
+    {"project", FIELD_AS(Booking, project, &optional_share_node_column)},
+    {"start_time", FIELD(Booking, span.from)},
+    {"end_time", FIELD(Booking, span.until)},
+    {"whole", FIELD(Booking, is_whole)},
+    RESOURCE_COLUMNS("", Booking, size.of),
+    {"author", FIELD(Booking, author)},
+    {"reason", FIELD(Booking, reason)},
+    {0},
+};
+
+static const Table clusters_table = {"clusters", {entity_columns, cluster_columns}};
+static const Table domains_table = {"domains", {entity_columns}};
+static const Table partitions_table = {"partitions", {entity_columns, partition_columns}};
+static const Table classes_table = {"classes", {entity_columns, class_columns}};
+static const Table nodes_table = {"nodes", {entity_columns, share_node_columns}};
+static const Table limits_table = {"limits", {limits_columns}};
+static const Table bookings_table = {"bookings", {booking_columns}};
+
+/* --- Writing --- */
 
 static void save_overrides(Database *database, const char *scope, int64_t owner,
                            const Overrides *overrides)
@@ -22,504 +166,206 @@ static void save_overrides(Database *database, const char *scope, int64_t owner,
     }
 }
 
-static void settings_save_site(Database *database, const Engine *engine)
-{
-    save_overrides(database, "site", 0, &engine->overrides);
-    for (size_t i = 0; i < engine->domains.all.count; i++) {
-        zone_save(database, (const Domain *)engine->domains.all.items[i]);
-    }
-}
-
-/* Entities are upserted: replacing a row would check every row that refers to it. */
-static Query begin_entity(Database *database, const Entity *entity, const char *sql)
-{
-    Query query = query_begin(database, sql);
-    query_bind(&query, entity->id);
-    query_bind_text(&query, entity->name);
-    query_bind(&query, entity->removed);
-    return query;
-}
-
-static void save_cluster(Database *database, const Cluster *cluster)
-{
-    Query query =
-        begin_entity(database, &cluster->entity,
-                     "INSERT INTO clusters (id, name, removed, heard_time, sync_id, sync_open, "
-                     "sync_heard_time, catch_up_time) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON "
-                     "CONFLICT (id) DO UPDATE SET (removed, heard_time, sync_id, sync_open, "
-                     "sync_heard_time, catch_up_time) = (?3, ?4, ?5, ?6, ?7, ?8)");
-    query_bind(&query, cluster->heard_time);
-    query_bind(&query, cluster->sync_id);
-    query_bind(&query, cluster->sync_open);
-    query_bind(&query, cluster->sync_heard_time);
-    query_bind(&query, cluster->catch_up_time);
-    query_run(&query);
-}
-
-static void save_domain(Database *database, const Domain *domain)
-{
-    Query query = begin_entity(database, &domain->entity,
-                               "INSERT INTO domains (id, name, removed) VALUES (?1, ?2, ?3) ON "
-                               "CONFLICT (id) DO UPDATE SET removed = ?3");
-    query_run(&query);
-    save_overrides(database, "domain", domain->entity.id, &domain->overrides);
-    books_save(database, domain);
-    zone_save(database, domain);
-}
-
-static void save_partition(Database *database, const Partition *partition)
-{
-    Query query = begin_entity(
-        database, &partition->entity,
-        "INSERT INTO partitions (id, name, removed, cluster, domain, max_time, "
-        "cores, gpus, memory_mib, nodes, "
-        "unavailable_cores, unavailable_gpus, unavailable_memory_mib, unavailable_nodes, "
-        "core_weight, gpu_weight, memory_gib_weight, node_weight, combine_weights) "
-        "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, "
-        "?19) ON CONFLICT (id) DO UPDATE SET "
-        "(removed, cluster, domain, max_time) = (?3, ?4, ?5, ?6), "
-        "(cores, gpus, memory_mib, nodes) = (?7, ?8, ?9, ?10), "
-        "(unavailable_cores, unavailable_gpus, unavailable_memory_mib, unavailable_nodes) = "
-        "(?11, ?12, ?13, ?14), "
-        "(core_weight, gpu_weight, memory_gib_weight, node_weight, combine_weights) = "
-        "(?15, ?16, ?17, ?18, ?19)");
-    query_bind(&query, partition->cluster->entity.id);
-    query_bind(&query, partition->domain->entity.id);
-    query_bind(&query, partition->spec.max_time);
-    query_bind_resources(&query, &partition->spec.capacity);
-    query_bind_resources(&query, &partition->spec.unavailable);
-    for (int i = 0; i < RESOURCE_COUNT; i++) {
-        query_bind_fraction(&query, &partition->spec.weights.of[i]);
-    }
-    query_bind_text(&query, billing_combine_name(&partition->spec.weights));
-    query_run(&query);
-    save_overrides(database, "partition", partition->entity.id, &partition->overrides);
-}
-
 static void save_access(Database *database, const JobClass *job_class)
 {
     const Access *access = &job_class->access;
-    Query query = query_begin(database, "DELETE FROM class_access WHERE class = ?");
-    query_bind(&query, job_class->entity.id);
-    query_run(&query);
+    database_run_for(database, "DELETE FROM class_access WHERE class = ?", job_class->entity.id);
     for (size_t i = 0; i < access->projects.count; i++) {
-        query = query_begin(database, "INSERT INTO class_access (class, project) VALUES (?, ?)");
+        Query query =
+            query_begin(database, "INSERT INTO class_access (class, project) VALUES (?, ?)");
         query_bind(&query, job_class->entity.id);
         query_bind(&query, access->projects.items[i]->entity.id);
         query_run(&query);
     }
     for (size_t i = 0; i < access->users.count; i++) {
-        query = query_begin(database, "INSERT INTO class_access (class, user) VALUES (?, ?)");
+        Query query = query_begin(database, "INSERT INTO class_access (class, user) VALUES (?, ?)");
         query_bind(&query, job_class->entity.id);
         query_bind_text(&query, access->users.items[i]);
         query_run(&query);
     }
 }
 
-static void save_class(Database *database, const JobClass *job_class)
+/* An entity is updated in place. To replace its row would check every row that refers to it. */
+static void save_entity(Database *database, const Entity *entity)
 {
-    Query query = begin_entity(
-        database, &job_class->entity,
-        "INSERT INTO classes (id, name, removed, tier, charge_factor, max_time, max_value, "
-        "charge_factor_is_set, usage_factor) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
-        "ON CONFLICT (id) DO UPDATE SET (removed, tier, charge_factor, max_time, max_value, "
-        "charge_factor_is_set, usage_factor) = (?3, ?4, ?5, ?6, ?7, ?8, ?9)");
-    query_bind(&query, job_class->spec.tier);
-    query_bind_fraction(&query, &job_class->spec.charge_factor);
-    query_bind(&query, job_class->spec.max_time);
-    query_bind(&query, job_class->spec.max_value);
-    query_bind(&query, job_class->spec.charge_factor_is_set);
-    query_bind_optional(&query, job_class->spec.usage_factor);
-    query_run(&query);
-    save_access(database, job_class);
-}
-
-static void save_node(Database *database, const ShareNode *node)
-{
-    Query query = begin_entity(
-        database, &node->entity,
-        "INSERT INTO nodes (id, name, removed, kind, parent, merged_into, merge_time) "
-        "VALUES (?1, ?2, ?3, ?4, nullif(?5, 0), ?6, ?7) ON CONFLICT (id) DO UPDATE SET "
-        "removed = ?3, parent = nullif(?5, 0), merged_into = ?6, merge_time = ?7");
-    query_bind_text(&query, entity_kind_name(node->entity.kind));
-    query_bind(&query, node->parent != NULL ? node->parent->entity.id : 0);
-    const ShareNode *target = node->merged_into;
-    query_bind_optional(&query,
-                        target != NULL ? amount_given(target->entity.id) : (OptionalAmount){0});
-    query_bind_optional(&query, (OptionalAmount){target != NULL, node->merge_time});
-    query_run(&query);
-}
-
-static void entity_save(Database *database, const Entity *entity)
-{
-    switch (entity->kind) {
-    case ENTITY_CLUSTER:
-        save_cluster(database, (const Cluster *)entity);
-        break;
-    case ENTITY_DOMAIN:
-        save_domain(database, (const Domain *)entity);
-        break;
-    case ENTITY_PARTITION:
-        save_partition(database, (const Partition *)entity);
-        break;
-    case ENTITY_CLASS:
-        save_class(database, (const JobClass *)entity);
-        break;
-    case ENTITY_PROJECT:
-    case ENTITY_MEMBERSHIP:
-        save_node(database, (const ShareNode *)entity);
-        break;
+    static const Table *const tables[] = {
+        [ENTITY_CLUSTER] = &clusters_table,     [ENTITY_DOMAIN] = &domains_table,
+        [ENTITY_PARTITION] = &partitions_table, [ENTITY_CLASS] = &classes_table,
+        [ENTITY_PROJECT] = &nodes_table,        [ENTITY_MEMBERSHIP] = &nodes_table,
+    };
+    record_write(database, tables[entity->kind], UPSERT_ROW("id"), entity);
+    if (entity->kind == ENTITY_DOMAIN) {
+        const Domain *domain = (const Domain *)entity;
+        save_overrides(database, "domain", entity->id, &domain->overrides);
+        ledger_save_domain(database, domain);
+        zone_save(database, domain);
+    } else if (entity->kind == ENTITY_PARTITION) {
+        save_overrides(database, "partition", entity->id, &((const Partition *)entity)->overrides);
+    } else if (entity->kind == ENTITY_CLASS) {
+        save_access(database, (const JobClass *)entity);
     }
 }
 
-/* NULL is SQL's NULL. */
-static void bind_entity(Query *query, const void *entity)
+static void save_bookings(Database *database, const Changes *changes, int64_t now)
 {
-    query_bind_optional(query, entity != NULL ? amount_given(((const Entity *)entity)->id)
-                                              : (OptionalAmount){0});
-}
-
-static void *query_optional_entity(Query *query, const Registry *registry)
-{
-    Query peek = *query;
-    if (query_optional(&peek).given) {
-        return query_entity(query, registry);
-    }
-    *query = peek;
-    return NULL;
-}
-
-static void save_limits(Database *database, const Limits *limits)
-{
-    Query query = query_begin(
-        database, "INSERT OR REPLACE INTO limits (id, project, user, class, each_user, "
-                  "running_jobs, submitted_jobs, cores, gpus, job_cores, job_gpus, job_memory_mib, "
-                  "job_nodes, job_time, start_time, end_time, suspended, reason) VALUES (?, ?, ?, "
-                  "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-    query_bind(&query, limits->id);
-    bind_entity(&query, limits->scope.project);
-    query_bind_text(&query, limits->scope.user);
-    bind_entity(&query, limits->scope.job_class);
-    query_bind(&query, limits->scope.each_user);
-    for (int kind = 0; kind < LIMIT_KIND_COUNT; kind++) {
-        query_bind_optional(&query, limits->most[kind]);
-    }
-    query_bind_optional(&query, (OptionalAmount){limits->dates.from != 0, limits->dates.from});
-    query_bind_optional(&query,
-                        (OptionalAmount){limits->dates.until != TIME_NEVER, limits->dates.until});
-    query_bind(&query, limits->suspended);
-    query_bind_text(&query, limits->reason);
-    query_run(&query);
-}
-
-static void load_limits(Database *database, Engine *engine)
-{
-    Query query = query_begin(
-        database, "SELECT id, project, user, class, each_user, running_jobs, submitted_jobs, "
-                  "cores, gpus, job_cores, job_gpus, job_memory_mib, job_nodes, job_time, "
-                  "start_time, end_time, suspended, reason FROM limits ORDER BY id");
-    while (query_next_row(&query)) {
-        int64_t id = query_integer(&query);
-        LimitScope scope;
-        scope.project = query_optional_entity(&query, &engine->share_nodes);
-        scope.user = query_text(&query);
-        scope.job_class = query_optional_entity(&query, &engine->classes);
-        scope.each_user = query_integer(&query);
-        Limits *limits = limits_create(engine, scope);
-        for (int kind = 0; kind < LIMIT_KIND_COUNT; kind++) {
-            limits->most[kind] = query_optional(&query);
-        }
-        limits->dates.from = amount_or(query_optional(&query), 0);
-        limits->dates.until = amount_or(query_optional(&query), TIME_NEVER);
-        limits->suspended = query_integer(&query);
-        free(limits->reason);
-        limits->reason = memory_copy_text(query_text(&query));
-        if (limits->id != id) {
-            database_fail_damaged(database, "a row has been deleted");
-        }
-    }
-    for (size_t i = 0; i < engine->top_projects.count; i++) {
-        limits_cover_tree(engine, engine->top_projects.items[i]);
-    }
-}
-
-static void save_booking(Database *database, const Booking *booking, int64_t now)
-{
-    Query query =
-        query_begin(database, "INSERT INTO bookings (id, partition, project, start_time, end_time, "
-                              "whole, cores, gpus, memory_mib, nodes, author, reason, entry_time, "
-                              "removal_time) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)");
-    query_bind(&query, booking->id);
-    bind_entity(&query, booking->partition);
-    bind_entity(&query, booking->project);
-    query_bind(&query, booking->span.from);
-    query_bind(&query, booking->span.until);
-    query_bind(&query, booking->is_whole);
-    query_bind_resources(&query, &booking->size);
-    query_bind_text(&query, booking->author);
-    query_bind_text(&query, booking->reason);
-    query_bind(&query, now);
-    query_run(&query);
-}
-
-static void load_bookings(Database *database, Engine *engine)
-{
-    engine->last_booking_id = database_integer(database, "SELECT max(id) FROM bookings");
-    Query query = query_begin(
-        database, "SELECT id, partition, project, start_time, end_time, whole, cores, gpus, "
-                  "memory_mib, nodes, author, reason, entry_time, removal_time FROM bookings WHERE "
-                  "removal_time IS NULL AND end_time > ? ORDER BY id");
-    query_bind(&query, engine->now);
-    while (query_next_row(&query)) {
-        Booking booking;
-        booking.id = query_integer(&query);
-        booking.partition = query_entity(&query, &engine->partitions);
-        booking.project = query_optional_entity(&query, &engine->share_nodes);
-        booking.span.from = query_integer(&query);
-        booking.span.until = query_integer(&query);
-        booking.is_whole = query_integer(&query);
-        booking.size = query_resources(&query);
-        booking.author = (char *)query_text(&query);
-        booking.reason = (char *)query_text(&query);
-        if (booking.partition != NULL) {
-            booking_restore(booking);
-        }
-    }
-}
-
-void limits_and_bookings_save(Database *database, const Engine *engine)
-{
-    const Changes *changes = &engine->changes;
-    for (size_t i = 0; i < changes->limits.count; i++) {
-        save_limits(database, changes->limits.items[i]);
-    }
     for (size_t i = 0; i < changes->added_bookings.count; i++) {
-        save_booking(database, &changes->added_bookings.items[i], engine->now);
+        Query query =
+            table_query(database, &bookings_table,
+                        "INSERT INTO bookings (entry_time, {columns}) VALUES (?, {parameters})");
+        query_bind(&query, now);
+        query_bind_record(&query, &changes->added_bookings.items[i]);
+        query_run(&query);
     }
     for (size_t i = 0; i < changes->removed_bookings.count; i++) {
         Query query = query_begin(database, "UPDATE bookings SET removal_time = ? WHERE id = ?");
-        query_bind(&query, engine->now);
+        query_bind(&query, now);
         query_bind(&query, changes->removed_bookings.items[i]);
         query_run(&query);
     }
 }
 
-void limits_and_bookings_load(Database *database, Engine *engine)
+void site_save(Database *database, const Engine *engine, const Changes *changes)
 {
-    load_limits(database, engine);
-    load_bookings(database, engine);
-}
-
-/* Reads id, name and removed. Ids run from 1 without gaps, so creating in order restores them. */
-typedef struct {
-    int64_t id;
-    const char *name;
-    bool removed;
-} EntityRow;
-
-static EntityRow read_entity_row(Query *query)
-{
-    EntityRow row;
-    row.id = query_integer(query);
-    row.name = query_text(query);
-    row.removed = query_integer(query);
-    return row;
-}
-
-static void finish_entity(Query *query, Entity *entity, const EntityRow *row)
-{
-    entity->removed = row->removed;
-    if (entity->id != row->id) {
-        database_fail_damaged(query->database, "a row has been deleted");
+    for (size_t i = 0; i < changes->entities.count; i++) {
+        save_entity(database, changes->entities.items[i]);
     }
-}
-
-static void *create_entity(Query *query, Registry *registry, EntityKind kind, size_t size)
-{
-    EntityRow row = read_entity_row(query);
-    Entity *entity = registry_create(registry, &registry->names, kind, row.name, size);
-    finish_entity(query, entity, &row);
-    return entity;
-}
-
-static void load_clusters(Database *database, Engine *engine)
-{
-    Query query = query_begin(database, "SELECT id, name, removed, heard_time, sync_id, sync_open, "
-                                        "sync_heard_time, catch_up_time FROM clusters ORDER BY id");
-    while (query_next_row(&query)) {
-        Cluster *cluster =
-            create_entity(&query, &engine->clusters, ENTITY_CLUSTER, sizeof(Cluster));
-        cluster->heard_time = query_integer(&query);
-        cluster->sync_id = query_integer(&query);
-        cluster->sync_open = query_integer(&query);
-        cluster->sync_heard_time = query_integer(&query);
-        cluster->catch_up_time = query_integer(&query);
+    if (changes->site_settings) {
+        save_overrides(database, "site", 0, &engine->overrides);
+        for (size_t i = 0; i < engine->domains.all.count; i++) {
+            zone_save(database, (const Domain *)engine->domains.all.items[i]);
+        }
     }
+    for (size_t i = 0; i < changes->limits.count; i++) {
+        record_write(database, &limits_table, REPLACE_ROW, changes->limits.items[i]);
+    }
+    save_bookings(database, changes, engine->now);
 }
 
-static void load_domains(Database *database, Engine *engine)
+/* --- Loading --- */
+
+static Query select_by_id(Database *database, const Table *table)
 {
-    Query query = query_begin(database, "SELECT id, name, removed FROM domains ORDER BY id");
-    while (query_next_row(&query)) {
-        EntityRow row = read_entity_row(&query);
-        finish_entity(&query, &domain_create(engine, row.name)->entity, &row);
+    return table_query(database, table, "SELECT {loaded} FROM {table} ORDER BY id");
+}
+
+/* Ids run from 1 without gaps, and the engine refuses a record whose id is not the next one. */
+static void check_id(Database *database, bool is_next)
+{
+    if (!is_next) {
+        database_fail_damaged(database, "a row has been deleted");
     }
 }
 
 static void load_partitions(Database *database, Engine *engine)
 {
-    Query query = query_begin(
-        database,
-        "SELECT id, name, removed, cluster, domain, max_time, cores, gpus, memory_mib, nodes, "
-        "unavailable_cores, unavailable_gpus, unavailable_memory_mib, unavailable_nodes, "
-        "core_weight, gpu_weight, memory_gib_weight, node_weight, combine_weights FROM partitions "
-        "ORDER BY id");
-    while (query_next_row(&query)) {
-        Partition *partition =
-            create_entity(&query, &engine->partitions, ENTITY_PARTITION, sizeof(Partition));
-        partition->cluster = query_entity(&query, &engine->clusters);
-        partition->domain = query_entity(&query, &engine->domains);
-        partition->spec.max_time = query_integer(&query);
-        partition->spec.capacity = query_resources(&query);
-        partition->spec.unavailable = query_resources(&query);
-        for (int i = 0; i < RESOURCE_COUNT; i++) {
-            query_fraction(&query, &partition->spec.weights.of[i]);
-        }
-        Error error;
-        if (!billing_edit_combine(&partition->spec.weights, query_text(&query), &error)) {
-            database_fail_damaged(database, error.message);
-        }
+    Query query = select_by_id(database, &clusters_table);
+    for (Cluster cluster; query_next_record(&query, &cluster, sizeof(cluster), engine);) {
+        check_id(database, restore_cluster(engine, &cluster));
+    }
+    query = select_by_id(database, &domains_table);
+    for (Domain domain; query_next_record(&query, &domain, sizeof(domain), engine);) {
+        check_id(database, restore_domain(engine, &domain));
+    }
+    query = select_by_id(database, &partitions_table);
+    for (Partition partition; query_next_record(&query, &partition, sizeof(partition), engine);) {
+        check_id(database, restore_partition(engine, &partition));
     }
 }
 
 static void load_settings(Database *database, Engine *engine)
 {
-    Query query = query_begin(database, "SELECT scope, owner, key, value FROM settings");
+    Query query = query_begin(database, "SELECT key, value, scope, owner FROM settings");
     while (query_next_row(&query)) {
+        SettingEdit setting;
+        setting.key = query_text(&query);
+        setting.value = query_text(&query);
         const char *scope = query_text(&query);
-        Overrides *overrides = &engine->overrides;
+        Entity *owner = NULL;
         if (strcmp(scope, "domain") == 0) {
-            Domain *domain = query_entity(&query, &engine->domains);
-            overrides = domain != NULL ? &domain->overrides : overrides;
+            owner = query_entity(&query, &engine->domains);
         } else if (strcmp(scope, "partition") == 0) {
-            Partition *partition = query_entity(&query, &engine->partitions);
-            overrides = partition != NULL ? &partition->overrides : overrides;
-        } else {
-            query_integer(&query);
+            owner = query_entity(&query, &engine->partitions);
         }
-        SettingEdit edit;
-        edit.key = query_text(&query);
-        edit.value = query_text(&query);
         Error error;
-        if (!overrides_edit(overrides, SCOPE_SITE, &edit, 1, &error)) {
+        if (!restore_setting(engine, owner, setting, &error)) {
             database_fail_damaged(database, error.message);
         }
     }
-    engine_resolve_settings(engine);
 }
 
-static void create_nodes(Database *database, Engine *engine)
+static void load_nodes(Database *database, Engine *engine)
 {
-    Query query = query_begin(database, "SELECT id, name, removed, kind = 'project', parent "
-                                        "FROM nodes ORDER BY id");
-    while (query_next_row(&query)) {
-        EntityRow row = read_entity_row(&query);
-        EntityKind kind = query_integer(&query) ? ENTITY_PROJECT : ENTITY_MEMBERSHIP;
-        ShareNode *project =
-            kind == ENTITY_MEMBERSHIP ? query_entity(&query, &engine->share_nodes) : NULL;
+    Query query =
+        table_query(database, &nodes_table, "SELECT {loaded}, parent FROM nodes ORDER BY id");
+    for (ShareNode node; query_next_record(&query, &node, sizeof(node), engine);) {
+        if (node.entity.kind == ENTITY_MEMBERSHIP) {
+            node.parent = query_entity(&query, &engine->share_nodes);
+        }
         if (!database->failed) {
-            finish_entity(&query, &share_node_create(engine, kind, row.name, project)->entity,
-                          &row);
+            check_id(database, restore_share_node(engine, &node));
         }
     }
 }
 
-/* A project may have been moved beneath a younger one, so parents are set once all exist. */
 static void load_tree(Database *database, Engine *engine)
 {
-    create_nodes(database, engine);
+    load_nodes(database, engine);
     Query query = query_begin(database, "SELECT id, parent FROM nodes "
                                         "WHERE kind = 'project' AND parent IS NOT NULL");
     while (query_next_row(&query)) {
         ShareNode *project = query_entity(&query, &engine->share_nodes);
         ShareNode *parent = query_entity(&query, &engine->share_nodes);
-        if (share_node_is_within(parent, project)) {
+        if (!database->failed && !restore_project_parent(project, parent)) {
             database_fail_damaged(database, "a project is beneath itself");
-        } else if (project != NULL) {
-            project->parent = parent;
         }
     }
-    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
-        ShareNode *node = (ShareNode *)engine->share_nodes.all.items[i];
-        if (!node->entity.removed) {
-            share_node_link(engine, node);
-        }
-    }
-}
-
-static void load_merges(Database *database, Engine *engine)
-{
-    Query query = query_begin(database, "SELECT id, merged_into, merge_time FROM nodes "
-                                        "WHERE merged_into IS NOT NULL AND removed");
+    query = query_begin(database, "SELECT id, merged_into, merge_time FROM nodes "
+                                  "WHERE merged_into IS NOT NULL AND removed");
     while (query_next_row(&query)) {
         ShareNode *project = query_entity(&query, &engine->share_nodes);
         ShareNode *target = query_entity(&query, &engine->share_nodes);
-        if (database->failed) {
-            continue;
-        }
-        if (project_after_merges(target) == project) {
+        if (!database->failed && !restore_project_merge(project, target, query_integer(&query))) {
             database_fail_damaged(database, "a project is merged into itself");
-        } else {
-            project->merged_into = target;
-            project->merge_time = query_integer(&query);
         }
     }
 }
 
 static void load_classes(Database *database, Engine *engine)
 {
-    Query query = query_begin(
-        database, "SELECT id, name, removed, tier, charge_factor, max_time, "
-                  "max_value, charge_factor_is_set, usage_factor FROM classes ORDER BY id");
-    while (query_next_row(&query)) {
-        JobClass *job_class =
-            create_entity(&query, &engine->classes, ENTITY_CLASS, sizeof(JobClass));
-        job_class->spec.tier = query_integer(&query);
-        query_fraction(&query, &job_class->spec.charge_factor);
-        job_class->spec.max_time = query_integer(&query);
-        job_class->spec.max_value = query_integer(&query);
-        job_class->spec.charge_factor_is_set = query_integer(&query);
-        job_class->spec.usage_factor = query_optional(&query);
+    Query query = select_by_id(database, &classes_table);
+    for (JobClass job_class; query_next_record(&query, &job_class, sizeof(job_class), engine);) {
+        check_id(database, restore_class(engine, &job_class));
     }
     query = query_begin(database, "SELECT class, user, project FROM class_access ORDER BY rowid");
     while (query_next_row(&query)) {
         JobClass *job_class = query_entity(&query, &engine->classes);
         const char *user = query_text(&query);
-        if (job_class != NULL && user[0] != '\0') {
-            ARRAY_PUSH(job_class->access.users, memory_copy_text(user));
-        } else if (job_class != NULL) {
-            ARRAY_PUSH(job_class->access.projects, query_entity(&query, &engine->share_nodes));
+        ShareNode *project = user[0] == '\0' ? query_entity(&query, &engine->share_nodes) : NULL;
+        if (!database->failed) {
+            restore_class_access(job_class, project, user);
         }
     }
 }
 
 void site_load(Database *database, Engine *engine)
 {
-    load_clusters(database, engine);
-    load_domains(database, engine);
     load_partitions(database, engine);
     load_settings(database, engine);
     load_tree(database, engine);
-    load_merges(database, engine);
     load_classes(database, engine);
 }
 
-void site_save(Database *database, const Engine *engine, const Changes *changes)
+void limits_and_bookings_load(Database *database, Engine *engine)
 {
-    for (size_t i = 0; i < changes->entities.count; i++) {
-        entity_save(database, changes->entities.items[i]);
+    Query query = select_by_id(database, &limits_table);
+    for (Limits limits; query_next_record(&query, &limits, sizeof(limits), engine);) {
+        check_id(database, restore_limits(engine, &limits));
     }
-    if (changes->site_settings) {
-        settings_save_site(database, engine);
+    query = table_query(database, &bookings_table,
+                        "SELECT {loaded} FROM bookings "
+                        "WHERE removal_time IS NULL AND end_time > ? ORDER BY id");
+    query_bind(&query, engine->now);
+    for (Booking booking; query_next_record(&query, &booking, sizeof(booking), engine);) {
+        restore_booking(&booking);
     }
 }

@@ -6,10 +6,10 @@
 #include "daemon/store/database.h"
 #include "lib/engine/commands/engine.h"
 
-/* Loads the settings and the entities into a new engine. */
-void site_load(Database *database, Engine *engine);
+/* Call this first for a change set, because the other tables refer to the entities. */
 void site_save(Database *database, const Engine *engine, const Changes *changes);
 
-/* The engine must have its entities, and no jobs yet. */
+/* These two restore the rows into a new engine, in the order that restore.h asks for: the accounts
+ * and the ledger come between them. */
+void site_load(Database *database, Engine *engine);
 void limits_and_bookings_load(Database *database, Engine *engine);
-void limits_and_bookings_save(Database *database, const Engine *engine);

@@ -16,14 +16,14 @@
 #include "daemon/os/log.h"
 #include "daemon/store/access.h"
 #include "daemon/store/accounts.h"
+#include "daemon/store/job_lookup.h"
 #include "daemon/store/jobs.h"
 #include "daemon/store/ledger.h"
 #include "daemon/store/migration.h"
 #include "daemon/store/site.h"
 #include "daemon/store/usage.h"
 #include "lib/common/file.h"
-#include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/commands/project_merge.h"
+#include "lib/engine/commands/restore.h"
 #include "schema/migrations.h"
 
 enum {
@@ -353,7 +353,7 @@ static void load_jobs_and_keys(Store *store, Engine *engine)
     JobList jobs = live_jobs_read(&store->database, engine);
     pthread_t thread;
     bool has_thread = pthread_create(&thread, NULL, load_request_keys, store->keys) == 0;
-    lifecycle_admit_all(engine, &jobs);
+    restore_finish(engine, &jobs);
     if (has_thread) {
         pthread_join(thread, NULL);
     } else {
@@ -368,8 +368,9 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
         database_fail_damaged(database, "a row has been deleted");
     }
     *sequence = database_integer(database, "SELECT sequence FROM engine");
-    Engine *engine = engine_create(database_integer(database, "SELECT time FROM engine"));
-    engine->last_serial = database_integer(database, "SELECT last_serial FROM engine");
+    Engine *engine = restore_begin(database_integer(database, "SELECT time FROM engine"),
+                                   database_integer(database, "SELECT last_serial FROM engine"),
+                                   database_integer(database, "SELECT max(id) FROM bookings"));
     site_load(database, engine);
     accounts_load(database, engine);
     ledger_load(database, engine);
@@ -417,15 +418,13 @@ void store_begin(Store *store)
 void store_save(Store *store, Engine *engine, const char *author)
 {
     Database *database = &store->database;
-    project_merge_follow(engine);
-    Changes *changes = &engine->changes;
+    const Changes *changes = engine_finish_changes(engine);
     site_save(database, engine, changes);
     accounts_save(database, changes);
     jobs_save(database, changes, &store->unused_ids);
     usage_save(database, changes, engine->now, author);
     ledger_save(database, changes);
-    limits_and_bookings_save(database, engine);
-    changes_clear(changes);
+    engine_clear_changes(engine);
 }
 
 /* flag_file makes a checkpoint too, which then serves both purposes. If the log was long before
@@ -460,8 +459,9 @@ CommitResult store_commit(Store *store, const Engine *engine, int64_t sequence, 
     query_bind(&query, store->doubt.since);
     query_run(&query);
     bool failed_early = store->database.failed;
-    /* Before the commit, which would fill a log that was cut short with zeros. It is made all the
-     * same: after a rollback, SQLite would have to read again what it has in its cache. */
+    /* The files are checked before the commit, which would fill a truncated log with zeros. The
+     * commit is made in any case: after a rollback, SQLite would drop its cache and read the
+     * damaged files. */
     bool is_in_place = store_check_files(store, error) == FILES_IN_PLACE;
     bool was_long = store_log_is_long(store);
     if (finish_transaction(&store->database, error)) {
@@ -575,9 +575,13 @@ void store_remove_orphaned_grants(Store *store)
     load_grants(store);
 }
 
-bool store_is_new_job_id(Store *store, const char *id)
+JobHistory store_load_job_history(Store *store, const Engine *engine, const JobHistoryQuery *query)
 {
-    return job_id_is_unused(&store->database, &store->unused_ids, id);
+    Database *database = &store->database;
+    if (query->is_submission && job_id_is_unused(database, &store->unused_ids, query->id)) {
+        return job_history_load_new(database, engine, query);
+    }
+    return job_history_load(database, engine, query);
 }
 
 void store_track_checksum(Store *store)

@@ -19,6 +19,7 @@
 #include "daemon/store/journal_mark.h"
 #include "daemon/store/request_keys.h"
 #include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/job_history.h"
 
 /* FILE.replacing exists while a restore replaces FILE, which may then be parted from its log. */
 #define STORE_REPLACING_SUFFIX ".replacing"
@@ -96,8 +97,9 @@ void store_remove_orphaned_grants(Store *store);
 
 RequestKeys *store_request_keys(Store *store);
 
-/* Whether no ended job of any cluster has the id. For ascending ids this seldom needs a query. */
-bool store_is_new_job_id(Store *store, const char *id);
+/* As job_history_load in job_lookup.h. Use this one for events: it remembers which ids are unused,
+ * so submissions with ascending ids seldom need a query. */
+JobHistory store_load_job_history(Store *store, const Engine *engine, const JobHistoryQuery *query);
 
 /* The step of the system's clock that the daemon does not believe. The caller may change it, and
  * each commit stores it. */

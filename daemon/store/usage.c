@@ -1,6 +1,4 @@
 #include "daemon/store/usage.h"
-#include <inttypes.h>
-#include <stdio.h>
 
 bool lineage_ids_parse(const char *text, LineageIds *ids)
 {
@@ -13,20 +11,33 @@ bool lineage_ids_parse(const char *text, LineageIds *ids)
     return ids->count > 0 && *text == ']';
 }
 
-void payer_fill(PayerColumns *payer, const Lineage *lineage)
+enum {
+    ID_DIGITS_MAX = 19
+};
+
+/* The three columns that say whom usage was charged to. */
+typedef struct {
+    int64_t domain;
+    int64_t membership;
+    char lineage[LINEAGE_COUNT_MAX * (ID_DIGITS_MAX + 1) + 2];
+} PayerColumns;
+
+static void payer_fill(PayerColumns *payer, const Lineage *lineage)
 {
     payer->domain = lineage->accounts[0]->domain->entity.id;
     payer->membership = lineage->accounts[0]->node->entity.id;
-    size_t used = 0;
+    char *end = payer->lineage;
     for (size_t i = 0; i < lineage->count; i++) {
-        used += (size_t)snprintf(payer->lineage + used, sizeof(payer->lineage) - used,
-                                 "%c%" PRId64 "%s", i == 0 ? '[' : ',',
-                                 lineage->accounts[i]->node->entity.id,
-                                 i + 1 == lineage->count ? "]" : "");
+        *end++ = i == 0 ? '[' : ',';
+        /* SQLite's own printf is several times as fast as the C library's. */
+        sqlite3_snprintf(ID_DIGITS_MAX + 1, end, "%lld",
+                         (long long)lineage->accounts[i]->node->entity.id);
+        end += strlen(end);
     }
+    memcpy(end, "]", sizeof("]"));
 }
 
-void query_bind_payer(Query *query, const PayerColumns *payer)
+static void query_bind_payer(Query *query, const PayerColumns *payer)
 {
     query_bind(query, payer->domain);
     query_bind(query, payer->membership);
@@ -52,7 +63,33 @@ Lineage query_lineage(Query *query, const Engine *engine)
     return lineage;
 }
 
-/* The cast makes a sum that overflows saturate. */
+static void bind_membership(Query *query, const void *lineage)
+{
+    query_bind(query, ((const Lineage *)lineage)->accounts[0]->node->entity.id);
+}
+
+static void bind_domain(Query *query, const void *lineage)
+{
+    query_bind(query, ((const Lineage *)lineage)->accounts[0]->domain->entity.id);
+}
+
+static void bind_lineage(Query *query, const void *lineage)
+{
+    PayerColumns payer;
+    payer_fill(&payer, lineage);
+    query_bind_copied_text(query, payer.lineage);
+}
+
+static void read_lineage(Query *query, void *lineage, const Engine *engine)
+{
+    *(Lineage *)lineage = query_lineage(query, engine);
+}
+
+const ColumnType lineage_membership_column = {bind_membership, NULL};
+const ColumnType lineage_domain_column = {bind_domain, read_with_next_column};
+const ColumnType lineage_column = {bind_lineage, read_lineage};
+
+/* A sum that overflows becomes a real number, which the cast turns into the largest integer. */
 #define ADD_TO(column) column " = CAST(" column " + excluded." column " AS INTEGER)"
 #define ADD_USAGE_TO(table, period)                                                                \
     "INSERT INTO " table " (" period                                                               \
@@ -80,12 +117,14 @@ static const Calendar *calendar_of(const Lineage *lineage)
     return &lineage->accounts[0]->domain->calendar;
 }
 
-void run_add_to_days(Database *database, const PayerColumns *payer, const Run *run, int64_t sign)
+void usage_add_run(Database *database, const Run *run, int64_t sign)
 {
+    PayerColumns payer;
+    payer_fill(&payer, &run->lineage);
     DayWalk walk = {
         .calendar = calendar_of(&run->lineage), .run = run, .window = {0, run->end_time}};
     for (DayUsage piece; day_walk_next(&walk, &piece);) {
-        add_to_day(database, payer, run->partition->entity.id, piece.day, sign * piece.usage);
+        add_to_day(database, &payer, run->partition->entity.id, piece.day, sign * piece.usage);
     }
 }
 
@@ -188,7 +227,8 @@ static void posting_save(Database *database, const Posting *posting)
     query_run(&query);
 }
 
-/* Two zones are at most 26 hours apart. */
+/* Two time zones are at most 26 hours apart, so after a change of zone, usage that is counted
+ * already may belong up to two days later. */
 void zone_save(Database *database, const Domain *domain)
 {
     Query query = query_begin(
@@ -200,14 +240,17 @@ void zone_save(Database *database, const Domain *domain)
     query_run(&query);
 }
 
+/* clang-format off */
+#define SELECT_MONTH \
+    "SELECT sum(usage), domain, lineage FROM monthly_usage " \
+    "WHERE month = ?1 AND domain = ?2 AND " LINEAGE_HAS("?3") " " \
+    "GROUP BY lineage HAVING sum(usage) <> 0 ORDER BY lineage"
+/* clang-format on */
+
 static void read_month(Database *database, const Engine *engine, const Account *account,
                        Month month, ManualCharges *charges)
 {
-    Query query =
-        query_begin(database, "SELECT sum(usage), domain, lineage FROM monthly_usage "
-                              "WHERE month = ?1 AND domain = ?2 AND " LINEAGE_HAS(
-                                  "?3") " "
-                                        "GROUP BY lineage HAVING sum(usage) <> 0 ORDER BY lineage");
+    Query query = query_begin(database, SELECT_MONTH);
     ShortText month_text = month_format(month);
     query_bind_text(&query, month_text.text);
     query_bind(&query, account->domain->entity.id);

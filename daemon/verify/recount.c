@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "daemon/store/jobs.h"
+#include "daemon/store/runs.h"
 #include "lib/engine/model/day_walk.h"
 
 Source recount_read_source(const Recount *recount, Query *query)

@@ -90,6 +90,7 @@ def steps_of(daemon, phrase):
     """SQLite's plan for the one statement in the daemon's binary that has the phrase."""
     statements = re.findall(rb"\0((?:WITH|SELECT) [ -~]+)", FAIRSHARED.read_bytes())
     (sql,) = {text.decode() for text in statements if phrase.encode() in text}
+    sql = re.sub(r"\{\w+\}", "work_done", sql)  # a list of columns, which no index covers
     count = max(map(int, re.findall(r"\?(\d+)", sql)), default=sql.count("?"))
     return [row[-1] for row in query(daemon, f"EXPLAIN QUERY PLAN {sql}", *[1] * count)]
 

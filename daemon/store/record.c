@@ -1,0 +1,429 @@
+#include "daemon/store/record.h"
+
+/* --- Column types --- */
+
+#define INTEGER_COLUMN(name, Type)                                                                 \
+    static void bind_##name(Query *query, const void *field)                                       \
+    {                                                                                              \
+        query_bind(query, *(const Type *)field);                                                   \
+    }                                                                                              \
+    static void read_##name(Query *query, void *field, const Engine *engine)                       \
+    {                                                                                              \
+        (void)engine;                                                                              \
+        *(Type *)field = (Type)query_integer(query);                                               \
+    }                                                                                              \
+    const ColumnType name = {bind_##name, read_##name}
+
+INTEGER_COLUMN(int64_column, int64_t);
+INTEGER_COLUMN(int_column, int);
+INTEGER_COLUMN(uint32_column, uint32_t);
+INTEGER_COLUMN(uint8_column, uint8_t);
+INTEGER_COLUMN(bool_column, bool);
+
+static void bind_real(Query *query, const void *field)
+{
+    query_bind_real(query, *(const double *)field);
+}
+
+static void read_real(Query *query, void *field, const Engine *engine)
+{
+    (void)engine;
+    *(double *)field = query_real(query);
+}
+
+const ColumnType real_column = {bind_real, read_real};
+
+static void bind_optional(Query *query, const void *field)
+{
+    query_bind_optional(query, *(const OptionalAmount *)field);
+}
+
+static void read_optional(Query *query, void *field, const Engine *engine)
+{
+    (void)engine;
+    *(OptionalAmount *)field = query_optional(query);
+}
+
+const ColumnType optional_column = {bind_optional, read_optional};
+
+static void bind_fraction(Query *query, const void *field)
+{
+    query_bind_fraction(query, field);
+}
+
+static void read_fraction(Query *query, void *field, const Engine *engine)
+{
+    (void)engine;
+    if (!query_fraction(query, field)) {
+        database_fail_damaged(query->database, "a fraction is missing");
+    }
+}
+
+const ColumnType fraction_column = {bind_fraction, read_fraction};
+
+static void bind_month(Query *query, const void *field)
+{
+    query_bind_short_text(query, month_format(*(const Month *)field));
+}
+
+static void read_month(Query *query, void *field, const Engine *engine)
+{
+    (void)engine;
+    *(Month *)field = query_month(query);
+}
+
+const ColumnType month_column = {bind_month, read_month};
+
+static void bind_text(Query *query, const void *field)
+{
+    query_bind_text(query, *(const char *const *)field);
+}
+
+static void read_text(Query *query, void *field, const Engine *engine)
+{
+    (void)engine;
+    *(const char **)field = query_text(query);
+}
+
+const ColumnType text_column = {bind_text, read_text};
+
+static void bind_unless_zero(Query *query, const void *field)
+{
+    int64_t value = *(const int64_t *)field;
+    query_bind_optional(query, (OptionalAmount){value != 0, value});
+}
+
+const ColumnType null_if_zero_column = {bind_unless_zero, read_int64_column};
+
+static void bind_unless_never(Query *query, const void *field)
+{
+    int64_t time = *(const int64_t *)field;
+    query_bind_optional(query, (OptionalAmount){time != TIME_NEVER, time});
+}
+
+static void read_or_never(Query *query, void *field, const Engine *engine)
+{
+    (void)engine;
+    *(int64_t *)field = amount_or(query_optional(query), TIME_NEVER);
+}
+
+const ColumnType null_if_never_column = {bind_unless_never, read_or_never};
+
+void read_with_next_column(Query *query, void *field, const Engine *engine)
+{
+    (void)query;
+    (void)field;
+    (void)engine;
+}
+
+static void bind_whole_width(Query *query, const void *field)
+{
+    query_bind(query, (int64_t)(((const Width *)field)->millionths / MILLIONTHS));
+}
+
+static void bind_width_millionths(Query *query, const void *field)
+{
+    query_bind(query, (int64_t)(((const Width *)field)->millionths % MILLIONTHS));
+}
+
+static void read_width(Query *query, void *field, const Engine *engine)
+{
+    (void)engine;
+    *(Width *)field = query_width(query);
+}
+
+const ColumnType whole_width_column = {bind_whole_width, read_with_next_column};
+const ColumnType width_millionths_column = {bind_width_millionths, read_width};
+
+#define ENTITY_COLUMN(name, Type, registry, look_up)                                               \
+    static void bind_##name(Query *query, const void *field)                                       \
+    {                                                                                              \
+        const Type *named = *(const Type *const *)field;                                           \
+        query_bind_entity(query, named != NULL ? &named->entity : NULL);                           \
+    }                                                                                              \
+    static void read_##name(Query *query, void *field, const Engine *engine)                       \
+    {                                                                                              \
+        *(Type **)field = look_up(query, &engine->registry);                                       \
+    }                                                                                              \
+    const ColumnType name = {bind_##name, read_##name}
+
+ENTITY_COLUMN(cluster_column, Cluster, clusters, query_entity);
+ENTITY_COLUMN(domain_column, Domain, domains, query_entity);
+ENTITY_COLUMN(partition_column, Partition, partitions, query_entity);
+ENTITY_COLUMN(class_column, JobClass, classes, query_entity);
+ENTITY_COLUMN(share_node_column, ShareNode, share_nodes, query_entity);
+ENTITY_COLUMN(optional_partition_column, Partition, partitions, query_optional_entity);
+ENTITY_COLUMN(optional_class_column, JobClass, classes, query_optional_entity);
+ENTITY_COLUMN(optional_share_node_column, ShareNode, share_nodes, query_optional_entity);
+
+static void bind_account_node(Query *query, const void *field)
+{
+    query_bind(query, (*(Account *const *)field)->node->entity.id);
+}
+
+static void bind_account_domain(Query *query, const void *field)
+{
+    query_bind(query, (*(Account *const *)field)->domain->entity.id);
+}
+
+static void read_account(Query *query, void *field, const Engine *engine)
+{
+    const ShareNode *node = query_entity(query, &engine->share_nodes);
+    const Domain *domain = query_entity(query, &engine->domains);
+    *(Account **)field = node != NULL && domain != NULL ? share_node_account(node, domain) : NULL;
+}
+
+const ColumnType account_node_column = {bind_account_node, read_with_next_column};
+const ColumnType account_domain_column = {bind_account_domain, read_account};
+
+/* --- Building the SQL --- */
+
+typedef enum {
+    LIST_COLUMNS,
+    LIST_PARAMETERS,
+    LIST_UPDATES,
+    LIST_LOADED,
+    LIST_FIELDS,
+    LIST_JSON,
+} ListKind;
+
+static const char *const placeholders[] = {
+    [LIST_COLUMNS] = "{columns}", [LIST_PARAMETERS] = "{parameters}", [LIST_UPDATES] = "{updates}",
+    [LIST_LOADED] = "{loaded}",   [LIST_FIELDS] = "{fields}",         [LIST_JSON] = "{json}",
+};
+
+/* How a column is shown in the API and in archives. */
+typedef struct {
+    const char *column;
+    const char *api_field;
+    const char *json_key;
+    const char *sql;
+} ShownColumn;
+
+/* A column that is not listed here is shown as it is stored, under its own name. */
+static const ShownColumn shown_columns[] = {
+    {"cluster", "cluster", "cluster", "(SELECT name FROM clusters WHERE id = cluster)"},
+    {"domain", "domain", "domain", "(SELECT name FROM domains WHERE id = domain)"},
+    {"partition", "partition", "partition", "(SELECT name FROM partitions WHERE id = partition)"},
+    {"class", "job_class", "class", "(SELECT name FROM classes WHERE id = class)"},
+    {"membership", "project", "project", "(SELECT project FROM memberships WHERE id = membership)"},
+    {"membership", "user", "user", "(SELECT name FROM nodes WHERE id = membership)"},
+    {"lineage", "lineage", "lineage", "json(lineage)"},
+};
+
+/* A list that is being appended to a statement. */
+typedef struct {
+    sqlite3_str *sql;
+    ListKind kind;
+    size_t count;
+} List;
+
+/* Returns the statement, ready for the next item. */
+static sqlite3_str *next_item(List *list)
+{
+    sqlite3_str_appendall(list->sql, list->count++ > 0 ? ", " : "");
+    return list->sql;
+}
+
+static void append_shown(List *list, const ShownColumn *shown)
+{
+    if (list->kind == LIST_JSON) {
+        sqlite3_str_appendf(next_item(list), "'%s', %s", shown->json_key, shown->sql);
+    } else {
+        sqlite3_str_appendf(next_item(list), "%s AS %s", shown->sql, shown->api_field);
+    }
+}
+
+static void append_as_shown(List *list, const char *name)
+{
+    size_t count_before = list->count;
+    for (size_t i = 0; i < COUNT_OF(shown_columns); i++) {
+        if (strcmp(shown_columns[i].column, name) == 0) {
+            append_shown(list, &shown_columns[i]);
+        }
+    }
+    if (list->count == count_before) {
+        append_shown(list, &(ShownColumn){name, name, name, name});
+    }
+}
+
+static void append_column(List *list, const Column *column)
+{
+    switch (list->kind) {
+    case LIST_COLUMNS:
+        sqlite3_str_appendall(next_item(list), column->name);
+        break;
+    case LIST_PARAMETERS:
+        sqlite3_str_appendall(next_item(list), "?");
+        break;
+    case LIST_UPDATES:
+        if (!column->is_fixed) {
+            sqlite3_str_appendf(next_item(list), "%s = excluded.%s", column->name, column->name);
+        }
+        break;
+    case LIST_LOADED:
+        if (column->type->read != NULL) {
+            sqlite3_str_appendall(next_item(list), column->name);
+        }
+        break;
+    case LIST_FIELDS:
+    case LIST_JSON:
+        append_as_shown(list, column->name);
+        break;
+    }
+}
+
+static void append_list(sqlite3_str *sql, const Table *table, ListKind kind)
+{
+    List list = {.sql = sql, .kind = kind};
+    for (const Column *const *part = table->parts; *part != NULL; part++) {
+        for (const Column *column = *part; column->name != NULL; column++) {
+            append_column(&list, column);
+        }
+    }
+}
+
+/* Moves `*text` past the word, if it begins with the word. */
+static bool skip_word(const char **text, const char *word)
+{
+    bool is_there = strncmp(*text, word, strlen(word)) == 0;
+    *text += is_there ? strlen(word) : 0;
+    return is_there;
+}
+
+/* Appends the placeholder or the one character that `*text` begins with, and moves past it. */
+static void expand_next(sqlite3_str *sql, const char **text, const Table *table)
+{
+    if (skip_word(text, "{table}")) {
+        sqlite3_str_appendall(sql, table->name);
+        return;
+    }
+    for (size_t kind = 0; kind < COUNT_OF(placeholders); kind++) {
+        if (skip_word(text, placeholders[kind])) {
+            append_list(sql, table, (ListKind)kind);
+            return;
+        }
+    }
+    sqlite3_str_append(sql, (*text)++, 1);
+}
+
+void table_expand(sqlite3_str *sql, const char *text, const void *table)
+{
+    while (*text != '\0') {
+        expand_next(sql, &text, table);
+    }
+}
+
+Query table_query(Database *database, const Table *table, const char *sql)
+{
+    return query_begin_built(database, sql, table, table_expand);
+}
+
+/* --- Writing and reading rows --- */
+
+void query_bind_columns(Query *query, const Column *columns, const void *record)
+{
+    for (const Column *column = columns; column->name != NULL; column++) {
+        if (column->only_if == NULL || column->only_if(record)) {
+            column->type->bind(query, (const char *)record + column->offset);
+        } else {
+            query_bind_text(query, NULL);
+        }
+    }
+}
+
+void query_columns(Query *query, const Column *columns, void *record, const Engine *engine)
+{
+    for (const Column *column = columns; column->name != NULL; column++) {
+        if (column->type->read != NULL) {
+            column->type->read(query, (char *)record + column->offset, engine);
+        }
+    }
+}
+
+void query_bind_record(Query *query, const void *record)
+{
+    const Table *table = query->context;
+    for (const Column *const *part = table->parts; *part != NULL; part++) {
+        query_bind_columns(query, *part, record);
+    }
+}
+
+void query_record(Query *query, void *record, const Engine *engine)
+{
+    const Table *table = query->context;
+    for (const Column *const *part = table->parts; *part != NULL; part++) {
+        query_columns(query, *part, record, engine);
+    }
+}
+
+bool query_next_record(Query *query, void *record, size_t size, const Engine *engine)
+{
+    if (!query_next_row(query)) {
+        return false;
+    }
+    memset(record, 0, size);
+    query_record(query, record, engine);
+    if (query->database->failed) {
+        query_end(query);
+    }
+    return !query->database->failed;
+}
+
+void record_write(Database *database, const Table *table, const char *sql, const void *record)
+{
+    Query query = table_query(database, table, sql);
+    query_bind_record(&query, record);
+    query_run(&query);
+}
+
+/* For each column of a statement, the message's field of that name, or NULL. */
+typedef struct {
+    int count;
+    const ProtobufCFieldDescriptor *of[];
+} MessageFields;
+
+static MessageFields *find_fields(sqlite3_stmt *statement, const ProtobufCMessageDescriptor *type)
+{
+    int count = sqlite3_column_count(statement);
+    MessageFields *fields = memory_new(1, sizeof(*fields) + (size_t)count * sizeof(*fields->of));
+    fields->count = count;
+    for (int i = 0; i < count; i++) {
+        const char *name = memory_require((void *)sqlite3_column_name(statement, i));
+        const ProtobufCFieldDescriptor *field =
+            protobuf_c_message_descriptor_get_field_by_name(type, name);
+        /* Repeated fields and the members of a oneof have a quantifier. */
+        fields->of[i] = field != NULL && field->quantifier_offset == 0 ? field : NULL;
+    }
+    return fields;
+}
+
+static void read_field(Query *query, ProtobufCType type, void *field, Arena *arena)
+{
+    if (type == PROTOBUF_C_TYPE_INT64) {
+        *(int64_t *)field = query_integer(query);
+    } else if (type == PROTOBUF_C_TYPE_INT32) {
+        *(int32_t *)field = (int32_t)query_integer(query);
+    } else if (type == PROTOBUF_C_TYPE_BOOL) {
+        *(protobuf_c_boolean *)field = query_integer(query) != 0;
+    } else if (type == PROTOBUF_C_TYPE_DOUBLE) {
+        *(double *)field = query_real(query);
+    } else if (type == PROTOBUF_C_TYPE_STRING) {
+        *(char **)field = arena_copy_text(arena, query_text(query));
+    }
+}
+
+void query_message(Query *query, ProtobufCMessage *message, Arena *arena)
+{
+    if (*query->attachment == NULL) {
+        *query->attachment = find_fields(query->statement, message->descriptor);
+    }
+    const MessageFields *fields = *query->attachment;
+    for (int i = query->column; i < fields->count; i++) {
+        const ProtobufCFieldDescriptor *field = fields->of[i];
+        if (field != NULL) {
+            query->column = i;
+            read_field(query, field->type, (char *)message + field->offset, arena);
+        }
+    }
+}
