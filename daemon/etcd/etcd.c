@@ -20,9 +20,9 @@ enum {
 struct Etcd {
     const GroupSettings *settings;
     size_t current;
-    HttpLink *link;     /* to that endpoint, or NULL */
-    char *token;        /* that was got over that link, or NULL */
-    size_t gatewayless; /* how many endpoints in a row have had no gateway */
+    HttpLink *link;         /* to the current endpoint, or NULL */
+    char *token;            /* from the current endpoint, or NULL */
+    size_t without_gateway; /* how many endpoints in a row have had no gateway */
 };
 
 static bool read_password(const char *path, char password[PASSWORD_SIZE], Error *error)
@@ -70,8 +70,8 @@ void etcd_close(Etcd *etcd)
     }
 }
 
-/* These are gRPC's codes. Any other may come of a request that is still on its way. */
-static bool is_verdict(json_int_t code)
+/* The codes are gRPC's. After any other code, the request may still take effect. */
+static bool is_definite_refusal(json_int_t code)
 {
     return code == ERROR_INVALID_ARGUMENT || code == ERROR_NOT_FOUND ||
            code == ERROR_PERMISSION_DENIED || code == ERROR_RESOURCE_EXHAUSTED ||
@@ -116,8 +116,8 @@ static json_t *read_response(int status, struct evbuffer *body, Error *error)
     const char *message = json_string_value(json_object_get(fault, "message"));
     json_int_t code = code_of(fault);
     if (message != NULL) {
-        error_set(error, is_verdict(code) ? (ErrorCode)code : ERROR_UNAVAILABLE, "%s%s", message,
-                  remedy_for(message));
+        error_set(error, is_definite_refusal(code) ? (ErrorCode)code : ERROR_UNAVAILABLE, "%s%s",
+                  message, remedy_for(message));
     } else if (status == 404) {
         error_set(error, ERROR_UNIMPLEMENTED,
                   "it has no JSON gateway there; put enable-grpc-gateway: true in etcd's config "
@@ -154,7 +154,7 @@ static void forget_token(Etcd *etcd)
     etcd->token = NULL;
 }
 
-static bool sign_in(Etcd *etcd, int64_t timeout_ms, Error *error)
+static bool authenticate(Etcd *etcd, int64_t timeout_ms, Error *error)
 {
     forget_token(etcd);
     char password[PASSWORD_SIZE];
@@ -175,28 +175,29 @@ static bool sign_in(Etcd *etcd, int64_t timeout_ms, Error *error)
     return etcd->token != NULL;
 }
 
-static bool is_for_next_member(const Error *error)
+static bool should_try_next_member(const Error *error)
 {
     return error->code == ERROR_UNAVAILABLE || error->code == ERROR_UNIMPLEMENTED;
 }
 
-/* etcd has several ways to say that a token is too old, so any refusal is a reason for a new one.
- */
+/* etcd has several ways to say that a token is too old, so after any refusal this gets a new
+ * token and tries once more. */
 static json_t *attempt(Etcd *etcd, HttpPost request, Error *error)
 {
     bool has_user = etcd->settings->user != NULL;
     if (!has_user || etcd->token != NULL) {
         json_t *response = post(etcd, request, error);
-        if (response != NULL || !has_user || is_for_next_member(error)) {
+        if (response != NULL || !has_user || should_try_next_member(error)) {
             return response;
         }
     }
-    return sign_in(etcd, request.timeout_ms, error) ? post(etcd, request, error) : NULL;
+    return authenticate(etcd, request.timeout_ms, error) ? post(etcd, request, error) : NULL;
 }
 
-/* The token may be what failed: etcd gives some bad ones no verdict, and after a restore from a
- * backup it never answers an older one at all. */
-static void move_on(Etcd *etcd)
+/* Forgets the token too, since that may be the cause. etcd answers some bad tokens with an
+ * indefinite error. After a restore from a backup, it never answers a request with an older token.
+ */
+static void use_next_member(Etcd *etcd)
 {
     forget_token(etcd);
     http_link_close(etcd->link);
@@ -204,30 +205,30 @@ static void move_on(Etcd *etcd)
     etcd->current = (etcd->current + 1) % etcd->settings->endpoint_count;
 }
 
-json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t patience_ms, Error *error)
+json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t retry_ms, Error *error)
 {
     const GroupSettings *settings = etcd->settings;
     char *body = json_dumps(request, JSON_COMPACT);
     json_decref(request);
     int64_t timeout_ms = amount_max(ATTEMPT_MIN_MS, settings->lease_time * 1000 / 5);
-    int64_t deadline_ms = clock_monotonic_ms() + patience_ms;
+    int64_t deadline_ms = clock_monotonic_ms() + retry_ms;
     json_t *response = NULL;
     for (size_t attempts = 1;; attempts++) {
         response = attempt(etcd, (HttpPost){path, NULL, body, timeout_ms}, error);
         bool lacks_gateway = response == NULL && error->code == ERROR_UNIMPLEMENTED;
-        etcd->gatewayless = lacks_gateway ? etcd->gatewayless + 1 : 0;
+        etcd->without_gateway = lacks_gateway ? etcd->without_gateway + 1 : 0;
         if (response != NULL) {
             break;
         }
         const EtcdEndpoint *endpoint = &settings->endpoints[etcd->current];
         error_add_context(error, "etcd at %s port %d", endpoint->host, endpoint->port);
-        if (!is_for_next_member(error)) {
+        if (!should_try_next_member(error)) {
             break;
         }
-        move_on(etcd);
-        bool is_hopeless = etcd->gatewayless >= settings->endpoint_count;
-        error->code = is_hopeless ? ERROR_FAILED_PRECONDITION : ERROR_UNAVAILABLE;
-        if (is_hopeless || clock_monotonic_ms() >= deadline_ms) {
+        use_next_member(etcd);
+        bool none_has_gateway = etcd->without_gateway >= settings->endpoint_count;
+        error->code = none_has_gateway ? ERROR_FAILED_PRECONDITION : ERROR_UNAVAILABLE;
+        if (none_has_gateway || clock_monotonic_ms() >= deadline_ms) {
             break;
         }
         poll(NULL, 0, attempts % settings->endpoint_count == 0 ? PAUSE_MS : 0);
@@ -236,16 +237,17 @@ json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t patienc
     return response;
 }
 
-bool etcd_tell(Etcd *etcd, const char *path, json_t *request, int64_t patience_ms, Error *error)
+bool etcd_call_and_discard(Etcd *etcd, const char *path, json_t *request, int64_t retry_ms,
+                           Error *error)
 {
-    json_t *response = etcd_call(etcd, path, request, patience_ms, error);
+    json_t *response = etcd_call(etcd, path, request, retry_ms, error);
     bool is_done = response != NULL;
     json_decref(response);
     return is_done;
 }
 
-/* etcd and gRPC word it differently, and each shares its code with other causes. */
-bool etcd_found_too_large(const Error *error)
+/* Goes by the message, since the code has other causes too. etcd and gRPC word it differently. */
+bool etcd_is_too_large_error(const Error *error)
 {
     return error->code != ERROR_UNAVAILABLE &&
            (strstr(error->message, "too large") || strstr(error->message, "larger than max"));

@@ -1,5 +1,8 @@
-/* A client of an etcd cluster's JSON gateway: it finds a member that answers, and signs in. Calls
- * wait, and a client is for one thread at a time. */
+/* A client of an etcd cluster's JSON gateway. It finds a member that answers, and authenticates if
+ * the settings name a user. Calls block, and only one thread at a time may use a client.
+ *
+ * After etcd_open, use txn.h for keys, and etcd_call for other requests, such as those for leases.
+ */
 #pragma once
 
 #include <jansson.h>
@@ -8,25 +11,26 @@
 
 typedef struct Etcd Etcd;
 
-/* Whether the files that the settings name can be used. They must have an endpoint. */
+/* Checks the certificate and password files. The settings must have at least one endpoint. */
 bool etcd_check_files(const GroupSettings *settings, Error *error);
 
 /* `settings` is borrowed. */
 Etcd *etcd_open(const GroupSettings *settings);
 void etcd_close(Etcd *etcd);
 
-/* Takes over `request`, and gives the caller the response; or NULL.
+/* Takes over `request`. Returns the response, which the caller frees, or NULL.
  *
- * It tries one member after another until one gives a verdict or the patience is over, so the
- * request must be safe to repeat. Failing with ERROR_UNAVAILABLE, it may or may not take effect,
- * even later. */
-json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t patience_ms, Error *error);
+ * It tries one member after another, until one gives a definite answer or `retry_ms` has passed. So
+ * the request must be safe to repeat. After ERROR_UNAVAILABLE, the request may or may not take
+ * effect, even later. */
+json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t retry_ms, Error *error);
 
-/* The same, for a response that is of no interest. */
-bool etcd_tell(Etcd *etcd, const char *path, json_t *request, int64_t patience_ms, Error *error);
+/* As etcd_call, for a caller that needs no response. */
+bool etcd_call_and_discard(Etcd *etcd, const char *path, json_t *request, int64_t retry_ms,
+                           Error *error);
 
 /* Whether the request was refused for its size, which --max-request-bytes limits. */
-bool etcd_found_too_large(const Error *error);
+bool etcd_is_too_large_error(const Error *error);
 
 /* The gateway writes 64-bit numbers as text, and leaves out zeros. */
 json_t *etcd_number(int64_t number);

@@ -21,11 +21,11 @@ struct HttpLink {
     struct evhttp_connection *connection;
     SSL *session; /* the connection's; NULL for plain HTTP */
 
-    /* Of the post in hand. */
+    /* For the request in progress. */
     struct evbuffer *response;
     int status;
     bool is_done;
-    bool is_late;
+    bool has_timed_out;
 };
 
 static bool load_files(SSL_CTX *context, const GroupSettings *settings, Error *error)
@@ -49,7 +49,7 @@ static SSL *new_session(const GroupSettings *settings, const char *host, Error *
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
     SSL *session = SSL_new(context);
     SSL_CTX_free(context);
-    /* SSL_set1_host takes an address too, but a server's name may not be one. */
+    /* SSL_set1_host accepts an IP address too, but the server name indication must not be one. */
     ASN1_OCTET_STRING *number = a2i_IPADDRESS(host);
     bool is_set = session != NULL && SSL_set1_host(session, host) == 1 &&
                   (number != NULL || SSL_set_tlsext_host_name(session, host) == 1);
@@ -67,7 +67,7 @@ static void on_timeout(evutil_socket_t unused, short what, void *context)
     (void)unused;
     (void)what;
     HttpLink *link = context;
-    link->is_late = true;
+    link->has_timed_out = true;
 }
 
 HttpLink *http_link_open(const GroupSettings *settings, const EtcdEndpoint *endpoint, Error *error)
@@ -139,15 +139,15 @@ static bool send_request(HttpLink *link, const HttpPost *post)
 static void explain_failure(const HttpLink *link, int64_t timeout_ms, Error *error)
 {
     struct bufferevent *stream = evhttp_connection_get_bufferevent(link->connection);
-    long verdict = link->session != NULL ? SSL_get_verify_result(link->session) : X509_V_OK;
+    long verification = link->session != NULL ? SSL_get_verify_result(link->session) : X509_V_OK;
     const char *alert = link->session != NULL
                             ? ERR_reason_error_string(bufferevent_get_openssl_error(stream))
                             : NULL;
-    if (link->is_late) {
+    if (link->has_timed_out) {
         error_set(error, ERROR_UNAVAILABLE, "no answer within %g s", (double)timeout_ms / 1000);
-    } else if (verdict != X509_V_OK) {
+    } else if (verification != X509_V_OK) {
         error_set(error, ERROR_UNAVAILABLE, "its certificate is refused (%s); check etcd.ca",
-                  X509_verify_cert_error_string(verdict));
+                  X509_verify_cert_error_string(verification));
     } else if (alert != NULL) {
         error_set(error, ERROR_UNAVAILABLE, "TLS failed (%s); check etcd.certificate", alert);
     } else {
@@ -163,7 +163,7 @@ int http_link_post(HttpLink *link, const HttpPost *post, struct evbuffer *respon
     struct timeval timeout = clock_interval(post->timeout_ms);
     event_add(link->timer, &timeout);
     if (send_request(link, post)) {
-        while (!link->is_done && !link->is_late) {
+        while (!link->is_done && !link->has_timed_out) {
             event_base_loop(link->loop, EVLOOP_ONCE);
         }
     }
@@ -171,6 +171,6 @@ int http_link_post(HttpLink *link, const HttpPost *post, struct evbuffer *respon
     if (link->status == 0) {
         explain_failure(link, post->timeout_ms, error);
     }
-    link->is_late = false;
+    link->has_timed_out = false;
     return link->status;
 }

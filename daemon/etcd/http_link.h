@@ -1,5 +1,5 @@
-/* One connection to an etcd member's HTTP gateway. Calls wait, on an event loop of the link's own,
- * so any one thread may use it. */
+/* One connection to an etcd member's HTTP gateway. Calls block. Each link runs its own event loop,
+ * so any thread may use it, but only one at a time. */
 #pragma once
 
 #include <event2/buffer.h>
@@ -22,5 +22,6 @@ typedef struct {
     int64_t timeout_ms;
 } HttpPost;
 
-/* Returns the status, with the body in `response`; or 0, after which the link must be closed. */
+/* Returns the HTTP status, with the body in `response`. On failure it returns 0, and the link must
+ * then be closed. */
 int http_link_post(HttpLink *link, const HttpPost *post, struct evbuffer *response, Error *error);

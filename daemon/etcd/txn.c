@@ -13,13 +13,13 @@ static json_t *encode(const void *bytes, size_t size)
     return json;
 }
 
-/* etcd takes a single NUL for either end of all keys. */
+/* To etcd, a single NUL means an open end of a range. */
 static json_t *encode_key(const char *key)
 {
     return encode(key, key[0] != '\0' ? strlen(key) : 1);
 }
 
-/* A NUL follows the bytes. */
+/* Decodes base64. A NUL follows the bytes, so that a key can be used as a string. */
 static ProtobufCBinaryData decode(Arena *arena, const json_t *json)
 {
     size_t length = json_string_length(json);
@@ -121,13 +121,12 @@ static KeyValues read_range(Arena *arena, const json_t *step)
     return found;
 }
 
-bool txn_run(Txn *txn, Etcd *etcd, int64_t patience_ms, Arena *arena, TxnResult *result,
-             Error *error)
+bool txn_run(Txn *txn, Etcd *etcd, int64_t retry_ms, Arena *arena, TxnResult *result, Error *error)
 {
     size_t count = json_array_size(txn->steps) + json_array_size(txn->otherwise);
     json_t *request = json_pack("{sososo}", "compare", txn->conditions, "success", txn->steps,
                                 "failure", txn->otherwise);
-    json_t *response = etcd_call(etcd, "/v3/kv/txn", request, patience_ms, error);
+    json_t *response = etcd_call(etcd, "/v3/kv/txn", request, retry_ms, error);
     if (response == NULL) {
         return false;
     }
@@ -145,11 +144,11 @@ bool txn_run(Txn *txn, Etcd *etcd, int64_t patience_ms, Arena *arena, TxnResult 
            FAIL(error, ERROR_UNAVAILABLE, "what answers is not etcd; check etcd.endpoints");
 }
 
-bool txn_tell(Txn *txn, Etcd *etcd, int64_t patience_ms, Error *error)
+bool txn_run_and_discard(Txn *txn, Etcd *etcd, int64_t retry_ms, Error *error)
 {
     Arena arena = {0};
     TxnResult unused;
-    bool is_done = txn_run(txn, etcd, patience_ms, &arena, &unused, error);
+    bool is_done = txn_run(txn, etcd, retry_ms, &arena, &unused, error);
     arena_free(&arena);
     return is_done;
 }

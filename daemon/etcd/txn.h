@@ -1,10 +1,12 @@
-/* An etcd transaction: if all its conditions hold, its steps are taken at one revision. */
+/* An etcd transaction: if all its conditions hold, its steps are taken at one revision.
+ *
+ * Call txn_begin, add conditions (txn_if_...) and steps, and call txn_run, which frees the
+ * transaction. txn_found then gives the result of a step, by its position. */
 #pragma once
 
 #include "daemon/etcd/etcd.h"
 #include "proto/codec/arena.h"
 
-/* Make one with txn_begin; txn_run frees it. */
 typedef struct {
     json_t *conditions;
     json_t *steps;
@@ -13,20 +15,21 @@ typedef struct {
 
 Txn txn_begin(void);
 
-/* That the key was created at, or last written at, that revision. 0 means that it is absent. */
+/* Requires that the key was created, or last written, at `revision`. 0 requires that it is absent.
+ */
 void txn_if_created(Txn *txn, const char *key, int64_t revision);
 void txn_if_written(Txn *txn, const char *key, int64_t revision);
 
-/* With a `lease` other than 0, the key goes when that does. */
+/* With a `lease` other than 0, the key is deleted when that lease ends. */
 void txn_put(Txn *txn, const char *key, ProtobufCBinaryData value, int64_t lease);
 void txn_put_message(Txn *txn, const char *key, const ProtobufCMessage *value, int64_t lease);
 
-/* The keys from `key` up to but not including `end`, or the one key if that is NULL. An empty
+/* The keys from `key` up to but not including `end`, or only `key` if `end` is NULL. An empty
  * `key` or `end` leaves that side open. */
 void txn_delete(Txn *txn, const char *key, const char *end);
 void txn_get(Txn *txn, const char *key, const char *end);
 
-/* Only whether there is such a key. */
+/* Gets at most one key of the range, without its value. */
 void txn_get_any(Txn *txn, const char *key, const char *end);
 
 /* A step for when a condition fails. */
@@ -51,12 +54,11 @@ typedef struct {
     KeyValues *found; /* for each step that was taken */
 } TxnResult;
 
-/* As etcd_call. The result lives in the arena. */
-bool txn_run(Txn *txn, Etcd *etcd, int64_t patience_ms, Arena *arena, TxnResult *result,
-             Error *error);
+/* Retries and fails as etcd_call does. The result lives in the arena. */
+bool txn_run(Txn *txn, Etcd *etcd, int64_t retry_ms, Arena *arena, TxnResult *result, Error *error);
 
-/* The same, for a result that is of no interest. */
-bool txn_tell(Txn *txn, Etcd *etcd, int64_t patience_ms, Error *error);
+/* As txn_run, for a caller that needs no result. */
+bool txn_run_and_discard(Txn *txn, Etcd *etcd, int64_t retry_ms, Error *error);
 
-/* The first key that the step found. If there is none, all is 0. */
+/* The first key that the step found. If there is none, every field is 0. */
 KeyValue txn_found(const TxnResult *result, size_t step);

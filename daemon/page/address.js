@@ -1,11 +1,11 @@
-/* All that the user has chosen is in the address, as #VIEW?NAME=VALUE&... */
+/* The page keeps all its state in the URL, as #VIEW?NAME=VALUE&..., so that any view can be bookmarked. */
 
-/** @typedef {Record<string, string | number | string[]>} Choices Empty ones are left out. */
+/** @typedef {Record<string, string | number | string[]>} Choices Parameters. Empty ones are left out. */
 
 /**
  * @param {string} view
  * @param {Choices} choices
- * @param {URLSearchParams} [others] Kept, unless `choices` names them.
+ * @param {URLSearchParams} [others] Parameters to keep, unless `choices` replaces them.
  */
 export function addressOf(view, choices = {}, others = undefined) {
     const query = new URLSearchParams(others);
@@ -31,7 +31,7 @@ export class Address {
     }
 
     /**
-     * A whole number from 1 to `most`, or 0.
+     * The parameter as a whole number, limited to `most`. It is 0 if the parameter is absent or invalid.
      * @param {string} name
      * @param {number} most
      */
@@ -63,7 +63,7 @@ export function jobAddress(status, { id, partition }) {
 }
 
 /**
- * The members of a job's project, in the domain that the job is charged in.
+ * The address of the shares view for a job's project, in the domain that the job is charged in.
  * @param {Api.GetStatusResponse} status
  * @param {{project: string, partition: string}} job
  */

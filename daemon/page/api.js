@@ -4,7 +4,7 @@ const KEY_NAME = "fairshare-session-key";
 const UNAVAILABLE = 503;
 
 /** A request was refused, or got no answer. */
-export class Failure extends Error {
+export class RequestError extends Error {
     /**
      * @param {number} status
      * @param {string} message
@@ -15,12 +15,12 @@ export class Failure extends Error {
     }
 
     /** Whether the same request may well succeed later. */
-    get isPassing() {
+    get isTemporary() {
         return this.status === 408 || this.status === 429 || this.status > 501;
     }
 }
 
-/** Other ports of this host are sent the cookie, but cannot read this. */
+/** Other ports of this host are sent the session's cookie, but cannot read this key. */
 function sessionKey() {
     const key = localStorage.getItem(KEY_NAME) || crypto.getRandomValues(new Uint32Array(4)).join("-");
     localStorage.setItem(KEY_NAME, key);
@@ -36,14 +36,14 @@ export async function post(path, request, signal) {
     const headers = { "Content-Type": "application/json", "Fairshare-Session-Key": sessionKey() };
     const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(request), signal })
         .catch(() => undefined);
-    // What a proxy says in the daemon's place is not JSON.
+    // A proxy's own error page is not JSON.
     const answer = response && await response.json().catch(() => undefined);
     if (response && answer && response.ok) {
         return answer;
     }
     const status = response && !response.ok ? response.status : UNAVAILABLE;
-    const silence = status > 501 ? "the daemon does not answer" : `the request was refused with status ${status}`;
-    throw new Failure(status, (answer && answer.message) || silence);
+    const fallback = status > 501 ? "the daemon does not answer" : `the request was refused with status ${status}`;
+    throw new RequestError(status, (answer && answer.message) || fallback);
 }
 
 /**

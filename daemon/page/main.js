@@ -1,9 +1,10 @@
 /* Signs in, follows the address, and keeps the view up to date. */
 
 import { Address } from "./address.js";
-import { callsUntil, Failure, post } from "./api.js";
-import * as frame from "./frame.js";
-import { heading, link, nothing } from "./parts.js";
+import { callsUntil, post, RequestError } from "./api.js";
+import { emptyState, heading, link } from "./components.js";
+import { sentence } from "./format.js";
+import * as layout from "./layout.js";
 import { balancesView } from "./view_balances.js";
 import { jobView } from "./view_job.js";
 import { machineView } from "./view_machine.js";
@@ -11,14 +12,13 @@ import { meView } from "./view_me.js";
 import { queueView } from "./view_queue.js";
 import { sharesView } from "./view_shares.js";
 import { signInView } from "./view_sign_in.js";
-import { sentence } from "./words.js";
 
-/** @typedef {import("./parts.js").Content} Content */
+/** @typedef {import("./components.js").Content} Content */
 
-const REST_MS = 5000;
-const REST_MS_MAX = 60000;
-const REST_PER_WORK = 10; // so that a busy daemon is asked less often
-const PATIENCE_MS = 30000;
+const REFRESH_MS = 5000;
+const REFRESH_MS_MAX = 60000;
+const BACKOFF_FACTOR = 10; // the pause, in multiples of the last load time, so a busy daemon is asked less often
+const TIMEOUT_MS = 30000;
 const PREVIEW_MS = 300;
 const TYPING_MS = 200;
 
@@ -28,7 +28,7 @@ const VIEWS = new Map([
 ]);
 
 async function unknownView() {
-    return [heading("Not found"), nothing("There is no such view", link("#machine", "See the machine"))];
+    return [heading("Not found"), emptyState("There is no such view", link("#machine", "See the machine"))];
 }
 
 class Page {
@@ -56,8 +56,8 @@ class Page {
 
     /** @param {Content[]} content */
     show(content) {
-        frame.showTrouble("");
-        frame.showView(content, this.shown);
+        layout.showError("");
+        layout.showView(content, this.shown);
         this.shown = location.hash;
     }
 
@@ -67,9 +67,9 @@ class Page {
      * @param {() => Promise<Content[]>} preview
      * @param {AbortSignal} signal
      */
-    async meanwhile(answer, preview, signal) {
-        const slowness = new Promise((resolve) => setTimeout(resolve, PREVIEW_MS));
-        if (this.shown !== location.hash && !await Promise.race([answer, slowness])) {
+    async withPreview(answer, preview, signal) {
+        const previewDelay = new Promise((resolve) => setTimeout(resolve, PREVIEW_MS));
+        if (this.shown !== location.hash && !await Promise.race([answer, previewDelay])) {
             const content = await Promise.race([answer.then(() => undefined), preview()]);
             if (content && !signal.aborted) {
                 this.show(content);
@@ -83,33 +83,34 @@ class Page {
         const address = new Address(location.hash);
         const call = callsUntil(signal);
         const [status, caller] = await Promise.all([call("GetStatus", {}), call("GetCaller", {})]);
-        frame.showSession(status, caller);
+        layout.showSession(status, caller);
         this.signInNotice = "Your session has ended.";
         return (VIEWS.get(address.view) || unknownView)({
             address, call, status,
             caller: caller.name,
-            meanwhile: (answer, preview) => this.meanwhile(answer, preview, signal),
+            withPreview: (answer, preview) => this.withPreview(answer, preview, signal),
         });
     }
 
     /** @param {Error} error */
     showFailure(error) {
-        if (error instanceof Failure && error.isPassing) {
-            const doubt = this.shown === location.hash ? "What you see may be out of date. " : "";
-            frame.showTrouble(`${sentence(error.message)} ${doubt}Trying again…`);
+        if (error instanceof RequestError && error.isTemporary) {
+            const caveat = this.shown === location.hash ? "What you see may be out of date. " : "";
+            layout.showError(`${sentence(error.message)} ${caveat}Trying again…`);
             return;
         }
-        if (!(error instanceof Failure)) {
+        if (!(error instanceof RequestError)) {
             console.error(error);
         }
-        this.show([heading("Cannot show this"), nothing(sentence(error.message), link("#machine", "See the machine"))]);
+        const explanation = emptyState(sentence(error.message), link("#machine", "See the machine"));
+        this.show([heading("Cannot show this"), explanation]);
     }
 
     showSignIn() {
         this.stop();
-        frame.hideSession();
-        frame.showTrouble("");
-        frame.showView(signInView(this.signInNotice), undefined);
+        layout.hideSession();
+        layout.showError("");
+        layout.showView(signInView(this.signInNotice), undefined);
         this.shown = undefined;
     }
 
@@ -118,16 +119,16 @@ class Page {
         const { loading } = this;
         const { hash } = location;
         const began = performance.now();
-        const patience = setTimeout(() => loading.abort(), PATIENCE_MS);
-        frame.showBusy(this.shown !== location.hash);
+        const timeout = setTimeout(() => loading.abort(), TIMEOUT_MS);
+        layout.showBusy(this.shown !== location.hash);
         const [outcome] = await Promise.allSettled([this.load(loading.signal)]);
-        clearTimeout(patience);
+        clearTimeout(timeout);
         if (loading !== this.loading || hash !== location.hash) {
             return;
         }
         if (outcome.status === "fulfilled") {
             this.show(outcome.value);
-        } else if (outcome.reason instanceof Failure && outcome.reason.status === 401) {
+        } else if (outcome.reason instanceof RequestError && outcome.reason.status === 401) {
             this.showSignIn();
             return;
         } else {
@@ -135,12 +136,12 @@ class Page {
         }
         performance.clearMeasures();
         const { duration } = performance.measure("refresh", { start: began });
-        const rest = outcome.status === "fulfilled" ? Math.min(REST_PER_WORK * duration, REST_MS_MAX) : 0;
+        const pause = outcome.status === "fulfilled" ? Math.min(BACKOFF_FACTOR * duration, REFRESH_MS_MAX) : 0;
         this.stop();
-        this.timer = setTimeout(() => this.refreshIfWatched(), Math.max(REST_MS, rest));
+        this.timer = setTimeout(() => this.refreshIfActive(), Math.max(REFRESH_MS, pause));
     }
 
-    refreshIfWatched() {
+    refreshIfActive() {
         if (!document.hidden && !this.isPaused) {
             this.refresh();
         }
@@ -148,8 +149,8 @@ class Page {
 
     togglePause() {
         this.isPaused = !this.isPaused;
-        frame.showPause(this.isPaused);
-        this.refreshIfWatched();
+        layout.showPause(this.isPaused);
+        this.refreshIfActive();
     }
 
     /** @param {string} text */
@@ -158,7 +159,7 @@ class Page {
         this.refreshAfter(TYPING_MS);
     }
 
-    /** Takes the code of a link out of the address bar before anything else. */
+    /** Signs in if the address has a link's code, which it first removes from the address bar. */
     async followAddress() {
         const code = new URLSearchParams(location.hash.slice(1)).get("code");
         if (code !== null) {
@@ -178,8 +179,8 @@ class Page {
             this.signInNotice = "You have signed out.";
             this.showSignIn();
         } catch {
-            frame.showTrouble("The daemon does not answer. You may still be signed in.");
-            this.refreshAfter(REST_MS);
+            layout.showError("The daemon does not answer. You may still be signed in.");
+            this.refreshAfter(REFRESH_MS);
         }
     }
 }
@@ -187,9 +188,9 @@ class Page {
 const page = new Page();
 history.scrollRestoration = "manual";
 addEventListener("hashchange", () => page.followAddress());
-document.addEventListener("visibilitychange", () => page.refreshIfWatched());
+document.addEventListener("visibilitychange", () => page.refreshIfActive());
 document.addEventListener("input", (event) => page.search(/** @type {HTMLInputElement} */ (event.target).value));
-document.addEventListener("click", frame.rememberPlace);
-frame.element("#pause").addEventListener("click", () => page.togglePause());
-frame.element("#sign-out").addEventListener("click", () => page.signOut());
+document.addEventListener("click", layout.rememberScroll);
+layout.element("#pause").addEventListener("click", () => page.togglePause());
+layout.element("#sign-out").addEventListener("click", () => page.signOut());
 page.followAddress();

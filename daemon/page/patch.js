@@ -1,4 +1,4 @@
-/* Brings the document in line with a newly made view. Elements that stay are kept, and with them
+/* Updates the document to match a newly built view. Elements that stay are reused, and so they keep
  * the focus, the selection, the scroll position and a chart's readout.
  *
  * Siblings are matched by their tag and data-key, in order. */
@@ -13,7 +13,7 @@ const chartsToDraw = new WeakMap();
 const chartsDrawn = new WeakMap();
 
 /**
- * The place of a chart. It is drawn once it is in the document, and has a width.
+ * The container for a chart. The chart is drawn later, when the container is in the document and has a width.
  * @template {{title: string}} Options
  * @param {(container: HTMLElement, options: Options) => Chart} draw
  * @param {Options} options

@@ -1,12 +1,12 @@
 /* Each project's balance over the year, against its jeopardy ceiling. */
 
 import { htmlElement as h, lineChart } from "./charts.js";
-import { card, chooseDomain, facts, heading, link, name, note, nothing, searchBox } from "./parts.js";
+import { card, chooseDomain, emptyState, facts, heading, link, name, note, searchBox } from "./components.js";
+import { coreHours, count, countOf, HOUR, roughSpan, runOut, target, word } from "./format.js";
 import { chart } from "./patch.js";
-import { amountOf, coreHours, count, HOUR, roughSpan, runOut, target, word } from "./words.js";
 
 /**
- * @typedef {import("./parts.js").Visit} Visit
+ * @typedef {import("./components.js").ViewContext} ViewContext
  * @typedef {import("./chart_lines.js").Point} Point
  */
 
@@ -22,7 +22,7 @@ function point(time, coreSeconds) {
 }
 
 /**
- * Only each month's ends are known, so its grants are drawn at its start and its usage evenly.
+ * Only the start and end of each month are known. So its grants are drawn at its start, and its usage as even.
  * @param {Api.BalanceMonth[]} months
  * @param {number} now
  */
@@ -44,7 +44,7 @@ function ceilingPoints(months) {
 }
 
 /**
- * From now until the month ends or the balance runs out.
+ * The projected balance, from now until the month ends or the balance runs out.
  * @param {Api.Balance} balance
  * @param {Api.GetJeopardyForecastResponse} forecasts
  */
@@ -87,7 +87,8 @@ function yearChart({ time, time_zone }, { project, months }, pace) {
  * @param {Api.ProjectForecast | undefined} forecast
  */
 function outlook(balance, forecast) {
-    const say = (/** @type {string} */ look, /** @type {string} */ text) => h("span", { class: `badge ${look}` }, text);
+    const say = (/** @type {string} */ classes, /** @type {string} */ text) =>
+        h("span", { class: `badge ${classes}` }, text);
     if (balance.expired || Number(balance.balance) <= 0) {
         return say("blocked", runOut(balance));
     }
@@ -133,21 +134,21 @@ function pager(address, page, total) {
     const last = Math.min(total, page * CARDS);
     return total <= CARDS ? "" : h("div", { class: "pager", "data-key": "pager" },
         page > 1 ? link(address.with({ page: page - 1 }), "Previous") : "",
-        h("span", {}, `${count((page - 1) * CARDS + 1)}–${count(last)} of ${amountOf(total, "project")}`),
+        h("span", {}, `${count((page - 1) * CARDS + 1)}–${count(last)} of ${countOf(total, "project")}`),
         last < total ? link(address.with({ page: page + 1 }), "Next") : "");
 }
 
-/** @param {Visit} visit */
-export async function balancesView(visit) {
-    const { address, call } = visit;
-    const { domain, domainChoices } = await chooseDomain(visit);
+/** @param {ViewContext} context */
+export async function balancesView(context) {
+    const { address, call } = context;
+    const { domain, domainChoices } = await chooseDomain(context);
     const request = { domain, project: address.text("project") };
     const [{ balances, year }, forecasts] =
         await Promise.all([call("ListBalances", request), call("GetJeopardyForecast", request)]);
     const everything = request.project && link(address.with({ project: "", page: "" }), "Show all projects");
     if (balances.length === 0) {
         return [heading("Balances", everything, domainChoices),
-            nothing(`No awards for ${year} to show`, "You see those of your own projects, once they have one.")];
+            emptyState(`No awards for ${year} to show`, "You see those of your own projects, once they have one.")];
     }
 
     const search = address.text("search").trim().toLowerCase();
@@ -162,6 +163,8 @@ export async function balancesView(visit) {
             "A project must still run “to keep” to lose nothing, and “to earn” to be rewarded. ",
             "The outlook beside its name holds if running jobs reach their limits, and all keep their pace."),
         h("div", { class: "halves" }, ...shown.map((balance) => projectCard(balance, forecasts, history))),
-        found.length > 0 ? pager(address, page, found.length) : nothing("No project matches", "Try part of its name."),
+        found.length > 0
+            ? pager(address, page, found.length)
+            : emptyState("No project matches", "Try part of its name."),
     ];
 }

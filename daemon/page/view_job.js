@@ -2,12 +2,12 @@
 
 import { addressOf, jobAddress, projectAddress } from "./address.js";
 import { htmlElement as h } from "./charts.js";
-import { badge, card, facts, heading, link, meter, name, note, table } from "./parts.js";
+import { badge, card, facts, heading, link, meter, name, note, table } from "./components.js";
 import {
     coreHours, count, countUnlessZero, duration, expectedStart, instant, memory, roughSpan, startRange, unlessDefault,
-} from "./words.js";
+} from "./format.js";
 
-/** @typedef {import("./parts.js").Visit} Visit */
+/** @typedef {import("./components.js").ViewContext} ViewContext */
 
 /** @type {Record<Api.OrderKey, string>} */
 const CAUSES = {
@@ -31,7 +31,7 @@ function when(time) {
 }
 
 /**
- * @param {Visit} visit
+ * @param {ViewContext} context
  * @param {Api.Job} job
  */
 function detailsCard({ status }, job) {
@@ -55,7 +55,7 @@ function detailsCard({ status }, job) {
 }
 
 /** @param {Api.Explanation} explanation */
-function leadsCard({ leads, blocked_ahead }) {
+function jobsAheadCard({ leads, blocked_ahead }) {
     const rows = leads.map(({ key, jobs, rival }) =>
         ({ cause: CAUSES[key], whose: rival ? rival.user || rival.project : "", jobs: Number(jobs) }));
     if (rows.length > 0 && Number(blocked_ahead) > 0) {
@@ -63,10 +63,10 @@ function leadsCard({ leads, blocked_ahead }) {
     }
     const most = Math.max(...rows.map((row) => row.jobs));
     return rows.length === 0 ? "" : card("leads", ["The jobs ahead of it"], table("The jobs ahead, by cause", [
-        { heading: "Cause", look: "wraps", cell: (row) => row.cause },
+        { heading: "Cause", classes: "wraps", cell: (row) => row.cause },
         { heading: "Whose", cell: (row) => name(row.whose) },
-        { heading: "Jobs", look: "number", cell: (row) => count(row.jobs) },
-        { heading: "", look: "gauge secondary", cell: (row) => meter(row.jobs / most) },
+        { heading: "Jobs", classes: "number", cell: (row) => count(row.jobs) },
+        { heading: "", classes: "gauge secondary", cell: (row) => meter(row.jobs / most) },
     ], rows, (row) => row.cause + row.whose));
 }
 
@@ -92,7 +92,7 @@ function figuresOf(job, { job: queued, time, pending_jobs }) {
 }
 
 /**
- * A time is not broken over two lines.
+ * Wraps each timestamp in an element, so that it is not broken over two lines.
  * @param {string[]} sentences
  */
 function sentenceList(sentences) {
@@ -102,14 +102,14 @@ function sentenceList(sentences) {
 }
 
 /**
- * @param {Visit} visit
+ * @param {ViewContext} context
  * @param {Api.Job} job
  * @param {Api.Explanation} explanation
  */
 function explanationCards({ status }, job, explanation) {
     const { job: queued, obstacle, sentences, advice } = explanation;
     const isWaiting = queued && queued.reason !== "REASON_UNSPECIFIED";
-    // Each piece of advice has one sentence, and these come last.
+    // Each piece of advice has one sentence, and those sentences come last.
     const causes = sentences.length - advice.length;
     return [
         card("answer", [isWaiting ? "Why it waits" : "Where it stands"],
@@ -117,31 +117,32 @@ function explanationCards({ status }, job, explanation) {
             sentenceList(sentences.slice(0, causes)),
             obstacle ? note(link(jobAddress(status, obstacle), "Open job ", name(obstacle.id))) : ""),
         advice.length > 0 ? card("advice", ["What would help"], sentenceList(sentences.slice(causes))) : "",
-        leadsCard(explanation),
+        jobsAheadCard(explanation),
     ];
 }
 
 /**
- * @param {Visit} visit
+ * @param {ViewContext} context
  * @param {Api.Job} job
  * @param {Api.Explanation} [explanation]
  */
-function jobContent(visit, job, explanation) {
+function jobContent(context, job, explanation) {
     const cards = explanation
-        ? explanationCards(visit, job, explanation)
+        ? explanationCards(context, job, explanation)
         : [card("answer", ["Where it stands"], note("The forecast is being made…"))];
     const state = explanation && explanation.job ? explanation.job.action : job.state;
     return [
         heading(h("span", {}, "Job ", name(job.id)), badge(state)),
-        h("div", { class: "with-aside" }, h("div", {}, ...cards), detailsCard(visit, job)),
+        h("div", { class: "with-aside" }, h("div", {}, ...cards), detailsCard(context, job)),
     ];
 }
 
-/** @param {Visit} visit */
-export async function jobView(visit) {
-    const { address, call } = visit;
+/** @param {ViewContext} context */
+export async function jobView(context) {
+    const { address, call } = context;
     const request = { id: address.text("id"), cluster: address.text("cluster") };
     const { job } = await call("GetJob", request);
-    const { explanation } = await visit.meanwhile(call("GetExplanation", request), async () => jobContent(visit, job));
-    return jobContent(visit, job, explanation);
+    const { explanation } =
+        await context.withPreview(call("GetExplanation", request), async () => jobContent(context, job));
+    return jobContent(context, job, explanation);
 }

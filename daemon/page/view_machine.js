@@ -3,12 +3,12 @@
 import { addressOf, jobAddress } from "./address.js";
 import { blockChart, htmlElement as h } from "./charts.js";
 import {
-    badge, choices, facts, heading, link, meter, name, note, nothing, partitionChoices, table, warnings,
-} from "./parts.js";
+    badge, choices, emptyState, facts, heading, link, meter, name, note, partitionChoices, table, warnings,
+} from "./components.js";
+import { count, countOf, DAY, duration, HOUR, instant, roughSpan, word } from "./format.js";
 import { chart } from "./patch.js";
-import { amountOf, count, DAY, duration, HOUR, instant, roughSpan, word } from "./words.js";
 
-/** @typedef {import("./parts.js").Visit} Visit */
+/** @typedef {import("./components.js").ViewContext} ViewContext */
 
 const CHARTS_MAX = 6;
 const ROWS_OF_A_KIND_MAX = 6;
@@ -33,11 +33,11 @@ function labelOf(block) {
     if (block.kind === "BLOCK_KIND_BOOKING") {
         return block.project ? `For ${block.project}` : "Downtime";
     }
-    return block.id || amountOf(block.jobs, "job");
+    return block.id || countOf(block.jobs, "job");
 }
 
 /**
- * @param {Visit} visit
+ * @param {ViewContext} context
  * @param {string} partition
  * @param {Api.Block} block
  * @returns {import("./chart_blocks.js").Block[]}
@@ -63,15 +63,15 @@ function toChartBlocks({ status }, partition, block) {
 }
 
 /**
- * @param {Visit} visit
+ * @param {ViewContext} context
  * @param {Api.GetTimelineResponse} timeline
  */
-function timelineChart(visit, timeline) {
+function timelineChart(context, timeline) {
     const [from, cores, low] = [timeline.time, timeline.cores, timeline.available_cores].map(Number);
-    const span = visit.address.count("hours", 24 * 366) * HOUR || fittedSpan(timeline);
+    const span = context.address.count("hours", 24 * 366) * HOUR || fittedSpan(timeline);
     const height = cores - low;
     const down = { kind: "unavailable", label: "Down or drained", start: from, end: Infinity, low, height };
-    const blocks = timeline.blocks.flatMap((block) => toChartBlocks(visit, timeline.partition, block));
+    const blocks = timeline.blocks.flatMap((block) => toChartBlocks(context, timeline.partition, block));
     return chart(blockChart, {
         title: `The cores of ${timeline.partition} against time`,
         empty: `Nothing runs, or is planned for the next ${duration(span)}.`,
@@ -81,7 +81,7 @@ function timelineChart(visit, timeline) {
 }
 
 /**
- * @param {Visit} visit
+ * @param {ViewContext} context
  * @param {Api.GetTimelineResponse} timeline
  */
 function plannedTable({ status }, { blocks, partition, time, omitted_jobs }) {
@@ -89,18 +89,18 @@ function plannedTable({ status }, { blocks, partition, time, omitted_jobs }) {
     const kinds = ["reserved", "booking"].map((wanted) => inOrder.filter(({ kind }) => word(kind) === wanted));
     const planned = kinds.flatMap((ofKind) => ofKind.slice(0, ROWS_OF_A_KIND_MAX));
     const omitted = kinds.flat().length - planned.length + Number(omitted_jobs);
-    /** @type {import("./parts.js").Column<Api.Block>[]} */
+    /** @type {import("./components.js").Column<Api.Block>[]} */
     const columns = [
         { heading: "Planned", cell: (block) =>
             (block.id ? link(jobAddress(status, { id: block.id, partition }), name(block.id)) : name(labelOf(block))) },
-        { heading: "User", look: "secondary", cell: (block) => name(block.user) },
+        { heading: "User", classes: "secondary", cell: (block) => name(block.user) },
         { heading: "Kind", cell: (block) => badge(block.kind) },
-        { heading: "Cores", look: "number secondary", cell: (block) => count(block.cores) },
+        { heading: "Cores", classes: "number secondary", cell: (block) => count(block.cores) },
         { heading: "Starts", cell: ({ start_time }) =>
             (Number(start_time) > Number(time) ? `in ${roughSpan(time, start_time)}` : "has begun") },
-        { heading: "From", look: "optional", cell: (block) => instant(block.start_time) },
-        { heading: "Until", look: "optional", cell: (block) => instant(block.end_time) },
-        { heading: "Reason", look: "secondary muted wraps", cell: (block) => block.reason },
+        { heading: "From", classes: "optional", cell: (block) => instant(block.start_time) },
+        { heading: "Until", classes: "optional", cell: (block) => instant(block.end_time) },
+        { heading: "Reason", classes: "secondary muted wraps", cell: (block) => block.reason },
     ];
     return [
         table(`Reserved and booked in ${partition}`, columns, planned, (block) => block.id),
@@ -112,7 +112,7 @@ function plannedTable({ status }, { blocks, partition, time, omitted_jobs }) {
  * @param {string} label
  * @param {string} used
  * @param {string} capacity
- * @returns {[string, ...import("./parts.js").Content[]]}
+ * @returns {[string, ...import("./components.js").Content[]]}
  */
 function useOf(label, used, capacity) {
     const figures = [count(used), h("small", {}, ` of ${count(capacity)}`), meter(Number(used) / Number(capacity))];
@@ -120,13 +120,13 @@ function useOf(label, used, capacity) {
 }
 
 /**
- * @param {Visit} visit
+ * @param {ViewContext} context
  * @param {Api.Partition} partition
  * @param {boolean} hasChart
  */
-async function partitionCard(visit, partition, hasChart) {
+async function partitionCard(context, partition, hasChart) {
     const chosen = { partition: partition.name };
-    const timeline = hasChart && await visit.call("GetTimeline", chosen);
+    const timeline = hasChart && await context.call("GetTimeline", chosen);
     const limit = Number(partition.max_time) > 0 ? `, up to ${duration(partition.max_time)}` : "";
     const figures = facts("figures", [
         useOf("Cores in use", partition.in_use.cores, partition.capacity.cores),
@@ -137,14 +137,14 @@ async function partitionCard(visit, partition, hasChart) {
     const title = h("div", { class: "partition" },
         h("div", {}, h("h2", {}, name(partition.name)), note(`Policy ${partition.policy}${limit}`)), figures);
     const content = timeline
-        ? [timelineChart(visit, timeline), ...plannedTable(visit, timeline)]
-        : [link(visit.address.with(chosen), "Show the chart of ", name(partition.name))];
+        ? [timelineChart(context, timeline), ...plannedTable(context, timeline)]
+        : [link(context.address.with(chosen), "Show the chart of ", name(partition.name))];
     return h("section", { class: "card", "data-key": partition.name }, title, ...content);
 }
 
-/** @param {Visit} visit */
-export async function machineView(visit) {
-    const { address, status } = visit;
+/** @param {ViewContext} context */
+export async function machineView(context) {
+    const { address, status } = context;
     const chosen = address.text("partition");
     const partitions = status.partitions.filter((partition) => !chosen || partition.name === chosen);
     const spans = [0, ...CHOSEN_HOURS].map((hours) => ({
@@ -152,12 +152,13 @@ export async function machineView(visit) {
         href: address.with({ hours }),
         isChosen: hours === Number(address.text("hours")),
     }));
-    const head = heading("Machine", partitionChoices(visit), partitions.length > 0 ? choices("Time shown", spans) : "");
+    const head = heading("Machine", partitionChoices(context),
+        partitions.length > 0 ? choices("Time shown", spans) : "");
     const cards = await Promise.all(partitions.map((partition, index) =>
-        partitionCard(visit, partition, index < CHARTS_MAX)));
+        partitionCard(context, partition, index < CHARTS_MAX)));
     const ending = cards.length > 0
         ? note("Charts begin now. Jobs are drawn to their time limits, and may end sooner. Choose one to open it.")
-        : nothing(chosen ? "There is no such partition" : "There are no partitions yet",
+        : emptyState(chosen ? "There is no such partition" : "There are no partitions yet",
             "An administrator adds one with ", h("code", {}, "fsctl partition add"), ".");
     return [head, ...warnings(status.warnings), ...cards, ending];
 }

@@ -2,11 +2,11 @@
 
 import { addressOf, jobAddress } from "./address.js";
 import { htmlElement as h } from "./charts.js";
-import { badge, card, heading, link, name, note, nothing, sizeColumns, table, warnings } from "./parts.js";
+import { badge, card, emptyState, heading, link, name, note, sizeColumns, table, warnings } from "./components.js";
+import { coreHours, count, duration, roughSpan, runOut, target, unlessDefault } from "./format.js";
 import { queueColumns } from "./view_queue.js";
-import { coreHours, count, duration, roughSpan, runOut, target, unlessDefault } from "./words.js";
 
-/** @typedef {import("./parts.js").Visit} Visit */
+/** @typedef {import("./components.js").ViewContext} ViewContext */
 
 /** @param {Api.GetOverviewResponse} overview */
 function jeopardyWarnings({ projects, time }) {
@@ -22,7 +22,7 @@ function jeopardyWarnings({ projects, time }) {
 
 /**
  * @param {Api.ProjectOverview} project
- * @param {boolean} ofUser The membership's, or else the projects' from the top.
+ * @param {boolean} ofUser True for the user's rank in the project, false for the projects' ranks from the top down.
  */
 function ranksOf({ ranks }, ofUser) {
     const chosen = ranks.filter(({ standing }) => Boolean(standing.user) === ofUser);
@@ -35,18 +35,18 @@ function projectsCard({ projects }) {
         { heading: "Project", cell: ({ project, domain }) =>
             link(addressOf("shares", { project, domain: unlessDefault(domain) }), name(project)) },
         { heading: "Domain", cell: ({ domain }) => name(unlessDefault(domain)) },
-        { heading: "Rank", look: "wraps", cell: (project) => ranksOf(project, false) },
-        { heading: "Your rank", look: "secondary", cell: (project) => ranksOf(project, true) },
-        { heading: "Balance", look: "number", cell: ({ balance, domain }) => (balance
+        { heading: "Rank", classes: "wraps", cell: (project) => ranksOf(project, false) },
+        { heading: "Your rank", classes: "secondary", cell: (project) => ranksOf(project, true) },
+        { heading: "Balance", classes: "number", cell: ({ balance, domain }) => (balance
             ? link(addressOf("balances", { project: balance.project, domain: unlessDefault(domain) }),
                 coreHours(balance.balance))
             : "") },
-        { heading: "Runs out", look: "secondary", cell: ({ balance }) => (balance ? runOut(balance) : "") },
+        { heading: "Runs out", classes: "secondary", cell: ({ balance }) => (balance ? runOut(balance) : "") },
     ], projects, ({ project, domain }) => `${project}\n${domain}`));
 }
 
 /**
- * @param {Visit} visit
+ * @param {ViewContext} context
  * @param {Api.GetOverviewResponse} overview
  */
 function pendingCard({ status }, { pending, pending_jobs, time, user }) {
@@ -69,14 +69,14 @@ function ending(job, time) {
 }
 
 /**
- * @param {Visit} visit
+ * @param {ViewContext} context
  * @param {Api.GetOverviewResponse} overview
  */
 function runningCard({ status }, { running, running_jobs, time }) {
-    /** @type {import("./parts.js").Column<Api.StartedJob>[]} */
+    /** @type {import("./components.js").Column<Api.StartedJob>[]} */
     const columns = [
         { heading: "Job", cell: (job) => link(jobAddress(status, job), name(job.id)) },
-        { heading: "Partition", look: "secondary", cell: (job) => name(job.partition) },
+        { heading: "Partition", classes: "secondary", cell: (job) => name(job.partition) },
         ...sizeColumns(""),
         { heading: "State", cell: (job) => badge(job.state) },
         { heading: "Ends", cell: (job) => ending(job, time) },
@@ -89,27 +89,27 @@ function runningCard({ status }, { running, running_jobs, time }) {
 /** @param {Api.ListSlotsResponse} listing */
 function slotsCard({ slots, warnings: causes, incomplete }) {
     const isVaried = new Set(slots.map((slot) => slot.project)).size > 1;
-    /** @type {import("./parts.js").Column<Api.Slot>[]} */
+    /** @type {import("./components.js").Column<Api.Slot>[]} */
     const columns = [
         { heading: "Partition", cell: (slot) => name(slot.partition) },
         { heading: "Project", cell: (slot) => (isVaried ? name(slot.project) : "") },
         ...sizeColumns(""),
-        { heading: "Longest limit", look: "number", cell: (slot) => duration(slot.time_limit) },
+        { heading: "Longest limit", classes: "number", cell: (slot) => duration(slot.time_limit) },
     ];
     const none = incomplete ? "" : note("No job of yours would start now.");
     return card("slots", ["What would start now"],
         table("Slots", columns, slots, () => "") || none, ...warnings(causes));
 }
 
-/** @param {Visit} visit */
-export async function meView(visit) {
-    const [overview, slots] = await Promise.all([visit.call("GetOverview", {}), visit.call("ListSlots", {})]);
+/** @param {ViewContext} context */
+export async function meView(context) {
+    const [overview, slots] = await Promise.all([context.call("GetOverview", {}), context.call("ListSlots", {})]);
     const head = heading(name(overview.user));
     if (overview.projects.length === 0) {
-        return [head, nothing("You are in no project that can run jobs", "A project's coordinator can add you.")];
+        return [head, emptyState("You are in no project that can run jobs", "A project's coordinator can add you.")];
     }
     return [
-        head, ...jeopardyWarnings(overview), projectsCard(overview), pendingCard(visit, overview),
-        h("div", { class: "halves" }, runningCard(visit, overview), slotsCard(slots)),
+        head, ...jeopardyWarnings(overview), projectsCard(overview), pendingCard(context, overview),
+        h("div", { class: "halves" }, runningCard(context, overview), slotsCard(slots)),
     ];
 }

@@ -1,14 +1,15 @@
 /* The pending jobs in order. The daemon searches and cuts the list, so its length does not matter. */
 
 import { addressOf, jobAddress } from "./address.js";
-import { Failure } from "./api.js";
+import { RequestError } from "./api.js";
 import { formatNumber, htmlElement as h } from "./charts.js";
 import {
-    badge, card, choices, heading, link, name, note, nothing, partitionChoices, searchBox, sizeColumns, table, warnings,
-} from "./parts.js";
-import { amountOf, count, duration, expectedStart, roughSpan, startRange, unlessDefault } from "./words.js";
+    badge, card, choices, emptyState, heading, link, name, note, partitionChoices, searchBox, sizeColumns, table,
+    warnings,
+} from "./components.js";
+import { count, countOf, duration, expectedStart, roughSpan, startRange, unlessDefault } from "./format.js";
 
-/** @typedef {import("./parts.js").Visit} Visit */
+/** @typedef {import("./components.js").ViewContext} ViewContext */
 
 const ROWS = 50;
 const ROWS_AMONG_OTHERS = 20;
@@ -23,28 +24,28 @@ function remarksOn(job) {
 /**
  * @param {Api.GetStatusResponse} status
  * @param {string} now
- * @returns {import("./parts.js").Column<Api.QueuedJob>[]}
+ * @returns {import("./components.js").Column<Api.QueuedJob>[]}
  */
 export function queueColumns(status, now) {
     return [
         { heading: "Job", cell: (job) => link(jobAddress(status, job), name(job.id)) },
-        { heading: "Place", look: "number secondary", cell: (job) => count(job.position) },
-        { heading: "Project", look: "secondary", cell: (job) => name(job.project) },
+        { heading: "Place", classes: "number secondary", cell: (job) => count(job.position) },
+        { heading: "Project", classes: "secondary", cell: (job) => name(job.project) },
         { heading: "User", cell: (job) => name(job.user) },
-        { heading: "Class", look: "optional", cell: (job) => name(unlessDefault(job.job_class)) },
+        { heading: "Class", classes: "optional", cell: (job) => name(unlessDefault(job.job_class)) },
         ...sizeColumns("secondary"),
-        { heading: "Limit", look: "number secondary", cell: (job) => duration(job.time_limit) },
-        { heading: "Net", look: "number optional", cell: (job) =>
+        { heading: "Limit", classes: "number secondary", cell: (job) => duration(job.time_limit) },
+        { heading: "Net", classes: "number optional", cell: (job) =>
             (job.appraised ? formatNumber(job.net_lost_value) : "") },
         { heading: "Action", cell: (job) => badge(job.action) },
         { heading: "Forecast", cell: (job) => expectedStart(job, now) },
-        { heading: "Range", look: "optional muted", cell: (job) => startRange(job, now) },
-        { heading: "Reason", look: "optional muted wraps", cell: remarksOn },
+        { heading: "Range", classes: "optional muted", cell: (job) => startRange(job, now) },
+        { heading: "Reason", classes: "optional muted wraps", cell: remarksOn },
     ];
 }
 
 /**
- * @param {Visit} visit
+ * @param {ViewContext} context
  * @param {Api.Partition} partition
  * @param {Api.ListQueueResponse} queue With one job more than is shown, if there are more.
  * @param {number} rows
@@ -52,7 +53,7 @@ export function queueColumns(status, now) {
 function partitionCard({ address, status }, partition, queue, rows) {
     const jobs = queue.jobs.filter((job) => job.partition === partition.name);
     const shown = jobs.slice(0, rows);
-    const total = amountOf(partition.pending_jobs, "pending job");
+    const total = countOf(partition.pending_jobs, "pending job");
     const summary = shown.length < Number(partition.pending_jobs) ? `${count(shown.length)} of ${total}` : total;
     const further = address.with({
         partition: status.partitions.length > 1 ? partition.name : "",
@@ -75,7 +76,7 @@ function forecastNote({ time, forecast_time, forecast_horizon }) {
 }
 
 /**
- * @param {Visit} visit
+ * @param {ViewContext} context
  * @param {Api.ListQueueResponse} queue
  */
 function noJobs({ address, status }, queue) {
@@ -84,20 +85,20 @@ function noJobs({ address, status }, queue) {
         const clusters = status.clusters.length > 1 ? status.clusters.map((cluster) => cluster.name) : [""];
         const links = clusters.flatMap((cluster, index) => [index > 0 ? " or " : "",
             link(addressOf("job", { id, cluster }), "look up job ", name(id), cluster && " on ", name(cluster))]);
-        return nothing("No pending job matches", "If it has started or ended, ", ...links, ".");
+        return emptyState("No pending job matches", "If it has started or ended, ", ...links, ".");
     }
     return Number(queue.pending_jobs) > 0
-        ? nothing("No pending job to show", `The whole queue has ${amountOf(queue.pending_jobs, "job")}.`)
-        : nothing("The queue is empty", "No job is waiting to start.");
+        ? emptyState("No pending job to show", `The whole queue has ${countOf(queue.pending_jobs, "job")}.`)
+        : emptyState("The queue is empty", "No job is waiting to start.");
 }
 
 /**
- * @param {Visit} visit
+ * @param {ViewContext} context
  * @param {Api.ListQueueResponse} queue
  * @param {number} rows
  */
-function queueContent(visit, queue, rows) {
-    const { address, caller, status } = visit;
+function queueContent(context, queue, rows) {
+    const { address, caller, status } = context;
     const users = [...new Set(["", caller, address.text("user")])].map((user) => ({
         text: user === caller ? "Mine" : user || "All users",
         href: address.with({ user }),
@@ -106,18 +107,18 @@ function queueContent(visit, queue, rows) {
     const found = Math.min(queue.jobs.length, rows);
     return [
         heading("Queue", searchBox(address, "Search by job, user or project"), choices("Whose jobs", users),
-            partitionChoices(visit)),
+            partitionChoices(context)),
         h("div", { class: "visually-hidden", role: "status", "data-key": "found" },
-            address.text("search") && `${queue.jobs.length > rows ? "Over " : ""}${amountOf(found, "job")} found`),
+            address.text("search") && `${queue.jobs.length > rows ? "Over " : ""}${countOf(found, "job")} found`),
         ...warnings(queue.warnings),
-        ...status.partitions.map((partition) => partitionCard(visit, partition, queue, rows)),
-        queue.jobs.length > 0 ? forecastNote(queue) : noJobs(visit, queue),
+        ...status.partitions.map((partition) => partitionCard(context, partition, queue, rows)),
+        queue.jobs.length > 0 ? forecastNote(queue) : noJobs(context, queue),
     ];
 }
 
 /**
- * The daemon knows no user who is in no project, but such a caller may still ask for "Mine".
- * @param {Visit} visit
+ * The daemon answers 404 for a user who is in no project. If that is the caller, "Mine" is shown as empty.
+ * @param {ViewContext} context
  * @param {Api.ListQueueRequest} request
  * @returns {Promise<Api.ListQueueResponse>}
  */
@@ -125,23 +126,23 @@ async function listQueue({ call, caller }, request) {
     try {
         return await call("ListQueue", request);
     } catch (error) {
-        if (error instanceof Failure && error.status === 404 && request.user === caller) {
+        if (error instanceof RequestError && error.status === 404 && request.user === caller) {
             return { ...await call("ListQueue", { partition: request.partition, limit: 1 }), jobs: [] };
         }
         throw error;
     }
 }
 
-/** @param {Visit} visit */
-export async function queueView(visit) {
-    const { address, status } = visit;
+/** @param {ViewContext} context */
+export async function queueView(context) {
+    const { address, status } = context;
     const partition = address.text("partition");
     const isAlone = partition !== "" || status.partitions.length === 1;
     const rows = isAlone ? address.count("rows", ROWS_MAX) || ROWS : ROWS_AMONG_OTHERS;
     const search = address.text("search").trim();
     const request = { partition, search, user: address.text("user"), limit: rows + 1, page_size: 10000 };
 
-    const queue = await visit.meanwhile(listQueue(visit, { ...request, with_forecast: true }),
-        async () => queueContent(visit, await listQueue(visit, request), rows));
-    return queueContent(visit, queue, rows);
+    const queue = await context.withPreview(listQueue(context, { ...request, with_forecast: true }),
+        async () => queueContent(context, await listQueue(context, request), rows));
+    return queueContent(context, queue, rows);
 }

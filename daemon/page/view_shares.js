@@ -1,12 +1,14 @@
 /* The share tree, a level at a time: what each node is entitled to, what it got, and its value. */
 
 import { formatTime, htmlElement as h, lineChart } from "./charts.js";
-import { card, choices, chooseDomain, heading, link, meter, name, note, nothing, searchBox, table } from "./parts.js";
+import {
+    card, choices, chooseDomain, emptyState, heading, link, meter, name, note, searchBox, table,
+} from "./components.js";
+import { coreHours, count, countUnlessZero, duration, HOUR, percent } from "./format.js";
 import { chart } from "./patch.js";
-import { coreHours, count, countUnlessZero, duration, HOUR, percent } from "./words.js";
 
 /**
- * @typedef {import("./parts.js").Visit} Visit
+ * @typedef {import("./components.js").ViewContext} ViewContext
  * @typedef {import("./address.js").Address} Address
  * @typedef {(project: string) => Promise<Api.GetShareHistoryResponse>} LevelSource
  * @typedef {(node: Api.ShareHistory) => import("./chart_lines.js").Point[]} PointSource
@@ -14,7 +16,7 @@ import { coreHours, count, countUnlessZero, duration, HOUR, percent } from "./wo
  * @typedef {object} Row
  * @property {Api.ShareHistory} node
  * @property {number} depth
- * @property {number} hidden How many of those beneath it are left out, though it is open.
+ * @property {number} hidden How many children of an open node are not shown.
  */
 
 const LINES_MAX = 8;
@@ -35,7 +37,7 @@ function levelAddress(address, project) {
 }
 
 /**
- * The rows of some siblings, each followed by what is beneath it if it is open.
+ * The rows of some siblings. The row of an open node is followed by those of its children.
  * @param {Api.ShareHistory[]} nodes
  * @param {number} depth
  * @param {string[]} open
@@ -89,28 +91,29 @@ function fullIn({ full_recovery_in: seconds, rate_holds_for: horizon }) {
  * @param {Address} address
  * @param {string} policy
  * @param {number} scale The share that fills a bar.
- * @returns {import("./parts.js").Column<Row>[]}
+ * @returns {import("./components.js").Column<Row>[]}
  */
 function treeColumns(address, policy, scale) {
-    /** @type {import("./parts.js").Column<Row>[]} */
+    /** @type {import("./components.js").Column<Row>[]} */
     const standing = policy === "recovery" ? [
-        { heading: "Value", look: "number optional", cell: ({ node }) => count(node.values[node.values.length - 1]) },
-        { heading: "Full in", look: "number secondary", cell: ({ node }) => fullIn(node) },
+        { heading: "Value", classes: "number optional", cell: ({ node }) =>
+            count(node.values[node.values.length - 1]) },
+        { heading: "Full in", classes: "number secondary", cell: ({ node }) => fullIn(node) },
     ] : [
-        { heading: "F", look: "number secondary", cell: ({ node }) => node.factor.toFixed(6) },
+        { heading: "F", classes: "number secondary", cell: ({ node }) => node.factor.toFixed(6) },
     ];
     const used = (/** @type {Row} */ { node }) => node.daily_usage.reduce((sum, usage) => sum + BigInt(usage), 0n);
     return [
         { heading: "Project/user", cell: (row) => treeCell(address, row) },
-        { heading: "Entitled", look: "number", cell: ({ node }) => percent(node.target_share) },
-        { heading: "Delivered", look: "number", cell: ({ node }) => percent(node.delivered_share) },
-        { heading: "", look: "gauge", cell: ({ node }) =>
+        { heading: "Entitled", classes: "number", cell: ({ node }) => percent(node.target_share) },
+        { heading: "Delivered", classes: "number", cell: ({ node }) => percent(node.delivered_share) },
+        { heading: "", classes: "gauge", cell: ({ node }) =>
             meter(node.delivered_share / scale, node.target_share / scale) },
-        { heading: "Core-hours", look: "number optional", cell: (row) => coreHours(String(used(row))) },
-        { heading: "Rank", look: "number secondary", cell: ({ node }) => count(node.rank) },
+        { heading: "Core-hours", classes: "number optional", cell: (row) => coreHours(String(used(row))) },
+        { heading: "Rank", classes: "number secondary", cell: ({ node }) => count(node.rank) },
         ...standing,
-        { heading: "Running", look: "number optional", cell: ({ node }) => countUnlessZero(node.running_jobs) },
-        { heading: "Pending", look: "number optional", cell: ({ node }) => countUnlessZero(node.pending_jobs) },
+        { heading: "Running", classes: "number optional", cell: ({ node }) => countUnlessZero(node.running_jobs) },
+        { heading: "Pending", classes: "number optional", cell: ({ node }) => countUnlessZero(node.pending_jobs) },
     ];
 }
 
@@ -123,7 +126,7 @@ function seriesOf(level, pointsOf) {
 }
 
 /**
- * So that a new site's charts are not mostly blank.
+ * Where the charts begin: at the first usage, so that a new site's charts are not mostly blank.
  * @param {Api.GetShareHistoryResponse} level
  */
 function firstBusyTime({ day_times, daily_usage, nodes, maximum }) {
@@ -176,7 +179,7 @@ function valuesCard(level) {
  * @param {Address} address
  * @param {Api.GetShareHistoryResponse} level
  */
-function trail(address, { parents }) {
+function breadcrumbs(address, { parents }) {
     const project = address.text("project");
     const steps = ["", ...parents].flatMap((parent) =>
         [link(levelAddress(address, parent), name(parent) || "All projects"), " / "]);
@@ -205,12 +208,12 @@ function levelCards(address, level, rows) {
     ];
 }
 
-/** @param {Visit} visit */
-export async function sharesView(visit) {
-    const { address, call, status } = visit;
-    const { domain, domainChoices } = await chooseDomain(visit);
+/** @param {ViewContext} context */
+export async function sharesView(context) {
+    const { address, call, status } = context;
+    const { domain, domainChoices } = await chooseDomain(context);
     if (Number(status.projects) === 0) {
-        return [heading("Shares"), nothing("There are no projects yet",
+        return [heading("Shares"), emptyState("There are no projects yet",
             "An administrator adds one with ", h("code", {}, "fsctl project add"), ".")];
     }
     const days = address.count("days", 31) || 7;
@@ -223,7 +226,7 @@ export async function sharesView(visit) {
     return [
         heading("Shares", searchBox(address, "Search this level by name"), domainChoices,
             choices("Days shown", periods)),
-        trail(address, level),
+        breadcrumbs(address, level),
         ...levelCards(address, level, rows),
     ];
 }

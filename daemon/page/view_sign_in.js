@@ -1,4 +1,4 @@
-/* How to sign in. */
+/* The view for a user who is not signed in. It says how to get a link. */
 
 import { htmlElement as h } from "./charts.js";
 

@@ -35,7 +35,7 @@ static void perform_round(WorkItem *work)
     if (round->presence.len > 0) {
         Txn txn = txn_begin();
         txn_put(&txn, key_of_member(settings).text, round->presence, round->lease_id);
-        round->has_told = txn_tell(&txn, etcd, 0, &round->failure);
+        round->has_told = txn_run_and_discard(&txn, etcd, 0, &round->failure);
     }
     const View *view = round->view = view_read(etcd, settings, round->position, &round->failure);
     if (view != NULL && view->head != NULL && round->term != 0 && view->term == round->term) {

@@ -86,7 +86,7 @@ bool journal_append(Journal *journal, ProtobufCBinaryData bytes, const Head *hea
         ProtobufCBinaryData piece = {bytes.len < piece_size ? bytes.len : piece_size, bytes.data};
         if (append_piece(journal, piece, head->position - (int64_t)bytes.len, head, error)) {
             bytes = (ProtobufCBinaryData){bytes.len - piece.len, bytes.data + piece.len};
-        } else if (etcd_found_too_large(error) && piece.len > PIECE_SIZE_MIN) {
+        } else if (etcd_is_too_large_error(error) && piece.len > PIECE_SIZE_MIN) {
             piece_size = piece.len / 2;
         } else {
             return false;
@@ -100,5 +100,5 @@ bool journal_hand_over(const Journal *journal, const Head *head, Error *error)
     Txn txn = begin_fenced(journal, journal->term);
     txn_put_message(&txn, key_in(journal, KEY_HEAD).text, &head->base, 0);
     txn_delete(&txn, key_in(journal, KEY_LEADER).text, NULL);
-    return txn_tell(&txn, journal->etcd, PATIENCE_MS, error);
+    return txn_run_and_discard(&txn, journal->etcd, PATIENCE_MS, error);
 }

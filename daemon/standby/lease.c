@@ -47,7 +47,8 @@ static json_t *about_granted(const Lease *lease)
 
 static bool give_back(Lease *lease, Error *error)
 {
-    if (!etcd_tell(lease->etcd, "/v3/lease/revoke", about_granted(lease), PATIENCE_MS, error) &&
+    if (!etcd_call_and_discard(lease->etcd, "/v3/lease/revoke", about_granted(lease), PATIENCE_MS,
+                               error) &&
         error->code != ERROR_NOT_FOUND) {
         return false;
     }

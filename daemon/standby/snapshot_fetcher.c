@@ -48,7 +48,7 @@ static bool put_request(Fetching *fetching, int64_t revision)
     txn_if_written(&txn, key.text, revision);
     txn_delete(&txn, key_named(fetching->settings, KEY_SNAPSHOT_PIECE).text, NULL);
     txn_put_message(&txn, key.text, &fetching->request.base, fetching->lease_id);
-    return txn_tell(&txn, fetching->etcd, SNAPSHOT_PATIENCE_MS, &fetching->failure);
+    return txn_run_and_discard(&txn, fetching->etcd, SNAPSHOT_PATIENCE_MS, &fetching->failure);
 }
 
 static bool take_piece(Fetching *fetching, Arena *arena, const Fairshared__SnapshotPiece *piece)
@@ -111,7 +111,7 @@ static bool withdraw_request(Fetching *fetching, Arena *arena)
     txn_if_written(&txn, key.text, keys.request_revision);
     txn_delete(&txn, key.text, NULL);
     txn_delete(&txn, key_named(fetching->settings, KEY_SNAPSHOT_PIECE).text, NULL);
-    return txn_tell(&txn, fetching->etcd, SNAPSHOT_PATIENCE_MS, &unused);
+    return txn_run_and_discard(&txn, fetching->etcd, SNAPSHOT_PATIENCE_MS, &unused);
 }
 
 static void fetch(WorkItem *work)

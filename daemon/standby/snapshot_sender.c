@@ -43,7 +43,7 @@ static bool send_piece(Sending *sending, Etcd *etcd, Arena *arena, const Snapsho
                    keys->request_revision);
     txn_put_message(&txn, key_named(sending->settings, KEY_SNAPSHOT_PIECE).text, &piece.base,
                     sending->lease_id);
-    return txn_tell(&txn, etcd, SNAPSHOT_PATIENCE_MS, &sending->failure);
+    return txn_run_and_discard(&txn, etcd, SNAPSHOT_PATIENCE_MS, &sending->failure);
 }
 
 static void send_all(WorkItem *work)
@@ -66,7 +66,7 @@ static void send_all(WorkItem *work)
         } else if (send_piece(sending, etcd, &arena, &keys)) {
             answered_revision = keys.request_revision;
             idle_rounds = 0;
-        } else if (etcd_found_too_large(&sending->failure) &&
+        } else if (etcd_is_too_large_error(&sending->failure) &&
                    sending->piece_size > PIECE_SIZE_MIN) {
             sending->piece_size /= 2;
         } else {

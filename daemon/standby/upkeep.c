@@ -35,7 +35,7 @@ static bool trim(Upkeep *upkeep, Etcd *etcd, const GroupSettings *settings, int6
     Txn txn = txn_begin();
     txn_if_created(&txn, key_named(settings, KEY_LEADER).text, upkeep->term);
     txn_delete(&txn, key_of_journal(settings, 0).text, key_of_journal(settings, position).text);
-    if (!txn_tell(&txn, etcd, PATIENCE_MS, &upkeep->failure)) {
+    if (!txn_run_and_discard(&txn, etcd, PATIENCE_MS, &upkeep->failure)) {
         return FAIL_IN(&upkeep->failure, "the journal cannot be trimmed");
     }
     upkeep->trimmed_position = position;
@@ -78,7 +78,7 @@ static bool compact(Upkeep *upkeep, Etcd *etcd, const GroupSettings *settings, i
     }
     json_t *request = json_pack("{so}", "revision", etcd_number(revision));
     Error error;
-    if (etcd_tell(etcd, "/v3/kv/compaction", request, 0, &error)) {
+    if (etcd_call_and_discard(etcd, "/v3/kv/compaction", request, 0, &error)) {
         return true;
     }
     return FAIL(&upkeep->failure, error.code, "etcd cannot be compacted, so it may fill up: %s%s",

@@ -1,27 +1,27 @@
-/* The pieces that views are made of. */
+/* The components from which the views are built. Each returns new elements for patch.js. */
 
 import { svgElement } from "./chart_elements.js";
 import { htmlElement as h } from "./charts.js";
-import { countUnlessZero, memory, sentence, word } from "./words.js";
+import { countUnlessZero, memory, sentence, word } from "./format.js";
 
 /**
  * @typedef {Node | string} Content An empty string stands for nothing.
  *
- * @typedef {object} Visit What a view is given, each time that it is made.
+ * @typedef {object} ViewContext What a view function is given at each refresh.
  * @property {import("./address.js").Address} address
  * @property {import("./api.js").Call} call
  * @property {Api.GetStatusResponse} status
  * @property {string} caller
- * @property {<T>(answer: Promise<T>, preview: () => Promise<Content[]>) => Promise<T>} meanwhile
- *     Waits for an answer. If it is slow and this is no refresh, the preview is shown until then.
+ * @property {<T>(answer: Promise<T>, preview: () => Promise<Content[]>) => Promise<T>} withPreview
+ *     Waits for an answer. If the answer is slow and the view is new, shows the preview until it arrives.
  */
 
 /**
  * @template Row
- * @typedef {object} Column One with nothing in it is left out.
+ * @typedef {object} Column A column whose cells are all empty is left out.
  * @property {string} heading
  * @property {(row: Row) => Content} cell
- * @property {string} [look] Classes. Tablets leave out "optional" columns, and phones "secondary" too.
+ * @property {string} [classes] Tablets hide "optional" columns, and phones hide "secondary" ones too.
  */
 
 /**
@@ -40,13 +40,13 @@ export function link(href, ...content) {
     return h("a", { href }, ...content);
 }
 
-/** @param {string} value Of an enum. */
+/** @param {string} value A value of one of the API's enums. */
 export function badge(value) {
     return h("span", { class: `badge ${word(value)}` }, word(value));
 }
 
 /**
- * The head of a view.
+ * A view's title, with its controls.
  * @param {Content} title
  * @param {Content[]} controls
  */
@@ -70,11 +70,11 @@ export function note(...content) {
 }
 
 /**
- * Stands where there is nothing to show.
+ * A card that explains why there is nothing to show.
  * @param {string} title
  * @param {Content[]} content
  */
-export function nothing(title, ...content) {
+export function emptyState(title, ...content) {
     return h("section", { class: "card nothing" }, h("h2", {}, title), h("p", {}, ...content));
 }
 
@@ -84,7 +84,7 @@ export function warnings(messages) {
 }
 
 /**
- * Links of which one is chosen. A single one is no choice, and is left out.
+ * A row of links, one of which is selected. It is left out if there is only one option.
  * @param {string} label
  * @param {{text: string, href: string, isChosen: boolean}[]} options
  */
@@ -108,17 +108,17 @@ export function searchBox(address, label) {
 }
 
 /**
- * Labelled values. Empty ones are left out.
- * @param {string} look
+ * A list of labelled values. Entries with an empty value are left out.
+ * @param {string} classes
  * @param {[string, ...Content[]][]} entries
  */
-export function facts(look, entries) {
-    return h("dl", { class: look }, ...entries.filter(([, value]) => value).map(([label, ...value]) =>
+export function facts(classes, entries) {
+    return h("dl", { class: classes }, ...entries.filter(([, value]) => value).map(([label, ...value]) =>
         h("div", {}, h("dt", {}, label), h("dd", {}, ...value))));
 }
 
 /**
- * A bar beside a figure that says the same, so screen readers skip it.
+ * A bar that shows a fraction. Screen readers skip it, since the figure beside it says the same.
  * @param {number} fraction
  * @param {number} [mark] Another fraction to compare it with.
  */
@@ -131,7 +131,7 @@ export function meter(fraction, mark) {
 }
 
 /**
- * The first column names the row.
+ * The first column is the header of each row.
  * @template Row
  * @param {string} label
  * @param {Column<Row>[]} columns
@@ -140,12 +140,14 @@ export function meter(fraction, mark) {
  */
 export function table(label, columns, rows, keyOf) {
     const used = columns
-        .map(({ heading, cell, look = "" }) => ({ heading, look, cells: rows.map(cell) }))
+        .map(({ heading, cell, classes = "" }) => ({ heading, classes, cells: rows.map(cell) }))
         .filter(({ cells }) => cells.some(Boolean));
-    const headings = used.map(({ heading, look }) =>
-        (heading ? h("th", { scope: "col", class: look }, heading) : h("td", { class: look })));
-    const cellsOf = (/** @type {number} */ index) => used.map(({ look, cells }, place) =>
-        (place === 0 ? h("th", { scope: "row", class: look }, cells[index]) : h("td", { class: look }, cells[index])));
+    const headings = used.map(({ heading, classes }) =>
+        (heading ? h("th", { scope: "col", class: classes }, heading) : h("td", { class: classes })));
+    const cellsOf = (/** @type {number} */ index) => used.map(({ classes, cells }, place) =>
+        (place === 0
+            ? h("th", { scope: "row", class: classes }, cells[index])
+            : h("td", { class: classes }, cells[index])));
     const lines = rows.map((row, index) => h("tr", { "data-key": keyOf(row) }, ...cellsOf(index)));
     const parts = [h("thead", {}, h("tr", {}, ...headings)), h("tbody", {}, ...lines)];
     return rows.length > 0 ? h("div", { class: "scrolls" }, h("table", { "aria-label": label }, ...parts)) : "";
@@ -159,26 +161,26 @@ export function table(label, columns, rows, keyOf) {
  * @param {(amount: string) => string} format
  * @returns {(row: Sized) => string}
  */
-function amountOf(resource, format) {
+function resourceCell(resource, format) {
     return ({ size, capacity }) => format(size[resource]) || (capacity && Number(capacity[resource]) > 0 ? "0" : "");
 }
 
 /**
- * @param {string} look Of the cores.
+ * @param {string} classes For the column of cores.
  * @returns {Column<Sized>[]}
  */
-export function sizeColumns(look) {
+export function sizeColumns(classes) {
     return [
-        { heading: "Cores", look: `number ${look}`, cell: amountOf("cores", countUnlessZero) },
-        { heading: "GPUs", look: "number secondary", cell: amountOf("gpus", countUnlessZero) },
-        { heading: "Memory", look: "number optional", cell: amountOf("memory_mib", memory) },
-        { heading: "Nodes", look: "number optional", cell: amountOf("nodes", countUnlessZero) },
+        { heading: "Cores", classes: `number ${classes}`, cell: resourceCell("cores", countUnlessZero) },
+        { heading: "GPUs", classes: "number secondary", cell: resourceCell("gpus", countUnlessZero) },
+        { heading: "Memory", classes: "number optional", cell: resourceCell("memory_mib", memory) },
+        { heading: "Nodes", classes: "number optional", cell: resourceCell("nodes", countUnlessZero) },
     ];
 }
 
 /**
- * The domain that the address names, or else the first partition's; and the links to the others.
- * @param {Visit} visit
+ * Returns the domain to show, and links to the others. Unless the address names one, it is the first partition's.
+ * @param {ViewContext} context
  */
 export async function chooseDomain({ address, call, status }) {
     const names = (await call("ListDomains", {})).domains.map((domain) => domain.name);
@@ -187,7 +189,7 @@ export async function chooseDomain({ address, call, status }) {
     return { domain, domainChoices: choices("Domain", options) };
 }
 
-/** @param {Visit} visit */
+/** @param {ViewContext} context */
 export function partitionChoices({ address, status }) {
     const options = ["", ...status.partitions.map((partition) => partition.name)].map((partition) => ({
         text: partition || "All",

@@ -1,10 +1,10 @@
-/* What stands around the views in index.html, and where the user is put on going to another. */
+/* The fixed parts of index.html around the views, and the focus and scroll position when the view changes. */
 
 import { Address } from "./address.js";
+import { instant } from "./format.js";
 import { patch } from "./patch.js";
-import { instant } from "./words.js";
 
-/** @param {string} selector Of something that is always there. */
+/** @param {string} selector Must match an element that is always there. */
 export function element(selector) {
     return /** @type {HTMLElement} */ (document.querySelector(selector));
 }
@@ -24,13 +24,13 @@ export function hideSession() {
     element("nav").hidden = element("#session").hidden = true;
 }
 
-/** @param {string} text Empty if there is none. */
-export function showTrouble(text) {
+/** @param {string} text An empty text clears the error. */
+export function showError(text) {
     patch(element("#trouble"), text ? [text] : []);
     document.body.classList.toggle("troubled", text !== "");
 }
 
-/** @param {boolean} isBusy Whether what is shown is not yet what the address asks for. */
+/** @param {boolean} isBusy True until the view that the address names has been loaded. */
 export function showBusy(isBusy) {
     element("main").setAttribute("aria-busy", String(isBusy));
 }
@@ -41,13 +41,13 @@ export function showPause(isPaused) {
     document.body.classList.toggle("paused", isPaused);
 }
 
-/** For the Back button. The browser would scroll before the view has been loaded. */
-export function rememberPlace() {
+/** For the Back button. The browser would restore the position too early, before the view has been loaded. */
+export function rememberScroll() {
     history.replaceState({ top: scrollY }, "");
 }
 
 /**
- * Addresses that differ in anything else show the same thing in another way.
+ * What an address shows. Its other parameters only filter or format that, and do not move the focus.
  * @param {string} hash
  */
 function subjectOf(hash) {
@@ -56,8 +56,8 @@ function subjectOf(hash) {
 }
 
 /**
- * @param {import("./parts.js").Content[]} content
- * @param {string | undefined} before The address of what it replaces.
+ * @param {import("./components.js").Content[]} content
+ * @param {string | undefined} before The address of the view that this one replaces.
  */
 export function showView(content, before) {
     const { view } = new Address(location.hash);

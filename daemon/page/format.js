@@ -1,4 +1,4 @@
-/* Amounts and times in the words of fsctl. The API gives 64-bit numbers as strings. */
+/* Formats amounts and times as fsctl does. The API gives 64-bit numbers as strings. */
 
 /** @typedef {string | number} Whole */
 
@@ -22,7 +22,7 @@ export function countUnlessZero(whole) {
  * @param {Whole} whole
  * @param {string} singular
  */
-export function amountOf(whole, singular) {
+export function countOf(whole, singular) {
     return `${count(whole)} ${singular}${Number(whole) === 1 ? "" : "s"}`;
 }
 
@@ -56,7 +56,7 @@ export function memory(mib) {
 /**
  * Such as "1d12h".
  * @param {Whole} length In seconds.
- * @param {number} units How many to go down from the largest.
+ * @param {number} units How many units to show, beginning with the largest.
  */
 export function duration(length, units = 4) {
     const seconds = Number(length);
@@ -97,7 +97,7 @@ export function unlessDefault(name) {
 }
 
 /**
- * One of the daemon's messages, which begin small and have no full stop.
+ * Makes a sentence of a message from the daemon, which begins in lower case and has no full stop.
  * @param {string} message
  */
 export function sentence(message) {
