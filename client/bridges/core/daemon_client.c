@@ -5,7 +5,9 @@
 
 struct DaemonClient {
     Fairshare *client;
-    char *cluster; /* NULL until it is chosen */
+    char *cluster;      /* NULL until it is chosen */
+    int64_t sequence;   /* the daemon's, after the latest report of events */
+    int64_t heard_time; /* when the daemon last heard from the cluster, as it last said */
 };
 
 DaemonClient *daemon_open(const char *address, Error *error)
@@ -157,6 +159,8 @@ bool daemon_choose_cluster(DaemonClient *daemon, const char *wanted, const char 
         const char *listed = find_listed_cluster(list, name);
         free(daemon->cluster);
         daemon->cluster = memory_copy_text(listed != NULL ? listed : name);
+        daemon->sequence = 0;
+        daemon->heard_time = 0;
     }
     fairshare_free(&list->base);
     fairshare_free(&caller->base);
@@ -170,4 +174,45 @@ bool daemon_choose_cluster(DaemonClient *daemon, const char *wanted, const char 
 char *daemon_cluster(const DaemonClient *daemon)
 {
     return daemon->cluster;
+}
+
+/* The sequence alone does not show a rollback, since other clients may have raised it again. But
+ * only the bridge moves its cluster's heard_time. */
+bool daemon_check_no_rollback(DaemonClient *daemon, Error *error)
+{
+    Fairshare__V1__GetStatusResponse *status = daemon_get_status(daemon, error);
+    if (status == NULL) {
+        return false;
+    }
+    int64_t heard_time = 0;
+    for (size_t i = 0; i < status->n_clusters; i++) {
+        if (strcmp(status->clusters[i]->name, daemon->cluster) == 0) {
+            heard_time = status->clusters[i]->heard_time;
+        }
+    }
+    bool has_all_writes = status->sequence >= daemon->sequence && heard_time >= daemon->heard_time;
+    daemon->heard_time = heard_time;
+    fairshare_free(&status->base);
+    return has_all_writes ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "fairshared has gone back to an earlier state; catching up from there");
+}
+
+Fairshare__V1__ReportEventsResponse *daemon_report_events(DaemonClient *daemon,
+                                                          Fairshare__V1__JobEvent **events,
+                                                          size_t count, Error *error)
+{
+    /* A report to a restored daemon would move its heard_time, from which catching up begins. */
+    if (!daemon_check_no_rollback(daemon, error)) {
+        return NULL;
+    }
+    Fairshare__V1__ReportEventsRequest request = FAIRSHARE__V1__REPORT_EVENTS_REQUEST__INIT;
+    request.cluster = daemon->cluster;
+    request.events = events;
+    request.n_events = count;
+    Fairshare__V1__ReportEventsResponse *response = daemon_call(daemon, &request.base, error);
+    if (response != NULL) {
+        daemon->sequence = response->sequence;
+    }
+    return response;
 }

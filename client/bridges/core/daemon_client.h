@@ -44,6 +44,15 @@ PartitionList *daemon_list_partitions(DaemonClient *daemon, Error *error);
 Fairshare__V1__GetCallerResponse *daemon_get_caller(DaemonClient *daemon, Error *error);
 Fairshare__V1__GetStatusResponse *daemon_get_status(DaemonClient *daemon, Error *error);
 
+/* Fails if the daemon has lost writes since the cluster was chosen, as when it is restored from a
+ * backup. libfairshare reconnects silently, so nothing else would show that. */
+bool daemon_check_no_rollback(DaemonClient *daemon, Error *error);
+
+/* Like daemon_call, for job events of the chosen cluster. It checks for a rollback first. */
+Fairshare__V1__ReportEventsResponse *daemon_report_events(DaemonClient *daemon,
+                                                          Fairshare__V1__JobEvent **events,
+                                                          size_t count, Error *error);
+
 /* To have several requests in flight, send them all, and then receive as many replies. The caller
  * frees each reply's response, also on failure. A caller that gives up early must discard the
  * remaining replies, or the next caller would receive them. */

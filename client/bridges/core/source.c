@@ -40,6 +40,29 @@ void job_list_free(JobList *list)
     arena_free(&list->arena);
 }
 
+static bool fits_pool(const NodePool *pool, Size size)
+{
+    return size.cores <= pool->available.cores && size.gpus <= pool->available.gpus &&
+           (pool->capacity.memory_mib == 0 || size.memory_mib <= pool->available.memory_mib);
+}
+
+const char *layout_choose_partition(const Layout *layout, const ManagerJob *job)
+{
+    const char *names = job->phase == PHASE_PENDING ? job->partitions : "";
+    while (*names != '\0') {
+        size_t length = strcspn(names, ",");
+        for (size_t i = 0; i < layout->partitions.count; i++) {
+            const ManagerPartition *partition = &layout->partitions.items[i];
+            if (strncmp(partition->name, names, length) == 0 && partition->name[length] == '\0' &&
+                fits_pool(&layout->pools.items[partition->pool], job->size)) {
+                return partition->name;
+            }
+        }
+        names += length + (names[length] == ',');
+    }
+    return job->partition;
+}
+
 void layout_free(Layout *layout)
 {
     ARRAY_FREE(layout->partitions);

@@ -115,6 +115,10 @@ typedef struct {
     Arena arena;
 } Layout;
 
+/* The first of a pending job's partitions whose pool has enough available for it, or else simply
+ * the first. The text belongs to the layout or to the job. */
+const char *layout_choose_partition(const Layout *layout, const ManagerJob *job);
+
 void layout_free(Layout *layout);
 
 /* A quality of service. Each pair of partition and QOS is a class in fairshared. */

@@ -32,8 +32,6 @@ struct Synchronizer {
     /* Sending events. */
     EventBatch batch;
     int64_t send_time;
-    int64_t sequence;   /* the daemon's, after the bridge's latest write */
-    int64_t heard_time; /* when the daemon last heard from the cluster, by its own account */
     bool has_new_refusal;
     Error latest_refusal;
     bool is_retrying; /* the unbilled runs, whose refusals have been logged before */
@@ -74,30 +72,6 @@ void synchronizer_free(Synchronizer *sync)
 
 /* ---- Sending events ---- */
 
-/* Fails if the daemon has lost writes, as when it is restored from a backup. libfairshare
- * reconnects silently, so this must be asked. The sequence alone does not show it, since other
- * clients may have raised the sequence again. But only the bridge moves its cluster's
- * heard_time. */
-static bool check_no_rollback(Synchronizer *sync, Error *error)
-{
-    Fairshare__V1__GetStatusResponse *status = daemon_get_status(sync->setup.daemon, error);
-    if (status == NULL) {
-        return false;
-    }
-    int64_t heard_time = 0;
-    for (size_t i = 0; i < status->n_clusters; i++) {
-        if (strcmp(status->clusters[i]->name, daemon_cluster(sync->setup.daemon)) == 0) {
-            heard_time = status->clusters[i]->heard_time;
-        }
-    }
-    bool has_all_writes = status->sequence >= sync->sequence && heard_time >= sync->heard_time;
-    sync->heard_time = heard_time;
-    fairshare_free(&status->base);
-    return has_all_writes ||
-           FAIL(error, ERROR_FAILED_PRECONDITION,
-                "fairshared has gone back to an earlier state; catching up from there");
-}
-
 /* A job with a refused event is left alone for a while, and then loaded and reported anew. */
 static void note_refusals(Synchronizer *sync, const Fairshare__V1__ReportEventsResponse *response)
 {
@@ -129,20 +103,11 @@ static bool send_batch(Synchronizer *sync, Error *error)
 {
     service_ping_watchdog();
     sync->send_time = time(NULL);
-    /* A report to a restored daemon would move its heard_time, from which catching up begins. */
-    if (!check_no_rollback(sync, error)) {
-        return false;
-    }
-    Fairshare__V1__ReportEventsRequest request = FAIRSHARE__V1__REPORT_EVENTS_REQUEST__INIT;
-    request.cluster = daemon_cluster(sync->setup.daemon);
-    request.events = sync->batch.events.items;
-    request.n_events = sync->batch.events.count;
-    Fairshare__V1__ReportEventsResponse *response =
-        daemon_call(sync->setup.daemon, &request.base, error);
+    Fairshare__V1__ReportEventsResponse *response = daemon_report_events(
+        sync->setup.daemon, sync->batch.events.items, sync->batch.events.count, error);
     if (response == NULL) {
         return false;
     }
-    sync->sequence = response->sequence;
     note_refusals(sync, response);
     fairshare_free(&response->base);
     clear_batch(&sync->batch);
@@ -423,32 +388,6 @@ static bool must_wait_for_accounting(Synchronizer *sync, CachedJob *cached, cons
 
 /* ---- The controller's jobs ---- */
 
-static bool fits_pool(const NodePool *pool, Size size)
-{
-    return size.cores <= pool->available.cores && size.gpus <= pool->available.gpus &&
-           (pool->capacity.memory_mib == 0 || size.memory_mib <= pool->available.memory_mib);
-}
-
-/* The first of a pending job's partitions whose pool has enough available for it, or else simply
- * the first. In a partition that cannot take it, the daemon would count the job as blocked, and
- * steering would put it behind all others. */
-static const char *choose_partition(const Layout *layout, const ManagerJob *job)
-{
-    const char *names = job->phase == PHASE_PENDING ? job->partitions : "";
-    while (*names != '\0') {
-        size_t length = strcspn(names, ",");
-        for (size_t i = 0; i < layout->partitions.count; i++) {
-            const ManagerPartition *partition = &layout->partitions.items[i];
-            if (strncmp(partition->name, names, length) == 0 && partition->name[length] == '\0' &&
-                fits_pool(&layout->pools.items[partition->pool], job->size)) {
-                return partition->name;
-            }
-        }
-        names += length + (names[length] == ',');
-    }
-    return job->partition;
-}
-
 static bool report_controller_job(Synchronizer *sync, CachedJob *cached, const ManagerJob *job,
                                   Error *error)
 {
@@ -459,8 +398,10 @@ static bool report_controller_job(Synchronizer *sync, CachedJob *cached, const M
     if (strchr(job->partitions, ',') == NULL) {
         return report_job(sync, cached, job, error);
     }
-    /* The name is copied because report_job may read the layout again. */
-    char *partition = memory_copy_text(choose_partition(sync->setup.source->layout, job));
+    /* In a partition that cannot take the job, the daemon would count it as blocked, and steering
+     * would put it behind all others. The name is copied because report_job may read the layout
+     * again. */
+    char *partition = memory_copy_text(layout_choose_partition(sync->setup.source->layout, job));
     ManagerJob moved = *job;
     moved.partition = partition;
     bool is_reported = report_job(sync, cached, &moved, error);
@@ -533,8 +474,6 @@ static bool begin_sync(Synchronizer *sync, Error *error)
     job_cache_clear(&sync->cache);
     site_forget(sync->site);
     sync->awaited_numbers.count = 0;
-    sync->sequence = 0;
-    sync->heard_time = 0;
     sync->has_new_refusal = false;
     sync->latest_refusal = (Error){0};
     if (!source->read_layout(source->context, error) ||
@@ -581,7 +520,7 @@ static bool end_sync(Synchronizer *sync, Error *error)
 
 static bool refresh_site(Synchronizer *sync, Error *error)
 {
-    if (!check_no_rollback(sync, error)) {
+    if (!daemon_check_no_rollback(sync->setup.daemon, error)) {
         return false;
     }
     if (sync->has_new_refusal) {
