@@ -85,6 +85,7 @@ bool budget_reserve(MemoryBudget *budget, Reservation *reservation, const char *
 void budget_release(MemoryBudget *budget, Reservation *reservation)
 {
     if (reservation->prev != NULL) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the reservation is in the list
         DL_DELETE(budget->reservations, reservation);
         reservation->prev = NULL;
         reservation->size = 0;

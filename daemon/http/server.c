@@ -568,6 +568,7 @@ static int give_no_certificate(void)
 static bool start_instance(Instance *instance, HttpServer *server, bool is_https)
 {
     const struct MHD_OptionItem options[] = {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): C has no direct cast from a function
         {MHD_OPTION_HTTPS_CERT_CALLBACK, 0, (void *)(intptr_t)give_no_certificate},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, HTTPS_PRIORITIES},
         /* The rest are for plain HTTP too. The limit leaves space for dropped connections. */

@@ -70,8 +70,8 @@ def test_a_request_whose_end_is_in_doubt_is_refused_with_all_that_follows(caller
 
 def test_no_request_can_be_hidden_in_a_chunked_body(callers):
     for ending in (b"0\n\n", b"0\r\n\0\r\n"):
-        hidden = head("GET", "/absent")
-        assert statuses_until_the_end(callers.wire().send(CHUNKED + ending + hidden)) in ({200}, {400})
+        wire = callers.wire().send(CHUNKED + ending + head("GET", "/absent"))
+        assert statuses_until_the_end(wire) in ({200}, {400})
 
 
 def test_bytes_that_are_not_http_end_the_connection(callers, configure):
@@ -81,7 +81,8 @@ def test_bytes_that_are_not_http_end_the_connection(callers, configure):
 
 
 def test_a_head_that_overflows_the_buffer_is_refused(callers):
-    assert statuses_until_the_end(callers.wire().send(announce(0, {"Accept": "x" * 10**5}))) == {431}
+    wire = callers.wire().send(announce(0, {"Accept": "x" * 10**5}))
+    assert statuses_until_the_end(wire) == {431}
 
 
 def test_a_large_body_is_invited_only_from_those_with_a_use_for_it(site, callers, as_admin):
@@ -143,12 +144,13 @@ def test_slow_idle_and_deaf_clients_are_dropped(site, callers, configure, as_adm
     before = len(descriptors(site))
     slow_head = callers.wire().send(b"GET /healthz HTTP/1.1\r\n")
     slow_body = callers.wire().send(announce(2) + b"{")
+    slow_over_tls = callers.wire("https").send(announce(2) + b"{")
     idle = callers.wire().send(head("GET", "/healthz"))
     no_handshake = Wire(port_of(site.daemon, "https"))
     callers.clients.append(no_handshake)
     deaf = callers.wire().send(post("ListQueue", headers=as_admin) * 100)
 
-    for wire in (slow_head, slow_body):
+    for wire in (slow_head, slow_body, slow_over_tls):
         wire.receive().assert_refusal(408, "deadline_exceeded", "did not arrive")
         wire.close()
     assert idle.receive().status == 200

@@ -25,8 +25,11 @@ def pair(authority):
     return authority.certificate, authority.key
 
 
-def test_a_client_certificate_must_be_for_a_client_and_from_the_authority(callers, authority, tmp_path):
-    for_a_server = openssl(tmp_path, "ada", pair(authority), "-addext", "extendedKeyUsage=serverAuth")
+def test_a_client_certificate_must_be_for_a_client_and_from_the_authority(
+    callers, authority, tmp_path
+):
+    usage = "-addext", "extendedKeyUsage=serverAuth"
+    for_a_server = openssl(tmp_path, "ada", pair(authority), *usage)
     by_a_user = openssl(tmp_path, "root", authority.issue("bo"))
     with by_a_user[0].open("a") as chain:
         chain.write(authority.issue("bo")[0].read_text())
@@ -63,7 +66,9 @@ def test_tls_1_2_is_the_oldest_version(site, authority, scheme):
         shake_hands(ssl.TLSVersion.TLSv1_1)
 
 
-def test_a_reload_brings_a_new_certificate_unless_https_cannot_use_it(new_daemon, connect, authority, tmp_path):
+def test_a_reload_brings_a_new_certificate_unless_https_cannot_use_it(
+    new_daemon, connect, authority, tmp_path
+):
     files = tmp_path / "in-use.crt", tmp_path / "in-use.key"
 
     def install(stem, key):
