@@ -1,7 +1,7 @@
 #include "daemon/backup/rewind.h"
 
 #include "daemon/store/runs.h"
-#include "daemon/verify/verification.h"
+#include "daemon/verify/recount.h"
 
 /* In every statement here ?1 is the present, ?2 how far the time goes back, and ?3 the last time
  * before the clock went wrong. */

@@ -2,7 +2,7 @@
 
 #include <jansson.h>
 
-#include "daemon/verify/verification.h"
+#include "daemon/verify/recount.h"
 
 /* The caller frees it. */
 static char *lineage_text(const Payer *payer)
@@ -65,13 +65,13 @@ void rewind_sums(Database *database, const Engine *engine)
     Arena arena = {0};
     Verification verification = {
         .database = database,
-        .remembered = remembered_copy(engine, 0, &arena),
+        .figures = figures_copy(engine, 0, &arena),
         .arena = &arena,
         .response = ARENA_MESSAGE(&arena, verify_database_response),
     };
     check_usage(&verification);
     for (const Sum *sum = verification.sums.all; sum != NULL; sum = sum->hh.next) {
-        if (sum->expected.net != sum->stored.net && amount_is_exact(sum->expected)) {
+        if (sum->expected.net != sum->stored.net && total_is_exact(sum->expected)) {
             correct(database, &sum->key,
                     amount_add(sum->expected.net, amount_multiply(sum->stored.net, -1)));
         }

@@ -64,7 +64,7 @@ bool handle_get_statement(Call *call)
     };
     copy_name(query.domain_name, domain->entity.name);
     copy_name(query.project_name, project->entity.name);
-    readers_answer(call->daemon->readers, call, statement_write, &query, sizeof(query));
+    readers_answer(call->daemon->readers, call, statement_build, &query, sizeof(query));
     return true;
 }
 
@@ -134,7 +134,7 @@ bool handle_get_report(Call *call)
         call_filter(call, &engine->partitions, ENTITY_PARTITION, request->partition,
                     &query.partition);
     if (is_valid) {
-        readers_answer(call->daemon->readers, call, usage_report_write, &query, sizeof(query));
+        readers_answer(call->daemon->readers, call, usage_report_build, &query, sizeof(query));
     }
     return is_valid;
 }

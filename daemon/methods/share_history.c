@@ -8,11 +8,11 @@ enum {
     DEFAULT_DAYS = 7
 };
 
-static void mark_subtree(uint32_t *places, const ShareNode *node, uint32_t place)
+static void mark_subtree(uint32_t *sibling_numbers, const ShareNode *node, uint32_t place)
 {
-    places[node->entity.id] = place;
+    sibling_numbers[node->entity.id] = place;
     for (size_t i = 0; i < node->children.count; i++) {
-        mark_subtree(places, node->children.items[i], place);
+        mark_subtree(sibling_numbers, node->children.items[i], place);
     }
 }
 
@@ -24,7 +24,8 @@ static void add_siblings(const Call *call, const Domain *domain, const ShareNode
     Standings standings = standings_list_level(call->engine, domain, policy, parent);
     query->policy = policy->name;
     query->node_count = call->engine->share_nodes.all.count;
-    query->places = arena_new(call->arena, query->node_count + 1, sizeof(*query->places));
+    query->sibling_numbers =
+        arena_new(call->arena, query->node_count + 1, sizeof(*query->sibling_numbers));
     query->sibling_count = standings.count;
     query->siblings = arena_new(call->arena, standings.count, sizeof(Sibling));
     for (size_t i = 0; i < standings.count; i++) {
@@ -38,7 +39,7 @@ static void add_siblings(const Call *call, const Domain *domain, const ShareNode
             .standing = standings.items[i],
         };
         query->siblings[i].standing.account = NULL;
-        mark_subtree(query->places, node, (uint32_t)i + 1);
+        mark_subtree(query->sibling_numbers, node, (uint32_t)i + 1);
     }
     ARRAY_FREE(standings);
 }
@@ -89,6 +90,6 @@ bool handle_get_share_history(Call *call)
     if (parent != NULL) {
         add_ancestors(call->arena, parent, &query);
     }
-    readers_answer(call->daemon->readers, call, share_history_write, &query, sizeof(query));
+    readers_answer(call->daemon->readers, call, share_history_build, &query, sizeof(query));
     return true;
 }

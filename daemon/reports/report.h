@@ -1,4 +1,5 @@
-/* What a report is: a function of the database alone. */
+/* The form that every report has. A handler copies what the report needs from the engine into an
+ * input struct. The report then reads only that and the database, so it can run beside the loop. */
 #pragma once
 
 #include <fairshare/v1/service.pb-c.h>

@@ -18,15 +18,16 @@ typedef struct {
 typedef struct {
     const ShareHistoryQuery *query;
     Fairshare__V1__GetShareHistoryResponse *response;
-    Row *rows; /* by place, until they are sorted */
+    Row *rows; /* in the order of the siblings, until they are sorted */
     int64_t usage;
 } History;
 
 static Row *row_above(const History *history, int64_t node)
 {
     const ShareHistoryQuery *query = history->query;
-    size_t place = node > 0 && (size_t)node <= query->node_count ? query->places[node] : 0;
-    return place > 0 ? &history->rows[place - 1] : NULL;
+    size_t number =
+        node > 0 && (size_t)node <= query->node_count ? query->sibling_numbers[node] : 0;
+    return number > 0 ? &history->rows[number - 1] : NULL;
 }
 
 /* Past usage stays with the projects that it was charged to, wherever the membership is now. */
@@ -42,7 +43,7 @@ static Row *row_in_lineage(const History *history, const char *lineage)
     return row != NULL && row->sibling->id == below ? row : NULL;
 }
 
-/* Without a row, it is the usage of a node that has been moved or removed since. */
+/* `row` is NULL for the usage of a node that has since been moved or removed. */
 static void add_usage(History *history, Row *row, size_t day, int64_t usage)
 {
     int64_t *totals = history->response->daily_usage;
@@ -179,7 +180,7 @@ static History history_begin(const ShareHistoryQuery *query, Arena *arena)
     return history;
 }
 
-const ProtobufCMessage *share_history_write(Database *database, const void *input, Arena *arena)
+const ProtobufCMessage *share_history_build(Database *database, const void *input, Arena *arena)
 {
     const ShareHistoryQuery *query = input;
     History history = history_begin(query, arena);

@@ -1,4 +1,5 @@
-/* The daily usage and the hourly values of sibling nodes. */
+/* The report behind the charts of shares: the daily usage and the hourly fairshare values of the
+ * children of one project, or of the top projects. */
 #pragma once
 
 #include "daemon/reports/report.h"
@@ -30,9 +31,9 @@ typedef struct {
     size_t ancestor_count;
     Sibling *siblings;
     size_t sibling_count;
-    uint32_t *places; /* by node id: from 1, the sibling that it is or is beneath; else 0 */
+    uint32_t *sibling_numbers; /* by node id: which sibling it is or is beneath, from 1; else 0 */
     size_t node_count;
 } ShareHistoryQuery;
 
 /* Takes a ShareHistoryQuery, and gives a GetShareHistoryResponse. */
-ReportFunction share_history_write;
+ReportFunction share_history_build;

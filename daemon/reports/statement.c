@@ -1,16 +1,74 @@
 #include "daemon/reports/statement.h"
 
-#include "daemon/reports/interventions.h"
 #include "daemon/reports/tally.h"
 #include "daemon/store/usage.h"
 #include "lib/engine/ledger/posting.h"
+
+/* --- Interventions: what operators did by hand to the project, outside the ledger --- */
+
+/* Each of these three queries gives its InterventionKind first. */
+
+/* clang-format off */
+#define CHARGES \
+    "SELECT iif(reverses IS NULL, 1, 2), entry_time, coalesce(reverses, id) AS subject, " \
+    "(SELECT name FROM nodes WHERE id = membership) AS user, 0 AS runs, " \
+    "iif(reverses IS NULL, amount, -amount) AS amount, author, reason " \
+    "FROM manual_charges WHERE domain = ?1 AND time >= ?3 AND time < ?4 AND " LINEAGE_HAS("?2")
+
+/* The refunds of one command make one row. */
+#define REFUNDS \
+    "SELECT 3, entry_time, iif(min(job) = max(job), (SELECT id FROM ended_jobs WHERE serial = job " \
+    "UNION ALL SELECT id FROM live_jobs WHERE serial = job), ''), '', count(*), " \
+    "CAST(total(amount) AS INTEGER), author, reason FROM refunds CROSS JOIN runs USING (job, run) " \
+    "WHERE domain = ?1 AND end_time > ?3 AND start_time < ?4 AND " LINEAGE_HAS("?2") " " \
+    "GROUP BY entry_time, author, reason"
+/* clang-format on */
+
+#define WAIVERS                                                                                    \
+    "SELECT 4, entry_time, month, '', 0, 0, author, reason FROM waivers "                          \
+    "WHERE domain = ?1 AND project = ?2 AND month BETWEEN ?5 AND ?6"
+
+static Fairshare__V1__Intervention *read_intervention(Query *query, const Calendar *calendar,
+                                                      Arena *arena)
+{
+    Fairshare__V1__Intervention *done = ARENA_MESSAGE(arena, intervention);
+    done->kind = (Fairshare__V1__InterventionKind)query_integer(query);
+    done->day =
+        arena_copy_text(arena, day_format(calendar_day(calendar, query_integer(query))).text);
+    query_message(query, &done->base, arena);
+    return done;
+}
+
+static Fairshare__V1__Intervention **
+read_interventions(Database *database, const EntryFilter *subject, Arena *arena, size_t *count)
+{
+    const Calendar *calendar = &subject->calendar;
+    Span year = calendar_year_span(calendar, subject->year);
+    Query query = query_begin(database, CHARGES " UNION ALL " REFUNDS " UNION ALL " WAIVERS
+                                                " ORDER BY 2, 1, 3");
+    query_bind(&query, subject->domain);
+    query_bind(&query, subject->project);
+    query_bind(&query, year.from);
+    query_bind(&query, year.until);
+    query_bind_short_text(&query, month_format(calendar_nth_month(calendar, subject->year, 1)));
+    query_bind_short_text(
+        &query, month_format(calendar_nth_month(calendar, subject->year, MONTHS_PER_YEAR)));
+    ARRAY(Fairshare__V1__Intervention *) interventions = {0};
+    while (query_next_row(&query)) {
+        ARRAY_PUSH(interventions, read_intervention(&query, calendar, arena));
+    }
+    *count = interventions.count;
+    return arena_take_pointers(arena, interventions.items, interventions.count);
+}
+
+/* --- The months --- */
 
 typedef struct {
     const StatementQuery *query;
     const Calendar *calendar;
     Month first;
-    Month last;       /* the last that has begun; before `first` if none has */
-    Month first_open; /* after the last that is closed */
+    Month last;       /* the last month that has begun; before `first` if none has */
+    Month first_open; /* the month after the last closed one */
     Tally tally;
 } Statement;
 
@@ -27,7 +85,8 @@ static Month read_first_open(Database *database, const Statement *statement)
     return first_open;
 }
 
-/* An end may be dated a little ahead, in a month that has not begun; that counts in the last. */
+/* A job's end may be dated a little ahead, in a month that has not begun. Such usage counts in the
+ * last month. */
 static void tally_posted(Database *database, Statement *statement)
 {
     Query query = query_begin(
@@ -182,7 +241,7 @@ static void add_months(Database *database, Statement *statement,
     }
 }
 
-const ProtobufCMessage *statement_write(Database *database, const void *input, Arena *arena)
+const ProtobufCMessage *statement_build(Database *database, const void *input, Arena *arena)
 {
     const StatementQuery *query = input;
     const EntryFilter *subject = &query->entries;
@@ -201,7 +260,7 @@ const ProtobufCMessage *statement_write(Database *database, const void *input, A
     response->time = query->now;
     add_months(database, &statement, response);
     response->interventions =
-        interventions_read(database, subject, arena, &response->n_interventions);
+        read_interventions(database, subject, arena, &response->n_interventions);
     tally_free(&statement.tally);
     return &response->base;
 }

@@ -1,4 +1,5 @@
-/* A project's year, month by month, from the ledger and the posted usage. */
+/* The statement of a project's allocation year. For each month it has the ledger's entries, the
+ * usage of each member and the balance. It also lists manual charges, refunds and waivers. */
 #pragma once
 
 #include "daemon/reports/report.h"
@@ -12,4 +13,4 @@ typedef struct {
 } StatementQuery;
 
 /* Takes a StatementQuery, and gives a GetStatementResponse. */
-ReportFunction statement_write;
+ReportFunction statement_build;

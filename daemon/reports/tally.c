@@ -40,12 +40,11 @@ MembershipNames tally_names(Tally *tally, Database *database, int64_t membership
 }
 
 #define SELECT_OPEN_RUNS                                                                           \
-    "SELECT membership, partition, serial, run, start_time, width, width_millionths FROM "         \
-    "live_jobs "                                                                                   \
-    "WHERE start_time IS NOT NULL AND (?2 = 0 OR membership IN subtree) "                          \
+    "SELECT membership, partition, serial, run, start_time, width, width_millionths "              \
+    "FROM live_jobs WHERE start_time IS NOT NULL AND (?2 = 0 OR membership IN subtree) "           \
     "AND partition IN (SELECT id FROM partitions WHERE domain = ?1)"
 
-/* Nothing is moved while jobs run beneath it, so the tree as it stands is their lineage. */
+/* Nothing is moved while jobs run beneath it, so the present tree gives a running job's lineage. */
 void open_runs_visit(Database *database, int64_t domain, int64_t project, OpenRunVisitor *visit,
                      void *context)
 {

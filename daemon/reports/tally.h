@@ -1,5 +1,8 @@
-/* What statements and reports share: sums of usage, and the runs that are still going. All of it
- * comes from the database alone, so that one transaction sees each second of usage once. */
+/* Adds up usage by month, membership and partition, for statements and reports.
+ *
+ * A report calls tally_add for the stored sums, and again from open_runs_visit for the jobs that
+ * are still running. Those are read from the database too, and not from the engine, so that one
+ * transaction sees each second of usage exactly once. */
 #pragma once
 
 #include "daemon/store/database.h"
@@ -24,11 +27,11 @@ typedef struct {
     char *user;
 } MembershipNames;
 
-/* Begin with the arena, which holds the items. */
+/* Set only `arena` at first. The items are allocated from it. */
 typedef struct {
     Arena *arena;
     TallyItem *items;
-    ARRAY(MembershipNames) names; /* by id, as far as they have been looked up */
+    ARRAY(MembershipNames) names; /* a cache, by membership id */
 } Tally;
 
 void tally_add(Tally *tally, TallyKey key, int64_t usage, int64_t refunded);
@@ -36,7 +39,7 @@ void tally_free(Tally *tally);
 
 MembershipNames tally_names(Tally *tally, Database *database, int64_t membership);
 
-/* Gets a run that has no job and no lineage, and `key` without a month. */
+/* The run has no job and no lineage, and the key has no month. */
 typedef void OpenRunVisitor(void *context, const Run *run, TallyKey key);
 
 /* Visits the domain's running and suspended jobs, beneath `project` unless that is 0. */

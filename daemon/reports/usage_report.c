@@ -74,7 +74,7 @@ static char *partition_name(Database *database, int64_t partition, Arena *arena,
     return otherwise;
 }
 
-/* NULL if it is another user's. */
+/* NULL if the report is for one user, and the item is another user's. */
 static Fairshare__V1__ReportRow *row_of(Database *database, UsageReport *report,
                                         const TallyItem *item)
 {
@@ -107,7 +107,8 @@ static int compare_rows(const void *left, const void *right)
     return order != 0 ? order : strcmp(a->partition, b->partition);
 }
 
-/* The tally is by membership, so rows that are to be one come out next to each other. */
+/* The tally is always by membership. Rows of the same group are adjacent after sorting, and are
+ * then added up. */
 static void add_rows(Database *database, UsageReport *report,
                      Fairshare__V1__GetReportResponse *response)
 {
@@ -133,7 +134,7 @@ static void add_rows(Database *database, UsageReport *report,
     response->rows = arena_take_pointers(report->tally.arena, rows.items, kept);
 }
 
-const ProtobufCMessage *usage_report_write(Database *database, const void *input, Arena *arena)
+const ProtobufCMessage *usage_report_build(Database *database, const void *input, Arena *arena)
 {
     const UsageQuery *query = input;
     UsageReport report = {

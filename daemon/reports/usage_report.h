@@ -1,5 +1,6 @@
-/* Usage over a period of whole days. Whole months come from their sums, and only the days at the
- * two ends from theirs, so the cost follows the number of memberships and not of jobs. */
+/* The report of usage over a period of whole days. Whole months are read from monthly_usage, and
+ * only the days at the two ends from daily_usage. So the cost follows the number of memberships and
+ * not of jobs. */
 #pragma once
 
 #include "daemon/identity/visibility.h"
@@ -9,7 +10,7 @@ enum {
     GROUPING_COUNT = FAIRSHARE__V1__GROUPING__GROUPING_MONTH + 1
 };
 
-/* Entities are given by id. 0, or empty text, lets everything pass. */
+/* Entities are given by id. A filter that is 0 or empty matches everything. */
 typedef struct {
     int64_t domain;
     char domain_name[NAME_LENGTH_MAX + 1];
@@ -25,4 +26,4 @@ typedef struct {
 } UsageQuery;
 
 /* Takes a UsageQuery, and gives a GetReportResponse. */
-ReportFunction usage_report_write;
+ReportFunction usage_report_build;

@@ -44,16 +44,17 @@ struct FileWatch {
     int64_t engine_offset;
     Error damage;
 
-    /* As after the latest checkpoint, the only thing that writes to the database's file. */
+    /* The state after the latest checkpoint. Nothing but a checkpoint writes to the database's
+     * file. */
     IndexHeader checkpoint;
     off_t database_size;
     uint8_t *engine_page;
 
-    uint8_t *page; /* room for reading that again */
+    uint8_t *page; /* a buffer, for comparing the present page with engine_page */
 };
 
-/* Leaves out the times. Once they have been asked for, Linux (from 6.13) gives the next write a new
- * time, so that each commit would have to sync the log's inode too. */
+/* Does not ask for the file's times. Once they have been asked for, Linux (from 6.13) gives the
+ * next write a new time, so that each commit would have to sync the log's inode too. */
 static bool read_status(int descriptor, const char *path, struct statx *status)
 {
     return statx(descriptor, path, AT_EMPTY_PATH, STATX_INO | STATX_NLINK | STATX_SIZE, status) ==
@@ -130,7 +131,8 @@ static bool lacks_frames(const char *path, const IndexHeader *index)
 bool file_watch_check_before_opening(const char *path, bool is_new, Error *error)
 {
     if (size_of(path, "") == 0) {
-        /* A clean stop leaves an empty log. Whoever then removes the database means to. */
+        /* A clean stop leaves an empty log. If the database is gone then, it was removed on
+         * purpose. */
         off_t log_size = size_of(path, "-wal");
         return log_size < 0 || (log_size == 0 && is_new) ||
                FAIL(error, ERROR_FAILED_PRECONDITION,
@@ -190,7 +192,7 @@ static bool is_same_file(const struct statx *one, const struct statx *other)
 }
 
 /* Brings file->status up to date. Returns how the file has lost its name, or NULL. */
-static const char *look_at(File *file)
+static const char *refresh_status(File *file)
 {
     struct statx named;
     bool is_there = read_status(AT_FDCWD, file->path, &named);
@@ -210,7 +212,8 @@ static bool have_same_salt(const IndexHeader *one, const IndexHeader *other)
     return memcmp(one->salt, other->salt, sizeof(one->salt)) == 0;
 }
 
-/* The daemon's own commit may begin the log anew, which must not pass for another's checkpoint. */
+/* The daemon's own commit may begin the log anew, which must not be mistaken for another program's
+ * checkpoint. */
 void file_watch_note_commit(FileWatch *watch)
 {
     IndexHeader index = read_index_header(&watch->index);
@@ -245,8 +248,8 @@ static bool is_database_whole(FileWatch *watch)
     return has_checkpoint;
 }
 
-/* SQLite has the index mapped, and touching what was cut off would end the process. From zeros it
- * builds the index again. */
+/* SQLite has the index mapped, and touching a part that was cut off would end the process. So the
+ * file gets its size back, filled with zeros, from which SQLite builds the index again. */
 static void clear_index(const FileWatch *watch, off_t size)
 {
     if (ftruncate(watch->index.descriptor, 0) == 0) {
@@ -254,7 +257,8 @@ static void clear_index(const FileWatch *watch, off_t size)
     }
 }
 
-/* `index` was read before the files were looked at. */
+/* Returns the damaged file, or NULL. `index` must have been read before refresh_status was called.
+ */
 static const File *find_damage(FileWatch *watch, const IndexHeader *index, off_t index_size)
 {
     if (last_size(&watch->index) < index_size ||
@@ -279,9 +283,9 @@ FilesState file_watch_check(FileWatch *watch, Error *cause)
     FilesState state = FILES_IN_PLACE;
     File *files[] = {&watch->index, &watch->log, &watch->database};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
-        const char *fate = look_at(files[i]);
-        if (fate != NULL) {
-            error_set(cause, ERROR_UNAVAILABLE, "%s was %s", files[i]->path, fate);
+        const char *loss = refresh_status(files[i]);
+        if (loss != NULL) {
+            error_set(cause, ERROR_UNAVAILABLE, "%s was %s", files[i]->path, loss);
             state = files[i] == &watch->database ? FILES_DATABASE_MOVED : FILES_LOG_MOVED;
         }
     }

@@ -1,7 +1,8 @@
-/* Finds the writes that may have had a key, by the key's hash.
+/* A hash index in memory for the table request_keys. Given the hash of a key, it finds the sequence
+ * numbers of the writes that may have had that key.
  *
- * This stands in for an index in SQLite, which made each keyed write take a quarter longer. It is
- * in parts that grow one at a time, so that no write waits for a million keys to move. */
+ * An index in SQLite would make each keyed write take a quarter longer. This index is split
+ * into parts that grow one at a time, so that no write waits for a million keys to move. */
 #pragma once
 
 #include <stddef.h>
@@ -24,11 +25,11 @@ typedef struct {
     int64_t latest;
 } KeyIndex;
 
-/* `sequence` is above 0, and above those that were added before. */
+/* `sequence` must be above 0, and above every sequence that was added before. */
 void key_index_add(KeyIndex *index, uint64_t hash, int64_t sequence);
 
 /* The next sequence that may have that hash, or 0 when there are no more. `*probe` is 0 at first.
- * Only those among the latest 2^32 writes are sure to be found. */
+ * Only sequences among the latest 2^32 writes are sure to be found. */
 int64_t key_index_next(const KeyIndex *index, uint64_t hash, size_t *probe);
 
 void key_index_clear(KeyIndex *index);

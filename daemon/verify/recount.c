@@ -1,11 +1,116 @@
 #include "daemon/verify/recount.h"
 
+#include "daemon/store/runs.h"
+#include "lib/engine/ledger/posting.h"
+#include "lib/engine/model/day_walk.h"
 #include <inttypes.h>
 
-#include "daemon/store/runs.h"
-#include "lib/engine/model/day_walk.h"
+/* --- Periods that cannot be told apart ---
+ *
+ * A closing, or a change of time zone, decides in which day or month later usage is counted. The
+ * history does not say whether a row was written before or after such a change. So the periods that
+ * a row could have gone to are compared together, as one bucket, named by the last of them. */
 
-Source recount_read_source(const Recount *recount, Query *query)
+typedef struct {
+    Domain domain;      /* only its calendar and its ledger's years are set */
+    Day last_mixed_day; /* days up to this one may have been counted in another time zone */
+    Month last_mixed_month;
+    bool mixes_closed_year;
+} Buckets;
+
+static void load_mixed_days(Database *database, int64_t domain, Buckets *buckets)
+{
+    buckets->last_mixed_day = INT64_MIN;
+    buckets->last_mixed_month = INT64_MIN;
+    Query query =
+        query_begin(database, "SELECT " DAY_NUMBER " FROM (SELECT last_mixed_day AS day FROM zones "
+                              "WHERE domain = ?) WHERE day IS NOT NULL");
+    query_bind(&query, domain);
+    while (query_next_row(&query)) {
+        buckets->last_mixed_day = query_integer(&query);
+        buckets->last_mixed_month = month_of_day(buckets->last_mixed_day);
+    }
+}
+
+static void load_years(Database *database, int64_t domain, Buckets *buckets)
+{
+    Query query = query_begin(database, "SELECT year, last_closed FROM ledger_years "
+                                        "WHERE domain = ? AND year BETWEEN 0 AND 10000");
+    query_bind(&query, domain);
+    while (query_next_row(&query)) {
+        LedgerYear year = {.year = query_integer(&query)};
+        year.last_closed = (int)amount_min(amount_max(query_integer(&query), 0), MONTHS_PER_YEAR);
+        ledger_add_year(&buckets->domain.ledger, year);
+        Month first = calendar_nth_month(&buckets->domain.calendar, year.year, 1);
+        buckets->mixes_closed_year |=
+            year.last_closed == MONTHS_PER_YEAR && first <= buckets->last_mixed_month;
+    }
+    Month month = buckets->last_mixed_month;
+    if (month != INT64_MIN && posting_month(&buckets->domain, &month)) {
+        buckets->last_mixed_month = month;
+    }
+}
+
+/* Returns an array with one item for each domain, by its id less 1. */
+static Buckets *buckets_load(const Verification *verification)
+{
+    int64_t count = verification->figures->domain_count;
+    Buckets *all = memory_new((size_t)count, sizeof(*all));
+    for (int64_t id = 1; id <= count; id++) {
+        all[id - 1].domain.calendar = *verification_calendar(verification, id);
+        load_mixed_days(verification->database, id, &all[id - 1]);
+        load_years(verification->database, id, &all[id - 1]);
+    }
+    return all;
+}
+
+static void buckets_free(Buckets *all, const Verification *verification)
+{
+    for (int64_t i = 0; i < verification->figures->domain_count; i++) {
+        ledger_free(&all[i].domain.ledger);
+    }
+    free(all);
+}
+
+static Day bucket_of_day(const Buckets *buckets, Day day)
+{
+    return amount_max(day, buckets->last_mixed_day);
+}
+
+/* For posted usage. Returns false in a closed year, where late usage is not posted at all. */
+static bool bucket_of_month(const Buckets *buckets, Month *month)
+{
+    if (!posting_month(&buckets->domain, month)) {
+        return false;
+    }
+    *month = amount_max(*month, buckets->last_mixed_month);
+    return *month > buckets->last_mixed_month || !buckets->mixes_closed_year;
+}
+
+static bool bucket_has_earlier_months(const Buckets *buckets, Month month)
+{
+    Month earlier = month - 1;
+    return bucket_of_month(buckets, &earlier) && earlier == month;
+}
+
+/* --- What the history adds up to --- */
+
+typedef struct {
+    Verification *verification;
+    Database *database;
+    Sums *sums;
+    Buckets *buckets;
+} Recount;
+
+/* Whom a row's usage was charged to, and in which partition. */
+typedef struct {
+    const Payer *payer;
+    int64_t partition;
+    const Buckets *buckets; /* NULL for an unknown domain, which the check of the file reports */
+} Source;
+
+/* Reads the columns domain, membership, lineage and partition. */
+static Source read_source(const Recount *recount, Query *query)
 {
     Source source = {.payer = sums_read_payer(recount->sums, query)};
     source.partition = query_integer(query);
@@ -15,7 +120,7 @@ Source recount_read_source(const Recount *recount, Query *query)
     return source;
 }
 
-Sum *recount_sum(const Recount *recount, SumKind kind, const Source *source, int64_t period)
+static Sum *sum_of(const Recount *recount, SumKind kind, const Source *source, int64_t period)
 {
     int64_t partition = kind == SUM_DAY || kind == SUM_MONTH ? source->partition : 0;
     return sums_at(recount->sums,
@@ -26,7 +131,7 @@ static void expect_posted(const Recount *recount, SumKind kind, const Source *so
                           int64_t usage)
 {
     if (bucket_of_month(source->buckets, &month)) {
-        amount_include(&recount_sum(recount, kind, source, month)->expected, amount_of(usage));
+        total_add(&sum_of(recount, kind, source, month)->expected, total_of(usage));
     }
 }
 
@@ -34,17 +139,17 @@ static void expect_posted(const Recount *recount, SumKind kind, const Source *so
 static void expect_on_day(const Recount *recount, SumKind kind, const Source *source,
                           DayUsage piece)
 {
-    Amount amount = amount_of(kind == SUM_REFUNDED ? -piece.usage : piece.usage);
+    Total amount = total_of(kind == SUM_REFUNDED ? -piece.usage : piece.usage);
     Day day = bucket_of_day(source->buckets, piece.day);
-    amount_include(&recount_sum(recount, SUM_DAY, source, day)->expected, amount);
-    amount_include(&recount_sum(recount, SUM_TOTAL, source, 0)->expected, amount);
+    total_add(&sum_of(recount, SUM_DAY, source, day)->expected, amount);
+    total_add(&sum_of(recount, SUM_TOTAL, source, 0)->expected, amount);
     expect_posted(recount, kind, source, month_of_day(piece.day), piece.usage);
 }
 
 /* Events may be dated a day ahead. */
 static bool is_possible_time(const Recount *recount, int64_t time)
 {
-    return time >= 0 && time <= recount->verification->remembered->now + SECONDS_PER_DAY;
+    return time >= 0 && time <= recount->verification->figures->now + SECONDS_PER_DAY;
 }
 
 static bool is_possible_run(const Recount *recount, const Run *run)
@@ -112,7 +217,7 @@ static void expect_runs(const Recount *recount)
         "outcome = 'merged' OR EXISTS (SELECT 1 FROM settlements WHERE job = this.job "
         "AND run = this.run AND revision > this.revision) FROM settlements AS this");
     while (query_next_row(&query)) {
-        Source source = recount_read_source(recount, &query);
+        Source source = read_source(recount, &query);
         int64_t serial = 0;
         Run *run = read_run(&query, &serial);
         check_run(recount, &query, serial, run);
@@ -125,7 +230,7 @@ static void expect_runs(const Recount *recount)
     }
 }
 
-/* A refund is of the last usage before its time. */
+/* A refund gives back the last `amount` of usage before `until`. */
 static void expect_refund(const Recount *recount, const Source *source, const Run *run,
                           int64_t until, int64_t amount)
 {
@@ -147,7 +252,7 @@ static void expect_refunds(const Recount *recount)
                                        ", max(min(until_time, end_time), 0), max(amount, 0) "
                                        "FROM refunds CROSS JOIN runs USING (job, run)");
     while (query_next_row(&query)) {
-        Source source = recount_read_source(recount, &query);
+        Source source = read_source(recount, &query);
         int64_t serial = 0;
         Run *run = read_run(&query, &serial);
         int64_t until = query_integer(&query);
@@ -165,7 +270,7 @@ static void expect_charges_and_archives(const Recount *recount)
         "SELECT domain, membership, lineage, 0, time, amount FROM manual_charges UNION ALL "
         "SELECT domain, membership, lineage, partition, time, usage FROM archived_usage");
     while (query_next_row(&query)) {
-        Source source = recount_read_source(recount, &query);
+        Source source = read_source(recount, &query);
         int64_t time = query_integer(&query);
         if (source.buckets != NULL && time >= -SECONDS_PER_DAY && time <= TIME_MAX) {
             Day day = calendar_day(&source.buckets->domain.calendar, time);
@@ -177,22 +282,23 @@ static void expect_charges_and_archives(const Recount *recount)
 static void expect_open_run(const Recount *recount, const Source *source, const Run *run)
 {
     const Calendar *calendar = &source->buckets->domain.calendar;
-    int64_t now = recount->verification->remembered->now;
+    int64_t now = recount->verification->figures->now;
     int64_t year = calendar_year(calendar, now);
     Span so_far = {calendar_year_span(calendar, year).from, now};
-    Amount unposted = amount_of(run_usage_within(run, so_far));
+    Total unposted = total_of(run_usage_within(run, so_far));
     for (size_t i = 0; i < run->posted.count; i++) {
         MonthUsage posted = run->posted.items[i];
         expect_posted(recount, SUM_POSTED, source, posted.month, posted.usage);
         if (calendar_year_of_month(calendar, posted.month) == year) {
-            amount_include(&unposted, amount_of(amount_multiply(posted.usage, -1)));
+            total_add(&unposted, total_of(amount_multiply(posted.usage, -1)));
         }
     }
     sums_add_to_lineage(recount->sums, source->payer, (SumKey){SUM_UNPOSTED, .period = year},
                         (Sum){.expected = unposted});
 }
 
-/* Nothing above a running job can be moved, so its lineage is the present one. */
+/* Nothing above a running job can be moved, so the run's lineage is the present path in the tree.
+ */
 static void expect_open_runs(const Recount *recount)
 {
     Query query = query_begin(
@@ -203,7 +309,7 @@ static void expect_open_runs(const Recount *recount)
         "partition, serial, run, start_time, width, width_millionths FROM live_jobs WHERE "
         "start_time IS NOT NULL");
     while (query_next_row(&query)) {
-        Source source = recount_read_source(recount, &query);
+        Source source = read_source(recount, &query);
         int64_t serial = query_integer(&query);
         Run *run = query_open_run(&query, serial, query_integer(&query));
         if (source.buckets != NULL && is_possible_run(recount, run)) {
@@ -213,10 +319,143 @@ static void expect_open_runs(const Recount *recount)
     }
 }
 
-void recount_history(const Recount *recount)
+/* --- What is stored, and the comparison --- */
+
+/* The months are compared with the stored days and not with the history, because a change of time
+ * zone does not move usage between those two tables. */
+static void read_days_and_months(const Recount *recount)
 {
-    expect_runs(recount);
-    expect_refunds(recount);
-    expect_charges_and_archives(recount);
-    expect_open_runs(recount);
+    Query query =
+        query_begin(recount->database, "SELECT domain, membership, lineage, partition, " DAY_NUMBER
+                                       ", usage FROM daily_usage");
+    while (query_next_row(&query)) {
+        Source source = read_source(recount, &query);
+        Day day = query_integer(&query);
+        Total usage = total_of(query_integer(&query));
+        Sum *of_day = sum_of(recount, SUM_DAY, &source,
+                             source.buckets != NULL ? bucket_of_day(source.buckets, day) : day);
+        total_add(&of_day->stored, usage);
+        usage.gross = amount_max(usage.gross, of_day->expected.gross);
+        total_add(&sum_of(recount, SUM_MONTH, &source, month_of_day(day))->expected, usage);
+    }
+    query = query_begin(recount->database,
+                        "SELECT domain, membership, lineage, partition, " MONTH_NUMBER
+                        ", usage FROM monthly_usage");
+    while (query_next_row(&query)) {
+        Source source = read_source(recount, &query);
+        Sum *sum = sum_of(recount, SUM_MONTH, &source, query_integer(&query));
+        total_add(&sum->stored, total_of(query_integer(&query)));
+    }
+}
+
+static void read_postings(const Recount *recount)
+{
+    Query query =
+        query_begin(recount->database, "SELECT domain, membership, lineage, 0, " MONTH_NUMBER
+                                       ", usage, refunded FROM posted_usage");
+    while (query_next_row(&query)) {
+        Source source = read_source(recount, &query);
+        Month month = query_integer(&query);
+        Total usage = total_of(query_integer(&query));
+        int64_t refunded = query_integer(&query);
+        Sum net = {.stored = usage};
+        total_add(&net.stored, total_of(amount_multiply(refunded, -1)));
+        net.stored.gross =
+            amount_max(net.stored.gross, sum_of(recount, SUM_TOTAL, &source, 0)->expected.gross);
+        sums_add_to_lineage(recount->sums, source.payer, (SumKey){SUM_POSTED_NET, .period = month},
+                            net);
+        if (source.buckets != NULL && bucket_of_month(source.buckets, &month)) {
+            total_add(&sum_of(recount, SUM_POSTED, &source, month)->stored, usage);
+            total_add(&sum_of(recount, SUM_REFUNDED, &source, month)->stored, total_of(refunded));
+        }
+    }
+}
+
+static void read_accounts(const Recount *recount)
+{
+    for (const Payer *payer = recount->sums->payers; payer != NULL; payer = payer->hh.next) {
+        Total total = sums_at(recount->sums, (SumKey){SUM_TOTAL, .payer = payer})->expected;
+        sums_add_to_lineage(recount->sums, payer, (SumKey){.kind = SUM_ACCOUNT},
+                            (Sum){.expected = total});
+    }
+    Query query = query_begin(recount->database, "SELECT domain, node, usage FROM accounts");
+    while (query_next_row(&query)) {
+        SumKey key = {SUM_ACCOUNT, .domain = query_integer(&query)};
+        key.node = query_integer(&query);
+        sums_at(recount->sums, key)->stored = total_of(query_integer(&query));
+    }
+}
+
+static ShortText describe_period(const Recount *recount, const SumKey *key)
+{
+    bool is_known = verification_calendar(recount->verification, key->payer->domain) != NULL;
+    const Buckets *buckets = is_known ? &recount->buckets[key->payer->domain - 1] : NULL;
+    if (key->kind == SUM_DAY) {
+        bool is_mixed = is_known && key->period == buckets->last_mixed_day;
+        return units_format("%s %s", is_mixed ? "up to" : "on", day_format(key->period).text);
+    }
+    bool is_mixed =
+        is_known && key->kind != SUM_MONTH && bucket_has_earlier_months(buckets, key->period);
+    return units_format("%s %s", is_mixed ? "up to" : "in", month_format(key->period).text);
+}
+
+static void compare_sum(const Recount *recount, const Sum *sum)
+{
+    static const struct {
+        const char *place, *subject, *source;
+    } kinds[SUM_UNPOSTED + 1] = {
+        [SUM_DAY] = {"daily_usage", "usage", "the history"},
+        [SUM_MONTH] = {"monthly_usage", "usage", "daily_usage"},
+        [SUM_POSTED] = {"posted_usage", "posted usage", "the history"},
+        [SUM_REFUNDED] = {"posted_usage", "posted refund", "the history"},
+        [SUM_ACCOUNT] = {"accounts", "usage", "the history"},
+    };
+    const SumKey *key = &sum->key;
+    if (kinds[key->kind].place == NULL || sum->expected.net == sum->stored.net ||
+        !total_is_exact(sum->expected)) {
+        return;
+    }
+    Verification *verification = recount->verification;
+    AccountName name = key->payer != NULL ? verification_name(verification, key->payer->domain,
+                                                              key->payer->membership)
+                                          : verification_name(verification, key->domain, key->node);
+    verification_compare(verification,
+                         (Comparison){kinds[key->kind].place, kinds[key->kind].source,
+                                      sum->expected.net, sum->stored.net},
+                         "the %s of %s %s", kinds[key->kind].subject, name.text,
+                         key->payer != NULL ? describe_period(recount, key).text : "in all");
+}
+
+static void compare_with_memory(const Recount *recount, int64_t domain, int64_t node)
+{
+    Verification *verification = recount->verification;
+    const Sum *sum = sums_at(recount->sums, (SumKey){SUM_ACCOUNT, .domain = domain, .node = node});
+    int64_t found = *figures_usage(verification->figures, domain, node);
+    if (found != sum->expected.net && total_is_exact(sum->expected)) {
+        verification_compare(
+            verification, (Comparison){"memory", "the history", sum->expected.net, found},
+            "in memory, the usage of %s", verification_name(verification, domain, node).text);
+    }
+}
+
+void check_usage(Verification *verification)
+{
+    Recount recount = {verification, verification->database, &verification->sums,
+                       buckets_load(verification)};
+    expect_runs(&recount);
+    expect_refunds(&recount);
+    expect_charges_and_archives(&recount);
+    expect_open_runs(&recount);
+    read_days_and_months(&recount);
+    read_postings(&recount);
+    read_accounts(&recount);
+    for (const Sum *sum = recount.sums->all; sum != NULL; sum = sum->hh.next) {
+        compare_sum(&recount, sum);
+    }
+    for (int64_t domain = 1; domain <= verification->figures->domain_count; domain++) {
+        for (int64_t node = 1; node <= verification->figures->node_count; node++) {
+            compare_with_memory(&recount, domain, node);
+        }
+    }
+    buckets_free(recount.buckets, verification);
 }

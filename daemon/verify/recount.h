@@ -1,26 +1,10 @@
-/* Adds up runs, manual charges, refunds and archived usage as the daemon should have. */
+/* Adds up usage again from the history, and compares the result with the stored sums.
+ *
+ * The history is the runs, manual charges, refunds and archived usage. The stored sums are those by
+ * day, by month, against allocations and by account, and the accounts in the engine's memory. */
 #pragma once
 
-#include "daemon/verify/buckets.h"
+#include "daemon/verify/verification.h"
 
-typedef struct {
-    Verification *verification;
-    Database *database;
-    Sums *sums;
-    Buckets *buckets;
-} Recount;
-
-/* Where a row's usage went. */
-typedef struct {
-    const Payer *payer;
-    int64_t partition;
-    const Buckets *buckets; /* NULL for an unknown domain, which check_file reports */
-} Source;
-
-/* Reads the columns domain, membership, lineage and partition. */
-Source recount_read_source(const Recount *recount, Query *query);
-
-Sum *recount_sum(const Recount *recount, SumKind kind, const Source *source, int64_t period);
-
-/* Fills in what is expected of the sums, and notes runs that are at odds with themselves. */
-void recount_history(const Recount *recount);
+/* Notes each difference, and leaves both sides of every sum in `verification->sums`. */
+void check_usage(Verification *verification);

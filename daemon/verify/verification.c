@@ -1,15 +1,151 @@
 #include "daemon/verify/verification.h"
 
+#include "daemon/store/usage.h"
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+static void copy_balances(EngineFigures *copy, const Engine *engine, const Domain *domain)
+{
+    RunningTotals *running =
+        running_totals(engine, domain, calendar_year(&domain->calendar, engine->now));
+    for (size_t i = 0; i < domain->ledger.holders.count; i++) {
+        const Account *account = domain->ledger.holders.items[i];
+        copy->balances[copy->balance_count++] = (CopiedBalance){
+            domain->entity.id, account->node->entity.id, balance_of(account, running)};
+    }
+    free(running);
+}
+
+static void copy_domain(EngineFigures *copy, const Engine *engine, const Domain *domain)
+{
+    copy->calendars[domain->entity.id - 1] = domain->calendar;
+    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
+        const ShareNode *node = (const ShareNode *)engine->share_nodes.all.items[i];
+        *figures_usage(copy, domain->entity.id, node->entity.id) =
+            share_node_account(node, domain)->usage;
+    }
+    if (domain->ledger.holders.count > 0) {
+        copy_balances(copy, engine, domain);
+    }
+}
+
+EngineFigures *figures_copy(const Engine *engine, int64_t sequence, Arena *arena)
+{
+    size_t domain_count = engine->domains.all.count;
+    EngineFigures *copy = arena_new(arena, 1, sizeof(*copy));
+    *copy = (EngineFigures){
+        .sequence = sequence,
+        .now = engine->now,
+        .last_serial = engine->last_serial,
+        .entry_count = (int64_t)engine->entries.count,
+        .domain_count = (int64_t)domain_count,
+        .node_count = (int64_t)engine->share_nodes.all.count,
+        .calendars = arena_new(arena, domain_count, sizeof(Calendar)),
+        .usages = arena_new(arena, domain_count * engine->share_nodes.all.count, sizeof(int64_t)),
+        /* An account has a balance only if it has an entry in the ledger. */
+        .balances = arena_new(arena, engine->entries.count, sizeof(CopiedBalance)),
+    };
+    for (size_t i = 0; i < domain_count; i++) {
+        copy_domain(copy, engine, (const Domain *)engine->domains.all.items[i]);
+    }
+    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+        copy->jobs.pending += at->jobs.pending;
+        copy->jobs.running += at->jobs.running;
+    }
+    return copy;
+}
+
+enum {
+    PAYER_KEY_SIZE = (LINEAGE_COUNT_MAX + 3) * 21,
+};
+
+static void read_lineage(Payer *payer, const char *text)
+{
+    LineageIds ids;
+    lineage_ids_parse(text, &ids);
+    payer->node_count = ids.count;
+    payer->nodes = memory_new(ids.count, sizeof(*payer->nodes));
+    memcpy(payer->nodes, ids.items, ids.count * sizeof(*payer->nodes));
+}
+
+const Payer *sums_read_payer(Sums *sums, Query *query)
+{
+    int64_t domain = query_integer(query);
+    int64_t membership = query_integer(query);
+    const char *lineage = query_text(query);
+    char key[PAYER_KEY_SIZE];
+    snprintf(key, sizeof(key), "%" PRId64 " %" PRId64 " %s", domain, membership, lineage);
+    Payer *payer = NULL;
+    HASH_FIND_STR(sums->payers, key, payer);
+    if (payer == NULL) {
+        size_t size = strlen(key) + 1;
+        payer = memory_new(1, sizeof(*payer) + size);
+        payer->domain = domain;
+        payer->membership = membership;
+        memcpy(payer->key, key, size);
+        read_lineage(payer, lineage);
+        HASH_ADD_STR(sums->payers, key, payer);
+    }
+    return payer;
+}
+
+Sum *sums_at(Sums *sums, SumKey key)
+{
+    Sum *sum = NULL;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it reads fields as bytes
+    HASH_FIND(hh, sums->all, &key, sizeof(key), sum);
+    if (sum == NULL) {
+        sum = memory_new(1, sizeof(*sum));
+        sum->key = key;
+        HASH_ADD(hh, sums->all, key, sizeof(key), sum);
+    }
+    return sum;
+}
+
+void sums_free(Sums *sums)
+{
+    Sum *sum = sums->all;
+    HASH_CLEAR(hh, sums->all);
+    while (sum != NULL) {
+        Sum *next = sum->hh.next;
+        free(sum);
+        sum = next;
+    }
+    Payer *payer = sums->payers;
+    HASH_CLEAR(hh, sums->payers);
+    while (payer != NULL) {
+        Payer *next = payer->hh.next;
+        free(payer->nodes);
+        free(payer);
+        payer = next;
+    }
+}
+
+void total_add(Total *sum, Total part)
+{
+    sum->net = amount_add(sum->net, part.net);
+    sum->gross = amount_add(sum->gross, part.gross);
+}
+
+void sums_add_to_lineage(Sums *sums, const Payer *payer, SumKey key, Sum parts)
+{
+    key.domain = payer->domain;
+    for (size_t i = 0; i < payer->node_count; i++) {
+        key.node = payer->nodes[i];
+        Sum *sum = sums_at(sums, key);
+        total_add(&sum->expected, parts.expected);
+        total_add(&sum->stored, parts.stored);
+    }
+}
 
 enum {
     DIFFERENCES_MAX = 1000
 };
 
-/* The text goes through an Error, which makes it safe whatever a damaged row holds. */
-static void add(Verification *verification, Comparison comparison, const Error *text)
+/* The text is passed as an Error, because error_set makes valid text of whatever a damaged row
+ * holds. */
+static void add_difference(Verification *verification, Comparison comparison, const Error *text)
 {
     Fairshare__V1__VerifyDatabaseResponse *response = verification->response;
     Arena *arena = verification->arena;
@@ -30,7 +166,7 @@ void verification_note(Verification *verification, const char *place, const char
 {
     Error text;
     error_set(&text, ERROR_NONE, "%s", description);
-    add(verification, (Comparison){.place = place}, &text);
+    add_difference(verification, (Comparison){.place = place}, &text);
 }
 
 void verification_warn(Verification *verification, const char *description)
@@ -60,7 +196,7 @@ void verification_compare(Verification *verification, Comparison comparison, con
     Error text;
     error_set(&text, ERROR_NONE, "%s is %" PRId64 ", but %s gives %" PRId64, words,
               comparison.found, comparison.source, comparison.expected);
-    add(verification, comparison, &text);
+    add_difference(verification, comparison, &text);
 }
 
 AccountName verification_name(const Verification *verification, int64_t domain, int64_t node)
@@ -82,7 +218,6 @@ AccountName verification_name(const Verification *verification, int64_t domain, 
 
 const Calendar *verification_calendar(const Verification *verification, int64_t domain)
 {
-    const Remembered *remembered = verification->remembered;
-    return domain > 0 && domain <= remembered->domain_count ? &remembered->calendars[domain - 1]
-                                                            : NULL;
+    const EngineFigures *figures = verification->figures;
+    return domain > 0 && domain <= figures->domain_count ? &figures->calendars[domain - 1] : NULL;
 }

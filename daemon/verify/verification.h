@@ -1,33 +1,146 @@
-/* A verification under way, as its checks share it. */
+/* The state of one verification, which all of its checks share.
+ *
+ * It has three parts: a copy of the engine's figures, the sums of usage as they are added up twice,
+ * and the response, to which the checks add the differences that they find. */
 #pragma once
 
+#include "daemon/store/database.h"
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/ledger/balance.h"
+#include "proto/codec/arena.h"
 #include <fairshare/v1/database.pb-c.h>
 
-#include "daemon/verify/remembered.h"
-#include "daemon/verify/sums.h"
+/* --- The engine's figures, copied so that another thread can compare the database with them --- */
+
+typedef struct {
+    int64_t domain;
+    int64_t project;
+    Balance balance;
+} CopiedBalance;
+
+typedef struct {
+    int64_t sequence;
+    int64_t now;
+    int64_t last_serial;
+    int64_t entry_count;
+    JobCounts jobs;
+
+    int64_t domain_count;
+    int64_t node_count;
+    Calendar *calendars; /* by domain id, less 1 */
+    int64_t *usages;     /* see figures_usage */
+    CopiedBalance *balances;
+    size_t balance_count;
+
+    char **warnings;
+    size_t warning_count;
+} EngineFigures;
+
+/* The whole copy is in the arena. */
+EngineFigures *figures_copy(const Engine *engine, int64_t sequence, Arena *arena);
+
+static inline int64_t *figures_usage(const EngineFigures *figures, int64_t domain, int64_t node)
+{
+    return &figures->usages[(node - 1) * figures->domain_count + domain - 1];
+}
+
+/* --- Sums that are added up twice: as the history gives them, and as they are stored --- */
+
+/* Whom usage was charged to. */
+typedef struct Payer {
+    int64_t domain;
+    int64_t membership;
+    int64_t *nodes; /* the lineage, from the membership upward */
+    size_t node_count;
+    UT_hash_handle hh;
+    char key[];
+} Payer;
+
+typedef enum {
+    /* Of a payer: */
+    SUM_TOTAL,
+    SUM_DAY,      /* by day and partition */
+    SUM_MONTH,    /* by month and partition */
+    SUM_POSTED,   /* by month */
+    SUM_REFUNDED, /* by month */
+
+    /* Of a node, with everything beneath it: */
+    SUM_ACCOUNT,
+    SUM_POSTED_NET, /* by month: the stored postings less refunds */
+    SUM_UNPOSTED,   /* what running jobs have used this year, and is not posted yet */
+} SumKind;
+
+/* The key is hashed as bytes, so it must have no padding. */
+typedef struct {
+    int64_t kind;
+    const Payer *payer; /* NULL for the sum of a node, which the next two fields name */
+    int64_t domain;
+    int64_t node;
+    int64_t partition;
+    int64_t period;
+} SumKey;
+
+/* A sum, and the sum of the absolute values of its terms. The daemon's sums saturate. If `gross`
+ * does, the stored sum may depend on the order of events, and cannot be checked. */
+typedef struct {
+    int64_t net;
+    int64_t gross;
+} Total;
+
+typedef struct Sum {
+    SumKey key;
+    Total expected;
+    Total stored;
+    UT_hash_handle hh;
+} Sum;
+
+/* Empty when zeroed. */
+typedef struct {
+    Payer *payers;
+    Sum *all; /* in the order of first use */
+} Sums;
+
+/* Reads the columns domain, membership and lineage. */
+const Payer *sums_read_payer(Sums *sums, Query *query);
+
+/* Finds the sum, and creates it if it is missing. */
+Sum *sums_at(Sums *sums, SumKey key);
+
+/* Adds the two amounts of `parts` to the sum with that key of each node in the payer's lineage. */
+void sums_add_to_lineage(Sums *sums, const Payer *payer, SumKey key, Sum parts);
+
+void sums_free(Sums *sums);
+
+void total_add(Total *sum, Total part);
+
+static inline Total total_of(int64_t value)
+{
+    return (Total){value, value < 0 ? amount_multiply(value, -1) : value};
+}
+
+static inline bool total_is_exact(Total amount)
+{
+    return amount.gross < INT64_MAX;
+}
+
+/* --- Recording differences --- */
 
 typedef struct {
     Database *database;
-    const Remembered *remembered;
+    const EngineFigures *figures;
     Sums sums;
     Arena *arena;
     Fairshare__V1__VerifyDatabaseResponse *response;
 } Verification;
 
-/* In the order in which they run. A failure to read stays with the database. */
-typedef void Check(Verification *verification);
-Check check_file, check_rows;         /* row_checks.c */
-Check check_double_bills;             /* double_bills.c */
-Check check_usage;                    /* usage_checks.c */
-Check check_closings, check_balances; /* ledger_checks.c; they need the sums of check_usage */
-
-/* Records a difference. `place` is a literal. */
+/* Records a difference. `place` names the table, or "file" or "memory", and must be a literal. */
 void verification_note(Verification *verification, const char *place, const char *description);
 
 /* Records something that is suspect, but may be right. */
 void verification_warn(Verification *verification, const char *description);
 
-/* Records one if the numbers differ, as "SUBJECT is FOUND, but SOURCE gives EXPECTED". */
+/* For verification_compare, which records a difference if the two numbers differ. It reads:
+ * "SUBJECT is FOUND, but SOURCE gives EXPECTED". */
 typedef struct {
     const char *place;
     const char *source;
@@ -38,7 +151,7 @@ typedef struct {
 void verification_compare(Verification *verification, Comparison comparison, const char *subject,
                           ...) __attribute__((format(printf, 3, 4)));
 
-/* Such as "physics/ada in domain 'default'". */
+/* The name of an account, such as "physics/ada in domain 'default'". */
 typedef struct {
     char text[4 * NAME_LENGTH_MAX];
 } AccountName;
