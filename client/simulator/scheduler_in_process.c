@@ -36,7 +36,7 @@ static void report(Scheduler *scheduler, EventKind kind, size_t position)
     if (self->failure.code == ERROR_NONE) {
         event_apply(self->engine, &event, NULL, &result, &self->failure);
     }
-    changes_clear(&self->engine->changes);
+    engine_clear_changes(self->engine);
     if (kind == EVENT_SUBMIT && forecast_check_takes(self->site.forecasts, position)) {
         ARRAY_PUSH(self->to_forecast, position);
     }
@@ -120,7 +120,7 @@ static bool close_month(Scheduler *scheduler, Months *months, Error *error)
         record_closing(months, &closings.items[i]);
     }
     closings_free(&closings);
-    changes_clear(&self->engine->changes);
+    engine_clear_changes(self->engine);
     return true;
 }
 

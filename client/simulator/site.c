@@ -157,7 +157,7 @@ Engine *site_engine_create(ReplaySite site, Error *error)
         engine_free(engine);
         return NULL;
     }
-    rates_derive(engine);
+    engine_refresh(engine);
     return engine;
 }
 
@@ -169,6 +169,6 @@ bool site_engine_enter_awards(Engine *engine, const SiteFile *file, Error *error
         *error = result.problems.items[0].error;
     }
     award_import_result_free(&result);
-    changes_clear(&engine->changes);
+    engine_clear_changes(engine);
     return is_applied;
 }
