@@ -14,17 +14,17 @@
 #include "daemon/site_settings.h"
 #include "daemon/standby/leader.h"
 #include "daemon/store/store.h"
-#include "lib/engine/commands/project_names.h"
+#include "lib/engine/commands/share_tree.h"
 
 int64_t daemon_time(const Daemon *daemon)
 {
-    return amount_max(daemon->engine->now, clock_now(&daemon->clock));
+    return amount_max(engine_now(daemon->engine), clock_now(&daemon->clock));
 }
 
 int64_t daemon_latest_time(const Daemon *daemon)
 {
     ClockReading reading = clock_read(&daemon->clock);
-    return amount_max(daemon->engine->now, reading.time + amount_max(reading.step, 0));
+    return amount_max(engine_now(daemon->engine), reading.time + amount_max(reading.step, 0));
 }
 
 void daemon_catch_up(Daemon *daemon)
@@ -80,7 +80,7 @@ static void on_tick(evutil_socket_t unused, short what, void *context)
     }
     batch_try_to_recover(daemon);
     if (!daemon->clock.is_manual &&
-        daemon->engine->now - store_time(daemon->store) >= SECONDS_PER_HOUR) {
+        engine_now(daemon->engine) - store_time(daemon->store) >= SECONDS_PER_HOUR) {
         save_engine_time(daemon);
     }
     log_watch_review(daemon);

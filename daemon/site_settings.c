@@ -4,10 +4,11 @@
 #include "daemon/commit/command.h"
 #include "daemon/daemon.h"
 #include "daemon/os/log.h"
+#include "lib/engine/commands/settings.h"
 
 static bool is_new_site(const Engine *engine)
 {
-    return engine->domains.all.count == 0;
+    return engine_site(engine)->domains.all.count == 0;
 }
 
 static bool handle_settings_change(Call *call)
@@ -31,7 +32,7 @@ static bool differs(const Overrides *present, const Overrides *wanted, size_t po
 const char *site_settings_find_difference(const Daemon *daemon)
 {
     for (size_t i = 0; i < SETTING_COUNT; i++) {
-        if (differs(&daemon->engine->overrides, &daemon->configured.site, i)) {
+        if (differs(&engine_site(daemon->engine)->overrides, &daemon->configured.site, i)) {
             return setting_definitions[i].key;
         }
     }
@@ -69,7 +70,7 @@ bool site_settings_apply(Daemon *daemon, const Overrides *wanted, Error *error)
         return true;
     }
     const Fairshare__V1__SettingsChange *change =
-        difference(&daemon->arena, &daemon->engine->overrides, wanted);
+        difference(&daemon->arena, &engine_site(daemon->engine)->overrides, wanted);
     bool is_needed = change->n_settings > 0 || is_new_site(daemon->engine);
     bool applied = !is_needed || issue(daemon, change, error);
     for (size_t i = 0; applied && i < change->n_settings; i++) {

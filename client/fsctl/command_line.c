@@ -7,7 +7,7 @@
 #include "lib/common/name.h"
 #include "lib/common/number.h"
 #include "lib/common/units.h"
-#include "lib/engine/model/job_terms.h"
+#include "lib/engine/model/job.h"
 #include "proto/codec/message.h"
 
 /* ---- Turning one argument into JSON ---- */

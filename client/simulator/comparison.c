@@ -40,7 +40,7 @@ typedef struct {
 static void measure(Result *result, const Trace *trace, const Engine *share_tree)
 {
     result->summary = summary_of(trace);
-    result->entitlements = entitlements_of(trace, share_tree, result->summary.span);
+    result->entitlements = entitlements_of(trace, engine_site(share_tree), result->summary.span);
     result->load = load_of(trace, result->summary.span);
 }
 

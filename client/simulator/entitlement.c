@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lib/engine/commands/engine.h"
+#include "lib/engine/fairshare/account.h"
 
 /* The weight of a project without shares. Such projects split what all others leave. */
 #define WEIGHT_MIN 1e-60
@@ -55,7 +56,7 @@ static void weigh_siblings(const Consumers *consumers, const ShareNodeList *sibl
 {
     for (size_t i = 0; i < siblings->count; i++) {
         const ShareNode *node = siblings->items[i];
-        Fraction share = share_node_account(node, domain)->share;
+        Fraction share = share_node_account(node, domain)->fairshare->share;
         Consumer *consumer = share_node_is_project(node) ? subtree_of(consumers, node) : members;
         consumer->parent = parent;
         consumer->weight += fmax((double)share.numerator / (double)share.denominator, WEIGHT_MIN);
@@ -177,7 +178,7 @@ static Entitlement entitlement_of(const Consumer *members, const Consumer *root)
     return entitlement;
 }
 
-Entitlements entitlements_of(const Trace *trace, const Engine *site, Span span)
+Entitlements entitlements_of(const Trace *trace, const Site *site, Span span)
 {
     Consumers consumers = {.count = 2 * site->share_nodes.all.count + 1};
     consumers.all = memory_new(consumers.count, sizeof(Consumer));

@@ -24,4 +24,4 @@ typedef struct {
 
 /* Measures the trace's schedule within `span`. `site` gives the share tree, and is made by
  * site_engine_create. */
-Entitlements entitlements_of(const Trace *trace, const struct Engine *site, Span span);
+Entitlements entitlements_of(const Trace *trace, const struct Site *site, Span span);

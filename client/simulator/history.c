@@ -4,7 +4,9 @@
 
 #include "lib/common/name.h"
 #include "lib/config/config.h"
+#include "lib/engine/commands/classes.h"
 #include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/settings.h"
 
 /* Jobs of this long before the window are replayed too, to set the fairshare values. */
 #define WARM_UP_TIME (90 * SECONDS_PER_DAY)
@@ -25,7 +27,7 @@ typedef struct {
 
 static const JobClass *ensure_class(const Reader *reader, const char *name, Error *error)
 {
-    const JobClass *job_class = name_find(&reader->engine->classes.names, name);
+    const JobClass *job_class = name_find(&engine_site(reader->engine)->classes.names, name);
     if (job_class != NULL) {
         return job_class;
     }
@@ -86,7 +88,7 @@ static const RunRecord *record_run(const Reader *reader, const Fairshare__V1__Jo
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         request.size[i] = amount_given(size.of[i]);
     }
-    const Weights *weights = &partition_next(reader->engine, NULL)->spec.weights;
+    const Weights *weights = &partition_next(engine_site(reader->engine), NULL)->spec.weights;
     RunRecord *record = arena_new(arena, 1, sizeof(*record));
     *record = (RunRecord){
         .period = period_of(job, start_time, reader->window),
@@ -147,7 +149,7 @@ static bool add_job(Reader *reader, const Fairshare__V1__Job *job, Error *error)
         return true;
     }
     Resources size = recorded_resources(job->size);
-    Resources capacity = partition_configured(partition_next(reader->engine, NULL));
+    Resources capacity = partition_configured(partition_next(engine_site(reader->engine), NULL));
     if (!resources_fit(&size, &capacity)) {
         reader->history->counts.too_large += is_counted;
         return true;

@@ -1,6 +1,7 @@
 #include "client/simulator/months.h"
 
 #include "lib/common/zone_file.h"
+#include "lib/engine/commands/settings.h"
 
 /* The year is fixed, so that a replay always gives the same result. An allocation year that
  * begins in 2025 has 365 days, in whichever month it begins. */

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "lib/common/calendar.h"
-#include "lib/engine/model/closing_outcome.h"
+#include "lib/engine/model/allocation.h"
 #include "lib/engine/model/settings.h"
 #include "proto/codec/arena.h"
 

@@ -16,6 +16,7 @@
 #include "client/simulator/child.h"
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
+#include "lib/engine/commands/settings.h"
 
 enum {
     START_POLL_MS = 5,

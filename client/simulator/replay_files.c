@@ -1,4 +1,5 @@
 #include "client/simulator/replay_files.h"
+#include "lib/engine/commands/settings.h"
 
 #include <errno.h>
 #include <inttypes.h>

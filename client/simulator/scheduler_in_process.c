@@ -49,7 +49,7 @@ static void list_starts(InProcess *self, JobPositions *starts)
     if (!plan_may_start_any(self->partition)) {
         return;
     }
-    plan_begin(&self->planner, self->engine, self->partition, PLAN_OFFERS);
+    plan_begin(&self->planner, engine_site(self->engine), self->partition, PLAN_OFFERS);
     while (plan_next(&self->planner, &decision)) {
         if (decision.action != ACTION_RESERVED) {
             ARRAY_PUSH(*starts, strtoull(decision.job->id, NULL, 10));
@@ -150,6 +150,6 @@ Scheduler *scheduler_in_process(ReplaySite site, Error *error)
     self->site = site;
     self->epoch = replay_epoch(site);
     self->engine = engine;
-    self->partition = partition_next(engine, NULL);
+    self->partition = partition_next(engine_site(engine), NULL);
     return &self->scheduler;
 }

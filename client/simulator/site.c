@@ -1,6 +1,9 @@
 #include "client/simulator/site.h"
 
+#include "lib/engine/commands/classes.h"
 #include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/partitions.h"
+#include "lib/engine/commands/settings.h"
 #include "lib/engine/commands/share_tree.h"
 
 /* The total of the shares of siblings. Among the numbers up to SHARES_MAX this one has the most
@@ -32,7 +35,7 @@ static bool add_class(Engine *engine, const Fairshare__V1__JobClass *described, 
         .charge_factor = described->charge_factor,
         .max_value = amount_given(described->max_value),
     };
-    JobClass *job_class = name_find(&engine->classes.names, described->name);
+    JobClass *job_class = name_find(&engine_site(engine)->classes.names, described->name);
     return job_class != NULL ? job_class_change(engine, job_class, &edit, error)
                              : job_class_add(engine, described->name, &edit, error) != NULL;
 }
@@ -61,14 +64,14 @@ static bool add_node(Engine *engine, const Fairshare__V1__ShareNode *node, Error
     }
     int64_t shares = amount_divide_up((Wide)share.numerator * ALL_SHARES, (Wide)share.denominator);
     AccountEdit edit = {.shares = amount_given(shares)};
-    ShareNode *parent = name_find(&engine->share_nodes.names, node->parent);
+    ShareNode *parent = name_find(&engine_site(engine)->share_nodes.names, node->parent);
     if (text_is_given(node->user)) {
         return name_find(&parent->members, node->user) != NULL ||
                tree_add(engine, ENTITY_MEMBERSHIP, node->user, parent, &edit, error) != NULL;
     }
     /* A project that ranks last would stop doing so if it had a rate of its own. */
     edit.rate = node->goes_last ? NULL : node->recovery_rate;
-    return project_find(engine, node->project) != NULL ||
+    return project_find(engine_site(engine), node->project) != NULL ||
            tree_add(engine, ENTITY_PROJECT, node->project, parent, &edit, error) != NULL;
 }
 
@@ -109,7 +112,7 @@ static bool add_machine(Engine *engine, ReplaySite site, Error *error)
 static ShareNode *ensure_project(Engine *engine, ReplaySite site, const TraceProject *project,
                                  Error *error)
 {
-    ShareNode *node = name_find(&engine->share_nodes.names, project->entity.name);
+    ShareNode *node = name_find(&engine_site(engine)->share_nodes.names, project->entity.name);
     if (node != NULL) {
         return node;
     }

@@ -86,16 +86,16 @@ static void add_problem(SiteFile *file, const RowProblem *problem)
 
 static void find_idle_projects(SiteFile *file, const Trace *trace, const Engine *engine)
 {
-    bool *has_jobs = memory_new(engine->share_nodes.all.count + 1, sizeof(*has_jobs));
+    bool *has_jobs = memory_new(engine_site(engine)->share_nodes.all.count + 1, sizeof(*has_jobs));
     for (size_t i = 0; i < trace->projects.all.count; i++) {
         const ShareNode *node =
-            name_find(&engine->share_nodes.names, trace->projects.all.items[i]->name);
+            name_find(&engine_site(engine)->share_nodes.names, trace->projects.all.items[i]->name);
         for (; node != NULL; node = node->parent) {
             has_jobs[node->entity.id] = true;
         }
     }
-    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
-        const Entity *node = engine->share_nodes.all.items[i];
+    for (size_t i = 0; i < engine_site(engine)->share_nodes.all.count; i++) {
+        const Entity *node = engine_site(engine)->share_nodes.all.items[i];
         if (node->kind == ENTITY_PROJECT && !has_jobs[node->id]) {
             ARRAY_PUSH(file->idle_projects, arena_copy_text(&file->arena, node->name));
         }
@@ -116,7 +116,7 @@ static int64_t usage_under_shares(const Trace *trace, const Engine *engine)
     int64_t usage = 0;
     for (size_t i = 0; i < trace->projects.all.count; i++) {
         const TraceProject *project = (const TraceProject *)trace->projects.all.items[i];
-        const ShareNode *top = project_find(engine, project->entity.name);
+        const ShareNode *top = project_find(engine_site(engine), project->entity.name);
         while (top->parent != NULL) {
             top = top->parent;
         }
@@ -136,12 +136,13 @@ static void scale_top_shares(SiteFile *file, const Trace *trace, const Engine *e
 {
     Wide usage = (Wide)usage_under_shares(trace, engine);
     Wide total = 0;
-    for (size_t i = 0; i < engine->top_projects.count; i++) {
-        total += (uint64_t)shares_set_on(engine->top_projects.items[i]);
+    for (size_t i = 0; i < engine_site(engine)->top_projects.count; i++) {
+        total += (uint64_t)shares_set_on(engine_site(engine)->top_projects.items[i]);
     }
     for (size_t i = 0; total > 0 && i < file->rows.count; i++) {
         AwardRow *row = &file->rows.items[i];
-        if (amount_or(row->shares, 0) > 0 && project_find(engine, row->project)->parent == NULL) {
+        if (amount_or(row->shares, 0) > 0 &&
+            project_find(engine_site(engine), row->project)->parent == NULL) {
             row->shares.value =
                 amount_max(amount_divide_up(usage * (uint64_t)row->shares.value, total), 1);
             file->messages.items[i]->shares = row->shares.value;
@@ -205,7 +206,7 @@ int64_t site_file_default_shares(const Trace *trace, const TraceProject *project
 bool site_file_import(const SiteFile *file, Engine *engine, AwardImportResult *result)
 {
     AwardImport import = {
-        .domain = name_find(&engine->domains.names, DEFAULT_NAME),
+        .domain = name_find(&engine_site(engine)->domains.names, DEFAULT_NAME),
         .rows = file->rows.items,
         .row_count = file->rows.count,
         .signature = {.author = REPLAY_AUTHOR, .reason = ""},

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "lib/config/config.h"
+#include "lib/engine/commands/settings.h"
 #include "lib/engine/fairshare/policy.h"
 #include "lib/engine/model/entity.h"
 

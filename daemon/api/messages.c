@@ -1,6 +1,7 @@
 #include "daemon/api/messages.h"
 
 #include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/settings.h"
 
 enum {
     PAGE_SIZE_DEFAULT = 1000,

@@ -10,8 +10,8 @@
 
 #include "daemon/identity/visibility.h"
 #include "lib/engine/commands/past_run.h"
-#include "lib/engine/commands/row_problem.h"
-#include "lib/engine/model/booking.h"
+#include "lib/engine/commands/tree_import.h"
+#include "lib/engine/model/partition.h"
 #include "lib/engine/model/resources.h"
 #include "lib/engine/model/settings.h"
 #include "proto/codec/arena.h"

@@ -44,7 +44,7 @@ static bool check_not_outdated(Guard *guard, const Call *call)
     if (!is_revocable || group_is_current(group) || is_monitoring(call)) {
         return true;
     }
-    bool is_public = guard == for_users && !call->engine->settings.is_private;
+    bool is_public = guard == for_users && !engine_site(call->engine)->settings.is_private;
     return (is_public && !group_has_quorum(group)) ||
            FAIL(call->error, ERROR_UNAVAILABLE,
                 "this member cannot tell whether your token or role still holds, since %s; ask the "
@@ -94,7 +94,7 @@ bool for_administrators(const Call *call)
 
 bool guard_may_auto_create(const Call *call)
 {
-    return call->engine->settings.auto_create &&
+    return engine_site(call->engine)->settings.auto_create &&
            rights_include(&call->rights, ROLE_RESOURCE_MANAGER);
 }
 

@@ -158,7 +158,7 @@ bool guard_change_partition(const Call *call)
 bool guard_add_partition(const Call *call)
 {
     const Fairshare__V1__AddPartitionRequest *request = call->request;
-    const Partition *known = name_find(&call->engine->partitions.names, request->name);
+    const Partition *known = name_find(&engine_site(call->engine)->partitions.names, request->name);
     bool is_plain = changes_only_capacity(request->edit) && !text_is_given(request->domain) &&
                     (known == NULL || !known->entity.removed);
     return (guard_may_auto_create(call) && is_plain &&
@@ -178,7 +178,8 @@ static bool states_own_factor(const Call *call, const char *name,
     char part[NAME_LENGTH_MAX + 1];
     snprintf(part, sizeof(part), "%.*s", (int)strcspn(name, "/"), name);
     const Engine *engine = call->engine;
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         if (partition_has_part(at, part) &&
             rights_manage(&call->rights, at->cluster->entity.name)) {
             return true;
@@ -190,7 +191,7 @@ static bool states_own_factor(const Call *call, const char *name,
 bool guard_add_class(const Call *call)
 {
     const Fairshare__V1__AddClassRequest *request = call->request;
-    const JobClass *known = name_find(&call->engine->classes.names, request->name);
+    const JobClass *known = name_find(&engine_site(call->engine)->classes.names, request->name);
     bool is_plain = request->edit == NULL || states_own_factor(call, request->name, request->edit);
     return (guard_may_auto_create(call) && is_plain && (known == NULL || !known->entity.removed)) ||
            guard_refuse(call, "an administrator or, with tree.auto_create, a resource manager");

@@ -101,7 +101,7 @@ static bool prepare_backup(Restore *restore, Store *copy, Error *error)
     if (engine == NULL) {
         return false;
     }
-    restore->time = engine->now;
+    restore->time = engine_now(engine);
     engine_free(engine);
     restore->is_member = store_journal_mark(copy)->group_id != 0;
     if (!restore->is_member) {

@@ -4,16 +4,17 @@
 #include "daemon/store/runs.h"
 #include "daemon/store/store.h"
 #include "daemon/store/usage.h"
-#include "lib/engine/fairshare/decayed_usage.h"
-#include "lib/engine/ledger/funding.h"
+#include "lib/engine/commands/allocations.h"
+#include "lib/engine/fairshare/account.h"
+#include "lib/engine/fairshare/award_rates.h"
 
 static void clear_decayed_usage(Engine *engine, const Domain *domain)
 {
-    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
-        Account *account =
-            share_node_account((const ShareNode *)engine->share_nodes.all.items[i], domain);
-        account->decayed = (Decayed){0};
-        changes_note_account(&engine->changes, account);
+    for (size_t i = 0; i < engine_site(engine)->share_nodes.all.count; i++) {
+        Account *account = share_node_account(
+            (const ShareNode *)engine_site(engine)->share_nodes.all.items[i], domain);
+        account->fairshare->decayed = (Decayed){0};
+        changes_note_account(&engine_site(engine)->changes, account);
     }
 }
 
@@ -52,17 +53,17 @@ static void add_decayed_usage(Database *database, const Engine *engine)
  * values are worked out twice. */
 static void rebuild_values(Database *database, Engine *engine)
 {
-    for (size_t i = 0; i < engine->domains.all.count; i++) {
-        const Domain *domain = (const Domain *)engine->domains.all.items[i];
+    for (size_t i = 0; i < engine_site(engine)->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)engine_site(engine)->domains.all.items[i];
         clear_decayed_usage(engine, domain);
-        funding_update_all(engine, domain);
+        award_rates_update_all(engine_site(engine), domain);
         for (int round = 0; round < 2; round++) {
             values_mark_stale(database, domain);
             values_rebuild_stale(database, engine);
         }
     }
     add_decayed_usage(database, engine);
-    rates_apply(engine);
+    engine_apply_rates(engine);
 }
 
 static bool check_is_ahead(Store *store, const Engine *engine, int64_t time, Error *error)
@@ -71,9 +72,9 @@ static bool check_is_ahead(Store *store, const Engine *engine, int64_t time, Err
         return FAIL(error, ERROR_FAILED_PRECONDITION,
                     "it belongs to a group; stop all members, and run fairshared --leave-group");
     }
-    return engine->now > time ||
+    return engine_now(engine) > time ||
            FAIL(error, ERROR_FAILED_PRECONDITION, "its time, %s, is not ahead of the clock",
-                units_format_time(engine->now).text);
+                units_format_time(engine_now(engine)).text);
 }
 
 bool rewind_check_gap(Database *database, int64_t time, Error *error)

@@ -235,7 +235,7 @@ static void move_other_times(const Rewind *rewind)
 
 void rewind_rows(Database *database, const Engine *engine, int64_t time, Rewound *rewound)
 {
-    *rewound = (Rewound){.from = engine->now};
+    *rewound = (Rewound){.from = engine_now(engine)};
     Rewind rewind = {database, time, rewound};
     rewound->since = run_statement(
         &rewind, "SELECT max(time) FROM (SELECT time FROM audit UNION ALL "
@@ -243,8 +243,8 @@ void rewind_rows(Database *database, const Engine *engine, int64_t time, Rewound
                  "UNION ALL SELECT since FROM accounts) WHERE time <= ?1");
     database_execute(database, "PRAGMA defer_foreign_keys = ON");
     undo_closings(&rewind);
-    for (size_t i = 0; i < engine->domains.all.count; i++) {
-        move_to_present_year(&rewind, (const Domain *)engine->domains.all.items[i]);
+    for (size_t i = 0; i < engine_site(engine)->domains.all.count; i++) {
+        move_to_present_year(&rewind, (const Domain *)engine_site(engine)->domains.all.items[i]);
     }
     run_statement(&rewind,
                   "UPDATE ledger SET (year, effective_time) = (SELECT year, effective_time "

@@ -78,7 +78,7 @@ bool batch_open(Daemon *daemon, Error *error)
     batch->is_open = true;
     batch->work = 0;
     batch->clock_before = daemon->clock;
-    batch->time_before = daemon->engine->now;
+    batch->time_before = engine_now(daemon->engine);
     struct timeval age = clock_interval(AGE_MAX_MS);
     event_add(batch->when_old, &age);
     event_active(batch->when_idle, 0, 0);

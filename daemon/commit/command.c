@@ -51,8 +51,8 @@ static void remember_reply(const Call *call, const Method *method, const Write *
         reply.reply.data = (uint8_t *)call->error->message;
         reply.reply.len = strlen(call->error->message);
     }
-    request_key_save(store_request_keys(call->daemon->store), origin_of(call), call->engine->now,
-                     write->key, &reply);
+    request_key_save(store_request_keys(call->daemon->store), origin_of(call),
+                     engine_now(call->engine), write->key, &reply);
 }
 
 bool command_execute(Call *call, const Method *method, Write *write, int64_t time)
@@ -64,8 +64,8 @@ bool command_execute(Call *call, const Method *method, Write *write, int64_t tim
     store_save(daemon->store, call->engine, call->author);
     if (accepted && (method->kind == METHOD_ADMINISTERS || method->kind == METHOD_GOVERNS)) {
         audit_save(store_database(daemon->store),
-                   &(AuditedChange){daemon->sequence, call->engine->now, call->peer, method->name,
-                                    call->request});
+                   &(AuditedChange){daemon->sequence, engine_now(call->engine), call->peer,
+                                    method->name, call->request});
     }
     if (accepted && call->response != NULL) {
         write->response = arena_pack(call->arena, call->response);
@@ -73,7 +73,8 @@ bool command_execute(Call *call, const Method *method, Write *write, int64_t tim
     if (text_is_given(write->key)) {
         remember_reply(call, method, write, accepted);
     }
-    request_keys_prune(store_request_keys(daemon->store), daemon->sequence, call->engine->now);
+    request_keys_prune(store_request_keys(daemon->store), daemon->sequence,
+                       engine_now(call->engine));
     return accepted;
 }
 

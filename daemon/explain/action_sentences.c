@@ -2,7 +2,7 @@
 #include "daemon/explain/sentences.h"
 
 #include "daemon/api/messages.h"
-#include "lib/engine/model/limit_wording.h"
+#include "lib/engine/model/limits.h"
 #include "lib/engine/plan/plan.h"
 
 typedef Fairshare__V1__Explanation Message;

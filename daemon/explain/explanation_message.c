@@ -3,7 +3,9 @@
 #include "daemon/api/messages.h"
 #include "daemon/plans/offers.h"
 #include "daemon/rpc/visibility_of.h"
-#include "lib/engine/model/limit_wording.h"
+#include "lib/engine/model/limits.h"
+#include "lib/engine/plan/plan.h"
+#include "lib/engine/queue/limit_check.h"
 
 enum {
     NAMED_RIVALS_MAX = 3
@@ -162,7 +164,7 @@ Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Expla
     View view = {arena, visibility_of_activity(call), partition->domain,
                  partition->settings.policy};
     Fairshare__V1__Explanation *message = ARENA_MESSAGE(arena, explanation);
-    message->time = call->engine->now;
+    message->time = engine_now(call->engine);
     message->state = FAIRSHARE__V1__JOB_STATE__JOB_STATE_PENDING;
     message->job = turn_to_message(&view, &explanation->turn);
     message->pending_jobs = partition->jobs.pending;

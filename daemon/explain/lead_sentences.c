@@ -1,8 +1,9 @@
 /* Why other jobs are ahead. */
 #include "daemon/explain/sentences.h"
 
-#include "lib/engine/analysis/leads.h"
-#include "lib/engine/fairshare/rates.h"
+#include "lib/engine/analysis/explanation.h"
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/fairshare/account.h"
 
 typedef Fairshare__V1__Standing NodeStanding;
 

@@ -1,6 +1,6 @@
 #include "daemon/explain/sentences.h"
 
-#include "lib/engine/analysis/leads.h"
+#include "lib/engine/analysis/explanation.h"
 
 typedef Fairshare__V1__Explanation Message;
 typedef Fairshare__V1__QueuedJob QueuedJob;

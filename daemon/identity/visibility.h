@@ -1,9 +1,9 @@
 /* The projects and jobs that one caller may see. access/sight_of.h says which those are. */
 #pragma once
 
-#include "lib/engine/model/booking.h"
 #include "lib/engine/model/job.h"
 #include "lib/engine/model/limits.h"
+#include "lib/engine/model/partition.h"
 
 /* Whose reasons the caller may read, whatever access.privacy says. All of them when zeroed. */
 typedef struct {

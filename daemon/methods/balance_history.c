@@ -1,7 +1,7 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
-#include "lib/engine/ledger/balance.h"
 #include "lib/engine/ledger/closing.h"
+#include "lib/engine/ledger/ledger.h"
 
 enum {
     PROJECTS_MAX = 50
@@ -20,8 +20,8 @@ static void add_balance(Fairshare__V1__BalanceMonth *message, const Worksheet *s
     int64_t last = amount_min(message->end_time - 1, now);
     message->after = amount_add(allocation_of(account, sheet->year.year, last), -year_usage);
     message->before = message->after;
-    for (size_t i = 0; i < account->funding.entries.count; i++) {
-        const LedgerEntry *entry = account->funding.entries.items[i];
+    for (size_t i = 0; i < account->funding->entries.count; i++) {
+        const LedgerEntry *entry = account->funding->entries.items[i];
         if (!entry_counts(entry) || entry->effective_time < message->start_time ||
             entry->effective_time > last) {
             continue;
@@ -62,11 +62,11 @@ static Fairshare__V1__BalanceHistory *project_to_message(const Call *call, const
     int64_t year_usage = 0;
     for (int number = 1; number <= MONTHS_PER_YEAR; number++) {
         Fairshare__V1__BalanceMonth *month = month_to_message(call->arena, sheet, project, number);
-        if (month->start_time <= call->engine->now) {
+        if (month->start_time <= engine_now(call->engine)) {
             const WorksheetMonth *figures = &project->months[number];
             month->usage = amount_add(figures->usage, -figures->refunded);
             year_usage = amount_add(year_usage, month->usage);
-            add_balance(month, sheet, project->account, year_usage, call->engine->now);
+            add_balance(month, sheet, project->account, year_usage, engine_now(call->engine));
         }
         message->months[message->n_months++] = month;
     }
@@ -77,7 +77,8 @@ static bool is_asked_for(const Call *call, const ShareNode *node)
 {
     const Fairshare__V1__GetBalanceHistoryRequest *request = call->request;
     for (size_t i = 0; i < request->n_projects; i++) {
-        if (name_find_ever(&call->engine->share_nodes.names, request->projects[i]) == node) {
+        if (name_find_ever(&engine_site(call->engine)->share_nodes.names, request->projects[i]) ==
+            node) {
             return true;
         }
     }
@@ -111,13 +112,13 @@ bool handle_get_balance_history(Call *call)
                     "%zu projects are too many; ask for at most %d at a time", request->n_projects,
                     PROJECTS_MAX);
     }
-    int64_t year = calendar_year(&domain->calendar, call->engine->now);
+    int64_t year = calendar_year(&domain->calendar, engine_now(call->engine));
     response->domain = domain->entity.name;
     response->time_zone = arena_copy_text(call->arena, domain->settings.time_zone);
-    response->time = call->engine->now;
+    response->time = engine_now(call->engine);
     response->year = (int32_t)year;
-    if (ledger_find_year(&domain->ledger, year) != NULL) {
-        Worksheet sheet = worksheet_of(call->engine, domain, year);
+    if (ledger_find_year(domain->ledger, year) != NULL) {
+        Worksheet sheet = worksheet_of(engine_site(call->engine), domain, year);
         add_projects(call, &sheet);
         ARRAY_FREE(sheet.projects);
     }

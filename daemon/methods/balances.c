@@ -1,7 +1,7 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
 #include "lib/engine/analysis/projection.h"
-#include "lib/engine/ledger/balance.h"
+#include "lib/engine/ledger/ledger.h"
 
 typedef struct {
     const Call *call;
@@ -14,15 +14,15 @@ typedef struct {
 /* An expired award no longer matters once the project is gone, or is under another. */
 static bool is_worth_showing(const Account *account)
 {
-    if (account->funding.has_award) {
+    if (account->funding->has_award) {
         return true;
     }
     for (const ShareNode *above = account->node->parent; above != NULL; above = above->parent) {
-        if (share_node_account(above, account->domain)->funding.has_award) {
+        if (share_node_account(above, account->domain)->funding->has_award) {
             return false;
         }
     }
-    return account->funding.had_award && !account->node->entity.removed;
+    return account->funding->had_award && !account->node->entity.removed;
 }
 
 static int compare_to_project(const void *name, const void *projection)
@@ -54,7 +54,7 @@ static Fairshare__V1__Balance *balance_to_message(const Balances *balances, cons
     message->running = balances->running[account->node->entity.id].unspent;
     message->pending = balances->pending[account->node->entity.id];
     message->exhausted = balance.is_exhausted;
-    message->expired = !account->funding.has_award;
+    message->expired = !account->funding->has_award;
     if (balance.balance > 0 && balances->projections.items != NULL) {
         add_run_out_time(balances, message);
     }
@@ -70,7 +70,7 @@ static int compare_names(const void *a, const void *b)
 static void list_balances(const Balances *balances, const ShareNode *project)
 {
     Fairshare__V1__ListBalancesResponse *response = balances->call->response;
-    const Ledger *books = &balances->domain->ledger;
+    const Ledger *books = balances->domain->ledger;
     response->balances =
         arena_new(balances->call->arena, books->holders.count, sizeof(*response->balances));
     Visibility visibility = visibility_of_allocations(balances->call);
@@ -94,20 +94,20 @@ bool handle_list_balances(Call *call)
     if (domain == NULL || !call_optional_project(call, request->project, &project)) {
         return false;
     }
-    int64_t year = calendar_year(&domain->calendar, engine->now);
+    int64_t year = calendar_year(&domain->calendar, engine_now(engine));
     Balances balances = {
         .call = call,
         .domain = domain,
-        .running = running_totals(engine, domain, year),
-        .pending = pending_charges(engine, domain),
+        .running = running_totals(engine_site(engine), domain, year),
+        .pending = pending_charges(engine_site(engine), domain),
     };
-    if (ledger_find_year(&domain->ledger, year) != NULL) {
-        Worksheet sheet = worksheet_of(engine, domain, year);
+    if (ledger_find_year(domain->ledger, year) != NULL) {
+        Worksheet sheet = worksheet_of(engine_site(engine), domain, year);
         balances.projections = projections_of(engine, &sheet);
         ARRAY_FREE(sheet.projects);
     }
     response->domain = domain->entity.name;
-    response->time = engine->now;
+    response->time = engine_now(engine);
     response->year = (int32_t)year;
     response->year_end_time = calendar_year_span(&domain->calendar, year).until;
     list_balances(&balances, project);

@@ -1,12 +1,13 @@
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
+#include "lib/engine/commands/partitions.h"
 
 /* Whether the others' running jobs could leave the booking short when it begins. */
 static bool is_in_doubt(const Booking *booking, int64_t now)
 {
     Resources needed = booking_size(booking);
-    for (const Run *run = booking->partition->releases.runs; run != NULL; run = run->next) {
+    for (const Run *run = booking->partition->runs; run != NULL; run = run->next) {
         bool is_insider =
             booking->project && share_node_is_within(run->job->membership, booking->project);
         if (!is_insider && job_assumed_end(run->job, now) > booking->span.from) {
@@ -29,7 +30,7 @@ bool handle_add_booking(Call *call)
     Booking booking = {
         .partition = partition,
         .project = project,
-        .span = {request->start_time != 0 ? request->start_time : call->engine->now,
+        .span = {request->start_time != 0 ? request->start_time : engine_now(call->engine),
                  request->end_time},
         .is_whole = request->size == NULL,
         .size = resources_of(request->size),
@@ -37,7 +38,7 @@ bool handle_add_booking(Call *call)
         .reason = request->reason,
     };
     response->id = booking_add(call->engine, booking, call->error);
-    if (response->id != 0 && is_in_doubt(&booking, call->engine->now)) {
+    if (response->id != 0 && is_in_doubt(&booking, engine_now(call->engine))) {
         response->warning = "running jobs may hold some of its resources when it begins; they are "
                             "not stopped";
     }
@@ -55,9 +56,10 @@ Fairshare__V1__Booking **bookings_to_messages(const Call *call, size_t *count)
     const Engine *engine = call->engine;
     Visibility visibility = visibility_of_activity(call);
     ARRAY(Fairshare__V1__Booking *) messages = {0};
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         for (size_t i = 0; i < at->bookings.count; i++) {
-            if (at->bookings.items[i].span.until > engine->now) {
+            if (at->bookings.items[i].span.until > engine_now(engine)) {
                 ARRAY_PUSH(messages,
                            booking_to_message(call->arena, &at->bookings.items[i], &visibility));
             }

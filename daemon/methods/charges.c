@@ -4,17 +4,17 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/usage.h"
-#include "lib/engine/commands/manual_charge.h"
+#include "lib/engine/commands/charges.h"
 
 bool handle_add_usage(Call *call)
 {
     const Fairshare__V1__AddUsageRequest *request = call->request;
     Fairshare__V1__AddUsageResponse *response = call->response;
     const ShareNode *membership =
-        membership_require(call->engine, request->project, request->user, call->error);
+        membership_require(engine_site(call->engine), request->project, request->user, call->error);
     const Domain *domain = membership != NULL ? call_domain(call, request->domain) : NULL;
     ManualCharge charge = {
-        .amount = request->amount, .time = call->engine->now, .reason = request->reason};
+        .amount = request->amount, .time = engine_now(call->engine), .reason = request->reason};
     if (domain == NULL ||
         (text_is_given(request->date) &&
          !calendar_parse_date(&domain->calendar, request->date, &charge.time, call->error)) ||

@@ -1,3 +1,4 @@
+#include "lib/engine/commands/classes.h"
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
@@ -41,8 +42,8 @@ bool handle_change_class(Call *call)
 bool handle_remove_class(Call *call)
 {
     const Fairshare__V1__RemoveClassRequest *request = call->request;
-    JobClass *job_class =
-        name_require(&call->engine->classes.names, ENTITY_CLASS, request->name, call->error);
+    JobClass *job_class = name_require(&engine_site(call->engine)->classes.names, ENTITY_CLASS,
+                                       request->name, call->error);
     return job_class != NULL && job_class_remove(call->engine, job_class, call->error);
 }
 
@@ -95,7 +96,7 @@ static Fairshare__V1__JobClass *class_to_message(Arena *arena, const JobClass *j
 bool handle_list_classes(Call *call)
 {
     Fairshare__V1__ListClassesResponse *response = call->response;
-    const Registry *classes = &call->engine->classes;
+    const Registry *classes = &engine_site(call->engine)->classes;
     Visibility visibility = visibility_of_activity(call);
     response->classes = arena_new(call->arena, classes->all.count, sizeof(*response->classes));
     for (size_t i = 0; i < classes->all.count; i++) {

@@ -11,7 +11,8 @@ bool handle_set_clock(Call *call)
                     "this daemon follows the system's clock; start it with --manual-clock");
     }
     bool advances = request->change_case == FAIRSHARE__V1__SET_CLOCK_REQUEST__CHANGE_ADVANCE;
-    int64_t time = advances ? amount_add(call->engine->now, request->advance) : request->time;
+    int64_t time =
+        advances ? amount_add(engine_now(call->engine), request->advance) : request->time;
     if (request->change_case == 0 || (advances && request->advance < 0) || time < 0 ||
         time > TIME_MAX) {
         return FAIL(call->error, ERROR_INVALID_ARGUMENT,
@@ -20,7 +21,7 @@ bool handle_set_clock(Call *call)
     clock->manual_time = time;
     engine_advance(call->engine, time);
     response->clock = time;
-    response->time = call->engine->now;
+    response->time = engine_now(call->engine);
     return true;
 }
 

@@ -59,7 +59,7 @@ bool handle_get_backup(Call *call)
 
 static bool check_before(const Call *call, int64_t before)
 {
-    int64_t latest = call->engine->now - ARCHIVE_AGE_MIN;
+    int64_t latest = engine_now(call->engine) - ARCHIVE_AGE_MIN;
     return (before > 0 && before <= latest) ||
            FAIL(call->error, ERROR_INVALID_ARGUMENT,
                 "jobs stay for %s after their end, for late events and refunds; give a time up to "

@@ -1,5 +1,6 @@
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
+#include "lib/engine/commands/partitions.h"
 
 bool handle_add_domain(Call *call)
 {
@@ -22,8 +23,8 @@ bool handle_change_domain(Call *call)
 bool handle_remove_domain(Call *call)
 {
     const Fairshare__V1__RemoveDomainRequest *request = call->request;
-    Domain *domain =
-        name_require(&call->engine->domains.names, ENTITY_DOMAIN, request->name, call->error);
+    Domain *domain = name_require(&engine_site(call->engine)->domains.names, ENTITY_DOMAIN,
+                                  request->name, call->error);
     return domain != NULL && domain_remove(call->engine, domain, call->error);
 }
 
@@ -32,12 +33,14 @@ static Fairshare__V1__Domain *domain_to_message(const Call *call, const Domain *
     const Engine *engine = call->engine;
     Fairshare__V1__Domain *message = ARENA_MESSAGE(call->arena, domain);
     message->name = domain->entity.name;
-    Fraction width = domain_width(engine, domain);
+    Fraction width = domain_width(engine_site(engine), domain);
     message->width = amount_divide_up((Wide)width.numerator, (Wide)width.denominator);
     message->settings =
         overrides_to_messages(call->arena, &domain->overrides, &message->n_settings);
-    message->partitions = arena_new(call->arena, engine->partitions.all.count, sizeof(char *));
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    message->partitions =
+        arena_new(call->arena, engine_site(engine)->partitions.all.count, sizeof(char *));
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         if (at->domain == domain) {
             message->partitions[message->n_partitions++] = at->entity.name;
         }
@@ -48,7 +51,7 @@ static Fairshare__V1__Domain *domain_to_message(const Call *call, const Domain *
 bool handle_list_domains(Call *call)
 {
     Fairshare__V1__ListDomainsResponse *response = call->response;
-    const Registry *domains = &call->engine->domains;
+    const Registry *domains = &engine_site(call->engine)->domains;
     response->domains = arena_new(call->arena, domains->all.count, sizeof(*response->domains));
     for (size_t i = 0; i < domains->all.count; i++) {
         if (!domains->all.items[i]->removed) {

@@ -5,7 +5,7 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/store/archive.h"
 #include "daemon/store/job_lookup.h"
-#include "lib/engine/commands/sync.h"
+#include "lib/engine/commands/transitions.h"
 #include "proto/codec/message.h"
 
 enum {
@@ -117,7 +117,7 @@ static bool check_not_archived(const Call *call, const JobEvent *event)
 static JobHistory load_history(const Call *call, const JobEvent *event)
 {
     Store *store = call->daemon->store;
-    int64_t time = event_time(call->engine, event);
+    int64_t time = event_time(engine_site(call->engine), event);
     JobHistoryQuery key = {
         .cluster = event->cluster,
         .id = event->id,

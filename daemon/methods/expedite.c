@@ -1,7 +1,7 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/jobs.h"
-#include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/commands/events.h"
 
 bool handle_expedite_job(Call *call)
 {
@@ -20,8 +20,8 @@ bool handle_expedite_job(Call *call)
         return FAIL(call->error, ERROR_INVALID_ARGUMENT, "give a reason, for the record");
     }
     if (job->expedited || !request->undo) {
-        lifecycle_set_expedited(call->engine, job, !request->undo);
-        expedite_save(store_database(call->daemon->store), job, call->engine->now,
+        job_set_expedited(call->engine, job, !request->undo);
+        expedite_save(store_database(call->daemon->store), job, engine_now(call->engine),
                       (Signature){call->author, request->reason});
     }
     return true;

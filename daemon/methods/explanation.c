@@ -46,7 +46,8 @@ static void say_state(TextBuffer *text, const Fairshare__V1__Job *job)
 static bool point_to_cluster(const Call *call, const char *id)
 {
     Visibility visibility = visibility_of_activity(call);
-    for (const Entity *at = call->engine->clusters.names.head; at != NULL; at = at->hh.next) {
+    for (const Entity *at = engine_site(call->engine)->clusters.names.head; at != NULL;
+         at = at->hh.next) {
         const Job *job = job_find((const Cluster *)at, id);
         if (job != NULL && visibility_has_job(&visibility, job)) {
             return FAIL(call->error, call->error->code,
@@ -70,7 +71,7 @@ static bool explain_other(Call *call)
     TextBuffer text = {0};
     say_state(&text, answer.job);
     Fairshare__V1__Explanation *explanation = ARENA_MESSAGE(call->arena, explanation);
-    explanation->time = call->engine->now;
+    explanation->time = engine_now(call->engine);
     explanation->state = answer.job->state;
     explanation->sentences = arena_new(call->arena, 1, sizeof(*explanation->sentences));
     explanation->sentences[explanation->n_sentences++] = arena_copy_text(call->arena, text.items);

@@ -21,10 +21,10 @@ int64_t call_job_serial(const Call *call, const char *cluster_name, const char *
                         int64_t submit_time)
 {
     const Engine *engine = call->engine;
-    const Cluster *cluster =
-        text_is_given(cluster_name)
-            ? name_require_ever(&engine->clusters.names, ENTITY_CLUSTER, cluster_name, call->error)
-            : call_cluster(call, NULL);
+    const Cluster *cluster = text_is_given(cluster_name)
+                                 ? name_require_ever(&engine_site(engine)->clusters.names,
+                                                     ENTITY_CLUSTER, cluster_name, call->error)
+                                 : call_cluster(call, NULL);
     if (cluster == NULL) {
         return 0;
     }
@@ -57,7 +57,7 @@ bool handle_get_job(Call *call)
         .serial = call_job_serial(call, request->cluster, request->id, request->submit_time),
         .visibility = visibility_of_activity(call),
         .page_size = 1,
-        .now = call->engine->now,
+        .now = engine_now(call->engine),
     };
     if (filter.serial == 0) {
         return false;
@@ -101,20 +101,22 @@ bool handle_list_history(Call *call)
         .since = request->since,
         .until = request->until,
         .visibility = visibility_of_activity(call),
-        .now = engine->now,
+        .now = engine_now(engine),
     };
-    bool is_valid =
-        call_filter(call, &engine->clusters, ENTITY_CLUSTER, request->cluster, &filter.cluster) &&
-        call_filter(call, &engine->share_nodes, ENTITY_PROJECT, request->project,
-                    &filter.project) &&
-        call_filter(call, &engine->partitions, ENTITY_PARTITION, request->partition,
-                    &filter.partition) &&
-        call_filter(call, &engine->classes, ENTITY_CLASS, request->job_class, &filter.job_class) &&
-        filter_by_name(call, "job id", request->id, filter.id) &&
-        filter_by_name(call, "user", request->user, filter.user) &&
-        call_optional_user(call, request->user) && filter_by_state(call, request->state, &filter) &&
-        page_start_of(request->page_token, &filter.before_serial, call->error) &&
-        page_size_of(request->page_size, &filter.page_size, call->error);
+    bool is_valid = call_filter(call, &engine_site(engine)->clusters, ENTITY_CLUSTER,
+                                request->cluster, &filter.cluster) &&
+                    call_filter(call, &engine_site(engine)->share_nodes, ENTITY_PROJECT,
+                                request->project, &filter.project) &&
+                    call_filter(call, &engine_site(engine)->partitions, ENTITY_PARTITION,
+                                request->partition, &filter.partition) &&
+                    call_filter(call, &engine_site(engine)->classes, ENTITY_CLASS,
+                                request->job_class, &filter.job_class) &&
+                    filter_by_name(call, "job id", request->id, filter.id) &&
+                    filter_by_name(call, "user", request->user, filter.user) &&
+                    call_optional_user(call, request->user) &&
+                    filter_by_state(call, request->state, &filter) &&
+                    page_start_of(request->page_token, &filter.before_serial, call->error) &&
+                    page_size_of(request->page_size, &filter.page_size, call->error);
     if (is_valid) {
         readers_answer(call->daemon->readers, call, report_history, &filter, sizeof(filter));
     }

@@ -1,5 +1,6 @@
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
+#include "lib/engine/commands/allocations.h"
 #include "lib/engine/commands/award_import.h"
 
 enum {

@@ -10,7 +10,7 @@
 #include "daemon/store/imports.h"
 #include "daemon/store/job_lookup.h"
 #include "lib/engine/commands/run_import.h"
-#include "lib/engine/commands/same_run.h"
+#include "lib/engine/model/run.h"
 
 enum {
     PARTITIONS_MAX = 1000,
@@ -212,7 +212,7 @@ static JobHistory load_history(Importer *importer, const PastRun *run, RunLocati
 
 static void mark_domains_owed(Importer *importer, size_t first)
 {
-    const Changes *changes = &importer->call->engine->changes;
+    const Changes *changes = &engine_site(importer->call->engine)->changes;
     for (size_t i = first; i < changes->settlements.count; i++) {
         const Settlement *settlement = &changes->settlements.items[i];
         const Run *runs[] = {settlement->replaced, settlement->run};
@@ -228,9 +228,9 @@ static void mark_domains_owed(Importer *importer, size_t first)
 static void apply_run(Importer *importer, JobHistory *history, const PastRun *run, RunMerge *merge)
 {
     Engine *engine = importer->call->engine;
-    size_t settled_before = engine->changes.settlements.count;
-    job_history_open(history, engine);
-    run_import_apply(merge);
+    size_t settled_before = engine_site(engine)->changes.settlements.count;
+    job_history_open(history, engine_site(engine));
+    run_import_apply(engine, merge);
     mark_domains_owed(importer, settled_before);
     for (size_t i = 0; i < history->jobs.count; i++) {
         json_object_set_new(importer->unsaved_ids, history->jobs.items[i]->id, json_true());
@@ -277,7 +277,7 @@ static bool has_running_task(const PastRun *run, const RunLocation *place)
     if (!run->has_only_raw_id || place->membership->jobs.running == 0) {
         return false;
     }
-    for (const Run *open = place->partition->releases.runs; open != NULL; open = open->next) {
+    for (const Run *open = place->partition->runs; open != NULL; open = open->next) {
         if (run_assumes(open, ASSUMED_RAW_ID) && open->job->membership == place->membership &&
             llabs(open->start_time - run->start_time) <= CLOCK_SKEW_MAX) {
             return true;
@@ -296,9 +296,9 @@ static bool may_have_other_id(Importer *importer, const PastRun *run, const RunL
     if (!importer->has_running_tasks.given) {
         bool found = false;
         const Engine *engine = importer->call->engine;
-        for (const Partition *at = partition_next(engine, NULL); at;
-             at = partition_next(engine, at)) {
-            for (const Run *open = at->releases.runs; open != NULL && !found; open = open->next) {
+        for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+             at = partition_next(engine_site(engine), at)) {
+            for (const Run *open = at->runs; open != NULL && !found; open = open->next) {
                 found = run_assumes(open, ASSUMED_RAW_ID);
             }
         }
@@ -369,7 +369,7 @@ static void record_import(const Importer *importer)
     }
     Fairshare__V1__Import batch = FAIRSHARE__V1__IMPORT__INIT;
     batch.id = importer->import_id;
-    batch.time = call->engine->now;
+    batch.time = engine_now(call->engine);
     batch.author = (char *)call->author;
     batch.source = request->source;
     batch.runs = response->runs;

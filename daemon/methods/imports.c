@@ -7,7 +7,8 @@
 #include "daemon/store/archive.h"
 #include "daemon/store/imports.h"
 #include "daemon/store/job_lookup.h"
-#include "lib/engine/commands/refund.h"
+#include "lib/engine/commands/charges.h"
+#include "lib/engine/commands/corrections.h"
 #include "lib/engine/commands/run_import.h"
 
 enum {
@@ -33,7 +34,7 @@ static void undo_run(const Call *call, JobHistory *history, Run *run)
     if (earlier != NULL && !refund_fits(run, earlier)) {
         /* More has been given back than the run would have used. */
         run->import_id = 0;
-        ARRAY_PUSH(call->engine->changes.redescribed_runs, run);
+        ARRAY_PUSH(engine_site(call->engine)->changes.redescribed_runs, run);
         response->kept_runs++;
         run_free(earlier);
         return;
@@ -56,7 +57,7 @@ static bool undo_job(const Call *call, int64_t import_id, int64_t serial)
     Database *database = store_database(call->daemon->store);
     Fairshare__V1__UndoImportResponse *response = call->response;
     JobHistory history = job_history_load_job(database, call->engine, serial);
-    job_history_open(&history, call->engine);
+    job_history_open(&history, engine_site(call->engine));
     int64_t restored_before = response->restored_runs;
     RunList undone = {0};
     for (size_t i = 0; i < history.runs.count; i++) {
@@ -92,7 +93,7 @@ static void part_overlapping_runs(const Call *call, int64_t serial)
 {
     Database *database = store_database(call->daemon->store);
     JobHistory history = job_history_load_job(database, call->engine, serial);
-    job_history_open(&history, call->engine);
+    job_history_open(&history, engine_site(call->engine));
     size_t position = 0;
     bool may_overlap = has_assumed_times(&history);
     for (const Run *run; may_overlap && (run = job_history_next_run(&history, &position));) {
@@ -117,7 +118,7 @@ bool handle_undo_import(Call *call)
                     "whole; import the file again with --replace to correct the others",
                     request->id);
     }
-    import_begin_undo(database, request->id, call->engine->now);
+    import_begin_undo(database, request->id, engine_now(call->engine));
     int64_t serials[UNDONE_JOBS_MAX];
     size_t count = import_read_jobs(database, request->id, serials, COUNT_OF(serials));
     bool has_restored[UNDONE_JOBS_MAX];

@@ -5,8 +5,9 @@
 #include "daemon/rpc/visibility_of.h"
 #include "daemon/store/ledger.h"
 #include "lib/engine/analysis/closing_forecast.h"
-#include "lib/engine/commands/waiver.h"
-#include "lib/engine/ledger/closing_text.h"
+#include "lib/engine/commands/settings.h"
+#include "lib/engine/ledger/closing.h"
+#include "lib/engine/ledger/ledger.h"
 
 typedef ARRAY(Fairshare__V1__Closing *) ClosingMessages;
 
@@ -46,8 +47,9 @@ static void add_settings(const Call *call, const Domain *domain, Fairshare__V1__
         if (bears_on_closings(setting_definitions[i].key)) {
             Fairshare__V1__Setting *setting = ARENA_MESSAGE(call->arena, setting);
             setting->key = arena_copy_text(call->arena, setting_definitions[i].key);
-            setting->value = arena_copy_text(
-                call->arena, setting_text(&call->engine->overrides, &domain->overrides, i));
+            setting->value =
+                arena_copy_text(call->arena, setting_text(&engine_site(call->engine)->overrides,
+                                                          &domain->overrides, i));
             message->settings[message->n_settings++] = setting;
         }
     }
@@ -65,7 +67,7 @@ static Fairshare__V1__Closing *closing_to_message(const Call *call, const Closin
     message->carried_in = closing->carried_in;
     message->released = closing->released;
     message->unreleased = closing->unreleased;
-    message->closing_time = call->engine->now;
+    message->closing_time = engine_now(call->engine);
     message->author = arena_copy_text(arena, call->author);
     message->forced = closing->is_forced;
     add_settings(call, closing->domain, message);
@@ -94,8 +96,8 @@ static Domain *next_domain(const Engine *engine, const Domain *only, const Domai
     int64_t id = previous != NULL ? previous->entity.id : 0;
     Domain *domain = NULL;
     do {
-        domain = registry_get(&engine->domains, ++id);
-    } while (domain != NULL && (domain->entity.removed || domain->ledger.years.count == 0 ||
+        domain = registry_get(&engine_site(engine)->domains, ++id);
+    } while (domain != NULL && (domain->entity.removed || domain->ledger->years.count == 0 ||
                                 (only != NULL && domain != only)));
     return domain;
 }
@@ -103,7 +105,8 @@ static Domain *next_domain(const Engine *engine, const Domain *only, const Domai
 static bool check_has_ended(const Call *call, const Domain *domain, const JeopardyRun *run)
 {
     Month month = run->last_month.value;
-    if (run->last_month.given && month >= calendar_month(&domain->calendar, call->engine->now)) {
+    if (run->last_month.given &&
+        month >= calendar_month(&domain->calendar, engine_now(call->engine))) {
         return FAIL(call->error, ERROR_FAILED_PRECONDITION,
                     "%s has not ended; it can be closed from %s, and forecast until then",
                     month_format(month).text,
@@ -118,7 +121,7 @@ static void limit_to_vouched_months(const Call *call, const Domain *domain, Jeop
     Fairshare__V1__RunJeopardyResponse *response = call->response;
     Error refusal;
     if (!jeopardy_check(call->engine, domain, run, &refusal)) {
-        if (call->engine->domains.all.count > 1) {
+        if (engine_site(call->engine)->domains.all.count > 1) {
             error_add_context(&refusal, "domain '%s'", domain->entity.name);
         }
         response->refusals[response->n_refusals++] = arena_copy_text(call->arena, refusal.message);
@@ -160,7 +163,8 @@ bool handle_run_jeopardy(Call *call)
         }
     }
     ClosingMessages messages = {0};
-    response->refusals = arena_new(call->arena, engine->domains.all.count, sizeof(char *));
+    response->refusals =
+        arena_new(call->arena, engine_site(engine)->domains.all.count, sizeof(char *));
     for (Domain *at = next_domain(engine, only, NULL); at; at = next_domain(engine, only, at)) {
         close_domain(call, at, run, &messages);
     }
@@ -179,8 +183,8 @@ bool handle_run_jeopardy(Call *call)
 /* 0 if none has been closed. */
 static Month last_closed_month(const Domain *domain)
 {
-    for (size_t i = domain->ledger.years.count; i > 0; i--) {
-        const LedgerYear *year = &domain->ledger.years.items[i - 1];
+    for (size_t i = domain->ledger->years.count; i > 0; i--) {
+        const LedgerYear *year = &domain->ledger->years.items[i - 1];
         if (year->last_closed > 0) {
             return calendar_nth_month(&domain->calendar, year->year, year->last_closed);
         }
@@ -241,7 +245,8 @@ bool handle_waive_penalty(Call *call)
     Fairshare__V1__WaivePenaltyResponse *response = call->response;
     const Domain *domain = call_domain(call, request->domain);
     const ShareNode *project =
-        domain != NULL ? project_require(call->engine, request->project, call->error) : NULL;
+        domain != NULL ? project_require(engine_site(call->engine), request->project, call->error)
+                       : NULL;
     OptionalAmount month;
     if (project == NULL || !read_month(call, request->month, &month) ||
         !jeopardy_waive(call->engine, share_node_account(project, domain), &month, request->undo,
@@ -277,9 +282,9 @@ bool handle_get_jeopardy_forecast(Call *call)
     if (domain == NULL || !call_optional_project(call, request->project, &project)) {
         return false;
     }
-    Month month = calendar_month(&domain->calendar, call->engine->now);
+    Month month = calendar_month(&domain->calendar, engine_now(call->engine));
     response->domain = domain->entity.name;
-    response->time = call->engine->now;
+    response->time = engine_now(call->engine);
     response->month = arena_copy_text(call->arena, month_format(month).text);
     response->month_end_time = calendar_month_span(&domain->calendar, month).until;
     ProjectForecasts forecasts = forecast_closing(call->engine, domain);

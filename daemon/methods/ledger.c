@@ -6,12 +6,12 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/ledger.h"
-#include "lib/engine/ledger/funding.h"
+#include "lib/engine/commands/allocations.h"
 
 /* The entries that the call has made, after the `count_before` that there were. */
 static Fairshare__V1__Entry **new_entries(const Call *call, size_t count_before, size_t *count)
 {
-    const Domain *domain = call->engine->entries.items[count_before]->account->domain;
+    const Domain *domain = engine_site(call->engine)->entries.items[count_before]->account->domain;
     EntryFilter filter = {domain->entity.id, .first_id = (int64_t)count_before + 1,
                           .calendar = domain->calendar};
     command_save_changes(call);
@@ -23,7 +23,7 @@ static Account *find_account(const Call *call, const Domain *domain, const char 
                              bool may_be_removed)
 {
     const ShareNode *project = (may_be_removed ? name_require_ever : name_require)(
-        &call->engine->share_nodes.names, ENTITY_PROJECT, name, call->error);
+        &engine_site(call->engine)->share_nodes.names, ENTITY_PROJECT, name, call->error);
     return project != NULL ? share_node_account(project, domain) : NULL;
 }
 
@@ -52,7 +52,7 @@ bool handle_add_entry(Call *call)
     const Fairshare__V1__AddEntryRequest *request = call->request;
     Fairshare__V1__AddEntryResponse *response = call->response;
     const Domain *domain = call_domain(call, request->domain);
-    size_t count_before = call->engine->entries.count;
+    size_t count_before = engine_site(call->engine)->entries.count;
     EntryRequest entry;
     if (domain == NULL || !read_entry_request(call, domain, &entry) ||
         !ledger_enter(call->engine, &entry, call->error)) {
@@ -65,7 +65,7 @@ bool handle_add_entry(Call *call)
 /* The first penalty that stands, of those that were worked out with the grant; or NULL. */
 static const LedgerEntry *penalty_after(const LedgerEntry *grant)
 {
-    const EntryList *entries = &grant->account->funding.entries;
+    const EntryList *entries = &grant->account->funding->entries;
     for (size_t i = 0; entry_is_grant(grant) && i < entries->count; i++) {
         const LedgerEntry *entry = entries->items[i];
         if (entry->kind == ENTRY_PENALTY && entry->year == grant->year && entry->id > grant->id &&
@@ -80,13 +80,14 @@ bool handle_reverse_entry(Call *call)
 {
     const Fairshare__V1__ReverseEntryRequest *request = call->request;
     Fairshare__V1__ReverseEntryResponse *response = call->response;
-    size_t count_before = call->engine->entries.count;
+    size_t count_before = engine_site(call->engine)->entries.count;
     if (!ledger_reverse(call->engine, request->id, (Signature){call->author, request->reason},
                         call->error)) {
         return false;
     }
     response->entries = new_entries(call, count_before, &response->n_entries);
-    const LedgerEntry *penalty = penalty_after(call->engine->entries.items[request->id - 1]);
+    const LedgerEntry *penalty =
+        penalty_after(engine_site(call->engine)->entries.items[request->id - 1]);
     if (penalty != NULL) {
         Error warning;
         error_set(&warning, ERROR_NONE,
@@ -114,8 +115,8 @@ bool handle_list_entries(Call *call)
     }
     EntryFilter filter = {domain->entity.id, .includes_beneath = true, .year = request->year,
                           .calendar = domain->calendar};
-    if (!call_filter(call, &call->engine->share_nodes, ENTITY_PROJECT, request->project,
-                     &filter.project)) {
+    if (!call_filter(call, &engine_site(call->engine)->share_nodes, ENTITY_PROJECT,
+                     request->project, &filter.project)) {
         return false;
     }
     readers_answer(call->daemon->readers, call, report_entries, &filter, sizeof(filter));
@@ -130,6 +131,6 @@ bool handle_reset_values(Call *call)
     if (domain == NULL || !call_optional_project(call, request->project, &top)) {
         return false;
     }
-    funding_reset_values(call->engine, domain, top);
+    allocations_reset_values(call->engine, domain, top);
     return true;
 }

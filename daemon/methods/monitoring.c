@@ -88,7 +88,8 @@ static void expose_connections(Exposition *out, const Daemon *daemon)
 static void expose_jobs(Exposition *out, const Engine *engine)
 {
     expose_family(out, "fairshared_jobs", "Live jobs. Suspended ones count as running.");
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         const char *cluster = at->cluster->entity.name;
         const char *name = at->entity.name;
         expose_sample(out, LABELS("cluster", cluster, "partition", name, "state", "pending"),
@@ -101,10 +102,11 @@ static void expose_jobs(Exposition *out, const Engine *engine)
 static void expose_resource(Exposition *out, const Engine *engine, size_t resource, int64_t unit)
 {
     static const char *const measures[] = {"capacity", "available", "in_use"};
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         int64_t capacity = at->spec.capacity.of[resource];
         const int64_t amounts[] = {capacity, capacity - at->spec.unavailable.of[resource],
-                                   at->releases.in_use.of[resource]};
+                                   at->in_use.of[resource]};
         for (size_t i = 0; i < COUNT_OF(measures); i++) {
             expose_sample(out,
                           LABELS("cluster", at->cluster->entity.name, "partition", at->entity.name,
@@ -129,19 +131,19 @@ static void expose_resources(Exposition *out, const Engine *engine)
 static void expose_site(Exposition *out, const Engine *engine)
 {
     expose_value(out, "fairshared_time_seconds", "The daemon's time, which never goes back.",
-                 engine->now);
+                 engine_now(engine));
     expose_family(out, "fairshared_cluster_heard_time_seconds",
                   "When the cluster's resource manager last reported, or 0.");
-    for (size_t i = 0; i < engine->clusters.all.count; i++) {
-        const Cluster *cluster = (const Cluster *)engine->clusters.all.items[i];
+    for (size_t i = 0; i < engine_site(engine)->clusters.all.count; i++) {
+        const Cluster *cluster = (const Cluster *)engine_site(engine)->clusters.all.items[i];
         if (!cluster->entity.removed) {
             expose_sample(out, LABELS("cluster", cluster->entity.name), cluster->heard_time);
         }
     }
     expose_family(out, "fairshared_closing_overdue",
                   "1 if a month that ended over three days ago has not been closed.");
-    for (size_t i = 0; i < engine->domains.all.count; i++) {
-        const Domain *domain = (const Domain *)engine->domains.all.items[i];
+    for (size_t i = 0; i < engine_site(engine)->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)engine_site(engine)->domains.all.items[i];
         Error unused;
         if (!domain->entity.removed) {
             expose_sample(out, LABELS("domain", domain->entity.name),

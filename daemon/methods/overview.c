@@ -21,16 +21,17 @@ typedef struct {
 
 static bool has_partition(const Engine *engine, const Domain *domain)
 {
-    const Partition *at = partition_next(engine, NULL);
+    const Partition *at = partition_next(engine_site(engine), NULL);
     while (at != NULL && at->domain != domain) {
-        at = partition_next(engine, at);
+        at = partition_next(engine_site(engine), at);
     }
     return at != NULL;
 }
 
 static bool goes_by_rank(const Engine *engine, const Domain *domain)
 {
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         if (at->domain == domain && policy_ranks_nodes(at->settings.policy)) {
             return true;
         }
@@ -102,8 +103,8 @@ static Fairshare__V1__StartedJob *started_job_to_message(const Call *call, const
     message->partition = job->partition->entity.name;
     message->size = resources_to_message(call->arena, &job->shape.size);
     message->start_time = job->run->start_time;
-    message->end_time = job_assumed_end(job, call->engine->now);
-    message->past_limit = run_seconds(job->run, call->engine->now) >= job->shape.time_limit;
+    message->end_time = job_assumed_end(job, engine_now(call->engine));
+    message->past_limit = run_seconds(job->run, engine_now(call->engine)) >= job->shape.time_limit;
     return message;
 }
 
@@ -111,8 +112,9 @@ static void add_running(const Overview *overview)
 {
     const Engine *engine = overview->call->engine;
     ARRAY(Fairshare__V1__StartedJob *) jobs = {0};
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        for (const Run *run = at->releases.runs; run != NULL; run = run->next) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
+        for (const Run *run = at->runs; run != NULL; run = run->next) {
             if (is_own(overview, run->job)) {
                 ARRAY_PUSH(jobs, started_job_to_message(overview->call, run->job));
             }
@@ -127,14 +129,11 @@ static void add_running(const Overview *overview)
 
 static int64_t count_pending(const ShareNodeList *memberships, const Partition *partition)
 {
-    const Queue *queue = &partition->queue;
-    size_t count = 0;
+    int64_t count = 0;
     for (size_t i = 0; i < memberships->count; i++) {
-        size_t id = (size_t)memberships->items[i]->entity.id;
-        const Branch *branch = id < queue->branches.count ? queue->branches.items[id] : NULL;
-        count += branch != NULL ? branch->job_count : 0;
+        count += standings_pending_jobs(partition, memberships->items[i]);
     }
-    return (int64_t)count;
+    return count;
 }
 
 static void add_pending(const Overview *overview, const Partition *partition)
@@ -147,7 +146,7 @@ static void add_pending(const Overview *overview, const Partition *partition)
         return;
     }
     Planner *planner = &call->daemon->planner;
-    plan_begin(planner, call->engine, partition, PLAN_QUEUE);
+    plan_begin(planner, engine_site(call->engine), partition, PLAN_QUEUE);
     Decision decision;
     int64_t left = amount_min(count, JOBS_SHOWN);
     for (int64_t position = 1; left > 0 && plan_next(planner, &decision); position++) {
@@ -167,7 +166,7 @@ static bool answer(Call *call)
     const Fairshare__V1__GetOverviewRequest *request = call->request;
     Fairshare__V1__GetOverviewResponse *response = call->response;
     const Engine *engine = call->engine;
-    response->time = engine->now;
+    response->time = engine_now(engine);
     response->user = (char *)member_name(call, request->user);
     Overview overview = {call, response, member_memberships(call, response->user, NULL),
                          visibility_of_activity(call)};
@@ -175,17 +174,19 @@ static bool answer(Call *call)
         return member_refuse(call, request->user, NULL);
     }
     response->projects =
-        arena_new(call->arena, overview.memberships.count * engine->domains.all.count,
+        arena_new(call->arena, overview.memberships.count * engine_site(engine)->domains.all.count,
                   sizeof(*response->projects));
-    for (size_t i = 0; i < engine->domains.all.count; i++) {
-        if (!engine->domains.all.items[i]->removed) {
-            add_domain(&overview, (const Domain *)engine->domains.all.items[i]);
+    for (size_t i = 0; i < engine_site(engine)->domains.all.count; i++) {
+        if (!engine_site(engine)->domains.all.items[i]->removed) {
+            add_domain(&overview, (const Domain *)engine_site(engine)->domains.all.items[i]);
         }
     }
     add_running(&overview);
-    response->pending = arena_new(call->arena, JOBS_SHOWN * engine->partitions.all.count,
-                                  sizeof(*response->pending));
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    response->pending =
+        arena_new(call->arena, JOBS_SHOWN * engine_site(engine)->partitions.all.count,
+                  sizeof(*response->pending));
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         add_pending(&overview, at);
     }
     ARRAY_FREE(overview.memberships);
@@ -198,7 +199,8 @@ static bool has_pending_jobs(const Call *call)
     const Engine *engine = call->engine;
     ShareNodeList memberships = member_memberships(call, member_name(call, request->user), NULL);
     int64_t count = 0;
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         count += count_pending(&memberships, at);
     }
     ARRAY_FREE(memberships);

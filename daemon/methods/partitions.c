@@ -1,3 +1,4 @@
+#include "lib/engine/commands/partitions.h"
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
 #include "lib/engine/fairshare/policy.h"
@@ -58,8 +59,8 @@ bool handle_move_partition(Call *call)
 bool handle_remove_partition(Call *call)
 {
     const Fairshare__V1__RemovePartitionRequest *request = call->request;
-    Partition *partition =
-        name_require(&call->engine->partitions.names, ENTITY_PARTITION, request->name, call->error);
+    Partition *partition = name_require(&engine_site(call->engine)->partitions.names,
+                                        ENTITY_PARTITION, request->name, call->error);
     return partition != NULL && partition_remove(call->engine, partition, call->error);
 }
 
@@ -86,7 +87,7 @@ static Fairshare__V1__Partition *partition_to_message(Arena *arena, const Partit
     message->domain = partition->domain->entity.name;
     message->capacity = resources_to_message(arena, &spec->capacity);
     message->available = resources_to_message(arena, &available);
-    message->in_use = resources_to_message(arena, &partition->releases.in_use);
+    message->in_use = resources_to_message(arena, &partition->in_use);
     message->weights = weights_to_message(arena, &spec->weights);
     message->max_time = spec->max_time;
     message->policy = arena_copy_text(arena, partition->settings.policy->name);
@@ -100,9 +101,10 @@ Fairshare__V1__Partition **partitions_to_messages(const Call *call, size_t *coun
 {
     const Engine *engine = call->engine;
     Fairshare__V1__Partition **messages =
-        arena_new(call->arena, engine->partitions.all.count, sizeof(*messages));
+        arena_new(call->arena, engine_site(engine)->partitions.all.count, sizeof(*messages));
     *count = 0;
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         messages[(*count)++] = partition_to_message(call->arena, at);
     }
     return messages;

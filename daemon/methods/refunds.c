@@ -2,7 +2,7 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/store/archive.h"
 #include "daemon/store/runs.h"
-#include "lib/engine/commands/refund.h"
+#include "lib/engine/commands/charges.h"
 
 enum {
     RUNS_MAX = 200000,
@@ -31,9 +31,9 @@ static bool read_filter(const Call *call, RunFilter *filter)
     }
     const Engine *engine = call->engine;
     filter->window = (Span){request->since, request->until};
-    return call_filter(call, &engine->clusters, ENTITY_CLUSTER, request->cluster,
+    return call_filter(call, &engine_site(engine)->clusters, ENTITY_CLUSTER, request->cluster,
                        &filter->cluster) &&
-           call_filter(call, &engine->partitions, ENTITY_PARTITION, request->partition,
+           call_filter(call, &engine_site(engine)->partitions, ENTITY_PARTITION, request->partition,
                        &filter->partition);
 }
 
@@ -63,9 +63,10 @@ static bool passes(const RunFilter *filter, const Run *run, int64_t now)
 static int64_t count_open_runs(const Engine *engine, const RunFilter *filter)
 {
     int64_t count = 0;
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        for (const Run *run = at->releases.runs; run != NULL; run = run->next) {
-            count += passes(filter, run, engine->now);
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
+        for (const Run *run = at->runs; run != NULL; run = run->next) {
+            count += passes(filter, run, engine_now(engine));
         }
     }
     return count;

@@ -6,6 +6,7 @@
 #include "daemon/reports/statement.h"
 #include "daemon/reports/usage_report.h"
 #include "daemon/rpc/visibility_of.h"
+#include "lib/engine/ledger/ledger.h"
 
 static void copy_name(char copy[NAME_LENGTH_MAX + 1], const char *name)
 {
@@ -14,7 +15,7 @@ static void copy_name(char copy[NAME_LENGTH_MAX + 1], const char *name)
 
 static bool has_entries(const ShareNode *project, const Domain *domain, int64_t year)
 {
-    const EntryList *entries = &share_node_account(project, domain)->funding.entries;
+    const EntryList *entries = &share_node_account(project, domain)->funding->entries;
     for (size_t i = 0; i < entries->count; i++) {
         if (entries->items[i]->year == year) {
             return true;
@@ -50,17 +51,17 @@ bool handle_get_statement(Call *call)
     if (domain == NULL) {
         return false;
     }
-    const ShareNode *project = name_require_ever(&engine->share_nodes.names, ENTITY_PROJECT,
-                                                 request->project, call->error);
+    const ShareNode *project = name_require_ever(&engine_site(engine)->share_nodes.names,
+                                                 ENTITY_PROJECT, request->project, call->error);
     int64_t year =
-        request->year != 0 ? request->year : calendar_year(&domain->calendar, engine->now);
+        request->year != 0 ? request->year : calendar_year(&domain->calendar, engine_now(engine));
     if (project == NULL || !check_has_entries(project, domain, year, call->error)) {
         return false;
     }
     StatementQuery query = {
         .entries = {domain->entity.id, project->entity.id, .year = year,
                     .calendar = domain->calendar},
-        .now = engine->now,
+        .now = engine_now(engine),
     };
     copy_name(query.domain_name, domain->entity.name);
     copy_name(query.project_name, project->entity.name);
@@ -123,16 +124,16 @@ bool handle_get_report(Call *call)
         .domain = domain->entity.id,
         .calendar = domain->calendar,
         .visibility = visibility_of_activity(call),
-        .now = engine->now,
+        .now = engine_now(engine),
     };
     copy_name(query.domain_name, domain->entity.name);
     copy_name(query.user, request->user);
-    bool is_valid =
-        read_period(call, &query) && read_groupings(call, &query) &&
-        call_optional_user(call, request->user) &&
-        call_filter(call, &engine->share_nodes, ENTITY_PROJECT, request->project, &query.project) &&
-        call_filter(call, &engine->partitions, ENTITY_PARTITION, request->partition,
-                    &query.partition);
+    bool is_valid = read_period(call, &query) && read_groupings(call, &query) &&
+                    call_optional_user(call, request->user) &&
+                    call_filter(call, &engine_site(engine)->share_nodes, ENTITY_PROJECT,
+                                request->project, &query.project) &&
+                    call_filter(call, &engine_site(engine)->partitions, ENTITY_PARTITION,
+                                request->partition, &query.partition);
     if (is_valid) {
         readers_answer(call->daemon->readers, call, usage_report_build, &query, sizeof(query));
     }

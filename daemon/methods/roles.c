@@ -4,7 +4,7 @@
 #include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/access.h"
-#include "lib/engine/commands/project_names.h"
+#include "lib/engine/commands/share_tree.h"
 
 static Fairshare__V1__Grant *grant_to_message(Arena *arena, const char *name, const Grant *grant)
 {
@@ -73,8 +73,9 @@ static bool read_grant(const Call *call, const Fairshare__V1__Grant *message, Gr
     }
     grant->role = (Role)role;
     snprintf(grant->scope, sizeof(grant->scope), "%s",
-             grant->role == ROLE_COORDINATOR ? project_spelling(call->engine, message->project)
-                                             : message->cluster);
+             grant->role == ROLE_COORDINATOR
+                 ? project_spelling(engine_site(call->engine), message->project)
+                 : message->cluster);
     return name_check("caller", message->name, error) &&
            check_scope("cluster", role == ROLE_RESOURCE_MANAGER, message->cluster, grant->role,
                        error) &&
@@ -88,7 +89,7 @@ bool handle_grant_role(Call *call)
     Grant grant;
     if (!read_grant(call, request->grant, &grant) ||
         (grant.role == ROLE_COORDINATOR &&
-         project_require(call->engine, grant.scope, call->error) == NULL)) {
+         project_require(engine_site(call->engine), grant.scope, call->error) == NULL)) {
         return false;
     }
     if (!grants_include(roles_of(store_roles(store), request->grant->name), &grant)) {

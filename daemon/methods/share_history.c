@@ -23,7 +23,7 @@ static void add_siblings(const Call *call, const Domain *domain, const ShareNode
     const Policy *policy = standings_default_policy(call->engine, domain);
     Standings standings = standings_list_level(call->engine, domain, policy, parent);
     query->policy = policy->name;
-    query->node_count = call->engine->share_nodes.all.count;
+    query->node_count = engine_site(call->engine)->share_nodes.all.count;
     query->sibling_numbers =
         arena_new(call->arena, query->node_count + 1, sizeof(*query->sibling_numbers));
     query->sibling_count = standings.count;
@@ -80,8 +80,8 @@ bool handle_get_share_history(Call *call)
         .time_zone = arena_copy_text(call->arena, domain->settings.time_zone),
         .calendar = domain->calendar,
         .maximum = domain->settings.recovery_maximum,
-        .now = engine->now,
-        .first_day = calendar_day(&domain->calendar, engine->now) + 1 - days,
+        .now = engine_now(engine),
+        .first_day = calendar_day(&domain->calendar, engine_now(engine)) + 1 - days,
         .day_count = (size_t)days,
         .parent = parent != NULL ? parent->entity.id : 0,
         .parent_name = arena_copy_text(call->arena, parent != NULL ? parent->entity.name : ""),

@@ -1,4 +1,4 @@
-#include "lib/engine/fairshare/shares.h"
+#include "lib/engine/fairshare/account.h"
 
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
@@ -23,7 +23,7 @@ static Fairshare__V1__ShareNode *standing_to_message(Arena *arena, const Standin
     message->rank = (int32_t)standing->rank;
     message->value = standing->value;
     message->usage = standing->usage;
-    message->recovery_rate = fraction_to_text(arena, account->rate);
+    message->recovery_rate = fraction_to_text(arena, account->fairshare->rate);
     message->recovery_rate_is_set = account->spec.has_rate;
     message->full_recovery_in =
         standing->seconds_to_full != TIME_NEVER ? standing->seconds_to_full : -1;
@@ -33,13 +33,13 @@ static Fairshare__V1__ShareNode *standing_to_message(Arena *arena, const Standin
         message->optional_shares_case = FAIRSHARE__V1__SHARE_NODE__OPTIONAL_SHARES_SHARES;
         message->shares = account->spec.shares.value;
     }
-    if (account->effective_shares.given) {
+    if (account->fairshare->effective_shares.given) {
         message->optional_effective_shares_case =
             FAIRSHARE__V1__SHARE_NODE__OPTIONAL_EFFECTIVE_SHARES_EFFECTIVE_SHARES;
-        message->effective_shares = account->effective_shares.value;
+        message->effective_shares = account->fairshare->effective_shares.value;
     }
     message->goes_last = shares_put_last(account);
-    message->share_fraction = fraction_to_text(arena, account->share);
+    message->share_fraction = fraction_to_text(arena, account->fairshare->share);
     message->decayed_usage = standing->decayed_usage;
     message->target_share = standing->target_share;
     message->actual_share = standing->actual_share;
@@ -73,7 +73,7 @@ bool handle_get_shares(Call *call)
     response->policy = (char *)policy->name;
     response->half_life = domain->settings.half_life;
     response->domain = domain->entity.name;
-    response->time = call->engine->now;
+    response->time = engine_now(call->engine);
     response->maximum = domain->settings.recovery_maximum;
     Standings standings = standings_list(call->engine, domain, policy, top);
     response->nodes = arena_new(call->arena, standings.count, sizeof(*response->nodes));

@@ -52,7 +52,8 @@ static void answer(const Call *call, SlotQuery wanted, const ShareNodeList *memb
 {
     const Engine *engine = call->engine;
     Findings findings = {.call = call};
-    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         if (wanted.partition != NULL && at != wanted.partition) {
             continue;
         }
@@ -70,7 +71,7 @@ static void answer(const Call *call, SlotQuery wanted, const ShareNodeList *memb
     }
     Fairshare__V1__ListSlotsResponse *response = call->response;
     response->incomplete = findings.is_incomplete;
-    response->time = engine->now;
+    response->time = engine_now(engine);
     if (memberships->count > 0) {
         response->user = memberships->items[0]->entity.name;
     }

@@ -4,7 +4,7 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/standby/members.h"
 #include "lib/engine/commands/jeopardy.h"
-#include "lib/engine/commands/project_names.h"
+#include "lib/engine/commands/share_tree.h"
 
 enum {
     DAEMON_WARNINGS_MAX = 7,
@@ -13,7 +13,7 @@ enum {
 
 static void list_clusters(const Call *call, Fairshare__V1__GetStatusResponse *status)
 {
-    const Registry *clusters = &call->engine->clusters;
+    const Registry *clusters = &engine_site(call->engine)->clusters;
     status->clusters = arena_new(call->arena, clusters->all.count, sizeof(*status->clusters));
     for (size_t i = 0; i < clusters->all.count; i++) {
         const Cluster *cluster = (const Cluster *)clusters->all.items[i];
@@ -92,7 +92,7 @@ static void add_daemon_warnings(const Call *call)
                   units_format_time(expiry_time).text);
         add_warning(call, &warning);
     }
-    int64_t lag = call->engine->now - clock_now(&daemon->clock);
+    int64_t lag = engine_now(call->engine) - clock_now(&daemon->clock);
     if (lag > CLOCK_ROUNDING) {
         error_set(
             &warning, ERROR_NONE,
@@ -111,7 +111,7 @@ static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *st
     NameWarnings twins = may_see_twins ? duplicate_name_warnings(engine) : (NameWarnings){0};
     status->warnings = arena_new(call->arena,
                                  DAEMON_WARNINGS_MAX + group->n_members + status->n_partitions +
-                                     engine->domains.all.count + twins.count,
+                                     engine_site(engine)->domains.all.count + twins.count,
                                  sizeof(char *));
     if (call->daemon->group != NULL) {
         add_group_warnings(call, group);
@@ -122,13 +122,14 @@ static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *st
     }
     ARRAY_FREE(twins);
     Error warning;
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         if (partition_is_overfull(at, &warning)) {
             add_warning(call, &warning);
         }
     }
-    for (size_t i = 0; i < engine->domains.all.count; i++) {
-        const Domain *domain = (const Domain *)engine->domains.all.items[i];
+    for (size_t i = 0; i < engine_site(engine)->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)engine_site(engine)->domains.all.items[i];
         if (!domain->entity.removed && jeopardy_is_overdue(engine, domain, &warning)) {
             add_warning(call, &warning);
         }
@@ -140,11 +141,11 @@ bool handle_get_status(Call *call)
     Fairshare__V1__GetStatusResponse *status = call->response;
     const Engine *engine = call->engine;
     status->version = arena_copy_text(call->arena, FAIRSHARED_VERSION);
-    status->time = engine->now;
+    status->time = engine_now(engine);
     status->manual_clock = call->daemon->clock.is_manual;
     status->sequence = call->daemon->sequence;
-    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
-        const Entity *node = engine->share_nodes.all.items[i];
+    for (size_t i = 0; i < engine_site(engine)->share_nodes.all.count; i++) {
+        const Entity *node = engine_site(engine)->share_nodes.all.items[i];
         status->projects += !node->removed && node->kind == ENTITY_PROJECT;
         status->memberships += !node->removed && node->kind == ENTITY_MEMBERSHIP;
     }

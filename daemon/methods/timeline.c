@@ -48,7 +48,7 @@ static bool get_timeline(Call *call)
     Blocks blocks = blocks_of(call->engine, &call->daemon->planner, partition);
     Fairshare__V1__GetTimelineResponse *response = call->response;
     response->partition = partition->entity.name;
-    response->time = call->engine->now;
+    response->time = engine_now(call->engine);
     response->cores = partition->spec.capacity.of[RESOURCE_CORES];
     response->available_cores = partition_available(partition).of[RESOURCE_CORES];
     response->omitted_jobs = blocks.omitted_jobs;

@@ -45,9 +45,9 @@ bool handle_add_token(Call *call)
     token->name = (char *)name;
     token->author = (char *)call->author;
     token->reason = request->reason;
-    token->entry_time = call->engine->now;
+    token->entry_time = engine_now(call->engine);
     token->expiry_time =
-        call->engine->now + (request->lifetime != 0 ? request->lifetime : LIFETIME_DEFAULT);
+        engine_now(call->engine) + (request->lifetime != 0 ? request->lifetime : LIFETIME_DEFAULT);
     token_save(database, token, hash.text);
 
     Caller holder = {.auth = AUTH_TOKEN};
@@ -75,7 +75,7 @@ bool handle_revoke_token(Call *call)
         return FAIL(call->error, ERROR_FAILED_PRECONDITION, "token %" PRId64 " was revoked at %s",
                     token->id, units_format_time(token->revocation_time).text);
     }
-    token_save_revocation(database, token->id, amount_max(call->engine->now, 1));
+    token_save_revocation(database, token->id, amount_max(engine_now(call->engine), 1));
     sign_out_matching(call->daemon, holds_token, &token->id);
     return true;
 }

@@ -1,6 +1,8 @@
 #include "daemon/plans/forecaster.h"
 
 #include "daemon/daemon.h"
+#include "lib/engine/plan/plan.h"
+#include "lib/engine/queue/limit_check.h"
 
 enum {
     SHORT_QUEUE_MAX = 500,
@@ -55,8 +57,9 @@ static void renew(const Call *call, bool is_for_guest)
     if (forecaster->in_progress.began_us != 0 || !tasks_have_room(&daemon->tasks, is_for_guest)) {
         return;
     }
-    forecaster->in_progress = (ForecastOrigin){clock_monotonic_us(), call->engine->now,
-                                               daemon->sequence, call->engine->last_serial};
+    forecaster->in_progress =
+        (ForecastOrigin){clock_monotonic_us(), engine_now(call->engine), daemon->sequence,
+                         engine_site(call->engine)->last_serial};
     task_run_on_copy(&daemon->tasks, &(Task){produce, daemon, .is_slow = true, is_for_guest,
                                              deliver, .context = forecaster});
 }
@@ -64,7 +67,8 @@ static void renew(const Call *call, bool is_for_guest)
 static int64_t pending_count(const Engine *engine)
 {
     int64_t count = 0;
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         count += at->jobs.pending;
     }
     return count;
@@ -74,13 +78,13 @@ static bool is_up_to_date(const Call *call, const ForecastOrigin *origin)
 {
     return origin->began_us >= call->peer->asked_us ||
            (origin->last_serial > 0 && origin->sequence == call->daemon->sequence &&
-            origin->time == call->engine->now);
+            origin->time == engine_now(call->engine));
 }
 
 /* By the daemon's clock or the real one, since a manual clock may stand or leap. */
 static int64_t age_of(const Call *call, const ForecastOrigin *origin)
 {
-    return amount_max(call->engine->now - origin->time,
+    return amount_max(engine_now(call->engine) - origin->time,
                       (clock_monotonic_us() - origin->began_us) / 1000000);
 }
 
@@ -164,7 +168,7 @@ Fairshare__V1__StartForecast *forecaster_describe(const Daemon *daemon, Arena *a
                                                   const Decision *decision)
 {
     const Forecaster *forecaster = &daemon->forecaster;
-    int64_t now = daemon->engine->now;
+    int64_t now = engine_now(daemon->engine);
     if (action_starts(decision->action)) {
         Fairshare__V1__StartForecast *message = ARENA_MESSAGE(arena, start_forecast);
         message->time = message->early_time = message->expected_time = message->late_time = now;

@@ -7,6 +7,7 @@
 
 #include "daemon/rpc/call.h"
 #include "lib/engine/analysis/start_forecast.h"
+#include "lib/engine/plan/plan.h"
 
 /* The state that forecasts were made from. */
 typedef struct {

@@ -3,9 +3,8 @@
 #include "daemon/api/messages.h"
 #include "daemon/daemon.h"
 #include "daemon/os/checksum.h"
-#include "lib/engine/fairshare/remaining.h"
-#include "lib/engine/plan/effort.h"
-#include "lib/engine/plan/reason.h"
+#include "lib/engine/fairshare/policy.h"
+#include "lib/engine/plan/plan.h"
 
 typedef struct {
     Daemon *daemon;
@@ -64,7 +63,7 @@ Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *deci
     message->exhausted = job->position.exhausted;
     message->expedited = job->expedited;
     message->overdue = job_is_overdue(job);
-    message->expected_duration = remaining_expected_seconds(job);
+    message->expected_duration = job_expected_seconds(job);
     message->appraised = decision->is_appraised;
     message->lost_value = decision->appraisal.lost;
     message->gained_value = decision->appraisal.gained;
@@ -92,7 +91,7 @@ static void produce(const void *context, struct evbuffer *output)
     ARRAY(Fairshare__V1__QueuedJob *) jobs = {0};
     uint64_t signature = CHECKSUM_EMPTY;
     Decision decision;
-    plan_begin(planner, input->daemon->engine, input->partition, PLAN_OFFERS);
+    plan_begin(planner, engine_site(input->daemon->engine), input->partition, PLAN_OFFERS);
     while (plan_next(planner, &decision)) {
         ARRAY_PUSH(jobs, decision_to_message(&arena, &decision, &(Visibility){0}));
         signature = sign(signature, &decision);
@@ -101,7 +100,7 @@ static void produce(const void *context, struct evbuffer *output)
     Fairshare__V1__GetPlanResponse *response = ARENA_MESSAGE(&arena, get_plan_response);
     response->plan = ARENA_MESSAGE(&arena, plan);
     response->plan->partition = input->partition->entity.name;
-    response->plan->time = input->daemon->engine->now;
+    response->plan->time = engine_now(input->daemon->engine);
     response->plan->sequence = input->daemon->sequence;
     response->plan->jobs = jobs.items;
     response->plan->n_jobs = jobs.count;

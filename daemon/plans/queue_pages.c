@@ -4,7 +4,7 @@
 
 #include "daemon/daemon.h"
 #include "daemon/plans/offers.h"
-#include "lib/engine/plan/effort.h"
+#include "lib/engine/plan/plan.h"
 
 enum {
     QUICK_JOBS_MAX = 2000, /* a few milliseconds of the loop */
@@ -35,7 +35,7 @@ static const Partition *next_partition(const QueueQuery *query, const Partition 
     if (query->partition != NULL) {
         return previous == NULL ? query->partition : NULL;
     }
-    return partition_next(query->daemon->engine, previous);
+    return partition_next(engine_site(query->daemon->engine), previous);
 }
 
 /* The most jobs of the partition that can be listed. */
@@ -155,7 +155,7 @@ static void list_partition(Paging *paging, const Partition *partition)
     if (left == 0) {
         return;
     }
-    plan_begin(planner, query->daemon->engine, partition, plan_kind_of(query));
+    plan_begin(planner, engine_site(query->daemon->engine), partition, plan_kind_of(query));
     Decision decision;
     for (int64_t position = 1; left > 0 && plan_next(planner, &decision); position++) {
         if (is_wanted(query, decision.job)) {
@@ -169,9 +169,10 @@ static Fairshare__V1__ListQueueResponse *create_heading(const QueueQuery *query,
 {
     const Engine *engine = query->daemon->engine;
     Fairshare__V1__ListQueueResponse *page = ARENA_MESSAGE(arena, list_queue_response);
-    page->time = engine->now;
+    page->time = engine_now(engine);
     page->sequence = query->daemon->sequence;
-    page->warnings = arena_new(arena, engine->partitions.all.count + 1, sizeof(*page->warnings));
+    page->warnings =
+        arena_new(arena, engine_site(engine)->partitions.all.count + 1, sizeof(*page->warnings));
     for (const Partition *at = next_partition(query, NULL); at; at = next_partition(query, at)) {
         page->pending_jobs += at->jobs.pending;
         Error warning;

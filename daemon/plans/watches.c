@@ -35,7 +35,7 @@ typedef struct Feed {
 static bool is_current(const Feed *feed)
 {
     return feed->moment.sequence == feed->daemon->sequence &&
-           feed->moment.time == feed->daemon->engine->now;
+           feed->moment.time == engine_now(feed->daemon->engine);
 }
 
 static bool is_ready(const Feed *feed, const Watcher *watcher)
@@ -118,7 +118,8 @@ static bool drop_departed(Feed *feed)
 static void refresh(Feed *feed)
 {
     Daemon *daemon = feed->daemon;
-    const Partition *partition = registry_get(&daemon->engine->partitions, feed->partition_id);
+    const Partition *partition =
+        registry_get(&engine_site(daemon->engine)->partitions, feed->partition_id);
     bool any_is_ready = drop_departed(feed);
     if (feed->watchers.count == 0 || feed->is_planning) {
         return;
@@ -128,7 +129,7 @@ static void refresh(Feed *feed)
     } else if (is_current(feed)) {
         push(feed);
     } else if (any_is_ready) {
-        feed->moment = (Moment){daemon->sequence, daemon->engine->now};
+        feed->moment = (Moment){daemon->sequence, engine_now(daemon->engine)};
         feed->is_planning = true;
         offers_request(daemon, partition, false, receive_plan, feed);
     } else {

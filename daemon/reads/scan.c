@@ -15,10 +15,11 @@ typedef struct {
 static bool is_slow(const Engine *engine)
 {
     int64_t jobs = 0;
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         jobs += at->jobs.pending + at->jobs.running;
     }
-    return engine->share_nodes.all.count > QUICK_NODES_MAX || jobs > QUICK_JOBS_MAX;
+    return engine_site(engine)->share_nodes.all.count > QUICK_NODES_MAX || jobs > QUICK_JOBS_MAX;
 }
 
 /* An Error, then the packed response unless that has a code. */

@@ -2,7 +2,7 @@
 
 #include "daemon/reports/tally.h"
 #include "daemon/store/usage.h"
-#include "lib/engine/ledger/posting.h"
+#include "lib/engine/ledger/ledger.h"
 
 /* --- Interventions: what operators did by hand to the project, outside the ledger --- */
 

@@ -18,13 +18,14 @@ static bool hide_suggestion(const Call *call, EntityKind kind, const char *name)
 
 bool call_optional_project(const Call *call, const char *name, ShareNode **project)
 {
-    *project = text_is_given(name) ? project_require(call->engine, name, call->error) : NULL;
+    *project =
+        text_is_given(name) ? project_require(engine_site(call->engine), name, call->error) : NULL;
     return *project != NULL || !text_is_given(name) || hide_suggestion(call, ENTITY_PROJECT, name);
 }
 
 bool call_optional_user(const Call *call, const char *name)
 {
-    return !text_is_given(name) || user_check_known(call->engine, name, call->error) ||
+    return !text_is_given(name) || user_check_known(engine_site(call->engine), name, call->error) ||
            hide_suggestion(call, ENTITY_MEMBERSHIP, name);
 }
 

@@ -7,22 +7,25 @@
  * call's error set. */
 static inline Cluster *call_cluster(const Call *call, const char *name)
 {
-    return name_resolve(&call->engine->clusters.names, ENTITY_CLUSTER, name, call->error);
+    return name_resolve(&engine_site(call->engine)->clusters.names, ENTITY_CLUSTER, name,
+                        call->error);
 }
 
 static inline Domain *call_domain(const Call *call, const char *name)
 {
-    return name_resolve(&call->engine->domains.names, ENTITY_DOMAIN, name, call->error);
+    return name_resolve(&engine_site(call->engine)->domains.names, ENTITY_DOMAIN, name,
+                        call->error);
 }
 
 static inline Partition *call_partition(const Call *call, const char *name)
 {
-    return name_resolve(&call->engine->partitions.names, ENTITY_PARTITION, name, call->error);
+    return name_resolve(&engine_site(call->engine)->partitions.names, ENTITY_PARTITION, name,
+                        call->error);
 }
 
 static inline JobClass *call_class(const Call *call, const char *name)
 {
-    return name_resolve(&call->engine->classes.names, ENTITY_CLASS, name, call->error);
+    return name_resolve(&engine_site(call->engine)->classes.names, ENTITY_CLASS, name, call->error);
 }
 
 /* For a project that may be left out: `*project` is then NULL. */

@@ -18,7 +18,7 @@ static void see_members(uint8_t *seen, const ShareNode *project)
 /* One who has left a project still sees their own past in it, and nothing else. */
 static const uint8_t *own_nodes(const Call *call)
 {
-    const Registry *nodes = &call->engine->share_nodes;
+    const Registry *nodes = &engine_site(call->engine)->share_nodes;
     uint8_t *seen = arena_new(call->arena, nodes->all.count + 1, 1);
     bool is_coordinator = rights_include(&call->rights, ROLE_COORDINATOR);
     for (const Entity *entity = nodes->names.head; entity != NULL; entity = entity->hh.next) {
@@ -41,7 +41,7 @@ static const uint8_t *own_nodes(const Call *call)
  * project is for those whose own it is. */
 static const uint8_t *readable_suspensions(const Call *call)
 {
-    const LimitsList *all = &call->engine->limits;
+    const LimitsList *all = &engine_site(call->engine)->limits;
     uint8_t *readable = arena_new(call->arena, all->count + 1, 1);
     const uint8_t *own = NULL; /* found only if it is needed */
     for (size_t i = 0; i < all->count; i++) {
@@ -71,14 +71,14 @@ static ReasonVisibility visibility_of_reasons(const Call *call)
     ReasonVisibility reasons = {
         .name = arena_copy_text(call->arena, call->author),
         .limits = readable_suspensions(call),
-        .limits_count = call->engine->limits.count,
+        .limits_count = engine_site(call->engine)->limits.count,
     };
     if (!rights_include(&call->rights, ROLE_COORDINATOR)) {
         return reasons;
     }
-    const NameTable *projects = &call->engine->share_nodes.names;
-    reasons.coordinated =
-        arena_new(call->arena, call->engine->share_nodes.all.count, sizeof(*reasons.coordinated));
+    const NameTable *projects = &engine_site(call->engine)->share_nodes.names;
+    reasons.coordinated = arena_new(call->arena, engine_site(call->engine)->share_nodes.all.count,
+                                    sizeof(*reasons.coordinated));
     for (const Entity *entity = projects->head; entity != NULL; entity = entity->hh.next) {
         if (rights_coordinate(&call->rights, (const ShareNode *)entity)) {
             reasons.coordinated[reasons.coordinated_count++] =
@@ -93,13 +93,13 @@ Visibility visibility_of_allocations(const Call *call)
     if (rights_include(&call->rights, ROLE_READER)) {
         return (Visibility){0};
     }
-    const Registry *clusters = &call->engine->clusters;
+    const Registry *clusters = &engine_site(call->engine)->clusters;
     uint8_t *managed = arena_new(call->arena, clusters->all.count + 1, 1);
     for (size_t i = 0; i < clusters->all.count; i++) {
         managed[i] = rights_manage(&call->rights, clusters->all.items[i]->name);
     }
     return (Visibility){own_nodes(call),
-                        call->engine->share_nodes.all.count,
+                        engine_site(call->engine)->share_nodes.all.count,
                         managed,
                         clusters->all.count,
                         arena_copy_text(call->arena, call->author),
@@ -108,6 +108,7 @@ Visibility visibility_of_allocations(const Call *call)
 
 Visibility visibility_of_activity(const Call *call)
 {
-    return call->engine->settings.is_private ? visibility_of_allocations(call)
-                                             : (Visibility){.reasons = visibility_of_reasons(call)};
+    return engine_site(call->engine)->settings.is_private
+               ? visibility_of_allocations(call)
+               : (Visibility){.reasons = visibility_of_reasons(call)};
 }

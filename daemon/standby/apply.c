@@ -81,10 +81,10 @@ static int64_t first_time_of(const Fairshared__Batch *batch)
 /* A former leader's engine may have gone on past the time at which its successor began. */
 static void begin(Daemon *daemon, const Fairshared__Batch *first)
 {
-    if (first != NULL && first_time_of(first) < daemon->engine->now) {
+    if (first != NULL && first_time_of(first) < engine_now(daemon->engine)) {
         daemon_reload_engine(daemon);
     }
-    rates_apply(daemon->engine);
+    engine_apply_rates(daemon->engine);
     store_begin(daemon->store);
 }
 
@@ -131,7 +131,7 @@ ApplyOutcome journal_apply(Daemon *daemon, struct evbuffer *batches, const char 
  * would not write quite the same rows as one that ran on. */
 void journal_end_batch(Daemon *daemon)
 {
-    rates_apply(daemon->engine);
+    engine_apply_rates(daemon->engine);
     store_save(daemon->store, daemon->engine, daemon->self.name);
     store_update_checksum(daemon->store);
 }

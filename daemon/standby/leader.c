@@ -48,7 +48,7 @@ static bool take_lead(Group *group, const View *view, int64_t lease, Error *erro
     if (has_won) {
         group->takeovers++;
         group->snapshot_reason = NULL;
-        rates_apply(group->daemon->engine);
+        engine_apply_rates(group->daemon->engine);
         change_role(group);
     } else if (error->code != ERROR_ALREADY_EXISTS) {
         lease_drop(group->lease, lease); /* it may have won without hearing of it */
@@ -184,7 +184,7 @@ bool leader_append(Group *group, Error *error)
     Store *store = daemon->store;
     Fairshared__Batch batch = FAIRSHARED__BATCH__INIT;
     batch.rules = group->rules.text;
-    batch.time = daemon->engine->now;
+    batch.time = engine_now(daemon->engine);
     batch.checksum_before = store_journal_mark(store)->checksum;
     journal_end_batch(daemon);
     batch.checksum = store_journal_mark(store)->checksum;

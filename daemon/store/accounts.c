@@ -2,6 +2,7 @@
 
 #include "daemon/store/record.h"
 #include "lib/engine/commands/restore.h"
+#include "lib/engine/fairshare/account.h"
 
 /* --- The tables --- */
 
@@ -88,7 +89,8 @@ static Query begin_for_account(Database *database, const Account *account, const
  * account's row is replaced. */
 static void keep_past_value(Database *database, const Account *account)
 {
-    int64_t hour = account->value.since - account->value.since % SECONDS_PER_HOUR;
+    int64_t hour =
+        account->fairshare->value.since - account->fairshare->value.since % SECONDS_PER_HOUR;
     Query keep = begin_for_account(
         database, account,
         "INSERT OR REPLACE INTO past_values (node, domain, until, deficit, carried, since, rate) "

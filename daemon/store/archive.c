@@ -4,7 +4,7 @@
 
 #include "daemon/store/jobs.h"
 #include "daemon/store/runs.h"
-#include "lib/engine/model/day_walk.h"
+#include "lib/engine/model/run.h"
 #include "proto/codec/digest.h"
 
 enum {
@@ -183,6 +183,6 @@ int64_t archived_until(Database *database, int64_t cluster)
 
 bool archive_covers(Database *database, const Engine *engine, int64_t cluster, int64_t time)
 {
-    return time >= 0 && time < engine->now - ARCHIVE_AGE_MIN &&
+    return time >= 0 && time < engine_now(engine) - ARCHIVE_AGE_MIN &&
            time < archived_until(database, cluster);
 }

@@ -182,7 +182,7 @@ bool values_rebuild_stale(Database *database, Engine *engine)
     bool was_stale = false;
     Query query = query_begin(database, "SELECT domain FROM owed_values");
     while (query_next_row(&query)) {
-        const Domain *domain = query_entity(&query, &engine->domains);
+        const Domain *domain = query_entity(&query, &engine_site(engine)->domains);
         if (domain != NULL) {
             ValueRebuild *rebuild = value_rebuild_begin(engine, domain);
             read_charges(database, engine, domain, rebuild);

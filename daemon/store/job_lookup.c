@@ -80,7 +80,7 @@ static void add_job_by_serial(const Loader *loader, int64_t serial, const Cluste
     query_bind(&query, serial);
     query_bind(&query, cluster_id);
     while (query_next_row(&query)) {
-        const Cluster *own = query_entity(&query, &loader->engine->clusters);
+        const Cluster *own = query_entity(&query, &engine_site(loader->engine)->clusters);
         if (own != NULL) {
             add_live_job(loader->history, job_find(own, query_text(&query)));
         }

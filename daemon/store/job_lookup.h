@@ -8,7 +8,7 @@
 
 #include "daemon/store/database.h"
 #include "lib/engine/commands/engine.h"
-#include "lib/engine/commands/job_history.h"
+#include "lib/engine/model/job_history.h"
 
 JobHistory job_history_load(Database *database, const Engine *engine, const JobHistoryQuery *key);
 

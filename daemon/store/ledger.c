@@ -3,6 +3,7 @@
 #include "daemon/store/record.h"
 #include "daemon/store/usage.h"
 #include "lib/engine/commands/restore.h"
+#include "lib/engine/ledger/ledger.h"
 
 /* --- The columns that need conversions of their own --- */
 
@@ -130,18 +131,18 @@ static const Table closing_projects_table = {"closing_projects",
 
 void ledger_save_domain(Database *database, const Domain *domain)
 {
-    for (size_t i = 0; i < domain->ledger.years.count; i++) {
+    for (size_t i = 0; i < domain->ledger->years.count; i++) {
         Query query =
             table_query(database, &years_table,
                         "INSERT INTO ledger_years (domain, {columns}) VALUES (?, {parameters}) "
                         "ON CONFLICT DO UPDATE SET {updates}");
         query_bind(&query, domain->entity.id);
-        query_bind_record(&query, &domain->ledger.years.items[i]);
+        query_bind_record(&query, &domain->ledger->years.items[i]);
         query_run(&query);
     }
     database_run_for(database, "DELETE FROM waivers WHERE domain = ?", domain->entity.id);
-    for (size_t i = 0; i < domain->ledger.waivers.count; i++) {
-        record_write(database, &waivers_table, INSERT_ROW, &domain->ledger.waivers.items[i]);
+    for (size_t i = 0; i < domain->ledger->waivers.count; i++) {
+        record_write(database, &waivers_table, INSERT_ROW, &domain->ledger->waivers.items[i]);
     }
 }
 
@@ -182,10 +183,11 @@ void ledger_save(Database *database, const Changes *changes)
  * open year, but at least two years back, since an award may be entered for last year. */
 static Month load_years(Database *database, const Engine *engine)
 {
-    Month first_needed = month_of_day(engine->now / SECONDS_PER_DAY) - INT64_C(2) * MONTHS_PER_YEAR;
+    Month first_needed =
+        month_of_day(engine_now(engine) / SECONDS_PER_DAY) - INT64_C(2) * MONTHS_PER_YEAR;
     Query query = table_query(database, &years_table, "SELECT {loaded}, domain FROM ledger_years");
     for (LedgerYear year; query_next_record(&query, &year, sizeof(year), engine);) {
-        Domain *domain = query_entity(&query, &engine->domains);
+        Domain *domain = query_entity(&query, &engine_site(engine)->domains);
         if (domain != NULL) {
             restore_ledger_year(domain, &year);
         }

@@ -143,7 +143,7 @@ const ColumnType width_millionths_column = {bind_width_millionths, read_width};
     }                                                                                              \
     static void read_##name(Query *query, void *field, const Engine *engine)                       \
     {                                                                                              \
-        *(Type **)field = look_up(query, &engine->registry);                                       \
+        *(Type **)field = look_up(query, &engine_site(engine)->registry);                          \
     }                                                                                              \
     const ColumnType name = {bind_##name, read_##name}
 
@@ -168,8 +168,8 @@ static void bind_account_domain(Query *query, const void *field)
 
 static void read_account(Query *query, void *field, const Engine *engine)
 {
-    const ShareNode *node = query_entity(query, &engine->share_nodes);
-    const Domain *domain = query_entity(query, &engine->domains);
+    const ShareNode *node = query_entity(query, &engine_site(engine)->share_nodes);
+    const Domain *domain = query_entity(query, &engine_site(engine)->domains);
     *(Account **)field = node != NULL && domain != NULL ? share_node_account(node, domain) : NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "daemon/store/record.h"
 #include "daemon/store/usage.h"
 #include "lib/engine/commands/restore.h"
+#include "lib/engine/commands/settings.h"
 
 /* --- The columns that need conversions of their own --- */
 
@@ -230,15 +231,15 @@ void site_save(Database *database, const Engine *engine, const Changes *changes)
         save_entity(database, changes->entities.items[i]);
     }
     if (changes->site_settings) {
-        save_overrides(database, "site", 0, &engine->overrides);
-        for (size_t i = 0; i < engine->domains.all.count; i++) {
-            zone_save(database, (const Domain *)engine->domains.all.items[i]);
+        save_overrides(database, "site", 0, &engine_site(engine)->overrides);
+        for (size_t i = 0; i < engine_site(engine)->domains.all.count; i++) {
+            zone_save(database, (const Domain *)engine_site(engine)->domains.all.items[i]);
         }
     }
     for (size_t i = 0; i < changes->limits.count; i++) {
         record_write(database, &limits_table, REPLACE_ROW, changes->limits.items[i]);
     }
-    save_bookings(database, changes, engine->now);
+    save_bookings(database, changes, engine_now(engine));
 }
 
 /* --- Loading --- */
@@ -282,9 +283,9 @@ static void load_settings(Database *database, Engine *engine)
         const char *scope = query_text(&query);
         Entity *owner = NULL;
         if (strcmp(scope, "domain") == 0) {
-            owner = query_entity(&query, &engine->domains);
+            owner = query_entity(&query, &engine_site(engine)->domains);
         } else if (strcmp(scope, "partition") == 0) {
-            owner = query_entity(&query, &engine->partitions);
+            owner = query_entity(&query, &engine_site(engine)->partitions);
         }
         Error error;
         if (!restore_setting(engine, owner, setting, &error)) {
@@ -299,7 +300,7 @@ static void load_nodes(Database *database, Engine *engine)
         table_query(database, &nodes_table, "SELECT {loaded}, parent FROM nodes ORDER BY id");
     for (ShareNode node; query_next_record(&query, &node, sizeof(node), engine);) {
         if (node.entity.kind == ENTITY_MEMBERSHIP) {
-            node.parent = query_entity(&query, &engine->share_nodes);
+            node.parent = query_entity(&query, &engine_site(engine)->share_nodes);
         }
         if (!database->failed) {
             check_id(database, restore_share_node(engine, &node));
@@ -313,8 +314,8 @@ static void load_tree(Database *database, Engine *engine)
     Query query = query_begin(database, "SELECT id, parent FROM nodes "
                                         "WHERE kind = 'project' AND parent IS NOT NULL");
     while (query_next_row(&query)) {
-        ShareNode *project = query_entity(&query, &engine->share_nodes);
-        ShareNode *parent = query_entity(&query, &engine->share_nodes);
+        ShareNode *project = query_entity(&query, &engine_site(engine)->share_nodes);
+        ShareNode *parent = query_entity(&query, &engine_site(engine)->share_nodes);
         if (!database->failed && !restore_project_parent(project, parent)) {
             database_fail_damaged(database, "a project is beneath itself");
         }
@@ -322,8 +323,8 @@ static void load_tree(Database *database, Engine *engine)
     query = query_begin(database, "SELECT id, merged_into, merge_time FROM nodes "
                                   "WHERE merged_into IS NOT NULL AND removed");
     while (query_next_row(&query)) {
-        ShareNode *project = query_entity(&query, &engine->share_nodes);
-        ShareNode *target = query_entity(&query, &engine->share_nodes);
+        ShareNode *project = query_entity(&query, &engine_site(engine)->share_nodes);
+        ShareNode *target = query_entity(&query, &engine_site(engine)->share_nodes);
         if (!database->failed && !restore_project_merge(project, target, query_integer(&query))) {
             database_fail_damaged(database, "a project is merged into itself");
         }
@@ -338,9 +339,10 @@ static void load_classes(Database *database, Engine *engine)
     }
     query = query_begin(database, "SELECT class, user, project FROM class_access ORDER BY rowid");
     while (query_next_row(&query)) {
-        JobClass *job_class = query_entity(&query, &engine->classes);
+        JobClass *job_class = query_entity(&query, &engine_site(engine)->classes);
         const char *user = query_text(&query);
-        ShareNode *project = user[0] == '\0' ? query_entity(&query, &engine->share_nodes) : NULL;
+        ShareNode *project =
+            user[0] == '\0' ? query_entity(&query, &engine_site(engine)->share_nodes) : NULL;
         if (!database->failed) {
             restore_class_access(job_class, project, user);
         }
@@ -364,7 +366,7 @@ void limits_and_bookings_load(Database *database, Engine *engine)
     query = table_query(database, &bookings_table,
                         "SELECT {loaded} FROM bookings "
                         "WHERE removal_time IS NULL AND end_time > ? ORDER BY id");
-    query_bind(&query, engine->now);
+    query_bind(&query, engine_now(engine));
     for (Booking booking; query_next_record(&query, &booking, sizeof(booking), engine);) {
         restore_booking(&booking);
     }

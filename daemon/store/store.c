@@ -422,7 +422,7 @@ void store_save(Store *store, Engine *engine, const char *author)
     site_save(database, engine, changes);
     accounts_save(database, changes);
     jobs_save(database, changes, &store->unused_ids);
-    usage_save(database, changes, engine->now, author);
+    usage_save(database, changes, engine_now(engine), author);
     ledger_save(database, changes);
     engine_clear_changes(engine);
 }
@@ -453,8 +453,8 @@ CommitResult store_commit(Store *store, const Engine *engine, int64_t sequence, 
         query_begin(&store->database, "UPDATE engine SET sequence = ?, time = ?, last_serial = ?, "
                                       "clock_step = ?, clock_step_since = ?, needs_log = 0");
     query_bind(&query, sequence);
-    query_bind(&query, engine->now);
-    query_bind(&query, engine->last_serial);
+    query_bind(&query, engine_now(engine));
+    query_bind(&query, engine_site(engine)->last_serial);
     query_bind(&query, store->doubt.step);
     query_bind(&query, store->doubt.since);
     query_run(&query);
@@ -465,7 +465,7 @@ CommitResult store_commit(Store *store, const Engine *engine, int64_t sequence, 
     bool is_in_place = store_check_files(store, error) == FILES_IN_PLACE;
     bool was_long = store_log_is_long(store);
     if (finish_transaction(&store->database, error)) {
-        store->time = engine->now;
+        store->time = engine_now(engine);
         store->sequence = sequence;
         if (store_log_is_long(store)) {
             shorten_log(store, was_long);

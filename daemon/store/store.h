@@ -19,7 +19,7 @@
 #include "daemon/store/journal_mark.h"
 #include "daemon/store/request_keys.h"
 #include "lib/engine/commands/engine.h"
-#include "lib/engine/commands/job_history.h"
+#include "lib/engine/model/job_history.h"
 
 /* FILE.replacing exists while a restore replaces FILE, which may then be parted from its log. */
 #define STORE_REPLACING_SUFFIX ".replacing"

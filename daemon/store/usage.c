@@ -46,12 +46,13 @@ static void query_bind_payer(Query *query, const PayerColumns *payer)
 
 Lineage query_lineage(Query *query, const Engine *engine)
 {
-    const Domain *domain = query_entity(query, &engine->domains);
+    const Domain *domain = query_entity(query, &engine_site(engine)->domains);
     LineageIds ids;
     bool is_well_formed = lineage_ids_parse(query_text(query), &ids);
     Lineage lineage = {.accounts = memory_new(ids.count, sizeof(Account *))};
     while (domain != NULL && lineage.count < ids.count) {
-        const ShareNode *node = registry_get(&engine->share_nodes, ids.items[lineage.count]);
+        const ShareNode *node =
+            registry_get(&engine_site(engine)->share_nodes, ids.items[lineage.count]);
         if (node == NULL) {
             break;
         }
@@ -257,7 +258,7 @@ static void read_month(Database *database, const Engine *engine, const Account *
     query_bind(&query, account->node->entity.id);
     int64_t last_second = calendar_month_span(&account->domain->calendar, month).until - 1;
     while (query_next_row(&query)) {
-        ManualCharge charge = {.time = amount_min(last_second, engine->now)};
+        ManualCharge charge = {.time = amount_min(last_second, engine_now(engine))};
         charge.amount = query_integer(&query);
         charge.lineage = query_lineage(&query, engine);
         if (database->failed) {
@@ -275,8 +276,8 @@ ManualCharges year_usage_read(Database *database, const Engine *engine, const Sh
     for (size_t i = 0; i < project->accounts.count; i++) {
         const Account *account = project->accounts.items[i];
         const Calendar *calendar = &account->domain->calendar;
-        Month first = calendar_nth_month(calendar, calendar_year(calendar, engine->now), 1);
-        for (Month month = first; month <= calendar_month(calendar, engine->now); month++) {
+        Month first = calendar_nth_month(calendar, calendar_year(calendar, engine_now(engine)), 1);
+        for (Month month = first; month <= calendar_month(calendar, engine_now(engine)); month++) {
             read_month(database, engine, account, month, &charges);
         }
     }

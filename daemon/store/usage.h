@@ -7,7 +7,7 @@
 #pragma once
 
 #include "daemon/store/record.h"
-#include "lib/engine/commands/project_merge.h"
+#include "lib/engine/commands/share_tree.h"
 
 /* --- Lineages --- */
 

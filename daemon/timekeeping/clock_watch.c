@@ -44,7 +44,7 @@ void clock_watch_look(Daemon *daemon)
     }
     if (doubt->step == 0) {
         /* A second of its own tells what came after the step from what came just before it. */
-        doubt->since = daemon->engine->now + 1;
+        doubt->since = engine_now(daemon->engine) + 1;
         if (reading.time < doubt->since) {
             clock_count_from(&daemon->clock, doubt->since);
         }
@@ -64,11 +64,12 @@ static void warn_of_manual_time(const Daemon *daemon, int64_t system_time)
 {
     int64_t time = daemon->clock.manual_time;
     bool is_starting = daemon->readers == NULL;
-    if (is_starting && time > amount_max(daemon->engine->now, system_time)) {
+    if (is_starting && time > amount_max(engine_now(daemon->engine), system_time)) {
         log_message(LOG_WARNING,
                     "--manual-clock moves this database from %s into the future, to %s; if it is "
                     "not a trial, stop the daemon and run fairshared --rewind",
-                    units_format_time(daemon->engine->now).text, units_format_time(time).text);
+                    units_format_time(engine_now(daemon->engine)).text,
+                    units_format_time(time).text);
     }
 }
 
@@ -79,7 +80,7 @@ static bool is_short_stop(int64_t from, int64_t until)
 
 void clock_watch_resume(Daemon *daemon)
 {
-    int64_t time = daemon->engine->now;
+    int64_t time = engine_now(daemon->engine);
     if (time == 0) {
         return; /* a new database has no time to go by */
     }
@@ -101,9 +102,9 @@ void clock_watch_resume(Daemon *daemon)
 static bool handle_clock_step(Call *call)
 {
     const Fairshare__V1__ClockStep *step = call->request;
-    engine_advance(call->engine, call->engine->now + step->seconds);
+    engine_advance(call->engine, engine_now(call->engine) + step->seconds);
     undated_runs_move(call, step->since, step->seconds);
-    clock_count_from(&call->daemon->clock, call->engine->now);
+    clock_count_from(&call->daemon->clock, engine_now(call->engine));
     return true;
 }
 

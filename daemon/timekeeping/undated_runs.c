@@ -3,6 +3,7 @@
 #include "daemon/commit/command.h"
 #include "daemon/daemon.h"
 #include "daemon/store/job_lookup.h"
+#include "lib/engine/commands/corrections.h"
 #include "lib/engine/queue/live_jobs.h"
 
 static bool has_undated_start(const Run *run, int64_t since)
@@ -13,19 +14,20 @@ static bool has_undated_start(const Run *run, int64_t since)
 static void move_open_runs(Engine *engine, int64_t since, int64_t seconds)
 {
     JobList jobs = {0};
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        for (const Run *run = at->releases.runs; run != NULL; run = run->next) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
+        for (const Run *run = at->runs; run != NULL; run = run->next) {
             if (has_undated_start(run, since)) {
                 ARRAY_PUSH(jobs, run->job);
             }
         }
     }
     for (size_t i = 0; i < jobs.count; i++) {
-        live_jobs_remove(engine, jobs.items[i]);
+        live_jobs_remove(engine_site(engine), jobs.items[i]);
         run_shift(jobs.items[i]->run, seconds);
-        changes_note_job(&engine->changes, jobs.items[i]);
+        changes_note_job(&engine_site(engine)->changes, jobs.items[i]);
     }
-    live_jobs_insert_all(engine, &jobs);
+    live_jobs_insert_all(engine_site(engine), &jobs);
 }
 
 static void move_settled_runs(JobHistory *history, int64_t since, int64_t seconds)
@@ -60,7 +62,7 @@ void undated_runs_move(const Call *call, int64_t since, int64_t seconds)
     }
     for (size_t i = 0; i < serials.count; i++) {
         JobHistory history = job_history_load_job(database, call->engine, serials.items[i]);
-        job_history_open(&history, call->engine);
+        job_history_open(&history, engine_site(call->engine));
         move_settled_runs(&history, since, seconds);
         job_history_free(&history);
         command_save_changes(call);

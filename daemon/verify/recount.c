@@ -1,8 +1,8 @@
 #include "daemon/verify/recount.h"
 
 #include "daemon/store/runs.h"
-#include "lib/engine/ledger/posting.h"
-#include "lib/engine/model/day_walk.h"
+#include "lib/engine/ledger/ledger.h"
+#include "lib/engine/model/run.h"
 #include <inttypes.h>
 
 /* --- Periods that cannot be told apart ---
@@ -12,7 +12,8 @@
  * a row could have gone to are compared together, as one bucket, named by the last of them. */
 
 typedef struct {
-    Domain domain;      /* only its calendar and its ledger's years are set */
+    Calendar calendar;
+    Ledger ledger;      /* only its years */
     Day last_mixed_day; /* days up to this one may have been counted in another time zone */
     Month last_mixed_month;
     bool mixes_closed_year;
@@ -40,13 +41,13 @@ static void load_years(Database *database, int64_t domain, Buckets *buckets)
     while (query_next_row(&query)) {
         LedgerYear year = {.year = query_integer(&query)};
         year.last_closed = (int)amount_min(amount_max(query_integer(&query), 0), MONTHS_PER_YEAR);
-        ledger_add_year(&buckets->domain.ledger, year);
-        Month first = calendar_nth_month(&buckets->domain.calendar, year.year, 1);
+        ledger_add_year(&buckets->ledger, year);
+        Month first = calendar_nth_month(&buckets->calendar, year.year, 1);
         buckets->mixes_closed_year |=
             year.last_closed == MONTHS_PER_YEAR && first <= buckets->last_mixed_month;
     }
     Month month = buckets->last_mixed_month;
-    if (month != INT64_MIN && posting_month(&buckets->domain, &month)) {
+    if (month != INT64_MIN && posting_month(&buckets->ledger, &buckets->calendar, &month)) {
         buckets->last_mixed_month = month;
     }
 }
@@ -57,7 +58,7 @@ static Buckets *buckets_load(const Verification *verification)
     int64_t count = verification->figures->domain_count;
     Buckets *all = memory_new((size_t)count, sizeof(*all));
     for (int64_t id = 1; id <= count; id++) {
-        all[id - 1].domain.calendar = *verification_calendar(verification, id);
+        all[id - 1].calendar = *verification_calendar(verification, id);
         load_mixed_days(verification->database, id, &all[id - 1]);
         load_years(verification->database, id, &all[id - 1]);
     }
@@ -67,7 +68,7 @@ static Buckets *buckets_load(const Verification *verification)
 static void buckets_free(Buckets *all, const Verification *verification)
 {
     for (int64_t i = 0; i < verification->figures->domain_count; i++) {
-        ledger_free(&all[i].domain.ledger);
+        ledger_free(&all[i].ledger);
     }
     free(all);
 }
@@ -80,7 +81,7 @@ static Day bucket_of_day(const Buckets *buckets, Day day)
 /* For posted usage. Returns false in a closed year, where late usage is not posted at all. */
 static bool bucket_of_month(const Buckets *buckets, Month *month)
 {
-    if (!posting_month(&buckets->domain, month)) {
+    if (!posting_month(&buckets->ledger, &buckets->calendar, month)) {
         return false;
     }
     *month = amount_max(*month, buckets->last_mixed_month);
@@ -165,7 +166,7 @@ static bool is_possible_run(const Recount *recount, const Run *run)
 
 static DayWalk walk_until(const Source *source, const Run *run, int64_t time)
 {
-    return (DayWalk){&source->buckets->domain.calendar, run, .window = {0, time}};
+    return (DayWalk){&source->buckets->calendar, run, .window = {0, time}};
 }
 
 /* Reads the columns run_time and usage. */
@@ -273,7 +274,7 @@ static void expect_charges_and_archives(const Recount *recount)
         Source source = read_source(recount, &query);
         int64_t time = query_integer(&query);
         if (source.buckets != NULL && time >= -SECONDS_PER_DAY && time <= TIME_MAX) {
-            Day day = calendar_day(&source.buckets->domain.calendar, time);
+            Day day = calendar_day(&source.buckets->calendar, time);
             expect_on_day(recount, SUM_POSTED, &source, (DayUsage){day, query_integer(&query)});
         }
     }
@@ -281,7 +282,7 @@ static void expect_charges_and_archives(const Recount *recount)
 
 static void expect_open_run(const Recount *recount, const Source *source, const Run *run)
 {
-    const Calendar *calendar = &source->buckets->domain.calendar;
+    const Calendar *calendar = &source->buckets->calendar;
     int64_t now = recount->verification->figures->now;
     int64_t year = calendar_year(calendar, now);
     Span so_far = {calendar_year_span(calendar, year).from, now};

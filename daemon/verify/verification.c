@@ -1,16 +1,17 @@
 #include "daemon/verify/verification.h"
 
 #include "daemon/store/usage.h"
+#include "lib/engine/ledger/ledger.h"
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 static void copy_balances(EngineFigures *copy, const Engine *engine, const Domain *domain)
 {
-    RunningTotals *running =
-        running_totals(engine, domain, calendar_year(&domain->calendar, engine->now));
-    for (size_t i = 0; i < domain->ledger.holders.count; i++) {
-        const Account *account = domain->ledger.holders.items[i];
+    RunningTotals *running = running_totals(engine_site(engine), domain,
+                                            calendar_year(&domain->calendar, engine_now(engine)));
+    for (size_t i = 0; i < domain->ledger->holders.count; i++) {
+        const Account *account = domain->ledger->holders.items[i];
         copy->balances[copy->balance_count++] = (CopiedBalance){
             domain->entity.id, account->node->entity.id, balance_of(account, running)};
     }
@@ -20,36 +21,38 @@ static void copy_balances(EngineFigures *copy, const Engine *engine, const Domai
 static void copy_domain(EngineFigures *copy, const Engine *engine, const Domain *domain)
 {
     copy->calendars[domain->entity.id - 1] = domain->calendar;
-    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
-        const ShareNode *node = (const ShareNode *)engine->share_nodes.all.items[i];
+    for (size_t i = 0; i < engine_site(engine)->share_nodes.all.count; i++) {
+        const ShareNode *node = (const ShareNode *)engine_site(engine)->share_nodes.all.items[i];
         *figures_usage(copy, domain->entity.id, node->entity.id) =
             share_node_account(node, domain)->usage;
     }
-    if (domain->ledger.holders.count > 0) {
+    if (domain->ledger->holders.count > 0) {
         copy_balances(copy, engine, domain);
     }
 }
 
 EngineFigures *figures_copy(const Engine *engine, int64_t sequence, Arena *arena)
 {
-    size_t domain_count = engine->domains.all.count;
+    size_t domain_count = engine_site(engine)->domains.all.count;
     EngineFigures *copy = arena_new(arena, 1, sizeof(*copy));
     *copy = (EngineFigures){
         .sequence = sequence,
-        .now = engine->now,
-        .last_serial = engine->last_serial,
-        .entry_count = (int64_t)engine->entries.count,
+        .now = engine_now(engine),
+        .last_serial = engine_site(engine)->last_serial,
+        .entry_count = (int64_t)engine_site(engine)->entries.count,
         .domain_count = (int64_t)domain_count,
-        .node_count = (int64_t)engine->share_nodes.all.count,
+        .node_count = (int64_t)engine_site(engine)->share_nodes.all.count,
         .calendars = arena_new(arena, domain_count, sizeof(Calendar)),
-        .usages = arena_new(arena, domain_count * engine->share_nodes.all.count, sizeof(int64_t)),
+        .usages = arena_new(arena, domain_count * engine_site(engine)->share_nodes.all.count,
+                            sizeof(int64_t)),
         /* An account has a balance only if it has an entry in the ledger. */
-        .balances = arena_new(arena, engine->entries.count, sizeof(CopiedBalance)),
+        .balances = arena_new(arena, engine_site(engine)->entries.count, sizeof(CopiedBalance)),
     };
     for (size_t i = 0; i < domain_count; i++) {
-        copy_domain(copy, engine, (const Domain *)engine->domains.all.items[i]);
+        copy_domain(copy, engine, (const Domain *)engine_site(engine)->domains.all.items[i]);
     }
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         copy->jobs.pending += at->jobs.pending;
         copy->jobs.running += at->jobs.running;
     }

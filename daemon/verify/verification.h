@@ -6,7 +6,7 @@
 
 #include "daemon/store/database.h"
 #include "lib/engine/commands/engine.h"
-#include "lib/engine/ledger/balance.h"
+#include "lib/engine/ledger/ledger.h"
 #include "proto/codec/arena.h"
 #include <fairshare/v1/database.pb-c.h>
 

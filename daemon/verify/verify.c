@@ -1,7 +1,7 @@
 #include "daemon/verify/verify.h"
 
 #include "daemon/verify/recount.h"
-#include "lib/engine/commands/project_names.h"
+#include "lib/engine/commands/share_tree.h"
 
 /* --- The file and its rows --- */
 

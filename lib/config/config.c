@@ -7,6 +7,7 @@
 #include "lib/common/ini_text.h"
 #include "lib/common/name.h"
 #include "lib/common/zone_file.h"
+#include "lib/engine/commands/settings.h"
 
 enum {
     FILE_SIZE_MAX = 1 << 20

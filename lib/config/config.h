@@ -10,6 +10,7 @@
 #include <stdio.h>
 
 #include "lib/config/host_settings.h"
+#include "lib/engine/commands/settings.h"
 
 enum {
     CONFIG_SETTING_COUNT = SETTING_COUNT + HOST_SETTING_COUNT

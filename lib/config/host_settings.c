@@ -5,6 +5,7 @@
 
 #include "lib/common/name.h"
 #include "lib/common/units.h"
+#include "lib/engine/commands/settings.h"
 
 #define SEPARATORS ", \t"
 #define ALPHANUMERICS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"

@@ -2,9 +2,9 @@
 
 #include "tests/benchmark/site/history.h"
 
-Site *bench_usual_site(Bench *bench)
+BenchmarkSite *bench_usual_site(Bench *bench)
 {
-    Site *site = &bench->usual;
+    BenchmarkSite *site = &bench->usual;
     if (site->workload != NULL) {
         return site;
     }
@@ -24,9 +24,9 @@ Site *bench_usual_site(Bench *bench)
     return site;
 }
 
-Site *bench_site_with_history(Bench *bench)
+BenchmarkSite *bench_site_with_history(Bench *bench)
 {
-    Site *site = bench_usual_site(bench);
+    BenchmarkSite *site = bench_usual_site(bench);
     size_t job_count = PAST_JOBS_PER_PENDING * bench->workload->pending_count;
     return site != NULL && history_grow(site, job_count) ? site : NULL;
 }

@@ -13,7 +13,7 @@ typedef struct {
     int time_limit;          /* in seconds, for one plan */
     Error *error;
 
-    Site usual;              /* see bench_usual_site */
+    BenchmarkSite usual;     /* see bench_usual_site */
     Samples loading;         /* of its queue, in batches */
     double bytes_when_empty; /* resident in its daemon */
     double bytes_when_full;
@@ -21,10 +21,10 @@ typedef struct {
 
 /* The site that parts share, with its queue full. It is made when first needed, and a part leaves
  * it with its first settings. NULL on failure. */
-Site *bench_usual_site(Bench *bench);
+BenchmarkSite *bench_usual_site(Bench *bench);
 
 /* The same, with ten past jobs for each pending one. */
-Site *bench_site_with_history(Bench *bench);
+BenchmarkSite *bench_site_with_history(Bench *bench);
 
 /* For what does not depend on the size, and is measured once. */
 bool bench_is_at_last_size(const Bench *bench);

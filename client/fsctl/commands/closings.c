@@ -2,7 +2,7 @@
  * output on as email, so it is plain and narrow. */
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/output/display.h"
-#include "lib/engine/model/closing_outcome.h"
+#include "lib/engine/model/allocation.h"
 
 /* ---- jeopardy run, show and waive ---- */
 

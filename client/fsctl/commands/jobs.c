@@ -6,7 +6,7 @@
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/output/display.h"
 #include "client/import/text_file.h"
-#include "lib/engine/model/job_terms.h"
+#include "lib/engine/model/job.h"
 
 /* ---- job show and history ---- */
 

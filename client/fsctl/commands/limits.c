@@ -4,7 +4,7 @@
 
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/output/display.h"
-#include "lib/engine/model/limit_kind.h"
+#include "lib/engine/model/limits.h"
 #include "proto/codec/limit_amounts.h"
 
 /* ---- Limits, dates and suspensions ---- */

@@ -1,7 +1,7 @@
 /* The commands that show the queue: its order, the plan, why a job waits, and what could start. */
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/output/display.h"
-#include "lib/engine/model/job_terms.h"
+#include "lib/engine/model/job.h"
 
 /* ---- queue, plan and watch ---- */
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "lib/common/amount.h"
-#include "lib/engine/model/job_terms.h"
+#include "lib/engine/model/job.h"
 
 void print_wrapped(FILE *stream, const char *text, int column, int indent)
 {

@@ -12,6 +12,7 @@
 #include "lib/common/memory.h"
 #include "lib/common/text.h"
 #include "lib/config/config.h"
+#include "lib/engine/commands/settings.h"
 #include "lib/engine/model/settings.h"
 
 /* ---- Markdown and scdoc ---- */

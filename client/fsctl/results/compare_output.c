@@ -4,6 +4,7 @@
 #include "client/fsctl/output/display.h"
 #include "client/fsctl/output/html.h"
 #include "client/fsctl/results/schedules.h"
+#include "lib/engine/commands/settings.h"
 
 /* ---- Tables, with a column for each result ---- */
 

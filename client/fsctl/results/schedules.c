@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "client/fsctl/output/display.h"
+#include "lib/engine/commands/settings.h"
 #include "proto/codec/message.h"
 
 json_t *figures_to_json(const Figures *figures)

@@ -1,6 +1,6 @@
 #include "lib/engine/analysis/advice.h"
 
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/engine_private.h"
 
 enum {
     MOVES_MAX = 3, /* to other partitions, and again to other classes */
@@ -119,7 +119,8 @@ static void find_partitions(Search *search)
 {
     const Engine *engine = search->trial->engine;
     int kept = 0;
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
         Remedy remedy = search->unblocking;
         remedy.edit.partition = at->entity.name;
         if (at != search->job->partition && at->cluster == search->job->cluster) {
@@ -130,7 +131,7 @@ static void find_partitions(Search *search)
 
 static void find_classes(Search *search)
 {
-    const Registry *classes = &search->trial->engine->classes;
+    const Registry *classes = &search->trial->engine->site.classes;
     int kept = 0;
     for (size_t i = 0; i < classes->all.count && kept < MOVES_MAX; i++) {
         const Entity *job_class = classes->all.items[i];
@@ -146,7 +147,7 @@ AdviceList advice_find(Trial *trial)
 {
     const Job *job = trial->job;
     Search search = {trial, job, .unblocking.releases = job->held};
-    search.unblocking.edit.not_before.given = job->not_before > trial->engine->now;
+    search.unblocking.edit.not_before.given = job->not_before > trial->engine->site.now;
     if (!keep_if_it_starts(&search, search.unblocking)) {
         find_cuts(&search);
         find_priority(&search);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "lib/engine/analysis/random.h"
+#include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/lifecycle.h"
 
 #define WEEK (DAYS_PER_WEEK * SECONDS_PER_DAY)
@@ -33,13 +34,13 @@ static void add_if_repeatable(Arrivals *arrivals, Arrival arrival, int64_t now)
 
 static void add_live_jobs(Arrivals *arrivals, const Engine *engine, const JobList *jobs)
 {
-    int64_t *taken = memory_new(engine->share_nodes.all.count + 1, sizeof(*taken));
+    int64_t *taken = memory_new(engine->site.share_nodes.all.count + 1, sizeof(*taken));
     for (size_t i = jobs->count; i > 0; i--) {
         const Job *job = jobs->items[i - 1];
         if (!job->held && taken[job->membership->entity.id]++ < RECENT_RUNS_MAX) {
             Arrival arrival = {job->submit_time, .membership = job->membership, job->partition,
                                job->job_class, job->shape};
-            add_if_repeatable(arrivals, arrival, engine->now);
+            add_if_repeatable(arrivals, arrival, engine->site.now);
         }
     }
     free(taken);
@@ -60,7 +61,7 @@ Arrivals arrivals_of_last_week(const Engine *engine, const Checkpoint *origin)
     Arrivals arrivals = {0};
     add_live_jobs(&arrivals, engine, &origin->jobs);
     for (size_t i = 0; i < origin->accounts.count; i++) {
-        add_recent_runs(&arrivals, origin->accounts.items[i].account, engine->now);
+        add_recent_runs(&arrivals, origin->accounts.items[i].account, engine->site.now);
     }
     ARRAY_SORT(arrivals, compare_latest_first);
     arrivals.count = (size_t)amount_min((int64_t)arrivals.count, ARRIVALS_MAX);
@@ -90,13 +91,13 @@ void arrivals_draw(const Arrivals *last_week, int64_t now, int simulation, Arriv
 
 void arrival_admit(Engine *engine, const Arrival *arrival)
 {
-    int64_t serial = ++engine->last_serial;
+    int64_t serial = ++engine->site.last_serial;
     Job *job = job_create(units_format("%" PRId64, serial).text);
     job->serial = serial;
     job->state = JOB_PENDING;
     job->run_number = 1;
-    job->submit_time = engine->now;
-    job->waiting_since = engine->now;
+    job->submit_time = engine->site.now;
+    job->waiting_since = engine->site.now;
     job->membership = arrival->membership;
     job->partition = arrival->partition;
     job->cluster = arrival->partition->cluster;
@@ -104,5 +105,5 @@ void arrival_admit(Engine *engine, const Arrival *arrival)
     job->shape = arrival->shape;
     job->has_own_limit = true;
     job->priority = PRIORITY_DEFAULT;
-    lifecycle_admit(engine, job);
+    lifecycle_admit(&engine->site, job);
 }

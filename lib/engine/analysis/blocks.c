@@ -1,6 +1,6 @@
 #include "lib/engine/analysis/blocks.h"
 
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/engine_private.h"
 
 enum {
     SEPARATE_JOBS_MAX = 400,
@@ -14,7 +14,7 @@ static Block block_of_job(const Job *job, BlockKind kind, Span span)
 
 static void add_running(BlockList *present, const Partition *partition, int64_t now)
 {
-    for (const Run *run = partition->releases.runs; run != NULL; run = run->next) {
+    for (const Run *run = partition->runs; run != NULL; run = run->next) {
         if (run->job->state == JOB_RUNNING) {
             BlockKind kind = run->is_backfilled ? BLOCK_BACKFILLED : BLOCK_RUNNING;
             Span span = {amount_min(run->start_time, now), job_assumed_end(run->job, now)};
@@ -173,8 +173,8 @@ Blocks blocks_of(const Engine *engine, Planner *planner, const Partition *partit
 {
     Blocks blocks = {0};
     BlockList reserved = {0};
-    add_running(&blocks.list, partition, engine->now);
-    plan_begin(planner, engine, partition, PLAN_OFFERS);
+    add_running(&blocks.list, partition, engine->site.now);
+    plan_begin(planner, &engine->site, partition, PLAN_OFFERS);
     blocks.omitted_jobs = add_planned(&blocks.list, &reserved, planner);
 
     ARRAY_SORT(blocks.list, compare_latest_end_first);
@@ -187,7 +187,7 @@ Blocks blocks_of(const Engine *engine, Planner *planner, const Partition *partit
     }
     ARRAY_FREE(reserved);
     place_all(&blocks.list);
-    add_bookings(&blocks.list, partition, engine->now);
+    add_bookings(&blocks.list, partition, engine->site.now);
     return blocks;
 }
 

@@ -4,6 +4,7 @@
  * reserved jobs stand. Bookings hang from the top. */
 #pragma once
 
+#include "lib/engine/commands/engine.h"
 #include "lib/engine/plan/plan.h"
 
 /* The numbers are those of fairshare.v1.BlockKind. */
@@ -39,5 +40,5 @@ typedef struct {
 } Blocks;
 
 /* Call engine_refresh first. The result points into the engine. */
-Blocks blocks_of(const struct Engine *engine, Planner *planner, const Partition *partition);
+Blocks blocks_of(const Engine *engine, Planner *planner, const Partition *partition);
 void blocks_free(Blocks *blocks);

@@ -3,10 +3,14 @@
 #pragma once
 
 #include "lib/engine/commands/engine.h"
+#include "lib/engine/fairshare/account.h"
+#include "lib/engine/fairshare/rates.h"
 
 typedef struct {
     Account *account;
-    Account state; /* owns `funding.posted`, and shares the rest with the account */
+    Account state;
+    FairshareAccount fairshare;
+    Funding funding; /* owns `posted`, and shares `entries` with the account */
 } SavedAccount;
 
 typedef struct {

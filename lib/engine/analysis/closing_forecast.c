@@ -1,7 +1,8 @@
 #include "lib/engine/analysis/closing_forecast.h"
 
 #include "lib/engine/analysis/projection.h"
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/ledger/ledger.h"
 
 static void skip_to_month(Worksheet *sheet, int month)
 {
@@ -47,12 +48,13 @@ ProjectForecasts forecast_closing(const Engine *engine, const Domain *domain)
 {
     const Calendar *calendar = &domain->calendar;
     ProjectForecasts forecasts = {0};
-    int64_t year = calendar_year(calendar, engine->now);
-    if (ledger_find_year(&domain->ledger, year) == NULL) {
+    int64_t year = calendar_year(calendar, engine->site.now);
+    if (ledger_find_year(domain->ledger, year) == NULL) {
         return forecasts;
     }
-    Worksheet sheet = worksheet_of(engine, domain, year);
-    skip_to_month(&sheet, calendar_month_number(calendar, calendar_month(calendar, engine->now)));
+    Worksheet sheet = worksheet_of(&engine->site, domain, year);
+    skip_to_month(&sheet,
+                  calendar_month_number(calendar, calendar_month(calendar, engine->site.now)));
     Closing so_far = closing_work_out(&sheet);
     run_to_month_end(engine, &sheet, &so_far);
     Closing expected = closing_work_out(&sheet);

@@ -1,7 +1,7 @@
 /* What the closing of the present month holds in store for each project. */
 #pragma once
 
-#include "lib/engine/ledger/closing.h"
+#include "lib/engine/commands/engine.h"
 
 /* The fields are those of fairshare.v1.ProjectForecast. */
 typedef struct {
@@ -18,4 +18,4 @@ typedef struct {
 typedef ARRAY(ProjectForecast) ProjectForecasts;
 
 /* By name. Earlier months that are still open count as if closed. The caller frees the array. */
-ProjectForecasts forecast_closing(const struct Engine *engine, const Domain *domain);
+ProjectForecasts forecast_closing(const Engine *engine, const Domain *domain);

@@ -1,6 +1,6 @@
 #include "lib/engine/analysis/contender.h"
 
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/engine_private.h"
 
 bool contender_leads(const Policy *policy, const Contender *rival, const Contender *own)
 {
@@ -15,8 +15,8 @@ bool contender_leads(const Policy *policy, const Contender *rival, const Contend
 Rank rank_after_charge(const Engine *engine, const Domain *domain, const Policy *policy,
                        const ShareNode *node, int64_t charge)
 {
-    const ShareNodeList *siblings = share_node_children(engine, node->parent);
-    ShareReader reader = share_reader_begin(domain, engine->now, policy->factor != NULL);
+    const ShareNodeList *siblings = share_node_children(&engine->site, node->parent);
+    ShareReader reader = share_reader_begin(domain, engine->site.now, policy->factor != NULL);
     Usage usage = share_reader_total_usage(&reader, siblings) + charge;
     Rank rank = {
         {node, share_reader_state(&reader, node), .siblings_usage = usage}, 1, siblings->count};

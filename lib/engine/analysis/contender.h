@@ -1,6 +1,7 @@
 /* A node of the share tree, as a policy that ranks nodes sees it. */
 #pragma once
 
+#include "lib/engine/commands/engine.h"
 #include "lib/engine/fairshare/policy.h"
 
 typedef struct {
@@ -25,5 +26,5 @@ typedef struct {
 } Rank;
 
 /* The node's rank if it were charged so much more. Call engine_refresh first. */
-Rank rank_after_charge(const struct Engine *engine, const Domain *domain, const Policy *policy,
+Rank rank_after_charge(const Engine *engine, const Domain *domain, const Policy *policy,
                        const ShareNode *node, int64_t charge);

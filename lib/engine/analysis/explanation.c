@@ -1,6 +1,6 @@
 #include "lib/engine/analysis/explanation.h"
 
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/engine_private.h"
 
 typedef ARRAY(Turn) Turns;
 
@@ -48,7 +48,7 @@ static void walk_to_turn(Planner *planner, const Job *job, Explanation *explanat
 Explanation explanation_of(Engine *engine, Planner *planner, Job *job)
 {
     Explanation explanation = {.overdue_time = job_overdue_time(job)};
-    plan_begin(planner, engine, job->partition, PLAN_QUEUE);
+    plan_begin(planner, &engine->site, job->partition, PLAN_QUEUE);
     walk_to_turn(planner, job, &explanation);
     const Decision *decision = &explanation.turn.decision;
     if (decision->action != ACTION_BLOCKED) {

@@ -23,6 +23,6 @@ typedef struct {
 /* Call engine_refresh first. The engine must be fit for trials (trial.h); the result points into
  * it.
  */
-Explanation explanation_of(struct Engine *engine, Planner *planner, Job *job);
+Explanation explanation_of(Engine *engine, Planner *planner, Job *job);
 
 void explanation_free(Explanation *explanation);

@@ -1,7 +1,7 @@
 #include "lib/engine/analysis/leads.h"
 
 #include "lib/engine/analysis/margin.h"
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/engine_private.h"
 
 /* From the top project down to the membership. */
 typedef struct {
@@ -130,7 +130,7 @@ static bool is_charged_by_plan(const ShareReader *reader, const Contender *conte
 static void measure(const Census *census, Lead *lead)
 {
     const Domain *domain = census->job->partition->domain;
-    int64_t now = census->engine->now;
+    int64_t now = census->engine->site.now;
     ShareReader reader = share_reader_begin(domain, now, lead->key == KEY_SHARE);
     lead->counts_starts =
         is_charged_by_plan(&reader, &lead->rival) || is_charged_by_plan(&reader, &lead->own);
@@ -176,13 +176,13 @@ Leads leads_find(const Engine *engine, Planner *planner, const Decision *decisio
     const Job *job = decision->job;
     const Order *order = &planner->order;
     Census census = {engine, order, decision, .job = job};
-    census.next_change = rates_next_change(engine, job->partition->domain);
-    census.shares = memory_new(engine->share_nodes.all.count + 1, sizeof(*census.shares));
+    census.next_change = rates_next_change(&engine->site, job->partition->domain);
+    census.shares = memory_new(engine->site.share_nodes.all.count + 1, sizeof(*census.shares));
     census.places =
-        memory_new(KEY_COUNT + engine->share_nodes.all.count + 1, sizeof(*census.places));
+        memory_new(KEY_COUNT + engine->site.share_nodes.all.count + 1, sizeof(*census.places));
     ARRAY_RESERVE(census.leads, KEY_COUNT);
     path_of(job->membership, &census.path);
-    plan_begin(planner, engine, job->partition, PLAN_QUEUE);
+    plan_begin(planner, &engine->site, job->partition, PLAN_QUEUE);
     order_open_all(&planner->order);
     for (size_t i = 0; i < order->shares.count; i++) {
         census.shares[id_of(order->shares.items[i].node)] = &order->shares.items[i];

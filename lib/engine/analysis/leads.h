@@ -40,4 +40,4 @@ typedef ARRAY(Lead) Leads;
 /* For the decision of a PLAN_QUEUE on the engine as it is. Blocked jobs are left out. There is one
  * lead for each key or rival: in order of key, then those with more jobs first. The caller frees
  * the array. */
-Leads leads_find(const struct Engine *engine, Planner *planner, const Decision *decision);
+Leads leads_find(const Engine *engine, Planner *planner, const Decision *decision);

@@ -1,5 +1,7 @@
 #include "lib/engine/analysis/margin.h"
 
+#include "lib/engine/fairshare/account.h"
+
 #define CHARGE_MAX (INT64_C(1) << 53) /* beyond it, rounding would pass for a tie */
 
 static bool leads_after(const Policy *policy, Contender rival, Contender own, int64_t charge)

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/ledger/balance.h"
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/ledger/ledger.h"
 
 #define PACE_SECONDS_MIN (7 * SECONDS_PER_DAY)
 
@@ -24,17 +24,17 @@ static long double pace_of(const Worksheet *sheet, const WorksheetProject *proje
 /* Gives each project a step for each of its runs. As in plans, a suspended one resumes at once. */
 static void add_runs(const Engine *engine, const Domain *domain, const Projections *projections)
 {
-    Projection **by_node = memory_new(engine->share_nodes.all.count + 1, sizeof(*by_node));
+    Projection **by_node = memory_new(engine->site.share_nodes.all.count + 1, sizeof(*by_node));
     for (size_t i = 0; i < projections->count; i++) {
         by_node[projections->items[i].account->node->entity.id] = &projections->items[i];
     }
-    for (const Run *run = domain_next_run(engine, domain, NULL); run != NULL;
-         run = domain_next_run(engine, domain, run)) {
-        int64_t seconds_left = run->job->shape.time_limit - run_seconds(run, engine->now);
+    for (const Run *run = domain_next_run(&engine->site, domain, NULL); run != NULL;
+         run = domain_next_run(&engine->site, domain, run)) {
+        int64_t seconds_left = run->job->shape.time_limit - run_seconds(run, engine->site.now);
         for (size_t i = 0; seconds_left > 0 && i < run->lineage.count; i++) {
             Projection *projection = by_node[run->lineage.accounts[i]->node->entity.id];
             if (projection != NULL) {
-                ARRAY_PUSH(projection->steps, ((ProjectionStep){engine->now + seconds_left,
+                ARRAY_PUSH(projection->steps, ((ProjectionStep){engine->site.now + seconds_left,
                                                                 width_as_real(run->width)}));
             }
         }
@@ -65,11 +65,12 @@ Projections projections_of(const Engine *engine, const Worksheet *sheet)
     Projections projections = {0};
     for (size_t i = 0; i < sheet->projects.count; i++) {
         ARRAY_PUSH(projections,
-                   ((Projection){sheet->projects.items[i].account, .now = engine->now}));
+                   ((Projection){sheet->projects.items[i].account, .now = engine->site.now}));
     }
     add_runs(engine, sheet->domain, &projections);
     for (size_t i = 0; i < projections.count; i++) {
-        add_up_steps(&projections.items[i], pace_of(sheet, &sheet->projects.items[i], engine->now));
+        add_up_steps(&projections.items[i],
+                     pace_of(sheet, &sheet->projects.items[i], engine->site.now));
     }
     return projections;
 }
@@ -118,7 +119,7 @@ static int64_t time_of_usage(const Projection *projection, int64_t amount)
 int64_t projection_run_out_time(const Projection *projection, int64_t usage)
 {
     const Account *account = projection->account;
-    int64_t year = account->funding.year;
+    int64_t year = account->funding->year;
     int64_t year_end = calendar_year_span(&account->domain->calendar, year).until;
     for (int64_t from = projection->now; from < year_end;) {
         int64_t until = amount_min(next_entry_time(account, from), year_end);

@@ -5,7 +5,8 @@
  * too. The two are not added, because the running jobs are part of the pace. */
 #pragma once
 
-#include "lib/engine/ledger/worksheet.h"
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/ledger/closing.h"
 
 typedef struct {
     int64_t until;
@@ -21,7 +22,7 @@ typedef struct {
 typedef ARRAY(Projection) Projections;
 
 /* One for each project of the sheet, in its order. The sheet must be of the present year. */
-Projections projections_of(const struct Engine *engine, const Worksheet *sheet);
+Projections projections_of(const Engine *engine, const Worksheet *sheet);
 void projections_free(Projections *projections);
 
 /* The usage from now until `time`. */

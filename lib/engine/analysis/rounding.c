@@ -1,6 +1,7 @@
 #include "lib/engine/analysis/rounding.h"
 
 #include "lib/engine/analysis/work.h"
+#include "lib/engine/commands/engine_private.h"
 
 #define FADING (63.0 / 64)
 #define QUEUE_STEP_MAX (4 * SECONDS_PER_HOUR)
@@ -13,8 +14,8 @@ enum {
 Rounding rounding_create(const Engine *engine)
 {
     int64_t coarseness = 1 + work_of_typical_plans(engine) / WORK_PER_COARSENESS;
-    return (Rounding){engine->now, amount_min(coarseness, COARSENESS_MAX),
-                      memory_new(engine->partitions.all.count + 1, sizeof(Turnover))};
+    return (Rounding){engine->site.now, amount_min(coarseness, COARSENESS_MAX),
+                      memory_new(engine->site.partitions.all.count + 1, sizeof(Turnover))};
 }
 
 void rounding_note_end(Rounding *rounding, const Job *job, int64_t now)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lib/engine/analysis/random.h"
+#include "lib/engine/commands/engine_private.h"
 #include "lib/engine/fairshare/continuous.h"
 
 /* The weights of precedents, against 1 for the latest run if it has the job's cores and limit.
@@ -36,8 +37,8 @@ RunTimes run_times_create(const Engine *engine)
 {
     RunTimes times = {0};
     ARRAY_PUSH(times.peers, (RecentRuns){0});
-    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
-        const ShareNode *node = (const ShareNode *)engine->share_nodes.all.items[i];
+    for (size_t i = 0; i < engine->site.share_nodes.all.count; i++) {
+        const ShareNode *node = (const ShareNode *)engine->site.share_nodes.all.items[i];
         ARRAY_PUSH(times.peers, (RecentRuns){0});
         for (size_t j = 0; j < node->accounts.count; j++) {
             times.has_history |= node->accounts.items[j]->recent_runs.count > 0;

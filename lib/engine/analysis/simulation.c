@@ -2,9 +2,8 @@
 
 #include "lib/engine/analysis/rounding.h"
 #include "lib/engine/analysis/work.h"
+#include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/fairshare/rates.h"
-#include "lib/engine/plan/plan.h"
 
 /* The most pending jobs with which times are not rounded. */
 enum {
@@ -44,7 +43,7 @@ static bool is_awaited(const Simulation *simulation, const Job *saved)
 static void set_end(Stage *stage, Job *job, bool is_real)
 {
     RunTimes *run_times = stage->simulation->run_times;
-    int64_t now = stage->engine->now;
+    int64_t now = stage->engine->site.now;
     int64_t end = job_assumed_end(job, now);
     if (run_times != NULL) {
         end = now + run_times_draw(run_times, job, now);
@@ -66,10 +65,10 @@ static void start_job(Stage *stage, Job *job)
     Job **saved =
         bsearch(&job->serial, known->items, known->count, sizeof(Job *), compare_to_serial);
     if (saved != NULL && is_awaited(stage->simulation, *saved)) {
-        stage->starts[saved - known->items] = stage->engine->now;
+        stage->starts[saved - known->items] = stage->engine->site.now;
         stage->awaited--;
     }
-    lifecycle_start(stage->engine, job, stage->engine->now);
+    lifecycle_start(&stage->engine->site, job, stage->engine->site.now);
     set_end(stage, job, false);
     stage->work += work_of_run(job);
 }
@@ -82,7 +81,7 @@ static void collect_offers(Stage *stage, const Partition *partition)
     }
     Decision decision;
     size_t before = stage->offers.count;
-    plan_begin(&stage->planner, stage->engine, partition, PLAN_OFFERS);
+    plan_begin(&stage->planner, &stage->engine->site, partition, PLAN_OFFERS);
     while (plan_next(&stage->planner, &decision)) {
         if (action_starts(decision.action)) {
             ARRAY_PUSH(stage->offers, (Job *)decision.job);
@@ -105,9 +104,10 @@ static void start_offers(Stage *stage)
 static void follow_plans(Stage *stage)
 {
     const Engine *engine = stage->engine;
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
         collect_offers(stage, at);
-        if (engine->now > stage->simulation->origin->time) {
+        if (engine->site.now > stage->simulation->origin->time) {
             start_offers(stage);
         }
     }
@@ -138,7 +138,7 @@ static void play_second(Stage *stage, int64_t now)
         timers_set(&stage->ends, job, TIME_NEVER);
         rounding_note_end(&stage->rounding, job, now);
         /* It is charged as a finished job is, but the engine learns nothing from what was drawn. */
-        lifecycle_end(engine, job, OUTCOME_CANCELLED, now);
+        lifecycle_end(&engine->site, job, OUTCOME_CANCELLED, now);
     }
     for (; next_arrival_time(stage) <= now; stage->arrivals_left--) {
         arrival_admit(engine, &stage->simulation->arrivals.items[stage->arrivals_left - 1]);
@@ -146,7 +146,7 @@ static void play_second(Stage *stage, int64_t now)
     }
     stage->work += work_to_refresh(engine);
     follow_plans(stage);
-    changes_clear(&engine->changes);
+    changes_clear(&engine->site.changes);
 }
 
 static int64_t next_booking_change(const Partition *partition, int64_t now)
@@ -164,8 +164,8 @@ static int64_t next_booking_change(const Partition *partition, int64_t now)
 /* Years turn for ever, but only an entry can bring an allocation back. */
 static bool has_entry_ahead(const Engine *engine)
 {
-    for (size_t i = engine->entries.count; i > 0; i--) {
-        if (engine->entries.items[i - 1]->effective_time > engine->now) {
+    for (size_t i = engine->site.entries.count; i > 0; i--) {
+        if (engine->site.entries.items[i - 1]->effective_time > engine->site.now) {
             return true;
         }
     }
@@ -175,7 +175,7 @@ static bool has_entry_ahead(const Engine *engine)
 /* The timer of a job that is not blocked is for order.max_wait, or for the end of its project. */
 static int64_t next_timer_time(const Stage *stage)
 {
-    const Timer *timer = timers_first(&stage->engine->timers);
+    const Timer *timer = timers_first(&stage->engine->queues.timers);
     if (timer == NULL) {
         return TIME_NEVER;
     }
@@ -188,10 +188,11 @@ static int64_t next_event_time(const Stage *stage)
     const Engine *engine = stage->engine;
     int64_t next = amount_min(first_due(&stage->ends), next_timer_time(stage));
     next = amount_min(next, next_arrival_time(stage));
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        next = amount_min(next, next_booking_change(at, engine->now));
+    for (const Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
+        next = amount_min(next, next_booking_change(at, engine->site.now));
     }
-    return next != TIME_NEVER || has_entry_ahead(engine) ? amount_min(next, engine->ledger_due)
+    return next != TIME_NEVER || has_entry_ahead(engine) ? amount_min(next, engine->site.ledger_due)
                                                          : TIME_NEVER;
 }
 
@@ -217,7 +218,7 @@ static void set_stage(Stage *stage)
 
 static int64_t play(Stage *stage)
 {
-    int64_t now = stage->engine->now;
+    int64_t now = stage->engine->site.now;
     int64_t last = amount_min(now + OUTLOOK_MAX, TIME_MAX);
     while (stage->awaited > 0 && now != TIME_NEVER) {
         if (now > last || stage->work > stage->simulation->work_max) {

@@ -1,8 +1,8 @@
 #include "lib/engine/analysis/slots.h"
 
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/analysis/trial.h"
+#include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/plan/reason.h"
 
 /* Slots come in order of length, and one that the next takes in says nothing. */
 static void add_slot(Slots *slots, Shape slot)
@@ -35,7 +35,7 @@ static Slots slots_within(const Fit *fit, const Job *like, const Resources *ceil
 Slots slots_of_anybody(const Engine *engine, Planner *planner, const SlotQuery *query)
 {
     Decision decision;
-    plan_begin(planner, engine, query->partition, PLAN_OFFERS);
+    plan_begin(planner, &engine->site, query->partition, PLAN_OFFERS);
     while (plan_next(planner, &decision)) {
     }
     Job like = {.partition = query->partition, .job_class = query->job_class};
@@ -49,7 +49,7 @@ static bool find_candidates(const Trial *trial, Slots *candidates, Error *error)
     Planner *planner = trial->planner;
     const Job *probe = trial->job;
     Decision decision;
-    plan_begin(planner, trial->engine, probe->partition, PLAN_QUEUE);
+    plan_begin(planner, &trial->engine->site, probe->partition, PLAN_QUEUE);
     while (plan_peek(planner)->job != probe) {
         plan_next(planner, &decision);
     }
@@ -127,6 +127,6 @@ bool slots_of_member(Engine *engine, Planner *planner, const SlotQuery *query, S
     if (query->jobs_seen != NULL) {
         *query->jobs_seen += query->partition->jobs.pending + trial.jobs_seen;
     }
-    lifecycle_end(engine, probe, OUTCOME_CANCELLED, engine->now);
+    lifecycle_end(&engine->site, probe, OUTCOME_CANCELLED, engine->site.now);
     return is_eligible;
 }

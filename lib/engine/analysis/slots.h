@@ -1,7 +1,8 @@
 /* The sizes and lengths of job that would start now. */
 #pragma once
 
-#include "lib/engine/analysis/trial.h"
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/plan/plan.h"
 
 /* Each is larger than the next, and shorter. A resource that is not counted is 0. The caller frees
  * the array. */
@@ -15,9 +16,9 @@ typedef struct {
 } SlotQuery;
 
 /* For a job that comes last in the queue, under no limits but its class's and partition's time. */
-Slots slots_of_anybody(const struct Engine *engine, Planner *planner, const SlotQuery *query);
+Slots slots_of_anybody(const Engine *engine, Planner *planner, const SlotQuery *query);
 
 /* For a new job of the membership. Each slot has been tried, so the engine must be fit for trials.
  * Fails if no such job would be accepted, or all would be blocked. */
-bool slots_of_member(struct Engine *engine, Planner *planner, const SlotQuery *query, Slots *slots,
+bool slots_of_member(Engine *engine, Planner *planner, const SlotQuery *query, Slots *slots,
                      Error *error);

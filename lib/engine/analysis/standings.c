@@ -1,7 +1,7 @@
 #include "lib/engine/analysis/standings.h"
 
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/fairshare/shares.h"
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/fairshare/account.h"
 
 typedef struct {
     int64_t usage;
@@ -22,7 +22,7 @@ typedef struct {
 
 static void add_run(Listing *listing, const Run *run)
 {
-    int64_t usage = run_usage(run, listing->engine->now);
+    int64_t usage = run_usage(run, listing->engine->site.now);
     for (size_t i = 0; i < run->lineage.count; i++) {
         LiveTotals *totals = &listing->live[run->lineage.accounts[i]->node->entity.id];
         totals->usage = amount_add(totals->usage, usage);
@@ -32,11 +32,11 @@ static void add_run(Listing *listing, const Run *run)
 
 static void add_partition(Listing *listing, const Partition *partition)
 {
-    for (const Run *run = partition->releases.runs; run != NULL; run = run->next) {
+    for (const Run *run = partition->runs; run != NULL; run = run->next) {
         add_run(listing, run);
     }
-    for (size_t id = 0; id < partition->queue.branches.count; id++) {
-        const Branch *branch = partition->queue.branches.items[id];
+    for (size_t id = 0; id < partition->queue->branches.count; id++) {
+        const Branch *branch = partition->queue->branches.items[id];
         if (branch != NULL) {
             listing->live[id].pending += (int64_t)branch->job_count;
         }
@@ -47,7 +47,7 @@ static Standing standing_of(const Listing *listing, const ShareNode *node, Usage
 {
     const Account *account = share_node_account(node, listing->domain);
     const LiveTotals *live = &listing->live[node->entity.id];
-    int64_t now = listing->engine->now;
+    int64_t now = listing->engine->site.now;
 
     Value value = account_value(account, now);
     ShareState share = share_reader_state(&listing->reader, node);
@@ -120,14 +120,16 @@ static void list_siblings(Listing *listing, const ShareNodeList *nodes, size_t d
 /* The caller frees `live`. */
 static Listing listing_begin(Engine *engine, const Domain *domain, const Policy *policy)
 {
-    rates_derive(engine);
+    rates_derive(&engine->site);
     Listing listing = {engine,
                        domain,
                        policy,
-                       share_reader_begin(domain, engine->now, true),
-                       .next_change = rates_next_change(engine, domain),
-                       .live = memory_new(engine->share_nodes.all.count + 1, sizeof(LiveTotals))};
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+                       share_reader_begin(domain, engine->site.now, true),
+                       .next_change = rates_next_change(&engine->site, domain),
+                       .live =
+                           memory_new(engine->site.share_nodes.all.count + 1, sizeof(LiveTotals))};
+    for (const Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
         if (at->domain == domain) {
             add_partition(&listing, at);
         }
@@ -141,7 +143,7 @@ Standings standings_list(Engine *engine, const Domain *domain, const Policy *pol
     const ShareNode *parent = top != NULL ? top->parent : NULL;
     Listing listing = listing_begin(engine, domain, policy);
     listing.top = top;
-    list_siblings(&listing, share_node_children(engine, parent), share_node_depth(parent));
+    list_siblings(&listing, share_node_children(&engine->site, parent), share_node_depth(parent));
     free(listing.live);
     return listing.result;
 }
@@ -150,17 +152,25 @@ Standings standings_list_level(Engine *engine, const Domain *domain, const Polic
                                const ShareNode *parent)
 {
     Listing listing = listing_begin(engine, domain, policy);
-    Standings standings = standings_of(&listing, share_node_children(engine, parent));
+    Standings standings = standings_of(&listing, share_node_children(&engine->site, parent));
     free(listing.live);
     return standings;
 }
 
 const Policy *standings_default_policy(const Engine *engine, const Domain *domain)
 {
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
         if (at->domain == domain && policy_ranks_nodes(at->settings.policy)) {
             return at->settings.policy;
         }
     }
-    return policy_ranks_nodes(engine->settings.policy) ? engine->settings.policy : &recovery_policy;
+    return policy_ranks_nodes(engine->site.settings.policy) ? engine->site.settings.policy
+                                                            : &recovery_policy;
+}
+
+int64_t standings_pending_jobs(const Partition *partition, const ShareNode *node)
+{
+    const Branch *branch = queue_branch(partition->queue, node);
+    return branch != NULL ? (int64_t)branch->job_count : 0;
 }

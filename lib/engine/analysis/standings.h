@@ -1,6 +1,7 @@
 /* The share tree of one domain as it stands now, as a flat list for display. */
 #pragma once
 
+#include "lib/engine/commands/engine.h"
 #include "lib/engine/fairshare/policy.h"
 
 typedef struct {
@@ -24,14 +25,17 @@ typedef ARRAY(Standing) Standings;
 /* Each node comes before those beneath it, and siblings in order of rank, then name. With `top`,
  * only that project and what is beneath it. The caller frees the array; it points into the engine
  * and lasts until the next command. */
-Standings standings_list(struct Engine *engine, const Domain *domain, const Policy *policy,
+Standings standings_list(Engine *engine, const Domain *domain, const Policy *policy,
                          const ShareNode *top);
 
 /* Only the nodes directly beneath `parent`, or the top projects if it is NULL. They are not sorted,
  * and have no depth or rank. */
-Standings standings_list_level(struct Engine *engine, const Domain *domain, const Policy *policy,
+Standings standings_list_level(Engine *engine, const Domain *domain, const Policy *policy,
                                const ShareNode *parent);
 
 /* A policy that ranks nodes: that of the domain's first partition with one, else the site's, else
  * recovery. */
-const Policy *standings_default_policy(const struct Engine *engine, const Domain *domain);
+const Policy *standings_default_policy(const Engine *engine, const Domain *domain);
+
+/* The pending jobs of the partition that are beneath the node, blocked ones included. */
+int64_t standings_pending_jobs(const Partition *partition, const ShareNode *node);

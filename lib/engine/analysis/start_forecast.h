@@ -4,8 +4,7 @@
  * job is expected at the median of its starts in them. */
 #pragma once
 
-#include "lib/common/memory.h"
-#include "lib/engine/plan/plan.h"
+#include "lib/engine/commands/engine.h"
 
 /* early <= expected <= late, and none is before the forecast's time. */
 typedef struct {
@@ -24,10 +23,10 @@ typedef struct {
 /* Uses the engine up, so give it a copy: afterwards it is fit only to be freed. The work is bounded
  * by a count and not by a clock, so the result depends on the engine alone. With `only`, it may
  * stop once it has that job's forecast. The caller frees `jobs`. */
-StartForecasts start_forecasts_make(struct Engine *engine, const Job *only);
+StartForecasts start_forecasts_make(Engine *engine, const Job *only);
 
 /* The usual estimate, to compare with: every job runs to its limit, and none arrives. */
-StartForecasts start_forecasts_by_limits(struct Engine *engine, const Job *only);
+StartForecasts start_forecasts_by_limits(Engine *engine, const Job *only);
 
 /* NULL if the job did not start. */
 const StartForecast *start_forecasts_find(const StartForecasts *forecasts, int64_t serial);

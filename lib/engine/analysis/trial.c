@@ -1,8 +1,7 @@
 #include "lib/engine/analysis/trial.h"
 
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/plan/effort.h"
 
 enum {
     PLANS_MAX = 2000,
@@ -30,7 +29,7 @@ static bool is_started_by_plan(Trial *trial)
     trial->plans_left--;
     trial->jobs_seen += trial->is_slow ? job->partition->jobs.pending : 0;
     Decision decision;
-    plan_begin(trial->planner, trial->engine, job->partition, PLAN_OFFERS);
+    plan_begin(trial->planner, &trial->engine->site, job->partition, PLAN_OFFERS);
     while (plan_next(trial->planner, &decision)) {
         if (decision.job == job) {
             return action_starts(decision.action);
@@ -43,8 +42,8 @@ static void take_back(Engine *engine, Job *job, Job *before)
 {
     before->value = job->value;
     before->duration = job->duration;
-    lifecycle_change(engine, job, before, engine->now);
-    lifecycle_set_held(engine, job, before->held, engine->now);
+    lifecycle_change(&engine->site, job, before, engine->site.now);
+    lifecycle_set_held(&engine->site, job, before->held, engine->site.now);
 }
 
 bool trial_starts(Trial *trial, const Remedy *remedy)
@@ -59,7 +58,7 @@ bool trial_starts(Trial *trial, const Remedy *remedy)
     if (trial->plans_left <= 0 || !event_apply(engine, &change, NULL, &result, &unused)) {
         return false;
     }
-    lifecycle_set_held(engine, job, job->held && !remedy->releases, engine->now);
+    lifecycle_set_held(&engine->site, job, job->held && !remedy->releases, engine->site.now);
     bool starts = is_started_by_plan(trial);
     trial->charge = starts ? job_charge(job) : trial->charge;
     take_back(engine, job, &before);

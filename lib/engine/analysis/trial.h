@@ -13,7 +13,7 @@ typedef struct {
 } Remedy;
 
 typedef struct {
-    struct Engine *engine;
+    Engine *engine;
     Planner *planner;
     Job *job;
     int64_t plans_left; /* where plans are slow, a search must make do with few */
@@ -23,7 +23,7 @@ typedef struct {
 } Trial;
 
 /* Call engine_refresh first. */
-Trial trial_begin(struct Engine *engine, Planner *planner, Job *job);
+Trial trial_begin(Engine *engine, Planner *planner, Job *job);
 
 /* False also if the change is refused, or if no plans are left. */
 bool trial_starts(Trial *trial, const Remedy *remedy);
@@ -34,4 +34,4 @@ void trial_stretch(Trial *trial, Remedy *remedy, OptionalAmount *field, int64_t 
 
 /* Submits a job that no resource manager knows of, under an id that is free. The
  * event's id is ignored. NULL if it is refused. */
-Job *trial_submit(struct Engine *engine, JobEvent submission, Error *error);
+Job *trial_submit(Engine *engine, JobEvent submission, Error *error);

@@ -1,6 +1,8 @@
 #include "lib/engine/analysis/work.h"
 
-#include "lib/engine/fairshare/policy.h"
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/ledger/ledger.h"
+#include "lib/engine/queue/releases.h"
 
 enum {
     WORK_OF_RUN = 40,
@@ -21,17 +23,18 @@ static int64_t slowdown_of(const Queue *queue)
 int64_t work_of_typical_plans(const Engine *engine)
 {
     int64_t work = 0;
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
         int64_t listed = settings_appraise_jobs(&at->settings) ? at->jobs.pending : 0;
-        size_t opened = listed > 0 ? at->queue.part_count : 2 * at->queue.root.child_count;
-        work += 2 * (int64_t)opened * slowdown_of(&at->queue) + WORK_OF_LISTED_JOB * listed;
+        size_t opened = listed > 0 ? at->queue->part_count : 2 * at->queue->root.child_count;
+        work += 2 * (int64_t)opened * slowdown_of(at->queue) + WORK_OF_LISTED_JOB * listed;
     }
     return work;
 }
 
 int64_t work_of_run(const Job *job)
 {
-    int64_t moved_ends = (int64_t)job->partition->releases.timeline.count / 64;
+    int64_t moved_ends = (int64_t)job->partition->releases->timeline.count / 64;
     int64_t months = job->shape.time_limit / (30 * SECONDS_PER_DAY);
     return WORK_OF_RUN + moved_ends + months +
            (job->duration != NULL ? WORK_OF_CONTINUOUS_DRAW : 0);
@@ -39,8 +42,8 @@ int64_t work_of_run(const Job *job)
 
 int64_t work_of_glance(const Partition *partition)
 {
-    return 1 + (int64_t)(partition->queue.root.child_count + partition->bookings.count) *
-                   slowdown_of(&partition->queue) / 2;
+    return 1 + (int64_t)(partition->queue->root.child_count + partition->bookings.count) *
+                   slowdown_of(partition->queue) / 2;
 }
 
 /* Decayed usage is added up over all siblings, whether or not they have jobs. */
@@ -48,7 +51,7 @@ static int64_t work_of_usage_totals(const Order *order, const Engine *engine)
 {
     size_t siblings = 0;
     for (size_t i = 0; order->policy->factor != NULL && i < order->shares.count; i++) {
-        siblings += share_node_children(engine, order->shares.items[i].node)->count;
+        siblings += share_node_children(&engine->site, order->shares.items[i].node)->count;
     }
     return (int64_t)siblings;
 }
@@ -56,7 +59,7 @@ static int64_t work_of_usage_totals(const Order *order, const Engine *engine)
 static int64_t work_of_order(const Order *order, const Partition *partition, int64_t start_count)
 {
     const Settings *settings = &partition->settings;
-    const Queue *queue = &partition->queue;
+    const Queue *queue = partition->queue;
     int64_t parts = (int64_t)order->entries.count;
     int64_t work = parts * (settings->policy->factor != NULL ? WORK_OF_DECAYED_SUBQUEUE : 1);
     work += (int64_t)order->walk.steps;
@@ -74,7 +77,7 @@ static int64_t work_of_profile(const Planner *planner, const Partition *partitio
 {
     int64_t reserved = planner->settings->reservations - planner->reservations_left;
     int64_t marks = reserved + (int64_t)partition->bookings.count;
-    int64_t steps = marks + start_count + (int64_t)partition->releases.timeline.count;
+    int64_t steps = marks + start_count + (int64_t)partition->releases->timeline.count;
     return (marks * steps + start_count * marks) / TIMELINE_STEPS_PER_WORK;
 }
 
@@ -94,11 +97,11 @@ typedef struct {
 static HolderCounts count_holders(const Engine *engine)
 {
     HolderCounts counts = {0};
-    for (size_t i = 0; i < engine->domains.all.count; i++) {
-        const Ledger *ledger = &((const Domain *)engine->domains.all.items[i])->ledger;
+    for (size_t i = 0; i < engine->site.domains.all.count; i++) {
+        const Ledger *ledger = ((const Domain *)engine->site.domains.all.items[i])->ledger;
         counts.all += (int64_t)ledger->holders.count;
         for (size_t j = 0; j < ledger->holders.count; j++) {
-            counts.exhausted += ledger->holders.items[j]->funding.is_exhausted;
+            counts.exhausted += ledger->holders.items[j]->funding->is_exhausted;
         }
     }
     return counts;
@@ -114,7 +117,8 @@ int64_t work_to_refresh(Engine *engine)
     }
     bool has_moved = count_holders(engine).exhausted != before.exhausted;
     int64_t work = before.all / 2;
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
         work += at->jobs.running / 2 + (has_moved ? 3 * at->jobs.pending : 0);
     }
     return work;

@@ -3,8 +3,8 @@
  * What is there already as a row describes it is no change, so a file can be imported again. */
 #pragma once
 
-#include "lib/engine/commands/row_problem.h"
-#include "lib/engine/ledger/ledger.h"
+#include "lib/engine/commands/allocations.h"
+#include "lib/engine/commands/tree_import.h"
 
 /* Text that is NULL or empty, and an amount of 0, are not given. */
 typedef struct {
@@ -55,6 +55,6 @@ typedef struct {
 } AwardImportResult;
 
 /* Returns whether it was applied: not in a dry run, nor if there are problems. */
-bool award_import(struct Engine *engine, const AwardImport *import, AwardImportResult *result);
+bool award_import(Engine *engine, const AwardImport *import, AwardImportResult *result);
 
 void award_import_result_free(AwardImportResult *result);

@@ -1,24 +1,168 @@
 #include "lib/engine/commands/engine.h"
-#include "lib/engine/commands/project_merge.h"
 
-#include "lib/engine/ledger/exhaustion.h"
+#include "lib/common/zone_file.h"
+#include "lib/engine/commands/classes.h"
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/commands/partitions.h"
+#include "lib/engine/commands/settings.h"
+#include "lib/engine/fairshare/account.h"
+#include "lib/engine/fairshare/award_rates.h"
 #include "lib/engine/ledger/funding.h"
-#include "lib/engine/ledger/ledger.h"
+#include "lib/engine/queue/limit_check.h"
 #include "lib/engine/queue/live_jobs.h"
+#include "lib/engine/queue/releases.h"
+
+/* A record shares one block of memory with the state that the layers keep for it, so that a plan
+ * finds the two side by side. The record comes first, so freeing it frees the block. */
+typedef struct {
+    Account account;
+    FairshareAccount fairshare;
+    Funding funding;
+} AccountBlock;
+
+typedef struct {
+    ShareNode node;
+    AppliedLimitsList applied_limits;
+} ShareNodeBlock;
+
+typedef struct {
+    Domain domain;
+    Ledger ledger;
+} DomainBlock;
+
+typedef struct {
+    Partition partition;
+    Queue queue;
+    Releases releases;
+} PartitionBlock;
 
 Engine *engine_create(int64_t now)
 {
     Engine *engine = memory_new(1, sizeof(*engine));
-    engine->now = now;
-    engine->ledger_due = TIME_NEVER;
+    engine->site.now = now;
+    engine->site.ledger_due = TIME_NEVER;
+    engine->site.rates = &engine->rates;
+    engine->site.queues = &engine->queues;
     engine_resolve_settings(engine);
     return engine;
 }
 
+/* Gives the node an account in each domain where it has none. */
+static void open_accounts(const Engine *engine, ShareNode *node)
+{
+    while (node->accounts.count < engine->site.domains.all.count) {
+        AccountBlock *block = memory_new(1, sizeof(*block));
+        block->account = (Account){
+            .node = node,
+            .domain = (Domain *)engine->site.domains.all.items[node->accounts.count],
+            .fairshare = &block->fairshare,
+            .funding = &block->funding,
+        };
+        block->fairshare = (FairshareAccount){
+            .value.rate = FRACTION_ZERO, .rate = FRACTION_ZERO, .share = FRACTION_ZERO};
+        ARRAY_PUSH(node->accounts, &block->account);
+    }
+}
+
+ShareNode *share_node_create(Engine *engine, EntityKind kind, const char *name, ShareNode *parent)
+{
+    Registry *nodes = &engine->site.share_nodes;
+    NameTable *names = kind == ENTITY_PROJECT ? &nodes->names : &parent->members;
+    ShareNodeBlock *block = registry_create(nodes, names, kind, name, sizeof(*block));
+    block->node.parent = parent;
+    block->node.applied_limits = &block->applied_limits;
+    open_accounts(engine, &block->node);
+    return &block->node;
+}
+
+Domain *domain_create(Engine *engine, const char *name)
+{
+    Registry *domains = &engine->site.domains;
+    DomainBlock *block =
+        registry_create(domains, &domains->names, ENTITY_DOMAIN, name, sizeof(*block));
+    block->domain.ledger = &block->ledger;
+    for (size_t i = 0; i < engine->site.share_nodes.all.count; i++) {
+        open_accounts(engine, (ShareNode *)engine->site.share_nodes.all.items[i]);
+    }
+    domain_resolve_settings(engine, &block->domain);
+    return &block->domain;
+}
+
+Partition *partition_create(Engine *engine, const char *name)
+{
+    Registry *partitions = &engine->site.partitions;
+    PartitionBlock *block =
+        registry_create(partitions, &partitions->names, ENTITY_PARTITION, name, sizeof(*block));
+    block->partition.queue = &block->queue;
+    block->partition.releases = &block->releases;
+    return &block->partition;
+}
+
+Limits *limits_create(Engine *engine, LimitScope scope)
+{
+    Limits *limits = memory_new(1, sizeof(*limits));
+    ARRAY_PUSH(engine->site.limits, limits);
+    scope.user = memory_copy_text(scope.user);
+    *limits = (Limits){
+        .id = (int64_t)engine->site.limits.count,
+        .scope = scope,
+        .dates = DATES_ANY,
+        .reason = memory_copy_text(""),
+    };
+    return limits;
+}
+
 static void release_cluster(void *entity)
 {
-    Cluster *cluster = entity;
-    job_table_free(&cluster->jobs);
+    job_table_free(&((Cluster *)entity)->jobs);
+}
+
+static void release_partition(void *entity)
+{
+    Partition *partition = entity;
+    overrides_clear(&partition->overrides);
+    bookings_free(&partition->bookings);
+    queue_free(partition->queue);
+    releases_free(partition->releases);
+}
+
+static void release_class(void *entity)
+{
+    access_free(&((JobClass *)entity)->access);
+}
+
+static void release_share_node(void *entity)
+{
+    ShareNode *node = entity;
+    name_table_clear(&node->members);
+    for (size_t i = 0; i < node->accounts.count; i++) {
+        Account *account = node->accounts.items[i];
+        ARRAY_FREE(account->funding->entries);
+        ARRAY_FREE(account->funding->posted);
+        free(account->recent_runs.ring);
+        free(account);
+    }
+    ARRAY_FREE(node->accounts);
+    ARRAY_FREE(node->children);
+    ARRAY_FREE(*node->applied_limits);
+}
+
+static void release_domain(void *entity)
+{
+    Domain *domain = entity;
+    ledger_free(domain->ledger);
+    overrides_clear(&domain->overrides);
+}
+
+static void limits_free(LimitsList *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        limits_free_counters(list->items[i]);
+        free((char *)list->items[i]->scope.user);
+        free(list->items[i]->reason);
+        free(list->items[i]);
+    }
+    ARRAY_FREE(*list);
 }
 
 void engine_free(Engine *engine)
@@ -26,18 +170,28 @@ void engine_free(Engine *engine)
     if (engine == NULL) {
         return;
     }
-    changes_free(&engine->changes);
-    registry_free(&engine->clusters, release_cluster);
-    registry_free(&engine->partitions, partition_release);
-    registry_free(&engine->classes, job_class_release);
-    registry_free(&engine->share_nodes, share_node_release);
-    registry_free(&engine->domains, domain_release);
-    limits_free(&engine->limits);
-    entries_free(&engine->entries);
-    overrides_clear(&engine->overrides);
-    ARRAY_FREE(engine->top_projects);
-    ARRAY_FREE(engine->timers);
+    changes_free(&engine->site.changes);
+    registry_free(&engine->site.clusters, release_cluster);
+    registry_free(&engine->site.partitions, release_partition);
+    registry_free(&engine->site.classes, release_class);
+    registry_free(&engine->site.share_nodes, release_share_node);
+    registry_free(&engine->site.domains, release_domain);
+    limits_free(&engine->site.limits);
+    entries_free(&engine->site.entries);
+    overrides_clear(&engine->site.overrides);
+    ARRAY_FREE(engine->site.top_projects);
+    ARRAY_FREE(engine->queues.timers);
     free(engine);
+}
+
+Site *engine_site(const Engine *engine)
+{
+    return (Site *)&engine->site;
+}
+
+int64_t engine_now(const Engine *engine)
+{
+    return engine->site.now;
 }
 
 void engine_add_defaults(Engine *engine)
@@ -49,38 +203,47 @@ void engine_add_defaults(Engine *engine)
 
 static void advance_between_entries(Engine *engine, int64_t time)
 {
-    if (time <= engine->now) {
+    if (time <= engine->site.now) {
         return;
     }
-    rates_apply(engine);
-    const Timer *timer = timers_first(&engine->timers);
+    rates_apply(&engine->site);
+    const Timer *timer = timers_first(&engine->queues.timers);
     while (timer != NULL && timer->due <= time) {
-        engine->now = timer->due;
-        live_jobs_refresh_job(engine, timer->job);
-        timer = timers_first(&engine->timers);
+        engine->site.now = timer->due;
+        live_jobs_refresh_job(&engine->site, timer->job);
+        timer = timers_first(&engine->queues.timers);
     }
-    engine->now = time;
+    engine->site.now = time;
 }
 
 void engine_advance(Engine *engine, int64_t time)
 {
-    while (engine->ledger_due <= time) {
-        advance_between_entries(engine, engine->ledger_due);
-        funding_apply_due(engine);
+    while (engine->site.ledger_due <= time) {
+        advance_between_entries(engine, engine->site.ledger_due);
+        award_rates_apply_due(&engine->site);
     }
     advance_between_entries(engine, time);
 }
 
 void engine_refresh(Engine *engine)
 {
-    exhaustion_refresh(engine);
-    rates_derive(engine);
+    ShareNodeList changed = exhaustion_refresh(&engine->site);
+    for (size_t i = 0; i < changed.count; i++) {
+        live_jobs_refresh_beneath(&engine->site, changed.items[i]);
+    }
+    ARRAY_FREE(changed);
+    rates_derive(&engine->site);
+}
+
+void engine_apply_rates(Engine *engine)
+{
+    rates_apply(&engine->site);
 }
 
 static bool check_calendars(const Engine *engine, const Overrides *site, Error *error)
 {
-    for (size_t i = 0; i < engine->domains.all.count; i++) {
-        const Domain *domain = (const Domain *)engine->domains.all.items[i];
+    for (size_t i = 0; i < engine->site.domains.all.count; i++) {
+        const Domain *domain = (const Domain *)engine->site.domains.all.items[i];
         Settings settings = settings_resolve(site, &domain->overrides);
         if (!ledger_check_settings(domain, &settings, error)) {
             return false;
@@ -91,39 +254,51 @@ static bool check_calendars(const Engine *engine, const Overrides *site, Error *
 
 bool engine_change_settings(Engine *engine, const SettingEdit *edits, size_t count, Error *error)
 {
-    Overrides edited = overrides_copy(&engine->overrides);
+    Overrides edited = overrides_copy(&engine->site.overrides);
     if (!overrides_edit(&edited, SCOPE_SITE, edits, count, error) ||
         !check_calendars(engine, &edited, error)) {
         overrides_clear(&edited);
         return false;
     }
-    overrides_clear(&engine->overrides);
-    engine->overrides = edited;
-    engine->changes.site_settings = true;
+    overrides_clear(&engine->site.overrides);
+    engine->site.overrides = edited;
+    engine->site.changes.site_settings = true;
     engine_resolve_settings(engine);
-    live_jobs_refresh_all(engine);
+    live_jobs_refresh_all(&engine->site);
     return true;
+}
+
+void domain_resolve_settings(Engine *engine, Domain *domain)
+{
+    int64_t old_half_life = domain->settings.half_life;
+    domain->settings = settings_resolve(&engine->site.overrides, &domain->overrides);
+    if (domain->settings.half_life != old_half_life) {
+        decayed_usage_change_half_life(&engine->site, domain, old_half_life);
+    }
+    domain->calendar.year_start = domain->settings.year_start;
+    zone_load(&domain->calendar.zone, domain->settings.time_zone);
 }
 
 void engine_resolve_settings(Engine *engine)
 {
-    engine->settings = settings_resolve(&engine->overrides, NULL);
-    for (size_t i = 0; i < engine->domains.all.count; i++) {
-        domain_resolve_settings(engine, (Domain *)engine->domains.all.items[i]);
+    engine->site.settings = settings_resolve(&engine->site.overrides, NULL);
+    for (size_t i = 0; i < engine->site.domains.all.count; i++) {
+        domain_resolve_settings(engine, (Domain *)engine->site.domains.all.items[i]);
     }
-    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        at->settings = settings_resolve(&engine->overrides, &at->overrides);
+    for (Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
+        at->settings = settings_resolve(&engine->site.overrides, &at->overrides);
     }
-    rates_invalidate(engine);
+    rates_invalidate(&engine->site);
 }
 
 const Changes *engine_finish_changes(Engine *engine)
 {
     project_merge_follow(engine);
-    return &engine->changes;
+    return &engine->site.changes;
 }
 
 void engine_clear_changes(Engine *engine)
 {
-    changes_clear(&engine->changes);
+    changes_clear(&engine->site.changes);
 }

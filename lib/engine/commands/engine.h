@@ -7,38 +7,17 @@
  * Pointers to jobs last until the next command; keep ids instead. */
 #pragma once
 
-#include "lib/engine/fairshare/rates.h"
-#include "lib/engine/model/changes.h"
-#include "lib/engine/queue/timers.h"
+#include "lib/engine/model/site.h"
 
-typedef struct Engine {
-    int64_t now;         /* never goes back */
-    int64_t last_serial; /* of the latest job */
-    Overrides overrides;
-    Settings settings;
-
-    Registry clusters;
-    Registry domains;
-    Registry partitions;
-    Registry classes;
-    Registry share_nodes; /* its names are the projects' */
-    ShareNodeList top_projects;
-
-    EntryList entries;  /* the ledgers of all domains, by id */
-    int64_t ledger_due; /* when an entry next takes effect or a year turns */
-
-    LimitsList limits; /* by id */
-    size_t counter_count;
-    int64_t last_booking_id;
-
-    RatesState rates;
-    Timers timers;
-    Changes changes;
-} Engine;
+typedef struct Engine Engine;
 
 /* An engine with nothing in it, for a loader to fill or for engine_add_defaults. */
 Engine *engine_create(int64_t now);
 void engine_free(Engine *engine);
+
+/* The records, for reading. The pointer lasts as long as the engine. */
+Site *engine_site(const Engine *engine);
+int64_t engine_now(const Engine *engine);
 
 /* Adds the domain and the class that a new site begins with. */
 void engine_add_defaults(Engine *engine);
@@ -51,11 +30,12 @@ void engine_advance(Engine *engine, int64_t time);
  * allocation. It changes nothing that is stored. */
 void engine_refresh(Engine *engine);
 
+/* Makes every value recover at its present rate, as it would once time passed. The accounts whose
+ * rates change enter the change set. */
+void engine_apply_rates(Engine *engine);
+
 /* Changes the settings of the whole site: all of the edits or, if one is invalid, none. */
 bool engine_change_settings(Engine *engine, const SettingEdit *edits, size_t count, Error *error);
-
-/* Works out the settings in force for the site, each domain and each partition. */
-void engine_resolve_settings(Engine *engine);
 
 /* Completes the change set of the commands since it was last cleared, and returns it. Call this
  * once, write what it lists, and then clear it. */

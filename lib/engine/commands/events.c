@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/corrections.h"
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/commands/job_changes.h"
+#include "lib/engine/commands/lifecycle.h"
 #include "lib/engine/commands/submission.h"
-#include "lib/engine/commands/sync.h"
 #include "lib/engine/commands/transitions.h"
 #include "lib/engine/queue/live_jobs.h"
 
@@ -14,6 +16,23 @@
  * been held and forgotten for years. */
 #define PENDING_AGE_MAX (2 * SECONDS_PER_YEAR)
 #define ACCEPTED_AGE_MAX (10 * SECONDS_PER_YEAR)
+
+static bool was_named_in(const Job *job, int64_t sync_id)
+{
+    return job->sync_id == (uint32_t)sync_id;
+}
+
+/* Records that the resource manager has named the job. */
+static void sync_note_report(Engine *engine, Job *job)
+{
+    const Cluster *cluster = job->cluster;
+    bool is_first_mention = cluster->sync_open && !was_named_in(job, cluster->sync_id);
+    if (job->unsaved || (is_first_mention && !job_has_ended(job))) {
+        job->report_time = engine->site.now;
+        job->sync_id = (uint32_t)cluster->sync_id;
+        changes_note_job(&engine->site.changes, job);
+    }
+}
 
 static Job *find_live(const JobEvent *event)
 {
@@ -52,7 +71,7 @@ bool event_needs_history(const JobEvent *event)
 
 JobHistoryQuery event_history_query(const Engine *engine, const JobEvent *event)
 {
-    int64_t time = event_time(engine, event);
+    int64_t time = event_time(&engine->site, event);
     return (JobHistoryQuery){
         .cluster = event->cluster,
         .id = event->id,
@@ -149,18 +168,13 @@ static Job *choose_job(const JobHistory *history, const JobEvent *event)
     return submitted != NULL ? submitted : first;
 }
 
-int64_t event_time(const Engine *engine, const JobEvent *event)
-{
-    return amount_or(event->time, engine->now);
-}
-
 static bool check_time(const Engine *engine, const char *what, OptionalAmount time, Error *error)
 {
-    if (time.given && (time.value < 0 || time.value > engine->now + CLOCK_LEAD_MAX)) {
+    if (time.given && (time.value < 0 || time.value > engine->site.now + CLOCK_LEAD_MAX)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "the %s %" PRId64 " is negative or over a day ahead of the daemon's time, "
                     "%" PRId64 "; give epoch seconds, and check both clocks",
-                    what, time.value, engine->now);
+                    what, time.value, engine->site.now);
     }
     return true;
 }
@@ -171,10 +185,11 @@ static bool check_not_long_ago(const Engine *engine, const JobEvent *event, cons
                                Error *error)
 {
     OptionalAmount time = event->time;
-    int64_t earliest = engine->now - SECONDS_PER_YEAR;
+    int64_t earliest = engine->site.now - SECONDS_PER_YEAR;
     if (job == NULL) {
         time = event->submit_time;
-        earliest = engine->now - (event->is_already_accepted ? ACCEPTED_AGE_MAX : PENDING_AGE_MAX);
+        earliest =
+            engine->site.now - (event->is_already_accepted ? ACCEPTED_AGE_MAX : PENDING_AGE_MAX);
     } else if (event->kind == EVENT_SUBMIT) {
         return true;
     } else if (job_has_ended(job) && job->end_time < earliest) {
@@ -186,7 +201,8 @@ static bool check_not_long_ago(const Engine *engine, const JobEvent *event, cons
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "job '%s' is dated %s, over a year before the daemon's time, %s; check the "
                 "resource manager's clock. Jobs that really are so old can be imported",
-                event->id, units_format_time(time.value).text, units_format_time(engine->now).text);
+                event->id, units_format_time(time.value).text,
+                units_format_time(engine->site.now).text);
 }
 
 static bool check_event(const Engine *engine, const JobEvent *event, Error *error)
@@ -202,15 +218,15 @@ static bool check_event(const Engine *engine, const JobEvent *event, Error *erro
            check_time(engine, "event's time", event->time, error);
 }
 
-static bool dispatch(JobHistory *history, const JobEvent *event, Job **job, EventResult *result,
-                     Error *error)
+static bool dispatch(Engine *engine, JobHistory *history, const JobEvent *event, Job **job,
+                     EventResult *result, Error *error)
 {
     bool is_submit = event->kind == EVENT_SUBMIT;
-    if ((is_submit || *job != NULL) && !check_not_long_ago(history->engine, event, *job, error)) {
+    if ((is_submit || *job != NULL) && !check_not_long_ago(engine, event, *job, error)) {
         return false;
     }
     if (is_submit) {
-        return submission_apply(history, event, job, result, error);
+        return submission_apply(engine, history, event, job, result, error);
     }
     if (*job == NULL) {
         return FAIL(error, ERROR_NOT_FOUND, "cluster '%s' has no job '%s'%s; submit it first",
@@ -249,14 +265,14 @@ static const char *doubt_about(const JobEvent *event, const Job *job, bool chang
     return NULL;
 }
 
-static bool apply_with(JobHistory *history, const JobEvent *event, EventResult *result,
-                       Error *error)
+static bool apply_with(Engine *engine, JobHistory *history, const JobEvent *event,
+                       EventResult *result, Error *error)
 {
-    Engine *engine = history->engine;
+
     Job *job = choose_job(history, event);
     *result = (EventResult){0};
     bool accepted =
-        check_event(engine, event, error) && dispatch(history, event, &job, result, error);
+        check_event(engine, event, error) && dispatch(engine, history, event, &job, result, error);
     if (accepted && has_raw_id(event)) {
         link_ids(history, event, job);
     }
@@ -287,13 +303,13 @@ bool event_apply(Engine *engine, const JobEvent *event, JobHistory *history, Eve
                  Error *error)
 {
     if (history != NULL) {
-        job_history_open(history, engine);
+        job_history_open(history, &engine->site);
         return check_not_archived(history, event, error) &&
-               apply_with(history, event, result, error);
+               apply_with(engine, history, event, result, error);
     }
     Job *live = job_find(event->cluster, event->id);
-    JobHistory alone = {.jobs = {.items = &live, .count = live != NULL}, .engine = engine};
-    bool accepted = apply_with(&alone, event, result, error);
+    JobHistory alone = {.jobs = {.items = &live, .count = live != NULL}, .site = &engine->site};
+    bool accepted = apply_with(engine, &alone, event, result, error);
     ARRAY_FREE(alone.runs);
     return accepted;
 }
@@ -336,24 +352,25 @@ static bool has_undated_start(const Run *run, int64_t since)
 void undated_runs_shift_open(Engine *engine, int64_t since, int64_t seconds)
 {
     JobList jobs = {0};
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        for (const Run *run = at->releases.runs; run != NULL; run = run->next) {
+    for (const Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
+        for (const Run *run = at->runs; run != NULL; run = run->next) {
             if (has_undated_start(run, since)) {
                 ARRAY_PUSH(jobs, run->job);
             }
         }
     }
     for (size_t i = 0; i < jobs.count; i++) {
-        live_jobs_remove(engine, jobs.items[i]);
+        live_jobs_remove(&engine->site, jobs.items[i]);
         run_shift(jobs.items[i]->run, seconds);
-        changes_note_job(&engine->changes, jobs.items[i]);
+        changes_note_job(&engine->site.changes, jobs.items[i]);
     }
-    live_jobs_insert_all(engine, &jobs);
+    live_jobs_insert_all(&engine->site, &jobs);
 }
 
 void undated_runs_shift_settled(Engine *engine, JobHistory *history, int64_t since, int64_t seconds)
 {
-    job_history_open(history, engine);
+    job_history_open(history, &engine->site);
     for (size_t i = 0; i < history->runs.count; i++) {
         Run *run = history->runs.items[i];
         if (!run_assumes(run, ASSUMED_END) || run->end_time < since) {
@@ -368,4 +385,67 @@ void undated_runs_shift_settled(Engine *engine, JobHistory *history, int64_t sin
         job_history_revise(history, &run, draft);
         job_history_follow_runs(history, run->job);
     }
+}
+
+void cluster_hear(Engine *engine, Cluster *cluster)
+{
+    if (cluster->heard_time != engine->site.now) {
+        cluster->heard_time = engine->site.now;
+        changes_note_entity(&engine->site.changes, &cluster->entity);
+    }
+}
+
+int64_t sync_begin(Engine *engine, Cluster *cluster)
+{
+    /* An abandoned sync says nothing about the jobs that it never came to. */
+    if (!cluster->sync_open) {
+        cluster->catch_up_time = cluster->heard_time;
+    }
+    cluster->sync_heard_time = cluster->heard_time;
+    cluster->sync_open = true;
+    cluster->sync_id++;
+    cluster_hear(engine, cluster);
+    changes_note_entity(&engine->site.changes, &cluster->entity);
+    return cluster->sync_id;
+}
+
+/* Word from the cluster since an abandoned sync began vouches only for jobs that it has named. */
+static int64_t last_known_alive(const Job *job)
+{
+    const Cluster *cluster = job->cluster;
+    bool was_named = was_named_in(job, cluster->sync_id - 1);
+    return amount_max(was_named ? cluster->sync_heard_time : cluster->catch_up_time,
+                      job->report_time);
+}
+
+bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, Error *error)
+{
+    if (sync_id < 1 || sync_id != cluster->sync_id) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "%" PRId64 " is not the latest sync of cluster '%s'; begin a new one", sync_id,
+                    cluster->entity.name);
+    }
+    for (Job *job = cluster->jobs.first; cluster->sync_open && job != NULL; job = job->next) {
+        if (!was_named_in(job, sync_id)) {
+            ARRAY_PUSH(*lost, job);
+        }
+    }
+    /* Returns stop at the maximum, so the order matters, and the table's changes on loading. */
+    job_list_sort(lost);
+    for (size_t i = 0; i < lost->count; i++) {
+        Job *job = lost->items[i];
+        lifecycle_end(&engine->site, job, OUTCOME_LOST, last_known_alive(job));
+    }
+    cluster->sync_open = false;
+    cluster_hear(engine, cluster);
+    changes_note_entity(&engine->site.changes, &cluster->entity);
+    return true;
+}
+
+void job_set_expedited(Engine *engine, Job *job, bool expedited)
+{
+    live_jobs_remove(&engine->site, job);
+    job->expedited = expedited;
+    live_jobs_insert(&engine->site, job);
+    changes_note_job(&engine->site.changes, job);
 }

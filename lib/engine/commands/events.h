@@ -7,7 +7,7 @@
  * has come. */
 #pragma once
 
-#include "lib/engine/commands/job_history.h"
+#include "lib/engine/commands/engine.h"
 
 typedef enum {
     EVENT_SUBMIT,
@@ -54,12 +54,8 @@ bool event_needs_history(const JobEvent *event);
 
 /* `history` is that, or NULL; it is opened here, and the caller frees it. A refused event changes
  * nothing, except that it names the job for a sync. */
-bool event_apply(struct Engine *engine, const JobEvent *event, JobHistory *history,
-                 EventResult *result, Error *error);
-
-/* Makes one run of `run`, which events have settled in `history`, and of its copy in `twin`. That
- * is the history of an array task that was imported by its raw id alone. It is opened here. */
-void event_absorb_duplicate(JobHistory *history, Run *run, JobHistory *twin);
+bool event_apply(Engine *engine, const JobEvent *event, JobHistory *history, EventResult *result,
+                 Error *error);
 
 /* How the event ends a run, or OUTCOME_NONE. */
 Outcome event_outcome(EventKind kind);
@@ -70,11 +66,8 @@ static inline bool event_is_dated(const JobEvent *event)
     return event->time.given && event->kind != EVENT_SUBMIT;
 }
 
-/* When the event happened. */
-int64_t event_time(const struct Engine *engine, const JobEvent *event);
-
 /* Which history to load, if event_needs_history. */
-JobHistoryQuery event_history_query(const struct Engine *engine, const JobEvent *event);
+JobHistoryQuery event_history_query(const Engine *engine, const JobEvent *event);
 
 /* After an event that was applied with a history: the runs of its job that may also have been
  * imported under another id. Mostly there are none. The caller frees the array. */
@@ -87,6 +80,18 @@ void event_merge_duplicate(JobHistory *history, const DuplicateQuery *query, Job
 /* An event without a time is dated by the engine's clock. When that clock turns out to have been
  * wrong from `since` on, these move the times that it gave by `seconds`: first those of the open
  * runs, then those of the settled runs of each job. The caller frees the history. */
-void undated_runs_shift_open(struct Engine *engine, int64_t since, int64_t seconds);
-void undated_runs_shift_settled(struct Engine *engine, JobHistory *history, int64_t since,
+void undated_runs_shift_open(Engine *engine, int64_t since, int64_t seconds);
+void undated_runs_shift_settled(Engine *engine, JobHistory *history, int64_t since,
                                 int64_t seconds);
+
+void cluster_hear(Engine *engine, Cluster *cluster);
+
+/* Opens a sync, in place of any that is open. Returns its id. */
+int64_t sync_begin(Engine *engine, Cluster *cluster);
+
+/* Fills the empty `lost`, whose jobs last until the changes are cleared. Ending the latest sync
+ * again succeeds and closes nothing; any other id is refused. */
+bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, Error *error);
+
+/* An expedited job goes before all others of its partition. The job must be live. */
+void job_set_expedited(Engine *engine, Job *job, bool expedited);

@@ -1,8 +1,10 @@
 #include "lib/engine/commands/jeopardy.h"
 
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/ledger/closing_text.h"
-#include "lib/engine/ledger/funding.h"
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/commands/settings.h"
+#include "lib/engine/fairshare/award_rates.h"
+#include "lib/engine/ledger/closing.h"
+#include "lib/engine/ledger/ledger.h"
 #include "lib/engine/ledger/posting.h"
 
 /* The number of the year's last month that may be closed now; 0 or less if none may. */
@@ -10,7 +12,7 @@ static int last_due_month(const Engine *engine, const Domain *domain, const Ledg
                           const JeopardyRun *run)
 {
     const Calendar *calendar = &domain->calendar;
-    Month last = amount_min(calendar_month(calendar, engine->now) - 1,
+    Month last = amount_min(calendar_month(calendar, engine->site.now) - 1,
                             amount_or(run->last_month, INT64_MAX));
     return (int)amount_min(last - calendar_nth_month(calendar, year->year, 1) + 1, MONTHS_PER_YEAR);
 }
@@ -25,7 +27,8 @@ static int64_t last_word(const Cluster *cluster)
 static const Cluster *find_quietest_cluster(const Engine *engine, const Domain *domain)
 {
     const Cluster *quietest = NULL;
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
         if (at->domain == domain && at->jobs.running > 0 &&
             (quietest == NULL || last_word(at->cluster) < last_word(quietest))) {
             quietest = at->cluster;
@@ -45,8 +48,8 @@ static const Cluster *find_silent_cluster(const Engine *engine, const Domain *do
 bool jeopardy_check(const Engine *engine, const Domain *domain, const JeopardyRun *run,
                     Error *error)
 {
-    for (size_t i = 0; !run->is_forced && i < domain->ledger.years.count; i++) {
-        const LedgerYear *year = &domain->ledger.years.items[i];
+    for (size_t i = 0; !run->is_forced && i < domain->ledger->years.count; i++) {
+        const LedgerYear *year = &domain->ledger->years.items[i];
         int last = last_due_month(engine, domain, year, run);
         Month month = calendar_nth_month(&domain->calendar, year->year, last);
         const Cluster *silent = last >= ledger_year_next_month(year)
@@ -67,18 +70,19 @@ bool jeopardy_check(const Engine *engine, const Domain *domain, const JeopardyRu
 Month jeopardy_last_reported_month(const Engine *engine, const Domain *domain)
 {
     const Cluster *quietest = find_quietest_cluster(engine, domain);
-    int64_t time = quietest != NULL ? amount_min(last_word(quietest), engine->now) : engine->now;
+    int64_t time =
+        quietest != NULL ? amount_min(last_word(quietest), engine->site.now) : engine->site.now;
     return calendar_month(&domain->calendar, time) - 1;
 }
 
 bool jeopardy_is_overdue(const Engine *engine, const Domain *domain, Error *warning)
 {
     const Calendar *calendar = &domain->calendar;
-    for (size_t i = 0; i < domain->ledger.years.count; i++) {
-        const LedgerYear *year = &domain->ledger.years.items[i];
+    for (size_t i = 0; i < domain->ledger->years.count; i++) {
+        const LedgerYear *year = &domain->ledger->years.items[i];
         Month open = calendar_nth_month(calendar, year->year, ledger_year_next_month(year));
         if (year->last_closed < MONTHS_PER_YEAR &&
-            engine->now > calendar_month_span(calendar, open).until + 3 * SECONDS_PER_DAY) {
+            engine->site.now > calendar_month_span(calendar, open).until + 3 * SECONDS_PER_DAY) {
             error_set(warning, ERROR_NONE,
                       "%s has not been closed in domain '%s'; run fsctl jeopardy run",
                       month_format(open).text, domain->entity.name);
@@ -98,7 +102,7 @@ static void enter_outcome(Engine *engine, const Closing *closing, const ClosingP
     };
     const Calendar *calendar = &closing->domain->calendar;
 
-    ledger_append(engine,
+    ledger_append(&engine->site,
                   (LedgerEntry){
                       .account = project->account,
                       .year = calendar_year_of_month(calendar, closing->month),
@@ -114,17 +118,17 @@ static void enter_outcome(Engine *engine, const Closing *closing, const ClosingP
 static void commit(Engine *engine, Domain *domain, const Closing *closing, const Worksheet *sheet,
                    const char *author)
 {
-    for (Run *run = domain_next_run(engine, domain, NULL); run != NULL;
-         run = domain_next_run(engine, domain, run)) {
-        posting_close_month(engine, run, closing->month);
+    for (Run *run = domain_next_run(&engine->site, domain, NULL); run != NULL;
+         run = domain_next_run(&engine->site, domain, run)) {
+        posting_close_month(&engine->site, run, closing->month);
     }
     for (size_t i = 0; i < closing->projects.count; i++) {
         if (closing->projects.items[i].after != closing->projects.items[i].before) {
             enter_outcome(engine, closing, &closing->projects.items[i], author);
         }
     }
-    *ledger_find_year(&domain->ledger, sheet->year.year) = sheet->year;
-    changes_note_entity(&engine->changes, &domain->entity);
+    *ledger_find_year(domain->ledger, sheet->year.year) = sheet->year;
+    changes_note_entity(&engine->site.changes, &domain->entity);
 }
 
 static bool bears_on_closings(const char *key)
@@ -138,12 +142,13 @@ static void describe(const Engine *engine, Closing *closing, const char *author)
 {
     const Domain *domain = closing->domain;
     closing->is_forced = find_silent_cluster(engine, domain, closing->month) != NULL;
-    closing->closing_time = engine->now;
+    closing->closing_time = engine->site.now;
     closing->author = author;
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         const char *key = setting_definitions[i].key;
         if (bears_on_closings(key)) {
-            SettingEdit setting = {key, setting_text(&engine->overrides, &domain->overrides, i)};
+            SettingEdit setting = {key,
+                                   setting_text(&engine->site.overrides, &domain->overrides, i)};
             ARRAY_PUSH(closing->settings, setting);
         }
     }
@@ -156,7 +161,7 @@ static void describe(const Engine *engine, Closing *closing, const char *author)
 static void close_year(Engine *engine, Domain *domain, int64_t year, const JeopardyRun *run,
                        Closings *closings)
 {
-    Worksheet sheet = worksheet_of(engine, domain, year);
+    Worksheet sheet = worksheet_of(&engine->site, domain, year);
     int last = last_due_month(engine, domain, &sheet.year, run);
     while (ledger_year_next_month(&sheet.year) <= last) {
         Closing closing = closing_work_out(&sheet);
@@ -173,8 +178,8 @@ static void close_year(Engine *engine, Domain *domain, int64_t year, const Jeopa
 void jeopardy_close(Engine *engine, Domain *domain, const JeopardyRun *run, Closings *closings)
 {
     size_t count_before = closings->count;
-    for (size_t i = 0; i < domain->ledger.years.count; i++) {
-        const LedgerYear *year = &domain->ledger.years.items[i];
+    for (size_t i = 0; i < domain->ledger->years.count; i++) {
+        const LedgerYear *year = &domain->ledger->years.items[i];
         if (ledger_year_next_month(year) <= last_due_month(engine, domain, year, run)) {
             close_year(engine, domain, year->year, run, closings);
         }
@@ -182,10 +187,10 @@ void jeopardy_close(Engine *engine, Domain *domain, const JeopardyRun *run, Clos
     if (run->is_dry_run || closings->count == count_before) {
         return;
     }
-    funding_update_all(engine, domain);
+    award_rates_update_all(&engine->site, domain);
     for (size_t i = count_before; i < closings->count; i++) {
-        closings->items[i].last_entry = (int64_t)engine->entries.count;
-        ARRAY_PUSH(engine->changes.closings, closing_copy(&closings->items[i]));
+        closings->items[i].last_entry = (int64_t)engine->site.entries.count;
+        ARRAY_PUSH(engine->site.changes.closings, closing_copy(&closings->items[i]));
     }
 }
 
@@ -195,15 +200,15 @@ static Domain *next_domain(const Engine *engine, const JeopardyRun *run, const D
     int64_t id = previous != NULL ? previous->entity.id : 0;
     Domain *domain = NULL;
     do {
-        domain = registry_get(&engine->domains, ++id);
-    } while (domain != NULL && (domain->entity.removed || domain->ledger.years.count == 0 ||
+        domain = registry_get(&engine->site.domains, ++id);
+    } while (domain != NULL && (domain->entity.removed || domain->ledger->years.count == 0 ||
                                 (run->domain != NULL && domain != run->domain)));
     return domain;
 }
 
 static bool check_has_ended(const Engine *engine, const Domain *domain, Month month, Error *error)
 {
-    return month < calendar_month(&domain->calendar, engine->now) ||
+    return month < calendar_month(&domain->calendar, engine->site.now) ||
            FAIL(error, ERROR_FAILED_PRECONDITION,
                 "%s has not ended; it can be closed from %s, and forecast until then",
                 month_format(month).text,
@@ -213,7 +218,7 @@ static bool check_has_ended(const Engine *engine, const Domain *domain, Month mo
 static bool is_closed(const Domain *domain, Month month)
 {
     const LedgerYear *year =
-        ledger_find_year(&domain->ledger, calendar_year_of_month(&domain->calendar, month));
+        ledger_find_year(domain->ledger, calendar_year_of_month(&domain->calendar, month));
     int number = calendar_month_number(&domain->calendar, month);
     return year != NULL && number >= year->first_month && number <= year->last_closed;
 }
@@ -227,7 +232,7 @@ static DomainClosings close_domain(Engine *engine, Domain *domain, JeopardyRun r
     };
     done.is_held_up = !jeopardy_check(engine, domain, &run, &done.refusal);
     if (done.is_held_up) {
-        if (engine->domains.all.count > 1) {
+        if (engine->site.domains.all.count > 1) {
             error_add_context(&done.refusal, "domain '%s'", domain->entity.name);
         }
         run.last_month = amount_given(jeopardy_last_reported_month(engine, domain));
@@ -277,4 +282,50 @@ void jeopardy_result_free(JeopardyResult *result)
         closings_free(&result->items[i].closings);
     }
     ARRAY_FREE(*result);
+}
+
+/* The first month that is open, in a year for which the project has an award, from `from` on. */
+static OptionalAmount first_open_month(const Account *account, Month from)
+{
+    const Domain *domain = account->domain;
+    for (size_t i = 0; i < domain->ledger->years.count; i++) {
+        const LedgerYear *year = &domain->ledger->years.items[i];
+        Month open =
+            calendar_nth_month(&domain->calendar, year->year, ledger_year_next_month(year));
+        Month month = amount_max(open, from);
+        if (calendar_year_of_month(&domain->calendar, month) == year->year &&
+            holds_award(account, year->year, TIME_NEVER)) {
+            return amount_given(month);
+        }
+    }
+    return (OptionalAmount){0};
+}
+
+bool jeopardy_waive(Engine *engine, Account *account, OptionalAmount *month, bool revokes,
+                    Signature signature, Error *error)
+{
+    OptionalAmount open = first_open_month(account, amount_or(*month, 0));
+    if (!open.given || open.value != amount_or(*month, open.value)) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "project '%s' has no award for %s that is still to be closed; name another "
+                    "month, or reverse a penalty that has been entered",
+                    account->node->entity.name,
+                    month->given ? month_format(month->value).text : "any month");
+    }
+    *month = open;
+    Ledger *ledger = account->domain->ledger;
+    size_t position = ledger_find_waiver(ledger, account, open.value);
+    if (position < ledger->waivers.count) {
+        ledger_remove_waiver(ledger, position);
+    } else if (revokes) {
+        return FAIL(error, ERROR_NOT_FOUND, "project '%s' has no waiver for %s; check the month",
+                    account->node->entity.name, month_format(open.value).text);
+    }
+    if (!revokes) {
+        Waiver waiver = {account, open.value, engine->site.now, memory_copy_text(signature.author),
+                         memory_copy_text(signature.reason)};
+        ARRAY_PUSH(ledger->waivers, waiver);
+    }
+    changes_note_entity(&engine->site.changes, &account->domain->entity);
+    return true;
 }

@@ -4,9 +4,6 @@
 
 #include "lib/engine/commands/engine.h"
 
-#include "lib/engine/ledger/closing.h"
-#include "lib/engine/ledger/ledger.h"
-
 typedef struct {
     OptionalAmount last_month; /* close none after this */
     bool is_dry_run;
@@ -34,15 +31,18 @@ void jeopardy_result_free(JeopardyResult *result);
 
 /* Refuses, unless forced, while a cluster with running jobs has not been heard from since the end
  * of a month that is due. */
-bool jeopardy_check(const struct Engine *engine, const Domain *domain, const JeopardyRun *run,
+bool jeopardy_check(const Engine *engine, const Domain *domain, const JeopardyRun *run,
                     Error *error);
 
 /* The last month since whose end every cluster with running jobs has been heard from. */
-Month jeopardy_last_reported_month(const struct Engine *engine, const Domain *domain);
+Month jeopardy_last_reported_month(const Engine *engine, const Domain *domain);
 
 /* Closes the months that are due, or in a dry run only works them out, and appends them. */
-void jeopardy_close(struct Engine *engine, Domain *domain, const JeopardyRun *run,
-                    Closings *closings);
+void jeopardy_close(Engine *engine, Domain *domain, const JeopardyRun *run, Closings *closings);
 
 /* Whether a month has been left open for over three days. If so, `warning` says which. */
-bool jeopardy_is_overdue(const struct Engine *engine, const Domain *domain, Error *warning);
+bool jeopardy_is_overdue(const Engine *engine, const Domain *domain, Error *warning);
+
+/* `month` becomes the project's first open one, unless it is given. Changes nothing on failure. */
+bool jeopardy_waive(Engine *engine, Account *account, OptionalAmount *month, bool revokes,
+                    Signature signature, Error *error);

@@ -1,9 +1,7 @@
 #include "lib/engine/commands/job_changes.h"
 
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/commands/job_history.h"
+#include "lib/engine/commands/corrections.h"
 #include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/commands/same_run.h"
 
 bool job_edit_affects_bill(const JobEdit *edit)
 {
@@ -193,7 +191,7 @@ static void keep(JobHistory *history, JobChange change)
     } else {
         ARRAY_INSERT(*changes, at, change);
     }
-    ARRAY_PUSH(history->engine->changes.job_changes, changes->items[at]);
+    ARRAY_PUSH(history->site->changes.job_changes, changes->items[at]);
 }
 
 static bool are_same_terms(const BillingTerms *a, const BillingTerms *b)
@@ -221,7 +219,7 @@ static bool bill_again(JobHistory *history, const JobChanges *before, Run *run)
     draft->shape.size = old.size;
     terms.partition = draft->partition;
     run_take_job_terms(draft, &terms);
-    bool has_billed = lifecycle_restate_start(history->engine, run->job, draft);
+    bool has_billed = lifecycle_restate_start(history->site, run->job, draft);
     run_free(draft);
     return has_billed;
 }

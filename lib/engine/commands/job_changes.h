@@ -4,9 +4,7 @@
  * this comes out the same if a change or a start is reported late. */
 #pragma once
 
-#include "lib/engine/commands/job_edit.h"
-
-struct JobHistory;
+#include "lib/engine/model/job_history.h"
 
 typedef struct {
     Partition *partition; /* NULL for one that an import has yet to add */
@@ -14,21 +12,6 @@ typedef struct {
     Resources size;
     OptionalAmount rate; /* as the resource manager states it */
 } BillingTerms;
-
-/* What is NULL or not given stays as it was. */
-typedef struct {
-    int64_t serial;
-    int64_t run_number; /* 0 for the job as it was submitted */
-    int64_t time;
-    Partition *partition;
-    JobClass *job_class;
-    OptionalAmount size[RESOURCE_COUNT];
-    bool sets_rate;
-    OptionalAmount rate;
-} JobChange;
-
-/* Those of one job are in the order of their times, and then of their runs. */
-typedef ARRAY(JobChange) JobChanges;
 
 /* Whether the edit names anything that a job is billed by. */
 bool job_edit_affects_bill(const JobEdit *edit);
@@ -44,7 +27,7 @@ void job_take_terms(Job *draft, const Job *other);
 
 /* Keeps the change, and bills again the runs that it should have counted for. Then sets the terms
  * in `edited` to what all known changes give. Returns whether a bill changed. */
-bool job_changes_record(struct JobHistory *history, Job *job, JobChange change, Job *edited);
+bool job_changes_record(JobHistory *history, Job *job, JobChange change, Job *edited);
 
 /* The time of the job's latest change, or 0. */
 int64_t job_changes_last_time(const JobChanges *changes, const Job *job);

@@ -2,30 +2,7 @@
 
 #include <inttypes.h>
 
-#include "lib/engine/commands/engine.h"
-
-bool job_edit_parse(JobEdit *edit, const char *value, const char *duration, Error *error)
-{
-    edit->sets_value = text_is_given(value);
-    edit->sets_duration = text_is_given(duration);
-    if (edit->sets_value && !value_curve_parse(value, &edit->value, error)) {
-        return FAIL_IN(error, "the value");
-    }
-    if (edit->sets_duration && !distribution_parse(duration, &edit->duration, error)) {
-        return FAIL_IN(error, "the duration");
-    }
-    return true;
-}
-
-bool job_edit_parse_billing_rate(JobEdit *edit, const char *text, Error *error)
-{
-    edit->sets_billing_rate = text_is_given(text);
-    if (!edit->sets_billing_rate || strcmp(text, "none") == 0) {
-        return true;
-    }
-    return billing_parse_stated(text, &edit->billing_rate, error) ||
-           FAIL_IN(error, "the billing rate");
-}
+#include "lib/engine/queue/limit_check.h"
 
 /* A rate that was stated for another size would be wrong. */
 static bool edit_size(Job *draft, const JobEdit *edit, Error *error)
@@ -40,12 +17,12 @@ static bool edit_size(Job *draft, const JobEdit *edit, Error *error)
     return true;
 }
 
-static bool edit_partition(const Engine *engine, Job *draft, const char *name, Error *error)
+static bool edit_partition(const Site *site, Job *draft, const char *name, Error *error)
 {
     if (draft->partition != NULL && !text_is_given(name)) {
         return true;
     }
-    Partition *partition = partition_resolve_in(engine, draft->cluster, name, error);
+    Partition *partition = partition_resolve_in(site, draft->cluster, name, error);
     if (partition == NULL) {
         return false;
     }
@@ -57,10 +34,10 @@ static bool edit_partition(const Engine *engine, Job *draft, const char *name, E
     return true;
 }
 
-static bool edit_class(const Engine *engine, Job *draft, const char *name, Error *error)
+static bool edit_class(const Site *site, Job *draft, const char *name, Error *error)
 {
     if (draft->job_class == NULL || text_is_given(name)) {
-        draft->job_class = name_resolve(&engine->classes.names, ENTITY_CLASS, name, error);
+        draft->job_class = name_resolve(&site->classes.names, ENTITY_CLASS, name, error);
     }
     return draft->job_class != NULL;
 }
@@ -120,12 +97,26 @@ static bool check_charge(const Job *draft, Error *error)
     return true;
 }
 
-bool job_edit_apply(const Engine *engine, Job *draft, const JobEdit *edit, Error *error)
+bool job_edit_apply(const Site *site, Job *draft, const JobEdit *edit, Error *error)
 {
-    return edit_partition(engine, draft, edit->partition, error) &&
-           edit_class(engine, draft, edit->job_class, error) && edit_size(draft, edit, error) &&
+    return edit_partition(site, draft, edit->partition, error) &&
+           edit_class(site, draft, edit->job_class, error) && edit_size(draft, edit, error) &&
            edit_ordering(draft, edit, error) && edit_time_limit(draft, edit->time_limit, error) &&
            edit_expectations(draft, edit, error) && check_charge(draft, error);
+}
+
+void job_edit_copy(Job *job, const Job *edited)
+{
+    job->job_class = edited->job_class;
+    job->partition = edited->partition;
+    job->shape = edited->shape;
+    job->has_own_limit = edited->has_own_limit;
+    job->priority = edited->priority;
+    job->not_before = edited->not_before;
+    job->work_done = edited->work_done;
+    job_set_billing_rate(job, job_billing_rate(edited));
+    job_set_value(job, edited->value);
+    job_set_duration(job, edited->duration);
 }
 
 static bool is_same_text(const char *a, const char *b)

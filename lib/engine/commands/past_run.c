@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/commands/project_names.h"
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/commands/partitions.h"
 #include "lib/engine/commands/share_tree.h"
 
 /* No cluster lets a job run so long. */
@@ -21,14 +21,14 @@ bool past_run_lacks_an_id(const PastRun *run)
 
 static bool check_times(const Engine *engine, const PastRun *run, Error *error)
 {
-    int64_t latest = engine->now + CLOCK_LEAD_MAX;
+    int64_t latest = engine->site.now + CLOCK_LEAD_MAX;
     const int64_t times[] = {run->submit_time, run->not_before, run->start_time, run->end_time};
     for (size_t i = 0; i < COUNT_OF(times); i++) {
         if (times[i] < 0 || times[i] > latest) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "job '%s' is dated before 1970, or over a day ahead of the daemon's time, "
                         "%s; check both clocks",
-                        run->id, units_format_time(engine->now).text);
+                        run->id, units_format_time(engine->site.now).text);
         }
     }
     if (run->run_time <= 0 || run->run_time > run->end_time - run->start_time) {
@@ -70,12 +70,13 @@ const char *past_run_partition_name(const PastRun *run)
 
 const char *past_run_choose_cluster(const Engine *engine, const char *source, Error *error)
 {
-    if (!text_is_given(source) || name_find_present(&engine->clusters.names, source) != NULL ||
-        partition_next(engine, NULL) == NULL) {
+    if (!text_is_given(source) || name_find_present(&engine->site.clusters.names, source) != NULL ||
+        partition_next(&engine->site, NULL) == NULL) {
         return source;
     }
     /* Two clusters' jobs share ids, and must not be mixed by oversight. */
-    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
         if (strcmp(at->cluster->entity.name, DEFAULT_NAME) != 0) {
             error_set(error, ERROR_FAILED_PRECONDITION,
                       "the jobs are of the cluster '%s', which is unknown here; give --cluster %s "
@@ -90,24 +91,25 @@ const char *past_run_choose_cluster(const Engine *engine, const char *source, Er
 static bool find_cluster(const Engine *engine, const char *name, Cluster **cluster, Error *error)
 {
     if (text_is_given(name)) {
-        *cluster = name_find(&engine->clusters.names, name);
+        *cluster = name_find(&engine->site.clusters.names, name);
         return name_check("cluster", name, error);
     }
-    if (partition_next(engine, NULL) == NULL) {
-        *cluster = name_find(&engine->clusters.names, DEFAULT_NAME);
+    if (partition_next(&engine->site, NULL) == NULL) {
+        *cluster = name_find(&engine->site.clusters.names, DEFAULT_NAME);
         return true;
     }
-    *cluster = name_resolve(&engine->clusters.names, ENTITY_CLUSTER, NULL, error);
+    *cluster = name_resolve(&engine->site.clusters.names, ENTITY_CLUSTER, NULL, error);
     return *cluster != NULL;
 }
 
 static Partition *find_present(const Engine *engine, const Cluster *cluster, const char *name)
 {
-    Partition *named = name_find_present(&engine->partitions.names, name);
+    Partition *named = name_find_present(&engine->site.partitions.names, name);
     if (named != NULL && named->cluster == cluster) {
         return named;
     }
-    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
         if (at->cluster == cluster && partition_has_part(at, name)) {
             return at;
         }
@@ -120,16 +122,16 @@ static bool find_partition(const Engine *engine, const PastRun *run, RunLocation
 {
     const Cluster *cluster = place->cluster;
     if (!text_is_given(run->partition) && cluster != NULL && !cluster->entity.removed) {
-        place->partition = partition_resolve_in(engine, cluster, NULL, error);
+        place->partition = partition_resolve_in(&engine->site, cluster, NULL, error);
         return place->partition != NULL;
     }
     const char *name = past_run_partition_name(run);
     place->partition = find_present(engine, cluster, name);
     if (place->partition == NULL) {
-        place->partition = name_find(&engine->partitions.names, name);
+        place->partition = name_find(&engine->site.partitions.names, name);
     }
     if (place->partition == NULL) {
-        return name_resolve(&engine->domains.names, ENTITY_DOMAIN, NULL, error) != NULL ||
+        return name_resolve(&engine->site.domains.names, ENTITY_DOMAIN, NULL, error) != NULL ||
                FAIL_IN(error, "add the partition '%s' first", name);
     }
     return place->partition->cluster == cluster ||
@@ -140,7 +142,7 @@ static bool find_partition(const Engine *engine, const PastRun *run, RunLocation
 
 static JobClass *find_class(const Engine *engine, const PastRun *run)
 {
-    const NameTable *names = &engine->classes.names;
+    const NameTable *names = &engine->site.classes.names;
     JobClass *job_class = NULL;
     if (text_is_given(run->qos)) {
         char name[NAME_LENGTH_MAX + 2];
@@ -188,7 +190,7 @@ static ShareNode *add_membership(Engine *engine, ShareNode *project, const char 
     }
     ShareNode *membership = share_node_create(engine, ENTITY_MEMBERSHIP, user, project);
     membership->entity.removed = true;
-    changes_note_entity(&engine->changes, &membership->entity);
+    changes_note_entity(&engine->site.changes, &membership->entity);
     return membership;
 }
 

@@ -2,10 +2,7 @@
  * enters it. */
 #pragma once
 
-#include "lib/engine/model/job.h"
-
-/* Why a run that has been entered before is skipped. */
-#define PAST_RUN_IS_KNOWN "known already"
+#include "lib/engine/commands/engine.h"
 
 /* import.proto describes the fields. The text is borrowed, and never NULL. */
 typedef struct {
@@ -44,11 +41,10 @@ typedef struct {
 
 /* The name to give as the cluster of runs whose records name `source`: that, or empty for the only
  * cluster. NULL on failure. */
-const char *past_run_choose_cluster(const struct Engine *engine, const char *source, Error *error);
+const char *past_run_choose_cluster(const Engine *engine, const char *source, Error *error);
 
 /* Checks the run and finds its place. Entering other runs that have passed cannot make it fail. */
-bool past_run_locate(const struct Engine *engine, const PastRun *run, RunLocation *place,
-                     Error *error);
+bool past_run_locate(const Engine *engine, const PastRun *run, RunLocation *place, Error *error);
 
 /* Whether it may be an array task or a component of which only one id is given. */
 bool past_run_lacks_an_id(const PastRun *run);
@@ -60,4 +56,4 @@ bool past_run_is_absurd(const PastRun *run);
 const char *past_run_partition_name(const PastRun *run);
 
 /* Adds what `place` lacks. */
-void past_run_complete_location(struct Engine *engine, const PastRun *run, RunLocation *place);
+void past_run_complete_location(Engine *engine, const PastRun *run, RunLocation *place);

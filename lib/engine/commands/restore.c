@@ -1,8 +1,10 @@
 #include "lib/engine/commands/restore.h"
 
+#include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/commands/settings.h"
+#include "lib/engine/fairshare/account.h"
 #include "lib/engine/ledger/funding.h"
-#include "lib/engine/ledger/ledger.h"
 
 AccountRecord account_record(const Account *account)
 {
@@ -11,11 +13,11 @@ AccountRecord account_record(const Account *account)
         .domain = account->domain,
         .spec = account->spec,
         .usage = account->usage,
-        .value = account->value,
-        .has_award_rate = account->funding.has_rate,
-        .award_rate = account->funding.rate,
-        .decayed = account->decayed,
-        .reset_time = account->reset_time,
+        .value = account->fairshare->value,
+        .has_award_rate = account->funding->has_rate,
+        .award_rate = account->funding->rate,
+        .decayed = account->fairshare->decayed,
+        .reset_time = account->fairshare->reset_time,
     };
     /* The rate of a full value changes without a write, so its time would depend on when the engine
      * was restored. Members of a group must write the same rows. */
@@ -28,8 +30,8 @@ AccountRecord account_record(const Account *account)
 Engine *restore_begin(int64_t now, int64_t last_serial, int64_t last_booking_id)
 {
     Engine *engine = engine_create(now);
-    engine->last_serial = last_serial;
-    engine->last_booking_id = last_booking_id;
+    engine->site.last_serial = last_serial;
+    engine->site.last_booking_id = last_booking_id;
     return engine;
 }
 
@@ -42,7 +44,7 @@ static bool restore_entity(Entity *entity, const Entity *record)
 
 bool restore_cluster(Engine *engine, const Cluster *record)
 {
-    Registry *clusters = &engine->clusters;
+    Registry *clusters = &engine->site.clusters;
     Cluster *cluster = registry_create(clusters, &clusters->names, ENTITY_CLUSTER,
                                        record->entity.name, sizeof(*cluster));
     cluster->heard_time = record->heard_time;
@@ -60,13 +62,11 @@ bool restore_domain(Engine *engine, const Domain *record)
 
 bool restore_partition(Engine *engine, const Partition *record)
 {
-    Registry *partitions = &engine->partitions;
-    Partition *partition = registry_create(partitions, &partitions->names, ENTITY_PARTITION,
-                                           record->entity.name, sizeof(*partition));
+    Partition *partition = partition_create(engine, record->entity.name);
     partition->cluster = record->cluster;
     partition->domain = record->domain;
     partition->spec = record->spec;
-    partition->settings = engine->settings;
+    partition->settings = engine->site.settings;
     return restore_entity(&partition->entity, &record->entity);
 }
 
@@ -75,10 +75,10 @@ bool restore_setting(Engine *engine, Entity *owner, SettingEdit setting, Error *
     if (owner != NULL && owner->kind == ENTITY_PARTITION) {
         Partition *partition = (Partition *)owner;
         bool is_valid = overrides_edit(&partition->overrides, SCOPE_SITE, &setting, 1, error);
-        partition->settings = settings_resolve(&engine->overrides, &partition->overrides);
+        partition->settings = settings_resolve(&engine->site.overrides, &partition->overrides);
         return is_valid;
     }
-    Overrides *overrides = owner != NULL ? &((Domain *)owner)->overrides : &engine->overrides;
+    Overrides *overrides = owner != NULL ? &((Domain *)owner)->overrides : &engine->site.overrides;
     bool is_valid = overrides_edit(overrides, SCOPE_SITE, &setting, 1, error);
     engine_resolve_settings(engine);
     return is_valid;
@@ -112,7 +112,7 @@ bool restore_project_merge(ShareNode *project, ShareNode *target, int64_t time)
 
 bool restore_class(Engine *engine, const JobClass *record)
 {
-    Registry *classes = &engine->classes;
+    Registry *classes = &engine->site.classes;
     JobClass *job_class = registry_create(classes, &classes->names, ENTITY_CLASS,
                                           record->entity.name, sizeof(*job_class));
     job_class->spec = record->spec;
@@ -133,12 +133,12 @@ void restore_account(const AccountRecord *record)
     Account *account = share_node_account(record->node, record->domain);
     account->spec = record->spec;
     account->usage = record->usage;
-    account->value = record->value;
-    account->rate = record->value.rate;
-    account->decayed = record->decayed;
-    account->reset_time = record->reset_time;
-    account->funding.has_rate = record->has_award_rate;
-    account->funding.rate = record->award_rate;
+    account->fairshare->value = record->value;
+    account->fairshare->rate = record->value.rate;
+    account->fairshare->decayed = record->decayed;
+    account->fairshare->reset_time = record->reset_time;
+    account->funding->has_rate = record->has_award_rate;
+    account->funding->rate = record->award_rate;
 }
 
 void restore_recent_run(Account *account, int64_t number, const RecentRun *record)
@@ -149,17 +149,17 @@ void restore_recent_run(Account *account, int64_t number, const RecentRun *recor
 
 void restore_ledger_year(Domain *domain, const LedgerYear *record)
 {
-    ledger_add_year(&domain->ledger, *record);
+    ledger_add_year(domain->ledger, *record);
 }
 
 bool restore_ledger_entry(Engine *engine, const LedgerEntry *record)
 {
-    if (record->account == NULL || record->id != (int64_t)engine->entries.count + 1 ||
+    if (record->account == NULL || record->id != (int64_t)engine->site.entries.count + 1 ||
         record->reverses < 0 || record->reverses >= record->id ||
-        ledger_find_year(&record->account->domain->ledger, record->year) == NULL) {
+        ledger_find_year(record->account->domain->ledger, record->year) == NULL) {
         return false;
     }
-    ledger_restore(engine, *record);
+    ledger_restore(&engine->site, *record);
     return true;
 }
 
@@ -168,13 +168,13 @@ void restore_waiver(const Waiver *record)
     Waiver waiver = *record;
     waiver.author = memory_copy_text(record->author);
     waiver.reason = memory_copy_text(record->reason);
-    ARRAY_PUSH(waiver.account->domain->ledger.waivers, waiver);
+    ARRAY_PUSH(waiver.account->domain->ledger->waivers, waiver);
 }
 
 void restore_posting(const Lineage *lineage, MonthUsage posted)
 {
     for (size_t i = 1; i < lineage->count; i++) {
-        MonthUsage *sum = month_usages_at(&lineage->accounts[i]->funding.posted, posted.month);
+        MonthUsage *sum = month_usages_at(&lineage->accounts[i]->funding->posted, posted.month);
         sum->usage = amount_add(sum->usage, posted.usage);
         sum->refunded = amount_add(sum->refunded, posted.refunded);
     }
@@ -193,17 +193,17 @@ bool restore_limits(Engine *engine, const Limits *record)
 
 void restore_booking(const Booking *record)
 {
-    booking_restore(*record);
+    bookings_add(&record->partition->bookings, *record);
 }
 
 void restore_finish(Engine *engine, JobList *jobs)
 {
-    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
-        ShareNode *node = (ShareNode *)engine->share_nodes.all.items[i];
+    for (size_t i = 0; i < engine->site.share_nodes.all.count; i++) {
+        ShareNode *node = (ShareNode *)engine->site.share_nodes.all.items[i];
         if (!node->entity.removed) {
             share_node_link(engine, node);
         }
     }
-    funding_restore(engine);
-    lifecycle_admit_all(engine, jobs);
+    funding_restore(&engine->site);
+    lifecycle_admit_all(&engine->site, jobs);
 }

@@ -5,9 +5,9 @@
  * different times, the earlier stands, so that their order does not matter. */
 #include <inttypes.h>
 
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/corrections.h"
+#include "lib/engine/commands/job_changes.h"
 #include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/commands/run_number.h"
 #include "lib/engine/commands/same_run.h"
 #include "lib/engine/commands/transitions.h"
 
@@ -189,7 +189,7 @@ static void restate_start(Transition *step, Run *run)
         correct(step, run, draft);
         return;
     }
-    if (lifecycle_restate_start(step->engine, step->job, draft)) {
+    if (lifecycle_restate_start(step->site, step->job, draft)) {
         step->changed = true;
         job_history_cut_before(step->history, run);
     }
@@ -271,7 +271,7 @@ static void start_live(Transition *step, Run *run)
             job_history_merge_away(history, other);
         }
     }
-    lifecycle_start_run(step->engine, job, run);
+    lifecycle_start_run(step->site, job, run);
     job_history_cut_before(history, job->run);
 }
 
@@ -285,7 +285,7 @@ static void start_ended(Transition *step, const Run *described, bool has_end)
     lineage_free(&run->lineage);
     run->lineage = lineage_of(job->membership, run->partition->domain);
     run->outcome = OUTCOME_LOST;
-    run->end_time = amount_min(step->engine->now, run->start_time + run->shape.time_limit);
+    run->end_time = amount_min(step->site->now, run->start_time + run->shape.time_limit);
     run->end_time = amount_min(run->end_time, transition_successor_time(step));
     if (has_end) {
         run->outcome = job->state == JOB_FINISHED ? OUTCOME_FINISHED : OUTCOME_CANCELLED;
@@ -560,7 +560,7 @@ static void end_settled_run(Transition *step, Run *run, Outcome outcome)
         job_history_await_start(step->history, job, run->number + 1);
     }
     if (has_end_of_previous(step, run) && outcome_is_final(outcome) && job->run == NULL) {
-        lifecycle_end_without_run(step->engine, job, run->number, outcome, step->time);
+        lifecycle_end_without_run(step->site, job, run->number, outcome, step->time);
     }
     correct(step, run, draft);
     Error unused;
@@ -615,7 +615,7 @@ static bool cancel_unstarted(Transition *step)
     if (job->run != NULL) {
         job_history_skip_to_run(step->history, job, step->run_number, step->time);
     }
-    lifecycle_end_without_run(step->engine, job, step->run_number, OUTCOME_CANCELLED, step->time);
+    lifecycle_end_without_run(step->site, job, step->run_number, OUTCOME_CANCELLED, step->time);
     job->lacks_start = true;
     job->end_is_assumed = !step->is_dated;
     step->changed = true;
@@ -671,7 +671,7 @@ bool run_event_end(Transition *step)
 
 void event_absorb_duplicate(JobHistory *history, Run *run, JobHistory *twin)
 {
-    job_history_open(twin, history->engine);
+    job_history_open(twin, history->site);
     ZoneShift other_zone = same_run_in_other_zone(twin, run);
     if (other_zone.run != NULL) {
         job_history_shift(twin, other_zone.run, -other_zone.seconds);
@@ -735,7 +735,7 @@ bool run_event_suspend_or_resume(Transition *step)
     } else {
         note_if_placed_by_time(step, run);
         step->changed =
-            lifecycle_pause(step->engine, step->job, suspends, step->time, step->is_dated);
+            lifecycle_pause(step->site, step->job, suspends, step->time, step->is_dated);
     }
     return true;
 }

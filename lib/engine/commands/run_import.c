@@ -1,10 +1,12 @@
 #include "lib/engine/commands/run_import.h"
 
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/corrections.h"
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/commands/job_changes.h"
 #include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/commands/refund.h"
 #include "lib/engine/commands/same_run.h"
 #include "lib/engine/commands/settlement.h"
+#include "lib/engine/queue/limit_check.h"
 
 struct RunMerge {
     JobHistory *history;
@@ -613,14 +615,14 @@ static void describe_job(Job *job, const PastRun *record, const RunLocation *pla
 static void enter(JobHistory *history, RunMerge *merge)
 {
     const PastRun *record = merge->record;
-    Engine *engine = history->engine;
+    Site *site = history->site;
     Run *run = merge->report;
     merge->report = NULL;
     Job *job = find_job(history, record, run);
     if (job == NULL) {
         job = create_job(history, record, run, merge->place->membership);
-        job->serial = ++engine->last_serial;
-        changes_retire_job(&engine->changes, job);
+        job->serial = ++site->last_serial;
+        changes_retire_job(&site->changes, job);
     }
     run->job = job;
     job_history_cut_before(history, run);
@@ -632,7 +634,7 @@ static void enter(JobHistory *history, RunMerge *merge)
         }
         int64_t eligible_time = amount_max(record->submit_time, record->not_before);
         job->waited += amount_max(record->start_time - eligible_time, 0);
-        changes_note_job(&engine->changes, job);
+        changes_note_job(&site->changes, job);
     } else if (!job->is_imported) {
         BillingTerms terms = job_terms_for_run(&history->changes, run);
         run_take_job_terms(run, &terms);
@@ -653,7 +655,7 @@ static void follow_payer(JobHistory *history, const Run *run)
     if (job_has_ended(job) && job->membership != membership &&
         job_history_last_run(history, job) == run) {
         job->membership = membership;
-        changes_note_job(&history->engine->changes, job);
+        changes_note_job(&history->site->changes, job);
     }
 }
 
@@ -683,7 +685,7 @@ static void revise(JobHistory *history, RunMerge *merge)
     job_history_note_id(history, job, merge->record->raw_id);
 }
 
-void run_import_apply(RunMerge *merge)
+void run_import_apply(Engine *engine, RunMerge *merge)
 {
     JobHistory *history = merge->history;
     RunLocation *place = merge->place;
@@ -691,7 +693,7 @@ void run_import_apply(RunMerge *merge)
         merge->verdict.effect == IMPORTED_NEW || (merge->replaces && merge->merged != NULL);
     bool adds_place = needs_place && (place->membership == NULL || place->partition == NULL);
     if (adds_place) {
-        past_run_complete_location(history->engine, merge->record, place);
+        past_run_complete_location(engine, merge->record, place);
     }
     bool shifts = corrects_zone(merge);
     if (shifts) {
@@ -738,9 +740,9 @@ void run_import_undo(JobHistory *history, Run *run, Run *earlier)
     if (earlier != NULL) {
         earlier->job = job;
         ARRAY_PUSH(history->runs, earlier);
-        ARRAY_PUSH(history->engine->changes.runs, earlier);
+        ARRAY_PUSH(history->site->changes.runs, earlier);
     }
-    settlement_undo(history->engine, run, earlier);
+    settlement_undo(history->site, run, earlier);
     if (earlier != NULL) {
         follow_payer(history, earlier);
     }
@@ -748,12 +750,12 @@ void run_import_undo(JobHistory *history, Run *run, Run *earlier)
         return;
     }
     if (run->number == job->run_number && !job->lacks_start) {
-        lifecycle_end_without_run(history->engine, job, run->number, OUTCOME_LOST, run->start_time);
+        lifecycle_end_without_run(history->site, job, run->number, OUTCOME_LOST, run->start_time);
     }
     if (earlier != NULL && outcome_is_final(earlier->outcome) && job->state == JOB_LOST &&
         job_history_last_run(history, job) == earlier) {
         /* The later runs that the job had gone on to were the import's. */
-        lifecycle_follow_run(history->engine, job, earlier);
+        lifecycle_follow_run(history->site, job, earlier);
     }
     job_history_follow_runs(history, job);
 }
@@ -793,8 +795,9 @@ DuplicateQuery run_import_duplicate_query(const PastRun *run, const RunLocation 
 
 bool run_import_has_running_tasks(const Engine *engine)
 {
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        for (const Run *open = at->releases.runs; open != NULL; open = open->next) {
+    for (const Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
+        for (const Run *open = at->runs; open != NULL; open = open->next) {
             if (run_assumes(open, ASSUMED_RAW_ID)) {
                 return true;
             }
@@ -808,7 +811,7 @@ bool run_import_is_running_task(const PastRun *run, const RunLocation *location)
     if (!run->has_only_raw_id || location->membership->jobs.running == 0) {
         return false;
     }
-    for (const Run *open = location->partition->releases.runs; open != NULL; open = open->next) {
+    for (const Run *open = location->partition->runs; open != NULL; open = open->next) {
         if (run_assumes(open, ASSUMED_RAW_ID) && open->job->membership == location->membership &&
             llabs(open->start_time - run->start_time) <= CLOCK_SKEW_MAX) {
             return true;
@@ -823,7 +826,7 @@ bool run_import_keep_refunded(JobHistory *history, Run *run, Run *earlier)
         return false;
     }
     run->import_id = 0;
-    ARRAY_PUSH(history->engine->changes.redescribed_runs, run);
+    ARRAY_PUSH(history->site->changes.redescribed_runs, run);
     run_free(earlier);
     return true;
 }
@@ -842,7 +845,7 @@ static bool has_assumed_times(const JobHistory *history)
 
 void run_import_separate_runs(Engine *engine, JobHistory *history)
 {
-    job_history_open(history, engine);
+    job_history_open(history, &engine->site);
     bool may_overlap = has_assumed_times(history);
     size_t position = 0;
     for (const Run *run; may_overlap && (run = job_history_next_run(history, &position));) {

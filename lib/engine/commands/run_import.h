@@ -5,7 +5,6 @@
  * at once, but move no value: see value_rebuild.h. */
 #pragma once
 
-#include "lib/engine/commands/job_history.h"
 #include "lib/engine/commands/past_run.h"
 
 typedef enum {
@@ -34,7 +33,7 @@ ImportVerdict run_import_verdict(const RunMerge *merge);
 
 /* Open the history first. Adds what the place lacks, if the run needs it. After this or the next,
  * the merge can only be freed. */
-void run_import_apply(RunMerge *merge);
+void run_import_apply(Engine *engine, RunMerge *merge);
 
 /* Changes only the history, which is never opened, so that later runs are judged as if this one had
  * been applied. Only the name of `user` is read. */
@@ -56,7 +55,7 @@ DuplicateQuery run_import_duplicate_query(const PastRun *run, const RunLocation 
 
 /* Whether any array task is running whose raw id is not known. If none is, no run of an import
  * needs run_import_is_running_task, which walks the running jobs. */
-bool run_import_has_running_tasks(const struct Engine *engine);
+bool run_import_has_running_tasks(const Engine *engine);
 /* Whether the run may be one of those tasks. Its membership and partition must exist. */
 bool run_import_is_running_task(const PastRun *run, const RunLocation *location);
 
@@ -66,4 +65,4 @@ bool run_import_keep_refunded(JobHistory *history, Run *run, Run *earlier);
 
 /* Call with a history that is loaded again after an undo has put earlier revisions back. Their
  * assumed times may reach into a neighbour that was corrected later, and are then cut short. */
-void run_import_separate_runs(struct Engine *engine, JobHistory *history);
+void run_import_separate_runs(Engine *engine, JobHistory *history);

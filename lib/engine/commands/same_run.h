@@ -11,10 +11,7 @@
  * The history holds the runs under both ids of a job, if it has two. */
 #pragma once
 
-#include "lib/engine/commands/job_history.h"
-
-/* By how much two clocks, or two programs that note one event, may differ. */
-#define CLOCK_SKEW_MAX INT64_C(5)
+#include "lib/engine/model/job_history.h"
 
 /* By case 1, and by case 2. `report` is a run that has ended. */
 bool same_run(const Run *known, const Run *report);

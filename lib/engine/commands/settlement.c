@@ -1,53 +1,88 @@
 #include "lib/engine/commands/settlement.h"
 
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/commands/refund.h"
-#include "lib/engine/fairshare/decayed_usage.h"
+#include "lib/engine/fairshare/account.h"
 #include "lib/engine/ledger/posting.h"
 
-static void take_out(Engine *engine, const Run *run)
+static Span cut_to_run(Span window, const Run *run)
 {
-    decayed_usage_add_run(run, run->end_time, -run_total_usage(run));
-    posting_take_back(engine, run);
+    return (Span){window.from, amount_min(window.until, run->end_time)};
 }
 
-static void put_in(Engine *engine, Run *run)
+void settlement_post_refund(Site *site, Refund *refund, Span window, int64_t sign)
+{
+    const Run *run = refund->run;
+    const Calendar *calendar = &run->lineage.accounts[0]->domain->calendar;
+    int64_t to_keep = refund_limit(run, window) - refund->amount;
+    int64_t to_give = refund->amount;
+    DayWalk walk = {.calendar = calendar, .run = run, .window = cut_to_run(window, run)};
+    DayUsage piece;
+    while (to_give > 0 && day_walk_next(&walk, &piece)) {
+        int64_t kept = amount_min(piece.usage, to_keep);
+        to_keep -= kept;
+        int64_t given = amount_min(piece.usage - kept, to_give);
+        to_give -= given;
+        if (given > 0) {
+            ARRAY_PUSH(refund->days, ((DayUsage){piece.day, sign * given}));
+            posting_add(site, &run->lineage,
+                        (MonthUsage){month_of_day(piece.day), 0, sign * given});
+        }
+    }
+}
+
+/* For a refunded run that is corrected. With a `sign` of -1 this takes the refund out of the days
+ * of one revision, and with 1 it puts the refund into those of the other. No value moves. */
+static void count_refund(Site *site, const Run *run, int64_t sign, RefundChange change)
+{
+    Refund refund = {run_copy(run), run->job->serial, run->refund, .change = change};
+    Span window = cut_to_run((Span){0, run->refund_until}, run);
+    settlement_post_refund(site, &refund, window, sign);
+    lineage_charge(site, &run->lineage, 0, -sign * refund.amount);
+    decayed_usage_add_run(run, window.until, -sign * refund.amount);
+    ARRAY_PUSH(site->changes.refunds, refund);
+}
+
+static void take_out(Site *site, const Run *run)
+{
+    decayed_usage_add_run(run, run->end_time, -run_total_usage(run));
+    posting_take_back(site, run);
+}
+
+static void put_in(Site *site, Run *run)
 {
     decayed_usage_add_run(run, run->end_time, run_total_usage(run));
-    posting_settle(engine, run);
+    posting_settle(site, run);
 }
 
 /* Values stop at the maximum, so a return and a charge on one account must be a single step. */
-static void charge_difference(Engine *engine, const Run *before, const Run *after,
-                              bool moves_values)
+static void charge_difference(Site *site, const Run *before, const Run *after, bool moves_values)
 {
     int64_t taken = before != NULL ? run_total_usage(before) : 0;
     if (before != NULL && (after == NULL || !lineage_equal(&before->lineage, &after->lineage))) {
-        lineage_charge(engine, &before->lineage, moves_values ? -taken : 0, -taken);
+        lineage_charge(site, &before->lineage, moves_values ? -taken : 0, -taken);
         taken = 0;
     }
     if (after != NULL) {
         int64_t added = run_total_usage(after) - taken;
-        lineage_charge(engine, &after->lineage, moves_values ? added : 0, added);
+        lineage_charge(site, &after->lineage, moves_values ? added : 0, added);
     }
 }
 
 /* Either may be NULL. A refund stays on its days if the run only grows at its end. */
-static void exchange(Engine *engine, const Run *before, Run *after, bool moves_values)
+static void exchange(Site *site, const Run *before, Run *after, bool moves_values)
 {
     bool moves_refund =
         before != NULL && before->refund > 0 && (after == NULL || !run_only_grows(before, after));
     if (moves_refund) {
-        refund_take_out(engine, before, after == NULL);
+        count_refund(site, before, -1, after == NULL ? REFUND_DELETED : REFUND_MOVED);
     }
     if (before != NULL) {
-        take_out(engine, before);
+        take_out(site, before);
     }
-    charge_difference(engine, before, after, moves_values);
+    charge_difference(site, before, after, moves_values);
     if (after != NULL) {
-        put_in(engine, after);
+        put_in(site, after);
         if (moves_refund) {
-            refund_put_back(engine, after);
+            count_refund(site, after, 1, REFUND_MOVED);
         }
     }
 }
@@ -65,37 +100,37 @@ static int64_t learn_from(const Run *run)
     return recent_runs_add(&run->lineage.accounts[0]->recent_runs, recent);
 }
 
-static void record(Engine *engine, Settlement settlement)
+static void record(Site *site, Settlement settlement)
 {
     const Run *replaced = settlement.replaced;
     bool was_finished = replaced != NULL && replaced->outcome == OUTCOME_FINISHED;
     if (settlement.run->outcome == OUTCOME_FINISHED && !was_finished) {
         settlement.recent_number = amount_given(learn_from(settlement.run));
     }
-    ARRAY_PUSH(engine->changes.runs, settlement.run);
-    ARRAY_PUSH(engine->changes.settlements, settlement);
+    ARRAY_PUSH(site->changes.runs, settlement.run);
+    ARRAY_PUSH(site->changes.settlements, settlement);
 }
 
-void settlement_close(Engine *engine, Run *run, int64_t paid)
+void settlement_close(Site *site, Run *run, int64_t paid)
 {
     bool had_postings = run->posted.count > 0;
     int64_t usage = run_total_usage(run);
-    lineage_charge(engine, &run->lineage, usage - paid, usage);
-    put_in(engine, run);
-    record(engine, (Settlement){.run = run, .had_postings = had_postings});
+    lineage_charge(site, &run->lineage, usage - paid, usage);
+    put_in(site, run);
+    record(site, (Settlement){.run = run, .had_postings = had_postings});
 }
 
-void settlement_replace(Engine *engine, const Run *replaced, Run *run)
+void settlement_replace(Site *site, const Run *replaced, Run *run)
 {
     run->revision = replaced != NULL ? replaced->revision + 1 : 0;
     run->posted.count = 0;
-    exchange(engine, replaced, run, run->import_id == 0);
-    record(engine, (Settlement){.run = run, .replaced = replaced});
+    exchange(site, replaced, run, run->import_id == 0);
+    record(site, (Settlement){.run = run, .replaced = replaced});
 }
 
-void settlement_undo(Engine *engine, const Run *undone, Run *restored)
+void settlement_undo(Site *site, const Run *undone, Run *restored)
 {
-    exchange(engine, undone, restored, false);
+    exchange(site, undone, restored, false);
     Settlement settlement = {.run = restored, .replaced = undone, .is_undo = true};
-    ARRAY_PUSH(engine->changes.settlements, settlement);
+    ARRAY_PUSH(site->changes.settlements, settlement);
 }

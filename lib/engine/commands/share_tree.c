@@ -1,8 +1,86 @@
 #include "lib/engine/commands/share_tree.h"
 
-#include "lib/engine/commands/engine.h"
+#include <inttypes.h>
+
+#include "lib/engine/commands/allocations.h"
+#include "lib/engine/commands/charges.h"
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/fairshare/award_rates.h"
+#include "lib/engine/ledger/ledger.h"
 #include "lib/engine/ledger/nesting.h"
+#include "lib/engine/queue/limit_check.h"
 #include "lib/engine/queue/live_jobs.h"
+
+bool account_spec_edit(AccountSpec *spec, const AccountEdit *edit, Error *error)
+{
+    if (edit->shares.given && (edit->shares.value < 0 || edit->shares.value > SHARES_MAX)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "shares must be from 0 to 10^12, not %" PRId64,
+                    edit->shares.value);
+    }
+    if (edit->shares.given || edit->clears_shares) {
+        spec->shares = edit->shares;
+    }
+    if (edit->clears_rate) {
+        spec->has_rate = false;
+    } else if (text_is_given(edit->rate)) {
+        spec->has_rate = true;
+        if (!units_parse_fraction(edit->rate, &spec->rate, error)) {
+            return FAIL_IN(error, "the recovery rate");
+        }
+    }
+    return true;
+}
+
+/* A project stays while something is booked for it, or for a project beneath it. */
+static bool check_no_bookings(const Engine *engine, const ShareNode *project, Error *error)
+{
+    for (const Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
+        for (size_t i = 0; i < at->bookings.count; i++) {
+            const Booking *booking = &at->bookings.items[i];
+            if (booking->span.until > engine->site.now &&
+                share_node_is_within(booking->project, project)) {
+                return FAIL(error, ERROR_FAILED_PRECONDITION,
+                            "cannot remove project '%s': booking %" PRId64
+                            " is for '%s'; remove that first",
+                            project->entity.name, booking->id, booking->project->entity.name);
+            }
+        }
+    }
+    return true;
+}
+
+static ShareNodeList *siblings_of(Engine *engine, const ShareNode *node)
+{
+    return node->parent != NULL ? &node->parent->children : &engine->site.top_projects;
+}
+
+/* The number of nodes with a lower id. New nodes come last, so look from the end. */
+static size_t position_among(const ShareNodeList *siblings, const ShareNode *node)
+{
+    size_t position = siblings->count;
+    while (position > 0 && siblings->items[position - 1]->entity.id >= node->entity.id) {
+        position--;
+    }
+    return position;
+}
+
+void share_node_link(Engine *engine, ShareNode *node)
+{
+    ShareNodeList *siblings = siblings_of(engine, node);
+    size_t position = position_among(siblings, node);
+    ARRAY_INSERT(*siblings, position, node);
+    limits_cover_tree(&engine->site, node);
+    rates_invalidate(&engine->site);
+}
+
+static void share_node_unlink(Engine *engine, ShareNode *node)
+{
+    ShareNodeList *siblings = siblings_of(engine, node);
+    size_t position = position_among(siblings, node);
+    ARRAY_REMOVE(*siblings, position);
+    rates_invalidate(&engine->site);
+}
 
 static size_t project_height(const ShareNode *node)
 {
@@ -27,8 +105,8 @@ static bool check_depth(const ShareNode *parent, size_t height, Error *error)
 static void set_spec(Engine *engine, Account *account, AccountSpec spec)
 {
     account->spec = spec;
-    rates_invalidate(engine);
-    changes_note_account(&engine->changes, account);
+    rates_invalidate(&engine->site);
+    changes_note_account(&engine->site.changes, account);
 }
 
 static bool edits_account(const AccountEdit *edit)
@@ -50,7 +128,7 @@ ShareNode *tree_add(Engine *engine, EntityKind kind, const char *name, ShareNode
                     const AccountEdit *edit, Error *error)
 {
     bool is_project = kind == ENTITY_PROJECT;
-    const NameTable *names = is_project ? &engine->share_nodes.names : &parent->members;
+    const NameTable *names = is_project ? &engine->site.share_nodes.names : &parent->members;
     if (!name_check_unused(names, kind, name, error) || !check_depth(parent, is_project, error) ||
         !check_takes_rate(kind, edit, error)) {
         return NULL;
@@ -58,7 +136,7 @@ ShareNode *tree_add(Engine *engine, EntityKind kind, const char *name, ShareNode
     const Domain *domain = NULL;
     AccountSpec spec = {0};
     if (edits_account(edit)) {
-        domain = name_resolve(&engine->domains.names, ENTITY_DOMAIN, edit->domain, error);
+        domain = name_resolve(&engine->site.domains.names, ENTITY_DOMAIN, edit->domain, error);
         if (domain == NULL || !account_spec_edit(&spec, edit, error)) {
             return NULL;
         }
@@ -67,14 +145,14 @@ ShareNode *tree_add(Engine *engine, EntityKind kind, const char *name, ShareNode
     ShareNode *node = name_find(names, name);
     if (node == NULL) {
         node = share_node_create(engine, kind, name, parent);
-    } else if (!nesting_check_parent(engine, node, parent, error)) {
+    } else if (!nesting_check_parent(&engine->site, node, parent, error)) {
         return NULL;
     }
     node->entity.removed = false;
     node->merged_into = NULL;
     node->parent = parent;
     share_node_link(engine, node);
-    changes_note_entity(&engine->changes, &node->entity);
+    changes_note_entity(&engine->site.changes, &node->entity);
     if (domain != NULL) {
         set_spec(engine, share_node_account(node, domain), spec);
     }
@@ -83,7 +161,8 @@ ShareNode *tree_add(Engine *engine, EntityKind kind, const char *name, ShareNode
 
 bool tree_change(Engine *engine, ShareNode *node, const AccountEdit *edit, Error *error)
 {
-    const Domain *domain = name_resolve(&engine->domains.names, ENTITY_DOMAIN, edit->domain, error);
+    const Domain *domain =
+        name_resolve(&engine->site.domains.names, ENTITY_DOMAIN, edit->domain, error);
     if (domain == NULL || !check_takes_rate(node->entity.kind, edit, error)) {
         return false;
     }
@@ -108,16 +187,16 @@ bool tree_move_project(Engine *engine, ShareNode *project, ShareNode *parent, Er
     }
     if (!share_node_check_movable(project, error) ||
         !check_depth(parent, project_height(project), error) ||
-        !nesting_check_parent(engine, project, parent, error)) {
+        !nesting_check_parent(&engine->site, project, parent, error)) {
         return false;
     }
     /* The queues mirror the tree, so the pending jobs leave them during the move. */
-    JobList jobs = live_jobs_remove_beneath(engine, project);
+    JobList jobs = live_jobs_remove_beneath(&engine->site, project);
     share_node_unlink(engine, project);
     project->parent = parent;
     share_node_link(engine, project);
-    changes_note_entity(&engine->changes, &project->entity);
-    live_jobs_insert_all(engine, &jobs);
+    changes_note_entity(&engine->site.changes, &project->entity);
+    live_jobs_insert_all(&engine->site, &jobs);
     return true;
 }
 
@@ -140,11 +219,13 @@ static void remove_subtree(Engine *engine, ShareNode *node)
     }
     share_node_unlink(engine, node);
     node->entity.removed = true;
-    changes_note_entity(&engine->changes, &node->entity);
+    changes_note_entity(&engine->site.changes, &node->entity);
     clear_specs(engine, node);
 }
 
-void tree_merge_membership(Engine *engine, ShareNode *membership, ShareNode *project)
+/* The user may be a member of `project` already, and then keeps the shares there. No job may be
+ * running, and `project` must be another than the membership's. */
+static void tree_merge_membership(Engine *engine, ShareNode *membership, ShareNode *project)
 {
     ShareNode *moved = name_find_present(&project->members, membership->entity.name);
     if (moved == NULL) {
@@ -155,13 +236,13 @@ void tree_merge_membership(Engine *engine, ShareNode *membership, ShareNode *pro
             set_spec(engine, moved->accounts.items[i], membership->accounts.items[i]->spec);
         }
     }
-    JobList jobs = live_jobs_remove_beneath(engine, membership);
+    JobList jobs = live_jobs_remove_beneath(&engine->site, membership);
     for (size_t i = 0; i < jobs.count; i++) {
         jobs.items[i]->membership = moved;
-        changes_note_job(&engine->changes, jobs.items[i]);
+        changes_note_job(&engine->site.changes, jobs.items[i]);
     }
-    live_jobs_insert_all(engine, &jobs);
-    rates_apply(engine);
+    live_jobs_insert_all(&engine->site, &jobs);
+    rates_apply(&engine->site);
     remove_subtree(engine, membership);
 }
 
@@ -187,7 +268,7 @@ bool tree_remove(Engine *engine, ShareNode *node, bool recursive, Error *error)
     if (!entity_check_no_jobs(&node->entity, share_node_jobs_beneath(node), "remove", error)) {
         return false;
     }
-    if (!booking_check_none_for(engine, node, error)) {
+    if (!check_no_bookings(engine, node, error)) {
         return false;
     }
     if (node->children.count > 0 && !recursive) {
@@ -197,7 +278,269 @@ bool tree_remove(Engine *engine, ShareNode *node, bool recursive, Error *error)
                     "remove the project recursively",
                     node->entity.name, entity_kind_name(child->kind), child->name);
     }
-    rates_apply(engine);
+    rates_apply(&engine->site);
     remove_subtree(engine, node);
     return true;
+}
+
+/* Checks beforehand all that could refuse the award, so that no project is added without it. */
+static bool check_award(const Engine *engine, const AwardedProject *project, const Domain *domain,
+                        EntryDate *date, Error *error)
+{
+    const NameTable *names = &engine->site.share_nodes.names;
+    if (!name_check_unused(names, ENTITY_PROJECT, project->name, error) ||
+        !ledger_resolve_date(engine, domain, 0, NULL, date, error) ||
+        !ledger_check_grant_size(domain, date->year, project->amount, 0, error)) {
+        return false;
+    }
+    const ShareNode *removed = name_find(names, project->name);
+    if (removed != NULL &&
+        ledger_find_award(share_node_account(removed, domain), date->year) != NULL) {
+        return FAIL(error, ERROR_ALREADY_EXISTS,
+                    "project '%s' was removed, and has kept its award; add it without one",
+                    project->name);
+    }
+    return nesting_check_above(project->name, project->parent, domain, date->year, error);
+}
+
+bool awarded_project_add(Engine *engine, const AwardedProject *project, Error *error)
+{
+    const Domain *domain =
+        name_resolve(&engine->site.domains.names, ENTITY_DOMAIN, project->edit.domain, error);
+    EntryRequest award = {
+        .kind = ENTRY_AWARD, .amount = project->amount, .signature = {project->author, ""}};
+    if (domain == NULL || !check_award(engine, project, domain, &award.date, error)) {
+        return false;
+    }
+    const ShareNode *node =
+        tree_add(engine, ENTITY_PROJECT, project->name, project->parent, &project->edit, error);
+    if (node == NULL) {
+        return false;
+    }
+    award.account = share_node_account(node, domain);
+    return ledger_enter(engine, &award, error);
+}
+
+/* Its usage has been drawn from that award, and would be drawn a second time. */
+static bool check_has_no_award(const Engine *engine, const Account *account, Error *error)
+{
+    const Ledger *ledger = account->domain->ledger;
+    int64_t this_year = calendar_year(&account->domain->calendar, engine->site.now);
+    for (size_t i = 0; i < ledger->years.count; i++) {
+        int64_t year = ledger->years.items[i].year;
+        if (year >= this_year && holds_award(account, year, TIME_NEVER)) {
+            return FAIL(error, ERROR_FAILED_PRECONDITION,
+                        "project '%s' has an award for %" PRId64
+                        "; merge the other way round, or reverse its grants first",
+                        account->node->entity.name, year);
+        }
+    }
+    return true;
+}
+
+bool project_merge_check(const Engine *engine, const ShareNode *project, const ShareNode *target,
+                         Error *error)
+{
+    if (project == target) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "cannot merge project '%s' into itself; name another", project->entity.name);
+    }
+    for (size_t i = 0; i < project->children.count; i++) {
+        const ShareNode *child = project->children.items[i];
+        if (share_node_is_project(child)) {
+            return FAIL(error, ERROR_FAILED_PRECONDITION,
+                        "cannot merge project '%s': project '%s' is beneath it; move that first",
+                        project->entity.name, child->entity.name);
+        }
+    }
+    for (size_t i = 0; i < project->accounts.count; i++) {
+        if (!check_has_no_award(engine, project->accounts.items[i], error)) {
+            return false;
+        }
+    }
+    JobCounts running = {.running = share_node_jobs_beneath(project).running};
+    return entity_check_no_jobs(&project->entity, running, "merge", error) &&
+           check_no_bookings(engine, project, error);
+}
+
+/* One who has left needs a membership to carry the usage, but does not become a member. */
+static const ShareNode *ensure_membership(Engine *engine, ShareNode *project, const char *user)
+{
+    ShareNode *membership = name_find(&project->members, user);
+    if (membership == NULL) {
+        membership = share_node_create(engine, ENTITY_MEMBERSHIP, user, project);
+        membership->entity.removed = true;
+        changes_note_entity(&engine->site.changes, &membership->entity);
+    }
+    return membership;
+}
+
+/* The usage of a former sub-project moves only if that is beneath the target now. */
+static void move_usage(Engine *engine, const ShareNode *project, ShareNode *target,
+                       ManualCharge charge)
+{
+    const ShareNode *membership = charge.lineage.accounts[0]->node;
+    if (membership->parent == project) {
+        membership = ensure_membership(engine, target, membership->entity.name);
+    }
+    if (share_node_is_within(membership, target)) {
+        manual_charge_move(engine, charge, membership);
+    } else {
+        lineage_free(&charge.lineage);
+    }
+}
+
+void project_merge(Engine *engine, ShareNode *project, ShareNode *target,
+                   const ManualCharges *usage)
+{
+    while (project->children.count > 0) {
+        tree_merge_membership(engine, project->children.items[0], target);
+    }
+    for (size_t i = 0; i < usage->count; i++) {
+        move_usage(engine, project, target, usage->items[i]);
+    }
+    Error unused;
+    tree_remove(engine, project, false, &unused);
+    project->merged_into = target;
+    project->merge_time = engine->site.now;
+    for (size_t i = 0; i < engine->site.domains.all.count; i++) {
+        award_rates_update_all(&engine->site, (const Domain *)engine->site.domains.all.items[i]);
+    }
+}
+
+/* The merged project whose usage the posting changes, if that usage was moved; or NULL. */
+static ShareNode *find_merged(const Posting *posting)
+{
+    const Calendar *calendar = &posting->lineage.accounts[0]->domain->calendar;
+    for (size_t i = 1; i < posting->lineage.count && !posting->is_move; i++) {
+        ShareNode *project = posting->lineage.accounts[i]->node;
+        if (project->merged_into != NULL &&
+            calendar_year_of_month(calendar, posting->usage.month) >=
+                calendar_year(calendar, project->merge_time)) {
+            return project;
+        }
+    }
+    return NULL;
+}
+
+typedef ARRAY(Posting) Postings;
+
+/* One for each lineage and month. */
+static void add_up(Postings *sums, Posting posting)
+{
+    posting.usage.usage = amount_add(posting.usage.usage, -posting.usage.refunded);
+    for (size_t i = 0; i < sums->count; i++) {
+        Posting *sum = &sums->items[i];
+        if (sum->usage.month == posting.usage.month &&
+            lineage_equal(&sum->lineage, &posting.lineage)) {
+            sum->usage.usage = amount_add(sum->usage.usage, posting.usage.usage);
+            return;
+        }
+    }
+    ARRAY_PUSH(*sums, posting);
+}
+
+void project_merge_follow(Engine *engine)
+{
+    Postings sums = {0};
+    for (size_t i = 0; i < engine->site.changes.postings.count; i++) {
+        if (find_merged(&engine->site.changes.postings.items[i]) != NULL) {
+            add_up(&sums, engine->site.changes.postings.items[i]);
+        }
+    }
+    for (size_t i = 0; i < sums.count; i++) {
+        const Posting *sum = &sums.items[i];
+        if (sum->usage.usage == 0) {
+            continue;
+        }
+        const Calendar *calendar = &sum->lineage.accounts[0]->domain->calendar;
+        ManualCharge charge = {
+            .lineage = lineage_copy(&sum->lineage),
+            .amount = sum->usage.usage,
+            .time = amount_min(calendar_month_span(calendar, sum->usage.month).until - 1,
+                               engine->site.now),
+            .reason = "The usage of a merged project changed",
+        };
+        ShareNode *project = find_merged(sum);
+        move_usage(engine, project, project_after_merges(project), charge);
+    }
+    ARRAY_FREE(sums);
+}
+
+/* Whether it is a project that has an award, or is beneath one that has. */
+static bool is_awarded(const Entity *entity)
+{
+    const ShareNode *project = entity->kind == ENTITY_PROJECT ? (const ShareNode *)entity : NULL;
+    for (; project != NULL; project = project->parent) {
+        for (size_t i = 0; i < project->accounts.count; i++) {
+            if (project->accounts.items[i]->funding->has_award) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Of the entity and its twins that are not removed, the oldest that is awarded, or else the oldest.
+ */
+static Entity *best_twin(Entity *entity)
+{
+    Entity *best = entity;
+    for (Entity *at = entity->next_spelling; at != entity; at = at->next_spelling) {
+        bool is_better = is_awarded(at) != is_awarded(best) ? is_awarded(at) : at->id < best->id;
+        if (!at->removed && is_better) {
+            best = at;
+        }
+    }
+    return best;
+}
+
+ShareNode *project_to_charge(const Engine *engine, const char *name)
+{
+    Entity *named = name_find(&engine->site.share_nodes.names, name);
+    if (named != NULL && ((ShareNode *)named)->merged_into != NULL) {
+        return project_after_merges((ShareNode *)named);
+    }
+    if (named == NULL || named->next_spelling == named || is_awarded(named)) {
+        return (ShareNode *)named;
+    }
+    Entity *best = best_twin(named);
+    return (ShareNode *)(is_awarded(best) ? best : named);
+}
+
+static Error describe(const Entity *kept, const Entity *twin)
+{
+    Error warning;
+    if (twin->kind == ENTITY_CLASS) {
+        error_set(&warning, ERROR_NONE,
+                  "classes '%s' and '%s' differ only in letter case, and a job gets the one that "
+                  "it names exactly; remove the one that you do not want",
+                  kept->name, twin->name);
+        return warning;
+    }
+    bool has_jobs_too = !is_awarded(kept) || is_awarded(twin);
+    error_set(&warning, ERROR_NONE,
+              "projects '%s' and '%s' differ only in letter case, and new jobs go to %s; merge "
+              "the second into the first with fsctl project remove --merge-into",
+              kept->name, twin->name,
+              has_jobs_too ? "the one that they name exactly" : "the first, which has an award");
+    return warning;
+}
+
+static void add_warnings(const NameTable *names, NameWarnings *warnings)
+{
+    for (Entity *at = names->head; at != NULL; at = at->hh.next) {
+        const Entity *kept = best_twin(at);
+        if (!at->removed && kept != at) {
+            ARRAY_PUSH(*warnings, describe(kept, at));
+        }
+    }
+}
+
+NameWarnings duplicate_name_warnings(const Engine *engine)
+{
+    NameWarnings warnings = {0};
+    add_warnings(&engine->site.share_nodes.names, &warnings);
+    add_warnings(&engine->site.classes.names, &warnings);
+    return warnings;
 }

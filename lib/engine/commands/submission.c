@@ -1,8 +1,10 @@
 #include "lib/engine/commands/submission.h"
 
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/corrections.h"
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/commands/job_changes.h"
+#include "lib/engine/commands/job_edit.h"
 #include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/commands/project_names.h"
 #include "lib/engine/commands/share_tree.h"
 #include "lib/engine/commands/transitions.h"
 #include "lib/engine/queue/limit_check.h"
@@ -15,16 +17,16 @@ static bool is_repeat(const Engine *engine, const JobEvent *event, const Job *kn
     if (event->submit_time.given || !job_has_ended(known)) {
         return true;
     }
-    return engine->now <= amount_max(known->end_time, known->submit_time);
+    return engine->site.now <= amount_max(known->end_time, known->submit_time);
 }
 
-static bool describes(const Engine *engine, const JobEvent *event, const Job *job)
+static bool describes(const Site *site, const JobEvent *event, const Job *job)
 {
     Job draft = *job;
     Error unused;
     return strcmp(event->user, job->membership->entity.name) == 0 &&
            name_equals_ignoring_case(event->project, job->membership->parent->entity.name) &&
-           job_edit_apply(engine, &draft, &event->edit, &unused) && job_edit_is_same(&draft, job);
+           job_edit_apply(site, &draft, &event->edit, &unused) && job_edit_is_same(&draft, job);
 }
 
 /* The job was known only from imports, which say less about it than its submission. */
@@ -33,12 +35,12 @@ static bool take_over_imported(JobHistory *history, const JobEvent *event, Job *
 {
     Job draft = *job;
     job_set_billing_rate(&draft, (OptionalAmount){0});
-    if (!job_edit_apply(history->engine, &draft, &event->edit, error)) {
+    if (!job_edit_apply(history->site, &draft, &event->edit, error)) {
         return false;
     }
     result->changed = job_changes_record(history, job, job_change_to(&draft), &draft);
     job->is_imported = false;
-    lifecycle_change(history->engine, job, &draft, job->submit_time);
+    lifecycle_change(history->site, job, &draft, job->submit_time);
     return true;
 }
 
@@ -61,7 +63,7 @@ static bool apply_repeat(JobHistory *history, const JobEvent *event, Job *job, E
         return false;
     }
     result->changed = result->changed || changed;
-    if (!takes_over && !describes(history->engine, event, job)) {
+    if (!takes_over && !describes(history->site, event, job)) {
         result->warning = "a job with this id is known and differs from this one; it was left as "
                           "it is. Report a change, or use another id";
     }
@@ -74,13 +76,13 @@ static bool check_owner(const Engine *engine, const JobEvent *event, const JobCl
 {
     const ShareNode *project = project_to_charge(engine, event->project);
     project = project != NULL && !project->entity.removed ? project : NULL;
-    if (engine->settings.auto_create) {
+    if (engine->site.settings.auto_create) {
         if (!name_check("project", event->project, error) ||
             !name_check("user", event->user, error)) {
             return false;
         }
     } else if ((project == NULL || name_find_present(&project->members, event->user) == NULL) &&
-               membership_require(engine, event->project, event->user, error) == NULL) {
+               membership_require(&engine->site, event->project, event->user, error) == NULL) {
         return false;
     }
     if (event->is_already_accepted) {
@@ -88,14 +90,14 @@ static bool check_owner(const Engine *engine, const JobEvent *event, const JobCl
     }
     return job_class_check_access(job_class, project, event->user, error) &&
            (event->cluster->sync_open ||
-            limit_check_submission(engine, project, event->user, job_class, NULL, error));
+            limit_check_submission(&engine->site, project, event->user, job_class, NULL, error));
 }
 
 /* For a name that check_owner has passed. */
 static ShareNode *ensure_node(Engine *engine, EntityKind kind, const char *name, ShareNode *parent)
 {
-    ShareNode *node =
-        name_find_present(parent != NULL ? &parent->members : &engine->share_nodes.names, name);
+    ShareNode *node = name_find_present(
+        parent != NULL ? &parent->members : &engine->site.share_nodes.names, name);
     Error unused;
     return node != NULL ? node : tree_add(engine, kind, name, parent, &(AccountEdit){0}, &unused);
 }
@@ -124,35 +126,33 @@ static Job *create_job(Engine *engine, const JobEvent *event, const Job *draft)
     job->value = value_curve_copy(draft->value);
     job->duration = distribution_copy(draft->duration);
     job->membership = ensure_node(engine, ENTITY_MEMBERSHIP, event->user, project);
-    job->serial = ++engine->last_serial;
+    job->serial = ++engine->site.last_serial;
     return job;
 }
 
 /* Of two jobs with one id, the earlier is lost until its end is reported. */
-static void admit(JobHistory *history, Job *job, Job *live)
+static void admit(Engine *engine, JobHistory *history, Job *job, Job *live)
 {
-    Engine *engine = history->engine;
     if (live != NULL && live->submit_time > job->submit_time) {
         job->state = JOB_LOST;
         job->end_time = live->submit_time;
-        changes_retire_job(&engine->changes, job);
+        changes_retire_job(&engine->site.changes, job);
     } else {
         if (live != NULL) {
             job_history_end(history, live, OUTCOME_LOST, job_presumed_end(live, job->submit_time));
         }
-        lifecycle_admit(engine, job);
+        lifecycle_admit(&engine->site, job);
     }
-    changes_note_job(&engine->changes, job);
+    changes_note_job(&engine->site.changes, job);
 }
 
-bool submission_apply(JobHistory *history, const JobEvent *event, Job **job, EventResult *result,
-                      Error *error)
+bool submission_apply(Engine *engine, JobHistory *history, const JobEvent *event, Job **job,
+                      EventResult *result, Error *error)
 {
-    Engine *engine = history->engine;
     if (is_repeat(engine, event, *job)) {
         return apply_repeat(history, event, *job, result, error);
     }
-    int64_t submit_time = amount_or(event->submit_time, engine->now);
+    int64_t submit_time = amount_or(event->submit_time, engine->site.now);
     Job draft = {
         .state = JOB_PENDING,
         .cluster = event->cluster,
@@ -163,13 +163,13 @@ bool submission_apply(JobHistory *history, const JobEvent *event, Job **job, Eve
         .held = event->held,
     };
     Job *live = job_find(event->cluster, event->id);
-    if (!job_edit_apply(engine, &draft, &event->edit, error) ||
+    if (!job_edit_apply(&engine->site, &draft, &event->edit, error) ||
         !check_owner(engine, event, draft.job_class, error) ||
         !check_may_displace(event, live, submit_time, error)) {
         return false;
     }
     *job = create_job(engine, event, &draft);
-    admit(history, *job, live);
+    admit(engine, history, *job, live);
     result->changed = true;
     return true;
 }

@@ -1,9 +1,125 @@
 #include "lib/engine/commands/transitions.h"
 
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/corrections.h"
+#include "lib/engine/commands/job_changes.h"
+#include "lib/engine/commands/job_edit.h"
 #include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/commands/run_number.h"
 #include "lib/engine/queue/limit_check.h"
+
+int64_t event_time(const Site *site, const JobEvent *event)
+{
+    return amount_or(event->time, site->now);
+}
+
+/* Whether a dated event can be about this settled run. A start may be before an assumed one, and a
+ * change is for the run that the job was waiting for. */
+static bool falls_in(const JobHistory *history, const JobEvent *event, const Run *run)
+{
+    int64_t time = event->time.value;
+    if (event->kind == EVENT_START) {
+        return time < run->end_time || time == run->start_time;
+    }
+    if (event->kind == EVENT_CHANGE) {
+        return time < run->end_time;
+    }
+    Outcome outcome = event_outcome(event->kind);
+    if (time < run->start_time) {
+        return false;
+    }
+    if (run->outcome == OUTCOME_LOST && outcome == OUTCOME_REQUEUED) {
+        return time <= job_history_next_start(history, run);
+    }
+    /* A lost job that had gone on to a later run keeps its cancellation for that one. */
+    if (run->outcome == OUTCOME_LOST && outcome == OUTCOME_CANCELLED &&
+        run->job->state == JOB_LOST && run->number < run->job->run_number) {
+        return false;
+    }
+    return time < run->end_time || (time == run->end_time && outcome == run->outcome);
+}
+
+int64_t run_number_after_previous(const Transition *step, int64_t number)
+{
+    int64_t previous = amount_max(step->history->least_number - 1, 0);
+    for (size_t i = 0; i < step->history->runs.count; i++) {
+        const Run *run = step->history->runs.items[i];
+        if (run->job == step->job && run->number < number) {
+            previous = amount_max(previous, run->number);
+        }
+    }
+    return amount_min(previous + 1, number - 1);
+}
+
+/* The number of the first run that a dated event falls in, or else of the job's current run. */
+static int64_t number_by_time(const Transition *step)
+{
+    const JobHistory *history = step->history;
+    const Run *first = NULL;
+    for (size_t i = 0; i < history->runs.count; i++) {
+        const Run *run = history->runs.items[i];
+        if (run->job == step->job && run->outcome != OUTCOME_MERGED &&
+            falls_in(history, step->event, run) && (first == NULL || run_precedes(run, first))) {
+            first = run;
+        }
+    }
+    if (first != NULL) {
+        return first->number;
+    }
+    const Job *job = step->job;
+    const Run *current = job_history_run(history, job, job->run_number);
+    const Run *last = job_history_last_run(history, job);
+    if (current != NULL && last != NULL && last != current && last->start_time < step->time) {
+        /* An import gave its own numbers to the later runs. */
+        return job_history_free_number(history, job, job->run_number);
+    }
+    /* The job may have been moved on to a later run by a change that came after this start. */
+    bool is_earlier = step->event->kind == EVENT_START && job->state == JOB_PENDING &&
+                      step->time < job->waiting_since - CLOCK_SKEW_MAX && job->run_number > 1 &&
+                      job_history_run(history, job, job->run_number - 1) == NULL;
+    return is_earlier ? run_number_after_previous(step, job->run_number) : job->run_number;
+}
+
+/* Whether a run whose number was only counted does not fit the number that a dated event gives. */
+static bool contradicts_number(const Transition *step, const Run *counted, int64_t number)
+{
+    if (counted->number >= number) {
+        return counted->number == number || counted->start_time <= step->time + CLOCK_SKEW_MAX;
+    }
+    /* A finish or a requeue waits until the runs between have been reported. The others can be
+     * moved to their runs then. */
+    EventKind kind = step->event->kind;
+    return counted->start_time >= step->time - CLOCK_SKEW_MAX || kind == EVENT_CANCEL ||
+           kind == EVENT_SUSPEND || kind == EVENT_RESUME;
+}
+
+static bool can_use_number(const Transition *step, int64_t number)
+{
+    bool is_contradicted = false;
+    size_t position = 0;
+    for (const Run *run; (run = job_history_next_run(step->history, &position));) {
+        if (run->job != step->job || run_assumes(run, ASSUMED_NUMBER)) {
+            continue;
+        }
+        if (run_assumes(run, ASSUMED_COUNT) && !run_assumes(run, ASSUMED_START)) {
+            is_contradicted = is_contradicted || contradicts_number(step, run, number);
+        } else if (run->number == number) {
+            return true;
+        }
+    }
+    return !is_contradicted;
+}
+
+/* Sets the step's run_number and is_numbered. An event may give the run's number. A start without
+ * one gets the next that is free, so the number of such a run is only counted, and is too low if
+ * earlier runs have not been reported yet. A dated event goes by its time if it gives no number, or
+ * if a counted number contradicts its own. */
+static void run_number_choose(Transition *step)
+{
+    OptionalAmount given = step->event->run_number;
+    step->is_numbered = given.given && (!step->is_dated || can_use_number(step, given.value));
+    step->run_number = step->is_dated && !step->is_numbered
+                           ? number_by_time(step)
+                           : amount_or(given, step->job->run_number);
+}
 
 bool transition_check_may_return(const Job *job, Error *error)
 {
@@ -69,7 +185,7 @@ static bool is_current(const Transition *step)
 /* `draft` is a copy of the job. */
 static bool check_change(const Transition *step, Job *draft)
 {
-    if (!job_edit_apply(step->engine, draft, &step->event->edit, step->error)) {
+    if (!job_edit_apply(step->site, draft, &step->event->edit, step->error)) {
         return false;
     }
     const ShareNode *project = draft->membership->parent;
@@ -77,7 +193,7 @@ static bool check_change(const Transition *step, Job *draft)
     const JobClass *old_class = step->job->job_class;
     return draft->job_class == old_class || step->event->is_already_accepted ||
            (job_class_check_access(draft->job_class, project, user, step->error) &&
-            limit_check_submission(step->engine, project, user, draft->job_class, old_class,
+            limit_check_submission(step->site, project, user, draft->job_class, old_class,
                                    step->error));
 }
 
@@ -109,7 +225,7 @@ static bool apply_change(Transition *step)
     }
     Job draft = *step->job;
     if (is_current(step) ? !check_change(step, &draft)
-                         : !job_edit_apply(step->engine, &draft, &step->event->edit, step->error)) {
+                         : !job_edit_apply(step->site, &draft, &step->event->edit, step->error)) {
         return false;
     }
     Job edited = is_current(step) ? draft : *step->job;
@@ -118,7 +234,7 @@ static bool apply_change(Transition *step)
         job_take_terms(&edited, &draft);
     }
     if (!job_edit_is_same(&edited, step->job)) {
-        lifecycle_change(step->engine, step->job, &edited, step->time);
+        lifecycle_change(step->site, step->job, &edited, step->time);
         step->changed = true;
     }
     return true;
@@ -148,7 +264,7 @@ static bool apply_to_job(Transition *step)
         return apply_change(step);
     }
     if (kind != EVENT_SUBMIT && is_current(step) && step->job->held != (kind == EVENT_HOLD)) {
-        lifecycle_set_held(step->engine, step->job, kind == EVENT_HOLD, step->time);
+        lifecycle_set_held(step->site, step->job, kind == EVENT_HOLD, step->time);
         step->changed = true;
     }
     return true;
@@ -175,11 +291,11 @@ bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, bool
                       Error *error)
 {
     Transition step = {
-        .engine = history->engine,
+        .site = history->site,
         .event = event,
         .history = history,
         .job = job,
-        .time = event_time(history->engine, event),
+        .time = event_time(history->site, event),
         .is_dated = event_is_dated(event),
         .error = error,
     };

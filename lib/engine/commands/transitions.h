@@ -8,7 +8,7 @@
 
 /* One event on its way through a job. */
 typedef struct {
-    struct Engine *engine;
+    Site *site;
     const JobEvent *event;
     JobHistory *history;
     Job *job;
@@ -34,3 +34,13 @@ int64_t transition_successor_time(const Transition *step);
 bool run_event_start(Transition *step);
 bool run_event_end(Transition *step);
 bool run_event_suspend_or_resume(Transition *step);
+
+/* Makes one run of `run`, which events have settled in `history`, and of its copy in `twin`. That
+ * is the history of an array task that was imported by its raw id alone. It is opened here. */
+void event_absorb_duplicate(JobHistory *history, Run *run, JobHistory *twin);
+
+/* When the event happened. */
+int64_t event_time(const Site *site, const JobEvent *event);
+
+/* The lowest of the free numbers just below `number`. This leaves room for the runs between. */
+int64_t run_number_after_previous(const Transition *step, int64_t number);

@@ -1,8 +1,14 @@
 /* Brings the share tree in line with a list of rows: whole, or not at all. Nothing is removed. */
 #pragma once
 
-#include "lib/engine/commands/row_problem.h"
-#include "lib/engine/model/share_node.h"
+#include "lib/engine/commands/engine.h"
+
+typedef struct {
+    int line;
+    Error error;
+} RowProblem;
+
+typedef ARRAY(RowProblem) RowProblems;
 
 /* What is not given stays as it is. The text is borrowed. */
 typedef struct {
@@ -15,7 +21,7 @@ typedef struct {
 } TreeRow;
 
 typedef struct {
-    const struct Domain *domain;
+    const Domain *domain;
     const TreeRow *rows;
     size_t row_count;
     bool is_dry_run;
@@ -36,4 +42,4 @@ typedef struct {
 } TreeImportResult;
 
 /* Returns whether it was applied. */
-bool tree_import(struct Engine *engine, const TreeImport *import, TreeImportResult *result);
+bool tree_import(Engine *engine, const TreeImport *import, TreeImportResult *result);

@@ -1,9 +1,9 @@
 #include "lib/engine/commands/value_rebuild.h"
 
 #include "lib/common/heap.h"
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/fairshare/decayed_usage.h"
-#include "lib/engine/ledger/funding.h"
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/fairshare/account.h"
+#include "lib/engine/fairshare/award_rates.h"
 
 typedef struct {
     Lineage lineage;
@@ -39,13 +39,14 @@ static void count_charge(const ValueRebuild *rebuild, const Charge *charge)
 {
     for (size_t i = 0; i < charge->lineage.count; i++) {
         const Account *account = charge->lineage.accounts[i];
-        if (charge->end_time <= account->reset_time) {
+        if (charge->end_time <= account->fairshare->reset_time) {
             continue;
         }
         Tally *tally = &rebuild->tallies[account->node->entity.id];
         tally->charged = amount_add(tally->charged, charge->amount);
-        int64_t age = rebuild->engine->now - amount_max(charge->time, account->reset_time);
-        Fraction rate = account->value.rate;
+        int64_t age =
+            rebuild->engine->site.now - amount_max(charge->time, account->fairshare->reset_time);
+        Fraction rate = account->fairshare->value.rate;
         Wide recovered = (Wide)rate.numerator * (Wide)amount_max(age, 0);
         Wide charged = (Wide)rate.denominator * (Wide)amount_max(tally->charged, 0);
         if (charged > recovered + tally->deficit) {
@@ -66,13 +67,14 @@ static void go_back_to(ValueRebuild *rebuild, int64_t time)
 
 ValueRebuild *value_rebuild_begin(Engine *engine, const Domain *domain)
 {
-    rates_apply(engine);
+    rates_apply(&engine->site);
     ValueRebuild *rebuild = memory_new(1, sizeof(*rebuild));
     rebuild->engine = engine;
     rebuild->domain = domain;
-    rebuild->tallies = memory_new(engine->share_nodes.all.count + 1, sizeof(Tally));
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        for (const Run *run = at->releases.runs; run && at->domain == domain; run = run->next) {
+    rebuild->tallies = memory_new(engine->site.share_nodes.all.count + 1, sizeof(Tally));
+    for (const Partition *at = partition_next(&engine->site, NULL); at;
+         at = partition_next(&engine->site, at)) {
+        for (const Run *run = at->runs; run && at->domain == domain; run = run->next) {
             int64_t charge = job_running_charge(run->job);
             Lineage lineage = lineage_of(run->job->membership, domain);
             push(rebuild, (Charge){lineage, run->start_time, charge, TIME_NEVER});
@@ -98,19 +100,20 @@ void value_rebuild_apply(ValueRebuild *rebuild)
 {
     Engine *engine = rebuild->engine;
     go_back_to(rebuild, INT64_MIN);
-    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
-        const ShareNode *node = (const ShareNode *)engine->share_nodes.all.items[i];
+    for (size_t i = 0; i < engine->site.share_nodes.all.count; i++) {
+        const ShareNode *node = (const ShareNode *)engine->site.share_nodes.all.items[i];
         Account *account = share_node_account(node, rebuild->domain);
         Wide exact = rebuild->tallies[node->entity.id].deficit;
-        if (exact > 0 || value_deficit(&account->value, engine->now) > 0) {
-            Wide denominator = (Wide)account->value.rate.denominator;
-            account->value.deficit = amount_divide_up(exact, denominator);
-            account->value.carried = (int64_t)((denominator - exact % denominator) % denominator);
-            account->value.since = engine->now;
-            changes_note_account(&engine->changes, account);
+        if (exact > 0 || value_deficit(&account->fairshare->value, engine->site.now) > 0) {
+            Wide denominator = (Wide)account->fairshare->value.rate.denominator;
+            account->fairshare->value.deficit = amount_divide_up(exact, denominator);
+            account->fairshare->value.carried =
+                (int64_t)((denominator - exact % denominator) % denominator);
+            account->fairshare->value.since = engine->site.now;
+            changes_note_account(&engine->site.changes, account);
         }
     }
-    funding_update_all(engine, rebuild->domain);
+    award_rates_update_all(&engine->site, rebuild->domain);
 }
 
 void value_rebuild_free(ValueRebuild *rebuild)
@@ -125,13 +128,13 @@ void value_rebuild_free(ValueRebuild *rebuild)
 
 void decayed_rebuild_begin(Engine *engine, const Domain *domain)
 {
-    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
-        const ShareNode *node = (const ShareNode *)engine->share_nodes.all.items[i];
+    for (size_t i = 0; i < engine->site.share_nodes.all.count; i++) {
+        const ShareNode *node = (const ShareNode *)engine->site.share_nodes.all.items[i];
         Account *account = share_node_account(node, domain);
-        account->decayed = (Decayed){0};
-        changes_note_account(&engine->changes, account);
+        account->fairshare->decayed = (Decayed){0};
+        changes_note_account(&engine->site.changes, account);
     }
-    funding_update_all(engine, domain);
+    award_rates_update_all(&engine->site, domain);
 }
 
 void decayed_rebuild_add_run(const Run *run, int64_t refund, int64_t refund_until)

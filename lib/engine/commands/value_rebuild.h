@@ -6,12 +6,12 @@
  * runs of one moment need be held. Within a second, ends come before starts. */
 #pragma once
 
-#include "lib/engine/model/job.h"
+#include "lib/engine/commands/engine.h"
 
 typedef struct ValueRebuild ValueRebuild;
 
 /* Takes the running jobs from the engine, which must not change until the rebuild is applied. */
-ValueRebuild *value_rebuild_begin(struct Engine *engine, const Domain *domain);
+ValueRebuild *value_rebuild_begin(Engine *engine, const Domain *domain);
 
 /* A manual charge or a refund. Give these first, in any order. Takes over the lineage. */
 void value_rebuild_add_charge(ValueRebuild *rebuild, Lineage lineage, int64_t time, int64_t amount);
@@ -27,6 +27,6 @@ void value_rebuild_free(ValueRebuild *rebuild);
 
 /* These work out a domain's decayed usage again. The first clears it, and brings the rates of
  * awards up to date. Then give every settled run and every manual charge, in any order. */
-void decayed_rebuild_begin(struct Engine *engine, const Domain *domain);
+void decayed_rebuild_begin(Engine *engine, const Domain *domain);
 void decayed_rebuild_add_run(const Run *run, int64_t refund, int64_t refund_until);
 void decayed_rebuild_add_charge(const Lineage *lineage, int64_t time, int64_t amount);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "lib/engine/model/distribution.h"
+#include "lib/engine/model/job_estimates.h"
 
 /* Each has one peak or plateau. */
 double continuous_density(const Distribution *distribution, double time);

@@ -2,9 +2,6 @@
 
 #include <strings.h>
 
-#include "lib/common/memory.h"
-#include "lib/common/text.h"
-
 #define POLICY_ADDRESS(name, joint) &name##_policy,
 
 const Policy *const all_policies[] = {POLICY_LIST(POLICY_ADDRESS) NULL};
@@ -60,4 +57,15 @@ int64_t standing_of_number(double number)
     int64_t bits = 0;
     memcpy(&bits, &number, sizeof(bits));
     return bits < 0 ? -(bits & INT64_MAX) : bits;
+}
+
+bool settings_appraise_jobs(const Settings *settings)
+{
+    return settings->policy->appraise != NULL || settings->within_user != NULL;
+}
+
+bool settings_index_lengths(const Settings *settings)
+{
+    return settings_backfill_by_length(settings) && !settings->learns_durations &&
+           !settings_appraise_jobs(settings);
 }

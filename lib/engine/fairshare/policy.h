@@ -6,10 +6,8 @@
  * job priority, if the policy honours it, and then submission. */
 #pragma once
 
-#include "lib/common/error.h"
 #include "lib/engine/fairshare/share_state.h"
-
-struct Job;
+#include "lib/engine/model/job.h"
 
 typedef struct {
     double lost;
@@ -38,8 +36,7 @@ typedef struct Policy {
     double (*sibling_key)(const ShareState *share);
 
     /* Fills in one appraisal for each of the jobs, which are of one partition and not blocked. */
-    void (*appraise)(const struct Job *const *jobs, size_t count, int64_t now,
-                     Appraisal *appraisals);
+    void (*appraise)(const Job *const *jobs, size_t count, int64_t now, Appraisal *appraisals);
 } Policy;
 
 /* Every policy, with what goes before its name in a sentence. Each is NAME_policy, in NAME.c. */
@@ -94,3 +91,12 @@ static inline int64_t policy_standing_among_siblings(const Policy *policy, const
     return policy->sibling_key != NULL ? standing_of_number(policy->sibling_key(share))
                                        : policy_standing(policy, share, siblings_usage);
 }
+
+/* Whether plans work out the jobs' net values. */
+bool settings_appraise_jobs(const Settings *settings);
+
+/* Whether jobs go by lengths that the queue can index, since no plan has to work them out. */
+bool settings_index_lengths(const Settings *settings);
+
+/* The seconds that a pending job is expected still to run, rounded up; see remaining.h. */
+int64_t job_expected_seconds(const Job *job);

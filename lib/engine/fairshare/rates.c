@@ -9,9 +9,8 @@
  * A membership, even a removed one, has its project's rate, or recovery.user_rate. */
 #include "lib/engine/fairshare/rates.h"
 
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/fairshare/account.h"
 #include "lib/engine/fairshare/shares.h"
-#include "lib/engine/ledger/balance.h"
 
 typedef struct {
     Fraction sum;      /* of the projects' rates */
@@ -26,7 +25,7 @@ static const Fraction *own_rate(const Account *account)
     if (account->spec.has_rate) {
         return &account->spec.rate;
     }
-    return account->funding.has_rate ? &account->funding.rate : NULL;
+    return account->funding->has_rate ? &account->funding->rate : NULL;
 }
 
 /* Returns whether the project, or one beneath it, has a rate of its own. */
@@ -37,15 +36,15 @@ static bool derive_project(const ShareNode *project, const Domain *domain, Fract
     const Fraction *set_rate = own_rate(account) != NULL ? own_rate(account) : inherited;
     Siblings beneath = derive_projects(&project->children, domain, capacity, set_rate);
     if (set_rate != NULL) {
-        account->rate = *set_rate;
+        account->fairshare->rate = *set_rate;
     } else {
-        account->rate = beneath.has_own_rate ? beneath.sum : capacity;
+        account->fairshare->rate = beneath.has_own_rate ? beneath.sum : capacity;
     }
 
     const Settings *settings = &domain->settings;
     for (const Entity *member = project->members.head; member != NULL; member = member->hh.next) {
-        share_node_account((const ShareNode *)member, domain)->rate =
-            settings->has_user_rate ? settings->user_rate : account->rate;
+        share_node_account((const ShareNode *)member, domain)->fairshare->rate =
+            settings->has_user_rate ? settings->user_rate : account->fairshare->rate;
     }
     return own_rate(account) != NULL || beneath.has_own_rate;
 }
@@ -59,62 +58,62 @@ static Siblings derive_projects(const ShareNodeList *siblings, const Domain *dom
         const ShareNode *node = siblings->items[i];
         Account *account = share_node_account(node, domain);
         if (share_node_is_project(node)) {
-            Fraction own_capacity = fraction_multiply(capacity, account->share);
+            Fraction own_capacity = fraction_multiply(capacity, account->fairshare->share);
             result.has_own_rate |= derive_project(node, domain, own_capacity, inherited);
-            result.sum = fraction_add(result.sum, account->rate);
+            result.sum = fraction_add(result.sum, account->fairshare->rate);
         }
     }
     return result;
 }
 
-void rates_invalidate(Engine *engine)
+void rates_invalidate(Site *site)
 {
-    engine->rates = (RatesState){0};
+    *site->rates = (RatesState){0};
 }
 
-void rates_derive(Engine *engine)
+void rates_derive(Site *site)
 {
-    for (size_t i = 0; !engine->rates.derived && i < engine->domains.all.count; i++) {
-        const Domain *domain = (Domain *)engine->domains.all.items[i];
-        Fraction capacity = domain_width(engine, domain);
-        derive_projects(&engine->top_projects, domain, capacity, NULL);
+    for (size_t i = 0; !site->rates->derived && i < site->domains.all.count; i++) {
+        const Domain *domain = (Domain *)site->domains.all.items[i];
+        Fraction capacity = domain_width(site, domain);
+        derive_projects(&site->top_projects, domain, capacity, NULL);
     }
-    engine->rates.derived = true;
+    site->rates->derived = true;
 }
 
-static void apply_to_account(Engine *engine, Account *account)
+static void apply_to_account(Site *site, Account *account)
 {
-    if (fraction_equal(account->rate, account->value.rate)) {
+    if (fraction_equal(account->fairshare->rate, account->fairshare->value.rate)) {
         return;
     }
     /* A value at the maximum stays there at any rate, so its saved form still holds. */
-    if (account->value.deficit > 0) {
-        changes_note_account(&engine->changes, account);
+    if (account->fairshare->value.deficit > 0) {
+        changes_note_account(&site->changes, account);
     }
-    value_set_rate(&account->value, engine->now, account->rate);
+    value_set_rate(&account->fairshare->value, site->now, account->fairshare->rate);
 }
 
-void rates_apply(Engine *engine)
+void rates_apply(Site *site)
 {
-    rates_derive(engine);
-    for (size_t i = 0; !engine->rates.applied && i < engine->share_nodes.all.count; i++) {
-        const ShareNode *node = (ShareNode *)engine->share_nodes.all.items[i];
+    rates_derive(site);
+    for (size_t i = 0; !site->rates->applied && i < site->share_nodes.all.count; i++) {
+        const ShareNode *node = (ShareNode *)site->share_nodes.all.items[i];
         for (size_t j = 0; j < node->accounts.count; j++) {
-            apply_to_account(engine, node->accounts.items[j]);
+            apply_to_account(site, node->accounts.items[j]);
         }
     }
-    engine->rates.applied = true;
+    site->rates->applied = true;
 }
 
-int64_t rates_next_change(const Engine *engine, const Domain *domain)
+int64_t rates_next_change(const Site *site, const Domain *domain)
 {
     const Calendar *calendar = &domain->calendar;
-    int64_t month_end = calendar_month_span(calendar, calendar_month(calendar, engine->now)).until;
+    int64_t month_end = calendar_month_span(calendar, calendar_month(calendar, site->now)).until;
     int64_t next = TIME_NEVER;
-    for (size_t i = 0; i < domain->ledger.holders.count; i++) {
-        const Account *holder = domain->ledger.holders.items[i];
-        next = amount_min(next, next_entry_time(holder, engine->now));
-        if (holder->funding.has_award) {
+    for (size_t i = 0; i < domain->ledger->holders.count; i++) {
+        const Account *holder = domain->ledger->holders.items[i];
+        next = amount_min(next, next_entry_time(holder, site->now));
+        if (holder->funding->has_award) {
             next = amount_min(next, month_end);
         }
     }
@@ -143,7 +142,7 @@ static int64_t next_reset(const ShareNode *node, const Domain *domain, int64_t n
     int64_t next = TIME_NEVER;
     for (; node != NULL && domain->settings.resets_at_year_start; node = node->parent) {
         const Account *account = share_node_account(node, domain);
-        int64_t awarded = account->funding.has_award ? now : next_entry_time(account, now);
+        int64_t awarded = account->funding->has_award ? now : next_entry_time(account, now);
         if (awarded != TIME_NEVER) {
             Span year =
                 calendar_year_span(&domain->calendar, calendar_year(&domain->calendar, awarded));

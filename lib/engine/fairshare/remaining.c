@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lib/engine/fairshare/continuous.h"
+#include "lib/engine/fairshare/policy.h"
 
 static void make_spread(Remaining *remaining, const Job *job, int64_t most)
 {
@@ -67,7 +68,7 @@ long double remaining_mean(const Remaining *remaining)
     return sum / remaining->total_weight;
 }
 
-int64_t remaining_expected_seconds(const Job *job)
+int64_t job_expected_seconds(const Job *job)
 {
     if (job->duration == NULL && !job->partition->settings.learns_durations) {
         return amount_max(job->shape.time_limit - job->work_done, 0);

@@ -28,9 +28,6 @@ void remaining_of(const Job *job, Remaining *remaining);
 
 long double remaining_mean(const Remaining *remaining);
 
-/* That mean, rounded up. */
-int64_t remaining_expected_seconds(const Job *job);
-
 /* P(time < R < most, and R > 0), for any time. */
 double spread_above(const Spread *spread, double time);
 

@@ -1,7 +1,6 @@
 #include "lib/engine/fairshare/share_state.h"
 
-#include "lib/engine/fairshare/decayed_usage.h"
-#include "lib/engine/fairshare/shares.h"
+#include "lib/engine/fairshare/account.h"
 
 ShareReader share_reader_begin(const Domain *domain, int64_t now, bool has_usage)
 {
@@ -16,11 +15,12 @@ ShareState share_reader_state(const ShareReader *reader, const ShareNode *node)
 {
     const Account *account = share_node_account(node, reader->domain);
     if (!reader->has_usage) {
-        return (ShareState){.deficit = value_deficit(&account->value, reader->time),
+        return (ShareState){.deficit = value_deficit(&account->fairshare->value, reader->time),
                             .goes_last = shares_put_last(account)};
     }
     return (ShareState){
-        .target = (long double)account->share.numerator / account->share.denominator,
+        .target = (long double)account->fairshare->share.numerator /
+                  account->fairshare->share.denominator,
         .usage = decayed_usage_of(account, reader->instant),
     };
 }

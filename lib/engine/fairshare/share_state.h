@@ -1,6 +1,7 @@
 /* What a policy knows of a node, at one instant and as a plan charges it. */
 #pragma once
 
+#include "lib/engine/fairshare/decay.h"
 #include "lib/engine/model/share_node.h"
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "lib/engine/fairshare/shares.h"
 
+#include "lib/engine/fairshare/account.h"
+
 #define AWARDED_PART_MAX ((Fraction){9, 10})
 
 typedef enum {
@@ -30,13 +32,13 @@ typedef struct {
 /* Adds the allocations of the node or beneath it. Returns whether there are any. */
 static bool add_allocations(const ShareNode *node, const Domain *domain, Wide *sum)
 {
-    const Funding *funding = &share_node_account(node, domain)->funding;
+    const Funding *funding = share_node_account(node, domain)->funding;
     if (funding->has_award) {
         *sum += (uint64_t)amount_max(funding->allocation, 0);
         return true;
     }
     bool has_any = false;
-    for (size_t i = 0; domain->ledger.holders.count > 0 && i < node->children.count; i++) {
+    for (size_t i = 0; domain->ledger->holders.count > 0 && i < node->children.count; i++) {
         has_any |= add_allocations(node->children.items[i], domain, sum);
     }
     return has_any;
@@ -93,15 +95,15 @@ static void divide_by_weights(const ShareNodeList *siblings, const Domain *domai
     for (size_t i = 0; i < siblings->count; i++) {
         Account *account = share_node_account(siblings->items[i], domain);
         Weight weight = weight_of(account);
-        account->share = fraction_in_group(&all, weight);
-        account->effective_shares = as_whole_shares(weight);
+        account->fairshare->share = fraction_in_group(&all, weight);
+        account->fairshare->effective_shares = as_whole_shares(weight);
     }
 }
 
 /* An award's time is from its first grant to the end of the year, and at least a day. */
 static int64_t seconds_of_award(const Account *account)
 {
-    const Funding *funding = &account->funding;
+    const Funding *funding = account->funding;
     int64_t end = calendar_year_span(&account->domain->calendar, funding->year).until;
     int64_t seconds = SECONDS_PER_DAY;
     for (size_t i = 0; i < funding->entries.count; i++) {
@@ -117,8 +119,8 @@ static int64_t seconds_of_award(const Account *account)
 static Fraction awarded_width(const ShareNode *node, const Domain *domain)
 {
     const Account *account = share_node_account(node, domain);
-    if (account->funding.has_award) {
-        return fraction_make((uint64_t)amount_max(account->funding.allocation, 0),
+    if (account->funding->has_award) {
+        return fraction_make((uint64_t)amount_max(account->funding->allocation, 0),
                              (uint64_t)seconds_of_award(account));
     }
     Fraction width = FRACTION_ZERO;
@@ -174,12 +176,12 @@ static void divide_beside_awards(const ShareNodeList *siblings, const Domain *do
         Account *account = share_node_account(siblings->items[i], domain);
         Weight weight = weight_of(account);
         if (weight.basis == BASIS_ALLOCATIONS) {
-            account->share = quotient(awarded_width(account->node, domain), whole);
-            weight = equivalent_weight(&others, quotient(account->share, rest));
+            account->fairshare->share = quotient(awarded_width(account->node, domain), whole);
+            weight = equivalent_weight(&others, quotient(account->fairshare->share, rest));
         } else {
-            account->share = fraction_multiply(rest, fraction_in_group(&others, weight));
+            account->fairshare->share = fraction_multiply(rest, fraction_in_group(&others, weight));
         }
-        account->effective_shares = as_whole_shares(weight);
+        account->fairshare->effective_shares = as_whole_shares(weight);
     }
 }
 

@@ -14,12 +14,3 @@
 /* Sets Account.share and Account.effective_shares of each sibling. `capacity` is what their parent
  * can deliver, as a width. */
 void shares_divide(const ShareNodeList *siblings, const Domain *domain, Fraction capacity);
-
-/* Whether the node has 0 shares, and no rate or award of its own. Under recovery it then goes after
- * its siblings, whatever its value. */
-static inline bool shares_put_last(const Account *account)
-{
-    const AccountSpec *spec = &account->spec;
-    return spec->shares.given && spec->shares.value == 0 && !spec->has_rate &&
-           !account->funding.has_award;
-}

@@ -9,6 +9,8 @@
  * The rewarded share the pool in proportion to usage. Month 12 moves nothing: all expires. */
 #include "lib/engine/ledger/closing.h"
 
+#include "lib/engine/ledger/ledger.h"
+
 /* Every 13 - k divides this. */
 enum {
     COMMON_DENOMINATOR = 27720
@@ -202,4 +204,173 @@ void closing_enter_on_sheet(const Closing *closing, Worksheet *sheet)
     sheet->year.last_closed = closing->month_of_year;
     sheet->year.carried = closing->carried;
     sheet->year.released += closing->released;
+}
+
+/* NULL for a month of another year. */
+static WorksheetMonth *month_of(const Worksheet *sheet, WorksheetProject *project, Month month)
+{
+    const Calendar *calendar = &sheet->domain->calendar;
+    if (calendar_year_of_month(calendar, month) != sheet->year.year) {
+        return NULL;
+    }
+    return &project->months[calendar_month_number(calendar, month)];
+}
+
+static void fill_project(const Worksheet *sheet, WorksheetProject *project)
+{
+    const Funding *funding = project->account->funding;
+    for (size_t i = 0; i < funding->entries.count; i++) {
+        const LedgerEntry *entry = funding->entries.items[i];
+        WorksheetMonth *month = month_of(
+            sheet, project, calendar_month(&sheet->domain->calendar, entry->effective_time));
+        if (month != NULL && entry_counts(entry)) {
+            int64_t *sum = entry_is_grant(entry) ? &month->granted : &month->adjusted;
+            *sum = amount_add(*sum, entry->amount);
+        }
+    }
+    for (size_t i = 0; i < funding->posted.count; i++) {
+        const MonthUsage *posted = &funding->posted.items[i];
+        WorksheetMonth *month = month_of(sheet, project, posted->month);
+        if (month != NULL) {
+            month->usage = posted->usage;
+            month->refunded = posted->refunded;
+        }
+    }
+}
+
+static void add_run(const Worksheet *sheet, WorksheetProject *project, const Run *run, int64_t now)
+{
+    const Calendar *calendar = &sheet->domain->calendar;
+    Month first = calendar_nth_month(calendar, sheet->year.year, 1);
+    Month last = amount_min(first + MONTHS_PER_YEAR - 1, calendar_month(calendar, now));
+    for (Month ran = amount_max(first, calendar_month(calendar, run->start_time)); ran <= last;
+         ran++) {
+        Month posted = ran;
+        if (posting_month(sheet->domain->ledger, &sheet->domain->calendar, &posted)) {
+            WorksheetMonth *month = &project->months[calendar_month_number(calendar, posted)];
+            month->usage = amount_add(month->usage, posting_owed(calendar, run, ran, now));
+        }
+    }
+}
+
+/* `by_node` gives each node's project on the sheet, or NULL. */
+static void add_runs(const Site *site, const Worksheet *sheet, WorksheetProject *const *by_node)
+{
+    for (const Run *run = domain_next_run(site, sheet->domain, NULL); run != NULL;
+         run = domain_next_run(site, sheet->domain, run)) {
+        for (size_t i = 0; i < run->lineage.count; i++) {
+            WorksheetProject *project = by_node[run->lineage.accounts[i]->node->entity.id];
+            if (project != NULL) {
+                add_run(sheet, project, run, site->now);
+            }
+        }
+    }
+}
+
+static void add_waivers(const Worksheet *sheet, WorksheetProject *const *by_node)
+{
+    const Ledger *ledger = sheet->domain->ledger;
+    for (size_t i = 0; i < ledger->waivers.count; i++) {
+        const Waiver *waiver = &ledger->waivers.items[i];
+        WorksheetProject *project = by_node[waiver->account->node->entity.id];
+        WorksheetMonth *month = project != NULL ? month_of(sheet, project, waiver->month) : NULL;
+        if (month != NULL) {
+            month->is_waived = true;
+        }
+    }
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const WorksheetProject *)a)->account->node->entity.name,
+                  ((const WorksheetProject *)b)->account->node->entity.name);
+}
+
+Worksheet worksheet_of(const Site *site, const Domain *domain, int64_t year)
+{
+    Worksheet sheet = {.domain = domain, .year = *ledger_find_year(domain->ledger, year)};
+    for (size_t i = 0; i < domain->ledger->holders.count; i++) {
+        Account *account = domain->ledger->holders.items[i];
+        if (holds_award(account, year, TIME_NEVER)) {
+            ARRAY_PUSH(sheet.projects, ((WorksheetProject){.account = account}));
+        }
+    }
+    ARRAY_SORT(sheet.projects, compare_names);
+
+    WorksheetProject **by_node = memory_new(site->share_nodes.all.count + 1, sizeof(*by_node));
+    for (size_t i = 0; i < sheet.projects.count; i++) {
+        WorksheetProject *project = &sheet.projects.items[i];
+        by_node[project->account->node->entity.id] = project;
+        fill_project(&sheet, project);
+    }
+    add_runs(site, &sheet, by_node);
+    add_waivers(&sheet, by_node);
+    free(by_node);
+    return sheet;
+}
+
+static ShortText hours(int64_t core_seconds)
+{
+    return units_format_core_hours(core_seconds);
+}
+
+static Sentence explain_excess(const char *month, const ClosingProject *project)
+{
+    return sentence_format(
+        "At the end of %s it had %s core-hours left, and could keep %s of the %s granted, "
+        "so %s %s.",
+        month, hours(project->before).text, hours(project->ceiling).text,
+        hours(project->grants).text, hours(project->before - project->ceiling).text,
+        project->outcome == CLOSING_WAIVED ? "would have gone to the pool; that was waived"
+                                           : "went to the pool");
+}
+
+static Sentence explain_reward(const char *month, const Closing *closing,
+                               const ClosingProject *project)
+{
+    return sentence_format(
+        "In %s it used %s core-hours, and needed %s for a reward, so it got %s of the pool of "
+        "%s, which was shared by usage in the %s.",
+        month, hours(project->usage).text, hours(project->reward_threshold).text,
+        hours(project->after - project->before).text, hours(closing->pool).text,
+        closing->domain->settings.rewards_by_year ? "year" : "month");
+}
+
+static Sentence explain_no_change(const char *month, const ClosingProject *project)
+{
+    if (project->reward_threshold == CLOSING_NO_BOUND) {
+        return sentence_format(
+            "At the end of %s its balance was %s core-hours, with nothing to lose or to be "
+            "rewarded for.",
+            month, hours(project->before).text);
+    }
+    Sentence kept = project->ceiling == CLOSING_NO_BOUND
+                        ? sentence_format("penalties had not begun")
+                        : sentence_format("it could keep %s", hours(project->ceiling).text);
+    return sentence_format(
+        "In %s it used %s core-hours, short of the %s for a reward. It had %s left, and %s.", month,
+        hours(project->usage).text, hours(project->reward_threshold).text,
+        hours(project->before).text, kept.text);
+}
+
+Sentence closing_explain(const Closing *closing, const ClosingProject *project)
+{
+    ShortText month = month_format(closing->month);
+    switch (project->outcome) {
+    case CLOSING_PENALIZED:
+    case CLOSING_WAIVED:
+        return explain_excess(month.text, project);
+    case CLOSING_REWARDED:
+        return explain_reward(month.text, closing, project);
+    case CLOSING_EXEMPT:
+        return sentence_format(
+            "Its grants of %s core-hours are below %s, so it is neither penalized nor rewarded.",
+            hours(project->grants).text, hours(closing->domain->settings.small_project).text);
+    case CLOSING_EXPIRED:
+        return sentence_format(
+            "The year ended with %s, and the %s core-hours that were left expired.", month.text,
+            hours(project->before).text);
+    default:
+        return explain_no_change(month.text, project);
+    }
 }

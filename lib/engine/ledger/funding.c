@@ -1,18 +1,11 @@
 #include "lib/engine/ledger/funding.h"
 
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/fairshare/decayed_usage.h"
-#include "lib/engine/ledger/balance.h"
-
-static int64_t present_year(const Engine *engine, const Domain *domain)
-{
-    return calendar_year(&domain->calendar, engine->now);
-}
+#include "lib/engine/ledger/ledger.h"
 
 static bool had_award_before(const Account *account, int64_t year)
 {
-    for (size_t i = 0; i < account->funding.entries.count; i++) {
-        const LedgerEntry *entry = account->funding.entries.items[i];
+    for (size_t i = 0; i < account->funding->entries.count; i++) {
+        const LedgerEntry *entry = account->funding->entries.items[i];
         if (entry->year < year && entry_is_grant(entry) && entry_counts(entry)) {
             return true;
         }
@@ -20,162 +13,105 @@ static bool had_award_before(const Account *account, int64_t year)
     return false;
 }
 
-static void refresh(Engine *engine, Account *account, int64_t year)
+void funding_refresh(const Site *site, Account *account)
 {
-    Funding *funding = &account->funding;
-    bool has_award = holds_award(account, year, engine->now);
+    int64_t year = calendar_year(&account->domain->calendar, site->now);
+    Funding *funding = account->funding;
+    bool has_award = holds_award(account, year, site->now);
     funding->has_changed |= has_award != funding->has_award;
     funding->year = year;
     funding->has_award = has_award;
     funding->had_award = had_award_before(account, year);
-    funding->allocation = allocation_of(account, year, engine->now);
+    funding->allocation = allocation_of(account, year, site->now);
     funding->year_posted = posted_in_year(account, year);
-    rates_invalidate(engine);
 }
 
-static Fraction delivery_rate(const Engine *engine, const Account *account, Span year,
-                              const RunningTotals *running)
+void funding_find_next_due(Site *site)
 {
-    const Funding *funding = &account->funding;
-    int64_t owed = funding->allocation;
-    if (engine->now > year.from) {
-        owed = amount_add(owed, -funding->year_posted);
-        owed = amount_add(owed, -running[account->node->entity.id].committed);
-        owed = amount_add(owed, value_deficit(&account->value, engine->now));
-    }
-    return fraction_make((uint64_t)amount_max(owed, 0),
-                         (uint64_t)amount_max(year.until - engine->now, SECONDS_PER_DAY));
-}
-
-static void find_next_due(Engine *engine)
-{
-    engine->ledger_due = TIME_NEVER;
-    for (size_t i = 0; i < engine->domains.all.count; i++) {
-        const Domain *domain = (const Domain *)engine->domains.all.items[i];
-        if (domain->ledger.years.count > 0) {
-            Span year = calendar_year_span(&domain->calendar, present_year(engine, domain));
-            engine->ledger_due = amount_min(engine->ledger_due, year.until);
+    site->ledger_due = TIME_NEVER;
+    for (size_t i = 0; i < site->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)site->domains.all.items[i];
+        if (domain->ledger->years.count > 0) {
+            const Calendar *calendar = &domain->calendar;
+            Span year = calendar_year_span(calendar, calendar_year(calendar, site->now));
+            site->ledger_due = amount_min(site->ledger_due, year.until);
         }
     }
-    for (size_t i = 0; i < engine->entries.count; i++) {
-        const LedgerEntry *entry = engine->entries.items[i];
-        if (entry->effective_time > engine->now && entry_counts(entry)) {
-            engine->ledger_due = amount_min(engine->ledger_due, entry->effective_time);
+    for (size_t i = 0; i < site->entries.count; i++) {
+        const LedgerEntry *entry = site->entries.items[i];
+        if (entry->effective_time > site->now && entry_counts(entry)) {
+            site->ledger_due = amount_min(site->ledger_due, entry->effective_time);
         }
     }
 }
 
-void funding_refresh(Engine *engine, Account *account)
+void funding_restore(Site *site)
 {
-    refresh(engine, account, present_year(engine, account->domain));
-}
-
-void funding_restore(Engine *engine)
-{
-    for (size_t i = 0; i < engine->entries.count; i++) {
-        Account *account = engine->entries.items[i]->account;
-        if (account->funding.entries.items[0] == engine->entries.items[i]) {
-            funding_refresh(engine, account);
+    for (size_t i = 0; i < site->entries.count; i++) {
+        Account *account = site->entries.items[i]->account;
+        if (account->funding->entries.items[0] == site->entries.items[i]) {
+            funding_refresh(site, account);
         }
     }
-    find_next_due(engine);
+    funding_find_next_due(site);
 }
 
-void funding_update(Engine *engine, Account *const *accounts, size_t count)
+/* Running jobs have used at most their width since their starts, and at least nothing. Mostly the
+ * answer is the same either way, and the runs need not be walked. */
+static bool is_clear_cut(const Funding *funding, int64_t now, bool *is_exhausted)
 {
-    if (count > 0) {
-        const Domain *domain = accounts[0]->domain;
-        int64_t year = present_year(engine, domain);
-        Span span = calendar_year_span(&domain->calendar, year);
-        RunningTotals *running = running_totals(engine, domain, year);
-        for (size_t i = 0; i < count; i++) {
-            refresh(engine, accounts[i], year);
-            accounts[i]->funding.has_rate = accounts[i]->funding.has_award;
-            accounts[i]->funding.rate = delivery_rate(engine, accounts[i], span, running);
-            changes_note_account(&engine->changes, accounts[i]);
-        }
-        free(running);
+    if (!funding->has_award) {
+        *is_exhausted = funding->had_award;
+        return true;
     }
-    find_next_due(engine);
+    const Accrual *accrual = &funding->accrual;
+    int64_t left = amount_add(funding->allocation, -funding->year_posted);
+    int64_t most_used = amount_from_wide(accrual->width * (uint64_t)now - accrual->width_by_origin);
+    *is_exhausted = amount_add(left, amount_from_wide(accrual->posted)) <= 0;
+    return *is_exhausted || left > most_used;
 }
 
-void funding_update_all(Engine *engine, const Domain *domain)
+/* Adds the projects whose answers have changed to `changed`. */
+static void review_domain(const Site *site, const Domain *domain, ShareNodeList *changed)
 {
-    funding_update(engine, domain->ledger.holders.items, domain->ledger.holders.count);
-}
-
-/* `chosen` is by node id, and stands for all that is beneath a node too. */
-static bool is_chosen(const ShareNode *node, const bool *chosen)
-{
-    return chosen[node->entity.id] || (node->parent != NULL && is_chosen(node->parent, chosen));
-}
-
-static void reset_values(Engine *engine, const Domain *domain, const bool *chosen)
-{
-    RunningTotals *running = running_totals(engine, domain, present_year(engine, domain));
-    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
-        const ShareNode *node = (const ShareNode *)engine->share_nodes.all.items[i];
-        Account *account = share_node_account(node, domain);
-        int64_t charged = running[node->entity.id].charged;
-        if (is_chosen(node, chosen)) {
-            decayed_usage_reset(account, engine->now);
-            account->value = (Value){charged, .since = engine->now, .rate = account->value.rate};
-            changes_note_account(&engine->changes, account);
+    RunningTotals *running = NULL;
+    for (size_t i = 0; i < domain->ledger->holders.count; i++) {
+        Account *account = domain->ledger->holders.items[i];
+        bool is_exhausted = false;
+        if (!is_clear_cut(account->funding, site->now, &is_exhausted)) {
+            running = running ? running : running_totals(site, domain, account->funding->year);
+            is_exhausted = balance_of(account, running).is_exhausted;
         }
+        if (is_exhausted != account->funding->is_exhausted || account->funding->has_changed) {
+            ARRAY_PUSH(*changed, account->node);
+        }
+        account->funding->is_exhausted = is_exhausted;
+        account->funding->has_changed = false;
     }
     free(running);
 }
 
-void funding_reset_values(Engine *engine, const Domain *domain, const ShareNode *top)
+ShareNodeList exhaustion_refresh(const Site *site)
 {
-    bool *chosen = memory_new(engine->share_nodes.all.count + 1, sizeof(*chosen));
-    for (size_t i = 0; i < engine->share_nodes.all.count; i++) {
-        const Entity *node = engine->share_nodes.all.items[i];
-        chosen[node->id] = top == NULL || node == &top->entity;
+    ShareNodeList changed = {0};
+    for (size_t i = 0; i < site->domains.all.count; i++) {
+        review_domain(site, (const Domain *)site->domains.all.items[i], &changed);
     }
-    reset_values(engine, domain, chosen);
-    free(chosen);
-    funding_update_all(engine, domain);
+    return changed;
 }
 
-static void turn_year(Engine *engine, const Domain *domain, int64_t year)
+bool exhaustion_applies(const ShareNode *membership, const Domain *domain)
 {
-    if (domain->settings.resets_at_year_start) {
-        bool *chosen = memory_new(engine->share_nodes.all.count + 1, sizeof(*chosen));
-        for (size_t i = 0; i < domain->ledger.holders.count; i++) {
-            const Account *account = domain->ledger.holders.items[i];
-            chosen[account->node->entity.id] = holds_award(account, year - 1, engine->now) ||
-                                               holds_award(account, year, engine->now);
-        }
-        reset_values(engine, domain, chosen);
-        free(chosen);
+    if (domain->ledger->holders.count == 0 || domain->settings.when_exhausted == EXHAUSTED_IGNORE) {
+        return false;
     }
-    funding_update_all(engine, domain);
-}
-
-static void apply_entries_due(Engine *engine, const Domain *domain)
-{
-    ARRAY(Account *) due = {0};
-    for (size_t i = 0; i < engine->entries.count; i++) {
-        const LedgerEntry *entry = engine->entries.items[i];
-        if (entry->account->domain == domain && entry->effective_time == engine->now &&
-            entry_counts(entry)) {
-            ARRAY_PUSH(due, entry->account);
+    bool has_expired = false;
+    for (const ShareNode *node = membership; node != NULL; node = node->parent) {
+        const Funding *funding = share_node_account(node, domain)->funding;
+        if (funding->has_award) {
+            return funding->is_exhausted;
         }
+        has_expired = has_expired || funding->is_exhausted;
     }
-    funding_update(engine, due.items, due.count);
-    ARRAY_FREE(due);
-}
-
-void funding_apply_due(Engine *engine)
-{
-    for (size_t i = 0; i < engine->domains.all.count; i++) {
-        const Domain *domain = (const Domain *)engine->domains.all.items[i];
-        int64_t year = present_year(engine, domain);
-        if (calendar_year_span(&domain->calendar, year).from == engine->now) {
-            turn_year(engine, domain, year);
-        } else {
-            apply_entries_due(engine, domain);
-        }
-    }
+    return has_expired;
 }

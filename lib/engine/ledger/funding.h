@@ -5,23 +5,20 @@
  * the maximum, over the seconds left in the year: at least a day, and never below 0. */
 #pragma once
 
-#include "lib/engine/model/share_node.h"
+#include "lib/engine/model/site.h"
 
 /* Brings a holder's Funding up to date, apart from its rate. */
-void funding_refresh(struct Engine *engine, Account *account);
+void funding_refresh(const Site *site, Account *account);
 
 /* The same for every holder. For loading. */
-void funding_restore(struct Engine *engine);
+void funding_restore(Site *site);
 
-/* Call when an entry of each of these accounts, all of one domain, has taken effect. */
-void funding_update(struct Engine *engine, Account *const *accounts, size_t count);
+/* Sets Site.ledger_due. Call it when an entry has been added, and when one has taken effect. */
+void funding_find_next_due(Site *site);
 
-/* The same for all of a domain's holders, after a closing, an import or a reset. */
-void funding_update_all(struct Engine *engine, const Domain *domain);
+/* Looks at each balance, and returns the projects that have run out or are back in credit. Their
+ * pending jobs must then be moved in the queue. The caller frees the list. */
+ShareNodeList exhaustion_refresh(const Site *site);
 
-/* Applies what falls due at engine->ledger_due, which must be now. */
-void funding_apply_due(struct Engine *engine);
-
-/* Puts the values of `top` and all beneath it, or of the whole tree for NULL, back at the maximum,
- * and clears their decayed usage. Running jobs stay charged. */
-void funding_reset_values(struct Engine *engine, const Domain *domain, const ShareNode *top);
+/* As of the last review. False where the domain ignores exhaustion. */
+bool exhaustion_applies(const ShareNode *membership, const Domain *domain);

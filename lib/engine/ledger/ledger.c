@@ -2,128 +2,59 @@
 
 #include <inttypes.h>
 
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/ledger/balance.h"
-#include "lib/engine/ledger/funding.h"
-#include "lib/engine/ledger/nesting.h"
-
-enum {
-    YEARS_AHEAD_MAX = 10
-};
-
-/* Leaves room in 64 bits for the reserve, and for differences. */
-#define YEAR_GRANTS_MAX (INT64_C(1) << 61)
-
-static const char *name_of(const Account *account)
+LedgerYear *ledger_find_year(const Ledger *ledger, int64_t year)
 {
-    return account->node->entity.name;
-}
-
-static bool check_year_is_open(const Domain *domain, int64_t year, Error *error)
-{
-    const LedgerYear *known = ledger_find_year(&domain->ledger, year);
-    if (known != NULL && known->last_closed == MONTHS_PER_YEAR) {
-        return FAIL(error, ERROR_FAILED_PRECONDITION,
-                    "the allocation year %" PRId64 " is closed; make amends in the present one",
-                    year);
-    }
-    return true;
-}
-
-bool ledger_resolve_date(const Engine *engine, const Domain *domain, int64_t year, const char *date,
-                         EntryDate *resolved, Error *error)
-{
-    const Calendar *calendar = &domain->calendar;
-    int64_t present = calendar_year(calendar, engine->now);
-    resolved->time = engine->now;
-    if (text_is_given(date) && !calendar_parse_date(calendar, date, &resolved->time, error)) {
-        return FAIL_IN(error, "the date");
-    }
-    int64_t year_of_date = calendar_year(calendar, resolved->time);
-    resolved->year = year != 0 ? year : year_of_date;
-    if (resolved->year < present - 1 || resolved->year > present + YEARS_AHEAD_MAX) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "the allocation year %" PRId64 " is out of reach; give one from %" PRId64
-                    " to %" PRId64,
-                    resolved->year, present - 1, present + YEARS_AHEAD_MAX);
-    }
-    int64_t start = calendar_year_span(calendar, resolved->year).from;
-    if (resolved->year != year_of_date && text_is_given(date)) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "%s is not in the allocation year %" PRId64 ", which begins on %s; check both",
-                    date, year, day_format(calendar_day(calendar, start)).text);
-    }
-    resolved->time = resolved->year == year_of_date ? resolved->time : start;
-    return check_year_is_open(domain, resolved->year, error);
-}
-
-LedgerEntry *ledger_restore(Engine *engine, LedgerEntry entry)
-{
-    LedgerEntry *stored = memory_new(1, sizeof(*stored));
-    *stored = entry;
-    stored->author = memory_copy_text(entry.author);
-    stored->reason = memory_copy_text(entry.reason);
-    ARRAY_PUSH(engine->entries, stored);
-    stored->id = (int64_t)engine->entries.count;
-
-    Ledger *ledger = &entry.account->domain->ledger;
-    if (entry.account->funding.entries.count == 0) {
-        ARRAY_PUSH(ledger->holders, entry.account);
-    }
-    ARRAY_PUSH(entry.account->funding.entries, stored);
-    if (entry_is_grant(stored)) {
-        ledger_find_year(ledger, entry.year)->granted += entry.amount;
-    }
-    if (entry.reverses != 0) {
-        engine->entries.items[entry.reverses - 1]->reversed_by = stored->id;
-    }
-    return stored;
-}
-
-/* Closings begin with the month of the first award. A year that is over has only its expiry left.
- */
-static void open_year(Engine *engine, Domain *domain, int64_t year)
-{
-    const Calendar *calendar = &domain->calendar;
-    int64_t months_gone =
-        calendar_month(calendar, engine->now) - calendar_nth_month(calendar, year, 1);
-    int first_month = (int)amount_min(amount_max(months_gone + 1, 1), MONTHS_PER_YEAR);
-    ledger_add_year(&domain->ledger, (LedgerYear){.year = year, .first_month = first_month});
-    changes_note_entity(&engine->changes, &domain->entity);
-}
-
-LedgerEntry *ledger_append(Engine *engine, LedgerEntry entry)
-{
-    Domain *domain = entry.account->domain;
-    if (ledger_find_year(&domain->ledger, entry.year) == NULL) {
-        open_year(engine, domain, entry.year);
-    }
-    entry.entry_time = engine->now;
-    LedgerEntry *stored = ledger_restore(engine, entry);
-    ARRAY_PUSH(engine->changes.entries, stored);
-    return stored;
-}
-
-/* Follows up the entries from that position on, of which there are at most two. */
-static void update_funding_since(Engine *engine, size_t first)
-{
-    Account *affected[2] = {0};
-    size_t count = 0;
-    for (size_t i = first; i < engine->entries.count && count < COUNT_OF(affected); i++) {
-        const LedgerEntry *entry = engine->entries.items[i];
-        if (entry->effective_time <= engine->now) {
-            affected[count++] = entry->account;
-        } else {
-            funding_refresh(engine, entry->account);
+    for (size_t i = ledger->years.count; i > 0; i--) {
+        if (ledger->years.items[i - 1].year == year) {
+            return &ledger->years.items[i - 1];
         }
     }
-    funding_update(engine, affected, count);
+    return NULL;
+}
+
+LedgerYear *ledger_add_year(Ledger *ledger, LedgerYear year)
+{
+    size_t position = ledger->years.count;
+    while (position > 0 && ledger->years.items[position - 1].year > year.year) {
+        position--;
+    }
+    ARRAY_INSERT(ledger->years, position, year);
+    return &ledger->years.items[position];
+}
+
+size_t ledger_find_waiver(const Ledger *ledger, const struct Account *account, Month month)
+{
+    size_t position = 0;
+    while (position < ledger->waivers.count &&
+           (ledger->waivers.items[position].account != account ||
+            ledger->waivers.items[position].month != month)) {
+        position++;
+    }
+    return position;
+}
+
+void ledger_remove_waiver(Ledger *ledger, size_t position)
+{
+    free(ledger->waivers.items[position].author);
+    free(ledger->waivers.items[position].reason);
+    ARRAY_REMOVE(ledger->waivers, position);
+}
+
+void ledger_free(Ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->waivers.count; i++) {
+        free(ledger->waivers.items[i].author);
+        free(ledger->waivers.items[i].reason);
+    }
+    ARRAY_FREE(ledger->waivers);
+    ARRAY_FREE(ledger->years);
+    ARRAY_FREE(ledger->holders);
 }
 
 const LedgerEntry *ledger_find_award(const Account *account, int64_t year)
 {
-    for (size_t i = 0; i < account->funding.entries.count; i++) {
-        const LedgerEntry *entry = account->funding.entries.items[i];
+    for (size_t i = 0; i < account->funding->entries.count; i++) {
+        const LedgerEntry *entry = account->funding->entries.items[i];
         if (entry->kind == ENTRY_AWARD && entry->year == year && entry_counts(entry)) {
             return entry;
         }
@@ -131,205 +62,193 @@ const LedgerEntry *ledger_find_award(const Account *account, int64_t year)
     return NULL;
 }
 
-static bool check_amount(int64_t amount, Error *error)
+LedgerEntry *ledger_restore(Site *site, LedgerEntry entry)
 {
-    return amount > 0 ||
-           FAIL(error, ERROR_INVALID_ARGUMENT, "the amount must be at least one core-second");
+    LedgerEntry *stored = memory_new(1, sizeof(*stored));
+    *stored = entry;
+    stored->author = memory_copy_text(entry.author);
+    stored->reason = memory_copy_text(entry.reason);
+    ARRAY_PUSH(site->entries, stored);
+    stored->id = (int64_t)site->entries.count;
+
+    Ledger *ledger = entry.account->domain->ledger;
+    if (entry.account->funding->entries.count == 0) {
+        ARRAY_PUSH(ledger->holders, entry.account);
+    }
+    ARRAY_PUSH(entry.account->funding->entries, stored);
+    if (entry_is_grant(stored)) {
+        ledger_find_year(ledger, entry.year)->granted += entry.amount;
+    }
+    if (entry.reverses != 0) {
+        site->entries.items[entry.reverses - 1]->reversed_by = stored->id;
+    }
+    return stored;
 }
 
-bool ledger_check_grant_size(const Domain *domain, int64_t year, int64_t amount, int64_t pending,
-                             Error *error)
+/* Closings begin with the month of the first award. A year that is over has only its expiry left.
+ */
+static void open_year(Site *site, Domain *domain, int64_t year)
 {
-    if (!check_amount(amount, error)) {
-        return false;
-    }
-    const LedgerYear *known = ledger_find_year(&domain->ledger, year);
-    if (amount_add(amount_add(amount, pending), known ? known->granted : 0) > YEAR_GRANTS_MAX) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "a year's grants may come to %s core-hours at most; check the amount",
-                    units_format_count(YEAR_GRANTS_MAX / SECONDS_PER_HOUR).text);
-    }
-    return true;
+    const Calendar *calendar = &domain->calendar;
+    int64_t months_gone =
+        calendar_month(calendar, site->now) - calendar_nth_month(calendar, year, 1);
+    int first_month = (int)amount_min(amount_max(months_gone + 1, 1), MONTHS_PER_YEAR);
+    ledger_add_year(domain->ledger, (LedgerYear){.year = year, .first_month = first_month});
+    changes_note_entity(&site->changes, &domain->entity);
 }
 
-bool ledger_refuse_second_award(const LedgerEntry *award, Error *error)
+LedgerEntry *ledger_append(Site *site, LedgerEntry entry)
 {
-    return FAIL(error, ERROR_ALREADY_EXISTS,
-                "project '%s' already has an award of %s core-hours for %" PRId64
-                "; add a supplement, or reverse entry %" PRId64,
-                name_of(award->account), units_format_core_hours(award->amount).text, award->year,
-                award->id);
-}
-
-static bool check_first_award(const Account *account, int64_t year, Error *error)
-{
-    const LedgerEntry *award = ledger_find_award(account, year);
-    return award != NULL ? ledger_refuse_second_award(award, error)
-                         : nesting_check_award(account, year, error);
-}
-
-/* The most that can be taken as of `date`: it must be there then, and after each later entry too.
- * The usage so far counts from now on. */
-static int64_t most_to_take(const Engine *engine, const Account *account, EntryDate date)
-{
-    RunningTotals *running = running_totals(engine, account->domain, date.year);
-    int64_t usage =
-        amount_add(posted_in_year(account, date.year), running[account->node->entity.id].unposted);
-    free(running);
-    int64_t present = amount_max(date.time, engine->now);
-    int64_t most = amount_min(allocation_of(account, date.year, date.time),
-                              amount_add(allocation_of(account, date.year, present), -usage));
-    for (size_t i = 0; i < account->funding.entries.count; i++) {
-        int64_t time = account->funding.entries.items[i]->effective_time;
-        if (time > date.time) {
-            int64_t allocation = allocation_of(account, date.year, time);
-            most = amount_min(most, amount_add(allocation, time > present ? -usage : 0));
-        }
+    Domain *domain = entry.account->domain;
+    if (ledger_find_year(domain->ledger, entry.year) == NULL) {
+        open_year(site, domain, entry.year);
     }
-    return most;
-}
-
-static bool check_affordable(const Engine *engine, const EntryRequest *request, Error *error)
-{
-    const Account *account = request->account;
-    int64_t left = most_to_take(engine, account, request->date);
-    if (request->amount > left) {
-        return FAIL(error, ERROR_FAILED_PRECONDITION,
-                    "project '%s' has a balance of only %s core-hours, on that date or later; take "
-                    "no more than that",
-                    name_of(account), units_format_core_hours(left).text);
-    }
-    return true;
-}
-
-static bool check_recipient(const EntryRequest *request, Error *error)
-{
-    if (request->recipient == request->account) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT, "a transfer needs two projects; name another");
-    }
-    return nesting_check_award(request->recipient, request->date.year, error);
-}
-
-static bool check_request(const Engine *engine, const EntryRequest *request, Error *error)
-{
-    const Account *account = request->account;
-    int64_t year = request->date.year;
-    bool is_in_range =
-        request->kind == ENTRY_WITHDRAWAL
-            ? check_amount(request->amount, error)
-            : ledger_check_grant_size(account->domain, year, request->amount, 0, error);
-    if (!is_in_range) {
-        return false;
-    }
-    if (request->kind == ENTRY_AWARD) {
-        return check_first_award(account, year, error);
-    }
-    if (!holds_award(account, year, TIME_NEVER)) {
-        return FAIL(error, ERROR_FAILED_PRECONDITION,
-                    "project '%s' has no award for %" PRId64 "; enter one first", name_of(account),
-                    year);
-    }
-    return request->kind == ENTRY_SUPPLEMENT ||
-           ((request->kind == ENTRY_WITHDRAWAL || check_recipient(request, error)) &&
-            check_affordable(engine, request, error));
-}
-
-bool ledger_enter(Engine *engine, const EntryRequest *request, Error *error)
-{
-    if (!check_request(engine, request, error)) {
-        return false;
-    }
-    size_t first = engine->entries.count;
-    LedgerEntry entry = {
-        .account = request->account,
-        .year = request->date.year,
-        .kind = request->kind,
-        .effective_time = request->date.time,
-        .author = request->signature.author,
-        .reason = request->signature.reason,
-    };
-    entry.amount = entry_is_grant(&entry) ? request->amount : -request->amount;
-    ledger_append(engine, entry);
-    if (request->kind == ENTRY_TRANSFER_OUT) {
-        entry.account = request->recipient;
-        entry.kind = ENTRY_TRANSFER_IN;
-        entry.amount = request->amount;
-        ledger_append(engine, entry);
-    }
-    update_funding_since(engine, first);
-    return true;
-}
-
-/* Time that was given away must have been there to give. */
-static bool check_nothing_rests_on(const LedgerEntry *grant, Error *error)
-{
-    const EntryList *entries = &grant->account->funding.entries;
-    const LedgerEntry *last_taken = NULL;
-    int64_t cover = 0;
-    for (size_t i = 0; i < entries->count; i++) {
-        const LedgerEntry *entry = entries->items[i];
-        bool takes = entry->kind == ENTRY_WITHDRAWAL || entry->kind == ENTRY_TRANSFER_OUT;
-        if (entry != grant && entry->year == grant->year && entry_counts(entry) &&
-            (takes || entry->amount > 0)) {
-            cover = amount_add(cover, entry->amount);
-            last_taken = takes ? entry : last_taken;
-        }
-    }
-    return cover >= 0 || last_taken == NULL ||
-           FAIL(error, ERROR_FAILED_PRECONDITION,
-                "entry %" PRId64 ", a %s of project '%s', rests on entry %" PRId64
-                "; reverse that first, or first enter the right amount as a supplement",
-                last_taken->id, entry_kind_name(last_taken->kind), name_of(grant->account),
-                grant->id);
-}
-
-static bool check_reversible(const Engine *engine, int64_t id, Error *error)
-{
-    if (id < 1 || id > (int64_t)engine->entries.count) {
-        return FAIL(error, ERROR_NOT_FOUND, "there is no entry %" PRId64 "; list the ledger", id);
-    }
-    const LedgerEntry *entry = engine->entries.items[id - 1];
-    if (!entry_counts(entry)) {
-        return FAIL(error, ERROR_FAILED_PRECONDITION,
-                    "entry %" PRId64 " %s; make a new entry instead", id,
-                    entry->kind == ENTRY_REVERSAL ? "is a reversal" : "has been reversed already");
-    }
-    const LedgerEntry *grant =
-        entry->kind == ENTRY_TRANSFER_OUT ? engine->entries.items[id] : entry;
-    return check_year_is_open(entry->account->domain, entry->year, error) &&
-           (!entry_is_grant(grant) || check_nothing_rests_on(grant, error));
-}
-
-bool ledger_reverse(Engine *engine, int64_t id, Signature signature, Error *error)
-{
-    if (!check_reversible(engine, id, error)) {
-        return false;
-    }
-    size_t first = engine->entries.count;
-    EntryKind kind = engine->entries.items[id - 1]->kind;
-    int64_t last_id = id + (kind == ENTRY_TRANSFER_OUT);
-    for (int64_t at = id - (kind == ENTRY_TRANSFER_IN); at <= last_id; at++) {
-        LedgerEntry reversal = *engine->entries.items[at - 1];
-        reversal.kind = ENTRY_REVERSAL;
-        reversal.amount = -reversal.amount;
-        reversal.author = signature.author;
-        reversal.reason = signature.reason;
-        reversal.reverses = at;
-        ledger_append(engine, reversal);
-    }
-    update_funding_since(engine, first);
-    return true;
+    entry.entry_time = site->now;
+    LedgerEntry *stored = ledger_restore(site, entry);
+    ARRAY_PUSH(site->changes.entries, stored);
+    return stored;
 }
 
 bool ledger_check_settings(const Domain *domain, const Settings *settings, Error *error)
 {
     const Calendar *calendar = &domain->calendar;
-    if (domain->ledger.years.count > 0 && (settings->year_start != calendar->year_start ||
-                                           strcmp(settings->time_zone, calendar->zone.name) != 0)) {
+    if (domain->ledger->years.count > 0 &&
+        (settings->year_start != calendar->year_start ||
+         strcmp(settings->time_zone, calendar->zone.name) != 0)) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
                     "domain '%s' has a ledger, so its calendar is fixed; keep "
                     "allocation.year_start = %" PRId64 " and allocation.time_zone = %s",
                     domain->entity.name, calendar->year_start, calendar->zone.name);
     }
     return true;
+}
+
+bool posting_month(const Ledger *ledger, const Calendar *calendar, Month *month)
+{
+    const LedgerYear *year = ledger_find_year(ledger, calendar_year_of_month(calendar, *month));
+    if (year == NULL || calendar_month_number(calendar, *month) > year->last_closed) {
+        return true;
+    }
+    *month = calendar_nth_month(calendar, year->year, year->last_closed + 1);
+    return year->last_closed < MONTHS_PER_YEAR;
+}
+
+int64_t posting_owed(const Calendar *calendar, const Run *run, Month month, int64_t time)
+{
+    Span span = calendar_month_span(calendar, month);
+    span.until = amount_min(span.until, time);
+    return run_usage_within(run, span) - month_usages_sum(&run->posted, month, month);
+}
+
+static RunningTotals totals_of_run(const Run *run, int64_t now, Span so_far, Month first_month)
+{
+    int64_t usage = run_usage(run, now);
+    int64_t charge = job_running_charge(run->job);
+    int64_t posted = month_usages_sum(&run->posted, first_month, first_month + MONTHS_PER_YEAR - 1);
+    return (RunningTotals){
+        .unposted = run_usage_within(run, so_far) - posted,
+        .unspent = amount_max(charge - usage, 0),
+        .charged = charge,
+        .committed = amount_max(charge, usage) - posted,
+    };
+}
+
+static void add_to_lineage(RunningTotals *by_node, const Lineage *lineage, RunningTotals own)
+{
+    for (size_t i = 0; i < lineage->count; i++) {
+        RunningTotals *totals = &by_node[lineage->accounts[i]->node->entity.id];
+        totals->unposted = amount_add(totals->unposted, own.unposted);
+        totals->unspent = amount_add(totals->unspent, own.unspent);
+        totals->charged = amount_add(totals->charged, own.charged);
+        totals->committed = amount_add(totals->committed, own.committed);
+    }
+}
+
+RunningTotals *running_totals(const Site *site, const Domain *domain, int64_t year)
+{
+    RunningTotals *by_node = memory_new(site->share_nodes.all.count + 1, sizeof(*by_node));
+    Span so_far = calendar_year_span(&domain->calendar, year);
+    so_far.until = amount_min(so_far.until, site->now);
+    Month first_month = calendar_nth_month(&domain->calendar, year, 1);
+    for (const Run *run = domain_next_run(site, domain, NULL); run != NULL;
+         run = domain_next_run(site, domain, run)) {
+        add_to_lineage(by_node, &run->lineage, totals_of_run(run, site->now, so_far, first_month));
+    }
+    return by_node;
+}
+
+int64_t *pending_charges(const Site *site, const Domain *domain)
+{
+    int64_t *by_node = memory_new(site->share_nodes.all.count + 1, sizeof(*by_node));
+    for (size_t i = 0; i < site->clusters.all.count; i++) {
+        const Cluster *cluster = (const Cluster *)site->clusters.all.items[i];
+        for (const Job *job = cluster->jobs.first; job != NULL; job = job->next) {
+            if (job->state != JOB_PENDING || job->partition->domain != domain) {
+                continue;
+            }
+            int64_t charge = job_charge(job);
+            for (const ShareNode *node = job->membership; node != NULL; node = node->parent) {
+                by_node[node->entity.id] = amount_add(by_node[node->entity.id], charge);
+            }
+        }
+    }
+    return by_node;
+}
+
+static bool is_in_effect(const LedgerEntry *entry, int64_t year, int64_t time)
+{
+    return entry->year == year && entry->effective_time <= time && entry_counts(entry);
+}
+
+int64_t allocation_of(const Account *account, int64_t year, int64_t time)
+{
+    int64_t allocation = 0;
+    for (size_t i = 0; i < account->funding->entries.count; i++) {
+        const LedgerEntry *entry = account->funding->entries.items[i];
+        allocation = amount_add(allocation, is_in_effect(entry, year, time) ? entry->amount : 0);
+    }
+    return allocation;
+}
+
+int64_t next_entry_time(const Account *account, int64_t time)
+{
+    int64_t next = TIME_NEVER;
+    for (size_t i = 0; i < account->funding->entries.count; i++) {
+        const LedgerEntry *entry = account->funding->entries.items[i];
+        if (entry->effective_time > time && entry_counts(entry)) {
+            next = amount_min(next, entry->effective_time);
+        }
+    }
+    return next;
+}
+
+int64_t posted_in_year(const Account *account, int64_t year)
+{
+    Month first = calendar_nth_month(&account->domain->calendar, year, 1);
+    return month_usages_sum(&account->funding->posted, first, first + MONTHS_PER_YEAR - 1);
+}
+
+bool holds_award(const Account *account, int64_t year, int64_t time)
+{
+    for (size_t i = 0; i < account->funding->entries.count; i++) {
+        const LedgerEntry *entry = account->funding->entries.items[i];
+        if (entry_is_grant(entry) && is_in_effect(entry, year, time)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Balance balance_of(const Account *account, const RunningTotals *running)
+{
+    const Funding *funding = account->funding;
+    Balance result = {
+        .usage = amount_add(funding->year_posted, running[account->node->entity.id].unposted),
+    };
+    if (funding->has_award) {
+        result.allocation = funding->allocation;
+        result.balance = amount_add(result.allocation, -result.usage);
+    }
+    result.is_exhausted = result.balance <= 0 && (funding->has_award || funding->had_award);
+    return result;
 }

@@ -2,8 +2,7 @@
 
 #include <inttypes.h>
 
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/ledger/balance.h"
+#include "lib/engine/ledger/ledger.h"
 
 bool nesting_refuse(const char *upper, const char *lower, int64_t year, Error *error)
 {
@@ -46,16 +45,16 @@ bool nesting_check_award(const Account *account, int64_t year, Error *error)
     return lower == NULL || nesting_refuse(project->entity.name, lower->entity.name, year, error);
 }
 
-bool nesting_check_pair(const Engine *engine, const ShareNode *upper, const ShareNode *lower,
+bool nesting_check_pair(const Site *site, const ShareNode *upper, const ShareNode *lower,
                         Error *error)
 {
-    for (size_t i = 0; i < engine->domains.all.count; i++) {
-        const Domain *domain = (const Domain *)engine->domains.all.items[i];
-        for (size_t j = 0; j < domain->ledger.years.count; j++) {
-            int64_t year = domain->ledger.years.items[j].year;
+    for (size_t i = 0; i < site->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)site->domains.all.items[i];
+        for (size_t j = 0; j < domain->ledger->years.count; j++) {
+            int64_t year = domain->ledger->years.items[j].year;
             if (holds_award(share_node_account(lower, domain), year, TIME_NEVER) &&
                 holds_award(share_node_account(upper, domain), year, TIME_NEVER) &&
-                year >= calendar_year(&domain->calendar, engine->now)) {
+                year >= calendar_year(&domain->calendar, site->now)) {
                 return nesting_refuse(upper->entity.name, lower->entity.name, year, error);
             }
         }
@@ -63,17 +62,17 @@ bool nesting_check_pair(const Engine *engine, const ShareNode *upper, const Shar
     return true;
 }
 
-bool nesting_check_parent(const Engine *engine, const ShareNode *project, const ShareNode *parent,
+bool nesting_check_parent(const Site *site, const ShareNode *project, const ShareNode *parent,
                           Error *error)
 {
     for (const ShareNode *upper = parent; share_node_is_project(project) && upper != NULL;
          upper = upper->parent) {
-        if (!nesting_check_pair(engine, upper, project, error)) {
+        if (!nesting_check_pair(site, upper, project, error)) {
             return false;
         }
     }
     for (size_t i = 0; i < project->children.count; i++) {
-        if (!nesting_check_parent(engine, project->children.items[i], parent, error)) {
+        if (!nesting_check_parent(site, project->children.items[i], parent, error)) {
             return false;
         }
     }

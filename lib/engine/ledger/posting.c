@@ -1,34 +1,22 @@
 #include "lib/engine/ledger/posting.h"
 
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/ledger/balance.h"
+#include "lib/engine/ledger/ledger.h"
 
 static const Domain *domain_of(const Lineage *lineage)
 {
     return lineage->accounts[0]->domain;
 }
 
-bool posting_month(const Domain *domain, Month *month)
-{
-    const Calendar *calendar = &domain->calendar;
-    const LedgerYear *year =
-        ledger_find_year(&domain->ledger, calendar_year_of_month(calendar, *month));
-    if (year == NULL || calendar_month_number(calendar, *month) > year->last_closed) {
-        return true;
-    }
-    *month = calendar_nth_month(calendar, year->year, year->last_closed + 1);
-    return year->last_closed < MONTHS_PER_YEAR;
-}
-
-void posting_add(Engine *engine, const Lineage *lineage, MonthUsage ran)
+void posting_add(Site *site, const Lineage *lineage, MonthUsage ran)
 {
     const Domain *domain = domain_of(lineage);
-    if ((ran.usage == 0 && ran.refunded == 0) || !posting_month(domain, &ran.month)) {
+    if ((ran.usage == 0 && ran.refunded == 0) ||
+        !posting_month(domain->ledger, &domain->calendar, &ran.month)) {
         return;
     }
     int64_t year = calendar_year_of_month(&domain->calendar, ran.month);
     for (size_t i = 1; i < lineage->count; i++) {
-        Funding *funding = &lineage->accounts[i]->funding;
+        Funding *funding = lineage->accounts[i]->funding;
         MonthUsage *posted = month_usages_at(&funding->posted, ran.month);
         posted->usage = amount_add(posted->usage, ran.usage);
         posted->refunded = amount_add(posted->refunded, ran.refunded);
@@ -36,18 +24,11 @@ void posting_add(Engine *engine, const Lineage *lineage, MonthUsage ran)
             funding->year_posted = posted_in_year(lineage->accounts[i], year);
         }
     }
-    ARRAY_PUSH(engine->changes.postings, ((Posting){*lineage, .usage = ran}));
-}
-
-int64_t posting_owed(const Calendar *calendar, const Run *run, Month month, int64_t time)
-{
-    Span span = calendar_month_span(calendar, month);
-    span.until = amount_min(span.until, time);
-    return run_usage_within(run, span) - month_usages_sum(&run->posted, month, month);
+    ARRAY_PUSH(site->changes.postings, ((Posting){*lineage, .usage = ran}));
 }
 
 /* A start that was corrected may now lie after months that have been posted. */
-static void post_months(Engine *engine, Run *run, Month last, int64_t time)
+static void post_months(Site *site, Run *run, Month last, int64_t time)
 {
     const Calendar *calendar = &domain_of(&run->lineage)->calendar;
     Month first = calendar_month(calendar, run->start_time);
@@ -57,40 +38,40 @@ static void post_months(Engine *engine, Run *run, Month last, int64_t time)
     for (Month month = first; month <= last; month++) {
         int64_t owed = posting_owed(calendar, run, month, time);
         month_usages_at(&run->posted, month)->usage += owed;
-        posting_add(engine, &run->lineage, (MonthUsage){month, owed, 0});
+        posting_add(site, &run->lineage, (MonthUsage){month, owed, 0});
     }
 }
 
-void posting_close_month(Engine *engine, Run *run, Month month)
+void posting_close_month(Site *site, Run *run, Month month)
 {
     accrual_remove(run);
-    post_months(engine, run, month, TIME_NEVER);
-    accrual_add(run, engine->now);
-    changes_note_job(&engine->changes, run->job);
+    post_months(site, run, month, TIME_NEVER);
+    accrual_add(run, site->now);
+    changes_note_job(&site->changes, run->job);
 }
 
-void posting_settle(Engine *engine, Run *run)
+void posting_settle(Site *site, Run *run)
 {
     const Calendar *calendar = &domain_of(&run->lineage)->calendar;
     Month last = calendar_month(calendar, run->end_time);
     if (run->posted.count == 0 && last == calendar_month(calendar, run->start_time)) {
-        posting_add(engine, &run->lineage, (MonthUsage){last, run_total_usage(run), 0});
+        posting_add(site, &run->lineage, (MonthUsage){last, run_total_usage(run), 0});
         return;
     }
     if (run->posted.count > 0) {
         last = amount_max(last, run->posted.items[run->posted.count - 1].month);
     }
-    post_months(engine, run, last, run->end_time);
+    post_months(site, run, last, run->end_time);
 }
 
-void posting_take_back(Engine *engine, const Run *run)
+void posting_take_back(Site *site, const Run *run)
 {
     const Calendar *calendar = &domain_of(&run->lineage)->calendar;
     Month last = calendar_month(calendar, run->end_time);
     for (Month month = calendar_month(calendar, run->start_time); month <= last; month++) {
         Span span = calendar_month_span(calendar, month);
         span.until = amount_min(span.until, run->end_time);
-        posting_add(engine, &run->lineage, (MonthUsage){month, -run_usage_within(run, span), 0});
+        posting_add(site, &run->lineage, (MonthUsage){month, -run_usage_within(run, span), 0});
     }
 }
 
@@ -100,7 +81,7 @@ static void accrue(const Run *run, Wide sign)
     Wide posted = (Wide)month_usages_sum(&run->posted, 0, INT64_MAX);
     Wide width = (uint64_t)width_rounded_up(run->width);
     for (size_t i = 1; i < run->lineage.count; i++) {
-        Accrual *accrual = &run->lineage.accounts[i]->funding.accrual;
+        Accrual *accrual = &run->lineage.accounts[i]->funding->accrual;
         accrual->width += sign * width;
         accrual->width_by_origin += sign * width * (uint64_t)run->accrual_origin;
         accrual->posted += sign * posted;

@@ -5,26 +5,19 @@
  * since a closing posts the runs that are still going. */
 #pragma once
 
-#include "lib/engine/model/domain.h"
-#include "lib/engine/model/run.h"
-
-/* Where usage that ran in `*month` is posted. False if nowhere. */
-bool posting_month(const Domain *domain, Month *month);
+#include "lib/engine/model/site.h"
 
 /* The lineage's accounts must last until the engine's changes are cleared. */
-void posting_add(struct Engine *engine, const Lineage *lineage, MonthUsage ran);
-
-/* What a run has used up to `time` in that month, and is not yet posted. It may be negative. */
-int64_t posting_owed(const Calendar *calendar, const Run *run, Month month, int64_t time);
+void posting_add(Site *site, const Lineage *lineage, MonthUsage ran);
 
 /* Posts what a started job has run up to the end of `month`. */
-void posting_close_month(struct Engine *engine, Run *run, Month month);
+void posting_close_month(Site *site, Run *run, Month month);
 
 /* Posts the rest of a run that has ended. */
-void posting_settle(struct Engine *engine, Run *run);
+void posting_settle(Site *site, Run *run);
 
 /* Posts the opposite of all that a settled run has used. */
-void posting_take_back(struct Engine *engine, const Run *run);
+void posting_take_back(Site *site, const Run *run);
 
 /* Enters a run in the accruals of its projects, or takes it out. It must not change meanwhile. */
 void accrual_add(Run *run, int64_t now);

@@ -1,7 +1,8 @@
 #include "lib/engine/model/billing.h"
 
 #include <inttypes.h>
-#include <string.h>
+
+#include "lib/common/units.h"
 
 #define STATED_MAX INT64_C(1000000000000)
 

@@ -3,9 +3,8 @@
  * Whoever drives the engine reads these lists after each command, then clears them. */
 #pragma once
 
-#include "lib/engine/commands/job_changes.h"
-#include "lib/engine/model/closing_outcome.h"
-#include "lib/engine/model/day_walk.h"
+#include "lib/engine/model/job_history.h"
+#include "lib/engine/model/limits.h"
 
 /* A run that has been settled, or corrected. */
 typedef struct {

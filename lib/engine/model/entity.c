@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "lib/common/name.h"
-
 /* Leaves out the bit in which a capital differs from its small letter. The factor is 2^64 over the
  * golden ratio, and the shift brings the well mixed high bits down to those that pick a bucket. */
 static uint64_t mix_letters(uint64_t hash, uint64_t letters)

@@ -14,7 +14,6 @@
 #include <uthash.h>
 
 #include "lib/common/amount.h"
-#include "lib/common/error.h"
 #include "lib/common/memory.h"
 #include "lib/common/name.h"
 

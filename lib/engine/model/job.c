@@ -1,8 +1,5 @@
 #include "lib/engine/model/job.h"
 
-#include "lib/engine/ledger/exhaustion.h"
-#include "lib/engine/queue/limit_check.h"
-
 static int compare_serials(const void *a, const void *b)
 {
     return amount_compare((*(Job *const *)a)->serial, (*(Job *const *)b)->serial);
@@ -108,53 +105,6 @@ int64_t job_assumed_end(const Job *job, int64_t now)
     return end > now ? end : now + OVERRUN_SECONDS;
 }
 
-static int64_t shorter_limit(int64_t a, int64_t b)
-{
-    return a == 0 || b == 0 ? amount_max(a, b) : amount_min(a, b);
-}
-
-int64_t job_longest_limit(const Job *job)
-{
-    int64_t of_site = shorter_limit(job->job_class->spec.max_time, job->partition->spec.max_time);
-    return shorter_limit(of_site, limit_check_longest_time(job));
-}
-
-int64_t job_effective_limit(const Job *job)
-{
-    if (job->has_own_limit) {
-        return job->shape.time_limit;
-    }
-    int64_t longest = job_longest_limit(job);
-    return longest > 0 ? longest : SECONDS_PER_YEAR;
-}
-
-/* What will never pass by itself is named before what will. */
-Reason job_blocking_reason(const Job *job, int64_t now)
-{
-    if (job->held) {
-        return REASON_HELD;
-    }
-    Reason by_limits = limit_check_job(job, now).reason;
-    if (by_limits != REASON_NONE) {
-        return by_limits;
-    }
-    int64_t longest = job_longest_limit(job);
-    if (longest > 0 && job_effective_limit(job) > longest) {
-        return REASON_TIME_LIMIT;
-    }
-    Resources available = partition_available(job->partition);
-    if (!resources_fit(&job->shape.size, &available)) {
-        Resources configured = partition_configured(job->partition);
-        return resources_fit(&job->shape.size, &configured) ? REASON_UNAVAILABLE : REASON_TOO_LARGE;
-    }
-    const Domain *domain = job->partition->domain;
-    if (domain->settings.when_exhausted == EXHAUSTED_BLOCK &&
-        exhaustion_applies(job->membership, domain)) {
-        return REASON_EXHAUSTED;
-    }
-    return job->not_before > now ? REASON_NOT_BEFORE : REASON_NONE;
-}
-
 bool job_is_booked_out(const Job *job, int64_t now)
 {
     if (job->partition->bookings.count == 0) {
@@ -178,4 +128,37 @@ int64_t job_overdue_time(const Job *job)
         return TIME_NEVER;
     }
     return amount_max(job->waiting_since, job->not_before) + max_wait - job->waited;
+}
+
+const char *job_state_name(JobState state)
+{
+    static const char *const names[] = {
+        [JOB_PENDING] = "pending",   [JOB_RUNNING] = "running",     [JOB_SUSPENDED] = "suspended",
+        [JOB_FINISHED] = "finished", [JOB_CANCELLED] = "cancelled", [JOB_LOST] = "lost",
+        [JOB_REQUEUED] = "requeued",
+    };
+    return names[state];
+}
+
+bool job_edit_parse(JobEdit *edit, const char *value, const char *duration, Error *error)
+{
+    edit->sets_value = text_is_given(value);
+    edit->sets_duration = text_is_given(duration);
+    if (edit->sets_value && !value_curve_parse(value, &edit->value, error)) {
+        return FAIL_IN(error, "the value");
+    }
+    if (edit->sets_duration && !distribution_parse(duration, &edit->duration, error)) {
+        return FAIL_IN(error, "the duration");
+    }
+    return true;
+}
+
+bool job_edit_parse_billing_rate(JobEdit *edit, const char *text, Error *error)
+{
+    edit->sets_billing_rate = text_is_given(text);
+    if (!edit->sets_billing_rate || strcmp(text, "none") == 0) {
+        return true;
+    }
+    return billing_parse_stated(text, &edit->billing_rate, error) ||
+           FAIL_IN(error, "the billing rate");
 }

@@ -4,11 +4,8 @@
  * handed back in with a report that may concern it: see job_history.h. */
 #pragma once
 
-#include "lib/engine/model/distribution.h"
 #include "lib/engine/model/job_class.h"
-#include "lib/engine/model/partition.h"
 #include "lib/engine/model/run.h"
-#include "lib/engine/model/value_curve.h"
 
 enum {
     CACHE_LINE_SIZE = 64,
@@ -18,24 +15,39 @@ enum {
 /* Clocks differ a little. A time further ahead than this is a mistake, such as milliseconds. */
 #define CLOCK_LEAD_MAX SECONDS_PER_DAY
 
-/* Why a pending job does not start now. The numbers are those of fairshare.v1.Reason. */
+enum {
+    PRIORITY_DEFAULT = 127,
+    PRIORITY_MAX = 255,
+};
+
+/* The numbers are those of fairshare.v1.JobState. */
 typedef enum {
-    REASON_NONE,
-    REASON_HELD,
-    REASON_NOT_BEFORE,
-    REASON_TIME_LIMIT,
-    REASON_TOO_LARGE,
-    REASON_UNAVAILABLE,
-    REASON_RESOURCES,
-    REASON_RESERVATION,
-    REASON_BACKFILL_OFF,
-    REASON_EXHAUSTED,
-    REASON_LIMIT,
-    REASON_SUSPENDED,
-    REASON_PROJECT_NOT_STARTED,
-    REASON_PROJECT_ENDED,
-    REASON_BOOKING,
-} Reason;
+    JOB_PENDING = 1,
+    JOB_RUNNING,
+    JOB_SUSPENDED,
+    JOB_FINISHED,
+    JOB_CANCELLED,
+    JOB_LOST,
+    JOB_REQUEUED, /* ended as far as is known, and open to later word as a lost job is */
+} JobState;
+
+/* The words for states and outcomes in messages and in the database. */
+const char *job_state_name(JobState state);
+
+/* A job's precedence in its lane is its priority, or one of these. */
+enum {
+    PRECEDENCE_OVERDUE = 256, /* past order.max_wait */
+    PRECEDENCE_EXPEDITED,
+};
+
+/* Where a job belongs in the queue, apart from its membership and class. */
+typedef struct {
+    uint16_t precedence;
+    bool blocked;
+    bool exhausted; /* alike for all of a membership's jobs */
+    bool by_length; /* also indexed for backfill.order, at `length` */
+    int64_t length;
+} QueuePosition;
 
 typedef struct Job {
     /* What plans read comes first, to share a cache line or two. */
@@ -176,15 +188,6 @@ Run *run_draft(const Run *run);
 /* When plans expect a started job to end. A suspended one is assumed to resume now. */
 int64_t job_assumed_end(const Job *job, int64_t now);
 
-/* The longest time limit that its class, partition and limits allow, or 0 if they allow any. */
-int64_t job_longest_limit(const Job *job);
-
-/* The time limit that a pending job would start with. */
-int64_t job_effective_limit(const Job *job);
-
-/* What keeps a pending job out of plans whatever else runs, or REASON_NONE. */
-Reason job_blocking_reason(const Job *job, int64_t now);
-
 /* Whether the bookings that hold now leave too little for it, however little else runs. */
 bool job_is_booked_out(const Job *job, int64_t now);
 
@@ -193,3 +196,28 @@ int64_t job_waited(const Job *job, int64_t time);
 
 /* When order.max_wait will lift a pending job that it has not lifted yet, or TIME_NEVER. */
 int64_t job_overdue_time(const Job *job);
+
+/* Names that are NULL or empty, and amounts not given, stay as they are or take their default. */
+typedef struct {
+    const char *partition;
+    const char *job_class;
+    OptionalAmount size[RESOURCE_COUNT];
+    OptionalAmount time_limit; /* 0 for none */
+    OptionalAmount priority;
+    OptionalAmount not_before; /* 0 for none */
+
+    bool sets_value;
+    ValueCurve *value; /* borrowed; NULL for none */
+    bool sets_duration;
+    Distribution *duration; /* likewise */
+    OptionalAmount work_done;
+    bool sets_billing_rate;      /* another size alone leaves the job without one */
+    OptionalAmount billing_rate; /* in millionths; not given for none */
+} JobEdit;
+
+/* Sets the edit's value and duration from each text that is given. Even if that fails, the caller
+ * frees both. */
+bool job_edit_parse(JobEdit *edit, const char *value, const char *duration, Error *error);
+
+/* Sets the edit's billing rate, if the text is given. It may be "none". */
+bool job_edit_parse_billing_rate(JobEdit *edit, const char *text, Error *error);

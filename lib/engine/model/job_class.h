@@ -1,7 +1,6 @@
 /* A class: a kind of job, such as a quality of service. */
 #pragma once
 
-#include "lib/common/amount.h"
 #include "lib/engine/model/share_node.h"
 
 /* Who may use a class: these users, and everybody beneath these projects. Empty allows all. */
@@ -26,27 +25,6 @@ typedef struct JobClass {
     JobCounts jobs;
 } JobClass;
 
-typedef struct {
-    OptionalAmount tier;
-    const char *charge_factor; /* NULL or empty for no change; "none" to unset it */
-    const char *usage_factor;  /* NULL or empty for no change */
-    OptionalAmount max_time;
-    OptionalAmount max_value;
-
-    bool replaces_access;
-    char *const *projects;
-    size_t project_count;
-    char *const *users;
-    size_t user_count;
-} JobClassEdit;
-
-/* The commands. Each changes nothing when it fails. */
-JobClass *job_class_add(struct Engine *engine, const char *name, const JobClassEdit *edit,
-                        Error *error);
-bool job_class_change(struct Engine *engine, JobClass *job_class, const JobClassEdit *edit,
-                      Error *error);
-bool job_class_remove(struct Engine *engine, JobClass *job_class, Error *error);
-
 /* The factor of a run for which the resource manager may have stated one, in millionths. */
 Fraction job_class_factor(const JobClassSpec *spec, OptionalAmount stated);
 
@@ -54,5 +32,4 @@ Fraction job_class_factor(const JobClassSpec *spec, OptionalAmount stated);
 bool job_class_check_access(const JobClass *job_class, const ShareNode *project, const char *user,
                             Error *error);
 
-/* For registry_free. */
-void job_class_release(void *entity);
+void access_free(Access *access);

@@ -1,6 +1,5 @@
 #include "lib/engine/model/job_table.h"
 
-#include <uthash.h>
 #include <utlist.h>
 
 #include "lib/engine/model/job.h"

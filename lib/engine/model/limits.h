@@ -4,17 +4,35 @@
  * Each membership lists the limits that cover it, so no job is held against limits of others. */
 #pragma once
 
-#include <uthash.h>
-
-#include "lib/common/amount.h"
 #include "lib/common/calendar.h"
-#include "lib/common/error.h"
-#include "lib/common/memory.h"
-#include "lib/engine/model/limit_kind.h"
+#include "lib/common/name.h"
 
-struct Engine;
+struct Counter;
 struct JobClass;
 struct ShareNode;
+
+typedef enum {
+    /* On all of the scope's jobs together, in all partitions. */
+    LIMIT_RUNNING_JOBS,
+    LIMIT_SUBMITTED_JOBS, /* pending and running */
+    LIMIT_CORES,
+    LIMIT_GPUS,
+    /* On each job. The first four are in the order of Resource. */
+    LIMIT_JOB_CORES,
+    LIMIT_JOB_GPUS,
+    LIMIT_JOB_MEMORY,
+    LIMIT_JOB_NODES,
+    LIMIT_JOB_TIME,
+    LIMIT_KIND_COUNT,
+    LIMIT_TOTAL_COUNT = LIMIT_JOB_CORES,
+} LimitKind;
+
+/* Such as "running-jobs". */
+const char *limit_kind_name(LimitKind kind);
+bool limit_kind_parse(const char *name, LimitKind *kind, Error *error);
+
+/* An amount in the unit of that kind of limit. */
+ShortText limit_format_amount(LimitKind kind, int64_t amount);
 
 /* What is NULL or empty leaves the jobs unnarrowed. */
 typedef struct {
@@ -24,18 +42,6 @@ typedef struct {
     bool each_user; /* every user is counted apart */
 } LimitScope;
 
-typedef struct {
-    int64_t of[LIMIT_TOTAL_COUNT];
-} LimitTotals;
-
-/* What a scope's jobs come to, or those of one of its users. */
-typedef struct Counter {
-    LimitTotals used;
-    size_t number; /* from 0, among all of the engine's */
-    UT_hash_handle hh;
-    char user[];
-} Counter;
-
 /* Kept for as long as the engine, also once nothing is set. */
 typedef struct Limits {
     int64_t id;       /* from 1, without gaps */
@@ -43,50 +49,22 @@ typedef struct Limits {
     OptionalAmount most[LIMIT_KIND_COUNT];
     Span dates; /* when jobs may start */
     bool suspended;
-    char *reason; /* owned, never NULL; for the suspension */
-    Counter *counters;
+    char *reason;             /* owned, never NULL; for the suspension */
+    struct Counter *counters; /* see queue/limit_check.h */
 } Limits;
 
 typedef ARRAY(Limits *) LimitsList;
 
-/* Limits that cover a membership, for jobs of their class, and where its jobs are counted. */
-typedef struct {
-    const Limits *limits;
-    Counter *counter;
-} AppliedLimits;
-
-typedef ARRAY(AppliedLimits) AppliedLimitsList;
-
-enum {
-    SUSPENSION_REASON_MAX = 256 /* it goes with every blocked job */
-};
-
 #define DATES_ANY ((Span){0, TIME_NEVER})
-
-typedef struct {
-    bool clears[LIMIT_KIND_COUNT];
-    OptionalAmount most[LIMIT_KIND_COUNT];
-    OptionalAmount start_time; /* 0 for none */
-    OptionalAmount end_time;   /* TIME_NEVER for none */
-    OptionalAmount suspended;
-    const char *reason; /* with a suspension; may be NULL */
-} LimitsEdit;
-
-/* The command. It changes nothing when it fails. Jobs that run go on running. */
-bool limits_change(struct Engine *engine, LimitScope scope, const LimitsEdit *edit, Error *error);
-
-/* Adds limits with nothing set. For loading; call limits_cover_tree once they are filled in. */
-Limits *limits_create(struct Engine *engine, LimitScope scope);
 
 bool limits_are_empty(const Limits *limits);
 
 /* Whether the scope takes in the user as a member of the project, which may be NULL. */
 bool limit_scope_covers(const LimitScope *scope, const struct ShareNode *project, const char *user);
 
-/* The counter that the user's jobs count in, or NULL if none has ever been needed. */
-const Counter *limits_find_counter(const Limits *limits, const char *user);
+typedef struct {
+    char text[3 * NAME_LENGTH_MAX + 48];
+} ScopeText;
 
-/* Works out the covers of the memberships at and beneath a node, whose jobs must not be placed. */
-void limits_cover_tree(struct Engine *engine, struct ShareNode *node);
-
-void limits_free(LimitsList *list);
+/* Such as "user ada in project physics". */
+ScopeText limit_scope_describe(const LimitScope *scope);

@@ -2,11 +2,53 @@
 #pragma once
 
 #include "lib/engine/model/billing.h"
-#include "lib/engine/model/booking.h"
-#include "lib/engine/model/cluster.h"
-#include "lib/engine/model/domain.h"
-#include "lib/engine/queue/queue.h"
-#include "lib/engine/queue/releases.h"
+#include "lib/engine/model/entity.h"
+#include "lib/engine/model/job_table.h"
+#include "lib/engine/model/settings.h"
+
+struct Ledger;
+struct Partition;
+struct Queue;
+struct Releases;
+struct Run;
+struct ShareNode;
+
+typedef struct Cluster {
+    Entity entity;
+    JobTable jobs;
+    int64_t heard_time; /* when its resource manager last reported */
+
+    int64_t sync_id; /* of the latest sync, from 1 */
+    bool sync_open;
+    int64_t sync_heard_time; /* heard_time before the latest sync began */
+    int64_t catch_up_time;   /* the same, but before any abandoned syncs that led up to it */
+} Cluster;
+
+typedef struct Domain {
+    Entity entity;
+    Overrides overrides;
+    Settings settings;
+    Calendar calendar;     /* follows the settings */
+    struct Ledger *ledger; /* see ledger/ledger.h */
+} Domain;
+
+enum {
+    BOOKINGS_MAX = 200 /* of one partition, that have not ended */
+};
+
+typedef struct {
+    int64_t id; /* from 1, over all partitions */
+    struct Partition *partition;
+    const struct ShareNode *project; /* NULL for downtime */
+    Span span;
+    bool is_whole; /* it has the partition's capacity, whatever that is at the time */
+    Resources size;
+    char *author; /* these two are owned by a partition's booking */
+    char *reason;
+} Booking;
+
+/* In order of id. It may hold some that have ended. */
+typedef ARRAY(Booking) Bookings;
 
 /* What an operator says about a partition. */
 typedef struct {
@@ -27,41 +69,12 @@ typedef struct Partition {
     Bookings bookings;
 
     JobCounts jobs;
-    Queue queue;
-    Releases releases;
+    Resources in_use; /* by its running and suspended jobs */
+    struct Run *runs; /* a list of those jobs' runs, the suspended ones first */
+
+    struct Queue *queue;       /* see queue/queue.h */
+    struct Releases *releases; /* see queue/releases.h */
 } Partition;
-
-typedef struct {
-    OptionalAmount capacity[RESOURCE_COUNT];
-    OptionalAmount available[RESOURCE_COUNT];
-    const char *weights[RESOURCE_COUNT];
-    const char *combine_weights;
-    OptionalAmount max_time;
-    const SettingEdit *settings;
-    size_t setting_count;
-} PartitionEdit;
-
-/* Where a partition belongs. NULL or empty is the default when adding, and no change in a move. */
-typedef struct {
-    const char *cluster;
-    const char *domain;
-} PartitionLocation;
-
-/* The commands. Each changes nothing when it fails. */
-Partition *partition_add(struct Engine *engine, const char *name, PartitionLocation place,
-                         const PartitionEdit *edit, Error *error);
-bool partition_change(struct Engine *engine, Partition *partition, const PartitionEdit *edit,
-                      Error *error);
-bool partition_move(struct Engine *engine, Partition *partition, PartitionLocation place,
-                    Error *error);
-bool partition_remove(struct Engine *engine, Partition *partition, Error *error);
-
-/* The partition after `previous`, or the first for NULL, passing over removed ones. */
-Partition *partition_next(const struct Engine *engine, const Partition *previous);
-
-/* The named partition, which must be of `cluster`; without a name, its only or default one. */
-Partition *partition_resolve_in(const struct Engine *engine, const Cluster *cluster,
-                                const char *name, Error *error);
 
 /* The configured and the available capacity, with what is not counted made boundless. */
 Resources partition_configured(const Partition *partition);
@@ -76,8 +89,21 @@ bool partition_is_overfull(const Partition *partition, Error *warning);
 /* Checks a time limit, or the longest that a class or partition allows. 0 means none. */
 bool time_limit_check(int64_t seconds, Error *error);
 
-/* For registry_free. */
-void partition_release(void *entity);
-
 /* Whether its name, such as "long+short", is `part` or has that between its plus signs. */
 bool partition_has_part(const Partition *partition, const char *part);
+
+Resources booking_size(const Booking *booking);
+
+/* Of the bookings within the span that the node's jobs cannot use, the one that takes the most of
+ * `lacking` in its last second; or NULL. */
+const Booking *booking_in_the_way(const struct Partition *partition, const struct ShareNode *node,
+                                  Span span, Resource lacking);
+
+/* The available capacity, less the bookings that hold now and that the node's jobs cannot use. */
+Resources booking_resources_left(const struct Partition *partition, const struct ShareNode *node,
+                                 int64_t now);
+
+/* Adds a copy of the booking and of its text. */
+void bookings_add(Bookings *bookings, Booking booking);
+void bookings_remove(Bookings *bookings, size_t position);
+void bookings_free(Bookings *bookings);

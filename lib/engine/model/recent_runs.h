@@ -4,9 +4,8 @@
  * They are kept whether or not durations.learn is on, so that it works from the moment it is. */
 #pragma once
 
-#include "lib/common/memory.h"
-#include "lib/engine/model/distribution.h"
-#include "lib/engine/model/shape.h"
+#include "lib/engine/model/job_estimates.h"
+#include "lib/engine/model/resources.h"
 
 struct JobClass;
 struct Partition;

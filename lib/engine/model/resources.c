@@ -1,7 +1,8 @@
 #include "lib/engine/model/resources.h"
 
 #include <inttypes.h>
-#include <string.h>
+
+#include "lib/common/units.h"
 
 const char *resource_name(Resource resource)
 {

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "lib/common/amount.h"
-#include "lib/common/units.h"
+#include "lib/common/error.h"
+#include "lib/common/text.h"
 
 typedef enum {
     RESOURCE_CORES,
@@ -63,3 +64,8 @@ static inline bool resources_fit(const Resources *size, const Resources *room)
     }
     return fits;
 }
+
+typedef struct {
+    Resources size;
+    int64_t time_limit;
+} Shape;

@@ -296,3 +296,46 @@ bool run_only_grows(const Run *run, const Run *other)
     cut.outcome = run->outcome;
     return run_is_billed_alike(run, &cut);
 }
+
+const char *outcome_name(Outcome outcome)
+{
+    static const char *const names[] = {
+        [OUTCOME_NONE] = "",
+        [OUTCOME_FINISHED] = "finished",
+        [OUTCOME_CANCELLED] = "cancelled",
+        [OUTCOME_REQUEUED] = "requeued",
+        [OUTCOME_LOST] = "lost",
+        [OUTCOME_MERGED] = "merged",
+    };
+    return names[outcome];
+}
+
+int64_t refund_limit(const Run *run, Span window)
+{
+    return run_usage_within(run, (Span){window.from, amount_min(window.until, run->end_time)});
+}
+
+bool refund_fits(const Run *run, const Run *corrected)
+{
+    return run->refund <= refund_limit(corrected, (Span){0, run->refund_until});
+}
+
+bool day_walk_next(DayWalk *walk, DayUsage *piece)
+{
+    for (; walk->span_index <= walk->run->suspensions.count; walk->span_index++) {
+        Span span = run_active_span(walk->run, walk->span_index, walk->window.until);
+        int64_t from = amount_max(span.from, walk->window.from);
+        if (from < span.until) {
+            piece->day = calendar_day(walk->calendar, from);
+            int64_t day_end =
+                amount_max(calendar_day_start(walk->calendar, piece->day + 1), from + 1);
+            walk->window.from = amount_min(span.until, day_end);
+            int64_t seconds = walk->seconds_before + from - span.from;
+            piece->usage =
+                width_usage_between(walk->run->width, seconds, seconds + walk->window.from - from);
+            return true;
+        }
+        walk->seconds_before += span.until - span.from;
+    }
+    return false;
+}

@@ -1,15 +1,34 @@
 /* A run: one stretch of a job from a start to its end or requeue, with its suspensions. */
 #pragma once
 
-#include "lib/common/memory.h"
-#include "lib/engine/model/account.h"
-#include "lib/engine/model/billing.h"
-#include "lib/engine/model/job_terms.h"
-#include "lib/engine/model/shape.h"
+#include "lib/engine/model/allocation.h"
 
 struct Job;
 struct JobClass;
-struct Partition;
+
+/* By how much two clocks, or two programs that note one event, may differ. */
+#define CLOCK_SKEW_MAX INT64_C(5)
+
+/* Why a run that has been entered before is skipped. */
+#define PAST_RUN_IS_KNOWN "known already"
+
+/* The numbers are those of fairshare.v1.Outcome. */
+typedef enum {
+    OUTCOME_NONE,
+    OUTCOME_FINISHED,
+    OUTCOME_CANCELLED,
+    OUTCOME_REQUEUED,
+    OUTCOME_LOST,
+    OUTCOME_MERGED, /* it was part of another run. Only the database has this. */
+} Outcome;
+
+/* Whether no run of the job follows. */
+static inline bool outcome_is_final(Outcome outcome)
+{
+    return outcome == OUTCOME_FINISHED || outcome == OUTCOME_CANCELLED;
+}
+
+const char *outcome_name(Outcome outcome);
 
 /* What was assumed about a run, so that a later report may correct it. These are bits, and their
  * numbers are stored. */
@@ -52,7 +71,7 @@ typedef struct Run {
     Outcome outcome; /* OUTCOME_NONE until then */
     int64_t end_time;
     int64_t revision;
-    struct Partition *partition;
+    Partition *partition;
     struct JobClass *job_class;
     Shape shape;
     bool is_refunded;
@@ -145,3 +164,26 @@ bool run_is_billed_alike(const Run *run, const Run *other);
 
 /* The same, except that `other` may end later. */
 bool run_only_grows(const Run *run, const Run *other);
+
+/* The most that can be given back for the run's time within `window`. */
+int64_t refund_limit(const Run *run, Span window);
+
+/* Whether the refund of `run` can stay as it is with `corrected` in the run's place. */
+bool refund_fits(const Run *run, const Run *corrected);
+
+typedef struct {
+    Day day;
+    int64_t usage;
+} DayUsage;
+
+/* Begin with the first three fields. */
+typedef struct {
+    const Calendar *calendar;
+    const Run *run;
+    Span window;
+    size_t span_index;
+    int64_t seconds_before; /* run in the earlier spans */
+} DayWalk;
+
+/* The next piece, in order of time. A day comes once for each stretch between suspensions. */
+bool day_walk_next(DayWalk *walk, DayUsage *piece);

@@ -1,11 +1,7 @@
 /* The one table of settings, which serves the config file, --set, validation and help. */
 #pragma once
 
-#include <stddef.h>
-
-#include "lib/common/amount.h"
 #include "lib/common/calendar.h"
-#include "lib/common/error.h"
 
 struct Policy;
 
@@ -66,34 +62,9 @@ static inline bool settings_backfill_by_length(const Settings *settings)
     return settings->backfill_enabled && settings->backfill_order != BACKFILL_BY_POLICY;
 }
 
-/* Whether plans work out the jobs' net values. */
-bool settings_appraise_jobs(const Settings *settings);
-
-/* Whether jobs go by lengths that the queue can index, since no plan has to work them out. */
-bool settings_index_lengths(const Settings *settings);
-
-/* Who may set a setting. The site may set them all. */
-typedef enum {
-    SCOPE_SITE,
-    SCOPE_DOMAIN,
-    SCOPE_PARTITION,
-} SettingScope;
-
-typedef bool SettingParser(const char *text, Settings *settings, Error *error);
-
-typedef struct {
-    const char *key;
-    SettingScope scope;
-    const char *default_value;
-    const char *help;
-    SettingParser *parse;
-} SettingDefinition;
-
 enum {
     SETTING_COUNT = 24
 };
-
-extern const SettingDefinition setting_definitions[SETTING_COUNT];
 
 /* What one scope has set: valid text by position in the table, NULL where it inherits. Owns the
  * text, and is empty when zeroed. */
@@ -107,20 +78,5 @@ typedef struct {
     const char *value;
 } SettingEdit;
 
-/* Applies all of the edits, or none if one is invalid or not for this scope. */
-bool overrides_edit(Overrides *overrides, SettingScope scope, const SettingEdit *edits,
-                    size_t count, Error *error);
-
-Overrides overrides_copy(const Overrides *overrides);
-void overrides_clear(Overrides *overrides);
-
-/* The text in force of the setting at that position in the table, as for settings_resolve. */
-const char *setting_text(const Overrides *site, const Overrides *own, size_t position);
-
 /* The same for the site, by a key that is in the table. */
 const char *setting_text_by_key(const Overrides *site, const char *key);
-
-bool setting_parse_switch(const char *text, bool *on, Error *error);
-
-/* The defaults, then the site's overrides, then `own` unless NULL. */
-Settings settings_resolve(const Overrides *site, const Overrides *own);

@@ -1,13 +1,45 @@
 /* A node of the share tree: a project, or a user's membership of one. */
 #pragma once
 
-#include "lib/engine/model/account.h"
-#include "lib/engine/model/domain.h"
-#include "lib/engine/model/limits.h"
+#include "lib/engine/model/partition.h"
+#include "lib/engine/model/recent_runs.h"
+
+struct AppliedLimitsList;
+struct FairshareAccount;
+struct Funding;
+struct ShareNode;
 
 enum {
     PROJECT_DEPTH_MAX = 100
 };
+
+#define SHARES_MAX INT64_C(1000000000000)
+
+/* What an operator has set. */
+typedef struct {
+    OptionalAmount shares;
+    bool has_rate;
+    Fraction rate;
+} AccountSpec;
+
+/* What one node of the share tree has in one domain. */
+typedef struct Account {
+    struct ShareNode *node;
+    Domain *domain;
+    AccountSpec spec;
+    struct FairshareAccount *fairshare; /* see fairshare/account.h */
+    struct Funding *funding;            /* of a project; see ledger/ledger.h */
+    int64_t usage;          /* of settled runs and manual charges beneath the node, less refunds */
+    RecentRuns recent_runs; /* of a membership */
+    bool unsaved;           /* it is listed in the change set */
+} Account;
+
+/* The accounts that one charge falls on: a membership's, then each project's above it. It stays
+ * as it was made, so past usage stays with the projects that it was charged to. */
+typedef struct {
+    Account **accounts;
+    size_t count;
+} Lineage;
 
 /* In order of id, so that a walk is the same after a restart. */
 typedef ARRAY(struct ShareNode *) ShareNodeList;
@@ -20,20 +52,9 @@ typedef struct ShareNode {
     ARRAY(Account *) accounts;     /* by domain */
     struct ShareNode *merged_into; /* of a removed project, or NULL */
     int64_t merge_time;
-    JobCounts jobs;           /* of a membership */
-    AppliedLimitsList covers; /* likewise */
+    JobCounts jobs;                           /* of a membership */
+    struct AppliedLimitsList *applied_limits; /* likewise; see queue/limit_check.h */
 } ShareNode;
-
-/* Creates a node that is not yet linked. A membership stays with its `parent` for good. */
-ShareNode *share_node_create(struct Engine *engine, EntityKind kind, const char *name,
-                             ShareNode *parent);
-
-/* Gives the node an account in each domain where it has none. */
-void share_node_open_accounts(const struct Engine *engine, ShareNode *node);
-
-/* Enters the node among its parent's children, or takes it out. */
-void share_node_link(struct Engine *engine, ShareNode *node);
-void share_node_unlink(struct Engine *engine, ShareNode *node);
 
 static inline Account *share_node_account(const ShareNode *node, const Domain *domain)
 {
@@ -65,19 +86,9 @@ JobCounts share_node_jobs_beneath(const ShareNode *node);
 /* Refuses while a job is running beneath it. */
 bool share_node_check_movable(const ShareNode *node, Error *error);
 
-/* Those of `parent`, or the top projects for NULL. */
-const ShareNodeList *share_node_children(const struct Engine *engine, const ShareNode *parent);
+/* The caller frees the result with lineage_free. */
+Lineage lineage_of(const struct ShareNode *membership, const Domain *domain);
+Lineage lineage_copy(const Lineage *lineage);
+void lineage_free(Lineage *lineage);
 
-/* NULL for one that is unknown or removed, and for a name that is NULL or empty. */
-ShareNode *project_find(const struct Engine *engine, const char *name);
-
-/* NULL, with an error, for one that is unknown or removed. */
-ShareNode *project_require(const struct Engine *engine, const char *name, Error *error);
-ShareNode *membership_require(const struct Engine *engine, const char *project, const char *user,
-                              Error *error);
-
-/* Whether the user is, or ever was, a member of any project. */
-bool user_check_known(const struct Engine *engine, const char *user, Error *error);
-
-/* For registry_free. */
-void share_node_release(void *entity);
+bool lineage_equal(const Lineage *a, const Lineage *b);

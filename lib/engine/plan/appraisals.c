@@ -1,7 +1,5 @@
 #include "lib/engine/plan/appraisals.h"
 
-#include "lib/engine/queue/limit_check.h"
-
 /* A candidate, with what it is sorted by. */
 typedef struct {
     int64_t tier;

@@ -5,7 +5,6 @@
  * booking that no job can use. */
 #pragma once
 
-#include "lib/engine/model/partition.h"
 #include "lib/engine/model/share_node.h"
 #include "lib/engine/queue/timeline.h"
 

@@ -1,7 +1,7 @@
 #include "lib/engine/plan/cursor.h"
 
 #include "lib/common/heap.h"
-#include "lib/engine/model/job.h"
+#include "lib/engine/queue/queue.h"
 
 static bool is_before(const Candidate *a, const Candidate *b)
 {

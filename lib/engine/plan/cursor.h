@@ -6,11 +6,10 @@
 
 #include "lib/engine/fairshare/policy.h"
 #include "lib/engine/plan/filter.h"
-#include "lib/engine/queue/queue.h"
 
 /* A job with its keys. */
 typedef struct {
-    const struct Job *job;
+    const Job *job;
     int64_t length; /* see queue_length; 0 while jobs go by the policy */
     IndexKey key;
     bool is_appraised;

@@ -8,7 +8,8 @@ const Fit *filter_fit(Filter *filter, const ShareNode *membership, const JobClas
     const Fit *fit = filter->profile != NULL ? profile_fit(filter->profile, membership) : NULL;
     /* A fit allows for the bookings already. */
     bool needs_bookings = fit == NULL && filter->partition->bookings.count > 0;
-    if (!needs_bookings && (filter->planned->count == 0 || membership->covers.count == 0)) {
+    if (!needs_bookings &&
+        (filter->planned->count == 0 || membership->applied_limits->count == 0)) {
         return fit;
     }
     FitStep headroom = {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/engine/plan/profile.h"
+#include "lib/engine/queue/branch.h"
 #include "lib/engine/queue/limit_check.h"
 
 /* Zero it once; it keeps its memory from plan to plan. */

@@ -1,9 +1,9 @@
 #include "lib/engine/plan/order.h"
 
 #include "lib/common/heap.h"
-#include "lib/engine/commands/engine.h"
 #include "lib/engine/plan/appraisals.h"
 #include "lib/engine/plan/order_entry.h"
+#include "lib/engine/queue/queue.h"
 
 typedef OrderEntry Entry;
 
@@ -212,7 +212,7 @@ void order_open_all(Order *order)
 
 static void list_subqueues(Order *order)
 {
-    ARRAY_RESERVE(order->listed, order->partition->queue.root.job_count + 1);
+    ARRAY_RESERVE(order->listed, order->partition->queue->root.job_count + 1);
     for (size_t i = 0; i < order->cursors.count; i++) {
         cursor_list(&order->cursors.items[i], &order->walk, &order->listed);
     }
@@ -226,9 +226,9 @@ static void restart_subqueues(Order *order)
     rebuild(order, &order->entries.items[0], false);
 }
 
-void order_begin(Order *order, const Engine *engine, const Partition *partition, Filter *filter)
+void order_begin(Order *order, const Site *site, const Partition *partition, Filter *filter)
 {
-    size_t room = partition->queue.part_count + 1;
+    size_t room = partition->queue->part_count + 1;
     ARRAY_RESERVE(order->entries, room);
     ARRAY_RESERVE(order->heaps, room);
     ARRAY_RESERVE(order->shares, room);
@@ -239,22 +239,21 @@ void order_begin(Order *order, const Engine *engine, const Partition *partition,
     order->cursors.count = 0;
     order->listed.count = 0;
     order->partition = partition;
-    order->top_projects = &engine->top_projects;
+    order->top_projects = &site->top_projects;
     order->policy = partition->settings.policy;
-    order->reader =
-        share_reader_begin(partition->domain, engine->now, order->policy->factor != NULL);
+    order->reader = share_reader_begin(partition->domain, site->now, order->policy->factor != NULL);
     order->walk = (Walk){.filter = filter};
 
     Entry *root = add_entry(order);
     add_share(order, root, NULL);
-    add_children(order, root, &partition->queue.root);
+    add_children(order, root, &partition->queue->root);
     if (!settings_appraise_jobs(&partition->settings)) {
         make_heap(order, root);
         return;
     }
     order_open_all(order);
     list_subqueues(order);
-    appraisals_rank(&partition->settings, order->listed.items, order->listed.count, engine->now);
+    appraisals_rank(&partition->settings, order->listed.items, order->listed.count, site->now);
     restart_subqueues(order);
 }
 

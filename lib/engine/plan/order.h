@@ -11,9 +11,7 @@
 
 #include "lib/engine/plan/cursor.h"
 
-struct Engine;
 struct OrderEntry;
-struct Partition;
 
 /* A branch of the share tree, with what the plan has charged it so far. */
 typedef struct {
@@ -29,7 +27,7 @@ typedef struct {
     ARRAY(BranchShare) shares;        /* one for each branch met, if the policy ranks nodes */
     ARRAY(Cursor) cursors;            /* a membership's are side by side */
     Candidates listed;
-    const struct Partition *partition;
+    const Partition *partition;
     const ShareNodeList *top_projects;
     const Policy *policy;
     ShareReader reader;
@@ -38,8 +36,7 @@ typedef struct {
 
 /* The engine must not change while the order is in use. With a filter, which is borrowed, blocked
  * jobs and those that it refuses are passed over. */
-void order_begin(Order *order, const struct Engine *engine, const struct Partition *partition,
-                 Filter *filter);
+void order_begin(Order *order, const Site *site, const Partition *partition, Filter *filter);
 
 /* Opens every branch, so that `stakes` has them all. */
 void order_open_all(Order *order);

@@ -1,21 +1,21 @@
 #include "lib/engine/plan/plan.h"
 
-#include "lib/engine/commands/engine.h"
+#include "lib/engine/queue/queue.h"
 
-void plan_begin(Planner *planner, const Engine *engine, const Partition *partition, PlanKind kind)
+void plan_begin(Planner *planner, const Site *site, const Partition *partition, PlanKind kind)
 {
-    int64_t now = engine->now;
+    int64_t now = site->now;
     planner->settings = &partition->settings;
     planner->kind = kind;
     planner->reservations_left = partition->settings.reservations;
     planner->last_reserved_time = now;
     planner->passed_over = false;
-    planned_totals_begin(&planner->planned, engine);
+    planned_totals_begin(&planner->planned, site);
     planner->filter.planned = &planner->planned;
     planner->filter.partition = partition;
     planner->filter.now = now;
     planner->filter.profile = NULL;
-    order_begin(&planner->order, engine, partition, kind == PLAN_OFFERS ? &planner->filter : NULL);
+    order_begin(&planner->order, site, partition, kind == PLAN_OFFERS ? &planner->filter : NULL);
     profile_begin(&planner->profile, partition, now);
 }
 
@@ -171,9 +171,9 @@ bool plan_next(Planner *planner, Decision *decision)
 bool plan_may_start_any(const Partition *partition)
 {
     FitStep free_now = {.room = partition_available(partition)};
-    resources_add(&free_now.room, &partition->releases.in_use, -1);
+    resources_add(&free_now.room, &partition->in_use, -1);
     Fit fit = {.items = &free_now, .count = 1};
-    Branch *top = free_now.room.of[RESOURCE_CORES] > 0 ? partition->queue.root.children : NULL;
+    Branch *top = free_now.room.of[RESOURCE_CORES] > 0 ? partition->queue->root.children : NULL;
     while (top != NULL && !branch_has_fit(top, &fit)) {
         top = top->next;
     }
@@ -186,4 +186,49 @@ void planner_free(Planner *planner)
     profile_free(&planner->profile);
     ARRAY_FREE(planner->planned);
     ARRAY_FREE(planner->filter.scratch);
+}
+
+enum {
+    QUICK_RESERVATIONS_MAX = 500, /* their cost grows with the square */
+    QUICK_BOOKINGS_MAX = 100,
+    QUICK_LISTED_JOBS_MAX = 5000,
+    QUICK_LOSS_TERMS_MAX = 50000,
+    QUICK_RERANKINGS_MAX = 200000,
+};
+
+/* The most jobs that the plan charges. */
+static int64_t charge_bound(const Partition *partition, PlanKind kind, int64_t listed)
+{
+    if (kind == PLAN_PROJECTED) {
+        return listed;
+    }
+    int64_t free_cores =
+        partition_available(partition).of[RESOURCE_CORES] - partition->in_use.of[RESOURCE_CORES];
+    return amount_min(free_cores, (int64_t)partition->queue->root.ready_count);
+}
+
+bool plan_is_slow(const Partition *partition, PlanKind kind, int64_t listed)
+{
+    const Settings *settings = &partition->settings;
+    const Queue *queue = partition->queue;
+    bool is_projected = kind == PLAN_PROJECTED;
+    int64_t reservations = amount_min(settings->reservations, (int64_t)queue->root.ready_count);
+    if (!is_projected &&
+        (reservations > QUICK_RESERVATIONS_MAX || partition->bookings.count > QUICK_BOOKINGS_MAX)) {
+        return true;
+    }
+    bool appraises = settings_appraise_jobs(settings);
+    size_t loss_terms =
+        queue->loss_terms + queue->default_curve_bins * settings->default_fall_count;
+    if (appraises && loss_terms > QUICK_LOSS_TERMS_MAX) {
+        return true;
+    }
+    bool lists_lengths =
+        !is_projected && settings_backfill_by_length(settings) && !settings_index_lengths(settings);
+    if ((appraises || lists_lengths) && queue->root.job_count > QUICK_LISTED_JOBS_MAX) {
+        return true;
+    }
+    return policy_reranks_siblings(settings->policy) &&
+           amount_multiply(charge_bound(partition, kind, listed), (int64_t)queue->part_count) >
+               QUICK_RERANKINGS_MAX;
 }

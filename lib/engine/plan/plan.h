@@ -5,9 +5,7 @@
  * are reserved at the earliest time they fit. A plan changes nothing in the engine. */
 #pragma once
 
-#include "lib/engine/model/job.h"
 #include "lib/engine/plan/order.h"
-#include "lib/engine/plan/profile.h"
 
 /* The numbers are those of fairshare.v1.Action. */
 typedef enum {
@@ -56,8 +54,7 @@ typedef struct {
 } Planner;
 
 /* Call engine_refresh first. The engine must not change until the last call of plan_next. */
-void plan_begin(Planner *planner, const struct Engine *engine, const Partition *partition,
-                PlanKind kind);
+void plan_begin(Planner *planner, const Site *site, const Partition *partition, PlanKind kind);
 
 /* The next decision, in the order of the queue. False when there are no more. */
 bool plan_next(Planner *planner, Decision *decision);
@@ -73,3 +70,9 @@ const Fit *plan_fit(Planner *planner, const ShareNode *membership);
 bool plan_may_start_any(const Partition *partition);
 
 void planner_free(Planner *planner);
+
+/* `listed` is the most decisions that will be asked for; 0 for PLAN_OFFERS. */
+bool plan_is_slow(const Partition *partition, PlanKind kind, int64_t listed);
+
+/* Empty for REASON_NONE. It leaves out why a scope was suspended, which not all may read. */
+Sentence reason_describe(const Decision *decision);

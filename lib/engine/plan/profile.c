@@ -1,5 +1,7 @@
 #include "lib/engine/plan/profile.h"
 
+#include "lib/engine/queue/releases.h"
+
 /* One timeline, from a position on. */
 typedef struct {
     const TimelineStep *next;
@@ -144,7 +146,7 @@ static void plan_bookings(Profile *profile, const Partition *partition)
     for (size_t i = 0; i < partition->bookings.count; i++) {
         ensure_checkpoint(profile, amount_max(partition->bookings.items[i].span.from - now, 0));
     }
-    const Run *run = booked->groups.count > 1 ? partition->releases.runs : NULL;
+    const Run *run = booked->groups.count > 1 ? partition->runs : NULL;
     for (; run != NULL; run = run->next) {
         size_t group = booked_group_of(booked, run->job->membership);
         if (group != 0) {
@@ -157,7 +159,7 @@ static void plan_bookings(Profile *profile, const Partition *partition)
 
 void profile_begin(Profile *profile, const Partition *partition, int64_t now)
 {
-    const Releases *releases = &partition->releases;
+    const Releases *releases = partition->releases;
     profile->now = now;
     profile->releases = releases->timeline.items;
     profile->release_count = releases->timeline.count;
@@ -167,10 +169,10 @@ void profile_begin(Profile *profile, const Partition *partition, int64_t now)
         profile->releases++;
         profile->release_count--;
     }
-    plan_suspended_ends(profile, releases->runs);
+    plan_suspended_ends(profile, partition->runs);
 
     FitStep present = {.room = partition_available(partition)};
-    resources_add(&present.room, &releases->in_use, -1);
+    resources_add(&present.room, &partition->in_use, -1);
     profile->checkpoints.count = 0;
     ARRAY_PUSH(profile->checkpoints, present);
     plan_bookings(profile, partition);

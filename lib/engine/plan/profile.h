@@ -7,6 +7,7 @@
 
 #include "lib/engine/model/job.h"
 #include "lib/engine/plan/booked.h"
+#include "lib/engine/queue/corners.h"
 
 /* Zero it once; it keeps its memory from plan to plan. */
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
 } Profile;
 
 /* The partition must not change while the profile is in use. */
-void profile_begin(Profile *profile, const struct Partition *partition, int64_t now);
+void profile_begin(Profile *profile, const Partition *partition, int64_t now);
 
 const Resources *profile_free_now(const Profile *profile);
 

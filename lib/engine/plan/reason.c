@@ -1,8 +1,6 @@
-#include "lib/engine/plan/reason.h"
-
 #include <inttypes.h>
 
-#include "lib/engine/model/limit_wording.h"
+#include "lib/engine/plan/plan.h"
 
 /* For the reasons that most of a long queue has, where printf would be a tenth of a listing. */
 static Sentence join(const char *first, const char *second)

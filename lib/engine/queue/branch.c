@@ -1,7 +1,5 @@
 #include "lib/engine/queue/branch.h"
 
-#include "lib/engine/model/job.h"
-
 static void best_key_add(BestKey *best_key, const BestKey *other)
 {
     if (index_key_compare(&other->key, &best_key->key) < 0) {

@@ -4,12 +4,9 @@
 
 #include "lib/engine/queue/job_index.h"
 
-struct JobClass;
-struct ShareNode;
-
 typedef struct Subqueue {
-    const struct ShareNode *membership;
-    const struct JobClass *job_class;
+    const ShareNode *membership;
+    const JobClass *job_class;
     bool blocked;
     JobIndex by_policy;
     JobIndex by_length;
@@ -23,7 +20,7 @@ typedef struct {
 } BestKey;
 
 typedef struct Branch {
-    const struct ShareNode *node;
+    const ShareNode *node;
     size_t job_count;
     size_t ready_count; /* of those, the ones that are not blocked */
     size_t child_count;
@@ -39,11 +36,10 @@ typedef struct Branch {
 } Branch;
 
 /* Counts a job that has been put in a lane beneath the branch. */
-void branch_add_job(Branch *branch, const struct Job *job, const IndexKey *key);
+void branch_add_job(Branch *branch, const Job *job, const IndexKey *key);
 
 /* The reverse. `ends_subqueue` says that the job was its lane's last. */
-void branch_remove_job(Branch *branch, const struct Job *job, const IndexKey *key,
-                       bool ends_subqueue);
+void branch_remove_job(Branch *branch, const Job *job, const IndexKey *key, bool ends_subqueue);
 
 /* Works it out anew if it is stale, so this is not const. */
 const BestKey *branch_best_key(Branch *branch);

@@ -6,7 +6,32 @@
  * alike are merged, which may cost a search some time but never a job. */
 #pragma once
 
-#include "lib/engine/model/shape.h"
+#include "lib/engine/model/resources.h"
+
+/* A job that runs for longer than `after` seconds has at most `room`. */
+typedef struct {
+    int64_t after;
+    Resources room;
+} FitStep;
+
+/* A staircase: `after` rises from 0 and `room` never does. So if a shape is refused, so is every
+ * shape that is at least as large and as long. */
+typedef ARRAY(FitStep) Fit;
+
+static inline bool fit_admits(const Fit *fit, const Shape *shape)
+{
+    size_t low = 0;
+    size_t high = fit->count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        if (fit->items[middle].after < shape->time_limit) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return resources_fit(&shape->size, &fit->items[low].room);
+}
 
 enum {
     CORNER_COUNT_MAX = 15

@@ -1,7 +1,5 @@
 #include "lib/engine/queue/job_index.h"
 
-#include "lib/engine/model/job.h"
-
 enum {
     PAGE_SLOTS = 32,
     SLOTS_ADDED = 8, /* at a time, since most indexes have few jobs */

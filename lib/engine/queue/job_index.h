@@ -4,9 +4,10 @@
  * passes over a whole page when none of its corners fits. */
 #pragma once
 
+#include "lib/engine/model/job.h"
 #include "lib/engine/queue/corners.h"
 
-struct Job;
+struct IndexPage;
 
 /* Lower keys come first. */
 typedef struct {
@@ -33,14 +34,14 @@ typedef struct {
     struct IndexPage *root;
 } JobIndex;
 
-void job_index_insert(JobIndex *index, IndexKey key, struct Job *job);
+void job_index_insert(JobIndex *index, IndexKey key, Job *job);
 void job_index_remove(JobIndex *index, IndexKey key);
 
 /* The first job after `*key` that `fit` admits (any job, for NULL), or NULL. Sets `*key` to that
  * job's. Adds the number of pages and jobs that it looked at to `*steps`.
  *
  * A search that was misled by the corners of removed jobs mends them, so this is not const. */
-struct Job *job_index_next(JobIndex *index, IndexKey *key, const Fit *fit, size_t *steps);
+Job *job_index_next(JobIndex *index, IndexKey *key, const Fit *fit, size_t *steps);
 
 /* These two are for an index that is not empty. The corners may allow for jobs that have left. */
 IndexKey job_index_first_key(const JobIndex *index);

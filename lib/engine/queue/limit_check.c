@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/model/limit_wording.h"
+#include "lib/engine/ledger/funding.h"
+#include "lib/engine/queue/queue.h"
 
 static bool applies_to(const Limits *limits, const JobClass *job_class)
 {
@@ -64,7 +64,7 @@ static LimitCheck excess_under(const Limits *limits, const Job *job, int64_t now
 
 LimitCheck limit_check_job(const Job *job, int64_t now)
 {
-    const AppliedLimitsList *covers = &job->membership->covers;
+    const AppliedLimitsList *covers = job->membership->applied_limits;
     LimitCheck excess = {0};
     for (size_t i = 0; excess.reason == REASON_NONE && i < covers->count; i++) {
         if (applies_to(covers->items[i].limits, job->job_class)) {
@@ -76,7 +76,7 @@ LimitCheck limit_check_job(const Job *job, int64_t now)
 
 int64_t limit_check_next_date(const Job *job, int64_t now)
 {
-    const AppliedLimitsList *covers = &job->membership->covers;
+    const AppliedLimitsList *covers = job->membership->applied_limits;
     int64_t next = TIME_NEVER;
     for (size_t i = 0; i < covers->count; i++) {
         Span dates = covers->items[i].limits->dates;
@@ -89,8 +89,8 @@ int64_t limit_check_next_date(const Job *job, int64_t now)
 int64_t limit_check_longest_time(const Job *job)
 {
     int64_t longest = TIME_NEVER;
-    for (size_t i = 0; job->membership != NULL && i < job->membership->covers.count; i++) {
-        const Limits *limits = job->membership->covers.items[i].limits;
+    for (size_t i = 0; job->membership != NULL && i < job->membership->applied_limits->count; i++) {
+        const Limits *limits = job->membership->applied_limits->items[i].limits;
         if (applies_to(limits, job->job_class)) {
             longest = amount_min(longest, amount_or(limits->most[LIMIT_JOB_TIME], TIME_NEVER));
         }
@@ -113,7 +113,7 @@ static int64_t headroom_of(const AppliedLimits *cover, const PlannedTotals *plan
 
 LimitCheck limit_check_start(const Job *job, const PlannedTotals *planned)
 {
-    const AppliedLimitsList *covers = &job->membership->covers;
+    const AppliedLimitsList *covers = job->membership->applied_limits;
     for (size_t i = 0; i < covers->count; i++) {
         const AppliedLimits *cover = &covers->items[i];
         LimitTotals needed =
@@ -131,8 +131,8 @@ LimitCheck limit_check_start(const Job *job, const PlannedTotals *planned)
 void limit_check_lower_to_totals(const ShareNode *membership, const JobClass *job_class,
                                  const PlannedTotals *planned, Resources *room)
 {
-    for (size_t i = 0; i < membership->covers.count; i++) {
-        const AppliedLimits *cover = &membership->covers.items[i];
+    for (size_t i = 0; i < membership->applied_limits->count; i++) {
+        const AppliedLimits *cover = &membership->applied_limits->items[i];
         if (applies_to(cover->limits, job_class)) {
             /* Every job needs a core. */
             bool has_slot = headroom_of(cover, planned, LIMIT_RUNNING_JOBS) > 0;
@@ -145,7 +145,7 @@ void limit_check_lower_to_totals(const ShareNode *membership, const JobClass *jo
 
 void limit_check_lower_to_job_size(const Job *job, Resources *room)
 {
-    const AppliedLimitsList *covers = &job->membership->covers;
+    const AppliedLimitsList *covers = job->membership->applied_limits;
     for (size_t i = 0; i < covers->count; i++) {
         const Limits *limits = covers->items[i].limits;
         for (int kind = 0; kind < RESOURCE_COUNT && applies_to(limits, job->job_class); kind++) {
@@ -155,16 +155,16 @@ void limit_check_lower_to_job_size(const Job *job, Resources *room)
     }
 }
 
-void planned_totals_begin(PlannedTotals *planned, const Engine *engine)
+void planned_totals_begin(PlannedTotals *planned, const Site *site)
 {
-    for (planned->count = 0; planned->count < engine->counter_count;) {
+    for (planned->count = 0; planned->count < site->queues->counter_count;) {
         ARRAY_PUSH(*planned, (LimitTotals){0});
     }
 }
 
 void planned_totals_add_start(PlannedTotals *planned, const Job *job)
 {
-    const AppliedLimitsList *covers = &job->membership->covers;
+    const AppliedLimitsList *covers = job->membership->applied_limits;
     for (size_t i = 0; i < covers->count; i++) {
         if (applies_to(covers->items[i].limits, job->job_class)) {
             add_totals(&planned->items[covers->items[i].counter->number], running_totals_of(job),
@@ -189,24 +189,150 @@ static bool check_room_to_submit(const Limits *limits, const char *user, const J
                                      limit_scope_describe(&limits->scope).text, most.value, used);
 }
 
-bool limit_check_submission(const Engine *engine, const ShareNode *project, const char *user,
+bool limit_check_submission(const Site *site, const ShareNode *project, const char *user,
                             const JobClass *job_class, const JobClass *old_class, Error *error)
 {
-    if (engine->limits.count == 0) {
+    if (site->limits.count == 0) {
         return true;
     }
     const ShareNode *membership =
         project != NULL ? name_find_present(&project->members, user) : NULL;
     bool is_allowed = true;
-    for (size_t i = 0; membership != NULL && is_allowed && i < membership->covers.count; i++) {
-        const Limits *limits = membership->covers.items[i].limits;
+    for (size_t i = 0; membership != NULL && is_allowed && i < membership->applied_limits->count;
+         i++) {
+        const Limits *limits = membership->applied_limits->items[i].limits;
         is_allowed = check_room_to_submit(limits, user, job_class, old_class, error);
     }
     /* A membership that the job is about to create has no covers yet. */
-    for (size_t i = 0; membership == NULL && is_allowed && i < engine->limits.count; i++) {
-        const Limits *limits = engine->limits.items[i];
+    for (size_t i = 0; membership == NULL && is_allowed && i < site->limits.count; i++) {
+        const Limits *limits = site->limits.items[i];
         is_allowed = !limit_scope_covers(&limits->scope, project, user) ||
                      check_room_to_submit(limits, user, job_class, old_class, error);
     }
     return is_allowed;
+}
+
+static Counter *find_counter(const Limits *limits, const char *user)
+{
+    const char *key = limits->scope.each_user ? user : "";
+    Counter *counter = NULL;
+    HASH_FIND_STR(limits->counters, key, counter);
+    return counter;
+}
+
+const Counter *limits_find_counter(const Limits *limits, const char *user)
+{
+    return find_counter(limits, user);
+}
+
+static Counter *ensure_counter(Site *site, Limits *limits, const char *user)
+{
+    Counter *counter = find_counter(limits, user);
+    if (counter == NULL) {
+        const char *key = limits->scope.each_user ? user : "";
+        size_t key_size = strlen(key) + 1;
+        counter = memory_new(1, sizeof(*counter) + key_size);
+        memcpy(counter->user, key, key_size);
+        counter->number = site->queues->counter_count++;
+        HASH_ADD_STR(limits->counters, user, counter);
+    }
+    return counter;
+}
+
+/* AppliedLimitsList stay in order of id, so that the same limit is named after a restart. */
+static void cover_membership(Site *site, Limits *limits, ShareNode *membership)
+{
+    if (!limit_scope_covers(&limits->scope, membership->parent, membership->entity.name)) {
+        return;
+    }
+    AppliedLimits cover = {limits, ensure_counter(site, limits, membership->entity.name)};
+    ARRAY_PUSH(*membership->applied_limits, cover);
+}
+
+void limits_cover_tree(Site *site, ShareNode *node)
+{
+    for (size_t i = 0; site->limits.count > 0 && i < node->children.count; i++) {
+        limits_cover_tree(site, node->children.items[i]);
+    }
+    node->applied_limits->count = 0;
+    for (size_t i = 0; !share_node_is_project(node) && i < site->limits.count; i++) {
+        cover_membership(site, site->limits.items[i], node);
+    }
+}
+
+void limits_cover_new(Site *site, Limits *limits)
+{
+    for (size_t i = 0; i < site->share_nodes.all.count; i++) {
+        ShareNode *node = (ShareNode *)site->share_nodes.all.items[i];
+        if (!share_node_is_project(node)) {
+            cover_membership(site, limits, node);
+        }
+    }
+    for (size_t i = 0; i < site->clusters.all.count; i++) {
+        const Cluster *cluster = (const Cluster *)site->clusters.all.items[i];
+        for (const Job *job = cluster->jobs.first; job != NULL; job = job->next) {
+            const AppliedLimitsList *covers = job->membership->applied_limits;
+            if (covers->count > 0 && covers->items[covers->count - 1].limits == limits) {
+                cover_count_job(&covers->items[covers->count - 1], job, 1);
+            }
+        }
+    }
+}
+
+void limits_free_counters(Limits *limits)
+{
+    Counter *counter = limits->counters;
+    HASH_CLEAR(hh, limits->counters);
+    while (counter != NULL) {
+        Counter *next = counter->hh.next;
+        free(counter);
+        counter = next;
+    }
+}
+
+static int64_t shorter_limit(int64_t a, int64_t b)
+{
+    return a == 0 || b == 0 ? amount_max(a, b) : amount_min(a, b);
+}
+
+int64_t job_longest_limit(const Job *job)
+{
+    int64_t of_site = shorter_limit(job->job_class->spec.max_time, job->partition->spec.max_time);
+    return shorter_limit(of_site, limit_check_longest_time(job));
+}
+
+int64_t job_effective_limit(const Job *job)
+{
+    if (job->has_own_limit) {
+        return job->shape.time_limit;
+    }
+    int64_t longest = job_longest_limit(job);
+    return longest > 0 ? longest : SECONDS_PER_YEAR;
+}
+
+/* What will never pass by itself is named before what will. */
+Reason job_blocking_reason(const Job *job, int64_t now)
+{
+    if (job->held) {
+        return REASON_HELD;
+    }
+    Reason by_limits = limit_check_job(job, now).reason;
+    if (by_limits != REASON_NONE) {
+        return by_limits;
+    }
+    int64_t longest = job_longest_limit(job);
+    if (longest > 0 && job_effective_limit(job) > longest) {
+        return REASON_TIME_LIMIT;
+    }
+    Resources available = partition_available(job->partition);
+    if (!resources_fit(&job->shape.size, &available)) {
+        Resources configured = partition_configured(job->partition);
+        return resources_fit(&job->shape.size, &configured) ? REASON_UNAVAILABLE : REASON_TOO_LARGE;
+    }
+    const Domain *domain = job->partition->domain;
+    if (domain->settings.when_exhausted == EXHAUSTED_BLOCK &&
+        exhaustion_applies(job->membership, domain)) {
+        return REASON_EXHAUSTED;
+    }
+    return job->not_before > now ? REASON_NOT_BEFORE : REASON_NONE;
 }

@@ -1,7 +1,48 @@
 /* Holds jobs against the limits that cover them. */
 #pragma once
 
-#include "lib/engine/model/job.h"
+#include "lib/engine/model/site.h"
+
+/* Why a pending job does not start now. The numbers are those of fairshare.v1.Reason. */
+typedef enum {
+    REASON_NONE,
+    REASON_HELD,
+    REASON_NOT_BEFORE,
+    REASON_TIME_LIMIT,
+    REASON_TOO_LARGE,
+    REASON_UNAVAILABLE,
+    REASON_RESOURCES,
+    REASON_RESERVATION,
+    REASON_BACKFILL_OFF,
+    REASON_EXHAUSTED,
+    REASON_LIMIT,
+    REASON_SUSPENDED,
+    REASON_PROJECT_NOT_STARTED,
+    REASON_PROJECT_ENDED,
+    REASON_BOOKING,
+} Reason;
+
+typedef struct {
+    int64_t of[LIMIT_TOTAL_COUNT];
+} LimitTotals;
+
+/* What a scope's jobs come to, or those of one of its users. */
+typedef struct Counter {
+    LimitTotals used;
+    size_t number; /* from 0, among all of the engine's */
+    UT_hash_handle hh;
+    char user[];
+} Counter;
+
+/* Limits that cover a membership, for jobs of their class, and where its jobs are counted. */
+typedef struct {
+    const Limits *limits;
+    Counter *counter;
+} AppliedLimits;
+
+typedef struct AppliedLimitsList {
+    ARRAY(AppliedLimits);
+} AppliedLimitsList;
 
 /* Why limits keep a job from starting. */
 typedef struct {
@@ -40,10 +81,31 @@ void limit_check_lower_to_totals(const ShareNode *membership, const JobClass *jo
 /* Lowers `room` to what the limits on each job allow one of this membership and class. */
 void limit_check_lower_to_job_size(const Job *job, Resources *room);
 
-void planned_totals_begin(PlannedTotals *planned, const struct Engine *engine);
+void planned_totals_begin(PlannedTotals *planned, const Site *site);
 void planned_totals_add_start(PlannedTotals *planned, const Job *job);
 
 /* Refuses one more job of the class, under limits on submitted jobs. `project` may be NULL. Limits
  * that already count a job of `old_class` pass; that is NULL for a new job. */
-bool limit_check_submission(const struct Engine *engine, const ShareNode *project, const char *user,
+bool limit_check_submission(const Site *site, const ShareNode *project, const char *user,
                             const JobClass *job_class, const JobClass *old_class, Error *error);
+
+/* The counter that the user's jobs count in, or NULL if none has ever been needed. */
+const Counter *limits_find_counter(const Limits *limits, const char *user);
+
+/* Works out the covers of the memberships at and beneath a node, whose jobs must not be placed. */
+void limits_cover_tree(Site *site, ShareNode *node);
+
+/* Applies limits that have just been created to the memberships and the live jobs that they cover.
+ */
+void limits_cover_new(Site *site, Limits *limits);
+
+void limits_free_counters(Limits *limits);
+
+/* The longest time limit that its class, partition and limits allow, or 0 if they allow any. */
+int64_t job_longest_limit(const Job *job);
+
+/* The time limit that a pending job would start with. */
+int64_t job_effective_limit(const Job *job);
+
+/* What keeps a pending job out of plans whatever else runs, or REASON_NONE. */
+Reason job_blocking_reason(const Job *job, int64_t now);

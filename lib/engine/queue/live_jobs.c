@@ -1,11 +1,12 @@
 #include "lib/engine/queue/live_jobs.h"
 
-#include "lib/engine/commands/engine.h"
-#include "lib/engine/fairshare/decayed_usage.h"
+#include "lib/engine/fairshare/account.h"
 #include "lib/engine/fairshare/policy.h"
-#include "lib/engine/ledger/exhaustion.h"
+#include "lib/engine/ledger/funding.h"
 #include "lib/engine/ledger/posting.h"
 #include "lib/engine/queue/limit_check.h"
+#include "lib/engine/queue/queue.h"
+#include "lib/engine/queue/releases.h"
 
 enum {
     PREFETCH_DISTANCE = 4, /* jobs */
@@ -21,8 +22,8 @@ static void count_job(Job *job, int64_t change)
             counts[i]->running += change;
         }
     }
-    for (size_t i = 0; i < job->membership->covers.count; i++) {
-        cover_count_job(&job->membership->covers.items[i], job, change);
+    for (size_t i = 0; i < job->membership->applied_limits->count; i++) {
+        cover_count_job(&job->membership->applied_limits->items[i], job, change);
     }
 }
 
@@ -57,28 +58,28 @@ static int64_t next_position_change(const Job *job, int64_t now)
     return amount_min(next_change_by_waiting(job, now), limit_check_next_date(job, now));
 }
 
-void live_jobs_insert(Engine *engine, Job *job)
+void live_jobs_insert(Site *site, Job *job)
 {
     count_job(job, 1);
     if (job->state == JOB_PENDING) {
         job->shape.time_limit = job_effective_limit(job);
-        queue_insert(&job->partition->queue, job, choose_position(job, engine->now));
-        timers_set(&engine->timers, job, next_position_change(job, engine->now));
+        queue_insert(job->partition->queue, job, choose_position(job, site->now));
+        timers_set(&site->queues->timers, job, next_position_change(job, site->now));
     } else {
-        releases_add(&job->partition->releases, job);
-        accrual_add(job->run, engine->now);
+        releases_add(job);
+        accrual_add(job->run, site->now);
         decayed_usage_set_running(job, true);
     }
 }
 
-void live_jobs_remove(Engine *engine, Job *job)
+void live_jobs_remove(Site *site, Job *job)
 {
     count_job(job, -1);
     if (job->state == JOB_PENDING) {
-        queue_remove(&job->partition->queue, job);
-        timers_set(&engine->timers, job, TIME_NEVER);
+        queue_remove(job->partition->queue, job);
+        timers_set(&site->queues->timers, job, TIME_NEVER);
     } else {
-        releases_remove(&job->partition->releases, job);
+        releases_remove(job);
         accrual_remove(job->run);
         decayed_usage_set_running(job, false);
     }
@@ -95,32 +96,32 @@ static bool is_in_position(const Job *job, int64_t now)
            job_effective_limit(job) == job->shape.time_limit;
 }
 
-void live_jobs_refresh_job(Engine *engine, Job *job)
+void live_jobs_refresh_job(Site *site, Job *job)
 {
-    if (is_in_position(job, engine->now)) {
-        timers_set(&engine->timers, job, next_position_change(job, engine->now));
+    if (is_in_position(job, site->now)) {
+        timers_set(&site->queues->timers, job, next_position_change(job, site->now));
         return;
     }
     if (job_effective_limit(job) != job->shape.time_limit) {
-        changes_note_job(&engine->changes, job);
+        changes_note_job(&site->changes, job);
     }
-    live_jobs_remove(engine, job);
-    live_jobs_insert(engine, job);
+    live_jobs_remove(site, job);
+    live_jobs_insert(site, job);
 }
 
-void live_jobs_refresh_partition(Engine *engine, const Partition *partition)
+void live_jobs_refresh_partition(Site *site, const Partition *partition)
 {
     for (Job *job = partition->cluster->jobs.first; job != NULL; job = job->next) {
         if (job->partition == partition && job->state == JOB_PENDING) {
-            live_jobs_refresh_job(engine, job);
+            live_jobs_refresh_job(site, job);
         }
     }
 }
 
-void live_jobs_refresh_all(Engine *engine)
+void live_jobs_refresh_all(Site *site)
 {
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        live_jobs_refresh_partition(engine, at);
+    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+        live_jobs_refresh_partition(site, at);
     }
 }
 
@@ -142,11 +143,11 @@ static void list_branch(const Branch *branch, const Resources *room, JobList *jo
     }
 }
 
-static JobList pending_beneath(const Engine *engine, const ShareNode *node)
+static JobList pending_beneath(const Site *site, const ShareNode *node)
 {
     JobList jobs = {0};
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        const Branch *branch = queue_branch(&at->queue, node);
+    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+        const Branch *branch = queue_branch(at->queue, node);
         if (branch != NULL) {
             list_branch(branch, NULL, &jobs);
         }
@@ -154,53 +155,53 @@ static JobList pending_beneath(const Engine *engine, const ShareNode *node)
     return jobs;
 }
 
-static void review_and_free(Engine *engine, JobList jobs)
+static void review_and_free(Site *site, JobList jobs)
 {
     for (size_t i = 0; i < jobs.count; i++) {
-        live_jobs_refresh_job(engine, jobs.items[i]);
+        live_jobs_refresh_job(site, jobs.items[i]);
     }
     ARRAY_FREE(jobs);
 }
 
-void live_jobs_refresh_beneath(Engine *engine, const ShareNode *node)
+void live_jobs_refresh_beneath(Site *site, const ShareNode *node)
 {
-    review_and_free(engine, pending_beneath(engine, node));
+    review_and_free(site, pending_beneath(site, node));
 }
 
-void live_jobs_refresh_larger(Engine *engine, const Partition *partition, const Resources *room)
+void live_jobs_refresh_larger(Site *site, const Partition *partition, const Resources *room)
 {
     JobList jobs = {0};
-    list_branch(&partition->queue.root, room, &jobs);
-    review_and_free(engine, jobs);
+    list_branch(&partition->queue->root, room, &jobs);
+    review_and_free(site, jobs);
 }
 
-JobList live_jobs_remove_beneath(Engine *engine, const ShareNode *node)
+JobList live_jobs_remove_beneath(Site *site, const ShareNode *node)
 {
-    JobList jobs = pending_beneath(engine, node);
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
-        for (const Run *run = at->releases.runs; run != NULL; run = run->next) {
+    JobList jobs = pending_beneath(site, node);
+    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+        for (const Run *run = at->runs; run != NULL; run = run->next) {
             if (share_node_is_within(run->job->membership, node)) {
                 ARRAY_PUSH(jobs, run->job);
             }
         }
     }
     for (size_t i = 0; i < jobs.count; i++) {
-        live_jobs_remove(engine, jobs.items[i]);
+        live_jobs_remove(site, jobs.items[i]);
     }
     return jobs;
 }
 
 /* Pending jobs go by membership, so that its part of the queue stays in the processor's cache. */
-void live_jobs_insert_all(Engine *engine, JobList *jobs)
+void live_jobs_insert_all(Site *site, JobList *jobs)
 {
-    size_t node_count = engine->share_nodes.all.count;
+    size_t node_count = site->share_nodes.all.count;
     JobList *by_node = memory_new(node_count, sizeof(*by_node));
     for (size_t i = 0; i < jobs->count; i++) {
         Job *job = jobs->items[i];
         if (job->state == JOB_PENDING) {
             ARRAY_PUSH(by_node[job->membership->entity.id - 1], job);
         } else {
-            live_jobs_insert(engine, job);
+            live_jobs_insert(site, job);
         }
     }
     ARRAY_FREE(*jobs);
@@ -209,7 +210,7 @@ void live_jobs_insert_all(Engine *engine, JobList *jobs)
             if (i + PREFETCH_DISTANCE < own->count) {
                 job_prefetch(own->items[i + PREFETCH_DISTANCE]);
             }
-            live_jobs_insert(engine, own->items[i]);
+            live_jobs_insert(site, own->items[i]);
         }
         ARRAY_FREE(*own);
     }

@@ -2,7 +2,7 @@
 
 #include <utlist.h>
 
-#include "lib/engine/fairshare/remaining.h"
+#include "lib/engine/fairshare/policy.h"
 
 /* Leaves room for the precedence in a key. */
 #define LENGTH_MAX (INT64_MAX / (PRECEDENCE_OVERDUE + 1) - 1)
@@ -19,7 +19,7 @@ IndexKey queue_policy_key(const Job *job)
 int64_t queue_length(const Job *job)
 {
     const Partition *partition = job->partition;
-    int64_t length = job->expedited ? 0 : remaining_expected_seconds(job);
+    int64_t length = job->expedited ? 0 : job_expected_seconds(job);
     if (partition->settings.backfill_order == BACKFILL_SMALLEST) {
         Width weight = billing_width(&partition->spec.weights, job_billing_rate(job), FRACTION_ONE,
                                      &job->shape.size);

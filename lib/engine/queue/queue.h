@@ -7,24 +7,10 @@
 #pragma once
 
 #include "lib/engine/queue/branch.h"
-
-/* A job's precedence in its lane is its priority, or one of these. */
-enum {
-    PRECEDENCE_OVERDUE = 256, /* past order.max_wait */
-    PRECEDENCE_EXPEDITED,
-};
-
-/* Where a job belongs in the queue, apart from its membership and class. */
-typedef struct {
-    uint16_t precedence;
-    bool blocked;
-    bool exhausted; /* alike for all of a membership's jobs */
-    bool by_length; /* also indexed for backfill.order, at `length` */
-    int64_t length;
-} QueuePosition;
+#include "lib/engine/queue/timers.h"
 
 /* Empty when zeroed. */
-typedef struct {
+typedef struct Queue {
     Branch root;
     ARRAY(Branch *) branches; /* by node id; NULL where there are no jobs */
     size_t part_count;        /* branches and lanes */
@@ -34,18 +20,24 @@ typedef struct {
     size_t default_curve_bins; /* bins, over the others */
 } Queue;
 
+/* What the queues of all partitions share. Empty when zeroed. */
+typedef struct QueueState {
+    Timers timers;
+    size_t counter_count; /* of all limits; see limit_check.h */
+} QueueState;
+
 /* The job's membership, class, shape, value, duration and seat must stay as they are until it is
  * removed. */
-void queue_insert(Queue *queue, struct Job *job, QueuePosition position);
-void queue_remove(Queue *queue, struct Job *job);
+void queue_insert(Queue *queue, Job *job, QueuePosition position);
+void queue_remove(Queue *queue, Job *job);
 
 /* The branch of a node, or NULL if no job beneath it is here. */
-Branch *queue_branch(const Queue *queue, const struct ShareNode *node);
+Branch *queue_branch(const Queue *queue, const ShareNode *node);
 
 /* Call when the tier of a class may have changed. */
 void queue_note_tiers(Queue *queue);
 
-IndexKey queue_policy_key(const struct Job *job);
+IndexKey queue_policy_key(const Job *job);
 
 static inline int64_t queue_key_precedence(const IndexKey *key)
 {
@@ -54,7 +46,7 @@ static inline int64_t queue_key_precedence(const IndexKey *key)
 
 /* What backfill.order takes a job by, least first: the seconds that it is expected to run, for
  * `smallest` times its billing weight. */
-int64_t queue_length(const struct Job *job);
+int64_t queue_length(const Job *job);
 
 /* Frees the structure, not the jobs. */
 void queue_free(Queue *queue);

@@ -2,32 +2,30 @@
 
 #include <utlist.h>
 
-#include "lib/engine/model/job.h"
-
-static void count_job(Releases *releases, const Job *job, int64_t times)
+static void count_job(const Job *job, int64_t times)
 {
     Resources held = job_held_resources(job);
-    resources_add(&releases->in_use, &held, times);
+    resources_add(&job->partition->in_use, &held, times);
     if (job->state == JOB_RUNNING) {
         int64_t end = run_time_of_limit(job->run, job->shape.time_limit);
-        timeline_add(&releases->timeline, end, &held, times);
+        timeline_add(&job->partition->releases->timeline, end, &held, times);
     }
 }
 
-void releases_add(Releases *releases, Job *job)
+void releases_add(Job *job)
 {
-    count_job(releases, job, 1);
+    count_job(job, 1);
     if (job->state == JOB_SUSPENDED) {
-        DL_PREPEND(releases->runs, job->run);
+        DL_PREPEND(job->partition->runs, job->run);
     } else {
-        DL_APPEND(releases->runs, job->run);
+        DL_APPEND(job->partition->runs, job->run);
     }
 }
 
-void releases_remove(Releases *releases, Job *job)
+void releases_remove(Job *job)
 {
-    count_job(releases, job, -1);
-    DL_DELETE(releases->runs, job->run);
+    count_job(job, -1);
+    DL_DELETE(job->partition->runs, job->run);
 }
 
 void releases_free(Releases *releases)

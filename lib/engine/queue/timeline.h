@@ -1,7 +1,6 @@
 /* Changes to the free resources of a partition, in order of time. */
 #pragma once
 
-#include "lib/common/memory.h"
 #include "lib/engine/model/resources.h"
 
 typedef struct {

@@ -1,7 +1,5 @@
 #include "lib/engine/queue/timers.h"
 
-#include "lib/engine/model/job.h"
-
 static void put(Timers *timers, size_t position, Timer timer)
 {
     timers->items[position] = timer;

@@ -17,7 +17,7 @@ enum {
 
 typedef Fairshare__V1__JobEvent Event;
 
-static void give_to_one_user(Site *site, size_t place, Event *event)
+static void give_to_one_user(BenchmarkSite *site, size_t place, Event *event)
 {
     (void)site;
     (void)place;
@@ -25,7 +25,7 @@ static void give_to_one_user(Site *site, size_t place, Event *event)
     event->submit->user = "u0";
 }
 
-static void give_to_many_users(Site *site, size_t place, Event *event)
+static void give_to_many_users(BenchmarkSite *site, size_t place, Event *event)
 {
     size_t user = place % (site->workload->pending_count / JOBS_PER_USER);
     ShortText project = units_format("p%zu", user % site->workload->project_count);
@@ -33,13 +33,13 @@ static void give_to_many_users(Site *site, size_t place, Event *event)
     event->submit->user = arena_copy_text(&site->arena, units_format("u%zu", user).text);
 }
 
-static bool add_urgent_class(Site *site)
+static bool add_urgent_class(BenchmarkSite *site)
 {
     return TELL(site->caller, add_class, "{'name': 'urgent', 'edit': {'tier': 1}}");
 }
 
 /* The first job waits for the whole machine. The narrow ones would delay it. */
-static void make_narrow_or_wide(Site *site, size_t place, Event *event)
+static void make_narrow_or_wide(BenchmarkSite *site, size_t place, Event *event)
 {
     Fairshare__V1__SubmitEvent *submit = event->submit;
     if (place == 0) {
@@ -54,7 +54,7 @@ static void make_narrow_or_wide(Site *site, size_t place, Event *event)
     }
 }
 
-static void let_last_fit(Site *site, size_t place, Event *event)
+static void let_last_fit(BenchmarkSite *site, size_t place, Event *event)
 {
     make_narrow_or_wide(site, place, event);
     if (place + 1 == site->workload->pending_count) {
@@ -68,7 +68,7 @@ static void take_all_but_one_gpu(Event *event)
     event->submit->size->gpus = GPUS - 1;
 }
 
-static void ask_for_two_gpus(Site *site, size_t place, Event *event)
+static void ask_for_two_gpus(BenchmarkSite *site, size_t place, Event *event)
 {
     (void)site;
     (void)place;
@@ -76,24 +76,24 @@ static void ask_for_two_gpus(Site *site, size_t place, Event *event)
     event->submit->size->gpus = 2;
 }
 
-static void hold_nearly_all(Site *site, size_t place, Event *event)
+static void hold_nearly_all(BenchmarkSite *site, size_t place, Event *event)
 {
     (void)site;
     event->submit->held = place % ONE_FREE_IN != 0;
 }
 
-static bool allow_one_job_each(Site *site)
+static bool allow_one_job_each(BenchmarkSite *site)
 {
     return TELL(site->caller, set_limits,
                 "{'scope': {'each_user': true}, 'most': {'running_jobs': 1}}");
 }
 
-static bool set_max_wait(Site *site)
+static bool set_max_wait(BenchmarkSite *site)
 {
     return site_set(site, "order.max_wait", "1h");
 }
 
-static void submit_days_ago(Site *site, size_t place, Event *event)
+static void submit_days_ago(BenchmarkSite *site, size_t place, Event *event)
 {
     if (place % ONE_FREE_IN != 0) {
         size_t seconds = SECONDS_PER_DAY * place / site->workload->pending_count;
@@ -102,7 +102,7 @@ static void submit_days_ago(Site *site, size_t place, Event *event)
 }
 
 /* Group n is beneath group n / 2, and the projects are beneath the lowest. */
-static bool deepen_tree(Site *site)
+static bool deepen_tree(BenchmarkSite *site)
 {
     size_t lowest_count = (size_t)1 << GROUP_LEVELS;
     bool is_going = true;
@@ -117,13 +117,13 @@ static bool deepen_tree(Site *site)
     return is_going && await_replies(site->caller);
 }
 
-static bool reserve_for_a_hundred(Site *site)
+static bool reserve_for_a_hundred(BenchmarkSite *site)
 {
     return site_set(site, "backfill.reservations", "100");
 }
 
 /* An hour of every two, from tomorrow. */
-static bool add_bookings(Site *site)
+static bool add_bookings(BenchmarkSite *site)
 {
     bool is_going = true;
     for (int64_t i = 0; is_going && i < BOOKING_COUNT; i++) {
@@ -138,7 +138,7 @@ static bool add_bookings(Site *site)
 }
 
 /* Half of the machine, from now on, for the group that has half of the projects. */
-static bool book_half(Site *site)
+static bool book_half(BenchmarkSite *site)
 {
     return TELL(site->caller, add_booking,
                 "{'partition': '" PARTITION "', 'project': 'g2', 'size': {'cores': %" PRId64 "}, "
@@ -184,7 +184,7 @@ static const Load loads[] = {
 
 static bool measure_load(Bench *bench, const Load *load)
 {
-    Site site;
+    BenchmarkSite site;
     Rounds rounds = bench_rounds(bench, ROUND_COUNT);
     rounds.is_still = load->is_still;
     bool is_right = site_open(&site, load->name, bench->workload, load->variation, bench->error) &&

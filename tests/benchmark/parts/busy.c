@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct {
-    Site *site;
+    BenchmarkSite *site;
     double began;
     int64_t clock_at_start;
     size_t event_count;
@@ -23,7 +23,7 @@ static double due_time(const Stream *stream, size_t event)
     return stream->began + (double)event / EVENTS_PER_SECOND;
 }
 
-static bool is_running(const Site *site, size_t position)
+static bool is_running(const BenchmarkSite *site, size_t position)
 {
     for (size_t i = 0; i < site->running.count; i++) {
         if (site->running.items[i].position == position) {
@@ -36,7 +36,7 @@ static bool is_running(const Site *site, size_t position)
 /* Submissions and cancellations alternate, so that the queue keeps its length. */
 static void add_event(Stream *stream)
 {
-    Site *site = stream->site;
+    BenchmarkSite *site = stream->site;
     size_t newest = site->submitted_count - 1;
     bool had_newcomer = stream->has_newcomer;
     stream->has_newcomer = false;
@@ -52,7 +52,7 @@ static void add_event(Stream *stream)
 
 static bool report_and_plan(Stream *stream)
 {
-    Site *site = stream->site;
+    BenchmarkSite *site = stream->site;
     size_t first = stream->event_count;
     sleep_until(due_time(stream, first));
     int64_t time = stream->clock_at_start + (int64_t)(seconds_now() - stream->began);
@@ -77,7 +77,7 @@ static bool report_and_plan(Stream *stream)
 }
 
 /* Half as many events as jobs run, and more until the readers, if any, have each finished once. */
-static bool run_stream(Bench *bench, Site *site, Readers *readers, const Measure *measure)
+static bool run_stream(Bench *bench, BenchmarkSite *site, Readers *readers, const Measure *measure)
 {
     Stream stream = {.site = site, .began = seconds_now(), .clock_at_start = site->now};
     bool is_right = true;
@@ -95,7 +95,7 @@ static bool run_stream(Bench *bench, Site *site, Readers *readers, const Measure
 
 bool measure_busy(Bench *bench)
 {
-    Site *site = bench_site_with_history(bench);
+    BenchmarkSite *site = bench_site_with_history(bench);
     if (site == NULL || !run_stream(bench, site, NULL, &(Measure){.name = "alone"})) {
         return false;
     }

@@ -15,7 +15,7 @@ typedef struct {
     Samples drains;
 } Times;
 
-static bool time_event(Site *site, Samples *samples)
+static bool time_event(BenchmarkSite *site, Samples *samples)
 {
     Stopwatch watch = stopwatch_start(site->server.process);
     bool is_done = site_send_events(site) && await_replies(site->caller);
@@ -23,13 +23,13 @@ static bool time_event(Site *site, Samples *samples)
     return is_done;
 }
 
-static bool set_available_cores(Site *site, int64_t cores)
+static bool set_available_cores(BenchmarkSite *site, int64_t cores)
 {
     return TELL(site->caller, change_partition,
                 "{'name': '" PARTITION "', 'edit': {'available': {'cores': %zu}}}", (size_t)cores);
 }
 
-static bool time_drain(Site *site, Samples *samples)
+static bool time_drain(BenchmarkSite *site, Samples *samples)
 {
     int64_t cores = site->workload->trace.cores;
     Stopwatch watch = stopwatch_start(site->server.process);
@@ -38,7 +38,7 @@ static bool time_drain(Site *site, Samples *samples)
     return is_done && set_available_cores(site, cores);
 }
 
-static bool run_round(Site *site, BareJobs *bare, Times *times)
+static bool run_round(BenchmarkSite *site, BareJobs *bare, Times *times)
 {
     Stopwatch watch = stopwatch_start(0);
     bool is_going = bare_jobs_insert(bare);
@@ -64,7 +64,7 @@ static void tabulate(Table *table, Times *times)
 
 bool measure_events(Bench *bench)
 {
-    Site *site = bench_usual_site(bench);
+    BenchmarkSite *site = bench_usual_site(bench);
     if (site == NULL) {
         return false;
     }

@@ -4,6 +4,7 @@
 #include "client/simulator/site.h"
 #include "lib/config/config.h"
 #include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/settings.h"
 #include "tests/benchmark/benchmark.h"
 
 enum {
@@ -19,11 +20,11 @@ static bool report(Engine *engine, const Trace *workload, EventKind kind, size_t
     int64_t count = (int64_t)workload->jobs.count;
     const TraceJob *job = &workload->jobs.items[number];
     ShortText id = units_format("%zu", number);
-    JobEvent event = {kind, partition_next(engine, NULL)->cluster, .id = id.text};
+    JobEvent event = {kind, partition_next(engine_site(engine), NULL)->cluster, .id = id.text};
     if (kind == EVENT_SUBMIT) {
         /* Each at a time of its own, so that order.max_wait lifts them one by one. */
-        event.submit_time =
-            amount_given(engine->now - SECONDS_PER_DAY + (int64_t)number * SECONDS_PER_DAY / count);
+        event.submit_time = amount_given(engine_now(engine) - SECONDS_PER_DAY +
+                                         (int64_t)number * SECONDS_PER_DAY / count);
         event.project = job->user->project->entity.name;
         event.user = job->user->entity.name;
         event.edit.size[RESOURCE_CORES] = amount_given(job->cores);
@@ -31,7 +32,7 @@ static bool report(Engine *engine, const Trace *workload, EventKind kind, size_t
     }
     EventResult result;
     bool is_applied = event_apply(engine, &event, NULL, &result, error);
-    changes_clear(&engine->changes);
+    engine_clear_changes(engine);
     return is_applied;
 }
 
@@ -43,7 +44,7 @@ static bool add_history(Engine *engine, const Trace *workload, Error *error)
             !report(engine, workload, EVENT_START, i, error)) {
             return false;
         }
-        engine_advance(engine, engine->now + workload->jobs.items[i].time_limit / 2);
+        engine_advance(engine, engine_now(engine) + workload->jobs.items[i].time_limit / 2);
         if (!report(engine, workload, EVENT_FINISH, i, error)) {
             return false;
         }
@@ -54,10 +55,10 @@ static bool add_history(Engine *engine, const Trace *workload, Error *error)
 /* Jobs start for as long as they fit, and the rest wait. */
 static bool fill(Engine *engine, const Trace *workload, int64_t pending, Error *error)
 {
-    const Partition *partition = partition_next(engine, NULL);
+    const Partition *partition = partition_next(engine_site(engine), NULL);
     for (size_t i = workload->users.all.count;
          i < workload->jobs.count && partition->jobs.pending < pending; i++) {
-        int64_t free_cores = workload->cores - partition->releases.in_use.of[RESOURCE_CORES];
+        int64_t free_cores = workload->cores - partition->in_use.of[RESOURCE_CORES];
         bool fits = workload->jobs.items[i].cores <= free_cores;
         if (!report(engine, workload, EVENT_SUBMIT, i, error) ||
             (fits && !report(engine, workload, EVENT_START, i, error))) {

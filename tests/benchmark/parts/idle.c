@@ -23,7 +23,7 @@ static bool watch_until(Caller *watcher, double time)
 
 bool measure_idle(Bench *bench)
 {
-    Site site;
+    BenchmarkSite site;
     Variation variation = {.has_real_clock = true};
     bool is_right = site_open(&site, "idle", bench->workload, variation, bench->error) &&
                     site_fill_queue(&site, BATCH_EVENTS) && site_check_counts(&site) &&

@@ -10,7 +10,7 @@ enum {
 
 static bool time_listings(Bench *bench, const Measure *measure, int64_t limit, size_t repeats)
 {
-    Site *site = bench_usual_site(bench);
+    BenchmarkSite *site = bench_usual_site(bench);
     Samples samples = {0};
     bool is_right = site != NULL;
     for (size_t i = 0; is_right && i < bench_rounds(bench, repeats).wanted; i++) {

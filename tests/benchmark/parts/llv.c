@@ -11,7 +11,7 @@ enum {
     TEXT_SIZE = 128,
 };
 
-static Stakes add_curve(Site *site, size_t place, Fairshare__V1__SubmitEvent *submit)
+static Stakes add_curve(BenchmarkSite *site, size_t place, Fairshare__V1__SubmitEvent *submit)
 {
     Stakes stakes = stakes_of(workload_job(site->workload, site->workload->running_count + place));
     const long *ages = stakes.ages;
@@ -23,7 +23,7 @@ static Stakes add_curve(Site *site, size_t place, Fairshare__V1__SubmitEvent *su
     return stakes;
 }
 
-static void add_histogram(Site *site, size_t place, Fairshare__V1__JobEvent *event)
+static void add_histogram(BenchmarkSite *site, size_t place, Fairshare__V1__JobEvent *event)
 {
     Stakes stakes = add_curve(site, place, event->submit);
     const long *bins = stakes.bins;
@@ -31,20 +31,21 @@ static void add_histogram(Site *site, size_t place, Fairshare__V1__JobEvent *eve
              bins[1], bins[2], bins[3]);
 }
 
-static void add_lognormal(Site *site, size_t place, Fairshare__V1__JobEvent *event)
+static void add_lognormal(BenchmarkSite *site, size_t place, Fairshare__V1__JobEvent *event)
 {
     Stakes stakes = add_curve(site, place, event->submit);
     snprintf(event->submit->duration, TEXT_SIZE, "lognormal:%ld,0.5", stakes.bins[0]);
 }
 
-static bool open_site(Site *site, const Workload *workload, Reshaper *reshape, Error *error)
+static bool open_site(BenchmarkSite *site, const Workload *workload, Reshaper *reshape,
+                      Error *error)
 {
     return site_open(site, "llv", workload, (Variation){.reshape = reshape}, error) &&
            site_set(site, "order.policy", "llv") && site_fill_queue(site, BATCH_EVENTS);
 }
 
 /* Until the head of the queue comes, another connection makes one durable write after another. */
-static bool measure_writes_meanwhile(Bench *bench, Site *site)
+static bool measure_writes_meanwhile(Bench *bench, BenchmarkSite *site)
 {
     Caller writer = server_connect(&site->server, bench->error);
     Fairshare__V1__ReportEventsRequest heartbeat = FAIRSHARE__V1__REPORT_EVENTS_REQUEST__INIT;
@@ -66,7 +67,7 @@ static bool measure_writes_meanwhile(Bench *bench, Site *site)
 
 static bool measure_plans_with(Bench *bench, const char *name, Reshaper *reshape)
 {
-    Site site;
+    BenchmarkSite site;
     Rounds rounds = bench_rounds(bench, ROUND_COUNT);
     bool is_right =
         open_site(&site, bench->workload, reshape, bench->error) && rounds_run(&rounds, &site);
@@ -79,7 +80,7 @@ static bool measure_plans_with(Bench *bench, const char *name, Reshaper *reshape
     return is_right;
 }
 
-static bool compare_with_pairs(Bench *bench, Site *site)
+static bool compare_with_pairs(Bench *bench, BenchmarkSite *site)
 {
     const Workload *workload = site->workload;
     double began = seconds_now();
@@ -107,7 +108,7 @@ static bool measure_pairs(Bench *bench)
 {
     size_t count = (size_t)amount_min((int64_t)bench->workload->pending_count, PAIRED_JOBS_MAX);
     Workload workload = workload_make(count, count, NULL);
-    Site site;
+    BenchmarkSite site;
     bool is_right = open_site(&site, &workload, add_histogram, bench->error) &&
                     compare_with_pairs(bench, &site);
     site_close(&site);

@@ -20,7 +20,8 @@ static bool are_same_starts(const JobPositions *starts, const Step *steps, const
     return count == starts->count;
 }
 
-static bool repeat_step(Scheduler *scan, const Site *site, const Step *step, Samples *plans)
+static bool repeat_step(Scheduler *scan, const BenchmarkSite *site, const Step *step,
+                        Samples *plans)
 {
     static const EventKind events[] = {
         [STEP_SUBMIT] = EVENT_SUBMIT, [STEP_FINISH] = EVENT_FINISH, [STEP_START] = EVENT_START};
@@ -44,7 +45,7 @@ static bool repeat_step(Scheduler *scan, const Site *site, const Step *step, Sam
 }
 
 /* Takes the plain scan through what the site has done, as far as is affordable. */
-static bool check_against_plain_scan(Bench *bench, const Site *site)
+static bool check_against_plain_scan(Bench *bench, const BenchmarkSite *site)
 {
     const Trace *trace = &bench->workload->trace;
     Scheduler *scan = scheduler_plain_scan((ReplaySite){.trace = trace}, bench->error);
@@ -80,7 +81,7 @@ static void tabulate_policy(Bench *bench, const char *policy, Baseline baseline,
     }
 }
 
-static bool measure_recovery(Bench *bench, Site *site)
+static bool measure_recovery(Bench *bench, BenchmarkSite *site)
 {
     Rounds rounds = bench_rounds(bench, ROUND_COUNT);
     bool is_right = rounds_run(&rounds, site);
@@ -97,7 +98,7 @@ static bool measure_recovery(Bench *bench, Site *site)
 
 bool measure_plans(Bench *bench)
 {
-    Site *site = bench_usual_site(bench);
+    BenchmarkSite *site = bench_usual_site(bench);
     Rounds rounds = bench_rounds(bench, ROUND_COUNT);
     bool is_right = site != NULL && measure_recovery(bench, site) &&
                     site_set(site, "order.policy", "relative") && rounds_run(&rounds, site) &&
@@ -120,7 +121,7 @@ bool measure_orders(Bench *bench)
         {"backfill.order", "shortest"},
         {"backfill.reservations", "all"},
     };
-    Site *site = bench_usual_site(bench);
+    BenchmarkSite *site = bench_usual_site(bench);
     bool is_right = site != NULL;
     for (size_t i = 0; is_right && i < COUNT_OF(orders); i++) {
         Rounds rounds = bench_rounds(bench, OTHER_ROUND_COUNT);

@@ -16,7 +16,7 @@ static bool tabulate(Bench *bench, const Measure *measure, const Stopwatch *watc
 
 static bool time_report(Bench *bench, const char *name, const char *request, int64_t least_usage)
 {
-    Site *site = &bench->usual;
+    BenchmarkSite *site = &bench->usual;
     Stopwatch watch = stopwatch_start(site->server.process);
     Fairshare__V1__GetReportResponse *report = ASK(site->caller, get_report, "%s", request);
     bool is_right =

@@ -8,7 +8,7 @@ enum {
 };
 
 /* The daemon's own word that a history made by SQL is one that it could have made. */
-static bool verify(Site *site)
+static bool verify(BenchmarkSite *site)
 {
     Fairshare__V1__VerifyDatabaseResponse *found = ASK(site->caller, verify_database, "{}");
     bool is_right = found != NULL && (found->difference_count == 0 ||
@@ -28,7 +28,7 @@ static bool are_same_plans(const Fairshare__V1__Plan *a, const Fairshare__V1__Pl
     return is_same;
 }
 
-static bool time_restart(Site *site, const Fairshare__V1__Plan *before, Samples *samples)
+static bool time_restart(BenchmarkSite *site, const Fairshare__V1__Plan *before, Samples *samples)
 {
     server_kill(&site->server);
     Stopwatch watch = stopwatch_start(0);
@@ -46,7 +46,7 @@ static bool time_restart(Site *site, const Fairshare__V1__Plan *before, Samples 
 bool measure_restart(Bench *bench)
 {
     size_t past_jobs = PAST_JOBS_PER_PENDING * bench->workload->pending_count;
-    Site *site = bench_site_with_history(bench);
+    BenchmarkSite *site = bench_site_with_history(bench);
     Fairshare__V1__GetPlanResponse *before = site != NULL ? site_get_plan(site) : NULL;
     Samples samples = {0};
     bool is_right = before != NULL && (past_jobs > VERIFIED_JOBS_MAX || verify(site));

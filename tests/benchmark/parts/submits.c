@@ -12,7 +12,7 @@ static void tabulate_submits(Bench *bench, const char *name, const Samples *samp
 /* With a full history, in which each new id must be looked for. */
 static bool measure_single_submits(Bench *bench)
 {
-    Site site;
+    BenchmarkSite site;
     Samples samples = {0};
     bool is_right = site_open(&site, "submits", bench->workload, (Variation){0}, bench->error) &&
                     history_grow(&site, PAST_JOBS_PER_PENDING * bench->workload->pending_count);

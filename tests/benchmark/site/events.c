@@ -6,12 +6,12 @@ enum {
     REQUESTS_IN_FLIGHT_MIN = 4,
 };
 
-static void note_step(Site *site, StepKind kind, int64_t value)
+static void note_step(BenchmarkSite *site, StepKind kind, int64_t value)
 {
     ARRAY_PUSH(site->steps, ((Step){kind, value}));
 }
 
-Fairshare__V1__JobEvent *site_add_event(Site *site, const char *id,
+Fairshare__V1__JobEvent *site_add_event(BenchmarkSite *site, const char *id,
                                         Fairshare__V1__JobEvent__KindCase kind)
 {
     Arena *arena = &site->arena;
@@ -26,7 +26,7 @@ Fairshare__V1__JobEvent *site_add_event(Site *site, const char *id,
     return event;
 }
 
-Fairshare__V1__JobEvent *site_add_submit(Site *site, const char *id, const TraceJob *job)
+Fairshare__V1__JobEvent *site_add_submit(BenchmarkSite *site, const char *id, const TraceJob *job)
 {
     Fairshare__V1__JobEvent *event =
         site_add_event(site, id, FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT);
@@ -38,7 +38,7 @@ Fairshare__V1__JobEvent *site_add_submit(Site *site, const char *id, const Trace
     return event;
 }
 
-void site_submit_next(Site *site)
+void site_submit_next(BenchmarkSite *site)
 {
     size_t position = site->submitted_count++;
     Fairshare__V1__JobEvent *event =
@@ -54,14 +54,14 @@ void site_submit_next(Site *site)
     note_step(site, STEP_SUBMIT, (int64_t)position);
 }
 
-void site_cancel(Site *site, size_t position)
+void site_cancel(BenchmarkSite *site, size_t position)
 {
     site_add_event(site, workload_job_id(site->workload, position).text,
                    FAIRSHARE__V1__JOB_EVENT__KIND_CANCEL);
     site->pending_count--;
 }
 
-void site_finish_next(Site *site)
+void site_finish_next(BenchmarkSite *site)
 {
     RunningJob job = site->running.items[--site->running.count];
     site_add_event(site, workload_job_id(site->workload, job.position).text,
@@ -70,7 +70,7 @@ void site_finish_next(Site *site)
     note_step(site, STEP_FINISH, (int64_t)job.position);
 }
 
-static void start(Site *site, const Fairshare__V1__QueuedJob *offer)
+static void start(BenchmarkSite *site, const Fairshare__V1__QueuedJob *offer)
 {
     RunningJob job = {.position = workload_position(site->workload, offer->id),
                       .cores = offer->size->cores};
@@ -86,7 +86,7 @@ static void start(Site *site, const Fairshare__V1__QueuedJob *offer)
     note_step(site, STEP_START, (int64_t)job.position);
 }
 
-void site_follow(Site *site, const Fairshare__V1__Plan *plan)
+void site_follow(BenchmarkSite *site, const Fairshare__V1__Plan *plan)
 {
     note_step(site, STEP_PLAN, 0);
     for (size_t i = 0; i < plan->n_jobs; i++) {
@@ -96,7 +96,7 @@ void site_follow(Site *site, const Fairshare__V1__Plan *plan)
     }
 }
 
-bool site_send_events(Site *site)
+bool site_send_events(BenchmarkSite *site)
 {
     if (site->events.count == 0) {
         return true;
@@ -112,20 +112,20 @@ bool site_send_events(Site *site)
     return is_sent;
 }
 
-bool site_set_clock(Site *site, int64_t time)
+bool site_set_clock(BenchmarkSite *site, int64_t time)
 {
     site->now = time;
     note_step(site, STEP_ADVANCE, time);
     return TELL(site->caller, set_clock, "{'time': %zu}", (size_t)time);
 }
 
-Fairshare__V1__GetPlanResponse *site_get_plan(Site *site)
+Fairshare__V1__GetPlanResponse *site_get_plan(BenchmarkSite *site)
 {
     Fairshare__V1__GetPlanRequest request = FAIRSHARE__V1__GET_PLAN_REQUEST__INIT;
     return call(site->caller, &request);
 }
 
-bool site_plan_and_follow(Site *site)
+bool site_plan_and_follow(BenchmarkSite *site)
 {
     Fairshare__V1__GetPlanResponse *response = site_get_plan(site);
     if (response == NULL) {

@@ -53,7 +53,7 @@ static const char growth_sql[] =
     "1;"
     "PRAGMA wal_checkpoint(TRUNCATE)";
 
-static void add_past_job(Site *site, size_t user)
+static void add_past_job(BenchmarkSite *site, size_t user)
 {
     TraceJob job = {
         .user = workload_job(site->workload, user)->user,
@@ -66,7 +66,7 @@ static void add_past_job(Site *site, size_t user)
     site_add_event(site, id.text, FAIRSHARE__V1__JOB_EVENT__KIND_FINISH);
 }
 
-bool history_begin(Site *site)
+bool history_begin(BenchmarkSite *site)
 {
     bool is_going = site_set_clock(site, YEAR_START + PAST_JOB_SECONDS);
     for (size_t user = 0; is_going && user < site->workload->user_count; user++) {
@@ -78,7 +78,7 @@ bool history_begin(Site *site)
            site_set_clock(site, YEAR_START + PAST_DAYS * SECONDS_PER_DAY);
 }
 
-bool history_grow(Site *site, size_t job_count)
+bool history_grow(BenchmarkSite *site, size_t job_count)
 {
     size_t user_count = site->workload->user_count;
     size_t rounds = job_count / user_count;

@@ -11,7 +11,7 @@ enum {
 };
 
 /* Runs the first round, and moves the clock to the site's present. */
-bool history_begin(Site *site);
+bool history_begin(BenchmarkSite *site);
 
 /* Kills the daemon, adds rounds until there are so many jobs, and starts it again. */
-bool history_grow(Site *site, size_t job_count);
+bool history_grow(BenchmarkSite *site, size_t job_count);

@@ -70,7 +70,7 @@ static void *keep_reading(void *context)
     return NULL;
 }
 
-void readers_start(Readers *readers, const Site *site)
+void readers_start(Readers *readers, const BenchmarkSite *site)
 {
     *readers = (Readers){{
         {.name = "the listing", .read = read_queue},

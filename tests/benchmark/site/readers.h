@@ -29,7 +29,7 @@ typedef struct {
 } Readers;
 
 /* A full listing, a forecast, a report and a backup, again and again. They must not move. */
-void readers_start(Readers *readers, const Site *site);
+void readers_start(Readers *readers, const BenchmarkSite *site);
 
 /* Whether each has finished once, or has failed. */
 bool readers_have_all_read(Readers *readers);

@@ -4,7 +4,7 @@ enum {
     ROUNDS_WITH_AN_OFFER = 20
 };
 
-static bool prepare_event(const Rounds *rounds, Site *site)
+static bool prepare_event(const Rounds *rounds, BenchmarkSite *site)
 {
     if (rounds->is_still) {
         site_cancel(site, site->workload->running_count + 1 + rounds->plans.seconds.count);
@@ -20,14 +20,14 @@ static bool prepare_event(const Rounds *rounds, Site *site)
 }
 
 /* The daemon may still be at work on the plan. */
-static bool give_up(Rounds *rounds, Site *site)
+static bool give_up(Rounds *rounds, BenchmarkSite *site)
 {
     rounds->is_over = true;
     server_kill(&site->server);
     return server_start(&site->server, site->now);
 }
 
-static bool run_round(Rounds *rounds, Site *site)
+static bool run_round(Rounds *rounds, BenchmarkSite *site)
 {
     Stopwatch whole = stopwatch_start(site->server.process);
     if (!prepare_event(rounds, site) || !site_send_events(site) || !await_replies(site->caller)) {
@@ -54,7 +54,7 @@ static bool run_round(Rounds *rounds, Site *site)
     return rounds->is_still || site_fill_queue(site, BATCH_EVENTS);
 }
 
-bool rounds_run(Rounds *rounds, Site *site)
+bool rounds_run(Rounds *rounds, BenchmarkSite *site)
 {
     double deadline = seconds_now() + rounds->time_limit;
     do {

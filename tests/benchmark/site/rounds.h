@@ -21,7 +21,7 @@ typedef struct {
     int64_t offer_count;
 } Rounds;
 
-bool rounds_run(Rounds *rounds, Site *site);
+bool rounds_run(Rounds *rounds, BenchmarkSite *site);
 
 /* Either of its samples, or that a plan was over the limit. */
 void rounds_tabulate(const Rounds *rounds, Samples *samples, Table *table, const Measure *measure);

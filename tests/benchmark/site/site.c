@@ -5,7 +5,7 @@
 
 #include "tests/benchmark/site/history.h"
 
-static bool add_partition(Site *site)
+static bool add_partition(BenchmarkSite *site)
 {
     site->free_cores = site->workload->trace.cores + site->variation.free_cores;
     return TELL(site->caller, add_partition,
@@ -15,7 +15,7 @@ static bool add_partition(Site *site)
 }
 
 /* Each award is far more than the project uses, so that none is exhausted. */
-static bool add_tree(Site *site)
+static bool add_tree(BenchmarkSite *site)
 {
     const Trace *trace = &site->workload->trace;
     bool is_going = true;
@@ -34,7 +34,7 @@ static bool add_tree(Site *site)
     return is_going && await_replies(site->caller);
 }
 
-static bool submit_until(Site *site, size_t pending_count, size_t per_request)
+static bool submit_until(BenchmarkSite *site, size_t pending_count, size_t per_request)
 {
     while (site->pending_count < pending_count) {
         site_submit_next(site);
@@ -45,7 +45,7 @@ static bool submit_until(Site *site, size_t pending_count, size_t per_request)
     return site_send_events(site) && await_replies(site->caller);
 }
 
-static bool start_first_jobs(Site *site)
+static bool start_first_jobs(BenchmarkSite *site)
 {
     return submit_until(site, site->workload->running_count, BATCH_EVENTS) &&
            site_plan_and_follow(site) &&
@@ -53,10 +53,10 @@ static bool start_first_jobs(Site *site)
             FAIL(site->error, ERROR_INTERNAL, "jobs that fit an empty machine were not offered"));
 }
 
-bool site_open(Site *site, const char *name, const Workload *workload, Variation variation,
+bool site_open(BenchmarkSite *site, const char *name, const Workload *workload, Variation variation,
                Error *error)
 {
-    *site = (Site){
+    *site = (BenchmarkSite){
         .workload = workload,
         .variation = variation,
         .server = {.name = name, .caller.error = error},
@@ -71,7 +71,7 @@ bool site_open(Site *site, const char *name, const Workload *workload, Variation
            (variation.once_running == NULL || variation.once_running(site));
 }
 
-void site_close(Site *site)
+void site_close(BenchmarkSite *site)
 {
     if (site->workload != NULL) {
         server_remove(&site->server);
@@ -80,22 +80,22 @@ void site_close(Site *site)
     ARRAY_FREE(site->steps);
     ARRAY_FREE(site->events);
     arena_free(&site->arena);
-    *site = (Site){0};
+    *site = (BenchmarkSite){0};
 }
 
-bool site_fill_queue(Site *site, size_t per_request)
+bool site_fill_queue(BenchmarkSite *site, size_t per_request)
 {
     return submit_until(site, site->workload->pending_count, per_request);
 }
 
-bool site_set(Site *site, const char *key, const char *value)
+bool site_set(BenchmarkSite *site, const char *key, const char *value)
 {
     return TELL(site->caller, change_partition,
                 "{'name': '" PARTITION "', 'edit': {'settings': [{'key': '%s', 'value': '%s'}]}}",
                 key, value);
 }
 
-bool site_check_counts(Site *site)
+bool site_check_counts(BenchmarkSite *site)
 {
     Fairshare__V1__GetStatusResponse *status = ASK(site->caller, get_status, "{}");
     if (status == NULL) {

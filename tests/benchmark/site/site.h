@@ -13,11 +13,11 @@ enum {
     BATCH_EVENTS = 1000,
 };
 
-typedef struct Site Site;
+typedef struct BenchmarkSite BenchmarkSite;
 
 /* Edits the submission of a job that is to wait, with memory from the site's arena. `place` counts
  * those jobs from 0. */
-typedef void Reshaper(Site *site, size_t place, Fairshare__V1__JobEvent *event);
+typedef void Reshaper(BenchmarkSite *site, size_t place, Fairshare__V1__JobEvent *event);
 
 /* How a site differs from the usual one, which is all zeros. */
 typedef struct {
@@ -25,8 +25,8 @@ typedef struct {
     int64_t gpus;
     bool has_real_clock;
 
-    bool (*prepare)(Site *site);      /* once the tree is there */
-    bool (*once_running)(Site *site); /* and once the first jobs are */
+    bool (*prepare)(BenchmarkSite *site);      /* once the tree is there */
+    bool (*once_running)(BenchmarkSite *site); /* and once the first jobs are */
 
     /* Edits the submission of the first running job. */
     void (*reshape_first)(Fairshare__V1__JobEvent *event);
@@ -53,7 +53,7 @@ typedef struct {
     int64_t cores;
 } RunningJob;
 
-struct Site {
+struct BenchmarkSite {
     const Workload *workload;
     Variation variation;
     Server server;
@@ -72,35 +72,35 @@ struct Site {
 
 /* Starts the daemon, with the tree and the running jobs but no queue. `name` tells its files from
  * those of other sites. The site must not move. Call site_close even if this fails. */
-bool site_open(Site *site, const char *name, const Workload *workload, Variation variation,
+bool site_open(BenchmarkSite *site, const char *name, const Workload *workload, Variation variation,
                Error *error);
-void site_close(Site *site);
+void site_close(BenchmarkSite *site);
 
 /* Submits jobs until the queue has its full length, pipelined, so many to a request. */
-bool site_fill_queue(Site *site, size_t per_request);
+bool site_fill_queue(BenchmarkSite *site, size_t per_request);
 
 /* Overrides a setting in the partition. An empty value undoes that. */
-bool site_set(Site *site, const char *key, const char *value);
+bool site_set(BenchmarkSite *site, const char *key, const char *value);
 
 /* Whether the daemon has as many pending and running jobs as the resource manager. */
-bool site_check_counts(Site *site);
+bool site_check_counts(BenchmarkSite *site);
 
 /* These make an event, for site_send_events. */
-Fairshare__V1__JobEvent *site_add_event(Site *site, const char *id,
+Fairshare__V1__JobEvent *site_add_event(BenchmarkSite *site, const char *id,
                                         Fairshare__V1__JobEvent__KindCase kind);
-Fairshare__V1__JobEvent *site_add_submit(Site *site, const char *id, const TraceJob *job);
-void site_submit_next(Site *site);
-void site_cancel(Site *site, size_t position);
-void site_finish_next(Site *site);
-void site_follow(Site *site, const Fairshare__V1__Plan *plan);
+Fairshare__V1__JobEvent *site_add_submit(BenchmarkSite *site, const char *id, const TraceJob *job);
+void site_submit_next(BenchmarkSite *site);
+void site_cancel(BenchmarkSite *site, size_t position);
+void site_finish_next(BenchmarkSite *site);
+void site_follow(BenchmarkSite *site, const Fairshare__V1__Plan *plan);
 
 /* As one request, if there are any. It is pipelined: see await_replies. */
-bool site_send_events(Site *site);
+bool site_send_events(BenchmarkSite *site);
 
-bool site_set_clock(Site *site, int64_t time);
+bool site_set_clock(BenchmarkSite *site, int64_t time);
 
 /* For response_free; or NULL. */
-Fairshare__V1__GetPlanResponse *site_get_plan(Site *site);
+Fairshare__V1__GetPlanResponse *site_get_plan(BenchmarkSite *site);
 
 /* Gets a plan, and reports its starts. */
-bool site_plan_and_follow(Site *site);
+bool site_plan_and_follow(BenchmarkSite *site);

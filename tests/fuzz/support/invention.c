@@ -5,6 +5,7 @@
 
 #include "lib/common/memory.h"
 #include "lib/common/units.h"
+#include "lib/engine/commands/settings.h"
 #include "lib/engine/model/settings.h"
 #include "proto/codec/message.h"
 

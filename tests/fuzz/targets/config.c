@@ -3,6 +3,7 @@
 
 #include "lib/common/memory.h"
 #include "lib/config/config.h"
+#include "lib/engine/commands/settings.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/target.h"
 

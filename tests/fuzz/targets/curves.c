@@ -3,7 +3,7 @@
 
 #include "lib/common/memory.h"
 #include "lib/engine/fairshare/continuous.h"
-#include "lib/engine/model/value_curve.h"
+#include "lib/engine/model/job_estimates.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/target.h"
 

@@ -36,12 +36,12 @@ START_TEST(distant_name_is_not_suggested)
 START_TEST(unknown_name_comes_with_a_suggestion_or_a_remedy)
 {
     TestSite *site = site_create(8);
-    ck_assert_ptr_null(project_require(site->engine, "bleu", &site->error));
+    ck_assert_ptr_null(project_require(engine_site(site->engine), "bleu", &site->error));
     ck_assert_str_eq(site->error.message, "unknown project 'bleu'; did you mean 'blue'?");
-    ck_assert_ptr_null(membership_require(site->engine, "red", "bob", &site->error));
+    ck_assert_ptr_null(membership_require(engine_site(site->engine), "red", "bob", &site->error));
     ck_assert_str_eq(site->error.message, "project 'red': unknown user 'bob'; add it first");
     ASSERT_DONE(site, tree_remove(site->engine, node_of(site, "blue"), true, &site->error));
-    ck_assert_ptr_null(project_require(site->engine, "bleu", &site->error));
+    ck_assert_ptr_null(project_require(engine_site(site->engine), "bleu", &site->error));
     ck_assert_str_eq(site->error.message, "unknown project 'bleu'; add it first");
     site_free(site);
 }

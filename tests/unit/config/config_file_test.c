@@ -1,5 +1,6 @@
 /* The config file, as people and their editors write it. */
 #include "lib/config/config.h"
+#include "lib/engine/commands/settings.h"
 #include "lib/engine/fairshare/policy.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/site.h"

@@ -1,5 +1,6 @@
 /* Settings: their defaults, their values and who may set them. */
 #include "lib/config/config.h"
+#include "lib/engine/commands/settings.h"
 #include "lib/engine/fairshare/policy.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/site.h"

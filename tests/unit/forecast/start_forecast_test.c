@@ -1,6 +1,8 @@
 /* Start forecasts, by example. */
 #include "lib/engine/analysis/start_forecast.h"
 
+#include "lib/engine/commands/limits.h"
+#include "lib/engine/commands/partitions.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 
@@ -26,10 +28,10 @@ static int64_t add_history(TestSite *site, const char *owner, int64_t seconds)
     for (int i = 0; i < RECENT_RUNS_MAX; i++) {
         ShortText id = units_format("%s%d", owner, i);
         launch(site, id.text, owner, 8, 10 * HOUR);
-        report_at(site, site->engine->now + seconds, EVENT_FINISH, id.text);
+        report_at(site, engine_now(site->engine) + seconds, EVENT_FINISH, id.text);
     }
-    advance_to(site, site->engine->now + 8 * DAY);
-    return site->engine->now;
+    advance_to(site, engine_now(site->engine) + 8 * DAY);
+    return engine_now(site->engine);
 }
 
 static void change_limits(TestSite *site, LimitScope scope, LimitsEdit edit)
@@ -161,9 +163,9 @@ START_TEST(those_who_submit_every_day_are_expected_to_go_on)
         for (int i = 0; i < 15; i++) {
             advance_to(site, 12 * HOUR * i);
             launch(site, "daily", "blue/bob", 8, 4 * HOUR);
-            report_at(site, site->engine->now + 4 * HOUR, EVENT_FINISH, "daily");
+            report_at(site, engine_now(site->engine) + 4 * HOUR, EVENT_FINISH, "daily");
         }
-        int64_t now = site->engine->now + (is_recent ? 0 : 7 * DAY);
+        int64_t now = engine_now(site->engine) + (is_recent ? 0 : 7 * DAY);
         advance_to(site, now);
         for (int i = 0; i < 10; i++) {
             JobEvent event = submission(site, NULL, "red/ann", 8, 4 * HOUR);
@@ -225,7 +227,7 @@ START_TEST(a_limit_on_running_jobs_holds_across_partitions)
 START_TEST(a_project_that_runs_out_waits_for_its_next_grant)
 {
     TestSite *site = site_create_in_year();
-    int64_t now = site->engine->now;
+    int64_t now = engine_now(site->engine);
     set_setting(site, "allocation.when_exhausted", "block");
     add_awarded(site, "red", 100 * HOUR);
     enter_dated(site, now + 9 * DAY, ENTRY_SUPPLEMENT, "red", 1000 * HOUR);
@@ -257,7 +259,7 @@ START_TEST(a_job_that_is_likely_to_start_has_one_even_if_it_may_not)
 {
     for (int serial = 0; serial < 40; serial++) {
         TestSite *site = site_create(8);
-        site->engine->last_serial = serial;
+        engine_site(site->engine)->last_serial = serial;
         change_limits(site, (LimitScope){.project = node_of(site, "red")},
                       (LimitsEdit){.end_time = amount_given(5 * HOUR)});
         JobEvent event = submission(site, "first", "red/ann", 8, 10 * HOUR);

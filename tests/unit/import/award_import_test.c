@@ -50,14 +50,14 @@ START_TEST(import_adds_projects_members_and_awards_and_can_be_repeated)
     ck_assert_str_eq(import_rows(site, rows, COUNT_OF(rows), true), "");
     for (int round = 0; round < 2; round++) {
         ASSERT_BAD_ROWS(site, rows, "");
-        ck_assert_uint_eq(site->engine->entries.count, 2);
+        ck_assert_uint_eq(engine_site(site->engine)->entries.count, 2);
         ck_assert_uint_eq(node_of(site, "a")->children.count, 2);
     }
     ck_assert_ptr_eq(node_of(site, "a/bob")->parent->parent, node_of(site, "top"));
     ck_assert_int_eq(account_of(site, "top")->spec.shares.value, 5);
     ck_assert(fraction_equal(account_of(site, "top")->spec.rate, (Fraction){5, 2}));
-    ck_assert_str_eq(site->engine->entries.items[0]->reason, "as agreed");
-    ck_assert_str_eq(site->engine->entries.items[1]->reason, "renewal");
+    ck_assert_str_eq(engine_site(site->engine)->entries.items[0]->reason, "as agreed");
+    ck_assert_str_eq(engine_site(site->engine)->entries.items[1]->reason, "renewal");
     ASSERT_BALANCE(site, "a", 1200);
     ASSERT_BALANCE(site, "next", 0);
     advance_to(site, month_start(13));

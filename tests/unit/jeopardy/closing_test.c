@@ -170,7 +170,8 @@ START_TEST(month_12_moves_nothing_and_all_expires)
     ASSERT_CLOSES(site, 11, "a=300P b=-100 pool=900 carried=900");
     add_usage(site, "a/ann", 290);
     ASSERT_CLOSES(site, 12, "a=0X b=-100 pool=900 carried=0");
-    const LedgerEntry *last = site->engine->entries.items[site->engine->entries.count - 1];
+    const LedgerEntry *last =
+        engine_site(site->engine)->entries.items[engine_site(site->engine)->entries.count - 1];
     ck_assert_int_eq(last->kind, ENTRY_EXPIRY);
     ck_assert_int_eq(last->amount, -10);
     ASSERT_CLOSES(site, 13, "a=2400 pool=0 carried=0");
@@ -251,7 +252,7 @@ START_TEST(entry_of_a_penalty_explains_it)
     TestSite *site = site_create_in_year();
     add_awarded(site, "a", 1200 * HOUR);
     close_month(site, 3);
-    const LedgerEntry *penalty = site->engine->entries.items[1];
+    const LedgerEntry *penalty = engine_site(site->engine)->entries.items[1];
     ck_assert_int_eq(penalty->kind, ENTRY_PENALTY);
     ck_assert_int_eq(penalty->effective_time, month_start(4) - 1);
     ck_assert_str_eq(penalty->author, "cron");

@@ -31,7 +31,7 @@ static void assert_decides(TestSite *site, int64_t amount, ClosingOutcome with,
     add_usage(site, "a/ann", amount);
     add_usage(site, "b/ann", amount - 1);
     Domain *domain = site->partition->domain;
-    Month month = calendar_month(&domain->calendar, site->engine->now);
+    Month month = calendar_month(&domain->calendar, engine_now(site->engine));
     advance_to(site, calendar_month_span(&domain->calendar, month).until);
     Closings closings = {0};
     jeopardy_close(site->engine, domain, &(JeopardyRun){.author = "cron"}, &closings);

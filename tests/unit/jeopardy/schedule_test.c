@@ -1,4 +1,6 @@
 /* Which months close and when, and waivers for them. */
+#include "lib/engine/commands/events.h"
+#include "lib/engine/commands/partitions.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 

@@ -24,7 +24,7 @@ START_TEST(cancel_of_a_running_job_settles_it)
     report_at(site, 400, EVENT_CANCEL, "a");
     ck_assert_int_eq(deficit_of(site, "red"), 4000);
     ck_assert_int_eq(job_of(site, "a")->run->outcome, OUTCOME_CANCELLED);
-    ck_assert_int_eq(site->partition->releases.in_use.of[RESOURCE_CORES], 0);
+    ck_assert_int_eq(site->partition->in_use.of[RESOURCE_CORES], 0);
     site_free(site);
 }
 

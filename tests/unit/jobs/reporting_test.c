@@ -38,7 +38,7 @@ START_TEST(every_other_event_may_be_repeated_too)
     TestSite *site = site_create(8);
     submit(site, "a", "red/ann", 1, 100);
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        advance_to(site, site->engine->now + 10);
+        advance_to(site, engine_now(site->engine) + 10);
         apply_twice(site,
                     (JobEvent){.kind = kinds[i], .id = "a", .edit.time_limit = amount_given(500)});
     }

@@ -1,5 +1,5 @@
 /* A sync after the resource manager was away, and what corrects it. */
-#include "lib/engine/commands/sync.h"
+#include "lib/engine/commands/events.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 

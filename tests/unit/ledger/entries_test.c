@@ -1,4 +1,6 @@
 /* Entries of the ledger: their dates, their reversal, and what is refused. */
+#include "lib/engine/commands/allocations.h"
+#include "lib/engine/commands/partitions.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 
@@ -87,7 +89,7 @@ START_TEST(impossible_entries_are_refused)
     ASSERT_REFUSED(site, try_enter(site, ENTRY_WITHDRAWAL, "a", 1001), ERROR_FAILED_PRECONDITION);
     ASSERT_REFUSED(site, try_transfer(site, "a", "b", 1001), ERROR_FAILED_PRECONDITION);
     ASSERT_REFUSED(site, try_transfer(site, "a", "a", 1), ERROR_INVALID_ARGUMENT);
-    ck_assert_uint_eq(site->engine->entries.count, 1);
+    ck_assert_uint_eq(engine_site(site->engine)->entries.count, 1);
     ASSERT_DONE(site, try_transfer(site, "a", "b", 1000));
     site_free(site);
 }

@@ -1,4 +1,6 @@
 /* Rates, default shares and values follow the ledger. */
+#include "lib/engine/commands/allocations.h"
+#include "lib/engine/fairshare/account.h"
 #include "lib/engine/ledger/funding.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
@@ -14,12 +16,12 @@ static void assert_fraction(Fraction actual, int64_t numerator, int64_t denomina
 
 static Fraction rate_of(const TestSite *site, const char *path)
 {
-    return standing_of(site, path).account->rate;
+    return standing_of(site, path).account->fairshare->rate;
 }
 
 static int64_t seconds_left(const TestSite *site)
 {
-    return month_start(13) - site->engine->now;
+    return month_start(13) - engine_now(site->engine);
 }
 
 static TestSite *site_at_rate_10(void)
@@ -64,7 +66,7 @@ START_TEST(rate_follows_a_closing_a_reset_and_a_reversal)
     close_month(site, 3);
     assert_fraction(rate_of(site, "a"), AWARD * 11 / 12, seconds_left(site));
     add_usage(site, "a/ann", 5000);
-    funding_reset_values(site->engine, site->partition->domain, NULL);
+    allocations_reset_values(site->engine, site->partition->domain, NULL);
     assert_fraction(rate_of(site, "a"), AWARD * 11 / 12 - 5000, seconds_left(site));
     ASSERT_DONE(site, try_reverse(site, 1));
     assert_fraction(rate_of(site, "a"), 100, 1);
@@ -79,7 +81,7 @@ START_TEST(rate_is_over_at_least_a_day_and_at_least_0)
     advance_to(site, month_start(13) - 10);
     add_awarded(site, "late", 3 * DAY);
     assert_fraction(rate_of(site, "late"), 3, 1);
-    funding_reset_values(site->engine, site->partition->domain, NULL);
+    allocations_reset_values(site->engine, site->partition->domain, NULL);
     assert_fraction(rate_of(site, "overdrawn"), 0, 1);
     site_free(site);
 }
@@ -130,12 +132,12 @@ START_TEST(default_shares_are_the_allocations_in_core_hours)
     add_project(site, "sub", "group", NULL);
     enter(site, ENTRY_AWARD, "sub", 600 * HOUR);
     add_project(site, "mean", NULL, NULL);
-    assert_fraction(standing_of(site, "a").account->share, 1200, 2700);
-    assert_fraction(standing_of(site, "group").account->share, 600, 2700);
-    assert_fraction(standing_of(site, "mean").account->share, 900, 2700);
+    assert_fraction(standing_of(site, "a").account->fairshare->share, 1200, 2700);
+    assert_fraction(standing_of(site, "group").account->fairshare->share, 600, 2700);
+    assert_fraction(standing_of(site, "mean").account->fairshare->share, 900, 2700);
     close_month(site, 3);
-    assert_fraction(standing_of(site, "a").account->share, 1100, 1100 + 550 + 825);
-    ck_assert_int_eq(standing_of(site, "a").account->effective_shares.value, 1100);
+    assert_fraction(standing_of(site, "a").account->fairshare->share, 1100, 1100 + 550 + 825);
+    ck_assert_int_eq(standing_of(site, "a").account->fairshare->effective_shares.value, 1100);
     site_free(site);
 }
 
@@ -175,7 +177,7 @@ START_TEST(yearly_reset_can_be_turned_off)
 START_TEST(reset_of_a_subtree_leaves_the_rest)
 {
     TestSite *site = site_on_the_last_second();
-    funding_reset_values(site->engine, site->partition->domain, node_of(site, "unfunded"));
+    allocations_reset_values(site->engine, site->partition->domain, node_of(site, "unfunded"));
     ck_assert_int_eq(deficit_of(site, "unfunded/bob"), 0);
     ck_assert_int_eq(deficit_of(site, "a"), 2500);
     ck_assert_int_eq(usage_of(site, "unfunded"), 500);

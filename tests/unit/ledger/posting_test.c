@@ -1,7 +1,7 @@
 /* Usage belongs to the month in which it ran, unless that is closed. */
-#include "lib/engine/commands/manual_charge.h"
-#include "lib/engine/commands/refund.h"
-#include "lib/engine/commands/sync.h"
+#include "lib/engine/commands/charges.h"
+#include "lib/engine/commands/events.h"
+#include "lib/engine/ledger/ledger.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 
@@ -20,7 +20,7 @@ static TestSite *site_running_across(int64_t end)
 static int64_t posted_in(const TestSite *site, int number)
 {
     Month month = calendar_nth_month(&site->partition->domain->calendar, YEAR, number);
-    return month_usages_sum(&account_of(site, "a")->funding.posted, month, month);
+    return month_usages_sum(&account_of(site, "a")->funding->posted, month, month);
 }
 
 #define ASSERT_BOOKED(site, month, in_it, in_the_next)                                             \

@@ -13,7 +13,7 @@ static Appraisal appraisal_of(TestSite *site, const char *id)
 {
     Decision decision;
     engine_refresh(site->engine);
-    plan_begin(&site->planner, site->engine, site->partition, PLAN_QUEUE);
+    plan_begin(&site->planner, engine_site(site->engine), site->partition, PLAN_QUEUE);
     do {
         ck_assert(plan_next(&site->planner, &decision));
     } while (strcmp(decision.job->id, id) != 0);

@@ -13,14 +13,14 @@ static TestSite *create_learning_site(void)
 /* Ann runs a job of one core. */
 static void run_for(TestSite *site, int64_t seconds, int64_t limit, EventKind ending)
 {
-    ShortText id = units_format("past%d", (int)site->engine->last_serial);
+    ShortText id = units_format("past%d", (int)engine_site(site->engine)->last_serial);
     launch(site, id.text, "red/ann", 1, limit);
-    report_at(site, site->engine->now + seconds, ending, id.text);
+    report_at(site, engine_now(site->engine) + seconds, ending, id.text);
 }
 
 static int64_t expected(const TestSite *site, const char *id)
 {
-    return remaining_expected_seconds(job_of(site, id));
+    return job_expected_seconds(job_of(site, id));
 }
 
 START_TEST(guess_is_the_mean_of_the_two_latest_like_runs)

@@ -1,5 +1,5 @@
 /* The texts of value curves and durations: what is read, and what is refused. */
-#include "lib/engine/model/words.h"
+#include "lib/engine/model/job_estimates.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 #include "tests/unit/support/snapshot.h"

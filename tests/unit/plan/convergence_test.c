@@ -24,7 +24,8 @@ typedef struct {
 
 static void submit_for(ConvergenceRun *simulation, size_t user)
 {
-    ShortText id = units_format("%zu_%d", user, (int)simulation->site->engine->last_serial);
+    ShortText id =
+        units_format("%zu_%d", user, (int)engine_site(simulation->site->engine)->last_serial);
     submit(simulation->site, id.text, simulation->users[user].path, 1, RUN_TIME);
 }
 
@@ -35,7 +36,7 @@ static void run_round(ConvergenceRun *simulation)
     ShortText ids[CORES];
     Decision decision;
     engine_refresh(site->engine);
-    plan_begin(&site->planner, site->engine, site->partition, PLAN_OFFERS);
+    plan_begin(&site->planner, engine_site(site->engine), site->partition, PLAN_OFFERS);
     for (size_t i = 0; i < CORES; i++) {
         if (!plan_next(&site->planner, &decision) || decision.action != ACTION_START) {
             ck_abort_msg("the plan leaves cores idle");
@@ -48,7 +49,7 @@ static void run_round(ConvergenceRun *simulation)
         simulation->starts[user]++;
         submit_for(simulation, user);
     }
-    int64_t end = site->engine->now + RUN_TIME;
+    int64_t end = engine_now(site->engine) + RUN_TIME;
     for (size_t i = 0; i < CORES; i++) {
         report_at(site, end, EVENT_FINISH, ids[i].text);
     }

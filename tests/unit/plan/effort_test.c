@@ -1,5 +1,5 @@
 /* What is known of a plan before it is made. */
-#include "lib/engine/plan/effort.h"
+#include "lib/engine/plan/plan.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 

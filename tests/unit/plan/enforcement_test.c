@@ -1,6 +1,8 @@
 /* Limits, dates, suspensions, bookings and expedited jobs, by example. */
+#include "lib/engine/commands/events.h"
 #include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/commands/sync.h"
+#include "lib/engine/commands/limits.h"
+#include "lib/engine/commands/partitions.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
@@ -188,7 +190,7 @@ START_TEST(an_expedited_job_goes_before_tiers_and_overdue_jobs)
     add_class(site, "high", (JobClassEdit){.tier = amount_given(5)});
     submit_in_class(site, "old", "blue/bob", "high");
     submit(site, "new", "red/ann", 1, HOUR);
-    lifecycle_set_expedited(site->engine, job_find(site->partition->cluster, "new"), true);
+    job_set_expedited(site->engine, job_find(site->partition->cluster, "new"), true);
     advance_to(site, 100);
     ASSERT_PROJECTED(site, "new old");
     site_free(site);

@@ -1,4 +1,5 @@
 /* A plan's cost follows its answer, not the queue. Steps are counted, never timed. */
+#include "lib/engine/queue/job_index.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 

@@ -73,7 +73,7 @@ START_TEST(equal_jobs_keep_their_order_of_arrival)
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         set_setting(site, settings[i][0], settings[i][1]);
         ASSERT_PROJECTED(site, by_arrival);
-        advance_to(site, site->engine->now + 7);
+        advance_to(site, engine_now(site->engine) + 7);
         ASSERT_PROJECTED(site, by_arrival);
     }
     free(by_arrival);
@@ -100,7 +100,7 @@ START_TEST(ten_idle_years_leave_finite_factors_and_the_same_order)
     /* Now the usage fades to nothing at all. */
     set_setting(site, "usage.half_life", "1");
     for (int64_t wait = 1000; wait < SECONDS_PER_YEAR; wait *= 1000) {
-        advance_to(site, site->engine->now + wait);
+        advance_to(site, engine_now(site->engine) + wait);
         ASSERT_PROJECTED(site, "heavy light unused unshared");
         ck_assert_double_eq(standing_of(site, "heavy").factor, 1);
     }

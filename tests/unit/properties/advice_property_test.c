@@ -28,7 +28,8 @@ typedef struct {
 /* Probes take serial numbers too. */
 static void add_stopwatches(Case *test)
 {
-    while ((int64_t)test->scenario.stopwatches.count <= test->site->engine->last_serial) {
+    while ((int64_t)test->scenario.stopwatches.count <=
+           engine_site(test->site->engine)->last_serial) {
         ARRAY_PUSH(test->scenario.stopwatches, (Stopwatch){0});
     }
 }
@@ -126,8 +127,8 @@ static void check_obstacle(const Case *test, const Explanation *explanation)
     const Decision *obstacle = &explanation->obstacle.decision;
     if (decision->reason == REASON_RESERVATION) {
         REQUIRE(test, obstacle->action == ACTION_RESERVED);
-        REQUIRE(test,
-                obstacle->start_time < test->site->engine->now + decision->job->shape.time_limit);
+        REQUIRE(test, obstacle->start_time <
+                          engine_now(test->site->engine) + decision->job->shape.time_limit);
     }
     REQUIRE(test, decision->reason != REASON_BOOKING || decision->booking != NULL);
     REQUIRE(test, decision->reason != REASON_BACKFILL_OFF || obstacle->job != NULL);
@@ -174,7 +175,7 @@ static bool new_job_starts(Case *test, const SlotQuery *query, Shape shape)
     JobEvent event = {
         EVENT_SUBMIT,
         .id = id.text,
-        .submit_time = amount_given(test->site->engine->now),
+        .submit_time = amount_given(engine_now(test->site->engine)),
         .project = query->membership->parent->entity.name,
         .user = query->membership->entity.name,
         .edit = {query->partition->entity.name, .job_class = query->job_class->entity.name},
@@ -211,7 +212,8 @@ static void try_slots(Case *test)
     Engine *engine = site->engine;
     const ShareNodeList *members = &scenario->memberships;
     SlotQuery query = {
-        site->partition, name_find_present(&engine->classes.names, scenario_class_name(scenario)),
+        site->partition,
+        name_find_present(&engine_site(engine)->classes.names, scenario_class_name(scenario)),
         .membership = members->items[random_index(&scenario->random, members->count)]};
     Slots slots;
     engine_refresh(engine);
@@ -223,7 +225,7 @@ static void try_slots(Case *test)
         REQUIRE(test, !new_job_starts(test, &query, least));
     }
     fill_slots(test, &query, &slots);
-    if (is_eligible && query.membership->covers.count == 0 &&
+    if (is_eligible && query.membership->applied_limits->count == 0 &&
         !settings_appraise_jobs(&site->partition->settings)) {
         slots = slots_of_anybody(engine, &site->planner, &query);
         fill_slots(test, &query, &slots);

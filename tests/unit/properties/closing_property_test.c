@@ -1,7 +1,8 @@
 /* Whatever happens in a year, closings follow the rule and keep the books whole. */
 #include <inttypes.h>
 
-#include "lib/engine/ledger/exhaustion.h"
+#include "lib/engine/ledger/funding.h"
+#include "lib/engine/ledger/ledger.h"
 #include "tests/unit/properties/story.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/snapshot.h"
@@ -61,7 +62,7 @@ START_TEST(closings_match_the_naive_model)
 static int64_t all_time(const TestSite *site)
 {
     const Domain *domain = site->partition->domain;
-    const LedgerYear *year = ledger_find_year(&domain->ledger, YEAR);
+    const LedgerYear *year = ledger_find_year(domain->ledger, YEAR);
     int64_t total = year->carried + domain->settings.reserve - year->released;
     for (int i = 0; i < NAIVE_PROJECTS; i++) {
         total += balance_now(site, story_project(i).text).balance;
@@ -135,7 +136,7 @@ static void compare_exhaustion(const TestSite *site)
         ShortText name = story_project(i);
         bool is_enforced = exhaustion_applies(node_of(site, name.text), site->partition->domain);
         if (is_enforced != balance_now(site, name.text).is_exhausted) {
-            ck_abort_msg("%s at %" PRId64 ": enforced is %d", name.text, site->engine->now,
+            ck_abort_msg("%s at %" PRId64 ": enforced is %d", name.text, engine_now(site->engine),
                          is_enforced);
         }
     }

@@ -2,8 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "lib/engine/commands/manual_charge.h"
-#include "lib/engine/commands/sync.h"
+#include "lib/engine/commands/allocations.h"
+#include "lib/engine/commands/charges.h"
+#include "lib/engine/commands/events.h"
 #include "lib/engine/ledger/funding.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
@@ -39,7 +40,7 @@ static int64_t roll(History *history, int64_t low, int64_t high)
 
 static int64_t now_of(const History *history)
 {
-    return history->site->engine->now;
+    return engine_now(history->site->engine);
 }
 
 static long double decay(const History *history, long double amount, int64_t time)
@@ -169,7 +170,7 @@ static void refund(History *history, const Stint *stint)
 static Stint begin_stint(History *history)
 {
     TestSite *site = history->site;
-    Stint stint = {.id = units_format("j%" PRId64, site->engine->last_serial),
+    Stint stint = {.id = units_format("j%" PRId64, engine_site(site->engine)->last_serial),
                    .width = roll(history, 1, 1000)};
     stint.before.from = now_of(history) - roll(history, 0, LATENESS_MAX);
     stint.before.until = now_of(history) + roll(history, 1, 60);
@@ -227,7 +228,7 @@ static void lose_job(History *history)
 
 static void reset(History *history)
 {
-    funding_reset_values(history->site->engine, history->site->partition->domain, NULL);
+    allocations_reset_values(history->site->engine, history->site->partition->domain, NULL);
     forget(history);
     history->reset_time = now_of(history);
 }

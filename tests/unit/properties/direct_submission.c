@@ -59,7 +59,7 @@ void direct_submit(TestSite *site, const char *id, const DirectJob *job)
     write_value(value, job);
     write_duration(duration, job);
     JobEvent event = submission(site, id, "red/ann", 1, (int64_t)job->limit);
-    event.submit_time = amount_given(site->engine->now - (int64_t)job->age);
+    event.submit_time = amount_given(engine_now(site->engine) - (int64_t)job->age);
     event.held = job->held;
     event.edit.work_done = amount_given((int64_t)job->work_done);
     event.edit.job_class = job->cap > 0 ? "capped" : NULL;

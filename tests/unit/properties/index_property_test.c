@@ -1,5 +1,6 @@
 /* The job index answers as a scan of a sorted array does, while it grows and drains. */
 #include "lib/engine/model/job.h"
+#include "lib/engine/queue/job_index.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/random.h"
 

@@ -147,7 +147,7 @@ static double worst_error(TestSite *site, const DirectJob *jobs, size_t count)
 {
     double worst = 0;
     Decision decision;
-    plan_begin(&site->planner, site->engine, site->partition, PLAN_QUEUE);
+    plan_begin(&site->planner, engine_site(site->engine), site->partition, PLAN_QUEUE);
     for (; plan_next(&site->planner, &decision); count--) {
         const DirectJob *job = &jobs[decision.job->serial - 1];
         double in_lost = fabs(decision.appraisal.lost - job->lost);

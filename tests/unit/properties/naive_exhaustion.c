@@ -1,4 +1,5 @@
 #include "tests/unit/properties/naive_exhaustion.h"
+#include "lib/engine/ledger/ledger.h"
 
 /* A scenario stays within one allocation year, so all usage counts. */
 static int64_t usage_beneath(const Partition *partition, const ShareNode *node,
@@ -21,7 +22,7 @@ static bool is_exhausted(const Partition *partition, const ShareNode *membership
     int64_t year = calendar_year(&domain->calendar, now);
     bool has_expired = false;
     for (const ShareNode *node = membership; node != NULL; node = node->parent) {
-        const EntryList *entries = &share_node_account(node, domain)->funding.entries;
+        const EntryList *entries = &share_node_account(node, domain)->funding->entries;
         int64_t granted = 0;
         for (size_t i = 0; i < entries->count; i++) {
             const LedgerEntry *entry = entries->items[i];
@@ -38,11 +39,11 @@ static bool is_exhausted(const Partition *partition, const ShareNode *membership
 bool *naive_exhaustion(const Engine *engine, const Partition *partition,
                        const Stopwatch *stopwatches)
 {
-    bool *exhausted = memory_new(engine->share_nodes.all.count + 1, sizeof(bool));
+    bool *exhausted = memory_new(engine_site(engine)->share_nodes.all.count + 1, sizeof(bool));
     bool is_ignored = partition->domain->settings.when_exhausted == EXHAUSTED_IGNORE;
-    for (size_t i = 0; !is_ignored && i < engine->share_nodes.all.count; i++) {
-        const ShareNode *node = (const ShareNode *)engine->share_nodes.all.items[i];
-        exhausted[node->entity.id] = is_exhausted(partition, node, engine->now, stopwatches);
+    for (size_t i = 0; !is_ignored && i < engine_site(engine)->share_nodes.all.count; i++) {
+        const ShareNode *node = (const ShareNode *)engine_site(engine)->share_nodes.all.items[i];
+        exhausted[node->entity.id] = is_exhausted(partition, node, engine_now(engine), stopwatches);
     }
     return exhausted;
 }

@@ -1,4 +1,5 @@
 #include "tests/unit/properties/naive_limits.h"
+#include "lib/engine/queue/limit_check.h"
 
 static bool is_in_scope(const LimitScope *scope, const Job *job)
 {
@@ -10,8 +11,8 @@ static bool is_in_scope(const LimitScope *scope, const Job *job)
 int64_t naive_longest_time(const Engine *engine, const Job *job)
 {
     int64_t longest = TIME_NEVER;
-    for (size_t i = 0; i < engine->limits.count; i++) {
-        const Limits *limits = engine->limits.items[i];
+    for (size_t i = 0; i < engine_site(engine)->limits.count; i++) {
+        const Limits *limits = engine_site(engine)->limits.items[i];
         if (is_in_scope(&limits->scope, job) && limits->most[LIMIT_JOB_TIME].given) {
             longest = amount_min(longest, limits->most[LIMIT_JOB_TIME].value);
         }
@@ -57,12 +58,13 @@ unsigned naive_limit_reasons(const Engine *engine, const Job *job, int64_t time_
                              const StartedJobs *starts)
 {
     unsigned reasons = 0;
-    for (size_t i = 0; i < engine->limits.count; i++) {
-        const Limits *limits = engine->limits.items[i];
+    for (size_t i = 0; i < engine_site(engine)->limits.count; i++) {
+        const Limits *limits = engine_site(engine)->limits.items[i];
         if (is_in_scope(&limits->scope, job)) {
             reasons |= limits->suspended ? 1U << REASON_SUSPENDED : 0;
-            reasons |= engine->now < limits->dates.from ? 1U << REASON_PROJECT_NOT_STARTED : 0;
-            reasons |= engine->now >= limits->dates.until ? 1U << REASON_PROJECT_ENDED : 0;
+            reasons |=
+                engine_now(engine) < limits->dates.from ? 1U << REASON_PROJECT_NOT_STARTED : 0;
+            reasons |= engine_now(engine) >= limits->dates.until ? 1U << REASON_PROJECT_ENDED : 0;
             reasons |= is_exceeded(limits, job, time_limit, starts) ? 1U << REASON_LIMIT : 0;
         }
     }
@@ -116,8 +118,9 @@ int64_t naive_withheld(const Engine *engine, const Job *job, const Intervals *ta
                        int64_t time)
 {
     Question question = {job, taken, resource, time, 0};
-    for (size_t i = 0; job->partition->bookings.count > 0 && i < engine->top_projects.count; i++) {
-        overflow_of(&question, engine->top_projects.items[i]);
+    for (size_t i = 0;
+         job->partition->bookings.count > 0 && i < engine_site(engine)->top_projects.count; i++) {
+        overflow_of(&question, engine_site(engine)->top_projects.items[i]);
     }
     return question.withheld + booked_for(&question, NULL);
 }
@@ -128,7 +131,7 @@ bool naive_has_booking_now(const Engine *engine, const Job *job)
     for (size_t i = 0; i < bookings->count; i++) {
         const Booking *booking = &bookings->items[i];
         if (booking->project != NULL && share_node_is_within(job->membership, booking->project) &&
-            booking->span.from <= engine->now && engine->now < booking->span.until) {
+            booking->span.from <= engine_now(engine) && engine_now(engine) < booking->span.until) {
             return true;
         }
     }

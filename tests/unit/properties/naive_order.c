@@ -2,22 +2,24 @@
 
 #include <math.h>
 
-#include "lib/engine/fairshare/decayed_usage.h"
+#include "lib/engine/fairshare/account.h"
 #include "lib/engine/fairshare/policy.h"
+#include "lib/engine/ledger/ledger.h"
 
 static void read_children(NaiveOrder *order, int64_t parent, const ShareNodeList *children)
 {
     const Domain *domain = order->partition->domain;
-    Instant instant = decay_instant(domain->settings.half_life, order->engine->now);
+    Instant instant = decay_instant(domain->settings.half_life, engine_now(order->engine));
     for (size_t i = 0; i < children->count; i++) {
         const ShareNode *child = children->items[i];
         const Account *account = share_node_account(child, domain);
         NaiveNode *node = &order->nodes[child->entity.id];
-        node->value =
-            domain->settings.recovery_maximum - value_deficit(&account->value, order->engine->now);
+        node->value = domain->settings.recovery_maximum -
+                      value_deficit(&account->fairshare->value, engine_now(order->engine));
         node->goes_last = amount_or(account->spec.shares, 1) == 0 && !account->spec.has_rate &&
-                          !account->funding.has_award;
-        node->target = (long double)account->share.numerator / account->share.denominator;
+                          !account->funding->has_award;
+        node->target = (long double)account->fairshare->share.numerator /
+                       account->fairshare->share.denominator;
         node->usage = decayed_usage_of(account, instant);
         order->nodes[parent].children_usage += node->usage;
         read_children(order, child->entity.id, &child->children);
@@ -26,9 +28,10 @@ static void read_children(NaiveOrder *order, int64_t parent, const ShareNodeList
 
 NaiveOrder naive_order_begin(const Engine *engine, const Partition *partition)
 {
-    NaiveOrder order = {partition, engine,
-                        memory_new(engine->share_nodes.all.count + 1, sizeof(NaiveNode))};
-    read_children(&order, 0, &engine->top_projects);
+    NaiveOrder order = {
+        partition, engine,
+        memory_new(engine_site(engine)->share_nodes.all.count + 1, sizeof(NaiveNode))};
+    read_children(&order, 0, &engine_site(engine)->top_projects);
     return order;
 }
 
@@ -78,7 +81,7 @@ static void appraise(const NaiveOrder *order, Contenders *queue, const ShareNode
             jobs[count++] = job;
         }
     }
-    llv_policy.appraise(jobs, count, order->engine->now, appraisals);
+    llv_policy.appraise(jobs, count, engine_now(order->engine), appraisals);
     for (size_t i = 0; i < count; i++) {
         queue->items[places[i]].net_value = appraisals[i].lost - appraisals[i].gained;
     }
@@ -267,7 +270,7 @@ Contender *naive_best(NaiveOrder *order, const Contenders *queue, bool by_length
         challenge(order, queue->items[i].job->membership->entity.id, &queue->items[i], by_length);
     }
     order->nodes[0].best = NULL;
-    promote(order, 0, &order->engine->top_projects, by_length);
+    promote(order, 0, &engine_site(order->engine)->top_projects, by_length);
     return order->nodes[0].best;
 }
 

@@ -229,9 +229,9 @@ NaivePlan naive_plan(const Engine *engine, const Partition *partition, const Sto
     Naive naive = {
         .partition = partition,
         .settings = &partition->settings,
-        .now = engine->now,
+        .now = engine_now(engine),
         .order = naive_order_begin(engine, partition),
-        .last_reserved_time = engine->now,
+        .last_reserved_time = engine_now(engine),
     };
     bool *exhausted = naive_exhaustion(engine, partition, stopwatches);
     for (const Job *job = partition->cluster->jobs.first; job != NULL; job = job->next) {

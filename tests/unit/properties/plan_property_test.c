@@ -22,7 +22,7 @@ static void compare_plan(const Trial *trial, const Partition *partition, PlanKin
 {
     TestSite *site = trial->scenario.site;
     Decision actual;
-    plan_begin(&site->planner, site->engine, partition, kind);
+    plan_begin(&site->planner, engine_site(site->engine), partition, kind);
     for (size_t i = 0; i < naive->count; i++) {
         const NaiveDecision *expected = &naive->items[i];
         bool is_offer = expected->action != ACTION_WAITING && expected->action != ACTION_BLOCKED;
@@ -58,7 +58,8 @@ static void compare_shortcut(const Trial *trial, const Partition *partition, con
     }
     /* It does not look at what limits and bookings leave. */
     bool is_exact =
-        any_fits || trial->scenario.site->engine->limits.count + partition->bookings.count == 0;
+        any_fits ||
+        engine_site(trial->scenario.site->engine)->limits.count + partition->bookings.count == 0;
     if (is_exact && plan_may_start_any(partition) != any_fits) {
         ck_abort_msg("seed %d, round %d: plan_may_start_any should give %d", trial->seed,
                      trial->round, any_fits);
@@ -70,7 +71,8 @@ static void compare_plans(const Trial *trial)
     Engine *engine = trial->scenario.site->engine;
     engine_refresh(engine);
     const Stopwatch *stopwatches = trial->scenario.stopwatches.items;
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         NaivePlan queue = naive_plan(engine, at, stopwatches, false);
         NaivePlan projected = naive_plan(engine, at, stopwatches, true);
         compare_plan(trial, at, PLAN_OFFERS, &queue);

@@ -26,7 +26,7 @@ static JobEdit pick_job(Scenario *scenario)
     }
     if (random_one_in(random, 10)) {
         edit.not_before =
-            amount_given(scenario->site->engine->now + scenario_duration(scenario, 9));
+            amount_given(engine_now(scenario->site->engine) + scenario_duration(scenario, 9));
     }
     if (random_one_in(random, 8)) {
         edit.work_done = amount_given(scenario_duration(scenario, 10));
@@ -59,7 +59,7 @@ static void apply_with_expectations(Scenario *scenario, JobEvent event)
 void scenario_submit(Scenario *scenario)
 {
     Random *random = &scenario->random;
-    int64_t now = scenario->site->engine->now;
+    int64_t now = engine_now(scenario->site->engine);
     int64_t delay = random_one_in(random, 5) ? scenario_duration(scenario, 10) : 0;
     size_t owners =
         scenario->is_deep && !random_one_in(random, 10) ? 1 : scenario->memberships.count;
@@ -128,7 +128,7 @@ void scenario_start_offers(Scenario *scenario)
     ARRAY(const Job *) offers = {0};
     Decision decision;
     engine_refresh(site->engine);
-    plan_begin(&site->planner, site->engine, site->partition, PLAN_OFFERS);
+    plan_begin(&site->planner, engine_site(site->engine), site->partition, PLAN_OFFERS);
     while (plan_next(&site->planner, &decision)) {
         if (decision.action != ACTION_RESERVED && random_one_in(&scenario->random, 2)) {
             ARRAY_PUSH(offers, decision.job);
@@ -143,7 +143,7 @@ void scenario_start_offers(Scenario *scenario)
 void scenario_advance(Scenario *scenario)
 {
     TestSite *site = scenario->site;
-    int64_t from = site->engine->now;
+    int64_t from = engine_now(site->engine);
     int64_t until = from + scenario_duration(scenario, 4);
     for (const Job *job = site->partition->cluster->jobs.first; job != NULL; job = job->next) {
         Stopwatch *stopwatch = &scenario->stopwatches.items[job->serial];

@@ -1,6 +1,8 @@
 /* What an operator enforces in a scenario. Some of it is refused; plans must be right either way.
  */
 #include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/commands/limits.h"
+#include "lib/engine/commands/partitions.h"
 #include "tests/unit/properties/scenario.h"
 
 static const ShareNode *pick_project_or_none(Scenario *scenario)
@@ -19,7 +21,8 @@ static void try_limits(Scenario *scenario)
     scope.user = RANDOM_ITEM(random, users);
     scope.each_user = random_one_in(random, 4);
     if (random_one_in(random, 3)) {
-        scope.job_class = name_find(&site->engine->classes.names, scenario_class_name(scenario));
+        scope.job_class =
+            name_find(&engine_site(site->engine)->classes.names, scenario_class_name(scenario));
     }
     LimitsEdit edit = {.suspended = amount_given(random_one_in(random, 12))};
     for (int kind = 0; kind < LIMIT_KIND_COUNT; kind++) {
@@ -32,7 +35,7 @@ static void try_limits(Scenario *scenario)
             most};
     }
     if (random_one_in(random, 4)) {
-        edit.start_time = amount_given(site->engine->now + scenario_duration(scenario, 10));
+        edit.start_time = amount_given(engine_now(site->engine) + scenario_duration(scenario, 10));
         edit.end_time = amount_given(edit.start_time.value + scenario_duration(scenario, 60));
     }
     limits_change(site->engine, scope, &edit, &site->error);
@@ -43,9 +46,11 @@ static void try_booking(Scenario *scenario)
     Random *random = &scenario->random;
     Engine *engine = scenario->site->engine;
     Booking booking = {.author = "", .reason = "", .project = pick_project_or_none(scenario)};
-    booking.partition = name_find(&engine->partitions.names, scenario_partition_name(scenario));
+    booking.partition =
+        name_find(&engine_site(engine)->partitions.names, scenario_partition_name(scenario));
     booking.is_whole = random_one_in(random, 5);
-    booking.span.from = engine->now + scenario_duration(scenario, 40) - 10 * scenario->time_step;
+    booking.span.from =
+        engine_now(engine) + scenario_duration(scenario, 40) - 10 * scenario->time_step;
     booking.span.until = booking.span.from + scenario_duration(scenario, 80);
     for (int i = 0; i < scenario->resource_count; i++) {
         booking.size.of[i] = random_between(random, 0, booking.partition->spec.capacity.of[i] / 2);
@@ -58,7 +63,7 @@ static void toggle_expedited(Scenario *scenario)
     TestSite *site = scenario->site;
     for (Job *job = site->partition->cluster->jobs.first; job != NULL; job = job->next) {
         if (random_one_in(&scenario->random, 8)) {
-            lifecycle_set_expedited(site->engine, job, !job->expedited);
+            job_set_expedited(site->engine, job, !job->expedited);
         }
     }
 }
@@ -72,7 +77,7 @@ void scenario_enforce(Scenario *scenario)
     } else if (roll < 6) {
         try_booking(scenario);
     } else if (roll == 6) {
-        booking_remove(site->engine, site->engine->last_booking_id, &site->error);
+        booking_remove(site->engine, engine_site(site->engine)->last_booking_id, &site->error);
     } else {
         toggle_expedited(scenario);
     }

@@ -1,5 +1,7 @@
 /* The operator's part of a scenario. */
-#include "lib/engine/commands/manual_charge.h"
+#include "lib/engine/commands/charges.h"
+#include "lib/engine/commands/classes.h"
+#include "lib/engine/commands/partitions.h"
 #include "tests/unit/properties/scenario.h"
 #include "tests/unit/support/allocations.h"
 
@@ -18,12 +20,12 @@ static Entity *pick_entity(Scenario *scenario, const Registry *registry)
 
 const char *scenario_class_name(Scenario *scenario)
 {
-    return pick_entity(scenario, &scenario->site->engine->classes)->name;
+    return pick_entity(scenario, &engine_site(scenario->site->engine)->classes)->name;
 }
 
 const char *scenario_partition_name(Scenario *scenario)
 {
-    return pick_entity(scenario, &scenario->site->engine->partitions)->name;
+    return pick_entity(scenario, &engine_site(scenario->site->engine)->partitions)->name;
 }
 
 static ShareNode *pick_node(Scenario *scenario, const ShareNodeList *nodes)
@@ -156,7 +158,7 @@ static void try_grant(Scenario *scenario)
 {
     TestSite *site = scenario->site;
     const int64_t offsets[] = {0, 0, 0, scenario_duration(scenario, 10), -SECONDS_PER_YEAR};
-    int64_t time = site->engine->now + RANDOM_ITEM(&scenario->random, offsets);
+    int64_t time = engine_now(site->engine) + RANDOM_ITEM(&scenario->random, offsets);
     const char *project = pick_node(scenario, &scenario->projects)->entity.name;
     EntryRequest request =
         entry_request(site, time, ENTRY_AWARD, project, scenario_duration(scenario, 300));
@@ -203,7 +205,7 @@ void scenario_free(Scenario *scenario)
 static void change_class(Scenario *scenario)
 {
     TestSite *site = scenario->site;
-    JobClass *job_class = (JobClass *)pick_entity(scenario, &site->engine->classes);
+    JobClass *job_class = (JobClass *)pick_entity(scenario, &engine_site(site->engine)->classes);
     JobClassEdit edit = pick_class(scenario);
     edit.max_time.given = random_one_in(&scenario->random, 2);
     ASSERT_DONE(site, job_class_change(site->engine, job_class, &edit, &site->error));
@@ -229,7 +231,8 @@ static void charge_manually(Scenario *scenario)
 {
     TestSite *site = scenario->site;
     const ShareNode *membership = pick_node(scenario, &scenario->memberships);
-    ManualCharge charge = {.amount = scenario_duration(scenario, 200), .time = site->engine->now};
+    ManualCharge charge = {.amount = scenario_duration(scenario, 200),
+                           .time = engine_now(site->engine)};
     ASSERT_DONE(site, manual_charge_add(site->engine, membership, site->partition->domain, charge,
                                         &site->error));
 }

@@ -4,6 +4,8 @@
 
 #include "lib/engine/analysis/checkpoint.h"
 #include "lib/engine/analysis/start_forecast.h"
+#include "lib/engine/commands/partitions.h"
+#include "lib/engine/queue/queue.h"
 #include "tests/unit/properties/scenario.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/snapshot.h"
@@ -67,9 +69,9 @@ static int64_t true_end(const Job *job, int64_t origin)
 /* Whether anything happens in this second that a resource manager asks for a plan after. */
 static bool finish_due_jobs(TestSite *site, int64_t origin, int64_t now)
 {
-    const Timer *timer = timers_first(&site->engine->timers);
-    bool is_eventful =
-        now == origin || (timer != NULL && timer->due == now) || site->engine->ledger_due == now;
+    const Timer *timer = timers_first(&engine_site(site->engine)->queues->timers);
+    bool is_eventful = now == origin || (timer != NULL && timer->due == now) ||
+                       engine_site(site->engine)->ledger_due == now;
     advance_to(site, now);
     JobList jobs = live_jobs(site);
     for (size_t i = 0; i < jobs.count; i++) {
@@ -84,10 +86,11 @@ static bool finish_due_jobs(TestSite *site, int64_t origin, int64_t now)
 
 static bool bookings_change(const Engine *engine)
 {
-    for (const Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         for (size_t i = 0; i < at->bookings.count; i++) {
             Span span = at->bookings.items[i].span;
-            if (span.from == engine->now || span.until == engine->now) {
+            if (span.from == engine_now(engine) || span.until == engine_now(engine)) {
                 return true;
             }
         }
@@ -99,7 +102,7 @@ static void add_offers(TestSite *site, const Partition *partition, JobList *offe
 {
     Decision decision;
     engine_refresh(site->engine);
-    plan_begin(&site->planner, site->engine, partition, PLAN_QUEUE);
+    plan_begin(&site->planner, engine_site(site->engine), partition, PLAN_QUEUE);
     while (plan_next(&site->planner, &decision)) {
         if (action_starts(decision.action)) {
             ARRAY_PUSH(*offers, (Job *)decision.job);
@@ -113,14 +116,16 @@ static size_t start_as_forecast(TestSite *site, const StartForecasts *forecasts)
     const Engine *engine = site->engine;
     JobList offers = {0};
     size_t started = 0;
-    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         add_offers(site, at, &offers);
-        bool starts = engine->now > forecasts->time || partition_next(engine, at) == NULL;
+        bool starts =
+            engine_now(engine) > forecasts->time || partition_next(engine_site(engine), at) == NULL;
         for (; starts && started < offers.count; started++) {
             const Job *job = offers.items[started];
             const StartForecast *forecast = start_forecasts_find(forecasts, job->serial);
             ck_assert_ptr_nonnull(forecast);
-            ck_assert_int_eq(forecast->expected, engine->now);
+            ck_assert_int_eq(forecast->expected, engine_now(engine));
             report(site, EVENT_START, job->id);
         }
     }
@@ -134,7 +139,8 @@ static void stop_learning(TestSite *site)
     Engine *engine = site->engine;
     PartitionEdit edit = {.settings = &(SettingEdit){"durations.learn", "false"},
                           .setting_count = 1};
-    for (Partition *at = partition_next(engine, NULL); at; at = partition_next(engine, at)) {
+    for (Partition *at = partition_next(engine_site(engine), NULL); at;
+         at = partition_next(engine_site(engine), at)) {
         ASSERT_DONE(site, partition_change(engine, at, &edit, &site->error));
     }
     site_commit(site);

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "lib/engine/fairshare/award_rates.h"
 #include "lib/engine/ledger/funding.h"
+#include "lib/engine/ledger/ledger.h"
 
 ShortText story_project(int index)
 {
@@ -50,7 +52,7 @@ static void choose_settings(Story *story)
 /* Now, or with late news sometimes a time from `since` on. */
 static int64_t pick_past(Story *story, int64_t since)
 {
-    int64_t now = story->site->engine->now;
+    int64_t now = engine_now(story->site->engine);
     bool is_late = story->has_late_news && since < now && random_one_in(&story->random, 3);
     return is_late ? now - random_between(&story->random, 0, now - since) : now;
 }
@@ -74,7 +76,7 @@ static void grant(Story *story, int index)
     enter_dated(site, time, is_first ? ENTRY_AWARD : ENTRY_SUPPLEMENT, name.text, amount);
     /* A grant that a withdrawal rests on cannot be reversed, and so stands. */
     if (story->has_late_news && random_one_in(&story->random, 8) &&
-        try_reverse(site, (int64_t)site->engine->entries.count)) {
+        try_reverse(site, (int64_t)engine_site(site->engine)->entries.count)) {
         return;
     }
     NaiveEntry entry = {month_at(time), amount, true, true};
@@ -89,8 +91,8 @@ static void withdraw(Story *story, int index)
     entry.account = account_of(site, story_project(index).text);
     entry.amount = -random_between(&story->random, 1, story->scale);
     entry.effective_time = pick_entry_time(story);
-    ledger_append(site->engine, entry);
-    funding_update_all(site->engine, site->partition->domain);
+    ledger_append(engine_site(site->engine), entry);
+    award_rates_update_all(engine_site(site->engine), site->partition->domain);
     NaiveEntry taken = {month_at(entry.effective_time), entry.amount, true, false};
     ARRAY_PUSH(story->model.projects[index].entries, taken);
 }
@@ -139,7 +141,7 @@ static void start_or_end_job(Story *story, int index)
     *running = amount_given((int64_t)project->usages.count);
     ShortText id = job_id(index, running->value);
     NaiveUsage usage = {.width = random_between(&story->random, 1, 3)};
-    usage.span = (Span){pick_past(story, story->site->engine->now - 40 * DAY), TIME_NEVER};
+    usage.span = (Span){pick_past(story, engine_now(story->site->engine) - 40 * DAY), TIME_NEVER};
     submit(story->site, id.text, member_of(index).text, usage.width, 30 * DAY);
     report_dated(story->site, usage.span.from, EVENT_START, id.text);
     ARRAY_PUSH(project->usages, usage);
@@ -147,7 +149,7 @@ static void start_or_end_job(Story *story, int index)
 
 static void waive(Story *story, int index)
 {
-    int month = month_at(story->site->engine->now);
+    int month = month_at(engine_now(story->site->engine));
     if (month > 0 && try_waive(story->site, story_project(index).text, month, false)) {
         story->model.projects[index].is_waived[month] = true;
     }
@@ -180,10 +182,10 @@ bool story_continue(Story *story)
         grant, withdraw, waive, charge, charge, charge, start_or_end_job, start_or_end_job,
     };
     Random *random = &story->random;
-    int64_t time = story->site->engine->now + random_between(random, 0, 6 * DAY);
-    int64_t month_end = month_start(month_at(story->site->engine->now) + 1);
+    int64_t time = engine_now(story->site->engine) + random_between(random, 0, 6 * DAY);
+    int64_t month_end = month_start(month_at(engine_now(story->site->engine)) + 1);
     advance_to(story->site, random_one_in(random, 3) ? amount_min(time, month_end) : time);
-    if (story->site->engine->now >= month_start(13)) {
+    if (engine_now(story->site->engine) >= month_start(13)) {
         return false;
     }
     void (*happening)(Story *, int) = RANDOM_ITEM(random, happenings);

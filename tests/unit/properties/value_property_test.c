@@ -78,7 +78,7 @@ static void pass_time(Model *model)
 {
     int64_t most = random_one_in(&model->random, 10) ? 1500 : 30;
     int64_t seconds = random_between(&model->random, 1, most);
-    advance_to(model->site, model->site->engine->now + seconds);
+    advance_to(model->site, engine_now(model->site->engine) + seconds);
     for (; seconds > 0; seconds--) {
         pass_one_second(model);
     }

@@ -66,7 +66,7 @@ START_TEST(width_is_fixed_when_the_job_starts)
     report(site, EVENT_START, "a");
     change_partition(site, (PartitionEdit){.weights[RESOURCE_CORES] = "50"});
     change_job(site, "a", (JobEdit){.job_class = "dear", .size[RESOURCE_CORES] = amount_given(5)});
-    ck_assert_int_eq(site->partition->releases.in_use.of[RESOURCE_CORES], 5);
+    ck_assert_int_eq(site->partition->in_use.of[RESOURCE_CORES], 5);
     report_at(site, 10, EVENT_FINISH, "a");
     ck_assert_int_eq(usage_of(site, "red"), 40);
     ck_assert_int_eq(deficit_of(site, "red"), 40);

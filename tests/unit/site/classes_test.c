@@ -1,4 +1,5 @@
 /* Classes: who may use them, and the time that they allow. */
+#include "lib/engine/commands/classes.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 

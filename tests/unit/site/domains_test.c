@@ -1,4 +1,5 @@
 /* Domains keep values, usage, rates and settings apart. */
+#include "lib/engine/commands/partitions.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 

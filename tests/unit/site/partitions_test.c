@@ -1,4 +1,5 @@
 /* Partitions and their clusters. */
+#include "lib/engine/commands/partitions.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
@@ -67,7 +68,7 @@ START_TEST(removed_partition_keeps_its_usage_and_takes_no_more_runs)
     launch(site, "a", "red/ann", 1, 100);
     report_at(site, 30, EVENT_FINISH, "a");
     ASSERT_DONE(site, partition_remove(site->engine, site->partition, &site->error));
-    ck_assert_ptr_eq(partition_next(site->engine, NULL), spare);
+    ck_assert_ptr_eq(partition_next(engine_site(site->engine), NULL), spare);
     ck_assert_int_eq(usage_of(site, "red"), 30);
     JobEvent restart = {.kind = EVENT_START, .id = "a", .run_number = amount_given(2)};
     ASSERT_REFUSED(site, try_event(site, restart), ERROR_FAILED_PRECONDITION);

@@ -1,5 +1,7 @@
 /* A refused command changes nothing, even when only its last part is wrong. */
-#include "lib/engine/commands/manual_charge.h"
+#include "lib/engine/commands/charges.h"
+#include "lib/engine/commands/classes.h"
+#include "lib/engine/commands/partitions.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 #include "tests/unit/support/snapshot.h"

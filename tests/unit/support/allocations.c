@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "lib/engine/commands/refund.h"
-#include "lib/engine/commands/waiver.h"
+#include "lib/engine/commands/allocations.h"
+#include "lib/engine/commands/charges.h"
+#include "lib/engine/commands/jeopardy.h"
+#include "lib/engine/ledger/ledger.h"
 #include "tests/unit/support/history.h"
 
 int64_t month_start(int month)
@@ -56,12 +58,12 @@ bool try_request(TestSite *site, EntryRequest request)
 
 bool try_enter(TestSite *site, EntryKind kind, const char *project, int64_t amount)
 {
-    return try_request(site, entry_request(site, site->engine->now, kind, project, amount));
+    return try_request(site, entry_request(site, engine_now(site->engine), kind, project, amount));
 }
 
 void enter(TestSite *site, EntryKind kind, const char *project, int64_t amount)
 {
-    enter_dated(site, site->engine->now, kind, project, amount);
+    enter_dated(site, engine_now(site->engine), kind, project, amount);
 }
 
 void enter_dated(TestSite *site, int64_t time, EntryKind kind, const char *project, int64_t amount)
@@ -71,7 +73,8 @@ void enter_dated(TestSite *site, int64_t time, EntryKind kind, const char *proje
 
 bool try_transfer(TestSite *site, const char *from, const char *to, int64_t amount)
 {
-    EntryRequest request = entry_request(site, site->engine->now, ENTRY_TRANSFER_OUT, from, amount);
+    EntryRequest request =
+        entry_request(site, engine_now(site->engine), ENTRY_TRANSFER_OUT, from, amount);
     request.recipient = account_of(site, to);
     return try_request(site, request);
 }
@@ -99,8 +102,9 @@ void refund_job(TestSite *site, const char *id, int64_t amount, Span window)
 
 Balance balance_now(const TestSite *site, const char *project)
 {
-    int64_t year = calendar_year(calendar_of(site), site->engine->now);
-    RunningTotals *running = running_totals(site->engine, site->partition->domain, year);
+    int64_t year = calendar_year(calendar_of(site), engine_now(site->engine));
+    RunningTotals *running =
+        running_totals(engine_site(site->engine), site->partition->domain, year);
     Balance balance = balance_of(account_of(site, project), running);
     free(running);
     return balance;

@@ -3,8 +3,9 @@
  * Amounts are core-seconds, and all is in the domain of the site's partition. */
 #pragma once
 
+#include "lib/engine/commands/allocations.h"
 #include "lib/engine/commands/jeopardy.h"
-#include "lib/engine/ledger/balance.h"
+#include "lib/engine/ledger/ledger.h"
 #include "tests/unit/support/jobs.h"
 
 #define DAY SECONDS_PER_DAY

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "lib/engine/commands/manual_charge.h"
-#include "lib/engine/plan/reason.h"
+#include "lib/engine/commands/charges.h"
+#include "lib/engine/commands/classes.h"
+#include "lib/engine/commands/partitions.h"
+#include "lib/engine/plan/plan.h"
 #include "tests/unit/support/history.h"
 
 TestSite *site_create_empty(int64_t cores)
@@ -37,7 +39,7 @@ void site_free(TestSite *site)
 
 void site_commit(TestSite *site)
 {
-    Changes *changes = &site->engine->changes;
+    Changes *changes = &engine_site(site->engine)->changes;
     site->settled_runs += changes->settlements.count;
     history_record(&site->history, changes);
     changes_clear(changes);
@@ -109,7 +111,7 @@ void set_rate(TestSite *site, const char *project, const char *rate)
 
 void add_usage(TestSite *site, const char *path, int64_t amount)
 {
-    add_usage_dated(site, site->engine->now, path, amount);
+    add_usage_dated(site, engine_now(site->engine), path, amount);
 }
 
 void add_usage_dated(TestSite *site, int64_t time, const char *path, int64_t amount)
@@ -124,9 +126,9 @@ ShareNode *node_of(const TestSite *site, const char *path)
     const char *slash = strchr(path, '/');
     ShortText project = units_format("%.*s", (int)strcspn(path, "/"), path);
     Error error;
-    ShareNode *node = slash != NULL
-                          ? membership_require(site->engine, project.text, slash + 1, &error)
-                          : project_require(site->engine, path, &error);
+    ShareNode *node = slash != NULL ? membership_require(engine_site(site->engine), project.text,
+                                                         slash + 1, &error)
+                                    : project_require(engine_site(site->engine), path, &error);
     if (node == NULL) {
         ck_abort_msg("%s", error.message);
     }
@@ -189,7 +191,7 @@ const char *plan_of(TestSite *site, PlanKind kind)
     FILE *stream = open_memstream(&site->text, &size);
     Decision decision;
     engine_refresh(site->engine);
-    plan_begin(&site->planner, site->engine, site->partition, kind);
+    plan_begin(&site->planner, engine_site(site->engine), site->partition, kind);
     for (const char *gap = ""; plan_next(&site->planner, &decision); gap = " ") {
         fputs(gap, stream);
         print_decision(stream, &decision);
@@ -202,7 +204,7 @@ const char *reason_of(TestSite *site, const char *id)
 {
     Decision decision;
     engine_refresh(site->engine);
-    plan_begin(&site->planner, site->engine, site->partition, PLAN_QUEUE);
+    plan_begin(&site->planner, engine_site(site->engine), site->partition, PLAN_QUEUE);
     do {
         ck_assert_msg(plan_next(&site->planner, &decision), "'%s' is not in the queue", id);
     } while (strcmp(decision.job->id, id) != 0);

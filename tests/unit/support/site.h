@@ -6,8 +6,10 @@
 #include <check.h>
 
 #include "lib/engine/analysis/standings.h"
+#include "lib/engine/commands/classes.h"
 #include "lib/engine/commands/engine.h"
 #include "lib/engine/commands/events.h"
+#include "lib/engine/commands/partitions.h"
 #include "lib/engine/commands/share_tree.h"
 #include "lib/engine/plan/plan.h"
 

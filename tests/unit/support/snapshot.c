@@ -1,4 +1,6 @@
 #include "tests/unit/support/snapshot.h"
+#include "lib/engine/fairshare/account.h"
+#include "lib/engine/ledger/ledger.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -41,9 +43,9 @@ static void print_cluster(FILE *stream, const Cluster *cluster)
 static void print_domain(FILE *stream, const Domain *domain)
 {
     print_overrides(stream, &domain->overrides);
-    PRINT_NUMBERS(stream, (int64_t)domain->ledger.waivers.count);
-    for (size_t i = 0; i < domain->ledger.years.count; i++) {
-        const LedgerYear *year = &domain->ledger.years.items[i];
+    PRINT_NUMBERS(stream, (int64_t)domain->ledger->waivers.count);
+    for (size_t i = 0; i < domain->ledger->years.count; i++) {
+        const LedgerYear *year = &domain->ledger->years.items[i];
         PRINT_NUMBERS(stream, year->year, year->last_closed, year->carried, year->released);
     }
 }
@@ -56,7 +58,7 @@ static void print_partition(FILE *stream, const Partition *partition)
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         PRINT_NUMBERS(stream, spec->capacity.of[i], spec->unavailable.of[i],
                       spec->weights.of[i].numerator, spec->weights.of[i].denominator,
-                      partition->releases.in_use.of[i]);
+                      partition->in_use.of[i]);
     }
     print_overrides(stream, &partition->overrides);
 }
@@ -77,11 +79,14 @@ static void print_node(FILE *stream, const ShareNode *node)
         const Account *account = node->accounts.items[i];
         PRINT_NUMBERS(stream, amount_or(account->spec.shares, -1), account->spec.has_rate,
                       account->spec.rate.numerator, account->spec.rate.denominator,
-                      account->value.deficit, account->value.carried, account->usage);
-        fprintf(stream, " %a %a", account->decayed.sum, account->decayed.residue);
-        PRINT_NUMBERS(stream, account->decayed.era, (int64_t)account->running_charge,
-                      account->reset_time, account->recent_runs.count);
-        const Funding *funding = &account->funding;
+                      account->fairshare->value.deficit, account->fairshare->value.carried,
+                      account->usage);
+        fprintf(stream, " %a %a", account->fairshare->decayed.sum,
+                account->fairshare->decayed.residue);
+        PRINT_NUMBERS(stream, account->fairshare->decayed.era,
+                      (int64_t)account->fairshare->running_charge, account->fairshare->reset_time,
+                      account->recent_runs.count);
+        const Funding *funding = account->funding;
         PRINT_NUMBERS(stream, (int64_t)funding->entries.count, funding->allocation,
                       funding->rate.numerator, funding->rate.denominator,
                       month_usages_sum(&funding->posted, 0, INT64_MAX));
@@ -116,14 +121,15 @@ char *snapshot_take(const Engine *engine)
     char *text = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
-    const Changes *changes = &engine->changes;
+    const Changes *changes = &engine_site(engine)->changes;
     fprintf(stream, "unsaved %d %zu %zu %zu %zu", changes->site_settings, changes->entities.count,
             changes->accounts.count, changes->jobs.count, changes->manual_charges.count);
-    PRINT_NUMBERS(stream, engine->now, engine->last_serial);
-    print_overrides(stream, &engine->overrides);
+    PRINT_NUMBERS(stream, engine_now(engine), engine_site(engine)->last_serial);
+    print_overrides(stream, &engine_site(engine)->overrides);
 
-    const Registry *registries[] = {&engine->clusters, &engine->domains, &engine->partitions,
-                                    &engine->classes, &engine->share_nodes};
+    const Registry *registries[] = {&engine_site(engine)->clusters, &engine_site(engine)->domains,
+                                    &engine_site(engine)->partitions, &engine_site(engine)->classes,
+                                    &engine_site(engine)->share_nodes};
     for (size_t i = 0; i < COUNT_OF(registries); i++) {
         for (size_t j = 0; j < registries[i]->all.count; j++) {
             print_entity(stream, registries[i]->all.items[j]);

@@ -1,8 +1,8 @@
 /* Decayed usage at its edges: long times, many additions, and what is taken back. */
 #include <math.h>
 
-#include "lib/engine/commands/manual_charge.h"
-#include "lib/engine/commands/sync.h"
+#include "lib/engine/commands/charges.h"
+#include "lib/engine/commands/events.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 

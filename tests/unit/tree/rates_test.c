@@ -1,4 +1,5 @@
 /* Where each node's rate comes from. */
+#include "lib/engine/fairshare/account.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 
@@ -7,7 +8,7 @@ static int64_t minute_of_recovery(TestSite *site, const char *membership, const 
 {
     add_usage(site, membership, 1000000);
     int64_t before = value_of(site, measured);
-    advance_to(site, site->engine->now + 60);
+    advance_to(site, engine_now(site->engine) + 60);
     return value_of(site, measured) - before;
 }
 
@@ -93,7 +94,8 @@ START_TEST(node_without_shares_has_the_mean_of_its_siblings)
     add_user(site, "science", "dean");
     set_shares(site, "physics", 1);
     set_shares(site, "science/dean", 3);
-    ck_assert(fraction_equal(standing_of(site, "biology").account->share, (Fraction){1, 3}));
+    ck_assert(
+        fraction_equal(standing_of(site, "biology").account->fairshare->share, (Fraction){1, 3}));
     ck_assert_int_eq(minute_of_recovery(site, "theory/ann", "physics"), 600);
     site_free(site);
 }
@@ -162,7 +164,7 @@ START_TEST(rate_from_awkward_shares_is_right_to_a_billionth)
         expected *= 123456789.0 / (double)primes[i];
         parent = name;
     }
-    Fraction rate = standing_of(site, parent.text).account->rate;
+    Fraction rate = standing_of(site, parent.text).account->fairshare->rate;
     ck_assert_double_eq_tol((double)rate.numerator / (double)rate.denominator, expected,
                             expected / 1e9);
     site_free(site);

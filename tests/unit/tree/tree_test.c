@@ -40,10 +40,11 @@ START_TEST(removed_project_goes_on_recovering)
     set_rate(site, "red", "2");
     add_usage(site, "red/ann", 1000);
     ASSERT_DONE(site, try_remove(site, "red", true));
-    ASSERT_REFUSED(site, project_require(site->engine, "red", &site->error), ERROR_NOT_FOUND);
+    ASSERT_REFUSED(site, project_require(engine_site(site->engine), "red", &site->error),
+                   ERROR_NOT_FOUND);
     advance_to(site, 100);
     add_project(site, "red", "blue", NULL);
-    ASSERT_REFUSED(site, membership_require(site->engine, "red", "ann", &site->error),
+    ASSERT_REFUSED(site, membership_require(engine_site(site->engine), "red", "ann", &site->error),
                    ERROR_NOT_FOUND);
     ck_assert_int_eq(deficit_of(site, "red"), 800);
     ck_assert_int_eq(usage_of(site, "blue"), 0);

@@ -1,0 +1,124 @@
+#include "lib/engine/commands/limits.h"
+
+#include <inttypes.h>
+
+#include "lib/engine/commands/engine_private.h"
+#include "lib/engine/queue/limit_check.h"
+#include "lib/engine/queue/live_jobs.h"
+
+static Limits *find_limits(const Engine *engine, const LimitScope *scope)
+{
+    for (size_t i = 0; i < engine->site.limits.count; i++) {
+        const LimitScope *other = &engine->site.limits.items[i]->scope;
+        if (other->project == scope->project && other->job_class == scope->job_class &&
+            other->each_user == scope->each_user && strcmp(other->user, scope->user) == 0) {
+            return engine->site.limits.items[i];
+        }
+    }
+    return NULL;
+}
+
+static bool check_scope(const LimitScope *scope, Error *error)
+{
+    bool has_user = scope->user[0] != '\0';
+    if (has_user && scope->each_user) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "name one user or count each user, not both");
+    }
+    return has_user || scope->project != NULL || scope->job_class != NULL || scope->each_user ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "say whose limits these are: a project's, a user's, a class's or each user's");
+}
+
+static bool edit_amounts(Limits *draft, const LimitsEdit *edit, Error *error)
+{
+    for (LimitKind kind = LIMIT_RUNNING_JOBS; kind < LIMIT_KIND_COUNT; kind++) {
+        OptionalAmount most = edit->most[kind];
+        int64_t least = kind == LIMIT_JOB_TIME;
+        int64_t largest = kind == LIMIT_JOB_TIME ? DURATION_MAX : RESOURCE_MAX;
+        if (most.given && (most.value < least || most.value > largest)) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "the limit %s must be from %" PRId64 " to %" PRId64 ", not %" PRId64,
+                        limit_kind_name(kind), least, largest, most.value);
+        }
+        if (most.given || edit->clears[kind]) {
+            draft->most[kind] = most;
+        }
+    }
+    return true;
+}
+
+static bool edit_dates(Limits *draft, const LimitsEdit *edit, Error *error)
+{
+    const LimitScope *scope = &draft->scope;
+    bool is_project = scope->user[0] == '\0' && scope->job_class == NULL && !scope->each_user;
+    if ((edit->start_time.given || edit->end_time.given) && !is_project) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "only a whole project has dates");
+    }
+    draft->dates.from = amount_or(edit->start_time, draft->dates.from);
+    draft->dates.until = amount_or(edit->end_time, draft->dates.until);
+    return draft->dates.from < draft->dates.until ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "the project would end before its start at %s",
+                units_format_time(draft->dates.from).text);
+}
+
+static void review_jobs(Engine *engine, const LimitScope *scope)
+{
+    for (size_t i = 0; i < engine->site.share_nodes.all.count; i++) {
+        const ShareNode *node = (const ShareNode *)engine->site.share_nodes.all.items[i];
+        if (node->jobs.pending > 0 && limit_scope_covers(scope, node->parent, node->entity.name)) {
+            live_jobs_refresh_beneath(&engine->site, node);
+        }
+    }
+}
+
+static bool is_same(const Limits *a, const Limits *b)
+{
+    for (int kind = 0; kind < LIMIT_KIND_COUNT; kind++) {
+        if (amount_or(a->most[kind], -1) != amount_or(b->most[kind], -1)) {
+            return false;
+        }
+    }
+    return a->dates.from == b->dates.from && a->dates.until == b->dates.until &&
+           a->suspended == b->suspended && strcmp(a->reason, b->reason) == 0;
+}
+
+/* The draft borrows the reason. */
+static bool edit_suspension(Limits *draft, const LimitsEdit *edit, Error *error)
+{
+    if (edit->suspended.given) {
+        draft->suspended = edit->suspended.value != 0;
+        draft->reason = draft->suspended && edit->reason != NULL ? (char *)edit->reason : "";
+    }
+    return strlen(draft->reason) <= SUSPENSION_REASON_MAX ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "the reason is over %d bytes; shorten it",
+                SUSPENSION_REASON_MAX);
+}
+
+bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Error *error)
+{
+    scope.user = scope.user != NULL ? scope.user : "";
+    Limits *limits = find_limits(engine, &scope);
+    Limits before =
+        limits != NULL ? *limits : (Limits){.scope = scope, .dates = DATES_ANY, .reason = ""};
+    Limits draft = before;
+    if (!check_scope(&scope, error) || !edit_amounts(&draft, edit, error) ||
+        !edit_dates(&draft, edit, error) || !edit_suspension(&draft, edit, error)) {
+        return false;
+    }
+    if (is_same(&draft, &before)) {
+        return true;
+    }
+    if (limits == NULL) {
+        limits = limits_create(engine, scope);
+        limits_cover_new(&engine->site, limits);
+    }
+    memcpy(limits->most, draft.most, sizeof(draft.most));
+    limits->dates = draft.dates;
+    limits->suspended = draft.suspended;
+    char *reason = memory_copy_text(draft.reason);
+    free(limits->reason);
+    limits->reason = reason;
+    ARRAY_PUSH(engine->site.changes.limits, limits);
+    review_jobs(engine, &limits->scope);
+    return true;
+}

@@ -1,0 +1,42 @@
+/* The one table of the scheduling settings, which serves the config file, --set, checks and help.
+ *
+ * A setting is text. The site, a domain and a partition each keep the text that was set for them in
+ * their Overrides. overrides_edit checks the text as it comes in, so settings_resolve, which parses
+ * the text in force into a Settings, cannot fail. */
+#pragma once
+
+#include "lib/engine/model/settings.h"
+
+/* Who may set a setting. The site may set them all. */
+typedef enum {
+    SCOPE_SITE,
+    SCOPE_DOMAIN,
+    SCOPE_PARTITION,
+} SettingScope;
+
+typedef bool SettingParser(const char *text, Settings *settings, Error *error);
+
+typedef struct {
+    const char *key;
+    SettingScope scope;
+    const char *default_value;
+    const char *help;
+    SettingParser *parse;
+} SettingDefinition;
+
+extern const SettingDefinition setting_definitions[SETTING_COUNT];
+
+/* Applies all of the edits, or none if one is invalid or not for this scope. */
+bool overrides_edit(Overrides *overrides, SettingScope scope, const SettingEdit *edits,
+                    size_t count, Error *error);
+
+Overrides overrides_copy(const Overrides *overrides);
+void overrides_clear(Overrides *overrides);
+
+/* The text in force of the setting at that position in the table, as for settings_resolve. */
+const char *setting_text(const Overrides *site, const Overrides *own, size_t position);
+
+bool setting_parse_switch(const char *text, bool *on, Error *error);
+
+/* The defaults, then the site's overrides, then `own` unless NULL. */
+Settings settings_resolve(const Overrides *site, const Overrides *own);

@@ -1,0 +1,116 @@
+#include "lib/engine/model/job_history.h"
+
+#include "lib/engine/model/site.h"
+
+void job_history_open(JobHistory *history, Site *site)
+{
+    history->site = site;
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        if (job_has_ended(history->jobs.items[i])) {
+            changes_retire_job(&site->changes, history->jobs.items[i]);
+        }
+    }
+    for (size_t i = 0; i < history->runs.count; i++) {
+        ARRAY_PUSH(site->changes.runs, history->runs.items[i]);
+    }
+}
+
+void job_history_free(JobHistory *history)
+{
+    for (size_t i = 0; history->site == NULL && i < history->jobs.count; i++) {
+        if (job_has_ended(history->jobs.items[i])) {
+            job_free(history->jobs.items[i]);
+        }
+    }
+    for (size_t i = 0; history->site == NULL && i < history->runs.count; i++) {
+        run_free(history->runs.items[i]);
+    }
+    ARRAY_FREE(history->jobs);
+    ARRAY_FREE(history->runs);
+    ARRAY_FREE(history->changes);
+}
+
+bool job_history_has_job(const JobHistory *history, int64_t serial)
+{
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        if (history->jobs.items[i]->serial == serial) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Run *job_history_next_run(const JobHistory *history, size_t *position)
+{
+    size_t settled = history->runs.count;
+    while (*position < settled + history->jobs.count) {
+        size_t at = (*position)++;
+        Run *run = at < settled ? history->runs.items[at] : history->jobs.items[at - settled]->run;
+        if (run != NULL && run->outcome != OUTCOME_MERGED) {
+            return run;
+        }
+    }
+    return NULL;
+}
+
+Run *job_history_run(const JobHistory *history, const Job *job, int64_t number)
+{
+    for (size_t i = 0; i < history->runs.count; i++) {
+        Run *run = history->runs.items[i];
+        if (run->job == job && run->number == number) {
+            return run;
+        }
+    }
+    return NULL;
+}
+
+Run *job_history_last_run(const JobHistory *history, const Job *job)
+{
+    Run *last = NULL;
+    for (size_t i = 0; i < history->runs.count; i++) {
+        Run *run = history->runs.items[i];
+        if (run->job == job && run->outcome != OUTCOME_MERGED &&
+            (last == NULL || run_precedes(last, run))) {
+            last = run;
+        }
+    }
+    return last;
+}
+
+int64_t job_history_free_number(const JobHistory *history, const Job *job, int64_t least)
+{
+    least = amount_max(least, history->least_number);
+    while (job_history_run(history, job, least) != NULL ||
+           (job->run != NULL && job->run->number == least)) {
+        least++;
+    }
+    return least;
+}
+
+bool run_precedes(const Run *a, const Run *b)
+{
+    unsigned assumed = a->assumed | b->assumed;
+    bool are_numbered = a->job == b->job && (assumed & ASSUMED_NUMBER) == 0;
+    /* Stated starts say more than numbers that were only counted. */
+    bool go_by_time = (assumed & ASSUMED_COUNT) != 0 && (assumed & ASSUMED_START) == 0 &&
+                      a->start_time != b->start_time;
+    if (are_numbered && !go_by_time) {
+        return a->number < b->number;
+    }
+    if (a->start_time != b->start_time) {
+        return a->start_time < b->start_time;
+    }
+    return a->outcome != OUTCOME_NONE && (b->outcome == OUTCOME_NONE || a->end_time < b->end_time);
+}
+
+int64_t job_history_next_start(const JobHistory *history, const Run *run)
+{
+    int64_t start_time = TIME_NEVER;
+    size_t position = 0;
+    for (const Run *other; (other = job_history_next_run(history, &position));) {
+        if (!run_is_revision_of(other, run) && run_precedes(run, other)) {
+            start_time = amount_min(start_time, other->start_time);
+        }
+    }
+    return start_time;
+}

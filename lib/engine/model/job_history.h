@@ -1,0 +1,97 @@
+/* All that is known under one job id: its jobs, their settled runs, and the changes to their terms.
+ *
+ * The engine keeps only live jobs. For a report that may concern more, the engine's caller gets a
+ * JobHistoryQuery, loads the history from its store, and passes it to the command. The command
+ * decides what the report means and makes any corrections. The caller then frees the history. */
+#pragma once
+
+#include "lib/engine/model/job.h"
+
+struct Site;
+
+/* What is NULL or not given stays as it was. */
+typedef struct {
+    int64_t serial;
+    int64_t run_number; /* 0 for the job as it was submitted */
+    int64_t time;
+    Partition *partition;
+    JobClass *job_class;
+    OptionalAmount size[RESOURCE_COUNT];
+    bool sets_rate;
+    OptionalAmount rate;
+} JobChange;
+
+/* Those of one job are in the order of their times, and then of their runs. */
+typedef ARRAY(JobChange) JobChanges;
+
+/* Empty when zeroed. */
+typedef struct JobHistory {
+    JobList jobs;           /* live and ended */
+    RunList runs;           /* the latest revision of each settled run, merged ones included */
+    JobChanges changes;     /* of those jobs */
+    bool is_loaded;         /* else it has only the live job, and no changes are kept */
+    int64_t least_number;   /* of a job with very many runs, those below this may be left out */
+    int64_t import_id;      /* that makes the corrections, or 0 for an event */
+    int64_t archived_until; /* see JobHistoryQuery.archive_time */
+    struct Site *site;
+} JobHistory;
+
+/* Which history the engine needs in order to judge a report. The text is borrowed from the report.
+ */
+typedef struct {
+    const Cluster *cluster;
+    const char *id;
+    const char *raw_id;  /* a second id of the job; or NULL or empty */
+    int64_t submit_time; /* of the report's job if it is stated, or else the report's time */
+    int64_t time;        /* of the report */
+    int64_t run_number;  /* that the report names, or 0 */
+    bool is_submission;  /* so the id is most likely new */
+    /* If jobs that were submitted at this time may have been archived, the loader sets
+     * JobHistory.archived_until to the end of what has been archived. */
+    OptionalAmount archive_time;
+} JobHistoryQuery;
+
+/* An array task has two ids, such as 40_1 and the raw id 41. This describes a run that is known by
+ * only one of them. The same run may be stored under the other, and must not be billed twice. */
+typedef struct {
+    const Cluster *cluster;
+    const ShareNode *membership;
+    const char *id;
+    bool has_only_raw_id;
+    int64_t cores;
+    OptionalAmount submit_time; /* events give none for a run after a requeue */
+    Span span;
+    /* The run that events have reported, or NULL for an imported one. An event cannot be skipped as
+     * a row of a file can, so for this run times that agree within seconds will do. */
+    Run *reported;
+} DuplicateQuery;
+
+typedef ARRAY(DuplicateQuery) DuplicateQueries;
+
+/* Hands the ended jobs and the runs over to the engine's changes. Call it before any step below. */
+void job_history_open(JobHistory *history, struct Site *site);
+
+/* Frees the lists, and what they hold if the history was never opened. */
+void job_history_free(JobHistory *history);
+
+bool job_history_has_job(const JobHistory *history, int64_t serial);
+
+/* The runs under this id, settled or open, without merged ones. Begin with `*position`
+ * at 0. NULL after the last. */
+Run *job_history_next_run(const JobHistory *history, size_t *position);
+
+/* The job's settled run with that number, which may be a merged one; or NULL. */
+Run *job_history_run(const JobHistory *history, const Job *job, int64_t number);
+
+/* The job's settled run that began last, or NULL. */
+Run *job_history_last_run(const JobHistory *history, const Job *job);
+
+/* The first number from `least` on that no run of the job has, open or settled. */
+int64_t job_history_free_number(const JobHistory *history, const Job *job, int64_t least);
+
+/* Whether `a` comes before `b`: by their numbers if events gave both, else by their starts.
+ */
+bool run_precedes(const Run *a, const Run *b);
+
+/* When the first run after this one began, or TIME_NEVER. */
+int64_t job_history_next_start(const JobHistory *history, const Run *run);

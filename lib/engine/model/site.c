@@ -1,0 +1,125 @@
+#include "lib/engine/model/site.h"
+
+Partition *partition_next(const Site *site, const Partition *previous)
+{
+    int64_t id = previous != NULL ? previous->entity.id : 0;
+    Partition *partition = NULL;
+    do {
+        partition = registry_get(&site->partitions, ++id);
+    } while (partition != NULL && partition->entity.removed);
+    return partition;
+}
+
+Partition *partition_resolve_in(const Site *site, const Cluster *cluster, const char *name,
+                                Error *error)
+{
+    Partition *found = NULL;
+    size_t count = 0;
+    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+        if (at->cluster == cluster) {
+            found = at;
+            count++;
+        }
+    }
+    if (text_is_given(name) || count != 1) {
+        found = name_resolve(&site->partitions.names, ENTITY_PARTITION, name, error);
+    }
+    if (found != NULL && found->cluster != cluster) {
+        error_set(error, ERROR_INVALID_ARGUMENT,
+                  "partition '%s' is of cluster '%s'; name one of cluster '%s'", found->entity.name,
+                  found->cluster->entity.name, cluster->entity.name);
+        return NULL;
+    }
+    return found;
+}
+
+Run *domain_next_run(const Site *site, const Domain *domain, const Run *previous)
+{
+    if (previous != NULL && previous->next != NULL) {
+        return previous->next;
+    }
+    const Partition *at = partition_next(site, previous != NULL ? previous->job->partition : NULL);
+    while (at != NULL && (at->domain != domain || at->runs == NULL)) {
+        at = partition_next(site, at);
+    }
+    return at != NULL ? at->runs : NULL;
+}
+
+Fraction domain_width(const Site *site, const Domain *domain)
+{
+    Wide millionths = 0;
+    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+        if (at->domain == domain) {
+            const PartitionSpec *spec = &at->spec;
+            Width width =
+                billing_width(&spec->weights, (OptionalAmount){0}, FRACTION_ONE, &spec->capacity);
+            millionths += width.millionths;
+        }
+    }
+    return fraction_make(millionths, MILLIONTHS);
+}
+
+const ShareNodeList *share_node_children(const Site *site, const ShareNode *parent)
+{
+    return parent != NULL ? &parent->children : &site->top_projects;
+}
+
+ShareNode *project_find(const Site *site, const char *name)
+{
+    return text_is_given(name) ? name_find_present(&site->share_nodes.names, name) : NULL;
+}
+
+ShareNode *project_require(const Site *site, const char *name, Error *error)
+{
+    return name_require(&site->share_nodes.names, ENTITY_PROJECT, name, error);
+}
+
+ShareNode *membership_require(const Site *site, const char *project, const char *user, Error *error)
+{
+    const ShareNode *parent = project_require(site, project, error);
+    if (parent == NULL) {
+        return NULL;
+    }
+    ShareNode *membership = name_require(&parent->members, ENTITY_MEMBERSHIP, user, error);
+    if (membership == NULL) {
+        error_add_context(error, "project '%s'", project);
+    }
+    return membership;
+}
+
+bool user_check_known(const Site *site, const char *user, Error *error)
+{
+    const Registry *nodes = &site->share_nodes;
+    for (const Entity *project = nodes->names.head; project != NULL; project = project->hh.next) {
+        if (name_find(&((const ShareNode *)project)->members, user) != NULL) {
+            return true;
+        }
+    }
+    Suggestion suggestion = {.typed = user};
+    for (size_t i = 0; i < nodes->all.count; i++) {
+        if (nodes->all.items[i]->kind == ENTITY_MEMBERSHIP) {
+            suggestion_consider(&suggestion, nodes->all.items[i]->name);
+        }
+    }
+    error_set(error, ERROR_NOT_FOUND, "unknown user '%s'", user);
+    suggestion_explain(&suggestion, "check the name", error);
+    return false;
+}
+
+bool project_names_match(const Site *site, const char *a, const char *b)
+{
+    const NameTable *names = &site->share_nodes.names;
+    return name_equals_ignoring_case(a, b) && name_find(names, a) == name_find(names, b);
+}
+
+const char *project_spelling(const Site *site, const char *name)
+{
+    const Entity *known = name_find(&site->share_nodes.names, name);
+    return known != NULL ? known->name : name;
+}
+
+void *project_find_in(const Site *site, const NameTable *names, const char *name)
+{
+    Entity *found = name_find(names, project_spelling(site, name));
+    return found != NULL && project_names_match(site, found->name, name) ? found : NULL;
+}
