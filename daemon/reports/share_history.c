@@ -60,8 +60,7 @@ static void add_day(Database *database, History *history, size_t day)
     Query query = query_begin(database, "SELECT lineage, usage FROM daily_usage "
                                         "WHERE day = ?1 AND domain = ?2 AND " LINEAGE_HAS("?3"));
     query_bind_short_text(&query, day_format(history->query->first_day + (Day)day));
-    query_bind(&query, history->query->domain);
-    query_bind(&query, history->query->parent);
+    query_bind_all(&query, history->query->domain, history->query->parent);
     while (query_next_row(&query)) {
         Row *row = row_in_lineage(history, query_text(&query));
         add_usage(history, row, day, query_integer(&query));

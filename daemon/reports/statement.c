@@ -1,6 +1,7 @@
 #include "daemon/reports/statement.h"
 
 #include "daemon/reports/tally.h"
+#include "daemon/store/record.h"
 #include "daemon/store/usage.h"
 #include "lib/engine/ledger/ledger.h"
 
@@ -46,10 +47,7 @@ read_interventions(Database *database, const EntryFilter *subject, Arena *arena,
     Span year = calendar_year_span(calendar, subject->year);
     Query query = query_begin(database, CHARGES " UNION ALL " REFUNDS " UNION ALL " WAIVERS
                                                 " ORDER BY 2, 1, 3");
-    query_bind(&query, subject->domain);
-    query_bind(&query, subject->project);
-    query_bind(&query, year.from);
-    query_bind(&query, year.until);
+    query_bind_all(&query, subject->domain, subject->project, year.from, year.until);
     query_bind_short_text(&query, month_format(calendar_nth_month(calendar, subject->year, 1)));
     query_bind_short_text(
         &query, month_format(calendar_nth_month(calendar, subject->year, MONTHS_PER_YEAR)));
@@ -76,13 +74,8 @@ static Month read_first_open(Database *database, const Statement *statement)
 {
     Query query =
         query_begin(database, "SELECT last_closed FROM ledger_years WHERE domain = ? AND year = ?");
-    query_bind(&query, statement->query->entries.domain);
-    query_bind(&query, statement->query->entries.year);
-    Month first_open = statement->first;
-    while (query_next_row(&query)) {
-        first_open += query_integer(&query);
-    }
-    return first_open;
+    query_bind_all(&query, statement->query->entries.domain, statement->query->entries.year);
+    return statement->first + query_only_integer(&query);
 }
 
 /* A job's end may be dated a little ahead, in a month that has not begun. Such usage counts in the
@@ -94,8 +87,7 @@ static void tally_posted(Database *database, Statement *statement)
                   "WHERE month BETWEEN ?1 AND ?2 AND domain = ?3 AND " LINEAGE_HAS("?4"));
     query_bind_short_text(&query, month_format(statement->first));
     query_bind_short_text(&query, month_format(statement->first + MONTHS_PER_YEAR - 1));
-    query_bind(&query, statement->query->entries.domain);
-    query_bind(&query, statement->query->entries.project);
+    query_bind_all(&query, statement->query->entries.domain, statement->query->entries.project);
     while (query_next_row(&query)) {
         TallyKey key = {.month = amount_min(query_month(&query), statement->last)};
         key.membership = query_integer(&query);
@@ -183,14 +175,9 @@ static bool was_made_after_closing(Database *database, int64_t domain, const cha
 {
     Query query = query_begin(database, "SELECT last_entry < ? FROM closings WHERE domain = ? AND "
                                         "month >= ? ORDER BY month LIMIT 1");
-    query_bind(&query, entry);
-    query_bind(&query, domain);
+    query_bind_all(&query, entry, domain);
     query_bind_text(&query, month);
-    bool is_after = false;
-    while (query_next_row(&query)) {
-        is_after = query_integer(&query);
-    }
-    return is_after;
+    return query_only_integer(&query) != 0;
 }
 
 static void add_entries(Database *database, const Statement *statement,

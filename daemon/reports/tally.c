@@ -49,8 +49,7 @@ void open_runs_visit(Database *database, int64_t domain, int64_t project, OpenRu
                      void *context)
 {
     Query query = query_begin(database, WITH_SUBTREE("?2") SELECT_OPEN_RUNS);
-    query_bind(&query, domain);
-    query_bind(&query, project);
+    query_bind_all(&query, domain, project);
     while (query_next_row(&query)) {
         TallyKey key = {.membership = query_integer(&query)};
         key.partition = query_integer(&query);

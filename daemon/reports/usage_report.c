@@ -42,8 +42,7 @@ static void tally_month(Database *database, UsageReport *report, Month month)
                                                  : SELECT_USAGE("daily_usage", "day"));
     query_bind_short_text(&query, is_whole ? month_format(month) : day_format(days.from));
     query_bind_short_text(&query, is_whole ? month_format(month) : day_format(days.until - 1));
-    query_bind(&query, report->query->domain);
-    query_bind(&query, report->query->project);
+    query_bind_all(&query, report->query->domain, report->query->project);
     while (query_next_row(&query)) {
         TallyKey key = {.month = month, .membership = query_integer(&query)};
         key.partition = query_integer(&query);

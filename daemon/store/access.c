@@ -77,32 +77,22 @@ void token_save(Database *database, Fairshare__V1__Token *token, const char *has
     query_bind_text(&query, token->name);
     query_bind_text(&query, token->author);
     query_bind_text(&query, token->reason);
-    query_bind(&query, token->entry_time);
-    query_bind(&query, token->expiry_time);
+    query_bind_all(&query, token->entry_time, token->expiry_time);
     query_run(&query);
     token->id = sqlite3_last_insert_rowid(database->handle);
 }
 
 void token_save_revocation(Database *database, int64_t id, int64_t time)
 {
-    Query query = query_begin(database, "UPDATE tokens SET revocation_time = ? WHERE id = ?");
-    query_bind(&query, time);
-    query_bind(&query, id);
-    query_run(&query);
-}
-
-static Fairshare__V1__Token *read_token(Query *query, Arena *arena)
-{
-    Fairshare__V1__Token *token = ARENA_MESSAGE(arena, token);
-    query_message(query, &token->base, arena);
-    return token;
+    database_run_for(database, "UPDATE tokens SET revocation_time = ? WHERE id = ?", time, id);
 }
 
 static Fairshare__V1__Token *read_only_token(Query *query, Arena *arena)
 {
     Fairshare__V1__Token *token = NULL;
     while (query_next_row(query)) {
-        token = read_token(query, arena);
+        token = ARENA_MESSAGE(arena, token);
+        query_message(query, &token->base, arena);
     }
     return token;
 }
@@ -129,12 +119,7 @@ Fairshare__V1__Token **tokens_read(Database *database, const TokenFilter *filter
                                             "AND (?2 IS NULL OR " IN_FORCE ") ORDER BY id");
     query_bind_text(&query, filter->name);
     query_bind_optional(&query, filter->in_force_at);
-    ARRAY(Fairshare__V1__Token *) tokens = {0};
-    while (query_next_row(&query)) {
-        ARRAY_PUSH(tokens, read_token(&query, arena));
-    }
-    *count = tokens.count;
-    return arena_take_pointers(arena, tokens.items, tokens.count);
+    return query_messages(&query, &fairshare__v1__token__descriptor, arena, count);
 }
 
 int64_t tokens_count_recent(Database *database, const char *name, int64_t now)
@@ -142,8 +127,7 @@ int64_t tokens_count_recent(Database *database, const char *name, int64_t now)
     Query query = query_begin(database, "SELECT count(*) FROM tokens "
                                         "WHERE name = ?1 AND (" IN_FORCE " OR entry_time > ?3)");
     query_bind_text(&query, name);
-    query_bind(&query, now);
-    query_bind(&query, now - SECONDS_PER_DAY);
+    query_bind_all(&query, now, now - SECONDS_PER_DAY);
     return query_only_integer(&query);
 }
 
@@ -178,8 +162,7 @@ void audit_save(Database *database, const AuditedChange *change)
     char *text = json_dumps(json, JSON_COMPACT);
     Query query = query_begin(database, "INSERT INTO audit (sequence, time, author, proof, "
                                         "address, method, request) VALUES (?, ?, ?, ?, ?, ?, ?)");
-    query_bind(&query, change->sequence);
-    query_bind(&query, change->time);
+    query_bind_all(&query, change->sequence, change->time);
     query_bind_text(&query, change->peer->caller.name);
     query_bind_text(&query, auth_method_name(change->peer->caller.auth));
     query_bind_text(&query, change->peer->address);
@@ -207,8 +190,7 @@ static Query select_audit_records(Database *database, const AuditFilter *filter)
                   "OR method = ?5 COLLATE NOCASE) AND (?6 = '' OR EXISTS (SELECT 1 FROM "
                   "json_tree(request) WHERE atom = ?6 COLLATE NOCASE)) ORDER BY sequence DESC");
     query_bind(&query, filter->before_sequence != 0 ? filter->before_sequence : INT64_MAX);
-    query_bind(&query, request->since);
-    query_bind(&query, request->until != 0 ? request->until : INT64_MAX);
+    query_bind_all(&query, request->since, request->until != 0 ? request->until : INT64_MAX);
     query_bind_text(&query, request->author);
     query_bind_text(&query, request->method);
     query_bind_text(&query, request->about);

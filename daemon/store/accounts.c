@@ -6,35 +6,12 @@
 
 /* --- The tables --- */
 
-static void bind_set_rate(Query *query, const void *field)
-{
-    const AccountSpec *spec = field;
-    query_bind_fraction(query, spec->has_rate ? &spec->rate : NULL);
-}
-
-static void read_set_rate(Query *query, void *field, const Engine *engine)
-{
-    (void)engine;
-    AccountSpec *spec = field;
-    spec->has_rate = query_fraction(query, &spec->rate);
-}
-
-static const ColumnType set_rate_column = {bind_set_rate, read_set_rate};
-
-static void bind_award_rate(Query *query, const void *record)
-{
-    const AccountRecord *account = record;
-    query_bind_fraction(query, account->has_award_rate ? &account->award_rate : NULL);
-}
-
-static void read_award_rate(Query *query, void *record, const Engine *engine)
-{
-    (void)engine;
-    AccountRecord *account = record;
-    account->has_award_rate = query_fraction(query, &account->award_rate);
-}
-
-static const ColumnType award_rate_column = {bind_award_rate, read_award_rate};
+COLUMN_TYPE(set_rate_column, AccountSpec,
+            query_bind_fraction(query, field->has_rate ? &field->rate : NULL),
+            field->has_rate = query_fraction(query, &field->rate));
+COLUMN_TYPE(award_rate_column, AccountRecord,
+            query_bind_fraction(query, field->has_award_rate ? &field->award_rate : NULL),
+            field->has_award_rate = query_fraction(query, &field->award_rate));
 
 static const Column account_columns[] = {
     {"node", FIELD(AccountRecord, node)},
@@ -77,33 +54,24 @@ static const Table recent_runs_table = {"recent_runs", {recent_run_columns}};
 
 /* --- Writing --- */
 
-static Query begin_for_account(Database *database, const Account *account, const char *sql)
-{
-    Query query = query_begin(database, sql);
-    query_bind(&query, account->node->entity.id);
-    query_bind(&query, account->domain->entity.id);
-    return query;
-}
-
 /* If the stored value dates from an earlier hour, this copies it to past_values before the
  * account's row is replaced. */
 static void keep_past_value(Database *database, const Account *account)
 {
     int64_t hour =
         account->fairshare->value.since - account->fairshare->value.since % SECONDS_PER_HOUR;
-    Query keep = begin_for_account(
-        database, account,
+    int64_t node = account->node->entity.id;
+    int64_t domain = account->domain->entity.id;
+    database_run_for(
+        database,
         "INSERT OR REPLACE INTO past_values (node, domain, until, deficit, carried, since, rate) "
-        "SELECT node, domain, ?3, deficit, carried, since, rate FROM accounts WHERE node = ?1 AND "
-        "domain = ?2 AND since < ?3 AND deficit > 0");
-    query_bind(&keep, hour);
-    query_run(&keep);
+        "SELECT node, domain, ?3, deficit, carried, since, rate FROM accounts "
+        "WHERE node = ?1 AND domain = ?2 AND since < ?3 AND deficit > 0",
+        node, domain, hour);
     if (sqlite3_changes(database->handle) > 0) {
-        Query prune = begin_for_account(
-            database, account,
-            "DELETE FROM past_values WHERE node = ? AND domain = ? AND until < ?");
-        query_bind(&prune, hour - (PAST_VALUES_DAYS + 1) * SECONDS_PER_DAY);
-        query_run(&prune);
+        database_run_for(database,
+                         "DELETE FROM past_values WHERE node = ? AND domain = ? AND until < ?",
+                         node, domain, hour - (PAST_VALUES_DAYS + 1) * SECONDS_PER_DAY);
     }
 }
 
@@ -157,10 +125,7 @@ void past_values_read(Database *database, int64_t node, int64_t domain, SampleTi
                               "WHERE node = ?1 AND domain = ?2 AND until >= ?3 UNION ALL "
                               "SELECT ?4, deficit, carried, since, rate FROM accounts "
                               "WHERE node = ?1 AND domain = ?2 ORDER BY 1");
-    query_bind(&query, node);
-    query_bind(&query, domain);
-    query_bind(&query, times.from);
-    query_bind(&query, TIME_NEVER);
+    query_bind_all(&query, node, domain, times.from, TIME_NEVER);
 
     /* At a time that no row covers, the value was at the maximum. */
     memset(deficits, 0, times.count * sizeof(*deficits));

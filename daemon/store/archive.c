@@ -64,8 +64,7 @@ static void read_records(Database *database, const ArchiveFilter *filter, Arena 
     Query query =
         query_with_record(database, "SELECT serial, %s || char(10) FROM ended_jobs "
                                     "WHERE serial > ?2 AND " IS_ARCHIVABLE " ORDER BY serial");
-    query_bind(&query, filter->before);
-    query_bind(&query, filter->after_serial);
+    query_bind_all(&query, filter->before, filter->after_serial);
     ARRAY(uint8_t) lines = {0};
     ARRAY_RESERVE(lines, PAGE_BYTES);
     while (query_next_row(&query)) {
@@ -106,16 +105,13 @@ static void keep_usage(Database *database, int64_t serial, const Run *run)
     const Calendar *calendar = &run->lineage.accounts[0]->domain->calendar;
     DayWalk walk = {.calendar = calendar, .run = run, .window = {0, run->end_time}};
     for (DayUsage piece; day_walk_next(&walk, &piece);) {
-        Query query = query_begin(
-            database, "INSERT INTO archived_usage (time, membership, partition, domain, lineage, "
-                      "usage) SELECT ?, membership, partition, domain, lineage, ? FROM runs WHERE "
-                      "job = ? AND run = ? ON CONFLICT DO UPDATE SET usage = "
-                      "CAST(archived_usage.usage + excluded.usage AS INTEGER)");
-        query_bind(&query, calendar_day_start(calendar, piece.day + 1) - 1);
-        query_bind(&query, piece.usage);
-        query_bind(&query, serial);
-        query_bind(&query, run->number);
-        query_run(&query);
+        database_run_for(
+            database,
+            "INSERT INTO archived_usage (time, membership, partition, domain, lineage, "
+            "usage) SELECT ?, membership, partition, domain, lineage, ? FROM runs WHERE "
+            "job = ? AND run = ? ON CONFLICT DO UPDATE SET usage = "
+            "CAST(archived_usage.usage + excluded.usage AS INTEGER)",
+            calendar_day_start(calendar, piece.day + 1) - 1, piece.usage, serial, run->number);
     }
 }
 
@@ -158,8 +154,7 @@ void archive_job(Database *database, const Engine *engine, int64_t before,
         query_with_record(database, "SELECT iif(" IS_ARCHIVABLE ", %s, '') "
                                     "FROM ended_jobs WHERE serial = ?2 "
                                     "UNION ALL SELECT '' FROM live_jobs WHERE serial = ?2");
-    query_bind(&query, before);
-    query_bind(&query, stored->serial);
+    query_bind_all(&query, before, stored->serial);
     int64_t *count = &response->absent_jobs;
     while (query_next_row(&query)) {
         size_t size = 0;

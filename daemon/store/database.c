@@ -70,10 +70,10 @@ int64_t database_integer(Database *database, const char *sql)
     return query_only_integer(&query);
 }
 
-void database_run_for(Database *database, const char *sql, int64_t id)
+void database_run_array(Database *database, const char *sql, const int64_t *integers, size_t count)
 {
     Query query = query_begin(database, sql);
-    query_bind(&query, id);
+    query_bind_array(&query, integers, count);
     query_run(&query);
 }
 
@@ -154,6 +154,13 @@ void query_bind(Query *query, int64_t integer)
     if (!query->database->failed) {
         check_result(query->database,
                      sqlite3_bind_int64(query->statement, ++query->bound, integer));
+    }
+}
+
+void query_bind_array(Query *query, const int64_t *integers, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        query_bind(query, integers[i]);
     }
 }
 

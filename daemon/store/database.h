@@ -41,8 +41,13 @@ void database_execute(Database *database, const char *script);
 /* The value that a query of one row and column gives. `sql` is as for query_begin. */
 int64_t database_integer(Database *database, const char *sql);
 
-/* Runs a statement whose only parameter is an id or a serial. `sql` is as for query_begin. */
-void database_run_for(Database *database, const char *sql, int64_t id);
+/* The macro's arguments as an array of integers, and their count. */
+#define INTEGERS(...) (const int64_t[]){__VA_ARGS__}, COUNT_OF(((const int64_t[]){__VA_ARGS__}))
+
+/* Runs a statement whose parameters are all integers. `sql` is as for query_begin. */
+#define database_run_for(database, sql, ...)                                                       \
+    database_run_array(database, sql, INTEGERS(__VA_ARGS__))
+void database_run_array(Database *database, const char *sql, const int64_t *integers, size_t count);
 
 /* Records a failure because the rows contradict each other or cannot be parsed. */
 void database_fail_damaged(Database *database, const char *what);
@@ -84,13 +89,17 @@ void query_bind_fraction(Query *query, const Fraction *fraction);
 
 void query_bind_entity(Query *query, const Entity *entity); /* its id; it may be NULL */
 
+/* Binds several integers in turn. */
+#define query_bind_all(query, ...) query_bind_array(query, INTEGERS(__VA_ARGS__))
+void query_bind_array(Query *query, const int64_t *integers, size_t count);
+
 void query_run(Query *query);
 bool query_next_row(Query *query);
 
 /* Leaves the remaining rows unread. */
 void query_end(Query *query);
 
-/* Runs a query of one row and column. */
+/* Runs a query of one column, and of one row or none. No row gives 0. */
 int64_t query_only_integer(Query *query);
 
 /* Each of these reads the next column. Text and bytes last until the next row. */

@@ -42,12 +42,9 @@ static Query select_jobs(Database *database, const HistoryFilter *filter)
     query_bind_text(&query, filter->id);
     query_bind(&query, filter->project);
     query_bind_text(&query, filter->user);
-    query_bind(&query, filter->partition);
-    query_bind(&query, filter->job_class);
+    query_bind_all(&query, filter->partition, filter->job_class);
     query_bind_text(&query, filter->state);
-    query_bind(&query, filter->since);
-    query_bind(&query, filter->until);
-    query_bind(&query, filter->serial);
+    query_bind_all(&query, filter->since, filter->until, filter->serial);
     query_bind(&query, filter->before_serial != 0 ? filter->before_serial : INT64_MAX);
     query_bind(&query, (int64_t)filter->page_size + 1);
     query_bind_bytes(&query, filter->visibility.nodes, filter->visibility.node_count);

@@ -37,45 +37,35 @@ void import_save(Database *database, const Fairshare__V1__Import *batch)
         "has_archived_jobs) "
         "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 0) ON CONFLICT DO UPDATE SET runs = runs + ?5, "
         "corrected_runs = corrected_runs + ?6, usage = CAST(usage + ?7 AS INTEGER)");
-    query_bind(&query, batch->id);
-    query_bind(&query, batch->time);
+    query_bind_all(&query, batch->id, batch->time);
     query_bind_text(&query, batch->author);
     query_bind_text(&query, batch->source);
-    query_bind(&query, batch->runs);
-    query_bind(&query, batch->corrected_runs);
-    query_bind(&query, batch->usage);
+    query_bind_all(&query, batch->runs, batch->corrected_runs, batch->usage);
     query_run(&query);
 }
 
 void imports_read(Database *database, Arena *arena, Fairshare__V1__ListImportsResponse *response)
 {
-    response->imports = arena_new(arena, LISTED_IMPORTS_MAX, sizeof(*response->imports));
+
     Query query = query_begin(database, "SELECT *, undo_time IS NOT NULL AND NOT EXISTS (SELECT 1 "
                                         "FROM settlements WHERE import = id) "
                                         "AS is_undone FROM imports ORDER BY id DESC LIMIT ?");
     query_bind(&query, LISTED_IMPORTS_MAX);
-    while (query_next_row(&query)) {
-        Fairshare__V1__Import *import = ARENA_MESSAGE(arena, import);
-        query_message(&query, &import->base, arena);
-        response->imports[response->n_imports++] = import;
-    }
+    response->imports =
+        query_messages(&query, &fairshare__v1__import__descriptor, arena, &response->n_imports);
 }
 
 void import_begin_undo(Database *database, int64_t id, int64_t now)
 {
-    Query query = query_begin(
-        database, "UPDATE imports SET undo_time = ? WHERE id = ? AND undo_time IS NULL");
-    query_bind(&query, now);
-    query_bind(&query, id);
-    query_run(&query);
+    database_run_for(
+        database, "UPDATE imports SET undo_time = ? WHERE id = ? AND undo_time IS NULL", now, id);
 }
 
 size_t import_read_jobs(Database *database, int64_t id, int64_t *serials, size_t most)
 {
     Query query = query_begin(
         database, "SELECT DISTINCT job FROM settlements WHERE import = ? ORDER BY job LIMIT ?");
-    query_bind(&query, id);
-    query_bind(&query, (int64_t)most);
+    query_bind_all(&query, id, (int64_t)most);
     size_t count = 0;
     while (query_next_row(&query)) {
         serials[count++] = query_integer(&query);
@@ -92,9 +82,7 @@ Run *import_read_earlier_revision(Database *database, const Engine *engine, cons
         table_query(database, &settlements_table,
                     "SELECT " SETTLED_RUN_COLUMNS " FROM settlements AS runs "
                     "WHERE job = ? AND run = ? AND import IS NOT ? ORDER BY revision DESC LIMIT 1");
-    query_bind(&query, run->job->serial);
-    query_bind(&query, run->number);
-    query_bind(&query, run->import_id);
+    query_bind_all(&query, run->job->serial, run->number, run->import_id);
     Run *earlier = NULL;
     while (query_next_row(&query)) {
         earlier = query_settled_run(&query, engine, run->job->serial);
@@ -110,9 +98,7 @@ bool import_wrote_revision(Database *database, int64_t id, const Run *run)
 {
     Query query = query_begin(
         database, "SELECT count(*) FROM settlements WHERE job = ? AND run = ? AND import = ?");
-    query_bind(&query, run->job->serial);
-    query_bind(&query, run->number);
-    query_bind(&query, id);
+    query_bind_all(&query, run->job->serial, run->number, id);
     return query_only_integer(&query) > 0;
 }
 
@@ -124,10 +110,7 @@ void import_delete_rows(Database *database, int64_t id, int64_t serial)
         "DELETE FROM settlements WHERE job = ?2 AND import = ?1",
     };
     for (size_t i = 0; i < COUNT_OF(statements); i++) {
-        Query query = query_begin(database, statements[i]);
-        query_bind(&query, id);
-        query_bind(&query, serial);
-        query_run(&query);
+        database_run_for(database, statements[i], id, serial);
     }
 }
 

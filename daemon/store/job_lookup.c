@@ -45,9 +45,7 @@ static size_t read_jobs_from(const Loader *loader, const JobHistoryQuery *key, c
 {
     Query query = table_query(loader->database, &ended_jobs_table, sql);
     query_bind_text(&query, key->id);
-    query_bind(&query, key->cluster->entity.id);
-    query_bind(&query, submit_time);
-    query_bind(&query, JOBS_MAX);
+    query_bind_all(&query, key->cluster->entity.id, submit_time, JOBS_MAX);
     return read_ended_jobs(loader, &query);
 }
 
@@ -70,15 +68,13 @@ static void add_job_by_serial(const Loader *loader, int64_t serial, const Cluste
     Query query = table_query(loader->database, &ended_jobs_table,
                               "SELECT " ENDED_JOB_COLUMNS " FROM ended_jobs "
                               "WHERE serial = ? AND ? IN (0, cluster)");
-    query_bind(&query, serial);
-    query_bind(&query, cluster_id);
+    query_bind_all(&query, serial, cluster_id);
     if (read_ended_jobs(loader, &query) > 0) {
         return;
     }
     query = query_begin(loader->database,
                         "SELECT cluster, id FROM live_jobs WHERE serial = ? AND ? IN (0, cluster)");
-    query_bind(&query, serial);
-    query_bind(&query, cluster_id);
+    query_bind_all(&query, serial, cluster_id);
     while (query_next_row(&query)) {
         const Cluster *own = query_entity(&query, &engine_site(loader->engine)->clusters);
         if (own != NULL) {
@@ -127,8 +123,7 @@ static void add_runs(const Loader *loader, Job *job, const JobHistoryQuery *key)
     size_t count = history->runs.count;
     Query query =
         table_query(loader->database, &settlements_table, RUNS_OF_JOB "ORDER BY run DESC LIMIT ?2");
-    query_bind(&query, job->serial);
-    query_bind(&query, key != NULL ? RUNS_MAX : INT64_MAX);
+    query_bind_all(&query, job->serial, key != NULL ? RUNS_MAX : INT64_MAX);
     const Run *oldest = read_runs(loader, &query, job);
     if (key == NULL || oldest == NULL || history->runs.count - count < RUNS_MAX) {
         return;
@@ -141,10 +136,7 @@ static void add_runs(const Loader *loader, Job *job, const JobHistoryQuery *key)
             RUNS_OF_JOB
             "AND run IN (SELECT ?2 UNION ALL SELECT run FROM (SELECT run FROM settlements "
             "WHERE job = ?1 ORDER BY abs(start_time - ?3) LIMIT ?4))");
-        query_bind(&query, job->serial);
-        query_bind(&query, key->run_number);
-        query_bind(&query, key->time);
-        query_bind(&query, RUNS_MAX);
+        query_bind_all(&query, job->serial, key->run_number, key->time, RUNS_MAX);
         read_runs(loader, &query, job);
     }
 }
@@ -251,10 +243,7 @@ static int64_t find_duplicate(Database *database, const char *sql, const Duplica
     _Static_assert(ASSUMED_ID == 256 && ASSUMED_RAW_ID == 512, "the index has these numbers");
     Query query = query_begin(database, sql);
     query_bind(&query, key->has_only_raw_id ? ASSUMED_RAW_ID : ASSUMED_ID);
-    query_bind(&query, key->membership->entity.id);
-    query_bind(&query, key->cores);
-    query_bind(&query, key->span.from);
-    query_bind(&query, key->span.until);
+    query_bind_all(&query, key->membership->entity.id, key->cores, key->span.from, key->span.until);
     query_bind_optional(&query, key->submit_time);
     query_bind(&query, key->cluster->entity.id);
     query_bind_text(&query, key->id);

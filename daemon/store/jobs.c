@@ -8,34 +8,6 @@ enum {
 
 /* --- The columns that need conversions of their own --- */
 
-/* A bit field has no offset, so it needs a column type of its own. */
-#define FLAG_COLUMN(flag)                                                                          \
-    static void bind_##flag(Query *query, const void *job)                                         \
-    {                                                                                              \
-        query_bind(query, ((const Job *)job)->flag);                                               \
-    }                                                                                              \
-    static void read_##flag(Query *query, void *job, const Engine *engine)                         \
-    {                                                                                              \
-        (void)engine;                                                                              \
-        ((Job *)job)->flag = query_integer(query) != 0;                                            \
-    }                                                                                              \
-    static const ColumnType flag##_column = {bind_##flag, read_##flag}
-
-FLAG_COLUMN(has_own_limit);
-FLAG_COLUMN(held);
-FLAG_COLUMN(expedited);
-FLAG_COLUMN(is_imported);
-FLAG_COLUMN(lacks_start);
-FLAG_COLUMN(end_is_assumed);
-
-static void bind_id(Query *query, const void *id)
-{
-    query_bind_text(query, id);
-}
-
-/* The id decides how large the struct is, so it is selected by itself, before the other columns. */
-static const ColumnType id_column = {bind_id, NULL};
-
 JobState query_job_state(Query *query)
 {
     const char *name = query_text(query);
@@ -48,27 +20,8 @@ JobState query_job_state(Query *query)
     return JOB_LOST;
 }
 
-static void bind_state(Query *query, const void *job)
+static void read_value(Query *query, ValueCurve **curve)
 {
-    query_bind_text(query, job_state_name(((const Job *)job)->state));
-}
-
-static void read_state(Query *query, void *job, const Engine *engine)
-{
-    (void)engine;
-    ((Job *)job)->state = query_job_state(query);
-}
-
-static const ColumnType state_column = {bind_state, read_state};
-
-static void bind_value(Query *query, const void *curve)
-{
-    query_bind_text(query, value_curve_text(*(ValueCurve *const *)curve));
-}
-
-static void read_value(Query *query, void *curve, const Engine *engine)
-{
-    (void)engine;
     const char *text = query_text(query);
     Error error;
     if (text[0] != '\0' && !value_curve_parse(text, curve, &error)) {
@@ -77,16 +30,8 @@ static void read_value(Query *query, void *curve, const Engine *engine)
     }
 }
 
-static const ColumnType value_column = {bind_value, read_value};
-
-static void bind_duration(Query *query, const void *distribution)
+static void read_duration(Query *query, Distribution **distribution)
 {
-    query_bind_text(query, distribution_text(*(Distribution *const *)distribution));
-}
-
-static void read_duration(Query *query, void *distribution, const Engine *engine)
-{
-    (void)engine;
     const char *text = query_text(query);
     Error error;
     if (text[0] != '\0' && !distribution_parse(text, distribution, &error)) {
@@ -95,38 +40,40 @@ static void read_duration(Query *query, void *distribution, const Engine *engine
     }
 }
 
-static const ColumnType duration_column = {bind_duration, read_duration};
-
-static void bind_billing_rate(Query *query, const void *job)
+static void read_changed_rate(Query *query, JobChange *change)
 {
-    query_bind_optional(query, job_billing_rate(job));
-}
-
-static void read_billing_rate(Query *query, void *job, const Engine *engine)
-{
-    (void)engine;
-    job_set_billing_rate(job, query_optional(query));
-}
-
-static const ColumnType billing_rate_column = {bind_billing_rate, read_billing_rate};
-
-static void bind_changed_rate(Query *query, const void *record)
-{
-    const JobChange *change = record;
-    query_bind_optional(query,
-                        (OptionalAmount){change->sets_rate, amount_or(change->rate, NO_RATE)});
-}
-
-static void read_changed_rate(Query *query, void *record, const Engine *engine)
-{
-    (void)engine;
-    JobChange *change = record;
     OptionalAmount rate = query_optional(query);
     change->sets_rate = rate.given;
     change->rate = rate.value != NO_RATE ? rate : (OptionalAmount){0};
 }
 
-static const ColumnType changed_rate_column = {bind_changed_rate, read_changed_rate};
+/* The id decides how large the struct is, so it is selected by itself, before the other columns. */
+WRITTEN_COLUMN_TYPE(id_column, char, query_bind_text(query, field));
+
+COLUMN_TYPE(state_column, Job, query_bind_text(query, job_state_name(field->state)),
+            field->state = query_job_state(query));
+COLUMN_TYPE(value_column, ValueCurve *, query_bind_text(query, value_curve_text(*field)),
+            read_value(query, field));
+COLUMN_TYPE(duration_column, Distribution *, query_bind_text(query, distribution_text(*field)),
+            read_duration(query, field));
+COLUMN_TYPE(billing_rate_column, Job, query_bind_optional(query, job_billing_rate(field)),
+            job_set_billing_rate(field, query_optional(query)));
+COLUMN_TYPE(changed_rate_column, JobChange,
+            query_bind_optional(query, (OptionalAmount){field->sets_rate,
+                                                        amount_or(field->rate, NO_RATE)}),
+            read_changed_rate(query, field));
+
+/* A bit field has no offset, so each needs a column type of its own. */
+#define FLAG_TYPE(flag)                                                                            \
+    COLUMN_TYPE(flag##_column, Job, query_bind(query, field->flag),                                \
+                field->flag = query_integer(query) != 0)
+
+FLAG_TYPE(has_own_limit);
+FLAG_TYPE(held);
+FLAG_TYPE(expedited);
+FLAG_TYPE(is_imported);
+FLAG_TYPE(lacks_start);
+FLAG_TYPE(end_is_assumed);
 
 /* --- The tables --- */
 
@@ -372,8 +319,7 @@ int64_t job_find_serial(Database *database, const Cluster *cluster, const char *
                               "AND submit_time BETWEEN ? AND ? "
                               "ORDER BY submit_time DESC LIMIT 1");
     query_bind_text(&query, id);
-    query_bind(&query, cluster->entity.id);
-    query_bind(&query, amount_or(submit_time, 0));
+    query_bind_all(&query, cluster->entity.id, amount_or(submit_time, 0));
     query_bind(&query, amount_or(submit_time, TIME_NEVER));
     return query_only_integer(&query);
 }

@@ -19,32 +19,14 @@ static EntryKind query_entry_kind(Query *query)
     return ENTRY_REVERSAL;
 }
 
-static void bind_kind(Query *query, const void *kind)
-{
-    query_bind_text(query, entry_kind_name(*(const EntryKind *)kind));
-}
-
-static void read_kind(Query *query, void *kind, const Engine *engine)
-{
-    (void)engine;
-    *(EntryKind *)kind = query_entry_kind(query);
-}
-
-static const ColumnType kind_column = {bind_kind, read_kind};
-
-static void bind_project_name(Query *query, const void *account)
-{
-    query_bind_text(query, (*(Account *const *)account)->node->entity.name);
-}
-
-static void bind_outcome(Query *query, const void *outcome)
-{
-    query_bind_text(query, closing_outcome_name(*(const ClosingOutcome *)outcome));
-}
+COLUMN_TYPE(kind_column, EntryKind, query_bind_text(query, entry_kind_name(*field)),
+            *field = query_entry_kind(query));
 
 /* The engine never loads a closing. closing_read reads the rows straight into a message. */
-static const ColumnType project_name_column = {bind_project_name, NULL};
-static const ColumnType outcome_column = {bind_outcome, NULL};
+WRITTEN_COLUMN_TYPE(project_name_column, Account *,
+                    query_bind_text(query, (*field)->node->entity.name));
+WRITTEN_COLUMN_TYPE(outcome_column, ClosingOutcome,
+                    query_bind_text(query, closing_outcome_name(*field)));
 
 /* --- The tables --- */
 
@@ -256,10 +238,7 @@ Fairshare__V1__Entry **entries_read(Database *database, const EntryFilter *filte
                                     size_t *count)
 {
     Query query = query_begin(database, WITH_SUBTREE("?2") SELECT_ENTRIES);
-    query_bind(&query, filter->domain);
-    query_bind(&query, filter->project);
-    query_bind(&query, filter->includes_beneath);
-    query_bind(&query, filter->year);
+    query_bind_all(&query, filter->domain, filter->project, filter->includes_beneath, filter->year);
     query_bind(&query, filter->first_id);
     ARRAY(Fairshare__V1__Entry *) entries = {0};
     while (query_next_row(&query)) {
@@ -326,14 +305,8 @@ static void read_closing_settings(Database *database, const ClosingFilter *filte
     Query query = begin_for_closing(database, filter->domain, closing->month,
                                     "SELECT key, value FROM closing_settings "
                                     "WHERE domain = ? AND month = ? ORDER BY rowid");
-    ARRAY(Fairshare__V1__Setting *) settings = {0};
-    while (query_next_row(&query)) {
-        Fairshare__V1__Setting *setting = ARENA_MESSAGE(arena, setting);
-        query_message(&query, &setting->base, arena);
-        ARRAY_PUSH(settings, setting);
-    }
-    closing->n_settings = settings.count;
-    closing->settings = arena_take_pointers(arena, settings.items, settings.count);
+    closing->settings =
+        query_messages(&query, &fairshare__v1__setting__descriptor, arena, &closing->n_settings);
 }
 
 Fairshare__V1__Closing *closing_read(Database *database, const ClosingFilter *filter, Month month,

@@ -1,180 +1,78 @@
 #include "daemon/store/record.h"
 
-/* --- Column types --- */
+/* --- The column types that several tables use --- */
 
-#define INTEGER_COLUMN(name, Type)                                                                 \
-    static void bind_##name(Query *query, const void *field)                                       \
-    {                                                                                              \
-        query_bind(query, *(const Type *)field);                                                   \
-    }                                                                                              \
-    static void read_##name(Query *query, void *field, const Engine *engine)                       \
-    {                                                                                              \
-        (void)engine;                                                                              \
-        *(Type *)field = (Type)query_integer(query);                                               \
-    }                                                                                              \
+#define SHARED_TYPE(name, Type, bind, read)                                                        \
+    DEFINE_BIND(name, Type, bind)                                                                  \
+    DEFINE_READ(name, Type, read)                                                                  \
     const ColumnType name = {bind_##name, read_##name}
 
-INTEGER_COLUMN(int64_column, int64_t);
-INTEGER_COLUMN(int_column, int);
-INTEGER_COLUMN(uint32_column, uint32_t);
-INTEGER_COLUMN(uint8_column, uint8_t);
-INTEGER_COLUMN(bool_column, bool);
+#define INTEGER_TYPE(name, Type)                                                                   \
+    SHARED_TYPE(name, Type, query_bind(query, *field), *field = (Type)query_integer(query))
 
-static void bind_real(Query *query, const void *field)
+#define ENTITY_TYPE(name, Type, registry, look_up)                                                 \
+    SHARED_TYPE(name, Type *, query_bind_entity(query, (const Entity *)*field),                    \
+                *field = look_up(query, &engine_site(engine)->registry))
+
+static void bind_unless(Query *query, int64_t value, int64_t null_value)
 {
-    query_bind_real(query, *(const double *)field);
+    query_bind_optional(query, (OptionalAmount){value != null_value, value});
 }
 
-static void read_real(Query *query, void *field, const Engine *engine)
+static void read_fraction(Query *query, Fraction *fraction)
 {
-    (void)engine;
-    *(double *)field = query_real(query);
-}
-
-const ColumnType real_column = {bind_real, read_real};
-
-static void bind_optional(Query *query, const void *field)
-{
-    query_bind_optional(query, *(const OptionalAmount *)field);
-}
-
-static void read_optional(Query *query, void *field, const Engine *engine)
-{
-    (void)engine;
-    *(OptionalAmount *)field = query_optional(query);
-}
-
-const ColumnType optional_column = {bind_optional, read_optional};
-
-static void bind_fraction(Query *query, const void *field)
-{
-    query_bind_fraction(query, field);
-}
-
-static void read_fraction(Query *query, void *field, const Engine *engine)
-{
-    (void)engine;
-    if (!query_fraction(query, field)) {
+    if (!query_fraction(query, fraction)) {
         database_fail_damaged(query->database, "a fraction is missing");
     }
 }
 
-const ColumnType fraction_column = {bind_fraction, read_fraction};
-
-static void bind_month(Query *query, const void *field)
-{
-    query_bind_short_text(query, month_format(*(const Month *)field));
-}
-
-static void read_month(Query *query, void *field, const Engine *engine)
-{
-    (void)engine;
-    *(Month *)field = query_month(query);
-}
-
-const ColumnType month_column = {bind_month, read_month};
-
-static void bind_text(Query *query, const void *field)
-{
-    query_bind_text(query, *(const char *const *)field);
-}
-
-static void read_text(Query *query, void *field, const Engine *engine)
-{
-    (void)engine;
-    *(const char **)field = query_text(query);
-}
-
-const ColumnType text_column = {bind_text, read_text};
-
-static void bind_unless_zero(Query *query, const void *field)
-{
-    int64_t value = *(const int64_t *)field;
-    query_bind_optional(query, (OptionalAmount){value != 0, value});
-}
-
-const ColumnType null_if_zero_column = {bind_unless_zero, read_int64_column};
-
-static void bind_unless_never(Query *query, const void *field)
-{
-    int64_t time = *(const int64_t *)field;
-    query_bind_optional(query, (OptionalAmount){time != TIME_NEVER, time});
-}
-
-static void read_or_never(Query *query, void *field, const Engine *engine)
-{
-    (void)engine;
-    *(int64_t *)field = amount_or(query_optional(query), TIME_NEVER);
-}
-
-const ColumnType null_if_never_column = {bind_unless_never, read_or_never};
-
-void read_with_next_column(Query *query, void *field, const Engine *engine)
-{
-    (void)query;
-    (void)field;
-    (void)engine;
-}
-
-static void bind_whole_width(Query *query, const void *field)
-{
-    query_bind(query, (int64_t)(((const Width *)field)->millionths / MILLIONTHS));
-}
-
-static void bind_width_millionths(Query *query, const void *field)
-{
-    query_bind(query, (int64_t)(((const Width *)field)->millionths % MILLIONTHS));
-}
-
-static void read_width(Query *query, void *field, const Engine *engine)
-{
-    (void)engine;
-    *(Width *)field = query_width(query);
-}
-
-const ColumnType whole_width_column = {bind_whole_width, read_with_next_column};
-const ColumnType width_millionths_column = {bind_width_millionths, read_width};
-
-#define ENTITY_COLUMN(name, Type, registry, look_up)                                               \
-    static void bind_##name(Query *query, const void *field)                                       \
-    {                                                                                              \
-        const Type *named = *(const Type *const *)field;                                           \
-        query_bind_entity(query, named != NULL ? &named->entity : NULL);                           \
-    }                                                                                              \
-    static void read_##name(Query *query, void *field, const Engine *engine)                       \
-    {                                                                                              \
-        *(Type **)field = look_up(query, &engine_site(engine)->registry);                          \
-    }                                                                                              \
-    const ColumnType name = {bind_##name, read_##name}
-
-ENTITY_COLUMN(cluster_column, Cluster, clusters, query_entity);
-ENTITY_COLUMN(domain_column, Domain, domains, query_entity);
-ENTITY_COLUMN(partition_column, Partition, partitions, query_entity);
-ENTITY_COLUMN(class_column, JobClass, classes, query_entity);
-ENTITY_COLUMN(share_node_column, ShareNode, share_nodes, query_entity);
-ENTITY_COLUMN(optional_partition_column, Partition, partitions, query_optional_entity);
-ENTITY_COLUMN(optional_class_column, JobClass, classes, query_optional_entity);
-ENTITY_COLUMN(optional_share_node_column, ShareNode, share_nodes, query_optional_entity);
-
-static void bind_account_node(Query *query, const void *field)
-{
-    query_bind(query, (*(Account *const *)field)->node->entity.id);
-}
-
-static void bind_account_domain(Query *query, const void *field)
-{
-    query_bind(query, (*(Account *const *)field)->domain->entity.id);
-}
-
-static void read_account(Query *query, void *field, const Engine *engine)
+/* Reads a node and a domain. NULL if either is missing. */
+static Account *query_account(Query *query, const Engine *engine)
 {
     const ShareNode *node = query_entity(query, &engine_site(engine)->share_nodes);
     const Domain *domain = query_entity(query, &engine_site(engine)->domains);
-    *(Account **)field = node != NULL && domain != NULL ? share_node_account(node, domain) : NULL;
+    return node != NULL && domain != NULL ? share_node_account(node, domain) : NULL;
 }
 
-const ColumnType account_node_column = {bind_account_node, read_with_next_column};
-const ColumnType account_domain_column = {bind_account_domain, read_account};
+INTEGER_TYPE(int64_column, int64_t);
+INTEGER_TYPE(int_column, int);
+INTEGER_TYPE(uint32_column, uint32_t);
+INTEGER_TYPE(uint8_column, uint8_t);
+INTEGER_TYPE(bool_column, bool);
+
+SHARED_TYPE(real_column, double, query_bind_real(query, *field), *field = query_real(query));
+SHARED_TYPE(text_column, const char *, query_bind_text(query, *field), *field = query_text(query));
+SHARED_TYPE(fraction_column, Fraction, query_bind_fraction(query, field),
+            read_fraction(query, field));
+SHARED_TYPE(month_column, Month, query_bind_short_text(query, month_format(*field)),
+            *field = query_month(query));
+
+SHARED_TYPE(optional_column, OptionalAmount, query_bind_optional(query, *field),
+            *field = query_optional(query));
+SHARED_TYPE(null_if_zero_column, int64_t, bind_unless(query, *field, 0),
+            *field = query_integer(query));
+SHARED_TYPE(null_if_never_column, int64_t, bind_unless(query, *field, TIME_NEVER),
+            *field = amount_or(query_optional(query), TIME_NEVER));
+
+SHARED_TYPE(whole_width_column, Width, query_bind(query, (int64_t)(field->millionths / MILLIONTHS)),
+            READ_WITH_NEXT);
+SHARED_TYPE(width_millionths_column, Width,
+            query_bind(query, (int64_t)(field->millionths % MILLIONTHS)),
+            *field = query_width(query));
+
+ENTITY_TYPE(cluster_column, Cluster, clusters, query_entity);
+ENTITY_TYPE(domain_column, Domain, domains, query_entity);
+ENTITY_TYPE(partition_column, Partition, partitions, query_entity);
+ENTITY_TYPE(class_column, JobClass, classes, query_entity);
+ENTITY_TYPE(share_node_column, ShareNode, share_nodes, query_entity);
+ENTITY_TYPE(optional_partition_column, Partition, partitions, query_optional_entity);
+ENTITY_TYPE(optional_class_column, JobClass, classes, query_optional_entity);
+ENTITY_TYPE(optional_share_node_column, ShareNode, share_nodes, query_optional_entity);
+
+SHARED_TYPE(account_node_column, Account *, query_bind(query, (*field)->node->entity.id),
+            READ_WITH_NEXT);
+SHARED_TYPE(account_domain_column, Account *, query_bind(query, (*field)->domain->entity.id),
+            *field = query_account(query, engine));
 
 /* --- Building the SQL --- */
 
@@ -426,4 +324,16 @@ void query_message(Query *query, ProtobufCMessage *message, Arena *arena)
             read_field(query, field->type, (char *)message + field->offset, arena);
         }
     }
+}
+
+void *query_messages(Query *query, const ProtobufCMessageDescriptor *type, Arena *arena,
+                     size_t *count)
+{
+    ARRAY(ProtobufCMessage *) messages = {0};
+    while (query_next_row(query)) {
+        ARRAY_PUSH(messages, arena_message(arena, type));
+        query_message(query, messages.items[messages.count - 1], arena);
+    }
+    *count = messages.count;
+    return arena_take_pointers(arena, messages.items, messages.count);
 }

@@ -25,12 +25,43 @@
 #include "lib/engine/commands/engine.h"
 #include "proto/codec/arena.h"
 
-/* Converts between a field and its column. `read` is NULL for a column that is only written,
- * because it follows from other fields. Read text is borrowed until the query's next row. */
+/* Converts between a field and its column. Text that is read is borrowed until the next row. */
 typedef struct {
     void (*bind)(Query *query, const void *field);
-    void (*read)(Query *query, void *field, const Engine *engine);
+    void (*read)(Query *query, void *field, const Engine *engine); /* or NULL */
 } ColumnType;
+
+/* Defines a static ColumnType for fields of type `Type`, from one statement that binds the column
+ * and one that reads it. Both see `query` and `Type *field`, and the second also sees `engine`. */
+#define COLUMN_TYPE(name, Type, bind, read)                                                        \
+    DEFINE_BIND(name, Type, bind)                                                                  \
+    DEFINE_READ(name, Type, read)                                                                  \
+    static const ColumnType name = {bind_##name, read_##name}
+
+/* The same for a column that query_record does not read, and that {loaded} leaves out. */
+#define WRITTEN_COLUMN_TYPE(name, Type, bind)                                                      \
+    DEFINE_BIND(name, Type, bind)                                                                  \
+    static const ColumnType name = {bind_##name, NULL}
+
+/* The reading statement of a column that is read together with the next one. */
+#define READ_WITH_NEXT (void)query
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `Type` is a type
+#define DEFINE_BIND(name, Type, statement)                                                         \
+    static void bind_##name(Query *query, const void *address)                                     \
+    {                                                                                              \
+        Type const *field = address;                                                               \
+        statement;                                                                                 \
+    }
+
+#define DEFINE_READ(name, Type, statement)                                                         \
+    static void read_##name(Query *query, void *address, const Engine *engine)                     \
+    {                                                                                              \
+        Type *field = address;                                                                     \
+        (void)field, (void)engine;                                                                 \
+        statement;                                                                                 \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* A list of columns ends with {0}. */
 typedef struct {
@@ -77,7 +108,7 @@ const ShareNode *: &share_node_column))
 #define FIELD_AS(Struct, member, column_type)                                                      \
     .type = (column_type), .offset = offsetof(Struct, member)
 
-/* A column whose functions get the whole struct, and not one field. */
+/* A column whose type is defined on the whole struct, and not on one field. */
 #define COMPUTED(column_type) .type = (column_type)
 
 /* clang-format off */
@@ -112,9 +143,6 @@ extern const ColumnType null_if_zero_column, null_if_never_column;
 
 /* A Width is stored in two columns, which must be in this order. */
 extern const ColumnType whole_width_column, width_millionths_column;
-
-/* The `read` of a column that the next column's `read` consumes together with its own. */
-void read_with_next_column(Query *query, void *field, const Engine *engine);
 
 /* Begins a query whose SQL may have these placeholders. As for query_begin, `sql` is a literal.
  *
@@ -154,3 +182,7 @@ void query_columns(Query *query, const Column *columns, void *record, const Engi
 /* Copies each of the row's remaining columns into the message's field of the same name. It skips a
  * column unless that field is a single number, boolean or string. Strings go into the arena. */
 void query_message(Query *query, ProtobufCMessage *message, Arena *arena);
+
+/* Reads each remaining row into a new message of that type. The array is in the arena too. */
+void *query_messages(Query *query, const ProtobufCMessageDescriptor *type, Arena *arena,
+                     size_t *count);

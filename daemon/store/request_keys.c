@@ -86,13 +86,11 @@ void request_key_save(RequestKeys *keys, Origin origin, int64_t time, const char
     Query query = query_begin(
         keys->database, "INSERT INTO request_keys (sequence, time, caller, is_owner, key, "
                         "request_checksum, error_code, reply) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
-    query_bind(&query, origin.sequence);
-    query_bind(&query, time);
+    query_bind_all(&query, origin.sequence, time);
     query_bind_text(&query, origin.caller->name);
     query_bind(&query, origin.caller->is_owner);
     query_bind_text(&query, key);
-    query_bind(&query, reply->request_checksum);
-    query_bind(&query, reply->error_code);
+    query_bind_all(&query, reply->request_checksum, reply->error_code);
     query_bind_bytes(&query, reply->reply.data, reply->reply.len);
     query_run(&query);
     key_index_add(&keys->index, hash_of(origin.caller->name, key), origin.sequence);

@@ -16,33 +16,16 @@ Outcome query_outcome(Query *query)
     return OUTCOME_LOST;
 }
 
-static void bind_outcome(Query *query, const void *outcome)
-{
-    query_bind_text(query, outcome_name(*(const Outcome *)outcome));
-}
-
-static void read_outcome(Query *query, void *outcome, const Engine *engine)
-{
-    (void)engine;
-    *(Outcome *)outcome = query_outcome(query);
-}
-
-static const ColumnType outcome_column = {bind_outcome, read_outcome};
-
-static void bind_run_time(Query *query, const void *record)
-{
-    const Run *run = record;
-    query_bind(query, run_seconds(run, run->end_time));
-}
-
-static const ColumnType run_time_column = {bind_run_time, NULL};
-
-static void bind_usage(Query *query, const void *run)
-{
-    query_bind(query, run_total_usage(run));
-}
-
-static const ColumnType usage_column = {bind_usage, NULL};
+COLUMN_TYPE(outcome_column, Outcome, query_bind_text(query, outcome_name(*field)),
+            *field = query_outcome(query));
+WRITTEN_COLUMN_TYPE(run_time_column, Run, query_bind(query, run_seconds(field, field->end_time)));
+WRITTEN_COLUMN_TYPE(usage_column, Run, query_bind(query, run_total_usage(field)));
+WRITTEN_COLUMN_TYPE(membership_column, Lineage,
+                    query_bind(query, field->accounts[0]->node->entity.id));
+COLUMN_TYPE(lineage_domain_column, Lineage,
+            query_bind(query, field->accounts[0]->domain->entity.id), READ_WITH_NEXT);
+COLUMN_TYPE(lineage_column, Lineage, query_bind_lineage(query, field),
+            *field = query_lineage(query, engine));
 
 static bool has_summed_suspensions(const void *record)
 {
@@ -64,7 +47,9 @@ static const Column bill_columns[] = {
     {"width_millionths", FIELD_AS(Run, width, &width_millionths_column)},
     {"usage", COMPUTED(&usage_column)},
     {"partition", FIELD(Run, partition)},
-    LINEAGE_COLUMNS(Run, lineage),
+    {"membership", FIELD_AS(Run, lineage, &membership_column)},
+    {"domain", FIELD_AS(Run, lineage, &lineage_domain_column)},
+    {"lineage", FIELD_AS(Run, lineage, &lineage_column)},
     {0},
 };
 
@@ -111,8 +96,7 @@ static void save_new_suspensions(Database *database, Run *run)
         Query query = table_query(database, &suspensions_table,
                                   "INSERT OR REPLACE INTO suspensions (job, number, {columns}) "
                                   "VALUES (?, ?, {parameters})");
-        query_bind(&query, run->job->serial);
-        query_bind(&query, (int64_t)run->saved_suspensions + 1);
+        query_bind_all(&query, run->job->serial, (int64_t)run->saved_suspensions + 1);
         query_bind_record(&query, &(Suspension){run->number, run->revision, span});
         query_run(&query);
     }
@@ -165,9 +149,7 @@ void run_save_description(Database *database, const Run *run)
                               "UPDATE settlements SET ({columns}) = ({parameters}) "
                               "WHERE job = ? AND run = ? AND revision = ?");
     query_bind_record(&query, run);
-    query_bind(&query, run->job->serial);
-    query_bind(&query, run->number);
-    query_bind(&query, run->revision);
+    query_bind_all(&query, run->job->serial, run->number, run->revision);
     query_run(&query);
 }
 
@@ -179,12 +161,8 @@ void run_move_save(Database *database, const RunMove *move)
         "UPDATE refunds SET job = ?3, run = ?4 WHERE job = ?1 AND run = ?2",
     };
     for (size_t i = 0; i < COUNT_OF(statements); i++) {
-        Query query = query_begin(database, statements[i]);
-        query_bind(&query, move->from_serial);
-        query_bind(&query, move->from_number);
-        query_bind(&query, move->to_serial);
-        query_bind(&query, move->to_number);
-        query_run(&query);
+        database_run_for(database, statements[i], move->from_serial, move->from_number,
+                         move->to_serial, move->to_number);
     }
 }
 
@@ -195,9 +173,7 @@ static void load_suspensions(Database *database, int64_t serial, Run *run)
     Query query = table_query(database, &suspensions_table,
                               "SELECT {loaded} FROM suspensions "
                               "WHERE job = ? AND run = ? AND revision = ? ORDER BY number");
-    query_bind(&query, serial);
-    query_bind(&query, run->number);
-    query_bind(&query, run->revision);
+    query_bind_all(&query, serial, run->number, run->revision);
     while (query_next_row(&query)) {
         Suspension suspension = {0};
         query_record(&query, &suspension, NULL);
@@ -250,8 +226,7 @@ Run *query_settled_run(Query *query, const Engine *engine, int64_t serial)
     if (run->is_refunded) {
         Query refund = query_begin(query->database,
                                    "SELECT until_time FROM refunds WHERE job = ? AND run = ?");
-        query_bind(&refund, serial);
-        query_bind(&refund, run->number);
+        query_bind_all(&refund, serial, run->number);
         run->refund_until = query_only_integer(&refund);
     }
     return run;
@@ -275,12 +250,8 @@ SettledRuns settled_runs_find(Database *database, const Engine *engine, const Ru
         table_query(database, &settlements_table,
                     filter->serial != 0 ? SELECT_RUNS("job = ?1")
                                         : SELECT_RUNS("end_time > ?3 AND start_time < ?4"));
-    query_bind(&query, filter->serial);
-    query_bind(&query, filter->run_number);
-    query_bind(&query, filter->window.from);
-    query_bind(&query, filter->window.until);
-    query_bind(&query, filter->cluster);
-    query_bind(&query, filter->partition);
+    query_bind_all(&query, filter->serial, filter->run_number, filter->window.from);
+    query_bind_all(&query, filter->window.until, filter->cluster, filter->partition);
     query_bind(&query, (int64_t)limit);
     SettledRuns runs = {0};
     while (query_next_row(&query)) {

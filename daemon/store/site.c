@@ -8,43 +8,22 @@
 
 /* --- The columns that need conversions of their own --- */
 
-static void bind_combine(Query *query, const void *weights)
+static void read_combine(Query *query, Weights *weights)
 {
-    query_bind_text(query, billing_combine_name(weights));
-}
-
-static void read_combine(Query *query, void *weights, const Engine *engine)
-{
-    (void)engine;
     Error error;
     if (!billing_edit_combine(weights, query_text(query), &error)) {
         database_fail_damaged(query->database, error.message);
     }
 }
 
-static const ColumnType combine_column = {bind_combine, read_combine};
+COLUMN_TYPE(combine_column, Weights, query_bind_text(query, billing_combine_name(field)),
+            read_combine(query, field));
+COLUMN_TYPE(node_kind_column, EntityKind, query_bind_text(query, entity_kind_name(*field)),
+            *field = strcmp(query_text(query), "project") == 0 ? ENTITY_PROJECT
+                                                               : ENTITY_MEMBERSHIP);
 
-static void bind_node_kind(Query *query, const void *kind)
-{
-    query_bind_text(query, entity_kind_name(*(const EntityKind *)kind));
-}
-
-static void read_node_kind(Query *query, void *kind, const Engine *engine)
-{
-    (void)engine;
-    bool is_project = strcmp(query_text(query), entity_kind_name(ENTITY_PROJECT)) == 0;
-    *(EntityKind *)kind = is_project ? ENTITY_PROJECT : ENTITY_MEMBERSHIP;
-}
-
-static const ColumnType node_kind_column = {bind_node_kind, read_node_kind};
-
-static void bind_link(Query *query, const void *node)
-{
-    optional_share_node_column.bind(query, node);
-}
-
-/* A node may refer to a younger one, so load_tree reads these columns once all nodes exist. */
-static const ColumnType link_column = {bind_link, NULL};
+/* A node may refer to a younger one, so load_tree reads such columns once all nodes exist. */
+WRITTEN_COLUMN_TYPE(link_column, ShareNode *, query_bind_entity(query, (const Entity *)*field));
 
 static bool is_merged(const void *node)
 {
@@ -172,11 +151,8 @@ static void save_access(Database *database, const JobClass *job_class)
     const Access *access = &job_class->access;
     database_run_for(database, "DELETE FROM class_access WHERE class = ?", job_class->entity.id);
     for (size_t i = 0; i < access->projects.count; i++) {
-        Query query =
-            query_begin(database, "INSERT INTO class_access (class, project) VALUES (?, ?)");
-        query_bind(&query, job_class->entity.id);
-        query_bind(&query, access->projects.items[i]->entity.id);
-        query_run(&query);
+        database_run_for(database, "INSERT INTO class_access (class, project) VALUES (?, ?)",
+                         job_class->entity.id, access->projects.items[i]->entity.id);
     }
     for (size_t i = 0; i < access->users.count; i++) {
         Query query = query_begin(database, "INSERT INTO class_access (class, user) VALUES (?, ?)");
@@ -218,10 +194,8 @@ static void save_bookings(Database *database, const Changes *changes, int64_t no
         query_run(&query);
     }
     for (size_t i = 0; i < changes->removed_bookings.count; i++) {
-        Query query = query_begin(database, "UPDATE bookings SET removal_time = ? WHERE id = ?");
-        query_bind(&query, now);
-        query_bind(&query, changes->removed_bookings.items[i]);
-        query_run(&query);
+        database_run_for(database, "UPDATE bookings SET removal_time = ? WHERE id = ?", now,
+                         changes->removed_bookings.items[i]);
     }
 }
 

@@ -452,11 +452,8 @@ CommitResult store_commit(Store *store, const Engine *engine, int64_t sequence, 
     Query query =
         query_begin(&store->database, "UPDATE engine SET sequence = ?, time = ?, last_serial = ?, "
                                       "clock_step = ?, clock_step_since = ?, needs_log = 0");
-    query_bind(&query, sequence);
-    query_bind(&query, engine_now(engine));
-    query_bind(&query, engine_site(engine)->last_serial);
-    query_bind(&query, store->doubt.step);
-    query_bind(&query, store->doubt.since);
+    query_bind_all(&query, sequence, engine_now(engine), engine_site(engine)->last_serial);
+    query_bind_all(&query, store->doubt.step, store->doubt.since);
     query_run(&query);
     bool failed_early = store->database.failed;
     /* The files are checked before the commit, which would fill a truncated log with zeros. The

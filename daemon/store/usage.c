@@ -39,8 +39,7 @@ static void payer_fill(PayerColumns *payer, const Lineage *lineage)
 
 static void query_bind_payer(Query *query, const PayerColumns *payer)
 {
-    query_bind(query, payer->domain);
-    query_bind(query, payer->membership);
+    query_bind_all(query, payer->domain, payer->membership);
     query_bind_text(query, payer->lineage);
 }
 
@@ -64,31 +63,12 @@ Lineage query_lineage(Query *query, const Engine *engine)
     return lineage;
 }
 
-static void bind_membership(Query *query, const void *lineage)
-{
-    query_bind(query, ((const Lineage *)lineage)->accounts[0]->node->entity.id);
-}
-
-static void bind_domain(Query *query, const void *lineage)
-{
-    query_bind(query, ((const Lineage *)lineage)->accounts[0]->domain->entity.id);
-}
-
-static void bind_lineage(Query *query, const void *lineage)
+void query_bind_lineage(Query *query, const Lineage *lineage)
 {
     PayerColumns payer;
     payer_fill(&payer, lineage);
     query_bind_copied_text(query, payer.lineage);
 }
-
-static void read_lineage(Query *query, void *lineage, const Engine *engine)
-{
-    *(Lineage *)lineage = query_lineage(query, engine);
-}
-
-const ColumnType lineage_membership_column = {bind_membership, NULL};
-const ColumnType lineage_domain_column = {bind_domain, read_with_next_column};
-const ColumnType lineage_column = {bind_lineage, read_lineage};
 
 /* A sum that overflows becomes a real number, which the cast turns into the largest integer. */
 #define ADD_TO(column) column " = CAST(" column " + excluded." column " AS INTEGER)"
@@ -138,14 +118,12 @@ static void manual_charge_save(Database *database, const ManualCharge *charge, i
         database,
         "INSERT INTO manual_charges (time, entry_time, author, reason, amount, domain, membership, "
         "lineage, reverses, is_move) VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)");
-    query_bind(&query, charge->time);
-    query_bind(&query, now);
+    query_bind_all(&query, charge->time, now);
     query_bind_text(&query, author);
     query_bind_text(&query, charge->reason);
     query_bind(&query, charge->amount);
     query_bind_payer(&query, &payer);
-    query_bind(&query, charge->reverses);
-    query_bind(&query, charge->is_move);
+    query_bind_all(&query, charge->reverses, charge->is_move);
     query_run(&query);
     Day day = calendar_day(calendar_of(&charge->lineage), charge->time);
     add_to_day(database, &payer, 0, day, charge->amount);
@@ -176,32 +154,22 @@ bool manual_charge_find_reversible(Database *database, const Engine *engine, int
     return charge->lineage.count > 0;
 }
 
-static void delete_refund(Database *database, const Refund *refund)
-{
-    Query query = query_begin(database, "DELETE FROM refunds WHERE job = ? AND run = ?");
-    query_bind(&query, refund->job_serial);
-    query_bind(&query, refund->run->number);
-    query_run(&query);
-}
-
 static void insert_refund(Database *database, const Refund *refund, int64_t now, const char *author)
 {
     Query query = query_begin(database, "INSERT INTO refunds (job, run, entry_time, author, "
                                         "reason, amount, until_time) VALUES (?, ?, ?, ?, ?, ?, ?)");
-    query_bind(&query, refund->job_serial);
-    query_bind(&query, refund->run->number);
-    query_bind(&query, now);
+    query_bind_all(&query, refund->job_serial, refund->run->number, now);
     query_bind_text(&query, author);
     query_bind_text(&query, refund->reason);
-    query_bind(&query, refund->amount);
-    query_bind(&query, refund->until);
+    query_bind_all(&query, refund->amount, refund->until);
     query_run(&query);
 }
 
 static void refund_save(Database *database, const Refund *refund, int64_t now, const char *author)
 {
     if (refund->change == REFUND_DELETED) {
-        delete_refund(database, refund);
+        database_run_for(database, "DELETE FROM refunds WHERE job = ? AND run = ?",
+                         refund->job_serial, refund->run->number);
     } else if (refund->change == REFUND_GIVEN) {
         insert_refund(database, refund, now, author);
     }
@@ -223,8 +191,7 @@ static void posting_save(Database *database, const Posting *posting)
         "?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET " ADD_TO("usage") ", " ADD_TO("refunded"));
     query_bind_short_text(&query, month_format(posting->usage.month));
     query_bind_payer(&query, &payer);
-    query_bind(&query, posting->usage.usage);
-    query_bind(&query, posting->usage.refunded);
+    query_bind_all(&query, posting->usage.usage, posting->usage.refunded);
     query_run(&query);
 }
 
@@ -254,8 +221,7 @@ static void read_month(Database *database, const Engine *engine, const Account *
     Query query = query_begin(database, SELECT_MONTH);
     ShortText month_text = month_format(month);
     query_bind_text(&query, month_text.text);
-    query_bind(&query, account->domain->entity.id);
-    query_bind(&query, account->node->entity.id);
+    query_bind_all(&query, account->domain->entity.id, account->node->entity.id);
     int64_t last_second = calendar_month_span(&account->domain->calendar, month).until - 1;
     while (query_next_row(&query)) {
         ManualCharge charge = {.time = amount_min(last_second, engine_now(engine))};

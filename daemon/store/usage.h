@@ -6,7 +6,8 @@
  * It does not change when the tree does, so past usage stays where it was charged. */
 #pragma once
 
-#include "daemon/store/record.h"
+#include "daemon/store/database.h"
+#include "lib/engine/commands/engine.h"
 #include "lib/engine/commands/share_tree.h"
 
 /* --- Lineages --- */
@@ -26,17 +27,8 @@ bool lineage_ids_parse(const char *text, LineageIds *ids);
 /* Reads the columns domain and lineage. The caller frees the result with lineage_free. */
 Lineage query_lineage(Query *query, const Engine *engine);
 
-extern const ColumnType lineage_membership_column, lineage_domain_column, lineage_column;
-
-/* clang-format off */
-
-/* The three columns for a field that is a Lineage. */
-#define LINEAGE_COLUMNS(Struct, member) \
-    {"membership", FIELD_AS(Struct, member, &lineage_membership_column)}, \
-    {"domain", FIELD_AS(Struct, member, &lineage_domain_column)}, \
-    {"lineage", FIELD_AS(Struct, member, &lineage_column)}
-
-/* clang-format on */
+/* Binds the column lineage. */
+void query_bind_lineage(Query *query, const Lineage *lineage);
 
 /* An SQL condition: that the column lineage contains the project whose id is bound to `parameter`,
  * or that the id is 0. A project is never the first item of a lineage. */

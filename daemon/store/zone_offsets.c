@@ -49,8 +49,7 @@ static void save_zone(Database *database, const Zone *zone)
         query = query_begin(
             database, "INSERT INTO zone_offsets (zone, from_time, utc_offset) VALUES (?, ?, ?)");
         query_bind_text(&query, zone->name);
-        query_bind(&query, zone->changes[i].time);
-        query_bind(&query, zone->changes[i].offset);
+        query_bind_all(&query, zone->changes[i].time, zone->changes[i].offset);
         query_run(&query);
     }
 }

@@ -224,10 +224,8 @@ static void check_closing(Verification *verification, int64_t domain, Month mont
                               "CROSS JOIN closing_projects ON project = name AND domain = ?1 "
                               "AND month = ?5 LEFT JOIN allocations ON node = nodes.id "
                               "WHERE kind = 'project'");
-    query_bind(&query, domain);
-    query_bind(&query, calendar_year_of_month(calendar, month));
-    query_bind(&query, calendar_month_span(calendar, month).until - 1);
-    query_bind(&query, last_entry);
+    query_bind_all(&query, domain, calendar_year_of_month(calendar, month));
+    query_bind_all(&query, calendar_month_span(calendar, month).until - 1, last_entry);
     query_bind_short_text(&query, month_format(month));
     while (query_next_row(&query)) {
         int64_t project = query_integer(&query);
@@ -255,8 +253,7 @@ static void check_year(Verification *verification, Query *year)
                               "SELECT " MONTH_NUMBER
                               " AS number, last_entry, carried, released FROM closings "
                               "WHERE domain = ? AND number - ? BETWEEN 0 AND 11 ORDER BY month");
-    query_bind(&query, domain);
-    query_bind(&query, calendar_nth_month(calendar, number, 1));
+    query_bind_all(&query, domain, calendar_nth_month(calendar, number, 1));
     int64_t expected[3] = {0};
     while (query_next_row(&query)) {
         Month month = query_integer(&query);
@@ -297,11 +294,7 @@ static int64_t *read_allocations(const Verification *verification, int64_t domai
     Query query = query_begin(verification->database,
                               WITH_ALLOCATIONS "SELECT node, allocation FROM allocations "
                                                "WHERE grant_count > 0 AND node BETWEEN 1 AND ?5");
-    query_bind(&query, domain);
-    query_bind(&query, year);
-    query_bind(&query, figures->now);
-    query_bind(&query, INT64_MAX);
-    query_bind(&query, figures->node_count);
+    query_bind_all(&query, domain, year, figures->now, INT64_MAX, figures->node_count);
     while (query_next_row(&query)) {
         int64_t *allocation = &by_node[query_integer(&query)];
         *allocation = query_integer(&query);
