@@ -1,9 +1,8 @@
 #include "daemon/configuration.h"
 
-#include "daemon/auth/sign_in.h"
-#include "daemon/daemon.h"
+#include "daemon/commit/site_settings.h"
 #include "daemon/os/log.h"
-#include "daemon/site_settings.h"
+#include "daemon/wiring.h"
 
 bool configuration_read(const Options *options, Configuration *configuration, Error *error)
 {
@@ -20,22 +19,28 @@ void configuration_free(Configuration *configuration)
     tls_context_release(configuration->tls_context);
 }
 
-void configuration_hand_over(Configuration *configuration, Daemon *daemon)
+void configuration_install(Configuration *configuration, Daemon *daemon)
 {
     const HostSettings *host = &configuration->host;
-    config_clear(&daemon->configured);
-    daemon->configured = configuration->config;
-    daemon->host = *host;
     connections_set_limits(
         daemon->connections,
         (ConnectionLimits){host->connections_total, host->connections_per_user, host->idle_time});
     tls_use(network_tls(daemon->network), configuration->tls_context);
+    configuration->tls_context = NULL;
+    configuration_free(&daemon->configuration);
+    daemon->configuration = *configuration;
     *configuration = (Configuration){0};
 }
 
+/* A reload, which waits for the commit of the site's settings. */
+typedef struct {
+    Daemon *daemon;
+    Configuration wanted;
+} Reload;
+
 static bool check_needs_no_restart(const Daemon *daemon, const Configuration *wanted, Error *error)
 {
-    const char *key = config_find_restart_key(&daemon->configured, &wanted->config);
+    const char *key = config_find_restart_key(&daemon->configuration.config, &wanted->config);
     return key == NULL ||
            FAIL(error, ERROR_FAILED_PRECONDITION, "%s has changed; restart the daemon", key);
 }
@@ -46,33 +51,49 @@ static bool is_known_by_certificate(const Caller *caller, const void *unused)
     return caller->auth == AUTH_CERTIFICATE || caller->basis == AUTH_CERTIFICATE;
 }
 
-/* Those whose authority is still trusted come back, and show their certificate again. */
-static void dismiss_certificate_holders(Daemon *daemon)
+/* A client whose authority is still trusted connects again, and shows its certificate again. */
+static void disconnect_certificate_holders(Daemon *daemon)
 {
     network_drop_handshakes(daemon->network);
-    sign_out_matching(daemon, is_known_by_certificate, NULL);
+    sign_out_matching(daemon->parts.authenticator, is_known_by_certificate, NULL);
 }
 
-void configuration_reload(Daemon *daemon)
+static void finish_reload(void *context, const Error *failure)
 {
-    Configuration wanted;
-    Error error;
-    if (configuration_read(daemon->options, &wanted, &error) &&
-        check_needs_no_restart(daemon, &wanted, &error) &&
-        site_settings_apply(daemon, &wanted.config.site, &error)) {
+    Reload *reload = context;
+    Daemon *daemon = reload->daemon;
+    if (failure == NULL) {
         bool drops_authority =
-            !tls_keeps_authorities(network_tls(daemon->network), wanted.tls_context);
+            !tls_keeps_authorities(network_tls(daemon->network), reload->wanted.tls_context);
         if (drops_authority) {
-            dismiss_certificate_holders(daemon);
+            disconnect_certificate_holders(daemon);
         }
-        configuration_hand_over(&wanted, daemon);
-        gateway_reload(network_gateway(daemon->network), daemon->host.idle_time);
+        configuration_install(&reload->wanted, daemon);
+        gateway_reload(network_gateway(daemon->network), daemon->configuration.host.idle_time);
         daemon->config_error.code = ERROR_NONE;
         log_message(LOG_INFO, "reloaded the settings");
     } else {
-        error_add_context(&error, "the new settings were rejected, and the old ones stay");
-        daemon->config_error = error;
-        log_message(LOG_ERR, "%s", error.message);
+        daemon->config_error = *failure;
+        error_add_context(&daemon->config_error,
+                          "the new settings were rejected, and the old ones stay");
+        log_message(LOG_ERR, "%s", daemon->config_error.message);
     }
-    configuration_free(&wanted);
+    supervisor_tell_ready(daemon->supervisor, daemon_status(daemon));
+    configuration_free(&reload->wanted);
+    free(reload);
+}
+
+void configuration_reload(void *context)
+{
+    Daemon *daemon = context;
+    supervisor_tell_reloading();
+    Reload *reload = memory_new(1, sizeof(*reload));
+    reload->daemon = daemon;
+    Error error;
+    if (configuration_read(daemon->options, &reload->wanted, &error) &&
+        check_needs_no_restart(daemon, &reload->wanted, &error)) {
+        site_settings_apply(daemon->committer, &reload->wanted.config.site, finish_reload, reload);
+    } else {
+        finish_reload(reload, &error);
+    }
 }

@@ -1,64 +1,54 @@
-#include "daemon/daemon.h"
+#include "daemon/wiring.h"
 
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "daemon/auth/credentials.h"
-#include "daemon/auth/sign_in.h"
-#include "daemon/backup/rescue.h"
-#include "daemon/configuration.h"
-#include "daemon/dispatch.h"
+#include "daemon/commit/site_settings.h"
 #include "daemon/os/log.h"
-#include "daemon/reads/log_watch.h"
-#include "daemon/site_settings.h"
-#include "daemon/standby/leader.h"
-#include "daemon/store/store.h"
 #include "lib/engine/commands/share_tree.h"
 
-int64_t daemon_time(const Daemon *daemon)
+const char *daemon_status(const Daemon *daemon)
 {
-    return amount_max(engine_now(daemon->engine), clock_now(&daemon->clock));
-}
-
-int64_t daemon_latest_time(const Daemon *daemon)
-{
-    ClockReading reading = clock_read(&daemon->clock);
-    return amount_max(engine_now(daemon->engine), reading.time + amount_max(reading.step, 0));
-}
-
-void daemon_catch_up(Daemon *daemon)
-{
-    batch_commit(daemon);
-    clock_watch_look(daemon);
-    leader_check_lease(daemon->group);
-    if (group_leads(daemon->group)) {
-        engine_advance(daemon->engine, clock_now(&daemon->clock));
+    const Error *refusal = commit_refusal(daemon->committer);
+    if (refusal->code != ERROR_NONE) {
+        return refusal->message;
     }
-    engine_refresh(daemon->engine);
+    if (daemon->config_error.code != ERROR_NONE) {
+        return daemon->config_error.message;
+    }
+    if (clock_watch_warning(daemon->parts.clock_watch)->code != ERROR_NONE) {
+        return "The system's clock is not believed; see fsctl status";
+    }
+    return daemon->parts.group != NULL ? group_describe(daemon->parts.group) : "Ready";
 }
 
-void daemon_reload_engine(Daemon *daemon)
+/* --- Each second --- */
+
+static void check_database(void *context)
 {
-    supervisor_begin_loading(&daemon->supervisor);
-    engine_free(daemon->engine);
-    Error error;
-    daemon->engine = store_load(daemon->store, &daemon->sequence, &error);
-    if (daemon->engine == NULL) {
-        log_message(LOG_ERR, "%s", error.message);
-        _exit(EXIT_FAILURE);
+    const Daemon *daemon = context;
+    Committer *committer = daemon->committer;
+    commit_catch_up(committer);
+    if (!commit_check_files(committer)) {
+        group_step_down(daemon->parts.group, "its database's files are not in place");
     }
-    supervisor_end_loading(&daemon->supervisor);
+    commit_try_to_recover(committer);
+    readers_check_log(daemon->parts.readers);
+    /* Time passes without writes too, and the next start checks the clock against the stored time.
+     */
+    if (!daemon->clock.is_manual &&
+        engine_now(commit_engine(committer)) - store_time(daemon->store) >= SECONDS_PER_HOUR) {
+        commit_save_time(committer);
+    }
 }
 
-/* Time passes without writes too. The next start holds the clock to the time that is stored. */
-static void save_engine_time(Daemon *daemon)
+static void check_clock_and_database(void *context)
 {
-    daemon_catch_up(daemon);
-    Error unused;
-    if (batch_open(daemon, &unused)) {
-        batch_commit(daemon);
-    }
+    Daemon *daemon = context;
+    clock_watch_tick(daemon->parts.clock_watch);
+    commit_then(daemon->committer, check_database, daemon);
 }
 
 /* Just after each second begins, so that watchers hear of it at once. */
@@ -68,28 +58,19 @@ static void schedule_tick(Daemon *daemon)
     event_add(daemon->tick, &delay);
 }
 
+/* Only the first step waits for a commit. So heartbeats go out even while etcd is slow. */
 static void on_tick(evutil_socket_t unused, short what, void *context)
 {
     (void)unused;
     (void)what;
     Daemon *daemon = context;
-    clock_watch_review(daemon);
-    daemon_catch_up(daemon);
-    if (!rescue_check_files(daemon)) {
-        leader_step_down(daemon->group, "its database's files are not in place");
-    }
-    batch_try_to_recover(daemon);
-    if (!daemon->clock.is_manual &&
-        engine_now(daemon->engine) - store_time(daemon->store) >= SECONDS_PER_HOUR) {
-        save_engine_time(daemon);
-    }
-    log_watch_review(daemon);
-    watches_review(daemon);
-    listings_expire(&daemon->listings);
-    sign_out_expired(daemon);
+    commit_then(daemon->committer, check_clock_and_database, daemon);
+    plans_tick(daemon->parts.plans);
+    listings_expire(daemon->parts.listings);
+    sign_out_expired(daemon->parts.authenticator);
     connections_expire(daemon->connections);
     connections_send_heartbeats(daemon->connections);
-    supervisor_tick(daemon);
+    supervisor_tick(daemon->supervisor, daemon_status(daemon));
     schedule_tick(daemon);
 }
 
@@ -98,13 +79,13 @@ static void on_signal(evutil_socket_t number, short what, void *context)
     (void)what;
     Daemon *daemon = context;
     if (number == SIGHUP) {
-        supervisor_tell_reloading();
-        configuration_reload(daemon);
-        supervisor_tell_ready(daemon);
+        commit_then(daemon->committer, configuration_reload, daemon);
     } else {
         event_base_loopbreak(daemon->loop);
     }
 }
+
+/* --- Starting --- */
 
 static void prepare_process(void)
 {
@@ -121,6 +102,12 @@ static void prepare_process(void)
     }
 }
 
+static void retry_postponed(void *connections)
+{
+    connections_retry_postponed(connections);
+}
+
+/* Creates the parts that need no database, and cannot fail. */
 static void create_loop(Daemon *daemon)
 {
     daemon->loop = event_base_new();
@@ -131,44 +118,118 @@ static void create_loop(Daemon *daemon)
         daemon->signals[i] = evsignal_new(daemon->loop, handled[i], on_signal, daemon);
         event_add(daemon->signals[i], NULL);
     }
-    batch_init(daemon);
-    watches_init(daemon);
-    listings_init(&daemon->listings);
+    daemon->supervisor = supervisor_create();
     daemon->connections = connections_create(daemon->loop, dispatch_frame_handler(daemon));
     daemon->network = network_create(daemon->connections);
-    tasks_init(&daemon->tasks, daemon->connections);
+    Analysis *analysis = &daemon->parts.analysis;
+    analysis->tasks = tasks_create(daemon->loop, retry_postponed, daemon->connections);
+    analysis->planner = memory_new(1, sizeof(*analysis->planner));
+    analysis->forecaster = forecaster_create(analysis->tasks);
+    daemon->parts.listings =
+        listings_create(analysis->tasks, analysis->planner, analysis->forecaster);
 }
 
-/* Listening comes first: clients then wait while a large database loads, and are not refused. */
-static bool start(Daemon *daemon, Error *error)
+static bool start_listening(Daemon *daemon, Error *error)
 {
-    const Options *options = daemon->options;
-    Connections *connections = daemon->connections;
-    if (!connections_listen(connections, options->socket_path, &daemon->listener, error) ||
-        !network_open(daemon->network, &daemon->host, error)) {
+    return connections_listen(daemon->connections, daemon->options->socket_path, &daemon->listener,
+                              error) &&
+           network_open(daemon->network, &daemon->configuration.host, error);
+}
+
+static bool load_database(Daemon *daemon, Error *error)
+{
+    const char *path = daemon->options->database_path;
+    if (!rescue_check_none_waits(path, error)) {
         return false;
     }
-    if (!rescue_check_none_waits(options->database_path, error)) {
-        return false;
-    }
-    supervisor_begin_loading(&daemon->supervisor);
-    daemon->store = store_open(options->database_path, error);
+    supervisor_begin_loading(daemon->supervisor);
+    daemon->store = store_open(path, error);
     if (daemon->store == NULL || !store_watch_files(daemon->store, error)) {
         return false;
     }
-    daemon->engine = store_load(daemon->store, &daemon->sequence, error);
-    if (daemon->engine == NULL) {
+    CommitSetup setup = {daemon->store, daemon->connections, &daemon->methods,  &daemon->clock,
+                         &daemon->self, &daemon->counters,   daemon->supervisor};
+    daemon->committer = commit_create(setup, error);
+    return daemon->committer != NULL;
+}
+
+static bool join_group(Daemon *daemon, Error *error)
+{
+    MethodParts *parts = &daemon->parts;
+    if (daemon->configuration.host.group.endpoint_count == 0) {
+        return group_check_no_member(daemon->store, error);
+    }
+    GroupSetup setup = {daemon->committer,      daemon->connections, parts->authenticator,
+                        parts->clock_watch,     daemon->supervisor,  &daemon->configuration.config,
+                        daemon->clock.is_manual};
+    parts->group = group_start(setup, error);
+    return parts->group != NULL;
+}
+
+/* Creates the parts that work with the commit path. */
+static bool start_parts(Daemon *daemon, Error *error)
+{
+    MethodParts *parts = &daemon->parts;
+    Committer *committer = daemon->committer;
+    const HostSettings *host = &daemon->configuration.host;
+    daemon->rescue = rescue_create(committer, daemon->supervisor);
+    parts->clock_watch = clock_watch_create(committer, &daemon->clock, daemon->connections);
+    parts->backup = backup_create(committer, daemon->loop);
+    parts->plans = plans_create(committer, daemon->connections, parts->analysis.tasks,
+                                parts->analysis.planner, &daemon->counters.plans);
+    parts->authenticator =
+        authenticator_start(committer, daemon->connections, host, &daemon->self, error);
+    if (parts->authenticator == NULL || !join_group(daemon, error)) {
         return false;
     }
-    clock_watch_resume(daemon);
-    if (!group_start(daemon, error) ||
-        !site_settings_apply(daemon, &daemon->configured.site, error)) {
+    parts->readers = readers_start(committer, daemon->loop, host, error);
+    return parts->readers != NULL;
+}
+
+static void register_methods(Daemon *daemon)
+{
+    MethodParts *parts = &daemon->parts;
+    parts->clock = &daemon->clock;
+    parts->counters = &daemon->counters;
+    parts->status_page =
+        (StatusPage){parts->authenticator, daemon->network, &daemon->configuration.host};
+    parts->monitor = (Monitor){
+        .committer = daemon->committer,
+        .clock_watch = parts->clock_watch,
+        .readers = parts->readers,
+        .group = parts->group,
+        .network = daemon->network,
+        .methods = &daemon->methods,
+        .counters = &daemon->counters,
+        .configured = &daemon->configuration.config,
+        .config_error = &daemon->config_error,
+    };
+    methods_register(&daemon->methods, parts);
+}
+
+static void copy_failure(void *error, const Error *failure)
+{
+    *(Error *)error = failure != NULL ? *failure : (Error){0};
+}
+
+/* Listening comes first, so that clients wait while a large database loads, and are not refused.
+ * No member leads at first, so every commit here finishes at once. */
+static bool start(Daemon *daemon, Error *error)
+{
+    if (!start_listening(daemon, error) || !load_database(daemon, error) ||
+        !start_parts(daemon, error)) {
         return false;
     }
-    daemon->readers = readers_start(daemon, error);
-    daemon->user_inquirer = daemon->readers != NULL ? worker_start(daemon->loop, error) : NULL;
-    daemon->munge_inquirer = daemon->user_inquirer ? worker_start(daemon->loop, error) : NULL;
-    return daemon->munge_inquirer != NULL;
+    register_methods(daemon);
+    site_settings_apply(daemon->committer, &daemon->configuration.config.site, copy_failure, error);
+    if (error->code != ERROR_NONE) {
+        return false;
+    }
+    clock_watch_tick(daemon->parts.clock_watch);
+    commit_flush(daemon->committer);
+    commit_save_time(daemon->committer);
+    supervisor_end_loading(daemon->supervisor);
+    return true;
 }
 
 Daemon *daemon_open(const Options *options, Error *error)
@@ -183,20 +244,18 @@ Daemon *daemon_open(const Options *options, Error *error)
     daemon->clock = options->clock;
     daemon->self = (Caller){.auth = AUTH_SOCKET, .is_owner = true};
     credentials_name_user(geteuid(), &daemon->self);
-    counters_init(&daemon->counters, method_count());
-    supervisor_init(&daemon->supervisor);
+    daemon->counters.start_time = time(NULL);
     prepare_process();
     create_loop(daemon);
-    configuration_hand_over(&configuration, daemon);
+    configuration_install(&configuration, daemon);
     if (!start(daemon, error)) {
         daemon_close(daemon);
         return NULL;
     }
-    clock_watch_review(daemon);
-    save_engine_time(daemon);
-    supervisor_end_loading(&daemon->supervisor);
     return daemon;
 }
+
+/* --- Serving and stopping --- */
 
 static void stop_listening(Daemon *daemon)
 {
@@ -204,64 +263,97 @@ static void stop_listening(Daemon *daemon)
     network_close(daemon->network);
 }
 
-static void log_twins(const Engine *engine)
+static void log_duplicate_names(const Engine *engine)
 {
-    NameWarnings twins = duplicate_name_warnings(engine);
-    for (size_t i = 0; i < twins.count; i++) {
-        log_message(LOG_WARNING, "%s", twins.items[i].message);
+    NameWarnings warnings = duplicate_name_warnings(engine);
+    for (size_t i = 0; i < warnings.count; i++) {
+        log_message(LOG_WARNING, "%s", warnings.items[i].message);
     }
-    ARRAY_FREE(twins);
+    ARRAY_FREE(warnings);
+}
+
+static void save_time(void *committer)
+{
+    commit_save_time(committer);
+}
+
+static void finish_serving(Daemon *daemon)
+{
+    supervisor_tell_stopping();
+    stop_listening(daemon);
+    connections_stop_reading(daemon->connections);
+    event_del(daemon->tick);
+    commit_then(daemon->committer, save_time, daemon->committer);
+    while (!commit_flush(daemon->committer)) {
+        event_base_loop(daemon->loop, EVLOOP_ONCE);
+    }
+    event_base_loop(daemon->loop, EVLOOP_NONBLOCK); /* sends the last replies */
 }
 
 void daemon_serve(Daemon *daemon)
 {
-    log_twins(daemon->engine);
+    log_duplicate_names(commit_engine(daemon->committer));
     for (size_t i = 0; i < network_port_count(daemon->network); i++) {
         log_message(LOG_INFO, "listening on %s", network_url(daemon->network, i)->text);
     }
     log_message(LOG_INFO, "fairshared %s is ready on %s, with the database %s%s",
                 FAIRSHARED_VERSION, daemon->options->socket_path, store_path(daemon->store),
                 daemon->clock.is_manual ? " and a manual clock" : "");
-    supervisor_tell_ready(daemon);
+    supervisor_tell_ready(daemon->supervisor, daemon_status(daemon));
     schedule_tick(daemon);
     event_base_dispatch(daemon->loop);
+    finish_serving(daemon);
+}
 
-    supervisor_tell_stopping();
-    stop_listening(daemon);
-    connections_stop_reading(daemon->connections);
-    save_engine_time(daemon);
-    event_base_loop(daemon->loop, EVLOOP_NONBLOCK); /* lets the last replies out */
+/* The threads and children end first, because they may still answer their callers. */
+static void free_parts(MethodParts *parts)
+{
+    group_stop(parts->group);
+    authenticator_stop(parts->authenticator);
+    readers_stop(parts->readers);
+    backup_free(parts->backup);
+    tasks_free(parts->analysis.tasks);
+    plans_free(parts->plans);
+    listings_free(parts->listings);
+    forecaster_free(parts->analysis.forecaster);
+    planner_free(parts->analysis.planner);
+    free(parts->analysis.planner);
+    free(parts->clock_watch);
 }
 
 void daemon_close(Daemon *daemon)
 {
     stop_listening(daemon);
-    group_stop(daemon->group);
-    daemon->group = NULL;
-    worker_stop(daemon->user_inquirer);
-    worker_stop(daemon->munge_inquirer);
-    quotas_clear(&daemon->quotas);
-    secret_table_clear(&daemon->links);
-    secret_table_clear(&daemon->sessions);
-    readers_stop(daemon->readers);
-    backup_free(&daemon->backup);
-    tasks_free(&daemon->tasks);
+    free_parts(&daemon->parts);
     connections_free(daemon->connections);
     network_free(daemon->network);
-    watches_free(&daemon->watches);
-    listings_free(&daemon->listings);
-    forecaster_free(&daemon->forecaster);
-    batch_free(&daemon->batch);
-    planner_free(&daemon->planner);
-    arena_free(&daemon->arena);
-    engine_free(daemon->engine);
+    commit_free(daemon->committer);
     store_close(daemon->store);
-    counters_free(&daemon->counters);
-    config_clear(&daemon->configured);
+    free(daemon->rescue);
+    free(daemon->supervisor);
+    ARRAY_FREE(daemon->methods.rows);
+    quotas_clear(&daemon->quotas);
+    arena_free(&daemon->arena);
+    configuration_free(&daemon->configuration);
     for (size_t i = 0; i < COUNT_OF(daemon->signals); i++) {
         event_free(daemon->signals[i]);
     }
     event_free(daemon->tick);
     event_base_free(daemon->loop);
     free(daemon);
+}
+
+Committer *daemon_committer(const Daemon *daemon)
+{
+    return daemon->committer;
+}
+
+Connections *daemon_connections(const Daemon *daemon)
+{
+    return daemon->connections;
+}
+
+const Clock *daemon_clock(const Daemon *daemon)
+{
+    return &daemon->clock;
 }

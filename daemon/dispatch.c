@@ -1,11 +1,8 @@
-#include "daemon/dispatch.h"
-
-#include "daemon/auth/sign_in.h"
-#include "daemon/auth/web_sessions.h"
-#include "daemon/commit/command.h"
-#include "daemon/daemon.h"
+/* Turns a frame into a call. It unpacks and checks the request, asks the guards, and runs the
+ * handler: a read on the durable state, and a write within the commit path. */
+#include "daemon/auth/guards.h"
 #include "daemon/reads/scan.h"
-#include "daemon/standby/leader.h"
+#include "daemon/wiring.h"
 #include "proto/codec/message.h"
 
 enum {
@@ -33,8 +30,8 @@ static bool unpack_body(Call *call, const Method *method, const Fairshare__V1__R
         return FAIL(call->error, ERROR_INVALID_ARGUMENT,
                     "the key is longer than %d bytes; shorten it", KEY_LENGTH_MAX);
     }
-    const ProtobufCMethodDescriptor *descriptor = method_descriptor(method);
-    call->request = arena_unpack(call->arena, descriptor->input, request->body);
+
+    call->request = arena_unpack(call->arena, method->request_type, request->body);
     if (call->arena->is_over_limit) {
         return FAIL(
             call->error, ERROR_INVALID_ARGUMENT,
@@ -43,35 +40,47 @@ static bool unpack_body(Call *call, const Method *method, const Fairshare__V1__R
     }
     if (call->request == NULL) {
         return FAIL(call->error, ERROR_INVALID_ARGUMENT,
-                    "the body is not a %s; check how it was packed", descriptor->input->name);
+                    "the body is not a %s; check how it was packed", method->request_type->name);
     }
-    call->response = arena_message(call->arena, descriptor->output);
+    call->response = arena_message(call->arena, method->response_type);
     return check_text(call->request, method->kind != METHOD_REPORTS_ITEMS, call->error);
 }
 
-/* NULL if the request is refused as it stands. */
-static const Method *read_request(Call *call, const Fairshare__V1__Request *request)
+/* Returns NULL if the request is refused as it stands. */
+static const Method *read_request(Daemon *daemon, Call *call, const Fairshare__V1__Request *request)
 {
-    const Method *method =
-        check_text(request, false, call->error) ? method_find(request->method, call->error) : NULL;
-    call->address.counts = &call->daemon->counters.replies[method_place(method)];
-    bool is_taken = method != NULL && web_sessions_check_method(call, method) &&
-                    unpack_body(call, method, request);
+    Method *method = check_text(request, false, call->error)
+                         ? method_find_public(&daemon->methods, request->method, call->error)
+                         : NULL;
+    call->address.counts = method != NULL ? &method->replies : &daemon->methods.unknown_replies;
+    bool is_taken =
+        method != NULL && guard_check_web_user(call, method) && unpack_body(call, method, request);
     return is_taken ? method : NULL;
 }
 
-/* A read sees only what is on disk. The commit may replace the engine and the roles. */
-static void run_read(Call *call, const Method *method)
+static bool authorize(const Daemon *daemon, const Call *call, Guard *guard)
 {
-    Daemon *daemon = call->daemon;
-    daemon_catch_up(daemon);
-    call->engine = daemon->engine;
+    return guard == for_anybody ||
+           (guard_check_name(call) &&
+            group_check_caller(daemon->parts.group, call, guard == for_users) &&
+            guard_check_role(guard, call));
+}
+
+/* The commit path must be idle, so that the read sees only what is on disk. */
+static void run_read(Daemon *daemon, Call *call, const Method *method)
+{
+    commit_catch_up(daemon->committer);
+    /* A failed commit has replaced these since the call began. */
+    call->engine = commit_engine(daemon->committer);
+    call->sequence = commit_sequence(daemon->committer);
     call->rights = rights_of(store_roles(daemon->store), &call->peer->caller);
     bool is_answered =
-        guard_check(method->guard, call) &&
-        (method->kind == METHOD_SCANS ? scan_answer(call, method->handler) : method->handler(call));
+        authorize(daemon, call, method->guard) &&
+        (method->kind == METHOD_SCANS
+             ? scan_answer(daemon->parts.analysis.tasks, call, method->handler, method->part)
+             : method->handler(call, method->part));
     Reply reply = {.error = is_answered ? NULL : call->error};
-    if (!database_check(store_database(daemon->store), call->error)) {
+    if (!database_check(call->database, call->error)) {
         error_add_context(call->error, "cannot read the database");
         reply.error = call->error;
     }
@@ -81,17 +90,48 @@ static void run_read(Call *call, const Method *method)
     }
 }
 
-static void run_write(Call *call, const Method *method, const Fairshare__V1__Request *request)
+static bool admit_write(Daemon *daemon, Call *call, const Method *method)
 {
-    Group *group = call->daemon->group;
+    return authorize(daemon, call, method->guard) &&
+           (!call->is_guest || quota_check(&daemon->quotas, call->author,
+                                           commit_time(daemon->committer), call->error)) &&
+           clock_watch_admit(daemon->parts.clock_watch, call) &&
+           (method->kind != METHOD_GOVERNS || method->handler(call, method->part));
+}
+
+static bool apply_write(Daemon *daemon, Call *call, Command *command)
+{
+    /* This comes first: a repeat gets its reply even if the write would be refused by now. */
+    bool is_accepted = false;
+    if (commit_find_repeat(call, command, &is_accepted)) {
+        return is_accepted;
+    }
+    if (!admit_write(daemon, call, command->method) ||
+        !commit_open(daemon->committer, call->error)) {
+        return false;
+    }
+    is_accepted = commit_apply(daemon->committer, call, command);
+    if (call->is_guest) {
+        size_t reply_size = is_accepted ? command->response.len : strlen(call->error->message);
+        quota_spend(&daemon->quotas, call->author,
+                    protobuf_c_message_get_packed_size(call->request) + reply_size);
+    }
+    return is_accepted;
+}
+
+static void run_write(Daemon *daemon, Call *call, const Method *method,
+                      const Fairshare__V1__Request *request)
+{
+    Group *group = daemon->parts.group;
     bool governs = method->kind == METHOD_GOVERNS;
-    Write write = {.key = request->key, .body = request->body};
+    Command command = {method, request->key, .body = request->body};
     bool is_accepted =
-        (governs || group_check_leads(group, call->error)) && command_apply(call, method, &write);
-    batch_hold_reply(call->daemon, call->address,
-                     &(Reply){.error = is_accepted ? NULL : call->error, .body = write.response});
+        (governs || group_check_leads(group, call->error)) && apply_write(daemon, call, &command);
+    commit_hold_reply(
+        daemon->committer, call->address,
+        &(Reply){.error = is_accepted ? NULL : call->error, .body = command.response});
     if (governs && group != NULL) {
-        leader_follow_up(group);
+        group_follow_up(group);
     }
 }
 
@@ -99,16 +139,21 @@ static FrameVerdict take_request(Daemon *daemon, const Peer *peer,
                                  const Fairshare__V1__Request *request)
 {
     Error error;
-    Call call = call_begin(daemon, peer, &error);
+    Call call = commit_begin_call(daemon->committer, peer, &daemon->arena, &error);
     call.address.request_id = request->id;
-    const Method *method = read_request(&call, request);
-    if (method == NULL) {
-        batch_commit(daemon); /* keeps the replies in order */
-        reply_send(daemon->connections, call.address, &(Reply){.error = &error});
-    } else if (only_reads(method, call.request)) {
-        run_read(&call, method);
+    const Method *method = read_request(daemon, &call, request);
+    if (method != NULL && !only_reads(method, call.request)) {
+        run_write(daemon, &call, method, request);
+        return FRAME_TAKEN;
+    }
+    /* Any other reply is sent at once, so the replies to earlier writes must go first. */
+    if (!commit_flush(daemon->committer)) {
+        return FRAME_POSTPONED;
+    }
+    if (method != NULL) {
+        run_read(daemon, &call, method);
     } else {
-        run_write(&call, method, request);
+        reply_send(daemon->connections, call.address, &(Reply){.error = &error});
     }
     return call.answer == ANSWER_POSTPONED ? FRAME_POSTPONED : FRAME_TAKEN;
 }
@@ -122,7 +167,7 @@ static void take_authorization(Daemon *daemon, const Peer *peer, bool is_first,
         error_set(&error, ERROR_INVALID_ARGUMENT,
                   "an authorization comes alone, in the first frame; see frame.proto");
     } else if (check_text(request, false, &error)) {
-        sign_in_with(daemon, peer, request->authorization);
+        sign_in_with(daemon->parts.authenticator, peer, request->authorization, &daemon->arena);
         return;
     }
     connection_refuse(daemon->connections, peer->connection_id, &error);
@@ -136,8 +181,10 @@ static FrameVerdict take_frame(void *context, const Peer *peer, bool is_first,
         arena_unpack(&daemon->arena, &fairshare__v1__request__descriptor, message);
     FrameVerdict verdict = FRAME_UNREADABLE;
     if (request != NULL && text_is_given(request->authorization)) {
-        take_authorization(daemon, peer, is_first, request);
-        verdict = FRAME_TAKEN;
+        verdict = commit_flush(daemon->committer) ? FRAME_TAKEN : FRAME_POSTPONED;
+        if (verdict == FRAME_TAKEN) {
+            take_authorization(daemon, peer, is_first, request);
+        }
     } else if (request != NULL && request->id != 0) {
         verdict = take_request(daemon, peer, request);
     } else if (request != NULL && request->wants_heartbeats) {
@@ -148,9 +195,10 @@ static FrameVerdict take_frame(void *context, const Peer *peer, bool is_first,
     return verdict;
 }
 
-static void greet(void *context, const Peer *peer)
+static void on_open(void *context, const Peer *peer)
 {
-    sign_in_on_arrival(context, peer);
+    const Daemon *daemon = context;
+    sign_in_on_arrival(daemon->parts.authenticator, peer);
 }
 
 static bool has_precedence(void *context, const Caller *caller)
@@ -162,10 +210,11 @@ static bool has_precedence(void *context, const Caller *caller)
 
 static void flush(void *context)
 {
-    batch_commit(context);
+    const Daemon *daemon = context;
+    commit_flush(daemon->committer);
 }
 
 FrameHandler dispatch_frame_handler(Daemon *daemon)
 {
-    return (FrameHandler){greet, has_precedence, take_frame, flush, .context = daemon};
+    return (FrameHandler){on_open, has_precedence, take_frame, flush, .context = daemon};
 }

@@ -1,11 +1,11 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "daemon/backup/leave_group.h"
 #include "daemon/backup/restore.h"
 #include "daemon/configuration.h"
 #include "daemon/daemon.h"
 #include "daemon/os/log.h"
-#include "daemon/standby/leave_group.h"
 #include "lib/config/config.h"
 
 enum {

@@ -124,37 +124,3 @@ Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking,
     }
     return message;
 }
-
-PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const char *cluster,
-                    const Fairshare__V1__PastRun *message)
-{
-    PastRun run = {
-        .cluster = cluster,
-        .id = text_is_given(message->id) ? message->id : message->raw_id,
-        .raw_id = message->raw_id,
-        .has_only_raw_id = !text_is_given(message->id),
-        .utc_offset = OPTIONAL_FIELD(message, utc_offset),
-        .billing_rate = message->billing_rate,
-        .usage_factor = message->usage_factor,
-        .project = message->project,
-        .user = message->user,
-        .partition = message->partition,
-        .qos = message->qos,
-        .submit_time = message->submit_time,
-        .not_before = message->not_before,
-        .start_time = message->start_time,
-        .end_time = message->end_time,
-        .run_time = message->run_time,
-        .time_limit = message->time_limit,
-        .size = resources_of(message->size),
-        .has_only_cores = message->only_cores,
-        .outcome = (Outcome)message->outcome,
-        .new_capacity = resources_of(message->size),
-    };
-    for (size_t i = 0; i < request->n_partitions; i++) {
-        if (strcmp(request->partitions[i]->name, run.partition) == 0) {
-            run.new_capacity = resources_of(request->partitions[i]->capacity);
-        }
-    }
-    return run;
-}

@@ -9,7 +9,6 @@
 #include <fairshare/v1/limits.pb-c.h>
 
 #include "daemon/identity/visibility.h"
-#include "lib/engine/commands/past_run.h"
 #include "lib/engine/commands/tree_import.h"
 #include "lib/engine/model/partition.h"
 #include "lib/engine/model/resources.h"
@@ -59,7 +58,3 @@ bool page_start_of(const char *token, int64_t *start, Error *error);
 
 Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking,
                                            const Visibility *visibility);
-
-/* One run of the request, for that cluster. It borrows the text. */
-PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const char *cluster,
-                    const Fairshare__V1__PastRun *message);

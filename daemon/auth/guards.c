@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include "daemon/daemon.h"
 #include "daemon/store/access.h"
 
 #define OWN_TOKEN_LIFETIME_MAX (366 * SECONDS_PER_DAY)
@@ -23,51 +22,35 @@ bool guard_refuse(const Call *call, const char *format, ...)
                 call->author, who);
 }
 
-/* These name no project, user or job, and are needed most when a member is in trouble. */
-static bool is_monitoring(const Call *call)
+/* A link would let a session go on for ever. A backup is a file that the daemon writes. */
+bool guard_check_web_user(const Call *call, const Method *method)
 {
-    const ProtobufCMessage *request = call->request;
-    const ProtobufCMessageDescriptor *type = request->descriptor;
-    return type == &fairshare__v1__get_status_request__descriptor ||
-           type == &fairshare__v1__get_metrics_request__descriptor ||
-           type == &fairshare__v1__list_members_request__descriptor;
+    bool only_looks = method_only_reads(method) && method->kind != METHOD_EXPORTS;
+    return only_looks || !caller_is_web_user(call->rights.caller) ||
+           FAIL(call->error, ERROR_PERMISSION_DENIED,
+                "%s cannot be called from the status page, which only looks; use fsctl",
+                method->name);
 }
 
-/* A member that is behind may have missed a revocation. Without a quorum there may be no other
- * member to ask, so it then still shows what every user of the site may see. */
-static bool check_not_outdated(Guard *guard, const Call *call)
+bool guard_check_name(const Call *call)
 {
-    const Group *group = call->daemon->group;
     const Caller *caller = call->rights.caller;
-    bool is_revocable =
-        caller->token_id != 0 || (!caller->is_owner && call->rights.grants.count > 0);
-    if (!is_revocable || group_is_current(group) || is_monitoring(call)) {
-        return true;
-    }
-    bool is_public = guard == for_users && !engine_site(call->engine)->settings.is_private;
-    return (is_public && !group_has_quorum(group)) ||
-           FAIL(call->error, ERROR_UNAVAILABLE,
-                "this member cannot tell whether your token or role still holds, since %s; ask the "
-                "leader, or be root on this member's socket",
-                group->notice.reason.message);
-}
 
-bool guard_check(Guard *guard, const Call *call)
-{
-    const Caller *caller = call->rights.caller;
-    if (guard == for_anybody) {
-        return true;
-    }
     if (caller->auth == AUTH_NONE) {
         return FAIL(call->error, ERROR_UNAUTHENTICATED,
                     "the daemon does not know who is calling; present a token, a client "
                     "certificate or a MUNGE credential");
     }
-    if (caller->token_id != 0 && caller->expiry_time <= daemon_latest_time(call->daemon)) {
+    if (caller->token_id != 0 &&
+        caller->expiry_time <= clock_latest_time(call->clock, engine_now(call->engine))) {
         return FAIL(call->error, ERROR_UNAUTHENTICATED, "the token has expired; get a new one");
     }
-    return check_not_outdated(guard, call) &&
-           (rights_include(&call->rights, ROLE_ADMINISTRATOR) || guard(call));
+    return true;
+}
+
+bool guard_check_role(Guard *guard, const Call *call)
+{
+    return rights_include(&call->rights, ROLE_ADMINISTRATOR) || guard(call);
 }
 
 bool for_anybody(const Call *call)
@@ -79,7 +62,7 @@ bool for_anybody(const Call *call)
 bool for_users(const Call *call)
 {
     (void)call;
-    return true; /* guard_check has seen to the name */
+    return true; /* guard_check_name has done all that is needed */
 }
 
 bool for_readers(const Call *call)
@@ -121,8 +104,9 @@ bool guard_add_token(const Call *call)
     if (request->lifetime > OWN_TOKEN_LIFETIME_MAX) {
         return guard_refuse(call, "an administrator to add a token for over a year");
     }
-    return tokens_count_recent(store_database(call->daemon->store), call->author,
-                               daemon_time(call->daemon)) < OWN_TOKENS_MAX ||
+    return tokens_count_recent(call->database, call->author,
+                               clock_time(call->clock, engine_now(call->engine))) <
+               OWN_TOKENS_MAX ||
            FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,
                 "a name may have %d tokens that are in force or less than a day old; revoke "
                 "some, or wait",
@@ -132,8 +116,7 @@ bool guard_add_token(const Call *call)
 bool guard_revoke_token(const Call *call)
 {
     const Fairshare__V1__RevokeTokenRequest *request = call->request;
-    const Fairshare__V1__Token *token =
-        token_find_by_id(store_database(call->daemon->store), request->id, call->arena);
+    const Fairshare__V1__Token *token = token_find_by_id(call->database, request->id, call->arena);
     return (token != NULL && strcmp(token->name, call->author) == 0) ||
            guard_refuse(call, "the holder of token %" PRId64, request->id);
 }

@@ -4,10 +4,7 @@
  * name, who may call only what is `for_anybody`. It changes nothing. */
 #pragma once
 
-#include "daemon/rpc/call.h"
-
-/* Returns false, with call->error set, to refuse. */
-typedef bool Guard(const Call *call);
+#include "daemon/rpc/methods.h"
 
 Guard for_anybody;
 Guard for_users; /* the handler shows them only what is in their sight */
@@ -26,9 +23,16 @@ Guard guard_get_statement, guard_list_entries;
 
 Guard guard_run_jeopardy, guard_add_token, guard_revoke_token;
 
-/* Asks the guard, unless the caller is an administrator or has no usable name. A member of a group
- * that is behind refuses most calls that rest on a token or a role. */
-bool guard_check(Guard *guard, const Call *call);
+/* The dispatcher makes these three checks, in this order. */
+
+/* Refuses a web user every method that does more than look. Any other caller passes. */
+bool guard_check_web_user(const Call *call, const Method *method);
+
+/* Refuses a caller who has no name or an expired token. A method for_anybody skips it. */
+bool guard_check_name(const Call *call);
+
+/* Asks the guard, unless the caller is an administrator. */
+bool guard_check_role(Guard *guard, const Call *call);
 
 /* Says that the caller may not do it, and who may. Returns false. */
 bool guard_refuse(const Call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,6 +1,7 @@
 /* What a resource manager may do in its own cluster, and a user to their own jobs. */
 #include <stdio.h>
 
+#include "daemon/api/jobs.h"
 #include "daemon/api/messages.h"
 #include "daemon/auth/guards.h"
 #include "daemon/rpc/lookups.h"

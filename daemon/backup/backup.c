@@ -4,14 +4,36 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "daemon/daemon.h"
 #include "daemon/os/log.h"
+#include "daemon/os/worker.h"
 
 enum {
     STEP_INTERVAL_MS = 1, /* with 0, events of lower priority would never have a turn */
     REVIEW_INTERVAL_MS = 1000,
     IDLE_MAX_MS = 30000,
     FREED_AT_ONCE = 4 << 20,
+    BACKUP_PIECE_SIZE = 512 << 10,
+};
+
+typedef enum {
+    BACKUP_NONE,
+    BACKUP_WAITING, /* until the space of earlier copies has been freed */
+    BACKUP_HELD,    /* the copy is being made or fetched */
+    BACKUP_FETCHED, /* only the copy's description is left */
+    BACKUP_FAILED,
+} BackupState;
+
+struct Backup {
+    Committer *committer;
+    BackupState state;
+    int64_t id;
+    StoreCopy copy;
+    Error failure;
+    uint64_t connection_id; /* of the latest call; 0 over HTTP, where each call has its own */
+    int64_t asked_ms;       /* the time of the latest call; 0 for a snapshot, which is never idle */
+    struct event *timer;
+    Worker *worker; /* started by the first backup */
+    int work_count;
 };
 
 /* Work on a copy's file that waits for the disk. */
@@ -22,7 +44,7 @@ typedef struct {
     int failure; /* an errno, or 0 */
 } FileWork;
 
-static void add_chore(Backup *backup, WorkItem work, int file)
+static void add_work(Backup *backup, WorkItem work, int file)
 {
     FileWork *added = memory_new(1, sizeof(*added));
     *added = (FileWork){work, backup, .file = file};
@@ -57,12 +79,10 @@ static void finish_disposal(WorkItem *work, bool is_wanted)
 static void discard(Backup *backup, BackupState next)
 {
     if (backup->state == BACKUP_HELD) {
-        add_chore(backup, (WorkItem){close_file, .finish = finish_disposal},
-                  store_copy_end(&backup->copy));
+        add_work(backup, (WorkItem){close_file, .finish = finish_disposal},
+                 store_copy_end(&backup->copy));
     }
-    if (backup->timer != NULL) {
-        event_del(backup->timer);
-    }
+    event_del(backup->timer);
     backup->state = next;
 }
 
@@ -100,7 +120,7 @@ static bool try_to_begin_copy(Backup *backup, Error *error)
         return true;
     }
     backup->state = BACKUP_HELD;
-    return store_copy_begin(&backup->copy, backup->daemon->store, error);
+    return store_copy_begin(&backup->copy, commit_store(backup->committer), error);
 }
 
 static void schedule(const Backup *backup)
@@ -110,28 +130,35 @@ static void schedule(const Backup *backup)
     event_add(backup->timer, &delay);
 }
 
-static bool carry_on(Backup *backup, Error *error)
+static bool copy_more(Backup *backup, Error *error)
 {
-    Daemon *daemon = backup->daemon;
-    if (backup->asked_ms != 0 && clock_monotonic_ms() - backup->asked_ms > IDLE_MAX_MS) {
-        return FAIL(error, ERROR_NOT_FOUND,
-                    "the backup was discarded, because nobody asked for it for %d seconds; begin "
-                    "another",
-                    IDLE_MAX_MS / 1000);
-    }
-    if (backup->copy.is_ready || backup->work_count > 0) {
-        return true;
-    }
-    batch_commit(daemon);
     if (backup->state == BACKUP_WAITING) {
         return try_to_begin_copy(backup, error);
     }
     bool writes = backup->copy.backup != NULL;
-    bool is_well = store_copy_step(&backup->copy, daemon->store, error);
+    bool is_well = store_copy_step(&backup->copy, commit_store(backup->committer), error);
     if (writes) {
-        add_chore(backup, (WorkItem){write_out, .finish = finish_writing}, backup->copy.file);
+        add_work(backup, (WorkItem){write_out, .finish = finish_writing}, backup->copy.file);
     }
     return is_well;
+}
+
+static bool is_under_way(const Backup *backup)
+{
+    return backup->state == BACKUP_WAITING || backup->state == BACKUP_HELD;
+}
+
+static void take_step(void *context)
+{
+    Backup *backup = context;
+    if (!is_under_way(backup)) {
+        return; /* it was discarded while this step waited for a commit */
+    }
+    if (backup->work_count > 0 || copy_more(backup, &backup->failure)) {
+        schedule(backup);
+    } else {
+        give_up(backup);
+    }
 }
 
 static void on_timer(evutil_socket_t unused, short what, void *context)
@@ -139,21 +166,23 @@ static void on_timer(evutil_socket_t unused, short what, void *context)
     (void)unused;
     (void)what;
     Backup *backup = context;
-    if (carry_on(backup, &backup->failure)) {
+    if (backup->asked_ms != 0 && clock_monotonic_ms() - backup->asked_ms > IDLE_MAX_MS) {
+        error_set(&backup->failure, ERROR_NOT_FOUND,
+                  "the backup was discarded, because nobody asked for it for %d seconds; begin "
+                  "another",
+                  IDLE_MAX_MS / 1000);
+        give_up(backup);
+    } else if (backup->copy.is_ready || backup->work_count > 0) {
         schedule(backup);
     } else {
-        give_up(backup);
+        commit_then(backup->committer, take_step, backup);
     }
 }
 
-bool backup_start(Backup *backup, Daemon *daemon, Error *error)
+bool backup_start(Backup *backup, Error *error)
 {
-    backup->daemon = daemon;
-    if (backup->timer == NULL) {
-        backup->timer = evtimer_new(daemon->loop, on_timer, backup);
-    }
     if (backup->worker == NULL) {
-        backup->worker = worker_start(daemon->loop, error);
+        backup->worker = worker_start(event_get_base(backup->timer), error);
     }
     if (backup->worker == NULL) {
         return false;
@@ -177,25 +206,23 @@ static void note_call(Backup *backup, const Call *call)
 
 static bool is_wanted_by_another(const Backup *backup, const Call *call)
 {
-    if (backup->state != BACKUP_WAITING && backup->state != BACKUP_HELD) {
+    if (!is_under_way(backup)) {
         return false;
     }
     return backup->connection_id == 0 ||
            (backup->connection_id != call->address.connection_id &&
-            connection_output(call->daemon->connections, backup->connection_id) != NULL);
+            connection_output(call->connections, backup->connection_id) != NULL);
 }
 
-bool backup_begin(const Call *call)
+static bool begin_for_client(Backup *backup, const Call *call)
 {
-    Daemon *daemon = call->daemon;
-    Backup *backup = &daemon->backup;
     if (is_wanted_by_another(backup, call)) {
         return FAIL(call->error, ERROR_FAILED_PRECONDITION,
                     "another backup is under way; try again when it has ended, or has been left "
                     "for %d seconds",
                     IDLE_MAX_MS / 1000);
     }
-    if (!backup_start(backup, daemon, call->error)) {
+    if (!backup_start(backup, call->error)) {
         return false;
     }
     /* Random, so that a caller from before a restart is not given another's copy. */
@@ -206,22 +233,70 @@ bool backup_begin(const Call *call)
     return true;
 }
 
-Backup *backup_find(const Call *call, int64_t id, int64_t offset)
+/* Of a backup that has been fetched only the end is left, so that the last call can be repeated. */
+static bool check_exists(const Backup *backup, const Call *call, int64_t id, int64_t offset)
 {
-    Backup *backup = &call->daemon->backup;
     BackupState state = id == backup->id ? backup->state : BACKUP_NONE;
     if (state == BACKUP_FAILED) {
         *call->error = backup->failure;
-        return NULL;
+        return false;
     }
     if (state == BACKUP_NONE || (state == BACKUP_FETCHED && offset != backup->copy.size)) {
         error_set(call->error, ERROR_NOT_FOUND,
                   "that backup is gone: it was fetched or replaced, or the daemon was restarted; "
                   "begin another");
-        return NULL;
+        return false;
+    }
+    return true;
+}
+
+static bool give_piece(const Call *call, Backup *backup, int64_t offset)
+{
+    const StoreCopy *copy = &backup->copy;
+    Fairshare__V1__GetBackupResponse *response = call->response;
+    if (offset < 0 || offset > copy->size) {
+        return FAIL(call->error, ERROR_INVALID_ARGUMENT,
+                    "the offset is outside the backup; give the number of bytes fetched so far");
+    }
+    response->ready = true;
+    response->sequence = copy->sequence;
+    response->size = copy->size;
+    response->sha256 = arena_copy_text(call->arena, copy->digest.text);
+    if (offset == copy->size) {
+        if (backup->state != BACKUP_FETCHED) {
+            log_message(LOG_INFO, "%s has fetched a backup as of write %s", call->author,
+                        units_format_count(copy->sequence).text);
+            backup_finish(backup);
+        }
+        return true;
+    }
+    response->data.len = (size_t)amount_min(copy->size - offset, BACKUP_PIECE_SIZE);
+    response->data.data = arena_new(call->arena, response->data.len, 1);
+    return store_copy_read(copy, offset, response->data.data, response->data.len, call->error);
+}
+
+bool backup_answer(Backup *backup, Call *call)
+{
+    const Fairshare__V1__GetBackupRequest *request = call->request;
+    Fairshare__V1__GetBackupResponse *response = call->response;
+    if (request->id == 0 && !begin_for_client(backup, call)) {
+        return false;
+    }
+    response->id = request->id != 0 ? request->id : backup->id;
+    if (!check_exists(backup, call, response->id, request->offset)) {
+        return false;
     }
     note_call(backup, call);
-    return backup;
+    return !backup->copy.is_ready || give_piece(call, backup, request->offset);
+}
+
+const StoreCopy *backup_poll(const Backup *backup, Error *error)
+{
+    if (backup->state == BACKUP_FAILED) {
+        *error = backup->failure;
+        return NULL;
+    }
+    return &backup->copy;
 }
 
 void backup_finish(Backup *backup)
@@ -229,11 +304,20 @@ void backup_finish(Backup *backup)
     discard(backup, BACKUP_FETCHED);
 }
 
+Backup *backup_create(Committer *committer, struct event_base *loop)
+{
+    Backup *backup = memory_new(1, sizeof(*backup));
+    *backup = (Backup){committer, .timer = evtimer_new(loop, on_timer, backup)};
+    return backup;
+}
+
 void backup_free(Backup *backup)
 {
+    if (backup == NULL) {
+        return;
+    }
     discard(backup, BACKUP_NONE);
     worker_stop(backup->worker);
-    if (backup->timer != NULL) {
-        event_free(backup->timer);
-    }
+    event_free(backup->timer);
+    free(backup);
 }

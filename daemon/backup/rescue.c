@@ -5,19 +5,26 @@
 #include <unistd.h>
 
 #include "daemon/backup/swap.h"
-#include "daemon/daemon.h"
 #include "daemon/os/log.h"
+#include "daemon/store/copy.h"
+
+struct Rescue {
+    Committer *committer;
+    Store *store;
+    Supervisor *supervisor;
+    FilesState handled_state; /* the latest state of the files that has been dealt with */
+};
 
 /* Unless its files are damaged, a member may just start again: the group has what it lacks. */
-static bool can_catch_up(const Daemon *daemon)
+static bool can_catch_up(const Rescue *rescue)
 {
-    return daemon->group != NULL && store_files(daemon->store) != FILES_DAMAGED;
+    return commit_is_replicated(rescue->committer) && store_files(rescue->store) != FILES_DAMAGED;
 }
 
-static Path rescued_path(const Daemon *daemon)
+static Path rescued_path(const Rescue *rescue)
 {
-    return path_of(store_path(daemon->store),
-                   can_catch_up(daemon) ? ".saved" : STORE_RESCUED_SUFFIX);
+    return path_of(store_path(rescue->store),
+                   can_catch_up(rescue) ? ".saved" : STORE_RESCUED_SUFFIX);
 }
 
 /* An empty file keeps the next start from using a damaged database. */
@@ -29,18 +36,18 @@ static void leave_sign(const Path *path)
     }
 }
 
-static void save_state(Daemon *daemon, Error *remedy)
+static void save_state(Rescue *rescue, Error *remedy)
 {
-    Store *store = daemon->store;
-    Path path = rescued_path(daemon);
+    Store *store = rescue->store;
+    Path path = rescued_path(rescue);
     if (store_files(store) == FILES_LOG_MOVED && store_empty_log(store)) {
         error_set(remedy, ERROR_NONE, "nothing is lost, so restart the daemon");
         return;
     }
-    supervisor_begin_loading(&daemon->supervisor);
+    supervisor_begin_loading(rescue->supervisor);
     Error failure;
     bool is_saved = store_copy_at_once(store, path.text, &failure);
-    supervisor_end_loading(&daemon->supervisor);
+    supervisor_end_loading(rescue->supervisor);
     if (!is_saved) {
         leave_sign(&path);
         error_set(remedy, ERROR_NONE,
@@ -52,29 +59,37 @@ static void save_state(Daemon *daemon, Error *remedy)
     /* A database that was renamed is then whole, and one that took its name gets no foreign log. */
     store_empty_log(store);
     error_set(remedy, ERROR_NONE, "the state is saved as %s; %s", path.text,
-              can_catch_up(daemon) ? "restart the daemon, and it catches up with its group"
+              can_catch_up(rescue) ? "restart the daemon, and it catches up with its group"
                                    : "stop the daemon, and restore that with fairshared --restore");
 }
 
-bool rescue_check_files(Daemon *daemon)
+static void check_files(void *context)
 {
-    Store *store = daemon->store;
+    Rescue *rescue = context;
     Error cause;
-    FilesState state = store_check_files(store, &cause);
-    if (state == daemon->rescued_state) {
-        return state == FILES_IN_PLACE;
+    FilesState state = store_check_files(rescue->store, &cause);
+    if (state == rescue->handled_state) {
+        return;
     }
-    daemon->rescued_state = state;
+    rescue->handled_state = state;
     if (state == FILES_IN_PLACE) {
-        unlink(rescued_path(daemon).text); /* it would be out of date after the next write */
-        return true;
+        unlink(rescued_path(rescue).text); /* it would be out of date after the next write */
+        return;
     }
     Error remedy;
-    save_state(daemon, &remedy);
-    error_set(&daemon->batch.failure, ERROR_UNAVAILABLE, "changes are refused because %s; %s",
-              cause.message, remedy.message);
-    log_message(LOG_ERR, "%s", daemon->batch.failure.message);
-    return false;
+    save_state(rescue, &remedy);
+    Error reason;
+    error_set(&reason, ERROR_UNAVAILABLE, "changes are refused because %s; %s", cause.message,
+              remedy.message);
+    commit_refuse_writes(rescue->committer, &reason);
+}
+
+Rescue *rescue_create(Committer *committer, Supervisor *supervisor)
+{
+    Rescue *rescue = memory_new(1, sizeof(*rescue));
+    *rescue = (Rescue){committer, commit_store(committer), supervisor, FILES_IN_PLACE};
+    commit_add_hook(committer, HOOK_CHECK_FILES, check_files, rescue);
+    return rescue;
 }
 
 bool rescue_check_none_waits(const char *database_path, Error *error)

@@ -1,19 +1,19 @@
-/* What the daemon does when its database's files are taken from beneath it (store/file_watch.h).
+/* What the daemon does when its database's files are deleted, moved or damaged while it runs (see
+ * store/file_watch.h).
  *
- * It refuses changes, and saves what it has acknowledged: in the database if that is still in its
- * place, and otherwise in FILE.rescued. A daemon does not start beside such a file until the
- * operator has restored it or moved it away. If the files come back, changes are taken again.
+ * It refuses writes, and saves what it has acknowledged: in the database if that is still in place,
+ * and otherwise in FILE.rescued. A daemon does not start beside such a file until the operator has
+ * restored it or moved it away. If the files come back, writes are accepted again.
  *
  * A member of a group needs no restore unless its files are damaged. Its copy is FILE.saved. */
 #pragma once
 
-#include "lib/common/error.h"
+#include "daemon/commit/commit.h"
 
-struct Daemon;
+typedef struct Rescue Rescue;
 
-/* Returns whether the files are in place. If not, changes are refused from now on. No transaction
- * may be open. */
-bool rescue_check_files(struct Daemon *daemon);
-
-/* Fails if a daemon has left FILE.rescued, or could not save its state there. */
+/* Call before the store is opened. Fails if an earlier daemon has left FILE.rescued. */
 bool rescue_check_none_waits(const char *database_path, Error *error);
+
+/* Hooks into the commit path's checks of the files. Release the result with free. */
+Rescue *rescue_create(Committer *committer, Supervisor *supervisor);

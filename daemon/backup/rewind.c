@@ -4,19 +4,7 @@
 #include "daemon/store/runs.h"
 #include "daemon/store/store.h"
 #include "daemon/store/usage.h"
-#include "lib/engine/commands/allocations.h"
-#include "lib/engine/fairshare/account.h"
-#include "lib/engine/fairshare/award_rates.h"
-
-static void clear_decayed_usage(Engine *engine, const Domain *domain)
-{
-    for (size_t i = 0; i < engine_site(engine)->share_nodes.all.count; i++) {
-        Account *account = share_node_account(
-            (const ShareNode *)engine_site(engine)->share_nodes.all.items[i], domain);
-        account->fairshare->decayed = (Decayed){0};
-        changes_note_account(&engine_site(engine)->changes, account);
-    }
-}
+#include "lib/engine/commands/value_rebuild.h"
 
 static void add_decayed_usage(Database *database, const Engine *engine)
 {
@@ -30,8 +18,7 @@ static void add_decayed_usage(Database *database, const Engine *engine)
         int64_t refunded_until = query_integer(&runs);
         Run *run = query_settled_run(&runs, engine, serial);
         if (!database->failed) {
-            decayed_usage_add_run(run, run->end_time, run_total_usage(run));
-            decayed_usage_add_run(run, refunded_until, -refunded);
+            decayed_rebuild_add_run(run, refunded, refunded_until);
         }
         run_free(run);
     }
@@ -43,7 +30,7 @@ static void add_decayed_usage(Database *database, const Engine *engine)
         int64_t amount = query_integer(&others);
         Lineage lineage = query_lineage(&others, engine);
         if (!database->failed) {
-            decayed_usage_add_charge(&lineage, time, amount);
+            decayed_rebuild_add_charge(&lineage, time, amount);
         }
         lineage_free(&lineage);
     }
@@ -55,8 +42,7 @@ static void rebuild_values(Database *database, Engine *engine)
 {
     for (size_t i = 0; i < engine_site(engine)->domains.all.count; i++) {
         const Domain *domain = (const Domain *)engine_site(engine)->domains.all.items[i];
-        clear_decayed_usage(engine, domain);
-        award_rates_update_all(engine_site(engine), domain);
+        decayed_rebuild_begin(engine, domain);
         for (int round = 0; round < 2; round++) {
             values_mark_stale(database, domain);
             values_rebuild_stale(database, engine);

@@ -1,7 +1,7 @@
 #include "daemon/explain/explanation_message.h"
 
+#include "daemon/api/jobs.h"
 #include "daemon/api/messages.h"
-#include "daemon/plans/offers.h"
 #include "daemon/rpc/visibility_of.h"
 #include "lib/engine/model/limits.h"
 #include "lib/engine/plan/plan.h"

@@ -1,5 +1,4 @@
 #include "daemon/api/messages.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/access.h"
 
@@ -8,7 +7,7 @@ static const ProtobufCMessage *report_audit(Database *database, const void *filt
     return &audit_read(database, filter, arena)->base;
 }
 
-bool handle_list_audit(Call *call)
+bool handle_list_audit(Call *call, Readers *readers)
 {
     const Fairshare__V1__ListAuditRequest *request = call->request;
     AuditFilter filter = {.request = request};
@@ -16,6 +15,6 @@ bool handle_list_audit(Call *call)
         !page_size_of(request->page_size, &filter.page_size, call->error)) {
         return false;
     }
-    readers_answer(call->daemon->readers, call, report_audit, &filter, sizeof(filter));
+    readers_answer(readers, call, report_audit, &filter, sizeof(filter));
     return true;
 }

@@ -1,15 +1,19 @@
 #include <inttypes.h>
 
-#include "daemon/commit/command.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/usage.h"
 #include "lib/engine/commands/charges.h"
 
+static void report_charge_id(Call *call, void *unused)
+{
+    (void)unused;
+    Fairshare__V1__AddUsageResponse *response = call->response;
+    response->id = manual_charge_last_id(call->database);
+}
+
 bool handle_add_usage(Call *call)
 {
     const Fairshare__V1__AddUsageRequest *request = call->request;
-    Fairshare__V1__AddUsageResponse *response = call->response;
     const ShareNode *membership =
         membership_require(engine_site(call->engine), request->project, request->user, call->error);
     const Domain *domain = membership != NULL ? call_domain(call, request->domain) : NULL;
@@ -21,8 +25,7 @@ bool handle_add_usage(Call *call)
         !manual_charge_add(call->engine, membership, domain, charge, call->error)) {
         return false;
     }
-    command_save_changes(call);
-    response->id = manual_charge_last_id(store_database(call->daemon->store));
+    call_continue(call, report_charge_id, NULL);
     return true;
 }
 
@@ -31,8 +34,7 @@ bool handle_reverse_usage(Call *call)
     const Fairshare__V1__ReverseUsageRequest *request = call->request;
     Fairshare__V1__ReverseUsageResponse *response = call->response;
     ManualCharge charge;
-    if (!manual_charge_find_reversible(store_database(call->daemon->store), call->engine,
-                                       request->id, &charge)) {
+    if (!manual_charge_find_reversible(call->database, call->engine, request->id, &charge)) {
         return FAIL(call->error, ERROR_NOT_FOUND,
                     "there is no manual charge %" PRId64
                     ", or it has been reversed; see the project's statement",

@@ -1,11 +1,10 @@
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 
-bool handle_set_clock(Call *call)
+bool handle_set_clock(Call *call, Clock *clock)
 {
     const Fairshare__V1__SetClockRequest *request = call->request;
     Fairshare__V1__SetClockResponse *response = call->response;
-    Clock *clock = &call->daemon->clock;
+
     if (!clock->is_manual) {
         return FAIL(call->error, ERROR_FAILED_PRECONDITION,
                     "this daemon follows the system's clock; start it with --manual-clock");
@@ -25,7 +24,7 @@ bool handle_set_clock(Call *call)
     return true;
 }
 
-bool handle_confirm_clock(Call *call)
+bool handle_confirm_clock(Call *call, ClockWatch *watch)
 {
-    return clock_watch_confirm(call->daemon, call->error);
+    return clock_watch_confirm(watch, call->error);
 }

@@ -1,60 +1,26 @@
 #include "daemon/api/messages.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/os/log.h"
 #include "daemon/store/archive.h"
 #include "daemon/verify/verify.h"
 
 enum {
-    BACKUP_PIECE_SIZE = 512 << 10,
     ARCHIVED_JOBS_MAX = 200,
 };
 
-bool handle_verify_database(Call *call)
+bool handle_verify_database(Call *call, Readers *readers)
 {
-    readers_answer_at_length(call->daemon->readers, call, verify_prepare, verify_database);
+    readers_answer_at_length(readers, call, verify_prepare, verify_database);
     return true;
 }
 
-static bool give_piece(const Call *call, Backup *backup, int64_t offset)
+bool handle_get_backup(Call *call, Backup *backup)
 {
-    const StoreCopy *copy = &backup->copy;
-    Fairshare__V1__GetBackupResponse *response = call->response;
-    if (offset < 0 || offset > copy->size) {
-        return FAIL(call->error, ERROR_INVALID_ARGUMENT,
-                    "the offset is outside the backup; give the number of bytes fetched so far");
-    }
-    response->ready = true;
-    response->sequence = copy->sequence;
-    response->size = copy->size;
-    response->sha256 = arena_copy_text(call->arena, copy->digest.text);
-    if (offset == copy->size) {
-        if (backup->state != BACKUP_FETCHED) {
-            log_message(LOG_INFO, "%s has fetched a backup as of write %s", call->author,
-                        units_format_count(copy->sequence).text);
-            backup_finish(backup);
-        }
-        return true;
-    }
-    response->data.len = (size_t)amount_min(copy->size - offset, BACKUP_PIECE_SIZE);
-    response->data.data = arena_new(call->arena, response->data.len, 1);
-    return store_copy_read(copy, offset, response->data.data, response->data.len, call->error);
-}
-
-bool handle_get_backup(Call *call)
-{
-    const Fairshare__V1__GetBackupRequest *request = call->request;
-    Fairshare__V1__GetBackupResponse *response = call->response;
-    if (call->daemon->group != NULL && call->daemon->sequence == 0) {
+    /* A single daemon makes its first write as it starts. */
+    if (call->sequence == 0) {
         return FAIL(call->error, ERROR_FAILED_PRECONDITION,
                     "this member has no data yet; back up the leader or a standby");
     }
-    if (request->id == 0 && !backup_begin(call)) {
-        return false;
-    }
-    response->id = request->id != 0 ? request->id : call->daemon->backup.id;
-    Backup *backup = backup_find(call, response->id, request->offset);
-    return backup != NULL && (!backup->copy.is_ready || give_piece(call, backup, request->offset));
+    return backup_answer(backup, call);
 }
 
 static bool check_before(const Call *call, int64_t before)
@@ -74,7 +40,7 @@ static const ProtobufCMessage *report_archivable(Database *database, const void 
     return &archivable_read(database, filter, arena)->base;
 }
 
-bool handle_list_archivable_jobs(Call *call)
+bool handle_list_archivable_jobs(Call *call, Readers *readers)
 {
     const Fairshare__V1__ListArchivableJobsRequest *request = call->request;
     ArchiveFilter filter = {.before = request->before, .counts_only = request->count_only};
@@ -82,8 +48,20 @@ bool handle_list_archivable_jobs(Call *call)
         !page_start_of(request->page_token, &filter.after_serial, call->error)) {
         return false;
     }
-    readers_answer(call->daemon->readers, call, report_archivable, &filter, sizeof(filter));
+    readers_answer(readers, call, report_archivable, &filter, sizeof(filter));
     return true;
+}
+
+/* Each job is a step, so that it counts toward the size of the batch. */
+static void archive_next_job(Call *call, void *state)
+{
+    const Fairshare__V1__ArchiveJobsRequest *request = call->request;
+    size_t *next = state;
+    archive_job(call->database, call->engine, request->before, request->jobs[(*next)++],
+                call->response);
+    if (*next < request->n_jobs) {
+        call_continue(call, archive_next_job, next);
+    }
 }
 
 bool handle_archive_jobs(Call *call)
@@ -97,10 +75,8 @@ bool handle_archive_jobs(Call *call)
     if (!check_before(call, request->before)) {
         return false;
     }
-    for (size_t i = 0; i < request->n_jobs; i++) {
-        archive_job(store_database(call->daemon->store), call->engine, request->before,
-                    request->jobs[i], call->response);
+    if (request->n_jobs > 0) {
+        call_continue(call, archive_next_job, arena_new(call->arena, 1, sizeof(size_t)));
     }
-    call->daemon->batch.work += request->n_jobs;
     return true;
 }

@@ -1,98 +1,18 @@
 #include "lib/engine/commands/events.h"
+#include "daemon/api/jobs.h"
 #include "daemon/api/messages.h"
-#include "daemon/commit/command.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/store/archive.h"
 #include "daemon/store/job_lookup.h"
-#include "lib/engine/commands/transitions.h"
-#include "proto/codec/message.h"
 
 enum {
     BATCH_EVENTS_MAX = 10000,
     LOST_IDS_MAX = 1000,
 };
 
-static bool read_submit(const Fairshare__V1__SubmitEvent *submit, JobEvent *event, Error *error)
-{
-    Resources size = resources_of(submit->size);
-    event->project = submit->project;
-    event->user = submit->user;
-    event->held = submit->held;
-    event->edit = (JobEdit){
-        .partition = submit->partition,
-        .job_class = submit->job_class,
-        .size = {amount_given(size.of[RESOURCE_CORES]), amount_given(size.of[RESOURCE_GPUS]),
-                 amount_given(size.of[RESOURCE_MEMORY]), amount_given(size.of[RESOURCE_NODES])},
-        .time_limit = amount_given(submit->time_limit),
-        .priority = OPTIONAL_FIELD(submit, priority),
-        .not_before = amount_given(submit->not_before),
-        .work_done = amount_given(submit->work_done),
-    };
-    if (!event->submit_time.given) {
-        event->submit_time = event->time;
-    }
-    return job_edit_parse_billing_rate(&event->edit, submit->billing_rate, error) &&
-           job_edit_parse(&event->edit, submit->value, submit->duration, error);
-}
-
-static bool read_start(const Fairshare__V1__StartEvent *start, JobEvent *event, Error *error)
-{
-    event->is_backfilled = start->backfilled;
-    return billing_parse_stated_run(start->billing_rate, start->usage_factor, &event->billing,
-                                    error);
-}
-
-static bool read_change(const Fairshare__V1__ChangeEvent *change, JobEvent *event, Error *error)
-{
-    event->edit = (JobEdit){
-        .partition = change->partition,
-        .job_class = change->job_class,
-        .time_limit = OPTIONAL_FIELD(change, time_limit),
-        .priority = OPTIONAL_FIELD(change, priority),
-        .not_before = OPTIONAL_FIELD(change, not_before),
-        .work_done = OPTIONAL_FIELD(change, work_done),
-    };
-    resources_edit_of(change->size, event->edit.size);
-    return job_edit_parse_billing_rate(&event->edit, change->billing_rate, error) &&
-           job_edit_parse(&event->edit, change->value, change->duration, error);
-}
-
-static bool read_event(const Fairshare__V1__JobEvent *message, JobEvent *event, Error *error)
-{
-    _Static_assert(FAIRSHARE__V1__JOB_EVENT__KIND_CHANGE - FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT ==
-                       EVENT_CHANGE,
-                   "the kinds of event are numbered alike");
-    Error problem;
-    if (!text_check_message(&message->base, true, &problem)) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT, "%s", problem.message);
-    }
-    if (message->kind_case == FAIRSHARE__V1__JOB_EVENT__KIND__NOT_SET) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "the event has no kind that this daemon knows; set one, such as submit");
-    }
-    *event = (JobEvent){
-        .kind = (EventKind)(message->kind_case - FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT),
-        .id = message->id,
-        .raw_id = message->raw_id,
-        .submit_time = amount_unless_zero(message->submit_time),
-        .run_number = amount_unless_zero(message->run),
-        .time = amount_unless_zero(message->time),
-        .is_already_accepted = message->already_accepted,
-    };
-    if (event->kind == EVENT_START) {
-        return read_start(message->start, event, error);
-    }
-    if (event->kind == EVENT_SUBMIT) {
-        return read_submit(message->submit, event, error);
-    }
-    return event->kind != EVENT_CHANGE || read_change(message->change, event, error);
-}
-
 bool call_read_event(const Call *call, const char *cluster, const Fairshare__V1__JobEvent *message,
                      JobEvent *event)
 {
-    if (!read_event(message, event, call->error)) {
+    if (!job_event_of(message, event, call->error)) {
         return false;
     }
     event->cluster = call_event_cluster(call, cluster, message);
@@ -101,73 +21,21 @@ bool call_read_event(const Call *call, const char *cluster, const Fairshare__V1_
     return event->cluster != NULL;
 }
 
-/* Taken for a new job, an archived one would be billed twice. */
-static bool check_not_archived(const Call *call, const JobEvent *event)
+/* An array task that the events know by one id may have been imported under its other id. */
+static void merge_duplicates(const Call *call, JobHistory *history, const EventResult *result)
 {
-    Database *database = store_database(call->daemon->store);
-    int64_t cluster = event->cluster->entity.id;
-    return !event->submit_time.given ||
-           !archive_covers(database, call->engine, cluster, event->submit_time.value) ||
-           FAIL(call->error, ERROR_FAILED_PRECONDITION,
-                "job '%s' is not in the database, and jobs submitted before %s may have been "
-                "archived; if it was never billed, report it with a later submission time",
-                event->id, units_format_time(archived_until(database, cluster)).text);
-}
-
-static JobHistory load_history(const Call *call, const JobEvent *event)
-{
-    Store *store = call->daemon->store;
-    int64_t time = event_time(engine_site(call->engine), event);
-    JobHistoryQuery key = {
-        .cluster = event->cluster,
-        .id = event->id,
-        .raw_id = event->raw_id,
-        .submit_time = amount_or(event->submit_time, time),
-        .time = time,
-        .run_number = amount_or(event->run_number, 0),
-        .is_submission = event->kind == EVENT_SUBMIT,
-    };
-    return store_load_job_history(store, call->engine, &key);
-}
-
-static bool names_known_job(const JobHistory *history, const JobEvent *event)
-{
-    for (size_t i = 0; i < history->jobs.count; i++) {
-        const Job *job = history->jobs.items[i];
-        if (job->submit_time == event->submit_time.value && strcmp(job->id, event->id) == 0) {
-            return true;
+    DuplicateQueries queries = event_duplicate_queries(history, result);
+    bool is_found = false;
+    for (size_t i = 0; i < queries.count && !is_found; i++) {
+        JobHistory found = {0};
+        job_history_add_duplicate(&found, call->database, call->engine, &queries.items[i]);
+        is_found = found.jobs.count > 0;
+        if (is_found) {
+            event_merge_duplicate(history, &queries.items[i], &found);
         }
+        job_history_free(&found);
     }
-    return false;
-}
-
-/* An array task that the events know by one id may have been imported by the other. */
-static void absorb_twins(const Call *call, JobHistory *history, const Job *job)
-{
-    for (size_t i = 0; i < history->runs.count; i++) {
-        Run *run = history->runs.items[i];
-        if (run->job == job && run_assumes(run, ASSUMED_RAW_ID) && run_has_stated_end(run) &&
-            !run_assumes(run, ASSUMED_NUMBER) && !run->is_refunded) {
-            JobHistory twin = {0};
-            DuplicateQuery key = {job->cluster,
-                                  job->membership,
-                                  job->id,
-                                  .cores = run->shape.size.of[RESOURCE_CORES],
-                                  .submit_time = {run->number == 1, job->submit_time},
-                                  .span = {run->start_time, run->end_time},
-                                  .reported = run};
-            job_history_add_duplicate(&twin, store_database(call->daemon->store), call->engine,
-                                      &key);
-            bool is_found = twin.jobs.count > 0;
-            if (is_found && !job_history_has_job(history, twin.jobs.items[0]->serial)) {
-                event_absorb_duplicate(history, run, &twin);
-            }
-            job_history_free(&twin);
-            if (is_found) {
-                return; /* the two ids are linked, so later reports find the twin's other runs */
-            }
-        }
-    }
+    ARRAY_FREE(queries);
 }
 
 static bool apply_event(const Call *call, const JobEvent *event, EventResult *result)
@@ -175,17 +43,18 @@ static bool apply_event(const Call *call, const JobEvent *event, EventResult *re
     if (!event_needs_history(event)) {
         return event_apply(call->engine, event, NULL, result, call->error);
     }
-    JobHistory history = load_history(call, event);
-    bool is_applied = (names_known_job(&history, event) || check_not_archived(call, event)) &&
-                      event_apply(call->engine, event, &history, result, call->error);
+    JobHistoryQuery query = event_history_query(call->engine, event);
+    JobHistory history = store_load_job_history(call->store, call->engine, &query);
+    bool is_applied = event_apply(call->engine, event, &history, result, call->error);
     if (is_applied && result->changed) {
-        absorb_twins(call, &history, result->job);
+        merge_duplicates(call, &history, result);
     }
     job_history_free(&history);
     return is_applied;
 }
 
-static Fairshare__V1__EventResult *report_event(const Call *call, const char *cluster,
+static Fairshare__V1__EventResult *report_event(const Call *call, Counters *counters,
+                                                const char *cluster,
                                                 const Fairshare__V1__JobEvent *message)
 {
     Fairshare__V1__EventResult *reply = ARENA_MESSAGE(call->arena, event_result);
@@ -195,7 +64,7 @@ static Fairshare__V1__EventResult *report_event(const Call *call, const char *cl
         call_read_event(call, cluster, message, &event) && apply_event(call, &event, &result);
     free(event.edit.value);
     free(event.edit.duration);
-    Counters *counters = &call->daemon->counters;
+
     if (!is_applied) {
         counters->events_refused++;
         reply->error = error_to_message(call->arena, call->error);
@@ -213,7 +82,19 @@ static Fairshare__V1__EventResult *report_event(const Call *call, const char *cl
     return reply;
 }
 
-bool handle_report_events(Call *call)
+/* Each event is a step of its own, because the next event may look its job up in the database. */
+static void report_next_event(Call *call, void *counters)
+{
+    const Fairshare__V1__ReportEventsRequest *request = call->request;
+    Fairshare__V1__ReportEventsResponse *response = call->response;
+    size_t i = response->n_results++;
+    response->results[i] = report_event(call, counters, request->cluster, request->events[i]);
+    if (response->n_results < request->n_events) {
+        call_continue(call, report_next_event, counters);
+    }
+}
+
+bool handle_report_events(Call *call, Counters *counters)
 {
     const Fairshare__V1__ReportEventsRequest *request = call->request;
     Fairshare__V1__ReportEventsResponse *response = call->response;
@@ -231,12 +112,10 @@ bool handle_report_events(Call *call)
             cluster_hear(call->engine, cluster);
         }
     }
-    response->sequence = call->daemon->sequence;
+    response->sequence = call->sequence;
     response->results = arena_new(call->arena, request->n_events, sizeof(*response->results));
-    for (size_t i = 0; i < request->n_events; i++) {
-        response->results[response->n_results++] =
-            report_event(call, request->cluster, request->events[i]);
-        command_save_changes(call);
+    if (request->n_events > 0) {
+        call_continue(call, report_next_event, counters);
     }
     return true;
 }

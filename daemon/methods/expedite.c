@@ -1,4 +1,3 @@
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/jobs.h"
 #include "lib/engine/commands/events.h"
@@ -21,7 +20,7 @@ bool handle_expedite_job(Call *call)
     }
     if (job->expedited || !request->undo) {
         job_set_expedited(call->engine, job, !request->undo);
-        expedite_save(store_database(call->daemon->store), job, engine_now(call->engine),
+        expedite_save(call->database, job, engine_now(call->engine),
                       (Signature){call->author, request->reason});
     }
     return true;

@@ -1,4 +1,3 @@
-#include "daemon/daemon.h"
 #include "daemon/explain/explanation_message.h"
 #include "daemon/explain/sentences.h"
 #include "daemon/methods/handlers.h"
@@ -15,14 +14,14 @@ static Job *find_pending(const Call *call)
                                                                                             : NULL;
 }
 
-static bool explain_pending(Call *call)
+static bool explain_pending(Call *call, void *part)
 {
+    const Analysis *analysis = part;
     Fairshare__V1__GetExplanationResponse *response = call->response;
-    Explanation explanation =
-        explanation_of(call->engine, &call->daemon->planner, find_pending(call));
+    Explanation explanation = explanation_of(call->engine, analysis->planner, find_pending(call));
     response->explanation = explanation_to_message(call, &explanation);
-    response->explanation->job->forecast =
-        forecaster_describe(call->daemon, call->arena, &explanation.turn.decision);
+    response->explanation->job->forecast = forecaster_describe(
+        analysis->forecaster, engine_now(call->engine), call->arena, &explanation.turn.decision);
     sentences_write(call->arena, response->explanation);
     explanation_free(&explanation);
     return true;
@@ -80,12 +79,12 @@ static bool explain_other(Call *call)
     return true;
 }
 
-bool handle_get_explanation(Call *call)
+bool handle_get_explanation(Call *call, Analysis *analysis)
 {
     const Job *job = find_pending(call);
     if (job == NULL) {
         return explain_other(call);
     }
-    bool must_wait = !job->held && !forecaster_is_ready(call, job);
-    return must_wait || scan_answer_on_copy(call, explain_pending);
+    bool must_wait = !job->held && !forecaster_is_ready(analysis->forecaster, call, job);
+    return must_wait || scan_answer_on_copy(analysis->tasks, call, explain_pending, analysis);
 }

@@ -1,12 +1,16 @@
-/* The handler of each method, and what some of them share. The .proto files say what they do. */
+/* Declares the handler of each method, and what several handlers share. The .proto files say what
+ * the methods do, and rpc/call.h says what a handler may do. */
 #pragma once
 
+#include "daemon/methods/parts.h"
 #include "daemon/rpc/lookups.h"
 #include "lib/engine/commands/events.h"
 
-#define METHOD(name, kind, guard, handler) Handler handler;
+#define METHOD(name, kind, guard, handler) bool handler(Call *call);
+#define METHOD_OF(Part, name, kind, guard, handler) bool handler(Call *call, Part *);
 #include "daemon/methods/table.h"
 #undef METHOD
+#undef METHOD_OF
 
 /* Every partition, and every booking that has not ended: for their lists and for the status. */
 Fairshare__V1__Partition **partitions_to_messages(const Call *call, size_t *count);

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "daemon/api/messages.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
 #include "daemon/store/archive.h"
@@ -11,7 +10,7 @@
 
 static bool refuse_unknown_job(const Call *call, const char *id, int64_t submit_time)
 {
-    bool has_archive = archived_until(store_database(call->daemon->store), 0) > 0;
+    bool has_archive = archived_until(call->database, 0) > 0;
     return FAIL(call->error, ERROR_NOT_FOUND, "the cluster has no job '%s'%s; check the id%s", id,
                 submit_time != 0 ? " with that submission time" : "",
                 has_archive ? ", or look among the archived jobs" : "");
@@ -28,8 +27,7 @@ int64_t call_job_serial(const Call *call, const char *cluster_name, const char *
     if (cluster == NULL) {
         return 0;
     }
-    int64_t serial = job_find_serial(store_database(call->daemon->store), cluster, id,
-                                     amount_unless_zero(submit_time));
+    int64_t serial = job_find_serial(call->database, cluster, id, amount_unless_zero(submit_time));
     if (serial == 0) {
         refuse_unknown_job(call, id, submit_time);
     }
@@ -63,7 +61,7 @@ bool handle_get_job(Call *call)
         return false;
     }
     Fairshare__V1__ListHistoryResponse page = FAIRSHARE__V1__LIST_HISTORY_RESPONSE__INIT;
-    read_page(store_database(call->daemon->store), &filter, call->arena, &page);
+    read_page(call->database, &filter, call->arena, &page);
     response->job = page.jobs[0];
     return page.n_jobs > 0 || refuse_unknown_job(call, request->id, request->submit_time);
 }
@@ -93,7 +91,7 @@ static const ProtobufCMessage *report_history(Database *database, const void *fi
     return &page->base;
 }
 
-bool handle_list_history(Call *call)
+bool handle_list_history(Call *call, Readers *readers)
 {
     const Fairshare__V1__ListHistoryRequest *request = call->request;
     const Engine *engine = call->engine;
@@ -118,7 +116,7 @@ bool handle_list_history(Call *call)
                     page_start_of(request->page_token, &filter.before_serial, call->error) &&
                     page_size_of(request->page_size, &filter.page_size, call->error);
     if (is_valid) {
-        readers_answer(call->daemon->readers, call, report_history, &filter, sizeof(filter));
+        readers_answer(readers, call, report_history, &filter, sizeof(filter));
     }
     return is_valid;
 }

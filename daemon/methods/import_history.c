@@ -2,9 +2,8 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "daemon/api/jobs.h"
 #include "daemon/api/messages.h"
-#include "daemon/commit/command.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/archive.h"
 #include "daemon/store/imports.h"
@@ -32,6 +31,7 @@ typedef struct {
     Database *database;
     const char *cluster;
     int64_t import_id;
+    size_t next_run;
     const Domain *owed_domain; /* the latest that was marked */
     json_t *unsaved_ids;       /* this and the next four are sets */
     json_t *new_projects;
@@ -56,7 +56,7 @@ static bool check_request(const Call *call, const char *cluster)
         return FAIL(call->error, ERROR_INVALID_ARGUMENT,
                     "the source is over %d bytes long; shorten it", SOURCE_LENGTH_MAX);
     }
-    ImportState state = import_find(store_database(call->daemon->store), request->import_id);
+    ImportState state = import_find(call->database, request->import_id);
     if (request->import_id != 0 && (state == IMPORT_UNKNOWN || state == IMPORT_UNDONE)) {
         return FAIL(call->error, ERROR_FAILED_PRECONDITION,
                     "import %" PRId64 " is unknown, or has been undone; begin a new one",
@@ -149,12 +149,6 @@ static void count_run(Importer *importer, ImportVerdict verdict, int64_t line)
     }
 }
 
-static void save_runs(Importer *importer)
-{
-    command_save_changes(importer->call);
-    json_object_clear(importer->unsaved_ids);
-}
-
 static bool has_unsaved_job(const Importer *importer, const JobHistory *history)
 {
     for (size_t i = 0; i < history->jobs.count; i++) {
@@ -165,49 +159,36 @@ static bool has_unsaved_job(const Importer *importer, const JobHistory *history)
     return false;
 }
 
-static bool is_new_to(JobHistory *history, const PastRun *run, RunLocation *place)
-{
-    if (history->jobs.count == 0) {
-        return true;
-    }
-    RunMerge *merge = run_import_prepare(history, run, place, false);
-    bool is_new = run_import_verdict(merge).effect == IMPORTED_NEW;
-    run_import_free(merge);
-    return is_new;
-}
-
 static JobHistory read_history(const Importer *importer, const PastRun *run, RunLocation *place)
 {
     const Engine *engine = importer->call->engine;
     JobHistory history = {0};
     if (place->cluster != NULL) {
-        JobHistoryQuery key = {place->cluster, run->id, run->raw_id, run->submit_time,
-                               .time = run->start_time};
-        history = job_history_load(importer->database, engine, &key);
+        JobHistoryQuery query = run_import_history_query(run, place);
+        history = job_history_load(importer->database, engine, &query);
     }
     history.import_id = importer->import_id;
-    if (past_run_lacks_an_id(run) && place->cluster != NULL && place->membership != NULL &&
-        is_new_to(&history, run, place)) {
-        DuplicateQuery twin = run_import_duplicate_query(run, place);
-        job_history_add_duplicate(&history, importer->database, engine, &twin);
+    if (run_import_needs_duplicate(&history, run, place)) {
+        DuplicateQuery duplicate = run_import_duplicate_query(run, place);
+        job_history_add_duplicate(&history, importer->database, engine, &duplicate);
     }
     return history;
 }
 
-/* Saving only when a look-up needs it writes each account once, and not once a run. */
-static JobHistory load_history(Importer *importer, const PastRun *run, RunLocation *place)
+/* Returns false if the history has changes that are not stored yet. */
+static bool load_history(Importer *importer, const PastRun *run, RunLocation *place,
+                         JobHistory *history)
 {
     if (json_object_get(importer->unsaved_ids, run->id) != NULL ||
         json_object_get(importer->unsaved_ids, run->raw_id) != NULL) {
-        save_runs(importer);
+        return false;
     }
-    JobHistory history = read_history(importer, run, place);
-    if (has_unsaved_job(importer, &history)) {
-        job_history_free(&history);
-        save_runs(importer);
-        history = read_history(importer, run, place);
+    *history = read_history(importer, run, place);
+    if (has_unsaved_job(importer, history)) {
+        job_history_free(history);
+        return false;
     }
-    return history;
+    return true;
 }
 
 static void mark_domains_owed(Importer *importer, size_t first)
@@ -272,20 +253,6 @@ static bool may_be_archived(const Importer *importer, const PastRun *run, const 
                                                     place->cluster->entity.id, run->start_time);
 }
 
-static bool has_running_task(const PastRun *run, const RunLocation *place)
-{
-    if (!run->has_only_raw_id || place->membership->jobs.running == 0) {
-        return false;
-    }
-    for (const Run *open = place->partition->runs; open != NULL; open = open->next) {
-        if (run_assumes(open, ASSUMED_RAW_ID) && open->job->membership == place->membership &&
-            llabs(open->start_time - run->start_time) <= CLOCK_SKEW_MAX) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The tasks of an array differ in little but their ids, so one that is not exactly like the record
  * may be the record's run or its sibling. */
 static bool may_have_other_id(Importer *importer, const PastRun *run, const RunLocation *place)
@@ -294,33 +261,30 @@ static bool may_have_other_id(Importer *importer, const PastRun *run, const RunL
         return false;
     }
     if (!importer->has_running_tasks.given) {
-        bool found = false;
-        const Engine *engine = importer->call->engine;
-        for (const Partition *at = partition_next(engine_site(engine), NULL); at;
-             at = partition_next(engine_site(engine), at)) {
-            for (const Run *open = at->runs; open != NULL && !found; open = open->next) {
-                found = run_assumes(open, ASSUMED_RAW_ID);
-            }
-        }
-        importer->has_running_tasks = amount_given(found);
+        importer->has_running_tasks =
+            amount_given(run_import_has_running_tasks(importer->call->engine));
     }
-    DuplicateQuery twin = run_import_duplicate_query(run, place);
-    return (importer->has_running_tasks.value && has_running_task(run, place)) ||
-           job_history_has_possible_duplicate(importer->database, &twin);
+    DuplicateQuery duplicate = run_import_duplicate_query(run, place);
+    return (importer->has_running_tasks.value && run_import_is_running_task(run, place)) ||
+           job_history_has_possible_duplicate(importer->database, &duplicate);
 }
 
-static void import_run(Importer *importer, const Fairshare__V1__PastRun *message)
+/* Returns false, having done nothing, if the earlier runs must be stored first. */
+static bool import_run(Importer *importer, const Fairshare__V1__PastRun *message)
 {
     const Call *call = importer->call;
     const Request *request = call->request;
     PastRun run = past_run_of(request, importer->cluster, message);
     if (past_run_is_absurd(&run)) {
         skip(call, "over five years long, so the clock was wrong at its start", message->line);
-        return;
+        return true;
     }
     RunLocation place;
     past_run_locate(call->engine, &run, &place, call->error);
-    JobHistory loaded = request->dry_run ? (JobHistory){0} : load_history(importer, &run, &place);
+    JobHistory loaded = {0};
+    if (!request->dry_run && !load_history(importer, &run, &place, &loaded)) {
+        return false;
+    }
     JobHistory *history = request->dry_run ? trial_history(importer, &run, &place) : &loaded;
     RunMerge *merge = run_import_prepare(history, &run, &place, request->replace);
     ImportVerdict verdict = run_import_verdict(merge);
@@ -344,6 +308,7 @@ static void import_run(Importer *importer, const Fairshare__V1__PastRun *message
     }
     run_import_free(merge);
     job_history_free(&loaded);
+    return true;
 }
 
 /* Takes over the set. */
@@ -396,6 +361,33 @@ static void finish(Importer *importer)
     registry_free(&importer->trial_users, NULL);
 }
 
+static void rebuild_values(Call *call, void *unused)
+{
+    (void)unused;
+    Response *response = call->response;
+    response->values_rebuilt = values_rebuild_stale(call->database, call->engine);
+}
+
+/* A step ends only when a look-up needs the earlier runs to be stored. So each account is written
+ * once for many runs. A dry run changes nothing, and is a single step. */
+static void import_runs(Call *call, void *state)
+{
+    const Request *request = call->request;
+    Importer *importer = state;
+    json_object_clear(importer->unsaved_ids);
+    for (; importer->next_run < request->n_runs; importer->next_run++) {
+        if (!import_run(importer, request->runs[importer->next_run])) {
+            call_continue(call, import_runs, importer);
+            return;
+        }
+    }
+    record_import(importer);
+    finish(importer);
+    if (request->is_last && !request->dry_run) {
+        call_continue(call, rebuild_values, NULL);
+    }
+}
+
 bool handle_import_history(Call *call)
 {
     const Request *request = call->request;
@@ -410,8 +402,9 @@ bool handle_import_history(Call *call)
     if (request->check_only) {
         return true;
     }
-    Database *database = store_database(call->daemon->store);
-    Importer importer = {
+    Database *database = call->database;
+    Importer *importer = arena_new(call->arena, 1, sizeof(*importer));
+    *importer = (Importer){
         .call = call,
         .database = database,
         .cluster = cluster,
@@ -423,14 +416,6 @@ bool handle_import_history(Call *call)
         .qos_without_factor = json_object(),
     };
     response->skipped = arena_new(call->arena, SKIP_REASONS, sizeof(*response->skipped));
-    for (size_t i = 0; i < request->n_runs; i++) {
-        import_run(&importer, request->runs[i]);
-    }
-    record_import(&importer);
-    if (request->is_last && !request->dry_run) {
-        command_save_changes(call);
-        response->values_rebuilt = values_rebuild_stale(database, call->engine);
-    }
-    finish(&importer);
+    import_runs(call, importer);
     return true;
 }

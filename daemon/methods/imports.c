@@ -1,14 +1,11 @@
 /* Lists the imports of history, and undoes one. */
 #include <inttypes.h>
 
-#include "daemon/commit/command.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/archive.h"
 #include "daemon/store/imports.h"
 #include "daemon/store/job_lookup.h"
 #include "lib/engine/commands/charges.h"
-#include "lib/engine/commands/corrections.h"
 #include "lib/engine/commands/run_import.h"
 
 enum {
@@ -17,7 +14,7 @@ enum {
 
 bool handle_list_imports(Call *call)
 {
-    imports_read(store_database(call->daemon->store), call->arena, call->response);
+    imports_read(call->database, call->arena, call->response);
     return true;
 }
 
@@ -28,15 +25,11 @@ static int64_t usage_of(const Run *run)
 
 static void undo_run(const Call *call, JobHistory *history, Run *run)
 {
-    Database *database = store_database(call->daemon->store);
+    Database *database = call->database;
     Fairshare__V1__UndoImportResponse *response = call->response;
     Run *earlier = import_read_earlier_revision(database, call->engine, run);
-    if (earlier != NULL && !refund_fits(run, earlier)) {
-        /* More has been given back than the run would have used. */
-        run->import_id = 0;
-        ARRAY_PUSH(engine_site(call->engine)->changes.redescribed_runs, run);
+    if (run_import_keep_refunded(history, run, earlier)) {
         response->kept_runs++;
-        run_free(earlier);
         return;
     }
     int64_t usage = usage_of(run) - usage_of(earlier);
@@ -54,7 +47,7 @@ static void undo_run(const Call *call, JobHistory *history, Run *run)
 /* Returns whether a run was put back. */
 static bool undo_job(const Call *call, int64_t import_id, int64_t serial)
 {
-    Database *database = store_database(call->daemon->store);
+    Database *database = call->database;
     Fairshare__V1__UndoImportResponse *response = call->response;
     JobHistory history = job_history_load_job(database, call->engine, serial);
     job_history_open(&history, engine_site(call->engine));
@@ -76,37 +69,43 @@ static bool undo_job(const Call *call, int64_t import_id, int64_t serial)
     return response->restored_runs > restored_before;
 }
 
-static bool has_assumed_times(const JobHistory *history)
+/* The jobs that one call of UndoImport deals with. */
+typedef struct {
+    int64_t serials[UNDONE_JOBS_MAX];
+    bool has_restored[UNDONE_JOBS_MAX];
+    size_t count;
+} UndoneJobs;
+
+static void rebuild_values(Call *call, void *unused)
 {
-    size_t position = 0;
-    for (const Run *run; (run = job_history_next_run(history, &position));) {
-        if (run->outcome != OUTCOME_NONE &&
-            (run_assumes(run, ASSUMED_START) || !run_has_stated_end(run))) {
-            return true;
-        }
-    }
-    return false;
+    (void)unused;
+    values_rebuild_stale(call->database, call->engine);
 }
 
-/* Assumed times that are put back may reach into a neighbour, which was corrected after them. */
-static void part_overlapping_runs(const Call *call, int64_t serial)
+static void delete_imported_rows(Call *call, void *state)
 {
-    Database *database = store_database(call->daemon->store);
-    JobHistory history = job_history_load_job(database, call->engine, serial);
-    job_history_open(&history, engine_site(call->engine));
-    size_t position = 0;
-    bool may_overlap = has_assumed_times(&history);
-    for (const Run *run; may_overlap && (run = job_history_next_run(&history, &position));) {
-        job_history_cut_before(&history, run);
+    const Fairshare__V1__UndoImportRequest *request = call->request;
+    Fairshare__V1__UndoImportResponse *response = call->response;
+    const UndoneJobs *jobs = state;
+    for (size_t i = 0; i < jobs->count; i++) {
+        import_delete_rows(call->database, request->id, jobs->serials[i]);
+        if (jobs->has_restored[i]) {
+            JobHistory history =
+                job_history_load_job(call->database, call->engine, jobs->serials[i]);
+            run_import_separate_runs(call->engine, &history);
+            job_history_free(&history);
+        }
     }
-    job_history_free(&history);
+    response->is_done = jobs->count < UNDONE_JOBS_MAX;
+    if (response->is_done) {
+        call_continue(call, rebuild_values, NULL);
+    }
 }
 
 bool handle_undo_import(Call *call)
 {
     const Fairshare__V1__UndoImportRequest *request = call->request;
-    Fairshare__V1__UndoImportResponse *response = call->response;
-    Database *database = store_database(call->daemon->store);
+    Database *database = call->database;
     ImportState state = import_find(database, request->id);
     if (state == IMPORT_UNKNOWN) {
         return FAIL(call->error, ERROR_NOT_FOUND,
@@ -119,23 +118,11 @@ bool handle_undo_import(Call *call)
                     request->id);
     }
     import_begin_undo(database, request->id, engine_now(call->engine));
-    int64_t serials[UNDONE_JOBS_MAX];
-    size_t count = import_read_jobs(database, request->id, serials, COUNT_OF(serials));
-    bool has_restored[UNDONE_JOBS_MAX];
-    for (size_t i = 0; i < count; i++) {
-        has_restored[i] = undo_job(call, request->id, serials[i]);
+    UndoneJobs *jobs = arena_new(call->arena, 1, sizeof(*jobs));
+    jobs->count = import_read_jobs(database, request->id, jobs->serials, UNDONE_JOBS_MAX);
+    for (size_t i = 0; i < jobs->count; i++) {
+        jobs->has_restored[i] = undo_job(call, request->id, jobs->serials[i]);
     }
-    command_save_changes(call);
-    for (size_t i = 0; i < count; i++) {
-        import_delete_rows(database, request->id, serials[i]);
-        if (has_restored[i]) {
-            part_overlapping_runs(call, serials[i]);
-        }
-    }
-    command_save_changes(call);
-    response->is_done = count < COUNT_OF(serials);
-    if (response->is_done) {
-        values_rebuild_stale(database, call->engine);
-    }
+    call_continue(call, delete_imported_rows, jobs);
     return true;
 }

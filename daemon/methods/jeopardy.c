@@ -1,11 +1,9 @@
 #include "lib/engine/commands/jeopardy.h"
 
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
 #include "daemon/store/ledger.h"
 #include "lib/engine/analysis/closing_forecast.h"
-#include "lib/engine/commands/settings.h"
 #include "lib/engine/ledger/closing.h"
 #include "lib/engine/ledger/ledger.h"
 
@@ -17,7 +15,7 @@ static bool read_month(const Call *call, const char *text, OptionalAmount *month
     return !month->given || month_parse(text, &month->value, call->error);
 }
 
-static Fairshare__V1__ClosingProject *project_to_message(Arena *arena, const Closing *closing,
+static Fairshare__V1__ClosingProject *project_to_message(Arena *arena,
                                                          const ClosingProject *project)
 {
     Fairshare__V1__ClosingProject *message = ARENA_MESSAGE(arena, closing_project);
@@ -30,34 +28,23 @@ static Fairshare__V1__ClosingProject *project_to_message(Arena *arena, const Clo
     message->grants = project->grants;
     message->ceiling = project->ceiling;
     message->reward_threshold = project->reward_threshold;
-    message->explanation = arena_copy_text(arena, closing_explain(closing, project).text);
+    message->explanation = arena_copy_text(arena, project->explanation);
     return message;
 }
 
-static bool bears_on_closings(const char *key)
+static void add_settings(Arena *arena, const Closing *closing, Fairshare__V1__Closing *message)
 {
-    return strncmp(key, "jeopardy.", strlen("jeopardy.")) == 0 ||
-           strcmp(key, "allocation.year_start") == 0 || strcmp(key, "allocation.time_zone") == 0;
-}
-
-static void add_settings(const Call *call, const Domain *domain, Fairshare__V1__Closing *message)
-{
-    message->settings = arena_new(call->arena, SETTING_COUNT, sizeof(*message->settings));
-    for (size_t i = 0; i < SETTING_COUNT; i++) {
-        if (bears_on_closings(setting_definitions[i].key)) {
-            Fairshare__V1__Setting *setting = ARENA_MESSAGE(call->arena, setting);
-            setting->key = arena_copy_text(call->arena, setting_definitions[i].key);
-            setting->value =
-                arena_copy_text(call->arena, setting_text(&engine_site(call->engine)->overrides,
-                                                          &domain->overrides, i));
-            message->settings[message->n_settings++] = setting;
-        }
+    message->settings = arena_new(arena, closing->settings.count, sizeof(*message->settings));
+    for (size_t i = 0; i < closing->settings.count; i++) {
+        Fairshare__V1__Setting *setting = ARENA_MESSAGE(arena, setting);
+        setting->key = arena_copy_text(arena, closing->settings.items[i].key);
+        setting->value = arena_copy_text(arena, closing->settings.items[i].value);
+        message->settings[message->n_settings++] = setting;
     }
 }
 
-static Fairshare__V1__Closing *closing_to_message(const Call *call, const Closing *closing)
+static Fairshare__V1__Closing *closing_to_message(Arena *arena, const Closing *closing)
 {
-    Arena *arena = call->arena;
     Fairshare__V1__Closing *message = ARENA_MESSAGE(arena, closing);
     message->domain = closing->domain->entity.name;
     message->month = arena_copy_text(arena, month_format(closing->month).text);
@@ -67,14 +54,14 @@ static Fairshare__V1__Closing *closing_to_message(const Call *call, const Closin
     message->carried_in = closing->carried_in;
     message->released = closing->released;
     message->unreleased = closing->unreleased;
-    message->closing_time = engine_now(call->engine);
-    message->author = arena_copy_text(arena, call->author);
+    message->closing_time = closing->closing_time;
+    message->author = arena_copy_text(arena, closing->author);
     message->forced = closing->is_forced;
-    add_settings(call, closing->domain, message);
+    add_settings(arena, closing, message);
     message->projects = arena_new(arena, closing->projects.count, sizeof(*message->projects));
     for (size_t i = 0; i < closing->projects.count; i++) {
         message->projects[message->n_projects++] =
-            project_to_message(arena, closing, &closing->projects.items[i]);
+            project_to_message(arena, &closing->projects.items[i]);
     }
     return message;
 }
@@ -83,101 +70,51 @@ static void add_stored(const Call *call, const Domain *domain, Month month,
                        ClosingMessages *messages)
 {
     ClosingFilter filter = {.domain = domain->entity.id, .domain_name = domain->entity.name};
-    Fairshare__V1__Closing *stored =
-        closing_read(store_database(call->daemon->store), &filter, month, call->arena);
+    Fairshare__V1__Closing *stored = closing_read(call->database, &filter, month, call->arena);
     if (stored != NULL) {
         ARRAY_PUSH(*messages, stored);
     }
 }
 
-/* The domain after `previous` that has a ledger, of all or of just `only`. */
-static Domain *next_domain(const Engine *engine, const Domain *only, const Domain *previous)
-{
-    int64_t id = previous != NULL ? previous->entity.id : 0;
-    Domain *domain = NULL;
-    do {
-        domain = registry_get(&engine_site(engine)->domains, ++id);
-    } while (domain != NULL && (domain->entity.removed || domain->ledger->years.count == 0 ||
-                                (only != NULL && domain != only)));
-    return domain;
-}
-
-static bool check_has_ended(const Call *call, const Domain *domain, const JeopardyRun *run)
-{
-    Month month = run->last_month.value;
-    if (run->last_month.given &&
-        month >= calendar_month(&domain->calendar, engine_now(call->engine))) {
-        return FAIL(call->error, ERROR_FAILED_PRECONDITION,
-                    "%s has not ended; it can be closed from %s, and forecast until then",
-                    month_format(month).text,
-                    units_format_time(calendar_month_span(&domain->calendar, month).until).text);
-    }
-    return true;
-}
-
-/* Stops short of the months that a silent cluster holds up, and says so in the response. */
-static void limit_to_vouched_months(const Call *call, const Domain *domain, JeopardyRun *run)
+static void list_closings(const Call *call, const JeopardyRun *run, const JeopardyResult *result)
 {
     Fairshare__V1__RunJeopardyResponse *response = call->response;
-    Error refusal;
-    if (!jeopardy_check(call->engine, domain, run, &refusal)) {
-        if (engine_site(call->engine)->domains.all.count > 1) {
-            error_add_context(&refusal, "domain '%s'", domain->entity.name);
+    ClosingMessages messages = {0};
+    response->refusals = arena_new(call->arena, result->count, sizeof(*response->refusals));
+    for (size_t i = 0; i < result->count; i++) {
+        const DomainClosings *done = &result->items[i];
+        if (done->was_closed) {
+            add_stored(call, done->domain, run->last_month.value, &messages);
         }
-        response->refusals[response->n_refusals++] = arena_copy_text(call->arena, refusal.message);
-        run->last_month = amount_given(jeopardy_last_reported_month(call->engine, domain));
+        for (size_t j = 0; j < done->closings.count; j++) {
+            ARRAY_PUSH(messages, closing_to_message(call->arena, &done->closings.items[j]));
+        }
+        if (done->is_held_up) {
+            response->refusals[response->n_refusals++] =
+                arena_copy_text(call->arena, done->refusal.message);
+        }
     }
-}
-
-static void close_domain(const Call *call, Domain *domain, JeopardyRun run,
-                         ClosingMessages *messages)
-{
-    if (run.last_month.given) {
-        add_stored(call, domain, run.last_month.value, messages);
-    }
-    limit_to_vouched_months(call, domain, &run);
-    Closings closings = {0};
-    jeopardy_close(call->engine, domain, &run, &closings);
-    for (size_t i = 0; i < closings.count; i++) {
-        Fairshare__V1__Closing *message = closing_to_message(call, &closings.items[i]);
-        ARRAY_PUSH(*messages, message);
-    }
-    closings_free(&closings);
+    response->n_months = messages.count;
+    response->months = arena_take_pointers(call->arena, messages.items, messages.count);
 }
 
 bool handle_run_jeopardy(Call *call)
 {
     const Fairshare__V1__RunJeopardyRequest *request = call->request;
-    Fairshare__V1__RunJeopardyResponse *response = call->response;
-    const Engine *engine = call->engine;
     JeopardyRun run = {
         .is_dry_run = request->dry_run, .is_forced = request->force, .author = call->author};
-    const Domain *only = text_is_given(request->domain) ? call_domain(call, request->domain) : NULL;
-    if ((text_is_given(request->domain) && only == NULL) ||
+    run.domain = text_is_given(request->domain) ? call_domain(call, request->domain) : NULL;
+    if ((text_is_given(request->domain) && run.domain == NULL) ||
         !read_month(call, request->month, &run.last_month)) {
         return false;
     }
-    for (Domain *at = next_domain(engine, only, NULL); at; at = next_domain(engine, only, at)) {
-        if (!check_has_ended(call, at, &run)) {
-            return false;
-        }
+    JeopardyResult result = {0};
+    bool is_done = jeopardy_run(call->engine, &run, &result, call->error);
+    if (is_done) {
+        list_closings(call, &run, &result);
     }
-    ClosingMessages messages = {0};
-    response->refusals =
-        arena_new(call->arena, engine_site(engine)->domains.all.count, sizeof(char *));
-    for (Domain *at = next_domain(engine, only, NULL); at; at = next_domain(engine, only, at)) {
-        close_domain(call, at, run, &messages);
-    }
-    response->n_months = messages.count;
-    response->months = arena_take_pointers(call->arena, messages.items, messages.count);
-    if (response->n_months == 0 && response->n_refusals > 0) {
-        return FAIL(call->error, ERROR_FAILED_PRECONDITION, "%s", response->refusals[0]);
-    }
-    return response->n_months > 0 || !run.last_month.given ||
-           FAIL(call->error, ERROR_NOT_FOUND,
-                "%s is not to be closed: a year's closings begin with the month in which its first "
-                "award is entered; name a later month",
-                request->month);
+    jeopardy_result_free(&result);
+    return is_done;
 }
 
 /* 0 if none has been closed. */
@@ -213,7 +150,7 @@ static const ProtobufCMessage *report_closings(Database *database, const void *i
     return &response->base;
 }
 
-bool handle_list_closings(Call *call)
+bool handle_list_closings(Call *call, Readers *readers)
 {
     const Fairshare__V1__ListClosingsRequest *request = call->request;
     const Domain *domain = call_domain(call, request->domain);
@@ -221,7 +158,7 @@ bool handle_list_closings(Call *call)
     if (domain == NULL || !read_month(call, request->month, &month)) {
         return false;
     }
-    if (month.given && !closing_exists(store_database(call->daemon->store), domain, month.value)) {
+    if (month.given && !closing_exists(call->database, domain, month.value)) {
         return FAIL(call->error, ERROR_NOT_FOUND, "%s has not been closed; name another month",
                     request->month);
     }
@@ -235,7 +172,7 @@ bool handle_list_closings(Call *call)
         query.first_month = calendar_nth_month(&domain->calendar, request->year, 1);
         query.month_count = MONTHS_PER_YEAR;
     }
-    readers_answer(call->daemon->readers, call, report_closings, &query, sizeof(query));
+    readers_answer(readers, call, report_closings, &query, sizeof(query));
     return true;
 }
 

@@ -2,20 +2,32 @@
 
 #include <inttypes.h>
 
-#include "daemon/commit/command.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/ledger.h"
 #include "lib/engine/commands/allocations.h"
 
-/* The entries that the call has made, after the `count_before` that there were. */
-static Fairshare__V1__Entry **new_entries(const Call *call, size_t count_before, size_t *count)
+/* The entries that a call has made, and the fields of its response that list them. */
+typedef struct {
+    size_t count_before;
+    Fairshare__V1__Entry ***entries;
+    size_t *count;
+} NewEntries;
+
+static void read_new_entries(Call *call, void *state)
 {
-    const Domain *domain = engine_site(call->engine)->entries.items[count_before]->account->domain;
-    EntryFilter filter = {domain->entity.id, .first_id = (int64_t)count_before + 1,
+    const NewEntries *new = state;
+    const Domain *domain =
+        engine_site(call->engine)->entries.items[new->count_before]->account->domain;
+    EntryFilter filter = {domain->entity.id, .first_id = (int64_t) new->count_before + 1,
                           .calendar = domain->calendar};
-    command_save_changes(call);
-    return entries_read(store_database(call->daemon->store), &filter, call->arena, count);
+    *new->entries = entries_read(call->database, &filter, call->arena, new->count);
+}
+
+static void list_new_entries(Call *call, NewEntries new)
+{
+    NewEntries *state = arena_new(call->arena, 1, sizeof(*state));
+    *state = new;
+    call_continue(call, read_new_entries, state);
 }
 
 /* A removed project may still give up its time, but gets none. */
@@ -58,7 +70,7 @@ bool handle_add_entry(Call *call)
         !ledger_enter(call->engine, &entry, call->error)) {
         return false;
     }
-    response->entries = new_entries(call, count_before, &response->n_entries);
+    list_new_entries(call, (NewEntries){count_before, &response->entries, &response->n_entries});
     return true;
 }
 
@@ -85,7 +97,7 @@ bool handle_reverse_entry(Call *call)
                         call->error)) {
         return false;
     }
-    response->entries = new_entries(call, count_before, &response->n_entries);
+    list_new_entries(call, (NewEntries){count_before, &response->entries, &response->n_entries});
     const LedgerEntry *penalty =
         penalty_after(engine_site(call->engine)->entries.items[request->id - 1]);
     if (penalty != NULL) {
@@ -106,7 +118,7 @@ static const ProtobufCMessage *report_entries(Database *database, const void *fi
     return &response->base;
 }
 
-bool handle_list_entries(Call *call)
+bool handle_list_entries(Call *call, Readers *readers)
 {
     const Fairshare__V1__ListEntriesRequest *request = call->request;
     const Domain *domain = call_domain(call, request->domain);
@@ -119,7 +131,7 @@ bool handle_list_entries(Call *call)
                      request->project, &filter.project)) {
         return false;
     }
-    readers_answer(call->daemon->readers, call, report_entries, &filter, sizeof(filter));
+    readers_answer(readers, call, report_entries, &filter, sizeof(filter));
     return true;
 }
 

@@ -2,55 +2,57 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/backup/rescue.h"
-#include "daemon/daemon.h"
+#include "daemon/api/codes.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/metrics/exposition.h"
-#include "daemon/rpc/methods.h"
-#include "daemon/standby/metrics.h"
 #include "lib/engine/commands/jeopardy.h"
 
-static bool is_writable(Daemon *daemon)
+static bool is_writable(const Monitor *monitor)
 {
-    Error unused;
-    return rescue_check_files(daemon) && batch_check_writable(&daemon->batch, &unused);
+    return commit_check_files(monitor->committer) &&
+           commit_refusal(monitor->committer)->code == ERROR_NONE;
 }
 
 /* Anybody may ask, so this names no file and no member. */
-static const char *describe_problem(Daemon *daemon)
+static const char *describe_problem(const Monitor *monitor)
 {
-    if (!is_writable(daemon)) {
-        return store_files(daemon->store) != FILES_IN_PLACE
+    if (!is_writable(monitor)) {
+        return store_files(commit_store(monitor->committer)) != FILES_IN_PLACE
                    ? "the database's files were deleted, moved, replaced or damaged"
                    : "the database cannot be written";
     }
-    if (!group_leads(daemon->group)) {
+    if (!group_leads(monitor->group)) {
         return "this member does not lead";
     }
-    return store_clock_doubt(daemon->store)->step != 0 ? daemon->clock_watch.warning.message : "";
+    const Error *warning = clock_watch_warning(monitor->clock_watch);
+    return warning->code != ERROR_NONE ? warning->message : "";
 }
 
-bool handle_get_health(Call *call)
+bool handle_get_health(Call *call, Monitor *monitor)
 {
     Fairshare__V1__GetHealthResponse *response = call->response;
-    response->ready = is_writable(call->daemon) && group_leads(call->daemon->group);
-    response->problem = arena_copy_text(call->arena, describe_problem(call->daemon));
+    response->ready = is_writable(monitor) && group_leads(monitor->group);
+    response->problem = arena_copy_text(call->arena, describe_problem(monitor));
     return true;
 }
 
-static void expose_requests(Exposition *out, const Counters *counters)
+static void expose_replies(Exposition *out, const char *method, const ReplyCounts *replies)
 {
-    expose_family(out, "fairshared_requests_total", "Requests answered, by method and outcome.");
-    for (size_t i = 0; i <= method_count(); i++) {
-        const char *method = i < method_count() ? method_at(i)->name : "unknown";
-        for (int code = 0; code < CODE_COUNT; code++) {
-            int64_t count = counters->replies[i].by_code[code];
-            if (count > 0) {
-                const char *word = code_forms((ErrorCode)code).word;
-                expose_sample(out, LABELS("method", method, "code", word), count);
-            }
+    for (int code = 0; code < CODE_COUNT; code++) {
+        if (replies->by_code[code] > 0) {
+            const char *word = code_forms((ErrorCode)code).word;
+            expose_sample(out, LABELS("method", method, "code", word), replies->by_code[code]);
         }
     }
+}
+
+static void expose_requests(Exposition *out, const MethodTable *methods)
+{
+    expose_family(out, "fairshared_requests_total", "Requests answered, by method and outcome.");
+    for (size_t i = 0; i < methods->rows.count; i++) {
+        expose_replies(out, methods->rows.items[i].name, &methods->rows.items[i].replies);
+    }
+    expose_replies(out, "unknown", &methods->unknown_replies);
 }
 
 static void expose_work(Exposition *out, const Counters *counters)
@@ -67,10 +69,10 @@ static void expose_work(Exposition *out, const Counters *counters)
                      &counters->plans);
 }
 
-static void expose_connections(Exposition *out, const Daemon *daemon)
+static void expose_connections(Exposition *out, const Connections *connections,
+                               const Monitor *monitor)
 {
-    const Connections *connections = daemon->connections;
-    HttpCounts http = gateway_counts(network_gateway(daemon->network));
+    HttpCounts http = gateway_counts(network_gateway(monitor->network));
     expose_family(out, "fairshared_connections", "Open connections.");
     expose_sample(out, LABELS("transport", "socket"),
                   connections_counts(connections).open[TRANSPORT_SOCKET]);
@@ -173,48 +175,48 @@ static int64_t resident_bytes(void)
     return second != NULL ? strtoll(second, NULL, 10) * sysconf(_SC_PAGESIZE) : 0;
 }
 
-static void expose_process(Exposition *out, Daemon *daemon)
+static void expose_process(Exposition *out, const Clock *clock, const Monitor *monitor)
 {
     expose_family(out, "fairshared_build_info", "The daemon's version.");
     expose_sample(out, LABELS("version", FAIRSHARED_VERSION), 1);
     expose_value(out, "fairshared_writable", "0 while the database cannot be written.",
-                 is_writable(daemon));
+                 is_writable(monitor));
     expose_value(out, "fairshared_files_in_place",
                  "0 if the database's files were deleted, moved, replaced or damaged.",
-                 store_files(daemon->store) == FILES_IN_PLACE);
+                 store_files(commit_store(monitor->committer)) == FILES_IN_PLACE);
     expose_value(out, "fairshared_clock_step_seconds",
                  "How far the system's clock is ahead, while it is not believed. Otherwise 0.",
-                 clock_read(&daemon->clock).step);
+                 clock_read(clock).step);
     expose_value(out, "fairshared_config_accepted", "0 if the latest reload was rejected.",
-                 daemon->config_error.code == ERROR_NONE);
-    int64_t expiry_time = tls_expiry_time(network_tls(daemon->network));
+                 monitor->config_error->code == ERROR_NONE);
+    int64_t expiry_time = tls_expiry_time(network_tls(monitor->network));
     if (expiry_time != 0) {
         expose_value(out, "fairshared_certificate_expiry_time_seconds",
                      "When the daemon's certificate expires.", expiry_time);
     }
     expose_value(out, "fairshared_database_bytes", "The size of the database file.",
-                 size_of_file(store_path(daemon->store), ""));
+                 size_of_file(store_path(commit_store(monitor->committer)), ""));
     expose_value(out, "fairshared_wal_bytes", "The size of the database's write-ahead log.",
-                 size_of_file(store_path(daemon->store), "-wal"));
+                 size_of_file(store_path(commit_store(monitor->committer)), "-wal"));
     expose_value(out, "process_resident_memory_bytes", "The daemon's memory.", resident_bytes());
     expose_value(out, "process_start_time_seconds", "When the daemon started.",
-                 daemon->counters.start_time);
+                 monitor->counters->start_time);
 }
 
-bool handle_get_metrics(Call *call)
+bool handle_get_metrics(Call *call, Monitor *monitor)
 {
     Fairshare__V1__GetMetricsResponse *response = call->response;
-    Daemon *daemon = call->daemon;
+
     Exposition out = {.arena = call->arena};
-    expose_process(&out, daemon);
-    expose_requests(&out, &daemon->counters);
-    expose_work(&out, &daemon->counters);
-    expose_connections(&out, daemon);
+    expose_process(&out, call->clock, monitor);
+    expose_requests(&out, monitor->methods);
+    expose_work(&out, monitor->counters);
+    expose_connections(&out, call->connections, monitor);
     expose_jobs(&out, call->engine);
     expose_resources(&out, call->engine);
     expose_site(&out, call->engine);
-    if (daemon->group != NULL) {
-        group_expose(daemon->group, &out);
+    if (monitor->group != NULL) {
+        group_expose(monitor->group, &out);
     }
     response->n_lines = out.lines.count;
     response->lines = arena_take_pointers(call->arena, out.lines.items, out.lines.count);

@@ -1,9 +1,8 @@
+#include "daemon/api/jobs.h"
 #include "daemon/api/messages.h"
-#include "daemon/daemon.h"
 #include "daemon/explain/explanation_message.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/methods/member.h"
-#include "daemon/plans/offers.h"
 #include "daemon/reads/scan.h"
 #include "daemon/rpc/visibility_of.h"
 #include "lib/engine/analysis/standings.h"
@@ -14,6 +13,7 @@ enum {
 
 typedef struct {
     const Call *call;
+    const Analysis *analysis;
     Fairshare__V1__GetOverviewResponse *response;
     ShareNodeList memberships;
     Visibility visibility;
@@ -94,20 +94,6 @@ static int compare_ends(const void *left, const void *right)
                                       : strcmp(a->id, b->id);
 }
 
-static Fairshare__V1__StartedJob *started_job_to_message(const Call *call, const Job *job)
-{
-    Fairshare__V1__StartedJob *message = ARENA_MESSAGE(call->arena, started_job);
-    message->id = (char *)job->id;
-    message->state = (Fairshare__V1__JobState)job->state;
-    message->project = job->membership->parent->entity.name;
-    message->partition = job->partition->entity.name;
-    message->size = resources_to_message(call->arena, &job->shape.size);
-    message->start_time = job->run->start_time;
-    message->end_time = job_assumed_end(job, engine_now(call->engine));
-    message->past_limit = run_seconds(job->run, engine_now(call->engine)) >= job->shape.time_limit;
-    return message;
-}
-
 static void add_running(const Overview *overview)
 {
     const Engine *engine = overview->call->engine;
@@ -116,7 +102,8 @@ static void add_running(const Overview *overview)
          at = partition_next(engine_site(engine), at)) {
         for (const Run *run = at->runs; run != NULL; run = run->next) {
             if (is_own(overview, run->job)) {
-                ARRAY_PUSH(jobs, started_job_to_message(overview->call, run->job));
+                ARRAY_PUSH(jobs, started_job_to_message(overview->call->arena, run->job,
+                                                        engine_now(engine)));
             }
         }
     }
@@ -145,7 +132,8 @@ static void add_pending(const Overview *overview, const Partition *partition)
     if (count == 0) {
         return;
     }
-    Planner *planner = &call->daemon->planner;
+    const Analysis *analysis = overview->analysis;
+    Planner *planner = analysis->planner;
     plan_begin(planner, engine_site(call->engine), partition, PLAN_QUEUE);
     Decision decision;
     int64_t left = amount_min(count, JOBS_SHOWN);
@@ -154,21 +142,23 @@ static void add_pending(const Overview *overview, const Partition *partition)
             Fairshare__V1__QueuedJob *job =
                 decision_to_message(call->arena, &decision, &overview->visibility);
             job->position = position;
-            job->forecast = forecaster_describe(call->daemon, call->arena, &decision);
+            job->forecast = forecaster_describe(analysis->forecaster, engine_now(call->engine),
+                                                call->arena, &decision);
             response->pending[response->n_pending++] = job;
             left--;
         }
     }
 }
 
-static bool answer(Call *call)
+static bool answer(Call *call, void *part)
 {
+    const Analysis *analysis = part;
     const Fairshare__V1__GetOverviewRequest *request = call->request;
     Fairshare__V1__GetOverviewResponse *response = call->response;
     const Engine *engine = call->engine;
     response->time = engine_now(engine);
     response->user = (char *)member_name(call, request->user);
-    Overview overview = {call, response, member_memberships(call, response->user, NULL),
+    Overview overview = {call, analysis, response, member_memberships(call, response->user, NULL),
                          visibility_of_activity(call)};
     if (overview.memberships.count == 0 && text_is_given(request->user)) {
         return member_refuse(call, request->user, NULL);
@@ -207,8 +197,9 @@ static bool has_pending_jobs(const Call *call)
     return count > 0;
 }
 
-bool handle_get_overview(Call *call)
+bool handle_get_overview(Call *call, Analysis *analysis)
 {
-    bool must_wait = has_pending_jobs(call) && !forecaster_is_ready(call, NULL);
-    return must_wait || scan_answer_on_copy(call, answer);
+    bool must_wait =
+        has_pending_jobs(call) && !forecaster_is_ready(analysis->forecaster, call, NULL);
+    return must_wait || scan_answer_on_copy(analysis->tasks, call, answer, analysis);
 }

@@ -1,17 +1,15 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "daemon/auth/web_sessions.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 
 /* The first that is for HTTP, or NULL. */
-static const Url *find_port(const Daemon *daemon, const Endpoint **endpoint)
+static const Url *find_port(const StatusPage *page, const Endpoint **endpoint)
 {
-    for (size_t i = 0; i < network_port_count(daemon->network); i++) {
-        *endpoint = &daemon->host.endpoints.items[i];
+    for (size_t i = 0; i < network_port_count(page->network); i++) {
+        *endpoint = &page->host->endpoints.items[i];
         if ((*endpoint)->scheme != SCHEME_TLS) {
-            return network_url(daemon->network, i);
+            return network_url(page->network, i);
         }
     }
     return NULL;
@@ -38,11 +36,11 @@ static char *make_link(Arena *arena, const char *url, const Secret *code)
     return link;
 }
 
-bool handle_get_page_link(Call *call)
+bool handle_get_page_link(Call *call, StatusPage *page)
 {
     Fairshare__V1__GetPageLinkResponse *response = call->response;
     const Endpoint *endpoint = NULL;
-    const Url *port = find_port(call->daemon, &endpoint);
+    const Url *port = find_port(page, &endpoint);
     if (port == NULL) {
         return FAIL(call->error, ERROR_FAILED_PRECONDITION,
                     "the daemon serves no status page; have an address such as "
@@ -50,10 +48,10 @@ bool handle_get_page_link(Call *call)
                     "the daemon restarted");
     }
     Secret code;
-    if (!web_sessions_add_link(call, &code, &response->expiry_time)) {
+    if (!sign_in_add_link(page->authenticator, call, &code, &response->expiry_time)) {
         return false;
     }
-    const char *url = call->daemon->host.page_url;
+    const char *url = page->host->page_url;
     url = url != NULL ? url : url_of_port(call->arena, port, endpoint);
     response->link = make_link(call->arena, url, &code);
     return true;

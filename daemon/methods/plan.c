@@ -1,52 +1,22 @@
 #include "daemon/api/messages.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/plans/offers.h"
-#include "daemon/plans/queue_pages.h"
 #include "daemon/rpc/visibility_of.h"
 
-/* Postpones the call if its task is slow and there is no room for it. */
-static bool find_room(Call *call, bool is_slow)
-{
-    if (is_slow && !tasks_have_room(&call->daemon->tasks, call->is_guest)) {
-        call->answer = ANSWER_POSTPONED;
-    }
-    return call->answer != ANSWER_POSTPONED;
-}
-
-static void send_plan(void *deferred, const Offers *offers, const Error *failure)
-{
-    Reply reply = {.error = failure};
-    if (offers != NULL) {
-        reply.body = offers->response;
-    }
-    deferred_reply_send(deferred, &reply);
-    free(deferred);
-}
-
-bool handle_get_plan(Call *call)
+bool handle_get_plan(Call *call, Plans *plans)
 {
     const Fairshare__V1__GetPlanRequest *request = call->request;
     const Partition *partition = call_partition(call, request->partition);
-    if (partition == NULL) {
-        return false;
+    if (partition != NULL) {
+        plans_answer(plans, call, partition);
     }
-    if (find_room(call, offers_are_slow(partition))) {
-        DeferredReply *deferred = memory_new(1, sizeof(*deferred));
-        *deferred = call_defer(call);
-        offers_request(call->daemon, partition, call->is_guest, send_plan, deferred);
-    }
-    return true;
+    return partition != NULL;
 }
 
-bool handle_watch_plan(Call *call)
+bool handle_watch_plan(Call *call, Plans *plans)
 {
-    if (!group_check_leads(call->daemon->group, call->error)) {
-        return false;
-    }
+
     const Fairshare__V1__WatchPlanRequest *request = call->request;
-    const Partition *partition = call_partition(call, request->partition);
-    return partition != NULL && watches_add(call, partition);
+    return plans_watch(plans, call, request->partition);
 }
 
 static bool read_queue_query(const Call *call, QueueQuery *query)
@@ -70,25 +40,15 @@ static bool read_queue_query(const Call *call, QueueQuery *query)
     return is_valid;
 }
 
-bool handle_list_queue(Call *call)
+bool handle_list_queue(Call *call, Listings *listings)
 {
-    Daemon *daemon = call->daemon;
-    QueueQuery query = {.daemon = daemon, .request = call->request};
+    QueueQuery query = {.request = call->request};
     if (text_is_given(query.request->page_token)) {
-        return listings_send_page(&daemon->listings, call, query.request->page_token);
+        return listings_send_page(listings, call, query.request->page_token);
     }
     if (!read_queue_query(call, &query)) {
         return false;
     }
-    if (query.request->with_forecast && !forecaster_is_ready(call, NULL)) {
-        return true;
-    }
-    bool is_slow = queue_pages_are_slow(&query);
-    if (find_room(call, is_slow)) {
-        Listing *listing = listings_begin(&daemon->listings, call);
-        query.listing_id = listing_id(listing);
-        task_run(&daemon->tasks, &(Task){queue_pages_produce, &query, is_slow, call->is_guest,
-                                         listing_finish, listing, .take_part = listing_take_pages});
-    }
+    listings_begin(listings, call, &query);
     return true;
 }

@@ -1,4 +1,3 @@
-#include "daemon/daemon.h"
 #include "daemon/explain/explanation_message.h"
 #include "daemon/explain/sentences.h"
 #include "daemon/methods/handlers.h"
@@ -66,21 +65,22 @@ static void add_costs(const Call *call, const Job *job, Fairshare__V1__GetPrevie
     }
 }
 
-static bool preview(Call *call)
+static bool preview(Call *call, void *part)
 {
+    const Analysis *analysis = part;
     Fairshare__V1__GetPreviewResponse *response = call->response;
     Job *job = submit(call);
     if (job == NULL) {
         return false;
     }
     add_costs(call, job, response);
-    Explanation explanation = explanation_of(call->engine, &call->daemon->planner, job);
+    Explanation explanation = explanation_of(call->engine, analysis->planner, job);
     response->explanation = explanation_to_message(call, &explanation);
     Fairshare__V1__QueuedJob *queued = response->explanation->job;
     queued->id = "";
     if (!forecaster_is_needed(&explanation.turn.decision)) {
-        queued->forecast =
-            forecaster_describe(call->daemon, call->arena, &explanation.turn.decision);
+        queued->forecast = forecaster_describe(analysis->forecaster, engine_now(call->engine),
+                                               call->arena, &explanation.turn.decision);
     } else if (forecaster_is_worth_a_wait(call->engine)) {
         int64_t serial = job->serial;
         StartForecasts forecasts = start_forecasts_make(call->engine, job);
@@ -92,7 +92,7 @@ static bool preview(Call *call)
     return true;
 }
 
-bool handle_get_preview(Call *call)
+bool handle_get_preview(Call *call, Analysis *analysis)
 {
-    return scan_answer_on_copy(call, preview);
+    return scan_answer_on_copy(analysis->tasks, call, preview, analysis);
 }

@@ -1,4 +1,3 @@
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/archive.h"
 #include "daemon/store/runs.h"
@@ -39,7 +38,7 @@ static bool read_filter(const Call *call, RunFilter *filter)
 
 static bool check_not_archived(const Call *call, const RunFilter *filter)
 {
-    int64_t until = archived_until(store_database(call->daemon->store), filter->cluster);
+    int64_t until = archived_until(call->database, filter->cluster);
     return filter->serial != 0 || filter->window.from >= until ||
            FAIL(call->error, ERROR_FAILED_PRECONDITION,
                 "runs before %s have been archived, and cannot be refunded; begin the window "
@@ -150,8 +149,7 @@ bool handle_refund_usage(Call *call)
         return false;
     }
     response->open_runs = count_open_runs(call->engine, &filter);
-    SettledRuns runs =
-        settled_runs_find(store_database(call->daemon->store), call->engine, &filter, RUNS_MAX + 1);
+    SettledRuns runs = settled_runs_find(call->database, call->engine, &filter, RUNS_MAX + 1);
     bool is_valid =
         runs.count <= RUNS_MAX ||
         FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,

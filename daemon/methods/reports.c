@@ -1,7 +1,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/reports/statement.h"
 #include "daemon/reports/usage_report.h"
@@ -43,7 +42,7 @@ static bool check_has_entries(const ShareNode *project, const Domain *domain, in
                 project->entity.name, holder->entity.name);
 }
 
-bool handle_get_statement(Call *call)
+bool handle_get_statement(Call *call, Readers *readers)
 {
     const Fairshare__V1__GetStatementRequest *request = call->request;
     const Engine *engine = call->engine;
@@ -65,7 +64,7 @@ bool handle_get_statement(Call *call)
     };
     copy_name(query.domain_name, domain->entity.name);
     copy_name(query.project_name, project->entity.name);
-    readers_answer(call->daemon->readers, call, statement_build, &query, sizeof(query));
+    readers_answer(readers, call, statement_build, &query, sizeof(query));
     return true;
 }
 
@@ -112,7 +111,7 @@ static bool read_groupings(const Call *call, UsageQuery *query)
     return true;
 }
 
-bool handle_get_report(Call *call)
+bool handle_get_report(Call *call, Readers *readers)
 {
     const Fairshare__V1__GetReportRequest *request = call->request;
     const Engine *engine = call->engine;
@@ -135,7 +134,7 @@ bool handle_get_report(Call *call)
                     call_filter(call, &engine_site(engine)->partitions, ENTITY_PARTITION,
                                 request->partition, &query.partition);
     if (is_valid) {
-        readers_answer(call->daemon->readers, call, usage_report_build, &query, sizeof(query));
+        readers_answer(readers, call, usage_report_build, &query, sizeof(query));
     }
     return is_valid;
 }

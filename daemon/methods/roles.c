@@ -1,7 +1,5 @@
 #include <stdio.h>
 
-#include "daemon/auth/sign_in.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/access.h"
 #include "lib/engine/commands/share_tree.h"
@@ -32,7 +30,7 @@ static int compare_grants(const void *left, const void *right)
 Fairshare__V1__Grant **grants_to_messages(const Call *call, const Caller *caller, size_t *count)
 {
     static const Grant ownership = {.role = ROLE_ADMINISTRATOR};
-    Grants grants = roles_of(store_roles(call->daemon->store), caller->name);
+    Grants grants = roles_of(store_roles(call->store), caller->name);
     Fairshare__V1__Grant **messages = arena_new(call->arena, grants.count + 1, sizeof(*messages));
     *count = 0;
     if (caller->is_owner && !grants_include(grants, &ownership)) {
@@ -85,7 +83,7 @@ static bool read_grant(const Call *call, const Fairshare__V1__Grant *message, Gr
 bool handle_grant_role(Call *call)
 {
     const Fairshare__V1__GrantRoleRequest *request = call->request;
-    Store *store = call->daemon->store;
+    Store *store = call->store;
     Grant grant;
     if (!read_grant(call, request->grant, &grant) ||
         (grant.role == ROLE_COORDINATOR &&
@@ -104,18 +102,18 @@ static bool has_name(const Caller *caller, const void *name)
 }
 
 /* Hanging up ends their watches. The client library comes back, and is told what it may not do. */
-bool handle_revoke_role(Call *call)
+bool handle_revoke_role(Call *call, Authenticator *authenticator)
 {
     const Fairshare__V1__RevokeRoleRequest *request = call->request;
     Grant grant;
     if (!read_grant(call, request->grant, &grant)) {
         return false;
     }
-    if (!store_remove_grant(call->daemon->store, request->grant->name, &grant)) {
+    if (!store_remove_grant(call->store, request->grant->name, &grant)) {
         return FAIL(call->error, ERROR_NOT_FOUND,
                     "%s was not granted that role; see the list of roles", request->grant->name);
     }
-    sign_out_matching(call->daemon, has_name, request->grant->name);
+    sign_out_matching(authenticator, has_name, request->grant->name);
     return true;
 }
 
@@ -134,7 +132,7 @@ bool handle_list_roles(Call *call)
 {
     Fairshare__V1__ListRolesResponse *response = call->response;
     GrantList list = {.arena = call->arena};
-    grants_visit(store_database(call->daemon->store), list_grant, &list);
+    grants_visit(call->database, list_grant, &list);
     response->n_grants = list.messages.count;
     response->grants = arena_take_pointers(call->arena, list.messages.items, list.messages.count);
     return true;

@@ -1,9 +1,7 @@
 #include "lib/engine/commands/settings.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "lib/config/config.h"
 
-bool handle_list_settings(Call *call)
+bool handle_list_settings(Call *call, Monitor *monitor)
 {
     Fairshare__V1__ListSettingsResponse *response = call->response;
     Arena *arena = call->arena;
@@ -13,7 +11,7 @@ bool handle_list_settings(Call *call)
         setting->key = arena_copy_text(arena, config_definition(i).key);
         const char *value = i < SETTING_COUNT
                                 ? setting_text(&engine_site(call->engine)->overrides, NULL, i)
-                                : config_text(&call->daemon->configured, i);
+                                : config_text(monitor->configured, i);
         setting->value = arena_copy_text(arena, value);
         setting->default_value = arena_copy_text(arena, config_definition(i).default_value);
         setting->help = arena_copy_text(arena, config_definition(i).help);

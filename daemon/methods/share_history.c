@@ -1,5 +1,4 @@
 #include "daemon/reports/share_history.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/visibility_of.h"
 #include "daemon/store/accounts.h"
@@ -54,7 +53,7 @@ static void add_ancestors(Arena *arena, const ShareNode *parent, ShareHistoryQue
     }
 }
 
-bool handle_get_share_history(Call *call)
+bool handle_get_share_history(Call *call, Readers *readers)
 {
     const Fairshare__V1__GetShareHistoryRequest *request = call->request;
     const Engine *engine = call->engine;
@@ -90,6 +89,6 @@ bool handle_get_share_history(Call *call)
     if (parent != NULL) {
         add_ancestors(call->arena, parent, &query);
     }
-    readers_answer(call->daemon->readers, call, share_history_build, &query, sizeof(query));
+    readers_answer(readers, call, share_history_build, &query, sizeof(query));
     return true;
 }

@@ -1,6 +1,5 @@
 #include "lib/engine/analysis/slots.h"
 #include "daemon/api/messages.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/methods/member.h"
 #include "daemon/reads/scan.h"
@@ -11,6 +10,7 @@ enum {
 
 typedef struct {
     const Call *call;
+    Planner *planner;
     ARRAY(Fairshare__V1__Slot *) slots;
     ARRAY(char *) warnings;
     int64_t jobs_seen;
@@ -20,7 +20,7 @@ typedef struct {
 static void add_slots(Findings *findings, const SlotQuery *query)
 {
     const Call *call = findings->call;
-    Planner *planner = &call->daemon->planner;
+    Planner *planner = findings->planner;
     const char *project = query->membership ? query->membership->parent->entity.name : "";
     if (findings->jobs_seen >= JOBS_SEEN_MAX) {
         findings->is_incomplete = true;
@@ -48,10 +48,11 @@ static void add_slots(Findings *findings, const SlotQuery *query)
 }
 
 /* `wanted` has the class, and a partition unless all are wanted. */
-static void answer(const Call *call, SlotQuery wanted, const ShareNodeList *memberships)
+static void answer(const Call *call, Planner *planner, SlotQuery wanted,
+                   const ShareNodeList *memberships)
 {
     const Engine *engine = call->engine;
-    Findings findings = {.call = call};
+    Findings findings = {.call = call, .planner = planner};
     for (Partition *at = partition_next(engine_site(engine), NULL); at;
          at = partition_next(engine_site(engine), at)) {
         if (wanted.partition != NULL && at != wanted.partition) {
@@ -82,8 +83,9 @@ static void answer(const Call *call, SlotQuery wanted, const ShareNodeList *memb
         arena_take_pointers(call->arena, findings.warnings.items, findings.warnings.count);
 }
 
-static bool list_slots(Call *call)
+static bool list_slots(Call *call, void *part)
 {
+    const Analysis *analysis = part;
     const Fairshare__V1__ListSlotsRequest *request = call->request;
     SlotQuery wanted = {.job_class = call_class(call, request->job_class)};
     if (wanted.job_class == NULL) {
@@ -104,12 +106,12 @@ static bool list_slots(Call *call)
         (text_is_given(request->user) || text_is_given(request->project))) {
         return member_refuse(call, user, request->project);
     }
-    answer(call, wanted, &memberships);
+    answer(call, analysis->planner, wanted, &memberships);
     ARRAY_FREE(memberships);
     return true;
 }
 
-bool handle_list_slots(Call *call)
+bool handle_list_slots(Call *call, Analysis *analysis)
 {
-    return scan_answer_on_copy(call, list_slots);
+    return scan_answer_on_copy(analysis->tasks, call, list_slots, analysis);
 }

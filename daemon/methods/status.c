@@ -1,8 +1,5 @@
 #include "daemon/api/messages.h"
-#include "daemon/backup/rescue.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/standby/members.h"
 #include "lib/engine/commands/jeopardy.h"
 #include "lib/engine/commands/share_tree.h"
 
@@ -27,9 +24,10 @@ static void list_clusters(const Call *call, Fairshare__V1__GetStatusResponse *st
     }
 }
 
-static void list_urls(const Call *call, Fairshare__V1__GetStatusResponse *status)
+static void list_urls(const Call *call, const Network *network,
+                      Fairshare__V1__GetStatusResponse *status)
 {
-    const Network *network = call->daemon->network;
+
     status->urls = arena_new(call->arena, network_port_count(network), sizeof(*status->urls));
     for (size_t i = 0; i < network_port_count(network); i++) {
         status->urls[status->n_urls++] =
@@ -43,56 +41,27 @@ static void add_warning(const Call *call, const Error *warning)
     status->warnings[status->n_warnings++] = arena_copy_text(call->arena, warning->message);
 }
 
-static void add_group_warnings(const Call *call, const Fairshare__V1__ListMembersResponse *group)
+static void add_daemon_warnings(const Call *call, const Monitor *monitor)
 {
     Error warning;
-    if (!group_leads(call->daemon->group)) {
-        error_set(&warning, ERROR_NONE, "changes are refused here, and answers may be stale: %s",
-                  call->daemon->group->notice.reason.message);
-        add_warning(call, &warning);
-    }
-    size_t standbys = 0;
-    for (size_t i = 0; i < group->n_members; i++) {
-        const Member *member = group->members[i];
-        standbys += member->state == MEMBER_STANDBY;
-        bool is_said = member->name == group->answered_by && member->state != MEMBER_LEADER &&
-                       member->state != MEMBER_STANDBY;
-        if (text_is_given(member->problem) && !is_said) {
-            error_set(&warning, ERROR_NONE, "member %s: %s", member->name, member->problem);
-            add_warning(call, &warning);
+    commit_check_files(monitor->committer);
+
+    const Error *standing[] = {commit_refusal(monitor->committer),
+                               clock_watch_warning(monitor->clock_watch),
+                               readers_log_warning(monitor->readers), monitor->config_error};
+    for (size_t i = 0; i < COUNT_OF(standing); i++) {
+        if (standing[i]->code != ERROR_NONE) {
+            add_warning(call, standing[i]);
         }
     }
-    if (group_leads(call->daemon->group) && standbys == 0) {
-        error_set(&warning, ERROR_NONE, "no standby is ready to take over");
-        add_warning(call, &warning);
-    }
-}
-
-static void add_daemon_warnings(const Call *call)
-{
-    Daemon *daemon = call->daemon;
-    Error warning;
-    rescue_check_files(daemon);
-    if (!batch_check_writable(&daemon->batch, &warning)) {
-        add_warning(call, &warning);
-    }
-    if (daemon->clock_watch.warning.code != ERROR_NONE) {
-        add_warning(call, &daemon->clock_watch.warning);
-    }
-    if (daemon->log_warning.code != ERROR_NONE) {
-        add_warning(call, &daemon->log_warning);
-    }
-    if (daemon->config_error.code != ERROR_NONE) {
-        add_warning(call, &daemon->config_error);
-    }
-    int64_t expiry_time = tls_expiry_time(network_tls(daemon->network));
+    int64_t expiry_time = tls_expiry_time(network_tls(monitor->network));
     if (expiry_time != 0 && expiry_time < time(NULL) + CERTIFICATE_NOTICE_DAYS * SECONDS_PER_DAY) {
         error_set(&warning, ERROR_NONE,
                   "the daemon's certificate is valid only until %s; replace it, and reload",
                   units_format_time(expiry_time).text);
         add_warning(call, &warning);
     }
-    int64_t lag = engine_now(call->engine) - clock_now(&daemon->clock);
+    int64_t lag = engine_now(call->engine) - clock_now(call->clock);
     if (lag > CLOCK_ROUNDING) {
         error_set(
             &warning, ERROR_NONE,
@@ -102,7 +71,8 @@ static void add_daemon_warnings(const Call *call)
     }
 }
 
-static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *status,
+static void list_warnings(const Call *call, const Monitor *monitor,
+                          Fairshare__V1__GetStatusResponse *status,
                           const Fairshare__V1__ListMembersResponse *group)
 {
     const Engine *engine = call->engine;
@@ -113,10 +83,10 @@ static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *st
                                  DAEMON_WARNINGS_MAX + group->n_members + status->n_partitions +
                                      engine_site(engine)->domains.all.count + twins.count,
                                  sizeof(char *));
-    if (call->daemon->group != NULL) {
-        add_group_warnings(call, group);
+    if (monitor->group != NULL) {
+        group_add_warnings(monitor->group, group, call->arena, status);
     }
-    add_daemon_warnings(call);
+    add_daemon_warnings(call, monitor);
     for (size_t i = 0; i < twins.count; i++) {
         add_warning(call, &twins.items[i]);
     }
@@ -136,14 +106,14 @@ static void list_warnings(const Call *call, Fairshare__V1__GetStatusResponse *st
     }
 }
 
-bool handle_get_status(Call *call)
+bool handle_get_status(Call *call, Monitor *monitor)
 {
     Fairshare__V1__GetStatusResponse *status = call->response;
     const Engine *engine = call->engine;
     status->version = arena_copy_text(call->arena, FAIRSHARED_VERSION);
     status->time = engine_now(engine);
-    status->manual_clock = call->daemon->clock.is_manual;
-    status->sequence = call->daemon->sequence;
+    status->manual_clock = call->clock->is_manual;
+    status->sequence = call->sequence;
     for (size_t i = 0; i < engine_site(engine)->share_nodes.all.count; i++) {
         const Entity *node = engine_site(engine)->share_nodes.all.items[i];
         status->projects += !node->removed && node->kind == ENTITY_PROJECT;
@@ -156,13 +126,13 @@ bool handle_get_status(Call *call)
     }
     status->bookings = bookings_to_messages(call, &status->n_bookings);
     list_clusters(call, status);
-    list_urls(call, status);
+    list_urls(call, monitor->network, status);
     Fairshare__V1__ListMembersResponse *group = ARENA_MESSAGE(call->arena, list_members_response);
-    if (call->daemon->group != NULL) {
-        members_list(call->daemon->group, call->arena, group);
+    if (monitor->group != NULL) {
+        group_list_members(monitor->group, call->arena, group);
     }
     status->member = group->answered_by;
     status->leader = group->leader;
-    list_warnings(call, status, group);
+    list_warnings(call, monitor, status, group);
     return true;
 }

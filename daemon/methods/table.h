@@ -1,29 +1,29 @@
-/* The one table of methods, for every transport: each one's name in service.proto, its kind
- * (rpc/methods.h), its guard (access/guards.h) and its handler.
+/* The rows of the table of methods. Each has the method's name in service.proto, its kind
+ * (rpc/methods.h), its guard (auth/guards.h) and its handler. A row METHOD_OF begins with the part
+ * of the daemon that its handler gets besides the call (parts.h).
  *
- * Define METHOD before including it. It declares the handlers, and gives the dispatcher its rows.
- */
+ * Define both macros before including this file. */
 
-METHOD(ReportEvents, REPORTS_ITEMS, guard_report_events, handle_report_events)
+METHOD_OF(Counters, ReportEvents, REPORTS_ITEMS, guard_report_events, handle_report_events)
 METHOD(BeginSync, REPORTS, guard_begin_sync, handle_begin_sync)
 METHOD(EndSync, REPORTS, guard_end_sync, handle_end_sync)
 
-METHOD(GetPlan, READS, guard_get_plan, handle_get_plan)
-METHOD(WatchPlan, READS, guard_watch_plan, handle_watch_plan)
-METHOD(ListQueue, READS, for_users, handle_list_queue)
+METHOD_OF(Plans, GetPlan, READS, guard_get_plan, handle_get_plan)
+METHOD_OF(Plans, WatchPlan, READS, guard_watch_plan, handle_watch_plan)
+METHOD_OF(Listings, ListQueue, READS, for_users, handle_list_queue)
 
-METHOD(GetExplanation, READS, for_users, handle_get_explanation)
-METHOD(GetPreview, READS, for_users, handle_get_preview)
-METHOD(ListSlots, READS, for_users, handle_list_slots)
-METHOD(GetOverview, READS, for_users, handle_get_overview)
+METHOD_OF(Analysis, GetExplanation, READS, for_users, handle_get_explanation)
+METHOD_OF(Analysis, GetPreview, READS, for_users, handle_get_preview)
+METHOD_OF(Analysis, ListSlots, READS, for_users, handle_list_slots)
+METHOD_OF(Analysis, GetOverview, READS, for_users, handle_get_overview)
 
-METHOD(GetPageLink, HANDS_OUT, for_users, handle_get_page_link)
-METHOD(GetTimeline, READS, for_users, handle_get_timeline)
-METHOD(GetShareHistory, READS, for_users, handle_get_share_history)
+METHOD_OF(StatusPage, GetPageLink, EXPORTS, for_users, handle_get_page_link)
+METHOD_OF(Analysis, GetTimeline, READS, for_users, handle_get_timeline)
+METHOD_OF(Readers, GetShareHistory, READS, for_users, handle_get_share_history)
 METHOD(GetBalanceHistory, SCANS, for_users, handle_get_balance_history)
 
 METHOD(GetJob, READS, for_users, handle_get_job)
-METHOD(ListHistory, READS, for_users, handle_list_history)
+METHOD_OF(Readers, ListHistory, READS, for_users, handle_list_history)
 
 METHOD(GetShares, SCANS, for_users, handle_get_shares)
 METHOD(AddProject, ADMINISTERS, guard_add_project, handle_add_project)
@@ -39,7 +39,7 @@ METHOD(ReverseUsage, ADMINISTERS, for_administrators, handle_reverse_usage)
 
 METHOD(AddEntry, ADMINISTERS, for_administrators, handle_add_entry)
 METHOD(ReverseEntry, ADMINISTERS, for_administrators, handle_reverse_entry)
-METHOD(ListEntries, READS, guard_list_entries, handle_list_entries)
+METHOD_OF(Readers, ListEntries, READS, guard_list_entries, handle_list_entries)
 METHOD(ImportAwards, ADMINISTERS, for_administrators, handle_import_awards)
 METHOD(ListBalances, SCANS, for_users, handle_list_balances)
 METHOD(RefundUsage, ADMINISTERS, for_administrators, handle_refund_usage)
@@ -51,12 +51,12 @@ METHOD(ListImports, READS, for_administrators, handle_list_imports)
 METHOD(UndoImport, ADMINISTERS, for_administrators, handle_undo_import)
 
 METHOD(RunJeopardy, ADMINISTERS, guard_run_jeopardy, handle_run_jeopardy)
-METHOD(ListClosings, READS, for_users, handle_list_closings)
+METHOD_OF(Readers, ListClosings, READS, for_users, handle_list_closings)
 METHOD(WaivePenalty, ADMINISTERS, for_administrators, handle_waive_penalty)
 METHOD(GetJeopardyForecast, SCANS, for_users, handle_get_jeopardy_forecast)
 
-METHOD(GetStatement, READS, guard_get_statement, handle_get_statement)
-METHOD(GetReport, READS, for_users, handle_get_report)
+METHOD_OF(Readers, GetStatement, READS, guard_get_statement, handle_get_statement)
+METHOD_OF(Readers, GetReport, READS, for_users, handle_get_report)
 
 METHOD(ListLimits, SCANS, for_users, handle_list_limits)
 METHOD(SetLimits, ADMINISTERS, for_administrators, handle_set_limits)
@@ -84,24 +84,24 @@ METHOD(RemoveDomain, ADMINISTERS, for_administrators, handle_remove_domain)
 METHOD(GetCaller, READS, for_users, handle_get_caller)
 METHOD(ListRoles, READS, for_administrators, handle_list_roles)
 METHOD(GrantRole, ADMINISTERS, for_administrators, handle_grant_role)
-METHOD(RevokeRole, ADMINISTERS, for_administrators, handle_revoke_role)
-METHOD(ListTokens, READS, for_users, handle_list_tokens)
+METHOD_OF(Authenticator, RevokeRole, ADMINISTERS, for_administrators, handle_revoke_role)
+METHOD_OF(Readers, ListTokens, READS, for_users, handle_list_tokens)
 METHOD(AddToken, ADMINISTERS, guard_add_token, handle_add_token)
-METHOD(RevokeToken, ADMINISTERS, guard_revoke_token, handle_revoke_token)
-METHOD(ListAudit, READS, for_administrators, handle_list_audit)
+METHOD_OF(Authenticator, RevokeToken, ADMINISTERS, guard_revoke_token, handle_revoke_token)
+METHOD_OF(Readers, ListAudit, READS, for_administrators, handle_list_audit)
 
-METHOD(VerifyDatabase, READS, for_readers, handle_verify_database)
-METHOD(GetBackup, HANDS_OUT, for_administrators, handle_get_backup)
-METHOD(ListArchivableJobs, READS, for_administrators, handle_list_archivable_jobs)
+METHOD_OF(Readers, VerifyDatabase, READS, for_readers, handle_verify_database)
+METHOD_OF(Backup, GetBackup, EXPORTS, for_administrators, handle_get_backup)
+METHOD_OF(Readers, ListArchivableJobs, READS, for_administrators, handle_list_archivable_jobs)
 METHOD(ArchiveJobs, ADMINISTERS, for_administrators, handle_archive_jobs)
 
-METHOD(ListMembers, READS, for_users, handle_list_members)
-METHOD(CreateGroup, GOVERNS, for_administrators, handle_create_group)
-METHOD(HandOver, GOVERNS, for_administrators, handle_hand_over)
+METHOD_OF(Group, ListMembers, READS, for_users, handle_list_members)
+METHOD_OF(Group, CreateGroup, GOVERNS, for_administrators, handle_create_group)
+METHOD_OF(Group, HandOver, GOVERNS, for_administrators, handle_hand_over)
 
-METHOD(GetStatus, READS, for_users, handle_get_status)
-METHOD(GetHealth, READS, for_anybody, handle_get_health)
-METHOD(GetMetrics, READS, for_users, handle_get_metrics)
-METHOD(ListSettings, READS, for_users, handle_list_settings)
-METHOD(SetClock, ADMINISTERS, for_administrators, handle_set_clock)
-METHOD(ConfirmClock, GOVERNS, for_administrators, handle_confirm_clock)
+METHOD_OF(Monitor, GetStatus, READS, for_users, handle_get_status)
+METHOD_OF(Monitor, GetHealth, READS, for_anybody, handle_get_health)
+METHOD_OF(Monitor, GetMetrics, READS, for_users, handle_get_metrics)
+METHOD_OF(Monitor, ListSettings, READS, for_users, handle_list_settings)
+METHOD_OF(Clock, SetClock, ADMINISTERS, for_administrators, handle_set_clock)
+METHOD_OF(ClockWatch, ConfirmClock, GOVERNS, for_administrators, handle_confirm_clock)

@@ -1,6 +1,4 @@
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/plans/offers.h"
 #include "daemon/reads/scan.h"
 #include "daemon/rpc/visibility_of.h"
 #include "lib/engine/analysis/blocks.h"
@@ -42,10 +40,11 @@ static const Partition *find_partition(const Call *call)
     return call_partition(call, request->partition);
 }
 
-static bool get_timeline(Call *call)
+static bool get_timeline(Call *call, void *part)
 {
+    const Analysis *analysis = part;
     const Partition *partition = find_partition(call);
-    Blocks blocks = blocks_of(call->engine, &call->daemon->planner, partition);
+    Blocks blocks = blocks_of(call->engine, analysis->planner, partition);
     Fairshare__V1__GetTimelineResponse *response = call->response;
     response->partition = partition->entity.name;
     response->time = engine_now(call->engine);
@@ -62,12 +61,13 @@ static bool get_timeline(Call *call)
     return true;
 }
 
-bool handle_get_timeline(Call *call)
+bool handle_get_timeline(Call *call, Analysis *analysis)
 {
     const Partition *partition = find_partition(call);
     if (partition == NULL) {
         return false;
     }
-    return offers_are_slow(partition) ? scan_answer_on_copy(call, get_timeline)
-                                      : scan_answer(call, get_timeline);
+    return plans_are_slow(partition)
+               ? scan_answer_on_copy(analysis->tasks, call, get_timeline, analysis)
+               : scan_answer(analysis->tasks, call, get_timeline, analysis);
 }

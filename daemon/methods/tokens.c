@@ -2,8 +2,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "daemon/auth/sign_in.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/access.h"
 #include "proto/codec/digest.h"
@@ -29,7 +27,7 @@ bool handle_add_token(Call *call)
 {
     const Fairshare__V1__AddTokenRequest *request = call->request;
     Fairshare__V1__AddTokenResponse *response = call->response;
-    Database *database = store_database(call->daemon->store);
+    Database *database = call->database;
     const char *name = text_is_given(request->name) ? request->name : call->author;
     TokenHash hash;
     if (!name_check("caller", name, call->error) || !read_hash(request->hash, &hash, call->error)) {
@@ -62,10 +60,10 @@ static bool holds_token(const Caller *caller, const void *id)
     return caller->token_id == *(const int64_t *)id;
 }
 
-bool handle_revoke_token(Call *call)
+bool handle_revoke_token(Call *call, Authenticator *authenticator)
 {
     const Fairshare__V1__RevokeTokenRequest *request = call->request;
-    Database *database = store_database(call->daemon->store);
+    Database *database = call->database;
     const Fairshare__V1__Token *token = token_find_by_id(database, request->id, call->arena);
     if (token == NULL) {
         return FAIL(call->error, ERROR_NOT_FOUND,
@@ -76,7 +74,7 @@ bool handle_revoke_token(Call *call)
                     token->id, units_format_time(token->revocation_time).text);
     }
     token_save_revocation(database, token->id, amount_max(engine_now(call->engine), 1));
-    sign_out_matching(call->daemon, holds_token, &token->id);
+    sign_out_matching(authenticator, holds_token, &token->id);
     return true;
 }
 
@@ -87,14 +85,15 @@ static const ProtobufCMessage *report_tokens(Database *database, const void *fil
     return &response->base;
 }
 
-bool handle_list_tokens(Call *call)
+bool handle_list_tokens(Call *call, Readers *readers)
 {
     const Fairshare__V1__ListTokensRequest *request = call->request;
     TokenFilter filter = {
-        .in_force_at = {.given = !request->ended, .value = daemon_latest_time(call->daemon)}};
+        .in_force_at = {.given = !request->ended,
+                        .value = clock_latest_time(call->clock, engine_now(call->engine))}};
     if (!rights_include(&call->rights, ROLE_ADMINISTRATOR)) {
         snprintf(filter.name, sizeof(filter.name), "%s", call->author);
     }
-    readers_answer(call->daemon->readers, call, report_tokens, &filter, sizeof(filter));
+    readers_answer(readers, call, report_tokens, &filter, sizeof(filter));
     return true;
 }

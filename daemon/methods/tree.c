@@ -1,7 +1,5 @@
 #include "lib/engine/commands/share_tree.h"
 
-#include "daemon/commit/command.h"
-#include "daemon/daemon.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/store/access.h"
 #include "daemon/store/usage.h"
@@ -86,11 +84,18 @@ static bool merge_project(const Call *call, ShareNode *project, const char *targ
     }
     Sentence reason =
         sentence_format("%s was merged into %s", project->entity.name, target->entity.name);
-    ManualCharges usage = year_usage_read(store_database(call->daemon->store), call->engine,
-                                          project, arena_copy_text(call->arena, reason.text));
+    ManualCharges usage = year_usage_read(call->database, call->engine, project,
+                                          arena_copy_text(call->arena, reason.text));
     project_merge(call->engine, project, target, &usage);
     ARRAY_FREE(usage);
     return true;
+}
+
+/* A removed project's name may be used again, and its old coordinators must not come back then. */
+static void remove_coordinators(Call *call, void *unused)
+{
+    (void)unused;
+    store_remove_orphaned_grants(call->store);
 }
 
 bool handle_remove_project(Call *call)
@@ -106,9 +111,7 @@ bool handle_remove_project(Call *call)
     if (!is_removed) {
         return false;
     }
-    /* The name may come back for other people. */
-    command_save_changes(call);
-    store_remove_orphaned_grants(call->daemon->store);
+    call_continue(call, remove_coordinators, NULL);
     return true;
 }
 

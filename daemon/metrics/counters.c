@@ -1,25 +1,11 @@
 #include "daemon/metrics/counters.h"
 
 #include "daemon/os/clock.h"
-#include "lib/common/memory.h"
 
 const int64_t bucket_bounds[BUCKET_COUNT] = {
     250,   500,    1000,   2500,   5000,    10000,   25000,
     50000, 100000, 250000, 500000, 1000000, 2500000, 10000000,
 };
-
-void counters_init(Counters *counters, size_t method_count)
-{
-    *counters = (Counters){
-        .replies = memory_new(method_count + 1, sizeof(*counters->replies)),
-        .start_time = time(NULL),
-    };
-}
-
-void counters_free(Counters *counters)
-{
-    free(counters->replies);
-}
 
 void histogram_add_since(Histogram *histogram, int64_t began_us)
 {

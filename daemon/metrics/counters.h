@@ -25,7 +25,6 @@ typedef struct {
 } ReplyCounts;
 
 typedef struct {
-    ReplyCounts *replies; /* by the method's place in the table, and one more for unknown names */
     int64_t events_applied;
     int64_t events_unchanged;
     int64_t events_refused;
@@ -34,9 +33,6 @@ typedef struct {
     Histogram plans;
     int64_t start_time;
 } Counters;
-
-void counters_init(Counters *counters, size_t method_count);
-void counters_free(Counters *counters);
 
 /* Adds the time since `began_us`, which is from clock_monotonic_us. */
 void histogram_add_since(Histogram *histogram, int64_t began_us);

@@ -33,11 +33,14 @@ typedef struct {
     bool is_paused;
     bool is_postponed;
     bool is_queued;    /* it waits for a turn in a WaitQueue */
+    bool is_held;      /* it waits in `held` */
+    bool keeps_head;   /* it was the first in `held`, and has had no frame taken since */
     bool must_close;   /* it begins closing when it is next served */
     bool is_abandoned; /* it is sent no further replies */
     bool is_closing;   /* it takes no more frames, and closes once its output has left */
     bool is_reading;
-    bool is_serving; /* serve() is running for it */
+    bool is_serving;       /* serve() is running for it */
+    Error *closing_reason; /* owned; still to be sent */
     UT_hash_handle hh;
 } Connection;
 
@@ -50,6 +53,8 @@ struct Connections {
     Connection *by_id; /* the oldest first */
     uint64_t last_id;
     ARRAY(uint64_t) postponed; /* ids, the longest waiting first */
+    bool is_holding;
+    ARRAY(uint64_t) held; /* ids that wait for connections_release, in order */
     WaitQueue *guests;
     WaitQueue *preempted; /* callers with precedence that have used up their time slice */
 };
@@ -84,19 +89,46 @@ static void connection_close(Connection *connection)
     connection->owner->counts.open[connection->peer.transport]--;
     evbuffer_remove_cb(bufferevent_get_output(connection->stream), count_output, connection);
     bufferevent_free(connection->stream);
+    free(connection->closing_reason);
     free(connection);
 }
 
-/* Sends the reason first, unless it is NULL. */
+static void join_held(Connection *connection)
+{
+    Connections *owner = connection->owner;
+    if (!connection->is_held) {
+        connection->is_held = true;
+        size_t position = connection->keeps_head ? 0 : owner->held.count;
+        ARRAY_INSERT(owner->held, position, connection->peer.connection_id);
+    }
+}
+
+/* The connection must be served next, which sends the reason unless that is NULL. */
 static void begin_closing(Connection *connection, const Error *reason)
 {
     const FrameHandler *handler = &connection->owner->handler;
     handler->flush(handler->context);
-    if (reason != NULL && !connection->is_abandoned) {
-        reply_append(connection->owner, bufferevent_get_output(connection->stream), 0,
-                     &(Reply){.error = reason});
+    if (reason != NULL && connection->closing_reason == NULL) {
+        connection->closing_reason = memory_new(1, sizeof(*reason));
+        *connection->closing_reason = *reason;
     }
     connection->is_closing = true;
+}
+
+/* Returns whether the connection can be closed now. Its held replies go before its reason. */
+static bool finish_output(Connection *connection)
+{
+    if (connection->owner->is_holding) {
+        join_held(connection);
+        return false;
+    }
+    if (connection->closing_reason != NULL && !connection->is_abandoned) {
+        reply_append(connection->owner, bufferevent_get_output(connection->stream), 0,
+                     &(Reply){.error = connection->closing_reason});
+    }
+    free(connection->closing_reason);
+    connection->closing_reason = NULL;
+    return output_size(connection) == 0;
 }
 
 static bool caller_has_precedence(const Connections *connections, const Caller *caller)
@@ -107,7 +139,7 @@ static bool caller_has_precedence(const Connections *connections, const Caller *
 static bool wants_frames(const Connection *connection)
 {
     return !connection->is_paused && !connection->is_postponed && !connection->is_queued &&
-           !connection->must_close && !connection->is_closing &&
+           !connection->is_held && !connection->must_close && !connection->is_closing &&
            output_size(connection) < OUTPUT_SIZE_MAX;
 }
 
@@ -152,11 +184,15 @@ static void offer_frame(Connection *connection, size_t size)
     }
     FrameVerdict verdict = handler->take_frame(handler->context, &connection->peer,
                                                !connection->has_sent_frame, message);
-    connection->has_sent_frame = true;
+
     connection->active_ms = clock_monotonic_ms();
     if (verdict == FRAME_TAKEN) {
         evbuffer_drain(input, FRAME_HEADER_SIZE + size);
         connection->peer.asked_us = 0;
+        connection->has_sent_frame = true;
+        connection->keeps_head = false;
+    } else if (verdict == FRAME_POSTPONED && connection->owner->is_holding) {
+        join_held(connection);
     } else if (verdict == FRAME_POSTPONED) {
         connection->is_postponed = true;
         ARRAY_PUSH(connection->owner->postponed, connection->peer.connection_id);
@@ -188,6 +224,10 @@ static void offer_frames(Connection *connection, bool has_turn)
                             connection->peer.connection_id);
             return;
         }
+        if (owner->is_holding) {
+            join_held(connection);
+            return;
+        }
         offer_frame(connection, size);
         has_turn = false;
         has_time = connection->active_ms < end_ms;
@@ -202,7 +242,8 @@ static void serve(Connection *connection, bool has_turn)
         begin_closing(connection, NULL);
     }
     connection->is_serving = false;
-    if (connection->is_closing && output_size(connection) == 0) {
+    connection->keeps_head = false;
+    if (connection->is_closing && finish_output(connection)) {
         connection_close(connection);
     } else if (connection->is_reading != wants_frames(connection)) {
         connection->is_reading = !connection->is_reading;
@@ -401,6 +442,27 @@ void connections_retry_postponed(Connections *connections)
     }
 }
 
+void connections_hold(Connections *connections)
+{
+    connections->is_holding = true;
+}
+
+/* A read first commits the writes that were taken before it, which begins a new hold. The reader
+ * then stays at the head of the queue. Otherwise a stream of writes would keep it out for ever. */
+void connections_release(Connections *connections)
+{
+    connections->is_holding = false;
+    while (!connections->is_holding && connections->held.count > 0) {
+        Connection *connection = connection_find(connections, connections->held.items[0]);
+        ARRAY_REMOVE(connections->held, 0);
+        if (connection != NULL) {
+            connection->is_held = false;
+            connection->keeps_head = true;
+            serve(connection, true);
+        }
+    }
+}
+
 struct evbuffer *connection_output(const Connections *connections, uint64_t id)
 {
     const Connection *connection = connection_find(connections, id);
@@ -450,7 +512,7 @@ void connection_ask_for_heartbeats(Connections *connections, uint64_t id)
 static bool waits_for_daemon(const Connection *connection)
 {
     return connection->is_paused || connection->is_postponed || connection->is_queued ||
-           connection->is_watching;
+           connection->is_held || connection->is_watching;
 }
 
 /* A heartbeat counts as activity. So a guest that has sent only part of a request gets none: it
@@ -545,6 +607,7 @@ void connections_free(Connections *connections)
         connection_close(connection);
     }
     ARRAY_FREE(connections->postponed);
+    ARRAY_FREE(connections->held);
     wait_queue_free(connections->guests);
     wait_queue_free(connections->preempted);
     free(connections);

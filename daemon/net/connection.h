@@ -40,7 +40,8 @@ typedef struct {
     bool (*has_precedence)(void *context, const Caller *caller);
     FrameVerdict (*take_frame)(void *context, const Peer *peer, bool is_first,
                                ProtobufCBinaryData message);
-    /* Called before a connection closes. It must send any replies that are being held back. */
+    /* Called before a connection closes. It must send any replies that are being held back, or else
+     * call connections_hold until they have been sent. */
     void (*flush)(void *context);
     void *context;
 } FrameHandler;
@@ -96,6 +97,15 @@ void connections_count_refusal(Connections *connections);
 
 /* Offers the postponed frames again, the oldest first. */
 void connections_retry_postponed(Connections *connections);
+
+/* For a commit that finishes later. Until connections_release, no frame is offered and no
+ * connection is closed in good order. Those that want either wait in one queue, and so does one
+ * whose frame is postponed because its own handling began the hold. Output is still written.
+ * FrameHandler's callbacks may call connections_hold, but not connections_release. */
+void connections_hold(Connections *connections);
+
+/* Serves the waiting connections in their order, until one of them causes another hold. */
+void connections_release(Connections *connections);
 
 /* A paused connection hands over no more frames, so that its replies stay in order. */
 void connection_set_paused(Connections *connections, uint64_t id, bool paused);

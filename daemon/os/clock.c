@@ -1,5 +1,7 @@
 #include "daemon/os/clock.h"
 
+#include "lib/common/amount.h"
+
 /* Unlike CLOCK_MONOTONIC, this counts the time for which the host was suspended. */
 static int64_t uptime_ms(void)
 {
@@ -24,4 +26,15 @@ void clock_count_from(Clock *clock, int64_t time)
 {
     clock->has_reference = true;
     clock->boot_time_ms = time * 1000 - uptime_ms();
+}
+
+int64_t clock_time(const Clock *clock, int64_t engine_time)
+{
+    return amount_max(engine_time, clock_now(clock));
+}
+
+int64_t clock_latest_time(const Clock *clock, int64_t engine_time)
+{
+    ClockReading reading = clock_read(clock);
+    return amount_max(engine_time, reading.time + amount_max(reading.step, 0));
 }

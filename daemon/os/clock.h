@@ -36,6 +36,12 @@ typedef struct {
 
 ClockReading clock_read(const Clock *clock);
 
+/* The time to which the engine would advance now. It never goes back. */
+int64_t clock_time(const Clock *clock, int64_t engine_time);
+
+/* The later of clock_time and the system's clock, believed or not. Tokens expire by this time. */
+int64_t clock_latest_time(const Clock *clock, int64_t engine_time);
+
 /* Sets the reference: it is `time` now. */
 void clock_count_from(Clock *clock, int64_t time);
 

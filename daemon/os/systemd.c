@@ -1,13 +1,21 @@
 #include "daemon/os/systemd.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #ifdef HAVE_SYSTEMD
 #include <systemd/sd-daemon.h>
 #endif
 
-#include "daemon/daemon.h"
+#include "daemon/os/clock.h"
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
 
 #define LOADING_ALLOWANCE_US (SECONDS_PER_HOUR * 1000000)
+
+struct Supervisor {
+    uint64_t watchdog_us;            /* 0 if there is no watchdog */
+    char status[ERROR_MESSAGE_SIZE]; /* as last told */
+};
 
 static void notify(const char *name, const char *value)
 {
@@ -27,20 +35,6 @@ static void tell_status(Supervisor *supervisor, const char *status)
     }
 }
 
-static const char *status_of(const Daemon *daemon)
-{
-    if (daemon->batch.failure.code != ERROR_NONE) {
-        return daemon->batch.failure.message;
-    }
-    if (daemon->config_error.code != ERROR_NONE) {
-        return daemon->config_error.message;
-    }
-    if (daemon->clock_watch.warning.code != ERROR_NONE) {
-        return "The system's clock is not believed; see fsctl status";
-    }
-    return daemon->group != NULL ? daemon->group->notice.reason.message : "Ready";
-}
-
 static void set_watchdog(const Supervisor *supervisor, int64_t time_us)
 {
     if (supervisor->watchdog_us != 0) {
@@ -48,12 +42,13 @@ static void set_watchdog(const Supervisor *supervisor, int64_t time_us)
     }
 }
 
-void supervisor_init(Supervisor *supervisor)
+Supervisor *supervisor_create(void)
 {
-    *supervisor = (Supervisor){0};
+    Supervisor *supervisor = memory_new(1, sizeof(*supervisor));
 #ifdef HAVE_SYSTEMD
     sd_watchdog_enabled(0, &supervisor->watchdog_us);
 #endif
+    return supervisor;
 }
 
 void supervisor_begin_loading(Supervisor *supervisor)
@@ -67,9 +62,9 @@ void supervisor_end_loading(const Supervisor *supervisor)
     set_watchdog(supervisor, (int64_t)supervisor->watchdog_us);
 }
 
-void supervisor_tell_ready(Daemon *daemon)
+void supervisor_tell_ready(Supervisor *supervisor, const char *status)
 {
-    tell_status(&daemon->supervisor, status_of(daemon));
+    tell_status(supervisor, status);
     notify("READY", "1");
 }
 
@@ -84,10 +79,10 @@ void supervisor_tell_stopping(void)
     notify("STOPPING", "1");
 }
 
-void supervisor_tick(Daemon *daemon)
+void supervisor_tick(Supervisor *supervisor, const char *status)
 {
-    tell_status(&daemon->supervisor, status_of(daemon));
-    if (daemon->supervisor.watchdog_us != 0) {
+    tell_status(supervisor, status);
+    if (supervisor->watchdog_us != 0) {
         notify("WATCHDOG", "1");
     }
 }

@@ -1,29 +1,21 @@
-/* Tells systemd how the daemon is. Does nothing without libsystemd, or when run by something else.
- */
+/* Tells systemd the daemon's state, and feeds its watchdog. These functions do nothing in a build
+ * without libsystemd, or when systemd did not start the daemon. */
 #pragma once
 
-#include <stdint.h>
+typedef struct Supervisor Supervisor;
 
-#include "lib/common/error.h"
+/* Release the result with free. */
+Supervisor *supervisor_create(void);
 
-struct Daemon;
-
-typedef struct {
-    uint64_t watchdog_us;            /* 0 if there is no watchdog */
-    char status[ERROR_MESSAGE_SIZE]; /* as last told */
-} Supervisor;
-
-void supervisor_init(Supervisor *supervisor);
-
-/* Around a load of the database. The watchdog then allows an hour, so that a large one is not
- * taken for a hang. */
+/* Call these around a load or copy of the whole database. In between, the watchdog allows an hour,
+ * so that a large database is not taken for a hang. */
 void supervisor_begin_loading(Supervisor *supervisor);
 void supervisor_end_loading(const Supervisor *supervisor);
 
-/* After start-up, and after a reload. */
-void supervisor_tell_ready(struct Daemon *daemon);
+/* Call after start-up, and after each reload. `status` is the line that systemctl status shows. */
+void supervisor_tell_ready(Supervisor *supervisor, const char *status);
 void supervisor_tell_reloading(void);
 void supervisor_tell_stopping(void);
 
-/* Call each second, from the loop. Feeds the watchdog, and tells the status if it has changed. */
-void supervisor_tick(struct Daemon *daemon);
+/* Call each second from the loop. It feeds the watchdog, and tells the status if that changed. */
+void supervisor_tick(Supervisor *supervisor, const char *status);

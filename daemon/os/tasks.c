@@ -32,18 +32,27 @@ typedef struct Child {
     struct Child *next;
 } Child;
 
+struct Tasks {
+    struct event_base *loop;
+    void (*on_room)(void *context);
+    void *context;
+    Child *children;
+    struct event *rest; /* a fork holds up the loop, so there is a rest after each for a guest */
+};
+
 static void on_rested(evutil_socket_t unused, short what, void *context)
 {
     (void)unused;
     (void)what;
     const Tasks *tasks = context;
-    connections_retry_postponed(tasks->connections);
+    tasks->on_room(tasks->context);
 }
 
-void tasks_init(Tasks *tasks, Connections *connections)
+Tasks *tasks_create(struct event_base *loop, void (*on_room)(void *context), void *context)
 {
-    *tasks =
-        (Tasks){connections, .rest = evtimer_new(connections_loop(connections), on_rested, tasks)};
+    Tasks *tasks = memory_new(1, sizeof(*tasks));
+    *tasks = (Tasks){loop, on_room, context, .rest = evtimer_new(loop, on_rested, tasks)};
+    return tasks;
 }
 
 bool tasks_have_room(const Tasks *tasks, bool is_for_guest)
@@ -122,12 +131,12 @@ static void reap(evutil_socket_t unused, short what, void *context)
     if (waitpid(child->pid, &status, WNOHANG) == 0) {
         struct timeval pause = clock_interval(REAP_PAUSE_MS);
         event_del(child->event);
-        evtimer_assign(child->event, connections_loop(tasks->connections), reap, child);
+        evtimer_assign(child->event, tasks->loop, reap, child);
         evtimer_add(child->event, &pause);
         return;
     }
     finish_child(tasks, child, status);
-    connections_retry_postponed(tasks->connections);
+    tasks->on_room(tasks->context);
 }
 
 /* evbuffer_read would take only 4 KiB for each turn of the loop. */
@@ -170,14 +179,12 @@ static bool start_child(Tasks *tasks, const Task *task)
     }
     Child *child = memory_new(1, sizeof(*child));
     *child = (Child){tasks, *task, pid, ends[0], .output = evbuffer_new()};
-    child->event = event_new(connections_loop(tasks->connections), ends[0], EV_READ | EV_PERSIST,
-                             on_readable, child);
+    child->event = event_new(tasks->loop, ends[0], EV_READ | EV_PERSIST, on_readable, child);
     event_add(child->event, NULL);
     LL_PREPEND(tasks->children, child);
     return true;
 }
 
-/* If no child can be had, a late answer is better than none. */
 void task_run(Tasks *tasks, const Task *task)
 {
     if (task->is_slow && start_child(tasks, task)) {
@@ -210,4 +217,5 @@ void tasks_free(Tasks *tasks)
         finish_child(tasks, tasks->children, -1);
     }
     event_free(tasks->rest);
+    free(tasks);
 }

@@ -1,40 +1,44 @@
-/* Work that reads the engine and yields bytes. If it is slow, it runs in a forked child, which has
- * the engine as it stood and leaves the loop free. */
+/* Tasks: work that reads the engine and produces bytes. A slow task runs in a forked child, which
+ * has a copy of the engine as it stood, and so leaves the loop free.
+ *
+ * A caller that can wait asks tasks_have_room first, and tries again when `on_room` is called. Up
+ * to four children run at a time, and two more for guests. */
 #pragma once
 
-#include "daemon/net/connection.h"
+#include <event2/buffer.h>
+#include <event2/event.h>
+
+#include "lib/common/error.h"
 
 typedef struct {
     /* Runs before task_run returns, or in the child. It must touch nothing but memory. */
     void (*produce)(const void *input, struct evbuffer *output);
     const void *input;
     bool is_slow;
-    bool is_for_guest; /* so its child yields the processor, and takes nobody else's place */
+    bool
+        is_for_guest; /* a guest's child has a low priority, and counts against the guests' limit */
 
-    /* Runs once, in the daemon. It may take from `output`; `failure` is NULL if that is whole. */
+    /* Runs once, in the daemon. It may take from `output`, which is whole if `failure` is NULL. */
     void (*deliver)(void *context, struct evbuffer *output, const Error *failure);
     void *context;
 
-    /* Or NULL. Runs in the daemon whenever more of a child's output has come, and may take it. */
+    /* Optional. Runs in the daemon whenever more of a child's output has come, and may take it. */
     void (*take_part)(void *context, struct evbuffer *output);
-    bool is_plan; /* other children give way to the loop */
+    bool is_plan; /* a resource manager waits for it, so its child keeps the normal priority */
 } Task;
 
-typedef struct {
-    Connections *connections; /* whose postponed requests are retried when a child ends */
-    struct Child *children;
-    struct event *rest; /* a fork holds up the loop, so guests' forks are spaced out */
-} Tasks;
+typedef struct Tasks Tasks;
 
-void tasks_init(Tasks *tasks, Connections *connections);
+/* `on_room` is called from the loop whenever a further child may be started. */
+Tasks *tasks_create(struct event_base *loop, void (*on_room)(void *context), void *context);
 
-/* Callers that can wait should not run a slow task while this is false. */
+/* Kills the children. Their tasks are delivered as failed. */
+void tasks_free(Tasks *tasks);
+
 bool tasks_have_room(const Tasks *tasks, bool is_for_guest);
 
+/* If no child can be started, a slow task runs on the loop: a late answer is better than none. */
 void task_run(Tasks *tasks, const Task *task);
 
-/* For a slow task that changes the engine. It runs in a child or not at all. */
+/* For a slow task that changes the engine. It runs in a child, or is delivered as failed. */
 void task_run_on_copy(Tasks *tasks, const Task *task);
-
-/* Ends the children, whose tasks are delivered as failed. */
-void tasks_free(Tasks *tasks);

@@ -1,6 +1,4 @@
 #include "daemon/plans/forecaster.h"
-
-#include "daemon/daemon.h"
 #include "lib/engine/plan/plan.h"
 #include "lib/engine/queue/limit_check.h"
 
@@ -11,11 +9,27 @@ enum {
     AGE_SECONDS_MAX = 300,
 };
 
-/* The horizon, then the jobs. */
+/* The state of the engine from which forecasts were made. */
+typedef struct {
+    int64_t began_us; /* 0 if none were made */
+    int64_t time;
+    int64_t sequence;
+    int64_t last_serial;
+} ForecastOrigin;
+
+struct Forecaster {
+    Tasks *tasks;
+    StartForecasts forecasts;
+    ForecastOrigin origin;
+    int64_t seconds_taken; /* to make them; without this, slow ones would be too old on arrival */
+    ForecastOrigin in_progress;
+};
+
+/* The output is the horizon, and then the jobs. `input` is the child's copy of the engine. */
 static void produce(const void *input, struct evbuffer *output)
 {
-    const Daemon *daemon = input;
-    StartForecasts forecasts = start_forecasts_make(daemon->engine, NULL);
+
+    StartForecasts forecasts = start_forecasts_make((Engine *)input, NULL);
     evbuffer_add(output, &forecasts.horizon, sizeof(forecasts.horizon));
     evbuffer_add(output, forecasts.jobs.items, forecasts.jobs.count * sizeof(StartForecast));
     ARRAY_FREE(forecasts.jobs);
@@ -50,18 +64,17 @@ static void deliver(void *context, struct evbuffer *output, const Error *failure
     evbuffer_remove(output, forecasts->jobs.items, count * sizeof(StartForecast));
 }
 
-static void renew(const Call *call, bool is_for_guest)
+static void renew(Forecaster *forecaster, const Call *call, bool is_for_guest)
 {
-    Daemon *daemon = call->daemon;
-    Forecaster *forecaster = &daemon->forecaster;
-    if (forecaster->in_progress.began_us != 0 || !tasks_have_room(&daemon->tasks, is_for_guest)) {
+    if (forecaster->in_progress.began_us != 0 ||
+        !tasks_have_room(forecaster->tasks, is_for_guest)) {
         return;
     }
     forecaster->in_progress =
-        (ForecastOrigin){clock_monotonic_us(), engine_now(call->engine), daemon->sequence,
+        (ForecastOrigin){clock_monotonic_us(), engine_now(call->engine), call->sequence,
                          engine_site(call->engine)->last_serial};
-    task_run_on_copy(&daemon->tasks, &(Task){produce, daemon, .is_slow = true, is_for_guest,
-                                             deliver, .context = forecaster});
+    task_run_on_copy(forecaster->tasks, &(Task){produce, call->engine, .is_slow = true,
+                                                is_for_guest, deliver, .context = forecaster});
 }
 
 static int64_t pending_count(const Engine *engine)
@@ -77,11 +90,12 @@ static int64_t pending_count(const Engine *engine)
 static bool is_up_to_date(const Call *call, const ForecastOrigin *origin)
 {
     return origin->began_us >= call->peer->asked_us ||
-           (origin->last_serial > 0 && origin->sequence == call->daemon->sequence &&
+           (origin->last_serial > 0 && origin->sequence == call->sequence &&
             origin->time == engine_now(call->engine));
 }
 
-/* By the daemon's clock or the real one, since a manual clock may stand or leap. */
+/* The greater of the ages by the daemon's time and by real time: a manual clock may stand or leap.
+ */
 static int64_t age_of(const Call *call, const ForecastOrigin *origin)
 {
     return amount_max(engine_now(call->engine) - origin->time,
@@ -99,26 +113,26 @@ bool forecaster_is_worth_a_wait(const Engine *engine)
     return pending_count(engine) <= AWAITED_QUEUE_MAX;
 }
 
-bool forecaster_is_ready(Call *call, const Job *job)
+bool forecaster_is_ready(Forecaster *forecaster, Call *call, const Job *job)
 {
-    const ForecastOrigin *origin = &call->daemon->forecaster.origin;
+    const ForecastOrigin *origin = &forecaster->origin;
     int64_t pending = pending_count(call->engine);
     if (pending == 0 || is_up_to_date(call, origin)) {
         return true;
     }
     int64_t age = age_of(call, origin);
-    bool will_do =
+    bool is_recent_enough =
         pending > SHORT_QUEUE_MAX && age <= AGE_SECONDS_MAX && (!job || knows(origin, job));
-    if (will_do || !forecaster_is_worth_a_wait(call->engine)) {
-        if (age > AGE_SECONDS_MAX + call->daemon->forecaster.seconds_taken) {
-            forget(&call->daemon->forecaster);
+    if (is_recent_enough || !forecaster_is_worth_a_wait(call->engine)) {
+        if (age > AGE_SECONDS_MAX + forecaster->seconds_taken) {
+            forget(forecaster);
         }
         if (age >= RENEWAL_SECONDS) {
-            renew(call, true);
+            renew(forecaster, call, true);
         }
         return true;
     }
-    renew(call, call->is_guest);
+    renew(forecaster, call, call->is_guest);
     if (!is_up_to_date(call, origin)) {
         call->answer = ANSWER_POSTPONED;
     }
@@ -140,7 +154,8 @@ start_forecast_to_message(Arena *arena, const StartForecasts *forecasts, int64_t
     return message;
 }
 
-/* Whether only somebody's action can lift the job's block. An older forecast may not know of it. */
+/* Whether the job stays blocked until somebody acts. An older forecast may not know of the block.
+ */
 static bool is_stuck(const Decision *decision)
 {
     const LimitCheck *excess = &decision->limit_check;
@@ -164,11 +179,10 @@ bool forecaster_is_needed(const Decision *decision)
     return !action_starts(decision->action) && !decision->job->held && !is_stuck(decision);
 }
 
-Fairshare__V1__StartForecast *forecaster_describe(const Daemon *daemon, Arena *arena,
-                                                  const Decision *decision)
+Fairshare__V1__StartForecast *forecaster_describe(const Forecaster *forecaster, int64_t now,
+                                                  Arena *arena, const Decision *decision)
 {
-    const Forecaster *forecaster = &daemon->forecaster;
-    int64_t now = engine_now(daemon->engine);
+
     if (action_starts(decision->action)) {
         Fairshare__V1__StartForecast *message = ARENA_MESSAGE(arena, start_forecast);
         message->time = message->early_time = message->expected_time = message->late_time = now;
@@ -185,8 +199,8 @@ Fairshare__V1__StartForecast *forecaster_describe(const Daemon *daemon, Arena *a
     Fairshare__V1__StartForecast *message =
         start_forecast_to_message(arena, &forecaster->forecasts, decision->job->serial);
     if (message->expected_time == 0) {
-        bool is_news = message->horizon == 0 && decision->action != ACTION_BLOCKED;
-        return is_news ? NULL : message;
+        bool is_outdated = message->horizon == 0 && decision->action != ACTION_BLOCKED;
+        return is_outdated ? NULL : message;
     }
     int64_t earliest = amount_max(now, decision->job->not_before);
     if (amount_max(message->expected_time, earliest) == now) {
@@ -202,7 +216,20 @@ Fairshare__V1__StartForecast *forecaster_describe(const Daemon *daemon, Arena *a
     return message;
 }
 
+const StartForecasts *forecaster_latest(const Forecaster *forecaster)
+{
+    return &forecaster->forecasts;
+}
+
+Forecaster *forecaster_create(Tasks *tasks)
+{
+    Forecaster *forecaster = memory_new(1, sizeof(*forecaster));
+    forecaster->tasks = tasks;
+    return forecaster;
+}
+
 void forecaster_free(Forecaster *forecaster)
 {
     ARRAY_FREE(forecaster->forecasts.jobs);
+    free(forecaster);
 }

@@ -1,10 +1,14 @@
 #include "daemon/plans/listings.h"
 
+#include <arpa/inet.h>
 #include <event2/util.h>
 #include <inttypes.h>
 
+#include "daemon/api/jobs.h"
 #include "daemon/os/clock.h"
 #include "daemon/os/mapping.h"
+#include "daemon/reads/scan.h"
+#include "lib/engine/plan/plan.h"
 #include "proto/codec/frame.h"
 
 enum {
@@ -15,7 +19,7 @@ enum {
     SIZE_PER_GUEST_MAX = 128 << 20,
 };
 
-struct Listing {
+typedef struct {
     Listings *owner;
     uint64_t id;
     int64_t last_use_ms;
@@ -25,30 +29,19 @@ struct Listing {
     Mapping frames;
     ARRAY(size_t) page_ends;      /* in the frames, of the pages that are whole */
     ARRAY(DeferredReply) waiters; /* for the page after those */
+} Listing;
+
+struct Listings {
+    Tasks *tasks;
+    Planner *planner;
+    Forecaster *forecaster;
+    ARRAY(Listing *) kept; /* the least recently used first */
+    uint64_t last_id;
 };
 
-/* A token from before a restart must not name a new listing. */
-void listings_init(Listings *listings)
-{
-    evutil_secure_rng_get_bytes(&listings->last_id, sizeof(listings->last_id));
-}
+/* --- Keeping the pages --- */
 
-Listing *listings_begin(Listings *listings, Call *call)
-{
-    Listing *listing = memory_new(1, sizeof(*listing));
-    *listing = (Listing){listings, ++listings->last_id, .caller = call->peer->caller,
-                         .is_for_guest = call->is_guest};
-    ARRAY_PUSH(listing->waiters, call_defer(call));
-    ARRAY_PUSH(listings->kept, listing);
-    return listing;
-}
-
-uint64_t listing_id(const Listing *listing)
-{
-    return listing->id;
-}
-
-ShortText listing_token(uint64_t id, size_t page)
+static ShortText listing_token(uint64_t id, size_t page)
 {
     return units_format("%" PRIx64 "-%zu", id, page);
 }
@@ -63,7 +56,6 @@ static void drop(Listings *listings, size_t position)
     free(listing);
 }
 
-/* Moves it to the end of those that are kept. */
 static void mark_used(Listing *listing)
 {
     Listings *listings = listing->owner;
@@ -76,7 +68,7 @@ static void mark_used(Listing *listing)
     listing->last_use_ms = clock_monotonic_ms();
 }
 
-/* Root by way of the network is not the root who is an administrator. */
+/* Root on the network is not the same caller as root on the Unix socket. */
 static bool belongs_to(const Listing *listing, const Caller *caller)
 {
     return listing->caller.is_owner == caller->is_owner &&
@@ -88,8 +80,8 @@ static size_t size_of(const Listing *listing)
     return listing->frames.size + listing->page_ends.count * sizeof(size_t);
 }
 
-/* Keeps the most recently used that fit beside the new one. */
-static void make_room(Listings *listings, const Listing *new)
+/* Keeps the most recently used listings that fit beside the new one, and drops the rest. */
+static void evict(Listings *listings, const Listing *new)
 {
     size_t size = size_of(new);
     size_t own_size = size;
@@ -145,7 +137,7 @@ static void find_whole_pages(Listing *listing)
     }
 }
 
-void listing_take_pages(void *context, struct evbuffer *output)
+static void take_pages(void *context, struct evbuffer *output)
 {
     Listing *listing = context;
     size_t size = evbuffer_get_length(output);
@@ -157,18 +149,18 @@ void listing_take_pages(void *context, struct evbuffer *output)
     }
 }
 
-void listing_finish(void *context, struct evbuffer *output, const Error *failure)
+static void finish_listing(void *context, struct evbuffer *output, const Error *failure)
 {
     Listing *listing = context;
     Listings *listings = listing->owner;
-    listing_take_pages(listing, output);
+    take_pages(listing, output);
     Error past_end;
     error_set(&past_end, ERROR_NOT_FOUND, "the listing has no more pages; list the queue again");
     answer_waiters(listing, (Reply){.error = failure != NULL ? failure : &past_end});
     listing->is_finished = true;
     mark_used(listing);
     if (failure == NULL && listing->page_ends.count > 1) {
-        make_room(listings, listing);
+        evict(listings, listing);
     } else {
         drop(listings, listings->kept.count - 1);
     }
@@ -207,6 +199,249 @@ bool listings_send_page(Listings *listings, Call *call, const char *token)
     return true;
 }
 
+/* --- Walking the queue --- */
+
+enum {
+    QUICK_JOBS_MAX = 2000, /* a few milliseconds of the loop */
+    GROUP_SIZE = 32,
+};
+
+/* The input of the task that makes a listing. */
+typedef struct {
+    QueueQuery query;
+    const Listings *listings;
+    const Engine *engine;
+    int64_t sequence;
+    uint64_t listing_id;
+} QueueWalk;
+
+typedef struct {
+    Decision decision;
+    int64_t position;
+} ListedJob;
+
+/* Jobs are packed in small groups: long enough for memory to deliver them, short enough for them to
+ * stay in the cache. Packed messages, put end to end, read as one that has all their fields. */
+typedef struct {
+    const QueueWalk *walk;
+    struct evbuffer *output;
+    Fairshare__V1__ListQueueResponse *heading; /* a page but for its jobs */
+    ListedJob group[GROUP_SIZE];
+    size_t group_count;
+    Arena group_arena;
+    ARRAY(uint8_t) page;
+    size_t job_count; /* of the page, with the group */
+    size_t page_count;
+} Paging;
+
+static const Partition *next_partition(const QueueWalk *walk, const Partition *previous)
+{
+    if (walk->query.partition != NULL) {
+        return previous == NULL ? walk->query.partition : NULL;
+    }
+    return partition_next(engine_site(walk->engine), previous);
+}
+
+/* The most jobs of the partition that can be listed. */
+static int64_t listed_bound(const QueueWalk *walk, const Partition *partition)
+{
+    const Fairshare__V1__ListQueueRequest *request = walk->query.request;
+    if (text_is_given(request->id)) {
+        const Job *job = job_find(partition->cluster, request->id);
+        return job != NULL && job->partition == partition && job->state == JOB_PENDING &&
+               visibility_has_job(&walk->query.visibility, job);
+    }
+    return request->limit > 0 ? amount_min(request->limit, partition->jobs.pending)
+                              : partition->jobs.pending;
+}
+
+static PlanKind plan_kind_of(const QueueWalk *walk)
+{
+    return walk->query.request->projected ? PLAN_PROJECTED : PLAN_QUEUE;
+}
+
+static bool is_slow_walk(const QueueWalk *walk)
+{
+    const Fairshare__V1__ListQueueRequest *request = walk->query.request;
+    bool is_filtered = !visibility_is_full(&walk->query.visibility) ||
+                       walk->query.project != NULL || text_is_given(request->user) ||
+                       text_is_given(request->id) || text_is_given(request->search);
+    int64_t walked = 0;
+    for (const Partition *at = next_partition(walk, NULL); at; at = next_partition(walk, at)) {
+        int64_t bound = listed_bound(walk, at);
+        bound = bound > 0 && is_filtered ? at->jobs.pending : bound;
+        if (bound > 0 && plan_is_slow(at, plan_kind_of(walk), bound)) {
+            return true;
+        }
+        walked += bound;
+    }
+    return walked > QUICK_JOBS_MAX;
+}
+
+static bool mentions(const Job *job, const char *text)
+{
+    return strcasestr(job->id, text) != NULL ||
+           strcasestr(job->membership->entity.name, text) != NULL ||
+           strcasestr(job->membership->parent->entity.name, text) != NULL;
+}
+
+static bool is_wanted(const QueueWalk *walk, const Job *job)
+{
+    const Fairshare__V1__ListQueueRequest *request = walk->query.request;
+    return visibility_has_job(&walk->query.visibility, job) &&
+           (walk->query.project == NULL ||
+            share_node_is_within(job->membership, walk->query.project)) &&
+           (!text_is_given(request->user) ||
+            strcmp(request->user, job->membership->entity.name) == 0) &&
+           (!text_is_given(request->id) || strcmp(request->id, job->id) == 0) &&
+           (!text_is_given(request->search) || mentions(job, request->search));
+}
+
+static void add_to_page(Paging *paging, const Fairshare__V1__ListQueueResponse *part)
+{
+    ARRAY_RESERVE(paging->page,
+                  paging->page.count + protobuf_c_message_get_packed_size(&part->base) + 1);
+    paging->page.count +=
+        protobuf_c_message_pack(&part->base, paging->page.items + paging->page.count);
+}
+
+static void pack_group(Paging *paging)
+{
+    const QueueWalk *walk = paging->walk;
+    Fairshare__V1__QueuedJob *jobs[GROUP_SIZE];
+    for (size_t i = 0; i < paging->group_count; i++) {
+        const Decision *decision = &paging->group[i].decision;
+        jobs[i] = decision_to_message(&paging->group_arena, decision, &walk->query.visibility);
+        jobs[i]->position = paging->group[i].position;
+        if (walk->query.request->with_forecast) {
+            jobs[i]->forecast =
+                forecaster_describe(walk->listings->forecaster, engine_now(walk->engine),
+                                    &paging->group_arena, decision);
+        }
+    }
+    Fairshare__V1__ListQueueResponse part = FAIRSHARE__V1__LIST_QUEUE_RESPONSE__INIT;
+    part.jobs = jobs;
+    part.n_jobs = paging->group_count;
+    add_to_page(paging, &part);
+    paging->group_count = 0;
+    arena_reset(&paging->group_arena);
+}
+
+static void finish_page(Paging *paging, bool is_last)
+{
+    pack_group(paging);
+    ShortText token = listing_token(paging->walk->listing_id, ++paging->page_count);
+    Fairshare__V1__ListQueueResponse heading = *paging->heading;
+    heading.next_page_token = is_last ? "" : token.text;
+    add_to_page(paging, &heading);
+    uint32_t frame_header = htonl((uint32_t)paging->page.count);
+    evbuffer_add(paging->output, &frame_header, sizeof(frame_header));
+    evbuffer_add(paging->output, paging->page.items, paging->page.count);
+    paging->page.count = 0;
+    paging->job_count = 0;
+}
+
+static void add_job(Paging *paging, const Decision *decision, int64_t position)
+{
+    if (paging->job_count == paging->walk->query.page_size) {
+        finish_page(paging, false);
+    } else if (paging->group_count == GROUP_SIZE) {
+        pack_group(paging);
+    }
+    job_prefetch(decision->job);
+    __builtin_prefetch(decision->job->membership->entity.name);
+    paging->group[paging->group_count++] = (ListedJob){*decision, position};
+    paging->job_count++;
+}
+
+static void list_partition(Paging *paging, const Partition *partition)
+{
+    const QueueWalk *walk = paging->walk;
+    Planner *planner = walk->listings->planner;
+    int64_t left = listed_bound(walk, partition);
+    if (left == 0) {
+        return;
+    }
+    plan_begin(planner, engine_site(walk->engine), partition, plan_kind_of(walk));
+    Decision decision;
+    for (int64_t position = 1; left > 0 && plan_next(planner, &decision); position++) {
+        if (is_wanted(walk, decision.job)) {
+            add_job(paging, &decision, position);
+            left--;
+        }
+    }
+}
+
+static Fairshare__V1__ListQueueResponse *create_heading(const QueueWalk *walk, Arena *arena)
+{
+    const Engine *engine = walk->engine;
+    Fairshare__V1__ListQueueResponse *page = ARENA_MESSAGE(arena, list_queue_response);
+    page->time = engine_now(engine);
+    page->sequence = walk->sequence;
+    page->warnings =
+        arena_new(arena, engine_site(engine)->partitions.all.count + 1, sizeof(*page->warnings));
+    for (const Partition *at = next_partition(walk, NULL); at; at = next_partition(walk, at)) {
+        page->pending_jobs += at->jobs.pending;
+        Error warning;
+        if (partition_is_overfull(at, &warning)) {
+            page->warnings[page->n_warnings++] = arena_copy_text(arena, warning.message);
+        }
+    }
+    const StartForecasts *forecasts = forecaster_latest(walk->listings->forecaster);
+    if (walk->query.request->with_forecast && page->pending_jobs > 0) {
+        page->forecast_time = forecasts->time;
+        page->forecast_horizon = forecasts->horizon != TIME_NEVER ? forecasts->horizon : 0;
+        if (forecasts->time == 0 && !forecaster_is_worth_a_wait(engine)) {
+            page->warnings[page->n_warnings++] =
+                "the queue is too long to wait for a forecast of the starts; ask again in a minute";
+        }
+    }
+    return page;
+}
+
+/* The output is one page or more, each as a frame. */
+static void produce_pages(const void *input, struct evbuffer *output)
+{
+    const QueueWalk *walk = input;
+    Arena arena = {0};
+    Paging paging = {.walk = walk, .output = output, .heading = create_heading(walk, &arena)};
+    for (const Partition *at = next_partition(walk, NULL); at; at = next_partition(walk, at)) {
+        list_partition(&paging, at);
+    }
+    finish_page(&paging, true);
+    ARRAY_FREE(paging.page);
+    arena_free(&paging.group_arena);
+    arena_free(&arena);
+}
+
+void listings_begin(Listings *listings, Call *call, const QueueQuery *query)
+{
+    if (query->request->with_forecast && !forecaster_is_ready(listings->forecaster, call, NULL)) {
+        return;
+    }
+    QueueWalk walk = {*query, listings, call->engine, call->sequence, ++listings->last_id};
+    bool is_slow = is_slow_walk(&walk);
+    if (is_slow && !scan_find_room(listings->tasks, call)) {
+        return;
+    }
+    Listing *listing = memory_new(1, sizeof(*listing));
+    *listing = (Listing){listings, walk.listing_id, .caller = call->peer->caller,
+                         .is_for_guest = call->is_guest};
+    ARRAY_PUSH(listing->waiters, call_defer(call));
+    ARRAY_PUSH(listings->kept, listing);
+    task_run(listings->tasks, &(Task){produce_pages, &walk, is_slow, call->is_guest, finish_listing,
+                                      listing, .take_part = take_pages});
+}
+
+Listings *listings_create(Tasks *tasks, Planner *planner, Forecaster *forecaster)
+{
+    Listings *listings = memory_new(1, sizeof(*listings));
+    *listings = (Listings){tasks, planner, .forecaster = forecaster};
+    /* Random, so that a token from before a restart does not name a new listing. */
+    evutil_secure_rng_get_bytes(&listings->last_id, sizeof(listings->last_id));
+    return listings;
+}
+
 void listings_expire(Listings *listings)
 {
     int64_t now_ms = clock_monotonic_ms();
@@ -224,4 +459,5 @@ void listings_free(Listings *listings)
         drop(listings, 0);
     }
     ARRAY_FREE(listings->kept);
+    free(listings);
 }

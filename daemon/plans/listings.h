@@ -1,38 +1,39 @@
-/* Listings of the queue, kept so that all of their pages come from one instant. A page is sent as
- * soon as it is made, so a client reads one while a child works on the next.
+/* ListQueue: walks the queue, packs it into pages, and keeps the pages, so that all of them come
+ * from one instant. A long listing is made by a child. Each page is sent as soon as it is made, so
+ * a client reads one page while the child works on the next.
  *
- * One is kept for a minute after its last use, and only for the caller that asked for it. Guests'
- * listings and the others' have 512 MiB each, and one guest may have 16 and 128 MiB. Beyond that,
- * the longest unused go first, though never the latest or one that is still being made. */
+ * A listing is kept for a minute after its last use, and only for the caller that asked for it.
+ * Guests' listings have 512 MiB together, and so have the others'. One guest may keep 16 listings
+ * and 128 MiB. Beyond these limits the least recently used listings are dropped, but never the
+ * newest, nor one that is still being made. */
 #pragma once
 
-#include "daemon/rpc/call.h"
-#include "lib/common/memory.h"
-#include "lib/common/units.h"
+#include "daemon/identity/visibility.h"
+#include "daemon/os/tasks.h"
+#include "daemon/plans/forecaster.h"
 
-typedef struct Listing Listing;
+typedef struct Listings Listings;
 
-typedef struct {
-    ARRAY(Listing *) kept; /* the longest unused first */
-    uint64_t last_id;
-} Listings;
+/* The arguments are borrowed. */
+Listings *listings_create(Tasks *tasks, Planner *planner, Forecaster *forecaster);
 
-void listings_init(Listings *listings);
+/* Call after tasks_free. */
 void listings_free(Listings *listings);
 
-/* An empty listing, whose first page will answer the call. It lasts at least to listing_finish. */
-Listing *listings_begin(Listings *listings, Call *call);
+/* A ListQueue request whose names have been looked up. */
+typedef struct {
+    const Fairshare__V1__ListQueueRequest *request;
+    const Partition *partition; /* or NULL for all */
+    const ShareNode *project;   /* or NULL for all */
+    Visibility visibility;
+    size_t page_size;
+} QueueQuery;
 
-uint64_t listing_id(const Listing *listing);
+/* Begins a listing, whose first page answers the call; or postpones the call. */
+void listings_begin(Listings *listings, Call *call, const QueueQuery *query);
 
-/* The token of a listing's page, counted from 0. */
-ShortText listing_token(uint64_t id, size_t page);
-
-/* For Task.take_part and Task.deliver, with a Listing. The output is its pages, as frames. */
-void listing_take_pages(void *context, struct evbuffer *output);
-void listing_finish(void *context, struct evbuffer *output, const Error *failure);
-
-/* Answers the call with the page, now or once it is made. Returns as a handler does. */
+/* Answers the call with a later page, now or once it is made. Returns as a handler does. */
 bool listings_send_page(Listings *listings, Call *call, const char *token);
 
+/* Call each second. */
 void listings_expire(Listings *listings);

@@ -2,8 +2,9 @@
 
 #include <stdatomic.h>
 
-#include "daemon/daemon.h"
+#include "daemon/os/log.h"
 #include "daemon/os/priority.h"
+#include "daemon/os/worker.h"
 
 enum {
     STEPS_BETWEEN_LOOKS = 1000
@@ -35,7 +36,10 @@ typedef struct Report {
 } Report;
 
 struct Readers {
-    Daemon *daemon;
+    Committer *committer;
+    Store *store;
+    const HostSettings *host;
+    Error log_warning;
     ReaderThread usual;
     ReaderThread lengthy;
     ARRAY(Report *) waiting;
@@ -65,24 +69,25 @@ static void free_report(Report *report)
     free(report);
 }
 
-static void begin_report(Daemon *daemon, Report *report)
+static void begin_report(const Readers *readers, Report *report)
 {
     ReaderThread *reader = report->reader;
-    bool is_log_long = store_log_is_long(daemon->store);
+    bool is_log_long = store_log_is_long(readers->store);
     if (is_log_long || report->prepare != NULL) {
-        daemon_catch_up(daemon);
+        commit_catch_up(readers->committer);
     }
     if (is_log_long) {
-        store_checkpoint(daemon->store);
+        store_checkpoint(readers->store);
     }
     /* A transaction sees the database as it is at its first read. */
     database_execute(&reader->database, "BEGIN");
     database_integer(&reader->database, "SELECT sequence FROM engine");
     if (report->prepare != NULL) {
-        report->input = report->prepare(daemon->engine, daemon->sequence, &report->arena);
+        report->input = report->prepare(commit_engine(readers->committer),
+                                        commit_sequence(readers->committer), &report->arena);
     }
     reader->report = report;
-    reader->log_size_before = store_log_size(daemon->store);
+    reader->log_size_before = store_log_size(readers->store);
     worker_add(reader->worker, &report->work);
 }
 
@@ -118,9 +123,11 @@ static Report *take_next_report(Readers *readers)
     return first;
 }
 
-/* A lengthy read too begins only between two reports, or reads could overlap for ever. */
-static void begin_next(Readers *readers)
+/* The commit path must be idle. A read of the whole database too begins only between two reports.
+ * Otherwise reads could overlap for ever, and the log would never be reset. */
+static void begin_next(void *context)
 {
+    Readers *readers = context;
     drop_abandoned(readers);
     while (readers->usual.report == NULL) {
         Report *report = take_next_report(readers);
@@ -128,7 +135,7 @@ static void begin_next(Readers *readers)
             return;
         }
         readers->round = amount_max(readers->round, report->round);
-        begin_report(readers->daemon, report);
+        begin_report(readers, report);
     }
 }
 
@@ -150,13 +157,15 @@ static void send_report(WorkItem *work, bool is_wanted)
                   "the read was ended because over %s of changes had to wait for it in the "
                   "database's log; ask for less, try at a quieter time, or raise "
                   "database.log_limit",
-                  units_format_memory(readers->daemon->host.log_limit_mib).text);
+                  units_format_memory(readers->host->log_limit_mib).text);
         report->reply = (Reply){.error = &report->error};
     }
     if (is_wanted) {
         end_transaction(report->reader);
         deferred_reply_send(&report->deferred, &report->reply);
-        begin_next(readers);
+    }
+    if (is_wanted && readers->waiting.count > 0) {
+        commit_then(readers->committer, begin_next, readers);
     }
     free_report(report);
 }
@@ -175,35 +184,53 @@ static void end_read(ReaderThread *reader)
     }
 }
 
-static bool open_desk(ReaderThread *reader, const Daemon *daemon, Error *error)
+static bool open_reader(ReaderThread *reader, const char *path, struct event_base *loop,
+                        Error *error)
 {
-    database_open(&reader->database, store_path(daemon->store), SQLITE_OPEN_READONLY);
+    database_open(&reader->database, path, SQLITE_OPEN_READONLY);
     /* The first read opens the log. Later, clients may have taken every descriptor. */
     database_integer(&reader->database, "SELECT sequence FROM engine");
     if (database_check(&reader->database, error)) {
         sqlite3_progress_handler(reader->database.handle, STEPS_BETWEEN_LOOKS, is_ended, reader);
-        reader->worker = worker_start(daemon->loop, error);
+        reader->worker = worker_start(loop, error);
     }
     return reader->worker != NULL;
 }
 
-static void close_desk(ReaderThread *reader)
+static void close_reader(ReaderThread *reader)
 {
     end_read(reader);
     worker_stop(reader->worker);
     database_close(&reader->database);
 }
 
-Readers *readers_start(Daemon *daemon, Error *error)
+/* Runs after each commit. It goes by the log's growth and not by its size, so that reports go on
+ * while an outside program holds the log. */
+static void end_long_reads(void *context)
+{
+    Readers *readers = context;
+    ReaderThread *threads[] = {&readers->usual, &readers->lengthy};
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        int64_t growth = store_log_size(readers->store) - threads[i]->log_size_before;
+        if (growth / MIB >= readers->host->log_limit_mib) {
+            end_read(threads[i]);
+        }
+    }
+}
+
+Readers *readers_start(Committer *committer, struct event_base *loop, const HostSettings *host,
+                       Error *error)
 {
     Readers *readers = memory_new(1, sizeof(*readers));
-    readers->daemon = daemon;
-    if (!open_desk(&readers->usual, daemon, error) ||
-        !open_desk(&readers->lengthy, daemon, error)) {
+    *readers = (Readers){committer, commit_store(committer), .host = host};
+    const char *path = store_path(readers->store);
+    if (!open_reader(&readers->usual, path, loop, error) ||
+        !open_reader(&readers->lengthy, path, loop, error)) {
         error_add_context(error, "cannot start the reader of history");
         readers_stop(readers);
         return NULL;
     }
+    commit_add_hook(committer, HOOK_STORED, end_long_reads, readers);
     return readers;
 }
 
@@ -253,38 +280,51 @@ void readers_answer_at_length(Readers *readers, Call *call, ReportPreparation *p
     begin_next(readers);
 }
 
-/* By growth and not by size, so that reports go on while an outside program holds the log. */
-static void review_desk(const Daemon *daemon, ReaderThread *reader)
-{
-    if ((store_log_size(daemon->store) - reader->log_size_before) / MIB >=
-        daemon->host.log_limit_mib) {
-        end_read(reader);
-    }
-}
-
-void readers_review(Readers *readers)
-{
-    if (readers != NULL) {
-        review_desk(readers->daemon, &readers->usual);
-        review_desk(readers->daemon, &readers->lengthy);
-    }
-}
-
-bool readers_is_reading(const Readers *readers)
-{
-    return readers->usual.report != NULL || readers->lengthy.report != NULL;
-}
-
 void readers_stop(Readers *readers)
 {
     if (readers == NULL) {
         return;
     }
-    close_desk(&readers->usual);
-    close_desk(&readers->lengthy);
+    close_reader(&readers->usual);
+    close_reader(&readers->lengthy);
     for (size_t i = 0; i < readers->waiting.count; i++) {
         free_report(readers->waiting.items[i]);
     }
     ARRAY_FREE(readers->waiting);
     free(readers);
+}
+
+void readers_check_log(Readers *readers)
+{
+    Store *store = readers->store;
+    Error *warning = &readers->log_warning;
+    bool has_warned = warning->code != ERROR_NONE;
+    int64_t limit_mib = readers->host->log_limit_mib;
+    if (store_log_size(store) / MIB >= limit_mib) {
+        store_checkpoint(store);
+    }
+    if (store_log_size(store) / MIB < limit_mib) {
+        if (has_warned) {
+            log_message(LOG_INFO, "the database's log is no longer held");
+        }
+        warning->code = ERROR_NONE;
+        return;
+    }
+    /* The daemon's own reads are ended at the limit, so they cannot take the log to twice that. */
+    bool is_reading = readers->usual.report != NULL || readers->lengthy.report != NULL;
+    bool may_be_own = is_reading && store_log_size(store) / MIB / 2 <= limit_mib + 1;
+    if (has_warned || (!may_be_own && commit_refusal(readers->committer)->code == ERROR_NONE)) {
+        error_set(warning, ERROR_RESOURCE_EXHAUSTED,
+                  "the database's log has grown to %s, because another program keeps a read open; "
+                  "end that program (fuser %s-shm names it)",
+                  units_format_memory(store_log_size(store) / MIB).text, store_path(store));
+        if (!has_warned) {
+            log_message(LOG_WARNING, "%s", warning->message);
+        }
+    }
+}
+
+const Error *readers_log_warning(const Readers *readers)
+{
+    return &readers->log_warning;
 }

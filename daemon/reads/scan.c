@@ -1,7 +1,5 @@
 #include "daemon/reads/scan.h"
 
-#include "daemon/daemon.h"
-
 enum {
     QUICK_NODES_MAX = 3000,
     QUICK_JOBS_MAX = 30000,
@@ -10,7 +8,8 @@ enum {
 typedef struct {
     Call *call;
     Handler *handler;
-} Errand;
+    void *part;
+} Scan;
 
 static bool is_slow(const Engine *engine)
 {
@@ -22,12 +21,12 @@ static bool is_slow(const Engine *engine)
     return engine_site(engine)->share_nodes.all.count > QUICK_NODES_MAX || jobs > QUICK_JOBS_MAX;
 }
 
-/* An Error, then the packed response unless that has a code. */
+/* The output is an Error. If its code is ERROR_NONE, the packed response follows. */
 static void produce(const void *input, struct evbuffer *output)
 {
-    const Errand *errand = input;
-    Call *call = errand->call;
-    bool is_answered = errand->handler(call);
+    const Scan *scan = input;
+    Call *call = scan->call;
+    bool is_answered = scan->handler(call, scan->part);
     evbuffer_add(output, is_answered ? &(Error){0} : call->error, sizeof(Error));
     if (is_answered) {
         ProtobufCBinaryData packed = arena_pack(call->arena, call->response);
@@ -46,26 +45,33 @@ static void deliver(void *deferred, struct evbuffer *output, const Error *failur
     free(deferred);
 }
 
-static bool hand_over(Call *call, Handler *handler, void (*run)(Tasks *, const Task *))
+bool scan_find_room(const Tasks *tasks, Call *call)
 {
-    Tasks *tasks = &call->daemon->tasks;
-    if (!tasks_have_room(tasks, call->is_guest)) {
+    bool has_room = tasks_have_room(tasks, call->is_guest);
+    if (!has_room) {
         call->answer = ANSWER_POSTPONED;
-        return true;
     }
-    DeferredReply *deferred = memory_new(1, sizeof(*deferred));
-    *deferred = call_defer(call);
-    run(tasks, &(Task){produce, &(Errand){call, handler}, .is_slow = true,
-                       .is_for_guest = call->is_guest, deliver, .context = deferred});
+    return has_room;
+}
+
+static bool start(Tasks *tasks, const Scan *scan, void (*run)(Tasks *, const Task *))
+{
+    if (scan_find_room(tasks, scan->call)) {
+        DeferredReply *deferred = memory_new(1, sizeof(*deferred));
+        *deferred = call_defer(scan->call);
+        run(tasks, &(Task){produce, scan, .is_slow = true, .is_for_guest = scan->call->is_guest,
+                           deliver, .context = deferred});
+    }
     return true;
 }
 
-bool scan_answer(Call *call, Handler *handler)
+bool scan_answer(Tasks *tasks, Call *call, Handler *handler, void *part)
 {
-    return is_slow(call->engine) ? hand_over(call, handler, task_run) : handler(call);
+    return is_slow(call->engine) ? start(tasks, &(Scan){call, handler, part}, task_run)
+                                 : handler(call, part);
 }
 
-bool scan_answer_on_copy(Call *call, Handler *handler)
+bool scan_answer_on_copy(Tasks *tasks, Call *call, Handler *handler, void *part)
 {
-    return hand_over(call, handler, task_run_on_copy);
+    return start(tasks, &(Scan){call, handler, part}, task_run_on_copy);
 }

@@ -1,11 +1,17 @@
-/* A read that touches only the engine, and whose cost grows with the site. On a large site a child
- * answers it. */
+/* Slow reads of the engine. The handler runs in a forked child, and the loop sends its response.
+ *
+ * Such a handler must touch only the engine, never the database. If too many children are running,
+ * the call is postponed. The scan_answer functions return as a handler does. */
 #pragma once
 
+#include "daemon/os/tasks.h"
 #include "daemon/rpc/call.h"
 
-/* Runs the handler, here or in a child, or postpones the call. Returns as a handler does. */
-bool scan_answer(Call *call, Handler *handler);
+/* For a read whose cost grows with the site. On a small site the handler runs on the loop. */
+bool scan_answer(Tasks *tasks, Call *call, Handler *handler, void *part);
 
-/* The same, but always in a child, so the handler may try things out on the engine. */
-bool scan_answer_on_copy(Call *call, Handler *handler);
+/* Always uses a child, so the handler may try things out on its copy of the engine. */
+bool scan_answer_on_copy(Tasks *tasks, Call *call, Handler *handler, void *part);
+
+/* Whether the caller may start a child now. If not, this postpones the call. */
+bool scan_find_room(const Tasks *tasks, Call *call);

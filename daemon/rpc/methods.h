@@ -1,39 +1,49 @@
-/* A method, as a row of handlers/table.h gives it. */
+/* The table of methods that serves every transport. daemon/methods/table.h has its rows, and
+ * methods_register fills it from them when the daemon starts. */
 #pragma once
 
-#include "daemon/auth/guards.h"
+#include "daemon/rpc/call.h"
 
-/* A write that is a dry run is taken as a read, under the same guard. */
+/* Decides who may make a call. It returns false, with call->error set, to refuse. */
+typedef bool Guard(const Call *call);
+
+/* A write whose request sets dry_run is run as a read, under the same guard. */
 typedef enum {
     METHOD_READS,
-    METHOD_HANDS_OUT,     /* reads, and makes a link or a file, which the status page may not */
-    METHOD_SCANS,         /* reads, as rpc/survey.h describes */
+    METHOD_EXPORTS,       /* reads, and makes a link or a file; closed to the status page */
+    METHOD_SCANS,         /* reads much of the engine, so on a large site it runs in a child */
     METHOD_ADMINISTERS,   /* writes, and goes in the audit log */
     METHOD_REPORTS,       /* writes what a cluster reports, which has its own history */
-    METHOD_REPORTS_ITEMS, /* likewise, and the handler checks the text of each item by itself */
-    METHOD_GOVERNS, /* changes who leads, or confirms a member's clock; the handler runs on that
-                       member alone, and only the audit is written */
+    METHOD_REPORTS_ITEMS, /* the same, but the handler checks the text of each item by itself */
+    METHOD_GOVERNS,       /* changes who leads, or confirms a member's clock. The handler runs on
+                             that member only, and the command is just the audit record. */
 } MethodKind;
 
-typedef struct Method {
+typedef struct {
     const char *name;
     MethodKind kind;
     Guard *guard;
     Handler *handler;
+    void *part;
+    const ProtobufCMessageDescriptor *request_type;
+    const ProtobufCMessageDescriptor *response_type; /* NULL if only the daemon may issue it */
+    ReplyCounts replies;
 } Method;
+
+/* Empty when zeroed. It does not change once it has been filled. */
+typedef struct {
+    ARRAY(Method) rows;
+    ReplyCounts unknown_replies; /* to requests that name no method */
+} MethodTable;
 
 static inline bool method_only_reads(const Method *method)
 {
-    return method->kind == METHOD_READS || method->kind == METHOD_HANDS_OUT ||
+    return method->kind == METHOD_READS || method->kind == METHOD_EXPORTS ||
            method->kind == METHOD_SCANS;
 }
 
-/* NULL, with an error, for an unknown name. */
-const Method *method_find(const char *name, Error *error);
+/* Finds any row, even one that only the daemon may issue. Returns NULL for an unknown name. */
+Method *method_find(const MethodTable *table, const char *name);
 
-/* Methods have places from 0. That of NULL is the one after the last. */
-size_t method_count(void);
-const Method *method_at(size_t place);
-size_t method_place(const Method *method);
-
-const ProtobufCMethodDescriptor *method_descriptor(const Method *method);
+/* Finds a method that a client may call. Returns NULL, with an error, for any other name. */
+Method *method_find_public(const MethodTable *table, const char *name, Error *error);

@@ -1,76 +1,47 @@
-#include "daemon/standby/group.h"
+/* Starts and stops a member, and runs its etcd watcher. */
+#include "daemon/standby/member.h"
 
-#include "daemon/daemon.h"
-#include "daemon/standby/apply.h"
-#include "daemon/standby/leader.h"
-#include "daemon/standby/standby.h"
+#include "daemon/os/log.h"
 
-bool group_check_needs(const GroupSettings *settings, Error *error)
+/* --- The etcd watcher --- */
+
+enum {
+    INTERVAL_MS = 100,
+    INTERVAL_AFTER_FAILURE_MS = 250,
+    PUBLISHING_INTERVAL_MS = 250,
+};
+
+/* One round of the etcd watcher. */
+typedef struct Round {
+    WorkItem work;
+    Group *group; /* the thread reads only its settings and the watcher's client */
+    int64_t epoch;
+    int64_t term;
+    OptionalAmount position;
+    Arena arena;
+    ProtobufCBinaryData presence; /* empty unless it is to be published */
+    int64_t lease_id;
+
+    bool has_published;
+    View *view;
+    Error failure;
+    Compactor compactor;
+} Round;
+
+static void perform_round(WorkItem *work)
 {
-    return settings->endpoint_count == 0 ||
-           (checksum_check_supported(error) && etcd_check_files(settings, error));
-}
-
-bool group_start(Daemon *daemon, Error *error)
-{
-    Store *store = daemon->store;
-    if (daemon->host.group.endpoint_count == 0) {
-        return store_journal_mark(store)->group_id == 0 ||
-               FAIL(error, ERROR_FAILED_PRECONDITION,
-                    "%s is the database of a member of a group; set etcd.endpoints, or make it a "
-                    "single daemon's with fairshared --leave-group",
-                    store_path(store));
+    Round *round = (Round *)work;
+    const GroupSettings *settings = &round->group->settings;
+    Etcd *etcd = round->group->watcher.etcd;
+    if (round->presence.len > 0) {
+        Txn txn = txn_begin();
+        txn_put(&txn, key_of_member(settings).text, round->presence, round->lease_id);
+        round->has_published = txn_run_and_discard(&txn, etcd, 0, &round->failure);
     }
-    Group *group = memory_new(1, sizeof(*group));
-    daemon->group = group;
-    group->daemon = daemon;
-    group->config = config_copy(&daemon->configured);
-    HostSettings host;
-    config_resolve(&group->config, &host, error);
-    group->settings = host.group;
-    group->rules = units_format("version %s%s", FAIRSHARED_VERSION,
-                                daemon->clock.is_manual ? " with a manual clock" : "");
-    group->journal = (Journal){etcd_open(&group->settings), .settings = &group->settings};
-    group->state = MEMBER_STANDBY;
-    recorder_init(&group->recorder);
-    store_track_checksum(store);
-    snapshot_fetcher_clear(group);
-    group->lease = lease_start(&group->settings, daemon->loop, error);
-    if (group->lease == NULL || !etcd_watcher_start(group, error)) {
-        return false;
+    const View *view = round->view = view_read(etcd, settings, round->position, &round->failure);
+    if (view != NULL && view->head != NULL && round->term != 0 && view->term == round->term) {
+        compactor_run(&round->compactor, etcd, settings, view);
     }
-    notice_review(group);
-    return true;
-}
-
-/* The lease goes last, since a fetcher's thread may drop it. */
-void group_stop(Group *group)
-{
-    if (group == NULL) {
-        return;
-    }
-    connections_set_not_leading(group->daemon->connections, NULL);
-    snapshot_fetcher_free(&group->fetcher);
-    snapshot_sender_free(&group->sender);
-    etcd_watcher_stop(&group->watcher);
-    lease_stop(group->lease);
-    etcd_close(group->journal.etcd);
-    recorder_free(&group->recorder);
-    config_clear(&group->config);
-    free(group);
-}
-
-bool group_store_mark(Group *group, JournalMark mark, Error *error)
-{
-    Daemon *daemon = group->daemon;
-    if (!batch_check_writable(&daemon->batch, error)) {
-        return false;
-    }
-    store_begin(daemon->store);
-    journal_end_batch(daemon);
-    *store_journal_mark(daemon->store) = mark;
-    journal_mark_save(store_database(daemon->store), &mark);
-    return batch_store(daemon) || batch_check_writable(&daemon->batch, error);
 }
 
 static bool has_all_writes(const JournalMark *mark, const Head *head)
@@ -79,7 +50,7 @@ static bool has_all_writes(const JournalMark *mark, const Head *head)
                             !mark->has_other_past);
 }
 
-void group_review(Group *group)
+static void review_view(Group *group)
 {
     const View *view = group->watcher.view;
     if (group_leads(group)) {
@@ -88,23 +59,217 @@ void group_review(Group *group)
         standby_review(group, view);
     }
     bool leads = group_leads(group);
-    if (leads || has_all_writes(store_journal_mark(group->daemon->store), view->head)) {
+    if (leads || has_all_writes(group->mark, view->head)) {
         group->current_ms = clock_monotonic_ms();
     }
-    snapshot_sender_review(group, leads ? view->snapshot_request : NULL);
-    snapshot_fetcher_review(group,
-                            !leads && group->state == MEMBER_COPYING && view->leader != NULL);
+    snapshots_review(group, view);
 }
 
-bool group_has_quorum(const Group *group)
+static void take_view(Group *group, Round *round)
+{
+    EtcdWatcher *watcher = &group->watcher;
+    watcher->failure.code = ERROR_NONE;
+    watcher->view_ms = clock_monotonic_ms();
+    if (round->epoch == watcher->epoch) {
+        view_free(watcher->view);
+        watcher->view = round->view;
+        round->view = NULL;
+        review_view(group);
+    }
+}
+
+static int64_t next_interval_ms(const Group *group, int64_t position_before, int64_t epoch_before)
 {
     const EtcdWatcher *watcher = &group->watcher;
-    return watcher->failure.code == ERROR_NONE ||
-           (watcher->failure.code == ERROR_UNAVAILABLE &&
-            clock_monotonic_ms() - watcher->view_ms < group->settings.lease_time * 1000);
+    if (watcher->failure.code != ERROR_NONE) {
+        return INTERVAL_AFTER_FAILURE_MS;
+    }
+    int64_t position = group->mark->position;
+    const Head *head = watcher->view != NULL ? watcher->view->head : NULL;
+    bool is_catching_up = !group_leads(group) && position > position_before && head != NULL &&
+                          position < head->position;
+    return is_catching_up || watcher->epoch != epoch_before ? 0 : INTERVAL_MS;
 }
 
-bool group_is_current(const Group *group)
+static void free_round(EtcdWatcher *watcher)
+{
+    if (watcher->round != NULL) {
+        view_free(watcher->round->view);
+        arena_free(&watcher->round->arena);
+        free(watcher->round);
+        watcher->round = NULL;
+    }
+}
+
+static void conclude_round(void *context)
+{
+    Group *group = context;
+    EtcdWatcher *watcher = &group->watcher;
+    Round *round = watcher->round;
+    leader_check_lease(group);
+    if (round->has_published) {
+        watcher->published = digest_of(round->presence.data, round->presence.len);
+        watcher->published_lease = round->lease_id;
+        watcher->published_ms = clock_monotonic_ms();
+    }
+    if (round->compactor.failure.code != ERROR_NONE &&
+        watcher->compactor.failure.code == ERROR_NONE) {
+        log_message(LOG_WARNING, "%s", round->compactor.failure.message);
+    }
+    watcher->compactor = round->compactor;
+    int64_t position = group->mark->position;
+    if (round->view != NULL) {
+        take_view(group, round);
+    } else {
+        watcher->failure = round->failure;
+    }
+    members_update_notice(group);
+    struct timeval delay = clock_interval(next_interval_ms(group, position, round->epoch));
+    event_add(watcher->timer, &delay);
+    free_round(watcher);
+}
+
+static void finish_round(WorkItem *work, bool is_wanted)
+{
+    Group *group = ((Round *)work)->group;
+    if (is_wanted) {
+        commit_then(group->parts.committer, conclude_round, group);
+    }
+}
+
+static void add_presence(Round *round)
+{
+    const EtcdWatcher *watcher = &round->group->watcher;
+    bool is_due = round->lease_id != watcher->published_lease ||
+                  clock_monotonic_ms() - watcher->published_ms >= PUBLISHING_INTERVAL_MS;
+    if (round->lease_id == 0 || !is_due) {
+        return;
+    }
+    const Presence *presence = members_describe_self(round->group, &round->arena);
+    ProtobufCBinaryData packed = arena_pack(&round->arena, &presence->base);
+    if (round->lease_id != watcher->published_lease ||
+        strcmp(digest_of(packed.data, packed.len).text, watcher->published.text) != 0) {
+        round->presence = packed;
+    }
+}
+
+static void begin_round(void *context)
+{
+    Group *group = context;
+    bool follows = !group_leads(group) && group->state == MEMBER_STANDBY;
+    Round *round = memory_new(1, sizeof(*round));
+    *round = (Round){
+        .work = {perform_round, .finish = finish_round},
+        .group = group,
+        .epoch = group->watcher.epoch,
+        .term = group->journal.term,
+        .position = {follows, group->mark->position},
+        .lease_id = lease_id(group->lease),
+        .compactor = group->watcher.compactor,
+    };
+    add_presence(round);
+    group->watcher.round = round;
+    worker_add(group->watcher.worker, &round->work);
+}
+
+/* A round waits for the commit, so that it publishes only what is on disk. */
+static void on_round_due(evutil_socket_t unused, short what, void *context)
+{
+    (void)unused;
+    (void)what;
+    Group *group = context;
+    commit_then(group->parts.committer, begin_round, group);
+}
+
+static bool start_watcher(Group *group, Error *error)
+{
+    EtcdWatcher *watcher = &group->watcher;
+    watcher->etcd = etcd_open(&group->settings);
+    watcher->timer = evtimer_new(group->loop, on_round_due, group);
+    watcher->view_ms = clock_monotonic_ms();
+    watcher->worker = worker_start(group->loop, error);
+    event_add(watcher->timer, &(struct timeval){0});
+    return watcher->worker != NULL;
+}
+
+static void stop_watcher(EtcdWatcher *watcher)
+{
+    worker_stop(watcher->worker);
+    free_round(watcher);
+    etcd_close(watcher->etcd);
+    view_free(watcher->view);
+    if (watcher->timer != NULL) {
+        event_free(watcher->timer);
+    }
+}
+
+/* --- The member --- */
+
+bool group_check_needs(const GroupSettings *settings, Error *error)
+{
+    return settings->endpoint_count == 0 ||
+           (checksum_check_supported(error) && etcd_check_files(settings, error));
+}
+
+bool group_check_no_member(Store *store, Error *error)
+{
+    return store_journal_mark(store)->group_id == 0 ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "%s is the database of a member of a group; set etcd.endpoints, or make it a "
+                "single daemon's with fairshared --leave-group",
+                store_path(store));
+}
+
+Group *group_start(GroupSetup setup, Error *error)
+{
+    Group *group = memory_new(1, sizeof(*group));
+    group->parts = setup;
+    group->loop = connections_loop(setup.connections);
+    group->store = commit_store(setup.committer);
+    group->mark = store_journal_mark(group->store);
+    group->config = config_copy(setup.configured);
+    HostSettings host;
+    config_resolve(&group->config, &host, error);
+    group->settings = host.group;
+    group->rules = units_format("version %s%s", FAIRSHARED_VERSION,
+                                setup.has_manual_clock ? " with a manual clock" : "");
+    group->journal = (Journal){etcd_open(&group->settings), .settings = &group->settings};
+    group->state = MEMBER_STANDBY;
+    store_track_checksum(group->store);
+    snapshots_start(group);
+    group->lease = lease_start(&group->settings, group->loop, error);
+    if (group->lease == NULL || !leader_start(group, error) || !start_watcher(group, error)) {
+        group_stop(group);
+        return NULL;
+    }
+    members_update_notice(group);
+    return group;
+}
+
+/* The lease goes last, because the thread that fetches a snapshot may drop it. */
+void group_stop(Group *group)
+{
+    if (group == NULL) {
+        return;
+    }
+    connections_set_not_leading(group->parts.connections, NULL);
+    leader_stop(group);
+    snapshots_stop(group);
+    stop_watcher(&group->watcher);
+    lease_stop(group->lease);
+    etcd_close(group->journal.etcd);
+
+    config_clear(&group->config);
+    free(group);
+}
+
+bool group_leads(const Group *group)
+{
+    return group == NULL || group->journal.term != 0;
+}
+
+/* Whether the member has had all the group's writes within the time of a lease. */
+static bool is_current(const Group *group)
 {
     return group_leads(group) ||
            (group->current_ms != 0 &&
@@ -115,4 +280,32 @@ bool group_check_leads(const Group *group, Error *error)
 {
     return group_leads(group) || FAIL(error, ERROR_UNAVAILABLE, "this is for the leader, but %s",
                                       group->notice.reason.message);
+}
+
+/* These calls name no project, user or job, and are needed most when a member is in trouble. */
+static bool is_monitoring(const Call *call)
+{
+    const ProtobufCMessage *request = call->request;
+    const ProtobufCMessageDescriptor *type = request->descriptor;
+    return type == &fairshare__v1__get_status_request__descriptor ||
+           type == &fairshare__v1__get_metrics_request__descriptor ||
+           type == &fairshare__v1__list_members_request__descriptor;
+}
+
+bool group_check_caller(const Group *group, const Call *call, bool is_for_users)
+{
+    const Caller *caller = call->rights.caller;
+    bool is_revocable =
+        caller->token_id != 0 || (!caller->is_owner && call->rights.grants.count > 0);
+    if (!is_revocable || is_current(group) || is_monitoring(call)) {
+        return true;
+    }
+    /* Without a quorum there may be no other member to ask. So this member then still shows what
+     * every user of the site may see. */
+    bool is_public = is_for_users && !engine_site(call->engine)->settings.is_private;
+    return (is_public && !members_have_quorum(group)) ||
+           FAIL(call->error, ERROR_UNAVAILABLE,
+                "this member cannot tell whether your token or role still holds, since %s; ask the "
+                "leader, or be root on this member's socket",
+                group->notice.reason.message);
 }

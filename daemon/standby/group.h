@@ -1,78 +1,84 @@
-/* A daemon as a member of a group. docs/standby.md says how that works as a whole.
+/* The daemon as a member of a group, in which one member leads and the others stand by.
+ * docs/standby.md describes that for an administrator. A single daemon has no Group, and runs none
+ * of this folder.
  *
- * The lookout reads etcd ten times a second. With each view a leader (leader.h) or a standby
- * (standby.h) does what is due, and the notice for clients (notice.h) is brought up to date. */
+ * group_start hooks the member into the commit path, and from then on it runs by itself:
+ *
+ *   group.c     reads etcd ten times a second, and acts on each view of it.
+ *   leader.c    takes the lead, appends each batch to the journal, and steps down.
+ *   standby.c   applies the journal, through the same handlers that the leader ran.
+ *   snapshot.c  copies the leader's database to a member that the journal cannot bring up to date.
+ *   members.c   tells clients, the log and the metrics how the group stands.
+ *
+ * Beneath them, journal.h has the keys and transactions in etcd, and lease.h the member's lease. */
 #pragma once
 
-#include "daemon/standby/etcd_watcher.h"
-#include "daemon/standby/journal.h"
-#include "daemon/standby/lease.h"
-#include "daemon/standby/notice.h"
-#include "daemon/standby/recorder.h"
-#include "daemon/standby/snapshot_fetcher.h"
-#include "daemon/standby/snapshot_sender.h"
-#include "daemon/store/journal_mark.h"
+#include "daemon/auth/sign_in.h"
+#include "daemon/commit/commit.h"
+#include "daemon/metrics/exposition.h"
+#include "daemon/timekeeping/clock_watch.h"
 #include "lib/config/config.h"
 
-typedef struct Group {
-    struct Daemon *daemon;
-    Config config;          /* as at start-up */
-    GroupSettings settings; /* borrows from those; threads read it */
-    ShortText rules;        /* members apply only batches that were made by the same */
-    Lease *lease;
-    EtcdWatcher watcher;
-    Notice notice;
+typedef struct Group Group;
 
-    /* As the leader. */
-    Journal journal;
-    Recorder recorder;
-    SnapshotSender sender;
-    bool is_new;                         /* the config file's settings are yet to be applied */
-    char successor[NAME_LENGTH_MAX + 1]; /* to hand over to once the batch is committed */
+/* Everything here is borrowed. */
+typedef struct {
+    Committer *committer;
+    Connections *connections;
+    Authenticator *authenticator;
+    ClockWatch *clock_watch;
+    Supervisor *supervisor;
+    const Config *configured; /* by the config file and --set; a reload changes it */
+    bool has_manual_clock;
+} GroupSetup;
 
-    /* As a standby. */
-    MemberState state;
-    Error problem;               /* why it is unfit or copying */
-    const char *snapshot_reason; /* why it needs one, or NULL */
-    Error divergence;            /* the latest, kept as a warning */
-    int64_t vacant_since_ms;     /* when it first saw no leader, or 0 */
-    int64_t current_ms;          /* when it last had all the group's writes, or 0 */
-    SnapshotFetcher fetcher;
-
-    int64_t takeovers;
-    int64_t snapshots;
-    int64_t divergences;
-    Histogram appends;
-} Group;
-
-/* Whether this host has what the settings of a member call for. A single daemon's call for nothing.
- */
+/* Whether this host has the libraries and files that the settings call for. */
 bool group_check_needs(const GroupSettings *settings, Error *error);
 
-/* Sets daemon->group, if the settings make it a member. Fails if they do not, but the database is
- * a group's. Call once the engine is loaded. */
-bool group_start(struct Daemon *daemon, Error *error);
+/* For a single daemon: fails if the database is that of a member of a group. */
+bool group_check_no_member(Store *store, Error *error);
 
-/* Takes NULL. */
+/* Returns NULL on failure. */
+Group *group_start(GroupSetup setup, Error *error);
+
+/* Waits for an append that is under way, and gives up the lease. `group` may be NULL. */
 void group_stop(Group *group);
 
-/* Whether it takes changes, which a daemon whose group is NULL does. */
-static inline bool group_leads(const Group *group)
-{
-    return group == NULL || group->journal.term != 0;
-}
+/* These three take a NULL group for a single daemon, which leads and is never behind. */
 
-/* Fails, with what a client is told, unless it leads. Takes NULL. */
+bool group_leads(const Group *group);
+
+/* Fails, with the reason that a client is given, unless the member leads. */
 bool group_check_leads(const Group *group, Error *error);
 
-/* Whether it has heard from a quorum of etcd within the time of a lease. */
-bool group_has_quorum(const Group *group);
+/* A member that is behind may have missed a revocation. So it refuses most calls whose right rests
+ * on a token or a role. `is_for_users` says that the method is open to every user. */
+bool group_check_caller(const Group *group, const Call *call, bool is_for_users);
 
-/* Whether it has had all the group's writes within the time of a lease. Takes NULL. */
-bool group_is_current(const Group *group);
+/* --- Changing who leads. Call group_follow_up once the call's reply is held. --- */
 
-/* Stores the mark, with the engine as it stands. No batch may be open. */
-bool group_store_mark(Group *group, JournalMark mark, Error *error);
+/* Makes a new group of this member's database. `member` must be its own name. */
+bool group_found(Group *group, const char *member, bool replaces, Error *error);
 
-/* Acts on the lookout's latest view. */
-void group_review(Group *group);
+/* Chooses the standby that is to take over. `name` may be empty. */
+bool group_choose_successor(Group *group, const char *name, Error *error);
+
+/* Commits the open batch, and then applies a new group's settings or hands the lead over. */
+void group_follow_up(Group *group);
+
+/* Steps down, if the member leads. The commit path must be idle. */
+void group_step_down(Group *group, const char *reason);
+
+/* --- Reporting --- */
+
+/* One sentence on who leads and, if this member does not, why not. */
+const char *group_describe(const Group *group);
+
+/* The members as this member knows them, itself included. */
+void group_list_members(const Group *group, Arena *arena, Fairshare__V1__ListMembersResponse *list);
+
+/* Appends to the status's warnings, which must have room for two more than there are members. */
+void group_add_warnings(const Group *group, const Fairshare__V1__ListMembersResponse *list,
+                        Arena *arena, Fairshare__V1__GetStatusResponse *status);
+
+void group_expose(const Group *group, Exposition *out);

@@ -1,10 +1,83 @@
 #include "daemon/standby/journal.h"
 
+#include <inttypes.h>
+#include <sqlite3.h>
 #include <string.h>
+#include <zlib.h>
+
+#include "lib/common/memory.h"
+#include "lib/common/units.h"
+#include "proto/codec/frame.h"
+#include "proto/codec/message.h"
+
+/* --- Keys and values --- */
+
+enum {
+    INFLATED_SIZE_MAX = 64 << 20
+};
+
+Key key_named(const GroupSettings *settings, const char *name)
+{
+    Key key;
+    snprintf(key.text, sizeof(key.text), "%s%s", settings->prefix, name);
+    return key;
+}
+
+Key key_of_member(const GroupSettings *settings)
+{
+    Key key;
+    snprintf(key.text, sizeof(key.text), "%s" KEY_MEMBERS "%s", settings->prefix, settings->member);
+    return key;
+}
+
+Key key_of_journal(const GroupSettings *settings, int64_t position)
+{
+    return key_named(settings, units_format("journal/%019" PRId64, position).text);
+}
+
+void *record_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, KeyValue found)
+{
+    void *record = found.key != NULL ? arena_unpack(arena, type, found.value) : NULL;
+    Error unused;
+    return record != NULL && text_check_message(record, true, &unused) ? record : NULL;
+}
+
+int64_t record_new_id(void)
+{
+    uint64_t random = 0;
+    sqlite3_randomness(sizeof(random), &random);
+    return (int64_t)(random >> 2) + 1;
+}
+
+Fairshared__Deflated *record_deflate(Arena *arena, ProtobufCBinaryData bytes)
+{
+    Fairshared__Deflated *deflated = arena_message(arena, &fairshared__deflated__descriptor);
+    uLongf size = compressBound(bytes.len);
+    deflated->data.data = arena_new(arena, size, 1);
+    if (compress2(deflated->data.data, &size, bytes.data, bytes.len, Z_BEST_SPEED) != Z_OK) {
+        memory_exhausted();
+    }
+    deflated->data.len = size;
+    deflated->size = (int64_t)bytes.len;
+    return deflated;
+}
+
+ProtobufCBinaryData record_inflate(Arena *arena, const Fairshared__Deflated *deflated)
+{
+    if (deflated == NULL || deflated->size <= 0 || deflated->size > INFLATED_SIZE_MAX) {
+        return (ProtobufCBinaryData){0};
+    }
+    uLongf size = (uLongf)deflated->size;
+    uint8_t *bytes = arena_new(arena, size, 1);
+    bool is_whole = uncompress(bytes, &size, deflated->data.data, deflated->data.len) == Z_OK;
+    return is_whole ? (ProtobufCBinaryData){size, bytes} : (ProtobufCBinaryData){0};
+}
+
+/* --- The leader's transactions --- */
 
 enum {
     PIECE_SIZE = 512 << 10, /* a third of what etcd takes in a request by default */
-    PATIENCE_MS = 1500,
+    LEAD_PATIENCE_MS = 1500,
 };
 
 static Key key_in(const Journal *journal, const char *name)
@@ -21,7 +94,8 @@ static Txn begin_fenced(const Journal *journal, int64_t term)
     return txn;
 }
 
-/* What lies past the head is what an earlier leader had of a batch that it never finished. */
+/* It deletes what lies past the head: the start of a batch that an earlier leader never finished.
+ */
 bool journal_take_lead(Journal *journal, const Head *head, const Presence *self, Error *error)
 {
     Txn txn = begin_fenced(journal, 0);
@@ -32,7 +106,7 @@ bool journal_take_lead(Journal *journal, const Head *head, const Presence *self,
     txn_else_get(&txn, key_in(journal, KEY_LEADER).text);
     Arena arena = {0};
     TxnResult result;
-    if (txn_run(&txn, journal->etcd, PATIENCE_MS, &arena, &result, error)) {
+    if (txn_run(&txn, journal->etcd, LEAD_PATIENCE_MS, &arena, &result, error)) {
         KeyValue leader = txn_found(&result, 0);
         if (result.succeeded || leader.lease == journal->lease_id) {
             journal->term = result.succeeded ? result.revision : leader.created;
@@ -45,7 +119,8 @@ bool journal_take_lead(Journal *journal, const Head *head, const Presence *self,
     return journal->term != 0;
 }
 
-/* A repeat of a transaction that had succeeded finds its own head. */
+/* If a transaction is repeated after its answer was lost, it fails but finds the head that it
+ * wrote. */
 static bool take_verdict(Journal *journal, const TxnResult *result, ProtobufCBinaryData head,
                          Error *error)
 {
@@ -100,5 +175,261 @@ bool journal_hand_over(const Journal *journal, const Head *head, Error *error)
     Txn txn = begin_fenced(journal, journal->term);
     txn_put_message(&txn, key_in(journal, KEY_HEAD).text, &head->base, 0);
     txn_delete(&txn, key_in(journal, KEY_LEADER).text, NULL);
-    return txn_run_and_discard(&txn, journal->etcd, PATIENCE_MS, error);
+    return txn_run_and_discard(&txn, journal->etcd, LEAD_PATIENCE_MS, error);
+}
+
+/* --- Reading a view --- */
+
+enum {
+    WINDOW_SIZE = 64 << 10, /* of the journal, in one read: some thousand events */
+    VIEW_PATIENCE_MS = 500,
+};
+
+enum {
+    STEP_HEAD,
+    STEP_LEADER,
+    STEP_MEMBERS,
+    STEP_SNAPSHOT_REQUEST,
+    STEP_JOURNAL,
+};
+
+/* A member's key is empty until the member first publishes its presence. */
+static Presence *read_presence(View *view, KeyValue found)
+{
+    Presence *presence = RECORD_IN(&view->arena, presence, found);
+    return presence != NULL && presence->member != NULL ? presence : NULL;
+}
+
+static bool read_records(View *view, const TxnResult *result, Error *error)
+{
+    view->revision = result->revision;
+    KeyValue head = txn_found(result, STEP_HEAD);
+    view->head = RECORD_IN(&view->arena, head, head);
+    view->head_revision = head.written;
+    KeyValue leader = txn_found(result, STEP_LEADER);
+    view->leader = read_presence(view, leader);
+    view->term = leader.created;
+    view->leader_lease = leader.lease;
+    const KeyValues *members = &result->found[STEP_MEMBERS];
+    view->members = arena_new(&view->arena, members->count, sizeof(*view->members));
+    for (size_t i = 0; i < members->count; i++) {
+        view->members[view->member_count] = read_presence(view, members->items[i]);
+        view->member_count += view->members[view->member_count] != NULL;
+    }
+    view->snapshot_request =
+        RECORD_IN(&view->arena, snapshot_request, txn_found(result, STEP_SNAPSHOT_REQUEST));
+    return head.key == NULL || (view->head != NULL && view->head->group_id != 0) ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "the key %s belongs to another program; give another etcd.prefix", head.key);
+}
+
+static void get_window(Txn *txn, const GroupSettings *settings, int64_t position)
+{
+    txn_get(txn, key_of_journal(settings, position).text,
+            key_of_journal(settings, position + WINDOW_SIZE).text);
+}
+
+/* Pieces past the head are of a batch that is not whole yet. Returns the position after them. */
+static int64_t take_pieces(View *view, const GroupSettings *settings, const KeyValues *pieces,
+                           int64_t position)
+{
+    for (size_t i = 0; i < pieces->count && position < view->head->position; i++) {
+        const KeyValue *piece = &pieces->items[i];
+        if (strcmp(piece->key, key_of_journal(settings, position).text) != 0) {
+            break;
+        }
+        evbuffer_add(view->batches, piece->value.data, piece->value.len);
+        position += (int64_t)piece->value.len;
+    }
+    return position;
+}
+
+static bool has_whole_batch(struct evbuffer *batches)
+{
+    uint8_t header[FRAME_HEADER_SIZE];
+    return evbuffer_copyout(batches, header, sizeof(header)) == sizeof(header) &&
+           evbuffer_get_length(batches) >= FRAME_HEADER_SIZE + frame_message_size(header);
+}
+
+static bool read_tail(View *view, Etcd *etcd, const GroupSettings *settings,
+                      const KeyValues *pieces, int64_t start, Error *error)
+{
+    int64_t before = start;
+    int64_t position = take_pieces(view, settings, pieces, start);
+    TxnResult result;
+    while (position > before && !has_whole_batch(view->batches)) {
+        Txn txn = txn_begin();
+        get_window(&txn, settings, position);
+        if (!txn_run(&txn, etcd, VIEW_PATIENCE_MS, &view->arena, &result, error)) {
+            return false;
+        }
+        before = position;
+        position = take_pieces(view, settings, &result.found[0], position);
+    }
+    if (has_whole_batch(view->batches)) {
+        view->tail = TAIL_BATCHES;
+        return true;
+    }
+    /* If there are earlier keys, the position was not trimmed, so no batch begins there. */
+    Txn txn = txn_begin();
+    txn_get_any(&txn, key_of_journal(settings, 0).text, key_of_journal(settings, start + 1).text);
+    if (!txn_run(&txn, etcd, VIEW_PATIENCE_MS, &view->arena, &result, error)) {
+        return false;
+    }
+    view->tail = result.found[0].count > 0 ? TAIL_OTHER : TAIL_TRIMMED;
+    return true;
+}
+
+View *view_read(Etcd *etcd, const GroupSettings *settings, OptionalAmount position, Error *error)
+{
+    Txn txn = txn_begin();
+    txn_get(&txn, key_named(settings, KEY_HEAD).text, NULL);
+    txn_get(&txn, key_named(settings, KEY_LEADER).text, NULL);
+    txn_get(&txn, key_named(settings, KEY_MEMBERS).text, key_named(settings, KEY_MEMBERS_END).text);
+    txn_get(&txn, key_named(settings, KEY_SNAPSHOT_REQUEST).text, NULL);
+    if (position.given) {
+        get_window(&txn, settings, position.value);
+    }
+    View *view = memory_new(1, sizeof(*view));
+    view->batches = evbuffer_new();
+    TxnResult result;
+    bool is_read = txn_run(&txn, etcd, VIEW_PATIENCE_MS, &view->arena, &result, error) &&
+                   read_records(view, &result, error);
+    if (is_read && position.given && view->head != NULL && position.value < view->head->position) {
+        is_read =
+            read_tail(view, etcd, settings, &result.found[STEP_JOURNAL], position.value, error);
+    }
+    if (!is_read) {
+        view_free(view);
+        return NULL;
+    }
+    return view;
+}
+
+void view_free(View *view)
+{
+    if (view != NULL) {
+        arena_free(&view->arena);
+        evbuffer_free(view->batches);
+        free(view);
+    }
+}
+
+const Presence *view_find_member(const View *view, const char *name)
+{
+    for (size_t i = 0; i < view->member_count; i++) {
+        if (strcmp(view->members[i]->member->name, name) == 0) {
+            return view->members[i];
+        }
+    }
+    return NULL;
+}
+
+/* --- Trimming and compacting --- */
+
+enum {
+    LIMITS_KEPT_MAX = 4,
+    TRIMS_PER_LIMIT = 8,
+    REVISIONS_KEPT = 1000,
+    REVISIONS_KEPT_WHILE_COPYING = 64, /* every second revision then holds a piece */
+    COMPACT_PATIENCE_MS = 500,
+};
+
+#define REMEDY "; give etcd --auto-compaction-retention=1m and set etcd.compact = false"
+#define REMEDY_NO_RIGHT REMEDY ", or grant etcd.user the role root"
+#define REMEDY_SHARED                                                                              \
+    REMEDY ", with a longer retention if others need it; or, if nobody needs etcd's history, set " \
+           "etcd.compact = always"
+
+static int64_t first_position_needed(const View *view, int64_t limit)
+{
+    int64_t position = view->head->position - limit;
+    for (size_t i = 0; i < view->member_count; i++) {
+        const Presence *presence = view->members[i];
+        if (presence->member->state == MEMBER_STANDBY) {
+            position = amount_min(position, presence->position);
+        } else if (presence->member->state == MEMBER_COPYING) {
+            position = 0;
+        }
+    }
+    return amount_max(position, view->head->position - amount_multiply(limit, LIMITS_KEPT_MAX));
+}
+
+static bool trim(Compactor *compactor, Etcd *etcd, const GroupSettings *settings, int64_t position)
+{
+    Txn txn = txn_begin();
+    txn_if_created(&txn, key_named(settings, KEY_LEADER).text, compactor->term);
+    txn_delete(&txn, key_of_journal(settings, 0).text, key_of_journal(settings, position).text);
+    if (!txn_run_and_discard(&txn, etcd, COMPACT_PATIENCE_MS, &compactor->failure)) {
+        return FAIL_IN(&compactor->failure, "the journal cannot be trimmed");
+    }
+    compactor->trimmed_position = position;
+    return true;
+}
+
+/* Compacting ends the history of every key, which other programs may need. */
+static bool check_alone(Etcd *etcd, const GroupSettings *settings, Error *error)
+{
+    /* The first key after all that have the prefix. */
+    Key end = key_named(settings, "");
+    end.text[strlen(end.text) - 1]++;
+    Txn txn = txn_begin();
+    txn_get_any(&txn, "", settings->prefix);
+    txn_get_any(&txn, end.text, "");
+    Arena arena = {0};
+    TxnResult result;
+    Error cause;
+    bool is_read = txn_run(&txn, etcd, COMPACT_PATIENCE_MS, &arena, &result, &cause);
+    bool is_alone = is_read && result.found[0].count + result.found[1].count == 0;
+    arena_free(&arena);
+    if (!is_read && cause.code != ERROR_PERMISSION_DENIED) {
+        return FAIL(error, cause.code, "etcd cannot be compacted, so it may fill up: %s",
+                    cause.message);
+    }
+    return is_alone ||
+           FAIL(error, ERROR_FAILED_PRECONDITION,
+                "etcd is not compacted, so it may fill up: %s" REMEDY_SHARED,
+                is_read ? "it holds keys outside etcd.prefix, whose history would end too"
+                        : "etcd.user may not see whether it holds the keys of others");
+}
+
+/* Another program may have compacted further, which etcd reports as out of range. */
+static bool compact(Compactor *compactor, Etcd *etcd, const GroupSettings *settings,
+                    int64_t revision)
+{
+    compactor->compacted_revision = revision;
+    if (settings->compaction == COMPACT_IF_ALONE &&
+        !check_alone(etcd, settings, &compactor->failure)) {
+        return false;
+    }
+    json_t *request = json_pack("{so}", "revision", etcd_number(revision));
+    Error error;
+    if (etcd_call_and_discard(etcd, "/v3/kv/compaction", request, 0, &error)) {
+        return true;
+    }
+    return FAIL(&compactor->failure, error.code,
+                "etcd cannot be compacted, so it may fill up: %s%s", error.message,
+                error.code == ERROR_PERMISSION_DENIED ? REMEDY_NO_RIGHT : "");
+}
+
+void compactor_run(Compactor *compactor, Etcd *etcd, const GroupSettings *settings,
+                   const View *view)
+{
+    if (compactor->term != view->term) {
+        *compactor = (Compactor){.term = view->term};
+    }
+    int64_t limit = amount_multiply(settings->journal_limit_mib, 1 << 20);
+    int64_t position = first_position_needed(view, limit);
+    bool trims = position - compactor->trimmed_position >= limit / TRIMS_PER_LIMIT;
+    int64_t kept = view->snapshot_request != NULL ? REVISIONS_KEPT_WHILE_COPYING : REVISIONS_KEPT;
+    bool compacts = settings->compaction != COMPACT_NEVER &&
+                    (trims || view->revision - compactor->compacted_revision >= kept);
+    if (!trims && !compacts) {
+        return;
+    }
+    bool is_done = (!trims || trim(compactor, etcd, settings, position)) &&
+                   (!compacts || compact(compactor, etcd, settings, view->revision));
+    if (is_done || compactor->failure.code == ERROR_UNAVAILABLE) {
+        compactor->failure.code = ERROR_NONE;
+    }
 }

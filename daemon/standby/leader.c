@@ -1,10 +1,9 @@
-#include "daemon/standby/leader.h"
+/* A member's time as the leader: taking the lead, giving it up, and appending to the journal. */
+#include "daemon/standby/member.h"
 
-#include "daemon/daemon.h"
+#include "daemon/commit/site_settings.h"
 #include "daemon/os/log.h"
-#include "daemon/site_settings.h"
-#include "daemon/standby/apply.h"
-#include "daemon/standby/members.h"
+#include "proto/codec/frame.h"
 
 static Head head_of(const Group *group, const JournalMark *mark)
 {
@@ -12,11 +11,13 @@ static Head head_of(const Group *group, const JournalMark *mark)
     head.group_id = mark->group_id;
     head.position = mark->position;
     head.checksum = mark->checksum;
-    head.sequence = group->daemon->sequence;
+    head.sequence = commit_sequence(group->parts.committer);
     head.term = group->journal.term;
     head.rules = (char *)group->rules.text;
     return head;
 }
+
+/* --- Taking the lead --- */
 
 static bool is_anybody(const Caller *caller, const void *unused)
 {
@@ -25,15 +26,17 @@ static bool is_anybody(const Caller *caller, const void *unused)
     return true;
 }
 
+/* Hangs up on every client. So no connection has a later write accepted after an earlier one was
+ * refused, and watches go and find the new leader. */
 static void change_role(Group *group)
 {
     group->state = MEMBER_STANDBY;
     group->problem.code = ERROR_NONE;
     group->vacant_since_ms = 0;
     group->successor[0] = '\0';
-    connections_disconnect(group->daemon->connections, is_anybody, NULL);
-    etcd_watcher_note_change(&group->watcher);
-    notice_review(group);
+    connections_disconnect(group->parts.connections, is_anybody, NULL);
+    member_note_change(group);
+    members_update_notice(group);
 }
 
 static bool take_lead(Group *group, const View *view, int64_t lease, Error *error)
@@ -41,17 +44,17 @@ static bool take_lead(Group *group, const View *view, int64_t lease, Error *erro
     Journal *journal = &group->journal;
     journal->lease_id = lease;
     journal->head_revision = view->head_revision;
-    Head head = head_of(group, store_journal_mark(group->daemon->store));
+    Head head = head_of(group, group->mark);
     Arena arena = {0};
     bool has_won = journal_take_lead(journal, &head, members_describe_self(group, &arena), error);
     arena_free(&arena);
     if (has_won) {
         group->takeovers++;
         group->snapshot_reason = NULL;
-        engine_apply_rates(group->daemon->engine);
+        engine_apply_rates(commit_engine(group->parts.committer));
         change_role(group);
     } else if (error->code != ERROR_ALREADY_EXISTS) {
-        lease_drop(group->lease, lease); /* it may have won without hearing of it */
+        lease_drop(group->lease, lease); /* the member may have won, and lost the answer */
     }
     return has_won;
 }
@@ -64,13 +67,13 @@ void leader_campaign(Group *group, const View *view)
         return;
     }
     if (take_lead(group, view, lease, &error)) {
-        leader_follow_up(group);
+        group_follow_up(group);
     } else if (error.code != ERROR_ALREADY_EXISTS) {
         log_message(LOG_WARNING, "cannot take the lead: %s", error.message);
     }
 }
 
-static bool check_room_for_group(const Group *group, bool replaces, Error *error)
+static bool check_may_found(const Group *group, bool replaces, Error *error)
 {
     const View *view = group->watcher.view;
     if (group_leads(group) || view->leader != NULL) {
@@ -87,7 +90,7 @@ static bool check_room_for_group(const Group *group, bool replaces, Error *error
     }
     for (size_t i = 0; i < view->member_count; i++) {
         const Member *member = view->members[i]->member;
-        if (member->sequence > group->daemon->sequence &&
+        if (member->sequence > commit_sequence(group->parts.committer) &&
             strcmp(member->name, group->settings.member) != 0) {
             return FAIL(error, ERROR_FAILED_PRECONDITION,
                         "%s has more writes than %s; create the group of its database, or stop it",
@@ -98,15 +101,21 @@ static bool check_room_for_group(const Group *group, bool replaces, Error *error
 }
 
 /* The mark comes first: a group must not exist without a database that belongs to it. */
-bool leader_create_group(Group *group, bool replaces, Error *error)
+bool group_found(Group *group, const char *member, bool replaces, Error *error)
 {
+    if (strcmp(member, group->settings.member) != 0) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "this daemon is the member '%s', not '%s'; call the one whose database is to "
+                    "be kept",
+                    group->settings.member, member);
+    }
     int64_t lease = lease_id(group->lease);
     if (lease == 0 || group->watcher.view == NULL) {
         return FAIL(error, ERROR_UNAVAILABLE, "no group can be created now: %s",
                     group->notice.reason.message);
     }
-    if (!check_room_for_group(group, replaces, error) ||
-        !group_store_mark(group, (JournalMark){.group_id = record_new_id()}, error)) {
+    if (!check_may_found(group, replaces, error) ||
+        !standby_store_mark(group, (JournalMark){.group_id = record_new_id()}, error)) {
         return false;
     }
     bool has_won = take_lead(group, group->watcher.view, lease, error);
@@ -114,7 +123,9 @@ bool leader_create_group(Group *group, bool replaces, Error *error)
     return has_won;
 }
 
-bool leader_choose_successor(Group *group, const char *name, Error *error)
+/* --- Giving up the lead --- */
+
+bool group_choose_successor(Group *group, const char *name, Error *error)
 {
     if (strcmp(name, group->settings.member) == 0) {
         return true;
@@ -144,68 +155,52 @@ bool leader_choose_successor(Group *group, const char *name, Error *error)
 static void end_term(Group *group)
 {
     group->journal.term = 0;
-    recorder_clear(&group->recorder);
+
     change_role(group);
 }
 
 static void hand_over(Group *group)
 {
-    Head head = head_of(group, store_journal_mark(group->daemon->store));
+    Head head = head_of(group, group->mark);
     head.successor = group->successor;
     Error error;
     if (journal_hand_over(&group->journal, &head, &error)) {
         log_message(LOG_INFO, "has handed the lead over to %s", group->successor);
         end_term(group);
     } else {
-        leader_step_down(group, error.message);
+        group_step_down(group, error.message);
     }
 }
 
-void leader_follow_up(Group *group)
+static void finish_follow_up(void *context, const Error *failure)
 {
-    Daemon *daemon = group->daemon;
-    batch_commit(daemon);
-    if (!group_leads(group)) {
-        return;
+    Group *group = context;
+    if (failure != NULL) {
+        log_message(LOG_ERR, "the config file's settings were rejected: %s", failure->message);
     }
-    Error error;
-    if (group->is_new && !site_settings_apply(daemon, &daemon->configured.site, &error)) {
-        log_message(LOG_ERR, "the config file's settings were rejected: %s", error.message);
-    }
-    group->is_new = false;
     if (group_leads(group) && text_is_given(group->successor)) {
         hand_over(group);
     }
 }
 
-bool leader_append(Group *group, Error *error)
+static void follow_up(void *context)
 {
-    Daemon *daemon = group->daemon;
-    Store *store = daemon->store;
-    Fairshared__Batch batch = FAIRSHARED__BATCH__INIT;
-    batch.rules = group->rules.text;
-    batch.time = engine_now(daemon->engine);
-    batch.checksum_before = store_journal_mark(store)->checksum;
-    journal_end_batch(daemon);
-    batch.checksum = store_journal_mark(store)->checksum;
-    ProtobufCBinaryData frame = recorder_seal(&group->recorder, &batch);
-    store_journal_mark(store)->position += (int64_t)frame.len;
-    journal_mark_save(store_database(store), store_journal_mark(store));
-    if (store_database(store)->failed) {
-        return true; /* nothing is appended, and the commit says why */
+    Group *group = context;
+    if (group_leads(group) && group->is_new) {
+        group->is_new = false;
+        site_settings_apply(group->parts.committer, &group->parts.configured->site,
+                            finish_follow_up, group);
+    } else {
+        finish_follow_up(group, NULL);
     }
-    Head head = head_of(group, store_journal_mark(store));
-    int64_t began_us = clock_monotonic_us();
-    bool is_appended = journal_append(&group->journal, frame, &head, error);
-    histogram_add_since(&group->appends, began_us);
-    recorder_clear(&group->recorder);
-    if (!is_appended && error->code == ERROR_UNAVAILABLE) {
-        group->watcher.failure = *error;
-    }
-    return is_appended;
 }
 
-void leader_step_down(Group *group, const char *reason)
+void group_follow_up(Group *group)
+{
+    commit_then(group->parts.committer, follow_up, group);
+}
+
+void group_step_down(Group *group, const char *reason)
 {
     if (group != NULL && group_leads(group)) {
         log_message(LOG_WARNING, "steps down as the leader: %s", reason);
@@ -214,16 +209,180 @@ void leader_step_down(Group *group, const char *reason)
     }
 }
 
-void leader_check_lease(Group *group)
+void leader_check_lease(void *context)
 {
-    if (group != NULL && lease_id(group->lease) != group->journal.lease_id) {
-        leader_step_down(group, "its lease has lapsed");
+    Group *group = context;
+    if (lease_id(group->lease) != group->journal.lease_id) {
+        group_step_down(group, "its lease has lapsed");
     }
 }
 
 void leader_review(Group *group, const View *view)
 {
     if (view->term != group->journal.term || view->head == NULL) {
-        leader_step_down(group, "etcd no longer has it as the leader");
+        group_step_down(group, "etcd no longer has it as the leader");
+    }
+}
+
+/* --- Appending to the journal --- */
+
+/* Gathers the commands of the open batch, and has a thread append them. The thread uses the group's
+ * Journal, which the loop leaves alone until the commit has finished. */
+typedef struct Appender {
+    WorkItem work;
+    Group *group;
+    Worker *worker;
+    struct evbuffer *packed; /* packed parts of a Batch, which end to end read as one message */
+    Peer origin;             /* of the latest command in the batch */
+
+    Arena arena;
+    ProtobufCBinaryData frame;
+    Head head;
+    int64_t began_us;
+    bool is_appended;
+    Error failure;
+} Appender;
+
+typedef struct {
+    ProtobufCBuffer base;
+    struct evbuffer *packed;
+} Sink;
+
+static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
+{
+    if (evbuffer_add(((Sink *)buffer)->packed, bytes, size) != 0) {
+        memory_exhausted();
+    }
+}
+
+static void add_part(const Appender *appender, const Fairshared__Batch *part)
+{
+    Sink sink = {{append}, appender->packed};
+    protobuf_c_message_pack_to_buffer(&part->base, &sink.base);
+}
+
+static bool is_same_origin(const Peer *one, const Peer *other)
+{
+    return strcmp(one->caller.name, other->caller.name) == 0 &&
+           one->caller.auth == other->caller.auth &&
+           one->caller.is_owner == other->caller.is_owner &&
+           strcmp(one->address, other->address) == 0;
+}
+
+/* A command names its origin only if that differs from the one before. */
+static void record_command(void *context, const Command *command, const Peer *peer)
+{
+    Appender *appender = ((Group *)context)->appender;
+    Fairshared__Command record = FAIRSHARED__COMMAND__INIT;
+    record.time = command->time;
+    record.method = (char *)command->method->name;
+    record.key = (char *)command->key;
+    record.body = command->body;
+    Fairshared__Origin origin = FAIRSHARED__ORIGIN__INIT;
+    if (evbuffer_get_length(appender->packed) == 0 || !is_same_origin(peer, &appender->origin)) {
+        appender->origin = *peer;
+        origin.name = appender->origin.caller.name;
+        origin.proof = (int32_t)peer->caller.auth;
+        origin.is_owner = peer->caller.is_owner;
+        origin.address = appender->origin.address;
+        record.origin = &origin;
+    }
+    Fairshared__Batch part = FAIRSHARED__BATCH__INIT;
+    part.n_commands = 1;
+    part.commands = &(Fairshared__Command *){&record};
+    add_part(appender, &part);
+}
+
+/* Compresses the recorded commands and `batch` into one frame, and forgets the commands. */
+static ProtobufCBinaryData make_frame(Appender *appender, const Fairshared__Batch *batch)
+{
+    add_part(appender, batch);
+    ProtobufCBinaryData packed = {evbuffer_get_length(appender->packed),
+                                  evbuffer_pullup(appender->packed, -1)};
+    arena_reset(&appender->arena);
+    const ProtobufCMessage *deflated = &record_deflate(&appender->arena, packed)->base;
+    evbuffer_drain(appender->packed, packed.len);
+    size_t size = frame_size(deflated);
+    ProtobufCBinaryData frame = {size, arena_new(&appender->arena, size, 1)};
+    frame_pack(deflated, frame.data);
+    return frame;
+}
+
+static bool begin_append(void *context)
+{
+    Group *group = context;
+    Appender *appender = group->appender;
+    Fairshared__Batch batch = FAIRSHARED__BATCH__INIT;
+    batch.rules = group->rules.text;
+    batch.time = engine_now(commit_engine(group->parts.committer));
+    batch.checksum_before = group->mark->checksum;
+    standby_seal_rows(group);
+    batch.checksum = group->mark->checksum;
+    appender->frame = make_frame(appender, &batch);
+    group->mark->position += (int64_t)appender->frame.len;
+    journal_mark_save(store_database(group->store), group->mark);
+    if (store_database(group->store)->failed) {
+        return false; /* nothing is appended, and the commit reports the failure */
+    }
+    appender->head = head_of(group, group->mark);
+    appender->began_us = clock_monotonic_us();
+    worker_add(appender->worker, &appender->work);
+    return true;
+}
+
+static void perform_append(WorkItem *work)
+{
+    Appender *appender = (Appender *)work;
+    appender->is_appended = journal_append(&appender->group->journal, appender->frame,
+                                           &appender->head, &appender->failure);
+}
+
+static void finish_append(WorkItem *work, bool is_wanted)
+{
+    const Appender *appender = (Appender *)work;
+    Group *group = appender->group;
+    if (!is_wanted) {
+        return;
+    }
+    histogram_add_since(&group->appends, appender->began_us);
+    if (!appender->is_appended && appender->failure.code == ERROR_UNAVAILABLE) {
+        group->watcher.failure = appender->failure;
+    }
+    commit_finish_append(group->parts.committer, appender->is_appended ? NULL : &appender->failure);
+}
+
+static bool check_leads(void *group, Error *error)
+{
+    return group_check_leads(group, error);
+}
+
+static void step_down(void *group, const char *reason)
+{
+    group_step_down(group, reason);
+}
+
+bool leader_start(Group *group, Error *error)
+{
+    Worker *worker = worker_start(group->loop, error);
+    if (worker == NULL) {
+        return false;
+    }
+    group->appender = memory_new(1, sizeof(*group->appender));
+    *group->appender = (Appender){
+        {perform_append, .finish = finish_append}, group, worker, .packed = evbuffer_new()};
+    commit_set_replication(group->parts.committer,
+                           (Replication){leader_check_lease, check_leads, record_command,
+                                         begin_append, step_down, group});
+    return true;
+}
+
+void leader_stop(Group *group)
+{
+    Appender *appender = group->appender;
+    if (appender != NULL) {
+        worker_stop(appender->worker);
+        evbuffer_free(appender->packed);
+        arena_free(&appender->arena);
+        free(appender);
     }
 }

@@ -5,7 +5,7 @@
 
 #include "daemon/os/clock.h"
 #include "daemon/os/worker.h"
-#include "daemon/standby/records.h"
+#include "daemon/standby/journal.h"
 #include "lib/common/memory.h"
 
 enum {

@@ -1,15 +1,21 @@
 #include "daemon/timekeeping/clock_watch.h"
 
-#include "daemon/commit/command.h"
-#include "daemon/daemon.h"
 #include "daemon/os/log.h"
-#include "daemon/timekeeping/undated_runs.h"
 #include "lib/engine/commands/events.h"
 
 enum {
     STOP_MAX = SECONDS_PER_DAY, /* a longer stop counts as a step */
     HOLDING_SECONDS = 15 * 60,  /* by then NTP has mended a clock that was wrong at boot */
     HELD_STEP_MAX = 21 * SECONDS_PER_DAY,
+};
+
+struct ClockWatch {
+    Committer *committer;
+    Clock *clock;
+    Connections *connections;
+    ClockDoubt *doubt;  /* the store's */
+    int64_t held_since; /* the daemon's time since which the step has had its present size */
+    Error warning;
 };
 
 static bool is_believed_if_held(int64_t step)
@@ -27,11 +33,12 @@ static void describe_step(int64_t step, Error *warning)
               is_believed_if_held(step) ? " or wait up to 15 minutes" : "");
 }
 
-void clock_watch_look(Daemon *daemon)
+/* Brings the doubt and the warning up to date. It runs before the engine's time moves on. */
+static void check_clock(void *context)
 {
-    ClockWatch *watch = &daemon->clock_watch;
-    ClockDoubt *doubt = store_clock_doubt(daemon->store);
-    ClockReading reading = clock_read(&daemon->clock);
+    ClockWatch *watch = context;
+    ClockDoubt *doubt = watch->doubt;
+    ClockReading reading = clock_read(watch->clock);
     bool has_warned = watch->warning.code != ERROR_NONE;
     if (reading.step == 0) {
         if (has_warned) {
@@ -39,14 +46,14 @@ void clock_watch_look(Daemon *daemon)
         }
         *doubt = (ClockDoubt){0};
         watch->warning.code = ERROR_NONE;
-        connections_set_warning(daemon->connections, NULL);
+        connections_set_warning(watch->connections, NULL);
         return;
     }
     if (doubt->step == 0) {
         /* A second of its own tells what came after the step from what came just before it. */
-        doubt->since = engine_now(daemon->engine) + 1;
+        doubt->since = engine_now(commit_engine(watch->committer)) + 1;
         if (reading.time < doubt->since) {
-            clock_count_from(&daemon->clock, doubt->since);
+            clock_count_from(watch->clock, doubt->since);
         }
     }
     if (!has_warned || llabs(reading.step - doubt->step) > CLOCK_AHEAD_MAX) {
@@ -54,22 +61,20 @@ void clock_watch_look(Daemon *daemon)
     }
     doubt->step = reading.step;
     describe_step(reading.step, &watch->warning);
-    connections_set_warning(daemon->connections, watch->warning.message);
+    connections_set_warning(watch->connections, watch->warning.message);
     if (!has_warned) {
         log_message(LOG_WARNING, "%s", watch->warning.message);
     }
 }
 
-static void warn_of_manual_time(const Daemon *daemon, int64_t system_time)
+static void warn_of_manual_time(int64_t manual_time, int64_t engine_time)
 {
-    int64_t time = daemon->clock.manual_time;
-    bool is_starting = daemon->readers == NULL;
-    if (is_starting && time > amount_max(engine_now(daemon->engine), system_time)) {
+    int64_t system_time = clock_read_ms(CLOCK_REALTIME) / 1000;
+    if (engine_time != 0 && manual_time > amount_max(engine_time, system_time)) {
         log_message(LOG_WARNING,
                     "--manual-clock moves this database from %s into the future, to %s; if it is "
                     "not a trial, stop the daemon and run fairshared --rewind",
-                    units_format_time(engine_now(daemon->engine)).text,
-                    units_format_time(time).text);
+                    units_format_time(engine_time).text, units_format_time(manual_time).text);
     }
 }
 
@@ -78,74 +83,74 @@ static bool is_short_stop(int64_t from, int64_t until)
     return until >= from && until - from <= STOP_MAX;
 }
 
-void clock_watch_resume(Daemon *daemon)
+void clock_watch_resume(ClockWatch *watch)
 {
-    int64_t time = engine_now(daemon->engine);
+    int64_t time = engine_now(commit_engine(watch->committer));
     if (time == 0) {
         return; /* a new database has no time to go by */
     }
     int64_t system_time = clock_read_ms(CLOCK_REALTIME) / 1000;
-    if (daemon->clock.is_manual) {
-        warn_of_manual_time(daemon, system_time);
-    }
+
     /* A clock that was in doubt still tells how long the stop was, unless it has been set since. */
-    int64_t without_step = system_time - store_clock_doubt(daemon->store)->step;
+    int64_t without_step = system_time - watch->doubt->step;
     if (is_short_stop(time - CLOCK_AHEAD_MAX, without_step)) {
         time = amount_max(time, without_step);
     } else if (is_short_stop(time, system_time)) {
         time = system_time;
     }
-    clock_count_from(&daemon->clock, time);
-    clock_watch_look(daemon);
+    clock_count_from(watch->clock, time);
+    check_clock(watch);
 }
 
-static bool handle_clock_step(Call *call)
+ClockWatch *clock_watch_create(Committer *committer, Clock *clock, Connections *connections)
 {
-    const Fairshare__V1__ClockStep *step = call->request;
-    engine_advance(call->engine, engine_now(call->engine) + step->seconds);
-    undated_runs_move(call, step->since, step->seconds);
-    clock_count_from(&call->daemon->clock, engine_now(call->engine));
-    return true;
+    ClockWatch *watch = memory_new(1, sizeof(*watch));
+    *watch = (ClockWatch){committer, clock, connections,
+                          .doubt = store_clock_doubt(commit_store(committer))};
+    commit_add_hook(committer, HOOK_CHECK_CLOCK, check_clock, watch);
+    if (clock->is_manual) {
+        warn_of_manual_time(clock->manual_time, engine_now(commit_engine(committer)));
+    }
+    clock_watch_resume(watch);
+    return watch;
 }
 
-const Method clock_step_method = {"ClockStep", METHOD_ADMINISTERS, for_administrators,
-                                  handle_clock_step};
-
-static bool believe_step(Daemon *daemon, Error *error)
+static bool believe_step(ClockWatch *watch, Error *error)
 {
-    int64_t seconds = daemon_latest_time(daemon) - daemon_time(daemon);
+    int64_t seconds = commit_latest_time(watch->committer) - commit_time(watch->committer);
     Fairshare__V1__ClockStep step = FAIRSHARE__V1__CLOCK_STEP__INIT;
-    step.since = store_clock_doubt(daemon->store)->since;
+    step.since = watch->doubt->since;
     step.seconds = seconds;
-    if (!command_issue(daemon, &clock_step_method, &step.base, error)) {
+    if (!commit_issue(watch->committer, &step.base, error)) {
         return false;
     }
     log_message(LOG_INFO, "a step of the clock by %s is now believed",
                 units_format_duration(seconds).text);
-    clock_watch_look(daemon);
+    check_clock(watch);
     return true;
 }
 
-void clock_watch_review(Daemon *daemon)
+void clock_watch_tick(ClockWatch *watch)
 {
-    clock_watch_look(daemon);
-    ClockWatch *watch = &daemon->clock_watch;
-    int64_t step = store_clock_doubt(daemon->store)->step;
-    int64_t now = daemon_time(daemon);
+    check_clock(watch);
+
+    int64_t step = watch->doubt->step;
+    int64_t now = commit_time(watch->committer);
+    Error unused; /* after a failure, the next tick tries again */
     if (step == 0) {
-        clock_count_from(&daemon->clock, now);
-    } else if (!group_leads(daemon->group)) {
+        clock_count_from(watch->clock, now);
+    } else if (!commit_check_leads(watch->committer, &unused)) {
         watch->held_since = now;
     } else if (is_believed_if_held(step) && now - watch->held_since >= HOLDING_SECONDS) {
-        Error unused; /* the next review tries again */
-        believe_step(daemon, &unused);
+
+        believe_step(watch, &unused);
     }
 }
 
-bool clock_watch_confirm(Daemon *daemon, Error *error)
+bool clock_watch_confirm(ClockWatch *watch, Error *error)
 {
-    ClockReading reading = clock_read(&daemon->clock);
-    int64_t lead = daemon_time(daemon) - (reading.time + reading.step);
+    ClockReading reading = clock_read(watch->clock);
+    int64_t lead = commit_time(watch->committer) - (reading.time + reading.step);
     if (lead > CLOCK_ROUNDING) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
                     "the daemon's time is %s ahead of the clock, and cannot go back while it runs; "
@@ -153,14 +158,15 @@ bool clock_watch_confirm(Daemon *daemon, Error *error)
                     units_format_duration(lead).text,
                     reading.step == 0 ? "wait for the clock to catch up, or " : "");
     }
-    return reading.step == 0 || believe_step(daemon, error);
+    return reading.step == 0 || believe_step(watch, error);
 }
 
 /* Whether an event is dated by the clock that is in doubt. The engine refuses later dates. */
-static bool is_dated_ahead(const Daemon *daemon, const Fairshare__V1__ReportEventsRequest *request)
+static bool is_dated_ahead(const ClockWatch *watch,
+                           const Fairshare__V1__ReportEventsRequest *request)
 {
-    int64_t from = daemon_time(daemon) + CLOCK_AHEAD_MAX;
-    int64_t until = daemon_latest_time(daemon) + CLOCK_LEAD_MAX;
+    int64_t from = commit_time(watch->committer) + CLOCK_AHEAD_MAX;
+    int64_t until = commit_latest_time(watch->committer) + CLOCK_LEAD_MAX;
     for (size_t i = 0; i < request->n_events; i++) {
         int64_t time = amount_max(request->events[i]->time, request->events[i]->submit_time);
         if (time > from && time <= until) {
@@ -170,7 +176,7 @@ static bool is_dated_ahead(const Daemon *daemon, const Fairshare__V1__ReportEven
     return false;
 }
 
-static bool needs_true_date(const Daemon *daemon, const ProtobufCMessage *request)
+static bool needs_true_date(const ClockWatch *watch, const ProtobufCMessage *request)
 {
     static const ProtobufCMessageDescriptor *const types[] = {
         &fairshare__v1__run_jeopardy_request__descriptor,
@@ -193,16 +199,20 @@ static bool needs_true_date(const Daemon *daemon, const ProtobufCMessage *reques
         return ((const Fairshare__V1__AddProjectRequest *)request)->allocation != 0;
     }
     return request->descriptor == &fairshare__v1__report_events_request__descriptor &&
-           store_clock_doubt(daemon->store)->step > 0 &&
-           is_dated_ahead(daemon, (const void *)request);
+           watch->doubt->step > 0 && is_dated_ahead(watch, (const void *)request);
 }
 
-bool clock_watch_admit(const Call *call)
+bool clock_watch_admit(ClockWatch *watch, const Call *call)
 {
-    Daemon *daemon = call->daemon;
-    if (store_clock_doubt(daemon->store)->step == 0 || !needs_true_date(daemon, call->request)) {
+    check_clock(watch);
+    if (watch->doubt->step == 0 || !needs_true_date(watch, call->request)) {
         return true;
     }
-    *call->error = daemon->clock_watch.warning;
+    *call->error = watch->warning;
     return FAIL_IN(call->error, "this needs the true date, and must be sent again later");
+}
+
+const Error *clock_watch_warning(const ClockWatch *watch)
+{
+    return &watch->warning;
 }

@@ -1,37 +1,33 @@
-/* Deals with a step of the system's clock that is not believed (base/clock.h): tells of it, refuses
- * what it would make wrong, and moves the daemon's time on once it is believed.
+/* Deals with a step of the system's clock that the daemon does not believe (see os/clock.h).
  *
- * An administrator can confirm any step forward. One of up to three weeks is also believed once the
- * clock has held it for a quarter of an hour. The doubt is stored, and so outlasts a restart. */
+ * While a step is in doubt, the daemon warns every client, and refuses the writes that need the
+ * true date. An administrator can confirm any step forward. A step forward of up to three weeks is
+ * also believed once the clock has kept to it for 15 minutes. Believing a step is a command,
+ * ClockStep, so that standbys follow. The doubt is stored, and so outlasts a restart. */
 #pragma once
 
-#include "daemon/rpc/methods.h"
+#include "daemon/commit/commit.h"
 
 enum {
-    CLOCK_ROUNDING = 1 /* the seconds by which a step that has passed may leave the daemon ahead */
+    CLOCK_ROUNDING = 1 /* the seconds by which a past step may leave the daemon's time ahead */
 };
 
-/* Empty when zeroed. */
-typedef struct {
-    int64_t held_since; /* the daemon's time from which the step has had its present size */
-    Error warning;      /* what to do about the step; its code is ERROR_NONE if there is none */
-} ClockWatch;
+typedef struct ClockWatch ClockWatch;
 
-/* The command that moves the time. No client can call it. */
-extern const Method clock_step_method;
+/* Hooks into the commit path, and calls clock_watch_resume. Release the result with free. */
+ClockWatch *clock_watch_create(Committer *committer, Clock *clock, Connections *connections);
 
-/* Holds the clock to the engine's time, as just loaded or as the group's journal has given it. */
-void clock_watch_resume(struct Daemon *daemon);
+/* Makes the engine's time the clock's reference. Call it when a standby's engine has moved on. */
+void clock_watch_resume(ClockWatch *watch);
 
-/* Brings the warning and the store's doubt up to date. Call before the engine's time moves on. */
-void clock_watch_look(struct Daemon *daemon);
+/* Call each second, while the commit path is idle. It may open a batch. */
+void clock_watch_tick(ClockWatch *watch);
 
-/* Call each second. May open a batch. */
-void clock_watch_review(struct Daemon *daemon);
+/* Call before a client's write. Fails if the write needs the true date, and that is in doubt. */
+bool clock_watch_admit(ClockWatch *watch, const Call *call);
 
-/* Believes a step forward. Opens a batch. */
-bool clock_watch_confirm(struct Daemon *daemon, Error *error);
+/* Believes a step forward. It may open a batch. */
+bool clock_watch_confirm(ClockWatch *watch, Error *error);
 
-/* Call after a look, before a write. Refuses one that needs the true date while that is in doubt.
- */
-bool clock_watch_admit(const Call *call);
+/* What to do about the step. The code is ERROR_NONE if no step is in doubt. */
+const Error *clock_watch_warning(const ClockWatch *watch);

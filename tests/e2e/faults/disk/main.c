@@ -49,7 +49,7 @@ int main(int argc, char **argv)
         options_parse(&options, argc, argv, &error) ? daemon_open(&options, &error) : NULL;
     int status = EXIT_FAILURE;
     if (daemon != NULL) {
-        keep_log_short(daemon->store);
+        keep_log_short(commit_store(daemon_committer(daemon)));
         daemon_serve(daemon);
         daemon_close(daemon);
         status = EXIT_SUCCESS;

@@ -1,4 +1,4 @@
-#include "daemon/standby/leave_group.h"
+#include "daemon/backup/leave_group.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,0 +1,31 @@
+/* Converts jobs and their events between the API and the engine. A new field of a job is added
+ * here, and nowhere else in the daemon outside the store.
+ *
+ * The results borrow the text of their sources. Messages are allocated from the arena. */
+#pragma once
+
+#include <fairshare/v1/service.pb-c.h>
+
+#include "daemon/identity/visibility.h"
+#include "lib/engine/commands/events.h"
+#include "lib/engine/commands/past_run.h"
+#include "lib/engine/plan/plan.h"
+#include "proto/codec/arena.h"
+
+/* Fills in all of the event but its cluster and is_from_user. The caller frees the value and the
+ * duration of the event's edit, even if this fails. */
+bool job_event_of(const Fairshare__V1__JobEvent *message, JobEvent *event, Error *error);
+
+/* One run of the request, as a run of the named cluster. */
+PastRun past_run_of(const Fairshare__V1__ImportHistoryRequest *request, const char *cluster,
+                    const Fairshare__V1__PastRun *message);
+
+/* A pending job, with the planner's decision about it. */
+Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *decision,
+                                              const Visibility *visibility);
+
+/* Whether the job is blocked by limits that the caller may not see. */
+bool decision_has_hidden_cause(const Decision *decision, const Visibility *visibility);
+
+/* A running or suspended job. */
+Fairshare__V1__StartedJob *started_job_to_message(Arena *arena, const Job *job, int64_t now);

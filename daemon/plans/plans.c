@@ -1,0 +1,370 @@
+#include "daemon/plans/plans.h"
+
+#include "daemon/api/jobs.h"
+#include "daemon/os/checksum.h"
+#include "daemon/reads/scan.h"
+#include "daemon/rpc/lookups.h"
+#include "lib/engine/plan/plan.h"
+
+enum {
+    ROUND_INTERVAL_MS = 100,
+    WATCHES_PER_CONNECTION_MAX = 16, /* of one partition */
+};
+
+typedef struct {
+    ProtobufCBinaryData response; /* GetPlan's and WatchPlan's responses have the same form */
+    uint64_t signature;           /* a checksum of its jobs, actions and reserved times */
+} PackedPlan;
+
+/* Exactly one of `plan` and `failure` is NULL. Both last only for the call. */
+typedef void PlanReceiver(void *context, const PackedPlan *plan, const Error *failure);
+
+typedef struct {
+    Plans *plans;
+    const Partition *partition; /* valid only until the task has been started */
+    PlanReceiver *receive;
+    void *context;
+    int64_t began_us;
+} PlanRequest;
+
+typedef struct {
+    ReplyAddress address;
+    int64_t first_sequence; /* it is sent no plan from before this write */
+    bool has_plan;
+    uint64_t signature; /* of the plan that it was sent last */
+    uint64_t mark;      /* the end of that plan in its connection's output */
+} Watcher;
+
+/* The state of the engine from which a plan is made. */
+typedef struct {
+    int64_t sequence;
+    int64_t time;
+} Moment;
+
+/* The watchers of one partition. It lasts as long as the daemon. */
+typedef struct {
+    Plans *plans;
+    int64_t partition_id;
+    ARRAY(Watcher) watchers;
+    PackedPlan latest; /* owned */
+    Moment moment;     /* of the latest plan, or of the one being made */
+    bool is_planning;
+} Feed;
+
+struct Plans {
+    Committer *committer;
+    Connections *connections;
+    Tasks *tasks;
+    Planner *planner;
+    Histogram *durations;
+    ARRAY(Feed *) feeds;
+    struct event *round; /* looks at every feed */
+    int64_t last_round_ms;
+};
+
+/* --- One plan --- */
+
+/* The start time of a job that is to start now moves with the clock, so it is left out. */
+static uint64_t sign(uint64_t signature, const Decision *decision)
+{
+    const int64_t facts[] = {decision->job->serial, decision->job->run_number, decision->action,
+                             decision->action == ACTION_RESERVED ? decision->start_time : 0};
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        signature = checksum_add_integer(signature, facts[i]);
+    }
+    return signature;
+}
+
+/* The output is the signature, and then the packed response. */
+static void produce(const void *context, struct evbuffer *output)
+{
+    const PlanRequest *request = context;
+    const Engine *engine = commit_engine(request->plans->committer);
+    Planner *planner = request->plans->planner;
+    Arena arena = {0};
+    ARRAY(Fairshare__V1__QueuedJob *) jobs = {0};
+    uint64_t signature = CHECKSUM_EMPTY;
+    Decision decision;
+    plan_begin(planner, engine_site(engine), request->partition, PLAN_OFFERS);
+    while (plan_next(planner, &decision)) {
+        ARRAY_PUSH(jobs, decision_to_message(&arena, &decision, &(Visibility){0}));
+        signature = sign(signature, &decision);
+    }
+
+    Fairshare__V1__GetPlanResponse *response = ARENA_MESSAGE(&arena, get_plan_response);
+    response->plan = ARENA_MESSAGE(&arena, plan);
+    response->plan->partition = request->partition->entity.name;
+    response->plan->time = engine_now(engine);
+    response->plan->sequence = commit_sequence(request->plans->committer);
+    response->plan->jobs = jobs.items;
+    response->plan->n_jobs = jobs.count;
+    Error warning;
+    if (partition_is_overfull(request->partition, &warning)) {
+        response->plan->warning = warning.message;
+    }
+    ProtobufCBinaryData packed = arena_pack(&arena, &response->base);
+    evbuffer_add(output, &signature, sizeof(signature));
+    evbuffer_add(output, packed.data, packed.len);
+    ARRAY_FREE(jobs);
+    arena_free(&arena);
+}
+
+static void deliver(void *context, struct evbuffer *output, const Error *failure)
+{
+    PlanRequest *request = context;
+    histogram_add_since(request->plans->durations, request->began_us);
+    PackedPlan plan = {0};
+    evbuffer_remove(output, &plan.signature, sizeof(plan.signature));
+    plan.response.len = evbuffer_get_length(output);
+    plan.response.data = evbuffer_pullup(output, -1);
+    request->receive(request->context, failure == NULL ? &plan : NULL, failure);
+    free(request);
+}
+
+bool plans_are_slow(const Partition *partition)
+{
+    return plan_is_slow(partition, PLAN_OFFERS, 0);
+}
+
+/* Plans the partition as it stands. It calls `receive` once: at once, or later if that is slow. */
+static void request_plan(Plans *plans, const Partition *partition, bool is_for_guest,
+                         PlanReceiver *receive, void *context)
+{
+    PlanRequest *request = memory_new(1, sizeof(*request));
+    *request = (PlanRequest){plans, partition, receive, context, clock_monotonic_us()};
+    task_run(plans->tasks, &(Task){produce, request, plans_are_slow(partition), is_for_guest,
+                                   deliver, .context = request, .is_plan = true});
+}
+
+static void send_plan(void *deferred, const PackedPlan *plan, const Error *failure)
+{
+    Reply reply = {.error = failure};
+    if (plan != NULL) {
+        reply.body = plan->response;
+    }
+    deferred_reply_send(deferred, &reply);
+    free(deferred);
+}
+
+void plans_answer(Plans *plans, Call *call, const Partition *partition)
+{
+    if (!plans_are_slow(partition) || scan_find_room(plans->tasks, call)) {
+        DeferredReply *deferred = memory_new(1, sizeof(*deferred));
+        *deferred = call_defer(call);
+        request_plan(plans, partition, call->is_guest, send_plan, deferred);
+    }
+}
+
+/* --- Watches --- */
+
+static void schedule_round(void *context)
+{
+    Plans *plans = context;
+    if (plans->feeds.count > 0 && !evtimer_pending(plans->round, NULL)) {
+        /* libevent counts from the time that it read before this turn, which may be long ago. */
+        event_base_update_cache_time(event_get_base(plans->round));
+        int64_t wait = plans->last_round_ms + ROUND_INTERVAL_MS - clock_monotonic_ms();
+        struct timeval delay = clock_interval(amount_max(wait, 0));
+        event_add(plans->round, &delay);
+    }
+}
+
+static Moment present_moment(const Plans *plans)
+{
+    return (Moment){commit_sequence(plans->committer), engine_now(commit_engine(plans->committer))};
+}
+
+static bool is_current(const Feed *feed)
+{
+    Moment present = present_moment(feed->plans);
+    return feed->moment.sequence == present.sequence && feed->moment.time == present.time;
+}
+
+static bool is_ready(const Feed *feed, const Watcher *watcher)
+{
+    return !watcher->has_plan || connection_has_read(feed->plans->connections,
+                                                     watcher->address.connection_id, watcher->mark);
+}
+
+static bool lacks_latest(const Feed *feed, const Watcher *watcher)
+{
+    return !watcher->has_plan || watcher->signature != feed->latest.signature;
+}
+
+static void push(Feed *feed)
+{
+    const Connections *connections = feed->plans->connections;
+    for (size_t i = 0; i < feed->watchers.count; i++) {
+        Watcher *watcher = &feed->watchers.items[i];
+        if (!lacks_latest(feed, watcher)) {
+            continue;
+        }
+        if (watcher->first_sequence > feed->moment.sequence || !is_ready(feed, watcher)) {
+            schedule_round(feed->plans);
+            continue;
+        }
+        reply_send(connections, watcher->address,
+                   &(Reply){.body = feed->latest.response, .more = true});
+        watcher->has_plan = true;
+        watcher->signature = feed->latest.signature;
+        watcher->mark = connection_mark(connections, watcher->address.connection_id);
+    }
+}
+
+static void receive_plan(void *context, const PackedPlan *plan, const Error *failure)
+{
+    Feed *feed = context;
+    feed->is_planning = false;
+    if (failure != NULL) {
+        feed->moment = (Moment){0}; /* the next tick tries again */
+        return;
+    }
+    free(feed->latest.response.data);
+    feed->latest = *plan;
+    feed->latest.response.data =
+        memcpy(memory_new(plan->response.len, 1), plan->response.data, plan->response.len);
+    push(feed);
+    if (!is_current(feed)) {
+        schedule_round(feed->plans);
+    }
+}
+
+static void end_watches(Feed *feed, const Partition *partition)
+{
+    Error error;
+    error_set(&error, ERROR_NOT_FOUND, "partition '%s' was removed; watch another",
+              partition->entity.name);
+    for (size_t i = 0; i < feed->watchers.count; i++) {
+        reply_send(feed->plans->connections, feed->watchers.items[i].address,
+                   &(Reply){.error = &error});
+    }
+    feed->watchers.count = 0;
+}
+
+/* Drops the watchers that have hung up. Returns whether any other could take a plan now. */
+static bool drop_departed(Feed *feed)
+{
+    bool any_is_ready = false;
+    size_t kept = 0;
+    for (size_t i = 0; i < feed->watchers.count; i++) {
+        const Watcher *watcher = &feed->watchers.items[i];
+        if (connection_output(feed->plans->connections, watcher->address.connection_id) != NULL) {
+            any_is_ready = any_is_ready || is_ready(feed, watcher);
+            feed->watchers.items[kept++] = *watcher;
+        }
+    }
+    feed->watchers.count = kept;
+    return any_is_ready;
+}
+
+static void refresh(Feed *feed)
+{
+    Plans *plans = feed->plans;
+    const Partition *partition =
+        registry_get(&engine_site(commit_engine(plans->committer))->partitions, feed->partition_id);
+    bool any_is_ready = drop_departed(feed);
+    if (feed->watchers.count == 0 || feed->is_planning) {
+        return;
+    }
+    if (partition->entity.removed) {
+        end_watches(feed, partition);
+    } else if (is_current(feed)) {
+        push(feed);
+    } else if (any_is_ready) {
+        feed->moment = present_moment(plans);
+        feed->is_planning = true;
+        request_plan(plans, partition, false, receive_plan, feed);
+    } else {
+        schedule_round(plans);
+    }
+}
+
+static void refresh_feeds(void *context)
+{
+    Plans *plans = context;
+    plans->last_round_ms = clock_monotonic_ms();
+    commit_catch_up(plans->committer);
+    for (size_t i = 0; i < plans->feeds.count; i++) {
+        refresh(plans->feeds.items[i]);
+    }
+}
+
+static void on_round(evutil_socket_t unused, short what, void *context)
+{
+    (void)unused;
+    (void)what;
+    Plans *plans = context;
+    commit_then(plans->committer, refresh_feeds, plans);
+}
+
+void plans_tick(Plans *plans)
+{
+    schedule_round(plans);
+}
+
+static Feed *ensure_feed(Plans *plans, int64_t partition_id)
+{
+
+    for (size_t i = 0; i < plans->feeds.count; i++) {
+        if (plans->feeds.items[i]->partition_id == partition_id) {
+            return plans->feeds.items[i];
+        }
+    }
+    Feed *feed = memory_new(1, sizeof(*feed));
+    *feed = (Feed){.plans = plans, .partition_id = partition_id};
+    ARRAY_PUSH(plans->feeds, feed);
+    return feed;
+}
+
+bool plans_watch(Plans *plans, Call *call, const char *partition_name)
+{
+    if (!commit_check_leads(plans->committer, call->error)) {
+        return false;
+    }
+    const Partition *partition = call_partition(call, partition_name);
+    if (partition == NULL) {
+        return false;
+    }
+    Feed *feed = ensure_feed(plans, partition->entity.id);
+    int count = 0;
+    for (size_t i = 0; i < feed->watchers.count; i++) {
+        count += feed->watchers.items[i].address.connection_id == call->address.connection_id;
+    }
+    if (count >= (call->is_guest ? 1 : WATCHES_PER_CONNECTION_MAX)) {
+        return FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,
+                    "this connection already watches partition '%s'; once is enough",
+                    partition->entity.name);
+    }
+    Watcher watcher = {.address = call->address, .first_sequence = call->sequence};
+    ARRAY_PUSH(feed->watchers, watcher);
+    call->answer = ANSWER_LATER;
+    plans->last_round_ms = clock_monotonic_ms();
+    refresh(feed);
+    return true;
+}
+
+Plans *plans_create(Committer *committer, Connections *connections, Tasks *tasks, Planner *planner,
+                    Histogram *durations)
+{
+    Plans *plans = memory_new(1, sizeof(*plans));
+    *plans = (Plans){committer, connections, tasks, planner, .durations = durations};
+    plans->round = evtimer_new(connections_loop(connections), on_round, plans);
+    commit_add_hook(committer, HOOK_STORED, schedule_round, plans);
+    return plans;
+}
+
+void plans_free(Plans *plans)
+{
+    if (plans == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < plans->feeds.count; i++) {
+        Feed *feed = plans->feeds.items[i];
+        free(feed->latest.response.data);
+        ARRAY_FREE(feed->watchers);
+        free(feed);
+    }
+    ARRAY_FREE(plans->feeds);
+    event_free(plans->round);
+    free(plans);
+}
