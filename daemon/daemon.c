@@ -8,6 +8,7 @@
 #include "daemon/commit/site_settings.h"
 #include "daemon/os/log.h"
 #include "lib/engine/commands/share_tree.h"
+#include "lib/engine/plan/planner.h"
 
 const char *daemon_status(const Daemon *daemon)
 {

@@ -13,7 +13,6 @@ typedef struct {
     int64_t epoch;
     Engine *engine;
     Partition *partition;
-    Planner planner;
     JobPositions to_forecast; /* submitted since the last plan */
     Error failure;            /* of the first event that was refused */
 } InProcess;
@@ -49,8 +48,9 @@ static void list_starts(InProcess *self, JobPositions *starts)
     if (!plan_may_start_any(self->partition)) {
         return;
     }
-    plan_begin(&self->planner, engine_site(self->engine), self->partition, PLAN_OFFERS);
-    while (plan_next(&self->planner, &decision)) {
+    plan_begin(engine_planner(self->engine), engine_site(self->engine), self->partition,
+               PLAN_OFFERS);
+    while (plan_next(engine_planner(self->engine), &decision)) {
         if (decision.action != ACTION_RESERVED) {
             ARRAY_PUSH(*starts, strtoull(decision.job->id, NULL, 10));
         }
@@ -133,7 +133,6 @@ static bool enter_awards(Scheduler *scheduler, Error *error)
 static void free_scheduler(Scheduler *scheduler)
 {
     InProcess *self = (InProcess *)scheduler;
-    planner_free(&self->planner);
     ARRAY_FREE(self->to_forecast);
     engine_free(self->engine);
     free(self);

@@ -93,7 +93,8 @@ static Fairshare__V1__LimitScope *scope_to_message(Arena *arena, const LimitScop
 static int64_t largest_total(const Limits *limits, const char *user, LimitKind kind)
 {
     int64_t largest = 0;
-    for (const Counter *counter = limits->counters; counter != NULL; counter = counter->hh.next) {
+    for (const LimitCounter *counter = limits->counters; counter != NULL;
+         counter = counter->hh.next) {
         if (user[0] == '\0' || counter->user[0] == '\0' || strcmp(user, counter->user) == 0) {
             largest = amount_max(largest, counter->used.of[kind]);
         }

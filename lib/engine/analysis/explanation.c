@@ -1,6 +1,7 @@
 #include "lib/engine/analysis/explanation.h"
 
 #include "lib/engine/commands/engine_private.h"
+#include "lib/engine/plan/planner.h"
 
 typedef ARRAY(Turn) Turns;
 
@@ -9,7 +10,7 @@ static Turn first_delayed(const Profile *profile, const Turns *passed_over, cons
 {
     const Fit *fit = &profile->fit;
     size_t step = 0;
-    while (step < fit->count && resources_fit(&job->shape.size, &fit->items[step].room)) {
+    while (step < fit->count && resources_fit(&job->shape.size, &fit->items[step].bound)) {
         step++;
     }
     for (size_t i = 0; step < fit->count && i < passed_over->count; i++) {

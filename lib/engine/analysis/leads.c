@@ -2,6 +2,7 @@
 
 #include "lib/engine/analysis/margin.h"
 #include "lib/engine/commands/engine_private.h"
+#include "lib/engine/plan/planner.h"
 
 /* From the top project down to the membership. */
 typedef struct {

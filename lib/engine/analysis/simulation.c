@@ -4,6 +4,7 @@
 #include "lib/engine/analysis/work.h"
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/plan/planner.h"
 
 /* The most pending jobs with which times are not rounded. */
 enum {

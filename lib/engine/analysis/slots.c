@@ -3,6 +3,7 @@
 #include "lib/engine/analysis/trial.h"
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/plan/planner.h"
 
 /* Slots come in order of length, and one that the next takes in says nothing. */
 static void add_slot(Slots *slots, Shape slot)
@@ -19,7 +20,7 @@ static Slots slots_within(const Fit *fit, const Job *like, const Resources *ceil
     int64_t longest = job_longest_limit(like) > 0 ? job_longest_limit(like) : SECONDS_PER_YEAR;
     Slots slots = {0};
     for (size_t i = 0; fit != NULL && i < fit->count && fit->items[i].after < longest; i++) {
-        Resources room = fit->items[i].room;
+        Resources room = fit->items[i].bound;
         resources_lower_to(&room, ceiling);
         Shape slot = {partition_counted(like->partition, room), longest};
         if (i + 1 < fit->count) {

@@ -2,7 +2,8 @@
 
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/ledger/ledger.h"
-#include "lib/engine/queue/releases.h"
+#include "lib/engine/plan/planner.h"
+#include "lib/engine/queue/timeline.h"
 
 enum {
     WORK_OF_RUN = 40,

@@ -8,9 +8,7 @@
 #include "lib/engine/fairshare/account.h"
 #include "lib/engine/fairshare/award_rates.h"
 #include "lib/engine/ledger/funding.h"
-#include "lib/engine/queue/limit_check.h"
 #include "lib/engine/queue/live_jobs.h"
-#include "lib/engine/queue/releases.h"
 
 /* A record shares one block of memory with the state that the layers keep for it, so that a plan
  * finds the two side by side. The record comes first, so freeing it frees the block. */
@@ -123,7 +121,7 @@ static void release_partition(void *entity)
     overrides_clear(&partition->overrides);
     bookings_free(&partition->bookings);
     queue_free(partition->queue);
-    releases_free(partition->releases);
+    ARRAY_FREE(partition->releases->timeline);
 }
 
 static void release_class(void *entity)
@@ -181,6 +179,7 @@ void engine_free(Engine *engine)
     overrides_clear(&engine->site.overrides);
     ARRAY_FREE(engine->site.top_projects);
     ARRAY_FREE(engine->queues.timers);
+    planner_free(&engine->planner);
     free(engine);
 }
 
@@ -192,6 +191,11 @@ Site *engine_site(const Engine *engine)
 int64_t engine_now(const Engine *engine)
 {
     return engine->site.now;
+}
+
+Planner *engine_planner(Engine *engine)
+{
+    return &engine->planner;
 }
 
 void engine_add_defaults(Engine *engine)

@@ -7,7 +7,7 @@
  * Pointers to jobs last until the next command; keep ids instead. */
 #pragma once
 
-#include "lib/engine/model/site.h"
+#include "lib/engine/plan/plan.h"
 
 typedef struct Engine Engine;
 
@@ -18,6 +18,9 @@ void engine_free(Engine *engine);
 /* The records, for reading. The pointer lasts as long as the engine. */
 Site *engine_site(const Engine *engine);
 int64_t engine_now(const Engine *engine);
+
+/* For plan_begin and the functions of analysis/. */
+Planner *engine_planner(Engine *engine);
 
 /* Adds the domain and the class that a new site begins with. */
 void engine_add_defaults(Engine *engine);

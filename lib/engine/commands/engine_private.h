@@ -6,12 +6,13 @@
 
 #include "lib/engine/commands/engine.h"
 #include "lib/engine/fairshare/rates.h"
-#include "lib/engine/queue/queue.h"
+#include "lib/engine/plan/planner.h"
 
 struct Engine {
     Site site;
     RatesState rates;
     QueueState queues;
+    Planner planner;
 };
 
 /* Each of these creates a record with the next id, together with the state that the layers keep for

@@ -2,11 +2,10 @@
 
 #include <inttypes.h>
 
+#include "lib/engine/commands/billing_terms.h"
 #include "lib/engine/commands/corrections.h"
 #include "lib/engine/commands/engine_private.h"
-#include "lib/engine/commands/job_changes.h"
 #include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/commands/submission.h"
 #include "lib/engine/commands/transitions.h"
 #include "lib/engine/queue/live_jobs.h"
 
@@ -247,7 +246,7 @@ static void link_ids(JobHistory *history, const JobEvent *event, const Job *job)
     }
 }
 
-static const char *doubt_about(const JobEvent *event, const Job *job, bool changed)
+static const char *warning_about(const JobEvent *event, const Job *job, bool changed)
 {
     if (job->state == JOB_LOST && !changed &&
         amount_or(event->run_number, job->run_number) >= job->run_number) {
@@ -280,7 +279,7 @@ static bool apply_with(Engine *engine, JobHistory *history, const JobEvent *even
         cluster_hear(engine, event->cluster);
     }
     if (accepted && result->warning == NULL) {
-        result->warning = doubt_about(event, job, result->changed);
+        result->warning = warning_about(event, job, result->changed);
     }
     if (job != NULL && !event->is_from_user) {
         sync_note_report(engine, job);

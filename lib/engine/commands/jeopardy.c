@@ -18,7 +18,7 @@ static int last_due_month(const Engine *engine, const Domain *domain, const Ledg
 }
 
 /* During a sync the cluster has not yet said what became of its jobs. */
-static int64_t last_word(const Cluster *cluster)
+static int64_t last_report_time(const Cluster *cluster)
 {
     return cluster->sync_open ? cluster->catch_up_time : cluster->heard_time;
 }
@@ -30,7 +30,7 @@ static const Cluster *find_quietest_cluster(const Engine *engine, const Domain *
     for (const Partition *at = partition_next(&engine->site, NULL); at;
          at = partition_next(&engine->site, at)) {
         if (at->domain == domain && at->jobs.running > 0 &&
-            (quietest == NULL || last_word(at->cluster) < last_word(quietest))) {
+            (quietest == NULL || last_report_time(at->cluster) < last_report_time(quietest))) {
             quietest = at->cluster;
         }
     }
@@ -42,7 +42,7 @@ static const Cluster *find_silent_cluster(const Engine *engine, const Domain *do
 {
     const Cluster *quietest = find_quietest_cluster(engine, domain);
     int64_t month_end = calendar_month_span(&domain->calendar, month).until;
-    return quietest != NULL && last_word(quietest) < month_end ? quietest : NULL;
+    return quietest != NULL && last_report_time(quietest) < month_end ? quietest : NULL;
 }
 
 bool jeopardy_check(const Engine *engine, const Domain *domain, const JeopardyRun *run,
@@ -61,7 +61,7 @@ bool jeopardy_check(const Engine *engine, const Domain *domain, const JeopardyRu
                         "at %s, before the month ended; let it report or finish its sync, or force "
                         "the closing",
                         month_format(month).text, silent->entity.name,
-                        units_format_time(last_word(silent)).text);
+                        units_format_time(last_report_time(silent)).text);
         }
     }
     return true;
@@ -70,8 +70,8 @@ bool jeopardy_check(const Engine *engine, const Domain *domain, const JeopardyRu
 Month jeopardy_last_reported_month(const Engine *engine, const Domain *domain)
 {
     const Cluster *quietest = find_quietest_cluster(engine, domain);
-    int64_t time =
-        quietest != NULL ? amount_min(last_word(quietest), engine->site.now) : engine->site.now;
+    int64_t time = quietest != NULL ? amount_min(last_report_time(quietest), engine->site.now)
+                                    : engine->site.now;
     return calendar_month(&domain->calendar, time) - 1;
 }
 

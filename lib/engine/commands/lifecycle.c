@@ -5,14 +5,14 @@
 #include "lib/engine/fairshare/account.h"
 #include "lib/engine/queue/live_jobs.h"
 
-static void place_and_note(Site *site, Job *job)
+static void insert_and_note(Site *site, Job *job)
 {
     live_jobs_insert(site, job);
     changes_note_job(&site->changes, job);
 }
 
 /* Banks the wait so far, before a change to what it depends on. */
-static void bank_wait(const Site *site, Job *job, int64_t time)
+static void save_wait(const Site *site, Job *job, int64_t time)
 {
     if (job->state == JOB_PENDING) {
         time = amount_max(amount_min(time, site->now), job->waiting_since);
@@ -52,7 +52,7 @@ static void take_start(Run *run, const Run *described)
 void lifecycle_start_run(Site *site, Job *job, const Run *described)
 {
     live_jobs_remove(site, job);
-    bank_wait(site, job, described->start_time);
+    save_wait(site, job, described->start_time);
     job->held = false;
     job->run = memory_new(1, sizeof(Run));
     job->run->job = job;
@@ -63,7 +63,7 @@ void lifecycle_start_run(Site *site, Job *job, const Run *described)
     run_copy_pauses(job->run, described);
     job->state = run_is_suspended(job->run) ? JOB_SUSPENDED : JOB_RUNNING;
     lineage_charge(site, &job->run->lineage, job_running_charge(job), 0);
-    place_and_note(site, job);
+    insert_and_note(site, job);
 }
 
 bool lifecycle_restate_start(Site *site, Job *job, const Run *described)
@@ -79,7 +79,7 @@ bool lifecycle_restate_start(Site *site, Job *job, const Run *described)
     int64_t paid = job_running_charge(job);
     take_start(run, described);
     lineage_charge(site, &run->lineage, job_running_charge(job) - paid, 0);
-    place_and_note(site, job);
+    insert_and_note(site, job);
     return moves;
 }
 
@@ -98,15 +98,15 @@ bool lifecycle_pause(Site *site, Job *job, bool suspends, int64_t time, bool is_
 void lifecycle_set_held(Site *site, Job *job, bool held, int64_t time)
 {
     live_jobs_remove(site, job);
-    bank_wait(site, job, time);
+    save_wait(site, job, time);
     job->held = held;
-    place_and_note(site, job);
+    insert_and_note(site, job);
 }
 
-static void withdraw_and_settle(Site *site, Job *job, Outcome outcome, int64_t time)
+static void remove_and_settle(Site *site, Job *job, Outcome outcome, int64_t time)
 {
     live_jobs_remove(site, job);
-    bank_wait(site, job, time);
+    save_wait(site, job, time);
     Run *run = job->run;
     if (run != NULL) {
         run->outcome = outcome;
@@ -158,10 +158,10 @@ static int64_t end_time_of(const Job *job, int64_t time)
 void lifecycle_end(Site *site, Job *job, Outcome outcome, int64_t time)
 {
     time = end_time_of(job, time);
-    withdraw_and_settle(site, job, outcome, time);
+    remove_and_settle(site, job, outcome, time);
     if (outcome == OUTCOME_REQUEUED) {
         make_pending(job, job->run_number + 1, time);
-        place_and_note(site, job);
+        insert_and_note(site, job);
     } else {
         job_table_remove(&job->cluster->jobs, job);
         mark_ended(site, job, outcome, time);
@@ -173,17 +173,17 @@ void lifecycle_skip_to_run(Site *site, Job *job, int64_t run_number, int64_t tim
     if (job_has_ended(job)) {
         job_table_add(&job->cluster->jobs, job);
     } else {
-        withdraw_and_settle(site, job, OUTCOME_LOST, job_presumed_end(job, time));
+        remove_and_settle(site, job, OUTCOME_LOST, job_presumed_end(job, time));
     }
     make_pending(job, run_number, time);
-    place_and_note(site, job);
+    insert_and_note(site, job);
 }
 
 void lifecycle_end_without_run(Site *site, Job *job, int64_t run_number, Outcome outcome,
                                int64_t time)
 {
     if (!job_has_ended(job)) {
-        withdraw_and_settle(site, job, outcome, time);
+        remove_and_settle(site, job, outcome, time);
         job_table_remove(&job->cluster->jobs, job);
     }
     job->run_number = run_number;
@@ -210,7 +210,7 @@ void lifecycle_change(Site *site, Job *job, const Job *edited, int64_t time)
         live_jobs_remove(site, job);
     }
     if (edited->not_before != job->not_before) {
-        bank_wait(site, job, time);
+        save_wait(site, job, time);
     }
     if (job->run != NULL) {
         int64_t charge = width_usage(job->run->width, edited->shape.time_limit);

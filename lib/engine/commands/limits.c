@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "lib/engine/commands/engine_private.h"
-#include "lib/engine/queue/limit_check.h"
 #include "lib/engine/queue/live_jobs.h"
 
 static Limits *find_limits(const Engine *engine, const LimitScope *scope)
@@ -61,7 +60,7 @@ static bool edit_dates(Limits *draft, const LimitsEdit *edit, Error *error)
                 units_format_time(draft->dates.from).text);
 }
 
-static void review_jobs(Engine *engine, const LimitScope *scope)
+static void refresh_jobs(Engine *engine, const LimitScope *scope)
 {
     for (size_t i = 0; i < engine->site.share_nodes.all.count; i++) {
         const ShareNode *node = (const ShareNode *)engine->site.share_nodes.all.items[i];
@@ -110,7 +109,7 @@ bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Err
     }
     if (limits == NULL) {
         limits = limits_create(engine, scope);
-        limits_cover_new(&engine->site, limits);
+        limits_apply_new(&engine->site, limits);
     }
     memcpy(limits->most, draft.most, sizeof(draft.most));
     limits->dates = draft.dates;
@@ -119,6 +118,6 @@ bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Err
     free(limits->reason);
     limits->reason = reason;
     ARRAY_PUSH(engine->site.changes.limits, limits);
-    review_jobs(engine, &limits->scope);
+    refresh_jobs(engine, &limits->scope);
     return true;
 }

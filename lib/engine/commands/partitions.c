@@ -158,18 +158,19 @@ static const char *cluster_name_for_new(const Engine *engine, const char *name, 
     return cluster != NULL ? cluster->entity.name : NULL;
 }
 
-Partition *partition_add(Engine *engine, const char *name, PartitionLocation place,
+Partition *partition_add(Engine *engine, const char *name, PartitionLocation location,
                          const PartitionEdit *edit, Error *error)
 {
     Registry *partitions = &engine->site.partitions;
     if (!name_check_unused(&partitions->names, ENTITY_PARTITION, name, error)) {
         return NULL;
     }
-    const char *cluster_name = cluster_name_for_new(engine, place.cluster, error);
+    const char *cluster_name = cluster_name_for_new(engine, location.cluster, error);
     if (cluster_name == NULL) {
         return NULL;
     }
-    Domain *domain = name_resolve(&engine->site.domains.names, ENTITY_DOMAIN, place.domain, error);
+    Domain *domain =
+        name_resolve(&engine->site.domains.names, ENTITY_DOMAIN, location.domain, error);
     PartitionSpec spec = {.weights = WEIGHTS_NONE};
     Overrides overrides = {0};
     if (domain == NULL || !apply_partition_edit(&spec, &overrides, edit, error)) {
@@ -206,26 +207,26 @@ bool partition_change(Engine *engine, Partition *partition, const PartitionEdit 
     if (!apply_partition_edit(&spec, &partition->overrides, edit, error)) {
         return false;
     }
-    Resources room_before = partition_available(partition);
+    Resources before = partition_available(partition);
     partition->spec = spec;
     note_partition_change(engine, partition);
     if (changes_only_capacity(edit)) {
-        Resources room = partition_available(partition);
-        resources_lower_to(&room, &room_before);
-        live_jobs_refresh_larger(&engine->site, partition, &room);
+        Resources bound = partition_available(partition);
+        resources_lower_to(&bound, &before);
+        live_jobs_refresh_larger(&engine->site, partition, &bound);
     } else {
         live_jobs_refresh_partition(&engine->site, partition);
     }
     return true;
 }
 
-bool partition_move(Engine *engine, Partition *partition, PartitionLocation place, Error *error)
+bool partition_move(Engine *engine, Partition *partition, PartitionLocation location, Error *error)
 {
     Cluster *old_cluster = partition->cluster;
     const char *cluster_name =
-        text_is_given(place.cluster) ? place.cluster : old_cluster->entity.name;
+        text_is_given(location.cluster) ? location.cluster : old_cluster->entity.name;
     const char *domain_name =
-        text_is_given(place.domain) ? place.domain : partition->domain->entity.name;
+        text_is_given(location.domain) ? location.domain : partition->domain->entity.name;
 
     /* Pending jobs can follow to another domain, but their ids belong to their cluster. */
     JobCounts in_the_way = partition->jobs;

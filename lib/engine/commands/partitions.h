@@ -30,11 +30,11 @@ typedef struct {
 } PartitionLocation;
 
 /* The commands. Each changes nothing when it fails. */
-Partition *partition_add(Engine *engine, const char *name, PartitionLocation place,
+Partition *partition_add(Engine *engine, const char *name, PartitionLocation location,
                          const PartitionEdit *edit, Error *error);
 bool partition_change(Engine *engine, Partition *partition, const PartitionEdit *edit,
                       Error *error);
-bool partition_move(Engine *engine, Partition *partition, PartitionLocation place, Error *error);
+bool partition_move(Engine *engine, Partition *partition, PartitionLocation location, Error *error);
 bool partition_remove(Engine *engine, Partition *partition, Error *error);
 
 /* Adds a copy, with the next id. Returns that, or 0 and changes nothing. */

@@ -117,27 +117,27 @@ static Partition *find_present(const Engine *engine, const Cluster *cluster, con
     return NULL;
 }
 
-static bool find_partition(const Engine *engine, const PastRun *run, RunLocation *place,
+static bool find_partition(const Engine *engine, const PastRun *run, RunLocation *location,
                            Error *error)
 {
-    const Cluster *cluster = place->cluster;
+    const Cluster *cluster = location->cluster;
     if (!text_is_given(run->partition) && cluster != NULL && !cluster->entity.removed) {
-        place->partition = partition_resolve_in(&engine->site, cluster, NULL, error);
-        return place->partition != NULL;
+        location->partition = partition_resolve_in(&engine->site, cluster, NULL, error);
+        return location->partition != NULL;
     }
     const char *name = past_run_partition_name(run);
-    place->partition = find_present(engine, cluster, name);
-    if (place->partition == NULL) {
-        place->partition = name_find(&engine->site.partitions.names, name);
+    location->partition = find_present(engine, cluster, name);
+    if (location->partition == NULL) {
+        location->partition = name_find(&engine->site.partitions.names, name);
     }
-    if (place->partition == NULL) {
+    if (location->partition == NULL) {
         return name_resolve(&engine->site.domains.names, ENTITY_DOMAIN, NULL, error) != NULL ||
                FAIL_IN(error, "add the partition '%s' first", name);
     }
-    return place->partition->cluster == cluster ||
+    return location->partition->cluster == cluster ||
            FAIL(error, ERROR_FAILED_PRECONDITION,
                 "partition '%s' is of the cluster '%s'; name that cluster, or another partition",
-                name, place->partition->cluster->entity.name);
+                name, location->partition->cluster->entity.name);
 }
 
 static JobClass *find_class(const Engine *engine, const PastRun *run)
@@ -165,21 +165,21 @@ static bool check_billable(const PastRun *run, const Partition *partition, Error
     return true;
 }
 
-bool past_run_locate(const Engine *engine, const PastRun *run, RunLocation *place, Error *error)
+bool past_run_locate(const Engine *engine, const PastRun *run, RunLocation *location, Error *error)
 {
-    *place = (RunLocation){0};
+    *location = (RunLocation){0};
     if (!check_run(engine, run, error) ||
-        !billing_parse_stated_run(run->billing_rate, run->usage_factor, &place->stated, error) ||
-        !find_cluster(engine, run->cluster, &place->cluster, error) ||
-        !find_partition(engine, run, place, error)) {
+        !billing_parse_stated_run(run->billing_rate, run->usage_factor, &location->stated, error) ||
+        !find_cluster(engine, run->cluster, &location->cluster, error) ||
+        !find_partition(engine, run, location, error)) {
         return false;
     }
-    place->job_class = find_class(engine, run);
-    place->project = project_to_charge(engine, run->project);
-    if (place->project != NULL) {
-        place->membership = name_find(&place->project->members, run->user);
+    location->job_class = find_class(engine, run);
+    location->project = project_to_charge(engine, run->project);
+    if (location->project != NULL) {
+        location->membership = name_find(&location->project->members, run->user);
     }
-    return check_billable(run, place->partition, error);
+    return check_billable(run, location->partition, error);
 }
 
 static ShareNode *add_membership(Engine *engine, ShareNode *project, const char *user)
@@ -194,24 +194,24 @@ static ShareNode *add_membership(Engine *engine, ShareNode *project, const char 
     return membership;
 }
 
-void past_run_complete_location(Engine *engine, const PastRun *run, RunLocation *place)
+void past_run_complete_location(Engine *engine, const PastRun *run, RunLocation *location)
 {
     Error unused;
-    if (place->partition == NULL) {
+    if (location->partition == NULL) {
         PartitionEdit edit = {0};
         for (Resource i = RESOURCE_CORES; i < RESOURCE_COUNT; i++) {
             edit.capacity[i] = amount_given(run->new_capacity.of[i]);
         }
-        place->partition =
+        location->partition =
             partition_add(engine, past_run_partition_name(run),
                           (PartitionLocation){.cluster = run->cluster}, &edit, &unused);
-        place->cluster = place->partition->cluster;
+        location->cluster = location->partition->cluster;
     }
-    if (place->project == NULL) {
-        place->project =
+    if (location->project == NULL) {
+        location->project =
             tree_add(engine, ENTITY_PROJECT, run->project, NULL, &(AccountEdit){0}, &unused);
     }
-    if (place->membership == NULL) {
-        place->membership = add_membership(engine, place->project, run->user);
+    if (location->membership == NULL) {
+        location->membership = add_membership(engine, location->project, run->user);
     }
 }

@@ -44,7 +44,7 @@ typedef struct {
 const char *past_run_choose_cluster(const Engine *engine, const char *source, Error *error);
 
 /* Checks the run and finds its place. Entering other runs that have passed cannot make it fail. */
-bool past_run_locate(const Engine *engine, const PastRun *run, RunLocation *place, Error *error);
+bool past_run_locate(const Engine *engine, const PastRun *run, RunLocation *location, Error *error);
 
 /* Whether it may be an array task or a component of which only one id is given. */
 bool past_run_lacks_an_id(const PastRun *run);
@@ -56,4 +56,4 @@ bool past_run_is_absurd(const PastRun *run);
 const char *past_run_partition_name(const PastRun *run);
 
 /* Adds what `place` lacks. */
-void past_run_complete_location(Engine *engine, const PastRun *run, RunLocation *place);
+void past_run_complete_location(Engine *engine, const PastRun *run, RunLocation *location);

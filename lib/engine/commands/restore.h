@@ -11,7 +11,6 @@
 #pragma once
 
 #include "lib/engine/commands/engine.h"
-#include "lib/engine/fairshare/decay.h"
 #include "lib/engine/fairshare/value.h"
 
 /* All that is stored of an account, gathered from the layers that keep it. */

@@ -5,8 +5,8 @@
  * different times, the earlier stands, so that their order does not matter. */
 #include <inttypes.h>
 
+#include "lib/engine/commands/billing_terms.h"
 #include "lib/engine/commands/corrections.h"
-#include "lib/engine/commands/job_changes.h"
 #include "lib/engine/commands/lifecycle.h"
 #include "lib/engine/commands/same_run.h"
 #include "lib/engine/commands/transitions.h"
@@ -48,7 +48,7 @@ static void revise(Transition *step, Run **run, Run *draft)
 }
 
 /* A number for another job's run. If the event's is that of a later run, the later ones move up. */
-static int64_t make_room_for(const Transition *step, const Run *run)
+static int64_t free_number_for(const Transition *step, const Run *run)
 {
     const Run *holder = find_numbered(step);
     bool is_freed = holder != NULL && holder->start_time > run->start_time &&
@@ -65,7 +65,7 @@ static Run *adopt(Transition *step, ZoneShift found)
     if (!step->is_numbered && run->job == step->job) {
         step->run_number = run->number;
     } else if (!step->is_numbered) {
-        step->run_number = make_room_for(step, run);
+        step->run_number = free_number_for(step, run);
     }
     step->changed = step->changed || run->job != step->job;
     job_history_claim_number(history, step->job, step->run_number, run);
@@ -114,9 +114,10 @@ static void absorb(JobHistory *history, Run *draft, Run *part)
 /* Takes in the imported runs that are this one: in another time zone, or cut in pieces. */
 static void absorb_imported(Transition *step, Run *draft)
 {
-    ZoneShift twin = same_run_in_other_zone(step->history, draft);
-    if (twin.run != NULL && run_assumes(twin.run, ASSUMED_NUMBER) && run_has_stated_end(twin.run)) {
-        job_history_shift(step->history, twin.run, -twin.seconds);
+    ZoneShift duplicate = same_run_in_other_zone(step->history, draft);
+    if (duplicate.run != NULL && run_assumes(duplicate.run, ASSUMED_NUMBER) &&
+        run_has_stated_end(duplicate.run)) {
+        job_history_shift(step->history, duplicate.run, -duplicate.seconds);
     }
     size_t position = 0;
     for (Run *part; (part = job_history_next_run(step->history, &position));) {
@@ -368,7 +369,7 @@ static void split_run(Transition *step, Run *around, const Run *described)
 static bool takes_over_end(const Transition *step, const Run *run)
 {
     const Job *job = step->job;
-    return job_is_over(job) && step->run_number > job->run_number && step->is_dated &&
+    return job_end_is_reported(job) && step->run_number > job->run_number && step->is_dated &&
            step->time < job->end_time && !job->end_is_assumed &&
            !has_later_run(step, run, job->end_time);
 }
@@ -450,12 +451,12 @@ static bool apply_repeated_start(Transition *step, Run *run)
         return true;
     }
     int64_t number = run->number + is_later;
-    bool has_room =
+    bool has_free_number =
         is_earlier && number > 1 && job_history_run(step->history, step->job, number - 1) == NULL;
     bool may_insert = is_earlier || (run->outcome != OUTCOME_NONE &&
                                      run_assumes(run, ASSUMED_COUNT | ASSUMED_LATER) &&
                                      step->time < run->end_time);
-    if (has_room && !step->is_numbered) {
+    if (has_free_number && !step->is_numbered) {
         step->run_number = run_number_after_previous(step, number);
         return begin_run(step);
     }
@@ -492,7 +493,7 @@ bool run_event_start(Transition *step)
 
 /* Ends */
 
-static void note_if_placed_by_time(const Transition *step, Run *run)
+static void note_if_matched_by_time(const Transition *step, Run *run)
 {
     if (step->is_dated && !step->is_numbered) {
         run_set_assumed(run, ASSUMED_LATER, true);
@@ -504,7 +505,7 @@ static void end_open_run(Transition *step, Outcome outcome)
     Run *run = step->job->run;
     /* An end before an assumed start is moved up to that, and is then no better than it. */
     run_set_assumed(run, ASSUMED_END, !step->is_dated || step->time < run->start_time);
-    note_if_placed_by_time(step, run);
+    note_if_matched_by_time(step, run);
     job_history_end(step->history, step->job, outcome, step->time);
     step->changed = true;
     if (step->history->runs.count > 1) {
@@ -540,7 +541,7 @@ static bool restate_end(const Transition *step, Run *draft, Outcome outcome)
     draft->end_time = amount_max(step->time, draft->start_time);
     run_set_assumed(draft, ASSUMED_END, !step->is_dated || step->time < draft->start_time);
     run_set_assumed(draft, ASSUMED_WHOLE, false);
-    note_if_placed_by_time(step, draft);
+    note_if_matched_by_time(step, draft);
     return true;
 }
 
@@ -598,7 +599,7 @@ static bool cancel_unstarted(Transition *step)
     if (step->run_number < job->run_number) {
         return !step->is_dated || refuse_unstarted(step);
     }
-    if (job_is_over(job) && step->run_number == job->run_number) {
+    if (job_end_is_reported(job) && step->run_number == job->run_number) {
         const Run *last = job_history_last_run(step->history, job);
         if (step->is_dated && last != NULL && step->time < last->start_time - CLOCK_SKEW_MAX) {
             return refuse_before_run(step, last);
@@ -669,21 +670,21 @@ bool run_event_end(Transition *step)
     return true;
 }
 
-void event_absorb_duplicate(JobHistory *history, Run *run, JobHistory *twin)
+void event_absorb_duplicate(JobHistory *history, Run *run, JobHistory *duplicate)
 {
-    job_history_open(twin, history->site);
-    ZoneShift other_zone = same_run_in_other_zone(twin, run);
+    job_history_open(duplicate, history->site);
+    ZoneShift other_zone = same_run_in_other_zone(duplicate, run);
     if (other_zone.run != NULL) {
-        job_history_shift(twin, other_zone.run, -other_zone.seconds);
+        job_history_shift(duplicate, other_zone.run, -other_zone.seconds);
     }
     size_t position = 0;
-    for (Run *part; (part = job_history_next_run(twin, &position));) {
+    for (Run *part; (part = job_history_next_run(duplicate, &position));) {
         if (run_assumes(part, ASSUMED_NUMBER) && !part->is_refunded && same_run(part, run)) {
             job_history_note_id(history, run->job, part->job->id);
             job_history_note_id(history, part->job, run->job->id);
             Run *draft = run_copy(run);
             run_set_assumed(draft, ASSUMED_RAW_ID, false);
-            absorb(twin, draft, part);
+            absorb(duplicate, draft, part);
             job_history_revise(history, &run, draft);
         }
     }
@@ -703,7 +704,7 @@ static void pause_settled_run(Transition *step, Run *run, bool suspends)
     int64_t time = run->is_refunded ? amount_max(step->time, run->end_time) : step->time;
     Run *draft = run_copy(run);
     run_pause(draft, suspends, time, step->is_dated);
-    note_if_placed_by_time(step, draft);
+    note_if_matched_by_time(step, draft);
     if (run_is_billed_alike(run, draft)) {
         run_free(draft);
     } else {
@@ -733,7 +734,7 @@ bool run_event_suspend_or_resume(Transition *step)
     if (run->outcome != OUTCOME_NONE) {
         pause_settled_run(step, run, suspends);
     } else {
-        note_if_placed_by_time(step, run);
+        note_if_matched_by_time(step, run);
         step->changed =
             lifecycle_pause(step->site, step->job, suspends, step->time, step->is_dated);
     }

@@ -1,24 +1,23 @@
 #include "lib/engine/commands/run_import.h"
 
+#include "lib/engine/commands/billing_terms.h"
 #include "lib/engine/commands/corrections.h"
 #include "lib/engine/commands/engine_private.h"
-#include "lib/engine/commands/job_changes.h"
 #include "lib/engine/commands/lifecycle.h"
 #include "lib/engine/commands/same_run.h"
 #include "lib/engine/commands/settlement.h"
-#include "lib/engine/queue/limit_check.h"
 
 struct RunMerge {
     JobHistory *history;
     const PastRun *record;
-    RunLocation *place;
+    RunLocation *location;
     bool replaces;
 
     Run *report;     /* the record as a run without a job; owned */
     ZoneShift shift; /* by which the report has been moved */
     Run *known;      /* the run that it is, or NULL */
     RunList parts;   /* further known runs that are parts of that one */
-    Run *twin;       /* the one of these that is a copy in another zone, or NULL */
+    Run *duplicate;  /* the one of these that is a copy in another zone, or NULL */
     Run *merged;     /* a draft of `known` that has all of these; owned */
     ImportVerdict verdict;
 };
@@ -28,38 +27,39 @@ static int64_t suspended_seconds(const PastRun *record)
     return record->end_time - record->start_time - record->run_time;
 }
 
-static unsigned assumptions_of(const PastRun *record, const RunLocation *place)
+static unsigned assumptions_of(const PastRun *record, const RunLocation *location)
 {
     Run run = {.assumed = ASSUMED_NUMBER | ASSUMED_FIRST | ASSUMED_WHOLE};
     run_set_assumed(&run, ASSUMED_ZONE, record->utc_offset.given);
-    run_set_assumed(&run, ASSUMED_CLASS, strcmp(place->job_class->entity.name, DEFAULT_NAME) == 0);
-    run_set_assumed(&run, ASSUMED_RATE, !place->stated.rate.given);
-    run_set_assumed(&run, ASSUMED_FACTOR, !place->stated.factor.given);
+    run_set_assumed(&run, ASSUMED_CLASS,
+                    strcmp(location->job_class->entity.name, DEFAULT_NAME) == 0);
+    run_set_assumed(&run, ASSUMED_RATE, !location->stated.rate.given);
+    run_set_assumed(&run, ASSUMED_FACTOR, !location->stated.factor.given);
     run_set_assumed(&run, ASSUMED_ID, record->has_only_raw_id);
     run_set_assumed(&run, ASSUMED_RAW_ID,
                     !text_is_given(record->raw_id) && id_has_parts(record->id));
     return run.assumed;
 }
 
-static Run *describe(const PastRun *record, const RunLocation *place)
+static Run *describe(const PastRun *record, const RunLocation *location)
 {
     Run *run = memory_new(1, sizeof(*run));
     *run = (Run){
         .start_time = record->start_time,
         .end_time = record->end_time,
         .outcome = record->outcome,
-        .assumed = assumptions_of(record, place),
-        .stated = place->stated,
-        .partition = place->partition,
-        .job_class = place->job_class,
+        .assumed = assumptions_of(record, location),
+        .stated = location->stated,
+        .partition = location->partition,
+        .job_class = location->job_class,
         .shape = {record->size, record->time_limit},
         .submit_time = amount_given(record->submit_time),
         .utc_offset = record->utc_offset,
     };
     BillingTerms terms = run_terms(run);
     run->width = billing_terms_width(&terms, run->stated.factor);
-    if (place->membership != NULL && place->partition != NULL) {
-        run->lineage = lineage_of(place->membership, place->partition->domain);
+    if (location->membership != NULL && location->partition != NULL) {
+        run->lineage = lineage_of(location->membership, location->partition->domain);
     }
     if (suspended_seconds(record) > 0) {
         run_sum_suspensions(run, (Span){run->start_time, run->end_time}, suspended_seconds(record));
@@ -70,7 +70,7 @@ static Run *describe(const PastRun *record, const RunLocation *place)
 /* Finding the known run */
 
 /* Events have shown it to be a run by itself. */
-static bool stands_alone(const Run *run)
+static bool is_separate_run(const Run *run)
 {
     return !run_assumes(run, ASSUMED_NUMBER) && run->outcome != OUTCOME_LOST;
 }
@@ -89,7 +89,7 @@ static int rank_as_survivor(const Run *run, const Run *report)
     if (is_free(run)) {
         return 0;
     }
-    if (stands_alone(run)) {
+    if (is_separate_run(run)) {
         return run->start_time == report->start_time ? 4 : 3;
     }
     return run_assumes(run, ASSUMED_NUMBER) ? 1 : 2;
@@ -110,18 +110,18 @@ static void add_match(RunMerge *merge, Run *run)
 
 /* The one known run that is the report in another zone, besides any with its own times. With more
  * than one, they are the runs of a job that recurs. */
-static Run *find_only_twin(const RunMerge *merge)
+static Run *find_only_duplicate(const RunMerge *merge)
 {
-    Run *twin = NULL;
+    Run *duplicate = NULL;
     size_t count = 0;
     size_t position = 0;
     for (Run *run; (run = job_history_next_run(merge->history, &position));) {
         if (same_run_is_duplicate(merge->history, run, merge->report)) {
-            twin = run;
+            duplicate = run;
             count++;
         }
     }
-    return count == 1 ? twin : NULL;
+    return count == 1 ? duplicate : NULL;
 }
 
 /* A second copy of a run that has been refunded costs nothing, and stays as it is. */
@@ -129,7 +129,7 @@ static void pass_over_free_copies(RunMerge *merge)
 {
     for (size_t i = merge->parts.count; i > 0; i--) {
         const Run *part = merge->parts.items[i - 1];
-        if (is_free(part) && (part == merge->twin || same_run(part, merge->known))) {
+        if (is_free(part) && (part == merge->duplicate || same_run(part, merge->known))) {
             ARRAY_REMOVE(merge->parts, i - 1);
         }
     }
@@ -142,11 +142,11 @@ static void find_matches(RunMerge *merge)
     if (merge->shift.run != NULL) {
         run_shift(merge->report, merge->shift.seconds);
     }
-    merge->twin = merge->replaces ? find_only_twin(merge) : NULL;
+    merge->duplicate = merge->replaces ? find_only_duplicate(merge) : NULL;
     Run *misdated = NULL;
     size_t position = 0;
     for (Run *run; (run = job_history_next_run(history, &position));) {
-        if (same_run(run, merge->report) || run == merge->twin) {
+        if (same_run(run, merge->report) || run == merge->duplicate) {
             add_match(merge, run);
         } else if (same_run_misdated(run, merge->report) &&
                    (misdated == NULL || run_precedes(run, misdated))) {
@@ -165,7 +165,7 @@ static bool spans_requeue(const Run *run, const Run *report)
            same_run_shows_requeue(report, run, end);
 }
 
-static bool is_at_odds(const RunMerge *merge, const Run *run)
+static bool contradicts(const RunMerge *merge, const Run *run)
 {
     const Run *report = merge->report;
     bool has_other_size =
@@ -187,11 +187,11 @@ static bool is_conflict(const RunMerge *merge)
         return false;
     }
     for (size_t i = 0; i < merge->parts.count; i++) {
-        if (stands_alone(merge->parts.items[i]) || is_at_odds(merge, merge->parts.items[i])) {
+        if (is_separate_run(merge->parts.items[i]) || contradicts(merge, merge->parts.items[i])) {
             return true;
         }
     }
-    return is_at_odds(merge, merge->known);
+    return contradicts(merge, merge->known);
 }
 
 /* Merging */
@@ -293,7 +293,7 @@ static void merge_size(const RunMerge *merge, BillingTerms *terms)
 }
 
 /* Whether the report states what the run only assumes. If so, the run no longer does. */
-static bool settles(const RunMerge *merge, Assumption what)
+static bool confirms(const RunMerge *merge, Assumption what)
 {
     bool is_news = run_assumes(merge->merged, what) && !run_assumes(merge->report, what);
     if (is_news) {
@@ -308,10 +308,10 @@ static void merge_terms(const RunMerge *merge)
     const Run *report = merge->report;
     BillingTerms terms = run_terms(run);
     merge_size(merge, &terms);
-    terms.job_class = settles(merge, ASSUMED_CLASS) ? report->job_class : terms.job_class;
-    terms.rate = settles(merge, ASSUMED_RATE) ? report->stated.rate : terms.rate;
+    terms.job_class = confirms(merge, ASSUMED_CLASS) ? report->job_class : terms.job_class;
+    terms.rate = confirms(merge, ASSUMED_RATE) ? report->stated.rate : terms.rate;
     run_set_terms(run, &terms,
-                  settles(merge, ASSUMED_FACTOR) ? report->stated.factor : run->stated.factor);
+                  confirms(merge, ASSUMED_FACTOR) ? report->stated.factor : run->stated.factor);
 }
 
 /* What the record does not state stays as it is known. */
@@ -325,7 +325,7 @@ static void replace_terms(const RunMerge *merge)
     run->width = billing_terms_width(&terms, run->stated.factor);
     if (report->lineage.count > 0 && run->lineage.count > 0) {
         lineage_free(&run->lineage);
-        run->lineage = lineage_of(merge->place->membership, run->partition->domain);
+        run->lineage = lineage_of(merge->location->membership, run->partition->domain);
     }
 }
 
@@ -333,12 +333,12 @@ static void merge_all(RunMerge *merge)
 {
     Run *run = run_draft(merge->known);
     merge->merged = run;
-    if (run_assumes(run, ASSUMED_DATE) || merge->known == merge->twin) {
+    if (run_assumes(run, ASSUMED_DATE) || merge->known == merge->duplicate) {
         run_shift(run, merge->report->start_time - run->start_time);
         run_set_assumed(run, ASSUMED_DATE, false);
     }
     for (size_t i = 0; i < merge->parts.count; i++) {
-        if (merge->parts.items[i] != merge->twin) {
+        if (merge->parts.items[i] != merge->duplicate) {
             run_absorb(run, merge->parts.items[i]);
         }
     }
@@ -346,10 +346,10 @@ static void merge_all(RunMerge *merge)
     merge_end(merge);
     merge_suspensions(merge);
     (merge->replaces ? replace_terms : merge_terms)(merge);
-    settles(merge, ASSUMED_ID);
-    settles(merge, ASSUMED_RAW_ID);
+    confirms(merge, ASSUMED_ID);
+    confirms(merge, ASSUMED_RAW_ID);
     if (merge->shift.run == NULL && run->start_time == merge->report->start_time &&
-        settles(merge, ASSUMED_ZONE)) {
+        confirms(merge, ASSUMED_ZONE)) {
         run->utc_offset = (OptionalAmount){0};
     }
     if (!run->submit_time.given) {
@@ -433,10 +433,10 @@ static bool is_later_run_within(const RunMerge *merge)
            spans_requeue(known, merge->report);
 }
 
-static RunMerge work_out(JobHistory *history, const PastRun *record, RunLocation *place,
+static RunMerge work_out(JobHistory *history, const PastRun *record, RunLocation *location,
                          bool replaces)
 {
-    RunMerge merge = {history, record, place, replaces, .report = describe(record, place)};
+    RunMerge merge = {history, record, location, replaces, .report = describe(record, location)};
     find_matches(&merge);
     if (replaces && is_later_run_within(&merge)) {
         merge.known = NULL;
@@ -474,11 +474,11 @@ static bool corrects_zone(const RunMerge *merge)
            (merge->replaces || !merge->record->utc_offset.given);
 }
 
-RunMerge *run_import_prepare(JobHistory *history, const PastRun *run, RunLocation *place,
+RunMerge *run_import_prepare(JobHistory *history, const PastRun *run, RunLocation *location,
                              bool replaces)
 {
     RunMerge *merge = memory_new(1, sizeof(*merge));
-    *merge = work_out(history, run, place, replaces);
+    *merge = work_out(history, run, location, replaces);
     return merge;
 }
 
@@ -600,16 +600,16 @@ static bool is_only_imported(const JobHistory *history, const Job *job)
 }
 
 /* Such a job is as its last run was. */
-static void describe_job(Job *job, const PastRun *record, const RunLocation *place)
+static void describe_job(Job *job, const PastRun *record, const RunLocation *location)
 {
-    job->cluster = place->cluster;
-    job->membership = place->membership;
-    job->partition = place->partition;
-    job->job_class = place->job_class;
+    job->cluster = location->cluster;
+    job->membership = location->membership;
+    job->partition = location->partition;
+    job->job_class = location->job_class;
     job->shape = (Shape){.size = record->size, .time_limit = record->time_limit};
     job->has_own_limit = record->time_limit > 0;
     job->shape.time_limit = job_effective_limit(job);
-    job_set_billing_rate(job, place->stated.rate);
+    job_set_billing_rate(job, location->stated.rate);
 }
 
 static void enter(JobHistory *history, RunMerge *merge)
@@ -620,7 +620,7 @@ static void enter(JobHistory *history, RunMerge *merge)
     merge->report = NULL;
     Job *job = find_job(history, record, run);
     if (job == NULL) {
-        job = create_job(history, record, run, merge->place->membership);
+        job = create_job(history, record, run, merge->location->membership);
         job->serial = ++site->last_serial;
         changes_retire_job(&site->changes, job);
     }
@@ -630,7 +630,7 @@ static void enter(JobHistory *history, RunMerge *merge)
     const Run *last = job_history_last_run(history, job);
     if (is_only_imported(history, job)) {
         if (last == NULL || run_precedes(last, run)) {
-            describe_job(job, record, merge->place);
+            describe_job(job, record, merge->location);
         }
         int64_t eligible_time = amount_max(record->submit_time, record->not_before);
         job->waited += amount_max(record->start_time - eligible_time, 0);
@@ -688,20 +688,21 @@ static void revise(JobHistory *history, RunMerge *merge)
 void run_import_apply(Engine *engine, RunMerge *merge)
 {
     JobHistory *history = merge->history;
-    RunLocation *place = merge->place;
-    bool needs_place =
+    RunLocation *location = merge->location;
+    bool needs_location =
         merge->verdict.effect == IMPORTED_NEW || (merge->replaces && merge->merged != NULL);
-    bool adds_place = needs_place && (place->membership == NULL || place->partition == NULL);
-    if (adds_place) {
-        past_run_complete_location(engine, merge->record, place);
+    bool adds_location =
+        needs_location && (location->membership == NULL || location->partition == NULL);
+    if (adds_location) {
+        past_run_complete_location(engine, merge->record, location);
     }
     bool shifts = corrects_zone(merge);
     if (shifts) {
         job_history_shift(history, merge->shift.run, -merge->shift.seconds);
     }
-    if (adds_place || shifts) {
+    if (adds_location || shifts) {
         merge_clear(merge);
-        *merge = work_out(history, merge->record, place, merge->replaces);
+        *merge = work_out(history, merge->record, location, merge->replaces);
     }
     if (merge->verdict.effect == IMPORTED_NEW) {
         enter(history, merge);

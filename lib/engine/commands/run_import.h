@@ -26,7 +26,7 @@ typedef struct RunMerge RunMerge;
 
 /* Changes nothing. With `replaces`, a known run is billed afresh as the record says. The result
  * borrows the other arguments, which must stay as they are until it is applied or pretended. */
-RunMerge *run_import_prepare(JobHistory *history, const PastRun *run, RunLocation *place,
+RunMerge *run_import_prepare(JobHistory *history, const PastRun *run, RunLocation *location,
                              bool replaces);
 
 ImportVerdict run_import_verdict(const RunMerge *merge);

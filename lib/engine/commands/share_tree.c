@@ -8,7 +8,6 @@
 #include "lib/engine/fairshare/award_rates.h"
 #include "lib/engine/ledger/ledger.h"
 #include "lib/engine/ledger/nesting.h"
-#include "lib/engine/queue/limit_check.h"
 #include "lib/engine/queue/live_jobs.h"
 
 bool account_spec_edit(AccountSpec *spec, const AccountEdit *edit, Error *error)
@@ -70,7 +69,7 @@ void share_node_link(Engine *engine, ShareNode *node)
     ShareNodeList *siblings = siblings_of(engine, node);
     size_t position = position_among(siblings, node);
     ARRAY_INSERT(*siblings, position, node);
-    limits_cover_tree(&engine->site, node);
+    limits_apply_to_tree(&engine->site, node);
     rates_invalidate(&engine->site);
 }
 
@@ -483,7 +482,7 @@ static bool is_awarded(const Entity *entity)
 
 /* Of the entity and its twins that are not removed, the oldest that is awarded, or else the oldest.
  */
-static Entity *best_twin(Entity *entity)
+static Entity *best_spelling(Entity *entity)
 {
     Entity *best = entity;
     for (Entity *at = entity->next_spelling; at != entity; at = at->next_spelling) {
@@ -504,25 +503,25 @@ ShareNode *project_to_charge(const Engine *engine, const char *name)
     if (named == NULL || named->next_spelling == named || is_awarded(named)) {
         return (ShareNode *)named;
     }
-    Entity *best = best_twin(named);
+    Entity *best = best_spelling(named);
     return (ShareNode *)(is_awarded(best) ? best : named);
 }
 
-static Error describe(const Entity *kept, const Entity *twin)
+static Error describe(const Entity *kept, const Entity *duplicate)
 {
     Error warning;
-    if (twin->kind == ENTITY_CLASS) {
+    if (duplicate->kind == ENTITY_CLASS) {
         error_set(&warning, ERROR_NONE,
                   "classes '%s' and '%s' differ only in letter case, and a job gets the one that "
                   "it names exactly; remove the one that you do not want",
-                  kept->name, twin->name);
+                  kept->name, duplicate->name);
         return warning;
     }
-    bool has_jobs_too = !is_awarded(kept) || is_awarded(twin);
+    bool has_jobs_too = !is_awarded(kept) || is_awarded(duplicate);
     error_set(&warning, ERROR_NONE,
               "projects '%s' and '%s' differ only in letter case, and new jobs go to %s; merge "
               "the second into the first with fsctl project remove --merge-into",
-              kept->name, twin->name,
+              kept->name, duplicate->name,
               has_jobs_too ? "the one that they name exactly" : "the first, which has an award");
     return warning;
 }
@@ -530,7 +529,7 @@ static Error describe(const Entity *kept, const Entity *twin)
 static void add_warnings(const NameTable *names, NameWarnings *warnings)
 {
     for (Entity *at = names->head; at != NULL; at = at->hh.next) {
-        const Entity *kept = best_twin(at);
+        const Entity *kept = best_spelling(at);
         if (!at->removed && kept != at) {
             ARRAY_PUSH(*warnings, describe(kept, at));
         }

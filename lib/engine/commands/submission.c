@@ -1,13 +1,10 @@
-#include "lib/engine/commands/submission.h"
-
+#include "lib/engine/commands/billing_terms.h"
 #include "lib/engine/commands/corrections.h"
 #include "lib/engine/commands/engine_private.h"
-#include "lib/engine/commands/job_changes.h"
 #include "lib/engine/commands/job_edit.h"
 #include "lib/engine/commands/lifecycle.h"
 #include "lib/engine/commands/share_tree.h"
 #include "lib/engine/commands/transitions.h"
-#include "lib/engine/queue/limit_check.h"
 
 static bool is_repeat(const Engine *engine, const JobEvent *event, const Job *known)
 {

@@ -1,10 +1,9 @@
 #include "lib/engine/commands/transitions.h"
 
+#include "lib/engine/commands/billing_terms.h"
 #include "lib/engine/commands/corrections.h"
-#include "lib/engine/commands/job_changes.h"
 #include "lib/engine/commands/job_edit.h"
 #include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/queue/limit_check.h"
 
 int64_t event_time(const Site *site, const JobEvent *event)
 {

@@ -37,10 +37,14 @@ bool run_event_suspend_or_resume(Transition *step);
 
 /* Makes one run of `run`, which events have settled in `history`, and of its copy in `twin`. That
  * is the history of an array task that was imported by its raw id alone. It is opened here. */
-void event_absorb_duplicate(JobHistory *history, Run *run, JobHistory *twin);
+void event_absorb_duplicate(JobHistory *history, Run *run, JobHistory *duplicate);
 
 /* When the event happened. */
 int64_t event_time(const Site *site, const JobEvent *event);
 
 /* The lowest of the free numbers just below `number`. This leaves room for the runs between. */
 int64_t run_number_after_previous(const Transition *step, int64_t number);
+
+/* `*job` is the known job that the event names, or NULL, and becomes the job that it is about. */
+bool submission_apply(Engine *engine, JobHistory *history, const JobEvent *event, Job **job,
+                      EventResult *result, Error *error);

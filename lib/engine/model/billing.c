@@ -96,7 +96,7 @@ const char *billing_combine_name(const Weights *weights)
     return weights->largest_counts ? "max" : "sum";
 }
 
-bool billing_has_weights(const Weights *weights)
+static bool billing_has_weights(const Weights *weights)
 {
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         if (weights->of[i].numerator != 0) {

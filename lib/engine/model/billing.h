@@ -47,8 +47,6 @@ bool billing_edit_weights(Weights *weights, const char *const edit[RESOURCE_COUN
 bool billing_edit_combine(Weights *weights, const char *word, Error *error);
 const char *billing_combine_name(const Weights *weights);
 
-bool billing_has_weights(const Weights *weights);
-
 /* Rounded down, so that rounding the usage up makes a third of a core for 3 s exactly 1. A width
  * above 0 stays above 0. It saturates. */
 Width billing_width(const Weights *weights, OptionalAmount stated_rate, Fraction factor,

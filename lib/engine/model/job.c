@@ -110,8 +110,8 @@ bool job_is_booked_out(const Job *job, int64_t now)
     if (job->partition->bookings.count == 0) {
         return false;
     }
-    Resources room = booking_resources_left(job->partition, job->membership, now);
-    return !resources_fit(&job->shape.size, &room);
+    Resources bound = booking_resources_left(job->partition, job->membership, now);
+    return !resources_fit(&job->shape.size, &bound);
 }
 
 int64_t job_waited(const Job *job, int64_t time)

@@ -135,7 +135,7 @@ static inline bool job_has_ended(const Job *job)
 }
 
 /* Whether its end was reported, and is not only presumed. */
-static inline bool job_is_over(const Job *job)
+static inline bool job_end_is_reported(const Job *job)
 {
     return job->state == JOB_FINISHED || job->state == JOB_CANCELLED;
 }

@@ -7,8 +7,8 @@
 #include "lib/common/calendar.h"
 #include "lib/common/name.h"
 
-struct Counter;
 struct JobClass;
+struct LimitCounter;
 struct ShareNode;
 
 typedef enum {
@@ -49,8 +49,8 @@ typedef struct Limits {
     OptionalAmount most[LIMIT_KIND_COUNT];
     Span dates; /* when jobs may start */
     bool suspended;
-    char *reason;             /* owned, never NULL; for the suspension */
-    struct Counter *counters; /* see queue/limit_check.h */
+    char *reason;                  /* owned, never NULL; for the suspension */
+    struct LimitCounter *counters; /* see queue/limit_check.h */
 } Limits;
 
 typedef ARRAY(Limits *) LimitsList;

@@ -18,36 +18,36 @@ bool time_limit_check(int64_t seconds, Error *error)
 
 Resources partition_configured(const Partition *partition)
 {
-    Resources room = partition->spec.capacity;
-    if (room.of[RESOURCE_MEMORY] == 0) {
-        room.of[RESOURCE_MEMORY] = BOUNDLESS;
+    Resources bound = partition->spec.capacity;
+    if (bound.of[RESOURCE_MEMORY] == 0) {
+        bound.of[RESOURCE_MEMORY] = BOUNDLESS;
     }
-    if (room.of[RESOURCE_NODES] == 0) {
-        room.of[RESOURCE_NODES] = BOUNDLESS;
+    if (bound.of[RESOURCE_NODES] == 0) {
+        bound.of[RESOURCE_NODES] = BOUNDLESS;
     }
-    return room;
+    return bound;
 }
 
 Resources partition_available(const Partition *partition)
 {
-    Resources room = partition_configured(partition);
-    resources_add(&room, &partition->spec.unavailable, -1);
-    return room;
+    Resources bound = partition_configured(partition);
+    resources_add(&bound, &partition->spec.unavailable, -1);
+    return bound;
 }
 
-Resources partition_counted(const Partition *partition, Resources room)
+Resources partition_counted(const Partition *partition, Resources bound)
 {
     for (int i = 0; i < RESOURCE_COUNT; i++) {
-        room.of[i] = partition->spec.capacity.of[i] > 0 ? amount_max(room.of[i], 0) : 0;
+        bound.of[i] = partition->spec.capacity.of[i] > 0 ? amount_max(bound.of[i], 0) : 0;
     }
-    return room;
+    return bound;
 }
 
 bool partition_is_overfull(const Partition *partition, Error *warning)
 {
     const Resources *in_use = &partition->in_use;
-    Resources room = partition_available(partition);
-    Resource lacking = resources_lacking(in_use, &room);
+    Resources bound = partition_available(partition);
+    Resource lacking = resources_lacking(in_use, &bound);
     if (lacking == RESOURCE_COUNT) {
         return false;
     }
@@ -55,7 +55,7 @@ bool partition_is_overfull(const Partition *partition, Error *warning)
               "partition '%s' has %s in use but only %s available; nothing that needs more is "
               "offered until jobs end",
               partition->entity.name, resource_describe(lacking, in_use->of[lacking]).text,
-              resource_describe(lacking, room.of[lacking]).text);
+              resource_describe(lacking, bound.of[lacking]).text);
     return true;
 }
 
@@ -100,14 +100,14 @@ const Booking *booking_in_the_way(const Partition *partition, const ShareNode *n
 
 Resources booking_resources_left(const Partition *partition, const ShareNode *node, int64_t now)
 {
-    Resources room = partition_available(partition);
+    Resources bound = partition_available(partition);
     for (size_t i = 0; i < partition->bookings.count; i++) {
         if (is_foreign_within(&partition->bookings.items[i], node, (Span){now, now + 1})) {
             Resources size = booking_size(&partition->bookings.items[i]);
-            resources_add(&room, &size, -1);
+            resources_add(&bound, &size, -1);
         }
     }
-    return room;
+    return bound;
 }
 
 void bookings_add(Bookings *bookings, Booking booking)

@@ -81,7 +81,7 @@ Resources partition_configured(const Partition *partition);
 Resources partition_available(const Partition *partition);
 
 /* A part of such room as people are shown it: 0 for what is not counted, and nothing negative. */
-Resources partition_counted(const Partition *partition, Resources room);
+Resources partition_counted(const Partition *partition, Resources bound);
 
 /* Whether more is in use than is available. If so, `warning` says what. */
 bool partition_is_overfull(const Partition *partition, Error *warning);

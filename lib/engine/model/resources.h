@@ -46,21 +46,21 @@ static inline void resources_lower_to(Resources *resources, const Resources *cei
 
 /* The first resource of which `room` has less than `size` needs, or RESOURCE_COUNT. Room may be
  * negative when a partition is overfull; that hinders no job that needs none of the resource. */
-static inline Resource resources_lacking(const Resources *size, const Resources *room)
+static inline Resource resources_lacking(const Resources *size, const Resources *bound)
 {
     Resource resource = RESOURCE_CORES;
-    while (resource < RESOURCE_COUNT && size->of[resource] <= amount_max(room->of[resource], 0)) {
+    while (resource < RESOURCE_COUNT && size->of[resource] <= amount_max(bound->of[resource], 0)) {
         resource++;
     }
     return resource;
 }
 
-static inline bool resources_fit(const Resources *size, const Resources *room)
+static inline bool resources_fit(const Resources *size, const Resources *bound)
 {
     /* Without branches, since plans ask this of one shape after another. */
     bool fits = true;
     for (int i = 0; i < RESOURCE_COUNT; i++) {
-        fits &= size->of[i] <= amount_max(room->of[i], 0);
+        fits &= size->of[i] <= amount_max(bound->of[i], 0);
     }
     return fits;
 }

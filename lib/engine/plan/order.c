@@ -1,26 +1,86 @@
 #include "lib/engine/plan/order.h"
 
 #include "lib/common/heap.h"
-#include "lib/engine/plan/appraisals.h"
-#include "lib/engine/plan/order_entry.h"
-#include "lib/engine/queue/queue.h"
 
-typedef OrderEntry Entry;
+/* What jobs are compared by, apart from the standings of their nodes. */
+typedef struct {
+    int64_t length;
+    int64_t tier;
+    IndexKey key;
+    bool is_expedited;
+    bool is_exhausted;
+    bool is_overdue;
+} SortKey;
 
-static void open_branch(Order *order, Entry *entry);
+/* An unopened branch has no head yet. It stands for a job that is at least as good as any of its
+ * own, so it comes to the top of its heap no later than they would. Lanes stand at 0. */
+typedef struct OrderEntry {
+    const Candidate *head; /* its best job, or NULL when it has no more */
+    Branch *unopened;
+    SortKey sort_key;      /* of the head */
+    int64_t standing;      /* among its siblings */
+    int64_t next_standing; /* of the child that has the head, against any node */
 
-static inline bool is_before(Entry *const *a, Entry *const *b)
+    struct OrderEntry **heap; /* of an open branch: the children that may have a job */
+    size_t heap_size;
+    BranchShare *share; /* of a branch, if the policy ranks nodes */
+    Cursor *cursor;     /* of a lane */
+} OrderEntry;
+
+static inline bool entry_is_spent(const OrderEntry *entry)
+{
+    return entry->head == NULL && entry->unopened == NULL;
+}
+
+/* Compares the standings from two siblings down to their heads' lanes. */
+static inline int entry_compare_paths(const OrderEntry *a, const OrderEntry *b)
+{
+    if (a->standing != b->standing) {
+        return amount_compare(a->standing, b->standing);
+    }
+    while (a->next_standing == b->next_standing && (a->heap != NULL || b->heap != NULL)) {
+        a = a->heap != NULL ? a->heap[0] : a;
+        b = b->heap != NULL ? b->heap[0] : b;
+    }
+    return amount_compare(a->next_standing, b->next_standing);
+}
+
+/* For two children of one branch. explain/leads.c names these keys. */
+static inline bool entry_goes_before(const OrderEntry *left, const OrderEntry *right)
+{
+    const SortKey *a = &left->sort_key;
+    const SortKey *b = &right->sort_key;
+    if (a->length != b->length) {
+        return a->length < b->length;
+    }
+    if (a->is_expedited || b->is_expedited) {
+        return a->is_expedited == b->is_expedited ? index_key_compare(&a->key, &b->key) < 0
+                                                  : a->is_expedited;
+    }
+    if (a->is_exhausted != b->is_exhausted) {
+        return b->is_exhausted;
+    }
+    if (a->tier != b->tier) {
+        return a->tier > b->tier;
+    }
+    int by_path = a->is_overdue || b->is_overdue ? 0 : entry_compare_paths(left, right);
+    return by_path != 0 ? by_path < 0 : index_key_compare(&a->key, &b->key) < 0;
+}
+
+static void open_branch(Order *order, OrderEntry *entry);
+
+static inline bool is_before(OrderEntry *const *a, OrderEntry *const *b)
 {
     return entry_goes_before(*a, *b);
 }
 
-static void sink(Entry *branch, size_t position)
+static void sink(OrderEntry *branch, size_t position)
 {
-    Entry **heap = branch->heap;
+    OrderEntry **heap = branch->heap;
     HEAP_SIFT_DOWN(heap, branch->heap_size, position, is_before);
 }
 
-static void drop_top_if_spent(Entry *branch)
+static void drop_top_if_spent(OrderEntry *branch)
 {
     if (entry_is_spent(branch->heap[0])) {
         branch->heap[0] = branch->heap[--branch->heap_size];
@@ -28,7 +88,7 @@ static void drop_top_if_spent(Entry *branch)
 }
 
 /* Opens children until the best one has a job, which becomes the branch's. */
-static void update_head(Order *order, Entry *branch)
+static void update_head(Order *order, OrderEntry *branch)
 {
     while (branch->heap_size > 0 && branch->heap[0]->unopened != NULL) {
         open_branch(order, branch->heap[0]);
@@ -39,7 +99,7 @@ static void update_head(Order *order, Entry *branch)
     if (branch->heap_size == 0) {
         return;
     }
-    const Entry *best = branch->heap[0];
+    const OrderEntry *best = branch->heap[0];
     branch->head = best->head;
     branch->sort_key = best->sort_key;
     if (best->share != NULL) {
@@ -48,7 +108,7 @@ static void update_head(Order *order, Entry *branch)
     }
 }
 
-static void update_subqueue_head(Entry *subqueue)
+static void update_subqueue_head(OrderEntry *subqueue)
 {
     const Candidate *head = &subqueue->cursor->head;
     const Job *job = head->job;
@@ -64,7 +124,7 @@ static void update_subqueue_head(Entry *subqueue)
     }
 }
 
-static void update_standing(const Order *order, const Entry *parent, Entry *child)
+static void update_standing(const Order *order, const OrderEntry *parent, OrderEntry *child)
 {
     if (child->share != NULL) {
         child->standing = policy_standing_among_siblings(order->policy, &child->share->own,
@@ -72,7 +132,7 @@ static void update_standing(const Order *order, const Entry *parent, Entry *chil
     }
 }
 
-static void make_heap(Order *order, Entry *branch)
+static void make_heap(Order *order, OrderEntry *branch)
 {
     for (size_t i = branch->heap_size / 2; i > 0; i--) {
         sink(branch, i - 1);
@@ -81,21 +141,21 @@ static void make_heap(Order *order, Entry *branch)
 }
 
 /* The arrays were sized beforehand, so pointers into them last. */
-static Entry *add_entry(Order *order)
+static OrderEntry *add_entry(Order *order)
 {
-    Entry *entry = &order->entries.items[order->entries.count++];
-    *entry = (Entry){0};
+    OrderEntry *entry = &order->entries.items[order->entries.count++];
+    *entry = (OrderEntry){0};
     return entry;
 }
 
-static void add_to_heap(Order *order, Entry *parent, Entry *child)
+static void add_to_heap(Order *order, OrderEntry *parent, OrderEntry *child)
 {
     order->heaps.items[order->heaps.count++] = child;
     parent->heap_size++;
 }
 
 /* `node` is NULL for the root, which has no siblings to be compared with. */
-static void add_share(Order *order, Entry *entry, const ShareNode *node)
+static void add_share(Order *order, OrderEntry *entry, const ShareNode *node)
 {
     if (policy_ranks_nodes(order->policy)) {
         entry->share = &order->shares.items[order->shares.count++];
@@ -106,9 +166,9 @@ static void add_share(Order *order, Entry *entry, const ShareNode *node)
     }
 }
 
-static void add_subqueue(Order *order, Entry *parent, Subqueue *subqueue)
+static void add_subqueue(Order *order, OrderEntry *parent, Subqueue *subqueue)
 {
-    Entry *child = add_entry(order);
+    OrderEntry *child = add_entry(order);
     child->cursor = &order->cursors.items[order->cursors.count++];
     cursor_begin(child->cursor, subqueue, &order->walk);
     update_subqueue_head(child);
@@ -117,11 +177,11 @@ static void add_subqueue(Order *order, Entry *parent, Subqueue *subqueue)
     }
 }
 
-static void add_unopened(Order *order, Entry *parent, Branch *branch)
+static void add_unopened(Order *order, OrderEntry *parent, Branch *branch)
 {
     const BestKey *best_key = branch_best_key(branch);
     int64_t precedence = queue_key_precedence(&best_key->key);
-    Entry *child = add_entry(order);
+    OrderEntry *child = add_entry(order);
     child->unopened = branch;
     child->sort_key = (SortKey){.tier = best_key->tier,
                                 .key = best_key->key,
@@ -136,7 +196,7 @@ static void add_unopened(Order *order, Entry *parent, Branch *branch)
 }
 
 /* Fills the entry's heap, in no order. */
-static void add_children(Order *order, Entry *entry, const Branch *branch)
+static void add_children(Order *order, OrderEntry *entry, const Branch *branch)
 {
     const Filter *filter = order->walk.filter;
     entry->unopened = NULL;
@@ -159,7 +219,7 @@ static void add_children(Order *order, Entry *entry, const Branch *branch)
     }
 }
 
-static void open_branch(Order *order, Entry *entry)
+static void open_branch(Order *order, OrderEntry *entry)
 {
     Branch *branch = entry->unopened;
     if (!filter_may_admit(order->walk.filter, branch)) {
@@ -174,7 +234,7 @@ static void open_branch(Order *order, Entry *entry)
 }
 
 /* Takes each lane's head as it now is, drops what the filter rules out, and rebuilds the heaps. */
-static void rebuild(Order *order, Entry *entry, bool opens_all)
+static void rebuild(Order *order, OrderEntry *entry, bool opens_all)
 {
     if (entry->cursor != NULL) {
         update_subqueue_head(entry);
@@ -226,13 +286,121 @@ static void restart_subqueues(Order *order)
     rebuild(order, &order->entries.items[0], false);
 }
 
+/* A candidate, with what it is sorted by. */
+typedef struct {
+    int64_t tier;
+    IndexKey key;
+    Candidate *candidate;
+} Ranked;
+
+typedef ARRAY(Ranked) RankedList;
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const Ranked *a = left;
+    const Ranked *b = right;
+    return a->tier != b->tier ? amount_compare(a->tier, b->tier)
+                              : index_key_compare(&a->key, &b->key);
+}
+
+/* In order of arrival, so that the sums round alike after a restart. */
+static void appraise(const Policy *policy, Candidate *candidates, size_t count, int64_t now)
+{
+    RankedList ready = {0};
+    for (size_t i = 0; i < count; i++) {
+        const Job *job = candidates[i].job;
+        candidates[i].is_appraised = !job->position.blocked && !job_is_booked_out(job, now) &&
+                                     limit_check_start(job, NULL).reason == REASON_NONE;
+        if (candidates[i].is_appraised) {
+            ARRAY_PUSH(ready, ((Ranked){candidates[i].key.serial, .candidate = &candidates[i]}));
+        }
+    }
+    if (ready.count == 0) {
+        return;
+    }
+    ARRAY_SORT(ready, compare_ranked);
+    const Job **jobs = memory_new(ready.count, sizeof(*jobs));
+    Appraisal *appraisals = memory_new(ready.count, sizeof(*appraisals));
+    for (size_t i = 0; i < ready.count; i++) {
+        jobs[i] = ready.items[i].candidate->job;
+    }
+    policy->appraise(jobs, ready.count, now, appraisals);
+    for (size_t i = 0; i < ready.count; i++) {
+        ready.items[i].candidate->appraisal = appraisals[i];
+    }
+    free(appraisals);
+    free(jobs);
+    ARRAY_FREE(ready);
+}
+
+static int64_t net_standing(const Candidate *candidate)
+{
+    return standing_of_number(appraisal_net(candidate->appraisal));
+}
+
+static void rank_partition(const Policy *policy, Candidate *candidates, size_t count, int64_t now)
+{
+    appraise(policy, candidates, count, now);
+    for (size_t i = 0; i < count; i++) {
+        Candidate *candidate = &candidates[i];
+        if (job_goes_by_submission(candidate->job)) {
+            candidate->key.major = candidate->job->expedited ? INT64_MIN : INT64_MIN + 1;
+        } else {
+            candidate->key.major = candidate->is_appraised ? net_standing(candidate) : INT64_MAX;
+        }
+    }
+}
+
+static void rank_membership(const Policy *policy, Candidate *candidates, size_t count, int64_t now)
+{
+    appraise(policy, candidates, count, now);
+    RankedList by_submission = {0};
+    RankedList by_value = {0};
+    for (size_t i = 0; i < count; i++) {
+        const Job *job = candidates[i].job;
+        if (candidates[i].is_appraised && !job_goes_by_submission(job)) {
+            Ranked ranked = {job->job_class->spec.tier, candidates[i].key, &candidates[i]};
+            ARRAY_PUSH(by_submission, ranked);
+            ranked.key.major = net_standing(&candidates[i]);
+            ARRAY_PUSH(by_value, ranked);
+        }
+    }
+    ARRAY_SORT(by_submission, compare_ranked);
+    ARRAY_SORT(by_value, compare_ranked);
+    for (size_t i = 0; i < by_value.count; i++) {
+        by_value.items[i].candidate->key = by_submission.items[i].key;
+    }
+    ARRAY_FREE(by_submission);
+    ARRAY_FREE(by_value);
+}
+
+/* The candidates are all of a partition's, with each membership's side by side.
+ *
+ * Under a policy that appraises, the lower net value goes first, and blocked jobs last. Under
+ * order.within_user a membership's jobs trade places within each tier: the best takes the ranked of
+ * the first submitted, and so on. So the membership stands against others as it would anyway. */
+static void appraisals_rank(const Settings *settings, Candidate *candidates, size_t count,
+                            int64_t now)
+{
+    if (settings->policy->appraise != NULL) {
+        rank_partition(settings->policy, candidates, count, now);
+        return;
+    }
+    for (size_t first = 0, end = 1; end <= count; end++) {
+        if (end == count || candidates[end].job->membership != candidates[first].job->membership) {
+            rank_membership(settings->within_user, candidates + first, end - first, now);
+            first = end;
+        }
+    }
+}
+
 void order_begin(Order *order, const Site *site, const Partition *partition, Filter *filter)
 {
-    size_t room = partition->queue->part_count + 1;
-    ARRAY_RESERVE(order->entries, room);
-    ARRAY_RESERVE(order->heaps, room);
-    ARRAY_RESERVE(order->shares, room);
-    ARRAY_RESERVE(order->cursors, room);
+    size_t parts = partition->queue->part_count + 1;
+    ARRAY_RESERVE(order->entries, parts);
+    ARRAY_RESERVE(order->heaps, parts);
+    ARRAY_RESERVE(order->shares, parts);
+    ARRAY_RESERVE(order->cursors, parts);
     order->entries.count = 0;
     order->heaps.count = 0;
     order->shares.count = 0;
@@ -244,7 +412,7 @@ void order_begin(Order *order, const Site *site, const Partition *partition, Fil
     order->reader = share_reader_begin(partition->domain, site->now, order->policy->factor != NULL);
     order->walk = (Walk){.filter = filter};
 
-    Entry *root = add_entry(order);
+    OrderEntry *root = add_entry(order);
     add_share(order, root, NULL);
     add_children(order, root, &partition->queue->root);
     if (!settings_appraise_jobs(&partition->settings)) {
@@ -257,14 +425,14 @@ void order_begin(Order *order, const Site *site, const Partition *partition, Fil
     restart_subqueues(order);
 }
 
-static void take_head(Order *order, Entry *entry, int64_t charge)
+static void take_head(Order *order, OrderEntry *entry, int64_t charge)
 {
     if (entry->cursor != NULL) {
         cursor_advance(entry->cursor, &order->walk);
         update_subqueue_head(entry);
         return;
     }
-    Entry *best = entry->heap[0];
+    OrderEntry *best = entry->heap[0];
     bool is_charged = charge != 0 && best->share != NULL;
     take_head(order, best, charge);
     if (is_charged) {
@@ -300,7 +468,7 @@ const Candidate *order_best(Order *order)
 {
     /* A head that no longer fits is only ever replaced by a worse one, so it can stay in the heaps
      * until it comes to the top. */
-    const Entry *root = &order->entries.items[0];
+    const OrderEntry *root = &order->entries.items[0];
     while (root->head != NULL && is_refused(order, root->head->job)) {
         order_take(order, 0);
     }

@@ -1,6 +1,6 @@
 #include "lib/engine/plan/plan.h"
 
-#include "lib/engine/queue/queue.h"
+#include "lib/engine/plan/planner.h"
 
 void plan_begin(Planner *planner, const Site *site, const Partition *partition, PlanKind kind)
 {
@@ -27,10 +27,7 @@ static bool is_closed_to_starts(const Planner *planner)
 /* Without backfill, a job that waits for a booking to end must not keep its project out of it. */
 static bool is_closed_to(const Planner *planner, const ShareNode *membership)
 {
-    const Booked *booked = &planner->profile.booked;
-    return is_closed_to_starts(planner) &&
-           !(booked->any_is_in_force &&
-             booked->groups.items[booked_group_of(booked, membership)].is_in_force);
+    return is_closed_to_starts(planner) && !profile_has_booking_for(&planner->profile, membership);
 }
 
 const Fit *plan_fit(Planner *planner, const ShareNode *membership)
@@ -66,11 +63,11 @@ static bool prepare_order(Planner *planner)
 static const Booking *find_booking(const Job *job, const Fit *fit, int64_t now)
 {
     const FitStep *step = fit->items;
-    while (resources_fit(&job->shape.size, &step->room)) {
+    while (resources_fit(&job->shape.size, &step->bound)) {
         step++;
     }
     return booking_in_the_way(job->partition, job->membership, (Span){now, now + step->after + 1},
-                              resources_lacking(&job->shape.size, &step->room));
+                              resources_lacking(&job->shape.size, &step->bound));
 }
 
 static void explain_wait(Planner *planner, Decision *decision)
@@ -121,7 +118,7 @@ static bool decide(Planner *planner, Decision *decision)
                                              : decision->limit_check.reason;
     if (decision->reason == REASON_NONE && job_is_booked_out(job, profile->now)) {
         FitStep beside = {
-            .room = booking_resources_left(job->partition, job->membership, profile->now)};
+            .bound = booking_resources_left(job->partition, job->membership, profile->now)};
         decision->reason = REASON_BOOKING;
         decision->booking = find_booking(job, &(Fit){.items = &beside, .count = 1}, profile->now);
     }
@@ -170,10 +167,10 @@ bool plan_next(Planner *planner, Decision *decision)
 
 bool plan_may_start_any(const Partition *partition)
 {
-    FitStep free_now = {.room = partition_available(partition)};
-    resources_add(&free_now.room, &partition->in_use, -1);
+    FitStep free_now = {.bound = partition_available(partition)};
+    resources_add(&free_now.bound, &partition->in_use, -1);
     Fit fit = {.items = &free_now, .count = 1};
-    Branch *top = free_now.room.of[RESOURCE_CORES] > 0 ? partition->queue->root.children : NULL;
+    Branch *top = free_now.bound.of[RESOURCE_CORES] > 0 ? partition->queue->root.children : NULL;
     while (top != NULL && !branch_has_fit(top, &fit)) {
         top = top->next;
     }

@@ -5,7 +5,8 @@
  * are reserved at the earliest time they fit. A plan changes nothing in the engine. */
 #pragma once
 
-#include "lib/engine/plan/order.h"
+#include "lib/engine/fairshare/policy.h"
+#include "lib/engine/queue/limit_check.h"
 
 /* The numbers are those of fairshare.v1.Action. */
 typedef enum {
@@ -40,18 +41,8 @@ static inline bool action_starts(Action action)
     return action == ACTION_START || action == ACTION_BACKFILL;
 }
 
-/* Zero it once; it keeps its memory from plan to plan. */
-typedef struct {
-    Order order;
-    Profile profile;
-    PlannedTotals planned;
-    Filter filter;
-    const Settings *settings;
-    PlanKind kind;
-    int64_t reservations_left;
-    int64_t last_reserved_time;
-    bool passed_over; /* a reserved or waiting job has been taken */
-} Planner;
+/* The memory that plans work in. engine_planner gives one. It makes one plan at a time. */
+typedef struct Planner Planner;
 
 /* Call engine_refresh first. The engine must not change until the last call of plan_next. */
 void plan_begin(Planner *planner, const Site *site, const Partition *partition, PlanKind kind);
@@ -59,17 +50,8 @@ void plan_begin(Planner *planner, const Site *site, const Partition *partition, 
 /* The next decision, in the order of the queue. False when there are no more. */
 bool plan_next(Planner *planner, Decision *decision);
 
-/* The job whose turn it is, or NULL. It lasts until plan_next. */
-const Candidate *plan_peek(Planner *planner);
-
-/* The bounds within which a job of the membership would start if its turn were now, limits apart;
- * or NULL if none would. A NULL membership has no bookings. They last until the next call. */
-const Fit *plan_fit(Planner *planner, const ShareNode *membership);
-
 /* Whether any job fits in what is free. If not, a caller that wants only starts needs no plan. */
 bool plan_may_start_any(const Partition *partition);
-
-void planner_free(Planner *planner);
 
 /* `listed` is the most decisions that will be asked for; 0 for PLAN_OFFERS. */
 bool plan_is_slow(const Partition *partition, PlanKind kind, int64_t listed);

@@ -1,16 +1,171 @@
 #include "lib/engine/plan/profile.h"
 
-#include "lib/engine/queue/releases.h"
+static void add_over(Timeline *timeline, Span span, const Resources *size)
+{
+    timeline_add(timeline, span.from, size, 1);
+    timeline_add(timeline, span.until, size, -1);
+}
+
+static void clear_groups(Booked *booked)
+{
+    while (booked->groups.count > 0) {
+        BookingGroup *group = &booked->groups.items[--booked->groups.count];
+        ARRAY_FREE(group->unused);
+        ARRAY_FREE(group->wanted);
+    }
+}
+
+/* `node` may be NULL. */
+static size_t booked_group_of(const Booked *booked, const ShareNode *node)
+{
+    for (; node != NULL && booked->groups.count > 1; node = node->parent) {
+        size_t id = (size_t)node->entity.id;
+        if (id < booked->by_project.count && booked->by_project.items[id] != 0) {
+            return booked->by_project.items[id];
+        }
+    }
+    return 0;
+}
+
+/* Keeps the audiences in order of depth. */
+static void ensure_group(Booked *booked, const ShareNode *project)
+{
+    size_t position = 0;
+    for (; position < booked->groups.count; position++) {
+        const ShareNode *other = booked->groups.items[position].project;
+        if (other == project) {
+            return;
+        }
+        if (share_node_depth(other) > share_node_depth(project)) {
+            break;
+        }
+    }
+    ARRAY_INSERT(booked->groups, position, ((BookingGroup){.project = project}));
+}
+
+static void index_groups(Booked *booked)
+{
+    booked->by_project.count = 0;
+    for (size_t i = 1; i < booked->groups.count; i++) {
+        size_t id = (size_t)booked->groups.items[i].project->entity.id;
+        while (booked->by_project.count <= id) {
+            ARRAY_PUSH(booked->by_project, 0);
+        }
+        booked->by_project.items[id] = i;
+    }
+}
+
+static void booked_begin(Booked *booked, const Partition *partition, int64_t now)
+{
+    const Bookings *bookings = &partition->bookings;
+    clear_groups(booked);
+    booked->all_unused.count = 0;
+    booked->any_is_in_force = false;
+    for (size_t i = 0; i < bookings->count; i++) {
+        if (bookings->items[i].span.until > now) {
+            ensure_group(booked, NULL);
+            ensure_group(booked, bookings->items[i].project);
+        }
+    }
+    index_groups(booked);
+    BookingGroup *groups = booked->groups.items;
+    for (size_t i = 0; i < bookings->count; i++) {
+        const Booking *booking = &bookings->items[i];
+        if (booking->span.until > now) {
+            BookingGroup *group = &groups[booked_group_of(booked, booking->project)];
+            Resources size = booking_size(booking);
+            Span span = {amount_max(booking->span.from, now), booking->span.until};
+            add_over(&group->unused, span, &size);
+            add_over(&booked->all_unused, span, &size);
+            group->is_in_force |= booking->project != NULL && booking->span.from <= now;
+        }
+    }
+    for (size_t i = 1; i < booked->groups.count; i++) {
+        groups[i].parent = booked_group_of(booked, groups[i].project->parent);
+        groups[i].is_in_force |= groups[groups[i].parent].is_in_force;
+        booked->any_is_in_force |= groups[i].is_in_force;
+    }
+}
+
+static void push_step(Timeline *timeline, int64_t time, const Resources *size, int64_t times)
+{
+    TimelineStep step = {.time = time};
+    resources_add(&step.freed, size, times);
+    ARRAY_PUSH(*timeline, step);
+}
+
+static void push_steps(Timeline *timeline, const Timeline *steps, int64_t times)
+{
+    for (size_t i = 0; i < steps->count; i++) {
+        push_step(timeline, steps->items[i].time, &steps->items[i].freed, times);
+    }
+}
+
+/* Notes that a job of the audience uses the resources. booked_use_wanted then takes all such
+ * from the bookings in one pass. */
+static void booked_want(Booked *booked, size_t group, const Resources *size, Span span)
+{
+    if (group != 0) {
+        Timeline *wanted = &booked->groups.items[group].wanted;
+        push_step(wanted, span.from, size, 1);
+        push_step(wanted, span.until, size, -1);
+    }
+}
+
+/* Sub-projects go first, and pass on what their own bookings do not cover. */
+static void booked_use_wanted(Booked *booked)
+{
+    Timeline *absorbed = &booked->absorbed;
+    for (size_t i = booked->groups.count; i > 1; i--) {
+        BookingGroup *group = &booked->groups.items[i - 1];
+        if (group->wanted.count == 0) {
+            continue;
+        }
+        timeline_sort(&group->wanted);
+        timeline_of_least(absorbed, &group->wanted, &group->unused);
+        timeline_add_all(&group->unused, absorbed, -1);
+        timeline_add_all(&booked->all_unused, absorbed, -1);
+        if (group->parent != 0) {
+            Timeline *rest = &booked->groups.items[group->parent].wanted;
+            push_steps(rest, &group->wanted, 1);
+            push_steps(rest, absorbed, -1);
+        }
+        group->wanted.count = 0;
+    }
+}
+
+/* The changes, from now on, in what is withheld from the audience. They count as freed, so a
+ * booking's start is negative. It lasts until the next call. */
+static const Timeline *booked_withheld(Booked *booked, size_t group)
+{
+    Timeline *withheld = &booked->withheld;
+    withheld->count = 0;
+    push_steps(withheld, &booked->all_unused, -1);
+    for (; group != 0; group = booked->groups.items[group].parent) {
+        timeline_add_all(withheld, &booked->groups.items[group].unused, 1);
+    }
+    return withheld;
+}
+
+static void booked_free(Booked *booked)
+{
+    clear_groups(booked);
+    ARRAY_FREE(booked->groups);
+    ARRAY_FREE(booked->by_project);
+    ARRAY_FREE(booked->all_unused);
+    ARRAY_FREE(booked->withheld);
+    ARRAY_FREE(booked->absorbed);
+}
 
 /* One timeline, from a position on. */
 typedef struct {
     const TimelineStep *next;
     size_t left;
-} Strand;
+} TimelineRest;
 
 /* Steps through the releases, the planned changes and what bookings withhold, together. */
 typedef struct {
-    Strand strands[3];
+    TimelineRest timelines[3];
     Resources free;
 } Sweep;
 
@@ -18,10 +173,10 @@ typedef struct {
 static Sweep sweep_begin(const Profile *profile, const Timeline *withheld)
 {
     Sweep sweep = {.free = *profile_free_now(profile)};
-    sweep.strands[0] = (Strand){profile->releases, profile->release_count};
-    sweep.strands[1] = (Strand){profile->planned.items, profile->planned.count};
+    sweep.timelines[0] = (TimelineRest){profile->releases, profile->release_count};
+    sweep.timelines[1] = (TimelineRest){profile->planned.items, profile->planned.count};
     if (withheld != NULL) {
-        sweep.strands[2] = (Strand){withheld->items, withheld->count};
+        sweep.timelines[2] = (TimelineRest){withheld->items, withheld->count};
     }
     return sweep;
 }
@@ -29,81 +184,81 @@ static Sweep sweep_begin(const Profile *profile, const Timeline *withheld)
 static Sweep sweep_from_checkpoint(const Profile *profile, const FitStep *checkpoint)
 {
     Sweep sweep = sweep_begin(profile, NULL);
-    sweep.free = checkpoint->room;
-    for (Strand *strand = sweep.strands; strand < sweep.strands + COUNT_OF(sweep.strands);
-         strand++) {
+    sweep.free = checkpoint->bound;
+    for (TimelineRest *rest = sweep.timelines; rest < sweep.timelines + COUNT_OF(sweep.timelines);
+         rest++) {
         size_t past =
-            timeline_count_before(strand->next, strand->left, profile->now + checkpoint->after + 1);
+            timeline_count_before(rest->next, rest->left, profile->now + checkpoint->after + 1);
         if (past > 0) {
-            *strand = (Strand){strand->next + past, strand->left - past};
+            *rest = (TimelineRest){rest->next + past, rest->left - past};
         }
     }
     return sweep;
 }
 
-static int64_t strand_next_time(const Strand *strand)
+static int64_t rest_next_time(const TimelineRest *rest)
 {
-    return strand->left > 0 ? strand->next->time : TIME_NEVER;
+    return rest->left > 0 ? rest->next->time : TIME_NEVER;
 }
 
 static int64_t next_time_apart_from_releases(const Sweep *sweep)
 {
-    return amount_min(strand_next_time(&sweep->strands[1]), strand_next_time(&sweep->strands[2]));
+    return amount_min(rest_next_time(&sweep->timelines[1]), rest_next_time(&sweep->timelines[2]));
 }
 
 static int64_t sweep_next_time(const Sweep *sweep)
 {
-    return amount_min(strand_next_time(&sweep->strands[0]), next_time_apart_from_releases(sweep));
+    return amount_min(rest_next_time(&sweep->timelines[0]), next_time_apart_from_releases(sweep));
 }
 
 /* Adds every change up to and including `time`, but stops short of one that would bring the sum to
  * `cores`. The copies keep the loop in registers. */
-static void follow_strand_below(Strand *strand, int64_t time, int64_t cores, Resources *sum)
+static void follow_below(TimelineRest *rest, int64_t time, int64_t cores, Resources *sum)
 {
-    Strand rest = *strand;
+    TimelineRest copy = *rest;
     Resources total = *sum;
-    for (; rest.left > 0 && rest.next->time <= time; rest.left--, rest.next++) {
-        if (total.of[RESOURCE_CORES] + rest.next->freed.of[RESOURCE_CORES] >= cores) {
+    for (; copy.left > 0 && copy.next->time <= time; copy.left--, copy.next++) {
+        if (total.of[RESOURCE_CORES] + copy.next->freed.of[RESOURCE_CORES] >= cores) {
             break;
         }
-        resources_add(&total, &rest.next->freed, 1);
+        resources_add(&total, &copy.next->freed, 1);
     }
-    *strand = rest;
+    *rest = copy;
     *sum = total;
 }
 
-static void follow_strand(Strand *strand, int64_t time, Resources *sum)
+static void follow(TimelineRest *rest, int64_t time, Resources *sum)
 {
-    follow_strand_below(strand, time, INT64_MAX, sum);
+    follow_below(rest, time, INT64_MAX, sum);
 }
 
 /* Most of a search is a run of releases that leave too few cores free. */
 static void sweep_while_below(Sweep *sweep, int64_t cores)
 {
     int64_t time = next_time_apart_from_releases(sweep) - 1;
-    follow_strand_below(&sweep->strands[0], time, cores, &sweep->free);
+    follow_below(&sweep->timelines[0], time, cores, &sweep->free);
 }
 
 static void sweep_to(Sweep *sweep, int64_t time)
 {
-    for (size_t i = 0; i < COUNT_OF(sweep->strands); i++) {
-        follow_strand(&sweep->strands[i], time, &sweep->free);
+    for (size_t i = 0; i < COUNT_OF(sweep->timelines); i++) {
+        follow(&sweep->timelines[i], time, &sweep->free);
     }
 }
 
-static void make_fit(const Profile *profile, Strand withheld, Fit *fit)
+static void make_fit(const Profile *profile, TimelineRest withheld, Fit *fit)
 {
     Resources change = {0};
     fit->count = 0;
     for (size_t i = 0; i < profile->checkpoints.count; i++) {
         FitStep step = profile->checkpoints.items[i];
-        follow_strand(&withheld, profile->now + step.after, &change);
-        resources_add(&step.room, &change, 1);
-        if (i > 0 && resources_fit(&fit->items[fit->count - 1].room, &step.room)) {
+        follow(&withheld, profile->now + step.after, &change);
+        resources_add(&step.bound, &change, 1);
+        if (i > 0 && resources_fit(&fit->items[fit->count - 1].bound, &step.bound)) {
             continue;
         }
         if (i > 0) {
-            resources_lower_to(&step.room, &fit->items[fit->count - 1].room);
+            resources_lower_to(&step.bound, &fit->items[fit->count - 1].bound);
         }
         ARRAY_PUSH(*fit, step);
     }
@@ -111,7 +266,7 @@ static void make_fit(const Profile *profile, Strand withheld, Fit *fit)
 
 static void update_fit(Profile *profile)
 {
-    make_fit(profile, (Strand){0}, &profile->fit);
+    make_fit(profile, (TimelineRest){0}, &profile->fit);
     profile->booked_group = SIZE_MAX;
 }
 
@@ -171,8 +326,8 @@ void profile_begin(Profile *profile, const Partition *partition, int64_t now)
     }
     plan_suspended_ends(profile, partition->runs);
 
-    FitStep present = {.room = partition_available(partition)};
-    resources_add(&present.room, &partition->in_use, -1);
+    FitStep present = {.bound = partition_available(partition)};
+    resources_add(&present.bound, &partition->in_use, -1);
     profile->checkpoints.count = 0;
     ARRAY_PUSH(profile->checkpoints, present);
     plan_bookings(profile, partition);
@@ -181,7 +336,7 @@ void profile_begin(Profile *profile, const Partition *partition, int64_t now)
 
 const Resources *profile_free_now(const Profile *profile)
 {
-    return &profile->checkpoints.items[0].room;
+    return &profile->checkpoints.items[0].bound;
 }
 
 const Fit *profile_fit(Profile *profile, const ShareNode *membership)
@@ -193,7 +348,7 @@ const Fit *profile_fit(Profile *profile, const ShareNode *membership)
     size_t group = booked_group_of(booked, membership);
     if (group != profile->booked_group) {
         const Timeline *withheld = booked_withheld(booked, group);
-        make_fit(profile, (Strand){withheld->items, withheld->count}, &profile->booked_fit);
+        make_fit(profile, (TimelineRest){withheld->items, withheld->count}, &profile->booked_fit);
         profile->booked_group = group;
     }
     return &profile->booked_fit;
@@ -233,7 +388,7 @@ void profile_take(Profile *profile, const Job *job, int64_t start)
     int64_t after = start - profile->now;
     for (size_t i = ensure_checkpoint(profile, after);
          i < checkpoints->count && checkpoints->items[i].after < after + shape->time_limit; i++) {
-        resources_add(&checkpoints->items[i].room, &shape->size, -1);
+        resources_add(&checkpoints->items[i].bound, &shape->size, -1);
     }
     if (after > 0) {
         timeline_add(&profile->planned, start, &shape->size, -1);
@@ -243,6 +398,13 @@ void profile_take(Profile *profile, const Job *job, int64_t start)
                 (Span){start, start + shape->time_limit});
     booked_use_wanted(&profile->booked);
     update_fit(profile);
+}
+
+bool profile_has_booking_for(const Profile *profile, const ShareNode *membership)
+{
+    const Booked *booked = &profile->booked;
+    return booked->any_is_in_force &&
+           booked->groups.items[booked_group_of(booked, membership)].is_in_force;
 }
 
 void profile_free(Profile *profile)

@@ -5,9 +5,28 @@
  * reserve. */
 #pragma once
 
-#include "lib/engine/model/job.h"
-#include "lib/engine/plan/booked.h"
-#include "lib/engine/queue/corners.h"
+#include "lib/engine/queue/job_index.h"
+#include "lib/engine/queue/timeline.h"
+
+/* The jobs that may use the same bookings: those of one project that has some, apart from its
+ * sub-projects that have their own. BookingGroup 0 is everybody else. */
+typedef struct {
+    const ShareNode *project;
+    size_t parent;    /* the audience of the nearest project above, or 0 */
+    bool is_in_force; /* one of its own bookings, or of those above, holds now */
+    Timeline unused;  /* of its own bookings, from now on */
+    Timeline wanted;  /* by its jobs, and not yet taken from that; in no order */
+} BookingGroup;
+
+/* Zero it once. It has no audiences if there are no bookings. */
+typedef struct {
+    ARRAY(BookingGroup) groups;
+    ARRAY(size_t) by_project; /* its own audience or 0, by node id */
+    Timeline all_unused;      /* the sum over the audiences */
+    Timeline withheld;        /* scratch */
+    Timeline absorbed;        /* likewise */
+    bool any_is_in_force;
+} Booked;
 
 /* Zero it once; it keeps its memory from plan to plan. */
 typedef struct {
@@ -37,5 +56,8 @@ int64_t profile_earliest_start(Profile *profile, const Job *job, int64_t not_bef
 
 /* Takes the job's resources from `start`, which is now or a result of profile_earliest_start. */
 void profile_take(Profile *profile, const Job *job, int64_t start);
+
+/* Whether a booking that the membership's jobs may use holds now. */
+bool profile_has_booking_for(const Profile *profile, const ShareNode *membership);
 
 void profile_free(Profile *profile);

@@ -10,12 +10,12 @@ static Sentence join(const char *first, const char *second)
     return result;
 }
 
-static Sentence describe_shortfall(const Job *job, Resources room, const char *holder)
+static Sentence describe_shortfall(const Job *job, Resources bound, const char *holder)
 {
-    Resource lacking = resources_lacking(&job->shape.size, &room);
+    Resource lacking = resources_lacking(&job->shape.size, &bound);
     return sentence_format("needs %s; %s %s",
                            resource_describe(lacking, job->shape.size.of[lacking]).text, holder,
-                           resource_describe(lacking, room.of[lacking]).text);
+                           resource_describe(lacking, bound.of[lacking]).text);
 }
 
 static Sentence describe_time_limit(const Job *job)
@@ -27,14 +27,14 @@ static Sentence describe_time_limit(const Job *job)
                            units_format_duration(longest).text);
 }
 
-static Sentence describe_limit(const Job *job, const LimitCheck *excess)
+static Sentence describe_limit(const Job *job, const LimitCheck *check)
 {
-    LimitKind kind = excess->kind;
-    ScopeText scope = limit_scope_describe(&excess->limits->scope);
-    ShortText most = limit_format_amount(kind, excess->limits->most[kind].value);
+    LimitKind kind = check->kind;
+    ScopeText scope = limit_scope_describe(&check->limits->scope);
+    ShortText most = limit_format_amount(kind, check->limits->most[kind].value);
     if (kind < LIMIT_TOTAL_COUNT) {
         return sentence_format("%s: %s of %s used (limit of %s)", limit_kind_name(kind),
-                               units_format_count(excess->used).text, most.text, scope.text);
+                               units_format_count(check->used).text, most.text, scope.text);
     }
     int64_t asked =
         kind == LIMIT_JOB_TIME ? job->shape.time_limit : job->shape.size.of[kind - LIMIT_JOB_CORES];
@@ -42,15 +42,15 @@ static Sentence describe_limit(const Job *job, const LimitCheck *excess)
                            limit_format_amount(kind, asked).text, most.text, scope.text);
 }
 
-static Sentence describe_closed_scope(const LimitCheck *excess)
+static Sentence describe_closed_scope(const LimitCheck *check)
 {
-    const Limits *limits = excess->limits;
+    const Limits *limits = check->limits;
     ScopeText scope = limit_scope_describe(&limits->scope);
-    if (excess->reason == REASON_PROJECT_NOT_STARTED) {
+    if (check->reason == REASON_PROJECT_NOT_STARTED) {
         return sentence_format("%s starts at %s", scope.text,
                                units_format_time(limits->dates.from).text);
     }
-    if (excess->reason == REASON_PROJECT_ENDED) {
+    if (check->reason == REASON_PROJECT_ENDED) {
         return sentence_format("%s ended at %s", scope.text,
                                units_format_time(limits->dates.until).text);
     }

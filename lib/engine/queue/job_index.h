@@ -5,9 +5,47 @@
 #pragma once
 
 #include "lib/engine/model/job.h"
-#include "lib/engine/queue/corners.h"
 
 struct IndexPage;
+
+/* A job that runs for longer than `after` seconds has at most `room`. */
+typedef struct {
+    int64_t after;
+    Resources bound;
+} FitStep;
+
+/* A staircase: `after` rises from 0 and `room` never does. So if a shape is refused, so is every
+ * shape that is at least as large and as long. */
+typedef ARRAY(FitStep) Fit;
+
+static inline bool fit_admits(const Fit *fit, const Shape *shape)
+{
+    size_t low = 0;
+    size_t high = fit->count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        if (fit->items[middle].after < shape->time_limit) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return resources_fit(&shape->size, &fit->items[low].bound);
+}
+
+enum {
+    CORNER_COUNT_MAX = 15
+};
+
+/* Empty when zeroed. */
+typedef struct {
+    size_t count;
+    Shape shapes[CORNER_COUNT_MAX + 1]; /* the last is spare, for merging */
+} Corners;
+
+void corners_add(Corners *corners, const Shape *shape);
+void corners_add_all(Corners *corners, const Corners *others);
+bool corners_may_fit(const Corners *corners, const Fit *fit);
 
 /* Lower keys come first. */
 typedef struct {

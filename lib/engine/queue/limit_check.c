@@ -26,12 +26,12 @@ static void add_totals(LimitTotals *sum, LimitTotals term, int64_t sign)
     }
 }
 
-void cover_count_job(const AppliedLimits *cover, const Job *job, int64_t sign)
+void applied_limits_count_job(const AppliedLimits *entry, const Job *job, int64_t sign)
 {
-    if (applies_to(cover->limits, job->job_class)) {
+    if (applies_to(entry->limits, job->job_class)) {
         LimitTotals totals = job_is_started(job) ? running_totals_of(job) : (LimitTotals){0};
         totals.of[LIMIT_SUBMITTED_JOBS] = 1;
-        add_totals(&cover->counter->used, totals, sign);
+        add_totals(&entry->counter->used, totals, sign);
     }
 }
 
@@ -44,7 +44,7 @@ int64_t limit_check_asked(const Job *job, LimitKind kind)
                                   : job->shape.size.of[kind - LIMIT_JOB_CORES];
 }
 
-static LimitCheck excess_under(const Limits *limits, const Job *job, int64_t now)
+static LimitCheck check_one(const Limits *limits, const Job *job, int64_t now)
 {
     if (limits->suspended) {
         return (LimitCheck){REASON_SUSPENDED, .limits = limits};
@@ -64,29 +64,30 @@ static LimitCheck excess_under(const Limits *limits, const Job *job, int64_t now
 
 LimitCheck limit_check_job(const Job *job, int64_t now)
 {
-    const AppliedLimitsList *covers = job->membership->applied_limits;
-    LimitCheck excess = {0};
-    for (size_t i = 0; excess.reason == REASON_NONE && i < covers->count; i++) {
-        if (applies_to(covers->items[i].limits, job->job_class)) {
-            excess = excess_under(covers->items[i].limits, job, now);
+    const AppliedLimitsList *applied = job->membership->applied_limits;
+    LimitCheck check = {0};
+    for (size_t i = 0; check.reason == REASON_NONE && i < applied->count; i++) {
+        if (applies_to(applied->items[i].limits, job->job_class)) {
+            check = check_one(applied->items[i].limits, job, now);
         }
     }
-    return excess;
+    return check;
 }
 
 int64_t limit_check_next_date(const Job *job, int64_t now)
 {
-    const AppliedLimitsList *covers = job->membership->applied_limits;
+    const AppliedLimitsList *applied = job->membership->applied_limits;
     int64_t next = TIME_NEVER;
-    for (size_t i = 0; i < covers->count; i++) {
-        Span dates = covers->items[i].limits->dates;
+    for (size_t i = 0; i < applied->count; i++) {
+        Span dates = applied->items[i].limits->dates;
         int64_t date = dates.from > now ? dates.from : dates.until;
         next = date > now ? amount_min(next, date) : next;
     }
     return next;
 }
 
-int64_t limit_check_longest_time(const Job *job)
+/* The least job-time limit that covers it, or 0. A draft without a membership has none. */
+static int64_t limit_check_longest_time(const Job *job)
 {
     int64_t longest = TIME_NEVER;
     for (size_t i = 0; job->membership != NULL && i < job->membership->applied_limits->count; i++) {
@@ -98,30 +99,30 @@ int64_t limit_check_longest_time(const Job *job)
     return longest != TIME_NEVER ? longest : 0;
 }
 
-static int64_t used_of(const AppliedLimits *cover, const PlannedTotals *planned, LimitKind kind)
+static int64_t used_of(const AppliedLimits *entry, const PlannedTotals *planned, LimitKind kind)
 {
-    int64_t in_plan = planned != NULL ? planned->items[cover->counter->number].of[kind] : 0;
-    return cover->counter->used.of[kind] + in_plan;
+    int64_t in_plan = planned != NULL ? planned->items[entry->counter->number].of[kind] : 0;
+    return entry->counter->used.of[kind] + in_plan;
 }
 
 /* Negative if the limit was lowered beneath what runs. */
-static int64_t headroom_of(const AppliedLimits *cover, const PlannedTotals *planned, LimitKind kind)
+static int64_t headroom_of(const AppliedLimits *entry, const PlannedTotals *planned, LimitKind kind)
 {
-    OptionalAmount most = cover->limits->most[kind];
-    return most.given ? most.value - used_of(cover, planned, kind) : INT64_MAX;
+    OptionalAmount most = entry->limits->most[kind];
+    return most.given ? most.value - used_of(entry, planned, kind) : INT64_MAX;
 }
 
 LimitCheck limit_check_start(const Job *job, const PlannedTotals *planned)
 {
-    const AppliedLimitsList *covers = job->membership->applied_limits;
-    for (size_t i = 0; i < covers->count; i++) {
-        const AppliedLimits *cover = &covers->items[i];
+    const AppliedLimitsList *applied = job->membership->applied_limits;
+    for (size_t i = 0; i < applied->count; i++) {
+        const AppliedLimits *entry = &applied->items[i];
         LimitTotals needed =
-            applies_to(cover->limits, job->job_class) ? running_totals_of(job) : (LimitTotals){0};
+            applies_to(entry->limits, job->job_class) ? running_totals_of(job) : (LimitTotals){0};
         for (LimitKind kind = LIMIT_RUNNING_JOBS; kind < LIMIT_TOTAL_COUNT; kind++) {
-            if (needed.of[kind] > amount_max(headroom_of(cover, planned, kind), 0)) {
-                return (LimitCheck){REASON_LIMIT, cover->limits, kind,
-                                    used_of(cover, planned, kind)};
+            if (needed.of[kind] > amount_max(headroom_of(entry, planned, kind), 0)) {
+                return (LimitCheck){REASON_LIMIT, entry->limits, kind,
+                                    used_of(entry, planned, kind)};
             }
         }
     }
@@ -129,28 +130,28 @@ LimitCheck limit_check_start(const Job *job, const PlannedTotals *planned)
 }
 
 void limit_check_lower_to_totals(const ShareNode *membership, const JobClass *job_class,
-                                 const PlannedTotals *planned, Resources *room)
+                                 const PlannedTotals *planned, Resources *bound)
 {
     for (size_t i = 0; i < membership->applied_limits->count; i++) {
-        const AppliedLimits *cover = &membership->applied_limits->items[i];
-        if (applies_to(cover->limits, job_class)) {
+        const AppliedLimits *entry = &membership->applied_limits->items[i];
+        if (applies_to(entry->limits, job_class)) {
             /* Every job needs a core. */
-            bool has_slot = headroom_of(cover, planned, LIMIT_RUNNING_JOBS) > 0;
-            Resources headroom = {{has_slot ? headroom_of(cover, planned, LIMIT_CORES) : 0,
-                                   headroom_of(cover, planned, LIMIT_GPUS), INT64_MAX, INT64_MAX}};
-            resources_lower_to(room, &headroom);
+            bool has_slot = headroom_of(entry, planned, LIMIT_RUNNING_JOBS) > 0;
+            Resources headroom = {{has_slot ? headroom_of(entry, planned, LIMIT_CORES) : 0,
+                                   headroom_of(entry, planned, LIMIT_GPUS), INT64_MAX, INT64_MAX}};
+            resources_lower_to(bound, &headroom);
         }
     }
 }
 
-void limit_check_lower_to_job_size(const Job *job, Resources *room)
+void limit_check_lower_to_job_size(const Job *job, Resources *bound)
 {
-    const AppliedLimitsList *covers = job->membership->applied_limits;
-    for (size_t i = 0; i < covers->count; i++) {
-        const Limits *limits = covers->items[i].limits;
+    const AppliedLimitsList *applied = job->membership->applied_limits;
+    for (size_t i = 0; i < applied->count; i++) {
+        const Limits *limits = applied->items[i].limits;
         for (int kind = 0; kind < RESOURCE_COUNT && applies_to(limits, job->job_class); kind++) {
             int64_t most = amount_or(limits->most[LIMIT_JOB_CORES + kind], INT64_MAX);
-            room->of[kind] = amount_min(room->of[kind], most);
+            bound->of[kind] = amount_min(bound->of[kind], most);
         }
     }
 }
@@ -164,16 +165,25 @@ void planned_totals_begin(PlannedTotals *planned, const Site *site)
 
 void planned_totals_add_start(PlannedTotals *planned, const Job *job)
 {
-    const AppliedLimitsList *covers = job->membership->applied_limits;
-    for (size_t i = 0; i < covers->count; i++) {
-        if (applies_to(covers->items[i].limits, job->job_class)) {
-            add_totals(&planned->items[covers->items[i].counter->number], running_totals_of(job),
+    const AppliedLimitsList *applied = job->membership->applied_limits;
+    for (size_t i = 0; i < applied->count; i++) {
+        if (applies_to(applied->items[i].limits, job->job_class)) {
+            add_totals(&planned->items[applied->items[i].counter->number], running_totals_of(job),
                        1);
         }
     }
 }
 
-static bool check_room_to_submit(const Limits *limits, const char *user, const JobClass *job_class,
+/* The counter that the user's jobs count in, or NULL if none has ever been needed. */
+static LimitCounter *find_counter(const Limits *limits, const char *user)
+{
+    const char *key = limits->scope.each_user ? user : "";
+    LimitCounter *counter = NULL;
+    HASH_FIND_STR(limits->counters, key, counter);
+    return counter;
+}
+
+static bool check_submitted_jobs(const Limits *limits, const char *user, const JobClass *job_class,
                                  const JobClass *old_class, Error *error)
 {
     OptionalAmount most = limits->most[LIMIT_SUBMITTED_JOBS];
@@ -181,7 +191,7 @@ static bool check_room_to_submit(const Limits *limits, const char *user, const J
         (old_class != NULL && applies_to(limits, old_class))) {
         return true;
     }
-    const Counter *counter = limits_find_counter(limits, user);
+    const LimitCounter *counter = find_counter(limits, user);
     int64_t used = counter != NULL ? counter->used.of[LIMIT_SUBMITTED_JOBS] : 0;
     return used < most.value || FAIL(error, ERROR_RESOURCE_EXHAUSTED,
                                      "the limit submitted-jobs of %s is %" PRId64 ", with %" PRId64
@@ -201,33 +211,20 @@ bool limit_check_submission(const Site *site, const ShareNode *project, const ch
     for (size_t i = 0; membership != NULL && is_allowed && i < membership->applied_limits->count;
          i++) {
         const Limits *limits = membership->applied_limits->items[i].limits;
-        is_allowed = check_room_to_submit(limits, user, job_class, old_class, error);
+        is_allowed = check_submitted_jobs(limits, user, job_class, old_class, error);
     }
     /* A membership that the job is about to create has no covers yet. */
     for (size_t i = 0; membership == NULL && is_allowed && i < site->limits.count; i++) {
         const Limits *limits = site->limits.items[i];
         is_allowed = !limit_scope_covers(&limits->scope, project, user) ||
-                     check_room_to_submit(limits, user, job_class, old_class, error);
+                     check_submitted_jobs(limits, user, job_class, old_class, error);
     }
     return is_allowed;
 }
 
-static Counter *find_counter(const Limits *limits, const char *user)
+static LimitCounter *ensure_counter(Site *site, Limits *limits, const char *user)
 {
-    const char *key = limits->scope.each_user ? user : "";
-    Counter *counter = NULL;
-    HASH_FIND_STR(limits->counters, key, counter);
-    return counter;
-}
-
-const Counter *limits_find_counter(const Limits *limits, const char *user)
-{
-    return find_counter(limits, user);
-}
-
-static Counter *ensure_counter(Site *site, Limits *limits, const char *user)
-{
-    Counter *counter = find_counter(limits, user);
+    LimitCounter *counter = find_counter(limits, user);
     if (counter == NULL) {
         const char *key = limits->scope.each_user ? user : "";
         size_t key_size = strlen(key) + 1;
@@ -240,40 +237,40 @@ static Counter *ensure_counter(Site *site, Limits *limits, const char *user)
 }
 
 /* AppliedLimitsList stay in order of id, so that the same limit is named after a restart. */
-static void cover_membership(Site *site, Limits *limits, ShareNode *membership)
+static void apply_to_membership(Site *site, Limits *limits, ShareNode *membership)
 {
     if (!limit_scope_covers(&limits->scope, membership->parent, membership->entity.name)) {
         return;
     }
-    AppliedLimits cover = {limits, ensure_counter(site, limits, membership->entity.name)};
-    ARRAY_PUSH(*membership->applied_limits, cover);
+    AppliedLimits entry = {limits, ensure_counter(site, limits, membership->entity.name)};
+    ARRAY_PUSH(*membership->applied_limits, entry);
 }
 
-void limits_cover_tree(Site *site, ShareNode *node)
+void limits_apply_to_tree(Site *site, ShareNode *node)
 {
     for (size_t i = 0; site->limits.count > 0 && i < node->children.count; i++) {
-        limits_cover_tree(site, node->children.items[i]);
+        limits_apply_to_tree(site, node->children.items[i]);
     }
     node->applied_limits->count = 0;
     for (size_t i = 0; !share_node_is_project(node) && i < site->limits.count; i++) {
-        cover_membership(site, site->limits.items[i], node);
+        apply_to_membership(site, site->limits.items[i], node);
     }
 }
 
-void limits_cover_new(Site *site, Limits *limits)
+void limits_apply_new(Site *site, Limits *limits)
 {
     for (size_t i = 0; i < site->share_nodes.all.count; i++) {
         ShareNode *node = (ShareNode *)site->share_nodes.all.items[i];
         if (!share_node_is_project(node)) {
-            cover_membership(site, limits, node);
+            apply_to_membership(site, limits, node);
         }
     }
     for (size_t i = 0; i < site->clusters.all.count; i++) {
         const Cluster *cluster = (const Cluster *)site->clusters.all.items[i];
         for (const Job *job = cluster->jobs.first; job != NULL; job = job->next) {
-            const AppliedLimitsList *covers = job->membership->applied_limits;
-            if (covers->count > 0 && covers->items[covers->count - 1].limits == limits) {
-                cover_count_job(&covers->items[covers->count - 1], job, 1);
+            const AppliedLimitsList *applied = job->membership->applied_limits;
+            if (applied->count > 0 && applied->items[applied->count - 1].limits == limits) {
+                applied_limits_count_job(&applied->items[applied->count - 1], job, 1);
             }
         }
     }
@@ -281,10 +278,10 @@ void limits_cover_new(Site *site, Limits *limits)
 
 void limits_free_counters(Limits *limits)
 {
-    Counter *counter = limits->counters;
+    LimitCounter *counter = limits->counters;
     HASH_CLEAR(hh, limits->counters);
     while (counter != NULL) {
-        Counter *next = counter->hh.next;
+        LimitCounter *next = counter->hh.next;
         free(counter);
         counter = next;
     }

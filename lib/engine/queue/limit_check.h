@@ -27,17 +27,17 @@ typedef struct {
 } LimitTotals;
 
 /* What a scope's jobs come to, or those of one of its users. */
-typedef struct Counter {
+typedef struct LimitCounter {
     LimitTotals used;
     size_t number; /* from 0, among all of the engine's */
     UT_hash_handle hh;
     char user[];
-} Counter;
+} LimitCounter;
 
 /* Limits that cover a membership, for jobs of their class, and where its jobs are counted. */
 typedef struct {
     const Limits *limits;
-    Counter *counter;
+    LimitCounter *counter;
 } AppliedLimits;
 
 typedef struct AppliedLimitsList {
@@ -56,7 +56,7 @@ typedef struct {
 typedef ARRAY(LimitTotals) PlannedTotals;
 
 /* Enters a live job in a counter, or with a `sign` of -1 takes it out. */
-void cover_count_job(const AppliedLimits *cover, const Job *job, int64_t sign);
+void applied_limits_count_job(const AppliedLimits *cover, const Job *job, int64_t sign);
 
 /* What a job asks for, in the unit of that kind of limit. */
 int64_t limit_check_asked(const Job *job, LimitKind kind);
@@ -67,19 +67,16 @@ LimitCheck limit_check_job(const Job *job, int64_t now);
 /* The next time at which a project's dates change that answer, or TIME_NEVER. */
 int64_t limit_check_next_date(const Job *job, int64_t now);
 
-/* The least job-time limit that covers it, or 0. A draft without a membership has none. */
-int64_t limit_check_longest_time(const Job *job);
-
 /* A limit on a total that starting the job would exceed. `planned` may be NULL. */
 LimitCheck limit_check_start(const Job *job, const PlannedTotals *planned);
 
 /* Lowers `room` to the largest job of the membership and class that limit_check_start would pass.
  */
 void limit_check_lower_to_totals(const ShareNode *membership, const JobClass *job_class,
-                                 const PlannedTotals *planned, Resources *room);
+                                 const PlannedTotals *planned, Resources *bound);
 
 /* Lowers `room` to what the limits on each job allow one of this membership and class. */
-void limit_check_lower_to_job_size(const Job *job, Resources *room);
+void limit_check_lower_to_job_size(const Job *job, Resources *bound);
 
 void planned_totals_begin(PlannedTotals *planned, const Site *site);
 void planned_totals_add_start(PlannedTotals *planned, const Job *job);
@@ -89,15 +86,12 @@ void planned_totals_add_start(PlannedTotals *planned, const Job *job);
 bool limit_check_submission(const Site *site, const ShareNode *project, const char *user,
                             const JobClass *job_class, const JobClass *old_class, Error *error);
 
-/* The counter that the user's jobs count in, or NULL if none has ever been needed. */
-const Counter *limits_find_counter(const Limits *limits, const char *user);
-
 /* Works out the covers of the memberships at and beneath a node, whose jobs must not be placed. */
-void limits_cover_tree(Site *site, ShareNode *node);
+void limits_apply_to_tree(Site *site, ShareNode *node);
 
 /* Applies limits that have just been created to the memberships and the live jobs that they cover.
  */
-void limits_cover_new(Site *site, Limits *limits);
+void limits_apply_new(Site *site, Limits *limits);
 
 void limits_free_counters(Limits *limits);
 

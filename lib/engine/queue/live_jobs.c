@@ -1,12 +1,14 @@
 #include "lib/engine/queue/live_jobs.h"
 
+#include <utlist.h>
+
 #include "lib/engine/fairshare/account.h"
 #include "lib/engine/fairshare/policy.h"
 #include "lib/engine/ledger/funding.h"
 #include "lib/engine/ledger/posting.h"
 #include "lib/engine/queue/limit_check.h"
 #include "lib/engine/queue/queue.h"
-#include "lib/engine/queue/releases.h"
+#include "lib/engine/queue/timeline.h"
 
 enum {
     PREFETCH_DISTANCE = 4, /* jobs */
@@ -23,8 +25,35 @@ static void count_job(Job *job, int64_t change)
         }
     }
     for (size_t i = 0; i < job->membership->applied_limits->count; i++) {
-        cover_count_job(&job->membership->applied_limits->items[i], job, change);
+        applied_limits_count_job(&job->membership->applied_limits->items[i], job, change);
     }
+}
+
+static void count_resources(const Job *job, int64_t times)
+{
+    Resources held = job_held_resources(job);
+    resources_add(&job->partition->in_use, &held, times);
+    if (job->state == JOB_RUNNING) {
+        int64_t end = run_time_of_limit(job->run, job->shape.time_limit);
+        timeline_add(&job->partition->releases->timeline, end, &held, times);
+    }
+}
+
+/* The job's shape, state and run must stay as they are until it is removed. */
+static void releases_add(Job *job)
+{
+    count_resources(job, 1);
+    if (job->state == JOB_SUSPENDED) {
+        DL_PREPEND(job->partition->runs, job->run);
+    } else {
+        DL_APPEND(job->partition->runs, job->run);
+    }
+}
+
+static void releases_remove(Job *job)
+{
+    count_resources(job, -1);
+    DL_DELETE(job->partition->runs, job->run);
 }
 
 static QueuePosition choose_position(const Job *job, int64_t now)
@@ -126,9 +155,9 @@ void live_jobs_refresh_all(Site *site)
 }
 
 /* Passes over branches whose jobs all fit `room`, unless that is NULL. */
-static void list_branch(const Branch *branch, const Resources *room, JobList *jobs)
+static void list_branch(const Branch *branch, const Resources *bound, JobList *jobs)
 {
-    if (room != NULL && resources_fit(&branch->largest, room)) {
+    if (bound != NULL && resources_fit(&branch->largest, bound)) {
         return;
     }
     for (Subqueue *subqueue = branch->subqueues; subqueue != NULL; subqueue = subqueue->next) {
@@ -139,7 +168,7 @@ static void list_branch(const Branch *branch, const Resources *room, JobList *jo
         }
     }
     for (const Branch *child = branch->children; child != NULL; child = child->next) {
-        list_branch(child, room, jobs);
+        list_branch(child, bound, jobs);
     }
 }
 
@@ -155,7 +184,7 @@ static JobList pending_beneath(const Site *site, const ShareNode *node)
     return jobs;
 }
 
-static void review_and_free(Site *site, JobList jobs)
+static void refresh_and_free(Site *site, JobList jobs)
 {
     for (size_t i = 0; i < jobs.count; i++) {
         live_jobs_refresh_job(site, jobs.items[i]);
@@ -165,14 +194,14 @@ static void review_and_free(Site *site, JobList jobs)
 
 void live_jobs_refresh_beneath(Site *site, const ShareNode *node)
 {
-    review_and_free(site, pending_beneath(site, node));
+    refresh_and_free(site, pending_beneath(site, node));
 }
 
-void live_jobs_refresh_larger(Site *site, const Partition *partition, const Resources *room)
+void live_jobs_refresh_larger(Site *site, const Partition *partition, const Resources *bound)
 {
     JobList jobs = {0};
-    list_branch(&partition->queue->root, room, &jobs);
-    review_and_free(site, jobs);
+    list_branch(&partition->queue->root, bound, &jobs);
+    refresh_and_free(site, jobs);
 }
 
 JobList live_jobs_remove_beneath(Site *site, const ShareNode *node)

@@ -18,7 +18,7 @@ void live_jobs_refresh_all(Site *site);
 void live_jobs_refresh_beneath(Site *site, const ShareNode *node);
 
 /* Likewise for those that do not fit `room`, and their memberships' others. */
-void live_jobs_refresh_larger(Site *site, const Partition *partition, const Resources *room);
+void live_jobs_refresh_larger(Site *site, const Partition *partition, const Resources *bound);
 
 /* Withdraws every live job beneath `node`. live_jobs_insert_all places them and frees the list. */
 JobList live_jobs_remove_beneath(Site *site, const ShareNode *node);

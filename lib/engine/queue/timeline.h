@@ -25,3 +25,8 @@ void timeline_add_all(Timeline *sum, const Timeline *term, int64_t times);
 /* Sets `least` to the steps of whichever running sum is lower, resource by resource. Neither sum is
  * ever negative, and the first ends at nothing. */
 void timeline_of_least(Timeline *least, const Timeline *first, const Timeline *second);
+
+/* Empty when zeroed. */
+typedef struct Releases {
+    Timeline timeline; /* leaves out suspended jobs, whose ends move with the clock */
+} Releases;

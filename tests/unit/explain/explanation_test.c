@@ -7,7 +7,8 @@
 static Explanation explain(TestSite *site, const char *id)
 {
     engine_refresh(site->engine);
-    Explanation explanation = explanation_of(site->engine, &site->planner, (Job *)job_of(site, id));
+    Explanation explanation =
+        explanation_of(site->engine, engine_planner(site->engine), (Job *)job_of(site, id));
     site_commit(site);
     return explanation;
 }

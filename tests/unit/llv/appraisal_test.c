@@ -13,9 +13,10 @@ static Appraisal appraisal_of(TestSite *site, const char *id)
 {
     Decision decision;
     engine_refresh(site->engine);
-    plan_begin(&site->planner, engine_site(site->engine), site->partition, PLAN_QUEUE);
+    plan_begin(engine_planner(site->engine), engine_site(site->engine), site->partition,
+               PLAN_QUEUE);
     do {
-        ck_assert(plan_next(&site->planner, &decision));
+        ck_assert(plan_next(engine_planner(site->engine), &decision));
     } while (strcmp(decision.job->id, id) != 0);
     return decision.appraisal;
 }

@@ -36,9 +36,11 @@ static void run_round(ConvergenceRun *simulation)
     ShortText ids[CORES];
     Decision decision;
     engine_refresh(site->engine);
-    plan_begin(&site->planner, engine_site(site->engine), site->partition, PLAN_OFFERS);
+    plan_begin(engine_planner(site->engine), engine_site(site->engine), site->partition,
+               PLAN_OFFERS);
     for (size_t i = 0; i < CORES; i++) {
-        if (!plan_next(&site->planner, &decision) || decision.action != ACTION_START) {
+        if (!plan_next(engine_planner(site->engine), &decision) ||
+            decision.action != ACTION_START) {
             ck_abort_msg("the plan leaves cores idle");
         }
         ids[i] = units_format("%s", decision.job->id);

@@ -208,10 +208,11 @@ START_TEST(unstable_ties)
     }
     for (int call = 0; call < 3; call++) {
         Decision decision;
-        plan_begin(&site->planner, engine_site(site->engine), site->partition, PLAN_QUEUE);
+        plan_begin(engine_planner(site->engine), engine_site(site->engine), site->partition,
+                   PLAN_QUEUE);
         for (int i = 100; i > 0; i--) {
             ShortText expected = units_format("j%d", i);
-            ck_assert(plan_next(&site->planner, &decision));
+            ck_assert(plan_next(engine_planner(site->engine), &decision));
             ck_assert_str_eq(decision.job->id, expected.text);
         }
         /* Taking a job out and putting it back must not move it. */

@@ -138,7 +138,7 @@ static void explain(Case *test, Job *job)
 {
     TestSite *site = test->site;
     char *queue = memory_copy_text(plan_of(site, PLAN_QUEUE));
-    Explanation explanation = explanation_of(site->engine, &site->planner, job);
+    Explanation explanation = explanation_of(site->engine, engine_planner(site->engine), job);
     site_commit(site);
     REQUIRE(test, strcmp(queue, plan_of(site, PLAN_QUEUE)) == 0);
     check_leads(test, &explanation);
@@ -217,7 +217,8 @@ static void try_slots(Case *test)
         .membership = members->items[random_index(&scenario->random, members->count)]};
     Slots slots;
     engine_refresh(engine);
-    bool is_eligible = slots_of_member(engine, &site->planner, &query, &slots, &site->error);
+    bool is_eligible =
+        slots_of_member(engine, engine_planner(site->engine), &query, &slots, &site->error);
     site_commit(site);
     if (is_eligible && slots.count == 0 && !settings_appraise_jobs(&site->partition->settings)) {
         add_stopwatches(test);
@@ -227,7 +228,7 @@ static void try_slots(Case *test)
     fill_slots(test, &query, &slots);
     if (is_eligible && query.membership->applied_limits->count == 0 &&
         !settings_appraise_jobs(&site->partition->settings)) {
-        slots = slots_of_anybody(engine, &site->planner, &query);
+        slots = slots_of_anybody(engine, engine_planner(site->engine), &query);
         fill_slots(test, &query, &slots);
     }
 }

@@ -79,12 +79,12 @@ static Fit pick_fit(Random *random)
     Fit fit = {0};
     FitStep step = {0};
     for (int i = 0; i < RESOURCE_COUNT; i++) {
-        step.room.of[i] = random_between(random, 4, SIZE_MAX_OF_JOB);
+        step.bound.of[i] = random_between(random, 4, SIZE_MAX_OF_JOB);
     }
     for (int64_t steps = random_between(random, 1, 5); steps > 0; steps--) {
         ARRAY_PUSH(fit, step);
         step.after += random_between(random, 1, 25);
-        step.room.of[random_index(random, RESOURCE_COUNT)] -= random_between(random, 1, 10);
+        step.bound.of[random_index(random, RESOURCE_COUNT)] -= random_between(random, 1, 10);
     }
     return fit;
 }
@@ -94,7 +94,7 @@ static bool is_admitted(const Fit *fit, const Shape *shape)
     for (size_t i = 0; fit != NULL && i < fit->count; i++) {
         const FitStep *step = &fit->items[i];
         for (int j = 0; shape->time_limit > step->after && j < RESOURCE_COUNT; j++) {
-            if (shape->size.of[j] > 0 && shape->size.of[j] > step->room.of[j]) {
+            if (shape->size.of[j] > 0 && shape->size.of[j] > step->bound.of[j]) {
                 return false;
             }
         }

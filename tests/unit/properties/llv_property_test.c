@@ -147,8 +147,9 @@ static double worst_error(TestSite *site, const DirectJob *jobs, size_t count)
 {
     double worst = 0;
     Decision decision;
-    plan_begin(&site->planner, engine_site(site->engine), site->partition, PLAN_QUEUE);
-    for (; plan_next(&site->planner, &decision); count--) {
+    plan_begin(engine_planner(site->engine), engine_site(site->engine), site->partition,
+               PLAN_QUEUE);
+    for (; plan_next(engine_planner(site->engine), &decision); count--) {
         const DirectJob *job = &jobs[decision.job->serial - 1];
         double in_lost = fabs(decision.appraisal.lost - job->lost);
         double error = job->held ? 0 : in_lost + fabs(decision.appraisal.gained - job->gained);

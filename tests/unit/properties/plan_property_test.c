@@ -22,14 +22,14 @@ static void compare_plan(const Trial *trial, const Partition *partition, PlanKin
 {
     TestSite *site = trial->scenario.site;
     Decision actual;
-    plan_begin(&site->planner, engine_site(site->engine), partition, kind);
+    plan_begin(engine_planner(site->engine), engine_site(site->engine), partition, kind);
     for (size_t i = 0; i < naive->count; i++) {
         const NaiveDecision *expected = &naive->items[i];
         bool is_offer = expected->action != ACTION_WAITING && expected->action != ACTION_BLOCKED;
         if (kind == PLAN_OFFERS && !is_offer) {
             continue;
         }
-        if (!plan_next(&site->planner, &actual)) {
+        if (!plan_next(engine_planner(site->engine), &actual)) {
             ck_abort_msg("seed %d, round %d, kind %d: the plan ends before %s", trial->seed,
                          trial->round, kind, expected->job->id);
         }
@@ -41,7 +41,7 @@ static void compare_plan(const Trial *trial, const Partition *partition, PlanKin
                          actual.start_time, actual.reason);
         }
     }
-    if (plan_next(&site->planner, &actual)) {
+    if (plan_next(engine_planner(site->engine), &actual)) {
         ck_abort_msg("seed %d, round %d, kind %d: the plan goes on with %s", trial->seed,
                      trial->round, kind, actual.job->id);
     }

@@ -128,8 +128,9 @@ void scenario_start_offers(Scenario *scenario)
     ARRAY(const Job *) offers = {0};
     Decision decision;
     engine_refresh(site->engine);
-    plan_begin(&site->planner, engine_site(site->engine), site->partition, PLAN_OFFERS);
-    while (plan_next(&site->planner, &decision)) {
+    plan_begin(engine_planner(site->engine), engine_site(site->engine), site->partition,
+               PLAN_OFFERS);
+    while (plan_next(engine_planner(site->engine), &decision)) {
         if (decision.action != ACTION_RESERVED && random_one_in(&scenario->random, 2)) {
             ARRAY_PUSH(offers, decision.job);
         }

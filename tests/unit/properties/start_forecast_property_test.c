@@ -102,8 +102,8 @@ static void add_offers(TestSite *site, const Partition *partition, JobList *offe
 {
     Decision decision;
     engine_refresh(site->engine);
-    plan_begin(&site->planner, engine_site(site->engine), partition, PLAN_QUEUE);
-    while (plan_next(&site->planner, &decision)) {
+    plan_begin(engine_planner(site->engine), engine_site(site->engine), partition, PLAN_QUEUE);
+    while (plan_next(engine_planner(site->engine), &decision)) {
         if (action_starts(decision.action)) {
             ARRAY_PUSH(*offers, (Job *)decision.job);
         }

@@ -31,7 +31,6 @@ TestSite *site_create(int64_t cores)
 void site_free(TestSite *site)
 {
     history_free(&site->history);
-    planner_free(&site->planner);
     engine_free(site->engine);
     free(site->text);
     free(site);
@@ -191,8 +190,8 @@ const char *plan_of(TestSite *site, PlanKind kind)
     FILE *stream = open_memstream(&site->text, &size);
     Decision decision;
     engine_refresh(site->engine);
-    plan_begin(&site->planner, engine_site(site->engine), site->partition, kind);
-    for (const char *gap = ""; plan_next(&site->planner, &decision); gap = " ") {
+    plan_begin(engine_planner(site->engine), engine_site(site->engine), site->partition, kind);
+    for (const char *gap = ""; plan_next(engine_planner(site->engine), &decision); gap = " ") {
         fputs(gap, stream);
         print_decision(stream, &decision);
     }
@@ -204,9 +203,11 @@ const char *reason_of(TestSite *site, const char *id)
 {
     Decision decision;
     engine_refresh(site->engine);
-    plan_begin(&site->planner, engine_site(site->engine), site->partition, PLAN_QUEUE);
+    plan_begin(engine_planner(site->engine), engine_site(site->engine), site->partition,
+               PLAN_QUEUE);
     do {
-        ck_assert_msg(plan_next(&site->planner, &decision), "'%s' is not in the queue", id);
+        ck_assert_msg(plan_next(engine_planner(site->engine), &decision),
+                      "'%s' is not in the queue", id);
     } while (strcmp(decision.job->id, id) != 0);
     free(site->text);
     site->text = memory_copy_text(reason_describe(&decision).text);

@@ -23,8 +23,7 @@ typedef struct {
     size_t settled_runs;
     EventResult result; /* of the latest event, without its job */
     Error error;        /* of the latest refusal */
-    Planner planner;
-    char *text; /* the latest plan */
+    char *text;         /* the latest plan */
 } TestSite;
 
 #define ASSERT_DONE(site, command) ck_assert_msg(command, "refused: %s", (site)->error.message)

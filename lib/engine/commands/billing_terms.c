@@ -1,4 +1,4 @@
-#include "lib/engine/commands/job_changes.h"
+#include "lib/engine/commands/billing_terms.h"
 
 #include "lib/engine/commands/corrections.h"
 #include "lib/engine/commands/lifecycle.h"
