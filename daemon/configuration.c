@@ -69,7 +69,7 @@ static void finish_reload(void *context, const Error *failure)
             disconnect_certificate_holders(daemon);
         }
         configuration_install(&reload->wanted, daemon);
-        gateway_reload(network_gateway(daemon->network), daemon->configuration.host.idle_time);
+        network_reload(daemon->network, daemon->configuration.host.idle_time);
         daemon->config_error.code = ERROR_NONE;
         log_message(LOG_INFO, "reloaded the settings");
     } else {

@@ -1,10 +1,17 @@
 #include "daemon/etcd/etcd.h"
 
 #include <errno.h>
+#include <event2/buffer.h>
+#include <event2/bufferevent_ssl.h>
+#include <event2/event.h>
+#include <event2/http.h>
 #include <inttypes.h>
+#include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <openssl/x509v3.h>
 #include <poll.h>
 
-#include "daemon/etcd/http_link.h"
+#include "daemon/net/tls.h"
 #include "daemon/os/clock.h"
 #include "lib/common/memory.h"
 #include "lib/common/text.h"
@@ -15,15 +22,182 @@ enum {
     PAUSE_MS = 50, /* once every member has failed */
     PASSWORD_SIZE = 1024,
     EXCERPT_LENGTH = 200,
+    RESPONSE_SIZE_MAX = 64 << 20,
 };
 
 struct Etcd {
     const GroupSettings *settings;
     size_t current;
-    HttpLink *link;         /* to the current endpoint, or NULL */
-    char *token;            /* from the current endpoint, or NULL */
     size_t without_gateway; /* how many endpoints in a row have had no gateway */
+
+    /* For the current endpoint. Each may be NULL. */
+    struct event_base *loop; /* the connection's own, so that any thread may use the client */
+    struct evhttp_connection *connection;
+    SSL *session; /* the connection's */
+    char *token;
 };
+
+/* One POST, and what has become of it. */
+typedef struct {
+    const char *path;
+    const char *body;
+    int64_t timeout_ms;
+    struct evbuffer *response;
+    int status; /* 0 without a response */
+    bool is_done;
+    bool has_timed_out;
+} Post;
+
+/* ---- The connection to one member ---- */
+
+static bool load_files(SSL_CTX *context, const GroupSettings *settings, Error *error)
+{
+    if (settings->ca_path == NULL) {
+        SSL_CTX_set_default_verify_paths(context);
+    } else if (SSL_CTX_load_verify_file(context, settings->ca_path) != 1) {
+        return tls_refuse_file("etcd.ca", settings->ca_path, "certificates in PEM form", error);
+    }
+    return settings->certificate_path == NULL ||
+           tls_load_pair(context, "etcd", settings->certificate_path, settings->key_path, error);
+}
+
+static SSL *new_session(const GroupSettings *settings, const char *host, Error *error)
+{
+    SSL_CTX *context = tls_context_begin(TLS_client_method(), error);
+    if (context == NULL || !load_files(context, settings, error)) {
+        SSL_CTX_free(context);
+        return NULL;
+    }
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    SSL *session = SSL_new(context);
+    SSL_CTX_free(context);
+    /* SSL_set1_host accepts an IP address too, but the server name indication must not be one. */
+    ASN1_OCTET_STRING *number = a2i_IPADDRESS(host);
+    bool is_set = session != NULL && SSL_set1_host(session, host) == 1 &&
+                  (number != NULL || SSL_set_tlsext_host_name(session, host) == 1);
+    ASN1_OCTET_STRING_free(number);
+    if (!is_set) {
+        SSL_free(session);
+        error_set(error, ERROR_INTERNAL, "OpenSSL cannot begin a session with %s", host);
+        return NULL;
+    }
+    return session;
+}
+
+/* Reads the certificates anew. The connection connects when it is first used. */
+static bool open_connection(Etcd *etcd, Error *error)
+{
+    const EtcdEndpoint *endpoint = &etcd->settings->endpoints[etcd->current];
+    SSL *session = endpoint->is_tls ? new_session(etcd->settings, endpoint->host, error) : NULL;
+    if (endpoint->is_tls && session == NULL) {
+        return false;
+    }
+    etcd->loop = event_base_new();
+    if (etcd->loop == NULL) {
+        SSL_free(session);
+        return FAIL(error, ERROR_UNAVAILABLE, "no descriptors are left");
+    }
+    etcd->session = session;
+    struct bufferevent *stream =
+        session == NULL
+            ? NULL
+            : bufferevent_openssl_socket_new(etcd->loop, -1, session, BUFFEREVENT_SSL_CONNECTING,
+                                             BEV_OPT_CLOSE_ON_FREE);
+    etcd->connection = evhttp_connection_base_bufferevent_new(
+        etcd->loop, NULL, stream, endpoint->host, (uint16_t)endpoint->port);
+    evhttp_connection_set_max_body_size(etcd->connection, RESPONSE_SIZE_MAX);
+    return true;
+}
+
+static void close_connection(Etcd *etcd)
+{
+    if (etcd->connection != NULL) {
+        evhttp_connection_free(etcd->connection);
+        event_base_free(etcd->loop);
+        ERR_clear_error();
+        etcd->connection = NULL;
+    }
+}
+
+static void on_timeout(evutil_socket_t unused, short what, void *post)
+{
+    (void)unused;
+    (void)what;
+    ((Post *)post)->has_timed_out = true;
+}
+
+static void on_response(struct evhttp_request *request, void *context)
+{
+    Post *post = context;
+    post->is_done = true;
+    if (request != NULL) {
+        post->status = evhttp_request_get_response_code(request);
+        evbuffer_add_buffer(post->response, evhttp_request_get_input_buffer(request));
+    }
+}
+
+static bool send_request(const Etcd *etcd, Post *post)
+{
+    struct evhttp_request *request = evhttp_request_new(on_response, post);
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    const char *host = etcd->settings->endpoints[etcd->current].host;
+    char authority[sizeof(etcd->settings->endpoints->host) + 2];
+    snprintf(authority, sizeof(authority), strchr(host, ':') != NULL ? "[%s]" : "%s", host);
+    evhttp_add_header(headers, "Host", authority);
+    evhttp_add_header(headers, "Content-Type", "application/json");
+    if (etcd->token != NULL) {
+        evhttp_add_header(headers, "Authorization", etcd->token);
+    }
+    evbuffer_add(evhttp_request_get_output_buffer(request), post->body, strlen(post->body));
+    if (evhttp_make_request(etcd->connection, request, EVHTTP_REQ_POST, post->path) != 0) {
+        return false;
+    }
+    int socket = bufferevent_getfd(evhttp_connection_get_bufferevent(etcd->connection));
+    setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    return true;
+}
+
+static void explain_failure(const Etcd *etcd, const Post *post, Error *error)
+{
+    struct bufferevent *stream = evhttp_connection_get_bufferevent(etcd->connection);
+    long verification = etcd->session != NULL ? SSL_get_verify_result(etcd->session) : X509_V_OK;
+    const char *alert = etcd->session != NULL
+                            ? ERR_reason_error_string(bufferevent_get_openssl_error(stream))
+                            : NULL;
+    if (post->has_timed_out) {
+        error_set(error, ERROR_UNAVAILABLE, "no answer within %g s",
+                  (double)post->timeout_ms / 1000);
+    } else if (verification != X509_V_OK) {
+        error_set(error, ERROR_UNAVAILABLE, "its certificate is refused (%s); check etcd.ca",
+                  X509_verify_cert_error_string(verification));
+    } else if (alert != NULL) {
+        error_set(error, ERROR_UNAVAILABLE, "TLS failed (%s); check etcd.certificate", alert);
+    } else {
+        error_set(error, ERROR_UNAVAILABLE, "the connection was refused or lost");
+    }
+}
+
+/* Waits for the response. A failure closes the connection, which would otherwise go on with the
+ * request. */
+static bool run_post(Etcd *etcd, Post *post, Error *error)
+{
+    struct event *timer = evtimer_new(etcd->loop, on_timeout, post);
+    struct timeval timeout = clock_interval(post->timeout_ms);
+    event_add(timer, &timeout);
+    if (send_request(etcd, post)) {
+        while (!post->is_done && !post->has_timed_out) {
+            event_base_loop(etcd->loop, EVLOOP_ONCE);
+        }
+    }
+    event_free(timer);
+    if (post->status == 0) {
+        explain_failure(etcd, post, error);
+        close_connection(etcd);
+    }
+    return post->status != 0;
+}
+
+/* ---- Calls to the cluster ---- */
 
 static bool read_password(const char *path, char password[PASSWORD_SIZE], Error *error)
 {
@@ -47,10 +221,10 @@ static bool read_password(const char *path, char password[PASSWORD_SIZE], Error 
 bool etcd_check_files(const GroupSettings *settings, Error *error)
 {
     char password[PASSWORD_SIZE];
-    HttpLink *link = http_link_open(settings, &settings->endpoints[0], error);
-    bool has_link = link != NULL;
-    http_link_close(link);
-    return has_link &&
+    Etcd etcd = {.settings = settings};
+    bool is_open = open_connection(&etcd, error);
+    close_connection(&etcd);
+    return is_open &&
            (settings->user == NULL || read_password(settings->password_path, password, error));
 }
 
@@ -64,7 +238,7 @@ Etcd *etcd_open(const GroupSettings *settings)
 void etcd_close(Etcd *etcd)
 {
     if (etcd != NULL) {
-        http_link_close(etcd->link);
+        close_connection(etcd);
         free(etcd->token);
         free(etcd);
     }
@@ -130,21 +304,17 @@ static json_t *read_response(int status, struct evbuffer *body, Error *error)
     return NULL;
 }
 
-static json_t *post(Etcd *etcd, HttpPost request, Error *error)
+static json_t *request_json(Etcd *etcd, Post request, Error *error)
 {
-    const GroupSettings *settings = etcd->settings;
-    if (etcd->link == NULL) {
-        etcd->link = http_link_open(settings, &settings->endpoints[etcd->current], error);
-    }
-    if (etcd->link == NULL) {
+    if (etcd->connection == NULL && !open_connection(etcd, error)) {
         error->code = ERROR_UNAVAILABLE;
         return NULL;
     }
-    struct evbuffer *body = evbuffer_new();
-    request.token = etcd->token;
-    int status = http_link_post(etcd->link, &request, body, error);
-    json_t *response = status != 0 ? read_response(status, body, error) : NULL;
-    evbuffer_free(body);
+    request.response = evbuffer_new();
+    json_t *response = run_post(etcd, &request, error)
+                           ? read_response(request.status, request.response, error)
+                           : NULL;
+    evbuffer_free(request.response);
     return response;
 }
 
@@ -164,7 +334,7 @@ static bool authenticate(Etcd *etcd, int64_t timeout_ms, Error *error)
     json_t *request = json_pack("{ssss}", "name", etcd->settings->user, "password", password);
     char *body = json_dumps(request, JSON_COMPACT);
     json_t *response =
-        post(etcd, (HttpPost){"/v3/auth/authenticate", NULL, body, timeout_ms}, error);
+        request_json(etcd, (Post){"/v3/auth/authenticate", body, .timeout_ms = timeout_ms}, error);
     if (response != NULL) {
         const char *token = json_string_value(json_object_get(response, "token"));
         etcd->token = memory_copy_text(token != NULL ? token : "");
@@ -182,16 +352,17 @@ static bool should_try_next_member(const Error *error)
 
 /* etcd has several ways to say that a token is too old, so after any refusal this gets a new
  * token and tries once more. */
-static json_t *attempt(Etcd *etcd, HttpPost request, Error *error)
+static json_t *attempt(Etcd *etcd, Post request, Error *error)
 {
     bool has_user = etcd->settings->user != NULL;
     if (!has_user || etcd->token != NULL) {
-        json_t *response = post(etcd, request, error);
+        json_t *response = request_json(etcd, request, error);
         if (response != NULL || !has_user || should_try_next_member(error)) {
             return response;
         }
     }
-    return authenticate(etcd, request.timeout_ms, error) ? post(etcd, request, error) : NULL;
+    return authenticate(etcd, request.timeout_ms, error) ? request_json(etcd, request, error)
+                                                         : NULL;
 }
 
 /* Forgets the token too, since that may be the cause. etcd answers some bad tokens with an
@@ -200,8 +371,7 @@ static json_t *attempt(Etcd *etcd, HttpPost request, Error *error)
 static void use_next_member(Etcd *etcd)
 {
     forget_token(etcd);
-    http_link_close(etcd->link);
-    etcd->link = NULL;
+    close_connection(etcd);
     etcd->current = (etcd->current + 1) % etcd->settings->endpoint_count;
 }
 
@@ -214,7 +384,7 @@ json_t *etcd_call(Etcd *etcd, const char *path, json_t *request, int64_t retry_m
     int64_t deadline_ms = clock_monotonic_ms() + retry_ms;
     json_t *response = NULL;
     for (size_t attempts = 1;; attempts++) {
-        response = attempt(etcd, (HttpPost){path, NULL, body, timeout_ms}, error);
+        response = attempt(etcd, (Post){path, body, .timeout_ms = timeout_ms}, error);
         bool lacks_gateway = response == NULL && error->code == ERROR_UNIMPLEMENTED;
         etcd->without_gateway = lacks_gateway ? etcd->without_gateway + 1 : 0;
         if (response != NULL) {

@@ -1,9 +1,110 @@
 #include "daemon/http/exchange.h"
 
+#include <errno.h>
 #include <fairshare/v1/access.pb-c.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "daemon/http/web_credentials.h"
+#include "daemon/net/reply.h"
 #include "proto/codec/frame.h"
+
+/* ---- Handing sockets to the loop ---- */
+
+/* More than there are HTTP connections. It is reached only if the loop is stuck, and clients have
+ * given up and tried again. */
+enum {
+    HANDOVERS_MAX = 2048
+};
+
+/* The loop's end of a socket pair, on its way there. */
+typedef struct {
+    int descriptor;
+    HttpClient client;
+} Handover;
+
+typedef ARRAY(Handover) Handovers;
+
+struct Upstream {
+    Connections *connections;
+    const Tls *tls;
+    struct event_base *gateway_loop;
+    struct event *wakeup; /* on an eventfd, which tells the daemon's loop of a handover */
+
+    pthread_mutex_t mutex; /* guards what follows */
+    Handovers handovers;
+    bool is_shut_down;
+};
+
+static void take_handovers(Upstream *upstream, bool shuts_down)
+{
+    pthread_mutex_lock(&upstream->mutex);
+    Handovers handovers = upstream->handovers;
+    upstream->handovers = (Handovers){0};
+    upstream->is_shut_down = upstream->is_shut_down || shuts_down;
+    pthread_mutex_unlock(&upstream->mutex);
+
+    struct event_base *loop = connections_loop(upstream->connections);
+    for (size_t i = 0; i < handovers.count; i++) {
+        const Handover *handover = &handovers.items[i];
+        if (shuts_down || client_is_distrusted(&handover->client, upstream->tls)) {
+            close(handover->descriptor);
+            continue;
+        }
+        struct bufferevent *stream =
+            bufferevent_socket_new(loop, handover->descriptor, BEV_OPT_CLOSE_ON_FREE);
+        connections_add(upstream->connections, stream, handover->client.peer);
+    }
+    ARRAY_FREE(handovers);
+}
+
+static void on_wakeup(evutil_socket_t wakeup, short what, void *upstream)
+{
+    (void)what;
+    eventfd_read(wakeup, &(eventfd_t){0});
+    take_handovers(upstream, false);
+}
+
+Upstream *upstream_create(Connections *connections, const Tls *tls, struct event_base *gateway_loop)
+{
+    int wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (wakeup < 0) {
+        return NULL;
+    }
+    Upstream *upstream = memory_new(1, sizeof(*upstream));
+    *upstream = (Upstream){connections, tls, gateway_loop, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    upstream->wakeup =
+        event_new(connections_loop(connections), wakeup, EV_READ | EV_PERSIST, on_wakeup, upstream);
+    event_add(upstream->wakeup, NULL);
+    return upstream;
+}
+
+void upstream_shut_down(Upstream *upstream)
+{
+    take_handovers(upstream, true);
+}
+
+void upstream_free(Upstream *upstream)
+{
+    socket_event_free(upstream->wakeup);
+    free(upstream);
+}
+
+/* Takes over the descriptor if it succeeds. */
+static bool hand_over(Upstream *upstream, int descriptor, const HttpClient *client)
+{
+    pthread_mutex_lock(&upstream->mutex);
+    bool is_taken = !upstream->is_shut_down && upstream->handovers.count < HANDOVERS_MAX;
+    if (is_taken) {
+        ARRAY_PUSH(upstream->handovers, ((Handover){descriptor, *client}));
+    }
+    pthread_mutex_unlock(&upstream->mutex);
+    eventfd_write(event_get_fd(upstream->wakeup), 1);
+    return is_taken;
+}
+
+/* ---- One request ---- */
 
 /* What the call that is with the daemon is for. */
 typedef enum {
@@ -15,44 +116,69 @@ typedef enum {
 typedef struct {
     Upstream *upstream;
     HttpConnection *connection;
-    HttpRequest *request;
+    const HttpRequest *request;
     HttpResponse *response;
     bool is_routed;
     Route route;
     Secret cookie; /* of the request's session, or of the session that it begins */
     SetCookie set_cookie;
-    UpstreamConnection *link; /* carries every call, since a MUNGE credential is good only once */
+    struct bufferevent *stream; /* carries every call, since a MUNGE credential is good only once */
     CallPurpose purpose;
     bool may_send_large_body;
     char caller_name[NAME_LENGTH_MAX + 1]; /* empty until GetCaller has answered */
 } Exchange;
 
-static ReplyHandler on_reply;
+static void on_readable(struct bufferevent *stream, void *context);
+static void on_stream_event(struct bufferevent *stream, short what, void *context);
+
+static bool open_stream(Exchange *exchange, const HttpClient *client, Error *error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) != 0) {
+        return FAIL(error, ERROR_UNAVAILABLE, "the daemon cannot take a request (%s); try again",
+                    strerror(errno));
+    }
+    if (!hand_over(exchange->upstream, ends[1], client)) {
+        close(ends[0]);
+        close(ends[1]);
+        return FAIL(error, ERROR_UNAVAILABLE, "the daemon is stopping or far behind; try again");
+    }
+    exchange->stream =
+        bufferevent_socket_new(exchange->upstream->gateway_loop, ends[0], BEV_OPT_CLOSE_ON_FREE);
+    bufferevent_setcb(exchange->stream, on_readable, NULL, on_stream_event, exchange);
+    bufferevent_enable(exchange->stream, EV_READ);
+    return true;
+}
 
 static bool connect_upstream(Exchange *exchange)
 {
     const Route *route = &exchange->route;
     HttpClient client = *exchange->request->client;
-    const char *authorization = exchange->request->headers[HEADER_AUTHORIZATION];
+    Fairshare__V1__Request first = FAIRSHARE__V1__REQUEST__INIT;
+    first.authorization = exchange->request->headers[HEADER_AUTHORIZATION];
     if (route->session_change != WEB_NONE || route->is_probe) {
         client.peer.caller = (Caller){0};
-        authorization = NULL;
+        first.authorization = NULL;
     }
     Error error;
-    if (web_credentials_read(route, exchange->request, &client.peer.web, &exchange->cookie,
-                             &error)) {
-        exchange->link = upstream_connect(exchange->upstream, &client, authorization, on_reply,
-                                          exchange, &error);
+    if (!web_credentials_read(route, exchange->request, &client.peer.web, &exchange->cookie,
+                              &error) ||
+        !open_stream(exchange, &client, &error)) {
+        return response_fail(exchange->response, &error);
     }
-    return exchange->link != NULL || response_fail(exchange->response, &error);
+    if (first.authorization != NULL) {
+        frame_append(bufferevent_get_output(exchange->stream), &first.base);
+    }
+    return true;
 }
 
 static bool send_call(Exchange *exchange, Fairshare__V1__Request *call, CallPurpose purpose)
 {
-    if (exchange->link == NULL && !connect_upstream(exchange)) {
+    if (exchange->stream == NULL && !connect_upstream(exchange)) {
         return false;
     }
-    upstream_send(exchange->link, call);
+    call->id = 1;
+    frame_append(bufferevent_get_output(exchange->stream), &call->base);
     exchange->purpose = purpose;
     /* The search for the holder runs within the deadline of the requested call. */
     if (purpose != CALL_FINDS_HOLDER) {
@@ -189,9 +315,9 @@ static void take_sender(Exchange *exchange, const Fairshare__V1__Response *reply
     }
 }
 
-static void on_reply(void *context, const Fairshare__V1__Response *reply)
+/* This may end the request, and so free the exchange. */
+static void take_reply(Exchange *exchange, const Fairshare__V1__Response *reply)
 {
-    Exchange *exchange = context;
     if (exchange->purpose == CALL_FINDS_HOLDER) {
         read_caller(exchange, reply->body);
         respond(exchange);
@@ -199,6 +325,49 @@ static void on_reply(void *context, const Fairshare__V1__Response *reply)
         take_sender(exchange, reply);
     } else {
         take_requested_reply(exchange, reply);
+    }
+}
+
+static void report_hang_up(Exchange *exchange)
+{
+    Fairshare__V1__Error error = FAIRSHARE__V1__ERROR__INIT;
+    error.code = FAIRSHARE__V1__CODE__CODE_UNAVAILABLE;
+    error.message = "the daemon hung up before it answered, as it may when it stops, reloads or "
+                    "loses the lead; try again, with the same Idempotency-Key for a change";
+    Fairshare__V1__Response reply = FAIRSHARE__V1__RESPONSE__INIT;
+    reply.error = &error;
+    take_reply(exchange, &reply);
+}
+
+static void on_readable(struct bufferevent *stream, void *context)
+{
+    struct evbuffer *input = bufferevent_get_input(stream);
+    uint8_t header[FRAME_HEADER_SIZE];
+    if (evbuffer_copyout(input, header, sizeof(header)) != sizeof(header)) {
+        return;
+    }
+    size_t size = FRAME_HEADER_SIZE + frame_message_size(header);
+    if (evbuffer_get_length(input) < size) {
+        return;
+    }
+    const uint8_t *frame = evbuffer_pullup(input, (ev_ssize_t)size);
+    Fairshare__V1__Response *reply =
+        fairshare__v1__response__unpack(NULL, size - FRAME_HEADER_SIZE, frame + FRAME_HEADER_SIZE);
+    evbuffer_drain(input, size);
+    if (reply == NULL) {
+        report_hang_up(context);
+        return;
+    }
+    take_reply(context, reply);
+    fairshare__v1__response__free_unpacked(reply, NULL);
+}
+
+/* A failed write is ignored, since the daemon's reason for hanging up can still be read. */
+static void on_stream_event(struct bufferevent *stream, short what, void *context)
+{
+    (void)stream;
+    if ((what & BEV_EVENT_READING) != 0) {
+        report_hang_up(context);
     }
 }
 
@@ -213,18 +382,20 @@ static void on_timeout(void *state)
     respond(exchange);
 }
 
-static void *on_begin(void *upstream, HttpConnection *connection)
+static void *on_begin(void *upstream, HttpConnection *connection, const HttpRequest *request,
+                      HttpResponse *response)
 {
     Exchange *exchange = memory_new(1, sizeof(*exchange));
-    *exchange = (Exchange){upstream, connection, http_request(connection),
-                           .response = http_response(connection)};
+    *exchange = (Exchange){upstream, connection, request, .response = response};
     return exchange;
 }
 
 static void on_end(void *state)
 {
     Exchange *exchange = state;
-    upstream_disconnect(exchange->link);
+    if (exchange->stream != NULL) {
+        bufferevent_free(exchange->stream);
+    }
     free(exchange);
 }
 

@@ -1,5 +1,9 @@
 /* Carries one HTTP request to the daemon's loop as a call, and the reply back as its response.
  *
+ * For each request, the gateway's thread opens a socket pair, and hands one end to the loop. To the
+ * loop that is a connection like any other, which sends frames. So HTTP needs no guards, limits on
+ * guests or handlers of its own.
+ *
  * Most requests are routed when they are whole, and make one call. Two cases make a second call, to
  * GetCaller, since only the loop knows whose a token is:
  *  - before a body over 64 KiB is read, to check that the caller may send one;
@@ -7,7 +11,18 @@
 #pragma once
 
 #include "daemon/http/server.h"
-#include "daemon/http/upstream.h"
+#include "daemon/net/connection.h"
+
+/* The sockets that are on their way to the loop. Call these functions on the loop's thread. */
+typedef struct Upstream Upstream;
+
+/* `gateway_loop` is where replies are read. Returns NULL, with errno, on failure. */
+Upstream *upstream_create(Connections *connections, const Tls *tls,
+                          struct event_base *gateway_loop);
+
+/* Hangs up on the sockets that the loop has not yet taken, and refuses new ones. */
+void upstream_shut_down(Upstream *upstream);
+void upstream_free(Upstream *upstream);
 
 /* The server's handler for all requests. `upstream` is borrowed. */
 HttpHandler exchange_handler(Upstream *upstream);

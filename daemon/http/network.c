@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
-#include <unistd.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
 
+#include "daemon/http/exchange.h"
 #include "daemon/net/handshakes.h"
+#include "daemon/os/worker.h"
 #include "lib/common/units.h"
 
 /* A peer whose host is gone is detected within two minutes. */
@@ -16,17 +19,28 @@ enum {
 };
 
 typedef struct {
+    Network *network;
+    Scheme scheme;
     Url url;
-    Listener *listener; /* NULL if the gateway has the port */
+    Listener *listener; /* on the loop that serves the port, and closed by that loop's thread */
 } Port;
 
 struct Network {
+    WorkItem work; /* the gateway thread's only one, which runs `gateway_loop` */
     Connections *connections;
     Tls *tls;
     Handshakes *handshakes;
-    Gateway *gateway;
     Port ports[ENDPOINTS_MAX];
     size_t port_count;
+
+    /* The gateway. These are NULL unless a port is for HTTP. */
+    struct event_base *gateway_loop;
+    struct event
+        *wakeup; /* on an eventfd, which tells the thread of a reload or of network_close */
+    Upstream *upstream;
+    HttpServer *server;
+    Worker *worker;
+    atomic_bool is_closed;
 };
 
 static Url url_of(const Endpoint *endpoint, const char *port)
@@ -84,15 +98,76 @@ static int listen_on(const Endpoint *endpoint, Url *url, Error *error)
     return descriptor;
 }
 
-static void on_tls_accept(void *context, int descriptor, const struct sockaddr_storage *address)
+static void on_accept(void *context, int descriptor, const struct sockaddr_storage *address)
 {
-    const Network *network = context;
-    handshakes_begin(network->handshakes, network->tls, descriptor, address);
+    const Port *port = context;
+    const Network *network = port->network;
+    if (port->scheme == SCHEME_TLS) {
+        handshakes_begin(network->handshakes, network->tls, descriptor, address);
+    } else {
+        http_server_add(network->server, descriptor, address, port->scheme == SCHEME_HTTPS);
+    }
+}
+
+/* Closes either the gateway's ports or the daemon loop's. */
+static void close_ports(Network *network, bool are_for_http)
+{
+    for (size_t i = 0; i < ENDPOINTS_MAX; i++) {
+        if ((network->ports[i].scheme != SCHEME_TLS) == are_for_http) {
+            listener_close(&network->ports[i].listener);
+        }
+    }
+}
+
+static void on_gateway_wakeup(evutil_socket_t wakeup, short what, void *context)
+{
+    (void)what;
+    Network *network = context;
+    eventfd_read(wakeup, &(eventfd_t){0});
+    if (network->is_closed) {
+        close_ports(network, true);
+        event_base_loopexit(network->gateway_loop, &(struct timeval){.tv_sec = 1});
+        http_server_stop(network->server);
+    } else {
+        http_server_review(network->server);
+    }
+}
+
+static void run_gateway(WorkItem *work)
+{
+    event_base_dispatch(((Network *)work)->gateway_loop);
+}
+
+static void free_nothing(WorkItem *work, bool is_wanted)
+{
+    (void)work;
+    (void)is_wanted;
+}
+
+/* On failure errno has the cause. */
+static bool create_gateway(Network *network, int64_t idle_time)
+{
+    int wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    struct event_base *loop = wakeup >= 0 ? event_base_new() : NULL;
+    if (loop == NULL) {
+        evutil_closesocket(wakeup);
+        return false;
+    }
+    network->gateway_loop = loop;
+    network->wakeup = event_new(loop, wakeup, EV_READ | EV_PERSIST, on_gateway_wakeup, network);
+    event_add(network->wakeup, NULL);
+    network->upstream = upstream_create(network->connections, network->tls, loop);
+    if (network->upstream != NULL) {
+        network->server =
+            http_server_create(loop, network->tls, exchange_handler(network->upstream), idle_time);
+    }
+    return network->server != NULL;
 }
 
 Network *network_create(Connections *connections)
 {
     Network *network = memory_new(1, sizeof(*network));
+    network->work = (WorkItem){.perform = run_gateway, .finish = free_nothing};
     network->connections = connections;
     network->tls = tls_create();
     network->handshakes = handshakes_create(connections);
@@ -101,44 +176,67 @@ Network *network_create(Connections *connections)
 
 bool network_open(Network *network, const HostSettings *host, Error *error)
 {
+    struct event_base *loop = connections_loop(network->connections);
     for (size_t i = 0; i < host->endpoints.count; i++) {
         const Endpoint *endpoint = &host->endpoints.items[i];
-        Port *port = &network->ports[i];
-        if (endpoint->scheme != SCHEME_TLS && network->gateway == NULL) {
-            network->gateway =
-                gateway_create(network->connections, network->tls, host->idle_time, error);
-            if (network->gateway == NULL) {
-                return false;
-            }
+        bool is_for_http = endpoint->scheme != SCHEME_TLS;
+        if (is_for_http && network->server == NULL && !create_gateway(network, host->idle_time)) {
+            return FAIL(error, ERROR_UNAVAILABLE, "cannot serve HTTP: %s", strerror(errno));
         }
+        Port *port = &network->ports[i];
+        *port = (Port){network, .scheme = endpoint->scheme};
         int descriptor = listen_on(endpoint, &port->url, error);
         if (descriptor < 0) {
             return false;
         }
-        if (endpoint->scheme == SCHEME_TLS) {
-            port->listener = listener_create(connections_loop(network->connections), descriptor,
-                                             on_tls_accept, network);
-        } else {
-            gateway_listen(network->gateway, descriptor, endpoint->scheme);
-        }
+        port->listener = listener_create(is_for_http ? network->gateway_loop : loop, descriptor,
+                                         on_accept, port);
         network->port_count++;
     }
-    return network->gateway == NULL || gateway_start(network->gateway, error);
+    if (network->server != NULL) {
+        network->worker = worker_start(loop, error);
+        if (network->worker == NULL) {
+            return false;
+        }
+        worker_add(network->worker, &network->work);
+    }
+    return true;
+}
+
+void network_reload(Network *network, int64_t idle_time)
+{
+    if (network->server != NULL) {
+        http_server_set_idle_time(network->server, idle_time);
+        eventfd_write(event_get_fd(network->wakeup), 1);
+    }
 }
 
 void network_close(Network *network)
 {
-    for (size_t i = 0; i < network->port_count; i++) {
-        listener_close(&network->ports[i].listener);
-    }
+    close_ports(network, false);
     network->port_count = 0;
     handshakes_drop(network->handshakes);
-    gateway_close(network->gateway);
+    if (network->server != NULL) {
+        network->is_closed = true;
+        eventfd_write(event_get_fd(network->wakeup), 1);
+        upstream_shut_down(network->upstream);
+    }
 }
 
 void network_free(Network *network)
 {
-    gateway_free(network->gateway);
+    worker_stop(network->worker);
+    close_ports(network, true);
+    if (network->server != NULL) {
+        http_server_free(network->server);
+    }
+    if (network->upstream != NULL) {
+        upstream_free(network->upstream);
+    }
+    if (network->gateway_loop != NULL) {
+        socket_event_free(network->wakeup);
+        event_base_free(network->gateway_loop);
+    }
     handshakes_free(network->handshakes);
     tls_free(network->tls);
     free(network);
@@ -154,9 +252,9 @@ Tls *network_tls(const Network *network)
     return network->tls;
 }
 
-Gateway *network_gateway(const Network *network)
+HttpCounts network_http_counts(const Network *network)
 {
-    return network->gateway;
+    return network->server != NULL ? http_server_counts(network->server) : (HttpCounts){0};
 }
 
 size_t network_port_count(const Network *network)

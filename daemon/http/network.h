@@ -1,11 +1,16 @@
 /* The daemon's TCP ports, as network.listen names them. A tls:// port carries frames, and is served
- * on the daemon's loop. An http:// or https:// port is served by the gateway.
+ * on the daemon's loop. An http:// or https:// port is served by the gateway, which is
+ * an HTTP server on a thread of its own, so that handshakes and JSON never delay the engine.
+ *
+ * An HTTP request passes through these files: server (the connection and its limits), routes (the
+ * call that it stands for) and exchange (to the daemon's loop and back).
  *
  * The order of use is network_create, tls_use on network_tls, network_open, and at the end
- * network_close and network_free. */
+ * network_close and network_free. Call them all from the daemon's loop. */
 #pragma once
 
-#include "daemon/http/gateway.h"
+#include "daemon/http/server.h"
+#include "daemon/net/connection.h"
 
 typedef struct Network Network;
 
@@ -18,7 +23,12 @@ Network *network_create(Connections *connections);
 /* Listens on every port. Call network_close even if this fails. */
 bool network_open(Network *network, const HostSettings *host, Error *error);
 
-/* Stops listening, and hangs up on unfinished handshakes. A second call does nothing. */
+/* Call after tls_use. If that dropped an authority, HTTP clients that showed a certificate must
+ * connect again. No HTTP client is waited for longer than `idle_time` seconds. */
+void network_reload(Network *network, int64_t idle_time);
+
+/* Stops listening, hangs up on unfinished handshakes, and takes no more HTTP requests. The
+ * responses that are ready get a second to leave. A second call does nothing. */
 void network_close(Network *network);
 
 /* Call after network_close. It waits for the gateway's thread. */
@@ -28,9 +38,7 @@ void network_free(Network *network);
 void network_drop_handshakes(Network *network);
 
 Tls *network_tls(const Network *network);
-
-/* NULL unless a port is for HTTP. */
-Gateway *network_gateway(const Network *network);
+HttpCounts network_http_counts(const Network *network);
 
 /* The open ports, in the order of network.listen. Where that says port 0, the URL has the port that
  * the kernel chose. */

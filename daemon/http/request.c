@@ -40,18 +40,14 @@ typedef struct {
     bool has_gap;          /* a line began elsewhere */
 } HeadReader;
 
-void request_init(HttpRequest *request, const HttpClient *client)
-{
-    *request = (HttpRequest){.client = client, .body = memory_require(evbuffer_new())};
-}
-
-void request_free(HttpRequest *request)
+void request_clear(HttpRequest *request)
 {
     for (size_t i = 0; i < HEADER_COUNT; i++) {
         free(request->headers[i]);
     }
     free(request->path);
-    evbuffer_free(request->body);
+    evbuffer_drain(request->body, evbuffer_get_length(request->body));
+    *request = (HttpRequest){request->client, .body = request->body};
 }
 
 bool request_has_verb(const HttpRequest *request, const char *verb)

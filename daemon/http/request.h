@@ -64,9 +64,8 @@ typedef struct {
     const char *version;
 } RequestLine;
 
-/* `client` is borrowed. */
-void request_init(HttpRequest *request, const HttpClient *client);
-void request_free(HttpRequest *request);
+/* Frees all but the client and the emptied body, which serve for the next request. */
+void request_clear(HttpRequest *request);
 
 /* `target` is the second word of the request, as it was sent. */
 void request_set_target(HttpRequest *request, const char *target);

@@ -1,20 +1,9 @@
 #include "daemon/http/response.h"
 
 #include <assert.h>
-#include <stdarg.h>
 #include <time.h>
 
 #include "lib/common/memory.h"
-
-void response_init(HttpResponse *response)
-{
-    *response = (HttpResponse){.status = MHD_HTTP_OK, .body = evbuffer_new()};
-}
-
-void response_free(HttpResponse *response)
-{
-    evbuffer_free(response->body);
-}
 
 void response_clear(HttpResponse *response)
 {
@@ -24,7 +13,7 @@ void response_clear(HttpResponse *response)
 
 void response_add_header(HttpResponse *response, const char *name, const char *value)
 {
-    assert(response->header_count < EXTRA_HEADERS_MAX);
+    assert(response->header_count < HEADERS_MAX);
     response->headers[response->header_count++] = (HttpHeader){name, value};
 }
 
@@ -54,44 +43,23 @@ bool response_fail(HttpResponse *response, const Error *error)
 
 bool response_refuse(HttpResponse *response, int status, ErrorCode code, const char *format, ...)
 {
-    char message[2 * ERROR_MESSAGE_SIZE];
+    Error error;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof(message), format, arguments);
+    error_set_from_list(&error, code, format, arguments);
     va_end(arguments);
-    Error error;
-    error_set(&error, code, "%s", message);
     response_fail(response, &error);
     response->status = status;
     return false;
 }
 
-typedef struct {
-    HttpHeader items[EXTRA_HEADERS_MAX + 4];
-    size_t count;
-} HeaderList;
-
-/* All but Date and Content-Length. */
-static HeaderList list_headers(const HttpResponse *response, bool is_last)
+void response_add_common_headers(HttpResponse *response, bool is_last)
 {
-    HeaderList list = {0};
-    list.items[list.count++] = (HttpHeader){"Content-Type", response->content_type};
-    list.items[list.count++] = (HttpHeader){"Cache-Control", "no-store"};
-    list.items[list.count++] = (HttpHeader){"X-Content-Type-Options", "nosniff"};
-    for (size_t i = 0; i < response->header_count; i++) {
-        list.items[list.count++] = response->headers[i];
-    }
+    response_add_header(response, "Content-Type", response->content_type);
+    response_add_header(response, "Cache-Control", "no-store");
+    response_add_header(response, "X-Content-Type-Options", "nosniff");
     if (is_last) {
-        list.items[list.count++] = (HttpHeader){"Connection", "close"};
-    }
-    return list;
-}
-
-void response_copy_headers(const HttpResponse *response, bool is_last, struct MHD_Response *copy)
-{
-    HeaderList list = list_headers(response, is_last);
-    for (size_t i = 0; i < list.count; i++) {
-        MHD_add_response_header(copy, list.items[i].name, list.items[i].value);
+        response_add_header(response, "Connection", "close");
     }
 }
 
@@ -102,9 +70,10 @@ struct evbuffer *response_format(HttpResponse *response, bool has_body)
     struct evbuffer *bytes = memory_require(evbuffer_new());
     evbuffer_add_printf(bytes, "HTTP/1.1 %d %s\r\nDate: %s\r\n", response->status,
                         MHD_get_reason_phrase_for((unsigned)response->status), date);
-    HeaderList list = list_headers(response, true);
-    for (size_t i = 0; i < list.count; i++) {
-        evbuffer_add_printf(bytes, "%s: %s\r\n", list.items[i].name, list.items[i].value);
+    response_add_common_headers(response, true);
+    for (size_t i = 0; i < response->header_count; i++) {
+        evbuffer_add_printf(bytes, "%s: %s\r\n", response->headers[i].name,
+                            response->headers[i].value);
     }
     evbuffer_add_printf(bytes, "Content-Length: %zu\r\n\r\n", evbuffer_get_length(response->body));
     if (has_body) {

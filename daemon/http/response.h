@@ -12,7 +12,7 @@
 #define PROTO_TYPE "application/proto"
 
 enum {
-    EXTRA_HEADERS_MAX = 6
+    HEADERS_MAX = 10
 };
 
 typedef struct {
@@ -23,13 +23,10 @@ typedef struct {
 typedef struct {
     int status;
     const char *content_type;
-    HttpHeader headers[EXTRA_HEADERS_MAX]; /* beyond those that every response has */
+    HttpHeader headers[HEADERS_MAX];
     size_t header_count;
     struct evbuffer *body;
 } HttpResponse;
-
-void response_init(HttpResponse *response);
-void response_free(HttpResponse *response);
 
 /* Makes it an empty response with the status 200 again. */
 void response_clear(HttpResponse *response);
@@ -47,8 +44,9 @@ bool response_fail(HttpResponse *response, const Error *error);
 bool response_refuse(HttpResponse *response, int status, ErrorCode code, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
-/* Copies the headers to a response of libmicrohttpd. `is_last` adds "Connection: close". */
-void response_copy_headers(const HttpResponse *response, bool is_last, struct MHD_Response *copy);
+/* Adds what every response has, but for Date and Content-Length. `is_last` adds
+ * "Connection: close". */
+void response_add_common_headers(HttpResponse *response, bool is_last);
 
 /* The bytes of the last response on a connection, for when libmicrohttpd cannot send it. It moves
  * the body out of `response`. The caller frees the result. */

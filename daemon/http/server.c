@@ -17,7 +17,10 @@ enum {
     REQUEST_SECONDS = 10,
     LONG_WAIT_SECONDS = 120, /* for a large body, for a response to be read, and between requests */
     LINGER_SECONDS = 2,
-    BUFFER_SIZE = 64 << 10, /* libmicrohttpd's, for a connection's head, input and output */
+    /* libmicrohttpd's, for a connection's head, input and output. Over 32 KiB it is mapped anew for
+     * each connection, which is slower. But a head of 16 KiB must fit, with a copy of its cookies.
+     */
+    BUFFER_SIZE = 64 << 10,
 };
 
 typedef enum {
@@ -120,8 +123,7 @@ static void end_handling(HttpConnection *connection)
     }
     connection->handler_state = NULL;
     connection->has_paused = false;
-    request_free(&connection->request);
-    request_init(&connection->request, &connection->client);
+    request_clear(&connection->request);
 }
 
 static void end_request(HttpConnection *connection)
@@ -177,15 +179,13 @@ static void free_connection(HttpServer *server, HttpConnection *connection)
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the connection is in the list
     DL_DELETE(server->connections, connection);
     if (connection->linger != NULL) {
-        int copy = event_get_fd(connection->linger);
-        event_free(connection->linger);
-        close(copy);
+        socket_event_free(connection->linger);
     }
     if (connection->https != NULL) {
         https_session_free(connection->https);
     }
-    request_free(&connection->request);
-    response_free(&connection->response);
+    evbuffer_free(connection->request.body);
+    evbuffer_free(connection->response.body);
     event_free(connection->deadline);
     free(connection);
     end_loop_if_done(server);
@@ -221,8 +221,17 @@ static struct MHD_Response *convert_response(HttpConnection *connection)
     evbuffer_drain(body, size <= BUFFER_SIZE ? size : 0);
     const HttpRequest *request = &connection->request;
     bool goes_on = request->is_whole && request->may_keep_alive && may_take_requests(connection);
-    response_copy_headers(&connection->response, !goes_on, copy);
+    HttpResponse *response = &connection->response;
+    response_add_common_headers(response, !goes_on);
+    for (size_t i = 0; i < response->header_count; i++) {
+        MHD_add_response_header(copy, response->headers[i].name, response->headers[i].value);
+    }
     return copy;
+}
+
+static gnutls_session_t gnutls_of(struct MHD_Connection *library)
+{
+    return MHD_get_connection_info(library, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
 }
 
 /* libmicrohttpd cannot respond in the middle of a head or a body, so this writes to the socket
@@ -232,7 +241,7 @@ static void interrupt_request(HttpConnection *connection)
     bool has_body = !request_has_verb(&connection->request, MHD_HTTP_METHOD_HEAD);
     struct evbuffer *bytes = response_format(&connection->response, has_body);
     if (connection->https != NULL) {
-        https_session_send(connection->https, evbuffer_pullup(bytes, -1),
+        gnutls_record_send(gnutls_of(connection->library), evbuffer_pullup(bytes, -1),
                            evbuffer_get_length(bytes));
     } else {
         evbuffer_write(bytes, connection->descriptor);
@@ -270,16 +279,6 @@ void http_pause(HttpConnection *connection, int64_t timeout_ms)
 void http_resume(HttpConnection *connection)
 {
     wait_for_client(connection, STATE_READING, LONG_WAIT_SECONDS);
-}
-
-HttpRequest *http_request(HttpConnection *connection)
-{
-    return &connection->request;
-}
-
-HttpResponse *http_response(HttpConnection *connection)
-{
-    return &connection->response;
 }
 
 static bool refuse_body(HttpConnection *connection)
@@ -377,7 +376,8 @@ static bool begin_handling(HttpConnection *connection, RequestLine line)
         return false;
     }
     const HttpHandler *handler = &connection->server->handler;
-    connection->handler_state = handler->on_begin(handler->context, connection);
+    connection->handler_state = handler->on_begin(handler->context, connection,
+                                                  &connection->request, &connection->response);
     return true;
 }
 
@@ -460,12 +460,18 @@ static void discard_input(evutil_socket_t descriptor, short what, void *connecti
     }
 }
 
-/* libmicrohttpd is about to close its descriptor, so the connection lingers on a copy. */
+static bool has_input_ended(const HttpConnection *connection)
+{
+    return recv(connection->descriptor, &(char){0}, 1, MSG_PEEK) == 0;
+}
+
+/* libmicrohttpd is about to close its descriptor. If more input may come, the connection lingers on
+ * a copy. */
 static void on_library_close(HttpConnection *connection)
 {
     connection->library = NULL;
-    int copy =
-        connection->state != STATE_CLOSED ? fcntl(connection->descriptor, F_DUPFD_CLOEXEC, 0) : -1;
+    bool must_linger = connection->state != STATE_CLOSED && !has_input_ended(connection);
+    int copy = must_linger ? fcntl(connection->descriptor, F_DUPFD_CLOEXEC, 0) : -1;
     if (copy < 0) {
         hang_up(connection);
         return;
@@ -500,18 +506,16 @@ static HttpConnection *open_connection(Instance *instance, struct MHD_Connection
             MHD_get_connection_info(library, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
         .client = {.peer.transport = TRANSPORT_HTTP, .is_over_tls = instance == &server->secure},
         .deadline = evtimer_new(server->loop, on_deadline, connection),
+        .request = {&connection->client, .body = memory_require(evbuffer_new())},
+        .response = {MHD_HTTP_OK, .body = memory_require(evbuffer_new())},
     };
     socket_address_format(
         MHD_get_connection_info(library, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
         connection->client.peer.address);
     if (connection->client.is_over_tls) {
-        connection->https = https_session_begin(
-            server->tls,
-            MHD_get_connection_info(library, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
-        connection->client.trust_epoch = https_session_trust_epoch(connection->https);
+        connection->https =
+            https_session_begin(server->tls, gnutls_of(library), &connection->client.trust_epoch);
     }
-    request_init(&connection->request, &connection->client);
-    response_init(&connection->response);
     DL_APPEND(server->connections, connection);
     server->open_count++;
     wait_for_client(connection, STATE_IDLE, REQUEST_SECONDS);
@@ -540,7 +544,7 @@ static void report_hang_ups(evutil_socket_t unused, short what, void *context)
     const HttpServer *server = context;
     for (const HttpConnection *at = server->connections; at != NULL; at = at->next) {
         bool is_reading = at->state == STATE_IDLE || at->state == STATE_READING;
-        if (is_reading && recv(at->descriptor, &(char){0}, 1, MSG_PEEK) == 0) {
+        if (is_reading && has_input_ended(at)) {
             shutdown(at->descriptor, SHUT_RD);
         }
     }
@@ -621,27 +625,17 @@ HttpServer *http_server_create(struct event_base *loop, Tls *tls, HttpHandler ha
     return server;
 }
 
-/* enter() moves a connection to the end of the list, where this meets it again as closed. */
-static void hang_up_matching(const HttpServer *server, bool (*matches)(const HttpConnection *))
-{
-    for (HttpConnection *next = server->connections; next != NULL;) {
-        HttpConnection *connection = next;
-        next = connection->next;
-        if (connection->state != STATE_CLOSED && matches(connection)) {
-            hang_up(connection);
-        }
-    }
-}
-
-static bool is_any(const HttpConnection *connection)
-{
-    (void)connection;
-    return true;
-}
-
 void http_server_free(HttpServer *server)
 {
-    hang_up_matching(server, is_any);
+    /* hang_up moves a connection to the end of the list, where this loop meets it again as closed.
+     */
+    HttpConnection *at = NULL;
+    HttpConnection *next = NULL;
+    DL_FOREACH_SAFE(server->connections, at, next) {
+        if (at->state != STATE_CLOSED) {
+            hang_up(at);
+        }
+    }
     stop_instance(&server->plain);
     stop_instance(&server->secure);
     while (server->connections != NULL) {
@@ -660,16 +654,17 @@ void http_server_add(HttpServer *server, int descriptor, const struct sockaddr_s
     run_soon(instance);
 }
 
-static bool is_to_close_now(const HttpConnection *connection)
-{
-    bool is_owed_nothing = connection->state == STATE_IDLE ||
-                           (connection->state == STATE_READING && connection->server->is_stopping);
-    return is_owed_nothing && !may_take_requests(connection);
-}
-
 void http_server_review(HttpServer *server)
 {
-    hang_up_matching(server, is_to_close_now);
+    HttpConnection *at = NULL;
+    HttpConnection *next = NULL;
+    DL_FOREACH_SAFE(server->connections, at, next) {
+        bool is_owed_nothing =
+            at->state == STATE_IDLE || (at->state == STATE_READING && server->is_stopping);
+        if (is_owed_nothing && !may_take_requests(at)) {
+            hang_up(at);
+        }
+    }
 }
 
 void http_server_stop(HttpServer *server)

@@ -7,7 +7,7 @@
  *  2. on_progress is called then too, after each part of the body, and when the request is whole.
  *  3. At any of these points the handler may call http_pause, to wait for something else. It goes
  *     on later with http_resume, or with step 4.
- *  4. The handler fills in http_response and calls http_respond or http_refuse. If the request is
+ *  4. The handler fills in the response and calls http_respond or http_refuse. If the request is
  *     not yet whole, that also closes the connection.
  *  5. on_end is called from inside step 4, or earlier if the client leaves or passes a limit.
  *
@@ -21,12 +21,14 @@ typedef struct HttpServer HttpServer;
 typedef struct HttpConnection HttpConnection;
 
 typedef struct {
-    /* Returns the handler's state for this request, which the other three are given. */
-    void *(*on_begin)(void *context, HttpConnection *connection);
+    /* Returns the handler's state for this request, which the other three are given. The server
+     * goes on filling in `request`. */
+    void *(*on_begin)(void *context, HttpConnection *connection, const HttpRequest *request,
+                      HttpResponse *response);
     void (*on_progress)(void *state);
     /* The timeout of http_pause has passed. The handler must respond. */
     void (*on_timeout)(void *state);
-    /* Frees the state. The connection and its request may not be used from then on. */
+    /* Frees the state. The connection, request and response may not be used from then on. */
     void (*on_end)(void *state);
     void *context;
 } HttpHandler;
@@ -58,9 +60,6 @@ void http_server_review(HttpServer *server);
  * is left, it ends the loop. */
 void http_server_stop(HttpServer *server);
 
-HttpRequest *http_request(HttpConnection *connection);
-HttpResponse *http_response(HttpConnection *connection);
-
 /* Stops reading the request, for at most `timeout_ms`, or without limit if that is 0. From now
  * until its response, the connection is not dropped to make way for a new one. */
 void http_pause(HttpConnection *connection, int64_t timeout_ms);
@@ -70,7 +69,7 @@ void http_resume(HttpConnection *connection);
 
 /* These count a large body, or a large response in its place, against the memory budget of the
  * caller `holder`. They may end other connections' requests, but never this one's. On failure they
- * leave a refusal in http_response. */
+ * leave a refusal in the response. */
 bool http_reserve_for_body(HttpConnection *connection, const char *holder);
 bool http_reserve_for_response(HttpConnection *connection, const char *holder);
 

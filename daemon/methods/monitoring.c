@@ -72,7 +72,7 @@ static void expose_work(Exposition *out, const Counters *counters)
 static void expose_connections(Exposition *out, const Connections *connections,
                                const Monitor *monitor)
 {
-    HttpCounts http = gateway_counts(network_gateway(monitor->network));
+    HttpCounts http = network_http_counts(monitor->network);
     expose_family(out, "fairshared_connections", "Open connections.");
     expose_sample(out, LABELS("transport", "socket"),
                   connections_counts(connections).open[TRANSPORT_SOCKET]);

@@ -1,5 +1,6 @@
 #include "daemon/net/handshakes.h"
 
+#include <event2/bufferevent_ssl.h>
 #include <openssl/err.h>
 #include <unistd.h>
 #include <uthash.h>
@@ -79,8 +80,10 @@ static void take_step(void *context, uint64_t id)
     int outcome = SSL_get_error(handshake->session, SSL_accept(handshake->session));
     ERR_clear_error();
     if (outcome == SSL_ERROR_NONE) {
-        connections_add(handshakes->connections,
-                        tls_open_stream(handshakes->loop, handshake->session), handshake->peer);
+        struct bufferevent *stream = bufferevent_openssl_socket_new(
+            handshakes->loop, handshake->descriptor, handshake->session, BUFFEREVENT_SSL_OPEN,
+            BEV_OPT_CLOSE_ON_FREE);
+        connections_add(handshakes->connections, memory_require(stream), handshake->peer);
         handshake_free(handshake);
     } else if (outcome == SSL_ERROR_WANT_READ || outcome == SSL_ERROR_WANT_WRITE) {
         wait_for(handshake, outcome == SSL_ERROR_WANT_READ ? EV_READ : EV_WRITE);

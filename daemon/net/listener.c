@@ -161,12 +161,17 @@ void listener_close(Listener **listener)
         return;
     }
     remove_own_socket(closing);
-    int descriptor = event_get_fd(closing->readable);
-    event_free(closing->readable);
+    socket_event_free(closing->readable);
     event_free(closing->retry);
-    close(descriptor);
     free(closing);
     *listener = NULL;
+}
+
+void socket_event_free(struct event *event)
+{
+    int descriptor = event_get_fd(event);
+    event_free(event);
+    close(descriptor);
 }
 
 void socket_address_format(const struct sockaddr *address, char text[INET6_ADDRSTRLEN])

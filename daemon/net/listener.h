@@ -25,5 +25,8 @@ Listener *listener_open_unix(struct event_base *loop, const char *path, AcceptHa
 /* Frees `*listener`, which may be NULL, and sets it to NULL. A Unix socket's file is removed. */
 void listener_close(Listener **listener);
 
+/* Frees the event, and closes its descriptor. */
+void socket_event_free(struct event *event);
+
 /* Writes an IPv4 or IPv6 address in its numeric form, without the port. */
 void socket_address_format(const struct sockaddr *address, char text[INET6_ADDRSTRLEN]);

@@ -23,9 +23,7 @@ struct Tls {
 };
 
 struct HttpsSession {
-    gnutls_session_t gnutls;
     TlsContext *context;
-    int trust_epoch;
     X509 *client_certificate; /* NULL until one has been verified */
 };
 
@@ -267,18 +265,9 @@ int64_t tls_expiry_time(Tls *tls)
     return is_known ? timegm(&expiry) : 0;
 }
 
-SSL *tls_new_session(Tls *tls)
+SSL *tls_new_session(const Tls *tls)
 {
-    pthread_mutex_lock(&tls->mutex);
-    SSL *session = SSL_new(tls->context->openssl);
-    pthread_mutex_unlock(&tls->mutex);
-    return memory_require(session);
-}
-
-struct bufferevent *tls_open_stream(struct event_base *loop, SSL *session)
-{
-    return memory_require(bufferevent_openssl_socket_new(
-        loop, SSL_get_fd(session), session, BUFFEREVENT_SSL_OPEN, BEV_OPT_CLOSE_ON_FREE));
+    return memory_require(SSL_new(tls->context->openssl));
 }
 
 static bool read_caller(const X509 *certificate, Caller *caller, Error *error)
@@ -377,11 +366,12 @@ static int verify_client(gnutls_session_t gnutls)
     return fault == X509_V_OK ? 0 : GNUTLS_E_CERTIFICATE_ERROR;
 }
 
-HttpsSession *https_session_begin(Tls *tls, gnutls_session_t gnutls)
+HttpsSession *https_session_begin(Tls *tls, gnutls_session_t gnutls, int *trust_epoch)
 {
     HttpsSession *session = memory_new(1, sizeof(*session));
     pthread_mutex_lock(&tls->mutex);
-    *session = (HttpsSession){gnutls, tls->context, .trust_epoch = tls->trust_epoch};
+    *trust_epoch = tls->trust_epoch;
+    session->context = tls->context;
     session->context->references++;
     pthread_mutex_unlock(&tls->mutex);
 
@@ -404,14 +394,4 @@ void https_session_free(HttpsSession *session)
 bool https_session_read_caller(const HttpsSession *session, Caller *caller, Error *error)
 {
     return read_caller(session->client_certificate, caller, error);
-}
-
-int https_session_trust_epoch(const HttpsSession *session)
-{
-    return session->trust_epoch;
-}
-
-void https_session_send(const HttpsSession *session, const void *bytes, size_t size)
-{
-    gnutls_record_send(session->gnutls, bytes, size);
 }

@@ -1,7 +1,7 @@
 /* The daemon's certificate, the authorities that it trusts, and the server's side of TLS.
  *
  * At start-up and at each reload, tls_context_load reads the files and tls_use puts them in force.
- * A session keeps the files that were in force when it began. Any thread may begin a session.
+ * A session keeps the files that were in force when it began.
  *
  * A tls:// port speaks TLS through OpenSSL, and an https:// port through GnuTLS, which
  * libmicrohttpd requires. For both, OpenSSL reads the files and verifies clients' certificates. So
@@ -44,31 +44,22 @@ int tls_trust_epoch(const Tls *tls);
 /* When the daemon's certificate expires, or 0 if there is none. */
 int64_t tls_expiry_time(Tls *tls);
 
-/* For tls:// ports. There must be a certificate. */
-
-/* The caller frees the session, or passes it to tls_open_stream. */
-SSL *tls_new_session(Tls *tls);
-
-/* Takes over a session whose handshake is done, and its descriptor. */
-struct bufferevent *tls_open_stream(struct event_base *loop, SSL *session);
+/* A session for a tls:// port, which the caller frees. There must be a certificate. For the loop's
+ * thread only. */
+SSL *tls_new_session(const Tls *tls);
 
 /* Reads the name in the client's certificate. The caller is anonymous if it has shown none. Fails
  * for a certificate without exactly one usable common name. */
 bool tls_read_caller(struct bufferevent *stream, Caller *caller, Error *error);
 
-/* For https:// ports. There must be a certificate. */
-
-/* Gives the certificates to a GnuTLS session whose handshake has not begun. Free the result after
- * that session. */
-HttpsSession *https_session_begin(Tls *tls, gnutls_session_t gnutls);
+/* For an https:// port, on any thread: gives the certificates to a GnuTLS session whose handshake
+ * has not begun, and tells their epoch. There must be a certificate. Free the result after that
+ * session. */
+HttpsSession *https_session_begin(Tls *tls, gnutls_session_t gnutls, int *trust_epoch);
 void https_session_free(HttpsSession *session);
 
 /* As tls_read_caller, after the handshake. */
 bool https_session_read_caller(const HttpsSession *session, Caller *caller, Error *error);
-int https_session_trust_epoch(const HttpsSession *session);
-
-/* Sends what the socket takes without blocking. */
-void https_session_send(const HttpsSession *session, const void *bytes, size_t size);
 
 /* For the daemon's connections to etcd too. */
 

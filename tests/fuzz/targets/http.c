@@ -69,14 +69,20 @@ static bool translate(const HttpRequest *request, HttpResponse *refusal)
 /* What became of the first request on the connection. */
 typedef struct {
     HttpConnection *connection;
+    const HttpRequest *request;
+    HttpResponse *response;
     bool is_call;
     bool has_ended;
 } Outcome;
 
-static void *on_begin(void *context, HttpConnection *connection)
+static void *on_begin(void *context, HttpConnection *connection, const HttpRequest *request,
+                      HttpResponse *response)
 {
-    ((Outcome *)context)->connection = connection;
-    return context;
+    Outcome *outcome = context;
+    outcome->connection = connection;
+    outcome->request = request;
+    outcome->response = response;
+    return outcome;
 }
 
 /* A call stays paused, so that no further request is read. */
@@ -84,10 +90,10 @@ static void on_progress(void *state)
 {
     Outcome *outcome = state;
     HttpConnection *connection = outcome->connection;
-    if (!http_request(connection)->is_whole) {
+    if (!outcome->request->is_whole) {
         return;
     }
-    if (translate(http_request(connection), http_response(connection))) {
+    if (translate(outcome->request, outcome->response)) {
         outcome->is_call = !outcome->has_ended;
         http_pause(connection, 0);
     } else {
