@@ -9,7 +9,7 @@
 
 #include "client/import/past_runs.h"
 #include "client/import/temp_file.h"
-#include "lib/engine/commands/past_run.h"
+#include "lib/engine/model/run.h"
 
 typedef Fairshare__V1__ImportHistoryResponse Response;
 

@@ -1,11 +1,12 @@
 #include "client/simulator/replay_files.h"
-#include "lib/engine/commands/settings.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "lib/engine/commands/settings.h"
 
 ReplaySite replay_input_site(const ReplayInput *input)
 {
