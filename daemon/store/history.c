@@ -60,13 +60,22 @@ static void describe_width(Fairshare__V1__Run *run, Width width, Arena *arena)
     run->exact_width = arena_copy_text(arena, width_format(width).text);
 }
 
+static int compare_runs(const void *left, const void *right)
+{
+    const Fairshare__V1__Run *a = *(Fairshare__V1__Run *const *)left;
+    const Fairshare__V1__Run *b = *(Fairshare__V1__Run *const *)right;
+    int order = amount_compare(a->start_time, b->start_time);
+    return order != 0 ? order : amount_compare(a->run, b->run);
+}
+
+/* Most jobs have one run or none, and ORDER BY would set up a sorter for each of them. */
 static void read_settled_runs(Database *database, int64_t serial, Arena *arena, Runs *runs)
 {
     Query query = query_begin(
         database,
         "SELECT width, width_millionths, outcome, run, start_time, end_time, run_time, usage, "
         "(SELECT amount FROM refunds WHERE job = runs.job AND run = runs.run) AS refunded "
-        "FROM runs WHERE job = ? ORDER BY start_time, run");
+        "FROM runs WHERE job = ?");
     query_bind(&query, serial);
     while (query_next_row(&query)) {
         Fairshare__V1__Run *run = ARENA_MESSAGE(arena, run);
@@ -75,6 +84,7 @@ static void read_settled_runs(Database *database, int64_t serial, Arena *arena, 
         query_message(&query, &run->base, arena);
         ARRAY_PUSH(*runs, run);
     }
+    ARRAY_SORT(*runs, compare_runs);
 }
 
 static Fairshare__V1__Run *describe_open_run(const Run *open, int64_t now, Arena *arena)

@@ -78,8 +78,8 @@ FLAG_TYPE(end_is_assumed);
 /* --- The tables --- */
 
 /* A column that is added here is saved, loaded and archived. The history shows it too, if the
- * message fairshare.v1.Job has a field of the same name. An archived job must begin with `serial`.
- */
+ * message fairshare.v1.Job has a field of the same name. Keep `serial` first: fsctl expects each
+ * line of an archive to begin with it. */
 static const Column job_columns[] = {
     {"serial", FIELD(Job, serial)},
     {"cluster", FIELD(Job, cluster)},
@@ -120,15 +120,9 @@ static const Column live_job_columns[] = {
     {0},
 };
 
-/* A pending job is saved with a zeroed run. */
-static bool has_started(const void *run)
-{
-    return ((const Run *)run)->job != NULL;
-}
-
 static const Column open_run_columns[] = {
-    {"start_time", FIELD(Run, start_time), .only_if = has_started},
-    {"width", FIELD_AS(Run, width, &whole_width_column), .only_if = has_started},
+    {"start_time", FIELD(Run, start_time)},
+    {"width", FIELD_AS(Run, width, &whole_width_column)},
     {"width_millionths", FIELD_AS(Run, width, &width_millionths_column)},
     {"backfilled", FIELD(Run, is_backfilled)},
     {"assumed", FIELD(Run, assumed)},
@@ -161,8 +155,11 @@ static const Column expedite_columns[] = {
     {0},
 };
 
-static const Table live_jobs_table = {"live_jobs",
-                                      {job_columns, live_job_columns, open_run_columns}};
+/* Most live jobs are pending. To save time, their statements leave out the columns of the run. */
+static const Table live_jobs_table = {"live_jobs", {job_columns, live_job_columns}};
+static const Table started_jobs_table = {"live_jobs",
+                                         {job_columns, live_job_columns, open_run_columns}};
+static const Table open_runs_table = {"live_jobs", {open_run_columns}};
 const Table ended_jobs_table = {"ended_jobs", {job_columns, ended_job_columns}};
 const Table any_jobs_table = {.parts = {job_columns}};
 const Table job_changes_table = {"job_changes", {job_change_columns}};
@@ -172,15 +169,19 @@ const Table expedites_table = {"expedites", {expedite_columns}};
 
 static void save_live(Database *database, const Job *job)
 {
-    static const Run no_run;
-    Query query = table_query(database, &live_jobs_table, REPLACE_ROW);
+    if (job->run == NULL) {
+        record_write(
+            database, &live_jobs_table,
+            "INSERT OR REPLACE INTO live_jobs (backfilled, {columns}) VALUES (0, {parameters})",
+            job);
+        return;
+    }
+    Query query = table_query(database, &started_jobs_table, REPLACE_ROW);
     query_bind_columns(&query, job_columns, job);
     query_bind_columns(&query, live_job_columns, job);
-    query_bind_columns(&query, open_run_columns, job->run != NULL ? job->run : &no_run);
+    query_bind_columns(&query, open_run_columns, job->run);
     query_run(&query);
-    if (job->run != NULL) {
-        open_run_save(database, job->run);
-    }
+    open_run_save(database, job->run);
 }
 
 static void job_save(Database *database, const Job *job, IdRange *unused_ids)
@@ -272,14 +273,24 @@ Job *query_ended_job(Query *query, const Engine *engine)
     return job;
 }
 
-static Run *read_open_run(Query *query, Job *job, const Engine *engine)
+/* Few runs have suspensions or postings, so asking first saves two statements for most. */
+static Run *read_open_run(Database *database, Job *job, const Engine *engine)
 {
     Run *run = memory_new(1, sizeof(*run));
     run->job = job;
     run->number = job->run_number;
     run->lineage = lineage_of(job->membership, job->partition->domain);
-    query_columns(query, open_run_columns, run, engine);
-    open_run_load(query->database, job->serial, run);
+    Query query = table_query(
+        database, &open_runs_table,
+        "SELECT {loaded}, EXISTS (SELECT 1 FROM suspensions WHERE job = ?1) "
+        "OR EXISTS (SELECT 1 FROM run_postings WHERE job = ?1) FROM live_jobs WHERE serial = ?1");
+    query_bind(&query, job->serial);
+    while (query_next_row(&query)) {
+        query_record(&query, run, engine);
+        if (query_integer(&query) != 0) {
+            open_run_load(database, job->serial, run);
+        }
+    }
     return run;
 }
 
@@ -290,8 +301,7 @@ JobList live_jobs_read(Database *database, const Engine *engine)
                               "SELECT id, {loaded} FROM live_jobs ORDER BY serial");
     while (query_next_row(&query)) {
         Job *job = job_create(query_text(&query));
-        query_columns(&query, job_columns, job, engine);
-        query_columns(&query, live_job_columns, job, engine);
+        query_record(&query, job, engine);
         if (job_has_ended(job)) {
             database_fail_damaged(database, "a live job has ended");
         }
@@ -300,7 +310,7 @@ JobList live_jobs_read(Database *database, const Engine *engine)
             continue;
         }
         if (job_is_started(job)) {
-            job->run = read_open_run(&query, job, engine);
+            job->run = read_open_run(database, job, engine);
         }
         ARRAY_PUSH(jobs, job);
     }

@@ -230,15 +230,6 @@ void query_bind_columns(Query *query, const Column *columns, const void *record)
     }
 }
 
-void query_columns(Query *query, const Column *columns, void *record, const Engine *engine)
-{
-    for (const Column *column = columns; column->name != NULL; column++) {
-        if (column->type->read != NULL) {
-            column->type->read(query, (char *)record + column->offset, engine);
-        }
-    }
-}
-
 void query_bind_record(Query *query, const void *record)
 {
     const Table *table = query->context;
@@ -251,7 +242,11 @@ void query_record(Query *query, void *record, const Engine *engine)
 {
     const Table *table = query->context;
     for (const Column *const *part = table->parts; *part != NULL; part++) {
-        query_columns(query, *part, record, engine);
+        for (const Column *column = *part; column->name != NULL; column++) {
+            if (column->type->read != NULL) {
+                column->type->read(query, (char *)record + column->offset, engine);
+            }
+        }
     }
 }
 

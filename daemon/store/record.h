@@ -175,9 +175,8 @@ void query_record(Query *query, void *record, const Engine *engine);
  * if the row is damaged. */
 bool query_next_record(Query *query, void *record, size_t size, const Engine *engine);
 
-/* As query_bind_record and query_record, but for a single list of columns. */
+/* As query_bind_record, for a row whose lists of columns come from different structs. */
 void query_bind_columns(Query *query, const Column *columns, const void *record);
-void query_columns(Query *query, const Column *columns, void *record, const Engine *engine);
 
 /* Copies each of the row's remaining columns into the message's field of the same name. It skips a
  * column unless that field is a single number, boolean or string. Strings go into the arena. */
