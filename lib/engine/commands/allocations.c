@@ -12,7 +12,7 @@ enum {
     YEARS_AHEAD_MAX = 10
 };
 
-/* Leaves room in 64 bits for the reserve, and for differences. */
+/* Small enough that adding the reserve, or taking a difference, cannot overflow. */
 #define YEAR_GRANTS_MAX (INT64_C(1) << 61)
 
 static const char *name_of(const Account *account)
@@ -58,7 +58,8 @@ bool ledger_resolve_date(const Engine *engine, const Domain *domain, int64_t yea
     return check_year_is_open(domain, resolved->year, error);
 }
 
-/* Follows up the entries from that position on, of which there are at most two. */
+/* Brings the projects up to date with the new entries, from position `first` on. A command adds at
+ * most two. */
 static void update_funding_since(Engine *engine, size_t first)
 {
     Account *affected[2] = {0};
@@ -112,8 +113,8 @@ static bool check_first_award(const Account *account, int64_t year, Error *error
                          : nesting_check_award(account, year, error);
 }
 
-/* The most that can be taken as of `date`: it must be there then, and after each later entry too.
- * The usage so far counts from now on. */
+/* The most that can be taken from the project as of `date`. The amount must be there on that date,
+ * and also after each later entry. The usage so far counts only from now on. */
 static int64_t most_to_take(const Engine *engine, const Account *account, EntryDate date)
 {
     RunningTotals *running = running_totals(&engine->site, account->domain, date.year);
@@ -204,7 +205,7 @@ bool ledger_enter(Engine *engine, const EntryRequest *request, Error *error)
     return true;
 }
 
-/* Time that was given away must have been there to give. */
+/* A grant cannot be reversed while a withdrawal or a transfer out depends on it. */
 static bool check_nothing_rests_on(const LedgerEntry *grant, Error *error)
 {
     const EntryList *entries = &grant->account->funding->entries;

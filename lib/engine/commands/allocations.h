@@ -1,5 +1,7 @@
-/* The commands on the ledger. Each changes nothing when it fails. New entries are at the end of
- * engine->site.entries. */
+/* The commands on allocations: awards, supplements, withdrawals, transfers and reversals.
+ *
+ * Get an entry's date from ledger_resolve_date, then call ledger_enter. New entries are at the end
+ * of Site.entries. A command that fails fills in `error` and changes nothing. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
@@ -9,8 +11,8 @@ typedef struct {
     int64_t time;
 } EntryDate;
 
-/* `year` is 0 for that of the date. `date` is empty for now or, in another year, its first second.
- * Refuses a year that is closed, before the last, or over ten years ahead. */
+/* A `year` of 0 means the year of the date. An empty `date` means now or, in another year, that
+ * year's first second. Refuses a year that is closed, before last year, or over ten years ahead. */
 bool ledger_resolve_date(const Engine *engine, const Domain *domain, int64_t year, const char *date,
                          EntryDate *resolved, Error *error);
 
@@ -26,13 +28,13 @@ typedef struct {
 bool ledger_enter(Engine *engine, const EntryRequest *request, Error *error);
 bool ledger_reverse(Engine *engine, int64_t id, Signature signature, Error *error);
 
-/* Whether a grant of `amount` may be added to the year's, with `pending` more on its way. */
+/* Checks that the year can take a grant of `amount`, besides `pending` that is not entered yet. */
 bool ledger_check_grant_size(const Domain *domain, int64_t year, int64_t amount, int64_t pending,
                              Error *error);
 
-/* Always false. `award` is the one that the project has. */
+/* Fills in the error for a project that has `award` already, and returns false. */
 bool ledger_refuse_second_award(const LedgerEntry *award, Error *error);
 
-/* Puts the values of `top` and all beneath it, or of the whole tree for NULL, back at the maximum,
- * and clears their decayed usage. Running jobs stay charged. */
+/* Puts the values of `top` and all beneath it back at the maximum, and clears their decayed usage.
+ * A NULL `top` means the whole tree. Running jobs stay charged. */
 void allocations_reset_values(Engine *engine, const Domain *domain, const ShareNode *top);

@@ -15,8 +15,8 @@ typedef struct {
     Engine *engine;
     const AwardImport *import;
     AwardImportResult *result;
-    int64_t awarded;  /* by the projects checked so far */
-    Registry users;   /* of all projects, and of the rows so far */
+    int64_t awarded;  /* the total for the projects checked so far */
+    Registry users;   /* the users of all known projects, and of the rows so far */
     Registry members; /* of the imported projects */
 } Importer;
 
@@ -47,7 +47,7 @@ static bool merge_parent(const Importer *importer, const char **known, const cha
            project_names_match(&importer->engine->site, *known, parent);
 }
 
-/* The same amount for another reason is a second award, which must not be lost as a repeat. */
+/* The same amount with another reason is a second award, and must not be dropped as a repeat. */
 static bool check_is_one_award(const ImportedProject *project, const AwardRow *row, Error *error)
 {
     const AwardRow *said = &project->said;
@@ -90,7 +90,8 @@ static void note_user(Registry *users, const char *name)
     registry_ensure(users, &users->names, ENTITY_MEMBERSHIP, name, sizeof(Entity));
 }
 
-/* A spreadsheet's "Ann" is probably ann, but may be another user, who must not get her rights. */
+/* A spreadsheet's "Ann" is probably the user ann. But it may be another user, who must not get
+ * ann's rights, so the row is refused. */
 static bool check_spelling(Registry *users, const char *name, Error *error)
 {
     const Entity *other = name_find_any_case(&users->names, name);

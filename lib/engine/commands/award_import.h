@@ -1,6 +1,6 @@
-/* Enters awards, projects and members from the rows of a spreadsheet: all of them, or none.
+/* Enters awards, projects and members from the rows of a spreadsheet: all of the rows, or none.
  *
- * What is there already as a row describes it is no change, so a file can be imported again. */
+ * A row that describes what is there already changes nothing, so a file can be imported again. */
 #pragma once
 
 #include "lib/engine/commands/allocations.h"
@@ -16,7 +16,7 @@ typedef struct {
     const char *reason;
     char *const *users;
     size_t user_count;
-    OptionalAmount user_shares; /* of each of them */
+    OptionalAmount user_shares; /* the shares of each of those users */
     OptionalAmount shares;
     const char *rate;
 } AwardRow;
@@ -36,16 +36,18 @@ typedef struct {
     int64_t shares;
 } UserShares;
 
-/* All that the rows say of one project. The text is borrowed from them. */
+/* All that the rows say about one project. The text is borrowed from the rows. */
 typedef struct {
     Entity entity;
-    AwardRow said; /* without users; its line is the first with an amount, or else the first */
+    /* The rows merged, without their users. Its line is that of the first row with an amount, or
+     * else that of the first row. */
+    AwardRow said;
     bool is_new;
     bool gets_award;
     EntryDate date;
     ARRAY(const char *) new_users;
     ARRAY(UserShares) user_shares;
-    NameTable members; /* those that the rows name; only while they are checked */
+    NameTable members; /* the users that the rows name; valid only during the checks */
 } ImportedProject;
 
 /* Empty when zeroed. */
@@ -54,7 +56,7 @@ typedef struct {
     RowProblems problems; /* by line */
 } AwardImportResult;
 
-/* Returns whether it was applied: not in a dry run, nor if there are problems. */
+/* Returns whether the rows were applied. They are not in a dry run, or if there are problems. */
 bool award_import(Engine *engine, const AwardImport *import, AwardImportResult *result);
 
 void award_import_result_free(AwardImportResult *result);

@@ -44,7 +44,7 @@ void job_take_terms(Job *draft, const Job *other)
     job_set_billing_rate(draft, job_billing_rate(other));
 }
 
-/* Another size without a rate leaves none, as in an edit. */
+/* As in an edit, a new size without a rate removes the rate. */
 static void apply_change(JobChange *state, const JobChange *change)
 {
     bool resizes = false;
@@ -63,8 +63,9 @@ static void apply_change(JobChange *state, const JobChange *change)
     }
 }
 
-/* The times decide, since numbers may have been counted and not given. The numbers decide where the
- * times cannot: the two are within seconds of each other, or one is not stated. */
+/* Whether the change came before the run started. The times decide, because run numbers may have
+ * been counted and not given. The numbers decide only where the times cannot: when the two are
+ * within seconds of each other, or one is not stated. */
 static bool counts_for(const JobChange *change, const Run *run)
 {
     if (run_assumes(run, ASSUMED_NUMBER) || change->run_number == run->number) {
@@ -80,7 +81,7 @@ static bool counts_for(const JobChange *change, const Run *run)
     return run_assumes(run, ASSUMED_START) || change->time <= run->start_time + CLOCK_SKEW_MAX;
 }
 
-/* `run` is NULL for all changes. */
+/* The job's terms after the changes that count for `run`, or after all changes if `run` is NULL. */
 static JobChange add_up(const JobChanges *changes, const Job *job, const Run *run)
 {
     JobChange state = job_change_to(job);
@@ -168,7 +169,7 @@ int64_t job_changes_last_time(const JobChanges *changes, const Job *job)
     return time;
 }
 
-/* Those of another job count as earlier. */
+/* The changes of another job count as earlier. */
 static int compare_changes(const JobChange *known, const JobChange *change)
 {
     if (known->serial != change->serial) {
@@ -178,7 +179,7 @@ static int compare_changes(const JobChange *known, const JobChange *change)
                                        : amount_compare(known->run_number, change->run_number);
 }
 
-/* Two changes of one second become one. */
+/* Stores the change in the history. Two changes in the same second become one. */
 static void keep(JobHistory *history, JobChange change)
 {
     JobChanges *changes = &history->changes;
@@ -214,7 +215,7 @@ static bool bill_again(JobHistory *history, const JobChanges *before, Run *run)
         run_take_job_terms(draft, &terms);
         return job_history_revise(history, &run, draft);
     }
-    /* The job may have changed since its start, but it stays in its partition. */
+    /* The job's class and size may have changed since the start, but not its partition. */
     draft->job_class = old.job_class;
     draft->shape.size = old.size;
     terms.partition = draft->partition;

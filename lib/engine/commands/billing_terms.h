@@ -1,13 +1,13 @@
-/* What a job is billed by, and how that changed over its life.
+/* Billing terms: the partition, class, size and rate that a job is billed by, and how they changed.
  *
- * A run is billed by what its job was when it started. Changes are kept with their times, so that
- * this comes out the same if a change or a start is reported late. */
+ * A run is billed by the terms that its job had when the run started. Changes are kept with their
+ * times, so the bill is the same even if a change or a start is reported late. */
 #pragma once
 
 #include "lib/engine/model/job_history.h"
 
 typedef struct {
-    Partition *partition; /* NULL for one that an import has yet to add */
+    Partition *partition; /* NULL if an import has yet to add the partition */
     JobClass *job_class;
     Resources size;
     OptionalAmount rate; /* as the resource manager states it */
@@ -16,17 +16,17 @@ typedef struct {
 /* Whether the edit names anything that a job is billed by. */
 bool job_edit_affects_bill(const JobEdit *edit);
 
-/* The change that an edit makes. `edited` is a copy of the job that has taken it. */
+/* The change that an edit makes. `edited` is a copy of the job with the edit applied. */
 JobChange job_change_of(const JobEdit *edit, const Job *edited);
 
-/* A change that sets all the terms to those of the job, as of its submission. */
+/* A change that sets all terms to the job's present ones, dated at the job's submission. */
 JobChange job_change_to(const Job *job);
 
-/* Gives a copy of a job the terms of another. */
+/* Gives `draft`, a copy of a job, the terms of `other`. */
 void job_take_terms(Job *draft, const Job *other);
 
-/* Keeps the change, and bills again the runs that it should have counted for. Then sets the terms
- * in `edited` to what all known changes give. Returns whether a bill changed. */
+/* Records the change, and bills again the runs that started after it. Then sets the terms in
+ * `edited` to what all known changes give. Returns whether a bill changed. */
 bool job_changes_record(JobHistory *history, Job *job, JobChange change, Job *edited);
 
 /* The time of the job's latest change, or 0. */
@@ -41,9 +41,10 @@ BillingTerms run_terms(const Run *run);
 /* The width by these terms, at the present weights and factors. */
 Width billing_terms_width(const BillingTerms *terms, OptionalAmount stated_factor);
 
-/* Gives a draft of a settled run other terms and another stated factor. Its width changes only if
- * they make a difference, so a change of weights since its start does not by itself. */
+/* Gives the draft of a settled run other terms and another stated factor. The width is worked out
+ * again only if these make a difference. So a later change of weights alone does not change a
+ * bill. */
 void run_set_terms(Run *run, const BillingTerms *terms, OptionalAmount stated_factor);
 
-/* The same with those of its job's terms that were not stated for the run itself. */
+/* As run_set_terms, but it takes only the terms that were not stated for the run itself. */
 void run_take_job_terms(Run *run, const BillingTerms *terms);

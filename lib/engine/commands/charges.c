@@ -5,7 +5,7 @@
 #include "lib/engine/fairshare/account.h"
 #include "lib/engine/ledger/posting.h"
 
-/* Values fall by `value_charge`. */
+/* Counts the charge as usage. The fairshare values fall by `value_charge`. */
 static void enter_charge(Engine *engine, ManualCharge charge, int64_t value_charge)
 {
     Month month = calendar_month(&charge.lineage.accounts[0]->domain->calendar, charge.time);

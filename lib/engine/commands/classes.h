@@ -17,7 +17,6 @@ typedef struct {
     size_t user_count;
 } JobClassEdit;
 
-/* The commands. Each changes nothing when it fails. */
 JobClass *job_class_add(Engine *engine, const char *name, const JobClassEdit *edit, Error *error);
 bool job_class_change(Engine *engine, JobClass *job_class, const JobClassEdit *edit, Error *error);
 bool job_class_remove(Engine *engine, JobClass *job_class, Error *error);

@@ -78,7 +78,7 @@ bool job_history_revise(JobHistory *history, Run **run, Run *draft)
         replace_in_list(history, run, draft);
         return true;
     }
-    /* What an event has confirmed stays when the import is undone. */
+    /* A run that an event has confirmed no longer belongs to the import, so an undo leaves it. */
     draft->import_id = history->import_id == 0 ? 0 : (*run)->import_id;
     if (is_described_alike(*run, draft)) {
         run_free(draft);
@@ -190,11 +190,11 @@ bool job_history_insert_number(JobHistory *history, Job *job, int64_t number)
     return true;
 }
 
-/* Whether an event has told of a later run of the job, such as one that it still waits for. */
+/* Whether an event has reported a run after `last`, such as one that the job still waits for. */
 static bool is_known_further(const JobHistory *history, const Job *job, const Run *last)
 {
     if (job->lacks_start) {
-        /* An imported run may be only a part of the one that the event ended. */
+        /* An imported run may be only a part of the run that the event ended. */
         bool reaches_end = run_assumes(last, ASSUMED_NUMBER) && outcome_is_final(last->outcome) &&
                            last->start_time < job->end_time &&
                            (last->end_time >= job->end_time || job->end_is_assumed);

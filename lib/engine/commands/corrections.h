@@ -1,8 +1,8 @@
-/* All that is known under one job id, and the steps that correct it.
+/* The steps that correct a job id's history, for events and imports alike.
  *
- * The engine keeps live jobs only. For a report that may concern more, the caller loads the jobs of
- * the cluster that have the id, with their settled runs. The engine then decides what the report
- * means (same_run.h), and makes its corrections here, which keeps two runs from overlapping. */
+ * same_run.h decides which known run a report is about. These functions then make the correction,
+ * both in the history and in the engine, and keep two runs from overlapping. The history must have
+ * been opened with job_history_open. */
 #pragma once
 
 #include "lib/engine/model/job_history.h"
@@ -10,42 +10,44 @@
 /* Ends a live job or its run, as lifecycle_end does. Returns the settled run, or NULL. */
 Run *job_history_end(JobHistory *history, Job *job, Outcome outcome, int64_t time);
 
-/* Likewise for lifecycle_skip_to_run. */
+/* Calls lifecycle_skip_to_run, and adds the run that this loses to the history. */
 void job_history_skip_to_run(JobHistory *history, Job *job, int64_t run_number, int64_t time);
 
-/* Notes that an ended job's end is that of this run, whose start has not been reported. */
+/* Notes that the job's end belongs to run `run_number`, whose start has not been reported. */
 void job_history_await_start(JobHistory *history, Job *job, int64_t run_number);
 
-/* Records that the job has this id too, unless it is empty or the job's own. It is borrowed. */
+/* Records `id` as a second id of the job, unless it is empty or the job's own. It is borrowed. */
 void job_history_note_id(JobHistory *history, const Job *job, const char *id);
 
-/* Settles a run that is new. Takes it over. */
+/* Settles a new run, and takes it over. */
 void job_history_enter(JobHistory *history, Run *run);
 
-/* Puts `draft`, an edited copy that is taken over, in the place of `*run`, and updates that. If the
- * bill stays the same, only what is known about the run is noted, and this returns false. */
+/* Replaces `*run` with `draft`, an edited copy that this takes over, and points `*run` to the
+ * result. Returns whether the bill changed. If it did not, only the run's description is stored
+ * again. */
 bool job_history_revise(JobHistory *history, Run **run, Run *draft);
 
-/* Takes out a run that has become part of another. */
+/* Stops counting a run that has become part of another. */
 void job_history_merge_away(JobHistory *history, Run *run);
 
-/* Ends the runs before this one by its start, where they reach past that. */
+/* Cuts the earlier runs short where they reach past the start of `run`. */
 void job_history_cut_before(JobHistory *history, const Run *run);
 
 /* Corrects the time zone of `run`, and of the id's other runs that were imported with it. */
 void job_history_shift(JobHistory *history, const Run *run, int64_t seconds);
 
-/* Gives the job's run that number, and another to an imported run that has it. `run` may be NULL to
- * only make room, or an imported run of another job. Do this before revising either. */
+/* Gives `run` that number of the job. If an imported run has the number, it gets another. `run` may
+ * be an imported run of another job, or NULL just to free the number. Call this before revising
+ * either run. */
 void job_history_claim_number(JobHistory *history, Job *job, int64_t number, Run *run);
 
-/* Frees that number of the job for an earlier run, by giving each run from it on the next. Returns
- * false, and changes nothing, if an event has given the number of one of them. */
+/* Frees that number of the job for an earlier run, by moving the runs from that number on up by
+ * one. Returns false, and changes nothing, if an event has given the number of one of them. */
 bool job_history_insert_number(JobHistory *history, Job *job, int64_t number);
 
-/* Brings the state of a job that is not running in line with its last run, unless something later
+/* Gives a job that is not running the state in which its last run left it, unless something later
  * is known of the job. */
 void job_history_follow_runs(JobHistory *history, Job *job);
 
-/* Forgets a job that was only imported, once it has no runs. Returns whether it did. */
+/* Drops a job that was only imported and has no runs left. Returns whether it did. */
 bool job_history_drop_if_empty(JobHistory *history, Job *job);

@@ -11,7 +11,7 @@
 
 typedef struct Engine Engine;
 
-/* An engine with nothing in it, for a loader to fill or for engine_add_defaults. */
+/* An engine with no records. Call engine_add_defaults next; restore.h builds one from a store. */
 Engine *engine_create(int64_t now);
 void engine_free(Engine *engine);
 
@@ -25,19 +25,19 @@ Planner *engine_planner(Engine *engine);
 /* Adds the domain and the class that a new site begins with. */
 void engine_add_defaults(Engine *engine);
 
-/* Moves on to `time`, if that is later, and applies what falls due on the way, each at its own
- * instant. One step gives the same result as many. */
+/* Moves the time on to `time`, if that is later. What falls due on the way is applied at its own
+ * instant, so one long step gives the same result as many short ones. */
 void engine_advance(Engine *engine, int64_t time);
 
-/* Brings up to date what plans read and commands leave stale: the shares, and who is out of
- * allocation. It changes nothing that is stored. */
+/* Works out what plans read and commands leave stale: the shares, and which projects have used up
+ * their allocations. It changes nothing that is stored. */
 void engine_refresh(Engine *engine);
 
 /* Makes every value recover at its present rate, as it would once time passed. The accounts whose
  * rates change enter the change set. */
 void engine_apply_rates(Engine *engine);
 
-/* Changes the settings of the whole site: all of the edits or, if one is invalid, none. */
+/* Changes the settings of the whole site. If one edit is invalid, none is applied. */
 bool engine_change_settings(Engine *engine, const SettingEdit *edits, size_t count, Error *error);
 
 /* Completes the change set of the commands since it was last cleared, and returns it. Call this

@@ -20,14 +20,14 @@ struct Engine {
 Domain *domain_create(Engine *engine, const char *name);
 Partition *partition_create(Engine *engine, const char *name);
 Limits *limits_create(Engine *engine, LimitScope scope);
-/* The node is not linked yet. A membership stays with its `parent` for good. */
+/* The node is not linked into the tree yet. A membership never changes its `parent`. */
 ShareNode *share_node_create(Engine *engine, EntityKind kind, const char *name, ShareNode *parent);
 
-/* Work out the settings in force: those of one domain with its calendar, or all. */
+/* These work out the settings in force: for one domain with its calendar, or for everything. */
 void domain_resolve_settings(Engine *engine, Domain *domain);
 void engine_resolve_settings(Engine *engine);
 
-/* The next two are in share_tree.c. This one enters the node among its parent's children. */
+/* Enters the node among its parent's children. This and the next function are in share_tree.c. */
 void share_node_link(Engine *engine, ShareNode *node);
 
 /* If the change set changes the usage of a project that was merged, as a refund or a correction

@@ -11,8 +11,8 @@
 
 #define RUN_NUMBER_MAX INT64_C(1000000000)
 
-/* How long ago a new job may have been submitted. One that a resource manager has accepted may have
- * been held and forgotten for years. */
+/* How long ago a new job may have been submitted. A job that a resource manager has accepted gets
+ * longer, since it may have been held and forgotten for years. */
 #define PENDING_AGE_MAX (2 * SECONDS_PER_YEAR)
 #define ACCEPTED_AGE_MAX (10 * SECONDS_PER_YEAR)
 
@@ -126,7 +126,7 @@ static bool is_later_job(const Job *job, const Job *other)
     return job->submit_time > other->submit_time;
 }
 
-/* Of the jobs that the event's id and submission time fit. */
+/* The latest of the jobs that match the event's id and submission time. */
 static Job *find_latest_job(const JobHistory *history, const JobEvent *event)
 {
     Job *latest = NULL;
@@ -141,8 +141,9 @@ static Job *find_latest_job(const JobHistory *history, const JobEvent *event)
     return latest;
 }
 
-/* Of the earlier jobs that a dated event may be about, it is the last that had been submitted by
- * then. If none had, it is the first, whose submission may have been reported late. */
+/* The job that the event is about. A dated event may be about an earlier job with the id. It is
+ * then the last one that had been submitted by the event's time. If none had, it is the first one,
+ * whose submission may have been reported late. */
 static Job *choose_job(const JobHistory *history, const JobEvent *event)
 {
     Job *latest = find_latest_job(history, event);
@@ -178,8 +179,8 @@ static bool check_time(const Engine *engine, const char *what, OptionalAmount ti
     return true;
 }
 
-/* A clock that was never set says 1970, or the year in which the machine was made. A run from then
- * would cost millions, or nothing if only its end is dated so. */
+/* A clock that was never set says 1970, or the year in which the machine was made. A run that
+ * started then would cost millions, and one that only ended then would cost nothing. */
 static bool check_not_long_ago(const Engine *engine, const JobEvent *event, const Job *job,
                                Error *error)
 {
@@ -235,7 +236,7 @@ static bool dispatch(Engine *engine, JobHistory *history, const JobEvent *event,
     return transition_apply(history, event, *job, &result->changed, error);
 }
 
-/* From then on, a report under either id finds the runs under both. */
+/* Records the job's raw id, so that a later report under either id finds the runs under both. */
 static void link_ids(JobHistory *history, const JobEvent *event, const Job *job)
 {
     job_history_note_id(history, job, event->raw_id);
@@ -396,7 +397,8 @@ void cluster_hear(Engine *engine, Cluster *cluster)
 
 int64_t sync_begin(Engine *engine, Cluster *cluster)
 {
-    /* An abandoned sync says nothing about the jobs that it never came to. */
+    /* An abandoned sync says nothing about the jobs that it never reached, so its time is not
+     * kept. */
     if (!cluster->sync_open) {
         cluster->catch_up_time = cluster->heard_time;
     }
@@ -408,7 +410,8 @@ int64_t sync_begin(Engine *engine, Cluster *cluster)
     return cluster->sync_id;
 }
 
-/* Word from the cluster since an abandoned sync began vouches only for jobs that it has named. */
+/* When a lost job was last known to be there. After an abandoned sync, the cluster's later reports
+ * count only for the jobs that this sync named. */
 static int64_t last_known_alive(const Job *job)
 {
     const Cluster *cluster = job->cluster;
@@ -429,7 +432,8 @@ bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, 
             ARRAY_PUSH(*lost, job);
         }
     }
-    /* Returns stop at the maximum, so the order matters, and the table's changes on loading. */
+    /* The order of the ends matters, because a returned charge stops at the maximum value. The
+     * table's order changes on loading, so sort by serial. */
     job_list_sort(lost);
     for (size_t i = 0; i < lost->count; i++) {
         Job *job = lost->items[i];

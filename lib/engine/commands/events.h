@@ -1,10 +1,15 @@
-/* Job events: what a resource manager reports. Any of them may be repeated safely.
+/* Job events: what a resource manager reports about its jobs.
  *
- * A job is (cluster, id, submission time), and an event names the run. Left out, these mean the
- * id's latest job and its current run. If the event is dated, they mean the job and the run of that
- * time. An event that has been applied already succeeds and changes nothing. Dated events give the
- * same bill in any order, except that one which needs a submission or a start is refused until that
- * has come. */
+ * To apply an event, ask event_needs_history. If it does, load the history for event_history_query.
+ * Then call event_apply, which never asks for anything more.
+ *
+ * A job is identified by its cluster, id and submission time, and an event names one run of it.
+ * Without the submission time or the run number, an event means the id's latest job and its current
+ * run. A dated event means the job and the run of its own time.
+ *
+ * An event that has been applied already succeeds and changes nothing, so any event may be
+ * repeated. Dated events give the same bill in any order. The exception is an event that needs a
+ * submission or a start: it is refused until that has come. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
@@ -26,56 +31,74 @@ typedef struct {
     EventKind kind;
     Cluster *cluster;
     const char *id;
-    const char *raw_id; /* a second id; or NULL or empty */
+    const char *raw_id; /* a second id of the job; or NULL or empty */
     OptionalAmount submit_time;
     OptionalAmount run_number;
     OptionalAmount time;      /* when it happened; now unless given */
-    bool is_already_accepted; /* so access lists and limits on submitted jobs do not refuse it */
-    bool is_from_user; /* so it vouches neither for the cluster nor, in a sync, for the job */
+    bool is_already_accepted; /* access lists and limits on submitted jobs then do not refuse it */
+    bool is_from_user;        /* it does not count as a report from the cluster, nor for a sync */
 
-    bool is_backfilled; /* these two for a start */
+    bool is_backfilled; /* this field and the next are for a start */
     StatedBilling billing;
 
-    const char *project; /* these three for a submission */
+    const char *project; /* this field and the next two are for a submission */
     const char *user;
     bool held;
     JobEdit edit; /* for a submission or a change */
 } JobEvent;
 
 typedef struct {
-    const Job *job; /* as the event left it; lasts until the changes are cleared */
+    const Job *job; /* as the event left it; valid until the change set is cleared */
     bool changed;
-    const char *warning; /* a constant, if the event was taken but looks like a mistake; or NULL */
+    const char *warning; /* a constant text, if the event was applied but looks wrong; or NULL */
 } EventResult;
 
-/* Whether the event may concern more than its live job. If so, the caller loads the id's history.
- */
+/* Whether the event may concern more than its live job. */
 bool event_needs_history(const JobEvent *event);
 
-/* `history` is that, or NULL; it is opened here, and the caller frees it. A refused event changes
- * nothing, except that it names the job for a sync. */
+/* Which history to load for an event that needs one. */
+JobHistoryQuery event_history_query(const Engine *engine, const JobEvent *event);
+
+/* `history` is NULL unless the event needs one; the caller frees it. A refused event changes
+ * nothing, except that a sync counts its job as named. */
 bool event_apply(Engine *engine, const JobEvent *event, JobHistory *history, EventResult *result,
                  Error *error);
 
 /* How the event ends a run, or OUTCOME_NONE. */
 Outcome event_outcome(EventKind kind);
 
-/* The time of a submit is the job's submission time, and not that of what the event stands for. */
+/* A submission is never dated: its time is the job's submission time, even if it reports a later
+ * run. */
 static inline bool event_is_dated(const JobEvent *event)
 {
     return event->time.given && event->kind != EVENT_SUBMIT;
 }
 
-/* Which history to load, if event_needs_history. */
-JobHistoryQuery event_history_query(const Engine *engine, const JobEvent *event);
-
-/* After an event that was applied with a history: the runs of its job that may also have been
- * imported under another id. Mostly there are none. The caller frees the array. */
+/* An event that ends an array task's run may show that an import has billed the same run under the
+ * task's other id. After an event that was applied with a history, this returns the runs to look
+ * for. Usually there are none. The caller frees the array. */
 DuplicateQueries event_duplicate_queries(const JobHistory *history, const EventResult *result);
 
-/* Makes one run of the queried run and its copy in `found`, which has a job. This links the two
- * ids, so later reports find the job's other runs, and the remaining queries need no answer. */
+/* Merges the queried run with its copy in `found`, which must have a job. This links the two ids,
+ * so later reports find that job's other runs, and the remaining queries need no answer. */
 void event_merge_duplicate(JobHistory *history, const DuplicateQuery *query, JobHistory *found);
+
+/* A sync is for a resource manager that was away. It calls sync_begin, reports all of its jobs by
+ * ordinary events, and calls sync_end. The end closes as lost the jobs that no event has named
+ * since the begin. A sync that never ends closes nothing.
+ *
+ * sync_begin replaces any sync that is open, and returns the new sync's id. */
+int64_t sync_begin(Engine *engine, Cluster *cluster);
+
+/* Fills the empty list `lost`, whose jobs are valid until the change set is cleared. Ending the
+ * latest sync again succeeds and closes nothing. Any other id is refused. */
+bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, Error *error);
+
+/* Notes that the cluster's resource manager has reported, though with no event. */
+void cluster_hear(Engine *engine, Cluster *cluster);
+
+/* An expedited job goes before all others of its partition. The job must be live. */
+void job_set_expedited(Engine *engine, Job *job, bool expedited);
 
 /* An event without a time is dated by the engine's clock. When that clock turns out to have been
  * wrong from `since` on, these move the times that it gave by `seconds`: first those of the open
@@ -83,15 +106,3 @@ void event_merge_duplicate(JobHistory *history, const DuplicateQuery *query, Job
 void undated_runs_shift_open(Engine *engine, int64_t since, int64_t seconds);
 void undated_runs_shift_settled(Engine *engine, JobHistory *history, int64_t since,
                                 int64_t seconds);
-
-void cluster_hear(Engine *engine, Cluster *cluster);
-
-/* Opens a sync, in place of any that is open. Returns its id. */
-int64_t sync_begin(Engine *engine, Cluster *cluster);
-
-/* Fills the empty `lost`, whose jobs last until the changes are cleared. Ending the latest sync
- * again succeeds and closes nothing; any other id is refused. */
-bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, Error *error);
-
-/* An expedited job goes before all others of its partition. The job must be live. */
-void job_set_expedited(Engine *engine, Job *job, bool expedited);

@@ -17,13 +17,14 @@ static int last_due_month(const Engine *engine, const Domain *domain, const Ledg
     return (int)amount_min(last - calendar_nth_month(calendar, year->year, 1) + 1, MONTHS_PER_YEAR);
 }
 
-/* During a sync the cluster has not yet said what became of its jobs. */
+/* During a sync the cluster has not yet said what became of its jobs, so the time before it
+ * counts. */
 static int64_t last_report_time(const Cluster *cluster)
 {
     return cluster->sync_open ? cluster->catch_up_time : cluster->heard_time;
 }
 
-/* Of the domain's clusters with running jobs, the one whose last word is the oldest; or NULL. */
+/* Of the domain's clusters with running jobs, the one whose last report is the oldest; or NULL. */
 static const Cluster *find_quietest_cluster(const Engine *engine, const Domain *domain)
 {
     const Cluster *quietest = NULL;
@@ -37,7 +38,7 @@ static const Cluster *find_quietest_cluster(const Engine *engine, const Domain *
     return quietest;
 }
 
-/* That one, if it has not been heard from since the month ended. */
+/* A cluster with running jobs that has not reported since the month ended; or NULL. */
 static const Cluster *find_silent_cluster(const Engine *engine, const Domain *domain, Month month)
 {
     const Cluster *quietest = find_quietest_cluster(engine, domain);
@@ -114,7 +115,8 @@ static void enter_outcome(Engine *engine, const Closing *closing, const ClosingP
                   });
 }
 
-/* The runs are posted while their month is still open. `sheet` is past the closing. */
+/* Enters a closing in the ledger. The running jobs are posted first, while their month is still
+ * open. `sheet` has the closing entered already. */
 static void commit(Engine *engine, Domain *domain, const Closing *closing, const Worksheet *sheet,
                    const char *author)
 {
@@ -194,7 +196,8 @@ void jeopardy_close(Engine *engine, Domain *domain, const JeopardyRun *run, Clos
     }
 }
 
-/* The domain after `previous` that the run covers, or NULL. Only one with a ledger has closings. */
+/* The domain after `previous` that the run covers, or NULL. A domain without a ledger has no
+ * closings. */
 static Domain *next_domain(const Engine *engine, const JeopardyRun *run, const Domain *previous)
 {
     int64_t id = previous != NULL ? previous->entity.id : 0;
@@ -284,7 +287,7 @@ void jeopardy_result_free(JeopardyResult *result)
     ARRAY_FREE(*result);
 }
 
-/* The first month that is open, in a year for which the project has an award, from `from` on. */
+/* The first open month from `from` on, in a year for which the project has an award. */
 static OptionalAmount first_open_month(const Account *account, Month from)
 {
     const Domain *domain = account->domain;

@@ -1,15 +1,17 @@
-/* The command that closes months. Months close once, in order, and only after
- * they have ended. The result does not depend on how late that is done. */
+/* The commands of jeopardy: closing months, and waiving a penalty. ledger/closing.h has the rule.
+ *
+ * Months close once, in order, and only after they have ended. The result does not depend on how
+ * late that is done. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
 
 typedef struct {
-    OptionalAmount last_month; /* close none after this */
+    OptionalAmount last_month; /* no later month is closed */
     bool is_dry_run;
     bool is_forced;
     const char *author;
-    const Domain *domain; /* NULL for all */
+    const Domain *domain; /* NULL for all domains */
 } JeopardyRun;
 
 /* What a run has done in one domain. */
@@ -17,8 +19,8 @@ typedef struct {
     const Domain *domain;
     bool was_closed;   /* the run's last_month had been closed by an earlier run */
     Closings closings; /* in order of month */
-    bool is_held_up;   /* by a silent cluster, so that some months that are due stay open */
-    Error refusal;     /* says which cluster, if it is held up */
+    bool is_held_up;   /* a cluster has not reported, so some due months stay open */
+    Error refusal;     /* if is_held_up: says which cluster */
 } DomainClosings;
 
 typedef ARRAY(DomainClosings) JeopardyResult;
@@ -43,6 +45,8 @@ void jeopardy_close(Engine *engine, Domain *domain, const JeopardyRun *run, Clos
 /* Whether a month has been left open for over three days. If so, `warning` says which. */
 bool jeopardy_is_overdue(const Engine *engine, const Domain *domain, Error *warning);
 
-/* `month` becomes the project's first open one, unless it is given. Changes nothing on failure. */
+/* Spares the project the penalty of one month that is still open; with `revokes`, takes that back.
+ * If `*month` is not given, it becomes the project's first open month. A failure changes
+ * nothing. */
 bool jeopardy_waive(Engine *engine, Account *account, OptionalAmount *month, bool revokes,
                     Signature signature, Error *error);

@@ -4,7 +4,8 @@
 
 #include "lib/engine/queue/limit_check.h"
 
-/* A rate that was stated for another size would be wrong. */
+/* A new size removes the job's rate unless the edit gives one, since that rate was for the old
+ * size. */
 static bool edit_size(Job *draft, const JobEdit *edit, Error *error)
 {
     Resources before = draft->shape.size;

@@ -11,7 +11,8 @@ static void insert_and_note(Site *site, Job *job)
     changes_note_job(&site->changes, job);
 }
 
-/* Banks the wait so far, before a change to what it depends on. */
+/* Adds the wait so far to job->waited. Call it before changing anything that the wait depends
+ * on. */
 static void save_wait(const Site *site, Job *job, int64_t time)
 {
     if (job->state == JOB_PENDING) {
@@ -149,7 +150,7 @@ static void mark_ended(Site *site, Job *job, Outcome outcome, int64_t time)
     changes_retire_job(&site->changes, job);
 }
 
-/* An end dated before the start of its run is moved up to that. */
+/* An end that is dated before the start of its run is moved to that start. */
 static int64_t end_time_of(const Job *job, int64_t time)
 {
     return job->run != NULL ? amount_max(time, job->run->start_time) : time;

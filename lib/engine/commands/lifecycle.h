@@ -1,24 +1,24 @@
-/* The steps in the life of a job, with their charges and returns.
+/* The steps in the life of a job, with the charges and returns that go with them.
  *
- * These cannot fail: events.h decides which step is due and checks it first. Values move now;
- * `time` is when the step happened, and decides the time run. */
+ * These functions cannot fail: the caller has decided which step is due, and has checked it. `time`
+ * is when the step happened, and decides how long the job ran. Fairshare values always move now. */
 #pragma once
 
 #include "lib/engine/model/site.h"
 
-/* Makes a job live. The engine takes it over. Changes no value. */
+/* Makes a job live, and takes it over. No value changes. */
 void lifecycle_admit(Site *site, Job *job);
 
-/* The same for many jobs, and faster. Frees the list. */
+/* Admits many jobs, faster than one by one. Frees the list. */
 void lifecycle_admit_all(Site *site, JobList *jobs);
 
 /* Starts the job as it is, at the present weights. */
 void lifecycle_start(Site *site, Job *job, int64_t time);
 
-/* Starts it with the start time, width, stated billing and assumptions of `described`. */
+/* Starts the job with the start time, width, stated billing and assumptions of `described`. */
 void lifecycle_start_run(Site *site, Job *job, const Run *described);
 
-/* Corrects the open run in the same things. Returns whether its start or its width changed. */
+/* Corrects those same fields of the open run. Returns whether its start or its width changed. */
 bool lifecycle_restate_start(Site *site, Job *job, const Run *described);
 
 /* As run_pause, for the open run. */
@@ -33,11 +33,12 @@ void lifecycle_end(Site *site, Job *job, Outcome outcome, int64_t time);
 /* Makes the job, live or ended, wait for a later run. A run that is still open is lost. */
 void lifecycle_skip_to_run(Site *site, Job *job, int64_t run_number, int64_t time);
 
-/* Ends a job that is pending, or has ended already, as of that run. */
+/* Ends a job that is pending or has ended already. `run_number` becomes its current run. */
 void lifecycle_end_without_run(Site *site, Job *job, int64_t run_number, Outcome outcome,
                                int64_t time);
 
-/* Puts such a job in the state that this settled run has left it in. An ended job stays ended. */
+/* Gives a pending or ended job the state in which this settled run left it. An ended job stays
+ * ended. */
 void lifecycle_follow_run(Site *site, Job *job, const Run *run);
 
 /* Gives a job everything of `edited` that an edit can set. */

@@ -6,7 +6,7 @@
 #include "lib/engine/commands/engine.h"
 
 enum {
-    SUSPENSION_REASON_MAX = 256 /* it goes with every blocked job */
+    SUSPENSION_REASON_MAX = 256 /* the reason is sent with every job that the suspension blocks */
 };
 
 typedef struct {
@@ -15,8 +15,8 @@ typedef struct {
     OptionalAmount start_time; /* 0 for none */
     OptionalAmount end_time;   /* TIME_NEVER for none */
     OptionalAmount suspended;
-    const char *reason; /* with a suspension; may be NULL */
+    const char *reason; /* for a suspension; may be NULL */
 } LimitsEdit;
 
-/* The command. It changes nothing when it fails. Jobs that run go on running. */
+/* Changes nothing when it fails. Jobs that are running go on, whatever the new limits are. */
 bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Error *error);

@@ -37,8 +37,7 @@ static void note_domain_change(Engine *engine, Domain *domain)
     changes_note_entity(&engine->site.changes, &domain->entity);
 }
 
-/* Edits `overrides`, or clears them on failure. `domain` is NULL for one that is yet to be created.
- */
+/* Edits `overrides`, and clears them on failure. `domain` is NULL if it is yet to be created. */
 static bool check_domain_edit(const Engine *engine, const Domain *domain, Overrides *overrides,
                               const SettingEdit *edits, size_t count, Error *error)
 {
@@ -191,7 +190,8 @@ Partition *partition_add(Engine *engine, const char *name, PartitionLocation loc
     return partition;
 }
 
-/* As whenever a node is drained or comes back, so that must not walk the whole queue. */
+/* Such an edit comes whenever a node is drained or comes back, so it must not walk the whole
+ * queue. */
 static bool changes_only_capacity(const PartitionEdit *edit)
 {
     bool changes_weights = text_is_given(edit->combine_weights);
@@ -228,7 +228,8 @@ bool partition_move(Engine *engine, Partition *partition, PartitionLocation loca
     const char *domain_name =
         text_is_given(location.domain) ? location.domain : partition->domain->entity.name;
 
-    /* Pending jobs can follow to another domain, but their ids belong to their cluster. */
+    /* Pending jobs can move to another domain, but not to another cluster, since their ids belong
+     * to it. */
     JobCounts in_the_way = partition->jobs;
     if (strcmp(cluster_name, old_cluster->entity.name) == 0) {
         in_the_way.pending = 0;
@@ -284,7 +285,7 @@ static bool check_size(const Booking *booking, Error *error)
                 "for the whole partition");
 }
 
-/* Whether projects' bookings, this one included, are within the capacity at that time. */
+/* Checks that the bookings for projects, including this one, are within the capacity at `time`. */
 static bool check_sum_at(const Booking *booking, int64_t time, Error *error)
 {
     const Bookings *others = &booking->partition->bookings;
@@ -308,7 +309,8 @@ static bool check_sum_at(const Booking *booking, int64_t time, Error *error)
     return true;
 }
 
-/* A second downtime just like the first would outlast the removal of the one that was meant. */
+/* Refuses a copy of a downtime. If the operator later removed one of the two, the other would
+ * stay. */
 static bool check_differs(const Booking *booking, const Booking *other, Error *error)
 {
     bool is_same = booking->project == NULL && other->project == NULL && booking->is_whole &&

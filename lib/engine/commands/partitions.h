@@ -6,7 +6,6 @@
 
 #include "lib/engine/commands/engine.h"
 
-/* The commands. Each changes nothing when it fails. */
 Domain *domain_add(Engine *engine, const char *name, const SettingEdit *settings,
                    size_t setting_count, Error *error);
 bool domain_change(Engine *engine, Domain *domain, const SettingEdit *settings,
@@ -23,13 +22,13 @@ typedef struct {
     size_t setting_count;
 } PartitionEdit;
 
-/* Where a partition belongs. NULL or empty is the default when adding, and no change in a move. */
+/* The cluster and domain of a partition. A name that is NULL or empty means the default when
+ * adding, and no change when moving. */
 typedef struct {
     const char *cluster;
     const char *domain;
 } PartitionLocation;
 
-/* The commands. Each changes nothing when it fails. */
 Partition *partition_add(Engine *engine, const char *name, PartitionLocation location,
                          const PartitionEdit *edit, Error *error);
 bool partition_change(Engine *engine, Partition *partition, const PartitionEdit *edit,
@@ -37,8 +36,8 @@ bool partition_change(Engine *engine, Partition *partition, const PartitionEdit 
 bool partition_move(Engine *engine, Partition *partition, PartitionLocation location, Error *error);
 bool partition_remove(Engine *engine, Partition *partition, Error *error);
 
-/* Adds a copy, with the next id. Returns that, or 0 and changes nothing. */
+/* Adds a copy of the booking, and returns its new id. Returns 0 if it fails. */
 int64_t booking_add(Engine *engine, Booking booking, Error *error);
 
-/* For one that has not ended. */
+/* Only a booking that has not ended can be removed. */
 bool booking_remove(Engine *engine, int64_t id, Error *error);

@@ -74,7 +74,7 @@ const char *past_run_choose_cluster(const Engine *engine, const char *source, Er
         partition_next(&engine->site, NULL) == NULL) {
         return source;
     }
-    /* Two clusters' jobs share ids, and must not be mixed by oversight. */
+    /* Two clusters may use the same job ids, so their jobs must not be mixed by mistake. */
     for (Partition *at = partition_next(&engine->site, NULL); at;
          at = partition_next(&engine->site, at)) {
         if (strcmp(at->cluster->entity.name, DEFAULT_NAME) != 0) {

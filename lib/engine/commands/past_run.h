@@ -1,5 +1,6 @@
-/* A run that ended before the engine heard of it: its record, and where it belongs. run_import.h
- * enters it. */
+/* A past run: one record of an imported history, and where in the site it belongs.
+ *
+ * Call past_run_locate for each record. run_import.h then enters the run. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
@@ -7,7 +8,7 @@
 /* import.proto describes the fields. The text is borrowed, and never NULL. */
 typedef struct {
     const char *cluster;
-    const char *id; /* the raw one if has_only_raw_id */
+    const char *id; /* the raw id if has_only_raw_id */
     const char *raw_id;
     bool has_only_raw_id;
     const char *project;
@@ -26,34 +27,35 @@ typedef struct {
     const char *billing_rate;
     const char *usage_factor;
     OptionalAmount utc_offset;
-    Resources new_capacity; /* of its partition, if that has to be added */
+    Resources new_capacity; /* for the run's partition, if that has to be added */
 } PastRun;
 
-/* Where a run belongs. What is NULL is yet to be added; the rest may have been removed. */
+/* Where a run belongs. What is NULL has yet to be added; the rest may have been removed. */
 typedef struct {
     Cluster *cluster;
     Partition *partition;
     JobClass *job_class; /* never NULL */
     ShareNode *project;
     ShareNode *membership;
-    StatedBilling stated; /* the run's, parsed */
+    StatedBilling stated; /* the run's rate and factor, parsed */
 } RunLocation;
 
-/* The name to give as the cluster of runs whose records name `source`: that, or empty for the only
- * cluster. NULL on failure. */
+/* The cluster to import into, for records that name the cluster `source`. Returns `source`, or an
+ * empty name for the site's only cluster, or NULL on failure. */
 const char *past_run_choose_cluster(const Engine *engine, const char *source, Error *error);
 
-/* Checks the run and finds its place. Entering other runs that have passed cannot make it fail. */
+/* Checks the run and finds its location. If it succeeds once, it still does after other located
+ * runs have been entered. */
 bool past_run_locate(const Engine *engine, const PastRun *run, RunLocation *location, Error *error);
 
-/* Whether it may be an array task or a component of which only one id is given. */
+/* Whether the run may be an array task or a component of which only one id is given. */
 bool past_run_lacks_an_id(const PastRun *run);
 
-/* Whether its times cannot be true, as from a clock that said 1970 at its start. */
+/* Whether the run's times cannot be true, as when the clock said 1970 at its start. */
 bool past_run_is_absurd(const PastRun *run);
 
-/* The name that its partition gets if that has to be added. */
+/* The name that the run's partition gets if it has to be added. */
 const char *past_run_partition_name(const PastRun *run);
 
-/* Adds what `place` lacks. */
+/* Adds the partition, project and membership that `location` lacks. */
 void past_run_complete_location(Engine *engine, const PastRun *run, RunLocation *location);

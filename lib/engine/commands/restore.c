@@ -19,8 +19,9 @@ AccountRecord account_record(const Account *account)
         .decayed = account->fairshare->decayed,
         .reset_time = account->fairshare->reset_time,
     };
-    /* The rate of a full value changes without a write, so its time would depend on when the engine
-     * was restored. Members of a group must write the same rows. */
+    /* The rate of a value at the maximum changes without a write, so its `since` depends on when
+     * the engine was restored. That is left out, because all members of a group must write the same
+     * rows. */
     if (record.value.deficit == 0) {
         record.value.since = 0;
     }

@@ -1,8 +1,9 @@
 /* The events that give the times of a run: its start, its end, and its suspensions.
  *
- * Each looks for the run that it is about: the job's open one, a settled one with its number, or an
- * imported one at its time. What it states then replaces what was assumed. Where two events state
- * different times, the earlier stands, so that their order does not matter. */
+ * Each event looks for the run that it is about: the job's open run, a settled run with the event's
+ * number, or an imported run at the event's time. What the event states then replaces what was
+ * assumed. If two events state different times, the earlier time stands, so the order of the events
+ * does not matter. */
 #include <inttypes.h>
 
 #include "lib/engine/commands/billing_terms.h"
@@ -11,7 +12,7 @@
 #include "lib/engine/commands/same_run.h"
 #include "lib/engine/commands/transitions.h"
 
-/* The run that has the event's number. For a dated event, an import's numbers do not count. */
+/* The run that has the event's number. A dated event ignores the numbers that an import gave. */
 static Run *find_numbered(const Transition *step)
 {
     Run *run = step->job->run;
@@ -25,7 +26,7 @@ static Run *find_numbered(const Transition *step)
     return step->is_dated && run_assumes(run, ASSUMED_NUMBER) ? NULL : run;
 }
 
-/* Passing over the event would leave its run unbilled. */
+/* An event for a run that has not started is refused. To ignore it would leave the run unbilled. */
 static bool refuse_unstarted(const Transition *step)
 {
     const Job *job = step->job;
@@ -47,7 +48,8 @@ static void revise(Transition *step, Run **run, Run *draft)
     }
 }
 
-/* A number for another job's run. If the event's is that of a later run, the later ones move up. */
+/* A number in the event's job for a run of another job. If a later run has the event's number, the
+ * later runs move up. */
 static int64_t free_number_for(const Transition *step, const Run *run)
 {
     const Run *holder = find_numbered(step);
@@ -57,7 +59,7 @@ static int64_t free_number_for(const Transition *step, const Run *run)
                     : job_history_free_number(step->history, step->job, step->run_number);
 }
 
-/* Makes an imported run the event's. An event without a number leaves it one that is free. */
+/* Makes an imported run the event's run. If the event gives no number, the run gets a free one. */
 static Run *adopt(Transition *step, ZoneShift found)
 {
     JobHistory *history = step->history;
@@ -111,7 +113,8 @@ static void absorb(JobHistory *history, Run *draft, Run *part)
     job_history_merge_away(history, part);
 }
 
-/* Takes in the imported runs that are this one: in another time zone, or cut in pieces. */
+/* Merges into `draft` the imported runs that are the same run: in another time zone, or in
+ * pieces. */
 static void absorb_imported(Transition *step, Run *draft)
 {
     ZoneShift duplicate = same_run_in_other_zone(step->history, draft);
@@ -131,7 +134,7 @@ static void absorb_imported(Transition *step, Run *draft)
     }
 }
 
-/* Settles `draft` in the place of `run`, and makes its neighbours and its job agree with it. */
+/* Replaces `run` with `draft`, and makes the neighbouring runs and the job agree with it. */
 static void correct(Transition *step, Run *run, Run *draft)
 {
     JobHistory *history = step->history;
@@ -142,7 +145,7 @@ static void correct(Transition *step, Run *run, Run *draft)
     int64_t latest = amount_max(job_history_next_start(history, draft), draft->start_time);
     draft->end_time = amount_min(draft->end_time, latest);
     if (run->is_refunded) {
-        /* Time that has been given back cannot be taken off again. */
+        /* Time that has been refunded cannot be cut off the run as well. */
         draft->end_time = amount_max(draft->end_time, run->end_time);
     }
     revise(step, &run, draft);
@@ -150,7 +153,7 @@ static void correct(Transition *step, Run *run, Run *draft)
     job_history_follow_runs(history, step->job);
 }
 
-/* Whether an imported run shows a requeue between the run's start and that end. */
+/* Whether an imported run shows a requeue between the run's start and the given end. */
 static bool is_requeued_before(const Transition *step, const Run *run, int64_t time,
                                Outcome outcome)
 {
@@ -166,7 +169,8 @@ static bool is_requeued_before(const Transition *step, const Run *run, int64_t t
 
 /* Starts */
 
-/* The job's end may have come before its start, while only a part of the run was imported. */
+/* The job's end may have been reported before its start, while only a part of the run was
+ * imported. */
 static void extend_to_job_end(Run *draft)
 {
     const Job *job = draft->job;
@@ -223,7 +227,7 @@ static Run describe_start(const Transition *step)
     return run;
 }
 
-/* An import saw the run while it was still going. */
+/* Whether an import saw this run while it was still going. */
 static bool is_unfinished_import(const Run *run, int64_t start_time)
 {
     return run->outcome == OUTCOME_LOST && run_assumes(run, ASSUMED_NUMBER) &&
@@ -246,7 +250,8 @@ static bool has_later_run(const Transition *step, const Run *run, int64_t until)
     return false;
 }
 
-/* Without numbers, suspensions that came before the run's start were put on an earlier run. */
+/* Suspensions without a run number that were reported before this start were put on an earlier run.
+ * Copy those that belong here. */
 static void take_later_suspensions(const Transition *step, Run *run)
 {
     size_t position = 0;
@@ -276,7 +281,8 @@ static void start_live(Transition *step, Run *run)
     job_history_cut_before(history, job->run);
 }
 
-/* The run is over by now. Unless its end has come already, it is lost until that does. */
+/* Enters a run that is over by now. Unless its end has been reported, it counts as lost until
+ * then. */
 static void start_ended(Transition *step, const Run *described, bool has_end)
 {
     JobHistory *history = step->history;
@@ -306,7 +312,7 @@ static void start_ended(Transition *step, const Run *described, bool has_end)
     job_history_follow_runs(history, job);
 }
 
-/* The run may be known as another job's, from a time when the daemon's clock was wrong. */
+/* The same run may be stored under another job, from a time when the daemon's clock was wrong. */
 static void drop_misdated_run(Transition *step, const Run *run)
 {
     size_t position = 0;
@@ -322,7 +328,8 @@ static void drop_misdated_run(Transition *step, const Run *run)
     }
 }
 
-/* A run without a number that the start lies in. It was given the end of this one. */
+/* Finds a settled run that contains the start, and whose number or end was only assumed. That run
+ * was given the end of the run that starts here. */
 static Run *find_run_around(const Transition *step)
 {
     for (size_t i = 0; step->is_dated && i < step->history->runs.count; i++) {
@@ -336,7 +343,8 @@ static Run *find_run_around(const Transition *step)
     return NULL;
 }
 
-/* The new run takes over the end. The first part is lost until its own end is reported. */
+/* Splits `around` at the start. The new run takes over the end. The first part counts as lost until
+ * its own end is reported. */
 static void split_run(Transition *step, Run *around, const Run *described)
 {
     job_history_claim_number(step->history, step->job, described->number, NULL);
@@ -354,7 +362,7 @@ static void split_run(Transition *step, Run *around, const Run *described)
     Run *first = run_copy(around);
     first->end_time = rest->start_time;
     first->outcome = OUTCOME_LOST;
-    /* What an import has stated for the whole may be true of the rest alone. */
+    /* What an import stated for the whole run may be true only of the second part. */
     run_set_assumed(first, ASSUMED_SIZE | ASSUMED_CLASS | ASSUMED_RATE, true);
     BillingTerms own = job_terms_for_run(&step->history->changes, first);
     if (memcmp(&own.size, &first->shape.size, sizeof(own.size)) != 0) {
@@ -365,7 +373,8 @@ static void split_run(Transition *step, Run *around, const Run *described)
     job_history_follow_runs(step->history, step->job);
 }
 
-/* The job's end was taken for that of an earlier run, but it came after this one's start. */
+/* Whether the job's end belongs to this run. It was given to an earlier run, but is after this
+ * start. */
 static bool takes_over_end(const Transition *step, const Run *run)
 {
     const Job *job = step->job;
@@ -374,7 +383,7 @@ static bool takes_over_end(const Transition *step, const Run *run)
            !has_later_run(step, run, job->end_time);
 }
 
-/* `has_end` says that the job's end is that of this run. */
+/* `has_end` says that the job's end belongs to this run. */
 static bool enter_started_run(Transition *step, Run *run, bool is_latest, bool has_end)
 {
     Job *job = step->job;
@@ -433,7 +442,8 @@ static bool begin_run(Transition *step)
     return enter_started_run(step, &run, is_latest, has_end);
 }
 
-/* A start at another time than the one that an event has stated may be that of another run. */
+/* A start for a run that has one already. If its time differs from the stated start, it may be the
+ * start of another run. */
 static bool apply_repeated_start(Transition *step, Run *run)
 {
     if (!step->is_dated || run->is_refunded) {
@@ -441,7 +451,7 @@ static bool apply_repeated_start(Transition *step, Run *run)
     }
     bool are_numbered = step->is_numbered && !run_assumes(run, ASSUMED_COUNT);
     /* A file may have left out the first part of a run. Unless this is known to be the job's first
-     * run, that part is entered as a run by itself, which costs the same. */
+     * run, that part is entered as a separate run, which costs the same. */
     bool may_reach_back =
         run_assumes(run, ASSUMED_FIRST) && run->number == 1 && !run_assumes(run, ASSUMED_COUNT);
     bool is_earlier = step->time < run->start_time - CLOCK_SKEW_MAX && !may_reach_back;
@@ -503,7 +513,7 @@ static void note_if_matched_by_time(const Transition *step, Run *run)
 static void end_open_run(Transition *step, Outcome outcome)
 {
     Run *run = step->job->run;
-    /* An end before an assumed start is moved up to that, and is then no better than it. */
+    /* An end before an assumed start is moved to that start, so the end is then assumed too. */
     run_set_assumed(run, ASSUMED_END, !step->is_dated || step->time < run->start_time);
     note_if_matched_by_time(step, run);
     job_history_end(step->history, step->job, outcome, step->time);
@@ -513,8 +523,8 @@ static void end_open_run(Transition *step, Outcome outcome)
     }
 }
 
-/* A requeue without a number, at the run's start, may have been that of the run before. An end that
- * names the run shows that it was. */
+/* A requeue without a number, dated at the run's start, may have ended the run before. An end that
+ * names this run shows that it did. */
 static bool has_end_of_previous(const Transition *step, const Run *run)
 {
     return step->is_numbered && step->is_dated && run->outcome == OUTCOME_REQUEUED &&
@@ -557,7 +567,7 @@ static void end_settled_run(Transition *step, Run *run, Outcome outcome)
     }
     if (outcome_is_final(run->outcome) && outcome == OUTCOME_REQUEUED && job_has_ended(job) &&
         job->run_number == run->number && draft->end_time < job->end_time) {
-        /* The end that the run had was that of the next one. */
+        /* The end that this run had belongs to the next run. */
         job_history_await_start(step->history, job, run->number + 1);
     }
     if (has_end_of_previous(step, run) && outcome_is_final(outcome) && job->run == NULL) {
@@ -574,7 +584,7 @@ static void end_settled_run(Transition *step, Run *run, Outcome outcome)
     }
 }
 
-/* An event that is dated before its run, and names no run, may be that of an earlier one. */
+/* An event that is dated before its run, and gives no number, may be about an earlier run. */
 static bool is_before_run(const Transition *step, const Run *run)
 {
     bool names_run = step->is_numbered;
@@ -592,7 +602,8 @@ static bool refuse_before_run(const Transition *step, const Run *run)
                 run->number, step->job->id, units_format_time(run->start_time).text);
 }
 
-/* If its start turns up later, the run ends here. */
+/* Cancels a job whose run has not started. If a start is reported later, the run ends at this
+ * time. */
 static bool cancel_unstarted(Transition *step)
 {
     Job *job = step->job;
@@ -604,7 +615,8 @@ static bool cancel_unstarted(Transition *step)
         if (step->is_dated && last != NULL && step->time < last->start_time - CLOCK_SKEW_MAX) {
             return refuse_before_run(step, last);
         }
-        /* Without lacks_start an import ended it, and may have had only a part of the run. */
+        /* Without lacks_start, an import ended the job, and it may have had only a part of the
+         * run. */
         bool is_better = step->time > job->end_time || step->is_numbered;
         if (job->lacks_start) {
             is_better = job->end_is_assumed || step->time < job->end_time;
@@ -623,8 +635,8 @@ static bool cancel_unstarted(Transition *step)
     return true;
 }
 
-/* Whether a requeue would take the place of the only record of a later run's end. A cancellation
- * stays with the job, so it is safe unless an import has shown that the job ran until then. */
+/* Whether a requeue would overwrite the only record of a later run's end. The job itself keeps a
+ * cancellation, so that is safe, unless an import has shown that the job ran until then. */
 static bool would_displace_end(const Transition *step, const Run *run)
 {
     bool is_kept_by_job = run->outcome == OUTCOME_CANCELLED && !run->submit_time.given;

@@ -14,11 +14,11 @@ struct RunMerge {
     bool replaces;
 
     Run *report;     /* the record as a run without a job; owned */
-    ZoneShift shift; /* by which the report has been moved */
-    Run *known;      /* the run that it is, or NULL */
-    RunList parts;   /* further known runs that are parts of that one */
-    Run *duplicate;  /* the one of these that is a copy in another zone, or NULL */
-    Run *merged;     /* a draft of `known` that has all of these; owned */
+    ZoneShift shift; /* by how much the report has been moved to another zone */
+    Run *known;      /* the known run that the report is about, or NULL */
+    RunList parts;   /* further known runs that are parts of `known` */
+    Run *duplicate;  /* the match that is a copy in another zone, or NULL */
+    Run *merged;     /* a draft of `known` with the parts and the report; owned */
     ImportVerdict verdict;
 };
 
@@ -69,13 +69,13 @@ static Run *describe(const PastRun *record, const RunLocation *location)
 
 /* Finding the known run */
 
-/* Events have shown it to be a run by itself. */
+/* Whether events have shown this to be a whole run, and not a part of another. */
 static bool is_separate_run(const Run *run)
 {
     return !run_assumes(run, ASSUMED_NUMBER) && run->outcome != OUTCOME_LOST;
 }
 
-/* All that it used has been given back. */
+/* Whether all of the run's usage has been refunded. */
 static bool is_free(const Run *run)
 {
     return run->is_refunded && run->refund >= run_total_usage(run);
@@ -108,8 +108,8 @@ static void add_match(RunMerge *merge, Run *run)
     }
 }
 
-/* The one known run that is the report in another zone, besides any with its own times. With more
- * than one, they are the runs of a job that recurs. */
+/* The one known run that is the report in another time zone. If there are several, they are the
+ * runs of a recurring job, and this returns NULL. */
 static Run *find_only_duplicate(const RunMerge *merge)
 {
     Run *duplicate = NULL;
@@ -124,7 +124,7 @@ static Run *find_only_duplicate(const RunMerge *merge)
     return count == 1 ? duplicate : NULL;
 }
 
-/* A second copy of a run that has been refunded costs nothing, and stays as it is. */
+/* A second copy of a run that has been refunded in full costs nothing, so it is not merged. */
 static void pass_over_free_copies(RunMerge *merge)
 {
     for (size_t i = merge->parts.count; i > 0; i--) {
@@ -157,7 +157,7 @@ static void find_matches(RunMerge *merge)
     pass_over_free_copies(merge);
 }
 
-/* Events left out a requeue, and so gave the run the end of a later one. */
+/* Whether events left out a requeue, and so gave the run the end of a later run. */
 static bool spans_requeue(const Run *run, const Run *report)
 {
     RunEnd end = {run->end_time, run->outcome, !run_assumes(run, ASSUMED_LATER)};
@@ -177,7 +177,8 @@ static bool contradicts(const RunMerge *merge, const Run *run)
 
 static bool is_conflict(const RunMerge *merge)
 {
-    /* Without the run's end, too little shows that the report is in another zone. */
+    /* Without the known run's end, there is too little evidence that the report is in another
+     * zone. */
     const Run *shifted = merge->shift.run;
     if (shifted != NULL && (shifted->outcome == OUTCOME_NONE || shifted->outcome == OUTCOME_LOST) &&
         !run_assumes(shifted, ASSUMED_ZONE) && merge->record->utc_offset.given) {
@@ -196,8 +197,8 @@ static bool is_conflict(const RunMerge *merge)
 
 /* Merging */
 
-/* `sacct --truncate` cuts runs off at the ends of its window, which mostly are midnights. Such a
- * time must not replace one that is assumed, and is hours away. */
+/* `sacct --truncate` cuts runs off at the ends of its window, which are usually midnights. Such a
+ * time must not replace an assumed time that is hours away from it. */
 static bool looks_cut_off(const RunMerge *merge, int64_t time, int64_t seconds_lost)
 {
     if (seconds_lost <= SECONDS_PER_HOUR || merge->replaces) {
@@ -245,7 +246,7 @@ static void merge_end(const RunMerge *merge)
     }
 }
 
-/* A record without suspended time may just not know of it, so that takes none away. */
+/* A record without suspended time may just not know of any, so it removes no known suspension. */
 static void merge_suspensions(const RunMerge *merge)
 {
     Run *run = merge->merged;
@@ -258,7 +259,7 @@ static void merge_suspensions(const RunMerge *merge)
         return;
     }
     if (!is_apart && !covers) {
-        /* Only what lies outside the known sum is news. */
+        /* Only the part outside the known summed span is new. */
         Span shared = {amount_max(window.from, summed.from),
                        amount_min(window.until, summed.until)};
         seconds -= run_suspended_within(run, shared);
@@ -292,7 +293,8 @@ static void merge_size(const RunMerge *merge, BillingTerms *terms)
     run_set_assumed(run, ASSUMED_SIZE, false);
 }
 
-/* Whether the report states what the run only assumes. If so, the run no longer does. */
+/* Whether the report states something that the run only assumes. If so, this clears the
+ * assumption. */
 static bool confirms(const RunMerge *merge, Assumption what)
 {
     bool is_news = run_assumes(merge->merged, what) && !run_assumes(merge->report, what);
@@ -314,7 +316,7 @@ static void merge_terms(const RunMerge *merge)
                   confirms(merge, ASSUMED_FACTOR) ? report->stated.factor : run->stated.factor);
 }
 
-/* What the record does not state stays as it is known. */
+/* For --replace. A term that the record does not state keeps its known value. */
 static void replace_terms(const RunMerge *merge)
 {
     Run *run = merge->merged;
@@ -357,7 +359,7 @@ static void merge_all(RunMerge *merge)
     }
 }
 
-/* A record may graze the next run, as clocks differ. */
+/* A record may overlap the next run by a few seconds, because clocks differ. */
 static void end_before_next(const RunMerge *merge, Run *run)
 {
     size_t position = 0;
@@ -372,7 +374,8 @@ static void end_before_next(const RunMerge *merge, Run *run)
     }
 }
 
-/* A run that was given back whole must not come to cost something by another rate. */
+/* Whether the merge would make a refund wrong. For example, a run that was refunded in full must
+ * not cost something after a change of its rate. */
 static bool disturbs_refund(const RunMerge *merge)
 {
     for (size_t i = 0; i < merge->parts.count; i++) {
@@ -424,7 +427,7 @@ static ImportVerdict judge_merged(const RunMerge *merge)
     return (ImportVerdict){IMPORTED_CORRECTION, usage};
 }
 
-/* Entering such a record ends the known run at its start. */
+/* Whether the record is a later run inside the known one. Entering it ends the known run there. */
 static bool is_later_run_within(const RunMerge *merge)
 {
     const Run *known = merge->known;
@@ -466,7 +469,7 @@ static void merge_clear(RunMerge *merge)
     ARRAY_FREE(merge->parts);
 }
 
-/* The times of a record are better than those of a run whose zone was assumed. */
+/* Whether the record's times should replace those of a run whose time zone was assumed. */
 static bool corrects_zone(const RunMerge *merge)
 {
     return merge->merged != NULL && merge->shift.run != NULL &&
@@ -515,8 +518,8 @@ static bool runs_again_after(const JobHistory *history, const Job *job, const Ru
     return !job->is_imported && last != NULL && last->start_time >= run->end_time;
 }
 
-/* The job with the run's submission time. Or else the one before, if its last word was a requeue or
- * it ran again later. */
+/* The job with the run's submission time. Failing that, the job before it, if that job's last run
+ * was requeued or it ran again later. */
 static Job *find_job(const JobHistory *history, const PastRun *record, const Run *run)
 {
     Job *latest = NULL;
@@ -557,7 +560,7 @@ static Job *create_job(JobHistory *history, const PastRun *record, const Run *ru
     job->priority = PRIORITY_DEFAULT;
     job->not_before = record->not_before;
     job->is_imported = true;
-    /* Another user's job may have this id and time, which together name a job. */
+    /* An id and a submission time identify a job, and another user's job may have both. */
     while (is_submit_time_taken(history, job)) {
         job->submit_time++;
     }
@@ -565,8 +568,8 @@ static Job *create_job(JobHistory *history, const PastRun *record, const Run *ru
     return job;
 }
 
-/* The first that is free after the job's earlier runs. The number that the job is at is kept for
- * its last run. */
+/* The first free number after the job's earlier runs. The job's current number is kept for its last
+ * run. */
 static int64_t choose_number(const JobHistory *history, const Job *job, const Run *run)
 {
     int64_t least = 1;
@@ -587,7 +590,7 @@ static int64_t choose_number(const JobHistory *history, const Job *job, const Ru
                                                  : number;
 }
 
-/* Whether no event has said anything of the job that its bills could rest on. */
+/* Whether no event has reported anything that the job's bills could depend on. */
 static bool is_only_imported(const JobHistory *history, const Job *job)
 {
     for (size_t i = 0; i < history->runs.count; i++) {
@@ -599,7 +602,7 @@ static bool is_only_imported(const JobHistory *history, const Job *job)
     return job->is_imported && job_has_ended(job);
 }
 
-/* Such a job is as its last run was. */
+/* A job that was only imported takes its fields from its last run. */
 static void describe_job(Job *job, const PastRun *record, const RunLocation *location)
 {
     job->cluster = location->cluster;
@@ -647,7 +650,7 @@ static void enter(JobHistory *history, RunMerge *merge)
     job_history_note_id(history, job, record->raw_id);
 }
 
-/* A job that has ended is listed under the member whom its run is billed to. */
+/* A job that has ended is listed under the membership that its last run is billed to. */
 static void follow_payer(JobHistory *history, const Run *run)
 {
     Job *job = run->job;
@@ -755,7 +758,7 @@ void run_import_undo(JobHistory *history, Run *run, Run *earlier)
     }
     if (earlier != NULL && outcome_is_final(earlier->outcome) && job->state == JOB_LOST &&
         job_history_last_run(history, job) == earlier) {
-        /* The later runs that the job had gone on to were the import's. */
+        /* The job's later runs came from the import. */
         lifecycle_follow_run(history->site, job, earlier);
     }
     job_history_follow_runs(history, job);

@@ -1,8 +1,9 @@
-/* Enters a run that has ended, or merges it with the run that is known already (jobs/same_run.h).
+/* Imports a past run: enters it as a new run, or merges it with the run that is known already.
+ * same_run.h says which runs are the same.
  *
- * First locate the run (past_run.h) and load the history of its id. Then prepare the merge, look at
- * its verdict, and either apply it or, in a dry run, pretend to. Runs count as usage of every kind
- * at once, but move no value: see value_rebuild.h. */
+ * First locate the run (past_run.h), and load the history for run_import_history_query. Then call
+ * run_import_prepare, look at the verdict, and either apply the merge or, in a dry run, pretend to.
+ * The run counts as usage at once, but moves no fairshare value: see value_rebuild.h. */
 #pragma once
 
 #include "lib/engine/commands/past_run.h"
@@ -11,17 +12,17 @@ typedef enum {
     IMPORTED_NEW,
     IMPORTED_CORRECTION,
     IMPORTED_KNOWN,
-    IMPORTED_DIFFERENT, /* it is known, but the record would give another bill */
-    IMPORTED_CONFLICT,  /* it overlaps known runs that cannot be this one */
-    IMPORTED_REFUNDED,  /* it would change a run whose refund would then be wrong */
+    IMPORTED_DIFFERENT, /* the run is known, but the record would give another bill */
+    IMPORTED_CONFLICT,  /* the record overlaps known runs that cannot be the same run */
+    IMPORTED_REFUNDED,  /* the record would change a run and make its refund wrong */
 } ImportEffect;
 
 typedef struct {
     ImportEffect effect;
-    int64_t usage; /* that it adds, or if negative takes away */
+    int64_t usage; /* what the record adds; negative if it takes usage away */
 } ImportVerdict;
 
-/* What importing one record comes to. */
+/* What importing one record would do. */
 typedef struct RunMerge RunMerge;
 
 /* Changes nothing. With `replaces`, a known run is billed afresh as the record says. The result
@@ -31,18 +32,18 @@ RunMerge *run_import_prepare(JobHistory *history, const PastRun *run, RunLocatio
 
 ImportVerdict run_import_verdict(const RunMerge *merge);
 
-/* Open the history first. Adds what the place lacks, if the run needs it. After this or the next,
- * the merge can only be freed. */
+/* Adds what the location lacks, if the run needs it. After this function or run_import_pretend, the
+ * merge can only be freed. */
 void run_import_apply(Engine *engine, RunMerge *merge);
 
-/* Changes only the history, which is never opened, so that later runs are judged as if this one had
+/* Changes only the history and not the engine, so that later runs are judged as if this one had
  * been applied. Only the name of `user` is read. */
 void run_import_pretend(RunMerge *merge, ShareNode *user);
 
 void run_import_free(RunMerge *merge);
 
-/* Takes back the revision `run`, which an import wrote. `earlier` is the revision before, which is
- * taken over, or NULL. */
+/* Takes back the revision `run`, which an import wrote. `earlier` is the revision before, or NULL;
+ * this takes it over. */
 void run_import_undo(JobHistory *history, Run *run, Run *earlier);
 
 /* Which history to load for a run whose cluster exists. */

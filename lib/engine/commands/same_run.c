@@ -25,12 +25,13 @@ static bool overlaps_unfinished(const Run *known, const Run *report)
         int64_t overlap = report->end_time - known->start_time;
         return overlap > CLOCK_SKEW_MAX || overlap >= known->start_time - report->start_time;
     }
-    /* A part of a run that was still going does not end the one that goes on here. */
+    /* A record of a run that was still going does not end the run that is open here. */
     bool both_go_on = known->outcome == OUTCOME_NONE && report->outcome == OUTCOME_LOST;
     return both_go_on || report->start_time <= known->start_time + CLOCK_SKEW_MAX;
 }
 
-/* The daemon's clock was wrong, or a start without a time came when the whole run was over. */
+/* Either the daemon's clock was wrong, or a start without a time came after the whole run was
+ * over. */
 bool same_run_misdated(const Run *known, const Run *report)
 {
     const Job *job = known->job;
@@ -75,7 +76,7 @@ static bool was_submitted_at(const JobHistory *history, const Run *run, int64_t 
            (previous != NULL && is_near(previous->end_time, time));
 }
 
-/* A file without submission times has the start in their place. */
+/* A file without submission times gives the start time instead. */
 static bool has_submit_time(const Run *run)
 {
     return !run->submit_time.given || run->submit_time.value != run->start_time;
@@ -91,7 +92,7 @@ static bool submissions_differ_by(const JobHistory *history, const Run *known, c
            was_submitted_at(history, report, known->submit_time.value - seconds);
 }
 
-/* The same local times were read in two zones. One of the records may be truncated. */
+/* The shift if the same local times were read in two zones, or 0. One record may be truncated. */
 static int64_t shift_by_offsets(const Run *known, const Run *report)
 {
     if (!known->utc_offset.given || !report->utc_offset.given) {
@@ -106,7 +107,7 @@ static int64_t shift_by_offsets(const Run *known, const Run *report)
     return ends_alike && (is_equal || (is_same_job && touches)) ? seconds : 0;
 }
 
-/* The difference of two zones that lies between the starts, or 0. */
+/* The time between the two starts, if that can be the difference of two zones; or else 0. */
 static int64_t zone_between(const Run *known, const Run *report)
 {
     int64_t seconds = known->start_time - report->start_time;
@@ -117,7 +118,7 @@ static int64_t zone_between(const Run *known, const Run *report)
     return is_zone_difference(seconds) ? seconds : 0;
 }
 
-/* A run within the hour that the clocks repeat was taken for one in the first. */
+/* When the clocks go back, an hour repeats. A run in the second was taken for one in the first. */
 static bool is_in_repeated_hour(const JobHistory *history, const Run *known, const Run *report,
                                 int64_t seconds)
 {
@@ -126,7 +127,7 @@ static bool is_in_repeated_hour(const JobHistory *history, const Run *known, con
            outcome_is_final(report->outcome) && submissions_differ_by(history, known, report, 0);
 }
 
-/* All times differ by the same amount, and all else is equal. */
+/* The shift if all times differ by the same amount and all else is equal, or 0. */
 static int64_t shift_by_likeness(const JobHistory *history, const Run *known, const Run *report)
 {
     int64_t seconds = zone_between(known, report);
@@ -149,8 +150,8 @@ static int64_t shift_by_likeness(const JobHistory *history, const Run *known, co
                : 0;
 }
 
-/* Whether two runs that look alike are two all the same. They are if they do not overlap and were
- * read in one zone, or if the job runs by the clock, as under scrontab. */
+/* Whether two runs that look alike are still different runs. They are if they do not overlap and
+ * were read in one zone, or if the job recurs by the clock, as under scrontab. */
 static bool is_look_alike(const JobHistory *history, const Run *known, const Run *report)
 {
     bool is_apart = known->end_time <= report->start_time || report->end_time <= known->start_time;
@@ -215,7 +216,7 @@ bool same_run_is_doubtful(const Run *known, const Run *report)
         !has_submit_time(known) || !has_submit_time(report)) {
         return false;
     }
-    /* The parts of one run have one submission time, and it is not after their starts. */
+    /* The parts of one run have the same submission time, which is not after their starts. */
     if (known->submit_time.given) {
         return known->submit_time.value != report->submit_time.value;
     }

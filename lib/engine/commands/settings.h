@@ -7,7 +7,7 @@
 
 #include "lib/engine/model/settings.h"
 
-/* Who may set a setting. The site may set them all. */
+/* Who may set a setting, besides the whole site, which may set them all. */
 typedef enum {
     SCOPE_SITE,
     SCOPE_DOMAIN,
@@ -33,10 +33,10 @@ bool overrides_edit(Overrides *overrides, SettingScope scope, const SettingEdit 
 Overrides overrides_copy(const Overrides *overrides);
 void overrides_clear(Overrides *overrides);
 
-/* The text in force of the setting at that position in the table, as for settings_resolve. */
+/* The text in force of the setting at that position in the table, chosen as by settings_resolve. */
 const char *setting_text(const Overrides *site, const Overrides *own, size_t position);
 
 bool setting_parse_switch(const char *text, bool *on, Error *error);
 
-/* The defaults, then the site's overrides, then `own` unless NULL. */
+/* Takes each setting from `own`, or else from `site`, or else its default. `own` may be NULL. */
 Settings settings_resolve(const Overrides *site, const Overrides *own);

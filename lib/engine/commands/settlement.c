@@ -67,7 +67,8 @@ static void charge_difference(Site *site, const Run *before, const Run *after, b
     }
 }
 
-/* Either may be NULL. A refund stays on its days if the run only grows at its end. */
+/* Counts `after` in the place of `before`. Either may be NULL. A refund stays on its days if the
+ * run only grows at its end. */
 static void exchange(Site *site, const Run *before, Run *after, bool moves_values)
 {
     bool moves_refund =

@@ -30,7 +30,7 @@ bool account_spec_edit(AccountSpec *spec, const AccountEdit *edit, Error *error)
     return true;
 }
 
-/* A project stays while something is booked for it, or for a project beneath it. */
+/* A project cannot be removed while something is booked for it, or for a project beneath it. */
 static bool check_no_bookings(const Engine *engine, const ShareNode *project, Error *error)
 {
     for (const Partition *at = partition_next(&engine->site, NULL); at;
@@ -54,7 +54,7 @@ static ShareNodeList *siblings_of(Engine *engine, const ShareNode *node)
     return node->parent != NULL ? &node->parent->children : &engine->site.top_projects;
 }
 
-/* The number of nodes with a lower id. New nodes come last, so look from the end. */
+/* The number of siblings with a lower id. New nodes come last, so the search begins at the end. */
 static size_t position_among(const ShareNodeList *siblings, const ShareNode *node)
 {
     size_t position = siblings->count;
@@ -206,8 +206,8 @@ static void clear_specs(Engine *engine, const ShareNode *node)
     }
 }
 
-/* A removed project goes on recovering at its last rate, which is therefore saved with it. So do
- * the members that were removed before it. */
+/* A removed project goes on recovering at its last rate, so that rate is saved with it. The same
+ * holds for the members that were removed earlier. */
 static void remove_subtree(Engine *engine, ShareNode *node)
 {
     for (const Entity *member = node->members.head; member != NULL; member = member->hh.next) {
@@ -222,8 +222,9 @@ static void remove_subtree(Engine *engine, ShareNode *node)
     clear_specs(engine, node);
 }
 
-/* The user may be a member of `project` already, and then keeps the shares there. No job may be
- * running, and `project` must be another than the membership's. */
+/* Moves a membership's pending jobs to `project`, and removes it. The user may be a member of
+ * `project` already, and then keeps the shares there. No job may be running, and `project` must not
+ * be the membership's own. */
 static void tree_merge_membership(Engine *engine, ShareNode *membership, ShareNode *project)
 {
     ShareNode *moved = name_find_present(&project->members, membership->entity.name);
@@ -320,7 +321,8 @@ bool awarded_project_add(Engine *engine, const AwardedProject *project, Error *e
     return ledger_enter(engine, &award, error);
 }
 
-/* Its usage has been drawn from that award, and would be drawn a second time. */
+/* A project with an award cannot be merged. Its usage was drawn from that award, and would be drawn
+ * from the target's as well. */
 static bool check_has_no_award(const Engine *engine, const Account *account, Error *error)
 {
     const Ledger *ledger = account->domain->ledger;
@@ -362,7 +364,7 @@ bool project_merge_check(const Engine *engine, const ShareNode *project, const S
            check_no_bookings(engine, project, error);
 }
 
-/* One who has left needs a membership to carry the usage, but does not become a member. */
+/* A user who has left needs a membership to carry the usage, so it is created as removed. */
 static const ShareNode *ensure_membership(Engine *engine, ShareNode *project, const char *user)
 {
     ShareNode *membership = name_find(&project->members, user);
@@ -374,7 +376,7 @@ static const ShareNode *ensure_membership(Engine *engine, ShareNode *project, co
     return membership;
 }
 
-/* The usage of a former sub-project moves only if that is beneath the target now. */
+/* The usage of a former sub-project moves only if that sub-project is now beneath the target. */
 static void move_usage(Engine *engine, const ShareNode *project, ShareNode *target,
                        ManualCharge charge)
 {
@@ -424,7 +426,7 @@ static ShareNode *find_merged(const Posting *posting)
 
 typedef ARRAY(Posting) Postings;
 
-/* One for each lineage and month. */
+/* Keeps one sum for each lineage and month. */
 static void add_up(Postings *sums, Posting posting)
 {
     posting.usage.usage = amount_add(posting.usage.usage, -posting.usage.refunded);
@@ -466,7 +468,7 @@ void project_merge_follow(Engine *engine)
     ARRAY_FREE(sums);
 }
 
-/* Whether it is a project that has an award, or is beneath one that has. */
+/* Whether the entity is a project that has an award, or is beneath one that has. */
 static bool is_awarded(const Entity *entity)
 {
     const ShareNode *project = entity->kind == ENTITY_PROJECT ? (const ShareNode *)entity : NULL;
@@ -480,8 +482,8 @@ static bool is_awarded(const Entity *entity)
     return false;
 }
 
-/* Of the entity and its twins that are not removed, the oldest that is awarded, or else the oldest.
- */
+/* Among the entity and its duplicates that are not removed: the oldest with an award, or else the
+ * oldest. */
 static Entity *best_spelling(Entity *entity)
 {
     Entity *best = entity;

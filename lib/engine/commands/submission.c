@@ -26,7 +26,7 @@ static bool describes(const Site *site, const JobEvent *event, const Job *job)
            job_edit_apply(site, &draft, &event->edit, &unused) && job_edit_is_same(&draft, job);
 }
 
-/* The job was known only from imports, which say less about it than its submission. */
+/* The job was known only from imports, which say less about it than its submission does. */
 static bool take_over_imported(JobHistory *history, const JobEvent *event, Job *job,
                                EventResult *result, Error *error)
 {
@@ -41,7 +41,8 @@ static bool take_over_imported(JobHistory *history, const JobEvent *event, Job *
     return true;
 }
 
-/* A repeat is news only if it names a later run. */
+/* A repeated submission changes the job only if it names a later run, or the job was only
+ * imported. */
 static bool apply_repeat(JobHistory *history, const JobEvent *event, Job *job, EventResult *result,
                          Error *error)
 {
@@ -67,7 +68,8 @@ static bool apply_repeat(JobHistory *history, const JobEvent *event, Job *job, E
     return true;
 }
 
-/* During a sync, jobs that are about to be closed as lost must not crowd out the real ones. */
+/* During a sync, limits on submitted jobs are not checked. Jobs that are about to be closed as lost
+ * would otherwise keep out the real ones. */
 static bool check_owner(const Engine *engine, const JobEvent *event, const JobClass *job_class,
                         Error *error)
 {
@@ -90,7 +92,7 @@ static bool check_owner(const Engine *engine, const JobEvent *event, const JobCl
             limit_check_submission(&engine->site, project, event->user, job_class, NULL, error));
 }
 
-/* For a name that check_owner has passed. */
+/* Finds or adds a node whose name check_owner has passed. */
 static ShareNode *ensure_node(Engine *engine, EntityKind kind, const char *name, ShareNode *parent)
 {
     ShareNode *node = name_find_present(
@@ -127,7 +129,7 @@ static Job *create_job(Engine *engine, const JobEvent *event, const Job *draft)
     return job;
 }
 
-/* Of two jobs with one id, the earlier is lost until its end is reported. */
+/* Of two jobs with one id, the earlier counts as lost until its end is reported. */
 static void admit(Engine *engine, JobHistory *history, Job *job, Job *live)
 {
     if (live != NULL && live->submit_time > job->submit_time) {

@@ -10,8 +10,8 @@ int64_t event_time(const Site *site, const JobEvent *event)
     return amount_or(event->time, site->now);
 }
 
-/* Whether a dated event can be about this settled run. A start may be before an assumed one, and a
- * change is for the run that the job was waiting for. */
+/* Whether a dated event can be about this settled run. A start may be earlier than an assumed
+ * start. A change is for the run that the job was waiting for. */
 static bool falls_in(const JobHistory *history, const JobEvent *event, const Run *run)
 {
     int64_t time = event->time.value;
@@ -28,7 +28,7 @@ static bool falls_in(const JobHistory *history, const JobEvent *event, const Run
     if (run->outcome == OUTCOME_LOST && outcome == OUTCOME_REQUEUED) {
         return time <= job_history_next_start(history, run);
     }
-    /* A lost job that had gone on to a later run keeps its cancellation for that one. */
+    /* If a lost job had gone on to a later run, the cancellation is for that later run. */
     if (run->outcome == OUTCOME_LOST && outcome == OUTCOME_CANCELLED &&
         run->job->state == JOB_LOST && run->number < run->job->run_number) {
         return false;
@@ -77,14 +77,14 @@ static int64_t number_by_time(const Transition *step)
     return is_earlier ? run_number_after_previous(step, job->run_number) : job->run_number;
 }
 
-/* Whether a run whose number was only counted does not fit the number that a dated event gives. */
+/* Whether a run whose number was only counted contradicts the number that a dated event gives. */
 static bool contradicts_number(const Transition *step, const Run *counted, int64_t number)
 {
     if (counted->number >= number) {
         return counted->number == number || counted->start_time <= step->time + CLOCK_SKEW_MAX;
     }
-    /* A finish or a requeue waits until the runs between have been reported. The others can be
-     * moved to their runs then. */
+    /* A finish or a requeue has to wait until the runs between have been reported. The other events
+     * can be moved to their runs when that happens. */
     EventKind kind = step->event->kind;
     return counted->start_time >= step->time - CLOCK_SKEW_MAX || kind == EVENT_CANCEL ||
            kind == EVENT_SUSPEND || kind == EVENT_RESUME;
@@ -154,8 +154,8 @@ int64_t transition_successor_time(const Transition *step)
     return time;
 }
 
-/* Whether more is known to have happened after the event, so that it says nothing of the present.
- */
+/* Whether something is known to have happened after the event, which then says nothing of the
+ * present. */
 static bool is_past(const Transition *step)
 {
     if (!step->is_dated) {
@@ -196,7 +196,8 @@ static bool check_change(const Transition *step, Job *draft)
                                    step->error));
 }
 
-/* A change without a time comes after all that are known, and too late for a run that has begun. */
+/* A change without a time goes after all known changes, and does not count for a run that has
+ * begun. */
 static void record_change(Transition *step, Job *draft)
 {
     JobChange change = job_change_of(&step->event->edit, draft);
@@ -215,7 +216,7 @@ static void record_change(Transition *step, Job *draft)
     }
 }
 
-/* A change that is not current matters only for the bills. */
+/* A change for an earlier run matters only for the bills. */
 static bool apply_change(Transition *step)
 {
     bool is_recorded = step->history->is_loaded && job_edit_affects_bill(&step->event->edit);

@@ -1,18 +1,18 @@
-/* What an event means for a known job in each state.
+/* What an event means for its job, once events.c has chosen that job.
  *
- * transitions.c has the events that concern the job as a whole, and run_events.c those that give
- * the times of a run. */
+ * submission.c has the submit event. transitions.c chooses the run, and has the events that concern
+ * the job as a whole. run_events.c has the events that give the times of a run. */
 #pragma once
 
 #include "lib/engine/commands/events.h"
 
-/* One event on its way through a job. */
+/* One event while it is applied to its job. */
 typedef struct {
     Site *site;
     const JobEvent *event;
     JobHistory *history;
     Job *job;
-    int64_t run_number; /* that the event is about */
+    int64_t run_number; /* the run that the event is about */
     bool is_numbered;   /* the event gave that number */
     int64_t time;
     bool is_dated;
@@ -20,31 +20,31 @@ typedef struct {
     Error *error;
 } Transition;
 
-/* `history` is open, and has the job. */
+/* `history` must be open, and contain the job. */
 bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, bool *changed,
                       Error *error);
 
-/* Whether an ended job can be live again. */
+/* Checks that an ended job can become live again. */
 bool transition_check_may_return(const Job *job, Error *error);
 
-/* When the next job with this one's id was submitted, or TIME_NEVER. */
+/* When the next job with the same id was submitted, or TIME_NEVER. */
 int64_t transition_successor_time(const Transition *step);
 
-/* These are in run_events.c. */
 bool run_event_start(Transition *step);
 bool run_event_end(Transition *step);
 bool run_event_suspend_or_resume(Transition *step);
 
-/* Makes one run of `run`, which events have settled in `history`, and of its copy in `twin`. That
- * is the history of an array task that was imported by its raw id alone. It is opened here. */
+/* Merges `run`, which events have settled in `history`, with its copy in `duplicate`. That is the
+ * history of an array task that was imported by its raw id alone. This opens it. */
 void event_absorb_duplicate(JobHistory *history, Run *run, JobHistory *duplicate);
 
 /* When the event happened. */
 int64_t event_time(const Site *site, const JobEvent *event);
 
-/* The lowest of the free numbers just below `number`. This leaves room for the runs between. */
+/* The lowest of the free numbers just below `number`, so that runs in between can still get one. */
 int64_t run_number_after_previous(const Transition *step, int64_t number);
 
-/* `*job` is the known job that the event names, or NULL, and becomes the job that it is about. */
+/* `*job` is the known job that the event names, or NULL. It is set to the job that the event is
+ * about. */
 bool submission_apply(Engine *engine, JobHistory *history, const JobEvent *event, Job **job,
                       EventResult *result, Error *error);

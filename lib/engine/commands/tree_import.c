@@ -16,7 +16,7 @@ typedef struct {
     OptionalAmount shares;
     const char *rate;
     NameTable members;
-    bool is_described; /* a project that more than its members name */
+    bool is_described; /* the project has a row of its own, or a row gives its parent */
     size_t depth;      /* of a project, once all is applied */
 } Wanted;
 
@@ -24,7 +24,7 @@ typedef struct {
     Engine *engine;
     const Domain *domain;
     Registry projects;
-    Registry members; /* the parent of each is its project */
+    Registry members; /* each has the name of its project in `parent` */
     TreeImportResult *result;
 } Importer;
 
@@ -135,7 +135,8 @@ static bool moves(const Importer *importer, const ShareNode *project)
                                 final_parent(importer, project->entity.name), parent_name(project));
 }
 
-/* Checks the path that the project will have, and the paths of those that go along with it. */
+/* Checks the path that the project will have, and the paths of the sub-projects that move with
+ * it. */
 static bool check_path(const Importer *importer, const char *name, size_t *depth, Error *error)
 {
     const Engine *engine = importer->engine;
@@ -274,8 +275,8 @@ static void apply_node(const Importer *importer, const Wanted *wanted)
     }
 }
 
-/* Projects that move go to the top first, and all are then placed from the top down. So every path
- * on the way is part of a final one, which has been checked, and no step can fail. */
+/* Projects that move go to the top first, and then all are placed from the top down. So every path
+ * on the way is part of a final path, which has been checked, and no step can fail. */
 static void apply(const Importer *importer)
 {
     const Registry *projects = &importer->projects;

@@ -1,8 +1,9 @@
-/* Brings the share tree in line with a list of rows: whole, or not at all. Nothing is removed. */
+/* Makes the share tree agree with a list of rows: all of the rows, or none. Nothing is removed. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
 
+/* Why one row of an import is refused. */
 typedef struct {
     int line;
     Error error;
@@ -37,9 +38,9 @@ typedef struct {
 typedef struct {
     TreeImportCounts projects;
     TreeImportCounts members;
-    int64_t moved_with_usage; /* projects */
+    int64_t moved_with_usage; /* the number of projects that move and have usage */
     RowProblems problems;
 } TreeImportResult;
 
-/* Returns whether it was applied. */
+/* Returns whether the rows were applied. They are not in a dry run, or if there are problems. */
 bool tree_import(Engine *engine, const TreeImport *import, TreeImportResult *result);

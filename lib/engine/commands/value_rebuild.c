@@ -9,11 +9,11 @@ typedef struct {
     Lineage lineage;
     int64_t time;
     int64_t amount;
-    int64_t end_time; /* of the run that it starts; else its own time */
+    int64_t end_time; /* the end of the run that this charge starts; or else `time` */
 } Charge;
 
 typedef struct {
-    int64_t charged; /* from the time reached up to now */
+    int64_t charged; /* from the time that the walk has reached up to now */
     Wide deficit;    /* the largest so far, times the rate's denominator */
 } Tally;
 

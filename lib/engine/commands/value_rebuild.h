@@ -1,16 +1,19 @@
-/* Works a domain's values out again from its charges, as if each had come at its own time and the
- * rates had always been what they are now. An account counts nothing that ended by its last reset.
+/* Works out a domain's values again from its charges, as if each charge had come at its own time
+ * and the rates had always been what they are now. An account ignores what ended by its last reset.
  *
- * A value stops at the maximum, so what it lacks now is the most that any stretch of time up to now
- * has been charged beyond what it recovered. That is found by going back in time, in which only the
- * runs of one moment need be held. Within a second, ends come before starts. */
+ * Call value_rebuild_begin, add the charges and the runs, then apply the rebuild and free it.
+ *
+ * A value stops at the maximum. So its deficit now is the most by which the charges of any stretch
+ * of time up to now exceed what it recovered in that stretch. This is found by walking back in
+ * time, so only the runs of one moment are held in memory. Within a second, ends come before
+ * starts. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
 
 typedef struct ValueRebuild ValueRebuild;
 
-/* Takes the running jobs from the engine, which must not change until the rebuild is applied. */
+/* Reads the running jobs from the engine, which must not change until the rebuild is applied. */
 ValueRebuild *value_rebuild_begin(Engine *engine, const Domain *domain);
 
 /* A manual charge or a refund. Give these first, in any order. Takes over the lineage. */

@@ -1,9 +1,12 @@
-/* What the ledger keeps: its entries, and its parts of a domain and of a project's account. */
+/* The records of allocations: ledger entries, allocation years, waivers, posted usage and closings.
+ *
+ * A project's allocation is the sum of its entries. An entry is never deleted; a mistake is
+ * cancelled by a reversal. A closing records what the end of one month did to the allocations of
+ * one domain. ledger/ has the rules. All amounts are in core-seconds. */
 #pragma once
 
 #include "lib/engine/model/share_node.h"
 
-/* The numbers are those of fairshare.v1.EntryKind. */
 typedef enum {
     ENTRY_AWARD = 1,
     ENTRY_SUPPLEMENT,
@@ -27,10 +30,10 @@ typedef struct LedgerEntry {
     Account *account;
     int64_t year;
     EntryKind kind;
-    int64_t amount; /* negative for what it takes */
+    int64_t amount; /* negative if the entry lowers the allocation */
     int64_t effective_time;
     int64_t entry_time;
-    const char *author; /* these two are owned, once the entry is in the ledger */
+    const char *author; /* the texts are owned once the entry is in the ledger */
     const char *reason;
     int64_t reverses;
     int64_t reversed_by;
@@ -41,11 +44,11 @@ typedef ARRAY(LedgerEntry *) EntryList;
 /* An allocation year that has entries. Its months are numbered from 1. */
 typedef struct {
     int64_t year;
-    int first_month; /* the first that is to be closed */
-    int last_closed; /* or 0 */
+    int first_month; /* the first month that is to be closed */
+    int last_closed; /* the last month that has been closed, or 0 */
     int64_t carried;
-    int64_t released; /* of the reserve, so far */
-    int64_t granted;  /* by all grants ever entered; bounds every other sum */
+    int64_t released; /* the part of the reserve that has gone into the pool */
+    int64_t granted;  /* the sum of all grants ever entered, which bounds every other sum */
 } LedgerYear;
 
 typedef struct {
@@ -65,7 +68,7 @@ typedef struct {
 
 typedef ARRAY(MonthUsage) MonthUsages;
 
-/* A mistake and its reversal count for nothing. */
+/* False for a reversal and for the entry that it reverses, since the two cancel out. */
 static inline bool entry_counts(const LedgerEntry *entry)
 {
     return entry->kind != ENTRY_REVERSAL && entry->reversed_by == 0;
@@ -86,14 +89,13 @@ static inline int ledger_year_next_month(const LedgerYear *year)
     return year->last_closed > 0 ? year->last_closed + 1 : year->first_month;
 }
 
-/* The month's item, which is added if it is missing. */
+/* Finds the month's item, and adds it if it is missing. */
 MonthUsage *month_usages_at(MonthUsages *usages, Month month);
 
 /* Usage less refunds in the months from `first` to `last`. */
 int64_t month_usages_sum(const MonthUsages *usages, Month first, Month last);
 void entries_free(EntryList *entries);
 
-/* The numbers are those of fairshare.v1.ClosingOutcome. */
 typedef enum {
     CLOSING_UNCHANGED = 1,
     CLOSING_PENALIZED,
@@ -147,5 +149,4 @@ typedef ARRAY(Closing) Closings;
 Closing closing_copy(const Closing *closing);
 void closing_free(Closing *closing);
 
-/* Frees the list and each closing in it. */
 void closings_free(Closings *closings);

@@ -1,6 +1,8 @@
-/* What the engine has changed since it was last asked: everything that a store must write.
+/* The change set: everything that commands have changed, and that a store must write.
  *
- * Whoever drives the engine reads these lists after each command, then clears them. */
+ * Commands add to these lists. The engine's caller gets them from engine_finish_changes, writes
+ * them, and calls engine_clear_changes. The lists point into the engine, and some borrow text from
+ * the commands, so they must be written while that text lasts. */
 #pragma once
 
 #include "lib/engine/model/job_history.h"
@@ -8,11 +10,11 @@
 
 /* A run that has been settled, or corrected. */
 typedef struct {
-    Run *run;                     /* NULL if an undo leaves nothing of it */
+    Run *run;                     /* NULL if an undo has removed the run */
     const Run *replaced;          /* the revision before, or NULL */
-    bool had_postings;            /* closings posted parts of it while it ran */
+    bool had_postings;            /* a closing posted part of its usage while it ran */
     bool is_undo;                 /* `run` is an earlier revision, which is stored already */
-    OptionalAmount recent_number; /* among its membership's recent runs, if it is one */
+    OptionalAmount recent_number; /* its number among the membership's recent runs, if any */
 } Settlement;
 
 /* A settled run now has another number, or belongs to another job. */
@@ -35,12 +37,12 @@ typedef struct {
     int64_t time;
     const char *reason; /* borrowed from the command */
     int64_t reverses;   /* the number of the charge that this takes back, or 0 */
-    bool is_move;       /* one of a pair that moves usage to the project that a merge has left */
+    bool is_move;       /* one of a pair that moves usage from a merged project */
 } ManualCharge;
 
 typedef enum {
     REFUND_GIVEN,
-    REFUND_MOVED, /* to another revision of its run, so that only its days change */
+    REFUND_MOVED, /* it goes to another revision of its run; only its days change */
     REFUND_DELETED,
 } RefundChange;
 
@@ -50,7 +52,7 @@ typedef struct {
     int64_t amount;
     const char *reason; /* borrowed from the command */
     ARRAY(DayUsage) days;
-    int64_t until; /* it is for the last usage before this */
+    int64_t until; /* the refund is for the run's last usage before this time */
     RefundChange change;
 } Refund;
 
@@ -61,13 +63,14 @@ typedef struct {
     bool is_move; /* as in ManualCharge */
 } Posting;
 
-/* Empty when zeroed. Each thing is listed once, an entity after those that it refers to. */
+/* Empty when zeroed. Each record is listed once, and an entity comes after those that it refers
+ * to. */
 typedef struct {
     bool site_settings;
     ARRAY(Entity *) entities;
     ARRAY(Account *) accounts;
     JobList jobs;
-    ARRAY(RunMove) run_moves; /* to be written before the next two */
+    ARRAY(RunMove) run_moves; /* write these before settlements and redescribed_runs */
     ARRAY(Settlement) settlements;
     RunList redescribed_runs; /* billed as before, but with more known about them */
     JobChanges job_changes;
@@ -89,7 +92,7 @@ void changes_note_entity(Changes *changes, Entity *entity);
 void changes_note_account(Changes *changes, Account *account);
 void changes_note_job(Changes *changes, Job *job);
 
-/* Takes over an ended job, to free it on clearing unless it is live again by then. */
+/* Takes over an ended job. changes_clear frees the job, unless it is live again by then. */
 void changes_retire_job(Changes *changes, Job *job);
 
 void changes_clear(Changes *changes);

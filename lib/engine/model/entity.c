@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Leaves out the bit in which a capital differs from its small letter. The factor is 2^64 over the
- * golden ratio, and the shift brings the well mixed high bits down to those that pick a bucket. */
+/* Ignores the bit in which a capital differs from its small letter. The factor is 2^64 over the
+ * golden ratio. The shift brings the well mixed high bits down to the bits that pick a bucket. */
 static uint64_t mix_letters(uint64_t hash, uint64_t letters)
 {
     hash = (hash ^ (letters | UINT64_C(0x2020202020202020))) * UINT64_C(0x9E3779B97F4A7C15);
@@ -66,7 +66,7 @@ static bool ignores_case(const Entity *entity)
     return entity->kind == ENTITY_PROJECT || entity->kind == ENTITY_CLASS;
 }
 
-/* `spelling` is any member of the ring, or NULL. */
+/* `spelling` is any entity in the ring of next_spelling, or NULL. */
 static Entity *find_exact(Entity *spelling, const char *name)
 {
     Entity *at = spelling;
@@ -76,7 +76,7 @@ static Entity *find_exact(Entity *spelling, const char *name)
     return at;
 }
 
-/* The oldest that is not removed, or else the oldest. */
+/* The oldest spelling that is not removed. If all are removed, the oldest of all. */
 static Entity *find_oldest(Entity *spelling)
 {
     Entity *best = spelling;
@@ -120,7 +120,7 @@ void *name_require_ever(const NameTable *names, EntityKind kind, const char *nam
     if (found != NULL || !name_check(entity_kind_name(kind), name, error)) {
         return found;
     }
-    /* Bounded, so that a batch of unknown names cannot stall the daemon on a large site. */
+    /* The search is bounded, so that many unknown names cannot stall the daemon on a large site. */
     size_t comparisons_left = 2000;
     Suggestion suggestion = {.typed = name};
     for (Entity *at = names->head; at != NULL && comparisons_left-- > 0; at = at->hh.next) {

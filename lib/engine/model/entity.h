@@ -1,14 +1,15 @@
-/* What all named things share: clusters, domains, partitions, classes, projects and memberships.
+/* Entities: the records that have a name and an id. These are clusters, domains, partitions,
+ * classes, projects and memberships. A registry finds them by id, and a name table by name.
  *
- * An entity is never freed or renumbered while its engine lives. Removal only marks it, so history
- * can refer to it, and adding the name again brings it back.
+ * An entity is never freed or renumbered while its engine lives. Removing it only marks it, so
+ * history can still refer to it, and adding the name again brings it back.
  *
  * The names of projects and classes are found in any letter case, because Slurm puts its accounts
  * and QOS in lower case. They keep their first spelling. All other names must be exact: Ann and ann
  * are two Unix users.
  *
- * A database may hold "twins": projects or classes whose names differ only in letter case. Of
- * those, the one with the exact name is found, or else the oldest. */
+ * A database may hold duplicates: projects or classes whose names differ only in letter case. Among
+ * duplicates, a search finds the one with the exact name, or else the oldest. */
 #pragma once
 
 #include <uthash.h>
@@ -26,14 +27,15 @@ typedef enum {
     ENTITY_MEMBERSHIP,
 } EntityKind;
 
-/* The first member of each such struct, so that pointers convert both ways. */
+/* The first member of every entity's struct, so that pointers convert both ways. */
 typedef struct Entity {
     EntityKind kind;
     int64_t id; /* from 1, without gaps, in its registry */
     char *name;
     bool removed;
-    bool unsaved; /* listed in the engine's changes */
-    /* A ring of those in its table whose names differ only in letter case. Mostly itself. */
+    bool unsaved; /* it is listed in the change set */
+    /* A ring of the entities in its table whose names differ only in letter case. Usually the
+     * entity is alone in it. */
     struct Entity *next_spelling;
     UT_hash_handle hh;
 } Entity;
@@ -49,7 +51,7 @@ typedef struct {
     NameTable names;
 } Registry;
 
-/* Live jobs that refer to an entity. Suspended ones count as running. */
+/* The number of live jobs that refer to an entity. Suspended jobs count as running. */
 typedef struct {
     int64_t pending;
     int64_t running;
@@ -57,13 +59,14 @@ typedef struct {
 
 const char *entity_kind_name(EntityKind kind);
 
-/* Whether `name` is valid, and free or removed. */
+/* Fails if `name` is invalid, or belongs to an entity that is not removed. */
 bool name_check_unused(const NameTable *names, EntityKind kind, const char *name, Error *error);
 
-/* The entity of that name, removed or not, or NULL. A removed twin gives way to one that is not. */
+/* The entity of that name, removed or not; or NULL. Among duplicates, one that is not removed
+ * wins. */
 void *name_find(const NameTable *names, const char *name);
 
-/* As name_find, but a removed twin is still found by its exact name. For reading its history. */
+/* As name_find, but the exact name finds even a removed duplicate. Use it for reading history. */
 void *name_find_ever(const NameTable *names, const char *name);
 
 /* Any entity that has the name in any letter case, even if it is a user; or NULL. */
@@ -75,16 +78,16 @@ void *name_find_present(const NameTable *names, const char *name);
 /* As name_find_ever, but NULL comes with an error that suggests a close name. */
 void *name_require_ever(const NameTable *names, EntityKind kind, const char *name, Error *error);
 
-/* As name_find_present, with such an error. */
+/* As name_find_present, but NULL comes with an error. */
 void *name_require(const NameTable *names, EntityKind kind, const char *name, Error *error);
 
-/* As name_require, but an empty name means the only entity, or else the one called "default". */
+/* As name_require. An empty name means the entity called "default", or else the only one. */
 void *name_resolve(const NameTable *names, EntityKind kind, const char *name, Error *error);
 
 /* Frees the table, not the entities. */
 void name_table_clear(NameTable *names);
 
-/* A zeroed struct of `size` bytes with the next id, entered in `names`. */
+/* Allocates a zeroed struct of `size` bytes, gives it the next id, and enters it in `names`. */
 void *registry_create(Registry *registry, NameTable *names, EntityKind kind, const char *name,
                       size_t size);
 
@@ -101,5 +104,5 @@ bool registry_check_not_last(const Registry *registry, const Entity *entity, Err
 /* Frees every entity, after `release` (unless NULL) has freed what it owns. */
 void registry_free(Registry *registry, void (*release)(void *entity));
 
-/* Refuses `deed`, such as "remove", while there are `jobs`. */
+/* Fails if there are any `jobs`. `deed` is a verb for the message, such as "remove". */
 bool entity_check_no_jobs(const Entity *entity, JobCounts jobs, const char *deed, Error *error);

@@ -1,7 +1,10 @@
-/* A job, and what follows from its fields alone.
+/* A job, what follows from its fields alone, and the edit that a submission or a change asks for.
  *
- * The engine holds live jobs only. An ended one stays until the changes are cleared, and is
- * handed back in with a report that may concern it: see job_history.h. */
+ * The engine holds only live jobs. An ended job stays in memory until the change set is cleared. If
+ * a later report may concern it, the caller loads it again: see job_history.h.
+ *
+ * A new field that users can set goes in Job and JobEdit. commands/job_edit.c checks, copies and
+ * compares it. */
 #pragma once
 
 #include "lib/engine/model/job_class.h"
@@ -12,7 +15,8 @@ enum {
     OVERRUN_SECONDS = 60, /* a job past its limit is assumed to end this long from now */
 };
 
-/* Clocks differ a little. A time further ahead than this is a mistake, such as milliseconds. */
+/* How far ahead of the engine's time a report may be dated. Clocks differ a little, but a larger
+ * lead is a mistake, such as milliseconds given for seconds. */
 #define CLOCK_LEAD_MAX SECONDS_PER_DAY
 
 enum {
@@ -20,7 +24,6 @@ enum {
     PRIORITY_MAX = 255,
 };
 
-/* The numbers are those of fairshare.v1.JobState. */
 typedef enum {
     JOB_PENDING = 1,
     JOB_RUNNING,
@@ -28,29 +31,30 @@ typedef enum {
     JOB_FINISHED,
     JOB_CANCELLED,
     JOB_LOST,
-    JOB_REQUEUED, /* ended as far as is known, and open to later word as a lost job is */
+    JOB_REQUEUED, /* its last known run was requeued; a later report may make it live again */
 } JobState;
 
-/* The words for states and outcomes in messages and in the database. */
+/* The word for a state in messages and in the database. */
 const char *job_state_name(JobState state);
 
-/* A job's precedence in its lane is its priority, or one of these. */
+/* A job's precedence in its subqueue is its priority, or else one of these values. */
 enum {
-    PRECEDENCE_OVERDUE = 256, /* past order.max_wait */
+    PRECEDENCE_OVERDUE = 256, /* it has waited for order.max_wait */
     PRECEDENCE_EXPEDITED,
 };
 
-/* Where a job belongs in the queue, apart from its membership and class. */
+/* Where a pending job is filed in the queue, besides its membership and class. queue/live_jobs.h
+ * works this out. The job keeps it, because plans read it for every job that they look at. */
 typedef struct {
     uint16_t precedence;
     bool blocked;
-    bool exhausted; /* alike for all of a membership's jobs */
-    bool by_length; /* also indexed for backfill.order, at `length` */
+    bool exhausted; /* its allocation is used up; the same for all of a membership's jobs */
+    bool by_length; /* the job is also indexed by `length`, for backfill.order */
     int64_t length;
 } QueuePosition;
 
 typedef struct Job {
-    /* What plans read comes first, to share a cache line or two. */
+    /* The fields that plans read come first, so that they share one or two cache lines. */
     Shape shape;
     JobClass *job_class;
     int64_t submit_time;
@@ -59,25 +63,25 @@ typedef struct Job {
     ShareNode *membership;
     Partition *partition;
 
-    ValueCurve *value;      /* owned, or NULL; a draft borrows it */
-    Distribution *duration; /* likewise */
+    ValueCurve *value;      /* owned, or NULL; a draft copy of the job borrows it */
+    Distribution *duration; /* as `value` */
     int64_t work_done;
-    int64_t billing_rate; /* in millionths, if has_billing_rate */
+    int64_t billing_rate; /* in millionths; valid if has_billing_rate */
 
     Cluster *cluster;
     int64_t run_number; /* of the current run, or for a pending job the next; from 1 */
-    Run *run;           /* while it runs */
+    Run *run;           /* NULL unless the job is running or suspended */
     int64_t end_time;
 
     int64_t not_before;
-    int64_t waited;        /* eligible seconds before waiting_since */
+    int64_t waited;        /* the seconds for which it was eligible before waiting_since */
     int64_t waiting_since; /* when it last became pending, or had a hold or not_before changed */
 
     int64_t report_time; /* when the resource manager last changed it, or named it in a sync */
-    uint32_t sync_id;    /* of the cluster's latest sync then; only its low bits, to save room */
-    uint32_t timer_slot; /* from 1 in the engine's timers, or 0 */
+    uint32_t sync_id;    /* the cluster's sync_id at report_time; the low bits, to save memory */
+    uint32_t timer_slot; /* its position in the timers from 1, or 0 */
 
-    struct Job *prev; /* these four are the job table's */
+    struct Job *prev; /* this field and the next three belong to the JobTable */
     struct Job *next;
     struct Job *next_in_bucket;
     uint32_t id_hash;
@@ -86,33 +90,34 @@ typedef struct Job {
     JobState state : 4;
     bool held : 1;
     bool expedited : 1;
-    bool is_imported : 1;        /* no event has submitted it */
-    bool lacks_start : 1;        /* an event ended it in a run whose start has not been reported */
-    bool end_is_assumed : 1;     /* and that event had no time */
-    bool has_billing_rate : 1;   /* the resource manager has stated one */
-    bool has_own_limit : 1;      /* else it follows its class and partition until it starts */
-    bool unsaved : 1;            /* listed in the engine's changes */
-    bool retired : 1;            /* likewise, as having been ended since they were cleared */
-    _Alignas(int64_t) char id[]; /* clear of the padding, which a copy of the struct may write */
+    bool is_imported : 1;      /* only an import has described it; no event has submitted it */
+    bool lacks_start : 1;      /* an event ended it in a run whose start has not been reported */
+    bool end_is_assumed : 1;   /* with lacks_start: that event had no time */
+    bool has_billing_rate : 1; /* the resource manager has stated a rate */
+    bool has_own_limit : 1; /* if not, its limit follows its class and partition until it starts */
+    bool unsaved : 1;       /* it is listed in Changes.jobs */
+    bool retired : 1;       /* it is listed in Changes.retired_jobs */
+    _Alignas(int64_t) char id[]; /* aligned to be past the padding, which a copy may write */
 } Job;
 
 typedef ARRAY(Job *) JobList;
 
-/* Puts them in order of serial. */
+/* Sorts the jobs by serial. */
 void job_list_sort(JobList *jobs);
 
 /* A zeroed job with that id. */
 Job *job_create(const char *id);
 void job_free(Job *job);
 
-/* Gives the job copies of these, which may be NULL or its own. */
+/* These give the job a copy of the argument, which may be NULL or the job's own. */
 void job_set_value(Job *job, const ValueCurve *value);
 void job_set_duration(Job *job, const Distribution *duration);
 
 /* The cluster's live job with that id, or NULL. */
 Job *job_find(const Cluster *cluster, const char *id);
 
-/* For a walk in another order than that of memory. */
+/* Loads the job into the cache, for a loop that visits jobs in another order than that of
+ * memory. */
 static inline void job_prefetch(const Job *job)
 {
     for (size_t offset = 0; offset < sizeof(*job); offset += CACHE_LINE_SIZE) {
@@ -134,7 +139,7 @@ static inline bool job_has_ended(const Job *job)
     return job->state >= JOB_FINISHED;
 }
 
-/* Whether its end was reported, and is not only presumed. */
+/* Whether a report ended the job. The end of a lost or requeued job is only presumed. */
 static inline bool job_end_is_reported(const Job *job)
 {
     return job->state == JOB_FINISHED || job->state == JOB_CANCELLED;
@@ -145,7 +150,7 @@ static inline bool job_is_started(const Job *job)
     return job->state == JOB_RUNNING || job->state == JOB_SUSPENDED;
 }
 
-/* Of a pending job. */
+/* Whether a pending job has waited for order.max_wait. */
 static inline bool job_is_overdue(const Job *job)
 {
     return job->position.precedence == PRECEDENCE_OVERDUE;
@@ -168,7 +173,7 @@ static inline void job_set_billing_rate(Job *job, OptionalAmount rate)
     job->billing_rate = amount_or(rate, 0);
 }
 
-/* The width and the charge that it would have if it started now. Both saturate. */
+/* The width and the charge that the job would have if it started now. Both saturate. */
 Width job_width(const Job *job);
 int64_t job_charge(const Job *job);
 
@@ -178,26 +183,28 @@ int64_t job_running_charge(const Job *job);
 /* A suspended job holds everything but its cores. */
 Resources job_held_resources(const Job *job);
 
-/* When a job is presumed to have ended, if all that is known is that it had by `time`. Word of a
- * successor may come weeks later, so a run is not billed past its limit for that. */
+/* When a job is presumed to have ended, if all that is known is that it had ended by `time`. That
+ * news may come weeks late, so the run is not billed past its time limit. */
 int64_t job_presumed_end(const Job *job, int64_t time);
 
-/* A copy of a run to edit. That of an open run has its job's partition, class and shape. */
+/* A copy of a run, for editing. The copy of an open run gets its job's partition, class and
+ * shape. */
 Run *run_draft(const Run *run);
 
 /* When plans expect a started job to end. A suspended one is assumed to resume now. */
 int64_t job_assumed_end(const Job *job, int64_t now);
 
-/* Whether the bookings that hold now leave too little for it, however little else runs. */
+/* Whether the bookings that hold now leave too little for the job, even if nothing else runs. */
 bool job_is_booked_out(const Job *job, int64_t now);
 
 /* Seconds that a pending job has been eligible and not held, up to `time`. */
 int64_t job_waited(const Job *job, int64_t time);
 
-/* When order.max_wait will lift a pending job that it has not lifted yet, or TIME_NEVER. */
+/* When order.max_wait will move a pending job to the front; TIME_NEVER if it will not, or has. */
 int64_t job_overdue_time(const Job *job);
 
-/* Names that are NULL or empty, and amounts not given, stay as they are or take their default. */
+/* What a submission or a change asks for. A name that is NULL or empty, or an amount that is not
+ * given, leaves the job's field as it is, or at its default for a new job. */
 typedef struct {
     const char *partition;
     const char *job_class;
@@ -209,9 +216,9 @@ typedef struct {
     bool sets_value;
     ValueCurve *value; /* borrowed; NULL for none */
     bool sets_duration;
-    Distribution *duration; /* likewise */
+    Distribution *duration; /* as `value` */
     OptionalAmount work_done;
-    bool sets_billing_rate;      /* another size alone leaves the job without one */
+    bool sets_billing_rate;      /* a new size without this removes the job's rate */
     OptionalAmount billing_rate; /* in millionths; not given for none */
 } JobEdit;
 

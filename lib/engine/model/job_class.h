@@ -1,9 +1,11 @@
-/* A class: a kind of job, such as a quality of service. */
+/* A class: a kind of job, such as a quality of service. It gives its jobs a tier, a charge factor
+ * and caps, and may be open only to some users and projects. */
 #pragma once
 
 #include "lib/engine/model/share_node.h"
 
-/* Who may use a class: these users, and everybody beneath these projects. Empty allows all. */
+/* Who may use a class: these users, and everybody beneath these projects. If both lists are empty,
+ * everybody may. */
 typedef struct {
     ARRAY(ShareNode *) projects;
     ARRAY(char *) users;
@@ -11,11 +13,11 @@ typedef struct {
 
 typedef struct {
     int64_t tier;
-    Fraction charge_factor;      /* the operator's if one is set, else usage_factor, else 1 */
-    bool charge_factor_is_set;   /* by an operator */
+    Fraction charge_factor;      /* the operator's factor if set, or else usage_factor, or else 1 */
+    bool charge_factor_is_set;   /* an operator has set charge_factor */
     OptionalAmount usage_factor; /* the resource manager's, in millionths */
     int64_t max_time;            /* 0 for none */
-    int64_t max_value;           /* the most that a job can stand to lose; 0 for any */
+    int64_t max_value;           /* the most value that a job can lose; 0 for no cap */
 } JobClassSpec;
 
 typedef struct JobClass {
@@ -25,10 +27,11 @@ typedef struct JobClass {
     JobCounts jobs;
 } JobClass;
 
-/* The factor of a run for which the resource manager may have stated one, in millionths. */
+/* The charge factor of a run. `stated` is the resource manager's factor for the run, in
+ * millionths. */
 Fraction job_class_factor(const JobClassSpec *spec, OptionalAmount stated);
 
-/* `project` is NULL for one that is yet to be created. */
+/* `project` is NULL if the job's project is yet to be created. */
 bool job_class_check_access(const JobClass *job_class, const ShareNode *project, const char *user,
                             Error *error);
 

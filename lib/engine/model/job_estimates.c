@@ -6,7 +6,7 @@
 
 #include "lib/common/units.h"
 
-/* The text that takes a curve or a duration off a job. */
+/* The text that removes a job's curve or duration. */
 #define WORD_NONE "none"
 
 #define NUMBER_MAX 1e15
@@ -18,7 +18,8 @@ static bool words_check_length(const char *text, Error *error)
                 WORDS_LENGTH_MAX);
 }
 
-/* Without the blanks around it. */
+/* Removes the blanks around the text. This and the other words_ functions change the text in
+ * place. */
 static char *words_trim(char *text)
 {
     text += strspn(text, " ");
@@ -34,13 +35,13 @@ static char *words_next(char **rest)
     return words_trim(strsep(rest, ","));
 }
 
-/* A length of time, as for units_parse_duration. */
+/* Parses a length of time, as units_parse_duration does. */
 static bool words_parse_time(char *text, int64_t *seconds, Error *error)
 {
     return units_parse_duration(words_trim(text), seconds, error);
 }
 
-/* Exactly `count` lengths of time between commas. `form` is for the message. */
+/* Parses exactly `count` lengths of time between commas. `form` is for the error message. */
 static bool words_parse_times(char *text, int64_t *seconds, int count, const char *form,
                               Error *error)
 {
@@ -55,7 +56,7 @@ static bool words_parse_times(char *text, int64_t *seconds, int count, const cha
                 found < count ? "few" : "many", form);
 }
 
-/* A decimal, perhaps negative or with an exponent, within 10^15 of 0. */
+/* Parses a decimal within 10^15 of 0. It may be negative, or have an exponent. */
 static bool words_parse_number(char *text, double *number, Error *error)
 {
     text = words_trim(text);

@@ -4,6 +4,9 @@
 
 void job_history_open(JobHistory *history, Site *site)
 {
+    if (history->site != NULL) {
+        return;
+    }
     history->site = site;
     for (size_t i = 0; i < history->jobs.count; i++) {
         if (job_has_ended(history->jobs.items[i])) {
@@ -91,7 +94,7 @@ bool run_precedes(const Run *a, const Run *b)
 {
     unsigned assumed = a->assumed | b->assumed;
     bool are_numbered = a->job == b->job && (assumed & ASSUMED_NUMBER) == 0;
-    /* Stated starts say more than numbers that were only counted. */
+    /* Start times that events stated are more reliable than run numbers that were only counted. */
     bool go_by_time = (assumed & ASSUMED_COUNT) != 0 && (assumed & ASSUMED_START) == 0 &&
                       a->start_time != b->start_time;
     if (are_numbered && !go_by_time) {

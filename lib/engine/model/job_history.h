@@ -9,7 +9,7 @@
 
 struct Site;
 
-/* What is NULL or not given stays as it was. */
+/* A change to the terms that a job is billed by. What is NULL or not given stays as it was. */
 typedef struct {
     int64_t serial;
     int64_t run_number; /* 0 for the job as it was submitted */
@@ -21,17 +21,17 @@ typedef struct {
     OptionalAmount rate;
 } JobChange;
 
-/* Those of one job are in the order of their times, and then of their runs. */
+/* The changes of one job are in the order of their times, and then of their run numbers. */
 typedef ARRAY(JobChange) JobChanges;
 
 /* Empty when zeroed. */
 typedef struct JobHistory {
-    JobList jobs;           /* live and ended */
-    RunList runs;           /* the latest revision of each settled run, merged ones included */
-    JobChanges changes;     /* of those jobs */
-    bool is_loaded;         /* else it has only the live job, and no changes are kept */
-    int64_t least_number;   /* of a job with very many runs, those below this may be left out */
-    int64_t import_id;      /* that makes the corrections, or 0 for an event */
+    JobList jobs;         /* live and ended */
+    RunList runs;         /* the latest revision of each settled run, merged ones included */
+    JobChanges changes;   /* of the jobs above */
+    bool is_loaded;       /* if not, it has only the live job, and changes are not recorded */
+    int64_t least_number; /* if a job has very many runs, those below this number may be missing */
+    int64_t import_id;    /* the import that makes the corrections, or 0 for an event */
     int64_t archived_until; /* see JobHistoryQuery.archive_time */
     struct Site *site;
 } JobHistory;
@@ -68,16 +68,17 @@ typedef struct {
 
 typedef ARRAY(DuplicateQuery) DuplicateQueries;
 
-/* Hands the ended jobs and the runs over to the engine's changes. Call it before any step below. */
+/* For a command that is about to correct the history: makes the site's change set the owner of the
+ * ended jobs and of the runs. A second call does nothing. */
 void job_history_open(JobHistory *history, struct Site *site);
 
-/* Frees the lists, and what they hold if the history was never opened. */
+/* Frees the lists. If the history was never opened, it frees the ended jobs and the runs too. */
 void job_history_free(JobHistory *history);
 
 bool job_history_has_job(const JobHistory *history, int64_t serial);
 
-/* The runs under this id, settled or open, without merged ones. Begin with `*position`
- * at 0. NULL after the last. */
+/* Walks the settled and open runs, but not the merged ones. Begin with `*position` at 0. Returns
+ * NULL after the last run. */
 Run *job_history_next_run(const JobHistory *history, size_t *position);
 
 /* The job's settled run with that number, which may be a merged one; or NULL. */
@@ -89,9 +90,8 @@ Run *job_history_last_run(const JobHistory *history, const Job *job);
 /* The first number from `least` on that no run of the job has, open or settled. */
 int64_t job_history_free_number(const JobHistory *history, const Job *job, int64_t least);
 
-/* Whether `a` comes before `b`: by their numbers if events gave both, else by their starts.
- */
+/* Whether `a` comes before `b`. Their numbers decide if events gave both, or else their starts. */
 bool run_precedes(const Run *a, const Run *b);
 
-/* When the first run after this one began, or TIME_NEVER. */
+/* When the first run after `run` began, or TIME_NEVER. */
 int64_t job_history_next_start(const JobHistory *history, const Run *run);

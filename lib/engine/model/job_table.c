@@ -11,7 +11,7 @@ static uint32_t hash_of(const char *id)
     return hash;
 }
 
-/* Until a bucket is added, its jobs are in the one half a span before it. */
+/* The jobs of a bucket that has not been added yet are in the bucket half a span before it. */
 static Job **bucket_of(const JobTable *table, uint32_t hash)
 {
     size_t position = hash & (table->span - 1);

@@ -1,7 +1,7 @@
-/* A cluster's live jobs, by id and in the order in which they were added.
+/* A hash table of a cluster's live jobs by id, which also lists them in the order of adding.
  *
- * It grows one bucket at a time (linear hashing), so that no event waits for a million jobs to
- * move, and it takes half the memory of uthash. */
+ * The table grows one bucket at a time (linear hashing), so no event waits for a million jobs to
+ * move. It takes half the memory of uthash. */
 #pragma once
 
 #include "lib/common/memory.h"
@@ -16,11 +16,10 @@ typedef struct {
     size_t span; /* the least power of two that is no less than the number of buckets */
 } JobTable;
 
-/* No job in it may have the same id. */
+/* No job in the table may have the same id. */
 void job_table_add(JobTable *table, struct Job *job);
 void job_table_remove(JobTable *table, struct Job *job);
 
-/* Or NULL. */
 struct Job *job_table_find(const JobTable *table, const char *id);
 
 void job_table_free(JobTable *table);

@@ -1,7 +1,7 @@
-/* Limits: what a site allows the jobs of a project's subtree, a user, a class, or those that are of
- * several of these at once. A project's dates and a suspension are kept with them.
+/* Limits: what a site allows the jobs in one scope. A scope is a project's subtree, a user, a
+ * class, or a combination of these. A project's dates and a suspension are kept with its limits.
  *
- * Each membership lists the limits that cover it, so no job is held against limits of others. */
+ * commands/limits.h sets them, and queue/limit_check.h holds jobs to them. */
 #pragma once
 
 #include "lib/common/calendar.h"
@@ -34,22 +34,22 @@ bool limit_kind_parse(const char *name, LimitKind *kind, Error *error);
 /* An amount in the unit of that kind of limit. */
 ShortText limit_format_amount(LimitKind kind, int64_t amount);
 
-/* What is NULL or empty leaves the jobs unnarrowed. */
+/* The jobs that limits cover. A member that is NULL or empty does not narrow the scope. */
 typedef struct {
     const struct ShareNode *project;
     const char *user;
     const struct JobClass *job_class;
-    bool each_user; /* every user is counted apart */
+    bool each_user; /* each user's jobs are counted separately */
 } LimitScope;
 
-/* Kept for as long as the engine, also once nothing is set. */
+/* The record lasts as long as the engine, even when nothing is set in it any more. */
 typedef struct Limits {
     int64_t id;       /* from 1, without gaps */
     LimitScope scope; /* owns the user's name, which is never NULL */
     OptionalAmount most[LIMIT_KIND_COUNT];
     Span dates; /* when jobs may start */
     bool suspended;
-    char *reason;                  /* owned, never NULL; for the suspension */
+    char *reason;                  /* why the scope is suspended; owned, and never NULL */
     struct LimitCounter *counters; /* see queue/limit_check.h */
 } Limits;
 
@@ -59,7 +59,7 @@ typedef ARRAY(Limits *) LimitsList;
 
 bool limits_are_empty(const Limits *limits);
 
-/* Whether the scope takes in the user as a member of the project, which may be NULL. */
+/* Whether the scope includes the user as a member of `project`, which may be NULL. */
 bool limit_scope_covers(const LimitScope *scope, const struct ShareNode *project, const char *user);
 
 typedef struct {

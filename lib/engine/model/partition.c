@@ -4,7 +4,7 @@
 
 #include "lib/engine/model/share_node.h"
 
-/* More than all running jobs can hold, with room to spare for sums. */
+/* More than all running jobs can hold, yet small enough that sums do not overflow. */
 #define BOUNDLESS (INT64_MAX / 2)
 
 bool time_limit_check(int64_t seconds, Error *error)

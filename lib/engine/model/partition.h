@@ -1,4 +1,12 @@
-/* A partition: resources of one cluster, with the jobs that wait for them and run on them. */
+/* The site's resources: clusters, domains, partitions and bookings.
+ *
+ * A partition is a set of resources, with the jobs that wait for them and run on them. It belongs
+ * to one cluster and one domain. A cluster is the partitions of one resource manager, within which
+ * job ids are unique; it exists while it has a partition. A domain is partitions that are accounted
+ * together, and every node of the share tree has an account in each domain.
+ *
+ * A booking takes resources of a partition out for downtime, or sets them aside for a project. It
+ * changes only plans: plan/profile.h says how. */
 #pragma once
 
 #include "lib/engine/model/billing.h"
@@ -21,7 +29,7 @@ typedef struct Cluster {
     int64_t sync_id; /* of the latest sync, from 1 */
     bool sync_open;
     int64_t sync_heard_time; /* heard_time before the latest sync began */
-    int64_t catch_up_time;   /* the same, but before any abandoned syncs that led up to it */
+    int64_t catch_up_time;   /* heard_time before the first of the syncs that have not ended */
 } Cluster;
 
 typedef struct Domain {
@@ -33,7 +41,7 @@ typedef struct Domain {
 } Domain;
 
 enum {
-    BOOKINGS_MAX = 200 /* of one partition, that have not ended */
+    BOOKINGS_MAX = 200 /* the most bookings of one partition that have not ended */
 };
 
 typedef struct {
@@ -41,18 +49,18 @@ typedef struct {
     struct Partition *partition;
     const struct ShareNode *project; /* NULL for downtime */
     Span span;
-    bool is_whole; /* it has the partition's capacity, whatever that is at the time */
+    bool is_whole; /* it takes the partition's whole capacity, even if that changes */
     Resources size;
-    char *author; /* these two are owned by a partition's booking */
+    char *author; /* a partition's Bookings own this text and the next */
     char *reason;
 } Booking;
 
-/* In order of id. It may hold some that have ended. */
+/* In order of id. The list may hold bookings that have ended. */
 typedef ARRAY(Booking) Bookings;
 
 /* What an operator says about a partition. */
 typedef struct {
-    Resources capacity;    /* memory or nodes of 0 are not counted */
+    Resources capacity;    /* if memory or nodes are 0, plans do not count that resource */
     Resources unavailable; /* the part of the capacity that is down or drained */
     Weights weights;
     int64_t max_time; /* 0 for none */
@@ -73,34 +81,35 @@ typedef struct Partition {
     struct Run *runs; /* a list of those jobs' runs, the suspended ones first */
 
     struct Queue *queue;       /* see queue/queue.h */
-    struct Releases *releases; /* see queue/releases.h */
+    struct Releases *releases; /* see queue/timeline.h */
 } Partition;
 
-/* The configured and the available capacity, with what is not counted made boundless. */
+/* The configured and the available capacity. A resource that is not counted is made boundless. */
 Resources partition_configured(const Partition *partition);
 Resources partition_available(const Partition *partition);
 
-/* A part of such room as people are shown it: 0 for what is not counted, and nothing negative. */
+/* Prepares such an amount for display: 0 for a resource that is not counted, and nothing
+ * negative. */
 Resources partition_counted(const Partition *partition, Resources bound);
 
-/* Whether more is in use than is available. If so, `warning` says what. */
+/* Whether more is in use than is available. If so, `warning` names the resource. */
 bool partition_is_overfull(const Partition *partition, Error *warning);
 
 /* Checks a time limit, or the longest that a class or partition allows. 0 means none. */
 bool time_limit_check(int64_t seconds, Error *error);
 
-/* Whether its name, such as "long+short", is `part` or has that between its plus signs. */
+/* Whether the partition's name, such as "long+short", is `part` or has it between plus signs. */
 bool partition_has_part(const Partition *partition, const char *part);
 
 Resources booking_size(const Booking *booking);
 
-/* Of the bookings within the span that the node's jobs cannot use, the one that takes the most of
- * `lacking` in its last second; or NULL. */
-const Booking *booking_in_the_way(const struct Partition *partition, const struct ShareNode *node,
+/* Looks at the bookings within the span that the node's jobs cannot use. Returns the one that takes
+ * the most of `lacking` in the span's last second, or NULL. */
+const Booking *booking_in_the_way(const Partition *partition, const struct ShareNode *node,
                                   Span span, Resource lacking);
 
 /* The available capacity, less the bookings that hold now and that the node's jobs cannot use. */
-Resources booking_resources_left(const struct Partition *partition, const struct ShareNode *node,
+Resources booking_resources_left(const Partition *partition, const struct ShareNode *node,
                                  int64_t now);
 
 /* Adds a copy of the booking and of its text. */

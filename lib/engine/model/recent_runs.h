@@ -1,7 +1,8 @@
-/* The latest finished runs of a membership, from which its durations are learned. Start forecasts
- * also learn from them what it submits.
+/* The latest finished runs of a membership. Plans learn from them how long its jobs run, and start
+ * forecasts also learn what it submits.
  *
- * They are kept whether or not durations.learn is on, so that it works from the moment it is. */
+ * The runs are kept even while durations.learn is off, so that learning works as soon as it is
+ * on. */
 #pragma once
 
 #include "lib/engine/model/job_estimates.h"
@@ -23,10 +24,10 @@ typedef struct {
     struct JobClass *job_class;
 } RecentRun;
 
-/* Empty when zeroed; free `ring`. */
+/* Empty when zeroed. Release it by freeing `ring`. */
 typedef struct {
     RecentRun *ring; /* run number n is at n % RECENT_RUNS_MAX */
-    int64_t count;   /* of all that were ever added */
+    int64_t count;   /* of all the runs that were ever added */
 } RecentRuns;
 
 /* Returns the run's number, from 0. */
@@ -37,16 +38,18 @@ static inline int64_t recent_runs_kept(const RecentRuns *runs)
     return amount_min(runs->count, RECENT_RUNS_MAX);
 }
 
-/* The latest but `n`, which is less than the number kept. */
+/* The latest run for an `n` of 0, the one before for 1, and so on. `n` is less than the number
+ * kept. */
 static inline const RecentRun *recent_runs_latest(const RecentRuns *runs, int64_t n)
 {
     return &runs->ring[(runs->count - 1 - n) % RECENT_RUNS_MAX];
 }
 
-/* The same part of `time_limit` as the run used of its own. */
+/* How long a job with `time_limit` runs, if it uses the same fraction of its limit as this run
+ * did. */
 int64_t recent_run_scaled(const RecentRun *run, int64_t time_limit);
 
-/* Guesses a job's duration: that of the latest runs with its cores and limit or, if there are
- * none, the part of their limits that the latest runs used. Returns the number of bins, which is 0
- * while there are no runs. */
+/* Guesses a job's duration from the latest runs with the same cores and limit. If there are none,
+ * it scales the latest runs to the job's limit. Returns the number of bins, or 0 if there are no
+ * runs. */
 size_t recent_runs_guess(const RecentRuns *runs, const Shape *shape, Bin bins[LEARNED_BINS_MAX]);

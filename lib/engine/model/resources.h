@@ -1,4 +1,4 @@
-/* The resources that plans count, as a vector. */
+/* The resources that plans count, as a vector, and the shape of a job: its size and time limit. */
 #pragma once
 
 #include "lib/common/amount.h"
@@ -26,8 +26,8 @@ const char *resource_name(Resource resource);
 /* "4 GPUs" or "16G of memory". */
 ShortText resource_describe(Resource resource, int64_t amount);
 
-/* Applies the given amounts to `resources`, which must then have a core, and nothing negative or
- * above RESOURCE_MAX. */
+/* Applies the amounts that are given. Fails unless the result has a core, and no amount is negative
+ * or above RESOURCE_MAX. */
 bool resources_edit(Resources *resources, const OptionalAmount edit[RESOURCE_COUNT], Error *error);
 
 static inline void resources_add(Resources *sum, const Resources *term, int64_t times)
@@ -44,8 +44,8 @@ static inline void resources_lower_to(Resources *resources, const Resources *cei
     }
 }
 
-/* The first resource of which `room` has less than `size` needs, or RESOURCE_COUNT. Room may be
- * negative when a partition is overfull; that hinders no job that needs none of the resource. */
+/* The first resource of which `bound` has less than `size` needs, or RESOURCE_COUNT. The bound may
+ * be negative when a partition is overfull. That stops no job that needs none of the resource. */
 static inline Resource resources_lacking(const Resources *size, const Resources *bound)
 {
     Resource resource = RESOURCE_CORES;
@@ -57,7 +57,7 @@ static inline Resource resources_lacking(const Resources *size, const Resources 
 
 static inline bool resources_fit(const Resources *size, const Resources *bound)
 {
-    /* Without branches, since plans ask this of one shape after another. */
+    /* This has no branches, because plans call it for one shape after another. */
     bool fits = true;
     for (int i = 0; i < RESOURCE_COUNT; i++) {
         fits &= size->of[i] <= amount_max(bound->of[i], 0);

@@ -94,7 +94,7 @@ static void insert_suspension(Run *run, size_t index, Span span)
     edit_suspension(run, index);
 }
 
-/* How many suspensions begin at or before `time`. Mostly it is all of them. */
+/* How many suspensions begin at or before `time`. Usually all of them do. */
 static size_t count_begun(const Run *run, int64_t time)
 {
     size_t count = run->suspensions.count;
@@ -110,7 +110,7 @@ static bool is_summed(const Run *run, int64_t time)
            time < run->summed.until;
 }
 
-/* A suspension whose resumption is not known yet lasts until the next thing that is. */
+/* A suspension whose resumption is not known yet lasts until the next known suspension. */
 static bool suspend_at(Run *run, int64_t time)
 {
     size_t next = count_begun(run, time);
@@ -135,7 +135,7 @@ static bool resume_at(Run *run, int64_t time)
 {
     bool is_within_sum = is_summed(run, time - 1);
     if (is_within_sum) {
-        /* It can only end a suspension that began before the sum does. */
+        /* Such a resumption can only end a suspension that began before the summed span. */
         time = run->summed.from;
     }
     size_t next = count_begun(run, is_within_sum ? time - 1 : time);
@@ -205,7 +205,7 @@ int64_t run_suspended_within(const Run *run, Span window)
     return window.until - window.from - active;
 }
 
-/* Leaves what lies outside the window. Returns the position at which the window lies. */
+/* Removes the suspensions within the window. Returns the position of the window in the list. */
 static size_t clear_suspensions(Run *run, Span window)
 {
     Run old = *run;

@@ -1,4 +1,7 @@
-/* The one table of settings, which serves the config file, --set, validation and help. */
+/* The scheduling settings, both as the text that was set and as the parsed values in force.
+ *
+ * The site, each domain and each partition have one of each. commands/settings.h has the table of
+ * keys, defaults and parsers. docs/settings.md says what each setting means. */
 #pragma once
 
 #include "lib/common/calendar.h"
@@ -29,9 +32,9 @@ enum {
 typedef struct {
     const struct Policy *policy;
     int64_t max_wait;                 /* or SETTING_OFF */
-    const struct Policy *within_user; /* NULL for job priority */
+    const struct Policy *within_user; /* NULL if job priority orders a user's jobs */
     char default_value[DEFAULT_VALUE_SIZE];
-    size_t default_fall_count; /* of that curve */
+    size_t default_fall_count; /* the number of falls in default_value */
     bool horizon_is_max;
     bool learns_durations;
     bool backfill_enabled;
@@ -66,8 +69,8 @@ enum {
     SETTING_COUNT = 24
 };
 
-/* What one scope has set: valid text by position in the table, NULL where it inherits. Owns the
- * text, and is empty when zeroed. */
+/* The settings that the site, a domain or a partition has set, by position in the table. NULL means
+ * that the setting is inherited. The texts are valid and owned. Empty when zeroed. */
 typedef struct {
     char *values[SETTING_COUNT];
 } Overrides;

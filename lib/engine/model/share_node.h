@@ -1,4 +1,7 @@
-/* A node of the share tree: a project, or a user's membership of one. */
+/* The share tree: its nodes, their accounts, and the lineage of accounts that a charge falls on.
+ *
+ * A node is a project, or one user's membership of a project. Memberships are the leaves, and each
+ * job belongs to one. A node has one account in each domain. */
 #pragma once
 
 #include "lib/engine/model/partition.h"
@@ -15,7 +18,7 @@ enum {
 
 #define SHARES_MAX INT64_C(1000000000000)
 
-/* What an operator has set. */
+/* What an operator has set for an account. */
 typedef struct {
     OptionalAmount shares;
     bool has_rate;
@@ -34,8 +37,8 @@ typedef struct Account {
     bool unsaved;           /* it is listed in the change set */
 } Account;
 
-/* The accounts that one charge falls on: a membership's, then each project's above it. It stays
- * as it was made, so past usage stays with the projects that it was charged to. */
+/* The accounts that one charge falls on: first a membership's, then those of the projects above it.
+ * A lineage does not follow later moves in the tree, so past usage stays where it was charged. */
 typedef struct {
     Account **accounts;
     size_t count;
@@ -53,7 +56,7 @@ typedef struct ShareNode {
     struct ShareNode *merged_into; /* of a removed project, or NULL */
     int64_t merge_time;
     JobCounts jobs;                           /* of a membership */
-    struct AppliedLimitsList *applied_limits; /* likewise; see queue/limit_check.h */
+    struct AppliedLimitsList *applied_limits; /* of a membership; see queue/limit_check.h */
 } ShareNode;
 
 static inline Account *share_node_account(const ShareNode *node, const Domain *domain)
@@ -61,7 +64,7 @@ static inline Account *share_node_account(const ShareNode *node, const Domain *d
     return node->accounts.items[domain->entity.id - 1];
 }
 
-/* The project that this one has become by merges, or else itself. */
+/* The project that `project` has been merged into, through any number of merges; or itself. */
 static inline ShareNode *project_after_merges(ShareNode *project)
 {
     while (project->merged_into != NULL) {
@@ -83,11 +86,11 @@ bool share_node_is_within(const ShareNode *node, const ShareNode *ancestor);
 
 JobCounts share_node_jobs_beneath(const ShareNode *node);
 
-/* Refuses while a job is running beneath it. */
+/* Fails while a job is running beneath the node. */
 bool share_node_check_movable(const ShareNode *node, Error *error);
 
 /* The caller frees the result with lineage_free. */
-Lineage lineage_of(const struct ShareNode *membership, const Domain *domain);
+Lineage lineage_of(const ShareNode *membership, const Domain *domain);
 Lineage lineage_copy(const Lineage *lineage);
 void lineage_free(Lineage *lineage);
 

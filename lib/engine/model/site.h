@@ -36,38 +36,40 @@ typedef struct Site {
     struct QueueState *queues; /* see queue/queue.h */
 } Site;
 
-/* The partition after `previous`, or the first for NULL, passing over removed ones. */
-Partition *partition_next(const struct Site *site, const Partition *previous);
+/* The partition after `previous`, or the first for NULL. It skips removed partitions. */
+Partition *partition_next(const Site *site, const Partition *previous);
 
-/* The named partition, which must be of `cluster`; without a name, its only or default one. */
-Partition *partition_resolve_in(const struct Site *site, const Cluster *cluster, const char *name,
+/* Finds the named partition, which must be of `cluster`. Without a name, it finds the cluster's
+ * only partition, or else the default one. */
+Partition *partition_resolve_in(const Site *site, const Cluster *cluster, const char *name,
                                 Error *error);
 
 /* The run after `previous` among the domain's running and suspended jobs, or the first for NULL. */
-Run *domain_next_run(const struct Site *site, const Domain *domain, const Run *previous);
+Run *domain_next_run(const Site *site, const Domain *domain, const Run *previous);
 
-/* The configured capacity of its partitions, as a width. */
-Fraction domain_width(const struct Site *site, const Domain *domain);
+/* The configured capacity of the domain's partitions, as a width. */
+Fraction domain_width(const Site *site, const Domain *domain);
 
-/* Those of `parent`, or the top projects for NULL. */
-const ShareNodeList *share_node_children(const struct Site *site, const ShareNode *parent);
+/* The children of `parent`, or the top projects for NULL. */
+const ShareNodeList *share_node_children(const Site *site, const ShareNode *parent);
 
-/* NULL for one that is unknown or removed, and for a name that is NULL or empty. */
-ShareNode *project_find(const struct Site *site, const char *name);
+/* NULL for a project that is unknown or removed, and for a name that is NULL or empty. */
+ShareNode *project_find(const Site *site, const char *name);
 
-/* NULL, with an error, for one that is unknown or removed. */
-ShareNode *project_require(const struct Site *site, const char *name, Error *error);
-ShareNode *membership_require(const struct Site *site, const char *project, const char *user,
+/* These return NULL with an error if the node is unknown or removed. */
+ShareNode *project_require(const Site *site, const char *name, Error *error);
+ShareNode *membership_require(const Site *site, const char *project, const char *user,
                               Error *error);
 
 /* Whether the user is, or ever was, a member of any project. */
-bool user_check_known(const struct Site *site, const char *user, Error *error);
+bool user_check_known(const Site *site, const char *user, Error *error);
 
-/* Whether two names mean one project, be it known or new. */
-bool project_names_match(const struct Site *site, const char *a, const char *b);
+/* Whether two names mean the same project, which may be a new one. */
+bool project_names_match(const Site *site, const char *a, const char *b);
 
 /* How the project is spelled in the tree, or `name` itself if it is new. */
-const char *project_spelling(const struct Site *site, const char *name);
+const char *project_spelling(const Site *site, const char *name);
 
-/* What stands for the project in another table, whose names come from project_spelling; or NULL. */
-void *project_find_in(const struct Site *site, const NameTable *names, const char *name);
+/* Finds a project in another table, whose names were spelled by project_spelling; or returns
+ * NULL. */
+void *project_find_in(const Site *site, const NameTable *names, const char *name);

@@ -8,7 +8,7 @@ const Fit *filter_fit(Filter *filter, const ShareNode *membership, const JobClas
         return NULL;
     }
     const Fit *fit = filter->profile != NULL ? profile_fit(filter->profile, membership) : NULL;
-    /* A fit allows for the bookings already. */
+    /* The profile's fit has already taken the bookings into account. */
     bool needs_bookings = fit == NULL && filter->partition->bookings.count > 0;
     if (!needs_bookings &&
         (filter->planned->count == 0 || membership->applied_limits->count == 0)) {
@@ -68,7 +68,7 @@ static void next_listed(Cursor *cursor, Walk *walk)
 {
     cursor->head.job = NULL;
     for (size_t refused = 0; cursor->head.job == NULL && cursor->listed_count > 0; refused++) {
-        /* By now, one pass over the rest costs no more than the refusals have. */
+        /* After this many refusals, one pass over the rest costs no more than the refusals did. */
         if (refused > cursor->listed_count / 32) {
             make_heap(cursor, walk);
             if (cursor->listed_count == 0) {

@@ -1,7 +1,8 @@
-/* Walks the jobs of one lane for one plan, best first.
+/* A cursor walks the jobs of one subqueue for one plan, best first.
  *
- * Where the keys hold from plan to plan, it reads the lane's index. Where they are worked out for
- * the plan, it first lists the jobs, and keeps the list as a heap. */
+ * Where the jobs' keys stay the same from plan to plan, the cursor reads the subqueue's index.
+ * Where the keys are worked out for each plan, call cursor_list, set the keys, and call
+ * cursor_restart. The cursor then keeps its jobs in a heap. */
 #pragma once
 
 #include "lib/engine/fairshare/policy.h"
@@ -9,12 +10,13 @@
 #include "lib/engine/queue/limit_check.h"
 #include "lib/engine/queue/queue.h"
 
-/* Zero it once; it keeps its memory from plan to plan. */
+/* Which jobs could still be offered, for a plan that lists only its offers. During a plan the
+ * filter only becomes stricter. Zero it once; it keeps its memory from plan to plan. */
 typedef struct {
     const Partition *partition;
     int64_t now;
     const PlannedTotals *planned;
-    Profile *profile; /* NULL while jobs that do not fit now can be reserved */
+    Profile *profile; /* NULL while a job that does not fit now can still be reserved */
     Fit scratch;
 } Filter;
 
@@ -25,14 +27,14 @@ static inline bool filter_may_admit(const Filter *filter, const Branch *branch)
            branch_may_fit(branch, &filter->profile->fit);
 }
 
-/* The bounds for jobs of the membership and class, or NULL for none, as with a NULL filter. They
- * last until the next call. */
+/* The bounds for jobs of the membership and class. They last until the next call. Returns NULL if
+ * there are no bounds, as for a NULL filter. */
 const Fit *filter_fit(Filter *filter, const ShareNode *membership, const JobClass *job_class);
 
 /* A job with its keys. */
 typedef struct {
     const Job *job;
-    int64_t length; /* see queue_length; 0 while jobs go by the policy */
+    int64_t length; /* see queue_length; 0 while the policy orders the jobs */
     IndexKey key;
     bool is_appraised;
     Appraisal appraisal;
@@ -42,17 +44,17 @@ typedef ARRAY(Candidate) Candidates;
 
 /* What the cursors of one plan share. */
 typedef struct {
-    Filter *filter; /* or NULL: jobs that it refuses are passed over */
+    Filter *filter; /* jobs that the filter refuses are skipped; may be NULL */
     bool by_length;
     size_t steps; /* index pages and jobs looked at */
 } Walk;
 
 typedef struct {
-    Candidate head; /* its job is NULL when there are no more */
+    Candidate head; /* the next job; head.job is NULL when there are no more */
     Subqueue *subqueue;
-    IndexKey position; /* the head's, in the index */
+    IndexKey position; /* the head's key in the index */
     IndexKey taken;    /* the last job taken in the policy's order */
-    Candidate *listed; /* once listed: the jobs after the head */
+    Candidate *listed; /* after cursor_list: a heap of the jobs after the head */
     size_t listed_count;
 } Cursor;
 
@@ -61,10 +63,9 @@ void cursor_begin(Cursor *cursor, Subqueue *subqueue, Walk *walk);
 /* Moves past the head. */
 void cursor_advance(Cursor *cursor, Walk *walk);
 
-/* Moves the head and all after it to `listed`, at the end of `list`, which must have room. The
- * caller may then change their keys, and calls cursor_restart. Does nothing but put the head back
- * if the cursor is listed already. */
+/* Moves the head and the jobs after it to the end of `list`, which must have the capacity. If the
+ * cursor is listed already, this only puts the head back among its listed jobs. */
 void cursor_list(Cursor *cursor, Walk *walk, Candidates *list);
 
-/* Finds the head anew, after cursor_list or once the walk goes by length. */
+/* Finds the head again, after cursor_list or after Walk.by_length has been set. */
 void cursor_restart(Cursor *cursor, Walk *walk);

@@ -12,19 +12,21 @@ typedef struct {
     bool is_overdue;
 } SortKey;
 
-/* An unopened branch has no head yet. It stands for a job that is at least as good as any of its
- * own, so it comes to the top of its heap no later than they would. Lanes stand at 0. */
+/* A branch or a subqueue, as one plan sees it.
+ *
+ * An unopened branch has no head yet. Its sort key is at least as good as that of any of its jobs,
+ * so it comes to the top of its heap no later than they would. A subqueue's standing is 0. */
 typedef struct OrderEntry {
     const Candidate *head; /* its best job, or NULL when it has no more */
     Branch *unopened;
     SortKey sort_key;      /* of the head */
     int64_t standing;      /* among its siblings */
-    int64_t next_standing; /* of the child that has the head, against any node */
+    int64_t next_standing; /* of the child that has the head, comparable with any node's */
 
     struct OrderEntry **heap; /* of an open branch: the children that may have a job */
     size_t heap_size;
     BranchShare *share; /* of a branch, if the policy ranks nodes */
-    Cursor *cursor;     /* of a lane */
+    Cursor *cursor;     /* of a subqueue */
 } OrderEntry;
 
 static inline bool entry_is_spent(const OrderEntry *entry)
@@ -32,7 +34,7 @@ static inline bool entry_is_spent(const OrderEntry *entry)
     return entry->head == NULL && entry->unopened == NULL;
 }
 
-/* Compares the standings from two siblings down to their heads' lanes. */
+/* Compares the standings along the paths from two siblings down to the subqueues of their heads. */
 static inline int entry_compare_paths(const OrderEntry *a, const OrderEntry *b)
 {
     if (a->standing != b->standing) {
@@ -45,7 +47,8 @@ static inline int entry_compare_paths(const OrderEntry *a, const OrderEntry *b)
     return amount_compare(a->next_standing, b->next_standing);
 }
 
-/* For two children of one branch. explain/leads.c names these keys. */
+/* The order of the queue, for two children of one branch. Explanations name the key that decides,
+ * so analysis/ must ask about the keys in this same order. */
 static inline bool entry_goes_before(const OrderEntry *left, const OrderEntry *right)
 {
     const SortKey *a = &left->sort_key;
@@ -87,7 +90,7 @@ static void drop_top_if_spent(OrderEntry *branch)
     }
 }
 
-/* Opens children until the best one has a job, which becomes the branch's. */
+/* Opens children until the best child has a job. That job becomes the branch's head. */
 static void update_head(Order *order, OrderEntry *branch)
 {
     while (branch->heap_size > 0 && branch->heap[0]->unopened != NULL) {
@@ -140,7 +143,7 @@ static void make_heap(Order *order, OrderEntry *branch)
     update_head(order, branch);
 }
 
-/* The arrays were sized beforehand, so pointers into them last. */
+/* order_begin has sized the arrays, so pointers into them stay valid. */
 static OrderEntry *add_entry(Order *order)
 {
     OrderEntry *entry = &order->entries.items[order->entries.count++];
@@ -187,7 +190,7 @@ static void add_unopened(Order *order, OrderEntry *parent, Branch *branch)
                                 .key = best_key->key,
                                 .is_expedited = precedence == PRECEDENCE_EXPEDITED,
                                 .is_overdue = precedence == PRECEDENCE_OVERDUE};
-    /* Only a factor gives standings below 0. */
+    /* Only a policy with a factor gives standings below 0. */
     bool may_be_negative = order->policy->factor != NULL && branch->children != NULL;
     child->next_standing = may_be_negative ? INT64_MIN : 0;
     add_share(order, child, branch->node);
@@ -233,7 +236,7 @@ static void open_branch(Order *order, OrderEntry *entry)
     }
 }
 
-/* Takes each lane's head as it now is, drops what the filter rules out, and rebuilds the heaps. */
+/* Reads each subqueue's head again, drops what the filter rules out, and rebuilds the heaps. */
 static void rebuild(Order *order, OrderEntry *entry, bool opens_all)
 {
     if (entry->cursor != NULL) {
@@ -303,7 +306,8 @@ static int compare_ranked(const void *left, const void *right)
                               : index_key_compare(&a->key, &b->key);
 }
 
-/* In order of arrival, so that the sums round alike after a restart. */
+/* Blocked jobs are not appraised, and do not count in the others' values. Overdue and expedited
+ * jobs do count. The jobs go in order of arrival, so that the sums round alike after a restart. */
 static void appraise(const Policy *policy, Candidate *candidates, size_t count, int64_t now)
 {
     RankedList ready = {0};
@@ -374,11 +378,12 @@ static void rank_membership(const Policy *policy, Candidate *candidates, size_t 
     ARRAY_FREE(by_value);
 }
 
-/* The candidates are all of a partition's, with each membership's side by side.
+/* Gives the listed jobs their keys by net value. The candidates are all of a partition's, with
+ * those of each membership side by side. Overdue and expedited jobs keep their order of submission.
  *
- * Under a policy that appraises, the lower net value goes first, and blocked jobs last. Under
- * order.within_user a membership's jobs trade places within each tier: the best takes the ranked of
- * the first submitted, and so on. So the membership stands against others as it would anyway. */
+ * Under a policy that appraises, the lower net value goes first, and blocked jobs go last. Under
+ * order.within_user, a membership's jobs trade keys within each tier: the best job gets the key of
+ * the first submitted, and so on. So the membership's order against others does not change. */
 static void appraisals_rank(const Settings *settings, Candidate *candidates, size_t count,
                             int64_t now)
 {
@@ -466,7 +471,7 @@ static bool is_refused(const Order *order, const Job *job)
 
 const Candidate *order_best(Order *order)
 {
-    /* A head that no longer fits is only ever replaced by a worse one, so it can stay in the heaps
+    /* A head that no longer fits can only be replaced by a worse job. So it may stay in the heaps
      * until it comes to the top. */
     const OrderEntry *root = &order->entries.items[0];
     while (root->head != NULL && is_refused(order, root->head->job)) {

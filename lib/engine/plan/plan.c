@@ -24,7 +24,8 @@ static bool is_closed_to_starts(const Planner *planner)
     return planner->passed_over && !planner->settings->backfill_enabled;
 }
 
-/* Without backfill, a job that waits for a booking to end must not keep its project out of it. */
+/* Without backfill, no job may overtake one that waits. The exception is a project whose booking
+ * holds now: a job that waits for the booking to end must not keep the project out of it. */
 static bool is_closed_to(const Planner *planner, const ShareNode *membership)
 {
     return is_closed_to_starts(planner) && !profile_has_booking_for(&planner->profile, membership);
@@ -36,7 +37,7 @@ const Fit *plan_fit(Planner *planner, const ShareNode *membership)
 }
 
 /* Once the reservations are made, only jobs that fit now can still be offered, so the index is
- * asked for just those. Returns whether anything can follow. */
+ * asked for just those. Returns false if no further job can get a decision. */
 static bool prepare_order(Planner *planner)
 {
     Order *order = &planner->order;
@@ -186,7 +187,8 @@ void planner_free(Planner *planner)
 }
 
 enum {
-    QUICK_RESERVATIONS_MAX = 500, /* their cost grows with the square */
+    /* the cost of reservations grows with the square of their number */
+    QUICK_RESERVATIONS_MAX = 500,
     QUICK_BOOKINGS_MAX = 100,
     QUICK_LISTED_JOBS_MAX = 5000,
     QUICK_LOSS_TERMS_MAX = 50000,

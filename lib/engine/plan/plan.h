@@ -1,14 +1,17 @@
-/* The planner: what to do with each pending job of one partition, at one instant.
+/* The planner: decides what to do with each pending job of one partition, at one instant.
  *
- * It takes the best job not yet taken, again and again. One that fits now for its whole limit
- * without delaying a reservation starts, and is charged within the plan. The first few that do not
- * are reserved at the earliest time they fit. A plan changes nothing in the engine. */
+ * It takes the best job not yet taken, again and again. A job starts if it fits now for its whole
+ * time limit without delaying a reservation, and the plan then charges it. The first few jobs that
+ * do not fit are reserved at the earliest time at which they do. A plan changes nothing in the
+ * engine.
+ *
+ * Call engine_refresh, then plan_begin, then plan_next until it returns false or you have
+ * enough. */
 #pragma once
 
 #include "lib/engine/fairshare/policy.h"
 #include "lib/engine/queue/limit_check.h"
 
-/* The numbers are those of fairshare.v1.Action. */
 typedef enum {
     ACTION_NONE,
     ACTION_START,
@@ -21,14 +24,14 @@ typedef enum {
 typedef enum {
     PLAN_OFFERS,    /* only the starts, backfills and reservations */
     PLAN_QUEUE,     /* every pending job */
-    PLAN_PROJECTED, /* every pending job, with no actions: all but the blocked are charged */
+    PLAN_PROJECTED, /* every pending job, with no actions; all but the blocked are charged */
 } PlanKind;
 
 typedef struct {
     const Job *job;
     Action action;
     int64_t start_time;     /* of a start, backfill or reservation */
-    Reason reason;          /* why it does not start now */
+    Reason reason;          /* why the job does not start now */
     Resource lacking;       /* with REASON_RESOURCES */
     LimitCheck limit_check; /* with the reasons that limits give */
     const Booking *booking; /* with REASON_BOOKING */
@@ -44,17 +47,20 @@ static inline bool action_starts(Action action)
 /* The memory that plans work in. engine_planner gives one. It makes one plan at a time. */
 typedef struct Planner Planner;
 
-/* Call engine_refresh first. The engine must not change until the last call of plan_next. */
+/* The engine must not change until the last call of plan_next. */
 void plan_begin(Planner *planner, const Site *site, const Partition *partition, PlanKind kind);
 
 /* The next decision, in the order of the queue. False when there are no more. */
 bool plan_next(Planner *planner, Decision *decision);
 
-/* Whether any job fits in what is free. If not, a caller that wants only starts needs no plan. */
+/* Whether any job fits in the free resources. If not, a caller that wants only starts needs no
+ * plan. */
 bool plan_may_start_any(const Partition *partition);
 
-/* `listed` is the most decisions that will be asked for; 0 for PLAN_OFFERS. */
+/* Whether a plan may take more than a few milliseconds, judged without making it. `listed` is the
+ * most decisions that will be asked for, or 0 for PLAN_OFFERS. */
 bool plan_is_slow(const Partition *partition, PlanKind kind, int64_t listed);
 
-/* Empty for REASON_NONE. It leaves out why a scope was suspended, which not all may read. */
+/* Why the job does not start now, in words; empty for REASON_NONE. It leaves out why a scope was
+ * suspended, since not every caller may read that. */
 Sentence reason_describe(const Decision *decision);

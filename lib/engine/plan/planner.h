@@ -20,8 +20,9 @@ struct Planner {
 /* The job whose turn it is, or NULL. It lasts until plan_next. */
 const Candidate *plan_peek(Planner *planner);
 
-/* The bounds within which a job of the membership would start if its turn were now, limits apart;
- * or NULL if none would. A NULL membership has no bookings. They last until the next call. */
+/* The bounds within which a job of the membership would start if its turn were now, ignoring
+ * limits; or NULL if no job would. A NULL membership may use no bookings. The bounds last until the
+ * next call. */
 const Fit *plan_fit(Planner *planner, const ShareNode *membership);
 
 void planner_free(Planner *planner);

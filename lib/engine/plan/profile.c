@@ -15,7 +15,8 @@ static void clear_groups(Booked *booked)
     }
 }
 
-/* `node` may be NULL. */
+/* The group of the nearest project at or above `node` that has one, or else 0. `node` may be
+ * NULL. */
 static size_t booked_group_of(const Booked *booked, const ShareNode *node)
 {
     for (; node != NULL && booked->groups.count > 1; node = node->parent) {
@@ -27,7 +28,7 @@ static size_t booked_group_of(const Booked *booked, const ShareNode *node)
     return 0;
 }
 
-/* Keeps the audiences in order of depth. */
+/* Keeps the groups in order of depth. */
 static void ensure_group(Booked *booked, const ShareNode *project)
 {
     size_t position = 0;
@@ -101,8 +102,8 @@ static void push_steps(Timeline *timeline, const Timeline *steps, int64_t times)
     }
 }
 
-/* Notes that a job of the audience uses the resources. booked_use_wanted then takes all such
- * from the bookings in one pass. */
+/* Notes that a job of the group uses these resources. booked_use_wanted then takes all that has
+ * been noted from the bookings, in one pass. */
 static void booked_want(Booked *booked, size_t group, const Resources *size, Span span)
 {
     if (group != 0) {
@@ -112,7 +113,7 @@ static void booked_want(Booked *booked, size_t group, const Resources *size, Spa
     }
 }
 
-/* Sub-projects go first, and pass on what their own bookings do not cover. */
+/* Sub-projects go first. What their own bookings do not cover is wanted of the project above. */
 static void booked_use_wanted(Booked *booked)
 {
     Timeline *absorbed = &booked->absorbed;
@@ -134,8 +135,8 @@ static void booked_use_wanted(Booked *booked)
     }
 }
 
-/* The changes, from now on, in what is withheld from the audience. They count as freed, so a
- * booking's start is negative. It lasts until the next call. */
+/* The changes, from now on, in what bookings withhold from the group. The steps count what is
+ * freed, so the start of a booking is negative. The result lasts until the next call. */
 static const Timeline *booked_withheld(Booked *booked, size_t group)
 {
     Timeline *withheld = &booked->withheld;
@@ -157,13 +158,14 @@ static void booked_free(Booked *booked)
     ARRAY_FREE(booked->absorbed);
 }
 
-/* One timeline, from a position on. */
+/* The steps of one timeline that have not been applied yet. */
 typedef struct {
     const TimelineStep *next;
     size_t left;
 } TimelineRest;
 
-/* Steps through the releases, the planned changes and what bookings withhold, together. */
+/* Steps through three timelines together: the releases, the planned changes, and what bookings
+ * withhold. */
 typedef struct {
     TimelineRest timelines[3];
     Resources free;
@@ -211,8 +213,8 @@ static int64_t sweep_next_time(const Sweep *sweep)
     return amount_min(rest_next_time(&sweep->timelines[0]), next_time_apart_from_releases(sweep));
 }
 
-/* Adds every change up to and including `time`, but stops short of one that would bring the sum to
- * `cores`. The copies keep the loop in registers. */
+/* Adds every change up to and including `time`, but stops before one that would bring the sum to
+ * `cores`. The local copies keep the loop in registers. */
 static void follow_below(TimelineRest *rest, int64_t time, int64_t cores, Resources *sum)
 {
     TimelineRest copy = *rest;
@@ -232,7 +234,7 @@ static void follow(TimelineRest *rest, int64_t time, Resources *sum)
     follow_below(rest, time, INT64_MAX, sum);
 }
 
-/* Most of a search is a run of releases that leave too few cores free. */
+/* Skips the releases that leave too few cores free, which is most of the work of a search. */
 static void sweep_while_below(Sweep *sweep, int64_t cores)
 {
     int64_t time = next_time_apart_from_releases(sweep) - 1;

@@ -1,44 +1,51 @@
-/* A partition's free resources from now on, as one plan uses them up.
+/* A profile: a partition's free resources from now on, as one plan uses them up. Call
+ * profile_begin. For each job, ask profile_fit or profile_earliest_start, and then call
+ * profile_take.
  *
- * Free resources only ever drop when a reservation or a booking begins. So whether a job fits now
- * for its whole limit depends on just those instants, and the running jobs are walked only to
- * reserve. */
+ * Free resources drop only when a reservation or a booking begins. So whether a job fits now for
+ * its whole limit depends on just those instants. The running jobs are walked only to make a
+ * reservation.
+ *
+ * A project's jobs use its own bookings first, then those of the projects above it, and then what
+ * everybody may use. So a booking withholds only its unused part from other jobs. Downtime is a
+ * booking that no job can use. */
 #pragma once
 
 #include "lib/engine/queue/job_index.h"
 #include "lib/engine/queue/timeline.h"
 
-/* The jobs that may use the same bookings: those of one project that has some, apart from its
- * sub-projects that have their own. BookingGroup 0 is everybody else. */
+/* The jobs that may use the same bookings. These are the jobs of one project that has bookings,
+ * except those of its sub-projects that have their own. Group 0 is all other jobs. */
 typedef struct {
     const ShareNode *project;
-    size_t parent;    /* the audience of the nearest project above, or 0 */
-    bool is_in_force; /* one of its own bookings, or of those above, holds now */
+    size_t parent;    /* the group of the nearest project above, or 0 */
+    bool is_in_force; /* a booking of this group, or of one above it, holds now */
     Timeline unused;  /* of its own bookings, from now on */
-    Timeline wanted;  /* by its jobs, and not yet taken from that; in no order */
+    Timeline wanted;  /* what its jobs use and is not yet taken from `unused`; in no order */
 } BookingGroup;
 
-/* Zero it once. It has no audiences if there are no bookings. */
+/* The state of a partition's bookings within one plan. It has no groups if there are no
+ * bookings. */
 typedef struct {
     ARRAY(BookingGroup) groups;
-    ARRAY(size_t) by_project; /* its own audience or 0, by node id */
-    Timeline all_unused;      /* the sum over the audiences */
+    ARRAY(size_t) by_project; /* a project's own group or 0, by node id */
+    Timeline all_unused;      /* the sum over the groups */
     Timeline withheld;        /* scratch */
-    Timeline absorbed;        /* likewise */
+    Timeline absorbed;        /* scratch */
     bool any_is_in_force;
 } Booked;
 
 /* Zero it once; it keeps its memory from plan to plan. */
 typedef struct {
     int64_t now;
-    const TimelineStep *releases; /* of the running jobs within their limits */
+    const TimelineStep *releases; /* of the running jobs that are within their limits */
     size_t release_count;
     Timeline planned; /* all other changes after now */
     Fit checkpoints;  /* what is free now, and as each reservation or booking begins */
-    Fit fit;          /* the least that is free up to each checkpoint, were there no bookings */
+    Fit fit;          /* the least that is free up to each checkpoint, ignoring bookings */
 
     Booked booked;
-    Fit booked_fit;      /* the same with them, for one audience */
+    Fit booked_fit;      /* the same with bookings, for booked_group */
     size_t booked_group; /* SIZE_MAX for none */
 } Profile;
 
@@ -50,8 +57,8 @@ const Resources *profile_free_now(const Profile *profile);
 /* The bounds within which the membership's jobs can start now. They last until the next call. */
 const Fit *profile_fit(Profile *profile, const ShareNode *membership);
 
-/* The earliest time from `not_before` on at which the job fits for its whole limit. It must fit the
- * partition's available capacity. */
+/* The earliest time from `not_before` on at which the job fits for its whole limit. The job must
+ * fit the partition's available capacity. */
 int64_t profile_earliest_start(Profile *profile, const Job *job, int64_t not_before);
 
 /* Takes the job's resources from `start`, which is now or a result of profile_earliest_start. */

@@ -2,7 +2,8 @@
 
 #include "lib/engine/plan/plan.h"
 
-/* For the reasons that most of a long queue has, where printf would be a tenth of a listing. */
+/* Most jobs of a long queue have these simple reasons, and printf would take a tenth of a listing's
+ * time. */
 static Sentence join(const char *first, const char *second)
 {
     Sentence result;

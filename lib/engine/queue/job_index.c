@@ -5,7 +5,7 @@ static bool is_within(const Shape *small, const Shape *large)
     return small->time_limit <= large->time_limit && resources_fit(&small->size, &large->size);
 }
 
-/* 0 for equal amounts, and nearer to 1 the larger their ratio. */
+/* 0 for equal amounts, and nearer to 1 the more their ratio differs from 1. */
 static double relative_gap(int64_t a, int64_t b)
 {
     return a == b ? 0 : (double)llabs(a - b) / (double)(a + b);
@@ -85,12 +85,13 @@ bool corners_may_fit(const Corners *corners, const Fit *fit)
 
 enum {
     PAGE_SLOTS = 32,
-    SLOTS_ADDED = 8, /* at a time, since most indexes have few jobs */
+    SLOTS_ADDED = 8, /* a page grows by this many, since most indexes have few jobs */
 };
 
 typedef struct IndexPage Page;
 
-/* In an inner page, every key beneath a slot but the first is at least the slot's key. */
+/* In an inner page, all keys beneath a slot are at least the slot's key, except in the first
+ * slot. */
 typedef struct {
     IndexKey key;
     union {
@@ -99,10 +100,11 @@ typedef struct {
     };
 } Slot;
 
-/* A page is freed when it is empty and never merged: jobs leave mostly from the front. */
+/* A page is freed when it is empty. Pages are never merged, because most jobs leave from the
+ * front. */
 struct IndexPage {
     bool is_leaf;
-    bool is_loose; /* the corners may still allow for jobs that have left */
+    bool is_loose; /* the corners may still include jobs that have left */
     uint16_t capacity;
     size_t count;
     Corners corners;
@@ -117,7 +119,7 @@ static Page *page_create(bool is_leaf, size_t capacity)
     return page;
 }
 
-/* Returns the page, moved if need be, with room for another slot unless it has them all. */
+/* Makes sure that the page has a free slot, unless it is at PAGE_SLOTS. The page may move. */
 static Page *page_grow(Page *page)
 {
     if (page->count < page->capacity || page->capacity == PAGE_SLOTS) {
@@ -180,8 +182,9 @@ static Page *add_slot(Page *page, size_t position, Slot slot, bool ends_index)
         put_slot(page, position, slot);
         return NULL;
     }
-    /* Jobs mostly arrive in order, so a split at the end of the index leaves a full page behind.
-     * Anywhere else, that would give each job that arrives backwards a page of its own. */
+    /* Most jobs arrive in key order, so a split at the end of the index keeps the left page full. A
+     * split elsewhere halves the page, or else jobs that arrive in reverse order would get a page
+     * each. */
     size_t kept = ends_index ? PAGE_SLOTS : PAGE_SLOTS / 2;
     Page *right = page_create(page->is_leaf, PAGE_SLOTS - kept + SLOTS_ADDED);
     right->count = PAGE_SLOTS - kept;

@@ -1,21 +1,27 @@
-/* An ordered set of jobs that answers one query: the next job that fits.
+/* An ordered set of jobs that answers one query: which is the next job that fits given bounds?
  *
- * It is a B+ tree whose pages each summarise the shapes beneath them by their corners, so a search
- * passes over a whole page when none of its corners fits. */
+ * The index is a B+ tree. Each page sums up the jobs beneath it by a few corners: shapes such that
+ * every job is at least as large and as long as one of them. If no corner fits, no job does, and a
+ * search skips the page.
+ *
+ * One minimum per resource would not do, because a narrow long job and a wide short one would
+ * together look like a narrow short one. A page keeps up to CORNER_COUNT_MAX corners exactly.
+ * Beyond that it merges the two most alike, which may slow a search but never hides a job. */
 #pragma once
 
 #include "lib/engine/model/job.h"
 
 struct IndexPage;
 
-/* A job that runs for longer than `after` seconds has at most `room`. */
+/* A job that runs for longer than `after` seconds may have at most the resources in `bound`. */
 typedef struct {
     int64_t after;
     Resources bound;
 } FitStep;
 
-/* A staircase: `after` rises from 0 and `room` never does. So if a shape is refused, so is every
- * shape that is at least as large and as long. */
+/* The bounds within which a job can start now, as a staircase: `after` rises from 0, and `bound`
+ * never rises. So if a shape is refused, so is every shape that is at least as large and as
+ * long. */
 typedef ARRAY(FitStep) Fit;
 
 static inline bool fit_admits(const Fit *fit, const Shape *shape)
@@ -67,7 +73,8 @@ static inline int index_key_compare(const IndexKey *a, const IndexKey *b)
     return amount_compare(a->serial, b->serial);
 }
 
-/* Empty when zeroed. It borrows the jobs, whose shapes must not change while they are in it. */
+/* Empty when zeroed. The index borrows the jobs, whose shapes must not change while they are in
+ * it. */
 typedef struct {
     struct IndexPage *root;
 } JobIndex;
@@ -75,13 +82,13 @@ typedef struct {
 void job_index_insert(JobIndex *index, IndexKey key, Job *job);
 void job_index_remove(JobIndex *index, IndexKey key);
 
-/* The first job after `*key` that `fit` admits (any job, for NULL), or NULL. Sets `*key` to that
- * job's. Adds the number of pages and jobs that it looked at to `*steps`.
+/* Returns the first job after `*key` that `fit` admits, or NULL. A NULL `fit` admits any job. Sets
+ * `*key` to the job's key, and adds the number of pages and jobs looked at to `*steps`.
  *
- * A search that was misled by the corners of removed jobs mends them, so this is not const. */
+ * The index is not const, because a search that the corners of removed jobs misled updates them. */
 Job *job_index_next(JobIndex *index, IndexKey *key, const Fit *fit, size_t *steps);
 
-/* These two are for an index that is not empty. The corners may allow for jobs that have left. */
+/* These two need an index that is not empty. The corners may still include jobs that have left. */
 IndexKey job_index_first_key(const JobIndex *index);
 const Corners *job_index_corners(const JobIndex *index);
 

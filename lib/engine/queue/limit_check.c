@@ -10,7 +10,7 @@ static bool applies_to(const Limits *limits, const JobClass *job_class)
     return limits->scope.job_class == NULL || limits->scope.job_class == job_class;
 }
 
-/* Of a job that runs, or would. */
+/* What the job adds to the totals while it runs. */
 static LimitTotals running_totals_of(const Job *job)
 {
     Resources held = job_held_resources(job);
@@ -86,7 +86,8 @@ int64_t limit_check_next_date(const Job *job, int64_t now)
     return next;
 }
 
-/* The least job-time limit that covers it, or 0. A draft without a membership has none. */
+/* The least job-time limit that covers the job, or 0. A draft without a membership has no
+ * limits. */
 static int64_t limit_check_longest_time(const Job *job)
 {
     int64_t longest = TIME_NEVER;
@@ -105,7 +106,7 @@ static int64_t used_of(const AppliedLimits *entry, const PlannedTotals *planned,
     return entry->counter->used.of[kind] + in_plan;
 }
 
-/* Negative if the limit was lowered beneath what runs. */
+/* What the limit still allows. It is negative if the limit was lowered below what is running. */
 static int64_t headroom_of(const AppliedLimits *entry, const PlannedTotals *planned, LimitKind kind)
 {
     OptionalAmount most = entry->limits->most[kind];
@@ -213,7 +214,7 @@ bool limit_check_submission(const Site *site, const ShareNode *project, const ch
         const Limits *limits = membership->applied_limits->items[i].limits;
         is_allowed = check_submitted_jobs(limits, user, job_class, old_class, error);
     }
-    /* A membership that the job is about to create has no covers yet. */
+    /* A membership that the job is about to create has no list of applied limits yet. */
     for (size_t i = 0; membership == NULL && is_allowed && i < site->limits.count; i++) {
         const Limits *limits = site->limits.items[i];
         is_allowed = !limit_scope_covers(&limits->scope, project, user) ||
@@ -236,7 +237,7 @@ static LimitCounter *ensure_counter(Site *site, Limits *limits, const char *user
     return counter;
 }
 
-/* AppliedLimitsList stay in order of id, so that the same limit is named after a restart. */
+/* The list stays in order of id, so that a blocked job names the same limit after a restart. */
 static void apply_to_membership(Site *site, Limits *limits, ShareNode *membership)
 {
     if (!limit_scope_covers(&limits->scope, membership->parent, membership->entity.name)) {
@@ -307,7 +308,7 @@ int64_t job_effective_limit(const Job *job)
     return longest > 0 ? longest : SECONDS_PER_YEAR;
 }
 
-/* What will never pass by itself is named before what will. */
+/* Reasons that need someone to act are named before those that end as time passes. */
 Reason job_blocking_reason(const Job *job, int64_t now)
 {
     if (job->held) {

@@ -1,9 +1,13 @@
-/* Holds jobs against the limits that cover them. */
+/* Holds jobs to their limits, and says what keeps a job out of plans.
+ *
+ * Each membership has a list of the limits that apply to it, so a job is never checked against the
+ * limits of others. Each item points to a counter of the live jobs in that scope, which live_jobs.h
+ * keeps up to date. A plan counts the jobs that it starts separately, in its PlannedTotals. */
 #pragma once
 
 #include "lib/engine/model/site.h"
 
-/* Why a pending job does not start now. The numbers are those of fairshare.v1.Reason. */
+/* Why a pending job does not start now. */
 typedef enum {
     REASON_NONE,
     REASON_HELD,
@@ -26,15 +30,16 @@ typedef struct {
     int64_t of[LIMIT_TOTAL_COUNT];
 } LimitTotals;
 
-/* What a scope's jobs come to, or those of one of its users. */
+/* The totals of a scope's live jobs. A scope that counts each user has one counter for each. */
 typedef struct LimitCounter {
     LimitTotals used;
-    size_t number; /* from 0, among all of the engine's */
+    size_t number; /* from 0, among all counters of the site */
     UT_hash_handle hh;
     char user[];
 } LimitCounter;
 
-/* Limits that cover a membership, for jobs of their class, and where its jobs are counted. */
+/* Limits that apply to a membership's jobs of their class, with the counter that those jobs count
+ * in. */
 typedef struct {
     const Limits *limits;
     LimitCounter *counter;
@@ -46,47 +51,50 @@ typedef struct AppliedLimitsList {
 
 /* Why limits keep a job from starting. */
 typedef struct {
-    Reason reason; /* REASON_NONE if they do not */
+    Reason reason; /* REASON_NONE if the limits allow the job */
     const Limits *limits;
-    LimitKind kind; /* this and `used`: with REASON_LIMIT */
+    LimitKind kind; /* this field and the next are set with REASON_LIMIT */
     int64_t used;   /* by the scope's other jobs, for a limit on a total */
 } LimitCheck;
 
-/* What one plan's starts add to each counter, by its number. Empty when zeroed. */
+/* What one plan's starts add to each counter, by the counter's number. Empty when zeroed. */
 typedef ARRAY(LimitTotals) PlannedTotals;
 
-/* Enters a live job in a counter, or with a `sign` of -1 takes it out. */
-void applied_limits_count_job(const AppliedLimits *cover, const Job *job, int64_t sign);
+/* Adds a live job to the counter. With a `sign` of -1, it takes the job out. */
+void applied_limits_count_job(const AppliedLimits *entry, const Job *job, int64_t sign);
 
 /* What a job asks for, in the unit of that kind of limit. */
 int64_t limit_check_asked(const Job *job, LimitKind kind);
 
-/* What holds whatever else runs: a suspension, a project's dates, or a limit on each job. */
+/* Checks what does not depend on other jobs: a suspension, a project's dates, and limits on each
+ * job. */
 LimitCheck limit_check_job(const Job *job, int64_t now);
 
-/* The next time at which a project's dates change that answer, or TIME_NEVER. */
+/* The next time at which a project's dates change the result of limit_check_job, or TIME_NEVER. */
 int64_t limit_check_next_date(const Job *job, int64_t now);
 
-/* A limit on a total that starting the job would exceed. `planned` may be NULL. */
+/* Checks whether starting the job would exceed a limit on a total. `planned` may be NULL. */
 LimitCheck limit_check_start(const Job *job, const PlannedTotals *planned);
 
-/* Lowers `room` to the largest job of the membership and class that limit_check_start would pass.
- */
+/* Lowers `bound` to the largest job of the membership and class that limit_check_start would
+ * allow. */
 void limit_check_lower_to_totals(const ShareNode *membership, const JobClass *job_class,
                                  const PlannedTotals *planned, Resources *bound);
 
-/* Lowers `room` to what the limits on each job allow one of this membership and class. */
+/* Lowers `bound` to what the limits on each job allow a job of this membership and class. */
 void limit_check_lower_to_job_size(const Job *job, Resources *bound);
 
 void planned_totals_begin(PlannedTotals *planned, const Site *site);
 void planned_totals_add_start(PlannedTotals *planned, const Job *job);
 
-/* Refuses one more job of the class, under limits on submitted jobs. `project` may be NULL. Limits
- * that already count a job of `old_class` pass; that is NULL for a new job. */
+/* Fails if one more job of the class would exceed a limit on submitted jobs. `project` may be NULL.
+ * For a job that changes its class, limits that already count it under `old_class` are not checked.
+ * `old_class` is NULL for a new job. */
 bool limit_check_submission(const Site *site, const ShareNode *project, const char *user,
                             const JobClass *job_class, const JobClass *old_class, Error *error);
 
-/* Works out the covers of the memberships at and beneath a node, whose jobs must not be placed. */
+/* Lists again the limits that apply to each membership at or beneath `node`. Their jobs must have
+ * been taken out with live_jobs_remove_beneath. */
 void limits_apply_to_tree(Site *site, ShareNode *node);
 
 /* Applies limits that have just been created to the memberships and the live jobs that they cover.
@@ -95,7 +103,8 @@ void limits_apply_new(Site *site, Limits *limits);
 
 void limits_free_counters(Limits *limits);
 
-/* The longest time limit that its class, partition and limits allow, or 0 if they allow any. */
+/* The longest time limit that the job's class, partition and limits allow, or 0 if they allow
+ * any. */
 int64_t job_longest_limit(const Job *job);
 
 /* The time limit that a pending job would start with. */

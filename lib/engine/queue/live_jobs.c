@@ -81,7 +81,7 @@ static int64_t next_change_by_waiting(const Job *job, int64_t now)
     return !job->held && job->not_before > now ? job->not_before : job_overdue_time(job);
 }
 
-/* When the seat of a pending job next changes with nothing but time passing. */
+/* When a pending job's position next changes just because time passes. */
 static int64_t next_position_change(const Job *job, int64_t now)
 {
     return amount_min(next_change_by_waiting(job, now), limit_check_next_date(job, now));
@@ -154,7 +154,8 @@ void live_jobs_refresh_all(Site *site)
     }
 }
 
-/* Passes over branches whose jobs all fit `room`, unless that is NULL. */
+/* Lists the jobs beneath the branch. Unless `bound` is NULL, it skips branches whose jobs all fit
+ * it. */
 static void list_branch(const Branch *branch, const Resources *bound, JobList *jobs)
 {
     if (bound != NULL && resources_fit(&branch->largest, bound)) {
@@ -220,7 +221,8 @@ JobList live_jobs_remove_beneath(Site *site, const ShareNode *node)
     return jobs;
 }
 
-/* Pending jobs go by membership, so that its part of the queue stays in the processor's cache. */
+/* Pending jobs are inserted one membership at a time, so that the membership's part of the queue
+ * stays in the processor's cache. */
 void live_jobs_insert_all(Site *site, JobList *jobs)
 {
     size_t node_count = site->share_nodes.all.count;

@@ -1,7 +1,9 @@
-/* Keeps each live job where its fields say that it belongs: in its partition's queue and the
- * timers while pending, in the partition's releases once started, and in the job counts.
+/* Keeps the indexes of live jobs up to date. A pending job is in its partition's queue and in the
+ * timers. A started job is in its partition's runs and releases, and counts for the balances and
+ * the usage of its projects. Every live job is in the job counts and the limit counters.
  *
- * To change a live job, withdraw it, edit it and place it again. */
+ * To change a live job, call live_jobs_remove, edit the job, and call live_jobs_insert. When
+ * something else changes where pending jobs belong, call one of the refresh functions. */
 #pragma once
 
 #include "lib/engine/model/site.h"
@@ -9,17 +11,19 @@
 void live_jobs_insert(Site *site, Job *job);
 void live_jobs_remove(Site *site, Job *job);
 
-/* Moves a pending job whose timer has come, or whose partition, class or settings have changed. */
+/* These move pending jobs to where they now belong: one job, a partition's, or all. Call them when
+ * a job's timer is due, and when a partition, a class or a setting has changed. */
 void live_jobs_refresh_job(Site *site, Job *job);
 void live_jobs_refresh_partition(Site *site, const Partition *partition);
 void live_jobs_refresh_all(Site *site);
 
-/* The same for those beneath one node, at a cost that does not grow with the rest of the queue. */
+/* Refreshes the jobs beneath one node. The cost does not grow with the rest of the queue. */
 void live_jobs_refresh_beneath(Site *site, const ShareNode *node);
 
-/* Likewise for those that do not fit `room`, and their memberships' others. */
+/* Refreshes the jobs that do not fit `bound`, together with the other jobs of their memberships. */
 void live_jobs_refresh_larger(Site *site, const Partition *partition, const Resources *bound);
 
-/* Withdraws every live job beneath `node`. live_jobs_insert_all places them and frees the list. */
+/* Removes every live job beneath `node`. live_jobs_insert_all puts them back, and frees the
+ * list. */
 JobList live_jobs_remove_beneath(Site *site, const ShareNode *node);
 void live_jobs_insert_all(Site *site, JobList *jobs);

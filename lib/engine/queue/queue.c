@@ -12,7 +12,7 @@ static void best_key_add(BestKey *best_key, const BestKey *other)
     best_key->tier = amount_max(best_key->tier, other->tier);
 }
 
-/* Counts a job that has been put in a lane beneath the branch. */
+/* Counts a job that has been put in a subqueue beneath the branch. */
 static void branch_add_job(Branch *branch, const Job *job, const IndexKey *key)
 {
     BestKey own = {*key, job->job_class->spec.tier};
@@ -31,7 +31,7 @@ static void branch_add_job(Branch *branch, const Job *job, const IndexKey *key)
     }
 }
 
-/* The reverse. `ends_subqueue` says that the job was its lane's last. */
+/* `ends_subqueue` says that the job was the last in its subqueue. */
 static void branch_remove_job(Branch *branch, const Job *job, const IndexKey *key,
                               bool ends_subqueue)
 {
@@ -110,11 +110,11 @@ bool branch_has_fit(Branch *branch, const Fit *fit)
     return false;
 }
 
-/* Leaves room for the precedence in a key. */
+/* Small enough that a key can hold a length and a precedence together. */
 #define LENGTH_MAX (INT64_MAX / (PRECEDENCE_OVERDUE + 1) - 1)
 
 enum {
-    CONTINUOUS_BINS = 64 /* as many as cost about what a continuous duration does */
+    CONTINUOUS_BINS = 64 /* a continuous duration costs about as much as this many bins */
 };
 
 IndexKey queue_policy_key(const Job *job)
@@ -134,7 +134,7 @@ int64_t queue_length(const Job *job)
     return amount_min(length, LENGTH_MAX);
 }
 
-/* `sign` is 1, or -1 as unsigned arithmetic has it. */
+/* `sign` is 1, or (size_t)-1 to subtract. */
 static void count_loss_terms(Queue *queue, const Job *job, size_t sign)
 {
     size_t bins = 1;
@@ -182,7 +182,7 @@ static bool is_subqueue_of(const Subqueue *subqueue, const Job *job)
     return subqueue->job_class == job->job_class && subqueue->blocked == job->position.blocked;
 }
 
-/* The link that points to the job's lane, or the empty one where that lane would go. */
+/* The link that points to the job's subqueue, or the NULL link at which that subqueue would go. */
 static Subqueue **find_subqueue(Branch *branch, const Job *job)
 {
     Subqueue **link = &branch->subqueues;
@@ -215,7 +215,7 @@ void queue_insert(Queue *queue, Job *job, QueuePosition position)
     }
 }
 
-/* Returns whether that was the lane's last job. */
+/* Returns whether the job was the last in its subqueue. */
 static bool remove_from_subqueue(Queue *queue, Branch *branch, const Job *job)
 {
     Subqueue **link = &branch->subqueues;

@@ -1,9 +1,13 @@
 /* A partition's pending jobs, arranged for planning.
  *
- * Jobs of one membership and class share a lane, and keep their order in it whatever the fairshare
- * values do. Blocked jobs have lanes of their own, which plans pass over. Lanes hang from branches
- * that mirror the part of the share tree with jobs here. Nothing is sorted across lanes: that is
- * the job of plan/order.h. */
+ * The jobs of one membership and class form a subqueue. Their order in it does not depend on
+ * fairshare values, so no charge reorders it. Blocked jobs have subqueues of their own, which plans
+ * skip.
+ *
+ * Subqueues hang from branches. There is one branch for each node of the share tree that has
+ * pending jobs beneath it. A branch sums up those jobs by their best key and their corners, so a
+ * plan can leave most branches unopened. Nothing is sorted across subqueues here; plan/order.h does
+ * that. */
 #pragma once
 
 #include "lib/engine/queue/job_index.h"
@@ -18,7 +22,7 @@ typedef struct Subqueue {
     struct Subqueue *next;
 } Subqueue;
 
-/* The least key and the highest tier among some jobs. No one job need have both. */
+/* The least key and the highest tier among some jobs. The two may come from different jobs. */
 typedef struct {
     IndexKey key;
     int64_t tier;
@@ -27,12 +31,12 @@ typedef struct {
 typedef struct Branch {
     const ShareNode *node;
     size_t job_count;
-    size_t ready_count; /* of those, the ones that are not blocked */
+    size_t ready_count; /* the jobs that are not blocked */
     size_t child_count;
     Resources largest; /* no job beneath it has asked for more */
     BestKey best_key;
     bool is_best_key_stale;
-    Corners *corners;    /* of a project's ready jobs, and perhaps some that have left; owned */
+    Corners *corners;    /* of a project's ready jobs, and perhaps of some that have left; owned */
     Subqueue *subqueues; /* of a membership */
     struct Branch *parent;
     struct Branch *children;
@@ -44,11 +48,11 @@ typedef struct Branch {
 typedef struct Queue {
     Branch root;
     ARRAY(Branch *) branches; /* by node id; NULL where there are no jobs */
-    size_t part_count;        /* branches and lanes */
+    size_t part_count;        /* the number of branches and subqueues */
 
-    /* The work of appraising the jobs. */
-    size_t loss_terms;         /* falls x bins, over the jobs that have a curve */
-    size_t default_curve_bins; /* bins, over the others */
+    /* These two measure the work of appraising the jobs under llv. */
+    size_t loss_terms;         /* falls x bins, summed over the jobs that have a curve */
+    size_t default_curve_bins; /* bins, summed over the other jobs */
 } Queue;
 
 /* What the queues of all partitions share. Empty when zeroed. */
@@ -57,7 +61,7 @@ typedef struct QueueState {
     size_t counter_count; /* of all limits; see limit_check.h */
 } QueueState;
 
-/* The job's membership, class, shape, value, duration and seat must stay as they are until it is
+/* The job's membership, class, shape, value, duration and position must not change until the job is
  * removed. */
 void queue_insert(Queue *queue, Job *job, QueuePosition position);
 void queue_remove(Queue *queue, Job *job);
@@ -75,21 +79,22 @@ static inline int64_t queue_key_precedence(const IndexKey *key)
     return PRECEDENCE_OVERDUE - key->major;
 }
 
-/* What backfill.order takes a job by, least first: the seconds that it is expected to run, for
- * `smallest` times its billing weight. */
+/* The number by which backfill.order sorts a job, least first. It is the seconds that the job is
+ * expected to run. Under `smallest`, that is multiplied by the job's billing weight. */
 int64_t queue_length(const Job *job);
 
 /* Frees the structure, not the jobs. */
 void queue_free(Queue *queue);
 
-/* Works it out anew if it is stale, so this is not const. */
+/* The branch is not const, because a stale key is worked out again. */
 const BestKey *branch_best_key(Branch *branch);
 
 /* False if the corners rule out every ready job beneath the branch. */
 bool branch_may_fit(const Branch *branch, const Fit *fit);
 
-/* Call when they misled: takes a project's corners anew from its children's. */
+/* Works out a project's corners again from its children's. Call it when the corners admitted a fit
+ * and no job did. */
 void branch_mend_corners(Branch *branch);
 
-/* Whether a ready job beneath the branch does fit. Mends the corners that mislead it. */
+/* Whether a ready job beneath the branch really fits. It mends the corners that mislead it. */
 bool branch_has_fit(Branch *branch, const Fit *fit);

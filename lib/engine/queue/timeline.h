@@ -1,4 +1,4 @@
-/* Changes to the free resources of a partition, in order of time. */
+/* A timeline: the changes to the free resources of a partition, in order of time. */
 #pragma once
 
 #include "lib/engine/model/resources.h"
@@ -8,25 +8,26 @@ typedef struct {
     Resources freed; /* negative where resources are taken */
 } TimelineStep;
 
-/* One step per time. Empty when zeroed. */
+/* It has one step for each time. Empty when zeroed. */
 typedef ARRAY(TimelineStep) Timeline;
 
-/* Frees `times` x `size` at `time`. A step that comes to nothing is dropped. */
+/* Frees `times` x `size` at `time`. A step whose amounts all come to 0 is removed. */
 void timeline_add(Timeline *timeline, int64_t time, const Resources *size, int64_t times);
 
 size_t timeline_count_before(const TimelineStep *steps, size_t count, int64_t time);
 
-/* For steps that were pushed in any order. Several may then have one time, which only the two
- * functions below allow. */
+/* Sorts steps that were pushed in any order. Several may then have the same time. Only
+ * timeline_add_all and timeline_of_least accept such a timeline. */
 void timeline_sort(Timeline *timeline);
 
 void timeline_add_all(Timeline *sum, const Timeline *term, int64_t times);
 
-/* Sets `least` to the steps of whichever running sum is lower, resource by resource. Neither sum is
- * ever negative, and the first ends at nothing. */
+/* Sets `least` to the steps of whichever running sum is lower, resource by resource. Neither sum
+ * may ever be negative, and the first must end at 0. */
 void timeline_of_least(Timeline *least, const Timeline *first, const Timeline *second);
 
-/* Empty when zeroed. */
+/* When the time limits of a partition's running jobs give their resources back. It is kept up to
+ * date as jobs start and end, so that no plan has to sort them. Empty when zeroed. */
 typedef struct Releases {
     Timeline timeline; /* leaves out suspended jobs, whose ends move with the clock */
 } Releases;

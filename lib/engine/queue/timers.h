@@ -1,5 +1,7 @@
-/* Pending jobs by the time at which their place in the queue changes of itself: when a not-before
- * time comes, or order.max_wait runs out. A binary heap in which each job knows its slot. */
+/* The times at which pending jobs change their position in the queue with no command: a not-before
+ * time or a project's date comes, or order.max_wait runs out.
+ *
+ * The timers are a binary heap, and each job knows its slot in it. */
 #pragma once
 
 #include "lib/engine/model/job.h"
