@@ -8,7 +8,6 @@
 #include "daemon/commit/site_settings.h"
 #include "daemon/os/log.h"
 #include "lib/engine/commands/share_tree.h"
-#include "lib/engine/plan/planner.h"
 
 const char *daemon_status(const Daemon *daemon)
 {
@@ -124,10 +123,9 @@ static void create_loop(Daemon *daemon)
     daemon->network = network_create(daemon->connections);
     Analysis *analysis = &daemon->parts.analysis;
     analysis->tasks = tasks_create(daemon->loop, retry_postponed, daemon->connections);
-    analysis->planner = memory_new(1, sizeof(*analysis->planner));
+
     analysis->forecaster = forecaster_create(analysis->tasks);
-    daemon->parts.listings =
-        listings_create(analysis->tasks, analysis->planner, analysis->forecaster);
+    daemon->parts.listings = listings_create(analysis->tasks, analysis->forecaster);
 }
 
 static bool start_listening(Daemon *daemon, Error *error)
@@ -177,7 +175,7 @@ static bool start_parts(Daemon *daemon, Error *error)
     parts->clock_watch = clock_watch_create(committer, &daemon->clock, daemon->connections);
     parts->backup = backup_create(committer, daemon->loop);
     parts->plans = plans_create(committer, daemon->connections, parts->analysis.tasks,
-                                parts->analysis.planner, &daemon->counters.plans);
+                                &daemon->counters.plans);
     parts->authenticator =
         authenticator_start(committer, daemon->connections, host, &daemon->self, error);
     if (parts->authenticator == NULL || !join_group(daemon, error)) {
@@ -317,8 +315,7 @@ static void free_parts(MethodParts *parts)
     plans_free(parts->plans);
     listings_free(parts->listings);
     forecaster_free(parts->analysis.forecaster);
-    planner_free(parts->analysis.planner);
-    free(parts->analysis.planner);
+
     free(parts->clock_watch);
 }
 

@@ -9,13 +9,6 @@ enum {
     KEY_LENGTH_MAX = 64
 };
 
-static bool check_text(const void *message, bool deep, Error *error)
-{
-    Error problem;
-    return text_check_message(message, deep, &problem) ||
-           FAIL(error, ERROR_INVALID_ARGUMENT, "%s", problem.message);
-}
-
 static bool only_reads(const Method *method, const ProtobufCMessage *request)
 {
     const ProtobufCFieldDescriptor *dry_run =
@@ -43,13 +36,13 @@ static bool unpack_body(Call *call, const Method *method, const Fairshare__V1__R
                     "the body is not a %s; check how it was packed", method->request_type->name);
     }
     call->response = arena_message(call->arena, method->response_type);
-    return check_text(call->request, method->kind != METHOD_REPORTS_ITEMS, call->error);
+    return text_check_message(call->request, method->kind != METHOD_REPORTS_ITEMS, call->error);
 }
 
 /* Returns NULL if the request is refused as it stands. */
 static const Method *read_request(Daemon *daemon, Call *call, const Fairshare__V1__Request *request)
 {
-    Method *method = check_text(request, false, call->error)
+    Method *method = text_check_message(&request->base, false, call->error)
                          ? method_find_public(&daemon->methods, request->method, call->error)
                          : NULL;
     call->address.counts = method != NULL ? &method->replies : &daemon->methods.unknown_replies;
@@ -72,6 +65,7 @@ static void run_read(Daemon *daemon, Call *call, const Method *method)
     commit_catch_up(daemon->committer);
     /* A failed commit has replaced these since the call began. */
     call->engine = commit_engine(daemon->committer);
+    call->site = engine_site(call->engine);
     call->sequence = commit_sequence(daemon->committer);
     call->rights = rights_of(store_roles(daemon->store), &call->peer->caller);
     bool is_answered =
@@ -138,6 +132,9 @@ static void run_write(Daemon *daemon, Call *call, const Method *method,
 static FrameVerdict take_request(Daemon *daemon, const Peer *peer,
                                  const Fairshare__V1__Request *request)
 {
+    if (commit_is_appending(daemon->committer)) {
+        return FRAME_POSTPONED;
+    }
     Error error;
     Call call = commit_begin_call(daemon->committer, peer, &daemon->arena, &error);
     call.address.request_id = request->id;
@@ -166,7 +163,7 @@ static void take_authorization(Daemon *daemon, const Peer *peer, bool is_first,
     if (!is_first || !message_sets_only(&request->base, alone)) {
         error_set(&error, ERROR_INVALID_ARGUMENT,
                   "an authorization comes alone, in the first frame; see frame.proto");
-    } else if (check_text(request, false, &error)) {
+    } else if (text_check_message(&request->base, false, &error)) {
         sign_in_with(daemon->parts.authenticator, peer, request->authorization, &daemon->arena);
         return;
     }

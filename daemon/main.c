@@ -1,3 +1,4 @@
+/* fairshared: runs the daemon, or one of the commands that work on a stopped database. */
 #include <jansson.h>
 #include <stdio.h>
 
@@ -76,7 +77,7 @@ static int run(const Options *options)
 
 int main(int argc, char **argv)
 {
-    json_set_alloc_funcs(memory_allocate, free); /* else values would go missing in silence */
+    json_set_alloc_funcs(memory_allocate, free); /* jansson would drop values if malloc failed */
     Options options;
     Error error;
     int status = EXIT_USAGE;

@@ -54,12 +54,8 @@ static bool read_change(const Fairshare__V1__ChangeEvent *change, JobEvent *even
 
 bool job_event_of(const Fairshare__V1__JobEvent *message, JobEvent *event, Error *error)
 {
-    _Static_assert(FAIRSHARE__V1__JOB_EVENT__KIND_CHANGE - FAIRSHARE__V1__JOB_EVENT__KIND_SUBMIT ==
-                       EVENT_CHANGE,
-                   "the kinds of event are numbered alike");
-    Error problem;
-    if (!text_check_message(&message->base, true, &problem)) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT, "%s", problem.message);
+    if (!text_check_message(&message->base, true, error)) {
+        return false;
     }
     if (message->kind_case == FAIRSHARE__V1__JOB_EVENT__KIND__NOT_SET) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
@@ -148,7 +144,7 @@ Fairshare__V1__QueuedJob *decision_to_message(Arena *arena, const Decision *deci
     message->start_time = decision->start_time;
     message->reason = (Fairshare__V1__Reason)decision->reason;
     if (decision_has_hidden_cause(decision, visibility)) {
-        /* That a user is suspended is private too, so it reads like any limit. */
+        /* A suspension is private too, so it reads like any other limit. */
         message->reason = FAIRSHARE__V1__REASON__REASON_LIMIT;
         message->reason_text = "over a limit of its user";
     } else if (decision->reason != REASON_NONE) {

@@ -1,6 +1,8 @@
-/* Converts between the engine's types and the messages that several handlers share.
+/* Converts between the engine's records and the messages that several handlers share. A function
+ * X_of reads a message, and X_to_message makes one. jobs.h has the conversions of jobs.
  *
- * Results live in the arena. They may borrow the engine's names, so pack them before it changes. */
+ * The results are allocated from the arena. They may borrow the engine's names, so pack them before
+ * the engine changes. */
 #pragma once
 
 #include <fairshare/v1/common.pb-c.h>
@@ -34,7 +36,7 @@ Fairshare__V1__Resources *resources_to_message(Arena *arena, const Resources *re
 /* `message` may be NULL, which gives none of anything. */
 Resources resources_of(const Fairshare__V1__Resources *message);
 
-/* `edit` may be NULL, which gives nothing. */
+/* `edit` may be NULL, which changes nothing. */
 void resources_edit_of(const Fairshare__V1__ResourcesEdit *edit,
                        OptionalAmount amounts[RESOURCE_COUNT]);
 
@@ -53,7 +55,7 @@ Fairshare__V1__Setting **overrides_to_messages(Arena *arena, const Overrides *ov
 /* The page size that a request asks for: 1,000 for 0, and at most 10,000. */
 bool page_size_of(int32_t requested, size_t *page_size, Error *error);
 
-/* For pages that go on before a number, which is their token. No token leaves `*start` alone. */
+/* Reads a page token that is a number. An empty token leaves `*start` as it is. */
 bool page_start_of(const char *token, int64_t *start, Error *error);
 
 Fairshare__V1__Booking *booking_to_message(Arena *arena, const Booking *booking,

@@ -4,7 +4,7 @@
 
 static const ShareNode *find_project(const Call *call, const char *name)
 {
-    return name_find(&engine_site(call->engine)->share_nodes.names, name);
+    return name_find(&call->site->share_nodes.names, name);
 }
 
 /* `project` must be the one that the handler will find by `name`, or NULL. */
@@ -78,8 +78,8 @@ static bool check_keeps_limits(const Call *call, const Fairshare__V1__MoveUserRe
 {
     const ShareNode *from = find_project(call, request->project);
     const ShareNode *to = find_project(call, request->to_project);
-    for (size_t i = 0; i < engine_site(call->engine)->limits.count; i++) {
-        const Limits *limits = engine_site(call->engine)->limits.items[i];
+    for (size_t i = 0; i < call->site->limits.count; i++) {
+        const Limits *limits = call->site->limits.items[i];
         const LimitScope *scope = &limits->scope;
         if (!limits_are_empty(limits) && scope->project != NULL &&
             (scope->user[0] == '\0' || strcmp(scope->user, request->name) == 0) &&
@@ -113,8 +113,8 @@ static bool check_may_read_ledger(const Call *call, const char *project)
     if (!text_is_given(project)) {
         return guard_refuse(call, "a reader, or a coordinator who names the project");
     }
-    return check_coordinates_node(
-        call, name_find_ever(&engine_site(call->engine)->share_nodes.names, project), project);
+    return check_coordinates_node(call, name_find_ever(&call->site->share_nodes.names, project),
+                                  project);
 }
 
 bool guard_get_statement(const Call *call)

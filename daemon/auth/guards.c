@@ -77,8 +77,7 @@ bool for_administrators(const Call *call)
 
 bool guard_may_auto_create(const Call *call)
 {
-    return engine_site(call->engine)->settings.auto_create &&
-           rights_include(&call->rights, ROLE_RESOURCE_MANAGER);
+    return call->site->settings.auto_create && rights_include(&call->rights, ROLE_RESOURCE_MANAGER);
 }
 
 bool guard_run_jeopardy(const Call *call)

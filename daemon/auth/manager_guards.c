@@ -159,7 +159,7 @@ bool guard_change_partition(const Call *call)
 bool guard_add_partition(const Call *call)
 {
     const Fairshare__V1__AddPartitionRequest *request = call->request;
-    const Partition *known = name_find(&engine_site(call->engine)->partitions.names, request->name);
+    const Partition *known = name_find(&call->site->partitions.names, request->name);
     bool is_plain = changes_only_capacity(request->edit) && !text_is_given(request->domain) &&
                     (known == NULL || !known->entity.removed);
     return (guard_may_auto_create(call) && is_plain &&
@@ -192,7 +192,7 @@ static bool states_own_factor(const Call *call, const char *name,
 bool guard_add_class(const Call *call)
 {
     const Fairshare__V1__AddClassRequest *request = call->request;
-    const JobClass *known = name_find(&engine_site(call->engine)->classes.names, request->name);
+    const JobClass *known = name_find(&call->site->classes.names, request->name);
     bool is_plain = request->edit == NULL || states_own_factor(call, request->name, request->edit);
     return (guard_may_auto_create(call) && is_plain && (known == NULL || !known->entity.removed)) ||
            guard_refuse(call, "an administrator or, with tree.auto_create, a resource manager");

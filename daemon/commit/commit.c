@@ -98,7 +98,7 @@ bool commit_check_leads(const Committer *committer, Error *error)
            replication->check_leads(replication->context, error);
 }
 
-static bool renew_lead(const Committer *committer, Error *error)
+static bool confirm_lead(const Committer *committer, Error *error)
 {
     if (commit_is_replicated(committer)) {
         committer->replication.check_lease(committer->replication.context);
@@ -134,7 +134,7 @@ bool commit_open(Committer *committer, Error *error)
     }
     commit_check_files(committer);
     commit_try_to_recover(committer);
-    if (!renew_lead(committer, error) || !commit_check_writable(committer, error)) {
+    if (!confirm_lead(committer, error) || !commit_check_writable(committer, error)) {
         return false;
     }
     store_begin(committer->parts.store);
@@ -150,12 +150,18 @@ bool commit_open(Committer *committer, Error *error)
 
 /* --- Applying a command --- */
 
+bool commit_is_appending(const Committer *committer)
+{
+    return committer->batch.state == BATCH_APPENDING;
+}
+
 Call commit_begin_call(const Committer *committer, const Peer *peer, Arena *arena, Error *error)
 {
     const CommitSetup *parts = &committer->parts;
     Rights rights = rights_of(store_roles(parts->store), &peer->caller);
     return (Call){
         .engine = committer->engine,
+        .site = engine_site(committer->engine),
         .sequence = committer->sequence,
         .clock = parts->clock,
         .database = store_database(parts->store),
@@ -466,7 +472,7 @@ static void resume_waiting_work(Committer *committer)
         ARRAY_REMOVE(committer->waiting, 0);
         closure.callback(closure.context);
     }
-    if (committer->batch.state != BATCH_APPENDING) {
+    if (!commit_is_appending(committer)) {
         connections_release(committer->parts.connections);
     }
 }
@@ -506,7 +512,7 @@ void commit_catch_up(Committer *committer)
     assert(committer->batch.state == BATCH_NONE);
     run_hooks(committer, HOOK_CHECK_CLOCK);
     Error unused;
-    if (renew_lead(committer, &unused)) {
+    if (confirm_lead(committer, &unused)) {
         engine_advance(committer->engine, clock_now(committer->parts.clock));
     }
     engine_refresh(committer->engine);

@@ -23,7 +23,7 @@
  * and writes are refused until a test write succeeds. */
 #pragma once
 
-#include "daemon/metrics/counters.h"
+#include "daemon/metrics/metrics.h"
 #include "daemon/os/systemd.h"
 #include "daemon/rpc/methods.h"
 
@@ -67,6 +67,9 @@ typedef struct {
     int64_t time;                 /* set by commit_apply */
     ProtobufCBinaryData response; /* set if the write is accepted */
 } Command;
+
+/* While this is true, postpone every request. */
+bool commit_is_appending(const Committer *committer);
 
 /* A call by `peer` that has no request yet. */
 Call commit_begin_call(const Committer *committer, const Peer *peer, Arena *arena, Error *error);

@@ -2,7 +2,7 @@
 
 #include "daemon/api/jobs.h"
 #include "daemon/api/messages.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 #include "lib/engine/model/limits.h"
 #include "lib/engine/plan/plan.h"
 #include "lib/engine/queue/limit_check.h"

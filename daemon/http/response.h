@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <microhttpd.h>
 
-#include "daemon/api/codes.h"
+#include "daemon/api/service.h"
 
 #define JSON_TYPE "application/json"
 #define PROTO_TYPE "application/proto"

@@ -1,4 +1,4 @@
-/* Who is at the other end of a connection. */
+/* Who is at the other end of a connection. net/ fills in the transport, and auth/ the caller. */
 #pragma once
 
 #include <netinet/in.h>
@@ -17,11 +17,11 @@ typedef enum {
     TRANSPORT_COUNT,
 } Transport;
 
-/* A name, and what it rests on. It never comes from anything that the caller merely says. */
+/* An authenticated name. It never comes from what the caller merely says. */
 typedef struct {
-    char name[NAME_LENGTH_MAX + 1]; /* empty without proof */
+    char name[NAME_LENGTH_MAX + 1]; /* empty if the caller is not authenticated */
     AuthMethod auth;
-    AuthMethod basis;    /* for a visitor, the proof of whoever made the link, or of the proxy */
+    AuthMethod basis;    /* for a web user, how the link's maker or the proxy was authenticated */
     bool is_owner;       /* root or the daemon's own user, on the Unix socket */
     int64_t token_id;    /* or 0 */
     int64_t expiry_time; /* of that token */
@@ -29,7 +29,7 @@ typedef struct {
 
 typedef bool CallerTest(const Caller *caller, const void *sought);
 
-/* See access/visitors.h. */
+/* A web user comes through the status page: see auth/sign_in.h. */
 static inline bool caller_is_web_user(const Caller *caller)
 {
     return caller->auth == AUTH_SESSION || caller->auth == AUTH_PROXY;

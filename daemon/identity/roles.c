@@ -13,7 +13,7 @@ static Holder *find_holder(const Roles *roles, const char *name)
     return holder;
 }
 
-/* The number of grants if it is not among them. */
+/* Returns the number of grants if `grant` is not among them. */
 static size_t position_of(Grants grants, const Grant *grant)
 {
     size_t i = 0;

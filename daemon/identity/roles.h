@@ -1,5 +1,5 @@
-/* The roles that names have. The table `role_grants` is the truth, and this is its copy in memory.
- */
+/* Roles, and the rights that they give a caller. The store keeps a Roles in step with the table
+ * role_grants. Each call takes its Rights from there, and guards and handlers then ask those. */
 #pragma once
 
 #include "daemon/identity/peer.h"
@@ -19,7 +19,7 @@ typedef struct {
 
 void roles_add(Roles *roles, const char *name, const Grant *grant);
 
-/* Returns whether the name had it. */
+/* Returns whether the name had the grant. */
 bool roles_remove(Roles *roles, const char *name, const Grant *grant);
 
 void roles_clear(Roles *roles);
@@ -37,9 +37,10 @@ typedef struct {
 
 Rights rights_of(const Roles *roles, const Caller *caller);
 
-/* In any scope. An administrator has every role, here and below. */
+/* Whether the caller has the role in any scope. For all these, an administrator has every role. */
 bool rights_include(const Rights *rights, Role role);
 
+/* Whether the caller is a resource manager of the cluster. */
 bool rights_manage(const Rights *rights, const char *cluster);
 
 /* Whether the caller coordinates the project or one above it. `project` may be NULL. */

@@ -1,14 +1,15 @@
-/* The projects and jobs that one caller may see. access/sight_of.h says which those are. */
+/* The projects and jobs that one caller may see. rpc/lookups.h works that out for a call, and
+ * whatever lists things then asks the functions here about each of them. */
 #pragma once
 
 #include "lib/engine/model/job.h"
 #include "lib/engine/model/limits.h"
 #include "lib/engine/model/partition.h"
 
-/* Whose reasons the caller may read, whatever access.privacy says. All of them when zeroed. */
+/* Which reasons the caller may read, whatever access.privacy says. Zeroed, it allows all. */
 typedef struct {
     const char *name;      /* the caller's */
-    const uint8_t *limits; /* by id less one: 1 if the reason for the suspension may be read */
+    const uint8_t *limits; /* indexed by id - 1: 1 if the reason for the suspension may be read */
     size_t limits_count;
     const char **coordinated; /* the projects that the caller coordinates, and those beneath */
     size_t coordinated_count;
@@ -16,7 +17,7 @@ typedef struct {
 
 /* It lives in the call's arena and points into nothing else, so a thread or a child may use it. */
 typedef struct {
-    /* By id less one: 1 for what is seen. Both are NULL when everything is. */
+    /* Indexed by id - 1: 1 for what is visible. Both are NULL when everything is visible. */
     const uint8_t *nodes;
     size_t node_count;
     const uint8_t *clusters;
@@ -33,11 +34,11 @@ static inline bool visibility_is_full(const Visibility *visibility)
 bool visibility_has_node(const Visibility *visibility, int64_t id);
 bool visibility_has_job(const Visibility *visibility, const Job *job);
 
-/* Whether the caller may read why it was made, and by whom. Downtime concerns everybody. */
+/* Whether the caller may read who made the booking and why. Everybody may for downtime. */
 bool visibility_has_booking(const Visibility *visibility, const Booking *booking);
 
-/* For a job in sight, and limits that cover it. What a user may run in other projects too, and why
- * they are suspended there, is their own business. */
+/* Whether the caller may see limits that cover a visible job. A limit on a user that reaches into
+ * other projects is private to that user. */
 bool visibility_has_limits_on(const Visibility *visibility, const Job *job, const Limits *limits);
 
 /* Whether the caller may read why the limits' scope is suspended. */

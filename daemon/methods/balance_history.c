@@ -1,5 +1,5 @@
 #include "daemon/methods/handlers.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 #include "lib/engine/ledger/closing.h"
 #include "lib/engine/ledger/ledger.h"
 
@@ -77,8 +77,7 @@ static bool is_asked_for(const Call *call, const ShareNode *node)
 {
     const Fairshare__V1__GetBalanceHistoryRequest *request = call->request;
     for (size_t i = 0; i < request->n_projects; i++) {
-        if (name_find_ever(&engine_site(call->engine)->share_nodes.names, request->projects[i]) ==
-            node) {
+        if (name_find_ever(&call->site->share_nodes.names, request->projects[i]) == node) {
             return true;
         }
     }
@@ -118,7 +117,7 @@ bool handle_get_balance_history(Call *call)
     response->time = engine_now(call->engine);
     response->year = (int32_t)year;
     if (ledger_find_year(domain->ledger, year) != NULL) {
-        Worksheet sheet = worksheet_of(engine_site(call->engine), domain, year);
+        Worksheet sheet = worksheet_of(call->site, domain, year);
         add_projects(call, &sheet);
         ARRAY_FREE(sheet.projects);
     }

@@ -1,5 +1,5 @@
 #include "daemon/methods/handlers.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 #include "lib/engine/analysis/projection.h"
 #include "lib/engine/ledger/ledger.h"
 

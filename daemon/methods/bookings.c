@@ -1,6 +1,6 @@
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 #include "lib/engine/commands/partitions.h"
 
 /* Whether the others' running jobs could leave the booking short when it begins. */

@@ -15,7 +15,7 @@ bool handle_add_usage(Call *call)
 {
     const Fairshare__V1__AddUsageRequest *request = call->request;
     const ShareNode *membership =
-        membership_require(engine_site(call->engine), request->project, request->user, call->error);
+        membership_require(call->site, request->project, request->user, call->error);
     const Domain *domain = membership != NULL ? call_domain(call, request->domain) : NULL;
     ManualCharge charge = {
         .amount = request->amount, .time = engine_now(call->engine), .reason = request->reason};

@@ -1,7 +1,7 @@
 #include "lib/engine/commands/classes.h"
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 
 static JobClassEdit read_edit(const Fairshare__V1__JobClassEdit *message)
 {
@@ -42,8 +42,8 @@ bool handle_change_class(Call *call)
 bool handle_remove_class(Call *call)
 {
     const Fairshare__V1__RemoveClassRequest *request = call->request;
-    JobClass *job_class = name_require(&engine_site(call->engine)->classes.names, ENTITY_CLASS,
-                                       request->name, call->error);
+    JobClass *job_class =
+        name_require(&call->site->classes.names, ENTITY_CLASS, request->name, call->error);
     return job_class != NULL && job_class_remove(call->engine, job_class, call->error);
 }
 
@@ -96,7 +96,7 @@ static Fairshare__V1__JobClass *class_to_message(Arena *arena, const JobClass *j
 bool handle_list_classes(Call *call)
 {
     Fairshare__V1__ListClassesResponse *response = call->response;
-    const Registry *classes = &engine_site(call->engine)->classes;
+    const Registry *classes = &call->site->classes;
     Visibility visibility = visibility_of_activity(call);
     response->classes = arena_new(call->arena, classes->all.count, sizeof(*response->classes));
     for (size_t i = 0; i < classes->all.count; i++) {

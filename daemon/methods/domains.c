@@ -23,8 +23,8 @@ bool handle_change_domain(Call *call)
 bool handle_remove_domain(Call *call)
 {
     const Fairshare__V1__RemoveDomainRequest *request = call->request;
-    Domain *domain = name_require(&engine_site(call->engine)->domains.names, ENTITY_DOMAIN,
-                                  request->name, call->error);
+    Domain *domain =
+        name_require(&call->site->domains.names, ENTITY_DOMAIN, request->name, call->error);
     return domain != NULL && domain_remove(call->engine, domain, call->error);
 }
 
@@ -51,7 +51,7 @@ static Fairshare__V1__Domain *domain_to_message(const Call *call, const Domain *
 bool handle_list_domains(Call *call)
 {
     Fairshare__V1__ListDomainsResponse *response = call->response;
-    const Registry *domains = &engine_site(call->engine)->domains;
+    const Registry *domains = &call->site->domains;
     response->domains = arena_new(call->arena, domains->all.count, sizeof(*response->domains));
     for (size_t i = 0; i < domains->all.count; i++) {
         if (!domains->all.items[i]->removed) {

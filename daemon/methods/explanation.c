@@ -2,7 +2,7 @@
 #include "daemon/explain/sentences.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/reads/scan.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 
 static Job *find_pending(const Call *call)
 {
@@ -18,7 +18,8 @@ static bool explain_pending(Call *call, void *part)
 {
     const Analysis *analysis = part;
     Fairshare__V1__GetExplanationResponse *response = call->response;
-    Explanation explanation = explanation_of(call->engine, analysis->planner, find_pending(call));
+    Explanation explanation =
+        explanation_of(call->engine, engine_planner(call->engine), find_pending(call));
     response->explanation = explanation_to_message(call, &explanation);
     response->explanation->job->forecast = forecaster_describe(
         analysis->forecaster, engine_now(call->engine), call->arena, &explanation.turn.decision);
@@ -45,8 +46,7 @@ static void say_state(TextBuffer *text, const Fairshare__V1__Job *job)
 static bool point_to_cluster(const Call *call, const char *id)
 {
     Visibility visibility = visibility_of_activity(call);
-    for (const Entity *at = engine_site(call->engine)->clusters.names.head; at != NULL;
-         at = at->hh.next) {
+    for (const Entity *at = call->site->clusters.names.head; at != NULL; at = at->hh.next) {
         const Job *job = job_find((const Cluster *)at, id);
         if (job != NULL && visibility_has_job(&visibility, job)) {
             return FAIL(call->error, call->error->code,

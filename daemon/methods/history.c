@@ -4,7 +4,7 @@
 
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 #include "daemon/store/archive.h"
 #include "daemon/store/jobs.h"
 

@@ -50,7 +50,7 @@ static bool undo_job(const Call *call, int64_t import_id, int64_t serial)
     Database *database = call->database;
     Fairshare__V1__UndoImportResponse *response = call->response;
     JobHistory history = job_history_load_job(database, call->engine, serial);
-    job_history_open(&history, engine_site(call->engine));
+    job_history_open(&history, call->site);
     int64_t restored_before = response->restored_runs;
     RunList undone = {0};
     for (size_t i = 0; i < history.runs.count; i++) {

@@ -1,7 +1,7 @@
 #include "lib/engine/commands/jeopardy.h"
 
 #include "daemon/methods/handlers.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 #include "daemon/store/ledger.h"
 #include "lib/engine/analysis/closing_forecast.h"
 #include "lib/engine/ledger/closing.h"
@@ -182,8 +182,7 @@ bool handle_waive_penalty(Call *call)
     Fairshare__V1__WaivePenaltyResponse *response = call->response;
     const Domain *domain = call_domain(call, request->domain);
     const ShareNode *project =
-        domain != NULL ? project_require(engine_site(call->engine), request->project, call->error)
-                       : NULL;
+        domain != NULL ? project_require(call->site, request->project, call->error) : NULL;
     OptionalAmount month;
     if (project == NULL || !read_month(call, request->month, &month) ||
         !jeopardy_waive(call->engine, share_node_account(project, domain), &month, request->undo,

@@ -16,8 +16,7 @@ typedef struct {
 static void read_new_entries(Call *call, void *state)
 {
     const NewEntries *new = state;
-    const Domain *domain =
-        engine_site(call->engine)->entries.items[new->count_before]->account->domain;
+    const Domain *domain = call->site->entries.items[new->count_before]->account->domain;
     EntryFilter filter = {domain->entity.id, .first_id = (int64_t) new->count_before + 1,
                           .calendar = domain->calendar};
     *new->entries = entries_read(call->database, &filter, call->arena, new->count);
@@ -35,7 +34,7 @@ static Account *find_account(const Call *call, const Domain *domain, const char 
                              bool may_be_removed)
 {
     const ShareNode *project = (may_be_removed ? name_require_ever : name_require)(
-        &engine_site(call->engine)->share_nodes.names, ENTITY_PROJECT, name, call->error);
+        &call->site->share_nodes.names, ENTITY_PROJECT, name, call->error);
     return project != NULL ? share_node_account(project, domain) : NULL;
 }
 
@@ -64,7 +63,7 @@ bool handle_add_entry(Call *call)
     const Fairshare__V1__AddEntryRequest *request = call->request;
     Fairshare__V1__AddEntryResponse *response = call->response;
     const Domain *domain = call_domain(call, request->domain);
-    size_t count_before = engine_site(call->engine)->entries.count;
+    size_t count_before = call->site->entries.count;
     EntryRequest entry;
     if (domain == NULL || !read_entry_request(call, domain, &entry) ||
         !ledger_enter(call->engine, &entry, call->error)) {
@@ -92,14 +91,13 @@ bool handle_reverse_entry(Call *call)
 {
     const Fairshare__V1__ReverseEntryRequest *request = call->request;
     Fairshare__V1__ReverseEntryResponse *response = call->response;
-    size_t count_before = engine_site(call->engine)->entries.count;
+    size_t count_before = call->site->entries.count;
     if (!ledger_reverse(call->engine, request->id, (Signature){call->author, request->reason},
                         call->error)) {
         return false;
     }
     list_new_entries(call, (NewEntries){count_before, &response->entries, &response->n_entries});
-    const LedgerEntry *penalty =
-        penalty_after(engine_site(call->engine)->entries.items[request->id - 1]);
+    const LedgerEntry *penalty = penalty_after(call->site->entries.items[request->id - 1]);
     if (penalty != NULL) {
         Error warning;
         error_set(&warning, ERROR_NONE,
@@ -127,8 +125,8 @@ bool handle_list_entries(Call *call, Readers *readers)
     }
     EntryFilter filter = {domain->entity.id, .includes_beneath = true, .year = request->year,
                           .calendar = domain->calendar};
-    if (!call_filter(call, &engine_site(call->engine)->share_nodes, ENTITY_PROJECT,
-                     request->project, &filter.project)) {
+    if (!call_filter(call, &call->site->share_nodes, ENTITY_PROJECT, request->project,
+                     &filter.project)) {
         return false;
     }
     readers_answer(readers, call, report_entries, &filter, sizeof(filter));

@@ -2,7 +2,7 @@
 
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 #include "lib/common/zone_file.h"
 #include "lib/engine/commands/limits.h"
 #include "lib/engine/queue/limit_check.h"
@@ -55,7 +55,7 @@ static bool read_date(const Call *call, const char *text, bool is_end, OptionalA
         return true;
     }
     Calendar calendar = {0};
-    zone_load(&calendar.zone, engine_site(call->engine)->settings.time_zone);
+    zone_load(&calendar.zone, call->site->settings.time_zone);
     Day day = 0;
     if (is_end && day_parse(text, &day, call->error)) {
         time->value = calendar_day_start(&calendar, day + 1);
@@ -75,7 +75,7 @@ bool handle_set_limits(Call *call)
                    read_date(call, request->start_date, false, &edit.start_time) &&
                    read_date(call, request->end_date, true, &edit.end_time) &&
                    limits_change(call->engine, scope, &edit, call->error);
-    response->changed = engine_site(call->engine)->changes.limits.count > 0;
+    response->changed = call->site->changes.limits.count > 0;
     return is_done;
 }
 
@@ -185,7 +185,7 @@ bool handle_list_limits(Call *call)
     }
     /* What another user has in use would show through a limit on each user. */
     const char *counted_user = visibility_is_full(&visibility) ? request->user : call->author;
-    const LimitsList *all = &engine_site(call->engine)->limits;
+    const LimitsList *all = &call->site->limits;
     response->limits = arena_new(call->arena, all->count, sizeof(*response->limits));
     for (size_t i = 0; i < all->count; i++) {
         const Limits *limits = all->items[i];

@@ -1,7 +1,7 @@
 #include "daemon/methods/member.h"
 
 #include "daemon/methods/handlers.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 #include "lib/engine/ledger/ledger.h"
 
 static int compare_projects(const void *a, const void *b)
@@ -21,10 +21,9 @@ bool member_check_trial(const Call *call, const char *user)
 ShareNodeList member_memberships(const Call *call, const char *user, const char *project)
 {
     Visibility visibility = visibility_of_activity(call);
-    const ShareNode *named = project_find(engine_site(call->engine), project);
+    const ShareNode *named = project_find(call->site, project);
     ShareNodeList memberships = {0};
-    for (const Entity *at = engine_site(call->engine)->share_nodes.names.head; at != NULL;
-         at = at->hh.next) {
+    for (const Entity *at = call->site->share_nodes.names.head; at != NULL; at = at->hh.next) {
         ShareNode *membership = name_find_present(&((const ShareNode *)at)->members, user);
         if (membership != NULL && (!text_is_given(project) || membership->parent == named) &&
             visibility_has_node(&visibility, membership->entity.id)) {
@@ -37,8 +36,7 @@ ShareNodeList member_memberships(const Call *call, const char *user, const char 
 
 bool member_refuse(const Call *call, const char *user, const char *project)
 {
-    const char *hidden =
-        engine_site(call->engine)->settings.is_private ? ", as far as you may see" : "";
+    const char *hidden = call->site->settings.is_private ? ", as far as you may see" : "";
     if (text_is_given(project)) {
         return FAIL(call->error, ERROR_NOT_FOUND,
                     "'%s' is not a member of a project '%s'%s; check the user and the project",

@@ -2,9 +2,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/api/codes.h"
+#include "daemon/api/service.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/metrics/exposition.h"
+#include "daemon/metrics/metrics.h"
 #include "lib/engine/commands/jeopardy.h"
 
 static bool is_writable(const Monitor *monitor)

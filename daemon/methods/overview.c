@@ -4,7 +4,7 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/methods/member.h"
 #include "daemon/reads/scan.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 #include "lib/engine/analysis/standings.h"
 
 enum {
@@ -133,8 +133,8 @@ static void add_pending(const Overview *overview, const Partition *partition)
         return;
     }
     const Analysis *analysis = overview->analysis;
-    Planner *planner = analysis->planner;
-    plan_begin(planner, engine_site(call->engine), partition, PLAN_QUEUE);
+    Planner *planner = engine_planner(call->engine);
+    plan_begin(planner, call->site, partition, PLAN_QUEUE);
     Decision decision;
     int64_t left = amount_min(count, JOBS_SHOWN);
     for (int64_t position = 1; left > 0 && plan_next(planner, &decision); position++) {

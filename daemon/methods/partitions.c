@@ -59,8 +59,8 @@ bool handle_move_partition(Call *call)
 bool handle_remove_partition(Call *call)
 {
     const Fairshare__V1__RemovePartitionRequest *request = call->request;
-    Partition *partition = name_require(&engine_site(call->engine)->partitions.names,
-                                        ENTITY_PARTITION, request->name, call->error);
+    Partition *partition =
+        name_require(&call->site->partitions.names, ENTITY_PARTITION, request->name, call->error);
     return partition != NULL && partition_remove(call->engine, partition, call->error);
 }
 

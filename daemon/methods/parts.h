@@ -16,7 +16,7 @@
 /* For the methods that run the planner to explain or to forecast. */
 typedef struct {
     Tasks *tasks;
-    Planner *planner;
+
     Forecaster *forecaster;
 } Analysis;
 

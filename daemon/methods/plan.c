@@ -1,6 +1,6 @@
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 
 bool handle_get_plan(Call *call, Plans *plans)
 {

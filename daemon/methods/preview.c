@@ -3,7 +3,7 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/methods/member.h"
 #include "daemon/reads/scan.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 
 /* Whoever sees everything may ask about a new member too; the submission refuses that or not. */
 static bool choose_owner(const Call *call, JobEvent *event)
@@ -74,7 +74,7 @@ static bool preview(Call *call, void *part)
         return false;
     }
     add_costs(call, job, response);
-    Explanation explanation = explanation_of(call->engine, analysis->planner, job);
+    Explanation explanation = explanation_of(call->engine, engine_planner(call->engine), job);
     response->explanation = explanation_to_message(call, &explanation);
     Fairshare__V1__QueuedJob *queued = response->explanation->job;
     queued->id = "";

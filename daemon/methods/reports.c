@@ -4,7 +4,7 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/reports/statement.h"
 #include "daemon/reports/usage_report.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 #include "lib/engine/ledger/ledger.h"
 
 static void copy_name(char copy[NAME_LENGTH_MAX + 1], const char *name)

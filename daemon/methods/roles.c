@@ -71,9 +71,8 @@ static bool read_grant(const Call *call, const Fairshare__V1__Grant *message, Gr
     }
     grant->role = (Role)role;
     snprintf(grant->scope, sizeof(grant->scope), "%s",
-             grant->role == ROLE_COORDINATOR
-                 ? project_spelling(engine_site(call->engine), message->project)
-                 : message->cluster);
+             grant->role == ROLE_COORDINATOR ? project_spelling(call->site, message->project)
+                                             : message->cluster);
     return name_check("caller", message->name, error) &&
            check_scope("cluster", role == ROLE_RESOURCE_MANAGER, message->cluster, grant->role,
                        error) &&
@@ -87,7 +86,7 @@ bool handle_grant_role(Call *call)
     Grant grant;
     if (!read_grant(call, request->grant, &grant) ||
         (grant.role == ROLE_COORDINATOR &&
-         project_require(engine_site(call->engine), grant.scope, call->error) == NULL)) {
+         project_require(call->site, grant.scope, call->error) == NULL)) {
         return false;
     }
     if (!grants_include(roles_of(store_roles(store), request->grant->name), &grant)) {

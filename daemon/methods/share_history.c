@@ -1,6 +1,6 @@
 #include "daemon/reports/share_history.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 #include "daemon/store/accounts.h"
 
 enum {
@@ -22,7 +22,7 @@ static void add_siblings(const Call *call, const Domain *domain, const ShareNode
     const Policy *policy = standings_default_policy(call->engine, domain);
     Standings standings = standings_list_level(call->engine, domain, policy, parent);
     query->policy = policy->name;
-    query->node_count = engine_site(call->engine)->share_nodes.all.count;
+    query->node_count = call->site->share_nodes.all.count;
     query->sibling_numbers =
         arena_new(call->arena, query->node_count + 1, sizeof(*query->sibling_numbers));
     query->sibling_count = standings.count;

@@ -2,7 +2,7 @@
 
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 #include "lib/engine/analysis/standings.h"
 
 static Fairshare__V1__ShareNode *standing_to_message(Arena *arena, const Standing *standing)

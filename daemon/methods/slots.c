@@ -85,7 +85,7 @@ static void answer(const Call *call, Planner *planner, SlotQuery wanted,
 
 static bool list_slots(Call *call, void *part)
 {
-    const Analysis *analysis = part;
+    (void)part;
     const Fairshare__V1__ListSlotsRequest *request = call->request;
     SlotQuery wanted = {.job_class = call_class(call, request->job_class)};
     if (wanted.job_class == NULL) {
@@ -106,7 +106,7 @@ static bool list_slots(Call *call, void *part)
         (text_is_given(request->user) || text_is_given(request->project))) {
         return member_refuse(call, user, request->project);
     }
-    answer(call, analysis->planner, wanted, &memberships);
+    answer(call, engine_planner(call->engine), wanted, &memberships);
     ARRAY_FREE(memberships);
     return true;
 }

@@ -10,7 +10,7 @@ enum {
 
 static void list_clusters(const Call *call, Fairshare__V1__GetStatusResponse *status)
 {
-    const Registry *clusters = &engine_site(call->engine)->clusters;
+    const Registry *clusters = &call->site->clusters;
     status->clusters = arena_new(call->arena, clusters->all.count, sizeof(*status->clusters));
     for (size_t i = 0; i < clusters->all.count; i++) {
         const Cluster *cluster = (const Cluster *)clusters->all.items[i];

@@ -2,7 +2,7 @@
 #include "daemon/auth/guards.h"
 #include "daemon/commit/site_settings.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/timekeeping/clock_step.h"
+#include "daemon/timekeeping/clock_watch.h"
 
 /* Each handler gets an adapter that has the type Handler. */
 #define METHOD(name, kind, guard, handler)                                                         \
@@ -62,7 +62,7 @@ void methods_register(MethodTable *table, MethodParts *parts)
     {#name, METHOD_##kind, guard, run_##handler, .part = NULL},
 #define METHOD_OF(Part, name, kind, guard, handler)                                                \
     {#name, METHOD_##kind, guard, run_##handler, .part = PART_OF_TYPE(Part)},
-#include "daemon/methods/table.h"
+#include "daemon/methods/table.h" /* a second time, for the rows themselves */
 #undef METHOD
 #undef METHOD_OF
     };

@@ -1,6 +1,6 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/reads/scan.h"
-#include "daemon/rpc/visibility_of.h"
+#include "daemon/rpc/lookups.h"
 #include "lib/engine/analysis/blocks.h"
 
 static Fairshare__V1__Block *block_to_message(Arena *arena, const Block *block,
@@ -42,9 +42,9 @@ static const Partition *find_partition(const Call *call)
 
 static bool get_timeline(Call *call, void *part)
 {
-    const Analysis *analysis = part;
+    (void)part;
     const Partition *partition = find_partition(call);
-    Blocks blocks = blocks_of(call->engine, analysis->planner, partition);
+    Blocks blocks = blocks_of(call->engine, engine_planner(call->engine), partition);
     Fairshare__V1__GetTimelineResponse *response = call->response;
     response->partition = partition->entity.name;
     response->time = engine_now(call->engine);

@@ -63,14 +63,14 @@ bool handle_add_project(Call *call)
 bool handle_change_project(Call *call)
 {
     const Fairshare__V1__ChangeProjectRequest *request = call->request;
-    ShareNode *project = project_require(engine_site(call->engine), request->name, call->error);
+    ShareNode *project = project_require(call->site, request->name, call->error);
     return change_node(call, project, request->account);
 }
 
 bool handle_move_project(Call *call)
 {
     const Fairshare__V1__MoveProjectRequest *request = call->request;
-    ShareNode *project = project_require(engine_site(call->engine), request->name, call->error);
+    ShareNode *project = project_require(call->site, request->name, call->error);
     ShareNode *parent = NULL;
     return project != NULL && call_optional_project(call, request->parent, &parent) &&
            tree_move_project(call->engine, project, parent, call->error);
@@ -78,7 +78,7 @@ bool handle_move_project(Call *call)
 
 static bool merge_project(const Call *call, ShareNode *project, const char *target_name)
 {
-    ShareNode *target = project_require(engine_site(call->engine), target_name, call->error);
+    ShareNode *target = project_require(call->site, target_name, call->error);
     if (target == NULL || !project_merge_check(call->engine, project, target, call->error)) {
         return false;
     }
@@ -101,7 +101,7 @@ static void remove_coordinators(Call *call, void *unused)
 bool handle_remove_project(Call *call)
 {
     const Fairshare__V1__RemoveProjectRequest *request = call->request;
-    ShareNode *project = project_require(engine_site(call->engine), request->name, call->error);
+    ShareNode *project = project_require(call->site, request->name, call->error);
     if (project == NULL) {
         return false;
     }
@@ -118,7 +118,7 @@ bool handle_remove_project(Call *call)
 bool handle_add_user(Call *call)
 {
     const Fairshare__V1__AddUserRequest *request = call->request;
-    ShareNode *project = project_require(engine_site(call->engine), request->project, call->error);
+    ShareNode *project = project_require(call->site, request->project, call->error);
     return project != NULL &&
            add_node(call, ENTITY_MEMBERSHIP, request->name, project, request->account);
 }
@@ -127,7 +127,7 @@ bool handle_change_user(Call *call)
 {
     const Fairshare__V1__ChangeUserRequest *request = call->request;
     ShareNode *membership =
-        membership_require(engine_site(call->engine), request->project, request->name, call->error);
+        membership_require(call->site, request->project, request->name, call->error);
     return change_node(call, membership, request->account);
 }
 
@@ -135,12 +135,11 @@ bool handle_move_user(Call *call)
 {
     const Fairshare__V1__MoveUserRequest *request = call->request;
     ShareNode *membership =
-        membership_require(engine_site(call->engine), request->project, request->name, call->error);
+        membership_require(call->site, request->project, request->name, call->error);
     if (membership == NULL) {
         return false;
     }
-    ShareNode *project =
-        project_require(engine_site(call->engine), request->to_project, call->error);
+    ShareNode *project = project_require(call->site, request->to_project, call->error);
     return project != NULL && tree_move_membership(call->engine, membership, project, call->error);
 }
 
@@ -148,6 +147,6 @@ bool handle_remove_user(Call *call)
 {
     const Fairshare__V1__RemoveUserRequest *request = call->request;
     ShareNode *membership =
-        membership_require(engine_site(call->engine), request->project, request->name, call->error);
+        membership_require(call->site, request->project, request->name, call->error);
     return membership != NULL && tree_remove(call->engine, membership, false, call->error);
 }

@@ -224,10 +224,6 @@ static void offer_frames(Connection *connection, bool has_turn)
                             connection->peer.connection_id);
             return;
         }
-        if (owner->is_holding) {
-            join_held(connection);
-            return;
-        }
         offer_frame(connection, size);
         has_turn = false;
         has_time = connection->active_ms < end_ms;

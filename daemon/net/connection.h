@@ -98,10 +98,9 @@ void connections_count_refusal(Connections *connections);
 /* Offers the postponed frames again, the oldest first. */
 void connections_retry_postponed(Connections *connections);
 
-/* For a commit that finishes later. Until connections_release, no frame is offered and no
- * connection is closed in good order. Those that want either wait in one queue, and so does one
- * whose frame is postponed because its own handling began the hold. Output is still written.
- * FrameHandler's callbacks may call connections_hold, but not connections_release. */
+/* For a commit that finishes later. Until connections_release, a connection whose frame is
+ * postponed waits in one queue, and keeps its turn. So does a connection that is to be closed,
+ * because its held replies must leave first. FrameHandler's callbacks may call connections_hold. */
 void connections_hold(Connections *connections);
 
 /* Serves the waiting connections in their order, until one of them causes another hold. */

@@ -2,7 +2,7 @@
  * until a commit, build it with reply_append and later move it to connection_output. */
 #pragma once
 
-#include "daemon/metrics/counters.h"
+#include "daemon/metrics/metrics.h"
 #include "daemon/net/connection.h"
 
 typedef struct {

@@ -14,13 +14,13 @@ enum {
 
 /* The system's clock, or a manual one. Either may step back.
  *
- * The system's is believed only while it is near the reference: a time that was believed, plus the
- * time that the host has run since. Otherwise the reference is the time. */
+ * The system's clock is believed only while it is near the reference. The reference is a time that
+ * was believed, plus how long the host has run since then. Otherwise the reference is the time. */
 typedef struct {
     bool is_manual;
     int64_t manual_time;
     bool has_reference;
-    int64_t boot_time_ms; /* by the reference */
+    int64_t boot_time_ms; /* when the host booted, according to the reference */
 } Clock;
 
 typedef struct {
@@ -57,7 +57,7 @@ static inline int64_t clock_now(const Clock *clock)
     return clock_read(clock).time;
 }
 
-/* For intervals, which a manual clock does not hold up. */
+/* For timeouts and durations, which run in real time even under a manual clock. */
 static inline int64_t clock_monotonic_ms(void)
 {
     return clock_read_ms(CLOCK_MONOTONIC);

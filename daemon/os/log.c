@@ -11,7 +11,8 @@
 
 #include "lib/common/units.h"
 
-/* The variable is inherited, so it names the stream that it is about. */
+/* A program may inherit JOURNAL_STREAM without the stream, so the variable is compared with stderr.
+ */
 static bool is_logging_to_journal(void)
 {
     const char *stream = getenv("JOURNAL_STREAM");

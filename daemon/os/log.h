@@ -1,5 +1,5 @@
-/* One line per message on standard error. Under journald a line begins with its priority and has
- * no time; elsewhere it has both in words. Control characters become '?'. */
+/* The log: one line per message on standard error. Under journald a line begins with its numeric
+ * priority. Elsewhere it begins with the time and a word. Control characters become '?'. */
 #pragma once
 
 #include <syslog.h>

@@ -1,5 +1,5 @@
-/* Growable bytes outside the heap, which forked children do not inherit. However many there are,
- * growing copies nothing, and a fork takes no longer. */
+/* A growable array of bytes in a memory mapping of its own, which forked children do not inherit.
+ * However large it is, growing it copies nothing, and it does not make a fork slower. */
 #pragma once
 
 #include <stddef.h>
@@ -12,7 +12,7 @@ typedef struct {
     size_t capacity;
 } Mapping;
 
-/* Returns `size` more bytes at the end. The others may move. Ends the process if memory is out. */
+/* Returns `size` more bytes at the end. The earlier bytes may move. Exits if there is no memory. */
 uint8_t *mapping_extend(Mapping *mapping, size_t size);
 
 void mapping_free(Mapping *mapping);

@@ -1,4 +1,4 @@
-/* The code of a link to the status page, or the cookie of a session there. */
+/* A random secret: the code of a link to the status page, or the cookie of a session there. */
 #pragma once
 
 #include "lib/common/error.h"

@@ -10,13 +10,13 @@
 #include <utlist.h>
 
 #include "daemon/os/clock.h"
-#include "daemon/os/priority.h"
+#include "daemon/os/worker.h"
 #include "lib/common/memory.h"
 
 enum {
     CHILDREN_MAX = 4,
     GUESTS_CHILDREN_MAX = 2,
-    REST_PER_FORK = 10, /* times as long as it took */
+    REST_PER_FORK = 10, /* the rest after a fork is this many times as long as the fork */
     REAP_PAUSE_MS = 1,
     READ_SIZE = 1 << 16,
     PIPE_SIZE = 1 << 20, /* so that a child need not wait while the loop is busy */
@@ -96,7 +96,7 @@ static _Noreturn void run_as_child(const Task *task, int pipe, pid_t parent)
     signal(SIGTERM, SIG_DFL);
     closefrom(STDERR_FILENO + 1);
     if (task->is_for_guest || !task->is_plan) {
-        priority_lower();
+        worker_lower_priority();
     }
 
     struct evbuffer *output = evbuffer_new();
@@ -120,7 +120,8 @@ static void finish_child(Tasks *tasks, Child *child, int status)
     free(child);
 }
 
-/* The pipe closes just before the child ends, and a child that gives way may be long about that. */
+/* The pipe closes just before the child exits. A child with a low priority may take long to exit,
+ * so the loop polls for it. */
 static void reap(evutil_socket_t unused, short what, void *context)
 {
     (void)unused;

@@ -10,11 +10,15 @@
 
 #include "lib/common/memory.h"
 
+enum {
+    NICENESS = 10 /* at 19, a read would get about 1% of a core beside a busy program */
+};
+
 struct Worker {
     pthread_t thread;
     sem_t has_begun;
-    int bell; /* rung when a chore is done */
-    struct event *rung;
+    int wakeup; /* an eventfd, written when an item is done */
+    struct event *wakeup_event;
 
     pthread_mutex_t mutex; /* guards what follows */
     pthread_cond_t has_work;
@@ -23,7 +27,7 @@ struct Worker {
     bool is_stopping;
 };
 
-static void *work(void *context)
+static void *run_thread(void *context)
 {
     Worker *worker = context;
     sem_post(&worker->has_begun);
@@ -39,27 +43,27 @@ static void *work(void *context)
         work->perform(work);
         pthread_mutex_lock(&worker->mutex);
         DL_APPEND(worker->done, work);
-        eventfd_write(worker->bell, 1);
+        eventfd_write(worker->wakeup, 1);
     }
     pthread_mutex_unlock(&worker->mutex);
     return NULL;
 }
 
-static void finish_all(WorkItem *chores, bool are_wanted)
+static void finish_all(WorkItem *items, bool are_wanted)
 {
-    while (chores != NULL) {
-        WorkItem *next = chores->next;
-        chores->finish(chores, are_wanted);
-        chores = next;
+    while (items != NULL) {
+        WorkItem *next = items->next;
+        items->finish(items, are_wanted);
+        items = next;
     }
 }
 
-static void on_bell(evutil_socket_t bell, short what, void *context)
+static void on_wakeup(evutil_socket_t wakeup, short what, void *context)
 {
     (void)what;
     Worker *worker = context;
-    eventfd_t rings = 0;
-    eventfd_read(bell, &rings);
+    eventfd_t count = 0;
+    eventfd_read(wakeup, &count);
     pthread_mutex_lock(&worker->mutex);
     WorkItem *done = worker->done;
     worker->done = NULL;
@@ -67,15 +71,15 @@ static void on_bell(evutil_socket_t bell, short what, void *context)
     finish_all(done, true);
 }
 
-/* Signals are the loop's business. The wait is for ASan: a thread that is starting may hold a lock
- * of its allocator, on which a child forked just then would hang. */
+/* The thread blocks all signals, so that they go to the loop. The wait is for ASan: a starting
+ * thread may hold a lock of its allocator, and a child forked just then would hang on that lock. */
 static int start_thread(Worker *worker)
 {
     sigset_t all;
     sigset_t usual;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &usual);
-    int cause = pthread_create(&worker->thread, NULL, work, worker);
+    int cause = pthread_create(&worker->thread, NULL, run_thread, worker);
     if (cause == 0) {
         sem_wait(&worker->has_begun);
     }
@@ -89,16 +93,16 @@ Worker *worker_start(struct event_base *loop, Error *error)
     sem_init(&worker->has_begun, 0, 0);
     pthread_mutex_init(&worker->mutex, NULL);
     pthread_cond_init(&worker->has_work, NULL);
-    worker->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    int cause = worker->bell < 0 ? errno : start_thread(worker);
+    worker->wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    int cause = worker->wakeup < 0 ? errno : start_thread(worker);
     if (cause != 0) {
         error_set(error, ERROR_UNAVAILABLE, "cannot start a thread: %s", strerror(cause));
-        evutil_closesocket(worker->bell);
+        evutil_closesocket(worker->wakeup);
         free(worker);
         return NULL;
     }
-    worker->rung = event_new(loop, worker->bell, EV_READ | EV_PERSIST, on_bell, worker);
-    event_add(worker->rung, NULL);
+    worker->wakeup_event = event_new(loop, worker->wakeup, EV_READ | EV_PERSIST, on_wakeup, worker);
+    event_add(worker->wakeup_event, NULL);
     return worker;
 }
 
@@ -138,7 +142,13 @@ void worker_stop(Worker *worker)
     pthread_join(worker->thread, NULL);
     finish_all(worker->waiting, false);
     finish_all(worker->done, false);
-    event_free(worker->rung);
-    close(worker->bell);
+    event_free(worker->wakeup_event);
+    close(worker->wakeup);
     free(worker);
+}
+
+void worker_lower_priority(void)
+{
+    int lowered = nice(NICENESS); /* lowering needs no privilege, so it cannot fail */
+    (void)lowered;
 }

@@ -1,4 +1,5 @@
-/* A thread that does chores one after another, and hands each back to the loop. */
+/* A worker: a thread that performs work items one after another, and hands each back to the loop.
+ * Call every function but worker_lower_priority from the loop's thread. */
 #pragma once
 
 #include <event2/event.h>
@@ -7,21 +8,26 @@
 
 typedef struct Worker Worker;
 
-/* The first member of a struct with the chore's input and result. */
+/* The first member of a struct that has the work's input and result. */
 typedef struct WorkItem {
     void (*perform)(struct WorkItem *work); /* on the thread */
-    /* On the loop, once. It frees the chore. `is_wanted` is false if it was dropped or the worker
-     * has stopped, and it may then not have been performed. */
+    /* Runs once, on the loop, and frees the item. `is_wanted` is false if the item was dropped or
+     * the worker has stopped. The item may then not have been performed. */
     void (*finish)(struct WorkItem *work, bool is_wanted);
     struct WorkItem *prev, *next;
 } WorkItem;
 
+/* Returns NULL on failure. */
 Worker *worker_start(struct event_base *loop, Error *error);
 
 void worker_add(Worker *worker, WorkItem *work);
 
-/* Finishes, unperformed, the waiting chores that match. */
+/* Finishes the waiting items that match, without performing them. */
 void worker_drop(Worker *worker, bool (*matches)(const WorkItem *work));
 
-/* Waits for the chore in hand only. Takes NULL. */
+/* Waits only for the item that is being performed. `worker` may be NULL. */
 void worker_stop(Worker *worker);
+
+/* Lowers the priority of the calling thread, or of a forked child. Slow reads do that, because on a
+ * small machine they would otherwise delay job events. */
+void worker_lower_priority(void);

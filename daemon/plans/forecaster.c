@@ -42,7 +42,7 @@ static void forget(Forecaster *forecaster)
     forecaster->origin.last_serial = 0;
 }
 
-/* After a failure the callers go on with forecasts that know of no job. */
+/* After a failure the callers go on without forecasts. */
 static void deliver(void *context, struct evbuffer *output, const Error *failure)
 {
     Forecaster *forecaster = context;
@@ -70,9 +70,8 @@ static void renew(Forecaster *forecaster, const Call *call, bool is_for_guest)
         !tasks_have_room(forecaster->tasks, is_for_guest)) {
         return;
     }
-    forecaster->in_progress =
-        (ForecastOrigin){clock_monotonic_us(), engine_now(call->engine), call->sequence,
-                         engine_site(call->engine)->last_serial};
+    forecaster->in_progress = (ForecastOrigin){clock_monotonic_us(), engine_now(call->engine),
+                                               call->sequence, call->site->last_serial};
     task_run_on_copy(forecaster->tasks, &(Task){produce, call->engine, .is_slow = true,
                                                 is_for_guest, deliver, .context = forecaster});
 }
@@ -94,15 +93,14 @@ static bool is_up_to_date(const Call *call, const ForecastOrigin *origin)
             origin->time == engine_now(call->engine));
 }
 
-/* The greater of the ages by the daemon's time and by real time: a manual clock may stand or leap.
- */
+/* The age by the daemon's time or by real time, whichever is greater, for a manual clock. */
 static int64_t age_of(const Call *call, const ForecastOrigin *origin)
 {
     return amount_max(engine_now(call->engine) - origin->time,
                       (clock_monotonic_us() - origin->began_us) / 1000000);
 }
 
-static bool knows(const ForecastOrigin *origin, const Job *job)
+static bool covers_job(const ForecastOrigin *origin, const Job *job)
 {
     return job->serial <= origin->last_serial &&
            amount_max(job->report_time, job->waiting_since) < origin->time;
@@ -122,7 +120,7 @@ bool forecaster_is_ready(Forecaster *forecaster, Call *call, const Job *job)
     }
     int64_t age = age_of(call, origin);
     bool is_recent_enough =
-        pending > SHORT_QUEUE_MAX && age <= AGE_SECONDS_MAX && (!job || knows(origin, job));
+        pending > SHORT_QUEUE_MAX && age <= AGE_SECONDS_MAX && (!job || covers_job(origin, job));
     if (is_recent_enough || !forecaster_is_worth_a_wait(call->engine)) {
         if (age > AGE_SECONDS_MAX + forecaster->seconds_taken) {
             forget(forecaster);
@@ -154,8 +152,7 @@ start_forecast_to_message(Arena *arena, const StartForecasts *forecasts, int64_t
     return message;
 }
 
-/* Whether the job stays blocked until somebody acts. An older forecast may not know of the block.
- */
+/* Whether the job is blocked until somebody acts. An older forecast may not know that. */
 static bool is_stuck(const Decision *decision)
 {
     const LimitCheck *excess = &decision->limit_check;

@@ -33,7 +33,6 @@ typedef struct {
 
 struct Listings {
     Tasks *tasks;
-    Planner *planner;
     Forecaster *forecaster;
     ARRAY(Listing *) kept; /* the least recently used first */
     uint64_t last_id;
@@ -210,7 +209,7 @@ enum {
 typedef struct {
     QueueQuery query;
     const Listings *listings;
-    const Engine *engine;
+    Engine *engine;
     int64_t sequence;
     uint64_t listing_id;
 } QueueWalk;
@@ -220,12 +219,13 @@ typedef struct {
     int64_t position;
 } ListedJob;
 
-/* Jobs are packed in small groups: long enough for memory to deliver them, short enough for them to
- * stay in the cache. Packed messages, put end to end, read as one that has all their fields. */
+/* Jobs are prefetched and then packed in groups. A group is large enough for the prefetches to
+ * finish, and small enough to stay in the cache. Packed messages, put end to end, read as one
+ * message that has all their fields. */
 typedef struct {
     const QueueWalk *walk;
     struct evbuffer *output;
-    Fairshare__V1__ListQueueResponse *heading; /* a page but for its jobs */
+    Fairshare__V1__ListQueueResponse *heading; /* what a page has besides its jobs */
     ListedJob group[GROUP_SIZE];
     size_t group_count;
     Arena group_arena;
@@ -357,7 +357,7 @@ static void add_job(Paging *paging, const Decision *decision, int64_t position)
 static void list_partition(Paging *paging, const Partition *partition)
 {
     const QueueWalk *walk = paging->walk;
-    Planner *planner = walk->listings->planner;
+    Planner *planner = engine_planner(walk->engine);
     int64_t left = listed_bound(walk, partition);
     if (left == 0) {
         return;
@@ -433,10 +433,10 @@ void listings_begin(Listings *listings, Call *call, const QueueQuery *query)
                                       listing, .take_part = take_pages});
 }
 
-Listings *listings_create(Tasks *tasks, Planner *planner, Forecaster *forecaster)
+Listings *listings_create(Tasks *tasks, Forecaster *forecaster)
 {
     Listings *listings = memory_new(1, sizeof(*listings));
-    *listings = (Listings){tasks, planner, .forecaster = forecaster};
+    *listings = (Listings){tasks, .forecaster = forecaster};
     /* Random, so that a token from before a restart does not name a new listing. */
     evutil_secure_rng_get_bytes(&listings->last_id, sizeof(listings->last_id));
     return listings;

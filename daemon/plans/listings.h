@@ -15,7 +15,7 @@
 typedef struct Listings Listings;
 
 /* The arguments are borrowed. */
-Listings *listings_create(Tasks *tasks, Planner *planner, Forecaster *forecaster);
+Listings *listings_create(Tasks *tasks, Forecaster *forecaster);
 
 /* Call after tasks_free. */
 void listings_free(Listings *listings);

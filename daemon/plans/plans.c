@@ -55,7 +55,6 @@ struct Plans {
     Committer *committer;
     Connections *connections;
     Tasks *tasks;
-    Planner *planner;
     Histogram *durations;
     ARRAY(Feed *) feeds;
     struct event *round; /* looks at every feed */
@@ -79,8 +78,8 @@ static uint64_t sign(uint64_t signature, const Decision *decision)
 static void produce(const void *context, struct evbuffer *output)
 {
     const PlanRequest *request = context;
-    const Engine *engine = commit_engine(request->plans->committer);
-    Planner *planner = request->plans->planner;
+    Engine *engine = commit_engine(request->plans->committer);
+    Planner *planner = engine_planner(engine);
     Arena arena = {0};
     ARRAY(Fairshare__V1__QueuedJob *) jobs = {0};
     uint64_t signature = CHECKSUM_EMPTY;
@@ -343,11 +342,11 @@ bool plans_watch(Plans *plans, Call *call, const char *partition_name)
     return true;
 }
 
-Plans *plans_create(Committer *committer, Connections *connections, Tasks *tasks, Planner *planner,
+Plans *plans_create(Committer *committer, Connections *connections, Tasks *tasks,
                     Histogram *durations)
 {
     Plans *plans = memory_new(1, sizeof(*plans));
-    *plans = (Plans){committer, connections, tasks, planner, .durations = durations};
+    *plans = (Plans){committer, connections, tasks, .durations = durations};
     plans->round = evtimer_new(connections_loop(connections), on_round, plans);
     commit_add_hook(committer, HOOK_STORED, schedule_round, plans);
     return plans;

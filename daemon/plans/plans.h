@@ -8,12 +8,11 @@
 
 #include "daemon/commit/commit.h"
 #include "daemon/os/tasks.h"
-#include "lib/engine/plan/plan.h"
 
 typedef struct Plans Plans;
 
 /* Hooks into the commit path. The arguments are borrowed. `durations` times each plan. */
-Plans *plans_create(Committer *committer, Connections *connections, Tasks *tasks, Planner *planner,
+Plans *plans_create(Committer *committer, Connections *connections, Tasks *tasks,
                     Histogram *durations);
 
 /* Call after tasks_free. `plans` may be NULL. */

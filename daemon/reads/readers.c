@@ -3,21 +3,20 @@
 #include <stdatomic.h>
 
 #include "daemon/os/log.h"
-#include "daemon/os/priority.h"
 #include "daemon/os/worker.h"
 
 enum {
     STEPS_BETWEEN_LOOKS = 1000
 };
 
-/* A thread and its connection, which is the loop's while there is no report. */
+/* A thread and its connection, which the loop may use while there is no report. */
 typedef struct {
     Database database;
     Worker *worker;
     struct Report *report;
     int64_t log_size_before;
     atomic_bool is_ended;
-    bool gives_way; /* the thread's own */
+    bool has_low_priority; /* only the thread uses this */
 } ReaderThread;
 
 typedef struct Report {
@@ -26,7 +25,8 @@ typedef struct Report {
     ReaderThread *reader;
     DeferredReply deferred;
     Caller caller;
-    int64_t round; /* the lowest goes first: 0 for all but guests, who have one report in each */
+    int64_t round; /* the lowest goes first. A guest has one report in each round, and others have
+                      round 0 */
     ReportPreparation *prepare; /* or NULL */
     ReportFunction *function;
     const void *input;
@@ -40,18 +40,18 @@ struct Readers {
     Store *store;
     const HostSettings *host;
     Error log_warning;
-    ReaderThread usual;
-    ReaderThread lengthy;
+    ReaderThread for_reports;
+    ReaderThread for_whole_reads;
     ARRAY(Report *) waiting;
-    int64_t round; /* of the guests, so far */
+    int64_t round; /* the latest of the guests' rounds that has begun */
 };
 
 static void write_report(WorkItem *work)
 {
     Report *report = (Report *)work;
-    if (!report->reader->gives_way) {
-        priority_lower();
-        report->reader->gives_way = true;
+    if (!report->reader->has_low_priority) {
+        worker_lower_priority();
+        report->reader->has_low_priority = true;
     }
     Database *database = &report->reader->database;
     const ProtobufCMessage *response = report->function(database, report->input, &report->arena);
@@ -129,7 +129,7 @@ static void begin_next(void *context)
 {
     Readers *readers = context;
     drop_abandoned(readers);
-    while (readers->usual.report == NULL) {
+    while (readers->for_reports.report == NULL) {
         Report *report = take_next_report(readers);
         if (report == NULL) {
             return;
@@ -188,7 +188,7 @@ static bool open_reader(ReaderThread *reader, const char *path, struct event_bas
                         Error *error)
 {
     database_open(&reader->database, path, SQLITE_OPEN_READONLY);
-    /* The first read opens the log. Later, clients may have taken every descriptor. */
+    /* The first read opens the log. Do it now, before clients can take every file descriptor. */
     database_integer(&reader->database, "SELECT sequence FROM engine");
     if (database_check(&reader->database, error)) {
         sqlite3_progress_handler(reader->database.handle, STEPS_BETWEEN_LOOKS, is_ended, reader);
@@ -209,7 +209,7 @@ static void close_reader(ReaderThread *reader)
 static void end_long_reads(void *context)
 {
     Readers *readers = context;
-    ReaderThread *threads[] = {&readers->usual, &readers->lengthy};
+    ReaderThread *threads[] = {&readers->for_reports, &readers->for_whole_reads};
     for (size_t i = 0; i < COUNT_OF(threads); i++) {
         int64_t growth = store_log_size(readers->store) - threads[i]->log_size_before;
         if (growth / MIB >= readers->host->log_limit_mib) {
@@ -224,8 +224,8 @@ Readers *readers_start(Committer *committer, struct event_base *loop, const Host
     Readers *readers = memory_new(1, sizeof(*readers));
     *readers = (Readers){committer, commit_store(committer), .host = host};
     const char *path = store_path(readers->store);
-    if (!open_reader(&readers->usual, path, loop, error) ||
-        !open_reader(&readers->lengthy, path, loop, error)) {
+    if (!open_reader(&readers->for_reports, path, loop, error) ||
+        !open_reader(&readers->for_whole_reads, path, loop, error)) {
         error_add_context(error, "cannot start the reader of history");
         readers_stop(readers);
         return NULL;
@@ -268,7 +268,7 @@ static Report *add_report(Readers *readers, ReaderThread *reader, Call *call,
 void readers_answer(Readers *readers, Call *call, ReportFunction *function, const void *input,
                     size_t input_size)
 {
-    Report *report = add_report(readers, &readers->usual, call, function);
+    Report *report = add_report(readers, &readers->for_reports, call, function);
     report->input = memcpy(arena_new(&report->arena, 1, input_size), input, input_size);
     begin_next(readers);
 }
@@ -276,7 +276,7 @@ void readers_answer(Readers *readers, Call *call, ReportFunction *function, cons
 void readers_answer_at_length(Readers *readers, Call *call, ReportPreparation *prepare,
                               ReportFunction *function)
 {
-    add_report(readers, &readers->lengthy, call, function)->prepare = prepare;
+    add_report(readers, &readers->for_whole_reads, call, function)->prepare = prepare;
     begin_next(readers);
 }
 
@@ -285,8 +285,8 @@ void readers_stop(Readers *readers)
     if (readers == NULL) {
         return;
     }
-    close_reader(&readers->usual);
-    close_reader(&readers->lengthy);
+    close_reader(&readers->for_reports);
+    close_reader(&readers->for_whole_reads);
     for (size_t i = 0; i < readers->waiting.count; i++) {
         free_report(readers->waiting.items[i]);
     }
@@ -311,7 +311,8 @@ void readers_check_log(Readers *readers)
         return;
     }
     /* The daemon's own reads are ended at the limit, so they cannot take the log to twice that. */
-    bool is_reading = readers->usual.report != NULL || readers->lengthy.report != NULL;
+    bool is_reading =
+        readers->for_reports.report != NULL || readers->for_whole_reads.report != NULL;
     bool may_be_own = is_reading && store_log_size(store) / MIB / 2 <= limit_mib + 1;
     if (has_warned || (!may_be_own && commit_refusal(readers->committer)->code == ERROR_NONE)) {
         error_set(warning, ERROR_RESOURCE_EXHAUSTED,

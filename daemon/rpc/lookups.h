@@ -1,31 +1,29 @@
-/* Finds what a request names, for guards and handlers alike. */
+/* Finds what a request names, and what its caller may see. Guards and handlers both use these.
+ * Each function that fails sets the call's error. */
 #pragma once
 
+#include "daemon/identity/visibility.h"
 #include "daemon/rpc/call.h"
 
-/* The entity of that name or, for an empty one, the only or default one; else NULL, with the
- * call's error set. */
+/* These four return NULL for an unknown name. An empty name means the only or the default one. */
 static inline Cluster *call_cluster(const Call *call, const char *name)
 {
-    return name_resolve(&engine_site(call->engine)->clusters.names, ENTITY_CLUSTER, name,
-                        call->error);
+    return name_resolve(&call->site->clusters.names, ENTITY_CLUSTER, name, call->error);
 }
 
 static inline Domain *call_domain(const Call *call, const char *name)
 {
-    return name_resolve(&engine_site(call->engine)->domains.names, ENTITY_DOMAIN, name,
-                        call->error);
+    return name_resolve(&call->site->domains.names, ENTITY_DOMAIN, name, call->error);
 }
 
 static inline Partition *call_partition(const Call *call, const char *name)
 {
-    return name_resolve(&engine_site(call->engine)->partitions.names, ENTITY_PARTITION, name,
-                        call->error);
+    return name_resolve(&call->site->partitions.names, ENTITY_PARTITION, name, call->error);
 }
 
 static inline JobClass *call_class(const Call *call, const char *name)
 {
-    return name_resolve(&engine_site(call->engine)->classes.names, ENTITY_CLASS, name, call->error);
+    return name_resolve(&call->site->classes.names, ENTITY_CLASS, name, call->error);
 }
 
 /* For a project that may be left out: `*project` is then NULL. */
@@ -34,11 +32,19 @@ bool call_optional_project(const Call *call, const char *name, ShareNode **proje
 /* For a filter by user, which may be left out. */
 bool call_optional_user(const Call *call, const char *name);
 
-/* For a filter, which may be left out or name what was removed. Sets `*id` if it is given. */
+/* For a filter, which may be left out, or may name something removed. Sets `*id` if it is given. */
 bool call_filter(const Call *call, const Registry *registry, EntityKind kind, const char *name,
                  int64_t *id);
 
-/* The cluster that the request names or, failing that, the event's partition is in; or NULL, with
- * the call's error set. */
+/* The cluster that the request names or, if it names none, the cluster of the event's partition. */
 Cluster *call_event_cluster(const Call *call, const char *name,
                             const Fairshare__V1__JobEvent *event);
+
+/* A reader sees everything. Any other caller sees the projects that it is a member of, with their
+ * members; everything beneath a project that it coordinates; and the projects above those. A
+ * resource manager also sees every job of its cluster. This applies to balances and closings. */
+Visibility visibility_of_allocations(const Call *call);
+
+/* For jobs, usage and values, which are hidden in that way only under access.privacy. The reasons
+ * for suspensions and the like are hidden even without it. */
+Visibility visibility_of_activity(const Call *call);

@@ -302,7 +302,7 @@ bool group_check_caller(const Group *group, const Call *call, bool is_for_users)
     }
     /* Without a quorum there may be no other member to ask. So this member then still shows what
      * every user of the site may see. */
-    bool is_public = is_for_users && !engine_site(call->engine)->settings.is_private;
+    bool is_public = is_for_users && !call->site->settings.is_private;
     return (is_public && !members_have_quorum(group)) ||
            FAIL(call->error, ERROR_UNAVAILABLE,
                 "this member cannot tell whether your token or role still holds, since %s; ask the "

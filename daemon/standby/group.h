@@ -15,7 +15,7 @@
 
 #include "daemon/auth/sign_in.h"
 #include "daemon/commit/commit.h"
-#include "daemon/metrics/exposition.h"
+#include "daemon/metrics/metrics.h"
 #include "daemon/timekeeping/clock_watch.h"
 #include "lib/config/config.h"
 

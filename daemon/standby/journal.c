@@ -85,7 +85,7 @@ static Key key_in(const Journal *journal, const char *name)
     return key_named(journal->settings, name);
 }
 
-/* `term` is 0 for there being no leader. */
+/* A `term` of 0 requires that there is no leader. */
 static Txn begin_fenced(const Journal *journal, int64_t term)
 {
     Txn txn = txn_begin();
@@ -94,8 +94,7 @@ static Txn begin_fenced(const Journal *journal, int64_t term)
     return txn;
 }
 
-/* It deletes what lies past the head: the start of a batch that an earlier leader never finished.
- */
+/* Deletes what lies past the head: part of a batch that an earlier leader never finished. */
 bool journal_take_lead(Journal *journal, const Head *head, const Presence *self, Error *error)
 {
     Txn txn = begin_fenced(journal, 0);
@@ -367,7 +366,7 @@ static bool trim(Compactor *compactor, Etcd *etcd, const GroupSettings *settings
     return true;
 }
 
-/* Compacting ends the history of every key, which other programs may need. */
+/* Compacting deletes the history of every key, which other programs may need. */
 static bool check_alone(Etcd *etcd, const GroupSettings *settings, Error *error)
 {
     /* The first key after all that have the prefix. */

@@ -56,11 +56,11 @@ Key key_of_journal(const GroupSettings *settings, int64_t position);
     record_unpack(arena, &fairshared__##name##__descriptor, key_value)
 void *record_unpack(Arena *arena, const ProtobufCMessageDescriptor *type, KeyValue found);
 
-/* Above 0, and random. */
+/* A random number above 0. */
 int64_t record_new_id(void);
 
-/* Job events and databases shrink well, and etcd's work with them. The results live in
- * the arena. Inflating takes NULL, and gives no data for what is damaged. */
+/* Job events and databases compress well, which saves etcd much work. The results are allocated
+ * from the arena. record_inflate gives no data if `deflated` is NULL or damaged. */
 Fairshared__Deflated *record_deflate(Arena *arena, ProtobufCBinaryData bytes);
 ProtobufCBinaryData record_inflate(Arena *arena, const Fairshared__Deflated *deflated);
 
@@ -107,7 +107,7 @@ typedef struct {
     const Presence *leader; /* or NULL */
     int64_t term;
     int64_t leader_lease;
-    Presence **members; /* by name */
+    Presence **members; /* sorted by name */
     size_t member_count;
     const Fairshared__SnapshotRequest *snapshot_request; /* or NULL */
 
@@ -115,14 +115,13 @@ typedef struct {
     struct evbuffer *batches; /* at least one whole frame, and maybe the start of another */
 } View;
 
-/* Waits for etcd. With a position, it also reads some of the journal from there. NULL on failure.
- */
+/* With a position, it also reads some of the journal from there. Returns NULL on failure. */
 View *view_read(Etcd *etcd, const GroupSettings *settings, OptionalAmount position, Error *error);
 
-/* Takes NULL. */
+/* `view` may be NULL. */
 void view_free(View *view);
 
-/* Or NULL. */
+/* Returns NULL if there is no such member. */
 const Presence *view_find_member(const View *view, const char *name);
 
 /* --- Trimming the journal, and compacting etcd's history of revisions ---
@@ -134,10 +133,10 @@ const Presence *view_find_member(const View *view, const char *name);
 typedef struct {
     int64_t term;
     int64_t trimmed_position;
-    int64_t compacted_revision; /* or at which that was last tried */
+    int64_t compacted_revision; /* or the revision at which compacting was last tried */
     Error failure;              /* of the latest try, if etcd refused it or may have other users */
 } Compactor;
 
-/* Does what is due, and waits for etcd. The view must show this member as the leader. */
+/* Trims and compacts if that is due. The view must show this member as the leader. */
 void compactor_run(Compactor *compactor, Etcd *etcd, const GroupSettings *settings,
                    const View *view);

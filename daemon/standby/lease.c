@@ -19,22 +19,22 @@ struct Lease {
     WorkItem work;
     const GroupSettings *settings;
     Worker *worker;
-    sem_t bell;
+    sem_t wakeup;
 
-    /* The thread's own. */
+    /* Only the thread uses these. */
     Etcd *etcd;
     int64_t granted; /* or 0 */
     bool has_name;
 
     pthread_mutex_t mutex; /* guards what follows */
-    int64_t id;            /* once it has the name; 0 again when it has lapsed or is dropped */
+    int64_t id; /* set once the name is claimed; 0 again when the lease has expired or is dropped */
     int64_t end_ms;
     int64_t asked_ms;
     Error trouble;
     bool is_stopping;
 };
 
-/* This one runs on while the host sleeps, as etcd's does. */
+/* This clock runs on while the host sleeps, as etcd's clock does. */
 static int64_t now_ms(void)
 {
     return clock_read_ms(CLOCK_BOOTTIME);
@@ -107,7 +107,7 @@ static void expire(Lease *lease)
     }
 }
 
-/* Returns whether it is held. A lease that may have lapsed is never used again. */
+/* Returns whether the lease is held. A lease that may have expired is never used again. */
 static bool maintain(Lease *lease)
 {
     int64_t began_ms = now_ms();
@@ -134,11 +134,11 @@ static bool maintain(Lease *lease)
     return is_held;
 }
 
-/* Returns whether to go on. */
+/* Waits, and returns false if the thread is to stop. */
 static bool rest(Lease *lease, int64_t ms)
 {
     int64_t until_ms = clock_monotonic_ms() + ms;
-    sem_clockwait(&lease->bell, CLOCK_MONOTONIC,
+    sem_clockwait(&lease->wakeup, CLOCK_MONOTONIC,
                   &(struct timespec){until_ms / 1000, until_ms % 1000 * 1000000});
     pthread_mutex_lock(&lease->mutex);
     bool is_stopping = lease->is_stopping;
@@ -173,7 +173,7 @@ Lease *lease_start(const GroupSettings *settings, struct event_base *loop, Error
     Lease *lease = memory_new(1, sizeof(*lease));
     *lease = (Lease){{keep, .finish = finish}, settings, worker, .etcd = etcd_open(settings)};
     lease->asked_ms = now_ms();
-    sem_init(&lease->bell, 0, 0);
+    sem_init(&lease->wakeup, 0, 0);
     pthread_mutex_init(&lease->mutex, NULL);
     worker_add(worker, &lease->work);
     return lease;
@@ -187,7 +187,7 @@ void lease_stop(Lease *lease)
     pthread_mutex_lock(&lease->mutex);
     lease->is_stopping = true;
     pthread_mutex_unlock(&lease->mutex);
-    sem_post(&lease->bell);
+    sem_post(&lease->wakeup);
     worker_stop(lease->worker);
     free(lease);
 }
@@ -215,5 +215,5 @@ void lease_drop(Lease *lease, int64_t id)
     pthread_mutex_lock(&lease->mutex);
     lease->id = lease->id == id ? 0 : lease->id;
     pthread_mutex_unlock(&lease->mutex);
-    sem_post(&lease->bell);
+    sem_post(&lease->wakeup);
 }

@@ -354,8 +354,7 @@ static bool check_snapshot(const Group *group, Store *snapshot, Error *error)
                      FAIL(error, ERROR_UNAVAILABLE, "the group was replaced meanwhile"));
 }
 
-/* The old database is kept, because the member cannot always tell whether it has writes of its own.
- */
+/* The old database is kept, because a member cannot always tell that it has writes of its own. */
 static bool replace_database(Group *group, const Store *snapshot, Error *error)
 {
     commit_check_files(group->parts.committer);

@@ -1,10 +1,11 @@
 #include "daemon/timekeeping/clock_watch.h"
 
 #include "daemon/os/log.h"
+#include "daemon/store/job_lookup.h"
 #include "lib/engine/commands/events.h"
 
 enum {
-    STOP_MAX = SECONDS_PER_DAY, /* a longer stop counts as a step */
+    STOP_MAX = SECONDS_PER_DAY, /* a daemon that was stopped for longer sees a step */
     HOLDING_SECONDS = 15 * 60,  /* by then NTP has mended a clock that was wrong at boot */
     HELD_STEP_MAX = 21 * SECONDS_PER_DAY,
 };
@@ -50,7 +51,8 @@ static void check_clock(void *context)
         return;
     }
     if (doubt->step == 0) {
-        /* A second of its own tells what came after the step from what came just before it. */
+        /* The doubt begins in a new second, so that events after the step differ in time from those
+         * before. */
         doubt->since = engine_now(commit_engine(watch->committer)) + 1;
         if (reading.time < doubt->since) {
             clock_count_from(watch->clock, doubt->since);
@@ -91,7 +93,7 @@ void clock_watch_resume(ClockWatch *watch)
     }
     int64_t system_time = clock_read_ms(CLOCK_REALTIME) / 1000;
 
-    /* A clock that was in doubt still tells how long the stop was, unless it has been set since. */
+    /* A clock in doubt still tells how long the daemon was stopped, unless it was set meanwhile. */
     int64_t without_step = system_time - watch->doubt->step;
     if (is_short_stop(time - CLOCK_AHEAD_MAX, without_step)) {
         time = amount_max(time, without_step);
@@ -215,4 +217,53 @@ bool clock_watch_admit(ClockWatch *watch, const Call *call)
 const Error *clock_watch_warning(const ClockWatch *watch)
 {
     return &watch->warning;
+}
+
+/* --- The command ClockStep --- */
+
+/* An event that came without a date while the step was in doubt got the daemon's time, which was
+ * too early. So the command also moves the starts and ends of runs that were dated in that way. */
+
+/* The jobs whose settled runs are moved, one job in each step of the command. */
+typedef struct {
+    ARRAY(int64_t) serials;
+    size_t next;
+} MovedJobs;
+
+static void move_next_job(Call *call, void *state)
+{
+    const Fairshare__V1__ClockStep *step = call->request;
+    MovedJobs *jobs = state;
+    if (jobs->next == jobs->serials.count) {
+        ARRAY_FREE(jobs->serials);
+        return;
+    }
+    JobHistory history =
+        job_history_load_job(call->database, call->engine, jobs->serials.items[jobs->next++]);
+    undated_runs_shift_settled(call->engine, &history, step->since, step->seconds);
+    job_history_free(&history);
+    call_continue(call, move_next_job, jobs);
+}
+
+static void find_settled_runs(Call *call, void *state)
+{
+    const Fairshare__V1__ClockStep *step = call->request;
+    MovedJobs *jobs = state;
+    Query query = query_begin(call->database, "SELECT DISTINCT job FROM settlements "
+                                              "INDEXED BY settlements_by_end WHERE end_time >= ?");
+    query_bind(&query, step->since);
+    while (query_next_row(&query)) {
+        ARRAY_PUSH(jobs->serials, query_integer(&query));
+    }
+    move_next_job(call, jobs);
+}
+
+bool clock_step_apply(Call *call, void *clock)
+{
+    const Fairshare__V1__ClockStep *step = call->request;
+    engine_advance(call->engine, engine_now(call->engine) + step->seconds);
+    clock_count_from(clock, engine_now(call->engine));
+    undated_runs_shift_open(call->engine, step->since, step->seconds);
+    call_continue(call, find_settled_runs, arena_new(call->arena, 1, sizeof(MovedJobs)));
+    return true;
 }

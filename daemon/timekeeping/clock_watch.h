@@ -31,3 +31,6 @@ bool clock_watch_confirm(ClockWatch *watch, Error *error);
 
 /* What to do about the step. The code is ERROR_NONE if no step is in doubt. */
 const Error *clock_watch_warning(const ClockWatch *watch);
+
+/* The handler of ClockStep. Its part is the Clock. */
+Handler clock_step_apply;

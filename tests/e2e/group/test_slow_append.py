@@ -10,7 +10,7 @@ from support.group import contents_of
 from support.rpc import frame
 from support.rpc_site import submit
 
-LONG_LEASE = "group.lease_time = 60s"
+LONG_LEASE = "group.lease_time = 30s"
 
 
 @pytest.fixture
@@ -134,5 +134,5 @@ def test_a_stop_closes_the_socket_at_once_and_still_answers_the_write(slow_group
         let_appends_through(group)
         assert site.unpack("ReportEvents", site.receive()).results[0].changed
     assert group["a"].process.wait(PATIENCE) == 0
-    group.await_leader(among="b")
+    group.await_leader("b")
     assert len(contents_of(group["b"])["live_jobs"]) == 1
