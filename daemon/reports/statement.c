@@ -18,9 +18,11 @@
 
 /* The refunds of one command make one row. */
 #define REFUNDS \
-    "SELECT 3, entry_time, iif(min(job) = max(job), (SELECT id FROM ended_jobs WHERE serial = job " \
-    "UNION ALL SELECT id FROM live_jobs WHERE serial = job), ''), '', count(*), " \
-    "CAST(total(amount) AS INTEGER), author, reason FROM refunds CROSS JOIN runs USING (job, run) " \
+    "SELECT 3, entry_time, iif(min(job) = max(job), " \
+    "(SELECT id FROM ended_jobs WHERE serial = job " \
+    "UNION ALL SELECT id FROM live_jobs WHERE serial = job), ''), " \
+    "'', count(*), CAST(total(amount) AS INTEGER), author, reason " \
+    "FROM refunds CROSS JOIN runs USING (job, run) " \
     "WHERE domain = ?1 AND end_time > ?3 AND start_time < ?4 AND " LINEAGE_HAS("?2") " " \
     "GROUP BY entry_time, author, reason"
 /* clang-format on */

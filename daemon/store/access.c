@@ -1,10 +1,12 @@
 #include "daemon/store/access.h"
-#include "daemon/store/record.h"
-#include "proto/codec/json.h"
+
 #include <fairshare/v1/database.pb-c.h>
 #include <fairshare/v1/import.pb-c.h>
 #include <inttypes.h>
 #include <stdio.h>
+
+#include "daemon/store/record.h"
+#include "proto/codec/json.h"
 
 void grants_visit(Database *database,
                   void (*visit)(void *context, const char *name, const Grant *grant), void *context)
@@ -30,6 +32,7 @@ static void add_to_roles(void *roles, const char *name, const Grant *grant)
 
 void grants_load(Database *database, Roles *roles)
 {
+    roles_clear(roles);
     grants_visit(database, add_to_roles, roles);
 }
 

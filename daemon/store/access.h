@@ -13,7 +13,7 @@
 
 /* --- Roles. Change them through store.h, which also updates its copy in memory. --- */
 
-/* Adds every stored grant to `roles`. */
+/* Replaces the contents of `roles` with the stored grants. */
 void grants_load(Database *database, Roles *roles);
 
 /* Visits every grant, in the order of the names. */

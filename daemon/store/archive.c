@@ -23,12 +23,12 @@ enum {
 #define ROWS_OF_JOB                                                                                \
     "json((SELECT json_group_array(json_object({json})) FROM {table} WHERE job = serial))"
 
-/* Puts in the place of the `%s` in `text` the expression for a job's line in the archive: its row
- * of ended_jobs as JSON, with the rows that belong to it. */
+/* Replaces the `%s` in `text` with the expression for a job's line in the archive. That line is
+ * the job's row of ended_jobs as JSON, with the rows that belong to the job. */
 static void build_with_record(sqlite3_str *sql, const char *text, const void *ended_jobs)
 {
-    const char *place = strstr(text, "%s");
-    sqlite3_str_append(sql, text, (int)(place - text));
+    const char *marker = strstr(text, "%s");
+    sqlite3_str_append(sql, text, (int)(marker - text));
     table_expand(sql, "json_object({json}", ended_jobs);
     table_expand(sql, ", 'settlements', " ROWS_OF_JOB, &settlements_table);
     table_expand(sql, ", 'suspensions', " ROWS_OF_JOB, &suspensions_table);
@@ -37,7 +37,7 @@ static void build_with_record(sqlite3_str *sql, const char *text, const void *en
         sql,
         ", 'other_ids', json((SELECT json_group_array(id) FROM job_aliases WHERE job = serial))");
     table_expand(sql, ", 'expedites', " ROWS_OF_JOB ")", &expedites_table);
-    sqlite3_str_appendall(sql, place + strlen("%s"));
+    sqlite3_str_appendall(sql, marker + strlen("%s"));
 }
 
 static Query query_with_record(Database *database, const char *sql)

@@ -86,7 +86,6 @@ void query_bind_copied_text(Query *query, const char *text);
 void query_bind_short_text(Query *query, ShortText text); /* copied too */
 void query_bind_bytes(Query *query, const void *bytes, size_t size);
 void query_bind_fraction(Query *query, const Fraction *fraction);
-
 void query_bind_entity(Query *query, const Entity *entity); /* its id; it may be NULL */
 
 /* Binds several integers in turn. */

@@ -104,14 +104,12 @@ bool import_wrote_revision(Database *database, int64_t id, const Run *run)
 
 void import_delete_rows(Database *database, int64_t id, int64_t serial)
 {
-    static const char *const statements[] = {
-        ("DELETE FROM suspensions WHERE job = ?2 AND (run, revision) IN "
-         "(SELECT run, revision FROM settlements WHERE job = ?2 AND import = ?1)"),
-        "DELETE FROM settlements WHERE job = ?2 AND import = ?1",
-    };
-    for (size_t i = 0; i < COUNT_OF(statements); i++) {
-        database_run_for(database, statements[i], id, serial);
-    }
+    database_run_for(database,
+                     "DELETE FROM suspensions WHERE job = ?2 AND (run, revision) IN "
+                     "(SELECT run, revision FROM settlements WHERE job = ?2 AND import = ?1)",
+                     id, serial);
+    database_run_for(database, "DELETE FROM settlements WHERE job = ?2 AND import = ?1", id,
+                     serial);
 }
 
 void values_mark_stale(Database *database, const Domain *domain)

@@ -1,8 +1,5 @@
 #include "daemon/store/migration.h"
-#include "daemon/os/log.h"
 
-#include "lib/common/file.h"
-#include "schema/migrations.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -10,6 +7,10 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "daemon/os/log.h"
+#include "lib/common/file.h"
+#include "schema/migrations.h"
 
 bool migration_read_version(Database *database, int64_t *version, Error *error)
 {

@@ -1,30 +1,11 @@
 #include "daemon/store/request_keys.h"
 
 #include "daemon/os/checksum.h"
-#include "daemon/store/key_index.h"
 
 enum {
     WRITES_KEPT = 10000,
     PRUNE_INTERVAL = 256, /* writes */
 };
-
-struct RequestKeys {
-    Database *database;
-    KeyIndex index;
-};
-
-RequestKeys *request_keys_create(Database *database)
-{
-    RequestKeys *keys = memory_new(1, sizeof(*keys));
-    keys->database = database;
-    return keys;
-}
-
-void request_keys_free(RequestKeys *keys)
-{
-    key_index_clear(&keys->index);
-    free(keys);
-}
 
 static uint64_t hash_of(const char *caller, const char *key)
 {

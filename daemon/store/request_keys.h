@@ -9,9 +9,14 @@
 
 #include "daemon/identity/peer.h"
 #include "daemon/store/database.h"
+#include "daemon/store/key_index.h"
 #include "proto/codec/arena.h"
 
-typedef struct RequestKeys RequestKeys;
+/* Set only `database` at first, and free `index` with key_index_clear. */
+typedef struct {
+    Database *database;
+    KeyIndex index;
+} RequestKeys;
 
 /* The write that had a key: its number, and who made it. */
 typedef struct {
@@ -24,10 +29,6 @@ typedef struct {
     ErrorCode error_code;
     ProtobufCBinaryData reply; /* the response message, or the error's text */
 } KeyedReply;
-
-/* The result borrows `database`. */
-RequestKeys *request_keys_create(Database *database);
-void request_keys_free(RequestKeys *keys);
 
 /* Builds the index in memory from the table. */
 void request_keys_load(RequestKeys *keys);

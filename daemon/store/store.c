@@ -47,7 +47,7 @@ struct Store {
     int64_t next_flagging_ms; /* when to try again, after a reader or the disk prevented it */
 
     Roles roles;
-    RequestKeys *keys;
+    RequestKeys keys;
     IdRange unused_ids;
     ClockDoubt doubt;
     JournalMark mark;
@@ -291,7 +291,7 @@ static Store *open_store(const char *path, bool is_copy, Error *error)
 {
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* saves a lock on every allocation */
     Store *store = memory_new(1, sizeof(*store));
-    store->keys = request_keys_create(&store->database);
+    store->keys.database = &store->database;
     bool is_new = access(path, F_OK) != 0;
     if (!lock_file(store, path, error) || !check_threads(error) ||
         !check_no_restore(store, error) ||
@@ -328,17 +328,11 @@ void store_close(Store *store)
     if (store->lock >= 0) {
         close(store->lock);
     }
-    request_keys_free(store->keys);
+    key_index_clear(&store->keys.index);
     id_range_clear(&store->unused_ids);
     roles_clear(&store->roles);
     free(store->path);
     free(store);
-}
-
-static void load_grants(Store *store)
-{
-    roles_clear(&store->roles);
-    grants_load(&store->database, &store->roles);
 }
 
 static void *load_request_keys(void *keys)
@@ -352,12 +346,12 @@ static void load_jobs_and_keys(Store *store, Engine *engine)
 {
     JobList jobs = live_jobs_read(&store->database, engine);
     pthread_t thread;
-    bool has_thread = pthread_create(&thread, NULL, load_request_keys, store->keys) == 0;
+    bool has_thread = pthread_create(&thread, NULL, load_request_keys, &store->keys) == 0;
     restore_finish(engine, &jobs);
     if (has_thread) {
         pthread_join(thread, NULL);
     } else {
-        request_keys_load(store->keys);
+        request_keys_load(&store->keys);
     }
 }
 
@@ -378,7 +372,7 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
     load_jobs_and_keys(store, engine);
 
     id_range_clear(&store->unused_ids);
-    load_grants(store);
+    grants_load(&store->database, &store->roles);
     store->doubt.step = database_integer(database, "SELECT clock_step FROM engine");
     store->doubt.since = database_integer(database, "SELECT clock_step_since FROM engine");
     store->mark = journal_mark_load(database);
@@ -440,8 +434,7 @@ static void shorten_log(Store *store, bool was_long)
 }
 
 /* A COMMIT that fails may have left all of its transaction in the log, where the next start would
- * take it up. Any later commit is written over its beginning, and this write needs a single page.
- */
+ * take it up. Any later commit overwrites its beginning, and this write needs only one page. */
 static bool overwrite_failed_commit(Store *store)
 {
     return write_and_commit(store, units_format("PRAGMA user_version = %d", schema_version).text);
@@ -536,7 +529,7 @@ int64_t store_log_size(const Store *store)
 
 RequestKeys *store_request_keys(Store *store)
 {
-    return store->keys;
+    return &store->keys;
 }
 
 ClockDoubt *store_clock_doubt(Store *store)
@@ -569,7 +562,7 @@ bool store_remove_grant(Store *store, const char *name, const Grant *grant)
 void store_remove_orphaned_grants(Store *store)
 {
     grants_erase_orphans(&store->database);
-    load_grants(store);
+    grants_load(&store->database, &store->roles);
 }
 
 JobHistory store_load_job_history(Store *store, const Engine *engine, const JobHistoryQuery *query)

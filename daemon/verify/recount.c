@@ -1,9 +1,10 @@
 #include "daemon/verify/recount.h"
 
+#include <inttypes.h>
+
 #include "daemon/store/runs.h"
 #include "lib/engine/ledger/ledger.h"
 #include "lib/engine/model/run.h"
-#include <inttypes.h>
 
 /* --- Periods that cannot be told apart ---
  *

@@ -1,10 +1,11 @@
 #include "daemon/verify/verification.h"
 
-#include "daemon/store/usage.h"
-#include "lib/engine/ledger/ledger.h"
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+#include "daemon/store/usage.h"
+#include "lib/engine/ledger/ledger.h"
 
 static void copy_balances(EngineFigures *copy, const Engine *engine, const Domain *domain)
 {
@@ -33,26 +34,25 @@ static void copy_domain(EngineFigures *copy, const Engine *engine, const Domain 
 
 EngineFigures *figures_copy(const Engine *engine, int64_t sequence, Arena *arena)
 {
-    size_t domain_count = engine_site(engine)->domains.all.count;
+    const Site *site = engine_site(engine);
+    size_t domain_count = site->domains.all.count;
     EngineFigures *copy = arena_new(arena, 1, sizeof(*copy));
     *copy = (EngineFigures){
         .sequence = sequence,
         .now = engine_now(engine),
-        .last_serial = engine_site(engine)->last_serial,
-        .entry_count = (int64_t)engine_site(engine)->entries.count,
+        .last_serial = site->last_serial,
+        .entry_count = (int64_t)site->entries.count,
         .domain_count = (int64_t)domain_count,
-        .node_count = (int64_t)engine_site(engine)->share_nodes.all.count,
+        .node_count = (int64_t)site->share_nodes.all.count,
         .calendars = arena_new(arena, domain_count, sizeof(Calendar)),
-        .usages = arena_new(arena, domain_count * engine_site(engine)->share_nodes.all.count,
-                            sizeof(int64_t)),
+        .usages = arena_new(arena, domain_count * site->share_nodes.all.count, sizeof(int64_t)),
         /* An account has a balance only if it has an entry in the ledger. */
-        .balances = arena_new(arena, engine_site(engine)->entries.count, sizeof(CopiedBalance)),
+        .balances = arena_new(arena, site->entries.count, sizeof(CopiedBalance)),
     };
     for (size_t i = 0; i < domain_count; i++) {
-        copy_domain(copy, engine, (const Domain *)engine_site(engine)->domains.all.items[i]);
+        copy_domain(copy, engine, (const Domain *)site->domains.all.items[i]);
     }
-    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
-         at = partition_next(engine_site(engine), at)) {
+    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
         copy->jobs.pending += at->jobs.pending;
         copy->jobs.running += at->jobs.running;
     }
@@ -62,15 +62,6 @@ EngineFigures *figures_copy(const Engine *engine, int64_t sequence, Arena *arena
 enum {
     PAYER_KEY_SIZE = (LINEAGE_COUNT_MAX + 3) * 21,
 };
-
-static void read_lineage(Payer *payer, const char *text)
-{
-    LineageIds ids;
-    lineage_ids_parse(text, &ids);
-    payer->node_count = ids.count;
-    payer->nodes = memory_new(ids.count, sizeof(*payer->nodes));
-    memcpy(payer->nodes, ids.items, ids.count * sizeof(*payer->nodes));
-}
 
 const Payer *sums_read_payer(Sums *sums, Query *query)
 {
@@ -83,11 +74,15 @@ const Payer *sums_read_payer(Sums *sums, Query *query)
     HASH_FIND_STR(sums->payers, key, payer);
     if (payer == NULL) {
         size_t size = strlen(key) + 1;
-        payer = memory_new(1, sizeof(*payer) + size);
+        payer = arena_new(&sums->arena, 1, sizeof(*payer) + size);
         payer->domain = domain;
         payer->membership = membership;
         memcpy(payer->key, key, size);
-        read_lineage(payer, lineage);
+        LineageIds ids;
+        lineage_ids_parse(lineage, &ids);
+        payer->node_count = ids.count;
+        payer->nodes = arena_new(&sums->arena, ids.count, sizeof(*payer->nodes));
+        memcpy(payer->nodes, ids.items, ids.count * sizeof(*payer->nodes));
         HASH_ADD_STR(sums->payers, key, payer);
     }
     return payer;
@@ -99,7 +94,7 @@ Sum *sums_at(Sums *sums, SumKey key)
     // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it reads fields as bytes
     HASH_FIND(hh, sums->all, &key, sizeof(key), sum);
     if (sum == NULL) {
-        sum = memory_new(1, sizeof(*sum));
+        sum = arena_new(&sums->arena, 1, sizeof(*sum));
         sum->key = key;
         HASH_ADD(hh, sums->all, key, sizeof(key), sum);
     }
@@ -108,21 +103,9 @@ Sum *sums_at(Sums *sums, SumKey key)
 
 void sums_free(Sums *sums)
 {
-    Sum *sum = sums->all;
     HASH_CLEAR(hh, sums->all);
-    while (sum != NULL) {
-        Sum *next = sum->hh.next;
-        free(sum);
-        sum = next;
-    }
-    Payer *payer = sums->payers;
     HASH_CLEAR(hh, sums->payers);
-    while (payer != NULL) {
-        Payer *next = payer->hh.next;
-        free(payer->nodes);
-        free(payer);
-        payer = next;
-    }
+    arena_free(&sums->arena);
 }
 
 void total_add(Total *sum, Total part)

@@ -4,11 +4,12 @@
  * and the response, to which the checks add the differences that they find. */
 #pragma once
 
+#include <fairshare/v1/database.pb-c.h>
+
 #include "daemon/store/database.h"
 #include "lib/engine/commands/engine.h"
 #include "lib/engine/ledger/ledger.h"
 #include "proto/codec/arena.h"
-#include <fairshare/v1/database.pb-c.h>
 
 /* --- The engine's figures, copied so that another thread can compare the database with them --- */
 
@@ -96,6 +97,7 @@ typedef struct Sum {
 
 /* Empty when zeroed. */
 typedef struct {
+    Arena arena;
     Payer *payers;
     Sum *all; /* in the order of first use */
 } Sums;

@@ -152,7 +152,7 @@ static const char overlapping_runs[] =
     "  strftime('%Y-%m-%dT%H:%M:%SZ', start_time, 'unixepoch')) "
     "FROM ordered WHERE earlier_end > start_time";
 
-/* The last runs of jobs, from before schema 2. Their time zone may be wrong (bit 8 of `assumed`). */
+/* Runs from before schema 2 that ended their jobs. Their time zone is only assumed. */
 #define OLD_RUNS \
     "FROM runs JOIN ended_jobs ON serial = job " \
     "WHERE assumed & 8 AND runs.submit_time IS NULL AND outcome <> 'requeued' AND " IS_PAID
@@ -353,10 +353,9 @@ const void *verify_prepare(const Engine *engine, int64_t sequence, Arena *arena)
     return figures;
 }
 
-typedef void Check(Verification *verification);
-
 /* Returns whether the check could read all that it needs. */
-static bool run_check(Verification *verification, Check *check, const char *subject)
+static bool run_check(Verification *verification, void (*check)(Verification *),
+                      const char *subject)
 {
     check(verification);
     Error error;
