@@ -111,17 +111,19 @@ static void record_closing(Months *months, const Closing *closing)
 
 static bool close_month(Scheduler *scheduler, Months *months, Error *error)
 {
-    (void)error;
     InProcess *self = (InProcess *)scheduler;
-    JeopardyRun run = {.author = REPLAY_AUTHOR};
-    Closings closings = {0};
-    jeopardy_close(self->engine, self->partition->domain, &run, &closings);
-    for (size_t i = 0; i < closings.count; i++) {
-        record_closing(months, &closings.items[i]);
+    /* A replay knows all of its jobs, so it need not wait for the cluster to report. */
+    JeopardyRun run = {
+        .is_forced = true, .author = REPLAY_AUTHOR, .domain = self->partition->domain};
+    JeopardyResult result;
+    bool is_done = jeopardy_run(self->engine, &run, &result, error);
+    jeopardy_result_free(&result);
+    const Closings *closings = &engine_finish_changes(self->engine)->closings;
+    for (size_t i = 0; i < closings->count; i++) {
+        record_closing(months, &closings->items[i]);
     }
-    closings_free(&closings);
     engine_clear_changes(self->engine);
-    return true;
+    return is_done;
 }
 
 static bool enter_awards(Scheduler *scheduler, Error *error)

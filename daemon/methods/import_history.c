@@ -210,7 +210,6 @@ static void apply_run(Importer *importer, JobHistory *history, const PastRun *ru
 {
     Engine *engine = importer->call->engine;
     size_t settled_before = engine_site(engine)->changes.settlements.count;
-    job_history_open(history, engine_site(engine));
     run_import_apply(engine, merge);
     mark_domains_owed(importer, settled_before);
     for (size_t i = 0; i < history->jobs.count; i++) {

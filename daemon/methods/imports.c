@@ -28,7 +28,7 @@ static void undo_run(const Call *call, JobHistory *history, Run *run)
     Database *database = call->database;
     Fairshare__V1__UndoImportResponse *response = call->response;
     Run *earlier = import_read_earlier_revision(database, call->engine, run);
-    if (run_import_keep_refunded(history, run, earlier)) {
+    if (run_import_keep_refunded(call->engine, history, run, earlier)) {
         response->kept_runs++;
         return;
     }
@@ -41,7 +41,7 @@ static void undo_run(const Call *call, JobHistory *history, Run *run)
     response->usage = amount_add(response->usage, usage);
     response->restored_runs += earlier != NULL;
     response->removed_runs += earlier == NULL && run->outcome != OUTCOME_MERGED;
-    run_import_undo(history, run, earlier);
+    run_import_undo(call->engine, history, run, earlier);
 }
 
 /* Returns whether a run was put back. */
@@ -50,7 +50,6 @@ static bool undo_job(const Call *call, int64_t import_id, int64_t serial)
     Database *database = call->database;
     Fairshare__V1__UndoImportResponse *response = call->response;
     JobHistory history = job_history_load_job(database, call->engine, serial);
-    job_history_open(&history, call->site);
     int64_t restored_before = response->restored_runs;
     RunList undone = {0};
     for (size_t i = 0; i < history.runs.count; i++) {

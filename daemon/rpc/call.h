@@ -37,7 +37,7 @@ typedef enum {
 struct Call {
     /* The state. Do not keep a pointer into the engine after the call: it may be replaced. */
     Engine *engine;   /* advanced to the present */
-    Site *site;       /* the engine's records */
+    const Site *site; /* the engine's records */
     int64_t sequence; /* the number of the latest write, which is this call if it is a write */
     const Clock *clock;
     Database *database; /* a write sees the open transaction; a read sees what is on disk */

@@ -60,20 +60,20 @@ bool ledger_resolve_date(const Engine *engine, const Domain *domain, int64_t yea
 
 /* Brings the projects up to date with the new entries, from position `first` on. A command adds at
  * most two. */
-static void update_funding_since(Engine *engine, size_t first)
+static void update_funding_since(Site *site, size_t first)
 {
     Account *affected[2] = {0};
     size_t count = 0;
-    for (size_t i = first; i < engine->site.entries.count && count < COUNT_OF(affected); i++) {
-        const LedgerEntry *entry = engine->site.entries.items[i];
-        if (entry->effective_time <= engine->site.now) {
+    for (size_t i = first; i < site->entries.count && count < COUNT_OF(affected); i++) {
+        const LedgerEntry *entry = site->entries.items[i];
+        if (entry->effective_time <= site->now) {
             affected[count++] = entry->account;
         } else {
-            funding_refresh(&engine->site, entry->account);
-            rates_invalidate(&engine->site);
+            funding_refresh(site, entry->account);
+            rates_invalidate(site);
         }
     }
-    award_rates_update(&engine->site, affected, count);
+    award_rates_update(site, affected, count);
 }
 
 static bool check_amount(int64_t amount, Error *error)
@@ -115,13 +115,13 @@ static bool check_first_award(const Account *account, int64_t year, Error *error
 
 /* The most that can be taken from the project as of `date`. The amount must be there on that date,
  * and also after each later entry. The usage so far counts only from now on. */
-static int64_t most_to_take(const Engine *engine, const Account *account, EntryDate date)
+static int64_t most_to_take(const Site *site, const Account *account, EntryDate date)
 {
-    RunningTotals *running = running_totals(&engine->site, account->domain, date.year);
+    RunningTotals *running = running_totals(site, account->domain, date.year);
     int64_t usage =
         amount_add(posted_in_year(account, date.year), running[account->node->entity.id].unposted);
     free(running);
-    int64_t present = amount_max(date.time, engine->site.now);
+    int64_t present = amount_max(date.time, site->now);
     int64_t most = amount_min(allocation_of(account, date.year, date.time),
                               amount_add(allocation_of(account, date.year, present), -usage));
     for (size_t i = 0; i < account->funding->entries.count; i++) {
@@ -134,10 +134,10 @@ static int64_t most_to_take(const Engine *engine, const Account *account, EntryD
     return most;
 }
 
-static bool check_affordable(const Engine *engine, const EntryRequest *request, Error *error)
+static bool check_affordable(const Site *site, const EntryRequest *request, Error *error)
 {
     const Account *account = request->account;
-    int64_t left = most_to_take(engine, account, request->date);
+    int64_t left = most_to_take(site, account, request->date);
     if (request->amount > left) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
                     "project '%s' has a balance of only %s core-hours, on that date or later; take "
@@ -155,7 +155,7 @@ static bool check_recipient(const EntryRequest *request, Error *error)
     return nesting_check_award(request->recipient, request->date.year, error);
 }
 
-static bool check_request(const Engine *engine, const EntryRequest *request, Error *error)
+static bool check_request(const Site *site, const EntryRequest *request, Error *error)
 {
     const Account *account = request->account;
     int64_t year = request->date.year;
@@ -176,12 +176,12 @@ static bool check_request(const Engine *engine, const EntryRequest *request, Err
     }
     return request->kind == ENTRY_SUPPLEMENT ||
            ((request->kind == ENTRY_WITHDRAWAL || check_recipient(request, error)) &&
-            check_affordable(engine, request, error));
+            check_affordable(site, request, error));
 }
 
 bool ledger_enter(Engine *engine, const EntryRequest *request, Error *error)
 {
-    if (!check_request(engine, request, error)) {
+    if (!check_request(&engine->site, request, error)) {
         return false;
     }
     size_t first = engine->site.entries.count;
@@ -201,7 +201,7 @@ bool ledger_enter(Engine *engine, const EntryRequest *request, Error *error)
         entry.amount = request->amount;
         ledger_append(&engine->site, entry);
     }
-    update_funding_since(engine, first);
+    update_funding_since(&engine->site, first);
     return true;
 }
 
@@ -228,26 +228,25 @@ static bool check_nothing_rests_on(const LedgerEntry *grant, Error *error)
                 grant->id);
 }
 
-static bool check_reversible(const Engine *engine, int64_t id, Error *error)
+static bool check_reversible(const Site *site, int64_t id, Error *error)
 {
-    if (id < 1 || id > (int64_t)engine->site.entries.count) {
+    if (id < 1 || id > (int64_t)site->entries.count) {
         return FAIL(error, ERROR_NOT_FOUND, "there is no entry %" PRId64 "; list the ledger", id);
     }
-    const LedgerEntry *entry = engine->site.entries.items[id - 1];
+    const LedgerEntry *entry = site->entries.items[id - 1];
     if (!entry_counts(entry)) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
                     "entry %" PRId64 " %s; make a new entry instead", id,
                     entry->kind == ENTRY_REVERSAL ? "is a reversal" : "has been reversed already");
     }
-    const LedgerEntry *grant =
-        entry->kind == ENTRY_TRANSFER_OUT ? engine->site.entries.items[id] : entry;
+    const LedgerEntry *grant = entry->kind == ENTRY_TRANSFER_OUT ? site->entries.items[id] : entry;
     return check_year_is_open(entry->account->domain, entry->year, error) &&
            (!entry_is_grant(grant) || check_nothing_rests_on(grant, error));
 }
 
 bool ledger_reverse(Engine *engine, int64_t id, Signature signature, Error *error)
 {
-    if (!check_reversible(engine, id, error)) {
+    if (!check_reversible(&engine->site, id, error)) {
         return false;
     }
     size_t first = engine->site.entries.count;
@@ -262,7 +261,7 @@ bool ledger_reverse(Engine *engine, int64_t id, Signature signature, Error *erro
         reversal.reverses = at;
         ledger_append(&engine->site, reversal);
     }
-    update_funding_since(engine, first);
+    update_funding_since(&engine->site, first);
     return true;
 }
 

@@ -6,13 +6,13 @@
 #include "lib/engine/ledger/posting.h"
 
 /* Counts the charge as usage. The fairshare values fall by `value_charge`. */
-static void enter_charge(Engine *engine, ManualCharge charge, int64_t value_charge)
+static void enter_charge(Site *site, ManualCharge charge, int64_t value_charge)
 {
     Month month = calendar_month(&charge.lineage.accounts[0]->domain->calendar, charge.time);
-    posting_add(&engine->site, &charge.lineage, (MonthUsage){month, charge.amount, 0});
-    lineage_charge(&engine->site, &charge.lineage, value_charge, charge.amount);
+    posting_add(site, &charge.lineage, (MonthUsage){month, charge.amount, 0});
+    lineage_charge(site, &charge.lineage, value_charge, charge.amount);
     decayed_usage_add_charge(&charge.lineage, charge.time, charge.amount);
-    ARRAY_PUSH(engine->site.changes.manual_charges, charge);
+    ARRAY_PUSH(site->changes.manual_charges, charge);
 }
 
 bool manual_charge_add(Engine *engine, const ShareNode *membership, const Domain *domain,
@@ -37,7 +37,7 @@ bool manual_charge_add(Engine *engine, const ShareNode *membership, const Domain
         }
     }
     charge.lineage = lineage_of(membership, domain);
-    enter_charge(engine, charge, charge.amount);
+    enter_charge(&engine->site, charge, charge.amount);
     return true;
 }
 
@@ -45,7 +45,7 @@ void manual_charge_reverse(Engine *engine, int64_t id, ManualCharge charge)
 {
     charge.amount = -charge.amount;
     charge.reverses = id;
-    enter_charge(engine, charge, charge.amount);
+    enter_charge(&engine->site, charge, charge.amount);
 }
 
 void manual_charge_move(Engine *engine, ManualCharge charge, const ShareNode *membership)
@@ -55,8 +55,8 @@ void manual_charge_move(Engine *engine, ManualCharge charge, const ShareNode *me
     ManualCharge credit = charge;
     credit.amount = -charge.amount;
     charge.lineage = lineage_of(membership, credit.lineage.accounts[0]->domain);
-    enter_charge(engine, charge, 0);
-    enter_charge(engine, credit, 0);
+    enter_charge(&engine->site, charge, 0);
+    enter_charge(&engine->site, credit, 0);
     for (size_t i = first; i < engine->site.changes.postings.count; i++) {
         engine->site.changes.postings.items[i].is_move = true;
     }

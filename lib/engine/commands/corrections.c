@@ -3,6 +3,22 @@
 #include "lib/engine/commands/lifecycle.h"
 #include "lib/engine/commands/settlement.h"
 
+void job_history_open(JobHistory *history, Site *site)
+{
+    if (history->site != NULL) {
+        return;
+    }
+    history->site = site;
+    for (size_t i = 0; i < history->jobs.count; i++) {
+        if (job_has_ended(history->jobs.items[i])) {
+            changes_retire_job(&site->changes, history->jobs.items[i]);
+        }
+    }
+    for (size_t i = 0; i < history->runs.count; i++) {
+        ARRAY_PUSH(site->changes.runs, history->runs.items[i]);
+    }
+}
+
 Run *job_history_end(JobHistory *history, Job *job, Outcome outcome, int64_t time)
 {
     Run *run = job->run;

@@ -5,7 +5,11 @@
  * been opened with job_history_open. */
 #pragma once
 
-#include "lib/engine/model/job_history.h"
+#include "lib/engine/model/site.h"
+
+/* For a command that is about to correct the history: makes the site's change set the owner of the
+ * ended jobs and of the runs. A second call does nothing. */
+void job_history_open(JobHistory *history, Site *site);
 
 /* Ends a live job or its run, as lifecycle_end does. Returns the settled run, or NULL. */
 Run *job_history_end(JobHistory *history, Job *job, Outcome outcome, int64_t time);

@@ -46,13 +46,13 @@ Engine *engine_create(int64_t now)
 }
 
 /* Gives the node an account in each domain where it has none. */
-static void open_accounts(const Engine *engine, ShareNode *node)
+static void open_accounts(const Site *site, ShareNode *node)
 {
-    while (node->accounts.count < engine->site.domains.all.count) {
+    while (node->accounts.count < site->domains.all.count) {
         AccountBlock *block = memory_new(1, sizeof(*block));
         block->account = (Account){
             .node = node,
-            .domain = (Domain *)engine->site.domains.all.items[node->accounts.count],
+            .domain = (Domain *)site->domains.all.items[node->accounts.count],
             .fairshare = &block->fairshare,
             .funding = &block->funding,
         };
@@ -69,7 +69,7 @@ ShareNode *share_node_create(Engine *engine, EntityKind kind, const char *name, 
     ShareNodeBlock *block = registry_create(nodes, names, kind, name, sizeof(*block));
     block->node.parent = parent;
     block->node.applied_limits = &block->applied_limits;
-    open_accounts(engine, &block->node);
+    open_accounts(&engine->site, &block->node);
     return &block->node;
 }
 
@@ -80,7 +80,7 @@ Domain *domain_create(Engine *engine, const char *name)
         registry_create(domains, &domains->names, ENTITY_DOMAIN, name, sizeof(*block));
     block->domain.ledger = &block->ledger;
     for (size_t i = 0; i < engine->site.share_nodes.all.count; i++) {
-        open_accounts(engine, (ShareNode *)engine->site.share_nodes.all.items[i]);
+        open_accounts(&engine->site, (ShareNode *)engine->site.share_nodes.all.items[i]);
     }
     domain_resolve_settings(engine, &block->domain);
     return &block->domain;
@@ -183,9 +183,9 @@ void engine_free(Engine *engine)
     free(engine);
 }
 
-Site *engine_site(const Engine *engine)
+const Site *engine_site(const Engine *engine)
 {
-    return (Site *)&engine->site;
+    return &engine->site;
 }
 
 int64_t engine_now(const Engine *engine)

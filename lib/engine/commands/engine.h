@@ -16,7 +16,7 @@ Engine *engine_create(int64_t now);
 void engine_free(Engine *engine);
 
 /* The records, for reading. The pointer lasts as long as the engine. */
-Site *engine_site(const Engine *engine);
+const Site *engine_site(const Engine *engine);
 int64_t engine_now(const Engine *engine);
 
 /* For plan_begin and the functions of analysis/. */

@@ -22,14 +22,14 @@ static bool was_named_in(const Job *job, int64_t sync_id)
 }
 
 /* Records that the resource manager has named the job. */
-static void sync_note_report(Engine *engine, Job *job)
+static void sync_note_report(Site *site, Job *job)
 {
     const Cluster *cluster = job->cluster;
     bool is_first_mention = cluster->sync_open && !was_named_in(job, cluster->sync_id);
     if (job->unsaved || (is_first_mention && !job_has_ended(job))) {
-        job->report_time = engine->site.now;
+        job->report_time = site->now;
         job->sync_id = (uint32_t)cluster->sync_id;
-        changes_note_job(&engine->site.changes, job);
+        changes_note_job(&site->changes, job);
     }
 }
 
@@ -168,28 +168,27 @@ static Job *choose_job(const JobHistory *history, const JobEvent *event)
     return submitted != NULL ? submitted : first;
 }
 
-static bool check_time(const Engine *engine, const char *what, OptionalAmount time, Error *error)
+static bool check_time(const Site *site, const char *what, OptionalAmount time, Error *error)
 {
-    if (time.given && (time.value < 0 || time.value > engine->site.now + CLOCK_LEAD_MAX)) {
+    if (time.given && (time.value < 0 || time.value > site->now + CLOCK_LEAD_MAX)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "the %s %" PRId64 " is negative or over a day ahead of the daemon's time, "
                     "%" PRId64 "; give epoch seconds, and check both clocks",
-                    what, time.value, engine->site.now);
+                    what, time.value, site->now);
     }
     return true;
 }
 
 /* A clock that was never set says 1970, or the year in which the machine was made. A run that
  * started then would cost millions, and one that only ended then would cost nothing. */
-static bool check_not_long_ago(const Engine *engine, const JobEvent *event, const Job *job,
+static bool check_not_long_ago(const Site *site, const JobEvent *event, const Job *job,
                                Error *error)
 {
     OptionalAmount time = event->time;
-    int64_t earliest = engine->site.now - SECONDS_PER_YEAR;
+    int64_t earliest = site->now - SECONDS_PER_YEAR;
     if (job == NULL) {
         time = event->submit_time;
-        earliest =
-            engine->site.now - (event->is_already_accepted ? ACCEPTED_AGE_MAX : PENDING_AGE_MAX);
+        earliest = site->now - (event->is_already_accepted ? ACCEPTED_AGE_MAX : PENDING_AGE_MAX);
     } else if (event->kind == EVENT_SUBMIT) {
         return true;
     } else if (job_has_ended(job) && job->end_time < earliest) {
@@ -201,11 +200,10 @@ static bool check_not_long_ago(const Engine *engine, const JobEvent *event, cons
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "job '%s' is dated %s, over a year before the daemon's time, %s; check the "
                 "resource manager's clock. Jobs that really are so old can be imported",
-                event->id, units_format_time(time.value).text,
-                units_format_time(engine->site.now).text);
+                event->id, units_format_time(time.value).text, units_format_time(site->now).text);
 }
 
-static bool check_event(const Engine *engine, const JobEvent *event, Error *error)
+static bool check_event(const Site *site, const JobEvent *event, Error *error)
 {
     int64_t run_number = amount_or(event->run_number, 1);
     if (run_number < 1 || run_number > RUN_NUMBER_MAX) {
@@ -214,15 +212,15 @@ static bool check_event(const Engine *engine, const JobEvent *event, Error *erro
     }
     return name_check("job id", event->id, error) &&
            (!text_is_given(event->raw_id) || name_check("raw id", event->raw_id, error)) &&
-           check_time(engine, "submission time", event->submit_time, error) &&
-           check_time(engine, "event's time", event->time, error);
+           check_time(site, "submission time", event->submit_time, error) &&
+           check_time(site, "event's time", event->time, error);
 }
 
 static bool dispatch(Engine *engine, JobHistory *history, const JobEvent *event, Job **job,
                      EventResult *result, Error *error)
 {
     bool is_submit = event->kind == EVENT_SUBMIT;
-    if ((is_submit || *job != NULL) && !check_not_long_ago(engine, event, *job, error)) {
+    if ((is_submit || *job != NULL) && !check_not_long_ago(&engine->site, event, *job, error)) {
         return false;
     }
     if (is_submit) {
@@ -271,8 +269,8 @@ static bool apply_with(Engine *engine, JobHistory *history, const JobEvent *even
 
     Job *job = choose_job(history, event);
     *result = (EventResult){0};
-    bool accepted =
-        check_event(engine, event, error) && dispatch(engine, history, event, &job, result, error);
+    bool accepted = check_event(&engine->site, event, error) &&
+                    dispatch(engine, history, event, &job, result, error);
     if (accepted && has_raw_id(event)) {
         link_ids(history, event, job);
     }
@@ -283,7 +281,7 @@ static bool apply_with(Engine *engine, JobHistory *history, const JobEvent *even
         result->warning = warning_about(event, job, result->changed);
     }
     if (job != NULL && !event->is_from_user) {
-        sync_note_report(engine, job);
+        sync_note_report(&engine->site, job);
     }
     result->job = job;
     return accepted;

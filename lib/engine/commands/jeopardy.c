@@ -8,12 +8,12 @@
 #include "lib/engine/ledger/posting.h"
 
 /* The number of the year's last month that may be closed now; 0 or less if none may. */
-static int last_due_month(const Engine *engine, const Domain *domain, const LedgerYear *year,
+static int last_due_month(const Site *site, const Domain *domain, const LedgerYear *year,
                           const JeopardyRun *run)
 {
     const Calendar *calendar = &domain->calendar;
-    Month last = amount_min(calendar_month(calendar, engine->site.now) - 1,
-                            amount_or(run->last_month, INT64_MAX));
+    Month last =
+        amount_min(calendar_month(calendar, site->now) - 1, amount_or(run->last_month, INT64_MAX));
     return (int)amount_min(last - calendar_nth_month(calendar, year->year, 1) + 1, MONTHS_PER_YEAR);
 }
 
@@ -25,11 +25,10 @@ static int64_t last_report_time(const Cluster *cluster)
 }
 
 /* Of the domain's clusters with running jobs, the one whose last report is the oldest; or NULL. */
-static const Cluster *find_quietest_cluster(const Engine *engine, const Domain *domain)
+static const Cluster *find_quietest_cluster(const Site *site, const Domain *domain)
 {
     const Cluster *quietest = NULL;
-    for (const Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
+    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
         if (at->domain == domain && at->jobs.running > 0 &&
             (quietest == NULL || last_report_time(at->cluster) < last_report_time(quietest))) {
             quietest = at->cluster;
@@ -39,23 +38,24 @@ static const Cluster *find_quietest_cluster(const Engine *engine, const Domain *
 }
 
 /* A cluster with running jobs that has not reported since the month ended; or NULL. */
-static const Cluster *find_silent_cluster(const Engine *engine, const Domain *domain, Month month)
+static const Cluster *find_silent_cluster(const Site *site, const Domain *domain, Month month)
 {
-    const Cluster *quietest = find_quietest_cluster(engine, domain);
+    const Cluster *quietest = find_quietest_cluster(site, domain);
     int64_t month_end = calendar_month_span(&domain->calendar, month).until;
     return quietest != NULL && last_report_time(quietest) < month_end ? quietest : NULL;
 }
 
-bool jeopardy_check(const Engine *engine, const Domain *domain, const JeopardyRun *run,
-                    Error *error)
+/* Refuses, unless forced, while a cluster with running jobs has not been heard from since the end
+ * of a month that is due. */
+static bool check_clusters_reported(const Site *site, const Domain *domain, const JeopardyRun *run,
+                                    Error *error)
 {
     for (size_t i = 0; !run->is_forced && i < domain->ledger->years.count; i++) {
         const LedgerYear *year = &domain->ledger->years.items[i];
-        int last = last_due_month(engine, domain, year, run);
+        int last = last_due_month(site, domain, year, run);
         Month month = calendar_nth_month(&domain->calendar, year->year, last);
-        const Cluster *silent = last >= ledger_year_next_month(year)
-                                    ? find_silent_cluster(engine, domain, month)
-                                    : NULL;
+        const Cluster *silent =
+            last >= ledger_year_next_month(year) ? find_silent_cluster(site, domain, month) : NULL;
         if (silent != NULL) {
             return FAIL(error, ERROR_FAILED_PRECONDITION,
                         "cannot close %s: cluster '%s' has running jobs, and was last heard from "
@@ -68,11 +68,11 @@ bool jeopardy_check(const Engine *engine, const Domain *domain, const JeopardyRu
     return true;
 }
 
-Month jeopardy_last_reported_month(const Engine *engine, const Domain *domain)
+/* The last month since whose end every cluster with running jobs has been heard from. */
+static Month last_reported_month(const Site *site, const Domain *domain)
 {
-    const Cluster *quietest = find_quietest_cluster(engine, domain);
-    int64_t time = quietest != NULL ? amount_min(last_report_time(quietest), engine->site.now)
-                                    : engine->site.now;
+    const Cluster *quietest = find_quietest_cluster(site, domain);
+    int64_t time = quietest != NULL ? amount_min(last_report_time(quietest), site->now) : site->now;
     return calendar_month(&domain->calendar, time) - 1;
 }
 
@@ -93,7 +93,7 @@ bool jeopardy_is_overdue(const Engine *engine, const Domain *domain, Error *warn
     return false;
 }
 
-static void enter_outcome(Engine *engine, const Closing *closing, const ClosingProject *project,
+static void enter_outcome(Site *site, const Closing *closing, const ClosingProject *project,
                           const char *author)
 {
     static const EntryKind kinds[] = {
@@ -103,7 +103,7 @@ static void enter_outcome(Engine *engine, const Closing *closing, const ClosingP
     };
     const Calendar *calendar = &closing->domain->calendar;
 
-    ledger_append(&engine->site,
+    ledger_append(site,
                   (LedgerEntry){
                       .account = project->account,
                       .year = calendar_year_of_month(calendar, closing->month),
@@ -117,20 +117,20 @@ static void enter_outcome(Engine *engine, const Closing *closing, const ClosingP
 
 /* Enters a closing in the ledger. The running jobs are posted first, while their month is still
  * open. `sheet` has the closing entered already. */
-static void commit(Engine *engine, Domain *domain, const Closing *closing, const Worksheet *sheet,
+static void commit(Site *site, Domain *domain, const Closing *closing, const Worksheet *sheet,
                    const char *author)
 {
-    for (Run *run = domain_next_run(&engine->site, domain, NULL); run != NULL;
-         run = domain_next_run(&engine->site, domain, run)) {
-        posting_close_month(&engine->site, run, closing->month);
+    for (Run *run = domain_next_run(site, domain, NULL); run != NULL;
+         run = domain_next_run(site, domain, run)) {
+        posting_close_month(site, run, closing->month);
     }
     for (size_t i = 0; i < closing->projects.count; i++) {
         if (closing->projects.items[i].after != closing->projects.items[i].before) {
-            enter_outcome(engine, closing, &closing->projects.items[i], author);
+            enter_outcome(site, closing, &closing->projects.items[i], author);
         }
     }
     *ledger_find_year(domain->ledger, sheet->year.year) = sheet->year;
-    changes_note_entity(&engine->site.changes, &domain->entity);
+    changes_note_entity(&site->changes, &domain->entity);
 }
 
 static bool bears_on_closings(const char *key)
@@ -140,17 +140,16 @@ static bool bears_on_closings(const char *key)
 }
 
 /* Adds to the arithmetic what is needed to understand the closing later. */
-static void describe(const Engine *engine, Closing *closing, const char *author)
+static void describe(const Site *site, Closing *closing, const char *author)
 {
     const Domain *domain = closing->domain;
-    closing->is_forced = find_silent_cluster(engine, domain, closing->month) != NULL;
-    closing->closing_time = engine->site.now;
+    closing->is_forced = find_silent_cluster(site, domain, closing->month) != NULL;
+    closing->closing_time = site->now;
     closing->author = author;
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         const char *key = setting_definitions[i].key;
         if (bears_on_closings(key)) {
-            SettingEdit setting = {key,
-                                   setting_text(&engine->site.overrides, &domain->overrides, i)};
+            SettingEdit setting = {key, setting_text(&site->overrides, &domain->overrides, i)};
             ARRAY_PUSH(closing->settings, setting);
         }
     }
@@ -160,58 +159,59 @@ static void describe(const Engine *engine, Closing *closing, const char *author)
     }
 }
 
-static void close_year(Engine *engine, Domain *domain, int64_t year, const JeopardyRun *run,
+static void close_year(Site *site, Domain *domain, int64_t year, const JeopardyRun *run,
                        Closings *closings)
 {
-    Worksheet sheet = worksheet_of(&engine->site, domain, year);
-    int last = last_due_month(engine, domain, &sheet.year, run);
+    Worksheet sheet = worksheet_of(site, domain, year);
+    int last = last_due_month(site, domain, &sheet.year, run);
     while (ledger_year_next_month(&sheet.year) <= last) {
         Closing closing = closing_work_out(&sheet);
-        describe(engine, &closing, run->author);
+        describe(site, &closing, run->author);
         closing_enter_on_sheet(&closing, &sheet);
         if (!run->is_dry_run) {
-            commit(engine, domain, &closing, &sheet, run->author);
+            commit(site, domain, &closing, &sheet, run->author);
         }
         ARRAY_PUSH(*closings, closing);
     }
     ARRAY_FREE(sheet.projects);
 }
 
-void jeopardy_close(Engine *engine, Domain *domain, const JeopardyRun *run, Closings *closings)
+/* Closes the months that are due, or in a dry run only works them out, and appends them. */
+static void close_due_months(Site *site, Domain *domain, const JeopardyRun *run, Closings *closings)
 {
     size_t count_before = closings->count;
     for (size_t i = 0; i < domain->ledger->years.count; i++) {
         const LedgerYear *year = &domain->ledger->years.items[i];
-        if (ledger_year_next_month(year) <= last_due_month(engine, domain, year, run)) {
-            close_year(engine, domain, year->year, run, closings);
+        if (ledger_year_next_month(year) <= last_due_month(site, domain, year, run)) {
+            close_year(site, domain, year->year, run, closings);
         }
     }
     if (run->is_dry_run || closings->count == count_before) {
         return;
     }
-    award_rates_update_all(&engine->site, domain);
+    award_rates_update_all(site, domain);
     for (size_t i = count_before; i < closings->count; i++) {
-        closings->items[i].last_entry = (int64_t)engine->site.entries.count;
-        ARRAY_PUSH(engine->site.changes.closings, closing_copy(&closings->items[i]));
+        closings->items[i].last_entry = (int64_t)site->entries.count;
+        ARRAY_PUSH(site->changes.closings, closing_copy(&closings->items[i]));
     }
 }
 
 /* The domain after `previous` that the run covers, or NULL. A domain without a ledger has no
  * closings. */
-static Domain *next_domain(const Engine *engine, const JeopardyRun *run, const Domain *previous)
+static Domain *next_domain(const Site *site, const JeopardyRun *run, const Domain *previous)
 {
     int64_t id = previous != NULL ? previous->entity.id : 0;
     Domain *domain = NULL;
     do {
-        domain = registry_get(&engine->site.domains, ++id);
+        domain = registry_get(&site->domains, ++id);
     } while (domain != NULL && (domain->entity.removed || domain->ledger->years.count == 0 ||
                                 (run->domain != NULL && domain != run->domain)));
     return domain;
 }
 
-static bool check_has_ended(const Engine *engine, const Domain *domain, Month month, Error *error)
+static bool check_has_ended(const Site *site, const Domain *domain, Month month, Error *error)
 {
-    return month < calendar_month(&domain->calendar, engine->site.now) ||
+    return month < calendar_month(&domain->calendar, site->now) ||
            FAIL(error, ERROR_FAILED_PRECONDITION,
                 "%s has not ended; it can be closed from %s, and forecast until then",
                 month_format(month).text,
@@ -227,20 +227,20 @@ static bool is_closed(const Domain *domain, Month month)
 }
 
 /* Stops short of the months that a silent cluster holds up. */
-static DomainClosings close_domain(Engine *engine, Domain *domain, JeopardyRun run)
+static DomainClosings close_domain(Site *site, Domain *domain, JeopardyRun run)
 {
     DomainClosings done = {
         .domain = domain,
         .was_closed = run.last_month.given && is_closed(domain, run.last_month.value),
     };
-    done.is_held_up = !jeopardy_check(engine, domain, &run, &done.refusal);
+    done.is_held_up = !check_clusters_reported(site, domain, &run, &done.refusal);
     if (done.is_held_up) {
-        if (engine->site.domains.all.count > 1) {
+        if (site->domains.all.count > 1) {
             error_add_context(&done.refusal, "domain '%s'", domain->entity.name);
         }
-        run.last_month = amount_given(jeopardy_last_reported_month(engine, domain));
+        run.last_month = amount_given(last_reported_month(site, domain));
     }
-    jeopardy_close(engine, domain, &run, &done.closings);
+    close_due_months(site, domain, &run, &done.closings);
     return done;
 }
 
@@ -268,13 +268,16 @@ static bool check_result(const JeopardyRun *run, const JeopardyResult *result, E
 bool jeopardy_run(Engine *engine, const JeopardyRun *run, JeopardyResult *result, Error *error)
 {
     *result = (JeopardyResult){0};
-    for (Domain *at = next_domain(engine, run, NULL); at; at = next_domain(engine, run, at)) {
-        if (run->last_month.given && !check_has_ended(engine, at, run->last_month.value, error)) {
+    for (Domain *at = next_domain(&engine->site, run, NULL); at;
+         at = next_domain(&engine->site, run, at)) {
+        if (run->last_month.given &&
+            !check_has_ended(&engine->site, at, run->last_month.value, error)) {
             return false;
         }
     }
-    for (Domain *at = next_domain(engine, run, NULL); at; at = next_domain(engine, run, at)) {
-        ARRAY_PUSH(*result, close_domain(engine, at, *run));
+    for (Domain *at = next_domain(&engine->site, run, NULL); at;
+         at = next_domain(&engine->site, run, at)) {
+        ARRAY_PUSH(*result, close_domain(&engine->site, at, *run));
     }
     return check_result(run, result, error);
 }

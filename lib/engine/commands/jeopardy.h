@@ -31,17 +31,6 @@ typedef ARRAY(DomainClosings) JeopardyResult;
 bool jeopardy_run(Engine *engine, const JeopardyRun *run, JeopardyResult *result, Error *error);
 void jeopardy_result_free(JeopardyResult *result);
 
-/* Refuses, unless forced, while a cluster with running jobs has not been heard from since the end
- * of a month that is due. */
-bool jeopardy_check(const Engine *engine, const Domain *domain, const JeopardyRun *run,
-                    Error *error);
-
-/* The last month since whose end every cluster with running jobs has been heard from. */
-Month jeopardy_last_reported_month(const Engine *engine, const Domain *domain);
-
-/* Closes the months that are due, or in a dry run only works them out, and appends them. */
-void jeopardy_close(Engine *engine, Domain *domain, const JeopardyRun *run, Closings *closings);
-
 /* Whether a month has been left open for over three days. If so, `warning` says which. */
 bool jeopardy_is_overdue(const Engine *engine, const Domain *domain, Error *warning);
 

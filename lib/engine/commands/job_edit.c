@@ -116,8 +116,14 @@ void job_edit_copy(Job *job, const Job *edited)
     job->not_before = edited->not_before;
     job->work_done = edited->work_done;
     job_set_billing_rate(job, job_billing_rate(edited));
-    job_set_value(job, edited->value);
-    job_set_duration(job, edited->duration);
+
+    /* `edited` may borrow these two from the job itself, so copy them before freeing. */
+    ValueCurve *value = value_curve_copy(edited->value);
+    Distribution *duration = distribution_copy(edited->duration);
+    free(job->value);
+    free(job->duration);
+    job->value = value;
+    job->duration = duration;
 }
 
 static bool is_same_text(const char *a, const char *b)

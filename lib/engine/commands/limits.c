@@ -5,13 +5,13 @@
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/queue/live_jobs.h"
 
-static Limits *find_limits(const Engine *engine, const LimitScope *scope)
+static Limits *find_limits(const Site *site, const LimitScope *scope)
 {
-    for (size_t i = 0; i < engine->site.limits.count; i++) {
-        const LimitScope *other = &engine->site.limits.items[i]->scope;
+    for (size_t i = 0; i < site->limits.count; i++) {
+        const LimitScope *other = &site->limits.items[i]->scope;
         if (other->project == scope->project && other->job_class == scope->job_class &&
             other->each_user == scope->each_user && strcmp(other->user, scope->user) == 0) {
-            return engine->site.limits.items[i];
+            return site->limits.items[i];
         }
     }
     return NULL;
@@ -60,12 +60,12 @@ static bool edit_dates(Limits *draft, const LimitsEdit *edit, Error *error)
                 units_format_time(draft->dates.from).text);
 }
 
-static void refresh_jobs(Engine *engine, const LimitScope *scope)
+static void refresh_jobs(Site *site, const LimitScope *scope)
 {
-    for (size_t i = 0; i < engine->site.share_nodes.all.count; i++) {
-        const ShareNode *node = (const ShareNode *)engine->site.share_nodes.all.items[i];
+    for (size_t i = 0; i < site->share_nodes.all.count; i++) {
+        const ShareNode *node = (const ShareNode *)site->share_nodes.all.items[i];
         if (node->jobs.pending > 0 && limit_scope_covers(scope, node->parent, node->entity.name)) {
-            live_jobs_refresh_beneath(&engine->site, node);
+            live_jobs_refresh_beneath(site, node);
         }
     }
 }
@@ -96,7 +96,7 @@ static bool edit_suspension(Limits *draft, const LimitsEdit *edit, Error *error)
 bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Error *error)
 {
     scope.user = scope.user != NULL ? scope.user : "";
-    Limits *limits = find_limits(engine, &scope);
+    Limits *limits = find_limits(&engine->site, &scope);
     Limits before =
         limits != NULL ? *limits : (Limits){.scope = scope, .dates = DATES_ANY, .reason = ""};
     Limits draft = before;
@@ -118,6 +118,6 @@ bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Err
     free(limits->reason);
     limits->reason = reason;
     ARRAY_PUSH(engine->site.changes.limits, limits);
-    refresh_jobs(engine, &limits->scope);
+    refresh_jobs(&engine->site, &limits->scope);
     return true;
 }

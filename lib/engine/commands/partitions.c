@@ -8,26 +8,25 @@
 #include "lib/engine/queue/live_jobs.h"
 
 /* Finds the cluster, and brings it back or creates it if need be. The name must be valid. */
-static Cluster *cluster_ensure(Engine *engine, const char *name)
+static Cluster *cluster_ensure(Site *site, const char *name)
 {
-    Registry *clusters = &engine->site.clusters;
+    Registry *clusters = &site->clusters;
     Cluster *cluster =
         registry_ensure(clusters, &clusters->names, ENTITY_CLUSTER, name, sizeof(*cluster));
     cluster->entity.removed = false;
-    changes_note_entity(&engine->site.changes, &cluster->entity);
+    changes_note_entity(&site->changes, &cluster->entity);
     return cluster;
 }
 
-static void cluster_remove_if_unused(Engine *engine, Cluster *cluster)
+static void cluster_remove_if_unused(Site *site, Cluster *cluster)
 {
-    for (const Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
+    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
         if (at->cluster == cluster) {
             return;
         }
     }
     cluster->entity.removed = true;
-    changes_note_entity(&engine->site.changes, &cluster->entity);
+    changes_note_entity(&site->changes, &cluster->entity);
 }
 
 static void note_domain_change(Engine *engine, Domain *domain)
@@ -38,12 +37,12 @@ static void note_domain_change(Engine *engine, Domain *domain)
 }
 
 /* Edits `overrides`, and clears them on failure. `domain` is NULL if it is yet to be created. */
-static bool check_domain_edit(const Engine *engine, const Domain *domain, Overrides *overrides,
+static bool check_domain_edit(const Site *site, const Domain *domain, Overrides *overrides,
                               const SettingEdit *edits, size_t count, Error *error)
 {
     bool is_valid = overrides_edit(overrides, SCOPE_DOMAIN, edits, count, error);
     if (is_valid && domain != NULL) {
-        Settings settings = settings_resolve(&engine->site.overrides, overrides);
+        Settings settings = settings_resolve(&site->overrides, overrides);
         is_valid = ledger_check_settings(domain, &settings, error);
     }
     if (!is_valid) {
@@ -65,7 +64,7 @@ Domain *domain_add(Engine *engine, const char *name, const SettingEdit *settings
     Domain *domain = name_find(&engine->site.domains.names, name);
     Overrides overrides = {0};
     if (!name_check_unused(&engine->site.domains.names, ENTITY_DOMAIN, name, error) ||
-        !check_domain_edit(engine, domain, &overrides, settings, setting_count, error)) {
+        !check_domain_edit(&engine->site, domain, &overrides, settings, setting_count, error)) {
         return NULL;
     }
     if (domain == NULL) {
@@ -80,7 +79,7 @@ bool domain_change(Engine *engine, Domain *domain, const SettingEdit *settings,
                    size_t setting_count, Error *error)
 {
     Overrides overrides = overrides_copy(&domain->overrides);
-    if (!check_domain_edit(engine, domain, &overrides, settings, setting_count, error)) {
+    if (!check_domain_edit(&engine->site, domain, &overrides, settings, setting_count, error)) {
         return false;
     }
     replace_overrides(engine, domain, overrides);
@@ -136,24 +135,23 @@ static bool apply_partition_edit(PartitionSpec *spec, Overrides *overrides,
            overrides_edit(overrides, SCOPE_PARTITION, edit->settings, edit->setting_count, error);
 }
 
-static void note_partition_change(Engine *engine, Partition *partition)
+static void note_partition_change(Site *site, Partition *partition)
 {
-    partition->settings = settings_resolve(&engine->site.overrides, &partition->overrides);
-    rates_invalidate(&engine->site);
-    changes_note_entity(&engine->site.changes, &partition->entity);
+    partition->settings = settings_resolve(&site->overrides, &partition->overrides);
+    rates_invalidate(site);
+    changes_note_entity(&site->changes, &partition->entity);
 }
 
 /* Without a name, a new partition joins the only cluster or the default one. */
-static const char *cluster_name_for_new(const Engine *engine, const char *name, Error *error)
+static const char *cluster_name_for_new(const Site *site, const char *name, Error *error)
 {
     if (text_is_given(name)) {
         return name_check("cluster", name, error) ? name : NULL;
     }
-    if (partition_next(&engine->site, NULL) == NULL) {
+    if (partition_next(site, NULL) == NULL) {
         return DEFAULT_NAME;
     }
-    const Cluster *cluster =
-        name_resolve(&engine->site.clusters.names, ENTITY_CLUSTER, NULL, error);
+    const Cluster *cluster = name_resolve(&site->clusters.names, ENTITY_CLUSTER, NULL, error);
     return cluster != NULL ? cluster->entity.name : NULL;
 }
 
@@ -164,7 +162,7 @@ Partition *partition_add(Engine *engine, const char *name, PartitionLocation loc
     if (!name_check_unused(&partitions->names, ENTITY_PARTITION, name, error)) {
         return NULL;
     }
-    const char *cluster_name = cluster_name_for_new(engine, location.cluster, error);
+    const char *cluster_name = cluster_name_for_new(&engine->site, location.cluster, error);
     if (cluster_name == NULL) {
         return NULL;
     }
@@ -182,11 +180,11 @@ Partition *partition_add(Engine *engine, const char *name, PartitionLocation loc
     }
     overrides_clear(&partition->overrides);
     partition->entity.removed = false;
-    partition->cluster = cluster_ensure(engine, cluster_name);
+    partition->cluster = cluster_ensure(&engine->site, cluster_name);
     partition->domain = domain;
     partition->spec = spec;
     partition->overrides = overrides;
-    note_partition_change(engine, partition);
+    note_partition_change(&engine->site, partition);
     return partition;
 }
 
@@ -209,7 +207,7 @@ bool partition_change(Engine *engine, Partition *partition, const PartitionEdit 
     }
     Resources before = partition_available(partition);
     partition->spec = spec;
-    note_partition_change(engine, partition);
+    note_partition_change(&engine->site, partition);
     if (changes_only_capacity(edit)) {
         Resources bound = partition_available(partition);
         resources_lower_to(&bound, &before);
@@ -239,11 +237,11 @@ bool partition_move(Engine *engine, Partition *partition, PartitionLocation loca
         !entity_check_no_jobs(&partition->entity, in_the_way, "move", error)) {
         return false;
     }
-    partition->cluster = cluster_ensure(engine, cluster_name);
+    partition->cluster = cluster_ensure(&engine->site, cluster_name);
     partition->domain = domain;
-    note_partition_change(engine, partition);
+    note_partition_change(&engine->site, partition);
     live_jobs_refresh_partition(&engine->site, partition);
-    cluster_remove_if_unused(engine, old_cluster);
+    cluster_remove_if_unused(&engine->site, old_cluster);
     return true;
 }
 
@@ -253,8 +251,8 @@ bool partition_remove(Engine *engine, Partition *partition, Error *error)
         return false;
     }
     partition->entity.removed = true;
-    note_partition_change(engine, partition);
-    cluster_remove_if_unused(engine, partition->cluster);
+    note_partition_change(&engine->site, partition);
+    cluster_remove_if_unused(&engine->site, partition->cluster);
     return true;
 }
 

@@ -19,16 +19,16 @@ bool past_run_lacks_an_id(const PastRun *run)
     return run->has_only_raw_id || (!text_is_given(run->raw_id) && id_has_parts(run->id));
 }
 
-static bool check_times(const Engine *engine, const PastRun *run, Error *error)
+static bool check_times(const Site *site, const PastRun *run, Error *error)
 {
-    int64_t latest = engine->site.now + CLOCK_LEAD_MAX;
+    int64_t latest = site->now + CLOCK_LEAD_MAX;
     const int64_t times[] = {run->submit_time, run->not_before, run->start_time, run->end_time};
     for (size_t i = 0; i < COUNT_OF(times); i++) {
         if (times[i] < 0 || times[i] > latest) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "job '%s' is dated before 1970, or over a day ahead of the daemon's time, "
                         "%s; check both clocks",
-                        run->id, units_format_time(engine->site.now).text);
+                        run->id, units_format_time(site->now).text);
         }
     }
     if (run->run_time <= 0 || run->run_time > run->end_time - run->start_time) {
@@ -44,7 +44,7 @@ static bool check_size(Resources size, Error *error)
     return resources_edit(&size, (OptionalAmount[RESOURCE_COUNT]){0}, error);
 }
 
-static bool check_run(const Engine *engine, const PastRun *run, Error *error)
+static bool check_run(const Site *site, const PastRun *run, Error *error)
 {
     if (run->outcome < OUTCOME_FINISHED || run->outcome > OUTCOME_LOST) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
@@ -59,7 +59,7 @@ static bool check_run(const Engine *engine, const PastRun *run, Error *error)
     return name_check("job id", run->id, error) && name_check("project", run->project, error) &&
            name_check("user", run->user, error) &&
            name_check("partition", past_run_partition_name(run), error) &&
-           check_times(engine, run, error) && check_size(run->size, error) &&
+           check_times(site, run, error) && check_size(run->size, error) &&
            check_size(run->new_capacity, error);
 }
 
@@ -88,28 +88,27 @@ const char *past_run_choose_cluster(const Engine *engine, const char *source, Er
     return "";
 }
 
-static bool find_cluster(const Engine *engine, const char *name, Cluster **cluster, Error *error)
+static bool find_cluster(const Site *site, const char *name, Cluster **cluster, Error *error)
 {
     if (text_is_given(name)) {
-        *cluster = name_find(&engine->site.clusters.names, name);
+        *cluster = name_find(&site->clusters.names, name);
         return name_check("cluster", name, error);
     }
-    if (partition_next(&engine->site, NULL) == NULL) {
-        *cluster = name_find(&engine->site.clusters.names, DEFAULT_NAME);
+    if (partition_next(site, NULL) == NULL) {
+        *cluster = name_find(&site->clusters.names, DEFAULT_NAME);
         return true;
     }
-    *cluster = name_resolve(&engine->site.clusters.names, ENTITY_CLUSTER, NULL, error);
+    *cluster = name_resolve(&site->clusters.names, ENTITY_CLUSTER, NULL, error);
     return *cluster != NULL;
 }
 
-static Partition *find_present(const Engine *engine, const Cluster *cluster, const char *name)
+static Partition *find_present(const Site *site, const Cluster *cluster, const char *name)
 {
-    Partition *named = name_find_present(&engine->site.partitions.names, name);
+    Partition *named = name_find_present(&site->partitions.names, name);
     if (named != NULL && named->cluster == cluster) {
         return named;
     }
-    for (Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
+    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
         if (at->cluster == cluster && partition_has_part(at, name)) {
             return at;
         }
@@ -117,21 +116,21 @@ static Partition *find_present(const Engine *engine, const Cluster *cluster, con
     return NULL;
 }
 
-static bool find_partition(const Engine *engine, const PastRun *run, RunLocation *location,
+static bool find_partition(const Site *site, const PastRun *run, RunLocation *location,
                            Error *error)
 {
     const Cluster *cluster = location->cluster;
     if (!text_is_given(run->partition) && cluster != NULL && !cluster->entity.removed) {
-        location->partition = partition_resolve_in(&engine->site, cluster, NULL, error);
+        location->partition = partition_resolve_in(site, cluster, NULL, error);
         return location->partition != NULL;
     }
     const char *name = past_run_partition_name(run);
-    location->partition = find_present(engine, cluster, name);
+    location->partition = find_present(site, cluster, name);
     if (location->partition == NULL) {
-        location->partition = name_find(&engine->site.partitions.names, name);
+        location->partition = name_find(&site->partitions.names, name);
     }
     if (location->partition == NULL) {
-        return name_resolve(&engine->site.domains.names, ENTITY_DOMAIN, NULL, error) != NULL ||
+        return name_resolve(&site->domains.names, ENTITY_DOMAIN, NULL, error) != NULL ||
                FAIL_IN(error, "add the partition '%s' first", name);
     }
     return location->partition->cluster == cluster ||
@@ -140,9 +139,9 @@ static bool find_partition(const Engine *engine, const PastRun *run, RunLocation
                 name, location->partition->cluster->entity.name);
 }
 
-static JobClass *find_class(const Engine *engine, const PastRun *run)
+static JobClass *find_class(const Site *site, const PastRun *run)
 {
-    const NameTable *names = &engine->site.classes.names;
+    const NameTable *names = &site->classes.names;
     JobClass *job_class = NULL;
     if (text_is_given(run->qos)) {
         char name[NAME_LENGTH_MAX + 2];
@@ -168,13 +167,13 @@ static bool check_billable(const PastRun *run, const Partition *partition, Error
 bool past_run_locate(const Engine *engine, const PastRun *run, RunLocation *location, Error *error)
 {
     *location = (RunLocation){0};
-    if (!check_run(engine, run, error) ||
+    if (!check_run(&engine->site, run, error) ||
         !billing_parse_stated_run(run->billing_rate, run->usage_factor, &location->stated, error) ||
-        !find_cluster(engine, run->cluster, &location->cluster, error) ||
-        !find_partition(engine, run, location, error)) {
+        !find_cluster(&engine->site, run->cluster, &location->cluster, error) ||
+        !find_partition(&engine->site, run, location, error)) {
         return false;
     }
-    location->job_class = find_class(engine, run);
+    location->job_class = find_class(&engine->site, run);
     location->project = project_to_charge(engine, run->project);
     if (location->project != NULL) {
         location->membership = name_find(&location->project->members, run->user);

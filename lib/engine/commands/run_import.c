@@ -691,6 +691,7 @@ static void revise(JobHistory *history, RunMerge *merge)
 void run_import_apply(Engine *engine, RunMerge *merge)
 {
     JobHistory *history = merge->history;
+    job_history_open(history, &engine->site);
     RunLocation *location = merge->location;
     bool needs_location =
         merge->verdict.effect == IMPORTED_NEW || (merge->replaces && merge->merged != NULL);
@@ -733,8 +734,9 @@ void run_import_pretend(RunMerge *merge, ShareNode *user)
     }
 }
 
-void run_import_undo(JobHistory *history, Run *run, Run *earlier)
+void run_import_undo(Engine *engine, JobHistory *history, Run *run, Run *earlier)
 {
+    job_history_open(history, &engine->site);
     Job *job = run->job;
     for (size_t i = 0; i < history->runs.count; i++) {
         if (history->runs.items[i] == run) {
@@ -824,11 +826,12 @@ bool run_import_is_running_task(const PastRun *run, const RunLocation *location)
     return false;
 }
 
-bool run_import_keep_refunded(JobHistory *history, Run *run, Run *earlier)
+bool run_import_keep_refunded(Engine *engine, JobHistory *history, Run *run, Run *earlier)
 {
     if (earlier == NULL || refund_fits(run, earlier)) {
         return false;
     }
+    job_history_open(history, &engine->site);
     run->import_id = 0;
     ARRAY_PUSH(history->site->changes.redescribed_runs, run);
     run_free(earlier);

@@ -42,10 +42,6 @@ void run_import_pretend(RunMerge *merge, ShareNode *user);
 
 void run_import_free(RunMerge *merge);
 
-/* Takes back the revision `run`, which an import wrote. `earlier` is the revision before, or NULL;
- * this takes it over. */
-void run_import_undo(JobHistory *history, Run *run, Run *earlier);
-
 /* Which history to load for a run whose cluster exists. */
 JobHistoryQuery run_import_history_query(const PastRun *run, const RunLocation *location);
 
@@ -62,7 +58,11 @@ bool run_import_is_running_task(const PastRun *run, const RunLocation *location)
 
 /* Call before run_import_undo. If more has been refunded than `earlier` would have used, the run
  * stays as it is and no longer counts as imported. This then frees `earlier` and returns true. */
-bool run_import_keep_refunded(JobHistory *history, Run *run, Run *earlier);
+bool run_import_keep_refunded(Engine *engine, JobHistory *history, Run *run, Run *earlier);
+
+/* Takes back the revision `run`, which an import wrote. `earlier` is the revision before, or NULL;
+ * this takes it over. */
+void run_import_undo(Engine *engine, JobHistory *history, Run *run, Run *earlier);
 
 /* Call with a history that is loaded again after an undo has put earlier revisions back. Their
  * assumed times may reach into a neighbour that was corrected later, and are then cut short. */

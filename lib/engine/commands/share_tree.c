@@ -31,13 +31,12 @@ bool account_spec_edit(AccountSpec *spec, const AccountEdit *edit, Error *error)
 }
 
 /* A project cannot be removed while something is booked for it, or for a project beneath it. */
-static bool check_no_bookings(const Engine *engine, const ShareNode *project, Error *error)
+static bool check_no_bookings(const Site *site, const ShareNode *project, Error *error)
 {
-    for (const Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
+    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
         for (size_t i = 0; i < at->bookings.count; i++) {
             const Booking *booking = &at->bookings.items[i];
-            if (booking->span.until > engine->site.now &&
+            if (booking->span.until > site->now &&
                 share_node_is_within(booking->project, project)) {
                 return FAIL(error, ERROR_FAILED_PRECONDITION,
                             "cannot remove project '%s': booking %" PRId64
@@ -49,9 +48,9 @@ static bool check_no_bookings(const Engine *engine, const ShareNode *project, Er
     return true;
 }
 
-static ShareNodeList *siblings_of(Engine *engine, const ShareNode *node)
+static ShareNodeList *siblings_of(Site *site, const ShareNode *node)
 {
-    return node->parent != NULL ? &node->parent->children : &engine->site.top_projects;
+    return node->parent != NULL ? &node->parent->children : &site->top_projects;
 }
 
 /* The number of siblings with a lower id. New nodes come last, so the search begins at the end. */
@@ -66,19 +65,19 @@ static size_t position_among(const ShareNodeList *siblings, const ShareNode *nod
 
 void share_node_link(Engine *engine, ShareNode *node)
 {
-    ShareNodeList *siblings = siblings_of(engine, node);
+    ShareNodeList *siblings = siblings_of(&engine->site, node);
     size_t position = position_among(siblings, node);
     ARRAY_INSERT(*siblings, position, node);
     limits_apply_to_tree(&engine->site, node);
     rates_invalidate(&engine->site);
 }
 
-static void share_node_unlink(Engine *engine, ShareNode *node)
+static void share_node_unlink(Site *site, ShareNode *node)
 {
-    ShareNodeList *siblings = siblings_of(engine, node);
+    ShareNodeList *siblings = siblings_of(site, node);
     size_t position = position_among(siblings, node);
     ARRAY_REMOVE(*siblings, position);
-    rates_invalidate(&engine->site);
+    rates_invalidate(site);
 }
 
 static size_t project_height(const ShareNode *node)
@@ -101,11 +100,11 @@ static bool check_depth(const ShareNode *parent, size_t height, Error *error)
     return true;
 }
 
-static void set_spec(Engine *engine, Account *account, AccountSpec spec)
+static void set_spec(Site *site, Account *account, AccountSpec spec)
 {
     account->spec = spec;
-    rates_invalidate(&engine->site);
-    changes_note_account(&engine->site.changes, account);
+    rates_invalidate(site);
+    changes_note_account(&site->changes, account);
 }
 
 static bool edits_account(const AccountEdit *edit)
@@ -153,7 +152,7 @@ ShareNode *tree_add(Engine *engine, EntityKind kind, const char *name, ShareNode
     share_node_link(engine, node);
     changes_note_entity(&engine->site.changes, &node->entity);
     if (domain != NULL) {
-        set_spec(engine, share_node_account(node, domain), spec);
+        set_spec(&engine->site, share_node_account(node, domain), spec);
     }
     return node;
 }
@@ -170,7 +169,7 @@ bool tree_change(Engine *engine, ShareNode *node, const AccountEdit *edit, Error
     if (!account_spec_edit(&spec, edit, error)) {
         return false;
     }
-    set_spec(engine, account, spec);
+    set_spec(&engine->site, account, spec);
     return true;
 }
 
@@ -191,7 +190,7 @@ bool tree_move_project(Engine *engine, ShareNode *project, ShareNode *parent, Er
     }
     /* The queues mirror the tree, so the pending jobs leave them during the move. */
     JobList jobs = live_jobs_remove_beneath(&engine->site, project);
-    share_node_unlink(engine, project);
+    share_node_unlink(&engine->site, project);
     project->parent = parent;
     share_node_link(engine, project);
     changes_note_entity(&engine->site.changes, &project->entity);
@@ -199,27 +198,27 @@ bool tree_move_project(Engine *engine, ShareNode *project, ShareNode *parent, Er
     return true;
 }
 
-static void clear_specs(Engine *engine, const ShareNode *node)
+static void clear_specs(Site *site, const ShareNode *node)
 {
     for (size_t i = 0; i < node->accounts.count; i++) {
-        set_spec(engine, node->accounts.items[i], (AccountSpec){0});
+        set_spec(site, node->accounts.items[i], (AccountSpec){0});
     }
 }
 
 /* A removed project goes on recovering at its last rate, so that rate is saved with it. The same
  * holds for the members that were removed earlier. */
-static void remove_subtree(Engine *engine, ShareNode *node)
+static void remove_subtree(Site *site, ShareNode *node)
 {
     for (const Entity *member = node->members.head; member != NULL; member = member->hh.next) {
-        clear_specs(engine, (const ShareNode *)member);
+        clear_specs(site, (const ShareNode *)member);
     }
     while (node->children.count > 0) {
-        remove_subtree(engine, node->children.items[node->children.count - 1]);
+        remove_subtree(site, node->children.items[node->children.count - 1]);
     }
-    share_node_unlink(engine, node);
+    share_node_unlink(site, node);
     node->entity.removed = true;
-    changes_note_entity(&engine->site.changes, &node->entity);
-    clear_specs(engine, node);
+    changes_note_entity(&site->changes, &node->entity);
+    clear_specs(site, node);
 }
 
 /* Moves a membership's pending jobs to `project`, and removes it. The user may be a member of
@@ -233,7 +232,7 @@ static void tree_merge_membership(Engine *engine, ShareNode *membership, ShareNo
         moved = tree_add(engine, ENTITY_MEMBERSHIP, membership->entity.name, project,
                          &(AccountEdit){0}, &unused);
         for (size_t i = 0; i < moved->accounts.count; i++) {
-            set_spec(engine, moved->accounts.items[i], membership->accounts.items[i]->spec);
+            set_spec(&engine->site, moved->accounts.items[i], membership->accounts.items[i]->spec);
         }
     }
     JobList jobs = live_jobs_remove_beneath(&engine->site, membership);
@@ -243,7 +242,7 @@ static void tree_merge_membership(Engine *engine, ShareNode *membership, ShareNo
     }
     live_jobs_insert_all(&engine->site, &jobs);
     rates_apply(&engine->site);
-    remove_subtree(engine, membership);
+    remove_subtree(&engine->site, membership);
 }
 
 bool tree_move_membership(Engine *engine, ShareNode *membership, ShareNode *project, Error *error)
@@ -268,7 +267,7 @@ bool tree_remove(Engine *engine, ShareNode *node, bool recursive, Error *error)
     if (!entity_check_no_jobs(&node->entity, share_node_jobs_beneath(node), "remove", error)) {
         return false;
     }
-    if (!check_no_bookings(engine, node, error)) {
+    if (!check_no_bookings(&engine->site, node, error)) {
         return false;
     }
     if (node->children.count > 0 && !recursive) {
@@ -279,7 +278,7 @@ bool tree_remove(Engine *engine, ShareNode *node, bool recursive, Error *error)
                     node->entity.name, entity_kind_name(child->kind), child->name);
     }
     rates_apply(&engine->site);
-    remove_subtree(engine, node);
+    remove_subtree(&engine->site, node);
     return true;
 }
 
@@ -323,10 +322,10 @@ bool awarded_project_add(Engine *engine, const AwardedProject *project, Error *e
 
 /* A project with an award cannot be merged. Its usage was drawn from that award, and would be drawn
  * from the target's as well. */
-static bool check_has_no_award(const Engine *engine, const Account *account, Error *error)
+static bool check_has_no_award(const Site *site, const Account *account, Error *error)
 {
     const Ledger *ledger = account->domain->ledger;
-    int64_t this_year = calendar_year(&account->domain->calendar, engine->site.now);
+    int64_t this_year = calendar_year(&account->domain->calendar, site->now);
     for (size_t i = 0; i < ledger->years.count; i++) {
         int64_t year = ledger->years.items[i].year;
         if (year >= this_year && holds_award(account, year, TIME_NEVER)) {
@@ -355,13 +354,13 @@ bool project_merge_check(const Engine *engine, const ShareNode *project, const S
         }
     }
     for (size_t i = 0; i < project->accounts.count; i++) {
-        if (!check_has_no_award(engine, project->accounts.items[i], error)) {
+        if (!check_has_no_award(&engine->site, project->accounts.items[i], error)) {
             return false;
         }
     }
     JobCounts running = {.running = share_node_jobs_beneath(project).running};
     return entity_check_no_jobs(&project->entity, running, "merge", error) &&
-           check_no_bookings(engine, project, error);
+           check_no_bookings(&engine->site, project, error);
 }
 
 /* A user who has left needs a membership to carry the usage, so it is created as removed. */

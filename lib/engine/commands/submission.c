@@ -6,7 +6,7 @@
 #include "lib/engine/commands/share_tree.h"
 #include "lib/engine/commands/transitions.h"
 
-static bool is_repeat(const Engine *engine, const JobEvent *event, const Job *known)
+static bool is_repeat(const Site *site, const JobEvent *event, const Job *known)
 {
     if (known == NULL) {
         return false;
@@ -14,7 +14,7 @@ static bool is_repeat(const Engine *engine, const JobEvent *event, const Job *kn
     if (event->submit_time.given || !job_has_ended(known)) {
         return true;
     }
-    return engine->site.now <= amount_max(known->end_time, known->submit_time);
+    return site->now <= amount_max(known->end_time, known->submit_time);
 }
 
 static bool describes(const Site *site, const JobEvent *event, const Job *job)
@@ -130,25 +130,25 @@ static Job *create_job(Engine *engine, const JobEvent *event, const Job *draft)
 }
 
 /* Of two jobs with one id, the earlier counts as lost until its end is reported. */
-static void admit(Engine *engine, JobHistory *history, Job *job, Job *live)
+static void admit(Site *site, JobHistory *history, Job *job, Job *live)
 {
     if (live != NULL && live->submit_time > job->submit_time) {
         job->state = JOB_LOST;
         job->end_time = live->submit_time;
-        changes_retire_job(&engine->site.changes, job);
+        changes_retire_job(&site->changes, job);
     } else {
         if (live != NULL) {
             job_history_end(history, live, OUTCOME_LOST, job_presumed_end(live, job->submit_time));
         }
-        lifecycle_admit(&engine->site, job);
+        lifecycle_admit(site, job);
     }
-    changes_note_job(&engine->site.changes, job);
+    changes_note_job(&site->changes, job);
 }
 
 bool submission_apply(Engine *engine, JobHistory *history, const JobEvent *event, Job **job,
                       EventResult *result, Error *error)
 {
-    if (is_repeat(engine, event, *job)) {
+    if (is_repeat(&engine->site, event, *job)) {
         return apply_repeat(history, event, *job, result, error);
     }
     int64_t submit_time = amount_or(event->submit_time, engine->site.now);
@@ -168,7 +168,7 @@ bool submission_apply(Engine *engine, JobHistory *history, const JobEvent *event
         return false;
     }
     *job = create_job(engine, event, &draft);
-    admit(engine, history, *job, live);
+    admit(&engine->site, history, *job, live);
     result->changed = true;
     return true;
 }

@@ -76,19 +76,15 @@ Closing closing_copy(const Closing *closing)
     return copy;
 }
 
-void closing_free(Closing *closing)
-{
-    for (size_t i = 0; i < closing->projects.count; i++) {
-        free(closing->projects.items[i].explanation);
-    }
-    ARRAY_FREE(closing->projects);
-    ARRAY_FREE(closing->settings);
-}
-
 void closings_free(Closings *closings)
 {
     for (size_t i = 0; i < closings->count; i++) {
-        closing_free(&closings->items[i]);
+        Closing *closing = &closings->items[i];
+        for (size_t j = 0; j < closing->projects.count; j++) {
+            free(closing->projects.items[j].explanation);
+        }
+        ARRAY_FREE(closing->projects);
+        ARRAY_FREE(closing->settings);
     }
     ARRAY_FREE(*closings);
 }

@@ -145,8 +145,7 @@ typedef struct {
 
 typedef ARRAY(Closing) Closings;
 
-/* Release the copy with closing_free. */
+/* Put the copy in a list, which closings_free releases. */
 Closing closing_copy(const Closing *closing);
-void closing_free(Closing *closing);
 
 void closings_free(Closings *closings);

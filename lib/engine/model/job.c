@@ -28,20 +28,6 @@ void job_free(Job *job)
     }
 }
 
-void job_set_value(Job *job, const ValueCurve *value)
-{
-    ValueCurve *copy = value_curve_copy(value);
-    free(job->value);
-    job->value = copy;
-}
-
-void job_set_duration(Job *job, const Distribution *duration)
-{
-    Distribution *copy = distribution_copy(duration);
-    free(job->duration);
-    job->duration = copy;
-}
-
 Job *job_find(const Cluster *cluster, const char *id)
 {
     return job_table_find(&cluster->jobs, id);

@@ -109,10 +109,6 @@ void job_list_sort(JobList *jobs);
 Job *job_create(const char *id);
 void job_free(Job *job);
 
-/* These give the job a copy of the argument, which may be NULL or the job's own. */
-void job_set_value(Job *job, const ValueCurve *value);
-void job_set_duration(Job *job, const Distribution *duration);
-
 /* The cluster's live job with that id, or NULL. */
 Job *job_find(const Cluster *cluster, const char *id);
 

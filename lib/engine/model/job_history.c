@@ -1,23 +1,5 @@
 #include "lib/engine/model/job_history.h"
 
-#include "lib/engine/model/site.h"
-
-void job_history_open(JobHistory *history, Site *site)
-{
-    if (history->site != NULL) {
-        return;
-    }
-    history->site = site;
-    for (size_t i = 0; i < history->jobs.count; i++) {
-        if (job_has_ended(history->jobs.items[i])) {
-            changes_retire_job(&site->changes, history->jobs.items[i]);
-        }
-    }
-    for (size_t i = 0; i < history->runs.count; i++) {
-        ARRAY_PUSH(site->changes.runs, history->runs.items[i]);
-    }
-}
-
 void job_history_free(JobHistory *history)
 {
     for (size_t i = 0; history->site == NULL && i < history->jobs.count; i++) {

@@ -33,7 +33,7 @@ typedef struct JobHistory {
     int64_t least_number; /* if a job has very many runs, those below this number may be missing */
     int64_t import_id;    /* the import that makes the corrections, or 0 for an event */
     int64_t archived_until; /* see JobHistoryQuery.archive_time */
-    struct Site *site;
+    struct Site *site;      /* set by the first command that corrects the history */
 } JobHistory;
 
 /* Which history the engine needs in order to judge a report. The text is borrowed from the report.
@@ -68,11 +68,7 @@ typedef struct {
 
 typedef ARRAY(DuplicateQuery) DuplicateQueries;
 
-/* For a command that is about to correct the history: makes the site's change set the owner of the
- * ended jobs and of the runs. A second call does nothing. */
-void job_history_open(JobHistory *history, struct Site *site);
-
-/* Frees the lists. If the history was never opened, it frees the ended jobs and the runs too. */
+/* Frees the lists. The ended jobs and the runs are freed too, unless a command took them over. */
 void job_history_free(JobHistory *history);
 
 bool job_history_has_job(const JobHistory *history, int64_t serial);

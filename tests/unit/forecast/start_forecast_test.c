@@ -1,6 +1,7 @@
 /* Start forecasts, by example. */
 #include "lib/engine/analysis/start_forecast.h"
 
+#include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/limits.h"
 #include "lib/engine/commands/partitions.h"
 #include "tests/unit/suites.h"
@@ -259,7 +260,7 @@ START_TEST(a_job_that_is_likely_to_start_has_one_even_if_it_may_not)
 {
     for (int serial = 0; serial < 40; serial++) {
         TestSite *site = site_create(8);
-        engine_site(site->engine)->last_serial = serial;
+        site->engine->site.last_serial = serial;
         change_limits(site, (LimitScope){.project = node_of(site, "red")},
                       (LimitsEdit){.end_time = amount_given(5 * HOUR)});
         JobEvent event = submission(site, "first", "red/ann", 8, 10 * HOUR);

@@ -33,8 +33,7 @@ static void assert_decides(TestSite *site, int64_t amount, ClosingOutcome with,
     Domain *domain = site->partition->domain;
     Month month = calendar_month(&domain->calendar, engine_now(site->engine));
     advance_to(site, calendar_month_span(&domain->calendar, month).until);
-    Closings closings = {0};
-    jeopardy_close(site->engine, domain, &(JeopardyRun){.author = "cron"}, &closings);
+    Closings closings = close_due(site, (JeopardyRun){0});
     const Closing *last = &closings.items[closings.count - 1];
     ck_assert_int_eq(last->projects.items[0].outcome, with);
     ck_assert_int_eq(last->projects.items[1].outcome, without);

@@ -42,20 +42,49 @@ START_TEST(one_run_closes_the_old_year_and_then_the_new)
     site_free(site);
 }
 
+static bool try_dry_run(TestSite *site, bool is_forced)
+{
+    JeopardyRun run = {.is_dry_run = true, .is_forced = is_forced};
+    JeopardyResult result;
+    bool is_done = jeopardy_run(site->engine, &run, &result, &site->error);
+    jeopardy_result_free(&result);
+    return is_done;
+}
+
 START_TEST(silent_cluster_with_running_jobs_holds_up_a_closing)
 {
     TestSite *site = site_create_in_year();
-    Domain *domain = site->partition->domain;
     add_awarded(site, "a", 1200);
     launch(site, "job", "a/ann", 1, 100);
     advance_to(site, month_start(2));
-    ASSERT_REFUSED(site, jeopardy_check(site->engine, domain, &(JeopardyRun){0}, &site->error),
-                   ERROR_FAILED_PRECONDITION);
+    ASSERT_REFUSED(site, try_dry_run(site, false), ERROR_FAILED_PRECONDITION);
     ASSERT_CONTAINS(site->error.message, "cluster 'default'");
-    JeopardyRun forced = {.is_forced = true};
-    ASSERT_DONE(site, jeopardy_check(site->engine, domain, &forced, &site->error));
+
+    ASSERT_DONE(site, try_dry_run(site, true));
     cluster_hear(site->engine, site->partition->cluster);
-    ASSERT_DONE(site, jeopardy_check(site->engine, domain, &(JeopardyRun){0}, &site->error));
+    ASSERT_DONE(site, try_dry_run(site, false));
+    site_free(site);
+}
+
+START_TEST(closing_enters_the_change_set_unless_it_is_a_dry_run)
+{
+    TestSite *site = site_create_in_year();
+    const Closings *changed = &engine_site(site->engine)->changes.closings;
+    set_setting(site, "jeopardy.grace_months", "0");
+    add_awarded(site, "a", 1200);
+    advance_to(site, month_start(2));
+    run_closings(site, (JeopardyRun){.is_dry_run = true});
+    ck_assert_uint_eq(changed->count, 0);
+
+    run_closings(site, (JeopardyRun){0});
+    ck_assert_uint_eq(changed->count, 1);
+    const Closing *closing = &changed->items[0];
+    ck_assert_int_eq(closing->closing_time, month_start(2));
+    ck_assert_str_eq(closing->author, "cron");
+    ck_assert_int_eq(closing->last_entry, 2); /* the award and the penalty */
+    ck_assert_str_eq(closing->settings.items[0].key, "allocation.year_start");
+    ck_assert_int_eq(closing->projects.items[0].after, 1100);
+    ASSERT_CONTAINS(closing->projects.items[0].explanation, "went to the pool");
     site_free(site);
 }
 
@@ -109,6 +138,7 @@ Suite *schedule_suite(void)
         site_that_begins_in_mid_year_closes_no_earlier_month,
         one_run_closes_the_old_year_and_then_the_new,
         silent_cluster_with_running_jobs_holds_up_a_closing,
+        closing_enters_the_change_set_unless_it_is_a_dry_run,
         domains_close_apart_under_their_own_settings,
         waiver_spares_a_project_for_one_month,
         waiver_can_be_revoked_and_needs_an_open_month,

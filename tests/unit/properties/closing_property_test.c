@@ -1,4 +1,4 @@
-/* Whatever happens in a year, closings follow the rule and keep the books whole. */
+/* Whatever happens in a year, closings follow the rule and keep the ledger whole. */
 #include <inttypes.h>
 
 #include "lib/engine/ledger/funding.h"
@@ -33,8 +33,7 @@ static void compare_closing(const Closing *closing, const NaiveYear *model)
 static void close_both(Story *story, void (*inspect)(const Closing *, const NaiveYear *))
 {
     Domain *domain = story->site->partition->domain;
-    Closings closings = {0};
-    jeopardy_close(story->site->engine, domain, &(JeopardyRun){.author = "cron"}, &closings);
+    Closings closings = close_due(story->site, (JeopardyRun){0});
     for (size_t i = 0; i < closings.count; i++) {
         int month = (int)amount_max(story->model.last_closed + 1, story->first_month);
         naive_close(&story->model, month, &domain->settings);

@@ -113,14 +113,14 @@ static bool fits_at_instant(const Naive *naive, const Job *job, int64_t time, bo
         if (size->of[i] == 0 || !is_counted(spec, i)) {
             continue;
         }
-        int64_t room = spec->capacity.of[i] - spec->unavailable.of[i];
+        int64_t left = spec->capacity.of[i] - spec->unavailable.of[i];
         for (size_t j = 0; j < naive->taken.count; j++) {
             const Interval *interval = &naive->taken.items[j];
-            room -= interval->from <= time && time < interval->until ? interval->size.of[i] : 0;
+            left -= interval->from <= time && time < interval->until ? interval->size.of[i] : 0;
         }
-        room -=
+        left -=
             with_bookings ? naive_withheld(naive->order.engine, job, &naive->taken, i, time) : 0;
-        if (size->of[i] > room) {
+        if (size->of[i] > left) {
             return false;
         }
     }

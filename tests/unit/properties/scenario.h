@@ -8,7 +8,7 @@
 typedef struct {
     TestSite *site;
     Random random;
-    bool is_deep;       /* nearly all jobs share a lane, and few are reserved */
+    bool is_deep;       /* nearly all jobs share a subqueue, and few are reserved */
     int resource_count; /* how many kinds jobs ask for */
     int64_t time_step;  /* times are multiples of this, so that a large one makes many ties */
     ShareNodeList projects;

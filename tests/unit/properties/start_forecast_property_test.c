@@ -1,4 +1,4 @@
-/* Start forecasts on random sites. A forecast uses its engine up, so each is made on a twin that
+/* Start forecasts on random sites. A forecast uses its engine up, so each is made on a copy that
  * has grown from the same seed. */
 #include <utlist.h>
 
@@ -133,7 +133,7 @@ static size_t start_as_forecast(TestSite *site, const StartForecasts *forecasts)
     return started;
 }
 
-/* Plans in a rehearsal go by the durations that had been learned when it began. */
+/* Plans in a simulation go by the durations that had been learned when it began. */
 static void stop_learning(TestSite *site)
 {
     Engine *engine = site->engine;
@@ -148,11 +148,11 @@ static void stop_learning(TestSite *site)
 
 START_TEST(if_jobs_run_as_stated_and_none_arrives_they_start_when_expected)
 {
-    Scenario twin = grow_with_certain_durations(_i);
+    Scenario copy = grow_with_certain_durations(_i);
     Scenario real = grow_with_certain_durations(_i);
-    stop_learning(twin.site);
+    stop_learning(copy.site);
     stop_learning(real.site);
-    StartForecasts forecasts = start_forecasts_make(twin.site->engine, NULL);
+    StartForecasts forecasts = start_forecasts_make(copy.site->engine, NULL);
     const Engine *engine = real.site->engine;
     int64_t last = forecasts.time + SECONDS_FOLLOWED;
     size_t started = 0;
@@ -167,7 +167,7 @@ START_TEST(if_jobs_run_as_stated_and_none_arrives_they_start_when_expected)
     }
     ck_assert_uint_eq(started, expected);
     ARRAY_FREE(forecasts.jobs);
-    scenario_free(&twin);
+    scenario_free(&copy);
     scenario_free(&real);
 }
 
@@ -188,7 +188,7 @@ static char *sorted_snapshot(const TestSite *site)
     return snapshot_take(site->engine);
 }
 
-/* The first forecast leaves the engine wherever its last rehearsal ended. */
+/* The first forecast leaves the engine wherever its last simulation ended. */
 START_TEST(a_rewound_engine_gives_the_forecasts_of_an_untouched_one)
 {
     Scenario rewound = grow(_i, true);
@@ -230,9 +230,9 @@ static void check_range(const StartForecast *forecast, const Job *job, int64_t n
 
 START_TEST(ranges_are_in_order_and_the_same_for_a_job_alone)
 {
-    Scenario twin = grow(_i, true);
+    Scenario copy = grow(_i, true);
     Scenario scenario = grow(_i, true);
-    StartForecasts all = start_forecasts_make(twin.site->engine, NULL);
+    StartForecasts all = start_forecasts_make(copy.site->engine, NULL);
     JobList jobs = live_jobs(scenario.site);
     const Job *latest = NULL;
     for (size_t i = 0; i < jobs.count; i++) {
@@ -250,7 +250,7 @@ START_TEST(ranges_are_in_order_and_the_same_for_a_job_alone)
     }
     ARRAY_FREE(jobs);
     ARRAY_FREE(all.jobs);
-    scenario_free(&twin);
+    scenario_free(&copy);
     scenario_free(&scenario);
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "lib/engine/commands/engine_private.h"
 #include "lib/engine/fairshare/award_rates.h"
 #include "lib/engine/ledger/funding.h"
 #include "lib/engine/ledger/ledger.h"
@@ -91,8 +92,8 @@ static void withdraw(Story *story, int index)
     entry.account = account_of(site, story_project(index).text);
     entry.amount = -random_between(&story->random, 1, story->scale);
     entry.effective_time = pick_entry_time(story);
-    ledger_append(engine_site(site->engine), entry);
-    award_rates_update_all(engine_site(site->engine), site->partition->domain);
+    ledger_append(&site->engine->site, entry);
+    award_rates_update_all(&site->engine->site, site->partition->domain);
     NaiveEntry taken = {month_at(entry.effective_time), entry.amount, true, false};
     ARRAY_PUSH(story->model.projects[index].entries, taken);
 }

@@ -124,11 +124,21 @@ static void print_closing(FILE *stream, const Closing *closing)
     fprintf(stream, "pool=%" PRId64 " carried=%" PRId64, closing->pool, closing->carried);
 }
 
+Closings close_due(TestSite *site, JeopardyRun run)
+{
+    run.author = "cron";
+    run.is_forced = true;
+    run.domain = site->partition->domain;
+    JeopardyResult result;
+    ASSERT_DONE(site, jeopardy_run(site->engine, &run, &result, &site->error));
+    Closings closings = result.count > 0 ? result.items[0].closings : (Closings){0};
+    ARRAY_FREE(result);
+    return closings;
+}
+
 const char *run_closings(TestSite *site, JeopardyRun run)
 {
-    Closings closings = {0};
-    run.author = "cron";
-    jeopardy_close(site->engine, site->partition->domain, &run, &closings);
+    Closings closings = close_due(site, run);
     free(site->text);
     size_t size = 0;
     FILE *stream = open_memstream(&site->text, &size);

@@ -44,6 +44,10 @@ void refund_job(TestSite *site, const char *id, int64_t amount, Span window);
 
 Balance balance_now(const TestSite *site, const char *project);
 
+/* Closes the months that are due in the partition's domain, even if its cluster is silent. The
+ * caller frees the result. */
+Closings close_due(TestSite *site, JeopardyRun run);
+
 /* The closings that are due, joined by "; ". Each is such as "a=1100P b=900 pool=100 carried=100":
  * the balances after it, marked Penalized, Rewarded, Waived, Small or eXpired. The text lasts until
  * the next closing or plan. */

@@ -5,6 +5,7 @@
 
 #include "lib/engine/commands/charges.h"
 #include "lib/engine/commands/classes.h"
+#include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/partitions.h"
 #include "lib/engine/plan/plan.h"
 #include "tests/unit/support/history.h"
@@ -38,7 +39,7 @@ void site_free(TestSite *site)
 
 void site_commit(TestSite *site)
 {
-    Changes *changes = &engine_site(site->engine)->changes;
+    Changes *changes = &site->engine->site.changes;
     site->settled_runs += changes->settlements.count;
     history_record(&site->history, changes);
     changes_clear(changes);
