@@ -312,6 +312,8 @@ bool event_apply(Engine *engine, const JobEvent *event, JobHistory *history, Eve
     return accepted;
 }
 
+/* Corrections that follow events */
+
 DuplicateQueries event_duplicate_queries(const JobHistory *history, const EventResult *result)
 {
     DuplicateQueries queries = {0};
@@ -333,13 +335,6 @@ DuplicateQueries event_duplicate_queries(const JobHistory *history, const EventR
         }
     }
     return queries;
-}
-
-void event_merge_duplicate(JobHistory *history, const DuplicateQuery *query, JobHistory *found)
-{
-    if (!job_history_has_job(history, found->jobs.items[0]->serial)) {
-        event_absorb_duplicate(history, query->reported, found);
-    }
 }
 
 static bool has_undated_start(const Run *run, int64_t since)
@@ -392,6 +387,8 @@ void cluster_hear(Engine *engine, Cluster *cluster)
         changes_note_entity(&engine->site.changes, &cluster->entity);
     }
 }
+
+/* Syncs */
 
 int64_t sync_begin(Engine *engine, Cluster *cluster)
 {

@@ -64,24 +64,14 @@ JobHistoryQuery event_history_query(const Engine *engine, const JobEvent *event)
 bool event_apply(Engine *engine, const JobEvent *event, JobHistory *history, EventResult *result,
                  Error *error);
 
-/* How the event ends a run, or OUTCOME_NONE. */
-Outcome event_outcome(EventKind kind);
-
-/* A submission is never dated: its time is the job's submission time, even if it reports a later
- * run. */
-static inline bool event_is_dated(const JobEvent *event)
-{
-    return event->time.given && event->kind != EVENT_SUBMIT;
-}
-
 /* An event that ends an array task's run may show that an import has billed the same run under the
  * task's other id. After an event that was applied with a history, this returns the runs to look
  * for. Usually there are none. The caller frees the array. */
 DuplicateQueries event_duplicate_queries(const JobHistory *history, const EventResult *result);
 
-/* Merges the queried run with its copy in `found`, which must have a job. This links the two ids,
- * so later reports find that job's other runs, and the remaining queries need no answer. */
-void event_merge_duplicate(JobHistory *history, const DuplicateQuery *query, JobHistory *found);
+/* Merges the queried run with its copy in `duplicate`, which must have a job. This links the two
+ * ids, so later reports find that job's other runs, and the remaining queries need no answer. */
+void event_merge_duplicate(JobHistory *history, const DuplicateQuery *query, JobHistory *duplicate);
 
 /* A sync is for a resource manager that was away. It calls sync_begin, reports all of its jobs by
  * ordinary events, and calls sync_end. The end closes as lost the jobs that no event has named

@@ -290,6 +290,8 @@ void jeopardy_result_free(JeopardyResult *result)
     ARRAY_FREE(*result);
 }
 
+/* Waivers */
+
 /* The first open month from `from` on, in a year for which the project has an award. */
 static OptionalAmount first_open_month(const Account *account, Month from)
 {

@@ -29,6 +29,8 @@ static void cluster_remove_if_unused(Site *site, Cluster *cluster)
     changes_note_entity(&site->changes, &cluster->entity);
 }
 
+/* Domains */
+
 static void note_domain_change(Engine *engine, Domain *domain)
 {
     domain_resolve_settings(engine, domain);
@@ -105,6 +107,8 @@ bool domain_remove(Engine *engine, Domain *domain, Error *error)
     note_domain_change(engine, domain);
     return true;
 }
+
+/* Partitions */
 
 static bool edit_availability(PartitionSpec *spec, const PartitionEdit *edit, Error *error)
 {
@@ -255,6 +259,8 @@ bool partition_remove(Engine *engine, Partition *partition, Error *error)
     cluster_remove_if_unused(&engine->site, partition->cluster);
     return true;
 }
+
+/* Bookings */
 
 static bool check_span(Span span, int64_t now, Error *error)
 {

@@ -682,8 +682,12 @@ bool run_event_end(Transition *step)
     return true;
 }
 
-void event_absorb_duplicate(JobHistory *history, Run *run, JobHistory *duplicate)
+void event_merge_duplicate(JobHistory *history, const DuplicateQuery *query, JobHistory *duplicate)
 {
+    if (job_history_has_job(history, duplicate->jobs.items[0]->serial)) {
+        return;
+    }
+    Run *run = query->reported;
     job_history_open(duplicate, history->site);
     ZoneShift other_zone = same_run_in_other_zone(duplicate, run);
     if (other_zone.run != NULL) {

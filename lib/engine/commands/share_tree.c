@@ -320,6 +320,8 @@ bool awarded_project_add(Engine *engine, const AwardedProject *project, Error *e
     return ledger_enter(engine, &award, error);
 }
 
+/* Merging projects */
+
 /* A project with an award cannot be merged. Its usage was drawn from that award, and would be drawn
  * from the target's as well. */
 static bool check_has_no_award(const Site *site, const Account *account, Error *error)
@@ -466,6 +468,8 @@ void project_merge_follow(Engine *engine)
     }
     ARRAY_FREE(sums);
 }
+
+/* Names that differ only in letter case */
 
 /* Whether the entity is a project that has an award, or is beneath one that has. */
 static bool is_awarded(const Entity *entity)

@@ -34,9 +34,15 @@ bool run_event_start(Transition *step);
 bool run_event_end(Transition *step);
 bool run_event_suspend_or_resume(Transition *step);
 
-/* Merges `run`, which events have settled in `history`, with its copy in `duplicate`. That is the
- * history of an array task that was imported by its raw id alone. This opens it. */
-void event_absorb_duplicate(JobHistory *history, Run *run, JobHistory *duplicate);
+/* How the event ends a run, or OUTCOME_NONE. */
+Outcome event_outcome(EventKind kind);
+
+/* A submission is never dated: its time is the job's submission time, even if it reports a later
+ * run. */
+static inline bool event_is_dated(const JobEvent *event)
+{
+    return event->time.given && event->kind != EVENT_SUBMIT;
+}
 
 /* When the event happened. */
 int64_t event_time(const Site *site, const JobEvent *event);

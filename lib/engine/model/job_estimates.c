@@ -70,6 +70,8 @@ static bool words_parse_number(char *text, double *number, Error *error)
                 text);
 }
 
+/* Value curves */
+
 typedef struct {
     int64_t age;
     double value;
@@ -267,6 +269,8 @@ double value_curve_scale(const ValueCurve *curve, int64_t max_value)
     double cap = (double)max_value;
     return cap > 0 && curve->whole_drop > cap ? cap / curve->whole_drop : 1;
 }
+
+/* Durations */
 
 #define SIGMA_MIN 1e-6
 #define SIGMA_MAX 10.0

@@ -289,6 +289,8 @@ static void restart_subqueues(Order *order)
     rebuild(order, &order->entries.items[0], false);
 }
 
+/* Keys by net value */
+
 /* A candidate, with what it is sorted by. */
 typedef struct {
     int64_t tier;
@@ -398,6 +400,8 @@ static void appraisals_rank(const Settings *settings, Candidate *candidates, siz
         }
     }
 }
+
+/* Taking jobs */
 
 void order_begin(Order *order, const Site *site, const Partition *partition, Filter *filter)
 {

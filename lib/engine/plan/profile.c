@@ -1,5 +1,7 @@
 #include "lib/engine/plan/profile.h"
 
+/* Bookings */
+
 static void add_over(Timeline *timeline, Span span, const Resources *size)
 {
     timeline_add(timeline, span.from, size, 1);
@@ -157,6 +159,8 @@ static void booked_free(Booked *booked)
     ARRAY_FREE(booked->withheld);
     ARRAY_FREE(booked->absorbed);
 }
+
+/* Free resources over time */
 
 /* The steps of one timeline that have not been applied yet. */
 typedef struct {

@@ -1,5 +1,7 @@
 #include "lib/engine/queue/job_index.h"
 
+/* Corners */
+
 static bool is_within(const Shape *small, const Shape *large)
 {
     return small->time_limit <= large->time_limit && resources_fit(&small->size, &large->size);
@@ -82,6 +84,8 @@ bool corners_may_fit(const Corners *corners, const Fit *fit)
     }
     return false;
 }
+
+/* The tree */
 
 enum {
     PAGE_SLOTS = 32,

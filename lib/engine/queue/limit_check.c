@@ -223,6 +223,8 @@ bool limit_check_submission(const Site *site, const ShareNode *project, const ch
     return is_allowed;
 }
 
+/* Which limits apply to a membership */
+
 static LimitCounter *ensure_counter(Site *site, Limits *limits, const char *user)
 {
     LimitCounter *counter = find_counter(limits, user);
@@ -287,6 +289,8 @@ void limits_free_counters(Limits *limits)
         counter = next;
     }
 }
+
+/* What blocks a job */
 
 static int64_t shorter_limit(int64_t a, int64_t b)
 {
