@@ -1,6 +1,7 @@
 /* Turns a frame into a call. It unpacks and checks the request, asks the guards, and runs the
  * handler: a read on the durable state, and a write within the commit path. */
 #include "daemon/auth/guards.h"
+#include "daemon/commit/zone_tables.h"
 #include "daemon/reads/scan.h"
 #include "daemon/wiring.h"
 #include "proto/codec/message.h"
@@ -101,6 +102,7 @@ static bool apply_write(Daemon *daemon, Call *call, Command *command)
         return is_accepted;
     }
     if (!admit_write(daemon, call, command->method) ||
+        !zone_tables_prepare(daemon->committer, call->request, call->error) ||
         !commit_open(daemon->committer, call->error)) {
         return false;
     }

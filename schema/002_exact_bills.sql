@@ -135,3 +135,12 @@ WHERE outcome <> 'merged' AND NOT EXISTS (
     SELECT 1 FROM settlements
     WHERE job = this.job AND run = this.run AND revision > this.revision
 );
+
+-- The offsets of each time zone that a setting has named, which decide its days and months. An update
+-- of the zone files replaces only the offsets of the future.
+CREATE TABLE zone_offsets (
+    zone TEXT NOT NULL,
+    from_time INTEGER NOT NULL,  -- the least integer in a zone's first row
+    utc_offset INTEGER NOT NULL, -- seconds east of UTC
+    PRIMARY KEY (zone, from_time)
+) STRICT, WITHOUT ROWID;

@@ -13,7 +13,8 @@ void months_begin(Months *months, const Overrides *settings)
 {
     Settings in_force = settings_resolve(settings, NULL);
     months->calendar.year_start = in_force.year_start;
-    zone_load(&months->calendar.zone, in_force.time_zone);
+    Error unused; /* the zone was checked with the settings */
+    zone_file_read(in_force.time_zone, &months->calendar.zone, &unused);
     months->start_time = calendar_year_span(&months->calendar, FIRST_YEAR).from;
     months->open_month = calendar_nth_month(&months->calendar, FIRST_YEAR, 1);
 }

@@ -1,5 +1,6 @@
 #include "client/simulator/site.h"
 
+#include "lib/common/zone_file.h"
 #include "lib/engine/commands/classes.h"
 #include "lib/engine/commands/engine.h"
 #include "lib/engine/commands/partitions.h"
@@ -95,7 +96,10 @@ static bool apply_settings(Engine *engine, const Overrides *settings, Error *err
         const char *value = settings->values[i];
         edits[i] = (SettingEdit){setting_definitions[i].key, value != NULL ? value : ""};
     }
-    return engine_change_settings(engine, edits, SETTING_COUNT, error);
+    Zone zone;
+    return zone_file_read(settings_resolve(settings, NULL).time_zone, &zone, error) &&
+           engine_set_zone(engine, &zone, error) &&
+           engine_change_settings(engine, edits, SETTING_COUNT, error);
 }
 
 static bool add_machine(Engine *engine, ReplaySite site, Error *error)

@@ -1,6 +1,7 @@
 #include "daemon/commit/site_settings.h"
 
 #include "daemon/api/messages.h"
+#include "daemon/commit/zone_tables.h"
 #include "daemon/os/log.h"
 #include "lib/engine/commands/settings.h"
 
@@ -86,14 +87,16 @@ void site_settings_apply(Committer *committer, const Overrides *wanted, Settings
     const Engine *engine = commit_engine(committer);
     Error error;
     if (!commit_check_leads(committer, &error) ||
-        (site_settings_find_difference(engine, wanted) == NULL && !is_new_site(engine))) {
+        (!zone_tables_refresh(committer) && site_settings_find_difference(engine, wanted) == NULL &&
+         !is_new_site(engine))) {
         done(context, NULL);
         return;
     }
     PendingChange *pending = memory_new(1, sizeof(*pending));
     *pending = (PendingChange){committer, done, .context = context};
     pending->change = difference(&pending->arena, &engine_site(engine)->overrides, wanted);
-    if (!commit_issue(committer, &pending->change->base, &error)) {
+    if (!zone_tables_prepare(committer, &pending->change->base, &error) ||
+        !commit_issue(committer, &pending->change->base, &error)) {
         pending->failure = error;
     }
     commit_then(committer, finish_change, pending);

@@ -1,5 +1,6 @@
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
+#include "lib/config/config.h"
 #include "lib/engine/commands/partitions.h"
 
 bool handle_add_domain(Call *call)
@@ -7,7 +8,8 @@ bool handle_add_domain(Call *call)
     const Fairshare__V1__AddDomainRequest *request = call->request;
     const SettingEdit *edits =
         setting_edits_of(call->arena, request->settings, request->n_settings);
-    return domain_add(call->engine, request->name, edits, request->n_settings, call->error) != NULL;
+    return config_refuse_host_settings(edits, request->n_settings, call->error) &&
+           domain_add(call->engine, request->name, edits, request->n_settings, call->error) != NULL;
 }
 
 bool handle_change_domain(Call *call)
@@ -16,7 +18,7 @@ bool handle_change_domain(Call *call)
     Domain *domain = call_domain(call, request->name);
     const SettingEdit *edits =
         setting_edits_of(call->arena, request->settings, request->n_settings);
-    return domain != NULL &&
+    return domain != NULL && config_refuse_host_settings(edits, request->n_settings, call->error) &&
            domain_change(call->engine, domain, edits, request->n_settings, call->error);
 }
 

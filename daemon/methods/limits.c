@@ -3,7 +3,6 @@
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/rpc/lookups.h"
-#include "lib/common/zone_file.h"
 #include "lib/engine/commands/limits.h"
 #include "lib/engine/queue/limit_check.h"
 #include "proto/codec/limit_amounts.h"
@@ -54,8 +53,8 @@ static bool read_date(const Call *call, const char *text, bool is_end, OptionalA
         time->value = is_end ? TIME_NEVER : 0;
         return true;
     }
-    Calendar calendar = {0};
-    zone_load(&calendar.zone, call->site->settings.time_zone);
+    const Site *site = call->site;
+    Calendar calendar = {.zone = *zones_find(&site->zones, site->settings.time_zone)};
     Day day = 0;
     if (is_end && day_parse(text, &day, call->error)) {
         time->value = calendar_day_start(&calendar, day + 1);

@@ -1,6 +1,7 @@
 #include "lib/engine/commands/partitions.h"
 #include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
+#include "lib/config/config.h"
 #include "lib/engine/fairshare/policy.h"
 
 static PartitionEdit read_edit(Arena *arena, const Fairshare__V1__PartitionEdit *message)
@@ -29,7 +30,8 @@ bool handle_add_partition(Call *call)
     const Fairshare__V1__AddPartitionRequest *request = call->request;
     PartitionLocation place = {.cluster = request->cluster, .domain = request->domain};
     PartitionEdit edit = read_edit(call->arena, request->edit);
-    return partition_add(call->engine, request->name, place, &edit, call->error) != NULL;
+    return config_refuse_host_settings(edit.settings, edit.setting_count, call->error) &&
+           partition_add(call->engine, request->name, place, &edit, call->error) != NULL;
 }
 
 bool handle_change_partition(Call *call)
@@ -38,7 +40,9 @@ bool handle_change_partition(Call *call)
     Fairshare__V1__ChangePartitionResponse *response = call->response;
     Partition *partition = call_partition(call, request->name);
     PartitionEdit edit = read_edit(call->arena, request->edit);
-    if (partition == NULL || !partition_change(call->engine, partition, &edit, call->error)) {
+    if (partition == NULL ||
+        !config_refuse_host_settings(edit.settings, edit.setting_count, call->error) ||
+        !partition_change(call->engine, partition, &edit, call->error)) {
         return false;
     }
     Error warning;

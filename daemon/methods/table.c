@@ -1,6 +1,7 @@
 /* Turns the rows of table.h into the table of methods. */
 #include "daemon/auth/guards.h"
 #include "daemon/commit/site_settings.h"
+#include "daemon/commit/zone_tables.h"
 #include "daemon/methods/handlers.h"
 #include "daemon/timekeeping/clock_watch.h"
 
@@ -48,10 +49,10 @@ static void add_method(MethodTable *table, Method method)
 
 /* A command that the daemon issues itself is named after its message. No client can call it. */
 static void add_own_command(MethodTable *table, const ProtobufCMessageDescriptor *type,
-                            Handler *handler, void *part)
+                            MethodKind kind, Handler *handler, void *part)
 {
-    Method method = {type->short_name,    METHOD_ADMINISTERS, for_administrators, handler, part,
-                     .request_type = type};
+    Method method = {type->short_name, kind, for_administrators,
+                     handler,          part, .request_type = type};
     ARRAY_PUSH(table->rows, method);
 }
 
@@ -69,6 +70,11 @@ void methods_register(MethodTable *table, MethodParts *parts)
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         add_method(table, rows[i]);
     }
-    add_own_command(table, &fairshare__v1__settings_change__descriptor, site_settings_change, NULL);
-    add_own_command(table, &fairshare__v1__clock_step__descriptor, clock_step_apply, parts->clock);
+    add_own_command(table, &fairshare__v1__settings_change__descriptor, METHOD_ADMINISTERS,
+                    site_settings_change, NULL);
+    add_own_command(table, &fairshare__v1__clock_step__descriptor, METHOD_ADMINISTERS,
+                    clock_step_apply, parts->clock);
+    /* A zone's hundreds of offsets are kept out of the audit log. */
+    add_own_command(table, &fairshare__v1__zone_table__descriptor, METHOD_REPORTS, zone_tables_set,
+                    NULL);
 }

@@ -194,8 +194,9 @@ static void add_entries(Database *database, const Statement *statement,
         response->months[i]->entries = arena_new(arena, count, sizeof(*entries));
     }
     for (size_t i = 0; i < count; i++) {
-        size_t position = (size_t)(calendar_month(statement->calendar, entries[i]->effective_time) -
-                                   statement->first);
+        /* An update of the time zone may have moved the year's start past the entry. */
+        Month dated = calendar_month(statement->calendar, entries[i]->effective_time);
+        size_t position = (size_t)amount_max(dated - statement->first, 0);
         if (entries[i]->effective_time > statement->query->now || position >= response->n_months) {
             response->future_entries[response->n_future_entries++] = entries[i];
         } else {

@@ -266,7 +266,7 @@ static void note_divergence(Group *group)
     group->divergences++;
     error_set(&group->divergence, ERROR_INTERNAL,
               "at %s the journal gave other results on it than on the leader, and they were "
-              "dropped; give both the same build and time zone data, and restart it",
+              "dropped; give both the same build, and restart it",
               units_format_time(time(NULL)).text);
     log_message(LOG_ERR, "%s", group->divergence.message);
 }

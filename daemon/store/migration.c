@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "daemon/os/log.h"
+#include "daemon/store/zone_offsets.h"
 #include "lib/common/file.h"
 #include "schema/migrations.h"
 
@@ -58,7 +59,8 @@ bool migration_apply(Database *database, int64_t version, Error *error)
     for (int64_t i = version; i < schema_version; i++) {
         database_execute(database, schema_migrations[i]);
     }
-    if (check_references(database, error) && commit_version(database, error)) {
+    if (zone_offsets_fill(database, error) && check_references(database, error) &&
+        commit_version(database, error)) {
         return true;
     }
     if (!sqlite3_get_autocommit(database->handle)) {

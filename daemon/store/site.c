@@ -3,6 +3,7 @@
 #include "daemon/store/ledger.h"
 #include "daemon/store/record.h"
 #include "daemon/store/usage.h"
+#include "daemon/store/zone_offsets.h"
 #include "lib/engine/commands/restore.h"
 #include "lib/engine/commands/settings.h"
 
@@ -204,6 +205,9 @@ void site_save(Database *database, const Engine *engine, const Changes *changes)
     for (size_t i = 0; i < changes->entities.count; i++) {
         save_entity(database, changes->entities.items[i]);
     }
+    if (changes->zones) {
+        zone_offsets_save(database, &engine_site(engine)->zones);
+    }
     if (changes->site_settings) {
         save_overrides(database, "site", 0, &engine_site(engine)->overrides);
         for (size_t i = 0; i < engine_site(engine)->domains.all.count; i++) {
@@ -325,6 +329,7 @@ static void load_classes(Database *database, Engine *engine)
 
 void site_load(Database *database, Engine *engine)
 {
+    zone_offsets_load(database, engine);
     load_partitions(database, engine);
     load_settings(database, engine);
     load_tree(database, engine);

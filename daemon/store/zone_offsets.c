@@ -3,13 +3,14 @@
 #include <stdio.h>
 
 #include "lib/common/zone_file.h"
+#include "lib/engine/commands/restore.h"
 
 /* Finds a zone that a setting names, and that has no offsets. */
 static bool find_missing(Database *database, Sentence *name)
 {
-    Query query =
-        query_begin(database, "SELECT value FROM settings WHERE key = 'allocation.time_zone' AND "
-                              "value <> 'UTC' AND value NOT IN (SELECT zone FROM zone_offsets)");
+    Query query = query_begin(
+        database, "SELECT value FROM settings WHERE lower(key) = 'allocation.time_zone' AND "
+                  "value <> 'UTC' AND value NOT IN (SELECT zone FROM zone_offsets)");
     if (!query_next_row(&query)) {
         return false;
     }
@@ -18,20 +19,28 @@ static bool find_missing(Database *database, Sentence *name)
     return true;
 }
 
-void zone_offsets_load(Database *database, Zones *zones)
+static void load_offsets(Database *database, Zone *zone)
 {
     Query query = query_begin(
-        database, "SELECT zone, from_time, utc_offset FROM zone_offsets ORDER BY zone, from_time");
+        database,
+        "SELECT from_time, utc_offset FROM zone_offsets WHERE zone = ? ORDER BY from_time");
+    query_bind_text(&query, zone->name);
     while (query_next_row(&query)) {
-        const char *name = query_text(&query);
-        if (zones->count == 0 || strcmp(zones->items[zones->count - 1].name, name) != 0) {
-            ARRAY_PUSH(*zones, (Zone){0});
-            snprintf(zones->items[zones->count - 1].name, ZONE_NAME_SIZE, "%s", name);
-        }
         int64_t time = query_integer(&query);
-        if (!zone_add_change(&zones->items[zones->count - 1], time, query_integer(&query))) {
+        if (!zone_add_change(zone, time, query_integer(&query))) {
             database_fail_damaged(database, "a time zone has impossible offsets");
         }
+    }
+}
+
+void zone_offsets_load(Database *database, Engine *engine)
+{
+    Query query = query_begin(database, "SELECT DISTINCT zone FROM zone_offsets ORDER BY zone");
+    while (query_next_row(&query)) {
+        Zone zone = {0};
+        snprintf(zone.name, sizeof(zone.name), "%s", query_text(&query));
+        load_offsets(database, &zone);
+        restore_zone(engine, &zone);
     }
     Sentence missing;
     if (find_missing(database, &missing)) {

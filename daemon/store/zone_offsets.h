@@ -4,10 +4,10 @@
 #pragma once
 
 #include "daemon/store/database.h"
-#include "lib/engine/model/zones.h"
+#include "lib/engine/commands/engine.h"
 
-/* Call this before the settings are loaded. `zones` must be empty. */
-void zone_offsets_load(Database *database, Zones *zones);
+/* Call this before the settings are loaded. */
+void zone_offsets_load(Database *database, Engine *engine);
 
 void zone_offsets_save(Database *database, const Zones *zones);
 

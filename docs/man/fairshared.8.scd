@@ -63,7 +63,7 @@ fsctl user add ada --project physics
 # SIGNALS
 
 *SIGHUP*
-	Read the config file again.
+	Read the config file and the zone files again.
 
 *SIGTERM*, *SIGINT*
 	Stop.
@@ -79,6 +79,9 @@ _/run/fairshared/fairshared.sock_
 
 _@CMAKE_INSTALL_FULL_SYSCONFDIR@/fairshared/fairshared.conf_
 	The config file that the unit names.
+
+_/usr/share/zoneinfo_
+	The time zones, unless the variable *TZDIR* names another directory.
 
 # EXIT STATUS
 

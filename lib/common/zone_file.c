@@ -320,20 +320,6 @@ bool zone_file_read(const char *name, Zone *zone, Error *error)
                 "the zone file %s/%s is damaged; install tzdata again", directory, name);
 }
 
-bool zone_check_name(const char *name, Error *error)
-{
-    Zone unused;
-    return zone_file_read(name, &unused, error);
-}
-
-void zone_load(Zone *zone, const char *name)
-{
-    Error unused;
-    if (strcmp(zone->name, name) != 0) {
-        zone_file_read(name, zone, &unused);
-    }
-}
-
 int64_t zone_local_offset(int64_t time)
 {
     time_t seconds = time;

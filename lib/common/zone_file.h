@@ -11,11 +11,5 @@
  * ERROR_INVALID_ARGUMENT if the host has no such zone, or if its file is damaged. */
 bool zone_file_read(const char *name, Zone *zone, Error *error);
 
-/* Whether the system knows the zone, such as "Europe/Zurich". */
-bool zone_check_name(const char *name, Error *error);
-
-/* Reads a zone that has been checked from the system, unless `zone` is that one already. */
-void zone_load(Zone *zone, const char *name);
-
 /* The offset in the process's own zone, which the C library reads under a lock. */
 int64_t zone_local_offset(int64_t time);

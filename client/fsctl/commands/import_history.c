@@ -295,15 +295,12 @@ static ExitStatus run_import(Session *session, const Command *command, Arguments
         .origin = arguments_take_amount(arguments, "origin").value,
     };
     Error error;
-    if ((zone_name != NULL && !zone_check_name(zone_name, &error)) ||
+    Zone zone;
+    if ((zone_name != NULL && !zone_file_read(zone_name, &zone, &error)) ||
         (options.partition != NULL && !name_check("partition", options.partition, &error))) {
         return session_fail(session, EXIT_USAGE, &error);
     }
-    if (zone_name != NULL) {
-        Zone *zone = arena_new(session->arena, 1, sizeof(*zone));
-        zone_load(zone, zone_name);
-        options.sacct.zone = zone;
-    }
+    options.sacct.zone = zone_name != NULL ? &zone : NULL;
     import.request = session_make_request(session, command->request, arguments->json);
     return import.request != NULL ? import_with_status(&import, options) : EXIT_USAGE;
 }

@@ -1,6 +1,5 @@
 #include "lib/engine/commands/engine.h"
 
-#include "lib/common/zone_file.h"
 #include "lib/engine/commands/classes.h"
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/partitions.h"
@@ -177,6 +176,7 @@ void engine_free(Engine *engine)
     limits_free(&engine->site.limits);
     entries_free(&engine->site.entries);
     overrides_clear(&engine->site.overrides);
+    ARRAY_FREE(engine->site.zones);
     ARRAY_FREE(engine->site.top_projects);
     ARRAY_FREE(engine->queues.timers);
     planner_free(&engine->planner);
@@ -253,7 +253,7 @@ static bool check_calendars(const Engine *engine, const Overrides *site, Error *
             return false;
         }
     }
-    return true;
+    return zones_check_known(&engine->site.zones, settings_resolve(site, NULL).time_zone, error);
 }
 
 bool engine_change_settings(Engine *engine, const SettingEdit *edits, size_t count, Error *error)
@@ -272,6 +272,17 @@ bool engine_change_settings(Engine *engine, const SettingEdit *edits, size_t cou
     return true;
 }
 
+bool engine_set_zone(Engine *engine, const Zone *zone, Error *error)
+{
+    if (!zones_set(&engine->site.zones, zone, engine->site.now, error)) {
+        return false;
+    }
+    engine->site.changes.zones = true;
+    engine_resolve_settings(engine);
+    funding_find_next_due(&engine->site);
+    return true;
+}
+
 void domain_resolve_settings(Engine *engine, Domain *domain)
 {
     int64_t old_half_life = domain->settings.half_life;
@@ -280,7 +291,7 @@ void domain_resolve_settings(Engine *engine, Domain *domain)
         decayed_usage_change_half_life(&engine->site, domain, old_half_life);
     }
     domain->calendar.year_start = domain->settings.year_start;
-    zone_load(&domain->calendar.zone, domain->settings.time_zone);
+    domain->calendar.zone = *zones_find(&engine->site.zones, domain->settings.time_zone);
 }
 
 void engine_resolve_settings(Engine *engine)

@@ -1,5 +1,4 @@
 /* The engine: a deterministic state machine, with no clock, file or connection of its own.
- * Only its settings are worked out with the help of the system's time zones.
  *
  * To drive it: advance it to the time of a command, apply the command (site/, tree/tree.h,
  * jobs/events.h, jobs/sync.h, ledger/, jeopardy/), then read and clear its changes. Plans
@@ -39,6 +38,9 @@ void engine_apply_rates(Engine *engine);
 
 /* Changes the settings of the whole site. If one edit is invalid, none is applied. */
 bool engine_change_settings(Engine *engine, const SettingEdit *edits, size_t count, Error *error);
+
+/* Hands over a time zone, or a newer edition of one. See model/zones.h. */
+bool engine_set_zone(Engine *engine, const Zone *zone, Error *error);
 
 /* Completes the change set of the commands since it was last cleared, and returns it. Call this
  * once, write what it lists, and then clear it. */

@@ -43,9 +43,10 @@ static bool check_domain_edit(const Site *site, const Domain *domain, Overrides 
                               const SettingEdit *edits, size_t count, Error *error)
 {
     bool is_valid = overrides_edit(overrides, SCOPE_DOMAIN, edits, count, error);
-    if (is_valid && domain != NULL) {
+    if (is_valid) {
         Settings settings = settings_resolve(&site->overrides, overrides);
-        is_valid = ledger_check_settings(domain, &settings, error);
+        is_valid = (domain == NULL || ledger_check_settings(domain, &settings, error)) &&
+                   zones_check_known(&site->zones, settings.time_zone, error);
     }
     if (!is_valid) {
         overrides_clear(overrides);

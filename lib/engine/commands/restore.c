@@ -43,6 +43,11 @@ static bool restore_entity(Entity *entity, const Entity *record)
     return entity->id == record->id;
 }
 
+void restore_zone(Engine *engine, const Zone *record)
+{
+    ARRAY_PUSH(engine->site.zones, *record);
+}
+
 bool restore_cluster(Engine *engine, const Cluster *record)
 {
     Registry *clusters = &engine->site.clusters;

@@ -31,6 +31,9 @@ AccountRecord account_record(const Account *account);
 
 Engine *restore_begin(int64_t now, int64_t last_serial, int64_t last_booking_id);
 
+/* Give the zones in order of name, and among them every zone that a setting names. */
+void restore_zone(Engine *engine, const Zone *record);
+
 /* These three return false if the id is not the next one. */
 bool restore_cluster(Engine *engine, const Cluster *record);
 bool restore_domain(Engine *engine, const Domain *record);

@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "lib/common/number.h"
-#include "lib/common/zone_file.h"
 #include "lib/engine/fairshare/policy.h"
 #include "lib/engine/model/site.h"
 
@@ -160,8 +159,9 @@ static bool parse_year_start(const char *text, Settings *settings, Error *error)
 
 static bool parse_time_zone(const char *text, Settings *settings, Error *error)
 {
-    snprintf(settings->time_zone, sizeof(settings->time_zone), "%s", text);
-    return zone_check_name(text, error);
+    return snprintf(settings->time_zone, ZONE_NAME_SIZE, "%s", text) < ZONE_NAME_SIZE ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
+                "unknown time zone '%s'; give one such as Europe/Zurich", text);
 }
 
 static bool parse_when_exhausted(const char *text, Settings *settings, Error *error)

@@ -221,8 +221,11 @@ static void fill_project(const Worksheet *sheet, WorksheetProject *project)
     const Funding *funding = project->account->funding;
     for (size_t i = 0; i < funding->entries.count; i++) {
         const LedgerEntry *entry = funding->entries.items[i];
-        WorksheetMonth *month = month_of(
-            sheet, project, calendar_month(&sheet->domain->calendar, entry->effective_time));
+        const Calendar *calendar = &sheet->domain->calendar;
+        /* An update of the time zone may have moved the year's start past the entry. */
+        Month dated = amount_max(calendar_month(calendar, entry->effective_time),
+                                 calendar_nth_month(calendar, entry->year, 1));
+        WorksheetMonth *month = month_of(sheet, project, dated);
         if (month != NULL && entry_counts(entry)) {
             int64_t *sum = entry_is_grant(entry) ? &month->granted : &month->adjusted;
             *sum = amount_add(*sum, entry->amount);

@@ -35,6 +35,7 @@ void changes_retire_job(Changes *changes, Job *job)
 void changes_clear(Changes *changes)
 {
     changes->site_settings = false;
+    changes->zones = false;
     changes->run_moves.count = 0;
     changes->settlements.count = 0;
     changes->redescribed_runs.count = 0;

@@ -67,6 +67,7 @@ typedef struct {
  * to. */
 typedef struct {
     bool site_settings;
+    bool zones;
     ARRAY(Entity *) entities;
     ARRAY(Account *) accounts;
     JobList jobs;

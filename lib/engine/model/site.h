@@ -8,6 +8,7 @@
 #pragma once
 
 #include "lib/engine/model/changes.h"
+#include "lib/engine/model/zones.h"
 
 struct QueueState;
 struct RatesState;
@@ -19,6 +20,7 @@ typedef struct Site {
 
     Overrides overrides;
     Settings settings;
+    Zones zones;
 
     Registry clusters;
     Registry domains;

@@ -137,3 +137,16 @@ def test_long_lines_are_read_whole_by_the_daemon_and_its_clients(new_daemon, con
     client_config.write_text(f"address = {absent},{daemon.socket}\n")
     environment = os.environ | {"FAIRSHARED_CLIENT_CONFIG": str(client_config)}
     assert url in run_fsctl("--json", "settings", env=environment).stdout
+
+
+def test_a_hosts_setting_is_refused_for_a_domain_and_a_partition(site):
+    edits = [{"key": "TLS.key", "value": "/etc/daemon.key"}]
+    requests = [
+        ("AddDomain", {"name": "other", "settings": edits}),
+        ("ChangeDomain", {"name": "default", "settings": edits}),
+        ("AddPartition", {"name": "other", "edit": {"settings": edits}}),
+        ("ChangePartition", {"name": "batch", "edit": {"settings": edits}}),
+    ]
+    for method, fields in requests:
+        message = site.exchange(method, **fields).error.message
+        assert message == "tls.key cannot be set here; set it for the daemon, in the config file"

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "lib/common/zone_file.h"
 #include "lib/engine/commands/charges.h"
 #include "lib/engine/commands/classes.h"
 #include "lib/engine/commands/engine_private.h"
@@ -53,6 +54,11 @@ void advance_to(TestSite *site, int64_t time)
 
 void set_setting(TestSite *site, const char *key, const char *value)
 {
+    if (strcmp(key, "allocation.time_zone") == 0) {
+        Zone zone;
+        ASSERT_DONE(site, zone_file_read(value, &zone, &site->error) &&
+                              engine_set_zone(site->engine, &zone, &site->error));
+    }
     SettingEdit edit = {key, value};
     ASSERT_DONE(site, engine_change_settings(site->engine, &edit, 1, &site->error));
     site_commit(site);
