@@ -24,7 +24,6 @@ static bool unpack_body(Call *call, const Method *method, const Fairshare__V1__R
         return FAIL(call->error, ERROR_INVALID_ARGUMENT,
                     "the key is longer than %d bytes; shorten it", KEY_LENGTH_MAX);
     }
-
     call->request = arena_unpack(call->arena, method->request_type, request->body);
     if (call->arena->is_over_limit) {
         return FAIL(

@@ -28,7 +28,6 @@ struct Forecaster {
 /* The output is the horizon, and then the jobs. `input` is the child's copy of the engine. */
 static void produce(const void *input, struct evbuffer *output)
 {
-
     StartForecasts forecasts = start_forecasts_make((Engine *)input, NULL);
     evbuffer_add(output, &forecasts.horizon, sizeof(forecasts.horizon));
     evbuffer_add(output, forecasts.jobs.items, forecasts.jobs.count * sizeof(StartForecast));
@@ -179,7 +178,6 @@ bool forecaster_is_needed(const Decision *decision)
 Fairshare__V1__StartForecast *forecaster_describe(const Forecaster *forecaster, int64_t now,
                                                   Arena *arena, const Decision *decision)
 {
-
     if (action_starts(decision->action)) {
         Fairshare__V1__StartForecast *message = ARENA_MESSAGE(arena, start_forecast);
         message->time = message->early_time = message->expected_time = message->late_time = now;

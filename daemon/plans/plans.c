@@ -303,7 +303,6 @@ void plans_tick(Plans *plans)
 
 static Feed *ensure_feed(Plans *plans, int64_t partition_id)
 {
-
     for (size_t i = 0; i < plans->feeds.count; i++) {
         if (plans->feeds.items[i]->partition_id == partition_id) {
             return plans->feeds.items[i];

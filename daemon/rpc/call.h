@@ -63,7 +63,8 @@ struct Call {
 
 /* Ends the current step of a write. The commit path stores the engine's change set in the open
  * transaction, and then calls `step`. So the step finds the earlier steps' rows in the database.
- * `state` must outlast the current step: allocate it from the call's arena. */
+ * `state` must outlast the current step: allocate it from the call's arena. A dry run is run as a
+ * read, and so has no further steps. */
 static inline void call_continue(Call *call, WriteStep *step, void *state)
 {
     call->next_step = step;

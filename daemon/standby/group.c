@@ -133,7 +133,7 @@ static void finish_round(WorkItem *work, bool is_wanted)
 {
     Group *group = ((Round *)work)->group;
     if (is_wanted) {
-        commit_then(group->parts.committer, conclude_round, group);
+        commit_then(group->committer, conclude_round, group);
     }
 }
 
@@ -178,7 +178,7 @@ static void on_round_due(evutil_socket_t unused, short what, void *context)
     (void)unused;
     (void)what;
     Group *group = context;
-    commit_then(group->parts.committer, begin_round, group);
+    commit_then(group->committer, begin_round, group);
 }
 
 static bool start_watcher(Group *group, Error *error)
@@ -224,6 +224,7 @@ Group *group_start(GroupSetup setup, Error *error)
 {
     Group *group = memory_new(1, sizeof(*group));
     group->parts = setup;
+    group->committer = setup.committer;
     group->loop = connections_loop(setup.connections);
     group->store = commit_store(setup.committer);
     group->mark = store_journal_mark(group->store);

@@ -11,7 +11,7 @@ static Head head_of(const Group *group, const JournalMark *mark)
     head.group_id = mark->group_id;
     head.position = mark->position;
     head.checksum = mark->checksum;
-    head.sequence = commit_sequence(group->parts.committer);
+    head.sequence = commit_sequence(group->committer);
     head.term = group->journal.term;
     head.rules = (char *)group->rules.text;
     return head;
@@ -51,7 +51,7 @@ static bool take_lead(Group *group, const View *view, int64_t lease, Error *erro
     if (has_won) {
         group->takeovers++;
         group->snapshot_reason = NULL;
-        engine_apply_rates(commit_engine(group->parts.committer));
+        engine_apply_rates(commit_engine(group->committer));
         change_role(group);
     } else if (error->code != ERROR_ALREADY_EXISTS) {
         lease_drop(group->lease, lease); /* the member may have won, and lost the answer */
@@ -90,7 +90,7 @@ static bool check_may_found(const Group *group, bool replaces, Error *error)
     }
     for (size_t i = 0; i < view->member_count; i++) {
         const Member *member = view->members[i]->member;
-        if (member->sequence > commit_sequence(group->parts.committer) &&
+        if (member->sequence > commit_sequence(group->committer) &&
             strcmp(member->name, group->settings.member) != 0) {
             return FAIL(error, ERROR_FAILED_PRECONDITION,
                         "%s has more writes than %s; create the group of its database, or stop it",
@@ -188,8 +188,8 @@ static void follow_up(void *context)
     Group *group = context;
     if (group_leads(group) && group->is_new) {
         group->is_new = false;
-        site_settings_apply(group->parts.committer, &group->parts.configured->site,
-                            finish_follow_up, group);
+        site_settings_apply(group->committer, &group->parts.configured->site, finish_follow_up,
+                            group);
     } else {
         finish_follow_up(group, NULL);
     }
@@ -197,7 +197,7 @@ static void follow_up(void *context)
 
 void group_follow_up(Group *group)
 {
-    commit_then(group->parts.committer, follow_up, group);
+    commit_then(group->committer, follow_up, group);
 }
 
 void group_step_down(Group *group, const char *reason)
@@ -314,7 +314,7 @@ static bool begin_append(void *context)
     Appender *appender = group->appender;
     Fairshared__Batch batch = FAIRSHARED__BATCH__INIT;
     batch.rules = group->rules.text;
-    batch.time = engine_now(commit_engine(group->parts.committer));
+    batch.time = engine_now(commit_engine(group->committer));
     batch.checksum_before = group->mark->checksum;
     standby_seal_rows(group);
     batch.checksum = group->mark->checksum;
@@ -348,7 +348,7 @@ static void finish_append(WorkItem *work, bool is_wanted)
     if (!appender->is_appended && appender->failure.code == ERROR_UNAVAILABLE) {
         group->watcher.failure = appender->failure;
     }
-    commit_finish_append(group->parts.committer, appender->is_appended ? NULL : &appender->failure);
+    commit_finish_append(group->committer, appender->is_appended ? NULL : &appender->failure);
 }
 
 static bool check_leads(void *group, Error *error)
@@ -370,7 +370,7 @@ bool leader_start(Group *group, Error *error)
     group->appender = memory_new(1, sizeof(*group->appender));
     *group->appender = (Appender){
         {perform_append, .finish = finish_append}, group, worker, .packed = evbuffer_new()};
-    commit_set_replication(group->parts.committer,
+    commit_set_replication(group->committer,
                            (Replication){leader_check_lease, check_leads, record_command,
                                          begin_append, step_down, group});
     return true;

@@ -56,6 +56,7 @@ typedef struct {
 
 struct Group {
     GroupSetup parts;
+    Committer *committer;
     struct event_base *loop;
     Store *store;
     JournalMark *mark;      /* the store's: how much of the journal the database has */

@@ -39,7 +39,7 @@ static Error problem_of(const Group *group, MemberState state)
         }
     }
     Error problem = {0};
-    const char *key = site_settings_find_difference(commit_engine(group->parts.committer),
+    const char *key = site_settings_find_difference(commit_engine(group->committer),
                                                     &group->parts.configured->site);
     if (key != NULL) {
         error_set(&problem, ERROR_FAILED_PRECONDITION,
@@ -58,7 +58,7 @@ Presence *members_describe_self(const Group *group, Arena *arena)
     member->address = arena_copy_text(arena, settings->address != NULL ? settings->address : "");
     member->state = state_of(group);
     member->version = arena_copy_text(arena, FAIRSHARED_VERSION);
-    member->sequence = commit_sequence(group->parts.committer);
+    member->sequence = commit_sequence(group->committer);
     member->problem = arena_copy_text(arena, problem_of(group, member->state).message);
     Presence *presence = arena_message(arena, &fairshared__presence__descriptor);
     presence->member = member;
@@ -229,7 +229,7 @@ void members_update_notice(Group *group)
     notice->message.leader_expected = is_leader_expected(group, &trouble);
     const Head *head = group->watcher.view != NULL ? group->watcher.view->head : NULL;
     bool is_foreign = head != NULL && head->group_id != group->mark->group_id;
-    notice->message.sequence = is_foreign ? 0 : commit_sequence(group->parts.committer);
+    notice->message.sequence = is_foreign ? 0 : commit_sequence(group->committer);
     connections_set_not_leading(group->parts.connections,
                                 group_leads(group) ? NULL : &notice->message);
 }

@@ -407,7 +407,7 @@ void snapshots_review(Group *group, const View *view)
 
 void snapshots_start(Group *group)
 {
-    group->sender.copy = backup_create(group->parts.committer, group->loop);
+    group->sender.copy = backup_create(group->committer, group->loop);
     Path path = snapshot_path(group);
     path_remove_database(&path);
 }

@@ -34,29 +34,26 @@ static Peer peer_of(const Fairshared__Origin *origin)
  * in between would then write other rows than one that ran on. */
 void standby_seal_rows(Group *group)
 {
-    engine_apply_rates(commit_engine(group->parts.committer));
-    commit_save_changes(group->parts.committer);
+    engine_apply_rates(commit_engine(group->committer));
+    commit_save_changes(group->committer);
     store_update_checksum(group->store);
 }
 
 bool standby_store_mark(Group *group, JournalMark mark, Error *error)
 {
-
-    if (!commit_check_writable(group->parts.committer, error)) {
+    if (!commit_check_writable(group->committer, error)) {
         return false;
     }
     store_begin(group->store);
     standby_seal_rows(group);
     *group->mark = mark;
     journal_mark_save(store_database(group->store), &mark);
-    return commit_transaction(group->parts.committer) ||
-           commit_check_writable(group->parts.committer, error);
+    return commit_transaction(group->committer) || commit_check_writable(group->committer, error);
 }
 
 static ApplyOutcome apply_batch(Group *group, const Fairshared__Batch *batch)
 {
-    Store *store = group->store;
-    if (batch == NULL || batch->checksum_before != store_journal_mark(store)->checksum) {
+    if (batch == NULL || batch->checksum_before != group->mark->checksum) {
         return APPLY_OTHER_PAST;
     }
     if (strcmp(batch->rules, group->rules.text) != 0) {
@@ -68,13 +65,12 @@ static ApplyOutcome apply_batch(Group *group, const Fairshared__Batch *batch)
         const Fairshared__Command *command = batch->commands[i];
         peer = command->origin != NULL ? peer_of(command->origin) : peer;
         is_understood = commit_repeat(
-            group->parts.committer, command->method,
+            group->committer, command->method,
             (Command){.key = command->key, .body = command->body, .time = command->time}, &peer);
     }
-    engine_advance(commit_engine(group->parts.committer), batch->time);
+    engine_advance(commit_engine(group->committer), batch->time);
     standby_seal_rows(group);
-    return is_understood && store_journal_mark(store)->checksum == batch->checksum ? APPLY_DONE
-                                                                                   : APPLY_DIFFERS;
+    return is_understood && group->mark->checksum == batch->checksum ? APPLY_DONE : APPLY_DIFFERS;
 }
 
 /* Returns NULL if the bytes are not a batch. */
@@ -93,10 +89,10 @@ static int64_t first_time_of(const Fairshared__Batch *batch)
 /* A former leader's engine may have gone on past the time at which its successor began. */
 static void begin_transaction(Group *group, const Fairshared__Batch *first)
 {
-    if (first != NULL && first_time_of(first) < engine_now(commit_engine(group->parts.committer))) {
-        commit_reload_engine(group->parts.committer);
+    if (first != NULL && first_time_of(first) < engine_now(commit_engine(group->committer))) {
+        commit_reload_engine(group->committer);
     }
-    engine_apply_rates(commit_engine(group->parts.committer));
+    engine_apply_rates(commit_engine(group->committer));
     store_begin(group->store);
 }
 
@@ -106,12 +102,12 @@ static ApplyOutcome end_transaction(Group *group, ApplyOutcome outcome, bool has
     if (outcome != APPLY_DONE && !store_database(store)->failed) {
         store_roll_back(store);
         if (has_begun_batch) {
-            commit_reload_engine(group->parts.committer);
+            commit_reload_engine(group->committer);
         }
         return outcome;
     }
-    journal_mark_save(store_database(store), store_journal_mark(store));
-    return commit_transaction(group->parts.committer) ? APPLY_DONE : APPLY_NOT_STORED;
+    journal_mark_save(store_database(store), group->mark);
+    return commit_transaction(group->committer) ? APPLY_DONE : APPLY_NOT_STORED;
 }
 
 /* Takes the whole frames from `batches`, and commits them in one transaction. Unless the outcome is
@@ -237,7 +233,7 @@ static bool check_fit(const Group *group, const View *view, Error *problem)
                     "database is to be kept",
                     group->settings.prefix);
     }
-    if (mark->group_id != head->group_id && commit_sequence(group->parts.committer) > 0) {
+    if (mark->group_id != head->group_id && commit_sequence(group->committer) > 0) {
         return FAIL(problem, ERROR_FAILED_PRECONDITION,
                     "its database is not this group's; " REMEDY_OTHER_DATABASE);
     }
@@ -258,7 +254,7 @@ static bool check_fit(const Group *group, const View *view, Error *problem)
                     "that member",
                     ahead->name);
     }
-    return commit_check_writable(group->parts.committer, problem);
+    return commit_check_writable(group->committer, problem);
 }
 
 static void note_divergence(Group *group)
@@ -323,7 +319,7 @@ static bool must_defer(const Group *group, const Head *head)
 
 void standby_review(Group *group, const View *view)
 {
-    commit_check_files(group->parts.committer);
+    commit_check_files(group->committer);
     if (view->leader != NULL && view->leader_lease == lease_id(group->lease)) {
         lease_drop(group->lease, view->leader_lease); /* its own campaign succeeded too late */
     }
@@ -357,10 +353,10 @@ static bool check_snapshot(const Group *group, Store *snapshot, Error *error)
 /* The old database is kept, because a member cannot always tell that it has writes of its own. */
 static bool replace_database(Group *group, const Store *snapshot, Error *error)
 {
-    commit_check_files(group->parts.committer);
-    return commit_check_writable(group->parts.committer, error) &&
-           (commit_sequence(group->parts.committer) == 0 ||
-            keep_old_database(group->store, commit_sequence(group->parts.committer), error)) &&
+    commit_check_files(group->committer);
+    return commit_check_writable(group->committer, error) &&
+           (commit_sequence(group->committer) == 0 ||
+            keep_old_database(group->store, commit_sequence(group->committer), error)) &&
            store_replace_contents(group->store, snapshot, error);
 }
 
@@ -385,11 +381,11 @@ bool standby_take_snapshot(Group *group, const char *path, Error *error)
     if (!is_taken) {
         return false;
     }
-    commit_reload_engine(group->parts.committer);
+    commit_reload_engine(group->committer);
     clock_watch_resume(group->parts.clock_watch);
     sign_out_matching(group->parts.authenticator, has_token, NULL);
     log_message(LOG_INFO, "has a snapshot of the leader's database as of write %s",
-                units_format_count(commit_sequence(group->parts.committer)).text);
+                units_format_count(commit_sequence(group->committer)).text);
     group->snapshots++;
     group->snapshot_reason = NULL;
     group->state = MEMBER_STANDBY;
