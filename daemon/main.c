@@ -2,7 +2,6 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "daemon/backup/leave_group.h"
 #include "daemon/backup/restore.h"
 #include "daemon/configuration.h"
 #include "daemon/daemon.h"

@@ -1,5 +1,8 @@
-/* How much each guest may have the daemon store in an hour. A write costs its request, which may go
- * in the audit log, and its reply, which is kept for a retry. */
+/* Limits how many bytes each guest may make the daemon store in an hour. A guest is a caller who is
+ * neither an administrator nor a resource manager.
+ *
+ * Call quota_check before a write, and quota_spend after it. A write costs the size of its request,
+ * which may go in the audit log, and of its reply, which is kept for a retry. */
 #pragma once
 
 #include <stddef.h>
@@ -14,8 +17,5 @@ typedef struct {
 } Quotas;
 
 bool quota_check(Quotas *quotas, const char *name, int64_t time, Error *error);
-
-/* Call only after quota_check. */
 void quota_spend(Quotas *quotas, const char *name, size_t bytes);
-
 void quotas_clear(Quotas *quotas);

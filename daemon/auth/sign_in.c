@@ -5,10 +5,23 @@
 #include <unistd.h>
 
 #include "daemon/auth/credentials.h"
-#include "daemon/auth/secret_table.h"
 #include "daemon/os/worker.h"
 #include "daemon/store/access.h"
 #include "proto/codec/digest.h"
+
+enum {
+    SECRETS_PER_NAME_MAX = 16,
+    SECRETS_MAX = 16384,
+};
+
+/* The code of a link, or a session: it stands for a caller until it expires. Only its digest is
+ * kept. A table of these is a uthash table, with the oldest first. */
+typedef struct {
+    Digest digest;
+    Caller holder;
+    int64_t expiry_time;
+    UT_hash_handle hh;
+} WebSecret;
 
 struct Authenticator {
     const Committer *committer;
@@ -16,10 +29,72 @@ struct Authenticator {
     const HostSettings *host;
     const Caller *self;
     Worker *user_lookups;
-    Worker *munge_lookups; /* apart, because anybody on the network can keep this thread busy */
-    SecretTable links;
-    SecretTable sessions;
+    Worker *munge_lookups; /* a second thread, because anybody on the network can keep it busy */
+    WebSecret *links;
+    WebSecret *sessions;
 };
+
+/* --- Tables of links and sessions --- */
+
+/* NULL if the digest is unknown, or has expired by `time`. */
+static WebSecret *find_secret(WebSecret *table, const Digest *digest, int64_t time)
+{
+    WebSecret *secret = NULL;
+    HASH_FIND_STR(table, digest->text, secret);
+    return secret != NULL && time < secret->expiry_time ? secret : NULL;
+}
+
+/* `secret` may be NULL. */
+static void remove_secret(WebSecret **table, WebSecret *secret)
+{
+    if (secret != NULL) {
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the first in the table has none before it
+        HASH_DEL(*table, secret);
+        free(secret);
+    }
+}
+
+/* A name that is at its limit loses its oldest secret. No name loses one to another name, so this
+ * fails when the table is full. */
+static bool add_secret(WebSecret **table, WebSecret added, Error *error)
+{
+    WebSecret *oldest = NULL;
+    int count = 0;
+    for (WebSecret *at = *table; at != NULL; at = at->hh.next) {
+        if (strcmp(at->holder.name, added.holder.name) == 0 && count++ == 0) {
+            oldest = at;
+        }
+    }
+    if (count >= SECRETS_PER_NAME_MAX) {
+        remove_secret(table, oldest);
+    }
+    if (HASH_COUNT(*table) >= SECRETS_MAX) {
+        return FAIL(error, ERROR_RESOURCE_EXHAUSTED,
+                    "the status page has its limit of %d links or sessions; try again later",
+                    SECRETS_MAX);
+    }
+    WebSecret *secret = memory_new(1, sizeof(*secret));
+    *secret = added;
+    HASH_ADD_STR(*table, digest.text, secret);
+    return true;
+}
+
+/* Ends the links and sessions that have expired by `time`, or whose holder matches. `matches` may
+ * be NULL. */
+static void remove_secrets(Authenticator *authenticator, int64_t time, CallerTest *matches,
+                           const void *sought)
+{
+    WebSecret **tables[] = {&authenticator->links, &authenticator->sessions};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (WebSecret *next = *tables[i]; next != NULL;) {
+            WebSecret *secret = next;
+            next = secret->hh.next;
+            if (secret->expiry_time <= time || (matches && matches(&secret->holder, sought))) {
+                remove_secret(tables[i], secret);
+            }
+        }
+    }
+}
 
 /* --- Web users --- */
 
@@ -45,8 +120,8 @@ bool sign_in_add_link(Authenticator *authenticator, const Call *call, Secret *co
     }
     Caller holder = web_user_from(call->rights.caller, AUTH_SESSION);
     *expiry_time = expiry_time_for(&holder, commit_time(authenticator->committer) + LINK_SECONDS);
-    Digest digest = token_hash(code->text);
-    return secret_table_add(&authenticator->links, &digest, &holder, *expiry_time, call->error);
+    WebSecret link = {token_hash(code->text), holder, .expiry_time = *expiry_time};
+    return add_secret(&authenticator->links, link, call->error);
 }
 
 /* The code is spent only once nothing else can fail. */
@@ -54,20 +129,21 @@ static bool begin_session(Authenticator *authenticator, const Peer *peer, Error 
 {
     const WebCredentials *web = &peer->web;
     int64_t now = commit_time(authenticator->committer);
-    const Caller *holder = secret_table_find(&authenticator->links, &web->code, now);
-    if (holder == NULL) {
+    WebSecret *link = find_secret(authenticator->links, &web->code, now);
+    if (link == NULL) {
         return FAIL(error, ERROR_UNAUTHENTICATED,
                     "the link has been used, has expired or is not whole; run fsctl page for a "
                     "new one");
     }
-    if (!connection_admit(authenticator->connections, peer->connection_id, holder)) {
-        return true; /* it has been told why */
+    if (!connection_admit(authenticator->connections, peer->connection_id, &link->holder)) {
+        return true; /* connection_admit has sent the refusal */
     }
-    if (!secret_table_add(&authenticator->sessions, &web->session, holder,
-                          expiry_time_for(holder, now + SESSION_SECONDS), error)) {
+    WebSecret session = {web->session, link->holder,
+                         .expiry_time = expiry_time_for(&link->holder, now + SESSION_SECONDS)};
+    if (!add_secret(&authenticator->sessions, session, error)) {
         return false;
     }
-    secret_table_remove(&authenticator->links, &web->code);
+    remove_secret(&authenticator->links, link);
     return true;
 }
 
@@ -78,23 +154,23 @@ static bool admit_web_user(Authenticator *authenticator, const Peer *peer, Error
     if (web->kind == WEB_SIGN_IN) {
         return begin_session(authenticator, peer, error);
     }
+    WebSecret *session =
+        find_secret(authenticator->sessions, &web->session, commit_time(authenticator->committer));
     if (web->kind == WEB_SIGN_OUT) {
-        secret_table_remove(&authenticator->sessions, &web->session);
+        remove_secret(&authenticator->sessions, session);
         connection_admit(authenticator->connections, peer->connection_id, &(Caller){0});
         return true;
     }
-    const Caller *holder = secret_table_find(&authenticator->sessions, &web->session,
-                                             commit_time(authenticator->committer));
-    if (holder == NULL) {
+    if (session == NULL) {
         return FAIL(error, ERROR_UNAUTHENTICATED,
                     "the session has ended; run fsctl page for a new link");
     }
-    connection_admit(authenticator->connections, peer->connection_id, holder);
+    connection_admit(authenticator->connections, peer->connection_id, &session->holder);
     return true;
 }
 
-/* `caller` is who the peer has proved to be. If that is the site's proxy, this puts in its place
- * the user whom it names. It fails if any other caller names a user, or if the proxy names none. */
+/* `caller` is the authenticated peer. If that is the site's proxy, `caller` becomes the user whom
+ * the proxy names. Fails if any other caller names a user, or if the proxy names none. */
 static bool resolve_proxy(const Authenticator *authenticator, const Peer *peer, Caller *caller,
                           Error *error)
 {
@@ -130,9 +206,9 @@ typedef struct {
     char *credential;
     Caller caller;
     Error error;
-} Inquiry;
+} UserLookup;
 
-/* `caller` is whom the peer has proved to be. */
+/* `caller` is the authenticated peer. */
 static void admit(Authenticator *authenticator, const Peer *peer, Caller caller)
 {
     Error error;
@@ -143,55 +219,55 @@ static void admit(Authenticator *authenticator, const Peer *peer, Caller caller)
     }
 }
 
-static void inquire(WorkItem *work)
+static void look_up_user(WorkItem *work)
 {
-    Inquiry *inquiry = (Inquiry *)work;
-    bool is_munge = inquiry->credential != NULL;
-    if (!is_munge || credentials_decode_munge(inquiry->munge_socket_path, inquiry->credential,
-                                              &inquiry->uid, &inquiry->error)) {
-        credentials_name_user(inquiry->uid, &inquiry->caller);
-        inquiry->caller.auth = is_munge ? AUTH_MUNGE : AUTH_SOCKET;
+    UserLookup *lookup = (UserLookup *)work;
+    bool is_munge = lookup->credential != NULL;
+    if (!is_munge || credentials_decode_munge(lookup->munge_socket_path, lookup->credential,
+                                              &lookup->uid, &lookup->error)) {
+        credentials_name_user(lookup->uid, &lookup->caller);
+        lookup->caller.auth = is_munge ? AUTH_MUNGE : AUTH_SOCKET;
     }
 }
 
-static void conclude(WorkItem *work, bool is_wanted)
+static void finish_lookup(WorkItem *work, bool is_wanted)
 {
-    Inquiry *inquiry = (Inquiry *)work;
-    if (is_wanted && inquiry->caller.auth != AUTH_NONE) {
-        admit(inquiry->authenticator, &inquiry->peer, inquiry->caller);
+    UserLookup *lookup = (UserLookup *)work;
+    if (is_wanted && lookup->caller.auth != AUTH_NONE) {
+        admit(lookup->authenticator, &lookup->peer, lookup->caller);
     } else if (is_wanted) {
-        connection_refuse(inquiry->authenticator->connections, inquiry->peer.connection_id,
-                          &inquiry->error);
+        connection_refuse(lookup->authenticator->connections, lookup->peer.connection_id,
+                          &lookup->error);
     }
-    free(inquiry->munge_socket_path);
-    free(inquiry->credential);
-    free(inquiry);
+    free(lookup->munge_socket_path);
+    free(lookup->credential);
+    free(lookup);
 }
 
 static bool is_abandoned(const WorkItem *work)
 {
-    const Inquiry *inquiry = (const Inquiry *)work;
-    return connection_output(inquiry->authenticator->connections, inquiry->peer.connection_id) ==
+    const UserLookup *lookup = (const UserLookup *)work;
+    return connection_output(lookup->authenticator->connections, lookup->peer.connection_id) ==
            NULL;
 }
 
 /* `credential` is NULL to ask about the peer's uid. The limits on connections bound the backlog. */
-static void begin_inquiry(Authenticator *authenticator, const Peer *peer, const char *credential)
+static void begin_lookup(Authenticator *authenticator, const Peer *peer, const char *credential)
 {
     Worker *worker =
         credential != NULL ? authenticator->munge_lookups : authenticator->user_lookups;
     worker_drop(worker, is_abandoned);
-    Inquiry *inquiry = memory_new(1, sizeof(*inquiry));
-    inquiry->work = (WorkItem){.perform = inquire, .finish = conclude};
-    inquiry->authenticator = authenticator;
-    inquiry->peer = *peer;
-    inquiry->uid = peer->uid;
+    UserLookup *lookup = memory_new(1, sizeof(*lookup));
+    lookup->work = (WorkItem){.perform = look_up_user, .finish = finish_lookup};
+    lookup->authenticator = authenticator;
+    lookup->peer = *peer;
+    lookup->uid = peer->uid;
     if (credential != NULL) {
-        inquiry->munge_socket_path = memory_copy_text(authenticator->host->munge_socket_path);
-        inquiry->credential = memory_copy_text(credential);
+        lookup->munge_socket_path = memory_copy_text(authenticator->host->munge_socket_path);
+        lookup->credential = memory_copy_text(credential);
     }
     connection_set_paused(authenticator->connections, peer->connection_id, true);
-    worker_add(worker, &inquiry->work);
+    worker_add(worker, &lookup->work);
 }
 
 void sign_in_on_arrival(Authenticator *authenticator, const Peer *peer)
@@ -208,14 +284,13 @@ void sign_in_on_arrival(Authenticator *authenticator, const Peer *peer)
         connection_admit(authenticator->connections, peer->connection_id,
                          peer->uid == 0 ? &root : authenticator->self);
     } else {
-        begin_inquiry(authenticator, peer, NULL);
+        begin_lookup(authenticator, peer, NULL);
     }
 }
 
 static bool admit_by_token(Authenticator *authenticator, const Peer *peer, const char *secret,
                            Arena *arena, Error *error)
 {
-
     Database *database = store_database(commit_store(authenticator->committer));
     const Fairshare__V1__Token *token =
         token_find_by_hash(database, token_hash(secret).text, arena);
@@ -239,7 +314,7 @@ static bool admit_by_token(Authenticator *authenticator, const Peer *peer, const
     return true;
 }
 
-/* What follows the scheme, or NULL if it is another. */
+/* The text after the scheme, or NULL if the authorization has another scheme. */
 static const char *after_scheme(const char *authorization, const char *scheme)
 {
     size_t length = strlen(scheme);
@@ -248,41 +323,34 @@ static const char *after_scheme(const char *authorization, const char *scheme)
     return *rest == ' ' ? rest + strspn(rest, " ") : NULL;
 }
 
-static bool try_to_sign_in(Authenticator *authenticator, const Peer *peer,
-                           const char *authorization, Arena *arena, Error *error)
-{
-    const char *secret = after_scheme(authorization, "Bearer");
-    if (secret != NULL) {
-        return admit_by_token(authenticator, peer, secret, arena, error);
-    }
-    const char *credential = after_scheme(authorization, "MUNGE");
-    if (credential == NULL) {
-        return FAIL(error, ERROR_UNAUTHENTICATED,
-                    "the authorization is neither 'Bearer TOKEN' nor 'MUNGE CREDENTIAL'");
-    }
-    if (authenticator->host->munge_socket_path == NULL) {
-        return FAIL(error, ERROR_UNAUTHENTICATED,
-                    "the daemon takes no MUNGE credentials; have munge.socket set, or present a "
-                    "token or a client certificate");
-    }
-    begin_inquiry(authenticator, peer, credential);
-    return true;
-}
-
 void sign_in_with(Authenticator *authenticator, const Peer *peer, const char *authorization,
                   Arena *arena)
 {
+    const char *secret = after_scheme(authorization, "Bearer");
+    const char *credential = after_scheme(authorization, "MUNGE");
     Error error;
-    if (!try_to_sign_in(authenticator, peer, authorization, arena, &error)) {
-        connection_refuse(authenticator->connections, peer->connection_id, &error);
+    if (secret != NULL) {
+        if (admit_by_token(authenticator, peer, secret, arena, &error)) {
+            return;
+        }
+    } else if (credential == NULL) {
+        error_set(&error, ERROR_UNAUTHENTICATED,
+                  "the authorization is neither 'Bearer TOKEN' nor 'MUNGE CREDENTIAL'");
+    } else if (authenticator->host->munge_socket_path == NULL) {
+        error_set(&error, ERROR_UNAUTHENTICATED,
+                  "the daemon takes no MUNGE credentials; have munge.socket set, or present a "
+                  "token or a client certificate");
+    } else {
+        begin_lookup(authenticator, peer, credential);
+        return;
     }
+    connection_refuse(authenticator->connections, peer->connection_id, &error);
 }
 
 void sign_out_matching(Authenticator *authenticator, CallerTest *matches, const void *sought)
 {
     connections_disconnect(authenticator->connections, matches, sought);
-    secret_table_remove_matching(&authenticator->links, matches, sought);
-    secret_table_remove_matching(&authenticator->sessions, matches, sought);
+    remove_secrets(authenticator, INT64_MIN, matches, sought);
 }
 
 static bool has_expired_by(const Caller *caller, const void *time)
@@ -294,9 +362,7 @@ void sign_out_expired(Authenticator *authenticator)
 {
     int64_t latest = commit_latest_time(authenticator->committer);
     connections_disconnect(authenticator->connections, has_expired_by, &latest);
-    int64_t now = commit_time(authenticator->committer);
-    secret_table_expire(&authenticator->links, now);
-    secret_table_expire(&authenticator->sessions, now);
+    remove_secrets(authenticator, commit_time(authenticator->committer), NULL, NULL);
 }
 
 Authenticator *authenticator_start(const Committer *committer, Connections *connections,
@@ -320,7 +386,6 @@ void authenticator_stop(Authenticator *authenticator)
     }
     worker_stop(authenticator->user_lookups);
     worker_stop(authenticator->munge_lookups);
-    secret_table_clear(&authenticator->links);
-    secret_table_clear(&authenticator->sessions);
+    remove_secrets(authenticator, INT64_MAX, NULL, NULL);
     free(authenticator);
 }

@@ -22,8 +22,8 @@ Authenticator *authenticator_start(const Committer *committer, Connections *conn
 /* `authenticator` may be NULL. */
 void authenticator_stop(Authenticator *authenticator);
 
-/* Identifies the peer by the kernel's word, its session or its certificate. A peer that has none of
- * these is admitted without a name. */
+/* Identifies the peer by its uid on the Unix socket, its session or its certificate. A peer that
+ * has none of these is admitted without a name. */
 void sign_in_on_arrival(Authenticator *authenticator, const Peer *peer);
 
 /* Identifies the peer by "Bearer TOKEN" or "MUNGE CREDENTIAL", in place of any name that it had.

@@ -8,8 +8,8 @@
 #include "daemon/os/worker.h"
 
 enum {
-    STEP_INTERVAL_MS = 1, /* with 0, events of lower priority would never have a turn */
-    REVIEW_INTERVAL_MS = 1000,
+    STEP_INTERVAL_MS = 1, /* with 0, events of lower priority would never run */
+    IDLE_CHECK_INTERVAL_MS = 1000,
     IDLE_MAX_MS = 30000,
     FREED_AT_ONCE = 4 << 20,
     BACKUP_PIECE_SIZE = 512 << 10,
@@ -52,7 +52,8 @@ static void add_work(Backup *backup, WorkItem work, int file)
     worker_add(backup->worker, &added->work);
 }
 
-/* In steps, since freeing it all at once holds up the log's syncs. */
+/* Truncates the file in steps, because freeing all its space at once delays the syncs of the log.
+ */
 static void close_file(WorkItem *work)
 {
     FileWork *disposal = (FileWork *)work;
@@ -92,7 +93,8 @@ static void give_up(Backup *backup)
     discard(backup, BACKUP_FAILED);
 }
 
-/* Left alone, the kernel writes gigabytes in one go, and the log's syncs wait behind them. */
+/* Writes the copy out as it grows. Otherwise the kernel writes gigabytes at once, and the syncs of
+ * the log wait behind them. */
 static void write_out(WorkItem *work)
 {
     FileWork *writing = (FileWork *)work;
@@ -113,7 +115,7 @@ static void finish_writing(WorkItem *work, bool is_wanted)
     free(writing);
 }
 
-/* The new copy may need the space of those that are being closed. */
+/* Waits while earlier copies are being closed, because the new copy may need their space. */
 static bool try_to_begin_copy(Backup *backup, Error *error)
 {
     if (backup->work_count > 0) {
@@ -126,7 +128,7 @@ static bool try_to_begin_copy(Backup *backup, Error *error)
 static void schedule(const Backup *backup)
 {
     struct timeval delay =
-        clock_interval(backup->copy.is_ready ? REVIEW_INTERVAL_MS : STEP_INTERVAL_MS);
+        clock_interval(backup->copy.is_ready ? IDLE_CHECK_INTERVAL_MS : STEP_INTERVAL_MS);
     event_add(backup->timer, &delay);
 }
 
@@ -136,11 +138,11 @@ static bool copy_more(Backup *backup, Error *error)
         return try_to_begin_copy(backup, error);
     }
     bool writes = backup->copy.backup != NULL;
-    bool is_well = store_copy_step(&backup->copy, commit_store(backup->committer), error);
+    bool is_copied = store_copy_step(&backup->copy, commit_store(backup->committer), error);
     if (writes) {
         add_work(backup, (WorkItem){write_out, .finish = finish_writing}, backup->copy.file);
     }
-    return is_well;
+    return is_copied;
 }
 
 static bool is_under_way(const Backup *backup)
@@ -152,7 +154,7 @@ static void take_step(void *context)
 {
     Backup *backup = context;
     if (!is_under_way(backup)) {
-        return; /* it was discarded while this step waited for a commit */
+        return; /* the copy was discarded while this step waited for a commit */
     }
     if (backup->work_count > 0 || copy_more(backup, &backup->failure)) {
         schedule(backup);
@@ -225,7 +227,7 @@ static bool begin_for_client(Backup *backup, const Call *call)
     if (!backup_start(backup, call->error)) {
         return false;
     }
-    /* Random, so that a caller from before a restart is not given another's copy. */
+    /* Random, so that a caller from before a restart is not given another caller's copy. */
     uint32_t random = 0;
     sqlite3_randomness(sizeof(random), &random);
     backup->id = (int64_t)random + 1;
@@ -233,7 +235,7 @@ static bool begin_for_client(Backup *backup, const Call *call)
     return true;
 }
 
-/* Of a backup that has been fetched only the end is left, so that the last call can be repeated. */
+/* After a backup has been fetched, only its last call can be repeated. */
 static bool check_exists(const Backup *backup, const Call *call, int64_t id, int64_t offset)
 {
     BackupState state = id == backup->id ? backup->state : BACKUP_NONE;
@@ -250,7 +252,7 @@ static bool check_exists(const Backup *backup, const Call *call, int64_t id, int
     return true;
 }
 
-static bool give_piece(const Call *call, Backup *backup, int64_t offset)
+static bool send_piece(const Call *call, Backup *backup, int64_t offset)
 {
     const StoreCopy *copy = &backup->copy;
     Fairshare__V1__GetBackupResponse *response = call->response;
@@ -287,7 +289,7 @@ bool backup_answer(Backup *backup, Call *call)
         return false;
     }
     note_call(backup, call);
-    return !backup->copy.is_ready || give_piece(call, backup, request->offset);
+    return !backup->copy.is_ready || send_piece(call, backup, request->offset);
 }
 
 const StoreCopy *backup_poll(const Backup *backup, Error *error)

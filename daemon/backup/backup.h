@@ -19,8 +19,7 @@ void backup_free(Backup *backup);
  * be known, so such a backup stays until it has been fetched, or left alone for 30 seconds. */
 bool backup_answer(Backup *backup, Call *call);
 
-/* For snapshots: call backup_start, then backup_poll until the copy is ready, then backup_finish.
- */
+/* --- For snapshots: call backup_start, backup_poll until it is ready, and backup_finish --- */
 
 /* Begins a copy in place of any earlier one. */
 bool backup_start(Backup *backup, Error *error);

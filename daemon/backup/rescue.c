@@ -15,7 +15,8 @@ struct Rescue {
     FilesState handled_state; /* the latest state of the files that has been dealt with */
 };
 
-/* Unless its files are damaged, a member may just start again: the group has what it lacks. */
+/* Unless its files are damaged, a member can simply restart, and get what it lacks from its group.
+ */
 static bool can_catch_up(const Rescue *rescue)
 {
     return commit_is_replicated(rescue->committer) && store_files(rescue->store) != FILES_DAMAGED;
@@ -28,7 +29,7 @@ static Path rescued_path(const Rescue *rescue)
 }
 
 /* An empty file keeps the next start from using a damaged database. */
-static void leave_sign(const Path *path)
+static void create_empty_marker(const Path *path)
 {
     int file = open(path->text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (file >= 0) {
@@ -49,14 +50,15 @@ static void save_state(Rescue *rescue, Error *remedy)
     bool is_saved = store_copy_at_once(store, path.text, &failure);
     supervisor_end_loading(rescue->supervisor);
     if (!is_saved) {
-        leave_sign(&path);
+        create_empty_marker(&path);
         error_set(remedy, ERROR_NONE,
                   "the state could not be saved beside it (%s); try fsctl backup before you stop "
                   "the daemon, and restore that or the latest backup",
                   failure.message);
         return;
     }
-    /* A database that was renamed is then whole, and one that took its name gets no foreign log. */
+    /* With an empty log, a renamed database is complete, and no log is applied to a new file that
+     * has taken its name. */
     store_empty_log(store);
     error_set(remedy, ERROR_NONE, "the state is saved as %s; %s", path.text,
               can_catch_up(rescue) ? "restart the daemon, and it catches up with its group"

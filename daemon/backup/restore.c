@@ -1,15 +1,143 @@
 #include "daemon/backup/restore.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/backup/revocations.h"
 #include "daemon/backup/rewind.h"
+#include "daemon/backup/swap.h"
 #include "daemon/store/store.h"
 
+/* --- Keeping revoked access revoked --- */
+
+/* The tokens and roles that were revoked again in the restored database. Empty when zeroed. */
 typedef struct {
-    Place place;
+    int64_t tokens;
+    int64_t roles;
+    bool has_later;   /* whether a later state of the same site could be read */
+    Error unreadable; /* about the first database that could not be read */
+} Revocations;
+
+static void copy_tokens(Revocations *revocations, Database *restored, Database *source)
+{
+    Query revoked = query_begin(
+        source, "SELECT revocation_time, hash FROM tokens WHERE revocation_time IS NOT NULL");
+    while (query_next_row(&revoked)) {
+        Query update = query_begin(restored, "UPDATE tokens SET revocation_time = ? "
+                                             "WHERE hash = ? AND revocation_time IS NULL");
+        query_bind(&update, query_integer(&revoked));
+        query_bind_text(&update, query_text(&revoked));
+        query_run(&update);
+        revocations->tokens += sqlite3_changes(restored->handle);
+    }
+}
+
+/* Whether `source` is a later state of `restored`, judged by the latest row of the audit log. */
+static bool is_continuation(Database *restored, Database *source)
+{
+    bool has_it = false;
+    Query last = query_begin(restored, "SELECT sequence, time, method, request FROM audit "
+                                       "ORDER BY sequence DESC LIMIT 1");
+    while (query_next_row(&last)) {
+        Query same = query_begin(source, "SELECT count(*) FROM audit WHERE sequence = ? "
+                                         "AND time = ? AND method = ? AND request = ?");
+        query_bind(&same, query_integer(&last));
+        query_bind(&same, query_integer(&last));
+        query_bind_text(&same, query_text(&last));
+        query_bind_text(&same, query_text(&last));
+        has_it = query_only_integer(&same) > 0;
+    }
+    return has_it;
+}
+
+/* A role that a continuation lacks has been revoked. Any other database, such as a new one, may
+ * never have had the role. There it counts as revoked only if the audit log says so. */
+static void copy_roles(Revocations *revocations, Database *restored, Database *source,
+                       bool continues)
+{
+    int64_t time = database_integer(restored, "SELECT time FROM engine");
+    Query grants = query_begin(restored, "SELECT name, role, scope FROM role_grants");
+    while (query_next_row(&grants)) {
+        const char *name = query_text(&grants);
+        const char *role = query_text(&grants);
+        const char *scope = query_text(&grants);
+        Query revoked = query_begin(
+            source,
+            "SELECT NOT EXISTS (SELECT 1 FROM role_grants WHERE (name, role, scope) = (?1, ?2, "
+            "?3)) "
+            "AND (?4 OR EXISTS (SELECT 1 FROM audit WHERE method = 'RevokeRole' AND time >= ?5 "
+            "AND request ->> '$.grant.name' = ?1 "
+            "AND request ->> '$.grant.role' = 'ROLE_' || upper(replace(?2, '-', '_')) "
+            "AND ?3 = coalesce(request ->> '$.grant.cluster', request ->> '$.grant.project', "
+            "'')))");
+        query_bind_text(&revoked, name);
+        query_bind_text(&revoked, role);
+        query_bind_text(&revoked, scope);
+        query_bind(&revoked, continues);
+        query_bind(&revoked, time);
+        if (query_only_integer(&revoked) != 0) {
+            Query removal = query_begin(
+                restored, "DELETE FROM role_grants WHERE (name, role, scope) = (?, ?, ?)");
+            query_bind_text(&removal, name);
+            query_bind_text(&removal, role);
+            query_bind_text(&removal, scope);
+            query_run(&removal);
+            revocations->roles++;
+        }
+    }
+}
+
+/* A missing source is skipped. A failure to write is recorded in `restored`. */
+static void revocations_copy(Revocations *revocations, Database *restored, const Path *source)
+{
+    /* SQLite would delete the log of an empty file. */
+    struct stat status;
+    if (stat(source->text, &status) != 0 || status.st_size == 0) {
+        return;
+    }
+    Database database;
+    database_open(&database, source->text, SQLITE_OPEN_READONLY);
+    bool continues = is_continuation(restored, &database);
+    copy_tokens(revocations, restored, &database);
+    copy_roles(revocations, restored, &database, continues);
+    Error error;
+    if (database_check(&database, &error)) {
+        revocations->has_later |= continues;
+    } else if (revocations->unreadable.code == ERROR_NONE) {
+        error_set(&revocations->unreadable, error.code, "%s cannot be read (%s)", source->text,
+                  error.message);
+    }
+    database_close(&database);
+}
+
+/* From FILE.rescued and each FILE.replaced-N. */
+static void revocations_copy_from_old(Revocations *revocations, Database *restored,
+                                      const Path *path)
+{
+    Path rescued = path_of(path->text, STORE_RESCUED_SUFFIX);
+    revocations_copy(revocations, restored, &rescued);
+    for (int64_t number = path_last_number(path->text, REPLACED_SUFFIX); number > 0; number--) {
+        Path old = path_of_replaced(path, number);
+        revocations_copy(revocations, restored, &old);
+    }
+}
+
+static void revocations_print(const Revocations *revocations)
+{
+    if (revocations->tokens > 0 || revocations->roles > 0) {
+        printf("Revoked since, and still revoked: %" PRId64 " of its tokens, and %" PRId64
+               " of its roles.\n",
+               revocations->tokens, revocations->roles);
+    }
+}
+
+/* --- Restoring a backup --- */
+
+typedef struct {
+    Swap swap;
     Path copy;
     int copy_file;
     int64_t sequence;
@@ -20,7 +148,7 @@ typedef struct {
     Rewound rewound;
 } Restore;
 
-/* Makes the copy what is to take the database's place. */
+/* Checks or changes the copy before it replaces the database. */
 typedef bool Preparation(Restore *restore, Store *copy, Error *error);
 
 static bool add_remedy(Error *error, const char *remedy)
@@ -44,7 +172,7 @@ static bool check_pages(Database *copy, Error *error)
     return database_check(copy, error);
 }
 
-/* Through SQLite, so that a database that was set aside brings its log along. */
+/* Copies through SQLite, so that the contents of the source's log are included. */
 static bool copy_pages(Database *source, Database *copy, Error *error)
 {
     bool is_ours = database_integer(source, "PRAGMA application_id") == STORE_APPLICATION_ID;
@@ -66,10 +194,10 @@ static bool copy_pages(Database *source, Database *copy, Error *error)
     return check_pages(copy, error) || add_remedy(error, "try an earlier backup");
 }
 
-/* Under the lock, a file of that name can only be what an interrupted restore left. */
+/* While the database is locked, FILE.restoring can only be left from an interrupted restore. */
 static bool create_copy(Restore *restore, const char *backup_path, Error *error)
 {
-    restore->copy = path_with(&restore->place.path, ".restoring");
+    restore->copy = path_of(restore->swap.path.text, ".restoring");
     Path source;
     if (realpath(backup_path, source.text) != NULL &&
         strcmp(source.text, restore->copy.text) == 0) {
@@ -105,9 +233,8 @@ static bool prepare_backup(Restore *restore, Store *copy, Error *error)
     engine_free(engine);
     restore->is_member = store_journal_mark(copy)->group_id != 0;
     if (!restore->is_member) {
-        revocations_copy(&restore->revocations, store_database(copy), &restore->place.path);
-        revocations_copy_from_aside(&restore->revocations, store_database(copy),
-                                    &restore->place.path);
+        revocations_copy(&restore->revocations, store_database(copy), &restore->swap.path);
+        revocations_copy_from_old(&restore->revocations, store_database(copy), &restore->swap.path);
     }
     return database_check(store_database(copy), error);
 }
@@ -126,25 +253,25 @@ static bool replace_by_copy(Restore *restore, const char *source_path, const cha
                             Preparation *prepare, Error *error)
 {
     restore->copy_file = -1;
-    bool is_replaced = place_lock(&restore->place, database_path, error) &&
+    bool is_replaced = swap_begin(&restore->swap, database_path, error) &&
                        create_copy(restore, source_path, error) &&
                        fill_copy(restore, source_path, error) &&
                        prepare_copy(restore, prepare, error) &&
-                       place_replace(&restore->place, &restore->copy, restore->copy_file, error);
+                       swap_replace(&restore->swap, &restore->copy, restore->copy_file, error);
     if (restore->copy_file >= 0) {
         path_remove_database(&restore->copy);
         close(restore->copy_file);
     }
-    place_release(&restore->place);
+    swap_end(&restore->swap);
     return is_replaced;
 }
 
-/* The daemon may then start again. */
-static void put_rescued_away(const Path *place)
+/* The daemon refuses to start while FILE.rescued exists. */
+static void put_rescued_away(const Path *path)
 {
-    Path rescued = path_with(place, STORE_RESCUED_SUFFIX);
-    int64_t last = path_last_number(place->text, STORE_RESCUED_SUFFIX "-");
-    Path away = path_with(&rescued, units_format("-%d", (int)last + 1).text);
+    Path rescued = path_of(path->text, STORE_RESCUED_SUFFIX);
+    int64_t last = path_last_number(path->text, STORE_RESCUED_SUFFIX "-");
+    Path away = path_of(rescued.text, units_format("-%d", (int)last + 1).text);
     if (rename(rescued.text, away.text) == 0) {
         printf("%s is now %s\n", rescued.text, away.text);
     }
@@ -167,10 +294,10 @@ static void print_revocations(const Restore *restore)
 
 static void print_result(const Restore *restore)
 {
-    printf("Restored %s as of write %s, at %s\n", restore->place.path.text,
+    printf("Restored %s as of write %s, at %s\n", restore->swap.path.text,
            units_format_count(restore->sequence).text, units_format_time(restore->time).text);
-    if (text_is_given(restore->place.aside.text)) {
-        printf("The old database is now %s\n", restore->place.aside.text);
+    if (text_is_given(restore->swap.replaced.text)) {
+        printf("The old database is now %s\n", restore->swap.replaced.text);
     }
     print_revocations(restore);
     puts("Start the daemon, run fsctl verify, and let each resource manager sync.\n"
@@ -184,9 +311,11 @@ bool restore_database(const char *backup_path, const char *database_path, Error 
         return FAIL_IN(error, "cannot restore %s", backup_path);
     }
     print_result(&restore);
-    put_rescued_away(&restore.place.path);
+    put_rescued_away(&restore.swap.path);
     return true;
 }
+
+/* --- Rewinding --- */
 
 static bool prepare_rewound(Restore *restore, Store *copy, Error *error)
 {
@@ -198,9 +327,9 @@ static bool prepare_rewound(Restore *restore, Store *copy, Error *error)
 static void print_rewound(const Restore *restore)
 {
     const Rewound *rewound = &restore->rewound;
-    printf("Took %s back from %s to %s\n", restore->place.path.text,
+    printf("Took %s back from %s to %s\n", restore->swap.path.text,
            units_format_time(rewound->from).text, units_format_time(restore->time).text);
-    printf("The old database is now %s\n", restore->place.aside.text);
+    printf("The old database is now %s\n", restore->swap.replaced.text);
     printf("Runs billed again, by estimated times: %s\n", units_format_count(rewound->runs).text);
     printf("Closings undone: %s\n", units_format_count(rewound->closings).text);
     if (rewound->awards > 0) {
@@ -220,4 +349,44 @@ bool restore_rewound(const char *database_path, const Clock *clock, Error *error
     }
     print_rewound(&restore);
     return true;
+}
+
+/* --- Leaving a group --- */
+
+static bool remove_mark(Store *store, Error *error)
+{
+    Database *database = store_database(store);
+    bool is_member = journal_mark_load(database).group_id != 0;
+    int64_t sequence = database_integer(database, "SELECT sequence FROM engine");
+    Revocations revocations = {0};
+    if (is_member) {
+        Path path = path_of(store_path(store), "");
+        revocations_copy_from_old(&revocations, database, &path);
+    }
+    database_execute(database, "DELETE FROM journal_mark");
+    if (!database_check(database, error)) {
+        return FAIL_IN(error, "cannot change %s", store_path(store));
+    }
+    revocations_print(&revocations);
+    if (is_member) {
+        printf("%s is now a single daemon's, as of write %s\n"
+               "Stop the other members, remove etcd.endpoints from the config file, and start the "
+               "daemon.\n",
+               store_path(store), units_format_count(sequence).text);
+    } else {
+        printf("%s is a single daemon's already\n", store_path(store));
+    }
+    return true;
+}
+
+bool leave_group(const char *database_path, Error *error)
+{
+    if (access(database_path, F_OK) != 0) {
+        return FAIL(error, ERROR_NOT_FOUND, "cannot open the database %s: %s; give another --db",
+                    database_path, strerror(errno));
+    }
+    Store *store = store_open(database_path, error);
+    bool has_left = store != NULL && remove_mark(store, error);
+    store_close(store);
+    return has_left;
 }

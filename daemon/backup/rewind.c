@@ -1,10 +1,337 @@
 #include "daemon/backup/rewind.h"
 
+#include <jansson.h>
+
 #include "daemon/store/imports.h"
 #include "daemon/store/runs.h"
-#include "daemon/store/store.h"
 #include "daemon/store/usage.h"
+#include "daemon/verify/recount.h"
 #include "lib/engine/commands/value_rebuild.h"
+
+/* --- Step 1: move the times in the history --- */
+
+/* In every statement of this step, ?1 is the present, ?2 how far the time goes back, and ?3 the
+ * last time before the clock went wrong. */
+#define BACK(column) "iif(" column " > ?1, max(min(" column " - ?2, ?1), ?3), " column ")"
+#define MOVE_ALL(table, column)                                                                    \
+    "UPDATE " table " SET " column " = " BACK(column) " WHERE " column " > ?1"
+#define NEW_START BACK("start_time")
+#define NEW_END BACK("end_time")
+#define NEW_ENTRY_TIME BACK("entry_time")
+
+#define CLOSING_YEAR "(" MONTH_NUMBER " - month_of_year + 1) / 12"
+#define CLOSINGS_OF_YEAR                                                                           \
+    "FROM closings WHERE domain = ledger_years.domain AND " CLOSING_YEAR " = ledger_years.year"
+#define IS_UNDONE "(domain, month) IN (SELECT domain, month FROM closings WHERE closing_time > ?1)"
+
+typedef struct {
+    Database *database;
+    int64_t time;
+    Rewound *rewound;
+} Rewind;
+
+/* Binds as many of the values as the statement has parameters left. */
+static void bind_wanted(Query *query, const int64_t *values, size_t count)
+{
+    int wanted = sqlite3_bind_parameter_count(query->statement);
+    for (size_t i = 0; i < count && query->bound < wanted; i++) {
+        query_bind(query, values[i]);
+    }
+}
+
+/* The caller binds any further parameters, from ?4 on. */
+static Query begin(const Rewind *rewind, const char *sql)
+{
+    const Rewound *rewound = rewind->rewound;
+    Query query = query_begin(rewind->database, sql);
+    bind_wanted(&query, INTEGERS(rewind->time, rewound->from - rewind->time, rewound->since));
+    return query;
+}
+
+static int64_t run_statement(const Rewind *rewind, const char *sql)
+{
+    Query query = begin(rewind, sql);
+    return query_only_integer(&query);
+}
+
+static void run_statements(const Rewind *rewind, const char *const *statements, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        run_statement(rewind, statements[i]);
+    }
+}
+
+/* The ledger is append-only, so what the closings entered is reversed. */
+static void undo_closings(const Rewind *rewind)
+{
+    rewind->rewound->closings =
+        run_statement(rewind, "SELECT count(*) FROM closings WHERE closing_time > ?1");
+    run_statement(
+        rewind,
+        "INSERT INTO ledger (project, domain, year, kind, amount, effective_time, "
+        "entry_time, author, reason, reverses) SELECT project, domain, year, 'reversal', "
+        "-amount, effective_time, ?1, 'fairshared', 'The clock was wrong at the closing.', id "
+        "FROM ledger AS this WHERE kind IN ('reward', 'penalty', 'expiry') "
+        "AND entry_time > ?1 AND NOT EXISTS (SELECT 1 FROM ledger WHERE reverses = this.id) "
+        "ORDER BY id");
+    static const char *const statements[] = {
+        "DELETE FROM closing_projects WHERE " IS_UNDONE,
+        "DELETE FROM closing_settings WHERE " IS_UNDONE,
+        "DELETE FROM closings WHERE closing_time > ?1",
+        "UPDATE ledger_years SET "
+        "last_closed = (SELECT coalesce(max(month_of_year), 0) " CLOSINGS_OF_YEAR "), "
+        "carried = coalesce((SELECT carried " CLOSINGS_OF_YEAR " ORDER BY month DESC), 0), "
+        "released = (SELECT coalesce(sum(released), 0) " CLOSINGS_OF_YEAR ")",
+        "DELETE FROM run_postings WHERE month > (SELECT coalesce(max(month), '') FROM closings "
+        "WHERE domain = (SELECT domain FROM live_jobs JOIN partitions ON partitions.id = partition "
+        "WHERE serial = job))",
+    };
+    run_statements(rewind, statements, COUNT_OF(statements));
+}
+
+/* Entries that were given no date, and so took effect in the future. ?4 is the domain, ?5 the
+ * present year, ?6 the number of the present month, ?7 the year's start and ?8 its reset. */
+#define IS_UNDATED                                                                                 \
+    "domain = ?4 AND entry_time > ?1 AND effective_time = entry_time AND reverses IS NULL "
+#define IS_SECOND_AWARD                                                                            \
+    "kind = 'award' AND year <> ?5 AND EXISTS (SELECT 1 FROM ledger AS first "                     \
+    "WHERE (project, domain, year, kind) = (ledger.project, ?4, ?5, 'award') "                     \
+    "AND NOT EXISTS (SELECT 1 FROM ledger WHERE reverses = first.id))"
+
+static void move_to_present_year(const Rewind *rewind, const Domain *domain)
+{
+    static const char *const statements[] = {
+        "SELECT count(*) FROM ledger WHERE " IS_UNDATED "AND " IS_SECOND_AWARD,
+        "INSERT OR IGNORE INTO ledger_years (domain, year, first_month, last_closed, carried, "
+        "released) SELECT ?4, ?5, ?6, 0, 0, 0 FROM ledger WHERE " IS_UNDATED,
+        "UPDATE ledger SET year = ?5, effective_time = max(?7, " NEW_ENTRY_TIME ") "
+        "WHERE " IS_UNDATED "AND NOT (" IS_SECOND_AWARD ")",
+        "DELETE FROM ledger_years WHERE domain = ?4 AND year > ?5 AND year NOT IN "
+        "(SELECT year FROM ledger WHERE domain = ?4 AND reverses IS NULL)",
+        "UPDATE ledger_years SET first_month = min(first_month, iif(year = ?5, ?6, 1)) "
+        "WHERE domain = ?4 AND year >= ?5",
+        "UPDATE accounts SET reset_time = ?8 WHERE domain = ?4 AND reset_time > ?1",
+    };
+    const Calendar *calendar = &domain->calendar;
+    int64_t year = calendar_year(calendar, rewind->time);
+    int64_t year_start = calendar_year_span(calendar, year).from;
+    const int64_t values[] = {
+        domain->entity.id,
+        year,
+        calendar_month_number(calendar, calendar_month(calendar, rewind->time)),
+        year_start,
+        domain->settings.resets_at_year_start ? year_start : 0,
+    };
+    for (size_t i = 0; i < COUNT_OF(statements); i++) {
+        Query query = begin(rewind, statements[i]);
+        bind_wanted(&query, values, COUNT_OF(values));
+        rewind->rewound->awards += query_only_integer(&query);
+    }
+}
+
+/* Lowers the refund by as much as the bill has fallen, so that the run pays no more than before. */
+static void limit_refund(Database *database, int64_t serial, const Run *run, int64_t old_usage)
+{
+    database_run_for(database,
+                     "UPDATE refunds SET amount = amount - max(?3, 0), "
+                     "until_time = min(until_time, ?4) "
+                     "WHERE job = ?1 AND run = ?2",
+                     serial, run->number, old_usage - run_total_usage(run), run->end_time);
+}
+
+static void settle_again(const Rewind *rewind, Query *row)
+{
+    Database *database = rewind->database;
+    int64_t serial = query_integer(row);
+    int64_t number = query_integer(row);
+    Run *run = query_run_timing(row, serial, number, query_integer(row));
+    run->end_time = query_integer(row);
+    int64_t old_usage = query_integer(row);
+    if (query_integer(row)) {
+        limit_refund(database, serial, run, old_usage);
+        rewind->rewound->runs++;
+    }
+    database_run_for(database,
+                     "UPDATE settlements SET run_time = ?, usage = ? "
+                     "WHERE job = ? AND run = ? AND revision = ?",
+                     run_seconds(run, run->end_time), run_total_usage(run), serial, run->number,
+                     run->revision);
+    run_free(run);
+}
+
+/* A run that began before the clock went wrong is not billed past its time limit. The new times are
+ * marked as assumed, so that a report or an import corrects them: 2 is ASSUMED_END, and 2051 adds
+ * ASSUMED_START and ASSUMED_DATE. A run time of -1 marks the rows that settle_again must update. */
+static void move_runs(const Rewind *rewind)
+{
+    static const char *const statements[] = {
+        MOVE_ALL("suspensions", "suspend_time"),
+        MOVE_ALL("suspensions", "resume_time"),
+        "UPDATE live_jobs SET assumed = assumed | 2051 WHERE start_time > ?1",
+        "UPDATE settlements SET run_time = -1, assumed = assumed | iif(start_time > ?1, 2051, 2), "
+        "end_time = iif(start_time > ?1, " NEW_END ", max(start_time, min(" NEW_END
+        ", end_time - run_time + time_limit))) WHERE end_time > ?1",
+        "UPDATE ended_jobs SET end_is_assumed = 1, end_time = coalesce((SELECT max(end_time) "
+        "FROM runs WHERE job = serial AND run = ended_jobs.run), " NEW_END ") WHERE end_time > ?1",
+        MOVE_ALL("settlements", "start_time"),
+        MOVE_ALL("settlements", "submit_time"),
+        MOVE_ALL("settlements", "summed_from"),
+        MOVE_ALL("settlements", "summed_until"),
+    };
+    run_statements(rewind, statements, COUNT_OF(statements));
+    Query row = query_begin(
+        rewind->database, "SELECT job, run, revision, start_time, width, width_millionths, "
+                          "end_time, usage, revision = (SELECT "
+                          "max(revision) FROM settlements WHERE job = this.job AND run = this.run) "
+                          "FROM settlements AS this WHERE run_time = -1");
+    while (query_next_row(&row)) {
+        settle_again(rewind, &row);
+    }
+    run_statement(rewind, "DELETE FROM refunds WHERE amount <= 0");
+}
+
+/* Each cluster is asked to report again all that has happened since the clock went wrong. */
+static void move_other_times(const Rewind *rewind)
+{
+    static const char *const statements[] = {
+        "UPDATE engine SET time = ?1, clock_step = 0, clock_step_since = 0",
+        "UPDATE clusters SET heard_time = min(heard_time, ?3), sync_open = 0, "
+        "sync_heard_time = min(sync_heard_time, ?3), catch_up_time = min(catch_up_time, ?3) "
+        "WHERE heard_time > ?1",
+        MOVE_ALL("live_jobs", "submit_time"),
+        MOVE_ALL("live_jobs", "waiting_since"),
+        MOVE_ALL("live_jobs", "report_time"),
+        MOVE_ALL("live_jobs", "start_time"),
+        "UPDATE live_jobs SET waited = ?1 - submit_time WHERE waited > ?1 - submit_time",
+        MOVE_ALL("OR IGNORE ended_jobs", "submit_time"),
+        "UPDATE ended_jobs SET waited = 0 WHERE waited > ?1 - submit_time",
+        MOVE_ALL("OR REPLACE job_changes", "time"),
+        "UPDATE recent_runs SET duration = min(duration, time_limit) "
+        "WHERE submit_time + duration > ?1",
+        MOVE_ALL("recent_runs", "submit_time"),
+        "UPDATE accounts SET since = ?1, deficit = 0, carried = 0 WHERE since > ?1",
+        "DELETE FROM past_values WHERE until > ?1",
+        "UPDATE tokens SET expiry_time = expiry_time - entry_time + " NEW_ENTRY_TIME,
+        "UPDATE bookings SET end_time = end_time - start_time + " NEW_START
+        ", start_time = " NEW_START " WHERE entry_time > ?1 AND start_time = entry_time",
+        MOVE_ALL("tokens", "entry_time"),
+        MOVE_ALL("imports", "time"),
+        MOVE_ALL("imports", "undo_time"),
+        MOVE_ALL("tokens", "revocation_time"),
+        MOVE_ALL("bookings", "entry_time"),
+        MOVE_ALL("bookings", "removal_time"),
+        MOVE_ALL("ledger", "entry_time"),
+        MOVE_ALL("manual_charges", "time"),
+        MOVE_ALL("manual_charges", "entry_time"),
+        MOVE_ALL("refunds", "entry_time"),
+        MOVE_ALL("waivers", "entry_time"),
+        MOVE_ALL("expedites", "time"),
+        MOVE_ALL("archives", "until_time"),
+        MOVE_ALL("audit", "time"),
+        MOVE_ALL("request_keys", "time"),
+    };
+    run_statements(rewind, statements, COUNT_OF(statements));
+}
+
+/* `engine` was loaded before any change, and gives the calendars. */
+static void rewind_rows(Database *database, const Engine *engine, int64_t time, Rewound *rewound)
+{
+    *rewound = (Rewound){.from = engine_now(engine)};
+    Rewind rewind = {database, time, rewound};
+    rewound->since = run_statement(
+        &rewind, "SELECT max(time) FROM (SELECT time FROM audit UNION ALL "
+                 "SELECT time FROM request_keys UNION ALL SELECT report_time FROM live_jobs "
+                 "UNION ALL SELECT since FROM accounts) WHERE time <= ?1");
+    database_execute(database, "PRAGMA defer_foreign_keys = ON");
+    undo_closings(&rewind);
+    for (size_t i = 0; i < engine_site(engine)->domains.all.count; i++) {
+        move_to_present_year(&rewind, (const Domain *)engine_site(engine)->domains.all.items[i]);
+    }
+    run_statement(&rewind,
+                  "UPDATE ledger SET (year, effective_time) = (SELECT year, effective_time "
+                  "FROM ledger AS other WHERE id = ledger.reverses) "
+                  "WHERE reverses IS NOT NULL AND entry_time > ?1");
+    move_runs(&rewind);
+    move_other_times(&rewind);
+}
+
+/* --- Step 2: make the sums of usage agree with the history --- */
+
+/* The caller frees it. */
+static char *lineage_text(const Payer *payer)
+{
+    json_t *nodes = json_array();
+    for (size_t i = 0; i < payer->node_count; i++) {
+        json_array_append_new(nodes, json_integer(payer->nodes[i]));
+    }
+    char *text = json_dumps(nodes, JSON_COMPACT);
+    json_decref(nodes);
+    return text;
+}
+
+/* The last parameter is `other`: a partition, or an amount refunded. */
+static void add_to_row(Database *database, const char *sql, ShortText period, const Payer *payer,
+                       int64_t usage, int64_t other)
+{
+    char *lineage = lineage_text(payer);
+    Query query = query_begin(database, sql);
+    query_bind_text(&query, period.text);
+    query_bind_all(&query, payer->domain, payer->membership);
+    query_bind_text(&query, lineage);
+    query_bind_all(&query, usage, other);
+    query_run(&query);
+    free(lineage);
+}
+
+#define ADD_USAGE(table, period, other)                                                            \
+    "INSERT INTO " table " (" period ", domain, membership, lineage, usage, " other ") "           \
+    "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET usage = usage + excluded.usage"
+
+static void correct_sum(Database *database, const SumKey *key, int64_t missing)
+{
+    if (key->kind == SUM_DAY) {
+        add_to_row(database, ADD_USAGE("daily_usage", "day", "partition"), day_format(key->period),
+                   key->payer, missing, key->partition);
+        add_to_row(database, ADD_USAGE("monthly_usage", "month", "partition"),
+                   month_format(month_of_day(key->period)), key->payer, missing, key->partition);
+    } else if (key->kind == SUM_POSTED || key->kind == SUM_REFUNDED) {
+        bool is_refund = key->kind == SUM_REFUNDED;
+        add_to_row(database,
+                   ADD_USAGE("posted_usage", "month",
+                             "refunded") ", refunded = refunded + excluded.refunded",
+                   month_format(key->period), key->payer, is_refund ? 0 : missing,
+                   is_refund ? missing : 0);
+    } else if (key->kind == SUM_ACCOUNT) {
+        database_run_for(database,
+                         "UPDATE accounts SET usage = usage + ? WHERE node = ? AND domain = ?",
+                         missing, key->node, key->domain);
+    }
+}
+
+static void rewind_sums(Database *database, const Engine *engine)
+{
+    Arena arena = {0};
+    Verification verification = {
+        .database = database,
+        .figures = figures_copy(engine, 0, &arena),
+        .arena = &arena,
+        .response = ARENA_MESSAGE(&arena, verify_database_response),
+    };
+    check_usage(&verification);
+    for (const Sum *sum = verification.sums.all; sum != NULL; sum = sum->hh.next) {
+        if (sum->expected.net != sum->stored.net && total_is_exact(sum->expected)) {
+            correct_sum(database, &sum->key,
+                        amount_add(sum->expected.net, amount_multiply(sum->stored.net, -1)));
+        }
+    }
+    database_execute(database, "DELETE FROM daily_usage WHERE usage = 0;"
+                               "DELETE FROM monthly_usage WHERE usage = 0;"
+                               "DELETE FROM posted_usage WHERE usage = 0 AND refunded = 0");
+    sums_free(&verification.sums);
+    arena_free(&arena);
+}
+
+/* --- Step 3: rebuild the values --- */
 
 static void add_decayed_usage(Database *database, const Engine *engine)
 {
@@ -36,8 +363,8 @@ static void add_decayed_usage(Database *database, const Engine *engine)
     }
 }
 
-/* Values recover at the rates of awards, and those rates depend on what the values lack. So the
- * values are worked out twice. */
+/* Values recover at the rates of awards, and those rates depend on how far the values are below
+ * the maximum. So the values are calculated twice. */
 static void rebuild_values(Database *database, Engine *engine)
 {
     for (size_t i = 0; i < engine_site(engine)->domains.all.count; i++) {
@@ -51,6 +378,8 @@ static void rebuild_values(Database *database, Engine *engine)
     add_decayed_usage(database, engine);
     engine_apply_rates(engine);
 }
+
+/* --- The whole rewind --- */
 
 static bool check_is_ahead(Store *store, const Engine *engine, int64_t time, Error *error)
 {
@@ -79,7 +408,7 @@ bool rewind_check_gap(Database *database, int64_t time, Error *error)
                  units_format_time(time).text));
 }
 
-/* Returns the engine as the rows have it now. Frees the one given. */
+/* Frees `engine`, and loads a new one from the changed rows. */
 static Engine *load_again(Store *store, Engine *engine, Error *error)
 {
     engine_free(engine);

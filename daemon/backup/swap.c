@@ -13,7 +13,7 @@
 #include "lib/common/file.h"
 
 enum {
-    NUMBER_MAX = 100000
+    NUMBER_MAX = 100000,
 };
 
 Path path_of(const char *text, const char *suffix)
@@ -21,11 +21,6 @@ Path path_of(const char *text, const char *suffix)
     Path longer;
     snprintf(longer.text, sizeof(longer.text), "%.*s%.31s", PATH_MAX + 32, text, suffix);
     return longer;
-}
-
-Path path_with(const Path *path, const char *suffix)
-{
-    return path_of(path->text, suffix);
 }
 
 bool path_fail(const Path *path, Error *error)
@@ -44,79 +39,82 @@ static bool remove_file(Path path)
     return unlink(path.text) == 0 || errno == ENOENT;
 }
 
-/* SQLite would apply them to whatever file has the name. */
-static bool remove_companions(const Path *database)
+/* SQLite would apply an old log to any new file that takes the name of its database. */
+static bool remove_logs(const Path *database)
 {
-    return remove_file(path_with(database, "-wal")) && remove_file(path_with(database, "-shm")) &&
-           remove_file(path_with(database, "-journal"));
+    return remove_file(path_of(database->text, "-wal")) &&
+           remove_file(path_of(database->text, "-shm")) &&
+           remove_file(path_of(database->text, "-journal"));
 }
 
 bool path_remove_database(const Path *path)
 {
-    return remove_companions(path) && remove_file(*path);
+    return remove_logs(path) && remove_file(*path);
 }
 
-static bool check_no_sqlite_lock(const Place *place, int file, Error *error)
+static bool check_no_sqlite_lock(const Swap *swap, int file, Error *error)
 {
     struct flock lock = {.l_type = F_WRLCK};
     return fcntl(file, F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK ||
            FAIL(error, ERROR_FAILED_PRECONDITION, "process %d has %s open; end it first",
-                (int)lock.l_pid, place->path.text);
+                (int)lock.l_pid, swap->path.text);
 }
 
-/* A program that uses the log locks its index too, which shows even if the database was removed. */
-static bool check_unused(const Place *place, Error *error)
+/* A program that uses the log also locks its index, FILE-shm. That lock can be seen even if the
+ * database has been removed. */
+static bool check_unused(const Swap *swap, Error *error)
 {
-    if (!file_has_name(place->file, place->path.text)) {
+    if (!file_has_name(swap->file, swap->path.text)) {
         return FAIL(error, ERROR_FAILED_PRECONDITION, "%s was moved meanwhile; try again",
-                    place->path.text);
+                    swap->path.text);
     }
-    int index = open(path_with(&place->path, "-shm").text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool is_unused = check_no_sqlite_lock(place, place->file, error) &&
-                     (index < 0 || check_no_sqlite_lock(place, index, error));
+    int index = open(path_of(swap->path.text, "-shm").text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_unused = check_no_sqlite_lock(swap, swap->file, error) &&
+                     (index < 0 || check_no_sqlite_lock(swap, index, error));
     if (index >= 0) {
         close(index);
     }
     return is_unused;
 }
 
-static bool is_empty(const Place *place)
+static bool is_empty(const Swap *swap)
 {
-    return lseek(place->file, 0, SEEK_END) == 0;
+    return lseek(swap->file, 0, SEEK_END) == 0;
 }
 
-/* Root may restore for the daemon's user, who has the old database or else its directory. */
-static bool give_to_owner(const Place *place, int file)
+/* Root may restore for the daemon's user. That user is the owner of the old database or, if there
+ * is none, of its directory. */
+static bool give_to_owner(const Swap *swap, int file)
 {
-    Path directory = place->path;
+    Path directory = swap->path;
     struct stat model;
     bool has_model =
-        (is_empty(place) ? stat(dirname(directory.text), &model) : fstat(place->file, &model)) == 0;
+        (is_empty(swap) ? stat(dirname(directory.text), &model) : fstat(swap->file, &model)) == 0;
     return has_model && (geteuid() != 0 || fchown(file, model.st_uid, model.st_gid) == 0) &&
-           fchmod(file, is_empty(place) ? STORE_FILE_MODE : model.st_mode & ACCESSPERMS) == 0;
+           fchmod(file, is_empty(swap) ? STORE_FILE_MODE : model.st_mode & ACCESSPERMS) == 0;
 }
 
-bool place_lock(Place *place, const char *path, Error *error)
+bool swap_begin(Swap *swap, const char *path, Error *error)
 {
-    *place = (Place){.file = -1};
-    snprintf(place->path.text, PATH_MAX, "%s", path);
-    bool is_missing = !exists(place->path);
-    place->file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, STORE_FILE_MODE);
-    if (place->file < 0 || realpath(path, place->path.text) == NULL) {
-        return path_fail(&place->path, error);
+    *swap = (Swap){.file = -1};
+    snprintf(swap->path.text, PATH_MAX, "%s", path);
+    bool is_missing = !exists(swap->path);
+    swap->file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, STORE_FILE_MODE);
+    if (swap->file < 0 || realpath(path, swap->path.text) == NULL) {
+        return path_fail(&swap->path, error);
     }
-    if (flock(place->file, LOCK_EX | LOCK_NB) != 0) {
+    if (flock(swap->file, LOCK_EX | LOCK_NB) != 0) {
         return errno == EWOULDBLOCK
                    ? FAIL(error, ERROR_FAILED_PRECONDITION,
-                          "a fairshared is using %s; stop it first", place->path.text)
-                   : path_fail(&place->path, error);
+                          "a fairshared is using %s; stop it first", swap->path.text)
+                   : path_fail(&swap->path, error);
     }
-    place->is_stand_in = is_missing && is_empty(place);
-    /* One that a kill leaves behind must not keep the daemon out. */
-    if (place->is_stand_in && !give_to_owner(place, place->file)) {
-        return path_fail(&place->path, error);
+    swap->is_placeholder = is_missing && is_empty(swap);
+    /* If this process is killed, the daemon must be able to open the placeholder that is left. */
+    if (swap->is_placeholder && !give_to_owner(swap, swap->file)) {
+        return path_fail(&swap->path, error);
     }
-    return check_unused(place, error);
+    return check_unused(swap, error);
 }
 
 static const char *name_of(const Path *path)
@@ -150,78 +148,80 @@ static bool link_into(int directory, Path path)
            errno == EEXIST;
 }
 
-/* The database goes last. If it is there, all is, and the place may hold a new one already. */
-static bool keep_old(const Path *old, const Path *keeping)
+/* The database is linked last. If an interrupted swap has linked it, then all the old files are
+ * there, and nothing more may be linked: the path may already hold the new database. */
+static bool link_old_files(const Path *old, const Path *staging)
 {
-    if (mkdir(keeping->text, 0755) != 0 && errno != EEXIST) {
+    if (mkdir(staging->text, 0755) != 0 && errno != EEXIST) {
         return false;
     }
-    int directory = open(keeping->text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    int directory = open(staging->text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (directory < 0) {
         return false;
     }
     bool is_linked = faccessat(directory, name_of(old), F_OK, 0) == 0 ||
-                     (link_into(directory, path_with(old, "-wal")) &&
-                      link_into(directory, path_with(old, "-journal")) && fsync(directory) == 0 &&
-                      link_into(directory, *old));
+                     (link_into(directory, path_of(old->text, "-wal")) &&
+                      link_into(directory, path_of(old->text, "-journal")) &&
+                      fsync(directory) == 0 && link_into(directory, *old));
     bool is_kept = is_linked && fsync(directory) == 0 && directory_sync(old->text);
     close(directory);
     return is_kept;
 }
 
-static bool move_in(const Place *place, const Path *path)
+static bool move_in(const Swap *swap, const Path *path)
 {
-    const char *target = place->path.text;
-    return remove_companions(&place->path) && directory_sync(target) &&
-           rename(path->text, target) == 0 && directory_sync(target);
+    const char *target = swap->path.text;
+    return remove_logs(&swap->path) && directory_sync(target) && rename(path->text, target) == 0 &&
+           directory_sync(target);
 }
 
-Path path_aside(const Path *place, int64_t number)
+Path path_of_replaced(const Path *database, int64_t number)
 {
     Path path;
-    snprintf(path.text, sizeof(path.text), "%.*s" PLACE_ASIDE_SUFFIX "%d/%.*s", PATH_MAX - NAME_MAX,
-             place->text, (int)number, NAME_MAX, name_of(place));
+    snprintf(path.text, sizeof(path.text), "%.*s" REPLACED_SUFFIX "%d/%.*s", PATH_MAX - NAME_MAX,
+             database->text, (int)number, NAME_MAX, name_of(database));
     return path;
 }
 
-static bool set_aside(Place *place, const Path *keeping)
+static bool number_old(Swap *swap, const Path *staging)
 {
-    int64_t last = path_last_number(place->path.text, PLACE_ASIDE_SUFFIX);
-    place->aside = path_aside(&place->path, last + 1);
-    Path directory = place->aside;
+    int64_t last = path_last_number(swap->path.text, REPLACED_SUFFIX);
+    swap->replaced = path_of_replaced(&swap->path, last + 1);
+    Path directory = swap->replaced;
     dirname(directory.text);
-    return rename(keeping->text, directory.text) == 0 && directory_sync(directory.text);
+    return rename(staging->text, directory.text) == 0 && directory_sync(directory.text);
 }
 
-bool place_replace(Place *place, const Path *path, int file, Error *error)
+bool swap_replace(Swap *swap, const Path *path, int file, Error *error)
 {
-    if (!give_to_owner(place, file) || fsync(file) != 0 || flock(file, LOCK_EX | LOCK_NB) != 0) {
+    if (!give_to_owner(swap, file) || fsync(file) != 0 || flock(file, LOCK_EX | LOCK_NB) != 0) {
         return path_fail(path, error);
     }
-    /* Other programs do not heed the lock, and the copying may have taken long. */
-    if (!check_unused(place, error)) {
+    /* Check again: other programs ignore the lock, and the copying may have taken a long time. */
+    if (!check_unused(swap, error)) {
         return false;
     }
-    Path keeping = path_with(&place->path, STORE_REPLACING_SUFFIX);
-    if (is_empty(place) && !exists(path_with(&place->path, "-wal")) && !exists(keeping)) {
-        return move_in(place, path) || path_fail(&place->path, error);
+    Path staging = path_of(swap->path.text, STORE_REPLACING_SUFFIX);
+    if (is_empty(swap) && !exists(path_of(swap->path.text, "-wal")) && !exists(staging)) {
+        return move_in(swap, path) || path_fail(&swap->path, error);
     }
-    if (keep_old(&place->path, &keeping) && move_in(place, path) && set_aside(place, &keeping)) {
+    if (link_old_files(&swap->path, &staging) && move_in(swap, path) &&
+        number_old(swap, &staging)) {
         return true;
     }
     error_set(error, ERROR_UNAVAILABLE,
-              "%s: %s; check its directory and its disk, and restore again", place->path.text,
+              "%s: %s; check its directory and its disk, and restore again", swap->path.text,
               strerror(errno));
-    rmdir(keeping.text); /* if it is empty nothing has changed, and the daemon may start */
+    rmdir(staging.text); /* if it is empty nothing has changed, and the daemon may start */
     return false;
 }
 
-void place_release(Place *place)
+void swap_end(Swap *swap)
 {
-    if (place->is_stand_in && file_has_name(place->file, place->path.text)) {
-        unlink(place->path.text);
+    if (swap->is_placeholder && file_has_name(swap->file, swap->path.text)) {
+        unlink(swap->path.text);
     }
-    if (place->file >= 0) {
-        close(place->file);
+    if (swap->file >= 0) {
+        close(swap->file);
     }
 }

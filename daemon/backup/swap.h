@@ -1,8 +1,10 @@
-/* The name of a database that is not in use, locked so that another file can take it.
+/* Replaces a database that is not in use by another file, and keeps the old one.
  *
- * A database and its log are two files, which no one step can replace. So the old ones are first
- * linked into the directory FILE.replacing, and store_open refuses FILE while that exists. The last
- * step renames it to FILE.replaced-N. Replacing again finishes whatever an interruption left. */
+ * Call swap_begin, prepare the new file, call swap_replace, and then call swap_end.
+ *
+ * A database and its log are two files, so no single step can replace them. The old ones are first
+ * linked into the directory FILE.replacing, and store_open refuses FILE while that directory
+ * exists. The last step renames it to FILE.replaced-N. A new swap finishes an interrupted one. */
 #pragma once
 
 #include <limits.h>
@@ -10,7 +12,7 @@
 
 #include "lib/common/error.h"
 
-#define PLACE_ASIDE_SUFFIX ".replaced-"
+#define REPLACED_SUFFIX ".replaced-"
 
 typedef struct {
     char text[PATH_MAX + 64];
@@ -18,31 +20,32 @@ typedef struct {
 
 typedef struct {
     Path path;
-    int file;         /* locked, or -1 */
-    bool is_stand_in; /* there was no file, so an empty one bears the lock */
-    Path aside;       /* where place_replace has kept the old database; or empty */
-} Place;
+    int file;            /* locked, or -1 */
+    bool is_placeholder; /* there was no database, so an empty file holds the lock */
+    Path replaced;       /* where swap_replace has kept the old database; or empty */
+} Swap;
+
+/* Locks the database, and refuses one that any program has open. Call swap_end even if this fails.
+ */
+bool swap_begin(Swap *swap, const char *path, Error *error);
+
+/* `path` is the new database. It must be in the same directory, be open as `file`, and have no log.
+ * It gets the old database's owner and mode, and stays locked until `file` is closed. */
+bool swap_replace(Swap *swap, const Path *path, int file, Error *error);
+
+void swap_end(Swap *swap);
 
 Path path_of(const char *text, const char *suffix);
-Path path_with(const Path *path, const char *suffix);
 
-/* Where the database at `place` went when it was replaced for that time. */
-Path path_aside(const Path *place, int64_t number);
+/* The old database in FILE.replaced-N, where N is `number`. */
+Path path_of_replaced(const Path *database, int64_t number);
 
 /* The highest N of the files that are named `text`, then `suffix`, then N. 0 if there is none. */
 int64_t path_last_number(const char *text, const char *suffix);
 
-/* Removes a database with its log. What is missing is no failure; otherwise errno says why. */
+/* Removes a database with its log. A missing file is no failure. After a failure, errno says why.
+ */
 bool path_remove_database(const Path *path);
 
 /* Sets the error from errno, and returns false. */
 bool path_fail(const Path *path, Error *error);
-
-/* Refuses a database that any program has open. Call place_release even if this fails. */
-bool place_lock(Place *place, const char *path, Error *error);
-
-/* Moves in a database from the same directory, which is open as `file` and has no log. It gets the
- * old one's owner and mode, and stays locked until `file` is closed. */
-bool place_replace(Place *place, const Path *path, int file, Error *error);
-
-void place_release(Place *place);

@@ -1,17 +1,390 @@
-#include "daemon/explain/sentences.h"
+/* Puts an explanation into English. Each say_ function appends to `text`, and appends nothing if it
+ * has nothing to say. */
+#include "daemon/explain/explanation.h"
 
-#include "lib/engine/analysis/explanation.h"
+#include "daemon/api/fields.h"
+#include "daemon/api/messages.h"
+#include "lib/engine/fairshare/account.h"
 
 typedef Fairshare__V1__Explanation Message;
 typedef Fairshare__V1__QueuedJob QueuedJob;
 
-void say_when(TextBuffer *text, int64_t time, int64_t now)
+/* Such as "in 3h20m, at 2026-07-01T12:20:00Z". */
+static void say_when(TextBuffer *text, int64_t time, int64_t now)
 {
     text_append(text, "in %s, at %s", units_format_rough_duration(time - now).text,
                 units_format_time(time).text);
 }
 
-static void say_place(TextBuffer *text, const Message *message)
+/* --- What the plan does with the job, and what keeps it from starting --- */
+
+#define NEVER " As it is, it will never start."
+
+static void say_shortage(TextBuffer *text, const Message *message)
+{
+    Resource lacking = RESOURCE_CORES;
+    while (strcmp(resource_name(lacking), message->lacking) != 0) {
+        lacking++;
+    }
+    int64_t available = resources_of(message->free).of[lacking];
+    text_append(text, "It needs %s, but the partition has ",
+                resource_describe(lacking, resources_of(message->job->size).of[lacking]).text);
+    if (available > 0) {
+        text_append(text, "only %s left for it.", resource_describe(lacking, available).text);
+    } else {
+        text_append(text, "none left for it.");
+    }
+}
+
+static void say_obstacle(TextBuffer *text, const QueuedJob *obstacle)
+{
+    if (obstacle == NULL) {
+        text_append(text, "a job of another project");
+        return;
+    }
+    text_append(text, "job %s (%s of %s, %s)", obstacle->id, obstacle->user, obstacle->project,
+                resource_describe(RESOURCE_CORES, obstacle->size->cores).text);
+}
+
+/* The reason for a booking or a suspension may be a sentence of its own. */
+static void say_with_full_stop(TextBuffer *text, const char *words)
+{
+    text_append(text, "%s", words);
+    if (strchr(".!?", text->items[text->count - 1]) == NULL) {
+        text_append(text, ".");
+    }
+}
+
+static void say_booking(TextBuffer *text, const Message *message)
+{
+    const Fairshare__V1__Booking *booking = message->booking;
+    bool is_ahead = booking->start_time > message->time;
+    if (is_ahead) {
+        text_append(text, "Enough is free, but with its time limit of %s it could run into ",
+                    units_format_duration(message->job->time_limit).text);
+    } else {
+        text_append(text, "It does not fit beside ");
+    }
+    if (text_is_given(booking->project)) {
+        text_append(text, "a booking for %s", booking->project);
+    } else {
+        text_append(text, "downtime");
+    }
+    text_append(text, ", which %s ", is_ahead ? "begins" : "ends");
+    say_when(text, is_ahead ? booking->start_time : booking->end_time, message->time);
+    text_append(text, "%s", booking->reason[0] != '\0' ? ": " : "");
+    say_with_full_stop(text, booking->reason);
+}
+
+static ShortText describe_amount(LimitKind kind, int64_t amount)
+{
+    switch (kind) {
+    case LIMIT_RUNNING_JOBS:
+        return units_format("%s running job%s", units_format_count(amount).text,
+                            amount == 1 ? "" : "s");
+    case LIMIT_CORES:
+    case LIMIT_GPUS:
+        return resource_describe(kind == LIMIT_CORES ? RESOURCE_CORES : RESOURCE_GPUS, amount);
+    case LIMIT_JOB_TIME:
+        return units_format_duration(amount);
+    default:
+        return resource_describe((Resource)(kind - LIMIT_JOB_CORES), amount);
+    }
+}
+
+static void say_excess(TextBuffer *text, const Fairshare__V1__Excess *excess)
+{
+    if (excess == NULL) {
+        text_append(text, "It is blocked by a limit on its user.");
+        return;
+    }
+    LimitKind kind = LIMIT_RUNNING_JOBS;
+    while (strcmp(limit_kind_name(kind), excess->limit) != 0) {
+        kind++;
+    }
+    text_append(text, "It is blocked by the limit of %s %s for %s",
+                describe_amount(kind, excess->most).text,
+                kind < LIMIT_TOTAL_COUNT ? "at a time" : "per job", excess->scope);
+    if (excess->asked > excess->most) {
+        text_append(text, ", since it asks for %s." NEVER,
+                    describe_amount(kind, excess->asked).text);
+    } else {
+        text_append(text, ", with %s in use. It must wait for other jobs to end.",
+                    units_format_count(excess->used).text);
+    }
+}
+
+/* What would unblock a job that is blocked for this reason. */
+static const char *describe_remedy(Reason reason)
+{
+    switch (reason) {
+    case REASON_TIME_LIMIT:
+    case REASON_TOO_LARGE:
+        return NEVER;
+    case REASON_UNAVAILABLE:
+        return " It can start once more of the partition is back.";
+    case REASON_EXHAUSTED:
+        return " It can start once the project is granted more time.";
+    case REASON_SUSPENDED:
+    case REASON_PROJECT_ENDED:
+        return " Only an administrator can change that.";
+    default:
+        return "";
+    }
+}
+
+static void say_cause(TextBuffer *text, const Message *message)
+{
+    const QueuedJob *job = message->job;
+    Reason reason = (Reason)job->reason;
+    switch (reason) {
+    case REASON_RESOURCES:
+        say_shortage(text, message);
+        break;
+    case REASON_RESERVATION:
+        text_append(text, "Enough is free, but with its time limit of %s it could delay ",
+                    units_format_duration(job->time_limit).text);
+        say_obstacle(text, message->obstacle);
+        text_append(text, ", which is reserved to start ");
+        say_when(text, message->obstacle_time, message->time);
+        text_append(text, ".");
+        break;
+    case REASON_BACKFILL_OFF:
+        text_append(text, "Enough is free, but backfill is off, so it may not pass ");
+        say_obstacle(text, message->obstacle);
+        text_append(text, ".");
+        break;
+    case REASON_BOOKING:
+        say_booking(text, message);
+        break;
+    case REASON_LIMIT:
+        say_excess(text, message->excess);
+        break;
+    case REASON_HELD:
+        text_append(text, "It is held, and cannot start until it is released.");
+        break;
+    case REASON_NOT_BEFORE:
+        text_append(text, "It is set to start %s.", job->reason_text);
+        break;
+    case REASON_TIME_LIMIT:
+    case REASON_TOO_LARGE:
+    case REASON_UNAVAILABLE:
+        text_append(text, "It %s.", job->reason_text);
+        break;
+    default:
+        text_append(text, "It is blocked, because ");
+        say_with_full_stop(text, job->reason_text);
+    }
+    text_append(text, "%s", describe_remedy(reason));
+}
+
+static void say_action(TextBuffer *text, const Message *message)
+{
+    Action action = (Action)message->job->action;
+    if (action_starts(action)) {
+        text_append(text, "It can start now%s.%s",
+                    action == ACTION_BACKFILL ? ", by backfill: it delays no reserved job" : "",
+                    text_is_given(message->job->id) ? " It waits only for the resource manager."
+                                                    : "");
+        return;
+    }
+    say_cause(text, message);
+    if (action == ACTION_RESERVED) {
+        text_append(text, " It is reserved to start ");
+        say_when(text, message->job->start_time, message->time);
+        text_append(text, ": sooner if jobs end early, and later if others go ahead of it.");
+    }
+}
+
+/* --- Why other jobs are ahead --- */
+
+typedef Fairshare__V1__Standing NodeStanding;
+
+static void say_node(TextBuffer *text, const NodeStanding *node)
+{
+    if (text_is_given(node->user)) {
+        text_append(text, "user %s in %s", node->user, node->project);
+    } else {
+        text_append(text, "project %s", node->project);
+    }
+}
+
+static const char *name_of(const NodeStanding *node)
+{
+    return text_is_given(node->user) ? node->user : node->project;
+}
+
+/* A margin that rounds to 0.00 core-hours would read as no margin. */
+static ShortText describe_margin(int64_t core_seconds)
+{
+    return core_seconds < SECONDS_PER_HOUR
+               ? units_format("%s core-seconds", units_format_count(core_seconds).text)
+               : units_format("%s core-hours", units_format_core_hours(core_seconds).text);
+}
+
+static void say_values(TextBuffer *text, const Fairshare__V1__Lead *lead, int64_t now)
+{
+    text_append(text, "the fairshare value of %s is %s above that of ", name_of(lead->rival),
+                describe_margin(lead->rival->value - lead->own->value).text);
+    say_node(text, lead->own);
+    text_append(text, "%s. ", lead->counts_starts ? ", counting the jobs that start now" : "");
+    if (lead->turn_time != 0) {
+        text_append(text, "Recovery closes the gap ");
+        say_when(text, lead->turn_time, now);
+    } else if (lead->horizon >= now + OUTLOOK_MAX) {
+        text_append(text, "Recovery alone will not close the gap within a year");
+    } else if (lead->horizon != 0) {
+        text_append(
+            text, "Recovery alone will not close the gap before rates change or values are reset ");
+        say_when(text, lead->horizon, now);
+    } else {
+        text_append(text, "Recovery alone will not close the gap");
+    }
+    text_append(text, ", %s each job that %s starts narrows it.",
+                lead->turn_time != 0 ? "and" : "but", name_of(lead->rival));
+}
+
+/* %g alone would give a tiny share an exponent. */
+static ShortText describe_share(double share)
+{
+    return share > 0 && share < 1e-5 ? units_format("under 0.001%%")
+                                     : units_format("%.3g%%", 100 * share);
+}
+
+static void say_shares(TextBuffer *text, const Fairshare__V1__Lead *lead)
+{
+    text_append(text, "%s is entitled to %s and has had %s of recent usage, while ",
+                name_of(lead->rival), describe_share(lead->rival->target_share).text,
+                describe_share(lead->rival->actual_share).text);
+    say_node(text, lead->own);
+    text_append(text, " is entitled to %s and has had %s%s.",
+                describe_share(lead->own->target_share).text,
+                describe_share(lead->own->actual_share).text,
+                lead->counts_starts ? ", counting the jobs that start now" : "");
+    if (lead->margin != 0) {
+        text_append(text, " That lead ends once %s has started %s more.", name_of(lead->rival),
+                    describe_margin(lead->margin).text);
+    }
+}
+
+static const char *cause_of(OrderKey key, bool is_one_job)
+{
+    /* The text for one job, and then the text for several jobs if that differs. */
+    static const char *const causes[KEY_COUNT][2] = {
+        [KEY_EXPEDITED] = {"an administrator has expedited it",
+                           "an administrator has expedited them"},
+        [KEY_LENGTH] = {"backfill takes shorter or smaller jobs first"},
+        [KEY_ALLOCATION] = {"this job's allocation is used up or has expired"},
+        [KEY_TIER] = {"its class has a higher tier", "their classes have a higher tier"},
+        [KEY_MAX_WAIT] = {"it has reached the longest wait that the site aims for",
+                          "they have reached the longest wait that the site aims for"},
+        [KEY_VALUE] = {"its project or user has a larger fairshare value",
+                       "their projects or users have larger fairshare values"},
+        [KEY_SHARE] = {"its project or user has had less of its share",
+                       "their projects or users have had less of their shares"},
+        [KEY_NET_LOST_VALUE] = {"that order loses less of the value of the jobs' results"},
+        [KEY_PRIORITY] = {"its job priority is higher", "their job priorities are higher"},
+        [KEY_SUBMISSION] = {"it was submitted earlier", "they were submitted earlier"},
+        [KEY_NO_SHARES] = {"this job's project or user has 0 shares, and so goes last"},
+    };
+    return is_one_job || causes[key][1] == NULL ? causes[key][0] : causes[key][1];
+}
+
+static void say_lead(TextBuffer *text, const Message *explanation, size_t index)
+{
+    const Fairshare__V1__Lead *lead = explanation->leads[index];
+    bool continues_key = index > 0 && explanation->leads[index - 1]->key == lead->key;
+    OrderKey key = (OrderKey)lead->key;
+    const char *noun = lead->jobs == 1 ? "job" : "jobs";
+    const char *verb = lead->jobs == 1 ? "is" : "are";
+    ShortText count = units_format_count(lead->jobs);
+    if (lead->rival == NULL) {
+        text_append(text, "%s %s%s %s ahead because %s", count.text, continues_key ? "more " : "",
+                    noun, verb, cause_of(key, lead->jobs == 1));
+        if (key == KEY_NET_LOST_VALUE) {
+            text_append(text, ". This job's net lost value is %.6g, and the lowest goes first",
+                        explanation->job->net_lost_value);
+        }
+        text_append(text, ".");
+        return;
+    }
+    text_append(text, "%s %s of ", count.text, noun);
+    say_node(text, lead->rival);
+    text_append(text, " %s ahead: ", verb);
+    if (key == KEY_VALUE) {
+        say_values(text, lead, explanation->time);
+    } else {
+        say_shares(text, lead);
+    }
+}
+
+/* --- What would help --- */
+
+/* One for each resource, and one each for a hold, a not-before time, a time limit and a priority.
+ */
+typedef struct {
+    ShortText items[RESOURCE_COUNT + 4];
+    size_t count;
+} Clauses;
+
+static void add_clause(Clauses *clauses, ShortText clause)
+{
+    clauses->items[clauses->count++] = clause;
+}
+
+static Clauses clauses_of(const Fairshare__V1__Advice *advice)
+{
+    const Fairshare__V1__ChangeEvent *change = advice->change;
+    Clauses clauses = {0};
+    OptionalAmount size[RESOURCE_COUNT];
+    resources_edit_of(change->size, size);
+    for (Resource resource = RESOURCE_CORES; resource < RESOURCE_COUNT; resource++) {
+        if (size[resource].given) {
+            ShortText amount = resource_describe(resource, size[resource].value);
+            add_clause(&clauses, units_format("at most %s", amount.text));
+        }
+    }
+    if (OPTIONAL_FIELD(change, time_limit).given) {
+        ShortText limit = units_format_duration(change->time_limit);
+        add_clause(&clauses, units_format("a time limit of at most %s", limit.text));
+    }
+    if (OPTIONAL_FIELD(change, priority).given) {
+        add_clause(&clauses, units_format("a job priority of %d", change->priority));
+    }
+    if (OPTIONAL_FIELD(change, not_before).given) {
+        add_clause(&clauses, units_format("its not-before time cleared"));
+    }
+    if (advice->release) {
+        add_clause(&clauses, units_format("its hold released"));
+    }
+    return clauses;
+}
+
+static void say_advice(TextBuffer *text, const Fairshare__V1__Advice *advice)
+{
+    const Fairshare__V1__ChangeEvent *change = advice->change;
+    bool moves = text_is_given(change->partition) || text_is_given(change->job_class);
+    text_append(text, "It would start now");
+    if (moves) {
+        text_append(text, " in %s %s%s", text_is_given(change->partition) ? "partition" : "class",
+                    change->partition, change->job_class);
+    }
+    Clauses clauses = clauses_of(advice);
+    for (size_t i = 0; i < clauses.count; i++) {
+        const char *separator = i + 1 < clauses.count ? "," : " and";
+        text_append(text, "%s %s", i == 0 ? " with" : separator, clauses.items[i].text);
+    }
+    if (moves) {
+        text_append(text, ", for a charge of %s core-hours",
+                    units_format_core_hours(advice->charge).text);
+    }
+    text_append(text, ".%s",
+                advice->shrinks ? " That gap shrinks by the second, so leave a margin." : "");
+}
+
+/* --- The whole explanation --- */
+
+static void say_position(TextBuffer *text, const Message *message)
 {
     const QueuedJob *job = message->job;
     if (text_is_given(job->id)) {
@@ -23,14 +396,13 @@ static void say_place(TextBuffer *text, const Message *message)
                 units_format_count(job->position).text,
                 units_format_count(message->pending_jobs).text, job->partition);
     if (message->blocked_ahead > 0 && (Action)job->action != ACTION_BLOCKED) {
-        text_append(text, " Of those before it, %s blocked and can be ignored.",
-                    units_format("%s %s", units_format_count(message->blocked_ahead).text,
-                                 message->blocked_ahead == 1 ? "is" : "are")
-                        .text);
+        text_append(text, " Of those before it, %s %s blocked and can be ignored.",
+                    units_format_count(message->blocked_ahead).text,
+                    message->blocked_ahead == 1 ? "is" : "are");
     }
 }
 
-/* Only what the policy decides gives way to order.max_wait. */
+/* A job that reaches order.max_wait passes only the jobs that the policy has put ahead of it. */
 static void say_max_wait(TextBuffer *text, const Message *message)
 {
     bool passes_any = false;
@@ -77,45 +449,37 @@ static void say_forecast(TextBuffer *text, const Message *message)
     }
 }
 
-static void say_no_advice(TextBuffer *text, const Message *message)
-{
-    Action action = (Action)message->job->action;
-    if (message->n_advice == 0 && (action == ACTION_RESERVED || action == ACTION_WAITING)) {
-        text_append(text, "No shorter time limit or smaller size would start it now.");
-    }
-}
-
-static void end_sentence(Arena *arena, TextBuffer *text, Message *message)
+static void add_sentence(Arena *arena, Message *message, TextBuffer *text)
 {
     if (text->count > 0) {
-        message->sentences[message->n_sentences++] = arena_copy_text(arena, text->items);
+        MESSAGE_APPEND_TEXT(arena, message, sentences, text->items);
         text->count = 0;
     }
 }
 
 void sentences_write(Arena *arena, Message *message)
 {
-    static void (*const openings[])(TextBuffer *, const Message *) = {say_place, say_action};
-    static void (*const outlooks[])(TextBuffer *, const Message *) = {say_max_wait, say_forecast,
-                                                                      say_no_advice};
-    size_t most = COUNT_OF(openings) + message->n_leads + COUNT_OF(outlooks) + message->n_advice;
-    message->sentences = arena_new(arena, most, sizeof(*message->sentences));
     TextBuffer text = {0};
-    for (size_t i = 0; i < COUNT_OF(openings); i++) {
-        openings[i](&text, message);
-        end_sentence(arena, &text, message);
-    }
+    say_position(&text, message);
+    add_sentence(arena, message, &text);
+    say_action(&text, message);
+    add_sentence(arena, message, &text);
     for (size_t i = 0; i < message->n_leads && !action_starts((Action)message->job->action); i++) {
-        say_lead(&text, message, message->leads[i]);
-        end_sentence(arena, &text, message);
+        say_lead(&text, message, i);
+        add_sentence(arena, message, &text);
     }
-    for (size_t i = 0; i < COUNT_OF(outlooks); i++) {
-        outlooks[i](&text, message);
-        end_sentence(arena, &text, message);
-    }
+    say_max_wait(&text, message);
+    add_sentence(arena, message, &text);
+    say_forecast(&text, message);
+    add_sentence(arena, message, &text);
     for (size_t i = 0; i < message->n_advice; i++) {
         say_advice(&text, message->advice[i]);
-        end_sentence(arena, &text, message);
+        add_sentence(arena, message, &text);
+    }
+    Action action = (Action)message->job->action;
+    if (message->n_advice == 0 && (action == ACTION_RESERVED || action == ACTION_WAITING)) {
+        MESSAGE_APPEND(arena, message, sentences,
+                       "No shorter time limit or smaller size would start it now.");
     }
     ARRAY_FREE(text);
 }

@@ -1,36 +1,98 @@
-/* Declares the handler of each method, and what several handlers share. The .proto files say what
- * the methods do, and rpc/call.h says what a handler may do. */
+/* How a handler is defined, and what the handlers of several files share.
+ *
+ * A handler converts its request, calls the engine or the store, and converts the result. The
+ * .proto files say what each method does, and rpc/call.h says what a handler may do. The guard in
+ * table.h has passed before the handler runs. */
 #pragma once
 
+#include "daemon/api/fields.h"
+#include "daemon/api/messages.h"
 #include "daemon/methods/parts.h"
 #include "daemon/rpc/lookups.h"
 #include "lib/engine/commands/events.h"
 
-#define METHOD(name, kind, guard, handler) bool handler(Call *call);
-#define METHOD_OF(Part, name, kind, guard, handler) bool handler(Call *call, Part *);
+/* HANDLER(AddClass) { ... } defines the handler of that method. Its parameters are `call`, and the
+ * call's `request` and `response` with their own types. HANDLER_OF adds the parameter for a part.
+ */
+#define HANDLER(name) bool handle_##name(HANDLER_PARAMETERS(name))
+#define HANDLER_OF(name, part) bool handle_##name(HANDLER_PARAMETERS(name), part)
+#define HANDLER_PARAMETERS(name)                                                                   \
+    Call *call, const Fairshare__V1__##name##Request *request __attribute__((unused)),             \
+        Fairshare__V1__##name##Response *response __attribute__((unused))
+
+#define METHOD(name, kind, guard) HANDLER(name);
+#define METHOD_OF(Part, name, kind, guard) HANDLER_OF(name, Part *);
 #include "daemon/methods/table.h"
 #undef METHOD
 #undef METHOD_OF
 
-/* Every partition, and every booking that has not ended: for their lists and for the status. */
-Fairshare__V1__Partition **partitions_to_messages(const Call *call, size_t *count);
-Fairshare__V1__Booking **bookings_to_messages(const Call *call, size_t *count);
+/* readers_answer with the value true, for the end of a handler. */
+#define ANSWER_WITH_REPORT(readers, call, function, input)                                         \
+    (readers_answer(readers, call, function, &(input), sizeof(input)), true)
 
-/* The roles that the caller has. */
-Fairshare__V1__Grant **grants_to_messages(const Call *call, const Caller *caller, size_t *count);
+/* Loops over the entities that have not been removed, in the order of their ids. */
+#define REGISTRY_FOREACH(Type, entity, registry)                                                   \
+    for (Type *entity = registry_next(registry, NULL); entity != NULL;                             \
+         entity = registry_next(registry, entity))
 
-/* Reads an event and finds its cluster. The caller frees the value and the duration of the event's
- * edit, even if this fails. */
+static inline void *registry_next(const Registry *registry, const void *previous)
+{
+    size_t index = previous != NULL ? (size_t)((const Entity *)previous)->id : 0;
+    while (index < registry->all.count && registry->all.items[index]->removed) {
+        index++;
+    }
+    return index < registry->all.count ? registry->all.items[index] : NULL;
+}
+
+/* --- Look-ups, besides those of rpc/lookups.h. One that fails sets the call's error. --- */
+
+static inline ShareNode *call_project(const Call *call, const char *name)
+{
+    return project_require(call->site, name, call->error);
+}
+
+static inline ShareNode *call_membership(const Call *call, const char *project, const char *user)
+{
+    return membership_require(call->site, project, user, call->error);
+}
+
+/* For a partition that may be left out: `*partition` is then NULL. */
+static inline bool call_optional_partition(const Call *call, const char *name,
+                                           Partition **partition)
+{
+    *partition = text_is_given(name) ? call_partition(call, name) : NULL;
+    return *partition != NULL || !text_is_given(name);
+}
+
+/* Converts an event and finds its cluster. The caller frees the value and the duration of the
+ * event's edit, even if this fails. */
 bool call_read_event(const Call *call, const char *cluster, const Fairshare__V1__JobEvent *message,
                      JobEvent *event);
 
-/* The serial of a live or ended job; or 0, with the call's error set. */
+/* The serial of a live or ended job, or 0. A `submit_time` of 0 means the id's latest job. */
 int64_t call_job_serial(const Call *call, const char *cluster_name, const char *id,
                         int64_t submit_time);
 
-/* Whether the award of `holder` covers `project` or is beneath it. NULL stands for all projects. */
-static inline bool award_concerns(const Account *holder, const ShareNode *project)
+/* That job with its runs; or NULL, also if the caller may not see it. */
+Fairshare__V1__Job *call_read_job(const Call *call, const char *cluster, const char *id,
+                                  int64_t submit_time);
+
+/* --- Parts of several responses --- */
+
+Fairshare__V1__Partition *partition_to_message(Arena *arena, const Partition *partition);
+
+/* Whether the caller may see the award of `holder`, and the award covers `project` or is beneath
+ * it. A NULL project stands for all projects. */
+static inline bool award_is_listed(const Account *holder, const ShareNode *project,
+                                   const Visibility *visibility)
 {
-    return project == NULL || share_node_is_within(project, holder->node) ||
-           share_node_is_within(holder->node, project);
+    return visibility_has_node(visibility, holder->node->entity.id) &&
+           (project == NULL || share_node_is_within(project, holder->node) ||
+            share_node_is_within(holder->node, project));
 }
+
+/* Both have only the awards for which award_is_listed. */
+Fairshare__V1__ListBalancesResponse balances_to_message(const Call *call, const Domain *domain,
+                                                        const ShareNode *project);
+Fairshare__V1__GetJeopardyForecastResponse
+closing_forecast_to_message(const Call *call, const Domain *domain, const ShareNode *project);

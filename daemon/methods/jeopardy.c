@@ -1,13 +1,11 @@
+/* The methods on the monthly closings ("jeopardy"): running and listing them, waiving a penalty,
+ * and forecasting the next closing. */
 #include "lib/engine/commands/jeopardy.h"
-
 #include "daemon/methods/handlers.h"
-#include "daemon/rpc/lookups.h"
 #include "daemon/store/ledger.h"
 #include "lib/engine/analysis/closing_forecast.h"
 #include "lib/engine/ledger/closing.h"
 #include "lib/engine/ledger/ledger.h"
-
-typedef ARRAY(Fairshare__V1__Closing *) ClosingMessages;
 
 static bool read_month(const Call *call, const char *text, OptionalAmount *month)
 {
@@ -32,17 +30,6 @@ static Fairshare__V1__ClosingProject *project_to_message(Arena *arena,
     return message;
 }
 
-static void add_settings(Arena *arena, const Closing *closing, Fairshare__V1__Closing *message)
-{
-    message->settings = arena_new(arena, closing->settings.count, sizeof(*message->settings));
-    for (size_t i = 0; i < closing->settings.count; i++) {
-        Fairshare__V1__Setting *setting = ARENA_MESSAGE(arena, setting);
-        setting->key = arena_copy_text(arena, closing->settings.items[i].key);
-        setting->value = arena_copy_text(arena, closing->settings.items[i].value);
-        message->settings[message->n_settings++] = setting;
-    }
-}
-
 static Fairshare__V1__Closing *closing_to_message(Arena *arena, const Closing *closing)
 {
     Fairshare__V1__Closing *message = ARENA_MESSAGE(arena, closing);
@@ -57,50 +44,41 @@ static Fairshare__V1__Closing *closing_to_message(Arena *arena, const Closing *c
     message->closing_time = closing->closing_time;
     message->author = arena_copy_text(arena, closing->author);
     message->forced = closing->is_forced;
-    add_settings(arena, closing, message);
-    message->projects = arena_new(arena, closing->projects.count, sizeof(*message->projects));
+    for (size_t i = 0; i < closing->settings.count; i++) {
+        Fairshare__V1__Setting *setting = ARENA_MESSAGE(arena, setting);
+        setting->key = arena_copy_text(arena, closing->settings.items[i].key);
+        setting->value = arena_copy_text(arena, closing->settings.items[i].value);
+        MESSAGE_APPEND(arena, message, settings, setting);
+    }
     for (size_t i = 0; i < closing->projects.count; i++) {
-        message->projects[message->n_projects++] =
-            project_to_message(arena, &closing->projects.items[i]);
+        MESSAGE_APPEND(arena, message, projects,
+                       project_to_message(arena, &closing->projects.items[i]));
     }
     return message;
 }
 
-static void add_stored(const Call *call, const Domain *domain, Month month,
-                       ClosingMessages *messages)
-{
-    ClosingFilter filter = {.domain = domain->entity.id, .domain_name = domain->entity.name};
-    Fairshare__V1__Closing *stored = closing_read(call->database, &filter, month, call->arena);
-    if (stored != NULL) {
-        ARRAY_PUSH(*messages, stored);
-    }
-}
-
-static void list_closings(const Call *call, const JeopardyRun *run, const JeopardyResult *result)
+/* A month that an earlier run closed is read from the database. */
+static void add_closings(const Call *call, const JeopardyRun *run, const DomainClosings *done)
 {
     Fairshare__V1__RunJeopardyResponse *response = call->response;
-    ClosingMessages messages = {0};
-    response->refusals = arena_new(call->arena, result->count, sizeof(*response->refusals));
-    for (size_t i = 0; i < result->count; i++) {
-        const DomainClosings *done = &result->items[i];
-        if (done->was_closed) {
-            add_stored(call, done->domain, run->last_month.value, &messages);
-        }
-        for (size_t j = 0; j < done->closings.count; j++) {
-            ARRAY_PUSH(messages, closing_to_message(call->arena, &done->closings.items[j]));
-        }
-        if (done->is_held_up) {
-            response->refusals[response->n_refusals++] =
-                arena_copy_text(call->arena, done->refusal.message);
-        }
+    ClosingFilter filter = {done->domain->entity.id, .domain_name = done->domain->entity.name};
+    Fairshare__V1__Closing *stored =
+        done->was_closed ? closing_read(call->database, &filter, run->last_month.value, call->arena)
+                         : NULL;
+    if (stored != NULL) {
+        MESSAGE_APPEND(call->arena, response, months, stored);
     }
-    response->n_months = messages.count;
-    response->months = arena_take_pointers(call->arena, messages.items, messages.count);
+    for (size_t i = 0; i < done->closings.count; i++) {
+        MESSAGE_APPEND(call->arena, response, months,
+                       closing_to_message(call->arena, &done->closings.items[i]));
+    }
+    if (done->is_held_up) {
+        MESSAGE_APPEND_TEXT(call->arena, response, refusals, done->refusal.message);
+    }
 }
 
-bool handle_run_jeopardy(Call *call)
+HANDLER(RunJeopardy)
 {
-    const Fairshare__V1__RunJeopardyRequest *request = call->request;
     JeopardyRun run = {
         .is_dry_run = request->dry_run, .is_forced = request->force, .author = call->author};
     run.domain = text_is_given(request->domain) ? call_domain(call, request->domain) : NULL;
@@ -110,8 +88,8 @@ bool handle_run_jeopardy(Call *call)
     }
     JeopardyResult result = {0};
     bool is_done = jeopardy_run(call->engine, &run, &result, call->error);
-    if (is_done) {
-        list_closings(call, &run, &result);
+    for (size_t i = 0; is_done && i < result.count; i++) {
+        add_closings(call, &run, &result.items[i]);
     }
     jeopardy_result_free(&result);
     return is_done;
@@ -139,20 +117,18 @@ static const ProtobufCMessage *report_closings(Database *database, const void *i
 {
     const ClosingsQuery *query = input;
     Fairshare__V1__ListClosingsResponse *response = ARENA_MESSAGE(arena, list_closings_response);
-    response->months = arena_new(arena, MONTHS_PER_YEAR, sizeof(*response->months));
     for (int i = 0; i < query->month_count; i++) {
         Fairshare__V1__Closing *closing =
             closing_read(database, &query->filter, query->first_month + i, arena);
         if (closing != NULL) {
-            response->months[response->n_months++] = closing;
+            MESSAGE_APPEND(arena, response, months, closing);
         }
     }
     return &response->base;
 }
 
-bool handle_list_closings(Call *call, Readers *readers)
+HANDLER_OF(ListClosings, Readers *readers)
 {
-    const Fairshare__V1__ListClosingsRequest *request = call->request;
     const Domain *domain = call_domain(call, request->domain);
     OptionalAmount month;
     if (domain == NULL || !read_month(call, request->month, &month)) {
@@ -172,17 +148,13 @@ bool handle_list_closings(Call *call, Readers *readers)
         query.first_month = calendar_nth_month(&domain->calendar, request->year, 1);
         query.month_count = MONTHS_PER_YEAR;
     }
-    readers_answer(readers, call, report_closings, &query, sizeof(query));
-    return true;
+    return ANSWER_WITH_REPORT(readers, call, report_closings, query);
 }
 
-bool handle_waive_penalty(Call *call)
+HANDLER(WaivePenalty)
 {
-    const Fairshare__V1__WaivePenaltyRequest *request = call->request;
-    Fairshare__V1__WaivePenaltyResponse *response = call->response;
     const Domain *domain = call_domain(call, request->domain);
-    const ShareNode *project =
-        domain != NULL ? project_require(call->site, request->project, call->error) : NULL;
+    const ShareNode *project = domain != NULL ? call_project(call, request->project) : NULL;
     OptionalAmount month;
     if (project == NULL || !read_month(call, request->month, &month) ||
         !jeopardy_waive(call->engine, share_node_account(project, domain), &month, request->undo,
@@ -209,31 +181,35 @@ static Fairshare__V1__ProjectForecast *forecast_to_message(Arena *arena,
     return message;
 }
 
-bool handle_get_jeopardy_forecast(Call *call)
+Fairshare__V1__GetJeopardyForecastResponse
+closing_forecast_to_message(const Call *call, const Domain *domain, const ShareNode *project)
 {
-    const Fairshare__V1__GetJeopardyForecastRequest *request = call->request;
-    Fairshare__V1__GetJeopardyForecastResponse *response = call->response;
+    Fairshare__V1__GetJeopardyForecastResponse message =
+        FAIRSHARE__V1__GET_JEOPARDY_FORECAST_RESPONSE__INIT;
+    Month month = calendar_month(&domain->calendar, engine_now(call->engine));
+    message.domain = domain->entity.name;
+    message.time = engine_now(call->engine);
+    message.month = arena_copy_text(call->arena, month_format(month).text);
+    message.month_end_time = calendar_month_span(&domain->calendar, month).until;
+    ProjectForecasts forecasts = forecast_closing(call->engine, domain);
+    Visibility visibility = visibility_of_allocations(call);
+    for (size_t i = 0; i < forecasts.count; i++) {
+        if (award_is_listed(forecasts.items[i].account, project, &visibility)) {
+            MESSAGE_APPEND(call->arena, &message, projects,
+                           forecast_to_message(call->arena, &forecasts.items[i]));
+        }
+    }
+    ARRAY_FREE(forecasts);
+    return message;
+}
+
+HANDLER(GetJeopardyForecast)
+{
     const Domain *domain = call_domain(call, request->domain);
     ShareNode *project = NULL;
     if (domain == NULL || !call_optional_project(call, request->project, &project)) {
         return false;
     }
-    Month month = calendar_month(&domain->calendar, engine_now(call->engine));
-    response->domain = domain->entity.name;
-    response->time = engine_now(call->engine);
-    response->month = arena_copy_text(call->arena, month_format(month).text);
-    response->month_end_time = calendar_month_span(&domain->calendar, month).until;
-    ProjectForecasts forecasts = forecast_closing(call->engine, domain);
-    response->projects = arena_new(call->arena, forecasts.count, sizeof(*response->projects));
-    Visibility visibility = visibility_of_allocations(call);
-    for (size_t i = 0; i < forecasts.count; i++) {
-        const Account *account = forecasts.items[i].account;
-        if (award_concerns(account, project) &&
-            visibility_has_node(&visibility, account->node->entity.id)) {
-            response->projects[response->n_projects++] =
-                forecast_to_message(call->arena, &forecasts.items[i]);
-        }
-    }
-    ARRAY_FREE(forecasts);
+    *response = closing_forecast_to_message(call, domain, project);
     return true;
 }

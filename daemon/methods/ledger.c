@@ -1,14 +1,25 @@
-#include "lib/engine/ledger/ledger.h"
-
+/* The methods on allocations: making, reversing, importing and listing the ledger's entries, and
+ * showing the balances that follow from them. The monthly closings are in jeopardy.c. */
 #include <inttypes.h>
 
 #include "daemon/methods/handlers.h"
 #include "daemon/store/ledger.h"
+#include "lib/engine/analysis/projection.h"
 #include "lib/engine/commands/allocations.h"
+#include "lib/engine/commands/award_import.h"
+#include "lib/engine/ledger/closing.h"
+#include "lib/engine/ledger/ledger.h"
 
-/* The entries that a call has made, and the fields of its response that list them. */
+enum {
+    IMPORTED_ROWS_MAX = 20000,
+    HISTORY_PROJECTS_MAX = 50,
+};
+
+/* --- Entries --- */
+
+/* The entries that a call has made, and the fields of its response that will list them. */
 typedef struct {
-    size_t count_before;
+    size_t count_before; /* of all entries, before the call */
     Fairshare__V1__Entry ***entries;
     size_t *count;
 } NewEntries;
@@ -22,6 +33,7 @@ static void read_new_entries(Call *call, void *state)
     *new->entries = entries_read(call->database, &filter, call->arena, new->count);
 }
 
+/* The response has the entries as they are stored, so a later write step reads them. */
 static void list_new_entries(Call *call, NewEntries new)
 {
     NewEntries *state = arena_new(call->arena, 1, sizeof(*state));
@@ -29,7 +41,7 @@ static void list_new_entries(Call *call, NewEntries new)
     call_continue(call, read_new_entries, state);
 }
 
-/* A removed project may still give up its time, but gets none. */
+/* Time may be taken from a removed project, but not given to one. */
 static Account *find_account(const Call *call, const Domain *domain, const char *name,
                              bool may_be_removed)
 {
@@ -58,10 +70,8 @@ static bool read_entry_request(const Call *call, const Domain *domain, EntryRequ
                                call->error);
 }
 
-bool handle_add_entry(Call *call)
+HANDLER(AddEntry)
 {
-    const Fairshare__V1__AddEntryRequest *request = call->request;
-    Fairshare__V1__AddEntryResponse *response = call->response;
     const Domain *domain = call_domain(call, request->domain);
     size_t count_before = call->site->entries.count;
     EntryRequest entry;
@@ -73,7 +83,7 @@ bool handle_add_entry(Call *call)
     return true;
 }
 
-/* The first penalty that stands, of those that were worked out with the grant; or NULL. */
+/* The first penalty that was calculated with the grant and has not been reversed; or NULL. */
 static const LedgerEntry *penalty_after(const LedgerEntry *grant)
 {
     const EntryList *entries = &grant->account->funding->entries;
@@ -87,10 +97,8 @@ static const LedgerEntry *penalty_after(const LedgerEntry *grant)
     return NULL;
 }
 
-bool handle_reverse_entry(Call *call)
+HANDLER(ReverseEntry)
 {
-    const Fairshare__V1__ReverseEntryRequest *request = call->request;
-    Fairshare__V1__ReverseEntryResponse *response = call->response;
     size_t count_before = call->site->entries.count;
     if (!ledger_reverse(call->engine, request->id, (Signature){call->author, request->reason},
                         call->error)) {
@@ -99,12 +107,11 @@ bool handle_reverse_entry(Call *call)
     list_new_entries(call, (NewEntries){count_before, &response->entries, &response->n_entries});
     const LedgerEntry *penalty = penalty_after(call->site->entries.items[request->id - 1]);
     if (penalty != NULL) {
-        Error warning;
-        error_set(&warning, ERROR_NONE,
-                  "entry %" PRId64 ", a penalty that counted on this grant, still stands; reverse "
-                  "it too if it was not deserved",
-                  penalty->id);
-        response->warning = arena_copy_text(call->arena, warning.message);
+        Sentence warning = sentence_format(
+            "entry %" PRId64 ", a penalty that counted on this grant, still stands; reverse "
+            "it too if it was not deserved",
+            penalty->id);
+        response->warning = arena_copy_text(call->arena, warning.text);
     }
     return true;
 }
@@ -116,31 +123,309 @@ static const ProtobufCMessage *report_entries(Database *database, const void *fi
     return &response->base;
 }
 
-bool handle_list_entries(Call *call, Readers *readers)
+HANDLER_OF(ListEntries, Readers *readers)
 {
-    const Fairshare__V1__ListEntriesRequest *request = call->request;
     const Domain *domain = call_domain(call, request->domain);
     if (domain == NULL) {
         return false;
     }
     EntryFilter filter = {domain->entity.id, .includes_beneath = true, .year = request->year,
                           .calendar = domain->calendar};
-    if (!call_filter(call, &call->site->share_nodes, ENTITY_PROJECT, request->project,
-                     &filter.project)) {
+    return call_filter(call, &call->site->share_nodes, ENTITY_PROJECT, request->project,
+                       &filter.project) &&
+           ANSWER_WITH_REPORT(readers, call, report_entries, filter);
+}
+
+/* --- ImportAwards --- */
+
+static AwardRow read_row(const Fairshare__V1__AwardRow *row)
+{
+    return (AwardRow){
+        .line = row->line,
+        .project = row->project,
+        .parent = row->parent,
+        .amount = row->amount,
+        .date = row->date,
+        .reason = row->reason,
+        .users = row->users,
+        .user_count = row->n_users,
+        .shares = OPTIONAL_FIELD(row, shares),
+        .user_shares = OPTIONAL_FIELD(row, user_shares),
+        .rate = row->recovery_rate,
+    };
+}
+
+static Fairshare__V1__ImportedProject *
+imported_project_to_message(Arena *arena, const Domain *domain, const ImportedProject *project)
+{
+    Fairshare__V1__ImportedProject *message = ARENA_MESSAGE(arena, imported_project);
+    message->project = arena_copy_text(arena, project->entity.name);
+    message->is_new = project->is_new;
+    message->year = (int32_t)project->date.year;
+    if (project->gets_award) {
+        message->amount = project->said.amount;
+        message->day = arena_copy_text(
+            arena, day_format(calendar_day(&domain->calendar, project->date.time)).text);
+    }
+    for (size_t i = 0; i < project->new_users.count; i++) {
+        MESSAGE_APPEND(arena, message, new_users,
+                       arena_copy_text(arena, project->new_users.items[i]));
+    }
+    return message;
+}
+
+HANDLER(ImportAwards)
+{
+    if (request->n_rows > IMPORTED_ROWS_MAX) {
+        return FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,
+                    "%zu rows are over the limit of %d; split the file", request->n_rows,
+                    IMPORTED_ROWS_MAX);
+    }
+    Domain *domain = call_domain(call, request->domain);
+    EntryDate default_date;
+    if (domain == NULL || !ledger_resolve_date(call->engine, domain, request->year, request->date,
+                                               &default_date, call->error)) {
         return false;
     }
-    readers_answer(readers, call, report_entries, &filter, sizeof(filter));
+    AwardRow *rows = arena_new(call->arena, request->n_rows, sizeof(*rows));
+    for (size_t i = 0; i < request->n_rows; i++) {
+        rows[i] = read_row(request->rows[i]);
+    }
+    AwardImport import = {
+        .domain = domain,
+        .rows = rows,
+        .row_count = request->n_rows,
+        .year = request->year,
+        .date = request->date,
+        .signature = {call->author, request->reason},
+        .is_dry_run = request->dry_run,
+    };
+    AwardImportResult result = {0};
+    response->applied = award_import(call->engine, &import, &result);
+    response->problems = problems_to_messages(call->arena, &result.problems, &response->n_problems);
+    for (size_t i = 0; result.problems.count == 0 && i < result.projects.all.count; i++) {
+        const ImportedProject *project = (const ImportedProject *)result.projects.all.items[i];
+        MESSAGE_APPEND(call->arena, response, projects,
+                       imported_project_to_message(call->arena, domain, project));
+    }
+    award_import_result_free(&result);
     return true;
 }
 
-bool handle_reset_values(Call *call)
+/* --- ListBalances --- */
+
+typedef struct {
+    const Call *call;
+    const Domain *domain;
+    RunningTotals *running;
+    int64_t *pending;
+    Projections projections;
+} Balances;
+
+/* An expired award is not shown once its project is removed, or is under a project with an award.
+ */
+static bool is_worth_showing(const Account *account)
 {
-    const Fairshare__V1__ResetValuesRequest *request = call->request;
+    if (account->funding->has_award) {
+        return true;
+    }
+    for (const ShareNode *above = account->node->parent; above != NULL; above = above->parent) {
+        if (share_node_account(above, account->domain)->funding->has_award) {
+            return false;
+        }
+    }
+    return account->funding->had_award && !account->node->entity.removed;
+}
+
+static int compare_to_project(const void *name, const void *projection)
+{
+    return strcmp(name, ((const Projection *)projection)->account->node->entity.name);
+}
+
+static void add_run_out_time(const Balances *balances, Fairshare__V1__Balance *message)
+{
+    const Projections *projections = &balances->projections;
+    const Projection *projection = bsearch(message->project, projections->items, projections->count,
+                                           sizeof(*projection), compare_to_project);
+    int64_t time = projection_run_out_time(projection, message->usage);
+    if (time != TIME_NEVER) {
+        message->run_out_time = time;
+        Day day = calendar_day(&balances->domain->calendar, time);
+        message->run_out_day = arena_copy_text(balances->call->arena, day_format(day).text);
+    }
+}
+
+static Fairshare__V1__Balance *balance_to_message(const Balances *balances, const Account *account)
+{
+    Balance balance = balance_of(account, balances->running);
+    Fairshare__V1__Balance *message = ARENA_MESSAGE(balances->call->arena, balance);
+    message->project = account->node->entity.name;
+    message->allocation = balance.allocation;
+    message->usage = balance.usage;
+    message->balance = balance.balance;
+    message->running = balances->running[account->node->entity.id].unspent;
+    message->pending = balances->pending[account->node->entity.id];
+    message->exhausted = balance.is_exhausted;
+    message->expired = !account->funding->has_award;
+    if (balance.balance > 0 && balances->projections.items != NULL) {
+        add_run_out_time(balances, message);
+    }
+    return message;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp((*(Fairshare__V1__Balance *const *)a)->project,
+                  (*(Fairshare__V1__Balance *const *)b)->project);
+}
+
+Fairshare__V1__ListBalancesResponse balances_to_message(const Call *call, const Domain *domain,
+                                                        const ShareNode *project)
+{
+    const Site *site = call->site;
+    int64_t year = calendar_year(&domain->calendar, site->now);
+    Balances balances = {call, domain, running_totals(site, domain, year),
+                         .pending = pending_charges(site, domain)};
+    if (ledger_find_year(domain->ledger, year) != NULL) {
+        Worksheet sheet = worksheet_of(site, domain, year);
+        balances.projections = projections_of(call->engine, &sheet);
+        ARRAY_FREE(sheet.projects);
+    }
+    Fairshare__V1__ListBalancesResponse message = FAIRSHARE__V1__LIST_BALANCES_RESPONSE__INIT;
+    message.domain = domain->entity.name;
+    message.time = site->now;
+    message.year = (int32_t)year;
+    message.year_end_time = calendar_year_span(&domain->calendar, year).until;
+    Visibility visibility = visibility_of_allocations(call);
+    for (size_t i = 0; i < domain->ledger->holders.count; i++) {
+        const Account *account = domain->ledger->holders.items[i];
+        if (is_worth_showing(account) && award_is_listed(account, project, &visibility)) {
+            MESSAGE_APPEND(call->arena, &message, balances, balance_to_message(&balances, account));
+        }
+    }
+    MESSAGE_SORT(&message, balances, compare_names);
+    free(balances.running);
+    free(balances.pending);
+    projections_free(&balances.projections);
+    return message;
+}
+
+HANDLER(ListBalances)
+{
     const Domain *domain = call_domain(call, request->domain);
-    ShareNode *top = NULL;
-    if (domain == NULL || !call_optional_project(call, request->project, &top)) {
+    ShareNode *project = NULL;
+    if (domain == NULL || !call_optional_project(call, request->project, &project)) {
         return false;
     }
-    allocations_reset_values(call->engine, domain, top);
+    *response = balances_to_message(call, domain, project);
+    return true;
+}
+
+/* --- GetBalanceHistory --- */
+
+static bool is_from_closing(const LedgerEntry *entry)
+{
+    return entry->kind == ENTRY_REWARD || entry->kind == ENTRY_PENALTY ||
+           entry->kind == ENTRY_EXPIRY;
+}
+
+/* `year_usage` is the usage from the start of the year to the end of the month. */
+static void add_balance(Fairshare__V1__BalanceMonth *message, const Worksheet *sheet,
+                        const Account *account, int64_t year_usage, int64_t now)
+{
+    int64_t last = amount_min(message->end_time - 1, now);
+    message->after = amount_add(allocation_of(account, sheet->year.year, last), -year_usage);
+    message->before = message->after;
+    for (size_t i = 0; i < account->funding->entries.count; i++) {
+        const LedgerEntry *entry = account->funding->entries.items[i];
+        if (!entry_counts(entry) || entry->effective_time < message->start_time ||
+            entry->effective_time > last) {
+            continue;
+        }
+        if (entry_is_grant(entry)) {
+            message->granted = amount_add(message->granted, entry->amount);
+        } else if (is_from_closing(entry)) {
+            message->before = amount_add(message->before, -entry->amount);
+        }
+    }
+}
+
+static Fairshare__V1__BalanceMonth *month_to_message(Arena *arena, const Worksheet *sheet,
+                                                     const WorksheetProject *project, int number)
+{
+    const Calendar *calendar = &sheet->domain->calendar;
+    Month month = calendar_nth_month(calendar, sheet->year.year, number);
+    Span span = calendar_month_span(calendar, month);
+    Fairshare__V1__BalanceMonth *message = ARENA_MESSAGE(arena, balance_month);
+    message->month = arena_copy_text(arena, month_format(month).text);
+    message->start_time = span.from;
+    message->end_time = span.until;
+    message->closed = number <= sheet->year.last_closed;
+    int64_t ceiling = closing_ceiling(sheet, project, number);
+    if (ceiling != CLOSING_NO_BOUND) {
+        SET_OPTIONAL(message, ceiling, amount_given(ceiling));
+    }
+    return message;
+}
+
+static Fairshare__V1__BalanceHistory *history_to_message(const Call *call, const Worksheet *sheet,
+                                                         const WorksheetProject *project)
+{
+    Fairshare__V1__BalanceHistory *message = ARENA_MESSAGE(call->arena, balance_history);
+    message->project = project->account->node->entity.name;
+    int64_t year_usage = 0;
+    for (int number = 1; number <= MONTHS_PER_YEAR; number++) {
+        Fairshare__V1__BalanceMonth *month = month_to_message(call->arena, sheet, project, number);
+        if (month->start_time <= engine_now(call->engine)) {
+            const WorksheetMonth *figures = &project->months[number];
+            month->usage = amount_add(figures->usage, -figures->refunded);
+            year_usage = amount_add(year_usage, month->usage);
+            add_balance(month, sheet, project->account, year_usage, engine_now(call->engine));
+        }
+        MESSAGE_APPEND(call->arena, message, months, month);
+    }
+    return message;
+}
+
+static bool is_asked_for(const Call *call, const ShareNode *node)
+{
+    const Fairshare__V1__GetBalanceHistoryRequest *request = call->request;
+    for (size_t i = 0; i < request->n_projects; i++) {
+        if (name_find_ever(&call->site->share_nodes.names, request->projects[i]) == node) {
+            return true;
+        }
+    }
+    return false;
+}
+
+HANDLER(GetBalanceHistory)
+{
+    const Domain *domain = call_domain(call, request->domain);
+    if (domain == NULL) {
+        return false;
+    }
+    if (request->n_projects > HISTORY_PROJECTS_MAX) {
+        return FAIL(call->error, ERROR_INVALID_ARGUMENT,
+                    "%zu projects are too many; ask for at most %d at a time", request->n_projects,
+                    HISTORY_PROJECTS_MAX);
+    }
+    int64_t year = calendar_year(&domain->calendar, engine_now(call->engine));
+    response->domain = domain->entity.name;
+    response->time_zone = arena_copy_text(call->arena, domain->settings.time_zone);
+    response->time = engine_now(call->engine);
+    response->year = (int32_t)year;
+    if (ledger_find_year(domain->ledger, year) == NULL) {
+        return true;
+    }
+    Worksheet sheet = worksheet_of(call->site, domain, year);
+    Visibility visibility = visibility_of_allocations(call);
+    for (size_t i = 0; i < sheet.projects.count; i++) {
+        const ShareNode *node = sheet.projects.items[i].account->node;
+        if (is_asked_for(call, node) && visibility_has_node(&visibility, node->entity.id)) {
+            MESSAGE_APPEND(call->arena, response, projects,
+                           history_to_message(call, &sheet, &sheet.projects.items[i]));
+        }
+    }
+    ARRAY_FREE(sheet.projects);
     return true;
 }

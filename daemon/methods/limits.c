@@ -1,8 +1,7 @@
+/* The methods that set and list limits, projects' dates and suspensions. */
 #include <strings.h>
 
-#include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
-#include "daemon/rpc/lookups.h"
 #include "lib/engine/commands/limits.h"
 #include "lib/engine/queue/limit_check.h"
 #include "proto/codec/limit_amounts.h"
@@ -45,7 +44,7 @@ static bool read_amounts(const Fairshare__V1__SetLimitsRequest *request, LimitsE
     return true;
 }
 
-/* A last day lasts until the next begins. */
+/* An end date includes the whole of that day. */
 static bool read_date(const Call *call, const char *text, bool is_end, OptionalAmount *time)
 {
     time->given = text_is_given(text);
@@ -53,8 +52,7 @@ static bool read_date(const Call *call, const char *text, bool is_end, OptionalA
         time->value = is_end ? TIME_NEVER : 0;
         return true;
     }
-    const Site *site = call->site;
-    Calendar calendar = {.zone = *zones_find(&site->zones, site->settings.time_zone)};
+    Calendar calendar = {.zone = *zones_find(&call->site->zones, call->site->settings.time_zone)};
     Day day = 0;
     if (is_end && day_parse(text, &day, call->error)) {
         time->value = calendar_day_start(&calendar, day + 1);
@@ -63,10 +61,8 @@ static bool read_date(const Call *call, const char *text, bool is_end, OptionalA
     return calendar_parse_date(&calendar, text, &time->value, call->error);
 }
 
-bool handle_set_limits(Call *call)
+HANDLER(SetLimits)
 {
-    const Fairshare__V1__SetLimitsRequest *request = call->request;
-    Fairshare__V1__SetLimitsResponse *response = call->response;
     LimitScope scope = {0};
     LimitsEdit edit = {.suspended = OPTIONAL_FIELD(request, suspended), .reason = request->reason};
     bool is_done = read_scope(call, request->scope, &scope) &&
@@ -88,7 +84,7 @@ static Fairshare__V1__LimitScope *scope_to_message(Arena *arena, const LimitScop
     return message;
 }
 
-/* `user` may be empty. */
+/* The highest count among the counters that apply to `user`, or among all if `user` is empty. */
 static int64_t largest_total(const Limits *limits, const char *user, LimitKind kind)
 {
     int64_t largest = 0;
@@ -134,8 +130,8 @@ static bool is_member_beneath(const Visibility *visibility, const ShareNode *pro
     return is_member;
 }
 
-static bool is_listed(const Visibility *visibility, const LimitScope *scope,
-                      const ShareNode *project, const char *user)
+static bool matches_filter(const Visibility *visibility, const LimitScope *scope,
+                           const ShareNode *project, const char *user)
 {
     if ((scope->project != NULL && scope->project->entity.removed) ||
         (scope->job_class != NULL && scope->job_class->entity.removed)) {
@@ -154,8 +150,9 @@ static bool is_listed(const Visibility *visibility, const LimitScope *scope,
             share_node_is_within(scope->project, project));
 }
 
-/* A limit on a user in all projects is that user's own business. */
-static bool is_in_sight(const Call *call, const Visibility *visibility, const LimitScope *scope)
+/* A limit on one user in all projects is shown only to that user, and to callers who see
+ * everything. */
+static bool is_visible(const Call *call, const Visibility *visibility, const LimitScope *scope)
 {
     if (scope->project == NULL) {
         return visibility_is_full(visibility) || scope->user[0] == '\0' ||
@@ -168,10 +165,8 @@ static bool is_in_sight(const Call *call, const Visibility *visibility, const Li
                      (membership && visibility_has_node(visibility, membership->id));
 }
 
-bool handle_list_limits(Call *call)
+HANDLER(ListLimits)
 {
-    const Fairshare__V1__ListLimitsRequest *request = call->request;
-    Fairshare__V1__ListLimitsResponse *response = call->response;
     ShareNode *project = NULL;
     if (!call_optional_project(call, request->project, &project) ||
         !call_optional_user(call, request->user)) {
@@ -182,17 +177,16 @@ bool handle_list_limits(Call *call)
     if (project != NULL && !visibility_has_node(&visibility, project->entity.id)) {
         return true;
     }
-    /* What another user has in use would show through a limit on each user. */
+    /* The counters of a limit on each user would reveal what other users are running. */
     const char *counted_user = visibility_is_full(&visibility) ? request->user : call->author;
     const LimitsList *all = &call->site->limits;
-    response->limits = arena_new(call->arena, all->count, sizeof(*response->limits));
     for (size_t i = 0; i < all->count; i++) {
         const Limits *limits = all->items[i];
         if (!limits_are_empty(limits) &&
-            is_listed(&visibility, &limits->scope, project, request->user) &&
-            is_in_sight(call, &visibility, &limits->scope)) {
-            response->limits[response->n_limits++] =
-                limits_to_message(call->arena, limits, &visibility, counted_user);
+            matches_filter(&visibility, &limits->scope, project, request->user) &&
+            is_visible(call, &visibility, &limits->scope)) {
+            MESSAGE_APPEND(call->arena, response, limits,
+                           limits_to_message(call->arena, limits, &visibility, counted_user));
         }
     }
     return true;

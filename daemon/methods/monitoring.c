@@ -1,4 +1,5 @@
-/* Health, and the metrics. No label names a project, a user or a job. */
+/* The methods that report on the daemon itself: its status, settings, health and metrics. No label
+ * of a metric names a project, a user or a job. */
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -6,6 +7,136 @@
 #include "daemon/methods/handlers.h"
 #include "daemon/metrics/metrics.h"
 #include "lib/engine/commands/jeopardy.h"
+#include "lib/engine/commands/settings.h"
+#include "lib/engine/commands/share_tree.h"
+
+enum {
+    CERTIFICATE_NOTICE_DAYS = 14,
+};
+
+/* --- GetStatus and ListSettings --- */
+
+static void add_warning(const Call *call, const char *warning)
+{
+    Fairshare__V1__GetStatusResponse *status = call->response;
+    MESSAGE_APPEND_TEXT(call->arena, status, warnings, warning);
+}
+
+static void add_daemon_warnings(const Call *call, const Monitor *monitor)
+{
+    commit_check_files(monitor->committer);
+    const Error *problems[] = {commit_refusal(monitor->committer),
+                               clock_watch_warning(monitor->clock_watch),
+                               readers_log_warning(monitor->readers), monitor->config_error};
+    for (size_t i = 0; i < COUNT_OF(problems); i++) {
+        if (problems[i]->code != ERROR_NONE) {
+            add_warning(call, problems[i]->message);
+        }
+    }
+    int64_t expiry_time = tls_expiry_time(network_tls(monitor->network));
+    if (expiry_time != 0 && expiry_time < time(NULL) + CERTIFICATE_NOTICE_DAYS * SECONDS_PER_DAY) {
+        Sentence warning = sentence_format(
+            "the daemon's certificate is valid only until %s; replace it, and reload",
+            units_format_time(expiry_time).text);
+        add_warning(call, warning.text);
+    }
+    int64_t lag = engine_now(call->engine) - clock_now(call->clock);
+    if (lag > CLOCK_ROUNDING) {
+        Sentence warning = sentence_format(
+            "the clock is %s behind the daemon's time, which stands still until it catches up",
+            units_format_duration(lag).text);
+        add_warning(call, warning.text);
+    }
+}
+
+static void add_site_warnings(const Call *call)
+{
+    /* Warnings about duplicate names reveal which projects have awards. */
+    if (rights_include(&call->rights, ROLE_READER)) {
+        NameWarnings duplicates = duplicate_name_warnings(call->engine);
+        for (size_t i = 0; i < duplicates.count; i++) {
+            add_warning(call, duplicates.items[i].message);
+        }
+        ARRAY_FREE(duplicates);
+    }
+    Error warning;
+    REGISTRY_FOREACH(Partition, partition, &call->site->partitions) {
+        if (partition_is_overfull(partition, &warning)) {
+            add_warning(call, warning.message);
+        }
+    }
+    REGISTRY_FOREACH(Domain, domain, &call->site->domains) {
+        if (jeopardy_is_overdue(call->engine, domain, &warning)) {
+            add_warning(call, warning.message);
+        }
+    }
+}
+
+static void describe_site(Call *call, Fairshare__V1__GetStatusResponse *status)
+{
+    const Site *site = call->site;
+    REGISTRY_FOREACH(Entity, node, &site->share_nodes) {
+        status->projects += node->kind == ENTITY_PROJECT;
+        status->memberships += node->kind == ENTITY_MEMBERSHIP;
+    }
+    REGISTRY_FOREACH(Partition, partition, &site->partitions) {
+        MESSAGE_APPEND(call->arena, status, partitions,
+                       partition_to_message(call->arena, partition));
+        status->pending_jobs += partition->jobs.pending;
+        status->running_jobs += partition->jobs.running;
+    }
+    REGISTRY_FOREACH(Cluster, cluster, &site->clusters) {
+        Fairshare__V1__Cluster *message = ARENA_MESSAGE(call->arena, cluster);
+        message->name = cluster->entity.name;
+        message->heard_time = cluster->heard_time;
+        message->open_sync_id = cluster->sync_open ? cluster->sync_id : 0;
+        MESSAGE_APPEND(call->arena, status, clusters, message);
+    }
+    Fairshare__V1__ListBookingsResponse list = FAIRSHARE__V1__LIST_BOOKINGS_RESPONSE__INIT;
+    handle_ListBookings(call, NULL, &list);
+    status->bookings = list.bookings;
+    status->n_bookings = list.n_bookings;
+}
+
+HANDLER_OF(GetStatus, Monitor *monitor)
+{
+    response->version = FAIRSHARED_VERSION;
+    response->time = engine_now(call->engine);
+    response->manual_clock = call->clock->is_manual;
+    response->sequence = call->sequence;
+    describe_site(call, response);
+    for (size_t i = 0; i < network_port_count(monitor->network); i++) {
+        MESSAGE_APPEND_TEXT(call->arena, response, urls, network_url(monitor->network, i)->text);
+    }
+    if (monitor->group != NULL) {
+        Fairshare__V1__ListMembersResponse members = FAIRSHARE__V1__LIST_MEMBERS_RESPONSE__INIT;
+        group_list_members(monitor->group, call->arena, &members);
+        response->member = members.answered_by;
+        response->leader = members.leader;
+        group_add_warnings(monitor->group, &members, call->arena, response);
+    }
+    add_daemon_warnings(call, monitor);
+    add_site_warnings(call);
+    return true;
+}
+
+HANDLER_OF(ListSettings, Monitor *monitor)
+{
+    Arena *arena = call->arena;
+    for (size_t i = 0; i < CONFIG_SETTING_COUNT; i++) {
+        Fairshare__V1__SettingInfo *setting = ARENA_MESSAGE(arena, setting_info);
+        setting->key = arena_copy_text(arena, config_definition(i).key);
+        const char *value = i < SETTING_COUNT ? setting_text(&call->site->overrides, NULL, i)
+                                              : config_text(monitor->configured, i);
+        setting->value = arena_copy_text(arena, value);
+        setting->default_value = arena_copy_text(arena, config_definition(i).default_value);
+        setting->help = arena_copy_text(arena, config_definition(i).help);
+        MESSAGE_APPEND(arena, response, settings, setting);
+    }
+    return true;
+}
+
+/* --- GetHealth and GetMetrics --- */
 
 static bool is_writable(const Monitor *monitor)
 {
@@ -13,7 +144,7 @@ static bool is_writable(const Monitor *monitor)
            commit_refusal(monitor->committer)->code == ERROR_NONE;
 }
 
-/* Anybody may ask, so this names no file and no member. */
+/* Anybody may ask for the health, so the answer names no file and no member. */
 static const char *describe_problem(const Monitor *monitor)
 {
     if (!is_writable(monitor)) {
@@ -28,9 +159,8 @@ static const char *describe_problem(const Monitor *monitor)
     return warning->code != ERROR_NONE ? warning->message : "";
 }
 
-bool handle_get_health(Call *call, Monitor *monitor)
+HANDLER_OF(GetHealth, Monitor *monitor)
 {
-    Fairshare__V1__GetHealthResponse *response = call->response;
     response->ready = is_writable(monitor) && group_leads(monitor->group);
     response->problem = arena_copy_text(call->arena, describe_problem(monitor));
     return true;
@@ -90,8 +220,7 @@ static void expose_connections(Exposition *out, const Connections *connections,
 static void expose_jobs(Exposition *out, const Engine *engine)
 {
     expose_family(out, "fairshared_jobs", "Live jobs. Suspended ones count as running.");
-    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
-         at = partition_next(engine_site(engine), at)) {
+    REGISTRY_FOREACH(Partition, at, &engine_site(engine)->partitions) {
         const char *cluster = at->cluster->entity.name;
         const char *name = at->entity.name;
         expose_sample(out, LABELS("cluster", cluster, "partition", name, "state", "pending"),
@@ -104,8 +233,7 @@ static void expose_jobs(Exposition *out, const Engine *engine)
 static void expose_resource(Exposition *out, const Engine *engine, size_t resource, int64_t unit)
 {
     static const char *const measures[] = {"capacity", "available", "in_use"};
-    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
-         at = partition_next(engine_site(engine), at)) {
+    REGISTRY_FOREACH(Partition, at, &engine_site(engine)->partitions) {
         int64_t capacity = at->spec.capacity.of[resource];
         const int64_t amounts[] = {capacity, capacity - at->spec.unavailable.of[resource],
                                    at->in_use.of[resource]};
@@ -136,25 +264,19 @@ static void expose_site(Exposition *out, const Engine *engine)
                  engine_now(engine));
     expose_family(out, "fairshared_cluster_heard_time_seconds",
                   "When the cluster's resource manager last reported, or 0.");
-    for (size_t i = 0; i < engine_site(engine)->clusters.all.count; i++) {
-        const Cluster *cluster = (const Cluster *)engine_site(engine)->clusters.all.items[i];
-        if (!cluster->entity.removed) {
-            expose_sample(out, LABELS("cluster", cluster->entity.name), cluster->heard_time);
-        }
+    REGISTRY_FOREACH(Cluster, cluster, &engine_site(engine)->clusters) {
+        expose_sample(out, LABELS("cluster", cluster->entity.name), cluster->heard_time);
     }
     expose_family(out, "fairshared_closing_overdue",
                   "1 if a month that ended over three days ago has not been closed.");
-    for (size_t i = 0; i < engine_site(engine)->domains.all.count; i++) {
-        const Domain *domain = (const Domain *)engine_site(engine)->domains.all.items[i];
+    REGISTRY_FOREACH(Domain, domain, &engine_site(engine)->domains) {
         Error unused;
-        if (!domain->entity.removed) {
-            expose_sample(out, LABELS("domain", domain->entity.name),
-                          jeopardy_is_overdue(engine, domain, &unused));
-        }
+        expose_sample(out, LABELS("domain", domain->entity.name),
+                      jeopardy_is_overdue(engine, domain, &unused));
     }
 }
 
-/* Opening the file, and closing it again, would drop SQLite's locks. */
+/* Uses stat, because opening and closing the file would drop SQLite's locks. */
 static int64_t size_of_file(const char *path, const char *suffix)
 {
     char name[PATH_MAX + sizeof("-wal")];
@@ -203,10 +325,8 @@ static void expose_process(Exposition *out, const Clock *clock, const Monitor *m
                  monitor->counters->start_time);
 }
 
-bool handle_get_metrics(Call *call, Monitor *monitor)
+HANDLER_OF(GetMetrics, Monitor *monitor)
 {
-    Fairshare__V1__GetMetricsResponse *response = call->response;
-
     Exposition out = {.arena = call->arena};
     expose_process(&out, call->clock, monitor);
     expose_requests(&out, monitor->methods);

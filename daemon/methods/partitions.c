@@ -1,10 +1,63 @@
+/* The methods that set up the site: its domains, partitions, bookings and classes of jobs. */
 #include "lib/engine/commands/partitions.h"
-#include "daemon/api/messages.h"
 #include "daemon/methods/handlers.h"
 #include "lib/config/config.h"
+#include "lib/engine/commands/classes.h"
 #include "lib/engine/fairshare/policy.h"
 
-static PartitionEdit read_edit(Arena *arena, const Fairshare__V1__PartitionEdit *message)
+/* --- Domains --- */
+
+HANDLER(AddDomain)
+{
+    const SettingEdit *edits =
+        setting_edits_of(call->arena, request->settings, request->n_settings);
+    return config_refuse_host_settings(edits, request->n_settings, call->error) &&
+           domain_add(call->engine, request->name, edits, request->n_settings, call->error) != NULL;
+}
+
+HANDLER(ChangeDomain)
+{
+    Domain *domain = call_domain(call, request->name);
+    const SettingEdit *edits =
+        setting_edits_of(call->arena, request->settings, request->n_settings);
+    return domain != NULL && config_refuse_host_settings(edits, request->n_settings, call->error) &&
+           domain_change(call->engine, domain, edits, request->n_settings, call->error);
+}
+
+HANDLER(RemoveDomain)
+{
+    Domain *domain =
+        name_require(&call->site->domains.names, ENTITY_DOMAIN, request->name, call->error);
+    return domain != NULL && domain_remove(call->engine, domain, call->error);
+}
+
+static Fairshare__V1__Domain *domain_to_message(const Call *call, const Domain *domain)
+{
+    Fairshare__V1__Domain *message = ARENA_MESSAGE(call->arena, domain);
+    message->name = domain->entity.name;
+    Fraction width = domain_width(call->site, domain);
+    message->width = amount_divide_up((Wide)width.numerator, (Wide)width.denominator);
+    message->settings =
+        overrides_to_messages(call->arena, &domain->overrides, &message->n_settings);
+    REGISTRY_FOREACH(Partition, at, &call->site->partitions) {
+        if (at->domain == domain) {
+            MESSAGE_APPEND(call->arena, message, partitions, at->entity.name);
+        }
+    }
+    return message;
+}
+
+HANDLER(ListDomains)
+{
+    REGISTRY_FOREACH(Domain, domain, &call->site->domains) {
+        MESSAGE_APPEND(call->arena, response, domains, domain_to_message(call, domain));
+    }
+    return true;
+}
+
+/* --- Partitions --- */
+
+static PartitionEdit read_partition_edit(Arena *arena, const Fairshare__V1__PartitionEdit *message)
 {
     PartitionEdit edit = {0};
     if (message == NULL) {
@@ -25,21 +78,18 @@ static PartitionEdit read_edit(Arena *arena, const Fairshare__V1__PartitionEdit 
     return edit;
 }
 
-bool handle_add_partition(Call *call)
+HANDLER(AddPartition)
 {
-    const Fairshare__V1__AddPartitionRequest *request = call->request;
-    PartitionLocation place = {.cluster = request->cluster, .domain = request->domain};
-    PartitionEdit edit = read_edit(call->arena, request->edit);
+    PartitionLocation location = {.cluster = request->cluster, .domain = request->domain};
+    PartitionEdit edit = read_partition_edit(call->arena, request->edit);
     return config_refuse_host_settings(edit.settings, edit.setting_count, call->error) &&
-           partition_add(call->engine, request->name, place, &edit, call->error) != NULL;
+           partition_add(call->engine, request->name, location, &edit, call->error) != NULL;
 }
 
-bool handle_change_partition(Call *call)
+HANDLER(ChangePartition)
 {
-    const Fairshare__V1__ChangePartitionRequest *request = call->request;
-    Fairshare__V1__ChangePartitionResponse *response = call->response;
     Partition *partition = call_partition(call, request->name);
-    PartitionEdit edit = read_edit(call->arena, request->edit);
+    PartitionEdit edit = read_partition_edit(call->arena, request->edit);
     if (partition == NULL ||
         !config_refuse_host_settings(edit.settings, edit.setting_count, call->error) ||
         !partition_change(call->engine, partition, &edit, call->error)) {
@@ -52,17 +102,15 @@ bool handle_change_partition(Call *call)
     return true;
 }
 
-bool handle_move_partition(Call *call)
+HANDLER(MovePartition)
 {
-    const Fairshare__V1__MovePartitionRequest *request = call->request;
     Partition *partition = call_partition(call, request->name);
-    PartitionLocation place = {.cluster = request->cluster, .domain = request->domain};
-    return partition != NULL && partition_move(call->engine, partition, place, call->error);
+    PartitionLocation location = {.cluster = request->cluster, .domain = request->domain};
+    return partition != NULL && partition_move(call->engine, partition, location, call->error);
 }
 
-bool handle_remove_partition(Call *call)
+HANDLER(RemovePartition)
 {
-    const Fairshare__V1__RemovePartitionRequest *request = call->request;
     Partition *partition =
         name_require(&call->site->partitions.names, ENTITY_PARTITION, request->name, call->error);
     return partition != NULL && partition_remove(call->engine, partition, call->error);
@@ -79,7 +127,7 @@ static Fairshare__V1__Weights *weights_to_message(Arena *arena, const Weights *w
     return message;
 }
 
-static Fairshare__V1__Partition *partition_to_message(Arena *arena, const Partition *partition)
+Fairshare__V1__Partition *partition_to_message(Arena *arena, const Partition *partition)
 {
     const PartitionSpec *spec = &partition->spec;
     Resources available = spec->capacity;
@@ -101,22 +149,171 @@ static Fairshare__V1__Partition *partition_to_message(Arena *arena, const Partit
     return message;
 }
 
-Fairshare__V1__Partition **partitions_to_messages(const Call *call, size_t *count)
+HANDLER(ListPartitions)
 {
-    const Engine *engine = call->engine;
-    Fairshare__V1__Partition **messages =
-        arena_new(call->arena, engine_site(engine)->partitions.all.count, sizeof(*messages));
-    *count = 0;
-    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
-         at = partition_next(engine_site(engine), at)) {
-        messages[(*count)++] = partition_to_message(call->arena, at);
+    REGISTRY_FOREACH(Partition, partition, &call->site->partitions) {
+        MESSAGE_APPEND(call->arena, response, partitions,
+                       partition_to_message(call->arena, partition));
     }
-    return messages;
+    return true;
 }
 
-bool handle_list_partitions(Call *call)
+/* --- Bookings --- */
+
+/* Whether running jobs of other projects may still hold the booking's resources when it begins. */
+static bool is_in_doubt(const Booking *booking, int64_t now)
 {
-    Fairshare__V1__ListPartitionsResponse *response = call->response;
-    response->partitions = partitions_to_messages(call, &response->n_partitions);
+    Resources needed = booking_size(booking);
+    for (const Run *run = booking->partition->runs; run != NULL; run = run->next) {
+        bool is_insider =
+            booking->project && share_node_is_within(run->job->membership, booking->project);
+        if (!is_insider && job_assumed_end(run->job, now) > booking->span.from) {
+            resources_add(&needed, &run->job->shape.size, 1);
+        }
+    }
+    Resources capacity = partition_configured(booking->partition);
+    return !resources_fit(&needed, &capacity);
+}
+
+HANDLER(AddBooking)
+{
+    ShareNode *project = NULL;
+    Partition *partition = call_partition(call, request->partition);
+    if (partition == NULL || !call_optional_project(call, request->project, &project)) {
+        return false;
+    }
+    Booking booking = {
+        .partition = partition,
+        .project = project,
+        .span = {request->start_time != 0 ? request->start_time : engine_now(call->engine),
+                 request->end_time},
+        .is_whole = request->size == NULL,
+        .size = resources_of(request->size),
+        .author = (char *)call->author,
+        .reason = request->reason,
+    };
+    response->id = booking_add(call->engine, booking, call->error);
+    if (response->id != 0 && is_in_doubt(&booking, engine_now(call->engine))) {
+        response->warning = "running jobs may hold some of its resources when it begins; they are "
+                            "not stopped";
+    }
+    return response->id != 0;
+}
+
+HANDLER(RemoveBooking)
+{
+    return booking_remove(call->engine, request->id, call->error);
+}
+
+HANDLER(ListBookings)
+{
+    Visibility visibility = visibility_of_activity(call);
+    REGISTRY_FOREACH(Partition, at, &call->site->partitions) {
+        for (size_t i = 0; i < at->bookings.count; i++) {
+            const Booking *booking = &at->bookings.items[i];
+            if (booking->span.until > engine_now(call->engine)) {
+                MESSAGE_APPEND(call->arena, response, bookings,
+                               booking_to_message(call->arena, booking, &visibility));
+            }
+        }
+    }
+    return true;
+}
+
+/* --- Classes --- */
+
+static JobClassEdit read_class_edit(const Fairshare__V1__JobClassEdit *message)
+{
+    JobClassEdit edit = {0};
+    if (message == NULL) {
+        return edit;
+    }
+    edit.tier = OPTIONAL_FIELD(message, tier);
+    edit.charge_factor = message->charge_factor;
+    edit.usage_factor = message->usage_factor;
+    edit.max_time = OPTIONAL_FIELD(message, max_time);
+    edit.max_value = OPTIONAL_FIELD(message, max_value);
+    if (message->access != NULL) {
+        edit.replaces_access = true;
+        edit.projects = message->access->projects;
+        edit.project_count = message->access->n_projects;
+        edit.users = message->access->users;
+        edit.user_count = message->access->n_users;
+    }
+    return edit;
+}
+
+HANDLER(AddClass)
+{
+    JobClassEdit edit = read_class_edit(request->edit);
+    return job_class_add(call->engine, request->name, &edit, call->error) != NULL;
+}
+
+HANDLER(ChangeClass)
+{
+    JobClass *job_class = call_class(call, request->name);
+    JobClassEdit edit = read_class_edit(request->edit);
+    return job_class != NULL && job_class_change(call->engine, job_class, &edit, call->error);
+}
+
+HANDLER(RemoveClass)
+{
+    JobClass *job_class =
+        name_require(&call->site->classes.names, ENTITY_CLASS, request->name, call->error);
+    return job_class != NULL && job_class_remove(call->engine, job_class, call->error);
+}
+
+/* A user on the list may use the class in any project. Only that user, and callers who see
+ * everything, are shown the entry. */
+static Fairshare__V1__Access *access_to_message(Arena *arena, const Access *access,
+                                                const Visibility *visibility)
+{
+    Fairshare__V1__Access *message = ARENA_MESSAGE(arena, access);
+    for (size_t i = 0; i < access->users.count; i++) {
+        if (visibility_is_full(visibility) ||
+            strcmp(access->users.items[i], visibility->name) == 0) {
+            MESSAGE_APPEND(arena, message, users, access->users.items[i]);
+        }
+    }
+    for (size_t i = 0; i < access->projects.count; i++) {
+        const Entity *project = &access->projects.items[i]->entity;
+        if (visibility_has_node(visibility, project->id)) {
+            MESSAGE_APPEND(arena, message, projects, project->name);
+        }
+    }
+    return message;
+}
+
+static Fairshare__V1__JobClass *class_to_message(Arena *arena, const JobClass *job_class,
+                                                 const Visibility *visibility)
+{
+    Fairshare__V1__JobClass *message = ARENA_MESSAGE(arena, job_class);
+    message->name = job_class->entity.name;
+    message->tier = (int32_t)job_class->spec.tier;
+    message->charge_factor = fraction_to_text(arena, job_class->spec.charge_factor);
+    message->charge_factor_is_set = job_class->spec.charge_factor_is_set;
+    if (job_class->spec.usage_factor.given) {
+        Fraction stated = fraction_make((Wide)job_class->spec.usage_factor.value, MILLIONTHS);
+        message->usage_factor = fraction_to_text(arena, stated);
+    }
+    message->max_time = job_class->spec.max_time;
+    message->max_value = job_class->spec.max_value;
+    const Access *access = &job_class->access;
+    message->access = access_to_message(arena, access, visibility);
+    size_t shown = message->access->n_projects + message->access->n_users;
+    message->hidden_access_entries =
+        (int64_t)(access->projects.count + access->users.count - shown);
+    message->pending_jobs = job_class->jobs.pending;
+    message->running_jobs = job_class->jobs.running;
+    return message;
+}
+
+HANDLER(ListClasses)
+{
+    Visibility visibility = visibility_of_activity(call);
+    REGISTRY_FOREACH(JobClass, job_class, &call->site->classes) {
+        MESSAGE_APPEND(call->arena, response, classes,
+                       class_to_message(call->arena, job_class, &visibility));
+    }
     return true;
 }

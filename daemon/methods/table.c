@@ -6,16 +6,16 @@
 #include "daemon/timekeeping/clock_watch.h"
 
 /* Each handler gets an adapter that has the type Handler. */
-#define METHOD(name, kind, guard, handler)                                                         \
-    static bool run_##handler(Call *call, void *part)                                              \
+#define METHOD(name, kind, guard)                                                                  \
+    static bool run_##name(Call *call, void *part)                                                 \
     {                                                                                              \
         (void)part;                                                                                \
-        return handler(call);                                                                      \
+        return handle_##name(call, call->request, call->response);                                 \
     }
-#define METHOD_OF(Part, name, kind, guard, handler)                                                \
-    static bool run_##handler(Call *call, void *part)                                              \
+#define METHOD_OF(Part, name, kind, guard)                                                         \
+    static bool run_##name(Call *call, void *part)                                                 \
     {                                                                                              \
-        return handler(call, part);                                                                \
+        return handle_##name(call, call->request, call->response, part);                           \
     }
 #include "daemon/methods/table.h"
 #undef METHOD
@@ -59,10 +59,9 @@ static void add_own_command(MethodTable *table, const ProtobufCMessageDescriptor
 void methods_register(MethodTable *table, MethodParts *parts)
 {
     const Method rows[] = {
-#define METHOD(name, kind, guard, handler)                                                         \
-    {#name, METHOD_##kind, guard, run_##handler, .part = NULL},
-#define METHOD_OF(Part, name, kind, guard, handler)                                                \
-    {#name, METHOD_##kind, guard, run_##handler, .part = PART_OF_TYPE(Part)},
+#define METHOD(name, kind, guard) {#name, METHOD_##kind, guard, run_##name, .part = NULL},
+#define METHOD_OF(Part, name, kind, guard)                                                         \
+    {#name, METHOD_##kind, guard, run_##name, .part = PART_OF_TYPE(Part)},
 #include "daemon/methods/table.h" /* a second time, for the rows themselves */
 #undef METHOD
 #undef METHOD_OF

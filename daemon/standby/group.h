@@ -77,7 +77,7 @@ const char *group_describe(const Group *group);
 /* The members as this member knows them, itself included. */
 void group_list_members(const Group *group, Arena *arena, Fairshare__V1__ListMembersResponse *list);
 
-/* Appends to the status's warnings, which must have room for two more than there are members. */
+/* Appends the group's problems to the status's warnings. */
 void group_add_warnings(const Group *group, const Fairshare__V1__ListMembersResponse *list,
                         Arena *arena, Fairshare__V1__GetStatusResponse *status);
 

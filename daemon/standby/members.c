@@ -1,6 +1,7 @@
 /* How the group stands, as told to the other members, to clients, to the log and to the metrics. */
 #include "daemon/standby/member.h"
 
+#include "daemon/api/fields.h"
 #include "daemon/commit/site_settings.h"
 #include "daemon/os/log.h"
 
@@ -105,7 +106,7 @@ void group_list_members(const Group *group, Arena *arena, Fairshare__V1__ListMem
 static void add_warning(Arena *arena, Fairshare__V1__GetStatusResponse *status,
                         const Error *warning)
 {
-    status->warnings[status->n_warnings++] = arena_copy_text(arena, warning->message);
+    MESSAGE_APPEND_TEXT(arena, status, warnings, warning->message);
 }
 
 void group_add_warnings(const Group *group, const Fairshare__V1__ListMembersResponse *list,

@@ -1,16 +1,15 @@
-#include "daemon/explain/explanation_message.h"
+#include "daemon/explain/explanation.h"
 
+#include "daemon/api/fields.h"
 #include "daemon/api/jobs.h"
 #include "daemon/api/messages.h"
 #include "daemon/rpc/lookups.h"
-#include "lib/engine/model/limits.h"
-#include "lib/engine/plan/plan.h"
-#include "lib/engine/queue/limit_check.h"
 
 enum {
-    NAMED_RIVALS_MAX = 3
+    NAMED_RIVALS_MAX = 3,
 };
 
+/* What the caller may see, and how the partition ranks its projects and users. */
 typedef struct {
     Arena *arena;
     Visibility visibility;
@@ -21,23 +20,23 @@ typedef struct {
 static Fairshare__V1__Standing *standing_to_message(const View *view, const Contender *contender)
 {
     const ShareNode *node = contender->node;
-    const ShareState *stake = &contender->share;
+    const ShareState *share = &contender->share;
     Fairshare__V1__Standing *message = ARENA_MESSAGE(view->arena, standing);
     message->project = (share_node_is_project(node) ? node : node->parent)->entity.name;
     if (!share_node_is_project(node)) {
         message->user = node->entity.name;
     }
     if (view->policy->factor == NULL) {
-        message->value = view->domain->settings.recovery_maximum - stake->deficit;
+        message->value = view->domain->settings.recovery_maximum - share->deficit;
     } else {
-        message->target_share = (double)stake->target;
-        message->actual_share = share_state_actual_share(stake, contender->siblings_usage);
+        message->target_share = (double)share->target;
+        message->actual_share = share_state_actual_share(share, contender->siblings_usage);
         message->factor = view->policy->factor(message->target_share, message->actual_share);
     }
     return message;
 }
 
-/* Padding has no figures of its own. */
+/* A level that only pads a short path through the tree has no figures of its own. */
 static bool may_name(const View *view, const Contender *contender)
 {
     return contender->node != NULL && !contender->is_padding &&
@@ -50,7 +49,7 @@ static Fairshare__V1__Lead *add_lead(const View *view, Fairshare__V1__Explanatio
     Fairshare__V1__Lead *added = ARENA_MESSAGE(view->arena, lead);
     added->key = (Fairshare__V1__OrderKey)lead->key;
     added->jobs = lead->job_count;
-    message->leads[message->n_leads++] = added;
+    MESSAGE_APPEND(view->arena, message, leads, added);
     return added;
 }
 
@@ -60,13 +59,13 @@ static void name_rival(const View *view, const Lead *lead, Fairshare__V1__Lead *
     message->own = standing_to_message(view, &lead->own);
     message->counts_starts = lead->counts_starts;
     message->margin = lead->margin;
-    message->turn_time = lead->turn_time != TIME_NEVER ? lead->turn_time : 0;
-    message->horizon = lead->horizon != TIME_NEVER ? lead->horizon : 0;
+    message->turn_time = zero_if_never(lead->turn_time);
+    message->horizon = zero_if_never(lead->horizon);
 }
 
+/* Names the first few rivals that the caller may see, and sums up the others for each sort key. */
 static void add_leads(const View *view, const Leads *leads, Fairshare__V1__Explanation *message)
 {
-    message->leads = arena_new(view->arena, KEY_COUNT + NAMED_RIVALS_MAX, sizeof(*message->leads));
     int named = 0;
     Lead rest = {0};
     for (size_t i = 0; i < leads->count; i++) {
@@ -86,17 +85,6 @@ static void add_leads(const View *view, const Leads *leads, Fairshare__V1__Expla
         }
     }
 }
-
-/* SET_OPTIONAL(message, cores, amount) fills in a one-member oneof, whose case is its number. */
-#define SET_OPTIONAL(message, field, amount)                                                       \
-    do {                                                                                           \
-        if ((amount).given) {                                                                      \
-            (message)->field = (__typeof__((message)->field))(amount).value;                       \
-            (message)->optional_##field##_case = protobuf_c_message_descriptor_get_field_by_name(  \
-                                                     (message)->base.descriptor, #field)           \
-                                                     ->id;                                         \
-        }                                                                                          \
-    } while (0)
 
 static Fairshare__V1__Advice *advice_to_message(Arena *arena, const Advice *advice)
 {
@@ -178,15 +166,14 @@ Fairshare__V1__Explanation *explanation_to_message(const Call *call, const Expla
         message->obstacle = turn_to_message(&view, &explanation->obstacle);
     }
     message->obstacle_time = obstacle->start_time;
-    message->overdue_time = explanation->overdue_time != TIME_NEVER ? explanation->overdue_time : 0;
+    message->overdue_time = zero_if_never(explanation->overdue_time);
     if (decision_has_hidden_cause(&explanation->turn.decision, &view.visibility)) {
         return message;
     }
     add_cause(&view, &explanation->turn.decision, message);
     const AdviceList *advice = &explanation->advice;
-    message->advice = arena_new(arena, advice->count, sizeof(*message->advice));
     for (size_t i = 0; i < advice->count; i++) {
-        message->advice[message->n_advice++] = advice_to_message(arena, &advice->items[i]);
+        MESSAGE_APPEND(arena, message, advice, advice_to_message(arena, &advice->items[i]));
     }
     return message;
 }

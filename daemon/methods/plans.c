@@ -1,7 +1,45 @@
+/* The methods that show a partition's plan: to its resource manager (GetPlan, WatchPlan), as a
+ * queue (ListQueue) and as a chart (GetTimeline). daemon/plans/ makes and sends plans and listings.
+ */
 #include "daemon/methods/handlers.h"
 #include "daemon/reads/scan.h"
-#include "daemon/rpc/lookups.h"
 #include "lib/engine/analysis/blocks.h"
+
+HANDLER_OF(GetPlan, Plans *plans)
+{
+    const Partition *partition = call_partition(call, request->partition);
+    if (partition != NULL) {
+        plans_answer(plans, call, partition);
+    }
+    return partition != NULL;
+}
+
+HANDLER_OF(WatchPlan, Plans *plans)
+{
+    return plans_watch(plans, call, request->partition);
+}
+
+HANDLER_OF(ListQueue, Listings *listings)
+{
+    if (text_is_given(request->page_token)) {
+        return listings_send_page(listings, call, request->page_token);
+    }
+    if (request->limit < 0) {
+        return FAIL(call->error, ERROR_INVALID_ARGUMENT, "the limit is negative; give 0 for all");
+    }
+    Partition *partition = NULL;
+    ShareNode *project = NULL;
+    size_t page_size = 0;
+    if (!call_optional_partition(call, request->partition, &partition) ||
+        !call_optional_project(call, request->project, &project) ||
+        !call_optional_user(call, request->user) ||
+        !page_size_of(request->page_size, &page_size, call->error)) {
+        return false;
+    }
+    QueueQuery query = {request, partition, project, visibility_of_activity(call), page_size};
+    listings_begin(listings, call, &query);
+    return true;
+}
 
 static Fairshare__V1__Block *block_to_message(Arena *arena, const Block *block,
                                               const Visibility *visibility)
@@ -13,10 +51,8 @@ static Fairshare__V1__Block *block_to_message(Arena *arena, const Block *block,
     message->cores = block->cores;
     message->jobs = block->jobs;
     message->offered = block->is_offered;
-    message->n_bands = block->bands.count;
-    message->bands = arena_new(arena, block->bands.count, sizeof(*message->bands));
     for (size_t i = 0; i < block->bands.count; i++) {
-        message->bands[i] = ARENA_MESSAGE(arena, band);
+        MESSAGE_APPEND(arena, message, bands, ARENA_MESSAGE(arena, band));
         message->bands[i]->first_core = block->bands.items[i].first_core;
         message->bands[i]->cores = block->bands.items[i].cores;
     }
@@ -34,16 +70,11 @@ static Fairshare__V1__Block *block_to_message(Arena *arena, const Block *block,
     return message;
 }
 
-static const Partition *find_partition(const Call *call)
-{
-    const Fairshare__V1__GetTimelineRequest *request = call->request;
-    return call_partition(call, request->partition);
-}
-
 static bool get_timeline(Call *call, void *part)
 {
     (void)part;
-    const Partition *partition = find_partition(call);
+    const Fairshare__V1__GetTimelineRequest *request = call->request;
+    const Partition *partition = call_partition(call, request->partition);
     Blocks blocks = blocks_of(call->engine, engine_planner(call->engine), partition);
     Fairshare__V1__GetTimelineResponse *response = call->response;
     response->partition = partition->entity.name;
@@ -51,19 +82,18 @@ static bool get_timeline(Call *call, void *part)
     response->cores = partition->spec.capacity.of[RESOURCE_CORES];
     response->available_cores = partition_available(partition).of[RESOURCE_CORES];
     response->omitted_jobs = blocks.omitted_jobs;
-    response->n_blocks = blocks.list.count;
-    response->blocks = arena_new(call->arena, blocks.list.count, sizeof(*response->blocks));
     Visibility visibility = visibility_of_activity(call);
     for (size_t i = 0; i < blocks.list.count; i++) {
-        response->blocks[i] = block_to_message(call->arena, &blocks.list.items[i], &visibility);
+        MESSAGE_APPEND(call->arena, response, blocks,
+                       block_to_message(call->arena, &blocks.list.items[i], &visibility));
     }
     blocks_free(&blocks);
     return true;
 }
 
-bool handle_get_timeline(Call *call, Analysis *analysis)
+HANDLER_OF(GetTimeline, Analysis *analysis)
 {
-    const Partition *partition = find_partition(call);
+    const Partition *partition = call_partition(call, request->partition);
     if (partition == NULL) {
         return false;
     }
