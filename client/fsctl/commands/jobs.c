@@ -339,9 +339,7 @@ static ExitStatus run_report(Session *session, const Command *command, Arguments
     json_t *json = read_json_file(path, &error);
     const void *request = NULL;
     if (json != NULL) {
-        Error problem = {0};
-        request = message_from_json(session->arena, command->request, json, &problem);
-        error_set(&error, ERROR_INVALID_ARGUMENT, "%s", problem.message);
+        request = message_from_json(session->arena, command->request, json, &error);
     }
     error_add_context(&error, "%s", path);
     ExitStatus status = request != NULL ? send_events(session, request)
