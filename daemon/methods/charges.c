@@ -105,12 +105,12 @@ static bool matches_filter(const RunFilter *filter, const Run *run, int64_t now)
            run_usage_within(run, so_far) > 0;
 }
 
-static int64_t count_open_runs(const Engine *engine, const RunFilter *filter)
+static int64_t count_open_runs(const Site *site, const RunFilter *filter)
 {
     int64_t count = 0;
-    REGISTRY_FOREACH(Partition, at, &engine_site(engine)->partitions) {
+    REGISTRY_FOREACH(Partition, at, &site->partitions) {
         for (const Run *run = at->runs; run != NULL; run = run->next) {
-            count += matches_filter(filter, run, engine_now(engine));
+            count += matches_filter(filter, run, site->now);
         }
     }
     return count;
@@ -191,7 +191,7 @@ HANDLER(RefundUsage)
     if (!read_filter(call, &filter) || !check_not_archived(call, &filter)) {
         return false;
     }
-    response->open_runs = count_open_runs(call->engine, &filter);
+    response->open_runs = count_open_runs(call->site, &filter);
     SettledRuns runs =
         settled_runs_find(call->database, call->engine, &filter, REFUNDED_RUNS_MAX + 1);
     bool is_valid =

@@ -29,8 +29,7 @@ static const char *user_or_caller(const Call *call, const char *user)
     return text_is_given(user) ? user : call->author;
 }
 
-/* A trial job of another user would reveal that user's limits, and through them their hidden jobs.
- */
+/* A trial job of another user would reveal that user's limits, and so their hidden jobs. */
 static bool check_may_try_as(const Call *call, const char *user)
 {
     Visibility visibility = visibility_of_activity(call);
@@ -95,8 +94,9 @@ static Job *find_pending(const Call *call)
     const Cluster *cluster = call_cluster(call, request->cluster);
     Job *job = cluster != NULL ? job_find(cluster, request->id) : NULL;
     Visibility visibility = visibility_of_activity(call);
-    return job != NULL && job->state == JOB_PENDING && visibility_has_job(&visibility, job) ? job
-                                                                                            : NULL;
+    bool is_found =
+        job != NULL && job->state == JOB_PENDING && visibility_has_job(&visibility, job);
+    return is_found ? job : NULL;
 }
 
 static bool explain_pending(Call *call, void *part)
@@ -258,7 +258,7 @@ HANDLER_OF(GetPreview, Analysis *analysis)
 /* --- ListSlots: which jobs could start now --- */
 
 /* `jobs_seen` counts the planner's work for the whole request. */
-static void add_slots(const Call *call, Planner *planner, const SlotQuery *query, int64_t jobs_seen)
+static void add_slots(const Call *call, const SlotQuery *query, int64_t jobs_seen)
 {
     Fairshare__V1__ListSlotsResponse *response = call->response;
     const char *project = query->membership ? query->membership->parent->entity.name : "";
@@ -266,6 +266,7 @@ static void add_slots(const Call *call, Planner *planner, const SlotQuery *query
         response->incomplete = true;
         return;
     }
+    Planner *planner = engine_planner(call->engine);
     Slots slots;
     Error cause;
     if (query->membership == NULL) {
@@ -288,8 +289,7 @@ static void add_slots(const Call *call, Planner *planner, const SlotQuery *query
 }
 
 /* `wanted` has the class, and the partition or NULL for all partitions. */
-static void find_slots(const Call *call, Planner *planner, SlotQuery wanted,
-                       const ShareNodeList *memberships)
+static void find_slots(const Call *call, SlotQuery wanted, const ShareNodeList *memberships)
 {
     int64_t jobs_seen = 0;
     REGISTRY_FOREACH(Partition, at, &call->site->partitions) {
@@ -297,11 +297,11 @@ static void find_slots(const Call *call, Planner *planner, SlotQuery wanted,
             continue;
         }
         if (memberships->count == 0) {
-            add_slots(call, planner, &(SlotQuery){at, .job_class = wanted.job_class}, 0);
+            add_slots(call, &(SlotQuery){at, .job_class = wanted.job_class}, 0);
         }
         for (size_t i = 0; i < memberships->count; i++) {
             SlotQuery query = {at, wanted.job_class, memberships->items[i], &jobs_seen};
-            add_slots(call, planner, &query, jobs_seen);
+            add_slots(call, &query, jobs_seen);
         }
     }
     Fairshare__V1__ListSlotsResponse *response = call->response;
@@ -332,7 +332,7 @@ static bool list_slots(Call *call, void *part)
         (text_is_given(request->user) || text_is_given(request->project))) {
         return refuse_non_member(call, user, request->project);
     }
-    find_slots(call, engine_planner(call->engine), wanted, &memberships);
+    find_slots(call, wanted, &memberships);
     ARRAY_FREE(memberships);
     return true;
 }

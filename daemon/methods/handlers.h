@@ -12,8 +12,7 @@
 #include "lib/engine/commands/events.h"
 
 /* HANDLER(AddClass) { ... } defines the handler of that method. Its parameters are `call`, and the
- * call's `request` and `response` with their own types. HANDLER_OF adds the parameter for a part.
- */
+ * call's `request` and `response` with their own types. HANDLER_OF adds one for a part. */
 #define HANDLER(name) bool handle_##name(HANDLER_PARAMETERS(name))
 #define HANDLER_OF(name, part) bool handle_##name(HANDLER_PARAMETERS(name), part)
 #define HANDLER_PARAMETERS(name)                                                                   \
@@ -91,7 +90,7 @@ static inline bool award_is_listed(const Account *holder, const ShareNode *proje
             share_node_is_within(holder->node, project));
 }
 
-/* Both have only the awards for which award_is_listed. */
+/* These two responses have only the awards for which award_is_listed is true. */
 Fairshare__V1__ListBalancesResponse balances_to_message(const Call *call, const Domain *domain,
                                                         const ShareNode *project);
 Fairshare__V1__GetJeopardyForecastResponse

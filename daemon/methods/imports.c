@@ -201,9 +201,10 @@ static bool load_history(Importer *importer, const PastRun *run, RunLocation *lo
     return true;
 }
 
+/* Marks the domains of the settlements in the change set, from index `first` on. */
 static void mark_values_stale(Importer *importer, size_t first)
 {
-    const Changes *changes = &engine_site(importer->call->engine)->changes;
+    const Changes *changes = &importer->call->site->changes;
     for (size_t i = first; i < changes->settlements.count; i++) {
         const Settlement *settlement = &changes->settlements.items[i];
         const Run *runs[] = {settlement->replaced, settlement->run};
@@ -218,9 +219,8 @@ static void mark_values_stale(Importer *importer, size_t first)
 
 static void apply_run(Importer *importer, JobHistory *history, const PastRun *run, RunMerge *merge)
 {
-    Engine *engine = importer->call->engine;
-    size_t settled_before = engine_site(engine)->changes.settlements.count;
-    run_import_apply(engine, merge);
+    size_t settled_before = importer->call->site->changes.settlements.count;
+    run_import_apply(importer->call->engine, merge);
     mark_values_stale(importer, settled_before);
     for (size_t i = 0; i < history->jobs.count; i++) {
         json_object_set_new(importer->unsaved_ids, history->jobs.items[i]->id, json_true());
@@ -264,8 +264,8 @@ static bool may_be_archived(const Importer *importer, const PastRun *run,
                           location->cluster->entity.id, run->start_time);
 }
 
-/* The tasks of an array differ in little but their ids. So a known task that resembles the record
- * may be the same run, or another task of the array. */
+/* The tasks of an array differ in little but their ids. So a known task that is similar to the
+ * record, but not equal, may be the same run or another task of the array. */
 static bool may_have_other_id(Importer *importer, const PastRun *run, const RunLocation *location)
 {
     if (!past_run_lacks_an_id(run) || location->membership == NULL || location->partition == NULL) {
@@ -351,11 +351,11 @@ static void record_import(const Importer *importer)
     batch.runs = response->runs;
     batch.corrected_runs = response->corrected_runs;
     batch.usage = response->usage;
-    import_save(importer->call->database, &batch);
+    import_save(call->database, &batch);
     response->import_id = batch.id;
 }
 
-/* Frees what the importer holds. */
+/* Lists the new names in the response, and frees what the importer holds. */
 static void finish(Importer *importer)
 {
     Response *response = importer->call->response;
@@ -430,13 +430,8 @@ HANDLER(ImportHistory)
 
 HANDLER(ListImports)
 {
-    imports_read(call->database, call->arena, call->response);
+    imports_read(call->database, call->arena, response);
     return true;
-}
-
-static int64_t usage_of(const Run *run)
-{
-    return run != NULL ? run_total_usage(run) : 0;
 }
 
 static void undo_run(const Call *call, JobHistory *history, Run *run)
@@ -447,8 +442,8 @@ static void undo_run(const Call *call, JobHistory *history, Run *run)
         response->kept_runs++;
         return;
     }
-    int64_t usage = usage_of(run) - usage_of(earlier);
-    usage -= earlier == NULL ? run->refund : 0;
+    int64_t usage =
+        run_total_usage(run) - (earlier != NULL ? run_total_usage(earlier) : run->refund);
     values_mark_stale(call->database, run->lineage.accounts[0]->domain);
     if (earlier != NULL) {
         values_mark_stale(call->database, earlier->lineage.accounts[0]->domain);

@@ -156,14 +156,11 @@ HANDLER(EndSync)
 HANDLER(ExpediteJob)
 {
     const Cluster *cluster = call_cluster(call, request->cluster);
-    if (cluster == NULL) {
+    Job *job = cluster != NULL
+                   ? job_require_expeditable(cluster, request->id, request->undo, call->error)
+                   : NULL;
+    if (job == NULL) {
         return false;
-    }
-    Job *job = job_find(cluster, request->id);
-    if (job == NULL || (job->state != JOB_PENDING && !request->undo)) {
-        return FAIL(call->error, job == NULL ? ERROR_NOT_FOUND : ERROR_FAILED_PRECONDITION,
-                    "cluster '%s' has no pending job '%s'; check the id", cluster->entity.name,
-                    request->id);
     }
     if (!request->undo && !text_is_given(request->reason)) {
         return FAIL(call->error, ERROR_INVALID_ARGUMENT, "give a reason, for the record");

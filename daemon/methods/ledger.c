@@ -11,7 +11,7 @@
 #include "lib/engine/ledger/ledger.h"
 
 enum {
-    IMPORTED_ROWS_MAX = 20000,
+    AWARD_ROWS_MAX = 20000,
     HISTORY_PROJECTS_MAX = 50,
 };
 
@@ -83,20 +83,6 @@ HANDLER(AddEntry)
     return true;
 }
 
-/* The first penalty that was calculated with the grant and has not been reversed; or NULL. */
-static const LedgerEntry *penalty_after(const LedgerEntry *grant)
-{
-    const EntryList *entries = &grant->account->funding->entries;
-    for (size_t i = 0; entry_is_grant(grant) && i < entries->count; i++) {
-        const LedgerEntry *entry = entries->items[i];
-        if (entry->kind == ENTRY_PENALTY && entry->year == grant->year && entry->id > grant->id &&
-            entry_counts(entry)) {
-            return entry;
-        }
-    }
-    return NULL;
-}
-
 HANDLER(ReverseEntry)
 {
     size_t count_before = call->site->entries.count;
@@ -105,7 +91,8 @@ HANDLER(ReverseEntry)
         return false;
     }
     list_new_entries(call, (NewEntries){count_before, &response->entries, &response->n_entries});
-    const LedgerEntry *penalty = penalty_after(call->site->entries.items[request->id - 1]);
+    const LedgerEntry *penalty =
+        ledger_find_dependent_penalty(call->site->entries.items[request->id - 1]);
     if (penalty != NULL) {
         Sentence warning = sentence_format(
             "entry %" PRId64 ", a penalty that counted on this grant, still stands; reverse "
@@ -168,21 +155,20 @@ imported_project_to_message(Arena *arena, const Domain *domain, const ImportedPr
             arena, day_format(calendar_day(&domain->calendar, project->date.time)).text);
     }
     for (size_t i = 0; i < project->new_users.count; i++) {
-        MESSAGE_APPEND(arena, message, new_users,
-                       arena_copy_text(arena, project->new_users.items[i]));
+        MESSAGE_APPEND_TEXT(arena, message, new_users, project->new_users.items[i]);
     }
     return message;
 }
 
 HANDLER(ImportAwards)
 {
-    if (request->n_rows > IMPORTED_ROWS_MAX) {
+    if (request->n_rows > AWARD_ROWS_MAX) {
         return FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,
                     "%zu rows are over the limit of %d; split the file", request->n_rows,
-                    IMPORTED_ROWS_MAX);
+                    AWARD_ROWS_MAX);
     }
     Domain *domain = call_domain(call, request->domain);
-    EntryDate default_date;
+    EntryDate default_date; /* resolved here only to refuse a bad one before any row */
     if (domain == NULL || !ledger_resolve_date(call->engine, domain, request->year, request->date,
                                                &default_date, call->error)) {
         return false;

@@ -3,7 +3,6 @@
 
 #include "daemon/methods/handlers.h"
 #include "lib/engine/commands/limits.h"
-#include "lib/engine/queue/limit_check.h"
 #include "proto/codec/limit_amounts.h"
 
 static bool read_scope(const Call *call, const Fairshare__V1__LimitScope *message,
@@ -84,19 +83,6 @@ static Fairshare__V1__LimitScope *scope_to_message(Arena *arena, const LimitScop
     return message;
 }
 
-/* The highest count among the counters that apply to `user`, or among all if `user` is empty. */
-static int64_t largest_total(const Limits *limits, const char *user, LimitKind kind)
-{
-    int64_t largest = 0;
-    for (const LimitCounter *counter = limits->counters; counter != NULL;
-         counter = counter->hh.next) {
-        if (user[0] == '\0' || counter->user[0] == '\0' || strcmp(user, counter->user) == 0) {
-            largest = amount_max(largest, counter->used.of[kind]);
-        }
-    }
-    return largest;
-}
-
 static Fairshare__V1__Limits *limits_to_message(Arena *arena, const Limits *limits,
                                                 const Visibility *visibility, const char *user)
 {
@@ -109,11 +95,11 @@ static Fairshare__V1__Limits *limits_to_message(Arena *arena, const Limits *limi
             limit_amounts_set(message->most, kind, limits->most[kind].value);
         }
         if (kind < LIMIT_TOTAL_COUNT) {
-            limit_amounts_set(message->used, kind, largest_total(limits, user, kind));
+            limit_amounts_set(message->used, kind, limits_largest_total(limits, user, kind));
         }
     }
     message->start_time = limits->dates.from;
-    message->end_time = limits->dates.until != TIME_NEVER ? limits->dates.until : 0;
+    message->end_time = zero_if_never(limits->dates.until);
     message->suspended = limits->suspended;
     message->reason = visibility_has_suspension_reason(visibility, limits) ? limits->reason : "";
     return message;

@@ -123,7 +123,7 @@ HANDLER_OF(ListMembers, Group *group)
     if (!check_is_member(call, group)) {
         return false;
     }
-    group_list_members(group, call->arena, call->response);
+    group_list_members(group, call->arena, response);
     return true;
 }
 

@@ -160,21 +160,6 @@ HANDLER(ListPartitions)
 
 /* --- Bookings --- */
 
-/* Whether running jobs of other projects may still hold the booking's resources when it begins. */
-static bool is_in_doubt(const Booking *booking, int64_t now)
-{
-    Resources needed = booking_size(booking);
-    for (const Run *run = booking->partition->runs; run != NULL; run = run->next) {
-        bool is_insider =
-            booking->project && share_node_is_within(run->job->membership, booking->project);
-        if (!is_insider && job_assumed_end(run->job, now) > booking->span.from) {
-            resources_add(&needed, &run->job->shape.size, 1);
-        }
-    }
-    Resources capacity = partition_configured(booking->partition);
-    return !resources_fit(&needed, &capacity);
-}
-
 HANDLER(AddBooking)
 {
     ShareNode *project = NULL;
@@ -193,7 +178,7 @@ HANDLER(AddBooking)
         .reason = request->reason,
     };
     response->id = booking_add(call->engine, booking, call->error);
-    if (response->id != 0 && is_in_doubt(&booking, engine_now(call->engine))) {
+    if (response->id != 0 && booking_is_at_risk(&booking, engine_now(call->engine))) {
         response->warning = "running jobs may hold some of its resources when it begins; they are "
                             "not stopped";
     }

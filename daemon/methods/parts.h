@@ -16,7 +16,6 @@
 /* For the methods that run the planner to explain or to forecast. */
 typedef struct {
     Tasks *tasks;
-
     Forecaster *forecaster;
 } Analysis;
 

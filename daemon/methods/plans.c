@@ -1,6 +1,5 @@
 /* The methods that show a partition's plan: to its resource manager (GetPlan, WatchPlan), as a
- * queue (ListQueue) and as a chart (GetTimeline). daemon/plans/ makes and sends plans and listings.
- */
+ * queue (ListQueue) and as a chart (GetTimeline). daemon/plans/ does the work. */
 #include "daemon/methods/handlers.h"
 #include "daemon/reads/scan.h"
 #include "lib/engine/analysis/blocks.h"

@@ -9,7 +9,7 @@
 #include "lib/engine/fairshare/account.h"
 
 enum {
-    IMPORTED_ROWS_MAX = 200000,
+    TREE_ROWS_MAX = 200000,
 };
 
 /* --- Projects and users --- */
@@ -155,10 +155,10 @@ static Fairshare__V1__NodeCounts *counts_to_message(Arena *arena, TreeImportCoun
 HANDLER(ImportTree)
 {
     Arena *arena = call->arena;
-    if (request->n_rows > IMPORTED_ROWS_MAX) {
+    if (request->n_rows > TREE_ROWS_MAX) {
         return FAIL(call->error, ERROR_RESOURCE_EXHAUSTED,
                     "%zu rows are over the limit of %d; split the file", request->n_rows,
-                    IMPORTED_ROWS_MAX);
+                    TREE_ROWS_MAX);
     }
     const Domain *domain = call_domain(call, request->domain);
     if (domain == NULL) {

@@ -276,3 +276,16 @@ void allocations_reset_values(Engine *engine, const Domain *domain, const ShareN
     free(chosen);
     award_rates_update_all(&engine->site, domain);
 }
+
+const LedgerEntry *ledger_find_dependent_penalty(const LedgerEntry *grant)
+{
+    const EntryList *entries = &grant->account->funding->entries;
+    for (size_t i = 0; entry_is_grant(grant) && i < entries->count; i++) {
+        const LedgerEntry *entry = entries->items[i];
+        if (entry->kind == ENTRY_PENALTY && entry->year == grant->year && entry->id > grant->id &&
+            entry_counts(entry)) {
+            return entry;
+        }
+    }
+    return NULL;
+}

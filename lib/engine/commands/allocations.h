@@ -28,6 +28,9 @@ typedef struct {
 bool ledger_enter(Engine *engine, const EntryRequest *request, Error *error);
 bool ledger_reverse(Engine *engine, int64_t id, Signature signature, Error *error);
 
+/* The first penalty that was calculated with the grant and has not been reversed; or NULL. */
+const LedgerEntry *ledger_find_dependent_penalty(const LedgerEntry *grant);
+
 /* Checks that the year can take a grant of `amount`, besides `pending` that is not entered yet. */
 bool ledger_check_grant_size(const Domain *domain, int64_t year, int64_t amount, int64_t pending,
                              Error *error);

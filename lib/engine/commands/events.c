@@ -447,3 +447,14 @@ void job_set_expedited(Engine *engine, Job *job, bool expedited)
     live_jobs_insert(&engine->site, job);
     changes_note_job(&engine->site.changes, job);
 }
+
+Job *job_require_expeditable(const Cluster *cluster, const char *id, bool undoes, Error *error)
+{
+    Job *job = job_find(cluster, id);
+    if (job == NULL || (job->state != JOB_PENDING && !undoes)) {
+        error_set(error, job == NULL ? ERROR_NOT_FOUND : ERROR_FAILED_PRECONDITION,
+                  "cluster '%s' has no pending job '%s'; check the id", cluster->entity.name, id);
+        return NULL;
+    }
+    return job;
+}

@@ -90,6 +90,10 @@ void cluster_hear(Engine *engine, Cluster *cluster);
 /* An expedited job goes before all others of its partition. The job must be live. */
 void job_set_expedited(Engine *engine, Job *job, bool expedited);
 
+/* Only a pending job can be expedited, but that can be undone for any live job. Returns NULL, with
+ * an error, for other jobs. */
+Job *job_require_expeditable(const Cluster *cluster, const char *id, bool undoes, Error *error);
+
 /* An event without a time is dated by the engine's clock. When that clock turns out to have been
  * wrong from `since` on, these move the times that it gave by `seconds`: first those of the open
  * runs, then those of the settled runs of each job. The caller frees the history. */

@@ -121,3 +121,15 @@ bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Err
     refresh_jobs(&engine->site, &limits->scope);
     return true;
 }
+
+int64_t limits_largest_total(const Limits *limits, const char *user, LimitKind kind)
+{
+    int64_t largest = 0;
+    for (const LimitCounter *counter = limits->counters; counter != NULL;
+         counter = counter->hh.next) {
+        if (user[0] == '\0' || counter->user[0] == '\0' || strcmp(user, counter->user) == 0) {
+            largest = amount_max(largest, counter->used.of[kind]);
+        }
+    }
+    return largest;
+}

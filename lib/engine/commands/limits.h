@@ -20,3 +20,7 @@ typedef struct {
 
 /* Changes nothing when it fails. Jobs that are running go on, whatever the new limits are. */
 bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Error *error);
+
+/* The most that is in use of that kind of limit, among the counters that apply to `user`. An empty
+ * user means all counters. */
+int64_t limits_largest_total(const Limits *limits, const char *user, LimitKind kind);

@@ -382,3 +382,17 @@ bool booking_remove(Engine *engine, int64_t id, Error *error)
     return FAIL(error, ERROR_NOT_FOUND,
                 "there is no booking %" PRId64 ", or it has ended; see the list of bookings", id);
 }
+
+bool booking_is_at_risk(const Booking *booking, int64_t now)
+{
+    Resources needed = booking_size(booking);
+    for (const Run *run = booking->partition->runs; run != NULL; run = run->next) {
+        bool is_booked_for =
+            booking->project && share_node_is_within(run->job->membership, booking->project);
+        if (!is_booked_for && job_assumed_end(run->job, now) > booking->span.from) {
+            resources_add(&needed, &run->job->shape.size, 1);
+        }
+    }
+    Resources capacity = partition_configured(booking->partition);
+    return !resources_fit(&needed, &capacity);
+}

@@ -41,3 +41,6 @@ int64_t booking_add(Engine *engine, Booking booking, Error *error);
 
 /* Only a booking that has not ended can be removed. */
 bool booking_remove(Engine *engine, int64_t id, Error *error);
+
+/* Whether running jobs of other projects may still hold the booking's resources when it begins. */
+bool booking_is_at_risk(const Booking *booking, int64_t now);
