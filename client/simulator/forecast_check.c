@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "client/simulator/child.h"
-#include "lib/engine/analysis/checkpoint.h"
+#include "lib/engine/analysis/start_forecast.h"
 
 typedef ARRAY(int64_t) Seconds;
 
@@ -26,14 +26,14 @@ static ForecastWait take_wait(StartForecasts forecasts, int64_t serial)
 /* Changes the engine, so only a child process calls this. */
 static void make_sample(ForecastSample *sample, Engine *engine, const Job *job)
 {
-    Checkpoint origin = checkpoint_take(engine);
+    Checkpoint *origin = checkpoint_take(engine);
     const Cluster *cluster = job->cluster;
     ShortText id = units_format("%s", job->id);
     int64_t serial = job->serial;
     sample->by_limits = take_wait(start_forecasts_by_limits(engine, job), serial);
-    checkpoint_restore(&origin, engine);
+    checkpoint_restore(origin, engine);
     sample->learned = take_wait(start_forecasts_make(engine, job_find(cluster, id.text)), serial);
-    checkpoint_free(&origin);
+    checkpoint_free(origin);
 }
 
 static bool fail_to_forecast(const char *cause, Error *error)

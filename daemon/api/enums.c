@@ -6,7 +6,7 @@
 
 #include "lib/common/error.h"
 #include "lib/engine/analysis/blocks.h"
-#include "lib/engine/analysis/leads.h"
+#include "lib/engine/analysis/explanation.h"
 #include "lib/engine/commands/events.h"
 #include "lib/engine/model/allocation.h"
 #include "lib/engine/model/job.h"

@@ -17,10 +17,10 @@ typedef struct {
     const Policy *policy;
 } View;
 
-static Fairshare__V1__Standing *standing_to_message(const View *view, const Contender *contender)
+static Fairshare__V1__Standing *standing_to_message(const View *view, const ComparedNode *compared)
 {
-    const ShareNode *node = contender->node;
-    const ShareState *share = &contender->share;
+    const ShareNode *node = compared->node;
+    const ShareState *share = &compared->share;
     Fairshare__V1__Standing *message = ARENA_MESSAGE(view->arena, standing);
     message->project = (share_node_is_project(node) ? node : node->parent)->entity.name;
     if (!share_node_is_project(node)) {
@@ -30,17 +30,17 @@ static Fairshare__V1__Standing *standing_to_message(const View *view, const Cont
         message->value = view->domain->settings.recovery_maximum - share->deficit;
     } else {
         message->target_share = (double)share->target;
-        message->actual_share = share_state_actual_share(share, contender->siblings_usage);
+        message->actual_share = share_state_actual_share(share, compared->siblings_usage);
         message->factor = view->policy->factor(message->target_share, message->actual_share);
     }
     return message;
 }
 
 /* A level that only pads a short path through the tree has no figures of its own. */
-static bool may_name(const View *view, const Contender *contender)
+static bool may_name(const View *view, const ComparedNode *compared)
 {
-    return contender->node != NULL && !contender->is_padding &&
-           visibility_has_node(&view->visibility, contender->node->entity.id);
+    return compared->node != NULL && !compared->is_padding &&
+           visibility_has_node(&view->visibility, compared->node->entity.id);
 }
 
 static Fairshare__V1__Lead *add_lead(const View *view, Fairshare__V1__Explanation *message,
@@ -109,7 +109,7 @@ static Fairshare__V1__Advice *advice_to_message(Arena *arena, const Advice *advi
     return message;
 }
 
-static Fairshare__V1__QueuedJob *turn_to_message(const View *view, const Turn *turn)
+static Fairshare__V1__QueuedJob *turn_to_message(const View *view, const PlannedJob *turn)
 {
     Fairshare__V1__QueuedJob *message =
         decision_to_message(view->arena, &turn->decision, &view->visibility);
@@ -189,8 +189,8 @@ Fairshare__V1__Rank **ranks_to_messages(const Call *call, const Account *members
         if (visibility_has_node(&view.visibility, node->entity.id)) {
             Rank rank = rank_after_charge(call->engine, view.domain, policy, node, charge);
             Fairshare__V1__Rank *message = ARENA_MESSAGE(call->arena, rank);
-            message->standing = standing_to_message(&view, &rank.contender);
-            message->rank = (int32_t)rank.place;
+            message->standing = standing_to_message(&view, &rank.compared);
+            message->rank = (int32_t)rank.position;
             message->siblings = (int32_t)rank.sibling_count;
             messages[--first] = message;
         }

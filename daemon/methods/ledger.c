@@ -4,7 +4,7 @@
 
 #include "daemon/methods/handlers.h"
 #include "daemon/store/ledger.h"
-#include "lib/engine/analysis/projection.h"
+#include "lib/engine/analysis/closing_forecast.h"
 #include "lib/engine/commands/allocations.h"
 #include "lib/engine/commands/award_import.h"
 #include "lib/engine/ledger/closing.h"

@@ -63,8 +63,8 @@ static int compare_earliest_start_first(const void *left, const void *right)
     return order != 0 ? order : compare_latest_end_first(left, right);
 }
 
-/* Joins each narrow job to the last block of its sort while that is narrow too. A joined block ends
- * with its first job, so that it pushes no reserved job out of the picture. */
+/* Joins each narrow job to the last narrow block of its kind. A joined block ends with the first
+ * of its jobs to end, so that it pushes no reserved job out of the chart. */
 static void join_narrow_jobs(BlockList *blocks)
 {
     int64_t cores = 0;
@@ -99,7 +99,7 @@ typedef struct {
 typedef ARRAY(Taken) TakenList;
 
 /* Gives the block the lowest cores that are free at its start. `taken` is in order of cores. */
-static void place(Block *block, TakenList *taken)
+static void assign_cores(Block *block, TakenList *taken)
 {
     TakenList next = {0};
     int64_t wanted = block->cores;
@@ -125,18 +125,18 @@ static void place(Block *block, TakenList *taken)
     *taken = next;
 }
 
-/* None may begin before an earlier one does, or else it must begin by now. */
-static void place_all(BlockList *blocks)
+/* The blocks that begin after now must be in order of start, and come last. */
+static void assign_all_cores(BlockList *blocks)
 {
     TakenList taken = {0};
     for (size_t i = 0; i < blocks->count; i++) {
-        place(&blocks->items[i], &taken);
+        assign_cores(&blocks->items[i], &taken);
     }
     ARRAY_FREE(taken);
 }
 
-/* Bookings may overlap, since downtime can take what a project has booked. */
-static void hang_from_top(Block *block, int64_t top)
+/* Mirrors the bands to the top. They may overlap, since downtime can take booked cores. */
+static void flip_to_top(Block *block, int64_t top)
 {
     if (block->booking->is_whole) {
         block->bands.items[0] = (Band){0, block->cores};
@@ -161,9 +161,9 @@ static void add_bookings(BlockList *blocks, const Partition *partition, int64_t 
         }
     }
     ARRAY_SORT(bookings, compare_earliest_start_first);
-    place_all(&bookings);
+    assign_all_cores(&bookings);
     for (size_t i = 0; i < bookings.count; i++) {
-        hang_from_top(&bookings.items[i], partition_available(partition).of[RESOURCE_CORES]);
+        flip_to_top(&bookings.items[i], partition_available(partition).of[RESOURCE_CORES]);
         ARRAY_PUSH(*blocks, bookings.items[i]);
     }
     ARRAY_FREE(bookings);
@@ -186,7 +186,7 @@ Blocks blocks_of(const Engine *engine, Planner *planner, const Partition *partit
         ARRAY_PUSH(blocks.list, reserved.items[i]);
     }
     ARRAY_FREE(reserved);
-    place_all(&blocks.list);
+    assign_all_cores(&blocks.list);
     add_bookings(&blocks.list, partition, engine->site.now);
     return blocks;
 }

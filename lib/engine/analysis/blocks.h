@@ -1,7 +1,8 @@
-/* A partition as a picture of cores against time: its running jobs, its plan and its bookings.
+/* Lays out a partition's running jobs, plan and bookings for a chart of cores against time.
  *
- * The jobs that end last lie lowest, so what is free at any time is one piece above them, in which
- * reserved jobs stand. Bookings hang from the top. */
+ * The jobs that end last lie lowest, so the cores that are free at any time form one band above
+ * them. Reserved jobs are drawn in that band, and bookings from the top down. Call engine_refresh,
+ * then blocks_of, and at last blocks_free. The result points into the engine. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
@@ -15,6 +16,7 @@ typedef enum {
     BLOCK_BOOKING,
 } BlockKind;
 
+/* A range of cores. A block may need several. */
 typedef struct {
     int64_t first_core;
     int64_t cores;
@@ -39,6 +41,5 @@ typedef struct {
     int64_t omitted_jobs;
 } Blocks;
 
-/* Call engine_refresh first. The result points into the engine. */
 Blocks blocks_of(const Engine *engine, Planner *planner, const Partition *partition);
 void blocks_free(Blocks *blocks);

@@ -1,12 +1,308 @@
 #include "lib/engine/analysis/explanation.h"
 
+#include "lib/engine/analysis/trial.h"
 #include "lib/engine/commands/engine_private.h"
-#include "lib/engine/plan/planner.h"
 
-typedef ARRAY(Turn) Turns;
+#define CHARGE_MAX (INT64_C(1) << 53) /* above this, a rounding error could look like a tie */
 
-/* Free resources drop only where a reservation begins, so each step of a fit has its job. */
-static Turn first_delayed(const Profile *profile, const Turns *passed_over, const Job *job)
+static bool are_siblings(const ComparedNode *a, const ComparedNode *b)
+{
+    return !a->is_padding && !b->is_padding && a->node->parent == b->node->parent;
+}
+
+/* Whether the policy puts `rival` strictly first. A tie is no lead: submission then decides. */
+static bool rival_leads(const Policy *policy, const ComparedNode *rival, const ComparedNode *own)
+{
+    if (are_siblings(rival, own)) {
+        return policy_rank_key_among_siblings(policy, &rival->share, rival->siblings_usage) <
+               policy_rank_key_among_siblings(policy, &own->share, own->siblings_usage);
+    }
+    return policy_rank_key(policy, &rival->share, rival->siblings_usage) <
+           policy_rank_key(policy, &own->share, own->siblings_usage);
+}
+
+Rank rank_after_charge(const Engine *engine, const Domain *domain, const Policy *policy,
+                       const ShareNode *node, int64_t charge)
+{
+    const ShareNodeList *siblings = share_node_children(&engine->site, node->parent);
+    ShareReader reader = share_reader_begin(domain, engine->site.now, policy->factor != NULL);
+    Usage usage = share_reader_total_usage(&reader, siblings) + charge;
+    Rank rank = {
+        {node, share_reader_state(&reader, node), .siblings_usage = usage}, 1, siblings->count};
+    share_state_charge(&rank.compared.share, charge);
+
+    int64_t key = policy_rank_key_among_siblings(policy, &rank.compared.share, usage);
+    for (size_t i = 0; i < siblings->count; i++) {
+        ShareState share = share_reader_state(&reader, siblings->items[i]);
+        rank.position += siblings->items[i] != node &&
+                         policy_rank_key_among_siblings(policy, &share, usage) < key;
+    }
+    return rank;
+}
+
+static bool leads_after(const Policy *policy, ComparedNode rival, ComparedNode own, int64_t charge)
+{
+    share_state_charge(&rival.share, charge);
+    rival.siblings_usage += charge;
+    own.siblings_usage += are_siblings(&rival, &own) ? charge : 0;
+    return rival_leads(policy, &rival, &own);
+}
+
+/* Finds Lead.margin by bisection. */
+static int64_t find_margin(const Policy *policy, ComparedNode rival, ComparedNode own)
+{
+    int64_t too_little = 0;
+    int64_t enough = CHARGE_MAX;
+    if (rival.is_padding || leads_after(policy, rival, own, enough)) {
+        return 0;
+    }
+    while (enough - too_little > 1) {
+        int64_t charge = too_little + (enough - too_little) / 2;
+        if (leads_after(policy, rival, own, charge)) {
+            too_little = charge;
+        } else {
+            enough = charge;
+        }
+    }
+    return enough;
+}
+
+/* The node's fairshare value, including what the plan has charged it. */
+static Value planned_value(const Domain *domain, int64_t now, const ComparedNode *compared)
+{
+    Value value = account_value(share_node_account(compared->node, domain), now);
+    value_charge(&value, now, compared->share.deficit - value_deficit(&value, now));
+    return value;
+}
+
+/* The first second at which recovery has ended the lead, if neither node is charged or repaid; or
+ * TIME_NEVER. The gap between the values is linear until the rival is at the maximum, and shrinks
+ * after that. So the gap closes only once, and bisection finds when. */
+static int64_t find_turn_time(const Domain *domain, int64_t now, const ComparedNode *rival,
+                              const ComparedNode *own)
+{
+    Value rival_value = planned_value(domain, now, rival);
+    Value own_value = planned_value(domain, now, own);
+    int64_t too_soon = now;
+    int64_t late_enough = TIME_MAX;
+    if (value_deficit(&rival_value, late_enough) < value_deficit(&own_value, late_enough)) {
+        return TIME_NEVER;
+    }
+    while (late_enough - too_soon > 1) {
+        int64_t time = too_soon + (late_enough - too_soon) / 2;
+        if (value_deficit(&rival_value, time) < value_deficit(&own_value, time)) {
+            too_soon = time;
+        } else {
+            late_enough = time;
+        }
+    }
+    return late_enough;
+}
+
+/* From the top project down to the membership. */
+typedef struct {
+    const ShareNode *nodes[PROJECT_DEPTH_MAX + 1];
+    size_t length;
+} Path;
+
+typedef struct {
+    const Site *site;
+    const Order *order;
+    const Decision *decision;   /* for the job that is explained */
+    Path path;                  /* of that job */
+    int64_t next_change;        /* of recovery rates */
+    const BranchShare **shares; /* by node id, and the root's at 0 */
+    size_t *positions;          /* in `leads`, from 1: by key, and after those by rival's id */
+    Leads leads;
+} LeadSearch;
+
+static void path_of(const ShareNode *node, Path *path)
+{
+    path->length = share_node_depth(node);
+    for (size_t level = path->length; level > 0; level--, node = node->parent) {
+        path->nodes[level - 1] = node;
+    }
+}
+
+static size_t id_of(const ShareNode *node)
+{
+    return node != NULL ? (size_t)node->entity.id : 0;
+}
+
+/* Below its membership, a path is padded with nodes that have no deficit and have used exactly
+ * their share. */
+static ComparedNode node_at(const LeadSearch *search, const Path *path, size_t level)
+{
+    if (level >= path->length) {
+        return (ComparedNode){
+            path->nodes[path->length - 1], {.target = 1, .usage = 1}, 1, .is_padding = true};
+    }
+    const ShareNode *node = path->nodes[level];
+    return (ComparedNode){node, search->shares[id_of(node)]->own,
+                          .siblings_usage = search->shares[id_of(node->parent)]->beneath};
+}
+
+/* The key by which the policy orders the two jobs' paths, or KEY_NONE for a tie. For a value or a
+ * share, `lead` gets the first two nodes that differ. */
+static OrderKey key_between_paths(const LeadSearch *search, const Job *ahead, Lead *lead)
+{
+    const Policy *policy = search->order->policy;
+    Path path;
+    path_of(ahead->membership, &path);
+    for (size_t level = 0; level < path.length || level < search->path.length; level++) {
+        ComparedNode rival = node_at(search, &path, level);
+        ComparedNode own = node_at(search, &search->path, level);
+        if (rival.node == own.node || !rival_leads(policy, &rival, &own)) {
+            continue;
+        }
+        if (own.share.goes_last && !rival.share.goes_last) {
+            return KEY_NO_SHARES;
+        }
+        lead->rival = rival;
+        lead->own = own;
+        return policy->factor != NULL ? KEY_SHARE : KEY_VALUE;
+    }
+    return KEY_NONE;
+}
+
+/* The key between two jobs whose paths are tied. Under order.within_user, the jobs of a membership
+ * swap positions by net value, so even another user's later job may be ahead for that cause. */
+static OrderKey key_between_equals(const LeadSearch *search, const Candidate *ahead)
+{
+    const Job *job = search->decision->job;
+    const Settings *settings = &job->partition->settings;
+    bool are_compared = settings->policy->appraise != NULL ||
+                        (settings->within_user && ahead->job->membership == job->membership);
+    if (are_compared && !job_goes_by_submission(job) &&
+        appraisal_net(ahead->appraisal) < appraisal_net(search->decision->appraisal)) {
+        return KEY_NET_LOST_VALUE;
+    }
+    if (ahead->job->position.precedence > job->position.precedence) {
+        return KEY_PRIORITY;
+    }
+    IndexKey ahead_key = queue_policy_key(ahead->job);
+    IndexKey own_key = queue_policy_key(job);
+    return index_key_compare(&ahead_key, &own_key) < 0 ? KEY_SUBMISSION : KEY_NET_LOST_VALUE;
+}
+
+/* Tries the keys in the order in which plan/order.c compares jobs. */
+static OrderKey deciding_key(const LeadSearch *search, const Candidate *ahead, Lead *lead)
+{
+    const Job *job = search->decision->job;
+    const Job *other = ahead->job;
+    const Policy *policy = search->order->policy;
+    if (other->expedited) {
+        return job->expedited ? KEY_SUBMISSION : KEY_EXPEDITED;
+    }
+    if (search->order->walk.by_length && ahead->length < queue_length(job)) {
+        return KEY_LENGTH;
+    }
+    if (job->position.exhausted && !other->position.exhausted) {
+        return KEY_ALLOCATION;
+    }
+    if (other->job_class->spec.tier > job->job_class->spec.tier) {
+        return KEY_TIER;
+    }
+    if (job_is_overdue(other)) {
+        return job_is_overdue(job) ? KEY_SUBMISSION : KEY_MAX_WAIT;
+    }
+    OrderKey key = policy_ranks_nodes(policy) ? key_between_paths(search, other, lead) : KEY_NONE;
+    return key != KEY_NONE ? key : key_between_equals(search, ahead);
+}
+
+static bool is_charged_by_plan(const ShareReader *reader, const ComparedNode *compared)
+{
+    if (compared->is_padding) {
+        return false;
+    }
+    ShareState share = share_reader_state(reader, compared->node);
+    return reader->has_usage ? compared->share.usage > share.usage
+                             : compared->share.deficit > share.deficit;
+}
+
+static void measure_lead(const LeadSearch *search, Lead *lead)
+{
+    const Domain *domain = search->decision->job->partition->domain;
+    int64_t now = search->site->now;
+    ShareReader reader = share_reader_begin(domain, now, lead->key == KEY_SHARE);
+    lead->counts_starts =
+        is_charged_by_plan(&reader, &lead->rival) || is_charged_by_plan(&reader, &lead->own);
+    lead->margin = find_margin(search->order->policy, lead->rival, lead->own);
+    if (lead->key == KEY_VALUE) {
+        lead->horizon = amount_min(
+            rates_horizon(share_node_account(lead->rival.node, domain), now, search->next_change),
+            rates_horizon(share_node_account(lead->own.node, domain), now, search->next_change));
+        int64_t turn_time = find_turn_time(domain, now, &lead->rival, &lead->own);
+        lead->horizon = rates_outlook(lead->horizon, turn_time, now);
+        lead->turn_time = turn_time <= lead->horizon ? turn_time : TIME_NEVER;
+    }
+}
+
+static void count_job(LeadSearch *search, Lead *lead)
+{
+    const ShareNode *rival = lead->rival.node;
+    size_t *position = &search->positions[rival != NULL ? KEY_COUNT + id_of(rival) : lead->key];
+    if (*position == 0) {
+        if (rival != NULL) {
+            measure_lead(search, lead);
+        }
+        ARRAY_PUSH(search->leads, *lead);
+        *position = search->leads.count;
+    }
+    search->leads.items[*position - 1].job_count++;
+}
+
+static int compare_leads(const void *left, const void *right)
+{
+    const Lead *a = left;
+    const Lead *b = right;
+    if (a->key != b->key) {
+        return amount_compare(a->key, b->key);
+    }
+    return a->job_count != b->job_count
+               ? amount_compare(b->job_count, a->job_count)
+               : amount_compare(a->rival.node->entity.id, b->rival.node->entity.id);
+}
+
+/* Plans again, since the keys depend on the job's own decision, which only the first plan gives. */
+static Leads find_leads(const Site *site, Planner *planner, const Decision *decision)
+{
+    const Job *job = decision->job;
+    const Order *order = &planner->order;
+    LeadSearch search = {site, order, .decision = decision};
+    search.next_change = rates_next_change(site, job->partition->domain);
+    search.shares = memory_new(site->share_nodes.all.count + 1, sizeof(*search.shares));
+    search.positions =
+        memory_new(KEY_COUNT + site->share_nodes.all.count + 1, sizeof(*search.positions));
+    ARRAY_RESERVE(search.leads, KEY_COUNT);
+    path_of(job->membership, &search.path);
+    plan_begin(planner, site, job->partition, PLAN_QUEUE);
+    order_open_all(&planner->order);
+    for (size_t i = 0; i < order->shares.count; i++) {
+        search.shares[id_of(order->shares.items[i].node)] = &order->shares.items[i];
+    }
+
+    for (const Candidate *at = plan_peek(planner); at->job != job; at = plan_peek(planner)) {
+        Lead lead = {.turn_time = TIME_NEVER, .horizon = TIME_NEVER};
+        lead.key = deciding_key(&search, at, &lead);
+        Decision ahead;
+        plan_next(planner, &ahead);
+        if (ahead.action != ACTION_BLOCKED) {
+            count_job(&search, &lead);
+        }
+    }
+    free(search.shares);
+    free(search.positions);
+    ARRAY_SORT(search.leads, compare_leads);
+    return search.leads;
+}
+
+typedef ARRAY(PlannedJob) PlannedJobs;
+
+/* The reserved job that `job` would delay by starting now. Free resources drop only where a
+ * reservation begins, so the step of the profile that is too low for `job` names that job. */
+static PlannedJob first_delayed(const Profile *profile, const PlannedJobs *passed_over,
+                                const Job *job)
 {
     const Fit *fit = &profile->fit;
     size_t step = 0;
@@ -18,13 +314,13 @@ static Turn first_delayed(const Profile *profile, const Turns *passed_over, cons
             return passed_over->items[i];
         }
     }
-    return (Turn){0};
+    return (PlannedJob){0};
 }
 
 static void walk_to_turn(Planner *planner, const Job *job, Explanation *explanation)
 {
-    Turns passed_over = {0}; /* the first, and all that are reserved */
-    Turn turn = {.position = 1};
+    PlannedJobs passed_over = {0}; /* the first job passed over, and every reserved one */
+    PlannedJob turn = {.position = 1};
     for (; plan_peek(planner)->job != job; turn.position++) {
         plan_next(planner, &turn.decision);
         Action action = turn.decision.action;
@@ -35,7 +331,7 @@ static void walk_to_turn(Planner *planner, const Job *job, Explanation *explanat
     }
     const Profile *profile = &planner->profile;
     explanation->free = partition_counted(job->partition, *profile_free_now(profile));
-    Turn delayed = first_delayed(profile, &passed_over, job);
+    PlannedJob delayed = first_delayed(profile, &passed_over, job);
     plan_next(planner, &turn.decision);
     explanation->turn = turn;
     if (turn.decision.reason == REASON_RESERVATION) {
@@ -53,11 +349,10 @@ Explanation explanation_of(Engine *engine, Planner *planner, Job *job)
     walk_to_turn(planner, job, &explanation);
     const Decision *decision = &explanation.turn.decision;
     if (decision->action != ACTION_BLOCKED) {
-        explanation.leads = leads_find(engine, planner, decision);
+        explanation.leads = find_leads(&engine->site, planner, decision);
     }
     if (!action_starts(decision->action)) {
-        Trial trial = trial_begin(engine, planner, job);
-        explanation.advice = advice_find(&trial);
+        explanation.advice = trial_find_advice(engine, planner, job);
     }
     return explanation;
 }

@@ -1,28 +1,100 @@
-/* Why a pending job waits and what would help, from the planner's own decisions. */
+/* Explains why a pending job waits, what puts other jobs ahead of it, and what would start it now.
+ * The answer comes from the real planner, so it cannot disagree with a plan.
+ *
+ * Call engine_refresh, then explanation_of, and at last explanation_free. To explain a job before
+ * it is submitted, create it with trial_submit. Results point into the engine.
+ *
+ * Advice is found by trials: the job is changed, planned and changed back. That leaves plans as
+ * they were, but adds to the change set. So use an engine whose changes will not be stored. */
 #pragma once
 
-#include "lib/engine/analysis/advice.h"
-#include "lib/engine/analysis/leads.h"
+#include "lib/engine/commands/engine.h"
+#include "lib/engine/commands/events.h"
 
-/* A decision, with the job's place in the queue from 1. */
+/* A node of the share tree, with the figures that a policy compares it by. */
+typedef struct {
+    const ShareNode *node;
+    ShareState share;
+    Usage siblings_usage; /* its own included */
+    bool is_padding;      /* stands for the membership at a level that its path does not reach */
+} ComparedNode;
+
+/* The numbers are those of fairshare.v1.OrderKey. */
+typedef enum {
+    KEY_NONE,
+    KEY_EXPEDITED,
+    KEY_LENGTH,
+    KEY_ALLOCATION,
+    KEY_TIER,
+    KEY_MAX_WAIT,
+    KEY_VALUE,
+    KEY_SHARE,
+    KEY_NET_LOST_VALUE,
+    KEY_PRIORITY,
+    KEY_SUBMISSION,
+    KEY_NO_SHARES,
+    KEY_COUNT,
+} OrderKey;
+
+/* The jobs that are ahead for one cause. All but the first two fields are for KEY_VALUE and
+ * KEY_SHARE, and are as of the moment when the plan reached the first of those jobs. */
+typedef struct {
+    OrderKey key;
+    int64_t job_count;
+    ComparedNode rival;
+    ComparedNode own;
+    bool counts_starts; /* the plan has charged one of the two nodes */
+    int64_t margin;     /* the least charge to the rival that ends its lead, or 0 if none does */
+    int64_t turn_time;  /* when recovery ends the lead, or TIME_NEVER if not by the horizon */
+    int64_t horizon;    /* the earlier rates_horizon of the two nodes, cut by rates_outlook */
+} Lead;
+
+/* One for each key or rival, in order of key, then those with more jobs first. */
+typedef ARRAY(Lead) Leads;
+
+/* A change to a pending job. */
+typedef struct {
+    JobEdit edit; /* without a value or a duration */
+    bool releases;
+} Remedy;
+
+/* A remedy that has been tried, and is enough by itself to start the job. */
+typedef struct {
+    Remedy remedy; /* borrows the engine's names */
+    int64_t charge;
+    bool shrinks; /* its time limit is that of a gap, and not the longest that is allowed */
+} Advice;
+
+typedef ARRAY(Advice) AdviceList;
+
 typedef struct {
     Decision decision;
-    int64_t position;
-} Turn;
+    int64_t position; /* in the queue, from 1 */
+} PlannedJob;
 
 typedef struct {
-    Turn turn;
+    PlannedJob turn;
     int64_t blocked_ahead;
-    Resources free; /* at its turn, of what is counted */
-    Turn obstacle;  /* with REASON_RESERVATION and REASON_BACKFILL_OFF; else its job is NULL */
-    int64_t overdue_time; /* when it will have waited for order.max_wait, or TIME_NEVER */
-    Leads leads;          /* none for a blocked job */
+    Resources free;       /* when the plan reaches the job; only the resources that are counted */
+    PlannedJob obstacle;  /* with REASON_RESERVATION and REASON_BACKFILL_OFF; else no job */
+    int64_t overdue_time; /* when the job will have waited for order.max_wait, or TIME_NEVER */
+    Leads leads;          /* none for a blocked job; blocked jobs ahead are left out */
     AdviceList advice;    /* none for a job that starts now */
 } Explanation;
 
-/* Call engine_refresh first. The engine must be fit for trials (trial.h); the result points into
- * it.
- */
 Explanation explanation_of(Engine *engine, Planner *planner, Job *job);
-
 void explanation_free(Explanation *explanation);
+
+/* Submits a job that no resource manager knows of, under an unused id, and refreshes the engine.
+ * Returns NULL if the job is refused. */
+Job *trial_submit(Engine *engine, JobEvent submission, Error *error);
+
+typedef struct {
+    ComparedNode compared;
+    size_t position; /* from 1; tied nodes share one */
+    size_t sibling_count;
+} Rank;
+
+/* The rank that the node would have among its siblings after a further charge. */
+Rank rank_after_charge(const Engine *engine, const Domain *domain, const Policy *policy,
+                       const ShareNode *node, int64_t charge);

@@ -1,58 +1,199 @@
 #include "lib/engine/analysis/simulation.h"
 
-#include "lib/engine/analysis/rounding.h"
-#include "lib/engine/analysis/work.h"
+#include <inttypes.h>
+
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/plan/planner.h"
+#include "lib/engine/queue/timeline.h"
 
-/* The most pending jobs with which times are not rounded. */
+/* The unit of work is about what a plan spends on one subqueue. */
 enum {
-    EXACT_QUEUE_MAX = 1000,
-    SHORT_QUEUE_MAX = 100, /* where jobs arrive, so that nothing is exact anyway */
+    WORK_OF_ARRIVAL = 30,
+    WORK_OF_RUN = 40,
+    WORK_OF_CONTINUOUS_DRAW = 30,
+    WORK_OF_LISTED_JOB = 9,
+    WORK_OF_DECAYED_SUBQUEUE = 2,
+    TIMELINE_STEPS_PER_WORK = 4,
+    CACHED_PARTS = 2500,
+    SLOWDOWN_MAX = 6,
 };
 
+/* In a long queue the times of events are rounded, so that many events share one plan. No event
+ * moves by more than 4% of how far ahead it is, times the coarseness. */
+enum {
+    EXACT_QUEUE_MAX = 1000, /* the most pending jobs with which nothing is rounded */
+    SHORT_QUEUE_MAX = 100,  /* the same where jobs arrive, so that nothing is exact anyway */
+    WORK_PER_COARSENESS = 10000,
+    COARSENESS_MAX = 6,
+};
+
+#define QUEUE_STEP_MAX (4 * SECONDS_PER_HOUR) /* for arrivals, and for changes of order */
+#define TURNOVER_DECAY (63.0 / 64)
+
+/* Sums over the runs that have ended in a partition, in which older runs count less. */
 typedef struct {
-    const Simulation *simulation;
+    double cores;
+    double core_seconds;
+} Turnover;
+
+typedef struct {
+    const SimulationSpec *spec;
     Engine *engine;
+    Site *site;
+    int64_t origin; /* the time at which the simulation began */
     int64_t *starts;
-    size_t awaited; /* jobs that may start and have not */
-    size_t arrivals_left;
-    Rounding rounding;
+    size_t awaited;      /* jobs that may start and have not */
+    Arrivals arrivals;   /* those still to come; borrowed from the sampler */
+    int64_t coarseness;  /* 0 if times are not rounded */
+    Turnover *turnovers; /* by partition id */
     int64_t work;
     Planner planner;
     JobList offers;
     Timers ends; /* of the started jobs, which have no timer in the engine */
-} Stage;
+} Simulation;
 
-/* Whether nothing but time and other jobs stand in its way. */
-static bool may_start(const Job *job, int64_t now)
+/* Each part of a queue costs more once the parts no longer fit in the processor's cache. */
+static int64_t slowdown_of(const Queue *queue)
 {
-    Reason reason = job_blocking_reason(job, now);
+    return amount_min(1 + (int64_t)queue->part_count / CACHED_PARTS, SLOWDOWN_MAX);
+}
+
+/* An estimate for one plan of each partition, without making the plans. */
+static int64_t work_of_typical_plans(const Site *site)
+{
+    int64_t work = 0;
+    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+        int64_t listed = settings_appraise_jobs(&at->settings) ? at->jobs.pending : 0;
+        size_t opened = listed > 0 ? at->queue->part_count : 2 * at->queue->root.child_count;
+        work += 2 * (int64_t)opened * slowdown_of(at->queue) + WORK_OF_LISTED_JOB * listed;
+    }
+    return work;
+}
+
+/* The work to start the job, draw its run time and end it. */
+static int64_t work_of_run(const Job *job)
+{
+    int64_t moved_ends = (int64_t)job->partition->releases->timeline.count / 64;
+    int64_t months = job->shape.time_limit / (30 * SECONDS_PER_DAY);
+    return WORK_OF_RUN + moved_ends + months +
+           (job->duration != NULL ? WORK_OF_CONTINUOUS_DRAW : 0);
+}
+
+static int64_t work_of_order(const Order *order, const Site *site, int64_t start_count)
+{
+    const Settings *settings = &order->partition->settings;
+    const Queue *queue = order->partition->queue;
+    bool reads_usage = settings->policy->factor != NULL;
+    int64_t parts = (int64_t)order->entries.count;
+    int64_t work = parts * (reads_usage ? WORK_OF_DECAYED_SUBQUEUE : 1);
+    work += (int64_t)order->walk.steps;
+    work = work * slowdown_of(queue) + WORK_OF_LISTED_JOB * (int64_t)order->listed.count;
+    /* Decayed usage is added up over all siblings, whether or not they have jobs. */
+    for (size_t i = 0; reads_usage && i < order->shares.count; i++) {
+        work += (int64_t)share_node_children(site, order->shares.items[i].node)->count;
+    }
+    if (settings_appraise_jobs(settings)) {
+        work +=
+            (int64_t)(queue->loss_terms + queue->default_curve_bins * settings->default_fall_count);
+    }
+    return work + (policy_reranks_siblings(settings->policy) ? start_count * parts / 4 : 0);
+}
+
+/* Each reservation and booking makes a sweep over the others and the running jobs' ends. */
+static int64_t work_of_profile(const Planner *planner, const Partition *partition,
+                               int64_t start_count)
+{
+    int64_t reserved = planner->settings->reservations - planner->reservations_left;
+    int64_t sweeps = reserved + (int64_t)partition->bookings.count;
+    int64_t steps = sweeps + start_count + (int64_t)partition->releases->timeline.count;
+    return (sweeps * steps + start_count * sweeps) / TIMELINE_STEPS_PER_WORK;
+}
+
+typedef struct {
+    int64_t all;
+    int64_t exhausted;
+} HolderCounts;
+
+static HolderCounts count_holders(const Site *site)
+{
+    HolderCounts counts = {0};
+    for (size_t i = 0; i < site->domains.all.count; i++) {
+        const Ledger *ledger = ((const Domain *)site->domains.all.items[i])->ledger;
+        counts.all += (int64_t)ledger->holders.count;
+        for (size_t j = 0; j < ledger->holders.count; j++) {
+            counts.exhausted += ledger->holders.items[j]->funding->is_exhausted;
+        }
+    }
+    return counts;
+}
+
+/* Calls engine_refresh, and returns its work. A refresh may add up the running jobs, and it queues
+ * every pending job again when a project's allocation runs out. */
+static int64_t refresh_and_count_work(Engine *engine)
+{
+    Site *site = &engine->site;
+    HolderCounts before = count_holders(site);
+    engine_refresh(engine);
+    if (before.all == 0) {
+        return 0;
+    }
+    bool has_moved = count_holders(site).exhausted != before.exhausted;
+    int64_t work = before.all / 2;
+    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+        work += at->jobs.running / 2 + (has_moved ? 3 * at->jobs.pending : 0);
+    }
+    return work;
+}
+
+/* The step to round `time` to. It is a power of two, so that coarse steps fall on fine ones. */
+static int64_t rounding_step(const Simulation *simulation, int64_t time, int64_t most)
+{
+    most = amount_min(most, (time - simulation->origin) * simulation->coarseness / 25);
+    int64_t step = 1;
+    while (2 * step <= most) {
+        step *= 2;
+    }
+    return step;
+}
+
+static int64_t round_to(int64_t time, int64_t step)
+{
+    return (time + step / 2) / step * step;
+}
+
+/* A short job among long ones is rounded as coarsely as they are, or it would still need a plan of
+ * its own. Among short jobs it is not, since that would delay them all. The result is after now. */
+static int64_t round_end(const Simulation *simulation, const Job *job, int64_t end)
+{
+    int64_t now = simulation->site->now;
+    const Turnover *turnover = &simulation->turnovers[job->partition->entity.id];
+    int64_t usual = turnover->cores > 0 ? (int64_t)(turnover->core_seconds / turnover->cores) : 0;
+    int64_t most = amount_max((end - now) / 2, usual * simulation->coarseness / 8);
+    int64_t step = rounding_step(simulation, end, most);
+    int64_t rounded = round_to(end, step);
+    return rounded > now ? rounded : rounded + step;
+}
+
+/* The simulation waits for a pending job if only time and other jobs keep it from starting. */
+static bool is_awaited(const Simulation *simulation, const Job *saved)
+{
+    int64_t only = simulation->spec->only;
+    if (saved->state != JOB_PENDING || (only != 0 && only != saved->serial)) {
+        return false;
+    }
+    Reason reason = job_blocking_reason(saved, simulation->origin);
     return reason == REASON_NONE || reason == REASON_NOT_BEFORE || reason == REASON_EXHAUSTED ||
            reason == REASON_PROJECT_NOT_STARTED;
 }
 
-static bool is_awaited(const Simulation *simulation, const Job *saved)
+/* `is_real` is for a job that was running at the origin. */
+static void schedule_end(Simulation *simulation, Job *job, bool is_real)
 {
-    return saved->state == JOB_PENDING &&
-           (simulation->only == 0 || simulation->only == saved->serial) &&
-           may_start(saved, simulation->origin->time);
-}
-
-/* `is_real` for a job that was running at the origin. */
-static void set_end(Stage *stage, Job *job, bool is_real)
-{
-    RunTimes *run_times = stage->simulation->run_times;
-    int64_t now = stage->engine->site.now;
-    int64_t end = job_assumed_end(job, now);
-    if (run_times != NULL) {
-        end = now + run_times_draw(run_times, job, now);
-    }
-    if (run_times != NULL && is_real) {
-        run_times_add_peer(run_times, job, now, end - now);
-    }
-    timers_set(&stage->ends, job, rounding_of_end(&stage->rounding, job, now, end));
+    Sampler *sampler = simulation->spec->sampler;
+    int64_t now = simulation->site->now;
+    int64_t end = sampler != NULL ? now + sampler_run_time(sampler, job, now, is_real)
+                                  : job_assumed_end(job, now);
+    timers_set(&simulation->ends, job, round_end(simulation, job, end));
 }
 
 static int compare_to_serial(const void *serial, const void *job)
@@ -60,59 +201,94 @@ static int compare_to_serial(const void *serial, const void *job)
     return amount_compare(*(const int64_t *)serial, (*(Job *const *)job)->serial);
 }
 
-static void start_job(Stage *stage, Job *job)
+static void start_job(Simulation *simulation, Job *job)
 {
-    const JobList *known = &stage->simulation->origin->jobs;
+    const JobList *known = simulation->spec->jobs;
     Job **saved =
         bsearch(&job->serial, known->items, known->count, sizeof(Job *), compare_to_serial);
-    if (saved != NULL && is_awaited(stage->simulation, *saved)) {
-        stage->starts[saved - known->items] = stage->engine->site.now;
-        stage->awaited--;
+    if (saved != NULL && is_awaited(simulation, *saved)) {
+        simulation->starts[saved - known->items] = simulation->site->now;
+        simulation->awaited--;
     }
-    lifecycle_start(&stage->engine->site, job, stage->engine->site.now);
-    set_end(stage, job, false);
-    stage->work += work_of_run(job);
+    lifecycle_start(simulation->site, job, simulation->site->now);
+    schedule_end(simulation, job, false);
+    simulation->work += work_of_run(job);
 }
 
-static void collect_offers(Stage *stage, const Partition *partition)
+static void end_job(Simulation *simulation, Job *job, int64_t now)
 {
-    stage->work += work_of_glance(partition);
+    Turnover *turnover = &simulation->turnovers[job->partition->entity.id];
+    double cores = (double)job->shape.size.of[RESOURCE_CORES];
+    turnover->cores = TURNOVER_DECAY * turnover->cores + cores;
+    turnover->core_seconds =
+        TURNOVER_DECAY * turnover->core_seconds + cores * (double)run_seconds(job->run, now);
+    timers_set(&simulation->ends, job, TIME_NEVER);
+    /* A cancelled job is charged like a finished one, but its drawn run time is not learned. */
+    lifecycle_end(simulation->site, job, OUTCOME_CANCELLED, now);
+}
+
+/* The new job's id may also be that of a real job. */
+static void admit_arrival(Site *site, const Arrival *arrival)
+{
+    int64_t serial = ++site->last_serial;
+    Job *job = job_create(units_format("%" PRId64, serial).text);
+    job->serial = serial;
+    job->state = JOB_PENDING;
+    job->run_number = 1;
+    job->submit_time = site->now;
+    job->waiting_since = site->now;
+    job->membership = arrival->membership;
+    job->partition = arrival->partition;
+    job->cluster = arrival->partition->cluster;
+    job->job_class = arrival->job_class;
+    job->shape = arrival->shape;
+    job->has_own_limit = true;
+    job->priority = PRIORITY_DEFAULT;
+    lifecycle_admit(site, job);
+}
+
+static void collect_offers(Simulation *simulation, const Partition *partition)
+{
+    /* The work to find out whether a plan is needed, and when the bookings next change. */
+    size_t looked_at = partition->queue->root.child_count + partition->bookings.count;
+    simulation->work += 1 + (int64_t)looked_at * slowdown_of(partition->queue) / 2;
     if (!plan_may_start_any(partition)) {
         return;
     }
+    Planner *planner = &simulation->planner;
     Decision decision;
-    size_t before = stage->offers.count;
-    plan_begin(&stage->planner, &stage->engine->site, partition, PLAN_OFFERS);
-    while (plan_next(&stage->planner, &decision)) {
+    int64_t start_count = 0;
+    plan_begin(planner, simulation->site, partition, PLAN_OFFERS);
+    while (plan_next(planner, &decision)) {
         if (action_starts(decision.action)) {
-            ARRAY_PUSH(stage->offers, (Job *)decision.job);
+            ARRAY_PUSH(simulation->offers, (Job *)decision.job);
+            start_count++;
         }
     }
-    stage->work +=
-        work_of_plan(&stage->planner, stage->engine, (int64_t)(stage->offers.count - before));
+    simulation->work += work_of_order(&planner->order, simulation->site, start_count) +
+                        work_of_profile(planner, partition, start_count);
 }
 
-static void start_offers(Stage *stage)
+static void start_offers(Simulation *simulation)
 {
-    for (size_t i = 0; i < stage->offers.count; i++) {
-        start_job(stage, stage->offers.items[i]);
+    for (size_t i = 0; i < simulation->offers.count; i++) {
+        start_job(simulation, simulation->offers.items[i]);
     }
-    stage->offers.count = 0;
+    simulation->offers.count = 0;
 }
 
 /* A start in one partition is charged, which can change the order in the next. So at the origin all
  * plans are made before any job starts: they are then the plans that callers are shown. */
-static void follow_plans(Stage *stage)
+static void follow_plans(Simulation *simulation)
 {
-    const Engine *engine = stage->engine;
-    for (const Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
-        collect_offers(stage, at);
-        if (engine->site.now > stage->simulation->origin->time) {
-            start_offers(stage);
+    const Site *site = simulation->site;
+    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+        collect_offers(simulation, at);
+        if (site->now > simulation->origin) {
+            start_offers(simulation);
         }
     }
-    start_offers(stage);
+    start_offers(simulation);
 }
 
 static int64_t first_due(const Timers *timers)
@@ -121,33 +297,28 @@ static int64_t first_due(const Timers *timers)
     return first != NULL ? first->due : TIME_NEVER;
 }
 
-static int64_t next_arrival_time(const Stage *stage)
+static int64_t next_arrival_time(const Simulation *simulation)
 {
-    if (stage->arrivals_left == 0) {
+    if (simulation->arrivals.count == 0) {
         return TIME_NEVER;
     }
-    const Arrival *next = &stage->simulation->arrivals.items[stage->arrivals_left - 1];
-    return rounding_of_arrival(&stage->rounding, next->time);
+    int64_t time = simulation->arrivals.items[simulation->arrivals.count - 1].time;
+    return round_to(time, rounding_step(simulation, time, QUEUE_STEP_MAX));
 }
 
-static void play_second(Stage *stage, int64_t now)
+static void simulate_second(Simulation *simulation, int64_t now)
 {
-    Engine *engine = stage->engine;
-    engine_advance(engine, now);
-    while (first_due(&stage->ends) <= now) {
-        Job *job = timers_first(&stage->ends)->job;
-        timers_set(&stage->ends, job, TIME_NEVER);
-        rounding_note_end(&stage->rounding, job, now);
-        /* It is charged as a finished job is, but the engine learns nothing from what was drawn. */
-        lifecycle_end(&engine->site, job, OUTCOME_CANCELLED, now);
+    engine_advance(simulation->engine, now);
+    while (first_due(&simulation->ends) <= now) {
+        end_job(simulation, timers_first(&simulation->ends)->job, now);
     }
-    for (; next_arrival_time(stage) <= now; stage->arrivals_left--) {
-        arrival_admit(engine, &stage->simulation->arrivals.items[stage->arrivals_left - 1]);
-        stage->work += WORK_OF_ARRIVAL;
+    while (next_arrival_time(simulation) <= now) {
+        admit_arrival(simulation->site, &simulation->arrivals.items[--simulation->arrivals.count]);
+        simulation->work += WORK_OF_ARRIVAL;
     }
-    stage->work += work_to_refresh(engine);
-    follow_plans(stage);
-    changes_clear(&engine->site.changes);
+    simulation->work += refresh_and_count_work(simulation->engine);
+    follow_plans(simulation);
+    changes_clear(&simulation->site->changes);
 }
 
 static int64_t next_booking_change(const Partition *partition, int64_t now)
@@ -162,88 +333,95 @@ static int64_t next_booking_change(const Partition *partition, int64_t now)
     return next;
 }
 
-/* Years turn for ever, but only an entry can bring an allocation back. */
-static bool has_entry_ahead(const Engine *engine)
+static bool has_entry_ahead(const Site *site)
 {
-    for (size_t i = engine->site.entries.count; i > 0; i--) {
-        if (engine->site.entries.items[i - 1]->effective_time > engine->site.now) {
+    for (size_t i = site->entries.count; i > 0; i--) {
+        if (site->entries.items[i - 1]->effective_time > site->now) {
             return true;
         }
     }
     return false;
 }
 
-/* The timer of a job that is not blocked is for order.max_wait, or for the end of its project. */
-static int64_t next_timer_time(const Stage *stage)
+/* The timer of a job that is not blocked is for order.max_wait, or for the end of its project.
+ * Neither frees the job to start, so that timer may be rounded up. */
+static int64_t next_timer_time(const Simulation *simulation)
 {
-    const Timer *timer = timers_first(&stage->engine->queues.timers);
+    const Timer *timer = timers_first(&simulation->engine->queues.timers);
     if (timer == NULL) {
         return TIME_NEVER;
     }
-    return timer->job->position.blocked ? timer->due
-                                        : rounding_of_reordering(&stage->rounding, timer->due);
+    int64_t step =
+        timer->job->position.blocked ? 1 : rounding_step(simulation, timer->due, QUEUE_STEP_MAX);
+    return (timer->due + step - 1) / step * step;
 }
 
-static int64_t next_event_time(const Stage *stage)
+static int64_t next_event_time(const Simulation *simulation)
 {
-    const Engine *engine = stage->engine;
-    int64_t next = amount_min(first_due(&stage->ends), next_timer_time(stage));
-    next = amount_min(next, next_arrival_time(stage));
-    for (const Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
-        next = amount_min(next, next_booking_change(at, engine->site.now));
+    const Site *site = simulation->site;
+    int64_t next = amount_min(first_due(&simulation->ends), next_timer_time(simulation));
+    next = amount_min(next, next_arrival_time(simulation));
+    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+        next = amount_min(next, next_booking_change(at, site->now));
     }
-    return next != TIME_NEVER || has_entry_ahead(engine) ? amount_min(next, engine->site.ledger_due)
-                                                         : TIME_NEVER;
+    /* Every turn of the year is due too, for ever, but only an entry can restore an allocation. */
+    bool goes_on = next != TIME_NEVER || has_entry_ahead(site);
+    return goes_on ? amount_min(next, site->ledger_due) : TIME_NEVER;
 }
 
-static void set_stage(Stage *stage)
+static void prepare(Simulation *simulation)
 {
-    const JobList *known = &stage->simulation->origin->jobs;
+    const SimulationSpec *spec = simulation->spec;
+    if (spec->sampler != NULL) {
+        simulation->arrivals = sampler_begin(spec->sampler, spec->number, simulation->origin);
+    }
     size_t pending = 0;
-    for (size_t i = 0; i < known->count; i++) {
-        stage->starts[i] = TIME_NEVER;
-        stage->awaited += is_awaited(stage->simulation, known->items[i]);
-        pending += known->items[i]->state == JOB_PENDING;
+    for (size_t i = 0; i < spec->jobs->count; i++) {
+        simulation->starts[i] = TIME_NEVER;
+        simulation->awaited += is_awaited(simulation, spec->jobs->items[i]);
+        pending += spec->jobs->items[i]->state == JOB_PENDING;
     }
-    if (pending > (stage->arrivals_left > 0 ? SHORT_QUEUE_MAX : EXACT_QUEUE_MAX)) {
-        stage->rounding = rounding_create(stage->engine);
+    if (pending > (simulation->arrivals.count > 0 ? SHORT_QUEUE_MAX : EXACT_QUEUE_MAX)) {
+        int64_t coarseness = 1 + work_of_typical_plans(simulation->site) / WORK_PER_COARSENESS;
+        simulation->coarseness = amount_min(coarseness, COARSENESS_MAX);
     }
-    for (size_t i = 0; i < known->count; i++) {
-        const Job *saved = known->items[i];
+    for (size_t i = 0; i < spec->jobs->count; i++) {
+        const Job *saved = spec->jobs->items[i];
         if (job_is_started(saved)) {
-            set_end(stage, job_find(saved->cluster, saved->id), true);
+            schedule_end(simulation, job_find(saved->cluster, saved->id), true);
         }
     }
 }
 
-static int64_t play(Stage *stage)
+/* Returns the horizon. */
+static int64_t simulate_events(Simulation *simulation)
 {
-    int64_t now = stage->engine->site.now;
+    int64_t now = simulation->site->now;
     int64_t last = amount_min(now + OUTLOOK_MAX, TIME_MAX);
-    while (stage->awaited > 0 && now != TIME_NEVER) {
-        if (now > last || stage->work > stage->simulation->work_max) {
+    while (simulation->awaited > 0 && now != TIME_NEVER) {
+        if (now > last || simulation->work > simulation->spec->work_max) {
             return amount_min(now - 1, last);
         }
-        play_second(stage, now);
-        now = next_event_time(stage);
+        simulate_second(simulation, now);
+        now = next_event_time(simulation);
     }
     return TIME_NEVER;
 }
 
-int64_t simulation_run(const Simulation *simulation, Engine *engine, int64_t *starts)
+SimulationResult simulation_run(Engine *engine, const SimulationSpec *spec)
 {
-    Stage stage = {.simulation = simulation, .engine = engine};
-    stage.starts = starts;
-    stage.arrivals_left = simulation->arrivals.count;
-    set_stage(&stage);
-    int64_t horizon = play(&stage);
-    while (stage.ends.count > 0) {
-        timers_set(&stage.ends, stage.ends.items[stage.ends.count - 1].job, TIME_NEVER);
+    Simulation simulation = {spec, engine, &engine->site, .origin = engine->site.now};
+    simulation.starts = memory_new(spec->jobs->count + 1, sizeof(int64_t));
+    simulation.turnovers = memory_new(engine->site.partitions.all.count + 1, sizeof(Turnover));
+    prepare(&simulation);
+    int64_t horizon = simulate_events(&simulation);
+    Timers *ends = &simulation.ends;
+    while (ends->count > 0) {
+        timers_set(ends, ends->items[ends->count - 1].job, TIME_NEVER);
     }
-    planner_free(&stage.planner);
-    free(stage.rounding.turnovers);
-    ARRAY_FREE(stage.offers);
-    ARRAY_FREE(stage.ends);
-    return horizon;
+    ARRAY_FREE(*ends);
+    ARRAY_FREE(simulation.offers);
+    planner_free(&simulation.planner);
+    free(simulation.turnovers);
+    return (SimulationResult){simulation.starts, horizon};
 }

@@ -1,17 +1,25 @@
-/* One run of the engine and its planner into a possible future. */
+/* Runs the engine and its planner forward through one possible future. Private to analysis/.
+ *
+ * A simulation jumps from event to event: a job's end, an arrival, a timer, a booking or a ledger
+ * entry. After each it plans every partition and starts what the plans offer. It counts its own
+ * work, so that it can be bounded without a clock. It leaves the engine in the future. */
 #pragma once
 
-#include "lib/engine/analysis/arrivals.h"
-#include "lib/engine/analysis/run_times.h"
+#include "lib/engine/analysis/sampling.h"
+#include "lib/engine/commands/engine.h"
 
 typedef struct {
-    const Checkpoint *origin; /* the state that the engine is in */
-    RunTimes *run_times;      /* NULL for jobs that run to their limits */
-    Arrivals arrivals;
-    int64_t only;     /* the serial of the one job to wait for, or 0 for all */
-    int64_t work_max; /* see work.h; the first plans are made whatever it is */
-} Simulation;
+    const JobList *jobs; /* copies of the engine's live jobs, in order of serial */
+    Sampler *sampler;    /* if NULL, jobs run to their limits and none arrives */
+    int number;          /* seeds the sampler */
+    int64_t only;        /* the serial of the one job to wait for, or 0 for all */
+    int64_t work_max;    /* the first plans are made even if they exceed this */
+} SimulationSpec;
 
-/* Sets `starts`, by position among the origin's jobs, to TIME_NEVER for those that did not start or
- * were not waited for. Returns how far it looked, or TIME_NEVER if no more of them could start. */
-int64_t simulation_run(const Simulation *simulation, Engine *engine, int64_t *starts);
+typedef struct {
+    int64_t *starts; /* by position in `jobs`; TIME_NEVER if not started or not waited for */
+    int64_t horizon; /* how far it looked, or TIME_NEVER if no more of the jobs could start */
+} SimulationResult;
+
+/* The caller frees `starts`. */
+SimulationResult simulation_run(Engine *engine, const SimulationSpec *spec);

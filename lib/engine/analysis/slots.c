@@ -3,9 +3,8 @@
 #include "lib/engine/analysis/trial.h"
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/lifecycle.h"
-#include "lib/engine/plan/planner.h"
 
-/* Slots come in order of length, and one that the next takes in says nothing. */
+/* Slots are added in order of length. An earlier one is dropped if the new one is as large. */
 static void add_slot(Slots *slots, Shape slot)
 {
     while (slots->count > 0 && resources_fit(&slots->items[slots->count - 1].size, &slot.size)) {
@@ -20,9 +19,9 @@ static Slots slots_within(const Fit *fit, const Job *like, const Resources *ceil
     int64_t longest = job_longest_limit(like) > 0 ? job_longest_limit(like) : SECONDS_PER_YEAR;
     Slots slots = {0};
     for (size_t i = 0; fit != NULL && i < fit->count && fit->items[i].after < longest; i++) {
-        Resources room = fit->items[i].bound;
-        resources_lower_to(&room, ceiling);
-        Shape slot = {partition_counted(like->partition, room), longest};
+        Resources size = fit->items[i].bound;
+        resources_lower_to(&size, ceiling);
+        Shape slot = {partition_counted(like->partition, size), longest};
         if (i + 1 < fit->count) {
             slot.time_limit = amount_min(fit->items[i + 1].after, longest);
         }
@@ -44,7 +43,8 @@ Slots slots_of_anybody(const Engine *engine, Planner *planner, const SlotQuery *
     return slots_within(plan_fit(planner, NULL), &like, &ceiling);
 }
 
-/* Fails if the probe is blocked at its turn. */
+/* The slots that are free when the plan reaches the probe, a trial job of 1 core and 1 second.
+ * Fails if the probe is blocked. */
 static bool find_candidates(const Trial *trial, Slots *candidates, Error *error)
 {
     Planner *planner = trial->planner;
@@ -72,8 +72,8 @@ static Remedy remedy_of(const Shape *shape)
     return remedy;
 }
 
-/* Where the order goes by length or value, a larger job has a later turn than the probe had. The
- * slot then shrinks, to no less than `shortest`. */
+/* Tries the slot with the probe. Where the order goes by length or value, a larger job comes later
+ * in the queue than the probe did. The slot then shrinks, to no less than `shortest`. */
 static bool confirm(Trial *trial, Shape *slot, int64_t shortest)
 {
     Remedy remedy = remedy_of(slot);
@@ -93,8 +93,10 @@ static bool confirm(Trial *trial, Shape *slot, int64_t shortest)
     return true;
 }
 
-static Job *submit_probe(Engine *engine, const SlotQuery *query, Error *error)
+bool slots_of_member(Engine *engine, Planner *planner, const SlotQuery *query, Slots *slots,
+                     Error *error)
 {
+    *slots = (Slots){0};
     JobEvent submission = {
         .cluster = query->partition->cluster,
         .project = query->membership->parent->entity.name,
@@ -104,14 +106,7 @@ static Job *submit_probe(Engine *engine, const SlotQuery *query, Error *error)
         .edit.size[RESOURCE_CORES] = amount_given(1),
         .edit.time_limit = amount_given(1),
     };
-    return trial_submit(engine, submission, error);
-}
-
-bool slots_of_member(Engine *engine, Planner *planner, const SlotQuery *query, Slots *slots,
-                     Error *error)
-{
-    *slots = (Slots){0};
-    Job *probe = submit_probe(engine, query, error);
+    Job *probe = trial_submit(engine, submission, error);
     if (probe == NULL) {
         return false;
     }

@@ -1,11 +1,14 @@
-/* The sizes and lengths of job that would start now. */
+/* Finds slots: the largest sizes and lengths of job that would start now.
+ *
+ * Call engine_refresh, then either function. slots_of_anybody only reads a plan. slots_of_member
+ * submits a trial job, so it needs an engine whose changes will not be stored (explanation.h). */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
 #include "lib/engine/plan/plan.h"
 
-/* Each is larger than the next, and shorter. A resource that is not counted is 0. The caller frees
- * the array. */
+/* Each slot is larger and shorter than the next. A resource that is not counted is 0. The caller
+ * frees the array. */
 typedef ARRAY(Shape) Slots;
 
 typedef struct {
@@ -15,10 +18,10 @@ typedef struct {
     int64_t *jobs_seen; /* likewise; if not NULL, it grows by the jobs that plans looked at */
 } SlotQuery;
 
-/* For a job that comes last in the queue, under no limits but its class's and partition's time. */
+/* For a job at the end of the queue. Only its class's and partition's time limits apply. */
 Slots slots_of_anybody(const Engine *engine, Planner *planner, const SlotQuery *query);
 
-/* For a new job of the membership. Each slot has been tried, so the engine must be fit for trials.
- * Fails if no such job would be accepted, or all would be blocked. */
+/* For a new job of the membership. Each slot has been tried. Fails if no such job would be
+ * accepted, or all would be blocked. */
 bool slots_of_member(Engine *engine, Planner *planner, const SlotQuery *query, Slots *slots,
                      Error *error);

@@ -1,16 +1,14 @@
 #include "lib/engine/analysis/standings.h"
 
 #include "lib/engine/commands/engine_private.h"
-#include "lib/engine/fairshare/account.h"
 
 typedef struct {
     int64_t usage;
-    int64_t running;
-    int64_t pending;
+    JobCounts jobs;
 } LiveTotals;
 
 typedef struct {
-    const Engine *engine;
+    const Site *site;
     const Domain *domain;
     const Policy *policy;
     ShareReader reader;
@@ -20,25 +18,20 @@ typedef struct {
     Standings result;
 } Listing;
 
-static void add_run(Listing *listing, const Run *run)
-{
-    int64_t usage = run_usage(run, listing->engine->site.now);
-    for (size_t i = 0; i < run->lineage.count; i++) {
-        LiveTotals *totals = &listing->live[run->lineage.accounts[i]->node->entity.id];
-        totals->usage = amount_add(totals->usage, usage);
-        totals->running++;
-    }
-}
-
 static void add_partition(Listing *listing, const Partition *partition)
 {
     for (const Run *run = partition->runs; run != NULL; run = run->next) {
-        add_run(listing, run);
+        int64_t usage = run_usage(run, listing->site->now);
+        for (size_t i = 0; i < run->lineage.count; i++) {
+            LiveTotals *totals = &listing->live[run->lineage.accounts[i]->node->entity.id];
+            totals->usage = amount_add(totals->usage, usage);
+            totals->jobs.running++;
+        }
     }
     for (size_t id = 0; id < partition->queue->branches.count; id++) {
         const Branch *branch = partition->queue->branches.items[id];
         if (branch != NULL) {
-            listing->live[id].pending += (int64_t)branch->job_count;
+            listing->live[id].jobs.pending += (int64_t)branch->job_count;
         }
     }
 }
@@ -47,7 +40,7 @@ static Standing standing_of(const Listing *listing, const ShareNode *node, Usage
 {
     const Account *account = share_node_account(node, listing->domain);
     const LiveTotals *live = &listing->live[node->entity.id];
-    int64_t now = listing->engine->site.now;
+    int64_t now = listing->site->now;
 
     Value value = account_value(account, now);
     ShareState share = share_reader_state(&listing->reader, node);
@@ -61,7 +54,7 @@ static Standing standing_of(const Listing *listing, const ShareNode *node, Usage
     int64_t to_horizon = horizon != TIME_NEVER ? horizon - now : TIME_NEVER;
     return (Standing){
         .account = account,
-        .rank_key = policy_standing_among_siblings(listing->policy, &share, siblings_usage),
+        .rank_key = policy_rank_key_among_siblings(listing->policy, &share, siblings_usage),
         .decayed_usage = (double)share.usage,
         .target_share = (double)share.target,
         .actual_share = actual_share,
@@ -70,7 +63,7 @@ static Standing standing_of(const Listing *listing, const ShareNode *node, Usage
         .usage = amount_add(account->usage, live->usage),
         .seconds_to_full = to_full <= to_horizon ? to_full : TIME_NEVER,
         .seconds_to_horizon = to_horizon,
-        .jobs = {.pending = live->pending, .running = live->running},
+        .jobs = live->jobs,
     };
 }
 
@@ -118,18 +111,13 @@ static void list_siblings(Listing *listing, const ShareNodeList *nodes, size_t d
 }
 
 /* The caller frees `live`. */
-static Listing listing_begin(Engine *engine, const Domain *domain, const Policy *policy)
+static Listing listing_begin(Site *site, const Domain *domain, const Policy *policy)
 {
-    rates_derive(&engine->site);
-    Listing listing = {engine,
-                       domain,
-                       policy,
-                       share_reader_begin(domain, engine->site.now, true),
-                       .next_change = rates_next_change(&engine->site, domain),
-                       .live =
-                           memory_new(engine->site.share_nodes.all.count + 1, sizeof(LiveTotals))};
-    for (const Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
+    rates_derive(site);
+    Listing listing = {site, domain, policy, .reader = share_reader_begin(domain, site->now, true)};
+    listing.next_change = rates_next_change(site, domain);
+    listing.live = memory_new(site->share_nodes.all.count + 1, sizeof(LiveTotals));
+    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
         if (at->domain == domain) {
             add_partition(&listing, at);
         }
@@ -141,7 +129,7 @@ Standings standings_list(Engine *engine, const Domain *domain, const Policy *pol
                          const ShareNode *top)
 {
     const ShareNode *parent = top != NULL ? top->parent : NULL;
-    Listing listing = listing_begin(engine, domain, policy);
+    Listing listing = listing_begin(&engine->site, domain, policy);
     listing.top = top;
     list_siblings(&listing, share_node_children(&engine->site, parent), share_node_depth(parent));
     free(listing.live);
@@ -151,7 +139,7 @@ Standings standings_list(Engine *engine, const Domain *domain, const Policy *pol
 Standings standings_list_level(Engine *engine, const Domain *domain, const Policy *policy,
                                const ShareNode *parent)
 {
-    Listing listing = listing_begin(engine, domain, policy);
+    Listing listing = listing_begin(&engine->site, domain, policy);
     Standings standings = standings_of(&listing, share_node_children(&engine->site, parent));
     free(listing.live);
     return standings;
@@ -159,14 +147,13 @@ Standings standings_list_level(Engine *engine, const Domain *domain, const Polic
 
 const Policy *standings_default_policy(const Engine *engine, const Domain *domain)
 {
-    for (const Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
+    const Site *site = &engine->site;
+    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
         if (at->domain == domain && policy_ranks_nodes(at->settings.policy)) {
             return at->settings.policy;
         }
     }
-    return policy_ranks_nodes(engine->site.settings.policy) ? engine->site.settings.policy
-                                                            : &recovery_policy;
+    return policy_ranks_nodes(site->settings.policy) ? site->settings.policy : &recovery_policy;
 }
 
 int64_t standings_pending_jobs(const Partition *partition, const ShareNode *node)

@@ -1,4 +1,8 @@
-/* The share tree of one domain as it stands now, as a flat list for display. */
+/* Lists the share tree of one domain for display, as `fsctl shares` shows it: each node's rank,
+ * fairshare value, shares and usage at this second.
+ *
+ * Choose a policy that ranks nodes, or take standings_default_policy, and call standings_list. The
+ * caller frees the array, which points into the engine and lasts until the next command. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
@@ -12,10 +16,10 @@ typedef struct {
     double decayed_usage;
     double target_share;
     double actual_share;
-    double factor; /* the policy's, or else relative's */
+    double factor; /* the policy's F, or else that of `relative` */
     int64_t value;
     int64_t usage;              /* running jobs included, up to now */
-    int64_t seconds_to_full;    /* TIME_NEVER unless that is within the next */
+    int64_t seconds_to_full;    /* TIME_NEVER if beyond the horizon */
     int64_t seconds_to_horizon; /* see rates_outlook */
     JobCounts jobs;             /* in the domain's partitions */
 } Standing;
@@ -23,8 +27,7 @@ typedef struct {
 typedef ARRAY(Standing) Standings;
 
 /* Each node comes before those beneath it, and siblings in order of rank, then name. With `top`,
- * only that project and what is beneath it. The caller frees the array; it points into the engine
- * and lasts until the next command. */
+ * only that project and what is beneath it. */
 Standings standings_list(Engine *engine, const Domain *domain, const Policy *policy,
                          const ShareNode *top);
 
@@ -33,8 +36,8 @@ Standings standings_list(Engine *engine, const Domain *domain, const Policy *pol
 Standings standings_list_level(Engine *engine, const Domain *domain, const Policy *policy,
                                const ShareNode *parent);
 
-/* A policy that ranks nodes: that of the domain's first partition with one, else the site's, else
- * recovery. */
+/* The policy of the domain's first partition that ranks nodes; else the site's, if that ranks
+ * nodes; else recovery. */
 const Policy *standings_default_policy(const Engine *engine, const Domain *domain);
 
 /* The pending jobs of the partition that are beneath the node, blocked ones included. */

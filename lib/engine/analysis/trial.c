@@ -7,6 +7,9 @@ enum {
     PLANS_MAX = 2000,
     SLOW_PLANS_MIN = 8,
     SLOW_JOBS_MAX = 3000000, /* looked at by all of a trial's plans together */
+    MOVES_MAX = 3,           /* pieces of advice that name another partition; likewise a class */
+    TIME_LIMIT = RESOURCE_COUNT, /* a dimension of a job is a resource, or this */
+    DIMENSION_COUNT,
 };
 
 Trial trial_begin(Engine *engine, Planner *planner, Job *job)
@@ -38,35 +41,31 @@ static bool is_started_by_plan(Trial *trial)
     return false;
 }
 
-static void take_back(Engine *engine, Job *job, Job *before)
-{
-    before->value = job->value;
-    before->duration = job->duration;
-    lifecycle_change(&engine->site, job, before, engine->site.now);
-    lifecycle_set_held(&engine->site, job, before->held, engine->site.now);
-}
-
 bool trial_starts(Trial *trial, const Remedy *remedy)
 {
-    Engine *engine = trial->engine;
+    Site *site = &trial->engine->site;
     Job *job = trial->job;
     Job before = *job;
     JobEvent change = {EVENT_CHANGE, job->cluster, job->id, .is_from_user = true,
                        .edit = remedy->edit};
     EventResult result;
     Error unused;
-    if (trial->plans_left <= 0 || !event_apply(engine, &change, NULL, &result, &unused)) {
+    if (trial->plans_left <= 0 || !event_apply(trial->engine, &change, NULL, &result, &unused)) {
         return false;
     }
-    lifecycle_set_held(&engine->site, job, job->held && !remedy->releases, engine->site.now);
+    lifecycle_set_held(site, job, job->held && !remedy->releases, site->now);
     bool starts = is_started_by_plan(trial);
     trial->charge = starts ? job_charge(job) : trial->charge;
-    take_back(engine, job, &before);
+
+    before.value = job->value;
+    before.duration = job->duration;
+    lifecycle_change(site, job, &before, site->now);
+    lifecycle_set_held(site, job, before.held, site->now);
     return starts;
 }
 
-/* Under llv a job may start at a size and not at a smaller one. The result is then one of several
- * edges, but has been tried like any other. */
+/* Under llv a job may start at one size and not at a smaller one. Bisection then need not find the
+ * largest size that starts, but its result has still been tried. */
 void trial_stretch(Trial *trial, Remedy *remedy, OptionalAmount *field, int64_t goal)
 {
     int64_t good = field->value;
@@ -101,4 +100,147 @@ Job *trial_submit(Engine *engine, JobEvent submission, Error *error)
     }
     engine_refresh(engine);
     return job_find(submission.cluster, id.text);
+}
+
+typedef struct {
+    Trial trial;
+    Remedy unblocking; /* lifts a hold and a not-before time; part of all advice */
+    AdviceList found;
+} AdviceSearch;
+
+static OptionalAmount *field_of(Remedy *remedy, int dimension)
+{
+    return dimension == TIME_LIMIT ? &remedy->edit.time_limit : &remedy->edit.size[dimension];
+}
+
+static int64_t asked_of(const Job *job, int dimension)
+{
+    return dimension == TIME_LIMIT ? job->shape.time_limit : job->shape.size.of[dimension];
+}
+
+/* `remedy` must be the latest one that started the job. */
+static void keep(AdviceSearch *search, Remedy remedy)
+{
+    OptionalAmount limit = remedy.edit.time_limit;
+    bool shrinks = limit.given && limit.value != job_longest_limit(search->trial.job);
+    ARRAY_PUSH(search->found, ((Advice){remedy, search->trial.charge, shrinks}));
+}
+
+static bool keep_if_it_starts(AdviceSearch *search, Remedy remedy)
+{
+    bool starts = trial_starts(&search->trial, &remedy);
+    if (starts) {
+        keep(search, remedy);
+    }
+    return starts;
+}
+
+/* Grows one dimension of the remedy towards what the job asked for. If it gets there, the remedy
+ * leaves that dimension out. */
+static void stretch(AdviceSearch *search, Remedy *remedy, int dimension)
+{
+    OptionalAmount *field = field_of(remedy, dimension);
+    int64_t asked = asked_of(search->trial.job, dimension);
+    if (field->given) {
+        trial_stretch(&search->trial, remedy, field, asked);
+    }
+    if (!field->given || field->value == asked) {
+        *field = (OptionalAmount){0};
+    }
+}
+
+static void cut_one(AdviceSearch *search, int dimension)
+{
+    Remedy remedy = search->unblocking;
+    *field_of(&remedy, dimension) = amount_given(1);
+    if (asked_of(search->trial.job, dimension) > 1 && trial_starts(&search->trial, &remedy)) {
+        stretch(search, &remedy, dimension);
+        keep(search, remedy);
+    }
+}
+
+/* Begins with the smallest job, and grows one dimension after the other, beginning with `first`. A
+ * job that asks for GPUs is of no use without any, so nothing is cut below 1. */
+static void cut_several(AdviceSearch *search, int first)
+{
+    Remedy remedy = search->unblocking;
+    for (int i = 0; i < DIMENSION_COUNT; i++) {
+        *field_of(&remedy, i) =
+            (OptionalAmount){.given = asked_of(search->trial.job, i) > 1, .value = 1};
+    }
+    if (!trial_starts(&search->trial, &remedy)) {
+        return;
+    }
+    for (int i = 0; i < DIMENSION_COUNT; i++) {
+        stretch(search, &remedy, (first + i) % DIMENSION_COUNT);
+    }
+    bool is_new = search->found.count == 0;
+    for (int i = 0; i < DIMENSION_COUNT && !is_new; i++) {
+        is_new = field_of(&remedy, i)->value != field_of(&search->found.items[0].remedy, i)->value;
+    }
+    if (is_new) {
+        keep(search, remedy);
+    }
+}
+
+static void find_cuts(AdviceSearch *search)
+{
+    for (int i = 0; i < DIMENSION_COUNT; i++) {
+        cut_one(search, (TIME_LIMIT + i) % DIMENSION_COUNT);
+    }
+    if (search->found.count == 0) {
+        cut_several(search, RESOURCE_CORES);
+        cut_several(search, TIME_LIMIT);
+    }
+}
+
+static void find_priority(AdviceSearch *search)
+{
+    Remedy remedy = search->unblocking;
+    remedy.edit.priority = amount_given(PRIORITY_MAX);
+    if (trial_starts(&search->trial, &remedy)) {
+        trial_stretch(&search->trial, &remedy, &remedy.edit.priority, search->trial.job->priority);
+        keep(search, remedy);
+    }
+}
+
+static void find_partitions(AdviceSearch *search)
+{
+    const Site *site = &search->trial.engine->site;
+    const Job *job = search->trial.job;
+    int kept = 0;
+    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+        Remedy remedy = search->unblocking;
+        remedy.edit.partition = at->entity.name;
+        if (kept < MOVES_MAX && at != job->partition && at->cluster == job->cluster) {
+            kept += keep_if_it_starts(search, remedy);
+        }
+    }
+}
+
+static void find_classes(AdviceSearch *search)
+{
+    const Registry *classes = &search->trial.engine->site.classes;
+    int kept = 0;
+    for (size_t i = 0; i < classes->all.count && kept < MOVES_MAX; i++) {
+        const Entity *job_class = classes->all.items[i];
+        Remedy remedy = search->unblocking;
+        remedy.edit.job_class = job_class->name;
+        if (!job_class->removed && job_class != &search->trial.job->job_class->entity) {
+            kept += keep_if_it_starts(search, remedy);
+        }
+    }
+}
+
+AdviceList trial_find_advice(Engine *engine, Planner *planner, Job *job)
+{
+    AdviceSearch search = {trial_begin(engine, planner, job), .unblocking.releases = job->held};
+    search.unblocking.edit.not_before.given = job->not_before > engine->site.now;
+    if (!keep_if_it_starts(&search, search.unblocking)) {
+        find_cuts(&search);
+        find_priority(&search);
+        find_partitions(&search);
+        find_classes(&search);
+    }
+    return search.found;
 }

@@ -1,37 +1,31 @@
-/* Asks the planner whether a pending job would start now if it were changed.
+/* Asks the planner whether a pending job would start now if it were changed. Private to analysis/.
  *
- * The change is made as an event would make it, and then taken back. Plans are as before
- * afterwards, but the engine lists changes, so give it one that is not stored. */
+ * Call engine_refresh and trial_begin, then trial_starts and trial_stretch as often as needed. Each
+ * applies the change as an event, plans, and undoes the change; explanation.h says what that leaves
+ * behind. A trial has a budget of plans, and once that is spent no change starts the job. */
 #pragma once
 
-#include "lib/engine/commands/events.h"
-#include "lib/engine/plan/plan.h"
-
-typedef struct {
-    JobEdit edit; /* without a value or a duration */
-    bool releases;
-} Remedy;
+#include "lib/engine/analysis/explanation.h"
 
 typedef struct {
     Engine *engine;
     Planner *planner;
     Job *job;
-    int64_t plans_left; /* where plans are slow, a search must make do with few */
-    int64_t charge;     /* of the job in the latest trial that started it */
-    bool is_slow;       /* each plan looks at every job */
-    int64_t jobs_seen;  /* by slow plans */
+    int64_t plans_left;
+    int64_t charge;    /* of the job, with the latest change that started it */
+    bool is_slow;      /* each plan looks at every job, so the budget is small */
+    int64_t jobs_seen; /* by slow plans */
 } Trial;
 
-/* Call engine_refresh first. */
 Trial trial_begin(Engine *engine, Planner *planner, Job *job);
 
-/* False also if the change is refused, or if no plans are left. */
+/* Also false if the change is refused. */
 bool trial_starts(Trial *trial, const Remedy *remedy);
 
-/* `field` is part of `remedy`, with which the job starts. Moves it towards `goal`, as far as the
+/* The job must start with `remedy`. Moves `field`, a part of `remedy`, as far towards `goal` as the
  * job still starts. */
 void trial_stretch(Trial *trial, Remedy *remedy, OptionalAmount *field, int64_t goal);
 
-/* Submits a job that no resource manager knows of, under an id that is free. The
- * event's id is ignored. NULL if it is refused. */
-Job *trial_submit(Engine *engine, JobEvent submission, Error *error);
+/* Tries a smaller or shorter job, a higher priority, and other partitions and classes. Several
+ * amounts are cut together only if no single cut is enough. The caller frees the array. */
+AdviceList trial_find_advice(Engine *engine, Planner *planner, Job *job);

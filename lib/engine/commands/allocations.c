@@ -3,10 +3,8 @@
 #include <inttypes.h>
 
 #include "lib/engine/commands/engine_private.h"
-#include "lib/engine/fairshare/award_rates.h"
-#include "lib/engine/ledger/funding.h"
-#include "lib/engine/ledger/ledger.h"
-#include "lib/engine/ledger/nesting.h"
+#include "lib/engine/fairshare/rates.h"
+#include "lib/engine/ledger/ledger_private.h"
 
 enum {
     YEARS_AHEAD_MAX = 10

@@ -2,9 +2,8 @@
 
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/share_tree.h"
-#include "lib/engine/fairshare/award_rates.h"
-#include "lib/engine/ledger/ledger.h"
-#include "lib/engine/ledger/nesting.h"
+#include "lib/engine/fairshare/rates.h"
+#include "lib/engine/ledger/ledger_private.h"
 
 typedef struct {
     Entity entity;

@@ -3,7 +3,7 @@
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/settlement.h"
 #include "lib/engine/fairshare/account.h"
-#include "lib/engine/ledger/posting.h"
+#include "lib/engine/ledger/ledger_private.h"
 
 /* Counts the charge as usage. The fairshare values fall by `value_charge`. */
 static void enter_charge(Site *site, ManualCharge charge, int64_t value_charge)

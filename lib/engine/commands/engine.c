@@ -5,8 +5,8 @@
 #include "lib/engine/commands/partitions.h"
 #include "lib/engine/commands/settings.h"
 #include "lib/engine/fairshare/account.h"
-#include "lib/engine/fairshare/award_rates.h"
-#include "lib/engine/ledger/funding.h"
+#include "lib/engine/fairshare/rates.h"
+#include "lib/engine/ledger/ledger_private.h"
 #include "lib/engine/queue/live_jobs.h"
 
 /* A record shares one block of memory with the state that the layers keep for it, so that a plan

@@ -2,10 +2,9 @@
 
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/settings.h"
-#include "lib/engine/fairshare/award_rates.h"
+#include "lib/engine/fairshare/rates.h"
 #include "lib/engine/ledger/closing.h"
-#include "lib/engine/ledger/ledger.h"
-#include "lib/engine/ledger/posting.h"
+#include "lib/engine/ledger/ledger_private.h"
 
 /* The number of the year's last month that may be closed now; 0 or less if none may. */
 static int last_due_month(const Site *site, const Domain *domain, const LedgerYear *year,

@@ -4,7 +4,7 @@
 
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/settings.h"
-#include "lib/engine/ledger/ledger.h"
+#include "lib/engine/ledger/ledger_private.h"
 #include "lib/engine/queue/live_jobs.h"
 
 /* Finds the cluster, and brings it back or creates it if need be. The name must be valid. */

@@ -4,7 +4,7 @@
 #include "lib/engine/commands/lifecycle.h"
 #include "lib/engine/commands/settings.h"
 #include "lib/engine/fairshare/account.h"
-#include "lib/engine/ledger/funding.h"
+#include "lib/engine/ledger/ledger_private.h"
 
 AccountRecord account_record(const Account *account)
 {

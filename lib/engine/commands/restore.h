@@ -11,7 +11,7 @@
 #pragma once
 
 #include "lib/engine/commands/engine.h"
-#include "lib/engine/fairshare/value.h"
+#include "lib/engine/fairshare/account.h"
 
 /* All that is stored of an account, gathered from the layers that keep it. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "lib/engine/commands/settlement.h"
 
 #include "lib/engine/fairshare/account.h"
-#include "lib/engine/ledger/posting.h"
+#include "lib/engine/ledger/ledger_private.h"
 
 static Span cut_to_run(Span window, const Run *run)
 {

@@ -5,9 +5,8 @@
 #include "lib/engine/commands/allocations.h"
 #include "lib/engine/commands/charges.h"
 #include "lib/engine/commands/engine_private.h"
-#include "lib/engine/fairshare/award_rates.h"
-#include "lib/engine/ledger/ledger.h"
-#include "lib/engine/ledger/nesting.h"
+#include "lib/engine/fairshare/rates.h"
+#include "lib/engine/ledger/ledger_private.h"
 #include "lib/engine/queue/live_jobs.h"
 
 bool account_spec_edit(AccountSpec *spec, const AccountEdit *edit, Error *error)

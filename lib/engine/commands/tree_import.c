@@ -2,7 +2,7 @@
 
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/share_tree.h"
-#include "lib/engine/ledger/nesting.h"
+#include "lib/engine/ledger/ledger_private.h"
 
 enum {
     PROBLEMS_MAX = 100

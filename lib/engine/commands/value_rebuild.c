@@ -3,7 +3,7 @@
 #include "lib/common/heap.h"
 #include "lib/engine/commands/engine_private.h"
 #include "lib/engine/fairshare/account.h"
-#include "lib/engine/fairshare/award_rates.h"
+#include "lib/engine/fairshare/rates.h"
 
 typedef struct {
     Lineage lineage;

@@ -1,6 +1,14 @@
-#include "lib/engine/fairshare/decay.h"
-
+/* Decayed usage, which the policies `relative` and `absolute` rank by. It halves with each
+ * usage.half_life, as if every second of a run had been recorded in that second.
+ *
+ * Nothing is ever multiplied by a decay factor. Later usage is weighed more instead, counted from
+ * the start of an era of 64 half-lives, and the sum moves to a new era by a power of two, which is
+ * exact. So no error builds up with time, a reading changes nothing, and taking back an amount
+ * leaves what was there before. */
+#include <float.h>
 #include <math.h>
+
+#include "lib/engine/fairshare/account.h"
 
 enum {
     HALF_LIVES_PER_ERA = 64,
@@ -16,7 +24,8 @@ Instant decay_instant(int64_t half_life, int64_t time)
     return (Instant){time / era_length, exp2l((long double)(time % era_length) / half_life)};
 }
 
-Usage decay_over_span(int64_t half_life, Span span, Usage per_second)
+/* What `per_second` in each second of the span has decayed to by its last second. */
+static Usage decay_over_span(int64_t half_life, Span span, Usage per_second)
 {
     int64_t seconds = span.until - span.from;
     if (half_life == 0) {
@@ -36,7 +45,7 @@ static long double move_to_era(long double amount, int64_t from, int64_t to)
     return ldexpl(amount, (int)eras * HALF_LIVES_PER_ERA);
 }
 
-/* Knuth's two-sum: the rounding error of an addition can itself be had exactly. */
+/* Knuth's two-sum: adds `term`, and returns the exact rounding error of that addition. */
 static double add_exactly(double *sum, double term)
 {
     double before = *sum;
@@ -58,14 +67,127 @@ void decayed_add(Decayed *decayed, Instant when, Usage amount)
     decayed->residue = add_exactly(&decayed->sum, decayed->residue + residue);
 }
 
-void decayed_drop_debt(Decayed *decayed)
-{
-    if (decayed->sum < 0) {
-        *decayed = (Decayed){0};
-    }
-}
-
 Usage decayed_read(const Decayed *decayed, Instant now)
 {
     return move_to_era((Usage)decayed->sum + decayed->residue, decayed->era, now.era) / now.weight;
+}
+
+static Usage settled_usage(const Account *account, Instant now)
+{
+    Usage usage = decayed_read(&account->fairshare->decayed, now);
+    /* Policies rank by doubles, so a smaller usage would count for F but not for the rank. */
+    if (usage < DBL_MIN) {
+        return 0;
+    }
+    /* While a run's end is dated after now, the sum would exceed the undecayed usage. */
+    Usage most = amount_max(account->usage, 0);
+    return usage < most ? usage : most;
+}
+
+Usage decayed_usage_of(const Account *account, Instant now)
+{
+    return settled_usage(account, now) + (Usage)account->fairshare->running_charge;
+}
+
+/* `end` is that of the run or the charge that the span is part of. */
+static void add_span(const Lineage *lineage, Span span, Usage per_second, int64_t end)
+{
+    if (span.from == span.until || per_second == 0) {
+        return;
+    }
+    int64_t half_life = lineage->accounts[0]->domain->settings.half_life;
+    Instant last_second = decay_instant(half_life, span.until - 1);
+    Usage amount = decay_over_span(half_life, span, per_second);
+    for (size_t i = 0; i < lineage->count; i++) {
+        if (end > lineage->accounts[i]->fairshare->reset_time) {
+            decayed_add(&lineage->accounts[i]->fairshare->decayed, last_second, amount);
+        }
+    }
+}
+
+/* More can be taken back than is there, if the half-life has changed since it was added. */
+static void clamp_to_zero(const Lineage *lineage)
+{
+    for (size_t i = 0; i < lineage->count; i++) {
+        Decayed *decayed = &lineage->accounts[i]->fairshare->decayed;
+        if (decayed->sum < 0) {
+            *decayed = (Decayed){0};
+        }
+    }
+}
+
+/* `sign` is 1 or -1. */
+static void add_to_run(const Run *run, Span span, Wide millionths_per_second, int sign)
+{
+    add_span(&run->lineage, span, sign * (Usage)millionths_per_second / MILLIONTHS, run->end_time);
+}
+
+/* Takes `millionths` out of an active span, from `until` backward. What stays may weigh far less
+ * than the rounding error of what goes. So the whole span is taken out exactly as it was added, and
+ * the parts that stay are added again. */
+static void take_from_span(const Run *run, Span whole, int64_t until, Wide millionths)
+{
+    Wide width = run->width.millionths;
+    int64_t from = until - (int64_t)(millionths / width);
+    Wide odd = millionths % width;
+    add_to_run(run, whole, width, -1);
+    add_to_run(run, (Span){until, whole.until}, width, 1);
+    if (odd > 0) {
+        from--;
+        add_to_run(run, (Span){from, from + 1}, width - odd, 1);
+    }
+    add_to_run(run, (Span){whole.from, from}, width, 1);
+}
+
+void decayed_usage_add_run(const Run *run, int64_t until, int64_t amount)
+{
+    Wide width = run->width.millionths;
+    Wide left = (Wide)(amount < 0 ? -amount : amount) * MILLIONTHS;
+    for (size_t i = run->suspensions.count + 1; i > 0 && left > 0; i--) {
+        Span active = run_active_span(run, i - 1, until);
+        Wide used = width * (uint64_t)(active.until - active.from);
+        Wide part = left < used ? left : used;
+        if (amount > 0) {
+            add_to_run(run, (Span){active.until - (int64_t)(part / width), active.until}, width, 1);
+        } else if (part > 0) {
+            take_from_span(run, run_active_span(run, i - 1, run->end_time), active.until, part);
+        }
+        left -= part;
+    }
+    /* A refunded run is taken out only to be corrected. The negative sum is then its refund, which
+     * must last until the run is added again. */
+    if (amount > 0 || !run->is_refunded) {
+        clamp_to_zero(&run->lineage);
+    }
+}
+
+void decayed_usage_add_charge(const Lineage *lineage, int64_t time, int64_t amount)
+{
+    add_span(lineage, (Span){time, time + 1}, (Usage)amount, time + 1);
+    clamp_to_zero(lineage);
+}
+
+void decayed_usage_set_running(const Job *job, bool is_running)
+{
+    const Run *run = job->run;
+    Wide charge = (uint64_t)job_running_charge(job);
+    for (size_t i = 0; i < run->lineage.count; i++) {
+        run->lineage.accounts[i]->fairshare->running_charge += is_running ? charge : -charge;
+    }
+}
+
+void decayed_usage_change_half_life(Site *site, const Domain *domain, int64_t old)
+{
+    Instant before = decay_instant(old, site->now);
+    Instant after = decay_instant(domain->settings.half_life, site->now);
+    for (size_t i = 0; i < site->share_nodes.all.count; i++) {
+        Account *account =
+            share_node_account((const ShareNode *)site->share_nodes.all.items[i], domain);
+        if (account->fairshare->decayed.sum != 0 || account->fairshare->decayed.era != 0) {
+            Usage usage = settled_usage(account, before);
+            account->fairshare->decayed = (Decayed){0};
+            decayed_add(&account->fairshare->decayed, after, usage);
+            changes_note_account(&site->changes, account);
+        }
+    }
 }

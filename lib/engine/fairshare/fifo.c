@@ -1,4 +1,4 @@
-/* Submission order: every node stands equal, and job priority is ignored. */
+/* Submission order: all nodes rank the same, and job priority is ignored. */
 #include "lib/engine/fairshare/policy.h"
 
 const Policy fifo_policy = {.name = "fifo"};

@@ -23,36 +23,28 @@ const Policy *policy_find(const char *name, Error *error)
     return NULL;
 }
 
-static void refuse_for_ranking(const Policy *policy, Error *error)
+const Policy *policy_find_ranking(const char *name, Error *error)
 {
+    const Policy *policy = policy_find(name, error);
+    if (policy == NULL || policy_ranks_nodes(policy)) {
+        return policy;
+    }
     TextBuffer others = {0};
     const char *last = NULL;
     for (const Policy *const *at = all_policies; *at != NULL; at++) {
-        if (!policy_ranks_nodes(*at)) {
-            continue;
-        }
-        if (last != NULL) {
+        if (policy_ranks_nodes(*at) && last != NULL) {
             text_append(&others, "%s%s", others.count > 0 ? ", " : "", last);
         }
-        last = (*at)->name;
+        last = policy_ranks_nodes(*at) ? (*at)->name : last;
     }
     error_set(error, ERROR_INVALID_ARGUMENT, "%s does not rank the share tree; choose %s or %s",
               policy->name, others.items, last);
     ARRAY_FREE(others);
-}
-
-const Policy *policy_find_ranking(const char *name, Error *error)
-{
-    const Policy *policy = policy_find(name, error);
-    if (policy != NULL && !policy_ranks_nodes(policy)) {
-        refuse_for_ranking(policy, error);
-        return NULL;
-    }
-    return policy;
+    return NULL;
 }
 
 /* A double is a sign and a magnitude, and magnitudes order as their bits do. */
-int64_t standing_of_number(double number)
+int64_t rank_key_of_number(double number)
 {
     int64_t bits = 0;
     memcpy(&bits, &number, sizeof(bits));

@@ -1,7 +1,7 @@
-/* A project's rate is the first of these that exists:
+/* A project's recovery rate is the first of these that exists:
  *
  *   - the rate set on it;
- *   - the rate that delivers its award (ledger/funding.h);
+ *   - the rate that delivers its award (see award_rate);
  *   - that of the nearest project above it that has one of those two;
  *   - where a project beneath it has one, the sum of its sub-projects' rates;
  *   - its fraction of the shares, multiplied down the tree, times the domain's capacity.
@@ -9,8 +9,7 @@
  * A membership, even a removed one, has its project's rate, or recovery.user_rate. */
 #include "lib/engine/fairshare/rates.h"
 
-#include "lib/engine/fairshare/account.h"
-#include "lib/engine/fairshare/shares.h"
+#include "lib/engine/ledger/ledger_private.h"
 
 typedef struct {
     Fraction sum;      /* of the projects' rates */
@@ -86,7 +85,7 @@ static void apply_to_account(Site *site, Account *account)
     if (fraction_equal(account->fairshare->rate, account->fairshare->value.rate)) {
         return;
     }
-    /* A value at the maximum stays there at any rate, so its saved form still holds. */
+    /* A value at the maximum stays there at any rate, so it need not be stored again. */
     if (account->fairshare->value.deficit > 0) {
         changes_note_account(&site->changes, account);
     }
@@ -105,6 +104,113 @@ void rates_apply(Site *site)
     site->rates->applied = true;
 }
 
+/* What the project is still owed, divided by the seconds left in the year. It is owed its balance,
+ * with running jobs at their full charge, plus the deficit of its value. The time left counts as at
+ * least a day, and the rate is never below 0. */
+static Fraction award_rate(const Site *site, const Account *account, Span year,
+                           const RunningTotals *running)
+{
+    const Funding *funding = account->funding;
+    int64_t owed = funding->allocation;
+    if (site->now > year.from) {
+        owed = amount_add(owed, -funding->year_posted);
+        owed = amount_add(owed, -running[account->node->entity.id].committed);
+        owed = amount_add(owed, value_deficit(&account->fairshare->value, site->now));
+    }
+    return fraction_make((uint64_t)amount_max(owed, 0),
+                         (uint64_t)amount_max(year.until - site->now, SECONDS_PER_DAY));
+}
+
+void award_rates_update(Site *site, Account *const *accounts, size_t count)
+{
+    if (count > 0) {
+        const Domain *domain = accounts[0]->domain;
+        int64_t year = calendar_year(&domain->calendar, site->now);
+        Span span = calendar_year_span(&domain->calendar, year);
+        RunningTotals *running = running_totals(site, domain, year);
+        for (size_t i = 0; i < count; i++) {
+            funding_refresh(site, accounts[i]);
+            accounts[i]->funding->has_rate = accounts[i]->funding->has_award;
+            accounts[i]->funding->rate = award_rate(site, accounts[i], span, running);
+            changes_note_account(&site->changes, accounts[i]);
+        }
+        free(running);
+        rates_invalidate(site);
+    }
+    funding_find_next_due(site);
+}
+
+void award_rates_update_all(Site *site, const Domain *domain)
+{
+    award_rates_update(site, domain->ledger->holders.items, domain->ledger->holders.count);
+}
+
+static bool is_chosen(const ShareNode *node, const bool *chosen)
+{
+    return chosen[node->entity.id] || (node->parent != NULL && is_chosen(node->parent, chosen));
+}
+
+void values_reset(Site *site, const Domain *domain, const bool *chosen)
+{
+    RunningTotals *running =
+        running_totals(site, domain, calendar_year(&domain->calendar, site->now));
+    for (size_t i = 0; i < site->share_nodes.all.count; i++) {
+        const ShareNode *node = (const ShareNode *)site->share_nodes.all.items[i];
+        Account *account = share_node_account(node, domain);
+        int64_t charged = running[node->entity.id].charged;
+        if (is_chosen(node, chosen)) {
+            account->fairshare->decayed = (Decayed){0};
+            account->fairshare->reset_time = site->now;
+            account->fairshare->value =
+                (Value){charged, .since = site->now, .rate = account->fairshare->value.rate};
+            changes_note_account(&site->changes, account);
+        }
+    }
+    free(running);
+}
+
+static void turn_year(Site *site, const Domain *domain, int64_t year)
+{
+    if (domain->settings.resets_at_year_start) {
+        bool *chosen = memory_new(site->share_nodes.all.count + 1, sizeof(*chosen));
+        for (size_t i = 0; i < domain->ledger->holders.count; i++) {
+            const Account *account = domain->ledger->holders.items[i];
+            chosen[account->node->entity.id] =
+                holds_award(account, year - 1, site->now) || holds_award(account, year, site->now);
+        }
+        values_reset(site, domain, chosen);
+        free(chosen);
+    }
+    award_rates_update_all(site, domain);
+}
+
+static void apply_entries_due(Site *site, const Domain *domain)
+{
+    ARRAY(Account *) due = {0};
+    for (size_t i = 0; i < site->entries.count; i++) {
+        const LedgerEntry *entry = site->entries.items[i];
+        if (entry->account->domain == domain && entry->effective_time == site->now &&
+            entry_counts(entry)) {
+            ARRAY_PUSH(due, entry->account);
+        }
+    }
+    award_rates_update(site, due.items, due.count);
+    ARRAY_FREE(due);
+}
+
+void award_rates_apply_due(Site *site)
+{
+    for (size_t i = 0; i < site->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)site->domains.all.items[i];
+        int64_t year = calendar_year(&domain->calendar, site->now);
+        if (calendar_year_span(&domain->calendar, year).from == site->now) {
+            turn_year(site, domain, year);
+        } else {
+            apply_entries_due(site, domain);
+        }
+    }
+}
+
 int64_t rates_next_change(const Site *site, const Domain *domain)
 {
     const Calendar *calendar = &domain->calendar;
@@ -120,8 +226,8 @@ int64_t rates_next_change(const Site *site, const Domain *domain)
     return next;
 }
 
-/* Whether the rate is one that an operator has set, on the node or above it. An award that is yet
- * to begin would come before a rate that is set further up. */
+/* Whether an operator has set the rate, on the node or above it. A rate that is set further up does
+ * not count if an award that is yet to begin will replace it. */
 static bool has_fixed_rate(const ShareNode *node, const Domain *domain, int64_t now)
 {
     if (!share_node_is_project(node) && domain->settings.has_user_rate) {
@@ -136,7 +242,8 @@ static bool has_fixed_rate(const ShareNode *node, const Domain *domain, int64_t 
     return false;
 }
 
-/* Awards can be entered years ahead, and the first that is due brings the first reset. */
+/* A value is reset when a year turns, if the node or one above it has an award. Awards can be
+ * entered years ahead, so the first one that is due decides. */
 static int64_t next_reset(const ShareNode *node, const Domain *domain, int64_t now)
 {
     int64_t next = TIME_NEVER;

@@ -1,23 +1,41 @@
-/* Works out every node's recovery rate from the rates set, the shares and the capacity.
+/* Works out every node's recovery rate and target share. Private to the engine.
  *
- * One edit can change all rates, but a rate matters only once time passes. So edits just
- * invalidate, and a thousand of them in one second cost one walk of the tree. */
+ * One edit can change all rates, but a rate matters only once time passes. So an edit only calls
+ * rates_invalidate, a reader calls rates_derive, and the engine calls rates_apply before it
+ * advances. A thousand edits in one second then cost one walk of the tree. */
 #pragma once
 
-#include "lib/engine/model/site.h"
+#include "lib/engine/fairshare/account.h"
 
 typedef struct RatesState {
-    bool derived; /* each Account.rate and Account.share is up to date */
-    bool applied; /* and each value recovers at it */
+    bool derived; /* each account's `rate` and `share` is up to date */
+    bool applied; /* and each value recovers at that rate */
 } RatesState;
 
 void rates_invalidate(Site *site);
 
-/* Brings each Account.rate and Account.share up to date, for reading. Changes no value. */
+/* Changes no value. */
 void rates_derive(Site *site);
 
-/* Makes every value recover at its account's rate from now on. Must run before time passes. */
+/* Makes every value recover at its account's rate from now on. */
 void rates_apply(Site *site);
+
+/* Sets `share` and `effective_shares` of each sibling. `capacity` is their parent's, as a width. */
+void shares_divide(const ShareNodeList *siblings, const Domain *domain, Fraction capacity);
+
+/* Works out the rates that deliver the accounts' awards. Call it when an entry of each account has
+ * taken effect. The accounts are of one domain. */
+void award_rates_update(Site *site, Account *const *accounts, size_t count);
+
+/* The same for all of a domain's accounts with entries, after a closing, an import or a reset. */
+void award_rates_update_all(Site *site, const Domain *domain);
+
+/* Applies the entries, or the turn of the year, that fall due at Site.ledger_due, which is now. */
+void award_rates_apply_due(Site *site);
+
+/* Puts the values of the chosen nodes and all beneath them back at the maximum, and clears their
+ * decayed usage. Running jobs stay charged. `chosen` is by node id. */
+void values_reset(Site *site, const Domain *domain, const bool *chosen);
 
 /* When the ledger may next change rates in the domain: as an entry takes effect, or as the month
  * ends and is closed. TIME_NEVER if there are no awards, now or ahead. */
@@ -27,6 +45,6 @@ int64_t rates_next_change(const Site *site, const Domain *domain);
  * extrapolated from the value beyond that. `next_change` is the domain's rates_next_change. */
 int64_t rates_horizon(const Account *account, int64_t now, int64_t next_change);
 
-/* How far to look for what recovery brings about at `time`: to the horizon, but at most
- * OUTLOOK_MAX. It stays TIME_NEVER if nothing is cut off, so that "never" can still be told. */
+/* The horizon to show with a prediction that recovery does something at `time`: at most OUTLOOK_MAX
+ * ahead. It stays TIME_NEVER if that cuts nothing off, so that the caller can still say "never". */
 int64_t rates_outlook(int64_t horizon, int64_t time, int64_t now);

@@ -1,5 +1,6 @@
-/* The node that has had the least for its shares goes first. So share that is left unused goes to
- * the active siblings in proportion to their own.
+/* Relative share, which orders nodes as Slurm's Fair Tree does: the node that has used the least
+ * for its shares goes first. So share that is left unused goes to the active siblings in proportion
+ * to their own. The fairshare factor is
  *
  *     F = (target - actual) / the larger of the two, and -1 for a target of 0 */
 #include <math.h>
@@ -11,7 +12,7 @@ static double factor(double target, double actual)
     return target > 0 ? (target - actual) / fmax(target, actual) : -1;
 }
 
-/* F falls as actual / target rises, and siblings' actual shares have one divisor. */
+/* F falls as actual / target rises, and all siblings' actual shares have the same divisor. */
 static double sibling_key(const ShareState *share)
 {
     return share->target > 0 ? (double)(share->usage / share->target) : INFINITY;

@@ -1,6 +1,13 @@
-#include "lib/engine/fairshare/shares.h"
-
-#include "lib/engine/fairshare/account.h"
+/* A node's target share: its fraction of the shares among its siblings.
+ *
+ * A node with no shares set has its allocation in core-hours; else the allocations beneath it; else
+ * the mean of its siblings that have shares in one of these ways, unless that is 0; else 1. When
+ * the total is 0, every fraction is 0.
+ *
+ * Shares and core-hours are never compared as numbers. Where siblings have both, one that goes by
+ * allocations gets the part of the parent's capacity that delivers them in their time. Together
+ * these get at most nine tenths, and the other siblings split the rest by their shares. */
+#include "lib/engine/fairshare/rates.h"
 
 #define AWARDED_PART_MAX ((Fraction){9, 10})
 
@@ -11,7 +18,7 @@ typedef enum {
     BASIS_COUNT,
 } Basis;
 
-/* What a node's fraction rests on. */
+/* What a node's fraction is worked out from. */
 typedef struct {
     Basis basis;
     Wide amount; /* in 3,600ths of a share, or in core-seconds */
@@ -54,17 +61,6 @@ static Weight weight_of(const Account *account)
     return (Weight){has_any ? BASIS_ALLOCATIONS : BASIS_MEAN, sum};
 }
 
-static Totals totals_of(const ShareNodeList *siblings, const Domain *domain)
-{
-    Totals totals = {0};
-    for (size_t i = 0; i < siblings->count; i++) {
-        Weight weight = weight_of(share_node_account(siblings->items[i], domain));
-        totals.sums[weight.basis] += weight.amount;
-        totals.counts[weight.basis]++;
-    }
-    return totals;
-}
-
 static Fraction fraction_in_group(const Group *group, Weight weight)
 {
     size_t count = group->known_count + group->mean_count;
@@ -74,7 +70,7 @@ static Fraction fraction_in_group(const Group *group, Weight weight)
     if (weight.basis == BASIS_MEAN) {
         return fraction_make(1, count);
     }
-    /* Filling the gaps with the mean makes the whole sum * count / known_count. */
+    /* With the mean for each unknown weight, the total is sum * count / known_count. */
     return fraction_make(weight.amount * group->known_count, group->sum * count);
 }
 
@@ -143,17 +139,6 @@ static bool is_less(Fraction a, Fraction b)
     return (Wide)a.numerator * (Wide)b.denominator < (Wide)b.numerator * (Wide)a.denominator;
 }
 
-static Fraction total_awarded_width(const ShareNodeList *siblings, const Domain *domain)
-{
-    Fraction width = FRACTION_ZERO;
-    for (size_t i = 0; i < siblings->count; i++) {
-        if (!share_node_account(siblings->items[i], domain)->spec.shares.given) {
-            width = fraction_add(width, awarded_width(siblings->items[i], domain));
-        }
-    }
-    return width;
-}
-
 /* The weight that would give a member of the group `fraction` of what the group has. */
 static Weight equivalent_weight(const Group *group, Fraction fraction)
 {
@@ -165,7 +150,12 @@ static Weight equivalent_weight(const Group *group, Fraction fraction)
 static void divide_beside_awards(const ShareNodeList *siblings, const Domain *domain,
                                  const Totals *totals, Fraction capacity)
 {
-    Fraction awarded = total_awarded_width(siblings, domain);
+    Fraction awarded = FRACTION_ZERO;
+    for (size_t i = 0; i < siblings->count; i++) {
+        if (!share_node_account(siblings->items[i], domain)->spec.shares.given) {
+            awarded = fraction_add(awarded, awarded_width(siblings->items[i], domain));
+        }
+    }
     Fraction least_whole = quotient(awarded, AWARDED_PART_MAX);
     Fraction whole = is_less(capacity, least_whole) ? least_whole : capacity;
     Fraction taken = quotient(awarded, whole);
@@ -187,11 +177,49 @@ static void divide_beside_awards(const ShareNodeList *siblings, const Domain *do
 
 void shares_divide(const ShareNodeList *siblings, const Domain *domain, Fraction capacity)
 {
-    Totals totals = totals_of(siblings, domain);
-    /* Shares of 0 can stand beside core-hours, and could not take up what the awards leave. */
+    Totals totals = {0};
+    for (size_t i = 0; i < siblings->count; i++) {
+        Weight weight = weight_of(share_node_account(siblings->items[i], domain));
+        totals.sums[weight.basis] += weight.amount;
+        totals.counts[weight.basis]++;
+    }
+    /* Siblings whose shares are all 0 could not use the capacity that the awards leave. */
     if (totals.sums[BASIS_SHARES] > 0 && totals.counts[BASIS_ALLOCATIONS] > 0) {
         divide_beside_awards(siblings, domain, &totals, capacity);
     } else {
         divide_by_weights(siblings, domain, &totals);
     }
+}
+
+ShareReader share_reader_begin(const Domain *domain, int64_t now, bool has_usage)
+{
+    ShareReader reader = {.domain = domain, .time = now, .has_usage = has_usage};
+    if (has_usage) {
+        reader.instant = decay_instant(domain->settings.half_life, now);
+    }
+    return reader;
+}
+
+ShareState share_reader_state(const ShareReader *reader, const ShareNode *node)
+{
+    const Account *account = share_node_account(node, reader->domain);
+    if (!reader->has_usage) {
+        return (ShareState){.deficit = value_deficit(&account->fairshare->value, reader->time),
+                            .goes_last = shares_put_last(account)};
+    }
+    return (ShareState){
+        .target = (long double)account->fairshare->share.numerator /
+                  account->fairshare->share.denominator,
+        .usage = decayed_usage_of(account, reader->instant),
+    };
+}
+
+Usage share_reader_total_usage(const ShareReader *reader, const ShareNodeList *siblings)
+{
+    Usage total = 0;
+    for (size_t i = 0; reader->has_usage && i < siblings->count; i++) {
+        total += decayed_usage_of(share_node_account(siblings->items[i], reader->domain),
+                                  reader->instant);
+    }
+    return total;
 }

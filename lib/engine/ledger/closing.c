@@ -1,5 +1,5 @@
-/* In month m, a project has the balance A at the month's end, has used u in it, and so had B = A +
- * u to spend. g is jeopardy.grace_months.
+/* The jeopardy penalty and reward. A project has the balance A at the end of month m, has used u in
+ * that month, and so had B = A + u to spend. g is jeopardy.grace_months.
  *
  *   ceiling    the sum of amount x min(1, (12 + g - m) / (13 - k)) over each grant or refund, dated
  *              in month k; floored. It applies from g months after the first grant.
@@ -11,12 +11,12 @@
 
 #include "lib/engine/ledger/ledger.h"
 
-/* Every 13 - k divides this. */
+/* The least common multiple of 1 to 12, so that the sum for a ceiling is exact. */
 enum {
     COMMON_DENOMINATOR = 27720
 };
 
-static int64_t ceiling_of(const WorksheetProject *project, int month, int64_t grace_months)
+static int64_t penalty_ceiling(const WorksheetProject *project, int month, int64_t grace_months)
 {
     int first_grant = 1;
     while (project->months[first_grant].granted == 0) {
@@ -78,12 +78,13 @@ int64_t closing_ceiling(const Worksheet *sheet, const WorksheetProject *project,
     if (month == MONTHS_PER_YEAR) {
         return 0;
     }
-    return grants < settings->small_project ? CLOSING_NO_BOUND
-                                            : ceiling_of(project, month, settings->grace_months);
+    return grants < settings->small_project
+               ? CLOSING_NO_BOUND
+               : penalty_ceiling(project, month, settings->grace_months);
 }
 
-static void judge(ClosingProject *result, const WorksheetProject *project, int month,
-                  const Settings *settings)
+static void decide_penalty_or_reward(ClosingProject *result, const WorksheetProject *project,
+                                     int month, const Settings *settings)
 {
     if (month == MONTHS_PER_YEAR) {
         result->outcome = result->before > 0 ? CLOSING_EXPIRED : CLOSING_UNCHANGED;
@@ -94,7 +95,7 @@ static void judge(ClosingProject *result, const WorksheetProject *project, int m
         result->outcome = CLOSING_EXEMPT;
         return;
     }
-    result->ceiling = ceiling_of(project, month, settings->grace_months);
+    result->ceiling = penalty_ceiling(project, month, settings->grace_months);
     result->reward_threshold =
         reward_threshold_of(amount_add(result->before, result->usage), month, settings);
     bool is_above = result->ceiling != CLOSING_NO_BOUND && result->before > result->ceiling;
@@ -136,7 +137,8 @@ static int compare_claims(const void *left, const void *right)
     return a->project < b->project ? -1 : 1;
 }
 
-/* By largest remainder. Returns what is left for want of anybody to reward. */
+/* Shares the pool among the rewarded, by the largest remainder method. Returns what is left: all of
+ * the pool if nobody is rewarded, or else 0. */
 static int64_t share_pool(const Closing *closing, const Settings *settings)
 {
     ARRAY(Claim) claims = {0};
@@ -183,7 +185,7 @@ Closing closing_work_out(const Worksheet *sheet)
             continue;
         }
         result.sheet_position = i;
-        judge(&result, &sheet->projects.items[i], month, settings);
+        decide_penalty_or_reward(&result, &sheet->projects.items[i], month, settings);
         if (result.outcome == CLOSING_PENALIZED) {
             closing.pool = amount_add(closing.pool, result.before - result.after);
         }

@@ -1,6 +1,8 @@
-#include "lib/engine/ledger/ledger.h"
-
+/* A ledger's years, entries and waivers, the awards that follow from them, and the rule that awards
+ * must not nest. */
 #include <inttypes.h>
+
+#include "lib/engine/ledger/ledger_private.h"
 
 LedgerYear *ledger_find_year(const Ledger *ledger, int64_t year)
 {
@@ -22,7 +24,7 @@ LedgerYear *ledger_add_year(Ledger *ledger, LedgerYear year)
     return &ledger->years.items[position];
 }
 
-size_t ledger_find_waiver(const Ledger *ledger, const struct Account *account, Month month)
+size_t ledger_find_waiver(const Ledger *ledger, const Account *account, Month month)
 {
     size_t position = 0;
     while (position < ledger->waivers.count &&
@@ -42,9 +44,8 @@ void ledger_remove_waiver(Ledger *ledger, size_t position)
 
 void ledger_free(Ledger *ledger)
 {
-    for (size_t i = 0; i < ledger->waivers.count; i++) {
-        free(ledger->waivers.items[i].author);
-        free(ledger->waivers.items[i].reason);
+    while (ledger->waivers.count > 0) {
+        ledger_remove_waiver(ledger, ledger->waivers.count - 1);
     }
     ARRAY_FREE(ledger->waivers);
     ARRAY_FREE(ledger->years);
@@ -85,7 +86,7 @@ LedgerEntry *ledger_restore(Site *site, LedgerEntry entry)
     return stored;
 }
 
-/* Closings begin with the month of the first award. A year that is over has only its expiry left.
+/* Closings begin with the month of the first award. A past year has only its last month to close.
  */
 static void open_year(Site *site, Domain *domain, int64_t year)
 {
@@ -123,78 +124,6 @@ bool ledger_check_settings(const Domain *domain, const Settings *settings, Error
     return true;
 }
 
-bool posting_month(const Ledger *ledger, const Calendar *calendar, Month *month)
-{
-    const LedgerYear *year = ledger_find_year(ledger, calendar_year_of_month(calendar, *month));
-    if (year == NULL || calendar_month_number(calendar, *month) > year->last_closed) {
-        return true;
-    }
-    *month = calendar_nth_month(calendar, year->year, year->last_closed + 1);
-    return year->last_closed < MONTHS_PER_YEAR;
-}
-
-int64_t posting_owed(const Calendar *calendar, const Run *run, Month month, int64_t time)
-{
-    Span span = calendar_month_span(calendar, month);
-    span.until = amount_min(span.until, time);
-    return run_usage_within(run, span) - month_usages_sum(&run->posted, month, month);
-}
-
-static RunningTotals totals_of_run(const Run *run, int64_t now, Span so_far, Month first_month)
-{
-    int64_t usage = run_usage(run, now);
-    int64_t charge = job_running_charge(run->job);
-    int64_t posted = month_usages_sum(&run->posted, first_month, first_month + MONTHS_PER_YEAR - 1);
-    return (RunningTotals){
-        .unposted = run_usage_within(run, so_far) - posted,
-        .unspent = amount_max(charge - usage, 0),
-        .charged = charge,
-        .committed = amount_max(charge, usage) - posted,
-    };
-}
-
-static void add_to_lineage(RunningTotals *by_node, const Lineage *lineage, RunningTotals own)
-{
-    for (size_t i = 0; i < lineage->count; i++) {
-        RunningTotals *totals = &by_node[lineage->accounts[i]->node->entity.id];
-        totals->unposted = amount_add(totals->unposted, own.unposted);
-        totals->unspent = amount_add(totals->unspent, own.unspent);
-        totals->charged = amount_add(totals->charged, own.charged);
-        totals->committed = amount_add(totals->committed, own.committed);
-    }
-}
-
-RunningTotals *running_totals(const Site *site, const Domain *domain, int64_t year)
-{
-    RunningTotals *by_node = memory_new(site->share_nodes.all.count + 1, sizeof(*by_node));
-    Span so_far = calendar_year_span(&domain->calendar, year);
-    so_far.until = amount_min(so_far.until, site->now);
-    Month first_month = calendar_nth_month(&domain->calendar, year, 1);
-    for (const Run *run = domain_next_run(site, domain, NULL); run != NULL;
-         run = domain_next_run(site, domain, run)) {
-        add_to_lineage(by_node, &run->lineage, totals_of_run(run, site->now, so_far, first_month));
-    }
-    return by_node;
-}
-
-int64_t *pending_charges(const Site *site, const Domain *domain)
-{
-    int64_t *by_node = memory_new(site->share_nodes.all.count + 1, sizeof(*by_node));
-    for (size_t i = 0; i < site->clusters.all.count; i++) {
-        const Cluster *cluster = (const Cluster *)site->clusters.all.items[i];
-        for (const Job *job = cluster->jobs.first; job != NULL; job = job->next) {
-            if (job->state != JOB_PENDING || job->partition->domain != domain) {
-                continue;
-            }
-            int64_t charge = job_charge(job);
-            for (const ShareNode *node = job->membership; node != NULL; node = node->parent) {
-                by_node[node->entity.id] = amount_add(by_node[node->entity.id], charge);
-            }
-        }
-    }
-    return by_node;
-}
-
 static bool is_in_effect(const LedgerEntry *entry, int64_t year, int64_t time)
 {
     return entry->year == year && entry->effective_time <= time && entry_counts(entry);
@@ -210,6 +139,17 @@ int64_t allocation_of(const Account *account, int64_t year, int64_t time)
     return allocation;
 }
 
+bool holds_award(const Account *account, int64_t year, int64_t time)
+{
+    for (size_t i = 0; i < account->funding->entries.count; i++) {
+        const LedgerEntry *entry = account->funding->entries.items[i];
+        if (entry_is_grant(entry) && is_in_effect(entry, year, time)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 int64_t next_entry_time(const Account *account, int64_t time)
 {
     int64_t next = TIME_NEVER;
@@ -222,33 +162,131 @@ int64_t next_entry_time(const Account *account, int64_t time)
     return next;
 }
 
-int64_t posted_in_year(const Account *account, int64_t year)
-{
-    Month first = calendar_nth_month(&account->domain->calendar, year, 1);
-    return month_usages_sum(&account->funding->posted, first, first + MONTHS_PER_YEAR - 1);
-}
-
-bool holds_award(const Account *account, int64_t year, int64_t time)
+static bool had_award_before(const Account *account, int64_t year)
 {
     for (size_t i = 0; i < account->funding->entries.count; i++) {
         const LedgerEntry *entry = account->funding->entries.items[i];
-        if (entry_is_grant(entry) && is_in_effect(entry, year, time)) {
+        if (entry->year < year && entry_is_grant(entry) && entry_counts(entry)) {
             return true;
         }
     }
     return false;
 }
 
-Balance balance_of(const Account *account, const RunningTotals *running)
+void funding_refresh(const Site *site, Account *account)
 {
-    const Funding *funding = account->funding;
-    Balance result = {
-        .usage = amount_add(funding->year_posted, running[account->node->entity.id].unposted),
-    };
-    if (funding->has_award) {
-        result.allocation = funding->allocation;
-        result.balance = amount_add(result.allocation, -result.usage);
+    int64_t year = calendar_year(&account->domain->calendar, site->now);
+    Funding *funding = account->funding;
+    bool has_award = holds_award(account, year, site->now);
+    funding->has_changed |= has_award != funding->has_award;
+    funding->year = year;
+    funding->has_award = has_award;
+    funding->had_award = had_award_before(account, year);
+    funding->allocation = allocation_of(account, year, site->now);
+    funding->year_posted = posted_in_year(account, year);
+}
+
+void funding_find_next_due(Site *site)
+{
+    site->ledger_due = TIME_NEVER;
+    for (size_t i = 0; i < site->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)site->domains.all.items[i];
+        if (domain->ledger->years.count > 0) {
+            const Calendar *calendar = &domain->calendar;
+            Span year = calendar_year_span(calendar, calendar_year(calendar, site->now));
+            site->ledger_due = amount_min(site->ledger_due, year.until);
+        }
     }
-    result.is_exhausted = result.balance <= 0 && (funding->has_award || funding->had_award);
-    return result;
+    for (size_t i = 0; i < site->entries.count; i++) {
+        const LedgerEntry *entry = site->entries.items[i];
+        if (entry->effective_time > site->now && entry_counts(entry)) {
+            site->ledger_due = amount_min(site->ledger_due, entry->effective_time);
+        }
+    }
+}
+
+void funding_restore(Site *site)
+{
+    for (size_t i = 0; i < site->entries.count; i++) {
+        Account *account = site->entries.items[i]->account;
+        if (account->funding->entries.items[0] == site->entries.items[i]) {
+            funding_refresh(site, account);
+        }
+    }
+    funding_find_next_due(site);
+}
+
+bool nesting_refuse(const char *upper, const char *lower, int64_t year, Error *error)
+{
+    return FAIL(error, ERROR_FAILED_PRECONDITION,
+                "project '%s' and project '%s' beneath it cannot both have an award for %" PRId64
+                ", since an award covers all that is beneath it; keep one",
+                upper, lower, year);
+}
+
+bool nesting_check_above(const char *project, const ShareNode *parent, const Domain *domain,
+                         int64_t year, Error *error)
+{
+    for (const ShareNode *upper = parent; upper != NULL; upper = upper->parent) {
+        if (holds_award(share_node_account(upper, domain), year, TIME_NEVER)) {
+            return nesting_refuse(upper->entity.name, project, year, error);
+        }
+    }
+    return true;
+}
+
+static const ShareNode *holder_beneath(const ShareNode *node, const Domain *domain, int64_t year)
+{
+    const ShareNode *holder = NULL;
+    for (size_t i = 0; holder == NULL && i < node->children.count; i++) {
+        const ShareNode *child = node->children.items[i];
+        holder = holds_award(share_node_account(child, domain), year, TIME_NEVER)
+                     ? child
+                     : holder_beneath(child, domain, year);
+    }
+    return holder;
+}
+
+bool nesting_check_award(const Account *account, int64_t year, Error *error)
+{
+    const ShareNode *project = account->node;
+    if (!nesting_check_above(project->entity.name, project->parent, account->domain, year, error)) {
+        return false;
+    }
+    const ShareNode *lower = holder_beneath(project, account->domain, year);
+    return lower == NULL || nesting_refuse(project->entity.name, lower->entity.name, year, error);
+}
+
+bool nesting_check_pair(const Site *site, const ShareNode *upper, const ShareNode *lower,
+                        Error *error)
+{
+    for (size_t i = 0; i < site->domains.all.count; i++) {
+        const Domain *domain = (const Domain *)site->domains.all.items[i];
+        for (size_t j = 0; j < domain->ledger->years.count; j++) {
+            int64_t year = domain->ledger->years.items[j].year;
+            if (holds_award(share_node_account(lower, domain), year, TIME_NEVER) &&
+                holds_award(share_node_account(upper, domain), year, TIME_NEVER) &&
+                year >= calendar_year(&domain->calendar, site->now)) {
+                return nesting_refuse(upper->entity.name, lower->entity.name, year, error);
+            }
+        }
+    }
+    return true;
+}
+
+bool nesting_check_parent(const Site *site, const ShareNode *project, const ShareNode *parent,
+                          Error *error)
+{
+    for (const ShareNode *upper = parent; share_node_is_project(project) && upper != NULL;
+         upper = upper->parent) {
+        if (!nesting_check_pair(site, upper, project, error)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < project->children.count; i++) {
+        if (!nesting_check_parent(site, project->children.items[i], parent, error)) {
+            return false;
+        }
+    }
+    return true;
 }

@@ -4,74 +4,72 @@
  * of the model (model/allocation.h), and commands/allocations.h checks and adds them.
  *
  * A balance is the allocation less the usage up to this second. Get running_totals once for a
- * domain, then balance_of for each project. The same figures serve both display and enforcement.
- * Outside the engine, use only the functions that read. */
+ * domain, then balance_of for each project. The same figures serve both display and enforcement. */
 #pragma once
 
 #include "lib/engine/model/site.h"
 
-/* A domain's part. Empty when zeroed. */
+/* Empty when zeroed. */
 typedef struct Ledger {
     ARRAY(Account *) holders; /* the accounts that have entries */
     ARRAY(LedgerYear) years;  /* in order */
     ARRAY(Waiver) waivers;
 } Ledger;
 
-/* Sums over the runs beneath a project, which bound their usage without a walk. */
+/* Sums over the running jobs beneath a project, which bound their usage without visiting them. */
 typedef struct {
-    Wide width; /* each rounded up */
-    Wide width_by_origin;
+    Wide width;           /* each rounded up */
+    Wide width_by_origin; /* each width times its Run.accrual_origin */
     Wide posted;
 } Accrual;
 
-/* A project's part. Empty when zeroed. */
+/* Empty when zeroed. */
 typedef struct Funding {
     EntryList entries;
-    MonthUsages posted; /* see posting.h */
+    MonthUsages posted;
     Accrual accrual;
-    bool has_rate; /* the rate that delivers its award; see funding.h */
-    Fraction rate;
+    bool has_rate;
+    Fraction rate; /* the recovery rate that delivers the award; see fairshare/rates.h */
 
-    /* These follow from the above and the time. */
-    int64_t year;       /* the present one, if it has entries */
+    /* The rest follows from the fields above and the time. */
+    int64_t year;       /* the present one, if the account has entries */
     bool has_award;     /* a grant of that year has taken effect */
     bool had_award;     /* in an earlier year */
     int64_t allocation; /* of that year */
     int64_t year_posted;
     bool is_exhausted; /* as of the last exhaustion_refresh */
-    bool has_changed;  /* has_award has, since then */
+    bool has_changed;  /* has_award has changed since then */
 } Funding;
 
 /* NULL for a year without entries. The pointer lasts until another year is added. */
 LedgerYear *ledger_find_year(const Ledger *ledger, int64_t year);
 LedgerYear *ledger_add_year(Ledger *ledger, LedgerYear year);
-
-/* The waiver's position, or the count of them if there is none. */
-size_t ledger_find_waiver(const Ledger *ledger, const Account *account, Month month);
-void ledger_remove_waiver(Ledger *ledger, size_t position);
-
 void ledger_free(Ledger *ledger);
 
 /* The project's award for the year, or NULL. */
 const LedgerEntry *ledger_find_award(const Account *account, int64_t year);
 
-/* Adds a copy of the entry, unchecked, with the next id and the present time. The caller then sees
- * to award_rates_update. */
-LedgerEntry *ledger_append(Site *site, LedgerEntry entry);
+/* The sum of the year's entries that have taken effect by `time`. */
+int64_t allocation_of(const Account *account, int64_t year, int64_t time);
 
-/* The same for a stored entry, whose year must have been restored. */
-LedgerEntry *ledger_restore(Site *site, LedgerEntry entry);
+/* Whether a grant of the year takes effect by `time`. */
+bool holds_award(const Account *account, int64_t year, int64_t time);
 
-/* Refuses to move the calendar under a ledger. */
-bool ledger_check_settings(const Domain *domain, const Settings *settings, Error *error);
+/* When the first entry after `time` takes effect, of whichever year; or TIME_NEVER. */
+int64_t next_entry_time(const Account *account, int64_t time);
 
-/* Where usage that ran in `*month` is posted. False if nowhere. */
+/* Usage is posted against allocations in the month in which it ran. But a closing never changes, so
+ * usage of a closed month goes to the first open month of that year. This moves `*month` there, and
+ * returns false if the whole year is closed: such usage is not posted. */
 bool posting_month(const Ledger *ledger, const Calendar *calendar, Month *month);
 
 /* What a run has used up to `time` in that month, and is not yet posted. It may be negative. */
 int64_t posting_owed(const Calendar *calendar, const Run *run, Month month, int64_t time);
 
-/* What the running and suspended jobs beneath a node come to. */
+/* The year's posted usage, less refunds. */
+int64_t posted_in_year(const Account *account, int64_t year);
+
+/* Sums over the running and suspended jobs beneath a node. */
 typedef struct {
     int64_t unposted;  /* their usage in the year so far that is not yet posted */
     int64_t unspent;   /* what they may still take before their limits */
@@ -85,18 +83,6 @@ RunningTotals *running_totals(const Site *site, const Domain *domain, int64_t ye
 /* The charges of the pending jobs beneath each node, by its id. The caller frees the result. */
 int64_t *pending_charges(const Site *site, const Domain *domain);
 
-/* The sum of the year's entries that have taken effect by `time`. */
-int64_t allocation_of(const Account *account, int64_t year, int64_t time);
-
-/* When the first entry after `time` takes effect, of whichever year; or TIME_NEVER. */
-int64_t next_entry_time(const Account *account, int64_t time);
-
-/* The year's posted usage, less refunds. */
-int64_t posted_in_year(const Account *account, int64_t year);
-
-/* Whether a grant of the year takes effect by `time`. */
-bool holds_award(const Account *account, int64_t year, int64_t time);
-
 typedef struct {
     int64_t allocation;
     int64_t usage;
@@ -104,6 +90,6 @@ typedef struct {
     bool is_exhausted;
 } Balance;
 
-/* Of a project that has entries, in the present year, which `running` must be for. Without an award
- * the balance is 0. */
+/* The present year's balance of a project that has entries. `running` must be for that year.
+ * Without an award the balance is 0. */
 Balance balance_of(const Account *account, const RunningTotals *running);

@@ -5,7 +5,7 @@
  * cursor_restart. The cursor then keeps its jobs in a heap. */
 #pragma once
 
-#include "lib/engine/fairshare/policy.h"
+#include "lib/engine/fairshare/account.h"
 #include "lib/engine/plan/profile.h"
 #include "lib/engine/queue/limit_check.h"
 #include "lib/engine/queue/queue.h"

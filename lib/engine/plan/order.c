@@ -107,7 +107,7 @@ static void update_head(Order *order, OrderEntry *branch)
     branch->sort_key = best->sort_key;
     if (best->share != NULL) {
         branch->next_standing =
-            policy_standing(order->policy, &best->share->own, branch->share->beneath);
+            policy_rank_key(order->policy, &best->share->own, branch->share->beneath);
     }
 }
 
@@ -130,7 +130,7 @@ static void update_subqueue_head(OrderEntry *subqueue)
 static void update_standing(const Order *order, const OrderEntry *parent, OrderEntry *child)
 {
     if (child->share != NULL) {
-        child->standing = policy_standing_among_siblings(order->policy, &child->share->own,
+        child->standing = policy_rank_key_among_siblings(order->policy, &child->share->own,
                                                          parent->share->beneath);
     }
 }
@@ -341,7 +341,7 @@ static void appraise(const Policy *policy, Candidate *candidates, size_t count, 
 
 static int64_t net_standing(const Candidate *candidate)
 {
-    return standing_of_number(appraisal_net(candidate->appraisal));
+    return rank_key_of_number(appraisal_net(candidate->appraisal));
 }
 
 static void rank_partition(const Policy *policy, Candidate *candidates, size_t count, int64_t now)

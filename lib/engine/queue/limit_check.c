@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "lib/engine/ledger/funding.h"
+#include "lib/engine/ledger/ledger_private.h"
 #include "lib/engine/queue/queue.h"
 
 static bool applies_to(const Limits *limits, const JobClass *job_class)

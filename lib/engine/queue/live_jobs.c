@@ -4,8 +4,7 @@
 
 #include "lib/engine/fairshare/account.h"
 #include "lib/engine/fairshare/policy.h"
-#include "lib/engine/ledger/funding.h"
-#include "lib/engine/ledger/posting.h"
+#include "lib/engine/ledger/ledger_private.h"
 #include "lib/engine/queue/limit_check.h"
 #include "lib/engine/queue/queue.h"
 #include "lib/engine/queue/timeline.h"

@@ -1,6 +1,6 @@
 #include "tests/benchmark/baselines/plain_scan.h"
 
-#include "lib/engine/fairshare/value.h"
+#include "lib/engine/fairshare/account.h"
 
 typedef struct {
     int64_t time; /* of the limit */

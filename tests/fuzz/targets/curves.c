@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "lib/common/memory.h"
-#include "lib/engine/fairshare/continuous.h"
+#include "lib/engine/fairshare/duration.h"
 #include "lib/engine/model/job_estimates.h"
 #include "tests/fuzz/support/require.h"
 #include "tests/fuzz/support/target.h"

@@ -1,7 +1,7 @@
 /* Rates, default shares and values follow the ledger. */
 #include "lib/engine/commands/allocations.h"
 #include "lib/engine/fairshare/account.h"
-#include "lib/engine/ledger/funding.h"
+#include "lib/engine/ledger/ledger_private.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 

@@ -1,5 +1,5 @@
 /* Expected durations, learned or a job's own, and the backfill orders that go by them. */
-#include "lib/engine/fairshare/remaining.h"
+#include "lib/engine/fairshare/duration.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/jobs.h"
 

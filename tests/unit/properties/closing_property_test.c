@@ -1,8 +1,8 @@
 /* Whatever happens in a year, closings follow the rule and keep the ledger whole. */
 #include <inttypes.h>
 
-#include "lib/engine/ledger/funding.h"
 #include "lib/engine/ledger/ledger.h"
+#include "lib/engine/ledger/ledger_private.h"
 #include "tests/unit/properties/story.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/snapshot.h"

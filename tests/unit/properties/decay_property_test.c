@@ -5,7 +5,7 @@
 #include "lib/engine/commands/allocations.h"
 #include "lib/engine/commands/charges.h"
 #include "lib/engine/commands/events.h"
-#include "lib/engine/ledger/funding.h"
+#include "lib/engine/ledger/ledger_private.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 #include "tests/unit/support/random.h"

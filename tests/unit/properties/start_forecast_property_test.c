@@ -2,7 +2,6 @@
  * has grown from the same seed. */
 #include <utlist.h>
 
-#include "lib/engine/analysis/checkpoint.h"
 #include "lib/engine/analysis/start_forecast.h"
 #include "lib/engine/commands/partitions.h"
 #include "lib/engine/queue/queue.h"
@@ -193,9 +192,9 @@ START_TEST(a_rewound_engine_gives_the_forecasts_of_an_untouched_one)
 {
     Scenario rewound = grow(_i, true);
     Engine *engine = rewound.site->engine;
-    Checkpoint checkpoint = checkpoint_take(engine);
+    Checkpoint *checkpoint = checkpoint_take(engine);
     StartForecasts first = start_forecasts_make(engine, NULL);
-    checkpoint_restore(&checkpoint, engine);
+    checkpoint_restore(checkpoint, engine);
     StartForecasts again = start_forecasts_make(engine, NULL);
     ck_assert_int_eq(again.horizon, first.horizon);
     ck_assert_uint_eq(again.jobs.count, first.jobs.count);
@@ -204,7 +203,7 @@ START_TEST(a_rewound_engine_gives_the_forecasts_of_an_untouched_one)
     }
 
     Scenario untouched = grow(_i, true);
-    checkpoint_restore(&checkpoint, engine);
+    checkpoint_restore(checkpoint, engine);
     engine_refresh(untouched.site->engine);
     site_commit(untouched.site);
     char *expected = sorted_snapshot(untouched.site);
@@ -214,7 +213,7 @@ START_TEST(a_rewound_engine_gives_the_forecasts_of_an_untouched_one)
     free(found);
     ARRAY_FREE(first.jobs);
     ARRAY_FREE(again.jobs);
-    checkpoint_free(&checkpoint);
+    checkpoint_free(checkpoint);
     scenario_free(&rewound);
     scenario_free(&untouched);
 }

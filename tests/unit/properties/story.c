@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "lib/engine/commands/engine_private.h"
-#include "lib/engine/fairshare/award_rates.h"
-#include "lib/engine/ledger/funding.h"
+#include "lib/engine/fairshare/rates.h"
 #include "lib/engine/ledger/ledger.h"
+#include "lib/engine/ledger/ledger_private.h"
 
 ShortText story_project(int index)
 {

@@ -3,6 +3,7 @@
 
 #include "lib/engine/commands/charges.h"
 #include "lib/engine/commands/events.h"
+#include "lib/engine/fairshare/account.h"
 #include "tests/unit/suites.h"
 #include "tests/unit/support/allocations.h"
 
