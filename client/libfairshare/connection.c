@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fairshare/v1/frame.pb-c.h>
-#include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
@@ -21,41 +20,10 @@ enum {
     GREETING_SIZE_MAX = 2048,
 };
 
-struct ClientConnection {
-    const ClientOptions *options;
-    const Address *address;
-    bool wants_heartbeats;
-
-    ConnectionState state;
-    int socket;
-    uint64_t socket_count;
-    bool has_reached_daemon;
-    struct addrinfo *resolved;      /* the host's IP addresses */
-    const struct addrinfo *untried; /* the rest of that list */
-    int64_t deadline_ms;            /* when to go on to the next IP address */
-    TlsSession *tls;
-};
-
 /* The value of Request.authorization, which is as long as the API allows a text to be. */
 typedef struct {
     char text[1025];
 } Authorization;
-
-ClientConnection *client_connection_create(const ClientOptions *options)
-{
-    ClientConnection *connection = malloc(sizeof(*connection));
-    if (connection != NULL) {
-        *connection =
-            (ClientConnection){.options = options, .socket = -1, .deadline_ms = DEADLINE_NEVER};
-    }
-    return connection;
-}
-
-void client_connection_free(ClientConnection *connection)
-{
-    client_connection_close(connection);
-    free(connection);
-}
 
 PollInterest client_connection_interest(const ClientConnection *connection)
 {
@@ -66,16 +34,6 @@ PollInterest client_connection_interest(const ClientConnection *connection)
                           (connection->tls != NULL && tls_session_has_unsent(connection->tls)),
         .deadline_ms = connection->deadline_ms,
     };
-}
-
-ConnectionState client_connection_state(const ClientConnection *connection)
-{
-    return connection->state;
-}
-
-bool client_connection_has_reached_daemon(const ClientConnection *connection)
-{
-    return connection->has_reached_daemon;
 }
 
 #ifdef HAVE_MUNGE

@@ -9,6 +9,7 @@
  * only if the code was ERROR_UNAVAILABLE. */
 #pragma once
 
+#include <netdb.h>
 #include <time.h>
 
 #include "client/libfairshare/tls.h"
@@ -43,17 +44,27 @@ typedef struct {
     int64_t deadline_ms;   /* advance at this time even if the socket is not ready, or never */
 } PollInterest;
 
-typedef struct ClientConnection ClientConnection;
+/* The transport uses `state`, `socket_count` and `has_reached_daemon`, and no other field. */
+typedef struct {
+    const ClientOptions *options;
+    const Address *address;
+    bool wants_heartbeats;
 
-/* The connection is closed at first. It borrows the options. Returns NULL when out of memory. */
-ClientConnection *client_connection_create(const ClientOptions *options);
-void client_connection_free(ClientConnection *connection);
+    ConnectionState state;
+    int socket;
+    uint64_t socket_count;
+    bool has_reached_daemon;        /* ever, even a busy one; only then is a daemon waited for */
+    struct addrinfo *resolved;      /* the host's IP addresses */
+    const struct addrinfo *untried; /* the rest of that list */
+    int64_t deadline_ms;            /* when to go on to the next IP address */
+    TlsSession *tls;
+} ClientConnection;
 
-ConnectionState client_connection_state(const ClientConnection *connection);
+/* A closed connection, which borrows the options. */
+#define NEW_CONNECTION(client_options)                                                             \
+    ((ClientConnection){.options = (client_options), .socket = -1, .deadline_ms = DEADLINE_NEVER})
+
 PollInterest client_connection_interest(const ClientConnection *connection);
-
-/* Whether a daemon has ever been there, even one that was too busy to accept the connection. */
-bool client_connection_has_reached_daemon(const ClientConnection *connection);
 
 /* The connection must be closed. It borrows the address. */
 bool client_connection_start(ClientConnection *connection, const Address *address,

@@ -182,10 +182,9 @@ static bool has_options(const Fairshare *client)
 FairshareStatus fairshare_set_option(Fairshare *client, FairshareOption option, const char *value)
 {
     if ((unsigned)option >= OPTION_COUNT || has_options(client)) {
-        return fail(client,
-                    request_result_failure(
-                        FAIRSHARE_MISUSE, FAIRSHARE__V1__CODE__CODE_INVALID_ARGUMENT,
-                        "set options before the first request, and only those of FairshareOption"));
+        return fail(
+            client,
+            MISUSE("set options before the first request, and only those of FairshareOption"));
     }
     if (!client_options_set(&client->given, option, value)) {
         return fail(client, RESULT_OUT_OF_MEMORY);
@@ -228,9 +227,7 @@ static const ProtobufCMethodDescriptor *method_for(Fairshare *client,
             return &client->service->methods[i];
         }
     }
-    fail(client, request_result_failure(
-                     FAIRSHARE_MISUSE, FAIRSHARE__V1__CODE__CODE_INVALID_ARGUMENT,
-                     "%s is not a request; see service.proto", request->descriptor->name));
+    fail(client, MISUSE("%s is not a request; see service.proto", request->descriptor->name));
     return NULL;
 }
 

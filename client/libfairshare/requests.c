@@ -217,17 +217,9 @@ RequestResult request_queue_take_result(RequestQueue *queue, Request *request)
 
 void request_queue_free(RequestQueue *queue)
 {
-    for (Request *next = queue->ready; next != NULL;) {
-        Request *request = next;
-        next = request->ready_next;
-        request_result_free(&request->result);
-        if (!request->is_open) {
-            free(request);
-        }
-    }
-    for (Request *next = queue->open; next != NULL;) {
-        Request *request = next;
-        next = request->next;
-        free(request);
+    request_queue_fail(queue, (RequestResult){0}, true);
+    while (queue->ready != NULL) {
+        RequestResult result = request_queue_take_result(queue, queue->ready);
+        request_result_free(&result);
     }
 }

@@ -138,7 +138,7 @@ static SearchStep search_move_on(LeaderSearch *search, const Fairshare__V1__NotL
 
 struct Transport {
     RequestQueue *queue;
-    ClientConnection *connection;
+    ClientConnection connection;
     LeaderSearch search;
     bool is_full; /* the connection took no more, so writing waits for transport_advance */
     int64_t next_attempt_ms;
@@ -148,7 +148,6 @@ struct Transport {
     int64_t progress_ms; /* the timeout counts from the start of the wait, or the last reply */
     bool was_lost_since_progress;
     int64_t heard_ms; /* when this connection began or last received anything, even a heartbeat */
-    bool has_had_silent_daemon;
 
     Error last_failure;  /* why the connection was last closed */
     Error best_failure;  /* the most useful one to report since the last progress, or ERROR_NONE */
@@ -164,14 +163,12 @@ Transport *transport_create(RequestQueue *queue, const ClientOptions *options,
                             const AddressList *addresses)
 {
     Transport *transport = malloc(sizeof(*transport));
-    ClientConnection *connection = transport != NULL ? client_connection_create(options) : NULL;
-    if (connection == NULL) {
-        free(transport);
+    if (transport == NULL) {
         return NULL;
     }
     *transport = (Transport){
         .queue = queue,
-        .connection = connection,
+        .connection = NEW_CONNECTION(options),
         .search = {.list = addresses},
         .timeout_ms = TIMEOUT_DEFAULT_MS,
     };
@@ -181,7 +178,7 @@ Transport *transport_create(RequestQueue *queue, const ClientOptions *options,
 void transport_free(Transport *transport)
 {
     if (transport != NULL) {
-        client_connection_free(transport->connection);
+        client_connection_close(&transport->connection);
         free(transport->input);
         free(transport);
     }
@@ -197,21 +194,9 @@ static const Address *current_address(const Transport *transport)
     return &transport->search.list->addresses[transport->search.current];
 }
 
-/* Only a daemon that has been there once is waited for. */
-static bool has_reached_daemon(const Transport *transport)
-{
-    return transport->has_had_silent_daemon ||
-           client_connection_has_reached_daemon(transport->connection);
-}
-
-static ConnectionState state_of(const Transport *transport)
-{
-    return client_connection_state(transport->connection);
-}
-
 static bool is_open(const Transport *transport)
 {
-    return state_of(transport) == CONNECTION_OPEN;
+    return transport->connection.state == CONNECTION_OPEN;
 }
 
 static void note_progress(Transport *transport)
@@ -229,7 +214,7 @@ static void close_connection(Transport *transport)
         transport->progress_ms = deadline_now_ms();
         transport->was_lost_since_progress = true;
     }
-    client_connection_close(transport->connection);
+    client_connection_close(&transport->connection);
     transport->input_size = 0;
     transport->queue->unsent = transport->queue->open;
     transport->queue->unsent_offset = 0;
@@ -284,7 +269,8 @@ static bool recover(Transport *transport)
         transport->best_failure = transport->last_failure;
     }
     SearchStep step = search_move_on(&transport->search, NULL);
-    bool is_temporary = has_reached_daemon(transport) && !has_permanent_failure(transport);
+    bool is_temporary =
+        transport->connection.has_reached_daemon && !has_permanent_failure(transport);
     if (step == SEARCH_FOUND_NOBODY && !is_temporary) {
         give_up(transport, request_result_of_error(failure_to_report(transport)), true);
         return false;
@@ -306,7 +292,7 @@ static void leave_standby(Transport *transport, const Fairshare__V1__NotLeading 
 static bool try_to_connect(Transport *transport)
 {
     bool wants_heartbeats = transport->search.list->count > 1;
-    bool is_started = client_connection_start(transport->connection, current_address(transport),
+    bool is_started = client_connection_start(&transport->connection, current_address(transport),
                                               wants_heartbeats, &transport->last_failure);
     transport->heard_ms = deadline_now_ms(); /* not earlier: looking up a name may be slow */
     return is_started || recover(transport);
@@ -322,8 +308,9 @@ bool transport_prepare(Transport *transport, RequestResult *failure)
     if (transport->queue->open == NULL) {
         transport->heard_ms = deadline_now_ms();
     }
-    bool is_due = !has_reached_daemon(transport) || deadline_now_ms() >= transport->next_attempt_ms;
-    if (state_of(transport) == CONNECTION_CLOSED && is_due && !try_to_connect(transport)) {
+    bool is_due = !transport->connection.has_reached_daemon ||
+                  deadline_now_ms() >= transport->next_attempt_ms;
+    if (transport->connection.state == CONNECTION_CLOSED && is_due && !try_to_connect(transport)) {
         *failure = request_result_of_error(failure_to_report(transport));
         return false;
     }
@@ -343,7 +330,7 @@ void transport_write(Transport *transport)
             parts[count++] = (struct iovec){at->frame + offset, at->frame_size - offset};
             offset = 0;
         }
-        size_t written = client_connection_write(transport->connection, parts, count);
+        size_t written = client_connection_write(&transport->connection, parts, count);
         transport->is_full = written == 0;
         request_queue_mark_written(queue, written);
     }
@@ -474,7 +461,7 @@ static void read_all(Transport *transport)
     while (is_open(transport) && grow_input(transport)) {
         size_t free_size = transport->input_capacity - transport->input_size;
         ssize_t size =
-            client_connection_read(transport->connection, transport->input + transport->input_size,
+            client_connection_read(&transport->connection, transport->input + transport->input_size,
                                    free_size, &transport->last_failure);
         if (size < 0) {
             transport->search.hang_ups[transport->search.current]++;
@@ -503,7 +490,7 @@ static int64_t timeout_deadline_ms(const Transport *transport)
 static int64_t silence_deadline_ms(const Transport *transport)
 {
     bool has_other_address =
-        transport->search.list->count > 1 && state_of(transport) != CONNECTION_CLOSED;
+        transport->search.list->count > 1 && transport->connection.state != CONNECTION_CLOSED;
     return has_other_address && transport->queue->open != NULL
                ? transport->heard_ms + SILENCE_MAX_MS
                : DEADLINE_NEVER;
@@ -512,8 +499,8 @@ static int64_t silence_deadline_ms(const Transport *transport)
 /* A daemon that has accepted the connection is there, and may only be busy. */
 static void leave_silent_daemon(Transport *transport)
 {
-    if (state_of(transport) != CONNECTION_CONNECTING) {
-        transport->has_had_silent_daemon = true;
+    if (transport->connection.state != CONNECTION_CONNECTING) {
+        transport->connection.has_reached_daemon = true;
     }
     address_fail_to_reach(current_address(transport), ETIMEDOUT, &transport->last_failure);
     recover(transport);
@@ -521,7 +508,7 @@ static void leave_silent_daemon(Transport *transport)
 
 static bool wants_to_connect(const Transport *transport)
 {
-    return state_of(transport) == CONNECTION_CLOSED && transport->queue->open != NULL;
+    return transport->connection.state == CONNECTION_CLOSED && transport->queue->open != NULL;
 }
 
 static RequestResult timed_out(Transport *transport)
@@ -530,7 +517,7 @@ static RequestResult timed_out(Transport *transport)
     if (transport->best_failure.code != ERROR_NONE) {
         return request_result_of_error(&transport->best_failure);
     }
-    ConnectionState state = state_of(transport);
+    ConnectionState state = transport->connection.state;
     if (state == CONNECTION_OPEN || state == CONNECTION_TLS_HANDSHAKE) {
         return request_result_failure(FAIRSHARE_TIMEOUT, CODE_UNAVAILABLE,
                                       "fairshared at %s did not answer within %g s; check its log",
@@ -547,12 +534,12 @@ void transport_advance(Transport *transport)
     if (wants_to_connect(transport) && deadline_now_ms() >= transport->next_attempt_ms) {
         try_to_connect(transport);
     }
-    ConnectionState state = state_of(transport);
-    uint64_t socket_count = client_connection_interest(transport->connection).socket_count;
-    if (!client_connection_advance(transport->connection, &transport->last_failure)) {
+    ConnectionState state = transport->connection.state;
+    uint64_t socket_count = transport->connection.socket_count;
+    if (!client_connection_advance(&transport->connection, &transport->last_failure)) {
         recover(transport);
-    } else if (state_of(transport) != state ||
-               client_connection_interest(transport->connection).socket_count != socket_count) {
+    } else if (transport->connection.state != state ||
+               transport->connection.socket_count != socket_count) {
         transport->heard_ms = deadline_now_ms();
     }
     transport->is_full = false;
@@ -567,7 +554,7 @@ void transport_advance(Transport *transport)
 
 PollInterest transport_interest(const Transport *transport)
 {
-    PollInterest interest = client_connection_interest(transport->connection);
+    PollInterest interest = client_connection_interest(&transport->connection);
     interest.waits_to_write |= is_open(transport) && transport->queue->unsent != NULL;
     if (wants_to_connect(transport)) {
         interest.deadline_ms = transport->next_attempt_ms;

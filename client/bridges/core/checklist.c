@@ -31,7 +31,6 @@ static bool read_auto_create(DaemonClient *daemon, bool *is_on, Error *error)
             *is_on = strcmp(list->settings[i]->value, "true") == 0;
         }
     }
-    fairshare_free(&list->base);
     return true;
 }
 
@@ -57,7 +56,6 @@ static bool check_partitions_exist(Checklist *checklist, DaemonClient *daemon, c
         }
     }
     arena_free(&arena);
-    fairshare_free(&list->base);
     return true;
 }
 
@@ -92,7 +90,6 @@ static bool check_rights(Checklist *checklist, DaemonClient *daemon, const Layou
             "resource-manager %s --cluster %s",
             caller->name, daemon_cluster(daemon));
     }
-    fairshare_free(&caller->base);
     if (!may_add && !read_auto_create(daemon, &may_add, error)) {
         return false;
     }

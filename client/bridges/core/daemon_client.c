@@ -1,10 +1,24 @@
 #include "client/bridges/core/daemon_client.h"
 
+#include "client/bridges/core/service.h"
 #include "lib/common/memory.h"
 #include "lib/common/name.h"
 
+enum {
+    REQUESTS_AT_ONCE = 32,
+};
+
+typedef struct {
+    uint64_t id;
+    ReplyHandler *on_reply;
+    void *subject;
+} SentRequest;
+
 struct DaemonClient {
     Fairshare *client;
+    ARRAY(ProtobufCMessage *) responses; /* the latest of each type */
+    SentRequest sent[REQUESTS_AT_ONCE];
+    size_t sent_count;
     char *cluster;      /* NULL until it is chosen */
     int64_t sequence;   /* the daemon's, after the latest report of events */
     int64_t heard_time; /* when the daemon last heard from the cluster, as it last said */
@@ -25,6 +39,10 @@ DaemonClient *daemon_open(const char *address, Error *error)
 void daemon_close(DaemonClient *daemon)
 {
     if (daemon != NULL) {
+        for (size_t i = 0; i < daemon->responses.count; i++) {
+            fairshare_free(daemon->responses.items[i]);
+        }
+        ARRAY_FREE(daemon->responses);
         fairshare_close(daemon->client);
         free(daemon->cluster);
         free(daemon);
@@ -60,12 +78,15 @@ void *daemon_call(DaemonClient *daemon, const ProtobufCMessage *request, Error *
         fairshare_free(response);
         return NULL;
     }
+    for (size_t i = 0; i < daemon->responses.count; i++) {
+        if (daemon->responses.items[i]->descriptor == response->descriptor) {
+            fairshare_free(daemon->responses.items[i]);
+            daemon->responses.items[i] = response;
+            return response;
+        }
+    }
+    ARRAY_PUSH(daemon->responses, response);
     return response;
-}
-
-bool daemon_change(DaemonClient *daemon, const ProtobufCMessage *request, Error *error)
-{
-    return check_status(daemon, fairshare_call(daemon->client, request, NULL), error);
 }
 
 PartitionList *daemon_list_partitions(DaemonClient *daemon, Error *error)
@@ -86,22 +107,48 @@ Fairshare__V1__GetStatusResponse *daemon_get_status(DaemonClient *daemon, Error 
     return daemon_call(daemon, &request.base, error);
 }
 
-bool daemon_send(DaemonClient *daemon, const ProtobufCMessage *request, uint64_t *id, Error *error)
-{
-    return check_status(daemon, fairshare_send(daemon->client, request, id), error);
-}
-
-bool daemon_receive(DaemonClient *daemon, FairshareReply *reply, Error *error)
-{
-    return check_status(daemon, fairshare_receive(daemon->client, FAIRSHARE_FOREVER, reply), error);
-}
-
-void daemon_discard_replies(DaemonClient *daemon)
+/* Otherwise the next series of requests would receive these replies. Returns false. */
+static bool discard_replies(DaemonClient *daemon)
 {
     FairshareReply reply;
     while (fairshare_receive(daemon->client, FAIRSHARE_FOREVER, &reply) != FAIRSHARE_AGAIN) {
         fairshare_free(reply.response);
     }
+    daemon->sent_count = 0;
+    return false;
+}
+
+bool daemon_send(DaemonClient *daemon, const ProtobufCMessage *request, ReplyHandler *on_reply,
+                 void *subject, Error *error)
+{
+    SentRequest *sent = &daemon->sent[daemon->sent_count++];
+    *sent = (SentRequest){.on_reply = on_reply, .subject = subject};
+    if (!check_status(daemon, fairshare_send(daemon->client, request, &sent->id), error)) {
+        return discard_replies(daemon);
+    }
+    return daemon->sent_count < REQUESTS_AT_ONCE || daemon_await_replies(daemon, error);
+}
+
+bool daemon_await_replies(DaemonClient *daemon, Error *error)
+{
+    if (daemon->sent_count > 0) {
+        service_ping_watchdog();
+    }
+    for (size_t received = 0; received < daemon->sent_count; received++) {
+        FairshareReply reply;
+        FairshareStatus status = fairshare_receive(daemon->client, FAIRSHARE_FOREVER, &reply);
+        bool goes_on = check_status(daemon, status, error) || error->code != ERROR_UNAVAILABLE;
+        for (size_t i = 0; goes_on && i < daemon->sent_count; i++) {
+            const SentRequest *sent = &daemon->sent[i];
+            goes_on = sent->id != reply.id || sent->on_reply(sent->subject, reply.response, error);
+        }
+        fairshare_free(reply.response);
+        if (!goes_on) {
+            return discard_replies(daemon);
+        }
+    }
+    daemon->sent_count = 0;
+    return true;
 }
 
 /* Looks for the name among the clusters that the bridge has a role for. The letter case may differ,
@@ -148,27 +195,24 @@ bool daemon_choose_cluster(DaemonClient *daemon, const char *wanted, const char 
     Fairshare__V1__GetCallerResponse *caller = daemon_get_caller(daemon, error);
     PartitionList *list = caller != NULL ? daemon_list_partitions(daemon, error) : NULL;
     if (list == NULL) {
-        fairshare_free((ProtobufCMessage *)caller);
         return false;
     }
     const char *name = wanted != NULL ? wanted : find_granted_cluster(caller, managers_cluster);
     if (name == NULL) {
         name = obvious_cluster(list, managers_cluster);
     }
-    if (name != NULL) {
-        const char *listed = find_listed_cluster(list, name);
-        free(daemon->cluster);
-        daemon->cluster = memory_copy_text(listed != NULL ? listed : name);
-        daemon->sequence = 0;
-        daemon->heard_time = 0;
+    if (name == NULL) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "fairshared has clusters, but none is named '%s'; give --cluster with the one "
+                    "that is this %s, or with a new name",
+                    managers_cluster, manager_name);
     }
-    fairshare_free(&list->base);
-    fairshare_free(&caller->base);
-    return name != NULL ||
-           FAIL(error, ERROR_FAILED_PRECONDITION,
-                "fairshared has clusters, but none is named '%s'; give --cluster with the one "
-                "that is this %s, or with a new name",
-                managers_cluster, manager_name);
+    const char *listed = find_listed_cluster(list, name);
+    free(daemon->cluster);
+    daemon->cluster = memory_copy_text(listed != NULL ? listed : name);
+    daemon->sequence = 0;
+    daemon->heard_time = 0;
+    return true;
 }
 
 char *daemon_cluster(const DaemonClient *daemon)
@@ -192,7 +236,6 @@ bool daemon_check_no_rollback(DaemonClient *daemon, Error *error)
     }
     bool has_all_writes = status->sequence >= daemon->sequence && heard_time >= daemon->heard_time;
     daemon->heard_time = heard_time;
-    fairshare_free(&status->base);
     return has_all_writes ||
            FAIL(error, ERROR_FAILED_PRECONDITION,
                 "fairshared has gone back to an earlier state; catching up from there");

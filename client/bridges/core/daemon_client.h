@@ -33,11 +33,9 @@ bool daemon_choose_cluster(DaemonClient *daemon, const char *wanted, const char 
  * requests. */
 char *daemon_cluster(const DaemonClient *daemon);
 
-/* Returns the response, which the caller frees with fairshare_free, or NULL on failure. */
+/* Returns the response, or NULL on failure. The client owns it, and frees it when the next response
+ * of the same type has come. */
 void *daemon_call(DaemonClient *daemon, const ProtobufCMessage *request, Error *error);
-
-/* Like daemon_call, for a request whose response is not needed. */
-bool daemon_change(DaemonClient *daemon, const ProtobufCMessage *request, Error *error);
 
 /* Shorthands for daemon_call. The list has the partitions of all clusters. */
 PartitionList *daemon_list_partitions(DaemonClient *daemon, Error *error);
@@ -53,9 +51,13 @@ Fairshare__V1__ReportEventsResponse *daemon_report_events(DaemonClient *daemon,
                                                           Fairshare__V1__JobEvent **events,
                                                           size_t count, Error *error);
 
-/* To have several requests in flight, send them all, and then receive as many replies. The caller
- * frees each reply's response, also on failure. A caller that gives up early must discard the
- * remaining replies, or the next caller would receive them. */
-bool daemon_send(DaemonClient *daemon, const ProtobufCMessage *request, uint64_t *id, Error *error);
-bool daemon_receive(DaemonClient *daemon, FairshareReply *reply, Error *error);
-void daemon_discard_replies(DaemonClient *daemon);
+/* `response` lasts for the call, and is NULL if the daemon has refused the request for the reason
+ * in `refusal`. Return false to give up all requests in flight, with that reason as the error. */
+typedef bool ReplyHandler(void *subject, const void *response, const Error *refusal);
+
+/* Sends a request without waiting for its reply, so that the daemon commits several together. End a
+ * series with daemon_await_replies. Both functions call the handlers of the replies that they
+ * receive. After a failure of either, no request is in flight. */
+bool daemon_send(DaemonClient *daemon, const ProtobufCMessage *request, ReplyHandler *on_reply,
+                 void *subject, Error *error);
+bool daemon_await_replies(DaemonClient *daemon, Error *error);

@@ -3,15 +3,8 @@
 #include "client/bridges/core/service.h"
 
 enum {
-    LOOKUPS_AT_ONCE = 32,
     CLOCK_ATTEMPTS = 10,
 };
-
-/* A request for the history of one id, which is in flight. */
-typedef struct {
-    CachedJob *job;
-    uint64_t request;
-} Lookup;
 
 CachedJob *job_cache_get(JobCache *cache, const char *id)
 {
@@ -87,8 +80,14 @@ static bool is_later(const Fairshare__V1__Job *job, const Fairshare__V1__Job *ot
     return job->submit_time > other->submit_time;
 }
 
-static void read_history(CachedJob *cached, const Fairshare__V1__ListHistoryResponse *history)
+static bool read_history(void *subject, const void *response, const Error *refusal)
 {
+    (void)refusal;
+    CachedJob *cached = subject;
+    const Fairshare__V1__ListHistoryResponse *history = response;
+    if (history == NULL) {
+        return false;
+    }
     const Fairshare__V1__Job *latest = NULL;
     for (size_t i = 0; i < history->n_jobs; i++) {
         read_runs(cached, history->jobs[i]);
@@ -107,6 +106,7 @@ static void read_history(CachedJob *cached, const Fairshare__V1__ListHistoryResp
         cached->time_limit = latest->time_limit;
         cached->size.cores = latest->size != NULL ? latest->size->cores : 0;
     }
+    return true;
 }
 
 /* Forgets what the daemon has. The bridge's own notes about the id stay. */
@@ -124,42 +124,6 @@ static void reset_entry(CachedJob *job)
     job->is_reported = false;
 }
 
-static bool load_histories(DaemonClient *daemon, Lookup *lookups, size_t count, Error *error)
-{
-    bool is_loaded = true;
-    for (size_t i = 0; is_loaded && i < count; i++) {
-        Fairshare__V1__ListHistoryRequest request = FAIRSHARE__V1__LIST_HISTORY_REQUEST__INIT;
-        request.cluster = daemon_cluster(daemon);
-        request.id = lookups[i].job->id;
-        is_loaded = daemon_send(daemon, &request.base, &lookups[i].request, error);
-    }
-    for (size_t received = 0; is_loaded && received < count; received++) {
-        FairshareReply reply;
-        is_loaded = daemon_receive(daemon, &reply, error);
-        for (size_t i = 0; is_loaded && i < count; i++) {
-            if (lookups[i].request == reply.id) {
-                read_history(lookups[i].job, (Fairshare__V1__ListHistoryResponse *)reply.response);
-            }
-        }
-        fairshare_free(reply.response);
-    }
-    if (!is_loaded) {
-        daemon_discard_replies(daemon);
-    }
-    return is_loaded;
-}
-
-static bool read_clock(DaemonClient *daemon, int64_t *time, Error *error)
-{
-    Fairshare__V1__GetStatusResponse *status = daemon_get_status(daemon, error);
-    if (status == NULL) {
-        return false;
-    }
-    *time = status->time;
-    fairshare_free(&status->base);
-    return true;
-}
-
 /* The daemon gives only the seconds that a job has run so far. To derive the seconds that it was
  * suspended, one must know in which second the daemon answered. So the daemon's clock is read
  * before and after, until both readings agree. */
@@ -169,11 +133,10 @@ static bool load_suspended_seconds(DaemonClient *daemon, CachedJob *job, Error *
     request.cluster = daemon_cluster(daemon);
     request.id = job->id;
     request.submit_time = job->run.submit_time;
-    int64_t before = 0;
-    int64_t after = 1;
-    for (int attempt = 0; before != after && attempt < CLOCK_ATTEMPTS; attempt++) {
-        Fairshare__V1__GetJobResponse *reply =
-            read_clock(daemon, &before, error) ? daemon_call(daemon, &request.base, error) : NULL;
+    const Fairshare__V1__GetStatusResponse *status = daemon_get_status(daemon, error);
+    for (int attempt = 0; status != NULL && attempt < CLOCK_ATTEMPTS; attempt++) {
+        int64_t before = status->time;
+        const Fairshare__V1__GetJobResponse *reply = daemon_call(daemon, &request.base, error);
         if (reply == NULL) {
             return false;
         }
@@ -181,51 +144,42 @@ static bool load_suspended_seconds(DaemonClient *daemon, CachedJob *job, Error *
             const Fairshare__V1__Run *run = reply->job->runs[reply->job->n_runs - 1];
             job->run.suspended_seconds = before - run->start_time - run->run_time;
         }
-        fairshare_free(&reply->base);
-        if (!read_clock(daemon, &after, error)) {
-            return false;
+        status = daemon_get_status(daemon, error);
+        if (status != NULL && status->time == before) {
+            break;
         }
     }
-    job->run.suspended_seconds = job->run.suspended_seconds > 0 ? job->run.suspended_seconds : 0;
-    return true;
-}
-
-static bool load_entries(DaemonClient *daemon, Lookup *lookups, size_t count, Error *error)
-{
-    service_ping_watchdog();
-    if (!load_histories(daemon, lookups, count, error)) {
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (lookups[i].job->state == CACHED_RUNNING &&
-            !load_suspended_seconds(daemon, lookups[i].job, error)) {
-            return false;
-        }
-    }
-    return true;
+    job->run.suspended_seconds = amount_max(job->run.suspended_seconds, 0);
+    return status != NULL;
 }
 
 bool job_cache_load(JobCache *cache, DaemonClient *daemon, const JobList *jobs, int64_t now,
                     Error *error)
 {
-    Lookup lookups[LOOKUPS_AT_ONCE];
-    size_t count = 0;
-    for (size_t i = 0; i < jobs->jobs.count; i++) {
+    ARRAY(CachedJob *) loading = {0};
+    bool is_loaded = true;
+    for (size_t i = 0; is_loaded && i < jobs->jobs.count; i++) {
         CachedJob *job = job_cache_get(cache, jobs->jobs.items[i]->id);
         if (job->is_loaded || job->retry_time > now) {
             continue;
         }
         reset_entry(job);
         job->is_loaded = true;
-        lookups[count++] = (Lookup){.job = job};
-        if (count == LOOKUPS_AT_ONCE) {
-            if (!load_entries(daemon, lookups, count, error)) {
-                return false;
-            }
-            count = 0;
+        ARRAY_PUSH(loading, job);
+        Fairshare__V1__ListHistoryRequest request = FAIRSHARE__V1__LIST_HISTORY_REQUEST__INIT;
+        request.cluster = daemon_cluster(daemon);
+        request.id = job->id;
+        is_loaded = daemon_send(daemon, &request.base, read_history, job, error);
+    }
+    is_loaded = is_loaded && daemon_await_replies(daemon, error);
+    for (size_t i = 0; is_loaded && i < loading.count; i++) {
+        if (loading.items[i]->state == CACHED_RUNNING) {
+            service_ping_watchdog();
+            is_loaded = load_suspended_seconds(daemon, loading.items[i], error);
         }
     }
-    return load_entries(daemon, lookups, count, error);
+    ARRAY_FREE(loading);
+    return is_loaded;
 }
 
 void job_cache_remove(JobCache *cache, CachedJob *job)

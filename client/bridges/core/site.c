@@ -7,14 +7,11 @@
 #include "client/bridges/core/service.h"
 #include "lib/common/units.h"
 
-enum {
-    REQUESTS_AT_ONCE = 32,
-};
-
 /* Something that the daemon has, or has refused to add. */
 typedef struct {
+    Site *site;
     const char *name; /* in the daemon */
-    bool is_stale;
+    bool is_known;    /* false until the daemon has answered, and after site_mark_stale */
     bool was_refused;
     UT_hash_handle hh;
 } SiteEntry;
@@ -33,19 +30,6 @@ struct Site {
 typedef struct {
     char text[512];
 } Key;
-
-typedef struct {
-    Key key;
-    Key name;
-    uint64_t id;
-} SentRequest;
-
-/* Requests that are sent without waiting for replies, so that the daemon commits them together. */
-typedef struct {
-    Site *site;
-    SentRequest sent[REQUESTS_AT_ONCE];
-    size_t count;
-} Pipeline;
 
 Site *site_create(DaemonClient *daemon, const Source *source)
 {
@@ -70,7 +54,7 @@ void site_forget(Site *site)
 void site_mark_stale(Site *site)
 {
     for (SiteEntry *entry = site->entries; entry != NULL; entry = entry->hh.next) {
-        entry->is_stale = true;
+        entry->is_known = false;
     }
 }
 
@@ -91,7 +75,7 @@ static SiteEntry *find_entry(const Site *site, const Key *key)
 static bool is_known(const Site *site, const Key *key)
 {
     const SiteEntry *entry = find_entry(site, key);
-    return entry != NULL && !entry->is_stale;
+    return entry != NULL && entry->is_known;
 }
 
 static bool was_refused(const Site *site, const Key *key)
@@ -99,84 +83,49 @@ static bool was_refused(const Site *site, const Key *key)
     return is_known(site, key) && find_entry(site, key)->was_refused;
 }
 
-static SiteEntry *remember(Site *site, const Key *key, const char *name)
+static SiteEntry *put_entry(Site *site, const Key *key, const char *name)
 {
     SiteEntry *entry = find_entry(site, key);
     if (entry == NULL) {
         entry = arena_new(&site->arena, 1, sizeof(*entry));
+        entry->site = site;
         const char *text = arena_copy_text(&site->arena, key->text);
         HASH_ADD_KEYPTR(hh, site->entries, text, (unsigned)strlen(text), entry);
     }
     if (entry->name == NULL || strcmp(entry->name, name) != 0) {
         entry->name = arena_copy_text(&site->arena, name);
     }
-    entry->is_stale = false;
     return entry;
 }
 
-/* A bridge that lacks the right to add things is denied even those that the daemon has. So a denial
- * is logged only once. */
-static void log_refusal(Site *site, const char *name, const Error *error)
+/* One name that the daemon refuses does not stop the others. A bridge that lacks the right to add
+ * things is denied even those that the daemon has, so a denial is logged only once. */
+static bool note_reply(void *subject, const void *response, const Error *refusal)
 {
-    if (error->code != ERROR_PERMISSION_DENIED) {
-        log_line("cannot add '%s': %s", name, error->message);
-    } else if (!site->was_denied) {
-        site->was_denied = true;
+    SiteEntry *entry = subject;
+    entry->is_known = true;
+    entry->was_refused = response == NULL && refusal->code != ERROR_ALREADY_EXISTS;
+    if (entry->was_refused && refusal->code != ERROR_PERMISSION_DENIED) {
+        log_line("cannot add '%s': %s", entry->name, refusal->message);
+    } else if (entry->was_refused && !entry->site->was_denied) {
+        entry->site->was_denied = true;
         log_line("may not add accounts or classes such as '%s', so add any that fairshared lacks "
                  "with fsctl: %s",
-                 name, error->message);
+                 entry->name, refusal->message);
     }
-}
-
-/* Receives the replies, and remembers the outcome of each request. Fails only if the daemon is
- * unavailable: one name that the daemon refuses must not stop the others. */
-static bool await_replies(Pipeline *pipeline, Error *error)
-{
-    Site *site = pipeline->site;
-    service_ping_watchdog();
-    for (size_t received = 0; received < pipeline->count; received++) {
-        FairshareReply reply;
-        bool exists =
-            daemon_receive(site->daemon, &reply, error) || error->code == ERROR_ALREADY_EXISTS;
-        fairshare_free(reply.response);
-        if (!exists && error->code == ERROR_UNAVAILABLE) {
-            daemon_discard_replies(site->daemon);
-            return false;
-        }
-        for (size_t i = 0; i < pipeline->count; i++) {
-            const SentRequest *sent = &pipeline->sent[i];
-            if (sent->id != reply.id) {
-                continue;
-            }
-            if (!exists) {
-                log_refusal(site, sent->name.text, error);
-            }
-            remember(site, &sent->key, sent->name.text)->was_refused = !exists;
-        }
-    }
-    pipeline->count = 0;
     return true;
 }
 
-/* After a failure no reply is outstanding, and the pipeline must not be used again. */
-static bool send_request(Pipeline *pipeline, const Key *key, const char *name,
+static bool send_request(Site *site, const Key *key, const char *name,
                          const ProtobufCMessage *request, Error *error)
 {
-    SentRequest *sent = &pipeline->sent[pipeline->count];
-    sent->key = *key;
-    snprintf(sent->name.text, sizeof(sent->name.text), "%s", name);
-    if (!daemon_send(pipeline->site->daemon, request, &sent->id, error)) {
-        daemon_discard_replies(pipeline->site->daemon);
-        return false;
-    }
-    return ++pipeline->count < REQUESTS_AT_ONCE || await_replies(pipeline, error);
+    return daemon_send(site->daemon, request, note_reply, put_entry(site, key, name), error);
 }
 
 /* ---- Projects and users ---- */
 
-static bool add_association(Pipeline *pipeline, const Association *association, Error *error)
+static bool add_association(Site *site, const Association *association, Error *error)
 {
-    const Site *site = pipeline->site;
     Key key = key_of("account", association->account, association->user);
     if (is_known(site, &key)) {
         return true;
@@ -192,25 +141,24 @@ static bool add_association(Pipeline *pipeline, const Association *association, 
         project.name = (char *)association->account;
         project.parent = (char *)association->parent;
         project.account = &account;
-        return send_request(pipeline, &key, project.name, &project.base, error);
+        return send_request(site, &key, project.name, &project.base, error);
     }
     Fairshare__V1__AddUserRequest user = FAIRSHARE__V1__ADD_USER_REQUEST__INIT;
     user.name = (char *)association->user;
     user.project = (char *)association->account;
     user.account = &account;
-    return send_request(pipeline, &key, user.name, &user.base, error);
+    return send_request(site, &key, user.name, &user.base, error);
 }
 
 bool site_update_accounts(Site *site, Error *error)
 {
     const Accounts *accounts = site->source->accounts;
-    Pipeline pipeline = {.site = site};
     for (size_t i = 0; i < accounts->associations.count; i++) {
-        if (!add_association(&pipeline, &accounts->associations.items[i], error)) {
+        if (!add_association(site, &accounts->associations.items[i], error)) {
             return false;
         }
     }
-    return await_replies(&pipeline, error);
+    return daemon_await_replies(site->daemon, error);
 }
 
 /* ---- Partitions ---- */
@@ -327,7 +275,7 @@ static bool put_partition(DaemonClient *daemon, const NodePool *pool,
         add.cluster = daemon_cluster(daemon);
         add.edit = &edit;
         is_done =
-            daemon_change(daemon, &add.base, error) ||
+            daemon_call(daemon, &add.base, error) != NULL ||
             FAIL_IN(error, "cannot add partition '%s' to cluster '%s'", add.name, add.cluster);
     } else if (!is_size(existing->capacity, capacity) ||
                !is_size(existing->available, pool->available)) {
@@ -335,7 +283,7 @@ static bool put_partition(DaemonClient *daemon, const NodePool *pool,
             FAIRSHARE__V1__CHANGE_PARTITION_REQUEST__INIT;
         change.name = existing->name;
         change.edit = &edit;
-        is_done = daemon_change(daemon, &change.base, error);
+        is_done = daemon_call(daemon, &change.base, error) != NULL;
     }
     arena_free(&arena);
     return is_done;
@@ -347,7 +295,7 @@ static void remember_pool(Site *site, const Layout *layout, size_t pool, const c
     for (size_t i = 0; i < layout->partitions.count; i++) {
         if (layout->partitions.items[i].pool == pool) {
             Key key = key_of("partition", layout->partitions.items[i].name, "");
-            remember(site, &key, name);
+            put_entry(site, &key, name)->is_known = true;
         }
     }
 }
@@ -377,7 +325,6 @@ bool site_update_partitions(Site *site, Error *error)
         }
     }
     free(taken);
-    fairshare_free(&list->base);
     return is_updated;
 }
 
@@ -391,7 +338,7 @@ static Key name_of_class(const char *partition, const char *qos)
 }
 
 /* Adds the class, unless the daemon has refused that before. */
-static bool add_class(Pipeline *pipeline, const char *partition, const char *qos, Fraction factor,
+static bool add_class(Site *site, const char *partition, const char *qos, Fraction factor,
                       Error *error)
 {
     Key key = key_of("class", partition, qos);
@@ -402,11 +349,10 @@ static bool add_class(Pipeline *pipeline, const char *partition, const char *qos
     Fairshare__V1__AddClassRequest request = FAIRSHARE__V1__ADD_CLASS_REQUEST__INIT;
     request.name = name.text;
     request.edit = fraction_equal(factor, FRACTION_ONE) ? NULL : &edit;
-    return was_refused(pipeline->site, &key) ||
-           send_request(pipeline, &key, name.text, &request.base, error);
+    return was_refused(site, &key) || send_request(site, &key, name.text, &request.base, error);
 }
 
-static bool change_usage_factor(Pipeline *pipeline, const char *name, Fraction factor, Error *error)
+static bool change_usage_factor(Site *site, const char *name, Fraction factor, Error *error)
 {
     ShortText text = units_format_fraction(factor);
     Key key = key_of("factor", name, text.text);
@@ -415,8 +361,7 @@ static bool change_usage_factor(Pipeline *pipeline, const char *name, Fraction f
     Fairshare__V1__ChangeClassRequest request = FAIRSHARE__V1__CHANGE_CLASS_REQUEST__INIT;
     request.name = (char *)name;
     request.edit = &edit;
-    return was_refused(pipeline->site, &key) ||
-           send_request(pipeline, &key, name, &request.base, error);
+    return was_refused(site, &key) || send_request(site, &key, name, &request.base, error);
 }
 
 /* Ignores letter case, as the daemon does when it looks for a class. */
@@ -427,8 +372,7 @@ static int compare_classes(const void *left, const void *right)
 }
 
 /* `classes` is sorted by name. */
-static bool update_usage_factor(Pipeline *pipeline,
-                                const Fairshare__V1__ListClassesResponse *classes,
+static bool update_usage_factor(Site *site, const Fairshare__V1__ListClassesResponse *classes,
                                 const char *partition, const Qos *qos, Error *error)
 {
     Key name = name_of_class(partition, qos->name);
@@ -441,8 +385,8 @@ static bool update_usage_factor(Pipeline *pipeline,
     if (strcmp(stated, units_format_fraction(qos->usage_factor).text) == 0) {
         return true;
     }
-    return found != NULL ? change_usage_factor(pipeline, name.text, qos->usage_factor, error)
-                         : add_class(pipeline, partition, qos->name, qos->usage_factor, error);
+    return found != NULL ? change_usage_factor(site, name.text, qos->usage_factor, error)
+                         : add_class(site, partition, qos->name, qos->usage_factor, error);
 }
 
 bool site_update_classes(Site *site, Error *error)
@@ -455,16 +399,14 @@ bool site_update_classes(Site *site, Error *error)
     qsort(classes->classes, classes->n_classes, sizeof(*classes->classes), compare_classes);
     const Layout *layout = site->source->layout;
     const QosList *qos = site->source->qos;
-    Pipeline pipeline = {.site = site};
     bool is_sent = true;
     for (size_t i = 0; is_sent && i < layout->partitions.count; i++) {
         const char *partition = layout->partitions.items[i].name;
         for (size_t j = 0; is_sent && j < qos->all.count; j++) {
-            is_sent = update_usage_factor(&pipeline, classes, partition, &qos->all.items[j], error);
+            is_sent = update_usage_factor(site, classes, partition, &qos->all.items[j], error);
         }
     }
-    fairshare_free(&classes->base);
-    return is_sent && await_replies(&pipeline, error);
+    return is_sent && daemon_await_replies(site->daemon, error);
 }
 
 /* ---- What one job needs ---- */
@@ -498,38 +440,30 @@ static bool add_removed_partition(Site *site, const ManagerJob *job, Error *erro
     bool is_answered = exists || put_partition(site->daemon, &pool, NULL, error) ||
                        error->code != ERROR_UNAVAILABLE;
     Key key = key_of("partition", job->partition, "");
-    remember(site, &key, pool.name);
-    fairshare_free(&list->base);
+    put_entry(site, &key, pool.name)->is_known = true;
     return is_answered;
-}
-
-static bool add_class_of_job(Site *site, const ManagerJob *job, Error *error)
-{
-    const Qos *qos = qos_list_find(site->source->qos, job->qos);
-    Fraction factor = qos != NULL ? qos->usage_factor : FRACTION_ONE;
-    Pipeline pipeline = {.site = site};
-    return add_class(&pipeline, job->partition, job->qos, factor, error) &&
-           await_replies(&pipeline, error);
-}
-
-static bool add_member(Site *site, const ManagerJob *job, Error *error)
-{
-    Association project = {.account = job->account, .parent = "", .user = "", .shares = -1};
-    Association member = {.account = job->account, .user = job->user, .shares = -1};
-    Pipeline pipeline = {.site = site};
-    return add_association(&pipeline, &project, error) &&
-           add_association(&pipeline, &member, error) && await_replies(&pipeline, error);
 }
 
 bool site_prepare_job(Site *site, const ManagerJob *job, JobTarget *target, Error *error)
 {
     Key partition = key_of("partition", job->partition, "");
+    if (!is_known(site, &partition) && !add_removed_partition(site, job, error)) {
+        return false;
+    }
     Key job_class = key_of("class", job->partition, job->qos);
-    if ((!is_known(site, &partition) && !add_removed_partition(site, job, error)) ||
-        (!is_known(site, &job_class) && !add_class_of_job(site, job, error)) ||
-        (!site_has_member(site, job) && !add_member(site, job, error))) {
+    if (!is_known(site, &job_class)) {
+        const Qos *qos = qos_list_find(site->source->qos, job->qos);
+        Fraction factor = qos != NULL ? qos->usage_factor : FRACTION_ONE;
+        if (!add_class(site, job->partition, job->qos, factor, error)) {
+            return false;
+        }
+    }
+    Association project = {.account = job->account, .parent = "", .user = "", .shares = -1};
+    Association member = {.account = job->account, .user = job->user, .shares = -1};
+    if (!site_has_member(site, job) &&
+        !(add_association(site, &project, error) && add_association(site, &member, error))) {
         return false;
     }
     *target = (JobTarget){find_entry(site, &partition)->name, find_entry(site, &job_class)->name};
-    return true;
+    return daemon_await_replies(site->daemon, error);
 }

@@ -109,7 +109,6 @@ static bool send_batch(Synchronizer *sync, Error *error)
         return false;
     }
     note_refusals(sync, response);
-    fairshare_free(&response->base);
     clear_batch(&sync->batch);
     return true;
 }
@@ -493,7 +492,6 @@ static bool begin_sync(Synchronizer *sync, Error *error)
     sync->caught_up_to = response->heard_time > 0 ? response->heard_time : time(NULL);
     sync->caught_up_to -= OVERLAP_SECONDS;
     sync->needs_sync = false;
-    fairshare_free(&response->base);
     return refresh_classes(sync, error) && refresh_accounts(sync, error) &&
            retry_unbilled_runs(sync, error);
 }
@@ -514,7 +512,6 @@ static bool end_sync(Synchronizer *sync, Error *error)
              sync->setup.source->manager_name, request.cluster, response->lost_jobs,
              response->lost_jobs == 1 ? "job was" : "jobs were");
     sync->sync_id = 0;
-    fairshare_free(&response->base);
     return true;
 }
 

@@ -63,8 +63,9 @@ static void check_accounting(Checklist *checklist, SlurmState *slurm)
     }
 }
 
-static void check_priorities(Checklist *checklist, const SlurmState *slurm, size_t depth)
+static void check_priorities(Checklist *checklist, const SlurmState *slurm)
 {
+    size_t depth = slurm->depth;
     FactorScale scale;
     Error error;
     if (!steering_compute_scale(slurm, &scale, &error)) {
@@ -104,7 +105,7 @@ static bool check_jobs(Checklist *checklist, Snapshot *snapshot, Error *error)
     return true;
 }
 
-bool command_check(SlurmState *slurm, const BridgeOptions *options, size_t depth, Error *error)
+bool command_check(SlurmState *slurm, const BridgeOptions *options, Error *error)
 {
     if (!cluster_config_read(&slurm->config, error)) {
         return false;
@@ -121,6 +122,6 @@ bool command_check(SlurmState *slurm, const BridgeOptions *options, size_t depth
     checklist_check_unbilled(&checklist, options);
     check_pools(&checklist, slurm);
     check_accounting(&checklist, slurm);
-    check_priorities(&checklist, slurm, depth);
+    check_priorities(&checklist, slurm);
     return check_jobs(&checklist, &slurm->snapshot, error) && checklist_finish(&checklist, error);
 }

@@ -5,5 +5,5 @@
 #include "client/bridges/slurm/source.h"
 
 /* Reads Slurm into the empty `slurm`, and prints the findings. Fails if one of them calls for a
- * change. `depth` is how many jobs of each partition are to be steered. */
-bool command_check(SlurmState *slurm, const BridgeOptions *options, size_t depth, Error *error);
+ * change.  */
+bool command_check(SlurmState *slurm, const BridgeOptions *options, Error *error);

@@ -202,13 +202,12 @@ static bool command_steer(SlurmState *slurm, const Options *options, Error *erro
 static bool dispatch(SlurmState *slurm, const Options *options, Error *error)
 {
     Source source = source_for_slurm(slurm);
-    SteeringContext context = {slurm, (size_t)options->depth};
-    Steering steering = steering_for_slurm(&context);
+    Steering steering = {slurm, steering_steer, steering_let_go};
     switch (options->command) {
     case COMMAND_RUN:
         return bridge_run(&options->bridge, &source, &steering, error);
     case COMMAND_CHECK:
-        return command_check(slurm, &options->bridge, (size_t)options->depth, error);
+        return command_check(slurm, &options->bridge, error);
     case COMMAND_DIFF:
         return command_diff(slurm, &options->bridge, (size_t)options->limit, error);
     case COMMAND_STEER:
@@ -226,7 +225,7 @@ static bool run_command(const Options *options, Error *error)
     if (!controller_open(error)) {
         return false;
     }
-    SlurmState slurm = {0};
+    SlurmState slurm = {.depth = (size_t)options->depth};
     bool is_done = dispatch(&slurm, options, error);
     source_free_state(&slurm);
     controller_close();

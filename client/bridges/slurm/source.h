@@ -6,8 +6,9 @@
 #include "client/bridges/slurm/libslurm/cluster_config.h"
 #include "client/bridges/slurm/libslurm/controller.h"
 
-/* Empty when zeroed. */
+/* The readings are empty when zeroed. */
 typedef struct {
+    size_t depth; /* how many jobs to steer at the head of each partition */
     ClusterConfig config;
     Snapshot snapshot;
     QosList qos;

@@ -111,21 +111,18 @@ static bool read_pages(const OrderReader *reader, Queue *queue, int64_t limit, b
     request.limit = limit;
     request.page_size = PAGE_JOBS;
     queue->jobs.count = 0;
-    Fairshare__V1__ListQueueResponse *page = NULL;
     do {
-        Fairshare__V1__ListQueueResponse *next = daemon_call(reader->daemon, &request.base, error);
-        fairshare_free((ProtobufCMessage *)page);
-        if (next == NULL) {
+        const Fairshare__V1__ListQueueResponse *page =
+            daemon_call(reader->daemon, &request.base, error);
+        if (page == NULL) {
             return false;
         }
-        page = next;
         for (size_t i = 0; i < page->n_jobs; i++) {
             take_job(reader, queue, page->jobs[i]);
         }
         request.page_token = page->next_page_token;
+        *is_truncated = limit > 0 && page->pending_jobs > limit;
     } while (request.page_token[0] != '\0');
-    *is_truncated = limit > 0 && page->pending_jobs > limit;
-    fairshare_free(&page->base);
     return true;
 }
 
@@ -157,19 +154,17 @@ bool order_read(DaemonClient *daemon, const Snapshot *snapshot, OrderQuery query
         const Fairshare__V1__Partition *partition = list->partitions[i];
         if (strcmp(partition->cluster, daemon_cluster(daemon)) == 0 &&
             partition->pending_jobs > 0) {
-            Queue queue = {.partition = memory_copy_text(partition->name)};
+            Queue queue = {.partition = partition->name};
             is_read = read_queue(&reader, &queue, error);
             ARRAY_PUSH(order->queues, queue);
         }
     }
-    fairshare_free(&list->base);
     return is_read;
 }
 
 void order_free(Order *order)
 {
     for (size_t i = 0; i < order->queues.count; i++) {
-        free(order->queues.items[i].partition);
         ARRAY_FREE(order->queues.items[i].jobs);
     }
     ARRAY_FREE(order->queues);
@@ -299,19 +294,18 @@ static bool apply_order(const Snapshot *snapshot, const Order *order, FactorScal
     return send_updates(&updates, true, error);
 }
 
-static bool steer(void *context, DaemonClient *daemon, Mode mode, bool *has_begun, Error *error)
+bool steering_steer(void *context, DaemonClient *daemon, Mode mode, bool *has_begun, Error *error)
 {
-    const SteeringContext *steering = context;
-    const Snapshot *snapshot = &steering->slurm->snapshot;
+    const SlurmState *slurm = context;
+    const Snapshot *snapshot = &slurm->snapshot;
     FactorScale scale;
-    if (!steering_compute_scale(steering->slurm, &scale, error)) {
+    if (!steering_compute_scale(slurm, &scale, error)) {
         return FAIL_IN(error, "cannot steer");
     }
-    OrderQuery query = {levels_capacity(scale.levels, steering->depth),
-                        mode == MODE_STEER_AND_HOLD};
+    OrderQuery query = {levels_capacity(scale.levels, slurm->depth), mode == MODE_STEER_AND_HOLD};
     Order order = {0};
     *has_begun = order_read(daemon, snapshot, query, &order, error);
-    bool is_steered = *has_begun && apply_order(snapshot, &order, scale, steering->depth, error);
+    bool is_steered = *has_begun && apply_order(snapshot, &order, scale, slurm->depth, error);
     order_free(&order);
     return is_steered;
 }
@@ -347,7 +341,7 @@ static bool check_jobs_are_visible(Error *error)
     return are_visible;
 }
 
-static bool let_go(void *context, Error *error)
+bool steering_let_go(void *context, Error *error)
 {
     (void)context;
     if (!check_jobs_are_visible(error)) {
@@ -369,9 +363,4 @@ static bool let_go(void *context, Error *error)
     }
     return FAIL(error, ERROR_FAILED_PRECONDITION,
                 "site factors keep coming back; stop any other bridge that steers this Slurm");
-}
-
-Steering steering_for_slurm(SteeringContext *context)
-{
-    return (Steering){.context = context, .steer = steer, .let_go = let_go};
 }

@@ -22,7 +22,7 @@ bool steering_compute_scale(const SlurmState *slurm, FactorScale *scale, Error *
 typedef ARRAY(const SlurmJob *) JobPointers;
 
 typedef struct {
-    char *partition;
+    char *partition;  /* lasts until the partitions are next listed */
     JobPointers jobs; /* the best first, without the blocked ones */
 } Queue;
 
@@ -44,10 +44,6 @@ bool order_read(DaemonClient *daemon, const Snapshot *snapshot, OrderQuery query
 
 void order_free(Order *order);
 
-typedef struct {
-    const SlurmState *slurm;
-    size_t depth; /* how many jobs to steer at the head of each partition */
-} SteeringContext;
-
-/* The functions that the bridge core calls. `context` must outlast them. */
-Steering steering_for_slurm(SteeringContext *context);
+/* The functions of the bridge core's Steering. The context is a SlurmState. */
+bool steering_steer(void *context, DaemonClient *daemon, Mode mode, bool *has_begun, Error *error);
+bool steering_let_go(void *context, Error *error);

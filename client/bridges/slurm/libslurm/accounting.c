@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <strings.h>
 
 #include "client/bridges/slurm/libslurm/controller.h"
@@ -216,38 +215,29 @@ static const char *name_of_qos(const Database *database, uint32_t id)
     return qos != NULL ? qos->name : NULL;
 }
 
-/* Turns a list like "1=4,1001=2" into "cpu=4,gres/gpu=2", as the controller has it. The caller
- * frees the text. */
-static char *name_resources(const Database *database, const char *list)
+/* Reads a list like "1=4,1001=2", by turning it into "cpu=4,gres/gpu=2" as the controller has it.
+ */
+static void read_resources(const Database *database, const char *list, ManagerJob *run)
 {
-    char *named = NULL;
-    size_t size = 0;
-    FILE *stream = memory_require(open_memstream(&named, &size));
+    TextBuffer tres = {0};
     SlurmIterator *each = slurm_list_iterator_create(database->tres_records);
     for (const slurmdb_tres_rec_t *resource; (resource = slurm_list_next(each)) != NULL;) {
         int64_t amount = field_tres(list, units_format("%u", resource->id).text);
         const char *name = resource->name != NULL ? resource->name : "";
         if (amount > 0) {
-            fprintf(stream, "%s%s%s=%" PRId64 ",", resource->type, name[0] != '\0' ? "/" : "", name,
-                    amount);
+            text_append(&tres, "%s%s%s=%" PRId64 ",", resource->type, name[0] != '\0' ? "/" : "",
+                        name, amount);
         }
     }
     slurm_list_iterator_destroy(each);
-    fclose(stream);
-    return memory_require(named);
-}
-
-static void read_resources(const Database *database, const char *list, ManagerJob *run)
-{
-    char *tres = name_resources(database, list);
     run->size = (Size){
-        .cores = amount_max(field_tres(tres, "cpu"), 1),
-        .gpus = field_tres_gpus(tres),
-        .memory_mib = field_tres(tres, "mem"),
-        .nodes = field_tres(tres, "node"),
+        .cores = amount_max(field_tres(tres.items, "cpu"), 1),
+        .gpus = field_tres_gpus(tres.items),
+        .memory_mib = field_tres(tres.items, "mem"),
+        .nodes = field_tres(tres.items, "node"),
     };
-    run->billing = field_billing(tres);
-    free(tres);
+    run->billing = field_billing(tres.items);
+    ARRAY_FREE(tres);
 }
 
 static ManagerJob read_run(const Database *database, Arena *arena, const slurmdb_job_rec_t *record)
