@@ -1,14 +1,5 @@
 #include "daemon/rpc/call.h"
 
-bool call_consult(const Call *call, bool (*handler)(Call *call), const void *request,
-                  void *response)
-{
-    Call inner = *call;
-    inner.request = request;
-    inner.response = response;
-    return handler(&inner);
-}
-
 DeferredReply call_defer(Call *call)
 {
     call->answer = ANSWER_LATER;

@@ -71,10 +71,6 @@ static inline void call_continue(Call *call, WriteStep *step, void *state)
     call->step_state = state;
 }
 
-/* Runs the handler of another read for the same caller. That handler must answer at once. */
-bool call_consult(const Call *call, bool (*handler)(Call *call), const void *request,
-                  void *response);
-
 /* A reply that is still to be sent. The connection's later requests wait until it has been. */
 typedef struct {
     Connections *connections;
