@@ -6,6 +6,7 @@
 #include "client/fsctl/output/display.h"
 #include "client/fsctl/results/schedules.h"
 #include "client/simulator/months.h"
+#include "lib/engine/commands/settings.h"
 
 /* ---- The summary ---- */
 

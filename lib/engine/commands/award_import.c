@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     Engine *engine;
+    Site *site;
     const AwardImport *import;
     AwardImportResult *result;
     int64_t awarded;  /* the total for the projects checked so far */
@@ -22,7 +23,7 @@ typedef struct {
 static ImportedProject *find_imported(const Importer *importer, const char *name)
 {
     const NameTable *names = &importer->result->projects.names;
-    return text_is_given(name) ? project_find_in(&importer->engine->site, names, name) : NULL;
+    return text_is_given(name) ? project_find_in(importer->site, names, name) : NULL;
 }
 
 static bool refuse_disagreement(const ImportedProject *project, const char *what, Error *error)
@@ -42,8 +43,7 @@ static bool merge_text(const char **known, const char *text)
 
 static bool merge_parent(const Importer *importer, const char **known, const char *parent)
 {
-    return merge_text(known, parent) ||
-           project_names_match(&importer->engine->site, *known, parent);
+    return merge_text(known, parent) || project_names_match(importer->site, *known, parent);
 }
 
 /* The same amount with another reason is a second award, and must not be dropped as a repeat. */
@@ -128,8 +128,7 @@ static bool take_user(Importer *importer, ImportedProject *project, const char *
     if (member == NULL) {
         member = registry_create(&importer->members, &project->members, ENTITY_MEMBERSHIP, user,
                                  sizeof(*member));
-        const ShareNode *node =
-            name_find(&importer->engine->site.share_nodes.names, project->entity.name);
+        const ShareNode *node = name_find(&importer->site->share_nodes.names, project->entity.name);
         if (node == NULL || name_find_present(&node->members, user) == NULL) {
             ARRAY_PUSH(project->new_users, user);
         }
@@ -148,9 +147,8 @@ static bool take_row(Importer *importer, const AwardRow *row, Error *error)
     if (project == NULL) {
         Registry *projects = &importer->result->projects;
         project = registry_create(projects, &projects->names, ENTITY_PROJECT,
-                                  project_spelling(&importer->engine->site, row->project),
-                                  sizeof(*project));
-        project->is_new = project_find(&importer->engine->site, row->project) == NULL;
+                                  project_spelling(importer->site, row->project), sizeof(*project));
+        project->is_new = project_find(importer->site, row->project) == NULL;
     }
     bool is_valid =
         merge_row(importer, project, row, error) &&
@@ -171,8 +169,7 @@ static bool check_award(Importer *importer, ImportedProject *project, Error *err
         return false;
     }
     int64_t year = project->date.year;
-    const ShareNode *node =
-        name_find(&importer->engine->site.share_nodes.names, project->entity.name);
+    const ShareNode *node = name_find(&importer->site->share_nodes.names, project->entity.name);
     const Account *account = node != NULL ? share_node_account(node, import->domain) : NULL;
     const LedgerEntry *award = account != NULL ? ledger_find_award(account, year) : NULL;
     if (award != NULL) {
@@ -188,7 +185,7 @@ static bool check_award(Importer *importer, ImportedProject *project, Error *err
 /* The name of the project above, once the import is done. NULL or empty at the top. */
 static const char *parent_name(const Importer *importer, const char *name)
 {
-    const ShareNode *node = project_find(&importer->engine->site, name);
+    const ShareNode *node = project_find(importer->site, name);
     if (node != NULL) {
         return node->parent != NULL ? node->parent->entity.name : NULL;
     }
@@ -199,7 +196,7 @@ static const char *parent_name(const Importer *importer, const char *name)
 static bool will_hold_award(const Importer *importer, const char *name, int64_t year)
 {
     const ImportedProject *project = find_imported(importer, name);
-    const ShareNode *node = name_find(&importer->engine->site.share_nodes.names, name);
+    const ShareNode *node = name_find(&importer->site->share_nodes.names, name);
     return (project != NULL && project->gets_award && project->date.year == year) ||
            (node != NULL &&
             holds_award(share_node_account(node, importer->import->domain), year, TIME_NEVER));
@@ -212,13 +209,13 @@ static bool check_parent(const Importer *importer, const ImportedProject *projec
     if (!text_is_given(wanted)) {
         return true;
     }
-    if (actual == NULL || !project_names_match(&importer->engine->site, actual, wanted)) {
+    if (actual == NULL || !project_names_match(importer->site, actual, wanted)) {
         return FAIL(error, ERROR_FAILED_PRECONDITION,
                     "project '%s' exists, and is not beneath '%s'; move it first",
                     project->entity.name, wanted);
     }
     return find_imported(importer, wanted) != NULL ||
-           project_require(&importer->engine->site, wanted, error) != NULL;
+           project_require(importer->site, wanted, error) != NULL;
 }
 
 /* Whether the import gives `name` an award for a year in which `other` will have one too. */
@@ -242,11 +239,11 @@ static bool check_nesting(const Importer *importer, const char *upper, const cha
         gets_clashing_award(importer, upper, lower, &year)) {
         return nesting_refuse(upper, lower, year, error);
     }
-    const Engine *engine = importer->engine;
-    const ShareNode *upper_node = name_find(&engine->site.share_nodes.names, upper);
-    const ShareNode *lower_node = name_find(&engine->site.share_nodes.names, lower);
+    const Site *site = importer->site;
+    const ShareNode *upper_node = name_find(&site->share_nodes.names, upper);
+    const ShareNode *lower_node = name_find(&site->share_nodes.names, lower);
     return upper_node == NULL || lower_node == NULL ||
-           nesting_check_pair(&engine->site, upper_node, lower_node, error);
+           nesting_check_pair(site, upper_node, lower_node, error);
 }
 
 static bool check_path(const Importer *importer, const ImportedProject *project, Error *error)
@@ -255,7 +252,7 @@ static bool check_path(const Importer *importer, const ImportedProject *project,
     int depth = 1;
     for (const char *at = parent_name(importer, name); text_is_given(at);
          at = parent_name(importer, at)) {
-        if (++depth > PROJECT_DEPTH_MAX || project_names_match(&importer->engine->site, at, name)) {
+        if (++depth > PROJECT_DEPTH_MAX || project_names_match(importer->site, at, name)) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "project '%s' is beneath itself, or over %d deep; check the parents", name,
                         PROJECT_DEPTH_MAX);
@@ -306,7 +303,7 @@ static void check_all(Importer *importer)
 /* Everything has been checked, so from here on nothing is refused. */
 static ShareNode *ensure_project(const Importer *importer, const char *name)
 {
-    ShareNode *node = project_find(&importer->engine->site, name);
+    ShareNode *node = project_find(importer->site, name);
     if (node != NULL || !text_is_given(name)) {
         return node;
     }
@@ -320,7 +317,7 @@ static void apply_project(const Importer *importer, const ImportedProject *proje
 {
     const AwardImport *import = importer->import;
     const AwardRow *said = &project->said;
-    ShareNode *node = project_find(&importer->engine->site, project->entity.name);
+    ShareNode *node = project_find(importer->site, project->entity.name);
     Error unused;
     for (size_t i = 0; i < project->new_users.count; i++) {
         tree_add(importer->engine, ENTITY_MEMBERSHIP, project->new_users.items[i], node,
@@ -335,7 +332,7 @@ static void apply_project(const Importer *importer, const ImportedProject *proje
     tree_change(importer->engine, node, &edit, &unused);
     if (project->gets_award) {
         ledger_append(
-            &importer->engine->site,
+            importer->site,
             (LedgerEntry){
                 .account = share_node_account(node, import->domain),
                 .year = project->date.year,
@@ -350,7 +347,7 @@ static void apply_project(const Importer *importer, const ImportedProject *proje
 
 static void note_known_users(Importer *importer)
 {
-    const Registry *nodes = &importer->engine->site.share_nodes;
+    const Registry *nodes = &importer->site->share_nodes;
     for (size_t i = 0; i < nodes->all.count; i++) {
         const Entity *node = nodes->all.items[i];
         if (!node->removed && node->kind == ENTITY_MEMBERSHIP) {
@@ -371,7 +368,7 @@ static void release_users(Importer *importer)
 
 bool award_import(Engine *engine, const AwardImport *import, AwardImportResult *result)
 {
-    Importer importer = {.engine = engine, .import = import, .result = result};
+    Importer importer = {engine, &engine->site, .import = import, .result = result};
     note_known_users(&importer);
     check_all(&importer);
     release_users(&importer);

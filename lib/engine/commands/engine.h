@@ -1,9 +1,12 @@
 /* The engine: a deterministic state machine, with no clock, file or connection of its own.
  *
- * To drive it: advance it to the time of a command, apply the command (site/, tree/tree.h,
- * jobs/events.h, jobs/sync.h, ledger/, jeopardy/), then read and clear its changes. Plans
- * (plan/plan.h) only read, after engine_refresh.
- * Pointers to jobs last until the next command; keep ids instead. */
+ * To change it, call engine_advance with the command's time, and then a command from one of the
+ * other headers in commands/. Write what engine_finish_changes lists to the store, and call
+ * engine_clear_changes. The same commands at the same times always give the same changes.
+ *
+ * To read it, call engine_refresh. Then use engine_site for the records, plan/plan.h for plans, and
+ * analysis/ for explanations and forecasts. A pointer to a job is valid only until the next
+ * command, so keep the job's id instead. */
 #pragma once
 
 #include "lib/engine/plan/plan.h"

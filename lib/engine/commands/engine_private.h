@@ -27,8 +27,12 @@ ShareNode *share_node_create(Engine *engine, EntityKind kind, const char *name, 
 void domain_resolve_settings(Engine *engine, Domain *domain);
 void engine_resolve_settings(Engine *engine);
 
-/* Enters the node among its parent's children. This and the next function are in share_tree.c. */
+/* Enters the node among its parent's children. This and the rest are in share_tree.c. */
 void share_node_link(Engine *engine, ShareNode *node);
+
+/* Finds the user's membership. One that is missing is created as removed: it can carry past usage,
+ * but the user does not become a member. */
+ShareNode *membership_ensure_for_usage(Engine *engine, ShareNode *project, const char *user);
 
 /* If the change set changes the usage of a project that was merged, as a refund or a correction
  * does, this moves the change to the project that it was merged into. */

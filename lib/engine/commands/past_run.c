@@ -181,18 +181,6 @@ bool past_run_locate(const Engine *engine, const PastRun *run, RunLocation *loca
     return check_billable(run, location->partition, error);
 }
 
-static ShareNode *add_membership(Engine *engine, ShareNode *project, const char *user)
-{
-    if (!project->entity.removed) {
-        Error unused;
-        return tree_add(engine, ENTITY_MEMBERSHIP, user, project, &(AccountEdit){0}, &unused);
-    }
-    ShareNode *membership = share_node_create(engine, ENTITY_MEMBERSHIP, user, project);
-    membership->entity.removed = true;
-    changes_note_entity(&engine->site.changes, &membership->entity);
-    return membership;
-}
-
 void past_run_complete_location(Engine *engine, const PastRun *run, RunLocation *location)
 {
     Error unused;
@@ -210,7 +198,10 @@ void past_run_complete_location(Engine *engine, const PastRun *run, RunLocation 
         location->project =
             tree_add(engine, ENTITY_PROJECT, run->project, NULL, &(AccountEdit){0}, &unused);
     }
-    if (location->membership == NULL) {
-        location->membership = add_membership(engine, location->project, run->user);
+    if (location->membership == NULL && location->project->entity.removed) {
+        location->membership = membership_ensure_for_usage(engine, location->project, run->user);
+    } else if (location->membership == NULL) {
+        location->membership = tree_add(engine, ENTITY_MEMBERSHIP, run->user, location->project,
+                                        &(AccountEdit){0}, &unused);
     }
 }

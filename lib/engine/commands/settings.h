@@ -36,6 +36,9 @@ void overrides_clear(Overrides *overrides);
 /* The text in force of the setting at that position in the table, chosen as by settings_resolve. */
 const char *setting_text(const Overrides *site, const Overrides *own, size_t position);
 
+/* The site's text in force, by a key that is in the table. */
+const char *setting_text_by_key(const Overrides *site, const char *key);
+
 bool setting_parse_switch(const char *text, bool *on, Error *error);
 
 /* Takes each setting from `own`, or else from `site`, or else its default. `own` may be NULL. */

@@ -364,8 +364,7 @@ bool project_merge_check(const Engine *engine, const ShareNode *project, const S
            check_no_bookings(&engine->site, project, error);
 }
 
-/* A user who has left needs a membership to carry the usage, so it is created as removed. */
-static const ShareNode *ensure_membership(Engine *engine, ShareNode *project, const char *user)
+ShareNode *membership_ensure_for_usage(Engine *engine, ShareNode *project, const char *user)
 {
     ShareNode *membership = name_find(&project->members, user);
     if (membership == NULL) {
@@ -382,7 +381,7 @@ static void move_usage(Engine *engine, const ShareNode *project, ShareNode *targ
 {
     const ShareNode *membership = charge.lineage.accounts[0]->node;
     if (membership->parent == project) {
-        membership = ensure_membership(engine, target, membership->entity.name);
+        membership = membership_ensure_for_usage(engine, target, membership->entity.name);
     }
     if (share_node_is_within(membership, target)) {
         manual_charge_move(engine, charge, membership);

@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct {
     Engine *engine;
+    Site *site;
     const Domain *domain;
     Registry projects;
     Registry members; /* each has the name of its project in `parent` */
@@ -37,7 +38,7 @@ static void add_problem(const Importer *importer, int line, const Error *error)
 
 static Wanted *find_project(const Importer *importer, const char *name)
 {
-    return project_find_in(&importer->engine->site, &importer->projects.names, name);
+    return project_find_in(importer->site, &importer->projects.names, name);
 }
 
 static Wanted *want_project(Importer *importer, const TreeRow *row)
@@ -45,8 +46,7 @@ static Wanted *want_project(Importer *importer, const TreeRow *row)
     Wanted *project = find_project(importer, row->project);
     if (project == NULL) {
         project = registry_create(&importer->projects, &importer->projects.names, ENTITY_PROJECT,
-                                  project_spelling(&importer->engine->site, row->project),
-                                  sizeof(*project));
+                                  project_spelling(importer->site, row->project), sizeof(*project));
         project->line = row->line;
     }
     return project;
@@ -93,7 +93,7 @@ static bool take_row(Importer *importer, const TreeRow *row, Error *error)
     project->is_described |= row->parent != NULL || !text_is_given(row->user);
     if (row->parent != NULL) {
         if (project->parent != NULL &&
-            !project_names_match(&importer->engine->site, project->parent, row->parent)) {
+            !project_names_match(importer->site, project->parent, row->parent)) {
             return refuse_disagreement(project, "parent", error);
         }
         project->parent = row->parent;
@@ -125,33 +125,32 @@ static const char *final_parent(const Importer *importer, const char *name)
     if (wanted != NULL && wanted->parent != NULL) {
         return wanted->parent;
     }
-    return parent_name(project_find(&importer->engine->site, name));
+    return parent_name(project_find(importer->site, name));
 }
 
 static bool moves(const Importer *importer, const ShareNode *project)
 {
     return share_node_is_project(project) &&
-           !project_names_match(&importer->engine->site,
-                                final_parent(importer, project->entity.name), parent_name(project));
+           !project_names_match(importer->site, final_parent(importer, project->entity.name),
+                                parent_name(project));
 }
 
 /* Checks the path that the project will have, and the paths of the sub-projects that move with
  * it. */
 static bool check_path(const Importer *importer, const char *name, size_t *depth, Error *error)
 {
-    const Engine *engine = importer->engine;
-    const ShareNode *node = name_find(&engine->site.share_nodes.names, name);
+    const Site *site = importer->site;
+    const ShareNode *node = name_find(&site->share_nodes.names, name);
     const char *above = final_parent(importer, name);
     for (*depth = 1; above[0] != '\0'; above = final_parent(importer, above)) {
-        if (project_names_match(&engine->site, above, name) || ++*depth > PROJECT_DEPTH_MAX) {
+        if (project_names_match(site, above, name) || ++*depth > PROJECT_DEPTH_MAX) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
                         "the parents of project '%s' go round in a circle, or nest over %d deep; "
                         "correct them",
                         name, PROJECT_DEPTH_MAX);
         }
-        const ShareNode *upper = name_find(&engine->site.share_nodes.names, above);
-        if (node != NULL && upper != NULL &&
-            !nesting_check_pair(&engine->site, upper, node, error)) {
+        const ShareNode *upper = name_find(&site->share_nodes.names, above);
+        if (node != NULL && upper != NULL && !nesting_check_pair(site, upper, node, error)) {
             return false;
         }
     }
@@ -169,15 +168,15 @@ static bool check_path(const Importer *importer, const char *name, size_t *depth
 static bool check_project(const Importer *importer, Wanted *project, Error *error)
 {
     if (!project->is_described &&
-        project_require(&importer->engine->site, project->entity.name, error) == NULL) {
+        project_require(importer->site, project->entity.name, error) == NULL) {
         return FAIL_IN(error, "a user's project has no row of its own");
     }
     const char *parent = project->parent;
     if (text_is_given(parent) && find_project(importer, parent) == NULL &&
-        project_require(&importer->engine->site, parent, error) == NULL) {
+        project_require(importer->site, parent, error) == NULL) {
         return FAIL_IN(error, "the parent");
     }
-    const ShareNode *node = project_find(&importer->engine->site, project->entity.name);
+    const ShareNode *node = project_find(importer->site, project->entity.name);
     if (node != NULL && moves(importer, node) && !share_node_check_movable(node, error)) {
         return false;
     }
@@ -203,9 +202,9 @@ static void check_rows(Importer *importer, const TreeImport *import)
 static ShareNode *find_node(const Importer *importer, const Wanted *wanted)
 {
     if (wanted->entity.kind == ENTITY_PROJECT) {
-        return project_find(&importer->engine->site, wanted->entity.name);
+        return project_find(importer->site, wanted->entity.name);
     }
-    const ShareNode *project = project_find(&importer->engine->site, wanted->parent);
+    const ShareNode *project = project_find(importer->site, wanted->parent);
     return project != NULL ? name_find_present(&project->members, wanted->entity.name) : NULL;
 }
 
@@ -248,8 +247,7 @@ static int64_t count_moved_with_usage(const Importer *importer)
 {
     int64_t count = 0;
     for (size_t i = 0; i < importer->projects.all.count; i++) {
-        const ShareNode *node =
-            project_find(&importer->engine->site, importer->projects.all.items[i]->name);
+        const ShareNode *node = project_find(importer->site, importer->projects.all.items[i]->name);
         count += node != NULL && moves(importer, node) &&
                  share_node_account(node, importer->domain)->usage > 0;
     }
@@ -260,7 +258,7 @@ static void apply_node(const Importer *importer, const Wanted *wanted)
 {
     Engine *engine = importer->engine;
     ShareNode *node = find_node(importer, wanted);
-    ShareNode *parent = project_find(&importer->engine->site, wanted->parent);
+    ShareNode *parent = project_find(importer->site, wanted->parent);
     AccountEdit edit = edit_of(importer, wanted);
     Error unused;
     if (node == NULL) {
@@ -281,7 +279,7 @@ static void apply(const Importer *importer)
 {
     const Registry *projects = &importer->projects;
     for (size_t i = 0; i < projects->all.count; i++) {
-        ShareNode *node = project_find(&importer->engine->site, projects->all.items[i]->name);
+        ShareNode *node = project_find(importer->site, projects->all.items[i]->name);
         Error unused;
         if (node != NULL && moves(importer, node)) {
             tree_move_project(importer->engine, node, NULL, &unused);
@@ -307,7 +305,7 @@ static void release_project(void *entity)
 
 bool tree_import(Engine *engine, const TreeImport *import, TreeImportResult *result)
 {
-    Importer importer = {.engine = engine, .domain = import->domain, .result = result};
+    Importer importer = {engine, &engine->site, .domain = import->domain, .result = result};
     check_rows(&importer, import);
     bool is_valid = result->problems.count == 0;
     if (is_valid) {

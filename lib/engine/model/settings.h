@@ -80,6 +80,3 @@ typedef struct {
     const char *key;
     const char *value;
 } SettingEdit;
-
-/* The same for the site, by a key that is in the table. */
-const char *setting_text_by_key(const Overrides *site, const char *key);
