@@ -95,18 +95,6 @@ HANDLER(RunJeopardy)
     return is_done;
 }
 
-/* 0 if none has been closed. */
-static Month last_closed_month(const Domain *domain)
-{
-    for (size_t i = domain->ledger->years.count; i > 0; i--) {
-        const LedgerYear *year = &domain->ledger->years.items[i - 1];
-        if (year->last_closed > 0) {
-            return calendar_nth_month(&domain->calendar, year->year, year->last_closed);
-        }
-    }
-    return 0;
-}
-
 typedef struct {
     ClosingFilter filter;
     Month first_month;
@@ -141,7 +129,7 @@ HANDLER_OF(ListClosings, Readers *readers)
     ClosingsQuery query = {
         .filter = {domain->entity.id, arena_copy_text(call->arena, domain->entity.name),
                    visibility_of_allocations(call)},
-        .first_month = amount_or(month, last_closed_month(domain)),
+        .first_month = amount_or(month, ledger_last_closed_month(domain)),
         .month_count = month.given || request->year == 0,
     };
     if (!month.given && request->year > 0) {

@@ -202,43 +202,14 @@ HANDLER(ImportAwards)
 
 typedef struct {
     const Call *call;
-    const Domain *domain;
     RunningTotals *running;
     int64_t *pending;
     Projections projections;
 } Balances;
 
-/* An expired award is not shown once its project is removed, or is under a project with an award.
- */
-static bool is_worth_showing(const Account *account)
-{
-    if (account->funding->has_award) {
-        return true;
-    }
-    for (const ShareNode *above = account->node->parent; above != NULL; above = above->parent) {
-        if (share_node_account(above, account->domain)->funding->has_award) {
-            return false;
-        }
-    }
-    return account->funding->had_award && !account->node->entity.removed;
-}
-
 static int compare_to_project(const void *name, const void *projection)
 {
     return strcmp(name, ((const Projection *)projection)->account->node->entity.name);
-}
-
-static void add_run_out_time(const Balances *balances, Fairshare__V1__Balance *message)
-{
-    const Projections *projections = &balances->projections;
-    const Projection *projection = bsearch(message->project, projections->items, projections->count,
-                                           sizeof(*projection), compare_to_project);
-    int64_t time = projection_run_out_time(projection, message->usage);
-    if (time != TIME_NEVER) {
-        message->run_out_time = time;
-        Day day = calendar_day(&balances->domain->calendar, time);
-        message->run_out_day = arena_copy_text(balances->call->arena, day_format(day).text);
-    }
 }
 
 static Fairshare__V1__Balance *balance_to_message(const Balances *balances, const Account *account)
@@ -253,8 +224,17 @@ static Fairshare__V1__Balance *balance_to_message(const Balances *balances, cons
     message->pending = balances->pending[account->node->entity.id];
     message->exhausted = balance.is_exhausted;
     message->expired = !account->funding->has_award;
-    if (balance.balance > 0 && balances->projections.items != NULL) {
-        add_run_out_time(balances, message);
+    const Projections *all = &balances->projections;
+    if (balance.balance <= 0 || all->items == NULL) {
+        return message;
+    }
+    const Projection *projection =
+        bsearch(message->project, all->items, all->count, sizeof(*projection), compare_to_project);
+    int64_t time = projection_run_out_time(projection, message->usage);
+    if (time != TIME_NEVER) {
+        message->run_out_time = time;
+        Day day = calendar_day(&account->domain->calendar, time);
+        message->run_out_day = arena_copy_text(balances->call->arena, day_format(day).text);
     }
     return message;
 }
@@ -270,7 +250,7 @@ Fairshare__V1__ListBalancesResponse balances_to_message(const Call *call, const 
 {
     const Site *site = call->site;
     int64_t year = calendar_year(&domain->calendar, site->now);
-    Balances balances = {call, domain, running_totals(site, domain, year),
+    Balances balances = {call, running_totals(site, domain, year),
                          .pending = pending_charges(site, domain)};
     if (ledger_find_year(domain->ledger, year) != NULL) {
         Worksheet sheet = worksheet_of(site, domain, year);
@@ -285,7 +265,7 @@ Fairshare__V1__ListBalancesResponse balances_to_message(const Call *call, const 
     Visibility visibility = visibility_of_allocations(call);
     for (size_t i = 0; i < domain->ledger->holders.count; i++) {
         const Account *account = domain->ledger->holders.items[i];
-        if (is_worth_showing(account) && award_is_listed(account, project, &visibility)) {
+        if (balance_is_current(account) && award_is_listed(account, project, &visibility)) {
             MESSAGE_APPEND(call->arena, &message, balances, balance_to_message(&balances, account));
         }
     }
@@ -308,33 +288,6 @@ HANDLER(ListBalances)
 }
 
 /* --- GetBalanceHistory --- */
-
-static bool is_from_closing(const LedgerEntry *entry)
-{
-    return entry->kind == ENTRY_REWARD || entry->kind == ENTRY_PENALTY ||
-           entry->kind == ENTRY_EXPIRY;
-}
-
-/* `year_usage` is the usage from the start of the year to the end of the month. */
-static void add_balance(Fairshare__V1__BalanceMonth *message, const Worksheet *sheet,
-                        const Account *account, int64_t year_usage, int64_t now)
-{
-    int64_t last = amount_min(message->end_time - 1, now);
-    message->after = amount_add(allocation_of(account, sheet->year.year, last), -year_usage);
-    message->before = message->after;
-    for (size_t i = 0; i < account->funding->entries.count; i++) {
-        const LedgerEntry *entry = account->funding->entries.items[i];
-        if (!entry_counts(entry) || entry->effective_time < message->start_time ||
-            entry->effective_time > last) {
-            continue;
-        }
-        if (entry_is_grant(entry)) {
-            message->granted = amount_add(message->granted, entry->amount);
-        } else if (is_from_closing(entry)) {
-            message->before = amount_add(message->before, -entry->amount);
-        }
-    }
-}
 
 static Fairshare__V1__BalanceMonth *month_to_message(Arena *arena, const Worksheet *sheet,
                                                      const WorksheetProject *project, int number)
@@ -366,7 +319,12 @@ static Fairshare__V1__BalanceHistory *history_to_message(const Call *call, const
             const WorksheetMonth *figures = &project->months[number];
             month->usage = amount_add(figures->usage, -figures->refunded);
             year_usage = amount_add(year_usage, month->usage);
-            add_balance(month, sheet, project->account, year_usage, engine_now(call->engine));
+            Span so_far = {month->start_time, amount_min(month->end_time, call->site->now + 1)};
+            PeriodBalance balance =
+                balance_of_period(project->account, sheet->year.year, so_far, year_usage);
+            month->granted = balance.granted;
+            month->before = balance.before;
+            month->after = balance.after;
         }
         MESSAGE_APPEND(call->arena, message, months, month);
     }

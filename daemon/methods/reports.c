@@ -1,6 +1,5 @@
 /* The methods that ask for a report. Each checks the request, and copies what the report needs from
  * the engine into a query. A function of daemon/reports/ then answers it on a reader thread. */
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "daemon/methods/handlers.h"
@@ -21,36 +20,6 @@ static void copy_name(char copy[NAME_LENGTH_MAX + 1], const char *name)
     snprintf(copy, NAME_LENGTH_MAX + 1, "%s", name);
 }
 
-static bool has_entries(const ShareNode *project, const Domain *domain, int64_t year)
-{
-    const EntryList *entries = &share_node_account(project, domain)->funding->entries;
-    for (size_t i = 0; i < entries->count; i++) {
-        if (entries->items[i]->year == year) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool check_has_entries(const ShareNode *project, const Domain *domain, int64_t year,
-                              Error *error)
-{
-    const ShareNode *holder = project;
-    while (holder != NULL && !has_entries(holder, domain, year)) {
-        holder = holder->parent;
-    }
-    if (holder == NULL) {
-        return FAIL(error, ERROR_NOT_FOUND,
-                    "project '%s' has no award for %" PRId64
-                    "; give another year, or ask for a report",
-                    project->entity.name, year);
-    }
-    return holder == project ||
-           FAIL(error, ERROR_NOT_FOUND,
-                "project '%s' is under the award of '%s'; ask for that statement",
-                project->entity.name, holder->entity.name);
-}
-
 HANDLER_OF(GetStatement, Readers *readers)
 {
     const Domain *domain = call_domain(call, request->domain);
@@ -61,7 +30,7 @@ HANDLER_OF(GetStatement, Readers *readers)
                                                  request->project, call->error);
     int64_t year = request->year != 0 ? request->year
                                       : calendar_year(&domain->calendar, engine_now(call->engine));
-    if (project == NULL || !check_has_entries(project, domain, year, call->error)) {
+    if (project == NULL || !ledger_check_has_entries(project, domain, year, call->error)) {
         return false;
     }
     StatementQuery query = {

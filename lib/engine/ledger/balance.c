@@ -236,3 +236,42 @@ bool exhaustion_applies(const ShareNode *membership, const Domain *domain)
     }
     return has_expired;
 }
+
+bool balance_is_current(const Account *account)
+{
+    if (account->funding->has_award) {
+        return true;
+    }
+    for (const ShareNode *above = account->node->parent; above != NULL; above = above->parent) {
+        if (share_node_account(above, account->domain)->funding->has_award) {
+            return false;
+        }
+    }
+    return account->funding->had_award && !account->node->entity.removed;
+}
+
+static bool is_from_closing(const LedgerEntry *entry)
+{
+    return entry->kind == ENTRY_REWARD || entry->kind == ENTRY_PENALTY ||
+           entry->kind == ENTRY_EXPIRY;
+}
+
+PeriodBalance balance_of_period(const Account *account, int64_t year, Span period,
+                                int64_t year_usage)
+{
+    int64_t after = amount_add(allocation_of(account, year, period.until - 1), -year_usage);
+    PeriodBalance balance = {.before = after, .after = after};
+    for (size_t i = 0; i < account->funding->entries.count; i++) {
+        const LedgerEntry *entry = account->funding->entries.items[i];
+        if (!entry_counts(entry) || entry->effective_time < period.from ||
+            entry->effective_time >= period.until) {
+            continue;
+        }
+        if (entry_is_grant(entry)) {
+            balance.granted = amount_add(balance.granted, entry->amount);
+        } else if (is_from_closing(entry)) {
+            balance.before = amount_add(balance.before, -entry->amount);
+        }
+    }
+    return balance;
+}

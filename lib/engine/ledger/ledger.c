@@ -290,3 +290,44 @@ bool nesting_check_parent(const Site *site, const ShareNode *project, const Shar
     }
     return true;
 }
+
+Month ledger_last_closed_month(const Domain *domain)
+{
+    for (size_t i = domain->ledger->years.count; i > 0; i--) {
+        const LedgerYear *year = &domain->ledger->years.items[i - 1];
+        if (year->last_closed > 0) {
+            return calendar_nth_month(&domain->calendar, year->year, year->last_closed);
+        }
+    }
+    return 0;
+}
+
+static bool has_entries(const ShareNode *project, const Domain *domain, int64_t year)
+{
+    const EntryList *entries = &share_node_account(project, domain)->funding->entries;
+    for (size_t i = 0; i < entries->count; i++) {
+        if (entries->items[i]->year == year) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool ledger_check_has_entries(const ShareNode *project, const Domain *domain, int64_t year,
+                              Error *error)
+{
+    const ShareNode *holder = project;
+    while (holder != NULL && !has_entries(holder, domain, year)) {
+        holder = holder->parent;
+    }
+    if (holder == NULL) {
+        return FAIL(error, ERROR_NOT_FOUND,
+                    "project '%s' has no award for %" PRId64
+                    "; give another year, or ask for a report",
+                    project->entity.name, year);
+    }
+    return holder == project ||
+           FAIL(error, ERROR_NOT_FOUND,
+                "project '%s' is under the award of '%s'; ask for that statement",
+                project->entity.name, holder->entity.name);
+}

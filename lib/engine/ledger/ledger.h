@@ -46,8 +46,16 @@ LedgerYear *ledger_find_year(const Ledger *ledger, int64_t year);
 LedgerYear *ledger_add_year(Ledger *ledger, LedgerYear year);
 void ledger_free(Ledger *ledger);
 
+/* 0 if no month has been closed. */
+Month ledger_last_closed_month(const Domain *domain);
+
 /* The project's award for the year, or NULL. */
 const LedgerEntry *ledger_find_award(const Account *account, int64_t year);
+
+/* Fails unless the project has entries of its own in the year. The error names the project above
+ * that has them, if there is one. */
+bool ledger_check_has_entries(const ShareNode *project, const Domain *domain, int64_t year,
+                              Error *error);
 
 /* The sum of the year's entries that have taken effect by `time`. */
 int64_t allocation_of(const Account *account, int64_t year, int64_t time);
@@ -93,3 +101,17 @@ typedef struct {
 /* The present year's balance of a project that has entries. `running` must be for that year.
  * Without an award the balance is 0. */
 Balance balance_of(const Account *account, const RunningTotals *running);
+
+/* Whether the account has an award, or an expired one that still matters. An expired award stops
+ * mattering once its project is removed, or is under a project with an award. */
+bool balance_is_current(const Account *account);
+
+typedef struct {
+    int64_t granted; /* within the period */
+    int64_t before;  /* the balance at its end, without what a closing entered in it */
+    int64_t after;
+} PeriodBalance;
+
+/* `year_usage` is the usage from the start of the year to the end of the period. */
+PeriodBalance balance_of_period(const Account *account, int64_t year, Span period,
+                                int64_t year_usage);
