@@ -1,13 +1,40 @@
 #include "daemon/configuration.h"
 
+#include <errno.h>
+
 #include "daemon/commit/site_settings.h"
 #include "daemon/os/log.h"
 #include "daemon/wiring.h"
 
+static bool read_config_file(const char *path, Config *config, Error *error)
+{
+    FILE *file = fopen(path, "re");
+    if (file == NULL) {
+        return FAIL(error, ERROR_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
+    }
+    bool is_valid = config_read_file(file, config, error);
+    fclose(file);
+    return is_valid || FAIL_IN(error, "%s", path);
+}
+
+/* Reads the config file, and then applies each --set. */
+static bool read_settings(const Options *options, Config *config, Error *error)
+{
+    if (options->config_path != NULL && !read_config_file(options->config_path, config, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < options->assignments.count; i++) {
+        if (!config_assign(config, options->assignments.items[i], error)) {
+            return FAIL_IN(error, "--set");
+        }
+    }
+    return true;
+}
+
 bool configuration_read(const Options *options, Configuration *configuration, Error *error)
 {
     *configuration = (Configuration){0};
-    return options_read_settings(options, &configuration->config, error) &&
+    return read_settings(options, &configuration->config, error) &&
            config_resolve(&configuration->config, &configuration->host, error) &&
            group_check_needs(&configuration->host.group, error) &&
            tls_context_load(&configuration->host, &configuration->tls_context, error);

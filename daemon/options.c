@@ -1,6 +1,5 @@
 #include "daemon/options.h"
 
-#include <errno.h>
 #include <getopt.h>
 
 #include "lib/common/name.h"
@@ -130,29 +129,4 @@ bool options_parse(Options *options, int argc, char **argv, Error *error)
 void options_free(Options *options)
 {
     ARRAY_FREE(options->assignments);
-}
-
-static bool read_config_file(const char *path, Config *config, Error *error)
-{
-    FILE *file = fopen(path, "re");
-    if (file == NULL) {
-        return FAIL(error, ERROR_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
-    }
-    bool is_valid = config_read_file(file, config, error);
-    fclose(file);
-    return is_valid || FAIL_IN(error, "%s", path);
-}
-
-bool options_read_settings(const Options *options, Config *config, Error *error)
-{
-    if (options->config_path != NULL && !read_config_file(options->config_path, config, error)) {
-        return false;
-    }
-    for (size_t i = 0; i < options->assignments.count; i++) {
-        if (!config_assign(config, options->assignments.items[i], error)) {
-            config_clear(config);
-            return FAIL_IN(error, "--set");
-        }
-    }
-    return true;
 }

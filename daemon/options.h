@@ -31,6 +31,3 @@ bool options_parse(Options *options, int argc, char **argv, Error *error);
 void options_free(Options *options);
 
 void options_print_help(void);
-
-/* Reads the config file, then applies each --set. Fills the empty `config` only on success. */
-bool options_read_settings(const Options *options, Config *config, Error *error);

@@ -3,13 +3,66 @@
 #include <arpa/inet.h>
 #include <event2/util.h>
 #include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 
 #include "daemon/api/jobs.h"
 #include "daemon/os/clock.h"
-#include "daemon/os/mapping.h"
 #include "daemon/reads/scan.h"
+#include "lib/common/memory.h"
 #include "lib/engine/plan/plan.h"
 #include "proto/codec/frame.h"
+
+/* --- Memory for the pages --- */
+
+enum {
+    SMALLEST_CAPACITY = 1 << 16
+};
+
+/* A growable array of bytes in a memory mapping of its own, which forked children do not inherit.
+ * However large it is, growing it copies nothing, and it does not make a fork slower. */
+typedef struct {
+    uint8_t *bytes;
+    size_t size;
+    size_t capacity;
+} Mapping;
+
+static void mapping_grow(Mapping *mapping, size_t wanted)
+{
+    size_t capacity = SMALLEST_CAPACITY;
+    while (capacity < wanted) {
+        capacity *= 2;
+    }
+    void *bytes =
+        mapping->bytes == NULL
+            ? mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+            : mremap(mapping->bytes, mapping->capacity, capacity, MREMAP_MAYMOVE);
+    if (bytes == MAP_FAILED) {
+        memory_exhausted();
+    }
+    madvise(bytes, capacity, MADV_DONTFORK);
+    mapping->bytes = bytes;
+    mapping->capacity = capacity;
+}
+
+/* Returns `size` more bytes at the end. The earlier bytes may move. */
+static uint8_t *mapping_extend(Mapping *mapping, size_t size)
+{
+    if (mapping->bytes == NULL || mapping->size + size > mapping->capacity) {
+        mapping_grow(mapping, mapping->size + size);
+    }
+    mapping->size += size;
+    return mapping->bytes + mapping->size - size;
+}
+
+static void mapping_free(Mapping *mapping)
+{
+    if (mapping->bytes != NULL) {
+        munmap(mapping->bytes, mapping->capacity);
+    }
+}
+
+/* --- Keeping the pages --- */
 
 enum {
     LIFETIME_MS = 60000,
@@ -37,8 +90,6 @@ struct Listings {
     ARRAY(Listing *) kept; /* the least recently used first */
     uint64_t last_id;
 };
-
-/* --- Keeping the pages --- */
 
 static ShortText listing_token(uint64_t id, size_t page)
 {

@@ -237,9 +237,9 @@ Group *group_start(GroupSetup setup, Error *error)
     group->journal = (Journal){etcd_open(&group->settings), .settings = &group->settings};
     group->state = MEMBER_STANDBY;
     store_track_checksum(group->store);
-    snapshots_start(group);
     group->lease = lease_start(&group->settings, group->loop, error);
-    if (group->lease == NULL || !leader_start(group, error) || !start_watcher(group, error)) {
+    if (group->lease == NULL || !snapshots_start(group, error) || !leader_start(group, error) ||
+        !start_watcher(group, error)) {
         group_stop(group);
         return NULL;
     }

@@ -40,7 +40,6 @@ typedef struct {
     int64_t request_id; /* that the copy is for, or 0 */
     Backup *copy;
     struct Sending *sending; /* or NULL */
-    Worker *worker;          /* started by the first snapshot */
     int64_t retry_ms;
     Error failure; /* of the latest try, while the request stands */
 } SnapshotSender;
@@ -48,7 +47,6 @@ typedef struct {
 /* A standby's side of a snapshot. */
 typedef struct {
     struct Fetching *fetching; /* or NULL */
-    Worker *worker;            /* started by the first snapshot */
     int64_t retry_ms;
     int64_t pause_ms; /* doubles with each failure, because each try makes the leader copy it all */
     Error failure;    /* of the latest try */
@@ -66,6 +64,7 @@ struct Group {
     Lease *lease;
     EtcdWatcher watcher;
     Notice notice;
+    Worker *snapshot_worker; /* sends or fetches: a member never does both */
 
     /* As the leader. */
     Journal journal;
@@ -120,7 +119,7 @@ bool standby_store_mark(Group *group, JournalMark mark, Error *error);
 /* snapshot.c */
 
 /* Also removes a partial snapshot that a killed daemon may have left. */
-void snapshots_start(Group *group);
+bool snapshots_start(Group *group, Error *error);
 void snapshots_stop(Group *group);
 void snapshots_review(Group *group, const View *view);
 

@@ -157,15 +157,10 @@ static void finish_sending(WorkItem *work, bool is_wanted)
     free(sending);
 }
 
-static bool begin_sending(Group *group, const StoreCopy *copy, Error *error)
+static void begin_sending(Group *group, const StoreCopy *copy)
 {
     SnapshotSender *sender = &group->sender;
-    if (sender->worker == NULL) {
-        sender->worker = worker_start(group->loop, error);
-    }
-    if (sender->worker == NULL) {
-        return false;
-    }
+
     sender->sending = memory_new(1, sizeof(*sender->sending));
     *sender->sending = (Sending){
         .work = {send_all, .finish = finish_sending},
@@ -177,8 +172,7 @@ static bool begin_sending(Group *group, const StoreCopy *copy, Error *error)
         .lease_id = group->journal.lease_id,
     };
     sender->failure.code = ERROR_NONE;
-    worker_add(sender->worker, &sender->sending->work);
-    return true;
+    worker_add(group->snapshot_worker, &sender->sending->work);
 }
 
 static bool serve(Group *group, int64_t request_id, Error *error)
@@ -189,7 +183,10 @@ static bool serve(Group *group, int64_t request_id, Error *error)
         return backup_start(sender->copy, error);
     }
     const StoreCopy *copy = backup_poll(sender->copy, error);
-    return copy != NULL && (!copy->is_ready || begin_sending(group, copy, error));
+    if (copy != NULL && copy->is_ready) {
+        begin_sending(group, copy);
+    }
+    return copy != NULL;
 }
 
 /* `request` is NULL if there is none, or if this member does not lead. */
@@ -363,14 +360,7 @@ static void finish_fetching(WorkItem *work, bool is_wanted)
 static void begin_fetching(Group *group, int64_t lease_id)
 {
     SnapshotFetcher *fetcher = &group->fetcher;
-    Error error;
-    if (fetcher->worker == NULL) {
-        fetcher->worker = worker_start(group->loop, &error);
-    }
-    if (fetcher->worker == NULL) {
-        give_up_fetching(fetcher, &error);
-        return;
-    }
+
     fetcher->fetching = memory_new(1, sizeof(*fetcher->fetching));
     *fetcher->fetching = (Fetching){
         .work = {fetch, .finish = finish_fetching},
@@ -381,7 +371,7 @@ static void begin_fetching(Group *group, int64_t lease_id)
         .request = FAIRSHARED__SNAPSHOT_REQUEST__INIT,
     };
     fetcher->fetching->request.id = record_new_id();
-    worker_add(fetcher->worker, &fetcher->fetching->work);
+    worker_add(group->snapshot_worker, &fetcher->fetching->work);
 }
 
 static void review_fetcher(Group *group, bool is_wanted)
@@ -405,11 +395,13 @@ void snapshots_review(Group *group, const View *view)
     review_fetcher(group, !leads && group->state == MEMBER_COPYING && view->leader != NULL);
 }
 
-void snapshots_start(Group *group)
+bool snapshots_start(Group *group, Error *error)
 {
     group->sender.copy = backup_create(group->committer, group->loop);
     Path path = snapshot_path(group);
     path_remove_database(&path);
+    group->snapshot_worker = worker_start(group->loop, error);
+    return group->snapshot_worker != NULL;
 }
 
 void snapshots_stop(Group *group)
@@ -420,7 +412,6 @@ void snapshots_stop(Group *group)
     if (group->sender.sending != NULL) {
         group->sender.sending->is_ended = true;
     }
-    worker_stop(group->fetcher.worker);
-    worker_stop(group->sender.worker);
+    worker_stop(group->snapshot_worker);
     backup_free(group->sender.copy);
 }
