@@ -52,8 +52,7 @@ static void add_work(Backup *backup, WorkItem work, int file)
     worker_add(backup->worker, &added->work);
 }
 
-/* Truncates the file in steps, because freeing all its space at once delays the syncs of the log.
- */
+/* Truncates in steps, because freeing all the space at once delays the syncs of the log. */
 static void close_file(WorkItem *work)
 {
     FileWork *disposal = (FileWork *)work;

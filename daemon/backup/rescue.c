@@ -15,8 +15,7 @@ struct Rescue {
     FilesState handled_state; /* the latest state of the files that has been dealt with */
 };
 
-/* Unless its files are damaged, a member can simply restart, and get what it lacks from its group.
- */
+/* Unless its files are damaged, a member can restart and get what it lacks from its group. */
 static bool can_catch_up(const Rescue *rescue)
 {
     return commit_is_replicated(rescue->committer) && store_files(rescue->store) != FILES_DAMAGED;

@@ -25,8 +25,7 @@ typedef struct {
     Path replaced;       /* where swap_replace has kept the old database; or empty */
 } Swap;
 
-/* Locks the database, and refuses one that any program has open. Call swap_end even if this fails.
- */
+/* Locks the database, unless a program has it open. Call swap_end even if this fails. */
 bool swap_begin(Swap *swap, const char *path, Error *error);
 
 /* `path` is the new database. It must be in the same directory, be open as `file`, and have no log.
@@ -43,8 +42,7 @@ Path path_of_replaced(const Path *database, int64_t number);
 /* The highest N of the files that are named `text`, then `suffix`, then N. 0 if there is none. */
 int64_t path_last_number(const char *text, const char *suffix);
 
-/* Removes a database with its log. A missing file is no failure. After a failure, errno says why.
- */
+/* Removes a database with its log. A missing file is no failure; any failure sets errno. */
 bool path_remove_database(const Path *path);
 
 /* Sets the error from errno, and returns false. */

@@ -320,8 +320,7 @@ static void say_lead(TextBuffer *text, const Message *explanation, size_t index)
 
 /* --- What would help --- */
 
-/* One for each resource, and one each for a hold, a not-before time, a time limit and a priority.
- */
+/* A clause for each resource, a hold, a not-before time, a time limit and a priority. */
 typedef struct {
     ShortText items[RESOURCE_COUNT + 4];
     size_t count;
