@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include "client/fsctl/command_list.h"
 #include "lib/common/memory.h"
 #include "lib/common/name.h"
 #include "lib/common/number.h"
@@ -171,28 +170,6 @@ static bool value_store(Arguments *arguments, const Parameter *parameter, const 
 }
 
 /* ---- Reading the words of the command line ---- */
-
-const Command global_options = {
-    .parameters = {PARAMETERS(
-        {"--socket ADDRESS", VALUE_PATH, "socket", OPTIONAL,
-         "The daemon's socket, or tls://HOST:PORT, or a group's with commas between; else "
-         "$FAIRSHARED_SOCKET, the config file's address, or " FAIRSHARED_SOCKET "."},
-        {"--ca FILE", VALUE_PATH, "ca", OPTIONAL,
-         "The authority that signed the daemon's certificate; else the system's."},
-        {"--token-file FILE", VALUE_PATH, "token_file", OPTIONAL,
-         "Prove who you are by this token; else by $FAIRSHARED_TOKEN."},
-        {"--certificate FILE", VALUE_PATH, "certificate", OPTIONAL,
-         "Or, over TLS, by this client certificate."},
-        {"--key FILE", VALUE_PATH, "key", OPTIONAL, "Its key, unless that is in the same file."},
-        {"--munge-socket PATH", VALUE_PATH, "munge_socket", OPTIONAL,
-         "Of munged, which is asked over TLS if there is no other proof."},
-        {"--json", VALUE_NONE, "json", OPTIONAL,
-         "Print the reply as JSON, with amounts in core-seconds."},
-        {"--timeout LENGTH", VALUE_DURATION, "timeout", OPTIONAL,
-         "How long to wait for the daemon: 30 s unless given, and 0 for ever."},
-        {"--help", VALUE_NONE, "help", OPTIONAL, "Describe a command, with examples."},
-        {"--version", VALUE_NONE, "version", OPTIONAL, "Print the version."})},
-};
 
 typedef struct {
     CommandLine *line;

@@ -4,10 +4,7 @@
  * text from argv. */
 #pragma once
 
-#include "client/fsctl/framework/command.h"
-
-/* The options that every command takes, before or after its name. */
-extern const Command global_options;
+#include "client/fsctl/command_list.h"
 
 typedef struct {
     const Command *command; /* NULL if the words name no whole command */

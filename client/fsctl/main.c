@@ -3,8 +3,6 @@
 #include <limits.h>
 
 #include "client/fsctl/command_line.h"
-#include "client/fsctl/help.h"
-#include "lib/common/memory.h"
 
 /* Returns NULL when out of memory. */
 static Fairshare *open_client(Arguments *globals)
@@ -30,20 +28,21 @@ static Fairshare *open_client(Arguments *globals)
     return client;
 }
 
-static void warn_if_stale(const Fairshare *client)
+static void print_daemon_warnings(const Fairshare *client, ExitStatus status)
 {
     if (fairshare_staleness(client) != NULL) {
         Error warning;
         error_set(&warning, ERROR_NONE, "the answer may be stale: %s", fairshare_staleness(client));
         print_warning(warning.message);
     }
+    print_warning(status == EXIT_DONE ? fairshare_warning(client) : NULL);
 }
 
-static ExitStatus run_command(Session *session, CommandLine *line)
+static bool run_command(Session *session, CommandLine *line, Error *error)
 {
     session->client = open_client(&line->globals);
     if (session->client == NULL) {
-        return session_refuse(session, ERROR_INTERNAL, "out of memory");
+        return FAIL(error, ERROR_INTERNAL, "out of memory");
     }
     OptionalAmount timeout = arguments_take_amount(&line->globals, "timeout");
     session->has_timeout = timeout.given;
@@ -53,31 +52,25 @@ static ExitStatus run_command(Session *session, CommandLine *line)
     }
     session->is_dry_run = arguments_have(&line->arguments, "dry_run");
     const Command *command = line->command;
-    ExitStatus status =
-        (command->run != NULL ? command->run : command_call)(session, command, &line->arguments);
-    if (!command->is_about_daemon) {
-        warn_if_stale(session->client);
-        print_warning(status == EXIT_DONE ? fairshare_warning(session->client) : NULL);
-    }
-    fairshare_close(session->client);
-    return status;
+    line->arguments.command = command;
+    return (command->run != NULL ? command->run : command_call)(session, &line->arguments, error);
 }
 
-static ExitStatus run(Session *session, CommandLine *line)
+static bool run(Session *session, CommandLine *line, Error *error)
 {
     if (arguments_take_flag(&line->globals, "version")) {
         puts("fsctl " FAIRSHARED_VERSION);
     } else if (line->command == NULL && !line->wants_help && session->prints_json) {
-        return session_fail_usage(session, "the command is missing or incomplete; see fsctl help");
+        return FAIL_USAGE(session, error, "the command is missing or incomplete; see fsctl help");
     } else if (line->command == NULL) {
         help_print_overview(line->wants_help ? stdout : stderr, line->noun);
-        return line->wants_help ? EXIT_DONE : EXIT_USAGE;
+        session->status = line->wants_help ? EXIT_DONE : EXIT_USAGE;
     } else if (line->wants_help) {
         help_print_command(line->command);
     } else {
-        return run_command(session, line);
+        return run_command(session, line, error);
     }
-    return EXIT_DONE;
+    return true;
 }
 
 int main(int argc, char **argv)
@@ -89,13 +82,19 @@ int main(int argc, char **argv)
     bool is_valid = command_line_parse(&line, argc, argv, &error);
     Arena arena = {0};
     Session session = {.arena = &arena, .prints_json = arguments_take_flag(&line.globals, "json")};
-    ExitStatus status =
-        is_valid ? run(&session, &line) : session_fail(&session, EXIT_USAGE, &error);
+    if (!(is_valid ? run(&session, &line, &error) : session_fail_usage(&session))) {
+        session_print_error(&session, &error);
+        session.status = session.status != EXIT_DONE ? session.status : EXIT_REFUSED;
+    }
+    if (session.client != NULL && !line.command->is_about_daemon) {
+        print_daemon_warnings(session.client, session.status);
+    }
+    session_close(&session);
     arena_free(&arena);
     command_line_free(&line);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fprintf(stderr, "fsctl: cannot write the output: %s\n", strerror(errno));
         return EXIT_REFUSED;
     }
-    return (int)status;
+    return (int)session.status;
 }

@@ -160,7 +160,7 @@ void sacctmgr_dump_read(TreeFile *file, char *text, Associations *associations)
         content += strspn(content, BLANKS);
         Error error;
         if (*content != '\0' && *content != '#' && !read_line(&reader, content, line, &error)) {
-            tree_file_add_problem(file, line, &error);
+            remarks_add_problem(&file->remarks, line, error.message);
         }
     }
 }
@@ -265,14 +265,14 @@ static void take_user(Converter *converter, SlurmNode *account, const Associatio
     SlurmNode *user = ensure_node(&converter->users, &account->users, ENTITY_MEMBERSHIP,
                                   association->user, association->line);
     if (association->partition[0] != '\0') {
-        notes_add(&converter->file->notes, association->line,
-                  "the shares of user '%s' in '%s' for partition '%s' count for all "
-                  "partitions, added to any others that the user has there",
-                  association->user, association->account, association->partition);
+        remarks_note(&converter->file->remarks, association->line,
+                     "the shares of user '%s' in '%s' for partition '%s' count for all "
+                     "partitions, added to any others that the user has there",
+                     association->user, association->account, association->partition);
     } else if (user->parent != NULL) {
-        notes_add(&converter->file->notes, association->line,
-                  "skipped user '%s' in '%s', who is there already", association->user,
-                  association->account);
+        remarks_note(&converter->file->remarks, association->line,
+                     "skipped user '%s' in '%s', who is there already", association->user,
+                     association->account);
         return;
     } else {
         user->parent = association->account;
@@ -295,9 +295,9 @@ static bool take_association(Converter *converter, const Association *associatio
     bool is_user = association->user[0] != '\0';
     if (name_equals_ignoring_case(association->account, SLURM_ROOT_ACCOUNT)) {
         if (is_user) {
-            notes_add(&converter->file->notes, association->line,
-                      "skipped user '%s' of the account root, which is no project",
-                      association->user);
+            remarks_note(&converter->file->remarks, association->line,
+                         "skipped user '%s' of the account root, which is no project",
+                         association->user);
         }
         return true;
     }
@@ -346,17 +346,17 @@ static int64_t shares_of_parent_user(const Converter *converter, const SlurmNode
 {
     int64_t others = account->user_shares + account->sub_account_shares;
     if (account->has_sub_accounts && others > 0) {
-        notes_add(&converter->file->notes, user->line,
-                  "user '%s' has Fairshare=parent beside sub-accounts, and gets as many "
-                  "shares as all others in '%s'; Slurm ranks the user first there",
-                  user->entity.name, account->entity.name);
+        remarks_note(&converter->file->remarks, user->line,
+                     "user '%s' has Fairshare=parent beside sub-accounts, and gets as many "
+                     "shares as all others in '%s'; Slurm ranks the user first there",
+                     user->entity.name, account->entity.name);
         return amount_min(others, SHARES_MAX);
     }
     if (others > 0) {
-        notes_add(&converter->file->notes, user->line,
-                  "user '%s' has Fairshare=parent, and gets 10^12 shares so as to go "
-                  "first in '%s'",
-                  user->entity.name, account->entity.name);
+        remarks_note(&converter->file->remarks, user->line,
+                     "user '%s' has Fairshare=parent, and gets 10^12 shares so as to go "
+                     "first in '%s'",
+                     user->entity.name, account->entity.name);
     }
     return others > 0 ? SHARES_MAX : 1;
 }
@@ -365,13 +365,13 @@ static void add_rows(const Converter *converter, const SlurmNode *account)
 {
     const char *name = account->entity.name;
     if (account->uses_parent) {
-        notes_add(&converter->file->notes, account->line,
-                  "account '%s' has Fairshare=parent: it gets the sum of its users' "
-                  "shares, and any sub-accounts go beside it%s",
-                  name,
-                  HASH_COUNT(account->users.head) > 1
-                      ? ". Its users rank as a group, where Slurm ranks each alone"
-                      : "");
+        remarks_note(&converter->file->remarks, account->line,
+                     "account '%s' has Fairshare=parent: it gets the sum of its users' "
+                     "shares, and any sub-accounts go beside it%s",
+                     name,
+                     HASH_COUNT(account->users.head) > 1
+                         ? ". Its users rank as a group, where Slurm ranks each alone"
+                         : "");
     }
     if (account->parent != NULL) {
         tree_file_add_row(converter->file, account->line, name, "",
@@ -425,11 +425,11 @@ bool associations_to_rows(TreeFile *file, const Associations *associations, cons
         Error problem;
         if (strcmp(association->cluster, cluster) == 0) {
             if (!take_association(&converter, association, &problem)) {
-                tree_file_add_problem(file, association->line, &problem);
+                remarks_add_problem(&file->remarks, association->line, problem.message);
             }
         } else if (strcmp(association->cluster, previous) != 0) {
             previous = association->cluster;
-            notes_add(&file->notes, association->line, "skipped the cluster '%s'", previous);
+            remarks_note(&file->remarks, association->line, "skipped the cluster '%s'", previous);
         }
     }
     convert(&converter);

@@ -5,13 +5,231 @@
 #include <strings.h>
 
 #include "client/import/award_header.h"
-#include "client/import/award_row.h"
+#include "lib/common/number.h"
 #include "proto/codec/message.h"
 
 enum {
     FILE_MIB_MAX = 4,
     ROWS_MAX = 20000,
 };
+
+/* ---- One row ---- */
+
+#define DIGITS "0123456789"
+#define NAME_SEPARATORS ",;|\n\t"
+
+typedef ARRAY(char *) Names;
+
+typedef struct {
+    Arena *arena;
+    AwardHeader header;
+    NumberStyle style;
+} RowFormat;
+
+static bool check_text(const char *text, Error *error)
+{
+    const char *fault = text_fault(text, strlen(text));
+    return fault == NULL || FAIL(error, ERROR_INVALID_ARGUMENT, "the text %s", fault);
+}
+
+/* Copies the cell, with line feeds and tabs turned into blanks. */
+static bool read_text(Arena *arena, const char *cell, char **text, Error *error)
+{
+    *text = arena_copy_text(arena, cell);
+    for (char *at = *text; (at = strpbrk(at, "\n\t")) != NULL;) {
+        *at = ' ';
+    }
+    return check_text(*text, error);
+}
+
+/* Appends the cell to the reason, because several columns may each give a part. */
+static bool read_reason(Arena *arena, const char *cell, char **reason, Error *error)
+{
+    size_t size = strlen(*reason) + strlen(cell) + sizeof("; ");
+    char *joined = arena_new(arena, size, 1);
+    snprintf(joined, size, "%s%s%s", *reason, text_is_given(*reason) ? "; " : "", cell);
+    return read_text(arena, joined, reason, error);
+}
+
+static bool means_nobody(const char *name)
+{
+    static const char *const words[] = {"", "-", "\u2013", "\u2014", "?", "n/a", "none", "tbd"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(name, words[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A blank is not a separator. Otherwise "Ada Lovelace" would become two users. */
+static bool read_members(Arena *arena, const char *cell, Names *names, Error *error)
+{
+    char *rest = arena_copy_text(arena, cell);
+    while (rest != NULL) {
+        char *name = strsep(&rest, NAME_SEPARATORS);
+        name += strspn(name, " ");
+        char *end = strchrnul(name, ' ');
+        if (end[strspn(end, " ")] != '\0') {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "'%s' has a blank in it; give login names, separated by commas", name);
+        }
+        *end = '\0';
+        if (!check_text(name, error)) {
+            return false;
+        }
+        if (!means_nobody(name)) {
+            ARRAY_PUSH(*names, name);
+        }
+    }
+    return true;
+}
+
+static bool read_date(Arena *arena, const char *cell, char **date, Error *error)
+{
+    size_t leading = strspn(cell, DIGITS);
+    if (leading >= 1 && leading <= 2 && cell[leading] != '\0' && strchr("/.-", cell[leading])) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "'%s' is ambiguous; write year, month and day, as in 2026-07-01", cell);
+    }
+    int64_t unused = 0;
+    if (cell[leading] != '-' || !units_parse_time(cell, &unused, error)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not a date such as 2026-07-01", cell);
+    }
+    *date = arena_copy_text(arena, cell);
+    /* Spreadsheets add 00:00 to a day. Cut it off, so that the day begins at the site's
+     * midnight. */
+    char *time = *date + strcspn(*date, "Tt ");
+    if (time[0] != '\0' && time[1 + strspn(time + 1, "0:.")] == '\0') {
+        time[0] = '\0';
+    }
+    return true;
+}
+
+static bool read_rate(const RowFormat *format, const char *cell, char **text, Error *error)
+{
+    Fraction rate;
+    if (!number_parse_rate(cell, format->style, &rate, error)) {
+        return false;
+    }
+    *text = arena_copy_text(format->arena, units_format_fraction(rate).text);
+    return true;
+}
+
+static bool read_cell(const RowFormat *format, Field field, const char *cell,
+                      Fairshare__V1__AwardRow *award, Names *members, Error *error)
+{
+    switch (field) {
+    case FIELD_PROJECT:
+        return read_text(format->arena, cell, &award->project, error);
+    case FIELD_PARENT:
+        return read_text(format->arena, cell, &award->parent, error);
+    case FIELD_REASON:
+        return read_reason(format->arena, cell, &award->reason, error);
+    case FIELD_AMOUNT:
+        return number_parse_core_hours(cell, format->style, &award->amount, error);
+    case FIELD_UNIT:
+        return header_means_core_hours(cell) || strcmp(cell, "1") == 0 ||
+               FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is not core-hours; convert it", cell);
+    case FIELD_MEMBERS:
+        return read_members(format->arena, cell, members, error);
+    case FIELD_DATE:
+        return read_date(format->arena, cell, &award->date, error);
+    case FIELD_SHARES:
+        award->optional_shares_case = FAIRSHARE__V1__AWARD_ROW__OPTIONAL_SHARES_SHARES;
+        return number_parse_whole(cell, format->style, &award->shares, error);
+    case FIELD_USER_SHARES:
+        award->optional_user_shares_case =
+            FAIRSHARE__V1__AWARD_ROW__OPTIONAL_USER_SHARES_USER_SHARES;
+        return number_parse_whole(cell, format->style, &award->user_shares, error);
+    case FIELD_RATE:
+        return read_rate(format, cell, &award->recovery_rate, error);
+    default:
+        return true;
+    }
+}
+
+static bool read_cells(const RowFormat *format, const SheetRow *row, Fairshare__V1__AwardRow *award,
+                       Names *members, Error *error)
+{
+    const AwardHeader *header = &format->header;
+    for (size_t i = 0; i < header_cell_count(header, row); i++) {
+        const char *cell = row->cells[i];
+        if (!cell_is_blank(cell) &&
+            !read_cell(format, header->fields[i], cell, award, members, error)) {
+            return FAIL_IN(error, "%s", header->row->cells[i]);
+        }
+    }
+    if (award->optional_user_shares_case != 0 && members->count == 0) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT, "there are user shares, but no user is named");
+    }
+    return award->project[0] != '\0' ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "no project is named; name one in every row");
+}
+
+/* Whether the cell and the next may be one number, such as an unquoted 12,000 or 1,5M. The
+ * second part can land in a column that the row would have left empty. */
+static bool seems_split(const RowFormat *format, const SheetRow *row, size_t position)
+{
+    const char *cell = sheet_cell(row, position);
+    const char *next = sheet_cell(row, position + 1);
+    size_t length = strspn(cell, DIGITS);
+    size_t next_length = strspn(next, DIGITS);
+    Fraction unused_number;
+    Error unused_error;
+    if (length == 0 || length > 3 || cell[length] != '\0' ||
+        !number_parse(next, format->style, &unused_number, &unused_error)) {
+        return false;
+    }
+    if (row->cell_count > format->header.row->cell_count || (next_length == 3 && next[0] == '0')) {
+        return true;
+    }
+    Field field = format->header.fields[position + 1];
+    bool takes_text = field == FIELD_MEMBERS || field == FIELD_REASON || field == FIELD_PARENT;
+    return takes_text && (next_length == 3 || next[next_length] != '\0');
+}
+
+static bool check_shape(const RowFormat *format, const SheetRow *row, Error *error)
+{
+    const AwardHeader *header = &format->header;
+    if (row->has_stray_quote) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "a quote is stray or never closed; quote the whole cell, and double any "
+                    "quote within it");
+    }
+    if (sheet_row_goes_past(row, header->width)) {
+        return FAIL(error, ERROR_INVALID_ARGUMENT,
+                    "there are more cells than the header has; put quotes around a cell that "
+                    "holds the separator, as in \"12,000,000\"");
+    }
+    for (size_t i = 0; format->style.commas_separate && i + 1 < header_cell_count(header, row);
+         i++) {
+        if (header->fields[i] == FIELD_AMOUNT && seems_split(format, row, i)) {
+            return FAIL(error, ERROR_INVALID_ARGUMENT,
+                        "'%s,%s' is ambiguous; put quotes around it if it is one number, or write "
+                        "%s.0 if it is two cells",
+                        row->cells[i], row->cells[i + 1], row->cells[i]);
+        }
+    }
+    return true;
+}
+
+/* The result lives in the format's arena. Returns NULL for a bad row, with its first fault as the
+ * error. */
+static Fairshare__V1__AwardRow *award_row_read(const RowFormat *format, const SheetRow *row,
+                                               Error *error)
+{
+    Fairshare__V1__AwardRow *award = ARENA_MESSAGE(format->arena, award_row);
+    award->line = row->line;
+    Names members = {0};
+    bool is_good =
+        check_shape(format, row, error) && read_cells(format, row, award, &members, error);
+    award->users = arena_take_pointers(format->arena, members.items, members.count);
+    award->n_users = members.count;
+    return is_good ? award : NULL;
+}
+
+/* ---- A project's repeated awards ---- */
 
 /* The awards that the file has given so far, to check each further one against them. It borrows
  * the rows. Empty when zeroed.
@@ -128,32 +346,27 @@ static void release_project(void *entity)
     json_decref(((AwardedProject *)entity)->members);
 }
 
-static void award_list_free(AwardList *list)
-{
-    registry_free(&list->projects, release_project);
-}
+/* ---- The whole file ---- */
 
 typedef struct {
     AwardFile *file;
     Sheet sheet;
-    size_t header_index;
     RowFormat format;
     AwardList awards;
     Registry known_projects; /* parents, and projects whose row has more than a name */
 } Reader;
 
-static bool find_header(Reader *reader, const char *text, Error *error)
+static bool find_header(Sheet *sheet, const char *text, Error *error)
 {
-    char separator = ',';
-    size_t *index = &reader->header_index;
-    bool is_whole = sheet_find_header(text, header_score, &separator, index);
-    if (!is_whole && !sheet_find_header(text, header_partial_score, &separator, index)) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT,
-                    "no header was found; begin with a row such as project,core-hours,members, "
-                    "separated by commas, semicolons or tabs");
+    if (sheet_parse_with_header(sheet, text, header_score, ROWS_MAX + 1)) {
+        return true;
     }
-    reader->sheet = sheet_parse(text, separator, *index + ROWS_MAX + 2);
-    return is_whole || header_refuse_partial(&reader->sheet.rows.items[*index], error);
+    if (sheet_parse_with_header(sheet, text, header_partial_score, 0)) {
+        return header_refuse_partial(sheet->header, error);
+    }
+    return FAIL(error, ERROR_INVALID_ARGUMENT,
+                "no header was found; begin with a row such as project,core-hours,members, "
+                "separated by commas, semicolons or tabs");
 }
 
 static const char *first_filled_cell(const SheetRow *row)
@@ -174,28 +387,28 @@ static bool is_ignored(Field field)
 static bool read_header(Reader *reader, Error *error)
 {
     Sheet *sheet = &reader->sheet;
-    const SheetRow *row = &sheet->rows.items[reader->header_index];
+    const SheetRow *row = sheet->header;
     AwardHeader *header = &reader->format.header;
-    if (!header_read(header, &sheet->arena, row, sheet->rows.count - reader->header_index - 1,
-                     error)) {
+    if (!header_read(header, sheet, error)) {
         return FAIL_IN(error, "line %d", row->line);
     }
-    if (!header_check_titles(sheet->rows.items, reader->header_index, error)) {
+    if (!header_check_titles(sheet, error)) {
         return false;
     }
     for (const SheetRow *above = sheet->rows.items; above < row; above++) {
         if (strncasecmp(first_filled_cell(above), "sep=", 4) != 0) {
-            notes_add(&reader->file->notes, above->line, "skipped the title '%s'",
-                      first_filled_cell(above));
+            remarks_note(&reader->file->remarks, above->line, "skipped the title '%s'",
+                         first_filled_cell(above));
         }
     }
     for (size_t i = 0; i < header->width; i++) {
         if (header->fields[i] == FIELD_END) {
-            notes_add(&reader->file->notes, row->line,
-                      "an award lasts to the end of its allocation year, in spite of '%s'",
-                      row->cells[i]);
+            remarks_note(&reader->file->remarks, row->line,
+                         "an award lasts to the end of its allocation year, in spite of '%s'",
+                         row->cells[i]);
         } else if (is_ignored(header->fields[i]) && row->cells[i][0] != '\0') {
-            notes_add(&reader->file->notes, row->line, "ignored the column '%s'", row->cells[i]);
+            remarks_note(&reader->file->remarks, row->line, "ignored the column '%s'",
+                         row->cells[i]);
         }
     }
     return true;
@@ -217,10 +430,18 @@ static void add_known_project(Reader *reader, const char *name)
     registry_ensure(known, &known->names, ENTITY_PROJECT, name, sizeof(Entity));
 }
 
+/* Every row is inspected before any is read. A later row may show whether the file's commas are
+ * decimal marks or group digits, or that a name which stands alone is a project. */
 static void inspect_row(Reader *reader, const SheetRow *row)
 {
     const AwardHeader *header = &reader->format.header;
-    award_row_learn_style(&reader->format, row);
+    for (size_t i = 0; i < header_cell_count(header, row); i++) {
+        Field field = header->fields[i];
+        if (field == FIELD_AMOUNT || field == FIELD_SHARES || field == FIELD_USER_SHARES ||
+            field == FIELD_RATE) {
+            number_style_learn(&reader->format.style, row->cells[i]);
+        }
+    }
     add_known_project(reader, header_cell(header, row, FIELD_PARENT));
     if (!has_only_a_name(header, row)) {
         add_known_project(reader, header_cell(header, row, FIELD_PROJECT));
@@ -325,15 +546,15 @@ static void read_row(Reader *reader, const SheetRow *row)
     const char *name = header_cell(header, row, FIELD_PROJECT);
     const char *label = name[0] != '\0' ? name : first_filled_cell(row);
     if (sheet_is_total(label) || sheet_row_repeats(row, header->row, header->width)) {
-        notes_add(&reader->file->notes, row->line, "skipped the row '%s'", label);
+        remarks_note(&reader->file->remarks, row->line, "skipped the row '%s'", label);
         return;
     }
     Error error;
     size_t refusal = SIZE_MAX;
     bool is_clear = header_read_status(header, row, &refusal, &error);
     if (refusal != SIZE_MAX) {
-        notes_add(&reader->file->notes, row->line, "skipped '%s', since its %s is '%s'", label,
-                  header->row->cells[refusal], row->cells[refusal]);
+        remarks_note(&reader->file->remarks, row->line, "skipped '%s', since its %s is '%s'", label,
+                     header->row->cells[refusal], row->cells[refusal]);
         return;
     }
     Fairshare__V1__AwardRow *award = is_clear ? award_row_read(&reader->format, row, &error) : NULL;
@@ -341,16 +562,15 @@ static void read_row(Reader *reader, const SheetRow *row)
         take_award(reader, row, award, &error)) {
         ARRAY_PUSH(reader->file->rows, award);
     } else {
-        ARRAY_PUSH(reader->file->problems,
-                   remark_create(reader->format.arena, row->line, error.message));
+        remarks_add_problem(&reader->file->remarks, row->line, error.message);
         add_placeholder(reader, row->line, name);
     }
 }
 
 static bool read_rows(Reader *reader, Error *error)
 {
-    const SheetRow *rows = reader->sheet.rows.items + reader->header_index + 1;
-    size_t count = reader->sheet.rows.count - reader->header_index - 1;
+    const SheetRow *rows = reader->sheet.header + 1;
+    size_t count = (size_t)(sheet_end(&reader->sheet) - rows);
     if (count == 0) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "there are no rows beneath the header");
     }
@@ -378,22 +598,22 @@ bool award_file_read(AwardFile *file, Arena *arena, const char *path, Error *err
     }
 
     Reader reader = {.file = file, .format.arena = arena};
-    bool is_read = find_header(&reader, text, error) && read_header(&reader, error) &&
+    bool is_read = find_header(&reader.sheet, text, error) && read_header(&reader, error) &&
                    read_rows(&reader, error);
-    notes_finish(&file->notes);
+    remarks_finish_notes(&file->remarks);
     registry_free(&reader.known_projects, NULL);
-    award_list_free(&reader.awards);
+    registry_free(&reader.awards.projects, release_project);
     sheet_free(&reader.sheet);
     free(text);
     return is_read || FAIL_IN(error, "%s", path);
 }
 
-void award_file_check_end(AwardFile *file, Arena *arena, const char *project, const char *day)
+void award_file_check_end(AwardFile *file, const char *project, const char *day)
 {
     const AwardEnd *end = name_find(&file->ends.names, project);
     Error error;
     if (end != NULL && day[0] != '\0' && !check_ends_after(end->day.text, day, &error)) {
-        ARRAY_PUSH(file->problems, remark_create(arena, end->line, error.message));
+        remarks_add_problem(&file->remarks, end->line, error.message);
     }
 }
 
@@ -402,6 +622,5 @@ void award_file_free(AwardFile *file)
     registry_free(&file->ends, NULL);
     ARRAY_FREE(file->rows);
     ARRAY_FREE(file->placeholders);
-    ARRAY_FREE(file->problems);
-    notes_free(&file->notes);
+    remarks_free(&file->remarks);
 }

@@ -1,4 +1,3 @@
-/* In order: the known words, the status of a row, and then the titles of the columns. */
 #include "client/import/award_header.h"
 
 #include <ctype.h>
@@ -13,6 +12,8 @@
 enum {
     UNKNOWN_TITLES_LENGTH = 200 /* in a message */
 };
+
+/* ---- The known words ---- */
 
 /* Parts of regular expressions. */
 #define WHOLE(words) "(^|[^a-z0-9])(" words ")([^a-z0-9]|$)"
@@ -117,6 +118,8 @@ static bool words_occur_in(const char *list, const char *text)
     return false;
 }
 
+/* ---- The status of a row ---- */
+
 static bool says_yes(const char *cell)
 {
     return words_include(" yes y true x 1 ", cell);
@@ -220,6 +223,8 @@ bool header_read_status(const AwardHeader *header, const SheetRow *row, size_t *
     return check_unread_cells(header, row, error);
 }
 
+/* ---- The titles of the columns ---- */
+
 /* What the cells of a column are like. */
 typedef struct {
     bool has_status;
@@ -282,8 +287,9 @@ static bool check_title(const regex_t *other_unit, const SheetRow *row, Error *e
     return true;
 }
 
-bool header_check_titles(const SheetRow *rows, size_t count, Error *error)
+bool header_check_titles(const Sheet *sheet, Error *error)
 {
+    const SheetRow *first = sheet->rows.items;
     static const char *const patterns[] = {
         "million|billion|thousand",
         WHOLE("mio|[km][- ]?((core|cpu)[- ]?)?" HOURS),
@@ -294,13 +300,13 @@ bool header_check_titles(const SheetRow *rows, size_t count, Error *error)
         WHOLE("1?[,.']?000s|'000"),
     };
     bool is_plain = true;
-    for (size_t i = 0; i < COUNT_OF(patterns) && count > 0 && is_plain; i++) {
+    for (size_t i = 0; i < COUNT_OF(patterns) && first < sheet->header && is_plain; i++) {
         regex_t pattern;
         if (regcomp(&pattern, patterns[i], REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0) {
             memory_exhausted();
         }
-        for (size_t j = 0; j < count && is_plain; j++) {
-            is_plain = check_title(&pattern, &rows[j], error);
+        for (const SheetRow *row = first; row < sheet->header && is_plain; row++) {
+            is_plain = check_title(&pattern, row, error);
         }
         regfree(&pattern);
     }
@@ -385,10 +391,11 @@ static bool is_number(const char *cell)
             number_parse(cell, (NumberStyle){0}, &unused_number, &unused_error));
 }
 
-static ColumnCells *inspect_columns(Arena *arena, const SheetRow *header_row, size_t row_count)
+static ColumnCells *inspect_columns(Sheet *sheet)
 {
-    ColumnCells *columns = arena_new(arena, header_row->cell_count, sizeof(*columns));
-    for (const SheetRow *row = header_row + 1; row <= header_row + row_count; row++) {
+    const SheetRow *header_row = sheet->header;
+    ColumnCells *columns = arena_new(&sheet->arena, header_row->cell_count, sizeof(*columns));
+    for (const SheetRow *row = header_row + 1; row < sheet_end(sheet); row++) {
         for (size_t i = 0; i < row->cell_count && i < header_row->cell_count; i++) {
             const char *cell = row->cells[i];
             if (is_number(cell)) {
@@ -450,14 +457,15 @@ static bool check_fields(const AwardHeader *header, Error *error)
                 header_cell(header, header->row, FIELD_DOMAIN));
 }
 
-bool header_read(AwardHeader *header, Arena *arena, const SheetRow *row, size_t row_count,
-                 Error *error)
+bool header_read(AwardHeader *header, Sheet *sheet, Error *error)
 {
-    *header = (AwardHeader){.row = row, .fields = arena_new(arena, row->cell_count, sizeof(Field))};
+    const SheetRow *row = sheet->header;
+    *header =
+        (AwardHeader){row, .fields = arena_new(&sheet->arena, row->cell_count, sizeof(Field))};
     for (Field field = FIELD_UNKNOWN; field < FIELD_COUNT; field++) {
         header->positions[field] = SIZE_MAX;
     }
-    const ColumnCells *columns = inspect_columns(arena, row, row_count);
+    const ColumnCells *columns = inspect_columns(sheet);
     for (size_t i = 0; i < row->cell_count; i++) {
         const char *title = row->cells[i];
         Field field = field_of_column(title, columns[i]);

@@ -1,7 +1,7 @@
 /* Works out what each column of a sheet of awards means, from its title and its cells. Sheets
  * come from many allocation offices, so each field has many spellings.
  *
- * header_score picks the header's row for sheet_find_header. If no row has a score,
+ * header_score picks the header's row for sheet.h. If no row has a score,
  * header_partial_score and header_refuse_partial explain what is missing. header_read then gives
  * each column its field. For each row beneath, header_read_status says whether the award was
  * granted, and header_cell finds its cells. */
@@ -56,10 +56,9 @@ size_t header_partial_score(const SheetRow *row);
  * false. */
 bool header_refuse_partial(const SheetRow *row, Error *error);
 
-/* Reads a row that has a score. The `row_count` rows of data must follow it in memory. Fails if
- * it is unclear which column to read, or in what unit. */
-bool header_read(AwardHeader *header, Arena *arena, const SheetRow *row, size_t row_count,
-                 Error *error);
+/* Reads the sheet's header, which has a score. The result lives in the sheet's arena. Fails if it
+ * is unclear which column to read, or in what unit. */
+bool header_read(AwardHeader *header, Sheet *sheet, Error *error);
 
 static inline bool header_has(const AwardHeader *header, Field field)
 {
@@ -90,7 +89,7 @@ bool header_means_core_hours(const char *text);
 int header_find_year(const char *text);
 
 /* Fails if a row above the header says something like "in millions". */
-bool header_check_titles(const SheetRow *rows, size_t count, Error *error);
+bool header_check_titles(const Sheet *sheet, Error *error);
 
 /* Reads the row's status columns. Sets `*refusal` to the position of a status that says "not
  * granted", or else to SIZE_MAX. Fails if a status is unclear, or if a word in an ignored column

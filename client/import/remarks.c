@@ -9,7 +9,7 @@ enum {
     LIKE_NOTES_MAX = 10,
 };
 
-Fairshare__V1__RowProblem *remark_create(Arena *arena, int line, const char *message)
+static Fairshare__V1__RowProblem *remark_create(Arena *arena, int line, const char *message)
 {
     Fairshare__V1__RowProblem *remark = ARENA_MESSAGE(arena, row_problem);
     remark->line = line;
@@ -17,21 +17,27 @@ Fairshare__V1__RowProblem *remark_create(Arena *arena, int line, const char *mes
     return remark;
 }
 
-static NoteKind *kind_of_note(Notes *notes, const char *format)
+void remarks_add_problem(Remarks *remarks, int line, const char *message)
 {
-    size_t position = 0;
-    while (position < notes->kinds.count && notes->kinds.items[position].format != format) {
-        position++;
-    }
-    if (position == notes->kinds.count) {
-        ARRAY_PUSH(notes->kinds, ((NoteKind){.format = format}));
-    }
-    return &notes->kinds.items[position];
+    ARRAY_PUSH(remarks->problems, remark_create(&remarks->arena, line, message));
 }
 
-void notes_add(Notes *notes, int line, const char *format, ...)
+static NoteKind *kind_of_note(Remarks *remarks, const char *format)
 {
-    NoteKind *kind = kind_of_note(notes, format);
+    size_t position = 0;
+    while (position < remarks->note_kinds.count &&
+           remarks->note_kinds.items[position].format != format) {
+        position++;
+    }
+    if (position == remarks->note_kinds.count) {
+        ARRAY_PUSH(remarks->note_kinds, ((NoteKind){.format = format}));
+    }
+    return &remarks->note_kinds.items[position];
+}
+
+void remarks_note(Remarks *remarks, int line, const char *format, ...)
+{
+    NoteKind *kind = kind_of_note(remarks, format);
     if (++kind->count > LIKE_NOTES_MAX) {
         return;
     }
@@ -40,26 +46,34 @@ void notes_add(Notes *notes, int line, const char *format, ...)
     va_start(arguments, format);
     error_set_from_list(&printable, ERROR_NONE, format, arguments);
     va_end(arguments);
-    kind->last_kept = remark_create(&notes->arena, line, printable.message);
-    ARRAY_PUSH(notes->kept, kind->last_kept);
+    kind->last_kept = remark_create(&remarks->arena, line, printable.message);
+    ARRAY_PUSH(remarks->notes, kind->last_kept);
 }
 
-void notes_finish(Notes *notes)
+void remarks_finish_notes(Remarks *remarks)
 {
-    for (size_t i = 0; i < notes->kinds.count; i++) {
-        const NoteKind *kind = &notes->kinds.items[i];
+    for (size_t i = 0; i < remarks->note_kinds.count; i++) {
+        const NoteKind *kind = &remarks->note_kinds.items[i];
         if (kind->count > LIKE_NOTES_MAX) {
             Error longer;
             error_set(&longer, ERROR_NONE, "%s (and %s more like this)", kind->last_kept->message,
                       units_format_count((int64_t)(kind->count - LIKE_NOTES_MAX)).text);
-            kind->last_kept->message = arena_copy_text(&notes->arena, longer.message);
+            kind->last_kept->message = arena_copy_text(&remarks->arena, longer.message);
         }
     }
 }
 
-void notes_free(Notes *notes)
+int remarks_compare_lines(const void *a, const void *b)
 {
-    ARRAY_FREE(notes->kept);
-    ARRAY_FREE(notes->kinds);
-    arena_free(&notes->arena);
+    const Fairshare__V1__RowProblem *const *first = a;
+    const Fairshare__V1__RowProblem *const *second = b;
+    return amount_compare((*first)->line, (*second)->line);
+}
+
+void remarks_free(Remarks *remarks)
+{
+    ARRAY_FREE(remarks->problems);
+    ARRAY_FREE(remarks->notes);
+    ARRAY_FREE(remarks->note_kinds);
+    arena_free(&remarks->arena);
 }

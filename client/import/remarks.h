@@ -1,9 +1,8 @@
 /* A remark is a message about one line of an input file. It is a problem, which stops the
  * import, or a note, which says what was skipped or changed.
  *
- * A reader adds problems to a Remarks list with remark_create. It adds notes with notes_add, and
- * calls notes_finish once after the last. Only the first few notes of each kind are kept, so
- * that a large file does not flood the terminal. */
+ * A reader adds problems and notes, and calls remarks_finish_notes once after the last note. Only
+ * the first few notes of each kind are kept, so that a large file does not flood the terminal. */
 #pragma once
 
 #include <fairshare/v1/ledger.pb-c.h>
@@ -11,10 +10,7 @@
 #include "lib/common/memory.h"
 #include "proto/codec/arena.h"
 
-typedef ARRAY(Fairshare__V1__RowProblem *) Remarks;
-
-/* The remark and a copy of its message live in the arena. */
-Fairshare__V1__RowProblem *remark_create(Arena *arena, int line, const char *message);
+typedef ARRAY(Fairshare__V1__RowProblem *) RemarkList;
 
 /* The notes that were made from one format string. */
 typedef struct {
@@ -23,18 +19,25 @@ typedef struct {
     Fairshare__V1__RowProblem *last_kept;
 } NoteKind;
 
-/* Empty when zeroed. */
+/* All the remarks on one file. Empty when zeroed. */
 typedef struct {
-    Remarks kept;
-    ARRAY(NoteKind) kinds;
-    Arena arena; /* owns the kept notes */
-} Notes;
+    RemarkList problems; /* a file that has any must not be applied */
+    RemarkList notes;
+    ARRAY(NoteKind) note_kinds;
+    Arena arena; /* holds the remarks */
+} Remarks;
+
+/* The message is copied. */
+void remarks_add_problem(Remarks *remarks, int line, const char *message);
 
 /* `format` must be a literal, because its address identifies the kind of note. */
-void notes_add(Notes *notes, int line, const char *format, ...)
+void remarks_note(Remarks *remarks, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* Adds "(and N more like this)" to the last kept note of each kind that had too many. */
-void notes_finish(Notes *notes);
+void remarks_finish_notes(Remarks *remarks);
 
-void notes_free(Notes *notes);
+/* Orders the items of a RemarkList by line number, for qsort and bsearch. */
+int remarks_compare_lines(const void *a, const void *b);
+
+void remarks_free(Remarks *remarks);

@@ -1,4 +1,3 @@
-/* In order: a run's size and billing, its times, and then the whole row. */
 #include "client/import/sacct.h"
 
 #include <ctype.h>
@@ -8,9 +7,6 @@
 #include <time.h>
 
 #include "client/import/sacct_fields.h"
-#include "client/import/sacct_json.h"
-#include "client/import/sacct_table.h"
-#include "lib/common/calendar.h"
 #include "lib/common/memory.h"
 #include "lib/common/name.h"
 #include "lib/common/units.h"
@@ -23,6 +19,8 @@
 
 /* Slurm's own number for the name "gpu", which some versions print in its place. */
 #define GPU_AS_NUMBER "7696487"
+
+/* ---- A run's size and billing ---- */
 
 /* Slurm may count the same GPUs twice: all together, and by type. */
 typedef struct {
@@ -144,8 +142,7 @@ static bool read_gres(char *text, Fairshare__V1__Resources *size, Error *error)
 
 static bool refuse_truncated(SacctField field, Error *error)
 {
-    error_set(error, SACCT_FILE_ERROR, "%s is truncated", sacct_field_title(field));
-    return sacct_suggest_command(error);
+    return SACCT_FAIL(error, SACCT_FILE_ERROR, "%s is truncated", sacct_field_title(field));
 }
 
 /* At its default width, AllocTRES shows little more than "billing=4+". The job is then billed by
@@ -194,6 +191,8 @@ static bool read_size(const SacctFields *fields, Fairshare__V1__PastRun *run, Sh
                    : read_tres(text[SACCT_TRES], run, billing, error)) &&
            read_gres(text[SACCT_GRES], run->size, error) && check_size(run->size, error);
 }
+
+/* ---- A run's times ---- */
 
 /* The two instants that a local time may mean, the earlier first. They differ only in the hour
  * that is repeated when the clocks go back. */
@@ -380,6 +379,8 @@ static bool read_times(const SacctFields *fields, const Zone *zone, RunLine *lin
     return read_limit(fields, run, error);
 }
 
+/* ---- The whole row ---- */
+
 typedef struct {
     SacctOptions options;
     RunSink sink;
@@ -463,8 +464,7 @@ static bool check_names(const SacctFields *fields, Error *error)
         const char *title = sacct_field_title(named[i]);
         const char *text = fields->text[named[i]];
         if (fields->is_cut[named[i]]) {
-            error_set(error, SACCT_FILE_ERROR, "%s '%s' is truncated", title, text);
-            return sacct_suggest_command(error);
+            return SACCT_FAIL(error, SACCT_FILE_ERROR, "%s '%s' is truncated", title, text);
         }
         const char *fault = text_fault(text, strlen(text));
         if (fault != NULL) {
@@ -520,18 +520,6 @@ static bool read_run(SacctReader *reader, const SacctFields *fields, RunLine *li
     return check_one_cluster(reader, line->cluster, error);
 }
 
-static bool note_cluster(SacctReader *reader, const SacctFields *fields, Error *error)
-{
-    const char *wanted = reader->options.cluster;
-    if (wanted != NULL && !fields->has[SACCT_CLUSTER]) {
-        error_set(error, ERROR_INVALID_ARGUMENT, "it lacks the columns Cluster");
-        return sacct_suggest_command(error);
-    }
-    reader->has_met_cluster |=
-        wanted != NULL && name_equals_ignoring_case(fields->text[SACCT_CLUSTER], wanted);
-    return true;
-}
-
 static bool take_fields(SacctReader *reader, const SacctFields *fields, Error *error)
 {
     Fairshare__V1__Resources size = FAIRSHARE__V1__RESOURCES__INIT;
@@ -566,8 +554,13 @@ static bool take_row(void *context, const SacctFields *fields, const Error *faul
     if (fault != NULL) {
         return run_sink_take_bad(reader->sink, fields->line, fault, error);
     }
-    return note_cluster(reader, fields, error) &&
-           (take_fields(reader, fields, error) || FAIL_IN(error, "line %" PRId64, fields->line));
+    const char *wanted = reader->options.cluster;
+    if (wanted != NULL && !fields->has[SACCT_CLUSTER]) {
+        return SACCT_FAIL(error, ERROR_INVALID_ARGUMENT, "it lacks the columns Cluster");
+    }
+    reader->has_met_cluster |=
+        wanted != NULL && name_equals_ignoring_case(fields->text[SACCT_CLUSTER], wanted);
+    return take_fields(reader, fields, error) || FAIL_IN(error, "line %" PRId64, fields->line);
 }
 
 bool sacct_read(Lines *lines, SacctOptions options, RunSink sink, Error *error)

@@ -1,7 +1,7 @@
 /* Reads the runs in the output of sacct, for an import or a replay.
  *
- * Ask sacct_may_read whether the file is from sacct, and then call sacct_read. sacct_table.h or
- * sacct_json.h splits each job into text fields. This file then turns the fields into a PastRun:
+ * Ask sacct_may_read whether the file is from sacct, and then call sacct_read. sacct_table.c or
+ * sacct_json.c splits each job into text fields. This file then turns the fields into a PastRun:
  * its size, its times, its names and its outcome. */
 #pragma once
 

@@ -4,10 +4,7 @@
  * it to a SacctSink. So sacct.c interprets both formats with the same code. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
-
-#include "lib/common/error.h"
+#include "client/import/text_file.h"
 
 #define SACCT_COMMAND                                                                              \
     "SLURM_TIME_FORMAT=%s sacct -a -X -P --duplicates -S 1970-01-02 -E now -s "                    \
@@ -64,6 +61,12 @@ typedef struct {
     void *context;
 } SacctSink;
 
+/* The two readers, in sacct_table.c and sacct_json.c. The first fails if the file lacks a column
+ * that every run needs. `titles` names the columns of a file that has no header, separated by
+ * commas; or is NULL. */
+bool sacct_table_read(Lines *lines, const char *titles, SacctSink sink, Error *error);
+bool sacct_json_read(Lines *lines, SacctSink sink, Error *error);
+
 /* The field with that title. Blanks and quotes around the title, its letter case and a width
  * such as "%20" are ignored. */
 SacctField sacct_field_of(const char *title, size_t length);
@@ -79,3 +82,6 @@ bool sacct_time_is_known(const char *text);
 /* Appends to the error's message the sacct command whose output can be read. Always returns
  * false. */
 bool sacct_suggest_command(Error *error);
+
+/* As FAIL, followed by sacct_suggest_command. */
+#define SACCT_FAIL(error, ...) (error_set(error, __VA_ARGS__), sacct_suggest_command(error))

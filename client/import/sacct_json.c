@@ -1,5 +1,8 @@
-/* In order: the streaming reader, the fields of one job, and then the walk through the output. */
-#include "client/import/sacct_json.h"
+/* Turns the output of sacct --json into rows of fields like those of sacct's table, for sacct.c.
+ *
+ * The output can be gigabytes long, so it is streamed, and only the needed members of each job
+ * are parsed. The file may also hold several outputs, a list of jobs, or one job after another. */
+#include "client/import/sacct_fields.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -14,6 +17,8 @@
 enum {
     VALUE_SIZE_MAX = 1 << 20
 };
+
+/* ---- Streaming JSON ---- */
 
 /* Walks through JSON of any size, and parses only the values that are asked for. To begin, set
  * `lines` and zero the rest. After a failure every call does nothing, and json_stream_check
@@ -192,6 +197,8 @@ static bool json_stream_check(const JsonStream *stream, Error *error)
     return stream->failure.code == ERROR_NONE;
 }
 
+/* ---- The fields of one job ---- */
+
 typedef struct {
     JsonStream stream;
     SacctSink sink;
@@ -345,6 +352,8 @@ static bool check_job(const json_t *job, const char *bad_key, Error *error)
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "it is not a job of sacct --json, which has \"time\" and \"tres\"");
 }
+
+/* ---- Finding the jobs in the output ---- */
 
 /* Returns a constant copy of the key if its member is needed, or else NULL. Other members are
  * skipped, however large they are. */

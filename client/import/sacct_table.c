@@ -1,6 +1,10 @@
-/* In order: rows with extra separators, the header's layout, splitting one line, and then the
- * loop over the lines. */
-#include "client/import/sacct_table.h"
+/* Splits the table that sacct prints into rows of fields, for sacct.c.
+ *
+ * The header gives the layout: fields with a separator (sacct -P or -p), or of fixed width.
+ * Several outputs may follow each other, each with its own header. sacct does not escape free
+ * text such as a job's name, so a row may have extra separators or run over several lines. Such
+ * a row is read if its fields can be found beyond doubt. */
+#include "client/import/sacct_fields.h"
 
 #include "lib/common/text.h"
 
@@ -38,6 +42,8 @@ static size_t count_fields(const Layout *layout, const char *line)
     }
     return count;
 }
+
+/* ---- Rows with extra separators ---- */
 
 /* The text between two separators. */
 typedef struct {
@@ -185,6 +191,8 @@ static bool split_with_free_text(const Layout *layout, char *line, char *found[S
     return is_split;
 }
 
+/* ---- The header ---- */
+
 /* Counts the known titles in the line, up to HEADER_TITLES_MIN. */
 static size_t count_titles(const char *line)
 {
@@ -242,11 +250,10 @@ static void add_separated_columns(Layout *layout, const char *header, char separ
 static bool add_fixed_columns(Layout *layout, const char *header, const char *dashes, Error *error)
 {
     if (dashes == NULL || dashes[strspn(dashes, "- ")] != '\0') {
-        error_set(error, ERROR_INVALID_ARGUMENT, "its header has %s",
-                  strchr(header, ',') != NULL
-                      ? "commas between the titles; save it with semicolons or tabs"
-                      : "neither '|' between the titles nor dashes beneath them");
-        return sacct_suggest_command(error);
+        return SACCT_FAIL(error, ERROR_INVALID_ARGUMENT, "its header has %s",
+                          strchr(header, ',') != NULL
+                              ? "commas between the titles; save it with semicolons or tabs"
+                              : "neither '|' between the titles nor dashes beneath them");
     }
     const char *at = strchr(dashes, '-');
     for (; at != NULL && layout->columns.count <= COLUMNS_MAX; at = strchr(at, '-')) {
@@ -287,8 +294,7 @@ static bool layout_from_titles(Layout *layout, const char *titles, const char *f
 {
     const char *separator = strchr(first_row, '|') != NULL ? "|" : strpbrk(first_row, SEPARATORS);
     if (separator == NULL) {
-        error_set(error, ERROR_INVALID_ARGUMENT, "it has no '|' between its fields");
-        return sacct_suggest_command(error);
+        return SACCT_FAIL(error, ERROR_INVALID_ARGUMENT, "it has no '|' between its fields");
     }
     layout->separator = *separator;
     add_separated_columns(layout, titles, ',');
@@ -299,6 +305,8 @@ static bool layout_from_titles(Layout *layout, const char *titles, const char *f
     }
     return check_column_count(layout, error);
 }
+
+/* ---- Splitting the lines ---- */
 
 static void set_field(SacctFields *fields, SacctField field, char *text, char *end)
 {
@@ -416,16 +424,12 @@ static bool check_columns(const Layout *layout, Error *error)
 
 static bool refuse_first_line(const char *line, Error *error)
 {
-    if (strchr(line, '|') != NULL) {
-        error_set(error, ERROR_INVALID_ARGUMENT,
-                  "it does not begin with a header of sacct's; if it is from sacct --noheader, "
-                  "name its columns in a first line, or in an import with --columns");
-    } else {
-        error_set(error, ERROR_INVALID_ARGUMENT,
-                  "it does not begin with a header of sacct's, nor like the Standard Workload "
-                  "Format, which has numbers separated by blanks");
-    }
-    return sacct_suggest_command(error);
+    return SACCT_FAIL(error, ERROR_INVALID_ARGUMENT, "it does not begin with a header of sacct's%s",
+                      strchr(line, '|') != NULL
+                          ? "; if it is from sacct --noheader, name its columns in a first "
+                            "line, or in an import with --columns"
+                          : ", nor like the Standard Workload Format, which has numbers "
+                            "separated by blanks");
 }
 
 static bool read_first_layout(Table *table, const char *titles, Error *error)
@@ -441,28 +445,15 @@ static bool read_first_layout(Table *table, const char *titles, Error *error)
                                 : refuse_first_line(first, error);
 }
 
-/* Whether the line is a header or a whole row, and so does not continue the one before it. */
-static bool is_header_or_row(const Layout *layout, const char *line)
+/* Whether the line can be split into fields, and with `needs_id` has the id of a job too. */
+static bool is_row(const Layout *layout, const char *line, bool needs_id)
 {
-    if (count_fields(layout, line) < layout->columns.count) {
-        return is_header(line);
-    }
     char *copy = memory_copy_text(line);
     SacctFields fields;
     Error unused;
     SacctField id_field = layout->has[SACCT_ID] ? SACCT_ID : SACCT_RAW_ID;
-    bool is_row = split_line(layout, copy, &fields, &unused) &&
-                  sacct_field_may_hold(id_field, fields.text[id_field]);
-    free(copy);
-    return is_row || is_header(line);
-}
-
-static bool joined_is_whole(const Table *table)
-{
-    char *copy = memory_copy_text(table->joined.items);
-    SacctFields fields;
-    Error unused;
-    bool is_whole = split_line(&table->layout, copy, &fields, &unused);
+    bool is_whole = split_line(layout, copy, &fields, &unused) &&
+                    (!needs_id || sacct_field_may_hold(id_field, fields.text[id_field]));
     free(copy);
     return is_whole;
 }
@@ -479,7 +470,8 @@ static bool may_end_in_free_text(const Layout *layout, const char *line)
     return false;
 }
 
-/* Joins the following lines to the first, until together they are a row. */
+/* Joins the following lines to the first, until together they are a row. It stops before a
+ * header, and before a line that is a whole row by itself. */
 static char *join_lines(Table *table, const char *first)
 {
     const Layout *layout = &table->layout;
@@ -488,15 +480,18 @@ static char *join_lines(Table *table, const char *first)
     text_append(&table->joined, "%s", first);
     for (int trials = 0; trials < JOIN_TRIALS_MAX && table->joined.count < JOINED_SIZE_MAX;) {
         const char *next = lines_peek(table->lines);
-        if (next == NULL || is_header_or_row(layout, next)) {
+        if (next == NULL || is_header(next)) {
             break;
         }
         size_t added = count_fields(layout, next) - 1;
+        if (added + 1 >= layout->columns.count && is_row(layout, next, true)) {
+            break;
+        }
         count += added;
         text_append(&table->joined, "\n%s", lines_next(table->lines));
         if (added > 0 && count >= layout->columns.count) {
             trials++;
-            if (joined_is_whole(table)) {
+            if (is_row(layout, table->joined.items, false)) {
                 break;
             }
         }

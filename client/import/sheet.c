@@ -180,21 +180,27 @@ bool sheet_row_repeats(const SheetRow *row, const SheetRow *header, size_t width
     return is_same;
 }
 
-bool sheet_find_header(const char *text, HeaderScore *score, char *separator, size_t *row_index)
+bool sheet_parse_with_header(Sheet *sheet, const char *text, HeaderScore *score, int rows_max)
 {
     static const size_t rows_searched = 50;
     size_t best_score = 0;
+    size_t position = 0;
+    char separator = '\0';
     for (const char *tried = ",;\t"; *tried != '\0'; tried++) {
         Sheet top = sheet_parse(text, *tried, rows_searched);
         for (size_t i = 0, found = 0; i < top.rows.count && found == 0; i++) {
             found = score(&top.rows.items[i]);
             if (found > best_score) {
                 best_score = found;
-                *separator = *tried;
-                *row_index = i;
+                separator = *tried;
+                position = i;
             }
         }
         sheet_free(&top);
+    }
+    if (best_score > 0) {
+        *sheet = sheet_parse(text, separator, position + 1 + (size_t)rows_max);
+        sheet->header = &sheet->rows.items[position];
     }
     return best_score > 0;
 }

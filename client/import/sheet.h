@@ -1,9 +1,8 @@
 /* A sheet is a table in CSV, as spreadsheets and people save it. Awards, share trees and job
  * values all come as sheets.
  *
- * Read the text with sheet_read_text. Then sheet_find_header finds the separator and the
- * header's row, and sheet_parse splits the text into rows of cells. Each row keeps its line
- * number, for messages. */
+ * Read the text with sheet_read_text. Then sheet_parse_with_header finds the separator and the
+ * header, and splits the text into rows of cells. Each row keeps its line number, for messages. */
 #pragma once
 
 #include "lib/common/error.h"
@@ -21,6 +20,7 @@ typedef struct {
 typedef struct {
     char separator;
     ARRAY(SheetRow) rows;
+    const SheetRow *header; /* one of the rows, or NULL */
     Arena arena;
 } Sheet;
 
@@ -33,6 +33,11 @@ char *sheet_read_text(const char *path, int mib_max, Error *error);
 /* The text must have been tidied. Stops after `rows_max` rows. */
 Sheet sheet_parse(const char *text, char separator, size_t rows_max);
 void sheet_free(Sheet *sheet);
+
+static inline const SheetRow *sheet_end(const Sheet *sheet)
+{
+    return sheet->rows.items + sheet->rows.count;
+}
 
 /* The cell at that position, or "" beyond the row's end. */
 static inline const char *sheet_cell(const SheetRow *row, size_t position)
@@ -51,8 +56,8 @@ typedef size_t HeaderScore(const SheetRow *row);
 
 /* Looks for a header in the first rows, with each of comma, semicolon and tab as the separator.
  * The best score wins. Excel's line "sep=;" needs no special case: it is a title above the
- * header. */
-bool sheet_find_header(const char *text, HeaderScore *score, char *separator, size_t *row_index);
+ * header. If there is a header, parses the text up to `rows_max` rows beneath it. */
+bool sheet_parse_with_header(Sheet *sheet, const char *text, HeaderScore *score, int rows_max);
 
 /* Whether the label is like "Total", "Grand total:", or a spreadsheet's subtotal "physics
  * Total". */

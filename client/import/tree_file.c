@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <jansson.h>
+#include <limits.h>
 
 #include "client/import/associations.h"
 #include "client/import/award_header.h"
@@ -35,7 +36,6 @@ typedef enum {
 typedef struct {
     TreeFile *file;
     Sheet sheet;
-    const SheetRow *header;
     size_t positions[TITLE_UNKNOWN]; /* SIZE_MAX for a column that is not there */
     bool is_from_slurm;
     NumberStyle style;
@@ -88,21 +88,20 @@ static size_t score_header(const SheetRow *row)
     return has_project && known_count > 1 ? known_count : 0;
 }
 
+/* sacctmgr separates its fields with '|'. */
 static bool find_header(TableReader *reader, const char *text, Error *error)
 {
-    char separator = '|';
-    size_t index = 0;
-    bool is_csv = sheet_find_header(text, score_header, &separator, &index);
-    reader->sheet = sheet_parse(text, separator, SIZE_MAX);
-    reader->is_from_slurm = !is_csv;
-    for (; index < reader->sheet.rows.count; index++) {
-        const SheetRow *row = &reader->sheet.rows.items[index];
-        if (score_header(row) > 0) {
-            reader->header = row;
-            return true;
-        }
+    Sheet *sheet = &reader->sheet;
+    if (sheet_parse_with_header(sheet, text, score_header, INT_MAX)) {
+        return true;
     }
-    return FAIL(error, ERROR_INVALID_ARGUMENT,
+    reader->is_from_slurm = true;
+    *sheet = sheet_parse(text, '|', SIZE_MAX);
+    for (size_t i = 0; i < sheet->rows.count && sheet->header == NULL; i++) {
+        sheet->header = score_header(&sheet->rows.items[i]) > 0 ? &sheet->rows.items[i] : NULL;
+    }
+    return sheet->header != NULL ||
+           FAIL(error, ERROR_INVALID_ARGUMENT,
                 "it is no dump of sacctmgr's, and has no header that names a project and another "
                 "column; give CSV, or the output of: " SACCTMGR_COMMAND);
 }
@@ -120,8 +119,8 @@ static bool refuse_without(const char *title, Error *error)
 
 static bool is_filled(const TableReader *reader, size_t position)
 {
-    const SheetRow *end = reader->sheet.rows.items + reader->sheet.rows.count;
-    const SheetRow *row = reader->header + 1;
+    const SheetRow *end = sheet_end(&reader->sheet);
+    const SheetRow *row = reader->sheet.header + 1;
     while (row < end && sheet_cell(row, position)[0] == '\0') {
         row++;
     }
@@ -130,15 +129,15 @@ static bool is_filled(const TableReader *reader, size_t position)
 
 static void note_unknown_columns(const TableReader *reader)
 {
-    const SheetRow *header = reader->header;
+    const SheetRow *header = reader->sheet.header;
     for (size_t i = 0; i < header->cell_count; i++) {
         const char *text = header->cells[i];
         if (text[0] == '\0' || title_of(text) != TITLE_UNKNOWN) {
             continue;
         }
         if (!reader->is_from_slurm) {
-            notes_add(&reader->file->notes, header->line, "ignored the column '%s'%s", text,
-                      header_means_core_hours(text) ? "; import awards takes it" : "");
+            remarks_note(&reader->file->remarks, header->line, "ignored the column '%s'%s", text,
+                         header_means_core_hours(text) ? "; import awards takes it" : "");
         } else if (is_filled(reader, i)) {
             tree_file_ignore_setting(reader->file, text);
         }
@@ -147,9 +146,9 @@ static void note_unknown_columns(const TableReader *reader)
 
 static bool read_header(TableReader *reader, Error *error)
 {
-    const SheetRow *header = reader->header;
+    const SheetRow *header = reader->sheet.header;
     for (const SheetRow *above = reader->sheet.rows.items; above < header; above++) {
-        notes_add(&reader->file->notes, above->line, "skipped this line above the header");
+        remarks_note(&reader->file->remarks, above->line, "skipped this line above the header");
     }
     for (Title title = TITLE_PROJECT; title < TITLE_UNKNOWN; title++) {
         reader->positions[title] = SIZE_MAX;
@@ -268,7 +267,7 @@ static bool check_shape(const TableReader *reader, const SheetRow *row, Error *e
                     "not, remove the line",
                     row->cells[0]);
     }
-    size_t width = reader->header->cell_count;
+    size_t width = reader->sheet.header->cell_count;
     if (sheet_row_goes_past(row, width)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "there are more cells than the header has; put quotes around a cell that "
@@ -301,23 +300,23 @@ static bool is_total(const TableReader *reader, const char *name)
 
 static void read_rows(TableReader *reader, Associations *associations)
 {
-    const SheetRow *end = reader->sheet.rows.items + reader->sheet.rows.count;
+    const SheetRow *end = sheet_end(&reader->sheet);
     reader->style.commas_separate = reader->sheet.separator == ',';
-    for (const SheetRow *row = reader->header + 1; row < end; row++) {
+    for (const SheetRow *row = reader->sheet.header + 1; row < end; row++) {
         inspect_row(reader, row);
     }
-    for (const SheetRow *row = reader->header + 1; row < end; row++) {
+    for (const SheetRow *row = reader->sheet.header + 1; row < end; row++) {
         Error error;
-        if (row->cell_count == reader->header->cell_count &&
-            sheet_row_repeats(row, reader->header, row->cell_count)) {
+        if (row->cell_count == reader->sheet.header->cell_count &&
+            sheet_row_repeats(row, reader->sheet.header, row->cell_count)) {
             continue;
         }
         const char *name = cell_of(reader, row, TITLE_PROJECT);
         if (is_total(reader, name)) {
-            notes_add(&reader->file->notes, row->line, "skipped the row '%s'", name);
+            remarks_note(&reader->file->remarks, row->line, "skipped the row '%s'", name);
         } else if (!check_shape(reader, row, &error) ||
                    (!reader->is_from_slurm && !read_csv_row(reader, row, &error))) {
-            tree_file_add_problem(reader->file, row->line, &error);
+            remarks_add_problem(&reader->file->remarks, row->line, error.message);
         } else if (reader->is_from_slurm) {
             ARRAY_PUSH(*associations, association_of(reader, row));
         }
@@ -396,11 +395,6 @@ static bool read_table(TreeFile *file, const char *text, Associations *associati
     return is_read;
 }
 
-void tree_file_add_problem(TreeFile *file, int line, const Error *error)
-{
-    ARRAY_PUSH(file->problems, remark_create(file->arena, line, error->message));
-}
-
 void tree_file_ignore_setting(TreeFile *file, const char *name)
 {
     static const char descriptive[] =
@@ -419,10 +413,10 @@ void tree_file_ignore_setting(TreeFile *file, const char *name)
 static void note_limits(TreeFile *file, int line)
 {
     int length = (int)strlen(file->ignored_settings);
-    notes_add(&file->notes, line,
-              "Slurm's limits and other settings are not imported%s%.*s. Slurm goes on "
-              "enforcing them; for another resource manager, use fsctl limit set",
-              length > 0 ? ":" : "", length > 0 ? length - 1 : 0, file->ignored_settings);
+    remarks_note(&file->remarks, line,
+                 "Slurm's limits and other settings are not imported%s%.*s. Slurm goes on "
+                 "enforcing them; for another resource manager, use fsctl limit set",
+                 length > 0 ? ":" : "", length > 0 ? length - 1 : 0, file->ignored_settings);
 }
 
 static char *copy_name(TreeFile *file, int line, const char *name)
@@ -431,7 +425,7 @@ static char *copy_name(TreeFile *file, int line, const char *name)
     if (fault != NULL) {
         Error error;
         error_set(&error, ERROR_INVALID_ARGUMENT, "the name '%s' %s", name, fault);
-        tree_file_add_problem(file, line, &error);
+        remarks_add_problem(&file->remarks, line, error.message);
     }
     return arena_copy_text(file->arena, fault == NULL ? name : "?");
 }
@@ -471,8 +465,8 @@ static bool read_text(TreeFile *file, char *text, const char *cluster, Error *er
     }
     is_read = is_read && associations_to_rows(file, &associations, cluster, error);
     ARRAY_FREE(associations);
-    notes_finish(&file->notes);
-    return is_read && (file->rows.count + file->problems.count > 0 ||
+    remarks_finish_notes(&file->remarks);
+    return is_read && (file->rows.count + file->remarks.problems.count > 0 ||
                        FAIL(error, ERROR_INVALID_ARGUMENT, "it has no projects and no users"));
 }
 
@@ -489,6 +483,5 @@ bool tree_file_read(TreeFile *file, Arena *arena, const char *path, const char *
 void tree_file_free(TreeFile *file)
 {
     ARRAY_FREE(file->rows);
-    ARRAY_FREE(file->problems);
-    notes_free(&file->notes);
+    remarks_free(&file->remarks);
 }

@@ -2,7 +2,7 @@
  *
  * tree_file_read recognises the format. The rows of CSV become rows of the request directly. The
  * output of `sacctmgr dump` and of `sacctmgr -P show assoc` is read as Slurm's associations
- * first, and associations.h converts those. The last three functions here are for that
+ * first, and associations.h converts those. The last two functions here are for that
  * conversion. */
 #pragma once
 
@@ -12,18 +12,17 @@
 #include "lib/common/amount.h"
 #include "lib/common/error.h"
 
-/* The rows and the problems live in the arena. */
+/* The rows live in the arena. */
 typedef struct {
     Arena *arena;
     ARRAY(Fairshare__V1__TreeRow *) rows;
-    Remarks problems;           /* a file that has any must not be applied */
-    Notes notes;                /* what was skipped, or had to be changed */
+    Remarks remarks;
     char ignored_settings[256]; /* such as " MaxJobs, QOS,"; as many as fit */
 } TreeFile;
 
 /* The path "-" is standard input. `cluster` picks one of Slurm's clusters, or is NULL. Fails
- * only if the whole file is unusable, with a message that begins with the path. Bad rows go to
- * `problems`. Call tree_file_free even if this fails. */
+ * only if the whole file is unusable, with a message that begins with the path. Bad rows become
+ * problems. Call tree_file_free even if this fails. */
 bool tree_file_read(TreeFile *file, Arena *arena, const char *path, const char *cluster,
                     Error *error);
 
@@ -34,7 +33,6 @@ void tree_file_free(TreeFile *file);
 Fairshare__V1__TreeRow *tree_file_add_row(TreeFile *file, int line, const char *project,
                                           const char *user, const char *parent,
                                           OptionalAmount shares);
-void tree_file_add_problem(TreeFile *file, int line, const Error *error);
 
 /* Records that one of Slurm's settings is not imported. A single note lists all such settings. */
 void tree_file_ignore_setting(TreeFile *file, const char *name);

@@ -52,13 +52,6 @@ static void sort_latest_first(TimedJobs *list)
     }
 }
 
-static size_t take_first_end(TimedJobs *heap)
-{
-    size_t position = heap->items[0].position;
-    HEAP_POP(*heap, is_before);
-    return position;
-}
-
 static int64_t next_end_time(const Replay *replay)
 {
     return replay->ends.count > 0 ? replay->ends.items[0].time : TIME_NEVER;
@@ -170,7 +163,9 @@ static bool replay_second(Replay *replay, int64_t now, Error *error)
         return false;
     }
     while (next_end_time(replay) == now) {
-        end_run(replay, take_first_end(&replay->ends));
+        size_t position = replay->ends.items[0].position;
+        HEAP_POP(replay->ends, is_before);
+        end_run(replay, position);
     }
     while (next_time(&replay->submissions) == now) {
         scheduler->report(scheduler, EVENT_SUBMIT, take_next(&replay->submissions));

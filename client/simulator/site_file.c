@@ -69,35 +69,32 @@ static void take_rows(SiteFile *file, const Trace *trace, const AwardRows *rows)
     }
 }
 
-/* Keeps the problems in order of line, with at most one for each line. */
-static void add_problem(SiteFile *file, const RowProblem *problem)
+/* Adds the engine's problem, unless its line has one already. */
+static void add_problem(Remarks *remarks, const RowProblem *problem)
 {
-    Remarks *problems = &file->csv.problems;
-    size_t position = 0;
-    while (position < problems->count && problems->items[position]->line < problem->line) {
-        position++;
+    for (size_t i = 0; i < remarks->problems.count; i++) {
+        if (remarks->problems.items[i]->line == problem->line) {
+            return;
+        }
     }
-    if (position == problems->count || problems->items[position]->line != problem->line) {
-        Fairshare__V1__RowProblem *remark =
-            remark_create(&file->arena, problem->line, problem->error.message);
-        ARRAY_INSERT(*problems, position, remark);
-    }
+    remarks_add_problem(remarks, problem->line, problem->error.message);
 }
 
 static void find_idle_projects(SiteFile *file, const Trace *trace, const Engine *engine)
 {
-    bool *has_jobs = memory_new(engine_site(engine)->share_nodes.all.count + 1, sizeof(*has_jobs));
+    const Registry *nodes = &engine_site(engine)->share_nodes;
+    bool *has_jobs = memory_new(nodes->all.count + 1, sizeof(*has_jobs));
     for (size_t i = 0; i < trace->projects.all.count; i++) {
-        const ShareNode *node =
-            name_find(&engine_site(engine)->share_nodes.names, trace->projects.all.items[i]->name);
+        const ShareNode *node = name_find(&nodes->names, trace->projects.all.items[i]->name);
         for (; node != NULL; node = node->parent) {
             has_jobs[node->entity.id] = true;
         }
     }
-    for (size_t i = 0; i < engine_site(engine)->share_nodes.all.count; i++) {
-        const Entity *node = engine_site(engine)->share_nodes.all.items[i];
+    for (size_t i = 0; i < nodes->all.count; i++) {
+        const Entity *node = nodes->all.items[i];
         if (node->kind == ENTITY_PROJECT && !has_jobs[node->id]) {
-            ARRAY_PUSH(file->idle_projects, arena_copy_text(&file->arena, node->name));
+            const char *separator = file->idle_projects.count > 0 ? ", " : "";
+            text_append(&file->idle_projects, "%s%s", separator, node->name);
         }
     }
     free(has_jobs);
@@ -166,10 +163,11 @@ static void try_import(SiteFile *file, const Trace *trace)
     AwardImportResult result = {0};
     site_file_import(file, engine, &result);
     for (size_t i = 0; i < result.problems.count; i++) {
-        add_problem(file, &result.problems.items[i]);
+        add_problem(&file->csv.remarks, &result.problems.items[i]);
     }
+    ARRAY_SORT(file->csv.remarks.problems, remarks_compare_lines);
     find_idle_projects(file, trace, engine);
-    if (file->csv.problems.count == 0 && !names_all(file, trace)) {
+    if (file->csv.remarks.problems.count == 0 && !names_all(file, trace)) {
         scale_top_shares(file, trace, engine);
     }
     award_import_result_free(&result);
@@ -188,7 +186,7 @@ bool site_file_read(SiteFile *file, const char *path, const Trace *trace, Error 
     take_rows(file, trace, &file->csv.rows);
     take_rows(file, trace, &file->csv.placeholders);
     try_import(file, trace);
-    return file->csv.problems.count == 0 ||
+    return file->csv.remarks.problems.count == 0 ||
            FAIL(error, ERROR_INVALID_ARGUMENT, "%s: nothing was replayed; correct the bad rows",
                 path);
 }

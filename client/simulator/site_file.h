@@ -20,10 +20,10 @@ typedef struct {
     ARRAY(AwardRow) rows; /* the same rows, for an engine */
     bool *is_named;       /* whether a row is for each project of the trace */
     bool has_awards;
-    ARRAY(const char *) idle_projects; /* the file's projects with no jobs beneath them */
+    TextBuffer idle_projects; /* the file's projects with no jobs beneath them, as "a, b" */
 } SiteFile;
 
-/* Fails if the file or any row is bad, and `csv.problems` then lists the bad rows. The file
+/* Fails if the file or any row is bad, and `csv.remarks` then has the bad rows. The file
  * borrows from the trace. Call site_file_free even if this fails. */
 bool site_file_read(SiteFile *file, const char *path, const Trace *trace, Error *error);
 

@@ -12,36 +12,22 @@ typedef struct {
 
 typedef ARRAY(Wait) Waits;
 
-/* The figures that a job counts toward. */
-typedef Figures *Grouping(Summary *summary, const TraceJob *job);
+/* A job counts toward three groups: all jobs, those of its project and those of its size. */
+typedef struct {
+    Figures *of[3];
+} Groups;
 
-static Figures *group_as_one(Summary *summary, const TraceJob *job)
-{
-    (void)job;
-    return &summary->overall;
-}
-
-static Figures *group_by_project(Summary *summary, const TraceJob *job)
-{
-    return &summary->projects.items[job->user->project->entity.id - 1];
-}
-
-static Figures *group_by_size(Summary *summary, const TraceJob *job)
+static Groups groups_of(Summary *summary, const TraceJob *job)
 {
     SizeBand *band = summary->sizes.items;
     while (job->cores > band->most_cores) {
         band++;
     }
-    return &band->figures;
+    Figures *project = &summary->projects.items[job->user->project->entity.id - 1];
+    return (Groups){{&summary->overall, project, &band->figures}};
 }
 
-static void count_job(Figures *figures, const TraceJob *job)
-{
-    figures->job_count++;
-    figures->usage = amount_add(figures->usage, width_usage(trace_job_width(job), job->run_time));
-}
-
-/* Call this after count_job has seen all the group's jobs, and with the shortest wait first. The
+/* Call this once all the group's jobs are counted, and with the shortest wait first. The
  * percentiles are by nearest rank. */
 static void add_wait(Figures *figures, Wait wait)
 {
@@ -63,13 +49,22 @@ static void add_wait(Figures *figures, Wait wait)
     }
 }
 
-static void measure_groups(Summary *summary, const Waits *waits, Grouping *group_of)
+static void measure_groups(Summary *summary, const Waits *waits)
 {
     for (size_t i = 0; i < waits->count; i++) {
-        count_job(group_of(summary, waits->items[i].job), waits->items[i].job);
+        const TraceJob *job = waits->items[i].job;
+        int64_t usage = width_usage(trace_job_width(job), job->run_time);
+        Groups groups = groups_of(summary, job);
+        for (size_t j = 0; j < COUNT_OF(groups.of); j++) {
+            groups.of[j]->job_count++;
+            groups.of[j]->usage = amount_add(groups.of[j]->usage, usage);
+        }
     }
     for (size_t i = 0; i < waits->count; i++) {
-        add_wait(group_of(summary, waits->items[i].job), waits->items[i]);
+        Groups groups = groups_of(summary, waits->items[i].job);
+        for (size_t j = 0; j < COUNT_OF(groups.of); j++) {
+            add_wait(groups.of[j], waits->items[i]);
+        }
     }
 }
 
@@ -186,9 +181,7 @@ Summary summary_of(const Trace *trace)
     choose_size_bands(&summary, trace->cores);
 
     Waits waits = sorted_waits(trace);
-    measure_groups(&summary, &waits, group_as_one);
-    measure_groups(&summary, &waits, group_by_project);
-    measure_groups(&summary, &waits, group_by_size);
+    measure_groups(&summary, &waits);
     summary.span = span_of(trace, &waits);
     ARRAY_FREE(waits);
 
@@ -228,15 +221,13 @@ static int64_t step_at(const Load *load, int64_t time)
     return time / load->step_length - load->span.from / load->step_length;
 }
 
-static void add_level(Load *load, Span span, LoadLevel level)
+static void add_level(Load *load, LoadMeasure measure, Span span, double level)
 {
     span = overlap_of(span, load->span);
     while (span.from < span.until) {
         int64_t step_end = (span.from / load->step_length + 1) * load->step_length;
         double seconds = (double)(amount_min(span.until, step_end) - span.from);
-        LoadLevel *sum = &load->sums[step_at(load, span.from)];
-        sum->cores_in_use += level.cores_in_use * seconds;
-        sum->jobs_waiting += level.jobs_waiting * seconds;
+        load->sums[measure][step_at(load, span.from)] += level * seconds;
         span.from = step_end;
     }
 }
@@ -248,23 +239,22 @@ Load load_of(const Trace *trace, Span span)
         const TraceJob *job = &trace->jobs.items[i];
         Span wait = {trace_job_eligible_time(job), job->start_time};
         Span run = {job->start_time, trace_job_end_time(job)};
-        add_level(&load, wait, (LoadLevel){.jobs_waiting = 1});
-        add_level(&load, run, (LoadLevel){.cores_in_use = (double)job->cores});
+        add_level(&load, LOAD_JOBS_WAITING, wait, 1);
+        add_level(&load, LOAD_CORES_IN_USE, run, (double)job->cores);
     }
     return load;
 }
 
-bool load_mean(const Load *load, Span steps, LoadLevel *mean)
+bool load_mean(const Load *load, LoadMeasure measure, Span steps, double *mean)
 {
     Span span = overlap_of(steps, load->span);
     if (span.from >= span.until) {
         return false;
     }
     double seconds = (double)(span.until - span.from);
-    *mean = (LoadLevel){0};
+    *mean = 0;
     for (int64_t step = step_at(load, span.from); step <= step_at(load, span.until - 1); step++) {
-        mean->cores_in_use += load->sums[step].cores_in_use / seconds;
-        mean->jobs_waiting += load->sums[step].jobs_waiting / seconds;
+        *mean += load->sums[measure][step] / seconds;
     }
     return true;
 }

@@ -53,17 +53,18 @@ enum {
     LOAD_STEPS_MAX = 240
 };
 
-typedef struct {
-    double cores_in_use;
-    double jobs_waiting;
-} LoadLevel;
+typedef enum {
+    LOAD_CORES_IN_USE,
+    LOAD_JOBS_WAITING,
+    LOAD_MEASURE_COUNT,
+} LoadMeasure;
 
 /* The load over time, in steps of equal length. Steps begin at multiples of that length. Two
  * loads can be drawn together, because the shorter of their step lengths divides the longer. */
 typedef struct {
     Span span;
     int64_t step_length;
-    LoadLevel sums[LOAD_STEPS_MAX]; /* summed over each step's seconds within the span */
+    double sums[LOAD_MEASURE_COUNT][LOAD_STEPS_MAX]; /* over each step's seconds in the span */
 } Load;
 
 /* The span must not be empty. Jobs outside a history's window count too. */
@@ -71,4 +72,4 @@ Load load_of(const Trace *trace, Span span);
 
 /* Sets `mean` to the mean load over the part of `steps` that is within the load's span. Returns
  * false if there is no such part. `steps` must begin and end at multiples of the step length. */
-bool load_mean(const Load *load, Span steps, LoadLevel *mean);
+bool load_mean(const Load *load, LoadMeasure measure, Span steps, double *mean);

@@ -110,6 +110,8 @@ void trace_free(Trace *trace)
     arena_free(&trace->records);
 }
 
+/* ---- Reading a file ---- */
+
 typedef struct {
     int64_t time;
     int64_t cores; /* taken at that time; negative if freed */
@@ -177,7 +179,6 @@ static int64_t peak_cores(SacctTrace *reader)
     return amount_min(peak, RESOURCE_MAX);
 }
 
-/* A trace without cores gets the most that were in use at once. */
 /* Each run becomes a job, submitted when it became eligible. All partitions count as one. If no
  * number of cores was given, the trace gets the most that were in use at once. */
 static bool read_sacct(Trace *trace, Lines *lines, Error *error)

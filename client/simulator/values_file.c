@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 
 #include "client/import/sheet.h"
 
@@ -27,10 +28,9 @@ typedef struct {
 
 typedef struct {
     Sheet sheet;
-    size_t header_index;
     size_t columns[TITLE_UNKNOWN]; /* by title */
     ARRAY(KnownJob) known;         /* by id */
-    ValuesReport *report;
+    Remarks *remarks;
     size_t bad_row_count;
 } Reader;
 
@@ -66,21 +66,15 @@ static size_t score_header(const SheetRow *row)
     return has[TITLE_ID] && has[TITLE_VALUE];
 }
 
-static bool find_header(Reader *reader, const char *text, Error *error)
+static bool read_header(Reader *reader, const char *text, Error *error)
 {
-    char separator = ',';
-    if (sheet_find_header(text, score_header, &separator, &reader->header_index)) {
-        reader->sheet = sheet_parse(text, separator, SIZE_MAX);
-        return true;
+    if (!sheet_parse_with_header(&reader->sheet, text, score_header, INT_MAX)) {
+        return FAIL(
+            error, ERROR_INVALID_ARGUMENT,
+            "no header was found; begin with the row job_id,value or job_id,value,duration, "
+            "separated by commas, semicolons or tabs");
     }
-    return FAIL(error, ERROR_INVALID_ARGUMENT,
-                "no header was found; begin with the row job_id,value or job_id,value,duration, "
-                "separated by commas, semicolons or tabs");
-}
-
-static bool read_header(Reader *reader, Error *error)
-{
-    const SheetRow *row = &reader->sheet.rows.items[reader->header_index];
+    const SheetRow *row = reader->sheet.header;
     for (size_t i = 0; i < row->cell_count; i++) {
         Title title = title_of(row->cells[i]);
         if (title != TITLE_UNKNOWN && reader->columns[title] != NO_COLUMN) {
@@ -91,10 +85,10 @@ static bool read_header(Reader *reader, Error *error)
         if (title != TITLE_UNKNOWN) {
             reader->columns[title] = i;
         } else if (row->cells[i][0] != '\0') {
-            notes_add(&reader->report->notes, row->line, "ignored the column '%s'", row->cells[i]);
+            remarks_note(reader->remarks, row->line, "ignored the column '%s'", row->cells[i]);
         }
     }
-    notes_finish(&reader->report->notes);
+    remarks_finish_notes(reader->remarks);
     return true;
 }
 
@@ -182,10 +176,9 @@ static bool check_cells(const Reader *reader, const SheetRow *row, Error *error)
     if (row->has_stray_quote) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "it has a stray quote; close or remove it");
     }
-    const SheetRow *header = &reader->sheet.rows.items[reader->header_index];
     bool is_split = is_cell_split(reader, row, TITLE_VALUE) ||
                     is_cell_split(reader, row, TITLE_DURATION) ||
-                    sheet_row_goes_past(row, header->cell_count);
+                    sheet_row_goes_past(row, reader->sheet.header->cell_count);
     return !is_split ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "its cells do not match the header; put quotes around a value or a duration that "
@@ -215,15 +208,13 @@ static bool read_row(const Reader *reader, const SheetRow *row, Error *error)
 
 static bool read_rows(Reader *reader, Error *error)
 {
-    if (reader->header_index + 1 == reader->sheet.rows.count) {
+    if (reader->sheet.header + 1 == sheet_end(&reader->sheet)) {
         return FAIL(error, ERROR_INVALID_ARGUMENT, "there are no rows beneath the header");
     }
-    for (size_t i = reader->header_index + 1; i < reader->sheet.rows.count; i++) {
-        const SheetRow *row = &reader->sheet.rows.items[i];
+    for (const SheetRow *row = reader->sheet.header + 1; row < sheet_end(&reader->sheet); row++) {
         Error problem;
         if (!read_row(reader, row, &problem) && reader->bad_row_count++ < PROBLEMS_SHOWN_MAX) {
-            ARRAY_PUSH(reader->report->problems,
-                       remark_create(&reader->report->arena, row->line, problem.message));
+            remarks_add_problem(reader->remarks, row->line, problem.message);
         }
     }
     return reader->bad_row_count == 0 ||
@@ -231,26 +222,18 @@ static bool read_rows(Reader *reader, Error *error)
                 "nothing was replayed; correct the bad rows (%zu in all)", reader->bad_row_count);
 }
 
-bool values_file_read(Trace *trace, const char *path, ValuesReport *report, Error *error)
+bool values_file_read(Trace *trace, const char *path, Remarks *remarks, Error *error)
 {
     char *text = sheet_read_text(path, FILE_MIB_MAX, error);
     if (text == NULL) {
         return FAIL_IN(error, "%s", path);
     }
 
-    Reader reader = {.columns = {NO_COLUMN, NO_COLUMN, NO_COLUMN}, .report = report};
+    Reader reader = {.columns = {NO_COLUMN, NO_COLUMN, NO_COLUMN}, .remarks = remarks};
     index_jobs(&reader, trace);
-    bool is_read = find_header(&reader, text, error) && read_header(&reader, error) &&
-                   read_rows(&reader, error);
+    bool is_read = read_header(&reader, text, error) && read_rows(&reader, error);
     ARRAY_FREE(reader.known);
     sheet_free(&reader.sheet);
     free(text);
     return is_read || FAIL_IN(error, "%s", path);
-}
-
-void values_report_free(ValuesReport *report)
-{
-    ARRAY_FREE(report->problems);
-    notes_free(&report->notes);
-    arena_free(&report->arena);
 }

@@ -7,15 +7,6 @@
 #include "client/import/remarks.h"
 #include "client/simulator/trace.h"
 
-/* Each list is in order of line. Empty when zeroed. */
-typedef struct {
-    Remarks problems; /* the first few bad rows */
-    Notes notes;      /* what was ignored */
-    Arena arena;
-} ValuesReport;
-
-/* Fails if the file or any row is bad. The path "-" is standard input. The caller frees `report`
- * either way. */
-bool values_file_read(Trace *trace, const char *path, ValuesReport *report, Error *error);
-
-void values_report_free(ValuesReport *report);
+/* Fails if the file or any row is bad, and the first few bad rows are then problems in `remarks`.
+ * The path "-" is standard input. The caller frees `remarks` either way. */
+bool values_file_read(Trace *trace, const char *path, Remarks *remarks, Error *error);

@@ -39,9 +39,8 @@ static void paragraph_add_roles(TextBuffer *paragraph, Fairshare__V1__Grant *con
     }
 }
 
-static void print_caller(const Session *session, const void *response)
+static void print_caller(const void *response)
 {
-    (void)session;
     const Fairshare__V1__GetCallerResponse *caller = response;
     TextBuffer paragraph = {0};
     text_append(&paragraph, "%s, known by %s: ", caller->name,
@@ -50,36 +49,28 @@ static void print_caller(const Session *session, const void *response)
     paragraph_print(&paragraph, 2);
 }
 
-static void print_roles(const Session *session, const void *response)
+static void fill_role(Table *table, const void *item)
 {
-    (void)session;
-    static const Column columns[] = {{"NAME", 0}, {"ROLE", COLUMN_WHOLE}, {"OF", COLUMN_IF_USED}};
-    const Fairshare__V1__ListRolesResponse *list = response;
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < list->n_grants; i++) {
-        table_add_row(table);
-        table_add_cell(table, list->grants[i]->name);
-        table_add_cell(table, display_role(list->grants[i]->role));
-        table_add_cell(table, scope_of(list->grants[i]));
-    }
-    table_print(table);
-    fputs(list->n_grants == 0 ? "No roles have been granted\n" : "", stdout);
+    const Fairshare__V1__Grant *grant = item;
+    table_add_cell(table, "NAME", 0, grant->name);
+    table_add_cell(table, "ROLE", COLUMN_WHOLE, display_role(grant->role));
+    table_add_cell(table, "OF", COLUMN_IF_USED, scope_of(grant));
 }
 
-static ExitStatus run_with_role(Session *session, const Command *command, Arguments *arguments)
+static bool run_with_role(Session *session, Arguments *arguments, Error *error)
 {
     json_t *grant = json_object_get(arguments->json, "grant");
     const char *word = json_string_value(json_object_get(grant, "role"));
     Role role = role_named(word);
     if (role == ROLE_NONE) {
-        return session_fail_usage(
-            session,
+        return FAIL_USAGE(
+            session, error,
             "'%s' is not a role; choose from administrator, resource-manager, closer, "
             "coordinator, reader",
             word);
     }
     json_object_set_new(grant, "role", json_integer(role));
-    return command_call(session, command, arguments);
+    return command_call(session, arguments, error);
 }
 
 static const Parameter grant_parameters[] = {
@@ -111,17 +102,21 @@ static bool make_secret(Secret *secret, Error *error)
     return true;
 }
 
-/* Only the secret goes to standard output, so that it can be redirected to a file. */
-static void describe_added_token(const Fairshare__V1__AddTokenResponse *added, bool has_secret)
+/* Only the secret goes to standard output, so that it can be redirected to a file. `secret` is NULL
+ * if it was made elsewhere. */
+static void print_added_token(const Fairshare__V1__AddTokenResponse *added, const char *secret)
 {
     TextBuffer paragraph = {0};
     text_append(&paragraph, "Added token %" PRId64 " for %s (", added->token->id,
                 added->token->name);
     paragraph_add_roles(&paragraph, added->grants, added->n_grants);
     text_append(&paragraph, "), until %s.%s", units_format_time(added->token->expiry_time).text,
-                has_secret ? " Its secret is not shown again." : "");
-    print_wrapped(has_secret ? stderr : stdout, paragraph.items, 0, 0);
+                secret != NULL ? " Its secret is not shown again." : "");
+    print_wrapped(secret != NULL ? stderr : stdout, paragraph.items, 0, 0);
     ARRAY_FREE(paragraph);
+    if (secret != NULL) {
+        puts(secret);
+    }
 }
 
 /* The shell creates a redirected file by the umask, which usually lets everybody read it. */
@@ -134,117 +129,70 @@ static void make_output_private(void)
     }
 }
 
-static void print_added_token(const Session *session, const Fairshare__V1__AddTokenResponse *added,
-                              const char *secret)
+static bool run_token_add(Session *session, Arguments *arguments, Error *error)
 {
-    if (text_is_given(secret)) {
+    if (arguments_have_zero(arguments, "lifetime")) {
+        return FAIL_USAGE(session, error, "give --lifetime with a second or more");
+    }
+    Secret secret = {""};
+    if (!arguments_have(arguments, "hash")) {
+        if (!make_secret(&secret, error)) {
+            return false;
+        }
+        json_object_set_new(arguments->json, "hash", json_string(token_hash(secret.text).text));
+    }
+    const Fairshare__V1__AddTokenResponse *added = command_send(session, arguments, error);
+    if (added == NULL) {
+        return false;
+    }
+    const char *shown = text_is_given(secret.text) ? secret.text : NULL;
+    if (shown != NULL) {
         make_output_private();
     }
     if (session->prints_json) {
         json_t *json = message_to_json(&added->base);
-        if (text_is_given(secret)) {
-            json_object_set_new(json, "secret", json_string(secret));
-        }
+        json_object_update_new(json, json_pack("{ss*}", "secret", shown));
         print_json(json, JSON_INDENT(2));
-        return;
+    } else {
+        print_added_token(added, shown);
     }
-    describe_added_token(added, text_is_given(secret));
-    if (text_is_given(secret)) {
-        puts(secret);
-    }
+    return true;
 }
 
-static ExitStatus run_token_add(Session *session, const Command *command, Arguments *arguments)
+static void fill_token(Table *table, const void *item)
 {
-    if (arguments_have_zero(arguments, "lifetime")) {
-        return session_fail_usage(session, "give --lifetime with a second or more");
-    }
-    Secret secret = {""};
-    if (!arguments_have(arguments, "hash")) {
-        Error error;
-        if (!make_secret(&secret, &error)) {
-            return session_fail(session, EXIT_REFUSED, &error);
-        }
-        json_object_set_new(arguments->json, "hash", json_string(token_hash(secret.text).text));
-    }
-    ProtobufCMessage *response = NULL;
-    ExitStatus status = session_call_json(session, command->request, arguments->json, &response);
-    if (status == EXIT_DONE) {
-        print_added_token(session, (const Fairshare__V1__AddTokenResponse *)response, secret.text);
-        fairshare_free(response);
-    }
-    return status;
-}
-
-static void print_tokens(const Session *session, const void *response)
-{
-    (void)session;
-    static const Column columns[] = {
-        {"ID", COLUMN_RIGHT},
-        {"NAME", 0},
-        {"EXPIRES", COLUMN_WHOLE},
-        {"REVOKED", COLUMN_WHOLE | COLUMN_IF_USED},
-        {"ADDED", COLUMN_WHOLE | COLUMN_OPTIONAL},
-        {"BY", COLUMN_OPTIONAL},
-        {"REASON", COLUMN_IF_USED | COLUMN_SECONDARY},
-    };
-    const Fairshare__V1__ListTokensResponse *list = response;
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < list->n_tokens; i++) {
-        const Fairshare__V1__Token *token = list->tokens[i];
-        table_add_row(table);
-        table_add_cell(table, units_format("%" PRId64, token->id).text);
-        table_add_cell(table, token->name);
-        table_add_cell(table, display_time(token->expiry_time).text);
-        table_add_cell(table, display_time(token->revocation_time).text);
-        table_add_cell(table, display_time(token->entry_time).text);
-        table_add_cell(table, token->author);
-        table_add_cell(table, token->reason);
-    }
-    table_print(table);
-    fputs(list->n_tokens == 0 ? "There are no tokens\n" : "", stdout);
+    const Fairshare__V1__Token *token = item;
+    table_add_number(table, "ID", 0, units_format("%" PRId64, token->id));
+    table_add_cell(table, "NAME", 0, token->name);
+    table_add_cell(table, "EXPIRES", COLUMN_WHOLE, display_time(token->expiry_time).text);
+    table_add_cell(table, "REVOKED", COLUMN_WHOLE | COLUMN_IF_USED,
+                   display_time(token->revocation_time).text);
+    table_add_cell(table, "ADDED", COLUMN_WHOLE | COLUMN_OPTIONAL,
+                   display_time(token->entry_time).text);
+    table_add_cell(table, "BY", COLUMN_OPTIONAL, token->author);
+    table_add_cell(table, "REASON", COLUMN_IF_USED | COLUMN_SECONDARY, token->reason);
 }
 
 /* ---- The audit log ---- */
 
-static void add_audit_page(Table *table, const void *response)
+static void fill_audit_record(Table *table, const void *item)
 {
-    const Fairshare__V1__ListAuditResponse *page = response;
-    for (size_t i = 0; i < page->n_records; i++) {
-        const Fairshare__V1__AuditRecord *record = page->records[i];
-        table_add_row(table);
-        table_add_cell(table, display_time(record->time).text);
-        table_add_cell(table, record->author);
-        table_add_cell(table, display_authentication(record->proof));
-        table_add_cell(table, record->address);
-        table_add_cell(table, record->method);
-        table_add_cell(table, record->request);
-    }
+    const Fairshare__V1__AuditRecord *record = item;
+    table_add_cell(table, "TIME", COLUMN_WHOLE, display_time(record->time).text);
+    table_add_cell(table, "BY", 0, record->author);
+    table_add_cell(table, "PROOF", COLUMN_IF_USED | COLUMN_OPTIONAL,
+                   display_authentication(record->proof));
+    table_add_cell(table, "FROM", COLUMN_IF_USED | COLUMN_OPTIONAL, record->address);
+    table_add_cell(table, "METHOD", COLUMN_WHOLE, record->method);
+    table_add_cell(table, "REQUEST", 0, record->request);
 }
 
 static void print_audit_ending(const void *response, int64_t shown, bool is_at_limit)
 {
     const Fairshare__V1__ListAuditResponse *page = response;
-    if (shown == 0) {
-        puts("No changes match");
-    } else if (is_at_limit && text_is_given(page->next_page_token)) {
+    if (shown > 0 && is_at_limit && text_is_given(page->next_page_token)) {
         puts("\nThere are earlier changes; give --limit N or --all");
     }
-}
-
-static ExitStatus run_audit(Session *session, const Command *command, Arguments *arguments)
-{
-    static const Column columns[] = {
-        {"TIME", COLUMN_WHOLE},
-        {"BY", 0},
-        {"PROOF", COLUMN_IF_USED | COLUMN_OPTIONAL},
-        {"FROM", COLUMN_IF_USED | COLUMN_OPTIONAL},
-        {"METHOD", COLUMN_WHOLE},
-        {"REQUEST", 0},
-    };
-    static const Listing listing = {columns, COUNT_OF(columns), add_audit_page, print_audit_ending,
-                                    .field = "records"};
-    return command_list_pages(session, command, arguments, &listing);
 }
 
 const Command access_commands[] = {
@@ -262,7 +210,7 @@ const Command access_commands[] = {
                    "always administrators.",
         .examples = "fsctl role list\n",
         .request = REQUEST(list_roles),
-        .print = print_roles,
+        .list = {"grants", .fill_row = fill_role, .if_empty = "No roles have been granted"},
     },
     {
         .name = "role grant",
@@ -293,7 +241,7 @@ const Command access_commands[] = {
         .parameters = {PARAMETERS({"--ended", VALUE_NONE, "ended", OPTIONAL,
                                    "Also those that have expired or were revoked."})},
         .request = REQUEST(list_tokens),
-        .print = print_tokens,
+        .list = {"tokens", .fill_row = fill_token, .if_empty = "There are no tokens"},
     },
     {
         .name = "token add",
@@ -342,7 +290,8 @@ const Command audit_commands[] = {
                             "Only before then."}),
                        LIMIT_PARAMETERS},
         .request = REQUEST(list_audit),
-        .run = run_audit,
+        .list = {"records", fill_audit_record, "No changes match",
+                 .print_ending = print_audit_ending},
     },
     {0},
 };

@@ -15,18 +15,10 @@
 
 #include "client/fsctl/commands/options.h"
 #include "client/fsctl/output/display.h"
-#include "lib/common/amount.h"
 #include "lib/common/file.h"
-#include "lib/common/memory.h"
-#include "lib/common/units.h"
 #include "proto/codec/digest.h"
 
-/* ---- The file ---- */
-
-typedef struct {
-    NewFile file;
-    gzFile stream;
-} ArchiveWriter;
+/* ---- Reading the file back ---- */
 
 typedef struct {
     const char *path;
@@ -40,44 +32,6 @@ typedef struct {
 enum {
     READ_SIZE = 1 << 16
 };
-
-static bool fail_to_write(const ArchiveWriter *writer, Error *error)
-{
-    return FAIL(error, ERROR_UNAVAILABLE, "cannot write %s: %s; check its disk", writer->file.path,
-                strerror(errno));
-}
-
-/* The file appears only after archive_writer_keep. Call archive_writer_close even if this fails. */
-static bool archive_writer_open(ArchiveWriter *writer, const char *path, int64_t before,
-                                Error *error)
-{
-    writer->stream = NULL;
-    if (!new_file_open(&writer->file, path, false, error)) {
-        return false;
-    }
-    writer->stream = gzdopen(dup(writer->file.descriptor), "wb3");
-    return (writer->stream != NULL &&
-            gzprintf(writer->stream, HEADER_START "%" PRId64 "}\n", before) > 0) ||
-           fail_to_write(writer, error);
-}
-
-static bool archive_writer_add(ArchiveWriter *writer, const void *lines, size_t size, Error *error)
-{
-    return gzfwrite(lines, 1, size, writer->stream) == size || fail_to_write(writer, error);
-}
-
-static bool archive_writer_keep(ArchiveWriter *writer, Error *error)
-{
-    int result = gzclose(writer->stream);
-    writer->stream = NULL;
-    return result == Z_OK ? new_file_commit(&writer->file, error) : fail_to_write(writer, error);
-}
-
-static void archive_writer_close(ArchiveWriter *writer)
-{
-    gzclose(writer->stream);
-    new_file_close(&writer->file);
-}
 
 /* Reads the next line, without its line feed. Returns the number that follows `start` in it, or
  * 0 if the line does not begin with `start`. */
@@ -124,7 +78,7 @@ static bool check_header(ArchiveReader *reader, int64_t before, Error *error)
 
 /* Refuses a file that is not a whole archive of the jobs before that time, and makes sure that
  * the file is on disk. gzip's checksum is at the end, so the file is read through once here.
- * Call archive_reader_close even if this fails. */
+ * The caller closes the stream and frees the line, even if this fails. */
 static bool archive_reader_open(ArchiveReader *reader, const char *path, int64_t before,
                                 Error *error)
 {
@@ -144,20 +98,6 @@ static bool archive_reader_open(ArchiveReader *reader, const char *path, int64_t
            check_header(reader, before, error);
 }
 
-/* Returns false at the end of the file. */
-static bool archive_reader_next(ArchiveReader *reader, int64_t *serial, Digest *digest)
-{
-    *serial = read_line(reader, RECORD_START);
-    *digest = digest_of(reader->line.items, reader->line.count);
-    return *serial > 0;
-}
-
-static void archive_reader_close(ArchiveReader *reader)
-{
-    gzclose(reader->stream);
-    ARRAY_FREE(reader->line);
-}
-
 /* ---- The command ---- */
 
 enum {
@@ -167,9 +107,8 @@ enum {
 typedef Fairshare__V1__ListArchivableJobsResponse Page;
 typedef Fairshare__V1__ArchiveJobsResponse Totals;
 
-static void print_counts(const Session *session, const void *response)
+static void print_counts(const Session *session, const Page *counts)
 {
-    const Page *counts = response;
     printf("Would archive %s\n", display_quantity(counts->archivable_jobs, "job").text);
     if (counts->refunded_jobs > 0) {
         printf("Would keep %s, which statements list\n",
@@ -178,10 +117,8 @@ static void print_counts(const Session *session, const void *response)
     print_dry_run_notice(session);
 }
 
-static void print_totals(const Session *session, const void *response)
+static void print_totals(const Totals *totals)
 {
-    (void)session;
-    const Totals *totals = response;
     printf("Archived %s\n", display_quantity(totals->archived_jobs, "job").text);
     if (totals->absent_jobs > 0) {
         printf("%s of the file had left the database already\n",
@@ -193,46 +130,54 @@ static void print_totals(const Session *session, const void *response)
     }
 }
 
-static ExitStatus fetch_pages(const Session *session, ArchiveWriter *writer, int64_t before)
+static bool fail_to_write(const NewFile *file, Error *error)
 {
+    return FAIL(error, ERROR_UNAVAILABLE, "cannot write %s: %s; check its disk", file->path,
+                strerror(errno));
+}
+
+static bool write_lines(Session *session, const NewFile *file, gzFile stream, int64_t before,
+                        Error *error)
+{
+    if (stream == NULL || gzprintf(stream, HEADER_START "%" PRId64 "}\n", before) <= 0) {
+        return fail_to_write(file, error);
+    }
     Fairshare__V1__ListArchivableJobsRequest request =
         FAIRSHARE__V1__LIST_ARCHIVABLE_JOBS_REQUEST__INIT;
     request.before = before;
-    ShortText token;
-    Error error;
     do {
-        ProtobufCMessage *response = NULL;
-        ExitStatus status = session_call(session, &request.base, &response);
-        if (status != EXIT_DONE) {
-            return status;
+        const Page *page = session_call(session, &request, error);
+        if (page == NULL) {
+            return false;
         }
-        const Page *page = (const Page *)response;
-        bool is_added = archive_writer_add(writer, page->records.data, page->records.len, &error);
-        token = units_format("%s", page->next_page_token);
-        request.page_token = token.text;
-        fairshare_free(response);
-        if (!is_added) {
-            return session_fail(session, EXIT_REFUSED, &error);
+        if (gzfwrite(page->records.data, 1, page->records.len, stream) != page->records.len) {
+            return fail_to_write(file, error);
         }
-    } while (text_is_given(token.text));
-    return archive_writer_keep(writer, &error) ? EXIT_DONE
-                                               : session_fail(session, EXIT_REFUSED, &error);
+        request.page_token = page->next_page_token;
+    } while (text_is_given(request.page_token));
+    return true;
 }
 
-static ExitStatus write_archive(const Session *session, const char *path, int64_t before)
+/* The file appears only when it is whole. */
+static bool write_archive(Session *session, const char *path, int64_t before, Error *error)
 {
-    ArchiveWriter writer;
-    Error error;
-    ExitStatus status = archive_writer_open(&writer, path, before, &error)
-                            ? fetch_pages(session, &writer, before)
-                            : session_fail(session, EXIT_REFUSED, &error);
-    archive_writer_close(&writer);
-    return status;
+    NewFile file;
+    bool is_written = new_file_open(&file, path, false, error);
+    if (is_written) {
+        gzFile stream = gzdopen(dup(file.descriptor), "wb3");
+        is_written = write_lines(session, &file, stream, before, error);
+        if (gzclose(stream) != Z_OK && is_written) {
+            is_written = fail_to_write(&file, error);
+        }
+    }
+    is_written = is_written && new_file_commit(&file, error);
+    new_file_close(&file);
+    return is_written;
 }
 
-/* `*has_more` is false once the file has ended. */
-static FairshareStatus delete_batch(const Session *session, ArchiveReader *reader, int64_t before,
-                                    Totals *totals, bool *has_more)
+/* Returns the daemon's response, or NULL on failure. Clears `*has_more` once the file has ended. */
+static const Totals *delete_batch(Session *session, ArchiveReader *reader, int64_t before,
+                                  bool *has_more, Error *error)
 {
     Digest digests[BATCH_SIZE];
     Fairshare__V1__StoredRecord records[BATCH_SIZE];
@@ -242,60 +187,59 @@ static FairshareStatus delete_batch(const Session *session, ArchiveReader *reade
     request.jobs = pointers;
     for (size_t i = 0; i < BATCH_SIZE && *has_more; i++) {
         fairshare__v1__stored_record__init(&records[i]);
-        *has_more = archive_reader_next(reader, &records[i].serial, &digests[i]);
+        records[i].serial = read_line(reader, RECORD_START);
+        digests[i] = digest_of(reader->line.items, reader->line.count);
         records[i].sha256 = digests[i].text;
         pointers[i] = &records[i];
+        *has_more = records[i].serial > 0;
         request.n_jobs += *has_more;
     }
-    ProtobufCMessage *response = NULL;
-    FairshareStatus status = fairshare_call(session->client, &request.base, &response);
-    if (status == FAIRSHARE_OK) {
-        const Totals *part = (const Totals *)response;
-        totals->archived_jobs += part->archived_jobs;
-        totals->absent_jobs += part->absent_jobs;
-        totals->changed_jobs += part->changed_jobs;
-    }
-    fairshare_free(response);
-    return status;
+    return session_call(session, &request, error);
 }
 
-static ExitStatus delete_jobs(const Session *session, ArchiveReader *reader, int64_t before)
+static bool delete_jobs(Session *session, ArchiveReader *reader, int64_t before, Error *error)
 {
     Totals totals = FAIRSHARE__V1__ARCHIVE_JOBS_RESPONSE__INIT;
     for (bool has_more = true; has_more;) {
-        FairshareStatus status = delete_batch(session, reader, before, &totals, &has_more);
-        if (status != FAIRSHARE_OK) {
+        const Totals *part = delete_batch(session, reader, before, &has_more, error);
+        if (part == NULL) {
             print_warning("the file is complete; keep it, and run the same command again");
-            return session_fail_call(session, status);
+            return false;
         }
+        totals.archived_jobs += part->archived_jobs;
+        totals.absent_jobs += part->absent_jobs;
+        totals.changed_jobs += part->changed_jobs;
     }
-    Error error;
-    if (!archive_reader_check(reader, &error)) {
-        return session_fail(session, EXIT_REFUSED, &error);
+    if (!archive_reader_check(reader, error)) {
+        return false;
     }
-    session_print(session, &totals.base, print_totals);
-    return EXIT_DONE;
+    if (!session_print_json(session, &totals)) {
+        print_totals(&totals);
+    }
+    return true;
 }
 
-static ExitStatus run_archive(Session *session, const Command *command, Arguments *arguments)
+static bool run_archive(Session *session, Arguments *arguments, Error *error)
 {
     const char *path = arguments_take_path(arguments, "file");
     if (arguments_take_flag(arguments, "dry_run")) {
         json_object_set_new(arguments->json, "count_only", json_true());
-        return command_call(session, command, arguments);
+        const Page *counts = command_send(session, arguments, error);
+        if (counts != NULL && !session_print_json(session, counts)) {
+            print_counts(session, counts);
+        }
+        return counts != NULL;
     }
     int64_t before = arguments_take_amount(arguments, "before").value;
-    ExitStatus status = access(path, F_OK) == 0 ? EXIT_DONE : write_archive(session, path, before);
-    if (status != EXIT_DONE) {
-        return status;
+    if (access(path, F_OK) != 0 && !write_archive(session, path, before, error)) {
+        return false;
     }
     ArchiveReader reader;
-    Error error;
-    status = archive_reader_open(&reader, path, before, &error)
-                 ? delete_jobs(session, &reader, before)
-                 : session_fail(session, EXIT_REFUSED, &error);
-    archive_reader_close(&reader);
-    return status;
+    bool is_done = archive_reader_open(&reader, path, before, error) &&
+                   delete_jobs(session, &reader, before, error);
+    gzclose(reader.stream);
+    ARRAY_FREE(reader.line);
+    return is_done;
 }
 
 const Command archive_commands[] = {
@@ -313,7 +257,6 @@ const Command archive_commands[] = {
             DRY_RUN_OPTION)},
         .request = REQUEST(list_archivable_jobs),
         .run = run_archive,
-        .print = print_counts,
     },
     {0},
 };

@@ -8,17 +8,12 @@
 #include <openssl/pem.h>
 #include <openssl/x509.h>
 #include <openssl/x509v3.h>
-#include <stdint.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/fsctl/framework/command.h"
 #include "client/fsctl/output/display.h"
 #include "client/libfairshare/address.h"
-#include "lib/common/amount.h"
-#include "lib/common/error.h"
-#include "lib/common/memory.h"
-#include "lib/common/units.h"
 
 /* Empty when zeroed. Call credential_free even after a failure. */
 typedef struct {
@@ -299,17 +294,16 @@ static bool issue_certificate(CertificateRequest *request, const char *folder, E
     return is_done;
 }
 
-static ExitStatus run_request(const Session *session, CertificateRequest *request,
-                              Arguments *arguments)
+static bool run_request(Session *session, CertificateRequest *request, Arguments *arguments,
+                        Error *error)
 {
     OptionalAmount lifetime = arguments_take_amount(arguments, "lifetime");
     request->subject.lifetime = amount_or(lifetime, LIFETIME_DEFAULT);
     if (request->subject.lifetime == 0) {
-        return session_fail_usage(session, "give --lifetime with a second or more");
+        return FAIL_USAGE(session, error, "give --lifetime with a second or more");
     }
-    Error error;
-    if (!issue_certificate(request, arguments_take_path(arguments, "folder"), &error)) {
-        return session_fail(session, EXIT_REFUSED, &error);
+    if (!issue_certificate(request, arguments_take_path(arguments, "folder"), error)) {
+        return false;
     }
     if (session->prints_json) {
         print_json(
@@ -320,7 +314,7 @@ static ExitStatus run_request(const Session *session, CertificateRequest *reques
                       units_format("%lld", (long long)request->expiry_time).text),
             JSON_INDENT(2));
     }
-    return EXIT_DONE;
+    return true;
 }
 
 /* The daemon's names, in three forms. */
@@ -378,10 +372,8 @@ static bool gather_names(HostNames *names, Arguments *arguments, Error *error)
 
 static void print_made(const CertificateRequest *request, const char *whom, const char *advice)
 {
-    TextBuffer paragraph = {0};
-    text_append(&paragraph, "Made a certificate for %s, until %s. %s", whom,
-                units_format_time(request->expiry_time).text, advice);
-    paragraph_print(&paragraph, 0);
+    print_paragraph(0, "Made a certificate for %s, until %s. %s", whom,
+                    units_format_time(request->expiry_time).text, advice);
 }
 
 static void print_daemon_settings(const CertificateRequest *request, const HostNames *names)
@@ -399,46 +391,39 @@ static void print_daemon_settings(const CertificateRequest *request, const HostN
            names->first_address.items, folder);
 }
 
-static ExitStatus run_init(Session *session, const Command *command, Arguments *arguments)
+static bool run_init(Session *session, Arguments *arguments, Error *error)
 {
-    (void)command;
     HostNames names = {0};
-    Error error;
-    ExitStatus status = EXIT_USAGE;
-    if (gather_names(&names, arguments, &error)) {
-        CertificateRequest request = {{PURPOSE_DAEMON, "fairshared", names.for_openssl.items, 0},
-                                      .stem = DAEMON_STEM};
-        status = run_request(session, &request, arguments);
-        if (status == EXIT_DONE && !session->prints_json) {
-            print_daemon_settings(&request, &names);
-        }
-    } else {
-        session_fail(session, status, &error);
+    bool are_valid = gather_names(&names, arguments, error) || session_fail_usage(session);
+    CertificateRequest request = {{PURPOSE_DAEMON, "fairshared", names.for_openssl.items, 0},
+                                  .stem = DAEMON_STEM};
+    bool is_done = are_valid && run_request(session, &request, arguments, error);
+    if (is_done && !session->prints_json) {
+        print_daemon_settings(&request, &names);
     }
     ARRAY_FREE(names.for_openssl);
     ARRAY_FREE(names.for_people);
     ARRAY_FREE(names.first_address);
-    return status;
+    return is_done;
 }
 
-static ExitStatus run_issue(Session *session, const Command *command, Arguments *arguments)
+static bool run_issue(Session *session, Arguments *arguments, Error *error)
 {
-    (void)command;
     const char *name = arguments_text(arguments, "name");
     if (strlen(name) > COMMON_NAME_LENGTH_MAX || strpbrk(name, "/#;") != NULL) {
-        return session_fail_usage(session, "give a NAME of up to 64 bytes, without /, # or ;");
+        return FAIL_USAGE(session, error, "give a NAME of up to 64 bytes, without /, # or ;");
     }
     char stem[sizeof("client-") + COMMON_NAME_LENGTH_MAX];
     snprintf(stem, sizeof(stem), "client-%s", name);
     CertificateRequest request = {{PURPOSE_CLIENT, name, NULL, 0}, .stem = stem};
-    ExitStatus status = run_request(session, &request, arguments);
-    if (status == EXIT_DONE && !session->prints_json) {
+    bool is_done = run_request(session, &request, arguments, error);
+    if (is_done && !session->prints_json) {
         print_made(&request, name, "Whoever has its key has the roles of that name.");
         printf("\n# For client.conf on its host, with copies of the two files:\n"
                "certificate = %s/%s.crt\nkey = %s/%s.key\n",
                request.folder, stem, request.folder, stem);
     }
-    return status;
+    return is_done;
 }
 
 static const Parameter lifetime_option[] = {

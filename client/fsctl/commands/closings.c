@@ -22,13 +22,11 @@ static const char *display_closing_outcome(Fairshare__V1__ClosingOutcome outcome
 
 static void print_heading(const ClosingMessage *closing)
 {
-    TextBuffer heading = {0};
-    text_append(&heading, "Closing of %s", closing->month);
-    paragraph_add_domain(&heading, closing->domain);
-    text_append(&heading, " (month %d of %d)", closing->month_of_year, LAST_MONTH);
-    size_t length = heading.count;
-    paragraph_print(&heading, 0);
-    for (size_t i = 0; i < length && i < PARAGRAPH_WIDTH; i++) {
+    Sentence heading = sentence_format("Closing of %s%s (month %d of %d)", closing->month,
+                                       display_in_domain(closing->domain).text,
+                                       closing->month_of_year, LAST_MONTH);
+    print_wrapped(stdout, heading.text, 0, 0);
+    for (size_t i = 0; heading.text[i] != '\0' && i < PARAGRAPH_WIDTH; i++) {
         putchar('=');
     }
     puts("\n");
@@ -90,31 +88,23 @@ static void print_pool(const ClosingMessage *closing)
     paragraph_print(&text, 0);
 }
 
-static void print_projects(const ClosingMessage *closing)
+static void fill_closed_project(Table *table, const void *item)
 {
-    static const Column columns[] = {
-        {"PROJECT", 0},
-        {"USED", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"BEFORE", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"AFTER", COLUMN_RIGHT},
-        {"OUTCOME", COLUMN_WHOLE},
-    };
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < closing->n_projects; i++) {
-        const Fairshare__V1__ClosingProject *project = closing->projects[i];
-        table_add_row(table);
-        table_add_cell(table, project->project);
-        table_add_core_hours(table, project->usage);
-        table_add_core_hours(table, project->before);
-        table_add_core_hours(table, project->after);
-        table_add_cell(table, display_closing_outcome(project->outcome));
-    }
-    fputs(closing->n_projects > 0 ? "\n" : "", stdout);
-    table_print(table);
+    const Fairshare__V1__ClosingProject *project = item;
+    table_add_cell(table, "PROJECT", 0, project->project);
+    table_add_core_hours(table, "USED", COLUMN_SECONDARY, project->usage);
+    table_add_core_hours(table, "BEFORE", COLUMN_SECONDARY, project->before);
+    table_add_core_hours(table, "AFTER", 0, project->after);
+    table_add_cell(table, "OUTCOME", COLUMN_WHOLE, display_closing_outcome(project->outcome));
 }
 
-static void print_explanations(const ClosingMessage *closing)
+/* Prints the table, and then explains each change of a balance and each waiver. */
+static void print_projects(const ClosingMessage *closing)
 {
+    fputs(closing->n_projects > 0 ? "\n" : "", stdout);
+    table_print(table_add_rows(table_create(), closing->projects, closing->n_projects,
+                               fill_closed_project));
+
     const char *gap = "\n";
     for (size_t i = 0; i < closing->n_projects; i++) {
         const Fairshare__V1__ClosingProject *project = closing->projects[i];
@@ -122,22 +112,19 @@ static void print_explanations(const ClosingMessage *closing)
             project->outcome == FAIRSHARE__V1__CLOSING_OUTCOME__CLOSING_OUTCOME_WAIVED) {
             fputs(gap, stdout);
             gap = "";
-            TextBuffer sentence = {0};
-            text_append(&sentence, "%s: %s", project->project, project->explanation);
-            paragraph_print(&sentence, SENTENCE_INDENT);
+            print_paragraph(SENTENCE_INDENT, "%s: %s", project->project, project->explanation);
         }
     }
 }
 
-static void print_author_and_settings(const Session *session, const ClosingMessage *closing)
+static void print_author_and_settings(const ClosingMessage *closing, bool is_dry_run)
 {
     putchar('\n');
-    TextBuffer text = {0};
-    if (!session->is_dry_run) {
-        text_append(&text, "Closed at %s by %s%s.", units_format_time(closing->closing_time).text,
-                    closing->author, closing->forced ? ", although a cluster was silent" : "");
-        paragraph_print(&text, 0);
+    if (!is_dry_run) {
+        print_paragraph(0, "Closed at %s by %s%s.", units_format_time(closing->closing_time).text,
+                        closing->author, closing->forced ? ", although a cluster was silent" : "");
     }
+    TextBuffer text = {0};
     text_append(&text, "Settings:");
     for (size_t i = 0; i < closing->n_settings; i++) {
         text_append(&text, " %s=%s", closing->settings[i]->key, closing->settings[i]->value);
@@ -145,70 +132,63 @@ static void print_author_and_settings(const Session *session, const ClosingMessa
     paragraph_print(&text, SENTENCE_INDENT);
 }
 
-static void print_closings(const Session *session, ClosingMessage *const *closings, size_t count)
+static void print_closings(ClosingMessage *const *closings, size_t count, bool is_dry_run)
 {
     for (size_t i = 0; i < count; i++) {
         fputs(i > 0 ? "\n" : "", stdout);
         print_heading(closings[i]);
         print_pool(closings[i]);
         print_projects(closings[i]);
-        print_explanations(closings[i]);
-        print_author_and_settings(session, closings[i]);
+        print_author_and_settings(closings[i], is_dry_run);
     }
 }
 
-static void print_run(const Session *session, const void *response)
-{
-    const Fairshare__V1__RunJeopardyResponse *run = response;
-    if (run->n_months == 0 && run->n_refusals == 0) {
-        puts("Nothing to close: no month is due.");
-        return;
-    }
-    print_closings(session, run->months, run->n_months);
-    print_dry_run_notice(session);
-}
-
-static void print_past_closings(const Session *session, const void *response)
+static void print_past_closings(const void *response)
 {
     const Fairshare__V1__ListClosingsResponse *past = response;
     fputs(past->n_months == 0 ? "No closings match\n" : "", stdout);
-    print_closings(session, past->months, past->n_months);
+    print_closings(past->months, past->n_months, false);
 }
 
 /* Prints why months stayed open, with --json too. */
-static bool report_refusals(const void *response)
+static bool run_closing(Session *session, Arguments *arguments, Error *error)
 {
-    const Fairshare__V1__RunJeopardyResponse *run = response;
+    const Fairshare__V1__RunJeopardyResponse *run = command_send(session, arguments, error);
+    if (run == NULL) {
+        return false;
+    }
+    if (session->prints_json) {
+        session_print_json(session, run);
+    } else if (run->n_months == 0 && run->n_refusals == 0) {
+        puts("Nothing to close: no month is due.");
+    } else {
+        print_closings(run->months, run->n_months, session->is_dry_run);
+        print_dry_run_notice(session);
+    }
     fflush(stdout);
     for (size_t i = 0; i < run->n_refusals; i++) {
         fprintf(stderr, "fsctl: %s\n", run->refusals[i]);
+        session->status = EXIT_REFUSED;
     }
-    return run->n_refusals > 0;
+    return true;
 }
 
-static ExitStatus run_show(Session *session, const Command *command, Arguments *arguments)
+static bool run_show(Session *session, Arguments *arguments, Error *error)
 {
     if (arguments_have(arguments, "month") && arguments_have(arguments, "year")) {
-        return session_fail_usage(session, "give --month or --year, not both");
+        return FAIL_USAGE(session, error, "give --month or --year, not both");
     }
-    return command_call(session, command, arguments);
+    return command_call(session, arguments, error);
 }
 
-static ExitStatus run_waive(Session *session, const Command *command, Arguments *arguments)
+static bool run_waive(Session *session, Arguments *arguments, Error *error)
 {
-    ProtobufCMessage *reply = NULL;
-    ExitStatus status = session_call_json(session, command->request, arguments->json, &reply);
-    if (status != EXIT_DONE) {
-        return status;
-    }
-    session_print(session, reply, NULL);
-    if (!session->prints_json) {
+    const Fairshare__V1__WaivePenaltyResponse *waiver = command_send(session, arguments, error);
+    if (waiver != NULL && !session_print_json(session, waiver)) {
         printf("Project %s is %s a penalty for %s\n", arguments_text(arguments, "project"),
-               arguments_have(arguments, "undo") ? "no longer spared" : "spared",
-               ((const Fairshare__V1__WaivePenaltyResponse *)reply)->month);
+               arguments_have(arguments, "undo") ? "no longer spared" : "spared", waiver->month);
     }
-    fairshare_free(reply);
-    return EXIT_DONE;
+    return waiver != NULL;
 }
 
 /* ---- jeopardy forecast ---- */
@@ -231,51 +211,32 @@ static ShortText display_outlook(const Fairshare__V1__ProjectForecast *project)
     }
 }
 
-static void print_legend(const Fairshare__V1__GetJeopardyForecastResponse *forecast)
+static void fill_forecast(Table *table, const void *item)
 {
-    TextBuffer legend = {0};
-    text_append(&legend, "Core-hours for %s", forecast->month);
-    paragraph_add_domain(&legend, forecast->domain);
-    text_append(&legend,
-                ", with %s to go. A project must still run TO KEEP to lose nothing, and TO EARN "
-                "to be rewarded. The OUTLOOK holds if running jobs reach their limits, and all "
-                "keep their pace.",
-                units_format_rough_duration(forecast->month_end_time - forecast->time).text);
-    putchar('\n');
-    paragraph_print(&legend, 0);
+    const Fairshare__V1__ProjectForecast *project = item;
+    table_add_cell(table, "PROJECT", 0, project->project);
+    table_add_core_hours(table, "BALANCE", COLUMN_OPTIONAL, project->balance);
+    table_add_core_hours(table, "USED", COLUMN_SECONDARY, project->usage);
+    table_add_core_hours(table, "EXPECTED", COLUMN_OPTIONAL, project->expected_usage);
+    table_add_number(table, "TO KEEP", 0, display_target(project->to_avoid_penalty));
+    table_add_number(table, "TO EARN", 0, display_target(project->to_earn_reward));
+    table_add_cell(table, "OUTLOOK", COLUMN_WHOLE, display_outlook(project).text);
 }
 
-static void print_forecast(const Session *session, const void *response)
+static void print_forecast_legend(const void *response)
 {
-    (void)session;
-    static const Column columns[] = {
-        {"PROJECT", 0},
-        {"BALANCE", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"USED", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"EXPECTED", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"TO KEEP", COLUMN_RIGHT},
-        {"TO EARN", COLUMN_RIGHT},
-        {"OUTLOOK", COLUMN_WHOLE},
-    };
     const Fairshare__V1__GetJeopardyForecastResponse *forecast = response;
     if (forecast->n_projects == 0) {
         printf("No awards for %s; see fsctl help allocation award\n", forecast->month);
         return;
     }
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < forecast->n_projects; i++) {
-        const Fairshare__V1__ProjectForecast *project = forecast->projects[i];
-        table_add_row(table);
-        table_add_cell(table, project->project);
-        table_add_core_hours(table, project->balance);
-        table_add_core_hours(table, project->usage);
-        table_add_core_hours(table, project->expected_usage);
-        table_add_cell(table, display_target(project->to_avoid_penalty).text);
-        table_add_cell(table, display_target(project->to_earn_reward).text);
-        table_add_cell(table, display_outlook(project).text);
-    }
-    table_print(table);
-    print_legend(forecast);
+    putchar('\n');
+    print_paragraph(0,
+                    "Core-hours for %s%s, with %s to go. A project must still run TO KEEP to lose "
+                    "nothing, and TO EARN to be rewarded. The OUTLOOK holds if running jobs reach "
+                    "their limits, and all keep their pace.",
+                    forecast->month, display_in_domain(forecast->domain).text,
+                    units_format_rough_duration(forecast->month_end_time - forecast->time).text);
 }
 
 const Command closing_commands[] = {
@@ -296,8 +257,7 @@ const Command closing_commands[] = {
              "Close although a cluster with running jobs has been silent since the month ended."},
             {"--domain NAME", VALUE_TEXT, "domain", QUALIFIER, "Only this domain; else all."})},
         .request = REQUEST(run_jeopardy),
-        .print = print_run,
-        .is_failure = report_refusals,
+        .run = run_closing,
     },
     {
         .name = "jeopardy show",
@@ -335,7 +295,8 @@ const Command closing_commands[] = {
                     "fsctl jeopardy forecast physics\n",
         .parameters = {PARAMETERS(COVERED_PROJECT, DOMAIN_OPTION("domain"))},
         .request = REQUEST(get_jeopardy_forecast),
-        .print = print_forecast,
+        .list = {"projects", .fill_row = fill_forecast},
+        .print = print_forecast_legend,
     },
     {0},
 };

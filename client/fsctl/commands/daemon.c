@@ -7,14 +7,13 @@
 
 static void print_cluster(const Fairshare__V1__Cluster *cluster)
 {
-    char line[2 * NAME_LENGTH_MAX];
-    snprintf(line, sizeof(line), "%s, %s%s%s", cluster->name,
-             cluster->heard_time != 0 ? "last heard from at " : "never heard from",
-             display_time(cluster->heard_time).text,
-             cluster->open_sync_id != 0
-                 ? units_format(", in sync %" PRId64, cluster->open_sync_id).text
-                 : "");
-    print_field("Cluster", line);
+    Sentence line = sentence_format(
+        "%s, %s%s%s", cluster->name,
+        cluster->heard_time != 0 ? "last heard from at " : "never heard from",
+        display_time(cluster->heard_time).text,
+        cluster->open_sync_id != 0 ? units_format(", in sync %" PRId64, cluster->open_sync_id).text
+                                   : "");
+    print_field("Cluster", line.text);
 }
 
 /* Prints only the booking that begins first, since there may be hundreds. */
@@ -29,17 +28,16 @@ static void print_next_booking(const Fairshare__V1__GetStatusResponse *status)
     if (next == NULL) {
         return;
     }
-    char line[4 * NAME_LENGTH_MAX];
-    snprintf(line, sizeof(line), "%s for %s, from %s until %s%s", next->partition,
-             text_is_given(next->project) ? next->project : "downtime",
-             units_format_time(next->start_time).text, units_format_time(next->end_time).text,
-             status->n_bookings > 1 ? "; see fsctl booking list for more" : "");
-    print_field("Booked", line);
+    Sentence line = sentence_format(
+        "%s for %s, from %s until %s%s", next->partition,
+        text_is_given(next->project) ? next->project : "downtime",
+        units_format_time(next->start_time).text, units_format_time(next->end_time).text,
+        status->n_bookings > 1 ? "; see fsctl booking list for more" : "");
+    print_field("Booked", line.text);
 }
 
-static void print_status(const Session *session, const void *response)
+static void print_status(const void *response)
 {
-    (void)session;
     const Fairshare__V1__GetStatusResponse *status = response;
     print_field("Version", status->version);
     print_field("Time", units_format("%s%s", units_format_time(status->time).text,
@@ -66,9 +64,8 @@ static void print_status(const Session *session, const void *response)
     print_partitions(status->partitions, status->n_partitions);
 }
 
-static void print_health(const Session *session, const void *response)
+static void print_health(const void *response)
 {
-    (void)session;
     const Fairshare__V1__GetHealthResponse *health = response;
     puts(health->ready ? "Ready" : "Not ready: changes are refused; fsctl status says why");
     print_field("Problem", health->problem);
@@ -79,49 +76,30 @@ static bool is_not_ready(const void *response)
     return !((const Fairshare__V1__GetHealthResponse *)response)->ready;
 }
 
-static void print_metrics(const Session *session, const void *response)
+static void print_metrics(const void *response)
 {
-    (void)session;
     const Fairshare__V1__GetMetricsResponse *metrics = response;
     for (size_t i = 0; i < metrics->n_lines; i++) {
         puts(metrics->lines[i]);
     }
 }
 
-static void print_settings(const Session *session, const void *response)
+static void fill_setting(Table *table, const void *item)
 {
-    (void)session;
-    static const Column columns[] = {{"SETTING", COLUMN_WHOLE},
-                                     {"VALUE", COLUMN_WHOLE},
-                                     {"DEFAULT", COLUMN_OPTIONAL},
-                                     {"MEANING", COLUMN_OPTIONAL}};
-    const Fairshare__V1__ListSettingsResponse *list = response;
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < list->n_settings; i++) {
-        table_add_row(table);
-        table_add_cell(table, list->settings[i]->key);
-        table_add_cell(table, list->settings[i]->value);
-        table_add_cell(table, list->settings[i]->default_value);
-        table_add_cell(table, list->settings[i]->help);
-    }
-    table_print(table);
+    const Fairshare__V1__SettingInfo *setting = item;
+    table_add_cell(table, "SETTING", COLUMN_WHOLE, setting->key);
+    table_add_cell(table, "VALUE", COLUMN_WHOLE, setting->value);
+    table_add_cell(table, "DEFAULT", COLUMN_OPTIONAL, setting->default_value);
+    table_add_cell(table, "MEANING", COLUMN_OPTIONAL, setting->help);
 }
 
-static void print_clock(const Session *session, const void *response)
+static void print_clock(const void *response)
 {
-    (void)session;
     const Fairshare__V1__SetClockResponse *clock = response;
     printf("The time is %s\n", units_format_time(clock->time).text);
     if (clock->clock < clock->time) {
         print_warning("the daemon's time never goes back; it waits for the clock to catch up");
     }
-}
-
-static void print_confirmed_clock(const Session *session, const void *response)
-{
-    (void)session;
-    (void)response;
-    puts("The daemon's time follows the system's clock");
 }
 
 const Command daemon_commands[] = {
@@ -158,7 +136,7 @@ const Command daemon_commands[] = {
         .details = "To change one, edit the config file and send the daemon SIGHUP.",
         .examples = "fsctl settings\n",
         .request = REQUEST(list_settings),
-        .print = print_settings,
+        .list = {"settings", .fill_row = fill_setting},
     },
     {
         .name = "clock advance",
@@ -178,7 +156,7 @@ const Command daemon_commands[] = {
             "the date on the daemon's host first: awards and tokens expire as time moves on.",
         .examples = "fsctl clock confirm\n",
         .request = REQUEST(confirm_clock),
-        .print = print_confirmed_clock,
+        .done = "The daemon's time follows the system's clock",
     },
     {
         .name = "clock set",

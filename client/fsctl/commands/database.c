@@ -21,12 +21,10 @@ enum {
 typedef Fairshare__V1__GetBackupResponse Chunk;
 
 typedef struct {
-    const Session *session;
     NewFile file;
     EVP_MD_CTX *hashing;
     Fairshare__V1__GetBackupRequest request;
     Chunk *chunk; /* the latest response */
-    Error error;
 } Download;
 
 /* Whether a daemon, or SQLite in any program, holds a lock on the file. */
@@ -72,14 +70,14 @@ static bool check_target(const char *path, Error *error)
            check_side_file(path, "-journal", error);
 }
 
-static bool refuse_download(Download *download)
+static bool refuse_download(Error *error)
 {
-    return FAIL(&download->error, ERROR_INTERNAL,
+    return FAIL(error, ERROR_INTERNAL,
                 "what arrived is not the backup that the daemon made, and was not kept; try again, "
                 "and check the daemon's disk");
 }
 
-static bool write_chunk(Download *download)
+static bool write_chunk(Download *download, Error *error)
 {
     const Chunk *chunk = download->chunk;
     ProtobufCBinaryData data = chunk->data;
@@ -88,21 +86,20 @@ static bool write_chunk(Download *download)
                          memcmp(data.data, SQLITE_HEADER, sizeof(SQLITE_HEADER)) != 0);
     download->request.offset += (int64_t)data.len;
     if (lacks_header || download->request.offset > chunk->size) {
-        return refuse_download(download);
+        return refuse_download(error);
     }
     EVP_DigestUpdate(download->hashing, data.data, data.len);
-    return new_file_write(&download->file, data.data, data.len, &download->error) &&
-           new_file_start_writeback(&download->file, &download->error);
+    return new_file_write(&download->file, data.data, data.len, error) &&
+           new_file_start_writeback(&download->file, error);
 }
 
-static bool finish_download(Download *download)
+static bool finish_download(Download *download, Error *error)
 {
     if (download->request.offset != download->chunk->size ||
         strcmp(digest_finish(download->hashing).text, download->chunk->sha256) != 0) {
-        return refuse_download(download);
+        return refuse_download(error);
     }
-    return check_target(download->file.path, &download->error) &&
-           new_file_commit(&download->file, &download->error);
+    return check_target(download->file.path, error) && new_file_commit(&download->file, error);
 }
 
 static bool has_more(const Download *download)
@@ -111,69 +108,49 @@ static bool has_more(const Download *download)
     return !chunk->ready || (chunk->data.len > 0 && download->request.offset < chunk->size);
 }
 
-/* Asking for the end of the backup tells the daemon to delete its copy. A failure does not
- * matter, because the copy also expires. */
-static void release_backup(const Download *download)
+static bool download_backup(Session *session, Download *download, Error *error)
 {
-    ProtobufCMessage *response = NULL;
-    (void)fairshare_call(download->session->client, &download->request.base, &response);
-    fairshare_free(response);
-}
-
-static ExitStatus download_backup(Download *download)
-{
-    const Session *session = download->session;
-    bool is_written = true;
     do {
-        fairshare_free((ProtobufCMessage *)download->chunk);
-        ProtobufCMessage *response = NULL;
-        ExitStatus status = session_call(session, &download->request.base, &response);
-        download->chunk = (Chunk *)response;
-        if (status != EXIT_DONE) {
-            return status;
+        download->chunk = session_call(session, &download->request, error);
+        if (download->chunk == NULL) {
+            return false;
         }
         download->request.id = download->chunk->id;
-        if (download->chunk->ready) {
-            is_written = write_chunk(download);
-        } else {
+        if (!download->chunk->ready) {
             usleep(POLL_INTERVAL_US);
+        } else if (!write_chunk(download, error)) {
+            return false;
         }
-    } while (is_written && has_more(download));
-    if (!is_written || !finish_download(download)) {
-        return session_fail(session, EXIT_REFUSED, &download->error);
-    }
-    release_backup(download);
-    download->chunk->data.len = 0; /* so that --json prints only the other fields */
-    return EXIT_DONE;
+    } while (has_more(download));
+    return finish_download(download, error);
 }
 
-static void print_backup(const Session *session, const void *response)
+static void print_backup(const void *response)
 {
-    (void)session;
     const Chunk *backup = response;
     printf("Backed up %s bytes, as of write %s\nSHA-256 %s\n",
            units_format_count(backup->size).text, units_format_count(backup->sequence).text,
            backup->sha256);
 }
 
-static ExitStatus run_backup(Session *session, const Command *command, Arguments *arguments)
+static bool run_backup(Session *session, Arguments *arguments, Error *error)
 {
-    (void)command;
     const char *path = arguments_take_path(arguments, "file");
     bool replaces = arguments_take_flag(arguments, "force");
-    Download download = {session, .hashing = digest_begin(),
+    Download download = {.hashing = digest_begin(),
                          .request = FAIRSHARE__V1__GET_BACKUP_REQUEST__INIT};
-    bool may_begin = new_file_open(&download.file, path, replaces, &download.error) &&
-                     check_target(path, &download.error);
-    ExitStatus status = may_begin ? download_backup(&download)
-                                  : session_fail(session, EXIT_REFUSED, &download.error);
-    if (status == EXIT_DONE) {
-        session_print(session, &download.chunk->base, print_backup);
+    bool is_done = new_file_open(&download.file, path, replaces, error) &&
+                   check_target(path, error) && download_backup(session, &download, error);
+    if (is_done) {
+        /* Asking for the end of the backup tells the daemon to delete its copy. A failure does not
+         * matter, because the copy also expires. */
+        (void)fairshare_call(session->client, &download.request.base, NULL);
+        download.chunk->data.len = 0; /* so that --json prints only the other fields */
+        command_print(session, arguments, download.chunk);
     }
-    fairshare_free((ProtobufCMessage *)download.chunk);
     EVP_MD_CTX_free(download.hashing);
     new_file_close(&download.file);
-    return status;
+    return is_done;
 }
 
 /* ---- verify ---- */
@@ -182,9 +159,8 @@ enum {
     VERIFY_TIMEOUT_MS = 3600 * 1000
 };
 
-static void print_verification(const Session *session, const void *response)
+static void print_verification(const void *response)
 {
-    (void)session;
     const Fairshare__V1__VerifyDatabaseResponse *result = response;
     print_warnings(result->warnings, result->n_warnings);
     for (size_t i = 0; i < result->n_differences; i++) {
@@ -218,12 +194,12 @@ static bool has_differences(const void *response)
     return ((const Fairshare__V1__VerifyDatabaseResponse *)response)->difference_count != 0;
 }
 
-static ExitStatus run_verify(Session *session, const Command *command, Arguments *arguments)
+static bool run_verify(Session *session, Arguments *arguments, Error *error)
 {
     if (!session->has_timeout) {
         fairshare_set_timeout(session->client, VERIFY_TIMEOUT_MS);
     }
-    return command_call(session, command, arguments);
+    return command_call(session, arguments, error);
 }
 
 const Command database_commands[] = {
@@ -238,6 +214,7 @@ const Command database_commands[] = {
             {"--force", VALUE_NONE, "force", OPTIONAL, "Replace the file if it exists."})},
         .request = REQUEST(get_backup),
         .run = run_backup,
+        .print = print_backup,
     },
     {
         .name = "verify",

@@ -18,26 +18,20 @@ static const char *display_state(Fairshare__V1__MemberState state)
     return words[(size_t)state < COUNT_OF(words) ? state : 0];
 }
 
-static void print_members(const Session *session, const void *response)
+static void fill_member(Table *table, const void *item)
 {
-    (void)session;
-    static const Column columns[] = {
-        {"MEMBER", COLUMN_WHOLE},     {"STATE", COLUMN_WHOLE},
-        {"WRITES", COLUMN_RIGHT},     {"LAG", COLUMN_RIGHT},
-        {"VERSION", COLUMN_OPTIONAL}, {"ADDRESS", COLUMN_IF_USED | COLUMN_OPTIONAL}};
+    const Fairshare__V1__Member *member = item;
+    table_add_cell(table, "MEMBER", COLUMN_WHOLE, member->name);
+    table_add_cell(table, "STATE", COLUMN_WHOLE, display_state(member->state));
+    table_add_count(table, "WRITES", 0, member->sequence);
+    table_add_count(table, "LAG", 0, member->lag);
+    table_add_cell(table, "VERSION", COLUMN_OPTIONAL, member->version);
+    table_add_cell(table, "ADDRESS", COLUMN_IF_USED | COLUMN_OPTIONAL, member->address);
+}
+
+static void print_problems(const void *response)
+{
     const Members *list = response;
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < list->n_members; i++) {
-        const Fairshare__V1__Member *member = list->members[i];
-        table_add_row(table);
-        table_add_cell(table, member->name);
-        table_add_cell(table, display_state(member->state));
-        table_add_count(table, member->sequence);
-        table_add_count(table, member->lag);
-        table_add_cell(table, member->version);
-        table_add_cell(table, member->address);
-    }
-    table_print(table);
     for (size_t i = 0; i < list->n_members; i++) {
         if (text_is_given(list->members[i]->problem)) {
             printf("\n%s: %s\n", list->members[i]->name, list->members[i]->problem);
@@ -45,66 +39,53 @@ static void print_members(const Session *session, const void *response)
     }
 }
 
-static ExitStatus list_members(const Session *session, Members **list)
+static const Members *list_members(Session *session, Error *error)
 {
     Fairshare__V1__ListMembersRequest request = FAIRSHARE__V1__LIST_MEMBERS_REQUEST__INIT;
-    return session_call(session, &request.base, (ProtobufCMessage **)list);
+    return session_call(session, &request, error);
 }
 
-/* Polls until the group has a leader, or the time is up. Leaves the latest response in `list`. */
-static ExitStatus await_leader(const Session *session, Members **list)
+/* Polls until the group has a leader, or the time is up. Returns the latest response, or NULL. */
+static const Members *await_leader(Session *session, Error *error)
 {
-    ExitStatus status = list_members(session, list);
-    for (int polls = 1; status == EXIT_DONE && !text_is_given((*list)->leader) && polls < POLLS_MAX;
+    const Members *list = list_members(session, error);
+    for (int polls = 1; list != NULL && !text_is_given(list->leader) && polls < POLLS_MAX;
          polls++) {
-        fairshare_free(&(*list)->base);
         poll(NULL, 0, POLL_INTERVAL_MS);
-        status = list_members(session, list);
+        list = list_members(session, error);
     }
-    return status;
+    return list;
 }
 
-static void print_leader(const Session *session, const void *response)
-{
-    (void)session;
-    printf("%s leads the group\n", ((const Members *)response)->leader);
-}
-
-/* `wanted` is NULL if any member but the former leader will do. */
-static ExitStatus report_leader(const Session *session, const char *wanted, const char *former)
-{
-    Members *list = NULL;
-    ExitStatus status = await_leader(session, &list);
-    if (status != EXIT_DONE) {
-        return status;
-    }
-    bool has_leader = text_is_given(list->leader);
-    if (has_leader &&
-        (wanted != NULL ? strcmp(list->leader, wanted) == 0 : strcmp(list->leader, former) != 0)) {
-        session_print(session, &list->base, print_leader);
-    } else {
-        status = session_refuse(
-            session, ERROR_UNAVAILABLE, "%s did not take over, and %s leads; see its log",
-            wanted != NULL ? wanted : "the standby", has_leader ? list->leader : "no member");
-    }
-    fairshare_free(&list->base);
-    return status;
-}
-
-static ExitStatus run_leader_change(Session *session, const Command *command, Arguments *arguments)
+/* If no member is named, any member but the former leader will do. */
+static bool run_leader_change(Session *session, Arguments *arguments, Error *error)
 {
     const char *wanted = arguments_text(arguments, "member");
-    wanted = text_is_given(wanted) ? wanted : NULL;
-    Members *before = NULL;
-    ExitStatus status = wanted == NULL ? list_members(session, &before) : EXIT_DONE;
-    if (status == EXIT_DONE) {
-        status = session_call_json(session, command->request, arguments->json, NULL);
+    const char *former = "";
+    if (wanted == NULL) {
+        const Members *before = list_members(session, error);
+        if (before == NULL) {
+            return false;
+        }
+        former = arena_copy_text(session->arena, before->leader);
     }
-    if (status == EXIT_DONE) {
-        status = report_leader(session, wanted, before != NULL ? before->leader : "");
+    const Members *after =
+        command_send(session, arguments, error) != NULL ? await_leader(session, error) : NULL;
+    if (after == NULL) {
+        return false;
     }
-    fairshare_free((ProtobufCMessage *)before);
-    return status;
+    bool has_leader = text_is_given(after->leader);
+    bool is_wanted =
+        wanted != NULL ? strcmp(after->leader, wanted) == 0 : strcmp(after->leader, former) != 0;
+    if (!has_leader || !is_wanted) {
+        return FAIL(error, ERROR_UNAVAILABLE, "%s did not take over, and %s leads; see its log",
+                    wanted != NULL ? wanted : "the standby",
+                    has_leader ? after->leader : "no member");
+    }
+    if (!session_print_json(session, after)) {
+        printf("%s leads the group\n", after->leader);
+    }
+    return true;
 }
 
 const Command group_commands[] = {
@@ -115,7 +96,8 @@ const Command group_commands[] = {
                    "or cut off from etcd, is not listed by the others.",
         .examples = "fsctl group list\n",
         .request = REQUEST(list_members),
-        .print = print_members,
+        .list = {"members", .fill_row = fill_member},
+        .print = print_problems,
         .is_about_daemon = true,
     },
     {

@@ -11,8 +11,6 @@
 #include "client/import/history_totals.h"
 #include "client/import/slurm_billing.h"
 #include "client/import/spool.h"
-#include "lib/common/name.h"
-#include "lib/common/text.h"
 #include "lib/common/zone_file.h"
 
 /* ---- import history ---- */
@@ -33,7 +31,7 @@ typedef enum {
 } Phase;
 
 typedef struct {
-    const Session *session;
+    Session *session;
     const char *path;
     const char *factors_path; /* or NULL */
     const Request *request;   /* holds the command's options, and no runs */
@@ -44,22 +42,12 @@ typedef struct {
     HistoryTotals totals;
 } Import;
 
-static void print_skipped(const Response *result)
+static void fill_skipped(Table *table, const void *item)
 {
-    static const Column columns[] = {
-        {"SKIPPED", COLUMN_RIGHT},
-        {"FIRST LINE", COLUMN_RIGHT},
-        {"WHY", 0},
-    };
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < result->n_skipped; i++) {
-        table_add_row(table);
-        table_add_count(table, result->skipped[i]->count);
-        table_add_cell(table, units_format("%" PRId64, result->skipped[i]->first_line).text);
-        table_add_cell(table, result->skipped[i]->reason);
-    }
-    table_print(table);
-    fputs(result->n_skipped > 0 ? "\n" : "", stdout);
+    const Fairshare__V1__SkippedRuns *skipped = item;
+    table_add_count(table, "SKIPPED", 0, skipped->count);
+    table_add_number(table, "FIRST LINE", 0, units_format("%" PRId64, skipped->first_line));
+    table_add_cell(table, "WHY", 0, skipped->reason);
 }
 
 static void print_qos_without_factor(const Response *result)
@@ -92,10 +80,10 @@ static void print_counts(const Response *result, bool is_dry_run)
     }
 }
 
-static void print_import(const Session *session, const void *response)
+static void print_import(const Session *session, const Response *result)
 {
-    const Response *result = response;
-    print_skipped(result);
+    table_print(table_add_rows(table_create(), result->skipped, result->n_skipped, fill_skipped));
+    fputs(result->n_skipped > 0 ? "\n" : "", stdout);
     print_counts(result, session->is_dry_run);
     print_qos_without_factor(result);
     if (result->n_new_projects > 0) {
@@ -160,19 +148,16 @@ static void show_progress(const Spool *spool, size_t position, bool is_check)
             is_terminal && done < spool->batch_count ? "\r" : "\n");
 }
 
-static ExitStatus send_batch(const Session *session, const Request *batch, HistoryTotals *totals)
+static bool send_batch(Import *import, const Request *batch, Error *error)
 {
-    ProtobufCMessage *reply = NULL;
-    ExitStatus status = session_call(session, &batch->base, &reply);
-    if (status != EXIT_DONE) {
-        if (!batch->dry_run) {
-            print_warning("the import is incomplete; run it again to finish it");
-        }
-        return status;
+    const Response *reply = session_call(import->session, batch, error);
+    if (reply != NULL) {
+        history_totals_add(&import->totals, reply);
+    } else if (!batch->dry_run) {
+        import->session->warning_after_error =
+            "the import is incomplete; run it again to finish it";
     }
-    history_totals_add(totals, (const Response *)reply);
-    fairshare_free(reply);
-    return EXIT_DONE;
+    return reply != NULL;
 }
 
 /* Returns the daemon's spelling of a cluster's name. Slurm puts the name in lower case, and that
@@ -186,19 +171,18 @@ static char *spell_cluster(const Status *status, char *name)
     return known != NULL ? (char *)known : name;
 }
 
-static ExitStatus send_batches(Import *import, Phase phase)
+static bool send_batches(Import *import, Phase phase, Error *error)
 {
     Spool *spool = &import->spool;
     Arena arena = {0};
-    ExitStatus status = EXIT_DONE;
+    bool is_sent = true;
     Error source; /* error_set makes valid text of any path */
     error_set(&source, ERROR_NONE, "%s",
               strcmp(import->path, "-") == 0 ? "standard input" : import->path);
-    for (size_t i = 0; status == EXIT_DONE && i < spool->batch_count; i++) {
-        Error error;
-        Request *batch = spool_read(spool, i, &arena, &error);
+    for (size_t i = 0; is_sent && i < spool->batch_count; i++) {
+        Request *batch = spool_read(spool, i, &arena, error);
         if (batch == NULL) {
-            status = session_fail(import->session, EXIT_REFUSED, &error);
+            is_sent = false;
             break;
         }
         batch->cluster = spell_cluster(import->status, import->request->cluster);
@@ -211,14 +195,14 @@ static ExitStatus send_batches(Import *import, Phase phase)
         if (phase == PHASE_DRY_RUN) {
             seen_runs_skip_repeats(&import->seen, batch, &import->totals);
         }
-        status = send_batch(import->session, batch, &import->totals);
-        if (status == EXIT_DONE) {
+        is_sent = send_batch(import, batch, error);
+        if (is_sent) {
             show_progress(spool, i, batch->dry_run);
         }
         arena_reset(&arena);
     }
     arena_free(&arena);
-    return status;
+    return is_sent;
 }
 
 /* Gets the UsageFactor of each QOS from a file or from Slurm. It is no failure if Slurm gives
@@ -236,51 +220,48 @@ static bool find_factors(Import *import, Error *error)
 }
 
 /* The daemon checks all the batches first, so that a refusal cannot leave half an import. */
-static ExitStatus import_file(Import *import, const HistoryOptions *options)
+static bool import_file(Import *import, const HistoryOptions *options, Error *error)
 {
-    bool is_dry_run = import->request->dry_run;
-    Error error;
-    bool is_ready = spool_fill(&import->spool, import->path, options, &import->totals, &error) &&
-                    find_factors(import, &error) &&
-                    (!is_dry_run || seen_runs_open(&import->seen, import->spool.run_count, &error));
-    ExitStatus status = is_ready ? send_batches(import, is_dry_run ? PHASE_DRY_RUN : PHASE_CHECK)
-                                 : session_fail(import->session, EXIT_REFUSED, &error);
-    if (status == EXIT_DONE && !is_dry_run) {
-        status = send_batches(import, PHASE_STORE);
+    Spool *spool = &import->spool;
+    bool is_done = spool_fill(spool, import->path, options, &import->totals, error) &&
+                   find_factors(import, error);
+    if (import->request->dry_run) {
+        is_done = is_done && seen_runs_open(&import->seen, spool->run_count, error) &&
+                  send_batches(import, PHASE_DRY_RUN, error);
+    } else {
+        is_done = is_done && send_batches(import, PHASE_CHECK, error) &&
+                  send_batches(import, PHASE_STORE, error);
     }
-    if (status == EXIT_DONE) {
+    if (is_done) {
         print_notes(import);
         Response reply = history_totals_reply(&import->totals);
-        session_print(import->session, &reply.base, print_import);
+        if (!session_print_json(import->session, &reply)) {
+            print_import(import->session, &reply);
+        }
     }
     seen_runs_close(&import->seen);
-    spool_free(&import->spool);
+    spool_free(spool);
     history_totals_free(&import->totals);
-    return status;
+    return is_done;
 }
 
-static ExitStatus import_with_status(Import *import, HistoryOptions options)
+static bool import_with_status(Import *import, HistoryOptions options, Error *error)
 {
     Fairshare__V1__GetStatusRequest request = FAIRSHARE__V1__GET_STATUS_REQUEST__INIT;
-    ProtobufCMessage *reply = NULL;
-    ExitStatus status = session_call(import->session, &request.base, &reply);
-    if (status != EXIT_DONE) {
-        return status;
+    import->status = session_call_and_keep(import->session, &request, error);
+    if (import->status == NULL) {
+        return false;
     }
     const char *warning = fairshare_warning(import->session->client);
     if (warning != NULL) {
         /* The daemon's time is behind, so the latest jobs would be skipped as future ones. */
-        status = session_refuse(import->session, ERROR_UNAVAILABLE, "%s", warning);
-    } else {
-        import->status = (const Status *)reply;
-        options.daemon_time = import->status->time;
-        status = import_file(import, &options);
+        return FAIL(error, ERROR_UNAVAILABLE, "%s", warning);
     }
-    fairshare_free(reply);
-    return status;
+    options.daemon_time = import->status->time;
+    return import_file(import, &options, error);
 }
 
-static ExitStatus run_import(Session *session, const Command *command, Arguments *arguments)
+static bool run_import(Session *session, Arguments *arguments, Error *error)
 {
     Import import = {
         .session = session,
@@ -294,15 +275,14 @@ static ExitStatus run_import(Session *session, const Command *command, Arguments
         .partition = arguments_take_path(arguments, "partition"),
         .origin = arguments_take_amount(arguments, "origin").value,
     };
-    Error error;
     Zone zone;
-    if ((zone_name != NULL && !zone_file_read(zone_name, &zone, &error)) ||
-        (options.partition != NULL && !name_check("partition", options.partition, &error))) {
-        return session_fail(session, EXIT_USAGE, &error);
+    if ((zone_name != NULL && !zone_file_read(zone_name, &zone, error)) ||
+        (options.partition != NULL && !name_check("partition", options.partition, error))) {
+        return session_fail_usage(session);
     }
     options.sacct.zone = zone_name != NULL ? &zone : NULL;
-    import.request = session_make_request(session, command->request, arguments->json);
-    return import.request != NULL ? import_with_status(&import, options) : EXIT_USAGE;
+    import.request = command_make_request(session, arguments, error);
+    return import.request != NULL && import_with_status(&import, options, error);
 }
 
 /* ---- import list and import undo ---- */
@@ -315,43 +295,21 @@ static const char *describe_state(const Fairshare__V1__Import *import)
     return import->is_undone ? "undone" : "partly undone";
 }
 
-static void print_imports(const Session *session, const void *response)
+static void fill_import(Table *table, const void *item)
 {
-    (void)session;
-    static const Column columns[] = {
-        {"IMPORT", COLUMN_RIGHT},
-        {"TIME", COLUMN_WHOLE},
-        {"BY", COLUMN_OPTIONAL},
-        {"RUNS", COLUMN_RIGHT},
-        {"CORRECTED", COLUMN_RIGHT | COLUMN_IF_USED},
-        {"CORE-HOURS", COLUMN_RIGHT},
-        {"STATE", COLUMN_IF_USED},
-        {"SOURCE", COLUMN_IF_USED},
-    };
-    const Fairshare__V1__ListImportsResponse *list = response;
-    if (list->n_imports == 0) {
-        puts("No history has been imported");
-        return;
-    }
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < list->n_imports; i++) {
-        const Fairshare__V1__Import *import = list->imports[i];
-        table_add_row(table);
-        table_add_cell(table, units_format("%" PRId64, import->id).text);
-        table_add_cell(table, display_time(import->time).text);
-        table_add_cell(table, import->author);
-        table_add_count(table, import->runs);
-        table_add_cell(table, display_count(import->corrected_runs).text);
-        table_add_core_hours(table, import->usage);
-        table_add_cell(table, describe_state(import));
-        table_add_cell(table, import->source);
-    }
-    table_print(table);
+    const Fairshare__V1__Import *import = item;
+    table_add_number(table, "IMPORT", 0, units_format("%" PRId64, import->id));
+    table_add_cell(table, "TIME", COLUMN_WHOLE, display_time(import->time).text);
+    table_add_cell(table, "BY", COLUMN_OPTIONAL, import->author);
+    table_add_count(table, "RUNS", 0, import->runs);
+    table_add_count(table, "CORRECTED", COLUMN_IF_USED, import->corrected_runs);
+    table_add_core_hours(table, "CORE-HOURS", 0, import->usage);
+    table_add_cell(table, "STATE", COLUMN_IF_USED, describe_state(import));
+    table_add_cell(table, "SOURCE", COLUMN_IF_USED, import->source);
 }
 
-static void print_undone(const Session *session, const void *response)
+static void print_undone(const void *response)
 {
-    (void)session;
     const Fairshare__V1__UndoImportResponse *total = response;
     if (total->removed_runs + total->restored_runs + total->kept_runs == 0) {
         puts("Nothing of this import is left to undo. Runs that events have confirmed, or that "
@@ -373,29 +331,22 @@ static void print_undone(const Session *session, const void *response)
 }
 
 /* The daemon undoes a part in each call, so that it can answer others in between. */
-static ExitStatus run_undo(Session *session, const Command *command, Arguments *arguments)
+static bool run_undo(Session *session, Arguments *arguments, Error *error)
 {
-    const ProtobufCMessage *request =
-        session_make_request(session, command->request, arguments->json);
-    ExitStatus status = request != NULL ? EXIT_DONE : EXIT_USAGE;
     Fairshare__V1__UndoImportResponse total = FAIRSHARE__V1__UNDO_IMPORT_RESPONSE__INIT;
-    while (status == EXIT_DONE && !total.is_done) {
-        ProtobufCMessage *reply = NULL;
-        status = session_call(session, request, &reply);
-        if (status == EXIT_DONE) {
-            const Fairshare__V1__UndoImportResponse *part = (const void *)reply;
-            total.removed_runs += part->removed_runs;
-            total.restored_runs += part->restored_runs;
-            total.kept_runs += part->kept_runs;
-            total.usage = amount_add(total.usage, part->usage);
-            total.is_done = part->is_done;
-            fairshare_free(reply);
+    while (!total.is_done) {
+        const Fairshare__V1__UndoImportResponse *part = command_send(session, arguments, error);
+        if (part == NULL) {
+            return false;
         }
+        total.removed_runs += part->removed_runs;
+        total.restored_runs += part->restored_runs;
+        total.kept_runs += part->kept_runs;
+        total.usage = amount_add(total.usage, part->usage);
+        total.is_done = part->is_done;
     }
-    if (status == EXIT_DONE) {
-        session_print(session, &total.base, print_undone);
-    }
-    return status;
+    command_print(session, arguments, &total);
+    return true;
 }
 
 const Command import_history_commands[] = {
@@ -438,7 +389,7 @@ const Command import_history_commands[] = {
         .summary = "List the imports of history, the latest first.",
         .examples = "fsctl import list\n",
         .request = REQUEST(list_imports),
-        .print = print_imports,
+        .list = {"imports", .fill_row = fill_import, .if_empty = "No history has been imported"},
     },
     {
         .name = "import undo",
@@ -452,6 +403,7 @@ const Command import_history_commands[] = {
             {"NUMBER", VALUE_COUNT, "id", REQUIRED, "The import, as in `fsctl import list`."})},
         .request = REQUEST(undo_import),
         .run = run_undo,
+        .print = print_undone,
     },
     {0},
 };

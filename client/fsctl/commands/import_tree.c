@@ -14,23 +14,16 @@ static void add_counts(Table *table, const char *label, const Fairshare__V1__Nod
 {
     if (counts != NULL) {
         table_add_row(table);
-        table_add_cell(table, label);
-        table_add_count(table, counts->added);
-        table_add_count(table, counts->changed);
-        table_add_count(table, counts->unchanged);
+        table_add_cell(table, "KIND", 0, label);
+        table_add_count(table, "ADDED", 0, counts->added);
+        table_add_count(table, "CHANGED", 0, counts->changed);
+        table_add_count(table, "UNCHANGED", 0, counts->unchanged);
     }
 }
 
-static void print_import(const Session *session, const void *response)
+static void print_import(const Session *session, const Response *result)
 {
-    static const Column columns[] = {
-        {"KIND", 0},
-        {"ADDED", COLUMN_RIGHT},
-        {"CHANGED", COLUMN_RIGHT},
-        {"UNCHANGED", COLUMN_RIGHT},
-    };
-    const Response *result = response;
-    Table *table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create();
     add_counts(table, "projects", result->projects);
     add_counts(table, "members", result->members);
     table_print(table);
@@ -42,57 +35,49 @@ static void print_import(const Session *session, const void *response)
     print_dry_run_notice(session);
 }
 
-static ExitStatus refuse_file(const Session *session, const char *path, Remarks *problems)
+static void refuse_file(Session *session, const char *path, RemarkList *problems)
 {
     ARRAY_SORT(*problems, remarks_compare_lines);
     Response response = FAIRSHARE__V1__IMPORT_TREE_RESPONSE__INIT;
     response.problems = problems->items;
     response.n_problems = problems->count;
-    session_print(session, &response.base, NULL);
-    return remarks_refuse(path, problems);
+    remarks_refuse(session, &response, path, problems);
 }
 
-static ExitStatus send_rows(const Session *session, Request *request, const char *path,
-                            TreeFile *file)
+static bool send_rows(Session *session, Request *request, const char *path, TreeFile *file,
+                      Error *error)
 {
-    ARRAY_SORT(file->notes.kept, remarks_compare_lines);
-    remarks_print(path, "note: ", &file->notes.kept);
-    if (file->problems.count > 0) {
-        return refuse_file(session, path, &file->problems);
+    ARRAY_SORT(file->remarks.notes, remarks_compare_lines);
+    remarks_print(path, "note: ", &file->remarks.notes);
+    if (file->remarks.problems.count > 0) {
+        refuse_file(session, path, &file->remarks.problems);
+        return true;
     }
     request->rows = file->rows.items;
     request->n_rows = file->rows.count;
-    ProtobufCMessage *reply = NULL;
-    ExitStatus status = session_call(session, &request->base, &reply);
-    if (status != EXIT_DONE) {
-        return status;
+    const Response *result = session_call(session, request, error);
+    if (result != NULL && result->n_problems > 0) {
+        refuse_file(session, path,
+                    &(RemarkList){.items = result->problems, .count = result->n_problems});
+    } else if (result != NULL && !session_print_json(session, result)) {
+        print_import(session, result);
     }
-    const Response *response = (const Response *)reply;
-    Remarks problems = {.items = response->problems, .count = response->n_problems};
-    if (problems.count > 0) {
-        status = refuse_file(session, path, &problems);
-    } else {
-        session_print(session, reply, print_import);
-    }
-    fairshare_free(reply);
-    return status;
+    return result != NULL;
 }
 
-static ExitStatus run_import(Session *session, const Command *command, Arguments *arguments)
+static bool run_import(Session *session, Arguments *arguments, Error *error)
 {
     const char *path = arguments_take_path(arguments, "file");
     const char *cluster = arguments_take_path(arguments, "from_cluster");
-    Request *request = session_make_request(session, command->request, arguments->json);
+    Request *request = command_make_request(session, arguments, error);
     if (request == NULL) {
-        return EXIT_USAGE;
+        return false;
     }
     TreeFile file;
-    Error error;
-    ExitStatus status = tree_file_read(&file, session->arena, path, cluster, &error)
-                            ? send_rows(session, request, path, &file)
-                            : session_fail(session, EXIT_REFUSED, &error);
+    bool is_done = tree_file_read(&file, session->arena, path, cluster, error) &&
+                   send_rows(session, request, path, &file, error);
     tree_file_free(&file);
-    return status;
+    return is_done;
 }
 
 /* ---- export tree ---- */
@@ -152,24 +137,24 @@ static void print_tree(Fairshare__V1__GetSharesResponse *tree,
     json_decref(allocations);
 }
 
-static ExitStatus run_export(Session *session, const Command *command, Arguments *arguments)
+static bool run_export(Session *session, Arguments *arguments, Error *error)
 {
     if (session->prints_json) {
-        return command_call(session, command, arguments);
+        return command_call(session, arguments, error);
     }
-    ProtobufCMessage *tree = NULL;
-    ProtobufCMessage *balances = NULL;
-    ExitStatus status = session_call_json(session, command->request, arguments->json, &tree);
-    if (status != EXIT_DONE) {
-        return status;
+    const Fairshare__V1__GetSharesRequest *request =
+        command_make_request(session, arguments, error);
+    void *tree = request != NULL ? session_call_and_keep(session, request, error) : NULL;
+    if (tree == NULL) {
+        return false;
     }
-    status = session_call_json(session, REQUEST(list_balances), arguments->json, &balances);
-    if (status == EXIT_DONE) {
-        print_tree((void *)tree, (const void *)balances);
-        fairshare_free(balances);
+    Fairshare__V1__ListBalancesRequest query = FAIRSHARE__V1__LIST_BALANCES_REQUEST__INIT;
+    query.domain = request->domain;
+    const void *balances = session_call(session, &query, error);
+    if (balances != NULL) {
+        print_tree(tree, balances);
     }
-    fairshare_free(tree);
-    return status;
+    return balances != NULL;
 }
 
 const Command import_tree_commands[] = {

@@ -1,6 +1,6 @@
 /* The commands that show jobs, and those that report their events as a resource manager does.
  *
- * A job's fields are given in JOB_DESCRIPTION, shown by print_job and listed by add_history_row. */
+ * A job's fields are given in JOB_DESCRIPTION, shown by print_job and listed by fill_past_job. */
 #include <inttypes.h>
 
 #include "client/fsctl/commands/options.h"
@@ -15,33 +15,19 @@ static const char *display_outcome(Fairshare__V1__Outcome outcome)
     return (Outcome)outcome <= OUTCOME_LOST ? outcome_name((Outcome)outcome) : "?";
 }
 
-static void print_runs(const Fairshare__V1__Job *job)
+static void fill_run(Table *table, const void *item)
 {
-    static const Column columns[] = {
-        {"RUN", COLUMN_RIGHT},
-        {"START", COLUMN_WHOLE | COLUMN_SECONDARY},
-        {"END", COLUMN_IF_USED | COLUMN_OPTIONAL},
-        {"RAN", COLUMN_RIGHT},
-        {"WIDTH", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"CORE-HOURS", COLUMN_RIGHT},
-        {"REFUNDED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_SECONDARY},
-        {"OUTCOME", COLUMN_IF_USED},
-    };
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < job->n_runs; i++) {
-        const Fairshare__V1__Run *run = job->runs[i];
-        table_add_row(table);
-        table_add_count(table, run->run);
-        table_add_cell(table, units_format_time(run->start_time).text);
-        table_add_cell(table, display_time(run->end_time).text);
-        table_add_cell(table, units_format_duration(run->run_time).text);
-        table_add_cell(table, run->exact_width);
-        table_add_core_hours(table, run->usage);
-        table_add_cell(table, display_core_hours(run->refunded).text);
-        table_add_cell(table, display_outcome(run->outcome));
-    }
-    fputs(job->n_runs > 0 ? "\n" : "", stdout);
-    table_print(table);
+    const Fairshare__V1__Run *run = item;
+    table_add_count(table, "RUN", 0, run->run);
+    table_add_cell(table, "START", COLUMN_WHOLE | COLUMN_SECONDARY,
+                   units_format_time(run->start_time).text);
+    table_add_cell(table, "END", COLUMN_IF_USED | COLUMN_OPTIONAL,
+                   display_time(run->end_time).text);
+    table_add_number(table, "RAN", 0, units_format_duration(run->run_time));
+    table_add_cell(table, "WIDTH", COLUMN_RIGHT | COLUMN_OPTIONAL, run->exact_width);
+    table_add_core_hours(table, "CORE-HOURS", 0, run->usage);
+    table_add_core_hours(table, "REFUNDED", COLUMN_IF_USED | COLUMN_SECONDARY, run->refunded);
+    table_add_cell(table, "OUTCOME", COLUMN_IF_USED, display_outcome(run->outcome));
 }
 
 /* Prints nothing if the job has left the queue in the meantime. */
@@ -77,9 +63,8 @@ static int64_t refunded_of(const Fairshare__V1__Job *job)
     return refunded;
 }
 
-static void print_job(const Session *session, const void *response)
+static void print_job(const Session *session, const Fairshare__V1__Job *job)
 {
-    const Fairshare__V1__Job *job = ((const Fairshare__V1__GetJobResponse *)response)->job;
     print_field("Job", job->id);
     print_field("State", display_job_state(job->state));
     print_field("Held", job->held ? "yes" : "");
@@ -110,47 +95,50 @@ static void print_job(const Session *session, const void *response)
     print_field("Ended", display_time(job->end_time).text);
     print_field("Core-hours", job->n_runs > 0 ? units_format_core_hours(job->usage).text : "");
     print_field("Refunded", display_core_hours(refunded_of(job)).text);
-    print_runs(job);
+    fputs(job->n_runs > 0 ? "\n" : "", stdout);
+    table_print(table_add_rows(table_create(), job->runs, job->n_runs, fill_run));
 }
 
-static void add_history_row(Table *table, const Fairshare__V1__Job *job)
+static bool run_show(Session *session, Arguments *arguments, Error *error)
 {
+    const Fairshare__V1__GetJobResponse *response = command_send(session, arguments, error);
+    if (response != NULL && !session_print_json(session, response)) {
+        print_job(session, response->job);
+    }
+    return response != NULL;
+}
+
+static void fill_past_job(Table *table, const void *item)
+{
+    const Fairshare__V1__Job *job = item;
     int64_t run_time = 0;
     for (size_t i = 0; i < job->n_runs; i++) {
         run_time += job->runs[i]->run_time;
     }
     bool has_run = job->n_runs > 0;
-    table_add_row(table);
-    table_add_cell(table, job->id);
-    table_add_cell(table, job->project);
-    table_add_cell(table, job->user);
-    table_add_cell(table, display_job_state(job->state));
-    table_add_cell(table, units_format_time(job->submit_time).text);
+    int64_t wait = has_run ? job->runs[0]->start_time - job->submit_time : 0;
+    table_add_cell(table, "ID", COLUMN_WHOLE, job->id);
+    table_add_cell(table, "PROJECT", COLUMN_SECONDARY, job->project);
+    table_add_cell(table, "USER", 0, job->user);
+    table_add_cell(table, "STATE", COLUMN_WHOLE, display_job_state(job->state));
+    table_add_cell(table, "SUBMITTED", COLUMN_WHOLE | COLUMN_OPTIONAL,
+                   units_format_time(job->submit_time).text);
     table_add_size(table, job->size);
-    table_add_cell(table, has_run ? units_format_rough_duration(run_time).text : "");
-    table_add_cell(table, has_run ? units_format_core_hours(job->usage).text : "");
-    table_add_cell(
-        table, has_run
-                   ? units_format_rough_duration(job->runs[0]->start_time - job->submit_time).text
-                   : "");
-    table_add_cell(table, job->partition);
-    table_add_cell(table, display_unless_default(job->job_class));
-}
-
-static void add_history_page(Table *table, const void *response)
-{
-    const Fairshare__V1__ListHistoryResponse *page = response;
-    for (size_t i = 0; i < page->n_jobs; i++) {
-        add_history_row(table, page->jobs[i]);
-    }
+    table_add_cell(table, "RAN", COLUMN_RIGHT | COLUMN_SECONDARY,
+                   has_run ? units_format_rough_duration(run_time).text : "");
+    table_add_cell(table, "CORE-HOURS", COLUMN_RIGHT,
+                   has_run ? units_format_core_hours(job->usage).text : "");
+    table_add_cell(table, "WAITED", COLUMN_RIGHT | COLUMN_OPTIONAL,
+                   has_run ? units_format_rough_duration(wait).text : "");
+    table_add_cell(table, "PARTITION", COLUMN_OPTIONAL, job->partition);
+    table_add_cell(table, "CLASS", COLUMN_IF_USED | COLUMN_OPTIONAL,
+                   display_unless_default(job->job_class));
 }
 
 static void print_history_ending(const void *response, int64_t shown, bool is_at_limit)
 {
     const Fairshare__V1__ListHistoryResponse *page = response;
-    if (shown == 0) {
-        puts("No jobs match");
-    } else if (is_at_limit && text_is_given(page->next_page_token)) {
+    if (shown > 0 && is_at_limit && text_is_given(page->next_page_token)) {
         puts("\nThere are earlier jobs; give --limit N or --all");
     }
     if (page->archived_until != 0 && !text_is_given(page->next_page_token)) {
@@ -159,101 +147,79 @@ static void print_history_ending(const void *response, int64_t shown, bool is_at
     }
 }
 
-static ExitStatus run_history(Session *session, const Command *command, Arguments *arguments)
-{
-    static const Column columns[] = {
-        {"ID", COLUMN_WHOLE},
-        {"PROJECT", COLUMN_SECONDARY},
-        {"USER", 0},
-        {"STATE", COLUMN_WHOLE},
-        {"SUBMITTED", COLUMN_WHOLE | COLUMN_OPTIONAL},
-        SIZE_COLUMNS,
-        {"RAN", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"CORE-HOURS", COLUMN_RIGHT},
-        {"WAITED", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"PARTITION", COLUMN_OPTIONAL},
-        {"CLASS", COLUMN_IF_USED | COLUMN_OPTIONAL},
-    };
-    static const Listing listing = {columns, COUNT_OF(columns), add_history_page,
-                                    print_history_ending, .field = "jobs"};
-    return command_list_pages(session, command, arguments, &listing);
-}
-
 /* ---- job submit --dry-run ---- */
 
-static void add_balance(TextBuffer *text, const Fairshare__V1__GetPreviewResponse *preview)
+static void print_balance(const Fairshare__V1__GetPreviewResponse *preview)
 {
     const Fairshare__V1__Balance *balance = preview->balance;
-    text_append(text, "The balance of %s would go from %s to %s core-hours", balance->project,
+    TextBuffer text = {0};
+    text_append(&text, "The balance of %s would go from %s to %s core-hours", balance->project,
                 units_format_core_hours(balance->balance).text,
                 units_format_core_hours(preview->balance_after).text);
     int64_t committed = amount_add(balance->running, balance->pending);
     if (committed > 0) {
-        text_append(text, ", and its other jobs may take %s more",
+        text_append(&text, ", and its other jobs may take %s more",
                     units_format_core_hours(committed).text);
     }
-    text_append(text, ".");
+    text_append(&text, ".");
     if (balance->balance <= 0) {
-        text_append(text, balance->expired ? " Its award has expired." : " It is used up already.");
+        text_append(&text,
+                    balance->expired ? " Its award has expired." : " It is used up already.");
     } else if (preview->balance_after <= committed) {
-        text_append(text, " That would use it up.");
+        text_append(&text, " That would use it up.");
     }
+    paragraph_print(&text, 0);
 }
 
-static void add_rank(TextBuffer *text, const Fairshare__V1__Rank *before,
-                     const Fairshare__V1__Rank *after)
+static void print_rank(const Fairshare__V1__Rank *before, const Fairshare__V1__Rank *after)
 {
     const Fairshare__V1__Standing *node = before->standing;
-    if (text_is_given(node->user)) {
-        text_append(text, "Within %s, user %s", node->project, node->user);
-    } else {
-        text_append(text, "Project %s", node->project);
-    }
+    Sentence who = text_is_given(node->user)
+                       ? sentence_format("Within %s, user %s", node->project, node->user)
+                       : sentence_format("Project %s", node->project);
     if (after->rank == before->rank) {
-        text_append(text, " would stay at rank %d of %d.", before->rank, before->siblings);
+        print_paragraph(0, "%s would stay at rank %d of %d.", who.text, before->rank,
+                        before->siblings);
     } else {
-        text_append(text, " would go from rank %d to %d of %d.", before->rank, after->rank,
-                    before->siblings);
+        print_paragraph(0, "%s would go from rank %d to %d of %d.", who.text, before->rank,
+                        after->rank, before->siblings);
     }
 }
 
-static void print_preview(const Session *session, const void *response)
+static void print_preview(const Fairshare__V1__GetPreviewResponse *preview)
 {
-    const Fairshare__V1__GetPreviewResponse *preview = response;
-    TextBuffer text = {0};
-    text_append(&text,
-                "Project %s would be charged %s core-hours at the start, for a time limit of %s. "
-                "What the job leaves unused comes back.",
-                preview->explanation->job->project, units_format_core_hours(preview->charge).text,
-                units_format_duration(preview->explanation->job->time_limit).text);
-    paragraph_print(&text, 0);
+    print_paragraph(
+        0,
+        "Project %s would be charged %s core-hours at the start, for a time limit of %s. "
+        "What the job leaves unused comes back.",
+        preview->explanation->job->project, units_format_core_hours(preview->charge).text,
+        units_format_duration(preview->explanation->job->time_limit).text);
     if (preview->balance != NULL) {
-        add_balance(&text, preview);
-        paragraph_print(&text, 0);
+        print_balance(preview);
     }
     for (size_t i = 0; i < preview->n_ranks_before && i < preview->n_ranks_after; i++) {
         if (preview->ranks_before[i]->siblings > 1) {
-            add_rank(&text, preview->ranks_before[i], preview->ranks_after[i]);
-            paragraph_print(&text, 0);
+            print_rank(preview->ranks_before[i], preview->ranks_after[i]);
         }
     }
     putchar('\n');
     print_explanation(preview->explanation);
-    print_dry_run_notice(session);
 }
 
 /* Takes the arguments of job submit, and asks for a preview instead. */
-static ExitStatus run_preview(Session *session, const Arguments *arguments)
+static bool run_preview(Session *session, const Arguments *arguments, Error *error)
 {
-    static const Command preview = {.request = REQUEST(get_preview), .print = print_preview};
     json_t *submit = json_object_get(json_object_get(arguments->json, "event"), "submit");
-    Arguments request = {
-        .json = json_pack("{sOsO*}", "submit", submit, "cluster",
-                          json_object_get(arguments->json, "cluster")),
-    };
-    ExitStatus status = command_call(session, &preview, &request);
-    json_decref(request.json);
-    return status;
+    json_t *json = json_pack("{sOsO*}", "submit", submit, "cluster",
+                             json_object_get(arguments->json, "cluster"));
+    const void *request = session_make_request(session, REQUEST(get_preview), json, error);
+    const void *preview = request != NULL ? session_call(session, request, error) : NULL;
+    json_decref(json);
+    if (preview != NULL && !session_print_json(session, preview)) {
+        print_preview(preview);
+        print_dry_run_notice(session);
+    }
+    return preview != NULL;
 }
 
 /* ---- job submit, and the other events ---- */
@@ -262,23 +228,14 @@ enum {
     REPORT_FILE_MIB_MAX = 16
 };
 
-static void print_event_result(const char *id, const Fairshare__V1__EventResult *result)
+static bool send_events(Session *session, const Fairshare__V1__ReportEventsRequest *request,
+                        Error *error)
 {
-    printf("Job %s is %s%s\n", id, display_job_state(result->state),
-           result->changed ? "" : " (no change)");
-    print_warning(result->warning);
-}
-
-static ExitStatus send_events(const Session *session,
-                              const Fairshare__V1__ReportEventsRequest *request)
-{
-    ProtobufCMessage *reply = NULL;
-    ExitStatus status = session_call(session, &request->base, &reply);
-    if (status != EXIT_DONE) {
-        return status;
+    const Fairshare__V1__ReportEventsResponse *response = session_call(session, request, error);
+    if (response == NULL) {
+        return false;
     }
-    session_print(session, reply, NULL);
-    const Fairshare__V1__ReportEventsResponse *response = (const void *)reply;
+    session_print_json(session, response);
     for (size_t i = 0; i < response->n_results && i < request->n_events; i++) {
         const Fairshare__V1__EventResult *result = response->results[i];
         if (result->error != NULL) {
@@ -286,34 +243,35 @@ static ExitStatus send_events(const Session *session,
             fprintf(stderr, "fsctl: %s%s\n",
                     request->n_events > 1 ? units_format("events[%zu]: ", i).text : "",
                     result->error->message);
-            status = EXIT_REFUSED;
+            session->status = EXIT_REFUSED;
         } else if (!session->prints_json) {
-            print_event_result(request->events[i]->id, result);
+            printf("Job %s is %s%s\n", request->events[i]->id, display_job_state(result->state),
+                   result->changed ? "" : " (no change)");
+            print_warning(result->warning);
         }
     }
-    fairshare_free(reply);
-    return status;
+    return true;
 }
 
 /* The command's verb is the kind of the event. */
-static ExitStatus run_event(Session *session, const Command *command, Arguments *arguments)
+static bool run_event(Session *session, Arguments *arguments, Error *error)
 {
     json_t *event = json_object_get(arguments->json, "event");
-    const char *kind = command_verb(command);
+    const char *kind = command_verb(arguments->command);
     if (json_object_get(event, kind) == NULL) {
         json_object_set_new(event, kind, json_object());
     }
     json_object_set_new(arguments->json, "events", json_pack("[O]", event));
     json_object_del(arguments->json, "event");
 
-    const void *request = session_make_request(session, command->request, arguments->json);
-    return request != NULL ? send_events(session, request) : EXIT_USAGE;
+    const void *request = command_make_request(session, arguments, error);
+    return request != NULL && send_events(session, request, error);
 }
 
-static ExitStatus run_submit(Session *session, const Command *command, Arguments *arguments)
+static bool run_submit(Session *session, Arguments *arguments, Error *error)
 {
-    return session->is_dry_run ? run_preview(session, arguments)
-                               : run_event(session, command, arguments);
+    return session->is_dry_run ? run_preview(session, arguments, error)
+                               : run_event(session, arguments, error);
 }
 
 static json_t *read_json_file(const char *path, Error *error)
@@ -332,20 +290,18 @@ static json_t *read_json_file(const char *path, Error *error)
     return json;
 }
 
-static ExitStatus run_report(Session *session, const Command *command, Arguments *arguments)
+static bool run_report(Session *session, Arguments *arguments, Error *error)
 {
     const char *path = arguments_take_path(arguments, "file");
-    Error error;
-    json_t *json = read_json_file(path, &error);
-    const void *request = NULL;
-    if (json != NULL) {
-        request = message_from_json(session->arena, command->request, json, &error);
+    json_t *json = read_json_file(path, error);
+    if (json == NULL) {
+        return FAIL_IN(error, "%s", path);
     }
-    error_add_context(&error, "%s", path);
-    ExitStatus status = request != NULL ? send_events(session, request)
-                                        : session_fail(session, EXIT_REFUSED, &error);
+    const void *request = message_from_json(session->arena, REQUEST(report_events), json, error);
+    bool is_done =
+        request != NULL ? send_events(session, request, error) : FAIL_IN(error, "%s", path);
     json_decref(json);
-    return status;
+    return is_done;
 }
 
 static const Parameter job_id[] = {
@@ -402,18 +358,16 @@ static const Parameter event_options[] = {
 
 /* ---- sync begin and sync end ---- */
 
-static void print_sync_begun(const Session *session, const void *response)
+static void print_sync_begun(const void *response)
 {
-    (void)session;
     const Fairshare__V1__BeginSyncResponse *sync = response;
     printf("Began sync %" PRId64 "; the cluster was %s%s\n", sync->sync_id,
            sync->heard_time != 0 ? "last heard from at " : "never heard from",
            display_time(sync->heard_time).text);
 }
 
-static void print_sync_ended(const Session *session, const void *response)
+static void print_sync_ended(const void *response)
 {
-    (void)session;
     const Fairshare__V1__EndSyncResponse *sync = response;
     printf("Ended the sync, and closed %s as lost\n",
            display_quantity(sync->lost_jobs, "job").text);
@@ -436,7 +390,7 @@ const Command history_commands[] = {
                                   {"--submit-time TIME", VALUE_TIME_ABOVE_ZERO, "submit_time",
                                    OPTIONAL, "For an earlier job with this id."})},
         .request = REQUEST(get_job),
-        .print = print_job,
+        .run = run_show,
     },
     {
         .name = "history",
@@ -462,7 +416,7 @@ const Command history_commands[] = {
                  {"--class NAME", VALUE_TEXT, "job_class", OPTIONAL, "Only this class's jobs."}),
              LIMIT_PARAMETERS},
         .request = REQUEST(list_history),
-        .run = run_history,
+        .list = {"jobs", fill_past_job, "No jobs match", .print_ending = print_history_ending},
     },
     {0},
 };

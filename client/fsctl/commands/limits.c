@@ -9,22 +9,18 @@
 
 /* ---- Limits, dates and suspensions ---- */
 
-static void begin_limit_row(Table *table, const Fairshare__V1__LimitScope *scope, const char *limit)
+/* A row has either amounts or a note. */
+static void add_limit_row(Table *table, const Fairshare__V1__LimitScope *scope, const char *limit,
+                          const char *most, const char *used, const char *note)
 {
     table_add_row(table);
-    table_add_cell(table, scope->project);
-    table_add_cell(table, scope->each_user ? "(each)" : scope->user);
-    table_add_cell(table, scope->job_class);
-    table_add_cell(table, limit);
-}
-
-static void add_note_row(Table *table, const Fairshare__V1__Limits *limits, const char *limit,
-                         const char *note)
-{
-    begin_limit_row(table, limits->scope, limit);
-    table_add_cell(table, "");
-    table_add_cell(table, "");
-    table_add_cell(table, note);
+    table_add_cell(table, "PROJECT", COLUMN_IF_USED, scope->project);
+    table_add_cell(table, "USER", COLUMN_IF_USED, scope->each_user ? "(each)" : scope->user);
+    table_add_cell(table, "CLASS", COLUMN_IF_USED, scope->job_class);
+    table_add_cell(table, "LIMIT", COLUMN_WHOLE, limit);
+    table_add_cell(table, "MOST", COLUMN_RIGHT | COLUMN_IF_USED, most);
+    table_add_cell(table, "USED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_SECONDARY, used);
+    table_add_cell(table, "NOTE", COLUMN_IF_USED | COLUMN_WHOLE, note);
 }
 
 static void add_limit_rows(Table *table, const Fairshare__V1__Limits *limits)
@@ -34,58 +30,35 @@ static void add_limit_rows(Table *table, const Fairshare__V1__Limits *limits)
         int64_t used = 0;
         if (limit_amounts_get(limits->most, kind, &most)) {
             bool is_total = limit_amounts_get(limits->used, kind, &used);
-            begin_limit_row(table, limits->scope, limit_kind_name(kind));
-            table_add_cell(table, limit_format_amount(kind, most).text);
-            table_add_cell(table, is_total ? units_format_count(used).text : "");
-            table_add_cell(table, "");
+            add_limit_row(table, limits->scope, limit_kind_name(kind),
+                          limit_format_amount(kind, most).text,
+                          is_total ? units_format_count(used).text : "", "");
         }
     }
     if (limits->start_time != 0) {
-        add_note_row(table, limits, "starts", display_time(limits->start_time).text);
+        add_limit_row(table, limits->scope, "starts", "", "",
+                      display_time(limits->start_time).text);
     }
     if (limits->end_time != 0) {
-        add_note_row(table, limits, "ends", display_time(limits->end_time).text);
+        add_limit_row(table, limits->scope, "ends", "", "", display_time(limits->end_time).text);
     }
     if (limits->suspended) {
-        add_note_row(table, limits, "suspended", limits->reason);
+        add_limit_row(table, limits->scope, "suspended", "", "", limits->reason);
     }
 }
 
-static void print_limits(const Session *session, const void *response)
+static void add_all_limits(Table *table, const void *response)
 {
-    (void)session;
-    static const Column columns[] = {
-        {"PROJECT", COLUMN_IF_USED},
-        {"USER", COLUMN_IF_USED},
-        {"CLASS", COLUMN_IF_USED},
-        {"LIMIT", COLUMN_WHOLE},
-        {"MOST", COLUMN_RIGHT | COLUMN_IF_USED},
-        {"USED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_SECONDARY},
-        {"NOTE", COLUMN_IF_USED | COLUMN_WHOLE},
-    };
     const Fairshare__V1__ListLimitsResponse *list = response;
-    Table *table = table_create(columns, COUNT_OF(columns));
     for (size_t i = 0; i < list->n_limits; i++) {
         add_limit_rows(table, list->limits[i]);
     }
-    table_print(table);
-    fputs(list->n_limits == 0 ? "There are no such limits; see fsctl help limit set\n" : "",
-          stdout);
 }
 
-static void print_change(const Session *session, const void *response)
+static void print_change(const void *response)
 {
-    (void)session;
     const Fairshare__V1__SetLimitsResponse *result = response;
     puts(result->changed ? "Done" : "No change; fsctl limit list shows what is set, and on whom");
-}
-
-/* The command's verb is suspend or resume. */
-static ExitStatus run_suspension(Session *session, const Command *command, Arguments *arguments)
-{
-    bool suspends = strcmp(command_verb(command), "suspend") == 0;
-    json_object_set_new(arguments->json, "suspended", json_boolean(suspends));
-    return command_call(session, command, arguments);
 }
 
 static const Parameter scope[] = {
@@ -130,40 +103,22 @@ static const Parameter suspension_reason[] = {
 
 /* ---- Bookings ---- */
 
-static void print_bookings(const Session *session, const void *response)
+static void fill_booking(Table *table, const void *item)
 {
-    (void)session;
-    static const Column columns[] = {
-        {"ID", COLUMN_RIGHT},
-        {"PARTITION", COLUMN_OPTIONAL},
-        {"FOR", 0},
-        {"FROM", COLUMN_WHOLE},
-        {"UNTIL", COLUMN_WHOLE},
-        SIZE_COLUMNS,
-        {"BY", COLUMN_OPTIONAL},
-        {"REASON", COLUMN_IF_USED | COLUMN_SECONDARY},
-    };
-    const Fairshare__V1__ListBookingsResponse *list = response;
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < list->n_bookings; i++) {
-        const Fairshare__V1__Booking *booking = list->bookings[i];
-        table_add_row(table);
-        table_add_cell(table, units_format("%" PRId64, booking->id).text);
-        table_add_cell(table, booking->partition);
-        table_add_cell(table, text_is_given(booking->project) ? booking->project : "(downtime)");
-        table_add_cell(table, units_format_time(booking->start_time).text);
-        table_add_cell(table, units_format_time(booking->end_time).text);
-        table_add_size(table, booking->size);
-        table_add_cell(table, booking->author);
-        table_add_cell(table, booking->reason);
-    }
-    table_print(table);
-    fputs(list->n_bookings == 0 ? "There are no bookings to come\n" : "", stdout);
+    const Fairshare__V1__Booking *booking = item;
+    table_add_number(table, "ID", 0, units_format("%" PRId64, booking->id));
+    table_add_cell(table, "PARTITION", COLUMN_OPTIONAL, booking->partition);
+    table_add_cell(table, "FOR", 0,
+                   text_is_given(booking->project) ? booking->project : "(downtime)");
+    table_add_cell(table, "FROM", COLUMN_WHOLE, units_format_time(booking->start_time).text);
+    table_add_cell(table, "UNTIL", COLUMN_WHOLE, units_format_time(booking->end_time).text);
+    table_add_size(table, booking->size);
+    table_add_cell(table, "BY", COLUMN_OPTIONAL, booking->author);
+    table_add_cell(table, "REASON", COLUMN_IF_USED | COLUMN_SECONDARY, booking->reason);
 }
 
-static void print_added_booking(const Session *session, const void *response)
+static void print_added_booking(const void *response)
 {
-    (void)session;
     const Fairshare__V1__AddBookingResponse *added = response;
     printf("Added booking %" PRId64 "\n", added->id);
     print_warning(added->warning);
@@ -181,7 +136,8 @@ const Command limit_commands[] = {
              "Only those that bear on this project."},
             {"--user U", VALUE_TEXT, "user", OPTIONAL, "Only those that bear on this user."})},
         .request = REQUEST(list_limits),
-        .print = print_limits,
+        .list = {"limits", .add_rows = add_all_limits,
+                 .if_empty = "There are no such limits; see fsctl help limit set"},
     },
     {
         .name = "limit set",
@@ -217,7 +173,7 @@ const Command limit_commands[] = {
         .examples = "fsctl project suspend physics --reason 'Report overdue'\n",
         .parameters = {project, suspension_reason},
         .request = REQUEST(set_limits),
-        .run = run_suspension,
+        .preset = "{\"suspended\": true}",
         .print = print_change,
     },
     {
@@ -226,7 +182,7 @@ const Command limit_commands[] = {
         .examples = "fsctl project resume physics\n",
         .parameters = {project},
         .request = REQUEST(set_limits),
-        .run = run_suspension,
+        .preset = "{\"suspended\": false}",
         .print = print_change,
     },
     {
@@ -235,7 +191,7 @@ const Command limit_commands[] = {
         .examples = "fsctl user suspend ada --reason 'Account under review'\n",
         .parameters = {user, suspension_reason},
         .request = REQUEST(set_limits),
-        .run = run_suspension,
+        .preset = "{\"suspended\": true}",
         .print = print_change,
     },
     {
@@ -245,7 +201,7 @@ const Command limit_commands[] = {
         .examples = "fsctl user resume ada\n",
         .parameters = {user},
         .request = REQUEST(set_limits),
-        .run = run_suspension,
+        .preset = "{\"suspended\": false}",
         .print = print_change,
     },
     {
@@ -267,7 +223,7 @@ const Command limit_commands[] = {
         .summary = "List the bookings that have not ended.",
         .examples = "fsctl booking list\n",
         .request = REQUEST(list_bookings),
-        .print = print_bookings,
+        .list = {"bookings", .fill_row = fill_booking, .if_empty = "There are no bookings to come"},
     },
     {
         .name = "booking add",

@@ -4,9 +4,8 @@
 
 typedef Fairshare__V1__GetOverviewResponse Overview;
 
-/* Adds one cell with the user's own rank or, unless `of_user`, the projects' ranks from the top
- * down. */
-static void add_ranks(Table *table, const Fairshare__V1__ProjectOverview *project, bool of_user)
+/* The user's own rank or, unless `of_user`, the projects' ranks from the top down. */
+static TextBuffer describe_ranks(const Fairshare__V1__ProjectOverview *project, bool of_user)
 {
     TextBuffer text = {0};
 
@@ -17,36 +16,26 @@ static void add_ranks(Table *table, const Fairshare__V1__ProjectOverview *projec
                         rank->siblings);
         }
     }
-    table_add_paragraph(table, &text);
+    return text;
 }
 
-static void print_projects(const Overview *overview)
+static void fill_project(Table *table, const void *item)
 {
-    static const Column columns[] = {
-        {"PROJECT", 0},
-        {"DOMAIN", COLUMN_IF_VARIED},
-        {"RANK", COLUMN_IF_USED | COLUMN_SECONDARY},
-        {"USER'S RANK", COLUMN_IF_USED | COLUMN_OPTIONAL},
-        {"AWARD OF", COLUMN_IF_USED | COLUMN_OPTIONAL},
-        {"BALANCE", COLUMN_RIGHT | COLUMN_IF_USED},
-        {"RUNS OUT", COLUMN_IF_USED | COLUMN_WHOLE},
-    };
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < overview->n_projects; i++) {
-        const Fairshare__V1__ProjectOverview *project = overview->projects[i];
-        const Fairshare__V1__Balance *balance = project->balance;
-        table_add_row(table);
-        table_add_cell(table, project->project);
-        table_add_cell(table, project->domain);
-        add_ranks(table, project, false);
-        add_ranks(table, project, true);
-        bool is_from_above = balance != NULL && strcmp(balance->project, project->project) != 0;
-        table_add_cell(table, is_from_above ? balance->project : "");
-        table_add_cell(table,
-                       balance != NULL ? units_format_core_hours(balance->balance).text : "");
-        table_add_cell(table, balance != NULL ? display_run_out(balance) : "");
-    }
-    table_print(table);
+    const Fairshare__V1__ProjectOverview *project = item;
+    const Fairshare__V1__Balance *balance = project->balance;
+    TextBuffer ranks = describe_ranks(project, false);
+    TextBuffer own_rank = describe_ranks(project, true);
+    table_add_cell(table, "PROJECT", 0, project->project);
+    table_add_cell(table, "DOMAIN", COLUMN_IF_VARIED, project->domain);
+    table_add_paragraph(table, "RANK", COLUMN_IF_USED | COLUMN_SECONDARY, &ranks);
+    table_add_paragraph(table, "USER'S RANK", COLUMN_IF_USED | COLUMN_OPTIONAL, &own_rank);
+    bool is_from_above = balance != NULL && strcmp(balance->project, project->project) != 0;
+    table_add_cell(table, "AWARD OF", COLUMN_IF_USED | COLUMN_OPTIONAL,
+                   is_from_above ? balance->project : "");
+    table_add_cell(table, "BALANCE", COLUMN_RIGHT | COLUMN_IF_USED,
+                   balance != NULL ? units_format_core_hours(balance->balance).text : "");
+    table_add_cell(table, "RUNS OUT", COLUMN_IF_USED | COLUMN_WHOLE,
+                   balance != NULL ? display_run_out(balance) : "");
 }
 
 static bool shares_award_with_earlier(const Overview *overview, size_t position)
@@ -71,30 +60,16 @@ static void print_jeopardy(const Overview *overview)
             shares_award_with_earlier(overview, i)) {
             continue;
         }
-        TextBuffer text = {0};
-        text_append(&text, "Warning: at its present pace, %s loses %s core-hours",
-                    jeopardy->project, units_format_core_hours(jeopardy->expected_loss).text);
-        paragraph_add_domain(&text, project->domain);
-        text_append(&text,
-                    " when the month ends in %s. To lose nothing, it must run %s more by then.",
-                    units_format_rough_duration(project->month_end_time - overview->time).text,
-                    display_target(jeopardy->to_avoid_penalty).text);
         putchar('\n');
-        paragraph_print(&text, 0);
+        print_paragraph(0,
+                        "Warning: at its present pace, %s loses %s core-hours%s when the month "
+                        "ends in %s. To lose nothing, it must run %s more by then.",
+                        jeopardy->project, units_format_core_hours(jeopardy->expected_loss).text,
+                        display_in_domain(project->domain).text,
+                        units_format_rough_duration(project->month_end_time - overview->time).text,
+                        display_target(jeopardy->to_avoid_penalty).text);
     }
 }
-
-static const Column job_columns[] = {
-    {"ID", COLUMN_WHOLE},
-    {"PARTITION", COLUMN_IF_VARIED | COLUMN_SECONDARY},
-    {"PROJECT", COLUMN_IF_VARIED | COLUMN_SECONDARY},
-    SIZE_COLUMNS,
-    {"STATE", COLUMN_WHOLE},
-    {"PLACE", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},
-    {"ENDS", COLUMN_IF_USED | COLUMN_WHOLE | COLUMN_SECONDARY},
-    {"FORECAST", COLUMN_IF_USED | COLUMN_WHOLE},
-    {"REASON", COLUMN_IF_USED | COLUMN_SECONDARY},
-};
 
 /* A suspended job shows no end, because nobody knows when it will resume. */
 static ShortText describe_end(const Fairshare__V1__StartedJob *job, int64_t now)
@@ -107,42 +82,48 @@ static ShortText describe_end(const Fairshare__V1__StartedJob *job, int64_t now)
                : units_format("within %s", units_format_rough_duration(job->end_time - now).text);
 }
 
-static void add_running(Table *table, const Fairshare__V1__StartedJob *job, int64_t now)
-{
-    table_add_row(table);
-    table_add_cell(table, job->id);
-    table_add_cell(table, job->partition);
-    table_add_cell(table, job->project);
-    table_add_size(table, job->size);
-    table_add_cell(table, display_job_state(job->state));
-    table_add_cell(table, "");
-    table_add_cell(table, describe_end(job, now).text);
-    table_add_cell(table, "");
-    table_add_cell(table, "");
-}
+/* A running job has no reason, position or forecast. A pending job has no end. */
+typedef struct {
+    const char *id;
+    const char *partition;
+    const char *project;
+    const Fairshare__V1__Resources *size;
+    const char *state;
+    const char *reason;
+    int64_t position;
+    ShortText end;
+    ShortText forecast;
+} JobRow;
 
-static void add_pending(Table *table, const Fairshare__V1__QueuedJob *job, int64_t now)
+static void add_job_row(Table *table, JobRow job)
 {
     table_add_row(table);
-    table_add_cell(table, job->id);
-    table_add_cell(table, job->partition);
-    table_add_cell(table, job->project);
-    table_add_size(table, job->size);
-    table_add_cell(table, display_action(job->action));
-    table_add_count(table, job->position);
-    table_add_cell(table, "");
-    table_add_cell(table, display_expected_start(job->forecast, now).text);
-    table_add_cell(table, job->reason_text);
+    table_add_cell(table, "ID", COLUMN_WHOLE, job.id);
+    table_add_cell(table, "PARTITION", COLUMN_IF_VARIED | COLUMN_SECONDARY, job.partition);
+    table_add_cell(table, "PROJECT", COLUMN_IF_VARIED | COLUMN_SECONDARY, job.project);
+    table_add_size(table, job.size);
+    table_add_cell(table, "STATE", COLUMN_WHOLE, job.state);
+    table_add_count(table, "PLACE", COLUMN_IF_USED | COLUMN_OPTIONAL, job.position);
+    table_add_cell(table, "ENDS", COLUMN_IF_USED | COLUMN_WHOLE | COLUMN_SECONDARY, job.end.text);
+    table_add_cell(table, "FORECAST", COLUMN_IF_USED | COLUMN_WHOLE, job.forecast.text);
+    table_add_cell(table, "REASON", COLUMN_IF_USED | COLUMN_SECONDARY, job.reason);
 }
 
 static void print_jobs(const Overview *overview)
 {
-    Table *table = table_create(job_columns, COUNT_OF(job_columns));
+    Table *table = table_create();
     for (size_t i = 0; i < overview->n_running; i++) {
-        add_running(table, overview->running[i], overview->time);
+        const Fairshare__V1__StartedJob *job = overview->running[i];
+        add_job_row(table, (JobRow){job->id, job->partition, job->project, job->size,
+                                    display_job_state(job->state), "",
+                                    .end = describe_end(job, overview->time)});
     }
     for (size_t i = 0; i < overview->n_pending; i++) {
-        add_pending(table, overview->pending[i], overview->time);
+        const Fairshare__V1__QueuedJob *job = overview->pending[i];
+        add_job_row(table,
+                    (JobRow){job->id, job->partition, job->project, job->size,
+                             display_action(job->action), job->reason_text, job->position,
+                             .forecast = display_expected_start(job->forecast, overview->time)});
     }
     int64_t shown = (int64_t)(overview->n_running + overview->n_pending);
     fputs(shown > 0 ? "\n" : "", stdout);
@@ -155,9 +136,8 @@ static void print_jobs(const Overview *overview)
     puts(overview->pending_jobs > 0 ? "\nFor why one waits: fsctl explain ID" : "");
 }
 
-static void print_overview(const Session *session, const void *response)
+static void print_overview(const void *response)
 {
-    (void)session;
     const Overview *overview = response;
     if (overview->n_projects == 0) {
         printf("%s is in no project that can run jobs; for another user, give --user\n",
@@ -166,15 +146,15 @@ static void print_overview(const Session *session, const void *response)
     }
     printf("User %s at %s; balances are in core-hours\n\n", overview->user,
            units_format_time(overview->time).text);
-    print_projects(overview);
+    table_print(
+        table_add_rows(table_create(), overview->projects, overview->n_projects, fill_project));
     print_jeopardy(overview);
     print_jobs(overview);
 }
 
 /* Only the link goes to standard output, so that it can be handed to a browser. */
-static void print_link(const Session *session, const void *response)
+static void print_link(const void *response)
 {
-    (void)session;
     const Fairshare__V1__GetPageLinkResponse *page = response;
     fputs("Open this link within 5 minutes. It works once, and signs in as you.\n", stderr);
     puts(page->link);

@@ -18,6 +18,17 @@ static ShortText display_load(int64_t in_use, int64_t available, int64_t capacit
                         available < capacity ? down.text : "");
 }
 
+/* Adds one cell with KEY=VALUE for each setting. */
+static void add_settings(Table *table, const char *title, unsigned flags,
+                         Fairshare__V1__Setting *const *settings, size_t count)
+{
+    TextBuffer joined = {0};
+    for (size_t i = 0; i < count; i++) {
+        text_append(&joined, "%s%s=%s", i > 0 ? " " : "", settings[i]->key, settings[i]->value);
+    }
+    table_add_paragraph(table, title, flags, &joined);
+}
+
 static void add_weights(Table *table, const Fairshare__V1__Weights *weights)
 {
     Fairshare__V1__Setting all[] = {
@@ -32,68 +43,53 @@ static void add_weights(Table *table, const Fairshare__V1__Weights *weights)
             used[count++] = &all[i];
         }
     }
-    table_add_settings(table, used, count);
+    add_settings(table, "WEIGHTS", COLUMN_IF_USED | COLUMN_OPTIONAL, used, count);
 }
 
-static void add_partition_row(Table *table, const Fairshare__V1__Partition *partition)
+static void fill_partition(Table *table, const void *item)
 {
+    const Fairshare__V1__Partition *partition = item;
     const Fairshare__V1__Resources *used = partition->in_use;
     const Fairshare__V1__Resources *up = partition->available;
     const Fairshare__V1__Resources *all = partition->capacity;
-    table_add_row(table);
-    table_add_cell(table, partition->name);
-    table_add_cell(table, display_unless_default(partition->cluster));
-    table_add_cell(table,
-                   display_load(used->cores, up->cores, all->cores, units_format_count).text);
-    table_add_cell(table, display_load(used->gpus, up->gpus, all->gpus, units_format_count).text);
-    table_add_cell(
-        table,
-        display_load(used->memory_mib, up->memory_mib, all->memory_mib, units_format_memory).text);
-    table_add_cell(table,
-                   display_load(used->nodes, up->nodes, all->nodes, units_format_count).text);
-    table_add_count(table, partition->running_jobs);
-    table_add_count(table, partition->pending_jobs);
-    table_add_cell(table, partition->policy);
-    table_add_cell(table, display_duration(partition->max_time).text);
-    table_add_cell(table, display_unless_default(partition->domain));
+    const ShortText loads[] = {
+        display_load(used->cores, up->cores, all->cores, units_format_count),
+        display_load(used->gpus, up->gpus, all->gpus, units_format_count),
+        display_load(used->memory_mib, up->memory_mib, all->memory_mib, units_format_memory),
+        display_load(used->nodes, up->nodes, all->nodes, units_format_count),
+    };
+    table_add_cell(table, "PARTITION", 0, partition->name);
+    table_add_cell(table, "CLUSTER", COLUMN_IF_USED | COLUMN_OPTIONAL,
+                   display_unless_default(partition->cluster));
+    table_add_resources(table, loads);
+    table_add_count(table, "RUNNING", COLUMN_SECONDARY, partition->running_jobs);
+    table_add_count(table, "PENDING", COLUMN_SECONDARY, partition->pending_jobs);
+    table_add_cell(table, "POLICY", COLUMN_OPTIONAL, partition->policy);
+    table_add_number(table, "MAX TIME", COLUMN_IF_USED | COLUMN_OPTIONAL,
+                     display_duration(partition->max_time));
+    table_add_cell(table, "DOMAIN", COLUMN_IF_USED | COLUMN_OPTIONAL,
+                   display_unless_default(partition->domain));
     add_weights(table, partition->weights);
-    table_add_settings(table, partition->settings, partition->n_settings);
+    add_settings(table, "SETTINGS", COLUMN_IF_USED | COLUMN_OPTIONAL, partition->settings,
+                 partition->n_settings);
 }
 
 void print_partitions(Fairshare__V1__Partition *const *partitions, size_t count)
 {
-    static const Column columns[] = {
-        {"PARTITION", 0},
-        {"CLUSTER", COLUMN_IF_USED | COLUMN_OPTIONAL},
-        SIZE_COLUMNS,
-        {"RUNNING", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"PENDING", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"POLICY", COLUMN_OPTIONAL},
-        {"MAX TIME", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},
-        {"DOMAIN", COLUMN_IF_USED | COLUMN_OPTIONAL},
-        {"WEIGHTS", COLUMN_IF_USED | COLUMN_OPTIONAL},
-        {"SETTINGS", COLUMN_IF_USED | COLUMN_OPTIONAL},
-    };
     if (count == 0) {
         puts("There are no partitions yet; see fsctl help partition add");
     }
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < count; i++) {
-        add_partition_row(table, partitions[i]);
-    }
-    table_print(table);
+    table_print(table_add_rows(table_create(), partitions, count, fill_partition));
 }
 
-static void print_partition_list(const Session *session, const void *response)
+static void print_partition_list(const void *response)
 {
-    (void)session;
     const Fairshare__V1__ListPartitionsResponse *list = response;
     print_partitions(list->partitions, list->n_partitions);
 }
 
-static void print_partition_change(const Session *session, const void *response)
+static void print_partition_change(const void *response)
 {
-    (void)session;
     print_warning(((const Fairshare__V1__ChangePartitionResponse *)response)->warning);
 }
 
@@ -128,50 +124,33 @@ static const Parameter partition_options[] = {
 
 /* ---- Classes ---- */
 
-static void print_classes(const Session *session, const void *response)
+static void fill_class(Table *table, const void *item)
 {
-    (void)session;
-    static const Column columns[] = {
-        {"CLASS", 0},
-        {"TIER", COLUMN_RIGHT},
-        {"CHARGE FACTOR", COLUMN_RIGHT},
-        {"MAX TIME", COLUMN_RIGHT | COLUMN_IF_USED},
-        {"MAX VALUE", COLUMN_RIGHT | COLUMN_IF_USED},
-        {"RUNNING", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"PENDING", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"PROJECTS", COLUMN_IF_USED},
-        {"USERS", COLUMN_IF_USED},
-        {"OTHERS ALLOWED", COLUMN_RIGHT | COLUMN_IF_USED},
-    };
-    const Fairshare__V1__ListClassesResponse *list = response;
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < list->n_classes; i++) {
-        const Fairshare__V1__JobClass *job_class = list->classes[i];
-        table_add_row(table);
-        table_add_cell(table, job_class->name);
-        table_add_count(table, job_class->tier);
-        table_add_cell(table, job_class->charge_factor);
-        table_add_cell(table, display_duration(job_class->max_time).text);
-        table_add_cell(table, display_count(job_class->max_value).text);
-        table_add_count(table, job_class->running_jobs);
-        table_add_count(table, job_class->pending_jobs);
-        table_add_names(table, job_class->access->projects, job_class->access->n_projects);
-        table_add_names(table, job_class->access->users, job_class->access->n_users);
-        table_add_cell(table, display_count(job_class->hidden_access_entries).text);
-    }
-    table_print(table);
+    const Fairshare__V1__JobClass *job_class = item;
+    table_add_cell(table, "CLASS", 0, job_class->name);
+    table_add_count(table, "TIER", 0, job_class->tier);
+    table_add_cell(table, "CHARGE FACTOR", COLUMN_RIGHT, job_class->charge_factor);
+    table_add_number(table, "MAX TIME", COLUMN_IF_USED, display_duration(job_class->max_time));
+    table_add_count(table, "MAX VALUE", COLUMN_IF_USED, job_class->max_value);
+    table_add_count(table, "RUNNING", COLUMN_OPTIONAL, job_class->running_jobs);
+    table_add_count(table, "PENDING", COLUMN_OPTIONAL, job_class->pending_jobs);
+    table_add_names(table, "PROJECTS", COLUMN_IF_USED, job_class->access->projects,
+                    job_class->access->n_projects);
+    table_add_names(table, "USERS", COLUMN_IF_USED, job_class->access->users,
+                    job_class->access->n_users);
+    table_add_count(table, "OTHERS ALLOWED", COLUMN_IF_USED, job_class->hidden_access_entries);
 }
 
-static ExitStatus run_class_change(Session *session, const Command *command, Arguments *arguments)
+static bool run_class_change(Session *session, Arguments *arguments, Error *error)
 {
     json_t *edit = json_object_get(arguments->json, "edit");
     if (json_object_del(edit, "allow_all") == 0) {
         if (json_object_get(edit, "access") != NULL) {
-            return session_fail_usage(session, "give --allow-all or a list, not both");
+            return FAIL_USAGE(session, error, "give --allow-all or a list, not both");
         }
         json_object_set_new(edit, "access", json_object());
     }
-    return command_call(session, command, arguments);
+    return command_call(session, arguments, error);
 }
 
 static const Parameter class_options[] = {
@@ -199,22 +178,13 @@ static const Parameter class_name[] = {
 
 /* ---- Domains ---- */
 
-static void print_domains(const Session *session, const void *response)
+static void fill_domain(Table *table, const void *item)
 {
-    (void)session;
-    static const Column columns[] = {
-        {"DOMAIN", 0}, {"WIDTH", COLUMN_RIGHT}, {"PARTITIONS", 0}, {"SETTINGS", COLUMN_IF_USED}};
-    const Fairshare__V1__ListDomainsResponse *list = response;
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < list->n_domains; i++) {
-        const Fairshare__V1__Domain *domain = list->domains[i];
-        table_add_row(table);
-        table_add_cell(table, domain->name);
-        table_add_count(table, domain->width);
-        table_add_names(table, domain->partitions, domain->n_partitions);
-        table_add_settings(table, domain->settings, domain->n_settings);
-    }
-    table_print(table);
+    const Fairshare__V1__Domain *domain = item;
+    table_add_cell(table, "DOMAIN", 0, domain->name);
+    table_add_count(table, "WIDTH", 0, domain->width);
+    table_add_names(table, "PARTITIONS", 0, domain->partitions, domain->n_partitions);
+    add_settings(table, "SETTINGS", COLUMN_IF_USED, domain->settings, domain->n_settings);
 }
 
 static const Parameter domain_name[] = {
@@ -295,7 +265,7 @@ const Command partition_commands[] = {
         .summary = "List the classes.",
         .examples = "fsctl class list\n",
         .request = REQUEST(list_classes),
-        .print = print_classes,
+        .list = {"classes", .fill_row = fill_class},
     },
     {
         .name = "class add",
@@ -332,7 +302,7 @@ const Command partition_commands[] = {
         .summary = "List the domains.",
         .examples = "fsctl domain list\n",
         .request = REQUEST(list_domains),
-        .print = print_domains,
+        .list = {"domains", .fill_row = fill_domain},
     },
     {
         .name = "domain add",

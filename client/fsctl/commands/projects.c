@@ -18,69 +18,47 @@ static ShortText display_full_recovery(const Fairshare__V1__ShareNode *node)
     return units_format_rough_duration(seconds);
 }
 
-static const Column recovery_columns[] = {
-    {"PROJECT/USER", COLUMN_TREE},
-    {"RANK", COLUMN_RIGHT | COLUMN_SECONDARY},
-    {"VALUE", COLUMN_RIGHT},
-    {"FULL IN", COLUMN_RIGHT | COLUMN_SECONDARY},
-    {"CORE-HOURS", COLUMN_RIGHT | COLUMN_OPTIONAL},
-    {"SHARE", COLUMN_RIGHT | COLUMN_OPTIONAL},
-    {"RATE", COLUMN_RIGHT | COLUMN_OPTIONAL},
-    {"RUNNING", COLUMN_RIGHT | COLUMN_OPTIONAL},
-    {"PENDING", COLUMN_RIGHT | COLUMN_OPTIONAL},
-};
-
 static void add_recovery_cells(Table *table, const Fairshare__V1__ShareNode *node)
 {
-    table_add_count(table, node->value);
-    table_add_cell(table, display_full_recovery(node).text);
-    table_add_core_hours(table, node->usage);
-    table_add_cell(table,
-                   units_format("%s%%", display_fraction(node->share_fraction, 3, 100).text).text);
-    table_add_cell(table, display_fraction(node->recovery_rate, 4, 1).text);
+    table_add_count(table, "VALUE", 0, node->value);
+    table_add_number(table, "FULL IN", COLUMN_SECONDARY, display_full_recovery(node));
+    table_add_core_hours(table, "CORE-HOURS", COLUMN_OPTIONAL, node->usage);
+    table_add_number(table, "SHARE", COLUMN_OPTIONAL,
+                     units_format("%s%%", display_fraction(node->share_fraction, 3, 100).text));
+    table_add_number(table, "RATE", COLUMN_OPTIONAL, display_fraction(node->recovery_rate, 4, 1));
 }
-
-static const Column factor_columns[] = {
-    {"PROJECT/USER", COLUMN_TREE},
-    {"RANK", COLUMN_RIGHT | COLUMN_SECONDARY},
-    {"TARGET", COLUMN_RIGHT | COLUMN_SECONDARY},
-    {"ACTUAL", COLUMN_RIGHT | COLUMN_SECONDARY},
-    {"F", COLUMN_RIGHT},
-    {"DECAYED", COLUMN_RIGHT | COLUMN_OPTIONAL},
-    {"CORE-HOURS", COLUMN_RIGHT | COLUMN_OPTIONAL},
-    {"RUNNING", COLUMN_RIGHT | COLUMN_OPTIONAL},
-    {"PENDING", COLUMN_RIGHT | COLUMN_OPTIONAL},
-};
 
 static void add_factor_cells(Table *table, const Fairshare__V1__ShareNode *node)
 {
-    table_add_cell(table, units_format("%.2f%%", 100 * node->target_share).text);
-    table_add_cell(table, units_format("%.2f%%", 100 * node->actual_share).text);
-    table_add_cell(table, units_format("%.6f", node->factor).text);
-    table_add_core_hours(
-        table, node->decayed_usage < (double)INT64_MAX ? (int64_t)node->decayed_usage : INT64_MAX);
-    table_add_core_hours(table, node->usage);
+    table_add_number(table, "TARGET", COLUMN_SECONDARY,
+                     units_format("%.2f%%", 100 * node->target_share));
+    table_add_number(table, "ACTUAL", COLUMN_SECONDARY,
+                     units_format("%.2f%%", 100 * node->actual_share));
+    table_add_number(table, "F", 0, units_format("%.6f", node->factor));
+    table_add_core_hours(table, "DECAYED", COLUMN_OPTIONAL,
+                         node->decayed_usage < (double)INT64_MAX ? (int64_t)node->decayed_usage
+                                                                 : INT64_MAX);
+    table_add_core_hours(table, "CORE-HOURS", COLUMN_OPTIONAL, node->usage);
 }
 
-static void print_shares(const Session *session, const void *response)
+static void print_shares(const void *response)
 {
-    (void)session;
     const Fairshare__V1__GetSharesResponse *shares = response;
     if (shares->n_nodes == 0) {
         puts("There are no projects yet; see fsctl help project add");
         return;
     }
     bool is_recovery = strcmp(shares->policy, "recovery") == 0;
-    Table *table = is_recovery ? table_create(recovery_columns, COUNT_OF(recovery_columns))
-                               : table_create(factor_columns, COUNT_OF(factor_columns));
+    Table *table = table_create();
     for (size_t i = 0; i < shares->n_nodes; i++) {
         const Fairshare__V1__ShareNode *node = shares->nodes[i];
         table_add_nested_row(table, (size_t)(node->depth - shares->nodes[0]->depth));
-        table_add_cell(table, text_is_given(node->user) ? node->user : node->project);
-        table_add_count(table, node->rank);
+        table_add_cell(table, "PROJECT/USER", COLUMN_TREE,
+                       text_is_given(node->user) ? node->user : node->project);
+        table_add_count(table, "RANK", COLUMN_SECONDARY, node->rank);
         (is_recovery ? add_recovery_cells : add_factor_cells)(table, node);
-        table_add_count(table, node->running_jobs);
-        table_add_count(table, node->pending_jobs);
+        table_add_count(table, "RUNNING", COLUMN_OPTIONAL, node->running_jobs);
+        table_add_count(table, "PENDING", COLUMN_OPTIONAL, node->pending_jobs);
     }
     table_print(table);
     if (!is_recovery && shares->half_life > 0) {
@@ -91,32 +69,32 @@ static void print_shares(const Session *session, const void *response)
     }
 }
 
-static ExitStatus run_reset(Session *session, const Command *command, Arguments *arguments)
+static bool run_reset(Session *session, Arguments *arguments, Error *error)
 {
     if (arguments_take_flag(arguments, "all") && arguments_have(arguments, "project")) {
-        return session_fail_usage(session, "give --project or --all, not both");
+        return FAIL_USAGE(session, error, "give --project or --all, not both");
     }
-    return command_call(session, command, arguments);
+    return command_call(session, arguments, error);
 }
 
 /* ---- projects and users ---- */
 
-static ExitStatus run_project_add(Session *session, const Command *command, Arguments *arguments)
+static bool run_project_add(Session *session, Arguments *arguments, Error *error)
 {
-    ExitStatus status = command_call(session, command, arguments);
-    if (status == EXIT_DONE && arguments_have_zero(arguments, "allocation")) {
+    bool is_done = command_call(session, arguments, error);
+    if (is_done && arguments_have_zero(arguments, "allocation")) {
         print_warning("--allocation 0 enters no award, so the project's usage is unlimited unless "
                       "a project above it has one");
     }
-    return status;
+    return is_done;
 }
 
-static ExitStatus run_project_move(Session *session, const Command *command, Arguments *arguments)
+static bool run_project_move(Session *session, Arguments *arguments, Error *error)
 {
     if (arguments_take_flag(arguments, "top") && arguments_have(arguments, "parent")) {
-        return session_fail_usage(session, "give --parent or --top, not both");
+        return FAIL_USAGE(session, error, "give --parent or --top, not both");
     }
-    return command_call(session, command, arguments);
+    return command_call(session, arguments, error);
 }
 
 #define SHARES_OPTION                                                                              \
@@ -143,48 +121,37 @@ static const Parameter membership[] = {
 
 /* ---- usage add, reverse and refund ---- */
 
-static void print_charge(const Session *session, const void *response)
+static void print_charge(const void *response)
 {
-    (void)session;
     const Fairshare__V1__AddUsageResponse *charge = response;
     printf("Added the usage as charge %" PRId64 "\n", charge->id);
 }
 
-static void print_reversed_charge(const Session *session, const void *response)
+static void print_reversed_charge(const void *response)
 {
-    (void)session;
     const Fairshare__V1__ReverseUsageResponse *charge = response;
     printf("Reversed the charge of %s core-hours\n", units_format_core_hours(charge->amount).text);
 }
 
-static void print_refunded_runs(const Fairshare__V1__RefundUsageResponse *result)
+static void fill_refund(Table *table, const void *item)
 {
-    static const Column columns[] = {
-        {"ID", COLUMN_WHOLE}, {"RUN", COLUMN_RIGHT},        {"PROJECT", COLUMN_SECONDARY},
-        {"USER", 0},          {"CORE-HOURS", COLUMN_RIGHT},
-    };
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < result->n_refunds; i++) {
-        const Fairshare__V1__Refund *refund = result->refunds[i];
-        table_add_row(table);
-        table_add_cell(table, refund->id);
-        table_add_count(table, refund->run);
-        table_add_cell(table, refund->project);
-        table_add_cell(table, refund->user);
-        table_add_core_hours(table, refund->amount);
-    }
-    table_print(table);
+    const Fairshare__V1__Refund *refund = item;
+    table_add_cell(table, "ID", COLUMN_WHOLE, refund->id);
+    table_add_count(table, "RUN", 0, refund->run);
+    table_add_cell(table, "PROJECT", COLUMN_SECONDARY, refund->project);
+    table_add_cell(table, "USER", 0, refund->user);
+    table_add_core_hours(table, "CORE-HOURS", 0, refund->amount);
+}
+
+static void print_refunds(const Session *session, const Fairshare__V1__RefundUsageResponse *result)
+{
+    table_print(table_add_rows(table_create(), result->refunds, result->n_refunds, fill_refund));
     int64_t unlisted = result->refunded_runs - (int64_t)result->n_refunds;
     if (unlisted > 0) {
         printf("and %s\n", display_quantity(unlisted, "more run").text);
     }
     fputs(result->n_refunds > 0 ? "\n" : "", stdout);
-}
 
-static void print_refunds(const Session *session, const void *response)
-{
-    const Fairshare__V1__RefundUsageResponse *result = response;
-    print_refunded_runs(result);
     printf("%s %s core-hours of %s\n", session->is_dry_run ? "Would refund" : "Refunded",
            units_format_core_hours(result->amount).text,
            display_quantity(result->refunded_runs, "run").text);
@@ -224,11 +191,17 @@ static const char *refund_options_fault(const Arguments *arguments)
     return NULL;
 }
 
-static ExitStatus run_refund(Session *session, const Command *command, Arguments *arguments)
+static bool run_refund(Session *session, Arguments *arguments, Error *error)
 {
     const char *fault = refund_options_fault(arguments);
-    return fault != NULL ? session_fail_usage(session, "%s", fault)
-                         : command_call(session, command, arguments);
+    if (fault != NULL) {
+        return FAIL_USAGE(session, error, "%s", fault);
+    }
+    const void *result = command_send(session, arguments, error);
+    if (result != NULL && !session_print_json(session, result)) {
+        print_refunds(session, result);
+    }
+    return result != NULL;
 }
 
 static const Parameter refund_job_options[] = {
@@ -427,7 +400,6 @@ const Command project_commands[] = {
                                   REASON_OPTION, DRY_RUN_OPTION)},
         .request = REQUEST(refund_usage),
         .run = run_refund,
-        .print = print_refunds,
     },
     {0},
 };

@@ -20,61 +20,45 @@ static ShortText display_start(const Fairshare__V1__QueuedJob *job, int64_t now)
     return units_format("%.16s", time.text);
 }
 
-static const Column job_columns[] = {
-    {"ID", COLUMN_WHOLE},
-    {"PARTITION", COLUMN_IF_VARIED | COLUMN_SECONDARY},
-    {"PROJECT", COLUMN_SECONDARY},
-    {"USER", 0},
-    {"CLASS", COLUMN_IF_USED | COLUMN_OPTIONAL},
-    SIZE_COLUMNS,
-    {"LIMIT", COLUMN_RIGHT | COLUMN_SECONDARY},
-    {"EXPECTED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},
-    {"LOST", COLUMN_RIGHT | COLUMN_IF_USED},
-    {"GAINED", COLUMN_RIGHT | COLUMN_IF_USED},
-    {"NET", COLUMN_RIGHT | COLUMN_IF_USED},
-    {"PRIORITY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},
-    {"EXPEDITED", COLUMN_IF_USED | COLUMN_SECONDARY},
-    {"OVERDUE", COLUMN_IF_USED | COLUMN_OPTIONAL},
-    {"EXHAUSTED", COLUMN_IF_USED | COLUMN_SECONDARY},
-    {"ACTION", COLUMN_IF_USED | COLUMN_WHOLE},
-    {"START", COLUMN_IF_USED | COLUMN_WHOLE},
-    {"FORECAST", COLUMN_IF_USED | COLUMN_WHOLE | COLUMN_SECONDARY},
-    {"RANGE", COLUMN_IF_USED | COLUMN_WHOLE | COLUMN_OPTIONAL},
-    {"REASON", COLUMN_IF_USED | COLUMN_SECONDARY},
-};
-
 static void add_expectations(Table *table, const Fairshare__V1__QueuedJob *job)
 {
     bool is_shorter = job->expected_duration < job->time_limit;
-    table_add_cell(table,
+    table_add_cell(table, "EXPECTED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL,
                    is_shorter ? units_format_rough_duration(job->expected_duration).text : "");
-    const double values[] = {job->lost_value, job->gained_value, job->net_lost_value};
-    for (size_t i = 0; i < COUNT_OF(values); i++) {
-        table_add_cell(table, job->appraised ? display_job_value(values[i]).text : "");
-    }
+    table_add_cell(table, "LOST", COLUMN_RIGHT | COLUMN_IF_USED,
+                   job->appraised ? display_job_value(job->lost_value).text : "");
+    table_add_cell(table, "GAINED", COLUMN_RIGHT | COLUMN_IF_USED,
+                   job->appraised ? display_job_value(job->gained_value).text : "");
+    table_add_cell(table, "NET", COLUMN_RIGHT | COLUMN_IF_USED,
+                   job->appraised ? display_job_value(job->net_lost_value).text : "");
 }
 
 static void add_job_row(Table *table, const Fairshare__V1__QueuedJob *job, int64_t now)
 {
     table_add_row(table);
-    table_add_cell(table, job->id);
-    table_add_cell(table, job->partition);
-    table_add_cell(table, job->project);
-    table_add_cell(table, job->user);
-    table_add_cell(table, display_unless_default(job->job_class));
+    table_add_cell(table, "ID", COLUMN_WHOLE, job->id);
+    table_add_cell(table, "PARTITION", COLUMN_IF_VARIED | COLUMN_SECONDARY, job->partition);
+    table_add_cell(table, "PROJECT", COLUMN_SECONDARY, job->project);
+    table_add_cell(table, "USER", 0, job->user);
+    table_add_cell(table, "CLASS", COLUMN_IF_USED | COLUMN_OPTIONAL,
+                   display_unless_default(job->job_class));
     table_add_size(table, job->size);
-    table_add_cell(table, units_format_duration(job->time_limit).text);
+    table_add_number(table, "LIMIT", COLUMN_SECONDARY, units_format_duration(job->time_limit));
     add_expectations(table, job);
-    table_add_cell(table,
+    table_add_cell(table, "PRIORITY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL,
                    job->priority != PRIORITY_DEFAULT ? units_format("%d", job->priority).text : "");
-    table_add_cell(table, job->expedited ? "yes" : "");
-    table_add_cell(table, job->overdue ? "yes" : "");
-    table_add_cell(table, job->exhausted ? "yes" : "");
-    table_add_cell(table, display_action(job->action));
-    table_add_cell(table, display_start(job, now).text);
-    table_add_cell(table, display_expected_start(job->forecast, now).text);
-    table_add_cell(table, display_start_range(job->forecast, now).text);
-    table_add_cell(table, job->reason_text);
+    table_add_cell(table, "EXPEDITED", COLUMN_IF_USED | COLUMN_SECONDARY,
+                   job->expedited ? "yes" : "");
+    table_add_cell(table, "OVERDUE", COLUMN_IF_USED | COLUMN_OPTIONAL, job->overdue ? "yes" : "");
+    table_add_cell(table, "EXHAUSTED", COLUMN_IF_USED | COLUMN_SECONDARY,
+                   job->exhausted ? "yes" : "");
+    table_add_cell(table, "ACTION", COLUMN_IF_USED | COLUMN_WHOLE, display_action(job->action));
+    table_add_cell(table, "START", COLUMN_IF_USED | COLUMN_WHOLE, display_start(job, now).text);
+    table_add_cell(table, "FORECAST", COLUMN_IF_USED | COLUMN_WHOLE | COLUMN_SECONDARY,
+                   display_expected_start(job->forecast, now).text);
+    table_add_cell(table, "RANGE", COLUMN_IF_USED | COLUMN_WHOLE | COLUMN_OPTIONAL,
+                   display_start_range(job->forecast, now).text);
+    table_add_cell(table, "REASON", COLUMN_IF_USED | COLUMN_SECONDARY, job->reason_text);
 }
 
 static void add_page(Table *table, const void *response)
@@ -114,22 +98,19 @@ static void print_ending(const void *response, int64_t shown, bool is_at_limit)
     print_warnings(page->warnings, page->n_warnings);
 }
 
-static ExitStatus run_queue(Session *session, const Command *command, Arguments *arguments)
+static bool run_queue(Session *session, Arguments *arguments, Error *error)
 {
-    static const Listing listing = {job_columns,     COUNT_OF(job_columns),
-                                    add_page,        print_ending,
-                                    .field = "jobs", .daemon_applies_limit = true};
     if (!arguments_take_flag(arguments, "no_forecast") && !arguments_have(arguments, "projected")) {
         json_object_set_new(arguments->json, "with_forecast", json_true());
     }
-    return command_list_pages(session, command, arguments, &listing);
+    return command_call(session, arguments, error);
 }
 
 static void print_plan(const Fairshare__V1__Plan *plan)
 {
     printf("Plan for %s at %s%s\n", plan->partition, units_format_time(plan->time).text,
            plan->n_jobs == 0 ? ": nothing to start or reserve" : "");
-    Table *table = table_create(job_columns, COUNT_OF(job_columns));
+    Table *table = table_create();
     for (size_t i = 0; i < plan->n_jobs; i++) {
         add_job_row(table, plan->jobs[i], plan->time);
     }
@@ -137,19 +118,24 @@ static void print_plan(const Fairshare__V1__Plan *plan)
     print_warning(plan->warning);
 }
 
-static void print_plan_response(const Session *session, const void *response)
+static void print_plan_response(const void *response)
 {
-    (void)session;
     print_plan(((const Fairshare__V1__GetPlanResponse *)response)->plan);
 }
 
-static ExitStatus print_watched_plans(const Session *session, int64_t count)
+static bool run_watch(Session *session, Arguments *arguments, Error *error)
 {
-    for (int64_t i = 0; i < count && fflush(stdout) == 0; i++) {
+    int64_t count = amount_or(arguments_take_amount(arguments, "count"), INT64_MAX);
+    const ProtobufCMessage *request = command_make_request(session, arguments, error);
+    if (request == NULL) {
+        return false;
+    }
+    FairshareStatus status = fairshare_send(session->client, request, NULL);
+    for (int64_t i = 0; status == FAIRSHARE_OK && i < count && fflush(stdout) == 0; i++) {
         FairshareReply reply;
-        FairshareStatus status = fairshare_receive(session->client, FAIRSHARE_FOREVER, &reply);
+        status = fairshare_receive(session->client, FAIRSHARE_FOREVER, &reply);
         if (status != FAIRSHARE_OK) {
-            return session_fail_call(session, status);
+            break;
         }
         if (session->prints_json) {
             print_json(message_to_json(reply.response), 0);
@@ -159,20 +145,7 @@ static ExitStatus print_watched_plans(const Session *session, int64_t count)
         }
         fairshare_free(reply.response);
     }
-    return EXIT_DONE;
-}
-
-static ExitStatus run_watch(Session *session, const Command *command, Arguments *arguments)
-{
-    int64_t count = amount_or(arguments_take_amount(arguments, "count"), INT64_MAX);
-    const ProtobufCMessage *request =
-        session_make_request(session, command->request, arguments->json);
-    if (request == NULL) {
-        return EXIT_USAGE;
-    }
-    FairshareStatus status = fairshare_send(session->client, request, NULL);
-    return status == FAIRSHARE_OK ? print_watched_plans(session, count)
-                                  : session_fail_call(session, status);
+    return status == FAIRSHARE_OK || session_fail_call(session, status, error);
 }
 
 static const Parameter one_partition[] = {
@@ -183,14 +156,14 @@ static const Parameter one_partition[] = {
 
 /* ---- explain and slots ---- */
 
-static void print_explanation_response(const Session *session, const void *response)
+static void print_explanation_response(const void *response)
 {
-    (void)session;
     print_explanation(((const Fairshare__V1__GetExplanationResponse *)response)->explanation);
 }
 
-static void print_slots_ending(const Fairshare__V1__ListSlotsResponse *list)
+static void print_slots_ending(const void *response)
 {
+    const Fairshare__V1__ListSlotsResponse *list = response;
     TextBuffer text = {0};
     bool is_for_user = text_is_given(list->user);
     text_append(&text, "%s job%s%s", list->n_slots > 0 ? "A" : "No", is_for_user ? " of " : "",
@@ -210,36 +183,28 @@ static void print_slots_ending(const Fairshare__V1__ListSlotsResponse *list)
     }
     fputs(list->n_slots > 0 ? "\n" : "", stdout);
     paragraph_print(&text, 0);
+    print_warnings(list->warnings, list->n_warnings);
 }
 
 /* Shows 0 if the partition has the resource, because an empty cell would read as "no bound". */
-static void add_slot_resource(Table *table, ShortText most, int64_t capacity)
+static ShortText display_bound(ShortText most, int64_t capacity)
 {
-    table_add_cell(table, !text_is_given(most.text) && capacity > 0 ? "0" : most.text);
+    return !text_is_given(most.text) && capacity > 0 ? (ShortText){"0"} : most;
 }
 
-static void print_slots(const Session *session, const void *response)
+static void fill_slot(Table *table, const void *item)
 {
-    (void)session;
-    static const Column columns[] = {
-        {"PARTITION", 0}, {"PROJECT", COLUMN_IF_USED}, SIZE_COLUMNS, {"LIMIT", COLUMN_RIGHT}};
-    const Fairshare__V1__ListSlotsResponse *list = response;
-    Table *table = table_create(columns, COUNT_OF(columns));
-    for (size_t i = 0; i < list->n_slots; i++) {
-        const Fairshare__V1__Slot *slot = list->slots[i];
-        table_add_row(table);
-        table_add_cell(table, slot->partition);
-        table_add_cell(table, slot->project);
-        table_add_cell(table, display_count(slot->size->cores).text);
-        add_slot_resource(table, display_count(slot->size->gpus), slot->capacity->gpus);
-        add_slot_resource(table, display_memory(slot->size->memory_mib),
-                          slot->capacity->memory_mib);
-        add_slot_resource(table, display_count(slot->size->nodes), slot->capacity->nodes);
-        table_add_cell(table, units_format_duration(slot->time_limit).text);
-    }
-    table_print(table);
-    print_slots_ending(list);
-    print_warnings(list->warnings, list->n_warnings);
+    const Fairshare__V1__Slot *slot = item;
+    const ShortText bounds[] = {
+        display_count(slot->size->cores),
+        display_bound(display_count(slot->size->gpus), slot->capacity->gpus),
+        display_bound(display_memory(slot->size->memory_mib), slot->capacity->memory_mib),
+        display_bound(display_count(slot->size->nodes), slot->capacity->nodes),
+    };
+    table_add_cell(table, "PARTITION", 0, slot->partition);
+    table_add_cell(table, "PROJECT", COLUMN_IF_USED, slot->project);
+    table_add_resources(table, bounds);
+    table_add_number(table, "LIMIT", 0, units_format_duration(slot->time_limit));
 }
 
 const Command queue_commands[] = {
@@ -272,6 +237,8 @@ const Command queue_commands[] = {
                        LIMIT_PARAMETERS},
         .request = REQUEST(list_queue),
         .run = run_queue,
+        .list = {"jobs", .add_rows = add_page, .print_ending = print_ending,
+                 .daemon_applies_limit = true},
     },
     {
         .name = "plan",
@@ -317,7 +284,8 @@ const Command queue_commands[] = {
             {"--user U", VALUE_TEXT, "user", OPTIONAL, "For this user, if not you."},
             {"--class NAME", VALUE_TEXT, "job_class", OPTIONAL, "The class, if not the default."})},
         .request = REQUEST(list_slots),
-        .print = print_slots,
+        .list = {"slots", .fill_row = fill_slot},
+        .print = print_slots_ending,
     },
     {0},
 };

@@ -2,7 +2,7 @@
 
 #include "client/fsctl/output/display.h"
 
-void remarks_print(const char *path, const char *kind, const Remarks *remarks)
+void remarks_print(const char *path, const char *kind, const RemarkList *remarks)
 {
     for (size_t i = 0; i < remarks->count; i++) {
         Error line; /* error_set makes printable text of any path */
@@ -22,18 +22,13 @@ void remarks_warn_of_bad_rows(const BadRows *rows)
     }
 }
 
-int remarks_compare_lines(const void *a, const void *b)
+void remarks_refuse(Session *session, const void *response, const char *path,
+                    const RemarkList *problems)
 {
-    const Fairshare__V1__RowProblem *const *first = a;
-    const Fairshare__V1__RowProblem *const *second = b;
-    return amount_compare((*first)->line, (*second)->line);
-}
-
-ExitStatus remarks_refuse(const char *path, const Remarks *problems)
-{
+    session_print_json(session, response);
     fflush(stdout);
     remarks_print(path, "", problems);
     fprintf(stderr, "fsctl: nothing was imported, because of %s\n",
             display_quantity((int64_t)problems->count, "problem").text);
-    return EXIT_REFUSED;
+    session->status = EXIT_REFUSED;
 }

@@ -6,13 +6,12 @@
 #include "client/import/remarks.h"
 
 /* `kind` goes before each line. It is "note: ", or "" for problems. */
-void remarks_print(const char *path, const char *kind, const Remarks *remarks);
+void remarks_print(const char *path, const char *kind, const RemarkList *remarks);
 
-/* Orders by line number, for qsort and bsearch. */
-int remarks_compare_lines(const void *a, const void *b);
-
-/* Prints the problems, says that nothing was imported, and returns EXIT_REFUSED. */
-ExitStatus remarks_refuse(const char *path, const Remarks *problems);
+/* Prints the problems, says that nothing was imported, and sets the exit status. With --json it
+ * first prints `response`, which lists the same problems. */
+void remarks_refuse(Session *session, const void *response, const char *path,
+                    const RemarkList *problems);
 
 /* Warns of the rows that were skipped as unreadable, if there are any. */
 void remarks_warn_of_bad_rows(const BadRows *rows);

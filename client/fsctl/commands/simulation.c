@@ -74,53 +74,38 @@ static bool take_input_options(ReplayInput *input, Arguments *arguments, Error *
     return read_settings(json_object_get(arguments->json, "settings"), &input->settings, error);
 }
 
-static void note_idle_projects(const SiteFile *file)
-{
-    if (file->idle_projects.count == 0) {
-        return;
-    }
-    fputs("fsctl: note: the trace has no jobs beneath these projects of the site file:", stderr);
-    for (size_t i = 0; i < file->idle_projects.count; i++) {
-        fprintf(stderr, "%s %s", i > 0 ? "," : "", file->idle_projects.items[i]);
-    }
-    fputc('\n', stderr);
-}
-
 static bool read_site(ReplayInput *input, Error *error)
 {
     SiteFile *file = &input->site_file;
     bool is_read = site_file_read(file, input->site_path, &input->trace, error);
-    remarks_print(input->site_path, "note: ", &file->csv.notes.kept);
-    remarks_print(input->site_path, "", &file->csv.problems);
-    if (is_read) {
-        note_idle_projects(file);
+    remarks_print(input->site_path, "note: ", &file->csv.remarks.notes);
+    remarks_print(input->site_path, "", &file->csv.remarks.problems);
+    if (is_read && file->idle_projects.count > 0) {
+        fprintf(stderr,
+                "fsctl: note: the trace has no jobs beneath these projects of the site file: %s\n",
+                file->idle_projects.items);
     }
     return is_read;
 }
 
 static bool read_values(ReplayInput *input, Error *error)
 {
-    ValuesReport report = {0};
-    bool is_read = values_file_read(&input->trace, input->values_path, &report, error);
-    remarks_print(input->values_path, "note: ", &report.notes.kept);
-    remarks_print(input->values_path, "", &report.problems);
-    values_report_free(&report);
-    return is_read;
-}
-
-static bool read_trace(ReplayInput *input, Error *error)
-{
-    bool is_read = trace_read(&input->trace, input->trace_path, amount_or(input->cores, 0), error);
-    if (is_read) {
-        remarks_warn_of_bad_rows(&input->trace.bad_rows);
-    }
+    Remarks remarks = {0};
+    bool is_read = values_file_read(&input->trace, input->values_path, &remarks, error);
+    remarks_print(input->values_path, "note: ", &remarks.notes);
+    remarks_print(input->values_path, "", &remarks.problems);
+    remarks_free(&remarks);
     return is_read;
 }
 
 /* Also prints the notes and bad rows of the files on standard error. */
 static bool read_input_files(ReplayInput *input, Error *error)
 {
-    return read_trace(input, error) && (input->site_path == NULL || read_site(input, error)) &&
+    if (!trace_read(&input->trace, input->trace_path, amount_or(input->cores, 0), error)) {
+        return false;
+    }
+    remarks_warn_of_bad_rows(&input->trace.bad_rows);
+    return (input->site_path == NULL || read_site(input, error)) &&
            (input->values_path == NULL || read_values(input, error));
 }
 
@@ -170,27 +155,26 @@ static bool check_html_path(const ReplayOptions *options, Error *error)
     return html_check_path(options->html_path, error);
 }
 
-static ExitStatus replay_and_print(const Session *session, ReplayOptions *options)
+static bool replay_and_print(const Session *session, ReplayOptions *options, Error *error)
 {
     const char *jobs_path = options->jobs_path;
     Months months = {0};
     ReplayOutput output = {&options->input, &months,
                            options->forecast_sample > 0 ? &options->forecasts : NULL};
-    Error error;
     bool is_done =
-        (options->html_path == NULL || check_html_path(options, &error)) &&
-        read_input_files(&options->input, &error) &&
-        (jobs_path == NULL || jobs_file_check(jobs_path, &options->input, &error)) &&
-        simulate(options, &months, &error) &&
-        (jobs_path == NULL || jobs_file_write(jobs_path, &options->input.trace, &error)) &&
-        (options->html_path == NULL || replay_write_html(output, options->html_path, &error));
+        (options->html_path == NULL || check_html_path(options, error)) &&
+        read_input_files(&options->input, error) &&
+        (jobs_path == NULL || jobs_file_check(jobs_path, &options->input, error)) &&
+        simulate(options, &months, error) &&
+        (jobs_path == NULL || jobs_file_write(jobs_path, &options->input.trace, error)) &&
+        (options->html_path == NULL || replay_write_html(output, options->html_path, error));
     if (is_done && session->prints_json) {
         print_json(replay_to_json(output), RESULTS_JSON_FLAGS);
     } else if (is_done) {
         replay_print_tables(output);
     }
     months_free(&months);
-    return is_done ? EXIT_DONE : session_fail(session, EXIT_REFUSED, &error);
+    return is_done;
 }
 
 static bool take_forecast_options(ReplayOptions *options, Arguments *arguments, Error *error)
@@ -209,22 +193,20 @@ static bool take_forecast_options(ReplayOptions *options, Arguments *arguments, 
            FAIL(error, ERROR_INVALID_ARGUMENT, "--sample: give 1 or more jobs");
 }
 
-static ExitStatus run_replay(Session *session, const Command *command, Arguments *arguments)
+static bool run_replay(Session *session, Arguments *arguments, Error *error)
 {
-    (void)command;
     ReplayOptions options = {
         .jobs_path = arguments_take_path(arguments, "jobs_out"),
         .html_path = arguments_take_path(arguments, "html"),
         .through_daemon = arguments_take_flag(arguments, "through_daemon"),
     };
-    Error error;
-    ExitStatus status = take_input_options(&options.input, arguments, &error) &&
-                                take_forecast_options(&options, arguments, &error)
-                            ? replay_and_print(session, &options)
-                            : session_fail(session, EXIT_USAGE, &error);
+    bool is_valid = take_input_options(&options.input, arguments, error) &&
+                    take_forecast_options(&options, arguments, error);
+    bool is_done =
+        is_valid ? replay_and_print(session, &options, error) : session_fail_usage(session);
     ARRAY_FREE(options.forecasts.samples);
     replay_input_free(&options.input);
-    return status;
+    return is_done;
 }
 
 /* ---- compare ---- */
@@ -234,7 +216,6 @@ typedef struct {
     HistoryQuery query;
     Variants variants;
     const char *html_path; /* or NULL */
-    bool prints_csv;
     bool shows_all_projects;
 } CompareOptions;
 
@@ -304,7 +285,7 @@ static bool compare_and_print(const Session *session, CompareOptions *options,
     }
     if (is_done && session->prints_json) {
         print_json(compare_to_json(output), RESULTS_JSON_FLAGS);
-    } else if (is_done && options->prints_csv) {
+    } else if (is_done && session->prints_csv) {
         compare_print_csv(output);
     } else if (is_done) {
         compare_print_tables(output, options->shows_all_projects);
@@ -313,54 +294,40 @@ static bool compare_and_print(const Session *session, CompareOptions *options,
     return is_done;
 }
 
-static ExitStatus compare_file(const Session *session, CompareOptions *options)
-{
-    Error error;
-    bool is_done = read_input_files(&options->input, &error) &&
-                   compare_and_print(session, options, NULL, &error);
-    return is_done ? EXIT_DONE : session_fail(session, EXIT_REFUSED, &error);
-}
-
-static ExitStatus compare_history(const Session *session, CompareOptions *options)
+static bool compare_history(Session *session, CompareOptions *options, Error *error)
 {
     History history = {0};
-    Error error;
     bool is_done =
-        history_fetch(&history, session->client, options->query, &options->input.trace, &error) &&
-        compare_and_print(session, options, &history, &error);
-    FairshareStatus call_status = history.status;
+        history_fetch(&history, session->client, options->query, &options->input.trace, error) &&
+        compare_and_print(session, options, &history, error);
     history_free(&history);
-    if (call_status != FAIRSHARE_OK) {
-        return session_fail_call(session, call_status);
-    }
-    return is_done ? EXIT_DONE : session_fail(session, EXIT_REFUSED, &error);
+    return history.status == FAIRSHARE_OK ? is_done
+                                          : session_fail_call(session, history.status, error);
 }
 
-static ExitStatus run_compare(Session *session, const Command *command, Arguments *arguments)
+static bool run_compare(Session *session, Arguments *arguments, Error *error)
 {
-    (void)command;
     CompareOptions options = {
         .html_path = arguments_take_path(arguments, "html"),
         .shows_all_projects = arguments_take_flag(arguments, "all"),
     };
-    if (arguments_take_csv(arguments, session, &options.prints_csv) != EXIT_DONE) {
-        return EXIT_USAGE;
-    }
-    Error error;
-    ExitStatus status = EXIT_DONE;
-    if (!take_input_options(&options.input, arguments, &error) ||
-        !take_query(&options, arguments, &error) || !take_variants(&options, arguments, &error)) {
-        status = session_fail(session, EXIT_USAGE, &error);
-    } else if (options.html_path != NULL && !html_check_path(options.html_path, &error)) {
-        status = session_fail(session, EXIT_REFUSED, &error);
+    bool is_done = arguments_take_csv(arguments, session, error) &&
+                   take_input_options(&options.input, arguments, error) &&
+                   take_query(&options, arguments, error) &&
+                   take_variants(&options, arguments, error);
+    if (!is_done) {
+        session_fail_usage(session);
+    } else if (options.html_path != NULL && !html_check_path(options.html_path, error)) {
+        is_done = false;
     } else if (options.input.trace_path != NULL) {
-        status = compare_file(session, &options);
+        is_done = read_input_files(&options.input, error) &&
+                  compare_and_print(session, &options, NULL, error);
     } else {
-        status = compare_history(session, &options);
+        is_done = compare_history(session, &options, error);
     }
     variants_free(&options.variants);
     replay_input_free(&options.input);
-    return status;
+    return is_done;
 }
 
 const Command simulation_commands[] = {

@@ -7,7 +7,6 @@
 #include "client/fsctl/output/csv.h"
 #include "client/fsctl/output/display.h"
 #include "client/fsctl/output/html.h"
-#include "client/fsctl/output/table.h"
 
 typedef Fairshare__V1__GetStatementResponse Statement;
 typedef Fairshare__V1__StatementMonth StatementMonth;
@@ -15,96 +14,80 @@ typedef Fairshare__V1__Intervention Intervention;
 
 /* ---- The tables and sentences that the text and the HTML report share ---- */
 
-static TextBuffer statement_title(const Statement *statement)
+static Sentence statement_title(const Statement *statement)
 {
-    TextBuffer title = {0};
-    text_append(&title, "Statement of %s", statement->project);
-    paragraph_add_domain(&title, statement->domain);
-    text_append(&title, " for allocation year %d", statement->year);
-    return title;
+    return sentence_format("Statement of %s%s for allocation year %d", statement->project,
+                           display_in_domain(statement->domain).text, statement->year);
 }
 
 static Table *statement_months_table(const Statement *statement)
 {
-    static const Column columns[] = {
-        {"MONTH", COLUMN_WHOLE},
-        {"OPENING", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"GRANTED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
-        {"WITHDRAWN", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
-        {"USED", COLUMN_RIGHT | COLUMN_KEPT},
-        {"REFUNDED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
-        {"REWARD", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
-        {"PENALTY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
-        {"EXPIRED", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_KEPT},
-        {"BALANCE", COLUMN_RIGHT | COLUMN_KEPT},
-        {"CLOSED", COLUMN_OPTIONAL},
-    };
-    Table *table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create();
     for (size_t i = 0; i < statement->n_months; i++) {
         const StatementMonth *month = statement->months[i];
         table_add_row(table);
-        table_add_cell(table, month->month);
-        table_add_core_hours(table, month->opening_balance);
-        table_add_cell(table, display_core_hours(month->granted).text);
-        table_add_cell(table, display_core_hours(month->withdrawn).text);
-        table_add_core_hours(table, month->usage);
-        table_add_cell(table, display_core_hours(month->refunded).text);
-        table_add_cell(table, display_core_hours(month->rewarded).text);
-        table_add_cell(table, display_core_hours(month->penalized).text);
-        table_add_cell(table, display_core_hours(month->expired).text);
-        table_add_core_hours(table, month->closing_balance);
-        table_add_cell(table, month->closed ? "yes" : "no");
+        table_add_cell(table, "MONTH", COLUMN_WHOLE, month->month);
+        table_add_core_hours(table, "OPENING", COLUMN_OPTIONAL, month->opening_balance);
+        table_add_core_hours(table, "GRANTED", COLUMN_IF_USED | COLUMN_KEPT, month->granted);
+        table_add_core_hours(table, "WITHDRAWN", COLUMN_IF_USED | COLUMN_KEPT, month->withdrawn);
+        table_add_core_hours(table, "USED", COLUMN_KEPT, month->usage);
+        table_add_core_hours(table, "REFUNDED", COLUMN_IF_USED | COLUMN_KEPT, month->refunded);
+        table_add_core_hours(table, "REWARD", COLUMN_IF_USED | COLUMN_KEPT, month->rewarded);
+        table_add_core_hours(table, "PENALTY", COLUMN_IF_USED | COLUMN_KEPT, month->penalized);
+        table_add_core_hours(table, "EXPIRED", COLUMN_IF_USED | COLUMN_KEPT, month->expired);
+        table_add_core_hours(table, "BALANCE", COLUMN_KEPT, month->closing_balance);
+        table_add_cell(table, "CLOSED", COLUMN_OPTIONAL, month->closed ? "yes" : "no");
     }
     return table;
 }
 
 static Table *statement_members_table(const Statement *statement)
 {
-    static const Column columns[] = {
-        {"MONTH", COLUMN_WHOLE},
-        {"PROJECT", COLUMN_SECONDARY},
-        {"USER", 0},
-        {"USED", COLUMN_RIGHT},
-        {"REFUNDED", COLUMN_RIGHT | COLUMN_IF_USED},
-    };
-    Table *table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create();
     for (size_t i = 0; i < statement->n_months; i++) {
         const StatementMonth *month = statement->months[i];
         for (size_t j = 0; j < month->n_members; j++) {
             const Fairshare__V1__MemberUsage *member = month->members[j];
             table_add_row(table);
-            table_add_cell(table, month->month);
-            table_add_cell(table, member->project);
-            table_add_cell(table, member->user);
-            table_add_core_hours(table, member->usage);
-            table_add_cell(table, display_core_hours(member->refunded).text);
+            table_add_cell(table, "MONTH", COLUMN_WHOLE, month->month);
+            table_add_cell(table, "PROJECT", COLUMN_SECONDARY, member->project);
+            table_add_cell(table, "USER", 0, member->user);
+            table_add_core_hours(table, "USED", 0, member->usage);
+            table_add_core_hours(table, "REFUNDED", COLUMN_IF_USED, member->refunded);
         }
     }
     return table;
 }
 
-static void paragraph_add_negative_usage(TextBuffer *text, const StatementMonth *month)
+/* A format, which takes the month. */
+#define NEGATIVE_USAGE_NOTE                                                                        \
+    "The usage of %s is negative because a job's end that was reported late, or a reversed "       \
+    "charge, took back usage of a closed month."
+
+/* Empties `text`. */
+static void add_dated_row(Table *table, const char *day, TextBuffer *text)
 {
-    text_append(text,
-                "The usage of %s is negative because a job's end that was reported "
-                "late, or a reversed charge, took back usage of a closed month.",
-                month->month);
+    table_add_row(table);
+    table_add_cell(table, "DAY", COLUMN_WHOLE, day);
+    table_add_paragraph(table, "WHAT AND WHY", 0, text);
 }
 
-/* Leaves out the day. */
-static void paragraph_add_entry(TextBuffer *text, const Fairshare__V1__Entry *entry)
+static void add_entries(Table *table, Fairshare__V1__Entry *const *entries, size_t count)
 {
-    text_append(text, "Entry %" PRId64 ", ", entry->id);
-    paragraph_add_entry_kind(text, entry);
-    text_append(text, ": %s%s", entry->amount > 0 ? "+" : "",
-                units_format_core_hours(entry->amount).text);
-    if (text_is_given(entry->author)) {
-        text_append(text, ", by %s", entry->author);
+    for (size_t i = 0; i < count; i++) {
+        const Fairshare__V1__Entry *entry = entries[i];
+        TextBuffer text = {0};
+        text_append(&text, "Entry %" PRId64 ", %s: %s%s", entry->id, display_entry_kind(entry).text,
+                    entry->amount > 0 ? "+" : "", units_format_core_hours(entry->amount).text);
+        if (text_is_given(entry->author)) {
+            text_append(&text, ", by %s", entry->author);
+        }
+        if (entry->after_closing) {
+            text_append(&text, ", entered after its month was closed");
+        }
+        text_append(&text, ". %s", entry->reason);
+        add_dated_row(table, entry->day, &text);
     }
-    if (entry->after_closing) {
-        text_append(text, ", entered after its month was closed");
-    }
-    text_append(text, ". %s", entry->reason);
 }
 
 static void add_intervention_summary(TextBuffer *text, const Intervention *intervention)
@@ -136,14 +119,31 @@ static void add_intervention_summary(TextBuffer *text, const Intervention *inter
     }
 }
 
-/* An intervention is a charge, refund or waiver that was made by hand. This leaves out its day. */
-static void paragraph_add_intervention(TextBuffer *text, const Intervention *intervention)
+/* Each table has a day and a sentence in each row. */
+typedef struct {
+    Table *entries;
+    Table *future_entries;
+    Table *interventions; /* the charges, refunds and waivers that were made by hand */
+} Record;
+
+static Record statement_record(const Statement *statement)
 {
-    add_intervention_summary(text, intervention);
-    if (text_is_given(intervention->author)) {
-        text_append(text, " by %s", intervention->author);
+    Record record = {table_create(), table_create(), table_create()};
+    for (size_t i = 0; i < statement->n_months; i++) {
+        add_entries(record.entries, statement->months[i]->entries, statement->months[i]->n_entries);
     }
-    text_append(text, ". %s", intervention->reason);
+    add_entries(record.future_entries, statement->future_entries, statement->n_future_entries);
+    for (size_t i = 0; i < statement->n_interventions; i++) {
+        const Intervention *intervention = statement->interventions[i];
+        TextBuffer text = {0};
+        add_intervention_summary(&text, intervention);
+        if (text_is_given(intervention->author)) {
+            text_append(&text, " by %s", intervention->author);
+        }
+        text_append(&text, ". %s", intervention->reason);
+        add_dated_row(record.interventions, intervention->day, &text);
+    }
+    return record;
 }
 
 /* ---- The HTML report ---- */
@@ -231,10 +231,7 @@ static void add_balance(Html *html, const Statement *statement)
     html_add_table(html, "Month by month", statement_months_table(statement));
     for (size_t i = 0; i < statement->n_months; i++) {
         if (statement->months[i]->usage < 0) {
-            TextBuffer text = {0};
-            paragraph_add_negative_usage(&text, statement->months[i]);
-            html_add_text(html, "%s", text.items);
-            ARRAY_FREE(text);
+            html_add_text(html, NEGATIVE_USAGE_NOTE, statement->months[i]->month);
         }
     }
 }
@@ -311,57 +308,19 @@ static void add_usage(Html *html, const Statement *statement)
     html_add_table(html, "Usage by user", statement_members_table(statement));
 }
 
-static const Column dated_columns[] = {{"DAY", COLUMN_WHOLE}, {"WHAT AND WHY", 0}};
-
-static void add_dated_row(Table *table, const char *day, TextBuffer *text)
-{
-    table_add_row(table);
-    table_add_cell(table, day);
-    table_add_paragraph(table, text);
-}
-
-static void add_entry_rows(Table *table, Fairshare__V1__Entry *const *entries, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        TextBuffer text = {0};
-        paragraph_add_entry(&text, entries[i]);
-        add_dated_row(table, entries[i]->day, &text);
-    }
-}
-
-static void add_entries_and_interventions(Html *html, const Statement *statement)
-{
-    html_begin_section(html, "The record");
-    Table *entries = table_create(dated_columns, COUNT_OF(dated_columns));
-    for (size_t i = 0; i < statement->n_months; i++) {
-        add_entry_rows(entries, statement->months[i]->entries, statement->months[i]->n_entries);
-    }
-    html_add_table(html, "Entries", entries);
-
-    Table *future = table_create(dated_columns, COUNT_OF(dated_columns));
-    add_entry_rows(future, statement->future_entries, statement->n_future_entries);
-    html_add_table(html, "Entries yet to take effect", future);
-
-    Table *interventions = table_create(dated_columns, COUNT_OF(dated_columns));
-    for (size_t i = 0; i < statement->n_interventions; i++) {
-        TextBuffer text = {0};
-        paragraph_add_intervention(&text, statement->interventions[i]);
-        add_dated_row(interventions, statement->interventions[i]->day, &text);
-    }
-    html_add_table(html, "Done by hand", interventions);
-}
-
 static bool write_html_report(const char *path, const Statement *statement, Error *error)
 {
-    TextBuffer title = statement_title(statement);
-    Html *html = html_begin(title.items);
-    ARRAY_FREE(title);
+    Html *html = html_begin(statement_title(statement).text);
     html_add_text(html, "As it stood at %s. All amounts are core-hours.",
                   units_format_time(statement->time).text);
     add_headlines(html, statement);
     add_balance(html, statement);
     add_usage(html, statement);
-    add_entries_and_interventions(html, statement);
+    html_begin_section(html, "The record");
+    Record record = statement_record(statement);
+    html_add_table(html, "Entries", record.entries);
+    html_add_table(html, "Entries yet to take effect", record.future_entries);
+    html_add_table(html, "Done by hand", record.interventions);
     return html_write_file(html, path, error);
 }
 
@@ -374,45 +333,28 @@ static void explain_negative_usage(const Statement *statement)
         if (statement->months[i]->usage < 0) {
             fputs(gap, stdout);
             gap = "";
-            TextBuffer text = {0};
-            paragraph_add_negative_usage(&text, statement->months[i]);
-            paragraph_print(&text, 0);
+            print_paragraph(0, NEGATIVE_USAGE_NOTE, statement->months[i]->month);
         }
     }
 }
 
-/* Prints `*heading` before the first entry, and clears it. */
-static void print_entries(const char **heading, Fairshare__V1__Entry *const *entries, size_t count)
+/* Prints each row of a table of the Record as a paragraph, and frees the table. */
+static void print_dated_rows(const char *heading, Table *table)
 {
-    for (size_t i = 0; i < count; i++) {
-        const Fairshare__V1__Entry *entry = entries[i];
-        fputs(*heading, stdout);
-        *heading = "";
-        TextBuffer text = {0};
-        text_append(&text, "%s ", entry->day);
-        paragraph_add_entry(&text, entry);
-        paragraph_print(&text, (int)strlen(entry->day) + 1);
+    fputs(table_row_count(table) > 0 ? heading : "", stdout);
+    const char *text = NULL;
+    for (size_t i = 0; i < table_row_count(table); i++) {
+        const char *day = table_next_cell(table, text);
+        text = table_next_cell(table, day);
+        print_paragraph((int)strlen(day) + 1, "%s %s", day, text);
     }
+    table_free(table);
 }
 
-static void print_interventions(const Statement *statement)
+static void print_statement(const void *response)
 {
-    fputs(statement->n_interventions > 0 ? "\nDone by hand:\n" : "", stdout);
-    for (size_t i = 0; i < statement->n_interventions; i++) {
-        const Intervention *intervention = statement->interventions[i];
-        TextBuffer text = {0};
-        text_append(&text, "%s ", intervention->day);
-        paragraph_add_intervention(&text, intervention);
-        paragraph_print(&text, (int)strlen(intervention->day) + 1);
-    }
-}
-
-static void print_statement(const Session *session, const void *response)
-{
-    (void)session;
     const Statement *statement = response;
-    TextBuffer title = statement_title(statement);
-    paragraph_print(&title, 0);
+    print_wrapped(stdout, statement_title(statement).text, 0, 0);
     printf("Balance: %s core-hours at %s\n", units_format_core_hours(statement->balance).text,
            units_format_time(statement->time).text);
     fputs(statement->n_months > 0 ? "\n" : "", stdout);
@@ -422,13 +364,10 @@ static void print_statement(const Session *session, const void *response)
     fputs(table_row_count(members) > 0 ? "\nUsage by user:\n" : "", stdout);
     table_print(members);
 
-    const char *heading = "\nEntries:\n";
-    for (size_t i = 0; i < statement->n_months; i++) {
-        print_entries(&heading, statement->months[i]->entries, statement->months[i]->n_entries);
-    }
-    heading = "\nEntries yet to take effect:\n";
-    print_entries(&heading, statement->future_entries, statement->n_future_entries);
-    print_interventions(statement);
+    Record record = statement_record(statement);
+    print_dated_rows("\nEntries:\n", record.entries);
+    print_dated_rows("\nEntries yet to take effect:\n", record.future_entries);
+    print_dated_rows("\nDone by hand:\n", record.interventions);
 }
 
 /* ---- CSV ---- */
@@ -473,12 +412,10 @@ static void print_csv_month(const char *project, const StatementMonth *month)
 {
     for (size_t i = 0; i < month->n_entries; i++) {
         const Fairshare__V1__Entry *entry = month->entries[i];
-        TextBuffer item = {0};
-        paragraph_add_entry_kind(&item, entry);
+        Sentence item = display_entry_kind(entry);
         bool counts = entry->reverses == 0 && entry->reversed_by == 0;
-        print_csv_line(month, (CsvLine){item.items, entry->project,
+        print_csv_line(month, (CsvLine){item.text, entry->project,
                                         .change = {counts, entry->amount}, .entry = entry});
-        ARRAY_FREE(item);
     }
     for (size_t i = 0; i < month->n_members; i++) {
         const Fairshare__V1__MemberUsage *member = month->members[i];
@@ -495,9 +432,8 @@ static void print_csv_month(const char *project, const StatementMonth *month)
                    (CsvLine){"balance", project, .balance = amount_given(month->closing_balance)});
 }
 
-static void print_csv(const Session *session, const void *response)
+static void print_csv(const void *response)
 {
-    (void)session;
     const Statement *statement = response;
     puts("month,item,project,user,core_hours,balance,entry,day,author,reason");
     for (size_t i = 0; i < statement->n_months; i++) {
@@ -507,29 +443,20 @@ static void print_csv(const Session *session, const void *response)
 
 /* ---- The command ---- */
 
-static ExitStatus run_statement(Session *session, const Command *command, Arguments *arguments)
+static bool run_statement(Session *session, Arguments *arguments, Error *error)
 {
     const char *html_path = arguments_take_path(arguments, "html");
-    bool prints_csv = false;
-    if (arguments_take_csv(arguments, session, &prints_csv) != EXIT_DONE) {
-        return EXIT_USAGE;
+    if (!arguments_take_csv(arguments, session, error) ||
+        (html_path != NULL && !html_check_path(html_path, error))) {
+        return false;
     }
-    Error error;
-    if (html_path != NULL && !html_check_path(html_path, &error)) {
-        return session_fail(session, EXIT_REFUSED, &error);
+    const Statement *statement = command_send(session, arguments, error);
+    if (statement == NULL ||
+        (html_path != NULL && !write_html_report(html_path, statement, error))) {
+        return false;
     }
-    ProtobufCMessage *response = NULL;
-    ExitStatus status = session_call_json(session, command->request, arguments->json, &response);
-    if (status != EXIT_DONE) {
-        return status;
-    }
-    if (html_path == NULL || write_html_report(html_path, (Statement *)response, &error)) {
-        session_print(session, response, prints_csv ? print_csv : print_statement);
-    } else {
-        status = session_fail(session, EXIT_REFUSED, &error);
-    }
-    fairshare_free(response);
-    return status;
+    command_print(session, arguments, statement);
+    return true;
 }
 
 const Command statement_commands[] = {
@@ -548,6 +475,8 @@ const Command statement_commands[] = {
             HTML_OPTION, DOMAIN_OPTION("domain"))},
         .request = REQUEST(get_statement),
         .run = run_statement,
+        .print = print_statement,
+        .print_csv = print_csv,
     },
     {0},
 };

@@ -53,43 +53,30 @@ static const char *key_text(const Key *key, const Fairshare__V1__ReportRow *row)
     return *(char *const *)((const char *)row + key->offset);
 }
 
-static void print_rows(const Report *report)
+static void print_report(const void *response)
 {
+    const Report *report = response;
     Keys keys = keys_of(report);
-    Table *table = table_create(NULL, 0);
-    for (size_t i = 0; i < keys.count; i++) {
-        table_add_column(table, keys.items[i]->title, 0);
-    }
-    table_add_column(table, "CORE-HOURS", COLUMN_RIGHT);
+    Table *table = table_create();
     for (size_t i = 0; i < report->n_rows; i++) {
         table_add_row(table);
         for (size_t j = 0; j < keys.count; j++) {
             /* The only key that can be empty is the partition of a manual charge. */
             const char *text = key_text(keys.items[j], report->rows[i]);
-            table_add_cell(table, text_is_given(text) ? text : "(manual)");
+            table_add_cell(table, keys.items[j]->title, 0, text_is_given(text) ? text : "(manual)");
         }
-        table_add_core_hours(table, report->rows[i]->usage);
+        table_add_core_hours(table, "CORE-HOURS", 0, report->rows[i]->usage);
     }
     table_print(table);
     fputs(report->n_rows > 0 ? "\n" : "", stdout);
-}
-
-static void print_report(const Session *session, const void *response)
-{
-    (void)session;
-    const Report *report = response;
-    print_rows(report);
-    TextBuffer total = {0};
-    text_append(&total, "Total: %s core-hours", units_format_core_hours(report->usage).text);
-    paragraph_add_domain(&total, report->domain);
-    text_append(&total, " from %s to %s", report->first_day, report->last_day);
-    paragraph_print(&total, 0);
+    print_paragraph(0, "Total: %s core-hours%s from %s to %s",
+                    units_format_core_hours(report->usage).text,
+                    display_in_domain(report->domain).text, report->first_day, report->last_day);
 }
 
 /* Leaves out the total, which a sum or a pivot table would count twice. */
-static void print_csv(const Session *session, const void *response)
+static void print_csv(const void *response)
 {
-    (void)session;
     const Report *report = response;
     Keys keys = keys_of(report);
     CsvRow row = {0};
@@ -117,20 +104,20 @@ static const Key *find_key(const char *name)
     return NULL;
 }
 
-static ExitStatus run_report(Session *session, const Command *command, Arguments *arguments)
+static bool run_report(Session *session, Arguments *arguments, Error *error)
 {
     json_t *groupings = json_object_get(arguments->json, "by");
     for (size_t i = 0; i < json_array_size(groupings); i++) {
         const char *name = json_string_value(json_array_get(groupings, i));
         const Key *key = find_key(name);
         if (key == NULL) {
-            return session_fail_usage(
-                session, "--by: '%s' is unknown; choose from project, user, partition, month",
-                name);
+            return FAIL_USAGE(session, error,
+                              "--by: '%s' is unknown; choose from project, user, partition, month",
+                              name);
         }
         json_array_set_new(groupings, i, json_integer(key->grouping));
     }
-    return command_call(session, command, arguments);
+    return command_call(session, arguments, error);
 }
 
 const Command usage_report_commands[] = {

@@ -1,7 +1,5 @@
 #include "client/fsctl/framework/command.h"
 
-#include "lib/common/memory.h"
-
 const Parameter *parameter_next(const Command *command, const Parameter *previous)
 {
     bool is_next = previous == NULL;
@@ -28,34 +26,11 @@ const char *command_verb(const Command *command)
     return space != NULL ? space + 1 : "";
 }
 
-ExitStatus command_call(Session *session, const Command *command, Arguments *arguments)
+bool arguments_take_csv(Arguments *arguments, Session *session, Error *error)
 {
-    bool prints_csv = false;
-    if (arguments_take_csv(arguments, session, &prints_csv) != EXIT_DONE) {
-        return EXIT_USAGE;
-    }
-    ProtobufCMessage *response = NULL;
-    ExitStatus status = session_call_json(session, command->request, arguments->json, &response);
-    if (status != EXIT_DONE) {
-        return status;
-    }
-    session_print(session, response, prints_csv ? command->print_csv : command->print);
-    if (command->done != NULL && !session->prints_json) {
-        const char *name = arguments_text(arguments, "name");
-        printf("%s%s%s\n", command->done, name != NULL ? " " : "", name != NULL ? name : "");
-    }
-    bool is_failure = command->is_failure != NULL && command->is_failure(response);
-    fairshare_free(response);
-    return is_failure ? EXIT_REFUSED : EXIT_DONE;
-}
-
-ExitStatus arguments_take_csv(Arguments *arguments, const Session *session, bool *prints_csv)
-{
-    *prints_csv = arguments_take_flag(arguments, "csv");
-    if (*prints_csv && session->prints_json) {
-        return session_fail_usage(session, "give --csv or --json, not both");
-    }
-    return EXIT_DONE;
+    session->prints_csv = arguments_take_flag(arguments, "csv");
+    return !session->prints_csv || !session->prints_json ||
+           FAIL_USAGE(session, error, "give --csv or --json, not both");
 }
 
 bool arguments_have(const Arguments *arguments, const char *name)
@@ -91,7 +66,83 @@ const char *arguments_take_path(Arguments *arguments, const char *name)
     return position.given ? arguments->paths[position.value] : NULL;
 }
 
-/* ---- Listings that come in pages ---- */
+/* ---- Calling the daemon, and printing its response ---- */
+
+void *command_make_request(Session *session, const Arguments *arguments, Error *error)
+{
+    const Command *command = arguments->command;
+    if (command->preset != NULL) {
+        json_object_update_new(arguments->json, json_loads(command->preset, 0, NULL));
+    }
+    return session_make_request(session, command->request, arguments->json, error);
+}
+
+void *command_send(Session *session, const Arguments *arguments, Error *error)
+{
+    const void *request = command_make_request(session, arguments, error);
+    return request != NULL ? session_call(session, request, error) : NULL;
+}
+
+static const ProtobufCFieldDescriptor *field_named(const ProtobufCMessage *page, const char *name)
+{
+    return protobuf_c_message_descriptor_get_field_by_name(page->descriptor, name);
+}
+
+static size_t count_items(const Listing *list, const ProtobufCMessage *response)
+{
+    return field_value_count(response, field_named(response, list->field));
+}
+
+static void add_items(Table *table, const Listing *list, const ProtobufCMessage *response)
+{
+    size_t count = count_items(list, response);
+    if (list->add_rows != NULL) {
+        list->add_rows(table, response);
+    } else if (count > 0) {
+        table_add_rows(table, field_value(response, field_named(response, list->field), 0), count,
+                       list->fill_row);
+    }
+}
+
+static void print_list(const Listing *list, Table *table, int64_t item_count)
+{
+    table_print(table);
+    if (item_count == 0 && list->if_empty != NULL) {
+        puts(list->if_empty);
+    }
+}
+
+static void print_for_people(const Arguments *arguments, const void *response)
+{
+    const Command *command = arguments->command;
+    if (command->list.field != NULL) {
+        Table *table = table_create();
+        add_items(table, &command->list, response);
+        print_list(&command->list, table, (int64_t)count_items(&command->list, response));
+    }
+    if (command->print != NULL) {
+        command->print(response);
+    }
+    if (command->done != NULL) {
+        const char *name = arguments_text(arguments, "name");
+        printf("%s%s%s\n", command->done, name != NULL ? " " : "", name != NULL ? name : "");
+    }
+}
+
+void command_print(Session *session, const Arguments *arguments, const void *response)
+{
+    const Command *command = arguments->command;
+    if (session->prints_csv) {
+        command->print_csv(response);
+    } else if (!session_print_json(session, response)) {
+        print_for_people(arguments, response);
+    }
+    if (command->is_failure != NULL && command->is_failure(response)) {
+        session->status = EXIT_REFUSED;
+    }
+}
+
+/* ---- Lists that come in pages ---- */
 
 enum {
     LIMIT_DEFAULT = 100,
@@ -106,11 +157,6 @@ typedef struct {
     bool is_first;
     bool is_last;
 } Pager;
-
-static const ProtobufCFieldDescriptor *field_named(const ProtobufCMessage *page, const char *name)
-{
-    return protobuf_c_message_descriptor_get_field_by_name(page->descriptor, name);
-}
 
 /* Prints the page's other fields and opens the list. The items and the token come later. */
 static void print_json_opening(json_t *page, const char *field)
@@ -148,67 +194,72 @@ static void print_json_page(const Pager *pager, const ProtobufCMessage *message)
     json_decref(page);
 }
 
-static void add_table_page(Pager *pager, const ProtobufCMessage *page, int64_t total)
+static bool fetch_page(Session *session, const Arguments *arguments, Pager *pager, Error *error)
 {
-    pager->listing->add_rows(pager->table, page);
-    if (pager->is_last) {
-        table_print(pager->table);
-        pager->table = NULL;
-        pager->listing->print_ending(page, total, total >= pager->limit);
-    }
-}
-
-static ExitStatus fetch_page(const Session *session, const Command *command, json_t *request,
-                             Pager *pager)
-{
-    int64_t most = pager->listing->daemon_applies_limit ? INT64_MAX : pager->limit;
-    json_object_set_new(request, "page_size",
+    const Listing *list = pager->listing;
+    int64_t most = list->daemon_applies_limit ? INT64_MAX : pager->limit;
+    json_object_set_new(arguments->json, "page_size",
                         json_integer(amount_min(most - pager->count, PAGE_SIZE)));
-    /* A later failure must not put a second JSON text inside the first. */
-    Session caller = *session;
-    caller.prints_json = session->prints_json && pager->is_first;
-    ProtobufCMessage *page = NULL;
-    ExitStatus status = session_call_json(&caller, command->request, request, &page);
-    if (status != EXIT_DONE) {
-        return status;
+    const ProtobufCMessage *page = command_send(session, arguments, error);
+    if (page == NULL) {
+        /* The error must not put a second JSON text inside the first. */
+        session->prints_json = session->prints_json && pager->is_first;
+        return false;
     }
-    int64_t total =
-        pager->count + (int64_t)field_value_count(page, field_named(page, pager->listing->field));
+    int64_t total = pager->count + (int64_t)count_items(list, page);
     const char *const *token = field_value(page, field_named(page, "next_page_token"), 0);
     pager->is_last = total >= most || !text_is_given(*token);
     if (session->prints_json) {
         print_json_page(pager, page);
     } else {
-        add_table_page(pager, page, total);
+        add_items(pager->table, list, page);
     }
     pager->is_first = false;
     pager->count = total;
-    json_object_set_new(request, "page_token", json_string(*token));
-    fairshare_free(page);
-    return EXIT_DONE;
+    json_object_set_new(arguments->json, "page_token", json_string(*token));
+    return true;
 }
 
-ExitStatus command_list_pages(const Session *session, const Command *command, Arguments *arguments,
-                              const Listing *listing)
+/* JSON is printed as it comes. A table is printed at the end, when the widths of its columns are
+ * known. */
+static bool list_pages(Session *session, Arguments *arguments, Error *error)
 {
+    const Listing *list = &arguments->command->list;
     OptionalAmount limit = arguments_take_amount(arguments, "limit");
     bool wants_all = arguments_take_flag(arguments, "all");
     if (limit.given && (wants_all || limit.value == 0)) {
-        return session_fail_usage(session, "give --limit with 1 or more, or --all");
+        return FAIL_USAGE(session, error, "give --limit with 1 or more, or --all");
     }
     Pager pager = {
-        .listing = listing,
+        .listing = list,
         .limit = wants_all ? INT64_MAX : amount_or(limit, LIMIT_DEFAULT),
-        .table = table_create(listing->columns, listing->column_count),
+        .table = table_create(),
         .is_first = true,
     };
-    if (listing->daemon_applies_limit && !wants_all) {
+    if (list->daemon_applies_limit && !wants_all) {
         json_object_set_new(arguments->json, "limit", json_integer(pager.limit));
     }
-    ExitStatus status = EXIT_DONE;
-    while (status == EXIT_DONE && !pager.is_last) {
-        status = fetch_page(session, command, arguments->json, &pager);
+    while (!pager.is_last && fetch_page(session, arguments, &pager, error)) {
     }
-    table_free(pager.table);
-    return status;
+    if (pager.is_last && !session->prints_json) {
+        print_list(list, pager.table, pager.count);
+        list->print_ending(session->response, pager.count, pager.count >= pager.limit);
+    } else {
+        table_free(pager.table);
+    }
+    return pager.is_last;
+}
+
+bool command_call(Session *session, Arguments *arguments, Error *error)
+{
+    if (arguments->command->list.print_ending != NULL) {
+        return list_pages(session, arguments, error);
+    }
+    const void *response = arguments_take_csv(arguments, session, error)
+                               ? command_send(session, arguments, error)
+                               : NULL;
+    if (response != NULL) {
+        command_print(session, arguments, response);
+    }
+    return response != NULL;
 }

@@ -2,11 +2,11 @@
  *
  * A Command lists its parameters. The parser stores each argument in a JSON object, at the path
  * that its parameter names, and that object becomes the request. So most commands are only a
- * table entry and a function that prints the response, and command_call does the rest.
+ * table entry and a function that prints the response or one row of it. command_call does the rest.
  *
  * A command that needs more has a `run` function. That function first takes out the arguments
- * that are not fields of the request, with arguments_take_*. It then uses command_call,
- * command_list_pages or the functions of session.h. */
+ * that are not fields of the request, with arguments_take_*. It then uses command_call, the steps
+ * of command_call, or the functions of session.h. */
 #pragma once
 
 #include "client/fsctl/framework/session.h"
@@ -56,10 +56,25 @@ enum {
 
 /* For a VALUE_PATH parameter, the JSON holds only the position of its text in `paths`. */
 typedef struct {
+    const struct Command *command;
     json_t *json;
     const char *paths[PATHS_MAX];
     size_t path_count;
 } Arguments;
+
+/* How to print a list in the response as a table. */
+typedef struct {
+    const char *field;    /* the name of the list in the response; NULL if there is no list */
+    RowFiller *fill_row;  /* is called for each item */
+    const char *if_empty; /* a line to print if there is no item; or NULL */
+
+    /* In place of fill_row, if the rows need the whole response or are not one for each item. */
+    void (*add_rows)(Table *table, const void *response);
+
+    /* Only for a list that comes in pages, whose command has LIMIT_PARAMETERS. */
+    void (*print_ending)(const void *last_page, int64_t count, bool is_at_limit);
+    bool daemon_applies_limit; /* the request has the field `limit` */
+} Listing;
 
 typedef struct Command {
     const char *name; /* one or two words */
@@ -71,9 +86,11 @@ typedef struct Command {
     bool is_about_daemon; /* so a standby's answer needs no warning that it may be stale */
 
     const ProtobufCMessageDescriptor *request;
+    const char *preset; /* a JSON object with fields that the request always has; or NULL */
     /* If NULL, command_call is used. The members below say what command_call does. */
-    ExitStatus (*run)(Session *session, const struct Command *command, Arguments *arguments);
-    Printer *print;     /* or NULL */
+    bool (*run)(Session *session, Arguments *arguments, Error *error);
+    Listing list;
+    Printer *print;     /* is called after the list is printed; or NULL */
     Printer *print_csv; /* for a command that has CSV_OPTION */
     const char *done;   /* printed on success, followed by the request's `name`; or NULL */
     /* Whether the response, once printed, makes the exit status 1. May be NULL. */
@@ -97,8 +114,15 @@ bool command_has_noun(const Command *command, const char *noun);
 /* The second word of the command's name, or "" if it has only one. */
 const char *command_verb(const Command *command);
 
-/* Makes the request from the arguments, calls the daemon and prints the response. */
-ExitStatus command_call(Session *session, const Command *command, Arguments *arguments);
+/* Makes the request from the arguments, calls the daemon and prints the response. A list that comes
+ * in pages is printed as one list. */
+bool command_call(Session *session, Arguments *arguments, Error *error);
+
+/* The steps of command_call. command_send makes the request too, and returns the response. Both
+ * return NULL on failure, as the functions of session.h do. */
+void *command_make_request(Session *session, const Arguments *arguments, Error *error);
+void *command_send(Session *session, const Arguments *arguments, Error *error);
+void command_print(Session *session, const Arguments *arguments, const void *response);
 
 bool arguments_have(const Arguments *arguments, const char *name);
 
@@ -113,24 +137,9 @@ bool arguments_take_flag(Arguments *arguments, const char *name);
 OptionalAmount arguments_take_amount(Arguments *arguments, const char *name);
 const char *arguments_take_path(Arguments *arguments, const char *name);
 
-/* Takes the flag of CSV_OPTION, and reports wrong usage if --json is given too. */
-ExitStatus arguments_take_csv(Arguments *arguments, const Session *session, bool *prints_csv);
+/* Moves the flag of CSV_OPTION to the session. It is wrong usage if --json is given too. */
+bool arguments_take_csv(Arguments *arguments, Session *session, Error *error);
 
 #define LIMIT_PARAMETERS                                                                           \
     PARAMETERS({"--limit N", VALUE_COUNT, "limit", OPTIONAL, "List at most N; 100 unless given."}, \
                {"--all", VALUE_NONE, "all", OPTIONAL, "List them all."})
-
-/* How to print a list that comes in pages. Each response has the field `next_page_token`. */
-typedef struct {
-    const Column *columns;
-    size_t column_count;
-    void (*add_rows)(Table *table, const void *page);
-    void (*print_ending)(const void *last_page, int64_t count, bool is_at_limit);
-    const char *field;         /* the name of the list in the response */
-    bool daemon_applies_limit; /* the request has the field `limit` */
-} Listing;
-
-/* Runs a command that has LIMIT_PARAMETERS, and prints all its pages as one list. JSON is printed
- * as it comes. A table is printed at the end, when the widths of its columns are known. */
-ExitStatus command_list_pages(const Session *session, const Command *command, Arguments *arguments,
-                              const Listing *listing);

@@ -36,7 +36,7 @@ static void make_printable(char *text)
     }
 }
 
-ExitStatus session_fail(const Session *session, ExitStatus status, const Error *error)
+void session_print_error(const Session *session, const Error *error)
 {
     Error shown = *error;
     make_printable(shown.message);
@@ -48,70 +48,63 @@ ExitStatus session_fail(const Session *session, ExitStatus status, const Error *
     }
     fflush(stdout);
     fprintf(stderr, "fsctl: %s\n", shown.message);
-    return status;
+    print_warning(session->warning_after_error);
 }
 
-ExitStatus session_fail_call(const Session *session, FairshareStatus status)
+bool session_fail_call(Session *session, FairshareStatus status, Error *error)
 {
-    Error error;
-    error_set(&error, (ErrorCode)fairshare_error_code(session->client), "%s",
-              fairshare_error_message(session->client));
     bool is_unreachable = status == FAIRSHARE_UNREACHABLE || status == FAIRSHARE_TIMEOUT;
-    return session_fail(session, is_unreachable ? EXIT_UNREACHABLE : EXIT_REFUSED, &error);
+    session->status = is_unreachable ? EXIT_UNREACHABLE : EXIT_REFUSED;
+    return FAIL(error, (ErrorCode)fairshare_error_code(session->client), "%s",
+                fairshare_error_message(session->client));
 }
 
-ExitStatus session_fail_usage(const Session *session, const char *format, ...)
+void *session_make_request(Session *session, const ProtobufCMessageDescriptor *type, json_t *json,
+                           Error *error)
 {
-    Error error;
-    va_list arguments;
-    va_start(arguments, format);
-    error_set_from_list(&error, ERROR_INVALID_ARGUMENT, format, arguments);
-    va_end(arguments);
-    return session_fail(session, EXIT_USAGE, &error);
-}
-
-ExitStatus session_refuse(const Session *session, ErrorCode code, const char *format, ...)
-{
-    Error error;
-    va_list arguments;
-    va_start(arguments, format);
-    error_set_from_list(&error, code, format, arguments);
-    va_end(arguments);
-    return session_fail(session, EXIT_REFUSED, &error);
-}
-
-void *session_make_request(const Session *session, const ProtobufCMessageDescriptor *type,
-                           json_t *json)
-{
-    Error problem;
-    void *request = message_from_json(session->arena, type, json, &problem);
+    void *request = message_from_json(session->arena, type, json, error);
     if (request == NULL) {
-        session_fail_usage(session, "%s", problem.message);
+        session_fail_usage(session);
     }
     return request;
 }
 
-ExitStatus session_call(const Session *session, const ProtobufCMessage *request,
-                        ProtobufCMessage **response)
+void *session_call(Session *session, const void *request, Error *error)
 {
-    FairshareStatus status = fairshare_call(session->client, request, response);
-    return status == FAIRSHARE_OK ? EXIT_DONE : session_fail_call(session, status);
+    ProtobufCMessage *response = NULL;
+    FairshareStatus status = fairshare_call(session->client, request, &response);
+    if (status != FAIRSHARE_OK) {
+        session_fail_call(session, status, error);
+    }
+    fairshare_free(session->response);
+    session->response = response;
+    return response;
 }
 
-ExitStatus session_call_json(const Session *session, const ProtobufCMessageDescriptor *type,
-                             json_t *request, ProtobufCMessage **response)
+void *session_call_and_keep(Session *session, const void *request, Error *error)
 {
-    const ProtobufCMessage *message = session_make_request(session, type, request);
-    return message != NULL ? session_call(session, message, response) : EXIT_USAGE;
+    ProtobufCMessage *response = session_call(session, request, error);
+    ARRAY_PUSH(session->kept_responses, response);
+    session->response = NULL;
+    return response;
 }
 
-void session_print(const Session *session, const ProtobufCMessage *response, Printer *print)
+void session_close(Session *session)
+{
+    for (size_t i = 0; i < session->kept_responses.count; i++) {
+        fairshare_free(session->kept_responses.items[i]);
+    }
+    ARRAY_FREE(session->kept_responses);
+    fairshare_free(session->response);
+    fairshare_close(session->client);
+}
+
+bool session_print_json(const Session *session, const void *response)
 {
     if (session->prints_json) {
         print_json(message_to_json(response), JSON_INDENT(2));
-    } else if (print != NULL) {
-        print(session, response);
     }
+    return session->prints_json;
 }
 
 void print_dry_run_notice(const Session *session)

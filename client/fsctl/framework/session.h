@@ -1,15 +1,17 @@
-/* One run of fsctl: its connection to the daemon, its form of output, and how it reports
- * failure.
+/* One run of fsctl: its connection to the daemon, its form of output, and its exit status.
  *
- * A command makes a request, calls the daemon, prints the response and frees it. Each function
- * here that can fail also reports the failure, so its caller only returns the exit status. */
+ * A command makes a request, sends it with session_call, and prints the response. The session owns
+ * every response, so a command frees none.
+ *
+ * A command that fails returns false with an Error, and main prints that with session_print_error.
+ * The exit status is then EXIT_REFUSED, unless the command has set another. */
 #pragma once
 
 #include <fairshare.h>
-#include <string.h>
 
 #include "lib/common/amount.h"
 #include "lib/common/error.h"
+#include "lib/common/memory.h"
 #include "proto/codec/json.h"
 
 typedef enum {
@@ -23,41 +25,52 @@ typedef struct {
     Fairshare *client;
     Arena *arena; /* for memory that lasts until the command ends */
     bool prints_json;
+    bool prints_csv;
     bool is_dry_run;
     bool has_timeout; /* given by --timeout */
+    ExitStatus status;
+    const char *warning_after_error; /* or NULL */
+    ProtobufCMessage *response;      /* to the latest call, unless it is kept */
+    ARRAY(ProtobufCMessage *) kept_responses;
 } Session;
 
 /* Prints a response for people. */
-typedef void Printer(const Session *session, const void *response);
+typedef void Printer(const void *response);
 
-/* Converts `json` to a request in the session's arena. Returns NULL after reporting wrong usage. */
-void *session_make_request(const Session *session, const ProtobufCMessageDescriptor *type,
-                           json_t *json);
+/* Converts `json` to a request in the session's arena. Returns NULL for wrong usage. */
+void *session_make_request(Session *session, const ProtobufCMessageDescriptor *type, json_t *json,
+                           Error *error);
 
-/* Sends the request and waits for the response, which the caller frees with fairshare_free.
- * `response` may be NULL. After a failure, `*response` is NULL. */
-ExitStatus session_call(const Session *session, const ProtobufCMessage *request,
-                        ProtobufCMessage **response);
+/* Sends the request and waits for the response. Returns NULL on failure. The response lasts until
+ * the next call returns, so the next request may borrow from it. */
+void *session_call(Session *session, const void *request, Error *error);
 
-/* Does session_make_request and then session_call. */
-ExitStatus session_call_json(const Session *session, const ProtobufCMessageDescriptor *type,
-                             json_t *request, ProtobufCMessage **response);
+/* As session_call, but the response lasts until the command ends. */
+void *session_call_and_keep(Session *session, const void *request, Error *error);
 
-/* With --json, prints the response as JSON. Otherwise calls `print`, which may be NULL. */
-void session_print(const Session *session, const ProtobufCMessage *response, Printer *print);
+/* With --json, prints the response as JSON. Returns whether it did. */
+bool session_print_json(const Session *session, const void *response);
 
-/* Prints the error on standard error and, with --json, as an object on standard output. Returns
- * `status`. */
-ExitStatus session_fail(const Session *session, ExitStatus status, const Error *error);
+/* Prints the error on standard error and, with --json, as an object on standard output. */
+void session_print_error(const Session *session, const Error *error);
 
-/* Does session_fail with the error of the client's latest call, which returned `status`. */
-ExitStatus session_fail_call(const Session *session, FairshareStatus status);
+/* Sets the error and the exit status from the client's latest call, which returned `status`.
+ * Always returns false. */
+bool session_fail_call(Session *session, FairshareStatus status, Error *error);
 
-/* These do session_fail with EXIT_USAGE and with EXIT_REFUSED. */
-ExitStatus session_fail_usage(const Session *session, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-ExitStatus session_refuse(const Session *session, ErrorCode code, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+/* Makes the failure count as wrong usage. Always returns false. */
+static inline bool session_fail_usage(Session *session)
+{
+    session->status = EXIT_USAGE;
+    return false;
+}
+
+/* As FAIL, for wrong usage. */
+#define FAIL_USAGE(session, error, ...)                                                            \
+    (error_set(error, ERROR_INVALID_ARGUMENT, __VA_ARGS__), session_fail_usage(session))
+
+/* Frees the responses, and closes the connection. */
+void session_close(Session *session);
 
 /* Prints `json` on standard output, and frees it. */
 void print_json(json_t *json, size_t flags);

@@ -2,11 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <string.h>
 
-#include "lib/common/amount.h"
 #include "lib/engine/model/job.h"
 
 void print_wrapped(FILE *stream, const char *text, int column, int indent)
@@ -23,6 +19,16 @@ void print_wrapped(FILE *stream, const char *text, int column, int indent)
         text += strspn(text, " ");
     }
     fputc('\n', stream);
+}
+
+void print_paragraph(int indent, const char *format, ...)
+{
+    TextBuffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_append_from_list(&text, format, arguments);
+    va_end(arguments);
+    paragraph_print(&text, indent);
 }
 
 void paragraph_print(TextBuffer *paragraph, int indent)
@@ -104,53 +110,59 @@ const char *display_unless_default(const char *name)
     return strcmp(name, DEFAULT_NAME) != 0 ? name : "";
 }
 
-void paragraph_add_domain(TextBuffer *paragraph, const char *domain)
+Sentence display_in_domain(const char *domain)
 {
-    if (text_is_given(display_unless_default(domain))) {
-        text_append(paragraph, " in domain %s", domain);
-    }
+    const char *name = display_unless_default(domain);
+    return sentence_format("%s%s", text_is_given(name) ? " in domain " : "", name);
 }
 
-void table_add_count(Table *table, int64_t count)
+void table_add_number(Table *table, const char *title, unsigned flags, ShortText number)
 {
-    table_add_cell(table, units_format_count(count).text);
+    table_add_cell(table, title, flags | COLUMN_RIGHT, number.text);
 }
 
-void table_add_core_hours(Table *table, int64_t core_seconds)
+void table_add_count(Table *table, const char *title, unsigned flags, int64_t count)
 {
-    table_add_cell(table, units_format_core_hours(core_seconds).text);
+    bool is_left_out = count == 0 && flags & COLUMN_IF_USED;
+    table_add_number(table, title, flags, is_left_out ? nothing : units_format_count(count));
 }
 
-void table_add_paragraph(Table *table, TextBuffer *text)
+void table_add_core_hours(Table *table, const char *title, unsigned flags, int64_t core_seconds)
 {
-    table_add_cell(table, text->count > 0 ? text->items : "");
+    bool is_left_out = core_seconds == 0 && flags & COLUMN_IF_USED;
+    table_add_number(table, title, flags,
+                     is_left_out ? nothing : units_format_core_hours(core_seconds));
+}
+
+void table_add_paragraph(Table *table, const char *title, unsigned flags, TextBuffer *text)
+{
+    table_add_cell(table, title, flags, text->count > 0 ? text->items : "");
     ARRAY_FREE(*text);
 }
 
-void table_add_settings(Table *table, Fairshare__V1__Setting *const *settings, size_t count)
-{
-    TextBuffer joined = {0};
-    for (size_t i = 0; i < count; i++) {
-        text_append(&joined, "%s%s=%s", i > 0 ? " " : "", settings[i]->key, settings[i]->value);
-    }
-    table_add_paragraph(table, &joined);
-}
-
-void table_add_names(Table *table, char *const *names, size_t count)
+void table_add_names(Table *table, const char *title, unsigned flags, char *const *names,
+                     size_t count)
 {
     TextBuffer joined = {0};
     for (size_t i = 0; i < count; i++) {
         text_append(&joined, "%s%s", i > 0 ? "," : "", names[i]);
     }
-    table_add_paragraph(table, &joined);
+    table_add_paragraph(table, title, flags, &joined);
+}
+
+void table_add_resources(Table *table, const ShortText cells[4])
+{
+    table_add_number(table, "CORES", COLUMN_SECONDARY, cells[0]);
+    table_add_number(table, "GPUS", COLUMN_IF_USED | COLUMN_SECONDARY, cells[1]);
+    table_add_number(table, "MEMORY", COLUMN_IF_USED | COLUMN_OPTIONAL, cells[2]);
+    table_add_number(table, "NODES", COLUMN_IF_USED | COLUMN_OPTIONAL, cells[3]);
 }
 
 void table_add_size(Table *table, const Fairshare__V1__Resources *size)
 {
-    table_add_cell(table, display_count(size->cores).text);
-    table_add_cell(table, display_count(size->gpus).text);
-    table_add_cell(table, display_memory(size->memory_mib).text);
-    table_add_cell(table, display_count(size->nodes).text);
+    table_add_resources(table, (ShortText[]){display_count(size->cores), display_count(size->gpus),
+                                             display_memory(size->memory_mib),
+                                             display_count(size->nodes)});
 }
 
 void print_field(const char *label, const char *text)
@@ -215,23 +227,21 @@ const char *display_run_out(const Fairshare__V1__Balance *balance)
     return text_is_given(balance->run_out_day) ? balance->run_out_day : "not this year";
 }
 
-static const char *display_entry_kind(Fairshare__V1__EntryKind kind)
+Sentence display_entry_kind(const Fairshare__V1__Entry *entry)
 {
     static const char *const names[] = {"?",        "award",    "supplement", "withdrawal",
                                         "transfer", "transfer", "reward",     "penalty",
                                         "expiry",   "reversal"};
-    return (size_t)kind < COUNT_OF(names) ? names[kind] : "?";
-}
-
-void paragraph_add_entry_kind(TextBuffer *paragraph, const Fairshare__V1__Entry *entry)
-{
-    text_append(paragraph, "%s", display_entry_kind(entry->kind));
+    const char *name = (size_t)entry->kind < COUNT_OF(names) ? names[entry->kind] : "?";
+    ShortText note = entry->reversed_by != 0
+                         ? units_format(" (reversed by %" PRId64 ")", entry->reversed_by)
+                         : nothing;
     if (entry->reverses != 0) {
-        text_append(paragraph, " of %" PRId64, entry->reverses);
-    } else if (text_is_given(entry->other_project)) {
-        text_append(paragraph, " %s %s", entry->amount < 0 ? "to" : "from", entry->other_project);
+        return sentence_format("%s of %" PRId64 "%s", name, entry->reverses, note.text);
     }
-    if (entry->reversed_by != 0) {
-        text_append(paragraph, " (reversed by %" PRId64 ")", entry->reversed_by);
+    if (text_is_given(entry->other_project)) {
+        return sentence_format("%s %s %s%s", name, entry->amount < 0 ? "to" : "from",
+                               entry->other_project, note.text);
     }
+    return sentence_format("%s%s", name, note.text);
 }

@@ -20,6 +20,9 @@ enum {
 /* Wraps the text. The first line continues from `column`, and the others begin at `indent`. */
 void print_wrapped(FILE *stream, const char *text, int column, int indent);
 
+/* As printf, but wraps the text. Lines after the first begin at `indent`. */
+void print_paragraph(int indent, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Wraps the paragraph onto standard output, and empties it. */
 void paragraph_print(TextBuffer *paragraph, int indent);
 
@@ -61,32 +64,27 @@ void print_explanation(const Fairshare__V1__Explanation *explanation);
 /* Returns the name, or "" if it is the default name. */
 const char *display_unless_default(const char *name);
 
-/* Adds " in domain NAME", except for the default domain. */
-void paragraph_add_domain(TextBuffer *paragraph, const char *domain);
+/* " in domain NAME", or empty for the default domain. */
+Sentence display_in_domain(const char *domain);
 
-/* Adds text such as "award", "transfer to biology", "reversal of 3" or "award (reversed by 7)". */
-void paragraph_add_entry_kind(TextBuffer *paragraph, const Fairshare__V1__Entry *entry);
+/* Such as "award", "transfer to biology", "reversal of 3" or "award (reversed by 7)". */
+Sentence display_entry_kind(const Fairshare__V1__Entry *entry);
 
-void table_add_count(Table *table, int64_t count);
-void table_add_core_hours(Table *table, int64_t core_seconds);
+/* These three add COLUMN_RIGHT to the flags. With COLUMN_IF_USED, the last two leave out a 0. */
+void table_add_number(Table *table, const char *title, unsigned flags, ShortText number);
+void table_add_count(Table *table, const char *title, unsigned flags, int64_t count);
+void table_add_core_hours(Table *table, const char *title, unsigned flags, int64_t core_seconds);
 
 /* Adds the paragraph as one cell, and empties the paragraph. */
-void table_add_paragraph(Table *table, TextBuffer *text);
+void table_add_paragraph(Table *table, const char *title, unsigned flags, TextBuffer *text);
 
-/* Adds one cell with KEY=VALUE for each setting, or with each name. */
-void table_add_settings(Table *table, Fairshare__V1__Setting *const *settings, size_t count);
-void table_add_names(Table *table, char *const *names, size_t count);
+/* Adds one cell with all the names. */
+void table_add_names(Table *table, const char *title, unsigned flags, char *const *names,
+                     size_t count);
 
-/* Adds the four cells of SIZE_COLUMNS. */
+/* Adds four cells: cores, GPUs, memory and nodes. */
+void table_add_resources(Table *table, const ShortText cells[4]);
 void table_add_size(Table *table, const Fairshare__V1__Resources *size);
-
-#define SIZE_COLUMNS                                                                               \
-    {"CORES", COLUMN_RIGHT | COLUMN_SECONDARY},                                                    \
-        {"GPUS", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_SECONDARY},                                \
-        {"MEMORY", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL},                               \
-    {                                                                                              \
-        "NODES", COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_OPTIONAL                                   \
-    }
 
 /* Prints one line of a "Label:  text" listing. Does nothing if the text is empty. */
 void print_field(const char *label, const char *text);

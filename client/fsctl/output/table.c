@@ -40,6 +40,16 @@ static bool is_plain(char character)
     return character >= ' ' && character <= '~';
 }
 
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static size_t larger(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
 static Prefix longest_prefix(const char *text, size_t width_max)
 {
     Prefix prefix = {0};
@@ -71,12 +81,7 @@ static size_t indent_of(const Column *column, size_t depth)
     return column->flags & COLUMN_TREE ? TREE_INDENT * depth : 0;
 }
 
-static void widen(size_t *width, size_t wanted)
-{
-    *width = wanted > *width ? wanted : *width;
-}
-
-Table *table_create(const Column *columns, size_t column_count)
+Table *table_create(void)
 {
     setlocale(LC_CTYPE, "");
     bool shows_utf8 = isatty(STDOUT_FILENO) && strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
@@ -84,16 +89,7 @@ Table *table_create(const Column *columns, size_t column_count)
     setlocale(LC_CTYPE, "C.UTF-8");
     Table *table = memory_new(1, sizeof(*table));
     table->draws_in_ascii = !shows_utf8;
-    for (size_t i = 0; i < column_count; i++) {
-        table_add_column(table, columns[i].title, columns[i].flags);
-    }
     return table;
-}
-
-void table_add_column(Table *table, const char *title, unsigned flags)
-{
-    ARRAY_PUSH(table->columns, ((Column){title, flags}));
-    ARRAY_PUSH(table->widths, 0);
 }
 
 void table_add_row(Table *table)
@@ -105,19 +101,32 @@ void table_add_nested_row(Table *table, size_t depth)
 {
     size_t row_count = table->depths.count;
     size_t deepest = row_count > 0 ? table->depths.items[row_count - 1] + 1 : 0;
-    depth = depth < deepest ? depth : deepest;
+    depth = smaller(depth, deepest);
     ARRAY_PUSH(table->depths, depth);
-    widen(&table->tree_width, TREE_INDENT * depth);
+    table->tree_width = larger(table->tree_width, TREE_INDENT * depth);
     table->next_column = 0;
 }
 
-void table_add_cell(Table *table, const char *text)
+Table *table_add_rows(Table *table, const void *pointers, size_t count, RowFiller *fill)
+{
+    for (size_t i = 0; i < count; i++) {
+        table_add_row(table);
+        fill(table, ((const void *const *)pointers)[i]);
+    }
+    return table;
+}
+
+void table_add_cell(Table *table, const char *title, unsigned flags, const char *text)
 {
     size_t position = table->next_column++;
+    if (position == table->columns.count) {
+        ARRAY_PUSH(table->columns, ((Column){title, flags}));
+        ARRAY_PUSH(table->widths, 0);
+    }
     size_t depth = table->depths.items[table->depths.count - 1];
     size_t indent = indent_of(&table->columns.items[position], depth);
     Prefix whole = *text != '\0' ? longest_prefix(text, SIZE_MAX) : (Prefix){0};
-    widen(&table->widths.items[position], indent + whole.width);
+    table->widths.items[position] = larger(table->widths.items[position], indent + whole.width);
 
     size_t size = text[whole.size] == '\0' ? whole.size : strlen(text);
     ARRAY_RESERVE(table->cells, table->cells.count + size + 1);
@@ -170,16 +179,6 @@ enum {
     TEXT_WIDTH_READABLE = 10,
     TEXT_WIDTH_LEAST = 5,
 };
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-static size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
 
 /* The width of a column if text is cut to `text_width`. */
 static size_t width_when_cut(const Table *table, size_t position, size_t text_width)
@@ -249,7 +248,7 @@ static void choose_widths(Table *table)
         if (column == NULL || (column->flags & COLUMN_IF_VARIED && !is_varied(table, i))) {
             table->widths.items[i] = 0;
         } else {
-            widen(&table->widths.items[i], strlen(column->title));
+            table->widths.items[i] = larger(table->widths.items[i], strlen(column->title));
         }
     }
     if (isatty(STDOUT_FILENO)) {
@@ -369,11 +368,9 @@ void table_print(Table *table)
 
 void table_free(Table *table)
 {
-    if (table != NULL) {
-        ARRAY_FREE(table->columns);
-        ARRAY_FREE(table->widths);
-        ARRAY_FREE(table->cells);
-        ARRAY_FREE(table->depths);
-        free(table);
-    }
+    ARRAY_FREE(table->columns);
+    ARRAY_FREE(table->widths);
+    ARRAY_FREE(table->cells);
+    ARRAY_FREE(table->depths);
+    free(table);
 }

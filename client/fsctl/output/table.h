@@ -1,8 +1,11 @@
 /* Tables and trees for people.
  *
- * Create a table, add each row followed by all of its cells, and print it. On a terminal the
- * table is made to fit the width, and text that is cut ends in "+". In a pipe nothing is cut,
- * and everything but names is ASCII. */
+ * Create a table, add each row followed by all of its cells, and print it. Each cell is given with
+ * its column's title and flags, so one line of code describes a column. The first row defines the
+ * columns, and every other row must have the same ones.
+ *
+ * On a terminal the table is made to fit the width, and text that is cut ends in "+". In a pipe
+ * nothing is cut, and everything but names is ASCII. */
 #pragma once
 
 #include <stddef.h>
@@ -27,24 +30,25 @@ typedef struct {
 
 typedef struct Table Table;
 
-/* The columns are copied, but their titles are borrowed. */
-Table *table_create(const Column *columns, size_t column_count);
-
-/* Adds one more column. Call it before the first row. */
-void table_add_column(Table *table, const char *title, unsigned flags);
+Table *table_create(void);
 
 void table_add_row(Table *table);
 
 /* Begins a row of a tree. Its parent is the latest row whose depth is one less. */
 void table_add_nested_row(Table *table, size_t depth);
 
-/* Fills the next cell of the latest row. The text is copied. */
-void table_add_cell(Table *table, const char *text);
+/* Fills the next cell of the latest row. The text is copied, but the title is borrowed. */
+void table_add_cell(Table *table, const char *title, unsigned flags, const char *text);
+
+/* Adds the cells of one item to the latest row. */
+typedef void RowFiller(Table *table, const void *item);
+
+/* Adds a row for each item, and returns the table. `pointers` is an array of pointers to items. */
+Table *table_add_rows(Table *table, const void *pointers, size_t count, RowFiller *fill);
 
 /* Prints the table to standard output, unless it has no rows, and frees it. */
 void table_print(Table *table);
 
-/* `table` may be NULL. */
 void table_free(Table *table);
 
 /* The functions below read a table back, to write it in another format. */

@@ -6,9 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/fsctl/command_line.h"
 #include "client/fsctl/command_list.h"
-#include "client/fsctl/help.h"
 #include "lib/common/memory.h"
 #include "lib/common/text.h"
 #include "lib/config/config.h"
@@ -130,16 +128,14 @@ static void insert_commands(const Markup *markup)
 
 static void describe_setting(const Markup *markup, const SettingDefinition *setting)
 {
-    TextBuffer name = {0};
     TextBuffer text = {0};
-    text_append(&name, "%s = %s", strchr(setting->key, '.') + 1, setting->default_value);
     text_append(&text, "%s", setting->help);
     if (setting->scope == SCOPE_DOMAIN || setting->scope == SCOPE_PARTITION) {
         text_append(&text, " A %s may have its own.",
                     setting->scope == SCOPE_DOMAIN ? "domain" : "partition");
     }
-    print_entry(markup, name.items, text.items);
-    ARRAY_FREE(name);
+    const char *name = strchr(setting->key, '.') + 1;
+    print_entry(markup, sentence_format("%s = %s", name, setting->default_value).text, text.items);
     ARRAY_FREE(text);
 }
 
@@ -149,10 +145,7 @@ static void insert_settings(const Markup *markup)
         const char *key = config_definition(i).key;
         size_t length = strcspn(key, ".");
         if (i == 0 || strncmp(key, config_definition(i - 1).key, length + 1) != 0) {
-            TextBuffer section = {0};
-            text_append(&section, "[%.*s]", (int)length, key);
-            print_styled(&markup->subheading, section.items);
-            ARRAY_FREE(section);
+            print_styled(&markup->subheading, sentence_format("[%.*s]", (int)length, key).text);
         }
         SettingDefinition setting = config_definition(i);
         describe_setting(markup, &setting);

@@ -31,17 +31,6 @@ static const char *const topic_headings[TOPIC_COUNT] = {
     [TOPIC_PROJECT_SLOWDOWN] = "Slowdown by project",
 };
 
-/* Returns a result's text in one row. `row` is an OverallRow, a size band or a project. */
-typedef ShortText Cell(const Result *result, size_t row);
-
-/* The rows of a table, and the two columns of labels on their left. */
-typedef struct {
-    const char *title;
-    const char *detail_title;
-    size_t count;
-    void (*add_labels)(Table *table, const Result *result, size_t row);
-} Rows;
-
 typedef enum {
     ROW_MEAN_WAIT,
     ROW_95TH_PERCENTILE,
@@ -93,110 +82,86 @@ static OverallFigure overall_figure(const Result *result, size_t row)
     return figures[row];
 }
 
-static void label_overall(Table *table, const Result *result, size_t row)
+/* A project of a history may have no job in the window. */
+static ShortText display_mean_wait(const Figures *figures)
 {
-    table_add_cell(table, overall_figure(result, row).title);
-    table_add_cell(table, "");
+    return figures->job_count > 0 ? display_wait(figures->mean_wait) : units_format("-");
 }
 
-static ShortText overall_cell(const Result *result, size_t row)
-{
-    return overall_figure(result, row).text;
-}
-
-static void label_size(Table *table, const Result *result, size_t row)
-{
-    const SizeBand *band = &result->summary.sizes.items[row];
-    table_add_cell(table, size_band_name(band).text);
-    table_add_count(table, band->figures.job_count);
-}
-
-static ShortText size_mean_cell(const Result *result, size_t row)
-{
-    return display_wait(result->summary.sizes.items[row].figures.mean_wait);
-}
-
-static ShortText size_percentile_cell(const Result *result, size_t row)
-{
-    return units_format_rough_duration(
-        result->summary.sizes.items[row].figures.wait_95th_percentile);
-}
-
-static void label_share(Table *table, const Result *result, size_t row)
-{
-    table_add_cell(table, result->summary.projects.items[row].project->entity.name);
-    table_add_cell(table, display_percent(result_entitlement(result, row).target).text);
-}
-
-static ShortText share_cell(const Result *result, size_t row)
+static ShortText display_shares(const Result *result, size_t project)
 {
     if (result->entitlements.contended_time == 0) {
         return units_format("-");
     }
-    Entitlement entitlement = result_entitlement(result, row);
+    Entitlement entitlement = result_entitlement(result, project);
     return units_format("%.1f/%.1f", 100 * entitlement.delivered, 100 * entitlement.entitled);
 }
 
-static void label_project(Table *table, const Result *result, size_t row)
+static bool is_by_size(CompareTopic topic)
 {
-    const Figures *figures = &result->summary.projects.items[row];
-    table_add_cell(table, figures->project->entity.name);
-    table_add_count(table, figures->job_count);
+    return topic == TOPIC_SIZE_MEAN_WAIT || topic == TOPIC_SIZE_PERCENTILE;
 }
 
-static ShortText project_wait_cell(const Result *result, size_t row)
+/* Adds the cells to the left of the results. `row` is an OverallRow, a size band or a project. */
+static void add_labels(Table *table, CompareTopic topic, const Result *result, size_t row)
 {
-    const Figures *figures = &result->summary.projects.items[row];
-    return figures->job_count > 0 ? display_wait(figures->mean_wait) : units_format("-");
-}
-
-static ShortText project_slowdown_cell(const Result *result, size_t row)
-{
-    const Figures *figures = &result->summary.projects.items[row];
-    return figures->job_count > 0 ? units_format("%.2f", figures->slowdown) : units_format("-");
-}
-
-static Table *make_table(const Comparison *comparison, Rows rows, Cell *cell)
-{
-    const Result *results = comparison->results.items;
-    Table *table = table_create(&(Column){rows.title, COLUMN_WHOLE}, 1);
-    table_add_column(table, rows.detail_title, COLUMN_RIGHT | COLUMN_IF_USED | COLUMN_SECONDARY);
-    for (size_t i = 0; i < comparison->results.count; i++) {
-        table_add_column(table, results[i].name, COLUMN_RIGHT | COLUMN_KEPT);
-    }
-    for (size_t row = 0; row < rows.count; row++) {
-        table_add_row(table);
-        rows.add_labels(table, &results[0], row);
-        for (size_t i = 0; i < comparison->results.count; i++) {
-            table_add_cell(table, cell(&results[i], row).text);
+    if (topic == TOPIC_ALL_JOBS) {
+        table_add_cell(table, "FIGURE", COLUMN_WHOLE, overall_figure(result, row).title);
+    } else if (is_by_size(topic)) {
+        const SizeBand *band = &result->summary.sizes.items[row];
+        table_add_cell(table, "CORES", COLUMN_WHOLE, size_band_name(band).text);
+        table_add_count(table, "JOBS", COLUMN_SECONDARY, band->figures.job_count);
+    } else {
+        const Figures *figures = &result->summary.projects.items[row];
+        table_add_cell(table, "PROJECT", COLUMN_WHOLE, figures->project->entity.name);
+        if (topic == TOPIC_SHARE) {
+            table_add_number(table, "TARGET", COLUMN_SECONDARY,
+                             display_percent(result_entitlement(result, row).target));
+        } else {
+            table_add_count(table, "JOBS", COLUMN_SECONDARY, figures->job_count);
         }
     }
-    return table;
+}
+
+static ShortText topic_cell(CompareTopic topic, const Result *result, size_t row)
+{
+    const SizeBand *sizes = result->summary.sizes.items;
+    const Figures *projects = result->summary.projects.items;
+    switch (topic) {
+    case TOPIC_ALL_JOBS:
+        return overall_figure(result, row).text;
+    case TOPIC_SIZE_MEAN_WAIT:
+        return display_mean_wait(&sizes[row].figures);
+    case TOPIC_SIZE_PERCENTILE:
+        return units_format_rough_duration(sizes[row].figures.wait_95th_percentile);
+    case TOPIC_SHARE:
+        return display_shares(result, row);
+    case TOPIC_PROJECT_MEAN_WAIT:
+        return display_mean_wait(&projects[row]);
+    default:
+        return projects[row].job_count > 0 ? units_format("%.2f", projects[row].slowdown)
+                                           : units_format("-");
+    }
 }
 
 /* A table of projects has only the largest `project_count` of them. */
 static Table *topic_table(const Comparison *comparison, CompareTopic topic, size_t project_count)
 {
-    const Summary *first = &comparison->results.items[0].summary;
-    size_t overall_count = first->value.job_count > 0 ? OVERALL_ROW_COUNT : ROW_VALUE;
-    Rows overall = {"FIGURE", "", overall_count, label_overall};
-    Rows sizes = {"CORES", "JOBS", first->sizes.count, label_size};
-    Rows shares = {"PROJECT", "TARGET", project_count, label_share};
-    Rows projects = {"PROJECT", "JOBS", project_count, label_project};
-    switch (topic) {
-    case TOPIC_ALL_JOBS:
-        return make_table(comparison, overall, overall_cell);
-    case TOPIC_SIZE_MEAN_WAIT:
-        return make_table(comparison, sizes, size_mean_cell);
-    case TOPIC_SIZE_PERCENTILE:
-        return make_table(comparison, sizes, size_percentile_cell);
-    case TOPIC_SHARE:
-        return make_table(comparison, shares, share_cell);
-    case TOPIC_PROJECT_MEAN_WAIT:
-        return make_table(comparison, projects, project_wait_cell);
-    default:
-        return make_table(comparison, projects, project_slowdown_cell);
+    const Result *results = comparison->results.items;
+    size_t row_count = is_by_size(topic) ? results[0].summary.sizes.count : project_count;
+    if (topic == TOPIC_ALL_JOBS) {
+        row_count = results[0].summary.value.job_count > 0 ? OVERALL_ROW_COUNT : ROW_VALUE;
     }
+    Table *table = table_create();
+    for (size_t row = 0; row < row_count; row++) {
+        table_add_row(table);
+        add_labels(table, topic, &results[0], row);
+        for (size_t i = 0; i < comparison->results.count; i++) {
+            table_add_number(table, results[i].name, COLUMN_KEPT,
+                             topic_cell(topic, &results[i], row));
+        }
+    }
+    return table;
 }
 
 static void print_count(const char *label, int64_t count, const char *meaning)
@@ -328,98 +293,66 @@ json_t *compare_to_json(CompareOutput output)
     return json;
 }
 
-/* ---- CSV ---- */
+/* ---- CSV, made from the JSON ---- */
 
-/* Each result has a row for all jobs, one for each size band and one for each project. Cells that
- * do not apply to a row are empty. */
-#define CSV_HEADER                                                                                 \
-    "name,scope,project,least_cores,most_cores,jobs,core_hours,mean_wait,wait_95th_percentile,"    \
-    "longest_wait,slowdown,target_share,delivered_share,entitled_share,misplaced_share,"           \
-    "utilisation,value_delivered,value_possible"
-
-enum {
-    BAND_CELLS = 2,
-    SHARE_CELLS = 3,
-    VALUE_CELLS = 2,
-    OVERALL_CELLS = 2 + VALUE_CELLS,
+/* The columns after the name and the scope. Each shows the JSON's member of that name, except where
+ * find_csv_cell says otherwise. */
+static const char *const csv_columns[] = {
+    "project",         "least_cores",  "most_cores",           "jobs",
+    "core_hours",      "mean_wait",    "wait_95th_percentile", "longest_wait",
+    "slowdown",        "target_share", "delivered_share",      "entitled_share",
+    "misplaced_share", "utilisation",  "value_delivered",      "value_possible",
 };
 
-static void add_empty_cells(CsvRow *row, int count)
+/* Returns NULL if the column does not apply to the row. */
+static const json_t *find_csv_cell(const json_t *figures, const char *column)
 {
-    for (int i = 0; i < count; i++) {
-        csv_row_add_text(row, "");
+    if (strncmp(column, "value_", strlen("value_")) == 0) {
+        return json_object_get(json_object_get(figures, "value"), column + strlen("value_"));
     }
+    return json_object_get(figures, strcmp(column, "core_hours") == 0 ? "usage" : column);
 }
 
-/* Prints the cells up to the slowdown. `band` may be NULL. */
-static CsvRow begin_csv_row(const Result *result, const char *scope, const Figures *figures,
-                            const SizeBand *band)
+static void print_csv_row(const char *name, const char *scope, const json_t *figures)
 {
     CsvRow row = {0};
-    csv_row_add_text(&row, result->name);
+    csv_row_add_text(&row, name);
     csv_row_add_text(&row, scope);
-    csv_row_add_text(&row, figures->project != NULL ? figures->project->entity.name : "");
-    if (band != NULL) {
-        csv_row_add_integer(&row, band->least_cores);
-        csv_row_add_integer(&row, band->most_cores);
-    } else {
-        add_empty_cells(&row, BAND_CELLS);
-    }
-    csv_row_add_integer(&row, figures->job_count);
-    csv_row_add_core_hours(&row, figures->usage);
-    csv_row_add_real(&row, figures->mean_wait);
-    csv_row_add_integer(&row, figures->wait_95th_percentile);
-    csv_row_add_integer(&row, figures->longest_wait);
-    csv_row_add_real(&row, figures->slowdown);
-    return row;
-}
-
-static void print_csv_overall(const Result *result)
-{
-    const Summary *summary = &result->summary;
-    CsvRow row = begin_csv_row(result, "all", &summary->overall, NULL);
-    add_empty_cells(&row, SHARE_CELLS);
-    csv_row_add_real(&row, result->entitlements.misplaced);
-    csv_row_add_real(&row, summary->utilisation);
-    if (summary->value.job_count > 0) {
-        csv_row_add_real(&row, summary->value.delivered);
-        csv_row_add_real(&row, summary->value.possible);
-    } else {
-        add_empty_cells(&row, VALUE_CELLS);
+    for (size_t i = 0; i < COUNT_OF(csv_columns); i++) {
+        const json_t *cell = find_csv_cell(figures, csv_columns[i]);
+        if (strcmp(csv_columns[i], "core_hours") == 0) {
+            csv_row_add_core_hours(&row, json_integer_value(cell));
+        } else if (json_is_integer(cell)) {
+            csv_row_add_integer(&row, json_integer_value(cell));
+        } else if (json_is_real(cell)) {
+            csv_row_add_real(&row, json_real_value(cell));
+        } else {
+            csv_row_add_text(&row, cell != NULL ? json_string_value(cell) : "");
+        }
     }
     csv_row_end(&row);
 }
 
-static void print_csv_size(const Result *result, const SizeBand *band)
-{
-    CsvRow row = begin_csv_row(result, "size", &band->figures, band);
-    add_empty_cells(&row, SHARE_CELLS + OVERALL_CELLS);
-    csv_row_end(&row);
-}
-
-static void print_csv_project(const Result *result, size_t position)
-{
-    Entitlement entitlement = result_entitlement(result, position);
-    CsvRow row = begin_csv_row(result, "project", &result->summary.projects.items[position], NULL);
-    csv_row_add_real(&row, entitlement.target);
-    csv_row_add_real(&row, entitlement.delivered);
-    csv_row_add_real(&row, entitlement.entitled);
-    add_empty_cells(&row, OVERALL_CELLS);
-    csv_row_end(&row);
-}
-
+/* Each result has a row for all jobs, one for each size band and one for each project. */
 void compare_print_csv(CompareOutput output)
 {
-    puts(CSV_HEADER);
+    fputs("name,scope", stdout);
+    for (size_t i = 0; i < COUNT_OF(csv_columns); i++) {
+        printf(",%s", csv_columns[i]);
+    }
+    putchar('\n');
     for (size_t i = 0; i < output.comparison->results.count; i++) {
         const Result *result = &output.comparison->results.items[i];
-        print_csv_overall(result);
+        json_t *json = result_to_json(result);
+        print_csv_row(result->name, "all", json);
         for (size_t j = 0; j < result->summary.sizes.count; j++) {
-            print_csv_size(result, &result->summary.sizes.items[j]);
+            print_csv_row(result->name, "size", json_array_get(json_object_get(json, "sizes"), j));
         }
         for (size_t j = 0; j < result->summary.projects.count; j++) {
-            print_csv_project(result, j);
+            print_csv_row(result->name, "project",
+                          json_array_get(json_object_get(json, "projects"), j));
         }
+        json_decref(json);
     }
 }
 
@@ -447,42 +380,25 @@ static void add_overall_charts(Html *html, Schedules schedules)
     }
 }
 
-static json_t *new_wait_chart(const char *title, Schedules schedules)
+/* Has a row for each size band or, unless `is_of_sizes`, for each of the largest projects. */
+static json_t *mean_wait_chart(const char *title, Schedules schedules, bool is_of_sizes)
 {
     json_t *chart = bar_chart_new(title, NULL);
     for (size_t i = 0; i < schedules.count; i++) {
         bar_chart_add_series(chart, schedules.items[i].name, schedules_color(schedules, i));
     }
-    return chart;
-}
-
-static void add_mean_wait(json_t *chart, const Figures *figures)
-{
-    ShortText label = figures->job_count > 0 ? display_wait(figures->mean_wait) : units_format("-");
-    bar_chart_add_bar(chart, figures->mean_wait, label);
-}
-
-static json_t *sizes_chart(Schedules schedules)
-{
     const Summary *first = &schedules.items[0].summary;
-    json_t *chart = new_wait_chart("Mean wait by the job's cores", schedules);
-    for (size_t row = 0; row < first->sizes.count; row++) {
-        bar_chart_add_row(chart, size_band_name(&first->sizes.items[row]).text, COLOR_OF_SERIES);
+    size_t row_count = is_of_sizes ? first->sizes.count : schedules_charted_projects(schedules);
+    for (size_t row = 0; row < row_count; row++) {
+        bar_chart_add_row(chart,
+                          is_of_sizes ? size_band_name(&first->sizes.items[row]).text
+                                      : first->projects.items[row].project->entity.name,
+                          COLOR_OF_SERIES);
         for (size_t i = 0; i < schedules.count; i++) {
-            add_mean_wait(chart, &schedules.items[i].summary.sizes.items[row].figures);
-        }
-    }
-    return chart;
-}
-
-static json_t *projects_chart(Schedules schedules)
-{
-    const Summary *first = &schedules.items[0].summary;
-    json_t *chart = new_wait_chart("Mean wait in the largest projects", schedules);
-    for (size_t row = 0; row < schedules_charted_projects(schedules); row++) {
-        bar_chart_add_row(chart, first->projects.items[row].project->entity.name, COLOR_OF_SERIES);
-        for (size_t i = 0; i < schedules.count; i++) {
-            add_mean_wait(chart, &schedules.items[i].summary.projects.items[row]);
+            const Summary *summary = &schedules.items[i].summary;
+            const Figures *figures =
+                is_of_sizes ? &summary->sizes.items[row].figures : &summary->projects.items[row];
+            bar_chart_add_bar(chart, figures->mean_wait, display_mean_wait(figures));
         }
     }
     return chart;
@@ -496,10 +412,9 @@ static Html *begin_report(const History *history, const ReplayInput *input)
                             "under each of the settings below.");
         return html;
     }
-    TextBuffer title = {0};
-    text_append(&title, "Settings compared on the history of %s", history->site.partition->name);
-    Html *html = html_begin(title.items);
-    ARRAY_FREE(title);
+    const char *partition = history->site.partition->name;
+    Html *html =
+        html_begin(sentence_format("Settings compared on the history of %s", partition).text);
     html_add_text(html,
                   "The site's own jobs, run through the scheduler in simulated time under each of "
                   "the settings below. What really happened is called " ACTUAL_NAME ". Only its "
@@ -543,8 +458,9 @@ bool compare_write_html(CompareOutput output, const char *path, Error *error)
     schedules_add_load(html, schedules);
 
     html_begin_section(html, "Who waits");
-    html_add_small_chart(html, sizes_chart(schedules));
-    html_add_small_chart(html, projects_chart(schedules));
+    html_add_small_chart(html, mean_wait_chart("Mean wait by the job's cores", schedules, true));
+    html_add_small_chart(html,
+                         mean_wait_chart("Mean wait in the largest projects", schedules, false));
     add_table(html, comparison, TOPIC_SIZE_MEAN_WAIT);
     add_table(html, comparison, TOPIC_SIZE_PERCENTILE);
     add_table(html, comparison, TOPIC_PROJECT_MEAN_WAIT);

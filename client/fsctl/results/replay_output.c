@@ -33,26 +33,19 @@ static json_t *summary_to_json(const Trace *trace, const Summary *summary)
 
 static Table *projects_table(const Summary *summary)
 {
-    static const Column columns[] = {
-        {"PROJECT", 0},
-        {"JOBS", COLUMN_RIGHT},
-        {"CORE-HOURS", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"PART", COLUMN_RIGHT},
-        {"MEAN WAIT", COLUMN_RIGHT},
-        {"LONGEST WAIT", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"SLOWDOWN", COLUMN_RIGHT | COLUMN_OPTIONAL},
-    };
-    Table *table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create();
     for (size_t i = 0; i < summary->projects.count; i++) {
         const Figures *project = &summary->projects.items[i];
         table_add_row(table);
-        table_add_cell(table, project->project->entity.name);
-        table_add_count(table, project->job_count);
-        table_add_core_hours(table, project->usage);
-        table_add_cell(table, display_percent(share_of(project, summary)).text);
-        table_add_cell(table, display_wait(project->mean_wait).text);
-        table_add_cell(table, units_format_rough_duration(project->longest_wait).text);
-        table_add_cell(table, units_format("%.2f", project->slowdown).text);
+        table_add_cell(table, "PROJECT", 0, project->project->entity.name);
+        table_add_count(table, "JOBS", 0, project->job_count);
+        table_add_core_hours(table, "CORE-HOURS", COLUMN_SECONDARY, project->usage);
+        table_add_number(table, "PART", 0, display_percent(share_of(project, summary)));
+        table_add_number(table, "MEAN WAIT", 0, display_wait(project->mean_wait));
+        table_add_number(table, "LONGEST WAIT", COLUMN_OPTIONAL,
+                         units_format_rough_duration(project->longest_wait));
+        table_add_number(table, "SLOWDOWN", COLUMN_OPTIONAL,
+                         units_format("%.2f", project->slowdown));
     }
     return table;
 }
@@ -62,12 +55,6 @@ static void print_wait(const char *label, int64_t seconds)
     print_field(label, units_format("%s s (%s)", units_format_count(seconds).text,
                                     units_format_rough_duration(seconds).text)
                            .text);
-}
-
-static void print_value(const ValueFigures *value)
-{
-    printf("Value:        %.2f delivered of a possible %.2f, by %s\n", value->delivered,
-           value->possible, display_quantity(value->job_count, "job").text);
 }
 
 static void print_summary(const Trace *trace, const Summary *summary)
@@ -83,11 +70,14 @@ static void print_summary(const Trace *trace, const Summary *summary)
     print_wait("Longest wait", summary->overall.longest_wait);
     print_field("Slowdown", units_format("%.2f", summary->overall.slowdown).text);
     if (summary->value.job_count > 0) {
-        print_value(&summary->value);
+        printf("Value:        %.2f delivered of a possible %.2f, by %s\n", summary->value.delivered,
+               summary->value.possible, display_quantity(summary->value.job_count, "job").text);
     }
     putchar('\n');
     table_print(projects_table(summary));
 }
+
+/* ---- Closings ---- */
 
 #define CLOSINGS_LEGEND                                                                            \
     "Amounts are core-hours. MONTHS has a letter for each closing: P penalized,\n"                 \
@@ -100,8 +90,6 @@ typedef struct {
     size_t count;
     int64_t number;
 } ClosedYear;
-
-/* ---- Closings ---- */
 
 /* Sums over the projects of a month, or over the months of a project. */
 typedef struct {
@@ -151,27 +139,19 @@ static void totals_add(ClosingTotals *totals, const ClosedProject *project)
 
 static Table *closed_year_months_table(ClosedYear year)
 {
-    static const Column columns[] = {
-        {"MONTH", COLUMN_WHOLE},
-        {"USED", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"POOL", COLUMN_RIGHT},
-        {"CARRIED", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"PENALIZED", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"REWARDED", COLUMN_RIGHT | COLUMN_SECONDARY},
-    };
-    Table *table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create();
     for (const ClosedMonth *month = year.months; month < year.months + year.count; month++) {
         ClosingTotals totals = {0};
         for (size_t i = 0; i < month->projects.count; i++) {
             totals_add(&totals, &month->projects.items[i]);
         }
         table_add_row(table);
-        table_add_cell(table, month_format(month->month).text);
-        table_add_core_hours(table, totals.usage);
-        table_add_core_hours(table, month->pool);
-        table_add_core_hours(table, month->carried);
-        table_add_count(table, totals.penalty_count);
-        table_add_count(table, totals.reward_count);
+        table_add_cell(table, "MONTH", COLUMN_WHOLE, month_format(month->month).text);
+        table_add_core_hours(table, "USED", COLUMN_OPTIONAL, totals.usage);
+        table_add_core_hours(table, "POOL", 0, month->pool);
+        table_add_core_hours(table, "CARRIED", COLUMN_SECONDARY, month->carried);
+        table_add_count(table, "PENALIZED", COLUMN_SECONDARY, totals.penalty_count);
+        table_add_count(table, "REWARDED", COLUMN_SECONDARY, totals.reward_count);
     }
     return table;
 }
@@ -203,27 +183,19 @@ static void add_project_row(Table *table, ClosedYear year, size_t position)
     }
     const ClosedProject *last = &year.months[year.count - 1].projects.items[position];
     table_add_row(table);
-    table_add_cell(table, last->project);
-    table_add_cell(table, letters);
-    table_add_core_hours(table, last->grants);
-    table_add_core_hours(table, totals.usage);
-    table_add_core_hours(table, totals.penalties);
-    table_add_core_hours(table, totals.rewards);
-    table_add_core_hours(table, last->outcome == CLOSING_EXPIRED ? last->before : last->after);
+    table_add_cell(table, "PROJECT", 0, last->project);
+    table_add_cell(table, "MONTHS", COLUMN_WHOLE, letters);
+    table_add_core_hours(table, "AWARD", COLUMN_OPTIONAL, last->grants);
+    table_add_core_hours(table, "USED", COLUMN_OPTIONAL, totals.usage);
+    table_add_core_hours(table, "PENALTIES", COLUMN_SECONDARY, totals.penalties);
+    table_add_core_hours(table, "REWARDS", COLUMN_SECONDARY, totals.rewards);
+    table_add_core_hours(table, "LEFT", 0,
+                         last->outcome == CLOSING_EXPIRED ? last->before : last->after);
 }
 
 static Table *closed_year_projects_table(ClosedYear year)
 {
-    static const Column columns[] = {
-        {"PROJECT", 0},
-        {"MONTHS", COLUMN_WHOLE},
-        {"AWARD", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"USED", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"PENALTIES", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"REWARDS", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"LEFT", COLUMN_RIGHT},
-    };
-    Table *table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create();
     for (size_t i = 0; i < year.months[0].projects.count; i++) {
         add_project_row(table, year, i);
     }
@@ -321,28 +293,21 @@ static void add_forecast_row(Table *table, const char *name, const ForecastFigur
     }
     double within = (double)within_range(figures) / (double)figures->job_count;
     table_add_row(table);
-    table_add_cell(table, name);
-    table_add_count(table, figures->job_count);
-    table_add_cell(table, units_format_rough_duration(figures->median_wait).text);
-    table_add_cell(table, units_format_rough_duration(figures->learned.median).text);
-    table_add_cell(table, units_format_rough_duration(figures->by_limits.median).text);
-    table_add_cell(table, display_percent(within).text);
-    table_add_cell(table, units_format_rough_duration(figures->median_width).text);
+    table_add_cell(table, "JOBS", COLUMN_WHOLE, name);
+    table_add_count(table, "WAITED", COLUMN_SECONDARY, figures->job_count);
+    table_add_number(table, "WAIT", COLUMN_OPTIONAL,
+                     units_format_rough_duration(figures->median_wait));
+    table_add_number(table, "ERROR", 0, units_format_rough_duration(figures->learned.median));
+    table_add_number(table, "BY LIMITS", 0, units_format_rough_duration(figures->by_limits.median));
+    table_add_number(table, "IN RANGE", 0, display_percent(within));
+    table_add_number(table, "WIDTH", COLUMN_SECONDARY,
+                     units_format_rough_duration(figures->median_width));
 }
 
 static Table *forecasts_table(const ForecastCheck *check, const Trace *trace)
 {
-    static const Column columns[] = {
-        {"JOBS", COLUMN_WHOLE},
-        {"WAITED", COLUMN_RIGHT | COLUMN_SECONDARY},
-        {"WAIT", COLUMN_RIGHT | COLUMN_OPTIONAL},
-        {"ERROR", COLUMN_RIGHT},
-        {"BY LIMITS", COLUMN_RIGHT},
-        {"IN RANGE", COLUMN_RIGHT},
-        {"WIDTH", COLUMN_RIGHT | COLUMN_SECONDARY},
-    };
     ForecastHalves halves = forecast_halves(check, trace);
-    Table *table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create();
     add_forecast_row(table, "all", &halves.all);
     add_forecast_row(table, "first half", &halves.first_half);
     add_forecast_row(table, "second half", &halves.second_half);
@@ -442,20 +407,15 @@ static void add_wait_bars(json_t *chart, const char *name, const Figures *figure
 
 static Table *sizes_table(const Summary *summary)
 {
-    static const Column columns[] = {
-        {"CORES", COLUMN_WHOLE},
-        {"JOBS", COLUMN_RIGHT},
-        {"MEAN WAIT", COLUMN_RIGHT},
-        {"95% WITHIN", COLUMN_RIGHT},
-    };
-    Table *table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create();
     for (size_t i = 0; i < summary->sizes.count; i++) {
         const Figures *figures = &summary->sizes.items[i].figures;
         table_add_row(table);
-        table_add_cell(table, size_band_name(&summary->sizes.items[i]).text);
-        table_add_count(table, figures->job_count);
-        table_add_cell(table, display_wait(figures->mean_wait).text);
-        table_add_cell(table, units_format_rough_duration(figures->wait_95th_percentile).text);
+        table_add_cell(table, "CORES", COLUMN_WHOLE, size_band_name(&summary->sizes.items[i]).text);
+        table_add_count(table, "JOBS", 0, figures->job_count);
+        table_add_number(table, "MEAN WAIT", 0, display_wait(figures->mean_wait));
+        table_add_number(table, "95% WITHIN", 0,
+                         units_format_rough_duration(figures->wait_95th_percentile));
     }
     return table;
 }
@@ -483,23 +443,17 @@ static void add_waits(Html *html, Schedules schedules)
 
 static void add_share_table(Html *html, const Result *result)
 {
-    static const Column columns[] = {
-        {"PROJECT", 0},
-        {"TARGET", COLUMN_RIGHT},
-        {"DELIVERED", COLUMN_RIGHT},
-        {"ENTITLED", COLUMN_RIGHT},
-    };
     if (result->entitlements.contended_time == 0) {
         return;
     }
-    Table *table = table_create(columns, COUNT_OF(columns));
+    Table *table = table_create();
     for (size_t i = 0; i < result->summary.projects.count; i++) {
         Entitlement share = result_entitlement(result, i);
         table_add_row(table);
-        table_add_cell(table, result->summary.projects.items[i].project->entity.name);
-        table_add_cell(table, display_percent(share.target).text);
-        table_add_cell(table, display_percent(share.delivered).text);
-        table_add_cell(table, display_percent(share.entitled).text);
+        table_add_cell(table, "PROJECT", 0, result->summary.projects.items[i].project->entity.name);
+        table_add_number(table, "TARGET", 0, display_percent(share.target));
+        table_add_number(table, "DELIVERED", 0, display_percent(share.delivered));
+        table_add_number(table, "ENTITLED", 0, display_percent(share.entitled));
     }
     html_add_field(html, "Misplaced share", display_percent(result->entitlements.misplaced).text);
     html_add_table(html, "Share by project", table);

@@ -55,34 +55,26 @@ size_t schedules_charted_projects(Schedules schedules)
 
 /* Leaves out the folder, because a report is passed on to others. A file's name may be any
  * bytes, so one that is not valid text is reduced to ASCII. */
-static void paragraph_add_file_name(TextBuffer *text, const char *path)
+static Sentence display_file_name(const char *path)
 {
     bool is_piped = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
-    const char *name = is_piped ? "standard input" : basename(path);
-    bool is_valid = text_fault(name, strlen(name)) == NULL;
-    for (const char *at = name; *at != '\0'; at++) {
-        text_append(text, "%c", is_valid || (*at >= ' ' && *at <= '~') ? *at : '?');
+    Sentence name = sentence_format("%s", is_piped ? "standard input" : basename(path));
+    bool is_valid = text_fault(name.text, strlen(name.text)) == NULL;
+    for (char *at = name.text; !is_valid && *at != '\0'; at++) {
+        *at = (char)(*at >= ' ' && *at <= '~' ? *at : '?');
     }
+    return name;
 }
 
 Html *schedules_begin_report(const char *kind, const ReplayInput *input)
 {
-    TextBuffer title = {0};
-    text_append(&title, "%s ", kind);
-    paragraph_add_file_name(&title, input->trace_path);
-    Html *html = html_begin(title.items);
-    ARRAY_FREE(title);
-    return html;
+    return html_begin(
+        sentence_format("%s %s", kind, display_file_name(input->trace_path).text).text);
 }
 
 static void add_file(Html *html, const char *label, const char *path)
 {
-    if (path != NULL) {
-        TextBuffer name = {0};
-        paragraph_add_file_name(&name, path);
-        html_add_field(html, label, name.items);
-        ARRAY_FREE(name);
-    }
+    html_add_field(html, label, path != NULL ? display_file_name(path).text : "");
 }
 
 void schedules_add_workload(Html *html, Schedules schedules, const ReplayInput *input)
@@ -112,16 +104,14 @@ void schedules_add_settings(Html *html, Schedules schedules)
 {
     const Result *first = schedules.items + schedules.is_history;
     const Result *end = schedules.items + schedules.count;
-    Table *table = table_create(&(Column){"SETTING", COLUMN_WHOLE}, 1);
-    for (const Result *result = first; result < end; result++) {
-        table_add_column(table, schedules.count > 1 ? result->name : "VALUE", 0);
-    }
+    Table *table = table_create();
     for (size_t setting = 0; setting < SETTING_COUNT; setting++) {
         if (is_setting_shown(first, end, setting)) {
             table_add_row(table);
-            table_add_cell(table, setting_definitions[setting].key);
+            table_add_cell(table, "SETTING", COLUMN_WHOLE, setting_definitions[setting].key);
             for (const Result *result = first; result < end; result++) {
-                table_add_cell(table, setting_text(result->settings, NULL, setting));
+                table_add_cell(table, schedules.count > 1 ? result->name : "VALUE", 0,
+                               setting_text(result->settings, NULL, setting));
             }
         }
     }
@@ -142,13 +132,10 @@ static double largest_share(Schedules schedules)
 
 static json_t *share_chart(Schedules schedules, const Result *result)
 {
-    TextBuffer title = {0};
-    text_append(&title, "Share of the largest projects");
-    if (schedules.count > 1) {
-        text_append(&title, ": %s", result->name);
-    }
-    json_t *chart = bar_chart_new(title.items, "No job ever waited.");
-    ARRAY_FREE(title);
+    bool is_named = schedules.count > 1;
+    Sentence title = sentence_format("Share of the largest projects%s%s", is_named ? ": " : "",
+                                     is_named ? result->name : "");
+    json_t *chart = bar_chart_new(title.text, "No job ever waited.");
     bar_chart_add_series(chart, "Delivered", 0);
     bar_chart_add_series(chart, "Entitled", COLOR_GREY);
     bar_chart_extend_scale(chart, largest_share(schedules));
@@ -194,18 +181,8 @@ typedef struct {
     const char *title;
     const char *unit;
     const char *caption;
-    double (*of)(LoadLevel level);
+    LoadMeasure of;
 } Measure;
-
-static double cores_in_use(LoadLevel level)
-{
-    return level.cores_in_use;
-}
-
-static double jobs_waiting(LoadLevel level)
-{
-    return level.jobs_waiting;
-}
 
 static Steps steps_of(Schedules schedules)
 {
@@ -226,16 +203,6 @@ static Span step_around(Steps steps, int64_t time)
     return (Span){from, from + steps.length};
 }
 
-static void add_points(json_t *chart, const Load *load, Steps steps, Measure measure)
-{
-    LoadLevel mean = {0};
-    for (Span step = step_around(steps, load->span.from); load_mean(load, step, &mean);
-         step = step_around(steps, step.until)) {
-        line_chart_add_point(chart, amount_max(step.from, load->span.from), measure.of(mean));
-    }
-    line_chart_add_point(chart, load->span.until, measure.of(mean));
-}
-
 static json_t *load_chart(Schedules schedules, Steps steps, Measure measure)
 {
     TimeAxis axis = steps.is_dated ? AXIS_UTC : AXIS_ELAPSED;
@@ -247,27 +214,32 @@ static json_t *load_chart(Schedules schedules, Steps steps, Measure measure)
             LINE_STEPS | (is_alone ? LINE_SHADED : 0) | (color >= COLOR_COUNT ? LINE_DASHED : 0);
         line_chart_add_series(chart, is_alone ? measure.title : schedules.items[i].name, color,
                               style);
-        add_points(chart, &schedules.items[i].load, steps, measure);
+        const Load *load = &schedules.items[i].load;
+        double mean = 0;
+        for (Span step = step_around(steps, load->span.from);
+             load_mean(load, measure.of, step, &mean); step = step_around(steps, step.until)) {
+            line_chart_add_point(chart, amount_max(step.from, load->span.from), mean);
+        }
+        line_chart_add_point(chart, load->span.until, mean);
     }
     return chart;
 }
 
 static void add_load_table(Html *html, Schedules schedules, Steps steps, Measure measure)
 {
-    Table *table = table_create(&(Column){"FROM", COLUMN_WHOLE}, 1);
-    for (size_t i = 0; i < schedules.count; i++) {
-        table_add_column(table, schedules.count > 1 ? schedules.items[i].name : "MEAN",
-                         COLUMN_RIGHT);
-    }
+    Table *table = table_create();
     for (int64_t from = steps.span.from; from < steps.span.until;
          from = step_around(steps, from).until) {
         table_add_row(table);
         table_add_cell(
-            table, (steps.is_dated ? units_format_time(from) : units_format_duration(from)).text);
+            table, "FROM", COLUMN_WHOLE,
+            (steps.is_dated ? units_format_time(from) : units_format_duration(from)).text);
         for (size_t i = 0; i < schedules.count; i++) {
-            LoadLevel mean;
-            bool is_known = load_mean(&schedules.items[i].load, step_around(steps, from), &mean);
-            table_add_cell(table, is_known ? units_format("%.2f", measure.of(mean)).text : "-");
+            double mean = 0;
+            bool is_known =
+                load_mean(&schedules.items[i].load, measure.of, step_around(steps, from), &mean);
+            table_add_cell(table, schedules.count > 1 ? schedules.items[i].name : "MEAN",
+                           COLUMN_RIGHT, is_known ? units_format("%.2f", mean).text : "-");
         }
     }
     html_add_optional_table(html, measure.caption, table);
@@ -275,8 +247,8 @@ static void add_load_table(Html *html, Schedules schedules, Steps steps, Measure
 
 void schedules_add_load(Html *html, Schedules schedules)
 {
-    const Measure use = {"Cores in use", "cores", "Cores in use, step by step", cores_in_use};
-    const Measure queue = {"Jobs waiting", "jobs", "Jobs waiting, step by step", jobs_waiting};
+    const Measure use = {"Cores in use", "cores", "Cores in use, step by step", LOAD_CORES_IN_USE};
+    const Measure queue = {"Jobs waiting", "jobs", "Jobs waiting, step by step", LOAD_JOBS_WAITING};
     Steps steps = steps_of(schedules);
     html_begin_section(html, "The machine and the queue");
     html_add_text(html, "Each step is the mean over %s.%s",

@@ -22,10 +22,10 @@ static bool test_import(const Input *input)
     if (explained(award_file_read(&file, &arena, input->path, &error), &error)) {
         check_rows(&file.rows);
         check_rows(&file.placeholders);
-        require_remarks(file.problems.items, file.problems.count);
-        require_remarks(file.notes.kept.items, file.notes.kept.count);
-        REQUIRE(file.placeholders.count <= file.problems.count);
-        REQUIRE(file.rows.count + file.problems.count + file.notes.kept.count > 0);
+        require_remarks(file.remarks.problems.items, file.remarks.problems.count);
+        require_remarks(file.remarks.notes.items, file.remarks.notes.count);
+        REQUIRE(file.placeholders.count <= file.remarks.problems.count);
+        REQUIRE(file.rows.count + file.remarks.problems.count + file.remarks.notes.count > 0);
     }
     bool has_rows = file.rows.count > 0;
     award_file_free(&file);
@@ -40,9 +40,9 @@ static void test_replay(const Input *input)
     SiteFile file;
     Error error = {0};
     if (explained(site_file_read(&file, input->path, &trace, &error), &error)) {
-        REQUIRE(file.csv.problems.count == 0 && file.rows.count >= file.csv.rows.count);
+        REQUIRE(file.csv.remarks.problems.count == 0 && file.rows.count >= file.csv.rows.count);
     }
-    require_remarks(file.csv.problems.items, file.csv.problems.count);
+    require_remarks(file.csv.remarks.problems.items, file.csv.remarks.problems.count);
     site_file_free(&file);
     trace_free(&trace);
 }

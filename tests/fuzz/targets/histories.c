@@ -77,7 +77,7 @@ static void test_values(const Input *input)
         trace_add_job(&trace, (TraceJob){.id = ids[i], .user = user});
     }
     ARRAY_PUSH(trace.skipped_ids, 4);
-    ValuesReport report = {0};
+    Remarks report = {0};
     Error error = {0};
     if (explained(values_file_read(&trace, input->path, &report, &error), &error)) {
         REQUIRE(report.problems.count == 0);
@@ -85,8 +85,8 @@ static void test_values(const Input *input)
         REQUIRE((trace.jobs.items[1].value == NULL) == (trace.jobs.items[2].value == NULL));
     }
     require_remarks(report.problems.items, report.problems.count);
-    require_remarks(report.notes.kept.items, report.notes.kept.count);
-    values_report_free(&report);
+    require_remarks(report.notes.items, report.notes.count);
+    remarks_free(&report);
     trace_free(&trace);
 }
 

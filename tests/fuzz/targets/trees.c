@@ -20,12 +20,12 @@ static void test_cluster(const Input *input, const char *cluster)
     TreeFile file;
     Error error = {0};
     if (explained(tree_file_read(&file, &arena, input->path, cluster, &error), &error)) {
-        REQUIRE(file.rows.count + file.problems.count > 0);
+        REQUIRE(file.rows.count + file.remarks.problems.count > 0);
         for (size_t i = 0; i < file.rows.count; i++) {
             check_row(file.rows.items[i]);
         }
-        require_remarks(file.problems.items, file.problems.count);
-        require_remarks(file.notes.kept.items, file.notes.kept.count);
+        require_remarks(file.remarks.problems.items, file.remarks.problems.count);
+        require_remarks(file.remarks.notes.items, file.remarks.notes.count);
     }
     tree_file_free(&file);
     arena_free(&arena);
