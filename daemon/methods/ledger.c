@@ -204,13 +204,8 @@ typedef struct {
     const Call *call;
     RunningTotals *running;
     int64_t *pending;
-    Projections projections;
+    int64_t *run_out_times;
 } Balances;
-
-static int compare_to_project(const void *name, const void *projection)
-{
-    return strcmp(name, ((const Projection *)projection)->account->node->entity.name);
-}
 
 static Fairshare__V1__Balance *balance_to_message(const Balances *balances, const Account *account)
 {
@@ -224,13 +219,7 @@ static Fairshare__V1__Balance *balance_to_message(const Balances *balances, cons
     message->pending = balances->pending[account->node->entity.id];
     message->exhausted = balance.is_exhausted;
     message->expired = !account->funding->has_award;
-    const Projections *all = &balances->projections;
-    if (balance.balance <= 0 || all->items == NULL) {
-        return message;
-    }
-    const Projection *projection =
-        bsearch(message->project, all->items, all->count, sizeof(*projection), compare_to_project);
-    int64_t time = projection_run_out_time(projection, message->usage);
+    int64_t time = balances->run_out_times[account->node->entity.id];
     if (time != TIME_NEVER) {
         message->run_out_time = time;
         Day day = calendar_day(&account->domain->calendar, time);
@@ -252,11 +241,7 @@ Fairshare__V1__ListBalancesResponse balances_to_message(const Call *call, const 
     int64_t year = calendar_year(&domain->calendar, site->now);
     Balances balances = {call, running_totals(site, domain, year),
                          .pending = pending_charges(site, domain)};
-    if (ledger_find_year(domain->ledger, year) != NULL) {
-        Worksheet sheet = worksheet_of(site, domain, year);
-        balances.projections = projections_of(call->engine, &sheet);
-        ARRAY_FREE(sheet.projects);
-    }
+    balances.run_out_times = forecast_run_out_times(site, domain, balances.running);
     Fairshare__V1__ListBalancesResponse message = FAIRSHARE__V1__LIST_BALANCES_RESPONSE__INIT;
     message.domain = domain->entity.name;
     message.time = site->now;
@@ -272,7 +257,7 @@ Fairshare__V1__ListBalancesResponse balances_to_message(const Call *call, const 
     MESSAGE_SORT(&message, balances, compare_names);
     free(balances.running);
     free(balances.pending);
-    projections_free(&balances.projections);
+    free(balances.run_out_times);
     return message;
 }
 

@@ -72,7 +72,7 @@ static void join_narrow_jobs(BlockList *blocks)
         cores = amount_add(cores, blocks->items[i].cores);
     }
     int64_t wide = amount_divide_up((Wide)cores, SEPARATE_JOBS_MAX);
-    Block *open[2][2] = {0};
+    Block *open[2][2] = {0}; /* by whether backfilled, and whether offered */
     size_t kept = 0;
     for (size_t i = 0; i < blocks->count; i++) {
         Block block = blocks->items[i];

@@ -3,8 +3,18 @@
 #include <math.h>
 
 #include "lib/engine/commands/engine_private.h"
+#include "lib/engine/ledger/closing.h"
 
 #define MEAN_SECONDS_MIN (7 * SECONDS_PER_DAY)
+
+typedef struct {
+    int64_t until;
+    long double width;
+} Step;
+
+/* A project's expected width from now on, in order of time. The last step lasts until TIME_NEVER.
+ */
+typedef ARRAY(Step) Projection;
 
 static long double mean_rate_of(const Worksheet *sheet, const WorksheetProject *project,
                                 int64_t now)
@@ -21,65 +31,48 @@ static long double mean_rate_of(const Worksheet *sheet, const WorksheetProject *
     return (long double)amount_max(usage, 0) / amount_max(seconds, 1);
 }
 
-/* Gives each project a step for each of its runs. As in plans, a suspended run resumes at once. */
-static void add_runs(const Site *site, const Domain *domain, const Projections *projections)
-{
-    Projection **by_node = memory_new(site->share_nodes.all.count + 1, sizeof(*by_node));
-    for (size_t i = 0; i < projections->count; i++) {
-        by_node[projections->items[i].account->node->entity.id] = &projections->items[i];
-    }
-    for (const Run *run = domain_next_run(site, domain, NULL); run != NULL;
-         run = domain_next_run(site, domain, run)) {
-        int64_t seconds_left = run->job->shape.time_limit - run_seconds(run, site->now);
-        for (size_t i = 0; seconds_left > 0 && i < run->lineage.count; i++) {
-            Projection *projection = by_node[run->lineage.accounts[i]->node->entity.id];
-            if (projection != NULL) {
-                ARRAY_PUSH(projection->steps,
-                           ((ProjectionStep){site->now + seconds_left, width_as_real(run->width)}));
-            }
-        }
-    }
-    free(by_node);
-}
-
 static int compare_ends(const void *a, const void *b)
 {
-    return amount_compare(((const ProjectionStep *)a)->until, ((const ProjectionStep *)b)->until);
+    return amount_compare(((const Step *)a)->until, ((const Step *)b)->until);
 }
 
 /* Turns the steps of single runs into steps of their total width, which is at least `mean_rate`. */
 static void add_up_steps(Projection *projection, long double mean_rate)
 {
-    ARRAY_PUSH(projection->steps, ((ProjectionStep){.until = TIME_NEVER}));
-    ARRAY_SORT(projection->steps, compare_ends);
+    ARRAY_SORT(*projection, compare_ends);
     long double running = 0;
-    for (size_t i = projection->steps.count; i > 0; i--) {
-        ProjectionStep *step = &projection->steps.items[i - 1];
-        running += step->width;
-        step->width = fmaxl(running, mean_rate);
+    for (size_t i = projection->count; i > 0; i--) {
+        running += projection->items[i - 1].width;
+        projection->items[i - 1].width = fmaxl(running, mean_rate);
     }
 }
 
-Projections projections_of(const Engine *engine, const Worksheet *sheet)
+/* By node id. Only the sheet's projects have steps, which the caller frees along with the result.
+ */
+static Projection *project_usage(const Site *site, const Worksheet *sheet)
 {
-    int64_t now = engine->site.now;
-    Projections projections = {0};
+    Projection *by_node = memory_new(site->share_nodes.all.count + 1, sizeof(*by_node));
     for (size_t i = 0; i < sheet->projects.count; i++) {
-        ARRAY_PUSH(projections, ((Projection){sheet->projects.items[i].account, .now = now}));
+        int64_t id = sheet->projects.items[i].account->node->entity.id;
+        ARRAY_PUSH(by_node[id], ((Step){.until = TIME_NEVER}));
     }
-    add_runs(&engine->site, sheet->domain, &projections);
-    for (size_t i = 0; i < projections.count; i++) {
-        add_up_steps(&projections.items[i], mean_rate_of(sheet, &sheet->projects.items[i], now));
+    for (const Run *run = domain_next_run(site, sheet->domain, NULL); run != NULL;
+         run = domain_next_run(site, sheet->domain, run)) {
+        /* As in plans, a suspended run resumes at once. */
+        int64_t end = site->now + run->job->shape.time_limit - run_seconds(run, site->now);
+        for (size_t i = 0; end > site->now && i < run->lineage.count; i++) {
+            Projection *projection = &by_node[run->lineage.accounts[i]->node->entity.id];
+            if (projection->count > 0) {
+                ARRAY_PUSH(*projection, ((Step){end, width_as_real(run->width)}));
+            }
+        }
     }
-    return projections;
-}
-
-void projections_free(Projections *projections)
-{
-    for (size_t i = 0; i < projections->count; i++) {
-        ARRAY_FREE(projections->items[i].steps);
+    for (size_t i = 0; i < sheet->projects.count; i++) {
+        const WorksheetProject *project = &sheet->projects.items[i];
+        add_up_steps(&by_node[project->account->node->entity.id],
+                     mean_rate_of(sheet, project, site->now));
     }
-    ARRAY_FREE(*projections);
+    return by_node;
 }
 
 static int64_t nearest_amount(long double number)
@@ -87,25 +80,21 @@ static int64_t nearest_amount(long double number)
     return number < (long double)INT64_MAX ? llroundl(number) : INT64_MAX;
 }
 
-/* The usage from now until `time`. */
-static int64_t projection_usage(const Projection *projection, int64_t time)
+static int64_t usage_between(const Projection *projection, int64_t from, int64_t until)
 {
     long double usage = 0;
-    int64_t from = projection->now;
-    for (const ProjectionStep *step = projection->steps.items; from < time; step++) {
-        usage += step->width * (amount_min(step->until, time) - from);
+    for (const Step *step = projection->items; from < until; step++) {
+        usage += step->width * (amount_min(step->until, until) - from);
         from = step->until;
     }
     return nearest_amount(usage);
 }
 
-/* When `amount` more will have been used, or TIME_NEVER. */
-static int64_t time_of_usage(const Projection *projection, int64_t amount)
+/* When `amount` will have been used since `from`, or TIME_NEVER. */
+static int64_t time_of_usage(const Projection *projection, int64_t from, int64_t amount)
 {
     long double left = amount;
-    int64_t from = projection->now;
-    for (const ProjectionStep *step = projection->steps.items; left > 0 && from != TIME_NEVER;
-         step++) {
+    for (const Step *step = projection->items; left > 0 && from != TIME_NEVER; step++) {
         long double usage = step->width * (step->until - from);
         if (usage >= left) {
             return amount_add(from, nearest_amount(left / step->width));
@@ -116,21 +105,45 @@ static int64_t time_of_usage(const Projection *projection, int64_t amount)
     return from;
 }
 
-int64_t projection_run_out_time(const Projection *projection, int64_t usage)
+/* `usage` is the year's so far. Tries the stretches between the entries that are dated ahead. */
+static int64_t run_out_time(const Projection *projection, const Account *account, int64_t now,
+                            int64_t usage)
 {
-    const Account *account = projection->account;
     int64_t year = account->funding->year;
     int64_t year_end = calendar_year_span(&account->domain->calendar, year).until;
-    for (int64_t from = projection->now; from < year_end;) {
+    for (int64_t from = now; from < year_end;) {
         int64_t until = amount_min(next_entry_time(account, from), year_end);
         int64_t balance = amount_add(allocation_of(account, year, from), -usage);
-        int64_t time = amount_max(time_of_usage(projection, balance), from);
+        int64_t time = amount_max(time_of_usage(projection, now, balance), from);
         if (time < until) {
             return time;
         }
         from = until;
     }
     return TIME_NEVER;
+}
+
+int64_t *forecast_run_out_times(const Site *site, const Domain *domain,
+                                const RunningTotals *running)
+{
+    int64_t *times = memory_new(site->share_nodes.all.count + 1, sizeof(*times));
+    for (size_t id = 0; id <= site->share_nodes.all.count; id++) {
+        times[id] = TIME_NEVER;
+    }
+    Worksheet sheet = worksheet_of(site, domain, calendar_year(&domain->calendar, site->now));
+    Projection *projections = project_usage(site, &sheet);
+    for (size_t i = 0; i < sheet.projects.count; i++) {
+        const Account *account = sheet.projects.items[i].account;
+        int64_t id = account->node->entity.id;
+        Balance balance = balance_of(account, running);
+        if (balance.balance > 0) {
+            times[id] = run_out_time(&projections[id], account, site->now, balance.usage);
+        }
+        ARRAY_FREE(projections[id]);
+    }
+    free(projections);
+    ARRAY_FREE(sheet.projects);
+    return times;
 }
 
 static void skip_to_month(Worksheet *sheet, int month)
@@ -142,15 +155,17 @@ static void skip_to_month(Worksheet *sheet, int month)
     }
 }
 
-static void add_projected_usage(const Engine *engine, Worksheet *sheet, const Closing *closing)
+static void add_projected_usage(const Site *site, Worksheet *sheet, const Closing *closing)
 {
     int64_t month_end = calendar_month_span(&sheet->domain->calendar, closing->month).until;
-    Projections projections = projections_of(engine, sheet);
+    Projection *projections = project_usage(site, sheet);
     for (size_t i = 0; i < sheet->projects.count; i++) {
+        Projection *projection = &projections[sheet->projects.items[i].account->node->entity.id];
         int64_t *usage = &sheet->projects.items[i].months[closing->month_of_year].usage;
-        *usage = amount_add(*usage, projection_usage(&projections.items[i], month_end));
+        *usage = amount_add(*usage, usage_between(projection, site->now, month_end));
+        ARRAY_FREE(*projection);
     }
-    projections_free(&projections);
+    free(projections);
 }
 
 /* More usage moves neither the ceiling nor the reward threshold, so the distances to them are what
@@ -178,15 +193,14 @@ ProjectForecasts forecast_closing(const Engine *engine, const Domain *domain)
 {
     const Calendar *calendar = &domain->calendar;
     ProjectForecasts forecasts = {0};
-    int64_t year = calendar_year(calendar, engine->site.now);
-    if (ledger_find_year(domain->ledger, year) == NULL) {
+    int64_t now = engine->site.now;
+    Worksheet sheet = worksheet_of(&engine->site, domain, calendar_year(calendar, now));
+    if (sheet.projects.count == 0) {
         return forecasts;
     }
-    Worksheet sheet = worksheet_of(&engine->site, domain, year);
-    skip_to_month(&sheet,
-                  calendar_month_number(calendar, calendar_month(calendar, engine->site.now)));
+    skip_to_month(&sheet, calendar_month_number(calendar, calendar_month(calendar, now)));
     Closing so_far = closing_work_out(&sheet);
-    add_projected_usage(engine, &sheet, &so_far);
+    add_projected_usage(&engine->site, &sheet, &so_far);
     Closing expected = closing_work_out(&sheet);
     for (size_t i = 0; i < so_far.projects.count; i++) {
         ARRAY_PUSH(forecasts, forecast_of(&so_far.projects.items[i], &expected.projects.items[i]));

@@ -3,14 +3,11 @@
  *
  * In each second, a project is expected to use the width of its running jobs, each up to its limit,
  * or its mean rate if that is more. The mean is over the present month, and in the month's first
- * week over the month before too. The two are not added, because the mean includes running jobs.
- *
- * forecast_closing stands alone. For run-out times, make a worksheet of the present year, call
- * projections_of, then projection_run_out_time for each project, and at last projections_free. */
+ * week over the month before too. The two are not added, because the mean includes running jobs. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
-#include "lib/engine/ledger/closing.h"
+#include "lib/engine/ledger/ledger.h"
 
 /* The fields are those of fairshare.v1.ProjectForecast. */
 typedef struct {
@@ -29,23 +26,8 @@ typedef ARRAY(ProjectForecast) ProjectForecasts;
 /* In order of name. Earlier months that are still open count as closed. The caller frees it. */
 ProjectForecasts forecast_closing(const Engine *engine, const Domain *domain);
 
-typedef struct {
-    int64_t until;
-    long double width;
-} ProjectionStep;
-
-typedef struct {
-    const Account *account;
-    int64_t now;
-    ARRAY(ProjectionStep) steps; /* in order of time; the last lasts until TIME_NEVER */
-} Projection;
-
-typedef ARRAY(Projection) Projections;
-
-/* One for each project of the sheet, in the sheet's order. */
-Projections projections_of(const Engine *engine, const Worksheet *sheet);
-void projections_free(Projections *projections);
-
-/* When the project's allocation is used up, given the year's `usage` so far; or TIME_NEVER if it
- * lasts the year. Entries that are dated ahead count from their dates. */
-int64_t projection_run_out_time(const Projection *projection, int64_t usage);
+/* By node id: when each project's balance will be used up, or TIME_NEVER if it lasts the year or is
+ * used up already. Entries that are dated ahead count from their dates. `running` is the present
+ * year's running_totals. The caller frees the result. */
+int64_t *forecast_run_out_times(const Site *site, const Domain *domain,
+                                const RunningTotals *running);

@@ -48,7 +48,7 @@ static bool leads_after(const Policy *policy, ComparedNode rival, ComparedNode o
     return rival_leads(policy, &rival, &own);
 }
 
-/* Finds Lead.margin by bisection. */
+/* The least charge to the rival that ends its lead, or 0 if none does. */
 static int64_t find_margin(const Policy *policy, ComparedNode rival, ComparedNode own)
 {
     int64_t too_little = 0;
@@ -317,6 +317,7 @@ static PlannedJob first_delayed(const Profile *profile, const PlannedJobs *passe
     return (PlannedJob){0};
 }
 
+/* Follows the plan up to the job's own decision. */
 static void walk_to_turn(Planner *planner, const Job *job, Explanation *explanation)
 {
     PlannedJobs passed_over = {0}; /* the first job passed over, and every reserved one */

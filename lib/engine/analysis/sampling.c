@@ -230,8 +230,7 @@ static int64_t draw_learned(const Sampler *sampler, const Job *job, Bounds bound
     Choices choices = {.bins = bins};
     add_runs(&choices, &account->recent_runs, &job->shape, bounds, 1);
     add_runs(&choices, &sampler->running[membership], &job->shape, bounds, WEIGHT_OF_RUNNING);
-    /* The far end of a long queue rests on the first simulation alone, so that one is kept typical.
-     */
+    /* Far starts rest on the first simulation alone, so that one is kept typical. */
     if (sampler->simulation > 0 && random_next(&random) < PART_CORRELATED) {
         random = random_of(RANDOM_OF_MEMBERSHIP, membership, sampler->simulation);
     }

@@ -62,7 +62,7 @@ static int64_t slowdown_of(const Queue *queue)
 static int64_t work_of_typical_plans(const Site *site)
 {
     int64_t work = 0;
-    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
         int64_t listed = settings_appraise_jobs(&at->settings) ? at->jobs.pending : 0;
         size_t opened = listed > 0 ? at->queue->part_count : 2 * at->queue->root.child_count;
         work += 2 * (int64_t)opened * slowdown_of(at->queue) + WORK_OF_LISTED_JOB * listed;
@@ -79,8 +79,10 @@ static int64_t work_of_run(const Job *job)
            (job->duration != NULL ? WORK_OF_CONTINUOUS_DRAW : 0);
 }
 
-static int64_t work_of_order(const Order *order, const Site *site, int64_t start_count)
+/* The work of the plan that the planner has just made. */
+static int64_t work_of_plan(const Planner *planner, const Site *site, int64_t start_count)
 {
+    const Order *order = &planner->order;
     const Settings *settings = &order->partition->settings;
     const Queue *queue = order->partition->queue;
     bool reads_usage = settings->policy->factor != NULL;
@@ -96,35 +98,28 @@ static int64_t work_of_order(const Order *order, const Site *site, int64_t start
         work +=
             (int64_t)(queue->loss_terms + queue->default_curve_bins * settings->default_fall_count);
     }
-    return work + (policy_reranks_siblings(settings->policy) ? start_count * parts / 4 : 0);
-}
+    work += policy_reranks_siblings(settings->policy) ? start_count * parts / 4 : 0;
 
-/* Each reservation and booking makes a sweep over the others and the running jobs' ends. */
-static int64_t work_of_profile(const Planner *planner, const Partition *partition,
-                               int64_t start_count)
-{
+    /* Each reservation and booking makes a sweep over the others and the running jobs' ends. */
     int64_t reserved = planner->settings->reservations - planner->reservations_left;
-    int64_t sweeps = reserved + (int64_t)partition->bookings.count;
-    int64_t steps = sweeps + start_count + (int64_t)partition->releases->timeline.count;
-    return (sweeps * steps + start_count * sweeps) / TIMELINE_STEPS_PER_WORK;
+    int64_t sweeps = reserved + (int64_t)order->partition->bookings.count;
+    int64_t steps = sweeps + start_count + (int64_t)order->partition->releases->timeline.count;
+    return work + sweeps * (steps + start_count) / TIMELINE_STEPS_PER_WORK;
 }
 
-typedef struct {
-    int64_t all;
-    int64_t exhausted;
-} HolderCounts;
-
-static HolderCounts count_holders(const Site *site)
+/* Also sets `*holders` to the number of accounts with ledger entries. */
+static int64_t count_exhausted(const Site *site, int64_t *holders)
 {
-    HolderCounts counts = {0};
+    int64_t exhausted = 0;
+    *holders = 0;
     for (size_t i = 0; i < site->domains.all.count; i++) {
         const Ledger *ledger = ((const Domain *)site->domains.all.items[i])->ledger;
-        counts.all += (int64_t)ledger->holders.count;
+        *holders += (int64_t)ledger->holders.count;
         for (size_t j = 0; j < ledger->holders.count; j++) {
-            counts.exhausted += ledger->holders.items[j]->funding->is_exhausted;
+            exhausted += ledger->holders.items[j]->funding->is_exhausted;
         }
     }
-    return counts;
+    return exhausted;
 }
 
 /* Calls engine_refresh, and returns its work. A refresh may add up the running jobs, and it queues
@@ -132,14 +127,15 @@ static HolderCounts count_holders(const Site *site)
 static int64_t refresh_and_count_work(Engine *engine)
 {
     Site *site = &engine->site;
-    HolderCounts before = count_holders(site);
+    int64_t holders = 0;
+    int64_t exhausted = count_exhausted(site, &holders);
     engine_refresh(engine);
-    if (before.all == 0) {
+    if (holders == 0) {
         return 0;
     }
-    bool has_moved = count_holders(site).exhausted != before.exhausted;
-    int64_t work = before.all / 2;
-    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    bool has_moved = count_exhausted(site, &holders) != exhausted;
+    int64_t work = holders / 2;
+    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
         work += at->jobs.running / 2 + (has_moved ? 3 * at->jobs.pending : 0);
     }
     return work;
@@ -265,8 +261,7 @@ static void collect_offers(Simulation *simulation, const Partition *partition)
             start_count++;
         }
     }
-    simulation->work += work_of_order(&planner->order, simulation->site, start_count) +
-                        work_of_profile(planner, partition, start_count);
+    simulation->work += work_of_plan(planner, simulation->site, start_count);
 }
 
 static void start_offers(Simulation *simulation)
@@ -282,7 +277,7 @@ static void start_offers(Simulation *simulation)
 static void follow_plans(Simulation *simulation)
 {
     const Site *site = simulation->site;
-    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
         collect_offers(simulation, at);
         if (site->now > simulation->origin) {
             start_offers(simulation);
@@ -344,7 +339,7 @@ static bool has_entry_ahead(const Site *site)
 }
 
 /* The timer of a job that is not blocked is for order.max_wait, or for the end of its project.
- * Neither frees the job to start, so that timer may be rounded up. */
+ * Either only changes the queue, so that timer may be rounded up. */
 static int64_t next_timer_time(const Simulation *simulation)
 {
     const Timer *timer = timers_first(&simulation->engine->queues.timers);

@@ -13,7 +13,7 @@ static void add_slot(Slots *slots, Shape slot)
     ARRAY_PUSH(*slots, slot);
 }
 
-/* The steps of `fit`, which may be NULL, for jobs of the same kind as `like`. */
+/* Turns the steps of `fit`, which may be NULL, into slots for the partition and class of `like`. */
 static Slots slots_within(const Fit *fit, const Job *like, const Resources *ceiling)
 {
     int64_t longest = job_longest_limit(like) > 0 ? job_longest_limit(like) : SECONDS_PER_YEAR;

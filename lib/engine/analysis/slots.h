@@ -15,7 +15,7 @@ typedef struct {
     Partition *partition;
     JobClass *job_class;
     const ShareNode *membership; /* for slots_of_member */
-    int64_t *jobs_seen; /* likewise; if not NULL, it grows by the jobs that plans looked at */
+    int64_t *jobs_seen; /* for slots_of_member, or NULL; grows by the jobs that plans look at */
 } SlotQuery;
 
 /* For a job at the end of the queue. Only its class's and partition's time limits apply. */

@@ -7,8 +7,7 @@
 #include "lib/engine/commands/lifecycle.h"
 #include "lib/engine/queue/live_jobs.h"
 
-/* The first simulation decides how far the forecast looks. The others give the range of the nearer
- * starts. */
+/* The first simulation decides how far the forecast looks. The others give near starts a range. */
 enum {
     SIMULATIONS_MAX = 21,
     WORK_OF_FIRST = 18000000,
@@ -229,15 +228,6 @@ static int64_t fallback_start(const SimulationResult *results, size_t count, siz
     return started > count / 2 ? latest : TIME_NEVER;
 }
 
-/* A simulation that did not start the job counts with the fallback, or its horizon if later. */
-static int64_t start_in(const SimulationResult *result, size_t position, int64_t fallback)
-{
-    if (result->starts[position] != TIME_NEVER) {
-        return result->starts[position];
-    }
-    return amount_max(fallback, result->horizon != TIME_NEVER ? result->horizon : 0);
-}
-
 static StartForecasts combine(const Checkpoint *origin, const SimulationResult *results,
                               size_t count)
 {
@@ -249,7 +239,10 @@ static StartForecasts combine(const Checkpoint *origin, const SimulationResult *
         }
         int64_t starts[SIMULATIONS_MAX];
         for (size_t i = 0; i < count; i++) {
-            starts[i] = start_in(&results[i], position, fallback);
+            /* One that did not start the job counts with the fallback, or its horizon if later. */
+            int64_t looked = results[i].horizon != TIME_NEVER ? results[i].horizon : 0;
+            int64_t start = results[i].starts[position];
+            starts[i] = start != TIME_NEVER ? start : amount_max(fallback, looked);
         }
         const Job *job = origin->jobs.items[position];
         ARRAY_PUSH(forecasts.jobs, forecast_from_starts(origin, job, starts, count));

@@ -24,18 +24,6 @@ Instant decay_instant(int64_t half_life, int64_t time)
     return (Instant){time / era_length, exp2l((long double)(time % era_length) / half_life)};
 }
 
-/* What `per_second` in each second of the span has decayed to by its last second. */
-static Usage decay_over_span(int64_t half_life, Span span, Usage per_second)
-{
-    int64_t seconds = span.until - span.from;
-    if (half_life == 0) {
-        return per_second * seconds;
-    }
-    /* The sum of a geometric series. */
-    double rate = M_LN2 / (double)half_life;
-    return per_second * (expm1(-rate * (double)seconds) / expm1(-rate));
-}
-
 static long double move_to_era(long double amount, int64_t from, int64_t to)
 {
     if (from == to || amount == 0) {
@@ -97,7 +85,13 @@ static void add_span(const Lineage *lineage, Span span, Usage per_second, int64_
     }
     int64_t half_life = lineage->accounts[0]->domain->settings.half_life;
     Instant last_second = decay_instant(half_life, span.until - 1);
-    Usage amount = decay_over_span(half_life, span, per_second);
+    int64_t seconds = span.until - span.from;
+    Usage amount = per_second * seconds;
+    if (half_life != 0) {
+        /* What the span has decayed to by its last second is the sum of a geometric series. */
+        double rate = M_LN2 / (double)half_life;
+        amount = per_second * (expm1(-rate * (double)seconds) / expm1(-rate));
+    }
     for (size_t i = 0; i < lineage->count; i++) {
         if (end > lineage->accounts[i]->fairshare->reset_time) {
             decayed_add(&lineage->accounts[i]->fairshare->decayed, last_second, amount);

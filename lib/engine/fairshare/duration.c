@@ -176,11 +176,3 @@ double continuous_part_integral(const ContinuousPart *part, double from, double 
     }
     return sum;
 }
-
-double continuous_part_density(const ContinuousPart *part, double time)
-{
-    if (time <= 0 || time >= part->most) {
-        return 0;
-    }
-    return continuous_density(part->distribution, part->work_done + time);
-}

@@ -34,7 +34,6 @@ typedef struct {
 void remaining_of(const Job *job, Remaining *remaining);
 long double remaining_mean(const Remaining *remaining);
 
-/* P(time < R < most, and R > 0), for any time; the integral of that; and R's density. */
+/* P(time < R < most, and R > 0), for any time; and the integral of that. */
 double continuous_part_above(const ContinuousPart *part, double time);
 double continuous_part_integral(const ContinuousPart *part, double from, double until);
-double continuous_part_density(const ContinuousPart *part, double time);

@@ -73,7 +73,8 @@ static double continuous_slope(const JobLoss *job_loss, const Fall *fall, double
     double from = (double)(fall->from - job_loss->age) - delay;
     double length = (double)(fall->until - fall->from);
     if (length == 0) {
-        return continuous_part_density(part, from);
+        bool is_within = from > 0 && from < part->most;
+        return is_within ? continuous_density(part->distribution, part->work_done + from) : 0;
     }
     return (continuous_part_above(part, from) - continuous_part_above(part, from + length)) /
            length;
@@ -431,8 +432,7 @@ static void appraise(const Job *const *jobs, size_t count, int64_t now, Appraisa
     free(set.default_curve);
 }
 
-/* Without a maximum wait, a job past the end of its curve would wait for ever: it can lose no more.
- */
+/* A job past the end of its curve can lose no more, so it needs a maximum wait to start at all. */
 const Policy llv_policy = {
     .name = "llv",
     .default_max_wait = 7 * SECONDS_PER_DAY,

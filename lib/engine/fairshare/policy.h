@@ -123,8 +123,7 @@ static inline int64_t policy_rank_key_among_siblings(const Policy *policy, const
 /* Whether plans work out the jobs' net values. */
 bool settings_appraise_jobs(const Settings *settings);
 
-/* Whether the queue can index the lengths that backfill goes by, since they are the same in every
- * plan. */
+/* Whether the lengths that backfill goes by are fixed, so that the queue can index them. */
 bool settings_index_lengths(const Settings *settings);
 
 /* The seconds that a pending job is expected still to run, rounded up; see duration.h. */

@@ -15,7 +15,7 @@ typedef enum {
     BASIS_SHARES,      /* that are set on the node */
     BASIS_ALLOCATIONS, /* on or beneath it */
     BASIS_MEAN,
-    BASIS_COUNT,
+
 } Basis;
 
 /* What a node's fraction is worked out from. */
@@ -23,11 +23,6 @@ typedef struct {
     Basis basis;
     Wide amount; /* in 3,600ths of a share, or in core-seconds */
 } Weight;
-
-typedef struct {
-    Wide sums[BASIS_COUNT];
-    size_t counts[BASIS_COUNT];
-} Totals;
 
 /* The siblings that split one part of the whole by their weights. */
 typedef struct {
@@ -78,22 +73,6 @@ static OptionalAmount as_whole_shares(Weight weight)
 {
     int64_t shares = amount_min(amount_divide_up(weight.amount, SECONDS_PER_HOUR), SHARES_MAX);
     return (OptionalAmount){.given = weight.basis != BASIS_MEAN, .value = shares};
-}
-
-static void divide_by_weights(const ShareNodeList *siblings, const Domain *domain,
-                              const Totals *totals)
-{
-    Group all = {
-        .sum = totals->sums[BASIS_SHARES] + totals->sums[BASIS_ALLOCATIONS],
-        .known_count = totals->counts[BASIS_SHARES] + totals->counts[BASIS_ALLOCATIONS],
-        .mean_count = totals->counts[BASIS_MEAN],
-    };
-    for (size_t i = 0; i < siblings->count; i++) {
-        Account *account = share_node_account(siblings->items[i], domain);
-        Weight weight = weight_of(account);
-        account->fairshare->share = fraction_in_group(&all, weight);
-        account->fairshare->effective_shares = as_whole_shares(weight);
-    }
 }
 
 /* An award's time is from its first grant to the end of the year, and at least a day. */
@@ -147,8 +126,9 @@ static Weight equivalent_weight(const Group *group, Fraction fraction)
     return (Weight){BASIS_SHARES, (Wide)amount};
 }
 
+/* For siblings of which some go by allocations, and the `others` by shares. */
 static void divide_beside_awards(const ShareNodeList *siblings, const Domain *domain,
-                                 const Totals *totals, Fraction capacity)
+                                 const Group *others, Fraction capacity)
 {
     Fraction awarded = FRACTION_ZERO;
     for (size_t i = 0; i < siblings->count; i++) {
@@ -160,16 +140,14 @@ static void divide_beside_awards(const ShareNodeList *siblings, const Domain *do
     Fraction whole = is_less(capacity, least_whole) ? least_whole : capacity;
     Fraction taken = quotient(awarded, whole);
     Fraction rest = {taken.denominator - taken.numerator, taken.denominator};
-    Group others = {totals->sums[BASIS_SHARES], totals->counts[BASIS_SHARES],
-                    totals->counts[BASIS_MEAN]};
     for (size_t i = 0; i < siblings->count; i++) {
         Account *account = share_node_account(siblings->items[i], domain);
         Weight weight = weight_of(account);
         if (weight.basis == BASIS_ALLOCATIONS) {
             account->fairshare->share = quotient(awarded_width(account->node, domain), whole);
-            weight = equivalent_weight(&others, quotient(account->fairshare->share, rest));
+            weight = equivalent_weight(others, quotient(account->fairshare->share, rest));
         } else {
-            account->fairshare->share = fraction_multiply(rest, fraction_in_group(&others, weight));
+            account->fairshare->share = fraction_multiply(rest, fraction_in_group(others, weight));
         }
         account->fairshare->effective_shares = as_whole_shares(weight);
     }
@@ -177,17 +155,28 @@ static void divide_beside_awards(const ShareNodeList *siblings, const Domain *do
 
 void shares_divide(const ShareNodeList *siblings, const Domain *domain, Fraction capacity)
 {
-    Totals totals = {0};
+    Group by_shares = {0};
+    Group by_allocations = {0};
     for (size_t i = 0; i < siblings->count; i++) {
         Weight weight = weight_of(share_node_account(siblings->items[i], domain));
-        totals.sums[weight.basis] += weight.amount;
-        totals.counts[weight.basis]++;
+        Group *group = weight.basis == BASIS_ALLOCATIONS ? &by_allocations : &by_shares;
+        group->sum += weight.amount;
+        group->known_count += weight.basis != BASIS_MEAN;
+        group->mean_count += weight.basis == BASIS_MEAN;
     }
     /* Siblings whose shares are all 0 could not use the capacity that the awards leave. */
-    if (totals.sums[BASIS_SHARES] > 0 && totals.counts[BASIS_ALLOCATIONS] > 0) {
-        divide_beside_awards(siblings, domain, &totals, capacity);
-    } else {
-        divide_by_weights(siblings, domain, &totals);
+    if (by_shares.sum > 0 && by_allocations.known_count > 0) {
+        divide_beside_awards(siblings, domain, &by_shares, capacity);
+        return;
+    }
+    Group all = by_shares;
+    all.sum += by_allocations.sum;
+    all.known_count += by_allocations.known_count;
+    for (size_t i = 0; i < siblings->count; i++) {
+        Account *account = share_node_account(siblings->items[i], domain);
+        Weight weight = weight_of(account);
+        account->fairshare->share = fraction_in_group(&all, weight);
+        account->fairshare->effective_shares = as_whole_shares(weight);
     }
 }
 

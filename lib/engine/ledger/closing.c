@@ -293,12 +293,16 @@ static int compare_names(const void *a, const void *b)
 
 Worksheet worksheet_of(const Site *site, const Domain *domain, int64_t year)
 {
-    Worksheet sheet = {.domain = domain, .year = *ledger_find_year(domain->ledger, year)};
+    const LedgerYear *found = ledger_find_year(domain->ledger, year);
+    Worksheet sheet = {domain, .year = found != NULL ? *found : (LedgerYear){.year = year}};
     for (size_t i = 0; i < domain->ledger->holders.count; i++) {
         Account *account = domain->ledger->holders.items[i];
         if (holds_award(account, year, TIME_NEVER)) {
             ARRAY_PUSH(sheet.projects, ((WorksheetProject){.account = account}));
         }
+    }
+    if (sheet.projects.count == 0) {
+        return sheet;
     }
     ARRAY_SORT(sheet.projects, compare_names);
 

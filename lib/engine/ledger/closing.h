@@ -28,7 +28,7 @@ typedef struct {
     ARRAY(WorksheetProject) projects; /* those with a grant in the year, by name */
 } Worksheet;
 
-/* The year must have entries. The caller frees `projects`. */
+/* A year without entries gives a sheet without projects. The caller frees `projects`. */
 Worksheet worksheet_of(const Site *site, const Domain *domain, int64_t year);
 
 /* What closing the sheet's next open month would do. The caller frees `projects`. */

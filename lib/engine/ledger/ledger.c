@@ -86,8 +86,7 @@ LedgerEntry *ledger_restore(Site *site, LedgerEntry entry)
     return stored;
 }
 
-/* Closings begin with the month of the first award. A past year has only its last month to close.
- */
+/* Closings begin with the month of the first award. A past year has only its expiry left. */
 static void open_year(Site *site, Domain *domain, int64_t year)
 {
     const Calendar *calendar = &domain->calendar;
@@ -162,17 +161,6 @@ int64_t next_entry_time(const Account *account, int64_t time)
     return next;
 }
 
-static bool had_award_before(const Account *account, int64_t year)
-{
-    for (size_t i = 0; i < account->funding->entries.count; i++) {
-        const LedgerEntry *entry = account->funding->entries.items[i];
-        if (entry->year < year && entry_is_grant(entry) && entry_counts(entry)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void funding_refresh(const Site *site, Account *account)
 {
     int64_t year = calendar_year(&account->domain->calendar, site->now);
@@ -181,7 +169,11 @@ void funding_refresh(const Site *site, Account *account)
     funding->has_changed |= has_award != funding->has_award;
     funding->year = year;
     funding->has_award = has_award;
-    funding->had_award = had_award_before(account, year);
+    funding->had_award = false;
+    for (size_t i = 0; i < funding->entries.count; i++) {
+        const LedgerEntry *entry = funding->entries.items[i];
+        funding->had_award |= entry->year < year && entry_is_grant(entry) && entry_counts(entry);
+    }
     funding->allocation = allocation_of(account, year, site->now);
     funding->year_posted = posted_in_year(account, year);
 }

@@ -60,8 +60,7 @@ void posting_settle(Site *site, Run *run);
 /* Posts the opposite of all that a settled run has used. */
 void posting_take_back(Site *site, const Run *run);
 
-/* Enters a run in the accruals of its projects, or takes it out. The run must not change between.
- */
+/* Enters a run in its projects' accruals, or takes it out. The run must not change meanwhile. */
 void accrual_add(Run *run, int64_t now);
 void accrual_remove(const Run *run);
 

@@ -64,7 +64,7 @@ typedef struct Run {
      * and end counts. */
     ARRAY(Span) suspensions;
     size_t saved_suspensions; /* how many of the first suspensions are stored and unchanged */
-    MonthUsages posted;       /* its usage that has been posted; see ledger/posting.h */
+    MonthUsages posted;       /* its usage that has been posted; see ledger/balance.c */
     int64_t accrual_origin;
     unsigned assumed; /* bits of Assumption */
     StatedBilling stated;

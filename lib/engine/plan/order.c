@@ -2,7 +2,7 @@
 
 #include "lib/common/heap.h"
 
-/* What jobs are compared by, apart from the standings of their nodes. */
+/* What jobs are compared by, apart from the rank keys of their nodes. */
 typedef struct {
     int64_t length;
     int64_t tier;
@@ -15,13 +15,13 @@ typedef struct {
 /* A branch or a subqueue, as one plan sees it.
  *
  * An unopened branch has no head yet. Its sort key is at least as good as that of any of its jobs,
- * so it comes to the top of its heap no later than they would. A subqueue's standing is 0. */
+ * so it comes to the top of its heap no later than they would. A subqueue's rank key is 0. */
 typedef struct OrderEntry {
     const Candidate *head; /* its best job, or NULL when it has no more */
     Branch *unopened;
     SortKey sort_key;      /* of the head */
-    int64_t standing;      /* among its siblings */
-    int64_t next_standing; /* of the child that has the head, comparable with any node's */
+    int64_t rank_key;      /* among its siblings */
+    int64_t next_rank_key; /* of the child that has the head, comparable with any node's */
 
     struct OrderEntry **heap; /* of an open branch: the children that may have a job */
     size_t heap_size;
@@ -34,17 +34,17 @@ static inline bool entry_is_spent(const OrderEntry *entry)
     return entry->head == NULL && entry->unopened == NULL;
 }
 
-/* Compares the standings along the paths from two siblings down to the subqueues of their heads. */
+/* Compares the rank keys along the paths from two siblings down to the subqueues of their heads. */
 static inline int entry_compare_paths(const OrderEntry *a, const OrderEntry *b)
 {
-    if (a->standing != b->standing) {
-        return amount_compare(a->standing, b->standing);
+    if (a->rank_key != b->rank_key) {
+        return amount_compare(a->rank_key, b->rank_key);
     }
-    while (a->next_standing == b->next_standing && (a->heap != NULL || b->heap != NULL)) {
+    while (a->next_rank_key == b->next_rank_key && (a->heap != NULL || b->heap != NULL)) {
         a = a->heap != NULL ? a->heap[0] : a;
         b = b->heap != NULL ? b->heap[0] : b;
     }
-    return amount_compare(a->next_standing, b->next_standing);
+    return amount_compare(a->next_rank_key, b->next_rank_key);
 }
 
 /* The order of the queue, for two children of one branch. Explanations name the key that decides,
@@ -106,7 +106,7 @@ static void update_head(Order *order, OrderEntry *branch)
     branch->head = best->head;
     branch->sort_key = best->sort_key;
     if (best->share != NULL) {
-        branch->next_standing =
+        branch->next_rank_key =
             policy_rank_key(order->policy, &best->share->own, branch->share->beneath);
     }
 }
@@ -127,10 +127,10 @@ static void update_subqueue_head(OrderEntry *subqueue)
     }
 }
 
-static void update_standing(const Order *order, const OrderEntry *parent, OrderEntry *child)
+static void update_rank_key(const Order *order, const OrderEntry *parent, OrderEntry *child)
 {
     if (child->share != NULL) {
-        child->standing = policy_rank_key_among_siblings(order->policy, &child->share->own,
+        child->rank_key = policy_rank_key_among_siblings(order->policy, &child->share->own,
                                                          parent->share->beneath);
     }
 }
@@ -190,11 +190,11 @@ static void add_unopened(Order *order, OrderEntry *parent, Branch *branch)
                                 .key = best_key->key,
                                 .is_expedited = precedence == PRECEDENCE_EXPEDITED,
                                 .is_overdue = precedence == PRECEDENCE_OVERDUE};
-    /* Only a policy with a factor gives standings below 0. */
+    /* Only a policy with a factor gives rank keys below 0. */
     bool may_be_negative = order->policy->factor != NULL && branch->children != NULL;
-    child->next_standing = may_be_negative ? INT64_MIN : 0;
+    child->next_rank_key = may_be_negative ? INT64_MIN : 0;
     add_share(order, child, branch->node);
-    update_standing(order, parent, child);
+    update_rank_key(order, parent, child);
     add_to_heap(order, parent, child);
 }
 
@@ -203,7 +203,7 @@ static void add_children(Order *order, OrderEntry *entry, const Branch *branch)
 {
     const Filter *filter = order->walk.filter;
     entry->unopened = NULL;
-    entry->next_standing = 0;
+    entry->next_rank_key = 0;
     entry->heap = &order->heaps.items[order->heaps.count];
     if (order->reader.has_usage) {
         const ShareNode *node = branch->node;
@@ -339,7 +339,7 @@ static void appraise(const Policy *policy, Candidate *candidates, size_t count, 
     ARRAY_FREE(ready);
 }
 
-static int64_t net_standing(const Candidate *candidate)
+static int64_t net_rank_key(const Candidate *candidate)
 {
     return rank_key_of_number(appraisal_net(candidate->appraisal));
 }
@@ -352,7 +352,7 @@ static void rank_partition(const Policy *policy, Candidate *candidates, size_t c
         if (job_goes_by_submission(candidate->job)) {
             candidate->key.major = candidate->job->expedited ? INT64_MIN : INT64_MIN + 1;
         } else {
-            candidate->key.major = candidate->is_appraised ? net_standing(candidate) : INT64_MAX;
+            candidate->key.major = candidate->is_appraised ? net_rank_key(candidate) : INT64_MAX;
         }
     }
 }
@@ -367,7 +367,7 @@ static void rank_membership(const Policy *policy, Candidate *candidates, size_t 
         if (candidates[i].is_appraised && !job_goes_by_submission(job)) {
             Ranked ranked = {job->job_class->spec.tier, candidates[i].key, &candidates[i]};
             ARRAY_PUSH(by_submission, ranked);
-            ranked.key.major = net_standing(&candidates[i]);
+            ranked.key.major = net_rank_key(&candidates[i]);
             ARRAY_PUSH(by_value, ranked);
         }
     }
@@ -447,12 +447,12 @@ static void take_head(Order *order, OrderEntry *entry, int64_t charge)
     if (is_charged) {
         share_state_charge(&best->share->own, charge);
         entry->share->beneath += charge;
-        update_standing(order, entry, best);
+        update_rank_key(order, entry, best);
     }
     drop_top_if_spent(entry);
     if (is_charged && policy_reranks_siblings(order->policy)) {
         for (size_t i = 0; i < entry->heap_size; i++) {
-            update_standing(order, entry, entry->heap[i]);
+            update_rank_key(order, entry, entry->heap[i]);
         }
         make_heap(order, entry);
     } else {
