@@ -300,7 +300,7 @@ static bool states_own_factor(const Call *call, const char *name,
     char part[NAME_LENGTH_MAX + 1];
     snprintf(part, sizeof(part), "%.*s", (int)strcspn(name, "/"), name);
     const Site *site = call->site;
-    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(const Partition, at, &site->partitions) {
         if (partition_has_part(at, part) &&
             rights_manage(&call->rights, at->cluster->entity.name)) {
             return true;

@@ -29,20 +29,6 @@
 #define ANSWER_WITH_REPORT(readers, call, function, input)                                         \
     (readers_answer(readers, call, function, &(input), sizeof(input)), true)
 
-/* Loops over the entities that have not been removed, in the order of their ids. */
-#define REGISTRY_FOREACH(Type, entity, registry)                                                   \
-    for (Type *entity = registry_next(registry, NULL); entity != NULL;                             \
-         entity = registry_next(registry, entity))
-
-static inline void *registry_next(const Registry *registry, const void *previous)
-{
-    size_t index = previous != NULL ? (size_t)((const Entity *)previous)->id : 0;
-    while (index < registry->all.count && registry->all.items[index]->removed) {
-        index++;
-    }
-    return index < registry->all.count ? registry->all.items[index] : NULL;
-}
-
 /* --- Look-ups, besides those of rpc/lookups.h. One that fails sets the call's error. --- */
 
 static inline ShareNode *call_project(const Call *call, const char *name)

@@ -116,7 +116,7 @@ HANDLER_OF(ReportEvents, Counters *counters)
             return false;
         }
         if (request->n_events == 0) {
-            cluster_hear(call->engine, cluster);
+            cluster_note_report(call->engine, cluster);
         }
     }
     response->sequence = call->sequence;

@@ -150,7 +150,7 @@ imported_project_to_message(Arena *arena, const Domain *domain, const ImportedPr
     message->is_new = project->is_new;
     message->year = (int32_t)project->date.year;
     if (project->gets_award) {
-        message->amount = project->said.amount;
+        message->amount = project->merged.amount;
         message->day = arena_copy_text(
             arena, day_format(calendar_day(&domain->calendar, project->date.time)).text);
     }

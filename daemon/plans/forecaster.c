@@ -78,8 +78,7 @@ static void renew(Forecaster *forecaster, const Call *call, bool is_for_guest)
 static int64_t pending_count(const Engine *engine)
 {
     int64_t count = 0;
-    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
-         at = partition_next(engine_site(engine), at)) {
+    REGISTRY_FOREACH(const Partition, at, &engine_site(engine)->partitions) {
         count += at->jobs.pending;
     }
     return count;

@@ -14,8 +14,7 @@ typedef struct {
 static bool is_slow(const Engine *engine)
 {
     int64_t jobs = 0;
-    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
-         at = partition_next(engine_site(engine), at)) {
+    REGISTRY_FOREACH(const Partition, at, &engine_site(engine)->partitions) {
         jobs += at->jobs.pending + at->jobs.running;
     }
     return engine_site(engine)->share_nodes.all.count > QUICK_NODES_MAX || jobs > QUICK_JOBS_MAX;

@@ -52,7 +52,7 @@ EngineFigures *figures_copy(const Engine *engine, int64_t sequence, Arena *arena
     for (size_t i = 0; i < domain_count; i++) {
         copy_domain(copy, engine, (const Domain *)site->domains.all.items[i]);
     }
-    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(const Partition, at, &site->partitions) {
         copy->jobs.pending += at->jobs.pending;
         copy->jobs.running += at->jobs.running;
     }

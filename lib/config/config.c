@@ -7,7 +7,6 @@
 #include "lib/common/ini_text.h"
 #include "lib/common/name.h"
 #include "lib/common/zone_file.h"
-#include "lib/engine/commands/settings.h"
 
 enum {
     FILE_SIZE_MAX = 1 << 20
@@ -15,14 +14,8 @@ enum {
 
 SettingDefinition config_definition(size_t position)
 {
-    if (position < SETTING_COUNT) {
-        return setting_definitions[position];
-    }
-    const HostSettingDefinition *host = &host_setting_definitions[position - SETTING_COUNT];
-    return (SettingDefinition){.key = host->key,
-                               .scope = SCOPE_SITE,
-                               .default_value = host->default_value,
-                               .help = host->help};
+    return position < SETTING_COUNT ? setting_definitions[position]
+                                    : host_setting_definitions[position - SETTING_COUNT];
 }
 
 static bool find_setting(const char *key, size_t *position, Error *error)
@@ -51,13 +44,6 @@ const char *config_text(const Config *config, size_t position)
     return text != NULL ? text : config_definition(position).default_value;
 }
 
-static bool parse_host_setting(size_t row, const char *text, HostSettings *host, Error *error)
-{
-    const HostSettingDefinition *definition = &host_setting_definitions[row];
-    return definition->parse(text, (char *)host + definition->offset, error) ||
-           FAIL_IN(error, "%s", definition->key);
-}
-
 /* An empty value goes back to the default. */
 static bool apply_edit(Config *config, const SettingEdit *edit, Error *error)
 {
@@ -70,7 +56,8 @@ static bool apply_edit(Config *config, const SettingEdit *edit, Error *error)
     }
     size_t row = position - SETTING_COUNT;
     HostSettings unused;
-    if (text_is_given(edit->value) && !parse_host_setting(row, edit->value, &unused, error)) {
+    if (text_is_given(edit->value) &&
+        !setting_parse(&host_setting_definitions[row], edit->value, &unused, error)) {
         return false;
     }
     free(config->host[row]);
@@ -134,7 +121,8 @@ bool config_resolve(const Config *config, HostSettings *host, Error *error)
 {
     *host = (HostSettings){0};
     for (size_t row = 0; row < HOST_SETTING_COUNT; row++) {
-        if (!parse_host_setting(row, config_text(config, SETTING_COUNT + row), host, error)) {
+        if (!setting_parse(&host_setting_definitions[row], config_text(config, SETTING_COUNT + row),
+                           host, error)) {
             return false;
         }
     }

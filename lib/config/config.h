@@ -10,13 +10,12 @@
 #include <stdio.h>
 
 #include "lib/config/host_settings.h"
-#include "lib/engine/commands/settings.h"
 
 enum {
     CONFIG_SETTING_COUNT = SETTING_COUNT + HOST_SETTING_COUNT
 };
 
-/* The row at a position of the table. Use only its key, scope, default value and help. */
+/* The row at a position of the table. */
 SettingDefinition config_definition(size_t position);
 
 /* The text of each setting that was given, or NULL. Owns the texts, and is empty when zeroed. */

@@ -5,7 +5,6 @@
 
 #include "lib/common/name.h"
 #include "lib/common/units.h"
-#include "lib/engine/commands/settings.h"
 
 #define SEPARATORS ", \t"
 #define ALPHANUMERICS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
@@ -292,9 +291,9 @@ static bool parse_lease_time(const char *text, void *field, Error *error)
                  LEASE_TIME_MAX));
 }
 
-#define FIELD(name) offsetof(HostSettings, name)
+#define FIELD(name) .offset = offsetof(HostSettings, name)
 
-const HostSettingDefinition host_setting_definitions[HOST_SETTING_COUNT] = {
+const SettingDefinition host_setting_definitions[HOST_SETTING_COUNT] = {
     {"database.log_limit", "256M", "How much the database's log may grow during one read.",
      parse_size, FIELD(log_limit_mib)},
     {"network.listen", "off",

@@ -1,13 +1,12 @@
 /* The settings that belong to one daemon and its host, including those that make it a member of a
  * group. Unlike the engine's settings, they are never stored in the database.
  *
- * This file has their records and their rows of the table of settings. Use config.h to read them.
- */
+ * This file has their records and their rows of the table of settings. config.h reads them. */
 #pragma once
 
 #include <netinet/in.h>
 
-#include "lib/engine/model/settings.h"
+#include "lib/engine/commands/settings.h"
 
 typedef enum {
     SCHEME_TLS,   /* frames over TLS */
@@ -83,19 +82,11 @@ typedef struct {
     GroupSettings group;
 } HostSettings;
 
-typedef struct {
-    const char *key;
-    const char *default_value;
-    const char *help;
-    bool (*parse)(const char *text, void *field, Error *error);
-    size_t offset; /* of the field in HostSettings */
-} HostSettingDefinition;
-
 enum {
     HOST_SETTING_COUNT = 23
 };
 
-extern const HostSettingDefinition host_setting_definitions[HOST_SETTING_COUNT];
+extern const SettingDefinition host_setting_definitions[HOST_SETTING_COUNT];
 
 /* Fails if the settings, each valid by itself, do not go together. */
 bool host_settings_check(const HostSettings *host, Error *error);

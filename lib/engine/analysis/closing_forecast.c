@@ -56,8 +56,7 @@ static Projection *project_usage(const Site *site, const Worksheet *sheet)
         int64_t id = sheet->projects.items[i].account->node->entity.id;
         ARRAY_PUSH(by_node[id], ((Step){.until = TIME_NEVER}));
     }
-    for (const Run *run = domain_next_run(site, sheet->domain, NULL); run != NULL;
-         run = domain_next_run(site, sheet->domain, run)) {
+    OPEN_RUN_FOREACH(run, site, sheet->domain) {
         /* As in plans, a suspended run resumes at once. */
         int64_t end = site->now + run->job->shape.time_limit - run_seconds(run, site->now);
         for (size_t i = 0; end > site->now && i < run->lineage.count; i++) {

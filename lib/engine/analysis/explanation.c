@@ -173,7 +173,7 @@ static OrderKey key_between_equals(const LeadSearch *search, const Candidate *ah
     const Settings *settings = &job->partition->settings;
     bool are_compared = settings->policy->appraise != NULL ||
                         (settings->within_user && ahead->job->membership == job->membership);
-    if (are_compared && !job_goes_by_submission(job) &&
+    if (are_compared && !job_is_overdue_or_expedited(job) &&
         appraisal_net(ahead->appraisal) < appraisal_net(search->decision->appraisal)) {
         return KEY_NET_LOST_VALUE;
     }

@@ -62,7 +62,7 @@ static int64_t slowdown_of(const Queue *queue)
 static int64_t work_of_typical_plans(const Site *site)
 {
     int64_t work = 0;
-    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(Partition, at, &site->partitions) {
         int64_t listed = settings_appraise_jobs(&at->settings) ? at->jobs.pending : 0;
         size_t opened = listed > 0 ? at->queue->part_count : 2 * at->queue->root.child_count;
         work += 2 * (int64_t)opened * slowdown_of(at->queue) + WORK_OF_LISTED_JOB * listed;
@@ -73,7 +73,7 @@ static int64_t work_of_typical_plans(const Site *site)
 /* The work to start the job, draw its run time and end it. */
 static int64_t work_of_run(const Job *job)
 {
-    int64_t moved_ends = (int64_t)job->partition->releases->timeline.count / 64;
+    int64_t moved_ends = (int64_t)job->partition->releases->count / 64;
     int64_t months = job->shape.time_limit / (30 * SECONDS_PER_DAY);
     return WORK_OF_RUN + moved_ends + months +
            (job->duration != NULL ? WORK_OF_CONTINUOUS_DRAW : 0);
@@ -103,7 +103,7 @@ static int64_t work_of_plan(const Planner *planner, const Site *site, int64_t st
     /* Each reservation and booking makes a sweep over the others and the running jobs' ends. */
     int64_t reserved = planner->settings->reservations - planner->reservations_left;
     int64_t sweeps = reserved + (int64_t)order->partition->bookings.count;
-    int64_t steps = sweeps + start_count + (int64_t)order->partition->releases->timeline.count;
+    int64_t steps = sweeps + start_count + (int64_t)order->partition->releases->count;
     return work + sweeps * (steps + start_count) / TIMELINE_STEPS_PER_WORK;
 }
 
@@ -135,7 +135,7 @@ static int64_t refresh_and_count_work(Engine *engine)
     }
     bool has_moved = count_exhausted(site, &holders) != exhausted;
     int64_t work = holders / 2;
-    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(Partition, at, &site->partitions) {
         work += at->jobs.running / 2 + (has_moved ? 3 * at->jobs.pending : 0);
     }
     return work;
@@ -277,7 +277,7 @@ static void start_offers(Simulation *simulation)
 static void follow_plans(Simulation *simulation)
 {
     const Site *site = simulation->site;
-    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(Partition, at, &site->partitions) {
         collect_offers(simulation, at);
         if (site->now > simulation->origin) {
             start_offers(simulation);
@@ -356,7 +356,7 @@ static int64_t next_event_time(const Simulation *simulation)
     const Site *site = simulation->site;
     int64_t next = amount_min(first_due(&simulation->ends), next_timer_time(simulation));
     next = amount_min(next, next_arrival_time(simulation));
-    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(Partition, at, &site->partitions) {
         next = amount_min(next, next_booking_change(at, site->now));
     }
     /* Every turn of the year is due too, for ever, but only an entry can restore an allocation. */

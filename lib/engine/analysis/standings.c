@@ -117,7 +117,7 @@ static Listing listing_begin(Site *site, const Domain *domain, const Policy *pol
     Listing listing = {site, domain, policy, .reader = share_reader_begin(domain, site->now, true)};
     listing.next_change = rates_next_change(site, domain);
     listing.live = memory_new(site->share_nodes.all.count + 1, sizeof(LiveTotals));
-    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(Partition, at, &site->partitions) {
         if (at->domain == domain) {
             add_partition(&listing, at);
         }
@@ -148,7 +148,7 @@ Standings standings_list_level(Engine *engine, const Domain *domain, const Polic
 const Policy *standings_default_policy(const Engine *engine, const Domain *domain)
 {
     const Site *site = &engine->site;
-    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(Partition, at, &site->partitions) {
         if (at->domain == domain && policy_ranks_nodes(at->settings.policy)) {
             return at->settings.policy;
         }

@@ -209,7 +209,7 @@ static void find_partitions(AdviceSearch *search)
     const Site *site = &search->trial.engine->site;
     const Job *job = search->trial.job;
     int kept = 0;
-    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(Partition, at, &site->partitions) {
         Remedy remedy = search->unblocking;
         remedy.edit.partition = at->entity.name;
         if (kept < MOVES_MAX && at != job->partition && at->cluster == job->cluster) {

@@ -204,7 +204,7 @@ bool ledger_enter(Engine *engine, const EntryRequest *request, Error *error)
 }
 
 /* A grant cannot be reversed while a withdrawal or a transfer out depends on it. */
-static bool check_nothing_rests_on(const LedgerEntry *grant, Error *error)
+static bool check_nothing_depends_on(const LedgerEntry *grant, Error *error)
 {
     const EntryList *entries = &grant->account->funding->entries;
     const LedgerEntry *last_taken = NULL;
@@ -239,7 +239,7 @@ static bool check_reversible(const Site *site, int64_t id, Error *error)
     }
     const LedgerEntry *grant = entry->kind == ENTRY_TRANSFER_OUT ? site->entries.items[id] : entry;
     return check_year_is_open(entry->account->domain, entry->year, error) &&
-           (!entry_is_grant(grant) || check_nothing_rests_on(grant, error));
+           (!entry_is_grant(grant) || check_nothing_depends_on(grant, error));
 }
 
 bool ledger_reverse(Engine *engine, int64_t id, Signature signature, Error *error)

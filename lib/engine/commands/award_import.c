@@ -29,10 +29,11 @@ static ImportedProject *find_imported(const Importer *importer, const char *name
 static bool refuse_disagreement(const ImportedProject *project, const char *what, Error *error)
 {
     return FAIL(error, ERROR_INVALID_ARGUMENT,
-                "line %d gives project '%s' another %s; make them agree", project->said.line,
+                "line %d gives project '%s' another %s; make them agree", project->merged.line,
                 project->entity.name, what);
 }
 
+/* Sets `*known` unless it is given already. Returns false if the two texts disagree. */
 static bool merge_text(const char **known, const char *text)
 {
     if (!text_is_given(*known)) {
@@ -41,23 +42,18 @@ static bool merge_text(const char **known, const char *text)
     return !text_is_given(text) || strcmp(*known, text) == 0;
 }
 
-static bool merge_parent(const Importer *importer, const char **known, const char *parent)
-{
-    return merge_text(known, parent) || project_names_match(importer->site, *known, parent);
-}
-
 /* The same amount with another reason is a second award, and must not be dropped as a repeat. */
 static bool check_is_one_award(const ImportedProject *project, const AwardRow *row, Error *error)
 {
-    const AwardRow *said = &project->said;
-    if (row->amount == 0 || said->amount != row->amount || !text_is_given(row->reason) ||
-        !text_is_given(said->reason) || strcmp(said->reason, row->reason) == 0) {
+    const AwardRow *merged = &project->merged;
+    if (row->amount == 0 || merged->amount != row->amount || !text_is_given(row->reason) ||
+        !text_is_given(merged->reason) || strcmp(merged->reason, row->reason) == 0) {
         return true;
     }
     return FAIL(
         error, ERROR_INVALID_ARGUMENT,
         "line %d gives project '%s' an award too, for another reason; add them up in one row",
-        said->line, project->entity.name);
+        merged->line, project->entity.name);
 }
 
 static bool merge_row(const Importer *importer, ImportedProject *project, const AwardRow *row,
@@ -66,21 +62,22 @@ static bool merge_row(const Importer *importer, ImportedProject *project, const 
     if (!check_is_one_award(project, row, error)) {
         return false;
     }
-    AwardRow *said = &project->said;
-    if (said->line == 0 || (said->amount == 0 && row->amount != 0)) {
-        said->line = row->line;
-        said->amount = row->amount;
+    AwardRow *merged = &project->merged;
+    if (merged->line == 0 || (merged->amount == 0 && row->amount != 0)) {
+        merged->line = row->line;
+        merged->amount = row->amount;
     }
-    said->shares = said->shares.given ? said->shares : row->shares;
-    merge_text(&said->reason, row->reason);
-    return (row->amount == 0 || row->amount == said->amount ||
+    merged->shares = merged->shares.given ? merged->shares : row->shares;
+    merge_text(&merged->reason, row->reason);
+    return (row->amount == 0 || row->amount == merged->amount ||
             refuse_disagreement(project, "award", error)) &&
-           (amount_or(row->shares, said->shares.value) == said->shares.value ||
+           (amount_or(row->shares, merged->shares.value) == merged->shares.value ||
             refuse_disagreement(project, "number of shares", error)) &&
-           (merge_parent(importer, &said->parent, row->parent) ||
+           (merge_text(&merged->parent, row->parent) ||
+            project_names_match(importer->site, merged->parent, row->parent) ||
             refuse_disagreement(project, "parent", error)) &&
-           (merge_text(&said->date, row->date) || refuse_disagreement(project, "date", error)) &&
-           (merge_text(&said->rate, row->rate) ||
+           (merge_text(&merged->date, row->date) || refuse_disagreement(project, "date", error)) &&
+           (merge_text(&merged->rate, row->rate) ||
             refuse_disagreement(project, "recovery rate", error));
 }
 
@@ -128,7 +125,7 @@ static bool take_user(Importer *importer, ImportedProject *project, const char *
     if (member == NULL) {
         member = registry_create(&importer->members, &project->members, ENTITY_MEMBERSHIP, user,
                                  sizeof(*member));
-        const ShareNode *node = name_find(&importer->site->share_nodes.names, project->entity.name);
+        const ShareNode *node = project_find_even_removed(importer->site, project->entity.name);
         if (node == NULL || name_find_present(&node->members, user) == NULL) {
             ARRAY_PUSH(project->new_users, user);
         }
@@ -162,23 +159,23 @@ static bool take_row(Importer *importer, const AwardRow *row, Error *error)
 static bool check_award(Importer *importer, ImportedProject *project, Error *error)
 {
     const AwardImport *import = importer->import;
-    const AwardRow *said = &project->said;
-    const char *date = text_is_given(said->date) ? said->date : import->date;
+    const AwardRow *merged = &project->merged;
+    const char *date = text_is_given(merged->date) ? merged->date : import->date;
     if (!ledger_resolve_date(importer->engine, import->domain, import->year, date, &project->date,
                              error)) {
         return false;
     }
     int64_t year = project->date.year;
-    const ShareNode *node = name_find(&importer->site->share_nodes.names, project->entity.name);
+    const ShareNode *node = project_find_even_removed(importer->site, project->entity.name);
     const Account *account = node != NULL ? share_node_account(node, import->domain) : NULL;
     const LedgerEntry *award = account != NULL ? ledger_find_award(account, year) : NULL;
     if (award != NULL) {
-        return award->amount == said->amount || ledger_refuse_second_award(award, error);
+        return award->amount == merged->amount || ledger_refuse_second_award(award, error);
     }
     project->gets_award =
-        ledger_check_grant_size(import->domain, year, said->amount, importer->awarded, error) &&
+        ledger_check_grant_size(import->domain, year, merged->amount, importer->awarded, error) &&
         (project->is_new || account == NULL || nesting_check_award(account, year, error));
-    importer->awarded += project->gets_award ? said->amount : 0;
+    importer->awarded += project->gets_award ? merged->amount : 0;
     return project->gets_award;
 }
 
@@ -190,13 +187,13 @@ static const char *parent_name(const Importer *importer, const char *name)
         return node->parent != NULL ? node->parent->entity.name : NULL;
     }
     const ImportedProject *project = find_imported(importer, name);
-    return project != NULL ? project->said.parent : NULL;
+    return project != NULL ? project->merged.parent : NULL;
 }
 
 static bool will_hold_award(const Importer *importer, const char *name, int64_t year)
 {
     const ImportedProject *project = find_imported(importer, name);
-    const ShareNode *node = name_find(&importer->site->share_nodes.names, name);
+    const ShareNode *node = project_find_even_removed(importer->site, name);
     return (project != NULL && project->gets_award && project->date.year == year) ||
            (node != NULL &&
             holds_award(share_node_account(node, importer->import->domain), year, TIME_NEVER));
@@ -204,7 +201,7 @@ static bool will_hold_award(const Importer *importer, const char *name, int64_t 
 
 static bool check_parent(const Importer *importer, const ImportedProject *project, Error *error)
 {
-    const char *wanted = project->said.parent;
+    const char *wanted = project->merged.parent;
     const char *actual = parent_name(importer, project->entity.name);
     if (!text_is_given(wanted)) {
         return true;
@@ -240,8 +237,8 @@ static bool check_nesting(const Importer *importer, const char *upper, const cha
         return nesting_refuse(upper, lower, year, error);
     }
     const Site *site = importer->site;
-    const ShareNode *upper_node = name_find(&site->share_nodes.names, upper);
-    const ShareNode *lower_node = name_find(&site->share_nodes.names, lower);
+    const ShareNode *upper_node = project_find_even_removed(site, upper);
+    const ShareNode *lower_node = project_find_even_removed(site, lower);
     return upper_node == NULL || lower_node == NULL ||
            nesting_check_pair(site, upper_node, lower_node, error);
 }
@@ -264,6 +261,7 @@ static bool check_path(const Importer *importer, const ImportedProject *project,
     return true;
 }
 
+/* Keeps the problems in order of line, with only the first for each line. */
 static void note_problem(const Importer *importer, int line, const Error *error)
 {
     AwardImportResult *result = importer->result;
@@ -286,16 +284,14 @@ static void check_all(Importer *importer)
             note_problem(importer, import->rows[i].line, &error);
         }
     }
-    for (size_t i = 0; i < projects->all.count; i++) {
-        ImportedProject *project = (ImportedProject *)projects->all.items[i];
-        if (project->said.amount != 0 && !check_award(importer, project, &error)) {
-            note_problem(importer, project->said.line, &error);
+    REGISTRY_FOREACH(ImportedProject, project, projects) {
+        if (project->merged.amount != 0 && !check_award(importer, project, &error)) {
+            note_problem(importer, project->merged.line, &error);
         }
     }
-    for (size_t i = 0; i < projects->all.count; i++) {
-        const ImportedProject *project = (const ImportedProject *)projects->all.items[i];
+    REGISTRY_FOREACH(const ImportedProject, project, projects) {
         if (!check_parent(importer, project, &error) || !check_path(importer, project, &error)) {
-            note_problem(importer, project->said.line, &error);
+            note_problem(importer, project->merged.line, &error);
         }
     }
 }
@@ -309,77 +305,62 @@ static ShareNode *ensure_project(const Importer *importer, const char *name)
     }
     ShareNode *parent = ensure_project(importer, parent_name(importer, name));
     const char *spelling = find_imported(importer, name)->entity.name;
-    Error unused;
-    return tree_add(importer->engine, ENTITY_PROJECT, spelling, parent, &(AccountEdit){0}, &unused);
+    return tree_ensure(importer->engine, ENTITY_PROJECT, spelling, parent);
 }
 
 static void apply_project(const Importer *importer, const ImportedProject *project)
 {
     const AwardImport *import = importer->import;
-    const AwardRow *said = &project->said;
+    const AwardRow *merged = &project->merged;
     ShareNode *node = project_find(importer->site, project->entity.name);
     Error unused;
     for (size_t i = 0; i < project->new_users.count; i++) {
-        tree_add(importer->engine, ENTITY_MEMBERSHIP, project->new_users.items[i], node,
-                 &(AccountEdit){0}, &unused);
+        tree_ensure(importer->engine, ENTITY_MEMBERSHIP, project->new_users.items[i], node);
     }
     for (size_t i = 0; i < project->user_shares.count; i++) {
         UserShares given = project->user_shares.items[i];
         AccountEdit of_user = {import->domain->entity.name, .shares = amount_given(given.shares)};
         tree_change(importer->engine, name_find(&node->members, given.user), &of_user, &unused);
     }
-    AccountEdit edit = {import->domain->entity.name, .shares = said->shares, .rate = said->rate};
+    AccountEdit edit = {import->domain->entity.name, .shares = merged->shares,
+                        .rate = merged->rate};
     tree_change(importer->engine, node, &edit, &unused);
     if (project->gets_award) {
-        ledger_append(
-            importer->site,
-            (LedgerEntry){
-                .account = share_node_account(node, import->domain),
-                .year = project->date.year,
-                .kind = ENTRY_AWARD,
-                .amount = said->amount,
-                .effective_time = project->date.time,
-                .author = import->signature.author,
-                .reason = text_is_given(said->reason) ? said->reason : import->signature.reason,
-            });
+        LedgerEntry award = {
+            .account = share_node_account(node, import->domain),
+            .year = project->date.year,
+            .kind = ENTRY_AWARD,
+            .amount = merged->amount,
+            .effective_time = project->date.time,
+            .author = import->signature.author,
+            .reason = text_is_given(merged->reason) ? merged->reason : import->signature.reason,
+        };
+        ledger_append(importer->site, award);
     }
-}
-
-static void note_known_users(Importer *importer)
-{
-    const Registry *nodes = &importer->site->share_nodes;
-    for (size_t i = 0; i < nodes->all.count; i++) {
-        const Entity *node = nodes->all.items[i];
-        if (!node->removed && node->kind == ENTITY_MEMBERSHIP) {
-            note_user(&importer->users, node->name);
-        }
-    }
-}
-
-static void release_users(Importer *importer)
-{
-    const Registry *projects = &importer->result->projects;
-    for (size_t i = 0; i < projects->all.count; i++) {
-        name_table_clear(&((ImportedProject *)projects->all.items[i])->members);
-    }
-    registry_free(&importer->members, NULL);
-    registry_free(&importer->users, NULL);
 }
 
 bool award_import(Engine *engine, const AwardImport *import, AwardImportResult *result)
 {
     Importer importer = {engine, &engine->site, .import = import, .result = result};
-    note_known_users(&importer);
+    REGISTRY_FOREACH(const Entity, node, &engine->site.share_nodes) {
+        if (node->kind == ENTITY_MEMBERSHIP) {
+            note_user(&importer.users, node->name);
+        }
+    }
     check_all(&importer);
-    release_users(&importer);
+    REGISTRY_FOREACH(ImportedProject, project, &result->projects) {
+        name_table_clear(&project->members);
+    }
+    registry_free(&importer.members, NULL);
+    registry_free(&importer.users, NULL);
     if (import->is_dry_run || result->problems.count > 0) {
         return false;
     }
-    for (size_t i = 0; i < result->projects.all.count; i++) {
-        ensure_project(&importer, result->projects.all.items[i]->name);
+    REGISTRY_FOREACH(const Entity, project, &result->projects) {
+        ensure_project(&importer, project->name);
     }
-    for (size_t i = 0; i < result->projects.all.count; i++) {
-        apply_project(&importer, (const ImportedProject *)result->projects.all.items[i]);
+    REGISTRY_FOREACH(const ImportedProject, project, &result->projects) {
+        apply_project(&importer, project);
     }
     award_rates_update_all(&engine->site, import->domain);
     return true;

@@ -41,7 +41,7 @@ typedef struct {
     Entity entity;
     /* The rows merged, without their users. Its line is that of the first row with an amount, or
      * else that of the first row. */
-    AwardRow said;
+    AwardRow merged;
     bool is_new;
     bool gets_award;
     EntryDate date;

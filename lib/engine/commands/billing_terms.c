@@ -13,19 +13,6 @@ bool job_edit_affects_bill(const JobEdit *edit)
            text_is_given(edit->job_class);
 }
 
-JobChange job_change_of(const JobEdit *edit, const Job *edited)
-{
-    JobChange change = {
-        .serial = edited->serial,
-        .partition = text_is_given(edit->partition) ? edited->partition : NULL,
-        .job_class = text_is_given(edit->job_class) ? edited->job_class : NULL,
-        .sets_rate = edit->sets_billing_rate,
-        .rate = edit->billing_rate,
-    };
-    memcpy(change.size, edit->size, sizeof(change.size));
-    return change;
-}
-
 JobChange job_change_to(const Job *job)
 {
     JobChange change = {job->serial, .partition = job->partition, .job_class = job->job_class,
@@ -34,14 +21,6 @@ JobChange job_change_to(const Job *job)
         change.size[i] = amount_given(job->shape.size.of[i]);
     }
     return change;
-}
-
-void job_take_terms(Job *draft, const Job *other)
-{
-    draft->partition = other->partition;
-    draft->job_class = other->job_class;
-    draft->shape.size = other->shape.size;
-    job_set_billing_rate(draft, job_billing_rate(other));
 }
 
 /* As in an edit, a new size without a rate removes the rate. */
@@ -68,21 +47,21 @@ static void apply_change(JobChange *state, const JobChange *change)
  * within seconds of each other, or one is not stated. */
 static bool counts_for(const JobChange *change, const Run *run)
 {
-    if (run_assumes(run, ASSUMED_NUMBER) || change->run_number == run->number) {
+    if (run_is_only_imported(run) || change->run_number == run->number) {
         return change->time <= run->start_time;
     }
     if (change->run_number > run->number) {
         bool are_stated = change->time != 0 && !run_assumes(run, ASSUMED_START);
         return are_stated && change->time < run->start_time - CLOCK_SKEW_MAX;
     }
-    if (run_assumes(run, ASSUMED_COUNT)) {
+    if (run_assumes(run, ASSUMED_NO_EARLIER_RUN)) {
         return change->time <= run->start_time;
     }
     return run_assumes(run, ASSUMED_START) || change->time <= run->start_time + CLOCK_SKEW_MAX;
 }
 
 /* The job's terms after the changes that count for `run`, or after all changes if `run` is NULL. */
-static JobChange add_up(const JobChanges *changes, const Job *job, const Run *run)
+static BillingTerms terms_after_changes(const JobChanges *changes, const Job *job, const Run *run)
 {
     JobChange state = job_change_to(job);
     for (size_t i = 0; i < changes->count; i++) {
@@ -91,22 +70,16 @@ static JobChange add_up(const JobChanges *changes, const Job *job, const Run *ru
             apply_change(&state, change);
         }
     }
-    return state;
-}
-
-static BillingTerms terms_of(const JobChange *state)
-{
-    BillingTerms terms = {state->partition, state->job_class, .rate = state->rate};
+    BillingTerms terms = {state.partition, state.job_class, .rate = state.rate};
     for (int i = 0; i < RESOURCE_COUNT; i++) {
-        terms.size.of[i] = state->size[i].value;
+        terms.size.of[i] = state.size[i].value;
     }
     return terms;
 }
 
 BillingTerms job_terms_for_run(const JobChanges *changes, const Run *run)
 {
-    JobChange state = add_up(changes, run->job, run);
-    return terms_of(&state);
+    return terms_after_changes(changes, run->job, run);
 }
 
 BillingTerms run_terms(const Run *run)
@@ -158,17 +131,6 @@ void run_take_job_terms(Run *run, const BillingTerms *terms)
     run_set_terms(run, &own, run->stated.factor);
 }
 
-int64_t job_changes_last_time(const JobChanges *changes, const Job *job)
-{
-    int64_t time = 0;
-    for (size_t i = 0; i < changes->count; i++) {
-        if (changes->items[i].serial == job->serial) {
-            time = changes->items[i].time;
-        }
-    }
-    return time;
-}
-
 /* The changes of another job count as earlier. */
 static int compare_changes(const JobChange *known, const JobChange *change)
 {
@@ -180,7 +142,7 @@ static int compare_changes(const JobChange *known, const JobChange *change)
 }
 
 /* Stores the change in the history. Two changes in the same second become one. */
-static void keep(JobHistory *history, JobChange change)
+static void store_change(JobHistory *history, JobChange change)
 {
     JobChanges *changes = &history->changes;
     size_t at = 0;
@@ -202,6 +164,8 @@ static bool are_same_terms(const BillingTerms *a, const BillingTerms *b)
            amount_or(a->rate, -1) == amount_or(b->rate, -1);
 }
 
+/* Bills the run again if its terms differ from what the changes `before` gave. Returns whether the
+ * bill changed. */
 static bool bill_again(JobHistory *history, const JobChanges *before, Run *run)
 {
     BillingTerms old = job_terms_for_run(before, run);
@@ -211,7 +175,7 @@ static bool bill_again(JobHistory *history, const JobChanges *before, Run *run)
         return false;
     }
     Run *draft = run_draft(run);
-    if (run->outcome != OUTCOME_NONE) {
+    if (!run_is_open(run)) {
         run_take_job_terms(draft, &terms);
         return job_history_revise(history, &run, draft);
     }
@@ -220,7 +184,7 @@ static bool bill_again(JobHistory *history, const JobChanges *before, Run *run)
     draft->shape.size = old.size;
     terms.partition = draft->partition;
     run_take_job_terms(draft, &terms);
-    bool has_billed = lifecycle_restate_start(history->site, run->job, draft);
+    bool has_billed = lifecycle_correct_start(history->site, run->job, draft);
     run_free(draft);
     return has_billed;
 }
@@ -234,23 +198,22 @@ bool job_changes_record(JobHistory *history, Job *job, JobChange change, Job *ed
         }
     }
     if (before.count == 0) {
-        keep(history, job_change_to(job));
+        store_change(history, job_change_to(job));
     }
-    keep(history, change);
+    store_change(history, change);
 
     bool has_billed = false;
-    size_t position = 0;
-    for (Run *run; (run = job_history_next_run(history, &position));) {
+    HISTORY_RUN_FOREACH(run, history) {
         if (run->job == job && bill_again(history, &before, run)) {
             has_billed = true;
         }
     }
     ARRAY_FREE(before);
 
-    JobChange state = add_up(&history->changes, job, NULL);
-    edited->partition = job_is_started(job) ? job->partition : state.partition;
-    edited->job_class = state.job_class;
-    edited->shape.size = terms_of(&state).size;
-    job_set_billing_rate(edited, state.rate);
+    BillingTerms terms = terms_after_changes(&history->changes, job, NULL);
+    edited->partition = job_is_started(job) ? job->partition : terms.partition;
+    edited->job_class = terms.job_class;
+    edited->shape.size = terms.size;
+    job_set_billing_rate(edited, terms.rate);
     return has_billed;
 }

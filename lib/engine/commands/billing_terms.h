@@ -16,21 +16,12 @@ typedef struct {
 /* Whether the edit names anything that a job is billed by. */
 bool job_edit_affects_bill(const JobEdit *edit);
 
-/* The change that an edit makes. `edited` is a copy of the job with the edit applied. */
-JobChange job_change_of(const JobEdit *edit, const Job *edited);
-
 /* A change that sets all terms to the job's present ones, dated at the job's submission. */
 JobChange job_change_to(const Job *job);
-
-/* Gives `draft`, a copy of a job, the terms of `other`. */
-void job_take_terms(Job *draft, const Job *other);
 
 /* Records the change, and bills again the runs that started after it. Then sets the terms in
  * `edited` to what all known changes give. Returns whether a bill changed. */
 bool job_changes_record(JobHistory *history, Job *job, JobChange change, Job *edited);
-
-/* The time of the job's latest change, or 0. */
-int64_t job_changes_last_time(const JobChanges *changes, const Job *job);
 
 /* The terms of the run's job at the run's start. */
 BillingTerms job_terms_for_run(const JobChanges *changes, const Run *run);

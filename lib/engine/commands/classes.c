@@ -96,8 +96,7 @@ bool job_class_change(Engine *engine, JobClass *job_class, const JobClassEdit *e
         job_class->access = access;
     }
     changes_note_entity(&engine->site.changes, &job_class->entity);
-    for (Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
+    REGISTRY_FOREACH(Partition, at, &engine->site.partitions) {
         queue_note_tiers(at->queue);
     }
     if (edit->max_time.given) {

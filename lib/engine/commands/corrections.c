@@ -123,7 +123,7 @@ void job_history_cut_before(JobHistory *history, const Run *run)
         if (run_is_revision_of(earlier, run) || !run_precedes(earlier, run)) {
             continue;
         }
-        if (earlier->outcome == OUTCOME_NONE) {
+        if (run_is_open(earlier)) {
             Job *job = earlier->job;
             job_history_end(history, job, OUTCOME_LOST, job_presumed_end(job, run->start_time));
             position = 0;
@@ -148,7 +148,7 @@ void job_history_shift(JobHistory *history, const Run *run, int64_t seconds)
             run_set_assumed(draft, ASSUMED_ZONE, false);
             draft->utc_offset = (OptionalAmount){0};
             job_history_revise(history, &other, draft);
-            job_history_follow_runs(history, other->job);
+            job_history_update_job(history, other->job);
         }
     }
 }
@@ -173,7 +173,7 @@ void job_history_claim_number(JobHistory *history, Job *job, int64_t number, Run
     Job *former = run->job;
     move_run(history, run, job, number);
     if (former != job && !job_history_drop_if_empty(history, former)) {
-        job_history_follow_runs(history, former);
+        job_history_update_job(history, former);
     }
 }
 
@@ -190,7 +190,8 @@ bool job_history_insert_number(JobHistory *history, Job *job, int64_t number)
     }
     int64_t free_number = job_history_free_number(history, job, number);
     for (int64_t at = number; at < free_number; at++) {
-        if (!run_assumes(find_open_or_settled(history, job, at), ASSUMED_COUNT | ASSUMED_NUMBER)) {
+        if (!run_assumes(find_open_or_settled(history, job, at),
+                         ASSUMED_NO_EARLIER_RUN | ASSUMED_NUMBER)) {
             return false;
         }
     }
@@ -211,11 +212,10 @@ static bool is_known_further(const JobHistory *history, const Job *job, const Ru
 {
     if (job->lacks_start) {
         /* An imported run may be only a part of the run that the event ended. */
-        bool reaches_end = run_assumes(last, ASSUMED_NUMBER) && outcome_is_final(last->outcome) &&
+        bool reaches_end = run_is_only_imported(last) && outcome_is_final(last->outcome) &&
                            last->start_time < job->end_time &&
                            (last->end_time >= job->end_time || job->end_is_assumed);
-        return !reaches_end &&
-               (run_assumes(last, ASSUMED_NUMBER) || last->number < job->run_number);
+        return !reaches_end && (run_is_only_imported(last) || last->number < job->run_number);
     }
     const Run *current = job_history_run(history, job, job->run_number);
     if (job->state == JOB_REQUEUED ||
@@ -225,16 +225,16 @@ static bool is_known_further(const JobHistory *history, const Job *job, const Ru
     return last->number < job->run_number;
 }
 
-void job_history_follow_runs(JobHistory *history, Job *job)
+void job_history_update_job(JobHistory *history, Job *job)
 {
     const Run *last = job_history_last_run(history, job);
     if (job->lacks_start && last != NULL && last->outcome == OUTCOME_REQUEUED &&
-        last->end_time <= job->end_time && !run_assumes(last, ASSUMED_NUMBER) &&
+        last->end_time <= job->end_time && !run_is_only_imported(last) &&
         last->number >= job->run_number) {
         job_history_await_start(history, job, last->number + 1);
     }
     if (job->run == NULL && last != NULL && !is_known_further(history, job, last)) {
-        lifecycle_follow_run(history->site, job, last);
+        lifecycle_take_outcome(history->site, job, last);
     }
 }
 

@@ -51,7 +51,7 @@ bool job_history_insert_number(JobHistory *history, Job *job, int64_t number);
 
 /* Gives a job that is not running the state in which its last run left it, unless something later
  * is known of the job. */
-void job_history_follow_runs(JobHistory *history, Job *job);
+void job_history_update_job(JobHistory *history, Job *job);
 
 /* Drops a job that was only imported and has no runs left. Returns whether it did. */
 bool job_history_drop_if_empty(JobHistory *history, Job *job);

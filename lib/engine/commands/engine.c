@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     Partition partition;
     Queue queue;
-    Releases releases;
+    Timeline releases;
 } PartitionBlock;
 
 Engine *engine_create(int64_t now)
@@ -95,17 +95,14 @@ Partition *partition_create(Engine *engine, const char *name)
     return &block->partition;
 }
 
-Limits *limits_create(Engine *engine, LimitScope scope)
+Limits *limits_create(Engine *engine, const Limits *record)
 {
     Limits *limits = memory_new(1, sizeof(*limits));
     ARRAY_PUSH(engine->site.limits, limits);
-    scope.user = memory_copy_text(scope.user);
-    *limits = (Limits){
-        .id = (int64_t)engine->site.limits.count,
-        .scope = scope,
-        .dates = DATES_ANY,
-        .reason = memory_copy_text(""),
-    };
+    *limits = *record;
+    limits->id = (int64_t)engine->site.limits.count;
+    limits->scope.user = memory_copy_text(record->scope.user);
+    limits->reason = memory_copy_text(record->reason);
     return limits;
 }
 
@@ -120,7 +117,7 @@ static void release_partition(void *entity)
     overrides_clear(&partition->overrides);
     bookings_free(&partition->bookings);
     queue_free(partition->queue);
-    ARRAY_FREE(partition->releases->timeline);
+    ARRAY_FREE(*partition->releases);
 }
 
 static void release_class(void *entity)
@@ -205,7 +202,8 @@ void engine_add_defaults(Engine *engine)
     job_class_add(engine, DEFAULT_NAME, &(JobClassEdit){0}, &unused);
 }
 
-static void advance_between_entries(Engine *engine, int64_t time)
+/* Moves the time on. No ledger entry and no turn of a year may fall due before `time`. */
+static void advance_timers(Engine *engine, int64_t time)
 {
     if (time <= engine->site.now) {
         return;
@@ -223,10 +221,10 @@ static void advance_between_entries(Engine *engine, int64_t time)
 void engine_advance(Engine *engine, int64_t time)
 {
     while (engine->site.ledger_due <= time) {
-        advance_between_entries(engine, engine->site.ledger_due);
+        advance_timers(engine, engine->site.ledger_due);
         award_rates_apply_due(&engine->site);
     }
-    advance_between_entries(engine, time);
+    advance_timers(engine, time);
 }
 
 void engine_refresh(Engine *engine)
@@ -300,8 +298,7 @@ void engine_resolve_settings(Engine *engine)
     for (size_t i = 0; i < engine->site.domains.all.count; i++) {
         domain_resolve_settings(engine, (Domain *)engine->site.domains.all.items[i]);
     }
-    for (Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
+    REGISTRY_FOREACH(Partition, at, &engine->site.partitions) {
         at->settings = settings_resolve(&engine->site.overrides, &at->overrides);
     }
     rates_invalidate(&engine->site);
@@ -309,7 +306,7 @@ void engine_resolve_settings(Engine *engine)
 
 const Changes *engine_finish_changes(Engine *engine)
 {
-    project_merge_follow(engine);
+    project_merge_forward_usage(engine);
     return &engine->site.changes;
 }
 

@@ -19,7 +19,7 @@ struct Engine {
  * it. Nothing is checked, and nothing enters the change set. */
 Domain *domain_create(Engine *engine, const char *name);
 Partition *partition_create(Engine *engine, const char *name);
-Limits *limits_create(Engine *engine, LimitScope scope);
+Limits *limits_create(Engine *engine, const Limits *record); /* copies the record and its text */
 /* The node is not linked into the tree yet. A membership never changes its `parent`. */
 ShareNode *share_node_create(Engine *engine, EntityKind kind, const char *name, ShareNode *parent);
 
@@ -30,10 +30,14 @@ void engine_resolve_settings(Engine *engine);
 /* Enters the node among its parent's children. This and the rest are in share_tree.c. */
 void share_node_link(Engine *engine, ShareNode *node);
 
+/* Finds the project or the membership, or else adds it beneath `parent`. The caller has checked
+ * that tree_add would accept it. */
+ShareNode *tree_ensure(Engine *engine, EntityKind kind, const char *name, ShareNode *parent);
+
 /* Finds the user's membership. One that is missing is created as removed: it can carry past usage,
  * but the user does not become a member. */
 ShareNode *membership_ensure_for_usage(Engine *engine, ShareNode *project, const char *user);
 
 /* If the change set changes the usage of a project that was merged, as a refund or a correction
  * does, this moves the change to the project that it was merged into. */
-void project_merge_follow(Engine *engine);
+void project_merge_forward_usage(Engine *engine);

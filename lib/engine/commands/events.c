@@ -22,7 +22,7 @@ static bool was_named_in(const Job *job, int64_t sync_id)
 }
 
 /* Records that the resource manager has named the job. */
-static void sync_note_report(Site *site, Job *job)
+static void note_reported(Site *site, Job *job)
 {
     const Cluster *cluster = job->cluster;
     bool is_first_mention = cluster->sync_open && !was_named_in(job, cluster->sync_id);
@@ -70,7 +70,7 @@ bool event_needs_history(const JobEvent *event)
 
 JobHistoryQuery event_history_query(const Engine *engine, const JobEvent *event)
 {
-    int64_t time = event_time(&engine->site, event);
+    int64_t time = amount_or(event->time, engine->site.now);
     return (JobHistoryQuery){
         .cluster = event->cluster,
         .id = event->id,
@@ -263,10 +263,9 @@ static const char *warning_about(const JobEvent *event, const Job *job, bool cha
     return NULL;
 }
 
-static bool apply_with(Engine *engine, JobHistory *history, const JobEvent *event,
-                       EventResult *result, Error *error)
+static bool apply_to_history(Engine *engine, JobHistory *history, const JobEvent *event,
+                             EventResult *result, Error *error)
 {
-
     Job *job = choose_job(history, event);
     *result = (EventResult){0};
     bool accepted = check_event(&engine->site, event, error) &&
@@ -275,13 +274,13 @@ static bool apply_with(Engine *engine, JobHistory *history, const JobEvent *even
         link_ids(history, event, job);
     }
     if (accepted && !event->is_from_user) {
-        cluster_hear(engine, event->cluster);
+        cluster_note_report(engine, event->cluster);
     }
     if (accepted && result->warning == NULL) {
         result->warning = warning_about(event, job, result->changed);
     }
     if (job != NULL && !event->is_from_user) {
-        sync_note_report(&engine->site, job);
+        note_reported(&engine->site, job);
     }
     result->job = job;
     return accepted;
@@ -303,11 +302,11 @@ bool event_apply(Engine *engine, const JobEvent *event, JobHistory *history, Eve
     if (history != NULL) {
         job_history_open(history, &engine->site);
         return check_not_archived(history, event, error) &&
-               apply_with(engine, history, event, result, error);
+               apply_to_history(engine, history, event, result, error);
     }
     Job *live = job_find(event->cluster, event->id);
     JobHistory alone = {.jobs = {.items = &live, .count = live != NULL}, .site = &engine->site};
-    bool accepted = apply_with(engine, &alone, event, result, error);
+    bool accepted = apply_to_history(engine, &alone, event, result, error);
     ARRAY_FREE(alone.runs);
     return accepted;
 }
@@ -321,7 +320,7 @@ DuplicateQueries event_duplicate_queries(const JobHistory *history, const EventR
         Run *run = history->runs.items[i];
         const Job *job = run->job;
         if (job == result->job && run_assumes(run, ASSUMED_RAW_ID) && run_has_stated_end(run) &&
-            !run_assumes(run, ASSUMED_NUMBER) && !run->is_refunded) {
+            !run_is_only_imported(run) && !run->is_refunded) {
             DuplicateQuery query = {
                 .cluster = job->cluster,
                 .membership = job->membership,
@@ -345,12 +344,9 @@ static bool has_undated_start(const Run *run, int64_t since)
 void undated_runs_shift_open(Engine *engine, int64_t since, int64_t seconds)
 {
     JobList jobs = {0};
-    for (const Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
-        for (const Run *run = at->runs; run != NULL; run = run->next) {
-            if (has_undated_start(run, since)) {
-                ARRAY_PUSH(jobs, run->job);
-            }
+    OPEN_RUN_FOREACH(run, &engine->site, NULL) {
+        if (has_undated_start(run, since)) {
+            ARRAY_PUSH(jobs, run->job);
         }
     }
     for (size_t i = 0; i < jobs.count; i++) {
@@ -376,19 +372,19 @@ void undated_runs_shift_settled(Engine *engine, JobHistory *history, int64_t sin
             draft->end_time += seconds;
         }
         job_history_revise(history, &run, draft);
-        job_history_follow_runs(history, run->job);
+        job_history_update_job(history, run->job);
     }
 }
 
-void cluster_hear(Engine *engine, Cluster *cluster)
+/* Syncs */
+
+void cluster_note_report(Engine *engine, Cluster *cluster)
 {
     if (cluster->heard_time != engine->site.now) {
         cluster->heard_time = engine->site.now;
         changes_note_entity(&engine->site.changes, &cluster->entity);
     }
 }
-
-/* Syncs */
 
 int64_t sync_begin(Engine *engine, Cluster *cluster)
 {
@@ -400,7 +396,7 @@ int64_t sync_begin(Engine *engine, Cluster *cluster)
     cluster->sync_heard_time = cluster->heard_time;
     cluster->sync_open = true;
     cluster->sync_id++;
-    cluster_hear(engine, cluster);
+    cluster_note_report(engine, cluster);
     changes_note_entity(&engine->site.changes, &cluster->entity);
     return cluster->sync_id;
 }
@@ -435,7 +431,7 @@ bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, 
         lifecycle_end(&engine->site, job, OUTCOME_LOST, last_known_alive(job));
     }
     cluster->sync_open = false;
-    cluster_hear(engine, cluster);
+    cluster_note_report(engine, cluster);
     changes_note_entity(&engine->site.changes, &cluster->entity);
     return true;
 }

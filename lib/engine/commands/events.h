@@ -85,7 +85,7 @@ int64_t sync_begin(Engine *engine, Cluster *cluster);
 bool sync_end(Engine *engine, Cluster *cluster, int64_t sync_id, JobList *lost, Error *error);
 
 /* Notes that the cluster's resource manager has reported, though with no event. */
-void cluster_hear(Engine *engine, Cluster *cluster);
+void cluster_note_report(Engine *engine, Cluster *cluster);
 
 /* An expedited job goes before all others of its partition. The job must be live. */
 void job_set_expedited(Engine *engine, Job *job, bool expedited);

@@ -27,7 +27,7 @@ static int64_t last_report_time(const Cluster *cluster)
 static const Cluster *find_quietest_cluster(const Site *site, const Domain *domain)
 {
     const Cluster *quietest = NULL;
-    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(const Partition, at, &site->partitions) {
         if (at->domain == domain && at->jobs.running > 0 &&
             (quietest == NULL || last_report_time(at->cluster) < last_report_time(quietest))) {
             quietest = at->cluster;
@@ -116,11 +116,10 @@ static void enter_outcome(Site *site, const Closing *closing, const ClosingProje
 
 /* Enters a closing in the ledger. The running jobs are posted first, while their month is still
  * open. `sheet` has the closing entered already. */
-static void commit(Site *site, Domain *domain, const Closing *closing, const Worksheet *sheet,
-                   const char *author)
+static void enter_closing(Site *site, Domain *domain, const Closing *closing,
+                          const Worksheet *sheet, const char *author)
 {
-    for (Run *run = domain_next_run(site, domain, NULL); run != NULL;
-         run = domain_next_run(site, domain, run)) {
+    OPEN_RUN_FOREACH(run, site, domain) {
         posting_close_month(site, run, closing->month);
     }
     for (size_t i = 0; i < closing->projects.count; i++) {
@@ -132,14 +131,14 @@ static void commit(Site *site, Domain *domain, const Closing *closing, const Wor
     changes_note_entity(&site->changes, &domain->entity);
 }
 
-static bool bears_on_closings(const char *key)
+static bool affects_closings(const char *key)
 {
     return strncmp(key, "jeopardy.", strlen("jeopardy.")) == 0 ||
            strcmp(key, "allocation.year_start") == 0 || strcmp(key, "allocation.time_zone") == 0;
 }
 
 /* Adds to the arithmetic what is needed to understand the closing later. */
-static void describe(const Site *site, Closing *closing, const char *author)
+static void add_explanations(const Site *site, Closing *closing, const char *author)
 {
     const Domain *domain = closing->domain;
     closing->is_forced = find_silent_cluster(site, domain, closing->month) != NULL;
@@ -147,7 +146,7 @@ static void describe(const Site *site, Closing *closing, const char *author)
     closing->author = author;
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         const char *key = setting_definitions[i].key;
-        if (bears_on_closings(key)) {
+        if (affects_closings(key)) {
             SettingEdit setting = {key, setting_text(&site->overrides, &domain->overrides, i)};
             ARRAY_PUSH(closing->settings, setting);
         }
@@ -165,10 +164,10 @@ static void close_year(Site *site, Domain *domain, int64_t year, const JeopardyR
     int last = last_due_month(site, domain, &sheet.year, run);
     while (ledger_year_next_month(&sheet.year) <= last) {
         Closing closing = closing_work_out(&sheet);
-        describe(site, &closing, run->author);
+        add_explanations(site, &closing, run->author);
         closing_enter_on_sheet(&closing, &sheet);
         if (!run->is_dry_run) {
-            commit(site, domain, &closing, &sheet, run->author);
+            enter_closing(site, domain, &closing, &sheet, run->author);
         }
         ARRAY_PUSH(*closings, closing);
     }
@@ -195,17 +194,10 @@ static void close_due_months(Site *site, Domain *domain, const JeopardyRun *run,
     }
 }
 
-/* The domain after `previous` that the run covers, or NULL. A domain without a ledger has no
- * closings. */
-static Domain *next_domain(const Site *site, const JeopardyRun *run, const Domain *previous)
+/* A domain without a ledger has no closings. */
+static bool run_covers(const JeopardyRun *run, const Domain *domain)
 {
-    int64_t id = previous != NULL ? previous->entity.id : 0;
-    Domain *domain = NULL;
-    do {
-        domain = registry_get(&site->domains, ++id);
-    } while (domain != NULL && (domain->entity.removed || domain->ledger->years.count == 0 ||
-                                (run->domain != NULL && domain != run->domain)));
-    return domain;
+    return domain->ledger->years.count > 0 && (run->domain == NULL || domain == run->domain);
 }
 
 static bool check_has_ended(const Site *site, const Domain *domain, Month month, Error *error)
@@ -267,16 +259,16 @@ static bool check_result(const JeopardyRun *run, const JeopardyResult *result, E
 bool jeopardy_run(Engine *engine, const JeopardyRun *run, JeopardyResult *result, Error *error)
 {
     *result = (JeopardyResult){0};
-    for (Domain *at = next_domain(&engine->site, run, NULL); at;
-         at = next_domain(&engine->site, run, at)) {
-        if (run->last_month.given &&
+    REGISTRY_FOREACH(const Domain, at, &engine->site.domains) {
+        if (run_covers(run, at) && run->last_month.given &&
             !check_has_ended(&engine->site, at, run->last_month.value, error)) {
             return false;
         }
     }
-    for (Domain *at = next_domain(&engine->site, run, NULL); at;
-         at = next_domain(&engine->site, run, at)) {
-        ARRAY_PUSH(*result, close_domain(&engine->site, at, *run));
+    REGISTRY_FOREACH(Domain, at, &engine->site.domains) {
+        if (run_covers(run, at)) {
+            ARRAY_PUSH(*result, close_domain(&engine->site, at, *run));
+        }
     }
     return check_result(run, result, error);
 }

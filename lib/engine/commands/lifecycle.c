@@ -28,15 +28,6 @@ void lifecycle_admit(Site *site, Job *job)
     live_jobs_insert(site, job);
 }
 
-void lifecycle_admit_all(Site *site, JobList *jobs)
-{
-    for (size_t i = 0; i < jobs->count; i++) {
-        Job *job = jobs->items[i];
-        job_table_add(&job->cluster->jobs, job);
-    }
-    live_jobs_insert_all(site, jobs);
-}
-
 void lifecycle_start(Site *site, Job *job, int64_t time)
 {
     lifecycle_start_run(site, job, &(Run){.start_time = time, .width = job_width(job)});
@@ -67,7 +58,7 @@ void lifecycle_start_run(Site *site, Job *job, const Run *described)
     insert_and_note(site, job);
 }
 
-bool lifecycle_restate_start(Site *site, Job *job, const Run *described)
+bool lifecycle_correct_start(Site *site, Job *job, const Run *described)
 {
     Run *run = job->run;
     bool moves = run->start_time != described->start_time ||
@@ -87,13 +78,13 @@ bool lifecycle_restate_start(Site *site, Job *job, const Run *described)
 bool lifecycle_pause(Site *site, Job *job, bool suspends, int64_t time, bool is_dated)
 {
     live_jobs_remove(site, job);
-    bool is_news = run_pause(job->run, suspends, time, is_dated);
+    bool is_new = run_pause(job->run, suspends, time, is_dated);
     job->state = run_is_suspended(job->run) ? JOB_SUSPENDED : JOB_RUNNING;
     live_jobs_insert(site, job);
-    if (is_news) {
+    if (is_new) {
         changes_note_job(&site->changes, job);
     }
-    return is_news;
+    return is_new;
 }
 
 void lifecycle_set_held(Site *site, Job *job, bool held, int64_t time)
@@ -150,15 +141,10 @@ static void mark_ended(Site *site, Job *job, Outcome outcome, int64_t time)
     changes_retire_job(&site->changes, job);
 }
 
-/* An end that is dated before the start of its run is moved to that start. */
-static int64_t end_time_of(const Job *job, int64_t time)
-{
-    return job->run != NULL ? amount_max(time, job->run->start_time) : time;
-}
-
 void lifecycle_end(Site *site, Job *job, Outcome outcome, int64_t time)
 {
-    time = end_time_of(job, time);
+    /* An end that is dated before the start of its run is moved to that start. */
+    time = job->run != NULL ? amount_max(time, job->run->start_time) : time;
     remove_and_settle(site, job, outcome, time);
     if (outcome == OUTCOME_REQUEUED) {
         make_pending(job, job->run_number + 1, time);
@@ -191,7 +177,7 @@ void lifecycle_end_without_run(Site *site, Job *job, int64_t run_number, Outcome
     mark_ended(site, job, outcome, time);
 }
 
-void lifecycle_follow_run(Site *site, Job *job, const Run *run)
+void lifecycle_take_outcome(Site *site, Job *job, const Run *run)
 {
     int64_t run_number = run->number + (run->outcome == OUTCOME_REQUEUED);
     if (!job_has_ended(job) && run->outcome == OUTCOME_REQUEUED) {

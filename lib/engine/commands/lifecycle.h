@@ -9,9 +9,6 @@
 /* Makes a job live, and takes it over. No value changes. */
 void lifecycle_admit(Site *site, Job *job);
 
-/* Admits many jobs, faster than one by one. Frees the list. */
-void lifecycle_admit_all(Site *site, JobList *jobs);
-
 /* Starts the job as it is, at the present weights. */
 void lifecycle_start(Site *site, Job *job, int64_t time);
 
@@ -19,7 +16,7 @@ void lifecycle_start(Site *site, Job *job, int64_t time);
 void lifecycle_start_run(Site *site, Job *job, const Run *described);
 
 /* Corrects those same fields of the open run. Returns whether its start or its width changed. */
-bool lifecycle_restate_start(Site *site, Job *job, const Run *described);
+bool lifecycle_correct_start(Site *site, Job *job, const Run *described);
 
 /* As run_pause, for the open run. */
 bool lifecycle_pause(Site *site, Job *job, bool suspends, int64_t time, bool is_dated);
@@ -39,7 +36,7 @@ void lifecycle_end_without_run(Site *site, Job *job, int64_t run_number, Outcome
 
 /* Gives a pending or ended job the state in which this settled run left it. An ended job stays
  * ended. */
-void lifecycle_follow_run(Site *site, Job *job, const Run *run);
+void lifecycle_take_outcome(Site *site, Job *job, const Run *run);
 
 /* Gives a job everything of `edited` that an edit can set. */
 void lifecycle_change(Site *site, Job *job, const Job *edited, int64_t time);

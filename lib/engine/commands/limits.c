@@ -108,15 +108,13 @@ bool limits_change(Engine *engine, LimitScope scope, const LimitsEdit *edit, Err
         return true;
     }
     if (limits == NULL) {
-        limits = limits_create(engine, scope);
+        limits = limits_create(engine, &draft);
         limits_apply_new(&engine->site, limits);
+    } else {
+        draft.reason = memory_copy_text(draft.reason);
+        free(limits->reason);
+        *limits = draft;
     }
-    memcpy(limits->most, draft.most, sizeof(draft.most));
-    limits->dates = draft.dates;
-    limits->suspended = draft.suspended;
-    char *reason = memory_copy_text(draft.reason);
-    free(limits->reason);
-    limits->reason = reason;
     ARRAY_PUSH(engine->site.changes.limits, limits);
     refresh_jobs(&engine->site, &limits->scope);
     return true;

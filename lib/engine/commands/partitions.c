@@ -20,7 +20,7 @@ static Cluster *cluster_ensure(Site *site, const char *name)
 
 static void cluster_remove_if_unused(Site *site, Cluster *cluster)
 {
-    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(const Partition, at, &site->partitions) {
         if (at->cluster == cluster) {
             return;
         }
@@ -30,13 +30,6 @@ static void cluster_remove_if_unused(Site *site, Cluster *cluster)
 }
 
 /* Domains */
-
-static void note_domain_change(Engine *engine, Domain *domain)
-{
-    domain_resolve_settings(engine, domain);
-    rates_invalidate(&engine->site);
-    changes_note_entity(&engine->site.changes, &domain->entity);
-}
 
 /* Edits `overrides`, and clears them on failure. `domain` is NULL if it is yet to be created. */
 static bool check_domain_edit(const Site *site, const Domain *domain, Overrides *overrides,
@@ -54,11 +47,14 @@ static bool check_domain_edit(const Site *site, const Domain *domain, Overrides 
     return is_valid;
 }
 
+/* Takes over `overrides`. */
 static void replace_overrides(Engine *engine, Domain *domain, Overrides overrides)
 {
     overrides_clear(&domain->overrides);
     domain->overrides = overrides;
-    note_domain_change(engine, domain);
+    domain_resolve_settings(engine, domain);
+    rates_invalidate(&engine->site);
+    changes_note_entity(&engine->site.changes, &domain->entity);
 }
 
 Domain *domain_add(Engine *engine, const char *name, const SettingEdit *settings,
@@ -92,8 +88,7 @@ bool domain_change(Engine *engine, Domain *domain, const SettingEdit *settings,
 
 bool domain_remove(Engine *engine, Domain *domain, Error *error)
 {
-    for (const Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
+    REGISTRY_FOREACH(const Partition, at, &engine->site.partitions) {
         if (at->domain == domain) {
             return FAIL(error, ERROR_FAILED_PRECONDITION,
                         "cannot remove domain '%s': partition '%s' is in it; move or remove that "
@@ -105,7 +100,8 @@ bool domain_remove(Engine *engine, Domain *domain, Error *error)
         return false;
     }
     domain->entity.removed = true;
-    note_domain_change(engine, domain);
+    rates_invalidate(&engine->site);
+    changes_note_entity(&engine->site.changes, &domain->entity);
     return true;
 }
 
@@ -286,8 +282,7 @@ static bool check_size(const Booking *booking, Error *error)
     }
     return memcmp(&size, &(Resources){0}, sizeof(size)) != 0 ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
-                "the booking has no resources; give some, or none "
-                "for the whole partition");
+                "the booking has no resources; give some, or none for the whole partition");
 }
 
 /* Checks that the bookings for projects, including this one, are within the capacity at `time`. */
@@ -368,8 +363,7 @@ int64_t booking_add(Engine *engine, Booking booking, Error *error)
 
 bool booking_remove(Engine *engine, int64_t id, Error *error)
 {
-    for (Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
+    REGISTRY_FOREACH(Partition, at, &engine->site.partitions) {
         for (size_t i = 0; i < at->bookings.count; i++) {
             if (at->bookings.items[i].id == id &&
                 at->bookings.items[i].span.until > engine->site.now) {

@@ -75,8 +75,7 @@ const char *past_run_choose_cluster(const Engine *engine, const char *source, Er
         return source;
     }
     /* Two clusters may use the same job ids, so their jobs must not be mixed by mistake. */
-    for (Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
+    REGISTRY_FOREACH(Partition, at, &engine->site.partitions) {
         if (strcmp(at->cluster->entity.name, DEFAULT_NAME) != 0) {
             error_set(error, ERROR_FAILED_PRECONDITION,
                       "the jobs are of the cluster '%s', which is unknown here; give --cluster %s "
@@ -102,13 +101,14 @@ static bool find_cluster(const Site *site, const char *name, Cluster **cluster, 
     return *cluster != NULL;
 }
 
+/* The cluster's partition with that name, or else one whose name has it between plus signs. */
 static Partition *find_present(const Site *site, const Cluster *cluster, const char *name)
 {
     Partition *named = name_find_present(&site->partitions.names, name);
     if (named != NULL && named->cluster == cluster) {
         return named;
     }
-    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(Partition, at, &site->partitions) {
         if (at->cluster == cluster && partition_has_part(at, name)) {
             return at;
         }
@@ -183,8 +183,8 @@ bool past_run_locate(const Engine *engine, const PastRun *run, RunLocation *loca
 
 void past_run_complete_location(Engine *engine, const PastRun *run, RunLocation *location)
 {
-    Error unused;
     if (location->partition == NULL) {
+        Error unused;
         PartitionEdit edit = {0};
         for (Resource i = RESOURCE_CORES; i < RESOURCE_COUNT; i++) {
             edit.capacity[i] = amount_given(run->new_capacity.of[i]);
@@ -195,13 +195,11 @@ void past_run_complete_location(Engine *engine, const PastRun *run, RunLocation 
         location->cluster = location->partition->cluster;
     }
     if (location->project == NULL) {
-        location->project =
-            tree_add(engine, ENTITY_PROJECT, run->project, NULL, &(AccountEdit){0}, &unused);
+        location->project = tree_ensure(engine, ENTITY_PROJECT, run->project, NULL);
     }
     if (location->membership == NULL && location->project->entity.removed) {
         location->membership = membership_ensure_for_usage(engine, location->project, run->user);
     } else if (location->membership == NULL) {
-        location->membership = tree_add(engine, ENTITY_MEMBERSHIP, run->user, location->project,
-                                        &(AccountEdit){0}, &unused);
+        location->membership = tree_ensure(engine, ENTITY_MEMBERSHIP, run->user, location->project);
     }
 }

@@ -1,10 +1,10 @@
 #include "lib/engine/commands/restore.h"
 
 #include "lib/engine/commands/engine_private.h"
-#include "lib/engine/commands/lifecycle.h"
 #include "lib/engine/commands/settings.h"
 #include "lib/engine/fairshare/account.h"
 #include "lib/engine/ledger/ledger_private.h"
+#include "lib/engine/queue/live_jobs.h"
 
 AccountRecord account_record(const Account *account)
 {
@@ -188,13 +188,7 @@ void restore_posting(const Lineage *lineage, MonthUsage posted)
 
 bool restore_limits(Engine *engine, const Limits *record)
 {
-    Limits *limits = limits_create(engine, record->scope);
-    memcpy(limits->most, record->most, sizeof(limits->most));
-    limits->dates = record->dates;
-    limits->suspended = record->suspended;
-    free(limits->reason);
-    limits->reason = memory_copy_text(record->reason);
-    return limits->id == record->id;
+    return limits_create(engine, record)->id == record->id;
 }
 
 void restore_booking(const Booking *record)
@@ -204,12 +198,12 @@ void restore_booking(const Booking *record)
 
 void restore_finish(Engine *engine, JobList *jobs)
 {
-    for (size_t i = 0; i < engine->site.share_nodes.all.count; i++) {
-        ShareNode *node = (ShareNode *)engine->site.share_nodes.all.items[i];
-        if (!node->entity.removed) {
-            share_node_link(engine, node);
-        }
+    REGISTRY_FOREACH(ShareNode, node, &engine->site.share_nodes) {
+        share_node_link(engine, node);
     }
     funding_restore(&engine->site);
-    lifecycle_admit_all(&engine->site, jobs);
+    for (size_t i = 0; i < jobs->count; i++) {
+        job_table_add(&jobs->items[i]->cluster->jobs, jobs->items[i]);
+    }
+    live_jobs_insert_all(&engine->site, jobs);
 }

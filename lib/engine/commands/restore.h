@@ -6,8 +6,8 @@
  *
  * Each record has only its stored fields set. The engine copies the record and its text. A pointer
  * in a record refers to an entity that has been restored already; registry_get finds one by its id.
- * A function returns false if the record does not fit the earlier ones, which means that the store
- * is damaged. The engine can then only be freed. */
+ * A function returns false if the record does not fit the earlier ones, as when its id is not the
+ * next one. That means that the store is damaged, and the engine can then only be freed. */
 #pragma once
 
 #include "lib/engine/commands/engine.h"
@@ -34,7 +34,6 @@ Engine *restore_begin(int64_t now, int64_t last_serial, int64_t last_booking_id)
 /* Give the zones in order of name, and among them every zone that a setting names. */
 void restore_zone(Engine *engine, const Zone *record);
 
-/* These three return false if the id is not the next one. */
 bool restore_cluster(Engine *engine, const Cluster *record);
 bool restore_domain(Engine *engine, const Domain *record);
 bool restore_partition(Engine *engine, const Partition *record);
@@ -42,14 +41,14 @@ bool restore_partition(Engine *engine, const Partition *record);
 /* `owner` is a domain, a partition, or NULL for the whole site. */
 bool restore_setting(Engine *engine, Entity *owner, SettingEdit setting, Error *error);
 
-/* Returns false if the id is not the next one. The parent is read only for a membership: a project
+/* The parent is read only for a membership: a project
  * may have been moved beneath a younger one, so it gets its parent once all nodes exist. */
 bool restore_share_node(Engine *engine, const ShareNode *record);
 /* These two return false if the project would be beneath itself, or merged into itself. */
 bool restore_project_parent(ShareNode *project, ShareNode *parent);
 bool restore_project_merge(ShareNode *project, ShareNode *target, int64_t time);
 
-/* Returns false if the id is not the next one. The class's access list is not read. */
+/* The class's access list is not read. */
 bool restore_class(Engine *engine, const JobClass *record);
 /* Opens the class to `user`, or to `project` if `user` is empty. */
 void restore_class_access(JobClass *job_class, ShareNode *project, const char *user);
@@ -59,13 +58,11 @@ void restore_account(const AccountRecord *record);
 void restore_recent_run(Account *account, int64_t number, const RecentRun *record);
 
 void restore_ledger_year(Domain *domain, const LedgerYear *record);
-/* Returns false if the id is not the next one, or the entry's year or what it reverses is missing.
- */
+/* Also returns false if the entry's year, or the entry that it reverses, is missing. */
 bool restore_ledger_entry(Engine *engine, const LedgerEntry *record);
 void restore_waiver(const Waiver *record);
 void restore_posting(const Lineage *lineage, MonthUsage posted);
 
-/* Returns false if the id is not the next one. */
 bool restore_limits(Engine *engine, const Limits *record);
 void restore_booking(const Booking *record);
 

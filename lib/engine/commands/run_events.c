@@ -2,8 +2,11 @@
  *
  * Each event looks for the run that it is about: the job's open run, a settled run with the event's
  * number, or an imported run at the event's time. What the event states then replaces what was
- * assumed. If two events state different times, the earlier time stands, so the order of the events
- * does not matter. */
+ * assumed. If two events state different times, the earlier time is kept, so the order of the
+ * events does not matter.
+ *
+ * Each of the three sections is best read from its run_event_ function. An event is "dated" if it
+ * gives its time, and "numbered" if it gives a run number that can be trusted. */
 #include <inttypes.h>
 
 #include "lib/engine/commands/billing_terms.h"
@@ -23,7 +26,7 @@ static Run *find_numbered(const Transition *step)
     if (run == NULL || run->outcome == OUTCOME_MERGED) {
         return NULL;
     }
-    return step->is_dated && run_assumes(run, ASSUMED_NUMBER) ? NULL : run;
+    return step->is_dated && run_is_only_imported(run) ? NULL : run;
 }
 
 /* An event for a run that has not started is refused. To ignore it would leave the run unbilled. */
@@ -60,7 +63,7 @@ static int64_t free_number_for(const Transition *step, const Run *run)
 }
 
 /* Makes an imported run the event's run. If the event gives no number, the run gets a free one. */
-static Run *adopt(Transition *step, ZoneShift found)
+static Run *adopt_imported(Transition *step, ZoneShift found)
 {
     JobHistory *history = step->history;
     Run *run = found.run;
@@ -78,7 +81,7 @@ static Run *adopt(Transition *step, ZoneShift found)
     }
     Run *draft = run_copy(run);
     run_set_assumed(draft, ASSUMED_NUMBER | ASSUMED_ZONE | ASSUMED_ID, false);
-    run_set_assumed(draft, ASSUMED_COUNT, !step->is_numbered);
+    run_set_assumed(draft, ASSUMED_NO_EARLIER_RUN, !step->is_numbered);
     draft->utc_offset = (OptionalAmount){0};
     if (!run->is_refunded) {
         BillingTerms terms = job_terms_for_run(&history->changes, draft);
@@ -104,6 +107,7 @@ static void take_stated_billing(Run *draft, StatedBilling stated)
     run_set_terms(draft, &terms, factor);
 }
 
+/* Extends `draft` over `part`, which then no longer counts by itself. */
 static void absorb(JobHistory *history, Run *draft, Run *part)
 {
     run_absorb(draft, part);
@@ -118,15 +122,14 @@ static void absorb(JobHistory *history, Run *draft, Run *part)
 static void absorb_imported(Transition *step, Run *draft)
 {
     ZoneShift duplicate = same_run_in_other_zone(step->history, draft);
-    if (duplicate.run != NULL && run_assumes(duplicate.run, ASSUMED_NUMBER) &&
+    if (duplicate.run != NULL && run_is_only_imported(duplicate.run) &&
         run_has_stated_end(duplicate.run)) {
         job_history_shift(step->history, duplicate.run, -duplicate.seconds);
     }
-    size_t position = 0;
-    for (Run *part; (part = job_history_next_run(step->history, &position));) {
+    HISTORY_RUN_FOREACH(part, step->history) {
         bool is_within = part->start_time >= draft->start_time - CLOCK_SKEW_MAX &&
                          part->end_time <= draft->end_time + CLOCK_SKEW_MAX;
-        if (run_assumes(part, ASSUMED_NUMBER) && !part->is_refunded && is_within &&
+        if (run_is_only_imported(part) && !part->is_refunded && is_within &&
             same_run(part, draft)) {
             absorb(step->history, draft, part);
             step->changed = true;
@@ -135,7 +138,7 @@ static void absorb_imported(Transition *step, Run *draft)
 }
 
 /* Replaces `run` with `draft`, and makes the neighbouring runs and the job agree with it. */
-static void correct(Transition *step, Run *run, Run *draft)
+static void correct_run(Transition *step, Run *run, Run *draft)
 {
     JobHistory *history = step->history;
     if (draft->outcome != OUTCOME_LOST && !run->is_refunded) {
@@ -150,7 +153,7 @@ static void correct(Transition *step, Run *run, Run *draft)
     }
     revise(step, &run, draft);
     job_history_cut_before(history, run);
-    job_history_follow_runs(history, step->job);
+    job_history_update_job(history, step->job);
 }
 
 /* Whether an imported run shows a requeue between the run's start and the given end. */
@@ -158,8 +161,7 @@ static bool is_requeued_before(const Transition *step, const Run *run, int64_t t
                                Outcome outcome)
 {
     RunEnd end = {time, outcome, step->is_numbered};
-    size_t position = 0;
-    for (const Run *other; (other = job_history_next_run(step->history, &position));) {
+    HISTORY_RUN_FOREACH(other, step->history) {
         if (other->submit_time.given && same_run_shows_requeue(other, run, end)) {
             return true;
         }
@@ -175,26 +177,27 @@ static void extend_to_job_end(Run *draft)
 {
     const Job *job = draft->job;
     if (job->lacks_start && !job->end_is_assumed && outcome_is_final(draft->outcome) &&
-        run_assumes(draft, ASSUMED_WHOLE)) {
+        run_assumes(draft, ASSUMED_UNCUT_END)) {
         draft->end_time = amount_max(draft->end_time, job->end_time);
     }
 }
 
-static void restate_start(Transition *step, Run *run)
+/* Gives a known run the event's start time, if that is earlier or the run's was assumed. */
+static void correct_start(Transition *step, Run *run)
 {
     Run *draft = run_draft(run);
     if (run_assumes(run, ASSUMED_START) || step->time < run->start_time) {
         draft->start_time = step->time;
     }
-    run_set_assumed(draft, ASSUMED_START | ASSUMED_FIRST | ASSUMED_DATE, false);
+    run_set_assumed(draft, ASSUMED_START | ASSUMED_UNCUT_START | ASSUMED_DATE, false);
     take_stated_billing(draft, step->event->billing);
-    if (run->outcome != OUTCOME_NONE) {
+    if (!run_is_open(run)) {
         draft->end_time = amount_max(draft->end_time, draft->start_time);
         extend_to_job_end(draft);
-        correct(step, run, draft);
+        correct_run(step, run, draft);
         return;
     }
-    if (lifecycle_restate_start(step->site, step->job, draft)) {
+    if (lifecycle_correct_start(step->site, step->job, draft)) {
         step->changed = true;
         job_history_cut_before(step->history, run);
     }
@@ -213,7 +216,7 @@ static Run describe_start(const Transition *step)
         .is_backfilled = event->is_backfilled,
     };
     run_set_assumed(&run, ASSUMED_START, !step->is_dated);
-    run_set_assumed(&run, ASSUMED_COUNT, !step->is_numbered);
+    run_set_assumed(&run, ASSUMED_NO_EARLIER_RUN, !step->is_numbered);
     run_set_assumed(&run, ASSUMED_RATE, !event->billing.rate.given);
     run_set_assumed(&run, ASSUMED_FACTOR, !event->billing.factor.given);
     run_set_assumed(&run, ASSUMED_RAW_ID, !text_is_given(event->raw_id) && id_has_parts(event->id));
@@ -230,15 +233,14 @@ static Run describe_start(const Transition *step)
 /* Whether an import saw this run while it was still going. */
 static bool is_unfinished_import(const Run *run, int64_t start_time)
 {
-    return run->outcome == OUTCOME_LOST && run_assumes(run, ASSUMED_NUMBER) &&
+    return run->outcome == OUTCOME_LOST && run_is_only_imported(run) &&
            run->end_time > start_time && run->submit_time.value <= start_time + CLOCK_SKEW_MAX;
 }
 
 /* Whether another run began after this one, and before `until`. */
 static bool has_later_run(const Transition *step, const Run *run, int64_t until)
 {
-    size_t position = 0;
-    for (const Run *other; (other = job_history_next_run(step->history, &position));) {
+    HISTORY_RUN_FOREACH(other, step->history) {
         bool is_later =
             run_precedes(run, other) || (other->start_time == run->start_time &&
                                          other->job == run->job && other->number > run->number);
@@ -254,16 +256,16 @@ static bool has_later_run(const Transition *step, const Run *run, int64_t until)
  * Copy those that belong here. */
 static void take_later_suspensions(const Transition *step, Run *run)
 {
-    size_t position = 0;
-    for (const Run *other; (other = job_history_next_run(step->history, &position));) {
-        if (other->job == step->job && run_assumes(other, ASSUMED_COUNT | ASSUMED_LATER) &&
+    HISTORY_RUN_FOREACH(other, step->history) {
+        if (other->job == step->job && run_assumes(other, ASSUMED_NO_OTHER_RUN) &&
             other->start_time < run->start_time) {
             run_copy_pauses(run, other);
         }
     }
 }
 
-static void start_live(Transition *step, Run *run)
+/* Starts a run that is still going, and moves the job on to that run. */
+static void start_open_run(Transition *step, Run *run)
 {
     JobHistory *history = step->history;
     Job *job = step->job;
@@ -271,8 +273,7 @@ static void start_live(Transition *step, Run *run)
     if (job->state != JOB_PENDING || job->run_number != run->number) {
         job_history_skip_to_run(history, job, run->number, step->time);
     }
-    size_t position = 0;
-    for (Run *other; (other = job_history_next_run(history, &position));) {
+    HISTORY_RUN_FOREACH(other, history) {
         if (is_unfinished_import(other, run->start_time)) {
             job_history_merge_away(history, other);
         }
@@ -283,7 +284,7 @@ static void start_live(Transition *step, Run *run)
 
 /* Enters a run that is over by now. Unless its end has been reported, it counts as lost until
  * then. */
-static void start_ended(Transition *step, const Run *described, bool has_end)
+static void enter_ended_run(Transition *step, const Run *described, bool has_end)
 {
     JobHistory *history = step->history;
     Job *job = step->job;
@@ -298,7 +299,8 @@ static void start_ended(Transition *step, const Run *described, bool has_end)
         run->outcome = job->state == JOB_FINISHED ? OUTCOME_FINISHED : OUTCOME_CANCELLED;
         run->end_time = job->end_time;
         run_set_assumed(run, ASSUMED_END, job->end_is_assumed);
-        run_set_assumed(run, ASSUMED_LATER, true); /* the job does not keep how its end came */
+        /* The job does not record whether its end gave a run number. */
+        run_set_assumed(run, ASSUMED_NO_LATER_RUN, true);
         absorb_imported(step, run);
     } else if (job_has_ended(job) && job->run_number > run->number) {
         run->end_time = amount_min(run->end_time, job->end_time);
@@ -309,17 +311,16 @@ static void start_ended(Transition *step, const Run *described, bool has_end)
     run->end_time = amount_max(run->end_time, run->start_time);
     job_history_enter(history, run);
     job_history_cut_before(history, run);
-    job_history_follow_runs(history, job);
+    job_history_update_job(history, job);
 }
 
 /* The same run may be stored under another job, from a time when the daemon's clock was wrong. */
 static void drop_misdated_run(Transition *step, const Run *run)
 {
-    size_t position = 0;
-    for (Run *other; step->is_dated && (other = job_history_next_run(step->history, &position));) {
+    HISTORY_RUN_FOREACH(other, step->history) {
         if (other->job != step->job && run_assumes(other, ASSUMED_DATE) && !other->is_refunded &&
             same_run_misdated(other, run)) {
-            if (other->outcome == OUTCOME_NONE) {
+            if (run_is_open(other)) {
                 job_history_end(step->history, other->job, OUTCOME_LOST, other->start_time);
             }
             job_history_merge_away(step->history, other);
@@ -334,8 +335,8 @@ static Run *find_run_around(const Transition *step)
 {
     for (size_t i = 0; step->is_dated && i < step->history->runs.count; i++) {
         Run *run = step->history->runs.items[i];
-        if (run->job == step->job && run_assumes(run, ASSUMED_COUNT | ASSUMED_LATER) &&
-            !run->is_refunded && run->number < step->run_number && run_has_stated_end(run) &&
+        if (run->job == step->job && run_assumes(run, ASSUMED_NO_OTHER_RUN) && !run->is_refunded &&
+            run->number < step->run_number && run_has_stated_end(run) &&
             run->start_time < step->time && step->time < run->end_time - CLOCK_SKEW_MAX) {
             return run;
         }
@@ -358,7 +359,7 @@ static void split_run(Transition *step, Run *around, const Run *described)
     BillingTerms terms = run_terms(described);
     run_set_terms(rest, &terms, described->stated.factor);
     rest->width = described->width;
-    run_set_assumed(rest, ASSUMED_LATER, true);
+    run_set_assumed(rest, ASSUMED_NO_LATER_RUN, true);
     Run *first = run_copy(around);
     first->end_time = rest->start_time;
     first->outcome = OUTCOME_LOST;
@@ -370,7 +371,7 @@ static void split_run(Transition *step, Run *around, const Run *described)
     }
     revise(step, &around, first);
     job_history_enter(step->history, rest);
-    job_history_follow_runs(step->history, step->job);
+    job_history_update_job(step->history, step->job);
 }
 
 /* Whether the job's end belongs to this run. It was given to an earlier run, but is after this
@@ -383,33 +384,37 @@ static bool takes_over_end(const Transition *step, const Run *run)
            !has_later_run(step, run, job->end_time);
 }
 
-/* `has_end` says that the job's end belongs to this run. */
+/* Enters the run as open, or as ended if something later is known. `is_latest` says that the job
+ * has no later run, and `has_end` that the job's end belongs to this run. */
 static bool enter_started_run(Transition *step, Run *run, bool is_latest, bool has_end)
 {
     Job *job = step->job;
-    drop_misdated_run(step, run);
+    if (step->is_dated) {
+        drop_misdated_run(step, run);
+    }
     has_end = has_end || takes_over_end(step, run);
     bool is_overtaken = step->is_dated && has_later_run(step, run, TIME_NEVER);
     int64_t successor_time = transition_successor_time(step);
     bool is_displaced =
         step->is_dated && successor_time != TIME_NEVER && step->time <= successor_time;
     bool is_over = !is_latest || has_end || is_overtaken || (is_displaced && job_has_ended(job));
-    if (!is_over && job_has_ended(job) && !transition_check_may_return(job, step->error)) {
+    if (!is_over && job_has_ended(job) && !job_check_may_revive(job, step->error)) {
         return false;
     }
     if (step->is_dated) {
         take_later_suspensions(step, run);
     }
     if (is_over) {
-        start_ended(step, run, has_end);
+        enter_ended_run(step, run, has_end);
     } else {
-        start_live(step, run);
+        start_open_run(step, run);
     }
     ARRAY_FREE(run->suspensions);
     step->changed = true;
     return true;
 }
 
+/* A start for a run that is not known yet. */
 static bool begin_run(Transition *step)
 {
     Job *job = step->job;
@@ -449,22 +454,21 @@ static bool apply_repeated_start(Transition *step, Run *run)
     if (!step->is_dated || run->is_refunded) {
         return true;
     }
-    bool are_numbered = step->is_numbered && !run_assumes(run, ASSUMED_COUNT);
+    bool are_numbered = step->is_numbered && !run_assumes(run, ASSUMED_NO_EARLIER_RUN);
     /* A file may have left out the first part of a run. Unless this is known to be the job's first
      * run, that part is entered as a separate run, which costs the same. */
-    bool may_reach_back =
-        run_assumes(run, ASSUMED_FIRST) && run->number == 1 && !run_assumes(run, ASSUMED_COUNT);
+    bool may_reach_back = run_assumes(run, ASSUMED_UNCUT_START) && run->number == 1 &&
+                          !run_assumes(run, ASSUMED_NO_EARLIER_RUN);
     bool is_earlier = step->time < run->start_time - CLOCK_SKEW_MAX && !may_reach_back;
     bool is_later = step->time > run->start_time + CLOCK_SKEW_MAX;
     if (are_numbered || run_assumes(run, ASSUMED_START) || !(is_earlier || is_later)) {
-        restate_start(step, run);
+        correct_start(step, run);
         return true;
     }
     int64_t number = run->number + is_later;
     bool has_free_number =
         is_earlier && number > 1 && job_history_run(step->history, step->job, number - 1) == NULL;
-    bool may_insert = is_earlier || (run->outcome != OUTCOME_NONE &&
-                                     run_assumes(run, ASSUMED_COUNT | ASSUMED_LATER) &&
+    bool may_insert = is_earlier || (!run_is_open(run) && run_assumes(run, ASSUMED_NO_OTHER_RUN) &&
                                      step->time < run->end_time);
     if (has_free_number && !step->is_numbered) {
         step->run_number = run_number_after_previous(step, number);
@@ -483,20 +487,20 @@ static bool apply_repeated_start(Transition *step, Run *run)
 bool run_event_start(Transition *step)
 {
     Run *run = find_numbered(step);
-    bool is_sure = run != NULL && (step->is_numbered || run_assumes(run, ASSUMED_START) ||
-                                   llabs(run->start_time - step->time) <= CLOCK_SKEW_MAX);
+    bool is_certain = run != NULL && (step->is_numbered || run_assumes(run, ASSUMED_START) ||
+                                      llabs(run->start_time - step->time) <= CLOCK_SKEW_MAX);
     ZoneShift found = {0};
-    if (step->is_dated && !is_sure) {
+    if (step->is_dated && !is_certain) {
         found = same_run_starting_at(step->history, step->job, step->time);
     }
     if (found.run == NULL) {
         return run != NULL ? apply_repeated_start(step, run) : begin_run(step);
     }
-    run = adopt(step, found);
+    run = adopt_imported(step, found);
     if (run->is_refunded) {
-        job_history_follow_runs(step->history, step->job);
+        job_history_update_job(step->history, step->job);
     } else {
-        restate_start(step, run);
+        correct_start(step, run);
     }
     return true;
 }
@@ -506,7 +510,7 @@ bool run_event_start(Transition *step)
 static void note_if_matched_by_time(const Transition *step, Run *run)
 {
     if (step->is_dated && !step->is_numbered) {
-        run_set_assumed(run, ASSUMED_LATER, true);
+        run_set_assumed(run, ASSUMED_NO_LATER_RUN, true);
     }
 }
 
@@ -519,7 +523,7 @@ static void end_open_run(Transition *step, Outcome outcome)
     job_history_end(step->history, step->job, outcome, step->time);
     step->changed = true;
     if (step->history->runs.count > 1) {
-        correct(step, run, run_copy(run));
+        correct_run(step, run, run_copy(run));
     }
 }
 
@@ -528,21 +532,21 @@ static void end_open_run(Transition *step, Outcome outcome)
 static bool has_end_of_previous(const Transition *step, const Run *run)
 {
     return step->is_numbered && step->is_dated && run->outcome == OUTCOME_REQUEUED &&
-           run_assumes(run, ASSUMED_LATER) && run->end_time <= run->start_time + CLOCK_SKEW_MAX &&
-           step->time > run->end_time;
+           run_assumes(run, ASSUMED_NO_LATER_RUN) &&
+           run->end_time <= run->start_time + CLOCK_SKEW_MAX && step->time > run->end_time;
 }
 
-/* Returns false if the run's end stands as it is. */
-static bool restate_end(const Transition *step, Run *draft, Outcome outcome)
+/* Gives the draft the event's end. Returns false if the run's end stays as it is. */
+static bool correct_end(const Transition *step, Run *draft, Outcome outcome)
 {
     bool is_lost = draft->outcome == OUTCOME_LOST;
     if (!is_lost && (!step->is_dated || step->time < draft->start_time)) {
         return false;
     }
     if (run_has_stated_end(draft) && !has_end_of_previous(step, draft)) {
-        bool stands = run_assumes(draft, ASSUMED_WHOLE) ? step->time < draft->end_time
-                                                        : step->time >= draft->end_time;
-        if (stands) {
+        bool keeps_end = run_assumes(draft, ASSUMED_UNCUT_END) ? step->time < draft->end_time
+                                                               : step->time >= draft->end_time;
+        if (keeps_end) {
             draft->outcome = is_lost ? outcome : draft->outcome;
             return is_lost;
         }
@@ -550,19 +554,20 @@ static bool restate_end(const Transition *step, Run *draft, Outcome outcome)
     draft->outcome = outcome;
     draft->end_time = amount_max(step->time, draft->start_time);
     run_set_assumed(draft, ASSUMED_END, !step->is_dated || step->time < draft->start_time);
-    run_set_assumed(draft, ASSUMED_WHOLE, false);
+    run_set_assumed(draft, ASSUMED_UNCUT_END, false);
     note_if_matched_by_time(step, draft);
     return true;
 }
 
+/* An end for a run that has one already, whether stated, assumed or presumed. */
 static void end_settled_run(Transition *step, Run *run, Outcome outcome)
 {
     Job *job = step->job;
     bool was_lost = run->outcome == OUTCOME_LOST;
     Run *draft = run_copy(run);
-    if (!restate_end(step, draft, outcome)) {
+    if (!correct_end(step, draft, outcome)) {
         run_free(draft);
-        job_history_follow_runs(step->history, job);
+        job_history_update_job(step->history, job);
         return;
     }
     if (outcome_is_final(run->outcome) && outcome == OUTCOME_REQUEUED && job_has_ended(job) &&
@@ -573,13 +578,12 @@ static void end_settled_run(Transition *step, Run *run, Outcome outcome)
     if (has_end_of_previous(step, run) && outcome_is_final(outcome) && job->run == NULL) {
         lifecycle_end_without_run(step->site, job, run->number, outcome, step->time);
     }
-    correct(step, run, draft);
+    correct_run(step, run, draft);
     Error unused;
     const Run *last = job_history_last_run(step->history, job);
     if (was_lost && job->state == JOB_REQUEUED &&
         job_history_next_start(step->history, last) == TIME_NEVER &&
-        transition_successor_time(step) == TIME_NEVER &&
-        transition_check_may_return(job, &unused)) {
+        transition_successor_time(step) == TIME_NEVER && job_check_may_revive(job, &unused)) {
         job_history_skip_to_run(step->history, job, job->run_number, step->time);
     }
 }
@@ -587,11 +591,9 @@ static void end_settled_run(Transition *step, Run *run, Outcome outcome)
 /* An event that is dated before its run, and gives no number, may be about an earlier run. */
 static bool is_before_run(const Transition *step, const Run *run)
 {
-    bool names_run = step->is_numbered;
-    bool may_be_its_end =
-        run->outcome == OUTCOME_NONE && outcome_is_final(event_outcome(step->event->kind));
-    return step->is_dated && !names_run && !may_be_its_end && !run_assumes(run, ASSUMED_START) &&
-           step->time < run->start_time - CLOCK_SKEW_MAX;
+    bool may_be_its_end = run_is_open(run) && outcome_is_final(event_outcome(step->event->kind));
+    return step->is_dated && !step->is_numbered && !may_be_its_end &&
+           !run_assumes(run, ASSUMED_START) && step->time < run->start_time - CLOCK_SKEW_MAX;
 }
 
 static bool refuse_before_run(const Transition *step, const Run *run)
@@ -641,7 +643,7 @@ static bool would_displace_end(const Transition *step, const Run *run)
 {
     bool is_kept_by_job = run->outcome == OUTCOME_CANCELLED && !run->submit_time.given;
     return step->is_dated && step->event->kind == EVENT_REQUEUE && !is_kept_by_job &&
-           run_assumes(run, ASSUMED_COUNT | ASSUMED_LATER) && run_has_stated_end(run) &&
+           run_assumes(run, ASSUMED_NO_OTHER_RUN) && run_has_stated_end(run) &&
            step->time < run->end_time - CLOCK_SKEW_MAX;
 }
 
@@ -657,7 +659,7 @@ bool run_event_end(Transition *step)
     }
     if (run == NULL && step->is_dated) {
         Run *imported = same_run_ending_at(step->history, step->time, outcome);
-        run = imported != NULL ? adopt(step, (ZoneShift){imported, 0}) : NULL;
+        run = imported != NULL ? adopt_imported(step, (ZoneShift){imported, 0}) : NULL;
     }
     if (run != NULL && is_before_run(step, run)) {
         return refuse_before_run(step, run);
@@ -667,7 +669,7 @@ bool run_event_end(Transition *step)
                     "job '%s' also ran later, until %s; report its start after this requeue first",
                     step->job->id, units_format_time(run->end_time).text);
     }
-    if (run != NULL && run->outcome == OUTCOME_NONE) {
+    if (run != NULL && run_is_open(run)) {
         end_open_run(step, outcome);
     } else if (run != NULL) {
         end_settled_run(step, run, outcome);
@@ -682,35 +684,11 @@ bool run_event_end(Transition *step)
     return true;
 }
 
-void event_merge_duplicate(JobHistory *history, const DuplicateQuery *query, JobHistory *duplicate)
-{
-    if (job_history_has_job(history, duplicate->jobs.items[0]->serial)) {
-        return;
-    }
-    Run *run = query->reported;
-    job_history_open(duplicate, history->site);
-    ZoneShift other_zone = same_run_in_other_zone(duplicate, run);
-    if (other_zone.run != NULL) {
-        job_history_shift(duplicate, other_zone.run, -other_zone.seconds);
-    }
-    size_t position = 0;
-    for (Run *part; (part = job_history_next_run(duplicate, &position));) {
-        if (run_assumes(part, ASSUMED_NUMBER) && !part->is_refunded && same_run(part, run)) {
-            job_history_note_id(history, run->job, part->job->id);
-            job_history_note_id(history, part->job, run->job->id);
-            Run *draft = run_copy(run);
-            run_set_assumed(draft, ASSUMED_RAW_ID, false);
-            absorb(duplicate, draft, part);
-            job_history_revise(history, &run, draft);
-        }
-    }
-}
-
 /* Suspensions */
 
 static void pause_settled_run(Transition *step, Run *run, bool suspends)
 {
-    bool may_grow = !run_has_stated_end(run) || run_assumes(run, ASSUMED_WHOLE);
+    bool may_grow = !run_has_stated_end(run) || run_assumes(run, ASSUMED_UNCUT_END);
     bool may_go_on = run->outcome == OUTCOME_LOST && run->number == step->job->run_number;
     bool matters = step->is_dated ? step->time < run->end_time || may_grow : may_go_on;
     if (!matters) {
@@ -732,7 +710,7 @@ bool run_event_suspend_or_resume(Transition *step)
 {
     bool suspends = step->event->kind == EVENT_SUSPEND;
     Run *run = find_numbered(step);
-    if (step->is_dated && (run == NULL || run->outcome != OUTCOME_NONE)) {
+    if (step->is_dated && (run == NULL || !run_is_open(run))) {
         Run *imported = same_run_going_at(step->history, step->time);
         /* Another job's run may have a wrong time zone, until a start has confirmed it. */
         bool is_doubtful = imported != NULL && run == NULL && imported->job != step->job &&
@@ -747,7 +725,7 @@ bool run_event_suspend_or_resume(Transition *step)
     if (is_before_run(step, run)) {
         return refuse_before_run(step, run);
     }
-    if (run->outcome != OUTCOME_NONE) {
+    if (!run_is_open(run)) {
         pause_settled_run(step, run, suspends);
     } else {
         note_if_matched_by_time(step, run);
@@ -755,4 +733,29 @@ bool run_event_suspend_or_resume(Transition *step)
             lifecycle_pause(step->site, step->job, suspends, step->time, step->is_dated);
     }
     return true;
+}
+
+/* Array tasks that are known under two ids */
+
+void event_merge_duplicate(JobHistory *history, const DuplicateQuery *query, JobHistory *duplicate)
+{
+    if (job_history_has_job(history, duplicate->jobs.items[0]->serial)) {
+        return;
+    }
+    Run *run = query->reported;
+    job_history_open(duplicate, history->site);
+    ZoneShift other_zone = same_run_in_other_zone(duplicate, run);
+    if (other_zone.run != NULL) {
+        job_history_shift(duplicate, other_zone.run, -other_zone.seconds);
+    }
+    HISTORY_RUN_FOREACH(part, duplicate) {
+        if (run_is_only_imported(part) && !part->is_refunded && same_run(part, run)) {
+            job_history_note_id(history, run->job, part->job->id);
+            job_history_note_id(history, part->job, run->job->id);
+            Run *draft = run_copy(run);
+            run_set_assumed(draft, ASSUMED_RAW_ID, false);
+            absorb(duplicate, draft, part);
+            job_history_revise(history, &run, draft);
+        }
+    }
 }

@@ -27,28 +27,14 @@ static int64_t suspended_seconds(const PastRun *record)
     return record->end_time - record->start_time - record->run_time;
 }
 
-static unsigned assumptions_of(const PastRun *record, const RunLocation *location)
-{
-    Run run = {.assumed = ASSUMED_NUMBER | ASSUMED_FIRST | ASSUMED_WHOLE};
-    run_set_assumed(&run, ASSUMED_ZONE, record->utc_offset.given);
-    run_set_assumed(&run, ASSUMED_CLASS,
-                    strcmp(location->job_class->entity.name, DEFAULT_NAME) == 0);
-    run_set_assumed(&run, ASSUMED_RATE, !location->stated.rate.given);
-    run_set_assumed(&run, ASSUMED_FACTOR, !location->stated.factor.given);
-    run_set_assumed(&run, ASSUMED_ID, record->has_only_raw_id);
-    run_set_assumed(&run, ASSUMED_RAW_ID,
-                    !text_is_given(record->raw_id) && id_has_parts(record->id));
-    return run.assumed;
-}
-
-static Run *describe(const PastRun *record, const RunLocation *location)
+static Run *run_of_record(const PastRun *record, const RunLocation *location)
 {
     Run *run = memory_new(1, sizeof(*run));
     *run = (Run){
         .start_time = record->start_time,
         .end_time = record->end_time,
         .outcome = record->outcome,
-        .assumed = assumptions_of(record, location),
+        .assumed = ASSUMED_NUMBER | ASSUMED_UNCUT_START | ASSUMED_UNCUT_END,
         .stated = location->stated,
         .partition = location->partition,
         .job_class = location->job_class,
@@ -56,6 +42,13 @@ static Run *describe(const PastRun *record, const RunLocation *location)
         .submit_time = amount_given(record->submit_time),
         .utc_offset = record->utc_offset,
     };
+    run_set_assumed(run, ASSUMED_ZONE, record->utc_offset.given);
+    run_set_assumed(run, ASSUMED_CLASS, strcmp(run->job_class->entity.name, DEFAULT_NAME) == 0);
+    run_set_assumed(run, ASSUMED_RATE, !run->stated.rate.given);
+    run_set_assumed(run, ASSUMED_FACTOR, !run->stated.factor.given);
+    run_set_assumed(run, ASSUMED_ID, record->has_only_raw_id);
+    run_set_assumed(run, ASSUMED_RAW_ID,
+                    !text_is_given(record->raw_id) && id_has_parts(record->id));
     BillingTerms terms = run_terms(run);
     run->width = billing_terms_width(&terms, run->stated.factor);
     if (location->membership != NULL && location->partition != NULL) {
@@ -72,35 +65,36 @@ static Run *describe(const PastRun *record, const RunLocation *location)
 /* Whether events have shown this to be a whole run, and not a part of another. */
 static bool is_separate_run(const Run *run)
 {
-    return !run_assumes(run, ASSUMED_NUMBER) && run->outcome != OUTCOME_LOST;
+    return !run_is_only_imported(run) && run->outcome != OUTCOME_LOST;
 }
 
-/* Whether all of the run's usage has been refunded. */
-static bool is_free(const Run *run)
+static bool is_fully_refunded(const Run *run)
 {
     return run->is_refunded && run->refund >= run_total_usage(run);
 }
 
-static int rank_as_survivor(const Run *run, const Run *report)
+/* Of several runs that match the report, the one with the highest rank is kept, and the others are
+ * merged into it. */
+static int rank_for_keeping(const Run *run, const Run *report)
 {
-    if (run->outcome == OUTCOME_NONE) {
+    if (run_is_open(run)) {
         return 5;
     }
-    if (is_free(run)) {
+    if (is_fully_refunded(run)) {
         return 0;
     }
     if (is_separate_run(run)) {
         return run->start_time == report->start_time ? 4 : 3;
     }
-    return run_assumes(run, ASSUMED_NUMBER) ? 1 : 2;
+    return run_is_only_imported(run) ? 1 : 2;
 }
 
 static void add_match(RunMerge *merge, Run *run)
 {
     if (merge->known == NULL) {
         merge->known = run;
-    } else if (rank_as_survivor(run, merge->report) >
-               rank_as_survivor(merge->known, merge->report)) {
+    } else if (rank_for_keeping(run, merge->report) >
+               rank_for_keeping(merge->known, merge->report)) {
         ARRAY_PUSH(merge->parts, merge->known);
         merge->known = run;
     } else {
@@ -114,8 +108,7 @@ static Run *find_only_duplicate(const RunMerge *merge)
 {
     Run *duplicate = NULL;
     size_t count = 0;
-    size_t position = 0;
-    for (Run *run; (run = job_history_next_run(merge->history, &position));) {
+    HISTORY_RUN_FOREACH(run, merge->history) {
         if (same_run_is_duplicate(merge->history, run, merge->report)) {
             duplicate = run;
             count++;
@@ -125,16 +118,17 @@ static Run *find_only_duplicate(const RunMerge *merge)
 }
 
 /* A second copy of a run that has been refunded in full costs nothing, so it is not merged. */
-static void pass_over_free_copies(RunMerge *merge)
+static void skip_refunded_copies(RunMerge *merge)
 {
     for (size_t i = merge->parts.count; i > 0; i--) {
         const Run *part = merge->parts.items[i - 1];
-        if (is_free(part) && (part == merge->duplicate || same_run(part, merge->known))) {
+        if (is_fully_refunded(part) && (part == merge->duplicate || same_run(part, merge->known))) {
             ARRAY_REMOVE(merge->parts, i - 1);
         }
     }
 }
 
+/* Sets `known`, `parts` and `duplicate`, and shifts the report into the known run's zone. */
 static void find_matches(RunMerge *merge)
 {
     const JobHistory *history = merge->history;
@@ -144,8 +138,7 @@ static void find_matches(RunMerge *merge)
     }
     merge->duplicate = merge->replaces ? find_only_duplicate(merge) : NULL;
     Run *misdated = NULL;
-    size_t position = 0;
-    for (Run *run; (run = job_history_next_run(history, &position));) {
+    HISTORY_RUN_FOREACH(run, history) {
         if (same_run(run, merge->report) || run == merge->duplicate) {
             add_match(merge, run);
         } else if (same_run_misdated(run, merge->report) &&
@@ -154,23 +147,23 @@ static void find_matches(RunMerge *merge)
         }
     }
     merge->known = merge->known != NULL ? merge->known : misdated;
-    pass_over_free_copies(merge);
+    skip_refunded_copies(merge);
 }
 
 /* Whether events left out a requeue, and so gave the run the end of a later run. */
 static bool spans_requeue(const Run *run, const Run *report)
 {
-    RunEnd end = {run->end_time, run->outcome, !run_assumes(run, ASSUMED_LATER)};
-    return !run_assumes(run, ASSUMED_NUMBER) && run_has_stated_end(run) &&
+    RunEnd end = {run->end_time, run->outcome, !run_assumes(run, ASSUMED_NO_LATER_RUN)};
+    return !run_is_only_imported(run) && run_has_stated_end(run) &&
            same_run_shows_requeue(report, run, end);
 }
 
+/* Whether the record cannot be about this run, although their times overlap. */
 static bool contradicts(const RunMerge *merge, const Run *run)
 {
     const Run *report = merge->report;
-    bool has_other_size =
-        run_assumes(run, ASSUMED_NUMBER) &&
-        run->shape.size.of[RESOURCE_CORES] != report->shape.size.of[RESOURCE_CORES];
+    bool has_other_size = run_is_only_imported(run) && run->shape.size.of[RESOURCE_CORES] !=
+                                                           report->shape.size.of[RESOURCE_CORES];
     return has_other_size || same_run_is_doubtful(run, report) || spans_requeue(run, report) ||
            !name_equals_ignoring_case(job_user(run->job), merge->record->user);
 }
@@ -180,7 +173,7 @@ static bool is_conflict(const RunMerge *merge)
     /* Without the known run's end, there is too little evidence that the report is in another
      * zone. */
     const Run *shifted = merge->shift.run;
-    if (shifted != NULL && (shifted->outcome == OUTCOME_NONE || shifted->outcome == OUTCOME_LOST) &&
+    if (shifted != NULL && (run_is_open(shifted) || shifted->outcome == OUTCOME_LOST) &&
         !run_assumes(shifted, ASSUMED_ZONE) && merge->record->utc_offset.given) {
         return true;
     }
@@ -219,12 +212,12 @@ static void merge_start(const RunMerge *merge)
 {
     Run *run = merge->merged;
     int64_t time = merge->report->start_time;
-    bool yields =
+    bool is_replaced =
         run_assumes(run, ASSUMED_START) && !looks_cut_off(merge, time, time - run->start_time);
-    if (yields || time < run->start_time) {
+    if (is_replaced || time < run->start_time) {
         run->start_time = time;
         run_set_assumed(run, ASSUMED_START, false);
-        run_set_assumed(run, ASSUMED_FIRST, true);
+        run_set_assumed(run, ASSUMED_UNCUT_START, true);
     }
 }
 
@@ -235,14 +228,14 @@ static void merge_end(const RunMerge *merge)
     bool is_presumed = !run_has_stated_end(run) && !run_assumes(run, ASSUMED_END);
     bool may_be_cut = report->outcome == OUTCOME_LOST ||
                       looks_cut_off(merge, report->end_time, run->end_time - report->end_time);
-    bool yields = is_presumed || (run_assumes(run, ASSUMED_END) && !may_be_cut) ||
-                  (report->outcome == OUTCOME_REQUEUED && spans_requeue(run, report));
-    bool tells_more = report->end_time == run->end_time && run->outcome == OUTCOME_LOST;
-    if (yields || tells_more || report->end_time > run->end_time) {
+    bool is_replaced = is_presumed || (run_assumes(run, ASSUMED_END) && !may_be_cut) ||
+                       (report->outcome == OUTCOME_REQUEUED && spans_requeue(run, report));
+    bool gives_outcome = report->end_time == run->end_time && run->outcome == OUTCOME_LOST;
+    if (is_replaced || gives_outcome || report->end_time > run->end_time) {
         run->end_time = report->end_time;
         run->outcome = report->outcome;
         run_set_assumed(run, ASSUMED_END, false);
-        run_set_assumed(run, ASSUMED_WHOLE, true);
+        run_set_assumed(run, ASSUMED_UNCUT_END, true);
     }
 }
 
@@ -295,13 +288,13 @@ static void merge_size(const RunMerge *merge, BillingTerms *terms)
 
 /* Whether the report states something that the run only assumes. If so, this clears the
  * assumption. */
-static bool confirms(const RunMerge *merge, Assumption what)
+static bool confirm(const RunMerge *merge, Assumption what)
 {
-    bool is_news = run_assumes(merge->merged, what) && !run_assumes(merge->report, what);
-    if (is_news) {
+    bool is_new = run_assumes(merge->merged, what) && !run_assumes(merge->report, what);
+    if (is_new) {
         run_set_assumed(merge->merged, what, false);
     }
-    return is_news;
+    return is_new;
 }
 
 static void merge_terms(const RunMerge *merge)
@@ -310,10 +303,10 @@ static void merge_terms(const RunMerge *merge)
     const Run *report = merge->report;
     BillingTerms terms = run_terms(run);
     merge_size(merge, &terms);
-    terms.job_class = confirms(merge, ASSUMED_CLASS) ? report->job_class : terms.job_class;
-    terms.rate = confirms(merge, ASSUMED_RATE) ? report->stated.rate : terms.rate;
+    terms.job_class = confirm(merge, ASSUMED_CLASS) ? report->job_class : terms.job_class;
+    terms.rate = confirm(merge, ASSUMED_RATE) ? report->stated.rate : terms.rate;
     run_set_terms(run, &terms,
-                  confirms(merge, ASSUMED_FACTOR) ? report->stated.factor : run->stated.factor);
+                  confirm(merge, ASSUMED_FACTOR) ? report->stated.factor : run->stated.factor);
 }
 
 /* For --replace. A term that the record does not state keeps its known value. */
@@ -331,6 +324,7 @@ static void replace_terms(const RunMerge *merge)
     }
 }
 
+/* Builds `merged`. What the record states replaces what was assumed, and may extend the run. */
 static void merge_all(RunMerge *merge)
 {
     Run *run = run_draft(merge->known);
@@ -348,10 +342,10 @@ static void merge_all(RunMerge *merge)
     merge_end(merge);
     merge_suspensions(merge);
     (merge->replaces ? replace_terms : merge_terms)(merge);
-    confirms(merge, ASSUMED_ID);
-    confirms(merge, ASSUMED_RAW_ID);
+    confirm(merge, ASSUMED_ID);
+    confirm(merge, ASSUMED_RAW_ID);
     if (merge->shift.run == NULL && run->start_time == merge->report->start_time &&
-        confirms(merge, ASSUMED_ZONE)) {
+        confirm(merge, ASSUMED_ZONE)) {
         run->utc_offset = (OptionalAmount){0};
     }
     if (!run->submit_time.given) {
@@ -362,8 +356,7 @@ static void merge_all(RunMerge *merge)
 /* A record may overlap the next run by a few seconds, because clocks differ. */
 static void end_before_next(const RunMerge *merge, Run *run)
 {
-    size_t position = 0;
-    for (const Run *other; (other = job_history_next_run(merge->history, &position));) {
+    HISTORY_RUN_FOREACH(other, merge->history) {
         bool is_merged = other == merge->known;
         for (size_t i = 0; i < merge->parts.count; i++) {
             is_merged = is_merged || other == merge->parts.items[i];
@@ -385,7 +378,7 @@ static bool disturbs_refund(const RunMerge *merge)
     }
     const Run *known = merge->known;
     return known->is_refunded && !run_only_grows(known, merge->merged) &&
-           (is_free(known) || !refund_fits(known, merge->merged));
+           (is_fully_refunded(known) || !refund_fits(known, merge->merged));
 }
 
 /* Whether --replace would give the known run another bill. */
@@ -409,7 +402,7 @@ static bool would_differ(const RunMerge *merge)
             billing_terms_width(&terms, factor).millionths != run->width.millionths);
 }
 
-static ImportVerdict judge_merged(const RunMerge *merge)
+static ImportVerdict verdict_of_merge(const RunMerge *merge)
 {
     const Run *known = merge->known;
     if (disturbs_refund(merge)) {
@@ -419,8 +412,8 @@ static ImportVerdict judge_merged(const RunMerge *merge)
         bool differs = !merge->replaces && would_differ(merge);
         return (ImportVerdict){.effect = differs ? IMPORTED_DIFFERENT : IMPORTED_KNOWN};
     }
-    int64_t usage = run_total_usage(merge->merged) -
-                    (known->outcome != OUTCOME_NONE ? run_total_usage(known) : 0);
+    int64_t usage =
+        run_total_usage(merge->merged) - (!run_is_open(known) ? run_total_usage(known) : 0);
     for (size_t i = 0; i < merge->parts.count; i++) {
         usage = amount_add(usage, -run_total_usage(merge->parts.items[i]));
     }
@@ -436,10 +429,13 @@ static bool is_later_run_within(const RunMerge *merge)
            spans_requeue(known, merge->report);
 }
 
-static RunMerge work_out(JobHistory *history, const PastRun *record, RunLocation *location,
-                         bool replaces)
+/* The three steps of an import: find the known runs that match the record, check that they do not
+ * contradict it, and merge them with it. */
+static RunMerge prepare_merge(JobHistory *history, const PastRun *record, RunLocation *location,
+                              bool replaces)
 {
-    RunMerge merge = {history, record, location, replaces, .report = describe(record, location)};
+    RunMerge merge = {history, record, location, replaces,
+                      .report = run_of_record(record, location)};
     find_matches(&merge);
     if (replaces && is_later_run_within(&merge)) {
         merge.known = NULL;
@@ -448,7 +444,7 @@ static RunMerge work_out(JobHistory *history, const PastRun *record, RunLocation
     if (known == NULL) {
         end_before_next(&merge, merge.report);
         merge.verdict = (ImportVerdict){IMPORTED_NEW, run_total_usage(merge.report)};
-    } else if (known->outcome == OUTCOME_NONE && record->outcome == OUTCOME_LOST) {
+    } else if (run_is_open(known) && record->outcome == OUTCOME_LOST) {
         merge.verdict.effect = IMPORTED_KNOWN;
     } else if (is_conflict(&merge)) {
         bool is_exact = merge.parts.count > 0 && known->start_time == merge.report->start_time &&
@@ -457,7 +453,7 @@ static RunMerge work_out(JobHistory *history, const PastRun *record, RunLocation
     } else {
         merge_all(&merge);
         end_before_next(&merge, merge.merged);
-        merge.verdict = judge_merged(&merge);
+        merge.verdict = verdict_of_merge(&merge);
     }
     return merge;
 }
@@ -481,7 +477,7 @@ RunMerge *run_import_prepare(JobHistory *history, const PastRun *run, RunLocatio
                              bool replaces)
 {
     RunMerge *merge = memory_new(1, sizeof(*merge));
-    *merge = work_out(history, run, location, replaces);
+    *merge = prepare_merge(history, run, location, replaces);
     return merge;
 }
 
@@ -506,9 +502,9 @@ void run_import_free(RunMerge *merge)
 static bool awaits_run(const JobHistory *history, const Job *job, const Run *run)
 {
     const Run *last = job_history_last_run(history, job);
-    bool is_open_to_it =
+    bool may_run_again =
         job->state == JOB_PENDING || job->state == JOB_LOST || job->state == JOB_REQUEUED;
-    return is_open_to_it && last != NULL && last->outcome == OUTCOME_REQUEUED &&
+    return may_run_again && last != NULL && last->outcome == OUTCOME_REQUEUED &&
            last->end_time <= run->start_time + CLOCK_SKEW_MAX;
 }
 
@@ -591,11 +587,11 @@ static int64_t choose_number(const JobHistory *history, const Job *job, const Ru
 }
 
 /* Whether no event has reported anything that the job's bills could depend on. */
-static bool is_only_imported(const JobHistory *history, const Job *job)
+static bool job_is_only_imported(const JobHistory *history, const Job *job)
 {
     for (size_t i = 0; i < history->runs.count; i++) {
         const Run *run = history->runs.items[i];
-        if (run->job == job && !run_assumes(run, ASSUMED_NUMBER)) {
+        if (run->job == job && !run_is_only_imported(run)) {
             return false;
         }
     }
@@ -615,7 +611,7 @@ static void describe_job(Job *job, const PastRun *record, const RunLocation *loc
     job_set_billing_rate(job, location->stated.rate);
 }
 
-static void enter(JobHistory *history, RunMerge *merge)
+static void enter_new_run(JobHistory *history, RunMerge *merge)
 {
     const PastRun *record = merge->record;
     Site *site = history->site;
@@ -631,7 +627,7 @@ static void enter(JobHistory *history, RunMerge *merge)
     job_history_cut_before(history, run);
     run->number = choose_number(history, job, run);
     const Run *last = job_history_last_run(history, job);
-    if (is_only_imported(history, job)) {
+    if (job_is_only_imported(history, job)) {
         if (last == NULL || run_precedes(last, run)) {
             describe_job(job, record, merge->location);
         }
@@ -645,13 +641,13 @@ static void enter(JobHistory *history, RunMerge *merge)
     run->shape.time_limit = record->time_limit > 0 ? record->time_limit : job->shape.time_limit;
     job_history_enter(history, run);
     if (job_has_ended(job) || run->outcome != OUTCOME_LOST) {
-        job_history_follow_runs(history, job);
+        job_history_update_job(history, job);
     }
     job_history_note_id(history, job, record->raw_id);
 }
 
 /* A job that has ended is listed under the membership that its last run is billed to. */
-static void follow_payer(JobHistory *history, const Run *run)
+static void update_membership(JobHistory *history, const Run *run)
 {
     Job *job = run->job;
     ShareNode *membership = run->lineage.accounts[0]->node;
@@ -662,7 +658,7 @@ static void follow_payer(JobHistory *history, const Run *run)
     }
 }
 
-static void revise(JobHistory *history, RunMerge *merge)
+static void revise_known_run(JobHistory *history, RunMerge *merge)
 {
     Run *run = merge->known;
     Job *job = run->job;
@@ -671,15 +667,15 @@ static void revise(JobHistory *history, RunMerge *merge)
     for (size_t i = 0; i < merge->parts.count; i++) {
         job_history_merge_away(history, merge->parts.items[i]);
     }
-    bool was_open = run->outcome == OUTCOME_NONE;
+    bool was_open = run_is_open(run);
     if (was_open) {
         /* If the import is undone, what the events said remains as a lost run. */
         job_history_end(history, job, OUTCOME_LOST, draft->end_time);
     }
     if (job_history_revise(history, &run, draft)) {
         job_history_cut_before(history, run);
-        job_history_follow_runs(history, job);
-        follow_payer(history, run);
+        job_history_update_job(history, job);
+        update_membership(history, run);
     }
     if (was_open && job->state == JOB_REQUEUED) {
         job_history_skip_to_run(history, job, job->run_number, run->end_time);
@@ -706,12 +702,12 @@ void run_import_apply(Engine *engine, RunMerge *merge)
     }
     if (adds_location || shifts) {
         merge_clear(merge);
-        *merge = work_out(history, merge->record, location, merge->replaces);
+        *merge = prepare_merge(history, merge->record, location, merge->replaces);
     }
     if (merge->verdict.effect == IMPORTED_NEW) {
-        enter(history, merge);
+        enter_new_run(history, merge);
     } else if (merge->merged != NULL && merge->verdict.effect != IMPORTED_REFUNDED) {
-        revise(history, merge);
+        revise_known_run(history, merge);
     }
 }
 
@@ -723,8 +719,7 @@ void run_import_pretend(RunMerge *merge, ShareNode *user)
         merge->report->import_id = history->import_id;
         ARRAY_PUSH(history->runs, merge->report);
         merge->report = NULL;
-    } else if (merge->verdict.effect == IMPORTED_CORRECTION &&
-               merge->known->outcome != OUTCOME_NONE) {
+    } else if (merge->verdict.effect == IMPORTED_CORRECTION && !run_is_open(merge->known)) {
         for (size_t i = 0; i < merge->parts.count; i++) {
             merge->parts.items[i]->outcome = OUTCOME_MERGED;
         }
@@ -734,37 +729,7 @@ void run_import_pretend(RunMerge *merge, ShareNode *user)
     }
 }
 
-void run_import_undo(Engine *engine, JobHistory *history, Run *run, Run *earlier)
-{
-    job_history_open(history, &engine->site);
-    Job *job = run->job;
-    for (size_t i = 0; i < history->runs.count; i++) {
-        if (history->runs.items[i] == run) {
-            ARRAY_REMOVE(history->runs, i);
-        }
-    }
-    if (earlier != NULL) {
-        earlier->job = job;
-        ARRAY_PUSH(history->runs, earlier);
-        ARRAY_PUSH(history->site->changes.runs, earlier);
-    }
-    settlement_undo(history->site, run, earlier);
-    if (earlier != NULL) {
-        follow_payer(history, earlier);
-    }
-    if (!job_has_ended(job) || job_history_drop_if_empty(history, job)) {
-        return;
-    }
-    if (run->number == job->run_number && !job->lacks_start) {
-        lifecycle_end_without_run(history->site, job, run->number, OUTCOME_LOST, run->start_time);
-    }
-    if (earlier != NULL && outcome_is_final(earlier->outcome) && job->state == JOB_LOST &&
-        job_history_last_run(history, job) == earlier) {
-        /* The job's later runs came from the import. */
-        lifecycle_follow_run(history->site, job, earlier);
-    }
-    job_history_follow_runs(history, job);
-}
+/* Finding the history */
 
 JobHistoryQuery run_import_history_query(const PastRun *run, const RunLocation *location)
 {
@@ -801,12 +766,9 @@ DuplicateQuery run_import_duplicate_query(const PastRun *run, const RunLocation 
 
 bool run_import_has_running_tasks(const Engine *engine)
 {
-    for (const Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
-        for (const Run *open = at->runs; open != NULL; open = open->next) {
-            if (run_assumes(open, ASSUMED_RAW_ID)) {
-                return true;
-            }
+    OPEN_RUN_FOREACH(run, &engine->site, NULL) {
+        if (run_assumes(run, ASSUMED_RAW_ID)) {
+            return true;
         }
     }
     return false;
@@ -826,6 +788,8 @@ bool run_import_is_running_task(const PastRun *run, const RunLocation *location)
     return false;
 }
 
+/* Undoing an import */
+
 bool run_import_keep_refunded(Engine *engine, JobHistory *history, Run *run, Run *earlier)
 {
     if (earlier == NULL || refund_fits(run, earlier)) {
@@ -838,12 +802,42 @@ bool run_import_keep_refunded(Engine *engine, JobHistory *history, Run *run, Run
     return true;
 }
 
+void run_import_undo(Engine *engine, JobHistory *history, Run *run, Run *earlier)
+{
+    job_history_open(history, &engine->site);
+    Job *job = run->job;
+    for (size_t i = 0; i < history->runs.count; i++) {
+        if (history->runs.items[i] == run) {
+            ARRAY_REMOVE(history->runs, i);
+        }
+    }
+    if (earlier != NULL) {
+        earlier->job = job;
+        ARRAY_PUSH(history->runs, earlier);
+        ARRAY_PUSH(history->site->changes.runs, earlier);
+    }
+    settlement_undo(history->site, run, earlier);
+    if (earlier != NULL) {
+        update_membership(history, earlier);
+    }
+    if (!job_has_ended(job) || job_history_drop_if_empty(history, job)) {
+        return;
+    }
+    if (run->number == job->run_number && !job->lacks_start) {
+        lifecycle_end_without_run(history->site, job, run->number, OUTCOME_LOST, run->start_time);
+    }
+    if (earlier != NULL && outcome_is_final(earlier->outcome) && job->state == JOB_LOST &&
+        job_history_last_run(history, job) == earlier) {
+        /* The job's later runs came from the import. */
+        lifecycle_take_outcome(history->site, job, earlier);
+    }
+    job_history_update_job(history, job);
+}
+
 static bool has_assumed_times(const JobHistory *history)
 {
-    size_t position = 0;
-    for (const Run *run; (run = job_history_next_run(history, &position));) {
-        if (run->outcome != OUTCOME_NONE &&
-            (run_assumes(run, ASSUMED_START) || !run_has_stated_end(run))) {
+    HISTORY_RUN_FOREACH(run, history) {
+        if (!run_is_open(run) && (run_assumes(run, ASSUMED_START) || !run_has_stated_end(run))) {
             return true;
         }
     }
@@ -853,9 +847,10 @@ static bool has_assumed_times(const JobHistory *history)
 void run_import_separate_runs(Engine *engine, JobHistory *history)
 {
     job_history_open(history, &engine->site);
-    bool may_overlap = has_assumed_times(history);
-    size_t position = 0;
-    for (const Run *run; may_overlap && (run = job_history_next_run(history, &position));) {
+    if (!has_assumed_times(history)) {
+        return;
+    }
+    HISTORY_RUN_FOREACH(run, history) {
         job_history_cut_before(history, run);
     }
 }

@@ -5,6 +5,9 @@
 /* Every time zone is a whole number of quarter hours from UTC. */
 #define ZONE_STEP (15 * SECONDS_PER_MINUTE)
 
+/* Cases 1 and 2: runs in one time zone */
+
+/* A short overlap counts only if it is more than half of the shorter run. */
 static bool overlaps_stated(const Run *known, const Run *report)
 {
     int64_t from = amount_max(known->start_time, report->start_time);
@@ -14,11 +17,12 @@ static bool overlaps_stated(const Run *known, const Run *report)
     return until > from && (until - from > CLOCK_SKEW_MAX || 2 * (until - from) > shorter);
 }
 
+/* For a known run that is open, or whose end is only assumed or presumed. */
 static bool overlaps_unfinished(const Run *known, const Run *report)
 {
     int64_t submit_time = amount_or(report->submit_time, 0);
-    int64_t doubt = run_assumes(known, ASSUMED_START) ? CLOCK_SKEW_MAX : 0;
-    if (submit_time > known->start_time + doubt || report->end_time <= known->start_time) {
+    int64_t margin = run_assumes(known, ASSUMED_START) ? CLOCK_SKEW_MAX : 0;
+    if (submit_time > known->start_time + margin || report->end_time <= known->start_time) {
         return false;
     }
     if (report->start_time < known->start_time) {
@@ -26,7 +30,7 @@ static bool overlaps_unfinished(const Run *known, const Run *report)
         return overlap > CLOCK_SKEW_MAX || overlap >= known->start_time - report->start_time;
     }
     /* A record of a run that was still going does not end the run that is open here. */
-    bool both_go_on = known->outcome == OUTCOME_NONE && report->outcome == OUTCOME_LOST;
+    bool both_go_on = run_is_open(known) && report->outcome == OUTCOME_LOST;
     return both_go_on || report->start_time <= known->start_time + CLOCK_SKEW_MAX;
 }
 
@@ -53,6 +57,8 @@ bool same_run(const Run *known, const Run *report)
     return run_has_stated_end(known) ? overlaps_stated(known, report)
                                      : overlaps_unfinished(known, report);
 }
+
+/* Case 3: runs in different time zones */
 
 static bool is_zone_difference(int64_t seconds)
 {
@@ -82,6 +88,7 @@ static bool has_submit_time(const Run *run)
     return !run->submit_time.given || run->submit_time.value != run->start_time;
 }
 
+/* Whether `known` was submitted that many seconds later than `report`. */
 static bool submissions_differ_by(const JobHistory *history, const Run *known, const Run *report,
                                   int64_t seconds)
 {
@@ -131,12 +138,12 @@ static bool is_in_repeated_hour(const JobHistory *history, const Run *known, con
 static int64_t shift_by_likeness(const JobHistory *history, const Run *known, const Run *report)
 {
     int64_t seconds = zone_between(known, report);
-    const Shape *shape = known->outcome == OUTCOME_NONE ? &known->job->shape : &known->shape;
+    const Shape *shape = run_is_open(known) ? &known->job->shape : &known->shape;
     if (seconds == 0 || shape->size.of[RESOURCE_CORES] != report->shape.size.of[RESOURCE_CORES]) {
         return 0;
     }
     bool is_same_job = submissions_differ_by(history, known, report, seconds);
-    if (known->outcome == OUTCOME_NONE || known->outcome == OUTCOME_LOST) {
+    if (run_is_open(known) || known->outcome == OUTCOME_LOST) {
         return is_same_job ? seconds : 0;
     }
     bool overlaps = llabs(seconds) < report->end_time - report->start_time;
@@ -157,11 +164,10 @@ static bool is_look_alike(const JobHistory *history, const Run *known, const Run
     bool is_apart = known->end_time <= report->start_time || report->end_time <= known->start_time;
     bool has_one_zone = known->utc_offset.given && report->utc_offset.given &&
                         known->utc_offset.value == report->utc_offset.value;
-    if (is_apart && has_one_zone) {
-        return true;
+    if (!is_apart || has_one_zone) {
+        return is_apart;
     }
-    size_t position = 0;
-    for (const Run *other; is_apart && (other = job_history_next_run(history, &position));) {
+    HISTORY_RUN_FOREACH(other, history) {
         int64_t seconds = other->start_time - known->start_time;
         if (!run_is_revision_of(other, report) && seconds != 0 && seconds % ZONE_STEP == 0 &&
             other->end_time - known->end_time == seconds && other->outcome == known->outcome) {
@@ -175,8 +181,7 @@ ZoneShift same_run_in_other_zone(const JobHistory *history, const Run *report)
 {
     ZoneShift by_offsets = {0};
     ZoneShift by_likeness = {0};
-    size_t position = 0;
-    for (Run *known; (known = job_history_next_run(history, &position));) {
+    HISTORY_RUN_FOREACH(known, history) {
         bool is_same_file = history->import_id != 0 && known->import_id == history->import_id;
         if (run_is_revision_of(known, report) || is_same_file ||
             !(run_assumes(known, ASSUMED_ZONE) || run_assumes(report, ASSUMED_ZONE))) {
@@ -246,28 +251,29 @@ bool same_run_shows_requeue(const Run *record, const Run *run, RunEnd end)
     return is_submitted_later || is_resized || ends_earlier;
 }
 
-static bool is_imported(const Run *run)
+/* Finding the run of an event */
+
+static bool is_settled_import(const Run *run)
 {
-    return run->outcome != OUTCOME_NONE && run_assumes(run, ASSUMED_NUMBER);
+    return !run_is_open(run) && run_is_only_imported(run);
 }
 
 ZoneShift same_run_starting_at(const JobHistory *history, const Job *job, int64_t time)
 {
     ZoneShift found = {0};
-    size_t position = 0;
-    for (Run *run; (run = job_history_next_run(history, &position));) {
-        if (run->outcome == OUTCOME_NONE || run->outcome == OUTCOME_LOST) {
+    HISTORY_RUN_FOREACH(run, history) {
+        if (run_is_open(run) || run->outcome == OUTCOME_LOST) {
             continue;
         }
         if (run->start_time == time &&
-            (is_imported(run) || (run->job != job && run->end_time > time))) {
+            (is_settled_import(run) || (run->job != job && run->end_time > time))) {
             return (ZoneShift){run, 0};
         }
         int64_t seconds = run->start_time - time;
         bool is_inside = seconds < 0 && run->end_time - time > amount_min(-seconds, CLOCK_SKEW_MAX);
         bool is_just_before =
             seconds > 0 && seconds <= CLOCK_SKEW_MAX && amount_or(run->submit_time, 0) <= time;
-        if (is_imported(run) && (is_inside || (is_just_before && found.run == NULL))) {
+        if (is_settled_import(run) && (is_inside || (is_just_before && found.run == NULL))) {
             bool is_shifted =
                 run_assumes(run, ASSUMED_ZONE) && is_zone_difference(seconds) &&
                 (!has_submit_time(run) || run->submit_time.value - job->submit_time == seconds ||
@@ -281,12 +287,11 @@ ZoneShift same_run_starting_at(const JobHistory *history, const Job *job, int64_
 Run *same_run_ending_at(const JobHistory *history, int64_t time, Outcome outcome)
 {
     Run *found = NULL;
-    size_t position = 0;
-    for (Run *run; (run = job_history_next_run(history, &position));) {
+    HISTORY_RUN_FOREACH(run, history) {
         bool ends_alike = run->outcome == OUTCOME_LOST ||
                           outcome_is_final(run->outcome) == outcome_is_final(outcome);
         int64_t distance = llabs(run->end_time - time);
-        if (is_imported(run) && ends_alike && run->start_time < time &&
+        if (is_settled_import(run) && ends_alike && run->start_time < time &&
             distance <= CLOCK_SKEW_MAX &&
             (found == NULL || distance < llabs(found->end_time - time))) {
             found = run;
@@ -297,9 +302,8 @@ Run *same_run_ending_at(const JobHistory *history, int64_t time, Outcome outcome
 
 Run *same_run_going_at(const JobHistory *history, int64_t time)
 {
-    size_t position = 0;
-    for (Run *run; (run = job_history_next_run(history, &position));) {
-        if (is_imported(run) && run->start_time <= time && time < run->end_time) {
+    HISTORY_RUN_FOREACH(run, history) {
+        if (is_settled_import(run) && run->start_time <= time && time < run->end_time) {
             return run;
         }
     }

@@ -12,44 +12,38 @@ static bool is_word(const char *text, const char *word)
     return strcasecmp(text, word) == 0;
 }
 
-bool setting_parse_switch(const char *text, bool *on, Error *error)
+bool setting_parse_switch(const char *text, void *field, Error *error)
 {
     static const char *const words[][2] = {
         {"false", "true"}, {"no", "yes"}, {"off", "on"}, {"0", "1"}};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (is_word(text, words[i][0]) || is_word(text, words[i][1])) {
-            *on = is_word(text, words[i][1]);
+            *(bool *)field = is_word(text, words[i][1]);
             return true;
         }
     }
     return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither true nor false", text);
 }
 
-static bool parse_policy(const char *text, Settings *settings, Error *error)
+static bool parse_policy(const char *text, void *field, Error *error)
 {
-    settings->policy = policy_find(text, error);
-    return settings->policy != NULL;
+    const Policy **policy = field;
+    *policy = policy_find(text, error);
+    return *policy != NULL;
 }
 
-static bool parse_max_wait(const char *text, Settings *settings, Error *error)
+static bool parse_max_wait(const char *text, void *field, Error *error)
 {
-    settings->max_wait = is_word(text, "auto") ? SETTING_AUTO : SETTING_OFF;
+    *(int64_t *)field = is_word(text, "auto") ? SETTING_AUTO : SETTING_OFF;
     return is_word(text, "auto") || is_word(text, "off") ||
-           units_parse_duration(text, &settings->max_wait, error);
+           units_parse_duration(text, field, error);
 }
 
-static bool parse_backfill_enabled(const char *text, Settings *settings, Error *error)
+static bool parse_reservations(const char *text, void *field, Error *error)
 {
-    return setting_parse_switch(text, &settings->backfill_enabled, error);
-}
-
-static bool parse_reservations(const char *text, Settings *settings, Error *error)
-{
-    settings->reservations = RESERVATIONS_ALL;
-    if (!is_word(text, "all") && !units_parse_count(text, &settings->reservations, error)) {
-        return FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither a whole number nor all", text);
-    }
-    return true;
+    *(int64_t *)field = RESERVATIONS_ALL;
+    return is_word(text, "all") || units_parse_count(text, field, error) ||
+           FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither a whole number nor all", text);
 }
 
 static bool parse_either(const char *text, const char *usual, const char *other, bool *is_other,
@@ -60,7 +54,8 @@ static bool parse_either(const char *text, const char *usual, const char *other,
            FAIL(error, ERROR_INVALID_ARGUMENT, "'%s' is neither %s nor %s", text, usual, other);
 }
 
-static bool parse_one_of_three(const char *text, const char *const words[3], int *chosen,
+/* `chosen` is an enum whose values are the positions of the words. */
+static bool parse_one_of_three(const char *text, const char *const words[3], unsigned *chosen,
                                Error *error)
 {
     for (*chosen = 0; *chosen < 3; (*chosen)++) {
@@ -72,27 +67,25 @@ static bool parse_one_of_three(const char *text, const char *const words[3], int
                 words[1], words[2]);
 }
 
-static bool parse_backfill_order(const char *text, Settings *settings, Error *error)
+static bool parse_backfill_order(const char *text, void *field, Error *error)
 {
     static const char *const words[] = {[BACKFILL_BY_POLICY] = "policy",
                                         [BACKFILL_SHORTEST] = "shortest",
                                         [BACKFILL_SMALLEST] = "smallest"};
-    int chosen = 0;
-    bool is_valid = parse_one_of_three(text, words, &chosen, error);
-    settings->backfill_order = (BackfillOrder)chosen;
-    return is_valid;
+    return parse_one_of_three(text, words, field, error);
 }
 
-static bool parse_within_user(const char *text, Settings *settings, Error *error)
+static bool parse_within_user(const char *text, void *field, Error *error)
 {
     bool is_llv = false;
     bool is_valid = parse_either(text, "priority", llv_policy.name, &is_llv, error);
-    settings->within_user = is_llv ? &llv_policy : NULL;
+    *(const Policy **)field = is_llv ? &llv_policy : NULL;
     return is_valid;
 }
 
-static bool parse_default_value(const char *text, Settings *settings, Error *error)
+static bool parse_default_value(const char *text, void *record, Error *error)
 {
+    Settings *settings = record;
     ValueCurve *curve = NULL;
     if (!value_curve_parse(text, &curve, error)) {
         return false;
@@ -108,40 +101,26 @@ static bool parse_default_value(const char *text, Settings *settings, Error *err
                 DEFAULT_VALUE_SIZE - 1);
 }
 
-static bool parse_horizon(const char *text, Settings *settings, Error *error)
+static bool parse_horizon(const char *text, void *field, Error *error)
 {
-    return parse_either(text, "mean", "max", &settings->horizon_is_max, error);
+    return parse_either(text, "mean", "max", field, error);
 }
 
-static bool parse_learn(const char *text, Settings *settings, Error *error)
+static bool parse_duration(const char *text, void *field, Error *error)
 {
-    return setting_parse_switch(text, &settings->learns_durations, error);
+    return units_parse_duration(text, field, error);
 }
 
-static bool parse_half_life(const char *text, Settings *settings, Error *error)
+static bool parse_count(const char *text, void *field, Error *error)
 {
-    return units_parse_duration(text, &settings->half_life, error);
+    return units_parse_count(text, field, error);
 }
 
-static bool parse_recovery_maximum(const char *text, Settings *settings, Error *error)
+static bool parse_user_rate(const char *text, void *record, Error *error)
 {
-    return units_parse_count(text, &settings->recovery_maximum, error);
-}
-
-static bool parse_user_rate(const char *text, Settings *settings, Error *error)
-{
+    Settings *settings = record;
     settings->has_user_rate = !is_word(text, "off");
     return !settings->has_user_rate || units_parse_fraction(text, &settings->user_rate, error);
-}
-
-static bool parse_auto_create(const char *text, Settings *settings, Error *error)
-{
-    return setting_parse_switch(text, &settings->auto_create, error);
-}
-
-static bool parse_privacy(const char *text, Settings *settings, Error *error)
-{
-    return setting_parse_switch(text, &settings->is_private, error);
 }
 
 static bool parse_months(const char *text, int64_t least, int64_t *months, Error *error)
@@ -152,121 +131,125 @@ static bool parse_months(const char *text, int64_t least, int64_t *months, Error
                 (int)least);
 }
 
-static bool parse_year_start(const char *text, Settings *settings, Error *error)
+static bool parse_months_from_1(const char *text, void *field, Error *error)
 {
-    return parse_months(text, 1, &settings->year_start, error);
+    return parse_months(text, 1, field, error);
 }
 
-static bool parse_time_zone(const char *text, Settings *settings, Error *error)
+static bool parse_time_zone(const char *text, void *field, Error *error)
 {
-    return snprintf(settings->time_zone, ZONE_NAME_SIZE, "%s", text) < ZONE_NAME_SIZE ||
+    return snprintf(field, ZONE_NAME_SIZE, "%s", text) < ZONE_NAME_SIZE ||
            FAIL(error, ERROR_INVALID_ARGUMENT,
                 "unknown time zone '%s'; give one such as Europe/Zurich", text);
 }
 
-static bool parse_when_exhausted(const char *text, Settings *settings, Error *error)
+static bool parse_when_exhausted(const char *text, void *field, Error *error)
 {
     static const char *const words[] = {
         [EXHAUSTED_LAST] = "last", [EXHAUSTED_BLOCK] = "block", [EXHAUSTED_IGNORE] = "ignore"};
-    int chosen = 0;
-    bool is_valid = parse_one_of_three(text, words, &chosen, error);
-    settings->when_exhausted = (WhenExhausted)chosen;
-    return is_valid;
+    return parse_one_of_three(text, words, field, error);
 }
 
-static bool parse_yearly_reset(const char *text, Settings *settings, Error *error)
+static bool parse_core_hours(const char *text, void *field, Error *error)
 {
-    return setting_parse_switch(text, &settings->resets_at_year_start, error);
+    return number_parse_typed_core_hours(text, field, error);
 }
 
-static bool parse_small_project(const char *text, Settings *settings, Error *error)
+static bool parse_months_from_0(const char *text, void *field, Error *error)
 {
-    return number_parse_typed_core_hours(text, &settings->small_project, error);
+    return parse_months(text, 0, field, error);
 }
 
-static bool parse_grace_months(const char *text, Settings *settings, Error *error)
+static bool parse_reserve(const char *text, void *field, Error *error)
 {
-    return parse_months(text, 0, &settings->grace_months, error);
-}
-
-static bool parse_reserve(const char *text, Settings *settings, Error *error)
-{
-    return number_parse_typed_core_hours(text, &settings->reserve, error) &&
-           (settings->reserve <= INT64_MAX / 4 ||
+    return parse_core_hours(text, field, error) &&
+           (*(int64_t *)field <= INT64_MAX / 4 ||
             FAIL(error, ERROR_INVALID_ARGUMENT, "%s core-hours is too much", text));
 }
 
-static bool parse_reserve_months(const char *text, Settings *settings, Error *error)
+static bool parse_reward_basis(const char *text, void *field, Error *error)
 {
-    return parse_months(text, 1, &settings->reserve_months, error);
+    return parse_either(text, "month", "year", field, error);
 }
 
-static bool parse_reward_basis(const char *text, Settings *settings, Error *error)
+static bool parse_annualize(const char *text, void *field, Error *error)
 {
-    return parse_either(text, "month", "year", &settings->rewards_by_year, error);
+    return parse_either(text, "months-left", "months-elapsed", field, error);
 }
 
-static bool parse_annualize(const char *text, Settings *settings, Error *error)
-{
-    return parse_either(text, "months-left", "months-elapsed", &settings->annualizes_by_elapsed,
-                        error);
-}
+#define FIELD(name) offsetof(Settings, name)
+#define WHOLE_RECORD 0 /* for a parser that sets several fields */
 
 const SettingDefinition setting_definitions[SETTING_COUNT] = {
-    {"order.policy", SCOPE_PARTITION, "recovery", "How pending jobs are ordered: " POLICY_NAMES ".",
-     parse_policy},
-    {"order.max_wait", SCOPE_PARTITION, "auto",
+    {"order.policy", "recovery", "How pending jobs are ordered: " POLICY_NAMES ".", parse_policy,
+     FIELD(policy), SCOPE_PARTITION},
+    {"order.max_wait", "auto",
      "Jobs that have waited this long go first: a length of time, or off. auto is 7d under llv, "
      "else off.",
-     parse_max_wait},
-    {"order.within_user", SCOPE_PARTITION, "priority",
-     "How a user's own jobs are ordered: priority or llv.", parse_within_user},
-    {"backfill.enabled", SCOPE_PARTITION, "true",
-     "Whether jobs may start ahead of one that does not fit.", parse_backfill_enabled},
-    {"backfill.reservations", SCOPE_PARTITION, "1",
-     "How many jobs get a reserved start time: a number, or all.", parse_reservations},
-    {"backfill.order", SCOPE_PARTITION, "policy",
+     parse_max_wait, FIELD(max_wait), SCOPE_PARTITION},
+    {"order.within_user", "priority", "How a user's own jobs are ordered: priority or llv.",
+     parse_within_user, FIELD(within_user), SCOPE_PARTITION},
+    {"backfill.enabled", "true", "Whether jobs may start ahead of one that does not fit.",
+     setting_parse_switch, FIELD(backfill_enabled), SCOPE_PARTITION},
+    {"backfill.reservations", "1", "How many jobs get a reserved start time: a number, or all.",
+     parse_reservations, FIELD(reservations), SCOPE_PARTITION},
+    {"backfill.order", "policy",
      "The order once the reservations are made: policy, shortest or smallest.",
-     parse_backfill_order},
-    {"durations.learn", SCOPE_PARTITION, "false",
+     parse_backfill_order, FIELD(backfill_order), SCOPE_PARTITION},
+    {"durations.learn", "false",
      "Whether a job is expected to run as long as its user's latest did, or to its limit.",
-     parse_learn},
-    {"llv.default_value", SCOPE_PARTITION, "0:1,7d:0", "The value curve of a job that has none.",
-     parse_default_value},
-    {"llv.horizon", SCOPE_PARTITION, "mean",
+     setting_parse_switch, FIELD(learns_durations), SCOPE_PARTITION},
+    {"llv.default_value", "0:1,7d:0", "The value curve of a job that has none.",
+     parse_default_value, WHOLE_RECORD, SCOPE_PARTITION},
+    {"llv.horizon", "mean",
      "The wait that a job saves by going now: the others' mean duration, or their max.",
-     parse_horizon},
-    {"usage.half_life", SCOPE_DOMAIN, "7d",
-     "How fast relative and absolute forget usage; 0 for never.", parse_half_life},
-    {"recovery.maximum", SCOPE_DOMAIN, "1000000000000",
-     "The value at which projects and users begin, and stop recovering.", parse_recovery_maximum},
-    {"recovery.user_rate", SCOPE_DOMAIN, "off",
-     "One recovery rate for all users, or off for their project's.", parse_user_rate},
-    {"tree.auto_create", SCOPE_SITE, "false",
-     "Whether a job of an unknown project or user adds them, or is refused.", parse_auto_create},
-    {"allocation.year_start", SCOPE_DOMAIN, "7",
-     "The month in which the allocation year begins, from 1 to 12.", parse_year_start},
-    {"allocation.time_zone", SCOPE_DOMAIN, "UTC",
-     "The zone whose midnights end days, months and years.", parse_time_zone},
-    {"allocation.when_exhausted", SCOPE_DOMAIN, "last",
-     "Jobs of a project with no balance left: last, block or ignore.", parse_when_exhausted},
-    {"allocation.yearly_reset", SCOPE_DOMAIN, "true",
-     "Whether a new year resets the values of projects with awards.", parse_yearly_reset},
-    {"jeopardy.small_project", SCOPE_DOMAIN, "0",
-     "Grants below so many core-hours are neither penalized nor rewarded.", parse_small_project},
-    {"jeopardy.grace_months", SCOPE_DOMAIN, "2",
-     "How many months' worth a project may fall behind.", parse_grace_months},
-    {"jeopardy.reserve", SCOPE_DOMAIN, "0", "Core-hours that are added to each year's pool.",
-     parse_reserve},
-    {"jeopardy.reserve_months", SCOPE_DOMAIN, "4", "Over how many months the reserve is released.",
-     parse_reserve_months},
-    {"jeopardy.reward_basis", SCOPE_DOMAIN, "month",
-     "The pool is shared by the usage of the month, or of the year.", parse_reward_basis},
-    {"jeopardy.annualize", SCOPE_DOMAIN, "months-left",
-     "A project's pace is its balance over months-left, or months-elapsed.", parse_annualize},
-    {"access.privacy", SCOPE_SITE, "false",
-     "Whether users see only their own projects' jobs, usage and values.", parse_privacy},
+     parse_horizon, FIELD(horizon_is_max), SCOPE_PARTITION},
+    {"usage.half_life", "7d", "How fast relative and absolute forget usage; 0 for never.",
+     parse_duration, FIELD(half_life), SCOPE_DOMAIN},
+    {"recovery.maximum", "1000000000000",
+     "The value at which projects and users begin, and stop recovering.", parse_count,
+     FIELD(recovery_maximum), SCOPE_DOMAIN},
+    {"recovery.user_rate", "off", "One recovery rate for all users, or off for their project's.",
+     parse_user_rate, WHOLE_RECORD, SCOPE_DOMAIN},
+    {"tree.auto_create", "false",
+     "Whether a job of an unknown project or user adds them, or is refused.", setting_parse_switch,
+     FIELD(auto_create), SCOPE_SITE},
+    {"allocation.year_start", "7", "The month in which the allocation year begins, from 1 to 12.",
+     parse_months_from_1, FIELD(year_start), SCOPE_DOMAIN},
+    {"allocation.time_zone", "UTC", "The zone whose midnights end days, months and years.",
+     parse_time_zone, FIELD(time_zone), SCOPE_DOMAIN},
+    {"allocation.when_exhausted", "last",
+     "Jobs of a project with no balance left: last, block or ignore.", parse_when_exhausted,
+     FIELD(when_exhausted), SCOPE_DOMAIN},
+    {"allocation.yearly_reset", "true",
+     "Whether a new year resets the values of projects with awards.", setting_parse_switch,
+     FIELD(resets_at_year_start), SCOPE_DOMAIN},
+    {"jeopardy.small_project", "0",
+     "Grants below so many core-hours are neither penalized nor rewarded.", parse_core_hours,
+     FIELD(small_project), SCOPE_DOMAIN},
+    {"jeopardy.grace_months", "2", "How many months' worth a project may fall behind.",
+     parse_months_from_0, FIELD(grace_months), SCOPE_DOMAIN},
+    {"jeopardy.reserve", "0", "Core-hours that are added to each year's pool.", parse_reserve,
+     FIELD(reserve), SCOPE_DOMAIN},
+    {"jeopardy.reserve_months", "4", "Over how many months the reserve is released.",
+     parse_months_from_1, FIELD(reserve_months), SCOPE_DOMAIN},
+    {"jeopardy.reward_basis", "month",
+     "The pool is shared by the usage of the month, or of the year.", parse_reward_basis,
+     FIELD(rewards_by_year), SCOPE_DOMAIN},
+    {"jeopardy.annualize", "months-left",
+     "A project's pace is its balance over months-left, or months-elapsed.", parse_annualize,
+     FIELD(annualizes_by_elapsed), SCOPE_DOMAIN},
+    {"access.privacy", "false",
+     "Whether users see only their own projects' jobs, usage and values.", setting_parse_switch,
+     FIELD(is_private), SCOPE_SITE},
 };
+
+bool setting_parse(const SettingDefinition *definition, const char *text, void *record,
+                   Error *error)
+{
+    return definition->parse(text, (char *)record + definition->offset, error) ||
+           FAIL_IN(error, "%s", definition->key);
+}
 
 static bool find_setting(const char *key, size_t *position, Error *error)
 {
@@ -298,10 +281,7 @@ static bool check_edit(SettingScope scope, const SettingEdit *edit, size_t *posi
                     definition->key, setters[definition->scope]);
     }
     Settings scratch;
-    if (edit->value[0] != '\0' && !definition->parse(edit->value, &scratch, error)) {
-        return FAIL_IN(error, "%s", definition->key);
-    }
-    return true;
+    return edit->value[0] == '\0' || setting_parse(definition, edit->value, &scratch, error);
 }
 
 bool overrides_edit(Overrides *overrides, SettingScope scope, const SettingEdit *edits,
@@ -365,7 +345,7 @@ Settings settings_resolve(const Overrides *site, const Overrides *own)
     Settings settings = {0};
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         Error unused; /* overrides hold valid text only */
-        setting_definitions[i].parse(setting_text(site, own, i), &settings, &unused);
+        setting_parse(&setting_definitions[i], setting_text(site, own, i), &settings, &unused);
     }
     if (settings.max_wait == SETTING_AUTO) {
         int64_t by_policy = settings.policy->default_max_wait;

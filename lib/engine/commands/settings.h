@@ -14,14 +14,13 @@ typedef enum {
     SCOPE_PARTITION,
 } SettingScope;
 
-typedef bool SettingParser(const char *text, Settings *settings, Error *error);
-
 typedef struct {
     const char *key;
-    SettingScope scope;
     const char *default_value;
     const char *help;
-    SettingParser *parse;
+    bool (*parse)(const char *text, void *field, Error *error);
+    size_t offset; /* of the field that `parse` sets, in Settings or in the host's record */
+    SettingScope scope;
 } SettingDefinition;
 
 extern const SettingDefinition setting_definitions[SETTING_COUNT];
@@ -39,7 +38,12 @@ const char *setting_text(const Overrides *site, const Overrides *own, size_t pos
 /* The site's text in force, by a key that is in the table. */
 const char *setting_text_by_key(const Overrides *site, const char *key);
 
-bool setting_parse_switch(const char *text, bool *on, Error *error);
+/* Parses the text into the setting's field of `record`. An error names the key. */
+bool setting_parse(const SettingDefinition *definition, const char *text, void *record,
+                   Error *error);
+
+/* `field` is a bool. */
+bool setting_parse_switch(const char *text, void *field, Error *error);
 
 /* Takes each setting from `own`, or else from `site`, or else its default. `own` may be NULL. */
 Settings settings_resolve(const Overrides *site, const Overrides *own);

@@ -32,7 +32,7 @@ bool account_spec_edit(AccountSpec *spec, const AccountEdit *edit, Error *error)
 /* A project cannot be removed while something is booked for it, or for a project beneath it. */
 static bool check_no_bookings(const Site *site, const ShareNode *project, Error *error)
 {
-    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(const Partition, at, &site->partitions) {
         for (size_t i = 0; i < at->bookings.count; i++) {
             const Booking *booking = &at->bookings.items[i];
             if (booking->span.until > site->now &&
@@ -106,11 +106,6 @@ static void set_spec(Site *site, Account *account, AccountSpec spec)
     changes_note_account(&site->changes, account);
 }
 
-static bool edits_account(const AccountEdit *edit)
-{
-    return edit->shares.given || text_is_given(edit->rate) || text_is_given(edit->domain);
-}
-
 static bool check_takes_rate(EntityKind kind, const AccountEdit *edit, Error *error)
 {
     if (kind == ENTITY_MEMBERSHIP && text_is_given(edit->rate)) {
@@ -132,7 +127,7 @@ ShareNode *tree_add(Engine *engine, EntityKind kind, const char *name, ShareNode
     }
     const Domain *domain = NULL;
     AccountSpec spec = {0};
-    if (edits_account(edit)) {
+    if (edit->shares.given || text_is_given(edit->rate) || text_is_given(edit->domain)) {
         domain = name_resolve(&engine->site.domains.names, ENTITY_DOMAIN, edit->domain, error);
         if (domain == NULL || !account_spec_edit(&spec, edit, error)) {
             return NULL;
@@ -154,6 +149,14 @@ ShareNode *tree_add(Engine *engine, EntityKind kind, const char *name, ShareNode
         set_spec(&engine->site, share_node_account(node, domain), spec);
     }
     return node;
+}
+
+ShareNode *tree_ensure(Engine *engine, EntityKind kind, const char *name, ShareNode *parent)
+{
+    ShareNode *node = kind == ENTITY_PROJECT ? project_find(&engine->site, name)
+                                             : name_find_present(&parent->members, name);
+    Error unused;
+    return node != NULL ? node : tree_add(engine, kind, name, parent, &(AccountEdit){0}, &unused);
 }
 
 bool tree_change(Engine *engine, ShareNode *node, const AccountEdit *edit, Error *error)
@@ -182,7 +185,7 @@ bool tree_move_project(Engine *engine, ShareNode *project, ShareNode *parent, Er
                     "cannot move project '%s' beneath itself; choose a parent outside it",
                     project->entity.name);
     }
-    if (!share_node_check_movable(project, error) ||
+    if (!share_node_check_idle(project, "move", error) ||
         !check_depth(parent, project_height(project), error) ||
         !nesting_check_parent(&engine->site, project, parent, error)) {
         return false;
@@ -223,13 +226,11 @@ static void remove_subtree(Site *site, ShareNode *node)
 /* Moves a membership's pending jobs to `project`, and removes it. The user may be a member of
  * `project` already, and then keeps the shares there. No job may be running, and `project` must not
  * be the membership's own. */
-static void tree_merge_membership(Engine *engine, ShareNode *membership, ShareNode *project)
+static void merge_membership(Engine *engine, ShareNode *membership, ShareNode *project)
 {
     ShareNode *moved = name_find_present(&project->members, membership->entity.name);
     if (moved == NULL) {
-        Error unused;
-        moved = tree_add(engine, ENTITY_MEMBERSHIP, membership->entity.name, project,
-                         &(AccountEdit){0}, &unused);
+        moved = tree_ensure(engine, ENTITY_MEMBERSHIP, membership->entity.name, project);
         for (size_t i = 0; i < moved->accounts.count; i++) {
             set_spec(&engine->site, moved->accounts.items[i], membership->accounts.items[i]->spec);
         }
@@ -249,7 +250,7 @@ bool tree_move_membership(Engine *engine, ShareNode *membership, ShareNode *proj
     if (project == membership->parent) {
         return true;
     }
-    if (!share_node_check_movable(membership, error)) {
+    if (!share_node_check_idle(membership, "move", error)) {
         return false;
     }
     if (name_find_present(&project->members, membership->entity.name) != NULL) {
@@ -257,16 +258,14 @@ bool tree_move_membership(Engine *engine, ShareNode *membership, ShareNode *proj
                     "user '%s' is in project '%s' already; remove one of the two memberships",
                     membership->entity.name, project->entity.name);
     }
-    tree_merge_membership(engine, membership, project);
+    merge_membership(engine, membership, project);
     return true;
 }
 
 bool tree_remove(Engine *engine, ShareNode *node, bool recursive, Error *error)
 {
-    if (!entity_check_no_jobs(&node->entity, share_node_jobs_beneath(node), "remove", error)) {
-        return false;
-    }
-    if (!check_no_bookings(&engine->site, node, error)) {
+    if (!entity_check_no_jobs(&node->entity, share_node_jobs_beneath(node), "remove", error) ||
+        !check_no_bookings(&engine->site, node, error)) {
         return false;
     }
     if (node->children.count > 0 && !recursive) {
@@ -359,8 +358,7 @@ bool project_merge_check(const Engine *engine, const ShareNode *project, const S
             return false;
         }
     }
-    JobCounts running = {.running = share_node_jobs_beneath(project).running};
-    return entity_check_no_jobs(&project->entity, running, "merge", error) &&
+    return share_node_check_idle(project, "merge", error) &&
            check_no_bookings(&engine->site, project, error);
 }
 
@@ -394,7 +392,7 @@ void project_merge(Engine *engine, ShareNode *project, ShareNode *target,
                    const ManualCharges *usage)
 {
     while (project->children.count > 0) {
-        tree_merge_membership(engine, project->children.items[0], target);
+        merge_membership(engine, project->children.items[0], target);
     }
     for (size_t i = 0; i < usage->count; i++) {
         move_usage(engine, project, target, usage->items[i]);
@@ -426,7 +424,7 @@ static ShareNode *find_merged(const Posting *posting)
 typedef ARRAY(Posting) Postings;
 
 /* Keeps one sum for each lineage and month. */
-static void add_up(Postings *sums, Posting posting)
+static void add_to_sums(Postings *sums, Posting posting)
 {
     posting.usage.usage = amount_add(posting.usage.usage, -posting.usage.refunded);
     for (size_t i = 0; i < sums->count; i++) {
@@ -440,12 +438,12 @@ static void add_up(Postings *sums, Posting posting)
     ARRAY_PUSH(*sums, posting);
 }
 
-void project_merge_follow(Engine *engine)
+void project_merge_forward_usage(Engine *engine)
 {
     Postings sums = {0};
     for (size_t i = 0; i < engine->site.changes.postings.count; i++) {
         if (find_merged(&engine->site.changes.postings.items[i]) != NULL) {
-            add_up(&sums, engine->site.changes.postings.items[i]);
+            add_to_sums(&sums, engine->site.changes.postings.items[i]);
         }
     }
     for (size_t i = 0; i < sums.count; i++) {
@@ -510,7 +508,7 @@ ShareNode *project_to_charge(const Engine *engine, const char *name)
     return (ShareNode *)(is_awarded(best) ? best : named);
 }
 
-static Error describe(const Entity *kept, const Entity *duplicate)
+static Error duplicate_warning(const Entity *kept, const Entity *duplicate)
 {
     Error warning;
     if (duplicate->kind == ENTITY_CLASS) {
@@ -534,7 +532,7 @@ static void add_warnings(const NameTable *names, NameWarnings *warnings)
     for (Entity *at = names->head; at != NULL; at = at->hh.next) {
         const Entity *kept = best_spelling(at);
         if (!at->removed && kept != at) {
-            ARRAY_PUSH(*warnings, describe(kept, at));
+            ARRAY_PUSH(*warnings, duplicate_warning(kept, at));
         }
     }
 }

@@ -2,13 +2,12 @@
 
 #include "lib/engine/commands/billing_terms.h"
 #include "lib/engine/commands/corrections.h"
+#include "lib/engine/commands/engine_private.h"
 #include "lib/engine/commands/job_edit.h"
 #include "lib/engine/commands/lifecycle.h"
+#include "lib/engine/commands/share_tree.h"
 
-int64_t event_time(const Site *site, const JobEvent *event)
-{
-    return amount_or(event->time, site->now);
-}
+/* Choosing the event's run */
 
 /* Whether a dated event can be about this settled run. A start may be earlier than an assumed
  * start. A change is for the run that the job was waiting for. */
@@ -93,12 +92,11 @@ static bool contradicts_number(const Transition *step, const Run *counted, int64
 static bool can_use_number(const Transition *step, int64_t number)
 {
     bool is_contradicted = false;
-    size_t position = 0;
-    for (const Run *run; (run = job_history_next_run(step->history, &position));) {
-        if (run->job != step->job || run_assumes(run, ASSUMED_NUMBER)) {
+    HISTORY_RUN_FOREACH(run, step->history) {
+        if (run->job != step->job || run_is_only_imported(run)) {
             continue;
         }
-        if (run_assumes(run, ASSUMED_COUNT) && !run_assumes(run, ASSUMED_START)) {
+        if (run_assumes(run, ASSUMED_NO_EARLIER_RUN) && !run_assumes(run, ASSUMED_START)) {
             is_contradicted = is_contradicted || contradicts_number(step, run, number);
         } else if (run->number == number) {
             return true;
@@ -111,7 +109,7 @@ static bool can_use_number(const Transition *step, int64_t number)
  * one gets the next that is free, so the number of such a run is only counted, and is too low if
  * earlier runs have not been reported yet. A dated event goes by its time if it gives no number, or
  * if a counted number contradicts its own. */
-static void run_number_choose(Transition *step)
+static void choose_run_number(Transition *step)
 {
     OptionalAmount given = step->event->run_number;
     step->is_numbered = given.given && (!step->is_dated || can_use_number(step, given.value));
@@ -120,7 +118,9 @@ static void run_number_choose(Transition *step)
                            : amount_or(given, step->job->run_number);
 }
 
-bool transition_check_may_return(const Job *job, Error *error)
+/* Holds, releases and changes */
+
+bool job_check_may_revive(const Job *job, Error *error)
 {
     const Entity *needed[] = {&job->membership->entity, &job->partition->entity,
                               &job->job_class->entity};
@@ -165,8 +165,7 @@ static bool is_past(const Transition *step)
     if (job->lacks_start && !job->end_is_assumed && job->end_time > step->time) {
         return true;
     }
-    size_t position = 0;
-    for (const Run *run; (run = job_history_next_run(step->history, &position));) {
+    HISTORY_RUN_FOREACH(run, step->history) {
         if (run_has_stated_end(run) && run->end_time > step->time) {
             return true;
         }
@@ -196,24 +195,42 @@ static bool check_change(const Transition *step, Job *draft)
                                    step->error));
 }
 
-/* A change without a time goes after all known changes, and does not count for a run that has
- * begun. */
-static void record_change(Transition *step, Job *draft)
+/* The time of the job's latest change, or 0. */
+static int64_t last_change_time(const JobChanges *changes, const Job *job)
 {
-    JobChange change = job_change_of(&step->event->edit, draft);
-    change.run_number = step->run_number;
-    change.time = step->time;
+    int64_t time = 0;
+    for (size_t i = 0; i < changes->count; i++) {
+        if (changes->items[i].serial == job->serial) {
+            time = changes->items[i].time;
+        }
+    }
+    return time;
+}
+
+/* The change that the event makes. `draft` is a copy of the job with the edit applied. A change
+ * without a time goes after all known changes, and does not count for a run that has begun. */
+static JobChange change_of_event(const Transition *step, const Job *draft)
+{
+    const JobEdit *edit = &step->event->edit;
+    JobChange change = {
+        .serial = draft->serial,
+        .run_number = step->run_number,
+        .time = step->time,
+        .partition = text_is_given(edit->partition) ? draft->partition : NULL,
+        .job_class = text_is_given(edit->job_class) ? draft->job_class : NULL,
+        .sets_rate = edit->sets_billing_rate,
+        .rate = edit->billing_rate,
+    };
+    memcpy(change.size, edit->size, sizeof(change.size));
     if (!step->is_dated) {
         const Run *run = step->job->run;
         change.run_number += run != NULL;
-        change.time = job_changes_last_time(&step->history->changes, step->job);
+        change.time = last_change_time(&step->history->changes, step->job);
         if (run != NULL && !run_assumes(run, ASSUMED_START)) {
             change.time = amount_max(change.time, run->start_time);
         }
     }
-    if (job_changes_record(step->history, step->job, change, draft)) {
-        step->changed = true;
-    }
+    return change;
 }
 
 /* A change for an earlier run matters only for the bills. */
@@ -229,9 +246,9 @@ static bool apply_change(Transition *step)
         return false;
     }
     Job edited = is_current(step) ? draft : *step->job;
-    if (is_recorded) {
-        record_change(step, &draft);
-        job_take_terms(&edited, &draft);
+    if (is_recorded &&
+        job_changes_record(step->history, step->job, change_of_event(step, &draft), &edited)) {
+        step->changed = true;
     }
     if (!job_edit_is_same(&edited, step->job)) {
         lifecycle_change(step->site, step->job, &edited, step->time);
@@ -245,7 +262,7 @@ static bool skip_to_later_run(Transition *step)
 {
     Job draft = *step->job;
     draft.state = JOB_PENDING;
-    if ((job_has_ended(step->job) && !transition_check_may_return(step->job, step->error)) ||
+    if ((job_has_ended(step->job) && !job_check_may_revive(step->job, step->error)) ||
         (step->event->kind == EVENT_CHANGE && !check_change(step, &draft))) {
         return false;
     }
@@ -295,12 +312,172 @@ bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, bool
         .event = event,
         .history = history,
         .job = job,
-        .time = event_time(history->site, event),
+        .time = amount_or(event->time, history->site->now),
         .is_dated = event_is_dated(event),
         .error = error,
     };
-    run_number_choose(&step);
+    choose_run_number(&step);
     bool accepted = dispatch(&step);
     *changed = step.changed;
     return accepted;
+}
+
+/* Submissions */
+
+/* Whether the submission is about the `known` job, which may be NULL, and not about a new one. */
+static bool is_repeat(const Site *site, const JobEvent *event, const Job *known)
+{
+    if (known == NULL) {
+        return false;
+    }
+    if (event->submit_time.given || !job_has_ended(known)) {
+        return true;
+    }
+    return site->now <= amount_max(known->end_time, known->submit_time);
+}
+
+static bool submission_matches(const Site *site, const JobEvent *event, const Job *job)
+{
+    Job draft = *job;
+    Error unused;
+    return strcmp(event->user, job->membership->entity.name) == 0 &&
+           name_equals_ignoring_case(event->project, job->membership->parent->entity.name) &&
+           job_edit_apply(site, &draft, &event->edit, &unused) && job_edit_is_same(&draft, job);
+}
+
+/* The job was known only from imports, which say less about it than its submission does. */
+static bool take_over_imported(JobHistory *history, const JobEvent *event, Job *job,
+                               EventResult *result, Error *error)
+{
+    Job draft = *job;
+    job_set_billing_rate(&draft, (OptionalAmount){0});
+    if (!job_edit_apply(history->site, &draft, &event->edit, error)) {
+        return false;
+    }
+    result->changed = job_changes_record(history, job, job_change_to(&draft), &draft);
+    job->is_imported = false;
+    lifecycle_change(history->site, job, &draft, job->submit_time);
+    return true;
+}
+
+/* A repeated submission changes the job only if it names a later run, or the job was only
+ * imported. */
+static bool apply_repeat(JobHistory *history, const JobEvent *event, Job *job, EventResult *result,
+                         Error *error)
+{
+    bool takes_over = job->is_imported && strcmp(event->user, job_user(job)) == 0;
+    bool names_later_run = amount_or(event->run_number, 1) > job->run_number;
+    /* Checked first, so that a refusal leaves the job as it was. */
+    if (takes_over && names_later_run && job_has_ended(job) && !job_check_may_revive(job, error)) {
+        return false;
+    }
+    if (takes_over && !take_over_imported(history, event, job, result, error)) {
+        return false;
+    }
+    bool changed = false;
+    if (!transition_apply(history, event, job, &changed, error)) {
+        return false;
+    }
+    result->changed = result->changed || changed;
+    if (!takes_over && !submission_matches(history->site, event, job)) {
+        result->warning = "a job with this id is known and differs from this one; it was left as "
+                          "it is. Report a change, or use another id";
+    }
+    return true;
+}
+
+/* During a sync, limits on submitted jobs are not checked. Jobs that are about to be closed as lost
+ * would otherwise keep out the real ones. */
+static bool check_owner(const Engine *engine, const JobEvent *event, const JobClass *job_class,
+                        Error *error)
+{
+    const ShareNode *project = project_to_charge(engine, event->project);
+    project = project != NULL && !project->entity.removed ? project : NULL;
+    if (engine->site.settings.auto_create) {
+        if (!name_check("project", event->project, error) ||
+            !name_check("user", event->user, error)) {
+            return false;
+        }
+    } else if ((project == NULL || name_find_present(&project->members, event->user) == NULL) &&
+               membership_require(&engine->site, event->project, event->user, error) == NULL) {
+        return false;
+    }
+    if (event->is_already_accepted) {
+        return true;
+    }
+    return job_class_check_access(job_class, project, event->user, error) &&
+           (event->cluster->sync_open ||
+            limit_check_submission(&engine->site, project, event->user, job_class, NULL, error));
+}
+
+static bool check_may_displace(const JobEvent *event, const Job *live, int64_t submit_time,
+                               Error *error)
+{
+    if (live != NULL && live->submit_time > submit_time && !event->is_already_accepted) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "id '%s' belongs to a live job that was submitted later, at %s; import the "
+                    "earlier job, or report it as already accepted",
+                    live->id, units_format_time(live->submit_time).text);
+    }
+    return true;
+}
+
+static Job *create_job(Engine *engine, const JobEvent *event, const Job *draft)
+{
+    ShareNode *project = project_to_charge(engine, event->project);
+    if (project == NULL || project->entity.removed) {
+        project = tree_ensure(engine, ENTITY_PROJECT, event->project, NULL);
+    }
+    Job *job = job_create(event->id);
+    /* The id may begin in the struct's tail padding. */
+    memcpy(job, draft, offsetof(Job, id));
+    job->value = value_curve_copy(draft->value);
+    job->duration = distribution_copy(draft->duration);
+    job->membership = tree_ensure(engine, ENTITY_MEMBERSHIP, event->user, project);
+    job->serial = ++engine->site.last_serial;
+    return job;
+}
+
+/* Of two jobs with one id, the earlier counts as lost until its end is reported. */
+static void admit(Site *site, JobHistory *history, Job *job, Job *live)
+{
+    if (live != NULL && live->submit_time > job->submit_time) {
+        job->state = JOB_LOST;
+        job->end_time = live->submit_time;
+        changes_retire_job(&site->changes, job);
+    } else {
+        if (live != NULL) {
+            job_history_end(history, live, OUTCOME_LOST, job_presumed_end(live, job->submit_time));
+        }
+        lifecycle_admit(site, job);
+    }
+    changes_note_job(&site->changes, job);
+}
+
+bool submission_apply(Engine *engine, JobHistory *history, const JobEvent *event, Job **job,
+                      EventResult *result, Error *error)
+{
+    if (is_repeat(&engine->site, event, *job)) {
+        return apply_repeat(history, event, *job, result, error);
+    }
+    int64_t submit_time = amount_or(event->submit_time, engine->site.now);
+    Job draft = {
+        .state = JOB_PENDING,
+        .cluster = event->cluster,
+        .submit_time = submit_time,
+        .run_number = amount_or(event->run_number, 1),
+        .waiting_since = submit_time,
+        .priority = PRIORITY_DEFAULT,
+        .held = event->held,
+    };
+    Job *live = job_find(event->cluster, event->id);
+    if (!job_edit_apply(&engine->site, &draft, &event->edit, error) ||
+        !check_owner(engine, event, draft.job_class, error) ||
+        !check_may_displace(event, live, submit_time, error)) {
+        return false;
+    }
+    *job = create_job(engine, event, &draft);
+    admit(&engine->site, history, *job, live);
+    result->changed = true;
+    return true;
 }

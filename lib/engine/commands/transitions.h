@@ -1,7 +1,7 @@
 /* What an event means for its job, once events.c has chosen that job.
  *
- * submission.c has the submit event. transitions.c chooses the run, and has the events that concern
- * the job as a whole. run_events.c has the events that give the times of a run. */
+ * transitions.c chooses the run, and has the events that concern the job as a whole: submit, hold,
+ * release and change. run_events.c has the events that give the times of a run. */
 #pragma once
 
 #include "lib/engine/commands/events.h"
@@ -25,7 +25,7 @@ bool transition_apply(JobHistory *history, const JobEvent *event, Job *job, bool
                       Error *error);
 
 /* Checks that an ended job can become live again. */
-bool transition_check_may_return(const Job *job, Error *error);
+bool job_check_may_revive(const Job *job, Error *error);
 
 /* When the next job with the same id was submitted, or TIME_NEVER. */
 int64_t transition_successor_time(const Transition *step);
@@ -43,9 +43,6 @@ static inline bool event_is_dated(const JobEvent *event)
 {
     return event->time.given && event->kind != EVENT_SUBMIT;
 }
-
-/* When the event happened. */
-int64_t event_time(const Site *site, const JobEvent *event);
 
 /* The lowest of the free numbers just below `number`, so that runs in between can still get one. */
 int64_t run_number_after_previous(const Transition *step, int64_t number);

@@ -18,7 +18,7 @@ typedef struct {
     NameTable members;
     bool is_described; /* the project has a row of its own, or a row gives its parent */
     size_t depth;      /* of a project, once all is applied */
-} Wanted;
+} ImportedNode;
 
 typedef struct {
     Engine *engine;
@@ -36,14 +36,14 @@ static void add_problem(const Importer *importer, int line, const Error *error)
     }
 }
 
-static Wanted *find_project(const Importer *importer, const char *name)
+static ImportedNode *find_project(const Importer *importer, const char *name)
 {
     return project_find_in(importer->site, &importer->projects.names, name);
 }
 
-static Wanted *want_project(Importer *importer, const TreeRow *row)
+static ImportedNode *ensure_project(Importer *importer, const TreeRow *row)
 {
-    Wanted *project = find_project(importer, row->project);
+    ImportedNode *project = find_project(importer, row->project);
     if (project == NULL) {
         project = registry_create(&importer->projects, &importer->projects.names, ENTITY_PROJECT,
                                   project_spelling(importer->site, row->project), sizeof(*project));
@@ -52,34 +52,26 @@ static Wanted *want_project(Importer *importer, const TreeRow *row)
     return project;
 }
 
-static Wanted *want_member(Importer *importer, Wanted *project, const TreeRow *row)
-{
-    Wanted *member = registry_ensure(&importer->members, &project->members, ENTITY_MEMBERSHIP,
-                                     row->user, sizeof(*member));
-    member->parent = project->entity.name;
-    return member;
-}
-
-static bool refuse_disagreement(const Wanted *wanted, const char *what, Error *error)
+static bool refuse_disagreement(const ImportedNode *imported, const char *what, Error *error)
 {
     return FAIL(error, ERROR_INVALID_ARGUMENT,
                 "an earlier row gives %s '%s' another %s; make them agree",
-                entity_kind_name(wanted->entity.kind), wanted->entity.name, what);
+                entity_kind_name(imported->entity.kind), imported->entity.name, what);
 }
 
-static bool merge_account(Wanted *wanted, const TreeRow *row, Error *error)
+static bool merge_account(ImportedNode *imported, const TreeRow *row, Error *error)
 {
     if (row->shares.given) {
-        if (amount_or(wanted->shares, row->shares.value) != row->shares.value) {
-            return refuse_disagreement(wanted, "number of shares", error);
+        if (amount_or(imported->shares, row->shares.value) != row->shares.value) {
+            return refuse_disagreement(imported, "number of shares", error);
         }
-        wanted->shares = row->shares;
+        imported->shares = row->shares;
     }
     if (text_is_given(row->rate)) {
-        if (wanted->rate != NULL && strcmp(wanted->rate, row->rate) != 0) {
-            return refuse_disagreement(wanted, "recovery rate", error);
+        if (imported->rate != NULL && strcmp(imported->rate, row->rate) != 0) {
+            return refuse_disagreement(imported, "recovery rate", error);
         }
-        wanted->rate = row->rate;
+        imported->rate = row->rate;
     }
     return true;
 }
@@ -89,7 +81,7 @@ static bool take_row(Importer *importer, const TreeRow *row, Error *error)
     if (!name_check("project", row->project, error)) {
         return false;
     }
-    Wanted *project = want_project(importer, row);
+    ImportedNode *project = ensure_project(importer, row);
     project->is_described |= row->parent != NULL || !text_is_given(row->user);
     if (row->parent != NULL) {
         if (project->parent != NULL &&
@@ -109,7 +101,9 @@ static bool take_row(Importer *importer, const TreeRow *row, Error *error)
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "a user has no recovery rate; give it in a row of the project's own");
     }
-    Wanted *member = want_member(importer, project, row);
+    ImportedNode *member = registry_ensure(&importer->members, &project->members, ENTITY_MEMBERSHIP,
+                                           row->user, sizeof(*member));
+    member->parent = project->entity.name;
     return name_check("user", row->user, error) && merge_account(member, row, error);
 }
 
@@ -121,9 +115,9 @@ static const char *parent_name(const ShareNode *project)
 /* The name of the project's parent once all is applied; empty for the top. */
 static const char *final_parent(const Importer *importer, const char *name)
 {
-    const Wanted *wanted = find_project(importer, name);
-    if (wanted != NULL && wanted->parent != NULL) {
-        return wanted->parent;
+    const ImportedNode *imported = find_project(importer, name);
+    if (imported != NULL && imported->parent != NULL) {
+        return imported->parent;
     }
     return parent_name(project_find(importer->site, name));
 }
@@ -140,7 +134,7 @@ static bool moves(const Importer *importer, const ShareNode *project)
 static bool check_path(const Importer *importer, const char *name, size_t *depth, Error *error)
 {
     const Site *site = importer->site;
-    const ShareNode *node = name_find(&site->share_nodes.names, name);
+    const ShareNode *node = project_find_even_removed(site, name);
     const char *above = final_parent(importer, name);
     for (*depth = 1; above[0] != '\0'; above = final_parent(importer, above)) {
         if (project_names_match(site, above, name) || ++*depth > PROJECT_DEPTH_MAX) {
@@ -149,7 +143,7 @@ static bool check_path(const Importer *importer, const char *name, size_t *depth
                         "correct them",
                         name, PROJECT_DEPTH_MAX);
         }
-        const ShareNode *upper = name_find(&site->share_nodes.names, above);
+        const ShareNode *upper = project_find_even_removed(site, above);
         if (node != NULL && upper != NULL && !nesting_check_pair(site, upper, node, error)) {
             return false;
         }
@@ -165,7 +159,7 @@ static bool check_path(const Importer *importer, const char *name, size_t *depth
     return true;
 }
 
-static bool check_project(const Importer *importer, Wanted *project, Error *error)
+static bool check_project(const Importer *importer, ImportedNode *project, Error *error)
 {
     if (!project->is_described &&
         project_require(importer->site, project->entity.name, error) == NULL) {
@@ -177,7 +171,7 @@ static bool check_project(const Importer *importer, Wanted *project, Error *erro
         return FAIL_IN(error, "the parent");
     }
     const ShareNode *node = project_find(importer->site, project->entity.name);
-    if (node != NULL && moves(importer, node) && !share_node_check_movable(node, error)) {
+    if (node != NULL && moves(importer, node) && !share_node_check_idle(node, "move", error)) {
         return false;
     }
     return check_path(importer, project->entity.name, &project->depth, error);
@@ -191,34 +185,35 @@ static void check_rows(Importer *importer, const TreeImport *import)
             add_problem(importer, import->rows[i].line, &error);
         }
     }
-    for (size_t i = 0; i < importer->projects.all.count; i++) {
-        Wanted *project = (Wanted *)importer->projects.all.items[i];
+    REGISTRY_FOREACH(ImportedNode, project, &importer->projects) {
         if (!check_project(importer, project, &error)) {
             add_problem(importer, project->line, &error);
         }
     }
 }
 
-static ShareNode *find_node(const Importer *importer, const Wanted *wanted)
+static ShareNode *find_node(const Importer *importer, const ImportedNode *imported)
 {
-    if (wanted->entity.kind == ENTITY_PROJECT) {
-        return project_find(importer->site, wanted->entity.name);
+    if (imported->entity.kind == ENTITY_PROJECT) {
+        return project_find(importer->site, imported->entity.name);
     }
-    const ShareNode *project = project_find(importer->site, wanted->parent);
-    return project != NULL ? name_find_present(&project->members, wanted->entity.name) : NULL;
+    const ShareNode *project = project_find(importer->site, imported->parent);
+    return project != NULL ? name_find_present(&project->members, imported->entity.name) : NULL;
 }
 
-static AccountEdit edit_of(const Importer *importer, const Wanted *wanted)
+static AccountEdit edit_of(const Importer *importer, const ImportedNode *imported)
 {
-    return (AccountEdit){
-        .domain = importer->domain->entity.name, .shares = wanted->shares, .rate = wanted->rate};
+    return (AccountEdit){.domain = importer->domain->entity.name,
+                         .shares = imported->shares,
+                         .rate = imported->rate};
 }
 
-static bool changes_account(const Importer *importer, const Wanted *wanted, const ShareNode *node)
+static bool changes_account(const Importer *importer, const ImportedNode *imported,
+                            const ShareNode *node)
 {
     const AccountSpec *old = &share_node_account(node, importer->domain)->spec;
     AccountSpec spec = *old;
-    AccountEdit edit = edit_of(importer, wanted);
+    AccountEdit edit = edit_of(importer, imported);
     Error unused;
     account_spec_edit(&spec, &edit, &unused);
     return spec.shares.given != old->shares.given || spec.shares.value != old->shares.value ||
@@ -226,16 +221,18 @@ static bool changes_account(const Importer *importer, const Wanted *wanted, cons
            (spec.has_rate && !fraction_equal(spec.rate, old->rate));
 }
 
+/* Also adds to the result's moved_with_usage. */
 static TreeImportCounts count_nodes(const Importer *importer, const Registry *registry)
 {
     TreeImportCounts counts = {0};
-    for (size_t i = 0; i < registry->all.count; i++) {
-        const Wanted *wanted = (const Wanted *)registry->all.items[i];
-        const ShareNode *node = find_node(importer, wanted);
+    REGISTRY_FOREACH(const ImportedNode, imported, registry) {
+        const ShareNode *node = find_node(importer, imported);
         if (node == NULL) {
             counts.added++;
-        } else if (moves(importer, node) || changes_account(importer, wanted, node)) {
+        } else if (moves(importer, node) || changes_account(importer, imported, node)) {
             counts.changed++;
+            importer->result->moved_with_usage +=
+                moves(importer, node) && share_node_account(node, importer->domain)->usage > 0;
         } else {
             counts.unchanged++;
         }
@@ -243,32 +240,21 @@ static TreeImportCounts count_nodes(const Importer *importer, const Registry *re
     return counts;
 }
 
-static int64_t count_moved_with_usage(const Importer *importer)
-{
-    int64_t count = 0;
-    for (size_t i = 0; i < importer->projects.all.count; i++) {
-        const ShareNode *node = project_find(importer->site, importer->projects.all.items[i]->name);
-        count += node != NULL && moves(importer, node) &&
-                 share_node_account(node, importer->domain)->usage > 0;
-    }
-    return count;
-}
-
-static void apply_node(const Importer *importer, const Wanted *wanted)
+static void apply_node(const Importer *importer, const ImportedNode *imported)
 {
     Engine *engine = importer->engine;
-    ShareNode *node = find_node(importer, wanted);
-    ShareNode *parent = project_find(importer->site, wanted->parent);
-    AccountEdit edit = edit_of(importer, wanted);
+    ShareNode *node = find_node(importer, imported);
+    ShareNode *parent = project_find(importer->site, imported->parent);
+    AccountEdit edit = edit_of(importer, imported);
     Error unused;
     if (node == NULL) {
-        tree_add(engine, wanted->entity.kind, wanted->entity.name, parent, &edit, &unused);
+        tree_add(engine, imported->entity.kind, imported->entity.name, parent, &edit, &unused);
         return;
     }
     if (moves(importer, node)) {
         tree_move_project(engine, node, parent, &unused);
     }
-    if (changes_account(importer, wanted, node)) {
+    if (changes_account(importer, imported, node)) {
         tree_change(engine, node, &edit, &unused);
     }
 }
@@ -278,29 +264,28 @@ static void apply_node(const Importer *importer, const Wanted *wanted)
 static void apply(const Importer *importer)
 {
     const Registry *projects = &importer->projects;
-    for (size_t i = 0; i < projects->all.count; i++) {
-        ShareNode *node = project_find(importer->site, projects->all.items[i]->name);
+    REGISTRY_FOREACH(const ImportedNode, project, projects) {
+        ShareNode *node = find_node(importer, project);
         Error unused;
         if (node != NULL && moves(importer, node)) {
             tree_move_project(importer->engine, node, NULL, &unused);
         }
     }
     for (size_t depth = 1; depth <= PROJECT_DEPTH_MAX; depth++) {
-        for (size_t i = 0; i < projects->all.count; i++) {
-            const Wanted *project = (const Wanted *)projects->all.items[i];
+        REGISTRY_FOREACH(const ImportedNode, project, projects) {
             if (project->depth == depth) {
                 apply_node(importer, project);
             }
         }
     }
-    for (size_t i = 0; i < importer->members.all.count; i++) {
-        apply_node(importer, (const Wanted *)importer->members.all.items[i]);
+    REGISTRY_FOREACH(const ImportedNode, member, &importer->members) {
+        apply_node(importer, member);
     }
 }
 
 static void release_project(void *entity)
 {
-    name_table_clear(&((Wanted *)entity)->members);
+    name_table_clear(&((ImportedNode *)entity)->members);
 }
 
 bool tree_import(Engine *engine, const TreeImport *import, TreeImportResult *result)
@@ -311,7 +296,6 @@ bool tree_import(Engine *engine, const TreeImport *import, TreeImportResult *res
     if (is_valid) {
         result->projects = count_nodes(&importer, &importer.projects);
         result->members = count_nodes(&importer, &importer.members);
-        result->moved_with_usage = count_moved_with_usage(&importer);
     }
     bool applies = is_valid && !import->is_dry_run;
     if (applies) {

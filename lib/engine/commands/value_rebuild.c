@@ -72,13 +72,9 @@ ValueRebuild *value_rebuild_begin(Engine *engine, const Domain *domain)
     rebuild->engine = engine;
     rebuild->domain = domain;
     rebuild->tallies = memory_new(engine->site.share_nodes.all.count + 1, sizeof(Tally));
-    for (const Partition *at = partition_next(&engine->site, NULL); at;
-         at = partition_next(&engine->site, at)) {
-        for (const Run *run = at->runs; run && at->domain == domain; run = run->next) {
-            int64_t charge = job_running_charge(run->job);
-            Lineage lineage = lineage_of(run->job->membership, domain);
-            push(rebuild, (Charge){lineage, run->start_time, charge, TIME_NEVER});
-        }
+    OPEN_RUN_FOREACH(run, &engine->site, domain) {
+        Lineage lineage = lineage_of(run->job->membership, domain);
+        push(rebuild, (Charge){lineage, run->start_time, job_running_charge(run->job), TIME_NEVER});
     }
     return rebuild;
 }
@@ -104,12 +100,12 @@ void value_rebuild_apply(ValueRebuild *rebuild)
         const ShareNode *node = (const ShareNode *)engine->site.share_nodes.all.items[i];
         Account *account = share_node_account(node, rebuild->domain);
         Wide exact = rebuild->tallies[node->entity.id].deficit;
-        if (exact > 0 || value_deficit(&account->fairshare->value, engine->site.now) > 0) {
-            Wide denominator = (Wide)account->fairshare->value.rate.denominator;
-            account->fairshare->value.deficit = amount_divide_up(exact, denominator);
-            account->fairshare->value.carried =
-                (int64_t)((denominator - exact % denominator) % denominator);
-            account->fairshare->value.since = engine->site.now;
+        Value *value = &account->fairshare->value;
+        if (exact > 0 || value_deficit(value, engine->site.now) > 0) {
+            Wide denominator = (Wide)value->rate.denominator;
+            value->deficit = amount_divide_up(exact, denominator);
+            value->carried = (int64_t)((denominator - exact % denominator) % denominator);
+            value->since = engine->site.now;
             changes_note_account(&engine->site.changes, account);
         }
     }

@@ -139,8 +139,7 @@ RunningTotals *running_totals(const Site *site, const Domain *domain, int64_t ye
     Span so_far = calendar_year_span(&domain->calendar, year);
     so_far.until = amount_min(so_far.until, site->now);
     Month first_month = calendar_nth_month(&domain->calendar, year, 1);
-    for (const Run *run = domain_next_run(site, domain, NULL); run != NULL;
-         run = domain_next_run(site, domain, run)) {
+    OPEN_RUN_FOREACH(run, site, domain) {
         add_running(by_node, run, site->now, so_far, first_month);
     }
     return by_node;

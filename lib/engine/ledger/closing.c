@@ -261,8 +261,7 @@ static void add_run(const Worksheet *sheet, WorksheetProject *project, const Run
 /* `by_node` gives each node's project on the sheet, or NULL. */
 static void add_runs(const Site *site, const Worksheet *sheet, WorksheetProject *const *by_node)
 {
-    for (const Run *run = domain_next_run(site, sheet->domain, NULL); run != NULL;
-         run = domain_next_run(site, sheet->domain, run)) {
+    OPEN_RUN_FOREACH(run, site, sheet->domain) {
         for (size_t i = 0; i < run->lineage.count; i++) {
             WorksheetProject *project = by_node[run->lineage.accounts[i]->node->entity.id];
             if (project != NULL) {

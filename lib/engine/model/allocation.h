@@ -35,7 +35,7 @@ typedef struct LedgerEntry {
     int64_t entry_time;
     const char *author; /* the texts are owned once the entry is in the ledger */
     const char *reason;
-    int64_t reverses;
+    int64_t reverses; /* this field and the next are ids of entries, or 0 */
     int64_t reversed_by;
 } LedgerEntry;
 
@@ -44,9 +44,9 @@ typedef ARRAY(LedgerEntry *) EntryList;
 /* An allocation year that has entries. Its months are numbered from 1. */
 typedef struct {
     int64_t year;
-    int first_month; /* the first month that is to be closed */
-    int last_closed; /* the last month that has been closed, or 0 */
-    int64_t carried;
+    int first_month;  /* the first month that is to be closed */
+    int last_closed;  /* the last month that has been closed, or 0 */
+    int64_t carried;  /* the pool that the last closing left for the next */
     int64_t released; /* the part of the reserve that has gone into the pool */
     int64_t granted;  /* the sum of all grants ever entered, which bounds every other sum */
 } LedgerYear;
@@ -112,7 +112,7 @@ const char *closing_outcome_name(ClosingOutcome outcome);
 
 typedef struct {
     Account *account;
-    size_t sheet_position; /* the project's, in the worksheet that the closing was worked out on */
+    size_t sheet_position; /* the project's position in the closing's worksheet */
     ClosingOutcome outcome;
     int64_t before; /* the balance at the month's end */
     int64_t after;  /* the balance after the penalty, reward or expiry */
@@ -140,7 +140,7 @@ typedef struct {
     int64_t closing_time;
     const char *author;
     int64_t last_entry;          /* the id of the ledger's last entry afterwards */
-    ARRAY(SettingEdit) settings; /* those that bear on closings, as they were in force */
+    ARRAY(SettingEdit) settings; /* those that affect closings, as they were in force */
 } Closing;
 
 typedef ARRAY(Closing) Closings;

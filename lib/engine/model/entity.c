@@ -225,8 +225,8 @@ void *registry_get(const Registry *registry, int64_t id)
 
 bool registry_check_not_last(const Registry *registry, const Entity *entity, Error *error)
 {
-    for (size_t i = 0; i < registry->all.count; i++) {
-        if (registry->all.items[i] != entity && !registry->all.items[i]->removed) {
+    REGISTRY_FOREACH(const Entity, other, registry) {
+        if (other != entity) {
             return true;
         }
     }
@@ -248,7 +248,7 @@ void registry_free(Registry *registry, void (*release)(void *entity))
     ARRAY_FREE(registry->all);
 }
 
-bool entity_check_no_jobs(const Entity *entity, JobCounts jobs, const char *deed, Error *error)
+bool entity_check_no_jobs(const Entity *entity, JobCounts jobs, const char *verb, Error *error)
 {
     if (jobs.running == 0 && jobs.pending == 0) {
         return true;
@@ -256,7 +256,7 @@ bool entity_check_no_jobs(const Entity *entity, JobCounts jobs, const char *deed
     int64_t count = jobs.running > 0 ? jobs.running : jobs.pending;
     return FAIL(error, ERROR_FAILED_PRECONDITION,
                 "cannot %s %s '%s': it has %" PRId64 " %s job%s; wait for %s to end, or cancel %s",
-                deed, entity_kind_name(entity->kind), entity->name, count,
+                verb, entity_kind_name(entity->kind), entity->name, count,
                 jobs.running > 0 ? "running" : "pending", count == 1 ? "" : "s",
                 count == 1 ? "it" : "them", count == 1 ? "it" : "them");
 }

@@ -98,11 +98,26 @@ void *registry_ensure(Registry *registry, NameTable *names, EntityKind kind, con
 /* NULL for an id that was never given. */
 void *registry_get(const Registry *registry, int64_t id);
 
+/* The entity after `previous`, or the first for NULL. It skips removed entities. */
+static inline void *registry_next(const Registry *registry, const void *previous)
+{
+    size_t index = previous != NULL ? (size_t)((const Entity *)previous)->id : 0;
+    while (index < registry->all.count && registry->all.items[index]->removed) {
+        index++;
+    }
+    return index < registry->all.count ? registry->all.items[index] : NULL;
+}
+
+/* Loops over the entities that have not been removed, in the order of their ids. */
+#define REGISTRY_FOREACH(Type, entity, registry)                                                   \
+    for (Type *entity = registry_next(registry, NULL); entity != NULL;                             \
+         entity = registry_next(registry, entity))
+
 /* Refuses to remove the only entity that is left. */
 bool registry_check_not_last(const Registry *registry, const Entity *entity, Error *error);
 
 /* Frees every entity, after `release` (unless NULL) has freed what it owns. */
 void registry_free(Registry *registry, void (*release)(void *entity));
 
-/* Fails if there are any `jobs`. `deed` is a verb for the message, such as "remove". */
-bool entity_check_no_jobs(const Entity *entity, JobCounts jobs, const char *deed, Error *error);
+/* Fails if there are any `jobs`. `verb` is for the message, such as "remove". */
+bool entity_check_no_jobs(const Entity *entity, JobCounts jobs, const char *verb, Error *error);

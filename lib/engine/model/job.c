@@ -75,7 +75,7 @@ int64_t job_presumed_end(const Job *job, int64_t time)
 Run *run_draft(const Run *run)
 {
     Run *draft = run_copy(run);
-    if (run->outcome == OUTCOME_NONE) {
+    if (run_is_open(run)) {
         draft->partition = run->job->partition;
         draft->job_class = run->job->job_class;
         draft->shape = run->job->shape;
@@ -91,7 +91,7 @@ int64_t job_assumed_end(const Job *job, int64_t now)
     return end > now ? end : now + OVERRUN_SECONDS;
 }
 
-bool job_is_booked_out(const Job *job, int64_t now)
+bool job_is_blocked_by_bookings(const Job *job, int64_t now)
 {
     if (job->partition->bookings.count == 0) {
         return false;
@@ -109,7 +109,7 @@ int64_t job_waited(const Job *job, int64_t time)
 int64_t job_overdue_time(const Job *job)
 {
     int64_t max_wait = job->partition->settings.max_wait;
-    if (job->held || max_wait == SETTING_OFF || job_goes_by_submission(job) ||
+    if (job->held || max_wait == SETTING_OFF || job_is_overdue_or_expedited(job) ||
         job->position.exhausted) {
         return TIME_NEVER;
     }

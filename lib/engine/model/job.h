@@ -13,16 +13,13 @@
 enum {
     CACHE_LINE_SIZE = 64,
     OVERRUN_SECONDS = 60, /* a job past its limit is assumed to end this long from now */
+    PRIORITY_DEFAULT = 127,
+    PRIORITY_MAX = 255,
 };
 
 /* How far ahead of the engine's time a report may be dated. Clocks differ a little, but a larger
  * lead is a mistake, such as milliseconds given for seconds. */
 #define CLOCK_LEAD_MAX SECONDS_PER_DAY
-
-enum {
-    PRIORITY_DEFAULT = 127,
-    PRIORITY_MAX = 255,
-};
 
 typedef enum {
     JOB_PENDING = 1,
@@ -153,7 +150,7 @@ static inline bool job_is_overdue(const Job *job)
 }
 
 /* Whether a pending job is overdue or expedited, so that no policy orders it. */
-static inline bool job_goes_by_submission(const Job *job)
+static inline bool job_is_overdue_or_expedited(const Job *job)
 {
     return job->position.precedence >= PRECEDENCE_OVERDUE;
 }
@@ -191,7 +188,7 @@ Run *run_draft(const Run *run);
 int64_t job_assumed_end(const Job *job, int64_t now);
 
 /* Whether the bookings that hold now leave too little for the job, even if nothing else runs. */
-bool job_is_booked_out(const Job *job, int64_t now);
+bool job_is_blocked_by_bookings(const Job *job, int64_t now);
 
 /* Seconds that a pending job has been eligible and not held, up to `time`. */
 int64_t job_waited(const Job *job, int64_t time);

@@ -11,16 +11,15 @@
 
 #define NUMBER_MAX 1e15
 
-static bool words_check_length(const char *text, Error *error)
+static bool check_length(const char *text, Error *error)
 {
-    return strlen(text) <= WORDS_LENGTH_MAX ||
+    return strlen(text) <= ESTIMATE_TEXT_MAX ||
            FAIL(error, ERROR_RESOURCE_EXHAUSTED, "it is over the limit of %d bytes; shorten it",
-                WORDS_LENGTH_MAX);
+                ESTIMATE_TEXT_MAX);
 }
 
-/* Removes the blanks around the text. This and the other words_ functions change the text in
- * place. */
-static char *words_trim(char *text)
+/* Removes the blanks around the text. Like the parsers below, it changes the text in place. */
+static char *trim(char *text)
 {
     text += strspn(text, " ");
     for (size_t length = strlen(text); length > 0 && text[length - 1] == ' '; length--) {
@@ -30,24 +29,17 @@ static char *words_trim(char *text)
 }
 
 /* The trimmed text up to the next comma. `*rest` becomes NULL after the last. */
-static char *words_next(char **rest)
+static char *next_item(char **rest)
 {
-    return words_trim(strsep(rest, ","));
-}
-
-/* Parses a length of time, as units_parse_duration does. */
-static bool words_parse_time(char *text, int64_t *seconds, Error *error)
-{
-    return units_parse_duration(words_trim(text), seconds, error);
+    return trim(strsep(rest, ","));
 }
 
 /* Parses exactly `count` lengths of time between commas. `form` is for the error message. */
-static bool words_parse_times(char *text, int64_t *seconds, int count, const char *form,
-                              Error *error)
+static bool parse_times(char *text, int64_t *seconds, int count, const char *form, Error *error)
 {
     int found = 0;
     for (; found < count && text != NULL; found++) {
-        if (!words_parse_time(words_next(&text), &seconds[found], error)) {
+        if (!units_parse_duration(next_item(&text), &seconds[found], error)) {
             return false;
         }
     }
@@ -57,9 +49,9 @@ static bool words_parse_times(char *text, int64_t *seconds, int count, const cha
 }
 
 /* Parses a decimal within 10^15 of 0. It may be negative, or have an exponent. */
-static bool words_parse_number(char *text, double *number, Error *error)
+static bool parse_number(char *text, double *number, Error *error)
 {
-    text = words_trim(text);
+    text = trim(text);
     char *end = NULL;
     *number = strtod(text, &end);
     if (end == text || *end != '\0' || isnan(*number)) {
@@ -87,9 +79,9 @@ typedef struct {
     double weight;
     bool has_point;
     Point last;
-} Sum;
+} CurveSum;
 
-static bool add_point(Sum *sum, Point point, Error *error)
+static bool add_point(CurveSum *sum, Point point, Error *error)
 {
     if (++sum->point_count > CURVE_POINTS_MAX) {
         return FAIL(error, ERROR_RESOURCE_EXHAUSTED, "it is over the limit of %d points; use fewer",
@@ -118,10 +110,10 @@ static bool add_point(Sum *sum, Point point, Error *error)
     return true;
 }
 
-static bool add_points(Sum *sum, char *text, Error *error)
+static bool add_points(CurveSum *sum, char *text, Error *error)
 {
     while (text != NULL) {
-        char *word = words_next(&text);
+        char *word = next_item(&text);
         char *colon = strrchr(word, ':');
         if (colon == NULL) {
             return FAIL(error, ERROR_INVALID_ARGUMENT,
@@ -129,15 +121,15 @@ static bool add_points(Sum *sum, char *text, Error *error)
         }
         *colon = '\0';
         Point point;
-        if (!words_parse_time(word, &point.age, error) ||
-            !words_parse_number(colon + 1, &point.value, error) || !add_point(sum, point, error)) {
+        if (!units_parse_duration(trim(word), &point.age, error) ||
+            !parse_number(colon + 1, &point.value, error) || !add_point(sum, point, error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool add_short_form(Sum *sum, char *text, Error *error)
+static bool add_short_form(CurveSum *sum, char *text, Error *error)
 {
     static const struct {
         const char *name;
@@ -149,12 +141,12 @@ static bool add_short_form(Sum *sum, char *text, Error *error)
         {"soft-deadline", "soft-deadline:FROM,UNTIL", 2, 1},
         {"late-penalty", "late-penalty:AGE", 1, 0},
     };
-    const char *name = words_trim(strsep(&text, ":"));
+    const char *name = trim(strsep(&text, ":"));
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         if (strcasecmp(name, forms[i].name) == 0) {
             int64_t ages[2];
             int count = forms[i].age_count;
-            return words_parse_times(text, ages, count, forms[i].form, error) &&
+            return parse_times(text, ages, count, forms[i].form, error) &&
                    add_point(sum, (Point){ages[0], forms[i].first_value}, error) &&
                    add_point(sum, (Point){ages[count - 1], forms[i].first_value - 1}, error);
         }
@@ -165,18 +157,18 @@ static bool add_short_form(Sum *sum, char *text, Error *error)
                 name);
 }
 
-static bool add_curve(Sum *sum, char *text, Error *error)
+static bool add_curve(CurveSum *sum, char *text, Error *error)
 {
     sum->weight = 1;
     sum->has_point = false;
-    if (strchr(text, '*') != NULL && !words_parse_number(strsep(&text, "*"), &sum->weight, error)) {
+    if (strchr(text, '*') != NULL && !parse_number(strsep(&text, "*"), &sum->weight, error)) {
         return FAIL_IN(error, "the weight");
     }
     if (sum->weight < 0) {
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "the weight %g would make the curve rise; give 0 or more", sum->weight);
     }
-    text = words_trim(text);
+    text = trim(text);
     return (isalpha((unsigned char)text[0]) ? add_short_form : add_points)(sum, text, error);
 }
 
@@ -190,7 +182,7 @@ static char *find_plus(char *text)
     return plus;
 }
 
-static bool add_curves(Sum *sum, char *text, Error *error)
+static bool add_curves(CurveSum *sum, char *text, Error *error)
 {
     for (char *plus = find_plus(text); plus != NULL; plus = find_plus(text)) {
         *plus = '\0';
@@ -202,18 +194,23 @@ static bool add_curves(Sum *sum, char *text, Error *error)
     return add_curve(sum, text, error);
 }
 
-static ValueCurve *create_curve(double first_value, const Fall *falls, size_t count,
-                                const char *text)
+/* Copies a curve or a distribution, which ends with its `text`. */
+static void *copy_block(const void *block, const char *text)
+{
+    size_t size = (size_t)(text - (const char *)block) + strlen(text) + 1;
+    return memcpy(memory_new(1, size), block, size);
+}
+
+static ValueCurve *create_curve(const CurveSum *sum, const char *text)
 {
     size_t text_size = strlen(text) + 1;
-    ValueCurve *curve = memory_new(1, sizeof(*curve) + count * sizeof(Fall) + text_size);
-    curve->first_value = first_value;
-    curve->fall_count = count;
-    for (size_t i = 0; i < count; i++) {
-        curve->falls[i] = falls[i];
-        curve->whole_drop += falls[i].drop;
+    ValueCurve *curve = memory_new(1, sizeof(*curve) + sum->fall_count * sizeof(Fall) + text_size);
+    curve->first_value = sum->first_value;
+    for (size_t i = 0; i < sum->fall_count; i++) {
+        curve->falls[curve->fall_count++] = sum->falls[i];
+        curve->whole_drop += sum->falls[i].drop;
     }
-    memcpy(&curve->falls[count], text, text_size);
+    memcpy(&curve->falls[curve->fall_count], text, text_size);
     return curve;
 }
 
@@ -223,10 +220,10 @@ bool value_curve_parse(const char *text, ValueCurve **curve, Error *error)
     if (strcasecmp(text, WORD_NONE) == 0) {
         return true;
     }
-    Sum sum = {0};
+    CurveSum sum = {0};
     char *copy = memory_copy_text(text);
-    if (words_check_length(text, error) && add_curves(&sum, copy, error)) {
-        *curve = create_curve(sum.first_value, sum.falls, sum.fall_count, text);
+    if (check_length(text, error) && add_curves(&sum, copy, error)) {
+        *curve = create_curve(&sum, text);
     }
     free(copy);
     return *curve != NULL;
@@ -234,11 +231,7 @@ bool value_curve_parse(const char *text, ValueCurve **curve, Error *error)
 
 ValueCurve *value_curve_copy(const ValueCurve *curve)
 {
-    if (curve == NULL) {
-        return NULL;
-    }
-    return create_curve(curve->first_value, curve->falls, curve->fall_count,
-                        value_curve_text(curve));
+    return curve != NULL ? copy_block(curve, value_curve_text(curve)) : NULL;
 }
 
 const char *value_curve_text(const ValueCurve *curve)
@@ -291,7 +284,7 @@ static void make_fixed(Draft *draft, int64_t seconds)
 static bool parse_fixed(Draft *draft, char *text, Error *error)
 {
     int64_t seconds = 0;
-    if (!words_parse_times(text, &seconds, 1, "fixed:TIME", error)) {
+    if (!parse_times(text, &seconds, 1, "fixed:TIME", error)) {
         return false;
     }
     make_fixed(draft, seconds);
@@ -304,8 +297,8 @@ static bool parse_bin(char *text, Bin *bin, Error *error)
         return FAIL(error, ERROR_INVALID_ARGUMENT,
                     "'%s' is not a bin; write TIME=WEIGHT, as in histogram:1h=3,4h=1", text);
     }
-    if (!words_parse_time(strsep(&text, "="), &bin->seconds, error) ||
-        !words_parse_number(text, &bin->weight, error)) {
+    if (!units_parse_duration(trim(strsep(&text, "=")), &bin->seconds, error) ||
+        !parse_number(text, &bin->weight, error)) {
         return false;
     }
     return bin->weight >= 0 ||
@@ -320,7 +313,7 @@ static bool parse_histogram(Draft *draft, char *text, Error *error)
             return FAIL(error, ERROR_RESOURCE_EXHAUSTED,
                         "it is over the limit of %d bins; use fewer", HISTOGRAM_BINS_MAX);
         }
-        if (!parse_bin(words_next(&text), &bin, error)) {
+        if (!parse_bin(next_item(&text), &bin, error)) {
             return false;
         }
         if (bin.weight > 0) {
@@ -334,7 +327,7 @@ static bool parse_histogram(Draft *draft, char *text, Error *error)
 static bool parse_two_times(Draft *draft, char *text, const char *form, Error *error)
 {
     int64_t times[2];
-    if (!words_parse_times(text, times, 2, form, error)) {
+    if (!parse_times(text, times, 2, form, error)) {
         return false;
     }
     draft->parameters[0] = (double)times[0];
@@ -365,7 +358,7 @@ static bool parse_normal(Draft *draft, char *text, Error *error)
 static bool parse_scale(Draft *draft, char *text, const char *form, Error *error)
 {
     int64_t seconds = 0;
-    if (!words_parse_times(text, &seconds, 1, form, error)) {
+    if (!parse_times(text, &seconds, 1, form, error)) {
         return false;
     }
     draft->parameters[0] = (double)seconds;
@@ -383,7 +376,7 @@ static bool parse_lognormal(Draft *draft, char *text, Error *error)
         return FAIL(error, ERROR_INVALID_ARGUMENT, "it has too few parts; write %s", form);
     }
     double *sigma = &draft->parameters[1];
-    return words_parse_number(text, sigma, error) &&
+    return parse_number(text, sigma, error) &&
            ((*sigma >= SIGMA_MIN && *sigma <= SIGMA_MAX) ||
             FAIL(error, ERROR_INVALID_ARGUMENT,
                  "sigma, the deviation of the logarithm, must be from 10^-6 to 10, not %g",
@@ -409,7 +402,7 @@ static bool parse_draft(Draft *draft, char *text, Error *error)
         {"lognormal", DISTRIBUTION_LOGNORMAL, parse_lognormal},
         {"exponential", DISTRIBUTION_EXPONENTIAL, parse_exponential},
     };
-    const char *name = words_trim(strsep(&text, ":"));
+    const char *name = trim(strsep(&text, ":"));
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (strcasecmp(name, kinds[i].name) == 0) {
             draft->kind = kinds[i].kind;
@@ -423,16 +416,16 @@ static bool parse_draft(Draft *draft, char *text, Error *error)
                 name);
 }
 
-static Distribution *create_distribution(DistributionKind kind, const double parameters[2],
-                                         const Bin *bins, size_t count, const char *text)
+static Distribution *create_distribution(const Draft *draft, const char *text)
 {
+    size_t bins_size = draft->bin_count * sizeof(Bin);
     size_t text_size = strlen(text) + 1;
-    Distribution *made = memory_new(1, sizeof(*made) + count * sizeof(Bin) + text_size);
-    made->kind = kind;
-    made->bin_count = count;
-    memcpy(made->parameters, parameters, sizeof(made->parameters));
-    memcpy(made->bins, bins, count * sizeof(Bin));
-    memcpy(&made->bins[count], text, text_size);
+    Distribution *made = memory_new(1, sizeof(*made) + bins_size + text_size);
+    made->kind = draft->kind;
+    made->bin_count = draft->bin_count;
+    memcpy(made->parameters, draft->parameters, sizeof(made->parameters));
+    memcpy(made->bins, draft->bins, bins_size);
+    memcpy(&made->bins[made->bin_count], text, text_size);
     return made;
 }
 
@@ -444,9 +437,8 @@ bool distribution_parse(const char *text, Distribution **distribution, Error *er
     }
     Draft draft = {0};
     char *copy = memory_copy_text(text);
-    if (words_check_length(text, error) && parse_draft(&draft, copy, error)) {
-        *distribution =
-            create_distribution(draft.kind, draft.parameters, draft.bins, draft.bin_count, text);
+    if (check_length(text, error) && parse_draft(&draft, copy, error)) {
+        *distribution = create_distribution(&draft, text);
     }
     free(copy);
     return *distribution != NULL;
@@ -454,11 +446,7 @@ bool distribution_parse(const char *text, Distribution **distribution, Error *er
 
 Distribution *distribution_copy(const Distribution *distribution)
 {
-    if (distribution == NULL) {
-        return NULL;
-    }
-    return create_distribution(distribution->kind, distribution->parameters, distribution->bins,
-                               distribution->bin_count, distribution_text(distribution));
+    return distribution != NULL ? copy_block(distribution, distribution_text(distribution)) : NULL;
 }
 
 const char *distribution_text(const Distribution *distribution)

@@ -26,11 +26,9 @@
 #include "lib/common/error.h"
 
 enum {
-    WORDS_LENGTH_MAX = 8192
-};
-
-enum {
-    CURVE_POINTS_MAX = 128 /* in all of a job's curves */
+    ESTIMATE_TEXT_MAX = 8192,
+    CURVE_POINTS_MAX = 128, /* in all of a job's curves */
+    HISTOGRAM_BINS_MAX = 128,
 };
 
 /* A stretch of ages over which a curve falls. A step has `from` equal to `until`, and at exactly
@@ -60,10 +58,6 @@ double value_curve_at(const ValueCurve *curve, int64_t age);
 
 /* What the curve is multiplied by so that at most `max_value` can be lost. 0 means no cap. */
 double value_curve_scale(const ValueCurve *curve, int64_t max_value);
-
-enum {
-    HISTOGRAM_BINS_MAX = 128
-};
 
 typedef enum {
     DISTRIBUTION_HISTOGRAM, /* a fixed duration has one bin */

@@ -77,7 +77,7 @@ bool run_precedes(const Run *a, const Run *b)
     unsigned assumed = a->assumed | b->assumed;
     bool are_numbered = a->job == b->job && (assumed & ASSUMED_NUMBER) == 0;
     /* Start times that events stated are more reliable than run numbers that were only counted. */
-    bool go_by_time = (assumed & ASSUMED_COUNT) != 0 && (assumed & ASSUMED_START) == 0 &&
+    bool go_by_time = (assumed & ASSUMED_NO_EARLIER_RUN) != 0 && (assumed & ASSUMED_START) == 0 &&
                       a->start_time != b->start_time;
     if (are_numbered && !go_by_time) {
         return a->number < b->number;
@@ -85,14 +85,13 @@ bool run_precedes(const Run *a, const Run *b)
     if (a->start_time != b->start_time) {
         return a->start_time < b->start_time;
     }
-    return a->outcome != OUTCOME_NONE && (b->outcome == OUTCOME_NONE || a->end_time < b->end_time);
+    return !run_is_open(a) && (run_is_open(b) || a->end_time < b->end_time);
 }
 
 int64_t job_history_next_start(const JobHistory *history, const Run *run)
 {
     int64_t start_time = TIME_NEVER;
-    size_t position = 0;
-    for (const Run *other; (other = job_history_next_run(history, &position));) {
+    HISTORY_RUN_FOREACH(other, history) {
         if (!run_is_revision_of(other, run) && run_precedes(run, other)) {
             start_time = amount_min(start_time, other->start_time);
         }

@@ -36,8 +36,7 @@ typedef struct JobHistory {
     struct Site *site;      /* set by the first command that corrects the history */
 } JobHistory;
 
-/* Which history the engine needs in order to judge a report. The text is borrowed from the report.
- */
+/* Which history the engine needs to judge a report. The text is borrowed from the report. */
 typedef struct {
     const Cluster *cluster;
     const char *id;
@@ -61,8 +60,9 @@ typedef struct {
     int64_t cores;
     OptionalAmount submit_time; /* events give none for a run after a requeue */
     Span span;
-    /* The run that events have reported, or NULL for an imported one. An event cannot be skipped as
-     * a row of a file can, so for this run times that agree within seconds will do. */
+    /* The run that events have reported, or NULL for an imported one. A row of a file can be
+     * skipped, but an event cannot. So a reported run also matches times that differ by a few
+     * seconds. */
     Run *reported;
 } DuplicateQuery;
 
@@ -76,6 +76,11 @@ bool job_history_has_job(const JobHistory *history, int64_t serial);
 /* Walks the settled and open runs, but not the merged ones. Begin with `*position` at 0. Returns
  * NULL after the last run. */
 Run *job_history_next_run(const JobHistory *history, size_t *position);
+
+/* That walk as a loop. The outer `for` runs once, and only declares the position. */
+#define HISTORY_RUN_FOREACH(run, history)                                                          \
+    for (size_t run##_position = 0; run##_position != SIZE_MAX; run##_position = SIZE_MAX)         \
+        for (Run *run = NULL; (run = job_history_next_run(history, &run##_position)) != NULL;)
 
 /* The job's settled run with that number, which may be a merged one; or NULL. */
 Run *job_history_run(const JobHistory *history, const Job *job, int64_t number);

@@ -17,9 +17,9 @@
 struct Ledger;
 struct Partition;
 struct Queue;
-struct Releases;
 struct Run;
 struct ShareNode;
+struct Timeline;
 
 typedef struct Cluster {
     Entity entity;
@@ -80,8 +80,11 @@ typedef struct Partition {
     Resources in_use; /* by its running and suspended jobs */
     struct Run *runs; /* a list of those jobs' runs, the suspended ones first */
 
-    struct Queue *queue;       /* see queue/queue.h */
-    struct Releases *releases; /* see queue/timeline.h */
+    struct Queue *queue; /* see queue/queue.h */
+    /* When the time limits of its running jobs give their resources back; see queue/timeline.h. It
+     * is kept up to date, so that no plan has to sort them. Suspended jobs are left out, because
+     * their ends move with the clock. */
+    struct Timeline *releases;
 } Partition;
 
 /* The configured and the available capacity. A resource that is not counted is made boundless. */

@@ -80,6 +80,7 @@ bool run_is_suspended(const Run *run)
     return count > 0 && run->suspensions.items[count - 1].until == TIME_NEVER;
 }
 
+/* Returns the suspension for editing, and notes that the store must write it again. */
 static Span *edit_suspension(Run *run, size_t index)
 {
     if (index < run->saved_suspensions) {
@@ -106,8 +107,7 @@ static size_t count_begun(const Run *run, int64_t time)
 
 static bool is_summed(const Run *run, int64_t time)
 {
-    return run->summed.from < run->summed.until && time >= run->summed.from &&
-           time < run->summed.until;
+    return time >= run->summed.from && time < run->summed.until;
 }
 
 /* A suspension whose resumption is not known yet lasts until the next known suspension. */
@@ -246,7 +246,7 @@ void run_absorb(Run *run, const Run *part)
         run->end_time = part->end_time;
         run->outcome = part->outcome;
         run_set_assumed(run, ASSUMED_END, false);
-        run_set_assumed(run, ASSUMED_WHOLE, run_assumes(part, ASSUMED_WHOLE));
+        run_set_assumed(run, ASSUMED_UNCUT_END, run_assumes(part, ASSUMED_UNCUT_END));
     }
     for (size_t i = 0; i < part->suspensions.count; i++) {
         Span span = part->suspensions.items[i];

@@ -45,12 +45,14 @@ typedef enum {
     ASSUMED_FACTOR = 128, /* no usage factor was stated for the run itself */
     ASSUMED_ID = 256,     /* only its raw id is known, so it may be an array task */
     ASSUMED_RAW_ID = 512, /* it is an array task or a component, and its raw id is not known */
-    ASSUMED_WHOLE = 1024, /* its end was imported, and the file may have cut the run off there */
-    ASSUMED_DATE = 2048,  /* the daemon's clock was wrong, so its times may be days off */
-    ASSUMED_FIRST =
-        4096, /* its start was imported, and the file may have left out what came before */
-    ASSUMED_COUNT = 8192,  /* its start gave no run number, so earlier runs may be missing */
-    ASSUMED_LATER = 16384, /* its end or a suspension gave no number, so may be of a later run */
+
+    ASSUMED_UNCUT_END = 1024,   /* its end is from a file, which may have cut the run off there */
+    ASSUMED_DATE = 2048,        /* the daemon's clock was wrong, so its times may be days off */
+    ASSUMED_UNCUT_START = 4096, /* its start is from a file, which may lack the first part */
+
+    ASSUMED_NO_EARLIER_RUN = 8192, /* its start gave no run number, so the number was counted */
+    ASSUMED_NO_LATER_RUN = 16384,  /* its end or a suspension gave no run number */
+    ASSUMED_NO_OTHER_RUN = ASSUMED_NO_EARLIER_RUN | ASSUMED_NO_LATER_RUN,
 } Assumption;
 
 typedef struct Run {
@@ -64,9 +66,9 @@ typedef struct Run {
      * and end counts. */
     ARRAY(Span) suspensions;
     size_t saved_suspensions; /* how many of the first suspensions are stored and unchanged */
-    MonthUsages posted;       /* its usage that has been posted; see ledger/balance.c */
-    int64_t accrual_origin;
-    unsigned assumed; /* bits of Assumption */
+    MonthUsages posted;       /* its usage that has been posted; see ledger/ledger.h */
+    int64_t accrual_origin;   /* the time from which the ledger accrues its usage */
+    unsigned assumed;         /* bits of Assumption */
     StatedBilling stated;
     bool is_backfilled; /* as the resource manager reported; not kept after the end */
 
@@ -103,9 +105,21 @@ static inline bool run_is_revision_of(const Run *a, const Run *b)
     return a->job == b->job && a->number == b->number;
 }
 
+static inline bool run_is_open(const Run *run)
+{
+    return run->outcome == OUTCOME_NONE;
+}
+
+/* Whether any of those bits is set. */
 static inline bool run_assumes(const Run *run, Assumption what)
 {
     return (run->assumed & what) != 0;
+}
+
+/* Whether the run comes from an import, and no event has named it since. */
+static inline bool run_is_only_imported(const Run *run)
+{
+    return (run->assumed & ASSUMED_NUMBER) != 0;
 }
 
 static inline void run_set_assumed(Run *run, Assumption what, bool is_assumed)
@@ -117,10 +131,10 @@ static inline void run_set_assumed(Run *run, Assumption what, bool is_assumed)
  * unless an import saw it still running then. */
 static inline bool run_has_stated_end(const Run *run)
 {
-    if (run->outcome == OUTCOME_NONE || run_assumes(run, ASSUMED_END)) {
+    if (run_is_open(run) || run_assumes(run, ASSUMED_END)) {
         return false;
     }
-    return run->outcome != OUTCOME_LOST || run_assumes(run, ASSUMED_WHOLE);
+    return run->outcome != OUTCOME_LOST || run_assumes(run, ASSUMED_UNCUT_END);
 }
 
 /* The part of the run between suspension `index - 1` and suspension `index`, cut off at `time`. A

@@ -25,7 +25,8 @@ typedef enum {
 } BackfillOrder;
 
 enum {
-    DEFAULT_VALUE_SIZE = 256
+    SETTING_COUNT = 24,
+    DEFAULT_VALUE_SIZE = 256,
 };
 
 /* The settings in force for the site, a domain or a partition. */
@@ -64,10 +65,6 @@ static inline bool settings_backfill_by_length(const Settings *settings)
 {
     return settings->backfill_enabled && settings->backfill_order != BACKFILL_BY_POLICY;
 }
-
-enum {
-    SETTING_COUNT = 24
-};
 
 /* The settings that the site, a domain or a partition has set, by position in the table. NULL means
  * that the setting is inherited. The texts are valid and owned. Empty when zeroed. */

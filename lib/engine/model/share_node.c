@@ -28,10 +28,10 @@ JobCounts share_node_jobs_beneath(const ShareNode *node)
     return jobs;
 }
 
-bool share_node_check_movable(const ShareNode *node, Error *error)
+bool share_node_check_idle(const ShareNode *node, const char *verb, Error *error)
 {
     JobCounts running = {.running = share_node_jobs_beneath(node).running};
-    return entity_check_no_jobs(&node->entity, running, "move", error);
+    return entity_check_no_jobs(&node->entity, running, verb, error);
 }
 
 Lineage lineage_of(const ShareNode *membership, const Domain *domain)

@@ -86,8 +86,8 @@ bool share_node_is_within(const ShareNode *node, const ShareNode *ancestor);
 
 JobCounts share_node_jobs_beneath(const ShareNode *node);
 
-/* Fails while a job is running beneath the node. */
-bool share_node_check_movable(const ShareNode *node, Error *error);
+/* Fails while a job is running beneath the node. `verb` is for the message, such as "move". */
+bool share_node_check_idle(const ShareNode *node, const char *verb, Error *error);
 
 /* The caller frees the result with lineage_free. */
 Lineage lineage_of(const ShareNode *membership, const Domain *domain);

@@ -1,21 +1,11 @@
 #include "lib/engine/model/site.h"
 
-Partition *partition_next(const Site *site, const Partition *previous)
-{
-    int64_t id = previous != NULL ? previous->entity.id : 0;
-    Partition *partition = NULL;
-    do {
-        partition = registry_get(&site->partitions, ++id);
-    } while (partition != NULL && partition->entity.removed);
-    return partition;
-}
-
 Partition *partition_resolve_in(const Site *site, const Cluster *cluster, const char *name,
                                 Error *error)
 {
     Partition *found = NULL;
     size_t count = 0;
-    for (Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(Partition, at, &site->partitions) {
         if (at->cluster == cluster) {
             found = at;
             count++;
@@ -39,7 +29,7 @@ Run *domain_next_run(const Site *site, const Domain *domain, const Run *previous
         return previous->next;
     }
     const Partition *at = partition_next(site, previous != NULL ? previous->job->partition : NULL);
-    while (at != NULL && (at->domain != domain || at->runs == NULL)) {
+    while (at != NULL && (at->runs == NULL || (domain != NULL && at->domain != domain))) {
         at = partition_next(site, at);
     }
     return at != NULL ? at->runs : NULL;
@@ -48,7 +38,7 @@ Run *domain_next_run(const Site *site, const Domain *domain, const Run *previous
 Fraction domain_width(const Site *site, const Domain *domain)
 {
     Wide millionths = 0;
-    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(const Partition, at, &site->partitions) {
         if (at->domain == domain) {
             const PartitionSpec *spec = &at->spec;
             Width width =
@@ -67,6 +57,11 @@ const ShareNodeList *share_node_children(const Site *site, const ShareNode *pare
 ShareNode *project_find(const Site *site, const char *name)
 {
     return text_is_given(name) ? name_find_present(&site->share_nodes.names, name) : NULL;
+}
+
+ShareNode *project_find_even_removed(const Site *site, const char *name)
+{
+    return name_find(&site->share_nodes.names, name);
 }
 
 ShareNode *project_require(const Site *site, const char *name, Error *error)

@@ -26,7 +26,7 @@ typedef struct Site {
     Registry domains;
     Registry partitions;
     Registry classes;
-    Registry share_nodes; /* its table of names has the projects; each project has its members' */
+    Registry share_nodes; /* `names` has the projects; users are in ShareNode.members */
     ShareNodeList top_projects;
     LimitsList limits;  /* by id */
     EntryList entries;  /* the ledger entries of all domains, by id */
@@ -39,14 +39,20 @@ typedef struct Site {
 } Site;
 
 /* The partition after `previous`, or the first for NULL. It skips removed partitions. */
-Partition *partition_next(const Site *site, const Partition *previous);
+static inline Partition *partition_next(const Site *site, const Partition *previous)
+{
+    return registry_next(&site->partitions, previous);
+}
 
 /* Finds the named partition, which must be of `cluster`. Without a name, it finds the cluster's
  * only partition, or else the default one. */
 Partition *partition_resolve_in(const Site *site, const Cluster *cluster, const char *name,
                                 Error *error);
 
-/* The run after `previous` among the domain's running and suspended jobs, or the first for NULL. */
+/* Loops over the runs of the domain's running and suspended jobs. A NULL domain means all. */
+#define OPEN_RUN_FOREACH(run, site, domain)                                                        \
+    for (Run *run = domain_next_run(site, domain, NULL); run != NULL;                              \
+         run = domain_next_run(site, domain, run))
 Run *domain_next_run(const Site *site, const Domain *domain, const Run *previous);
 
 /* The configured capacity of the domain's partitions, as a width. */
@@ -57,6 +63,9 @@ const ShareNodeList *share_node_children(const Site *site, const ShareNode *pare
 
 /* NULL for a project that is unknown or removed, and for a name that is NULL or empty. */
 ShareNode *project_find(const Site *site, const char *name);
+
+/* Also finds a removed project. `name` must not be NULL. */
+ShareNode *project_find_even_removed(const Site *site, const char *name);
 
 /* These return NULL with an error if the node is unknown or removed. */
 ShareNode *project_require(const Site *site, const char *name, Error *error);

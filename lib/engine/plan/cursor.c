@@ -32,7 +32,7 @@ static bool is_before(const Candidate *a, const Candidate *b)
     return a->length != b->length ? a->length < b->length : index_key_compare(&a->key, &b->key) < 0;
 }
 
-static void sink(Cursor *cursor, size_t position)
+static void sift_down(Cursor *cursor, size_t position)
 {
     HEAP_SIFT_DOWN(cursor->listed, cursor->listed_count, position, is_before);
 }
@@ -60,7 +60,7 @@ static void make_heap(Cursor *cursor, Walk *walk)
     walk->steps += cursor->listed_count;
     cursor->listed_count = kept;
     for (size_t i = kept / 2; i > 0; i--) {
-        sink(cursor, i - 1);
+        sift_down(cursor, i - 1);
     }
 }
 
@@ -79,7 +79,7 @@ static void next_listed(Cursor *cursor, Walk *walk)
             cursor->head = cursor->listed[0];
         }
         cursor->listed[0] = cursor->listed[--cursor->listed_count];
-        sink(cursor, 0);
+        sift_down(cursor, 0);
         walk->steps++;
     }
 }

@@ -2,7 +2,7 @@
 
 #include "lib/common/heap.h"
 
-/* What jobs are compared by, apart from the rank keys of their nodes. */
+/* What jobs are compared by, apart from the ranks of their nodes. */
 typedef struct {
     int64_t length;
     int64_t tier;
@@ -15,13 +15,13 @@ typedef struct {
 /* A branch or a subqueue, as one plan sees it.
  *
  * An unopened branch has no head yet. Its sort key is at least as good as that of any of its jobs,
- * so it comes to the top of its heap no later than they would. A subqueue's rank key is 0. */
+ * so it comes to the top of its heap no later than they would. A subqueue's rank is 0. */
 typedef struct OrderEntry {
     const Candidate *head; /* its best job, or NULL when it has no more */
     Branch *unopened;
-    SortKey sort_key;      /* of the head */
-    int64_t rank_key;      /* among its siblings */
-    int64_t next_rank_key; /* of the child that has the head, comparable with any node's */
+    SortKey sort_key;  /* of the head */
+    int64_t rank;      /* among its siblings; the lower goes first */
+    int64_t head_rank; /* of the child that has the head, comparable with any node's */
 
     struct OrderEntry **heap; /* of an open branch: the children that may have a job */
     size_t heap_size;
@@ -29,22 +29,22 @@ typedef struct OrderEntry {
     Cursor *cursor;     /* of a subqueue */
 } OrderEntry;
 
-static inline bool entry_is_spent(const OrderEntry *entry)
+static inline bool entry_is_empty(const OrderEntry *entry)
 {
     return entry->head == NULL && entry->unopened == NULL;
 }
 
-/* Compares the rank keys along the paths from two siblings down to the subqueues of their heads. */
+/* Compares the ranks along the paths from two siblings down to the subqueues of their heads. */
 static inline int entry_compare_paths(const OrderEntry *a, const OrderEntry *b)
 {
-    if (a->rank_key != b->rank_key) {
-        return amount_compare(a->rank_key, b->rank_key);
+    if (a->rank != b->rank) {
+        return amount_compare(a->rank, b->rank);
     }
-    while (a->next_rank_key == b->next_rank_key && (a->heap != NULL || b->heap != NULL)) {
+    while (a->head_rank == b->head_rank && (a->heap != NULL || b->heap != NULL)) {
         a = a->heap != NULL ? a->heap[0] : a;
         b = b->heap != NULL ? b->heap[0] : b;
     }
-    return amount_compare(a->next_rank_key, b->next_rank_key);
+    return amount_compare(a->head_rank, b->head_rank);
 }
 
 /* The order of the queue, for two children of one branch. Explanations name the key that decides,
@@ -77,15 +77,15 @@ static inline bool is_before(OrderEntry *const *a, OrderEntry *const *b)
     return entry_goes_before(*a, *b);
 }
 
-static void sink(OrderEntry *branch, size_t position)
+static void sift_down(OrderEntry *branch, size_t position)
 {
     OrderEntry **heap = branch->heap;
     HEAP_SIFT_DOWN(heap, branch->heap_size, position, is_before);
 }
 
-static void drop_top_if_spent(OrderEntry *branch)
+static void drop_top_if_empty(OrderEntry *branch)
 {
-    if (entry_is_spent(branch->heap[0])) {
+    if (entry_is_empty(branch->heap[0])) {
         branch->heap[0] = branch->heap[--branch->heap_size];
     }
 }
@@ -95,8 +95,8 @@ static void update_head(Order *order, OrderEntry *branch)
 {
     while (branch->heap_size > 0 && branch->heap[0]->unopened != NULL) {
         open_branch(order, branch->heap[0]);
-        drop_top_if_spent(branch);
-        sink(branch, 0);
+        drop_top_if_empty(branch);
+        sift_down(branch, 0);
     }
     branch->head = NULL;
     if (branch->heap_size == 0) {
@@ -106,7 +106,7 @@ static void update_head(Order *order, OrderEntry *branch)
     branch->head = best->head;
     branch->sort_key = best->sort_key;
     if (best->share != NULL) {
-        branch->next_rank_key =
+        branch->head_rank =
             policy_rank_key(order->policy, &best->share->own, branch->share->beneath);
     }
 }
@@ -127,18 +127,18 @@ static void update_subqueue_head(OrderEntry *subqueue)
     }
 }
 
-static void update_rank_key(const Order *order, const OrderEntry *parent, OrderEntry *child)
+static void update_rank(const Order *order, const OrderEntry *parent, OrderEntry *child)
 {
     if (child->share != NULL) {
-        child->rank_key = policy_rank_key_among_siblings(order->policy, &child->share->own,
-                                                         parent->share->beneath);
+        child->rank = policy_rank_key_among_siblings(order->policy, &child->share->own,
+                                                     parent->share->beneath);
     }
 }
 
 static void make_heap(Order *order, OrderEntry *branch)
 {
     for (size_t i = branch->heap_size / 2; i > 0; i--) {
-        sink(branch, i - 1);
+        sift_down(branch, i - 1);
     }
     update_head(order, branch);
 }
@@ -190,11 +190,11 @@ static void add_unopened(Order *order, OrderEntry *parent, Branch *branch)
                                 .key = best_key->key,
                                 .is_expedited = precedence == PRECEDENCE_EXPEDITED,
                                 .is_overdue = precedence == PRECEDENCE_OVERDUE};
-    /* Only a policy with a factor gives rank keys below 0. */
+    /* Only a policy with a factor gives ranks below 0. */
     bool may_be_negative = order->policy->factor != NULL && branch->children != NULL;
-    child->next_rank_key = may_be_negative ? INT64_MIN : 0;
+    child->head_rank = may_be_negative ? INT64_MIN : 0;
     add_share(order, child, branch->node);
-    update_rank_key(order, parent, child);
+    update_rank(order, parent, child);
     add_to_heap(order, parent, child);
 }
 
@@ -203,7 +203,7 @@ static void add_children(Order *order, OrderEntry *entry, const Branch *branch)
 {
     const Filter *filter = order->walk.filter;
     entry->unopened = NULL;
-    entry->next_rank_key = 0;
+    entry->head_rank = 0;
     entry->heap = &order->heaps.items[order->heaps.count];
     if (order->reader.has_usage) {
         const ShareNode *node = branch->node;
@@ -232,7 +232,7 @@ static void open_branch(Order *order, OrderEntry *entry)
     add_children(order, entry, branch);
     make_heap(order, entry);
     if (entry->head == NULL) {
-        branch_mend_corners(branch);
+        branch_tighten_corners(branch);
     }
 }
 
@@ -257,14 +257,14 @@ static void rebuild(Order *order, OrderEntry *entry, bool opens_all)
     size_t kept = 0;
     for (size_t i = 0; i < entry->heap_size; i++) {
         rebuild(order, entry->heap[i], opens_all);
-        if (!entry_is_spent(entry->heap[i])) {
+        if (!entry_is_empty(entry->heap[i])) {
             entry->heap[kept++] = entry->heap[i];
         }
     }
     entry->heap_size = kept;
     make_heap(order, entry);
     if (branch != NULL && entry->head == NULL) {
-        branch_mend_corners(branch);
+        branch_tighten_corners(branch);
     }
 }
 
@@ -293,7 +293,7 @@ static void restart_subqueues(Order *order)
 
 /* A candidate, with what it is sorted by. */
 typedef struct {
-    int64_t tier;
+    int64_t first_key; /* a tier or a serial */
     IndexKey key;
     Candidate *candidate;
 } Ranked;
@@ -304,8 +304,8 @@ static int compare_ranked(const void *left, const void *right)
 {
     const Ranked *a = left;
     const Ranked *b = right;
-    return a->tier != b->tier ? amount_compare(a->tier, b->tier)
-                              : index_key_compare(&a->key, &b->key);
+    return a->first_key != b->first_key ? amount_compare(a->first_key, b->first_key)
+                                        : index_key_compare(&a->key, &b->key);
 }
 
 /* Blocked jobs are not appraised, and do not count in the others' values. Overdue and expedited
@@ -315,7 +315,8 @@ static void appraise(const Policy *policy, Candidate *candidates, size_t count, 
     RankedList ready = {0};
     for (size_t i = 0; i < count; i++) {
         const Job *job = candidates[i].job;
-        candidates[i].is_appraised = !job->position.blocked && !job_is_booked_out(job, now) &&
+        candidates[i].is_appraised = !job->position.blocked &&
+                                     !job_is_blocked_by_bookings(job, now) &&
                                      limit_check_start(job, NULL).reason == REASON_NONE;
         if (candidates[i].is_appraised) {
             ARRAY_PUSH(ready, ((Ranked){candidates[i].key.serial, .candidate = &candidates[i]}));
@@ -339,7 +340,7 @@ static void appraise(const Policy *policy, Candidate *candidates, size_t count, 
     ARRAY_FREE(ready);
 }
 
-static int64_t net_rank_key(const Candidate *candidate)
+static int64_t net_value_key(const Candidate *candidate)
 {
     return rank_key_of_number(appraisal_net(candidate->appraisal));
 }
@@ -349,10 +350,10 @@ static void rank_partition(const Policy *policy, Candidate *candidates, size_t c
     appraise(policy, candidates, count, now);
     for (size_t i = 0; i < count; i++) {
         Candidate *candidate = &candidates[i];
-        if (job_goes_by_submission(candidate->job)) {
+        if (job_is_overdue_or_expedited(candidate->job)) {
             candidate->key.major = candidate->job->expedited ? INT64_MIN : INT64_MIN + 1;
         } else {
-            candidate->key.major = candidate->is_appraised ? net_rank_key(candidate) : INT64_MAX;
+            candidate->key.major = candidate->is_appraised ? net_value_key(candidate) : INT64_MAX;
         }
     }
 }
@@ -364,10 +365,10 @@ static void rank_membership(const Policy *policy, Candidate *candidates, size_t 
     RankedList by_value = {0};
     for (size_t i = 0; i < count; i++) {
         const Job *job = candidates[i].job;
-        if (candidates[i].is_appraised && !job_goes_by_submission(job)) {
+        if (candidates[i].is_appraised && !job_is_overdue_or_expedited(job)) {
             Ranked ranked = {job->job_class->spec.tier, candidates[i].key, &candidates[i]};
             ARRAY_PUSH(by_submission, ranked);
-            ranked.key.major = net_rank_key(&candidates[i]);
+            ranked.key.major = net_value_key(&candidates[i]);
             ARRAY_PUSH(by_value, ranked);
         }
     }
@@ -386,8 +387,8 @@ static void rank_membership(const Policy *policy, Candidate *candidates, size_t 
  * Under a policy that appraises, the lower net value goes first, and blocked jobs go last. Under
  * order.within_user, a membership's jobs trade keys within each tier: the best job gets the key of
  * the first submitted, and so on. So the membership's order against others does not change. */
-static void appraisals_rank(const Settings *settings, Candidate *candidates, size_t count,
-                            int64_t now)
+static void rank_by_net_value(const Settings *settings, Candidate *candidates, size_t count,
+                              int64_t now)
 {
     if (settings->policy->appraise != NULL) {
         rank_partition(settings->policy, candidates, count, now);
@@ -430,7 +431,7 @@ void order_begin(Order *order, const Site *site, const Partition *partition, Fil
     }
     order_open_all(order);
     list_subqueues(order);
-    appraisals_rank(&partition->settings, order->listed.items, order->listed.count, site->now);
+    rank_by_net_value(&partition->settings, order->listed.items, order->listed.count, site->now);
     restart_subqueues(order);
 }
 
@@ -447,16 +448,16 @@ static void take_head(Order *order, OrderEntry *entry, int64_t charge)
     if (is_charged) {
         share_state_charge(&best->share->own, charge);
         entry->share->beneath += charge;
-        update_rank_key(order, entry, best);
+        update_rank(order, entry, best);
     }
-    drop_top_if_spent(entry);
+    drop_top_if_empty(entry);
     if (is_charged && policy_reranks_siblings(order->policy)) {
         for (size_t i = 0; i < entry->heap_size; i++) {
-            update_rank_key(order, entry, entry->heap[i]);
+            update_rank(order, entry, entry->heap[i]);
         }
         make_heap(order, entry);
     } else {
-        sink(entry, 0);
+        sift_down(entry, 0);
         update_head(order, entry);
     }
 }

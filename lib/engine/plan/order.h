@@ -3,9 +3,9 @@
  *
  * Each subqueue offers its next job, and each branch keeps a heap of its children by their best
  * offers. A branch is opened only when its best job could be the next. A charge moves a whole
- * subtree alike, so only the heaps on the job's own path need to be mended. So a plan pays for the
- * top projects, for the children of each branch that it opens, and for a few comparisons per level
- * for each job.
+ * subtree alike, so only the heaps on the job's own path need to be reordered. So a plan pays for
+ * the top projects, for the children of each branch that it opens, and for a few comparisons per
+ * level for each job.
  *
  * Net values and learned durations change from plan to plan. A plan that uses them looks at every
  * job. */

@@ -117,11 +117,11 @@ static bool decide(Planner *planner, Decision *decision)
                                                   : limit_check_start(job, &planner->planned);
     decision->reason = job->position.blocked ? job_blocking_reason(job, profile->now)
                                              : decision->limit_check.reason;
-    if (decision->reason == REASON_NONE && job_is_booked_out(job, profile->now)) {
-        FitStep beside = {
+    if (decision->reason == REASON_NONE && job_is_blocked_by_bookings(job, profile->now)) {
+        FitStep unbooked = {
             .bound = booking_resources_left(job->partition, job->membership, profile->now)};
         decision->reason = REASON_BOOKING;
-        decision->booking = find_booking(job, &(Fit){.items = &beside, .count = 1}, profile->now);
+        decision->booking = find_booking(job, &(Fit){.items = &unbooked, .count = 1}, profile->now);
     }
     if (decision->reason != REASON_NONE) {
         decision->action = planner->kind == PLAN_PROJECTED ? ACTION_NONE : ACTION_BLOCKED;

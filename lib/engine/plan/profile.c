@@ -219,7 +219,7 @@ static int64_t sweep_next_time(const Sweep *sweep)
 
 /* Adds every change up to and including `time`, but stops before one that would bring the sum to
  * `cores`. The local copies keep the loop in registers. */
-static void follow_below(TimelineRest *rest, int64_t time, int64_t cores, Resources *sum)
+static void apply_steps_below(TimelineRest *rest, int64_t time, int64_t cores, Resources *sum)
 {
     TimelineRest copy = *rest;
     Resources total = *sum;
@@ -233,32 +233,33 @@ static void follow_below(TimelineRest *rest, int64_t time, int64_t cores, Resour
     *sum = total;
 }
 
-static void follow(TimelineRest *rest, int64_t time, Resources *sum)
+static void apply_steps(TimelineRest *rest, int64_t time, Resources *sum)
 {
-    follow_below(rest, time, INT64_MAX, sum);
+    apply_steps_below(rest, time, INT64_MAX, sum);
 }
 
 /* Skips the releases that leave too few cores free, which is most of the work of a search. */
 static void sweep_while_below(Sweep *sweep, int64_t cores)
 {
     int64_t time = next_time_apart_from_releases(sweep) - 1;
-    follow_below(&sweep->timelines[0], time, cores, &sweep->free);
+    apply_steps_below(&sweep->timelines[0], time, cores, &sweep->free);
 }
 
 static void sweep_to(Sweep *sweep, int64_t time)
 {
     for (size_t i = 0; i < COUNT_OF(sweep->timelines); i++) {
-        follow(&sweep->timelines[i], time, &sweep->free);
+        apply_steps(&sweep->timelines[i], time, &sweep->free);
     }
 }
 
+/* Sets `fit` to the least that is free up to each checkpoint, less what bookings withhold. */
 static void make_fit(const Profile *profile, TimelineRest withheld, Fit *fit)
 {
     Resources change = {0};
     fit->count = 0;
     for (size_t i = 0; i < profile->checkpoints.count; i++) {
         FitStep step = profile->checkpoints.items[i];
-        follow(&withheld, profile->now + step.after, &change);
+        apply_steps(&withheld, profile->now + step.after, &change);
         resources_add(&step.bound, &change, 1);
         if (i > 0 && resources_fit(&fit->items[fit->count - 1].bound, &step.bound)) {
             continue;
@@ -276,6 +277,7 @@ static void update_fit(Profile *profile)
     profile->booked_group = SIZE_MAX;
 }
 
+/* Finds or adds the checkpoint that is `after` seconds from now, and returns its position. */
 static size_t ensure_checkpoint(Profile *profile, int64_t after)
 {
     Fit *checkpoints = &profile->checkpoints;
@@ -320,10 +322,9 @@ static void plan_bookings(Profile *profile, const Partition *partition)
 
 void profile_begin(Profile *profile, const Partition *partition, int64_t now)
 {
-    const Releases *releases = partition->releases;
     profile->now = now;
-    profile->releases = releases->timeline.items;
-    profile->release_count = releases->timeline.count;
+    profile->releases = partition->releases->items;
+    profile->release_count = partition->releases->count;
     profile->planned.count = 0;
     while (profile->release_count > 0 && profile->releases->time <= now) {
         timeline_add(&profile->planned, now + OVERRUN_SECONDS, &profile->releases->freed, 1);

@@ -88,7 +88,7 @@ int64_t limit_check_next_date(const Job *job, int64_t now)
 
 /* The least job-time limit that covers the job, or 0. A draft without a membership has no
  * limits. */
-static int64_t limit_check_longest_time(const Job *job)
+static int64_t least_time_limit(const Job *job)
 {
     int64_t longest = TIME_NEVER;
     for (size_t i = 0; job->membership != NULL && i < job->membership->applied_limits->count; i++) {
@@ -268,8 +268,7 @@ void limits_apply_new(Site *site, Limits *limits)
             apply_to_membership(site, limits, node);
         }
     }
-    for (size_t i = 0; i < site->clusters.all.count; i++) {
-        const Cluster *cluster = (const Cluster *)site->clusters.all.items[i];
+    REGISTRY_FOREACH(const Cluster, cluster, &site->clusters) {
         for (const Job *job = cluster->jobs.first; job != NULL; job = job->next) {
             const AppliedLimitsList *applied = job->membership->applied_limits;
             if (applied->count > 0 && applied->items[applied->count - 1].limits == limits) {
@@ -300,7 +299,7 @@ static int64_t shorter_limit(int64_t a, int64_t b)
 int64_t job_longest_limit(const Job *job)
 {
     int64_t of_site = shorter_limit(job->job_class->spec.max_time, job->partition->spec.max_time);
-    return shorter_limit(of_site, limit_check_longest_time(job));
+    return shorter_limit(of_site, least_time_limit(job));
 }
 
 int64_t job_effective_limit(const Job *job)

@@ -97,8 +97,7 @@ bool limit_check_submission(const Site *site, const ShareNode *project, const ch
  * been taken out with live_jobs_remove_beneath. */
 void limits_apply_to_tree(Site *site, ShareNode *node);
 
-/* Applies limits that have just been created to the memberships and the live jobs that they cover.
- */
+/* Applies newly created limits to the memberships and the live jobs that they cover. */
 void limits_apply_new(Site *site, Limits *limits);
 
 void limits_free_counters(Limits *limits);

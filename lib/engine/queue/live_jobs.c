@@ -34,25 +34,8 @@ static void count_resources(const Job *job, int64_t times)
     resources_add(&job->partition->in_use, &held, times);
     if (job->state == JOB_RUNNING) {
         int64_t end = run_time_of_limit(job->run, job->shape.time_limit);
-        timeline_add(&job->partition->releases->timeline, end, &held, times);
+        timeline_add(job->partition->releases, end, &held, times);
     }
-}
-
-/* The job's shape, state and run must stay as they are until it is removed. */
-static void releases_add(Job *job)
-{
-    count_resources(job, 1);
-    if (job->state == JOB_SUSPENDED) {
-        DL_PREPEND(job->partition->runs, job->run);
-    } else {
-        DL_APPEND(job->partition->runs, job->run);
-    }
-}
-
-static void releases_remove(Job *job)
-{
-    count_resources(job, -1);
-    DL_DELETE(job->partition->runs, job->run);
 }
 
 static QueuePosition choose_position(const Job *job, int64_t now)
@@ -75,15 +58,12 @@ static QueuePosition choose_position(const Job *job, int64_t now)
     return position;
 }
 
-static int64_t next_change_by_waiting(const Job *job, int64_t now)
-{
-    return !job->held && job->not_before > now ? job->not_before : job_overdue_time(job);
-}
-
 /* When a pending job's position next changes just because time passes. */
 static int64_t next_position_change(const Job *job, int64_t now)
 {
-    return amount_min(next_change_by_waiting(job, now), limit_check_next_date(job, now));
+    bool awaits_not_before = !job->held && job->not_before > now;
+    return amount_min(awaits_not_before ? job->not_before : job_overdue_time(job),
+                      limit_check_next_date(job, now));
 }
 
 void live_jobs_insert(Site *site, Job *job)
@@ -94,7 +74,12 @@ void live_jobs_insert(Site *site, Job *job)
         queue_insert(job->partition->queue, job, choose_position(job, site->now));
         timers_set(&site->queues->timers, job, next_position_change(job, site->now));
     } else {
-        releases_add(job);
+        count_resources(job, 1);
+        if (job->state == JOB_SUSPENDED) {
+            DL_PREPEND(job->partition->runs, job->run);
+        } else {
+            DL_APPEND(job->partition->runs, job->run);
+        }
         accrual_add(job->run, site->now);
         decayed_usage_set_running(job, true);
     }
@@ -107,7 +92,8 @@ void live_jobs_remove(Site *site, Job *job)
         queue_remove(job->partition->queue, job);
         timers_set(&site->queues->timers, job, TIME_NEVER);
     } else {
-        releases_remove(job);
+        count_resources(job, -1);
+        DL_DELETE(job->partition->runs, job->run);
         accrual_remove(job->run);
         decayed_usage_set_running(job, false);
     }
@@ -148,7 +134,7 @@ void live_jobs_refresh_partition(Site *site, const Partition *partition)
 
 void live_jobs_refresh_all(Site *site)
 {
-    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(const Partition, at, &site->partitions) {
         live_jobs_refresh_partition(site, at);
     }
 }
@@ -175,7 +161,7 @@ static void list_branch(const Branch *branch, const Resources *bound, JobList *j
 static JobList pending_beneath(const Site *site, const ShareNode *node)
 {
     JobList jobs = {0};
-    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
+    REGISTRY_FOREACH(const Partition, at, &site->partitions) {
         const Branch *branch = queue_branch(at->queue, node);
         if (branch != NULL) {
             list_branch(branch, NULL, &jobs);
@@ -207,11 +193,9 @@ void live_jobs_refresh_larger(Site *site, const Partition *partition, const Reso
 JobList live_jobs_remove_beneath(Site *site, const ShareNode *node)
 {
     JobList jobs = pending_beneath(site, node);
-    for (const Partition *at = partition_next(site, NULL); at; at = partition_next(site, at)) {
-        for (const Run *run = at->runs; run != NULL; run = run->next) {
-            if (share_node_is_within(run->job->membership, node)) {
-                ARRAY_PUSH(jobs, run->job);
-            }
+    OPEN_RUN_FOREACH(run, site, NULL) {
+        if (share_node_is_within(run->job->membership, node)) {
+            ARRAY_PUSH(jobs, run->job);
         }
     }
     for (size_t i = 0; i < jobs.count; i++) {

@@ -31,15 +31,6 @@ static void branch_add_job(Branch *branch, const Job *job, const IndexKey *key)
     }
 }
 
-/* `ends_subqueue` says that the job was the last in its subqueue. */
-static void branch_remove_job(Branch *branch, const Job *job, const IndexKey *key,
-                              bool ends_subqueue)
-{
-    branch->job_count--;
-    branch->ready_count -= !job->position.blocked;
-    branch->is_best_key_stale |= ends_subqueue || key->serial == branch->best_key.key.serial;
-}
-
 const BestKey *branch_best_key(Branch *branch)
 {
     if (!branch->is_best_key_stale) {
@@ -69,7 +60,7 @@ bool branch_may_fit(const Branch *branch, const Fit *fit)
     return branch->corners != NULL && corners_may_fit(branch->corners, fit);
 }
 
-void branch_mend_corners(Branch *branch)
+void branch_tighten_corners(Branch *branch)
 {
     if (branch->corners == NULL) {
         return;
@@ -106,9 +97,11 @@ bool branch_has_fit(Branch *branch, const Fit *fit)
             return true;
         }
     }
-    branch_mend_corners(branch);
+    branch_tighten_corners(branch);
     return false;
 }
+
+/* Keys, and adding and removing jobs */
 
 /* Small enough that a key can hold a length and a precedence together. */
 #define LENGTH_MAX (INT64_MAX / (PRECEDENCE_OVERDUE + 1) - 1)
@@ -257,7 +250,9 @@ void queue_remove(Queue *queue, Job *job)
     count_loss_terms(queue, job, (size_t)-1);
     while (branch != NULL) {
         Branch *parent = branch->parent;
-        branch_remove_job(branch, job, &key, ends_subqueue);
+        branch->job_count--;
+        branch->ready_count -= !job->position.blocked;
+        branch->is_best_key_stale |= ends_subqueue || key.serial == branch->best_key.key.serial;
         if (branch->job_count == 0 && parent != NULL) {
             DL_DELETE(parent->children, branch);
             parent->child_count--;

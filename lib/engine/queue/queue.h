@@ -94,7 +94,7 @@ bool branch_may_fit(const Branch *branch, const Fit *fit);
 
 /* Works out a project's corners again from its children's. Call it when the corners admitted a fit
  * and no job did. */
-void branch_mend_corners(Branch *branch);
+void branch_tighten_corners(Branch *branch);
 
-/* Whether a ready job beneath the branch really fits. It mends the corners that mislead it. */
+/* Whether a ready job beneath the branch really fits. It tightens any corners that misled it. */
 bool branch_has_fit(Branch *branch, const Fit *fit);

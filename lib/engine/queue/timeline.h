@@ -9,7 +9,9 @@ typedef struct {
 } TimelineStep;
 
 /* It has one step for each time. Empty when zeroed. */
-typedef ARRAY(TimelineStep) Timeline;
+typedef struct Timeline {
+    ARRAY(TimelineStep);
+} Timeline;
 
 /* Frees `times` x `size` at `time`. A step whose amounts all come to 0 is removed. */
 void timeline_add(Timeline *timeline, int64_t time, const Resources *size, int64_t times);
@@ -25,9 +27,3 @@ void timeline_add_all(Timeline *sum, const Timeline *term, int64_t times);
 /* Sets `least` to the steps of whichever running sum is lower, resource by resource. Neither sum
  * may ever be negative, and the first must end at 0. */
 void timeline_of_least(Timeline *least, const Timeline *first, const Timeline *second);
-
-/* When the time limits of a partition's running jobs give their resources back. It is kept up to
- * date as jobs start and end, so that no plan has to sort them. Empty when zeroed. */
-typedef struct Releases {
-    Timeline timeline; /* leaves out suspended jobs, whose ends move with the clock */
-} Releases;

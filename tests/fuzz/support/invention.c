@@ -189,7 +189,7 @@ static void invent_setting(Arena *arena, Fairshare__V1__Setting *setting, Random
     int tries = 0;
     do {
         setting->value = pick_word(arena, words, random);
-    } while (!definition->parse(setting->value, &settings, &error) && ++tries < 32);
+    } while (!setting_parse(definition, setting->value, &settings, &error) && ++tries < 32);
 }
 
 void *invent_message(Arena *arena, const ProtobufCMessageDescriptor *descriptor, Random *random)

@@ -61,7 +61,7 @@ START_TEST(silent_cluster_with_running_jobs_holds_up_a_closing)
     ASSERT_CONTAINS(site->error.message, "cluster 'default'");
 
     ASSERT_DONE(site, try_dry_run(site, true));
-    cluster_hear(site->engine, site->partition->cluster);
+    cluster_note_report(site->engine, site->partition->cluster);
     ASSERT_DONE(site, try_dry_run(site, false));
     site_free(site);
 }

@@ -156,7 +156,7 @@ START_TEST(true_end_of_a_lost_run_books_only_the_difference)
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         TestSite *site = site_running_across(month_start(2));
         advance_to(site, month_start(2) + 20);
-        cluster_hear(site->engine, site->partition->cluster);
+        cluster_note_report(site->engine, site->partition->cluster);
         advance_to(site, month_start(2) + 500);
         lose_job(site);
         ASSERT_BOOKED(site, 1, 200, 40);

@@ -84,7 +84,7 @@ START_TEST(senseless_distributions_are_refused_with_the_reason)
 /* The text lasts until the next call. */
 static const char *repeated(const char *first, const char *next, int count)
 {
-    static char text[2 * WORDS_LENGTH_MAX];
+    static char text[2 * ESTIMATE_TEXT_MAX];
     char *end = stpcpy(text, first);
     for (int i = 1; i < count; i++) {
         end = stpcpy(end, next);
@@ -103,7 +103,7 @@ START_TEST(sizes_are_taken_up_to_their_limits)
     assert_refused(repeated("0:1", "+0:1", CURVE_POINTS_MAX + 1), NULL, code, "128 points");
     assert_refused(NULL, repeated("histogram:1=1", ",1=1", HISTOGRAM_BINS_MAX + 1), code,
                    "128 bins");
-    assert_refused(repeated("0:1", " ", WORDS_LENGTH_MAX), NULL, code, "8192 bytes");
+    assert_refused(repeated("0:1", " ", ESTIMATE_TEXT_MAX), NULL, code, "8192 bytes");
 }
 
 START_TEST(change_refused_for_another_field_keeps_the_curve_and_none_removes_it)

@@ -71,8 +71,7 @@ static void compare_plans(const Trial *trial)
     Engine *engine = trial->scenario.site->engine;
     engine_refresh(engine);
     const Stopwatch *stopwatches = trial->scenario.stopwatches.items;
-    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
-         at = partition_next(engine_site(engine), at)) {
+    REGISTRY_FOREACH(const Partition, at, &engine_site(engine)->partitions) {
         NaivePlan queue = naive_plan(engine, at, stopwatches, false);
         NaivePlan projected = naive_plan(engine, at, stopwatches, true);
         compare_plan(trial, at, PLAN_OFFERS, &queue);

@@ -85,8 +85,7 @@ static bool finish_due_jobs(TestSite *site, int64_t origin, int64_t now)
 
 static bool bookings_change(const Engine *engine)
 {
-    for (const Partition *at = partition_next(engine_site(engine), NULL); at;
-         at = partition_next(engine_site(engine), at)) {
+    REGISTRY_FOREACH(const Partition, at, &engine_site(engine)->partitions) {
         for (size_t i = 0; i < at->bookings.count; i++) {
             Span span = at->bookings.items[i].span;
             if (span.from == engine_now(engine) || span.until == engine_now(engine)) {
@@ -115,8 +114,7 @@ static size_t start_as_forecast(TestSite *site, const StartForecasts *forecasts)
     const Engine *engine = site->engine;
     JobList offers = {0};
     size_t started = 0;
-    for (Partition *at = partition_next(engine_site(engine), NULL); at;
-         at = partition_next(engine_site(engine), at)) {
+    REGISTRY_FOREACH(Partition, at, &engine_site(engine)->partitions) {
         add_offers(site, at, &offers);
         bool starts =
             engine_now(engine) > forecasts->time || partition_next(engine_site(engine), at) == NULL;
@@ -138,8 +136,7 @@ static void stop_learning(TestSite *site)
     Engine *engine = site->engine;
     PartitionEdit edit = {.settings = &(SettingEdit){"durations.learn", "false"},
                           .setting_count = 1};
-    for (Partition *at = partition_next(engine_site(engine), NULL); at;
-         at = partition_next(engine_site(engine), at)) {
+    REGISTRY_FOREACH(Partition, at, &engine_site(engine)->partitions) {
         ASSERT_DONE(site, partition_change(engine, at, &edit, &site->error));
     }
     site_commit(site);
