@@ -73,17 +73,13 @@ static void copy_roles(Revocations *revocations, Database *restored, Database *s
             "AND request ->> '$.grant.role' = 'ROLE_' || upper(replace(?2, '-', '_')) "
             "AND ?3 = coalesce(request ->> '$.grant.cluster', request ->> '$.grant.project', "
             "'')))");
-        query_bind_text(&revoked, name);
-        query_bind_text(&revoked, role);
-        query_bind_text(&revoked, scope);
+        query_bind(&revoked, name, role, scope);
         query_bind(&revoked, continues);
         query_bind(&revoked, time);
         if (query_only_integer(&revoked) != 0) {
             Query removal = query_begin(
                 restored, "DELETE FROM role_grants WHERE (name, role, scope) = (?, ?, ?)");
-            query_bind_text(&removal, name);
-            query_bind_text(&removal, role);
-            query_bind_text(&removal, scope);
+            query_bind(&removal, name, role, scope);
             query_run(&removal);
             revocations->roles++;
         }

@@ -44,7 +44,8 @@ static Query begin(const Rewind *rewind, const char *sql)
 {
     const Rewound *rewound = rewind->rewound;
     Query query = query_begin(rewind->database, sql);
-    bind_wanted(&query, INTEGERS(rewind->time, rewound->from - rewind->time, rewound->since));
+    bind_wanted(&query,
+                (const int64_t[]){rewind->time, rewound->from - rewind->time, rewound->since}, 3);
     return query;
 }
 
@@ -132,11 +133,11 @@ static void move_to_present_year(const Rewind *rewind, const Domain *domain)
 /* Lowers the refund by as much as the bill has fallen, so that the run pays no more than before. */
 static void limit_refund(Database *database, int64_t serial, const Run *run, int64_t old_usage)
 {
-    database_run_for(database,
-                     "UPDATE refunds SET amount = amount - max(?3, 0), "
-                     "until_time = min(until_time, ?4) "
-                     "WHERE job = ?1 AND run = ?2",
-                     serial, run->number, old_usage - run_total_usage(run), run->end_time);
+    database_run(database,
+                 "UPDATE refunds SET amount = amount - max(?3, 0), "
+                 "until_time = min(until_time, ?4) "
+                 "WHERE job = ?1 AND run = ?2",
+                 serial, run->number, old_usage - run_total_usage(run), run->end_time);
 }
 
 static void settle_again(const Rewind *rewind, Query *row)
@@ -151,11 +152,11 @@ static void settle_again(const Rewind *rewind, Query *row)
         limit_refund(database, serial, run, old_usage);
         rewind->rewound->runs++;
     }
-    database_run_for(database,
-                     "UPDATE settlements SET run_time = ?, usage = ? "
-                     "WHERE job = ? AND run = ? AND revision = ?",
-                     run_seconds(run, run->end_time), run_total_usage(run), serial, run->number,
-                     run->revision);
+    database_run(database,
+                 "UPDATE settlements SET run_time = ?, usage = ? "
+                 "WHERE job = ? AND run = ? AND revision = ?",
+                 run_seconds(run, run->end_time), run_total_usage(run), serial, run->number,
+                 run->revision);
     run_free(run);
 }
 
@@ -275,10 +276,7 @@ static void add_to_row(Database *database, const char *sql, ShortText period, co
 {
     char *lineage = lineage_text(payer);
     Query query = query_begin(database, sql);
-    query_bind_text(&query, period.text);
-    query_bind_all(&query, payer->domain, payer->membership);
-    query_bind_text(&query, lineage);
-    query_bind_all(&query, usage, other);
+    query_bind(&query, period.text, payer->domain, payer->membership, lineage, usage, other);
     query_run(&query);
     free(lineage);
 }
@@ -302,9 +300,9 @@ static void correct_sum(Database *database, const SumKey *key, int64_t missing)
                    month_format(key->period), key->payer, is_refund ? 0 : missing,
                    is_refund ? missing : 0);
     } else if (key->kind == SUM_ACCOUNT) {
-        database_run_for(database,
-                         "UPDATE accounts SET usage = usage + ? WHERE node = ? AND domain = ?",
-                         missing, key->node, key->domain);
+        database_run(database,
+                     "UPDATE accounts SET usage = usage + ? WHERE node = ? AND domain = ?", missing,
+                     key->node, key->domain);
     }
 }
 

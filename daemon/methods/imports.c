@@ -175,7 +175,7 @@ static JobHistory read_history(const Importer *importer, const PastRun *run, Run
     JobHistory history = {0};
     if (location->cluster != NULL) {
         JobHistoryQuery query = run_import_history_query(run, location);
-        history = job_history_load(importer->call->database, engine, &query);
+        history = job_history_load(importer->call->database, engine, &query, NULL);
     }
     history.import_id = importer->import_id;
     if (run_import_needs_duplicate(&history, run, location)) {

@@ -22,7 +22,7 @@ typedef struct {
     int64_t usage;
 } History;
 
-static Row *row_above(const History *history, int64_t node)
+static Row *row_containing(const History *history, int64_t node)
 {
     const ShareHistoryQuery *query = history->query;
     size_t number =
@@ -39,7 +39,7 @@ static Row *row_in_lineage(const History *history, const char *lineage)
     for (size_t i = 0; i < ids.count && ids.items[i] != history->query->parent; i++) {
         below = ids.items[i];
     }
-    Row *row = row_above(history, below);
+    Row *row = row_containing(history, below);
     return row != NULL && row->sibling->id == below ? row : NULL;
 }
 
@@ -57,10 +57,11 @@ static void add_usage(History *history, Row *row, size_t day, int64_t usage)
 
 static void add_day(Database *database, History *history, size_t day)
 {
-    Query query = query_begin(database, "SELECT lineage, usage FROM daily_usage "
-                                        "WHERE day = ?1 AND domain = ?2 AND " LINEAGE_HAS("?3"));
-    query_bind_short_text(&query, day_format(history->query->first_day + (Day)day));
-    query_bind_all(&query, history->query->domain, history->query->parent);
+    Query query = query_begin(database,
+                              "SELECT lineage, usage FROM daily_usage "
+                              "WHERE day = ?1 AND domain = ?2 AND " LINEAGE_HAS("?3"),
+                              day_format(history->query->first_day + (Day)day),
+                              history->query->domain, history->query->parent);
     while (query_next_row(&query)) {
         Row *row = row_in_lineage(history, query_text(&query));
         add_usage(history, row, day, query_integer(&query));
@@ -74,7 +75,8 @@ static void add_open_run(void *context, const Run *run, TallyKey key)
     size_t day_count = history->query->day_count;
     for (size_t day = 0; day < day_count; day++) {
         Span span = {starts[day], day + 1 < day_count ? starts[day + 1] : history->query->now};
-        add_usage(history, row_above(history, key.membership), day, run_usage_within(run, span));
+        add_usage(history, row_containing(history, key.membership), day,
+                  run_usage_within(run, span));
     }
 }
 

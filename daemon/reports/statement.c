@@ -31,31 +31,24 @@
     "SELECT 4, entry_time, month, '', 0, 0, author, reason FROM waivers "                          \
     "WHERE domain = ?1 AND project = ?2 AND month BETWEEN ?5 AND ?6"
 
-static Fairshare__V1__Intervention *read_intervention(Query *query, const Calendar *calendar,
-                                                      Arena *arena)
-{
-    Fairshare__V1__Intervention *done = ARENA_MESSAGE(arena, intervention);
-    done->kind = (Fairshare__V1__InterventionKind)query_integer(query);
-    done->day =
-        arena_copy_text(arena, day_format(calendar_day(calendar, query_integer(query))).text);
-    query_message(query, &done->base, arena);
-    return done;
-}
-
 static Fairshare__V1__Intervention **
-read_interventions(Database *database, const EntryFilter *subject, Arena *arena, size_t *count)
+read_interventions(Database *database, const EntryFilter *filter, Arena *arena, size_t *count)
 {
-    const Calendar *calendar = &subject->calendar;
-    Span year = calendar_year_span(calendar, subject->year);
-    Query query = query_begin(database, CHARGES " UNION ALL " REFUNDS " UNION ALL " WAIVERS
-                                                " ORDER BY 2, 1, 3");
-    query_bind_all(&query, subject->domain, subject->project, year.from, year.until);
-    query_bind_short_text(&query, month_format(calendar_nth_month(calendar, subject->year, 1)));
-    query_bind_short_text(
-        &query, month_format(calendar_nth_month(calendar, subject->year, MONTHS_PER_YEAR)));
+    const Calendar *calendar = &filter->calendar;
+    Span year = calendar_year_span(calendar, filter->year);
+    Month first = calendar_nth_month(calendar, filter->year, 1);
+    Query query = query_begin(
+        database, CHARGES " UNION ALL " REFUNDS " UNION ALL " WAIVERS " ORDER BY 2, 1, 3",
+        filter->domain, filter->project, year.from, year.until, month_format(first),
+        month_format(first + MONTHS_PER_YEAR - 1));
     ARRAY(Fairshare__V1__Intervention *) interventions = {0};
     while (query_next_row(&query)) {
-        ARRAY_PUSH(interventions, read_intervention(&query, calendar, arena));
+        Fairshare__V1__Intervention *intervention = ARENA_MESSAGE(arena, intervention);
+        intervention->kind = (Fairshare__V1__InterventionKind)query_integer(&query);
+        Day day = calendar_day(calendar, query_integer(&query));
+        intervention->day = arena_copy_text(arena, day_format(day).text);
+        query_message(&query, &intervention->base, arena);
+        ARRAY_PUSH(interventions, intervention);
     }
     *count = interventions.count;
     return arena_take_pointers(arena, interventions.items, interventions.count);
@@ -72,24 +65,16 @@ typedef struct {
     Tally tally;
 } Statement;
 
-static Month read_first_open(Database *database, const Statement *statement)
-{
-    Query query =
-        query_begin(database, "SELECT last_closed FROM ledger_years WHERE domain = ? AND year = ?");
-    query_bind_all(&query, statement->query->entries.domain, statement->query->entries.year);
-    return statement->first + query_only_integer(&query);
-}
-
 /* A job's end may be dated a little ahead, in a month that has not begun. Such usage counts in the
  * last month. */
 static void tally_posted(Database *database, Statement *statement)
 {
     Query query = query_begin(
-        database, "SELECT month, membership, usage, refunded FROM posted_usage "
-                  "WHERE month BETWEEN ?1 AND ?2 AND domain = ?3 AND " LINEAGE_HAS("?4"));
-    query_bind_short_text(&query, month_format(statement->first));
-    query_bind_short_text(&query, month_format(statement->first + MONTHS_PER_YEAR - 1));
-    query_bind_all(&query, statement->query->entries.domain, statement->query->entries.project);
+        database,
+        "SELECT month, membership, usage, refunded FROM posted_usage "
+        "WHERE month BETWEEN ?1 AND ?2 AND domain = ?3 AND " LINEAGE_HAS("?4"),
+        month_format(statement->first), month_format(statement->first + MONTHS_PER_YEAR - 1),
+        statement->query->entries.domain, statement->query->entries.project);
     while (query_next_row(&query)) {
         TallyKey key = {.month = amount_min(query_month(&query), statement->last)};
         key.membership = query_integer(&query);
@@ -175,11 +160,10 @@ static void add_entry(Fairshare__V1__StatementMonth *month, Fairshare__V1__Entry
 static bool was_made_after_closing(Database *database, int64_t domain, const char *month,
                                    int64_t entry)
 {
-    Query query = query_begin(database, "SELECT last_entry < ? FROM closings WHERE domain = ? AND "
-                                        "month >= ? ORDER BY month LIMIT 1");
-    query_bind_all(&query, entry, domain);
-    query_bind_text(&query, month);
-    return query_only_integer(&query) != 0;
+    return database_integer(database,
+                            "SELECT last_entry < ? FROM closings WHERE domain = ? AND month >= ? "
+                            "ORDER BY month LIMIT 1",
+                            entry, domain, month) != 0;
 }
 
 static void add_entries(Database *database, const Statement *statement,
@@ -234,23 +218,26 @@ static void add_months(Database *database, Statement *statement,
 const ProtobufCMessage *statement_build(Database *database, const void *input, Arena *arena)
 {
     const StatementQuery *query = input;
-    const EntryFilter *subject = &query->entries;
-    Statement statement = {.query = query, .calendar = &subject->calendar, .tally.arena = arena};
-    statement.first = calendar_nth_month(statement.calendar, subject->year, 1);
+    const EntryFilter *filter = &query->entries;
+    Statement statement = {.query = query, .calendar = &filter->calendar, .tally.arena = arena};
+    statement.first = calendar_nth_month(statement.calendar, filter->year, 1);
     statement.last = amount_min(statement.first + MONTHS_PER_YEAR - 1,
                                 calendar_month(statement.calendar, query->now));
-    statement.first_open = read_first_open(database, &statement);
+    int64_t last_closed = database_integer(
+        database, "SELECT last_closed FROM ledger_years WHERE domain = ? AND year = ?",
+        filter->domain, filter->year);
+    statement.first_open = statement.first + last_closed;
     tally_posted(database, &statement);
-    open_runs_visit(database, subject->domain, subject->project, tally_open_run, &statement);
+    open_runs_visit(database, filter->domain, filter->project, tally_open_run, &statement);
 
     Fairshare__V1__GetStatementResponse *response = ARENA_MESSAGE(arena, get_statement_response);
     response->project = arena_copy_text(arena, query->project_name);
     response->domain = arena_copy_text(arena, query->domain_name);
-    response->year = (int32_t)subject->year;
+    response->year = (int32_t)filter->year;
     response->time = query->now;
     add_months(database, &statement, response);
     response->interventions =
-        read_interventions(database, subject, arena, &response->n_interventions);
+        read_interventions(database, filter, arena, &response->n_interventions);
     tally_free(&statement.tally);
     return &response->base;
 }

@@ -29,8 +29,8 @@ MembershipNames tally_names(Tally *tally, Database *database, int64_t membership
     }
     MembershipNames *names = &tally->names.items[membership];
     if (!text_is_given(names->user)) {
-        Query query = query_begin(database, "SELECT project, user FROM memberships WHERE id = ?");
-        query_bind(&query, membership);
+        Query query =
+            query_begin(database, "SELECT project, user FROM memberships WHERE id = ?", membership);
         while (query_next_row(&query)) {
             names->project = arena_copy_text(tally->arena, query_text(&query));
             names->user = arena_copy_text(tally->arena, query_text(&query));
@@ -48,8 +48,7 @@ MembershipNames tally_names(Tally *tally, Database *database, int64_t membership
 void open_runs_visit(Database *database, int64_t domain, int64_t project, OpenRunVisitor *visit,
                      void *context)
 {
-    Query query = query_begin(database, WITH_SUBTREE("?2") SELECT_OPEN_RUNS);
-    query_bind_all(&query, domain, project);
+    Query query = query_begin(database, WITH_SUBTREE("?2") SELECT_OPEN_RUNS, domain, project);
     while (query_next_row(&query)) {
         TallyKey key = {.membership = query_integer(&query)};
         key.partition = query_integer(&query);

@@ -38,11 +38,12 @@ static void tally_month(Database *database, UsageReport *report, Month month)
 {
     Span days = days_of(report->query, month);
     bool is_whole = days.from == month_first_day(month) && days.until == month_first_day(month + 1);
-    Query query = query_begin(database, is_whole ? SELECT_USAGE("monthly_usage", "month")
-                                                 : SELECT_USAGE("daily_usage", "day"));
-    query_bind_short_text(&query, is_whole ? month_format(month) : day_format(days.from));
-    query_bind_short_text(&query, is_whole ? month_format(month) : day_format(days.until - 1));
-    query_bind_all(&query, report->query->domain, report->query->project);
+    const char *sql =
+        is_whole ? SELECT_USAGE("monthly_usage", "month") : SELECT_USAGE("daily_usage", "day");
+    ShortText first = is_whole ? month_format(month) : day_format(days.from);
+    ShortText last = is_whole ? first : day_format(days.until - 1);
+    Query query =
+        query_begin(database, sql, first, last, report->query->domain, report->query->project);
     while (query_next_row(&query)) {
         TallyKey key = {.month = month, .membership = query_integer(&query)};
         key.partition = query_integer(&query);
@@ -63,14 +64,14 @@ static void tally_open_run(void *context, const Run *run, TallyKey key)
     }
 }
 
-static char *partition_name(Database *database, int64_t partition, Arena *arena, char *otherwise)
+/* Returns `name` if there is no such partition. */
+static char *partition_name(Database *database, int64_t partition, Arena *arena, char *name)
 {
-    Query query = query_begin(database, "SELECT name FROM partitions WHERE id = ?");
-    query_bind(&query, partition);
+    Query query = query_begin(database, "SELECT name FROM partitions WHERE id = ?", partition);
     while (query_next_row(&query)) {
-        otherwise = arena_copy_text(arena, query_text(&query));
+        name = arena_copy_text(arena, query_text(&query));
     }
-    return otherwise;
+    return name;
 }
 
 /* NULL if the report is for one user, and the item is another user's. */

@@ -36,34 +36,24 @@ void grants_load(Database *database, Roles *roles)
     grants_visit(database, add_to_roles, roles);
 }
 
-static void write_grant(Database *database, const char *sql, const char *name, const Grant *grant)
-{
-    Query query = query_begin(database, sql);
-    query_bind_text(&query, name);
-    query_bind_text(&query, role_name(grant->role));
-    query_bind_text(&query, grant->scope);
-    query_run(&query);
-}
-
 void grant_insert(Database *database, const char *name, const Grant *grant)
 {
-    write_grant(database, "INSERT INTO role_grants (name, role, scope) VALUES (?, ?, ?)", name,
-                grant);
+    database_run(database, "INSERT INTO role_grants (name, role, scope) VALUES (?, ?, ?)", name,
+                 role_name(grant->role), grant->scope);
 }
 
-void grant_erase(Database *database, const char *name, const Grant *grant)
+void grant_delete(Database *database, const char *name, const Grant *grant)
 {
-    write_grant(database, "DELETE FROM role_grants WHERE name = ? AND role = ? AND scope = ?", name,
-                grant);
+    database_run(database, "DELETE FROM role_grants WHERE name = ? AND role = ? AND scope = ?",
+                 name, role_name(grant->role), grant->scope);
 }
 
-void grants_erase_orphans(Database *database)
+void grants_delete_orphans(Database *database)
 {
-    Query query =
-        query_begin(database, "DELETE FROM role_grants WHERE role = ? AND scope IN "
-                              "(SELECT name FROM nodes WHERE kind = 'project' AND removed)");
-    query_bind_text(&query, role_name(ROLE_COORDINATOR));
-    query_run(&query);
+    database_run(database,
+                 "DELETE FROM role_grants WHERE role = ? AND scope IN "
+                 "(SELECT name FROM nodes WHERE kind = 'project' AND removed)",
+                 role_name(ROLE_COORDINATOR));
 }
 
 #define SELECT_TOKENS                                                                              \
@@ -73,65 +63,47 @@ void grants_erase_orphans(Database *database)
 
 void token_save(Database *database, Fairshare__V1__Token *token, const char *hash)
 {
-    Query query = query_begin(
-        database, "INSERT INTO tokens (id, hash, name, author, reason, entry_time, expiry_time, "
-                  "revocation_time) VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)");
-    query_bind_text(&query, hash);
-    query_bind_text(&query, token->name);
-    query_bind_text(&query, token->author);
-    query_bind_text(&query, token->reason);
-    query_bind_all(&query, token->entry_time, token->expiry_time);
-    query_run(&query);
+    database_run(database,
+                 "INSERT INTO tokens (hash, name, author, reason, entry_time, expiry_time) "
+                 "VALUES (?, ?, ?, ?, ?, ?)",
+                 hash, token->name, token->author, token->reason, token->entry_time,
+                 token->expiry_time);
     token->id = sqlite3_last_insert_rowid(database->handle);
 }
 
 void token_save_revocation(Database *database, int64_t id, int64_t time)
 {
-    database_run_for(database, "UPDATE tokens SET revocation_time = ? WHERE id = ?", time, id);
-}
-
-static Fairshare__V1__Token *read_only_token(Query *query, Arena *arena)
-{
-    Fairshare__V1__Token *token = NULL;
-    while (query_next_row(query)) {
-        token = ARENA_MESSAGE(arena, token);
-        query_message(query, &token->base, arena);
-    }
-    return token;
+    database_run(database, "UPDATE tokens SET revocation_time = ? WHERE id = ?", time, id);
 }
 
 Fairshare__V1__Token *token_find_by_id(Database *database, int64_t id, Arena *arena)
 {
-    Query query = query_begin(database, SELECT_TOKENS "WHERE id = ?");
-    query_bind(&query, id);
-    return read_only_token(&query, arena);
+    Query query = query_begin(database, SELECT_TOKENS "WHERE id = ?", id);
+    return query_only_message(&query, &fairshare__v1__token__descriptor, arena);
 }
 
 Fairshare__V1__Token *token_find_by_hash(Database *database, const char *hash, Arena *arena)
 {
-    Query query = query_begin(database, SELECT_TOKENS "WHERE hash = ?");
-    query_bind_text(&query, hash);
-    return read_only_token(&query, arena);
+    Query query = query_begin(database, SELECT_TOKENS "WHERE hash = ?", hash);
+    return query_only_message(&query, &fairshare__v1__token__descriptor, arena);
 }
 
 Fairshare__V1__Token **tokens_read(Database *database, const TokenFilter *filter, Arena *arena,
                                    size_t *count)
 {
-    Query query =
-        query_begin(database, SELECT_TOKENS "WHERE ?1 IN ('', name) "
-                                            "AND (?2 IS NULL OR " IN_FORCE ") ORDER BY id");
-    query_bind_text(&query, filter->name);
-    query_bind_optional(&query, filter->in_force_at);
+    Query query = query_begin(database,
+                              SELECT_TOKENS "WHERE ?1 IN ('', name) "
+                                            "AND (?2 IS NULL OR " IN_FORCE ") ORDER BY id",
+                              filter->name, filter->in_force_at);
     return query_messages(&query, &fairshare__v1__token__descriptor, arena, count);
 }
 
 int64_t tokens_count_recent(Database *database, const char *name, int64_t now)
 {
-    Query query = query_begin(database, "SELECT count(*) FROM tokens "
-                                        "WHERE name = ?1 AND (" IN_FORCE " OR entry_time > ?3)");
-    query_bind_text(&query, name);
-    query_bind_all(&query, now, now - SECONDS_PER_DAY);
-    return query_only_integer(&query);
+    return database_integer(database,
+                            "SELECT count(*) FROM tokens "
+                            "WHERE name = ?1 AND (" IN_FORCE " OR entry_time > ?3)",
+                            name, now, now - SECONDS_PER_DAY);
 }
 
 enum {
@@ -163,41 +135,28 @@ void audit_save(Database *database, const AuditedChange *change)
 {
     json_t *json = describe_request(change->request);
     char *text = json_dumps(json, JSON_COMPACT);
-    Query query = query_begin(database, "INSERT INTO audit (sequence, time, author, proof, "
-                                        "address, method, request) VALUES (?, ?, ?, ?, ?, ?, ?)");
-    query_bind_all(&query, change->sequence, change->time);
-    query_bind_text(&query, change->peer->caller.name);
-    query_bind_text(&query, auth_method_name(change->peer->caller.auth));
-    query_bind_text(&query, change->peer->address);
-    query_bind_text(&query, change->method);
-    query_bind_text(&query, text);
-    query_run(&query);
+    database_run(database,
+                 "INSERT INTO audit (sequence, time, author, proof, address, method, request) "
+                 "VALUES (?, ?, ?, ?, ?, ?, ?)",
+                 change->sequence, change->time, change->peer->caller.name,
+                 auth_method_name(change->peer->caller.auth), change->peer->address, change->method,
+                 text);
     free(text);
     json_decref(json);
-}
-
-static Fairshare__V1__AuditRecord *read_audit_record(Query *query, Arena *arena)
-{
-    Fairshare__V1__AuditRecord *record = ARENA_MESSAGE(arena, audit_record);
-    record->proof = (Fairshare__V1__Proof)auth_method_named(query_text(query));
-    query_message(query, &record->base, arena);
-    return record;
 }
 
 static Query select_audit_records(Database *database, const AuditFilter *filter)
 {
     const Fairshare__V1__ListAuditRequest *request = filter->request;
-    Query query = query_begin(
-        database, "SELECT proof, * FROM audit WHERE "
-                  "sequence < ?1 AND time >= ?2 AND time < ?3 AND ?4 IN ('', author) AND (?5 = '' "
-                  "OR method = ?5 COLLATE NOCASE) AND (?6 = '' OR EXISTS (SELECT 1 FROM "
-                  "json_tree(request) WHERE atom = ?6 COLLATE NOCASE)) ORDER BY sequence DESC");
-    query_bind(&query, filter->before_sequence != 0 ? filter->before_sequence : INT64_MAX);
-    query_bind_all(&query, request->since, request->until != 0 ? request->until : INT64_MAX);
-    query_bind_text(&query, request->author);
-    query_bind_text(&query, request->method);
-    query_bind_text(&query, request->about);
-    return query;
+    return query_begin(
+        database,
+        "SELECT proof, * FROM audit WHERE sequence < ?1 AND time >= ?2 AND time < ?3 "
+        "AND ?4 IN ('', author) AND (?5 = '' OR method = ?5 COLLATE NOCASE) AND (?6 = '' "
+        "OR EXISTS (SELECT 1 FROM json_tree(request) WHERE atom = ?6 COLLATE NOCASE)) "
+        "ORDER BY sequence DESC",
+        filter->before_sequence != 0 ? filter->before_sequence : INT64_MAX, request->since,
+        request->until != 0 ? request->until : INT64_MAX, request->author, request->method,
+        request->about);
 }
 
 Fairshare__V1__ListAuditResponse *audit_read(Database *database, const AuditFilter *filter,
@@ -214,7 +173,9 @@ Fairshare__V1__ListAuditResponse *audit_read(Database *database, const AuditFilt
             query_end(&query);
             break;
         }
-        Fairshare__V1__AuditRecord *record = read_audit_record(&query, arena);
+        Fairshare__V1__AuditRecord *record = ARENA_MESSAGE(arena, audit_record);
+        record->proof = (Fairshare__V1__Proof)auth_method_named(query_text(&query));
+        query_message(&query, &record->base, arena);
         text_size += strlen(record->request);
         page->records[page->n_records++] = record;
     }

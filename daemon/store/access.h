@@ -22,10 +22,10 @@ void grants_visit(Database *database,
                   void *context);
 
 void grant_insert(Database *database, const char *name, const Grant *grant);
-void grant_erase(Database *database, const char *name, const Grant *grant);
+void grant_delete(Database *database, const char *name, const Grant *grant);
 
 /* Deletes the coordinators of the projects that are stored as removed. */
-void grants_erase_orphans(Database *database);
+void grants_delete_orphans(Database *database);
 
 /* --- Tokens. They are looked up when a caller signs in, and are not kept in memory. --- */
 

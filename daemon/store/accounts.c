@@ -6,11 +6,9 @@
 
 /* --- The tables --- */
 
-COLUMN_TYPE(set_rate_column, AccountSpec,
-            query_bind_fraction(query, field->has_rate ? &field->rate : NULL),
+COLUMN_TYPE(set_rate_column, AccountSpec, field->has_rate ? &field->rate : NULL,
             field->has_rate = query_fraction(query, &field->rate));
-COLUMN_TYPE(award_rate_column, AccountRecord,
-            query_bind_fraction(query, field->has_award_rate ? &field->award_rate : NULL),
+COLUMN_TYPE(award_rate_column, AccountRecord, field->has_award_rate ? &field->award_rate : NULL,
             field->has_award_rate = query_fraction(query, &field->award_rate));
 
 static const Column account_columns[] = {
@@ -58,32 +56,30 @@ static const Table recent_runs_table = {"recent_runs", {recent_run_columns}};
  * account's row is replaced. */
 static void keep_past_value(Database *database, const Account *account)
 {
-    int64_t hour =
-        account->fairshare->value.since - account->fairshare->value.since % SECONDS_PER_HOUR;
+    int64_t since = account->fairshare->value.since;
+    int64_t hour = since - since % SECONDS_PER_HOUR;
     int64_t node = account->node->entity.id;
     int64_t domain = account->domain->entity.id;
-    database_run_for(
+    database_run(
         database,
         "INSERT OR REPLACE INTO past_values (node, domain, until, deficit, carried, since, rate) "
         "SELECT node, domain, ?3, deficit, carried, since, rate FROM accounts "
         "WHERE node = ?1 AND domain = ?2 AND since < ?3 AND deficit > 0",
         node, domain, hour);
     if (sqlite3_changes(database->handle) > 0) {
-        database_run_for(database,
-                         "DELETE FROM past_values WHERE node = ? AND domain = ? AND until < ?",
-                         node, domain, hour - (PAST_VALUES_DAYS + 1) * SECONDS_PER_DAY);
+        database_run(database,
+                     "DELETE FROM past_values WHERE node = ? AND domain = ? AND until < ?", node,
+                     domain, hour - (PAST_VALUES_DAYS + 1) * SECONDS_PER_DAY);
     }
 }
 
 static void save_recent_run(Database *database, Account *account, int64_t number)
 {
     int64_t slot = number % RECENT_RUNS_MAX;
-    Query query = table_query(
-        database, &recent_runs_table,
-        "INSERT OR REPLACE INTO recent_runs (slot, {columns}) VALUES (?, {parameters})");
-    query_bind(&query, slot);
-    query_bind_record(&query, &(RecentRunRow){account, number, account->recent_runs.ring[slot]});
-    query_run(&query);
+    RecentRunRow row = {account, number, account->recent_runs.ring[slot]};
+    record_write(database, &recent_runs_table,
+                 "INSERT OR REPLACE INTO recent_runs ({columns}, slot) VALUES ({parameters}, ?)",
+                 &row, slot);
 }
 
 void accounts_save(Database *database, const Changes *changes)
@@ -120,12 +116,12 @@ void accounts_load(Database *database, Engine *engine)
 void past_values_read(Database *database, int64_t node, int64_t domain, SampleTimes times,
                       int64_t *deficits)
 {
-    Query query =
-        query_begin(database, "SELECT until, deficit, carried, since, rate FROM past_values "
+    Query query = query_begin(database,
+                              "SELECT until, deficit, carried, since, rate FROM past_values "
                               "WHERE node = ?1 AND domain = ?2 AND until >= ?3 UNION ALL "
                               "SELECT ?4, deficit, carried, since, rate FROM accounts "
-                              "WHERE node = ?1 AND domain = ?2 ORDER BY 1");
-    query_bind_all(&query, node, domain, times.from, TIME_NEVER);
+                              "WHERE node = ?1 AND domain = ?2 ORDER BY 1",
+                              node, domain, times.from, TIME_NEVER);
 
     /* At a time that no row covers, the value was at the maximum. */
     memset(deficits, 0, times.count * sizeof(*deficits));

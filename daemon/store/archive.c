@@ -25,7 +25,7 @@ enum {
 
 /* Replaces the `%s` in `text` with the expression for a job's line in the archive. That line is
  * the job's row of ended_jobs as JSON, with the rows that belong to the job. */
-static void build_with_record(sqlite3_str *sql, const char *text, const void *ended_jobs)
+static void build_with_line(sqlite3_str *sql, const char *text, const void *ended_jobs)
 {
     const char *marker = strstr(text, "%s");
     sqlite3_str_append(sql, text, (int)(marker - text));
@@ -40,17 +40,15 @@ static void build_with_record(sqlite3_str *sql, const char *text, const void *en
     sqlite3_str_appendall(sql, marker + strlen("%s"));
 }
 
-static Query query_with_record(Database *database, const char *sql)
-{
-    return query_begin_built(database, sql, &ended_jobs_table, build_with_record);
-}
+/* As query_begin, for SQL in which `%s` stands for the job's line. */
+#define query_with_line(database, ...)                                                             \
+    (*NEW_QUERY(database, &ended_jobs_table, build_with_line, __VA_ARGS__, END))
 
 static void count_jobs(Database *database, int64_t before,
                        Fairshare__V1__ListArchivableJobsResponse *page)
 {
-    Query query = query_begin(database, "SELECT count(*), sum(" IS_REFUNDED ") FROM ended_jobs "
-                                        "WHERE " IS_OLD);
-    query_bind(&query, before);
+    Query query = query_begin(
+        database, "SELECT count(*), sum(" IS_REFUNDED ") FROM ended_jobs WHERE " IS_OLD, before);
     while (query_next_row(&query)) {
         int64_t old = query_integer(&query);
         page->refunded_jobs = query_integer(&query);
@@ -58,13 +56,13 @@ static void count_jobs(Database *database, int64_t before,
     }
 }
 
-static void read_records(Database *database, const ArchiveFilter *filter, Arena *arena,
-                         Fairshare__V1__ListArchivableJobsResponse *page)
+static void read_lines(Database *database, const ArchiveFilter *filter, Arena *arena,
+                       Fairshare__V1__ListArchivableJobsResponse *page)
 {
-    Query query =
-        query_with_record(database, "SELECT serial, %s || char(10) FROM ended_jobs "
-                                    "WHERE serial > ?2 AND " IS_ARCHIVABLE " ORDER BY serial");
-    query_bind_all(&query, filter->before, filter->after_serial);
+    Query query = query_with_line(database,
+                                  "SELECT serial, %s || char(10) FROM ended_jobs "
+                                  "WHERE serial > ?2 AND " IS_ARCHIVABLE " ORDER BY serial",
+                                  filter->before, filter->after_serial);
     ARRAY(uint8_t) lines = {0};
     ARRAY_RESERVE(lines, PAGE_BYTES);
     while (query_next_row(&query)) {
@@ -95,22 +93,22 @@ archivable_read(Database *database, const ArchiveFilter *filter, Arena *arena)
     if (filter->counts_only) {
         count_jobs(database, filter->before, page);
     } else {
-        read_records(database, filter, arena, page);
+        read_lines(database, filter, arena, page);
     }
     return page;
 }
 
-static void keep_usage(Database *database, int64_t serial, const Run *run)
+static void save_archived_usage(Database *database, int64_t serial, const Run *run)
 {
     const Calendar *calendar = &run->lineage.accounts[0]->domain->calendar;
     DayWalk walk = {.calendar = calendar, .run = run, .window = {0, run->end_time}};
     for (DayUsage piece; day_walk_next(&walk, &piece);) {
-        database_run_for(
+        database_run(
             database,
-            "INSERT INTO archived_usage (time, membership, partition, domain, lineage, "
-            "usage) SELECT ?, membership, partition, domain, lineage, ? FROM runs WHERE "
-            "job = ? AND run = ? ON CONFLICT DO UPDATE SET usage = "
-            "CAST(archived_usage.usage + excluded.usage AS INTEGER)",
+            "INSERT INTO archived_usage (time, membership, partition, domain, lineage, usage) "
+            "SELECT ?, membership, partition, domain, lineage, ? "
+            "FROM runs WHERE job = ? AND run = ? ON CONFLICT DO UPDATE "
+            "SET usage = CAST(archived_usage.usage + excluded.usage AS INTEGER)",
             calendar_day_start(calendar, piece.day + 1) - 1, piece.usage, serial, run->number);
     }
 }
@@ -118,12 +116,11 @@ static void keep_usage(Database *database, int64_t serial, const Run *run)
 static void delete_job(Database *database, const Engine *engine, int64_t serial)
 {
     Query query = table_query(database, &settlements_table,
-                              "SELECT " SETTLED_RUN_COLUMNS " FROM runs WHERE job = ?");
-    query_bind(&query, serial);
+                              "SELECT " SETTLED_RUN_COLUMNS " FROM runs WHERE job = ?", serial);
     while (query_next_row(&query)) {
         Run *run = query_settled_run(&query, engine, serial);
         if (!database->failed) {
-            keep_usage(database, serial, run);
+            save_archived_usage(database, serial, run);
         }
         run_free(run);
     }
@@ -142,7 +139,7 @@ static void delete_job(Database *database, const Engine *engine, int64_t serial)
         "DELETE FROM ended_jobs WHERE serial = ?",
     };
     for (size_t i = 0; i < COUNT_OF(statements); i++) {
-        database_run_for(database, statements[i], serial);
+        database_run(database, statements[i], serial);
     }
 }
 
@@ -150,16 +147,16 @@ void archive_job(Database *database, const Engine *engine, int64_t before,
                  const Fairshare__V1__StoredRecord *stored,
                  Fairshare__V1__ArchiveJobsResponse *response)
 {
-    Query query =
-        query_with_record(database, "SELECT iif(" IS_ARCHIVABLE ", %s, '') "
-                                    "FROM ended_jobs WHERE serial = ?2 "
-                                    "UNION ALL SELECT '' FROM live_jobs WHERE serial = ?2");
-    query_bind_all(&query, before, stored->serial);
+    Query query = query_with_line(database,
+                                  "SELECT iif(" IS_ARCHIVABLE ", %s, '') "
+                                  "FROM ended_jobs WHERE serial = ?2 "
+                                  "UNION ALL SELECT '' FROM live_jobs WHERE serial = ?2",
+                                  before, stored->serial);
     int64_t *count = &response->absent_jobs;
     while (query_next_row(&query)) {
         size_t size = 0;
-        const void *record = query_bytes(&query, &size);
-        bool is_same = size > 0 && strcmp(digest_of(record, size).text, stored->sha256) == 0;
+        const void *line = query_bytes(&query, &size);
+        bool is_same = size > 0 && strcmp(digest_of(line, size).text, stored->sha256) == 0;
         count = is_same ? &response->archived_jobs : &response->changed_jobs;
     }
     ++*count;
@@ -170,10 +167,8 @@ void archive_job(Database *database, const Engine *engine, int64_t before,
 
 int64_t archived_until(Database *database, int64_t cluster)
 {
-    Query query =
-        query_begin(database, "SELECT max(until_time) FROM archives WHERE ? IN (0, cluster)");
-    query_bind(&query, cluster);
-    return query_only_integer(&query);
+    return database_integer(
+        database, "SELECT max(until_time) FROM archives WHERE ? IN (0, cluster)", cluster);
 }
 
 bool archive_covers(Database *database, const Engine *engine, int64_t cluster, int64_t time)

@@ -34,12 +34,12 @@ void database_open(Database *database, const char *path, int flags)
     *database = (Database){0};
     check_result(database,
                  sqlite3_open_v2(path, &database->handle, flags | SQLITE_OPEN_NOMUTEX, NULL));
-    database_set_patient(database, true);
+    database_set_waits_for_locks(database, true);
 }
 
-void database_set_patient(Database *database, bool patient)
+void database_set_waits_for_locks(Database *database, bool waits)
 {
-    sqlite3_busy_timeout(database->handle, patient ? BUSY_TIMEOUT_MS : 0);
+    sqlite3_busy_timeout(database->handle, waits ? BUSY_TIMEOUT_MS : 0);
 }
 
 void database_close(Database *database)
@@ -62,19 +62,6 @@ void database_execute(Database *database, const char *script)
     if (!database->failed) {
         check_result(database, sqlite3_exec(database->handle, script, NULL, NULL, NULL));
     }
-}
-
-int64_t database_integer(Database *database, const char *sql)
-{
-    Query query = query_begin(database, sql);
-    return query_only_integer(&query);
-}
-
-void database_run_array(Database *database, const char *sql, const int64_t *integers, size_t count)
-{
-    Query query = query_begin(database, sql);
-    query_bind_array(&query, integers, count);
-    query_run(&query);
 }
 
 void database_fail_damaged(Database *database, const char *what)
@@ -119,8 +106,7 @@ static sqlite3_stmt *prepare(Database *database, StatementKey key, SqlBuilder *b
     return statement;
 }
 
-Query query_begin_built(Database *database, const char *text, const void *context,
-                        SqlBuilder *build)
+Query query_prepare(Database *database, const char *text, const void *context, SqlBuilder *build)
 {
     Query query = {.database = database, .context = context};
     if (database->failed) {
@@ -144,85 +130,61 @@ Query query_begin_built(Database *database, const char *text, const void *contex
     return query;
 }
 
-Query query_begin(Database *database, const char *sql)
+/* After a failure the statement may be NULL. SQLite then refuses to bind, which changes nothing. */
+static Query *check_binding(Query *query, int result)
 {
-    return query_begin_built(database, sql, NULL, NULL);
+    check_result(query->database, result);
+    return query;
 }
 
-void query_bind(Query *query, int64_t integer)
+Query *query_bind_integer(Query *query, int64_t integer)
 {
-    if (!query->database->failed) {
-        check_result(query->database,
-                     sqlite3_bind_int64(query->statement, ++query->bound, integer));
-    }
+    return check_binding(query, sqlite3_bind_int64(query->statement, ++query->bound, integer));
 }
 
-void query_bind_array(Query *query, const int64_t *integers, size_t count)
+Query *query_bind_real(Query *query, double real)
 {
-    for (size_t i = 0; i < count; i++) {
-        query_bind(query, integers[i]);
-    }
+    return check_binding(query, sqlite3_bind_double(query->statement, ++query->bound, real));
 }
 
-void query_bind_real(Query *query, double real)
+Query *query_bind_text(Query *query, const char *text)
 {
-    if (!query->database->failed) {
-        check_result(query->database, sqlite3_bind_double(query->statement, ++query->bound, real));
-    }
+    return check_binding(
+        query, sqlite3_bind_text(query->statement, ++query->bound, text, -1, SQLITE_STATIC));
 }
 
-static void bind_text(Query *query, const char *text, sqlite3_destructor_type lifetime)
+Query *query_bind_copied_text(Query *query, const char *text)
 {
-    if (!query->database->failed) {
-        check_result(query->database,
-                     sqlite3_bind_text(query->statement, ++query->bound, text, -1, lifetime));
-    }
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): SQLite's own constant
+    int result = sqlite3_bind_text(query->statement, ++query->bound, text, -1, SQLITE_TRANSIENT);
+    return check_binding(query, result);
 }
 
-void query_bind_text(Query *query, const char *text)
+Query *query_bind_short_text(Query *query, ShortText text)
 {
-    bind_text(query, text, SQLITE_STATIC);
+    return query_bind_copied_text(query, text.text);
 }
 
-void query_bind_copied_text(Query *query, const char *text)
+Query *query_bind_optional(Query *query, OptionalAmount amount)
 {
-    bind_text(query, text, SQLITE_TRANSIENT); // NOLINT(performance-no-int-to-ptr): SQLite's
+    return amount.given ? query_bind_integer(query, amount.value) : query_bind_text(query, NULL);
 }
 
-void query_bind_short_text(Query *query, ShortText text)
+Query *query_bind_bytes(Query *query, const void *bytes, size_t size)
 {
-    query_bind_copied_text(query, text.text);
+    return check_binding(
+        query, sqlite3_bind_blob64(query->statement, ++query->bound, bytes, size, SQLITE_STATIC));
 }
 
-void query_bind_optional(Query *query, OptionalAmount amount)
+Query *query_bind_fraction(Query *query, const Fraction *fraction)
 {
-    if (amount.given) {
-        query_bind(query, amount.value);
-    } else {
-        query_bind_text(query, NULL);
-    }
+    return fraction != NULL ? query_bind_short_text(query, units_format_fraction(*fraction))
+                            : query_bind_text(query, NULL);
 }
 
-void query_bind_bytes(Query *query, const void *bytes, size_t size)
+Query *query_bind_entity(Query *query, const Entity *entity)
 {
-    if (!query->database->failed) {
-        check_result(query->database, sqlite3_bind_blob64(query->statement, ++query->bound, bytes,
-                                                          size, SQLITE_STATIC));
-    }
-}
-
-void query_bind_fraction(Query *query, const Fraction *fraction)
-{
-    if (fraction == NULL) {
-        query_bind_text(query, NULL);
-        return;
-    }
-    query_bind_short_text(query, units_format_fraction(*fraction));
-}
-
-void query_bind_entity(Query *query, const Entity *entity)
-{
-    query_bind_optional(query, entity != NULL ? amount_given(entity->id) : (OptionalAmount){0});
+    return entity != NULL ? query_bind_integer(query, entity->id) : query_bind_text(query, NULL);
 }
 
 bool query_next_row(Query *query)
@@ -285,15 +247,6 @@ const void *query_bytes(Query *query, size_t *size)
     return bytes != NULL ? bytes : "";
 }
 
-Resources query_resources(Query *query)
-{
-    Resources resources;
-    for (int i = 0; i < RESOURCE_COUNT; i++) {
-        resources.of[i] = query_integer(query);
-    }
-    return resources;
-}
-
 Width query_width(Query *query)
 {
     Width width = width_of_whole(amount_max(query_integer(query), 0));
@@ -325,15 +278,6 @@ void *query_entity(Query *query, const Registry *registry)
 {
     void *entity = registry_get(registry, query_integer(query));
     if (entity == NULL) {
-        database_fail_damaged(query->database, "a row refers to one that is missing");
-    }
-    return entity;
-}
-
-void *query_optional_entity(Query *query, const Registry *registry)
-{
-    void *entity = registry_get(registry, query_integer(query));
-    if (entity == NULL && sqlite3_column_type(query->statement, query->column - 1) != SQLITE_NULL) {
         database_fail_damaged(query->database, "a row refers to one that is missing");
     }
     return entity;

@@ -1,7 +1,13 @@
 /* A SQLite connection that caches its statements and remembers its first failure.
  *
- * To run a statement: query_begin, one query_bind for each parameter, and then either query_run, or
- * query_next_row and one reading function for each column. Call database_check at the end.
+ * A statement and its parameters are given in one call. Call database_check at the end.
+ *
+ *     database_run(database, "DELETE FROM zone_offsets WHERE zone = ?", zone->name);
+ *
+ *     Query query = query_begin(database, "SELECT name FROM nodes WHERE parent = ?", id);
+ *     while (query_next_row(&query)) {
+ *         puts(query_text(&query));
+ *     }
  *
  * After a failure, every call does nothing and queries give no rows. So a caller may run many
  * statements and check once. This also keeps a statement from running outside the transaction that
@@ -33,21 +39,10 @@ void database_open(Database *database, const char *path, int flags);
 void database_close(Database *database);
 
 /* Whether to wait up to a second for another program's lock. A new connection does wait. */
-void database_set_patient(Database *database, bool patient);
+void database_set_waits_for_locks(Database *database, bool waits);
 
 /* Runs any number of statements without parameters. */
 void database_execute(Database *database, const char *script);
-
-/* The value that a query of one row and column gives. `sql` is as for query_begin. */
-int64_t database_integer(Database *database, const char *sql);
-
-/* The macro's arguments as an array of integers, and their count. */
-#define INTEGERS(...) (const int64_t[]){__VA_ARGS__}, COUNT_OF(((const int64_t[]){__VA_ARGS__}))
-
-/* Runs a statement whose parameters are all integers. `sql` is as for query_begin. */
-#define database_run_for(database, sql, ...)                                                       \
-    database_run_array(database, sql, INTEGERS(__VA_ARGS__))
-void database_run_array(Database *database, const char *sql, const int64_t *integers, size_t count);
 
 /* Records a failure because the rows contradict each other or cannot be parsed. */
 void database_fail_damaged(Database *database, const char *what);
@@ -56,41 +51,38 @@ void database_fail_damaged(Database *database, const char *what);
  * again. */
 bool database_check(Database *database, Error *error);
 
-/* One use of a statement: bind each parameter in turn, then run it or read its rows to the end. */
+/* --- Running statements --- */
+
+/* One use of a statement. Read its rows to the end, or call query_end. */
 typedef struct {
     Database *database;
     sqlite3_stmt *statement;
     int bound;
     int column;
-    const void *context; /* as given to query_begin_built */
-    void **attachment;   /* a place for memory that is kept, and freed, with the cached statement */
+    const void *context; /* as given to query_prepare */
+    void **attachment;   /* memory that is kept, and freed, with the cached statement */
 } Query;
 
-/* `sql` must be a literal: statements are cached by its address. */
-Query query_begin(Database *database, const char *sql);
+/* Each of these three takes the SQL, and then up to ten parameters as query_bind does. The SQL must
+ * be a literal, because statements are cached by its address. database_integer is for a query of
+ * one column, and gives 0 if there is no row. */
+#define query_begin(database, ...) (*NEW_QUERY(database, NULL, NULL, __VA_ARGS__, END))
+#define database_run(database, ...) query_run(&query_begin(database, __VA_ARGS__))
+#define database_integer(database, ...) query_only_integer(&query_begin(database, __VA_ARGS__))
+
+/* Binds the next parameters, each by its C type: see BIND. They are evaluated in any order.
+ *
+ * A string is borrowed until the query has ended, and a ShortText is copied. An entity is bound as
+ * its id. A null pointer, and an OptionalAmount that is not given, are bound as NULL. */
+#define query_bind(query, ...) BIND_EACH(query, __VA_ARGS__, END)
 
 /* Appends to `sql` the statement that `text` stands for. */
 typedef void SqlBuilder(sqlite3_str *sql, const char *text, const void *context);
 
-/* For SQL that is put together at run time. The statement is cached by the addresses of `text` and
- * `context`, which must both be constants, so `build` runs once for each connection. */
-Query query_begin_built(Database *database, const char *text, const void *context,
-                        SqlBuilder *build);
-
-/* Text and bytes are borrowed until the query has ended. NULL text is SQL's NULL. */
-void query_bind(Query *query, int64_t integer);
-void query_bind_real(Query *query, double real);
-void query_bind_optional(Query *query, OptionalAmount amount);
-void query_bind_text(Query *query, const char *text);
-void query_bind_copied_text(Query *query, const char *text);
-void query_bind_short_text(Query *query, ShortText text); /* copied too */
-void query_bind_bytes(Query *query, const void *bytes, size_t size);
-void query_bind_fraction(Query *query, const Fraction *fraction);
-void query_bind_entity(Query *query, const Entity *entity); /* its id; it may be NULL */
-
-/* Binds several integers in turn. */
-#define query_bind_all(query, ...) query_bind_array(query, INTEGERS(__VA_ARGS__))
-void query_bind_array(Query *query, const int64_t *integers, size_t count);
+/* Begins a query with no parameter bound. Without `build`, `text` is the SQL. The statement is
+ * cached by the addresses of `text` and `context`, which must both be constants, so `build` runs
+ * once for each connection. */
+Query query_prepare(Database *database, const char *text, const void *context, SqlBuilder *build);
 
 void query_run(Query *query);
 bool query_next_row(Query *query);
@@ -101,14 +93,14 @@ void query_end(Query *query);
 /* Runs a query of one column, and of one row or none. No row gives 0. */
 int64_t query_only_integer(Query *query);
 
-/* Each of these reads the next column. Text and bytes last until the next row. */
+/* --- Reading the next column. Text and bytes last until the next row. --- */
+
 int64_t query_integer(Query *query);
 double query_real(Query *query);
 OptionalAmount query_optional(Query *query);
 const char *query_text(Query *query); /* empty for NULL */
 const void *query_bytes(Query *query, size_t *size);
-Resources query_resources(Query *query); /* one column for each resource */
-Width query_width(Query *query);         /* two columns: width and width_millionths */
+Width query_width(Query *query); /* two columns: width and width_millionths */
 Month query_month(Query *query);
 
 /* False for NULL, which leaves `fraction` alone. */
@@ -117,11 +109,55 @@ bool query_fraction(Query *query, Fraction *fraction);
 /* The entity with the column's id. If there is none, fails the database and gives NULL. */
 void *query_entity(Query *query, const Registry *registry);
 
-/* The same, except that SQL's NULL is no failure. */
-void *query_optional_entity(Query *query, const Registry *registry);
-
 /* Begins a query with the table `subtree`: the ids of the node bound to the parameter, and of all
  * that are now beneath it. */
 #define WITH_SUBTREE(parameter)                                                                    \
     "WITH RECURSIVE subtree (id) AS (SELECT " parameter " UNION ALL "                              \
     "SELECT nodes.id FROM nodes JOIN subtree ON nodes.parent = subtree.id) "
+
+/* --- What query_bind is made of. Each function binds one parameter, and returns `query`. --- */
+
+Query *query_bind_integer(Query *query, int64_t integer);
+Query *query_bind_real(Query *query, double real);
+Query *query_bind_optional(Query *query, OptionalAmount amount);
+Query *query_bind_text(Query *query, const char *text);
+Query *query_bind_copied_text(Query *query, const char *text);
+Query *query_bind_short_text(Query *query, ShortText text);
+Query *query_bind_bytes(Query *query, const void *bytes, size_t size); /* borrowed */
+Query *query_bind_fraction(Query *query, const Fraction *fraction);
+Query *query_bind_entity(Query *query, const Entity *entity);
+
+/* clang-format off */
+#define BIND(query, value) \
+    _Generic((value), \
+        double: query_bind_real, \
+        OptionalAmount: query_bind_optional, \
+        char *: query_bind_text, \
+        const char *: query_bind_text, \
+        ShortText: query_bind_short_text, \
+        const Fraction *: query_bind_fraction, \
+        const Entity *: query_bind_entity, \
+        default: query_bind_integer)(query, value)
+/* clang-format on */
+
+/* BIND_EACH applies BIND to each argument but the last, END. That one is there because C11 does not
+ * allow an empty list of arguments. */
+#define BIND_EACH(query, ...)                                                                      \
+    TWELFTH(__VA_ARGS__, BIND_10, BIND_9, BIND_8, BIND_7, BIND_6, BIND_5, BIND_4, BIND_3, BIND_2,  \
+            BIND_1, BIND_0, END)                                                                   \
+    (query, __VA_ARGS__)
+#define TWELFTH(a, b, c, d, e, f, g, h, i, j, k, twelfth, ...) twelfth
+#define BIND_0(query, end) query
+#define BIND_1(query, value, ...) BIND_0(BIND(query, value), __VA_ARGS__)
+#define BIND_2(query, value, ...) BIND_1(BIND(query, value), __VA_ARGS__)
+#define BIND_3(query, value, ...) BIND_2(BIND(query, value), __VA_ARGS__)
+#define BIND_4(query, value, ...) BIND_3(BIND(query, value), __VA_ARGS__)
+#define BIND_5(query, value, ...) BIND_4(BIND(query, value), __VA_ARGS__)
+#define BIND_6(query, value, ...) BIND_5(BIND(query, value), __VA_ARGS__)
+#define BIND_7(query, value, ...) BIND_6(BIND(query, value), __VA_ARGS__)
+#define BIND_8(query, value, ...) BIND_7(BIND(query, value), __VA_ARGS__)
+#define BIND_9(query, value, ...) BIND_8(BIND(query, value), __VA_ARGS__)
+#define BIND_10(query, value, ...) BIND_9(BIND(query, value), __VA_ARGS__)
+
+#define NEW_QUERY(database, context, build, sql, ...)                                              \
+    BIND_EACH((Query[]){query_prepare(database, sql, context, build)}, __VA_ARGS__)

@@ -257,8 +257,7 @@ static void clear_index(const FileWatch *watch, off_t size)
     }
 }
 
-/* Returns the damaged file, or NULL. `index` must have been read before refresh_status was called.
- */
+/* Returns the damaged file, or NULL. `index` must be read before refresh_status is called. */
 static const File *find_damage(FileWatch *watch, const IndexHeader *index, off_t index_size)
 {
     if (last_size(&watch->index) < index_size ||

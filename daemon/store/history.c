@@ -37,16 +37,12 @@ static Query select_jobs(Database *database, const HistoryFilter *filter)
     } else if (filter->id[0] != '\0') {
         sql = SELECT_JOBS("id = ?2 AND +serial < ?11");
     }
-    Query query = table_query(database, &any_jobs_table, sql);
-    query_bind(&query, filter->cluster);
-    query_bind_text(&query, filter->id);
-    query_bind(&query, filter->project);
-    query_bind_text(&query, filter->user);
-    query_bind_all(&query, filter->partition, filter->job_class);
-    query_bind_text(&query, filter->state);
-    query_bind_all(&query, filter->since, filter->until, filter->serial);
-    query_bind(&query, filter->before_serial != 0 ? filter->before_serial : INT64_MAX);
-    query_bind(&query, (int64_t)filter->page_size + 1);
+    int64_t before = filter->before_serial != 0 ? filter->before_serial : INT64_MAX;
+    Query query =
+        table_query(database, &any_jobs_table, sql, filter->cluster, filter->id, filter->project,
+                    filter->user, filter->partition, filter->job_class, filter->state);
+    query_bind(&query, filter->since, filter->until, filter->serial, before,
+               (int64_t)filter->page_size + 1);
     query_bind_bytes(&query, filter->visibility.nodes, filter->visibility.node_count);
     query_bind_bytes(&query, filter->visibility.clusters, filter->visibility.cluster_count);
     return query;
@@ -75,8 +71,8 @@ static void read_settled_runs(Database *database, int64_t serial, Arena *arena, 
         database,
         "SELECT width, width_millionths, outcome, run, start_time, end_time, run_time, usage, "
         "(SELECT amount FROM refunds WHERE job = runs.job AND run = runs.run) AS refunded "
-        "FROM runs WHERE job = ?");
-    query_bind(&query, serial);
+        "FROM runs WHERE job = ?",
+        serial);
     while (query_next_row(&query)) {
         Fairshare__V1__Run *run = ARENA_MESSAGE(arena, run);
         describe_width(run, query_width(&query), arena);
@@ -122,8 +118,8 @@ static Fairshare__V1__Expedite *read_expedite(Database *database, int64_t serial
     Fairshare__V1__Expedite *expedite = ARENA_MESSAGE(arena, expedite);
     Query query = query_begin(
         database,
-        "SELECT time, author, reason FROM expedites WHERE job = ? ORDER BY id DESC LIMIT 1");
-    query_bind(&query, serial);
+        "SELECT time, author, reason FROM expedites WHERE job = ? ORDER BY id DESC LIMIT 1",
+        serial);
     while (query_next_row(&query)) {
         query_message(&query, &expedite->base, arena);
     }
@@ -134,7 +130,10 @@ static Fairshare__V1__Job *read_job(Query *query, int64_t serial, int64_t now, A
 {
     Fairshare__V1__Job *job = ARENA_MESSAGE(arena, job);
     job->state = (Fairshare__V1__JobState)query_job_state(query);
-    Resources size = query_resources(query);
+    Resources size;
+    for (int i = 0; i < RESOURCE_COUNT; i++) {
+        size.of[i] = query_integer(query);
+    }
     job->size = resources_to_message(arena, &size);
     if (query_integer(query) != 0) {
         job->expedite = read_expedite(query->database, serial, arena);

@@ -12,8 +12,7 @@ ImportState import_find(Database *database, int64_t id)
 {
     ImportState state = IMPORT_UNKNOWN;
     Query query =
-        query_begin(database, "SELECT undo_time, has_archived_jobs FROM imports WHERE id = ?");
-    query_bind(&query, id);
+        query_begin(database, "SELECT undo_time, has_archived_jobs FROM imports WHERE id = ?", id);
     while (query_next_row(&query)) {
         if (query_optional(&query).given) {
             state = IMPORT_UNDONE;
@@ -31,41 +30,38 @@ int64_t import_next_id(Database *database)
 
 void import_save(Database *database, const Fairshare__V1__Import *batch)
 {
-    Query query = query_begin(
+    database_run(
         database,
-        "INSERT INTO imports (id, time, author, source, runs, corrected_runs, usage, "
-        "has_archived_jobs) "
-        "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 0) ON CONFLICT DO UPDATE SET runs = runs + ?5, "
-        "corrected_runs = corrected_runs + ?6, usage = CAST(usage + ?7 AS INTEGER)");
-    query_bind_all(&query, batch->id, batch->time);
-    query_bind_text(&query, batch->author);
-    query_bind_text(&query, batch->source);
-    query_bind_all(&query, batch->runs, batch->corrected_runs, batch->usage);
-    query_run(&query);
+        "INSERT INTO imports (id, time, author, source, runs, corrected_runs, "
+        "usage, has_archived_jobs) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, 0) "
+        "ON CONFLICT DO UPDATE SET runs = runs + ?5, corrected_runs = corrected_runs + ?6, "
+        "usage = CAST(usage + ?7 AS INTEGER)",
+        batch->id, batch->time, batch->author, batch->source, batch->runs, batch->corrected_runs,
+        batch->usage);
 }
 
 void imports_read(Database *database, Arena *arena, Fairshare__V1__ListImportsResponse *response)
 {
-
-    Query query = query_begin(database, "SELECT *, undo_time IS NOT NULL AND NOT EXISTS (SELECT 1 "
-                                        "FROM settlements WHERE import = id) "
-                                        "AS is_undone FROM imports ORDER BY id DESC LIMIT ?");
-    query_bind(&query, LISTED_IMPORTS_MAX);
+    Query query =
+        query_begin(database,
+                    "SELECT *, undo_time IS NOT NULL AND NOT EXISTS (SELECT 1 FROM settlements "
+                    "WHERE import = id) AS is_undone FROM imports ORDER BY id DESC LIMIT ?",
+                    LISTED_IMPORTS_MAX);
     response->imports =
         query_messages(&query, &fairshare__v1__import__descriptor, arena, &response->n_imports);
 }
 
 void import_begin_undo(Database *database, int64_t id, int64_t now)
 {
-    database_run_for(
-        database, "UPDATE imports SET undo_time = ? WHERE id = ? AND undo_time IS NULL", now, id);
+    database_run(database, "UPDATE imports SET undo_time = ? WHERE id = ? AND undo_time IS NULL",
+                 now, id);
 }
 
 size_t import_read_jobs(Database *database, int64_t id, int64_t *serials, size_t most)
 {
     Query query = query_begin(
-        database, "SELECT DISTINCT job FROM settlements WHERE import = ? ORDER BY job LIMIT ?");
-    query_bind_all(&query, id, (int64_t)most);
+        database, "SELECT DISTINCT job FROM settlements WHERE import = ? ORDER BY job LIMIT ?", id,
+        (int64_t)most);
     size_t count = 0;
     while (query_next_row(&query)) {
         serials[count++] = query_integer(&query);
@@ -81,8 +77,8 @@ Run *import_read_earlier_revision(Database *database, const Engine *engine, cons
     Query query =
         table_query(database, &settlements_table,
                     "SELECT " SETTLED_RUN_COLUMNS " FROM settlements AS runs "
-                    "WHERE job = ? AND run = ? AND import IS NOT ? ORDER BY revision DESC LIMIT 1");
-    query_bind_all(&query, run->job->serial, run->number, run->import_id);
+                    "WHERE job = ? AND run = ? AND import IS NOT ? ORDER BY revision DESC LIMIT 1",
+                    run->job->serial, run->number, run->import_id);
     Run *earlier = NULL;
     while (query_next_row(&query)) {
         earlier = query_settled_run(&query, engine, run->job->serial);
@@ -96,38 +92,36 @@ Run *import_read_earlier_revision(Database *database, const Engine *engine, cons
 
 bool import_wrote_revision(Database *database, int64_t id, const Run *run)
 {
-    Query query = query_begin(
-        database, "SELECT count(*) FROM settlements WHERE job = ? AND run = ? AND import = ?");
-    query_bind_all(&query, run->job->serial, run->number, id);
-    return query_only_integer(&query) > 0;
+    return database_integer(database,
+                            "SELECT 1 FROM settlements WHERE job = ? AND run = ? AND import = ?",
+                            run->job->serial, run->number, id);
 }
 
 void import_delete_rows(Database *database, int64_t id, int64_t serial)
 {
-    database_run_for(database,
-                     "DELETE FROM suspensions WHERE job = ?2 AND (run, revision) IN "
-                     "(SELECT run, revision FROM settlements WHERE job = ?2 AND import = ?1)",
-                     id, serial);
-    database_run_for(database, "DELETE FROM settlements WHERE job = ?2 AND import = ?1", id,
-                     serial);
+    database_run(database,
+                 "DELETE FROM suspensions WHERE job = ?2 AND (run, revision) IN "
+                 "(SELECT run, revision FROM settlements WHERE job = ?2 AND import = ?1)",
+                 id, serial);
+    database_run(database, "DELETE FROM settlements WHERE job = ?2 AND import = ?1", id, serial);
 }
 
 void values_mark_stale(Database *database, const Domain *domain)
 {
-    database_run_for(database, "INSERT OR IGNORE INTO owed_values (domain) VALUES (?)",
-                     domain->entity.id);
+    database_run(database, "INSERT OR IGNORE INTO owed_values (domain) VALUES (?)",
+                 domain->entity.id);
 }
 
 /* Usage that a merge has moved counts from when it was used. */
 static void read_charges(Database *database, const Engine *engine, const Domain *domain,
                          ValueRebuild *rebuild)
 {
-    Query query = query_begin(
-        database, "SELECT iif(is_move, time, entry_time), "
-                  "amount, domain, lineage FROM manual_charges WHERE domain = ?1 UNION ALL "
-                  "SELECT entry_time, -amount, domain, lineage FROM refunds "
-                  "CROSS JOIN runs USING (job, run) WHERE domain = ?1");
-    query_bind(&query, domain->entity.id);
+    Query query = query_begin(database,
+                              "SELECT iif(is_move, time, entry_time), amount, domain, lineage "
+                              "FROM manual_charges WHERE domain = ?1 UNION ALL "
+                              "SELECT entry_time, -amount, domain, lineage "
+                              "FROM refunds CROSS JOIN runs USING (job, run) WHERE domain = ?1",
+                              domain->entity.id);
     while (query_next_row(&query)) {
         int64_t time = query_integer(&query);
         int64_t amount = query_integer(&query);
@@ -141,12 +135,11 @@ static void read_runs(Database *database, const Engine *engine, const Domain *do
 {
     Query query = query_begin(
         database,
-        "SELECT start_time, end_time, width, width_millionths, time_limit, usage, domain, "
-        "lineage, job, run FROM runs WHERE domain = ?1 UNION ALL "
-        "SELECT time, time, usage, 0, 1, usage, domain, lineage, 0, 0 "
-        "FROM archived_usage WHERE domain = ?1 "
-        "ORDER BY end_time DESC, job DESC, run DESC");
-    query_bind(&query, domain->entity.id);
+        "SELECT start_time, end_time, width, width_millionths, time_limit, "
+        "usage, domain, lineage, job, run FROM runs WHERE domain = ?1 "
+        "UNION ALL SELECT time, time, usage, 0, 1, usage, domain, lineage, 0, 0 "
+        "FROM archived_usage WHERE domain = ?1 ORDER BY end_time DESC, job DESC, run DESC",
+        domain->entity.id);
     while (query_next_row(&query)) {
         Span span;
         span.from = query_integer(&query);

@@ -43,6 +43,5 @@ void import_delete_rows(Database *database, int64_t id, int64_t serial);
 void values_mark_stale(Database *database, const Domain *domain);
 
 /* Works out the values of each such domain from its whole history. Returns whether there was any
- * such domain.
- */
+ * such domain. */
 bool values_rebuild_stale(Database *database, Engine *engine);

@@ -1,7 +1,6 @@
 #include "daemon/store/job_lookup.h"
 
 #include "daemon/store/archive.h"
-#include "daemon/store/jobs.h"
 #include "daemon/store/runs.h"
 
 enum {
@@ -43,9 +42,8 @@ static size_t read_ended_jobs(const Loader *loader, Query *query)
 static size_t read_jobs_from(const Loader *loader, const JobHistoryQuery *key, const char *sql,
                              int64_t submit_time)
 {
-    Query query = table_query(loader->database, &ended_jobs_table, sql);
-    query_bind_text(&query, key->id);
-    query_bind_all(&query, key->cluster->entity.id, submit_time, JOBS_MAX);
+    Query query = table_query(loader->database, &ended_jobs_table, sql, key->id,
+                              key->cluster->entity.id, submit_time, JOBS_MAX);
     return read_ended_jobs(loader, &query);
 }
 
@@ -67,14 +65,14 @@ static void add_job_by_serial(const Loader *loader, int64_t serial, const Cluste
     int64_t cluster_id = cluster != NULL ? cluster->entity.id : 0;
     Query query = table_query(loader->database, &ended_jobs_table,
                               "SELECT " ENDED_JOB_COLUMNS " FROM ended_jobs "
-                              "WHERE serial = ? AND ? IN (0, cluster)");
-    query_bind_all(&query, serial, cluster_id);
+                              "WHERE serial = ? AND ? IN (0, cluster)",
+                              serial, cluster_id);
     if (read_ended_jobs(loader, &query) > 0) {
         return;
     }
     query = query_begin(loader->database,
-                        "SELECT cluster, id FROM live_jobs WHERE serial = ? AND ? IN (0, cluster)");
-    query_bind_all(&query, serial, cluster_id);
+                        "SELECT cluster, id FROM live_jobs WHERE serial = ? AND ? IN (0, cluster)",
+                        serial, cluster_id);
     while (query_next_row(&query)) {
         const Cluster *own = query_entity(&query, &engine_site(loader->engine)->clusters);
         if (own != NULL) {
@@ -86,9 +84,8 @@ static void add_job_by_serial(const Loader *loader, int64_t serial, const Cluste
 static void add_jobs_with_alias(const Loader *loader, const JobHistoryQuery *key)
 {
     Query query = query_begin(loader->database,
-                              "SELECT job FROM job_aliases WHERE id = ? ORDER BY job DESC LIMIT ?");
-    query_bind_text(&query, key->id);
-    query_bind(&query, JOBS_MAX);
+                              "SELECT job FROM job_aliases WHERE id = ? ORDER BY job DESC LIMIT ?",
+                              key->id, JOBS_MAX);
     while (query_next_row(&query)) {
         add_job_by_serial(loader, query_integer(&query), key->cluster);
     }
@@ -122,8 +119,8 @@ static void add_runs(const Loader *loader, Job *job, const JobHistoryQuery *key)
     JobHistory *history = loader->history;
     size_t count = history->runs.count;
     Query query =
-        table_query(loader->database, &settlements_table, RUNS_OF_JOB "ORDER BY run DESC LIMIT ?2");
-    query_bind_all(&query, job->serial, key != NULL ? RUNS_MAX : INT64_MAX);
+        table_query(loader->database, &settlements_table, RUNS_OF_JOB "ORDER BY run DESC LIMIT ?2",
+                    job->serial, key != NULL ? RUNS_MAX : INT64_MAX);
     const Run *oldest = read_runs(loader, &query, job);
     if (key == NULL || oldest == NULL || history->runs.count - count < RUNS_MAX) {
         return;
@@ -135,8 +132,8 @@ static void add_runs(const Loader *loader, Job *job, const JobHistoryQuery *key)
             loader->database, &settlements_table,
             RUNS_OF_JOB
             "AND run IN (SELECT ?2 UNION ALL SELECT run FROM (SELECT run FROM settlements "
-            "WHERE job = ?1 ORDER BY abs(start_time - ?3) LIMIT ?4))");
-        query_bind_all(&query, job->serial, key->run_number, key->time, RUNS_MAX);
+            "WHERE job = ?1 ORDER BY abs(start_time - ?3) LIMIT ?4))",
+            job->serial, key->run_number, key->time, RUNS_MAX);
         read_runs(loader, &query, job);
     }
 }
@@ -144,8 +141,8 @@ static void add_runs(const Loader *loader, Job *job, const JobHistoryQuery *key)
 static void add_changes(const Loader *loader, const Job *job)
 {
     Query query = table_query(loader->database, &job_changes_table,
-                              "SELECT {loaded} FROM job_changes WHERE job = ? ORDER BY time, run");
-    query_bind(&query, job->serial);
+                              "SELECT {loaded} FROM job_changes WHERE job = ? ORDER BY time, run",
+                              job->serial);
     while (query_next_row(&query)) {
         JobChange change = {.serial = job->serial};
         query_record(&query, &change, loader->engine);
@@ -153,8 +150,8 @@ static void add_changes(const Loader *loader, const Job *job)
     }
 }
 
-/* Adds the runs and changes of the history's jobs, from the position `first` on. */
-static void complete_jobs(const Loader *loader, size_t first, const JobHistoryQuery *key)
+/* The history's jobs before the position `first` have theirs already. */
+static void add_runs_and_changes(const Loader *loader, size_t first, const JobHistoryQuery *key)
 {
     JobHistory *history = loader->history;
     for (size_t i = first; i < history->jobs.count; i++) {
@@ -164,9 +161,35 @@ static void complete_jobs(const Loader *loader, size_t first, const JobHistoryQu
     history->is_loaded = true;
 }
 
-static JobHistory load(Database *database, const Engine *engine, const JobHistoryQuery *key,
-                       bool is_new_id)
+static bool is_within(const IdRange *range, const char *id)
 {
+    return range->from != NULL && strcmp(range->from, id) <= 0 &&
+           (range->until == NULL || strcmp(id, range->until) < 0);
+}
+
+/* Whether no ended job of any cluster has the id. If the id is outside `range`, this looks it up,
+ * and makes the range begin there. */
+static bool is_id_unused(Database *database, IdRange *range, const char *id)
+{
+    if (is_within(range, id)) {
+        return true;
+    }
+    id_range_clear(range);
+    Query query =
+        query_begin(database, "SELECT id FROM ended_jobs WHERE id >= ? ORDER BY id LIMIT 1", id);
+    if (query_next_row(&query)) {
+        range->until = memory_copy_text(query_text(&query));
+        query_end(&query);
+    }
+    range->from = database->failed ? NULL : memory_copy_text(id);
+    return is_within(range, id);
+}
+
+JobHistory job_history_load(Database *database, const Engine *engine, const JobHistoryQuery *key,
+                            IdRange *unused_ids)
+{
+    bool is_new_id =
+        key->is_submission && unused_ids != NULL && is_id_unused(database, unused_ids, key->id);
     JobHistory history = {0};
     Loader loader = {database, engine, &history, is_new_id};
     add_jobs_with_id(&loader, key);
@@ -179,7 +202,7 @@ static JobHistory load(Database *database, const Engine *engine, const JobHistor
         add_jobs_with_id(&loader, &raw);
         add_jobs_with_alias(&loader, &raw);
     }
-    complete_jobs(&loader, 0, key);
+    add_runs_and_changes(&loader, 0, key);
     int64_t cluster = key->cluster->entity.id;
     if (key->archive_time.given &&
         archive_covers(database, engine, cluster, key->archive_time.value)) {
@@ -188,23 +211,12 @@ static JobHistory load(Database *database, const Engine *engine, const JobHistor
     return history;
 }
 
-JobHistory job_history_load(Database *database, const Engine *engine, const JobHistoryQuery *key)
-{
-    return load(database, engine, key, false);
-}
-
-JobHistory job_history_load_new(Database *database, const Engine *engine,
-                                const JobHistoryQuery *key)
-{
-    return load(database, engine, key, true);
-}
-
 JobHistory job_history_load_job(Database *database, const Engine *engine, int64_t serial)
 {
     JobHistory history = {0};
     Loader loader = {database, engine, .history = &history};
     add_job_by_serial(&loader, serial, NULL);
-    complete_jobs(&loader, 0, NULL);
+    add_runs_and_changes(&loader, 0, NULL);
     return history;
 }
 
@@ -241,13 +253,9 @@ JobHistory job_history_load_job(Database *database, const Engine *engine, int64_
 static int64_t find_duplicate(Database *database, const char *sql, const DuplicateQuery *key)
 {
     _Static_assert(ASSUMED_ID == 256 && ASSUMED_RAW_ID == 512, "the index has these numbers");
-    Query query = query_begin(database, sql);
-    query_bind(&query, key->has_only_raw_id ? ASSUMED_RAW_ID : ASSUMED_ID);
-    query_bind_all(&query, key->membership->entity.id, key->cores, key->span.from, key->span.until);
-    query_bind_optional(&query, key->submit_time);
-    query_bind(&query, key->cluster->entity.id);
-    query_bind_text(&query, key->id);
-    return query_only_integer(&query);
+    return database_integer(database, sql, key->has_only_raw_id ? ASSUMED_RAW_ID : ASSUMED_ID,
+                            key->membership->entity.id, key->cores, key->span.from, key->span.until,
+                            key->submit_time, key->cluster->entity.id, key->id);
 }
 
 void job_history_add_duplicate(JobHistory *history, Database *database, const Engine *engine,
@@ -264,7 +272,7 @@ void job_history_add_duplicate(JobHistory *history, Database *database, const En
         Loader loader = {database, engine, .history = history};
         size_t first = history->jobs.count;
         add_job_by_serial(&loader, serial, key->cluster);
-        complete_jobs(&loader, first, NULL);
+        add_runs_and_changes(&loader, first, NULL);
     }
 }
 

@@ -6,15 +6,12 @@
  * history has no ended job. The caller frees the history with job_history_free. */
 #pragma once
 
-#include "daemon/store/database.h"
-#include "lib/engine/commands/engine.h"
+#include "daemon/store/jobs.h"
 #include "lib/engine/model/job_history.h"
 
-JobHistory job_history_load(Database *database, const Engine *engine, const JobHistoryQuery *key);
-
-/* The same with fewer queries, for an id that no ended job has. */
-JobHistory job_history_load_new(Database *database, const Engine *engine,
-                                const JobHistoryQuery *key);
+/* `unused_ids` may be NULL. It saves most of the queries for a submission: see IdRange. */
+JobHistory job_history_load(Database *database, const Engine *engine, const JobHistoryQuery *key,
+                            IdRange *unused_ids);
 
 /* Loads one job with all of its runs. */
 JobHistory job_history_load_job(Database *database, const Engine *engine, int64_t serial);

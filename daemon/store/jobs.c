@@ -8,17 +8,8 @@ enum {
 
 /* --- The columns that need conversions of their own --- */
 
-JobState query_job_state(Query *query)
-{
-    const char *name = query_text(query);
-    for (JobState state = JOB_PENDING; state <= JOB_REQUEUED; state++) {
-        if (strcmp(name, job_state_name(state)) == 0) {
-            return state;
-        }
-    }
-    database_fail_damaged(query->database, "a job has an unknown state");
-    return JOB_LOST;
-}
+DEFINE_ENUM_READER(query_job_state, JobState, job_state_name, JOB_PENDING, JOB_REQUEUED,
+                   "a job has an unknown state");
 
 static void read_value(Query *query, ValueCurve **curve)
 {
@@ -48,25 +39,21 @@ static void read_changed_rate(Query *query, JobChange *change)
 }
 
 /* The id decides how large the struct is, so it is selected by itself, before the other columns. */
-WRITTEN_COLUMN_TYPE(id_column, char, query_bind_text(query, field));
+WRITTEN_COLUMN_TYPE(id_column, char, field);
 
-COLUMN_TYPE(state_column, Job, query_bind_text(query, job_state_name(field->state)),
-            field->state = query_job_state(query));
-COLUMN_TYPE(value_column, ValueCurve *, query_bind_text(query, value_curve_text(*field)),
-            read_value(query, field));
-COLUMN_TYPE(duration_column, Distribution *, query_bind_text(query, distribution_text(*field)),
+COLUMN_TYPE(state_column, Job, job_state_name(field->state), field->state = query_job_state(query));
+COLUMN_TYPE(value_column, ValueCurve *, value_curve_text(*field), read_value(query, field));
+COLUMN_TYPE(duration_column, Distribution *, distribution_text(*field),
             read_duration(query, field));
-COLUMN_TYPE(billing_rate_column, Job, query_bind_optional(query, job_billing_rate(field)),
+COLUMN_TYPE(billing_rate_column, Job, job_billing_rate(field),
             job_set_billing_rate(field, query_optional(query)));
 COLUMN_TYPE(changed_rate_column, JobChange,
-            query_bind_optional(query, (OptionalAmount){field->sets_rate,
-                                                        amount_or(field->rate, NO_RATE)}),
+            ((OptionalAmount){field->sets_rate, amount_or(field->rate, NO_RATE)}),
             read_changed_rate(query, field));
 
 /* A bit field has no offset, so each needs a column type of its own. */
 #define FLAG_TYPE(flag)                                                                            \
-    COLUMN_TYPE(flag##_column, Job, query_bind(query, field->flag),                                \
-                field->flag = query_integer(query) != 0)
+    COLUMN_TYPE(flag##_column, Job, field->flag, field->flag = query_integer(query) != 0)
 
 FLAG_TYPE(has_own_limit);
 FLAG_TYPE(held);
@@ -187,45 +174,24 @@ static void save_live(Database *database, const Job *job)
 static void job_save(Database *database, const Job *job, IdRange *unused_ids)
 {
     if (job->retired) {
-        database_run_for(database, "DELETE FROM ended_jobs WHERE serial = ?", job->serial);
+        database_run(database, "DELETE FROM ended_jobs WHERE serial = ?", job->serial);
     }
     if (!job_has_ended(job)) {
         save_live(database, job);
         return;
     }
     id_range_clear(unused_ids);
-    database_run_for(database, "DELETE FROM live_jobs WHERE serial = ?", job->serial);
+    database_run(database, "DELETE FROM live_jobs WHERE serial = ?", job->serial);
     record_write(database, &ended_jobs_table, INSERT_ROW, job);
 }
 
 /* For an ended job that has no runs. */
 static void job_drop(Database *database, int64_t serial)
 {
-    database_run_for(database, "DELETE FROM ended_jobs WHERE serial = ?", serial);
-    database_run_for(database, "DELETE FROM job_aliases WHERE job = ?", serial);
-    database_run_for(database, "DELETE FROM job_changes WHERE job = ?", serial);
-    Query query = query_begin(database, "UPDATE engine SET dropped_jobs = dropped_jobs + 1");
-    query_run(&query);
-}
-
-static void write_for_job(Database *database, const Table *table, int64_t serial,
-                          const void *record)
-{
-    Query query =
-        table_query(database, table,
-                    "INSERT OR REPLACE INTO {table} (job, {columns}) VALUES (?, {parameters})");
-    query_bind(&query, serial);
-    query_bind_record(&query, record);
-    query_run(&query);
-}
-
-static void job_alias_save(Database *database, const JobAlias *alias)
-{
-    Query query =
-        query_begin(database, "INSERT OR IGNORE INTO job_aliases (id, job) VALUES (?, ?)");
-    query_bind_text(&query, alias->id);
-    query_bind(&query, alias->serial);
-    query_run(&query);
+    database_run(database, "DELETE FROM ended_jobs WHERE serial = ?", serial);
+    database_run(database, "DELETE FROM job_aliases WHERE job = ?", serial);
+    database_run(database, "DELETE FROM job_changes WHERE job = ?", serial);
+    database_run(database, "UPDATE engine SET dropped_jobs = dropped_jobs + 1");
 }
 
 /* Moves come first, because a run that moves frees its number for another run. */
@@ -245,10 +211,13 @@ void jobs_save(Database *database, const Changes *changes, IdRange *unused_ids)
     }
     for (size_t i = 0; i < changes->job_changes.count; i++) {
         const JobChange *change = &changes->job_changes.items[i];
-        write_for_job(database, &job_changes_table, change->serial, change);
+        record_write(database, &job_changes_table, "INSERT OR REPLACE " INTO_JOB_TABLE, change,
+                     change->serial);
     }
     for (size_t i = 0; i < changes->aliases.count; i++) {
-        job_alias_save(database, &changes->aliases.items[i]);
+        const JobAlias *alias = &changes->aliases.items[i];
+        database_run(database, "INSERT OR IGNORE INTO job_aliases (id, job) VALUES (?, ?)",
+                     alias->id, alias->serial);
     }
     for (size_t i = 0; i < changes->dropped_jobs.count; i++) {
         job_drop(database, changes->dropped_jobs.items[i]);
@@ -257,8 +226,8 @@ void jobs_save(Database *database, const Changes *changes, IdRange *unused_ids)
 
 void expedite_save(Database *database, const Job *job, int64_t time, Signature signature)
 {
-    write_for_job(database, &expedites_table, job->serial,
-                  &(Expedite){job->expedited, time, signature});
+    Expedite expedite = {job->expedited, time, signature};
+    record_write(database, &expedites_table, "INSERT " INTO_JOB_TABLE, &expedite, job->serial);
 }
 
 /* --- Reading --- */
@@ -283,8 +252,8 @@ static Run *read_open_run(Database *database, Job *job, const Engine *engine)
     Query query = table_query(
         database, &open_runs_table,
         "SELECT {loaded}, EXISTS (SELECT 1 FROM suspensions WHERE job = ?1) "
-        "OR EXISTS (SELECT 1 FROM run_postings WHERE job = ?1) FROM live_jobs WHERE serial = ?1");
-    query_bind(&query, job->serial);
+        "OR EXISTS (SELECT 1 FROM run_postings WHERE job = ?1) FROM live_jobs WHERE serial = ?1",
+        job->serial);
     while (query_next_row(&query)) {
         query_record(&query, run, engine);
         if (query_integer(&query) != 0) {
@@ -324,43 +293,16 @@ int64_t job_find_serial(Database *database, const Cluster *cluster, const char *
     if (live != NULL && amount_or(submit_time, live->submit_time) == live->submit_time) {
         return live->serial;
     }
-    Query query =
-        query_begin(database, "SELECT serial FROM ended_jobs WHERE id = ? AND cluster = ? "
-                              "AND submit_time BETWEEN ? AND ? "
-                              "ORDER BY submit_time DESC LIMIT 1");
-    query_bind_text(&query, id);
-    query_bind_all(&query, cluster->entity.id, amount_or(submit_time, 0));
-    query_bind(&query, amount_or(submit_time, TIME_NEVER));
-    return query_only_integer(&query);
-}
-
-static bool is_within(const IdRange *range, const char *id)
-{
-    return range->from != NULL && strcmp(range->from, id) <= 0 &&
-           (range->until == NULL || strcmp(id, range->until) < 0);
-}
-
-bool job_id_is_unused(Database *database, IdRange *range, const char *id)
-{
-    if (is_within(range, id)) {
-        return true;
-    }
-    id_range_clear(range);
-    Query query = query_begin(database, "SELECT id FROM ended_jobs WHERE id >= ? "
-                                        "ORDER BY id LIMIT 1");
-    query_bind_text(&query, id);
-    if (query_next_row(&query)) {
-        range->until = memory_copy_text(query_text(&query));
-        query_end(&query);
-    }
-    range->from = database->failed ? NULL : memory_copy_text(id);
-    return is_within(range, id);
+    return database_integer(database,
+                            "SELECT serial FROM ended_jobs WHERE id = ? AND cluster = ? "
+                            "AND submit_time BETWEEN ? AND ? ORDER BY submit_time DESC LIMIT 1",
+                            id, cluster->entity.id, amount_or(submit_time, 0),
+                            amount_or(submit_time, TIME_NEVER));
 }
 
 void id_range_clear(IdRange *range)
 {
     free(range->from);
     free(range->until);
-    range->from = NULL;
-    range->until = NULL;
+    *range = (IdRange){0};
 }

@@ -23,10 +23,6 @@ typedef struct {
     char *until; /* the first id past the range, or NULL if the range has no end */
 } IdRange;
 
-/* Whether no ended job of any cluster has the id. If the id is outside `range`, this looks it up,
- * and makes the range begin there. */
-bool job_id_is_unused(Database *database, IdRange *range, const char *id);
-
 /* Call whenever ended_jobs may have gained a row, which a rollback may also cause. */
 void id_range_clear(IdRange *range);
 

@@ -82,8 +82,7 @@ static uint64_t checksum_of_row(sqlite3 *handle, const char *table, ValueReader 
 }
 
 /* The tables engine and journal_mark are left out. They are written once for each commit, and a
- * standby may commit several batches at once.
- */
+ * standby may commit several batches at once. */
 static void on_change(void *context, sqlite3 *handle, int operation, const char *schema,
                       const char *table, sqlite3_int64 old_id, sqlite3_int64 new_id)
 {

@@ -7,26 +7,16 @@
 
 /* --- The columns that need conversions of their own --- */
 
-static EntryKind query_entry_kind(Query *query)
-{
-    const char *name = query_text(query);
-    for (EntryKind kind = ENTRY_AWARD; kind <= ENTRY_REVERSAL; kind++) {
-        if (strcmp(name, entry_kind_name(kind)) == 0) {
-            return kind;
-        }
-    }
-    database_fail_damaged(query->database, "an entry has an unknown kind");
-    return ENTRY_REVERSAL;
-}
+static DEFINE_ENUM_READER(query_entry_kind, EntryKind, entry_kind_name, ENTRY_AWARD, ENTRY_REVERSAL,
+                          "an entry has an unknown kind");
+static DEFINE_ENUM_READER(query_closing_outcome, ClosingOutcome, closing_outcome_name,
+                          CLOSING_UNCHANGED, CLOSING_EXPIRED, "a closing has an unknown outcome");
 
-COLUMN_TYPE(kind_column, EntryKind, query_bind_text(query, entry_kind_name(*field)),
-            *field = query_entry_kind(query));
+COLUMN_TYPE(kind_column, EntryKind, entry_kind_name(*field), *field = query_entry_kind(query));
 
 /* The engine never loads a closing. closing_read reads the rows straight into a message. */
-WRITTEN_COLUMN_TYPE(project_name_column, Account *,
-                    query_bind_text(query, (*field)->node->entity.name));
-WRITTEN_COLUMN_TYPE(outcome_column, ClosingOutcome,
-                    query_bind_text(query, closing_outcome_name(*field)));
+WRITTEN_COLUMN_TYPE(project_name_column, Account *, (*field)->node->entity.name);
+WRITTEN_COLUMN_TYPE(outcome_column, ClosingOutcome, closing_outcome_name(*field));
 
 /* --- The tables --- */
 
@@ -114,15 +104,12 @@ static const Table closing_projects_table = {"closing_projects",
 void ledger_save_domain(Database *database, const Domain *domain)
 {
     for (size_t i = 0; i < domain->ledger->years.count; i++) {
-        Query query =
-            table_query(database, &years_table,
-                        "INSERT INTO ledger_years (domain, {columns}) VALUES (?, {parameters}) "
-                        "ON CONFLICT DO UPDATE SET {updates}");
-        query_bind(&query, domain->entity.id);
-        query_bind_record(&query, &domain->ledger->years.items[i]);
-        query_run(&query);
+        record_write(database, &years_table,
+                     "INSERT INTO ledger_years ({columns}, domain) VALUES ({parameters}, ?) "
+                     "ON CONFLICT DO UPDATE SET {updates}",
+                     &domain->ledger->years.items[i], domain->entity.id);
     }
-    database_run_for(database, "DELETE FROM waivers WHERE domain = ?", domain->entity.id);
+    database_run(database, "DELETE FROM waivers WHERE domain = ?", domain->entity.id);
     for (size_t i = 0; i < domain->ledger->waivers.count; i++) {
         record_write(database, &waivers_table, INSERT_ROW, &domain->ledger->waivers.items[i]);
     }
@@ -182,9 +169,10 @@ static Month load_years(Database *database, const Engine *engine)
 
 static void load_postings(Database *database, const Engine *engine, Month first)
 {
-    Query query = query_begin(database, "SELECT month, usage, refunded, domain, lineage "
-                                        "FROM posted_usage WHERE month >= ?");
-    query_bind_short_text(&query, month_format(first));
+    Query query = query_begin(
+        database,
+        "SELECT month, usage, refunded, domain, lineage FROM posted_usage WHERE month >= ?",
+        month_format(first));
     while (query_next_row(&query)) {
         MonthUsage posted = {.month = query_month(&query)};
         posted.usage = query_integer(&query);
@@ -213,16 +201,6 @@ void ledger_load(Database *database, Engine *engine)
 
 /* --- Listing entries --- */
 
-static Fairshare__V1__Entry *read_entry(Query *query, const Calendar *calendar, Arena *arena)
-{
-    Fairshare__V1__Entry *entry = ARENA_MESSAGE(arena, entry);
-    entry->kind = (Fairshare__V1__EntryKind)query_entry_kind(query);
-    query_message(query, &entry->base, arena);
-    entry->day =
-        arena_copy_text(arena, day_format(calendar_day(calendar, entry->effective_time)).text);
-    return entry;
-}
-
 #define SELECT_ENTRIES                                                                             \
     "SELECT kind, id, (SELECT name FROM nodes WHERE id = project) AS project, year, amount, "      \
     "  effective_time, entry_time, author, reason, "                                               \
@@ -237,12 +215,17 @@ static Fairshare__V1__Entry *read_entry(Query *query, const Calendar *calendar, 
 Fairshare__V1__Entry **entries_read(Database *database, const EntryFilter *filter, Arena *arena,
                                     size_t *count)
 {
-    Query query = query_begin(database, WITH_SUBTREE("?2") SELECT_ENTRIES);
-    query_bind_all(&query, filter->domain, filter->project, filter->includes_beneath, filter->year);
-    query_bind(&query, filter->first_id);
+    Query query =
+        query_begin(database, WITH_SUBTREE("?2") SELECT_ENTRIES, filter->domain, filter->project,
+                    filter->includes_beneath, filter->year, filter->first_id);
     ARRAY(Fairshare__V1__Entry *) entries = {0};
     while (query_next_row(&query)) {
-        ARRAY_PUSH(entries, read_entry(&query, &filter->calendar, arena));
+        Fairshare__V1__Entry *entry = ARENA_MESSAGE(arena, entry);
+        entry->kind = (Fairshare__V1__EntryKind)query_entry_kind(&query);
+        query_message(&query, &entry->base, arena);
+        Day day = calendar_day(&filter->calendar, entry->effective_time);
+        entry->day = arena_copy_text(arena, day_format(day).text);
+        ARRAY_PUSH(entries, entry);
     }
     *count = entries.count;
     return arena_take_pointers(arena, entries.items, entries.count);
@@ -250,48 +233,26 @@ Fairshare__V1__Entry **entries_read(Database *database, const EntryFilter *filte
 
 /* --- Reading closings --- */
 
-static Query begin_for_closing(Database *database, int64_t domain, const char *month,
-                               const char *sql)
-{
-    Query query = query_begin(database, sql);
-    query_bind(&query, domain);
-    query_bind_text(&query, month);
-    return query;
-}
-
-static Fairshare__V1__ClosingOutcome query_closing_outcome(Query *query)
-{
-    const char *name = query_text(query);
-    for (ClosingOutcome outcome = CLOSING_UNCHANGED; outcome <= CLOSING_EXPIRED; outcome++) {
-        if (strcmp(name, closing_outcome_name(outcome)) == 0) {
-            return (Fairshare__V1__ClosingOutcome)outcome;
-        }
-    }
-    database_fail_damaged(query->database, "a closing has an unknown outcome");
-    return FAIRSHARE__V1__CLOSING_OUTCOME__CLOSING_OUTCOME_UNSPECIFIED;
-}
-
 bool closing_exists(Database *database, const Domain *domain, Month month)
 {
-    ShortText text = month_format(month);
-    Query query = begin_for_closing(database, domain->entity.id, text.text,
-                                    "SELECT count(*) FROM closings WHERE domain = ? AND month = ?");
-    return query_only_integer(&query) > 0;
+    return database_integer(database, "SELECT 1 FROM closings WHERE domain = ? AND month = ?",
+                            domain->entity.id, month_format(month));
 }
 
 static void read_closing_projects(Database *database, const ClosingFilter *filter, Arena *arena,
                                   Fairshare__V1__Closing *closing)
 {
-    Query query = begin_for_closing(
-        database, filter->domain, closing->month,
+    Query query = query_begin(
+        database,
         "SELECT outcome, * FROM closing_projects "
-        "WHERE domain = ? AND month = ? AND (?3 IS NULL OR +project IN (SELECT name "
-        "FROM nodes WHERE kind = 'project' AND substr(?3, id, 1) = x'01')) ORDER BY project");
+        "WHERE domain = ? AND month = ? AND (?3 IS NULL OR +project IN (SELECT name FROM nodes "
+        "WHERE kind = 'project' AND substr(?3, id, 1) = x'01')) ORDER BY project",
+        filter->domain, closing->month);
     query_bind_bytes(&query, filter->visibility.nodes, filter->visibility.node_count);
     ARRAY(Fairshare__V1__ClosingProject *) projects = {0};
     while (query_next_row(&query)) {
         Fairshare__V1__ClosingProject *project = ARENA_MESSAGE(arena, closing_project);
-        project->outcome = query_closing_outcome(&query);
+        project->outcome = (Fairshare__V1__ClosingOutcome)query_closing_outcome(&query);
         query_message(&query, &project->base, arena);
         ARRAY_PUSH(projects, project);
     }
@@ -299,29 +260,23 @@ static void read_closing_projects(Database *database, const ClosingFilter *filte
     closing->projects = arena_take_pointers(arena, projects.items, projects.count);
 }
 
-static void read_closing_settings(Database *database, const ClosingFilter *filter, Arena *arena,
-                                  Fairshare__V1__Closing *closing)
-{
-    Query query = begin_for_closing(database, filter->domain, closing->month,
-                                    "SELECT key, value FROM closing_settings "
-                                    "WHERE domain = ? AND month = ? ORDER BY rowid");
-    closing->settings =
-        query_messages(&query, &fairshare__v1__setting__descriptor, arena, &closing->n_settings);
-}
-
 Fairshare__V1__Closing *closing_read(Database *database, const ClosingFilter *filter, Month month,
                                      Arena *arena)
 {
-    ShortText month_text = month_format(month);
-    Query query = begin_for_closing(database, filter->domain, month_text.text,
-                                    "SELECT * FROM closings WHERE domain = ? AND month = ?");
-    Fairshare__V1__Closing *closing = NULL;
-    while (query_next_row(&query)) {
-        closing = ARENA_MESSAGE(arena, closing);
-        query_message(&query, &closing->base, arena);
-        closing->domain = filter->domain_name; /* the column has the id */
-        read_closing_settings(database, filter, arena, closing);
-        read_closing_projects(database, filter, arena, closing);
+    Query query = query_begin(database, "SELECT * FROM closings WHERE domain = ? AND month = ?",
+                              filter->domain, month_format(month));
+    Fairshare__V1__Closing *closing =
+        query_only_message(&query, &fairshare__v1__closing__descriptor, arena);
+    if (closing == NULL) {
+        return NULL;
     }
+    closing->domain = filter->domain_name; /* the column has the id */
+    query = query_begin(
+        database,
+        "SELECT key, value FROM closing_settings WHERE domain = ? AND month = ? ORDER BY rowid",
+        filter->domain, closing->month);
+    closing->settings =
+        query_messages(&query, &fairshare__v1__setting__descriptor, arena, &closing->n_settings);
+    read_closing_projects(database, filter, arena, closing);
     return closing;
 }

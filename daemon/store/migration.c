@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "daemon/os/log.h"
-#include "daemon/store/zone_offsets.h"
+#include "daemon/store/site.h"
 #include "lib/common/file.h"
 #include "schema/migrations.h"
 
@@ -59,7 +59,7 @@ bool migration_apply(Database *database, int64_t version, Error *error)
     for (int64_t i = version; i < schema_version; i++) {
         database_execute(database, schema_migrations[i]);
     }
-    if (zone_offsets_fill(database, error) && check_references(database, error) &&
+    if (site_fill_zones(database, error) && check_references(database, error) &&
         commit_version(database, error)) {
         return true;
     }
@@ -118,9 +118,7 @@ static bool create_partial(Backup *backup, Error *error)
 static bool fill_partial(const Backup *backup, Error *error)
 {
     Database *database = backup->old->database;
-    Query query = query_begin(database, "VACUUM INTO ?");
-    query_bind_text(&query, backup->partial_path);
-    query_run(&query);
+    database_run(database, "VACUUM INTO ?", backup->partial_path);
     return database_check(database, error) && (fsync(backup->file) == 0 || fail_for_system(error));
 }
 
@@ -160,7 +158,7 @@ static bool is_name_taken(const Backup *backup)
     return differs;
 }
 
-static bool give_name(Backup *backup, Error *error)
+static bool rename_partial(Backup *backup, Error *error)
 {
     int length = snprintf(backup->path, NAME_SIZE, "%s.schema-%" PRId64, backup->old->path,
                           backup->old->version);
@@ -175,8 +173,8 @@ bool migration_back_up(const OldDatabase *old, Error *error)
 {
     Backup backup = {.old = old};
     snprintf(backup.partial_path, NAME_SIZE, "%s.partial-copy", old->path);
-    bool is_made =
-        create_partial(&backup, error) && fill_partial(&backup, error) && give_name(&backup, error);
+    bool is_made = create_partial(&backup, error) && fill_partial(&backup, error) &&
+                   rename_partial(&backup, error);
     if (backup.file >= 0) {
         close(backup.file);
     }

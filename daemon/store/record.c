@@ -2,21 +2,25 @@
 
 /* --- The column types that several tables use --- */
 
-#define SHARED_TYPE(name, Type, bind, read)                                                        \
-    DEFINE_BIND(name, Type, bind)                                                                  \
+#define SHARED_TYPE(name, Type, value, read)                                                       \
+    DEFINE_BIND(name, Type, value)                                                                 \
     DEFINE_READ(name, Type, read)                                                                  \
     const ColumnType name = {bind_##name, read_##name}
 
 #define INTEGER_TYPE(name, Type)                                                                   \
-    SHARED_TYPE(name, Type, query_bind(query, *field), *field = (Type)query_integer(query))
+    SHARED_TYPE(name, Type, *field, *field = (Type)query_integer(query))
 
 #define ENTITY_TYPE(name, Type, registry, look_up)                                                 \
-    SHARED_TYPE(name, Type *, query_bind_entity(query, (const Entity *)*field),                    \
+    SHARED_TYPE(name, Type *, (const Entity *)*field,                                              \
                 *field = look_up(query, &engine_site(engine)->registry))
 
-static void bind_unless(Query *query, int64_t value, int64_t null_value)
+static void *query_optional_entity(Query *query, const Registry *registry)
 {
-    query_bind_optional(query, (OptionalAmount){value != null_value, value});
+    if (sqlite3_column_type(query->statement, query->column) != SQLITE_NULL) {
+        return query_entity(query, registry);
+    }
+    query->column++;
+    return NULL;
 }
 
 static void read_fraction(Query *query, Fraction *fraction)
@@ -40,24 +44,19 @@ INTEGER_TYPE(uint32_column, uint32_t);
 INTEGER_TYPE(uint8_column, uint8_t);
 INTEGER_TYPE(bool_column, bool);
 
-SHARED_TYPE(real_column, double, query_bind_real(query, *field), *field = query_real(query));
-SHARED_TYPE(text_column, const char *, query_bind_text(query, *field), *field = query_text(query));
-SHARED_TYPE(fraction_column, Fraction, query_bind_fraction(query, field),
-            read_fraction(query, field));
-SHARED_TYPE(month_column, Month, query_bind_short_text(query, month_format(*field)),
-            *field = query_month(query));
+SHARED_TYPE(real_column, double, *field, *field = query_real(query));
+SHARED_TYPE(text_column, const char *, *field, *field = query_text(query));
+SHARED_TYPE(fraction_column, Fraction, field, read_fraction(query, field));
+SHARED_TYPE(month_column, Month, month_format(*field), *field = query_month(query));
 
-SHARED_TYPE(optional_column, OptionalAmount, query_bind_optional(query, *field),
-            *field = query_optional(query));
-SHARED_TYPE(null_if_zero_column, int64_t, bind_unless(query, *field, 0),
+SHARED_TYPE(optional_column, OptionalAmount, *field, *field = query_optional(query));
+SHARED_TYPE(null_if_zero_column, int64_t, ((OptionalAmount){*field != 0, *field}),
             *field = query_integer(query));
-SHARED_TYPE(null_if_never_column, int64_t, bind_unless(query, *field, TIME_NEVER),
+SHARED_TYPE(null_if_never_column, int64_t, ((OptionalAmount){*field != TIME_NEVER, *field}),
             *field = amount_or(query_optional(query), TIME_NEVER));
 
-SHARED_TYPE(whole_width_column, Width, query_bind(query, (int64_t)(field->millionths / MILLIONTHS)),
-            READ_WITH_NEXT);
-SHARED_TYPE(width_millionths_column, Width,
-            query_bind(query, (int64_t)(field->millionths % MILLIONTHS)),
+SHARED_TYPE(whole_width_column, Width, (int64_t)(field->millionths / MILLIONTHS), READ_WITH_NEXT);
+SHARED_TYPE(width_millionths_column, Width, (int64_t)(field->millionths % MILLIONTHS),
             *field = query_width(query));
 
 ENTITY_TYPE(cluster_column, Cluster, clusters, query_entity);
@@ -69,9 +68,8 @@ ENTITY_TYPE(optional_partition_column, Partition, partitions, query_optional_ent
 ENTITY_TYPE(optional_class_column, JobClass, classes, query_optional_entity);
 ENTITY_TYPE(optional_share_node_column, ShareNode, share_nodes, query_optional_entity);
 
-SHARED_TYPE(account_node_column, Account *, query_bind(query, (*field)->node->entity.id),
-            READ_WITH_NEXT);
-SHARED_TYPE(account_domain_column, Account *, query_bind(query, (*field)->domain->entity.id),
+SHARED_TYPE(account_node_column, Account *, (*field)->node->entity.id, READ_WITH_NEXT);
+SHARED_TYPE(account_domain_column, Account *, (*field)->domain->entity.id,
             *field = query_account(query, engine));
 
 /* --- Building the SQL --- */
@@ -147,27 +145,15 @@ static void append_as_shown(List *list, const char *name)
 
 static void append_column(List *list, const Column *column)
 {
-    switch (list->kind) {
-    case LIST_COLUMNS:
+    ListKind kind = list->kind;
+    if (kind == LIST_COLUMNS || (kind == LIST_LOADED && column->type->read != NULL)) {
         sqlite3_str_appendall(next_item(list), column->name);
-        break;
-    case LIST_PARAMETERS:
+    } else if (kind == LIST_PARAMETERS) {
         sqlite3_str_appendall(next_item(list), "?");
-        break;
-    case LIST_UPDATES:
-        if (!column->is_fixed) {
-            sqlite3_str_appendf(next_item(list), "%s = excluded.%s", column->name, column->name);
-        }
-        break;
-    case LIST_LOADED:
-        if (column->type->read != NULL) {
-            sqlite3_str_appendall(next_item(list), column->name);
-        }
-        break;
-    case LIST_FIELDS:
-    case LIST_JSON:
+    } else if (kind == LIST_UPDATES && !column->is_fixed) {
+        sqlite3_str_appendf(next_item(list), "%s = excluded.%s", column->name, column->name);
+    } else if (kind == LIST_FIELDS || kind == LIST_JSON) {
         append_as_shown(list, column->name);
-        break;
     }
 }
 
@@ -212,11 +198,6 @@ void table_expand(sqlite3_str *sql, const char *text, const void *table)
     }
 }
 
-Query table_query(Database *database, const Table *table, const char *sql)
-{
-    return query_begin_built(database, sql, table, table_expand);
-}
-
 /* --- Writing and reading rows --- */
 
 void query_bind_columns(Query *query, const Column *columns, const void *record)
@@ -230,12 +211,13 @@ void query_bind_columns(Query *query, const Column *columns, const void *record)
     }
 }
 
-void query_bind_record(Query *query, const void *record)
+Query *query_bind_record(Query *query, const void *record)
 {
     const Table *table = query->context;
     for (const Column *const *part = table->parts; *part != NULL; part++) {
         query_bind_columns(query, *part, record);
     }
+    return query;
 }
 
 void query_record(Query *query, void *record, const Engine *engine)
@@ -261,13 +243,6 @@ bool query_next_record(Query *query, void *record, size_t size, const Engine *en
         query_end(query);
     }
     return !query->database->failed;
-}
-
-void record_write(Database *database, const Table *table, const char *sql, const void *record)
-{
-    Query query = table_query(database, table, sql);
-    query_bind_record(&query, record);
-    query_run(&query);
 }
 
 /* For each column of a statement, the message's field of that name, or NULL. */
@@ -331,4 +306,14 @@ void *query_messages(Query *query, const ProtobufCMessageDescriptor *type, Arena
     }
     *count = messages.count;
     return arena_take_pointers(arena, messages.items, messages.count);
+}
+
+void *query_only_message(Query *query, const ProtobufCMessageDescriptor *type, Arena *arena)
+{
+    ProtobufCMessage *message = NULL;
+    while (query_next_row(query)) {
+        message = arena_message(arena, type);
+        query_message(query, message, arena);
+    }
+    return message;
 }

@@ -31,27 +31,28 @@ typedef struct {
     void (*read)(Query *query, void *field, const Engine *engine); /* or NULL */
 } ColumnType;
 
-/* Defines a static ColumnType for fields of type `Type`, from one statement that binds the column
- * and one that reads it. Both see `query` and `Type *field`, and the second also sees `engine`. */
-#define COLUMN_TYPE(name, Type, bind, read)                                                        \
-    DEFINE_BIND(name, Type, bind)                                                                  \
+/* Defines a static ColumnType for fields of type `Type`. `value` is the expression that is bound,
+ * and `read` the statement that reads the column. Both see `Type *field`, and `read` also sees
+ * `query` and `engine`. */
+#define COLUMN_TYPE(name, Type, value, read)                                                       \
+    DEFINE_BIND(name, Type, value)                                                                 \
     DEFINE_READ(name, Type, read)                                                                  \
     static const ColumnType name = {bind_##name, read_##name}
 
 /* The same for a column that query_record does not read, and that {loaded} leaves out. */
-#define WRITTEN_COLUMN_TYPE(name, Type, bind)                                                      \
-    DEFINE_BIND(name, Type, bind)                                                                  \
+#define WRITTEN_COLUMN_TYPE(name, Type, value)                                                     \
+    DEFINE_BIND(name, Type, value)                                                                 \
     static const ColumnType name = {bind_##name, NULL}
 
 /* The reading statement of a column that is read together with the next one. */
 #define READ_WITH_NEXT (void)query
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `Type` is a type
-#define DEFINE_BIND(name, Type, statement)                                                         \
+#define DEFINE_BIND(name, Type, value)                                                             \
     static void bind_##name(Query *query, const void *address)                                     \
     {                                                                                              \
         Type const *field = address;                                                               \
-        statement;                                                                                 \
+        query_bind(query, value);                                                                  \
     }
 
 #define DEFINE_READ(name, Type, statement)                                                         \
@@ -61,6 +62,21 @@ typedef struct {
         (void)field, (void)engine;                                                                 \
         statement;                                                                                 \
     }
+
+/* Defines `Type function(Query *)`, which reads a value of an enum that is stored by its name. */
+#define DEFINE_ENUM_READER(function, Type, name_of, first, last, damage)                           \
+    Type function(Query *query)                                                                    \
+    {                                                                                              \
+        const char *name = query_text(query);                                                      \
+        for (Type value = (first); value <= (last); value++) {                                     \
+            if (strcmp(name, name_of(value)) == 0) {                                               \
+                return value;                                                                      \
+            }                                                                                      \
+        }                                                                                          \
+        database_fail_damaged(query->database, damage);                                            \
+        return last;                                                                               \
+    }                                                                                              \
+    _Static_assert((first) < (last), "`first` and `last` span the enum")
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* A list of columns ends with {0}. */
@@ -97,12 +113,12 @@ typedef struct Table {
                  char *: &text_column,                                                             \
                  const char *: &text_column,                                                       \
                  Cluster *: &cluster_column,                                                       \
-                 Domain *: &domain_column, \
-const Domain *: &domain_column,                                                         \
+                 Domain *: &domain_column,                                                         \
+                 const Domain *: &domain_column,                                                   \
                  Partition *: &partition_column,                                                   \
                  JobClass *: &class_column,                                                        \
-                 ShareNode *: &share_node_column, \
-const ShareNode *: &share_node_column))
+                 ShareNode *: &share_node_column,                                                  \
+                 const ShareNode *: &share_node_column))
 
 /* A field with a column type of its own. */
 #define FIELD_AS(Struct, member, column_type)                                                      \
@@ -144,7 +160,7 @@ extern const ColumnType null_if_zero_column, null_if_never_column;
 /* A Width is stored in two columns, which must be in this order. */
 extern const ColumnType whole_width_column, width_millionths_column;
 
-/* Begins a query whose SQL may have these placeholders. As for query_begin, `sql` is a literal.
+/* As query_begin, for SQL that may have these placeholders:
  *
  *     {table}       the table's name
  *     {columns}     the names of its columns
@@ -155,7 +171,8 @@ extern const ColumnType whole_width_column, width_millionths_column;
  *     {json}        the columns as the arguments of json_object()
  *
  * The last two give entities by name and not by id. */
-Query table_query(Database *database, const Table *table, const char *sql);
+#define table_query(database, table, ...)                                                          \
+    (*NEW_QUERY(database, table, table_expand, __VA_ARGS__, END))
 
 /* Appends `text` to `sql` with its placeholders filled in. `table` is a Table. */
 SqlBuilder table_expand;
@@ -164,11 +181,18 @@ SqlBuilder table_expand;
 #define REPLACE_ROW "INSERT OR REPLACE INTO {table} ({columns}) VALUES ({parameters})"
 #define UPSERT_ROW(key) INSERT_ROW " ON CONFLICT (" key ") DO UPDATE SET {updates}"
 
-/* Runs a statement that has no other parameters than {parameters}. */
-void record_write(Database *database, const Table *table, const char *sql, const void *record);
+/* For a table that has the column `job` too. Give the job's serial after the record. */
+#define INTO_JOB_TABLE "INTO {table} ({columns}, job) VALUES ({parameters}, ?)"
+
+/* Runs a statement with those placeholders. After `sql` come the record, which is bound to
+ * {parameters}, and then any further parameters. */
+#define record_write(database, table, sql, ...)                                                    \
+    WRITE_RECORD(&table_query(database, table, sql), __VA_ARGS__, END)
+#define WRITE_RECORD(query, record, ...)                                                           \
+    query_run(BIND_EACH(query_bind_record(query, record), __VA_ARGS__))
 
 /* These two bind the next parameters, or read the next columns, for a query from table_query. */
-void query_bind_record(Query *query, const void *record);
+Query *query_bind_record(Query *query, const void *record);
 void query_record(Query *query, void *record, const Engine *engine);
 
 /* Steps to the next row, zeroes the record and reads the row into it. Returns false at the end, and
@@ -185,3 +209,6 @@ void query_message(Query *query, ProtobufCMessage *message, Arena *arena);
 /* Reads each remaining row into a new message of that type. The array is in the arena too. */
 void *query_messages(Query *query, const ProtobufCMessageDescriptor *type, Arena *arena,
                      size_t *count);
+
+/* The same for a query of one row. NULL if there is no row. */
+void *query_only_message(Query *query, const ProtobufCMessageDescriptor *type, Arena *arena);

@@ -15,9 +15,9 @@ static uint64_t hash_of(const char *caller, const char *key)
 void request_keys_load(RequestKeys *keys)
 {
     key_index_clear(&keys->index);
-    Query query =
-        query_begin(keys->database, "SELECT sequence, caller, key "
-                                    "FROM request_keys WHERE sequence > 0 ORDER BY sequence");
+    Query query = query_begin(
+        keys->database,
+        "SELECT sequence, caller, key FROM request_keys WHERE sequence > 0 ORDER BY sequence");
     while (query_next_row(&query)) {
         int64_t sequence = query_integer(&query);
         const char *caller = query_text(&query);
@@ -28,14 +28,10 @@ void request_keys_load(RequestKeys *keys)
 static bool read_reply(Database *database, Origin origin, const char *key, Arena *arena,
                        KeyedReply *found)
 {
-    Query query = query_begin(database, "SELECT request_checksum, error_code, reply "
-                                        "FROM request_keys "
-                                        "WHERE sequence = ? AND caller = ? AND is_owner = ? "
-                                        "AND key = ?");
-    query_bind(&query, origin.sequence);
-    query_bind_text(&query, origin.caller->name);
-    query_bind(&query, origin.caller->is_owner);
-    query_bind_text(&query, key);
+    Query query = query_begin(database,
+                              "SELECT request_checksum, error_code, reply FROM request_keys "
+                              "WHERE sequence = ? AND caller = ? AND is_owner = ? AND key = ?",
+                              origin.sequence, origin.caller->name, origin.caller->is_owner, key);
     bool exists = false;
     while (query_next_row(&query)) {
         exists = true;
@@ -65,13 +61,11 @@ void request_key_save(RequestKeys *keys, Origin origin, int64_t time, const char
                       const KeyedReply *reply)
 {
     Query query = query_begin(
-        keys->database, "INSERT INTO request_keys (sequence, time, caller, is_owner, key, "
-                        "request_checksum, error_code, reply) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
-    query_bind_all(&query, origin.sequence, time);
-    query_bind_text(&query, origin.caller->name);
-    query_bind(&query, origin.caller->is_owner);
-    query_bind_text(&query, key);
-    query_bind_all(&query, reply->request_checksum, reply->error_code);
+        keys->database,
+        "INSERT INTO request_keys (sequence, time, caller, is_owner, key, request_checksum, "
+        "error_code, reply) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        origin.sequence, time, origin.caller->name, origin.caller->is_owner, key,
+        reply->request_checksum, reply->error_code);
     query_bind_bytes(&query, reply->reply.data, reply->reply.len);
     query_run(&query);
     key_index_add(&keys->index, hash_of(origin.caller->name, key), origin.sequence);
@@ -85,10 +79,8 @@ void request_keys_prune(RequestKeys *keys, int64_t sequence, int64_t time)
     }
     Database *database = keys->database;
     int64_t first = database_integer(database, "SELECT min(sequence) FROM request_keys");
-    Query query =
-        query_begin(database, "DELETE FROM request_keys WHERE time < ? AND sequence <= ?");
-    query_bind(&query, time - SECONDS_PER_HOUR);
-    query_bind(&query, amount_min(sequence - WRITES_KEPT, first + INT64_C(2) * PRUNE_INTERVAL));
-    query_run(&query);
+    database_run(database, "DELETE FROM request_keys WHERE time < ? AND sequence <= ?",
+                 time - SECONDS_PER_HOUR,
+                 amount_min(sequence - WRITES_KEPT, first + INT64_C(2) * PRUNE_INTERVAL));
     keys->index.first_kept = first;
 }

@@ -4,28 +4,18 @@
 
 /* --- The columns that need conversions of their own --- */
 
-Outcome query_outcome(Query *query)
-{
-    const char *name = query_text(query);
-    for (Outcome outcome = OUTCOME_FINISHED; outcome <= OUTCOME_MERGED; outcome++) {
-        if (strcmp(name, outcome_name(outcome)) == 0) {
-            return outcome;
-        }
-    }
-    database_fail_damaged(query->database, "a run has an unknown outcome");
-    return OUTCOME_LOST;
-}
+DEFINE_ENUM_READER(query_outcome, Outcome, outcome_name, OUTCOME_FINISHED, OUTCOME_MERGED,
+                   "a run has an unknown outcome");
 
-COLUMN_TYPE(outcome_column, Outcome, query_bind_text(query, outcome_name(*field)),
-            *field = query_outcome(query));
-WRITTEN_COLUMN_TYPE(run_time_column, Run, query_bind(query, run_seconds(field, field->end_time)));
-WRITTEN_COLUMN_TYPE(usage_column, Run, query_bind(query, run_total_usage(field)));
-WRITTEN_COLUMN_TYPE(membership_column, Lineage,
-                    query_bind(query, field->accounts[0]->node->entity.id));
-COLUMN_TYPE(lineage_domain_column, Lineage,
-            query_bind(query, field->accounts[0]->domain->entity.id), READ_WITH_NEXT);
-COLUMN_TYPE(lineage_column, Lineage, query_bind_lineage(query, field),
-            *field = query_lineage(query, engine));
+COLUMN_TYPE(outcome_column, Outcome, outcome_name(*field), *field = query_outcome(query));
+WRITTEN_COLUMN_TYPE(run_time_column, Run, run_seconds(field, field->end_time));
+WRITTEN_COLUMN_TYPE(usage_column, Run, run_total_usage(field));
+WRITTEN_COLUMN_TYPE(membership_column, Lineage, field->accounts[0]->node->entity.id);
+COLUMN_TYPE(lineage_domain_column, Lineage, field->accounts[0]->domain->entity.id, READ_WITH_NEXT);
+
+/* A lineage is bound as text, which query_bind cannot make of it. */
+DEFINE_READ(lineage, Lineage, *field = query_lineage(query, engine))
+static const ColumnType lineage_column = {query_bind_lineage, read_lineage};
 
 static bool has_summed_suspensions(const void *record)
 {
@@ -93,12 +83,11 @@ static void save_new_suspensions(Database *database, Run *run)
 {
     for (; run->saved_suspensions < run->suspensions.count; run->saved_suspensions++) {
         Span span = run->suspensions.items[run->saved_suspensions];
-        Query query = table_query(database, &suspensions_table,
-                                  "INSERT OR REPLACE INTO suspensions (job, number, {columns}) "
-                                  "VALUES (?, ?, {parameters})");
-        query_bind_all(&query, run->job->serial, (int64_t)run->saved_suspensions + 1);
-        query_bind_record(&query, &(Suspension){run->number, run->revision, span});
-        query_run(&query);
+        Suspension row = {run->number, run->revision, span};
+        record_write(database, &suspensions_table,
+                     "INSERT OR REPLACE INTO suspensions ({columns}, job, number) "
+                     "VALUES ({parameters}, ?, ?)",
+                     &row, run->job->serial, (int64_t)run->saved_suspensions + 1);
     }
 }
 
@@ -106,23 +95,10 @@ void open_run_save(Database *database, Run *run)
 {
     save_new_suspensions(database, run);
     for (size_t i = 0; i < run->posted.count; i++) {
-        Query query = query_begin(
-            database, "INSERT OR REPLACE INTO run_postings (job, month, usage) VALUES (?, ?, ?)");
-        query_bind(&query, run->job->serial);
-        query_bind_short_text(&query, month_format(run->posted.items[i].month));
-        query_bind(&query, run->posted.items[i].usage);
-        query_run(&query);
+        database_run(
+            database, "INSERT OR REPLACE INTO run_postings (job, month, usage) VALUES (?, ?, ?)",
+            run->job->serial, month_format(run->posted.items[i].month), run->posted.items[i].usage);
     }
-}
-
-static void insert_run(Database *database, Run *run)
-{
-    Query query = table_query(database, &settlements_table,
-                              "INSERT INTO settlements (job, {columns}) VALUES (?, {parameters})");
-    query_bind(&query, run->job->serial);
-    query_bind_record(&query, run);
-    query_run(&query);
-    save_new_suspensions(database, run);
 }
 
 void settlement_save(Database *database, const Settlement *settlement)
@@ -136,21 +112,20 @@ void settlement_save(Database *database, const Settlement *settlement)
     }
     usage_add_run(database, run, 1);
     if (!settlement->is_undo) {
-        insert_run(database, run);
+        record_write(database, &settlements_table, "INSERT " INTO_JOB_TABLE, run, run->job->serial);
+        save_new_suspensions(database, run);
     }
     if (settlement->had_postings) {
-        database_run_for(database, "DELETE FROM run_postings WHERE job = ?", run->job->serial);
+        database_run(database, "DELETE FROM run_postings WHERE job = ?", run->job->serial);
     }
 }
 
 void run_save_description(Database *database, const Run *run)
 {
-    Query query = table_query(database, &descriptions_table,
-                              "UPDATE settlements SET ({columns}) = ({parameters}) "
-                              "WHERE job = ? AND run = ? AND revision = ?");
-    query_bind_record(&query, run);
-    query_bind_all(&query, run->job->serial, run->number, run->revision);
-    query_run(&query);
+    record_write(database, &descriptions_table,
+                 "UPDATE settlements SET ({columns}) = ({parameters}) "
+                 "WHERE job = ? AND run = ? AND revision = ?",
+                 run, run->job->serial, run->number, run->revision);
 }
 
 void run_move_save(Database *database, const RunMove *move)
@@ -161,8 +136,8 @@ void run_move_save(Database *database, const RunMove *move)
         "UPDATE refunds SET job = ?3, run = ?4 WHERE job = ?1 AND run = ?2",
     };
     for (size_t i = 0; i < COUNT_OF(statements); i++) {
-        database_run_for(database, statements[i], move->from_serial, move->from_number,
-                         move->to_serial, move->to_number);
+        database_run(database, statements[i], move->from_serial, move->from_number, move->to_serial,
+                     move->to_number);
     }
 }
 
@@ -170,22 +145,21 @@ void run_move_save(Database *database, const RunMove *move)
 
 static void load_suspensions(Database *database, int64_t serial, Run *run)
 {
-    Query query = table_query(database, &suspensions_table,
-                              "SELECT {loaded} FROM suspensions "
-                              "WHERE job = ? AND run = ? AND revision = ? ORDER BY number");
-    query_bind_all(&query, serial, run->number, run->revision);
-    while (query_next_row(&query)) {
-        Suspension suspension = {0};
-        query_record(&query, &suspension, NULL);
-        ARRAY_PUSH(run->suspensions, suspension.span);
+    Query query =
+        table_query(database, &suspensions_table,
+                    "SELECT {loaded} FROM suspensions WHERE job = ? AND run = ? AND revision = ? "
+                    "ORDER BY number",
+                    serial, run->number, run->revision);
+    for (Suspension row; query_next_record(&query, &row, sizeof(row), NULL);) {
+        ARRAY_PUSH(run->suspensions, row.span);
     }
     run->saved_suspensions = run->suspensions.count;
 }
 
 static void load_postings(Database *database, int64_t serial, Run *run)
 {
-    Query query = query_begin(database, "SELECT month, usage FROM run_postings WHERE job = ?");
-    query_bind(&query, serial);
+    Query query =
+        query_begin(database, "SELECT month, usage FROM run_postings WHERE job = ?", serial);
     while (query_next_row(&query)) {
         MonthUsage *posted = month_usages_at(&run->posted, query_month(&query));
         posted->usage = query_integer(&query);
@@ -224,10 +198,9 @@ Run *query_settled_run(Query *query, const Engine *engine, int64_t serial)
     run->refund = query_integer(query);
     run->is_refunded = run->refund != 0;
     if (run->is_refunded) {
-        Query refund = query_begin(query->database,
-                                   "SELECT until_time FROM refunds WHERE job = ? AND run = ?");
-        query_bind_all(&refund, serial, run->number);
-        run->refund_until = query_only_integer(&refund);
+        run->refund_until = database_integer(
+            query->database, "SELECT until_time FROM refunds WHERE job = ? AND run = ?", serial,
+            run->number);
     }
     return run;
 }
@@ -249,10 +222,9 @@ SettledRuns settled_runs_find(Database *database, const Engine *engine, const Ru
     Query query =
         table_query(database, &settlements_table,
                     filter->serial != 0 ? SELECT_RUNS("job = ?1")
-                                        : SELECT_RUNS("end_time > ?3 AND start_time < ?4"));
-    query_bind_all(&query, filter->serial, filter->run_number, filter->window.from);
-    query_bind_all(&query, filter->window.until, filter->cluster, filter->partition);
-    query_bind(&query, (int64_t)limit);
+                                        : SELECT_RUNS("end_time > ?3 AND start_time < ?4"),
+                    filter->serial, filter->run_number, filter->window.from, filter->window.until,
+                    filter->cluster, filter->partition, (int64_t)limit);
     SettledRuns runs = {0};
     while (query_next_row(&query)) {
         SettledRun found = {.job_serial = query_integer(&query)};

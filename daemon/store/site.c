@@ -1,9 +1,11 @@
 #include "daemon/store/site.h"
 
+#include <stdio.h>
+
 #include "daemon/store/ledger.h"
 #include "daemon/store/record.h"
 #include "daemon/store/usage.h"
-#include "daemon/store/zone_offsets.h"
+#include "lib/common/zone_file.h"
 #include "lib/engine/commands/restore.h"
 #include "lib/engine/commands/settings.h"
 
@@ -17,14 +19,13 @@ static void read_combine(Query *query, Weights *weights)
     }
 }
 
-COLUMN_TYPE(combine_column, Weights, query_bind_text(query, billing_combine_name(field)),
-            read_combine(query, field));
-COLUMN_TYPE(node_kind_column, EntityKind, query_bind_text(query, entity_kind_name(*field)),
+COLUMN_TYPE(combine_column, Weights, billing_combine_name(field), read_combine(query, field));
+COLUMN_TYPE(node_kind_column, EntityKind, entity_kind_name(*field),
             *field = strcmp(query_text(query), "project") == 0 ? ENTITY_PROJECT
                                                                : ENTITY_MEMBERSHIP);
 
 /* A node may refer to a younger one, so load_tree reads such columns once all nodes exist. */
-WRITTEN_COLUMN_TYPE(link_column, ShareNode *, query_bind_entity(query, (const Entity *)*field));
+WRITTEN_COLUMN_TYPE(link_column, ShareNode *, (const Entity *)*field);
 
 static bool is_merged(const void *node)
 {
@@ -125,24 +126,86 @@ static const Table nodes_table = {"nodes", {entity_columns, share_node_columns}}
 static const Table limits_table = {"limits", {limits_columns}};
 static const Table bookings_table = {"bookings", {booking_columns}};
 
+/* --- Time zones. Their offsets are stored, so that every host has the same calendar --- */
+
+/* Finds a zone that a setting names, and that has no offsets. */
+static bool find_missing_zone(Database *database, Sentence *name)
+{
+    Query query = query_begin(
+        database, "SELECT value FROM settings WHERE lower(key) = 'allocation.time_zone' "
+                  "AND value <> 'UTC' AND value NOT IN (SELECT zone FROM zone_offsets)");
+    if (!query_next_row(&query)) {
+        return false;
+    }
+    *name = sentence_format("%s", query_text(&query));
+    query_end(&query);
+    return true;
+}
+
+static void load_offsets(Database *database, Zone *zone)
+{
+    Query query = query_begin(
+        database,
+        "SELECT from_time, utc_offset FROM zone_offsets WHERE zone = ? ORDER BY from_time",
+        zone->name);
+    while (query_next_row(&query)) {
+        int64_t time = query_integer(&query);
+        if (!zone_add_change(zone, time, query_integer(&query))) {
+            database_fail_damaged(database, "a time zone has impossible offsets");
+        }
+    }
+}
+
+static void load_zones(Database *database, Engine *engine)
+{
+    Query query = query_begin(database, "SELECT DISTINCT zone FROM zone_offsets ORDER BY zone");
+    while (query_next_row(&query)) {
+        Zone zone = {0};
+        snprintf(zone.name, sizeof(zone.name), "%s", query_text(&query));
+        load_offsets(database, &zone);
+        restore_zone(engine, &zone);
+    }
+    Sentence missing;
+    if (find_missing_zone(database, &missing)) {
+        database_fail_damaged(
+            database, sentence_format("the time zone %s has no offsets", missing.text).text);
+    }
+}
+
+static void save_zone(Database *database, const Zone *zone)
+{
+    database_run(database, "DELETE FROM zone_offsets WHERE zone = ?", zone->name);
+    for (size_t i = 0; i < zone->change_count; i++) {
+        database_run(database,
+                     "INSERT INTO zone_offsets (zone, from_time, utc_offset) VALUES (?, ?, ?)",
+                     zone->name, zone->changes[i].time, zone->changes[i].offset);
+    }
+}
+
+bool site_fill_zones(Database *database, Error *error)
+{
+    Sentence name;
+    while (find_missing_zone(database, &name)) {
+        Zone zone;
+        if (!zone_file_read(name.text, &zone, error)) {
+            return false;
+        }
+        save_zone(database, &zone);
+    }
+    return true;
+}
+
 /* --- Writing --- */
 
 static void save_overrides(Database *database, const char *scope, int64_t owner,
                            const Overrides *overrides)
 {
-    Query query = query_begin(database, "DELETE FROM settings WHERE scope = ? AND owner = ?");
-    query_bind_text(&query, scope);
-    query_bind(&query, owner);
-    query_run(&query);
+    database_run(database, "DELETE FROM settings WHERE scope = ? AND owner = ?", scope, owner);
     for (size_t i = 0; i < SETTING_COUNT; i++) {
         if (overrides->values[i] != NULL) {
-            query = query_begin(
-                database, "INSERT INTO settings (scope, owner, key, value) VALUES (?, ?, ?, ?)");
-            query_bind_text(&query, scope);
-            query_bind(&query, owner);
-            query_bind_text(&query, setting_definitions[i].key);
-            query_bind_text(&query, overrides->values[i]);
-            query_run(&query);
+            database_run(database,
+                         "INSERT INTO settings (scope, owner, key, value) VALUES (?, ?, ?, ?)",
+                         scope, owner, setting_definitions[i].key, overrides->values[i]);
         }
     }
 }
@@ -150,16 +213,14 @@ static void save_overrides(Database *database, const char *scope, int64_t owner,
 static void save_access(Database *database, const JobClass *job_class)
 {
     const Access *access = &job_class->access;
-    database_run_for(database, "DELETE FROM class_access WHERE class = ?", job_class->entity.id);
+    database_run(database, "DELETE FROM class_access WHERE class = ?", job_class->entity.id);
     for (size_t i = 0; i < access->projects.count; i++) {
-        database_run_for(database, "INSERT INTO class_access (class, project) VALUES (?, ?)",
-                         job_class->entity.id, access->projects.items[i]->entity.id);
+        database_run(database, "INSERT INTO class_access (class, project) VALUES (?, ?)",
+                     job_class->entity.id, access->projects.items[i]->entity.id);
     }
     for (size_t i = 0; i < access->users.count; i++) {
-        Query query = query_begin(database, "INSERT INTO class_access (class, user) VALUES (?, ?)");
-        query_bind(&query, job_class->entity.id);
-        query_bind_text(&query, access->users.items[i]);
-        query_run(&query);
+        database_run(database, "INSERT INTO class_access (class, user) VALUES (?, ?)",
+                     job_class->entity.id, access->users.items[i]);
     }
 }
 
@@ -176,7 +237,7 @@ static void save_entity(Database *database, const Entity *entity)
         const Domain *domain = (const Domain *)entity;
         save_overrides(database, "domain", entity->id, &domain->overrides);
         ledger_save_domain(database, domain);
-        zone_save(database, domain);
+        usage_save_zone(database, domain);
     } else if (entity->kind == ENTITY_PARTITION) {
         save_overrides(database, "partition", entity->id, &((const Partition *)entity)->overrides);
     } else if (entity->kind == ENTITY_CLASS) {
@@ -187,31 +248,29 @@ static void save_entity(Database *database, const Entity *entity)
 static void save_bookings(Database *database, const Changes *changes, int64_t now)
 {
     for (size_t i = 0; i < changes->added_bookings.count; i++) {
-        Query query =
-            table_query(database, &bookings_table,
-                        "INSERT INTO bookings (entry_time, {columns}) VALUES (?, {parameters})");
-        query_bind(&query, now);
-        query_bind_record(&query, &changes->added_bookings.items[i]);
-        query_run(&query);
+        record_write(database, &bookings_table,
+                     "INSERT INTO bookings ({columns}, entry_time) VALUES ({parameters}, ?)",
+                     &changes->added_bookings.items[i], now);
     }
     for (size_t i = 0; i < changes->removed_bookings.count; i++) {
-        database_run_for(database, "UPDATE bookings SET removal_time = ? WHERE id = ?", now,
-                         changes->removed_bookings.items[i]);
+        database_run(database, "UPDATE bookings SET removal_time = ? WHERE id = ?", now,
+                     changes->removed_bookings.items[i]);
     }
 }
 
 void site_save(Database *database, const Engine *engine, const Changes *changes)
 {
+    const Site *site = engine_site(engine);
     for (size_t i = 0; i < changes->entities.count; i++) {
         save_entity(database, changes->entities.items[i]);
     }
-    if (changes->zones) {
-        zone_offsets_save(database, &engine_site(engine)->zones);
+    for (size_t i = 0; changes->zones && i < site->zones.count; i++) {
+        save_zone(database, &site->zones.items[i]);
     }
     if (changes->site_settings) {
-        save_overrides(database, "site", 0, &engine_site(engine)->overrides);
-        for (size_t i = 0; i < engine_site(engine)->domains.all.count; i++) {
-            zone_save(database, (const Domain *)engine_site(engine)->domains.all.items[i]);
+        save_overrides(database, "site", 0, &site->overrides);
+        for (size_t i = 0; i < site->domains.all.count; i++) {
+            usage_save_zone(database, (const Domain *)site->domains.all.items[i]);
         }
     }
     for (size_t i = 0; i < changes->limits.count; i++) {
@@ -235,7 +294,8 @@ static void check_id(Database *database, bool is_next)
     }
 }
 
-static void load_partitions(Database *database, Engine *engine)
+/* This loads the domains too, because a partition refers to one. */
+static void load_clusters_and_partitions(Database *database, Engine *engine)
 {
     Query query = select_by_id(database, &clusters_table);
     for (Cluster cluster; query_next_record(&query, &cluster, sizeof(cluster), engine);) {
@@ -289,8 +349,8 @@ static void load_nodes(Database *database, Engine *engine)
 static void load_tree(Database *database, Engine *engine)
 {
     load_nodes(database, engine);
-    Query query = query_begin(database, "SELECT id, parent FROM nodes "
-                                        "WHERE kind = 'project' AND parent IS NOT NULL");
+    Query query = query_begin(
+        database, "SELECT id, parent FROM nodes WHERE kind = 'project' AND parent IS NOT NULL");
     while (query_next_row(&query)) {
         ShareNode *project = query_entity(&query, &engine_site(engine)->share_nodes);
         ShareNode *parent = query_entity(&query, &engine_site(engine)->share_nodes);
@@ -329,8 +389,8 @@ static void load_classes(Database *database, Engine *engine)
 
 void site_load(Database *database, Engine *engine)
 {
-    zone_offsets_load(database, engine);
-    load_partitions(database, engine);
+    load_zones(database, engine);
+    load_clusters_and_partitions(database, engine);
     load_settings(database, engine);
     load_tree(database, engine);
     load_classes(database, engine);
@@ -342,10 +402,10 @@ void limits_and_bookings_load(Database *database, Engine *engine)
     for (Limits limits; query_next_record(&query, &limits, sizeof(limits), engine);) {
         check_id(database, restore_limits(engine, &limits));
     }
-    query = table_query(database, &bookings_table,
-                        "SELECT {loaded} FROM bookings "
-                        "WHERE removal_time IS NULL AND end_time > ? ORDER BY id");
-    query_bind(&query, engine_now(engine));
+    query = table_query(
+        database, &bookings_table,
+        "SELECT {loaded} FROM bookings WHERE removal_time IS NULL AND end_time > ? ORDER BY id",
+        engine_now(engine));
     for (Booking booking; query_next_record(&query, &booking, sizeof(booking), engine);) {
         restore_booking(&booking);
     }

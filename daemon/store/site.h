@@ -1,6 +1,5 @@
-/* The tables that describe the site: settings, clusters, domains, partitions, classes, the share
- * tree, limits and bookings. store.c calls these functions to load the engine and save its changes.
- */
+/* The tables that describe the site: settings, time zones, clusters, domains, partitions, classes,
+ * the share tree, limits and bookings. store.c loads the engine from them and saves its changes. */
 #pragma once
 
 #include "daemon/store/database.h"
@@ -13,3 +12,7 @@ void site_save(Database *database, const Engine *engine, const Changes *changes)
  * and the ledger come between them. */
 void site_load(Database *database, Engine *engine);
 void limits_and_bookings_load(Database *database, Engine *engine);
+
+/* The last step of a migration. Schema 1 had only the names of zones, and relied on the host's zone
+ * files, so their offsets are copied from there. */
+bool site_fill_zones(Database *database, Error *error);

@@ -85,18 +85,19 @@ static bool check_no_restore(const Store *store, Error *error)
                 "a restore was interrupted; run fairshared --restore again");
 }
 
-/* SQLite takes a file of one byte for an empty database, and would write over it. */
-static bool check_size(const Store *store, Error *error)
+static bool check_before_opening(const Store *store, bool is_new, Error *error)
 {
+    if (sqlite3_threadsafe() == 0) {
+        return FAIL(error, ERROR_FAILED_PRECONDITION,
+                    "this SQLite is built without threads; use one with -DSQLITE_THREADSAFE=1");
+    }
+    if (!check_no_restore(store, error) ||
+        !file_watch_check_before_opening(store->path, is_new, error)) {
+        return false;
+    }
+    /* SQLite takes a file of one byte for an empty database, and would write over it. */
     return lseek(store->lock, 0, SEEK_END) != 1 ||
            FAIL(error, ERROR_FAILED_PRECONDITION, "it is not a database; give another --db");
-}
-
-static bool check_threads(Error *error)
-{
-    return sqlite3_threadsafe() != 0 ||
-           FAIL(error, ERROR_FAILED_PRECONDITION,
-                "this SQLite is built without threads; use one with -DSQLITE_THREADSAFE=1");
 }
 
 static void set_checkpoint_on_close(const Database *database, bool on)
@@ -202,16 +203,9 @@ static void prepare_for_writing(Store *store)
     sqlite3_wal_hook(database->handle, on_commit, store);
 }
 
-static void begin_transaction(Database *database)
-{
-    Query query = query_begin(database, "BEGIN IMMEDIATE");
-    query_run(&query);
-}
-
 static bool finish_transaction(Database *database, Error *error)
 {
-    Query query = query_begin(database, "COMMIT");
-    query_run(&query);
+    database_run(database, "COMMIT");
     if (database_check(database, error)) {
         return true;
     }
@@ -223,7 +217,7 @@ static bool finish_transaction(Database *database, Error *error)
 
 static bool write_and_commit(Store *store, const char *sql)
 {
-    begin_transaction(&store->database);
+    database_run(&store->database, "BEGIN IMMEDIATE");
     database_execute(&store->database, sql);
     Error unused;
     return finish_transaction(&store->database, &unused);
@@ -293,9 +287,7 @@ static Store *open_store(const char *path, bool is_copy, Error *error)
     Store *store = memory_new(1, sizeof(*store));
     store->keys.database = &store->database;
     bool is_new = access(path, F_OK) != 0;
-    if (!lock_file(store, path, error) || !check_threads(error) ||
-        !check_no_restore(store, error) ||
-        !file_watch_check_before_opening(store->path, is_new, error) || !check_size(store, error) ||
+    if (!lock_file(store, path, error) || !check_before_opening(store, is_new, error) ||
         !open_database(store, is_copy, error)) {
         error_add_context(error, "cannot open the database %s", path);
         store_close(store);
@@ -387,14 +379,14 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
 /* If a step fails, the transaction that follows most likely fails too, and says why. */
 static void flag_file(Store *store)
 {
-    database_set_patient(&store->database, false);
+    database_set_waits_for_locks(&store->database, false);
     if (write_and_commit(store, "UPDATE engine SET needs_log = 1")) {
         if (checkpoint(store, SQLITE_CHECKPOINT_PASSIVE) && store->log_size == 0) {
             store->is_flagged = true;
         }
         clear_flag(store);
     }
-    database_set_patient(&store->database, true);
+    database_set_waits_for_locks(&store->database, true);
     store->next_flagging_ms = store->is_flagged ? 0 : clock_monotonic_ms() + FLAGGING_RETRY_MS;
 }
 
@@ -405,7 +397,7 @@ void store_begin(Store *store)
         flag_file(store);
     }
     store->changed_rows = 0;
-    begin_transaction(&store->database);
+    database_run(&store->database, "BEGIN IMMEDIATE");
 }
 
 /* A row is written after the rows that it refers to. */
@@ -442,12 +434,11 @@ static bool overwrite_failed_commit(Store *store)
 
 CommitResult store_commit(Store *store, const Engine *engine, int64_t sequence, Error *error)
 {
-    Query query =
-        query_begin(&store->database, "UPDATE engine SET sequence = ?, time = ?, last_serial = ?, "
-                                      "clock_step = ?, clock_step_since = ?, needs_log = 0");
-    query_bind_all(&query, sequence, engine_now(engine), engine_site(engine)->last_serial);
-    query_bind_all(&query, store->doubt.step, store->doubt.since);
-    query_run(&query);
+    database_run(&store->database,
+                 "UPDATE engine SET sequence = ?, time = ?, last_serial = ?, clock_step = ?, "
+                 "clock_step_since = ?, needs_log = 0",
+                 sequence, engine_now(engine), engine_site(engine)->last_serial, store->doubt.step,
+                 store->doubt.since);
     bool failed_early = store->database.failed;
     /* The files are checked before the commit, which would fill a truncated log with zeros. The
      * commit is made in any case: after a rollback, SQLite would drop its cache and read the
@@ -486,14 +477,14 @@ bool store_probe(Store *store)
 {
     /* After a checkpoint the log is written over from its start, which needs no new space. */
     store_checkpoint(store);
-    database_set_patient(&store->database, false);
+    database_set_waits_for_locks(&store->database, false);
     bool is_writable =
         write_and_commit(store,
                          "INSERT OR REPLACE INTO request_keys (sequence, time, caller, is_owner, "
                          "key, request_checksum, error_code, reply) VALUES (0, 0, '', 0, '', 0, "
                          "0, randomblob(262144))") &&
         write_and_commit(store, "DELETE FROM request_keys WHERE sequence = 0");
-    database_set_patient(&store->database, true);
+    database_set_waits_for_locks(&store->database, true);
     return is_writable;
 }
 
@@ -555,23 +546,19 @@ void store_add_grant(Store *store, const char *name, const Grant *grant)
 
 bool store_remove_grant(Store *store, const char *name, const Grant *grant)
 {
-    grant_erase(&store->database, name, grant);
+    grant_delete(&store->database, name, grant);
     return roles_remove(&store->roles, name, grant);
 }
 
 void store_remove_orphaned_grants(Store *store)
 {
-    grants_erase_orphans(&store->database);
+    grants_delete_orphans(&store->database);
     grants_load(&store->database, &store->roles);
 }
 
 JobHistory store_load_job_history(Store *store, const Engine *engine, const JobHistoryQuery *query)
 {
-    Database *database = &store->database;
-    if (query->is_submission && job_id_is_unused(database, &store->unused_ids, query->id)) {
-        return job_history_load_new(database, engine, query);
-    }
-    return job_history_load(database, engine, query);
+    return job_history_load(&store->database, engine, query, &store->unused_ids);
 }
 
 void store_track_checksum(Store *store)

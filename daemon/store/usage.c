@@ -22,11 +22,12 @@ typedef struct {
     char lineage[LINEAGE_COUNT_MAX * (ID_DIGITS_MAX + 1) + 2];
 } PayerColumns;
 
-static void payer_fill(PayerColumns *payer, const Lineage *lineage)
+static PayerColumns payer_of(const Lineage *lineage)
 {
-    payer->domain = lineage->accounts[0]->domain->entity.id;
-    payer->membership = lineage->accounts[0]->node->entity.id;
-    char *end = payer->lineage;
+    PayerColumns payer;
+    payer.domain = lineage->accounts[0]->domain->entity.id;
+    payer.membership = lineage->accounts[0]->node->entity.id;
+    char *end = payer.lineage;
     for (size_t i = 0; i < lineage->count; i++) {
         *end++ = i == 0 ? '[' : ',';
         /* SQLite's own printf is several times as fast as the C library's. */
@@ -35,12 +36,7 @@ static void payer_fill(PayerColumns *payer, const Lineage *lineage)
         end += strlen(end);
     }
     memcpy(end, "]", sizeof("]"));
-}
-
-static void query_bind_payer(Query *query, const PayerColumns *payer)
-{
-    query_bind_all(query, payer->domain, payer->membership);
-    query_bind_text(query, payer->lineage);
+    return payer;
 }
 
 Lineage query_lineage(Query *query, const Engine *engine)
@@ -63,10 +59,9 @@ Lineage query_lineage(Query *query, const Engine *engine)
     return lineage;
 }
 
-void query_bind_lineage(Query *query, const Lineage *lineage)
+void query_bind_lineage(Query *query, const void *lineage)
 {
-    PayerColumns payer;
-    payer_fill(&payer, lineage);
+    PayerColumns payer = payer_of(lineage);
     query_bind_copied_text(query, payer.lineage);
 }
 
@@ -80,17 +75,11 @@ void query_bind_lineage(Query *query, const Lineage *lineage)
 static void add_to_day(Database *database, const PayerColumns *payer, int64_t partition, Day day,
                        int64_t usage)
 {
-    const char *const statements[] = {ADD_USAGE_TO("daily_usage", "day"),
-                                      ADD_USAGE_TO("monthly_usage", "month")};
-    const ShortText periods[] = {day_format(day), month_format(month_of_day(day))};
-    for (size_t i = 0; i < COUNT_OF(statements); i++) {
-        Query query = query_begin(database, statements[i]);
-        query_bind_text(&query, periods[i].text);
-        query_bind(&query, partition);
-        query_bind_payer(&query, payer);
-        query_bind(&query, usage);
-        query_run(&query);
-    }
+    database_run(database, ADD_USAGE_TO("daily_usage", "day"), day_format(day).text, partition,
+                 payer->domain, payer->membership, payer->lineage, usage);
+    database_run(database, ADD_USAGE_TO("monthly_usage", "month"),
+                 month_format(month_of_day(day)).text, partition, payer->domain, payer->membership,
+                 payer->lineage, usage);
 }
 
 static const Calendar *calendar_of(const Lineage *lineage)
@@ -100,8 +89,7 @@ static const Calendar *calendar_of(const Lineage *lineage)
 
 void usage_add_run(Database *database, const Run *run, int64_t sign)
 {
-    PayerColumns payer;
-    payer_fill(&payer, &run->lineage);
+    PayerColumns payer = payer_of(&run->lineage);
     DayWalk walk = {
         .calendar = calendar_of(&run->lineage), .run = run, .window = {0, run->end_time}};
     for (DayUsage piece; day_walk_next(&walk, &piece);) {
@@ -112,19 +100,13 @@ void usage_add_run(Database *database, const Run *run, int64_t sign)
 static void manual_charge_save(Database *database, const ManualCharge *charge, int64_t now,
                                const char *author)
 {
-    PayerColumns payer;
-    payer_fill(&payer, &charge->lineage);
-    Query query = query_begin(
-        database,
-        "INSERT INTO manual_charges (time, entry_time, author, reason, amount, domain, membership, "
-        "lineage, reverses, is_move) VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)");
-    query_bind_all(&query, charge->time, now);
-    query_bind_text(&query, author);
-    query_bind_text(&query, charge->reason);
-    query_bind(&query, charge->amount);
-    query_bind_payer(&query, &payer);
-    query_bind_all(&query, charge->reverses, charge->is_move);
-    query_run(&query);
+    PayerColumns payer = payer_of(&charge->lineage);
+    database_run(database,
+                 "INSERT INTO manual_charges (time, entry_time, author, reason, "
+                 "amount, domain, membership, lineage, reverses, is_move) "
+                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?)",
+                 charge->time, now, author, charge->reason, charge->amount, payer.domain,
+                 payer.membership, payer.lineage, charge->reverses, charge->is_move);
     Day day = calendar_day(calendar_of(&charge->lineage), charge->time);
     add_to_day(database, &payer, 0, day, charge->amount);
 }
@@ -137,11 +119,11 @@ int64_t manual_charge_last_id(Database *database)
 bool manual_charge_find_reversible(Database *database, const Engine *engine, int64_t id,
                                    ManualCharge *charge)
 {
-    Query query =
-        query_begin(database, "SELECT amount, time, domain, lineage FROM manual_charges "
+    Query query = query_begin(database,
+                              "SELECT amount, time, domain, lineage FROM manual_charges "
                               "WHERE id = ?1 AND reverses IS NULL AND NOT is_move "
-                              "AND NOT EXISTS (SELECT 1 FROM manual_charges WHERE reverses = ?1)");
-    query_bind(&query, id);
+                              "AND NOT EXISTS (SELECT 1 FROM manual_charges WHERE reverses = ?1)",
+                              id);
     *charge = (ManualCharge){0};
     while (query_next_row(&query)) {
         charge->amount = query_integer(&query);
@@ -154,27 +136,20 @@ bool manual_charge_find_reversible(Database *database, const Engine *engine, int
     return charge->lineage.count > 0;
 }
 
-static void insert_refund(Database *database, const Refund *refund, int64_t now, const char *author)
-{
-    Query query = query_begin(database, "INSERT INTO refunds (job, run, entry_time, author, "
-                                        "reason, amount, until_time) VALUES (?, ?, ?, ?, ?, ?, ?)");
-    query_bind_all(&query, refund->job_serial, refund->run->number, now);
-    query_bind_text(&query, author);
-    query_bind_text(&query, refund->reason);
-    query_bind_all(&query, refund->amount, refund->until);
-    query_run(&query);
-}
-
 static void refund_save(Database *database, const Refund *refund, int64_t now, const char *author)
 {
     if (refund->change == REFUND_DELETED) {
-        database_run_for(database, "DELETE FROM refunds WHERE job = ? AND run = ?",
-                         refund->job_serial, refund->run->number);
+        database_run(database, "DELETE FROM refunds WHERE job = ? AND run = ?", refund->job_serial,
+                     refund->run->number);
     } else if (refund->change == REFUND_GIVEN) {
-        insert_refund(database, refund, now, author);
+        database_run(
+            database,
+            "INSERT INTO refunds (job, run, entry_time, author, reason, amount, until_time) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+            refund->job_serial, refund->run->number, now, author, refund->reason, refund->amount,
+            refund->until);
     }
-    PayerColumns payer;
-    payer_fill(&payer, &refund->run->lineage);
+    PayerColumns payer = payer_of(&refund->run->lineage);
     for (size_t i = 0; i < refund->days.count; i++) {
         const DayUsage *piece = &refund->days.items[i];
         add_to_day(database, &payer, refund->run->partition->entity.id, piece->day, -piece->usage);
@@ -183,29 +158,24 @@ static void refund_save(Database *database, const Refund *refund, int64_t now, c
 
 static void posting_save(Database *database, const Posting *posting)
 {
-    PayerColumns payer;
-    payer_fill(&payer, &posting->lineage);
-    Query query = query_begin(
-        database,
-        "INSERT INTO posted_usage (month, domain, membership, lineage, usage, refunded) VALUES (?, "
-        "?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET " ADD_TO("usage") ", " ADD_TO("refunded"));
-    query_bind_short_text(&query, month_format(posting->usage.month));
-    query_bind_payer(&query, &payer);
-    query_bind_all(&query, posting->usage.usage, posting->usage.refunded);
-    query_run(&query);
+    PayerColumns payer = payer_of(&posting->lineage);
+    database_run(database,
+                 "INSERT INTO posted_usage (month, domain, membership, lineage, usage, refunded) "
+                 "VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET " ADD_TO("usage") ", " ADD_TO(
+                     "refunded"),
+                 month_format(posting->usage.month), payer.domain, payer.membership, payer.lineage,
+                 posting->usage.usage, posting->usage.refunded);
 }
 
 /* Two time zones are at most 26 hours apart, so after a change of zone, usage that is counted
  * already may belong up to two days later. */
-void zone_save(Database *database, const Domain *domain)
+void usage_save_zone(Database *database, const Domain *domain)
 {
-    Query query = query_begin(
-        database, "INSERT INTO zones (domain, zone, last_mixed_day) VALUES (?1, ?2, NULL) ON "
-                  "CONFLICT DO UPDATE SET zone = ?2, last_mixed_day = date((SELECT max(day) FROM "
-                  "daily_usage WHERE domain = ?1), '+2 days') WHERE zone <> ?2");
-    query_bind(&query, domain->entity.id);
-    query_bind_text(&query, domain->calendar.zone.name);
-    query_run(&query);
+    database_run(database,
+                 "INSERT INTO zones (domain, zone, last_mixed_day) VALUES (?1, ?2, NULL) "
+                 "ON CONFLICT DO UPDATE SET zone = ?2, last_mixed_day = date((SELECT max(day) "
+                 "FROM daily_usage WHERE domain = ?1), '+2 days') WHERE zone <> ?2",
+                 domain->entity.id, domain->calendar.zone.name);
 }
 
 /* clang-format off */
@@ -218,10 +188,8 @@ void zone_save(Database *database, const Domain *domain)
 static void read_month(Database *database, const Engine *engine, const Account *account,
                        Month month, ManualCharges *charges)
 {
-    Query query = query_begin(database, SELECT_MONTH);
-    ShortText month_text = month_format(month);
-    query_bind_text(&query, month_text.text);
-    query_bind_all(&query, account->domain->entity.id, account->node->entity.id);
+    Query query = query_begin(database, SELECT_MONTH, month_format(month),
+                              account->domain->entity.id, account->node->entity.id);
     int64_t last_second = calendar_month_span(&account->domain->calendar, month).until - 1;
     while (query_next_row(&query)) {
         ManualCharge charge = {.time = amount_min(last_second, engine_now(engine))};

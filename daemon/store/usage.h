@@ -27,8 +27,8 @@ bool lineage_ids_parse(const char *text, LineageIds *ids);
 /* Reads the columns domain and lineage. The caller frees the result with lineage_free. */
 Lineage query_lineage(Query *query, const Engine *engine);
 
-/* Binds the column lineage. */
-void query_bind_lineage(Query *query, const Lineage *lineage);
+/* Binds a Lineage to the column lineage. */
+void query_bind_lineage(Query *query, const void *lineage);
 
 /* An SQL condition: that the column lineage contains the project whose id is bound to `parameter`,
  * or that the id is 0. A project is never the first item of a lineage. */
@@ -45,7 +45,7 @@ void usage_save(Database *database, const Changes *changes, int64_t now, const c
 void usage_add_run(Database *database, const Run *run, int64_t sign);
 
 /* Records in which time zone the domain's days are counted. Call whenever it may have changed. */
-void zone_save(Database *database, const Domain *domain);
+void usage_save_zone(Database *database, const Domain *domain);
 
 /* --- Reading --- */
 

@@ -24,10 +24,10 @@ static void load_mixed_days(Database *database, int64_t domain, Buckets *buckets
 {
     buckets->last_mixed_day = INT64_MIN;
     buckets->last_mixed_month = INT64_MIN;
-    Query query =
-        query_begin(database, "SELECT " DAY_NUMBER " FROM (SELECT last_mixed_day AS day FROM zones "
-                              "WHERE domain = ?) WHERE day IS NOT NULL");
-    query_bind(&query, domain);
+    Query query = query_begin(database,
+                              "SELECT " DAY_NUMBER " FROM (SELECT last_mixed_day AS day FROM zones "
+                              "WHERE domain = ?) WHERE day IS NOT NULL",
+                              domain);
     while (query_next_row(&query)) {
         buckets->last_mixed_day = query_integer(&query);
         buckets->last_mixed_month = month_of_day(buckets->last_mixed_day);
@@ -36,9 +36,10 @@ static void load_mixed_days(Database *database, int64_t domain, Buckets *buckets
 
 static void load_years(Database *database, int64_t domain, Buckets *buckets)
 {
-    Query query = query_begin(database, "SELECT year, last_closed FROM ledger_years "
-                                        "WHERE domain = ? AND year BETWEEN 0 AND 10000");
-    query_bind(&query, domain);
+    Query query = query_begin(database,
+                              "SELECT year, last_closed FROM ledger_years WHERE domain = ? "
+                              "AND year BETWEEN 0 AND 10000",
+                              domain);
     while (query_next_row(&query)) {
         LedgerYear year = {.year = query_integer(&query)};
         year.last_closed = (int)amount_min(amount_max(query_integer(&query), 0), MONTHS_PER_YEAR);
@@ -104,48 +105,52 @@ typedef struct {
     Buckets *buckets;
 } Recount;
 
+/* NULL for an unknown domain, which the check of the file reports. */
+static const Buckets *buckets_of(const Recount *recount, int64_t domain)
+{
+    bool is_known = verification_calendar(recount->verification, domain) != NULL;
+    return is_known ? &recount->buckets[domain - 1] : NULL;
+}
+
 /* Whom a row's usage was charged to, and in which partition. */
 typedef struct {
     const Payer *payer;
     int64_t partition;
-    const Buckets *buckets; /* NULL for an unknown domain, which the check of the file reports */
-} Source;
+    const Buckets *buckets; /* or NULL */
+} RowKey;
 
 /* Reads the columns domain, membership, lineage and partition. */
-static Source read_source(const Recount *recount, Query *query)
+static RowKey read_row_key(const Recount *recount, Query *query)
 {
-    Source source = {.payer = sums_read_payer(recount->sums, query)};
-    source.partition = query_integer(query);
-    if (verification_calendar(recount->verification, source.payer->domain) != NULL) {
-        source.buckets = &recount->buckets[source.payer->domain - 1];
-    }
-    return source;
+    RowKey row = {.payer = sums_read_payer(recount->sums, query)};
+    row.partition = query_integer(query);
+    row.buckets = buckets_of(recount, row.payer->domain);
+    return row;
 }
 
-static Sum *sum_of(const Recount *recount, SumKind kind, const Source *source, int64_t period)
+static Sum *sum_of(const Recount *recount, SumKind kind, const RowKey *row, int64_t period)
 {
-    int64_t partition = kind == SUM_DAY || kind == SUM_MONTH ? source->partition : 0;
+    int64_t partition = kind == SUM_DAY || kind == SUM_MONTH ? row->partition : 0;
     return sums_at(recount->sums,
-                   (SumKey){kind, source->payer, .partition = partition, .period = period});
+                   (SumKey){kind, row->payer, .partition = partition, .period = period});
 }
 
-static void expect_posted(const Recount *recount, SumKind kind, const Source *source, Month month,
+static void expect_posted(const Recount *recount, SumKind kind, const RowKey *row, Month month,
                           int64_t usage)
 {
-    if (bucket_of_month(source->buckets, &month)) {
-        total_add(&sum_of(recount, kind, source, month)->expected, total_of(usage));
+    if (bucket_of_month(row->buckets, &month)) {
+        total_add(&sum_of(recount, kind, row, month)->expected, total_of(usage));
     }
 }
 
 /* `kind` is SUM_POSTED for usage, or SUM_REFUNDED for a refund. */
-static void expect_on_day(const Recount *recount, SumKind kind, const Source *source,
-                          DayUsage piece)
+static void expect_on_day(const Recount *recount, SumKind kind, const RowKey *row, DayUsage piece)
 {
     Total amount = total_of(kind == SUM_REFUNDED ? -piece.usage : piece.usage);
-    Day day = bucket_of_day(source->buckets, piece.day);
-    total_add(&sum_of(recount, SUM_DAY, source, day)->expected, amount);
-    total_add(&sum_of(recount, SUM_TOTAL, source, 0)->expected, amount);
-    expect_posted(recount, kind, source, month_of_day(piece.day), piece.usage);
+    Day day = bucket_of_day(row->buckets, piece.day);
+    total_add(&sum_of(recount, SUM_DAY, row, day)->expected, amount);
+    total_add(&sum_of(recount, SUM_TOTAL, row, 0)->expected, amount);
+    expect_posted(recount, kind, row, month_of_day(piece.day), piece.usage);
 }
 
 /* Events may be dated a day ahead. */
@@ -165,11 +170,6 @@ static bool is_possible_run(const Recount *recount, const Run *run)
     return is_possible;
 }
 
-static DayWalk walk_until(const Source *source, const Run *run, int64_t time)
-{
-    return (DayWalk){&source->buckets->calendar, run, .window = {0, time}};
-}
-
 /* Reads the columns run_time and usage. */
 static void check_run(const Recount *recount, Query *query, int64_t serial, const Run *run)
 {
@@ -177,24 +177,21 @@ static void check_run(const Recount *recount, Query *query, int64_t serial, cons
     int64_t usage = query_integer(query);
     if (!is_possible_run(recount, run) || run_time != run_seconds(run, run->end_time) ||
         usage != run_total_usage(run)) {
-        Error text;
-        error_set(&text, ERROR_NONE,
-                  "the times, width and usage of run %" PRId64 " of job number %" PRId64
-                  " do not go together",
-                  run->number, serial);
-        verification_note(recount->verification, "settlements", text.message);
+        Sentence text = sentence_format("the times, width and usage of run %" PRId64
+                                        " of job number %" PRId64 " do not go together",
+                                        run->number, serial);
+        verification_note(recount->verification, "settlements", text.text);
     }
 }
 
 /* A revision that was corrected is added and taken off again, as the daemon did. */
-static void expect_run(const Recount *recount, const Source *source, const Run *run,
-                       bool is_corrected)
+static void expect_run(const Recount *recount, const RowKey *row, const Run *run, bool is_corrected)
 {
-    DayWalk walk = walk_until(source, run, run->end_time);
+    DayWalk walk = {&row->buckets->calendar, run, .window = {0, run->end_time}};
     for (DayUsage piece; day_walk_next(&walk, &piece);) {
-        expect_on_day(recount, SUM_POSTED, source, piece);
+        expect_on_day(recount, SUM_POSTED, row, piece);
         if (is_corrected) {
-            expect_on_day(recount, SUM_POSTED, source, (DayUsage){piece.day, -piece.usage});
+            expect_on_day(recount, SUM_POSTED, row, (DayUsage){piece.day, -piece.usage});
         }
     }
 }
@@ -219,13 +216,13 @@ static void expect_runs(const Recount *recount)
         "outcome = 'merged' OR EXISTS (SELECT 1 FROM settlements WHERE job = this.job "
         "AND run = this.run AND revision > this.revision) FROM settlements AS this");
     while (query_next_row(&query)) {
-        Source source = read_source(recount, &query);
+        RowKey row = read_row_key(recount, &query);
         int64_t serial = 0;
         Run *run = read_run(&query, &serial);
         check_run(recount, &query, serial, run);
         bool is_corrected = query_integer(&query);
-        if (source.buckets != NULL && is_possible_run(recount, run)) {
-            expect_run(recount, &source, run, is_corrected);
+        if (row.buckets != NULL && is_possible_run(recount, run)) {
+            expect_run(recount, &row, run, is_corrected);
         }
         recount->verification->response->runs += !is_corrected;
         run_free(run);
@@ -233,17 +230,17 @@ static void expect_runs(const Recount *recount)
 }
 
 /* A refund gives back the last `amount` of usage before `until`. */
-static void expect_refund(const Recount *recount, const Source *source, const Run *run,
-                          int64_t until, int64_t amount)
+static void expect_refund(const Recount *recount, const RowKey *row, const Run *run, int64_t until,
+                          int64_t amount)
 {
     int64_t to_keep = run_usage(run, until) - amount;
-    DayWalk walk = walk_until(source, run, until);
+    DayWalk walk = {&row->buckets->calendar, run, .window = {0, until}};
     for (DayUsage piece; amount > 0 && day_walk_next(&walk, &piece);) {
         int64_t kept = amount_max(amount_min(piece.usage, to_keep), 0);
         to_keep -= kept;
         piece.usage = amount_min(piece.usage - kept, amount);
         amount -= piece.usage;
-        expect_on_day(recount, SUM_REFUNDED, source, piece);
+        expect_on_day(recount, SUM_REFUNDED, row, piece);
     }
 }
 
@@ -254,12 +251,12 @@ static void expect_refunds(const Recount *recount)
                                        ", max(min(until_time, end_time), 0), max(amount, 0) "
                                        "FROM refunds CROSS JOIN runs USING (job, run)");
     while (query_next_row(&query)) {
-        Source source = read_source(recount, &query);
+        RowKey row = read_row_key(recount, &query);
         int64_t serial = 0;
         Run *run = read_run(&query, &serial);
         int64_t until = query_integer(&query);
-        if (source.buckets != NULL && is_possible_run(recount, run)) {
-            expect_refund(recount, &source, run, until, query_integer(&query));
+        if (row.buckets != NULL && is_possible_run(recount, run)) {
+            expect_refund(recount, &row, run, until, query_integer(&query));
         }
         run_free(run);
     }
@@ -272,35 +269,34 @@ static void expect_charges_and_archives(const Recount *recount)
         "SELECT domain, membership, lineage, 0, time, amount FROM manual_charges UNION ALL "
         "SELECT domain, membership, lineage, partition, time, usage FROM archived_usage");
     while (query_next_row(&query)) {
-        Source source = read_source(recount, &query);
+        RowKey row = read_row_key(recount, &query);
         int64_t time = query_integer(&query);
-        if (source.buckets != NULL && time >= -SECONDS_PER_DAY && time <= TIME_MAX) {
-            Day day = calendar_day(&source.buckets->calendar, time);
-            expect_on_day(recount, SUM_POSTED, &source, (DayUsage){day, query_integer(&query)});
+        if (row.buckets != NULL && time >= -SECONDS_PER_DAY && time <= TIME_MAX) {
+            Day day = calendar_day(&row.buckets->calendar, time);
+            expect_on_day(recount, SUM_POSTED, &row, (DayUsage){day, query_integer(&query)});
         }
     }
 }
 
-static void expect_open_run(const Recount *recount, const Source *source, const Run *run)
+static void expect_open_run(const Recount *recount, const RowKey *row, const Run *run)
 {
-    const Calendar *calendar = &source->buckets->calendar;
+    const Calendar *calendar = &row->buckets->calendar;
     int64_t now = recount->verification->figures->now;
     int64_t year = calendar_year(calendar, now);
     Span so_far = {calendar_year_span(calendar, year).from, now};
     Total unposted = total_of(run_usage_within(run, so_far));
     for (size_t i = 0; i < run->posted.count; i++) {
         MonthUsage posted = run->posted.items[i];
-        expect_posted(recount, SUM_POSTED, source, posted.month, posted.usage);
+        expect_posted(recount, SUM_POSTED, row, posted.month, posted.usage);
         if (calendar_year_of_month(calendar, posted.month) == year) {
             total_add(&unposted, total_of(amount_multiply(posted.usage, -1)));
         }
     }
-    sums_add_to_lineage(recount->sums, source->payer, (SumKey){SUM_UNPOSTED, .period = year},
+    sums_add_to_lineage(recount->sums, row->payer, (SumKey){SUM_UNPOSTED, .period = year},
                         (Sum){.expected = unposted});
 }
 
-/* Nothing above a running job can be moved, so the run's lineage is the present path in the tree.
- */
+/* Nothing above a running job can be moved, so the present tree gives the run's lineage. */
 static void expect_open_runs(const Recount *recount)
 {
     Query query = query_begin(
@@ -308,14 +304,14 @@ static void expect_open_runs(const Recount *recount)
         "SELECT (SELECT domain FROM partitions WHERE id = partition), membership, "
         "(WITH RECURSIVE up (id) AS (SELECT membership UNION SELECT parent FROM nodes JOIN up "
         "USING (id) WHERE parent IS NOT NULL) SELECT json_group_array(id) FROM up), "
-        "partition, serial, run, start_time, width, width_millionths FROM live_jobs WHERE "
-        "start_time IS NOT NULL");
+        "partition, serial, run, start_time, width, width_millionths "
+        "FROM live_jobs WHERE start_time IS NOT NULL");
     while (query_next_row(&query)) {
-        Source source = read_source(recount, &query);
+        RowKey row = read_row_key(recount, &query);
         int64_t serial = query_integer(&query);
         Run *run = query_open_run(&query, serial, query_integer(&query));
-        if (source.buckets != NULL && is_possible_run(recount, run)) {
-            expect_open_run(recount, &source, run);
+        if (row.buckets != NULL && is_possible_run(recount, run)) {
+            expect_open_run(recount, &row, run);
         }
         run_free(run);
     }
@@ -331,21 +327,21 @@ static void read_days_and_months(const Recount *recount)
         query_begin(recount->database, "SELECT domain, membership, lineage, partition, " DAY_NUMBER
                                        ", usage FROM daily_usage");
     while (query_next_row(&query)) {
-        Source source = read_source(recount, &query);
+        RowKey row = read_row_key(recount, &query);
         Day day = query_integer(&query);
         Total usage = total_of(query_integer(&query));
-        Sum *of_day = sum_of(recount, SUM_DAY, &source,
-                             source.buckets != NULL ? bucket_of_day(source.buckets, day) : day);
+        Sum *of_day = sum_of(recount, SUM_DAY, &row,
+                             row.buckets != NULL ? bucket_of_day(row.buckets, day) : day);
         total_add(&of_day->stored, usage);
         usage.gross = amount_max(usage.gross, of_day->expected.gross);
-        total_add(&sum_of(recount, SUM_MONTH, &source, month_of_day(day))->expected, usage);
+        total_add(&sum_of(recount, SUM_MONTH, &row, month_of_day(day))->expected, usage);
     }
     query = query_begin(recount->database,
                         "SELECT domain, membership, lineage, partition, " MONTH_NUMBER
                         ", usage FROM monthly_usage");
     while (query_next_row(&query)) {
-        Source source = read_source(recount, &query);
-        Sum *sum = sum_of(recount, SUM_MONTH, &source, query_integer(&query));
+        RowKey row = read_row_key(recount, &query);
+        Sum *sum = sum_of(recount, SUM_MONTH, &row, query_integer(&query));
         total_add(&sum->stored, total_of(query_integer(&query)));
     }
 }
@@ -356,19 +352,19 @@ static void read_postings(const Recount *recount)
         query_begin(recount->database, "SELECT domain, membership, lineage, 0, " MONTH_NUMBER
                                        ", usage, refunded FROM posted_usage");
     while (query_next_row(&query)) {
-        Source source = read_source(recount, &query);
+        RowKey row = read_row_key(recount, &query);
         Month month = query_integer(&query);
         Total usage = total_of(query_integer(&query));
         int64_t refunded = query_integer(&query);
         Sum net = {.stored = usage};
         total_add(&net.stored, total_of(amount_multiply(refunded, -1)));
         net.stored.gross =
-            amount_max(net.stored.gross, sum_of(recount, SUM_TOTAL, &source, 0)->expected.gross);
-        sums_add_to_lineage(recount->sums, source.payer, (SumKey){SUM_POSTED_NET, .period = month},
+            amount_max(net.stored.gross, sum_of(recount, SUM_TOTAL, &row, 0)->expected.gross);
+        sums_add_to_lineage(recount->sums, row.payer, (SumKey){SUM_POSTED_NET, .period = month},
                             net);
-        if (source.buckets != NULL && bucket_of_month(source.buckets, &month)) {
-            total_add(&sum_of(recount, SUM_POSTED, &source, month)->stored, usage);
-            total_add(&sum_of(recount, SUM_REFUNDED, &source, month)->stored, total_of(refunded));
+        if (row.buckets != NULL && bucket_of_month(row.buckets, &month)) {
+            total_add(&sum_of(recount, SUM_POSTED, &row, month)->stored, usage);
+            total_add(&sum_of(recount, SUM_REFUNDED, &row, month)->stored, total_of(refunded));
         }
     }
 }
@@ -390,14 +386,13 @@ static void read_accounts(const Recount *recount)
 
 static ShortText describe_period(const Recount *recount, const SumKey *key)
 {
-    bool is_known = verification_calendar(recount->verification, key->payer->domain) != NULL;
-    const Buckets *buckets = is_known ? &recount->buckets[key->payer->domain - 1] : NULL;
+    const Buckets *buckets = buckets_of(recount, key->payer->domain);
     if (key->kind == SUM_DAY) {
-        bool is_mixed = is_known && key->period == buckets->last_mixed_day;
+        bool is_mixed = buckets != NULL && key->period == buckets->last_mixed_day;
         return units_format("%s %s", is_mixed ? "up to" : "on", day_format(key->period).text);
     }
-    bool is_mixed =
-        is_known && key->kind != SUM_MONTH && bucket_has_earlier_months(buckets, key->period);
+    bool is_mixed = buckets != NULL && key->kind != SUM_MONTH &&
+                    bucket_has_earlier_months(buckets, key->period);
     return units_format("%s %s", is_mixed ? "up to" : "in", month_format(key->period).text);
 }
 

@@ -192,8 +192,8 @@ AccountName verification_name(const Verification *verification, int64_t domain, 
                     "SELECT printf('%s in domain %Q', "
                     "coalesce((SELECT project || '/' || user FROM memberships WHERE id = ?2), "
                     "  (SELECT name FROM nodes WHERE id = ?2), 'the unknown node ' || ?2), "
-                    "coalesce((SELECT name FROM domains WHERE id = ?1), ?1))");
-    query_bind_all(&query, domain, node);
+                    "coalesce((SELECT name FROM domains WHERE id = ?1), ?1))",
+                    domain, node);
     AccountName name = {""};
     while (query_next_row(&query)) {
         snprintf(name.text, sizeof(name.text), "%s", query_text(&query));

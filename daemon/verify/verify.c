@@ -54,13 +54,6 @@ static const Rule row_rules[] = {
                  "HAVING coalesce(sum(after - before), 0) + carried <> carried_in + released"},
 };
 
-/* A number that the engine keeps too. */
-typedef struct {
-    const char *subject;
-    int64_t in_memory;
-    const char *sql;
-} Number;
-
 static void apply_rules(Verification *verification, const Rule *rules, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -76,10 +69,15 @@ static void check_file(Verification *verification)
     apply_rules(verification, file_rules, COUNT_OF(file_rules));
 }
 
-static void check_numbers(Verification *verification)
+/* The counters that both the engine and the database keep. */
+static void check_counters(Verification *verification)
 {
     const EngineFigures *figures = verification->figures;
-    const Number numbers[] = {
+    const struct {
+        const char *subject;
+        int64_t in_memory;
+        const char *sql;
+    } counters[] = {
         {"the latest write", figures->sequence, "SELECT sequence FROM engine"},
         {"the latest job", figures->last_serial, "SELECT last_serial FROM engine"},
         {"the number of domains", figures->domain_count, "SELECT count(*) FROM domains"},
@@ -91,11 +89,11 @@ static void check_numbers(Verification *verification)
         {"the number of running jobs", figures->jobs.running,
          "SELECT count(*) FROM live_jobs WHERE state IN ('running', 'suspended')"},
     };
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        int64_t stored = database_integer(verification->database, numbers[i].sql);
+    for (size_t i = 0; i < COUNT_OF(counters); i++) {
+        int64_t stored = database_integer(verification->database, counters[i].sql);
         verification_compare(verification,
-                             (Comparison){"memory", "the database", stored, numbers[i].in_memory},
-                             "in memory, %s", numbers[i].subject);
+                             (Comparison){"memory", "the database", stored, counters[i].in_memory},
+                             "in memory, %s", counters[i].subject);
     }
 }
 
@@ -113,13 +111,12 @@ static void check_job_count(Verification *verification)
 
 static void check_rows(Verification *verification)
 {
-    check_numbers(verification);
+    check_counters(verification);
     check_job_count(verification);
     apply_rules(verification, row_rules, COUNT_OF(row_rules));
 }
 
-/* --- Runs that were billed twice. The daemon refuses these, but an older version may not have. ---
- */
+/* --- Runs that were billed twice, which an older version of the daemon may have allowed --- */
 
 /* clang-format off */
 
@@ -179,12 +176,9 @@ static const char *const likely_copies[] = {
 
 static void check_double_bills(Verification *verification)
 {
-    Query query = query_begin(verification->database, overlapping_runs);
-    while (query_next_row(&query)) {
-        verification_note(verification, "runs", query_text(&query));
-    }
+    apply_rules(verification, &(Rule){"runs", overlapping_runs}, 1);
     for (size_t i = 0; i < COUNT_OF(likely_copies); i++) {
-        query = query_begin(verification->database, likely_copies[i]);
+        Query query = query_begin(verification->database, likely_copies[i]);
         while (query_next_row(&query)) {
             verification_warn(verification, query_text(&query));
         }
@@ -219,14 +213,14 @@ static void check_closing(Verification *verification, int64_t domain, Month mont
                           int64_t last_entry)
 {
     const Calendar *calendar = verification_calendar(verification, domain);
-    Query query = query_begin(verification->database, WITH_ALLOCATIONS
-                              "SELECT nodes.id, allocation, year_usage, after FROM nodes "
-                              "CROSS JOIN closing_projects ON project = name AND domain = ?1 "
-                              "AND month = ?5 LEFT JOIN allocations ON node = nodes.id "
-                              "WHERE kind = 'project'");
-    query_bind_all(&query, domain, calendar_year_of_month(calendar, month));
-    query_bind_all(&query, calendar_month_span(calendar, month).until - 1, last_entry);
-    query_bind_short_text(&query, month_format(month));
+    Query query = query_begin(
+        verification->database,
+        WITH_ALLOCATIONS "SELECT nodes.id, allocation, year_usage, after FROM nodes "
+                         "CROSS JOIN closing_projects ON project = name AND domain = ?1 "
+                         "AND month = ?5 LEFT JOIN allocations ON node = nodes.id "
+                         "WHERE kind = 'project'",
+        domain, calendar_year_of_month(calendar, month),
+        calendar_month_span(calendar, month).until - 1, last_entry, month_format(month));
     while (query_next_row(&query)) {
         int64_t project = query_integer(&query);
         Total posted = posted_up_to(verification, domain, project, month);
@@ -252,8 +246,8 @@ static void check_year(Verification *verification, Query *year)
     Query query = query_begin(verification->database,
                               "SELECT " MONTH_NUMBER
                               " AS number, last_entry, carried, released FROM closings "
-                              "WHERE domain = ? AND number - ? BETWEEN 0 AND 11 ORDER BY month");
-    query_bind_all(&query, domain, calendar_nth_month(calendar, number, 1));
+                              "WHERE domain = ? AND number - ? BETWEEN 0 AND 11 ORDER BY month",
+                              domain, calendar_nth_month(calendar, number, 1));
     int64_t expected[3] = {0};
     while (query_next_row(&query)) {
         Month month = query_integer(&query);
@@ -275,12 +269,12 @@ static void check_year(Verification *verification, Query *year)
 
 static void check_closings(Verification *verification)
 {
-    Query query = query_begin(verification->database,
-                              "SELECT domain, year, (SELECT name FROM domains WHERE id = domain), "
-                              "max(last_closed - first_month + 1, 0), carried, released "
-                              "FROM ledger_years "
-                              "WHERE domain BETWEEN 1 AND ? AND year BETWEEN 0 AND 10000");
-    query_bind(&query, verification->figures->domain_count);
+    Query query =
+        query_begin(verification->database,
+                    "SELECT domain, year, (SELECT name FROM domains WHERE id = domain), "
+                    "max(last_closed - first_month + 1, 0), carried, released FROM ledger_years "
+                    "WHERE domain BETWEEN 1 AND ? AND year BETWEEN 0 AND 10000",
+                    verification->figures->domain_count);
     while (query_next_row(&query)) {
         check_year(verification, &query);
     }
@@ -293,8 +287,8 @@ static int64_t *read_allocations(const Verification *verification, int64_t domai
     int64_t *by_node = memory_new((size_t)figures->node_count + 1, sizeof(*by_node));
     Query query = query_begin(verification->database,
                               WITH_ALLOCATIONS "SELECT node, allocation FROM allocations "
-                                               "WHERE grant_count > 0 AND node BETWEEN 1 AND ?5");
-    query_bind_all(&query, domain, year, figures->now, INT64_MAX, figures->node_count);
+                                               "WHERE grant_count > 0 AND node BETWEEN 1 AND ?5",
+                              domain, year, figures->now, INT64_MAX, figures->node_count);
     while (query_next_row(&query)) {
         int64_t *allocation = &by_node[query_integer(&query)];
         *allocation = query_integer(&query);
