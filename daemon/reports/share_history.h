@@ -31,7 +31,8 @@ typedef struct {
     size_t ancestor_count;
     Sibling *siblings;
     size_t sibling_count;
-    uint32_t *sibling_numbers; /* by node id: which sibling it is or is beneath, from 1; else 0 */
+    /* By node id: the position, from 1, of the sibling that is or contains the node. Else 0. */
+    uint32_t *sibling_numbers;
     size_t node_count;
 } ShareHistoryQuery;
 

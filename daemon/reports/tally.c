@@ -44,7 +44,8 @@ MembershipNames tally_names(Tally *tally, Database *database, int64_t membership
     "FROM live_jobs WHERE start_time IS NOT NULL AND (?2 = 0 OR membership IN subtree) "           \
     "AND partition IN (SELECT id FROM partitions WHERE domain = ?1)"
 
-/* Nothing is moved while jobs run beneath it, so the present tree gives a running job's lineage. */
+/* A project cannot be moved while it has running jobs, so the present tree gives their parent
+ * projects. */
 void open_runs_visit(Database *database, int64_t domain, int64_t project, OpenRunVisitor *visit,
                      void *context)
 {

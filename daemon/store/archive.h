@@ -14,7 +14,8 @@
 #include "lib/engine/commands/engine.h"
 #include "proto/codec/arena.h"
 
-/* Younger jobs stay, for late events and refunds. So archive_covers needs no query for them. */
+/* Younger jobs are never archived, because late events and refunds may need them. So archive_covers
+ * returns false for a recent time without a query. */
 #define ARCHIVE_AGE_MIN (30 * SECONDS_PER_DAY)
 
 typedef struct {

@@ -56,7 +56,7 @@ static bool open_target(StoreCopy *copy, const char *neighbour, Error *error)
            (database_check(&copy->target, error) || FAIL_IN(error, "cannot copy the database"));
 }
 
-/* For when the database has moved, since its folder may be gone too. */
+/* If the database has been moved, its directory may be gone too, so the copy goes to TMPDIR. */
 static bool open_temporary_target(StoreCopy *copy, Error *error)
 {
     const char *folder = getenv("TMPDIR");
@@ -98,7 +98,7 @@ static void close_target(StoreCopy *copy)
     database_close(&copy->target);
 }
 
-/* Damaged files give a good copy only if SQLite's cache has all that they have lost. */
+/* A copy of damaged files is good only if SQLite's cache still had all the lost pages. */
 static bool check_pages(const StoreCopy *copy, Store *store, Error *error)
 {
     Error cause;

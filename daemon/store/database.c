@@ -83,7 +83,7 @@ bool database_check(Database *database, Error *error)
     return false;
 }
 
-/* Much cheaper than uthash's own hash, and this is needed for every statement that runs. */
+/* Every statement that runs is looked up, so this replaces uthash's much slower hash. */
 static unsigned hash_of(StatementKey key)
 {
     uint64_t addresses = (uintptr_t)key.text ^ (uintptr_t)key.context;

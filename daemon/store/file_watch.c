@@ -231,7 +231,7 @@ static bool is_log_whole(const FileWatch *watch, const IndexHeader *index)
             has_salt_of(&watch->log, index));
 }
 
-/* A change is no fault if another program has made a checkpoint, which shows in the index. */
+/* A changed file is not damaged if another program has made a checkpoint. The index shows that. */
 static bool is_database_whole(FileWatch *watch)
 {
     read_engine_page(watch, watch->page);

@@ -112,7 +112,7 @@ void values_mark_stale(Database *database, const Domain *domain)
                  domain->entity.id);
 }
 
-/* Usage that a merge has moved counts from when it was used. */
+/* A charge counts from when it was entered, but usage that a merge moved counts from its use. */
 static void read_charges(Database *database, const Engine *engine, const Domain *domain,
                          ValueRebuild *rebuild)
 {

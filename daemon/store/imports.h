@@ -42,6 +42,6 @@ void import_delete_rows(Database *database, int64_t id, int64_t serial);
 /* Records that the domain has imported runs which its fairshare values do not reflect yet. */
 void values_mark_stale(Database *database, const Domain *domain);
 
-/* Works out the values of each such domain from its whole history. Returns whether there was any
- * such domain. */
+/* Calculates the values of each stale domain from its whole history. Returns whether there was
+ * one. */
 bool values_rebuild_stale(Database *database, Engine *engine);

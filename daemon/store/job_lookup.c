@@ -3,9 +3,11 @@
 #include "daemon/store/archive.h"
 #include "daemon/store/runs.h"
 
+/* How many of an id's latest jobs, and of a job's latest runs, are loaded. If there are more, as
+ * many again are loaded around the time of the report. */
 enum {
-    JOBS_MAX = 8,  /* this many of the latest jobs, and this many on each side of the report */
-    RUNS_MAX = 16, /* this many of a job's latest runs, and this many near the report */
+    JOBS_MAX = 8, /* on each side of that time */
+    RUNS_MAX = 16,
 };
 
 typedef struct {

@@ -242,7 +242,7 @@ Job *query_ended_job(Query *query, const Engine *engine)
     return job;
 }
 
-/* Few runs have suspensions or postings, so asking first saves two statements for most. */
+/* Few runs have suspensions or postings. The EXISTS test spares the others two statements. */
 static Run *read_open_run(Database *database, Job *job, const Engine *engine)
 {
     Run *run = memory_new(1, sizeof(*run));
@@ -304,5 +304,6 @@ void id_range_clear(IdRange *range)
 {
     free(range->from);
     free(range->until);
-    *range = (IdRange){0};
+    range->from = NULL;
+    range->until = NULL;
 }

@@ -3,8 +3,9 @@
  * Call request_key_find before a write that has a key. If the key is new, do the write, and call
  * request_key_save in the same transaction. Call request_keys_prune for every write.
  *
- * A key belongs to the caller's name, but root on the Unix socket shares no keys with a root from
- * elsewhere. A key is kept for an hour, and for as long as it is among the latest 10,000 writes. */
+ * A key belongs to the caller's name, but root on the Unix socket and a remote caller named root
+ * have separate keys. A key is kept for an hour, and for as long as it is among the latest 10,000
+ * writes. */
 #pragma once
 
 #include "daemon/identity/peer.h"

@@ -24,7 +24,7 @@ COLUMN_TYPE(node_kind_column, EntityKind, entity_kind_name(*field),
             *field = strcmp(query_text(query), "project") == 0 ? ENTITY_PROJECT
                                                                : ENTITY_MEMBERSHIP);
 
-/* A node may refer to a younger one, so load_tree reads such columns once all nodes exist. */
+/* A node may refer to one with a higher id, so load_tree reads these columns after all nodes. */
 WRITTEN_COLUMN_TYPE(link_column, ShareNode *, (const Entity *)*field);
 
 static bool is_merged(const void *node)
@@ -224,7 +224,7 @@ static void save_access(Database *database, const JobClass *job_class)
     }
 }
 
-/* An entity is updated in place. To replace its row would check every row that refers to it. */
+/* An entity is updated in place. A REPLACE would make SQLite check every row that refers to it. */
 static void save_entity(Database *database, const Entity *entity)
 {
     static const Table *const tables[] = {

@@ -376,7 +376,8 @@ Engine *store_load(Store *store, int64_t *sequence, Error *error)
     return engine;
 }
 
-/* If a step fails, the transaction that follows most likely fails too, and says why. */
+/* Sets needs_log in the file, as the top of this file describes. Failures are not reported: the
+ * next transaction most likely fails too, and gives the cause. */
 static void flag_file(Store *store)
 {
     database_set_waits_for_locks(&store->database, false);
@@ -413,8 +414,9 @@ void store_save(Store *store, Engine *engine, const char *author)
     engine_clear_changes(engine);
 }
 
-/* flag_file makes a checkpoint too, which then serves both purposes. If the log was long before
- * this commit, a reader is holding it, and flagging at each commit would only make it longer. */
+/* flag_file makes a checkpoint, so one checkpoint can both shorten the log and set the flag. If the
+ * log was long before this commit, a reader is holding it, and flagging at each commit would only
+ * make it longer. */
 static void shorten_log(Store *store, bool was_long)
 {
     if (store->watch != NULL && store->files == FILES_IN_PLACE && !was_long) {

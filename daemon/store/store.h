@@ -21,7 +21,7 @@
 #include "lib/engine/commands/engine.h"
 #include "lib/engine/model/job_history.h"
 
-/* FILE.replacing exists while a restore replaces FILE, which may then be parted from its log. */
+/* FILE.replacing exists while a restore replaces FILE, whose log may then not match it. */
 #define STORE_REPLACING_SUFFIX ".replacing"
 
 /* FILE.rescued is the copy that a daemon saves when its files are moved or deleted under it. */
@@ -101,7 +101,7 @@ RequestKeys *store_request_keys(Store *store);
  * so submissions with ascending ids seldom need a query. */
 JobHistory store_load_job_history(Store *store, const Engine *engine, const JobHistoryQuery *query);
 
-/* The step of the system's clock that the daemon does not believe. The caller may change it, and
+/* A jump of the system's clock that the daemon has not accepted. The caller may change it, and
  * each commit stores it. */
 ClockDoubt *store_clock_doubt(Store *store);
 

@@ -296,7 +296,7 @@ static void expect_open_run(const Recount *recount, const RowKey *row, const Run
                         (Sum){.expected = unposted});
 }
 
-/* Nothing above a running job can be moved, so the present tree gives the run's lineage. */
+/* A project cannot be moved while it has running jobs, so the present tree gives their lineages. */
 static void expect_open_runs(const Recount *recount)
 {
     Query query = query_begin(

@@ -237,7 +237,8 @@ static void check_closing(Verification *verification, int64_t domain, Month mont
     }
 }
 
-/* The row of a year repeats what its closings add up to. */
+/* Checks each closing of a year, and that the row of ledger_years has the totals of those
+ * closings. */
 static void check_year(Verification *verification, Query *year)
 {
     int64_t domain = query_integer(year);
