@@ -36,8 +36,7 @@ static void check_database(void *context)
     }
     commit_try_to_recover(committer);
     readers_check_log(daemon->parts.readers);
-    /* Time passes without writes too, and the next start checks the clock against the stored time.
-     */
+    /* Time passes without writes too, and the next start checks the clock against it. */
     if (!daemon->clock.is_manual &&
         engine_now(commit_engine(committer)) - store_time(daemon->store) >= SECONDS_PER_HOUR) {
         commit_save_time(committer);
@@ -65,7 +64,7 @@ static void on_tick(evutil_socket_t unused, short what, void *context)
     (void)what;
     Daemon *daemon = context;
     commit_then(daemon->committer, check_clock_and_database, daemon);
-    plans_tick(daemon->parts.plans);
+    plans_schedule_round(daemon->parts.plans);
     listings_expire(daemon->parts.listings);
     sign_out_expired(daemon->parts.authenticator);
     connections_expire(daemon->connections);
@@ -123,7 +122,6 @@ static void create_loop(Daemon *daemon)
     daemon->network = network_create(daemon->connections);
     Analysis *analysis = &daemon->parts.analysis;
     analysis->tasks = tasks_create(daemon->loop, retry_postponed, daemon->connections);
-
     analysis->forecaster = forecaster_create(analysis->tasks);
     daemon->parts.listings = listings_create(analysis->tasks, analysis->forecaster);
 }
@@ -280,7 +278,7 @@ static void finish_serving(Daemon *daemon)
 {
     supervisor_tell_stopping();
     stop_listening(daemon);
-    connections_stop_reading(daemon->connections);
+    connections_disconnect(daemon->connections, NULL, NULL);
     event_del(daemon->tick);
     commit_then(daemon->committer, save_time, daemon->committer);
     while (!commit_flush(daemon->committer)) {
@@ -315,7 +313,6 @@ static void free_parts(MethodParts *parts)
     plans_free(parts->plans);
     listings_free(parts->listings);
     forecaster_free(parts->analysis.forecaster);
-
     free(parts->clock_watch);
 }
 
@@ -339,19 +336,4 @@ void daemon_close(Daemon *daemon)
     event_free(daemon->tick);
     event_base_free(daemon->loop);
     free(daemon);
-}
-
-Committer *daemon_committer(const Daemon *daemon)
-{
-    return daemon->committer;
-}
-
-Connections *daemon_connections(const Daemon *daemon)
-{
-    return daemon->connections;
-}
-
-const Clock *daemon_clock(const Daemon *daemon)
-{
-    return &daemon->clock;
 }

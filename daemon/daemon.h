@@ -5,7 +5,6 @@
  * path, commit/commit.h, and is answered once it is on disk. */
 #pragma once
 
-#include "daemon/commit/commit.h"
 #include "daemon/options.h"
 
 typedef struct Daemon Daemon;
@@ -18,8 +17,3 @@ void daemon_serve(Daemon *daemon);
 
 /* What is not committed by now is lost, as in a crash. */
 void daemon_close(Daemon *daemon);
-
-/* For tests that run a daemon in their own process. */
-Committer *daemon_committer(const Daemon *daemon);
-Connections *daemon_connections(const Daemon *daemon);
-const Clock *daemon_clock(const Daemon *daemon);

@@ -12,27 +12,24 @@ enum {
     EXIT_USAGE = 2
 };
 
-static int check_config(const Options *options)
-{
-    Configuration configuration;
-    Error error;
-    bool is_valid = configuration_read(options, &configuration, &error);
-    if (!is_valid) {
-        fprintf(stderr, "fairshared: %s\n", error.message);
-    }
-    for (size_t i = 0; is_valid && i < CONFIG_SETTING_COUNT; i++) {
-        printf("%s = %s\n", config_definition(i).key, config_text(&configuration.config, i));
-    }
-    configuration_free(&configuration);
-    return is_valid ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
 static int conclude(bool is_done, const Error *error)
 {
     if (!is_done) {
         fprintf(stderr, "fairshared: %s\n", error->message);
     }
     return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int check_config(const Options *options)
+{
+    Configuration configuration;
+    Error error;
+    bool is_valid = configuration_read(options, &configuration, &error);
+    for (size_t i = 0; is_valid && i < CONFIG_SETTING_COUNT; i++) {
+        printf("%s = %s\n", config_definition(i).key, config_text(&configuration.config, i));
+    }
+    configuration_free(&configuration);
+    return conclude(is_valid, &error);
 }
 
 static int serve(const Options *options)

@@ -15,12 +15,12 @@ static const struct option long_options[] = {
     {"config", required_argument, NULL, 'c'},
     {"set", required_argument, NULL, 'S'},
     {"manual-clock", required_argument, NULL, 'm'},
-    {"check-config", no_argument, NULL, 'C'},
+    {"check-config", no_argument, NULL, MODE_CHECK_CONFIG},
     {"restore", required_argument, NULL, 'R'},
-    {"leave-group", no_argument, NULL, 'L'},
-    {"rewind", no_argument, NULL, 'W'},
+    {"leave-group", no_argument, NULL, MODE_LEAVE_GROUP},
+    {"rewind", no_argument, NULL, MODE_REWIND},
     {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},
+    {"version", no_argument, NULL, MODE_VERSION},
     {0},
 };
 
@@ -83,24 +83,18 @@ static bool take_option(Options *options, int letter, const char *argument, Erro
         options->clock.is_manual = true;
         return units_parse_time(optarg, &options->clock.manual_time, error) ||
                FAIL_IN(error, "--manual-clock");
-    case 'C':
-        options->mode = MODE_CHECK_CONFIG;
-        return true;
     case 'R':
         options->mode = MODE_RESTORE;
         options->backup_path = optarg;
         return true;
-    case 'L':
-        options->mode = MODE_LEAVE_GROUP;
-        return true;
-    case 'W':
-        options->mode = MODE_REWIND;
-        return true;
     case 'h':
         options->mode = MODE_HELP;
         return true;
-    case 'V':
-        options->mode = MODE_VERSION;
+    case MODE_CHECK_CONFIG:
+    case MODE_LEAVE_GROUP:
+    case MODE_REWIND:
+    case MODE_VERSION:
+        options->mode = (Mode)letter;
         return true;
     case ':':
         return FAIL(error, ERROR_INVALID_ARGUMENT, "%s needs a value", argument);

@@ -1,5 +1,5 @@
-/* The daemon's parts. Only the files of this folder know this struct: each part is given just the
- * other parts that it needs. */
+/* The daemon's parts. Only the files of this folder, and tests that run a daemon in their own
+ * process, know this struct. Each part is given just the other parts that it needs. */
 #pragma once
 
 #include "daemon/auth/quota.h"

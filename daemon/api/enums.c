@@ -12,7 +12,6 @@
 #include "lib/engine/model/job.h"
 #include "lib/engine/model/run.h"
 #include "lib/engine/plan/plan.h"
-#include "lib/engine/queue/limit_check.h"
 
 #define SAME_NUMBER(ours, number)                                                                  \
     case ours: {                                                                                   \

@@ -44,6 +44,16 @@ static inline void *list_grow(Arena *arena, void *list, size_t count)
         }                                                                                          \
     } while (0)
 
+/* A message that is packed in parts. Packed messages, put end to end, read as one message that has
+ * all their fields. Empty when zeroed. */
+typedef ARRAY(uint8_t) PackedMessage;
+
+static inline void packed_message_add(PackedMessage *packed, const ProtobufCMessage *part)
+{
+    ARRAY_RESERVE(*packed, packed->count + protobuf_c_message_get_packed_size(part) + 1);
+    packed->count += protobuf_c_message_pack(part, packed->items + packed->count);
+}
+
 /* In most fields of the API, 0 stands for "never". */
 static inline int64_t zero_if_never(int64_t time)
 {

@@ -16,7 +16,7 @@ typedef struct Spending {
     char name[];
 } Spending;
 
-static Spending *find(const Quotas *quotas, const char *name)
+static Spending *find_spending(const Quotas *quotas, const char *name)
 {
     Spending *spending = NULL;
     HASH_FIND_STR(quotas->by_name, name, spending);
@@ -29,7 +29,7 @@ bool quota_check(Quotas *quotas, const char *name, int64_t time, Error *error)
         quotas_clear(quotas);
         quotas->hour = time / SECONDS_PER_HOUR;
     }
-    const Spending *spending = find(quotas, name);
+    const Spending *spending = find_spending(quotas, name);
     return spending == NULL || spending->bytes < (size_t)QUOTA_MIB << 20 ||
            FAIL(error, ERROR_RESOURCE_EXHAUSTED,
                 "%s has made this hour's %d MiB of changes; try again from %s", name, QUOTA_MIB,
@@ -38,7 +38,7 @@ bool quota_check(Quotas *quotas, const char *name, int64_t time, Error *error)
 
 void quota_spend(Quotas *quotas, const char *name, size_t bytes)
 {
-    Spending *spending = find(quotas, name);
+    Spending *spending = find_spending(quotas, name);
     if (spending == NULL) {
         size_t size = strlen(name) + 1;
         spending = memory_new(1, sizeof(*spending) + size);

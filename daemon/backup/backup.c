@@ -76,7 +76,7 @@ static void finish_disposal(WorkItem *work, bool is_wanted)
     free(work);
 }
 
-static void discard(Backup *backup, BackupState next)
+static void discard_copy(Backup *backup, BackupState next)
 {
     if (backup->state == BACKUP_HELD) {
         add_work(backup, (WorkItem){close_file, .finish = finish_disposal},
@@ -89,7 +89,7 @@ static void discard(Backup *backup, BackupState next)
 static void give_up(Backup *backup)
 {
     log_message(LOG_WARNING, "%s", backup->failure.message);
-    discard(backup, BACKUP_FAILED);
+    discard_copy(backup, BACKUP_FAILED);
 }
 
 /* Writes the copy out as it grows. Otherwise the kernel writes gigabytes at once, and the syncs of
@@ -124,7 +124,7 @@ static bool try_to_begin_copy(Backup *backup, Error *error)
     return store_copy_begin(&backup->copy, commit_store(backup->committer), error);
 }
 
-static void schedule(const Backup *backup)
+static void schedule_step(const Backup *backup)
 {
     struct timeval delay =
         clock_interval(backup->copy.is_ready ? IDLE_CHECK_INTERVAL_MS : STEP_INTERVAL_MS);
@@ -156,7 +156,7 @@ static void take_step(void *context)
         return; /* the copy was discarded while this step waited for a commit */
     }
     if (backup->work_count > 0 || copy_more(backup, &backup->failure)) {
-        schedule(backup);
+        schedule_step(backup);
     } else {
         give_up(backup);
     }
@@ -174,7 +174,7 @@ static void on_timer(evutil_socket_t unused, short what, void *context)
                   IDLE_MAX_MS / 1000);
         give_up(backup);
     } else if (backup->copy.is_ready || backup->work_count > 0) {
-        schedule(backup);
+        schedule_step(backup);
     } else {
         commit_then(backup->committer, take_step, backup);
     }
@@ -188,13 +188,13 @@ bool backup_start(Backup *backup, Error *error)
     if (backup->worker == NULL) {
         return false;
     }
-    discard(backup, BACKUP_WAITING);
+    discard_copy(backup, BACKUP_WAITING);
     backup->copy = (StoreCopy){0};
     if (!try_to_begin_copy(backup, error)) {
-        discard(backup, BACKUP_NONE);
+        discard_copy(backup, BACKUP_NONE);
         return false;
     }
-    schedule(backup);
+    schedule_step(backup);
     return true;
 }
 
@@ -302,7 +302,7 @@ const StoreCopy *backup_poll(const Backup *backup, Error *error)
 
 void backup_finish(Backup *backup)
 {
-    discard(backup, BACKUP_FETCHED);
+    discard_copy(backup, BACKUP_FETCHED);
 }
 
 Backup *backup_create(Committer *committer, struct event_base *loop)
@@ -317,7 +317,7 @@ void backup_free(Backup *backup)
     if (backup == NULL) {
         return;
     }
-    discard(backup, BACKUP_NONE);
+    discard_copy(backup, BACKUP_NONE);
     worker_stop(backup->worker);
     event_free(backup->timer);
     free(backup);

@@ -94,14 +94,13 @@ void commit_refuse_writes(Committer *committer, const Error *reason)
 bool commit_check_leads(const Committer *committer, Error *error)
 {
     const Replication *replication = &committer->replication;
-    return !commit_is_replicated(committer) ||
-           replication->check_leads(replication->context, error);
+    return !commit_is_replicated(committer) || replication->check_leads(replication->group, error);
 }
 
 static bool confirm_lead(const Committer *committer, Error *error)
 {
     if (commit_is_replicated(committer)) {
-        committer->replication.check_lease(committer->replication.context);
+        committer->replication.check_lease(committer->replication.group);
     }
     return commit_check_leads(committer, error);
 }
@@ -233,7 +232,7 @@ static bool run_handler(Committer *committer, Call *call, const Method *method)
 }
 
 /* The leader and each standby run this for every command, and must write the same rows. */
-static bool execute(Committer *committer, Call *call, Command *command)
+static bool execute_command(Committer *committer, Call *call, Command *command)
 {
     const Method *method = command->method;
     call->sequence = ++committer->sequence;
@@ -257,10 +256,10 @@ bool commit_apply(Committer *committer, Call *call, Command *command)
 {
     command->time = commit_time(committer);
     if (commit_is_replicated(committer)) {
-        committer->replication.record(committer->replication.context, command, call->peer);
+        committer->replication.record(committer->replication.group, command, call->peer);
         committer->batch.work += command->body.len / JOURNAL_BYTES_PER_WORK;
     }
-    return execute(committer, call, command);
+    return execute_command(committer, call, command);
 }
 
 bool commit_issue(Committer *committer, const ProtobufCMessage *request, Error *error)
@@ -294,7 +293,7 @@ bool commit_repeat(Committer *committer, const char *method_name, Command comman
     }
     bool is_understood = call.request != NULL;
     if (is_understood) {
-        execute(committer, &call, &command);
+        execute_command(committer, &call, &command);
     }
     arena_reset(&committer->arena);
     return is_understood;
@@ -437,7 +436,7 @@ static void store_batch(Committer *committer)
         return;
     }
     if (commit_is_replicated(committer)) {
-        committer->replication.step_down(committer->replication.context,
+        committer->replication.step_down(committer->replication.group,
                                          "its database cannot be written");
     }
     abandon_batch(committer);
@@ -454,7 +453,7 @@ bool commit_flush(Committer *committer)
     /* The commit stores the engine's time, so it must store what fell due until then. */
     commit_save_changes(committer);
     if (commit_is_replicated(committer) &&
-        committer->replication.begin_append(committer->replication.context)) {
+        committer->replication.begin_append(committer->replication.group)) {
         batch->state = BATCH_APPENDING;
         connections_hold(committer->parts.connections);
         pause_writers(committer, true);
@@ -485,7 +484,7 @@ void commit_finish_append(Committer *committer, const Error *failure)
     } else {
         committer->batch.state = BATCH_NONE;
         store_roll_back(committer->parts.store);
-        committer->replication.step_down(committer->replication.context, failure->message);
+        committer->replication.step_down(committer->replication.group, failure->message);
         commit_reload_engine(committer);
         abandon_batch(committer);
     }

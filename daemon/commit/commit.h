@@ -144,19 +144,21 @@ typedef enum {
 void commit_add_hook(Committer *committer, CommitHook hook, CommitCallback *callback,
                      void *context);
 
+typedef struct Group Group;
+
 /* The hooks of a member of a group. */
 typedef struct {
     /* Called while the path is idle. Steps down if the lease may have expired. */
-    void (*check_lease)(void *context);
-    bool (*check_leads)(void *context, Error *error);
+    void (*check_lease)(Group *group);
+    bool (*check_leads)(const Group *group, Error *error);
     /* Called for each command of the batch, before it is applied. */
-    void (*record)(void *context, const Command *command, const Peer *peer);
+    void (*record)(Group *group, const Command *command, const Peer *peer);
     /* Begins to append the recorded commands to the journal. If it returns true, it must later call
      * commit_finish_append from the loop. If it returns false, there is nothing to wait for. */
-    bool (*begin_append)(void *context);
+    bool (*begin_append)(Group *group);
     /* Called when a batch could not be appended or stored. */
-    void (*step_down)(void *context, const char *reason);
-    void *context;
+    void (*step_down)(Group *group, const char *reason);
+    Group *group;
 } Replication;
 
 void commit_set_replication(Committer *committer, Replication replication);
@@ -168,8 +170,7 @@ void commit_finish_append(Committer *committer, const Error *failure);
 /* --- For a standby, which has no batches: it begins each transaction with store_begin --- */
 
 /* Applies a command from the journal. It finds the method by `method_name`. Returns false if the
- * command is not understood. That the handler refuses it, as it did on the leader, is no failure.
- */
+ * command is not understood. The handler may refuse it, as it did on the leader. */
 bool commit_repeat(Committer *committer, const char *method_name, Command command,
                    const Peer *peer);
 

@@ -22,7 +22,7 @@ bool zone_tables_set(Call *call, void *part)
                     : FAIL(call->error, ERROR_INTERNAL, "the table of %s is damaged", zone.name);
 }
 
-static bool issue(Committer *committer, Zone *zone, Error *error)
+static bool issue_zone_table(Committer *committer, Zone *zone, Error *error)
 {
     int64_t times[ZONE_CHANGES_MAX];
     int64_t offsets[ZONE_CHANGES_MAX];
@@ -51,7 +51,7 @@ static bool prepare_settings(Committer *committer, Fairshare__V1__Setting *const
         if (!zone_file_read(name, &zone, error)) {
             return FAIL_IN(error, ZONE_KEY);
         }
-        if (!issue(committer, &zone, error)) {
+        if (!issue_zone_table(committer, &zone, error)) {
             return false;
         }
     }
@@ -86,7 +86,7 @@ bool zone_tables_refresh(Committer *committer)
         if (is_read && !zones_would_change(zones, &zone, commit_time(committer))) {
             continue;
         }
-        if (is_read && issue(committer, &zone, &error)) {
+        if (is_read && issue_zone_table(committer, &zone, &error)) {
             has_issued = true;
             log_message(
                 LOG_INFO,

@@ -297,7 +297,7 @@ static void limit_anonymous_connections(Connections *connections)
     }
 }
 
-static void announce(Connection *connection)
+static void begin_sign_in(Connection *connection)
 {
     const FrameHandler *handler = &connection->owner->handler;
     connection->is_paused = true;
@@ -341,7 +341,7 @@ void connections_add(Connections *connections, struct bufferevent *stream, Peer 
     if (peer.transport != TRANSPORT_TLS) {
         bufferevent_set_max_single_write(stream, OUTPUT_SIZE_MAX);
     }
-    announce(connection);
+    begin_sign_in(connection);
 }
 
 void connections_accept(Connections *connections, int descriptor)
@@ -444,18 +444,27 @@ void connections_hold(Connections *connections)
 }
 
 /* A read first commits the writes that were taken before it, which begins a new hold. The reader
- * then stays at the head of the queue. Otherwise a stream of writes would keep it out for ever. */
+ * then stays at the head of the queue. Otherwise a stream of writes would keep it out for ever.
+ *
+ * Any number of guests may have gathered during the hold. Together they get one turn, which begins
+ * with the first of them, and the rest go back to the guests' queue. */
 void connections_release(Connections *connections)
 {
     connections->is_holding = false;
+    int64_t turn_end_ms = INT64_MAX;
     while (!connections->is_holding && connections->held.count > 0) {
         Connection *connection = connection_find(connections, connections->held.items[0]);
         ARRAY_REMOVE(connections->held, 0);
-        if (connection != NULL) {
-            connection->is_held = false;
-            connection->keeps_head = true;
-            serve(connection, true);
+        if (connection == NULL) {
+            continue;
         }
+        int64_t now_ms = clock_monotonic_ms();
+        if (!caller_has_precedence(connections, &connection->peer.caller)) {
+            turn_end_ms = amount_min(turn_end_ms, now_ms + WAIT_QUEUE_TURN_MS);
+        }
+        connection->is_held = false;
+        connection->keeps_head = true;
+        serve(connection, now_ms < turn_end_ms);
     }
 }
 
@@ -558,7 +567,7 @@ void connections_expire(Connections *connections)
 void connections_disconnect(Connections *connections, CallerTest *matches, const void *sought)
 {
     for (Connection *at = connections->by_id; at != NULL; at = at->hh.next) {
-        if (!at->must_close && matches(&at->peer.caller, sought)) {
+        if (!at->must_close && (matches == NULL || matches(&at->peer.caller, sought))) {
             at->must_close = true;
             serve_soon(at);
         }
@@ -572,14 +581,6 @@ void connection_abandon(Connections *connections, uint64_t id)
         connection->is_abandoned = true;
         connection->must_close = true;
         serve_soon(connection);
-    }
-}
-
-void connections_stop_reading(Connections *connections)
-{
-    for (Connection *at = connections->by_id; at != NULL; at = at->hh.next) {
-        at->is_closing = true;
-        serve_soon(at);
     }
 }
 

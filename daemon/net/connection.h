@@ -10,7 +10,7 @@
  *
  * A caller with precedence, such as a resource manager, is served as its requests come. All other
  * callers are guests. They wait in one queue, so that together they delay a caller with precedence
- * by one request at most.
+ * by one turn of that queue at most.
  *
  * Other files know a connection only by its id, which is never reused. So a connection may close at
  * any time, and the functions here do nothing for an id that has closed. */
@@ -129,11 +129,8 @@ void connections_expire(Connections *connections);
 void connections_send_heartbeats(Connections *connections);
 
 /* Takes no more requests from the callers that match, and hangs up once their replies have left.
- * A method's handler may call this. */
+ * If `matches` is NULL, everybody does. A method's handler may call this. */
 void connections_disconnect(Connections *connections, CallerTest *matches, const void *sought);
 
 /* Disconnects one connection, and sends it no further replies. */
 void connection_abandon(Connections *connections, uint64_t id);
-
-/* For the daemon's shutdown: takes no more requests from anybody. */
-void connections_stop_reading(Connections *connections);

@@ -30,6 +30,5 @@ static inline ErrorCode reply_code(const Reply *reply)
     return reply->error != NULL ? reply->error->code : ERROR_NONE;
 }
 
-/* Sends the reply, unless the connection has closed. Counts it for the metrics, unless more follow.
- */
+/* Sends the reply, unless the connection has closed. The metrics count a call's last reply. */
 void reply_send(const Connections *connections, ReplyAddress address, const Reply *reply);

@@ -3,10 +3,6 @@
 #include "daemon/os/clock.h"
 #include "lib/common/memory.h"
 
-enum {
-    TURN_MS = 2
-};
-
 struct WaitQueue {
     ARRAY(uint64_t) waiting;
     int64_t max_delay_ms;
@@ -31,7 +27,7 @@ static void on_turn(evutil_socket_t unused, short what, void *context)
     (void)unused;
     (void)what;
     WaitQueue *queue = context;
-    int64_t end_ms = clock_monotonic_ms() + TURN_MS;
+    int64_t end_ms = clock_monotonic_ms() + WAIT_QUEUE_TURN_MS;
     do {
         uint64_t id = queue->waiting.items[0];
         ARRAY_REMOVE(queue->waiting, 0);

@@ -15,6 +15,10 @@ enum {
     LOOP_PRIORITY_COUNT = 5,
 };
 
+enum {
+    WAIT_QUEUE_TURN_MS = 2
+};
+
 typedef struct WaitQueue WaitQueue;
 
 /* Called once for each wait_queue_push, even if that connection has closed meanwhile. */

@@ -11,17 +11,16 @@
 
 #include "lib/common/units.h"
 
-/* A program may inherit JOURNAL_STREAM without the stream, so the variable is compared with stderr.
- */
+/* A program may inherit JOURNAL_STREAM without the stream, so it is compared with stderr. */
 static bool is_logging_to_journal(void)
 {
     const char *stream = getenv("JOURNAL_STREAM");
     struct stat status;
-    return stream != NULL && fstat(STDERR_FILENO, &status) == 0 &&
-           strcmp(
-               stream,
-               units_format("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino).text) ==
-               0;
+    if (stream == NULL || fstat(STDERR_FILENO, &status) != 0) {
+        return false;
+    }
+    ShortText own = units_format("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    return strcmp(stream, own.text) == 0;
 }
 
 static const char *label_of(int priority)

@@ -1,7 +1,6 @@
 #include "daemon/os/tasks.h"
 
 #include <errno.h>
-#include <event2/event.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -76,7 +75,8 @@ static void write_all(struct evbuffer *output)
     }
 }
 
-static void pass_on(struct evbuffer *output, const struct evbuffer_cb_info *change, void *unused)
+static void write_when_large(struct evbuffer *output, const struct evbuffer_cb_info *change,
+                             void *unused)
 {
     (void)unused;
     if (change->n_added > 0 && evbuffer_get_length(output) >= READ_SIZE) {
@@ -100,7 +100,7 @@ static _Noreturn void run_as_child(const Task *task, int pipe, pid_t parent)
     }
 
     struct evbuffer *output = evbuffer_new();
-    evbuffer_add_cb(output, pass_on, NULL);
+    evbuffer_add_cb(output, write_when_large, NULL);
     task->produce(task->input, output);
     write_all(output);
     _exit(EXIT_SUCCESS);
@@ -122,7 +122,7 @@ static void finish_child(Tasks *tasks, Child *child, int status)
 
 /* The pipe closes just before the child exits. A child with a low priority may take long to exit,
  * so the loop polls for it. */
-static void reap(evutil_socket_t unused, short what, void *context)
+static void reap_child(evutil_socket_t unused, short what, void *context)
 {
     (void)unused;
     (void)what;
@@ -132,7 +132,7 @@ static void reap(evutil_socket_t unused, short what, void *context)
     if (waitpid(child->pid, &status, WNOHANG) == 0) {
         struct timeval pause = clock_interval(REAP_PAUSE_MS);
         event_del(child->event);
-        evtimer_assign(child->event, tasks->loop, reap, child);
+        evtimer_assign(child->event, tasks->loop, reap_child, child);
         evtimer_add(child->event, &pause);
         return;
     }
@@ -152,7 +152,7 @@ static void on_readable(evutil_socket_t pipe, short what, void *context)
             child->task.take_part(child->task.context, child->output);
         }
     } else if (size == 0 || errno != EINTR) {
-        reap(pipe, what, child);
+        reap_child(pipe, what, child);
     }
 }
 
@@ -192,21 +192,15 @@ void task_run(Tasks *tasks, const Task *task)
         return;
     }
     struct evbuffer *output = evbuffer_new();
-    task->produce(task->input, output);
-    task->deliver(task->context, output, NULL);
-    evbuffer_free(output);
-}
-
-void task_run_on_copy(Tasks *tasks, const Task *task)
-{
-    if (!start_child(tasks, task)) {
-        Error failure;
+    Error failure;
+    if (task->changes_engine) {
         error_set(&failure, ERROR_UNAVAILABLE,
                   "cannot start a process to work on the answer: %s; try again", strerror(errno));
-        struct evbuffer *nothing = evbuffer_new();
-        task->deliver(task->context, nothing, &failure);
-        evbuffer_free(nothing);
+    } else {
+        task->produce(task->input, output);
     }
+    task->deliver(task->context, output, task->changes_engine ? &failure : NULL);
+    evbuffer_free(output);
 }
 
 void tasks_free(Tasks *tasks)

@@ -15,8 +15,7 @@ typedef struct {
     void (*produce)(const void *input, struct evbuffer *output);
     const void *input;
     bool is_slow;
-    bool
-        is_for_guest; /* a guest's child has a low priority, and counts against the guests' limit */
+    bool is_for_guest; /* its child has a low priority, and counts against the guests' limit */
 
     /* Runs once, in the daemon. It may take from `output`, which is whole if `failure` is NULL. */
     void (*deliver)(void *context, struct evbuffer *output, const Error *failure);
@@ -25,6 +24,7 @@ typedef struct {
     /* Optional. Runs in the daemon whenever more of a child's output has come, and may take it. */
     void (*take_part)(void *context, struct evbuffer *output);
     bool is_plan; /* a resource manager waits for it, so its child keeps the normal priority */
+    bool changes_engine; /* it needs a child's copy of the engine, so is_slow must be set too */
 } Task;
 
 typedef struct Tasks Tasks;
@@ -37,8 +37,6 @@ void tasks_free(Tasks *tasks);
 
 bool tasks_have_room(const Tasks *tasks, bool is_for_guest);
 
-/* If no child can be started, a slow task runs on the loop: a late answer is better than none. */
+/* If no child can be started, a slow task runs on the loop: a late answer is better than none. A
+ * task that changes the engine is delivered as failed instead. */
 void task_run(Tasks *tasks, const Task *task);
-
-/* For a slow task that changes the engine. It runs in a child, or is delivered as failed. */
-void task_run_on_copy(Tasks *tasks, const Task *task);

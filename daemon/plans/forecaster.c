@@ -1,6 +1,6 @@
 #include "daemon/plans/forecaster.h"
-#include "lib/engine/plan/plan.h"
-#include "lib/engine/queue/limit_check.h"
+
+#include "daemon/api/fields.h"
 
 enum {
     SHORT_QUEUE_MAX = 500,
@@ -21,12 +21,12 @@ struct Forecaster {
     Tasks *tasks;
     StartForecasts forecasts;
     ForecastOrigin origin;
-    int64_t seconds_taken; /* to make them; without this, slow ones would be too old on arrival */
+    int64_t seconds_taken; /* without this allowance, slow forecasts would arrive too old */
     ForecastOrigin in_progress;
 };
 
 /* The output is the horizon, and then the jobs. `input` is the child's copy of the engine. */
-static void produce(const void *input, struct evbuffer *output)
+static void produce_forecasts(const void *input, struct evbuffer *output)
 {
     StartForecasts forecasts = start_forecasts_make((Engine *)input, NULL);
     evbuffer_add(output, &forecasts.horizon, sizeof(forecasts.horizon));
@@ -34,7 +34,7 @@ static void produce(const void *input, struct evbuffer *output)
     ARRAY_FREE(forecasts.jobs);
 }
 
-static void forget(Forecaster *forecaster)
+static void drop_forecasts(Forecaster *forecaster)
 {
     ARRAY_FREE(forecaster->forecasts.jobs);
     forecaster->forecasts = (StartForecasts){0};
@@ -42,7 +42,7 @@ static void forget(Forecaster *forecaster)
 }
 
 /* After a failure the callers go on without forecasts. */
-static void deliver(void *context, struct evbuffer *output, const Error *failure)
+static void deliver_forecasts(void *context, struct evbuffer *output, const Error *failure)
 {
     Forecaster *forecaster = context;
     StartForecasts *forecasts = &forecaster->forecasts;
@@ -50,7 +50,7 @@ static void deliver(void *context, struct evbuffer *output, const Error *failure
     forecaster->in_progress = (ForecastOrigin){0};
     forecaster->origin = origin;
     forecaster->seconds_taken = (clock_monotonic_us() - origin.began_us) / 1000000;
-    forget(forecaster);
+    drop_forecasts(forecaster);
     if (failure != NULL) {
         return;
     }
@@ -63,7 +63,7 @@ static void deliver(void *context, struct evbuffer *output, const Error *failure
     evbuffer_remove(output, forecasts->jobs.items, count * sizeof(StartForecast));
 }
 
-static void renew(Forecaster *forecaster, const Call *call, bool is_for_guest)
+static void renew_forecasts(Forecaster *forecaster, const Call *call, bool is_for_guest)
 {
     if (forecaster->in_progress.began_us != 0 ||
         !tasks_have_room(forecaster->tasks, is_for_guest)) {
@@ -71,8 +71,9 @@ static void renew(Forecaster *forecaster, const Call *call, bool is_for_guest)
     }
     forecaster->in_progress = (ForecastOrigin){clock_monotonic_us(), engine_now(call->engine),
                                                call->sequence, call->site->last_serial};
-    task_run_on_copy(forecaster->tasks, &(Task){produce, call->engine, .is_slow = true,
-                                                is_for_guest, deliver, .context = forecaster});
+    task_run(forecaster->tasks,
+             &(Task){produce_forecasts, call->engine, .is_slow = true, is_for_guest,
+                     deliver_forecasts, .context = forecaster, .changes_engine = true});
 }
 
 static int64_t pending_count(const Engine *engine)
@@ -121,14 +122,14 @@ bool forecaster_is_ready(Forecaster *forecaster, Call *call, const Job *job)
         pending > SHORT_QUEUE_MAX && age <= AGE_SECONDS_MAX && (!job || covers_job(origin, job));
     if (is_recent_enough || !forecaster_is_worth_a_wait(call->engine)) {
         if (age > AGE_SECONDS_MAX + forecaster->seconds_taken) {
-            forget(forecaster);
+            drop_forecasts(forecaster);
         }
         if (age >= RENEWAL_SECONDS) {
-            renew(forecaster, call, true);
+            renew_forecasts(forecaster, call, true);
         }
         return true;
     }
-    renew(forecaster, call, call->is_guest);
+    renew_forecasts(forecaster, call, call->is_guest);
     if (!is_up_to_date(call, origin)) {
         call->answer = ANSWER_POSTPONED;
     }
@@ -140,7 +141,7 @@ start_forecast_to_message(Arena *arena, const StartForecasts *forecasts, int64_t
 {
     Fairshare__V1__StartForecast *message = ARENA_MESSAGE(arena, start_forecast);
     message->time = forecasts->time;
-    message->horizon = forecasts->horizon != TIME_NEVER ? forecasts->horizon : 0;
+    message->horizon = zero_if_never(forecasts->horizon);
     const StartForecast *forecast = start_forecasts_find(forecasts, serial);
     if (forecast != NULL) {
         message->early_time = forecast->early;
@@ -150,28 +151,10 @@ start_forecast_to_message(Arena *arena, const StartForecasts *forecasts, int64_t
     return message;
 }
 
-/* Whether the job is blocked until somebody acts. An older forecast may not know that. */
-static bool is_stuck(const Decision *decision)
-{
-    const LimitCheck *excess = &decision->limit_check;
-    switch (decision->reason) {
-    case REASON_TIME_LIMIT:
-    case REASON_TOO_LARGE:
-    case REASON_UNAVAILABLE:
-    case REASON_SUSPENDED:
-    case REASON_PROJECT_ENDED:
-        return true;
-    case REASON_LIMIT:
-        return limit_check_asked(decision->job, excess->kind) >
-               excess->limits->most[excess->kind].value;
-    default:
-        return false;
-    }
-}
-
 bool forecaster_is_needed(const Decision *decision)
 {
-    return !action_starts(decision->action) && !decision->job->held && !is_stuck(decision);
+    return !action_starts(decision->action) && !decision->job->held &&
+           !decision_needs_intervention(decision);
 }
 
 Fairshare__V1__StartForecast *forecaster_describe(const Forecaster *forecaster, int64_t now,
@@ -182,7 +165,7 @@ Fairshare__V1__StartForecast *forecaster_describe(const Forecaster *forecaster, 
         message->time = message->early_time = message->expected_time = message->late_time = now;
         return message;
     }
-    if (is_stuck(decision)) {
+    if (decision_needs_intervention(decision)) { /* an older forecast may not know that */
         Fairshare__V1__StartForecast *message = ARENA_MESSAGE(arena, start_forecast);
         message->time = now;
         return message;
@@ -198,7 +181,7 @@ Fairshare__V1__StartForecast *forecaster_describe(const Forecaster *forecaster, 
     }
     int64_t earliest = amount_max(now, decision->job->not_before);
     if (amount_max(message->expected_time, earliest) == now) {
-        /* The plan does not start it now, so only a reservation can say when it will. */
+        /* The plan does not start the job now, so only a reservation can say when. */
         if (decision->action != ACTION_RESERVED) {
             return NULL;
         }

@@ -12,7 +12,6 @@
 #include "daemon/os/tasks.h"
 #include "daemon/rpc/call.h"
 #include "lib/engine/analysis/start_forecast.h"
-#include "lib/engine/plan/plan.h"
 
 typedef struct Forecaster Forecaster;
 

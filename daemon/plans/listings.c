@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "daemon/api/fields.h"
 #include "daemon/api/jobs.h"
 #include "daemon/os/clock.h"
 #include "daemon/reads/scan.h"
@@ -81,7 +82,7 @@ typedef struct {
     bool is_finished;
     Mapping frames;
     ARRAY(size_t) page_ends;      /* in the frames, of the pages that are whole */
-    ARRAY(DeferredReply) waiters; /* for the page after those */
+    ARRAY(DeferredReply) waiters; /* for the next page */
 } Listing;
 
 struct Listings {
@@ -96,7 +97,7 @@ static ShortText listing_token(uint64_t id, size_t page)
     return units_format("%" PRIx64 "-%zu", id, page);
 }
 
-static void drop(Listings *listings, size_t position)
+static void drop_listing(Listings *listings, size_t position)
 {
     Listing *listing = listings->kept.items[position];
     ARRAY_REMOVE(listings->kept, position);
@@ -131,7 +132,7 @@ static size_t size_of(const Listing *listing)
 }
 
 /* Keeps the most recently used listings that fit beside the new one, and drops the rest. */
-static void evict(Listings *listings, const Listing *new)
+static void evict_listings(Listings *listings, const Listing *new)
 {
     size_t size = size_of(new);
     size_t own_size = size;
@@ -147,7 +148,7 @@ static void evict(Listings *listings, const Listing *new)
         own_size += is_own ? size_of(kept) : 0;
         if (size + size_of(kept) > TOTAL_SIZE_MAX || count >= COUNT_MAX ||
             (is_own && (own_count > COUNT_PER_GUEST_MAX || own_size > SIZE_PER_GUEST_MAX))) {
-            drop(listings, i - 1);
+            drop_listing(listings, i - 1);
         } else {
             size += size_of(kept);
             count++;
@@ -210,13 +211,13 @@ static void finish_listing(void *context, struct evbuffer *output, const Error *
     listing->is_finished = true;
     mark_used(listing);
     if (failure == NULL && listing->page_ends.count > 1) {
-        evict(listings, listing);
+        evict_listings(listings, listing);
     } else {
-        drop(listings, listings->kept.count - 1);
+        drop_listing(listings, listings->kept.count - 1);
     }
 }
 
-static Listing *find(const Listings *listings, uint64_t id, const Caller *caller)
+static Listing *find_listing(const Listings *listings, uint64_t id, const Caller *caller)
 {
     for (size_t i = listings->kept.count; i > 0; i--) {
         Listing *listing = listings->kept.items[i - 1];
@@ -230,7 +231,7 @@ static Listing *find(const Listings *listings, uint64_t id, const Caller *caller
 bool listings_send_page(Listings *listings, Call *call, const char *token)
 {
     char *rest = NULL;
-    Listing *listing = find(listings, strtoull(token, &rest, 16), &call->peer->caller);
+    Listing *listing = find_listing(listings, strtoull(token, &rest, 16), &call->peer->caller);
     size_t number = *rest == '-' ? strtoull(rest + 1, NULL, 10) : SIZE_MAX;
     bool is_made = listing != NULL && number < listing->page_ends.count;
     bool is_next = listing != NULL && number == listing->page_ends.count && !listing->is_finished;
@@ -271,8 +272,7 @@ typedef struct {
 } ListedJob;
 
 /* Jobs are prefetched and then packed in groups. A group is large enough for the prefetches to
- * finish, and small enough to stay in the cache. Packed messages, put end to end, read as one
- * message that has all their fields. */
+ * finish, and small enough to stay in the cache. */
 typedef struct {
     const QueueWalk *walk;
     struct evbuffer *output;
@@ -280,7 +280,7 @@ typedef struct {
     ListedJob group[GROUP_SIZE];
     size_t group_count;
     Arena group_arena;
-    ARRAY(uint8_t) page;
+    PackedMessage page;
     size_t job_count; /* of the page, with the group */
     size_t page_count;
 } Paging;
@@ -329,7 +329,7 @@ static bool is_slow_walk(const QueueWalk *walk)
     return walked > QUICK_JOBS_MAX;
 }
 
-static bool mentions(const Job *job, const char *text)
+static bool matches_search(const Job *job, const char *text)
 {
     return strcasestr(job->id, text) != NULL ||
            strcasestr(job->membership->entity.name, text) != NULL ||
@@ -345,15 +345,7 @@ static bool is_wanted(const QueueWalk *walk, const Job *job)
            (!text_is_given(request->user) ||
             strcmp(request->user, job->membership->entity.name) == 0) &&
            (!text_is_given(request->id) || strcmp(request->id, job->id) == 0) &&
-           (!text_is_given(request->search) || mentions(job, request->search));
-}
-
-static void add_to_page(Paging *paging, const Fairshare__V1__ListQueueResponse *part)
-{
-    ARRAY_RESERVE(paging->page,
-                  paging->page.count + protobuf_c_message_get_packed_size(&part->base) + 1);
-    paging->page.count +=
-        protobuf_c_message_pack(&part->base, paging->page.items + paging->page.count);
+           (!text_is_given(request->search) || matches_search(job, request->search));
 }
 
 static void pack_group(Paging *paging)
@@ -373,7 +365,7 @@ static void pack_group(Paging *paging)
     Fairshare__V1__ListQueueResponse part = FAIRSHARE__V1__LIST_QUEUE_RESPONSE__INIT;
     part.jobs = jobs;
     part.n_jobs = paging->group_count;
-    add_to_page(paging, &part);
+    packed_message_add(&paging->page, &part.base);
     paging->group_count = 0;
     arena_reset(&paging->group_arena);
 }
@@ -384,7 +376,7 @@ static void finish_page(Paging *paging, bool is_last)
     ShortText token = listing_token(paging->walk->listing_id, ++paging->page_count);
     Fairshare__V1__ListQueueResponse heading = *paging->heading;
     heading.next_page_token = is_last ? "" : token.text;
-    add_to_page(paging, &heading);
+    packed_message_add(&paging->page, &heading.base);
     uint32_t frame_header = htonl((uint32_t)paging->page.count);
     evbuffer_add(paging->output, &frame_header, sizeof(frame_header));
     evbuffer_add(paging->output, paging->page.items, paging->page.count);
@@ -441,7 +433,7 @@ static Fairshare__V1__ListQueueResponse *create_heading(const QueueWalk *walk, A
     const StartForecasts *forecasts = forecaster_latest(walk->listings->forecaster);
     if (walk->query.request->with_forecast && page->pending_jobs > 0) {
         page->forecast_time = forecasts->time;
-        page->forecast_horizon = forecasts->horizon != TIME_NEVER ? forecasts->horizon : 0;
+        page->forecast_horizon = zero_if_never(forecasts->horizon);
         if (forecasts->time == 0 && !forecaster_is_worth_a_wait(engine)) {
             page->warnings[page->n_warnings++] =
                 "the queue is too long to wait for a forecast of the starts; ask again in a minute";
@@ -499,7 +491,7 @@ void listings_expire(Listings *listings)
     for (size_t i = listings->kept.count; i > 0; i--) {
         const Listing *listing = listings->kept.items[i - 1];
         if (listing->is_finished && now_ms - listing->last_use_ms >= LIFETIME_MS) {
-            drop(listings, i - 1);
+            drop_listing(listings, i - 1);
         }
     }
 }
@@ -507,7 +499,7 @@ void listings_expire(Listings *listings)
 void listings_free(Listings *listings)
 {
     while (listings->kept.count > 0) {
-        drop(listings, 0);
+        drop_listing(listings, 0);
     }
     ARRAY_FREE(listings->kept);
     free(listings);

@@ -13,7 +13,7 @@ enum {
 
 typedef struct {
     ProtobufCBinaryData response; /* GetPlan's and WatchPlan's responses have the same form */
-    uint64_t signature;           /* a checksum of its jobs, actions and reserved times */
+    uint64_t checksum;            /* of its jobs, actions and reserved times */
 } PackedPlan;
 
 /* Exactly one of `plan` and `failure` is NULL. Both last only for the call. */
@@ -29,10 +29,10 @@ typedef struct {
 
 typedef struct {
     ReplyAddress address;
-    int64_t first_sequence; /* it is sent no plan from before this write */
+    int64_t first_sequence; /* the watcher gets no plan from before this write */
     bool has_plan;
-    uint64_t signature; /* of the plan that it was sent last */
-    uint64_t mark;      /* the end of that plan in its connection's output */
+    uint64_t checksum; /* of the plan that was sent last */
+    uint64_t mark;     /* the end of that plan in the connection's output */
 } Watcher;
 
 /* The state of the engine from which a plan is made. */
@@ -64,30 +64,30 @@ struct Plans {
 /* --- One plan --- */
 
 /* The start time of a job that is to start now moves with the clock, so it is left out. */
-static uint64_t sign(uint64_t signature, const Decision *decision)
+static uint64_t checksum_add_decision(uint64_t checksum, const Decision *decision)
 {
     const int64_t facts[] = {decision->job->serial, decision->job->run_number, decision->action,
                              decision->action == ACTION_RESERVED ? decision->start_time : 0};
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
-        signature = checksum_add_integer(signature, facts[i]);
+        checksum = checksum_add_integer(checksum, facts[i]);
     }
-    return signature;
+    return checksum;
 }
 
-/* The output is the signature, and then the packed response. */
-static void produce(const void *context, struct evbuffer *output)
+/* The output is the checksum, and then the packed response. */
+static void produce_plan(const void *context, struct evbuffer *output)
 {
     const PlanRequest *request = context;
     Engine *engine = commit_engine(request->plans->committer);
     Planner *planner = engine_planner(engine);
     Arena arena = {0};
     ARRAY(Fairshare__V1__QueuedJob *) jobs = {0};
-    uint64_t signature = CHECKSUM_EMPTY;
+    uint64_t checksum = CHECKSUM_EMPTY;
     Decision decision;
     plan_begin(planner, engine_site(engine), request->partition, PLAN_OFFERS);
     while (plan_next(planner, &decision)) {
         ARRAY_PUSH(jobs, decision_to_message(&arena, &decision, &(Visibility){0}));
-        signature = sign(signature, &decision);
+        checksum = checksum_add_decision(checksum, &decision);
     }
 
     Fairshare__V1__GetPlanResponse *response = ARENA_MESSAGE(&arena, get_plan_response);
@@ -102,18 +102,18 @@ static void produce(const void *context, struct evbuffer *output)
         response->plan->warning = warning.message;
     }
     ProtobufCBinaryData packed = arena_pack(&arena, &response->base);
-    evbuffer_add(output, &signature, sizeof(signature));
+    evbuffer_add(output, &checksum, sizeof(checksum));
     evbuffer_add(output, packed.data, packed.len);
     ARRAY_FREE(jobs);
     arena_free(&arena);
 }
 
-static void deliver(void *context, struct evbuffer *output, const Error *failure)
+static void deliver_plan(void *context, struct evbuffer *output, const Error *failure)
 {
     PlanRequest *request = context;
     histogram_add_since(request->plans->durations, request->began_us);
     PackedPlan plan = {0};
-    evbuffer_remove(output, &plan.signature, sizeof(plan.signature));
+    evbuffer_remove(output, &plan.checksum, sizeof(plan.checksum));
     plan.response.len = evbuffer_get_length(output);
     plan.response.data = evbuffer_pullup(output, -1);
     request->receive(request->context, failure == NULL ? &plan : NULL, failure);
@@ -131,8 +131,8 @@ static void request_plan(Plans *plans, const Partition *partition, bool is_for_g
 {
     PlanRequest *request = memory_new(1, sizeof(*request));
     *request = (PlanRequest){plans, partition, receive, context, clock_monotonic_us()};
-    task_run(plans->tasks, &(Task){produce, request, plans_are_slow(partition), is_for_guest,
-                                   deliver, .context = request, .is_plan = true});
+    task_run(plans->tasks, &(Task){produce_plan, request, plans_are_slow(partition), is_for_guest,
+                                   deliver_plan, .context = request, .is_plan = true});
 }
 
 static void send_plan(void *deferred, const PackedPlan *plan, const Error *failure)
@@ -156,7 +156,7 @@ void plans_answer(Plans *plans, Call *call, const Partition *partition)
 
 /* --- Watches --- */
 
-static void schedule_round(void *context)
+void plans_schedule_round(void *context)
 {
     Plans *plans = context;
     if (plans->feeds.count > 0 && !evtimer_pending(plans->round, NULL)) {
@@ -187,10 +187,10 @@ static bool is_ready(const Feed *feed, const Watcher *watcher)
 
 static bool lacks_latest(const Feed *feed, const Watcher *watcher)
 {
-    return !watcher->has_plan || watcher->signature != feed->latest.signature;
+    return !watcher->has_plan || watcher->checksum != feed->latest.checksum;
 }
 
-static void push(Feed *feed)
+static void push_latest(Feed *feed)
 {
     const Connections *connections = feed->plans->connections;
     for (size_t i = 0; i < feed->watchers.count; i++) {
@@ -199,13 +199,13 @@ static void push(Feed *feed)
             continue;
         }
         if (watcher->first_sequence > feed->moment.sequence || !is_ready(feed, watcher)) {
-            schedule_round(feed->plans);
+            plans_schedule_round(feed->plans);
             continue;
         }
         reply_send(connections, watcher->address,
                    &(Reply){.body = feed->latest.response, .more = true});
         watcher->has_plan = true;
-        watcher->signature = feed->latest.signature;
+        watcher->checksum = feed->latest.checksum;
         watcher->mark = connection_mark(connections, watcher->address.connection_id);
     }
 }
@@ -222,9 +222,9 @@ static void receive_plan(void *context, const PackedPlan *plan, const Error *fai
     feed->latest = *plan;
     feed->latest.response.data =
         memcpy(memory_new(plan->response.len, 1), plan->response.data, plan->response.len);
-    push(feed);
+    push_latest(feed);
     if (!is_current(feed)) {
-        schedule_round(feed->plans);
+        plans_schedule_round(feed->plans);
     }
 }
 
@@ -241,7 +241,7 @@ static void end_watches(Feed *feed, const Partition *partition)
 }
 
 /* Drops the watchers that have hung up. Returns whether any other could take a plan now. */
-static bool drop_departed(Feed *feed)
+static bool drop_closed_watchers(Feed *feed)
 {
     bool any_is_ready = false;
     size_t kept = 0;
@@ -256,25 +256,25 @@ static bool drop_departed(Feed *feed)
     return any_is_ready;
 }
 
-static void refresh(Feed *feed)
+static void refresh_feed(Feed *feed)
 {
     Plans *plans = feed->plans;
     const Partition *partition =
         registry_get(&engine_site(commit_engine(plans->committer))->partitions, feed->partition_id);
-    bool any_is_ready = drop_departed(feed);
+    bool any_is_ready = drop_closed_watchers(feed);
     if (feed->watchers.count == 0 || feed->is_planning) {
         return;
     }
     if (partition->entity.removed) {
         end_watches(feed, partition);
     } else if (is_current(feed)) {
-        push(feed);
+        push_latest(feed);
     } else if (any_is_ready) {
         feed->moment = present_moment(plans);
         feed->is_planning = true;
         request_plan(plans, partition, false, receive_plan, feed);
     } else {
-        schedule_round(plans);
+        plans_schedule_round(plans);
     }
 }
 
@@ -284,7 +284,7 @@ static void refresh_feeds(void *context)
     plans->last_round_ms = clock_monotonic_ms();
     commit_catch_up(plans->committer);
     for (size_t i = 0; i < plans->feeds.count; i++) {
-        refresh(plans->feeds.items[i]);
+        refresh_feed(plans->feeds.items[i]);
     }
 }
 
@@ -294,11 +294,6 @@ static void on_round(evutil_socket_t unused, short what, void *context)
     (void)what;
     Plans *plans = context;
     commit_then(plans->committer, refresh_feeds, plans);
-}
-
-void plans_tick(Plans *plans)
-{
-    schedule_round(plans);
 }
 
 static Feed *ensure_feed(Plans *plans, int64_t partition_id)
@@ -337,7 +332,7 @@ bool plans_watch(Plans *plans, Call *call, const char *partition_name)
     ARRAY_PUSH(feed->watchers, watcher);
     call->answer = ANSWER_LATER;
     plans->last_round_ms = clock_monotonic_ms();
-    refresh(feed);
+    refresh_feed(feed);
     return true;
 }
 
@@ -347,7 +342,7 @@ Plans *plans_create(Committer *committer, Connections *connections, Tasks *tasks
     Plans *plans = memory_new(1, sizeof(*plans));
     *plans = (Plans){committer, connections, tasks, .durations = durations};
     plans->round = evtimer_new(connections_loop(connections), on_round, plans);
-    commit_add_hook(committer, HOOK_STORED, schedule_round, plans);
+    commit_add_hook(committer, HOOK_STORED, plans_schedule_round, plans);
     return plans;
 }
 

@@ -24,8 +24,9 @@ void plans_answer(Plans *plans, Call *call, const Partition *partition);
 /* Answers the call with a stream of plans, which only a leader does. Returns as a handler does. */
 bool plans_watch(Plans *plans, Call *call, const char *partition_name);
 
-/* Call each second, because a plan also changes with time alone. */
-void plans_tick(Plans *plans);
+/* Has the watched plans made again soon; `context` is the Plans. Each commit does that. Call it
+ * each second too, because a plan also changes with time alone. */
+void plans_schedule_round(void *context);
 
 /* Whether planning the partition takes a child process. */
 bool plans_are_slow(const Partition *partition);

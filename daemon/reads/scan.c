@@ -21,7 +21,7 @@ static bool is_slow(const Engine *engine)
 }
 
 /* The output is an Error. If its code is ERROR_NONE, the packed response follows. */
-static void produce(const void *input, struct evbuffer *output)
+static void produce_answer(const void *input, struct evbuffer *output)
 {
     const Scan *scan = input;
     Call *call = scan->call;
@@ -33,7 +33,7 @@ static void produce(const void *input, struct evbuffer *output)
     }
 }
 
-static void deliver(void *deferred, struct evbuffer *output, const Error *failure)
+static void deliver_answer(void *deferred, struct evbuffer *output, const Error *failure)
 {
     Error refusal = {0};
     evbuffer_remove(output, &refusal, sizeof(refusal));
@@ -53,24 +53,25 @@ bool scan_find_room(const Tasks *tasks, Call *call)
     return has_room;
 }
 
-static bool start(Tasks *tasks, const Scan *scan, void (*run)(Tasks *, const Task *))
+static bool start_scan(Tasks *tasks, const Scan *scan, bool changes_engine)
 {
     if (scan_find_room(tasks, scan->call)) {
         DeferredReply *deferred = memory_new(1, sizeof(*deferred));
         *deferred = call_defer(scan->call);
-        run(tasks, &(Task){produce, scan, .is_slow = true, .is_for_guest = scan->call->is_guest,
-                           deliver, .context = deferred});
+        task_run(tasks, &(Task){produce_answer, scan, .is_slow = true,
+                                .is_for_guest = scan->call->is_guest, deliver_answer,
+                                .context = deferred, .changes_engine = changes_engine});
     }
     return true;
 }
 
 bool scan_answer(Tasks *tasks, Call *call, Handler *handler, void *part)
 {
-    return is_slow(call->engine) ? start(tasks, &(Scan){call, handler, part}, task_run)
+    return is_slow(call->engine) ? start_scan(tasks, &(Scan){call, handler, part}, false)
                                  : handler(call, part);
 }
 
 bool scan_answer_on_copy(Tasks *tasks, Call *call, Handler *handler, void *part)
 {
-    return start(tasks, &(Scan){call, handler, part}, task_run_on_copy);
+    return start_scan(tasks, &(Scan){call, handler, part}, true);
 }

@@ -259,7 +259,6 @@ void group_stop(Group *group)
     stop_watcher(&group->watcher);
     lease_stop(group->lease);
     etcd_close(group->journal.etcd);
-
     config_clear(&group->config);
     free(group);
 }

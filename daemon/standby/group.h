@@ -19,8 +19,6 @@
 #include "daemon/timekeeping/clock_watch.h"
 #include "lib/config/config.h"
 
-typedef struct Group Group;
-
 /* Everything here is borrowed. */
 typedef struct {
     Committer *committer;

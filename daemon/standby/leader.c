@@ -1,6 +1,7 @@
 /* A member's time as the leader: taking the lead, giving it up, and appending to the journal. */
 #include "daemon/standby/member.h"
 
+#include "daemon/api/fields.h"
 #include "daemon/commit/site_settings.h"
 #include "daemon/os/log.h"
 #include "proto/codec/frame.h"
@@ -19,13 +20,6 @@ static Head head_of(const Group *group, const JournalMark *mark)
 
 /* --- Taking the lead --- */
 
-static bool is_anybody(const Caller *caller, const void *unused)
-{
-    (void)caller;
-    (void)unused;
-    return true;
-}
-
 /* Hangs up on every client. So no connection has a later write accepted after an earlier one was
  * refused, and watches go and find the new leader. */
 static void change_role(Group *group)
@@ -34,7 +28,7 @@ static void change_role(Group *group)
     group->problem.code = ERROR_NONE;
     group->vacant_since_ms = 0;
     group->successor[0] = '\0';
-    connections_disconnect(group->parts.connections, is_anybody, NULL);
+    connections_disconnect(group->parts.connections, NULL, NULL);
     member_note_change(group);
     members_update_notice(group);
 }
@@ -155,7 +149,6 @@ bool group_choose_successor(Group *group, const char *name, Error *error)
 static void end_term(Group *group)
 {
     group->journal.term = 0;
-
     change_role(group);
 }
 
@@ -209,9 +202,8 @@ void group_step_down(Group *group, const char *reason)
     }
 }
 
-void leader_check_lease(void *context)
+void leader_check_lease(Group *group)
 {
-    Group *group = context;
     if (lease_id(group->lease) != group->journal.lease_id) {
         group_step_down(group, "its lease has lapsed");
     }
@@ -232,8 +224,8 @@ typedef struct Appender {
     WorkItem work;
     Group *group;
     Worker *worker;
-    struct evbuffer *packed; /* packed parts of a Batch, which end to end read as one message */
-    Peer origin;             /* of the latest command in the batch */
+    PackedMessage packed; /* the Batch so far */
+    Peer origin;          /* of the latest command in the batch */
 
     Arena arena;
     ProtobufCBinaryData frame;
@@ -242,24 +234,6 @@ typedef struct Appender {
     bool is_appended;
     Error failure;
 } Appender;
-
-typedef struct {
-    ProtobufCBuffer base;
-    struct evbuffer *packed;
-} Sink;
-
-static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
-{
-    if (evbuffer_add(((Sink *)buffer)->packed, bytes, size) != 0) {
-        memory_exhausted();
-    }
-}
-
-static void add_part(const Appender *appender, const Fairshared__Batch *part)
-{
-    Sink sink = {{append}, appender->packed};
-    protobuf_c_message_pack_to_buffer(&part->base, &sink.base);
-}
 
 static bool is_same_origin(const Peer *one, const Peer *other)
 {
@@ -270,16 +244,16 @@ static bool is_same_origin(const Peer *one, const Peer *other)
 }
 
 /* A command names its origin only if that differs from the one before. */
-static void record_command(void *context, const Command *command, const Peer *peer)
+static void record_command(Group *group, const Command *command, const Peer *peer)
 {
-    Appender *appender = ((Group *)context)->appender;
+    Appender *appender = group->appender;
     Fairshared__Command record = FAIRSHARED__COMMAND__INIT;
     record.time = command->time;
     record.method = (char *)command->method->name;
     record.key = (char *)command->key;
     record.body = command->body;
     Fairshared__Origin origin = FAIRSHARED__ORIGIN__INIT;
-    if (evbuffer_get_length(appender->packed) == 0 || !is_same_origin(peer, &appender->origin)) {
+    if (appender->packed.count == 0 || !is_same_origin(peer, &appender->origin)) {
         appender->origin = *peer;
         origin.name = appender->origin.caller.name;
         origin.proof = (int32_t)peer->caller.auth;
@@ -290,27 +264,25 @@ static void record_command(void *context, const Command *command, const Peer *pe
     Fairshared__Batch part = FAIRSHARED__BATCH__INIT;
     part.n_commands = 1;
     part.commands = &(Fairshared__Command *){&record};
-    add_part(appender, &part);
+    packed_message_add(&appender->packed, &part.base);
 }
 
 /* Compresses the recorded commands and `batch` into one frame, and forgets the commands. */
 static ProtobufCBinaryData make_frame(Appender *appender, const Fairshared__Batch *batch)
 {
-    add_part(appender, batch);
-    ProtobufCBinaryData packed = {evbuffer_get_length(appender->packed),
-                                  evbuffer_pullup(appender->packed, -1)};
+    packed_message_add(&appender->packed, &batch->base);
+    ProtobufCBinaryData packed = {appender->packed.count, appender->packed.items};
     arena_reset(&appender->arena);
     const ProtobufCMessage *deflated = &record_deflate(&appender->arena, packed)->base;
-    evbuffer_drain(appender->packed, packed.len);
+    appender->packed.count = 0;
     size_t size = frame_size(deflated);
     ProtobufCBinaryData frame = {size, arena_new(&appender->arena, size, 1)};
     frame_pack(deflated, frame.data);
     return frame;
 }
 
-static bool begin_append(void *context)
+static bool begin_append(Group *group)
 {
-    Group *group = context;
     Appender *appender = group->appender;
     Fairshared__Batch batch = FAIRSHARED__BATCH__INIT;
     batch.rules = group->rules.text;
@@ -351,16 +323,6 @@ static void finish_append(WorkItem *work, bool is_wanted)
     commit_finish_append(group->committer, appender->is_appended ? NULL : &appender->failure);
 }
 
-static bool check_leads(void *group, Error *error)
-{
-    return group_check_leads(group, error);
-}
-
-static void step_down(void *group, const char *reason)
-{
-    group_step_down(group, reason);
-}
-
 bool leader_start(Group *group, Error *error)
 {
     Worker *worker = worker_start(group->loop, error);
@@ -368,11 +330,11 @@ bool leader_start(Group *group, Error *error)
         return false;
     }
     group->appender = memory_new(1, sizeof(*group->appender));
-    *group->appender = (Appender){
-        {perform_append, .finish = finish_append}, group, worker, .packed = evbuffer_new()};
+    *group->appender =
+        (Appender){{perform_append, .finish = finish_append}, group, .worker = worker};
     commit_set_replication(group->committer,
-                           (Replication){leader_check_lease, check_leads, record_command,
-                                         begin_append, step_down, group});
+                           (Replication){leader_check_lease, group_check_leads, record_command,
+                                         begin_append, group_step_down, group});
     return true;
 }
 
@@ -381,7 +343,7 @@ void leader_stop(Group *group)
     Appender *appender = group->appender;
     if (appender != NULL) {
         worker_stop(appender->worker);
-        evbuffer_free(appender->packed);
+        ARRAY_FREE(appender->packed);
         arena_free(&appender->arena);
         free(appender);
     }

@@ -40,15 +40,15 @@ static int64_t now_ms(void)
     return clock_read_ms(CLOCK_BOOTTIME);
 }
 
-static json_t *about_granted(const Lease *lease)
+static json_t *request_for_granted(const Lease *lease)
 {
     return json_pack("{so}", "ID", etcd_number(lease->granted));
 }
 
-static bool give_back(Lease *lease, Error *error)
+static bool revoke_lease(Lease *lease, Error *error)
 {
-    if (!etcd_call_and_discard(lease->etcd, "/v3/lease/revoke", about_granted(lease), PATIENCE_MS,
-                               error) &&
+    if (!etcd_call_and_discard(lease->etcd, "/v3/lease/revoke", request_for_granted(lease),
+                               PATIENCE_MS, error) &&
         error->code != ERROR_NOT_FOUND) {
         return false;
     }
@@ -57,7 +57,7 @@ static bool give_back(Lease *lease, Error *error)
     return true;
 }
 
-static bool obtain(Lease *lease, Error *error)
+static bool obtain_lease(Lease *lease, Error *error)
 {
     json_t *request = json_pack("{so}", "TTL", etcd_number(lease->settings->lease_time));
     json_t *response = etcd_call(lease->etcd, "/v3/lease/grant", request, PATIENCE_MS, error);
@@ -66,10 +66,10 @@ static bool obtain(Lease *lease, Error *error)
     return response != NULL;
 }
 
-static bool renew(Lease *lease, Error *error)
+static bool renew_lease(Lease *lease, Error *error)
 {
-    json_t *response =
-        etcd_call(lease->etcd, "/v3/lease/keepalive", about_granted(lease), PATIENCE_MS, error);
+    json_t *response = etcd_call(lease->etcd, "/v3/lease/keepalive", request_for_granted(lease),
+                                 PATIENCE_MS, error);
     bool is_renewed = etcd_number_at(json_object_get(response, "result"), "TTL") > 0;
     if (response != NULL && !is_renewed) {
         lease_drop(lease, lease->granted);
@@ -100,7 +100,7 @@ static bool claim_name(Lease *lease, Error *error)
     return lease->has_name;
 }
 
-static void expire(Lease *lease)
+static void forget_if_expired(Lease *lease)
 {
     if (now_ms() >= lease->end_ms) {
         lease->id = 0;
@@ -108,20 +108,21 @@ static void expire(Lease *lease)
 }
 
 /* Returns whether the lease is held. A lease that may have expired is never used again. */
-static bool maintain(Lease *lease)
+static bool maintain_lease(Lease *lease)
 {
     int64_t began_ms = now_ms();
     pthread_mutex_lock(&lease->mutex);
-    expire(lease);
+    forget_if_expired(lease);
     bool had_name = lease->has_name;
     bool is_spent = had_name && lease->id == 0;
     bool is_silent = began_ms - lease->asked_ms > SILENCE_MAX_MS;
     pthread_mutex_unlock(&lease->mutex);
 
     Error error = {0};
-    bool is_held = !is_silent && (!is_spent || give_back(lease, &error)) &&
-                   (lease->granted == 0 ? obtain(lease, &error) : renew(lease, &error)) &&
-                   (lease->has_name || claim_name(lease, &error));
+    bool is_held =
+        !is_silent && (!is_spent || revoke_lease(lease, &error)) &&
+        (lease->granted == 0 ? obtain_lease(lease, &error) : renew_lease(lease, &error)) &&
+        (lease->has_name || claim_name(lease, &error));
 
     pthread_mutex_lock(&lease->mutex);
     if (is_held) {
@@ -135,7 +136,7 @@ static bool maintain(Lease *lease)
 }
 
 /* Waits, and returns false if the thread is to stop. */
-static bool rest(Lease *lease, int64_t ms)
+static bool wait_unless_stopping(Lease *lease, int64_t ms)
 {
     int64_t until_ms = clock_monotonic_ms() + ms;
     sem_clockwait(&lease->wakeup, CLOCK_MONOTONIC,
@@ -146,19 +147,19 @@ static bool rest(Lease *lease, int64_t ms)
     return !is_stopping;
 }
 
-static void keep(WorkItem *work)
+static void keep_lease(WorkItem *work)
 {
     Lease *lease = (Lease *)work;
     int64_t interval_ms = lease->settings->lease_time * 1000 / RENEWALS_PER_LEASE;
-    while (rest(lease, maintain(lease) ? interval_ms : RETRY_INTERVAL_MS)) {
+    while (wait_unless_stopping(lease, maintain_lease(lease) ? interval_ms : RETRY_INTERVAL_MS)) {
     }
     Error unused;
     if (lease->granted != 0) {
-        give_back(lease, &unused);
+        revoke_lease(lease, &unused);
     }
 }
 
-static void finish(WorkItem *work, bool is_wanted)
+static void close_client(WorkItem *work, bool is_wanted)
 {
     (void)is_wanted;
     etcd_close(((Lease *)work)->etcd);
@@ -171,7 +172,8 @@ Lease *lease_start(const GroupSettings *settings, struct event_base *loop, Error
         return NULL;
     }
     Lease *lease = memory_new(1, sizeof(*lease));
-    *lease = (Lease){{keep, .finish = finish}, settings, worker, .etcd = etcd_open(settings)};
+    *lease = (Lease){
+        {keep_lease, .finish = close_client}, settings, worker, .etcd = etcd_open(settings)};
     lease->asked_ms = now_ms();
     sem_init(&lease->wakeup, 0, 0);
     pthread_mutex_init(&lease->mutex, NULL);
@@ -196,7 +198,7 @@ int64_t lease_id(Lease *lease)
 {
     pthread_mutex_lock(&lease->mutex);
     lease->asked_ms = now_ms();
-    expire(lease);
+    forget_if_expired(lease);
     int64_t id = lease->id;
     pthread_mutex_unlock(&lease->mutex);
     return id;

@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
     struct Fetching *fetching; /* or NULL */
     int64_t retry_ms;
-    int64_t pause_ms; /* doubles with each failure, because each try makes the leader copy it all */
+    int64_t pause_ms; /* doubles with each failure, because each try costs the leader a copy */
     Error failure;    /* of the latest try */
 } SnapshotFetcher;
 
@@ -99,8 +99,8 @@ void leader_stop(Group *group);
 /* The database must have all of the view's journal, and the view must show no leader. */
 void leader_campaign(Group *group, const View *view);
 
-/* Steps down if the lease may have expired. `context` is the Group. */
-void leader_check_lease(void *context);
+/* Steps down if the lease may have expired. */
+void leader_check_lease(Group *group);
 void leader_review(Group *group, const View *view);
 
 /* standby.c */

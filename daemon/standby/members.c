@@ -175,7 +175,7 @@ static const char *describe_state(MemberState state)
 
 /* Sets the sentence, and returns its cause or NULL. The cause is kept apart because it changes with
  * each member of etcd that is tried, and such a change is not worth a line in the log. */
-static const char *describe(const Group *group, const Error *lease_trouble, Error *sentence)
+static const char *describe_group(const Group *group, const Error *lease_trouble, Error *sentence)
 {
     const char *name = group->settings.member;
     const Member *leader = other_leader(group);
@@ -212,7 +212,7 @@ void members_update_notice(Group *group)
     Notice *notice = &group->notice;
     Error trouble = lease_trouble(group->lease);
     Error sentence;
-    const char *cause = describe(group, &trouble, &sentence);
+    const char *cause = describe_group(group, &trouble, &sentence);
     error_set(&notice->reason, ERROR_UNAVAILABLE, "%s%s%s", sentence.message,
               cause != NULL ? ": " : "", cause != NULL ? cause : "");
     if (strcmp(sentence.message, notice->logged.message) != 0) {

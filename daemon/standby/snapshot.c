@@ -160,7 +160,6 @@ static void finish_sending(WorkItem *work, bool is_wanted)
 static void begin_sending(Group *group, const StoreCopy *copy)
 {
     SnapshotSender *sender = &group->sender;
-
     sender->sending = memory_new(1, sizeof(*sender->sending));
     *sender->sending = (Sending){
         .work = {send_all, .finish = finish_sending},
@@ -175,7 +174,7 @@ static void begin_sending(Group *group, const StoreCopy *copy)
     worker_add(group->snapshot_worker, &sender->sending->work);
 }
 
-static bool serve(Group *group, int64_t request_id, Error *error)
+static bool serve_request(Group *group, int64_t request_id, Error *error)
 {
     SnapshotSender *sender = &group->sender;
     if (sender->request_id != request_id) {
@@ -199,7 +198,8 @@ static void review_sender(Group *group, const Fairshared__SnapshotRequest *reque
     } else if (request == NULL) {
         sender->failure.code = ERROR_NONE;
         drop_copy(sender);
-    } else if (clock_monotonic_ms() >= sender->retry_ms && !serve(group, request->id, &error)) {
+    } else if (clock_monotonic_ms() >= sender->retry_ms &&
+               !serve_request(group, request->id, &error)) {
         give_up_sending(sender, &error);
     }
 }
@@ -234,7 +234,7 @@ static Path snapshot_path(const Group *group)
     return path_of(store_path(group->store), ".snapshot");
 }
 
-/* Asks for the next piece, and deletes the one that it has. */
+/* Asks for the next piece, and deletes the previous piece. */
 static bool put_request(Fetching *fetching, int64_t revision)
 {
     Key key = key_named(fetching->settings, KEY_SNAPSHOT_REQUEST);
@@ -308,7 +308,7 @@ static bool withdraw_request(Fetching *fetching, Arena *arena)
     return txn_run_and_discard(&txn, fetching->etcd, SNAPSHOT_PATIENCE_MS, &unused);
 }
 
-static void fetch(WorkItem *work)
+static void fetch_snapshot(WorkItem *work)
 {
     Fetching *fetching = (Fetching *)work;
     fetching->file = open(fetching->path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -360,10 +360,9 @@ static void finish_fetching(WorkItem *work, bool is_wanted)
 static void begin_fetching(Group *group, int64_t lease_id)
 {
     SnapshotFetcher *fetcher = &group->fetcher;
-
     fetcher->fetching = memory_new(1, sizeof(*fetcher->fetching));
     *fetcher->fetching = (Fetching){
-        .work = {fetch, .finish = finish_fetching},
+        .work = {fetch_snapshot, .finish = finish_fetching},
         .owner = group,
         .settings = &group->settings,
         .path = snapshot_path(group),

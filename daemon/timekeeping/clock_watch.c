@@ -135,7 +135,6 @@ static bool believe_step(ClockWatch *watch, Error *error)
 void clock_watch_tick(ClockWatch *watch)
 {
     check_clock(watch);
-
     int64_t step = watch->doubt->step;
     int64_t now = commit_time(watch->committer);
     Error unused; /* after a failure, the next tick tries again */
@@ -144,7 +143,6 @@ void clock_watch_tick(ClockWatch *watch)
     } else if (!commit_check_leads(watch->committer, &unused)) {
         watch->held_since = now;
     } else if (is_believed_if_held(step) && now - watch->held_since >= HOLDING_SECONDS) {
-
         believe_step(watch, &unused);
     }
 }

@@ -305,3 +305,21 @@ const StartForecast *start_forecasts_find(const StartForecasts *forecasts, int64
     return bsearch(&(StartForecast){.serial = serial}, forecasts->jobs.items, forecasts->jobs.count,
                    sizeof(StartForecast), compare_serials);
 }
+
+bool decision_needs_intervention(const Decision *decision)
+{
+    const LimitCheck *excess = &decision->limit_check;
+    switch (decision->reason) {
+    case REASON_TIME_LIMIT:
+    case REASON_TOO_LARGE:
+    case REASON_UNAVAILABLE:
+    case REASON_SUSPENDED:
+    case REASON_PROJECT_ENDED:
+        return true;
+    case REASON_LIMIT:
+        return limit_check_asked(decision->job, excess->kind) >
+               excess->limits->most[excess->kind].value;
+    default:
+        return false;
+    }
+}

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "lib/engine/commands/engine.h"
+#include "lib/engine/plan/plan.h"
 
 /* early <= expected <= late, and none is before the forecast's time. */
 typedef struct {
@@ -33,6 +34,10 @@ StartForecasts start_forecasts_by_limits(Engine *engine, const Job *only);
 
 /* NULL if the job did not start. */
 const StartForecast *start_forecasts_find(const StartForecasts *forecasts, int64_t serial);
+
+/* Whether the job is blocked until somebody changes it or the site. Waiting does not help such a
+ * job, so it has no start to forecast. */
+bool decision_needs_intervention(const Decision *decision);
 
 /* A copy of all that a simulation changes: the time, the live jobs and the accounts. */
 typedef struct Checkpoint Checkpoint;

@@ -1,5 +1,6 @@
 """What a leader does while etcd has not yet answered an append."""
 
+import contextlib
 import signal
 import socket
 
@@ -7,6 +8,7 @@ import pytest
 
 from support.daemon import PATIENCE, wait_until
 from support.group import contents_of
+from support.network import add_token
 from support.rpc import frame
 from support.rpc_site import submit
 
@@ -75,6 +77,30 @@ def test_waiting_clients_get_heartbeats_and_are_then_served_in_order(slow_group)
     assert (middle, final) == (first + 1, first + 2)
     assert (status.sequence, status.pending_jobs) == (middle, 2)
     assert len(group.await_equal_contents()["live_jobs"]) == 3
+
+
+def test_the_guests_that_waited_do_not_all_go_before_a_manager(slow_group):
+    """The order shows in the number of the latest write that each answer has seen."""
+    group = slow_group
+    with contextlib.ExitStack() as stack:
+        writer, manager, *guests = (stack.enter_context(group.connect("a")) for _ in range(402))
+        tokens = [add_token(writer, f"user{number}") for number in range(40)]
+        for number, guest in enumerate(guests):
+            guest.authorize(f"Bearer {tokens[number % len(tokens)]}")
+            guest.GetStatus()
+        stall_next_append(group, writer, events=[submit(1)])
+        for guest in guests:
+            ask_for_heartbeats(guest)
+            guest.send("GetStatus")
+        for guest in guests:
+            await_heartbeat(guest)
+        ask_for_heartbeats(manager)
+        manager.send("ReportEvents", events=[submit(2)])
+        await_heartbeat(manager)
+
+        let_appends_through(group)
+        written = manager.unpack("ReportEvents", next_reply(manager)).sequence
+        assert guests[-1].unpack("GetStatus", next_reply(guests[-1])).sequence == written
 
 
 def test_a_client_that_has_finished_sending_still_gets_its_replies(slow_group):

@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "daemon/daemon.h"
+#include "daemon/wiring.h"
 #include "proto/codec/frame.h"
 #include "proto/codec/json.h"
 #include "tests/fuzz/support/invention.h"
@@ -49,7 +49,7 @@ TestClient test_client_connect(TestDaemon *daemon, bool is_administrator)
     int ends[2];
     REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) == 0);
     REQUIRE(is_administrator || fcntl(ends[1], F_SETFL, O_NONBLOCK | ORDINARY_MARK) == 0);
-    connections_accept(daemon_connections(daemon->real), ends[1]);
+    connections_accept(daemon->real->connections, ends[1]);
     TestClient client = {.daemon = daemon, .socket = ends[0]};
     ARRAY_RESERVE(client.unread, BUFSIZ);
     return client;
@@ -81,8 +81,7 @@ Fairshare__V1__Response *test_client_receive(TestClient *client, Arena *arena)
         if (size > 0) {
             client->unread.count += (size_t)size;
         } else if (size < 0 && errno == EAGAIN) {
-            event_base_loop(connections_loop(daemon_connections(client->daemon->real)),
-                            EVLOOP_ONCE);
+            event_base_loop(client->daemon->real->loop, EVLOOP_ONCE);
         } else {
             REQUIRE(client->unread.count == 0);
             return NULL;
@@ -131,8 +130,8 @@ static void start(TestDaemon *daemon)
     Error error;
     daemon->real = daemon_open(&daemon->options, &error);
     REQUIRE_OF(error.message, daemon->real != NULL);
-    sqlite3_trace_v2(store_database(commit_store(daemon_committer(daemon->real)))->handle,
-                     SQLITE_TRACE_PROFILE, count_rows, daemon);
+    sqlite3_trace_v2(store_database(daemon->real->store)->handle, SQLITE_TRACE_PROFILE, count_rows,
+                     daemon);
 }
 
 static TestDaemon *open_database(const char *folder, const char *name, int64_t time)
@@ -199,7 +198,7 @@ TestDaemon *test_daemon_open(const char *folder)
 TestState test_daemon_state(TestDaemon *daemon)
 {
     /* First write what has changed by time alone, so that it is not blamed on the next request. */
-    Committer *committer = daemon_committer(daemon->real);
+    Committer *committer = daemon->real->committer;
     commit_flush(committer);
     commit_save_time(committer);
     Error error;
@@ -209,7 +208,7 @@ TestState test_daemon_state(TestDaemon *daemon)
 
 void test_daemon_restart(TestDaemon *daemon)
 {
-    daemon->options.clock = *daemon_clock(daemon->real);
+    daemon->options.clock = daemon->real->clock;
     daemon_close(daemon->real);
     start(daemon);
 }

@@ -1,6 +1,6 @@
 /* fairshared on a disk that fails. The fields of Fault come from FAULT_* in the environment. */
-#include "daemon/daemon.h"
 #include "daemon/os/log.h"
+#include "daemon/wiring.h"
 #include "tests/e2e/faults/disk/faulty_vfs.h"
 
 static int64_t number_from(const char *variable, int64_t otherwise)
@@ -49,7 +49,7 @@ int main(int argc, char **argv)
         options_parse(&options, argc, argv, &error) ? daemon_open(&options, &error) : NULL;
     int status = EXIT_FAILURE;
     if (daemon != NULL) {
-        keep_log_short(commit_store(daemon_committer(daemon)));
+        keep_log_short(daemon->store);
         daemon_serve(daemon);
         daemon_close(daemon);
         status = EXIT_SUCCESS;
